@@ -1,0 +1,111 @@
+//! The one binary encoding, of commands, messages, records and snapshots.
+//!
+//! It is bincode's standard form: little-endian, with variable-length integers. Nothing else calls bincode's
+//! functions, so that the crate can be replaced without changing a stored byte.
+
+use bincode::config::{self, Config};
+use bincode::enc::write::Writer;
+use bincode::error::EncodeError;
+pub use bincode::{Decode, Encode};
+
+/// Why bytes could not be decoded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeError {
+    /// The value goes on past the last byte.
+    #[error("the data ends too early")]
+    Truncated,
+    /// The value would need more memory than allowed.
+    #[error("the data claims a size over the limit of {0} bytes")]
+    TooLarge(usize),
+    /// Bytes are left after the value.
+    #[error("{0} stray bytes follow the data")]
+    Trailing(usize),
+    /// The bytes are no value of the type.
+    #[error("the data is malformed: {0}")]
+    Malformed(String),
+}
+
+/// Encodes a value.
+pub fn encode<T: Encode + ?Sized>(value: &T) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encode_into(value, &mut bytes);
+    bytes
+}
+
+/// Encodes a value onto the end of `bytes`.
+pub fn encode_into<T: Encode + ?Sized>(value: &T, bytes: &mut Vec<u8>) {
+    append(value, bytes, config::standard());
+}
+
+/// Encodes a value onto the end of `bytes` with integers at full width, which is quicker. For hashing only.
+#[inline]
+pub fn encode_wide_into<T: Encode + ?Sized>(value: &T, bytes: &mut Vec<u8>) {
+    append(value, bytes, config::legacy());
+}
+
+/// Decodes exactly one value, claiming at most `LIMIT` bytes of memory for it.
+pub fn decode<T: Decode<()>, const LIMIT: usize>(mut bytes: &[u8]) -> Result<T, DecodeError> {
+    let value = decode_next::<T, LIMIT>(&mut bytes)?;
+    if bytes.is_empty() { Ok(value) } else { Err(DecodeError::Trailing(bytes.len())) }
+}
+
+/// Decodes one value from the front of `bytes`, and leaves the rest there.
+pub fn decode_next<T: Decode<()>, const LIMIT: usize>(bytes: &mut &[u8]) -> Result<T, DecodeError> {
+    use bincode::error::DecodeError as Cause;
+    match bincode::decode_from_slice(bytes, config::standard().with_limit::<LIMIT>()) {
+        Ok((value, used)) => {
+            *bytes = &bytes[used..];
+            Ok(value)
+        }
+        Err(Cause::UnexpectedEnd { .. }) => Err(DecodeError::Truncated),
+        Err(Cause::LimitExceeded | Cause::OutsideUsizeRange(_)) => Err(DecodeError::TooLarge(LIMIT)),
+        // Refusals quote these, so they must read the same on every platform and in every build.
+        Err(Cause::UnexpectedVariant { found, .. }) => Err(DecodeError::Malformed(format!("unknown kind {found}"))),
+        Err(Cause::Other(reason)) => Err(DecodeError::Malformed(reason.to_owned())),
+        Err(Cause::OtherString(reason)) => Err(DecodeError::Malformed(reason)),
+        Err(Cause::Utf8 { .. }) => Err(DecodeError::Malformed("text that is not UTF-8".to_owned())),
+        Err(_) => Err(DecodeError::Malformed("a value out of range".to_owned())),
+    }
+}
+
+#[inline]
+fn append<T: Encode + ?Sized>(value: &T, bytes: &mut Vec<u8>, config: impl Config) {
+    bincode::encode_into_writer(value, Appender(bytes), config).expect("plain data always encodes into memory");
+}
+
+struct Appender<'a>(&'a mut Vec<u8>);
+
+impl Writer for Appender<'_> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Action, Input, PlayerId, Tick, Turn};
+
+    #[test]
+    fn the_bytes_are_pinned() {
+        let inputs = vec![
+            Input { player: PlayerId(3), action: Action::Command(vec![9, 255]) },
+            Input { player: PlayerId(0), action: Action::Resign },
+        ];
+        assert_eq!(encode(&Turn { tick: Tick(300), inputs }), [251, 44, 1, 2, 3, 0, 2, 9, 255, 0, 1]);
+        assert_eq!(encode(&(-2i32, Some(true), "é")), [3, 1, 1, 2, 0xc3, 0xa9]);
+        let mut wide = Vec::new();
+        encode_wide_into(&(300u32, vec![1u16]), &mut wide);
+        assert_eq!(wide, [44, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0]);
+    }
+
+    #[test]
+    fn refuses_short_long_and_oversized_data() {
+        assert_eq!(decode::<Vec<u8>, 64>(&[3, 1]), Err(DecodeError::Truncated));
+        assert_eq!(decode::<u8, 64>(&[3, 1]), Err(DecodeError::Trailing(1)));
+        assert_eq!(decode::<Vec<u64>, 64>(&[252, 0, 0, 0, 3]), Err(DecodeError::TooLarge(64)));
+    }
+}

@@ -1,0 +1,107 @@
+//! A game: what makes matches, simulations and bots.
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use crate::limits::DEFAULT_TICK_RATE;
+use crate::{MatchSetup, PlayerId, Simulation};
+
+/// A game, as the host, the client, the verifier and the command line know it.
+pub trait Game: Send + Sync + 'static {
+    /// A running match of this game.
+    type Sim: Simulation + 'static;
+
+    /// A short name, such as `skirmish`.
+    fn name(&self) -> &str;
+
+    /// The simulation's version. It changes whenever the same match would give other hashes.
+    fn version(&self) -> u32;
+
+    /// Reads and checks the map and the rules that `options` name. The only method that may touch files.
+    fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError>;
+
+    /// The match at tick 0. The setup may come from an untrusted peer or file.
+    fn create(&self, setup: &MatchSetup) -> Result<Self::Sim, GameError>;
+
+    /// The match as it was at a [snapshot](Simulation::snapshot). It goes on exactly as the original does.
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError>;
+
+    /// The names of the built-in bots. The first is the default.
+    fn strategies(&self) -> &[&str];
+
+    /// A built-in bot for one seat, or `None` for a name not among the [strategies](Self::strategies).
+    fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Self::Sim>>>;
+}
+
+/// A player that is a program. Its orders are a function of its seed and the states it was shown.
+pub trait Bot<S>: Send {
+    /// Looks at the match and returns the commands to send. Ticks may be skipped between calls.
+    fn think(&mut self, sim: &S) -> Vec<Vec<u8>>;
+}
+
+/// What a user asks of a new match.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MatchOptions {
+    /// A file, or the name of a built-in map. Without one, the game picks a map with room for the players.
+    pub map: Option<String>,
+    /// A rules file. Without one, the game's own rules apply.
+    pub rules: Option<PathBuf>,
+    /// The number of seats. Every player starts as a team of its own.
+    pub players: u8,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// Ticks a second.
+    pub tick_rate: u16,
+    /// The tick limit. Without one, the rules decide.
+    pub max_ticks: Option<u32>,
+}
+
+impl Default for MatchOptions {
+    fn default() -> Self {
+        Self { map: None, rules: None, players: 2, seed: 1, tick_rate: DEFAULT_TICK_RATE, max_ticks: None }
+    }
+}
+
+/// Why a match could not be set up, created or restored.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GameError {
+    /// The setup is for another game.
+    #[error("this is a match of {found:?}, not of {expected:?}")]
+    OtherGame {
+        /// The setup's game.
+        found: String,
+        /// Ours.
+        expected: String,
+    },
+    /// The setup is for another version of the simulation.
+    #[error("this match needs simulation version {found}, and this program has version {expected}")]
+    OtherVersion {
+        /// The setup's version.
+        found: u32,
+        /// Ours.
+        expected: u32,
+    },
+    /// A number is outside its limits.
+    #[error("{what} is {found}, and must be from {least} to {most}")]
+    OutOfRange {
+        /// What the number counts.
+        what: &'static str,
+        /// The number.
+        found: u64,
+        /// The least it may be.
+        least: u64,
+        /// The most it may be.
+        most: u64,
+    },
+    /// A map, rules file or snapshot is wrong. The message names it, the place and the cause.
+    #[error(transparent)]
+    Invalid(Box<dyn Error + Send + Sync>),
+}
+
+impl GameError {
+    /// Wraps the game's own error, or a message.
+    pub fn invalid(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self::Invalid(error.into())
+    }
+}

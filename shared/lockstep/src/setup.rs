@@ -1,0 +1,58 @@
+//! Everything that decides a match before its first turn.
+
+use bincode::{Decode, Encode};
+
+use crate::limits::{MAX_MAP_BYTES, MAX_PLAYERS, MAX_RULES_BYTES, MAX_TICK_RATE, MAX_TICKS, MIN_TICK_RATE};
+use crate::{GameError, TeamId};
+
+/// The start of a match. With the turns, it is all that a peer needs.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct MatchSetup {
+    /// The [name](crate::Game::name) of the game.
+    pub game: String,
+    /// The [version](crate::Game::version) of the game's simulation.
+    pub version: u32,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// Ticks a second.
+    pub tick_rate: u16,
+    /// The match ends at this tick at the latest.
+    pub max_ticks: u32,
+    /// Each player's team, by seat.
+    pub teams: Vec<TeamId>,
+    /// The map's name, for people to read.
+    pub map_name: String,
+    /// The map, in the game's own encoding.
+    pub map: Vec<u8>,
+    /// The rules, in the game's own encoding.
+    pub rules: Vec<u8>,
+}
+
+impl MatchSetup {
+    /// The number of seats.
+    pub fn players(&self) -> usize {
+        self.teams.len()
+    }
+
+    /// Checks that this is a match of the given game and version, within the [limits](crate::limits).
+    pub fn check(&self, game: &str, version: u32) -> Result<(), GameError> {
+        if self.game != game {
+            return Err(GameError::OtherGame { found: self.game.clone(), expected: game.to_owned() });
+        }
+        if self.version != version {
+            return Err(GameError::OtherVersion { found: self.version, expected: version });
+        }
+        within("the number of players", self.players() as u64, 1, MAX_PLAYERS as u64)?;
+        for team in &self.teams {
+            within("a team's number", team.0.into(), 0, MAX_PLAYERS as u64 - 1)?;
+        }
+        within("the tick rate", self.tick_rate.into(), MIN_TICK_RATE.into(), MAX_TICK_RATE.into())?;
+        within("the tick limit", self.max_ticks.into(), 1, MAX_TICKS.into())?;
+        within("the map's size in bytes", self.map.len() as u64, 0, MAX_MAP_BYTES as u64)?;
+        within("the rules' size in bytes", self.rules.len() as u64, 0, MAX_RULES_BYTES as u64)
+    }
+}
+
+fn within(what: &'static str, found: u64, least: u64, most: u64) -> Result<(), GameError> {
+    if (least..=most).contains(&found) { Ok(()) } else { Err(GameError::OutOfRange { what, found, least, most }) }
+}

@@ -1,0 +1,229 @@
+//! Points and directions in the plane.
+
+use std::fmt;
+use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
+
+use bincode::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+
+use crate::root::inverse_root;
+use crate::scalar::operators;
+use crate::{Angle, Area, Fx};
+
+/// A point or a direction. `x` grows to the right and `y` down. In files it is written `[x, y]`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
+#[serde(from = "Pair")]
+pub struct Vec2 {
+    /// To the right.
+    pub x: Fx,
+    /// Down.
+    pub y: Fx,
+}
+
+/// A list of exactly two numbers. An array type would do, but TOML lets it drop a third in silence.
+#[derive(Deserialize)]
+#[serde(try_from = "Vec<Fx>")]
+struct Pair([Fx; 2]);
+
+impl TryFrom<Vec<Fx>> for Pair {
+    type Error = String;
+
+    fn try_from(numbers: Vec<Fx>) -> Result<Self, String> {
+        let count = numbers.len();
+        numbers.try_into().map(Self).map_err(|_| format!("a point is two numbers, [x, y], and this has {count}"))
+    }
+}
+
+impl From<Pair> for Vec2 {
+    fn from(Pair([x, y]): Pair) -> Self {
+        Self { x, y }
+    }
+}
+
+impl Vec2 {
+    /// The origin.
+    pub const ZERO: Self = Self::new(Fx::ZERO, Fx::ZERO);
+    /// One to the right.
+    pub const X: Self = Self::new(Fx::ONE, Fx::ZERO);
+    /// One down.
+    pub const Y: Self = Self::new(Fx::ZERO, Fx::ONE);
+
+    /// The vector with these parts.
+    #[inline]
+    pub const fn new(x: Fx, y: Fx) -> Self {
+        Self { x, y }
+    }
+
+    /// The vector with these whole parts.
+    #[inline]
+    pub const fn from_ints(x: i32, y: i32) -> Self {
+        Self::new(Fx::from_int(x), Fx::from_int(y))
+    }
+
+    /// The mean of some points, or `None` of none.
+    pub fn mean(points: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let add =
+            |(x, y, n): (i64, i64, i64), p: Self| (x + i64::from(p.x.to_bits()), y + i64::from(p.y.to_bits()), n + 1);
+        let (x, y, count) = points.into_iter().fold((0, 0, 0), add);
+        (count > 0).then(|| Self::new(Fx::from_bits((x / count) as i32), Fx::from_bits((y / count) as i32)))
+    }
+
+    /// The dot product.
+    #[inline]
+    pub fn dot(self, other: Self) -> Area {
+        self.x.wide_mul(other.x) + self.y.wide_mul(other.y)
+    }
+
+    /// The cross product: above zero when `other` is on the side of [`Self::perpendicular`].
+    #[inline]
+    pub fn cross(self, other: Self) -> Area {
+        self.x.wide_mul(other.y) - self.y.wide_mul(other.x)
+    }
+
+    /// The exact square of the length. Compare these to save a root.
+    #[inline]
+    pub fn length_squared(self) -> Area {
+        self.dot(self)
+    }
+
+    /// The length, rounded down.
+    #[inline]
+    pub fn length(self) -> Fx {
+        self.length_squared().sqrt()
+    }
+
+    /// The distance to another point, rounded down.
+    #[inline]
+    pub fn distance(self, other: Self) -> Fx {
+        (other - self).length()
+    }
+
+    /// Whether another point is at most `reach` away.
+    #[inline]
+    pub fn is_within(self, reach: Fx, other: Self) -> bool {
+        (other - self).length_squared() <= reach.squared()
+    }
+
+    /// The direction, one long, and the length, both within one part in 30,000. Zero gives zeros.
+    #[inline]
+    pub fn direction_and_length(self) -> (Self, Fx) {
+        let square = self.length_squared().to_bits() as u64;
+        if square == 0 {
+            return (Self::ZERO, Fx::ZERO);
+        }
+        let (mantissa, shift) = inverse_root(square);
+        let scale = |part: Fx| {
+            let size =
+                u64::from(part.to_bits().unsigned_abs()).wrapping_mul(mantissa) >> (shift - Fx::FRACTION_BITS - 1);
+            Fx::from_bits(((size as i32).wrapping_add(1) >> 1).wrapping_mul(part.to_bits().signum()))
+        };
+        let length = (u128::from(square) * u128::from(mantissa)) >> shift;
+        (Self::new(scale(self.x), scale(self.y)), Fx::from_bits(length.try_into().expect("fixed-point overflow")))
+    }
+
+    /// The direction, one long. Zero stays zero.
+    #[inline]
+    #[must_use]
+    pub fn normalized(self) -> Self {
+        self.direction_and_length().0
+    }
+
+    /// The same direction, no longer than `most`.
+    #[inline]
+    #[must_use]
+    pub fn clamp_length(self, most: Fx) -> Self {
+        if self.length_squared() <= most.squared() { self } else { self.normalized() * most }
+    }
+
+    /// A quarter turn from `x` towards `y`: to the right hand of someone who walks along this vector.
+    #[inline]
+    #[must_use]
+    pub fn perpendicular(self) -> Self {
+        Self::new(-self.y, self.x)
+    }
+
+    /// Turned by the angle that takes [`Self::X`] to the unit vector `facing`.
+    #[inline]
+    #[must_use]
+    pub fn turned_to(self, facing: Self) -> Self {
+        Self::new(Self::new(self.x, -self.y).dot(facing).to_fx(), Self::new(self.y, self.x).dot(facing).to_fx())
+    }
+
+    /// Turned by an angle.
+    #[must_use]
+    pub fn rotated(self, angle: Angle) -> Self {
+        self.turned_to(angle.direction())
+    }
+}
+
+operators! {
+    Add::add(a: Vec2, b: Vec2) -> Vec2 = Vec2::new(a.x + b.x, a.y + b.y);
+    Sub::sub(a: Vec2, b: Vec2) -> Vec2 = Vec2::new(a.x - b.x, a.y - b.y);
+    Mul::mul(a: Vec2, b: Fx) -> Vec2 = Vec2::new(a.x * b, a.y * b);
+    Div::div(a: Vec2, b: Fx) -> Vec2 = Vec2::new(a.x / b, a.y / b);
+    Mul::mul(a: Vec2, b: i32) -> Vec2 = Vec2::new(a.x * b, a.y * b);
+    Div::div(a: Vec2, b: i32) -> Vec2 = Vec2::new(a.x / b, a.y / b);
+}
+
+impl Neg for Vec2 {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self::new(-self.x, -self.y)
+    }
+}
+
+impl AddAssign for Vec2 {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Vec2 {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+impl fmt::Display for Vec2 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}, {})", self.x, self.y)
+    }
+}
+
+impl fmt::Debug for Vec2 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rng;
+
+    #[test]
+    fn directions_are_one_long_and_mirror_at_every_scale() {
+        let mut rng = Rng::new(3);
+        for bits in (0..5000).map(|n| 1 + n % 30) {
+            let most = Fx::from_bits(1 << bits);
+            let way = Vec2::new(rng.between(Fx::EPSILON, most), rng.between(-most, most));
+            let (direction, length) = way.direction_and_length();
+            assert!((direction.length() - Fx::ONE).abs() <= Fx::from_bits(2), "{way} gives {direction}");
+            assert!((length - way.length()).abs() <= length / 30_000 + Fx::EPSILON, "{way} gives {length}");
+            assert_eq!((-way).normalized(), -direction);
+            assert_eq!(way.perpendicular().normalized(), direction.perpendicular());
+        }
+    }
+
+    #[test]
+    fn axes_and_zero_are_exact() {
+        assert_eq!(Vec2::from_ints(0, -7).normalized(), -Vec2::Y);
+        assert_eq!(Vec2::ZERO.direction_and_length(), (Vec2::ZERO, Fx::ZERO));
+        assert_eq!(Vec2::from_ints(9, 0).clamp_length(Fx::HALF), Vec2::X * Fx::HALF);
+        assert_eq!(Vec2::mean([Vec2::ZERO, Vec2::from_ints(4, 2)]), Some(Vec2::from_ints(2, 1)));
+    }
+}
