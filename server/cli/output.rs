@@ -1,0 +1,39 @@
+//! Standard output: a line of JSON for programs, or a line of text for people.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use phalanx_lockstep::text::printable;
+use serde::Serialize;
+
+use crate::failure::Failure;
+
+/// Where results go. Every line is flushed at once, and a closed pipe is an error, never a panic.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Output {
+    json: bool,
+}
+
+impl Output {
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints `value` under `--json`, and `text` otherwise.
+    pub(crate) fn emit(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+        if self.json { write_line(&serde_json::to_string(value)?) } else { self.say(text) }
+    }
+
+    /// Prints a line that is only for people: nothing under `--json`.
+    pub(crate) fn say(self, text: impl Display) -> Result<(), Failure> {
+        if self.json { Ok(()) } else { write_line(&printable(&text.to_string())) }
+    }
+}
+
+fn write_line(line: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    writeln!(stdout, "{line}").and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => Failure::OutputClosed,
+        _ => Failure::could_not_run(format_args!("cannot write to standard output: {error}")),
+    })
+}
