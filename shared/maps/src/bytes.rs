@@ -1,0 +1,75 @@
+//! The compact form in which a map travels and is stored.
+//!
+//! After the tag come the width and the height, the name and the starts, each behind a count of one byte, and then
+//! runs of terrain, row by row. A run's byte has the kind in its low five bits and the length in its high three. Where
+//! those are zero, the length follows in two bytes. All two-byte numbers are little-endian.
+
+use phalanx_nav::{Cell, Grid, Terrain};
+
+use crate::{Map, MapError};
+
+const TAG: &[u8] = b"PXM1";
+const KIND_BITS: u32 = Terrain::KINDS.ilog2();
+const SHORT_RUN: usize = u8::MAX as usize >> KIND_BITS;
+
+impl Map {
+    /// The map's one encoding. It takes at most a byte a cell, and usually a small part of that.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let pair = |a: u32, b: u32| [a as u16, b as u16].into_iter().flat_map(u16::to_le_bytes);
+        let mut bytes = TAG.to_vec();
+        bytes.extend(pair(self.width(), self.height()));
+        bytes.push(self.name().len() as u8);
+        bytes.extend(self.name().bytes());
+        bytes.push(self.starts().len() as u8);
+        bytes.extend(self.starts().iter().flat_map(|start| pair(start.x as u32, start.y as u32)));
+        for run in self.grid().cells().chunk_by(|a, b| a == b).flat_map(|run| run.chunks(u16::MAX.into())) {
+            if run.len() <= SHORT_RUN {
+                bytes.push((run.len() as u8) << KIND_BITS | run[0].index());
+            } else {
+                bytes.push(run[0].index());
+                bytes.extend((run.len() as u16).to_le_bytes());
+            }
+        }
+        bytes
+    }
+
+    /// The inverse of [`Self::to_bytes`], for bytes from anywhere.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, MapError> {
+        let mut reader = Reader(bytes.strip_prefix(TAG).ok_or_else(|| invalid("its data is not an encoded map"))?);
+        let (width, height) = (reader.number()?.into(), reader.number()?.into());
+        let area = Grid::checked_area(width, height).map_err(invalid)?;
+        let length = reader.byte()?;
+        let name = String::from_utf8_lossy(reader.take(length.into())?);
+        let starts = (0..reader.byte()?).map(|_| Ok(Cell::new(reader.number()?.into(), reader.number()?.into())));
+        let starts = starts.collect::<Result<_, MapError>>()?;
+        let mut cells = Vec::new();
+        while cells.len() < area {
+            let run = reader.byte()?;
+            let length = if run >> KIND_BITS == 0 { reader.number()? } else { (run >> KIND_BITS).into() };
+            let kind = Terrain::from_index(run % Terrain::KINDS as u8).unwrap_or_default();
+            cells.resize(cells.len() + usize::from(length), kind);
+        }
+        let map = Self::new(&name, Grid::from_cells(width, height, cells).map_err(invalid)?, starts)?;
+        if map.to_bytes() == bytes { Ok(map) } else { Err(invalid("its data is not in the canonical form")) }
+    }
+}
+
+fn invalid(cause: impl ToString) -> MapError {
+    MapError::Invalid(cause.to_string())
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, length: usize) -> Result<&'a [u8], MapError> {
+        self.0.split_off(..length).ok_or_else(|| invalid("its data ends too early"))
+    }
+
+    fn byte(&mut self) -> Result<u8, MapError> {
+        Ok(self.take(1)?[0])
+    }
+
+    fn number(&mut self) -> Result<u16, MapError> {
+        Ok(u16::from_le_bytes([self.byte()?, self.byte()?]))
+    }
+}

@@ -1,0 +1,52 @@
+//! What can go wrong with a map.
+
+use phalanx_lockstep::text::printable;
+
+use crate::{Map, TextError};
+
+/// Why a map or a file of queries can't be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum MapError {
+    /// The file could not be read as text.
+    #[error(transparent)]
+    Text(#[from] TextError),
+    /// A line of the file is wrong.
+    #[error("{}, line {line}: {cause}", printable(.file))]
+    Syntax {
+        /// The file's path.
+        file: String,
+        /// The line, from 1.
+        line: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The name is neither a file nor a built-in map.
+    #[error("{}: there is no such file or built-in map; {hint}", printable(.name))]
+    Unknown {
+        /// The name, or the path that was tried.
+        name: String,
+        /// What might have been meant.
+        hint: String,
+    },
+    /// The number of players is out of range.
+    #[error("a map is for 1 to {max} players, not {0}", max = Map::MAX_STARTS)]
+    Players(usize),
+    /// The players can't all be given a start.
+    #[error("the map {} has no room for {players} starts: each needs 3 by 3 open cells, in one region and apart from the rest", printable(.name))]
+    NoRoom {
+        /// The map's name.
+        name: String,
+        /// How many starts were asked for.
+        players: usize,
+    },
+    /// The parts of a map, or its encoded bytes, do not make a map.
+    #[error("the map is invalid: {0}")]
+    Invalid(String),
+}
+
+/// The start of a user's text, in quotes.
+pub(crate) fn excerpt(text: &str) -> String {
+    let start: String = text.chars().take(40).collect();
+    format!("{start:?}{}", if start.len() < text.len() { "..." } else { "" })
+}

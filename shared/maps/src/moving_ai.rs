@@ -1,0 +1,84 @@
+//! The map format of the Moving AI benchmarks.
+
+use phalanx_nav::{Grid, Terrain};
+
+use crate::MapError;
+use crate::error::excerpt;
+
+/// The lines that are not blank, trimmed, each with its number.
+pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+}
+
+pub(crate) fn parse(file: &str, text: &str) -> Result<Grid, MapError> {
+    let fault = |line: usize, cause: String| MapError::Syntax { file: file.to_owned(), line, cause };
+    let mut lines = numbered_lines(text);
+    let (mut last, mut width, mut height) = (1, None, None);
+    loop {
+        let Some((number, line)) = lines.next() else {
+            return Err(fault(last, "the file ends before the line \"map\" of a Moving AI map".to_owned()));
+        };
+        last = number;
+        let (key, value) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let side = match key.to_ascii_lowercase().as_str() {
+            "type" => continue,
+            "map" if value.is_empty() => break,
+            "width" => &mut width,
+            "height" => &mut height,
+            _ => {
+                return Err(fault(
+                    number,
+                    format!(
+                        "expected \"type\", \"height\", \"width\" or \"map\", as in a Moving AI map, and found {}",
+                        excerpt(line)
+                    ),
+                ));
+            }
+        };
+        let cells =
+            value.trim().parse().ok().filter(|cells| (1..=Grid::MAX_SIDE).contains(cells)).ok_or_else(|| {
+                fault(
+                    number,
+                    format!(
+                        "the {key} must be a whole number from 1 to {}, and is {}",
+                        Grid::MAX_SIDE,
+                        excerpt(value.trim())
+                    ),
+                )
+            })?;
+        if side.replace(cells).is_some() {
+            return Err(fault(number, format!("the {key} is given twice")));
+        }
+    }
+    let (Some(width), Some(height)) = (width, height) else {
+        return Err(fault(last, "both \"height\" and \"width\" must come before \"map\"".to_owned()));
+    };
+
+    let (mut cells, mut rows) = (Vec::new(), 0);
+    for (number, line) in lines {
+        (last, rows) = (number, rows + 1);
+        if rows > height {
+            return Err(fault(number, format!("there are more rows than the height of {height}")));
+        }
+        for (column, letter) in (1..).zip(line.chars()) {
+            let unknown = || fault(number, format!("column {column} has {letter:?}, which is none of . G S @ O T W"));
+            cells.push(terrain_of(letter).ok_or_else(unknown)?);
+        }
+        if line.len() != width as usize {
+            return Err(fault(number, format!("the row has {} cells, and the width is {width}", line.len())));
+        }
+    }
+    if rows < height {
+        return Err(fault(last, format!("the file ends after {rows} rows, and the height is {height}")));
+    }
+    Grid::from_cells(width, height, cells).map_err(|error| fault(last, error.to_string()))
+}
+
+fn terrain_of(letter: char) -> Option<Terrain> {
+    match letter {
+        '.' | 'G' | 'S' => Some(Terrain::GROUND),
+        '@' | 'O' | 'T' => Some(Terrain::WALL),
+        'W' => Some(Terrain::WATER),
+        _ => None,
+    }
+}

@@ -1,0 +1,34 @@
+//! What can go wrong.
+
+use crate::{Grid, MoveClass};
+
+/// Why a grid, a list of classes or a saved state was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NavError {
+    /// A side of the grid is zero or too long.
+    #[error("a map of {0} by {1} cells is not allowed: each side must be from 1 to {max}", max = Grid::MAX_SIDE)]
+    GridSize(u32, u32),
+    /// The cells do not fill the grid.
+    #[error("the map needs {expected} cells and has {found}")]
+    CellCount {
+        /// Width times height.
+        expected: usize,
+        /// How many were given.
+        found: usize,
+    },
+    /// There are no movement classes, or too many.
+    #[error("there are {0} movement classes, and there must be from 1 to {max}", max = MoveClass::MAX_CLASSES)]
+    ClassCount(usize),
+    /// A terrain cost is out of range.
+    #[error("a terrain cost of {0} is not allowed: it must be from 1 to {max}", max = MoveClass::MAX_COST)]
+    Cost(u8),
+    /// A saved state does not fit this map, or contradicts itself.
+    #[error("the saved navigation state is invalid: {0}")]
+    State(&'static str),
+}
+
+/// Refuses a saved state, for the given reason, unless the condition holds.
+pub(crate) fn ensure(holds: bool, otherwise: &'static str) -> Result<(), NavError> {
+    if holds { Ok(()) } else { Err(NavError::State(otherwise)) }
+}

@@ -1,0 +1,53 @@
+//! Straight lines between nodes.
+
+use super::{DIAGONAL, STRAIGHT};
+use crate::{Cell, Layer};
+
+impl Layer {
+    /// The cost of sliding the unit's square straight from one open node to another, or `None` if it hits something.
+    ///
+    /// With a `margin`, the same must hold on even ground from every node that near to `from`. `work` counts the leaps.
+    pub(crate) fn line_cost(&self, from: Cell, to: Cell, margin: i32, work: &mut u32) -> Option<u32> {
+        let (dx, dy) = (to.x - from.x, to.y - from.y);
+        let (long, short) = (dx.abs().max(dy.abs()), dx.abs().min(dy.abs()));
+        if long == 0 {
+            return (margin == 0).then_some(0);
+        }
+        let (sx, sy, flat) = (dx.signum(), dy.signum(), dx.abs() >= dy.abs());
+        let spot = |along: i32, aside: i32| {
+            let (x, y) = if flat { (along, aside) } else { (aside, along) };
+            self.spots.get(Cell::new(from.x.wrapping_add(x.wrapping_mul(sx)), from.y.wrapping_add(y.wrapping_mul(sy))))
+        };
+        // The slope is rounded down, by less than `long` over the whole line; adding that back makes floors exact.
+        let slope = (i64::from(short) << 32) / i64::from(long);
+        let floor = |along: i32| (slope.wrapping_mul(along.into()).wrapping_add(long.into()) >> 32) as i32;
+        let ceil = |along: i32| (slope.wrapping_mul(along.into()).wrapping_add(u32::MAX.into()) >> 32) as i32;
+        let taper = (margin << 16) / long;
+
+        let (mut along, mut total) = (0, 0);
+        while along < long {
+            *work += 1;
+            let (here, margin) = (spot(along, floor(along)), (taper * (long - along) + 0x8000) >> 16);
+            let leap = (i32::from(here.room) - 2 - margin).min(long - along);
+            if leap > 0 {
+                total += 2 * leap as u32 * u32::from(here.cost);
+                along += leap;
+                continue;
+            }
+            if margin > 0 {
+                return None;
+            }
+            let mut dearest = [0; 2];
+            for aside in floor(along)..=ceil(along + 1) {
+                let costs = [spot(along, aside).cost, spot(along + 1, aside).cost];
+                if costs.contains(&0) {
+                    return None;
+                }
+                dearest = [dearest[0].max(costs[0]), dearest[1].max(costs[1])];
+            }
+            total += u32::from(dearest[0]) + u32::from(dearest[1]);
+            along += 1;
+        }
+        Some((u64::from(total) * u64::from(from.octile(to, STRAIGHT, DIAGONAL)) / (2 * long as u64)) as u32)
+    }
+}

@@ -1,0 +1,201 @@
+//! The map as one class and size of unit sees it, with the hierarchy over it.
+
+pub(crate) mod cluster;
+pub(crate) mod gate;
+pub(crate) mod interior;
+pub(crate) mod landmarks;
+mod line;
+mod nearest;
+mod regions;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use self::cluster::{Cluster, Layout};
+use self::interior::Interiors;
+pub use self::regions::Region;
+use self::regions::Regions;
+use crate::plane::Plane;
+use crate::{Cell, MoveClass, Rect, Size, room};
+
+/// The hierarchy's length of a straight and of a diagonal step. A step costs its length times the mean cost of its ends.
+pub(crate) const STRAIGHT: u32 = 10;
+pub(crate) const DIAGONAL: u32 = 14;
+
+/// What a layer knows of one node.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Spot {
+    /// The highest cost under the unit, or 0 if it does not fit.
+    pub(crate) cost: u8,
+    /// The distance to the nearest node of another cost.
+    pub(crate) room: u8,
+}
+
+/// The map as one class and [`Size`] of unit sees it. Its cells are nodes: for the smallest size, simply cells.
+///
+/// A unit steps to any of eight neighbours, and diagonally only if both nodes beside the step are open.
+#[derive(Clone)]
+pub struct Layer {
+    pub(crate) size: Size,
+    pub(crate) spots: Plane<Spot>,
+    pub(crate) layout: Layout,
+    pub(crate) clusters: Vec<Arc<Cluster>>,
+    regions: Arc<Regions>,
+    /// No node is cheaper than this.
+    pub(crate) least_cost: u32,
+    pub(crate) usual_cost: u32,
+    /// Distances to landmarks are stored without this many low bits.
+    pub(crate) mark_shift: u32,
+    /// The clusters with a node that is cheaper than on the original map, where the landmarks were measured.
+    pub(crate) eased: BTreeSet<u32>,
+}
+
+/// What a repair changed.
+#[derive(Default)]
+pub(crate) struct Repair {
+    /// Holds every node whose cost changed.
+    pub(crate) nodes: Rect,
+    /// Holds every cluster that was rebuilt.
+    pub(crate) clusters: Rect,
+    /// Whether some node became cheaper, or opened.
+    pub(crate) eased: bool,
+}
+
+impl Layer {
+    pub(crate) fn build(terrain: &Plane<u8>, class: &MoveClass, size: Size) -> Self {
+        let (bounds, layout) = (terrain.bounds(), Layout::new(terrain.bounds()));
+        let mut spots = Plane::new(bounds);
+        refresh_spots(&mut spots, terrain, class, size, bounds);
+        let mut interiors = Interiors::default();
+        let clusters: Vec<_> =
+            (0..layout.count()).map(|id| Arc::new(Cluster::build(&spots, layout, id, &mut interiors))).collect();
+        let mut layer = Self {
+            size,
+            spots,
+            layout,
+            regions: Arc::new(Regions::find(&clusters, layout)),
+            least_cost: least_cost(&clusters),
+            clusters,
+            usual_cost: class.usual_cost().into(),
+            mark_shift: 0,
+            eased: BTreeSet::new(),
+        };
+        landmarks::place(&mut layer);
+        layer
+    }
+
+    /// Follows a change of terrain. The result depends on the original and the present terrain alone.
+    pub(crate) fn repair(
+        &mut self,
+        original: &Self,
+        terrain: &Plane<u8>,
+        class: &MoveClass,
+        changed: &[Rect],
+    ) -> Repair {
+        let reach = self.size.cells() - 1;
+        let mut suspects = BTreeSet::new();
+        let mut repair = Repair::default();
+        let before = self.spots.clone();
+        for rect in changed {
+            let nodes = Rect::new(rect.x - reach, rect.y - reach, rect.width + reach, rect.height + reach);
+            refresh_spots(&mut self.spots, terrain, class, self.size, nodes);
+            for node in nodes.cells() {
+                let (old, new) = (before.get(node).cost, self.cost(node));
+                if old != new {
+                    repair.nodes = repair.nodes.union(Rect::spanning(node, node));
+                    repair.eased |= is_cheaper(new, old);
+                }
+            }
+            suspects.extend(
+                cluster::corners_in(nodes.grown(1).intersection(self.bounds())).map(|at| self.layout.id_at(at)),
+            );
+        }
+
+        let links =
+            |layer: &Self| Vec::from_iter(suspects.iter().map(|&id| regions::links(&layer.clusters, layer.layout, id)));
+        let old_links = links(self);
+        let mut least_may_change = false;
+        for &id in &suspects {
+            let (old, first) = (&self.clusters[id as usize], &original.clusters[id as usize]);
+            let Some(new) = old.rebuilt(&self.spots, self.layout, id, first, self.mark_shift) else { continue };
+            if new.interior.costs.iter().zip(&first.interior.costs).any(|(&now, &then)| is_cheaper(now, then)) {
+                self.eased.insert(id);
+            } else {
+                self.eased.remove(&id);
+            }
+            least_may_change |= new.interior.least_cost != old.interior.least_cost;
+            repair.clusters = repair.clusters.union(cluster::rect_at(self.layout.corner(id)));
+            self.clusters[id as usize] = new;
+        }
+        if links(self) != old_links {
+            self.regions = Arc::new(Regions::find(&self.clusters, self.layout));
+        }
+        if least_may_change {
+            self.least_cost = least_cost(&self.clusters);
+        }
+        repair
+    }
+
+    /// The rectangle of all cells.
+    #[inline]
+    pub fn bounds(&self) -> Rect {
+        self.spots.bounds()
+    }
+
+    /// Whether the unit fits on a node.
+    #[inline]
+    pub fn is_open(&self, node: Cell) -> bool {
+        self.cost(node) > 0
+    }
+
+    /// The highest cost of the cells that the unit covers on a node, or 0 if it does not fit.
+    #[inline]
+    pub fn cost(&self, node: Cell) -> u8 {
+        self.spots.get(node).cost
+    }
+
+    /// Whether the unit may step from an open node to its neighbour `dx` to the right and `dy` down.
+    #[inline]
+    pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
+        self.is_open(from.offset(dx, dy))
+            && (dx == 0 || dy == 0 || (self.is_open(from.offset(dx, 0)) && self.is_open(from.offset(0, dy))))
+    }
+
+    /// The cluster of a node on the map.
+    #[inline]
+    pub(crate) fn cluster_at(&self, node: Cell) -> &Cluster {
+        &self.clusters[self.layout.id_at(node) as usize]
+    }
+}
+
+impl fmt::Debug for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Layer").field("size", &self.size).field("bounds", &self.bounds()).finish_non_exhaustive()
+    }
+}
+
+/// Closed, which is 0, counts as the dearest.
+fn is_cheaper(cost: u8, than: u8) -> bool {
+    cost.wrapping_sub(1) < than.wrapping_sub(1)
+}
+
+fn least_cost(clusters: &[Arc<Cluster>]) -> u32 {
+    clusters.iter().map(|cluster| cluster.interior.least_cost).min().unwrap_or(1).into()
+}
+
+fn refresh_spots(spots: &mut Plane<Spot>, terrain: &Plane<u8>, class: &MoveClass, size: Size, changed: Rect) {
+    let (altered, window) = room::reach_of(changed, terrain.bounds());
+    // Widening spoils the window's last rows and columns, so it takes some spare ones.
+    let window = Rect { width: window.width + size as i32, height: window.height + size as i32, ..window };
+    let width = window.width as usize;
+    let mut costs = room::costs_in(terrain, class, window);
+    for stride in [1, width].repeat(size as usize) {
+        let dearer = |(own, next): (&u8, &u8)| own.wrapping_sub(1).max(next.wrapping_sub(1)).wrapping_add(1);
+        costs = costs.iter().zip(&costs[stride..]).map(dearer).collect();
+        costs.resize(window.area(), 0);
+    }
+    let rooms = room::measure(&costs, width);
+    let values: Vec<Spot> = costs.into_iter().zip(rooms).map(|(cost, room)| Spot { cost, room }).collect();
+    spots.write(altered, window, &values);
+}

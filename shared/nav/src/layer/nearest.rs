@@ -1,0 +1,68 @@
+//! The nearest place where a unit fits.
+
+use phalanx_math::{Area, Vec2};
+
+use super::cluster::{self, SIDE};
+use crate::{Cell, Layer, Rect, Region};
+
+impl Layer {
+    /// The open node nearest to a point, within a region if one is given.
+    pub fn nearest_node(&self, point: Vec2, region: Option<Region>) -> Option<Cell> {
+        let own = self.size.node_at(point);
+        let suits = |found: Region| region.is_none_or(|region| region == found);
+        if self.region(own).is_some_and(suits) {
+            return Some(own);
+        }
+        let own = self.bounds().clamp(own);
+        let point = if own == self.size.node_at(point) { point } else { self.size.centre_of(own) };
+        let distance = |node: Cell| (self.size.centre_of(node) - point).length_squared();
+        let mut best: Option<(Area, Cell)> = None;
+        for ring in 0..=self.bounds().width.max(self.bounds().height) / SIDE {
+            if best.is_some_and(|(_, node)| (ring - 1) * SIDE > 3 * node.steps_to(own) as i32 / 2) {
+                break;
+            }
+            for corner in ring_of(cluster::corner_of(own), ring).filter(|&corner| self.bounds().contains(corner)) {
+                let rect = cluster::rect_at(corner);
+                let may_win = best.is_none_or(|(least, _)| distance(rect.clamp(own)) <= least);
+                if may_win && self.regions_in(self.layout.id_at(corner)).any(suits) {
+                    let nodes = rect.cells().filter(|&node| self.region(node).is_some_and(suits));
+                    best = nodes.map(|node| (distance(node), node)).chain(best).min();
+                }
+            }
+        }
+        best.map(|(_, node)| node)
+    }
+
+    /// The node of a unit that stands at a point. Round a corner, a disc fits where its square does not, and then it
+    /// belongs to the nearest open node beside it.
+    #[inline]
+    pub fn node_of(&self, point: Vec2) -> Option<Cell> {
+        let own = self.size.node_at(point);
+        if self.is_open(own) { Some(own) } else { self.node_beside(own, point) }
+    }
+
+    #[cold]
+    fn node_beside(&self, own: Cell, point: Vec2) -> Option<Cell> {
+        let near = Rect::spanning(own, own).grown(self.size.cells() / 2 + 1).cells().filter(|&node| self.is_open(node));
+        near.min_by_key(|&node| (self.size.centre_of(node) - point).length_squared())
+    }
+
+    /// The place on an open node that is nearest to a point, and where the unit's square touches nothing.
+    pub(crate) fn place_on(&self, node: Cell, point: Vec2) -> Vec2 {
+        let centre = self.size.centre_of(node);
+        if self.size.node_at(point) != node {
+            return centre;
+        }
+        let (dx, dy) = (point.x.cmp(&centre.x) as i32, point.y.cmp(&centre.y) as i32);
+        let options = [(dx, dy, point), (dx, 0, Vec2::new(point.x, centre.y)), (0, dy, Vec2::new(centre.x, point.y))];
+        options.into_iter().find(|&(dx, dy, _)| self.can_step(node, dx, dy)).map_or(centre, |(.., place)| place)
+    }
+}
+
+/// The corners of the clusters that are `ring` clusters away from the one at `centre`.
+fn ring_of(centre: Cell, ring: i32) -> impl Iterator<Item = Cell> {
+    (-ring..=ring).flat_map(move |y| {
+        let stride = if y.abs() == ring { 1 } else { 2 * ring as usize };
+        (-ring..=ring).step_by(stride).map(move |x| centre.offset(x * SIDE, y * SIDE))
+    })
+}

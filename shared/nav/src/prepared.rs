@@ -1,0 +1,81 @@
+//! Terrain that no match has changed, prepared once and shared by every match on it.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use crate::digest::digest_of;
+use crate::plane::Plane;
+use crate::{Class, Grid, Layer, MoveClass, Size, room};
+
+/// How many maps stay prepared after their last match has ended, and how many cells they may have in all.
+const KEPT_MAPS: usize = 16;
+const KEPT_CELLS: usize = 2 << 20;
+
+static CACHE: Mutex<Cache> = Mutex::new(Cache { known: Vec::new(), kept: Vec::new() });
+
+struct Cache {
+    known: Vec<Weak<Prepared>>,
+    /// The most recently asked for comes last.
+    kept: Vec<Arc<Prepared>>,
+}
+
+/// What is worked out for one class. Each part is built when it is first needed.
+#[derive(Clone, Default)]
+pub(crate) struct Derived {
+    pub(crate) room: OnceLock<Plane<u8>>,
+    pub(crate) layers: [OnceLock<Arc<Layer>>; 3],
+}
+
+pub(crate) struct Prepared {
+    pub(crate) terrain: Plane<u8>,
+    pub(crate) classes: Vec<MoveClass>,
+    digest: u64,
+    derived: Vec<Derived>,
+}
+
+impl Prepared {
+    /// The process's one copy for this terrain and these classes.
+    pub(crate) fn shared(grid: &Grid, classes: &[MoveClass]) -> Arc<Self> {
+        let new = Self::new(grid, classes);
+        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        cache.known.retain(|known| known.strong_count() > 0);
+        let same = |old: &Arc<Self>| old.digest == new.digest && old.classes == classes && old.terrain == new.terrain;
+        let found = cache.known.iter().filter_map(Weak::upgrade).find(same);
+        let prepared = found.unwrap_or_else(|| {
+            let new = Arc::new(new);
+            cache.known.push(Arc::downgrade(&new));
+            new
+        });
+        cache.kept.retain(|kept| !Arc::ptr_eq(kept, &prepared));
+        cache.kept.push(prepared.clone());
+        let cells = |kept: &[Arc<Self>]| kept.iter().map(|map| map.terrain.bounds().area()).sum::<usize>();
+        while cache.kept.len() > KEPT_MAPS || (cache.kept.len() > 1 && cells(&cache.kept) > KEPT_CELLS) {
+            cache.kept.remove(0);
+        }
+        prepared
+    }
+
+    pub(crate) fn new(grid: &Grid, classes: &[MoveClass]) -> Self {
+        let bytes: Vec<u8> = grid.cells().iter().map(|terrain| terrain.index()).collect();
+        let mut terrain = Plane::new(grid.bounds());
+        terrain.write(grid.bounds(), grid.bounds(), &bytes);
+        let derived = vec![Derived::default(); classes.len()];
+        Self { terrain, classes: classes.to_vec(), digest: digest_of(&bytes), derived }
+    }
+
+    pub(crate) fn class(&self, class: Class) -> &MoveClass {
+        &self.classes[usize::from(class.0)]
+    }
+
+    pub(crate) fn room(&self, class: Class) -> &Plane<u8> {
+        self.derived[usize::from(class.0)].room.get_or_init(|| {
+            let mut plane = Plane::new(self.terrain.bounds());
+            room::refresh(&mut plane, &self.terrain, self.class(class), self.terrain.bounds());
+            plane
+        })
+    }
+
+    pub(crate) fn layer(&self, class: Class, size: Size) -> &Arc<Layer> {
+        let build = || Arc::new(Layer::build(&self.terrain, self.class(class), size));
+        self.derived[usize::from(class.0)].layers[size as usize].get_or_init(build)
+    }
+}

@@ -1,0 +1,251 @@
+//! Makes a tile of a flow field from a search over gates.
+//!
+//! The search gives every node a *height*: the cost of its way to the goal. Walking downhill always arrives, but
+//! in eight directions and through the gates. So each node points instead at the farthest place on that way which it
+//! can see, provided that the first step towards it still goes downhill. That keeps a walker from going in circles.
+
+use super::tile::{Sign, Tile};
+use crate::layer::cluster::{self, AREA, SIDE};
+use crate::layer::{DIAGONAL, STRAIGHT};
+use crate::search::gates::{GateSearch, Label};
+use crate::{Cell, Layer, Rect};
+
+/// A trail has a mark on every second node for this many nodes, and from there on at each gate.
+const FINE_NODES: usize = 40;
+/// The most gates that a trail looks ahead.
+const TRAIL_GATES: usize = 24;
+/// A block shares a target only if that is at least this many times its width away.
+const SHARING_DISTANCE: u32 = 3;
+/// Gates make heights uneven by up to about this many steps, which a line to another node's trail is forgiven.
+const RIPPLE_STEPS: u32 = 4;
+
+const UNKNOWN: u32 = u32::MAX;
+
+/// A node on a way to the goal, with its height.
+#[derive(Clone, Copy)]
+struct Mark {
+    node: Cell,
+    height: u32,
+}
+
+/// The way onwards from one of the cluster's exits.
+struct Trail {
+    exit: Option<Label>,
+    marks: Vec<Mark>,
+    /// The mark that was chosen last, which is where a neighbour starts to look.
+    recent: usize,
+}
+
+struct Builder<'a> {
+    search: &'a GateSearch<'a>,
+    layer: &'a Layer,
+    corner: Cell,
+    /// The cluster and the ring of nodes round it.
+    window: Rect,
+    heights: Vec<u32>,
+    /// Each node's trail, if it needs a target.
+    trail_of: [Option<u8>; AREA],
+    trails: Vec<Trail>,
+    targets: [Option<Mark>; AREA],
+    leaps: u32,
+}
+
+/// The tile of the cluster at `corner`, and the steps of work that it took.
+pub(crate) fn build(search: &GateSearch<'_>, corner: Cell) -> (Tile, u32) {
+    let (layer, window) = (search.layer, cluster::rect_at(corner).grown(1));
+    let heights = vec![UNKNOWN; window.area()];
+    let (trail_of, trails, targets) = ([None; AREA], Vec::new(), [None; AREA]);
+    let mut builder = Builder { search, layer, corner, window, heights, trail_of, trails, targets, leaps: 0 };
+    let mut signs = builder.survey();
+    builder.aim_block(corner, SIDE);
+    builder.aim_the_rest();
+    for (sign, target) in signs.iter_mut().zip(builder.targets) {
+        if let Some(Mark { node, height }) = target {
+            let rest_cells = (height / (STRAIGHT * layer.usual_cost)).min(u16::MAX.into()) as u16;
+            *sign = Sign::Towards { x: node.x as u16, y: node.y as u16, rest_cells };
+        }
+    }
+    (Tile::new(&signs), 200 + builder.leaps / 8)
+}
+
+impl Builder<'_> {
+    /// Finds heights and trails, and returns the signs for the nodes that get no target.
+    fn survey(&mut self) -> [Sign; AREA] {
+        let (layer, search) = (self.layer, self.search);
+        let mut signs = [Sign::NoWay; AREA];
+        // For each part of the cluster, what stands in the way of giving it targets.
+        let mut obstacles = vec![None; layer.cluster_at(self.corner).interior.part_count.into()];
+        for node in self.window.cells().filter(|&node| layer.is_open(node)) {
+            let way = search.best_from(node);
+            self.heights[self.window.index(node)] = way.map_or(UNKNOWN, |way| way.0);
+            let Some(part) = layer.part(node).filter(|_| cluster::corner_of(node) == self.corner) else { continue };
+            let obstacle =
+                *obstacles[usize::from(part)].get_or_insert_with(|| match layer.connects(node, search.goal) {
+                    true => (!search.is_settled(node)).then_some(Sign::Unknown),
+                    false => Some(Sign::NoWay),
+                });
+            let local = usize::from(cluster::local(node));
+            match (obstacle, way) {
+                (None, Some((_, exit))) => self.trail_of[local] = Some(self.trail_through(exit)),
+                _ => signs[local] = obstacle.unwrap_or(Sign::NoWay),
+            }
+        }
+        signs
+    }
+
+    fn trail_through(&mut self, exit: Option<&Label>) -> u8 {
+        let (search, layout) = (self.search, self.layer.layout);
+        if let Some(known) = self.trails.iter().position(|trail| trail.exit.as_ref() == exit) {
+            return known as u8;
+        }
+        let mut marks = Vec::new();
+        if let Some(label) = exit {
+            let mut count = 0;
+            search.walk(label.gate.node(layout, !label.beyond), exit, |node, height| {
+                marks.extend((count % 2 == 0).then_some(Mark { node, height }));
+                count += 1;
+                count < FINE_NODES
+            });
+            let lowest = marks.last().map_or(0, |mark| mark.height);
+            let gates = std::iter::successors(exit, |label| search.parent(label)).take(TRAIL_GATES);
+            let gates = gates
+                .map(|label| Mark { node: label.gate.node(layout, label.beyond), height: search.cost_past(label) });
+            marks.extend(gates.filter(|mark| mark.height < lowest));
+            self.leaps += 2 * FINE_NODES as u32;
+        }
+        marks.retain(|mark| mark.node != search.goal);
+        marks.push(Mark { node: search.goal, height: 0 });
+        self.trails.push(Trail { exit: exit.copied(), recent: marks.len() - 1, marks });
+        (self.trails.len() - 1) as u8
+    }
+
+    fn height(&self, node: Cell) -> u32 {
+        self.heights[self.window.index(node)]
+    }
+
+    /// Gives a square of even ground one target where a wide line allows it, and otherwise tries its quarters.
+    fn aim_block(&mut self, first: Cell, side: i32) {
+        let (half, block) = (side / 2, Rect::new(first.x, first.y, side, side));
+        let centre = first.offset(half, half);
+        let goal = self.search.goal;
+        // Only the goal is worth sharing widely: a nearer target would draw a crowd together.
+        let found = if side > 4 { self.goal_in_sight(centre, half) } else { self.farthest(centre, half) };
+        match found.filter(|mark| mark.node == goal || centre.steps_to(mark.node) >= SHARING_DISTANCE * side as u32) {
+            Some(mark) => {
+                for node in block.cells() {
+                    let local = usize::from(cluster::local(node));
+                    if self.trail_of[local].is_some() && self.descends(node, mark.node) {
+                        self.targets[local] = Some(mark);
+                    }
+                }
+            }
+            None if side > 2 => {
+                for (dx, dy) in [(0, 0), (half, 0), (0, half), (half, half)] {
+                    self.aim_block(first.offset(dx, dy), half);
+                }
+            }
+            None => {}
+        }
+    }
+
+    /// Aims the remaining nodes one by one, from the lowest, so that each can fall back on the node below it.
+    fn aim_the_rest(&mut self) {
+        let waiting = (0..=u8::MAX)
+            .filter(|&i| self.trail_of[usize::from(i)].is_some() && self.targets[usize::from(i)].is_none());
+        let mut waiting: Vec<Cell> = waiting.map(|local| cluster::global(self.corner, local)).collect();
+        waiting.sort_by_key(|&node| self.height(node));
+        for node in waiting {
+            let far = self.farthest(node, 0).filter(|mark| self.descends(node, mark.node));
+            self.targets[usize::from(cluster::local(node))] = far.or_else(|| self.nearby(node));
+        }
+    }
+
+    /// A target for a node that can see nothing of its trail: that of the node below it, or that node itself.
+    fn nearby(&mut self, node: Cell) -> Option<Mark> {
+        let (interior, local) = (&self.layer.cluster_at(node).interior, cluster::local(node));
+        let Some(below) = interior.downhill(local, |local| self.height(cluster::global(self.corner, local))) else {
+            // The bottom of a cluster is the goal or a gate, and the first mark of a trail is just across its gate.
+            return self.trail_of[usize::from(local)].map(|trail| self.trails[usize::from(trail)].marks[0]);
+        };
+        let inherited =
+            self.targets[usize::from(below)].filter(|&mark| self.descends(node, mark.node) && self.sees(node, mark, 0));
+        let below = cluster::global(self.corner, below);
+        inherited.or(Some(Mark { node: below, height: self.height(below) }))
+    }
+
+    fn goal_in_sight(&mut self, from: Cell, margin: i32) -> Option<Mark> {
+        self.trail_of[usize::from(cluster::local(from))]?;
+        Some(Mark { node: self.search.goal, height: 0 }).filter(|&goal| self.sees(from, goal, margin))
+    }
+
+    /// A far mark of its trail that a node can see: one whose successor it can't.
+    fn farthest(&mut self, from: Cell, margin: i32) -> Option<Mark> {
+        let trail = usize::from(self.trail_of[usize::from(cluster::local(from))]?);
+        if i32::from(self.layer.spots.get(from).room) <= margin + 2 && margin > 0 {
+            return None;
+        }
+        // Gallops from the neighbour's choice, then halves. Marks before `seen` are in sight, and from `hidden` on not.
+        let (mut seen, mut hidden) = (0, self.trails[trail].marks.len());
+        let (mut probe, mut stride) = (self.trails[trail].recent, 1);
+        while seen < hidden {
+            if self.sees(from, self.trails[trail].marks[probe], margin) {
+                seen = probe + 1;
+                probe = (probe + stride).min((seen + hidden) / 2);
+            } else {
+                hidden = probe;
+                probe = probe.saturating_sub(stride).max((seen + hidden) / 2);
+            }
+            stride *= 2;
+        }
+        self.trails[trail].recent = seen.saturating_sub(1);
+        seen.checked_sub(1).map(|last| self.trails[trail].marks[last])
+    }
+
+    /// Whether the straight line to a mark is open, and no dearer than the way that the search found.
+    fn sees(&mut self, from: Cell, mark: Mark, margin: i32) -> bool {
+        let slack = if margin > 0 { RIPPLE_STEPS * STRAIGHT } else { DIAGONAL - STRAIGHT } * self.layer.least_cost;
+        let Some(drop) = self.height(from).checked_sub(mark.height) else { return false };
+        self.leaps += 2;
+        self.layer
+            .line_cost(from, mark.node, margin, &mut self.leaps)
+            .is_some_and(|cost| cost <= drop.saturating_add(slack))
+    }
+
+    /// Whether a walker who leaves a node towards a target goes downhill, even if he drifts into the next row first.
+    fn descends(&self, node: Cell, target: Cell) -> bool {
+        let (dx, dy) = (target.x - node.x, target.y - node.y);
+        let (across, down) = ((dx.signum(), 0), (0, dy.signum()));
+        let (ahead, aside) = if dx.abs() >= dy.abs() { (across, down) } else { (down, across) };
+        let falls = |from: Cell, (dx, dy): (i32, i32)| self.height(from.offset(dx, dy)) < self.height(from);
+        node == target && node == self.search.goal
+            || falls(node, ahead)
+                && falls(node.offset(aside.0, aside.1), ahead)
+                && falls(node, (dx.signum(), dy.signum()))
+    }
+}
+
+impl Layer {
+    /// Builds the flow field for a goal and follows it from a start, node by node. `None` if there is no way.
+    pub fn flow_path(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
+        if !self.connects(start, goal) {
+            return None;
+        }
+        let mut labels = Vec::new();
+        let mut search = GateSearch::resume(self, goal, &mut labels);
+        let mut tiles = std::collections::BTreeMap::<Cell, Tile>::new();
+        let (mut path, mut node) = (vec![start], start);
+        while node != goal {
+            let corner = cluster::corner_of(node);
+            if tiles.get(&corner).is_none_or(|tile| tile.sign(node) == Sign::Unknown) {
+                search.settle(node, u32::MAX);
+                tiles.insert(corner, build(&search, corner).0);
+            }
+            let target = tiles[&corner].sign(node).target()?;
+            let (dx, dy) = (target.x - node.x, target.y - node.y);
+            let step = |own: i32, other: i32| if 2 * own.abs() > other.abs() { own.signum() } else { 0 };
+            node = node.offset(step(dx, dy), step(dy, dx));
+            path.push(node);
+        }
+        Some(path)
+    }
+}

@@ -1,0 +1,77 @@
+//! Routes: flow fields that groups share, and the queue of work on them.
+
+mod field;
+mod plan;
+mod table;
+mod tile;
+
+use bincode::{Decode, Encode};
+use phalanx_math::{Fx, Vec2};
+use serde::Serialize;
+
+pub(crate) use self::table::{Routes, SavedRoutes};
+use crate::{Class, Layer, Size};
+
+/// The name of a route. Once the route has been released, the name may be given to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+pub struct RouteId(u32);
+
+/// Which of one owner's work is done first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+pub enum Priority {
+    /// A player's order.
+    Order,
+    /// Something that a unit decided for itself, such as a chase.
+    Normal,
+    /// Work that nobody is standing still for.
+    Refresh,
+}
+
+/// What a group asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// The player whose share of the budget pays for the route.
+    pub owner: u8,
+    /// How urgent it is.
+    pub priority: Priority,
+    /// How the group moves.
+    pub class: Class,
+    /// The size of its units.
+    pub size: Size,
+    /// Where it wants to go.
+    pub goal: Vec2,
+}
+
+/// Where a route really ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
+pub struct Goal {
+    /// A place where the unit fits.
+    pub point: Vec2,
+    /// Whether this is only the nearest place that can be reached.
+    pub partial: bool,
+}
+
+impl Goal {
+    /// The place nearest to `asked` that can be reached from `from`.
+    pub(crate) fn nearest(layer: &Layer, from: Vec2, asked: Vec2) -> Option<Self> {
+        let start = layer.node_of(from).or_else(|| layer.nearest_node(from, None))?;
+        let node = layer.nearest_node(asked, layer.region(start))?;
+        Some(Self { point: layer.place_on(node, asked), partial: node != layer.size.node_at(asked) })
+    }
+}
+
+/// What a route tells a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guidance {
+    /// Walk straight at `target`.
+    Go {
+        /// The goal itself if that is in sight, and otherwise a far point of the way.
+        target: Vec2,
+        /// Roughly how far the goal is, in cells. Beyond the target, dearer ground counts as longer.
+        remaining: Fx,
+    },
+    /// The field does not cover this place yet. Ask for it with [`Navigator::want`](crate::Navigator::want).
+    NotReady,
+    /// The goal can't be reached from here, or there is no such route.
+    NoWay,
+}

@@ -1,0 +1,258 @@
+//! All of a match's routes, and the queue that shares work fairly between their owners.
+
+use std::collections::BTreeSet;
+
+use bincode::{Decode, Encode};
+use phalanx_math::Vec2;
+use serde::Serialize;
+
+use super::plan::{Key, Plan, Route};
+use super::{Goal, Guidance, Priority, Request, RouteId};
+use crate::atlas::Atlas;
+use crate::digest::digest_of;
+use crate::error::ensure;
+use crate::layer::Repair;
+use crate::{Class, Layer, NavError, Size};
+
+/// The most labels that all searches keep, at 16 bytes each. Beyond it, those unused for longest are forgotten.
+const MAX_LABELS: usize = 1 << 21;
+/// Each route is looked over for old tiles once in this many ticks.
+const SWEEP_TICKS: u32 = 64;
+/// The least work worth taking up a search for.
+const MIN_SHARE_STEPS: u32 = 1024;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+struct Counters {
+    /// The number of calls to `advance`.
+    tick: u32,
+    /// The next rank in a queue.
+    ticket: u64,
+    /// The owner who is served first next time.
+    turn: u8,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(crate) struct SavedRoutes {
+    counters: Counters,
+    plans: Vec<Option<Plan>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Routes {
+    counters: Counters,
+    /// By id. The last is never empty.
+    slots: Vec<Option<Route>>,
+    index: Index,
+}
+
+/// What is derived from all the routes together.
+#[derive(Clone, Default)]
+struct Index {
+    free: BTreeSet<RouteId>,
+    keys: BTreeSet<(Key, RouteId)>,
+    /// By owner, then by rank.
+    queue: BTreeSet<(u8, (Priority, u64), RouteId)>,
+    labels: usize,
+    digest: u64,
+}
+
+impl Index {
+    fn add(&mut self, id: RouteId, route: &Route) {
+        self.keys.insert((route.plan.key, id));
+        self.queue.extend(route.plan.queued.map(|rank| (route.plan.key.owner, rank, id)));
+        self.labels += route.label_count();
+        self.digest ^= digest_of(&(id, route.digest()));
+    }
+
+    fn remove(&mut self, id: RouteId, route: &Route) {
+        self.keys.remove(&(route.plan.key, id));
+        if let Some(rank) = route.plan.queued {
+            self.queue.remove(&(route.plan.key.owner, rank, id));
+        }
+        self.labels -= route.label_count();
+        self.digest ^= digest_of(&(id, route.digest()));
+    }
+
+    /// The most urgent route of the first owner from `owner` on who has work.
+    fn next_from(&self, owner: u8) -> Option<(u8, RouteId)> {
+        self.queue.range((owner, (Priority::Order, 0), RouteId(0))..).next().map(|&(owner, _, id)| (owner, id))
+    }
+}
+
+fn layer_of<'a>(atlas: &'a Atlas, route: &Route) -> &'a Layer {
+    atlas.layer(route.plan.key.class, route.plan.key.size)
+}
+
+impl Routes {
+    #[inline]
+    fn get(&self, id: RouteId) -> Option<&Route> {
+        self.slots.get(id.0 as usize)?.as_ref()
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (RouteId, &Route)> {
+        self.slots.iter().zip(0..).filter_map(|(slot, id)| Some((RouteId(id), slot.as_ref()?)))
+    }
+
+    /// The one way to change a route. It keeps the index true, and queues any work left with at least this priority.
+    fn update<T>(&mut self, id: RouteId, priority: Priority, change: impl FnOnce(&mut Route) -> T) -> Option<T> {
+        let route = self.slots.get_mut(id.0 as usize)?.as_mut()?;
+        self.index.remove(id, route);
+        let result = change(route);
+        if !route.has_work() {
+            route.plan.queued = None;
+        } else if route.plan.queued.is_none_or(|(queued, _)| priority < queued) {
+            route.plan.queued = Some((priority, self.counters.ticket));
+            self.counters.ticket = self.counters.ticket.wrapping_add(1);
+        }
+        self.index.add(id, route);
+        Some(result)
+    }
+
+    pub(crate) fn request(&mut self, atlas: &Atlas, request: Request, starts: &[Vec2]) -> RouteId {
+        let Request { owner, priority, class, size, goal: asked } = request;
+        let layer = atlas.layer(class, size);
+        let key =
+            Key { owner, class, size, asked, goal: Goal::nearest(layer, *starts.first().unwrap_or(&asked), asked) };
+        let shared = self.index.keys.range((key, RouteId(0))..=(key, RouteId(u32::MAX))).next().map(|&(_, id)| id);
+        let id = shared.unwrap_or_else(|| self.insert(Route::new(key, priority)));
+        self.update(id, priority, |route| {
+            route.plan.users = route.plan.users.saturating_add(1);
+            route.plan.priority = route.plan.priority.min(priority);
+            starts.iter().filter_map(|&start| layer.node_of(start)).for_each(|node| route.want(layer, node));
+        });
+        id
+    }
+
+    fn insert(&mut self, route: Route) -> RouteId {
+        let id = self.index.free.pop_first().unwrap_or_else(|| {
+            self.slots.push(None);
+            RouteId(self.slots.len() as u32 - 1)
+        });
+        self.index.add(id, &route);
+        self.slots[id.0 as usize] = Some(route);
+        id
+    }
+
+    pub(crate) fn retain(&mut self, id: RouteId) {
+        self.update(id, Priority::Refresh, |route| route.plan.users = route.plan.users.saturating_add(1));
+    }
+
+    pub(crate) fn release(&mut self, id: RouteId) {
+        if self.get(id).is_some_and(|route| route.plan.users > 1) {
+            self.update(id, Priority::Refresh, |route| route.plan.users -= 1);
+        } else if let Some(route) = self.slots.get_mut(id.0 as usize).and_then(Option::take) {
+            self.index.remove(id, &route);
+            self.index.free.insert(id);
+            while self.slots.pop_if(|slot| slot.is_none()).is_some() {
+                self.index.free.pop_last();
+            }
+        }
+    }
+
+    pub(crate) fn want(&mut self, atlas: &Atlas, id: RouteId, position: Vec2) {
+        let Some(route) = self.get(id) else { return };
+        let layer = layer_of(atlas, route);
+        if let Some(node) = layer.node_of(position).filter(|&node| route.lacks(layer, node)) {
+            self.update(id, route.plan.priority, |route| route.want(layer, node));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn guide(&self, atlas: &Atlas, id: RouteId, position: Vec2) -> Guidance {
+        self.get(id).map_or(Guidance::NoWay, |route| route.guide(layer_of(atlas, route), position))
+    }
+
+    #[inline]
+    pub(crate) fn goal(&self, id: RouteId) -> Option<Goal> {
+        self.get(id)?.plan.key.goal
+    }
+
+    pub(crate) fn contains(&self, id: RouteId) -> bool {
+        self.get(id).is_some()
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.index.keys.len()
+    }
+
+    pub(crate) fn waiting(&self) -> usize {
+        self.index.queue.len()
+    }
+
+    /// Gives the owners who have work equal shares in turn, until the budget or the work runs out.
+    pub(crate) fn advance(&mut self, atlas: &Atlas, budget_steps: u32) -> u32 {
+        self.counters.tick = self.counters.tick.wrapping_add(1);
+        let (tick, mut spent) = (self.counters.tick, 0u32);
+        let owners =
+            std::iter::successors(self.index.next_from(0), |(owner, _)| self.index.next_from(owner.checked_add(1)?));
+        let share = (budget_steps / owners.count().max(1) as u32).max(MIN_SHARE_STEPS);
+        while spent < budget_steps
+            && let Some((owner, _)) = self.index.next_from(self.counters.turn).or_else(|| self.index.next_from(0))
+        {
+            let until = spent.saturating_add(share).min(budget_steps);
+            while spent < until
+                && let Some((_, id)) = self.index.next_from(owner).filter(|next| next.0 == owner)
+            {
+                let work = |route: &mut Route| route.work(layer_of(atlas, route), until - spent, tick);
+                spent = spent.saturating_add(self.update(id, Priority::Refresh, work).unwrap_or(1));
+            }
+            self.counters.turn = owner.wrapping_add(1);
+        }
+        self.tidy();
+        spent
+    }
+
+    /// Bounds the memory that tiles and searches take.
+    fn tidy(&mut self) {
+        let tick = self.counters.tick;
+        for id in (tick % SWEEP_TICKS..self.slots.len() as u32).step_by(SWEEP_TICKS as usize).map(RouteId) {
+            if self.get(id).is_some_and(|route| route.has_expired_tiles(tick)) {
+                self.update(id, Priority::Refresh, |route| route.drop_expired_tiles(tick));
+            }
+        }
+        if self.index.labels > MAX_LABELS {
+            let idle = self.iter().filter(|(_, route)| !route.has_work() && route.label_count() > 0);
+            let mut idle: Vec<_> = idle.map(|(id, route)| (tick.wrapping_sub(route.plan.worked_tick), id)).collect();
+            idle.sort_unstable();
+            while self.index.labels > MAX_LABELS / 8 * 7
+                && let Some((_, id)) = idle.pop()
+            {
+                self.update(id, Priority::Refresh, Route::forget);
+            }
+        }
+    }
+
+    pub(crate) fn follow(&mut self, layer: &Layer, class: Class, size: Size, repair: &Repair) {
+        let on_layer = self.iter().filter(|(_, route)| (route.plan.key.class, route.plan.key.size) == (class, size));
+        for id in on_layer.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.update(id, Priority::Refresh, |route| route.follow(layer, repair));
+        }
+    }
+
+    pub(crate) fn digest(&self) -> u64 {
+        digest_of(&(self.counters, self.index.digest))
+    }
+
+    pub(crate) fn save(&self) -> SavedRoutes {
+        let plans = self.slots.iter().map(|slot| slot.as_ref().map(|route| route.plan.clone())).collect();
+        SavedRoutes { counters: self.counters, plans }
+    }
+
+    pub(crate) fn restored(saved: SavedRoutes, atlas: &Atlas) -> Result<Self, NavError> {
+        ensure(saved.plans.last().is_none_or(Option::is_some), "the list of routes ends in a gap")?;
+        let mut routes = Self { counters: saved.counters, ..Self::default() };
+        for (plan, id) in saved.plans.into_iter().zip((0..).map(RouteId)) {
+            let Some(plan) = plan else {
+                routes.index.free.insert(id);
+                routes.slots.push(None);
+                continue;
+            };
+            let Key { class, size, .. } = plan.key;
+            ensure(usize::from(class.0) < atlas.original.classes.len(), "a route has an unknown movement class")?;
+            let route = Route::restored(plan, atlas.layer(class, size))?;
+            routes.index.add(id, &route);
+            routes.slots.push(Some(route));
+        }
+        Ok(routes)
+    }
+}

@@ -1,0 +1,80 @@
+//! One cluster of a flow field.
+
+use bincode::{Decode, Encode};
+use serde::Serialize;
+
+use crate::error::ensure;
+use crate::layer::cluster::{self, AREA};
+use crate::{Cell, NavError, Rect};
+
+/// What a field says at one node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(crate) enum Sign {
+    /// The search has not come this far.
+    Unknown,
+    /// The node is closed, or cut off from the goal.
+    NoWay,
+    /// Walk straight at this node, from which the goal is `rest_cells` away.
+    Towards { x: u16, y: u16, rest_cells: u16 },
+}
+
+/// The signs of one cluster. Many nodes share each.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(crate) struct Tile {
+    signs: Vec<Sign>,
+    /// Each node's place in `signs`. Empty if there is only one.
+    choices: Vec<u8>,
+}
+
+impl Tile {
+    pub(crate) fn new(all: &[Sign; AREA]) -> Self {
+        let mut signs = Vec::new();
+        let mut choose = |sign: &Sign| {
+            signs.iter().rposition(|known| known == sign).unwrap_or_else(|| {
+                signs.push(*sign);
+                signs.len() - 1
+            }) as u8
+        };
+        let choices = all.iter().map(&mut choose).collect();
+        Self { choices: if signs.len() > 1 { choices } else { Vec::new() }, signs }
+    }
+
+    #[inline]
+    pub(crate) fn sign(&self, node: Cell) -> Sign {
+        self.signs[self.choices.get(usize::from(cluster::local(node))).map_or(0, |&choice| choice.into())]
+    }
+
+    /// Whether a line from the tile at `corner` to one of its targets might cross `area`.
+    pub(crate) fn looks_across(&self, corner: Cell, area: Rect) -> bool {
+        let own = cluster::rect_at(corner);
+        let span = |target: Cell| own.union(Rect::spanning(target, target));
+        own.overlaps(area)
+            || self.signs.iter().filter_map(|sign| sign.target()).any(|target| span(target).overlaps(area))
+    }
+
+    /// Whether the tile at `corner` says that there is no way from a node that has one.
+    pub(crate) fn wrongly_refuses(&self, corner: Cell, has_way: impl Fn(Cell) -> bool) -> bool {
+        let mut nodes = cluster::rect_at(corner).cells();
+        self.signs.contains(&Sign::NoWay) && nodes.any(|node| self.sign(node) == Sign::NoWay && has_way(node))
+    }
+
+    pub(crate) fn check(&self, bounds: Rect) -> Result<(), NavError> {
+        let chosen =
+            self.choices.len() == AREA && self.choices.iter().all(|&choice| usize::from(choice) < self.signs.len());
+        ensure(chosen || (self.choices.is_empty() && self.signs.len() == 1), "a tile is misshapen")?;
+        ensure(
+            self.signs.iter().filter_map(|sign| sign.target()).all(|node| bounds.contains(node)),
+            "a tile points off the map",
+        )
+    }
+}
+
+impl Sign {
+    #[inline]
+    pub(crate) fn target(self) -> Option<Cell> {
+        match self {
+            Self::Towards { x, y, .. } => Some(Cell::new(x.into(), y.into())),
+            Self::Unknown | Self::NoWay => None,
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Searches for a way between two nodes.
+
+mod exact;
+pub(crate) mod gates;
+mod path;
+mod smooth;

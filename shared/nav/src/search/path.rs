@@ -1,0 +1,31 @@
+//! A whole path from the hierarchy.
+
+use super::gates::GateSearch;
+use super::smooth::smooth;
+use crate::{Cell, Layer, Rect};
+
+/// On a path with fewer nodes than this, a detour through a gate would show, so it is searched again exactly.
+const SHORT_PATH: usize = 24;
+
+impl Layer {
+    /// A path that is nearly the cheapest, found through the hierarchy, with both ends. `None` if there is no way.
+    pub fn path(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
+        if !self.connects(start, goal) {
+            return None;
+        }
+        let mut labels = Vec::with_capacity(512);
+        let mut search = GateSearch::resume(self, goal, &mut labels);
+        search.reach(start);
+        let mut path = Vec::with_capacity(2 * start.steps_to(goal) as usize + 1);
+        path.push(start);
+        search.walk(start, search.best_from(start)?.1, |node, _| {
+            path.push(node);
+            true
+        });
+        if path.len() < SHORT_PATH {
+            let area = path.iter().fold(Rect::default(), |area, &node| area.union(Rect::spanning(node, node)));
+            return self.search_within(area.grown(4).intersection(self.bounds()), start, goal, self.least_cost);
+        }
+        Some(smooth(self, path))
+    }
+}
