@@ -24,6 +24,19 @@ impl Output {
         if self.json { write_line(&serde_json::to_string(value)?) } else { self.say(text) }
     }
 
+    /// Like [`emit`](Self::emit), for work that must go on, and give its exit status, when nobody reads any more.
+    pub(crate) fn announce(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+        match self.emit(value, text) {
+            Err(Failure::OutputClosed) => Ok(()),
+            result => result,
+        }
+    }
+
+    /// Like [`announce`](Self::announce), for what people are told in another way.
+    pub(crate) fn announce_json(self, value: &impl Serialize) -> Result<(), Failure> {
+        if self.json { self.announce(value, "") } else { Ok(()) }
+    }
+
     /// Prints a line that is only for people: nothing under `--json`.
     pub(crate) fn say(self, text: impl Display) -> Result<(), Failure> {
         if self.json { Ok(()) } else { write_line(&printable(&text.to_string())) }

@@ -1,6 +1,10 @@
 //! The subcommands. Each has a file with its `Args` and its `run`, and three lines here.
 
-mod check;
+mod bot;
+mod demo;
+mod serve;
+mod soak;
+mod verify;
 
 use phalanx_lockstep::Game;
 
@@ -17,13 +21,28 @@ pub(crate) struct Context {
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
-    Check(check::Args),
+    Demo(demo::Args),
+    Serve(serve::Args),
+    Bot(bot::Args),
+    Verify(verify::Args),
+    Soak(soak::Args),
 }
 
 impl Command {
     pub(crate) fn run<G: Game>(self, game: G, context: &Context) -> Result<(), Failure> {
         match self {
-            Self::Check(args) => check::run(game, args, context),
+            Self::Demo(args) => demo::run(game, args, context),
+            Self::Serve(args) => serve::run(game, args, context),
+            Self::Bot(args) => bot::run(game, args, context),
+            Self::Verify(args) => verify::run(game, args, context),
+            Self::Soak(args) => soak::run(game, args, context),
         }
+    }
+}
+
+/// Adds the fields of a value that serialises as an object to a line of JSON.
+fn add_fields(line: &mut serde_json::Value, more: &impl serde::Serialize) {
+    if let (Some(line), serde_json::Value::Object(more)) = (line.as_object_mut(), serde_json::json!(more)) {
+        line.extend(more);
     }
 }

@@ -1,0 +1,53 @@
+//! What a client is started with.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_protocol::{JoinUrl, SeatToken};
+use quinn::AsyncUdpSocket;
+
+/// The settings of a [`Client`](crate::Client).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClientConfig {
+    /// The match to join.
+    pub url: JoinUrl,
+    /// The player's name. By default, the host makes one from the seat's number.
+    pub name: String,
+    /// The [token](crate::Client::token) of an earlier client, to take over its seat. By default, a random one.
+    pub token: Option<SeatToken>,
+    /// How long to try for the first connection. By default, 10 s.
+    pub connect_timeout: Duration,
+    /// How long to try after losing a connection. By default, 60 s.
+    pub reconnect_timeout: Duration,
+    /// What to send through. By default, the system's UDP.
+    pub socket: Socket,
+}
+
+impl ClientConfig {
+    /// The defaults.
+    pub fn new(url: JoinUrl) -> Self {
+        Self {
+            url,
+            name: String::new(),
+            token: None,
+            connect_timeout: Duration::from_secs(10),
+            reconnect_timeout: Duration::from_secs(60),
+            socket: Socket::Udp,
+        }
+    }
+}
+
+/// The socket that a client sends through.
+#[derive(Clone, Debug)]
+pub enum Socket {
+    /// The system's.
+    Udp,
+    /// One of a simulated network.
+    Simulated {
+        /// The socket.
+        socket: Arc<dyn AsyncUdpSocket>,
+        /// The seed of QUIC's random choices, so that a run can be repeated.
+        seed: [u8; 32],
+    },
+}

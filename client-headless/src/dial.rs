@@ -1,0 +1,123 @@
+//! Making connections to one host.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_protocol::JoinUrl;
+use phalanx_protocol::limits::{IDLE_TIMEOUT, INITIAL_RTT, KEEP_ALIVE};
+use quinn::crypto::rustls::QuicClientConfig;
+use quinn::{Connection, Endpoint, EndpointConfig, TokioRuntime, TransportConfig};
+use tokio::net::lookup_host;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
+
+use crate::pin::Pin;
+use crate::{ClientError, Socket};
+
+/// QUIC doubles its wait at every try, so a fresh handshake is the quick way to find a host that has come back.
+const DIAL_INTERVAL: Duration = Duration::from_secs(1);
+const RECEIVE_WINDOW_BYTES: u32 = 4 << 20;
+const DATAGRAM_RECEIVE_BYTES: usize = 256 << 10;
+/// Each datagram repeats the ones before it, so a long queue would hold nothing but stale copies.
+const DATAGRAM_SEND_BYTES: usize = 4 << 10;
+const FAREWELL: Duration = Duration::from_millis(200);
+
+pub(crate) struct Dialer {
+    url: JoinUrl,
+    socket: Socket,
+    pin: Arc<Pin>,
+    config: quinn::ClientConfig,
+    /// For IPv4 and for IPv6, once they are needed.
+    endpoints: [Option<Endpoint>; 2],
+    attempts: usize,
+}
+
+impl Dialer {
+    pub(crate) fn new(url: JoinUrl, socket: Socket) -> Result<Self, ClientError> {
+        let (pin, tls) = Pin::with_tls(url.fingerprint).map_err(ClientError::system("set up TLS"))?;
+        let tls = QuicClientConfig::try_from(tls).map_err(ClientError::system("set up TLS"))?;
+        let mut transport = TransportConfig::default();
+        transport
+            .max_concurrent_bidi_streams(0u8.into())
+            .max_concurrent_uni_streams(0u8.into())
+            .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
+            .receive_window(RECEIVE_WINDOW_BYTES.into())
+            .datagram_receive_buffer_size(Some(DATAGRAM_RECEIVE_BYTES))
+            .datagram_send_buffer_size(DATAGRAM_SEND_BYTES)
+            .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
+            .keep_alive_interval(Some(KEEP_ALIVE))
+            .initial_rtt(INITIAL_RTT)
+            .mtu_discovery_config(None);
+        let mut config = quinn::ClientConfig::new(Arc::new(tls));
+        config.transport_config(Arc::new(transport));
+        Ok(Self { url, socket, pin, config, endpoints: [None, None], attempts: 0 })
+    }
+
+    /// Tries the host's addresses in turn until one answers. Earlier tries go on beside later ones.
+    pub(crate) async fn dial(&mut self, deadline: Instant) -> Result<Connection, ClientError> {
+        let mut handshakes = JoinSet::new();
+        let mut cause = "no answer".to_owned();
+        while Instant::now() < deadline {
+            let next_try = deadline.min(Instant::now() + DIAL_INTERVAL);
+            match timeout_at(deadline, self.begin()).await {
+                Ok(Ok(connecting)) => drop(handshakes.spawn(connecting)),
+                Ok(Err(error)) => cause = error.to_string(),
+                Err(_) => cause = "looking up its name took too long".to_owned(),
+            }
+            while let Ok(Some(Ok(handshake))) = timeout_at(next_try, handshakes.join_next()).await {
+                match (handshake, self.pin.refusal()) {
+                    (Ok(connection), _) => return Ok(connection),
+                    (Err(_), Some(refusal)) => return Err(refusal),
+                    (Err(quinn::ConnectionError::TimedOut), None) => {}
+                    (Err(error), None) => cause = error.to_string(),
+                }
+            }
+            sleep_until(next_try).await;
+        }
+        Err(self.unreachable(cause))
+    }
+
+    pub(crate) fn unreachable(&self, cause: String) -> ClientError {
+        ClientError::Unreachable { address: self.url.authority(), cause }
+    }
+
+    /// Gives closed connections a moment to tell the host.
+    pub(crate) async fn hang_up(&self) {
+        for endpoint in self.endpoints.iter().flatten() {
+            endpoint.close(0u8.into(), b"");
+            // If the word doesn't get there, the host finds out by its own timeout.
+            let _ = timeout(FAREWELL, endpoint.wait_idle()).await;
+        }
+    }
+
+    async fn begin(&mut self) -> io::Result<quinn::Connecting> {
+        let addresses: Vec<SocketAddr> = lookup_host((self.url.host.as_str(), self.url.port)).await?.collect();
+        let address = self.attempts.checked_rem(addresses.len()).map(|at| addresses[at]);
+        let address = address.ok_or_else(|| io::Error::other("its name has no address"))?;
+        self.attempts += 1;
+        let endpoint = match &mut self.endpoints[usize::from(address.is_ipv6())] {
+            Some(endpoint) => endpoint,
+            slot => slot.insert(bind(&self.socket, address.ip())?),
+        };
+        endpoint.connect_with(self.config.clone(), address, "phalanx").map_err(io::Error::other)
+    }
+}
+
+fn bind(socket: &Socket, remote: IpAddr) -> io::Result<Endpoint> {
+    let mut config = EndpointConfig::default();
+    let runtime = Arc::new(TokioRuntime);
+    if let Socket::Simulated { socket, seed } = socket {
+        config.rng_seed(Some(*seed));
+        return Endpoint::new_with_abstract_socket(config, None, Arc::clone(socket), runtime);
+    }
+    // A match on this machine opens no port to the outside.
+    let local: IpAddr = match (remote, remote.is_loopback()) {
+        (IpAddr::V4(_), true) => Ipv4Addr::LOCALHOST.into(),
+        (IpAddr::V4(_), false) => Ipv4Addr::UNSPECIFIED.into(),
+        (IpAddr::V6(_), true) => Ipv6Addr::LOCALHOST.into(),
+        (IpAddr::V6(_), false) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    Endpoint::new(config, None, UdpSocket::bind((local, 0))?, runtime)
+}

@@ -1,0 +1,55 @@
+//! What can go wrong for a client.
+
+use phalanx_lockstep::codec::DecodeError;
+use phalanx_lockstep::{GameError, Panicked};
+use phalanx_protocol::{Dismissal, Fingerprint, Violation};
+
+/// Why a client can't go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClientError {
+    /// No connection could be made in time.
+    #[error("cannot reach a host at {address}: {cause}")]
+    Unreachable {
+        /// `HOST:PORT`.
+        address: String,
+        /// What was last seen.
+        cause: String,
+    },
+    /// The host that answered is not the one in the URL.
+    #[error("refusing the host: its fingerprint is {found}, and the URL's fingerprint is {expected}")]
+    Impostor {
+        /// The URL's.
+        expected: Fingerprint,
+        /// The host's, or a word on why it has none.
+        found: String,
+    },
+    /// The host closed the connection for good.
+    #[error("the host turned us away: {0}")]
+    Dismissed(#[from] Dismissal),
+    /// The host broke the protocol.
+    #[error("the host made a {0}")]
+    Violation(#[from] Violation),
+    /// A setup or a snapshot can't be unpacked.
+    #[error("cannot read what the host sent: {0}")]
+    Unreadable(#[from] DecodeError),
+    /// The game does not accept the host's setup or snapshot.
+    #[error("cannot play the host's match: {0}")]
+    Game(#[from] GameError),
+    /// Our simulation panicked.
+    #[error(transparent)]
+    Panicked(#[from] Panicked),
+    /// The client was polled after an error.
+    #[error("the client has stopped")]
+    Stopped,
+    /// The system refused a socket, a thread or the like.
+    #[error("cannot {0}: {1}")]
+    System(&'static str, String),
+}
+
+impl ClientError {
+    /// For `map_err`.
+    pub(crate) fn system<E: ToString>(action: &'static str) -> impl FnOnce(E) -> Self {
+        move |cause| Self::System(action, cause.to_string())
+    }
+}

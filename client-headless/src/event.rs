@@ -1,0 +1,54 @@
+//! What a client tells its game loop.
+
+use phalanx_lockstep::{MatchEnd, PlayerId, StateHash, Tick};
+use phalanx_protocol::CommandId;
+
+/// What [`Client::poll`](crate::Client::poll) came to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The host gave us this seat, and the simulation is ready. Until the match starts, a reconnect may change it.
+    Joined(PlayerId),
+    /// The match is running, with us in this seat. Commands can be submitted from now on.
+    Started(PlayerId),
+    /// The simulation has taken a step, and is at this tick.
+    Stepped(Tick),
+    /// We were too far behind, and the simulation has jumped to this tick.
+    Restored(Tick),
+    /// The game refused one of our commands.
+    Refused {
+        /// What [`Client::submit`](crate::Client::submit) returned for it.
+        command: CommandId,
+        /// Why.
+        reason: String,
+    },
+    /// Our state first differed from the host's at this tick. The host's stands.
+    Desynced(Tick),
+    /// The connection was lost, and another is being made. Commands are kept for it.
+    Disconnected,
+    /// The connection is back.
+    Reconnected,
+    /// The match is over. No event follows.
+    Ended(Summary),
+}
+
+/// A match that has ended, as one client saw it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    /// Our seat.
+    pub player: PlayerId,
+    /// The host's word on the match.
+    pub end: MatchEnd,
+    /// The tick that our own simulation reached.
+    pub ticks: Tick,
+    /// The hash of our own simulation.
+    pub hash: StateHash,
+    /// How many of our commands were applied.
+    pub commands: u64,
+    /// How many of our commands were refused. Those still on their way at the end are in neither count.
+    pub refused: u64,
+    /// How often our state parted from the host's.
+    pub desyncs: u32,
+    /// How often the connection was made again.
+    pub reconnects: u32,
+}

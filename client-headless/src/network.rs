@@ -1,0 +1,151 @@
+//! The task that keeps a session connected, whatever the game loop is doing.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use phalanx_protocol::limits::MAX_HOST_FRAME_BYTES;
+use phalanx_protocol::{ClientSession, Dismissal, FrameReader, Transmit, Violation};
+use quinn::{Connection, ConnectionError};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep};
+use tracing::debug;
+
+use crate::dial::Dialer;
+use crate::{ClientConfig, ClientError};
+
+/// Keeps a host that accepts connections and drops them from being dialled in a tight loop.
+const REDIAL_PAUSE: Duration = Duration::from_millis(50);
+
+/// What the game loop and the network task both hold.
+#[derive(Debug)]
+pub(crate) struct Shared {
+    state: Mutex<State>,
+    /// Wakes the network task: the session may have something to send.
+    pub(crate) outgoing: Notify,
+    /// Wakes the game loop: the session may have an event.
+    pub(crate) incoming: Notify,
+    /// Ends the network task: the client has been dropped.
+    pub(crate) dropped: Notify,
+}
+
+#[derive(Debug)]
+pub(crate) struct State {
+    pub(crate) session: ClientSession,
+    /// How the network task ended, once it has.
+    pub(crate) result: Option<Result<(), ClientError>>,
+}
+
+impl Shared {
+    pub(crate) fn new(session: ClientSession) -> Arc<Self> {
+        let state = Mutex::new(State { session, result: None });
+        Arc::new(Self { state, outgoing: Notify::new(), incoming: Notify::new(), dropped: Notify::new() })
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Runs until the match is over, the client is dropped, or the host can't be had.
+pub(crate) async fn run(shared: Arc<Shared>, config: ClientConfig) {
+    let result = async {
+        let mut dialer = Dialer::new(config.url.clone(), config.socket.clone())?;
+        let result = tokio::select! {
+            biased;
+            () = shared.dropped.notified() => Ok(()),
+            result = stay_connected(&shared, &mut dialer, &config) => result,
+        };
+        dialer.hang_up().await;
+        result
+    };
+    let result = result.await;
+    shared.lock().result = Some(result);
+    shared.incoming.notify_one();
+}
+
+async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientConfig) -> Result<(), ClientError> {
+    let mut deadline = Instant::now() + config.connect_timeout;
+    loop {
+        let connection = dialer.dial(deadline).await?;
+        shared.lock().session.handle_connected();
+        converse(shared, &connection).await?;
+        {
+            let session = &mut shared.lock().session;
+            if session.has_ended() {
+                return Ok(());
+            }
+            if session.is_seated() {
+                deadline = Instant::now() + config.reconnect_timeout;
+            }
+            session.handle_disconnected();
+        }
+        shared.incoming.notify_one();
+        let cause = match connection.close_reason() {
+            Some(ConnectionError::ApplicationClosed(close)) => {
+                match Dismissal::from_close(close.error_code.into_inner(), &close.reason) {
+                    dismissal if dismissal.is_temporary() => dismissal.reason,
+                    dismissal => return Err(dismissal.into()),
+                }
+            }
+            Some(error) => phalanx_lockstep::text::printable(&error.to_string()),
+            None => "the stream was closed".to_owned(),
+        };
+        debug!("lost the connection: {cause}");
+        drop(connection);
+        sleep(REDIAL_PAUSE).await;
+        if Instant::now() >= deadline {
+            return Err(dialer.unreachable(cause));
+        }
+    }
+}
+
+/// Carries bytes both ways until the connection is lost, or the session is done with it.
+async fn converse(shared: &Shared, connection: &Connection) -> Result<(), Violation> {
+    let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(()) };
+    let mut reader = FrameReader::default();
+    let mut unsent = VecDeque::new();
+    let mut timer = std::pin::pin!(sleep(Duration::ZERO));
+    loop {
+        let timeout = {
+            let session = &mut shared.lock().session;
+            if session.is_done() {
+                return Ok(());
+            }
+            while let Some(transmit) = session.poll_transmit(Instant::now().into_std()) {
+                match transmit {
+                    Transmit::Stream(frame) => unsent.push_back(frame),
+                    // A datagram that can't be sent is as good as lost, which the protocol expects.
+                    Transmit::Datagram(datagram) => drop(connection.send_datagram(datagram)),
+                }
+            }
+            session.next_timeout().map(Instant::from_std)
+        };
+        if let Some(deadline) = timeout.filter(|&deadline| deadline != timer.deadline()) {
+            timer.as_mut().reset(deadline);
+        }
+        let has_unsent = !unsent.is_empty();
+        tokio::select! {
+            biased;
+            written = send.write_chunks(unsent.make_contiguous()), if has_unsent => {
+                let Ok(written) = written else { return Ok(()) };
+                unsent.drain(..written.chunks);
+            }
+            chunk = receive.read_chunk(usize::MAX, true) => {
+                let Ok(Some(chunk)) = chunk else { return Ok(()) };
+                reader.push(&chunk.bytes);
+                while let Some(frame) = reader.next_frame(MAX_HOST_FRAME_BYTES)? {
+                    shared.lock().session.handle_frame(&frame)?;
+                    shared.incoming.notify_one();
+                }
+            }
+            datagram = connection.read_datagram() => {
+                let Ok(datagram) = datagram else { return Ok(()) };
+                shared.lock().session.handle_datagram(&datagram)?;
+                shared.incoming.notify_one();
+            }
+            () = shared.outgoing.notified() => {}
+            () = &mut timer, if timeout.is_some() => {}
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Simulating a replay again, and holding it to its hashes.
+
+use std::fmt;
+use std::io::BufRead;
+
+use phalanx_lockstep::{
+    Conclusion, Game, GameError, MatchEnd, Panicked, Refusal, Simulation, StateHash, Tick, Turn, guard,
+};
+
+use crate::{Bookmark, Header, ReadError, Reader, Record};
+
+/// A replay that is whole, intact and true to its hashes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verified {
+    /// What was played, and by whom.
+    pub header: Header,
+    /// How it ended.
+    pub end: MatchEnd,
+}
+
+/// A replay that did not verify, and how far it held.
+#[derive(Debug, thiserror::Error)]
+pub struct Rejected {
+    /// The last tick whose hash was confirmed.
+    pub held_to: Option<Tick>,
+    /// What went wrong after that.
+    pub fault: Fault,
+}
+
+/// What can be wrong with a replay.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The file itself.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// The game does not accept the setup.
+    #[error(transparent)]
+    Game(#[from] GameError),
+    /// The game panicked.
+    #[error(transparent)]
+    Panicked(#[from] Panicked),
+    /// The simulation reached another state than the recorded one.
+    #[error("the state at tick {tick} has hash {simulated}, but the replay says {recorded}")]
+    Diverged {
+        /// The first tick that differs.
+        tick: Tick,
+        /// The replay's hash.
+        recorded: StateHash,
+        /// Ours.
+        simulated: StateHash,
+    },
+    /// The replay ends at another tick, or with another result, than the simulation.
+    #[error("the replay's end disagrees with the simulation at tick {0}")]
+    WrongEnd(Tick),
+}
+
+impl Rejected {
+    /// The first tick that differs, or else the last one that held.
+    pub fn tick(&self) -> Option<Tick> {
+        match self.fault {
+            Fault::Diverged { tick, .. } | Fault::WrongEnd(tick) => Some(tick),
+            _ => self.held_to,
+        }
+    }
+
+    /// Whether the replay is known to be bad. If not, this program could not judge it.
+    pub fn is_conclusive(&self) -> bool {
+        match &self.fault {
+            Fault::Read(error) => matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. }),
+            Fault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
+            _ => true,
+        }
+    }
+}
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fault.fmt(f)?;
+        self.held_to.map_or(Ok(()), |tick| write!(f, "; it holds up to tick {tick}"))
+    }
+}
+
+/// Simulates a whole replay again, and compares every tick's hash and the result.
+pub fn verify<G: Game>(game: &G, source: impl BufRead) -> Result<Verified, Rejected> {
+    let (mut playback, header) = Playback::new(game, source)?;
+    loop {
+        if let Step::End(end) = playback.step()? {
+            return Ok(Verified { header, end });
+        }
+    }
+}
+
+/// What [`Playback::step`] came to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// This turn was applied.
+    Turn {
+        /// What the players did.
+        turn: Turn,
+        /// What the game refused of it.
+        refusals: Vec<Refusal>,
+        /// The hash of the state after it.
+        hash: StateHash,
+    },
+    /// The replay is over, and all of it held.
+    End(MatchEnd),
+}
+
+/// A replay being simulated, a turn at a time. It is not to be stepped again after an end or a rejection.
+pub struct Playback<S, R> {
+    reader: Reader<R>,
+    sim: S,
+    hash: StateHash,
+    held_to: Option<Tick>,
+    /// The record after the turn that was last applied, or the error in its place.
+    ahead: Option<Result<Option<Record>, ReadError>>,
+}
+
+impl<S: Simulation, R: BufRead> Playback<S, R> {
+    /// Reads the header, and creates the match at tick 0.
+    pub fn new<G: Game<Sim = S>>(game: &G, source: R) -> Result<(Self, Header), Rejected> {
+        let start = || -> Result<_, Fault> {
+            let (reader, header) = Reader::new(source)?;
+            header.setup.check(game.name(), game.version())?;
+            let sim = guard(|| game.create(&header.setup))??;
+            let hash = guard(|| sim.hash())?;
+            Ok((Self { reader, sim, hash, held_to: None, ahead: None }, header))
+        };
+        start().map_err(|fault| Rejected { held_to: None, fault })
+    }
+
+    /// Checks the current state against the replay, and applies the next turn.
+    pub fn step(&mut self) -> Result<Step, Rejected> {
+        let stepped = guard(|| self.try_step()).unwrap_or_else(|panicked| Err(panicked.into()));
+        stepped.map_err(|fault| Rejected { held_to: self.held_to, fault })
+    }
+
+    /// The match as far as it has been played.
+    pub fn sim(&self) -> &S {
+        &self.sim
+    }
+
+    /// The match, and the place in the file after its last whole record. For going on with one that is cut short.
+    pub fn into_parts(self) -> (S, Bookmark) {
+        (self.sim, self.reader.bookmark())
+    }
+
+    fn try_step(&mut self) -> Result<Step, Fault> {
+        let tick = self.sim.tick();
+        let turn = match self.ahead.take().unwrap_or_else(|| self.read())? {
+            Some(Record::Turn { hash, turn }) => self.confirm(hash).map(|()| turn)?,
+            Some(Record::End(end)) => return self.finish(end),
+            _ => return Err(Fault::WrongEnd(tick)),
+        };
+        if self.sim.outcome().is_some() {
+            return Err(Fault::WrongEnd(tick));
+        }
+        match self.read() {
+            // The turn that made the host's simulation panic is on record, but was never completed.
+            Ok(Some(Record::End(end))) if end.ticks == tick && matches!(end.conclusion, Conclusion::Aborted(_)) => {
+                return self.finish(end);
+            }
+            ahead => self.ahead = Some(ahead),
+        }
+        let refusals = self.sim.step(&turn);
+        self.hash = self.sim.hash();
+        Ok(Step::Turn { turn, refusals, hash: self.hash })
+    }
+
+    fn finish(&mut self, end: MatchEnd) -> Result<Step, Fault> {
+        let tick = self.sim.tick();
+        if end.ticks != tick {
+            return Err(Fault::WrongEnd(tick));
+        }
+        self.confirm(end.hash)?;
+        let recorded = match &end.conclusion {
+            Conclusion::Decided(outcome) => Some(outcome),
+            Conclusion::Aborted(_) => None,
+        };
+        if recorded != self.sim.outcome().as_ref() {
+            return Err(Fault::WrongEnd(tick));
+        }
+        self.read()?;
+        Ok(Step::End(end))
+    }
+
+    fn confirm(&mut self, recorded: StateHash) -> Result<(), Fault> {
+        let tick = self.sim.tick();
+        if recorded != self.hash {
+            return Err(Fault::Diverged { tick, recorded, simulated: self.hash });
+        }
+        self.held_to = Some(tick);
+        Ok(())
+    }
+
+    /// The next record that concerns the simulation.
+    fn read(&mut self) -> Result<Option<Record>, ReadError> {
+        loop {
+            match self.reader.next_record()? {
+                Some(Record::Note(_)) => {}
+                record => return Ok(record),
+            }
+        }
+    }
+}

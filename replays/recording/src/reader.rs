@@ -1,0 +1,192 @@
+//! Reading a replay, a record at a time.
+
+use std::io::{self, BufRead, ErrorKind, Read};
+
+use phalanx_lockstep::codec::{self, DecodeError};
+use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TICKS, MAX_TURN_BYTES};
+use phalanx_lockstep::{Input, StateHash, Turn};
+
+use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
+use crate::record::StoredHeader;
+use crate::{FORMAT_VERSION, Header, Record};
+
+/// Why a replay could not be read to its end.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The system failed to read it.
+    #[error("cannot read it: {0}")]
+    Io(io::Error),
+    /// It does not start as a replay does.
+    #[error("it is not a Phalanx replay")]
+    NotAReplay,
+    /// It is intact, but in another version of the format.
+    #[error("it has replay format {0}, and this program reads format {FORMAT_VERSION}")]
+    OtherFormat(u16),
+    /// It is intact, but needs a kind of record that came after this program.
+    #[error("the record at byte {offset_bytes} is of kind {kind}, which needs a newer program")]
+    UnknownKind {
+        /// Where the record starts.
+        offset_bytes: u64,
+        /// Its first byte.
+        kind: u8,
+    },
+    /// It stops before its end record, as the journal of an unfinished match does.
+    #[error("it is cut short after byte {offset_bytes}")]
+    CutShort {
+        /// Where the last whole record ends.
+        offset_bytes: u64,
+    },
+    /// Its bytes are not the ones that were written.
+    #[error("it is damaged at byte {offset_bytes}: {cause}")]
+    Damaged {
+        /// Where the bad record starts.
+        offset_bytes: u64,
+        /// What is wrong with it.
+        cause: String,
+    },
+}
+
+/// Streams a replay's records, checking the hash chain. It holds one record in memory at a time.
+#[derive(Debug)]
+pub struct Reader<R> {
+    source: R,
+    at: Bookmark,
+    body: Vec<u8>,
+    players: usize,
+    ended: bool,
+}
+
+impl<R: BufRead> Reader<R> {
+    /// Reads as far as the header.
+    pub fn new(mut source: R) -> Result<(Self, Header), ReadError> {
+        read_magic(&mut source)?;
+        let mut reader = Self { source, at: Bookmark::start(), body: Vec::new(), players: 0, ended: false };
+        let (kind, after) = reader.read_frame()?;
+        if kind != Kind::HEADER {
+            return Err(reader.damaged("the first record is not a header"));
+        }
+        let mut body = reader.body.as_slice();
+        let version = codec::decode_next::<u16, 16>(&mut body).map_err(|error| reader.damaged(error))?;
+        if version != FORMAT_VERSION {
+            return Err(ReadError::OtherFormat(version));
+        }
+        let header = decode_header(body).map_err(|error| reader.damaged(error))?;
+        (reader.at, reader.players, reader.body) = (after, header.setup.players(), Vec::new());
+        Ok((reader, header))
+    }
+
+    /// The next record, or `None` after [`Record::End`]. Optional records of unknown kinds are skipped.
+    pub fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
+        while !self.ended {
+            let (kind, mut after) = self.read_frame()?;
+            let record = match kind {
+                Kind::TURN => {
+                    after.tick = after.tick.next();
+                    self.decode_turn()
+                }
+                Kind::NOTE => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::Note),
+                Kind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::End),
+                Kind::HEADER => return Err(self.damaged("a second header")),
+                _ if kind.is_optional() => {
+                    self.at = after;
+                    continue;
+                }
+                Kind(kind) => return Err(ReadError::UnknownKind { offset_bytes: self.at.offset_bytes, kind }),
+            };
+            let record = record.map_err(|error| self.damaged(error))?;
+            (self.at, self.ended) = (after, kind == Kind::END);
+            return Ok(Some(record));
+        }
+        let rest = self.source.fill_buf().map_err(ReadError::Io)?;
+        if rest.is_empty() { Ok(None) } else { Err(self.damaged("data follows the end record")) }
+    }
+
+    /// The place after the last record that was read whole and intact.
+    pub fn bookmark(&self) -> Bookmark {
+        self.at
+    }
+
+    fn decode_turn(&self) -> Result<Record, DecodeError> {
+        let (hash, inputs) = codec::decode::<([u8; 8], Vec<Input>), MAX_TURN_BYTES>(&self.body)?;
+        if self.at.tick.0 >= MAX_TICKS {
+            return Err(DecodeError::Malformed(format!("more than {MAX_TICKS} turns")));
+        }
+        if let Some(input) = inputs.iter().find(|input| input.player.index() >= self.players) {
+            return Err(DecodeError::Malformed(format!("an input of player {}, who has no seat", input.player)));
+        }
+        Ok(Record::Turn { hash: StateHash(u64::from_le_bytes(hash)), turn: Turn { tick: self.at.tick, inputs } })
+    }
+
+    /// Reads one record into `self.body`, and gives the place after it.
+    fn read_frame(&mut self) -> Result<(Kind, Bookmark), ReadError> {
+        let mut head = [0; 6];
+        self.read_exact(&mut head[..2])?;
+        let kind = Kind(head[0]);
+        let head_bytes = match head[1] {
+            0..=250 => 2,
+            251 => 4,
+            252 => 6,
+            _ => return Err(self.damaged("a record's length is malformed")),
+        };
+        self.read_exact(&mut head[2..head_bytes])?;
+        let length = codec::decode::<u64, 16>(&head[1..head_bytes]).map_err(|error| self.damaged(error))?;
+        if length > kind.max_body_bytes() as u64 {
+            return Err(self.damaged(format!("a record claims {length} bytes, over {}", kind.max_body_bytes())));
+        }
+
+        let mut link = self.at.next_link();
+        link.update(&head[..head_bytes]);
+        // Memory grows with the bytes that are there, not with those claimed, and not at all for unknown kinds.
+        let mut body = self.source.by_ref().take(length);
+        self.body.clear();
+        if matches!(kind, Kind::HEADER | Kind::TURN | Kind::END | Kind::NOTE) {
+            body.read_to_end(&mut self.body).map_err(ReadError::Io)?;
+            link.update(&self.body);
+        } else {
+            link.update_reader(body).map_err(ReadError::Io)?;
+        }
+
+        let chain: [u8; blake3::OUT_LEN] = link.finalize().into();
+        let check = &mut [0; blake3::OUT_LEN][..kind.check_bytes()];
+        self.read_exact(check)?;
+        if !chain.starts_with(check) {
+            return Err(self.damaged("the record does not match the hash chain"));
+        }
+        let offset_bytes = self.at.offset_bytes + length + (head_bytes + check.len()) as u64;
+        Ok((kind, Bookmark { offset_bytes, chain, tick: self.at.tick }))
+    }
+
+    fn read_exact(&mut self, bytes: &mut [u8]) -> Result<(), ReadError> {
+        self.source.read_exact(bytes).map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => ReadError::CutShort { offset_bytes: self.at.offset_bytes },
+            _ => ReadError::Io(error),
+        })
+    }
+
+    fn damaged(&self, cause: impl ToString) -> ReadError {
+        ReadError::Damaged { offset_bytes: self.at.offset_bytes, cause: cause.to_string() }
+    }
+}
+
+fn read_magic(source: &mut impl Read) -> Result<(), ReadError> {
+    let mut start = Vec::new();
+    source.take(MAGIC.len() as u64).read_to_end(&mut start).map_err(ReadError::Io)?;
+    let wrong_bytes = start.iter().zip(&MAGIC).filter(|(found, expected)| found != expected).count();
+    match (start.len(), wrong_bytes) {
+        (8, 0) => Ok(()),
+        (8, 1) => Err(ReadError::Damaged { offset_bytes: 0, cause: "a byte of the magic number is wrong".to_owned() }),
+        (1.., 0) => Err(ReadError::CutShort { offset_bytes: 0 }),
+        _ => Err(ReadError::NotAReplay),
+    }
+}
+
+fn decode_header(body: &[u8]) -> Result<Header, DecodeError> {
+    let StoredHeader { match_id, host_key, started_unix_s, seats, setup } =
+        codec::decode::<_, { 2 * MAX_SETUP_BYTES }>(body)?;
+    let setup = setup.to_setup()?;
+    if seats.len() != setup.players() {
+        return Err(DecodeError::Malformed(format!("{} seats for {} players", seats.len(), setup.players())));
+    }
+    Ok(Header { match_id, host_key, started_unix_s, seats, setup })
+}

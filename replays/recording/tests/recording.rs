@@ -1,0 +1,216 @@
+//! Writing, reading and verifying replays of the test game.
+
+use std::io::ErrorKind;
+
+use phalanx_lockstep::testing::{Order, Tally};
+use phalanx_lockstep::{
+    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, PlayerId, Simulation, StateHash, Tick, Turn, codec,
+};
+use phalanx_math::Rng;
+use phalanx_recording::{Fault, Header, Incident, Note, ReadError, Reader, Record, Rejected, Verified, Writer};
+
+const MAGIC: &[u8] = b"\x89PHX\r\n\x1a\n";
+
+/// Each record's kind and body.
+type Records = Vec<(u8, Vec<u8>)>;
+
+/// A match as plain values, to be tampered with and then written with a correct chain.
+struct Match {
+    header: Header,
+    turns: Vec<(StateHash, Turn)>,
+    end: MatchEnd,
+}
+
+impl Match {
+    /// Player 0 gives an order at every fourth tick.
+    fn play(ticks: u32) -> Self {
+        let setup =
+            Tally::default().setup(&MatchOptions { max_ticks: Some(ticks), ..MatchOptions::default() }).unwrap();
+        let mut sim = Tally::default().create(&setup).unwrap();
+        let mut turns = Vec::new();
+        for tick in 0..ticks {
+            let inputs = tick.is_multiple_of(4).then(|| input(Order::add(PlayerId(0), 1))).into_iter().collect();
+            let turn = Turn { tick: Tick(tick), inputs };
+            turns.push((sim.hash(), turn.clone()));
+            sim.step(&turn);
+        }
+        let conclusion = Conclusion::Decided(sim.outcome().unwrap());
+        Self { header: Header::new(setup), turns, end: MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion } }
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let mut writer = Writer::new(Vec::new(), &self.header).unwrap();
+        writer.note(&Note { tick: Tick(0), player: PlayerId(1), incident: Incident::Left }).unwrap();
+        self.turns.iter().for_each(|(hash, turn)| writer.turn(*hash, turn).unwrap());
+        writer.end(&self.end).unwrap();
+        writer.get_ref().clone()
+    }
+}
+
+fn input(command: Vec<u8>) -> Input {
+    Input { player: PlayerId(0), action: Action::Command(command) }
+}
+
+fn verify(bytes: &[u8]) -> Result<Verified, Rejected> {
+    phalanx_recording::verify(&Tally::default(), bytes)
+}
+
+/// The records of a replay, read as docs/replay-format.md describes them.
+fn split(bytes: &[u8]) -> Records {
+    let (mut rest, mut records) = (&bytes[MAGIC.len()..], Vec::new());
+    while !rest.is_empty() {
+        let record: (u8, Vec<u8>) = codec::decode_next::<_, 4096>(&mut rest).unwrap();
+        rest = &rest[if record.0 == 2 { 4 } else { 32 }..];
+        records.push(record);
+    }
+    records
+}
+
+/// A replay of any records, chained as docs/replay-format.md describes it.
+fn join(records: &Records) -> Vec<u8> {
+    let mut bytes = MAGIC.to_vec();
+    let mut chain = blake3::hash(&bytes);
+    for record in records {
+        let encoded = codec::encode(record);
+        chain = blake3::hash(&[chain.as_bytes().as_slice(), &encoded].concat());
+        bytes.extend(encoded);
+        bytes.extend(&chain.as_bytes()[..if record.0 == 2 { 4 } else { 32 }]);
+    }
+    bytes
+}
+
+#[test]
+fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
+    let played = Match::play(20);
+    let bytes = played.bytes();
+    assert_eq!(verify(&bytes).unwrap(), Verified { header: played.header, end: played.end });
+    let records = split(&bytes);
+    assert_eq!(join(&records), bytes);
+    assert_eq!(records[1], (128, vec![0, 1, 0]));
+    assert_eq!(records[2], (2, [&played.turns[0].0.0.to_le_bytes()[..], &[1, 0, 0, 4, 0, 0, 1, 0]].concat()));
+}
+
+#[test]
+fn every_flipped_bit_is_found() {
+    let bytes = Match::play(8).bytes();
+    for bit in 0..bytes.len() * 8 {
+        let mut damaged = bytes.clone();
+        damaged[bit / 8] ^= 1 << (bit % 8);
+        assert!(verify(&damaged).unwrap_err().is_conclusive(), "bit {bit}");
+    }
+}
+
+#[test]
+fn a_cut_replay_holds_as_far_as_it_goes() {
+    let bytes = Match::play(20).bytes();
+    let mut held_to = Vec::new();
+    for length in 1..bytes.len() {
+        let rejected = verify(&bytes[..length]).unwrap_err();
+        assert!(matches!(rejected.fault, Fault::Read(ReadError::CutShort { .. })), "{length}: {rejected}");
+        held_to.push(rejected.held_to);
+    }
+    held_to.dedup();
+    assert_eq!(held_to, [None].into_iter().chain((0..20).map(|tick| Some(Tick(tick)))).collect::<Vec<_>>());
+    assert!(verify(&bytes[..bytes.len() - 1]).unwrap_err().to_string().ends_with("it holds up to tick 19"));
+}
+
+#[test]
+fn a_changed_command_under_a_correct_chain_is_named_by_its_tick() {
+    let mut played = Match::play(20);
+    played.turns[12].1.inputs = vec![input(Order::add(PlayerId(0), 2))];
+    let rejected = verify(&played.bytes()).unwrap_err();
+    assert!(matches!(rejected.fault, Fault::Diverged { tick: Tick(13), .. }), "{rejected}");
+    assert_eq!((rejected.tick(), rejected.held_to), (Some(Tick(13)), Some(Tick(12))));
+}
+
+#[test]
+fn a_false_end_is_rejected() {
+    let lies: [fn(&mut Match); 5] = [
+        |played| played.end.conclusion = Match::play(4).end.conclusion,
+        |played| played.end.conclusion = Conclusion::Aborted("never mind who won".into()),
+        |played| played.end.ticks = Tick(19),
+        |played| played.turns.push((played.end.hash, Turn::empty(Tick(20)))),
+        |played| (played.end.hash, played.end.ticks) = (played.turns.pop().unwrap().0, Tick(19)),
+    ];
+    for (number, lie) in lies.into_iter().enumerate() {
+        let mut played = Match::play(20);
+        lie(&mut played);
+        assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::WrongEnd(_)), "lie {number}");
+    }
+    let trailing = [Match::play(20).bytes(), vec![0]].concat();
+    assert!(verify(&trailing).unwrap_err().to_string().contains("data follows the end record"));
+}
+
+#[test]
+fn a_panic_is_a_rejection_unless_it_is_what_ended_the_match() {
+    let mut played = Match::play(20);
+    played.turns[5].1.inputs = vec![input(codec::encode(&Order::Panic))];
+    assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::Panicked(_)));
+
+    played.turns.truncate(6);
+    played.end = MatchEnd { ticks: Tick(5), hash: played.turns[5].0, conclusion: Conclusion::Aborted("panic".into()) };
+    assert_eq!(verify(&played.bytes()).unwrap().end, played.end);
+}
+
+#[test]
+fn what_a_newer_program_wrote_is_skipped_or_refused_but_never_called_damaged() {
+    let changed = |change: fn(&mut Records)| {
+        let mut records = split(&Match::play(8).bytes());
+        change(&mut records);
+        verify(&join(&records))
+    };
+    assert_eq!(changed(|records| records.insert(4, (200, vec![7; 70_000]))).unwrap().end.ticks, Tick(8));
+
+    let mut other_version = Match::play(8);
+    other_version.header.setup.version = 2;
+    let refusals = [
+        (changed(|records| records.insert(4, (9, vec![7]))), "is of kind 9, which needs a newer program"),
+        (changed(|records| records[0].1 = vec![2]), "it has replay format 2, and this program reads format 1"),
+        (verify(&other_version.bytes()), "needs simulation version 2, and this program has version 1"),
+        (verify(b"type octile\nheight 4\n"), "it is not a Phalanx replay"),
+        (verify(b""), "it is not a Phalanx replay"),
+    ];
+    for (result, words) in refusals {
+        let rejected = result.unwrap_err();
+        assert!(!rejected.is_conclusive() && rejected.to_string().contains(words), "{rejected}");
+    }
+}
+
+#[test]
+fn noise_under_a_correct_chain_is_rejected_without_a_panic() {
+    let (mut rng, records) = (Rng::new(1), split(&Match::play(8).bytes()));
+    for _ in 0..2000 {
+        let mut records = records.clone();
+        let at = 2 + rng.below(records.len() as u32 - 2) as usize;
+        records[at].1 = (0..rng.below(40)).map(|_| *rng.pick(&[0, 1, 2, 17, 251, 252, 253, 255]).unwrap()).collect();
+        assert!(!matches!(verify(&join(&records)).unwrap_err().fault, Fault::Panicked(_)));
+    }
+    let huge = [MAGIC, &[1, 252, 255, 255, 255, 255]].concat();
+    assert!(verify(&huge).unwrap_err().to_string().contains("a record claims 4294967295 bytes"));
+}
+
+#[test]
+fn an_hour_with_five_orders_a_second_takes_under_20_bytes_a_tick() {
+    let bytes = Match::play(72_000).bytes();
+    assert!(bytes.len() < 72_000 * 20, "{}", bytes.len());
+    assert_eq!(verify(&bytes).unwrap().end.ticks, Tick(72_000));
+}
+
+#[test]
+fn an_existing_file_is_never_overwritten_but_a_torn_one_can_be_continued() {
+    let (folder, played) = (tempfile::tempdir().unwrap(), Match::play(20));
+    let (path, whole) = (folder.path().join("a.phx"), played.bytes());
+    let torn = &whole[..whole.len() - 100];
+    std::fs::write(&path, torn).unwrap();
+    assert_eq!(Writer::create(&path, &played.header).unwrap_err().kind(), ErrorKind::AlreadyExists);
+    assert_eq!(std::fs::read(&path).unwrap(), torn);
+
+    let (mut reader, _) = Reader::new(torn).unwrap();
+    let records = std::iter::from_fn(|| reader.next_record().ok().flatten());
+    let turns = records.filter(|record| matches!(record, Record::Turn { .. })).count();
+    let mut writer = Writer::reopen(&path, reader.bookmark()).unwrap();
+    assert_eq!(writer.turn(StateHash(0), &Turn::empty(Tick(0))).unwrap_err().kind(), ErrorKind::InvalidInput);
+    played.turns[turns..].iter().for_each(|(hash, turn)| writer.turn(*hash, turn).unwrap());
+    writer.end(&played.end).unwrap();
+    assert_eq!(std::fs::read(&path).unwrap(), whole);
+}

@@ -1,0 +1,140 @@
+//! `phalanx soak`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use clap::ValueEnum;
+use phalanx_lockstep::Game;
+use phalanx_soak::{Net, Report, Soak, Totals};
+use serde_json::json;
+
+use super::Context;
+use crate::failure::Failure;
+use crate::options::{self, MatchArgs};
+use crate::output::Output;
+use crate::progress;
+
+/// Play seeded bot matches through the real host and client, faster than real time, and check each one
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// How many matches
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
+    matches: u64,
+
+    /// The first match's seed; each further match has the next
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+
+    /// What the matches are played over
+    #[arg(long, value_name = "PROFILE", value_enum, default_value_t = Profile::Perfect)]
+    net: Profile,
+
+    /// The folder for the replays of failed matches
+    #[arg(long, value_name = "DIR", default_value = "soak-failures")]
+    out: PathBuf,
+
+    /// How many matches to play at a time; never changes a result [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// The number of seats [default: 2 to 8, by each match's seed]
+    #[arg(long, value_name = "N", value_parser = options::players())]
+    players: Option<u8>,
+
+    #[command(flatten)]
+    game: MatchArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Profile {
+    /// A simulated network without loss or delay, in virtual time
+    Perfect,
+    /// Real sockets on loopback
+    Quic,
+}
+
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+    options::strategy(&game, None)?;
+    let soak = Soak {
+        matches: args.matches,
+        seed: args.seed,
+        net: match args.net {
+            Profile::Perfect => Net::Perfect,
+            Profile::Quic => Net::Quic,
+        },
+        options: args.game.options(2, args.seed),
+        players: args.players,
+        jobs: args.jobs.unwrap_or(Soak::default().jobs),
+        out: args.out.clone(),
+    };
+    let (started, bar) = (Instant::now(), progress::bar(soak.matches, "{pos}/{len} matches"));
+    let mut printed = Ok(());
+    let totals = phalanx_soak::run(&Arc::new(game), &soak, |report| {
+        if report.result.is_err() && printed.is_ok() {
+            printed = bar.suspend(|| print_failure(report, &args, context.output));
+        }
+        bar.inc(1);
+    })?;
+    bar.finish_and_clear();
+    printed?;
+
+    let Totals { matches, ticks, failures, digest } = totals;
+    let (digest, seconds) = (digest.to_string(), started.elapsed().as_secs_f64());
+    context.output.announce(
+        &json!({"event": "soak_ended", "matches": matches, "ticks": ticks, "failures": failures, "digest": digest}),
+        format_args!("{matches} played, {failures} failed, {ticks} ticks in {seconds:.1} s; digest {digest}"),
+    )?;
+    if failures == 0 { Ok(()) } else { Err(Failure::wrong(format!("{failures} of {matches} failed"))) }
+}
+
+fn print_failure(Report { seed, result }: &Report, args: &Args, output: Output) -> Result<(), Failure> {
+    let Err(failure) = result else { return Ok(()) };
+    let (reason, command) = (failure.fault.to_string(), reproduction(args, *seed));
+    let mut fields = json!({"event": "match_failed", "seed": seed, "reason": reason, "reproduce": command});
+    let kept = match &failure.replay {
+        Some(Ok(path)) => {
+            fields["replay"] = json!(path.display().to_string());
+            format!("its replay is {}", path.display())
+        }
+        Some(Err(error)) => format!("its replay could not be kept in {}: {error}", args.out.display()),
+        None => "it has no replay".to_owned(),
+    };
+    output.announce(&fields, format_args!("seed {seed} failed: {reason}; {kept}. To play it again: {command}"))
+}
+
+/// The command that plays one seed's match again, quoted for a POSIX shell.
+fn reproduction(args: &Args, seed: u64) -> String {
+    let net = args.net.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+    let mut words = vec![std::env::args_os().next().map_or("phalanx".into(), |name| name.display().to_string())];
+    words.extend(["soak", "--matches", "1", "--seed", &seed.to_string(), "--net", &net].map(str::to_owned));
+    words.extend(args.players.into_iter().flat_map(|players| ["--players".to_owned(), players.to_string()]));
+    words.extend(args.game.words());
+    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+fn quoted(word: &str) -> String {
+    let plain = !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./:".contains(letter));
+    if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn the_reproduction_keeps_every_option_that_shapes_a_match() {
+        #[derive(Parser)]
+        struct Soak {
+            #[command(flatten)]
+            args: Args,
+        }
+        let given = "soak|--matches=50|--net=quic|--players=3|--map|Ada's map.map|--max-ticks=99|--jobs=4".split('|');
+        let command = reproduction(&Soak::parse_from(given).args, 17);
+        let expected = r" soak --matches 1 --seed 17 --net quic --players 3 --map 'Ada'\''s map.map' --max-ticks 99";
+        assert!(command.ends_with(expected), "{command}");
+    }
+}

@@ -1,0 +1,67 @@
+//! Options and chores that several subcommands share.
+
+use std::path::PathBuf;
+
+use phalanx_lockstep::limits::{DEFAULT_TICK_RATE, MAX_PLAYERS, MAX_TICK_RATE, MAX_TICKS, MIN_TICK_RATE};
+use phalanx_lockstep::{Game, MatchOptions};
+
+use crate::failure::Failure;
+
+/// What a match is played on and by, apart from its players and its seed.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct MatchArgs {
+    /// A map file, or the name of a built-in map [default: one with room for the players]
+    #[arg(long)]
+    map: Option<String>,
+
+    /// A rules file [default: the game's own rules]
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
+
+    /// End the match at this tick at the latest [default: as the rules say]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_TICKS)))]
+    max_ticks: Option<u32>,
+
+    /// Ticks a second
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TICK_RATE)]
+    #[arg(value_parser = clap::value_parser!(u16).range(i64::from(MIN_TICK_RATE)..=i64::from(MAX_TICK_RATE)))]
+    tick_rate: u16,
+}
+
+impl MatchArgs {
+    pub(crate) fn options(&self, players: u8, seed: u64) -> MatchOptions {
+        let Self { map, rules, max_ticks, tick_rate } = self.clone();
+        MatchOptions { map, rules, players, seed, tick_rate, max_ticks }
+    }
+
+    /// The arguments that give these options again.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let given = [
+            ("--map", self.map.clone()),
+            ("--rules", self.rules.as_ref().map(|path| path.display().to_string())),
+            ("--max-ticks", self.max_ticks.map(|ticks| ticks.to_string())),
+            ("--tick-rate", (self.tick_rate != DEFAULT_TICK_RATE).then(|| self.tick_rate.to_string())),
+        ];
+        given.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    }
+}
+
+/// The parser of `--players`.
+pub(crate) fn players() -> clap::builder::RangedI64ValueParser<u8> {
+    clap::value_parser!(u8).range(2..=MAX_PLAYERS as i64)
+}
+
+/// The named strategy, or the game's default.
+pub(crate) fn strategy<'a>(game: &'a impl Game, name: Option<&str>) -> Result<&'a str, Failure> {
+    let known = game.strategies();
+    known.iter().copied().find(|&strategy| name.is_none_or(|name| name == strategy)).ok_or_else(|| match name {
+        Some(name) => Failure::could_not_run(format!("there is no strategy {name:?}; there are {}", known.join(", "))),
+        None => Failure::could_not_run(format!("{} has no bots", game.name())),
+    })
+}
+
+/// Runs the network's tasks on this thread until `work` is done.
+pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Failure::could_not_run(format!("cannot start the network: {error}")))?.block_on(work)
+}

@@ -1,0 +1,64 @@
+//! What can go wrong for a host.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use phalanx_lockstep::{GameError, Panicked};
+use phalanx_protocol::MatchId;
+use phalanx_recording::Rejected;
+
+/// Why a host, or one of its matches, can't go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum HostError {
+    /// The address is taken, or not this machine's.
+    #[error("cannot listen on {0}: {1}")]
+    Listen(SocketAddr, io::Error),
+    /// A file or folder can't be used.
+    #[error("cannot {action} {}: {cause}", path.display())]
+    File {
+        /// What was tried.
+        action: &'static str,
+        /// On what.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+    /// Another host holds the data folder's lock.
+    #[error("another host is using the data folder {}", .0.display())]
+    FolderInUse(PathBuf),
+    /// The key file holds no key.
+    #[error("{} is not an Ed25519 key in PKCS#8 DER: restore it, or delete it to get a new fingerprint", .0.display())]
+    BadKey(PathBuf),
+    /// A match's name is that of an earlier one.
+    #[error("the replay {} exists already, and is never overwritten", .0.display())]
+    ReplayExists(PathBuf),
+    /// A match's name is that of an open one.
+    #[error("a match named {0} is open already")]
+    MatchExists(MatchId),
+    /// An unfinished match's journal does not hold.
+    #[error("cannot resume {}: {}", .0.display(), .1)]
+    Resume(PathBuf, Rejected),
+    /// The game does not accept a setup.
+    #[error(transparent)]
+    Game(#[from] GameError),
+    /// The game panicked before its match had started.
+    #[error(transparent)]
+    Panicked(#[from] Panicked),
+    /// The system refused a thread, random bytes or the like.
+    #[error("cannot {0}: {1}")]
+    System(&'static str, String),
+}
+
+impl HostError {
+    /// For `map_err`.
+    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { action, path: path.to_owned(), cause }
+    }
+
+    /// For `map_err`.
+    pub(crate) fn system<E: ToString>(action: &'static str) -> impl FnOnce(E) -> Self {
+        move |cause| Self::System(action, cause.to_string())
+    }
+}

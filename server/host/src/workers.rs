@@ -1,0 +1,58 @@
+//! The threads that simulate and journal, away from the network.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+
+use phalanx_lockstep::guard;
+use tokio::sync::oneshot;
+
+use crate::HostError;
+
+/// Where a host simulates its matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workers {
+    /// On this many threads, shared by all matches.
+    Threads(NonZeroUsize),
+    /// On the match's own task. This is for virtual time, where real threads would make runs differ.
+    Inline,
+}
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Runs jobs in the order in which they come. Its threads end when the last clone is dropped.
+#[derive(Clone, Debug)]
+pub(crate) struct Pool(Option<mpsc::Sender<Job>>);
+
+impl Pool {
+    pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
+        let Workers::Threads(count) = workers else { return Ok(Self(None)) };
+        let (sender, receiver) = mpsc::channel::<Job>();
+        let receiver = Arc::new(Mutex::new(receiver));
+        for number in 0..count.get() {
+            let receiver = Arc::clone(&receiver);
+            let next_job = move || receiver.lock().ok()?.recv().ok();
+            let work = move || std::iter::from_fn(next_job).for_each(|job| drop(guard(job)));
+            let builder = thread::Builder::new().name(format!("phalanx-sim-{number}"));
+            builder.spawn(work).map_err(HostError::system("start a thread"))?;
+        }
+        Ok(Self(Some(sender)))
+    }
+
+    pub(crate) fn spawn(&self, job: impl FnOnce() + Send + 'static) {
+        match &self.0 {
+            Some(sender) => sender.send(Box::new(job)).expect("the threads outlive every sender"),
+            None => job(),
+        }
+    }
+
+    /// Runs a job and waits for its result. A panic is an error.
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Result<T, HostError> + Send + 'static,
+    ) -> Result<T, HostError> {
+        let (sender, receiver) = oneshot::channel();
+        self.spawn(move || drop(sender.send(guard(job))));
+        receiver.await.map_err(HostError::system("run a job"))??
+    }
+}

@@ -1,0 +1,181 @@
+//! Running many matches on all cores, and adding them up.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::{fmt, thread};
+
+use phalanx_lockstep::{Game, GameError, MatchEnd, MatchOptions, guard};
+use phalanx_recording::EXTENSION;
+
+use crate::Fault;
+use crate::audit::audit;
+use crate::plan::Plan;
+use crate::trial::{play_match, replay_in};
+
+/// What to play.
+#[derive(Clone, Debug)]
+pub struct Soak {
+    /// How many matches.
+    pub matches: u64,
+    /// The first match's seed. Each further one has the next.
+    pub seed: u64,
+    /// What the matches are played over.
+    pub net: Net,
+    /// The map, the rules and the limits of every match. Its seed and its players are not used.
+    pub options: MatchOptions,
+    /// The number of players. Without one, each match's seed decides.
+    pub players: Option<u8>,
+    /// How many matches are played at a time. It changes no result.
+    pub jobs: NonZeroUsize,
+    /// The folder for the replays of failed matches. It is created at the first failure.
+    pub out: PathBuf,
+}
+
+impl Default for Soak {
+    fn default() -> Self {
+        Self {
+            matches: 20,
+            seed: 1,
+            net: Net::Perfect,
+            options: MatchOptions::default(),
+            players: None,
+            jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            out: "soak-failures".into(),
+        }
+    }
+}
+
+/// What the matches of a soak are played over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Net {
+    /// A simulated network without loss or delay, in virtual time.
+    Perfect,
+    /// Real sockets on loopback, at the [stepped](phalanx_host::Pace::Stepped) pace.
+    Quic,
+}
+
+/// One match of a soak.
+#[derive(Debug)]
+pub struct Report {
+    /// The seed that plays it again.
+    pub seed: u64,
+    /// How it went.
+    pub result: Result<MatchEnd, Failure>,
+}
+
+/// A match that failed.
+#[derive(Debug)]
+pub struct Failure {
+    /// Why.
+    pub fault: Fault,
+    /// Where its replay was kept, or why it could not be. `None` if the match never started.
+    pub replay: Option<io::Result<PathBuf>>,
+}
+
+/// A whole soak.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Totals {
+    /// How many matches were played.
+    pub matches: u64,
+    /// How many ticks the matches that passed had.
+    pub ticks: u64,
+    /// How many failed.
+    pub failures: u64,
+    /// Of every match's final hash, in seed order.
+    pub digest: Digest,
+}
+
+/// A BLAKE3 hash. It prints as 64 lower-case hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Digest(blake3::Hash);
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Why a soak could not run at all.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SoakError {
+    /// The map, the rules or the number of players is wrong.
+    #[error(transparent)]
+    Setup(#[from] GameError),
+    /// There is nowhere to put the matches' journals.
+    #[error("cannot create a temporary folder: {0}")]
+    Scratch(io::Error),
+}
+
+/// Plays and checks every match. `report` is told of each, on the caller's thread and in seed order.
+pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report)) -> Result<Totals, SoakError> {
+    // Wrong options are the user's mistake and no finding, so they are tried once beforehand.
+    game.setup(&MatchOptions { players: soak.players.unwrap_or(2), seed: soak.seed, ..soak.options.clone() })?;
+    let scratch = tempfile::Builder::new().prefix("phalanx-soak-").tempdir().map_err(SoakError::Scratch)?;
+    let next = AtomicU64::new(0);
+    let (sender, finished) = mpsc::channel();
+    let (mut matches, mut ticks, mut failures, mut digest) = (0, 0, 0, blake3::Hasher::new());
+    thread::scope(|scope| {
+        for _ in 0..soak.matches.min(soak.jobs.get() as u64) {
+            let (sender, next, scratch) = (sender.clone(), &next, scratch.path());
+            scope.spawn(move || {
+                let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+                numbers.take_while(|&number| number < soak.matches).try_for_each(|number| {
+                    sender.send((number, one_match(game, soak, soak.seed.wrapping_add(number), scratch))).ok()
+                })
+            });
+        }
+        drop(sender);
+        let mut early = BTreeMap::new();
+        for (number, finished) in finished {
+            early.insert(number, finished);
+            while let Some(finished) = early.remove(&matches) {
+                let end = finished.result.as_ref().ok();
+                digest.update(&end.map_or(0, |end| end.hash.0).to_le_bytes());
+                ticks += end.map_or(0, |end| u64::from(end.ticks.0));
+                failures += u64::from(end.is_none());
+                matches += 1;
+                report(&finished);
+            }
+        }
+    });
+    Ok(Totals { matches, ticks, failures, digest: Digest(digest.finalize()) })
+}
+
+fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> Report {
+    let data = scratch.join(seed.to_string());
+    let checked = guard(|| {
+        let testimony = play_match(game, &Plan::new(&**game, soak, seed)?, soak.net, &data)?;
+        audit(&**game, &testimony).map(|()| testimony.host.end)
+    });
+    let result = checked.unwrap_or_else(|panicked| Err(Fault::Crashed(panicked.to_string()))).map_err(|fault| {
+        let replay = File::open(replay_in(&data)).ok().map(|replay| keep(replay, &soak.out, seed));
+        Failure { fault, replay }
+    });
+    // Whatever stays is removed with the scratch folder.
+    let _ = fs::remove_dir_all(data);
+    Report { seed, result }
+}
+
+/// Copies a replay into the folder, under a name that no file there has.
+fn keep(mut replay: File, folder: &Path, seed: u64) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    let mut path = folder.join(format!("seed-{seed}.{EXTENSION}"));
+    for copy in 2u64.. {
+        match File::create_new(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                path.set_file_name(format!("seed-{seed}-{copy}.{EXTENSION}"));
+            }
+            created => {
+                io::copy(&mut replay, &mut created?)?;
+                break;
+            }
+        }
+    }
+    Ok(path)
+}

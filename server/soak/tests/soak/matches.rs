@@ -1,0 +1,239 @@
+//! Single matches, and what can go wrong in them.
+
+use std::fs;
+use std::time::Duration;
+
+use phalanx_client::{ClientError, CommandId, Event};
+use phalanx_host::{HostError, MatchEvent, SeatEvent};
+use phalanx_lockstep::testing::{Order, Tally};
+use phalanx_lockstep::{Conclusion, PlayerId, Tick, codec};
+use phalanx_recording::{Incident, Note, Reader, Record};
+use phalanx_soak::{Conditions, Network};
+use tempfile::TempDir;
+use tokio::time::{Instant, sleep};
+
+use crate::table::{Table, agreeing, finish};
+
+async fn table(seed: u64) -> (Table, TempDir) {
+    let data = tempfile::tempdir().unwrap();
+    (Table::start(&Network::new(seed), data.path()).await.unwrap(), data)
+}
+
+fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_corrupted_client_is_reported_with_its_first_wrong_tick_and_the_result_stands() {
+    // The second is the last tick, when no later turn could carry the news.
+    for tick in [Tick(37), Tick(100)] {
+        let (table, _data) = table(1).await;
+        let mut hosted = table.open("m", 100).await.unwrap();
+        let sound = table.bot(0, hosted.url(), Tally::default(), "steady");
+        sleep(seconds(1)).await;
+        let corrupt = table.bot(1, hosted.url(), Tally { corrupt_at: Some(tick) }, "steady");
+        let (summary, mut events) = finish(&mut hosted).await;
+        while let Some(event) = hosted.next_event().await {
+            events.push(event);
+        }
+        let desyncs = events.iter().filter_map(|event| match event {
+            MatchEvent::Seat(player, SeatEvent::Desynced(tick)) => Some((*player, *tick)),
+            _ => None,
+        });
+        assert_eq!(desyncs.collect::<Vec<_>>(), [(PlayerId(1), tick)]);
+        agreeing(sound, &summary).await;
+        let (events, result) = corrupt.await.unwrap();
+        assert!(events.contains(&Event::Desynced(tick)));
+        assert_eq!(result.map(|ours| (ours.desyncs, ours.end)).unwrap(), (1, summary.end));
+
+        let replay = fs::read(summary.replay).unwrap();
+        let (mut reader, _) = Reader::new(replay.as_slice()).unwrap();
+        let note = Record::Note(Note { tick, player: PlayerId(1), incident: Incident::Desynced });
+        assert_eq!(std::iter::from_fn(|| reader.next_record().unwrap()).any(|record| record == note), tick.0 < 100);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_sender_of_a_refused_command_is_told_why_and_nobody_else_is() {
+    let (table, _data) = table(1).await;
+    let mut hosted = table.open("m", 40).await.unwrap();
+    let other = table.bot(0, hosted.url(), Tally::default(), "steady");
+    sleep(seconds(1)).await;
+    let mut client = table.client(1, hosted.url(), Tally::default());
+    let mut refusals = Vec::new();
+    let ours = loop {
+        match client.next_event().await.unwrap() {
+            Event::Started(me) => {
+                for command in [Order::add(me, 3), Order::add(PlayerId(0), 4), vec![9], Order::add(me, 5)] {
+                    client.submit(command).unwrap();
+                }
+            }
+            Event::Refused { command, reason } => refusals.push((command, reason)),
+            Event::Ended(summary) => break summary,
+            _ => {}
+        }
+    };
+    let reasons = ["counter 0 is not yours", "the data is malformed: unknown kind 9"].map(str::to_owned);
+    assert!(refusals.into_iter().eq([CommandId(1), CommandId(2)].into_iter().zip(reasons)));
+    assert_eq!((ours.commands, ours.refused, client.sim().unwrap().counter(ours.player)), (2, 2, 8));
+    let (summary, _) = finish(&mut hosted).await;
+    let (theirs, _) = agreeing(other, &summary).await;
+    assert_eq!((theirs.refused, summary.commands, ours.hash), (0, theirs.commands + 2, summary.end.hash));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_is_cut_off_holds_nobody_up_and_comes_back_by_itself() {
+    // Briefly; for longer than a connection lasts; and for longer than the host keeps turns.
+    for (cut_s, reconnects, restored) in [(5, 0, false), (20, 1, false), (130, 1, true)] {
+        let (table, _data) = table(1).await;
+        let mut hosted = table.open("m", 20 * (cut_s as u32 + 15)).await.unwrap();
+        let started = Instant::now();
+        let steady = table.bot(0, hosted.url(), Tally::default(), "steady");
+        let unlucky = table.bot(1, hosted.url(), Tally::default(), "cheat");
+        sleep(seconds(2)).await;
+        table.network.set_conditions(1, Conditions::CUT);
+        sleep(seconds(cut_s)).await;
+        table.network.set_conditions(1, Conditions::PERFECT);
+
+        let (summary, _) = finish(&mut hosted).await;
+        assert_eq!(started.elapsed().as_secs(), cut_s + 15);
+        let (steady, _) = agreeing(steady, &summary).await;
+        let (unlucky, events) = agreeing(unlucky, &summary).await;
+        assert_eq!(unlucky.reconnects, reconnects);
+        assert_eq!(events.iter().any(|event| matches!(event, Event::Restored(_))), restored);
+        assert_eq!(
+            events.iter().filter(|event| matches!(event, Event::Refused { .. })).count() as u64,
+            unlucky.refused
+        );
+        assert_eq!(steady.commands + unlucky.commands, summary.commands);
+    }
+}
+
+#[test]
+fn a_seed_reproduces_a_match_on_a_bad_network() {
+    let play = |seed| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        runtime.block_on(async {
+            let (table, _data) = table(seed).await;
+            let mut hosted = table.open("m", 400).await.unwrap();
+            let bots = table.pair(0, hosted.url());
+            let mut bad = Conditions::PERFECT;
+            (bad.delay, bad.jitter, bad.loss_percent) = (Duration::from_millis(80), Duration::from_millis(60), 15);
+            (0..2).for_each(|client| table.network.set_conditions(client, bad));
+            let (summary, _) = finish(&mut hosted).await;
+            for bot in bots {
+                assert!(agreeing(bot, &summary).await.0.commands > 50);
+            }
+            summary.end.hash
+        })
+    };
+    let hashes = [1, 2, 3].map(play);
+    assert_eq!([1, 2, 3].map(play), hashes);
+    assert_ne!(hashes[0], hashes[1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_panic_ends_only_its_own_match_and_leaves_its_replay_whole() {
+    let (table, _data) = table(1).await;
+    let (mut doomed, mut sound) = (table.open("doomed", 100).await.unwrap(), table.open("sound", 100).await.unwrap());
+    let bots = table.pair(0, sound.url());
+    let bystander = table.bot(2, doomed.url(), Tally::default(), "steady");
+    let mut culprit = table.client(3, doomed.url(), Tally::default());
+    while culprit.next_event().await.unwrap() != Event::Stepped(Tick(10)) {}
+    culprit.submit(codec::encode(&Order::Panic)).unwrap();
+
+    let end = finish(&mut doomed).await.0.end;
+    let aborted = Conclusion::Aborted("the simulation panicked: ordered to panic".to_owned());
+    assert_eq!((end.ticks, end.conclusion), (Tick(10), aborted));
+    assert!(matches!(bystander.await.unwrap().1, Err(ClientError::Panicked(_))));
+    let (summary, _) = finish(&mut sound).await;
+    assert_eq!(summary.end.ticks, Tick(100));
+    for bot in bots {
+        agreeing(bot, &summary).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_new_host_resumes_an_unfinished_match_from_a_torn_journal() {
+    let (first, data) = table(1).await;
+    let url = first.open("m", 200).await.unwrap().url().clone();
+    let bots = first.pair(0, &url);
+    sleep(seconds(4)).await;
+    let network = first.network.clone();
+    network.host();
+    drop(first);
+    sleep(seconds(1)).await;
+    let journal = data.path().join("replays/m.phx");
+    fs::write(&journal, [fs::read(&journal).unwrap(), vec![2, 9, 1, 2, 3]].concat()).unwrap();
+
+    let restarted = Instant::now();
+    let mut second = Table::start(&network, data.path()).await.unwrap();
+    let mut hosted = second.resumed.pop().unwrap();
+    assert_eq!(*hosted.url(), url);
+    let (summary, _) = finish(&mut hosted).await;
+    assert!(restarted.elapsed() < seconds(6 + 2), "{:?}", restarted.elapsed());
+    let mut commands = 0;
+    for bot in bots {
+        let (ours, _) = agreeing(bot, &summary).await;
+        assert_eq!(ours.reconnects, 1);
+        commands += ours.commands;
+    }
+    assert_eq!(commands, summary.commands);
+    second.host.shut_down().await;
+    assert!(Table::start(&network, data.path()).await.unwrap().resumed.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_existing_replay_is_never_overwritten() {
+    let (table, data) = table(1).await;
+    let mut hosted = table.open("m", 40).await.unwrap();
+    assert!(matches!(table.open("m", 40).await, Err(HostError::MatchExists(_))));
+    // The file appears after the match was opened, and before its journal is.
+    let replay = data.path().join("replays/m.phx");
+    fs::write(&replay, "precious").unwrap();
+    assert!(matches!(table.open("m", 40).await, Err(HostError::ReplayExists(_))));
+    let bots = table.pair(0, hosted.url());
+    while !matches!(hosted.next_event().await.unwrap(), MatchEvent::Failed(HostError::ReplayExists(_))) {}
+    for bot in bots {
+        assert!(matches!(bot.await.unwrap().1.unwrap().end.conclusion, Conclusion::Aborted(_)));
+    }
+    assert_eq!(fs::read_to_string(replay).unwrap(), "precious");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_says_why_it_cannot_join() {
+    let (table, _data) = table(1).await;
+    let url = table.open("m", 4000).await.unwrap().url().clone();
+    let _seated = table.pair(0, &url);
+    sleep(seconds(1)).await;
+    let (mut impostor, mut unknown, mut absent) = (url.clone(), url.clone(), url.clone());
+    impostor.fingerprint.0[31] ^= 1;
+    unknown.match_id = "other".parse().unwrap();
+    absent.port += 1;
+    let cases = [
+        (impostor, format!("refusing the host: its fingerprint is {}", url.fingerprint)),
+        (unknown, "the host turned us away: there is no open match other".to_owned()),
+        (absent, "cannot reach a host at 127.0.0.1:7778: no answer".to_owned()),
+        (url, "the host turned us away: every seat of the match is taken".to_owned()),
+    ];
+    for (number, (url, words)) in (2..).zip(cases) {
+        let error = table.client(number, &url, Tally::default()).next_event().await.unwrap_err();
+        assert!(error.to_string().starts_with(&words), "{error}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_data_folder_has_one_host_and_keeps_its_key() {
+    let (first, data) = table(1).await;
+    let (network, fingerprint) = (Network::new(2), first.host.fingerprint());
+    assert!(matches!(Table::start(&network, data.path()).await, Err(HostError::FolderInUse(_))));
+    first.host.shut_down().await;
+    assert_eq!(Table::start(&network, data.path()).await.unwrap().host.fingerprint(), fingerprint);
+
+    let key = data.path().join("identity.key");
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::PermissionsExt::mode(&key.metadata().unwrap().permissions()) & 0o077, 0);
+    fs::write(&key, "damaged").unwrap();
+    assert!(matches!(Table::start(&network, data.path()).await, Err(HostError::BadKey(_))));
+    assert_eq!(fs::read_to_string(key).unwrap(), "damaged");
+}

@@ -1,0 +1,88 @@
+//! Whole soaks.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use phalanx_lockstep::testing::{Tally, TallySim};
+use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Tick};
+use phalanx_soak::{Fault, Net, Soak, Totals, run};
+
+fn soak(change: impl FnOnce(&mut Soak)) -> Totals {
+    let mut soak = Soak { matches: 12, ..Soak::default() };
+    change(&mut soak);
+    let mut seeds = Vec::new();
+    let totals = run(&Arc::new(Tally::default()), &soak, |report| {
+        assert!(report.result.is_ok(), "{report:?}");
+        seeds.push(report.seed);
+    });
+    assert!(seeds.into_iter().eq(soak.seed..soak.seed + soak.matches));
+    totals.unwrap()
+}
+
+#[test]
+fn the_digest_depends_on_the_seed_and_on_nothing_else() {
+    let totals = soak(|_| {});
+    assert_eq!((totals.matches, totals.ticks, totals.failures), (12, 2400, 0));
+    assert_eq!(soak(|soak| soak.jobs = NonZeroUsize::MIN), totals);
+    assert_eq!(soak(|soak| soak.net = Net::Quic), totals);
+    assert_ne!(soak(|soak| soak.seed = 2).digest, totals.digest);
+}
+
+#[test]
+fn sixteen_players_stay_in_sync() {
+    assert_eq!(soak(|soak| (soak.matches, soak.players) = (1, Some(16))).ticks, 200);
+}
+
+/// A game with a planted bug: with seed 3, every other simulation goes wrong at tick 50.
+#[derive(Default)]
+struct Flaky(AtomicU32);
+
+impl Game for Flaky {
+    type Sim = TallySim;
+
+    fn name(&self) -> &str {
+        "tally"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        Tally::default().setup(options)
+    }
+
+    fn create(&self, setup: &MatchSetup) -> Result<TallySim, GameError> {
+        let wrong = setup.seed == 3 && self.0.fetch_add(1, Ordering::Relaxed) % 2 == 1;
+        Tally { corrupt_at: wrong.then_some(Tick(50)) }.create(setup)
+    }
+
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<TallySim, GameError> {
+        Tally::default().restore(setup, snapshot)
+    }
+
+    fn strategies(&self) -> &[&str] {
+        &["steady"]
+    }
+
+    fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<TallySim>>> {
+        Tally::default().bot(strategy, player, seed)
+    }
+}
+
+#[test]
+fn a_failure_is_named_keeps_its_replay_and_comes_again_from_its_seed() {
+    let out = tempfile::tempdir().unwrap();
+    for (seed, matches, name) in [(1, 5, "seed-3.phx"), (3, 1, "seed-3-2.phx")] {
+        let soak = Soak { seed, matches, out: out.path().into(), ..Soak::default() };
+        let totals = run(&Arc::new(Flaky::default()), &soak, |report| {
+            let Err(failure) = &report.result else { return };
+            assert!(matches!((report.seed, &failure.fault), (3, Fault::Desync { tick: Tick(50), .. })), "{report:?}");
+            assert_eq!(*failure.replay.as_ref().unwrap().as_ref().unwrap(), out.path().join(name));
+        });
+        assert_eq!(totals.unwrap().failures, 1);
+        let replay = std::fs::read(out.path().join(name)).unwrap();
+        assert_eq!(phalanx_recording::verify(&Tally::default(), replay.as_slice()).unwrap().end.ticks, Tick(200));
+    }
+}

@@ -1,0 +1,57 @@
+//! Compression, for the two large things that are sent and stored: setups and snapshots.
+
+use std::io::Read;
+
+use bincode::{Decode, Encode};
+
+use crate::MatchSetup;
+use crate::codec::{self, DecodeError};
+use crate::limits::MAX_SETUP_BYTES;
+
+/// The decoder's own memory is this window, whatever a frame claims. The default level never uses more.
+const MAX_WINDOW_LOG: u32 = 23;
+
+/// Bytes compressed as a Zstandard frame.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Packed(Vec<u8>);
+
+impl Packed {
+    /// Compresses bytes.
+    pub fn new(bytes: &[u8]) -> Self {
+        Self(zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL).expect("compressing in memory can't fail"))
+    }
+
+    /// Encodes and compresses a setup.
+    pub fn from_setup(setup: &MatchSetup) -> Self {
+        Self::new(&codec::encode(setup))
+    }
+
+    /// The original bytes, unless there are more than `limit_bytes` of them.
+    pub fn unpack(&self, limit_bytes: usize) -> Result<Vec<u8>, DecodeError> {
+        let malformed = |error| DecodeError::Malformed(format!("bad compression ({error})"));
+        let mut decoder = zstd::Decoder::with_buffer(self.0.as_slice()).map_err(malformed)?;
+        decoder.window_log_max(MAX_WINDOW_LOG).map_err(malformed)?;
+        let mut bytes = Vec::new();
+        decoder.take(limit_bytes as u64 + 1).read_to_end(&mut bytes).map_err(malformed)?;
+        if bytes.len() > limit_bytes { Err(DecodeError::TooLarge(limit_bytes)) } else { Ok(bytes) }
+    }
+
+    /// The setup that [`from_setup`](Self::from_setup) packed.
+    pub fn to_setup(&self) -> Result<MatchSetup, DecodeError> {
+        codec::decode::<MatchSetup, MAX_SETUP_BYTES>(&self.unpack(MAX_SETUP_BYTES)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unpacks_up_to_the_limit_and_no_further() {
+        let large = vec![7; 20 << 20];
+        let packed = Packed::new(&large);
+        assert!(packed.unpack(large.len()).unwrap() == large);
+        assert_eq!(packed.unpack(1000), Err(DecodeError::TooLarge(1000)));
+        assert!(matches!(Packed(vec![1, 2, 3, 4, 5]).unpack(1000), Err(DecodeError::Malformed(_))));
+    }
+}

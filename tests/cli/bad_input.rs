@@ -1,0 +1,55 @@
+//! Each mistake gets one message that names it, and exit status 2.
+
+use std::fs;
+use std::net::UdpSocket;
+
+use tempfile::tempdir;
+
+use crate::program::{run, start};
+
+#[test]
+fn wrong_urls_and_options() {
+    let folder = tempdir().unwrap();
+    // Ours, and silent.
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let (address, key) = (socket.local_addr().unwrap().to_string(), "ab".repeat(32));
+    let cases: [(String, &[&str]); 8] = [
+        (format!("bot {address}"), &["is not a join URL", "phalanx://"]),
+        (format!("bot phalanx://{address}/m"), &["fingerprint is missing"]),
+        (format!("bot phalanx://{address}/\x1b[2J#{key}"), &["\\u{1b}[2J"]),
+        (format!("bot phalanx://{address}/m#{key} --strategy nonesuch"), &["no strategy \"nonesuch\"; there are "]),
+        (format!("bot phalanx://{address}/m#{key} --connect-timeout 1"), &["cannot reach a host", &address]),
+        (format!("serve --listen {address}"), &["cannot listen on", &address]),
+        ("serve --players 17".to_owned(), &["--players", "2..=16"]),
+        ("soak --net carrier-pigeon".to_owned(), &["perfect", "quic"]),
+    ];
+    for (arguments, words) in cases {
+        run(folder.path(), &arguments).could_not_run(words);
+    }
+}
+
+#[test]
+fn wrong_files_and_folders() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("notes.txt"), "not a replay at all").unwrap();
+    let cases: [(&str, &[&str]); 4] = [
+        ("verify missing.phx", &["missing.phx: cannot read it"]),
+        ("verify notes.txt", &["notes.txt: it is not a Phalanx replay"]),
+        ("verify .", &[".: cannot read it"]),
+        ("serve --listen 127.0.0.1:0 --data notes.txt", &["cannot create the folder notes.txt"]),
+    ];
+    for (arguments, words) in cases {
+        run(folder.path(), arguments).could_not_run(words);
+    }
+}
+
+#[test]
+fn an_impostor_and_a_second_host_on_one_folder() {
+    let folder = tempdir().unwrap();
+    let host = start(folder.path(), "serve --json --listen 127.0.0.1:0");
+    let url = host.url();
+    let (place, fingerprint) = url.split_once('#').unwrap();
+    let other = "ab".repeat(32);
+    run(folder.path(), &format!("bot {place}#{other}")).could_not_run(&["fingerprint", fingerprint, &other]);
+    run(folder.path(), "serve --listen 127.0.0.1:0").could_not_run(&["another host is using", "phalanx-data"]);
+}

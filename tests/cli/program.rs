@@ -1,0 +1,103 @@
+//! Running `phalanx`.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use serde_json::Value;
+
+/// Far longer than anything here takes. It only keeps a hang from stopping the whole test run.
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// The program with these arguments, which are split at spaces, to be run in a folder.
+pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_phalanx"));
+    command.current_dir(folder).args(arguments.split(' ')).env_remove("PHALANX_LOG");
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// A running program. It is killed if it is dropped.
+pub(crate) struct Running {
+    child: Child,
+    lines: mpsc::Receiver<String>,
+    errors: mpsc::Receiver<String>,
+}
+
+/// A program that has exited, and what it printed that has not been read before.
+#[derive(Debug)]
+pub(crate) struct Exited {
+    pub(crate) status: Option<i32>,
+    pub(crate) lines: Vec<String>,
+    pub(crate) errors: String,
+}
+
+pub(crate) fn start(folder: &Path, arguments: &str) -> Running {
+    let mut child = command(folder, arguments).spawn().unwrap();
+    let (stdout, mut stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
+    let ((line, lines), (error, errors)) = (mpsc::channel(), mpsc::channel());
+    thread::spawn(move || BufReader::new(stdout).lines().try_for_each(|text| line.send(text.unwrap())));
+    thread::spawn(move || {
+        let mut text = String::new();
+        stderr.read_to_string(&mut text).unwrap();
+        error.send(text)
+    });
+    Running { child, lines, errors }
+}
+
+pub(crate) fn run(folder: &Path, arguments: &str) -> Exited {
+    start(folder, arguments).wait()
+}
+
+impl Running {
+    /// Reads JSON lines up to the next event of this name.
+    #[track_caller]
+    pub(crate) fn event(&self, name: &str) -> Value {
+        loop {
+            let Ok(line) = self.lines.recv_timeout(PATIENCE) else {
+                panic!("no {name} was printed: {:?}", self.errors.recv_timeout(Duration::from_secs(1)));
+            };
+            let event: Value = serde_json::from_str(&line).unwrap();
+            if event["event"] == name {
+                return event;
+            }
+        }
+    }
+
+    /// The next join URL that a host prints.
+    pub(crate) fn url(&self) -> String {
+        self.event("listening")["url"].as_str().unwrap().to_owned()
+    }
+
+    pub(crate) fn wait(mut self) -> Exited {
+        let errors = self.errors.recv_timeout(PATIENCE).expect("the program exits");
+        Exited { status: self.child.wait().unwrap().code(), lines: self.lines.iter().collect(), errors }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Exited {
+    /// The last line as JSON, after checking the exit status.
+    #[track_caller]
+    pub(crate) fn last_event(&self, status: i32) -> Value {
+        assert_eq!(self.status, Some(status), "{self:?}");
+        serde_json::from_str(self.lines.last().unwrap()).unwrap()
+    }
+
+    /// Checks that the program could not run, and said so once, with all of these words.
+    #[track_caller]
+    pub(crate) fn could_not_run(&self, words: &[&str]) {
+        assert_eq!(self.status, Some(2), "{self:?}");
+        assert_eq!(self.errors.matches("error: ").count(), 1, "{self:?}");
+        assert!(words.iter().all(|word| self.errors.contains(word)), "{words:?} in {self:?}");
+    }
+}
