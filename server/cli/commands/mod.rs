@@ -2,6 +2,7 @@
 
 mod bot;
 mod demo;
+mod path;
 mod serve;
 mod soak;
 mod verify;
@@ -26,6 +27,7 @@ pub(crate) enum Command {
     Bot(bot::Args),
     Verify(verify::Args),
     Soak(soak::Args),
+    Path(path::Args),
 }
 
 impl Command {
@@ -36,6 +38,7 @@ impl Command {
             Self::Bot(args) => bot::run(game, args, context),
             Self::Verify(args) => verify::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
+            Self::Path(args) => path::run(args, context),
         }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! The search gives every node a *height*: the cost of its way to the goal. Walking downhill always arrives, but
 //! in eight directions and through the gates. So each node points instead at the farthest place on that way which it
-//! can see, provided that the first step towards it still goes downhill. That keeps a walker from going in circles.
+//! can see. Heights ripple between gates, so such a line may climb for a step. Where it climbs into a node that points
+//! back, a walker would be trapped, and the node points downhill after all.
 
 use super::tile::{Sign, Tile};
 use crate::layer::cluster::{self, AREA, SIDE};
@@ -59,6 +60,7 @@ pub(crate) fn build(search: &GateSearch<'_>, corner: Cell) -> (Tile, u32) {
     let mut signs = builder.survey();
     builder.aim_block(corner, SIDE);
     builder.aim_the_rest();
+    builder.untangle();
     for (sign, target) in signs.iter_mut().zip(builder.targets) {
         if let Some(Mark { node, height }) = target {
             let rest_cells = (height / (STRAIGHT * layer.usual_cost)).min(u16::MAX.into()) as u16;
@@ -134,7 +136,7 @@ impl Builder<'_> {
             Some(mark) => {
                 for node in block.cells() {
                     let local = usize::from(cluster::local(node));
-                    if self.trail_of[local].is_some() && self.descends(node, mark.node) {
+                    if self.trail_of[local].is_some() {
                         self.targets[local] = Some(mark);
                     }
                 }
@@ -155,22 +157,29 @@ impl Builder<'_> {
         let mut waiting: Vec<Cell> = waiting.map(|local| cluster::global(self.corner, local)).collect();
         waiting.sort_by_key(|&node| self.height(node));
         for node in waiting {
-            let far = self.farthest(node, 0).filter(|mark| self.descends(node, mark.node));
+            let far = self.farthest(node, 0);
             self.targets[usize::from(cluster::local(node))] = far.or_else(|| self.nearby(node));
+        }
+    }
+
+    /// The next node of the way that the search found.
+    fn step_down(&self, node: Cell) -> Option<Mark> {
+        let (interior, local) = (&self.layer.cluster_at(node).interior, cluster::local(node));
+        match interior.downhill(local, |local| self.height(cluster::global(self.corner, local))) {
+            Some(below) => {
+                Some(cluster::global(self.corner, below)).map(|node| Mark { node, height: self.height(node) })
+            }
+            // The bottom of a cluster is the goal or a gate, and the first mark of a trail is just across its gate.
+            None => self.trail_of[usize::from(local)].map(|trail| self.trails[usize::from(trail)].marks[0]),
         }
     }
 
     /// A target for a node that can see nothing of its trail: that of the node below it, or that node itself.
     fn nearby(&mut self, node: Cell) -> Option<Mark> {
-        let (interior, local) = (&self.layer.cluster_at(node).interior, cluster::local(node));
-        let Some(below) = interior.downhill(local, |local| self.height(cluster::global(self.corner, local))) else {
-            // The bottom of a cluster is the goal or a gate, and the first mark of a trail is just across its gate.
-            return self.trail_of[usize::from(local)].map(|trail| self.trails[usize::from(trail)].marks[0]);
-        };
-        let inherited =
-            self.targets[usize::from(below)].filter(|&mark| self.descends(node, mark.node) && self.sees(node, mark, 0));
-        let below = cluster::global(self.corner, below);
-        inherited.or(Some(Mark { node: below, height: self.height(below) }))
+        let below = self.step_down(node)?;
+        let inherited = self.targets[usize::from(cluster::local(below.node))]
+            .filter(|_| cluster::corner_of(below.node) == self.corner);
+        inherited.filter(|&mark| self.sees(node, mark, 0)).or(Some(below))
     }
 
     fn goal_in_sight(&mut self, from: Cell, margin: i32) -> Option<Mark> {
@@ -211,41 +220,39 @@ impl Builder<'_> {
             .is_some_and(|cost| cost <= drop.saturating_add(slack))
     }
 
-    /// Whether a walker who leaves a node towards a target goes downhill, even if he drifts into the next row first.
-    fn descends(&self, node: Cell, target: Cell) -> bool {
-        let (dx, dy) = (target.x - node.x, target.y - node.y);
-        let (across, down) = ((dx.signum(), 0), (0, dy.signum()));
-        let (ahead, aside) = if dx.abs() >= dy.abs() { (across, down) } else { (down, across) };
-        let falls = |from: Cell, (dx, dy): (i32, i32)| self.height(from.offset(dx, dy)) < self.height(from);
-        node == target && node == self.search.goal
-            || falls(node, ahead)
-                && falls(node.offset(aside.0, aside.1), ahead)
-                && falls(node, (dx.signum(), dy.signum()))
-    }
-}
-
-impl Layer {
-    /// Builds the flow field for a goal and follows it from a start, node by node. `None` if there is no way.
-    pub fn flow_path(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
-        if !self.connects(start, goal) {
-            return None;
-        }
-        let mut labels = Vec::new();
-        let mut search = GateSearch::resume(self, goal, &mut labels);
-        let mut tiles = std::collections::BTreeMap::<Cell, Tile>::new();
-        let (mut path, mut node) = (vec![start], start);
-        while node != goal {
-            let corner = cluster::corner_of(node);
-            if tiles.get(&corner).is_none_or(|tile| tile.sign(node) == Sign::Unknown) {
-                search.settle(node, u32::MAX);
-                tiles.insert(corner, build(&search, corner).0);
+    /// Finds nodes whose line climbs into a neighbour that points back at them, and turns them downhill.
+    ///
+    /// That can set a turned node against another neighbour, so those are looked at again.
+    fn untangle(&mut self) {
+        let own = cluster::rect_at(self.corner);
+        let mut suspects: Vec<Cell> = own.cells().collect();
+        while let Some(node) = suspects.pop() {
+            if self.target(node).is_some_and(|target| self.is_opposed(node, target)) {
+                let step = self.step_down(node);
+                if step.map(|mark| mark.node) != self.target(node) {
+                    self.targets[usize::from(cluster::local(node))] = step;
+                    suspects.extend(Rect::spanning(node, node).grown(1).intersection(own).cells());
+                }
             }
-            let target = tiles[&corner].sign(node).target()?;
-            let (dx, dy) = (target.x - node.x, target.y - node.y);
-            let step = |own: i32, other: i32| if 2 * own.abs() > other.abs() { own.signum() } else { 0 };
-            node = node.offset(step(dx, dy), step(dy, dx));
-            path.push(node);
         }
-        Some(path)
+    }
+
+    fn target(&self, node: Cell) -> Option<Cell> {
+        self.targets[usize::from(cluster::local(node))].map(|mark| mark.node)
+    }
+
+    fn is_opposed(&mut self, node: Cell, target: Cell) -> bool {
+        let (dx, dy) = (target.x - node.x, target.y - node.y);
+        let entered = [node.offset(dx.signum(), 0), node.offset(0, dy.signum()), node.offset(dx.signum(), dy.signum())];
+        entered.into_iter().any(|next| {
+            if next == node || self.height(next) < self.height(node) {
+                false
+            } else if cluster::corner_of(next) == self.corner {
+                self.target(next).is_none_or(|other| dx * (other.x - next.x) + dy * (other.y - next.y) <= 0)
+            } else {
+                // Another tile's choice is not known, but with this target in sight it has no need to turn back.
+                self.layer.line_cost(next, target, 0, &mut self.leaps).is_none()
+            }
+        })
     }
 }

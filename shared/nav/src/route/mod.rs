@@ -1,6 +1,7 @@
 //! Routes: flow fields that groups share, and the queue of work on them.
 
 mod field;
+mod follow;
 mod plan;
 mod table;
 mod tile;

@@ -1,0 +1,4 @@
+//! Maps, through their public API.
+
+mod files;
+mod generated;
