@@ -4,6 +4,7 @@ mod bot;
 mod demo;
 mod path;
 mod serve;
+mod sim;
 mod soak;
 mod verify;
 
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     Verify(verify::Args),
     Soak(soak::Args),
     Path(path::Args),
+    Sim(sim::Args),
 }
 
 impl Command {
@@ -39,6 +41,7 @@ impl Command {
             Self::Verify(args) => verify::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
             Self::Path(args) => path::run(args, context),
+            Self::Sim(args) => sim::run(args, context),
         }
     }
 }

@@ -1,0 +1,147 @@
+//! TOML files, such as rules and scenarios, with errors that name the line.
+
+use std::fmt::Display;
+use std::ops::{Range, RangeInclusive};
+use std::path::Path;
+
+use phalanx_lockstep::text::printable;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+use crate::{TextError, read_text};
+
+/// Room for a scenario that lists the places of a million units.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+/// The most of a wrong line that an error quotes.
+const QUOTED_CHARS: usize = 60;
+
+/// Why a TOML file can't be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TomlError {
+    /// The file could not be read as text.
+    #[error(transparent)]
+    Text(#[from] TextError),
+    /// Something in the file is wrong.
+    #[error("{}, line {line}{}: {}", printable(.file), quoted(.text), printable(.cause))]
+    Wrong {
+        /// The file's path.
+        file: String,
+        /// The line, from 1.
+        line: usize,
+        /// The start of that line.
+        text: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+}
+
+fn quoted(text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!(" (`{}`)", printable(text)) }
+}
+
+/// The text of a TOML file, kept so that a value found wrong after parsing can be traced to its line.
+#[derive(Clone, Debug)]
+pub struct TomlFile {
+    name: String,
+    text: String,
+}
+
+impl TomlFile {
+    /// Reads a file.
+    pub fn read(path: &Path) -> Result<Self, TomlError> {
+        Ok(Self { name: path.display().to_string(), text: read_text(path, MAX_FILE_BYTES)? })
+    }
+
+    /// Takes text that errors will call `name`.
+    pub fn new(name: &str, text: &str) -> Self {
+        Self { name: name.to_owned(), text: text.to_owned() }
+    }
+
+    /// Parses the text.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, TomlError> {
+        toml::from_str(&self.text).map_err(|error| {
+            let (span, message) = (error.span().unwrap_or(0..0), error.message());
+            // Serde quotes the unknown name, then the known ones.
+            let mut names = message.split('`').skip(1).step_by(2);
+            match (message.starts_with("unknown "), names.next()) {
+                (true, Some(name)) => {
+                    self.unknown(span, if message.contains(" field ") { "key" } else { "value" }, name, names)
+                }
+                _ => self.error(span, message),
+            }
+        })
+    }
+
+    /// The value, if it is within its limits.
+    pub fn within<T: PartialOrd + Copy + Display>(
+        &self,
+        value: &Spanned<T>,
+        limits: RangeInclusive<T>,
+    ) -> Result<T, TomlError> {
+        let (span, &value, least, most) = (value.span(), value.get_ref(), limits.start(), limits.end());
+        let wrong = || self.error(span, format_args!("{value} is outside the limits of {least} to {most}"));
+        limits.contains(&value).then_some(value).ok_or_else(wrong)
+    }
+
+    /// An error about the bytes of the text that a [`Spanned`] names.
+    pub fn error(&self, span: Range<usize>, cause: impl Display) -> TomlError {
+        let before = &self.text[..self.text.floor_char_boundary(span.start)];
+        let line = self.text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default().trim();
+        let mut text: String = line.chars().take(QUOTED_CHARS).collect();
+        if text.len() < line.len() {
+            text.push_str("...");
+        }
+        TomlError::Wrong {
+            file: self.name.clone(),
+            line: before.matches('\n').count() + 1,
+            text,
+            cause: cause.to_string(),
+        }
+    }
+
+    /// An error about a name that is not among the known ones. It suggests the nearest, or else lists them.
+    pub fn unknown<'a>(
+        &self,
+        span: Range<usize>,
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> TomlError {
+        let name: String = name.chars().take(QUOTED_CHARS).collect();
+        let known: Vec<&str> = known.into_iter().collect();
+        let distances =
+            known.iter().map(|known| (strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase()), known));
+        let hint = match distances.min() {
+            Some((distance, near)) if distance <= 2.min(name.len() / 2) => format!("did you mean `{near}`?"),
+            Some(_) => format!("the known ones are {}", known[..known.len().min(20)].join(", ")),
+            None => "there are none".to_owned(),
+        };
+        self.error(span, format_args!("unknown {what} `{name}`; {hint}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Unit {
+        speed: u8,
+    }
+
+    fn speed(text: &str) -> Result<u8, String> {
+        TomlFile::new("a.toml", text).parse::<Unit>().map(|unit| unit.speed).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn errors_name_the_file_the_line_and_the_nearest_key() {
+        assert_eq!(speed("speed = 3"), Ok(3));
+        assert_eq!(
+            speed("\nsped = 3").unwrap_err(),
+            "a.toml, line 2 (`sped = 3`): unknown key `sped`; did you mean `speed`?"
+        );
+        assert!(speed("# é\nspeed = 300").unwrap_err().starts_with("a.toml, line 2 (`speed = 300`): invalid value"));
+    }
+}

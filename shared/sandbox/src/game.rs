@@ -1,0 +1,128 @@
+//! The sandbox as a [`Game`], which is what a host, a client or a verifier runs.
+
+use phalanx_lockstep::limits::MAX_RULES_BYTES;
+use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, TeamId, codec};
+use phalanx_maps::Map;
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::Navigator;
+use phalanx_sim::{Body, MAX_UNITS, Position, Radius, Sim, Speed, UnitId, Units, Workers};
+
+use crate::bot::Wanderer;
+use crate::logic::{SandboxLogic, Spawn, classes};
+
+const NAME: &str = "sandbox";
+const VERSION: u32 = 1;
+
+/// Without a scenario, each player has this many units for this many seconds.
+const DEFAULT_UNITS: usize = 25;
+const DEFAULT_SECONDS: u32 = 60;
+
+pub(crate) const USUAL_RADIUS: Radius = Radius::new(Fx::ratio(2, 5)).unwrap();
+pub(crate) const USUAL_SPEED: Speed = Speed::new(Fx::from_int(3)).unwrap();
+
+/// A running sandbox match.
+pub type SandboxSim = Sim<SandboxLogic>;
+
+/// The sandbox game.
+#[derive(Clone, Debug, Default)]
+pub struct Sandbox {
+    workers: Workers,
+}
+
+impl Sandbox {
+    /// Spreads each match's heavy work over this many threads. No result depends on it.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { workers: Workers::new(threads) }
+    }
+}
+
+/// Every unit's place, in id order.
+pub fn positions(sim: &SandboxSim) -> Vec<(UnitId, Vec2)> {
+    let world = sim.world();
+    world.units().into_iter().filter_map(|(id, entity)| Some((id, world.get::<Position>(entity)?.0))).collect()
+}
+
+impl Game for Sandbox {
+    type Sim = SandboxSim;
+
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn version(&self) -> u32 {
+        VERSION
+    }
+
+    fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        if let Some(rules) = &options.rules {
+            return Err(GameError::invalid(format!("{}: the sandbox has no rules file", rules.display())));
+        }
+        let players = usize::from(options.players);
+        let map = options.map.as_ref().map_or_else(|| Map::default_for(players), |name| Map::load(name, None));
+        let map = map.map_err(GameError::invalid)?;
+        let spawn = |(player, start): (u8, phalanx_nav::Cell)| Spawn {
+            player: PlayerId(player),
+            body: Body::new(USUAL_RADIUS, USUAL_SPEED),
+            places: vec![start.centre(); DEFAULT_UNITS],
+        };
+        let spawns: Vec<Spawn> = (0..).zip(map.starts_for(players).map_err(GameError::invalid)?).map(spawn).collect();
+        let setup = setup_of(&map, &spawns, options);
+        setup.check(NAME, VERSION).map(|()| setup)
+    }
+
+    fn create(&self, setup: &MatchSetup) -> Result<SandboxSim, GameError> {
+        let (logic, navigator) = unpack(setup)?;
+        Sim::new(logic, setup, navigator, self.workers.clone())
+    }
+
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<SandboxSim, GameError> {
+        let (logic, navigator) = unpack(setup)?;
+        Sim::restore(logic, setup, navigator, self.workers.clone(), snapshot)
+    }
+
+    fn strategies(&self) -> &[&str] {
+        &["wanderer"]
+    }
+
+    fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<SandboxSim>>> {
+        (strategy == "wanderer").then(|| Box::new(Wanderer::new(player, seed)) as _)
+    }
+}
+
+pub(crate) fn setup_of(map: &Map, spawns: &[Spawn], options: &MatchOptions) -> MatchSetup {
+    MatchSetup {
+        game: NAME.to_owned(),
+        version: VERSION,
+        seed: options.seed,
+        tick_rate: options.tick_rate,
+        max_ticks: options.max_ticks.unwrap_or(DEFAULT_SECONDS * u32::from(options.tick_rate)),
+        teams: (0..options.players).map(TeamId).collect(),
+        map_name: map.name().to_owned(),
+        map: map.to_bytes(),
+        rules: codec::encode(spawns),
+    }
+}
+
+/// Decodes and checks a setup, which may come from anywhere.
+fn unpack(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameError> {
+    setup.check(NAME, VERSION)?;
+    let map = Map::from_bytes(&setup.map).map_err(GameError::invalid)?;
+    let navigator = Navigator::new(map.grid(), &classes()).map_err(GameError::invalid)?;
+    let spawns: Vec<Spawn> = codec::decode::<_, { 4 * MAX_RULES_BYTES }>(&setup.rules).map_err(GameError::invalid)?;
+    let is_sound = |spawn: &Spawn| {
+        spawn.body.check().is_ok()
+            && usize::from(spawn.body.class().0) < navigator.classes().len()
+            && spawn.places.iter().all(|&place| is_on(&map, place))
+    };
+    if !spawns.iter().all(is_sound) || spawns.iter().map(|spawn| spawn.places.len()).sum::<usize>() > MAX_UNITS {
+        return Err(GameError::invalid("the match starts with too many units, or with one that is out of range"));
+    }
+    Ok((SandboxLogic { spawns }, navigator))
+}
+
+/// Whether a point is on a map, or on its edge.
+pub(crate) fn is_on(map: &Map, point: Vec2) -> bool {
+    let within = |part: Fx, side: u32| (Fx::ZERO..=Fx::from_int(side as i32)).contains(&part);
+    within(point.x, map.width()) && within(point.y, map.height())
+}

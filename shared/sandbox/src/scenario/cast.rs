@@ -1,0 +1,82 @@
+//! A scenario's units.
+
+use std::collections::BTreeMap;
+
+use phalanx_lockstep::PlayerId;
+use phalanx_lockstep::limits::MAX_PLAYERS;
+use phalanx_maps::TomlError;
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::Class;
+use phalanx_sim::{Body, MAX_UNITS, UnitId};
+use toml::Spanned;
+
+use super::{Source, file};
+use crate::game::{USUAL_RADIUS, USUAL_SPEED, is_on};
+use crate::logic::Spawn;
+
+#[derive(Default)]
+pub(super) struct Cast {
+    pub spawns: Vec<Spawn>,
+    /// Several spawns may share a name.
+    names: BTreeMap<String, Vec<(PlayerId, UnitId)>>,
+    count: usize,
+}
+
+impl Cast {
+    pub(super) fn of(written: &[Spanned<file::Spawn>], source: &Source) -> Result<Self, TomlError> {
+        let mut cast = Self::default();
+        for spawn in written {
+            let places = places(spawn, MAX_UNITS - cast.count, source)?;
+            let spawn = spawn.get_ref();
+            let player = spawn.player.as_ref().map(|player| source.file.within(player, 0..=MAX_PLAYERS as u8 - 1));
+            let player = PlayerId(player.transpose()?.unwrap_or(0));
+            let ids = (cast.count..cast.count + places.len()).map(|id| (player, UnitId(id as u32)));
+            cast.names.entry(spawn.name.clone()).or_default().extend(ids);
+            cast.count += places.len();
+            cast.spawns.push(Spawn { player, body: body(spawn), places });
+        }
+        Ok(cast)
+    }
+
+    pub(super) fn players(&self) -> u8 {
+        self.spawns.iter().map(|spawn| spawn.player.0 + 1).max().unwrap_or(1)
+    }
+
+    /// The units of a name, in the order of the file.
+    pub(super) fn named(&self, name: &Spanned<String>, source: &Source) -> Result<&[(PlayerId, UnitId)], TomlError> {
+        let unknown =
+            || source.file.unknown(name.span(), "spawn", name.get_ref(), self.names.keys().map(String::as_str));
+        self.names.get(name.get_ref()).map(Vec::as_slice).ok_or_else(unknown)
+    }
+}
+
+fn body(spawn: &file::Spawn) -> Body {
+    let body = Body::new(spawn.radius.unwrap_or(USUAL_RADIUS), spawn.speed.unwrap_or(USUAL_SPEED))
+        .with_rank(spawn.rank)
+        .with_class(Class(spawn.class as u8), spawn.class == file::Class::Air);
+    spawn.mass.map_or(body, |mass| body.with_mass(mass.get()))
+}
+
+fn places(spawn: &Spanned<file::Spawn>, most: usize, source: &Source) -> Result<Vec<Vec2>, TomlError> {
+    let too_many = || source.file.error(spawn.span(), format_args!("a scenario can have at most {MAX_UNITS} units"));
+    match (&spawn.get_ref().at, &spawn.get_ref().block) {
+        (Some(points), None) if points.len() > most => Err(too_many()),
+        (None, Some(block)) if block.get_ref().count as usize > most => Err(too_many()),
+        (Some(points), None) => points.iter().map(|point| source.point(point)).collect(),
+        (None, Some(block)) => {
+            let place = |number| {
+                let place = in_block(block.get_ref(), number).filter(|&place| is_on(source.map, place));
+                place.ok_or_else(|| source.off_the_map(block.span(), format_args!("unit {number} of the block")))
+            };
+            (0..block.get_ref().count).map(place).collect()
+        }
+        _ => Err(source.file.error(spawn.span(), "a spawn needs either `at` or `block`, and not both")),
+    }
+}
+
+fn in_block(block: &file::Block, number: u32) -> Option<Vec2> {
+    let spacing = i64::from(block.spacing.unwrap_or(Fx::ONE).to_bits());
+    let along = |from: Fx, steps: u32| i32::try_from(i64::from(from.to_bits()) + spacing * i64::from(steps)).ok();
+    let (x, y) = (along(block.from.x, number % block.columns)?, along(block.from.y, number / block.columns)?);
+    Some(Vec2::new(Fx::from_bits(x), Fx::from_bits(y)))
+}

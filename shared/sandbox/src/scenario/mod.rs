@@ -1,0 +1,91 @@
+//! Scenarios: a map, some units, and what happens to them when.
+
+mod cast;
+mod file;
+mod script;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+
+use phalanx_lockstep::limits::{DEFAULT_TICK_RATE, MAX_TICK_RATE, MAX_TICKS, MIN_TICK_RATE};
+use phalanx_lockstep::{Action, Input, MatchOptions, MatchSetup, Tick, Turn, codec};
+use phalanx_maps::{Map, TomlError, TomlFile};
+use phalanx_math::Vec2;
+use toml::Spanned;
+
+use self::cast::Cast;
+use crate::game::{is_on, setup_of};
+
+/// A scripted match of the [`Sandbox`](crate::Sandbox): its setup and its turns.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    setup: MatchSetup,
+    inputs: BTreeMap<Tick, Vec<Input>>,
+}
+
+/// What a scenario's values are checked against.
+struct Source<'a> {
+    file: &'a TomlFile,
+    map: &'a Map,
+}
+
+impl Scenario {
+    /// Reads a scenario file. Its map is a built-in one, or a path from the file's folder.
+    pub fn load(path: &Path) -> Result<Self, TomlError> {
+        Self::of(&TomlFile::read(path)?, path.parent())
+    }
+
+    /// Reads the text of a scenario. Its map is a built-in one, or a path from the current folder.
+    pub fn parse(text: &str) -> Result<Self, TomlError> {
+        Self::of(&TomlFile::new("the scenario", text), None)
+    }
+
+    /// The match at its start.
+    pub fn setup(&self) -> &MatchSetup {
+        &self.setup
+    }
+
+    /// What happens in the step from a tick to the next.
+    pub fn turn(&self, tick: Tick) -> Turn {
+        Turn { tick, inputs: self.inputs.get(&tick).cloned().unwrap_or_default() }
+    }
+
+    fn of(file: &TomlFile, folder: Option<&Path>) -> Result<Self, TomlError> {
+        let written: file::File = file.parse()?;
+        let map = Map::load(written.map.get_ref(), folder).map_err(|error| file.error(written.map.span(), error))?;
+        let source = Source { file, map: &map };
+        let cast = Cast::of(&written.spawn, &source)?;
+        let tick_rate = written.tick_rate.map(|rate| file.within(&rate, MIN_TICK_RATE..=MAX_TICK_RATE)).transpose()?;
+        let options = MatchOptions {
+            players: cast.players(),
+            seed: written.seed.unwrap_or(1),
+            tick_rate: tick_rate.unwrap_or(DEFAULT_TICK_RATE),
+            max_ticks: Some(file.within(&written.ticks, 1..=MAX_TICKS)?),
+            ..MatchOptions::default()
+        };
+
+        let mut inputs: BTreeMap<Tick, Vec<Input>> = BTreeMap::new();
+        let input = |(player, command)| Input { player, action: Action::Command(codec::encode(&command)) };
+        for wall in &written.wall {
+            inputs.entry(Tick(wall.tick)).or_default().push(input(script::wall(wall, &source)?));
+        }
+        for order in &written.order {
+            let commands = script::order(order, &cast, &source)?;
+            inputs.entry(Tick(order.get_ref().tick)).or_default().extend(commands.into_iter().map(input));
+        }
+        Ok(Self { setup: setup_of(&map, &cast.spawns, &options), inputs })
+    }
+}
+
+impl Source<'_> {
+    fn point(&self, point: &Spanned<Vec2>) -> Result<Vec2, TomlError> {
+        let (span, &point) = (point.span(), point.get_ref());
+        is_on(self.map, point).then_some(point).ok_or_else(|| self.off_the_map(span, point))
+    }
+
+    fn off_the_map(&self, span: std::ops::Range<usize>, what: impl Display) -> TomlError {
+        let (width, height) = (self.map.width(), self.map.height());
+        self.file.error(span, format_args!("{what} is outside the map, which is {width} by {height} cells"))
+    }
+}

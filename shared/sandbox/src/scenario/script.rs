@@ -1,0 +1,88 @@
+//! A scenario's orders and walls, as commands.
+
+use std::collections::BTreeMap;
+
+use phalanx_lockstep::PlayerId;
+use phalanx_maps::TomlError;
+use phalanx_math::Vec2;
+use phalanx_nav::Rect;
+use phalanx_sim::{Formation, Selection, Travel, UnitId};
+use toml::Spanned;
+
+use super::Source;
+use super::cast::Cast;
+use super::file::{Order, Verb, Wall};
+use crate::Command;
+
+type Commands = Vec<(PlayerId, Command)>;
+
+pub(super) fn wall(wall: &Wall, source: &Source) -> Result<(PlayerId, Command), TomlError> {
+    let span = wall.cells.span();
+    let &[x, y, width @ (1..), height @ (1..)] = wall.cells.get_ref().as_slice() else {
+        return Err(source.file.error(span, "`cells` is [x, y, width, height], with a width and height of at least 1"));
+    };
+    let cells = Rect::new(x.into(), y.into(), width.into(), height.into());
+    if cells.intersection(source.map.grid().bounds()) != cells {
+        return Err(source.off_the_map(span, "a part of the wall"));
+    }
+    Ok((PlayerId(0), if wall.blocked.unwrap_or(true) { Command::Block(cells) } else { Command::Clear(cells) }))
+}
+
+pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> Result<Commands, TomlError> {
+    let order = written.get_ref();
+    let units = order.units.iter().map(|name| cast.named(name, source)).collect::<Result<Vec<_>, _>>()?.concat();
+    let wrong = |cause: &str| Err(source.file.error(written.span(), cause));
+    let formation = order.formation.as_ref().map(|name| formation(name, source)).transpose()?;
+    let has_shape = formation.is_some() || order.facing.is_some();
+    let patrol = order.verb == Verb::Patrol;
+    let travel = |to: Vec2| Travel { formation, facing: order.facing, queued: order.queue, patrol, ..Travel::to(to) };
+
+    match (order.verb, &order.to, &order.each, &order.target) {
+        (Verb::Move | Verb::Patrol, Some(to), None, None) => {
+            let travel = travel(source.point(to)?);
+            Ok(by_player(&units, |selection| Command::Travel(selection, travel)))
+        }
+        (Verb::Move | Verb::Patrol, None, Some(_), None) if has_shape => {
+            wrong("`each` can't have a formation or a facing")
+        }
+        (Verb::Move | Verb::Patrol, None, Some(each), None) => {
+            let (goals, count) = (each.get_ref(), units.len());
+            if goals.len() != count {
+                return Err(source
+                    .file
+                    .error(each.span(), format_args!("`each` has {} goals for {count} units", goals.len())));
+            }
+            let command = |(&(player, unit), goal)| {
+                Ok((player, Command::Travel([unit].into_iter().collect(), travel(source.point(goal)?))))
+            };
+            units.iter().zip(goals).map(command).collect()
+        }
+        (Verb::Move | Verb::Patrol, ..) => wrong("a move or patrol needs either `to` or `each`, and no `target`"),
+        (Verb::Follow, None, None, Some(target)) if !has_shape => match cast.named(target, source)?.first() {
+            Some(&(_, leader)) => {
+                let travel = Travel { queued: order.queue, ..Travel::after(leader) };
+                Ok(by_player(&units, |selection| Command::Travel(selection, travel)))
+            }
+            None => wrong("the `target` has no units"),
+        },
+        (Verb::Follow, ..) => wrong("a follow needs a `target`, and no goal, formation or facing"),
+        (Verb::Hold, None, None, None) if !has_shape && !order.queue => Ok(by_player(&units, Command::Hold)),
+        (Verb::Stop, None, None, None) if !has_shape && !order.queue => Ok(by_player(&units, Command::Stop)),
+        (Verb::Hold | Verb::Stop, ..) => wrong("a hold or stop takes only `tick` and `units`"),
+    }
+}
+
+fn formation(name: &Spanned<String>, source: &Source) -> Result<Formation, TomlError> {
+    let found = Formation::NAMED.iter().find(|(known, _)| known == name.get_ref());
+    let unknown =
+        || source.file.unknown(name.span(), "formation", name.get_ref(), Formation::NAMED.map(|(name, _)| name));
+    found.map(|&(_, formation)| formation).ok_or_else(unknown)
+}
+
+/// One command for each player's share of the units, or more where that is over the limit for one.
+fn by_player(units: &[(PlayerId, UnitId)], command: impl Fn(Selection) -> Command) -> Commands {
+    let mut shares: BTreeMap<PlayerId, Vec<UnitId>> = BTreeMap::new();
+    units.iter().for_each(|&(player, unit)| shares.entry(player).or_default().push(unit));
+    let parts = shares.iter().flat_map(|(&player, units)| units.chunks(Selection::MAX).map(move |part| (player, part)));
+    parts.map(|(player, part)| (player, command(part.iter().copied().collect()))).collect()
+}

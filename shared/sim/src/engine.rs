@@ -1,0 +1,167 @@
+//! A running match: a world, a schedule and a registry, as a [`Simulation`].
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
+use phalanx_lockstep::{
+    Action, GameError, Input, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick, Turn,
+    codec,
+};
+use phalanx_math::Rng;
+use phalanx_nav::Navigator;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::state::Registry;
+use crate::units::NextUnitId;
+use crate::{Blueprint, Clock, Dice, Logic, Owner, Position, Roster, StateError, UnitId, UnitIndex, Workers, movement};
+
+/// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
+const COMMAND_MEMORY_BYTES: usize = 16 * MAX_COMMAND_BYTES;
+
+/// One match of the game `L`.
+pub struct Sim<L> {
+    logic: L,
+    world: World,
+    registry: Registry,
+    schedule: Schedule,
+    /// Ties hashes and snapshots to the map, the rules and the seed.
+    setup_digest: u64,
+    max_ticks: u32,
+}
+
+impl<L: Logic> Sim<L> {
+    /// A new match at tick 0, on the terrain of a new `navigator`.
+    pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, workers: Workers) -> Result<Self, GameError> {
+        let mut sim = Self::empty(logic, setup, navigator, workers);
+        sim.logic.start(&mut sim.world);
+        sim.check_registered().map_err(GameError::invalid)?;
+        Ok(sim)
+    }
+
+    /// A match as it was at a snapshot. The other arguments are those that it was first made with.
+    pub fn restore(
+        logic: L,
+        setup: &MatchSetup,
+        navigator: Navigator,
+        workers: Workers,
+        snapshot: &[u8],
+    ) -> Result<Self, GameError> {
+        let mut sim = Self::empty(logic, setup, navigator, workers);
+        sim.load(setup, snapshot).map_err(GameError::invalid)?;
+        Ok(sim)
+    }
+
+    /// The state, to read.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The game's logic.
+    pub fn logic(&self) -> &L {
+        &self.logic
+    }
+
+    /// Checks that every type in the world is registered as state or declared derived.
+    pub fn check_registered(&self) -> Result<(), StateError> {
+        self.registry.check_complete(&self.world)
+    }
+
+    fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, workers: Workers) -> Self {
+        let mut blueprint = Blueprint::new();
+        blueprint
+            .derived(workers)
+            .derived(UnitIndex::default())
+            .resource("clock", Clock { tick: Tick(0), rate: setup.tick_rate })
+            .resource("dice", Dice(Rng::new(setup.seed)))
+            .resource("roster", Roster::new(&setup.teams))
+            .resource("next_unit_id", NextUnitId::default())
+            .component::<UnitId>("id")
+            .component::<Owner>("owner")
+            .component::<Position>("position");
+        movement::build(&mut blueprint, navigator);
+        logic.build(&mut blueprint);
+        let (world, registry, schedule) = blueprint.finish();
+        let setup_digest = xxh3_64(&codec::encode(setup));
+        Self { logic, world, registry, schedule, setup_digest, max_ticks: setup.max_ticks }
+    }
+
+    fn load(&mut self, setup: &MatchSetup, snapshot: &[u8]) -> Result<(), StateError> {
+        let state = snapshot.strip_prefix(&self.setup_digest.to_le_bytes()).ok_or(StateError::OtherMatch)?;
+        self.registry.load(&mut self.world, state)?;
+        let (clock, roster) = (self.world.resource::<Clock>(), self.world.resource::<Roster>());
+        let same_teams = roster.players().map(|player| roster.team(player)).eq(setup.teams.iter().copied());
+        if clock.rate != setup.tick_rate || clock.tick.0 > setup.max_ticks || !same_teams {
+            return Err(StateError::OtherMatch);
+        }
+        movement::check(&self.world).map_err(|cause| StateError::damaged("movement", cause))?;
+        self.logic.check(&self.world).map_err(|cause| StateError::damaged("game", cause))
+    }
+
+    fn apply(&mut self, input: &Input) -> Result<(), String> {
+        if self.is_defeated(input.player) {
+            return Err("you are out of the match".to_owned());
+        }
+        match &input.action {
+            Action::Resign => {
+                self.world.resource_mut::<Roster>().defeat(input.player);
+                Ok(())
+            }
+            Action::Command(bytes) => {
+                let command = codec::decode::<L::Command, COMMAND_MEMORY_BYTES>(bytes)
+                    .map_err(|error| format!("this is not a command of the game: {error}"))?;
+                self.logic.apply(&mut self.world, input.player, command).map_err(|refusal| refusal.to_string())
+            }
+        }
+    }
+
+    fn workers(&self) -> (Workers, usize) {
+        (self.world.resource::<Workers>().clone(), self.world.resource::<UnitIndex>().count())
+    }
+}
+
+impl<L: Logic> Simulation for Sim<L> {
+    fn tick(&self) -> Tick {
+        self.world.resource::<Clock>().tick
+    }
+
+    fn step(&mut self, turn: &Turn) -> Vec<Refusal> {
+        assert_eq!(turn.tick, self.tick(), "turns are stepped in order");
+        let refuse = |(place, input): (usize, &Input)| {
+            self.apply(input).err().map(|reason| Refusal { input: place, player: input.player, reason })
+        };
+        let refusals = turn.inputs.iter().enumerate().filter_map(refuse).collect();
+
+        let (workers, units) = self.workers();
+        workers.enter(units, || self.schedule.run(&mut self.world));
+        // Bevy keeps a record of every removal until it is told to forget them.
+        self.world.clear_trackers();
+
+        self.world.resource_mut::<Clock>().tick = turn.tick.next();
+        self.world.resource_mut::<Roster>().judge(turn.tick.next().0 >= self.max_ticks);
+        refusals
+    }
+
+    fn hash(&self) -> StateHash {
+        let ((workers, units), registry, world) = (self.workers(), &self.registry, &self.world);
+        StateHash(workers.enter(units, || registry.hash(world, self.setup_digest)))
+    }
+
+    fn snapshot(&self) -> Vec<u8> {
+        let mut bytes = self.setup_digest.to_le_bytes().to_vec();
+        self.registry.save(&self.world, &mut bytes);
+        bytes
+    }
+
+    fn dump(&self) -> StateDump {
+        let mut dump = StateDump { tick: self.tick(), ..StateDump::default() };
+        self.registry.dump(&self.world, &mut dump);
+        dump
+    }
+
+    fn is_defeated(&self, player: PlayerId) -> bool {
+        self.world.resource::<Roster>().is_defeated(player)
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        self.world.resource::<Roster>().outcome().cloned()
+    }
+}

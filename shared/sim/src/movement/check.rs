@@ -1,0 +1,72 @@
+//! Checks restored movement state, which may come from anywhere, for values that no match can reach.
+
+use bevy_ecs::prelude::*;
+use phalanx_math::{Fx, Vec2};
+
+use super::crowd::MAX_SWERVE;
+use super::group::{Group, Groups};
+use super::step::CELL;
+use super::{Body, Motion, Navigation};
+use crate::{Position, Units};
+
+/// Beyond every map and every slot of a formation on it, and small enough for sums of a few to be in range.
+const FAR: Fx = Fx::from_int(8192);
+
+pub(crate) fn check(world: &World) -> Result<(), String> {
+    let (navigation, groups) = (world.resource::<Navigation>(), world.resource::<Groups>());
+    let classes = navigation.classes().len();
+    for (id, entity) in world.units() {
+        let is_sound = world.get::<Position>(entity).is_none_or(|position| navigation.contains(position.0))
+            && world
+                .get::<Body>(entity)
+                .is_none_or(|body| body.check().is_ok() && usize::from(body.class().0) < classes)
+            && world.get::<Motion>(entity).is_none_or(|motion| motion_is_sound(motion, groups));
+        if !is_sound {
+            return Err(format!("unit {id} has a place, body or motion that is out of range"));
+        }
+    }
+    if groups.is_in_order() && groups.all.iter().all(|group| group_is_sound(group, navigation)) {
+        Ok(())
+    } else {
+        Err("a group has a value that is out of range".to_owned())
+    }
+}
+
+fn is_within(most: Fx, values: &[Fx]) -> bool {
+    values.iter().all(|value| (-most..=most).contains(value))
+}
+
+fn are_within(most: Fx, points: &[Vec2]) -> bool {
+    points.iter().all(|point| is_within(most, &[point.x, point.y]))
+}
+
+fn motion_is_sound(motion: &Motion, groups: &Groups) -> bool {
+    let has_leg = |group: &Group| motion.leg == 0 || usize::from(motion.leg) < group.legs.len();
+    are_within(FAR, &[motion.place, motion.aside_to])
+        && (-MAX_SWERVE..=MAX_SWERVE).contains(&motion.swerve)
+        && (0..=CELL).contains(&i32::from(motion.pace))
+        && motion.remaining >= Fx::ZERO
+        && motion.best >= Fx::ZERO
+        && (!motion.task.is_travel() || groups.get(motion.group).is_some_and(has_leg))
+}
+
+fn group_is_sound(group: &Group, navigation: &Navigation) -> bool {
+    let two = Fx::from_int(2);
+    let legs_are_sound = group.legs.iter().all(|leg| {
+        usize::from(leg.class.0) < navigation.classes().len()
+            && are_within(FAR, &[leg.origin, leg.goal])
+            && leg.route.is_none_or(|route| navigation.has_route(route))
+    });
+    let march_is_sound = group.march.as_ref().is_none_or(|march| {
+        navigation.contains(march.at)
+            && are_within(two, &[march.velocity, march.facing])
+            && (Fx::ZERO..=Fx::ONE).contains(&march.stride)
+            && is_within(FAR * 2, &[march.extent, march.lag])
+    });
+    legs_are_sound
+        && march_is_sound
+        && navigation.contains(group.goal)
+        && is_within(FAR, &[group.goal_radius, group.spread])
+        && group.order.formation.is_none_or(|formation| formation.check().is_ok())
+        && are_within(two, group.order.facing.as_slice())
+}

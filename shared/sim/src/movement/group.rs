@@ -1,0 +1,190 @@
+//! Groups: the units under one order, and the routes that they share.
+
+use bevy_ecs::prelude::Resource;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::PlayerId;
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Class, Guidance, Navigator, Priority, Request, RouteId, Size};
+use serde::Serialize;
+
+use super::march::March;
+use super::{Body, Travel};
+use crate::UnitId;
+
+/// Ids count up and are never reused, so a unit that has arrived can keep its group's id to know its mates by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
+pub(super) struct GroupId(u32);
+
+impl GroupId {
+    pub(super) const NONE: Self = Self(0);
+}
+
+#[derive(Clone, Debug, Encode, Decode, Serialize)]
+pub(super) struct Group {
+    pub id: GroupId,
+    pub owner: PlayerId,
+    pub order: Travel,
+    /// Where the order leads now. It moves with a followed unit.
+    pub goal: Vec2,
+    /// The radius of the followed unit.
+    pub goal_radius: Fx,
+    /// Whether the followed unit is gone.
+    pub is_void: bool,
+    /// Whether it was given to one unit alone, which then stands exactly on the goal.
+    pub solitary: bool,
+    /// The radius of a circle that holds all members.
+    pub spread: Fx,
+    /// The ground covered by those who have arrived.
+    pub settled: Footprint,
+    /// Units that get their routes in the next step.
+    pub joining: Vec<UnitId>,
+    pub legs: Vec<Leg>,
+    pub march: Option<Box<March>>,
+    /// The time since any member got closer.
+    pub stalled_ticks: u16,
+}
+
+/// The members of a group that can share a route: one class, one size, and starting in one region.
+#[derive(Clone, Debug, Encode, Decode, Serialize)]
+pub(super) struct Leg {
+    pub class: Class,
+    pub size: Size,
+    /// A place in their region.
+    pub origin: Vec2,
+    /// The goal that the route was requested for.
+    pub goal: Vec2,
+    /// None until a member needs it.
+    pub route: Option<RouteId>,
+}
+
+/// The sum of some units' squared radii, in 256ths.
+#[derive(Clone, Copy, Debug, Default, Encode, Decode, Serialize)]
+pub(super) struct Footprint(u32);
+
+impl Footprint {
+    pub(super) fn add(&mut self, body: &Body) {
+        self.0 = self.0.saturating_add((body.radius() * body.radius() * 256).ceil() as u32);
+    }
+
+    /// The radius of a circle that these units fill loosely, to 9/16.
+    #[inline]
+    pub(super) fn radius(self) -> Fx {
+        Fx::ratio(phalanx_math::isqrt(self.0.into()) as i32, 12)
+    }
+}
+
+impl Group {
+    /// The leg for a body at a place, which is added if there is none yet.
+    pub(super) fn leg_for(&mut self, navigator: &Navigator, body: &Body, at: Vec2) -> u16 {
+        let (class, size) = (body.class(), body.size());
+        let region = navigator.region(class, size, at);
+        let fits =
+            |leg: &Leg| (leg.class, leg.size) == (class, size) && navigator.region(class, size, leg.origin) == region;
+        let found = self.legs.iter().position(fits);
+        // Past the last number, strays share a leg, find no way along it, and give up.
+        found.or((self.legs.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
+            self.legs.push(Leg { class, size, origin: at, goal: self.goal, route: None });
+            self.legs.len() - 1
+        }) as u16
+    }
+
+    /// The leg for a body that has found no way along its own. Walls have changed, so a route may be out of date.
+    pub(super) fn other_leg_for(&mut self, navigator: &mut Navigator, body: &Body, at: Vec2) -> u16 {
+        let number = self.leg_for(navigator, body, at);
+        let leg = &mut self.legs[usize::from(number)];
+        if let Some(route) = leg.route.take_if(|route| navigator.guide(*route, at) == Guidance::NoWay) {
+            navigator.release(route);
+        }
+        number
+    }
+
+    /// Makes sure that a leg has a route, and that it will lead from these places.
+    pub(super) fn route_from(&mut self, navigator: &mut Navigator, leg: u16, starts: &[Vec2], priority: Priority) {
+        let leg = &mut self.legs[usize::from(leg)];
+        if let Some(route) = leg.route {
+            starts.iter().for_each(|&start| navigator.want(route, start));
+            return;
+        }
+        let request = Request { owner: self.owner.0, priority, class: leg.class, size: leg.size, goal: self.goal };
+        (leg.route, leg.goal) = (Some(navigator.request(request, starts)), self.goal);
+    }
+
+    /// Lets go of everything that only travellers need.
+    pub(super) fn disband(&mut self, navigator: &mut Navigator) {
+        self.legs.drain(..).filter_map(|leg| leg.route).for_each(|route| navigator.release(route));
+        (self.march, self.stalled_ticks) = (None, 0);
+    }
+
+    pub(super) fn is_dormant(&self) -> bool {
+        self.legs.is_empty() && self.joining.is_empty()
+    }
+}
+
+/// Every order that some unit is carrying out or has queued, in id order.
+#[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
+pub(super) struct Groups {
+    last_id: u32,
+    pub all: Vec<Group>,
+}
+
+impl Groups {
+    pub(super) fn add(&mut self, owner: PlayerId, order: Travel, goal: Vec2, bodies: &[Body]) -> GroupId {
+        self.last_id += 1;
+        let mut footprint = Footprint::default();
+        bodies.iter().for_each(|body| footprint.add(body));
+        self.all.push(Group {
+            id: GroupId(self.last_id),
+            owner,
+            order,
+            goal,
+            goal_radius: Fx::ZERO,
+            is_void: false,
+            solitary: bodies.len() == 1,
+            spread: footprint.radius(),
+            settled: Footprint::default(),
+            joining: Vec::new(),
+            legs: Vec::new(),
+            march: None,
+            stalled_ticks: 0,
+        });
+        GroupId(self.last_id)
+    }
+
+    #[inline]
+    pub(super) fn place_of(&self, id: GroupId) -> Option<usize> {
+        self.all.binary_search_by_key(&id, |group| group.id).ok()
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: GroupId) -> Option<&Group> {
+        self.place_of(id).map(|place| &self.all[place])
+    }
+
+    pub(super) fn get_mut(&mut self, id: GroupId) -> Option<&mut Group> {
+        self.place_of(id).map(|place| &mut self.all[place])
+    }
+
+    pub(super) fn is_in_order(&self) -> bool {
+        self.all.is_sorted_by(|a, b| a.id < b.id) && self.all.last().is_none_or(|last| last.id.0 <= self.last_id)
+    }
+}
+
+/// Finds groups for a run of units, most of which share one with the unit before.
+pub(super) struct Finder<'a> {
+    groups: &'a Groups,
+    last: Option<&'a Group>,
+}
+
+impl<'a> Finder<'a> {
+    pub(super) fn new(groups: &'a Groups) -> Self {
+        Self { groups, last: None }
+    }
+
+    #[inline]
+    pub(super) fn find(&mut self, id: GroupId) -> Option<&'a Group> {
+        if self.last.is_none_or(|group| group.id != id) {
+            self.last = self.groups.get(id);
+        }
+        self.last
+    }
+}

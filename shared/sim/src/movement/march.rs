@@ -1,0 +1,198 @@
+//! A formation on the move: an unseen leader walks the route, and each member keeps to a slot around it.
+
+use bincode::{Decode, Encode};
+use phalanx_math::{Area, Fx, Vec2};
+use phalanx_nav::{Guidance, Navigator};
+use serde::Serialize;
+
+use super::group::{Group, GroupId};
+use super::motion::{Alertness, Task};
+use super::plan::Movers;
+use super::step::cells;
+use super::{Body, Formation};
+use crate::{Clock, UnitId};
+
+/// The leader's share of the slowest member's speed: while all keep up, and while it waits for stragglers.
+const FULL_PACE: Fx = Fx::ratio(19, 20);
+const WAITING_PACE: Fx = Fx::ratio(3, 10);
+/// The lag, in cells, at which the leader starts to wait, and at which it is slowest.
+const LAG: (Fx, Fx) = (Fx::ONE, Fx::from_int(4));
+/// Members that are this much further back than the formation is wide are not waited for.
+pub(super) const LEFT_BEHIND: Fx = Fx::from_int(24);
+/// The cosine of the sharpest turn that a formation wheels through. At a sharper one it forms up anew.
+const WHEEL: Fx = Fx::ratio(3, 4);
+/// How often slots are given out again, in seconds, while the ranks are out of order.
+const REFORM_SECONDS: u32 = 2;
+
+#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
+pub(super) struct March {
+    /// In id order. Some may have died or taken other orders since the last forming up.
+    pub members: Vec<UnitId>,
+    /// The leg whose route the leader takes: that of the members who need the most room.
+    pub leg: u16,
+    pub at: Vec2,
+    /// The leader's last step.
+    pub velocity: Vec2,
+    /// One long, or zero before the first forming up.
+    pub facing: Vec2,
+    /// The slowest member's step.
+    pub stride: Fx,
+    pub remaining: Fx,
+    /// The distance of the furthest slot.
+    pub extent: Fx,
+    /// How far the last member is behind its slot, and whether any has left the ranks.
+    pub lag: Fx,
+    pub has_gaps: bool,
+    pub formed_ticks: u16,
+}
+
+/// What came of a tick's marching.
+#[derive(PartialEq, Eq)]
+pub(super) enum Progress {
+    OnTheWay,
+    /// The members have been sent to their last places, or on their own ways.
+    Over,
+}
+
+impl March {
+    /// Starts a march with the units of a group that can all get to one place. The others travel alone.
+    pub(super) fn begin(group: &Group, units: &[UnitId], movers: &mut Movers, navigator: &Navigator) -> Option<Self> {
+        let members = movers.look_up(units, |_| true);
+        let mut counts = vec![0; group.legs.len()];
+        members.iter().for_each(|member| counts[usize::from(member.leg)] += 1);
+        let goal_of = |leg: usize| group.legs[leg].route.and_then(|route| navigator.goal(route));
+        let leg = (0..counts.len()).filter(|&leg| counts[leg] > 0).max_by_key(|&leg| {
+            let on_ground = members.iter().any(|member| usize::from(member.leg) == leg && !member.body.is_airborne());
+            (goal_of(leg).is_some_and(|goal| !goal.partial), on_ground, group.legs[leg].size, counts[leg])
+        })?;
+        let goal = goal_of(leg)?.point;
+        let gets_there = |leg: u16| goal_of(leg.into()).is_some_and(|own| own.point.is_within(Fx::from_int(3), goal));
+        let members: Vec<_> = members.into_iter().filter(|member| gets_there(member.leg)).collect();
+
+        let centre = Vec2::mean(members.iter().map(|member| member.at))?;
+        let guides = members.iter().filter(|member| usize::from(member.leg) == leg);
+        let middle = guides.min_by_key(|member| ((member.at - centre).length_squared(), member.id))?;
+        let in_the_open = navigator.can_walk(middle.body.class(), middle.at, centre, middle.body.radius());
+        for member in &members {
+            movers.change(member.id, |motion| (motion.task, motion.place) = (Task::March, Vec2::ZERO));
+        }
+        Some(Self {
+            members: members.iter().map(|member| member.id).collect(),
+            leg: leg as u16,
+            at: if in_the_open { centre } else { middle.at },
+            ..Self::default()
+        })
+    }
+
+    /// A member's slot on the map.
+    #[inline]
+    pub(super) fn slot(&self, offset: Vec2) -> Vec2 {
+        self.at + offset.turned_to(self.facing)
+    }
+
+    /// Moves the leader on by a tick.
+    pub(super) fn advance(
+        &mut self,
+        group: &Group,
+        movers: &mut Movers,
+        navigator: &mut Navigator,
+        clock: Clock,
+    ) -> Progress {
+        let route = group.legs.get(usize::from(self.leg)).and_then(|leg| leg.route);
+        let (Some(route), Some(formation)) = (route, group.order.formation) else {
+            return self.scatter(group.id, movers);
+        };
+        self.velocity = Vec2::ZERO;
+        let (point, remaining) = match navigator.guide(route, self.at) {
+            Guidance::Go { target, remaining } => (target, remaining),
+            Guidance::NotReady => {
+                navigator.want(route, self.at);
+                return Progress::OnTheWay;
+            }
+            Guidance::NoWay => return self.scatter(group.id, movers),
+        };
+        let (way, distance) = (point - self.at).direction_and_length();
+        self.remaining = remaining;
+        self.formed_ticks = self.formed_ticks.saturating_add(1);
+        if let Some(facing) = self.face(group, way, clock) {
+            self.form_up(group.id, formation, facing, movers, clock);
+        }
+
+        let waiting = (self.lag.clamp(LAG.0, LAG.1) - LAG.0) / (LAG.1 - LAG.0);
+        let pace = self.stride * (FULL_PACE - (FULL_PACE - WAITING_PACE) * waiting);
+        if distance <= pace && navigator.goal(route).is_some_and(|goal| goal.point == point) {
+            self.at = point;
+            self.form_up(group.id, formation, group.order.facing.unwrap_or(self.facing), movers, clock);
+            self.halt(group.id, movers, navigator);
+            return Progress::Over;
+        }
+        self.velocity = way * pace.min(distance);
+        self.at = if distance <= pace { point } else { self.at + self.velocity };
+        Progress::OnTheWay
+    }
+
+    /// Wheels towards the way ahead. Returns a facing if the formation has to form up anew.
+    fn face(&mut self, group: &Group, way: Vec2, clock: Clock) -> Option<Vec2> {
+        let way = if way == Vec2::ZERO { Vec2::X } else { way };
+        let is_ending = self.remaining <= self.extent.max(Fx::ONE);
+        let wanted = group.order.facing.filter(|_| is_ending).unwrap_or(way);
+        if self.facing == Vec2::ZERO {
+            return Some(wanted);
+        }
+        let is_due = u32::from(self.formed_ticks) >= REFORM_SECONDS * u32::from(clock.rate());
+        if group.order.formation.is_some_and(|formation| formation.shape == super::Shape::Keep) {
+            return None;
+        }
+        if wanted.dot(self.facing).to_fx() < WHEEL {
+            return is_due.then_some(wanted);
+        }
+        // The outermost slot swings at half the slowest speed, which its member can follow while the leader waits.
+        let most = self.stride / (self.extent * 2).max(Fx::ONE);
+        let turn = self.facing.cross(wanted).to_fx().clamp(-most, most);
+        if turn.abs() > Fx::from_bits(8) {
+            self.facing = (self.facing + self.facing.perpendicular() * turn).normalized();
+        }
+        (is_due && (self.has_gaps || self.lag > LAG.0)).then_some(self.facing)
+    }
+
+    /// Gives every member the slot that suits where it stands now.
+    fn form_up(&mut self, group: GroupId, formation: Formation, facing: Vec2, movers: &mut Movers, clock: Clock) {
+        let members = movers.look_up(&self.members, |motion| motion.group == group && motion.task == Task::March);
+        self.members = members.iter().map(|member| member.id).collect();
+        self.stride = cells(members.iter().map(|member| member.body.stride(clock)).min().unwrap_or(0));
+        (self.formed_ticks, self.has_gaps) = (0, false);
+        // Units that keep their shape keep their first slots, however the way has squeezed them since.
+        if formation.shape == super::Shape::Keep && self.facing != Vec2::ZERO {
+            return;
+        }
+        self.facing = facing;
+        let into_frame = Vec2::new(facing.x, -facing.y);
+        let framed: Vec<(Vec2, Body)> =
+            members.iter().map(|m| ((m.at - self.at).turned_to(into_frame), m.body)).collect();
+        let slots = formation.assign(&framed);
+        self.extent = slots.iter().map(|slot| slot.length_squared()).max().unwrap_or(Area::ZERO).sqrt();
+        for (member, slot) in members.iter().zip(slots) {
+            movers.change(member.id, |motion| motion.place = slot);
+        }
+    }
+
+    /// Sends each member to its last place. Those whose slots are behind a wall gather around the goal.
+    fn halt(&self, group: GroupId, movers: &mut Movers, navigator: &Navigator) {
+        for member in movers.look_up(&self.members, |motion| motion.group == group && motion.task == Task::March) {
+            movers.change(member.id, |motion| {
+                let slot = self.slot(motion.place);
+                let is_open = navigator.can_walk(member.body.class(), self.at, slot, member.body.radius());
+                (motion.task, motion.place) = if is_open { (Task::Reach, slot) } else { (Task::Gather, self.at) };
+                (motion.best, motion.alertness) = (Fx::MAX, Alertness::Urgent);
+            });
+        }
+    }
+
+    /// The leader has lost its way, so every member finds its own.
+    fn scatter(&self, group: GroupId, movers: &mut Movers) -> Progress {
+        for member in movers.look_up(&self.members, |motion| motion.group == group && motion.task == Task::March) {
+            movers.change(member.id, |motion| (motion.task, motion.best) = (Task::Gather, Fx::MAX));
+        }
+        Progress::Over
+    }
+}

@@ -1,0 +1,46 @@
+//! Movement: orders in, positions out. docs/movement.md describes how it behaves.
+//!
+//! A step goes `plan` (routes and formations), `walk` (`steer`, the `crowd`, `settle`), then `upkeep`.
+
+mod body;
+mod check;
+mod crowd;
+mod formation;
+mod group;
+mod march;
+mod motion;
+mod navigation;
+mod orders;
+mod outcome;
+mod plan;
+mod settle;
+mod steer;
+mod step;
+mod upkeep;
+mod walk;
+
+use phalanx_nav::Navigator;
+
+pub use self::body::{Body, BodyError, Radius, Speed};
+pub(crate) use self::check::check;
+pub use self::crowd::{Crowd, Neighbour};
+pub use self::formation::{Formation, Shape};
+pub use self::motion::{Activity, Diversion, Motion};
+pub use self::navigation::Navigation;
+pub use self::orders::{Destination, MAX_QUEUED, Orders, Travel, Underway};
+pub use self::outcome::{Ending, Endings};
+use crate::{Blueprint, Phase};
+
+pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
+    blueprint
+        .stored::<Navigation>("navigation", Navigation::new(navigator))
+        .resource("groups", group::Groups::default())
+        .component::<Body>("body")
+        .component::<Motion>("motion")
+        .component::<orders::Itinerary>("itinerary")
+        .derived(Crowd::default())
+        .derived(outcome::Notebook::default())
+        .derived(Endings::default())
+        .systems(Phase::Move, (navigation::rouse, plan::plan, walk::walk))
+        .systems(Phase::Move, (upkeep::review_groups, upkeep::meet_needs, upkeep::end_orders, upkeep::sweep_groups));
+}

@@ -1,0 +1,216 @@
+//! What a unit is doing, as far as movement cares.
+
+use bevy_ecs::prelude::Component;
+use bincode::{Decode, Encode};
+use phalanx_math::{Fx, Vec2};
+use serde::Serialize;
+
+use super::group::GroupId;
+use super::step::Step;
+
+/// How many times a unit walks back to its post before it stays where it is.
+pub(super) const RETURNS: u8 = 8;
+
+/// A unit's movement state. Change it through [`Orders`](super::Orders), or with [`Motion::divert`].
+///
+/// The fields are flat and small because every one of them is hashed every tick.
+#[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Motion {
+    pub(super) task: Task,
+    /// The order that it travels under, or arrived with.
+    pub(super) group: GroupId,
+    /// Which of the group's routes is its own.
+    pub(super) leg: u16,
+    /// See [`Travel::tag`](super::Travel::tag).
+    pub(super) tag: u8,
+    /// Whether it has somewhere to go after this, and so only has to come near.
+    pub(super) passing: bool,
+    /// While marching, its slot relative to the leader. Otherwise the exact spot that it goes to or belongs on.
+    pub(super) place: Vec2,
+    /// What it does instead of its task for now.
+    pub(super) aside: Aside,
+    /// Where that takes it.
+    pub(super) aside_to: Vec2,
+    /// The last tick's displacement.
+    pub(super) velocity: Step,
+    /// The direction that it wants to go in, and how far a tick.
+    pub(super) way: Step,
+    pub(super) pace: i16,
+    /// How far it turns from that direction to avoid others, in sixteenths of a turn to the right.
+    pub(super) swerve: i8,
+    /// The way that is left, and the least that it has been.
+    pub(super) remaining: Fx,
+    pub(super) best: Fx,
+    /// For a traveller, the time since `best` improved. For a resting unit, since it moved. For a buried one, in all.
+    pub(super) waited_ticks: u16,
+    /// How many more times it walks back to `place` after a push.
+    pub(super) returns: u8,
+    pub(super) alertness: Alertness,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) enum Task {
+    /// Stands, and makes room for friends.
+    Rest,
+    /// Stands, and makes room for nobody.
+    Hold,
+    /// Walks back to the place that it was pushed from.
+    Return,
+    /// Follows its route, to stand anywhere around the goal.
+    Gather,
+    /// Follows its route, to stand exactly on `place`.
+    Reach,
+    /// Keeps its slot in a formation.
+    March,
+    /// Keeps close to another unit.
+    Follow,
+    /// Stands by the unit that it follows, until that one leaves `place`.
+    Attend,
+}
+
+impl Task {
+    #[inline]
+    pub(super) fn is_travel(self) -> bool {
+        matches!(self, Self::Gather | Self::Reach | Self::March | Self::Follow | Self::Attend)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) enum Aside {
+    None,
+    Approach,
+    Stand,
+    /// It is inside a wall, and on its way out.
+    Escape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) enum Alertness {
+    /// Costs almost nothing until something touches it.
+    Asleep,
+    /// Picks its way every few ticks.
+    Awake,
+    /// Picks its way in the next tick.
+    Urgent,
+}
+
+/// What a game makes a unit do for a while, such as fight. The unit keeps its orders, and goes on with them after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Diversion {
+    /// Back to its orders.
+    None,
+    /// Walks straight at a point, around other units but not around walls.
+    Approach(Vec2),
+    /// Stays put, and can't be pushed.
+    Stand,
+}
+
+/// What a unit is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Activity {
+    /// It has no orders.
+    Idle,
+    /// It holds its ground.
+    Holding,
+    /// It is on its way somewhere.
+    Travelling,
+    /// It keeps close to another unit.
+    Following,
+}
+
+impl Default for Motion {
+    fn default() -> Self {
+        Self {
+            task: Task::Rest,
+            group: GroupId::NONE,
+            leg: 0,
+            tag: 0,
+            passing: false,
+            place: Vec2::ZERO,
+            aside: Aside::None,
+            aside_to: Vec2::ZERO,
+            velocity: Step::ZERO,
+            way: Step::ZERO,
+            pace: 0,
+            swerve: 0,
+            remaining: Fx::ZERO,
+            best: Fx::MAX,
+            waited_ticks: 0,
+            returns: 0,
+            alertness: Alertness::Urgent,
+        }
+    }
+}
+
+impl Motion {
+    /// What it is doing, apart from any diversion.
+    pub fn activity(&self) -> Activity {
+        match self.task {
+            Task::Rest | Task::Return => Activity::Idle,
+            Task::Hold => Activity::Holding,
+            Task::Gather | Task::Reach | Task::March => Activity::Travelling,
+            Task::Follow | Task::Attend => Activity::Following,
+        }
+    }
+
+    /// The [tag](super::Travel::tag) of the order that it is carrying out, if it is on its way.
+    pub fn tag(&self) -> Option<u8> {
+        self.task.is_travel().then_some(self.tag)
+    }
+
+    /// How far it moved in the last tick.
+    pub fn velocity(&self) -> Vec2 {
+        self.velocity.to_vec()
+    }
+
+    /// Whether it has settled, and is left out of movement until something touches it.
+    pub fn is_asleep(&self) -> bool {
+        self.alertness == Alertness::Asleep
+    }
+
+    /// For how many ticks it has been on its way without getting closer.
+    pub fn stalled_ticks(&self) -> u16 {
+        if self.task.is_travel() { self.waited_ticks } else { 0 }
+    }
+
+    /// Starts, changes or ends a diversion. A new order ends it too.
+    pub fn divert(&mut self, diversion: Diversion) {
+        let (aside, to) = match diversion {
+            Diversion::None => (Aside::None, Vec2::ZERO),
+            Diversion::Approach(point) => (Aside::Approach, point),
+            Diversion::Stand => (Aside::Stand, Vec2::ZERO),
+        };
+        if self.aside == Aside::Escape {
+            return;
+        }
+        self.aside_to = to;
+        if self.aside != aside {
+            self.aside = aside;
+            self.start_afresh();
+        }
+    }
+
+    /// Takes up a task, and drops any diversion.
+    pub(super) fn begin(&mut self, task: Task) {
+        self.task = task;
+        self.returns = 0;
+        if self.aside != Aside::Escape {
+            self.divert(Diversion::None);
+            self.start_afresh();
+        }
+    }
+
+    /// Forgets where it was heading and how well that went.
+    pub(super) fn start_afresh(&mut self) {
+        (self.way, self.pace, self.swerve) = (Step::ZERO, 0, 0);
+        (self.best, self.waited_ticks, self.alertness) = (Fx::MAX, 0, Alertness::Urgent);
+    }
+
+    pub(super) fn wake(&mut self) {
+        if self.is_asleep() {
+            self.alertness = Alertness::Awake;
+        }
+    }
+}

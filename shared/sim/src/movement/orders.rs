@@ -1,0 +1,194 @@
+//! The orders that a game can give to units.
+
+use std::collections::VecDeque;
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use bincode::{Decode, Encode};
+use phalanx_math::Vec2;
+use serde::Serialize;
+
+use super::group::{Group, GroupId, Groups};
+use super::motion::Task;
+use super::{Body, Formation, Motion, Navigation};
+use crate::{Owner, Position, UnitId, Units};
+
+/// The most orders that a unit can have waiting. Further ones are ignored.
+pub const MAX_QUEUED: usize = 64;
+
+/// An order to go somewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Travel {
+    /// Where to.
+    pub to: Destination,
+    /// Without one, units go at their own speeds and gather around the goal. Followers take none.
+    pub formation: Option<Formation>,
+    /// The direction that the formation faces at the end. Without one, it faces the way it went.
+    pub facing: Option<Vec2>,
+    /// Whether it waits for the units' earlier orders, instead of replacing them.
+    pub queued: bool,
+    /// Whether the units go back and forth for ever, between where they were and all their patrol points.
+    pub patrol: bool,
+    /// A number for the game's own use, such as whether to fight on the way. See [`Motion::tag`].
+    pub tag: u8,
+}
+
+/// Where a [`Travel`] leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub enum Destination {
+    /// A point. If it can't be reached, the nearest that can.
+    Point(Vec2),
+    /// Wherever another unit goes, for as long as it lives.
+    Unit(UnitId),
+}
+
+impl Travel {
+    /// A plain order to go to a point.
+    pub fn to(point: Vec2) -> Self {
+        Self { to: Destination::Point(point), formation: None, facing: None, queued: false, patrol: false, tag: 0 }
+    }
+
+    /// An order to keep close to a unit.
+    pub fn after(unit: UnitId) -> Self {
+        Self { to: Destination::Unit(unit), ..Self::to(Vec2::ZERO) }
+    }
+}
+
+/// A unit's queued orders.
+#[derive(Component, Debug, Default, Encode, Decode, Serialize)]
+pub(super) struct Itinerary(pub VecDeque<GroupId>);
+
+/// Tells a system more about the orders that units are carrying out.
+#[derive(SystemParam)]
+pub struct Underway<'w> {
+    groups: Res<'w, Groups>,
+}
+
+impl Underway<'_> {
+    /// The order that a unit is travelling under.
+    pub fn order(&self, motion: &Motion) -> Option<&Travel> {
+        self.groups.get(motion.group).filter(|_| motion.task.is_travel()).map(|group| &group.order)
+    }
+
+    /// The unit that a unit is following.
+    pub fn followed(&self, motion: &Motion) -> Option<UnitId> {
+        match self.order(motion)?.to {
+            Destination::Unit(target) => Some(target),
+            Destination::Point(_) => None,
+        }
+    }
+}
+
+/// Movement orders, on a [`World`]. They skip units that are dead or can't move; whose they are is the game's affair.
+pub trait Orders {
+    /// Sends units somewhere, as one group.
+    fn travel(&mut self, units: &[UnitId], order: Travel);
+
+    /// Drops the units' orders.
+    fn stop(&mut self, units: &[UnitId]);
+
+    /// Drops the units' orders, and has them stand where not even friends can push them.
+    fn hold(&mut self, units: &[UnitId]);
+}
+
+impl Orders for World {
+    fn travel(&mut self, units: &[UnitId], mut order: Travel) {
+        let mut units: Vec<UnitId> =
+            units.iter().copied().filter(|&unit| order.to != Destination::Unit(unit)).collect();
+        units.retain(|&unit| can_move(self, unit));
+        units.sort_unstable();
+        units.dedup();
+        let goal = match order.to {
+            Destination::Point(point) => Some(self.resource::<Navigation>().clamp(point)),
+            Destination::Unit(target) => self.unit::<Position>(target).map(|position| position.0),
+        };
+        let owner = units.first().and_then(|&first| self.unit::<Owner>(first));
+        let (Some(goal), Some(&Owner(owner))) = (goal, owner) else { return };
+        let to_point = matches!(order.to, Destination::Point(_));
+        order.formation = order.formation.filter(|formation| to_point && units.len() > 1 && formation.check().is_ok());
+        order.facing = order.facing.map(|facing| (facing / 2).normalized()).filter(|&facing| facing != Vec2::ZERO);
+        order.patrol &= to_point;
+
+        let bodies: Vec<Body> = units.iter().filter_map(|&unit| self.unit::<Body>(unit).copied()).collect();
+        let way_back = order.patrol.then(|| patrol_start(self, &units, order.queued)).flatten();
+        let mut groups = self.resource_mut::<Groups>();
+        let there = groups.add(owner, order, goal, &bodies);
+        let back =
+            way_back.map(|start| groups.add(owner, Travel { to: Destination::Point(start), ..order }, start, &bodies));
+        for &unit in &units {
+            give(self, unit, there, order.queued);
+            if let Some(back) = back {
+                give(self, unit, back, true);
+            }
+        }
+    }
+
+    fn stop(&mut self, units: &[UnitId]) {
+        stand(self, units, Task::Rest);
+    }
+
+    fn hold(&mut self, units: &[UnitId]) {
+        stand(self, units, Task::Hold);
+    }
+}
+
+fn can_move(world: &World, unit: UnitId) -> bool {
+    world.unit::<Motion>(unit).is_some()
+        && world.unit::<Body>(unit).is_some()
+        && world.unit::<Position>(unit).is_some()
+        && world.unit::<Owner>(unit).is_some()
+}
+
+/// Where a new patrol turns back. None if the order only adds a point to a patrol.
+fn patrol_start(world: &World, units: &[UnitId], queued: bool) -> Option<Vec2> {
+    let first = *units.first()?;
+    let current = world.unit::<Motion>(first).filter(|motion| motion.task.is_travel()).map(|motion| motion.group);
+    let last = world.unit::<Itinerary>(first).and_then(|itinerary| itinerary.0.back().copied()).or(current);
+    match last.filter(|_| queued).and_then(|id| world.resource::<Groups>().get(id)) {
+        Some(before) => (!before.order.patrol).then_some(before.goal),
+        None => Vec2::mean(units.iter().filter_map(|&unit| world.unit::<Position>(unit)).map(|position| position.0)),
+    }
+}
+
+fn give(world: &mut World, unit: UnitId, group: GroupId, queued: bool) {
+    let Some(mut entity) = world.unit_mut(unit) else { return };
+    let Some(mut motion) = entity.get::<Motion>().cloned() else { return };
+    if queued && motion.task.is_travel() {
+        motion.passing = true;
+        let mut itinerary = entity.entry::<Itinerary>().or_default().into_mut();
+        if itinerary.0.len() < MAX_QUEUED {
+            itinerary.0.push_back(group);
+        }
+    } else {
+        entity.remove::<Itinerary>();
+        entity.world_scope(|world| {
+            if let Some(group) = world.resource_mut::<Groups>().get_mut(group) {
+                join(group, unit, &mut motion, false);
+            }
+        });
+    }
+    entity.insert(motion);
+}
+
+/// Puts a unit under a group's order. It gets its route when the next step plans.
+pub(super) fn join(group: &mut Group, unit: UnitId, motion: &mut Motion, has_more: bool) {
+    motion.begin(match group.order.to {
+        Destination::Unit(_) => Task::Follow,
+        Destination::Point(_) if group.solitary => Task::Reach,
+        Destination::Point(_) => Task::Gather,
+    });
+    (motion.group, motion.leg, motion.tag, motion.place) = (group.id, 0, group.order.tag, group.goal);
+    motion.passing = has_more || group.order.patrol;
+    group.joining.push(unit);
+}
+
+fn stand(world: &mut World, units: &[UnitId], task: Task) {
+    for &unit in units {
+        let Some(mut entity) = world.unit_mut(unit) else { continue };
+        entity.remove::<Itinerary>();
+        if let Some(mut motion) = entity.get_mut::<Motion>() {
+            motion.begin(task);
+            (motion.group, motion.velocity) = (GroupId::NONE, Default::default());
+        }
+    }
+}

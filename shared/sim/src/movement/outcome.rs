@@ -1,0 +1,113 @@
+//! What a batch of units has to tell their groups and the game.
+
+use bevy_ecs::prelude::Resource;
+use phalanx_math::Fx;
+use serde::Serialize;
+
+use super::group::GroupId;
+use super::march::{LEFT_BEHIND, March};
+use crate::UnitId;
+
+/// The orders that ended in this step, in id order. It holds in [`Phase::Resolve`](crate::Phase::Resolve), and
+/// can be read from outside until the next step.
+#[derive(Resource, Debug, Default)]
+pub struct Endings(pub(super) Vec<(UnitId, Ending)>);
+
+impl Endings {
+    /// Each unit whose order ended, and how.
+    pub fn iter(&self) -> impl Iterator<Item = (UnitId, Ending)> {
+        self.0.iter().copied()
+    }
+}
+
+/// How an order to travel ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// The unit is at the goal, or as near as the units there allow.
+    Arrived,
+    /// The goal can't be reached, and the unit is at the nearest place that can.
+    Unreachable,
+    /// The unit got no closer for a long time, and gave up.
+    Stuck,
+    /// The unit that it followed is gone.
+    Void,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Need {
+    /// Its route has not been worked out where it stands.
+    Route,
+    /// Its route does not lead from where it stands.
+    OtherRoute,
+}
+
+/// One group's travellers, or some of them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tally {
+    pub travellers: u32,
+    pub marchers: u32,
+    pub progressed: bool,
+    /// The least way that any has left.
+    pub nearest: Fx,
+    /// The furthest that any who thought in this tick is behind its slot.
+    pub lag: Fx,
+}
+
+impl Tally {
+    pub(super) const NONE: Self =
+        Self { travellers: 0, marchers: 0, progressed: false, nearest: Fx::MAX, lag: Fx::ZERO };
+
+    #[inline]
+    pub(super) fn add(&mut self, other: Self) {
+        self.travellers += other.travellers;
+        self.marchers += other.marchers;
+        self.progressed |= other.progressed;
+        self.nearest = self.nearest.min(other.nearest);
+        self.lag = self.lag.max(other.lag);
+    }
+}
+
+/// Lists that are put in id order, or summed, before they decide anything.
+#[derive(Debug, Default)]
+pub(super) struct Notes {
+    pub endings: Vec<(UnitId, Ending)>,
+    pub needs: Vec<(UnitId, Need)>,
+    pub tallies: Vec<(GroupId, Tally)>,
+}
+
+/// The notes of every batch.
+#[derive(Resource, Debug, Default)]
+pub(super) struct Notebook(pub Vec<Notes>);
+
+impl Notes {
+    pub(super) fn clear(&mut self) {
+        self.endings.clear();
+        self.needs.clear();
+        self.tallies.clear();
+    }
+
+    pub(super) fn end(&mut self, unit: UnitId, ending: Ending) {
+        self.endings.push((unit, ending));
+    }
+
+    pub(super) fn need(&mut self, unit: UnitId, need: Need) {
+        self.needs.push((unit, need));
+    }
+
+    #[inline]
+    pub(super) fn lag(&mut self, group: GroupId, lag: Fx, march: &March) {
+        if lag < march.extent * 2 + LEFT_BEHIND {
+            self.tally(group, Tally { lag, ..Tally::NONE });
+        }
+    }
+
+    #[inline]
+    pub(super) fn tally(&mut self, group: GroupId, tally: Tally) {
+        match self.tallies.last_mut() {
+            Some((last, sum)) if *last == group => sum.add(tally),
+            _ => self.tallies.push((group, tally)),
+        }
+    }
+}

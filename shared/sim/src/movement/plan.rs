@@ -1,0 +1,117 @@
+//! The start of a step: routes for new orders, the tick's share of pathfinding, and the leaders of formations.
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Navigator, Priority};
+
+use super::group::{Group, Groups};
+use super::march::{March, Progress};
+use super::motion::Task;
+use super::{Body, Destination, Motion, Navigation};
+use crate::{Clock, Position, UnitId, UnitIndex};
+
+/// Units by id, for the work that goes group by group.
+#[derive(SystemParam)]
+pub(super) struct Movers<'w, 's> {
+    index: Res<'w, UnitIndex>,
+    movers: Query<'w, 's, (&'static Position, &'static Body, &'static mut Motion)>,
+    places: Query<'w, 's, (&'static Position, Option<&'static Body>)>,
+}
+
+pub(super) struct Member {
+    pub id: UnitId,
+    pub at: Vec2,
+    pub body: Body,
+    pub leg: u16,
+}
+
+impl Movers<'_, '_> {
+    /// Those of the units that are alive and whose motion is `wanted`, in the same order.
+    pub(super) fn look_up(&self, units: &[UnitId], wanted: impl Fn(&Motion) -> bool) -> Vec<Member> {
+        let member = |&id: &UnitId| {
+            let (position, &body, motion) = self.movers.get(self.index.entity(id)?).ok()?;
+            wanted(motion).then_some(Member { id, at: position.0, body, leg: motion.leg })
+        };
+        units.iter().filter_map(member).collect()
+    }
+
+    pub(super) fn change(&mut self, unit: UnitId, change: impl FnOnce(&mut Motion)) {
+        if let Some((_, _, mut motion)) = self.index.entity(unit).and_then(|entity| self.movers.get_mut(entity).ok()) {
+            change(&mut motion);
+        }
+    }
+
+    /// Where any unit is, moving or not, and its radius.
+    pub(super) fn locate(&self, unit: UnitId) -> Option<(Vec2, Fx)> {
+        let (position, body) = self.places.get(self.index.entity(unit)?).ok()?;
+        Some((position.0, body.map_or(Fx::ZERO, Body::radius)))
+    }
+}
+
+pub(super) fn plan(
+    mut groups: ResMut<Groups>,
+    mut navigation: ResMut<Navigation>,
+    mut movers: Movers,
+    clock: Res<Clock>,
+) {
+    for group in &mut groups.all {
+        if let Destination::Unit(target) = group.order.to {
+            track(group, movers.locate(target));
+        }
+        if !group.joining.is_empty() {
+            enlist(group, &mut movers, navigation.navigator_mut());
+        }
+    }
+    navigation.advance();
+    for group in &mut groups.all {
+        if let Some(mut march) = group.march.take()
+            && march.advance(group, &mut movers, navigation.navigator_mut(), *clock) == Progress::OnTheWay
+        {
+            group.march = Some(march);
+        }
+    }
+}
+
+fn track(group: &mut Group, target: Option<(Vec2, Fx)>) {
+    group.is_void = target.is_none();
+    if let Some((at, radius)) = target {
+        (group.goal, group.goal_radius) = (at, radius);
+    }
+}
+
+/// Sorts a group's new members into legs, and asks for their routes.
+fn enlist(group: &mut Group, movers: &mut Movers, navigator: &mut Navigator) {
+    let mut units = std::mem::take(&mut group.joining);
+    units.sort_unstable();
+    units.dedup();
+    let mut members = movers.look_up(&units, |motion| motion.group == group.id && motion.task.is_travel());
+    for member in &mut members {
+        member.leg = group.leg_for(navigator, &member.body, member.at);
+        movers.change(member.id, |motion| motion.leg = member.leg);
+    }
+    // Followers mostly have their target in sight, and ask for a route when they don't.
+    if matches!(group.order.to, Destination::Point(_)) {
+        members.sort_by_key(|member| member.leg);
+        for leg in members.chunk_by(|a, b| a.leg == b.leg) {
+            let starts: Vec<Vec2> = leg.iter().map(|member| member.at).collect();
+            group.route_from(navigator, leg[0].leg, &starts, Priority::Order);
+        }
+    }
+    if group.order.formation.is_none() {
+        return;
+    }
+    let mut units: Vec<UnitId> = members.iter().map(|member| member.id).collect();
+    units.sort_unstable();
+    if let Some(march) = &mut group.march {
+        for &unit in &units {
+            movers.change(unit, |motion| (motion.task, motion.place) = (Task::March, Vec2::ZERO));
+        }
+        march.members.extend(units);
+        march.members.sort_unstable();
+        march.members.dedup();
+        march.has_gaps = true;
+    } else {
+        group.march = March::begin(group, &units, movers, navigator).map(Box::new);
+    }
+}

@@ -1,0 +1,171 @@
+//! Each unit takes its step, and finds out whether it has arrived, is stuck, or can sleep.
+
+use phalanx_math::{Fx, Vec2};
+
+use super::crowd::Report;
+use super::group::{Finder, Group};
+use super::motion::{Alertness, Aside, RETURNS, Task};
+use super::outcome::{Ending, Notes, Tally};
+use super::step::{CELL, Step, cells};
+use super::{Body, Motion};
+use crate::{Clock, UnitId};
+
+/// Getting closer by less than this does not count as progress.
+const PROGRESS: Fx = Fx::ratio(1, 4);
+/// A unit that goes to an exact spot is there within the first distance, and walks back from beyond the second.
+const ON_THE_SPOT: Fx = Fx::ratio(1, 32);
+const DISPLACED: Fx = Fx::ratio(1, 5);
+/// A resting unit takes no step shorter than this.
+const STILL: i32 = CELL / 512;
+/// The time that a unit stands still before it sleeps or walks back to its post.
+const CALM_TICKS: u16 = 4;
+/// The time after which it sleeps even though it is squeezed, because there is evidently no more room.
+const JAMMED_SECONDS: u16 = 5;
+/// The time without progress after which a unit that is almost there stays where it is.
+const BLOCKED_SECONDS: u16 = 3;
+/// A unit gives up after the first time without progress, if its whole group has made none for the second.
+const STUCK_SECONDS: (u16, u16) = (45, 15);
+
+/// What the units of one batch settle by.
+pub(super) struct Judge<'a> {
+    pub groups: Finder<'a>,
+    pub clock: Clock,
+    pub notes: &'a mut Notes,
+}
+
+impl Judge<'_> {
+    #[inline]
+    pub(super) fn settle(
+        &mut self,
+        id: UnitId,
+        at: &mut Vec2,
+        body: &Body,
+        motion: &mut Motion,
+        result: (Step, Report),
+    ) {
+        let (step, report) = result;
+        if motion.is_asleep() {
+            if report.woken {
+                motion.wake();
+            }
+            return;
+        }
+        *at += step.to_vec();
+        motion.velocity = step;
+        motion.waited_ticks = motion.waited_ticks.saturating_add(1);
+        if self.clock.is_turn_of(id.0, super::steer::THINK_TICKS) {
+            motion.swerve = report.swerve;
+        }
+        if report.buried != (motion.aside == Aside::Escape) {
+            motion.aside = if report.buried { Aside::Escape } else { Aside::None };
+            motion.velocity = Step::ZERO;
+            motion.start_afresh();
+        }
+
+        let mut progressed = motion.aside != Aside::None;
+        match (motion.aside, motion.task) {
+            (Aside::None, Task::Rest | Task::Hold) => self.rest(*at, motion, report),
+            (Aside::None, Task::Return) => self.walk_back(*at, motion, report),
+            (Aside::None, Task::Attend) => motion.waited_ticks = 0,
+            (Aside::None, _) => {
+                progressed = note_progress(motion);
+                self.travel(id, *at, body, motion, report);
+            }
+            _ => {}
+        }
+        if motion.task.is_travel() {
+            let marchers = u32::from(motion.task == Task::March);
+            self.notes.tally(
+                motion.group,
+                Tally { travellers: 1, marchers, progressed, nearest: motion.remaining, ..Tally::NONE },
+            );
+        }
+    }
+
+    #[inline]
+    fn rest(&self, at: Vec2, motion: &mut Motion, report: Report) {
+        if report.jostled && motion.returns > 0 {
+            motion.returns = RETURNS;
+        }
+        if !motion.velocity.is_shorter_than(STILL) {
+            motion.waited_ticks = 0;
+        }
+        if motion.waited_ticks < CALM_TICKS {
+            return;
+        }
+        if motion.returns > 0 && !at.is_within(DISPLACED, motion.place) {
+            let returns = motion.returns - 1;
+            motion.begin(Task::Return);
+            motion.returns = returns;
+        } else if !report.squeezed || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate() {
+            (motion.alertness, motion.velocity) = (Alertness::Asleep, Step::ZERO);
+        }
+    }
+
+    fn walk_back(&self, at: Vec2, motion: &mut Motion, report: Report) {
+        note_progress(motion);
+        let returns = if report.jostled { RETURNS } else { motion.returns };
+        if at.is_within(ON_THE_SPOT, motion.place) || motion.waited_ticks > self.clock.rate() {
+            motion.begin(Task::Rest);
+            motion.velocity = Step::ZERO;
+        }
+        motion.returns = returns;
+    }
+
+    #[inline]
+    fn travel(&mut self, id: UnitId, at: Vec2, body: &Body, motion: &mut Motion, report: Report) {
+        let Some(group) = self.groups.find(motion.group) else { return };
+        let rate = self.clock.rate();
+        if has_arrived(at, body, motion, report, group, rate) {
+            if motion.task == Task::Follow {
+                motion.task = Task::Attend;
+                motion.start_afresh();
+            } else {
+                self.notes.end(id, Ending::Arrived);
+            }
+        } else if motion.waited_ticks > STUCK_SECONDS.0 * rate && group.stalled_ticks > STUCK_SECONDS.1 * rate {
+            self.notes.end(id, Ending::Stuck);
+        }
+    }
+}
+
+#[inline]
+fn note_progress(motion: &mut Motion) -> bool {
+    let progressed = motion.remaining < motion.best - PROGRESS;
+    if progressed {
+        (motion.best, motion.waited_ticks) = (motion.remaining, 0);
+    }
+    progressed
+}
+
+#[inline]
+fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: Report, group: &Group, rate: u16) -> bool {
+    let is_blocked = motion.waited_ticks > BLOCKED_SECONDS * rate;
+    let near_enough = body.radius().max(cells(motion.pace.into()));
+    let within = |radius: Fx| motion.remaining <= radius;
+    // The longer it gets nowhere behind those who have arrived, the further out it settles for. That fills any
+    // shape: a half circle against a wall, or a corridor.
+    let joins_the_others = |ring: Fx| {
+        let patience = i64::from(ring.to_bits()) * i64::from(motion.waited_ticks) / i64::from(rate);
+        i64::from(motion.remaining.to_bits()) <= i64::from(ring.to_bits()) + patience
+    };
+    match motion.task {
+        Task::March => false,
+        // A formation that has reached a waypoint goes on as one.
+        Task::Reach if motion.passing && !group.solitary => true,
+        Task::Gather | Task::Reach if motion.passing => within(group.spread.max(near_enough)),
+        Task::Reach => {
+            at.is_within(ON_THE_SPOT, motion.place) || (is_blocked && within(body.radius() * 2 + Fx::ONE * 2))
+        }
+        Task::Follow => {
+            within(if group.solitary { Fx::ZERO } else { group.spread / 2 })
+                || (report.meets_arrived && joins_the_others(group.spread / 2))
+                || (is_blocked && within(group.spread + Fx::ONE * 2))
+        }
+        _ => {
+            within(near_enough)
+                || (report.meets_arrived && joins_the_others(group.settled.radius() + body.radius() * 2))
+                || (is_blocked && within(group.spread + Fx::ONE * 2))
+        }
+    }
+}

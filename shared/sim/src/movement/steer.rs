@@ -1,0 +1,252 @@
+//! Each unit picks its way, as if it were alone.
+//!
+//! A unit thinks every few ticks, and keeps its course in between.
+
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Guidance, Navigator};
+
+use super::crowd::{Disc, HASTE, Stance, turn};
+use super::group::{Finder, Group};
+use super::march::March;
+use super::motion::{Alertness, Aside, Task};
+use super::outcome::{Ending, Need, Notes};
+use super::step::{CELL, Step, cells, times, units};
+use super::{Body, Motion};
+use crate::{Clock, Owner, Roster, UnitId};
+
+pub(super) const THINK_TICKS: u32 = 4;
+/// A marcher aims to be in its slot this many ticks from now.
+const SLOT_TICKS: i32 = 8;
+/// A follower this close looks for a straight line to its target, before it asks for a route.
+const IN_SIGHT: Fx = Fx::from_int(16);
+/// A follower stands this far from its target, and sets off again when the target has moved twice as far.
+const ELBOW_ROOM: Fx = Fx::HALF;
+/// The time that a buried unit waits for others to make room, before it passes through them.
+const GHOST_TICKS: u16 = 16;
+
+/// What the units of one batch steer by.
+pub(super) struct Pilot<'a> {
+    pub navigator: &'a Navigator,
+    pub roster: &'a Roster,
+    pub groups: Finder<'a>,
+    pub clock: Clock,
+    pub notes: &'a mut Notes,
+}
+
+/// One unit, while it steers.
+pub(super) struct Unit<'a> {
+    pub id: UnitId,
+    pub at: Vec2,
+    pub body: &'a Body,
+    pub motion: &'a mut Motion,
+    /// Its walk in a tick, in the units of a step.
+    pub stride: i32,
+}
+
+impl Pilot<'_> {
+    /// Lets a unit think if it is due to, and describes it for the crowd.
+    #[inline]
+    pub(super) fn steer(&mut self, mut unit: Unit, owner: Owner) -> Disc {
+        let is_due = self.clock.is_turn_of(unit.id.0, THINK_TICKS);
+        let thinks = unit.motion.alertness == Alertness::Urgent || (is_due && !unit.motion.is_asleep());
+        if thinks {
+            unit.motion.alertness = Alertness::Awake;
+            self.think(&mut unit);
+        }
+        let Unit { id, at, body, motion, stride } = unit;
+        let stance = stance_of(motion);
+        let way = if motion.swerve == 0 { motion.way } else { motion.way.turned(turn(motion.swerve)) };
+        let wish = way.scaled(motion.pace.into());
+        let (step, stride) = match stance {
+            Stance::Asleep => (Step::ZERO, 0),
+            Stance::Planted => (Step::ZERO, stride),
+            Stance::Escaping | Stance::Ghost => (wish, stride.max(motion.pace.into())),
+            // Easing into a new velocity smooths the walk, and carries last tick's give and take into this one.
+            _ if motion.alertness == Alertness::Awake => (motion.velocity.towards(wish), times(stride, HASTE)),
+            _ => (wish, times(stride, HASTE)),
+        };
+        let radius = units(body.radius());
+        Disc {
+            at,
+            step,
+            way,
+            id,
+            group: motion.group,
+            remaining: motion.remaining.ceil() as u16,
+            radius: radius as u16,
+            stride: stride as u16,
+            reach: Disc::reach_of(radius, stride),
+            stance,
+            team: self.roster.team(owner.0),
+            mass: body.mass(),
+            class: body.class(),
+            airborne: body.is_airborne(),
+            looks: (is_due && stance == Stance::Walking).then_some(motion.swerve),
+        }
+    }
+
+    fn think(&mut self, unit: &mut Unit) {
+        match (unit.motion.aside, unit.motion.task) {
+            (Aside::Escape, _) => self.escape(unit),
+            (Aside::Approach, _) => unit.walk_to(unit.motion.aside_to),
+            (Aside::Stand, _) | (_, Task::Rest | Task::Hold) => unit.stand(),
+            (_, Task::Return) if self.sees(unit, unit.motion.place) => unit.walk_to(unit.motion.place),
+            (_, Task::Return) => unit.motion.begin(Task::Rest),
+            (_, task) => match self.groups.find(unit.motion.group) {
+                Some(group) if !group.is_void => self.travel(unit, group, task),
+                _ => self.notes.end(unit.id, Ending::Void),
+            },
+        }
+    }
+
+    fn travel(&mut self, unit: &mut Unit, group: &Group, task: Task) {
+        match (task, &group.march) {
+            (Task::March, Some(march)) => self.march(unit, group, march),
+            (Task::Follow | Task::Attend, _) => self.follow(unit, group),
+            // A slot at the end of a march, which the route only leads near.
+            (Task::Reach, _) if !group.solitary => {
+                if self.sees(unit, unit.motion.place) {
+                    unit.walk_to(unit.motion.place);
+                } else if let Some(goal) = self.take_route(unit, group) {
+                    unit.motion.remaining = sum(unit.motion.remaining, goal.distance(unit.motion.place));
+                }
+            }
+            _ => {
+                if let Some(goal) = self.take_route(unit, group) {
+                    unit.motion.place = goal;
+                }
+            }
+        }
+    }
+
+    /// Heads along the unit's route. Returns where the route ends, if it could.
+    fn take_route(&mut self, unit: &mut Unit, group: &Group) -> Option<Vec2> {
+        let route = group.legs.get(usize::from(unit.motion.leg)).and_then(|leg| leg.route);
+        let need = match route.map(|route| (route, self.navigator.guide(route, unit.at))) {
+            Some((route, Guidance::Go { target: point, remaining })) => {
+                let goal = self.navigator.goal(route)?.point;
+                if point == goal {
+                    unit.walk_to(goal);
+                } else {
+                    unit.head_for(point);
+                }
+                unit.motion.remaining = remaining;
+                return Some(goal);
+            }
+            Some((_, Guidance::NotReady)) | None => {
+                unit.motion.alertness = Alertness::Urgent;
+                Need::Route
+            }
+            Some((_, Guidance::NoWay)) => {
+                unit.stand();
+                Need::OtherRoute
+            }
+        };
+        // Until it knows better it is far away, so that it can't arrive by mistake.
+        unit.motion.remaining = Fx::MAX;
+        self.notes.need(unit.id, need);
+        None
+    }
+
+    fn march(&mut self, unit: &mut Unit, group: &Group, march: &March) {
+        if march.facing == Vec2::ZERO {
+            unit.motion.alertness = Alertness::Urgent;
+            return unit.stand();
+        }
+        let slot = march.slot(unit.motion.place);
+        let station = sum(march.remaining, -unit.motion.place.x);
+        // A slot that the leader can't see may be on the far side of a long wall.
+        if self.sees(unit, slot) && self.navigator.can_walk(unit.body.class(), march.at, slot, unit.body.radius()) {
+            let (way, distance) = (slot + march.velocity * SLOT_TICKS - unit.at).direction_and_length();
+            (unit.motion.way, unit.motion.pace) = (Step::of(way), units(distance / SLOT_TICKS).min(unit.stride) as i16);
+            let lag = (slot - unit.at).dot(march.facing).to_fx();
+            unit.motion.remaining = sum(station, lag).max(Fx::from_int(3));
+            self.notes.lag(group.id, lag, march);
+            if distance < Fx::from_int(3) {
+                (unit.motion.best, unit.motion.waited_ticks) = (Fx::MAX, 0);
+            }
+        } else if self.take_route(unit, group).is_some() {
+            // It squeezes through along the route, and keeps its place in the order of march as far as it can.
+            let lag = sum(unit.motion.remaining, -station);
+            let pace = units(march.velocity.length() + lag.clamp(-Fx::ONE * 4, Fx::ONE * 4) / (4 * SLOT_TICKS));
+            unit.motion.pace = pace.clamp(0, unit.motion.pace.into()) as i16;
+            self.notes.lag(group.id, lag, march);
+            if lag < Fx::ZERO {
+                unit.motion.waited_ticks = 0;
+            }
+        }
+    }
+
+    fn follow(&mut self, unit: &mut Unit, group: &Group) {
+        if unit.motion.task == Task::Attend {
+            if group.goal.is_within(ELBOW_ROOM * 2, unit.motion.place) {
+                return unit.stand();
+            }
+            unit.motion.task = Task::Follow;
+        }
+        // A target that moves keeps the distance from shrinking, which is no reason to give up.
+        if !group.goal.is_within(ELBOW_ROOM * 2, unit.motion.place) {
+            (unit.motion.place, unit.motion.best) = (group.goal, Fx::MAX);
+        }
+        if unit.at.is_within(IN_SIGHT, group.goal) && self.sees(unit, group.goal) {
+            unit.walk_to(group.goal);
+        } else {
+            self.take_route(unit, group);
+        }
+        unit.motion.remaining =
+            (unit.motion.remaining - group.goal_radius - unit.body.radius() - ELBOW_ROOM).max(Fx::ZERO);
+    }
+
+    fn escape(&self, unit: &mut Unit) {
+        let exit = self.navigator.nearest_open(unit.body.class(), unit.body.size(), unit.at).unwrap_or(unit.at);
+        if unit.motion.waited_ticks >= GHOST_TICKS {
+            unit.stride = (unit.stride + units(unit.at.distance(exit)) / 8).clamp(CELL / 4, CELL);
+        }
+        unit.walk_to(exit);
+    }
+
+    fn sees(&self, unit: &Unit, point: Vec2) -> bool {
+        // A unit that is pressed against a wall still sees along it.
+        self.navigator.can_walk(unit.body.class(), unit.at, point, unit.body.radius() * Fx::ratio(3, 4))
+    }
+}
+
+impl Unit<'_> {
+    /// Walks at a point that lies on the way. Returns the distance.
+    fn head_for(&mut self, point: Vec2) -> Fx {
+        let (way, distance) = (point - self.at).direction_and_length();
+        (self.motion.way, self.motion.pace) = (Step::of(way), self.stride as i16);
+        if distance < cells(self.stride * THINK_TICKS as i32) {
+            self.motion.alertness = Alertness::Urgent;
+        }
+        distance
+    }
+
+    /// Walks at a point, to stop on it.
+    fn walk_to(&mut self, point: Vec2) {
+        self.motion.remaining = self.head_for(point);
+        self.motion.pace = units(self.motion.remaining).min(self.stride) as i16;
+    }
+
+    fn stand(&mut self) {
+        (self.motion.way, self.motion.pace, self.motion.swerve) = (Step::ZERO, 0, 0);
+    }
+}
+
+#[inline]
+fn stance_of(motion: &Motion) -> Stance {
+    match (motion.aside, motion.task) {
+        (Aside::Escape, _) if motion.waited_ticks >= GHOST_TICKS => Stance::Ghost,
+        (Aside::Escape, _) => Stance::Escaping,
+        (Aside::Stand, _) | (Aside::None, Task::Hold) => Stance::Planted,
+        _ if motion.is_asleep() => Stance::Asleep,
+        (Aside::None, Task::Rest | Task::Attend) => Stance::Resting,
+        (Aside::None, Task::Return) => Stance::Returning,
+        _ => Stance::Walking,
+    }
+}
+
+/// A sum of distances. A route through a maze can be longer than the largest number.
+fn sum(a: Fx, b: Fx) -> Fx {
+    Fx::from_bits(a.to_bits().saturating_add(b.to_bits()))
+}

@@ -1,0 +1,131 @@
+//! The short vectors that the crowd's inner loops work in.
+
+use bincode::{Decode, Encode};
+use phalanx_math::{Fx, Vec2};
+use serde::Serialize;
+
+/// One cell, in the units of a [`Step`].
+pub(super) const CELL: i32 = 1 << BITS;
+const BITS: u32 = 14;
+const TO_FX: i32 = 1 << (Fx::FRACTION_BITS - BITS);
+
+/// One tick's displacement, or a direction one [`CELL`] long.
+///
+/// The limits on a body keep every step under 1.2 cells. So the products here fit in 32 bits, and skip the
+/// overflow checks that would otherwise take a large share of a tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) struct Step {
+    pub(super) x: i16,
+    pub(super) y: i16,
+}
+
+/// A length in the units of a [`Step`].
+#[inline]
+pub(super) const fn units(length: Fx) -> i32 {
+    length.to_bits() / TO_FX
+}
+
+/// The reverse of [`units`].
+#[inline]
+pub(super) const fn cells(length: i32) -> Fx {
+    Fx::from_bits(length.wrapping_mul(TO_FX))
+}
+
+/// `a * b / CELL`, to the nearest.
+#[inline]
+pub(super) const fn times(a: i32, b: i32) -> i32 {
+    shrink(a.wrapping_mul(b))
+}
+
+#[inline]
+const fn shrink(product: i32) -> i32 {
+    product.wrapping_add(CELL / 2) >> BITS
+}
+
+impl Step {
+    pub(super) const ZERO: Self = Self { x: 0, y: 0 };
+
+    #[inline]
+    pub(super) const fn new(x: i32, y: i32) -> Self {
+        Self { x: x as i16, y: y as i16 }
+    }
+
+    /// A vector that is less than two cells long.
+    #[inline]
+    pub(super) fn of(vector: Vec2) -> Self {
+        Self::new(units(vector.x), units(vector.y))
+    }
+
+    /// The vector (x, y) of any length, cut down to `most`.
+    #[inline]
+    pub(super) fn at_most(x: i32, y: i32, most: i32) -> Self {
+        let square = |value: i32| i64::from(value).wrapping_mul(value.into());
+        if square(x).wrapping_add(square(y)) <= square(most) {
+            return Self::new(x, y);
+        }
+        Self::of(Vec2::new(Fx::from_bits(x), Fx::from_bits(y)).normalized()).scaled(most)
+    }
+
+    #[inline]
+    pub(super) fn to_vec(self) -> Vec2 {
+        Vec2::new(cells(self.x.into()), cells(self.y.into()))
+    }
+
+    #[inline]
+    pub(super) fn wide(self) -> (i32, i32) {
+        (self.x.into(), self.y.into())
+    }
+
+    /// How far this goes along a direction.
+    #[inline]
+    pub(super) fn along(self, direction: Self) -> i32 {
+        let ((x, y), (dx, dy)) = (self.wide(), direction.wide());
+        shrink(x.wrapping_mul(dx).wrapping_add(y.wrapping_mul(dy)))
+    }
+
+    /// A quarter turn to the right.
+    #[inline]
+    pub(super) fn right(self) -> Self {
+        Self { x: self.y.wrapping_neg(), y: self.x }
+    }
+
+    /// Times `factor / CELL`.
+    #[inline]
+    pub(super) fn scaled(self, factor: i32) -> Self {
+        Self::new(times(self.x.into(), factor), times(self.y.into(), factor))
+    }
+
+    /// Turned by the angle that takes the x axis to the direction `turn`.
+    #[inline]
+    pub(super) fn turned(self, turn: Self) -> Self {
+        let mirrored = Self { x: turn.x, y: turn.y.wrapping_neg() };
+        Self::new(self.along(mirrored), self.along(mirrored.right()))
+    }
+
+    /// Half way to another step.
+    #[inline]
+    pub(super) fn towards(self, other: Self) -> Self {
+        let ((x, y), (ox, oy)) = (self.wide(), other.wide());
+        Self::new((x + ox) / 2, (y + oy) / 2)
+    }
+
+    #[inline]
+    pub(super) fn is_shorter_than(self, length: i32) -> bool {
+        let (x, y) = self.wide();
+        x.wrapping_mul(x).wrapping_add(y.wrapping_mul(y)) < length.wrapping_mul(length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turns_and_cuts() {
+        let down = Step::new(0, CELL);
+        assert_eq!(Step::new(300, 100).turned(down), Step::new(-100, 300));
+        assert_eq!(Step::new(300, 100).right(), Step::new(-100, 300));
+        assert_eq!(Step::at_most(300_000, -400_000, 500), Step::new(300, -400));
+        assert_eq!(Step::new(300, -400).along(down), -400);
+    }
+}

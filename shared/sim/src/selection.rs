@@ -1,0 +1,97 @@
+//! The units that a command is for.
+
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::PlayerId;
+
+use crate::{Owner, UnitId, Units};
+
+/// A set of units, stored as runs of ids. An army that was raised together takes a few bytes, whatever its size.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct Selection {
+    /// How many ids to skip, then how many to take.
+    runs: Vec<(u32, u32)>,
+}
+
+/// Why a player can't give an order to a [`Selection`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SelectionError {
+    /// It holds another player's unit.
+    #[error("unit {0} is not yours")]
+    NotYours(UnitId),
+    /// It holds no living unit.
+    #[error("none of the selected units is alive")]
+    Empty,
+    /// It holds more than [`Selection::MAX`] ids.
+    #[error("an order can be for at most {max} units", max = Selection::MAX)]
+    TooLarge,
+}
+
+impl Selection {
+    /// The most units in one order.
+    pub const MAX: usize = 250_000;
+
+    /// The ids, in order.
+    pub fn ids(&self) -> impl Iterator<Item = UnitId> {
+        let mut next = 0u32;
+        self.runs.iter().flat_map(move |&(skip, take)| {
+            let first = next.saturating_add(skip);
+            next = first.saturating_add(take);
+            (first..next).map(UnitId)
+        })
+    }
+
+    /// The living units, if they are all the player's. Dead ones are left out: they may have died while the order
+    /// was on its way.
+    pub fn owned_by(&self, player: PlayerId, world: &World) -> Result<Vec<UnitId>, SelectionError> {
+        if self.runs.iter().map(|&(_, take)| u64::from(take)).sum::<u64>() > Self::MAX as u64 {
+            return Err(SelectionError::TooLarge);
+        }
+        let check = |unit| {
+            let is_ours = world.unit::<Owner>(unit)?.0 == player;
+            Some(if is_ours { Ok(unit) } else { Err(SelectionError::NotYours(unit)) })
+        };
+        let units = self.ids().filter_map(check).collect::<Result<Vec<_>, _>>()?;
+        if units.is_empty() { Err(SelectionError::Empty) } else { Ok(units) }
+    }
+}
+
+impl FromIterator<UnitId> for Selection {
+    fn from_iter<I: IntoIterator<Item = UnitId>>(units: I) -> Self {
+        let mut ids: Vec<u32> = units.into_iter().map(|unit| unit.0).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        let mut next = 0;
+        let run = |ids: &[u32]| {
+            let skip = ids[0] - next;
+            next = ids[0].saturating_add(ids.len() as u32);
+            (skip, ids.len() as u32)
+        };
+        Self { runs: ids.chunk_by(|a, b| b - a == 1).map(run).collect() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use phalanx_lockstep::codec;
+
+    use super::*;
+
+    #[test]
+    fn keeps_each_id_once_and_in_order() {
+        let selection: Selection = [9, 2, 3, 9, 0, 700].map(UnitId).into_iter().collect();
+        assert_eq!(selection.ids().collect::<Vec<_>>(), [0, 2, 3, 9, 700].map(UnitId));
+    }
+
+    #[test]
+    fn an_army_takes_a_few_bytes() {
+        assert_eq!(codec::encode(&(500..10_500).map(UnitId).collect::<Selection>()).len(), 7);
+    }
+
+    #[test]
+    fn a_claim_to_every_id_is_refused_before_it_is_walked() {
+        let selection = Selection { runs: vec![(0, u32::MAX), (u32::MAX, u32::MAX)] };
+        assert_eq!(selection.owned_by(PlayerId(0), &World::new()), Err(SelectionError::TooLarge));
+    }
+}

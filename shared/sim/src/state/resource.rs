@@ -1,0 +1,76 @@
+//! Saves, hashes and dumps one resource.
+
+use std::marker::PhantomData;
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::{StateDump, codec};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Part, State, read, readable};
+use crate::UnitId;
+
+/// How to store a resource that is too large to encode every tick, or that holds caches beside its state.
+pub trait Stored: 'static {
+    /// The resource.
+    type Resource: Resource;
+    /// What a snapshot holds of it.
+    type Saved: State;
+
+    /// Shows what is to be saved to `visit`.
+    fn save<T>(resource: &Self::Resource, visit: impl FnOnce(&Self::Saved) -> T) -> T;
+
+    /// Puts the resource into the world, as it was when saved. The error says what is wrong with `saved`.
+    fn load(world: &mut World, saved: Self::Saved) -> Result<(), String>;
+
+    /// A hash of everything that is saved. It is asked for every tick.
+    fn digest(resource: &Self::Resource) -> u64;
+}
+
+/// A resource that is stored as it is.
+pub(super) struct Plain<R>(PhantomData<R>);
+
+impl<R: Resource + State> Stored for Plain<R> {
+    type Resource = R;
+    type Saved = R;
+
+    fn save<T>(resource: &R, visit: impl FnOnce(&R) -> T) -> T {
+        visit(resource)
+    }
+
+    fn load(world: &mut World, saved: R) -> Result<(), String> {
+        world.insert_resource(saved);
+        Ok(())
+    }
+
+    fn digest(resource: &R) -> u64 {
+        let mut bytes = Vec::with_capacity(256);
+        codec::encode_wide_into(resource, &mut bytes);
+        xxh3_64(&bytes)
+    }
+}
+
+pub(super) struct ResourcePart<S>(PhantomData<fn(S)>);
+
+impl<S> ResourcePart<S> {
+    pub(super) fn new() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<S: Stored> Part for ResourcePart<S> {
+    fn save(&self, world: &World, _: &[(UnitId, Entity)], bytes: &mut Vec<u8>) {
+        S::save(world.resource(), |saved| codec::encode_into(saved, bytes));
+    }
+
+    fn load(&self, world: &mut World, _: &[(UnitId, Entity)], bytes: &mut &[u8]) -> Result<(), String> {
+        S::load(world, read(bytes)?)
+    }
+
+    fn hash(&self, world: &World) -> u64 {
+        S::digest(world.resource())
+    }
+
+    fn dump(&self, world: &World, name: &str, dump: &mut StateDump) {
+        dump.resources.insert(name.to_owned(), S::save(world.resource(), readable));
+    }
+}

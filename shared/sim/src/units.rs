@@ -1,0 +1,119 @@
+//! Units: their stable ids, and how they come and go.
+
+use std::fmt;
+
+use ahash::AHashMap;
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::PlayerId;
+use phalanx_math::Vec2;
+use serde::{Deserialize, Serialize};
+
+/// The most units that one match can hold at a time.
+pub const MAX_UNITS: usize = 1_000_000;
+
+/// A unit's name for life, the same on every peer. Ids count up from 0 and are never reused.
+///
+/// State refers to units by this, never by [`Entity`], which differs after a restore.
+#[derive(
+    Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize,
+)]
+#[component(immutable)]
+pub struct UnitId(pub u32);
+
+impl fmt::Display for UnitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The player whom a unit obeys.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Owner(pub PlayerId);
+
+/// Where a unit's centre is, in cells.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Position(pub Vec2);
+
+#[derive(Resource, Default, Encode, Decode, Serialize)]
+pub(crate) struct NextUnitId(pub(crate) u32);
+
+/// Finds a living unit's entity from its id.
+#[derive(Resource)]
+pub struct UnitIndex(AHashMap<UnitId, Entity>);
+
+impl Default for UnitIndex {
+    fn default() -> Self {
+        Self(AHashMap::with_hasher(ahash::RandomState::new()))
+    }
+}
+
+impl UnitIndex {
+    /// The unit's entity, if the unit is alive.
+    #[inline]
+    pub fn entity(&self, id: UnitId) -> Option<Entity> {
+        self.0.get(&id).copied()
+    }
+
+    /// How many units are alive.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// Units by id, on a [`World`]. Every entity of a simulation is made and removed through this.
+pub trait Units {
+    /// Adds a unit with the next id. Where several are added in a tick, their order must not come from a query.
+    fn spawn_unit(&mut self, components: impl Bundle) -> UnitId;
+
+    /// Removes a unit, if it is alive.
+    fn despawn_unit(&mut self, id: UnitId);
+
+    /// One component of a unit.
+    fn unit<C: Component>(&self, id: UnitId) -> Option<&C>;
+
+    /// A unit with all its components, to change them.
+    fn unit_mut(&mut self, id: UnitId) -> Option<EntityWorldMut<'_>>;
+
+    /// Every unit's id and entity, in id order.
+    fn units(&self) -> Vec<(UnitId, Entity)>;
+}
+
+impl Units for World {
+    fn spawn_unit(&mut self, components: impl Bundle) -> UnitId {
+        let mut next = self.resource_mut::<NextUnitId>();
+        let id = UnitId(next.0);
+        next.0 += 1;
+        spawn_with_id(self, id, components);
+        id
+    }
+
+    fn despawn_unit(&mut self, id: UnitId) {
+        if let Some(entity) = self.resource_mut::<UnitIndex>().0.remove(&id) {
+            self.despawn(entity);
+        }
+    }
+
+    fn unit<C: Component>(&self, id: UnitId) -> Option<&C> {
+        self.get(self.resource::<UnitIndex>().entity(id)?)
+    }
+
+    fn unit_mut(&mut self, id: UnitId) -> Option<EntityWorldMut<'_>> {
+        let entity = self.resource::<UnitIndex>().entity(id)?;
+        self.get_entity_mut(entity).ok()
+    }
+
+    fn units(&self) -> Vec<(UnitId, Entity)> {
+        let mut units: Vec<_> = self.resource::<UnitIndex>().0.iter().map(|(&id, &entity)| (id, entity)).collect();
+        units.sort_unstable_by_key(|&(id, _)| id);
+        units
+    }
+}
+
+pub(crate) fn spawn_with_id(world: &mut World, id: UnitId, components: impl Bundle) -> Entity {
+    let entity = world.spawn((id, components)).id();
+    let mut index = world.resource_mut::<UnitIndex>();
+    assert!(index.count() < MAX_UNITS, "a match holds at most {MAX_UNITS} units");
+    index.0.insert(id, entity);
+    entity
+}

@@ -1,0 +1,42 @@
+//! The threads that share a simulation's heavy passes.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::Resource;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// How many units make one job. Small enough to share out evenly, large enough to be worth handing over.
+pub(crate) const BATCH_UNITS: usize = 512;
+
+/// A pool of threads, which many matches may share. No result depends on its size.
+#[derive(Resource, Clone, Debug, Default)]
+pub struct Workers {
+    pool: Option<Arc<ThreadPool>>,
+}
+
+impl Workers {
+    /// A pool of `threads` threads. With one, or where none can be started, the calling thread does the work.
+    pub fn new(threads: usize) -> Self {
+        let build = || ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("sim-{n}")).build().ok();
+        Self { pool: (threads > 1).then(build).flatten().map(Arc::new) }
+    }
+
+    /// Runs every job and returns their results in the jobs' order.
+    pub fn map<T: Send, R: Send>(&self, jobs: impl IntoIterator<Item = T>, run: impl Fn(T) -> R + Sync) -> Vec<R> {
+        let Some(pool) = &self.pool else { return jobs.into_iter().map(run).collect() };
+        let jobs: Vec<T> = jobs.into_iter().collect();
+        if jobs.len() < 2 {
+            return jobs.into_iter().map(run).collect();
+        }
+        pool.install(|| jobs.into_par_iter().with_max_len(1).map(&run).collect())
+    }
+
+    /// Runs `work` on one of the pool's threads, from where each of its passes is handed out much faster.
+    pub(crate) fn enter<R: Send>(&self, units: usize, work: impl FnOnce() -> R + Send) -> R {
+        match &self.pool {
+            Some(pool) if units > BATCH_UNITS => pool.install(work),
+            _ => work(),
+        }
+    }
+}
