@@ -67,13 +67,13 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
     let mut matches = JoinSet::new();
     for hosted in resumed {
         warn!("resuming the unfinished match {}, with the map and the settings that it had", hosted.url().match_id);
-        matches.spawn(follow(hosted, output, None));
+        matches.spawn_local(follow(hosted, output, None));
     }
     while !args.once || matches.is_empty() {
         let mut config = MatchConfig::new(setup.clone());
         config.id = args.name.clone();
         let (ended, has_ended) = oneshot::channel();
-        matches.spawn(follow(host.open(config).await?, output, Some(ended)));
+        matches.spawn_local(follow(host.open(config).await?, output, Some(ended)));
         if args.once {
             break;
         }

@@ -82,7 +82,8 @@ impl TallySim {
             self.resigned[player.index()] = true;
             return Ok(());
         };
-        match codec::decode::<Order, MAX_COMMAND_BYTES>(bytes).map_err(|error| error.to_string())? {
+        // The limit is on memory, which for the largest command is more than its bytes.
+        match codec::decode::<Order, { 2 * MAX_COMMAND_BYTES }>(bytes).map_err(|error| error.to_string())? {
             Order::Add { counter, .. } if counter != player => Err(format!("counter {counter} is not yours")),
             Order::Add { amount, .. } => {
                 self.counters[player.index()] += u64::from(amount);

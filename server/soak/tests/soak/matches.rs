@@ -4,9 +4,11 @@ use std::fs;
 use std::time::Duration;
 
 use phalanx_client::{ClientError, CommandId, Event};
-use phalanx_host::{HostError, MatchEvent, SeatEvent};
+use phalanx_host::{HostError, MatchConfig, MatchEvent, SeatEvent};
+use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::{Order, Tally};
-use phalanx_lockstep::{Conclusion, PlayerId, Tick, codec};
+use phalanx_lockstep::{Conclusion, Game, MatchOptions, PlayerId, Tick, codec};
+use phalanx_math::Rng;
 use phalanx_recording::{Incident, Note, Reader, Record};
 use phalanx_soak::{Conditions, Network};
 use tempfile::TempDir;
@@ -107,6 +109,39 @@ async fn a_client_that_is_cut_off_holds_nobody_up_and_comes_back_by_itself() {
         );
         assert_eq!(steady.commands + unlucky.commands, summary.commands);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_large_map_and_large_commands_cross_a_bad_line_to_a_polled_client() {
+    let (table, _data) = table(1).await;
+    let mut rng = Rng::new(1);
+    let mut noise = |bytes| (0..bytes).map(|_| rng.next_u64() as u8).collect::<Vec<u8>>();
+    let mut setup = Tally::default().setup(&MatchOptions { max_ticks: Some(1200), ..MatchOptions::default() }).unwrap();
+    setup.map = noise(6 << 20);
+    let mut hosted = table.host.open(MatchConfig::new(setup.clone())).await.unwrap();
+    let other = table.bot(0, hosted.url(), Tally::default(), "steady");
+    let mut client = table.client(1, hosted.url(), Tally::default());
+    let mut bad = Conditions::PERFECT;
+    (bad.delay, bad.jitter, bad.loss_percent) = (Duration::from_millis(5), Duration::from_millis(2), 2);
+    table.network.set_conditions(1, bad);
+
+    let ours = loop {
+        match client.poll().unwrap() {
+            Some(Event::Started(me)) => {
+                for amount in 1..=20 {
+                    let padding = noise(if amount % 2 == 0 { MAX_COMMAND_BYTES - 8 } else { 0 });
+                    client.submit(codec::encode(&Order::Add { counter: me, amount, padding })).unwrap();
+                }
+            }
+            Some(Event::Ended(summary)) => break summary,
+            Some(_) => {}
+            None => sleep(Duration::from_millis(16)).await,
+        }
+    };
+    assert!(client.setup() == Some(&setup));
+    assert_eq!((ours.commands, ours.reconnects, client.sim().unwrap().counter(ours.player)), (20, 0, 210));
+    let (summary, _) = finish(&mut hosted).await;
+    assert_eq!(agreeing(other, &summary).await.0.hash, ours.hash);
 }
 
 #[test]

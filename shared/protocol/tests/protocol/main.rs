@@ -173,6 +173,7 @@ fn a_flood_is_spread_over_turns_and_a_limit_is_told_to_the_sender() {
     assert_eq!(bench.referee.counter(PlayerId(0)), MAX_PENDING_COMMANDS as u64);
     assert_eq!(bench.journal.iter().map(|turn| turn.inputs.len()).max(), Some(MAX_COMMANDS_A_TURN + 1));
     assert_eq!(bench.commands_of(1).iter().map(|(tick, _)| *tick).collect::<Vec<_>>(), [0, 1, 2]);
+    assert_eq!(bench.referee.counter(PlayerId(1)), 3);
     assert_in_sync(&bench, 0..2);
 }
 
