@@ -67,3 +67,13 @@ fn chosen_starts_are_roomy_far_apart_and_in_one_region() {
     assert_eq!(cramped.starts_for(1).unwrap().len(), 1);
     assert!(matches!(cramped.starts_for(5), Err(MapError::NoRoom { players: 5, .. })));
 }
+
+/// People pass maps on by name, so a name must keep its map.
+#[test]
+fn generated_maps_are_pinned() {
+    let sum = |name| {
+        let bytes = Map::load(name, None).unwrap().to_bytes();
+        bytes.into_iter().fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
+    };
+    assert_eq!(["duel", "generated:7:99"].map(sum), [339_067_252, 534_283_329]);
+}

@@ -16,11 +16,16 @@ pub(crate) struct Case {
     pub(crate) queries: Vec<(Cell, Cell)>,
 }
 
-pub(crate) fn all() -> Vec<Case> {
+/// Where the StarCraft maps are, if anywhere.
+pub(crate) fn folder() -> Option<PathBuf> {
     let named = std::env::var_os("PHALANX_MAPS").map(PathBuf::from);
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/maps");
-    match named.or(beside.is_dir().then_some(beside)) {
-        Some(folder) => STARCRAFT.map(|name| published(&folder, name).unwrap_or_else(|error| panic!("{error}"))).into(),
+    named.or(beside.is_dir().then_some(beside))
+}
+
+pub(crate) fn all(folder: Option<&Path>) -> Vec<Case> {
+    match folder {
+        Some(folder) => STARCRAFT.map(|name| published(folder, name).unwrap_or_else(|error| panic!("{error}"))).into(),
         None => (1..=3).map(generated).collect(),
     }
 }

@@ -1,7 +1,8 @@
 //! Our paths beside those of other libraries, on the same queries in one run.
 //!
 //! `cargo bench -p phalanx-nav` uses the StarCraft maps in the folder that `PHALANX_MAPS` names, or in `../shared/maps`
-//! beside the project, and generated maps if they are in neither. It fails if a target is missed.
+//! beside the project, and generated maps if they are in neither. It fails if a target is missed on the StarCraft maps;
+//! the generated ones are smaller, and have no target.
 #![allow(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
 
 mod cases;
@@ -36,7 +37,8 @@ fn main() -> ExitCode {
         "map", "pathfinding A*", "hierarchical_path.", "our A*", "our hierarchy", "prepare ms", "order µs", "guide ns"
     );
     let (mut over_astar, mut over_hpa) = (Vec::new(), Vec::new());
-    for case in cases::all() {
+    let folder = cases::folder();
+    for case in cases::all(folder.as_deref()) {
         let began = Instant::now();
         let nav = Navigator::new(case.map.grid(), &[MoveClass::ground()]).expect("a valid class");
         let layer = nav.layer(Class(0), Size::Small);
@@ -62,9 +64,11 @@ fn main() -> ExitCode {
         println!("{prepare_ms:>12.1}{order_micros:>10.0}{guide_nanos:>10.1}");
     }
     let over_astar = geometric_mean(&over_astar);
-    println!("\nthe hierarchy is {over_astar:.0}× as fast as pathfinding's A* (target {TARGET_OVER_ASTAR}×),");
+    println!(
+        "\nthe hierarchy is {over_astar:.0}× as fast as pathfinding's A* (target on StarCraft maps: {TARGET_OVER_ASTAR}×),"
+    );
     println!("and {:.1}× as fast as hierarchical_pathfinding at its fastest chunk size", geometric_mean(&over_hpa));
-    if over_astar >= TARGET_OVER_ASTAR { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if folder.is_none() || over_astar >= TARGET_OVER_ASTAR { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn score(
