@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use phalanx_lockstep::testing::Tally;
+use phalanx_skirmish::Skirmish;
 
 fn main() -> ExitCode {
-    phalanx::run(|_threads| Tally::default())
+    phalanx::run(|threads| Skirmish::default().with_threads(threads))
 }

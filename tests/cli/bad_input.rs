@@ -53,3 +53,22 @@ fn an_impostor_and_a_second_host_on_one_folder() {
     run(folder.path(), &format!("bot {place}#{other}")).could_not_run(&["fingerprint", fingerprint, &other]);
     run(folder.path(), "serve --listen 127.0.0.1:0").could_not_run(&["another host is using", "phalanx-data"]);
 }
+
+#[test]
+fn wrong_maps_and_rules_stop_every_command_before_it_writes_anything() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("bad.map"), "type octile\nheight 2\nwidth 2\nmap\n..\n.?\n").unwrap();
+    fs::write(folder.path().join("bad.toml"), "\n\nunits = = 3\n").unwrap();
+    let cases: [(&str, &[&str]); 4] = [
+        ("--map nonesuch", &["nonesuch"]),
+        ("--map bad.map", &["bad.map", "6", "?"]),
+        ("--rules missing.toml", &["missing.toml"]),
+        ("--rules bad.toml", &["bad.toml", "3"]),
+    ];
+    for subcommand in ["serve --listen 127.0.0.1:0", "soak", "demo"] {
+        for (option, words) in cases {
+            run(folder.path(), &format!("{subcommand} {option}")).could_not_run(words);
+        }
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
