@@ -87,5 +87,9 @@ fn unpack(setup: &MatchSetup) -> Result<(Map, Rules, Navigator), GameError> {
     let map = Map::from_bytes(&setup.map).map_err(GameError::invalid)?;
     let rules = Rules::from_bytes(&setup.rules).map_err(GameError::invalid)?;
     let navigator = Navigator::new(map.grid(), rules.classes()).map_err(GameError::invalid)?;
+    // Prepared now, so that the first order does not hold up its tick.
+    for unit in rules.units().iter().filter(|unit| unit.at_start > 0) {
+        navigator.layer(unit.body.class(), unit.body.size());
+    }
     Ok((map, rules, navigator))
 }

@@ -39,6 +39,9 @@ impl Logic for SkirmishLogic {
     }
 
     fn check(&self, world: &World) -> Result<(), String> {
+        if let Some((id, _)) = world.units().into_iter().find(|(id, entity)| world.get(*entity) != Some(id)) {
+            return Err(format!("unit {id} is saved under another id"));
+        }
         let is_unknown = |kind: &Kind| usize::from(kind.0) >= self.rules.units().len();
         let wrong = world.units().into_iter().find(|&(_, entity)| world.get(entity).is_some_and(is_unknown));
         wrong.map_or(Ok(()), |(id, _)| Err(format!("unit {id} is of a kind that the rules don't have")))

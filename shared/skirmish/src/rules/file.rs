@@ -111,7 +111,9 @@ fn classes<'a>(file: &TomlFile, written: &'a Table<WayOfMoving>) -> Result<Vec<N
     let cost = |(name, &cost): (&Spanned<String>, &u8)| {
         let found = Terrain::NAMED.iter().find(|(known, _)| known == name.get_ref());
         let unknown = || file.unknown(name.span(), "terrain", name.get_ref(), Terrain::NAMED.map(|(name, _)| name));
-        Ok((found.ok_or_else(unknown)?.1, cost))
+        let entry = (found.ok_or_else(unknown)?.1, cost);
+        // Checked alone, so that the error names its own line.
+        MoveClass::new([entry], false).map(|_| entry).map_err(|error| file.error(name.span(), error))
     };
     let mut classes = Vec::new();
     for (name, way) in at_most(file, written, MoveClass::MAX_CLASSES - 1)? {

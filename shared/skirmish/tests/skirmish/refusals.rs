@@ -1,0 +1,88 @@
+//! Commands that are illegal or malformed.
+
+use phalanx_lockstep::{Action, Input, PlayerId, Simulation, Turn, codec};
+use phalanx_math::{Fx, Rng, Vec2};
+use phalanx_sim::{Selection, UnitId};
+use phalanx_skirmish::{Command, Goal, SkirmishSim};
+
+use crate::common::*;
+
+const MIDDLE: Vec2 = Vec2::from_ints(30, 15);
+
+/// Player 0 is on the way somewhere, and player 2 is out.
+fn under_way() -> SkirmishSim {
+    let mut sim = soldiers(&[(5, 5), (60, 30), (5, 30)]);
+    let resign = Input { player: PlayerId(2), action: Action::Resign };
+    step(&mut sim, [input(0, &Command::Move(unit(0), Goal::at(MIDDLE))), resign]);
+    sim
+}
+
+fn raw(bytes: &[u8]) -> Input {
+    Input { player: PlayerId(0), action: Action::Command(bytes.into()) }
+}
+
+#[test]
+fn each_is_refused_with_its_reason_and_changes_nothing() {
+    let go = |goal| Command::Move(unit(0), goal);
+    let attack = |units, target| Command::Attack { units, target: UnitId(target), queued: false };
+    let stop = codec::encode(&Command::Stop(unit(0)));
+    let cases = [
+        (input(0, &Command::Move(unit(1), Goal::at(MIDDLE))), "unit 1 is not yours"),
+        (input(0, &Command::Stop([0, 1].map(UnitId).into_iter().collect())), "unit 1 is not yours"),
+        (input(0, &Command::Hold(unit(1))), "unit 1 is not yours"),
+        (input(0, &attack(unit(1), 1)), "unit 1 is not yours"),
+        (input(0, &Command::Stop(unit(2))), "none of the selected units is alive"),
+        (input(0, &Command::Hold(Selection::default())), "none of the selected units is alive"),
+        (input(0, &Command::Stop((0..300_000).map(UnitId).collect())), "at most 250000 units"),
+        (input(0, &go(Goal::at(Vec2::from_ints(65, 3)))), "is outside the map"),
+        (input(0, &Command::AttackMove(unit(0), Goal::at(Vec2::from_ints(3, -1)))), "is outside the map"),
+        (input(0, &Command::Patrol(unit(0), Goal::at(Vec2::from_ints(-32768, 32767)))), "is outside the map"),
+        (input(0, &go(Goal { formation: Some(5), ..Goal::at(MIDDLE) })), "there is no formation number 5"),
+        (input(0, &attack(unit(0), 0)), "unit 0 is not an enemy"),
+        (input(0, &attack(unit(0), 2)), "unit 2 is not alive"),
+        (input(0, &Command::Follow { units: unit(0), target: UnitId(99), queued: true }), "unit 99 is not alive"),
+        (input(2, &Command::Stop(unit(0))), "you are out of the match"),
+        (input(200, &Command::Stop(unit(0))), "you are out of the match"),
+        (raw(&[]), "this is not a command of the game"),
+        (raw(&[99]), "this is not a command of the game"),
+        (raw(&stop[..stop.len() - 1]), "this is not a command of the game"),
+        (raw(&[&stop[..], &[0]].concat()), "this is not a command of the game"),
+        (raw(&[stop[0], 252, 255, 255, 255, 255]), "this is not a command of the game"),
+    ];
+    let (mut sim, mut undisturbed) = (under_way(), under_way());
+    for (input, reason) in cases {
+        let refusals = sim.step(&Turn { tick: sim.tick(), inputs: vec![input.clone()] });
+        assert!(
+            matches!(&refusals[..], [only] if only.player == input.player && only.reason.contains(reason)),
+            "{refusals:?}"
+        );
+        wait(&mut undisturbed, 1);
+        assert_eq!(sim.snapshot(), undisturbed.snapshot(), "after {reason:?}");
+    }
+}
+
+#[test]
+fn a_refusal_leaves_the_rest_of_the_turn_alone() {
+    let mut sim = under_way();
+    let inputs =
+        vec![input(1, &Command::Move(unit(1), Goal::at(MIDDLE))), raw(&[99]), input(0, &Command::Stop(unit(0)))];
+    let refusals = sim.step(&Turn { tick: sim.tick(), inputs });
+    assert_eq!(Vec::from_iter(refusals.iter().map(|refusal| refusal.input)), [1]);
+    wait(&mut sim, 40);
+    assert!(place(&sim, 0).x.floor() < 7 && place(&sim, 1).x.floor() < 56);
+}
+
+#[test]
+fn damaged_commands_and_extreme_facings_never_panic() {
+    let (mut sim, mut rng, mut counts) = (under_way(), Rng::new(1), [0; 2]);
+    let ends = [i32::MIN, -1, 0, 1, i32::MAX].map(Fx::from_bits);
+    for _ in 0..500 {
+        let facing = Some(Vec2::new(*rng.pick(&ends).unwrap(), *rng.pick(&ends).unwrap()));
+        let goal = Goal { formation: Some(rng.below(5) as u8), facing, ..Goal::at(MIDDLE) };
+        let mut bytes = codec::encode(&Command::Move(unit(0), goal));
+        let place = rng.below(bytes.len() as u32) as usize;
+        bytes[place] ^= 1 << rng.below(8);
+        counts[sim.step(&Turn { tick: sim.tick(), inputs: vec![raw(&bytes)] }).len()] += 1;
+    }
+    assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+}

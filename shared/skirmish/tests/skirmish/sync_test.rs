@@ -1,0 +1,114 @@
+//! The determinism test finds the faults that it is for, when they are planted in a game.
+
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Simulation, Tick, Turn};
+use phalanx_nav::{Grid, MoveClass, Navigator};
+use phalanx_sim::{Blueprint, Clock, Logic, Phase, Sim, StateError, SyncError, Workers, sync_test};
+use serde::Serialize;
+
+use crate::common::*;
+
+/// A game that pays a growing wage, and keeps that wage in one way or another.
+#[derive(Clone, Copy)]
+enum Payroll {
+    Saved,
+    WronglyDerived,
+    Unregistered,
+}
+
+#[derive(Resource, Default, Encode, Decode, Serialize)]
+struct Wage(u32);
+
+#[derive(Resource, Default, Encode, Decode, Serialize)]
+struct Gold(u32);
+
+fn pay(world: &mut World) {
+    if world.resource::<Clock>().tick() >= Tick(5) {
+        let mut wage = world.get_resource_or_init::<Wage>();
+        wage.0 += 1;
+        world.resource_mut::<Gold>().0 += wage.0;
+    }
+}
+
+impl Logic for Payroll {
+    type Command = ();
+    type Refusal = &'static str;
+
+    fn build(&self, blueprint: &mut Blueprint) {
+        blueprint.resource("gold", Gold(0)).systems(Phase::Resolve, pay);
+        match self {
+            Self::Saved => _ = blueprint.resource("wage", Wage(0)),
+            Self::WronglyDerived => _ = blueprint.derived(Wage(0)),
+            Self::Unregistered => {}
+        }
+    }
+
+    fn start(&self, _: &mut World) {}
+
+    fn apply(&self, _: &mut World, _: PlayerId, (): ()) -> Result<(), &'static str> {
+        Err("this game takes no orders")
+    }
+}
+
+fn navigator() -> Navigator {
+    Navigator::new(&Grid::new(8, 8).unwrap(), &[MoveClass::ground()]).unwrap()
+}
+
+impl Game for Payroll {
+    type Sim = Sim<Self>;
+
+    fn name(&self) -> &str {
+        "payroll"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn setup(&self, _: &MatchOptions) -> Result<MatchSetup, GameError> {
+        Ok(MatchSetup { max_ticks: 20, ..standard(1) })
+    }
+
+    fn create(&self, setup: &MatchSetup) -> Result<Self::Sim, GameError> {
+        Sim::new(*self, setup, navigator(), Workers::default())
+    }
+
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError> {
+        Sim::restore(*self, setup, navigator(), Workers::default(), snapshot)
+    }
+
+    fn strategies(&self) -> &[&str] {
+        &[]
+    }
+
+    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<Self::Sim>>> {
+        None
+    }
+}
+
+fn fault_of(game: Payroll) -> Option<SyncError> {
+    sync_test(&game, &game.setup(&MatchOptions::default()).unwrap(), |sim| Turn::empty(sim.tick())).err()
+}
+
+#[test]
+fn a_sound_game_passes() {
+    assert!(fault_of(Payroll::Saved).is_none());
+}
+
+#[test]
+fn unsaved_state_is_caught_at_the_first_tick_that_it_matters() {
+    let Some(SyncError::Diverged { tick, difference }) = fault_of(Payroll::WronglyDerived) else {
+        panic!("not caught")
+    };
+    assert_eq!((tick, difference.unwrap().part.as_str()), (Tick(7), "gold"));
+}
+
+#[test]
+fn unregistered_state_is_caught_by_name() {
+    let fault = fault_of(Payroll::Unregistered);
+    assert!(
+        matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("Wage")),
+        "{fault:?}"
+    );
+}
