@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
 
-use super::crowd::MAX_SWERVE;
+use super::crowd::{MAX_PRESSURE, MAX_SWERVE};
 use super::group::{Group, Groups};
 use super::step::CELL;
 use super::{Body, Motion, Navigation};
@@ -45,6 +45,7 @@ fn motion_is_sound(motion: &Motion, groups: &Groups) -> bool {
     are_within(FAR, &[motion.place, motion.aside_to])
         && (-MAX_SWERVE..=MAX_SWERVE).contains(&motion.swerve)
         && (0..=CELL).contains(&i32::from(motion.pace))
+        && motion.pressure <= MAX_PRESSURE
         && motion.remaining >= Fx::ZERO
         && motion.best >= Fx::ZERO
         && (!motion.task.is_travel() || groups.get(motion.group).is_some_and(has_leg))

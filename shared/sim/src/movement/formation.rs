@@ -1,10 +1,11 @@
 //! The shapes of formations, and who takes which slot.
 
 use bincode::{Decode, Encode};
-use phalanx_math::{Area, Fx, Vec2};
+use phalanx_math::{Fx, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::Body;
+use super::untangle::{Walk, untangle};
 
 /// How far from its centre a formation's slots can lie.
 const MAX_EXTENT: Fx = Fx::from_int(4096);
@@ -104,7 +105,10 @@ impl Formation {
                 (front, ranks, longest) = ((front - spacing).max(-MAX_EXTENT), ranks + 1, longest.max(rank.len()));
                 rest = behind;
             }
-            untangle(block, longest, members, slots);
+            let mut walks: Vec<Walk> =
+                block.iter().map(|&member| Walk { member, from: members[member].0, to: slots[member] }).collect();
+            untangle(&mut walks, longest);
+            walks.iter().for_each(|walk| slots[walk.member] = walk.to);
         }
     }
 
@@ -122,37 +126,9 @@ impl Formation {
     }
 }
 
-/// Swaps slots between neighbours for as long as that lowers the sum of the squared walks. Where no swap does,
-/// two units that walk straight to their slots and arrive together never get in each other's way.
-fn untangle(block: &mut [usize], files: usize, members: &[(Vec2, Body)], slots: &mut [Vec2]) {
-    /// In a block of this size every pair is tried. In a larger one, slots that lie side by side or rank on rank.
-    const SMALL_BLOCK: usize = 48;
-    const ROUNDS: usize = 6;
-    let strides: Vec<usize> = match block.len() {
-        ..=SMALL_BLOCK => (1..block.len()).collect(),
-        _ => vec![1, files.max(2) - 1, files, files + 1],
-    };
-    for _ in 0..ROUNDS {
-        let mut swapped = false;
-        for &stride in &strides {
-            for first in 0..block.len().saturating_sub(stride) {
-                let (a, b) = (block[first], block[first + stride]);
-                if (members[a].0 - members[b].0).dot(slots[a] - slots[b]) < Area::ZERO {
-                    slots.swap(a, b);
-                    block.swap(first, first + stride);
-                    swapped = true;
-                }
-            }
-        }
-        if !swapped {
-            break;
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use phalanx_math::Rng;
+    use phalanx_math::{Area, Rng};
 
     use super::*;
 

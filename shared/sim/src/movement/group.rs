@@ -3,11 +3,12 @@
 use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
-use phalanx_math::{Fx, Vec2};
+use phalanx_math::{Area, Fx, Vec2};
 use phalanx_nav::{Class, Guidance, Navigator, Priority, Request, RouteId, Size};
 use serde::Serialize;
 
 use super::march::March;
+use super::muster::Muster;
 use super::{Body, Travel};
 use crate::UnitId;
 
@@ -32,14 +33,15 @@ pub(super) struct Group {
     pub is_void: bool,
     /// Whether it was given to one unit alone, which then stands exactly on the goal.
     pub solitary: bool,
-    /// The radius of a circle that holds all members.
+    /// The radius of a circle that all members fill loosely.
     pub spread: Fx,
-    /// The ground covered by those who have arrived.
-    pub settled: Footprint,
     /// Units that get their routes in the next step.
     pub joining: Vec<UnitId>,
     pub legs: Vec<Leg>,
     pub march: Option<Box<March>>,
+    pub muster: Option<Box<Muster>>,
+    /// The least way that any member has left.
+    pub nearest: Fx,
     /// The time since any member got closer.
     pub stalled_ticks: u16,
 }
@@ -55,22 +57,6 @@ pub(super) struct Leg {
     pub goal: Vec2,
     /// None until a member needs it.
     pub route: Option<RouteId>,
-}
-
-/// The sum of some units' squared radii, in 256ths.
-#[derive(Clone, Copy, Debug, Default, Encode, Decode, Serialize)]
-pub(super) struct Footprint(u32);
-
-impl Footprint {
-    pub(super) fn add(&mut self, body: &Body) {
-        self.0 = self.0.saturating_add((body.radius() * body.radius() * 256).ceil() as u32);
-    }
-
-    /// The radius of a circle that these units fill loosely, to 9/16.
-    #[inline]
-    pub(super) fn radius(self) -> Fx {
-        Fx::ratio(phalanx_math::isqrt(self.0.into()) as i32, 12)
-    }
 }
 
 impl Group {
@@ -112,7 +98,13 @@ impl Group {
     /// Lets go of everything that only travellers need.
     pub(super) fn disband(&mut self, navigator: &mut Navigator) {
         self.legs.drain(..).filter_map(|leg| leg.route).for_each(|route| navigator.release(route));
-        (self.march, self.stalled_ticks) = (None, 0);
+        (self.march, self.muster, self.nearest, self.stalled_ticks) = (None, None, Fx::MAX, 0);
+    }
+
+    /// The radius of the circle that its members have spots in, or zero if they have none.
+    #[inline]
+    pub(super) fn circle(&self) -> Fx {
+        self.muster.as_ref().map_or(Fx::ZERO, |muster| muster.radius)
     }
 
     pub(super) fn is_dormant(&self) -> bool {
@@ -130,8 +122,7 @@ pub(super) struct Groups {
 impl Groups {
     pub(super) fn add(&mut self, owner: PlayerId, order: Travel, goal: Vec2, bodies: &[Body]) -> GroupId {
         self.last_id += 1;
-        let mut footprint = Footprint::default();
-        bodies.iter().for_each(|body| footprint.add(body));
+        let covered = bodies.iter().fold(Area::ZERO, |sum, body| sum + body.radius().squared());
         self.all.push(Group {
             id: GroupId(self.last_id),
             owner,
@@ -140,11 +131,12 @@ impl Groups {
             goal_radius: Fx::ZERO,
             is_void: false,
             solitary: bodies.len() == 1,
-            spread: footprint.radius(),
-            settled: Footprint::default(),
+            spread: covered.sqrt() * Fx::ratio(4, 3),
             joining: Vec::new(),
             legs: Vec::new(),
             march: None,
+            muster: None,
+            nearest: Fx::MAX,
             stalled_ticks: 0,
         });
         GroupId(self.last_id)

@@ -9,6 +9,7 @@ mod formation;
 mod group;
 mod march;
 mod motion;
+mod muster;
 mod navigation;
 mod orders;
 mod outcome;
@@ -16,6 +17,7 @@ mod plan;
 mod settle;
 mod steer;
 mod step;
+mod untangle;
 mod upkeep;
 mod walk;
 

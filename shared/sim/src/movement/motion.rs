@@ -9,7 +9,9 @@ use super::group::GroupId;
 use super::step::Step;
 
 /// How many times a unit walks back to its post before it stays where it is.
-pub(super) const RETURNS: u8 = 8;
+pub(super) const RETURNS: u8 = 16;
+/// How far it has to be from its post for that.
+const DISPLACED: Fx = Fx::ratio(1, 5);
 
 /// A unit's movement state. Change it through [`Orders`](super::Orders), or with [`Motion::divert`].
 ///
@@ -33,12 +35,16 @@ pub struct Motion {
     pub(super) aside_to: Vec2,
     /// The last tick's displacement.
     pub(super) velocity: Step,
+    /// How deeply it overlapped others then.
+    pub(super) pressure: u8,
     /// The direction that it wants to go in, and how far a tick.
     pub(super) way: Step,
     pub(super) pace: i16,
     /// How far it turns from that direction to avoid others, in sixteenths of a turn to the right.
     pub(super) swerve: i8,
-    /// The way that is left, and the least that it has been.
+    /// Above zero if it is held up by an opposing crowd.
+    pub(super) opposed: u8,
+    /// The way that is left, and the least that it has been. The largest number means unknown.
     pub(super) remaining: Fx,
     pub(super) best: Fx,
     /// For a traveller, the time since `best` improved. For a resting unit, since it moved. For a buried one, in all.
@@ -132,10 +138,12 @@ impl Default for Motion {
             aside: Aside::None,
             aside_to: Vec2::ZERO,
             velocity: Step::ZERO,
+            pressure: 0,
             way: Step::ZERO,
             pace: 0,
             swerve: 0,
-            remaining: Fx::ZERO,
+            opposed: 0,
+            remaining: Fx::MAX,
             best: Fx::MAX,
             waited_ticks: 0,
             returns: 0,
@@ -204,8 +212,13 @@ impl Motion {
 
     /// Forgets where it was heading and how well that went.
     pub(super) fn start_afresh(&mut self) {
-        (self.way, self.pace, self.swerve) = (Step::ZERO, 0, 0);
-        (self.best, self.waited_ticks, self.alertness) = (Fx::MAX, 0, Alertness::Urgent);
+        (self.way, self.pace, self.swerve, self.opposed) = (Step::ZERO, 0, 0, 0);
+        (self.remaining, self.best, self.waited_ticks, self.alertness) = (Fx::MAX, Fx::MAX, 0, Alertness::Urgent);
+    }
+
+    #[inline]
+    pub(super) fn is_on_post(&self, at: Vec2) -> bool {
+        at.is_within(DISPLACED, self.place)
     }
 
     pub(super) fn wake(&mut self) {

@@ -24,6 +24,9 @@ pub(super) struct Member {
     pub at: Vec2,
     pub body: Body,
     pub leg: u16,
+    pub task: Task,
+    pub place: Vec2,
+    pub remaining: Fx,
 }
 
 impl Movers<'_, '_> {
@@ -31,7 +34,8 @@ impl Movers<'_, '_> {
     pub(super) fn look_up(&self, units: &[UnitId], wanted: impl Fn(&Motion) -> bool) -> Vec<Member> {
         let member = |&id: &UnitId| {
             let (position, &body, motion) = self.movers.get(self.index.entity(id)?).ok()?;
-            wanted(motion).then_some(Member { id, at: position.0, body, leg: motion.leg })
+            let &Motion { leg, task, place, remaining, .. } = motion;
+            wanted(motion).then_some(Member { id, at: position.0, body, leg, task, place, remaining })
         };
         units.iter().filter_map(member).collect()
     }
@@ -70,6 +74,10 @@ pub(super) fn plan(
         {
             group.march = Some(march);
         }
+        if let Some(mut muster) = group.muster.take() {
+            muster.review(group, &mut movers, &navigation, *clock);
+            group.muster = Some(muster);
+        }
     }
 }
 
@@ -99,6 +107,14 @@ fn enlist(group: &mut Group, movers: &mut Movers, navigator: &mut Navigator) {
         }
     }
     if group.order.formation.is_none() {
+        let staying =
+            movers.look_up(&units, |motion| motion.group == group.id && motion.task == Task::Gather && !motion.passing);
+        if !staying.is_empty() {
+            let muster = group.muster.get_or_insert_default();
+            muster.members.extend(staying.iter().map(|member| member.id));
+            muster.members.sort_unstable();
+            muster.members.dedup();
+        }
         return;
     }
     let mut units: Vec<UnitId> = members.iter().map(|member| member.id).collect();

@@ -2,7 +2,7 @@
 
 use phalanx_math::{Fx, Vec2};
 
-use super::crowd::Report;
+use super::crowd::{Report, SQUEEZED};
 use super::group::{Finder, Group};
 use super::motion::{Alertness, Aside, RETURNS, Task};
 use super::outcome::{Ending, Notes, Tally};
@@ -12,9 +12,8 @@ use crate::{Clock, UnitId};
 
 /// Getting closer by less than this does not count as progress.
 const PROGRESS: Fx = Fx::ratio(1, 4);
-/// A unit that goes to an exact spot is there within the first distance, and walks back from beyond the second.
+/// A unit that goes to an exact spot is there within this distance.
 const ON_THE_SPOT: Fx = Fx::ratio(1, 32);
-const DISPLACED: Fx = Fx::ratio(1, 5);
 /// A resting unit takes no step shorter than this.
 const STILL: i32 = CELL / 512;
 /// The time that a unit stands still before it sleeps or walks back to its post.
@@ -51,10 +50,10 @@ impl Judge<'_> {
             return;
         }
         *at += step.to_vec();
-        motion.velocity = step;
+        (motion.velocity, motion.pressure) = (step, report.pressure);
         motion.waited_ticks = motion.waited_ticks.saturating_add(1);
         if self.clock.is_turn_of(id.0, super::steer::THINK_TICKS) {
-            motion.swerve = report.swerve;
+            (motion.swerve, motion.opposed) = (report.swerve, report.opposed);
         }
         if report.buried != (motion.aside == Aside::Escape) {
             motion.aside = if report.buried { Aside::Escape } else { Aside::None };
@@ -65,7 +64,7 @@ impl Judge<'_> {
         let mut progressed = motion.aside != Aside::None;
         match (motion.aside, motion.task) {
             (Aside::None, Task::Rest | Task::Hold) => self.rest(*at, motion, report),
-            (Aside::None, Task::Return) => self.walk_back(*at, motion, report),
+            (Aside::None, Task::Return) => self.walk_back(*at, body, motion, report),
             (Aside::None, Task::Attend) => motion.waited_ticks = 0,
             (Aside::None, _) => {
                 progressed = note_progress(motion);
@@ -93,19 +92,20 @@ impl Judge<'_> {
         if motion.waited_ticks < CALM_TICKS {
             return;
         }
-        if motion.returns > 0 && !at.is_within(DISPLACED, motion.place) {
+        if motion.returns > 0 && !motion.is_on_post(at) {
             let returns = motion.returns - 1;
             motion.begin(Task::Return);
             motion.returns = returns;
-        } else if !report.squeezed || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate() {
+        } else if report.pressure < SQUEEZED || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate() {
             (motion.alertness, motion.velocity) = (Alertness::Asleep, Step::ZERO);
         }
     }
 
-    fn walk_back(&self, at: Vec2, motion: &mut Motion, report: Report) {
+    fn walk_back(&self, at: Vec2, body: &Body, motion: &mut Motion, report: Report) {
         note_progress(motion);
         let returns = if report.jostled { RETURNS } else { motion.returns };
-        if at.is_within(ON_THE_SPOT, motion.place) || motion.waited_ticks > self.clock.rate() {
+        let returns = if is_taken(at, body, motion, report) { 0 } else { returns };
+        if returns == 0 || at.is_within(ON_THE_SPOT, motion.place) || motion.waited_ticks > self.clock.rate() {
             motion.begin(Task::Rest);
             motion.velocity = Step::ZERO;
         }
@@ -121,6 +121,8 @@ impl Judge<'_> {
                 motion.task = Task::Attend;
                 motion.start_afresh();
             } else {
+                motion.returns =
+                    if motion.task == Task::Reach && !is_taken(at, body, motion, report) { RETURNS } else { 0 };
                 self.notes.end(id, Ending::Arrived);
             }
         } else if motion.waited_ticks > STUCK_SECONDS.0 * rate && group.stalled_ticks > STUCK_SECONDS.1 * rate {
@@ -131,11 +133,20 @@ impl Judge<'_> {
 
 #[inline]
 fn note_progress(motion: &mut Motion) -> bool {
+    if motion.best == Fx::MAX {
+        motion.best = motion.remaining;
+    }
     let progressed = motion.remaining < motion.best - PROGRESS;
     if progressed {
         (motion.best, motion.waited_ticks) = (motion.remaining, 0);
     }
     progressed
+}
+
+/// Whether another unit was sent to the same spot, and got there first. The two would push each other off it in turn.
+#[inline]
+fn is_taken(at: Vec2, body: &Body, motion: &Motion, report: Report) -> bool {
+    report.meets_posted && at.is_within(body.radius() * Fx::ratio(9, 4), motion.place)
 }
 
 #[inline]
@@ -155,7 +166,9 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: Report, group: &G
         Task::Reach if motion.passing && !group.solitary => true,
         Task::Gather | Task::Reach if motion.passing => within(group.spread.max(near_enough)),
         Task::Reach => {
-            at.is_within(ON_THE_SPOT, motion.place) || (is_blocked && within(body.radius() * 2 + Fx::ONE * 2))
+            at.is_within(ON_THE_SPOT, motion.place)
+                || is_taken(at, body, motion, report)
+                || (is_blocked && within(body.radius() * 2 + Fx::ONE * 2))
         }
         Task::Follow => {
             within(if group.solitary { Fx::ZERO } else { group.spread / 2 })
@@ -163,9 +176,11 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: Report, group: &G
                 || (is_blocked && within(group.spread + Fx::ONE * 2))
         }
         _ => {
-            within(near_enough)
-                || (report.meets_arrived && joins_the_others(group.settled.radius() + body.radius() * 2))
-                || (is_blocked && within(group.spread + Fx::ONE * 2))
+            let is_inside = || group.muster.as_ref().is_some_and(|muster| at.is_within(muster.radius, muster.centre));
+            let ring = if group.muster.is_some() { body.radius() * 2 } else { group.spread };
+            within(near_enough / 2)
+                || (report.meets_arrived && (joins_the_others(ring) || (motion.waited_ticks > rate && is_inside())))
+                || (is_blocked && (within(ring + Fx::ONE * 2) || is_inside()))
         }
     }
 }

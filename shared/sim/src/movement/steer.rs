@@ -9,6 +9,7 @@ use super::crowd::{Disc, HASTE, Stance, turn};
 use super::group::{Finder, Group};
 use super::march::March;
 use super::motion::{Alertness, Aside, Task};
+use super::muster::APPROACH;
 use super::outcome::{Ending, Need, Notes};
 use super::step::{CELL, Step, cells, times, units};
 use super::{Body, Motion};
@@ -62,14 +63,18 @@ impl Pilot<'_> {
             Stance::Planted => (Step::ZERO, stride),
             Stance::Escaping | Stance::Ghost => (wish, stride.max(motion.pace.into())),
             // Easing into a new velocity smooths the walk, and carries last tick's give and take into this one.
-            _ if motion.alertness == Alertness::Awake => (motion.velocity.towards(wish), times(stride, HASTE)),
+            _ if motion.alertness == Alertness::Awake => (
+                motion.velocity.towards(wish, if stance == Stance::Resting { 0 } else { motion.pressure }),
+                times(stride, HASTE),
+            ),
             _ => (wish, times(stride, HASTE)),
         };
         let radius = units(body.radius());
         Disc {
             at,
             step,
-            way,
+            way: motion.way,
+            opposed: motion.opposed,
             id,
             group: motion.group,
             remaining: motion.remaining.ceil() as u16,
@@ -81,6 +86,7 @@ impl Pilot<'_> {
             mass: body.mass(),
             class: body.class(),
             airborne: body.is_airborne(),
+            posted: motion.task == Task::Rest && motion.returns > 0 && motion.is_on_post(at),
             looks: (is_due && stance == Stance::Walking).then_some(motion.swerve),
         }
     }
@@ -103,19 +109,24 @@ impl Pilot<'_> {
         match (task, &group.march) {
             (Task::March, Some(march)) => self.march(unit, group, march),
             (Task::Follow | Task::Attend, _) => self.follow(unit, group),
-            // A slot at the end of a march, which the route only leads near.
-            (Task::Reach, _) if !group.solitary => {
-                if self.sees(unit, unit.motion.place) {
-                    unit.walk_to(unit.motion.place);
-                } else if let Some(goal) = self.take_route(unit, group) {
-                    unit.motion.remaining = sum(unit.motion.remaining, goal.distance(unit.motion.place));
-                }
+            (Task::Reach, _) if !group.solitary => self.take_place(unit, group, Fx::MAX),
+            (Task::Gather, _) if !unit.motion.passing && group.circle() > Fx::ZERO => {
+                self.take_place(unit, group, group.circle() * 4 + APPROACH);
             }
             _ => {
                 if let Some(goal) = self.take_route(unit, group) {
                     unit.motion.place = goal;
                 }
             }
+        }
+    }
+
+    /// Heads for a place of the unit's own near the goal, by the route until it is within `sight` and in view.
+    fn take_place(&mut self, unit: &mut Unit, group: &Group, sight: Fx) {
+        if unit.at.is_within(sight, unit.motion.place) && self.sees(unit, unit.motion.place) {
+            unit.walk_to(unit.motion.place);
+        } else if let Some(goal) = self.take_route(unit, group) {
+            unit.motion.remaining = sum(unit.motion.remaining, goal.distance(unit.motion.place));
         }
     }
 
@@ -186,7 +197,7 @@ impl Pilot<'_> {
         }
         // A target that moves keeps the distance from shrinking, which is no reason to give up.
         if !group.goal.is_within(ELBOW_ROOM * 2, unit.motion.place) {
-            (unit.motion.place, unit.motion.best) = (group.goal, Fx::MAX);
+            (unit.motion.place, unit.motion.best, unit.motion.waited_ticks) = (group.goal, Fx::MAX, 0);
         }
         if unit.at.is_within(IN_SIGHT, group.goal) && self.sees(unit, group.goal) {
             unit.walk_to(group.goal);

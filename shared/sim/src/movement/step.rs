@@ -102,11 +102,12 @@ impl Step {
         Self::new(self.along(mirrored), self.along(mirrored.right()))
     }
 
-    /// Half way to another step.
+    /// Half way to another step, or less under pressure: whoever is hemmed in hardly pushes.
     #[inline]
-    pub(super) fn towards(self, other: Self) -> Self {
+    pub(super) fn towards(self, other: Self, pressure: u8) -> Self {
+        let share = [CELL / 2, CELL / 2, CELL / 3, CELL / 5][usize::from(pressure) % 4];
         let ((x, y), (ox, oy)) = (self.wide(), other.wide());
-        Self::new((x + ox) / 2, (y + oy) / 2)
+        Self::new(x + (ox - x) * share / CELL, y + (oy - y) * share / CELL)
     }
 
     #[inline]

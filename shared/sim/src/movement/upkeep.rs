@@ -5,12 +5,12 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Navigator, Priority};
 
 use super::group::{Group, GroupId, Groups};
-use super::motion::{Aside, RETURNS, Task};
+use super::motion::{Aside, Task};
 use super::orders::{Itinerary, join};
 use super::outcome::{Ending, Endings, Need, Notebook, Tally};
 use super::plan::Movers;
 use super::steer::THINK_TICKS;
-use super::{Body, Destination, Motion, Navigation};
+use super::{Destination, Motion, Navigation};
 use crate::{Clock, UnitIndex};
 
 /// How often groups that nobody waits for are dropped. It takes a look at every itinerary.
@@ -65,20 +65,21 @@ pub(super) fn review_groups(
             continue;
         }
         group.stalled_ticks = if tally.progressed { 0 } else { group.stalled_ticks.saturating_add(1) };
+        group.nearest = tally.nearest;
         if let Some(march) = &mut group.march {
             // Only some members think in a tick, so the lag fades over a few rounds instead of being replaced.
             march.lag = tally.lag.max(march.lag - march.lag / (8 * THINK_TICKS as i32));
             march.has_gaps |= tally.marchers as usize != march.members.len();
         }
         if matches!(group.order.to, Destination::Unit(_)) && clock.is_turn_of(0, 2 * THINK_TICKS) {
-            drop_stale_routes(group, tally.nearest, navigation.navigator_mut());
+            drop_stale_routes(group, navigation.navigator_mut());
         }
     }
 }
 
 /// A route to a followed unit serves until that unit has moved by a quarter of the way that is left.
-fn drop_stale_routes(group: &mut Group, nearest: Fx, navigator: &mut Navigator) {
-    let tolerance = (nearest / 4).clamp(Fx::ONE * 2, Fx::ONE * 32);
+fn drop_stale_routes(group: &mut Group, navigator: &mut Navigator) {
+    let tolerance = (group.nearest / 4).clamp(Fx::ONE * 2, Fx::ONE * 32);
     for leg in group.legs.iter_mut().filter(|leg| !leg.goal.is_within(tolerance, group.goal)) {
         if let Some(route) = leg.route.take() {
             navigator.release(route);
@@ -91,19 +92,18 @@ pub(super) fn end_orders(
     (notebook, index, navigation): (Res<Notebook>, Res<UnitIndex>, Res<Navigation>),
     mut endings: ResMut<Endings>,
     mut groups: ResMut<Groups>,
-    mut units: Query<(&Body, &mut Motion, Option<&mut Itinerary>)>,
+    mut units: Query<(&mut Motion, Option<&mut Itinerary>)>,
 ) {
     endings.0.clear();
     endings.0.extend(notebook.0.iter().flat_map(|notes| notes.endings.iter().copied()));
     endings.0.sort_unstable();
     endings.0.dedup_by_key(|&mut (unit, _)| unit);
     for (unit, ending) in &mut endings.0 {
-        let Some((body, mut motion, itinerary)) = index.entity(*unit).and_then(|e| units.get_mut(e).ok()) else {
+        let Some((mut motion, itinerary)) = index.entity(*unit).and_then(|e| units.get_mut(e).ok()) else {
             continue;
         };
         let mut again = None;
-        if let Some(group) = groups.get_mut(motion.group).filter(|_| *ending == Ending::Arrived) {
-            group.settled.add(body);
+        if let Some(group) = groups.get(motion.group).filter(|_| *ending == Ending::Arrived) {
             again = group.order.patrol.then_some(group.id);
             let route = group.legs.get(usize::from(motion.leg)).and_then(|leg| leg.route);
             if route.and_then(|route| navigation.goal(route)).is_some_and(|goal| goal.partial) {
@@ -123,10 +123,9 @@ pub(super) fn end_orders(
 }
 
 fn come_to_rest(motion: &mut Motion, ending: Ending) {
-    let has_post = motion.task == Task::Reach && ending != Ending::Stuck;
-    let aside = motion.aside;
+    let (aside, returns) = (motion.aside, motion.returns);
     motion.begin(Task::Rest);
-    motion.returns = if has_post { RETURNS } else { 0 };
+    motion.returns = returns;
     if aside == Aside::None {
         motion.velocity = Default::default();
     }

@@ -11,14 +11,16 @@ use crate::movement::step::{CELL, Step, times, units};
 const SLACK: i32 = CELL * 3 / 100;
 /// Overlap that keeps a unit awake.
 const SQUEEZE: i32 = CELL * 9 / 100;
-/// From the first overlap to the second, the right of way fades, so that nobody pushes on into a jam.
+/// The overlaps at which a unit's pressure goes up by one.
+const PRESSURES: [i32; 3] = [CELL * 5 / 100, SQUEEZE, CELL * 14 / 100];
+/// From the first overlap to the second, the right of way fades, so that nobody squeezes those who stand.
 const FADE: (i32, i32) = (CELL * 8 / 100, CELL * 22 / 100);
 /// Overlap that only comes from being placed in a heap. Such discs may slide past each other to get out.
 const HEAPED: i32 = CELL * 35 / 100;
 /// The share of its overlap that a pair undoes in a tick.
 const RELIEF: i32 = CELL / 2;
 /// A friend with the right of way gives this share of the ground.
-const COURTESY: i32 = CELL / 8;
+const COURTESY: i32 = CELL / 5;
 
 /// One side of a pair of discs. The other side has a contact of its own, unless it can't move.
 #[derive(Clone, Copy, Debug)]
@@ -65,10 +67,12 @@ impl Contact {
         let friends = me.team == other.team;
         let mates = me.group == other.group && me.group != GroupId::NONE;
         let touching = overlap > -radii / 8;
-        effects.report.squeezed |= deeper_than(SQUEEZE);
+        effects.report.pressure =
+            effects.report.pressure.max(PRESSURES.iter().filter(|&&share| deeper_than(share)).count() as u8);
         effects.report.meets_arrived |= mates && touching && other.stance <= Stance::Resting;
-        if friends && me.stance <= Stance::Returning && other.stance == Stance::Walking {
-            effects.report.jostled = true;
+        effects.report.meets_posted |= other.posted && touching && me.way.along(normal) > CELL * 7 / 8;
+        if friends && me.stance < other.stance && other.stance <= Stance::Walking {
+            effects.report.jostled |= other.stance == Stance::Walking;
             if !mates && me.stance == Stance::Resting {
                 step_aside(me, other, normal, &mut effects.dodge);
             }
@@ -119,13 +123,13 @@ fn share(me: &Disc, other: &Disc, normal: Step, overlap: i32, radii: i32) -> i32
     let yielding = if me.stance != other.stance {
         other.stance.cmp(&me.stance) as i32 * lead
     } else if me.way.along(other.way) > -CELL / 4 {
-        (me.way.along(normal) + other.way.along(normal)).clamp(-lead, lead)
+        (4 * (me.way.along(normal) + other.way.along(normal))).clamp(-lead, lead)
     } else {
         (me.remaining, me.id).cmp(&(other.remaining, other.id)) as i32 * lead
     };
     let by_right = by_mass(CELL / 2 + yielding, me, other);
     let (from, to) = (times(radii, FADE.0), times(radii, FADE.1));
-    if overlap <= from {
+    if overlap <= from || me.stance == other.stance {
         return by_right;
     }
     by_right + (by_blame() - by_right) * (overlap.min(to) - from) / (to - from)

@@ -14,13 +14,17 @@ pub(super) const CORE: i32 = CELL * 76 / 100;
 /// How much longer than its stride a pushed unit's step can be.
 pub(in crate::movement) const HASTE: i32 = CELL * 115 / 100;
 
+/// The highest [`Report::pressure`], and the least that is too much to fall asleep under.
+pub(in crate::movement) const MAX_PRESSURE: u8 = 3;
+pub(in crate::movement) const SQUEEZED: u8 = 2;
+
 /// Everything about a unit that the crowd's passes read. Lengths are in the units of a [`Step`].
 #[derive(Clone, Copy, Debug)]
 pub(in crate::movement) struct Disc {
     pub at: Vec2,
     /// The step that it would take if it were alone.
     pub step: Step,
-    /// The direction that it is heading in, or zero.
+    /// The direction that it wants to go in, before any swerve, or zero.
     pub way: Step,
     pub id: UnitId,
     pub group: GroupId,
@@ -36,6 +40,10 @@ pub(in crate::movement) struct Disc {
     pub mass: u8,
     pub class: Class,
     pub airborne: bool,
+    /// Whether it stands on an exact spot that it was sent to.
+    pub posted: bool,
+    /// Above zero if it is held up by an opposing crowd: the nearer the front, the higher.
+    pub opposed: u8,
     /// Its swerve, if it is its turn to look ahead.
     pub looks: Option<i8>,
 }
@@ -72,6 +80,8 @@ impl Disc {
         mass: 0,
         class: Class(0),
         airborne: false,
+        posted: false,
+        opposed: 0,
         looks: None,
     };
 
@@ -85,10 +95,13 @@ impl Disc {
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::movement) struct Report {
     pub swerve: i8,
+    pub opposed: u8,
     /// It touches a unit that has arrived under the same order.
     pub meets_arrived: bool,
-    /// It overlaps somebody too deeply to fall asleep.
-    pub squeezed: bool,
+    /// It walks straight into a unit that stands on its own post.
+    pub meets_posted: bool,
+    /// How deeply it overlaps somebody, from 0 to [`MAX_PRESSURE`].
+    pub pressure: u8,
     /// A traveller wants past it.
     pub jostled: bool,
     /// It is inside a wall.

@@ -3,7 +3,7 @@
 //! A walker lists the neighbours that don't move with it, and tries directions further and further from its own
 //! until avoiding them is not worth the detour. Everybody prefers the right, so opposing streams sort into lanes.
 
-use phalanx_math::Fx;
+use phalanx_math::{Area, Fx};
 use phalanx_nav::Navigator;
 
 use super::{Crowd, Disc, Stance};
@@ -24,6 +24,13 @@ const IMMOVABLE: i32 = 1500;
 const ONCOMING: i32 = 500;
 const RESTING: i32 = 300;
 
+/// Two dense crowds can't pass through each other, so where they meet both turn this far to the right. Those at the
+/// front pass the word back through up to `FRONT` ranks.
+const SIDESTEP: i8 = 3;
+const FRONT: u8 = 24;
+/// A walker this many cells from its goal pushes on instead.
+const ALMOST_THERE: u16 = 4;
+
 /// Lengths here are this many bits coarser than a step's, so that the fourth powers in a hit test fit in 64 bits.
 const COARSE: u32 = 4;
 
@@ -43,12 +50,27 @@ pub(in crate::movement) fn turn(swerve: i8) -> Step {
     Step::new(cosine(swerve), cosine(4 - swerve.abs()) * i32::from(swerve.signum()))
 }
 
-/// The swerve that a walker should take, given the one that it has.
-pub(super) fn choose(crowd: &Crowd, navigator: &Navigator, me: &Disc, swerve: i8, threats: &mut Vec<Threat>) -> i8 {
-    let way = if swerve == 0 { me.way } else { me.way.turned(turn(-swerve)) };
-    find_threats(crowd, me, way, threats);
+/// The swerve that a walker should take, given the one that it has, and how [opposed](Disc::opposed) it is.
+pub(super) fn choose(
+    crowd: &Crowd,
+    navigator: &Navigator,
+    me: &Disc,
+    swerve: i8,
+    threats: &mut Vec<Threat>,
+) -> (i8, u8) {
+    let way = me.way;
+    let front = find_threats(crowd, me, way, threats);
+    let is_slow = me.step.along(way) < i32::from(me.stride) / 2;
+    let opposed = if is_slow && me.remaining > ALMOST_THERE { front } else { 0 };
+    let is_free = |direction: Step| {
+        let probe = me.at + direction.scaled(CELL / 2).to_vec();
+        navigator.can_walk(me.class, me.at, probe, cells(i32::from(me.radius) * 3 / 4))
+    };
+    if opposed > 0 && is_free(way.turned(turn(SIDESTEP))) {
+        return (SIDESTEP, opposed);
+    }
     if threats.is_empty() {
-        return 0;
+        return (0, opposed);
     }
     let pace = i32::from(me.stride) * 7 / 8;
     let mut best = (danger(threats, way.scaled(pace)), 0);
@@ -61,16 +83,17 @@ pub(super) fn choose(crowd: &Crowd, navigator: &Navigator, me: &Disc, swerve: i8
             }
             let direction = way.turned(turn(candidate));
             let cost = detour + danger(threats, direction.scaled(pace));
-            let probe = me.at + direction.scaled(CELL / 2).to_vec();
-            if cost < best.0 && navigator.can_walk(me.class, me.at, probe, cells(i32::from(me.radius) * 3 / 4)) {
+            if cost < best.0 && is_free(direction) {
                 best = (cost, candidate);
             }
         }
     }
-    best.1
+    (best.1, opposed)
 }
 
-fn find_threats(crowd: &Crowd, me: &Disc, way: Step, threats: &mut Vec<Threat>) {
+/// Lists the neighbours that are worth avoiding, and returns what those ahead say of an opposing crowd.
+fn find_threats(crowd: &Crowd, me: &Disc, way: Step, threats: &mut Vec<Threat>) -> u8 {
+    let mut front = 0;
     threats.clear();
     let radius = i32::from(me.radius);
     // What lies beyond the goal is not in the way.
@@ -80,11 +103,22 @@ fn find_threats(crowd: &Crowd, me: &Disc, way: Step, threats: &mut Vec<Threat>) 
     crowd.grid.runs_near(me.airborne, middle, range, |run| {
         for other in &crowd.discs[run] {
             let weight = weight(me, way, other);
-            if weight == 0 || !middle.is_within(range + cells(other.radius.into()), other.at) {
+            if (weight == 0 && other.opposed == 0) || !middle.is_within(range + cells(other.radius.into()), other.at) {
                 continue;
             }
             let (offset, radii) = (other.at - me.at, radius + i32::from(other.radius));
             let gap = (units(offset.length()) - radii).clamp(0, SIGHT);
+            if other.stance == Stance::Walking && other.team == me.team && offset.dot(way.to_vec()) > Area::ZERO {
+                let along = other.way.along(way);
+                if along > CELL / 2 {
+                    front = front.max(other.opposed.saturating_sub(1));
+                } else if along < -CELL / 2 && gap < radius {
+                    front = FRONT;
+                }
+            }
+            if weight == 0 {
+                continue;
+            }
             let coarse = |length: Fx| i64::from(units(length) >> COARSE);
             threats.push(Threat {
                 offset: (coarse(offset.x), coarse(offset.y)),
@@ -94,6 +128,7 @@ fn find_threats(crowd: &Crowd, me: &Disc, way: Step, threats: &mut Vec<Threat>) 
             });
         }
     });
+    front
 }
 
 /// How much it is worth to avoid a neighbour.

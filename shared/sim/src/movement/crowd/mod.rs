@@ -15,7 +15,7 @@ use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 
-pub(super) use self::disc::{Disc, HASTE, Report, Stance};
+pub(super) use self::disc::{Disc, HASTE, MAX_PRESSURE, Report, SQUEEZED, Stance};
 pub(super) use self::grid::Census;
 use self::grid::Grid;
 pub(super) use self::lookahead::{MAX_SWERVE, turn};

@@ -11,14 +11,19 @@ use phalanx_nav::Navigator;
 use super::contact::{Contact, Effects};
 use super::lookahead::{self, Threat};
 use super::walls::{self, Wall};
-use super::{Crowd, Disc, Report, Stance};
+use super::{Crowd, Disc, MAX_PRESSURE, Report, Stance};
 use crate::Workers;
 use crate::movement::step::{CELL, Step, cells, times};
 use crate::workers::BATCH_UNITS;
 
-const PASSES: usize = 3;
-/// The share of a correction that one pass makes. All of it would overshoot where two contacts ask for the same.
-const RELAXATION: i32 = CELL * 3 / 4;
+const PASSES: usize = 2;
+/// Contacts that ask for much the same would overshoot together, and a crowd would shiver. So a disc's pushes are
+/// scaled down until their shares add up to no more than this.
+const MOST_SHARES: i32 = CELL * 5 / 4;
+/// For this many rounds a step into a core is deflected. After that it is not taken.
+const DEFLECTIONS: usize = 6;
+/// A deflected step keeps this much further from a core than it has to, so that the next round leaves it be.
+const MARGIN: i32 = CELL / 256;
 /// More discs than this in a bucket can only have been placed in a heap. Pairing them all would take too long.
 const HEAP: u32 = 256;
 
@@ -82,7 +87,7 @@ impl Solver {
         self.brake(workers);
     }
 
-    /// Shortens the steps that would still bring two cores together. Standing still never does, so this ends, and
+    /// Corrects the steps that would still bring two cores together. Standing still never does, so this ends, and
     /// bounds the overlap in any crowd. It costs nothing where the passes have done their work.
     fn brake(&mut self, workers: &Workers) {
         let find = |(number, batch): (usize, &Batch)| -> Vec<u32> {
@@ -91,13 +96,18 @@ impl Solver {
             batch.contacts.iter().filter(intrudes).map(|contact| first as u32 + u32::from(contact.unit)).collect()
         };
         let mut culprits = workers.map(self.batches.iter().enumerate(), find).concat();
-        let mut shares = [CELL * 3 / 4, CELL / 2, CELL / 2].into_iter();
-        while !culprits.is_empty() {
-            let share = shares.next().unwrap_or(0);
+        for round in 0.. {
+            if culprits.is_empty() {
+                break;
+            }
             culprits.sort_unstable();
             culprits.dedup();
-            for &slot in &culprits {
-                self.steps[slot as usize] = self.steps[slot as usize].scaled(share);
+            let braked: Vec<Step> = culprits
+                .iter()
+                .map(|&slot| if round < DEFLECTIONS { self.deflected(slot) } else { Step::ZERO })
+                .collect();
+            for (&slot, step) in culprits.iter().zip(braked) {
+                self.steps[slot as usize] = step;
             }
             let around = |&slot: &u32| self.contacts_of(slot).iter().map(|contact| contact.other).chain([slot]);
             let intrudes =
@@ -113,10 +123,31 @@ impl Solver {
             && step.along(contact.normal) > 0
     }
 
-    fn contacts_of(&self, slot: u32) -> &[Contact] {
+    /// A disc's step, less what takes it into other cores. In a stream, that costs it little of its speed.
+    fn deflected(&self, slot: u32) -> Step {
+        let (step, Some((batch, touching))) = (self.steps[slot as usize], self.touching(slot)) else {
+            return Step::ZERO;
+        };
+        let (mut x, mut y) = step.wide();
+        for contact in
+            part(&batch.contacts, &touching.contacts).iter().filter(|contact| self.intrudes(slot as usize, contact))
+        {
+            let excess = contact.closing(step, self.steps[contact.other as usize]) - i32::from(contact.allowed);
+            let (back_x, back_y) = contact.normal.scaled(excess.min(step.along(contact.normal)) + MARGIN).wide();
+            (x, y) = (x - back_x, y - back_y);
+        }
+        let stride = touching.stride.into();
+        walls::slide(part(&batch.walls, &touching.walls), Step::at_most(x, y, stride), stride)
+    }
+
+    fn touching(&self, slot: u32) -> Option<(&Batch, &Touching)> {
         let (batch, unit) = (&self.batches[slot as usize / BATCH_UNITS], (slot as usize % BATCH_UNITS) as u16);
-        let found = batch.touching.binary_search_by_key(&unit, |touching| touching.unit);
-        found.map_or(&[], |place| part(&batch.contacts, &batch.touching[place].contacts))
+        let place = batch.touching.binary_search_by_key(&unit, |touching| touching.unit).ok()?;
+        Some((batch, &batch.touching[place]))
+    }
+
+    fn contacts_of(&self, slot: u32) -> &[Contact] {
+        self.touching(slot).map_or(&[], |(batch, touching)| part(&batch.contacts, &touching.contacts))
     }
 }
 
@@ -144,11 +175,12 @@ impl Batch {
             if me.stance == Stance::Ghost {
                 // It meets nobody.
             } else if crowd.grid.crowding(me) > HEAP {
-                (effects.dodge, effects.report.squeezed) = (scatter(me).wide(), true);
+                (effects.dodge, effects.report.pressure) = (scatter(me).wide(), MAX_PRESSURE);
             } else {
                 self.find_contacts(crowd, first + unit, unit as u16, &mut effects);
                 if let Some(swerve) = me.looks {
-                    effects.report.swerve = lookahead::choose(crowd, navigator, me, swerve, &mut self.threats);
+                    (effects.report.swerve, effects.report.opposed) =
+                        lookahead::choose(crowd, navigator, me, swerve, &mut self.threats);
                 }
             }
             effects.report.buried = !walls::find(navigator, me, &mut self.walls);
@@ -194,18 +226,21 @@ impl Batch {
     fn relax(&self, first: usize, steps: &[Step], next: &mut [Step]) {
         let own = &steps[first..first + next.len()];
         next.copy_from_slice(own);
-        let mut pushes = [(0i32, 0i32); BATCH_UNITS];
+        let mut pushes = [(0i32, 0i32, 0i32); BATCH_UNITS];
         for contact in &self.contacts {
             let unit = usize::from(contact.unit);
             let excess = contact.closing(own[unit], steps[contact.other as usize]).wrapping_sub(contact.wanted.into());
             let (x, y) = contact.normal.scaled(times(excess.clamp(0, CELL), contact.share.into())).wide();
+            let share = if excess > 0 { contact.share.into() } else { 0 };
             let push = &mut pushes[unit % BATCH_UNITS];
-            *push = (push.0.wrapping_sub(x), push.1.wrapping_sub(y));
+            *push = (push.0.wrapping_sub(x), push.1.wrapping_sub(y), push.2.wrapping_add(share));
         }
         for touching in &self.touching {
             let (unit, stride) = (usize::from(touching.unit), touching.stride.into());
-            let ((x, y), (push_x, push_y)) = (own[unit].wide(), pushes[unit % BATCH_UNITS]);
-            let relaxed = |push: i32| (i64::from(push) * i64::from(RELAXATION) / i64::from(CELL)) as i32;
+            let ((x, y), (push_x, push_y, shares)) = (own[unit].wide(), pushes[unit % BATCH_UNITS]);
+            let relaxed = |push: i32| {
+                (i64::from(push) * i64::from(MOST_SHARES) / i64::from(shares.max(MOST_SHARES + CELL / 4))) as i32
+            };
             let pushed = Step::at_most(x + relaxed(push_x), y + relaxed(push_y), stride);
             next[unit] = walls::slide(part(&self.walls, &touching.walls), pushed, stride);
         }

@@ -1,0 +1,134 @@
+//! A group without a formation, near its goal: each member gets a spot of its own in a circle around it.
+//!
+//! If all made for the goal itself, the first would block the rest, and the crowd would end squeezed and short of
+//! it. So those in front walk on to the far side. The spots are loose: near enough is there.
+
+use bincode::{Decode, Encode};
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::Navigator;
+use serde::Serialize;
+
+use super::group::{Group, Leg};
+use super::motion::Task;
+use super::plan::{Member, Movers};
+use super::untangle::{Walk, untangle};
+use crate::{Clock, UnitId};
+
+/// How far outside the circle members turn towards their spots.
+pub(super) const APPROACH: Fx = Fx::from_int(10);
+/// The distance between spots, in radii. At this spacing the members fill the group's spread.
+const SPACING: Fx = Fx::ratio(47, 20);
+/// How often spots are given out again, as members overtake each other.
+const REVIEW_SECONDS: u32 = 2;
+/// Routes for different sizes end a little apart beside a wall.
+const SAME_END: Fx = Fx::from_int(3);
+/// The circle grows where walls take up a part of it, up to this many times the group's spread.
+const MOST_GROWTH: i32 = 3;
+
+#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
+pub(super) struct Muster {
+    /// Those who will stay at the goal, in id order, whether they have arrived or not.
+    pub members: Vec<UnitId>,
+    /// The direction that they come in, or zero until the first is near.
+    pub axis: Vec2,
+    /// The circle's radius, or zero until the first is near.
+    pub radius: Fx,
+    pub centre: Vec2,
+    pub due_ticks: u16,
+}
+
+impl Muster {
+    /// Gives out the spots, if the group is near enough and it is time to.
+    pub(super) fn review(&mut self, group: &Group, movers: &mut Movers, navigator: &Navigator, clock: Clock) {
+        self.due_ticks = self.due_ticks.saturating_sub(1);
+        if self.due_ticks > 0 || group.nearest > group.spread * 3 + APPROACH * 2 {
+            return;
+        }
+        self.due_ticks = (REVIEW_SECONDS * u32::from(clock.rate())) as u16;
+        let stays =
+            |motion: &super::Motion| motion.group == group.id && matches!(motion.task, Task::Gather | Task::Rest);
+        let members = movers.look_up(&self.members, stays);
+        self.members = members.iter().map(|member| member.id).collect();
+
+        // Members of another region end somewhere else, and gather there in a circle of their own.
+        let end_of = |leg: &Leg| leg.route.and_then(|route| navigator.goal(route)).map(|end| end.point);
+        let mut ends: Vec<Option<Vec2>> = Vec::new();
+        for end in group.legs.iter().map(end_of) {
+            let same = ends.iter().flatten().find(|other| end.is_some_and(|end| end.is_within(SAME_END, **other)));
+            ends.push(same.copied().or(end));
+        }
+        let mut goals: Vec<Vec2> = ends.iter().flatten().copied().collect();
+        goals.sort_unstable();
+        goals.dedup();
+        for goal in goals {
+            let party: Vec<&Member> =
+                members.iter().filter(|member| ends.get(usize::from(member.leg)) == Some(&Some(goal))).collect();
+            if !party.is_empty() {
+                self.place(goal, party, group.spread, movers, navigator);
+            }
+        }
+    }
+
+    fn place(&mut self, goal: Vec2, mut party: Vec<&Member>, spread: Fx, movers: &mut Movers, navigator: &Navigator) {
+        let is_direct = |member: &Member| {
+            let distance = member.at.distance(member.place);
+            member.task == Task::Rest
+                || (distance <= spread * 5 + APPROACH * 2 && member.remaining <= distance + distance / 4 + Fx::ONE * 2)
+        };
+        if self.axis == Vec2::ZERO {
+            let near = party.iter().filter(|member| is_direct(member)).map(|member| member.at);
+            let Some(middle) = Vec2::mean(near) else { return };
+            self.axis = if middle == goal { Vec2::X } else { (goal - middle).normalized() };
+        }
+        // Near the goal, the order is that along the axis. Further out, and round corners, it is that along the route.
+        party.sort_by_cached_key(|member| match is_direct(member) {
+            true => (false, (goal - member.at).dot(self.axis).to_fx()),
+            false => (true, member.remaining - goal.distance(member.place)),
+        });
+        let direct = party.partition_point(|member| is_direct(member));
+
+        let mut radius = self.radius.max(spread);
+        let mut spots = self.fill(goal, radius, &mut party, navigator);
+        while spots.len() < party.len() && radius < spread * MOST_GROWTH {
+            let short = Fx::ratio(party.len() as i32, spots.len().max(party.len() / 4).max(1) as i32);
+            radius = (radius * short.sqrt()).max(radius + Fx::ratio(1, 4)).min(spread * MOST_GROWTH);
+            spots = self.fill(goal, radius, &mut party, navigator);
+        }
+        (self.radius, self.centre) = (radius, goal);
+        let direct = direct.min(spots.len());
+        spots.resize(party.len(), goal);
+        let mut walks: Vec<Walk> =
+            spots.into_iter().enumerate().map(|(member, to)| Walk { member, from: party[member].at, to }).collect();
+        untangle(&mut walks[..direct], (radius * 2 / (party[0].body.radius() * SPACING)).floor() as usize);
+        for (member, spot) in walks.into_iter().map(|walk| (party[walk.member], walk.to)) {
+            movers.change(member.id, |motion| {
+                if motion.task == Task::Gather {
+                    (motion.place, motion.best) = (spot, Fx::MAX);
+                }
+            });
+        }
+    }
+
+    /// Fills the circle in rows from the far side, and returns the spots of as many as fit. Each row's members are
+    /// put in the order in which they stand from left to right.
+    fn fill(&self, goal: Vec2, radius: Fx, party: &mut [&Member], navigator: &Navigator) -> Vec<Vec2> {
+        let spacing = |member: &Member| member.body.radius() * SPACING;
+        let (mut spots, mut edge) = (Vec::with_capacity(party.len()), radius);
+        while let Some(next) = party.get(spots.len()).filter(|_| edge > -radius) {
+            let (first, depth) = (spots.len(), edge - spacing(next) / 2);
+            let half_chord = (radius.squared() - depth.abs().min(radius).squared()).sqrt().max(spacing(next) / 2);
+            let (mut left, mut thickness) = (-half_chord, spacing(next));
+            while let Some(member) = party.get(spots.len()).filter(|member| left + spacing(member) / 2 <= half_chord) {
+                let spot = goal + Vec2::new(depth, left + spacing(member) / 2).turned_to(self.axis);
+                if navigator.can_walk(member.body.class(), goal, spot, member.body.radius() * Fx::ratio(7, 8)) {
+                    spots.push(spot);
+                    thickness = (thickness + spacing(member)) / 2;
+                }
+                left += spacing(member);
+            }
+            party[first..spots.len()].sort_by_key(|member| self.axis.cross(member.at - goal));
+            edge -= thickness;
+        }
+        spots
+    }
+}
