@@ -5,7 +5,10 @@ use std::net::UdpSocket;
 
 use tempfile::tempdir;
 
+use crate::golden;
 use crate::program::{run, start};
+
+const SCENARIO: &str = "map = \"field\"\nticks = 5\n[[spawn]]\nname = \"red\"\nat = [[4.5, 4.5]]\n";
 
 #[test]
 fn wrong_urls_and_options() {
@@ -71,4 +74,37 @@ fn wrong_maps_and_rules_stop_every_command_before_it_writes_anything() {
         }
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn wrong_scenarios_leave_no_trace() {
+    let folder = tempdir().unwrap();
+    let cases: [(&str, &str, &[&str]); 4] = [
+        ("ticks = 5", "ticks = = 5", &["line 2"]),
+        ("\"field\"", "\"missing.map\"", &["line 1", "missing.map"]),
+        ("[[4.5, 4.5]]", "[[400.5, 4.5]]", &["line 5", "400.5"]),
+        ("name =", "nmae =", &["line 4", "nmae"]),
+    ];
+    for (good, bad, words) in cases {
+        fs::write(folder.path().join("walk.toml"), SCENARIO.replace(good, bad)).unwrap();
+        run(folder.path(), "sim walk.toml --trace out").could_not_run(&[words, &["walk.toml"]].concat());
+    }
+    run(folder.path(), "sim missing.toml --trace out").could_not_run(&["missing.toml"]);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_trace_replaces_an_earlier_trace_and_nothing_else() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("walk.toml"), SCENARIO).unwrap();
+    fs::copy(golden::folder().join("duel.phx"), folder.path().join("duel.phx")).unwrap();
+    for precious in ["walk.toml", "duel.phx"] {
+        let before = fs::read(folder.path().join(precious)).unwrap();
+        run(folder.path(), &format!("sim walk.toml --trace {precious}")).could_not_run(&[precious, "would overwrite"]);
+        assert_eq!(fs::read(folder.path().join(precious)).unwrap(), before);
+    }
+    for _ in 0..2 {
+        run(folder.path(), "sim walk.toml --trace out --json").last_event(0);
+        assert_eq!(fs::read_to_string(folder.path().join("out")).unwrap().lines().count(), 6);
+    }
 }

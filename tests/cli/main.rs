@@ -1,5 +1,7 @@
 //! The built program, driven from outside as a user or a script would.
 
 mod bad_input;
+mod clients;
+mod golden;
 mod matches;
 mod program;

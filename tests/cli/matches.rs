@@ -107,3 +107,22 @@ fn the_demo_plays_and_verifies_a_match_and_leaves_nothing_behind() {
     assert!(demo.lines.iter().filter(|line| line.contains(&format!("has hash {}", &hash[..16]))).count() == 4);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_demo_or_soak_leaves_nothing_behind_and_reports_no_failure() {
+    fn has_replay(path: &std::path::Path) -> bool {
+        let mut inside = fs::read_dir(path).into_iter().flatten().flatten();
+        path.extension().is_some_and(|extension| extension == "phx") || inside.any(|entry| has_replay(&entry.path()))
+    }
+    for (arguments, signal, status) in [("demo --json --speed 1", "INT", 130), ("soak --matches 1000", "TERM", 143)] {
+        let folder = tempdir().unwrap();
+        let running = start(folder.path(), arguments);
+        let mut looks = (0..3000).inspect(|_| std::thread::sleep(Duration::from_millis(20)));
+        assert!(looks.any(|_| has_replay(folder.path())), "no match was started");
+        running.signal(signal);
+        let exited = running.wait();
+        assert_eq!((exited.status, exited.lines.len(), exited.errors.as_str()), (Some(status), 0, ""), "{exited:?}");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+}

@@ -10,12 +10,14 @@ use std::time::Duration;
 use serde_json::Value;
 
 /// Far longer than anything here takes. It only keeps a hang from stopping the whole test run.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 
 /// The program with these arguments, which are split at spaces, to be run in a folder.
 pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_phalanx"));
     command.current_dir(folder).args(arguments.split(' ')).env_remove("PHALANX_LOG");
+    // Temporary files go there too, so that a test sees those that are left behind.
+    command.env("TMPDIR", folder);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -70,6 +72,13 @@ impl Running {
     /// The next join URL that a host prints.
     pub(crate) fn url(&self) -> String {
         self.event("listening")["url"].as_str().unwrap().to_owned()
+    }
+
+    /// Sends it the signal of this name.
+    #[cfg(unix)]
+    pub(crate) fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     pub(crate) fn wait(mut self) -> Exited {

@@ -15,6 +15,7 @@ use super::{Context, bot, verify};
 use crate::failure::Failure;
 use crate::options::{self, MatchArgs};
 use crate::output::Output;
+use crate::scratch;
 
 /// How much of the game lies between two reports.
 const REPORT_INTERVAL_S: u32 = 15;
@@ -46,9 +47,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let (game, output) = (Arc::new(game), context.output);
     options::strategy(&*game, None)?;
     let setup = game.setup(&args.game.options(args.players, args.seed))?;
-    let scratch = tempfile::Builder::new().prefix("phalanx-demo-").tempdir();
-    let scratch =
-        scratch.map_err(|error| Failure::could_not_run(format!("cannot create a temporary folder: {error}")))?;
+    let scratch = scratch::folder()?;
     let MatchSetup { game: name, map_name, seed, .. } = &setup;
     output.say(format_args!("A match of {name} on {map_name}, with {} bots and seed {seed}.", args.players))?;
 

@@ -1,7 +1,7 @@
 //! `phalanx sim`: runs a movement scenario.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{Game, Simulation};
@@ -11,6 +11,9 @@ use serde_json::json;
 
 use super::Context;
 use crate::failure::Failure;
+
+/// How every line of a trace begins.
+const LINE_START: &str = r#"{"tick": "#;
 
 /// Run a movement scenario: the engine alone, with no combat
 #[derive(Debug, clap::Args)]
@@ -26,7 +29,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let scenario = Scenario::load(&args.scenario)?;
     let mut sim = Sandbox::default().with_threads(context.threads).create(scenario.setup())?;
-    let mut trace = args.trace.as_deref().map(|path| Trace::create(path, &args.scenario)).transpose()?;
+    let mut trace = args.trace.as_deref().map(Trace::create).transpose()?;
     let mut endings = Vec::new();
     loop {
         trace.as_mut().map(|trace| trace.add(&sim)).transpose()?;
@@ -67,11 +70,17 @@ struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    fn create(path: &'a Path, scenario: &Path) -> Result<Self, Failure> {
-        if path.canonicalize().is_ok_and(|path| scenario.canonicalize().is_ok_and(|scenario| scenario == path)) {
-            return Err(Failure::could_not_run(format_args!(
-                "{}: the trace would overwrite the scenario",
-                path.display()
+    /// Replaces an earlier trace, but no other file: a slip of the hand must not cost a scenario, a map or a replay.
+    fn create(path: &'a Path) -> Result<Self, Failure> {
+        let mut start = Vec::new();
+        if path.is_file() {
+            let read = File::open(path).and_then(|file| file.take(LINE_START.len() as u64).read_to_end(&mut start));
+            read.map_err(|error| unwritable(path, &error))?;
+        }
+        if !LINE_START.as_bytes().starts_with(&start) {
+            let path = path.display();
+            return Err(Failure::could_not_run(format!(
+                "{path}: the trace would overwrite a file that is not a trace"
             )));
         }
         File::create(path)
@@ -81,7 +90,7 @@ impl<'a> Trace<'a> {
 
     fn add(&mut self, sim: &SandboxSim) -> Result<(), Failure> {
         let mut write = || {
-            write!(self.file, r#"{{"tick": {}, "hash": "{}", "units": ["#, sim.tick(), sim.hash())?;
+            write!(self.file, r#"{LINE_START}{}, "hash": "{}", "units": ["#, sim.tick(), sim.hash())?;
             for (number, (id, at)) in positions(sim).into_iter().enumerate() {
                 write!(self.file, "{}[{id}, {:.4}, {:.4}]", if number == 0 { "" } else { ", " }, at.x, at.y)?;
             }

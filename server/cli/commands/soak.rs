@@ -14,7 +14,7 @@ use super::Context;
 use crate::failure::Failure;
 use crate::options::{self, MatchArgs};
 use crate::output::Output;
-use crate::progress;
+use crate::{progress, scratch};
 
 /// Play seeded bot matches through the real host and client, faster than real time, and check each one
 #[derive(Debug, clap::Args)]
@@ -57,6 +57,7 @@ enum Profile {
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     options::strategy(&game, None)?;
+    let scratch = scratch::folder()?;
     let soak = Soak {
         matches: args.matches,
         seed: args.seed,
@@ -68,6 +69,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         players: args.players,
         jobs: args.jobs.unwrap_or(Soak::default().jobs),
         out: args.out.clone(),
+        scratch: scratch.path().to_owned(),
     };
     let (started, bar) = (Instant::now(), progress::bar(soak.matches, "{pos}/{len} matches"));
     let mut printed = Ok(());

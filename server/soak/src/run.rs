@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
-use std::{fmt, thread};
+use std::{env, fmt, thread};
 
 use phalanx_lockstep::{Game, GameError, MatchEnd, MatchOptions, guard};
 use phalanx_recording::EXTENSION;
@@ -34,6 +34,8 @@ pub struct Soak {
     pub jobs: NonZeroUsize,
     /// The folder for the replays of failed matches. It is created at the first failure.
     pub out: PathBuf,
+    /// The folder under which matches keep their files while they run. It must exist.
+    pub scratch: PathBuf,
 }
 
 impl Default for Soak {
@@ -46,6 +48,7 @@ impl Default for Soak {
             players: None,
             jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             out: "soak-failures".into(),
+            scratch: env::temp_dir(),
         }
     }
 }
@@ -116,7 +119,8 @@ pub enum SoakError {
 pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report)) -> Result<Totals, SoakError> {
     // Wrong options are the user's mistake and no finding, so they are tried once beforehand.
     game.setup(&MatchOptions { players: soak.players.unwrap_or(2), seed: soak.seed, ..soak.options.clone() })?;
-    let scratch = tempfile::Builder::new().prefix("phalanx-soak-").tempdir().map_err(SoakError::Scratch)?;
+    let scratch =
+        tempfile::Builder::new().prefix("phalanx-soak-").tempdir_in(&soak.scratch).map_err(SoakError::Scratch)?;
     let next = AtomicU64::new(0);
     let (sender, finished) = mpsc::channel();
     let (mut matches, mut ticks, mut failures, mut digest) = (0, 0, 0, blake3::Hasher::new());
@@ -150,7 +154,10 @@ pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report))
 fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> Report {
     let data = scratch.join(seed.to_string());
     let checked = guard(|| {
-        let testimony = play_match(game, &Plan::new(&**game, soak, seed)?, soak.net, &data)?;
+        let plan = Plan::new(&**game, soak, seed)?;
+        // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
+        fs::create_dir(&data).map_err(Fault::System)?;
+        let testimony = play_match(game, &plan, soak.net, &data)?;
         audit(&**game, &testimony).map(|()| testimony.host.end)
     });
     let result = checked.unwrap_or_else(|panicked| Err(Fault::Crashed(panicked.to_string()))).map_err(|fault| {

@@ -1,0 +1,61 @@
+//! A temporary folder that does not outlive the program, even one that is interrupted.
+
+use std::path::Path;
+use std::{env, fs, io, process, thread};
+
+use tempfile::TempDir;
+use tokio::runtime::Builder;
+
+use crate::failure::Failure;
+
+/// Creates the folder. From then on Ctrl-C and SIGTERM remove it, and exit with the status that a shell would give.
+pub(crate) fn folder() -> Result<TempDir, Failure> {
+    create().map_err(|error| {
+        let cause = error.kind();
+        Failure::could_not_run(format!("cannot create a temporary folder in {}: {cause}", env::temp_dir().display()))
+    })
+}
+
+fn create() -> io::Result<TempDir> {
+    let runtime = Builder::new_current_thread().enable_io().build()?;
+    // Listening comes first, so that there is no moment in which a signal leaves the folder behind.
+    let interrupted = runtime.block_on(async { listen() })?;
+    let folder = tempfile::Builder::new().prefix("phalanx-").tempdir()?;
+    let path = folder.path().to_owned();
+    thread::Builder::new()
+        .name("phalanx-signal".to_owned())
+        .spawn(move || leave(&path, runtime.block_on(interrupted)))?;
+    Ok(folder)
+}
+
+fn leave(folder: &Path, status: i32) {
+    // Matches fail as their files vanish. With the locks held, nobody reports that as a finding.
+    let _silence = (io::stdout().lock(), io::stderr().lock());
+    // They may also add a file to a folder that is being emptied.
+    for _ in 0..10 {
+        if fs::remove_dir_all(folder).is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+            break;
+        }
+    }
+    process::exit(status);
+}
+
+/// Starts to listen. The future gives the exit status.
+#[cfg(unix)]
+fn listen() -> io::Result<impl Future<Output = i32>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => 130,
+            _ = terminate.recv() => 143,
+        }
+    })
+}
+
+#[cfg(windows)]
+fn listen() -> io::Result<impl Future<Output = i32>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.map_or(1, |()| 130) })
+}

@@ -1,0 +1,78 @@
+//! The golden replays, which pin the simulation.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use phalanx_lockstep::{Action, Simulation, Tick, codec};
+use phalanx_recording::{Playback, Reader, Record, Step, Writer};
+use phalanx_sim::sync_test;
+use phalanx_skirmish::{Command, Skirmish};
+
+use crate::program::run;
+
+const HINT: &str = "if the simulation was meant to change, run `cargo run --example record-golden`";
+
+pub(crate) fn folder() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/replays/golden"))
+}
+
+#[test]
+fn every_replay_verifies_to_its_pinned_hash() {
+    let names = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let replays: BTreeSet<String> = names.filter(|name| name.ends_with(".phx")).collect();
+    let verified = run(folder(), &format!("verify {}", Vec::from_iter(replays).join(" ")));
+    let pinned = fs::read_to_string(folder().join("verified.txt")).unwrap();
+    assert_eq!(verified.lines, Vec::from_iter(pinned.lines()), "{HINT}");
+    assert_eq!(verified.status, Some(0), "{verified:?}");
+}
+
+#[test]
+fn the_drill_has_every_command_refusals_and_a_resignation() {
+    let replay = fs::read(folder().join("drill.phx")).unwrap();
+    let (mut playback, _) = Playback::new(&Skirmish::default(), replay.as_slice()).expect(HINT);
+    let (mut applied, mut refused, mut resigned) = (BTreeSet::new(), 0, 0);
+    while let Step::Turn { turn, refusals, .. } = playback.step().expect(HINT) {
+        for (at, input) in turn.inputs.iter().enumerate() {
+            match &input.action {
+                _ if refusals.iter().any(|refusal| refusal.input == at) => refused += 1,
+                Action::Command(bytes) => _ = applied.insert(bytes[0]),
+                Action::Resign => resigned += 1,
+            }
+        }
+    }
+    // A command's first byte is its kind. Asking the decoder for them makes a new kind fail here until it is drilled.
+    let decodes = |kind, zeros| codec::decode::<Command, 1024>(&[vec![kind], vec![0; zeros]].concat()).is_ok();
+    let kinds: BTreeSet<u8> = (0..128).filter(|&kind| (0..64).any(|zeros| decodes(kind, zeros))).collect();
+    assert_eq!((applied, refused, resigned), (kinds, 8, 1));
+}
+
+#[test]
+fn a_twin_restored_at_every_tick_of_the_drill_matches() {
+    let replay = fs::read(folder().join("drill.phx")).unwrap();
+    let (mut reader, header) = Reader::new(replay.as_slice()).unwrap();
+    let sim = sync_test(&Skirmish::default(), &header.setup, |_| match reader.next_record().unwrap() {
+        Some(Record::Turn { turn, .. }) => turn,
+        other => panic!("{other:?} in place of a turn: {HINT}"),
+    });
+    let hash = sim.unwrap().hash();
+    assert!(matches!(reader.next_record(), Ok(Some(Record::End(end))) if end.hash == hash), "{HINT}");
+}
+
+#[test]
+fn verify_names_the_first_tick_after_an_order_that_was_taken_out() {
+    let replay = fs::read(folder().join("drill.phx")).unwrap();
+    let (mut reader, header) = Reader::new(replay.as_slice()).unwrap();
+    let (scratch, mut forged) = (tempfile::tempdir().unwrap(), Vec::new());
+    // Written anew, so that the chain holds and only simulating can tell.
+    let mut writer = Writer::new(&mut forged, &header).unwrap();
+    while let Some(Record::Turn { hash, mut turn }) = reader.next_record().unwrap() {
+        if turn.tick == Tick(150) {
+            turn.inputs.remove(0);
+        }
+        writer.turn(hash, &turn).unwrap();
+    }
+    fs::write(scratch.path().join("forged.phx"), forged).unwrap();
+    let rejected = run(scratch.path(), "verify --json forged.phx").last_event(1);
+    assert_eq!(rejected["tick"], 151, "{rejected}: {HINT}");
+}
