@@ -1,0 +1,86 @@
+//! Formations of mixed speeds, marching east.
+
+use phalanx_sim::Ending;
+
+use crate::run::{Point, Run, centre, distance, extent};
+
+const FORMATIONS: [&str; 4] = ["box", "line", "column", "wedge"];
+const GOAL: Point = [110.0, 64.0];
+const SLOWEST: f64 = 2.0;
+
+fn march(formation: &str, walls: &str) -> Run {
+    Run::of(&format!(
+        r#"
+        map = "field"
+        ticks = 1900
+        spawn = [
+            {{ name = "army", speed = {SLOWEST:.1}, block = {{ from = [12.5, 61.5], count = 12, columns = 2 }} }},
+            {{ name = "army", speed = 3.0, block = {{ from = [14.5, 61.5], count = 12, columns = 2 }} }},
+            {{ name = "army", speed = 5.0, block = {{ from = [16.5, 61.5], count = 12, columns = 2 }} }},
+        ]
+        order = [{{ units = ["army"], do = "move", to = {GOAL:?}, formation = "{formation}" }}]
+        wall = [{walls}]
+        "#
+    ))
+}
+
+#[track_caller]
+fn assert_shape(formation: &str, places: &[Point]) {
+    let [depth, width] = extent(places);
+    let front = places.iter().map(|place| place[0]).fold(0.0, f64::max);
+    let width_at = |behind: f64| {
+        let rank = places.iter().copied().filter(|place| (front - behind - place[0]).abs() < 0.6);
+        extent(&Vec::from_iter(rank))[1]
+    };
+    let holds = match formation {
+        "box" => (0.7..1.4).contains(&(width / depth)) && width < 9.0,
+        "line" => width > 5.0 * depth && width < 45.0,
+        "column" => depth > 4.0 * width && depth < 28.0,
+        _ => width_at(0.0) < 1.5 && width_at(depth) > 6.0 && depth < 12.0,
+    };
+    assert!(holds, "a {formation} is {depth:.1} deep and {width:.1} wide: {places:.1?}");
+}
+
+#[test]
+fn each_formation_keeps_its_shape_at_the_slowest_pace() {
+    for formation in FORMATIONS {
+        let run = march(formation, "");
+        let (early, late) = (&run.places[450], &run.places[750]);
+        for (unit, (&from, &to)) in early.iter().zip(late).enumerate() {
+            let pace = distance(from, to) / 15.0 / SLOWEST;
+            assert!((0.7..1.1).contains(&pace), "unit {unit} of a {formation} goes at {pace:.2} of the slowest speed");
+        }
+        assert_shape(formation, late);
+        run.all_ended(Ending::Arrived);
+    }
+}
+
+#[test]
+fn each_formation_squeezes_through_a_gap_and_forms_up_again() {
+    for formation in FORMATIONS {
+        let run = march(formation, "{ cells = [50, 0, 2, 62] }, { cells = [50, 65, 2, 63] }");
+        run.all_ended(Ending::Arrived);
+        assert_shape(formation, run.last());
+        assert!(distance(centre(run.last()), GOAL) < 1.5, "a {formation} ends at {:?}", centre(run.last()));
+        assert!(run.least_clearance() > 0.3, "a {formation} came within {} of a wall", run.least_clearance());
+        assert!(run.restlessness() < 0.05, "a {formation} still moves");
+    }
+}
+
+#[test]
+fn a_formation_faces_as_told_with_its_lower_ranks_in_front() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 700
+        spawn = [
+            { name = "bows", rank = 1, block = { from = [20.5, 60.5], count = 12, columns = 4 } },
+            { name = "pikes", block = { from = [14.5, 60.5], count = 12, columns = 4 } },
+        ]
+        order = [{ units = ["bows", "pikes"], do = "move", to = [50, 62], formation = "line", facing = [0, -1] }]
+        "#,
+    );
+    let ((bows, pikes), [width, depth]) = (run.last().split_at(12), extent(run.last()));
+    assert!(width > 4.0 * depth, "the line is {width} by {depth}");
+    assert!(centre(pikes)[1] + 0.8 < centre(bows)[1], "{pikes:?} are not above {bows:?}");
+}

@@ -1,0 +1,86 @@
+//! Plays a scenario, and keeps what happened.
+
+use phalanx_lockstep::{Game, Simulation, StateHash};
+use phalanx_nav::{Cell, Class};
+use phalanx_sandbox::{Sandbox, SandboxSim, Scenario, positions};
+use phalanx_sim::{Ending, Endings, Navigation};
+
+pub(crate) type Point = [f64; 2];
+
+pub(crate) struct Run {
+    /// By tick, then by unit.
+    pub(crate) places: Vec<Vec<Point>>,
+    pub(crate) hashes: Vec<StateHash>,
+    /// The tick and the manner of each order's end.
+    endings: Vec<(usize, Ending)>,
+    sim: SandboxSim,
+}
+
+impl Run {
+    pub(crate) fn of(text: &str) -> Self {
+        Self::on(&Sandbox::default(), &Scenario::parse(text).unwrap())
+    }
+
+    pub(crate) fn on(game: &Sandbox, scenario: &Scenario) -> Self {
+        let sim = game.create(scenario.setup()).unwrap();
+        let mut run = Self { places: Vec::new(), hashes: Vec::new(), endings: Vec::new(), sim };
+        run.note();
+        while run.sim.outcome().is_none() {
+            assert_eq!(run.sim.step(&scenario.turn(run.sim.tick())), []);
+            run.note();
+        }
+        run
+    }
+
+    fn note(&mut self) {
+        let (tick, endings) = (self.places.len(), self.sim.world().resource::<Endings>());
+        self.endings.extend(endings.iter().map(|(_, ending)| (tick, ending)));
+        self.places.push(positions(&self.sim).iter().map(|(_, at)| [at.x.to_f64(), at.y.to_f64()]).collect());
+        self.hashes.push(self.sim.hash());
+    }
+
+    pub(crate) fn last(&self) -> &[Point] {
+        &self.places[self.places.len() - 1]
+    }
+
+    /// The tick by which every unit's order had ended, all in this way.
+    #[track_caller]
+    pub(crate) fn all_ended(&self, expected: Ending) -> usize {
+        assert_eq!(Vec::from_iter(self.endings.iter().map(|end| end.1)), vec![expected; self.last().len()]);
+        self.endings[self.endings.len() - 1].0
+    }
+
+    /// The farthest that any unit moved in the last second.
+    pub(crate) fn restlessness(&self) -> f64 {
+        let before = &self.places[self.places.len() - 21];
+        before.iter().zip(self.last()).map(|(&from, &to)| distance(from, to)).fold(0.0, f64::max)
+    }
+
+    /// The least distance that any unit's centre ever had from the walls that stand at the end, up to one cell.
+    pub(crate) fn least_clearance(&self) -> f64 {
+        let navigation = self.sim.world().resource::<Navigation>();
+        let clearance = |&[x, y]: &Point| {
+            let near = (0..9).map(|i| Cell::new(x as i32 + i % 3 - 1, y as i32 + i / 3 - 1));
+            let nearest = |part: f64, low: i32| part.clamp(low.into(), (low + 1).into());
+            let walls = near.filter(|&cell| !navigation.is_open(Class(0), cell));
+            walls.map(|cell| distance([x, y], [nearest(x, cell.x), nearest(y, cell.y)])).fold(1.0, f64::min)
+        };
+        self.places[1..].iter().flatten().map(clearance).fold(1.0, f64::min)
+    }
+}
+
+pub(crate) fn distance(a: Point, b: Point) -> f64 {
+    (a[0] - b[0]).hypot(a[1] - b[1])
+}
+
+pub(crate) fn centre(places: &[Point]) -> Point {
+    [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f64>() / places.len() as f64)
+}
+
+/// The width and the height of the box round some places.
+pub(crate) fn extent(places: &[Point]) -> Point {
+    [0, 1].map(|axis| {
+        let along = || places.iter().map(|place| place[axis]);
+        along().fold(f64::MIN, f64::max) - along().fold(f64::MAX, f64::min)
+    })
+}

@@ -1,0 +1,151 @@
+//! Units without a formation.
+
+use phalanx_sim::Ending;
+
+use crate::run::{Run, centre, distance};
+
+#[test]
+fn a_lone_unit_walks_straight_at_its_speed_whatever_the_tick_rate() {
+    for rate in [10, 20, 60] {
+        let run = Run::of(&format!(
+            r#"
+            map = "field"
+            ticks = {}
+            tick_rate = {rate}
+            spawn = [{{ name = "a", speed = 5, at = [[10, 10]] }}]
+            order = [{{ units = ["a"], do = "move", to = [50, 40] }}]
+            "#,
+            12 * rate
+        ));
+        let seconds = run.all_ended(Ending::Arrived) as f64 / f64::from(rate);
+        assert!((9.8..11.0).contains(&seconds), "50 cells took {seconds} s at {rate} ticks a second");
+        assert!(distance(run.last()[0], [50.0, 40.0]) < 0.15);
+    }
+}
+
+#[test]
+fn a_group_gathers_round_its_goal_and_comes_to_rest() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 700
+        spawn = [{ name = "a", block = { from = [5.5, 20.5], count = 80, columns = 8 } }]
+        order = [{ units = ["a"], do = "move", to = [45, 30] }]
+        "#,
+    );
+    run.all_ended(Ending::Arrived);
+    for (unit, &place) in run.last().iter().enumerate() {
+        assert!(distance(place, [45.0, 30.0]) < 8.0, "unit {unit} is at {place:?}");
+        assert!(run.last()[..unit].iter().all(|&other| distance(place, other) > 0.65), "unit {unit} is in another");
+    }
+    assert!(run.restlessness() < 0.05);
+}
+
+#[test]
+fn an_unreachable_goal_is_given_up_at_the_nearest_place() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 800
+        spawn = [{ name = "a", block = { from = [10.5, 10.5], count = 30, columns = 6 } }]
+        order = [{ units = ["a"], do = "move", to = [70, 40] }]
+        wall = [{ cells = [50, 0, 3, 128] }]
+        "#,
+    );
+    run.all_ended(Ending::Unreachable);
+    assert!(run.last().iter().all(|&place| place[0] < 50.0 && distance(place, [49.5, 40.0]) < 8.0), "{:?}", run.last());
+    assert!(run.restlessness() < 0.05);
+}
+
+#[test]
+fn a_crowd_slides_along_a_wall_and_round_its_end() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 900
+        spawn = [{ name = "a", block = { from = [10.5, 25.5], count = 40, columns = 8 } }]
+        order = [{ units = ["a"], do = "move", to = [50, 40] }]
+        wall = [{ cells = [0, 30, 60, 1] }]
+        "#,
+    );
+    // The last unit has about 64 cells to go, which takes 430 ticks on its own.
+    assert!(run.all_ended(Ending::Arrived) < 750);
+    assert!(run.last().iter().all(|place| place[1] > 31.0));
+    assert!(run.least_clearance() > 0.3, "a unit came within {} of the wall", run.least_clearance());
+}
+
+#[test]
+fn walls_that_come_and_go_change_the_way() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 600
+        spawn = [{ name = "a", at = [[10, 20]] }]
+        order = [{ units = ["a"], do = "move", to = [50, 20] }]
+        wall = [{ tick = 40, cells = [30, 0, 2, 120] }, { tick = 140, cells = [30, 18, 2, 4], blocked = false }]
+        "#,
+    );
+    assert!(run.places[140][0][1] > 28.0, "the unit has not set out round the wall");
+    run.all_ended(Ending::Arrived);
+}
+
+#[test]
+fn a_flyer_crosses_the_wall_that_stops_a_walker() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 300
+        spawn = [{ name = "a", at = [[10, 20]] }, { name = "a", class = "air", at = [[10, 30]] }]
+        order = [{ units = ["a"], do = "move", each = [[40, 20], [40, 30]] }]
+        wall = [{ cells = [25, 0, 1, 128] }]
+        "#,
+    );
+    assert!(distance(run.last()[0], [24.5, 20.0]) < 1.0 && distance(run.last()[1], [40.0, 30.0]) < 0.2);
+}
+
+#[test]
+fn orders_can_be_queued_stopped_repeated_and_followed() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 400
+        spawn = [
+            { name = "queued", at = [[10, 10]] },
+            { name = "stopped", at = [[10, 40]] },
+            { name = "patrol", at = [[10, 60]] },
+            { name = "follower", speed = 4, at = [[5, 5]] },
+        ]
+        order = [
+            { units = ["queued"], do = "move", to = [30, 10] },
+            { units = ["queued"], do = "move", to = [30, 30], queue = true },
+            { units = ["stopped"], do = "move", to = [90, 40] },
+            { units = ["stopped"], do = "stop", tick = 100 },
+            { units = ["patrol"], do = "patrol", to = [20, 60] },
+            { units = ["follower"], do = "follow", target = "queued" },
+        ]
+        "#,
+    );
+    let visits =
+        |unit: usize, place, from: usize| run.places[from..].iter().any(|all| distance(all[unit], place) < 1.5);
+    assert!(visits(0, [30.0, 10.0], 0) && distance(run.last()[0], [30.0, 30.0]) < 1.0);
+    assert!(distance(run.last()[1], [25.0, 40.0]) < 1.5);
+    assert!(visits(2, [20.0, 60.0], 220) && visits(2, [10.0, 60.0], 220));
+    assert!(distance(run.last()[3], run.last()[0]) < 3.0);
+}
+
+#[test]
+fn a_crowd_does_not_move_a_friend_who_holds() {
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 500
+        spawn = [
+            { name = "guard", at = [[25, 22]] },
+            { name = "a", block = { from = [10.5, 20.5], count = 20, columns = 5 } },
+        ]
+        order = [{ units = ["guard"], do = "hold" }, { units = ["a"], do = "move", to = [45, 22] }]
+        "#,
+    );
+    assert!(run.places.iter().all(|all| all[0] == [25.0, 22.0]));
+    assert!(distance(centre(&run.last()[1..]), [45.0, 22.0]) < 2.0);
+}
