@@ -65,7 +65,7 @@ impl fmt::Display for Cell {
 }
 
 /// A rectangle of cells. It is empty unless both its sides are above zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct Rect {
     /// The first column.
     pub x: i32,

@@ -1,8 +1,9 @@
 //! What can go wrong.
 
-use crate::{Grid, MoveClass};
+use crate::search::terms::MAX_AREA_CLUSTERS;
+use crate::{Grid, MAX_AREAS, MoveClass, Toll};
 
-/// Why a grid, a list of classes or a saved state was refused.
+/// Why a grid, a list of classes, a request or a saved state was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NavError {
@@ -23,6 +24,12 @@ pub enum NavError {
     /// A terrain cost is out of range.
     #[error("a terrain cost of {0} is not allowed: it must be from 1 to {max}", max = MoveClass::MAX_COST)]
     Cost(u8),
+    /// A route has too many tolls.
+    #[error("a route can have at most {max} tolls, and this has {0}", max = Toll::MAX)]
+    TollCount(usize),
+    /// A route's goal areas are too many or too large.
+    #[error("a route can have at most {MAX_AREAS} goal areas, which touch at most {MAX_AREA_CLUSTERS} clusters in all")]
+    Areas,
     /// A saved state does not fit this map, or contradicts itself.
     #[error("the saved navigation state is invalid: {0}")]
     State(&'static str),

@@ -8,8 +8,10 @@ use crate::atlas::Atlas;
 use crate::class::BUILDING;
 use crate::prepared::Prepared;
 use crate::route::Routes;
+use crate::search::terms::Terms;
 use crate::{
-    Cell, Class, Goal, Grid, Guidance, Layer, MoveClass, NavError, Rect, Region, Request, RouteId, Size, Terrain, sight,
+    Cell, Class, Goal, Grid, Guidance, Layer, MoveClass, NavError, Rect, Region, Request, RouteId, Size, Terrain, Toll,
+    sight,
 };
 
 /// One match's terrain and routes. Every answer is a function of the map, the classes and the [state](Self::state).
@@ -91,7 +93,7 @@ impl Navigator {
 
     /// The place nearest to `goal` that a unit at `from` can reach. `None` if it fits nowhere.
     pub fn nearest_reachable(&self, class: Class, size: Size, from: Vec2, goal: Vec2) -> Option<Goal> {
-        Goal::nearest(self.layer(class, size), from, goal)
+        Goal::nearest(self.layer(class, size), from, goal, &Terms::default())
     }
 
     /// The region of a unit that stands at a point, or `None` if that is deep in a wall.
@@ -151,7 +153,28 @@ impl Navigator {
     ///
     /// Requests of one owner for the same thing share a route. Each must be matched by one [`Self::release`].
     pub fn request(&mut self, request: Request, starts: &[Vec2]) -> RouteId {
-        self.routes.request(&self.atlas, request, starts)
+        self.routes.request(&self.atlas, request, starts, Terms::default())
+    }
+
+    /// Like [`Self::request`], for a route that goes round the tolls' areas unless that would cost more than they do.
+    ///
+    /// Only requests with equal tolls share a route. Panics on more than [`Toll::MAX`] of them.
+    pub fn request_avoiding(&mut self, request: Request, starts: &[Vec2], tolls: &[Toll]) -> RouteId {
+        self.request_any(request, starts, &[], tolls).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// Like [`Self::request_avoiding`], for a route that leads each unit to whichever is cheapest for it to reach:
+    /// the request's goal, or any place where it covers a cell of the `areas`. There its target is its own node.
+    ///
+    /// For "the nearest depot", give each depot's cells grown by one, and a place at any of them as the goal.
+    pub fn request_any(
+        &mut self,
+        request: Request,
+        starts: &[Vec2],
+        areas: &[Rect],
+        tolls: &[Toll],
+    ) -> Result<RouteId, NavError> {
+        Ok(self.routes.request(&self.atlas, request, starts, Terms::new(self.bounds(), tolls, areas)?))
     }
 
     /// Counts one more user of a route, who must also release it.

@@ -45,7 +45,7 @@ impl Interior {
         let (distances, between, gate_count) = (Vec::new(), Vec::with_capacity(gates.len().pow(2)), gates.len());
         let mut interior = Self { costs, moves, parts, part_count, least_cost, distances, between, gate_count };
         interior.distances =
-            gates.chunks(LANES).map(|some| interior.measure(some.iter().map(|gate| gate.local))).collect();
+            gates.chunks(LANES).map(|some| interior.measure(some.iter().map(|gate| gate.local).enumerate())).collect();
         for (slot, from) in gates.iter().enumerate() {
             for to in gates {
                 let halves = u16::from(from.half) + u16::from(to.half);
@@ -67,9 +67,10 @@ impl Interior {
         &self.between[slot * self.gate_count..][..self.gate_count]
     }
 
-    /// The cost between one open cell and every cell.
-    pub(crate) fn distances_from(&self, local: u8) -> [u16; AREA] {
-        self.measure([local].into_iter()).map(|lanes| lanes[0])
+    /// The cost between every cell and the nearest open one of some sources.
+    pub(crate) fn distances_from(&self, sources: impl Iterator<Item = u8>) -> [u16; AREA] {
+        let open = sources.filter(|&local| self.costs[usize::from(local)] > 0);
+        self.measure(open.map(|local| (0, local))).map(|lanes| lanes[0])
     }
 
     /// The next cell on a cheapest way down some distances, or `None` at the bottom.
@@ -89,11 +90,11 @@ impl Interior {
     }
 
     /// Sweeps down and up until nothing improves. Each bend of a way against the sweep takes one more.
-    fn measure(&self, sources: impl Iterator<Item = u8>) -> [Lanes; AREA] {
+    fn measure(&self, sources: impl Iterator<Item = (usize, u8)>) -> [Lanes; AREA] {
         const DOWN: [usize; 4] = [3, 6, 7, 2];
         const UP: [usize; 4] = [1, 4, 5, 0];
         let mut distances = [[FAR; LANES]; AREA];
-        sources.enumerate().for_each(|(lane, local)| distances[usize::from(local)][lane] = 0);
+        sources.for_each(|(lane, local)| distances[usize::from(local)][lane] = 0);
         self.sweep(&mut distances, 0..=u8::MAX, DOWN);
         while self.sweep(&mut distances, (0..=u8::MAX).rev(), UP) && self.sweep(&mut distances, 0..=u8::MAX, DOWN) {}
         distances

@@ -93,12 +93,11 @@ impl Layer {
         class: &MoveClass,
         changed: &[Rect],
     ) -> Repair {
-        let reach = self.size.cells() - 1;
         let mut suspects = BTreeSet::new();
         let mut repair = Repair::default();
         let before = self.spots.clone();
         for rect in changed {
-            let nodes = Rect::new(rect.x - reach, rect.y - reach, rect.width + reach, rect.height + reach);
+            let nodes = self.nodes_over(*rect);
             refresh_spots(&mut self.spots, terrain, class, self.size, nodes);
             for node in nodes.cells() {
                 let (old, new) = (before.get(node).cost, self.cost(node));
@@ -160,6 +159,19 @@ impl Layer {
     pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
         self.is_open(from.offset(dx, dy))
             && (dx == 0 || dy == 0 || (self.is_open(from.offset(dx, 0)) && self.is_open(from.offset(0, dy))))
+    }
+
+    /// The nodes on which the unit covers some of these cells, which are on the map.
+    pub(crate) fn nodes_over(&self, cells: Rect) -> Rect {
+        let reach = self.size.cells() - 1;
+        Rect::new(cells.x - reach, cells.y - reach, cells.width + reach, cells.height + reach)
+            .intersection(self.bounds())
+    }
+
+    /// The hierarchy's cost of a step between two neighbours.
+    #[inline]
+    pub(crate) fn stride_cost(&self, from: Cell, to: Cell) -> u32 {
+        from.octile(to, STRAIGHT / 2, DIAGONAL / 2) * u32::from(self.cost(from) + self.cost(to))
     }
 
     /// The cluster of a node on the map.

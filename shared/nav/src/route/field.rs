@@ -9,6 +9,7 @@ use super::tile::{Sign, Tile};
 use crate::layer::cluster::{self, AREA, SIDE};
 use crate::layer::{DIAGONAL, STRAIGHT};
 use crate::search::gates::{GateSearch, Label};
+use crate::search::ways::Mark;
 use crate::{Cell, Layer, Rect};
 
 /// A trail has a mark on every second node for this many nodes, and from there on at each gate.
@@ -22,16 +23,10 @@ const RIPPLE_STEPS: u32 = 4;
 
 const UNKNOWN: u32 = u32::MAX;
 
-/// A node on a way to the goal, with its height.
-#[derive(Clone, Copy)]
-struct Mark {
-    node: Cell,
-    height: u32,
-}
-
 /// The way onwards from one of the cluster's exits.
 struct Trail {
     exit: Option<Label>,
+    /// The last is a goal node.
     marks: Vec<Mark>,
     /// The mark that was chosen last, which is where a neighbour starts to look.
     recent: usize,
@@ -62,8 +57,8 @@ pub(crate) fn build(search: &GateSearch<'_>, corner: Cell) -> (Tile, u32) {
     builder.aim_the_rest();
     builder.untangle();
     for (sign, target) in signs.iter_mut().zip(builder.targets) {
-        if let Some(Mark { node, height }) = target {
-            let rest_cells = (height / (STRAIGHT * layer.usual_cost)).min(u16::MAX.into()) as u16;
+        if let Some(Mark { node, height, tolls }) = target {
+            let rest_cells = (height.saturating_sub(tolls) / (STRAIGHT * layer.usual_cost)).min(u16::MAX.into()) as u16;
             *sign = Sign::Towards { x: node.x as u16, y: node.y as u16, rest_cells };
         }
     }
@@ -88,35 +83,32 @@ impl Builder<'_> {
                 });
             let local = usize::from(cluster::local(node));
             match (obstacle, way) {
-                (None, Some((_, exit))) => self.trail_of[local] = Some(self.trail_through(exit)),
+                (None, Some((_, exit))) => self.trail_of[local] = Some(self.trail_from(node, exit)),
                 _ => signs[local] = obstacle.unwrap_or(Sign::NoWay),
             }
         }
         signs
     }
 
-    fn trail_through(&mut self, exit: Option<&Label>) -> u8 {
-        let (search, layout) = (self.search, self.layer.layout);
-        if let Some(known) = self.trails.iter().position(|trail| trail.exit.as_ref() == exit) {
+    fn trail_from(&mut self, node: Cell, exit: Option<&Label>) -> u8 {
+        let search = self.search;
+        let is_own = |trail: &Trail| {
+            trail.exit.as_ref() == exit && (exit.is_some() || trail.marks[0].node == search.end_of(node, None))
+        };
+        if let Some(known) = self.trails.iter().position(is_own) {
             return known as u8;
         }
         let mut marks = Vec::new();
         if let Some(label) = exit {
-            let mut count = 0;
-            search.walk(label.gate.node(layout, !label.beyond), exit, |node, height| {
-                marks.extend((count % 2 == 0).then_some(Mark { node, height }));
-                count += 1;
-                count < FINE_NODES
-            });
+            marks.extend(search.walk(label, FINE_NODES).into_iter().step_by(2));
             let lowest = marks.last().map_or(0, |mark| mark.height);
-            let gates = std::iter::successors(exit, |label| search.parent(label)).take(TRAIL_GATES);
-            let gates = gates
-                .map(|label| Mark { node: label.gate.node(layout, label.beyond), height: search.cost_past(label) });
+            let gates = search.chain(exit).take(TRAIL_GATES).map(|label| search.past(label));
             marks.extend(gates.filter(|mark| mark.height < lowest));
             self.leaps += 2 * FINE_NODES as u32;
         }
-        marks.retain(|mark| mark.node != search.goal);
-        marks.push(Mark { node: search.goal, height: 0 });
+        let end = search.end_of(node, exit);
+        marks.retain(|mark| mark.node != end);
+        marks.push(Mark { node: end, height: 0, tolls: 0 });
         self.trails.push(Trail { exit: exit.copied(), recent: marks.len() - 1, marks });
         (self.trails.len() - 1) as u8
     }
@@ -129,14 +121,16 @@ impl Builder<'_> {
     fn aim_block(&mut self, first: Cell, side: i32) {
         let (half, block) = (side / 2, Rect::new(first.x, first.y, side, side));
         let centre = first.offset(half, half);
-        let goal = self.search.goal;
+        let goal = self.search.areas.is_empty().then_some(self.search.goal);
         // Only the goal is worth sharing widely: a nearer target would draw a crowd together.
         let found = if side > 4 { self.goal_in_sight(centre, half) } else { self.farthest(centre, half) };
-        match found.filter(|mark| mark.node == goal || centre.steps_to(mark.node) >= SHARING_DISTANCE * side as u32) {
+        match found
+            .filter(|mark| Some(mark.node) == goal || centre.steps_to(mark.node) >= SHARING_DISTANCE * side as u32)
+        {
             Some(mark) => {
                 for node in block.cells() {
                     let local = usize::from(cluster::local(node));
-                    if self.trail_of[local].is_some() {
+                    if self.trail_of[local].is_some() && self.height(node) > 0 {
                         self.targets[local] = Some(mark);
                     }
                 }
@@ -165,10 +159,10 @@ impl Builder<'_> {
     /// The next node of the way that the search found.
     fn step_down(&self, node: Cell) -> Option<Mark> {
         let (interior, local) = (&self.layer.cluster_at(node).interior, cluster::local(node));
-        match interior.downhill(local, |local| self.height(cluster::global(self.corner, local))) {
-            Some(below) => {
-                Some(cluster::global(self.corner, below)).map(|node| Mark { node, height: self.height(node) })
-            }
+        let at = |local| cluster::global(self.corner, local);
+        let rest = |local| self.height(at(local)).saturating_add(self.search.tolls.on_step(node, at(local)));
+        match interior.downhill(local, rest).map(at) {
+            Some(node) => Some(Mark { node, height: self.height(node), tolls: self.search.tolls_ahead(node) }),
             // The bottom of a cluster is the goal or a gate, and the first mark of a trail is just across its gate.
             None => self.trail_of[usize::from(local)].map(|trail| self.trails[usize::from(trail)].marks[0]),
         }
@@ -183,8 +177,8 @@ impl Builder<'_> {
     }
 
     fn goal_in_sight(&mut self, from: Cell, margin: i32) -> Option<Mark> {
-        self.trail_of[usize::from(cluster::local(from))]?;
-        Some(Mark { node: self.search.goal, height: 0 }).filter(|&goal| self.sees(from, goal, margin))
+        let trail = &self.trails[usize::from(self.trail_of[usize::from(cluster::local(from))]?)];
+        trail.marks.last().copied().filter(|&goal| self.sees(from, goal, margin))
     }
 
     /// A far mark of its trail that a node can see: one whose successor it can't.
@@ -214,10 +208,12 @@ impl Builder<'_> {
     fn sees(&mut self, from: Cell, mark: Mark, margin: i32) -> bool {
         let slack = if margin > 0 { RIPPLE_STEPS * STRAIGHT } else { DIAGONAL - STRAIGHT } * self.layer.least_cost;
         let Some(drop) = self.height(from).checked_sub(mark.height) else { return false };
+        let Some(most) = drop.saturating_add(slack).checked_sub(self.search.tolls.on_line(from, mark.node, margin))
+        else {
+            return false;
+        };
         self.leaps += 2;
-        self.layer
-            .line_cost(from, mark.node, margin, &mut self.leaps)
-            .is_some_and(|cost| cost <= drop.saturating_add(slack))
+        self.layer.line_cost(from, mark.node, margin, &mut self.leaps).is_some_and(|cost| cost <= most)
     }
 
     /// Finds nodes whose line climbs into a neighbour that points back at them, and turns them downhill.

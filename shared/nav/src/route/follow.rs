@@ -6,6 +6,7 @@ use super::field;
 use super::tile::{Sign, Tile};
 use crate::layer::cluster;
 use crate::search::gates::GateSearch;
+use crate::search::terms::Terms;
 use crate::{Cell, Layer};
 
 impl Layer {
@@ -15,7 +16,7 @@ impl Layer {
             return None;
         }
         let mut labels = Vec::new();
-        let mut search = GateSearch::resume(self, goal, &mut labels);
+        let mut search = GateSearch::resume(self, goal, &Terms::default(), &mut labels);
         let mut tiles = BTreeMap::<Cell, Tile>::new();
         let (mut path, mut node) = (vec![start], start);
         // No path visits more nodes than there are.

@@ -11,6 +11,7 @@ use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 
 pub(crate) use self::table::{Routes, SavedRoutes};
+use crate::search::terms::Terms;
 use crate::{Class, Layer, Size};
 
 /// The name of a route. Once the route has been released, the name may be given to another.
@@ -53,11 +54,17 @@ pub struct Goal {
 }
 
 impl Goal {
-    /// The place nearest to `asked` that can be reached from `from`.
-    pub(crate) fn nearest(layer: &Layer, from: Vec2, asked: Vec2) -> Option<Self> {
-        let start = layer.node_of(from).or_else(|| layer.nearest_node(from, None))?;
-        let node = layer.nearest_node(asked, layer.region(start))?;
-        Some(Self { point: layer.place_on(node, asked), partial: node != layer.size.node_at(asked) })
+    /// The place nearest to `asked` that can be reached from `from`. A place in a goal area is better than a near miss.
+    pub(crate) fn nearest(layer: &Layer, from: Vec2, asked: Vec2, terms: &Terms) -> Option<Self> {
+        let region = layer.region(layer.node_of(from).or_else(|| layer.nearest_node(from, None))?);
+        let own = layer.size.node_at(asked);
+        if layer.region(own) != region
+            && let Some(node) = terms.area_node_in(layer, region)
+        {
+            return Some(Self { point: layer.size.centre_of(node), partial: false });
+        }
+        let node = layer.nearest_node(asked, region)?;
+        Some(Self { point: layer.place_on(node, asked), partial: node != own })
     }
 }
 
@@ -68,7 +75,7 @@ pub enum Guidance {
     Go {
         /// The goal itself if that is in sight, and otherwise a far point of the way.
         target: Vec2,
-        /// Roughly how far the goal is, in cells. Beyond the target, dearer ground counts as longer.
+        /// Roughly how far the goal is, in cells. Beyond the target, dearer ground counts as longer. Tolls don't count.
         remaining: Fx,
     },
     /// The field does not cover this place yet. Ask for it with [`Navigator::want`](crate::Navigator::want).

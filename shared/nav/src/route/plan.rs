@@ -13,12 +13,13 @@ use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::layer::{Repair, cluster};
 use crate::search::gates::{self, GateSearch, Label};
+use crate::search::terms::Terms;
 use crate::{Cell, Class, Layer, NavError, Size};
 
 /// A tile is dropped after this many ticks, by when a group has usually passed it. It is built again if it is wanted.
 const TILE_LIFE_TICKS: u32 = 600;
 
-/// Requests with equal keys share a route.
+/// Requests with equal keys and terms share a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
 pub(super) struct Key {
     pub(super) owner: u8,
@@ -43,6 +44,7 @@ struct Laid {
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(super) struct Plan {
     pub(super) key: Key,
+    pub(super) terms: Terms,
     pub(super) users: u32,
     pub(super) priority: Priority,
     /// Its rank in its owner's queue, while it has work.
@@ -74,9 +76,9 @@ fn cluster_of(node: Cell) -> u32 {
 }
 
 impl Route {
-    pub(super) fn new(key: Key, priority: Priority) -> Self {
+    pub(super) fn new(key: Key, terms: Terms, priority: Priority) -> Self {
         let (wanted, labels, tiles) = Default::default();
-        Self::of(Plan { key, users: 0, priority, queued: None, worked_tick: 0, wanted, labels, tiles })
+        Self::of(Plan { key, terms, users: 0, priority, queued: None, worked_tick: 0, wanted, labels, tiles })
     }
 
     fn of(plan: Plan) -> Self {
@@ -90,13 +92,14 @@ impl Route {
         let mut nodes = plan.wanted.iter().chain(plan.tiles.iter().map(|laid| &laid.wanted));
         ensure(nodes.all(|&node| layer.bounds().contains(node)), "a route covers a place outside the map")?;
         ensure(plan.users > 0 && plan.queued.is_some() != plan.wanted.is_empty(), "a route is miscounted")?;
+        ensure(plan.terms.is_canonical(layer.bounds()), "a route's tolls or areas are misshapen")?;
         plan.tiles.iter().try_for_each(|laid| laid.tile.check(layer.bounds()))?;
         let route = Self::of(plan);
         ensure(route.clusters.is_sorted_by(|a, b| a < b), "a route's tiles are out of order")?;
         match route.goal_node() {
             Some(goal) => {
                 ensure(layer.is_open(goal), "a route ends in a wall")?;
-                gates::check(layer, goal, &route.plan.labels)?;
+                gates::check(layer, goal, &route.plan.terms, &route.plan.labels)?;
             }
             None => ensure(!route.has_work() && route.label_count() == 0, "a route without a goal has work")?,
         }
@@ -104,8 +107,8 @@ impl Route {
     }
 
     pub(super) fn digest(&self) -> u64 {
-        let Plan { key, users, priority, queued, worked_tick, wanted, labels: _, tiles: _ } = &self.plan;
-        digest_of(&(key, users, priority, queued, worked_tick, wanted, self.labels_digest, self.tiles_digest))
+        let Plan { key, terms, users, priority, queued, worked_tick, wanted, labels: _, tiles: _ } = &self.plan;
+        digest_of(&(key, terms, users, priority, queued, worked_tick, wanted, self.labels_digest, self.tiles_digest))
     }
 
     fn goal_node(&self) -> Option<Cell> {
@@ -165,7 +168,7 @@ impl Route {
     pub(super) fn work(&mut self, layer: &Layer, limit: u32, tick: u32) -> u32 {
         let Some(goal) = self.goal_node() else { return 1 };
         let mut labels = std::mem::take(&mut self.plan.labels);
-        let mut search = GateSearch::resume(layer, goal, &mut labels);
+        let mut search = GateSearch::resume(layer, goal, &self.plan.terms, &mut labels);
         while let Some(&node) = self.plan.wanted.front() {
             if !self.is_fresh_at(node) {
                 if layer.connects(node, goal) && !search.settle(node, limit) {
@@ -231,7 +234,12 @@ impl Route {
         // While the old goal is open it says which region is meant. Otherwise the group's last known place does.
         let anchor =
             old_node.filter(|&node| layer.is_open(node)).or(self.plan.wanted.back().copied()).or(newest).or(old_node);
-        self.plan.key.goal = Goal::nearest(layer, anchor.map_or(key.asked, |node| key.size.centre_of(node)), key.asked);
+        self.plan.key.goal = Goal::nearest(
+            layer,
+            anchor.map_or(key.asked, |node| key.size.centre_of(node)),
+            key.asked,
+            &self.plan.terms,
+        );
         let Some(goal) = self.goal_node() else {
             self.plan.wanted.clear();
             return self.forget();
@@ -241,7 +249,9 @@ impl Route {
         let touches = |label: &Label| {
             [false, true].iter().any(|&side| repair.clusters.contains(label.gate.node(layer.layout, side)))
         };
-        let restart = moved || repair.eased || repair.clusters.contains(goal) || self.plan.labels.iter().any(touches);
+        let in_area = self.plan.terms.areas(layer).iter().any(|area| area.overlaps(repair.clusters));
+        let restart =
+            moved || repair.eased || repair.clusters.contains(goal) || in_area || self.plan.labels.iter().any(touches);
         let is_unsafe = |laid: &Laid| {
             let reopened = repair.eased
                 && laid.tile.wrongly_refuses(cluster::corner_of(laid.wanted), |node| layer.connects(node, goal));
@@ -260,5 +270,5 @@ impl Route {
 }
 
 fn digest_labels(labels: &[Label]) -> u64 {
-    xxh3_64(labels.iter().copied().map(Label::to_bytes).collect::<Vec<_>>().as_flattened())
+    xxh3_64(labels.iter().copied().map(Label::to_bytes).collect::<Vec<_>>().as_flattened().as_flattened())
 }

@@ -12,9 +12,10 @@ use crate::atlas::Atlas;
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::layer::Repair;
+use crate::search::terms::Terms;
 use crate::{Class, Layer, NavError, Size};
 
-/// The most labels that all searches keep, at 16 bytes each. Beyond it, those unused for longest are forgotten.
+/// The most labels that all searches keep, at 20 bytes each. Beyond it, those unused for longest are forgotten.
 const MAX_LABELS: usize = 1 << 21;
 /// Each route is looked over for old tiles once in this many ticks.
 const SWEEP_TICKS: u32 = 64;
@@ -108,13 +109,23 @@ impl Routes {
         Some(result)
     }
 
-    pub(crate) fn request(&mut self, atlas: &Atlas, request: Request, starts: &[Vec2]) -> RouteId {
+    pub(crate) fn request(&mut self, atlas: &Atlas, request: Request, starts: &[Vec2], terms: Terms) -> RouteId {
         let Request { owner, priority, class, size, goal: asked } = request;
         let layer = atlas.layer(class, size);
-        let key =
-            Key { owner, class, size, asked, goal: Goal::nearest(layer, *starts.first().unwrap_or(&asked), asked) };
-        let shared = self.index.keys.range((key, RouteId(0))..=(key, RouteId(u32::MAX))).next().map(|&(_, id)| id);
-        let id = shared.unwrap_or_else(|| self.insert(Route::new(key, priority)));
+        let key = Key {
+            owner,
+            class,
+            size,
+            asked,
+            goal: Goal::nearest(layer, *starts.first().unwrap_or(&asked), asked, &terms),
+        };
+        let shared = self
+            .index
+            .keys
+            .range((key, RouteId(0))..=(key, RouteId(u32::MAX)))
+            .map(|&(_, id)| id)
+            .find(|&id| self.get(id).is_some_and(|route| route.plan.terms == terms));
+        let id = shared.unwrap_or_else(|| self.insert(Route::new(key, terms, priority)));
         self.update(id, priority, |route| {
             route.plan.users = route.plan.users.saturating_add(1);
             route.plan.priority = route.plan.priority.min(priority);

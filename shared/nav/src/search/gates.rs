@@ -1,22 +1,26 @@
 //! The search over gates. It spreads from the goal, so that one search serves every start, and it can be resumed.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
+use super::terms::{Terms, Tolls};
 use crate::error::ensure;
 use crate::layer::cluster::{self, AREA, Cluster};
 use crate::layer::gate::GateId;
 use crate::layer::interior::FAR;
 use crate::layer::landmarks::{self, Marks, UNMARKED};
 use crate::layer::{DIAGONAL, STRAIGHT};
-use crate::{Cell, Layer, NavError};
+use crate::{Cell, Layer, NavError, Rect};
 
 /// The heuristic is inflated by one part in this many, which spares most of the ways that are nearly as good.
 const INFLATION: u32 = 32;
+
+/// The steps that it takes to begin a search in one cluster.
+const HOME_STEPS: u32 = 24;
 
 /// The parent of a gate that the goal reaches within its own cluster.
 const ROOT: u32 = u32::MAX;
@@ -26,6 +30,8 @@ const ROOT: u32 = u32::MAX;
 pub(crate) struct Label {
     pub(crate) gate: GateId,
     pub(crate) cost: u32,
+    /// How much of the cost is tolls.
+    pub(crate) tolls: u32,
     /// The label of the next gate on the way.
     parent: u32,
     /// The side of the gate on which the way goes on.
@@ -36,10 +42,9 @@ pub(crate) struct Label {
 
 impl Label {
     /// Its fields, for hashing: a long search has thousands of labels, and this is far quicker than encoding them.
-    pub(crate) fn to_bytes(self) -> [u8; 16] {
-        let Self { gate, cost, parent, beyond, settled } = self;
-        let words = [gate.0, cost, parent, u32::from(beyond) << 1 | u32::from(settled)];
-        words.into_iter().fold(0u128, |all, word| all << 32 | u128::from(word)).to_le_bytes()
+    pub(crate) fn to_bytes(self) -> [[u8; 4]; 5] {
+        let Self { gate, cost, tolls, parent, beyond, settled } = self;
+        [gate.0, cost, tolls, parent, u32::from(beyond) << 1 | u32::from(settled)].map(u32::to_le_bytes)
     }
 }
 
@@ -58,8 +63,11 @@ thread_local! {
 pub(crate) struct GateSearch<'a> {
     pub(crate) layer: &'a Layer,
     pub(crate) goal: Cell,
-    /// The costs to the goal within its cluster.
-    pub(crate) near_goal: [u16; AREA],
+    /// Nodes that serve as well as the goal.
+    pub(crate) areas: Vec<Rect>,
+    pub(crate) tolls: Tolls,
+    /// The corners of the clusters with goal nodes, in order, each with the costs to those once they are needed.
+    pub(super) homes: Vec<(Cell, OnceCell<Box<[u16; AREA]>>)>,
     labels: &'a mut Vec<Label>,
     scratch: Scratch,
     /// The start that the search heads for, with its marks if the landmarks hold.
@@ -70,27 +78,78 @@ pub(crate) struct GateSearch<'a> {
 
 impl<'a> GateSearch<'a> {
     /// Takes up the search from an open goal that left these labels, or begins one if there are none.
-    pub(crate) fn resume(layer: &'a Layer, goal: Cell, labels: &'a mut Vec<Label>) -> Self {
+    pub(crate) fn resume(layer: &'a Layer, goal: Cell, terms: &Terms, labels: &'a mut Vec<Label>) -> Self {
         let mut scratch = SCRATCH.take();
         let ids = (layer.layout.count() * GateId::PER_CLUSTER) as usize;
         if scratch.places.len() < ids {
             scratch.places = vec![0; ids];
         }
-        let home = layer.cluster_at(goal);
-        if labels.is_empty() {
-            labels.extend(home.exits(cluster::local(goal)).map(|(slot, cost)| Label {
-                gate: home.gates[slot].id,
-                cost,
-                parent: ROOT,
-                beyond: home.gates[slot].beyond,
-                settled: false,
-            }));
-        }
         for (place, label) in labels.iter().enumerate() {
             scratch.places[label.gate.0 as usize] = place as u32;
         }
-        let (near_goal, steps) = (home.interior.distances_from(cluster::local(goal)), 32 + labels.len() as u32 / 16);
-        Self { layer, goal, near_goal, labels, scratch, aim: None, steps }
+        let (areas, tolls, steps) = (terms.areas(layer), terms.tolls(layer), 32 + labels.len() as u32 / 16);
+        let mut corners: Vec<Cell> = areas.iter().flat_map(|&area| cluster::corners_in(area)).collect();
+        corners.push(cluster::corner_of(goal));
+        corners.sort_unstable();
+        corners.dedup();
+        let homes = corners.into_iter().map(|corner| (corner, OnceCell::new())).collect();
+        let mut search = Self { layer, goal, areas, tolls, homes, labels, scratch, aim: None, steps };
+        if search.labels.is_empty() {
+            search.begin();
+        }
+        search
+    }
+
+    fn begin(&mut self) {
+        for home in 0..self.homes.len() {
+            let corner = self.homes[home].0;
+            for slot in 0..self.layer.cluster_at(corner).gates.len() {
+                let is_in_reach = |root: &Label| self.layer.connects(self.past(root).node, self.goal);
+                if let Some(root) = self.root(corner, slot).filter(is_in_reach) {
+                    self.offer(root);
+                }
+            }
+            self.steps += HOME_STEPS;
+        }
+    }
+
+    /// The label for the way from a gate to a goal node within its cluster.
+    fn root(&self, corner: Cell, slot: usize) -> Option<Label> {
+        let home = self.layer.cluster_at(corner);
+        let gate = home.gates[slot];
+        let distance = match self.areas.is_empty() && cluster::corner_of(self.goal) == corner {
+            true => home.interior.distance(slot, cluster::local(self.goal)),
+            false => self.near_goal(corner)?[usize::from(gate.local)],
+        };
+        let tolls = (distance != FAR).then(|| self.tolls_from(cluster::global(corner, gate.local), None))?;
+        let cost = tolls.saturating_add(u32::from(distance) + u32::from(gate.half));
+        Some(Label { gate: gate.id, cost, tolls, parent: ROOT, beyond: gate.beyond, settled: false })
+    }
+
+    /// The label for the way from the gate in one slot through that of a settled label, in the other.
+    #[inline]
+    fn through(&self, home: &Cluster, corner: Cell, slots: [usize; 2], parent: u32) -> Option<Label> {
+        let (gate, next) = (home.gates[slots[0]], self.labels[parent as usize]);
+        let distance = Some(home.interior.between(slots[1])[slots[0]]).filter(|&distance| distance != FAR)?;
+        let toll = self.tolls_from(cluster::global(corner, gate.local), Some(slots[1]));
+        let (cost, tolls) =
+            (next.cost.saturating_add(distance.into()).saturating_add(toll), next.tolls.saturating_add(toll));
+        Some(Label { gate: gate.id, cost, tolls, parent, beyond: gate.beyond, settled: false })
+    }
+
+    /// Takes a label, and returns its place, unless its gate has one that is as good or settled.
+    #[inline]
+    fn offer(&mut self, label: Label) -> Option<usize> {
+        let Some(place) = self.place_of(label.gate) else {
+            self.scratch.places[label.gate.0 as usize] = self.labels.len() as u32;
+            self.labels.push(label);
+            return Some(self.labels.len() - 1);
+        };
+        let old = &mut self.labels[place];
+        (!old.settled && label.cost < old.cost).then(|| {
+            *old = label;
+            place
+        })
     }
 
     #[inline]
@@ -106,18 +165,6 @@ impl<'a> GateSearch<'a> {
 
     pub(crate) fn parent(&self, label: &Label) -> Option<&Label> {
         self.labels.get(label.parent as usize)
-    }
-
-    /// The cost of the best known way from a node on the map, and its first gate unless it stays in the goal's cluster.
-    pub(crate) fn best_from(&self, node: Cell) -> Option<(u32, Option<&Label>)> {
-        let (home, local) = (self.layer.cluster_at(node), cluster::local(node));
-        let direct = self.near_goal[usize::from(local)];
-        let is_near = cluster::corner_of(node) == cluster::corner_of(self.goal) && direct != FAR;
-        let through = home.exits(local).filter_map(|(slot, cost)| {
-            let label = self.label(home.gates[slot].id)?;
-            Some((label.cost.saturating_add(cost), Some(label)))
-        });
-        is_near.then_some((direct.into(), None)).into_iter().chain(through).min_by_key(|way| way.0)
     }
 
     /// Whether every gate that a node reaches within its cluster is settled, so that its cost is final.
@@ -205,66 +252,15 @@ impl<'a> GateSearch<'a> {
         // The gates on the side that it was reached from have had a better offer from its parent.
         let id = from.gate.cluster(layer.layout, !from.beyond);
         let (home, corner) = (&*layer.clusters[id as usize], layer.layout.corner(id));
-        let costs = home.interior.between(home.slot_of(from.gate)?);
-        for (slot, (gate, &cost)) in home.gates.iter().zip(costs).enumerate().filter(|(_, (_, cost))| **cost != FAR) {
-            let cost = from.cost.saturating_add(cost.into());
-            let label = Label { gate: gate.id, cost, parent, beyond: gate.beyond, settled: false };
-            let place = match self.place_of(gate.id) {
-                Some(place) if self.labels[place].settled || self.labels[place].cost <= cost => continue,
-                Some(place) => {
-                    self.labels[place] = label;
-                    place
-                }
-                None => {
-                    self.scratch.places[gate.id.0 as usize] = self.labels.len() as u32;
-                    self.labels.push(label);
-                    self.labels.len() - 1
-                }
-            };
-            let key = self.key(home, corner, slot, cost, place);
-            self.scratch.open.push(key);
+        let own = home.slot_of(from.gate)?;
+        for slot in 0..home.gates.len() {
+            let Some(label) = self.through(home, corner, [slot, own], parent) else { continue };
+            if let Some(place) = self.offer(label) {
+                let key = self.key(home, corner, slot, label.cost, place);
+                self.scratch.open.push(key);
+            }
         }
         Some((estimate, from.gate))
-    }
-
-    /// Walks the known way from a node through its `first` gate, for as long as `visit` returns true.
-    ///
-    /// `visit` is given each node after `from`, with its cost to the goal.
-    pub(crate) fn walk(&self, mut from: Cell, first: Option<&Label>, mut visit: impl FnMut(Cell, u32) -> bool) {
-        let layout = self.layer.layout;
-        for label in std::iter::successors(first, |label| self.parent(label)) {
-            let (home, corner) = (self.layer.cluster_at(from), cluster::corner_of(from));
-            let Some(slot) = home.slot_of(label.gate) else { return };
-            let (gate, mut local) = (home.gates[slot], cluster::local(from));
-            let distance = |local| u32::from(home.interior.distance(slot, local));
-            while let Some(next) = home.interior.downhill(local, distance) {
-                local = next;
-                if !visit(
-                    cluster::global(corner, local),
-                    label.cost.saturating_add(distance(local) + u32::from(gate.half)),
-                ) {
-                    return;
-                }
-            }
-            from = label.gate.node(layout, label.beyond);
-            if !visit(from, self.cost_past(label)) {
-                return;
-            }
-        }
-        let (interior, mut local) = (&self.layer.cluster_at(self.goal).interior, cluster::local(from));
-        let distance = |local| u32::from(self.near_goal[usize::from(local)]);
-        while let Some(next) = interior.downhill(local, distance) {
-            local = next;
-            if !visit(cluster::global(cluster::corner_of(self.goal), local), distance(local)) {
-                return;
-            }
-        }
-    }
-
-    /// The cost from the node on the goal's side of a gate.
-    pub(crate) fn cost_past(&self, label: &Label) -> u32 {
-        let node = label.gate.node(self.layer.layout, label.beyond);
-        label.cost.saturating_sub(u32::from(self.layer.cost(node)) * STRAIGHT / 2)
     }
 }
 
@@ -275,20 +271,24 @@ impl Drop for GateSearch<'_> {
 }
 
 /// Checks that every label of a saved search is a real way from a real gate to the goal.
-pub(crate) fn check(layer: &Layer, goal: Cell, labels: &[Label]) -> Result<(), NavError> {
-    let cost_of = |label: &Label| {
+pub(crate) fn check(layer: &Layer, goal: Cell, terms: &Terms, labels: &[Label]) -> Result<(), NavError> {
+    let ids = layer.layout.count() * GateId::PER_CLUSTER;
+    ensure(labels.iter().all(|label| label.gate.0 < ids), "a search lies outside the map")?;
+    let mut copy = labels.to_vec();
+    let search = GateSearch::resume(layer, goal, terms, &mut copy);
+    let expected = |label: &Label| {
         let id = label.gate.cluster(layer.layout, label.beyond);
-        let home = layer.clusters.get(id as usize)?;
+        let (home, corner) = (layer.clusters.get(id as usize)?, layer.layout.corner(id));
         let slot = home.slot_of(label.gate)?;
         if label.parent == ROOT {
-            let exit = home.exits(cluster::local(goal)).find(|exit| exit.0 == slot && id == layer.layout.id_at(goal));
-            return exit.map(|(_, cost)| cost);
+            return search.root(corner, slot);
         }
-        let parent = labels.get(label.parent as usize).filter(|parent| parent.settled)?;
-        let from = home.slot_of(parent.gate).filter(|&from| home.gates[from].beyond != parent.beyond)?;
-        parent.cost.checked_add(Some(home.interior.between(from)[slot]).filter(|&cost| cost != FAR)?.into())
+        let parent = labels.get(label.parent as usize).filter(|parent| parent.settled && parent.cost < label.cost)?;
+        let own = home.slot_of(parent.gate).filter(|&own| home.gates[own].beyond != parent.beyond)?;
+        search.through(home, corner, [slot, own], label.parent)
     };
-    ensure(labels.iter().all(|label| cost_of(label) == Some(label.cost)), "a search does not fit the map")?;
+    let fits = |label: &Label| expected(label) == Some(Label { settled: false, ..*label });
+    ensure(labels.iter().all(fits), "a search does not fit the map")?;
     let mut gates: Vec<u32> = labels.iter().map(|label| label.gate.0).collect();
     gates.sort_unstable();
     ensure(gates.is_sorted_by(|a, b| a < b), "a search has a gate twice")

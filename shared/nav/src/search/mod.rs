@@ -4,3 +4,5 @@ mod exact;
 pub(crate) mod gates;
 mod path;
 mod smooth;
+pub(crate) mod terms;
+pub(crate) mod ways;

@@ -2,6 +2,7 @@
 
 use super::gates::GateSearch;
 use super::smooth::smooth;
+use super::terms::Terms;
 use crate::{Cell, Layer, Rect};
 
 /// On a path with fewer nodes than this, a detour through a gate would show, so it is searched again exactly.
@@ -14,14 +15,9 @@ impl Layer {
             return None;
         }
         let mut labels = Vec::with_capacity(512);
-        let mut search = GateSearch::resume(self, goal, &mut labels);
+        let mut search = GateSearch::resume(self, goal, &Terms::default(), &mut labels);
         search.reach(start);
-        let mut path = Vec::with_capacity(2 * start.steps_to(goal) as usize + 1);
-        path.push(start);
-        search.walk(start, search.best_from(start)?.1, |node, _| {
-            path.push(node);
-            true
-        });
+        let path = search.nodes_from(start)?;
         if path.len() < SHORT_PATH {
             let area = path.iter().fold(Rect::default(), |area, &node| area.union(Rect::spanning(node, node)));
             return self.search_within(area.grown(4).intersection(self.bounds()), start, goal, self.least_cost);

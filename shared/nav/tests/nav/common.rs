@@ -1,7 +1,9 @@
 //! Maps and walkers for the tests.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Class, Grid, Guidance, MoveClass, Navigator, Priority, Rect, Request, RouteId, Size, Terrain};
+use phalanx_nav::{
+    Cell, Class, Grid, Guidance, MoveClass, Navigator, Priority, Rect, Request, RouteId, Size, Terrain, Toll,
+};
 
 pub(crate) const GROUND: Class = Class(0);
 pub(crate) const AIR: Class = Class(1);
@@ -31,6 +33,10 @@ pub(crate) fn random_rect(rng: &mut Rng, bounds: Rect) -> Rect {
     let (most_x, most_y) = *rng.pick(&[(1, 1), (9, 9), (40, 2), (2, 40)]).unwrap();
     let at = random_cell(rng, bounds);
     Rect::new(at.x - 3, at.y - 3, rng.range(1, most_x), rng.range(1, most_y))
+}
+
+pub(crate) fn random_toll(rng: &mut Rng, bounds: Rect) -> Toll {
+    Toll { area: random_rect(rng, bounds).grown(2), extra: Fx::from_int(rng.range(1, 150)) }
 }
 
 /// Even seeds have walls alone, and odd ones terrain of all costs.
@@ -75,9 +81,20 @@ pub(crate) fn target(nav: &mut Navigator, route: RouteId, at: Vec2) -> Option<Ve
 
 /// Follows a route as a unit does: in small steps, looking again after each, and sliding along walls.
 pub(crate) fn walk(nav: &mut Navigator, route: RouteId, start: Vec2, radius: Fx) -> Vec<Vec2> {
+    let goal = nav.goal(route).unwrap().point;
+    walk_until(nav, route, start, radius, |at| at.is_within(Fx::ratio(1, 5), goal))
+}
+
+pub(crate) fn walk_until(
+    nav: &mut Navigator,
+    route: RouteId,
+    start: Vec2,
+    radius: Fx,
+    is_there: impl Fn(Vec2) -> bool,
+) -> Vec<Vec2> {
     let (goal, step) = (nav.goal(route).unwrap().point, Fx::ratio(1, 5));
     let (mut track, mut at) = (vec![start], start);
-    while !at.is_within(step, goal) {
+    while !is_there(at) {
         let target = target(nav, route, at).unwrap_or_else(|| panic!("no way at {at}, from {start} to {goal}"));
         at += (target - at).clamp_length(step);
         for cell in

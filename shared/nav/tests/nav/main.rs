@@ -7,3 +7,4 @@ mod paths;
 mod queue;
 mod sight;
 mod state;
+mod terms;

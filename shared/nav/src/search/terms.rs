@@ -1,0 +1,120 @@
+//! What a search is asked for beyond its goal: tolls on the way, and areas that serve as well as the goal.
+
+use bincode::{Decode, Encode};
+use phalanx_math::Fx;
+use serde::Serialize;
+
+use crate::layer::{STRAIGHT, cluster};
+use crate::{Cell, Layer, NavError, Rect, Region};
+
+/// A price on an area, such as a jammed bridge. A route passes through only if going round would cost more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
+pub struct Toll {
+    /// The cells. A way pays each time that it enters them, and a unit that is inside has paid.
+    ///
+    /// It should span its passage from wall to wall: a way may slip past an area that does not.
+    pub area: Rect,
+    /// The price, in cells of plain ground. Less than nothing counts as nothing.
+    pub extra: Fx,
+}
+
+impl Toll {
+    /// The most tolls on one route.
+    pub const MAX: usize = 8;
+}
+
+/// The most goal areas of one route.
+pub const MAX_AREAS: usize = 256;
+
+/// The most clusters that they may touch in all, which bounds the work of beginning a search.
+pub(crate) const MAX_AREA_CLUSTERS: usize = 1024;
+
+/// Tolls and goal areas in a canonical form: sorted, cut to the map, and without those that change nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(crate) struct Terms {
+    tolls: Vec<Toll>,
+    areas: Vec<Rect>,
+}
+
+impl Terms {
+    pub(crate) fn new(bounds: Rect, tolls: &[Toll], areas: &[Rect]) -> Result<Self, NavError> {
+        if tolls.len() > Toll::MAX {
+            return Err(NavError::TollCount(tolls.len()));
+        }
+        let tolls = tolls.iter().map(|&toll| Toll { area: toll.area.intersection(bounds), ..toll });
+        let mut tolls: Vec<Toll> = tolls.filter(|toll| !toll.area.is_empty() && toll.extra > Fx::ZERO).collect();
+        let mut areas: Vec<Rect> =
+            areas.iter().map(|area| area.intersection(bounds)).filter(|area| !area.is_empty()).collect();
+        tolls.sort_unstable();
+        areas.sort_unstable();
+        areas.dedup();
+        let mut clusters = areas.iter().flat_map(|&area| cluster::corners_in(area));
+        if areas.len() > MAX_AREAS || clusters.nth(MAX_AREA_CLUSTERS).is_some() {
+            return Err(NavError::Areas);
+        }
+        Ok(Self { tolls, areas })
+    }
+
+    pub(crate) fn is_canonical(&self, bounds: Rect) -> bool {
+        Self::new(bounds, &self.tolls, &self.areas).is_ok_and(|terms| terms == *self)
+    }
+
+    /// For each area, the nodes on which a unit covers some of it.
+    pub(crate) fn areas(&self, layer: &Layer) -> Vec<Rect> {
+        self.areas.iter().map(|&area| layer.nodes_over(area)).collect()
+    }
+
+    /// Some node of the areas that lies in a region.
+    pub(crate) fn area_node_in(&self, layer: &Layer, region: Option<Region>) -> Option<Cell> {
+        let may_hold = |&corner: &Cell| layer.regions_in(layer.layout.id_at(corner)).any(|own| Some(own) == region);
+        let in_area = |area: Rect| {
+            let pieces = cluster::corners_in(area).filter(may_hold).map(|at| cluster::rect_at(at).intersection(area));
+            pieces.flat_map(Rect::cells).find(|&node| layer.region(node) == region)
+        };
+        self.areas(layer).into_iter().find_map(in_area)
+    }
+
+    pub(crate) fn tolls(&self, layer: &Layer) -> Tolls {
+        let per_cell = i64::from(STRAIGHT * layer.usual_cost);
+        let price = |toll: &Toll| ((i64::from(toll.extra.to_bits()) * per_cell) >> Fx::FRACTION_BITS) as u32;
+        Tolls(self.tolls.iter().map(|toll| (layer.nodes_over(toll.area), price(toll))).collect())
+    }
+}
+
+/// Tolls in a layer's own nodes and costs.
+pub(crate) struct Tolls(Vec<(Rect, u32)>);
+
+impl Tolls {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether a step in or out of the cluster at `corner` may have to pay.
+    #[inline]
+    pub(crate) fn concern(&self, corner: Cell) -> bool {
+        self.0.iter().any(|(area, _)| area.overlaps(cluster::rect_at(corner).grown(1)))
+    }
+
+    #[inline]
+    pub(crate) fn on_step(&self, from: Cell, to: Cell) -> u32 {
+        self.0.iter().filter(|(area, _)| area.contains(to) && !area.contains(from)).map(|toll| toll.1).sum()
+    }
+
+    /// The most that a straight line pays, if it may begin up to `margin` away from `from`.
+    #[inline]
+    pub(crate) fn on_line(&self, from: Cell, to: Cell, margin: i32) -> u32 {
+        let enters = |area: Rect| !area.grown(-margin).contains(from) && crosses(from, to, area.grown(margin));
+        self.0.iter().filter(|(area, _)| enters(*area)).map(|toll| toll.1).sum()
+    }
+}
+
+/// Whether the line between the middles of two cells meets a rectangle.
+pub(crate) fn crosses(from: Cell, to: Cell, area: Rect) -> bool {
+    let side = |(x, y): (i32, i32)| {
+        (i64::from(2 * (x - from.x) - 1) * i64::from(to.y - from.y))
+            .cmp(&(i64::from(2 * (y - from.y) - 1) * i64::from(to.x - from.x)))
+    };
+    let corners = [(area.x, area.y), (area.right(), area.y), (area.x, area.bottom()), (area.right(), area.bottom())];
+    let sides = corners.map(side);
+    Rect::spanning(from, to).overlaps(area) && sides.iter().any(|s| s.is_le()) && sides.iter().any(|s| s.is_ge())
+}
