@@ -16,13 +16,14 @@ fn wrong_urls_and_options() {
     // Ours, and silent.
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let (address, key) = (socket.local_addr().unwrap().to_string(), "ab".repeat(32));
-    let cases: [(String, &[&str]); 8] = [
+    let cases: [(String, &[&str]); 9] = [
         (format!("bot {address}"), &["is not a join URL", "phalanx://"]),
         (format!("bot phalanx://{address}/m"), &["fingerprint is missing"]),
         (format!("bot phalanx://{address}/\x1b[2J#{key}"), &["\\u{1b}[2J"]),
         (format!("bot phalanx://{address}/m#{key} --strategy nonesuch"), &["no strategy \"nonesuch\"; there are "]),
         (format!("bot phalanx://{address}/m#{key} --connect-timeout 1"), &["cannot reach a host", &address]),
         (format!("serve --listen {address}"), &["cannot listen on", &address]),
+        ("serve --listen 7777".to_owned(), &["--listen", "an IP address and a port"]),
         ("serve --players 17".to_owned(), &["--players", "2..=16"]),
         ("soak --net carrier-pigeon".to_owned(), &["perfect", "quic"]),
     ];
@@ -49,7 +50,7 @@ fn wrong_files_and_folders() {
 #[test]
 fn an_impostor_and_a_second_host_on_one_folder() {
     let folder = tempdir().unwrap();
-    let host = start(folder.path(), "serve --json --listen 127.0.0.1:0");
+    let host = start(folder.path(), "serve --json --listen localhost:0");
     let url = host.url();
     let (place, fingerprint) = url.split_once('#').unwrap();
     let other = "ab".repeat(32);

@@ -32,7 +32,7 @@ pub enum ReadError {
         kind: u8,
     },
     /// It stops before its end record, as the journal of an unfinished match does.
-    #[error("it is cut short after byte {offset_bytes}")]
+    #[error("it is cut short, and whole only up to byte {offset_bytes}")]
     CutShort {
         /// Where the last whole record ends.
         offset_bytes: u64,

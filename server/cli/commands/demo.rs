@@ -47,12 +47,18 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let (game, output) = (Arc::new(game), context.output);
     options::strategy(&*game, None)?;
     let setup = game.setup(&args.game.options(args.players, args.seed))?;
-    let scratch = scratch::folder()?;
+    let scratch;
+    let data = match &args.data {
+        Some(data) => data,
+        None => {
+            scratch = scratch::folder()?;
+            scratch.path()
+        }
+    };
     let MatchSetup { game: name, map_name, seed, .. } = &setup;
     output.say(format_args!("A match of {name} on {map_name}, with {} bots and seed {seed}.", args.players))?;
 
-    let data = args.data.as_deref().unwrap_or(scratch.path());
-    let (host, bots) = thread::scope(|scope| {
+    let (host, mut bots) = thread::scope(|scope| {
         let mut bots = Vec::new();
         let seat =
             |url: &JoinUrl| bots.extend((0..args.players).map(|number| spawn_bot(scope, &game, url, number, output)));
@@ -61,6 +67,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         Ok::<_, Failure>((host, joined.collect::<Result<Vec<Summary>, Failure>>()?))
     })?;
 
+    bots.sort_by_key(|bot| bot.player);
     let end = &host.end;
     output.say(format_args!("The match ended at tick {}: {}.", end.ticks, end.conclusion))?;
     output.say(format_args!("  the host    has hash {}, and applied {} commands", end.hash, host.commands))?;
