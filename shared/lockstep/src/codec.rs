@@ -1,12 +1,14 @@
 //! The one binary encoding, of commands, messages, records and snapshots.
 //!
-//! It is bincode's standard form: little-endian, with variable-length integers. Nothing else calls bincode's
-//! functions, so that the crate can be replaced without changing a stored byte.
+//! It is bincode's standard form: little-endian, with variable-length integers. Only this and [`digest`] call
+//! bincode's functions, so that the crate can be replaced without changing a stored byte.
 
-use bincode::config::{self, Config};
+use bincode::config;
 use bincode::enc::write::Writer;
 use bincode::error::EncodeError;
 pub use bincode::{Decode, Encode};
+
+pub use crate::digest::digest;
 
 /// Why bytes could not be decoded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,13 +37,8 @@ pub fn encode<T: Encode + ?Sized>(value: &T) -> Vec<u8> {
 
 /// Encodes a value onto the end of `bytes`.
 pub fn encode_into<T: Encode + ?Sized>(value: &T, bytes: &mut Vec<u8>) {
-    append(value, bytes, config::standard());
-}
-
-/// Encodes a value onto the end of `bytes` with integers at full width, which is quicker. For hashing only.
-#[inline]
-pub fn encode_wide_into<T: Encode + ?Sized>(value: &T, bytes: &mut Vec<u8>) {
-    append(value, bytes, config::legacy());
+    bincode::encode_into_writer(value, Appender(bytes), config::standard())
+        .expect("plain data always encodes into memory");
 }
 
 /// Decodes exactly one value, claiming at most `LIMIT` bytes of memory for it.
@@ -69,11 +66,6 @@ pub fn decode_next<T: Decode<()>, const LIMIT: usize>(bytes: &mut &[u8]) -> Resu
     }
 }
 
-#[inline]
-fn append<T: Encode + ?Sized>(value: &T, bytes: &mut Vec<u8>, config: impl Config) {
-    bincode::encode_into_writer(value, Appender(bytes), config).expect("plain data always encodes into memory");
-}
-
 struct Appender<'a>(&'a mut Vec<u8>);
 
 impl Writer for Appender<'_> {
@@ -97,9 +89,6 @@ mod tests {
         ];
         assert_eq!(encode(&Turn { tick: Tick(300), inputs }), [251, 44, 1, 2, 3, 0, 2, 9, 255, 0, 1]);
         assert_eq!(encode(&(-2i32, Some(true), "é")), [3, 1, 1, 2, 0xc3, 0xa9]);
-        let mut wide = Vec::new();
-        encode_wide_into(&(300u32, vec![1u16]), &mut wide);
-        assert_eq!(wide, [44, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0]);
     }
 
     #[test]

@@ -13,13 +13,25 @@ pub(crate) const BATCH_UNITS: usize = 512;
 #[derive(Resource, Clone, Debug, Default)]
 pub struct Workers {
     pool: Option<Arc<ThreadPool>>,
+    portable: bool,
 }
 
 impl Workers {
     /// A pool of `threads` threads. With one, or where none can be started, the calling thread does the work.
     pub fn new(threads: usize) -> Self {
         let build = || ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("sim-{n}")).build().ok();
-        Self { pool: (threads > 1).then(build).flatten().map(Arc::new) }
+        Self { pool: (threads > 1).then(build).flatten().map(Arc::new), portable: false }
+    }
+
+    /// Keeps to the instructions that every CPU of the target has. No result depends on it, and this lets a test
+    /// show that.
+    #[must_use]
+    pub fn portable(self) -> Self {
+        Self { portable: true, ..self }
+    }
+
+    pub(crate) fn is_portable(&self) -> bool {
+        self.portable
     }
 
     /// Runs every job and returns their results in the jobs' order.

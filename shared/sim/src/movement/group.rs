@@ -18,6 +18,11 @@ pub(super) struct GroupId(u32);
 
 impl GroupId {
     pub(super) const NONE: Self = Self(0);
+
+    #[inline]
+    pub(super) fn to_word(self) -> i32 {
+        self.0 as i32
+    }
 }
 
 #[derive(Clone, Debug, Encode, Decode, Serialize)]

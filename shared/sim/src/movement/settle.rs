@@ -44,19 +44,19 @@ impl Judge<'_> {
     ) {
         let (step, report) = result;
         if motion.is_asleep() {
-            if report.woken {
+            if report.has(Report::WOKEN) {
                 motion.wake();
             }
             return;
         }
         *at += step.to_vec();
-        (motion.velocity, motion.pressure) = (step, report.pressure);
+        (motion.velocity, motion.pressure) = (step, report.pressure());
         motion.waited_ticks = motion.waited_ticks.saturating_add(1);
         if self.clock.is_turn_of(id.0, super::steer::THINK_TICKS) {
-            (motion.swerve, motion.opposed) = (report.swerve, report.opposed);
+            (motion.swerve, motion.opposed) = report.look();
         }
-        if report.buried != (motion.aside == Aside::Escape) {
-            motion.aside = if report.buried { Aside::Escape } else { Aside::None };
+        if report.has(Report::BURIED) != (motion.aside == Aside::Escape) {
+            motion.aside = if report.has(Report::BURIED) { Aside::Escape } else { Aside::None };
             motion.velocity = Step::ZERO;
             motion.start_afresh();
         }
@@ -83,7 +83,7 @@ impl Judge<'_> {
 
     #[inline]
     fn rest(&self, at: Vec2, motion: &mut Motion, report: Report) {
-        if report.jostled && motion.returns > 0 {
+        if report.has(Report::JOSTLED) && motion.returns > 0 {
             motion.returns = RETURNS;
         }
         if !motion.velocity.is_shorter_than(STILL) {
@@ -96,14 +96,14 @@ impl Judge<'_> {
             let returns = motion.returns - 1;
             motion.begin(Task::Return);
             motion.returns = returns;
-        } else if report.pressure < SQUEEZED || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate() {
+        } else if report.pressure() < SQUEEZED || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate() {
             (motion.alertness, motion.velocity) = (Alertness::Asleep, Step::ZERO);
         }
     }
 
     fn walk_back(&self, at: Vec2, body: &Body, motion: &mut Motion, report: Report) {
         note_progress(motion);
-        let returns = if report.jostled { RETURNS } else { motion.returns };
+        let returns = if report.has(Report::JOSTLED) { RETURNS } else { motion.returns };
         let returns = if is_taken(at, body, motion, report) { 0 } else { returns };
         if returns == 0 || at.is_within(ON_THE_SPOT, motion.place) || motion.waited_ticks > self.clock.rate() {
             motion.begin(Task::Rest);
@@ -146,7 +146,7 @@ fn note_progress(motion: &mut Motion) -> bool {
 /// Whether another unit was sent to the same spot, and got there first. The two would push each other off it in turn.
 #[inline]
 fn is_taken(at: Vec2, body: &Body, motion: &Motion, report: Report) -> bool {
-    report.meets_posted && at.is_within(body.radius() * Fx::ratio(9, 4), motion.place)
+    report.has(Report::MEETS_POSTED) && at.is_within(body.radius() * Fx::ratio(9, 4), motion.place)
 }
 
 #[inline]
@@ -172,14 +172,15 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: Report, group: &G
         }
         Task::Follow => {
             within(if group.solitary { Fx::ZERO } else { group.spread / 2 })
-                || (report.meets_arrived && joins_the_others(group.spread / 2))
+                || (report.has(Report::MEETS_ARRIVED) && joins_the_others(group.spread / 2))
                 || (is_blocked && within(group.spread + Fx::ONE * 2))
         }
         _ => {
             let is_inside = || group.muster.as_ref().is_some_and(|muster| at.is_within(muster.radius, muster.centre));
             let ring = if group.muster.is_some() { body.radius() * 2 } else { group.spread };
             within(near_enough / 2)
-                || (report.meets_arrived && (joins_the_others(ring) || (motion.waited_ticks > rate && is_inside())))
+                || (report.has(Report::MEETS_ARRIVED)
+                    && (joins_the_others(ring) || (motion.waited_ticks > rate && is_inside())))
                 || (is_blocked && (within(ring + Fx::ONE * 2) || is_inside()))
         }
     }

@@ -5,7 +5,7 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Guidance, Navigator};
 
-use super::crowd::{Disc, HASTE, Stance, turn};
+use super::crowd::{Disc, HASTE, Stance, is_walled, turn};
 use super::group::{Finder, Group};
 use super::march::March;
 use super::motion::{Alertness, Aside, Task};
@@ -54,7 +54,7 @@ impl Pilot<'_> {
             unit.motion.alertness = Alertness::Awake;
             self.think(&mut unit);
         }
-        let Unit { id, at, body, motion, stride } = unit;
+        let Unit { at, body, motion, stride, .. } = unit;
         let stance = stance_of(motion);
         let way = if motion.swerve == 0 { motion.way } else { motion.way.turned(turn(motion.swerve)) };
         let wish = way.scaled(motion.pace.into());
@@ -75,19 +75,17 @@ impl Pilot<'_> {
             step,
             way: motion.way,
             opposed: motion.opposed,
-            id,
             group: motion.group,
             remaining: motion.remaining.ceil() as u16,
-            radius: radius as u16,
-            stride: stride as u16,
-            reach: Disc::reach_of(radius, stride),
+            radius,
+            stride,
             stance,
             team: self.roster.team(owner.0),
             mass: body.mass(),
-            class: body.class(),
             airborne: body.is_airborne(),
             posted: motion.task == Task::Rest && motion.returns > 0 && motion.is_on_post(at),
-            looks: (is_due && stance == Stance::Walking).then_some(motion.swerve),
+            looks: is_due && stance == Stance::Walking,
+            walled: stance != Stance::Asleep && is_walled(self.navigator, body.class(), at, radius, stride),
         }
     }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 /// One cell, in the units of a [`Step`].
 pub(super) const CELL: i32 = 1 << BITS;
-const BITS: u32 = 14;
+pub(super) const BITS: u32 = 14;
 const TO_FX: i32 = 1 << (Fx::FRACTION_BITS - BITS);
 
 /// One tick's displacement, or a direction one [`CELL`] long.
@@ -64,6 +64,17 @@ impl Step {
             return Self::new(x, y);
         }
         Self::of(Vec2::new(Fx::from_bits(x), Fx::from_bits(y)).normalized()).scaled(most)
+    }
+
+    /// Both parts in one number.
+    #[inline]
+    pub(super) const fn to_word(self) -> i32 {
+        self.x as u16 as i32 | (self.y as i32) << 16
+    }
+
+    #[inline]
+    pub(super) const fn from_word(word: i32) -> Self {
+        Self::new(word, word >> 16)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::crowd::Census;
+use super::crowd::{Census, Detail, Packed};
 use super::group::{Finder, Groups};
 use super::outcome::{Notebook, Notes};
 use super::settle::Judge;
@@ -45,20 +45,23 @@ pub(super) fn walk(
     notebook.0.resize_with(batches.len(), Notes::default);
     let (navigator, groups, roster, clock) = (&**navigation, &*groups, &*roster, *clock);
 
-    let mut discs = crowd.begin(count);
+    let (mut discs, mut details) = crowd.begin(count);
     let jobs = batches.iter_mut().zip(&mut notebook.0).map(|(rows, notes)| {
-        let own = discs.split_off_mut(..rows.ids.len()).expect("there is a disc for every row");
-        (rows, notes, own)
+        let own = discs.split_off_mut(..rows.ids.len()).zip(details.split_off_mut(..rows.ids.len()));
+        (rows, notes, own.expect("there is a disc for every row"))
     });
-    let censuses = workers.map(jobs, |(rows, notes, discs)| {
+    let censuses = workers.map(jobs, |(rows, notes, (discs, details))| {
         notes.clear();
         let mut pilot = Pilot { navigator, roster, groups: Finder::new(groups), clock, notes };
-        for (row, disc) in discs.iter_mut().enumerate() {
+        let mut census = Census::default();
+        for (row, (disc, detail)) in discs.iter_mut().zip(details).enumerate() {
             let (id, at, body) = (rows.ids[row], rows.positions[row].0, &rows.bodies[row]);
             let unit = Unit { id, at, body, motion: &mut rows.motions[row], stride: body.stride(clock) };
-            *disc = pilot.steer(unit, rows.owners[row]);
+            *disc = Packed::new(id, pilot.steer(unit, rows.owners[row]));
+            *detail = Detail { id, class: body.class(), swerve: rows.motions[row].swerve };
+            census.add(disc);
         }
-        Census::of(discs)
+        census
     });
 
     crowd.solve(censuses.into_iter().fold(Census::default(), Census::merge), navigator, &workers);

@@ -4,7 +4,6 @@ use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{StateDump, codec};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Part, State, read, readable};
 use crate::workers::BATCH_UNITS;
@@ -55,10 +54,5 @@ impl<C: Component + State> Part for ComponentPart<C> {
 }
 
 fn hash_sum<'a, C: State>(units: impl Iterator<Item = (&'a UnitId, &'a C)>) -> u64 {
-    let mut bytes = Vec::new();
-    units.fold(0, |sum: u64, (id, value)| {
-        bytes.clear();
-        codec::encode_wide_into(&(id, value), &mut bytes);
-        sum.wrapping_add(xxh3_64_with_seed(&bytes, 0))
-    })
+    units.fold(0, |sum: u64, unit| sum.wrapping_add(codec::digest(&unit)))
 }

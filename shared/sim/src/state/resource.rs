@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{StateDump, codec};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Part, State, read, readable};
 use crate::UnitId;
@@ -43,9 +42,7 @@ impl<R: Resource + State> Stored for Plain<R> {
     }
 
     fn digest(resource: &R) -> u64 {
-        let mut bytes = Vec::with_capacity(256);
-        codec::encode_wide_into(resource, &mut bytes);
-        xxh3_64(&bytes)
+        codec::digest(resource)
     }
 }
 

@@ -1,11 +1,13 @@
-//! What two discs that are about to touch ask of each other, and who gives way.
+//! What two discs that are about to touch ask of each other, and who gives way. Each lane is one pair.
 
-use phalanx_math::{Angle, Rng};
+use fearless_simd::prelude::*;
 
 use super::disc::CORE;
-use super::{Disc, Report, Stance};
+use super::lanes::{Ints, Mask, Steps, Vectors, Words, by_order, choose, fraction, times, when};
+use super::packed::{Discs, POSTED};
+use super::{Report, Stance};
 use crate::movement::group::GroupId;
-use crate::movement::step::{CELL, Step, times, units};
+use crate::movement::step::{BITS, CELL};
 
 /// Shares of two radii: overlap that nobody minds, so that a settled crowd does not creep for ever.
 const SLACK: i32 = CELL * 3 / 100;
@@ -17,148 +19,163 @@ const PRESSURES: [i32; 3] = [CELL * 5 / 100, SQUEEZE, CELL * 14 / 100];
 const FADE: (i32, i32) = (CELL * 8 / 100, CELL * 22 / 100);
 /// Overlap that only comes from being placed in a heap. Such discs may slide past each other to get out.
 const HEAPED: i32 = CELL * 35 / 100;
-/// The share of its overlap that a pair undoes in a tick.
-const RELIEF: i32 = CELL / 2;
-/// A friend with the right of way gives this share of the ground.
-const COURTESY: i32 = CELL / 5;
+/// How much less than half the ground a friend with the right of way gives.
+const LEAD: i32 = CELL * 3 / 10;
 
-/// One side of a pair of discs. The other side has a contact of its own, unless it can't move.
+/// One side of eight pairs. The other sides have contacts of their own, unless they can't move.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Contact {
-    /// The other's slot.
-    pub other: u32,
-    /// The direction of the other.
-    pub normal: Step,
-    /// How much closer the two should get at most. Below zero if they should part.
-    pub wanted: i16,
-    /// How much closer they may get at most.
-    pub allowed: i16,
-    /// Our share, of [`CELL`], in whatever has to be corrected.
-    pub share: i16,
-    /// Our own slot, within its batch.
-    pub unit: u16,
+#[repr(align(32))]
+pub(super) struct Contacts {
+    /// The others' slots.
+    pub others: Words,
+    /// The directions of the others, or zero in a lane without a contact.
+    pub normal: Words,
+    /// How much closer the two may get at most.
+    pub allowed: Words,
+    /// In the high half, how much closer they should get at most: below zero if they should part. In the low half,
+    /// our share, of [`CELL`], in whatever has to be corrected.
+    pub wanted_and_share: Words,
 }
 
-/// What a contact adds to a unit's tick, beside the limit on its step.
-#[derive(Default)]
-pub(super) struct Effects {
-    pub report: Report,
+/// What contacts add to their units' ticks, beside the limits on their steps.
+pub(super) struct Effects<S: Simd> {
+    pub report: Ints<S>,
     /// A step aside, out of the way of travellers.
-    pub dodge: (i32, i32),
+    pub dodge: Vectors<S>,
 }
 
-impl Contact {
-    /// The contact of `me` with `other`, if it limits `me`, and whether `other` must wake up.
-    #[inline]
-    pub(super) fn between(me: &Disc, other: &Disc, effects: &mut Effects) -> (Option<Self>, bool) {
-        let (direction, distance) = (other.at - me.at).direction_and_length();
-        let distance = units(distance);
-        let normal = if distance == 0 { parting_direction(me, other) } else { Step::of(direction) };
-        let radii = i32::from(me.radius) + i32::from(other.radius);
-        let overlap = radii - distance;
-        let deeper_than = |share: i32| overlap > times(radii, share);
+struct Pair<'a, S: Simd> {
+    me: &'a Discs<S>,
+    other: &'a Discs<S>,
+    /// The lanes that hold a pair.
+    meets: Mask<S>,
+    normal: Steps<S>,
+    radii: Ints<S>,
+    overlap: Ints<S>,
+}
 
-        // Two who hold their ground part if they were placed on top of each other, and otherwise ignore everybody.
-        let both_planted = other.stance == Stance::Planted && deeper_than(SQUEEZE);
-        if other.stance == Stance::Ghost || (me.stance == Stance::Planted && !both_planted) {
-            return (None, false);
+impl Contacts {
+    /// The contacts of `me` with `other` in the lanes of `meets`, and the lanes in which `other` must wake up.
+    #[inline(always)]
+    pub(super) fn between<S: Simd>(
+        (me, other): (&Discs<S>, &Discs<S>),
+        others: Words,
+        meets: Mask<S>,
+        effects: &mut Effects<S>,
+    ) -> (Self, u64) {
+        let (mut normal, distance) = other.at.minus(me.at).boxed(Vectors::<S>::MOST).direction_and_length();
+        let coincide = meets & normal.0.simd_eq(0);
+        if coincide.any_true() {
+            normal.0 |= when(coincide, parting_direction(me, other).0);
         }
+        let radii = me.radius + other.radius;
+        let meets = meets & distance.simd_le(me.reach() + other.reach());
+        let mut pair = Pair { me, other, meets, normal, radii, overlap: radii - distance };
+        // A pair undoes half of its overlap in a tick.
+        let wanted = (-pair.overlap).max(0) - ((pair.overlap - times(radii, SLACK)).max(0) >> 1);
 
-        let friends = me.team == other.team;
-        let mates = me.group == other.group && me.group != GroupId::NONE;
-        let touching = overlap > -radii / 8;
-        effects.report.pressure =
-            effects.report.pressure.max(PRESSURES.iter().filter(|&&share| deeper_than(share)).count() as u8);
-        effects.report.meets_arrived |= mates && touching && other.stance <= Stance::Resting;
-        effects.report.meets_posted |= other.posted && touching && me.way.along(normal) > CELL * 7 / 8;
-        if friends && me.stance < other.stance && other.stance <= Stance::Walking {
-            effects.report.jostled |= other.stance == Stance::Walking;
-            if !mates && me.stance == Stance::Resting {
-                step_aside(me, other, normal, &mut effects.dodge);
-            }
+        let (mut share, mut wakes) = (pair.share_by_right(), 0);
+        let is_plain = me.are(Stance::Walking) & other.are(Stance::Walking) & me.team().simd_eq(other.team());
+        if (meets & !is_plain).any_true() {
+            // Two who hold their ground part if they were placed on top of each other, and otherwise ignore everybody.
+            let both_planted = other.are(Stance::Planted) & pair.is_deeper_than(SQUEEZE);
+            pair.meets &= !other.are(Stance::Ghost) & (!me.are(Stance::Planted) | both_planted);
+            share = pair.share_by_stance(share);
+            wakes = pair.greet(wanted, effects).to_bitmask();
         }
-
-        let wanted = if overlap <= 0 { -overlap } else { -times((overlap - times(radii, SLACK)).max(0), RELIEF) };
-        let allowed = if deeper_than(HEAPED) { i32::MAX } else { (distance - times(radii, CORE)).max(0) };
-        let share = share(me, other, normal, overlap, radii);
-        let wakes = other.stance == Stance::Asleep
-            && (deeper_than(SQUEEZE) || (friends && me.step.along(normal) > wanted.max(0) + i32::from(me.stride) / 16));
-        let narrow = |length: i32| length.min(i16::MAX.into()) as i16;
-        let contact =
-            Self { other: 0, unit: 0, normal, wanted: narrow(wanted), allowed: narrow(allowed), share: share as i16 };
-        (Some(contact), wakes)
-    }
-
-    /// How much closer these two steps bring the pair.
-    #[inline]
-    pub(super) fn closing(&self, mine: Step, theirs: Step) -> i32 {
-        mine.along(self.normal).wrapping_sub(theirs.along(self.normal))
+        for (depth, bit) in PRESSURES.into_iter().zip(Report::PRESSURES) {
+            effects.report |= when(pair.meets & pair.is_deeper_than(depth), bit);
+        }
+        let allowed = (distance - times(radii, CORE)).max(0) | when(pair.is_deeper_than(HEAPED), 4 * CELL);
+        let contacts = Self {
+            others,
+            normal: when(pair.meets, normal.0).to_array(),
+            allowed: allowed.to_array(),
+            wanted_and_share: when(pair.meets, (wanted.min(i32::from(i16::MAX)) << 16) | share).to_array(),
+        };
+        (contacts, wakes)
     }
 }
 
-/// Our share of a correction. The two shares of a pair add up to the whole.
-///
-/// Pushes travel backwards through a stream, never forwards: whoever is behind gives way. That keeps pressure from
-/// building up at the front of a queue, which is what otherwise takes a solver many passes.
-#[inline]
-fn share(me: &Disc, other: &Disc, normal: Step, overlap: i32, radii: i32) -> i32 {
-    match (me.stance, other.stance) {
-        (Stance::Planted, _) => return CELL / 2,
-        (_, Stance::Planted | Stance::Asleep) => return CELL,
-        (Stance::Resting, Stance::Resting) => return by_mass(CELL / 2, me, other),
-        _ => {}
+impl<S: Simd> Pair<'_, S> {
+    #[inline(always)]
+    fn is_deeper_than(&self, share: i32) -> Mask<S> {
+        self.overlap.simd_gt((self.radii * share) >> BITS)
     }
-    // Each undoes what it does itself to close the gap. That way nobody is pushed.
-    let by_blame = || {
+
+    /// Our share of a correction, by the right of way between friends. The two shares of a pair add up to the whole.
+    ///
+    /// Pushes travel backwards through a stream, never forwards: whoever is behind gives way. That keeps pressure
+    /// from building up at the front of a queue, which is what otherwise takes a solver many passes.
+    #[inline(always)]
+    fn share_by_right(&self) -> Ints<S> {
+        let &Self { me, other, normal, .. } = self;
+        let behind = ((me.way.along(normal) + other.way.along(normal)) << 2).min(LEAD).max(-LEAD);
+        let is_stream = me.way.dot(other.way).simd_gt(-CELL * CELL / 4);
+        let between_equals = choose(is_stream, behind, by_order(me.rank, other.rank, LEAD));
+        let between_equals = when(!me.are(Stance::Resting), between_equals);
+        let share =
+            choose(me.stance.simd_eq(other.stance), between_equals, by_order(other.stance, me.stance, LEAD)) + CELL / 2;
+
+        let is_even = me.mass().simd_eq(other.mass());
+        if (self.meets & !is_even).all_false() {
+            return share;
+        }
+        let (mine, theirs) = (share * other.mass(), (CELL - share) * me.mass());
+        choose(is_even, share, fraction::<S, 7>(mine, mine + theirs))
+    }
+
+    /// Our share where the two are not simply friends on their way.
+    #[inline(always)]
+    fn share_by_stance(&self, by_right: Ints<S>) -> Ints<S> {
+        let &Self { me, other, normal, radii, overlap, .. } = self;
+        // Each undoes what it does itself to close the gap. That way nobody is pushed.
         let (mine, theirs) = (me.step.along(normal).max(0), (-other.step.along(normal)).max(0));
-        if mine + theirs == 0 { CELL / 2 } else { mine * CELL / (mine + theirs) }
-    };
-    if me.stance == Stance::Escaping || other.stance == Stance::Escaping {
-        return CELL / 2 + (other.stance.cmp(&me.stance) as i32) * CELL / 2;
-    }
-    if me.team != other.team {
-        return by_blame();
-    }
-    let lead = CELL / 2 - COURTESY;
-    let yielding = if me.stance != other.stance {
-        other.stance.cmp(&me.stance) as i32 * lead
-    } else if me.way.along(other.way) > -CELL / 4 {
-        (4 * (me.way.along(normal) + other.way.along(normal))).clamp(-lead, lead)
-    } else {
-        (me.remaining, me.id).cmp(&(other.remaining, other.id)) as i32 * lead
-    };
-    let by_right = by_mass(CELL / 2 + yielding, me, other);
-    let (from, to) = (times(radii, FADE.0), times(radii, FADE.1));
-    if overlap <= from || me.stance == other.stance {
-        return by_right;
-    }
-    by_right + (by_blame() - by_right) * (overlap.min(to) - from) / (to - from)
-}
+        let by_blame = choose(mine.simd_eq(theirs), CELL / 2, fraction::<S, 6>(mine, mine + theirs));
+        let by_blame = choose(mine.min(theirs).simd_eq(0), by_order(mine, theirs, CELL / 2) + CELL / 2, by_blame);
 
-#[inline]
-fn by_mass(share: i32, me: &Disc, other: &Disc) -> i32 {
-    if me.mass == other.mass {
-        return share;
-    }
-    let (mine, theirs) = (i64::from(share) * i64::from(other.mass), i64::from(CELL - share) * i64::from(me.mass));
-    (mine * i64::from(CELL) / (mine + theirs).max(1)) as i32
-}
+        let (from, span) = (times(radii, FADE.0), times(radii, FADE.1 - FADE.0));
+        let is_fading = me.stance.simd_ne(other.stance) & overlap.simd_gt(from);
+        let faded = when(is_fading, fraction::<S, 4>((overlap - from).max(0).min(span), span));
+        let mut share = by_right + times(by_blame - by_right, faded);
 
-/// A resting unit in a traveller's way leaves it sideways, instead of being pushed along in front.
-fn step_aside(me: &Disc, traveller: &Disc, normal: Step, dodge: &mut (i32, i32)) {
-    let head_on = -traveller.way.along(normal);
-    if head_on > 0 {
-        let right = traveller.way.right();
-        let side = if normal.along(right) >= 0 { -1 } else { 1 };
-        let (x, y) = right.scaled(side * times(head_on, i32::from(me.stride) / 3)).wide();
-        *dodge = (dodge.0 + x, dodge.1 + y);
+        let both_rest = me.are(Stance::Resting) & other.are(Stance::Resting);
+        share = choose(me.team().simd_eq(other.team()) | both_rest, share, by_blame);
+        let one_escapes = me.are(Stance::Escaping) | other.are(Stance::Escaping);
+        share = choose(one_escapes, by_order(other.stance, me.stance, CELL / 2) + CELL / 2, share);
+        share = choose(other.are(Stance::Planted) | other.are(Stance::Asleep), CELL, share);
+        choose(me.are(Stance::Planted), CELL / 2, share)
+    }
+
+    /// Notes whom we meet, and returns the lanes in which the other must wake up.
+    #[inline(always)]
+    fn greet(&self, wanted: Ints<S>, effects: &mut Effects<S>) -> Mask<S> {
+        let &Self { me, other, meets, normal, .. } = self;
+        let friends = meets & me.team().simd_eq(other.team());
+        let mates = me.group.simd_eq(other.group) & me.group.simd_ne(GroupId::NONE.to_word());
+        let touching = meets & self.overlap.simd_gt(-(self.radii >> 3));
+        let is_ahead = me.way.along(normal).simd_gt(CELL * 7 / 8);
+        let outranks = friends & me.stance.simd_lt(other.stance) & other.stance.simd_le(Stance::Walking as i32);
+        effects.report |= when(touching & mates & other.stance.simd_le(Stance::Resting as i32), Report::MEETS_ARRIVED)
+            | when(touching & other.have(POSTED) & is_ahead, Report::MEETS_POSTED)
+            | when(outranks & other.are(Stance::Walking), Report::JOSTLED);
+
+        // A resting unit in a traveller's way leaves it sideways, instead of being pushed along in front.
+        let head_on = when(outranks & !mates & me.are(Stance::Resting), (-other.way.along(normal)).max(0));
+        let right = other.way.right();
+        let side = choose(normal.dot(right).simd_lt(0), right.0, right.right().right().0);
+        effects.dodge = effects.dodge.plus(Steps(side).scaled(times(head_on, times(me.stride, CELL / 3))));
+
+        let is_pushed = friends & me.step.along(normal).simd_gt(wanted.max(0) + (me.stride >> 4));
+        meets & other.are(Stance::Asleep) & (self.is_deeper_than(SQUEEZE) | is_pushed)
     }
 }
 
-/// For two discs on one spot, opposite directions that depend only on their ids.
-#[cold]
-fn parting_direction(me: &Disc, other: &Disc) -> Step {
-    let pair = u64::from(me.id.min(other.id).0) << 32 | u64::from(me.id.max(other.id).0);
-    let direction = Angle(Rng::new(pair).next_u64() as u16).direction();
-    Step::of(if me.id < other.id { direction } else { -direction })
+/// For two discs on one spot, opposite directions that depend only on their ranks.
+#[inline(always)]
+fn parting_direction<S: Simd>(me: &Discs<S>, other: &Discs<S>) -> Steps<S> {
+    let mixed = (me.rank.min(other.rank) * 0x2545_f491 + me.rank.max(other.rank)) * 0x5851_f42d;
+    let mixed = (mixed ^ (mixed >> 15)) * 0x2c1b_3c6d;
+    let sign = by_order(me.rank, other.rank, 1);
+    Vectors { x: ((mixed >> 22) | 1) * sign, y: ((mixed << 10) >> 22) * sign }.direction_and_length().0
 }

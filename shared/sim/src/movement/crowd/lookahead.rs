@@ -3,11 +3,14 @@
 //! A walker lists the neighbours that don't move with it, and tries directions further and further from its own
 //! until avoiding them is not worth the detour. Everybody prefers the right, so opposing streams sort into lanes.
 
-use phalanx_math::{Area, Fx};
+use fearless_simd::prelude::*;
 use phalanx_nav::Navigator;
 
-use super::{Crowd, Disc, Stance};
-use crate::movement::step::{CELL, Step, cells, times, units};
+use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, choose, fraction, numbers, times, when};
+use super::near::Near;
+use super::packed::Discs;
+use super::{Crowd, Packed, Report, Stance};
+use crate::movement::step::{CELL, Step, cells, units};
 
 /// The furthest that a walker turns aside, in sixteenths of a turn.
 pub(in crate::movement) const MAX_SWERVE: i8 = 6;
@@ -27,19 +30,26 @@ const RESTING: i32 = 300;
 /// Two dense crowds can't pass through each other, so where they meet both turn this far to the right. Those at the
 /// front pass the word back through up to `FRONT` ranks.
 const SIDESTEP: i8 = 3;
-const FRONT: u8 = 24;
+const FRONT: i32 = 24;
 /// A walker this many cells from its goal pushes on instead.
-const ALMOST_THERE: u16 = 4;
+const ALMOST_THERE: i32 = 4;
 
-/// Lengths here are this many bits coarser than a step's, so that the fourth powers in a hit test fit in 64 bits.
-const COARSE: u32 = 4;
+/// Offsets are this many bits coarser than steps, so that they fit the same words.
+const COARSE: u32 = 2;
 
+/// Up to eight neighbours that are worth avoiding. The other lanes have no weight.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Threat {
-    offset: (i64, i64),
-    velocity: Step,
-    radii_squared: i64,
-    weight: i32,
+struct Threats {
+    offset: Words,
+    radii: Words,
+    /// Half of their steps.
+    velocity: Words,
+    weight: Words,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Lookout {
+    threats: Vec<Threats>,
 }
 
 /// The direction that the x axis has after a swerve.
@@ -50,114 +60,123 @@ pub(in crate::movement) fn turn(swerve: i8) -> Step {
     Step::new(cosine(swerve), cosine(4 - swerve.abs()) * i32::from(swerve.signum()))
 }
 
-/// The swerve that a walker should take, given the one that it has, and how [opposed](Disc::opposed) it is.
-pub(super) fn choose(
-    crowd: &Crowd,
-    navigator: &Navigator,
-    me: &Disc,
-    swerve: i8,
-    threats: &mut Vec<Threat>,
-) -> (i8, u8) {
-    let way = me.way;
-    let front = find_threats(crowd, me, way, threats);
-    let is_slow = me.step.along(way) < i32::from(me.stride) / 2;
-    let opposed = if is_slow && me.remaining > ALMOST_THERE { front } else { 0 };
-    let is_free = |direction: Step| {
-        let probe = me.at + direction.scaled(CELL / 2).to_vec();
-        navigator.can_walk(me.class, me.at, probe, cells(i32::from(me.radius) * 3 / 4))
-    };
-    if opposed > 0 && is_free(way.turned(turn(SIDESTEP))) {
-        return (SIDESTEP, opposed);
-    }
-    if threats.is_empty() {
-        return (0, opposed);
-    }
-    let pace = i32::from(me.stride) * 7 / 8;
-    let mut best = (danger(threats, way.scaled(pace)), 0);
-    for size in 1..=MAX_SWERVE {
-        for candidate in [size, -size] {
-            let wavering = if candidate * swerve < 0 { WAVER_COST * i32::from(swerve.abs()) } else { 0 };
-            let detour = TURN_COST * i32::from(size) + if candidate < 0 { LEFT_COST } else { 0 } + wavering;
-            if detour >= best.0 {
-                continue;
-            }
-            let direction = way.turned(turn(candidate));
-            let cost = detour + danger(threats, direction.scaled(pace));
-            if cost < best.0 && is_free(direction) {
-                best = (cost, candidate);
-            }
-        }
-    }
-    (best.1, opposed)
-}
-
-/// Lists the neighbours that are worth avoiding, and returns what those ahead say of an opposing crowd.
-fn find_threats(crowd: &Crowd, me: &Disc, way: Step, threats: &mut Vec<Threat>) -> u8 {
-    let mut front = 0;
-    threats.clear();
-    let radius = i32::from(me.radius);
-    // What lies beyond the goal is not in the way.
-    let sight = SIGHT.min(i32::from(me.remaining) * CELL + CELL / 4);
-    let middle = me.at + way.to_vec() * cells(sight / 2);
-    let range = cells(sight / 2 + radius);
-    crowd.grid.runs_near(me.airborne, middle, range, |run| {
-        for other in &crowd.discs[run] {
-            let weight = weight(me, way, other);
-            if (weight == 0 && other.opposed == 0) || !middle.is_within(range + cells(other.radius.into()), other.at) {
-                continue;
-            }
-            let (offset, radii) = (other.at - me.at, radius + i32::from(other.radius));
-            let gap = (units(offset.length()) - radii).clamp(0, SIGHT);
-            if other.stance == Stance::Walking && other.team == me.team && offset.dot(way.to_vec()) > Area::ZERO {
-                let along = other.way.along(way);
-                if along > CELL / 2 {
-                    front = front.max(other.opposed.saturating_sub(1));
-                } else if along < -CELL / 2 && gap < radius {
-                    front = FRONT;
-                }
-            }
-            if weight == 0 {
-                continue;
-            }
-            let coarse = |length: Fx| i64::from(units(length) >> COARSE);
-            threats.push(Threat {
-                offset: (coarse(offset.x), coarse(offset.y)),
-                velocity: other.step,
-                radii_squared: i64::from(radii >> COARSE).pow(2),
-                weight: weight - weight * gap / (SIGHT * 4 / 3),
-            });
-        }
-    });
-    front
-}
-
-/// How much it is worth to avoid a neighbour.
-#[inline]
-fn weight(me: &Disc, way: Step, other: &Disc) -> i32 {
-    match other.stance {
-        // Those who go our way are followed, unless they are much slower by nature.
-        Stance::Walking if other.way.along(way) > CELL / 2 => {
-            if i32::from(other.stride) < times(me.stride.into(), CELL * 3 / 4) { RESTING } else { 0 }
-        }
-        _ if other.id == me.id => 0,
-        Stance::Ghost | Stance::Escaping => 0,
-        Stance::Planted => IMMOVABLE,
-        Stance::Walking if other.team == me.team => ONCOMING,
-        _ if other.team != me.team => IMMOVABLE,
-        _ => RESTING,
-    }
-}
-
-/// The worst collision that a velocity leads to: its weight, less for a glancing one.
-fn danger(threats: &[Threat], velocity: Step) -> i32 {
-    let of = |threat: &Threat| {
-        let ((x, y), (other_x, other_y)) = (velocity.wide(), threat.velocity.wide());
-        let (x, y, (to_x, to_y)) = (i64::from(x - other_x), i64::from(y - other_y), threat.offset);
-        let (miss, clear) = ((to_x * y - to_y * x).pow(2), threat.radii_squared * (x * x + y * y));
-        if to_x * x + to_y * y <= 0 || miss >= clear {
+impl Lookout {
+    /// The swerve that a walker should take, and how [opposed](super::Disc::opposed) it is, as bits of a [`Report`].
+    #[inline(always)]
+    pub(super) fn look<S: Simd>(
+        &mut self,
+        simd: S,
+        (crowd, navigator): (&Crowd, &Navigator),
+        slot: usize,
+        near: &mut Near,
+    ) -> i32 {
+        let me = &crowd.discs[slot];
+        let (way, front) = (me.way(), self.find_threats(simd, crowd, slot, near));
+        if front == 0 && self.threats.is_empty() {
             return 0;
         }
-        threat.weight - (i64::from(threat.weight) * (miss >> 8) / ((clear >> 8) + 1)) as i32 * 2 / 3
-    };
-    threats.iter().map(of).max().unwrap_or(0)
+        let is_slow = me.step().along(way) < me.stride() / 2;
+        let opposed = if is_slow && me.remaining() > ALMOST_THERE { front as u8 } else { 0 };
+        let detail = crowd.detail(slot);
+        let is_free = |direction: Step| {
+            let probe = me.at() + direction.scaled(CELL / 2).to_vec();
+            navigator.can_walk(detail.class, me.at(), probe, cells(me.radius() * 3 / 4))
+        };
+        if opposed > 0 && is_free(way.turned(turn(SIDESTEP))) {
+            return Report::of_look(SIDESTEP, opposed);
+        }
+        let half_pace = me.stride() * 7 / 16;
+        let mut best = (self.danger(simd, way.scaled(half_pace)), 0);
+        for size in 1..MAX_SWERVE + 1 {
+            for candidate in [size, -size] {
+                let wavering =
+                    if candidate * detail.swerve < 0 { WAVER_COST * i32::from(detail.swerve.abs()) } else { 0 };
+                let detour = TURN_COST * i32::from(size) + if candidate < 0 { LEFT_COST } else { 0 } + wavering;
+                if detour >= best.0 {
+                    continue;
+                }
+                let direction = way.turned(turn(candidate));
+                let cost = detour + self.danger(simd, direction.scaled(half_pace));
+                if cost < best.0 && is_free(direction) {
+                    best = (cost, candidate);
+                }
+            }
+            if best.0 <= TURN_COST * i32::from(size + 1) {
+                break;
+            }
+        }
+        Report::of_look(best.1, opposed)
+    }
+
+    /// Lists the neighbours that are worth avoiding, and returns what those ahead say of an opposing crowd.
+    #[inline(always)]
+    fn find_threats<S: Simd>(&mut self, simd: S, crowd: &Crowd, slot: usize, near: &mut Near) -> i32 {
+        let me = &crowd.discs[slot];
+        // What lies beyond the goal is not in the way.
+        let half_sight = SIGHT.min(me.remaining() * CELL + CELL / 4) / 2;
+        let (middle, range) = (me.way().scaled(half_sight), half_sight + me.radius());
+        self.threats.clear();
+        near.count = 0;
+        near.find(simd, crowd, slot, me.at() + middle.to_vec(), range);
+        near.pad(slot);
+
+        let (way, mut front) = (Steps::splat(simd, me.way()), Ints::splat(simd, 0));
+        let at = Vectors { x: Ints::splat(simd, units(me.at().x)), y: Ints::splat(simd, units(me.at().y)) };
+        for (number, slots) in near.slots().as_chunks::<LANES>().0[..near.count.div_ceil(LANES)].iter().enumerate() {
+            let others = Discs::gather(simd, &crowd.discs, slots);
+            let (along, friends) = (others.way.along(way), others.team().simd_eq(i32::from(me.team().0)));
+            let weight = weight(me, &others, along, friends);
+            let is_listed = numbers(simd).simd_lt((near.count - number * LANES) as i32);
+            if (is_listed & (weight | others.opposed()).simd_ne(0)).all_false() {
+                continue;
+            }
+            let offset = others.at.minus(at).boxed(Vectors::<S>::MOST);
+            let aside = offset.minus(Steps::splat(simd, middle).wide()).rough_length();
+            let is_seen = is_listed & aside.simd_le(others.radius + range);
+            let radii = others.radius + me.radius();
+            let gap = (offset.rough_length() - radii).max(0).min(SIGHT);
+            let offset = offset.shifted_down(COARSE).narrow();
+
+            let is_met = is_seen & friends & others.are(Stance::Walking) & offset.dot(way).simd_gt(0);
+            front = front.max(when(is_met & along.simd_gt(CELL / 2), others.opposed() - 1));
+            front = front.max(when(is_met & along.simd_lt(-CELL / 2) & gap.simd_lt(me.radius()), FRONT));
+            let weight = when(is_seen, weight - times(weight, times(gap, CELL * CELL / (SIGHT * 4 / 3))));
+            if weight.simd_gt(0).any_true() {
+                self.threats.push(Threats {
+                    offset: offset.0.to_array(),
+                    radii: (radii >> COARSE).to_array(),
+                    velocity: others.step.wide().shifted_down(1).narrow().0.to_array(),
+                    weight: weight.to_array(),
+                });
+            }
+        }
+        front.reduce_max()
+    }
+
+    /// The worst collision that a velocity leads to: its weight, less for a glancing one.
+    #[inline(always)]
+    fn danger<S: Simd>(&self, simd: S, half_velocity: Step) -> i32 {
+        let mut worst = Ints::splat(simd, 0);
+        for threats in &self.threats {
+            let (offset, weight) = (Steps::load(simd, &threats.offset), Ints::load_array(simd, threats.weight));
+            let relative = Steps::splat(simd, half_velocity).minus(Steps::load(simd, &threats.velocity));
+            let miss = offset.dot(relative.right()).abs();
+            let clear = Ints::load_array(simd, threats.radii) * relative.wide().rough_length();
+            let glance = fraction::<S, 4>(miss.min(clear), clear);
+            let danger = weight - times(weight, times(times(glance, glance), CELL * 2 / 3));
+            worst = worst.max(when(offset.dot(relative).simd_gt(0) & miss.simd_lt(clear), danger));
+        }
+        worst.reduce_max()
+    }
+}
+
+/// How much it is worth to avoid each neighbour.
+#[inline(always)]
+fn weight<S: Simd>(me: &Packed, others: &Discs<S>, along: Ints<S>, friends: Mask<S>) -> Ints<S> {
+    let walks = others.are(Stance::Walking);
+    let in_the_way = choose(friends & !others.are(Stance::Planted), choose(walks, ONCOMING, RESTING), IMMOVABLE);
+    // Those who go our way are followed, unless they are much slower by nature.
+    let followed = when(others.stride.simd_lt(me.stride() * 3 / 4), RESTING);
+    let weight = choose(walks & along.simd_gt(CELL / 2), followed, in_the_way);
+    when(!(others.are(Stance::Ghost) | others.are(Stance::Escaping)), weight)
 }

@@ -3,11 +3,17 @@
 //! Units are known here in two orders. A *row* is a unit's place in the engine's tables, and a *slot* its place in
 //! the spatial grid. Neither may decide a result, because both change with a restore.
 
+mod block;
 mod contact;
 mod disc;
 mod grid;
+mod lanes;
 mod lookahead;
+mod near;
+mod packed;
+mod report;
 mod solver;
+mod survey;
 mod walls;
 
 use bevy_ecs::prelude::*;
@@ -15,11 +21,15 @@ use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 
-pub(super) use self::disc::{Disc, HASTE, MAX_PRESSURE, Report, SQUEEZED, Stance};
+pub(super) use self::disc::{Detail, Disc, HASTE, Stance};
 pub(super) use self::grid::Census;
 use self::grid::Grid;
+use self::lanes::LANES;
 pub(super) use self::lookahead::{MAX_SWERVE, turn};
+pub(super) use self::packed::Packed;
+pub(super) use self::report::{MAX_PRESSURE, Report, SQUEEZED};
 use self::solver::Solver;
+pub(super) use self::walls::is_walled;
 use super::step::{Step, cells};
 use crate::workers::BATCH_UNITS;
 use crate::{UnitId, Workers};
@@ -28,10 +38,12 @@ use crate::{UnitId, Workers};
 #[derive(Resource, Debug, Default)]
 pub struct Crowd {
     /// By row.
-    unsorted: Vec<Disc>,
+    unsorted: Vec<Packed>,
+    details: Vec<Detail>,
     slots: Vec<u32>,
-    /// By slot.
-    discs: Vec<Disc>,
+    /// By slot. Sleepers of no size fill up the last block.
+    discs: Vec<Packed>,
+    spots: Vec<i32>,
     rows: Vec<u32>,
     grid: Grid,
     solver: Solver,
@@ -60,42 +72,56 @@ impl Crowd {
     pub fn near(&self, at: Vec2, range: Fx, mut visit: impl FnMut(Neighbour)) {
         // The grid holds the positions before the step. A step can outrun a reach by a quarter of the largest radius.
         let margin = Fx::HALF;
+        let steps = self.solver.steps.as_flattened();
         for airborne in [false, true] {
-            self.grid.runs_near(airborne, at, range + margin, |run| {
-                for (disc, step) in self.discs[run.clone()].iter().zip(&self.solver.steps[run]) {
-                    let (there, radius) = (disc.at + step.to_vec(), cells(disc.radius.into()));
-                    if at.is_within(range + radius, there) {
-                        visit(Neighbour { id: disc.id, team: disc.team, at: there, radius, airborne });
+            for tier in self.grid.tiers(airborne) {
+                self.grid.runs(tier, at, range + margin + cells(tier.reach), |run| {
+                    for (slot, (disc, &step)) in run.clone().zip(self.discs[run.clone()].iter().zip(&steps[run])) {
+                        let (there, radius) = (disc.at() + Step::from_word(step).to_vec(), cells(disc.radius()));
+                        if at.is_within(range + radius, there) {
+                            visit(Neighbour {
+                                id: self.detail(slot).id,
+                                team: disc.team(),
+                                at: there,
+                                radius,
+                                airborne,
+                            });
+                        }
                     }
-                }
-            });
+                });
+            }
         }
     }
 
     /// Room for this tick's discs, by row.
-    pub(super) fn begin(&mut self, count: usize) -> &mut [Disc] {
-        self.unsorted.resize(count, Disc::NONE);
-        &mut self.unsorted
+    pub(super) fn begin(&mut self, count: usize) -> (&mut [Packed], &mut [Detail]) {
+        self.unsorted.resize(count, Packed::default());
+        self.details.resize(count, Detail::NONE);
+        (&mut self.unsorted, &mut self.details)
     }
 
     /// Works out every disc's step.
     pub(super) fn solve(&mut self, census: Census, navigator: &Navigator, workers: &Workers) {
+        const RUN: usize = 4 * BATCH_UNITS;
         let count = self.unsorted.len();
         self.slots.resize(count, 0);
         self.rows.resize(count, 0);
-        self.discs.resize(count, Disc::NONE);
+        self.spots.resize(count + LANES, 0);
+        self.discs.truncate(count);
+        self.discs.resize(count.next_multiple_of(LANES), Packed::default());
 
         self.grid.prepare(census, navigator.bounds().width as u32, navigator.bounds().height as u32);
         let (grid, unsorted) = (&self.grid, &self.unsorted);
-        workers.map(
-            self.slots.chunks_mut(4 * BATCH_UNITS).zip(unsorted.chunks(4 * BATCH_UNITS)),
-            |(buckets, discs)| {
-                buckets.iter_mut().zip(discs).for_each(|(bucket, disc)| *bucket = grid.bucket_of(disc));
-            },
-        );
+        workers.map(self.slots.chunks_mut(RUN).zip(unsorted.chunks(RUN)), |(buckets, discs)| {
+            buckets.iter_mut().zip(discs).for_each(|(bucket, disc)| *bucket = grid.bucket_of(disc));
+        });
         self.grid.sort(&mut self.slots, &mut self.rows);
-        workers.map(self.discs.chunks_mut(4 * BATCH_UNITS).zip(self.rows.chunks(4 * BATCH_UNITS)), |(discs, rows)| {
-            discs.iter_mut().zip(rows).for_each(|(disc, &row)| *disc = unsorted[row as usize]);
+        let sorted = self.discs.chunks_mut(RUN).zip(self.spots.chunks_mut(RUN));
+        workers.map(sorted.zip(self.rows.chunks(RUN)), |((discs, spots), rows)| {
+            for ((disc, spot), &row) in discs.iter_mut().zip(spots).zip(rows) {
+                let own = &unsorted[row as usize];
+                (*disc, *spot) = (*own, near::spot_of(own.at()));
+            }
         });
 
         let mut solver = std::mem::take(&mut self.solver);
@@ -107,6 +133,11 @@ impl Crowd {
     #[inline]
     pub(super) fn result(&self, row: usize) -> (Step, Report) {
         let slot = self.slots[row] as usize;
-        (self.solver.steps[slot], self.solver.reports[slot])
+        (Step::from_word(self.solver.steps.as_flattened()[slot]), Report(self.solver.reports.as_flattened()[slot]))
+    }
+
+    #[inline]
+    fn detail(&self, slot: usize) -> Detail {
+        self.details[self.rows[slot] as usize]
     }
 }

@@ -4,9 +4,9 @@
 //! wall or cross one, however long it is, and whatever is left of it slides along the wall.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Navigator};
+use phalanx_nav::{Cell, Class, Navigator};
 
-use super::Disc;
+use super::Packed;
 use crate::movement::step::{CELL, Step, cells, units};
 
 /// Walls see discs as this much smaller, so that one exactly as wide as a gap slips through.
@@ -22,31 +22,34 @@ pub(super) struct Wall {
     normal: Step,
     /// How far the disc can go that way.
     gap: i32,
+    /// The disc's lane in its block.
+    pub lane: u8,
+}
+
+/// Whether a wall may be within a disc's step. Lengths are in the units of a step.
+#[inline]
+pub(in crate::movement) fn is_walled(navigator: &Navigator, class: Class, at: Vec2, radius: i32, stride: i32) -> bool {
+    i32::from(navigator.room(class, Cell::of(at))).wrapping_sub(1).wrapping_mul(CELL) < radius.wrapping_add(stride)
 }
 
 /// Adds the walls that a disc can reach in one step. Returns false, and adds none, if it is buried.
-#[inline]
-pub(super) fn find(navigator: &Navigator, disc: &Disc, walls: &mut Vec<Wall>) -> bool {
-    let (cell, range) = (Cell::of(disc.at), cells(i32::from(disc.radius) + i32::from(disc.stride)));
-    let room = i32::from(navigator.room(disc.class, cell));
-    if room > range.ceil() {
-        return true;
+pub(super) fn find(navigator: &Navigator, class: Class, disc: &Packed, lane: u8, walls: &mut Vec<Wall>) -> bool {
+    let (before, is_open) = (walls.len(), navigator.is_open(class, Cell::of(disc.at())));
+    if is_open {
+        find_near(navigator, class, disc, lane, walls);
     }
-    let before = walls.len();
-    if room > 0 {
-        find_near(navigator, disc, range, walls);
-    }
-    let free = room > 0 && walls[before..].iter().all(|wall| wall.gap > -BURIED);
+    let free = is_open && walls[before..].iter().all(|wall| wall.gap > -BURIED);
     if !free {
         walls.truncate(before);
     }
     free
 }
 
-fn find_near(navigator: &Navigator, disc: &Disc, range: Fx, walls: &mut Vec<Wall>) {
-    let (home, corner) = (Cell::of(disc.at), Vec2::new(range, range));
-    let (first, last) = (Cell::of(disc.at - corner), Cell::of(disc.at + corner));
-    let closed = |x: i32, y: i32| !navigator.is_open(disc.class, Cell::new(x, y));
+fn find_near(navigator: &Navigator, class: Class, disc: &Packed, lane: u8, walls: &mut Vec<Wall>) {
+    let (at, range) = (disc.at(), cells(disc.radius() + disc.stride()));
+    let (home, corner) = (Cell::of(at), Vec2::new(range, range));
+    let (first, last) = (Cell::of(at - corner), Cell::of(at + corner));
+    let closed = |x: i32, y: i32| !navigator.is_open(class, Cell::new(x, y));
     for y in first.y..=last.y {
         for x in (first.x..=last.x).filter(|&x| closed(x, y)) {
             // A closed cell next to it on our side hides this one. Counting it would put a bump in a flat wall.
@@ -55,10 +58,9 @@ fn find_near(navigator: &Navigator, disc: &Disc, range: Fx, walls: &mut Vec<Wall
                 continue;
             }
             let nearest = |at: Fx, cell: i32| at.clamp(Fx::from_int(cell), Fx::from_int(cell + 1));
-            let (direction, distance) =
-                (Vec2::new(nearest(disc.at.x, x), nearest(disc.at.y, y)) - disc.at).direction_and_length();
+            let (direction, distance) = (Vec2::new(nearest(at.x, x), nearest(at.y, y)) - at).direction_and_length();
             if distance < range {
-                walls.push(Wall { normal: Step::of(direction), gap: units(distance) - i32::from(disc.radius) + PLAY });
+                walls.push(Wall { normal: Step::of(direction), gap: units(distance) - disc.radius() + PLAY, lane });
             }
         }
     }

@@ -1,0 +1,127 @@
+//! The whole tick of a large crowd, beside another library's avoidance alone, in one run.
+//!
+//! `cargo bench -p phalanx-sandbox --bench crowd` fails if a target is missed. Run it on a quiet machine with at least
+//! two cores. docs/performance.md has the method and the figures.
+#![allow(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+
+mod army;
+mod peer;
+
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use phalanx_lockstep::{Game, Simulation};
+use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
+use phalanx_sim::{Activity, Motion, Units};
+
+use crate::army::Army;
+use crate::peer::Peer;
+
+/// Long enough for the companies to have run into each other.
+const WARM_UP_TICKS: usize = 200;
+/// The engines take turns, so that a slow spell of the machine hits all alike. A round is one period of our
+/// slowest recurring work.
+const ROUNDS: usize = 5;
+const ROUND_TICKS: usize = 40;
+
+struct Ours {
+    scenario: Scenario,
+    sim: SandboxSim,
+}
+
+impl Ours {
+    fn new(scenario: Scenario, threads: usize) -> Self {
+        let sim = Sandbox::default().with_threads(threads).create(scenario.setup()).expect("a valid scenario");
+        Self { scenario, sim }
+    }
+
+    fn tick(&mut self) {
+        self.sim.step(&self.scenario.turn(self.sim.tick()));
+        black_box(self.sim.hash());
+    }
+
+    fn count(&self, wanted: impl Fn(&Motion) -> bool) -> usize {
+        let world = self.sim.world();
+        world.units().into_iter().filter_map(|(_, entity)| world.get::<Motion>(entity)).filter(|m| wanted(m)).count()
+    }
+}
+
+/// Nanoseconds for each unit and tick.
+struct Costs {
+    moving: f64,
+    two_threads: f64,
+    sleeping: f64,
+    peer: f64,
+}
+
+fn measure(units: usize) -> Costs {
+    let army = Army::new(units);
+    let (mut one, mut two) = (Ours::new(army.scenario(true), 1), Ours::new(army.scenario(true), 2));
+    let (mut asleep, mut peer) = (Ours::new(army.scenario(false), 1), Peer::new(&army));
+    let mut engines: [&mut dyn FnMut(); 4] =
+        [&mut || one.tick(), &mut || two.tick(), &mut || asleep.tick(), &mut || peer.tick()];
+    let mut run = |ticks: usize| {
+        engines.each_mut().map(|tick| {
+            let start = Instant::now();
+            (0..ticks).for_each(|_| tick());
+            start.elapsed().as_secs_f64() * 1e9 / (ticks * units) as f64
+        })
+    };
+    run(WARM_UP_TICKS);
+    let rounds: Vec<[f64; 4]> = (0..ROUNDS).map(|_| run(ROUND_TICKS)).collect();
+    let [moving, two_threads, sleeping, peer] =
+        [0, 1, 2, 3].map(|engine| rounds.iter().map(|round| round[engine]).sum::<f64>() / ROUNDS as f64);
+
+    assert_eq!(one.sim.hash(), two.sim.hash(), "threads changed a result");
+    assert_eq!(one.count(|motion| motion.activity() == Activity::Travelling), units, "some units stopped early");
+    assert_eq!(asleep.count(Motion::is_asleep), units, "some idle units are awake");
+    println!(
+        "{units:>7} units, ns a unit and tick: {moving:.0} moving, {two_threads:.0} on two threads, {sleeping:.0} asleep; \
+         dodgy_2d {peer:.0}"
+    );
+    Costs { moving, two_threads, sleeping, peer }
+}
+
+/// What the process grows by for a match, with its map, its routes and every scratch buffer.
+fn bytes_a_unit(units: usize) -> f64 {
+    let resident = || memory_stats::memory_stats().expect("the system tells its memory use").physical_mem as f64;
+    let before = resident();
+    let mut ours = Ours::new(Army::new(units).scenario(true), 1);
+    (0..WARM_UP_TICKS + ROUNDS * ROUND_TICKS).for_each(|_| ours.tick());
+    (resident() - before) / units as f64
+}
+
+#[derive(Default)]
+struct Targets {
+    missed: usize,
+}
+
+impl Targets {
+    fn at_least(&mut self, what: &str, figure: f64, target: f64) {
+        self.report(what, figure, format!("at least {target}"), figure >= target);
+    }
+
+    fn at_most(&mut self, what: &str, figure: f64, target: f64) {
+        self.report(what, figure, format!("at most {target}"), figure <= target);
+    }
+
+    fn report(&mut self, what: &str, figure: f64, target: String, is_met: bool) {
+        self.missed += usize::from(!is_met);
+        println!("{} {what}: {figure:.2} ({target})", if is_met { "ok    " } else { "MISSED" });
+    }
+}
+
+fn main() -> ExitCode {
+    let mut targets = Targets::default();
+    // First, while the allocator has nothing to reuse.
+    targets.at_most("bytes a unit at 100,000", bytes_a_unit(100_000), 1000.0);
+    let (small, large) = (measure(10_000), measure(100_000));
+    for (units, costs) in [("10,000", &small), ("100,000", &large)] {
+        targets.at_least(&format!("dodgy_2d over our tick at {units}"), costs.peer / costs.moving, 5.0);
+        targets.at_least(&format!("one thread over two at {units}"), costs.moving / costs.two_threads, 1.5);
+        targets.at_most(&format!("asleep over moving at {units}"), costs.sleeping / costs.moving, 0.2);
+    }
+    targets.at_most("a unit's cost at 100,000 over that at 10,000", large.moving / small.moving, 1.3);
+    if targets.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,289 @@
+//! Arithmetic on eight units at once.
+//!
+//! It is all in integers, so every instruction set gives the same bits. Nothing here checks for overflow: each
+//! function states the range that it is good for. Functions that take lanes must be `#[inline(always)]`, or they are
+//! compiled without the instructions that [`vectorised`] has chosen.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x16, i32x8, mask32x8};
+
+use crate::movement::step::{BITS, CELL, Step};
+
+pub(super) const LANES: usize = 8;
+
+pub(super) type Ints<S> = i32x8<S>;
+pub(super) type Mask<S> = mask32x8<S>;
+/// Lanes as they are kept in memory.
+pub(super) type Words = [i32; LANES];
+
+/// Runs an expression with AVX2 if it is there and wanted, and otherwise with what every CPU of the target has.
+macro_rules! vectorised {
+    ($portable:expr, $simd:ident => $work:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        match fearless_simd::Level::new().as_avx2().filter(|_| !$portable) {
+            Some($simd) => fearless_simd::Simd::vectorize($simd, #[inline(always)] || $work),
+            None => {
+                let $simd = fearless_simd::Level::baseline().as_sse2().expect("every x86-64 has SSE2");
+                $work
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            let _ = $portable;
+            fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $work)
+        }
+    }};
+}
+pub(super) use vectorised;
+
+/// The numbers of the lanes.
+#[inline(always)]
+pub(super) fn numbers<S: Simd>(simd: S) -> Ints<S> {
+    Ints::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
+}
+
+/// The lanes whose bits are set.
+#[inline(always)]
+pub(super) fn each(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
+/// `value` where the mask is set, and zero elsewhere.
+#[inline(always)]
+pub(super) fn when<S: Simd>(mask: Mask<S>, value: impl SimdInto<Ints<S>, S>) -> Ints<S> {
+    mask.to_vector() & value.simd_into(mask.token())
+}
+
+#[inline(always)]
+pub(super) fn choose<S: Simd>(
+    mask: Mask<S>,
+    set: impl SimdInto<Ints<S>, S>,
+    clear: impl SimdInto<Ints<S>, S>,
+) -> Ints<S> {
+    mask.select(set.simd_into(mask.token()), clear.simd_into(mask.token()))
+}
+
+/// `size` with the sign of `a - b`.
+#[inline(always)]
+pub(super) fn by_order<S: Simd>(a: Ints<S>, b: Ints<S>, size: i32) -> Ints<S> {
+    when(a.simd_gt(b), size) - when(a.simd_lt(b), size)
+}
+
+/// `a * b / CELL`, to the nearest. The product must fit in 31 bits.
+#[inline(always)]
+pub(super) fn times<S: Simd>(a: Ints<S>, b: impl SimdInto<Ints<S>, S>) -> Ints<S> {
+    shrink(a * b.simd_into(a.simd))
+}
+
+#[inline(always)]
+pub(super) fn shrink<S: Simd>(product: Ints<S>) -> Ints<S> {
+    (product + CELL / 2) >> BITS
+}
+
+/// `part / whole` as a share of [`CELL`], good to `DIGITS` bits. It needs `0 <= part <= whole < 2³⁰`.
+#[inline(always)]
+pub(super) fn fraction<S: Simd, const DIGITS: u32>(mut part: Ints<S>, whole: Ints<S>) -> Ints<S> {
+    let mut share = Ints::splat(part.simd, CELL >> (DIGITS + 1));
+    for digit in 1..DIGITS + 1 {
+        part <<= 1;
+        let is_short = part.simd_lt(whole);
+        part -= when(!is_short, whole);
+        share |= when(!is_short, CELL >> digit);
+    }
+    share
+}
+
+/// A [`Step`] in each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Steps<S: Simd>(pub Ints<S>);
+
+impl<S: Simd> Steps<S> {
+    #[inline(always)]
+    pub(super) fn splat(simd: S, step: Step) -> Self {
+        Self(Ints::splat(simd, step.to_word()))
+    }
+
+    #[inline(always)]
+    pub(super) fn load(simd: S, words: &Words) -> Self {
+        Self(Ints::load_array_ref(simd, words))
+    }
+
+    /// The differences, which wrap around.
+    #[inline(always)]
+    pub(super) fn minus(self, other: Self) -> Self {
+        Self((self.halves() - other.halves()).bitcast())
+    }
+
+    #[inline(always)]
+    pub(super) fn dot(self, other: Self) -> Ints<S> {
+        self.0.simd.pairwise_dot_product_i16x16(self.halves(), other.halves())
+    }
+
+    /// How far each goes along a direction.
+    #[inline(always)]
+    pub(super) fn along(self, direction: Self) -> Ints<S> {
+        shrink(self.dot(direction))
+    }
+
+    /// Times `factor / CELL`, for factors from 0 to 2¹⁵.
+    #[inline(always)]
+    pub(super) fn scaled(self, factor: Ints<S>) -> Vectors<S> {
+        Vectors { x: shrink(self.dot(Self(factor))), y: shrink(self.dot(Self(factor << 16))) }
+    }
+
+    /// A quarter turn to the right.
+    #[inline(always)]
+    pub(super) fn right(self) -> Self {
+        Self((self.0 << 16) | (-(self.0 >> 16) & 0xffff))
+    }
+
+    #[inline(always)]
+    pub(super) fn wide(self) -> Vectors<S> {
+        Vectors { x: (self.0 << 16) >> 16, y: self.0 >> 16 }
+    }
+
+    #[inline(always)]
+    fn halves(self) -> i16x16<S> {
+        self.0.bitcast()
+    }
+}
+
+/// A vector in each lane, in the units of a [`Step`] but with room for sums.
+#[derive(Clone, Copy)]
+pub(super) struct Vectors<S: Simd> {
+    pub x: Ints<S>,
+    pub y: Ints<S>,
+}
+
+impl<S: Simd> Vectors<S> {
+    /// The longest part that [`Self::direction_and_length`] takes.
+    pub(super) const MOST: i32 = 8 * CELL - 1;
+
+    #[inline(always)]
+    pub(super) fn zero(simd: S) -> Self {
+        Self { x: Ints::splat(simd, 0), y: Ints::splat(simd, 0) }
+    }
+
+    #[inline(always)]
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y }
+    }
+
+    #[inline(always)]
+    pub(super) fn minus(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+
+    #[inline(always)]
+    pub(super) fn shifted_down(self, bits: u32) -> Self {
+        Self { x: self.x >> bits, y: self.y >> bits }
+    }
+
+    /// Each part cut down to `most`.
+    #[inline(always)]
+    pub(super) fn boxed(self, most: i32) -> Self {
+        Self { x: self.x.min(most).max(-most), y: self.y.min(most).max(-most) }
+    }
+
+    /// For parts of less than two cells.
+    #[inline(always)]
+    pub(super) fn narrow(self) -> Steps<S> {
+        Steps((self.x & 0xffff) | (self.y << 16))
+    }
+
+    /// Cut down to a length of `most`, for parts of less than four cells.
+    #[inline(always)]
+    pub(super) fn at_most(self, most: Ints<S>) -> Steps<S> {
+        let half = self.shifted_down(1).narrow();
+        let is_long = half.dot(half).simd_gt((most * most) >> 2) | (most.simd_eq(0));
+        if is_long.all_false() {
+            return self.narrow();
+        }
+        Steps(is_long.select(self.direction_and_length().0.scaled(most).narrow().0, self.narrow().0))
+    }
+
+    /// The length, within 4%.
+    #[inline(always)]
+    pub(super) fn rough_length(self) -> Ints<S> {
+        let (long, short) = (self.x.abs().max(self.y.abs()), self.x.abs().min(self.y.abs()));
+        long.max(long - (long >> 3) + (short >> 1))
+    }
+
+    /// The direction and the length, both short by at most one part in 800. Opposite vectors get exactly opposite
+    /// directions, and zero gives zeros.
+    #[inline(always)]
+    pub(super) fn direction_and_length(self) -> (Steps<S>, Ints<S>) {
+        let size = Self { x: self.x.abs(), y: self.y.abs() };
+        // Scale it by a power of two, to a rough length from 2²⁹ to 2³⁰.
+        let (mut rough, mut shift) = (size.rough_length() << 12, Ints::splat(self.x.simd, 12));
+        for bits in [2, 8, 4, 2, 1] {
+            let more = when(rough.simd_lt(1 << (30 - bits)), bits);
+            (rough, shift) = (rough << more, shift + more);
+        }
+        let scaled = Self { x: size.x << shift, y: size.y << shift }.shifted_down(16).narrow();
+        let square = scaled.dot(scaled) >> BITS;
+        // A parabola is within 7% of 1/√square. Newton's method, y · (3 − square · y²) / 2, takes it from there.
+        let mut inverse = GUESS[0] + times(square, GUESS[1] + times(square, GUESS[2]));
+        for _ in 0..2 {
+            inverse = (inverse * ((3 * CELL - times(times(square, inverse), inverse)) >> 1)) >> BITS;
+        }
+        let parts = scaled.wide();
+        let unit = Self { x: times(parts.x, inverse), y: times(parts.y, inverse) };
+        let signed = Self { x: with_sign_of(unit.x, self.x), y: with_sign_of(unit.y, self.y) };
+        (signed.narrow(), ((square * inverse) << 2) >> shift)
+    }
+}
+
+const GUESS: [i32; 3] = [41_567, -46_591, 21_469];
+
+#[inline(always)]
+fn with_sign_of<S: Simd>(size: Ints<S>, other: Ints<S>) -> Ints<S> {
+    let sign = other >> 31;
+    (size ^ sign) - sign
+}
+
+#[cfg(test)]
+mod tests {
+    use phalanx_math::{Rng, isqrt};
+
+    use super::*;
+
+    #[test]
+    fn finds_directions_lengths_and_fractions_alike_on_every_instruction_set() {
+        let mut rng = Rng::new(4);
+        for round in 0..4000 {
+            let most = (8 * CELL - 1) >> (round % 17);
+            let [x, y] = [0; 2].map(|_| [0; LANES].map(|_| rng.below(2 * most as u32 + 1) as i32 - most));
+            let [wide, portable] = [false, true].map(|portable| {
+                vectorised!(portable, simd => {
+                    let (x, y) = (Ints::load_array(simd, x), Ints::load_array(simd, y));
+                    let (direction, length) = Vectors { x, y }.direction_and_length();
+                    let back = Vectors { x: -x, y: -y }.direction_and_length().0.wide();
+                    assert_eq!([(-back.x).to_array(), (-back.y).to_array()], [*direction.wide().x, *direction.wide().y]);
+                    [*direction.0, *length, *fraction::<_, 6>(x.abs(), x.abs() + y.abs() + 1)]
+                })
+            });
+            assert_eq!(wide, portable);
+            for lane in 0..LANES {
+                let (x, y, [direction, length, share]) = (x[lane], y[lane], wide.map(|lanes| lanes[lane]));
+                let fine = i64::from(isqrt((i64::from(x).pow(2) + i64::from(y).pow(2)) as u64 * 65536));
+                let exact = (fine >> 8) as i32;
+                assert!((length - exact).abs() <= 1 + exact / 800, "({x}, {y}) is {exact} long, not {length}");
+                let unit = |part: i32| (i64::from(part) * i64::from(CELL) * 256 / fine.max(1)) as i32;
+                let found = Step::from_word(direction).wide();
+                assert!(
+                    (found.0 - unit(x)).abs().max((found.1 - unit(y)).abs()) <= CELL / 200,
+                    "({x}, {y}): {found:?}"
+                );
+                assert!(
+                    (share - (i64::from(x.abs()) * 16384 / i64::from(x.abs() + y.abs() + 1)) as i32).abs()
+                        <= CELL / 128
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Discs as they are stored, eight words each, and eight of them turned into lanes.
+
+use fearless_simd::prelude::*;
+use phalanx_lockstep::TeamId;
+use phalanx_math::{Fx, Vec2};
+
+use super::disc::{CORE, Disc, Stance, reach_of};
+use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, times};
+use crate::UnitId;
+use crate::movement::step::{BITS, Step};
+
+/// The low bits of the last word hold the stance, then these flags. Above them are opposed, team and mass.
+const STANCE: i32 = 7;
+pub(super) const POSTED: i32 = 1 << 3;
+pub(super) const LOOKS: i32 = 1 << 4;
+pub(super) const WALLED: i32 = 1 << 5;
+const AIRBORNE: i32 = 1 << 6;
+
+/// A rank is the way that is left, and below it this many bits of the id to break ties.
+const ID_BITS: u32 = 20;
+
+/// A [`Disc`]: x, y, step, way, radius and stride, group, rank, and everything small.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+pub(in crate::movement) struct Packed(Words);
+
+impl Packed {
+    #[inline]
+    pub(in crate::movement) fn new(id: UnitId, disc: Disc) -> Self {
+        let flag = |is_set: bool, bit: i32| if is_set { bit } else { 0 };
+        let flags = flag(disc.posted, POSTED) | flag(disc.looks, LOOKS) | flag(disc.walled, WALLED);
+        let first = disc.stance as i32 | flags | flag(disc.airborne, AIRBORNE);
+        Self([
+            disc.at.x.to_bits(),
+            disc.at.y.to_bits(),
+            disc.step.to_word(),
+            disc.way.to_word(),
+            disc.radius | disc.stride << 16,
+            disc.group.to_word(),
+            i32::from(disc.remaining).min(i32::MAX >> ID_BITS) << ID_BITS | (id.0 % (1 << ID_BITS)) as i32,
+            i32::from_le_bytes([first as u8, disc.opposed, disc.team.0, disc.mass]),
+        ])
+    }
+
+    #[inline]
+    pub(super) fn at(&self) -> Vec2 {
+        Vec2::new(Fx::from_bits(self.0[0]), Fx::from_bits(self.0[1]))
+    }
+
+    #[inline]
+    pub(super) fn step(&self) -> Step {
+        Step::from_word(self.0[2])
+    }
+
+    #[inline]
+    pub(super) fn way(&self) -> Step {
+        Step::from_word(self.0[3])
+    }
+
+    #[inline]
+    pub(super) fn radius(&self) -> i32 {
+        self.0[4] & 0xffff
+    }
+
+    #[inline]
+    pub(super) fn stride(&self) -> i32 {
+        self.0[4] >> 16
+    }
+
+    #[inline]
+    pub(super) fn reach(&self) -> i32 {
+        reach_of(self.radius(), self.stride())
+    }
+
+    #[inline]
+    pub(super) fn remaining(&self) -> i32 {
+        self.0[6] >> ID_BITS
+    }
+
+    #[inline]
+    pub(super) fn is(&self, stance: Stance) -> bool {
+        self.0[7] & STANCE == stance as i32
+    }
+
+    #[inline]
+    pub(super) fn is_airborne(&self) -> bool {
+        self.0[7] & AIRBORNE != 0
+    }
+
+    #[inline]
+    pub(super) fn team(&self) -> TeamId {
+        TeamId((self.0[7] >> 16) as u8)
+    }
+}
+
+/// A [`Disc`] in each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Discs<S: Simd> {
+    /// In the units of a step.
+    pub at: Vectors<S>,
+    pub step: Steps<S>,
+    pub way: Steps<S>,
+    pub radius: Ints<S>,
+    pub stride: Ints<S>,
+    pub group: Ints<S>,
+    /// Of two friends who oppose each other, the lower has the right of way.
+    pub rank: Ints<S>,
+    pub stance: Ints<S>,
+    small: Ints<S>,
+}
+
+impl<S: Simd> Discs<S> {
+    #[inline(always)]
+    pub(super) fn new(simd: S, discs: [&Packed; LANES]) -> Self {
+        let mut words = [Ints::splat(simd, 0); LANES];
+        for lane in 0..LANES {
+            words[lane] = Ints::load_array_ref(simd, &discs[lane].0);
+        }
+        let [x, y, step, way, sizes, group, rank, small] = shuffle(shuffle(shuffle(words)));
+        Self {
+            at: Vectors { x, y }.shifted_down(Fx::FRACTION_BITS - BITS),
+            step: Steps(step),
+            way: Steps(way),
+            radius: sizes & 0xffff,
+            stride: sizes >> 16,
+            group,
+            rank,
+            stance: small & STANCE,
+            small,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn gather(simd: S, discs: &[Packed], slots: &Words) -> Self {
+        let disc = |lane: usize| &discs[slots[lane] as u32 as usize];
+        Self::new(simd, [disc(0), disc(1), disc(2), disc(3), disc(4), disc(5), disc(6), disc(7)])
+    }
+
+    #[inline(always)]
+    pub(super) fn are(&self, stance: Stance) -> Mask<S> {
+        self.stance.simd_eq(stance as i32)
+    }
+
+    #[inline(always)]
+    pub(super) fn have(&self, flag: i32) -> Mask<S> {
+        (self.small & flag).simd_eq(flag)
+    }
+
+    #[inline(always)]
+    pub(super) fn reach(&self) -> Ints<S> {
+        self.radius.max(times(self.radius, CORE) + self.stride)
+    }
+
+    #[inline(always)]
+    pub(super) fn opposed(&self) -> Ints<S> {
+        (self.small >> 8) & 0xff
+    }
+
+    #[inline(always)]
+    pub(super) fn team(&self) -> Ints<S> {
+        (self.small >> 16) & 0xff
+    }
+
+    #[inline(always)]
+    pub(super) fn mass(&self) -> Ints<S> {
+        (self.small >> 24) & 0xff
+    }
+}
+
+/// A perfect shuffle of 64 words. Three of them turn rows into columns.
+#[inline(always)]
+fn shuffle<S: Simd>([a, b, c, d, e, f, g, h]: [Ints<S>; LANES]) -> [Ints<S>; LANES] {
+    let (first, second, third, fourth) = (a.interleave(e), b.interleave(f), c.interleave(g), d.interleave(h));
+    [first.0, first.1, second.0, second.1, third.0, third.1, fourth.0, fourth.1]
+}

@@ -1,0 +1,132 @@
+//! The first pass: every disc finds its contacts and walls, looks ahead, and gets its step as if it were alone.
+
+use fearless_simd::prelude::*;
+use phalanx_math::{Angle, Rng};
+use phalanx_nav::Navigator;
+
+use super::block::{Batch, Block};
+use super::contact::{Contacts, Effects};
+use super::lanes::{Ints, LANES, Mask, Vectors, Words, each, numbers};
+use super::lookahead::Lookout;
+use super::near::Near;
+use super::packed::{Discs, LOOKS, WALLED};
+use super::{Crowd, Report, Stance, walls};
+use crate::UnitId;
+use crate::movement::step::{CELL, Step, times};
+
+/// More discs than this in a bucket can only have been placed in a heap. Pairing them all would take too long.
+const HEAP: u32 = 256;
+
+/// What a batch needs only while it is surveyed.
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    near: Near,
+    lookout: Lookout,
+}
+
+impl Batch {
+    #[inline(always)]
+    pub(super) fn survey<S: Simd>(
+        &mut self,
+        simd: S,
+        (crowd, navigator): (&Crowd, &Navigator),
+        steps: &mut [Words],
+        reports: &mut [Words],
+    ) {
+        self.clear();
+        let discs = crowd.discs[self.first..].as_chunks::<LANES>().0;
+        for (number, (discs, (steps, reports))) in discs.iter().zip(steps.iter_mut().zip(reports)).enumerate() {
+            if discs.iter().all(|disc| disc.is(Stance::Asleep)) {
+                (*steps, *reports) = ([0; LANES], [0; LANES]);
+                continue;
+            }
+            let (first, me) = (self.first + number * LANES, Discs::new(simd, discs.each_ref()));
+            let mut effects = Effects { report: Ints::splat(simd, 0), dodge: Vectors::zero(simd) };
+            let mut meets = !(me.are(Stance::Asleep) | me.are(Stance::Ghost));
+            if crowd.grid.fullest > HEAP {
+                meets &= !scatter_heaps(crowd, first, meets, &mut effects);
+            }
+            let mut block = Block::new(number, self, me.stride.to_array());
+            self.find_contacts(crowd, first, &me, meets, &mut effects);
+            *reports = effects.report.to_array();
+
+            for lane in each((meets & me.have(LOOKS)).to_bitmask()) {
+                let Scratch { near, lookout } = &mut self.scratch;
+                reports[lane] |= lookout.look(simd, (crowd, navigator), first + lane, near);
+            }
+            for lane in each(me.have(WALLED).to_bitmask()) {
+                let disc = &discs[lane];
+                if !walls::find(navigator, crowd.detail(first + lane).class, disc, lane as u8, &mut self.walls) {
+                    reports[lane] |= Report::BURIED;
+                    // Only a unit that knows the way out moves through a wall.
+                    if !disc.is(Stance::Escaping) && !disc.is(Stance::Ghost) {
+                        block.strides[lane] = 0;
+                    }
+                }
+            }
+            block.close(self);
+            *steps = self.confine(&block, me.step.wide().plus(effects.dodge.boxed(CELL)));
+            if !block.contacts.is_empty() {
+                self.blocks.push(block);
+            }
+        }
+    }
+
+    /// Adds the first contact of every lane, then the second of every lane, and so on.
+    #[inline(always)]
+    fn find_contacts<S: Simd>(
+        &mut self,
+        crowd: &Crowd,
+        first: usize,
+        me: &Discs<S>,
+        meets: Mask<S>,
+        effects: &mut Effects<S>,
+    ) {
+        let (simd, near, reaches) = (meets.token(), &mut self.scratch.near, me.reach().to_array());
+        let (mut starts, mut ends) = ([0; LANES], [0; LANES]);
+        near.count = 0;
+        for lane in each(meets.to_bitmask()) {
+            starts[lane] = near.count as i32;
+            near.find(simd, crowd, first + lane, crowd.discs[first + lane].at(), reaches[lane]);
+            ends[lane] = near.count as i32;
+        }
+        let (mut places, ends) = (Ints::load_array(simd, starts), Ints::load_array(simd, ends));
+        loop {
+            let meets = places.simd_lt(ends);
+            if meets.all_false() {
+                return;
+            }
+            let mut others = places.min(ends).to_array();
+            others.iter_mut().for_each(|other| *other = near.slots()[*other as u32 as usize]);
+            let others = meets.select(Ints::load_array(simd, others), numbers(simd) + first as i32).to_array();
+            let other = Discs::gather(simd, &crowd.discs, &others);
+            let (contacts, wakes) = Contacts::between((me, &other), others, meets, effects);
+            self.contacts.push(contacts);
+            for lane in each(wakes) {
+                self.wakes.push(others[lane] as u32);
+            }
+            places += 1;
+        }
+    }
+}
+
+/// Gives those who are in a heap a step out of it, and returns their lanes.
+#[inline(always)]
+fn scatter_heaps<S: Simd>(crowd: &Crowd, first: usize, lanes: Mask<S>, effects: &mut Effects<S>) -> Mask<S> {
+    let mut heaped = 0;
+    for lane in each(lanes.to_bitmask()).filter(|lane| crowd.grid.crowding(&crowd.discs[first + lane]) > HEAP) {
+        let step = scatter(crowd.detail(first + lane).id, crowd.discs[first + lane].stride());
+        (effects.dodge.x[lane], effects.dodge.y[lane]) = step.wide();
+        effects.report[lane] = Report::PRESSURES.iter().sum();
+        heaped |= 1 << lane;
+    }
+    Mask::from_bitmask(lanes.token(), heaped)
+}
+
+/// Directions and lengths differ by id, so that a heap spreads into a filled circle.
+#[cold]
+fn scatter(id: UnitId, stride: i32) -> Step {
+    let mut dice = Rng::new(id.0.into());
+    let length = (dice.below(CELL as u32 * CELL as u32).isqrt() as i32).max(CELL / 16);
+    Step::of(Angle(dice.next_u64() as u16).direction()).scaled(times(length, stride))
+}
