@@ -33,6 +33,7 @@ pub(super) struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    /// Takes a unit that is awake, or has just been woken.
     #[inline]
     pub(super) fn settle(
         &mut self,
@@ -44,10 +45,7 @@ impl Judge<'_> {
     ) {
         let (step, report) = result;
         if motion.is_asleep() {
-            if report.has(Report::WOKEN) {
-                motion.wake();
-            }
-            return;
+            return motion.wake();
         }
         *at += step.to_vec();
         (motion.velocity, motion.pressure) = (step, report.pressure());

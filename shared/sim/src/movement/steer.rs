@@ -5,7 +5,7 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Guidance, Navigator};
 
-use super::crowd::{Disc, HASTE, Stance, is_walled, turn};
+use super::crowd::{Disc, HASTE, Packed, Stance, is_walled, turn};
 use super::group::{Finder, Group};
 use super::march::March;
 use super::motion::{Alertness, Aside, Task};
@@ -35,31 +35,52 @@ pub(super) struct Pilot<'a> {
 }
 
 /// One unit, while it steers.
-pub(super) struct Unit<'a> {
-    pub id: UnitId,
-    pub at: Vec2,
-    pub body: &'a Body,
-    pub motion: &'a mut Motion,
+struct Unit<'a> {
+    id: UnitId,
+    at: Vec2,
+    body: &'a Body,
+    motion: &'a mut Motion,
     /// Its walk in a tick, in the units of a step.
-    pub stride: i32,
+    stride: i32,
 }
 
 impl Pilot<'_> {
     /// Lets a unit think if it is due to, and describes it for the crowd.
     #[inline]
-    pub(super) fn steer(&mut self, mut unit: Unit, owner: Owner) -> Disc {
-        let is_due = self.clock.is_turn_of(unit.id.0, THINK_TICKS);
-        let thinks = unit.motion.alertness == Alertness::Urgent || (is_due && !unit.motion.is_asleep());
-        if thinks {
-            unit.motion.alertness = Alertness::Awake;
-            self.think(&mut unit);
+    pub(super) fn steer(&mut self, id: UnitId, owner: Owner, at: Vec2, body: &Body, motion: &mut Motion) -> Packed {
+        let team = self.roster.team(owner.0);
+        let standing = |motion: &Motion, stance: Stance| Disc {
+            at,
+            step: Step::ZERO,
+            way: Step::ZERO,
+            opposed: 0,
+            group: motion.group,
+            remaining: u16::MAX,
+            radius: units(body.radius()),
+            stride: 0,
+            stance,
+            team,
+            mass: body.mass(),
+            airborne: body.is_airborne(),
+            posted: motion.task == Task::Rest && motion.returns > 0 && motion.is_on_post(at),
+            looks: false,
+            walled: false,
+        };
+        if motion.is_asleep() {
+            let stance = if motion.task == Task::Hold { Stance::Planted } else { Stance::Asleep };
+            return Packed::new(id, standing(motion, stance));
         }
-        let Unit { at, body, motion, stride, .. } = unit;
+        let (is_due, mut stride) = (self.clock.is_turn_of(id.0, THINK_TICKS), body.stride(self.clock));
+        if is_due || motion.alertness == Alertness::Urgent {
+            motion.alertness = Alertness::Awake;
+            let mut unit = Unit { id, at, body, motion, stride };
+            self.think(&mut unit);
+            stride = unit.stride;
+        }
         let stance = stance_of(motion);
         let way = if motion.swerve == 0 { motion.way } else { motion.way.turned(turn(motion.swerve)) };
         let wish = way.scaled(motion.pace.into());
         let (step, stride) = match stance {
-            Stance::Asleep => (Step::ZERO, 0),
             Stance::Planted => (Step::ZERO, stride),
             Stance::Escaping | Stance::Ghost => (wish, stride.max(motion.pace.into())),
             // Easing into a new velocity smooths the walk, and carries last tick's give and take into this one.
@@ -69,26 +90,20 @@ impl Pilot<'_> {
             ),
             _ => (wish, times(stride, HASTE)),
         };
-        let radius = units(body.radius());
-        Disc {
-            at,
+        let disc = Disc {
             step,
             way: motion.way,
             opposed: motion.opposed,
-            group: motion.group,
             remaining: motion.remaining.ceil() as u16,
-            radius,
             stride,
-            stance,
-            team: self.roster.team(owner.0),
-            mass: body.mass(),
-            airborne: body.is_airborne(),
-            posted: motion.task == Task::Rest && motion.returns > 0 && motion.is_on_post(at),
             looks: is_due && stance == Stance::Walking,
-            walled: stance != Stance::Asleep && is_walled(self.navigator, body.class(), at, radius, stride),
-        }
+            walled: is_walled(self.navigator, body.class(), at, units(body.radius()), stride),
+            ..standing(motion, stance)
+        };
+        Packed::new(id, disc)
     }
 
+    #[inline(never)]
     fn think(&mut self, unit: &mut Unit) {
         match (unit.motion.aside, unit.motion.task) {
             (Aside::Escape, _) => self.escape(unit),
@@ -248,7 +263,6 @@ fn stance_of(motion: &Motion) -> Stance {
         (Aside::Escape, _) if motion.waited_ticks >= GHOST_TICKS => Stance::Ghost,
         (Aside::Escape, _) => Stance::Escaping,
         (Aside::Stand, _) | (Aside::None, Task::Hold) => Stance::Planted,
-        _ if motion.is_asleep() => Stance::Asleep,
         (Aside::None, Task::Rest | Task::Attend) => Stance::Resting,
         (Aside::None, Task::Return) => Stance::Returning,
         _ => Stance::Walking,

@@ -1,12 +1,14 @@
 //! The heavy part of a step: every unit steers, the crowd is solved, and every unit takes its step.
 
+use bevy_ecs::change_detection::{ContiguousMut, Tick as Stamp};
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemChangeTick;
 
-use super::crowd::{Census, Detail, Packed};
+use super::crowd::{Census, Detail, Report};
 use super::group::{Finder, Groups};
 use super::outcome::{Notebook, Notes};
 use super::settle::Judge;
-use super::steer::{Pilot, Unit};
+use super::steer::Pilot;
 use super::{Body, Crowd, Motion, Navigation};
 use crate::workers::BATCH_UNITS;
 use crate::{Clock, Owner, Position, Roster, UnitId, Workers};
@@ -20,6 +22,8 @@ struct Rows<'a> {
     bodies: &'a [Body],
     positions: &'a mut [Position],
     motions: &'a mut [Motion],
+    /// When each position and motion last changed. Sleepers keep their stamps, and so are not hashed again.
+    stamps: [&'a mut [Stamp]; 2],
 }
 
 type Columns = (&'static UnitId, &'static Owner, &'static Body, &'static mut Position, &'static mut Motion);
@@ -27,18 +31,28 @@ type Columns = (&'static UnitId, &'static Owner, &'static Body, &'static mut Pos
 pub(super) fn walk(
     mut units: Query<Columns>,
     (navigation, groups, roster): (Res<Navigation>, Res<Groups>, Res<Roster>),
-    (clock, workers): (Res<Clock>, Res<Workers>),
+    (clock, workers, now): (Res<Clock>, Res<Workers>, SystemChangeTick),
     mut crowd: ResMut<Crowd>,
     mut notebook: ResMut<Notebook>,
 ) {
-    let mut tables: Vec<_> = units.contiguous_iter_mut().expect("movement's components are in tables").collect();
+    let split = |(ids, owners, bodies, positions, motions)| {
+        (
+            ids,
+            owners,
+            bodies,
+            ContiguousMut::bypass_change_detection_split(positions),
+            ContiguousMut::bypass_change_detection_split(motions),
+        )
+    };
+    let mut tables: Vec<(&[UnitId], &[Owner], &[Body], _, _)> =
+        units.contiguous_iter_mut().expect("movement's components are in tables").map(split).collect();
     let (mut batches, mut count) = (Vec::new(), 0);
-    for (ids, owners, bodies, positions, motions) in &mut tables {
+    for (ids, owners, bodies, (positions, moved), (motions, changed)) in &mut tables {
         let fixed = ids.chunks(BATCH_UNITS).zip(owners.chunks(BATCH_UNITS)).zip(bodies.chunks(BATCH_UNITS));
-        let positions = positions.bypass_change_detection().chunks_mut(BATCH_UNITS);
-        let changing = positions.zip(motions.bypass_change_detection().chunks_mut(BATCH_UNITS));
-        for (((ids, owners), bodies), (positions, motions)) in fixed.zip(changing) {
-            batches.push(Rows { first: count, ids, owners, bodies, positions, motions });
+        let changing = positions.chunks_mut(BATCH_UNITS).zip(motions.chunks_mut(BATCH_UNITS));
+        let stamps = moved.changed_mut().chunks_mut(BATCH_UNITS).zip(changed.changed_mut().chunks_mut(BATCH_UNITS));
+        for ((((ids, owners), bodies), (positions, motions)), stamps) in fixed.zip(changing).zip(stamps) {
+            batches.push(Rows { first: count, ids, owners, bodies, positions, motions, stamps: stamps.into() });
             count += ids.len();
         }
     }
@@ -53,24 +67,29 @@ pub(super) fn walk(
     let censuses = workers.map(jobs, |(rows, notes, (discs, details))| {
         notes.clear();
         let mut pilot = Pilot { navigator, roster, groups: Finder::new(groups), clock, notes };
-        let mut census = Census::default();
-        for (row, (disc, detail)) in discs.iter_mut().zip(details).enumerate() {
-            let (id, at, body) = (rows.ids[row], rows.positions[row].0, &rows.bodies[row]);
-            let unit = Unit { id, at, body, motion: &mut rows.motions[row], stride: body.stride(clock) };
-            *disc = Packed::new(id, pilot.steer(unit, rows.owners[row]));
-            *detail = Detail { id, class: body.class(), swerve: rows.motions[row].swerve };
-            census.add(disc);
+        let fixed = rows.ids.iter().zip(rows.owners).zip(rows.bodies);
+        let units = fixed.zip(rows.positions.iter().zip(rows.motions.iter_mut()));
+        for ((disc, detail), (((&id, &owner), body), (position, motion))) in discs.iter_mut().zip(details).zip(units) {
+            *disc = pilot.steer(id, owner, position.0, body, motion);
+            *detail = Detail { id, class: body.class(), swerve: motion.swerve };
         }
-        census
+        Census::of(discs)
     });
 
     crowd.solve(censuses.into_iter().fold(Census::default(), Census::merge), navigator, &workers);
 
-    let crowd = &*crowd;
+    let (crowd, now) = (&*crowd, now.this_run());
     workers.map(batches.iter_mut().zip(&mut notebook.0), |(rows, notes)| {
         let mut judge = Judge { groups: Finder::new(groups), clock, notes };
-        for (row, (position, motion)) in rows.positions.iter_mut().zip(rows.motions.iter_mut()).enumerate() {
-            judge.settle(rows.ids[row], &mut position.0, &rows.bodies[row], motion, crowd.result(rows.first + row));
+        let [moved, changed] = &mut rows.stamps;
+        let changing =
+            rows.positions.iter_mut().zip(rows.motions.iter_mut()).zip(moved.iter_mut().zip(changed.iter_mut()));
+        let units = rows.ids.iter().zip(rows.bodies).zip(crowd.results(rows.first));
+        for (((&id, body), result), ((position, motion), (moved, changed))) in units.zip(changing) {
+            if !motion.is_asleep() || result.1.has(Report::WOKEN) {
+                judge.settle(id, &mut position.0, body, motion, result);
+                (*moved, *changed) = (now, now);
+            }
         }
     });
 }

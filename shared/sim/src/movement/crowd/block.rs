@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::contact::Contacts;
-use super::lanes::{Ints, LANES, Steps, Vectors, Words, each, fraction, shrink, times, when};
+use super::lanes::{Ints, LANES, Steps, Vectors, Words, each, fraction, gather, shrink, times, when};
 use super::survey::Scratch;
 use super::walls::{self, Wall};
 use crate::movement::step::{CELL, Step};
@@ -127,12 +127,8 @@ impl Batch {
 /// How much closer the steps bring each pair.
 #[inline(always)]
 fn closing<S: Simd>(own: Steps<S>, steps: &[Words], contacts: &Contacts) -> Ints<S> {
-    let (simd, steps, mut theirs) = (own.0.simd, steps.as_flattened(), contacts.others);
-    for step in &mut theirs {
-        *step = steps[*step as u32 as usize];
-    }
-    let normal = Steps::load(simd, &contacts.normal);
-    shrink(own.dot(normal) - Steps::load(simd, &theirs).dot(normal))
+    let (normal, others) = (Steps::load(own.0.simd, &contacts.normal), Ints::load_array(own.0.simd, contacts.others));
+    shrink(own.dot(normal) - Steps(gather(steps.as_flattened(), others)).dot(normal))
 }
 
 fn slide(walls: &[Wall], steps: &mut Words, strides: &Words) {

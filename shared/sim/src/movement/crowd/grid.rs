@@ -8,33 +8,41 @@ use std::ops::Range;
 use phalanx_math::{Fx, Vec2};
 
 use super::Packed;
-use crate::movement::step::{CELL, cells};
 
-/// Small and large discs have grids of their own, so that one large unit doesn't widen every small one's search.
-const LARGE_REACH: i32 = CELL * 3 / 4;
 const BUCKETS_PER_DISC: usize = 3;
+/// The fewest columns and rows. No disc looks as far as this, so it sees no bucket twice.
+const LEAST_SIDE: u32 = 16;
 
-/// Small and large on the ground, then small and large in the air.
+/// Small and large on the ground, then small and large in the air. Each has a grid of its own, so that one large
+/// unit doesn't widen every small one's search.
 const TIERS: usize = 4;
 
-#[inline]
-fn tier_of(disc: &Packed) -> usize {
-    2 * usize::from(disc.is_airborne()) + usize::from(disc.reach() > LARGE_REACH)
+/// How many discs each tier has, their largest reach, and the longest stride of all.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::movement) struct Census {
+    counts: [i32; TIERS],
+    reaches: [i32; TIERS],
+    pub(super) stride: i32,
 }
 
-/// How many discs each tier has, and the largest reach among them.
-#[derive(Clone, Copy, Debug, Default)]
-pub(in crate::movement) struct Census([(u32, i32); TIERS]);
-
 impl Census {
-    #[inline]
-    pub(in crate::movement) fn add(&mut self, disc: &Packed) {
-        let (count, reach) = &mut self.0[tier_of(disc)];
-        (*count, *reach) = (count.wrapping_add(1), disc.reach().max(*reach));
+    pub(in crate::movement) fn of(discs: &[Packed]) -> Self {
+        let mut census = Self::default();
+        for alike in discs.chunk_by(Packed::is_sized_like) {
+            let (tier, first) = (alike[0].tier(), &alike[0]);
+            census.counts[tier] += alike.len() as i32;
+            census.reaches[tier] = census.reaches[tier].max(first.reach());
+            census.stride = census.stride.max(first.stride());
+        }
+        census
     }
 
     pub(in crate::movement) fn merge(self, other: Self) -> Self {
-        Self(std::array::from_fn(|tier| (self.0[tier].0 + other.0[tier].0, self.0[tier].1.max(other.0[tier].1))))
+        Self {
+            counts: std::array::from_fn(|tier| self.counts[tier] + other.counts[tier]),
+            reaches: std::array::from_fn(|tier| self.reaches[tier].max(other.reaches[tier])),
+            stride: self.stride.max(other.stride),
+        }
     }
 }
 
@@ -44,10 +52,10 @@ pub(super) struct Tier {
     /// Its first bucket among all.
     base: u32,
     /// A coordinate's bits, shifted by this, give a bucket's column or row.
-    shift: u32,
+    pub shift: u32,
     /// Powers of two. Both are 0 for an empty tier.
-    columns: u32,
-    size: u32,
+    pub columns: u32,
+    pub size: u32,
     /// The largest reach of its discs.
     pub reach: i32,
 }
@@ -56,20 +64,22 @@ pub(super) struct Tier {
 pub(super) struct Grid {
     tiers: [Tier; TIERS],
     /// The first slot of each bucket, and then the number of slots.
-    starts: Vec<u32>,
+    starts: Vec<i32>,
     /// The most discs in one bucket.
-    pub fullest: u32,
+    pub fullest: i32,
 }
 
 impl Grid {
     /// Sizes the buckets for a crowd on a map.
     pub(super) fn prepare(&mut self, census: Census, map_width: u32, map_height: u32) {
         let mut base = 0;
-        for (number, (count, reach)) in census.0.into_iter().enumerate() {
+        for (number, (count, reach)) in census.counts.into_iter().zip(census.reaches).enumerate() {
             let coarseness = number as u32 % 2;
-            let side = |cells: u32| (cells.next_power_of_two() >> coarseness).max(16);
+            let side = |cells: u32| (cells.next_power_of_two() >> coarseness).max(LEAST_SIDE);
             let (mut columns, mut rows) = if count == 0 { (0, 0) } else { (side(map_width), side(map_height)) };
-            while (columns * rows) as usize >= (2 * BUCKETS_PER_DISC * count as usize).max(512) {
+            while (columns * rows) as usize
+                >= (2 * BUCKETS_PER_DISC * count as usize).max(2 * LEAST_SIDE.pow(2) as usize)
+            {
                 *(if rows >= columns { &mut rows } else { &mut columns }) /= 2;
             }
             self.tiers[number] =
@@ -82,7 +92,7 @@ impl Grid {
 
     #[inline]
     pub(super) fn bucket_of(&self, disc: &Packed) -> u32 {
-        let (tier, at) = (&self.tiers[tier_of(disc)], disc.at());
+        let (tier, at) = (&self.tiers[disc.tier()], disc.at());
         tier.base.wrapping_add(tier.number(at.x.to_bits(), at.y.to_bits()) & tier.size.wrapping_sub(1))
     }
 
@@ -95,7 +105,7 @@ impl Grid {
             fullest = fullest.max(*count);
         }
         self.fullest = fullest;
-        let mut total = 0u32;
+        let mut total = 0i32;
         for end in starts.iter_mut() {
             total = total.wrapping_add(*end);
             *end = total;
@@ -103,44 +113,49 @@ impl Grid {
         for (row, bucket) in buckets.iter_mut().enumerate() {
             let start = &mut starts[*bucket as usize];
             *start = start.wrapping_sub(1);
-            *bucket = *start;
+            *bucket = *start as u32;
             rows[*start as usize] = row as u32;
         }
     }
 
     /// How many discs share a disc's bucket.
-    pub(super) fn crowding(&self, disc: &Packed) -> u32 {
+    pub(super) fn crowding(&self, disc: &Packed) -> i32 {
         let bucket = self.bucket_of(disc) as usize;
         self.starts[bucket + 1] - self.starts[bucket]
     }
 
-    /// The tiers that have discs, on the ground or in the air.
+    /// The tiers that have discs, and whether they are in the air.
     #[inline(always)]
-    pub(super) fn tiers(&self, airborne: bool) -> impl Iterator<Item = &Tier> {
-        self.tiers[2 * usize::from(airborne)..][..2].iter().filter(|tier| tier.size > 0)
+    pub(super) fn tiers(&self) -> impl Iterator<Item = (&Tier, bool)> {
+        self.tiers.iter().zip([false, false, true, true]).filter(|(tier, _)| tier.size > 0)
+    }
+
+    /// The first slot of each of a tier's buckets, and then the end of its last.
+    #[inline(always)]
+    pub(super) fn starts(&self, tier: &Tier) -> &[i32] {
+        &self.starts[tier.base as usize..][..=tier.size as usize]
     }
 
     /// Visits runs of slots that hold, once each, all discs of a tier whose centres are within `range` of `at`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn runs(&self, tier: &Tier, at: Vec2, range: Fx, mut visit: impl FnMut(Range<usize>)) {
-        let range = range.min(cells(1 << 27)).to_bits();
-        let (left, top) = (at.x.to_bits().wrapping_sub(range), at.y.to_bits().wrapping_sub(range));
-        // The height does not depend on the place, so that the processor can predict the loop.
-        let mut height = ((range << 1) as u32 >> tier.shift).wrapping_add(2);
-        let mut width = ((at.x.to_bits().wrapping_add(range) >> tier.shift).wrapping_sub(left >> tier.shift) as u32)
-            .wrapping_add(1);
-        if height > tier.columns || height.wrapping_mul(tier.columns) > tier.size {
-            (width, height) = (height.wrapping_mul(tier.columns).wrapping_add(width).min(tier.size), 1);
+        let (corner, starts) = (at - Vec2::new(range, range), self.starts(tier));
+        let span = |first: Fx, middle: Fx| {
+            (((middle + range).to_bits() >> tier.shift) - (first.to_bits() >> tier.shift) + 1).max(0) as u32
+        };
+        let (mut width, mut height) = (span(corner.x, at.x), span(corner.y, at.y));
+        // Rows that would overlap become one long run.
+        if width > tier.columns || height * tier.columns > tier.size {
+            (width, height) = ((height * tier.columns + width).min(tier.size), 1);
         }
-        let (starts, mut number) = (&self.starts[tier.base as usize..][..=tier.size as usize], tier.number(left, top));
-        for _ in 0..height {
-            let first = number & tier.size.wrapping_sub(1);
-            let end = first.wrapping_add(width);
+        for row in 0..height {
+            let first =
+                tier.number(corner.x.to_bits(), corner.y.to_bits()).wrapping_add(row * tier.columns) & (tier.size - 1);
+            let end = first + width;
             visit(starts[first as usize] as usize..starts[end.min(tier.size) as usize] as usize);
             if end > tier.size {
                 visit(starts[0] as usize..starts[(end - tier.size) as usize] as usize);
             }
-            number = number.wrapping_add(tier.columns);
         }
     }
 }

@@ -52,6 +52,16 @@ pub(super) fn each(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The words at eight places.
+#[inline(always)]
+pub(super) fn gather<S: Simd>(words: &[i32], places: Ints<S>) -> Ints<S> {
+    let mut found = places.to_array();
+    for word in &mut found {
+        *word = words[*word as u32 as usize];
+    }
+    Ints::load_array(places.simd, found)
+}
+
 /// `value` where the mask is set, and zero elsewhere.
 #[inline(always)]
 pub(super) fn when<S: Simd>(mask: Mask<S>, value: impl SimdInto<Ints<S>, S>) -> Ints<S> {

@@ -6,9 +6,9 @@
 use fearless_simd::prelude::*;
 use phalanx_nav::Navigator;
 
-use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, choose, fraction, numbers, times, when};
-use super::near::Near;
-use super::packed::Discs;
+use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, choose, each, fraction, numbers, times, when};
+use super::near::{Near, Search};
+use super::packed::{AIRBORNE, Discs};
 use super::{Crowd, Packed, Report, Stance};
 use crate::movement::step::{CELL, Step, cells, units};
 
@@ -49,7 +49,17 @@ struct Threats {
 
 #[derive(Debug, Default)]
 pub(super) struct Lookout {
+    /// The slots of those whose turn it is.
+    lookers: Vec<i32>,
+    /// The slots that one of them sees, and what it makes of them.
+    seen: Vec<i32>,
     threats: Vec<Threats>,
+}
+
+/// A walker overtakes those whose strides are shorter than this.
+#[inline]
+pub(super) fn slow_for(stride: i32) -> i32 {
+    stride.wrapping_sub(stride >> 2)
 }
 
 /// The direction that the x axis has after a swerve.
@@ -61,17 +71,59 @@ pub(in crate::movement) fn turn(swerve: i8) -> Step {
 }
 
 impl Lookout {
-    /// The swerve that a walker should take, and how [opposed](super::Disc::opposed) it is, as bits of a [`Report`].
+    #[inline(always)]
+    pub(super) fn enlist<S: Simd>(&mut self, slots: Ints<S>, lanes: Mask<S>) {
+        let count = self.lookers.len() + lanes.to_bitmask().count_ones() as usize;
+        self.lookers.extend_from_slice(slots.compress(lanes).as_slice());
+        self.lookers.truncate(count);
+    }
+
+    /// Lets all who were enlisted look ahead. The `reports` are those from the slot `first` on.
     #[inline(always)]
     pub(super) fn look<S: Simd>(
         &mut self,
         simd: S,
         (crowd, navigator): (&Crowd, &Navigator),
-        slot: usize,
         near: &mut Near,
-    ) -> i32 {
-        let me = &crowd.discs[slot];
-        let (way, front) = (me.way(), self.find_threats(simd, crowd, slot, near));
+        first: usize,
+        reports: &mut [i32],
+    ) {
+        let count = self.lookers.len();
+        self.lookers.resize(count.next_multiple_of(LANES), first as i32);
+        for start in (0..count).step_by(LANES) {
+            let own = Ints::from_slice(simd, &self.lookers[start..start + LANES]);
+            let me = Discs::gather(simd, &crowd.discs, &own.to_array());
+            // What lies beyond the goal is not in the way.
+            let half_sight = (me.remaining() * CELL + CELL / 4).min(SIGHT) >> 1;
+            let (middle, range) = (me.way.scaled(half_sight), half_sight + me.radius);
+            let (lanes, airborne) = (numbers(simd).simd_lt((count - start) as i32), me.have(AIRBORNE));
+            near.find(
+                crowd,
+                &Search { lanes, own, airborne, at: me.at.plus(middle), range, unless_along: Some(me.way) },
+            );
+
+            let mut found = Ints::splat(simd, 0);
+            for page in &near.pages {
+                found |= Ints::load_array(simd, page.bits);
+            }
+            for lane in each(found.simd_ne(0).to_bitmask()) {
+                let slot = own[lane] as usize;
+                self.seen.clear();
+                for page in &near.pages {
+                    page.slots(lane).for_each(|slot| self.seen.push(slot));
+                }
+                let view = (Step::from_word(middle.narrow().0[lane]), range[lane]);
+                let front = self.find_threats(simd, crowd, slot, view);
+                reports[slot - first] |= self.decide(simd, (crowd, navigator), slot, front);
+            }
+        }
+        self.lookers.clear();
+    }
+
+    /// The swerve that a walker should take, and how [opposed](super::Disc::opposed) it is, as bits of a [`Report`].
+    #[inline(always)]
+    fn decide<S: Simd>(&self, simd: S, (crowd, navigator): (&Crowd, &Navigator), slot: usize, front: i32) -> i32 {
+        let (me, way) = (&crowd.discs[slot], crowd.discs[slot].way());
         if front == 0 && self.threats.is_empty() {
             return 0;
         }
@@ -110,26 +162,18 @@ impl Lookout {
 
     /// Lists the neighbours that are worth avoiding, and returns what those ahead say of an opposing crowd.
     #[inline(always)]
-    fn find_threats<S: Simd>(&mut self, simd: S, crowd: &Crowd, slot: usize, near: &mut Near) -> i32 {
-        let me = &crowd.discs[slot];
-        // What lies beyond the goal is not in the way.
-        let half_sight = SIGHT.min(me.remaining() * CELL + CELL / 4) / 2;
-        let (middle, range) = (me.way().scaled(half_sight), half_sight + me.radius());
+    fn find_threats<S: Simd>(&mut self, simd: S, crowd: &Crowd, slot: usize, (middle, range): (Step, i32)) -> i32 {
+        let (me, count) = (&crowd.discs[slot], self.seen.len());
         self.threats.clear();
-        near.count = 0;
-        near.find(simd, crowd, slot, me.at() + middle.to_vec(), range);
-        near.pad(slot);
+        self.seen.extend_from_slice(&[slot as i32; LANES]);
 
         let (way, mut front) = (Steps::splat(simd, me.way()), Ints::splat(simd, 0));
         let at = Vectors { x: Ints::splat(simd, units(me.at().x)), y: Ints::splat(simd, units(me.at().y)) };
-        for (number, slots) in near.slots().as_chunks::<LANES>().0[..near.count.div_ceil(LANES)].iter().enumerate() {
+        for (number, slots) in self.seen.as_chunks::<LANES>().0[..count.div_ceil(LANES)].iter().enumerate() {
             let others = Discs::gather(simd, &crowd.discs, slots);
             let (along, friends) = (others.way.along(way), others.team().simd_eq(i32::from(me.team().0)));
             let weight = weight(me, &others, along, friends);
-            let is_listed = numbers(simd).simd_lt((near.count - number * LANES) as i32);
-            if (is_listed & (weight | others.opposed()).simd_ne(0)).all_false() {
-                continue;
-            }
+            let is_listed = numbers(simd).simd_lt((count - number * LANES) as i32);
             let offset = others.at.minus(at).boxed(Vectors::<S>::MOST);
             let aside = offset.minus(Steps::splat(simd, middle).wide()).rough_length();
             let is_seen = is_listed & aside.simd_le(others.radius + range);
@@ -176,7 +220,7 @@ fn weight<S: Simd>(me: &Packed, others: &Discs<S>, along: Ints<S>, friends: Mask
     let walks = others.are(Stance::Walking);
     let in_the_way = choose(friends & !others.are(Stance::Planted), choose(walks, ONCOMING, RESTING), IMMOVABLE);
     // Those who go our way are followed, unless they are much slower by nature.
-    let followed = when(others.stride.simd_lt(me.stride() * 3 / 4), RESTING);
+    let followed = when(others.stride.simd_lt(slow_for(me.stride())), RESTING);
     let weight = choose(walks & along.simd_gt(CELL / 2), followed, in_the_way);
     when(!(others.are(Stance::Ghost) | others.are(Stance::Escaping)), weight)
 }

@@ -43,7 +43,9 @@ pub struct Crowd {
     slots: Vec<u32>,
     /// By slot. Sleepers of no size fill up the last block.
     discs: Vec<Packed>,
+    /// What searches read of each disc, with room to load a whole set of lanes at the last.
     spots: Vec<i32>,
+    flows: Vec<i32>,
     rows: Vec<u32>,
     grid: Grid,
     solver: Solver,
@@ -73,23 +75,15 @@ impl Crowd {
         // The grid holds the positions before the step. A step can outrun a reach by a quarter of the largest radius.
         let margin = Fx::HALF;
         let steps = self.solver.steps.as_flattened();
-        for airborne in [false, true] {
-            for tier in self.grid.tiers(airborne) {
-                self.grid.runs(tier, at, range + margin + cells(tier.reach), |run| {
-                    for (slot, (disc, &step)) in run.clone().zip(self.discs[run.clone()].iter().zip(&steps[run])) {
-                        let (there, radius) = (disc.at() + Step::from_word(step).to_vec(), cells(disc.radius()));
-                        if at.is_within(range + radius, there) {
-                            visit(Neighbour {
-                                id: self.detail(slot).id,
-                                team: disc.team(),
-                                at: there,
-                                radius,
-                                airborne,
-                            });
-                        }
+        for (tier, airborne) in self.grid.tiers() {
+            self.grid.runs(tier, at, range + margin + cells(tier.reach), |run| {
+                for (slot, (disc, &step)) in run.clone().zip(self.discs[run.clone()].iter().zip(&steps[run])) {
+                    let (there, radius) = (disc.at() + Step::from_word(step).to_vec(), cells(disc.radius()));
+                    if at.is_within(range + radius, there) {
+                        visit(Neighbour { id: self.detail(slot).id, team: disc.team(), at: there, radius, airborne });
                     }
-                });
-            }
+                }
+            });
         }
     }
 
@@ -107,6 +101,7 @@ impl Crowd {
         self.slots.resize(count, 0);
         self.rows.resize(count, 0);
         self.spots.resize(count + LANES, 0);
+        self.flows.resize(count + LANES, 0);
         self.discs.truncate(count);
         self.discs.resize(count.next_multiple_of(LANES), Packed::default());
 
@@ -116,11 +111,11 @@ impl Crowd {
             buckets.iter_mut().zip(discs).for_each(|(bucket, disc)| *bucket = grid.bucket_of(disc));
         });
         self.grid.sort(&mut self.slots, &mut self.rows);
-        let sorted = self.discs.chunks_mut(RUN).zip(self.spots.chunks_mut(RUN));
-        workers.map(sorted.zip(self.rows.chunks(RUN)), |((discs, spots), rows)| {
-            for ((disc, spot), &row) in discs.iter_mut().zip(spots).zip(rows) {
+        let sorted = self.discs.chunks_mut(RUN).zip(self.spots.chunks_mut(RUN).zip(self.flows.chunks_mut(RUN)));
+        workers.map(sorted.zip(self.rows.chunks(RUN)), |((discs, (spots, flows)), rows)| {
+            for (((disc, spot), flow), &row) in discs.iter_mut().zip(spots).zip(flows).zip(rows) {
                 let own = &unsorted[row as usize];
-                (*disc, *spot) = (*own, near::spot_of(own.at()));
+                (*disc, *spot, *flow) = (*own, near::spot_of(own.at()), own.flow(census.stride));
             }
         });
 
@@ -129,11 +124,11 @@ impl Crowd {
         self.solver = solver;
     }
 
-    /// What [`Self::solve`] made of the unit in a row.
+    /// What [`Self::solve`] made of the units, from a row on.
     #[inline]
-    pub(super) fn result(&self, row: usize) -> (Step, Report) {
-        let slot = self.slots[row] as usize;
-        (Step::from_word(self.solver.steps.as_flattened()[slot]), Report(self.solver.reports.as_flattened()[slot]))
+    pub(super) fn results(&self, first: usize) -> impl Iterator<Item = (Step, Report)> {
+        let (steps, reports) = (self.solver.steps.as_flattened(), self.solver.reports.as_flattened());
+        self.slots[first..].iter().map(|&slot| (Step::from_word(steps[slot as usize]), Report(reports[slot as usize])))
     }
 
     #[inline]

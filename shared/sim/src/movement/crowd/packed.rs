@@ -6,15 +6,19 @@ use phalanx_math::{Fx, Vec2};
 
 use super::disc::{CORE, Disc, Stance, reach_of};
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, times};
+use super::lookahead::slow_for;
 use crate::UnitId;
-use crate::movement::step::{BITS, Step};
+use crate::movement::step::{BITS, CELL, Step};
 
 /// The low bits of the last word hold the stance, then these flags. Above them are opposed, team and mass.
 const STANCE: i32 = 7;
 pub(super) const POSTED: i32 = 1 << 3;
 pub(super) const LOOKS: i32 = 1 << 4;
 pub(super) const WALLED: i32 = 1 << 5;
-const AIRBORNE: i32 = 1 << 6;
+/// These two are the number of its tier in the grid. A disc is large from this reach on.
+const LARGE: i32 = 1 << 6;
+pub(super) const AIRBORNE: i32 = 1 << 7;
+const LARGE_REACH: i32 = CELL * 3 / 4;
 
 /// A rank is the way that is left, and below it this many bits of the id to break ties.
 const ID_BITS: u32 = 20;
@@ -29,7 +33,8 @@ impl Packed {
     pub(in crate::movement) fn new(id: UnitId, disc: Disc) -> Self {
         let flag = |is_set: bool, bit: i32| if is_set { bit } else { 0 };
         let flags = flag(disc.posted, POSTED) | flag(disc.looks, LOOKS) | flag(disc.walled, WALLED);
-        let first = disc.stance as i32 | flags | flag(disc.airborne, AIRBORNE);
+        let tier = flag(reach_of(disc.radius, disc.stride) > LARGE_REACH, LARGE) | flag(disc.airborne, AIRBORNE);
+        let first = disc.stance as i32 | flags | tier;
         Self([
             disc.at.x.to_bits(),
             disc.at.y.to_bits(),
@@ -83,8 +88,20 @@ impl Packed {
     }
 
     #[inline]
-    pub(super) fn is_airborne(&self) -> bool {
-        self.0[7] & AIRBORNE != 0
+    pub(super) fn tier(&self) -> usize {
+        ((self.0[7] & (LARGE | AIRBORNE)) / LARGE) as usize
+    }
+
+    #[inline]
+    pub(super) fn is_sized_like(&self, other: &Self) -> bool {
+        (self.0[4] ^ other.0[4]) | ((self.0[7] ^ other.0[7]) & AIRBORNE) == 0
+    }
+
+    /// Its way if anybody who goes that way too can simply follow it, and otherwise zero.
+    #[inline]
+    pub(super) fn flow(&self, longest_stride: i32) -> i32 {
+        let is_plain = self.0[7] & (STANCE | 0xff00) == Stance::Walking as i32;
+        if is_plain & (self.stride() >= slow_for(longest_stride)) { self.0[3] } else { 0 }
     }
 
     #[inline]
@@ -149,6 +166,11 @@ impl<S: Simd> Discs<S> {
     #[inline(always)]
     pub(super) fn reach(&self) -> Ints<S> {
         self.radius.max(times(self.radius, CORE) + self.stride)
+    }
+
+    #[inline(always)]
+    pub(super) fn remaining(&self) -> Ints<S> {
+        self.rank >> ID_BITS
     }
 
     #[inline(always)]

@@ -6,16 +6,16 @@ use phalanx_nav::Navigator;
 
 use super::block::{Batch, Block};
 use super::contact::{Contacts, Effects};
-use super::lanes::{Ints, LANES, Mask, Vectors, Words, each, numbers};
+use super::lanes::{Ints, LANES, Mask, Vectors, Words, choose, each, numbers};
 use super::lookahead::Lookout;
-use super::near::Near;
-use super::packed::{Discs, LOOKS, WALLED};
+use super::near::{Near, Search};
+use super::packed::{AIRBORNE, Discs, LOOKS, WALLED};
 use super::{Crowd, Report, Stance, walls};
 use crate::UnitId;
 use crate::movement::step::{CELL, Step, times};
 
 /// More discs than this in a bucket can only have been placed in a heap. Pairing them all would take too long.
-const HEAP: u32 = 256;
+const HEAP: i32 = 256;
 
 /// What a batch needs only while it is surveyed.
 #[derive(Debug, Default)]
@@ -35,7 +35,7 @@ impl Batch {
     ) {
         self.clear();
         let discs = crowd.discs[self.first..].as_chunks::<LANES>().0;
-        for (number, (discs, (steps, reports))) in discs.iter().zip(steps.iter_mut().zip(reports)).enumerate() {
+        for (number, (discs, (steps, reports))) in discs.iter().zip(steps.iter_mut().zip(&mut *reports)).enumerate() {
             if discs.iter().all(|disc| disc.is(Stance::Asleep)) {
                 (*steps, *reports) = ([0; LANES], [0; LANES]);
                 continue;
@@ -50,10 +50,7 @@ impl Batch {
             self.find_contacts(crowd, first, &me, meets, &mut effects);
             *reports = effects.report.to_array();
 
-            for lane in each((meets & me.have(LOOKS)).to_bitmask()) {
-                let Scratch { near, lookout } = &mut self.scratch;
-                reports[lane] |= lookout.look(simd, (crowd, navigator), first + lane, near);
-            }
+            self.scratch.lookout.enlist(numbers(simd) + first as i32, meets & me.have(LOOKS));
             for lane in each(me.have(WALLED).to_bitmask()) {
                 let disc = &discs[lane];
                 if !walls::find(navigator, crowd.detail(first + lane).class, disc, lane as u8, &mut self.walls) {
@@ -70,6 +67,8 @@ impl Batch {
                 self.blocks.push(block);
             }
         }
+        let Scratch { near, lookout } = &mut self.scratch;
+        lookout.look(simd, (crowd, navigator), near, self.first, reports.as_flattened_mut());
     }
 
     /// Adds the first contact of every lane, then the second of every lane, and so on.
@@ -82,30 +81,23 @@ impl Batch {
         meets: Mask<S>,
         effects: &mut Effects<S>,
     ) {
-        let (simd, near, reaches) = (meets.token(), &mut self.scratch.near, me.reach().to_array());
-        let (mut starts, mut ends) = ([0; LANES], [0; LANES]);
-        near.count = 0;
-        for lane in each(meets.to_bitmask()) {
-            starts[lane] = near.count as i32;
-            near.find(simd, crowd, first + lane, crowd.discs[first + lane].at(), reaches[lane]);
-            ends[lane] = near.count as i32;
-        }
-        let (mut places, ends) = (Ints::load_array(simd, starts), Ints::load_array(simd, ends));
-        loop {
-            let meets = places.simd_lt(ends);
-            if meets.all_false() {
-                return;
+        let (simd, own) = (meets.token(), numbers(meets.token()) + first as i32);
+        let search =
+            Search { lanes: meets, own, airborne: me.have(AIRBORNE), at: me.at, range: me.reach(), unless_along: None };
+        self.scratch.near.find(crowd, &search);
+        for page in &self.scratch.near.pages {
+            let mut bits = Ints::load_array(simd, page.bits);
+            while bits.simd_ne(0).any_true() {
+                let meets = bits.simd_ne(0);
+                let others = choose(meets, page.lowest(bits), own).to_array();
+                let other = Discs::gather(simd, &crowd.discs, &others);
+                let (contacts, wakes) = Contacts::between((me, &other), others, meets, effects);
+                self.contacts.push(contacts);
+                for lane in each(wakes) {
+                    self.wakes.push(others[lane] as u32);
+                }
+                bits &= bits - 1;
             }
-            let mut others = places.min(ends).to_array();
-            others.iter_mut().for_each(|other| *other = near.slots()[*other as u32 as usize]);
-            let others = meets.select(Ints::load_array(simd, others), numbers(simd) + first as i32).to_array();
-            let other = Discs::gather(simd, &crowd.discs, &others);
-            let (contacts, wakes) = Contacts::between((me, &other), others, meets, effects);
-            self.contacts.push(contacts);
-            for lane in each(wakes) {
-                self.wakes.push(others[lane] as u32);
-            }
-            places += 1;
         }
     }
 }
