@@ -36,7 +36,7 @@ fn the_drill_has_every_command_refusals_and_a_resignation() {
         for (at, input) in turn.inputs.iter().enumerate() {
             match &input.action {
                 _ if refusals.iter().any(|refusal| refusal.input == at) => refused += 1,
-                Action::Command(bytes) => _ = applied.insert(bytes[0]),
+                Action::Command(bytes) | Action::Proxy(bytes) => _ = applied.insert(bytes[0]),
                 Action::Resign => resigned += 1,
             }
         }

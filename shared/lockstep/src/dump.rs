@@ -37,15 +37,22 @@ pub struct Difference {
 impl StateDump {
     /// The first value that differs: units in id order, then resources.
     pub fn first_difference(&self, other: &Self) -> Option<Difference> {
-        let none = BTreeMap::new();
+        self.differences(other).next()
+    }
+
+    /// For each component and resource that differs, its first value that does: units in id order, then resources.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Difference> + 'a {
+        static NONE: Parts = BTreeMap::new();
         let ids: BTreeSet<u32> = self.units.keys().chain(other.units.keys()).copied().collect();
-        let of_unit = |id| parts(Some(id), self.units.get(&id).unwrap_or(&none), other.units.get(&id).unwrap_or(&none));
-        ids.into_iter().find_map(of_unit).or_else(|| parts(None, &self.resources, &other.resources))
+        let of_unit = |id| parts(Some(id), self.units.get(&id).unwrap_or(&NONE), other.units.get(&id).unwrap_or(&NONE));
+        ids.into_iter().flat_map(of_unit).chain(parts(None, &self.resources, &other.resources))
     }
 }
 
-fn parts(unit: Option<u32>, ours: &BTreeMap<String, Value>, theirs: &BTreeMap<String, Value>) -> Option<Difference> {
-    ours.keys().chain(theirs.keys()).find_map(|part| {
+type Parts = BTreeMap<String, Value>;
+
+fn parts<'a>(unit: Option<u32>, ours: &'a Parts, theirs: &'a Parts) -> impl Iterator<Item = Difference> + 'a {
+    ours.keys().chain(theirs.keys().filter(|part| !ours.contains_key(*part))).filter_map(move |part| {
         let (field, ours, theirs) = values(ours.get(part), theirs.get(part))?;
         Some(Difference { unit, part: part.clone(), field, ours, theirs })
     })

@@ -21,9 +21,19 @@ impl Packed {
         Self(zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL).expect("compressing in memory can't fail"))
     }
 
+    /// Takes bytes that claim to be compressed already. [Unpacking](Self::unpack) tells whether they are.
+    pub fn from_compressed(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+
     /// Encodes and compresses a setup.
     pub fn from_setup(setup: &MatchSetup) -> Self {
         Self::new(&codec::encode(setup))
+    }
+
+    /// The compressed size.
+    pub fn size_bytes(&self) -> usize {
+        self.0.len()
     }
 
     /// The original bytes, unless there are more than `limit_bytes` of them.

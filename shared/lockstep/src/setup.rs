@@ -53,6 +53,6 @@ impl MatchSetup {
     }
 }
 
-fn within(what: &'static str, found: u64, least: u64, most: u64) -> Result<(), GameError> {
+pub(crate) fn within(what: &'static str, found: u64, least: u64, most: u64) -> Result<(), GameError> {
     if (least..=most).contains(&found) { Ok(()) } else { Err(GameError::OutOfRange { what, found, least, most }) }
 }

@@ -29,7 +29,7 @@ const DEFAULT_MAX_TICKS: u32 = 200;
 /// The game. Its fields plant faults in one peer's simulation.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
-    /// The state at this tick, and so at every later one, is wrong.
+    /// The step to this tick adds one to the first counter.
     pub corrupt_at: Option<Tick>,
 }
 
@@ -78,7 +78,7 @@ impl TallySim {
         if self.is_defeated(player) {
             return Err("you are out of the match".to_owned());
         }
-        let Action::Command(bytes) = action else {
+        let (Action::Command(bytes) | Action::Proxy(bytes)) = action else {
             self.resigned[player.index()] = true;
             return Ok(());
         };
@@ -109,7 +109,8 @@ impl Simulation for TallySim {
             }
         }
         self.tick = self.tick.next();
-        self.history = mix(self.history, u64::from(self.corrupt_at == Some(self.tick)));
+        self.history = mix(self.history, 0);
+        self.counters[0] += u64::from(self.corrupt_at == Some(self.tick));
         refusals
     }
 

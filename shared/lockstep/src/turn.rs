@@ -36,4 +36,6 @@ pub enum Action {
     Command(Vec<u8>),
     /// The player is out of the match, by surrender or by forfeit.
     Resign,
+    /// An order that a bot on the host gave for the seat. A game treats it like a command.
+    Proxy(Vec<u8>),
 }

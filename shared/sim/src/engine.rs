@@ -105,7 +105,7 @@ impl<L: Logic> Sim<L> {
                 self.world.resource_mut::<Roster>().defeat(input.player);
                 Ok(())
             }
-            Action::Command(bytes) => {
+            Action::Command(bytes) | Action::Proxy(bytes) => {
                 let command = codec::decode::<L::Command, COMMAND_MEMORY_BYTES>(bytes)
                     .map_err(|error| format!("this is not a command of the game: {error}"))?;
                 self.logic.apply(&mut self.world, input.player, command).map_err(|refusal| refusal.to_string())

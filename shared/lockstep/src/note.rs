@@ -1,0 +1,110 @@
+//! What happens around a match without touching its simulation.
+
+use std::fmt;
+
+use bincode::{Decode, Encode};
+use serde::Serialize;
+
+use crate::{PlayerId, Tick};
+
+/// Something that the host saw or did. It is told to the clients, and kept in the replay.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Note {
+    /// The host's tick at the time.
+    pub tick: Tick,
+    /// Whom it concerns. `None` for the host itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub player: Option<PlayerId>,
+    /// What happened.
+    #[serde(flatten)]
+    pub incident: Incident,
+}
+
+/// The kinds of [`Note`]. New ones go at the end.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Incident {
+    /// The player took a seat.
+    #[serde(rename = "player_joined")]
+    Joined {
+        /// The name that it gave.
+        name: String,
+    },
+    /// The player's connection was lost.
+    #[serde(rename = "player_left")]
+    Left,
+    /// The player came back, and a bot that stood in has stopped.
+    #[serde(rename = "player_rejoined")]
+    Rejoined,
+    /// The player's state differed from the host's, first at the note's tick.
+    #[serde(rename = "desync")]
+    Desynced,
+    /// The player was sent the host's state.
+    Repaired,
+    /// The player paused the match.
+    Paused,
+    /// The player's pause is over.
+    Unpaused {
+        /// How much of its budget the pause took.
+        lasted_ms: u32,
+    },
+    /// The player gave up.
+    Surrendered,
+    /// The player stayed away for longer than the grace period, and is out.
+    Forfeited,
+    /// The player stayed away for longer than the grace period, and a bot plays for it.
+    BotTookOver,
+    /// The player said something.
+    Chat {
+        /// To whom.
+        audience: Audience,
+        /// What, cleaned of control characters.
+        text: String,
+    },
+    /// The host has stopped the clock.
+    Held {
+        /// Why.
+        reason: String,
+    },
+    /// The host has started the clock again.
+    Released,
+    /// A new host took the match up from its journal.
+    Resumed,
+}
+
+/// Who hears a line of chat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Audience {
+    /// Every player, and after their delay the spectators.
+    All,
+    /// The players of the speaker's team.
+    Team,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.player {
+            Some(player) => write!(f, "player {player} ")?,
+            None => f.write_str("the host ")?,
+        }
+        match &self.incident {
+            Incident::Joined { name } => write!(f, "joined as {name:?}"),
+            Incident::Left => f.write_str("lost the connection"),
+            Incident::Rejoined => f.write_str("is back"),
+            Incident::Desynced => write!(f, "desynced at tick {}", self.tick),
+            Incident::Repaired => f.write_str("was repaired from a snapshot"),
+            Incident::Paused => f.write_str("paused the match"),
+            Incident::Unpaused { lasted_ms } => write!(f, "ended a pause of {} s", lasted_ms / 1000),
+            Incident::Surrendered => f.write_str("surrendered"),
+            Incident::Forfeited => f.write_str("stayed away, and forfeits"),
+            Incident::BotTookOver => f.write_str("stayed away, and a bot takes over"),
+            Incident::Chat { audience: Audience::All, text } => write!(f, "says {text:?}"),
+            Incident::Chat { audience: Audience::Team, text } => write!(f, "tells the team {text:?}"),
+            Incident::Held { reason } => write!(f, "has paused the match: {reason}"),
+            Incident::Released => f.write_str("goes on with the match"),
+            Incident::Resumed => write!(f, "resumed the match at tick {}", self.tick),
+        }
+    }
+}
