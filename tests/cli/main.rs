@@ -4,4 +4,5 @@ mod bad_input;
 mod clients;
 mod golden;
 mod matches;
+mod paths;
 mod program;

@@ -34,6 +34,9 @@ pub(crate) fn named(name: &str) -> Option<Result<Map, MapError>> {
             Map::generate(players, seed).and_then(|map| Map::new(name, map.grid().clone(), map.starts().to_vec())),
         );
     }
+    if let ["maze", side, corridor, seed] = Vec::from_iter(name.split(':'))[..] {
+        return Some(Map::maze(side.parse().ok()?, corridor.parse().ok()?, seed.parse().ok()?));
+    }
     let (players, seed) = name.strip_prefix("generated:")?.split_once(':')?;
     Some(Map::generate(players.parse().ok()?, seed.parse().ok()?))
 }
@@ -43,7 +46,7 @@ pub(crate) fn hint(name: &str) -> String {
     match Map::built_in_names().find(|known| strsim::damerau_levenshtein(known, &name.to_lowercase()) <= 2) {
         Some(near) => format!("did you mean {near}?"),
         None => format!(
-            "the built-in maps are {} and generated:PLAYERS:SEED",
+            "the built-in maps are {}, generated:PLAYERS:SEED and maze:SIDE:CORRIDOR:SEED",
             Vec::from_iter(Map::built_in_names()).join(", ")
         ),
     }

@@ -36,7 +36,8 @@ impl Map {
         Ok(Self { name, grid, starts })
     }
 
-    /// Loads a [built-in](Self::built_in_names) map, one named `generated:PLAYERS:SEED`, or else a file.
+    /// Loads a [built-in](Self::built_in_names) map, one named `generated:PLAYERS:SEED` or
+    /// `maze:SIDE:CORRIDOR:SEED`, or else a file.
     ///
     /// A relative path starts from `base`, if one is given. For a file that has a built-in map's name, write `./NAME`.
     pub fn load(name: impl AsRef<Path>, base: Option<&Path>) -> Result<Self, MapError> {

@@ -68,9 +68,24 @@ impl TomlFile {
                 (true, Some(name)) => {
                     self.unknown(span, if message.contains(" field ") { "key" } else { "value" }, name, names)
                 }
-                _ => self.error(span, message),
+                _ => self.error(span.clone(), self.plainly(span.start, message)),
             }
         })
+    }
+
+    /// The parser's message, without the names of Rust's types, and with a fault that can't be seen spelled out.
+    fn plainly(&self, at: usize, message: &str) -> String {
+        let first = self.text.get(at..).and_then(|rest| rest.chars().next());
+        if let Some(blank) = first.filter(|first| first.is_whitespace() && !first.is_ascii()) {
+            return format!("there is a special space (U+{:04X}); type a plain one", u32::from(blank));
+        }
+        let types = [("u8", u8::MAX.into()), ("u16", u16::MAX.into()), ("u32", u32::MAX.into()), ("u64", u64::MAX)];
+        let reword = |(name, most): (&str, u64)| {
+            let whole = |before: &str, least: u8| format!("{before}a whole number from {least} to {most}");
+            let before = message.strip_suffix(name)?;
+            Some(before.strip_suffix("a nonzero ").map_or_else(|| whole(before, 0), |before| whole(before, 1)))
+        };
+        types.into_iter().find_map(reword).unwrap_or_else(|| message.to_owned())
     }
 
     /// The value, if it is within its limits.
@@ -143,5 +158,7 @@ mod tests {
             "a.toml, line 2 (`sped = 3`): unknown key `sped`; did you mean `speed`?"
         );
         assert!(speed("# é\nspeed = 300").unwrap_err().starts_with("a.toml, line 2 (`speed = 300`): invalid value"));
+        assert!(speed("speed = \"3\"").unwrap_err().ends_with("expected a whole number from 0 to 255"));
+        assert!(speed("speed =\u{a0}3").unwrap_err().ends_with("a special space (U+00A0); type a plain one"));
     }
 }

@@ -62,13 +62,20 @@ impl Atlas {
         })
     }
 
+    pub(crate) fn prepare(&self, class: Class, size: Size) {
+        self.room(class);
+        self.layer(class, size).marks();
+    }
+
     /// Gives each cell of a rectangle a new byte, from its present and its original one, and repairs the layers in use.
-    pub(crate) fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) -> Vec<(Class, Size, Repair)> {
+    ///
+    /// `None` if no cell changed.
+    pub(crate) fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) -> Option<Vec<(Class, Size, Repair)>> {
         let rect = rect.intersection(self.terrain.bounds());
         let (old, original) = (self.terrain.read(rect), self.original.terrain.read(rect));
         let new: Vec<u8> = old.iter().zip(original).map(|(&old, original)| change(old, original)).collect();
         if new == old {
-            return Vec::new();
+            return None;
         }
         self.terrain.write(rect, rect, &new);
         cluster::corners_in(rect).for_each(|corner| self.note_patch(corner));
@@ -87,7 +94,7 @@ impl Atlas {
                 }
             }
         }
-        repairs
+        Some(repairs)
     }
 
     fn patch(&self, corner: Cell) -> Patch {
@@ -127,6 +134,10 @@ impl Atlas {
             atlas.note_patch(*corner);
         }
         ensure(atlas.save() == patches, "the edits are not in their canonical form")?;
+        for (class, derived) in (0..).map(Class).zip(&self.derived) {
+            let in_use = Size::ALL.into_iter().filter(|&size| derived.layers[size as usize].get().is_some());
+            in_use.for_each(|size| atlas.prepare(class, size));
+        }
         Ok(atlas)
     }
 }

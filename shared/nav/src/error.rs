@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use crate::search::terms::MAX_AREA_CLUSTERS;
-use crate::{Grid, MAX_AREAS, MoveClass, Toll};
+use crate::{Cell, Grid, MAX_AREAS, MoveClass, Toll};
 
 /// Why a grid, a list of classes, a request or a saved state was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +24,18 @@ pub enum NavError {
     /// A terrain cost is out of range.
     #[error("a terrain cost of {0} is not allowed: it must be from 1 to {max}", max = MoveClass::MAX_COST)]
     Cost(u8),
+    /// An end of a path is not on the map.
+    #[error("the {end} {cell} lies outside the map of {width} by {height} cells")]
+    OutsideMap {
+        /// "start" or "goal".
+        end: &'static str,
+        /// Where it is.
+        cell: Cell,
+        /// The map's columns.
+        width: i32,
+        /// The map's rows.
+        height: i32,
+    },
     /// A route has too many tolls.
     #[error("a route can have at most {max} tolls, and this has {0}", max = Toll::MAX)]
     TollCount(usize),

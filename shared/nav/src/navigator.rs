@@ -6,17 +6,18 @@ use phalanx_math::{Fx, Vec2};
 
 use crate::atlas::Atlas;
 use crate::class::BUILDING;
+use crate::layer::cluster;
 use crate::prepared::Prepared;
 use crate::route::Routes;
 use crate::search::terms::Terms;
 use crate::{
-    Cell, Class, Goal, Grid, Guidance, Layer, MoveClass, NavError, Rect, Region, Request, RouteId, Size, Terrain, Toll,
-    sight,
+    Cell, Class, Goal, Grid, Guidance, Layer, Method, MoveClass, NavError, Rect, Region, Request, RouteId, Size,
+    Terrain, Toll, sight,
 };
 
 /// One match's terrain and routes. Every answer is a function of the map, the classes and the [state](Self::state).
 ///
-/// Nothing is prepared for a class or size until it is first used, and navigators on the same map share that work.
+/// Nothing is prepared for a class or size until it is first used or [asked for](Self::prepare), and navigators on the same map share that work.
 #[derive(Clone)]
 pub struct Navigator {
     pub(crate) atlas: Atlas,
@@ -34,6 +35,11 @@ impl Navigator {
         }
         classes.iter().try_for_each(MoveClass::check)?;
         Ok(Self { atlas: Atlas::new(Prepared::shared(grid, classes)), routes: Routes::default() })
+    }
+
+    /// Prepares the map for a class and size now, so that the tick of its first use does not have to.
+    pub fn prepare(&self, class: Class, size: Size) {
+        self.atlas.prepare(class, size);
     }
 
     /// The rectangle of all cells.
@@ -141,7 +147,9 @@ impl Navigator {
     }
 
     fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) {
-        for (class, size, repair) in self.atlas.edit(rect, change) {
+        let Some(repairs) = self.atlas.edit(rect, change) else { return };
+        self.routes.charge_edit(cluster::corners_in(rect.intersection(self.bounds())).count() as u32);
+        for (class, size, repair) in repairs {
             self.routes.follow(self.atlas.layer(class, size), class, size, &repair);
         }
     }
@@ -193,6 +201,11 @@ impl Navigator {
         self.routes.goal(route)
     }
 
+    /// How a route was worked out. `None` until the queue has chosen.
+    pub fn method(&self, route: RouteId) -> Option<Method> {
+        self.routes.method(route)
+    }
+
     /// Where a unit at a position should walk.
     #[inline]
     pub fn guide(&self, route: RouteId, position: Vec2) -> Guidance {
@@ -206,7 +219,8 @@ impl Navigator {
 
     /// Does queued work, and returns the steps spent. Call it once a tick.
     ///
-    /// No work starts once the budget is spent, but a tile that was begun is finished.
+    /// The requests and edits since the last call count too, for up to half of the budget. Work that might not fit
+    /// is not begun, but a call always does some: so a budget of less than about 8,000 steps can be overrun.
     pub fn advance(&mut self, budget_steps: u32) -> u32 {
         self.routes.advance(&self.atlas, budget_steps)
     }

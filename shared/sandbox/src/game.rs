@@ -118,6 +118,8 @@ fn unpack(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameError> {
     if !spawns.iter().all(is_sound) || spawns.iter().map(|spawn| spawn.places.len()).sum::<usize>() > MAX_UNITS {
         return Err(GameError::invalid("the match starts with too many units, or with one that is out of range"));
     }
+    // Prepared now, so that the first order does not hold up its tick.
+    spawns.iter().for_each(|spawn| navigator.prepare(spawn.body.class(), spawn.body.size()));
     Ok((SandboxLogic { spawns }, navigator))
 }
 

@@ -89,7 +89,7 @@ fn unpack(setup: &MatchSetup) -> Result<(Map, Rules, Navigator), GameError> {
     let navigator = Navigator::new(map.grid(), rules.classes()).map_err(GameError::invalid)?;
     // Prepared now, so that the first order does not hold up its tick.
     for unit in rules.units().iter().filter(|unit| unit.at_start > 0) {
-        navigator.layer(unit.body.class(), unit.body.size());
+        navigator.prepare(unit.body.class(), unit.body.size());
     }
     Ok((map, rules, navigator))
 }

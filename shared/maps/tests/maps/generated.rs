@@ -77,3 +77,22 @@ fn generated_maps_are_pinned() {
     };
     assert_eq!(["duel", "generated:7:99"].map(sum), [339_067_252, 534_283_329]);
 }
+
+#[test]
+fn a_maze_has_exactly_one_way_between_any_two_places() {
+    let maze = Map::load("maze:41:1:7", None).unwrap();
+    let nav = navigator(&maze);
+    let layer = nav.layer(Class(0), Size::Small);
+    let open = Vec::from_iter(nav.bounds().cells().filter(|&cell| layer.is_open(cell)));
+    let links = open.iter().flat_map(|cell| [cell.offset(1, 0), cell.offset(0, 1)]).filter(|&next| layer.is_open(next));
+    assert_eq!((open.len(), links.count()), (2 * 21 * 21 - 1, 2 * 21 * 21 - 2));
+    assert!(open.iter().all(|&cell| layer.connects(open[0], cell)));
+    assert_ne!(maze.grid(), Map::maze(41, 1, 8).unwrap().grid());
+
+    let wide = navigator(&Map::maze(64, 3, 1).unwrap());
+    assert!(wide.layer(Class(0), Size::Large).connects(Cell::new(0, 0), Cell::new(60, 60)));
+    for (name, cause) in [("maze:5000:1:1", "from 1 to 4096"), ("maze:9:0:1", "from 1 to 9"), ("maze:9", "maze:SIDE:")]
+    {
+        assert!(Map::load(name, None).unwrap_err().to_string().contains(cause), "{name}");
+    }
+}

@@ -1,6 +1,6 @@
 //! The maps and the queries.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use phalanx_maps::{Map, MapError, read_queries};
 use phalanx_math::Rng;
@@ -14,13 +14,6 @@ const QUERIES: usize = 100;
 pub(crate) struct Case {
     pub(crate) map: Map,
     pub(crate) queries: Vec<(Cell, Cell)>,
-}
-
-/// Where the StarCraft maps are, if anywhere.
-pub(crate) fn folder() -> Option<PathBuf> {
-    let named = std::env::var_os("PHALANX_MAPS").map(PathBuf::from);
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/maps");
-    named.or(beside.is_dir().then_some(beside))
 }
 
 pub(crate) fn all(folder: Option<&Path>) -> Vec<Case> {

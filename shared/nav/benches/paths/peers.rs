@@ -1,11 +1,14 @@
 //! The other libraries, each given a flat array of costs and the same moves as ours.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
 use hierarchical_pathfinding::neighbors::Neighborhood;
 use hierarchical_pathfinding::{PathCache, PathCacheConfig};
-use phalanx_nav::{Cell, Layer};
+use phalanx_nav::{Cell, Layer, Rect};
 
 /// The settings of `hierarchical_pathfinding` that are tried.
-pub(crate) const CHUNK_SIZES: [usize; 3] = [16, 32, 64];
+pub(crate) const CHUNK_SIZES: [usize; 4] = [16, 32, 64, 128];
 
 const STEPS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
@@ -16,7 +19,8 @@ pub(crate) struct Costs {
     width: i32,
     height: i32,
     /// With a closed rim, so that no step needs a test of bounds.
-    cells: std::sync::Arc<[u8]>,
+    /// Copies share them, so that the library sees a building.
+    cells: Arc<[AtomicU8]>,
     least: u32,
 }
 
@@ -24,11 +28,24 @@ impl Costs {
     pub(crate) fn of(layer: &Layer) -> Self {
         let cells: Vec<u8> = layer.bounds().grown(1).cells().map(|cell| layer.cost(cell)).collect();
         let least = cells.iter().copied().filter(|&cost| cost > 0).min().unwrap_or(1).into();
-        Self { width: layer.bounds().width, height: layer.bounds().height, cells: cells.into(), least }
+        Self {
+            width: layer.bounds().width,
+            height: layer.bounds().height,
+            cells: cells.into_iter().map(AtomicU8::new).collect(),
+            least,
+        }
+    }
+
+    fn slot(&self, cell: Cell) -> &AtomicU8 {
+        &self.cells[((cell.y + 1) * (self.width + 2) + cell.x + 1) as usize]
     }
 
     fn at(&self, cell: Cell) -> u32 {
-        self.cells[((cell.y + 1) * (self.width + 2) + cell.x + 1) as usize].into()
+        self.slot(cell).load(Ordering::Relaxed).into()
+    }
+
+    fn of_point(&self, point: Point) -> isize {
+        Some(self.at(cell_of(point)) as isize).filter(|&cost| cost > 0).unwrap_or(-1)
     }
 
     fn moves(&self, from: Cell) -> impl Iterator<Item = (Cell, u32)> + use<'_> {
@@ -45,14 +62,43 @@ impl Costs {
             .map(|found| found.0)
     }
 
-    /// Prepares `hierarchical_pathfinding`, and returns its query.
-    pub(crate) fn hierarchy(&self, chunk_size: usize) -> impl Fn(Cell, Cell) -> Option<Vec<Cell>> {
-        let cost = |point: Point| Some(self.at(cell_of(point)) as isize).filter(|&cost| cost > 0).unwrap_or(-1);
-        let config = PathCacheConfig { chunk_size, ..PathCacheConfig::HIGH_PERFORMANCE };
-        let cache = PathCache::new((self.width as usize, self.height as usize), cost, self.clone(), config);
-        move |start, goal| {
-            let steps = cache.find_path(point_of(start), point_of(goal), cost)?;
-            Some([start].into_iter().chain(steps.map(cell_of)).collect())
+    /// Every cell's cost to a goal, as a function.
+    pub(crate) fn dijkstra_all(&self, goal: Cell) -> impl Fn(Cell) -> Option<u64> {
+        let all = pathfinding::prelude::dijkstra_all(&goal, |&cell| self.moves(cell));
+        move |cell| if cell == goal { Some(0) } else { all.get(&cell).map(|found| found.1.into()) }
+    }
+}
+
+/// `hierarchical_pathfinding`, prepared for a map.
+pub(crate) struct Hierarchy {
+    costs: Costs,
+    cache: PathCache<Costs>,
+}
+
+impl Hierarchy {
+    pub(crate) fn new(layer: &Layer, chunk_size: usize) -> Self {
+        let (costs, config) = (Costs::of(layer), PathCacheConfig { chunk_size, ..PathCacheConfig::HIGH_PERFORMANCE });
+        let size = (costs.width as usize, costs.height as usize);
+        Self { cache: PathCache::new(size, |point| costs.of_point(point), costs.clone(), config), costs }
+    }
+
+    pub(crate) fn chunk_size(&self) -> usize {
+        self.cache.config().chunk_size
+    }
+
+    pub(crate) fn path(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
+        let steps = self.cache.find_path(point_of(start), point_of(goal), |point| self.costs.of_point(point))?;
+        Some([start].into_iter().chain(steps.map(cell_of)).collect())
+    }
+
+    /// Gives some cells new costs, and repairs the hierarchy on one thread or on all.
+    pub(crate) fn change(&mut self, cells: Rect, cost: impl Fn(Cell) -> u8, in_parallel: bool) {
+        cells.cells().for_each(|cell| self.costs.slot(cell).store(cost(cell), Ordering::Relaxed));
+        let (points, cost) = (Vec::from_iter(cells.cells().map(point_of)), |point| self.costs.of_point(point));
+        if in_parallel {
+            self.cache.tiles_changed(&points, cost)
+        } else {
+            self.cache.tiles_changed_with_fn_mut(&points, cost)
         }
     }
 }

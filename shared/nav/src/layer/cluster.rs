@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::Spot;
 use super::gate::{self, Gate, GateId};
 use super::interior::{FAR, Interior, Interiors};
-use super::landmarks::{Marks, UNMARKED};
 use crate::plane::Plane;
 use crate::{Cell, Rect};
 
@@ -78,42 +77,50 @@ impl Layout {
 /// A cluster's gates, and the distances between them. A gate's place in `gates` is its *slot*.
 #[derive(Clone)]
 pub(crate) struct Cluster {
-    pub(crate) gates: Vec<Gate>,
-    /// By slot.
-    pub(crate) marks: Vec<Marks>,
+    pub(crate) gates: Arc<[Gate]>,
+    /// The interior's own, kept here so that a search reaches it in one step.
+    between: Arc<[u16]>,
     pub(crate) interior: Arc<Interior>,
 }
 
 impl Cluster {
     pub(crate) fn build(spots: &Plane<Spot>, layout: Layout, id: u32, interiors: &mut Interiors) -> Self {
         let (costs, gates) = survey(spots, layout, id);
-        Self { marks: vec![UNMARKED; gates.len()], interior: interiors.get(costs, &gates), gates }
+        Self::new(interiors.get(costs, &gates), gates)
+    }
+
+    fn new(interior: Arc<Interior>, gates: Vec<Gate>) -> Self {
+        Self { gates: gates.into(), between: interior.between.clone(), interior }
+    }
+
+    /// A copy with its own lists. Made for one cluster after another, those lie side by side in memory, and not
+    /// among the far larger interiors, which spares a search many misses of the cache.
+    pub(crate) fn packed(&self) -> Self {
+        Self { gates: (*self.gates).into(), between: (*self.between).into(), interior: self.interior.clone() }
     }
 
     /// The cluster for the present spots, or `None` if this one still holds.
-    pub(crate) fn rebuilt(
-        &self,
-        spots: &Plane<Spot>,
-        layout: Layout,
-        id: u32,
-        original: &Arc<Self>,
-        mark_shift: u32,
-    ) -> Option<Arc<Self>> {
+    pub(crate) fn rebuilt(&self, spots: &Plane<Spot>, layout: Layout, id: u32, original: &Self) -> Option<Self> {
         let (costs, gates) = survey(spots, layout, id);
-        let fits = |cluster: &Self| cluster.interior.costs == costs && cluster.gates == gates;
+        let fits = |cluster: &Self| cluster.interior.costs == costs && *cluster.gates == gates;
         if fits(self) {
             return None;
         }
         if fits(original) {
             return Some(original.clone());
         }
-        let marks = gates.iter().map(|gate| original.marks_at(gate.local, mark_shift)).collect();
-        Some(Arc::new(Self { marks, interior: Arc::new(Interior::new(costs, &gates)), gates }))
+        Some(Self::new(Arc::new(Interior::new(costs, &gates)), gates))
     }
 
     #[inline]
     pub(crate) fn slot_of(&self, id: GateId) -> Option<usize> {
         self.gates.iter().position(|gate| gate.id == id)
+    }
+
+    /// The costs from the middle of one gate to that of each, or [`FAR`].
+    #[inline]
+    pub(crate) fn between(&self, slot: usize) -> &[u16] {
+        &self.between[slot * self.gates.len()..][..self.gates.len()]
     }
 
     /// The slots that a cell can reach without leaving the cluster, each with the cost to the middle of its gate.
@@ -122,14 +129,6 @@ impl Cluster {
         self.gates.iter().enumerate().filter_map(move |(slot, gate)| {
             let distance = self.interior.distance(slot, local);
             (distance != FAR).then(|| (slot, u32::from(distance) + u32::from(gate.half)))
-        })
-    }
-
-    /// A cell's distances to the landmarks.
-    pub(crate) fn marks_at(&self, local: u8, mark_shift: u32) -> Marks {
-        self.exits(local).fold(UNMARKED, |best, (slot, cost)| {
-            let cost = (cost >> mark_shift).min(i16::MAX as u32) as i16;
-            std::array::from_fn(|i| best[i].min(self.marks[slot][i].saturating_add(cost)))
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
+use wide::u16x8;
 
 use super::cluster::{AREA, SIDE};
 use super::gate::Gate;
@@ -15,9 +16,9 @@ pub(crate) const FAR: u16 = u16::MAX;
 /// The part of a closed cell.
 pub(crate) const NO_PART: u8 = u8::MAX;
 
-/// Distances are measured to this many sources at once, which the compiler turns into vector instructions.
+/// Distances are measured to this many sources at once.
 const LANES: usize = 8;
-type Lanes = [u16; LANES];
+type Lanes = u16x8;
 
 /// The width of a cluster with a closed rim, on which no step needs a bounds test.
 const RIMMED: usize = SIDE as usize + 2;
@@ -31,10 +32,12 @@ pub(crate) struct Interior {
     pub(crate) parts: [u8; AREA],
     pub(crate) part_count: u8,
     pub(crate) least_cost: u8,
+    pub(crate) most_cost: u8,
     distances: Vec<[Lanes; AREA]>,
+    /// For each gate, each cell's first step towards it, at four bits a cell.
+    steps: Vec<[u8; AREA / 2]>,
     /// From the middle of each gate to the middle of each other, or [`FAR`].
-    between: Vec<u16>,
-    gate_count: usize,
+    pub(super) between: Arc<[u16]>,
 }
 
 impl Interior {
@@ -42,35 +45,48 @@ impl Interior {
         let moves = find_moves(&costs);
         let (parts, part_count) = find_parts(&costs, &moves);
         let least_cost = costs.iter().copied().filter(|&cost| cost > 0).min().unwrap_or(u8::MAX);
-        let (distances, between, gate_count) = (Vec::new(), Vec::with_capacity(gates.len().pow(2)), gates.len());
-        let mut interior = Self { costs, moves, parts, part_count, least_cost, distances, between, gate_count };
-        interior.distances =
-            gates.chunks(LANES).map(|some| interior.measure(some.iter().map(|gate| gate.local).enumerate())).collect();
-        for (slot, from) in gates.iter().enumerate() {
-            for to in gates {
-                let halves = u16::from(from.half) + u16::from(to.half);
-                interior.between.push(interior.distance(slot, to.local).saturating_add(halves));
-            }
+        let most_cost = costs.iter().copied().max().unwrap_or(0);
+        let (distances, steps) = (Vec::with_capacity(gates.len().div_ceil(LANES)), Vec::with_capacity(gates.len()));
+        let between = Arc::default();
+        let mut interior = Self { costs, moves, parts, part_count, least_cost, most_cost, distances, steps, between };
+        let strides = interior.strides();
+        for some in gates.chunks(LANES) {
+            let distances = measure(&strides, some.iter().map(|gate| gate.local).enumerate());
+            let steps = first_steps(&strides, &distances);
+            interior.steps.extend(&steps[..some.len()]);
+            interior.distances.push(distances);
         }
+        let from_gate = |(slot, from): (usize, &Gate)| {
+            let (interior, half) = (&interior, u16::from(from.half));
+            gates.iter().map(move |to| interior.distance(slot, to.local).saturating_add(half + u16::from(to.half)))
+        };
+        interior.between = gates.iter().enumerate().flat_map(from_gate).collect();
         interior
     }
 
     /// The cost between a gate's node and a cell.
     #[inline]
     pub(crate) fn distance(&self, slot: usize, local: u8) -> u16 {
-        self.distances[slot / LANES][usize::from(local)][slot % LANES]
+        self.distances[slot / LANES][usize::from(local)].as_array()[slot % LANES]
     }
 
-    /// The costs from one gate to every gate.
+    /// The first of the [`STEPS`] on a cheapest way from a cell to a gate's node. `None` there, or if there is no way.
     #[inline]
-    pub(crate) fn between(&self, slot: usize) -> &[u16] {
-        &self.between[slot * self.gate_count..][..self.gate_count]
+    pub(crate) fn step_to(&self, slot: usize, local: u8) -> Option<usize> {
+        let step = usize::from(self.steps[slot][usize::from(local / 2)] >> (local % 2 * 4) & 15);
+        (step < STEPS.len()).then_some(step)
+    }
+
+    /// The cost of an open cell. On even ground this spares a look at memory.
+    #[inline]
+    pub(crate) fn open_cost(&self, local: u8) -> u8 {
+        if self.least_cost == self.most_cost { self.least_cost } else { self.costs[usize::from(local)] }
     }
 
     /// The cost between every cell and the nearest open one of some sources.
     pub(crate) fn distances_from(&self, sources: impl Iterator<Item = u8>) -> [u16; AREA] {
         let open = sources.filter(|&local| self.costs[usize::from(local)] > 0);
-        self.measure(open.map(|local| (0, local))).map(|lanes| lanes[0])
+        measure(&self.strides(), open.map(|local| (0, local))).map(|lanes| lanes.as_array()[0])
     }
 
     /// The next cell on a cheapest way down some distances, or `None` at the bottom.
@@ -89,41 +105,76 @@ impl Interior {
         (u16::from(self.costs[usize::from(from)]) + u16::from(self.costs[usize::from(to)])) * half_length as u16
     }
 
-    /// Sweeps down and up until nothing improves. Each bend of a way against the sweep takes one more.
-    fn measure(&self, sources: impl Iterator<Item = (usize, u8)>) -> [Lanes; AREA] {
-        const DOWN: [usize; 4] = [3, 6, 7, 2];
-        const UP: [usize; 4] = [1, 4, 5, 0];
-        let mut distances = [[FAR; LANES]; AREA];
-        sources.for_each(|(lane, local)| distances[usize::from(local)][lane] = 0);
-        self.sweep(&mut distances, 0..=u8::MAX, DOWN);
-        while self.sweep(&mut distances, (0..=u8::MAX).rev(), UP) && self.sweep(&mut distances, 0..=u8::MAX, DOWN) {}
-        distances
-    }
-
-    #[inline(always)]
-    fn sweep(&self, distances: &mut [Lanes; AREA], order: impl Iterator<Item = u8>, steps: [usize; 4]) -> bool {
-        let mut improved = false;
-        order.for_each(|local| {
-            let (moves, old) = (self.moves[usize::from(local)], distances[usize::from(local)]);
-            if moves == 0 {
-                return;
-            }
-            let mut best = old;
-            for step in steps {
-                let from = neighbour(local, step);
-                let cost = if moves >> step & 1 != 0 { self.step_cost(local, from, step) } else { FAR };
-                let other = distances[usize::from(from)];
-                best = std::array::from_fn(|lane| best[lane].min(other[lane].saturating_add(cost)));
-            }
-            improved |= best != old;
-            distances[usize::from(local)] = best;
-        });
-        improved
+    fn strides(&self) -> Strides {
+        let half_lengths =
+            Lanes::from_array(std::array::from_fn(|step| if step < 4 { STRAIGHT } else { DIAGONAL } as u16 / 2));
+        let bits = Lanes::from_array(std::array::from_fn(|step| 1 << step));
+        std::array::from_fn(|local| {
+            let there = std::array::from_fn(|step| self.costs[usize::from(neighbour(local as u8, step))].into());
+            let costs = (Lanes::splat(self.costs[local].into()) + Lanes::from_array(there)) * half_lengths;
+            (costs | (Lanes::splat(self.moves[local].into()) & bits).simd_eq(Lanes::splat(0))).to_array()
+        })
     }
 }
 
+/// For each cell, the cost of each of the [`STEPS`], or [`FAR`].
+type Strides = [[u16; 8]; AREA];
+
+/// The cost from a cell to the sources if it begins with one step.
+#[inline(always)]
+fn through(strides: &Strides, distances: &[Lanes; AREA], local: u8, step: usize) -> Lanes {
+    distances[usize::from(neighbour(local, step))].saturating_add(Lanes::splat(strides[usize::from(local)][step]))
+}
+
+/// Sweeps down and up until nothing improves. Each bend of a way against the sweep takes one more.
+fn measure(strides: &Strides, sources: impl Iterator<Item = (usize, u8)>) -> [Lanes; AREA] {
+    const DOWN: [usize; 4] = [3, 6, 7, 2];
+    const UP: [usize; 4] = [1, 4, 5, 0];
+    let mut all = [Lanes::splat(FAR); AREA];
+    sources.for_each(|(lane, local)| all[usize::from(local)].as_mut_array()[lane] = 0);
+    sweep(strides, &mut all, 0..AREA, DOWN);
+    while sweep(strides, &mut all, (0..AREA).rev(), UP) && sweep(strides, &mut all, 0..AREA, DOWN) {}
+    all
+}
+
+#[inline(always)]
+fn sweep(
+    strides: &Strides,
+    distances: &mut [Lanes; AREA],
+    order: impl Iterator<Item = usize>,
+    steps: [usize; 4],
+) -> bool {
+    let mut changes = Lanes::splat(0);
+    for local in order {
+        let mut best = distances[local];
+        for step in steps {
+            best = best.min(through(strides, distances, local as u8, step));
+        }
+        changes |= best ^ std::mem::replace(&mut distances[local], best);
+    }
+    changes != Lanes::splat(0)
+}
+
+fn first_steps(strides: &Strides, distances: &[Lanes; AREA]) -> [[u8; AREA / 2]; LANES] {
+    let first_step = |local: usize| {
+        let (own, none) = (distances[local], Lanes::splat(STEPS.len() as u16));
+        let mut steps = none;
+        for step in (0..STEPS.len()).rev() {
+            steps =
+                through(strides, distances, local as u8, step).simd_eq(own).select(Lanes::splat(step as u16), steps);
+        }
+        own.simd_eq(Lanes::splat(FAR)).select(none, steps)
+    };
+    let mut packed = [[0; AREA / 2]; LANES];
+    for pair in 0..AREA / 2 {
+        let both: Lanes = first_step(2 * pair) | first_step(2 * pair + 1) << 4u16;
+        packed.iter_mut().zip(both.to_array()).for_each(|(packed, both)| packed[pair] = both as u8);
+    }
+    packed
+}
+
 #[inline]
-fn neighbour(local: u8, step: usize) -> u8 {
+pub(crate) fn neighbour(local: u8, step: usize) -> u8 {
     local.wrapping_add((STEPS[step].1 * SIDE + STEPS[step].0) as u8)
 }
 

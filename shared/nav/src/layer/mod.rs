@@ -1,5 +1,6 @@
 //! The map as one class and size of unit sees it, with the hierarchy over it.
 
+pub(crate) mod blocks;
 pub(crate) mod cluster;
 pub(crate) mod gate;
 pub(crate) mod interior;
@@ -10,10 +11,12 @@ mod regions;
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use self::blocks::Blocks;
 use self::cluster::{Cluster, Layout};
 use self::interior::Interiors;
+use self::landmarks::Landmarks;
 pub use self::regions::Region;
 use self::regions::Regions;
 use crate::plane::Plane;
@@ -40,15 +43,15 @@ pub struct Layer {
     pub(crate) size: Size,
     pub(crate) spots: Plane<Spot>,
     pub(crate) layout: Layout,
-    pub(crate) clusters: Vec<Arc<Cluster>>,
+    pub(crate) clusters: Vec<Cluster>,
     regions: Arc<Regions>,
     /// No node is cheaper than this.
     pub(crate) least_cost: u32,
+    most_cost: u32,
     pub(crate) usual_cost: u32,
-    /// Distances to landmarks are stored without this many low bits.
-    pub(crate) mark_shift: u32,
-    /// The clusters with a node that is cheaper than on the original map, where the landmarks were measured.
-    pub(crate) eased: BTreeSet<u32>,
+    landmarks: Landmarks,
+    /// Made when jump point search is first used.
+    blocks: OnceLock<Arc<Blocks>>,
 }
 
 /// What a repair changed.
@@ -69,23 +72,28 @@ impl Layer {
         refresh_spots(&mut spots, terrain, class, size, bounds);
         let mut interiors = Interiors::default();
         let clusters: Vec<_> =
-            (0..layout.count()).map(|id| Arc::new(Cluster::build(&spots, layout, id, &mut interiors))).collect();
-        let mut layer = Self {
+            (0..layout.count()).map(|id| Cluster::build(&spots, layout, id, &mut interiors)).collect();
+        let clusters: Vec<_> = clusters.iter().map(Cluster::packed).collect();
+        let (least_cost, most_cost) = cost_range(&clusters);
+        let layer = Self {
             size,
             spots,
             layout,
             regions: Arc::new(Regions::find(&clusters, layout)),
-            least_cost: least_cost(&clusters),
+            least_cost,
+            most_cost,
             clusters,
             usual_cost: class.usual_cost().into(),
-            mark_shift: 0,
-            eased: BTreeSet::new(),
+            landmarks: Landmarks::default(),
+            blocks: OnceLock::new(),
         };
-        landmarks::place(&mut layer);
+        layer.marks();
         layer
     }
 
-    /// Follows a change of terrain. The result depends on the original and the present terrain alone.
+    /// Follows a change of terrain. The result is the same as a new layer for that terrain.
+    ///
+    /// A cluster that has become as it was is shared with the `original` again.
     pub(crate) fn repair(
         &mut self,
         original: &Self,
@@ -95,16 +103,18 @@ impl Layer {
     ) -> Repair {
         let mut suspects = BTreeSet::new();
         let mut repair = Repair::default();
-        let before = self.spots.clone();
         for rect in changed {
             let nodes = self.nodes_over(*rect);
+            let before = self.spots.read(nodes);
             refresh_spots(&mut self.spots, terrain, class, self.size, nodes);
-            for node in nodes.cells() {
-                let (old, new) = (before.get(node).cost, self.cost(node));
-                if old != new {
+            for (node, old) in nodes.cells().zip(before) {
+                if old.cost != self.cost(node) {
                     repair.nodes = repair.nodes.union(Rect::spanning(node, node));
-                    repair.eased |= is_cheaper(new, old);
+                    repair.eased |= is_cheaper(self.cost(node), old.cost);
                 }
+            }
+            if let Some(blocks) = self.blocks.get_mut() {
+                Arc::make_mut(blocks).refresh(&self.spots, nodes);
             }
             suspects.extend(
                 cluster::corners_in(nodes.grown(1).intersection(self.bounds())).map(|at| self.layout.id_at(at)),
@@ -114,24 +124,21 @@ impl Layer {
         let links =
             |layer: &Self| Vec::from_iter(suspects.iter().map(|&id| regions::links(&layer.clusters, layer.layout, id)));
         let old_links = links(self);
-        let mut least_may_change = false;
+        let mut range_may_change = false;
         for &id in &suspects {
             let (old, first) = (&self.clusters[id as usize], &original.clusters[id as usize]);
-            let Some(new) = old.rebuilt(&self.spots, self.layout, id, first, self.mark_shift) else { continue };
-            if new.interior.costs.iter().zip(&first.interior.costs).any(|(&now, &then)| is_cheaper(now, then)) {
-                self.eased.insert(id);
-            } else {
-                self.eased.remove(&id);
-            }
-            least_may_change |= new.interior.least_cost != old.interior.least_cost;
+            let Some(new) = old.rebuilt(&self.spots, self.layout, id, first) else { continue };
+            self.landmarks.note_change(id, old);
+            let range = |cluster: &Cluster| (cluster.interior.least_cost, cluster.interior.most_cost);
+            range_may_change |= range(&new) != range(old);
             repair.clusters = repair.clusters.union(cluster::rect_at(self.layout.corner(id)));
             self.clusters[id as usize] = new;
         }
         if links(self) != old_links {
             self.regions = Arc::new(Regions::find(&self.clusters, self.layout));
         }
-        if least_may_change {
-            self.least_cost = least_cost(&self.clusters);
+        if range_may_change {
+            (self.least_cost, self.most_cost) = cost_range(&self.clusters);
         }
         repair
     }
@@ -159,6 +166,15 @@ impl Layer {
     pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
         self.is_open(from.offset(dx, dy))
             && (dx == 0 || dy == 0 || (self.is_open(from.offset(dx, 0)) && self.is_open(from.offset(0, dy))))
+    }
+
+    /// Whether all open nodes cost the same.
+    pub fn is_even(&self) -> bool {
+        self.most_cost <= self.least_cost
+    }
+
+    pub(crate) fn blocks(&self) -> &Blocks {
+        self.blocks.get_or_init(|| Arc::new(Blocks::new(&self.spots)))
     }
 
     /// The nodes on which the unit covers some of these cells, which are on the map.
@@ -192,8 +208,12 @@ fn is_cheaper(cost: u8, than: u8) -> bool {
     cost.wrapping_sub(1) < than.wrapping_sub(1)
 }
 
-fn least_cost(clusters: &[Arc<Cluster>]) -> u32 {
-    clusters.iter().map(|cluster| cluster.interior.least_cost).min().unwrap_or(1).into()
+fn cost_range(clusters: &[Cluster]) -> (u32, u32) {
+    let widen = |(least, most): (u8, u8), cluster: &Cluster| {
+        (least.min(cluster.interior.least_cost), most.max(cluster.interior.most_cost))
+    };
+    let (least, most) = clusters.iter().fold((MoveClass::MAX_COST, 0), widen);
+    (least.into(), most.into())
 }
 
 fn refresh_spots(spots: &mut Plane<Spot>, terrain: &Plane<u8>, class: &MoveClass, size: Size, changed: Rect) {

@@ -3,6 +3,7 @@
 use phalanx_math::{Area, Vec2};
 
 use super::cluster::{self, SIDE};
+use super::interior::NO_PART;
 use crate::{Cell, Layer, Rect, Region};
 
 impl Layer {
@@ -22,10 +23,13 @@ impl Layer {
                 break;
             }
             for corner in ring_of(cluster::corner_of(own), ring).filter(|&corner| self.bounds().contains(corner)) {
-                let rect = cluster::rect_at(corner);
-                let may_win = best.is_none_or(|(least, _)| distance(rect.clamp(own)) <= least);
-                if may_win && self.regions_in(self.layout.id_at(corner)).any(suits) {
-                    let nodes = rect.cells().filter(|&node| self.region(node).is_some_and(suits));
+                // A cluster has at most 128 parts, as on a chessboard.
+                let regions = self.regions_in(self.layout.id_at(corner)).enumerate();
+                let parts = regions.fold(0u128, |parts, (part, region)| parts | u128::from(suits(region)) << part);
+                if parts != 0 && best.is_none_or(|(least, _)| distance(cluster::rect_at(corner).clamp(own)) <= least) {
+                    let suit = |&(_, &part): &(u8, &u8)| part != NO_PART && parts >> part & 1 != 0;
+                    let nodes = (0..=u8::MAX).zip(&self.cluster_at(corner).interior.parts).filter(suit);
+                    let nodes = nodes.map(|(local, _)| cluster::global(corner, local));
                     best = nodes.map(|node| (distance(node), node)).chain(best).min();
                 }
             }

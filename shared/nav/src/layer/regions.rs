@@ -1,7 +1,5 @@
 //! Which places are connected.
 
-use std::sync::Arc;
-
 use super::cluster::{self, Cluster, Layout};
 use super::interior::NO_PART;
 use crate::{Cell, Layer};
@@ -11,6 +9,7 @@ use crate::{Cell, Layer};
 pub struct Region(u32);
 
 /// The region of each part of each cluster. A region is named after its first part.
+#[derive(Default)]
 pub(super) struct Regions {
     /// Where each cluster's parts begin in `names`.
     first: Vec<u32>,
@@ -18,7 +17,7 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn find(clusters: &[Arc<Cluster>], layout: Layout) -> Self {
+    pub(super) fn find(clusters: &[Cluster], layout: Layout) -> Self {
         let mut first = vec![0];
         for cluster in clusters {
             first.push(first[first.len() - 1] + u32::from(cluster.interior.part_count));
@@ -48,7 +47,7 @@ fn root(names: &mut [u32], mut part: u32) -> u32 {
 }
 
 /// For each gate of a cluster: its part, the cluster across it, and the part there.
-fn crossings(clusters: &[Arc<Cluster>], layout: Layout, id: u32) -> impl Iterator<Item = (u8, u32, u8)> {
+fn crossings(clusters: &[Cluster], layout: Layout, id: u32) -> impl Iterator<Item = (u8, u32, u8)> {
     let own = &clusters[id as usize];
     own.gates.iter().map(move |gate| {
         let (other, node) = (gate.id.cluster(layout, !gate.beyond), gate.id.node(layout, !gate.beyond));
@@ -58,7 +57,7 @@ fn crossings(clusters: &[Arc<Cluster>], layout: Layout, id: u32) -> impl Iterato
 }
 
 /// All that the regions depend on in one cluster. A repair that leaves it alone need not find them again.
-pub(super) fn links(clusters: &[Arc<Cluster>], layout: Layout, id: u32) -> (u8, Vec<(u8, u32, u8)>) {
+pub(super) fn links(clusters: &[Cluster], layout: Layout, id: u32) -> (u8, Vec<(u8, u32, u8)>) {
     let mut links: Vec<_> = crossings(clusters, layout, id).collect();
     links.sort_unstable();
     links.dedup();

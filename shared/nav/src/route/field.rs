@@ -10,7 +10,7 @@ use crate::layer::cluster::{self, AREA, SIDE};
 use crate::layer::{DIAGONAL, STRAIGHT};
 use crate::search::gates::{GateSearch, Label};
 use crate::search::ways::Mark;
-use crate::{Cell, Layer, Rect};
+use crate::{Cell, Grid, Layer, Rect};
 
 /// A trail has a mark on every second node for this many nodes, and from there on at each gate.
 const FINE_NODES: usize = 40;
@@ -20,6 +20,14 @@ const TRAIL_GATES: usize = 24;
 const SHARING_DISTANCE: u32 = 3;
 /// Gates make heights uneven by up to about this many steps, which a line to another node's trail is forgiven.
 const RIPPLE_STEPS: u32 = 4;
+
+/// A tile takes this many steps, and one more for so many leaps of its lines of sight.
+const LEAST_STEPS: u32 = 200;
+pub(super) const LEAPS_A_STEP: u32 = 16;
+/// After this many leaps nothing more is in sight, and the nodes that are left point downhill.
+const MOST_LEAPS: u32 = 40_000;
+/// The most steps that a tile takes. Its last line may cross the whole map.
+pub(super) const MOST_STEPS: u32 = LEAST_STEPS + (MOST_LEAPS + Grid::MAX_SIDE + 2) / LEAPS_A_STEP;
 
 const UNKNOWN: u32 = u32::MAX;
 
@@ -58,11 +66,10 @@ pub(crate) fn build(search: &GateSearch<'_>, corner: Cell) -> (Tile, u32) {
     builder.untangle();
     for (sign, target) in signs.iter_mut().zip(builder.targets) {
         if let Some(Mark { node, height, tolls }) = target {
-            let rest_cells = (height.saturating_sub(tolls) / (STRAIGHT * layer.usual_cost)).min(u16::MAX.into()) as u16;
-            *sign = Sign::Towards { x: node.x as u16, y: node.y as u16, rest_cells };
+            *sign = Sign::towards(layer, node, height.saturating_sub(tolls).into());
         }
     }
-    (Tile::new(&signs), 200 + builder.leaps / 8)
+    (Tile::new(&signs), LEAST_STEPS + builder.leaps / LEAPS_A_STEP)
 }
 
 impl Builder<'_> {
@@ -212,8 +219,14 @@ impl Builder<'_> {
         else {
             return false;
         };
-        self.leaps += 2;
-        self.layer.line_cost(from, mark.node, margin, &mut self.leaps).is_some_and(|cost| cost <= most)
+        self.line_cost(from, mark.node, margin).is_some_and(|cost| cost <= most)
+    }
+
+    fn line_cost(&mut self, from: Cell, to: Cell, margin: i32) -> Option<u32> {
+        (self.leaps < MOST_LEAPS).then(|| {
+            self.leaps += 2;
+            self.layer.line_cost(from, to, margin, &mut self.leaps)
+        })?
     }
 
     /// Finds nodes whose line climbs into a neighbour that points back at them, and turns them downhill.
@@ -247,7 +260,7 @@ impl Builder<'_> {
                 self.target(next).is_none_or(|other| dx * (other.x - next.x) + dy * (other.y - next.y) <= 0)
             } else {
                 // Another tile's choice is not known, but with this target in sight it has no need to turn back.
-                self.layer.line_cost(next, target, 0, &mut self.leaps).is_none()
+                self.line_cost(next, target, 0).is_none()
             }
         })
     }

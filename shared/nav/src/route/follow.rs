@@ -6,25 +6,27 @@ use super::field;
 use super::tile::{Sign, Tile};
 use crate::layer::cluster;
 use crate::search::gates::GateSearch;
-use crate::search::terms::Terms;
 use crate::{Cell, Layer};
 
 impl Layer {
     /// Builds the flow field for a goal and follows it from a start, node by node. `None` if there is no way.
     pub fn flow_path(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
-        if !self.connects(start, goal) {
-            return None;
-        }
-        let mut labels = Vec::new();
-        let mut search = GateSearch::resume(self, goal, &Terms::default(), &mut labels);
+        self.with_search(start, goal, |search| search.follow_field(start, |_, _| ()))
+    }
+}
+
+impl GateSearch<'_> {
+    /// `watch` is shown each tile that is built, with its corner.
+    pub(crate) fn follow_field(&mut self, start: Cell, mut watch: impl FnMut(&Tile, Cell)) -> Option<Vec<Cell>> {
         let mut tiles = BTreeMap::<Cell, Tile>::new();
         let (mut path, mut node) = (vec![start], start);
         // No path visits more nodes than there are.
-        while node != goal && path.len() <= self.bounds().area() {
+        while node != self.goal && path.len() <= self.layer.bounds().area() {
             let corner = cluster::corner_of(node);
             if tiles.get(&corner).is_none_or(|tile| tile.sign(node) == Sign::Unknown) {
-                search.settle(node, u32::MAX);
-                tiles.insert(corner, field::build(&search, corner).0);
+                self.settle(node, u32::MAX);
+                tiles.insert(corner, field::build(self, corner).0);
+                watch(&tiles[&corner], corner);
             }
             let target = tiles[&corner].sign(node).target()?;
             let (dx, dy) = (target.x - node.x, target.y - node.y);
@@ -32,6 +34,6 @@ impl Layer {
             node = node.offset(step(dx, dy), step(dy, dx));
             path.push(node);
         }
-        (node == goal).then_some(path)
+        (node == self.goal).then_some(path)
     }
 }

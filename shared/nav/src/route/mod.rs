@@ -2,9 +2,13 @@
 
 mod field;
 mod follow;
+mod index;
+mod lane;
 mod plan;
+mod revise;
 mod table;
 mod tile;
+mod work;
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
@@ -42,6 +46,19 @@ pub struct Request {
     pub size: Size,
     /// Where it wants to go.
     pub goal: Vec2,
+}
+
+/// How a route was worked out. The queue picks the cheapest that serves, and makes it a field once a unit strays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub enum Method {
+    /// Without a search: up to eight units have their goal in sight, over the cheapest ground.
+    Straight,
+    /// A lone unit's short path, which is exact.
+    Astar,
+    /// A lone unit's long path.
+    Hierarchy,
+    /// A flow field: for a group, for tolls or goal areas, and for a unit that was pushed off its path.
+    Field,
 }
 
 /// Where a route really ends.

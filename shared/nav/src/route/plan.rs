@@ -1,4 +1,4 @@
-//! One route: its goal, its search, and the tiles of its field.
+//! One route: its goal, its search, and its lane or the tiles of its field.
 
 use std::collections::VecDeque;
 
@@ -7,17 +7,21 @@ use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::lane::Lane;
 use super::tile::{Sign, Tile};
-use super::{Goal, Guidance, Priority, field};
+use super::{Goal, Guidance, Method, Priority};
 use crate::digest::digest_of;
 use crate::error::ensure;
-use crate::layer::{Repair, cluster};
-use crate::search::gates::{self, GateSearch, Label};
+use crate::layer::cluster;
+use crate::search::gates::{self, Label};
 use crate::search::terms::Terms;
 use crate::{Cell, Class, Layer, NavError, Size};
 
 /// A tile is dropped after this many ticks, by when a group has usually passed it. It is built again if it is wanted.
 const TILE_LIFE_TICKS: u32 = 600;
+
+/// A route that is asked for from more places than this is a field, even with its goal in sight.
+const FEW: usize = 8;
 
 /// Requests with equal keys and terms share a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
@@ -31,13 +35,13 @@ pub(super) struct Key {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-struct Laid {
+pub(super) struct Laid {
     /// The node that it was built for.
-    wanted: Cell,
-    built_tick: u32,
+    pub(super) wanted: Cell,
+    pub(super) built_tick: u32,
     /// Whether it was built before an edit that may have changed the best way.
-    stale: bool,
-    tile: Tile,
+    pub(super) stale: bool,
+    pub(super) tile: Tile,
 }
 
 /// The saved part of a route.
@@ -51,11 +55,15 @@ pub(super) struct Plan {
     pub(super) queued: Option<(Priority, u64)>,
     /// When its search was last used.
     pub(super) worked_tick: u32,
-    /// The nodes that wait for a tile.
-    wanted: VecDeque<Cell>,
-    labels: Vec<Label>,
+    /// `None` while its first work, or that after an edit, waits.
+    pub(super) method: Option<Method>,
+    /// The nodes that wait for guidance.
+    pub(super) wanted: VecDeque<Cell>,
+    pub(super) labels: Vec<Label>,
+    /// A route has a lane or tiles, and never both: a walker could go round in circles between them.
+    pub(super) lane: Lane,
     /// In the order of their clusters.
-    tiles: Vec<Laid>,
+    pub(super) tiles: Vec<Laid>,
 }
 
 /// A plan, with what is derived from it.
@@ -77,8 +85,21 @@ fn cluster_of(node: Cell) -> u32 {
 
 impl Route {
     pub(super) fn new(key: Key, terms: Terms, priority: Priority) -> Self {
-        let (wanted, labels, tiles) = Default::default();
-        Self::of(Plan { key, terms, users: 0, priority, queued: None, worked_tick: 0, wanted, labels, tiles })
+        let (wanted, labels, lane, tiles) = Default::default();
+        let method = (terms != Terms::default()).then_some(Method::Field);
+        Self::of(Plan {
+            key,
+            terms,
+            users: 0,
+            priority,
+            queued: None,
+            worked_tick: 0,
+            method,
+            wanted,
+            labels,
+            lane,
+            tiles,
+        })
     }
 
     fn of(plan: Plan) -> Self {
@@ -96,6 +117,11 @@ impl Route {
         plan.tiles.iter().try_for_each(|laid| laid.tile.check(layer.bounds()))?;
         let route = Self::of(plan);
         ensure(route.clusters.is_sorted_by(|a, b| a < b), "a route's tiles are out of order")?;
+        let Plan { method, terms, wanted, lane, tiles, .. } = &route.plan;
+        let fits = tiles.is_empty() && wanted.len() <= FEW && *terms == Terms::default();
+        ensure(fits || *method == Some(Method::Field), "a route does not fit its method")?;
+        ensure(tiles.is_empty() || lane.start().is_none(), "a route has both a lane and tiles")?;
+        lane.check(layer.bounds(), route.goal_node())?;
         match route.goal_node() {
             Some(goal) => {
                 ensure(layer.is_open(goal), "a route ends in a wall")?;
@@ -107,11 +133,24 @@ impl Route {
     }
 
     pub(super) fn digest(&self) -> u64 {
-        let Plan { key, terms, users, priority, queued, worked_tick, wanted, labels: _, tiles: _ } = &self.plan;
-        digest_of(&(key, terms, users, priority, queued, worked_tick, wanted, self.labels_digest, self.tiles_digest))
+        let Plan { key, terms, users, priority, queued, worked_tick, method, wanted, lane, labels: _, tiles: _ } =
+            &self.plan;
+        digest_of(&(
+            key,
+            terms,
+            users,
+            priority,
+            queued,
+            worked_tick,
+            method,
+            wanted,
+            lane,
+            self.labels_digest,
+            self.tiles_digest,
+        ))
     }
 
-    fn goal_node(&self) -> Option<Cell> {
+    pub(super) fn goal_node(&self) -> Option<Cell> {
         self.plan.key.goal.map(|goal| self.plan.key.size.node_at(goal.point))
     }
 
@@ -132,11 +171,12 @@ impl Route {
     pub(super) fn guide(&self, layer: &Layer, position: Vec2) -> Guidance {
         let size = self.plan.key.size;
         let (Some(goal), Some(node)) = (self.plan.key.goal, layer.node_of(position)) else { return Guidance::NoWay };
-        let (x, y, rest_cells) = match self.laid_at(node).map_or(Sign::Unknown, |laid| laid.tile.sign(node)) {
-            Sign::Unknown => return Guidance::NotReady,
-            Sign::NoWay => return Guidance::NoWay,
-            Sign::Towards { x, y, rest_cells } => (x, y, rest_cells),
-        };
+        let (x, y, rest_cells) =
+            match self.laid_at(node).map_or_else(|| self.plan.lane.sign(layer, node), |laid| laid.tile.sign(node)) {
+                Sign::Unknown => return Guidance::NotReady,
+                Sign::NoWay => return Guidance::NoWay,
+                Sign::Towards { x, y, rest_cells } => (x, y, rest_cells),
+            };
         let target = Cell::new(x.into(), y.into());
         let target = if target == size.node_at(goal.point) { goal.point } else { size.centre_of(target) };
         // Within 3% of the length, without a root.
@@ -150,52 +190,34 @@ impl Route {
 
     /// Whether a node has no sign that is up to date, and none is on its way.
     pub(super) fn lacks(&self, layer: &Layer, node: Cell) -> bool {
-        let is_beside = |&other: &Cell| cluster_of(other) == cluster_of(node) && layer.part(other) == layer.part(node);
-        self.plan.key.goal.is_some() && !self.is_fresh_at(node) && !self.plan.wanted.iter().any(is_beside)
+        let is_field = self.plan.method == Some(Method::Field);
+        let is_beside = |other: Cell| cluster_of(other) == cluster_of(node) && layer.part(other) == layer.part(node);
+        self.plan.key.goal.is_some()
+            && !self.is_fresh_at(node)
+            && (is_field || self.plan.lane.sign(layer, node) == Sign::Unknown)
+            && !self.plan.wanted.iter().any(|&other| other == node || (is_field && is_beside(other)))
     }
 
-    fn is_fresh_at(&self, node: Cell) -> bool {
+    pub(super) fn is_fresh_at(&self, node: Cell) -> bool {
         self.laid_at(node).is_some_and(|laid| !laid.stale && laid.tile.sign(node) != Sign::Unknown)
     }
 
     pub(super) fn want(&mut self, layer: &Layer, node: Cell) {
         if self.lacks(layer, node) {
             self.plan.wanted.push_back(node);
+            if self.plan.method.is_some() || self.plan.wanted.len() > FEW {
+                self.plan.method = Some(Method::Field);
+            }
         }
     }
 
-    /// Builds wanted tiles until about `limit` steps are spent, and returns how many were.
-    pub(super) fn work(&mut self, layer: &Layer, limit: u32, tick: u32) -> u32 {
-        let Some(goal) = self.goal_node() else { return 1 };
-        let mut labels = std::mem::take(&mut self.plan.labels);
-        let mut search = GateSearch::resume(layer, goal, &self.plan.terms, &mut labels);
-        while let Some(&node) = self.plan.wanted.front() {
-            if !self.is_fresh_at(node) {
-                if layer.connects(node, goal) && !search.settle(node, limit) {
-                    break;
-                }
-                let (tile, steps) = field::build(&search, cluster::corner_of(node));
-                search.steps += steps;
-                self.lay(Laid { wanted: node, built_tick: tick, stale: false, tile });
-            }
-            self.plan.wanted.pop_front();
-            if search.steps >= limit {
-                break;
-            }
-        }
-        let steps = search.steps;
-        drop(search);
-        self.set_labels(labels);
-        self.plan.worked_tick = tick;
-        steps
-    }
-
-    fn set_labels(&mut self, labels: Vec<Label>) {
+    pub(super) fn set_labels(&mut self, labels: Vec<Label>) {
         self.labels_digest = digest_labels(&labels);
         self.plan.labels = labels;
     }
 
-    fn lay(&mut self, laid: Laid) {
+    pub(super) fn lay(&mut self, laid: Laid) {
+        self.plan.lane = Lane::default();
         self.tiles_digest ^= digest_of(&laid);
         match self.clusters.binary_search(&cluster_of(laid.wanted)) {
             Ok(place) => self.tiles_digest ^= digest_of(&std::mem::replace(&mut self.plan.tiles[place], laid)),
@@ -207,7 +229,7 @@ impl Route {
     }
 
     /// Passes every tile through `keep`, which may change or drop it.
-    fn revise(&mut self, keep: impl Fn(Laid) -> Option<Laid>) {
+    pub(super) fn revise(&mut self, keep: impl Fn(Laid) -> Option<Laid>) {
         self.clusters.clear();
         self.tiles_digest = 0;
         std::mem::take(&mut self.plan.tiles).into_iter().filter_map(keep).for_each(|laid| self.lay(laid));
@@ -225,47 +247,6 @@ impl Route {
     pub(super) fn forget(&mut self) {
         self.set_labels(Vec::new());
         self.revise(|_| None);
-    }
-
-    /// Follows a repair of the layer: moves the goal if need be, and asks again for the tiles that may be wrong.
-    pub(super) fn follow(&mut self, layer: &Layer, repair: &Repair) {
-        let (key, old_node) = (self.plan.key, self.goal_node());
-        let newest = self.plan.tiles.iter().max_by_key(|laid| laid.built_tick).map(|laid| laid.wanted);
-        // While the old goal is open it says which region is meant. Otherwise the group's last known place does.
-        let anchor =
-            old_node.filter(|&node| layer.is_open(node)).or(self.plan.wanted.back().copied()).or(newest).or(old_node);
-        self.plan.key.goal = Goal::nearest(
-            layer,
-            anchor.map_or(key.asked, |node| key.size.centre_of(node)),
-            key.asked,
-            &self.plan.terms,
-        );
-        let Some(goal) = self.goal_node() else {
-            self.plan.wanted.clear();
-            return self.forget();
-        };
-
-        let moved = old_node != Some(goal);
-        let touches = |label: &Label| {
-            [false, true].iter().any(|&side| repair.clusters.contains(label.gate.node(layer.layout, side)))
-        };
-        let in_area = self.plan.terms.areas(layer).iter().any(|area| area.overlaps(repair.clusters));
-        let restart =
-            moved || repair.eased || repair.clusters.contains(goal) || in_area || self.plan.labels.iter().any(touches);
-        let is_unsafe = |laid: &Laid| {
-            let reopened = repair.eased
-                && laid.tile.wrongly_refuses(cluster::corner_of(laid.wanted), |node| layer.connects(node, goal));
-            moved || reopened || laid.tile.looks_across(cluster::corner_of(laid.wanted), repair.nodes)
-        };
-        let again: Vec<Cell> =
-            self.plan.tiles.iter().filter(|laid| restart || is_unsafe(laid)).map(|laid| laid.wanted).collect();
-        if restart {
-            self.set_labels(Vec::new());
-        }
-        if !again.is_empty() {
-            self.revise(|laid| (!is_unsafe(&laid)).then_some(Laid { stale: laid.stale || restart, ..laid }));
-            again.into_iter().for_each(|node| self.want(layer, node));
-        }
     }
 }
 

@@ -6,8 +6,9 @@ use bincode::{Decode, Encode};
 use phalanx_math::Vec2;
 use serde::Serialize;
 
+use super::index::{Entry, Index};
 use super::plan::{Key, Plan, Route};
-use super::{Goal, Guidance, Priority, Request, RouteId};
+use super::{Goal, Guidance, Method, Priority, Request, RouteId};
 use crate::atlas::Atlas;
 use crate::digest::digest_of;
 use crate::error::ensure;
@@ -21,6 +22,10 @@ const MAX_LABELS: usize = 1 << 21;
 const SWEEP_TICKS: u32 = 64;
 /// The least work worth taking up a search for.
 const MIN_SHARE_STEPS: u32 = 1024;
+/// What a request, and an edit of one cluster, take off the next budget. Their real work depends on what happens to be
+/// prepared, which must not decide the tick of any answer.
+const REQUEST_STEPS: u32 = 8;
+const EDIT_STEPS: u32 = 2000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 struct Counters {
@@ -30,6 +35,8 @@ struct Counters {
     ticket: u64,
     /// The owner who is served first next time.
     turn: u8,
+    /// The steps charged for requests and edits since the last call to `advance`.
+    charged: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -43,41 +50,8 @@ pub(crate) struct Routes {
     counters: Counters,
     /// By id. The last is never empty.
     slots: Vec<Option<Route>>,
-    index: Index,
-}
-
-/// What is derived from all the routes together.
-#[derive(Clone, Default)]
-struct Index {
     free: BTreeSet<RouteId>,
-    keys: BTreeSet<(Key, RouteId)>,
-    /// By owner, then by rank.
-    queue: BTreeSet<(u8, (Priority, u64), RouteId)>,
-    labels: usize,
-    digest: u64,
-}
-
-impl Index {
-    fn add(&mut self, id: RouteId, route: &Route) {
-        self.keys.insert((route.plan.key, id));
-        self.queue.extend(route.plan.queued.map(|rank| (route.plan.key.owner, rank, id)));
-        self.labels += route.label_count();
-        self.digest ^= digest_of(&(id, route.digest()));
-    }
-
-    fn remove(&mut self, id: RouteId, route: &Route) {
-        self.keys.remove(&(route.plan.key, id));
-        if let Some(rank) = route.plan.queued {
-            self.queue.remove(&(route.plan.key.owner, rank, id));
-        }
-        self.labels -= route.label_count();
-        self.digest ^= digest_of(&(id, route.digest()));
-    }
-
-    /// The most urgent route of the first owner from `owner` on who has work.
-    fn next_from(&self, owner: u8) -> Option<(u8, RouteId)> {
-        self.queue.range((owner, (Priority::Order, 0), RouteId(0))..).next().map(|&(owner, _, id)| (owner, id))
-    }
+    index: Index,
 }
 
 fn layer_of<'a>(atlas: &'a Atlas, route: &Route) -> &'a Layer {
@@ -97,7 +71,6 @@ impl Routes {
     /// The one way to change a route. It keeps the index true, and queues any work left with at least this priority.
     fn update<T>(&mut self, id: RouteId, priority: Priority, change: impl FnOnce(&mut Route) -> T) -> Option<T> {
         let route = self.slots.get_mut(id.0 as usize)?.as_mut()?;
-        self.index.remove(id, route);
         let result = change(route);
         if !route.has_work() {
             route.plan.queued = None;
@@ -105,27 +78,24 @@ impl Routes {
             route.plan.queued = Some((priority, self.counters.ticket));
             self.counters.ticket = self.counters.ticket.wrapping_add(1);
         }
-        self.index.add(id, route);
+        self.index.file(id, Some(Entry::of(id, route)));
         Some(result)
     }
 
     pub(crate) fn request(&mut self, atlas: &Atlas, request: Request, starts: &[Vec2], terms: Terms) -> RouteId {
         let Request { owner, priority, class, size, goal: asked } = request;
         let layer = atlas.layer(class, size);
-        let key = Key {
-            owner,
-            class,
-            size,
-            asked,
-            goal: Goal::nearest(layer, *starts.first().unwrap_or(&asked), asked, &terms),
-        };
-        let shared = self
-            .index
-            .keys
-            .range((key, RouteId(0))..=(key, RouteId(u32::MAX)))
-            .map(|&(_, id)| id)
-            .find(|&id| self.get(id).is_some_and(|route| route.plan.terms == terms));
-        let id = shared.unwrap_or_else(|| self.insert(Route::new(key, terms, priority)));
+        let (from, key) = (*starts.first().unwrap_or(&asked), Key { owner, class, size, asked, goal: None });
+        // A route's goal is the nearest in its region, so a group in that region need not look for it again.
+        let start = layer.node_of(from).or_else(|| layer.nearest_node(from, None));
+        let shared = self.index.alike(key).find(|&(other, id)| {
+            other.goal.zip(start).is_none_or(|(goal, start)| layer.connects(start, size.node_at(goal.point)))
+                && self.get(id).is_some_and(|route| route.plan.terms == terms)
+        });
+        let id = shared.map(|(_, id)| id).unwrap_or_else(|| {
+            self.insert(Route::new(Key { goal: Goal::nearest(layer, from, asked, &terms), ..key }, terms, priority))
+        });
+        self.counters.charged = self.counters.charged.saturating_add(REQUEST_STEPS);
         self.update(id, priority, |route| {
             route.plan.users = route.plan.users.saturating_add(1);
             route.plan.priority = route.plan.priority.min(priority);
@@ -135,11 +105,10 @@ impl Routes {
     }
 
     fn insert(&mut self, route: Route) -> RouteId {
-        let id = self.index.free.pop_first().unwrap_or_else(|| {
+        let id = self.free.pop_first().unwrap_or_else(|| {
             self.slots.push(None);
             RouteId(self.slots.len() as u32 - 1)
         });
-        self.index.add(id, &route);
         self.slots[id.0 as usize] = Some(route);
         id
     }
@@ -151,11 +120,11 @@ impl Routes {
     pub(crate) fn release(&mut self, id: RouteId) {
         if self.get(id).is_some_and(|route| route.plan.users > 1) {
             self.update(id, Priority::Refresh, |route| route.plan.users -= 1);
-        } else if let Some(route) = self.slots.get_mut(id.0 as usize).and_then(Option::take) {
-            self.index.remove(id, &route);
-            self.index.free.insert(id);
+        } else if self.slots.get_mut(id.0 as usize).and_then(Option::take).is_some() {
+            self.index.file(id, None);
+            self.free.insert(id);
             while self.slots.pop_if(|slot| slot.is_none()).is_some() {
-                self.index.free.pop_last();
+                self.free.pop_last();
             }
         }
     }
@@ -178,6 +147,10 @@ impl Routes {
         self.get(id)?.plan.key.goal
     }
 
+    pub(crate) fn method(&self, id: RouteId) -> Option<Method> {
+        self.get(id)?.plan.method
+    }
+
     pub(crate) fn contains(&self, id: RouteId) -> bool {
         self.get(id).is_some()
     }
@@ -193,23 +166,34 @@ impl Routes {
     /// Gives the owners who have work equal shares in turn, until the budget or the work runs out.
     pub(crate) fn advance(&mut self, atlas: &Atlas, budget_steps: u32) -> u32 {
         self.counters.tick = self.counters.tick.wrapping_add(1);
+        let charged = std::mem::take(&mut self.counters.charged).min(budget_steps / 2);
+        let spent = self.share_out(atlas, budget_steps - charged);
+        self.tidy();
+        charged.saturating_add(spent)
+    }
+
+    fn share_out(&mut self, atlas: &Atlas, budget: u32) -> u32 {
         let (tick, mut spent) = (self.counters.tick, 0u32);
         let owners =
             std::iter::successors(self.index.next_from(0), |(owner, _)| self.index.next_from(owner.checked_add(1)?));
-        let share = (budget_steps / owners.count().max(1) as u32).max(MIN_SHARE_STEPS);
-        while spent < budget_steps
+        let share = (budget / owners.count().max(1) as u32).max(MIN_SHARE_STEPS);
+        while spent < budget
             && let Some((owner, _)) = self.index.next_from(self.counters.turn).or_else(|| self.index.next_from(0))
         {
-            let until = spent.saturating_add(share).min(budget_steps);
+            let until = spent.saturating_add(share).min(budget);
             while spent < until
                 && let Some((_, id)) = self.index.next_from(owner).filter(|next| next.0 == owner)
             {
-                let work = |route: &mut Route| route.work(layer_of(atlas, route), until - spent, tick);
+                let overshoot = self.get(id).map_or(0, |route| route.overshoot(layer_of(atlas, route)));
+                // Work that might not fit waits for the next call, unless it would wait there too.
+                let Some(safe) = (budget - spent).checked_sub(overshoot).or((spent == 0).then_some(budget)) else {
+                    return spent;
+                };
+                let work = |route: &mut Route| route.work(layer_of(atlas, route), safe.min(until - spent), tick);
                 spent = spent.saturating_add(self.update(id, Priority::Refresh, work).unwrap_or(1));
+                self.counters.turn = owner.wrapping_add(1);
             }
-            self.counters.turn = owner.wrapping_add(1);
         }
-        self.tidy();
         spent
     }
 
@@ -233,9 +217,14 @@ impl Routes {
         }
     }
 
+    pub(crate) fn charge_edit(&mut self, clusters: u32) {
+        self.counters.charged = self.counters.charged.saturating_add(clusters.saturating_mul(EDIT_STEPS));
+    }
+
     pub(crate) fn follow(&mut self, layer: &Layer, class: Class, size: Size, repair: &Repair) {
         let on_layer = self.iter().filter(|(_, route)| (route.plan.key.class, route.plan.key.size) == (class, size));
-        for id in on_layer.map(|(id, _)| id).collect::<Vec<_>>() {
+        let affected = on_layer.filter(|(_, route)| route.is_affected(layer, repair));
+        for id in affected.map(|(id, _)| id).collect::<Vec<_>>() {
             self.update(id, Priority::Refresh, |route| route.follow(layer, repair));
         }
     }
@@ -254,14 +243,14 @@ impl Routes {
         let mut routes = Self { counters: saved.counters, ..Self::default() };
         for (plan, id) in saved.plans.into_iter().zip((0..).map(RouteId)) {
             let Some(plan) = plan else {
-                routes.index.free.insert(id);
+                routes.free.insert(id);
                 routes.slots.push(None);
                 continue;
             };
             let Key { class, size, .. } = plan.key;
             ensure(usize::from(class.0) < atlas.original.classes.len(), "a route has an unknown movement class")?;
             let route = Route::restored(plan, atlas.layer(class, size))?;
-            routes.index.add(id, &route);
+            routes.index.file(id, Some(Entry::of(id, &route)));
             routes.slots.push(Some(route));
         }
         Ok(routes)

@@ -4,8 +4,9 @@ use bincode::{Decode, Encode};
 use serde::Serialize;
 
 use crate::error::ensure;
+use crate::layer::STRAIGHT;
 use crate::layer::cluster::{self, AREA};
-use crate::{Cell, NavError, Rect};
+use crate::{Cell, Layer, NavError, Rect};
 
 /// What a field says at one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -44,6 +45,11 @@ impl Tile {
         self.signs[self.choices.get(usize::from(cluster::local(node))).map_or(0, |&choice| choice.into())]
     }
 
+    /// Each node of the tile at `corner` that has a target, with that target.
+    pub(crate) fn targets(&self, corner: Cell) -> impl Iterator<Item = (Cell, Cell)> {
+        cluster::rect_at(corner).cells().filter_map(|node| Some((node, self.sign(node).target()?)))
+    }
+
     /// Whether a line from the tile at `corner` to one of its targets might cross `area`.
     pub(crate) fn looks_across(&self, corner: Cell, area: Rect) -> bool {
         let own = cluster::rect_at(corner);
@@ -70,6 +76,12 @@ impl Tile {
 }
 
 impl Sign {
+    /// Points at a node whose way to the goal costs `rest`.
+    pub(crate) fn towards(layer: &Layer, node: Cell, rest: u64) -> Self {
+        let rest_cells = (rest / u64::from(STRAIGHT * layer.usual_cost)).min(u16::MAX.into()) as u16;
+        Self::Towards { x: node.x as u16, y: node.y as u16, rest_cells }
+    }
+
     #[inline]
     pub(crate) fn target(self) -> Option<Cell> {
         match self {

@@ -1,24 +1,29 @@
-//! A* and Dijkstra's algorithm, node by node.
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+//! A layer as a [`Graph`], and cheapest paths over it, node by node.
 
 use crate::cell::STEPS;
+use crate::graph::{Graph, Heuristic, best_first};
 use crate::{Cell, Layer, Rect};
 
 /// Step lengths whose ratio is within one part in 19,000 of √2.
-const STRAIGHT: u32 = 70;
-const DIAGONAL: u32 = 99;
+pub(super) const STRAIGHT: u32 = 70;
+pub(super) const DIAGONAL: u32 = 99;
 
 impl Layer {
     /// A cheapest path, found by A*, with both ends. `None` if there is no way.
     pub fn astar(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
-        self.connects(start, goal).then(|| self.search_within(self.bounds(), start, goal, self.least_cost))?
+        self.connects(start, goal).then(|| self.search_within(self.bounds(), start, goal, true, |_| ()))?
     }
 
     /// A cheapest path, found by Dijkstra's algorithm, with both ends. `None` if there is no way.
     pub fn dijkstra(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
-        (self.is_open(start) && self.is_open(goal)).then(|| self.search_within(self.bounds(), start, goal, 0))?
+        (self.is_open(start) && self.is_open(goal))
+            .then(|| self.search_within(self.bounds(), start, goal, false, |_| ()))?
+    }
+
+    /// An estimate of the cost between two nodes, for the searches in [`graph`](crate::graph).
+    #[inline]
+    pub fn estimate(&self, heuristic: Heuristic, from: Cell, to: Cell) -> u64 {
+        heuristic.distance(from, to, 2 * STRAIGHT * self.least_cost)
     }
 
     /// What a path costs, in 140ths of a straight step at a cost of 1. `None` if one of its steps is not allowed.
@@ -26,52 +31,91 @@ impl Layer {
         let step = |pair: &[Cell]| {
             let allowed = self.is_open(pair[0]) && pair[0].steps_to(pair[1]) == 1;
             let allowed = allowed && self.can_step(pair[0], pair[1].x - pair[0].x, pair[1].y - pair[0].y);
-            allowed.then(|| self.step_cost(pair[0], pair[1]))
+            allowed.then(|| u64::from(self.step_cost(pair[0], pair[1])))
         };
         path.windows(2).map(step).sum()
     }
 
     #[inline]
-    fn step_cost(&self, from: Cell, to: Cell) -> u64 {
-        u64::from(from.octile(to, STRAIGHT, DIAGONAL) * u32::from(self.cost(from) + self.cost(to)))
+    fn step_cost(&self, from: Cell, to: Cell) -> u32 {
+        from.octile(to, STRAIGHT, DIAGONAL) * u32::from(self.cost(from) + self.cost(to))
     }
 
-    /// The cheapest path that stays in `area`. The heuristic takes every node ahead to cost `assumed_cost`.
-    pub(super) fn search_within(&self, area: Rect, start: Cell, goal: Cell, assumed_cost: u32) -> Option<Vec<Cell>> {
-        let estimate = |node: Cell| node.octile(goal, STRAIGHT, DIAGONAL) * 2 * assumed_cost;
-        // One more than the cost, then the step that led here. Zero, for unseen, lets untouched pages cost nothing.
-        let mut best = vec![0u64; area.area()];
-        let cost_in = |entry: u64| (entry >> 3).wrapping_sub(1);
-        best[area.index(start)] = 1 << 3;
-        let mut open =
-            BinaryHeap::from([Reverse((u64::from(estimate(start)), estimate(start), start.x as u16, start.y as u16))]);
-        while let Some(Reverse((total, ahead, x, y))) = open.pop() {
-            let (node, cost) = (Cell::new(x.into(), y.into()), total - u64::from(ahead));
-            if node == goal {
-                let back = |&node: &Cell| {
-                    let (dx, dy) = STEPS[best[area.index(node)] as usize & 7];
-                    (node != start).then(|| node.offset(-dx, -dy))
-                };
-                let mut path: Vec<Cell> = std::iter::successors(Some(goal), back).collect();
-                path.reverse();
-                return Some(path);
-            }
-            if cost > cost_in(best[area.index(node)]) {
-                continue;
-            }
-            let is_even = self.spots.get(node).room > 1;
-            for (step, (dx, dy)) in STEPS.into_iter().enumerate() {
-                let next = node.offset(dx, dy);
-                if area.contains(next) && (is_even || self.can_step(node, dx, dy)) {
-                    let (cost, entry) = (cost + self.step_cost(node, next), &mut best[area.index(next)]);
-                    if cost < cost_in(*entry) {
-                        *entry = (cost + 1) << 3 | step as u64;
-                        let ahead = estimate(next);
-                        open.push(Reverse((cost + u64::from(ahead), ahead, next.x as u16, next.y as u16)));
-                    }
-                }
+    /// The cheapest path that stays in `area`, by A* if `is_guided`. `watch` is shown each node that is expanded.
+    pub(super) fn search_within(
+        &self,
+        area: Rect,
+        start: Cell,
+        goal: Cell,
+        is_guided: bool,
+        mut watch: impl FnMut(Cell),
+    ) -> Option<Vec<Cell>> {
+        let assumed_cost = if is_guided { 2 * self.least_cost } else { 0 };
+        let is_goal = |node| {
+            watch(node);
+            node == goal
+        };
+        let estimate = |node: Cell| u64::from(node.octile(goal, STRAIGHT, DIAGONAL) * assumed_cost);
+        best_first(&Window { layer: self, area }, start, is_goal, estimate).map(|way| way.nodes)
+    }
+}
+
+/// A part of a layer.
+struct Window<'a> {
+    layer: &'a Layer,
+    area: Rect,
+}
+
+impl Graph for Window<'_> {
+    type Node = Cell;
+
+    fn node_count(&self) -> u32 {
+        self.area.area() as u32
+    }
+
+    #[inline]
+    fn number(&self, node: Cell) -> Option<u32> {
+        self.area.contains(node).then(|| self.area.index(node) as u32)
+    }
+
+    #[inline]
+    fn node(&self, number: u32) -> Cell {
+        Cell::new(self.area.x + number as i32 % self.area.width, self.area.y + number as i32 / self.area.width)
+    }
+
+    #[inline]
+    fn edges(&self, from: Cell, visit: impl FnMut(Cell, u32)) {
+        self.layer.edges(from, visit);
+    }
+}
+
+/// Every cell is a node, and a closed one has no edges. Costs are in the units of [`Layer::path_cost`].
+impl Graph for Layer {
+    type Node = Cell;
+
+    fn node_count(&self) -> u32 {
+        self.bounds().area() as u32
+    }
+
+    #[inline]
+    fn number(&self, node: Cell) -> Option<u32> {
+        Window { layer: self, area: self.bounds() }.number(node)
+    }
+
+    #[inline]
+    fn node(&self, number: u32) -> Cell {
+        Window { layer: self, area: self.bounds() }.node(number)
+    }
+
+    #[inline]
+    fn edges(&self, from: Cell, mut visit: impl FnMut(Cell, u32)) {
+        let here = self.spots.get(from);
+        for (step, (dx, dy)) in STEPS.into_iter().enumerate() {
+            if here.room > 1 {
+                visit(from.offset(dx, dy), if step < 4 { STRAIGHT } else { DIAGONAL } * 2 * u32::from(here.cost));
+            } else if here.cost > 0 && self.can_step(from, dx, dy) {
+                visit(from.offset(dx, dy), self.step_cost(from, from.offset(dx, dy)));
             }
         }
-        None
     }
 }

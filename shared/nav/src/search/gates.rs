@@ -3,16 +3,17 @@
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
 use super::terms::{Terms, Tolls};
 use crate::error::ensure;
-use crate::layer::cluster::{self, AREA, Cluster};
-use crate::layer::gate::GateId;
+use crate::layer::cluster::{self, AREA};
+use crate::layer::gate::{Gate, GateId};
 use crate::layer::interior::FAR;
-use crate::layer::landmarks::{self, Marks, UNMARKED};
+use crate::layer::landmarks::{self, Marks};
 use crate::layer::{DIAGONAL, STRAIGHT};
 use crate::{Cell, Layer, NavError, Rect};
 
@@ -21,6 +22,9 @@ const INFLATION: u32 = 32;
 
 /// The steps that it takes to begin a search in one cluster.
 const HOME_STEPS: u32 = 24;
+
+/// However low its limit, a search goes on for this many steps.
+const LEAST_STEPS: u32 = 16;
 
 /// The parent of a gate that the goal reaches within its own cluster.
 const ROOT: u32 = u32::MAX;
@@ -41,6 +45,14 @@ pub(crate) struct Label {
 }
 
 impl Label {
+    /// The way from a gate that joins this one, which is the label at `place`.
+    #[inline]
+    fn extended(&self, place: u32, gate: &Gate, distance: u16, toll: u32) -> Self {
+        let (cost, tolls) =
+            (self.cost.saturating_add(distance.into()).saturating_add(toll), self.tolls.saturating_add(toll));
+        Self { gate: gate.id, cost, tolls, parent: place, beyond: gate.beyond, settled: false }
+    }
+
     /// Its fields, for hashing: a long search has thousands of labels, and this is far quicker than encoding them.
     pub(crate) fn to_bytes(self) -> [[u8; 4]; 5] {
         let Self { gate, cost, tolls, parent, beyond, settled } = self;
@@ -60,6 +72,25 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+/// The heuristic: how far a gate is at least from the start that the search heads for.
+struct Aim<'a> {
+    start: Cell,
+    start_marks: Marks,
+    marks: &'a [Arc<[Marks]>],
+    mark_shift: u32,
+    least_cost: u32,
+}
+
+impl Aim<'_> {
+    /// A label's rank in the open list: its estimated total, then its place.
+    #[inline(always)]
+    fn key(&self, node: Cell, marks: &Marks, cost: u32, place: usize) -> Reverse<u64> {
+        let straight = node.octile(self.start, STRAIGHT, DIAGONAL).wrapping_mul(self.least_cost);
+        let ahead = straight.max(landmarks::bound(&self.start_marks, marks) << self.mark_shift);
+        Reverse(u64::from(cost.saturating_add(ahead.wrapping_add(ahead / INFLATION))) << 32 | place as u64)
+    }
+}
+
 pub(crate) struct GateSearch<'a> {
     pub(crate) layer: &'a Layer,
     pub(crate) goal: Cell,
@@ -70,8 +101,6 @@ pub(crate) struct GateSearch<'a> {
     pub(super) homes: Vec<(Cell, OnceCell<Box<[u16; AREA]>>)>,
     labels: &'a mut Vec<Label>,
     scratch: Scratch,
-    /// The start that the search heads for, with its marks if the landmarks hold.
-    aim: Option<(Cell, Option<Marks>)>,
     /// The steps of work done.
     pub(crate) steps: u32,
 }
@@ -87,13 +116,13 @@ impl<'a> GateSearch<'a> {
         for (place, label) in labels.iter().enumerate() {
             scratch.places[label.gate.0 as usize] = place as u32;
         }
-        let (areas, tolls, steps) = (terms.areas(layer), terms.tolls(layer), 32 + labels.len() as u32 / 16);
+        let (areas, tolls, steps) = (terms.areas(layer), terms.tolls(layer), resuming_steps(labels));
         let mut corners: Vec<Cell> = areas.iter().flat_map(|&area| cluster::corners_in(area)).collect();
         corners.push(cluster::corner_of(goal));
         corners.sort_unstable();
         corners.dedup();
         let homes = corners.into_iter().map(|corner| (corner, OnceCell::new())).collect();
-        let mut search = Self { layer, goal, areas, tolls, homes, labels, scratch, aim: None, steps };
+        let mut search = Self { layer, goal, areas, tolls, homes, labels, scratch, steps };
         if search.labels.is_empty() {
             search.begin();
         }
@@ -124,17 +153,6 @@ impl<'a> GateSearch<'a> {
         let tolls = (distance != FAR).then(|| self.tolls_from(cluster::global(corner, gate.local), None))?;
         let cost = tolls.saturating_add(u32::from(distance) + u32::from(gate.half));
         Some(Label { gate: gate.id, cost, tolls, parent: ROOT, beyond: gate.beyond, settled: false })
-    }
-
-    /// The label for the way from the gate in one slot through that of a settled label, in the other.
-    #[inline]
-    fn through(&self, home: &Cluster, corner: Cell, slots: [usize; 2], parent: u32) -> Option<Label> {
-        let (gate, next) = (home.gates[slots[0]], self.labels[parent as usize]);
-        let distance = Some(home.interior.between(slots[1])[slots[0]]).filter(|&distance| distance != FAR)?;
-        let toll = self.tolls_from(cluster::global(corner, gate.local), Some(slots[1]));
-        let (cost, tolls) =
-            (next.cost.saturating_add(distance.into()).saturating_add(toll), next.tolls.saturating_add(toll));
-        Some(Label { gate: gate.id, cost, tolls, parent, beyond: gate.beyond, settled: false })
     }
 
     /// Takes a label, and returns its place, unless its gate has one that is as good or settled.
@@ -179,11 +197,10 @@ impl<'a> GateSearch<'a> {
         if self.is_settled(node) {
             return true;
         }
-        self.head_for(node);
-        // However small the limit, some progress is made.
-        let limit = limit.max(self.steps + 16);
+        let aim = self.head_for(node);
+        let limit = limit.max(self.steps + LEAST_STEPS);
         while self.steps < limit {
-            match self.expand() {
+            match self.expand(&aim) {
                 Some((_, gate)) if !(self.borders(gate, node) && self.is_settled(node)) => {}
                 _ => return true,
             }
@@ -191,19 +208,31 @@ impl<'a> GateSearch<'a> {
         false
     }
 
-    /// Searches until no better way from a node is in sight.
-    pub(crate) fn reach(&mut self, node: Cell) {
-        self.head_for(node);
+    /// Searches until no better way from a node is in sight, and says so, or until `steps` is `limit`.
+    pub(crate) fn reach(&mut self, node: Cell, limit: u32) -> bool {
+        let aim = self.head_for(node);
         let cost = |search: &Self| search.best_from(node).map_or(u32::MAX, |way| way.0);
-        let mut best = cost(self);
-        while let Some((estimate, gate)) = self.expand() {
+        let (mut best, limit) = (cost(self), limit.max(self.steps + LEAST_STEPS));
+        while self.steps < limit {
+            let Some((estimate, gate)) = self.expand(&aim) else { return true };
             if self.borders(gate, node) {
                 best = cost(self);
             }
             if estimate >= best {
-                break;
+                return true;
             }
         }
+        false
+    }
+
+    /// The most steps that heading for another start takes.
+    pub(crate) fn turning_steps(&self) -> u32 {
+        turning_steps(self.labels)
+    }
+
+    /// A node of each settled gate.
+    pub(crate) fn settled(&self) -> impl Iterator<Item = Cell> {
+        self.labels.iter().filter(|label| label.settled).map(|label| self.past(label).node)
     }
 
     fn borders(&self, gate: GateId, node: Cell) -> bool {
@@ -211,36 +240,27 @@ impl<'a> GateSearch<'a> {
         [false, true].into_iter().any(|beyond| gate.cluster(layout, beyond) == layout.id_at(node))
     }
 
-    fn head_for(&mut self, node: Cell) {
+    fn head_for(&mut self, start: Cell) -> Aim<'a> {
         let layer = self.layer;
-        let marks = layer.cluster_at(node).marks_at(cluster::local(node), layer.mark_shift);
-        self.aim = Some((node, (layer.eased.is_empty() && marks != UNMARKED).then_some(marks)));
+        let (marks, mark_shift, least_cost) = (layer.marks(), layer.mark_shift(), layer.least_cost);
+        let aim = Aim { start, start_marks: layer.marks_at(start), marks, mark_shift, least_cost };
         let mut open = std::mem::take(&mut self.scratch.open).into_vec();
         open.clear();
         for (place, label) in self.labels.iter().enumerate().filter(|(_, label)| !label.settled) {
-            let id = label.gate.cluster(layer.layout, label.beyond);
-            let home = &layer.clusters[id as usize];
+            let id = label.gate.cluster(layer.layout, label.beyond) as usize;
+            let node = label.gate.node(layer.layout, label.beyond);
             open.extend(
-                home.slot_of(label.gate).map(|slot| self.key(home, layer.layout.corner(id), slot, label.cost, place)),
+                layer.clusters[id].slot_of(label.gate).map(|slot| aim.key(node, &marks[id][slot], label.cost, place)),
             );
         }
         self.steps += open.len() as u32 / 4;
         self.scratch.open = open.into();
-    }
-
-    /// A label's rank in the open list: its estimated total, then its place.
-    #[inline]
-    fn key(&self, home: &Cluster, corner: Cell, slot: usize, cost: u32, place: usize) -> Reverse<u64> {
-        let ahead = self.aim.as_ref().map_or(0, |(aim, marks)| {
-            let straight = cluster::global(corner, home.gates[slot].local).octile(*aim, STRAIGHT, DIAGONAL);
-            let marked = marks.as_ref().map_or(0, |marks| landmarks::bound(marks, &home.marks[slot]));
-            (straight * self.layer.least_cost).max(marked << self.layer.mark_shift)
-        });
-        Reverse(u64::from(cost.saturating_add(ahead).saturating_add(ahead / INFLATION)) << 32 | place as u64)
+        aim
     }
 
     /// Settles the most promising gate, and returns it with its estimate.
-    fn expand(&mut self) -> Option<(u32, GateId)> {
+    #[inline]
+    fn expand(&mut self, aim: &Aim<'_>) -> Option<(u32, GateId)> {
         let (estimate, parent) = loop {
             let Reverse(key) = self.scratch.open.pop()?;
             if !std::mem::replace(&mut self.labels[key as u32 as usize].settled, true) {
@@ -251,16 +271,26 @@ impl<'a> GateSearch<'a> {
         let (layer, from) = (self.layer, self.labels[parent as usize]);
         // The gates on the side that it was reached from have had a better offer from its parent.
         let id = from.gate.cluster(layer.layout, !from.beyond);
-        let (home, corner) = (&*layer.clusters[id as usize], layer.layout.corner(id));
-        let own = home.slot_of(from.gate)?;
-        for slot in 0..home.gates.len() {
-            let Some(label) = self.through(home, corner, [slot, own], parent) else { continue };
+        let (home, marks, corner) = (&layer.clusters[id as usize], &*aim.marks[id as usize], layer.layout.corner(id));
+        let (own, is_tolled) = (home.slot_of(from.gate)?, self.tolls.concern(corner));
+        for ((gate, &distance), marks) in home.gates.iter().zip(home.between(own)).zip(marks) {
+            if distance == FAR {
+                continue;
+            }
+            let node = cluster::global(corner, gate.local);
+            let toll = if is_tolled { self.tolled_way(node, own) } else { 0 };
+            let label = from.extended(parent, gate, distance, toll);
             if let Some(place) = self.offer(label) {
-                let key = self.key(home, corner, slot, label.cost, place);
-                self.scratch.open.push(key);
+                self.scratch.open.push(aim.key(node, marks, label.cost, place));
             }
         }
         Some((estimate, from.gate))
+    }
+
+    #[cold]
+    fn tolled_way(&mut self, from: Cell, slot: usize) -> u32 {
+        self.steps += 1;
+        self.tolls_from(from, Some(slot))
     }
 }
 
@@ -268,6 +298,23 @@ impl Drop for GateSearch<'_> {
     fn drop(&mut self) {
         SCRATCH.set(std::mem::take(&mut self.scratch));
     }
+}
+
+fn resuming_steps(labels: &[Label]) -> u32 {
+    16 + labels.len() as u32 / 16
+}
+
+fn turning_steps(labels: &[Label]) -> u32 {
+    labels.iter().filter(|label| !label.settled).count() as u32 / 4
+}
+
+/// The most steps that a search takes if it is taken up with a limit of none.
+pub(crate) fn least_steps(layer: &Layer, terms: &Terms, labels: &[Label]) -> u32 {
+    // A cluster has at most one gate for each node of its sides, and each may cost a step.
+    let gates = 4 * cluster::SIDE as u32;
+    let homes = || 1 + terms.areas(layer).into_iter().flat_map(cluster::corners_in).count() as u32;
+    let opening = if labels.is_empty() { homes() * (HOME_STEPS + gates / 4) } else { turning_steps(labels) };
+    resuming_steps(labels) + opening + LEAST_STEPS + gates
 }
 
 /// Checks that every label of a saved search is a real way from a real gate to the goal.
@@ -285,7 +332,9 @@ pub(crate) fn check(layer: &Layer, goal: Cell, terms: &Terms, labels: &[Label]) 
         }
         let parent = labels.get(label.parent as usize).filter(|parent| parent.settled && parent.cost < label.cost)?;
         let own = home.slot_of(parent.gate).filter(|&own| home.gates[own].beyond != parent.beyond)?;
-        search.through(home, corner, [slot, own], label.parent)
+        let (gate, distance) = (&home.gates[slot], home.between(own)[slot]);
+        let toll = (distance != FAR).then(|| search.tolls_from(cluster::global(corner, gate.local), Some(own)))?;
+        Some(parent.extended(label.parent, gate, distance, toll))
     };
     let fits = |label: &Label| expected(label) == Some(Label { settled: false, ..*label });
     ensure(labels.iter().all(fits), "a search does not fit the map")?;

@@ -2,7 +2,10 @@
 
 mod exact;
 pub(crate) mod gates;
-mod path;
-mod smooth;
+mod jps;
+pub(crate) mod path;
+pub(crate) mod query;
 pub(crate) mod terms;
+pub(crate) mod track;
 pub(crate) mod ways;
+pub(crate) mod whole;

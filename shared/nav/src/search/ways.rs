@@ -1,10 +1,13 @@
 //! Reading the ways that a search over gates has found, node by node.
 
+use std::iter::successors;
+
 use super::gates::{GateSearch, Label};
+use super::track::Track;
 use crate::Cell;
 use crate::layer::STRAIGHT;
 use crate::layer::cluster::{self, AREA};
-use crate::layer::interior::FAR;
+use crate::layer::interior::{FAR, neighbour};
 
 /// A node on a way to the goal.
 #[derive(Clone, Copy)]
@@ -28,26 +31,21 @@ impl GateSearch<'_> {
         }))
     }
 
-    /// The nodes after `from`, down some distances within its cluster.
-    fn descent(&self, from: Cell, distance: impl Fn(u8) -> u16) -> impl Iterator<Item = Cell> {
-        let (interior, corner) = (&self.layer.cluster_at(from).interior, cluster::corner_of(from));
-        let below = move |&local: &u8| interior.downhill(local, |local| distance(local).into());
-        std::iter::successors(Some(cluster::local(from)), below)
-            .skip(1)
-            .map(move |local| cluster::global(corner, local))
-    }
-
     /// The nodes after `from`, up to the one across a gate of its cluster.
     fn way_out(&self, from: Cell, slot: usize) -> impl Iterator<Item = Cell> {
-        let home = self.layer.cluster_at(from);
+        let (home, corner) = (self.layer.cluster_at(from), cluster::corner_of(from));
         let across = home.gates[slot].id.node(self.layer.layout, !home.gates[slot].beyond);
-        self.descent(from, move |local| home.interior.distance(slot, local)).chain([across])
+        let next = move |&local: &u8| home.interior.step_to(slot, local).map(|step| neighbour(local, step));
+        successors(next(&cluster::local(from)), next).map(move |local| cluster::global(corner, local)).chain([across])
     }
 
     /// The nodes after `from`, up to the nearest goal node of its cluster.
     fn way_home(&self, from: Cell) -> impl Iterator<Item = Cell> {
-        let costs = self.near_goal(cluster::corner_of(from));
-        self.descent(from, move |local| costs.map_or(0, |costs| costs[usize::from(local)]))
+        let (interior, corner) = (&self.layer.cluster_at(from).interior, cluster::corner_of(from));
+        let costs = self.near_goal(corner);
+        let next =
+            move |&local: &u8| costs.and_then(|costs| interior.downhill(local, |at| costs[usize::from(at)].into()));
+        successors(next(&cluster::local(from)), next).map(move |local| cluster::global(corner, local))
     }
 
     /// The tolls on the way from a node through the gate in a slot, or without one, to the goal in its cluster.
@@ -91,7 +89,7 @@ impl GateSearch<'_> {
 
     /// The labels of the way that begins with `first`.
     pub(crate) fn chain<'a>(&'a self, first: Option<&'a Label>) -> impl Iterator<Item = &'a Label> {
-        std::iter::successors(first, |label| self.parent(label))
+        successors(first, |label| self.parent(label))
     }
 
     /// The node on the goal's side of a gate.
@@ -137,15 +135,25 @@ impl GateSearch<'_> {
         marks
     }
 
-    /// Every node of the best known way from a node, with both ends.
-    pub(crate) fn nodes_from(&self, start: Cell) -> Option<Vec<Cell>> {
-        let mut path = Vec::with_capacity(2 * start.steps_to(self.goal) as usize + 1);
-        path.push(start);
+    /// The best known way from a node to the search's one goal.
+    pub(crate) fn track_from(&self, start: Cell) -> Option<Track> {
+        let (layer, mut track) = (self.layer, Track::new(start, 2 * start.steps_to(self.goal) as usize));
+        let mut last = None;
         for label in self.chain(self.best_from(start)?.1) {
-            let from = path[path.len() - 1];
-            path.extend(self.way_out(from, self.layer.cluster_at(from).slot_of(label.gate)?));
+            let home = layer.cluster_at(track.end());
+            track.go_to_gate(&home.interior, home.slot_of(label.gate)?);
+            track.step_to(layer, label.gate.node(layer.layout, label.beyond));
+            last = Some(label.gate);
         }
-        path.extend(self.way_home(path[path.len() - 1]));
-        Some(path)
+        match last {
+            // Walking the last stretch backwards spares measuring the goal's cluster.
+            Some(gate) => {
+                let (home, mut back) = (layer.cluster_at(self.goal), Track::new(self.goal, 0));
+                back.go_to_gate(&home.interior, home.slot_of(gate)?);
+                back.nodes().rev().skip(1).for_each(|node| track.step_to(layer, node));
+            }
+            None => self.way_home(start).for_each(|node| track.step_to(layer, node)),
+        }
+        Some(track)
     }
 }

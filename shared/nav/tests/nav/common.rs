@@ -66,6 +66,12 @@ pub(crate) fn order(size: Size, goal: Vec2) -> Request {
     Request { owner: 0, priority: Priority::Order, class: GROUND, size, goal }
 }
 
+/// A route that is a field, as a group's is.
+pub(crate) fn field_to(nav: &mut Navigator, size: Size, goal: Vec2, start: Vec2) -> RouteId {
+    let crowd = Rect::new(-2, -2, 5, 5).cells().map(|at| start + Vec2::from_ints(at.x, at.y));
+    nav.request(order(size, goal), &Vec::from_iter([start].into_iter().chain(crowd)))
+}
+
 /// The target at a place, after asking for it if need be. `None` if there is no way.
 pub(crate) fn target(nav: &mut Navigator, route: RouteId, at: Vec2) -> Option<Vec2> {
     if nav.guide(route, at) == Guidance::NotReady {

@@ -1,44 +1,81 @@
 //! Changes to the terrain in mid-match.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Grid, Guidance, NavState, Navigator, Rect, Size, Terrain};
+use phalanx_nav::{Cell, Grid, Guidance, Layer, Navigator, Rect, Size, Terrain};
 
 use crate::common::*;
 
+/// Among random edits, one in five closes or reopens one of the two chokes in a wall across the map.
+fn edit_with_chokes(rng: &mut Rng, nav: &mut Navigator, number: u32) {
+    let Rect { width, height, .. } = nav.bounds();
+    let choke = Rect::new(width / 2 - 3, height * (1 + number as i32 / 5 % 2) / 3, 8, 3);
+    match number % 20 {
+        0 => {
+            nav.block(Rect::new(width / 2, 0, 2, height));
+        }
+        5 | 10 => nav.clear(choke),
+        15 => nav.block(choke),
+        _ => random_edit(rng, nav),
+    }
+}
+
 #[test]
-fn a_repaired_map_answers_as_a_fresh_one_does() {
-    for seed in 0..3 {
-        let (grid, mut rng) = (random_grid(seed), Rng::new(seed));
-        let mut nav = navigator(&grid);
-        for _ in 0..40 {
-            random_edit(&mut rng, &mut nav);
-            let mut restored = navigator(&grid);
-            restored.restore(nav.state()).unwrap();
-            let now = |cell| if nav.is_blocked(cell) { Terrain::WALL } else { nav.terrain(cell).unwrap() };
-            let fresh = navigator(
-                &Grid::from_cells(grid.width(), grid.height(), grid.bounds().cells().map(now).collect()).unwrap(),
-            );
-            assert!(grid.bounds().cells().all(|cell| nav.room(GROUND, cell) == fresh.room(GROUND, cell)));
-            for size in Size::ALL {
-                let [layer, restored, fresh] = [&nav, &restored, &fresh].map(|nav| nav.layer(GROUND, size));
-                assert!(
-                    grid.bounds()
-                        .cells()
-                        .all(|at| (layer.cost(at), layer.region(at)) == (fresh.cost(at), fresh.region(at)))
-                );
-                let (start, goal) = (random_cell(&mut rng, grid.bounds()), random_cell(&mut rng, grid.bounds()));
-                let path = layer.path(start, goal);
-                assert_eq!(path, restored.path(start, goal));
-                assert_eq!(layer.flow_path(start, goal), restored.flow_path(start, goal));
-                assert_eq!(
-                    path.and_then(|path| fresh.path_cost(&path)).is_some(),
-                    fresh.dijkstra(start, goal).is_some()
-                );
+fn after_each_edit_a_repaired_map_answers_as_a_fresh_one_does_and_nearly_as_dijkstra() {
+    let (grid, mut rng) = (random_grid(3), Rng::new(3));
+    let (mut nav, mut stretches, mut missing) = (navigator(&grid), [const { Vec::new() }; 3], 0);
+    for number in 0..200 {
+        edit_with_chokes(&mut rng, &mut nav, number);
+        let now = |cell| if nav.is_blocked(cell) { Terrain::WALL } else { nav.terrain(cell).unwrap() };
+        let cells = grid.bounds().cells().map(now).collect();
+        let fresh = navigator(&Grid::from_cells(grid.width(), grid.height(), cells).unwrap());
+        assert!(grid.bounds().cells().all(|cell| nav.room(GROUND, cell) == fresh.room(GROUND, cell)));
+        for size in Size::ALL {
+            let [layer, fresh] = [&nav, &fresh].map(|nav| nav.layer(GROUND, size));
+            let sees = |layer: &Layer, at| (layer.cost(at), layer.region(at));
+            assert!(grid.bounds().cells().all(|at| sees(layer, at) == sees(fresh, at)));
+            let mut somewhere = || layer.nearest_node(random_point(&mut rng, grid.bounds()), None).unwrap();
+            for (start, goal) in [(); 2].map(|()| (somewhere(), somewhere())) {
+                let (path, cost) =
+                    (layer.path(start, goal), |path: Vec<Cell>| fresh.path_cost(&path).expect("walkable"));
+                assert_eq!(path, fresh.path(start, goal), "after edit {number}");
+                assert_eq!(layer.flow_path(start, goal), fresh.flow_path(start, goal));
+                match (path.map(cost), fresh.dijkstra(start, goal).map(cost)) {
+                    (Some(cost), Some(least)) => {
+                        stretches[size as usize].push(cost.max(1) as f64 / least.max(1) as f64)
+                    }
+                    (None, None) => missing += 1,
+                    found => panic!("{found:?} from {start} to {goal} after edit {number}"),
+                }
             }
         }
-        nav.reset(Rect::new(-5, -5, i32::MAX, i32::MAX));
-        assert_eq!((nav.state(), nav.digest()), (NavState::default(), navigator(&grid).digest()));
     }
+    for all in stretches {
+        let mean = all.iter().sum::<f64>() / all.len() as f64;
+        assert!(mean < 1.02 && all.len() > 100 && missing > 100, "{mean} over {} paths, {missing} missing", all.len());
+    }
+}
+
+#[test]
+fn undoing_every_edit_leaves_no_trace() {
+    let (grid, mut rng) = (random_grid(1), Rng::new(1));
+    let (mut nav, mut untouched) = (navigator(&grid), navigator(&grid));
+    (0..40).for_each(|_| random_edit(&mut rng, &mut nav));
+    nav.reset(Rect::new(-5, -5, i32::MAX, i32::MAX));
+    assert!(nav.advance(1000) > untouched.advance(1000), "edits are charged to the budget");
+    assert_eq!((nav.state(), nav.digest()), (untouched.state(), untouched.digest()));
+}
+
+#[test]
+fn an_edit_far_from_a_route_leaves_it_alone() {
+    let mut nav = field(256, 256, &[Rect::new(40, 0, 2, 30), Rect::new(200, 200, 9, 9)]);
+    field_to(&mut nav, Size::Small, Vec2::from_ints(70, 10), Vec2::from_ints(10, 10));
+    nav.request(order(Size::Small, Vec2::from_ints(70, 12)), &[Vec2::from_ints(10, 10)]);
+    nav.advance(Navigator::DEFAULT_BUDGET);
+    nav.block(Rect::new(100, 200, 3, 3));
+    nav.clear(Rect::new(200, 200, 9, 9));
+    assert_eq!(nav.waiting_count(), 0);
+    nav.clear(Rect::new(40, 8, 2, 4));
+    assert_eq!(nav.waiting_count(), 2);
 }
 
 #[test]

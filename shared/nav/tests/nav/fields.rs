@@ -36,7 +36,7 @@ const SEEDS: u64 = 60;
 #[test]
 fn in_the_open_everyone_heads_straight_for_the_goal() {
     let (mut nav, goal) = (field(300, 200, &[]), Vec2::new(Fx::ratio(2803, 10), Fx::ratio(1707, 10)));
-    let route = nav.request(order(Size::Small, goal), &[]);
+    let route = field_to(&mut nav, Size::Small, goal, Vec2::from_ints(9, 9));
     for start in Rect::new(0, 0, 40, 70).cells().map(Cell::centre) {
         assert_eq!(target(&mut nav, route, start), Some(goal), "at {start}");
         let Guidance::Go { remaining, .. } = nav.guide(route, start) else { unreachable!() };
@@ -106,7 +106,7 @@ fn the_nearest_node_is_the_nearest() {
 fn an_order_across_a_large_map_is_answered_in_its_tick() {
     let walls = Vec::from_iter((1..16).map(|i| Rect::new(64 * i, 40 * (i % 2), 2, 984)));
     let (mut nav, start) = (field(1024, 1024, &walls), Vec2::from_ints(3, 500));
-    let route = nav.request(order(Size::Small, Vec2::from_ints(1020, 500)), &[start]);
+    let route = field_to(&mut nav, Size::Small, Vec2::from_ints(1020, 500), start);
     nav.advance(Navigator::DEFAULT_BUDGET);
     assert!(matches!(nav.guide(route, start), Guidance::Go { remaining, .. } if remaining.floor() > 14_000));
 }

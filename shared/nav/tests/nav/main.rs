@@ -3,6 +3,8 @@
 mod common;
 mod edits;
 mod fields;
+mod graphs;
+mod lanes;
 mod paths;
 mod queue;
 mod sight;

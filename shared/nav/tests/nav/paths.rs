@@ -2,7 +2,7 @@
 
 use pathfinding::prelude::dijkstra_all;
 use phalanx_math::{Rng, Vec2};
-use phalanx_nav::{Cell, Grid, MoveClass, NavError, Navigator, Rect, Size, Terrain};
+use phalanx_nav::{Algorithm, Cell, Grid, MoveClass, NavError, Navigator, Rect, Size, Terrain};
 
 use crate::common::*;
 
@@ -30,6 +30,8 @@ fn every_method_finds_a_way_exactly_when_there_is_one() {
         let layer = nav.layer(GROUND, size);
         let start = layer.nearest_node(random_point(&mut rng, grid.bounds()), None).unwrap();
         let optima = dijkstra_all(&start, |&node| moves(&grid, size, node));
+        let field = layer.field([start]);
+        assert!(grid.bounds().cells().all(|at| at == start || field.cost(at) == optima.get(&at).map(|found| found.1)));
         for goal in (0..30).map(|_| random_cell(&mut rng, grid.bounds())).filter(|&goal| goal != start) {
             let cost = |path: Option<Vec<Cell>>| {
                 let path = path?;
@@ -37,7 +39,11 @@ fn every_method_finds_a_way_exactly_when_there_is_one() {
                 Some(layer.path_cost(&path).expect("a walkable path"))
             };
             let optimum = optima.get(&goal).map(|found| found.1);
-            assert_eq!([layer.astar(start, goal), layer.dijkstra(start, goal)].map(cost), [optimum; 2], "seed {seed}");
+            assert_eq!(
+                [layer.astar(start, goal), layer.dijkstra(start, goal), layer.jps(start, goal)].map(cost),
+                [optimum; 3],
+                "seed {seed}"
+            );
             let near = [layer.path(start, goal), layer.flow_path(start, goal)].map(cost);
             assert_eq!(near.map(|cost| cost.is_some()), [optimum.is_some(); 2], "seed {seed}, {start} to {goal}");
             let Some(optimum) = optimum else {
@@ -51,6 +57,91 @@ fn every_method_finds_a_way_exactly_when_there_is_one() {
     let [hierarchy, flow] = stretch.map(|sum| sum / f64::from(found));
     assert!(found > 200 && missing > 50, "{found} found and {missing} missing");
     assert!(hierarchy < 1.02 && flow < 1.04, "the hierarchy is at {hierarchy} and fields at {flow}");
+}
+
+#[test]
+fn jumps_stay_exact_through_edits() {
+    for (seed, size) in (0..6).zip(Size::ALL.into_iter().cycle()) {
+        let (mut nav, mut rng) = (navigator(&random_grid(2 * seed)), Rng::new(seed));
+        let bounds = nav.bounds();
+        for _ in 0..60 {
+            let rect = random_rect(&mut rng, bounds);
+            if rng.chance(1, 2) {
+                nav.block(rect)
+            } else {
+                nav.clear(rect)
+            }
+            let (layer, goal) = (nav.layer(GROUND, size), random_cell(&mut rng, bounds));
+            let field = layer.field([goal]);
+            for start in (0..10).map(|_| random_cell(&mut rng, bounds)) {
+                assert_eq!(layer.jps(start, goal).map(|path| layer.path_cost(&path).unwrap()), field.cost(start));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_field_leads_to_the_nearest_of_its_goals() {
+    let (nav, mut rng) = (navigator(&random_grid(7)), Rng::new(7));
+    let (layer, goals) = (nav.layer(GROUND, Size::Medium), [(); 5].map(|()| random_cell(&mut rng, nav.bounds())));
+    let (all, each) = (layer.field(goals), goals.map(|goal| layer.field([goal])));
+    for node in nav.bounds().grown(2).cells() {
+        assert_eq!(all.cost(node), each.iter().filter_map(|field| field.cost(node)).min());
+        let path = all.path(node).inspect(|path| assert!(goals.contains(&path[path.len() - 1])));
+        assert_eq!(path.and_then(|path| layer.path_cost(&path)), all.cost(node));
+    }
+}
+
+const ALGORITHMS: [Algorithm; 5] =
+    [Algorithm::Astar, Algorithm::Dijkstra, Algorithm::Jps, Algorithm::Hierarchy, Algorithm::Flow];
+
+#[test]
+fn a_goal_out_of_reach_gives_a_partial_path_and_one_off_the_map_an_error() {
+    let nav = field(64, 20, &[Rect::new(40, 0, 3, 20)]);
+    let (layer, start) = (nav.layer(GROUND, Size::Small), Cell::new(2, 2));
+    for algorithm in ALGORITHMS {
+        let end = |x| {
+            layer
+                .find(algorithm, start, Cell::new(x, 9))
+                .unwrap()
+                .map(|path| (path.nodes[path.nodes.len() - 1].x, path.partial))
+        };
+        assert_eq!([39, 42, 60].map(end), [Some((39, false)), Some((39, true)), Some((39, true))]);
+        assert_eq!(layer.find(algorithm, Cell::new(41, 2), start), Ok(None));
+        let error = |start, goal| layer.find(algorithm, start, goal).unwrap_err().to_string();
+        assert_eq!(error(start, Cell::new(64, 3)), "the goal (64, 3) lies outside the map of 64 by 20 cells");
+        assert!(error(Cell::new(i32::MIN, 0), start).starts_with("the start (-2147483648, 0)"));
+    }
+}
+
+#[test]
+fn a_spiral_is_followed_to_its_middle() {
+    let mut grid = Grid::new(161, 161).unwrap();
+    for ring in 0..40 {
+        let wall = grid.bounds().grown(-1 - 2 * ring);
+        grid.fill(wall, Terrain::WALL);
+        grid.fill(wall.grown(-1), Terrain::GROUND);
+        grid.set(Cell::new(wall.x, wall.y + 1), Terrain::GROUND);
+        grid.set(Cell::new(wall.x - 1, wall.y), Terrain::WALL);
+    }
+    let (nav, start, goal) = (navigator(&grid), Cell::new(0, 0), Cell::new(80, 80));
+    let layer = nav.layer(GROUND, Size::Small);
+    let paths = ALGORITHMS.map(|algorithm| layer.find(algorithm, start, goal).unwrap().unwrap());
+    assert!(paths[0].nodes.len() > 12_000 && !paths[0].partial && paths.iter().all(|path| *path == paths[0]));
+}
+
+#[test]
+fn the_largest_map_works() {
+    let mut nav = field(4096, 4096, &[Rect::new(2000, 0, 2, 4000)]);
+    let (start, goal) = (Cell::new(0, 0), Cell::new(4095, 0));
+    nav.block(Rect::new(4090, 4090, 6, 6));
+    let layer = nav.layer(GROUND, Size::Small);
+    let [near, least] =
+        [layer.path(start, goal), layer.jps(start, goal)].map(|path| layer.path_cost(&path.unwrap()).unwrap());
+    assert!(least <= near && near * 100 < least * 102, "{near} against {least}");
+    let route = field_to(&mut nav, Size::Small, goal.centre(), start.centre());
+    nav.advance(Navigator::DEFAULT_BUDGET);
+    assert!(target(&mut nav, route, start.centre()).is_some());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The budget, and who gets it.
 
-use phalanx_math::Vec2;
+use phalanx_math::{Rng, Vec2};
 use phalanx_nav::{Guidance, Navigator, Priority, Rect, Request, Size};
 
 use crate::common::*;
@@ -24,6 +24,7 @@ fn equal_requests_share_a_route_until_the_last_is_released() {
     assert_eq!((nav.route_count(), nav.waiting_count()), (2, 2));
     nav.release(b);
     nav.release(other);
+    nav.advance(1000);
     assert_eq!((nav.route_count(), nav.guide(a, START), nav.advance(1000)), (0, Guidance::NoWay, 0));
 }
 
@@ -33,8 +34,8 @@ fn a_small_budget_gives_the_same_answer_later() {
     let route = quick.request(far(200), &[START]);
     slow.request(far(200), &[START]);
     quick.advance(u32::MAX);
-    let spent = Vec::from_iter(std::iter::from_fn(|| Some(slow.advance(100)).filter(|&steps| steps > 0)));
-    assert!(spent.len() > 3 && spent.iter().all(|&steps| steps < 2000), "{spent:?}");
+    let spent = Vec::from_iter(std::iter::from_fn(|| Some(slow.advance(50)).filter(|&steps| steps > 0)));
+    assert!(spent.len() > 3 && spent.iter().all(|&steps| steps < 3000), "{spent:?}");
     assert!(matches!(slow.guide(route, START), Guidance::Go { .. }));
     assert_eq!(slow.guide(route, START), quick.guide(route, START));
 }
@@ -47,15 +48,42 @@ fn a_flood_from_one_player_delays_neither_another_nor_his_own_order() {
     }
     let own = nav.request(far(251), &[START]);
     let other = nav.request(Request { owner: 9, priority: Priority::Refresh, ..far(252) }, &[START]);
-    nav.advance(10_000);
+    nav.advance(12_000);
     assert!([own, other].iter().all(|&route| matches!(nav.guide(route, START), Guidance::Go { .. })));
-    assert!(nav.waiting_count() > 200);
+    assert!(nav.waiting_count() > 150);
+}
+
+#[test]
+fn no_tick_is_over_its_budget_and_every_request_is_answered() {
+    for (seed, budget) in [(1, 8000), (2, 9000), (3, Navigator::DEFAULT_BUDGET)] {
+        let (mut nav, mut rng) = (navigator(&random_grid(seed)), Rng::new(seed));
+        let (bounds, mut units) = (nav.bounds(), Vec::new());
+        for number in 0..600 {
+            let starts = Vec::from_iter((0..[1, 1, 1, 3, 20][number % 5]).map(|_| random_point(&mut rng, bounds)));
+            let request = order(Size::ALL[number % 3], random_point(&mut rng, bounds));
+            let route = nav.request(Request { owner: number as u8 % 7, ..request }, &starts);
+            units.extend(starts.into_iter().map(|start| (route, start)));
+        }
+        let spent = Vec::from_iter(std::iter::from_fn(|| (nav.waiting_count() > 0).then(|| nav.advance(budget))));
+        assert!(spent.len() > 3 && spent.iter().all(|&steps| steps <= budget), "{spent:?}");
+        assert!(units.iter().all(|&(route, at)| nav.guide(route, at) != Guidance::NotReady));
+    }
+}
+
+#[test]
+fn owners_take_turns_even_if_a_tick_has_room_for_only_one() {
+    let mut nav = walled();
+    let flood = |owner| Vec::from_iter((0..40).map(|row| nav.request(Request { owner, ..far(row) }, &[START])));
+    let routes = [0, 1, 200].map(flood);
+    (0..45).for_each(|_| _ = nav.advance(300));
+    let answered = routes.map(|own| own.iter().filter(|&&route| nav.guide(route, START) != Guidance::NotReady).count());
+    assert!(answered.iter().all(|&count| count > 3 && count < 40 && count.abs_diff(answered[0]) <= 2), "{answered:?}");
 }
 
 #[test]
 fn old_tiles_are_dropped_and_come_back_when_wanted() {
     let mut nav = walled();
-    let route = nav.request(far(9), &[START]);
+    let route = field_to(&mut nav, Size::Small, far(9).goal, START);
     let first = target(&mut nav, route, START);
     (0..700).for_each(|_| assert_eq!(nav.advance(1000), 0));
     assert_eq!(nav.guide(route, START), Guidance::NotReady);

@@ -1,6 +1,9 @@
 //! What must not change a hash.
 
-use phalanx_sandbox::{Sandbox, Scenario};
+use phalanx_lockstep::{Game, Simulation};
+use phalanx_nav::{Class, Size};
+use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
+use phalanx_sim::Navigation;
 
 use crate::run::Run;
 
@@ -26,4 +29,59 @@ fn one_thread_and_two_give_the_same_hashes() {
     let [one, two] = [1, 2].map(|threads| Run::on(&Sandbox::default().with_threads(threads), &scenario));
     assert_eq!(one.hashes, two.hashes);
     assert_ne!(one.places[0], one.last());
+}
+
+/// More searching than a few ticks have room for, on a map that no other test uses, with walls that come and go.
+fn flood(map: &str) -> Scenario {
+    let goals = Vec::from_iter((0..300).map(|unit| [250 - unit % 20 * 9, 250 - unit / 20 * 9]));
+    let text = format!(
+        r#"
+        map = "{map}"
+        ticks = 24
+        spawn = [
+            {{ name = "scouts", block = {{ from = [1.5, 1.5], count = 300, columns = 20, spacing = 4 }} }},
+            {{ name = "army", player = 1, radius = 0.9, block = {{ from = [121.5, 1.5], count = 200, columns = 20, spacing = 4 }} }},
+        ]
+        order = [
+            {{ units = ["scouts"], do = "move", each = {goals:?} }},
+            {{ units = ["army"], do = "move", to = [5, 250], tick = 5 }},
+        ]
+        wall = [{{ tick = 2, cells = [100, 100, 30, 9], blocked = false }}, {{ tick = 9, cells = [110, 90, 2, 30] }}]
+        "#
+    );
+    Scenario::parse(&text).unwrap()
+}
+
+fn navigation(sim: &SandboxSim) -> &Navigation {
+    sim.world().resource()
+}
+
+#[test]
+fn a_cold_map_and_a_warm_one_give_the_same_hashes() {
+    let (game, scenario) = (Sandbox::default(), flood("maze:256:3:1"));
+    let cold = Run::on(&game, &scenario);
+
+    // The map is prepared by now. This match also keeps every layer and all that searches derive from it up to date.
+    let mut warm = game.create(scenario.setup()).unwrap();
+    for &expected in &cold.hashes[1..] {
+        for (class, size) in (0..3).flat_map(|class| Size::ALL.map(|size| (Class(class), size))) {
+            navigation(&warm).prepare(class, size);
+        }
+        warm.step(&scenario.turn(warm.tick()));
+        assert_eq!(warm.hash(), expected, "at tick {}", warm.tick());
+    }
+}
+
+#[test]
+fn a_snapshot_in_mid_search_goes_on_to_the_same_hashes() {
+    let (game, scenario) = (Sandbox::default(), flood("maze:256:3:2"));
+    let expected = Run::on(&game, &scenario).hashes;
+    let (mut sim, mut busy_ticks) = (game.create(scenario.setup()).unwrap(), 0);
+    for &expected in &expected[1..] {
+        busy_ticks += usize::from(navigation(&sim).waiting_count() > 0);
+        sim = game.restore(scenario.setup(), &sim.snapshot()).unwrap();
+        sim.step(&scenario.turn(sim.tick()));
+        assert_eq!(sim.hash(), expected, "at tick {}", sim.tick());
+    }
+    assert!(busy_ticks >= 5, "searches were under way at only {busy_ticks} snapshots");
 }

@@ -1,0 +1,151 @@
+//! Draws paths, and what it took to find them.
+
+use phalanx_nav::{Algorithm, Cell, Layer, Size, Trace};
+
+use crate::drawing::{Canvas, Colour, Point, middle};
+
+const PATH: Colour = Colour::hex(0x0b57d0);
+const START: Colour = Colour::hex(0x0f9d58);
+const GOAL: Colour = Colour::hex(0xd81b1b);
+const HALO: Colour = Colour::hex(0xffffff);
+const BORDER: Colour = Colour::hex(0x7a7f8c).faded(0.45);
+const GATE: Colour = Colour::hex(0x1b8a8a);
+const ARROW: Colour = Colour::hex(0x30303a);
+
+/// Arrows are at least this many pixels apart.
+const ARROW_PIXELS: f64 = 14.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Detail {
+    /// The path, from a green start to a red goal
+    Path,
+    /// The hierarchy's clusters, and the portals between them
+    Clusters,
+    /// The nodes that the search expanded, from yellow for the first to purple for the last
+    Expanded,
+    /// The tiles of the flow field that a walker needs, as arrows
+    Field,
+    /// Every cell's cost to the goal, from yellow for the least to purple
+    Cost,
+}
+
+impl Detail {
+    pub(super) fn usual(algorithm: Algorithm, queries: usize) -> &'static [Self] {
+        match algorithm {
+            _ if queries > 1 => &[Self::Path],
+            Algorithm::Astar | Algorithm::Dijkstra | Algorithm::Jps => &[Self::Path, Self::Expanded],
+            Algorithm::Hierarchy => &[Self::Path, Self::Clusters, Self::Expanded],
+            Algorithm::Flow => &[Self::Path, Self::Clusters, Self::Field],
+        }
+    }
+}
+
+pub(super) struct Picture<'a> {
+    canvas: Canvas,
+    layer: &'a Layer,
+    size: Size,
+    details: &'a [Detail],
+    /// Each query's algorithm, its ends, and its path.
+    queries: Vec<(Algorithm, [Cell; 2], Vec<Cell>)>,
+}
+
+impl<'a> Picture<'a> {
+    pub(super) fn new(canvas: Canvas, layer: &'a Layer, size: Size, details: &'a [Detail]) -> Self {
+        Self { canvas, layer, size, details, queries: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, algorithm: Algorithm, ends: [Cell; 2], path: Option<Vec<Cell>>) {
+        self.queries.push((algorithm, ends, path.unwrap_or_default()));
+    }
+
+    /// Draws the details from the broadest to the finest, so that none hides another.
+    pub(super) fn finish(mut self) -> Canvas {
+        let (queries, layer, details) = (std::mem::take(&mut self.queries), self.layer, self.details);
+        let found =
+            || queries.iter().filter_map(|(algorithm, _, path)| Some((*algorithm, *path.first()?, *path.last()?)));
+        if details.contains(&Detail::Cost) {
+            self.costs(found().map(|(.., end)| end));
+        }
+        if details.contains(&Detail::Clusters) {
+            self.clusters();
+        }
+        if details.contains(&Detail::Expanded) {
+            found().for_each(|(algorithm, start, end)| self.expanded(algorithm, &layer.trace(algorithm, start, end)));
+        }
+        if details.contains(&Detail::Field) {
+            found().for_each(|(_, start, end)| self.field(&layer.trace(Algorithm::Flow, start, end)));
+        }
+        if details.contains(&Detail::Path) {
+            let width = if queries.len() == 1 { (self.canvas.scale() / 3.0).max(3.0) } else { 1.0 };
+            queries.iter().for_each(|(_, ends, path)| self.path(*ends, path, width));
+        }
+        self.canvas
+    }
+
+    /// Where the middle of the unit is on a node.
+    fn place(&self, node: Cell) -> Point {
+        middle(node).map(|part| part + f64::from(self.size.cells() - 1) / 2.0)
+    }
+
+    fn costs(&mut self, goals: impl Iterator<Item = Cell>) {
+        let (field, bounds) = (self.layer.field(goals), self.layer.bounds());
+        let costs = || bounds.cells().filter_map(|node| Some((node, field.cost(node)? as f64)));
+        let most = costs().map(|(_, cost)| cost).fold(1.0, f64::max);
+        costs().for_each(|(node, cost)| self.canvas.fill(node, Colour::heat(cost / most).faded(0.7)));
+    }
+
+    fn clusters(&mut self) {
+        let (bounds, scale) = (self.layer.bounds(), self.canvas.scale());
+        let [width, height] = [bounds.width, bounds.height].map(f64::from);
+        for border in (0..bounds.width.max(bounds.height)).step_by(Layer::CLUSTER_SIDE as usize).skip(1).map(f64::from)
+        {
+            self.canvas.line([border, 0.0], [border, height], 1.0, BORDER);
+            self.canvas.line([0.0, border], [width, border], 1.0, BORDER);
+        }
+        for [near, far] in self.layer.gates() {
+            self.canvas.line(self.place(near), self.place(far), (scale / 3.0).max(1.5), GATE);
+        }
+    }
+
+    fn expanded(&mut self, algorithm: Algorithm, trace: &Trace) {
+        let radius = (4.0 / self.canvas.scale()).max(0.45);
+        let is_dense = matches!(algorithm, Algorithm::Astar | Algorithm::Dijkstra)
+            || (algorithm == Algorithm::Jps && !self.layer.is_even());
+        for (order, &node) in trace.expanded.iter().enumerate() {
+            let colour = Colour::heat(order as f64 / trace.expanded.len() as f64);
+            if is_dense {
+                self.canvas.fill(node, colour.faded(0.7));
+            } else {
+                self.canvas.disc(self.place(node), radius, ARROW);
+                self.canvas.disc(self.place(node), radius * 0.8, colour);
+            }
+        }
+    }
+
+    fn field(&mut self, trace: &Trace) {
+        let spacing = (ARROW_PIXELS / self.canvas.scale()).ceil();
+        let is_shown = |node: Cell| node.x % spacing as i32 == 0 && node.y % spacing as i32 == 0;
+        for &(node, target) in trace.signs.iter().filter(|&&(node, target)| is_shown(node) && node != target) {
+            let (tail, angle) = (self.place(node), f64::from(target.y - node.y).atan2((target.x - node.x).into()));
+            let towards = |from: Point, angle: f64, length: f64| {
+                [from[0] + angle.cos() * length * spacing, from[1] + angle.sin() * length * spacing]
+            };
+            let tip = towards(tail, angle, 0.4);
+            for (turn, length) in [(0.0, -0.8), (0.5, -0.3), (-0.5, -0.3)] {
+                self.canvas.line(tip, towards(tip, angle + turn, length), 1.0, ARROW);
+            }
+        }
+    }
+
+    fn path(&mut self, ends: [Cell; 2], nodes: &[Cell], width: f64) {
+        let halo = (width > 1.0).then_some((width + 2.0, HALO));
+        for (width, colour) in halo.into_iter().chain([(width, PATH)]) {
+            nodes.windows(2).for_each(|step| self.canvas.line(self.place(step[0]), self.place(step[1]), width, colour));
+        }
+        let radius = 2.2 * width / self.canvas.scale();
+        for (end, colour) in ends.into_iter().zip([START, GOAL]) {
+            self.canvas.disc(self.place(end), radius * 1.25, HALO);
+            self.canvas.disc(self.place(end), radius, colour);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Colours.
+
+use phalanx_nav::Terrain;
+
+/// A colour that may let what is under it show through.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Colour {
+    rgb: [u8; 3],
+    opacity: f64,
+}
+
+impl Colour {
+    /// A solid colour, from `0xRRGGBB`.
+    pub(crate) const fn hex(hex: u32) -> Self {
+        let [_, red, green, blue] = hex.to_be_bytes();
+        Self { rgb: [red, green, blue], opacity: 1.0 }
+    }
+
+    /// Muted, so that what is drawn on it stands out.
+    pub(crate) fn of_terrain(terrain: Terrain) -> Self {
+        Self::hex(match terrain {
+            Terrain::GROUND => 0xeeeae0,
+            Terrain::ROAD => 0xdcc79c,
+            Terrain::ROUGH => 0xb5c4a0,
+            Terrain::WATER => 0x93b7d4,
+            Terrain::WALL => 0x45464d,
+            _ => 0xc4b3cc,
+        })
+    }
+
+    /// From pale yellow at 0, through orange, to deep purple at 1. It also gets darker all the way, and so reads in grey.
+    pub(crate) fn heat(heat: f64) -> Self {
+        const STOPS: [u32; 5] = [0xfff0a0, 0xfdb448, 0xec6a3c, 0xb03070, 0x4a1878];
+        let along = heat.clamp(0.0, 1.0) * (STOPS.len() - 1) as f64;
+        let below = (along as usize).min(STOPS.len() - 2);
+        let rgb = Self::hex(STOPS[below + 1]).faded(along - below as f64).over(Self::hex(STOPS[below]).rgb);
+        Self { rgb, opacity: 1.0 }
+    }
+
+    /// With this share of its opacity.
+    pub(crate) const fn faded(self, share: f64) -> Self {
+        Self { opacity: self.opacity * share, ..self }
+    }
+
+    pub(super) fn over(self, under: [u8; 3]) -> [u8; 3] {
+        let mix = |own: u8, under: u8| f64::from(under) + (f64::from(own) - f64::from(under)) * self.opacity;
+        std::array::from_fn(|part| mix(self.rgb[part], under[part]).round() as u8)
+    }
+}

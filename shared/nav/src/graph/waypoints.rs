@@ -1,0 +1,73 @@
+//! A network of points, such as roads or sea lanes.
+
+use phalanx_math::Vec2;
+
+use super::Graph;
+
+/// A point of a network. The network's methods panic on one that came from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Waypoint(u32);
+
+/// Points, and links between them. Costs are in the units of [`Fx::to_bits`](phalanx_math::Fx::to_bits).
+#[derive(Clone, Debug, Default)]
+pub struct Waypoints {
+    places: Vec<Vec2>,
+    links: Vec<Vec<(Waypoint, u32)>>,
+}
+
+impl Waypoints {
+    /// Adds a point without links.
+    pub fn add(&mut self, place: Vec2) -> Waypoint {
+        self.places.push(place);
+        self.links.push(Vec::new());
+        Waypoint(self.node_count() - 1)
+    }
+
+    /// Links two points both ways, at the cost of their distance.
+    pub fn link(&mut self, a: Waypoint, b: Waypoint) {
+        // Rounded up, so that a distance is never above the cost of a way.
+        let cost = self.distance(a, b) as u32 + 1;
+        self.link_one_way(a, b, cost);
+        self.link_one_way(b, a, cost);
+    }
+
+    /// Links one point to another at any cost.
+    pub fn link_one_way(&mut self, from: Waypoint, to: Waypoint, cost: u32) {
+        self.links[from.0 as usize].push((to, cost));
+    }
+
+    /// Where a point is.
+    pub fn place(&self, point: Waypoint) -> Vec2 {
+        self.places[point.0 as usize]
+    }
+
+    /// The distance between two points, which is A*'s estimate as long as no link is cheaper than it is long.
+    pub fn distance(&self, a: Waypoint, b: Waypoint) -> u64 {
+        (self.place(a) - self.place(b)).length_squared().to_bits().unsigned_abs().isqrt()
+    }
+
+    /// The point nearest to a place. `None` if there are no points.
+    pub fn nearest(&self, place: Vec2) -> Option<Waypoint> {
+        (0..self.node_count()).map(Waypoint).min_by_key(|&point| (self.place(point) - place).length_squared())
+    }
+}
+
+impl Graph for Waypoints {
+    type Node = Waypoint;
+
+    fn node_count(&self) -> u32 {
+        self.places.len() as u32
+    }
+
+    fn number(&self, node: Waypoint) -> Option<u32> {
+        (node.0 < self.node_count()).then_some(node.0)
+    }
+
+    fn node(&self, number: u32) -> Waypoint {
+        Waypoint(number)
+    }
+
+    fn edges(&self, from: Waypoint, mut visit: impl FnMut(Waypoint, u32)) {
+        self.links[from.0 as usize].iter().for_each(|&(to, cost)| visit(to, cost));
+    }
+}

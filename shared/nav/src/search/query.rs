@@ -1,0 +1,94 @@
+//! One query by any algorithm: with a partial answer where there is no whole one, or with what the search looked at.
+
+use crate::layer::cluster;
+use crate::{Cell, Layer, NavError};
+
+/// A way to find a single path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Algorithm {
+    /// [`Layer::astar`].
+    Astar,
+    /// [`Layer::dijkstra`].
+    Dijkstra,
+    /// [`Layer::jps`].
+    Jps,
+    /// [`Layer::path`].
+    #[default]
+    Hierarchy,
+    /// [`Layer::flow_path`].
+    Flow,
+}
+
+/// The answer to a query.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Path {
+    /// Every node, with both ends.
+    pub nodes: Vec<Cell>,
+    /// Whether it ends short of the goal, at the nearest node that can be reached.
+    pub partial: bool,
+}
+
+/// What a search looked at, for drawing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trace {
+    /// The nodes that it expanded, earlier ones first. Those of the hierarchy are at its gates.
+    pub expanded: Vec<Cell>,
+    /// For a flow field, each node of the tiles that were built, with the node that it points at.
+    pub signs: Vec<(Cell, Cell)>,
+}
+
+impl Layer {
+    /// The side of a cluster, in cells.
+    pub const CLUSTER_SIDE: i32 = cluster::SIDE;
+
+    /// A path to the goal, or if that is in a wall or cut off, to the nearest node that can be reached.
+    ///
+    /// `None` if the unit does not fit on the start. An end outside the map is an error.
+    pub fn find(&self, algorithm: Algorithm, start: Cell, goal: Cell) -> Result<Option<Path>, NavError> {
+        let bounds = self.bounds();
+        if let Some((end, cell)) = [("start", start), ("goal", goal)].into_iter().find(|end| !bounds.contains(end.1)) {
+            return Err(NavError::OutsideMap { end, cell, width: bounds.width, height: bounds.height });
+        }
+        let find = |end: Cell| {
+            let nodes = match algorithm {
+                Algorithm::Astar => self.astar(start, end),
+                Algorithm::Dijkstra => self.dijkstra(start, end),
+                Algorithm::Jps => self.jps(start, end),
+                Algorithm::Hierarchy => self.path(start, end),
+                Algorithm::Flow => self.flow_path(start, end),
+            };
+            nodes.map(|nodes| Path { nodes, partial: end != goal })
+        };
+        Ok(self.region(start).and_then(|own| self.nearest_node(self.size.centre_of(goal), Some(own))).and_then(find))
+    }
+
+    /// Runs a search for what it looks at. That is nothing if there is no way.
+    pub fn trace(&self, algorithm: Algorithm, start: Cell, goal: Cell) -> Trace {
+        let (mut expanded, mut signs) = (Vec::new(), Vec::new());
+        self.with_search(start, goal, |search| {
+            let watch = |node| expanded.push(node);
+            match algorithm {
+                Algorithm::Astar => self.search_within(self.bounds(), start, goal, true, watch),
+                Algorithm::Dijkstra => self.search_within(self.bounds(), start, goal, false, watch),
+                Algorithm::Jps => self.jump(start, goal, watch),
+                Algorithm::Hierarchy => {
+                    search.reach(start, u32::MAX);
+                    expanded.extend(search.settled());
+                    search.path_from(start, |node| expanded.push(node))
+                }
+                Algorithm::Flow => {
+                    let path = search.follow_field(start, |tile, corner| signs.extend(tile.targets(corner)));
+                    expanded.extend(search.settled());
+                    path
+                }
+            }
+        });
+        Trace { expanded, signs }
+    }
+
+    /// Every gate of the hierarchy, as the two nodes on its sides.
+    pub fn gates(&self) -> impl Iterator<Item = [Cell; 2]> {
+        let gates = self.clusters.iter().flat_map(|cluster| cluster.gates.iter()).filter(|gate| !gate.beyond);
+        gates.map(|gate| [false, true].map(|beyond| gate.id.node(self.layout, beyond)))
+    }
+}

@@ -1,0 +1,166 @@
+//! An exact field over the whole map.
+
+use std::fmt;
+
+use super::exact::{DIAGONAL, STRAIGHT};
+use crate::cell::STEPS;
+use crate::{Cell, Layer, Rect};
+
+/// For every node of a layer, the exact cost to the nearest of some goals, and the first step of that way.
+///
+/// It suits what needs the whole map at once, such as an AI's sense of distance. It is a copy, which takes eight bytes
+/// a cell and does not follow edits. Units are better served by [routes](crate::Navigator::request).
+#[derive(Clone)]
+pub struct Field {
+    /// The map with a closed rim, on which no step needs a test of bounds.
+    rimmed: Rect,
+    entries: Vec<Entry>,
+}
+
+/// From the lowest bits: the ground's cost, whether all round it is the same, the step that led here, and the way's cost.
+#[derive(Clone, Copy)]
+struct Entry(u64);
+
+impl Entry {
+    const GROUND: u64 = 0x7f;
+    const EVEN: u64 = 0x80;
+    const UNSEEN: u64 = u64::MAX >> 16;
+    /// The step of a goal, and of a node without a way.
+    const NO_STEP: usize = STEPS.len();
+
+    #[inline]
+    fn with(self, cost: u64, step: usize) -> Self {
+        Self(cost << 16 | (step as u64) << 8 | self.0 & (Self::GROUND | Self::EVEN))
+    }
+
+    #[inline]
+    fn ground(self) -> u64 {
+        self.0 & Self::GROUND
+    }
+
+    #[inline]
+    fn step(self) -> usize {
+        (self.0 >> 8 & 0xf) as usize
+    }
+
+    #[inline]
+    fn cost(self) -> u64 {
+        self.0 >> 16
+    }
+}
+
+/// Nodes by their cost, in a ring of buckets. None is wider than the cheapest step, so order within one is of no account.
+struct Buckets {
+    ring: [Vec<u32>; Self::COUNT],
+    shift: u32,
+    waiting: usize,
+}
+
+impl Buckets {
+    /// More than the dearest step spans.
+    const COUNT: usize = 64;
+
+    #[inline]
+    fn push(&mut self, cost: u64, index: usize) {
+        self.ring[(cost >> self.shift) as usize % Self::COUNT].push(index as u32);
+        self.waiting = self.waiting.wrapping_add(1);
+    }
+}
+
+impl Layer {
+    /// The field for these goals. Those that are closed or off the map are left out.
+    pub fn field(&self, goals: impl IntoIterator<Item = Cell>) -> Field {
+        let rimmed = self.bounds().grown(1);
+        let entries = self.spots.read(rimmed).into_iter().map(|spot| {
+            let even = if spot.room > 1 { Entry::EVEN } else { 0 };
+            Entry(u64::from(spot.cost) | even).with(Entry::UNSEEN, Entry::NO_STEP)
+        });
+        let mut field = Field { rimmed, entries: entries.collect() };
+        let shift = (2 * STRAIGHT * self.least_cost).ilog2();
+        let mut buckets = Buckets { ring: std::array::from_fn(|_| Vec::new()), shift, waiting: 0 };
+        for index in goals.into_iter().filter(|&goal| self.is_open(goal)).map(|goal| rimmed.index(goal)) {
+            field.entries[index] = field.entries[index].with(0, Entry::NO_STEP);
+            buckets.push(0, index);
+        }
+        field.spread(&mut buckets);
+        field
+    }
+}
+
+impl Field {
+    /// The cost from a node to the nearest goal, in the units of [`Layer::path_cost`]. `None` if there is no way.
+    pub fn cost(&self, node: Cell) -> Option<u64> {
+        self.entry(node).map(Entry::cost).filter(|&cost| cost != Entry::UNSEEN)
+    }
+
+    /// The next node of a cheapest way. `None` on a goal, or if there is no way.
+    pub fn next(&self, node: Cell) -> Option<Cell> {
+        STEPS.get(self.entry(node)?.step()).map(|&(dx, dy)| node.offset(-dx, -dy))
+    }
+
+    /// A cheapest path to the nearest goal, with both ends. `None` if there is no way.
+    pub fn path(&self, start: Cell) -> Option<Vec<Cell>> {
+        self.cost(start).map(|_| std::iter::successors(Some(start), |&node| self.next(node)).collect())
+    }
+
+    fn entry(&self, node: Cell) -> Option<Entry> {
+        self.rimmed.contains(node).then(|| self.entries[self.rimmed.index(node)])
+    }
+
+    /// Dijkstra's algorithm. On even ground a way that came straight can only be best going on straight, and one that
+    /// came diagonally going on so or along either side. That spares most of the eight looks at neighbours.
+    fn spread(&mut self, buckets: &mut Buckets) {
+        /// For each diagonal step, the two straight ones that it is made of.
+        const SIDES: [[usize; 2]; 4] = [[0, 1], [2, 1], [2, 3], [0, 3]];
+        let offsets = STEPS.map(|(dx, dy)| (dy * self.rimmed.width + dx) as isize);
+        let (entries, mut current) = (&mut self.entries[..], Vec::new());
+        for bucket in 0u64.. {
+            if buckets.waiting == 0 {
+                return;
+            }
+            std::mem::swap(&mut current, &mut buckets.ring[bucket as usize % Buckets::COUNT]);
+            buckets.waiting -= current.len();
+            for index in current.drain(..).map(|index| index as usize) {
+                let own = entries[index];
+                if own.cost() >> buckets.shift != bucket {
+                    continue;
+                }
+                let at = |step: usize| index.wrapping_add_signed(offsets[step % STEPS.len()]);
+                let mut relax = |entries: &mut [Entry], step: usize, length: u32| {
+                    let next = &mut entries[at(step)];
+                    let cost = own.cost() + u64::from(length) * (own.ground() + next.ground());
+                    if cost < next.cost() {
+                        if cost >> buckets.shift != next.cost() >> buckets.shift {
+                            buckets.push(cost, at(step));
+                        }
+                        *next = next.with(cost, step);
+                    }
+                };
+                match (own.0 & Entry::EVEN != 0, own.step()) {
+                    (true, step @ 0..4) => relax(entries, step, STRAIGHT),
+                    (true, step @ 4..8) => {
+                        relax(entries, step, DIAGONAL);
+                        SIDES[step - 4].into_iter().for_each(|side| relax(entries, side, STRAIGHT));
+                    }
+                    _ => {
+                        let open: [bool; 8] = std::array::from_fn(|step| entries[at(step)].ground() > 0);
+                        for (step, [a, b]) in SIDES.into_iter().enumerate() {
+                            if open[step] {
+                                relax(entries, step, STRAIGHT);
+                            }
+                            if open[step + 4] & open[a] & open[b] {
+                                relax(entries, step + 4, DIAGONAL);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Field").field("bounds", &self.rimmed.grown(-1)).finish_non_exhaustive()
+    }
+}
