@@ -2,10 +2,13 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
+use phalanx_nav::Toll;
 
 use super::crowd::{MAX_PRESSURE, MAX_SWERVE};
 use super::group::{Group, Groups};
+use super::motion::MAX_SETBACK;
 use super::step::CELL;
+use super::traffic::{Jams, Signals};
 use super::{Body, Motion, Navigation};
 use crate::{Position, Units};
 
@@ -24,6 +27,10 @@ pub(crate) fn check(world: &World) -> Result<(), String> {
         if !is_sound {
             return Err(format!("unit {id} has a place, body or motion that is out of range"));
         }
+    }
+    let bounds = navigation.bounds();
+    if !world.resource::<Jams>().are_sound(bounds) || !world.resource::<Signals>().are_sound(bounds) {
+        return Err("a jam or a signal has a value that is out of range".to_owned());
     }
     if groups.is_in_order() && groups.all.iter().all(|group| group_is_sound(group, navigation)) {
         Ok(())
@@ -47,15 +54,19 @@ fn motion_is_sound(motion: &Motion, groups: &Groups) -> bool {
         && (0..=CELL).contains(&i32::from(motion.pace))
         && motion.pressure <= MAX_PRESSURE
         && motion.remaining >= Fx::ZERO
-        && motion.best >= Fx::ZERO
+        && is_within(MAX_SETBACK, &[motion.setback])
         && (!motion.task.is_travel() || groups.get(motion.group).is_some_and(has_leg))
 }
 
 fn group_is_sound(group: &Group, navigation: &Navigation) -> bool {
     let two = Fx::from_int(2);
+    let toll_is_sound =
+        |toll: &Toll| toll.area.intersection(navigation.bounds()) == toll.area && is_within(FAR, &[toll.extra]);
     let legs_are_sound = group.legs.iter().all(|leg| {
         usize::from(leg.class.0) < navigation.classes().len()
             && are_within(FAR, &[leg.origin, leg.goal])
+            && leg.tolls.len() <= Toll::MAX
+            && leg.tolls.iter().chain(leg.detour.as_ref().map(|detour| &detour.toll)).all(toll_is_sound)
             && leg.route.is_none_or(|route| navigation.has_route(route))
     });
     let march_is_sound = group.march.as_ref().is_none_or(|march| {
@@ -64,7 +75,12 @@ fn group_is_sound(group: &Group, navigation: &Navigation) -> bool {
             && (Fx::ZERO..=Fx::ONE).contains(&march.stride)
             && is_within(FAR * 2, &[march.extent, march.lag])
     });
+    let muster_is_sound = group.muster.as_ref().is_none_or(|muster| {
+        are_within(two, &[muster.axis]) && are_within(FAR, &[muster.centre]) && is_within(FAR, &[muster.radius])
+    });
     legs_are_sound
+        && muster_is_sound
+        && group.nearest >= Fx::ZERO
         && march_is_sound
         && navigation.contains(group.goal)
         && is_within(FAR, &[group.goal_radius, group.spread])

@@ -4,11 +4,14 @@ use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Area, Fx, Vec2};
-use phalanx_nav::{Class, Guidance, Navigator, Priority, Request, RouteId, Size};
+use phalanx_nav::{Class, Guidance, Navigator, Priority, Request, RouteId, Size, Toll};
 use serde::Serialize;
 
 use super::march::March;
+use super::motion::MAX_SETBACK;
 use super::muster::Muster;
+use super::outcome::Tally;
+use super::traffic::Detour;
 use super::{Body, Travel};
 use crate::UnitId;
 
@@ -47,7 +50,9 @@ pub(super) struct Group {
     pub muster: Option<Box<Muster>>,
     /// The least way that any member has left.
     pub nearest: Fx,
-    /// The time since any member got closer.
+    /// Like a unit's, for the sum over its members. That stays the same while they only trade places in a queue.
+    pub setback: Fx,
+    /// The time since it made progress.
     pub stalled_ticks: u16,
 }
 
@@ -62,6 +67,10 @@ pub(super) struct Leg {
     pub goal: Vec2,
     /// None until a member needs it.
     pub route: Option<RouteId>,
+    /// For a detour: the places that it avoids, and how many detours led to it.
+    pub tolls: Vec<Toll>,
+    pub depth: u8,
+    pub detour: Option<Detour>,
 }
 
 impl Group {
@@ -74,7 +83,16 @@ impl Group {
         let found = self.legs.iter().position(fits);
         // Past the last number, strays share a leg, find no way along it, and give up.
         found.or((self.legs.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
-            self.legs.push(Leg { class, size, origin: at, goal: self.goal, route: None });
+            self.legs.push(Leg {
+                class,
+                size,
+                origin: at,
+                goal: self.goal,
+                route: None,
+                tolls: Vec::new(),
+                depth: 0,
+                detour: None,
+            });
             self.legs.len() - 1
         }) as u16
     }
@@ -97,7 +115,18 @@ impl Group {
             return;
         }
         let request = Request { owner: self.owner.0, priority, class: leg.class, size: leg.size, goal: self.goal };
-        (leg.route, leg.goal) = (Some(navigator.request(request, starts)), self.goal);
+        (leg.route, leg.goal) = (Some(navigator.request_avoiding(request, starts, &leg.tolls)), self.goal);
+    }
+
+    /// Takes note of what its travellers reported in a tick.
+    pub(super) fn note_progress(&mut self, tally: Tally) {
+        let most = i64::from(MAX_SETBACK.to_bits()) * i64::from(tally.travellers.isqrt());
+        let setback = (i64::from(self.setback.to_bits()) + tally.loss).clamp(-most, most);
+        self.setback = Fx::from_bits(setback as i32);
+        self.stalled_ticks = self.stalled_ticks.saturating_add(1);
+        if tally.diverted || setback < -most / 8 {
+            (self.setback, self.stalled_ticks) = (Fx::ZERO, 0);
+        }
     }
 
     /// Lets go of everything that only travellers need.
@@ -142,6 +171,7 @@ impl Groups {
             march: None,
             muster: None,
             nearest: Fx::MAX,
+            setback: Fx::ZERO,
             stalled_ticks: 0,
         });
         GroupId(self.last_id)

@@ -6,7 +6,7 @@ use phalanx_nav::{Guidance, Navigator};
 use serde::Serialize;
 
 use super::group::{Group, GroupId};
-use super::motion::{Alertness, Task};
+use super::motion::Task;
 use super::plan::Movers;
 use super::step::cells;
 use super::{Body, Formation};
@@ -183,7 +183,7 @@ impl March {
                 let slot = self.slot(motion.place);
                 let is_open = navigator.can_walk(member.body.class(), self.at, slot, member.body.radius());
                 (motion.task, motion.place) = if is_open { (Task::Reach, slot) } else { (Task::Gather, self.at) };
-                (motion.best, motion.alertness) = (Fx::MAX, Alertness::Urgent);
+                motion.start_afresh();
             });
         }
     }
@@ -191,7 +191,10 @@ impl March {
     /// The leader has lost its way, so every member finds its own.
     fn scatter(&self, group: GroupId, movers: &mut Movers) -> Progress {
         for member in movers.look_up(&self.members, |motion| motion.group == group && motion.task == Task::March) {
-            movers.change(member.id, |motion| (motion.task, motion.best) = (Task::Gather, Fx::MAX));
+            movers.change(member.id, |motion| {
+                motion.task = Task::Gather;
+                motion.start_afresh();
+            });
         }
         Progress::Over
     }

@@ -1,6 +1,6 @@
 //! Movement: orders in, positions out. docs/movement.md describes how it behaves.
 //!
-//! A step goes `plan` (routes and formations), `walk` (`steer`, the `crowd`, `settle`), then `upkeep`.
+//! A step goes `plan` (routes and formations), `walk` (`steer`, the `crowd`, `settle`), `traffic`, then `upkeep`.
 
 mod body;
 mod check;
@@ -17,6 +17,7 @@ mod plan;
 mod settle;
 mod steer;
 mod step;
+mod traffic;
 mod untangle;
 mod upkeep;
 mod walk;
@@ -37,12 +38,16 @@ pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
     blueprint
         .stored::<Navigation>("navigation", Navigation::new(navigator))
         .resource("groups", group::Groups::default())
+        .resource("jams", traffic::Jams::default())
+        .resource("signals", traffic::Signals::default())
         .component::<Body>("body")
         .component::<Motion>("motion")
         .component::<orders::Itinerary>("itinerary")
         .derived(Crowd::default())
         .derived(outcome::Notebook::default())
+        .derived(traffic::Board::default())
         .derived(Endings::default())
-        .systems(Phase::Move, (navigation::rouse, plan::plan, walk::walk))
+        .systems(Phase::Move, (navigation::rouse, plan::plan, traffic::switch, walk::walk))
+        .systems(Phase::Move, (traffic::discover, traffic::relieve))
         .systems(Phase::Move, (upkeep::review_groups, upkeep::meet_needs, upkeep::end_orders, upkeep::sweep_groups));
 }

@@ -13,6 +13,11 @@ pub(super) const RETURNS: u8 = 16;
 /// How far it has to be from its post for that.
 const DISPLACED: Fx = Fx::ratio(1, 5);
 
+/// Getting closer by less than this does not count as progress.
+const PROGRESS: Fx = Fx::ratio(1, 4);
+/// A unit that has lost more than this, as to a new wall, need not win it all back to count as making progress.
+pub(super) const MAX_SETBACK: Fx = Fx::from_int(16);
+
 /// A unit's movement state. Change it through [`Orders`](super::Orders), or with [`Motion::divert`].
 ///
 /// The fields are flat and small because every one of them is hashed every tick.
@@ -44,10 +49,13 @@ pub struct Motion {
     pub(super) swerve: i8,
     /// Above zero if it is held up by an opposing crowd.
     pub(super) opposed: u8,
-    /// The way that is left, and the least that it has been. The largest number means unknown.
+    /// For how much longer it gives way to everybody, at a signal or in a standoff.
+    pub(super) yield_ticks: u8,
+    /// The way that is left. The largest number means unknown.
     pub(super) remaining: Fx,
-    pub(super) best: Fx,
-    /// For a traveller, the time since `best` improved. For a resting unit, since it moved. For a buried one, in all.
+    /// How much more that is than when it last made progress.
+    pub(super) setback: Fx,
+    /// For a traveller, the time since then. For a resting unit, since it moved. For a buried one, in all.
     pub(super) waited_ticks: u16,
     /// How many more times it walks back to `place` after a push.
     pub(super) returns: u8,
@@ -143,8 +151,9 @@ impl Default for Motion {
             pace: 0,
             swerve: 0,
             opposed: 0,
+            yield_ticks: 0,
             remaining: Fx::MAX,
-            best: Fx::MAX,
+            setback: Fx::ZERO,
             waited_ticks: 0,
             returns: 0,
             alertness: Alertness::Urgent,
@@ -212,8 +221,28 @@ impl Motion {
 
     /// Forgets where it was heading and how well that went.
     pub(super) fn start_afresh(&mut self) {
-        (self.way, self.pace, self.swerve, self.opposed) = (Step::ZERO, 0, 0, 0);
-        (self.remaining, self.best, self.waited_ticks, self.alertness) = (Fx::MAX, Fx::MAX, 0, Alertness::Urgent);
+        (self.way, self.pace, self.swerve, self.opposed, self.yield_ticks) = (Step::ZERO, 0, 0, 0, 0);
+        (self.setback, self.waited_ticks) = (Fx::ZERO, 0);
+        self.reconsider();
+    }
+
+    /// Has it pick its way anew, to a place or by a route that has changed. The change does not count as progress.
+    pub(super) fn reconsider(&mut self) {
+        (self.remaining, self.alertness) = (Fx::MAX, Alertness::Urgent);
+    }
+
+    /// Takes note of how `remaining` has changed, and returns that.
+    #[inline]
+    pub(super) fn note_progress(&mut self, before: Fx) -> Fx {
+        if before == Fx::MAX || self.remaining == Fx::MAX {
+            return Fx::ZERO;
+        }
+        let loss = (self.remaining - before).clamp(-MAX_SETBACK, MAX_SETBACK);
+        self.setback = (self.setback + loss).min(MAX_SETBACK);
+        if self.setback < -PROGRESS {
+            (self.setback, self.waited_ticks) = (Fx::ZERO, 0);
+        }
+        loss
     }
 
     #[inline]

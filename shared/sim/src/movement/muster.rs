@@ -102,8 +102,9 @@ impl Muster {
         untangle(&mut walks[..direct], (radius * 2 / (party[0].body.radius() * SPACING)).floor() as usize);
         for (member, spot) in walks.into_iter().map(|walk| (party[walk.member], walk.to)) {
             movers.change(member.id, |motion| {
-                if motion.task == Task::Gather {
-                    (motion.place, motion.best) = (spot, Fx::MAX);
+                if motion.task == Task::Gather && motion.place != spot {
+                    motion.place = spot;
+                    motion.reconsider();
                 }
             });
         }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::group::GroupId;
 use super::march::{LEFT_BEHIND, March};
+use super::traffic::{Demand, Held, Sighting};
 use crate::UnitId;
 
 /// The orders that ended in this step, in id order. It holds in [`Phase::Resolve`](crate::Phase::Resolve), and
@@ -48,7 +49,10 @@ pub(super) enum Need {
 pub(super) struct Tally {
     pub travellers: u32,
     pub marchers: u32,
-    pub progressed: bool,
+    /// Whether any is busy with something else.
+    pub diverted: bool,
+    /// How much further from the goal they got in all, in the bits of an [`Fx`].
+    pub loss: i64,
     /// The least way that any has left.
     pub nearest: Fx,
     /// The furthest that any who thought in this tick is behind its slot.
@@ -57,13 +61,14 @@ pub(super) struct Tally {
 
 impl Tally {
     pub(super) const NONE: Self =
-        Self { travellers: 0, marchers: 0, progressed: false, nearest: Fx::MAX, lag: Fx::ZERO };
+        Self { travellers: 0, marchers: 0, diverted: false, loss: 0, nearest: Fx::MAX, lag: Fx::ZERO };
 
     #[inline]
     pub(super) fn add(&mut self, other: Self) {
         self.travellers += other.travellers;
         self.marchers += other.marchers;
-        self.progressed |= other.progressed;
+        self.diverted |= other.diverted;
+        self.loss += other.loss;
         self.nearest = self.nearest.min(other.nearest);
         self.lag = self.lag.max(other.lag);
     }
@@ -75,6 +80,10 @@ pub(super) struct Notes {
     pub endings: Vec<(UnitId, Ending)>,
     pub needs: Vec<(UnitId, Need)>,
     pub tallies: Vec<(GroupId, Tally)>,
+    pub held: Vec<Held>,
+    pub sightings: Vec<Sighting>,
+    /// A signal's number, a side, and one unit's demand there.
+    pub demands: Vec<(u16, usize, Demand)>,
 }
 
 /// The notes of every batch.
@@ -86,6 +95,9 @@ impl Notes {
         self.endings.clear();
         self.needs.clear();
         self.tallies.clear();
+        self.held.clear();
+        self.sightings.clear();
+        self.demands.clear();
     }
 
     pub(super) fn end(&mut self, unit: UnitId, ending: Ending) {

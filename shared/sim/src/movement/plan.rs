@@ -33,11 +33,16 @@ impl Movers<'_, '_> {
     /// Those of the units that are alive and whose motion is `wanted`, in the same order.
     pub(super) fn look_up(&self, units: &[UnitId], wanted: impl Fn(&Motion) -> bool) -> Vec<Member> {
         let member = |&id: &UnitId| {
-            let (position, &body, motion) = self.movers.get(self.index.entity(id)?).ok()?;
+            let (at, &body, motion) = self.get(id)?;
             let &Motion { leg, task, place, remaining, .. } = motion;
-            wanted(motion).then_some(Member { id, at: position.0, body, leg, task, place, remaining })
+            wanted(motion).then_some(Member { id, at, body, leg, task, place, remaining })
         };
         units.iter().filter_map(member).collect()
+    }
+
+    pub(super) fn get(&self, unit: UnitId) -> Option<(Vec2, &Body, &Motion)> {
+        let (position, body, motion) = self.movers.get(self.index.entity(unit)?).ok()?;
+        Some((position.0, body, motion))
     }
 
     pub(super) fn change(&mut self, unit: UnitId, change: impl FnOnce(&mut Motion)) {

@@ -7,23 +7,22 @@ use super::group::{Finder, Group};
 use super::motion::{Alertness, Aside, RETURNS, Task};
 use super::outcome::{Ending, Notes, Tally};
 use super::step::{CELL, Step, cells};
+use super::traffic::{Held, square_of};
 use super::{Body, Motion};
 use crate::{Clock, UnitId};
 
-/// Getting closer by less than this does not count as progress.
-const PROGRESS: Fx = Fx::ratio(1, 4);
 /// A unit that goes to an exact spot is there within this distance.
 const ON_THE_SPOT: Fx = Fx::ratio(1, 32);
-/// A resting unit takes no step shorter than this.
-const STILL: i32 = CELL / 512;
+/// A resting unit stands still if its step is shorter than the first, and only creeps if it is shorter than the second.
+const STILL: (i32, i32) = (CELL / 512, CELL / 200);
 /// The time that a unit stands still before it sleeps or walks back to its post.
 const CALM_TICKS: u16 = 4;
-/// The time after which it sleeps even though it is squeezed, because there is evidently no more room.
-const JAMMED_SECONDS: u16 = 5;
+/// The time of creeping after which it sleeps even though it is squeezed, because there is evidently no more room.
+pub(super) const JAMMED_SECONDS: u16 = 10;
 /// The time without progress after which a unit that is almost there stays where it is.
 const BLOCKED_SECONDS: u16 = 3;
 /// A unit gives up after the first time without progress, if its whole group has made none for the second.
-const STUCK_SECONDS: (u16, u16) = (45, 15);
+const STUCK_SECONDS: (u16, u16) = (20, 45);
 
 /// What the units of one batch settle by.
 pub(super) struct Judge<'a> {
@@ -49,7 +48,9 @@ impl Judge<'_> {
         }
         *at += step.to_vec();
         (motion.velocity, motion.pressure) = (step, report.pressure());
-        motion.waited_ticks = motion.waited_ticks.saturating_add(1);
+        // Giving way is bounded, and no reason to give up.
+        motion.waited_ticks = motion.waited_ticks.saturating_add((motion.yield_ticks == 0).into());
+        motion.yield_ticks = motion.yield_ticks.saturating_sub(1);
         if self.clock.is_turn_of(id.0, super::steer::THINK_TICKS) {
             (motion.swerve, motion.opposed) = report.look();
         }
@@ -59,22 +60,19 @@ impl Judge<'_> {
             motion.start_afresh();
         }
 
-        let mut progressed = motion.aside != Aside::None;
+        let diverted = motion.aside != Aside::None;
         match (motion.aside, motion.task) {
             (Aside::None, Task::Rest | Task::Hold) => self.rest(*at, motion, report),
             (Aside::None, Task::Return) => self.walk_back(*at, body, motion, report),
             (Aside::None, Task::Attend) => motion.waited_ticks = 0,
-            (Aside::None, _) => {
-                progressed = note_progress(motion);
-                self.travel(id, *at, body, motion, report);
-            }
+            (Aside::None, _) => self.travel(id, *at, body, motion, report),
             _ => {}
         }
         if motion.task.is_travel() {
             let marchers = u32::from(motion.task == Task::March);
             self.notes.tally(
                 motion.group,
-                Tally { travellers: 1, marchers, progressed, nearest: motion.remaining, ..Tally::NONE },
+                Tally { travellers: 1, marchers, diverted, nearest: motion.remaining, ..Tally::NONE },
             );
         }
     }
@@ -84,7 +82,7 @@ impl Judge<'_> {
         if report.has(Report::JOSTLED) && motion.returns > 0 {
             motion.returns = RETURNS;
         }
-        if !motion.velocity.is_shorter_than(STILL) {
+        if !motion.velocity.is_shorter_than(STILL.1) {
             motion.waited_ticks = 0;
         }
         if motion.waited_ticks < CALM_TICKS {
@@ -94,13 +92,14 @@ impl Judge<'_> {
             let returns = motion.returns - 1;
             motion.begin(Task::Return);
             motion.returns = returns;
-        } else if report.pressure() < SQUEEZED || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate() {
+        } else if (report.pressure() < SQUEEZED && motion.velocity.is_shorter_than(STILL.0))
+            || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate()
+        {
             (motion.alertness, motion.velocity) = (Alertness::Asleep, Step::ZERO);
         }
     }
 
     fn walk_back(&self, at: Vec2, body: &Body, motion: &mut Motion, report: Report) {
-        note_progress(motion);
         let returns = if report.has(Report::JOSTLED) { RETURNS } else { motion.returns };
         let returns = if is_taken(at, body, motion, report) { 0 } else { returns };
         if returns == 0 || at.is_within(ON_THE_SPOT, motion.place) || motion.waited_ticks > self.clock.rate() {
@@ -125,20 +124,20 @@ impl Judge<'_> {
             }
         } else if motion.waited_ticks > STUCK_SECONDS.0 * rate && group.stalled_ticks > STUCK_SECONDS.1 * rate {
             self.notes.end(id, Ending::Stuck);
+        } else if self.clock.is_turn_of(square_of(at), rate.into()) && is_held(motion, rate) {
+            let Motion { group, leg, way, waited_ticks, .. } = *motion;
+            self.notes.held.push(Held { group, leg, id, at, way, body: *body, waited_ticks });
         }
     }
 }
 
-#[inline]
-fn note_progress(motion: &mut Motion) -> bool {
-    if motion.best == Fx::MAX {
-        motion.best = motion.remaining;
-    }
-    let progressed = motion.remaining < motion.best - PROGRESS;
-    if progressed {
-        (motion.best, motion.waited_ticks) = (motion.remaining, 0);
-    }
-    progressed
+fn is_held(motion: &Motion, rate: u16) -> bool {
+    let is_slow = motion.velocity.along(motion.way) < i32::from(motion.pace) / 2 || motion.waited_ticks > rate;
+    is_slow
+        && motion.pace > 0
+        && motion.yield_ticks == 0
+        && motion.remaining > Fx::ONE * 2
+        && motion.remaining < Fx::MAX
 }
 
 /// Whether another unit was sent to the same spot, and got there first. The two would push each other off it in turn.

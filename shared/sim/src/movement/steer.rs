@@ -2,16 +2,19 @@
 //!
 //! A unit thinks every few ticks, and keeps its course in between.
 
+use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Guidance, Navigator};
 
-use super::crowd::{Disc, HASTE, Packed, Stance, is_walled, turn};
+use super::crowd::{Disc, HASTE, MAX_PRESSURE, Packed, Stance, is_walled, turn};
 use super::group::{Finder, Group};
 use super::march::March;
 use super::motion::{Alertness, Aside, Task};
 use super::muster::APPROACH;
-use super::outcome::{Ending, Need, Notes};
+use super::outcome::{Ending, Need, Notes, Tally};
+use super::settle::JAMMED_SECONDS;
 use super::step::{CELL, Step, cells, times, units};
+use super::traffic::{Board, Light, Sighting, Signals, is_narrow};
 use super::{Body, Motion};
 use crate::{Clock, Owner, Roster, UnitId};
 
@@ -29,6 +32,7 @@ const GHOST_TICKS: u16 = 16;
 pub(super) struct Pilot<'a> {
     pub navigator: &'a Navigator,
     pub roster: &'a Roster,
+    pub signals: (&'a Board, &'a Signals),
     pub groups: Finder<'a>,
     pub clock: Clock,
     pub notes: &'a mut Notes,
@@ -37,6 +41,7 @@ pub(super) struct Pilot<'a> {
 /// One unit, while it steers.
 struct Unit<'a> {
     id: UnitId,
+    team: TeamId,
     at: Vec2,
     body: &'a Body,
     motion: &'a mut Motion,
@@ -63,6 +68,7 @@ impl Pilot<'_> {
             mass: body.mass(),
             airborne: body.is_airborne(),
             posted: motion.task == Task::Rest && motion.returns > 0 && motion.is_on_post(at),
+            pressed: false,
             looks: false,
             walled: false,
         };
@@ -73,8 +79,12 @@ impl Pilot<'_> {
         let (is_due, mut stride) = (self.clock.is_turn_of(id.0, THINK_TICKS), body.stride(self.clock));
         if is_due || motion.alertness == Alertness::Urgent {
             motion.alertness = Alertness::Awake;
-            let mut unit = Unit { id, at, body, motion, stride };
+            let (before, mut unit) = (motion.remaining, Unit { id, team, at, body, motion, stride });
             self.think(&mut unit);
+            if unit.motion.aside == Aside::None {
+                let loss = unit.motion.note_progress(before).to_bits().into();
+                self.notes.tally(unit.motion.group, Tally { loss, ..Tally::NONE });
+            }
             stride = unit.stride;
         }
         let stance = stance_of(motion);
@@ -83,6 +93,8 @@ impl Pilot<'_> {
         let (step, stride) = match stance {
             Stance::Planted => (Step::ZERO, stride),
             Stance::Escaping | Stance::Ghost => (wish, stride.max(motion.pace.into())),
+            // A heap keeps spreading, or its middle would take minutes to get room.
+            Stance::Resting if motion.pressure > 0 => (motion.velocity.scaled(CELL * 15 / 16), times(stride, HASTE)),
             // Easing into a new velocity smooths the walk, and carries last tick's give and take into this one.
             _ if motion.alertness == Alertness::Awake => (
                 motion.velocity.towards(wish, if stance == Stance::Resting { 0 } else { motion.pressure }),
@@ -96,6 +108,8 @@ impl Pilot<'_> {
             opposed: motion.opposed,
             remaining: motion.remaining.ceil() as u16,
             stride,
+            mass: if stance == Stance::Yielding { 1 } else { body.mass() },
+            pressed: motion.pressure > 0 && motion.waited_ticks < JAMMED_SECONDS * self.clock.rate(),
             looks: is_due && stance == Stance::Walking,
             walled: is_walled(self.navigator, body.class(), at, units(body.radius()), stride),
             ..standing(motion, stance)
@@ -112,7 +126,15 @@ impl Pilot<'_> {
             (_, Task::Return) if self.sees(unit, unit.motion.place) => unit.walk_to(unit.motion.place),
             (_, Task::Return) => unit.motion.begin(Task::Rest),
             (_, task) => match self.groups.find(unit.motion.group) {
-                Some(group) if !group.is_void => self.travel(unit, group, task),
+                Some(_) if u32::from(unit.motion.yield_ticks) > THINK_TICKS => unit.stand(),
+                Some(group) if !group.is_void => {
+                    self.travel(unit, group, task);
+                    self.heed_signals(unit, group);
+                    // Pushing on would only wedge a stalled crowd tighter, and leave its front no room to move.
+                    if unit.motion.pressure == MAX_PRESSURE && unit.motion.waited_ticks > self.clock.rate() {
+                        unit.motion.pace = unit.motion.pace.min(1);
+                    }
+                }
                 _ => self.notes.end(unit.id, Ending::Void),
             },
         }
@@ -132,6 +154,32 @@ impl Pilot<'_> {
                 }
             }
         }
+    }
+
+    /// Waits or makes room if a signal says so, and reports a narrow passage that has none.
+    fn heed_signals(&mut self, unit: &mut Unit, group: &Group) {
+        let Unit { id, team, at, body, .. } = *unit;
+        let route = group.legs.get(usize::from(unit.motion.leg)).and_then(|leg| leg.route);
+        let Some(route) = route.filter(|_| unit.motion.task != Task::Attend) else { return };
+        let (sighting, is_due) =
+            (Sighting { id, team, at, body: *body, route }, self.clock.is_turn_of(id.0, THINK_TICKS));
+        let met = self.signals.0.meet(self.signals.1, self.navigator, &sighting);
+        if is_due
+            && met.is_none_or(|(_, _, demand, _)| demand.inside == 0)
+            && is_narrow(self.navigator, body.class(), body.radius(), at, unit.motion.way)
+        {
+            self.notes.sightings.push(sighting);
+        }
+        let Some((number, side, demand, light)) = met else { return };
+        self.notes.demands.extend(is_due.then_some((number, side, demand)));
+        match light {
+            Light::Go => return,
+            Light::Wait => unit.stand(),
+            Light::Back(way) => {
+                (unit.motion.way, unit.motion.pace, unit.motion.swerve) = (Step::of(way), unit.stride as i16, 0)
+            }
+        }
+        unit.motion.yield_ticks = THINK_TICKS as u8;
     }
 
     /// Heads for a place of the unit's own near the goal, by the route until it is within `sight` and in view.
@@ -187,7 +235,7 @@ impl Pilot<'_> {
             unit.motion.remaining = sum(station, lag).max(Fx::from_int(3));
             self.notes.lag(group.id, lag, march);
             if distance < Fx::from_int(3) {
-                (unit.motion.best, unit.motion.waited_ticks) = (Fx::MAX, 0);
+                (unit.motion.setback, unit.motion.waited_ticks) = (Fx::ZERO, 0);
             }
         } else if self.take_route(unit, group).is_some() {
             // It squeezes through along the route, and keeps its place in the order of march as far as it can.
@@ -210,7 +258,7 @@ impl Pilot<'_> {
         }
         // A target that moves keeps the distance from shrinking, which is no reason to give up.
         if !group.goal.is_within(ELBOW_ROOM * 2, unit.motion.place) {
-            (unit.motion.place, unit.motion.best, unit.motion.waited_ticks) = (group.goal, Fx::MAX, 0);
+            (unit.motion.place, unit.motion.setback, unit.motion.waited_ticks) = (group.goal, Fx::ZERO, 0);
         }
         if unit.at.is_within(IN_SIGHT, group.goal) && self.sees(unit, group.goal) {
             unit.walk_to(group.goal);
@@ -265,6 +313,7 @@ fn stance_of(motion: &Motion) -> Stance {
         (Aside::Stand, _) | (Aside::None, Task::Hold) => Stance::Planted,
         (Aside::None, Task::Rest | Task::Attend) => Stance::Resting,
         (Aside::None, Task::Return) => Stance::Returning,
+        (Aside::None, _) if motion.yield_ticks > 0 => Stance::Yielding,
         _ => Stance::Walking,
     }
 }

@@ -9,6 +9,7 @@ use super::group::{Finder, Groups};
 use super::outcome::{Notebook, Notes};
 use super::settle::Judge;
 use super::steer::Pilot;
+use super::traffic::{Board, Signals};
 use super::{Body, Crowd, Motion, Navigation};
 use crate::workers::BATCH_UNITS;
 use crate::{Clock, Owner, Position, Roster, UnitId, Workers};
@@ -32,6 +33,7 @@ pub(super) fn walk(
     mut units: Query<Columns>,
     (navigation, groups, roster): (Res<Navigation>, Res<Groups>, Res<Roster>),
     (clock, workers, now): (Res<Clock>, Res<Workers>, SystemChangeTick),
+    signals: (Res<Board>, Res<Signals>),
     mut crowd: ResMut<Crowd>,
     mut notebook: ResMut<Notebook>,
 ) {
@@ -57,6 +59,7 @@ pub(super) fn walk(
         }
     }
     notebook.0.resize_with(batches.len(), Notes::default);
+    let signals = (&*signals.0, &*signals.1);
     let (navigator, groups, roster, clock) = (&**navigation, &*groups, &*roster, *clock);
 
     let (mut discs, mut details) = crowd.begin(count);
@@ -66,7 +69,7 @@ pub(super) fn walk(
     });
     let censuses = workers.map(jobs, |(rows, notes, (discs, details))| {
         notes.clear();
-        let mut pilot = Pilot { navigator, roster, groups: Finder::new(groups), clock, notes };
+        let mut pilot = Pilot { navigator, roster, signals, groups: Finder::new(groups), clock, notes };
         let fixed = rows.ids.iter().zip(rows.owners).zip(rows.bodies);
         let units = fixed.zip(rows.positions.iter().zip(rows.motions.iter_mut()));
         for ((disc, detail), (((&id, &owner), body), (position, motion))) in discs.iter_mut().zip(details).zip(units) {

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::disc::CORE;
 use super::lanes::{Ints, Mask, Steps, Vectors, Words, by_order, choose, fraction, times, when};
-use super::packed::{Discs, POSTED};
+use super::packed::{Discs, POSTED, PRESSED};
 use super::{Report, Stance};
 use crate::movement::group::GroupId;
 use crate::movement::step::{BITS, CELL};
@@ -113,7 +113,7 @@ impl<S: Simd> Pair<'_, S> {
         let behind = ((me.way.along(normal) + other.way.along(normal)) << 2).min(LEAD).max(-LEAD);
         let is_stream = me.way.dot(other.way).simd_gt(-CELL * CELL / 4);
         let between_equals = choose(is_stream, behind, by_order(me.rank, other.rank, LEAD));
-        let between_equals = when(!me.are(Stance::Resting), between_equals);
+        let between_equals = when(me.stance.simd_gt(Stance::Yielding as i32), between_equals);
         let share =
             choose(me.stance.simd_eq(other.stance), between_equals, by_order(other.stance, me.stance, LEAD)) + CELL / 2;
 
@@ -161,13 +161,19 @@ impl<S: Simd> Pair<'_, S> {
             | when(outranks & other.are(Stance::Walking), Report::JOSTLED);
 
         // A resting unit in a traveller's way leaves it sideways, instead of being pushed along in front.
-        let head_on = when(outranks & !mates & me.are(Stance::Resting), (-other.way.along(normal)).max(0));
+        let head_on = when(
+            outranks & ((!mates & me.are(Stance::Resting)) | me.are(Stance::Yielding)),
+            (-other.way.along(normal)).max(0),
+        );
         let right = other.way.right();
         let side = choose(normal.dot(right).simd_lt(0), right.0, right.right().right().0);
         effects.dodge = effects.dodge.plus(Steps(side).scaled(times(head_on, times(me.stride, CELL / 3))));
 
         let is_pushed = friends & me.step.along(normal).simd_gt(wanted.max(0) + (me.stride >> 4));
-        meets & other.are(Stance::Asleep) & (self.is_deeper_than(SQUEEZE) | is_pushed)
+        // Sleepers can't be pushed, so a ring of them would keep a heap from spreading.
+        let needs_room = (me.have(PRESSED) & me.are(Stance::Resting) & self.is_deeper_than(SLACK))
+            | (!me.are(Stance::Resting) & self.is_deeper_than(SQUEEZE));
+        meets & other.are(Stance::Asleep) & (is_pushed | needs_room)
     }
 }
 

@@ -34,6 +34,8 @@ pub(in crate::movement) struct Disc {
     pub airborne: bool,
     /// Whether it stands on an exact spot that it was sent to.
     pub posted: bool,
+    /// Whether it overlaps somebody, and has not given up hope of more room.
+    pub pressed: bool,
     /// Above zero if it is held up by an opposing crowd: the nearer the front, the higher.
     pub opposed: u8,
     /// Whether it is its turn to look ahead.
@@ -60,6 +62,8 @@ pub(in crate::movement) enum Stance {
     /// Stands still for this tick, and can be woken for the next.
     Asleep,
     Resting,
+    /// On its way, but gives way for now.
+    Yielding,
     Returning,
     Walking,
     /// On its way out of a wall.

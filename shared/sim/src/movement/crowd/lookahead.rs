@@ -4,7 +4,7 @@
 //! until avoiding them is not worth the detour. Everybody prefers the right, so opposing streams sort into lanes.
 
 use fearless_simd::prelude::*;
-use phalanx_nav::Navigator;
+use phalanx_nav::{Cell, Navigator};
 
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, choose, each, fraction, numbers, times, when};
 use super::near::{Near, Search};
@@ -31,6 +31,8 @@ const RESTING: i32 = 300;
 /// front pass the word back through up to `FRONT` ranks.
 const SIDESTEP: i8 = 3;
 const FRONT: i32 = 24;
+/// Nearer a wall than this many cells, there is nowhere for a crowd to turn to.
+const SIDESTEP_ROOM: u8 = 4;
 /// A walker this many cells from its goal pushes on instead.
 const ALMOST_THERE: i32 = 4;
 
@@ -128,8 +130,9 @@ impl Lookout {
             return 0;
         }
         let is_slow = me.step().along(way) < me.stride() / 2;
-        let opposed = if is_slow && me.remaining() > ALMOST_THERE { front as u8 } else { 0 };
         let detail = crowd.detail(slot);
+        let has_room = front < FRONT || navigator.room(detail.class, Cell::of(me.at())) >= SIDESTEP_ROOM;
+        let opposed = if is_slow && has_room && me.remaining() > ALMOST_THERE { front as u8 } else { 0 };
         let is_free = |direction: Step| {
             let probe = me.at() + direction.scaled(CELL / 2).to_vec();
             navigator.can_walk(detail.class, me.at(), probe, cells(me.radius() * 3 / 4))
@@ -183,7 +186,9 @@ impl Lookout {
 
             let is_met = is_seen & friends & others.are(Stance::Walking) & offset.dot(way).simd_gt(0);
             front = front.max(when(is_met & along.simd_gt(CELL / 2), others.opposed() - 1));
-            front = front.max(when(is_met & along.simd_lt(-CELL / 2) & gap.simd_lt(me.radius()), FRONT));
+            // Mates who meet head on are making for the same gap from two sides.
+            let is_opposing = along.simd_lt(-CELL / 2) & others.group.simd_ne(me.group());
+            front = front.max(when(is_met & is_opposing & gap.simd_lt(me.radius()), FRONT));
             let weight = when(is_seen, weight - times(weight, times(gap, CELL * CELL / (SIGHT * 4 / 3))));
             if weight.simd_gt(0).any_true() {
                 self.threats.push(Threats {

@@ -18,6 +18,9 @@ pub(super) const WALLED: i32 = 1 << 5;
 /// These two are the number of its tier in the grid. A disc is large from this reach on.
 const LARGE: i32 = 1 << 6;
 pub(super) const AIRBORNE: i32 = 1 << 7;
+/// The second byte holds `opposed`, and this.
+pub(super) const PRESSED: i32 = 1 << 15;
+const OPPOSED: i32 = 0x7f << 8;
 const LARGE_REACH: i32 = CELL * 3 / 4;
 
 /// A rank is the way that is left, and below it this many bits of the id to break ties.
@@ -43,7 +46,7 @@ impl Packed {
             disc.radius | disc.stride << 16,
             disc.group.to_word(),
             i32::from(disc.remaining).min(i32::MAX >> ID_BITS) << ID_BITS | (id.0 % (1 << ID_BITS)) as i32,
-            i32::from_le_bytes([first as u8, disc.opposed, disc.team.0, disc.mass]),
+            i32::from_le_bytes([first as u8, disc.opposed, disc.team.0, disc.mass]) | flag(disc.pressed, PRESSED),
         ])
     }
 
@@ -78,6 +81,11 @@ impl Packed {
     }
 
     #[inline]
+    pub(super) fn group(&self) -> i32 {
+        self.0[5]
+    }
+
+    #[inline]
     pub(super) fn remaining(&self) -> i32 {
         self.0[6] >> ID_BITS
     }
@@ -100,7 +108,7 @@ impl Packed {
     /// Its way if anybody who goes that way too can simply follow it, and otherwise zero.
     #[inline]
     pub(super) fn flow(&self, longest_stride: i32) -> i32 {
-        let is_plain = self.0[7] & (STANCE | 0xff00) == Stance::Walking as i32;
+        let is_plain = self.0[7] & (STANCE | OPPOSED) == Stance::Walking as i32;
         if is_plain & (self.stride() >= slow_for(longest_stride)) { self.0[3] } else { 0 }
     }
 
@@ -175,7 +183,7 @@ impl<S: Simd> Discs<S> {
 
     #[inline(always)]
     pub(super) fn opposed(&self) -> Ints<S> {
-        (self.small >> 8) & 0xff
+        (self.small & OPPOSED) >> 8
     }
 
     #[inline(always)]
