@@ -7,36 +7,15 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, OnceLock};
 
-use wide::i16x32;
-
 use super::STRAIGHT;
 use super::cluster::{self, Cluster};
 use super::interior::FAR;
+use super::marks::{COUNT, Marks};
 use super::regions::Regions;
 use crate::{Cell, Layer, Rect};
 
-const COUNT: usize = 32;
-
 /// A region of fewer parts than this is searched quickly enough without landmarks.
 const LEAST_PARTS: usize = 8;
-
-/// A place's distance to each landmark of its region, without the [low bits](Layer::mark_shift).
-pub(crate) type Marks = i16x32;
-
-/// The marks of a place that no landmark can reach, or that is too far from all to tell.
-pub(crate) const UNMARKED: Marks = Marks::splat(i16::MAX);
-
-/// The least distance between two places in one region, in the units of their marks.
-#[inline]
-pub(crate) fn bound(a: &Marks, b: &Marks) -> u32 {
-    (a.max(*b) - a.min(*b)).reduce_max() as u32
-}
-
-/// Lowers marks to what a way of this length from another place gives.
-#[inline]
-fn lower(marks: &mut Marks, from: &Marks, length: i16) {
-    *marks = marks.min(from.saturating_add(Marks::splat(length)));
-}
 
 /// A layer's marks. They are brought up to date when first needed, so the edits of one tick share that work.
 #[derive(Clone, Default)]
@@ -77,9 +56,10 @@ impl Layer {
 
     /// The marks of a node on the map.
     pub(crate) fn marks_at(&self, node: Cell) -> Marks {
-        let (gates, shift, mut marks) = (&self.marks()[self.layout.id_at(node) as usize], self.mark_shift(), UNMARKED);
+        let (gates, shift, mut marks) =
+            (&self.marks()[self.layout.id_at(node) as usize], self.mark_shift(), Marks::NONE);
         for (slot, cost) in self.cluster_at(node).exits(cluster::local(node)) {
-            lower(&mut marks, &gates[slot], (cost >> shift) as i16);
+            marks = marks.or_via(gates[slot], (cost >> shift) as i16);
         }
         marks
     }
@@ -94,37 +74,49 @@ impl Layer {
 
 impl Table {
     fn updated(mut self, layer: &Layer, changed: &BTreeMap<u32, Cluster>) -> Self {
-        let mut suspects = Worklist::new(layer);
+        let mut seeds: Vec<u32> = changed.keys().copied().collect();
         if self.marks.is_empty() {
-            self.marks = layer.clusters.iter().map(|cluster| vec![UNMARKED; cluster.gates.len()].into()).collect();
+            self.marks = layer.clusters.iter().map(|cluster| vec![Marks::NONE; cluster.gates.len()].into()).collect();
         }
         for (&id, old) in changed {
             let marks = &mut self.marks[id as usize];
             let kept = layer.clusters[id as usize].gates.iter().map(|gate| old.slot_of(gate.id));
-            *marks = kept.map(|slot| slot.map_or(UNMARKED, |slot| marks[slot])).collect();
-            suspects.push(id);
+            *marks = kept.map(|slot| slot.map_or(Marks::NONE, |slot| marks[slot])).collect();
         }
         if !Arc::ptr_eq(&self.regions, &layer.regions) {
             let (old, new) = (std::mem::take(&mut self.sources), choose(layer));
             for (own, other) in [(&old, &new), (&new, &old)] {
-                own.iter().filter(|source| other.binary_search(source).is_err()).for_each(|at| suspects.push(at.0));
+                seeds.extend(own.iter().filter(|source| other.binary_search(source).is_err()).map(|source| source.0));
             }
             (self.sources, self.regions) = (new, layer.regions.clone());
         }
 
-        // First every mark that has lost its way is struck out, and then the gaps are filled from their edges.
-        let (mut gaps, mut offers) = (Worklist::new(layer), Offers::default());
-        while let Some(id) = suspects.pop() {
-            gaps.push(id);
-            self.revise(layer, id, &mut offers, &mut suspects, |old, new| new.simd_gt(old).select(UNMARKED, old));
-        }
-        while let Some(id) = gaps.pop() {
-            self.revise(layer, id, &mut offers, &mut gaps, Marks::min);
-        }
+        self.mend(layer, &seeds);
         self
     }
 
+    /// Strikes out every mark that has lost its way, and then fills the gaps from their edges.
+    fn mend(&mut self, layer: &Layer, seeds: &[u32]) {
+        let (mut suspects, mut gaps, mut offers) = (Worklist::new(layer), Worklist::new(layer), Offers::default());
+        let lower = |old: Marks, new| old.or_via(new, 0);
+        for &id in seeds {
+            // A gate that has only moved gets marks at once, or else all that lies behind it would be struck out.
+            self.revise(layer, id, &mut offers, &mut gaps, lower);
+            suspects.push(id);
+            gaps.push(id);
+        }
+        while let Some(id) = suspects.pop() {
+            if self.revise(layer, id, &mut offers, &mut suspects, Marks::backed_by) {
+                gaps.push(id);
+            }
+        }
+        while let Some(id) = gaps.pop() {
+            self.revise(layer, id, &mut offers, &mut gaps, lower);
+        }
+    }
+
     /// Works out a cluster's marks from its neighbours', merges them with its own, and queues those whom that concerns.
+    /// Says whether any changed.
     fn revise(
         &mut self,
         layer: &Layer,
@@ -132,21 +124,23 @@ impl Table {
         offers: &mut Offers,
         next: &mut Worklist,
         merge: impl Fn(Marks, Marks) -> Marks,
-    ) {
+    ) -> bool {
         self.gather(layer, id, offers);
-        let home = &layer.clusters[id as usize];
+        let (home, mut has_changed) = (&layer.clusters[id as usize], false);
         for (slot, (offer, across)) in offers.leaving.iter().zip(&offers.across).enumerate() {
             let old = self.marks[id as usize][slot];
             let new = merge(old, *offer);
             if new != old {
                 Arc::make_mut(&mut self.marks[id as usize])[slot] = new;
+                has_changed = true;
                 // A neighbour with a way to this gate that is as short has a better one to all its other gates.
-                if (new.simd_ne(old) & new.min(old).simd_lt(*across)).any() {
+                if old.differs_below(new, *across) {
                     let gate = home.gates[slot];
                     next.push(gate.id.cluster(layer.layout, !gate.beyond));
                 }
             }
         }
+        has_changed
     }
 
     fn gather(&self, layer: &Layer, id: u32, Offers { across, leaving }: &mut Offers) {
@@ -154,23 +148,21 @@ impl Table {
         across.clear();
         across.extend(home.gates.iter().map(|gate| {
             let other = gate.id.cluster(layer.layout, !gate.beyond) as usize;
-            layer.clusters[other].slot_of(gate.id).map_or(UNMARKED, |slot| self.marks[other][slot])
+            layer.clusters[other].slot_of(gate.id).map_or(Marks::NONE, |slot| self.marks[other][slot])
         }));
         // Rounding up keeps a detour through a third gate from looking shorter.
-        let length = |cost: u16| if cost == FAR { i16::MAX } else { u32::from(cost).div_ceil(1 << shift) as i16 };
+        let length =
+            |cost: u16| if cost == FAR { Marks::FAR } else { (cost.wrapping_add((1 << shift) - 1) >> shift) as i16 };
         leaving.clear();
         leaving.extend((0..across.len()).map(|slot| {
-            let mut marks = UNMARKED;
-            lower(&mut marks, &across[slot], 1);
-            across.iter().zip(home.between(slot)).for_each(|(from, &cost)| lower(&mut marks, from, length(cost)));
-            marks
+            let ways = across.iter().zip(home.between(slot));
+            ways.fold(Marks::NONE.or_via(across[slot], 1), |marks, (&from, &cost)| marks.or_via(from, length(cost)))
         }));
         let first = self.sources.partition_point(|source| source.0 < id);
         for &(_, part, lane) in self.sources[first..].iter().take_while(|source| source.0 == id) {
             let source = home.gates.iter().position(|gate| home.interior.parts[usize::from(gate.local)] == part);
             for (marks, &cost) in leaving.iter_mut().zip(source.map_or(&[][..], |slot| home.between(slot))) {
-                let mark = &mut marks.as_mut_array()[usize::from(lane)];
-                *mark = length(cost).min(*mark);
+                marks.lower(lane, length(cost));
             }
         }
     }
@@ -183,25 +175,37 @@ struct Offers {
     leaving: Vec<Marks>,
 }
 
-/// Clusters in the order that they came, each at most once at a time.
+/// Clusters, each at most once at a time. They come out row by row, sweeping down and up, so that the changes from
+/// many landmarks travel together.
 struct Worklist {
-    queue: VecDeque<u32>,
+    rows: Vec<VecDeque<u32>>,
     queued: Vec<bool>,
+    stride: u32,
+    row: usize,
+    is_going_up: bool,
 }
 
 impl Worklist {
     fn new(layer: &Layer) -> Self {
-        Self { queue: VecDeque::new(), queued: vec![false; layer.clusters.len()] }
+        let (count, stride) = (layer.layout.count(), layer.layout.stride());
+        let (rows, queued) = (vec![VecDeque::new(); (count / stride) as usize], vec![false; count as usize]);
+        Self { rows, queued, stride, row: 0, is_going_up: false }
     }
 
     fn push(&mut self, id: u32) {
         if !std::mem::replace(&mut self.queued[id as usize], true) {
-            self.queue.push_back(id);
+            self.rows[(id >> self.stride.ilog2()) as usize].push_back(id);
         }
     }
 
     fn pop(&mut self) -> Option<u32> {
-        self.queue.pop_front().inspect(|&id| self.queued[id as usize] = false)
+        let has_work = |row: &usize| !self.rows[*row].is_empty();
+        let (above, below) = (|| (0..=self.row).rev().find(has_work), || (self.row..self.rows.len()).find(has_work));
+        let row = if self.is_going_up { above().or_else(below) } else { below().or_else(above) }?;
+        if row != self.row {
+            (self.is_going_up, self.row) = (row < self.row, row);
+        }
+        self.rows[row].pop_front().inspect(|&id| self.queued[id as usize] = false)
     }
 }
 
@@ -225,16 +229,11 @@ fn choose(layer: &Layer) -> Vec<(u32, u8, u8)> {
     sources
 }
 
-/// One of [`COUNT`] points in a rectangle: half round its rim, and half on a lattice within, for maps that lead through a hub.
+/// One of [`COUNT`] points of a lattice of 5 by 5 on a rectangle. Those on the rim serve open maps best, and the inner
+/// ones maps whose ways lead through a hub. The last inner one is left out.
 fn anchor_in(rect: Rect, number: u8) -> Cell {
-    let eighths = match number.checked_sub(16) {
-        Some(inner) => (1 + inner % 4 * 2, 1 + inner / 4 * 2),
-        None => {
-            let along = number % 4 * 2;
-            [(along, 0), (8, along), (8 - along, 8), (0, 8 - along)][number as usize / 4]
-        }
-    };
-    Cell::new(rect.x + rect.width * eighths.0 as i32 / 8, rect.y + rect.height * eighths.1 as i32 / 8)
+    let place = i32::from(number) + i32::from(number >= 18);
+    Cell::new(rect.x + rect.width * (place % 5) / 4, rect.y + rect.height * (place / 5) / 4)
 }
 
 #[cfg(test)]

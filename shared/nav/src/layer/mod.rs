@@ -4,8 +4,9 @@ pub(crate) mod blocks;
 pub(crate) mod cluster;
 pub(crate) mod gate;
 pub(crate) mod interior;
-pub(crate) mod landmarks;
+mod landmarks;
 mod line;
+pub(crate) mod marks;
 mod nearest;
 mod regions;
 

@@ -27,10 +27,15 @@ impl Layer {
                 let regions = self.regions_in(self.layout.id_at(corner)).enumerate();
                 let parts = regions.fold(0u128, |parts, (part, region)| parts | u128::from(suits(region)) << part);
                 if parts != 0 && best.is_none_or(|(least, _)| distance(cluster::rect_at(corner).clamp(own)) <= least) {
-                    let suit = |&(_, &part): &(u8, &u8)| part != NO_PART && parts >> part & 1 != 0;
-                    let nodes = (0..=u8::MAX).zip(&self.cluster_at(corner).interior.parts).filter(suit);
-                    let nodes = nodes.map(|(local, _)| cluster::global(corner, local));
-                    best = nodes.map(|node| (distance(node), node)).chain(best).min();
+                    for (y, row) in (0..).zip(self.cluster_at(corner).interior.parts.chunks(SIDE as usize)) {
+                        let column = (own.x - corner.x).clamp(0, SIDE - 1);
+                        if best.is_some_and(|(least, _)| distance(corner.offset(column, y)) > least) {
+                            continue;
+                        }
+                        let suits = |&x: &i32| row[x as usize] != NO_PART && parts >> row[x as usize] & 1 != 0;
+                        let nodes = (0..column).rfind(suits).into_iter().chain((column..SIDE).find(suits));
+                        best = nodes.map(|x| corner.offset(x, y)).map(|node| (distance(node), node)).chain(best).min();
+                    }
                 }
             }
         }

@@ -8,7 +8,8 @@
 use super::tile::{Sign, Tile};
 use crate::layer::cluster::{self, AREA, SIDE};
 use crate::layer::{DIAGONAL, STRAIGHT};
-use crate::search::gates::{GateSearch, Label};
+use crate::search::gates::GateSearch;
+use crate::search::label::Label;
 use crate::search::ways::Mark;
 use crate::{Cell, Grid, Layer, Rect};
 

@@ -1,6 +1,6 @@
 //! One route: its goal, its search, and its lane or the tiles of its field.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
@@ -13,7 +13,7 @@ use super::{Goal, Guidance, Method, Priority};
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::layer::cluster;
-use crate::search::gates::{self, Label};
+use crate::search::label::{self, Label};
 use crate::search::terms::Terms;
 use crate::{Cell, Class, Layer, NavError, Size};
 
@@ -125,7 +125,7 @@ impl Route {
         match route.goal_node() {
             Some(goal) => {
                 ensure(layer.is_open(goal), "a route ends in a wall")?;
-                gates::check(layer, goal, &route.plan.terms, &route.plan.labels)?;
+                label::check(layer, goal, &route.plan.terms, &route.plan.labels)?;
             }
             None => ensure(!route.has_work() && route.label_count() == 0, "a route without a goal has work")?,
         }
@@ -192,10 +192,14 @@ impl Route {
     pub(super) fn lacks(&self, layer: &Layer, node: Cell) -> bool {
         let is_field = self.plan.method == Some(Method::Field);
         let is_beside = |other: Cell| cluster_of(other) == cluster_of(node) && layer.part(other) == layer.part(node);
-        self.plan.key.goal.is_some()
-            && !self.is_fresh_at(node)
-            && (is_field || self.plan.lane.sign(layer, node) == Sign::Unknown)
+        self.is_blank_at(layer, node)
             && !self.plan.wanted.iter().any(|&other| other == node || (is_field && is_beside(other)))
+    }
+
+    fn is_blank_at(&self, layer: &Layer, node: Cell) -> bool {
+        let is_on_lane =
+            || self.plan.method != Some(Method::Field) && self.plan.lane.sign(layer, node) != Sign::Unknown;
+        self.plan.key.goal.is_some() && !self.is_fresh_at(node) && !is_on_lane()
     }
 
     pub(super) fn is_fresh_at(&self, node: Cell) -> bool {
@@ -207,6 +211,22 @@ impl Route {
             self.plan.wanted.push_back(node);
             if self.plan.method.is_some() || self.plan.wanted.len() > FEW {
                 self.plan.method = Some(Method::Field);
+            }
+        }
+    }
+
+    /// The same as wanting each node in turn, without a look through the queue for each.
+    pub(super) fn want_all(&mut self, layer: &Layer, nodes: impl IntoIterator<Item = Cell>) {
+        let mut nodes = nodes.into_iter();
+        while self.plan.method != Some(Method::Field) {
+            let Some(node) = nodes.next() else { return };
+            self.want(layer, node);
+        }
+        let part = |node: Cell| (cluster_of(node), layer.part(node));
+        let mut waiting: BTreeSet<_> = self.plan.wanted.iter().copied().map(part).collect();
+        for node in nodes {
+            if self.is_blank_at(layer, node) && waiting.insert(part(node)) {
+                self.plan.wanted.push_back(node);
             }
         }
     }
@@ -228,11 +248,20 @@ impl Route {
         }
     }
 
-    /// Passes every tile through `keep`, which may change or drop it.
-    pub(super) fn revise(&mut self, keep: impl Fn(Laid) -> Option<Laid>) {
-        self.clusters.clear();
-        self.tiles_digest = 0;
-        std::mem::take(&mut self.plan.tiles).into_iter().filter_map(keep).for_each(|laid| self.lay(laid));
+    /// Drops the tiles that are not to be kept.
+    pub(super) fn keep_tiles(&mut self, keep: impl Fn(&Laid) -> bool) {
+        for laid in self.plan.tiles.extract_if(.., |laid| !keep(laid)) {
+            self.tiles_digest ^= digest_of(&laid);
+        }
+        self.clusters = self.plan.tiles.iter().map(|laid| cluster_of(laid.wanted)).collect();
+    }
+
+    pub(super) fn mark_stale(&mut self, is_stale: impl Fn(&Laid) -> bool) {
+        for laid in self.plan.tiles.iter_mut().filter(|laid| !laid.stale && is_stale(laid)) {
+            self.tiles_digest ^= digest_of(laid);
+            laid.stale = true;
+            self.tiles_digest ^= digest_of(laid);
+        }
     }
 
     pub(super) fn has_expired_tiles(&self, tick: u32) -> bool {
@@ -240,13 +269,13 @@ impl Route {
     }
 
     pub(super) fn drop_expired_tiles(&mut self, tick: u32) {
-        self.revise(|laid| (tick.wrapping_sub(laid.built_tick) <= TILE_LIFE_TICKS).then_some(laid));
+        self.keep_tiles(|laid| tick.wrapping_sub(laid.built_tick) <= TILE_LIFE_TICKS);
     }
 
     /// Frees the search. The tiles go with it, since those of another search might lead back into them.
     pub(super) fn forget(&mut self) {
         self.set_labels(Vec::new());
-        self.revise(|_| None);
+        self.keep_tiles(|_| false);
     }
 }
 

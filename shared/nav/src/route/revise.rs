@@ -4,15 +4,18 @@ use super::Goal;
 use super::lane::{Lane, least_through};
 use super::plan::{Laid, Route};
 use crate::layer::{Repair, cluster};
-use crate::search::gates::Label;
-use crate::{Cell, Layer, Method, Rect};
+use crate::search::label::{self, Label};
+use crate::{Cell, Layer, Method};
 
 impl Route {
     /// Whether [`Self::follow`] has anything to do. Most edits leave most routes alone.
     pub(super) fn is_affected(&self, layer: &Layer, repair: &Repair) -> bool {
         let Some(goal) = self.goal_node() else { return repair.eased };
+        let has_search = !self.plan.labels.is_empty() || !self.plan.tiles.is_empty();
         self.goal_after(layer, repair) != self.plan.key.goal
-            || self.is_outdated(layer, repair, goal)
+            || (has_search && self.is_home_changed(layer, repair, goal))
+            || self.plan.labels.iter().any(|label| is_wrong(label, layer, repair, goal))
+            || self.has_longer_lane(layer, repair, goal)
             || self.plan.lane.touches(repair.nodes)
             || self.plan.tiles.iter().any(|laid| is_unsafe(laid, layer, repair, goal))
     }
@@ -27,13 +30,15 @@ impl Route {
             return self.forget();
         };
         let moved = old_goal != Some(goal);
-        let restart = moved || self.is_outdated(layer, repair, goal);
-        if restart {
-            self.set_labels(Vec::new());
-        }
+        let mut labels = std::mem::take(&mut self.plan.labels);
+        let prune =
+            || label::prune(layer, goal, &self.plan.terms, &mut labels, |label| is_wrong(label, layer, repair, goal));
+        // The clusters whose ways have changed, or `None` for all.
+        let bereft = (!moved && !self.is_home_changed(layer, repair, goal)).then(prune).flatten();
+        self.set_labels(if bereft.is_some() { labels } else { Vec::new() });
 
         let is_cut = moved || self.plan.lane.touches(repair.nodes);
-        if let Some(start) = self.plan.lane.start().filter(|_| restart || is_cut) {
+        if let Some(start) = self.plan.lane.start().filter(|_| is_cut || self.has_longer_lane(layer, repair, goal)) {
             if is_cut {
                 self.plan.lane = Lane::default();
             }
@@ -44,12 +49,13 @@ impl Route {
         }
 
         let is_unsafe = |laid: &Laid| moved || is_unsafe(laid, layer, repair, goal);
-        let again = self.plan.tiles.iter().filter(|laid| restart || is_unsafe(laid));
+        let is_stale =
+            |laid: &Laid| bereft.as_ref().is_none_or(|bereft| bereft.contains(&cluster::corner_of(laid.wanted)));
+        let again = self.plan.tiles.iter().filter(|laid| is_stale(laid) || is_unsafe(laid));
         let again: Vec<Cell> = again.map(|laid| laid.wanted).collect();
-        if !again.is_empty() {
-            self.revise(|laid| (!is_unsafe(&laid)).then_some(Laid { stale: laid.stale || restart, ..laid }));
-            again.into_iter().for_each(|node| self.want(layer, node));
-        }
+        self.keep_tiles(|laid| !is_unsafe(laid));
+        self.mark_stale(is_stale);
+        self.want_all(layer, again);
     }
 
     fn goal_after(&self, layer: &Layer, repair: &Repair) -> Option<Goal> {
@@ -65,19 +71,26 @@ impl Route {
         Goal::nearest(layer, anchor.map_or(key.asked, |node| key.size.centre_of(node)), key.asked, &self.plan.terms)
     }
 
-    /// Whether the search went through the changed clusters, or a way through the change might be better than its own.
-    fn is_outdated(&self, layer: &Layer, repair: &Repair, goal: Cell) -> bool {
-        let (plan, areas) = (&self.plan, self.plan.terms.areas(layer));
-        let may_gain = |node: Cell, cost: u32| repair.eased && least_through(layer, node, repair.nodes, goal) < cost;
-        let is_wrong = |label: &Label| {
-            let node = label.gate.node(layer.layout, false);
-            repair.clusters.grown(1).contains(node) || may_gain(node, label.cost)
-        };
-        let is_home_changed = areas.iter().chain([&Rect::spanning(goal, goal)]).any(|at| at.overlaps(repair.clusters));
-        plan.lane.start().is_some_and(|start| may_gain(start, plan.lane.cost()))
-            || ((!plan.labels.is_empty() || !plan.tiles.is_empty())
-                && (is_home_changed || (repair.eased && !areas.is_empty()) || plan.labels.iter().any(is_wrong)))
+    /// Whether the ways' last stretches have changed, or another goal area may have come nearer.
+    fn is_home_changed(&self, layer: &Layer, repair: &Repair, goal: Cell) -> bool {
+        let areas = self.plan.terms.areas(layer);
+        repair.clusters.contains(goal) || areas.iter().any(|area| repair.eased || area.overlaps(repair.clusters))
     }
+
+    fn has_longer_lane(&self, layer: &Layer, repair: &Repair, goal: Cell) -> bool {
+        self.plan.lane.start().is_some_and(|start| may_gain(start, self.plan.lane.cost(), layer, repair, goal))
+    }
+}
+
+/// Whether a way through the change might be cheaper than one of this cost.
+fn may_gain(node: Cell, cost: u32, layer: &Layer, repair: &Repair, goal: Cell) -> bool {
+    repair.eased && least_through(layer, node, repair.nodes, goal) < cost
+}
+
+/// Whether a label's gate belongs to a changed cluster, or may have a better way now.
+fn is_wrong(label: &Label, layer: &Layer, repair: &Repair, goal: Cell) -> bool {
+    let nodes = [false, true].map(|side| label.gate.node(layer.layout, side));
+    nodes.iter().any(|&node| repair.clusters.contains(node)) || may_gain(nodes[0], label.cost, layer, repair, goal)
 }
 
 /// Whether a tile might point through the change, or refuses a node that now has a way.

@@ -99,7 +99,7 @@ impl Routes {
         self.update(id, priority, |route| {
             route.plan.users = route.plan.users.saturating_add(1);
             route.plan.priority = route.plan.priority.min(priority);
-            starts.iter().filter_map(|&start| layer.node_of(start)).for_each(|node| route.want(layer, node));
+            route.want_all(layer, starts.iter().filter_map(|&start| layer.node_of(start)));
         });
         id
     }

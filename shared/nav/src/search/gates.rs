@@ -2,20 +2,17 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::sync::Arc;
 
-use bincode::{Decode, Encode};
-use serde::Serialize;
-
+use super::label::{Label, ROOT};
 use super::terms::{Terms, Tolls};
-use crate::error::ensure;
 use crate::layer::cluster::{self, AREA};
-use crate::layer::gate::{Gate, GateId};
+use crate::layer::gate::GateId;
 use crate::layer::interior::FAR;
-use crate::layer::landmarks::{self, Marks};
+use crate::layer::marks::Marks;
 use crate::layer::{DIAGONAL, STRAIGHT};
-use crate::{Cell, Layer, NavError, Rect};
+use crate::{Cell, Layer, Rect};
 
 /// The heuristic is inflated by one part in this many, which spares most of the ways that are nearly as good.
 const INFLATION: u32 = 32;
@@ -25,40 +22,6 @@ const HOME_STEPS: u32 = 24;
 
 /// However low its limit, a search goes on for this many steps.
 const LEAST_STEPS: u32 = 16;
-
-/// The parent of a gate that the goal reaches within its own cluster.
-const ROOT: u32 = u32::MAX;
-
-/// The best known way from the middle of a gate to the goal. A list of these is a search's whole state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(crate) struct Label {
-    pub(crate) gate: GateId,
-    pub(crate) cost: u32,
-    /// How much of the cost is tolls.
-    pub(crate) tolls: u32,
-    /// The label of the next gate on the way.
-    parent: u32,
-    /// The side of the gate on which the way goes on.
-    pub(crate) beyond: bool,
-    /// A settled label never changes again.
-    settled: bool,
-}
-
-impl Label {
-    /// The way from a gate that joins this one, which is the label at `place`.
-    #[inline]
-    fn extended(&self, place: u32, gate: &Gate, distance: u16, toll: u32) -> Self {
-        let (cost, tolls) =
-            (self.cost.saturating_add(distance.into()).saturating_add(toll), self.tolls.saturating_add(toll));
-        Self { gate: gate.id, cost, tolls, parent: place, beyond: gate.beyond, settled: false }
-    }
-
-    /// Its fields, for hashing: a long search has thousands of labels, and this is far quicker than encoding them.
-    pub(crate) fn to_bytes(self) -> [[u8; 4]; 5] {
-        let Self { gate, cost, tolls, parent, beyond, settled } = self;
-        [gate.0, cost, tolls, parent, u32::from(beyond) << 1 | u32::from(settled)].map(u32::to_le_bytes)
-    }
-}
 
 /// Working memory. What it holds beforehand never affects a result.
 #[derive(Default)]
@@ -86,7 +49,7 @@ impl Aim<'_> {
     #[inline(always)]
     fn key(&self, node: Cell, marks: &Marks, cost: u32, place: usize) -> Reverse<u64> {
         let straight = node.octile(self.start, STRAIGHT, DIAGONAL).wrapping_mul(self.least_cost);
-        let ahead = straight.max(landmarks::bound(&self.start_marks, marks) << self.mark_shift);
+        let ahead = straight.max(self.start_marks.bound(*marks) << self.mark_shift);
         Reverse(u64::from(cost.saturating_add(ahead.wrapping_add(ahead / INFLATION))) << 32 | place as u64)
     }
 }
@@ -143,7 +106,7 @@ impl<'a> GateSearch<'a> {
     }
 
     /// The label for the way from a gate to a goal node within its cluster.
-    fn root(&self, corner: Cell, slot: usize) -> Option<Label> {
+    pub(super) fn root(&self, corner: Cell, slot: usize) -> Option<Label> {
         let home = self.layer.cluster_at(corner);
         let gate = home.gates[slot];
         let distance = match self.areas.is_empty() && cluster::corner_of(self.goal) == corner {
@@ -268,23 +231,40 @@ impl<'a> GateSearch<'a> {
             }
         };
         self.steps += 1;
+        self.offer_onwards(parent, Some(aim)).map(|gate| (estimate, gate))
+    }
+
+    /// Has the settled labels that lead out of these clusters make their offers again.
+    pub(super) fn offer_again(&mut self, corners: &BTreeSet<Cell>) {
+        for place in 0..self.labels.len() {
+            let Label { gate, beyond, settled, .. } = self.labels[place];
+            if settled && corners.contains(&cluster::corner_of(gate.node(self.layer.layout, !beyond))) {
+                self.offer_onwards(place as u32, None);
+            }
+        }
+    }
+
+    /// Offers the way through a settled label to the gates behind it, and returns its own gate.
+    #[inline(always)]
+    fn offer_onwards(&mut self, parent: u32, aim: Option<&Aim<'_>>) -> Option<GateId> {
         let (layer, from) = (self.layer, self.labels[parent as usize]);
         // The gates on the side that it was reached from have had a better offer from its parent.
         let id = from.gate.cluster(layer.layout, !from.beyond);
-        let (home, marks, corner) = (&layer.clusters[id as usize], &*aim.marks[id as usize], layer.layout.corner(id));
+        let (home, corner) = (&layer.clusters[id as usize], layer.layout.corner(id));
+        let aim = aim.map(|aim| (aim, &*aim.marks[id as usize]));
         let (own, is_tolled) = (home.slot_of(from.gate)?, self.tolls.concern(corner));
-        for ((gate, &distance), marks) in home.gates.iter().zip(home.between(own)).zip(marks) {
+        for (slot, (gate, &distance)) in home.gates.iter().zip(home.between(own)).enumerate() {
             if distance == FAR {
                 continue;
             }
             let node = cluster::global(corner, gate.local);
             let toll = if is_tolled { self.tolled_way(node, own) } else { 0 };
             let label = from.extended(parent, gate, distance, toll);
-            if let Some(place) = self.offer(label) {
-                self.scratch.open.push(aim.key(node, marks, label.cost, place));
+            if let Some((place, (aim, marks))) = self.offer(label).zip(aim) {
+                self.scratch.open.push(aim.key(node, &marks[slot], label.cost, place));
             }
         }
-        Some((estimate, from.gate))
+        Some(from.gate)
     }
 
     #[cold]
@@ -315,30 +295,4 @@ pub(crate) fn least_steps(layer: &Layer, terms: &Terms, labels: &[Label]) -> u32
     let homes = || 1 + terms.areas(layer).into_iter().flat_map(cluster::corners_in).count() as u32;
     let opening = if labels.is_empty() { homes() * (HOME_STEPS + gates / 4) } else { turning_steps(labels) };
     resuming_steps(labels) + opening + LEAST_STEPS + gates
-}
-
-/// Checks that every label of a saved search is a real way from a real gate to the goal.
-pub(crate) fn check(layer: &Layer, goal: Cell, terms: &Terms, labels: &[Label]) -> Result<(), NavError> {
-    let ids = layer.layout.count() * GateId::PER_CLUSTER;
-    ensure(labels.iter().all(|label| label.gate.0 < ids), "a search lies outside the map")?;
-    let mut copy = labels.to_vec();
-    let search = GateSearch::resume(layer, goal, terms, &mut copy);
-    let expected = |label: &Label| {
-        let id = label.gate.cluster(layer.layout, label.beyond);
-        let (home, corner) = (layer.clusters.get(id as usize)?, layer.layout.corner(id));
-        let slot = home.slot_of(label.gate)?;
-        if label.parent == ROOT {
-            return search.root(corner, slot);
-        }
-        let parent = labels.get(label.parent as usize).filter(|parent| parent.settled && parent.cost < label.cost)?;
-        let own = home.slot_of(parent.gate).filter(|&own| home.gates[own].beyond != parent.beyond)?;
-        let (gate, distance) = (&home.gates[slot], home.between(own)[slot]);
-        let toll = (distance != FAR).then(|| search.tolls_from(cluster::global(corner, gate.local), Some(own)))?;
-        Some(parent.extended(label.parent, gate, distance, toll))
-    };
-    let fits = |label: &Label| expected(label) == Some(Label { settled: false, ..*label });
-    ensure(labels.iter().all(fits), "a search does not fit the map")?;
-    let mut gates: Vec<u32> = labels.iter().map(|label| label.gate.0).collect();
-    gates.sort_unstable();
-    ensure(gates.is_sorted_by(|a, b| a < b), "a search has a gate twice")
 }

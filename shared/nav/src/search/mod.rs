@@ -3,6 +3,7 @@
 mod exact;
 pub(crate) mod gates;
 mod jps;
+pub(crate) mod label;
 pub(crate) mod path;
 pub(crate) mod query;
 pub(crate) mod terms;

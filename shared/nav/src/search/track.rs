@@ -80,20 +80,23 @@ impl Track {
         self.0.push(self.last().plus(Stop::new(node.x - from.x, node.y - from.y, layer.stride_cost(from, node))));
     }
 
-    /// Adds the way to a gate of the last node's cluster.
+    /// Adds the way to a gate of the last node's cluster, given its first step.
     #[inline]
-    pub(super) fn go_to_gate(&mut self, interior: &Interior, slot: usize) {
+    pub(super) fn go_to_gate(&mut self, interior: &Interior, slot: usize, mut first: Option<usize>) {
         let (mut stop, mut local) = (self.last(), cluster::local(self.end()));
-        while let Some(step) = interior.step_to(slot, local) {
+        while let Some(step) = first {
             let next = neighbour(local, step);
             let costs = u64::from(interior.open_cost(local)) + u64::from(interior.open_cost(next));
             (stop, local) = (stop.plus(MOVES[step].0).plus(Stop(MOVES[step].1.wrapping_mul(costs))), next);
             self.0.push(stop);
+            first = interior.step_to(slot, local);
         }
     }
 
     /// Replaces stretches with direct ones, wherever those are open and cheaper.
     pub(crate) fn smooth(&mut self, layer: &Layer) {
+        // Reading along the path without a decision between the reads brings it into the cache far sooner.
+        std::hint::black_box(self.nodes().step_by(2).fold(0, |all, node| all | layer.cost(node)));
         let mut old = Vec::with_capacity(self.0.len());
         for (span, stride) in PASSES {
             std::mem::swap(&mut old, &mut self.0);

@@ -2,7 +2,8 @@
 
 use std::iter::successors;
 
-use super::gates::{GateSearch, Label};
+use super::gates::GateSearch;
+use super::label::Label;
 use super::track::Track;
 use crate::Cell;
 use crate::layer::STRAIGHT;
@@ -138,18 +139,27 @@ impl GateSearch<'_> {
     /// The best known way from a node to the search's one goal.
     pub(crate) fn track_from(&self, start: Cell) -> Option<Track> {
         let (layer, mut track) = (self.layer, Track::new(start, 2 * start.steps_to(self.goal) as usize));
-        let mut last = None;
-        for label in self.chain(self.best_from(start)?.1) {
-            let home = layer.cluster_at(track.end());
-            track.go_to_gate(&home.interior, home.slot_of(label.gate)?);
-            track.step_to(layer, label.gate.node(layer.layout, label.beyond));
-            last = Some(label.gate);
+        let (first, mut from) = (self.best_from(start)?.1, start);
+        // Each cluster's first step is looked up ahead, so that their misses of the cache overlap.
+        let mut legs = Vec::with_capacity(64);
+        for label in self.chain(first) {
+            let home = layer.cluster_at(from);
+            let slot = home.slot_of(label.gate)?;
+            let step = home.interior.step_to(slot, cluster::local(from));
+            from = label.gate.node(layer.layout, label.beyond);
+            legs.push((home, slot, step, from));
         }
+        for &(home, slot, step, across) in &legs {
+            track.go_to_gate(&home.interior, slot, step);
+            track.step_to(layer, across);
+        }
+        let last = legs.last().map(|&(home, slot, ..)| home.gates[slot].id);
         match last {
             // Walking the last stretch backwards spares measuring the goal's cluster.
             Some(gate) => {
                 let (home, mut back) = (layer.cluster_at(self.goal), Track::new(self.goal, 0));
-                back.go_to_gate(&home.interior, home.slot_of(gate)?);
+                let slot = home.slot_of(gate)?;
+                back.go_to_gate(&home.interior, slot, home.interior.step_to(slot, cluster::local(self.goal)));
                 back.nodes().rev().skip(1).for_each(|node| track.step_to(layer, node));
             }
             None => self.way_home(start).for_each(|node| track.step_to(layer, node)),

@@ -79,17 +79,36 @@ fn an_edit_far_from_a_route_leaves_it_alone() {
 }
 
 #[test]
+fn only_the_tiles_behind_a_building_are_redone() {
+    let mut nav = field(400, 48, &[]);
+    let starts = Vec::from_iter((0..25).map(|cluster| Vec2::from_ints(16 * cluster + 8, 24)));
+    let route = nav.request(order(Size::Small, Vec2::from_ints(395, 24)), &starts);
+    let whole = nav.advance(u32::MAX);
+    let mut twin = nav.clone();
+    twin.release(route);
+    [&mut nav, &mut twin].into_iter().for_each(|nav| nav.block(Rect::new(52, 22, 3, 5)));
+    let again = nav.advance(u32::MAX) - twin.advance(u32::MAX);
+    assert!(again > 0 && again * 2 < whole, "{again} steps of {whole}");
+    assert!(length(&walk(&mut nav, route, starts[0], Fx::HALF)) < 390.0);
+}
+
+#[test]
 fn routes_stay_true_through_random_edits() {
-    for (seed, size) in (0..12).zip(Size::ALL.into_iter().cycle()) {
+    for (seed, size) in (0..30).zip(Size::ALL.into_iter().cycle()) {
         let (mut nav, mut rng) = (navigator(&random_grid(seed)), Rng::new(seed));
         let bounds = nav.bounds();
         let route = nav.request(order(size, random_point(&mut rng, bounds)), &[]);
         for _ in 0..25 {
             random_edit(&mut rng, &mut nav);
             nav.advance(u32::MAX);
-            let start = nav.nearest_open(GROUND, size, random_point(&mut rng, bounds)).unwrap();
-            if nav.same_region(GROUND, size, start, nav.goal(route).unwrap().point) {
-                walk(&mut nav, route, start, size.radius() - Fx::ratio(1, 10));
+            nav.clone().restore(nav.state()).unwrap();
+            for _ in 0..4 {
+                let start = nav.nearest_open(GROUND, size, random_point(&mut rng, bounds)).unwrap();
+                if nav.same_region(GROUND, size, start, nav.goal(route).unwrap().point) {
+                    walk(&mut nav, route, start, size.radius() - Fx::ratio(1, 10));
+                } else {
+                    assert_eq!(target(&mut nav, route, start), None);
+                }
             }
         }
     }
