@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use phalanx_lockstep::Game;
+use phalanx_lockstep::{Game, GameError};
 use phalanx_recording::{Fault, ReadError, Rejected, Verified, verify};
+use phalanx_sandbox::Sandbox;
 use serde_json::json;
 
 use super::Context;
@@ -24,7 +25,13 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let (mut wrong, mut unjudged) = (0, Vec::new());
     for path in &args.files {
         let file = path.display().to_string();
-        match verify_file(&game, path) {
+        // Every program has `sim`, and so must be able to verify what that records.
+        let sandbox = Sandbox::default().with_threads(context.threads);
+        let result = verify_file(&game, path).or_else(|rejected| match &rejected.fault {
+            Fault::Game(GameError::OtherGame { found, .. }) if found == sandbox.name() => verify_file(&sandbox, path),
+            _ => Err(rejected),
+        });
+        match result {
             Ok(Verified { end, .. }) => {
                 let mut fields = json!({"event": "verified", "file": file});
                 super::add_fields(&mut fields, &end);

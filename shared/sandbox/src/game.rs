@@ -33,7 +33,13 @@ impl Sandbox {
     /// Spreads each match's heavy work over this many threads. No result depends on it.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        Self { workers: Workers::new(threads) }
+        self.with_workers(Workers::new(threads))
+    }
+
+    /// Does each match's heavy work on these workers, which other games may share.
+    #[must_use]
+    pub fn with_workers(self, workers: Workers) -> Self {
+        Self { workers }
     }
 }
 

@@ -5,9 +5,11 @@
 #![allow(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
 
 mod army;
+mod campaign;
 mod peer;
 
 use std::hint::black_box;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -112,8 +114,7 @@ impl Targets {
     }
 }
 
-fn main() -> ExitCode {
-    let mut targets = Targets::default();
+fn judge_costs(targets: &mut Targets) {
     // First, while the allocator has nothing to reuse.
     targets.at_most("bytes a unit at 100,000", bytes_a_unit(100_000), 1000.0);
     let (small, large) = (measure(10_000), measure(100_000));
@@ -123,5 +124,33 @@ fn main() -> ExitCode {
         targets.at_most(&format!("asleep over moving at {units}"), costs.sleeping / costs.moving, 0.2);
     }
     targets.at_most("a unit's cost at 100,000 over that at 10,000", large.moving / small.moving, 1.3);
+}
+
+fn judge_campaign(targets: &mut Targets) {
+    let folder = std::env::var_os("PHALANX_MAPS").map(PathBuf::from);
+    println!("50 groups on {}:", if folder.is_some() { "TheFrozenSea" } else { "arena, as PHALANX_MAPS is not set" });
+    for at_once in [false, true] {
+        let campaign::Figures { median_ms, p99_ms, worst_delay_ticks, prompt_share } =
+            campaign::measure(folder.as_deref(), at_once);
+        println!(
+            "orders {}: median tick {median_ms:.2} ms, p99 {p99_ms:.2} ms; every group moves within {worst_delay_ticks} ticks, and {:.2}% of units within 2",
+            if at_once { "all in one tick" } else { "spread over the second" },
+            100.0 * prompt_share
+        );
+        if !at_once {
+            targets.at_most("p99 tick over the median", p99_ms / median_ms, 2.0);
+            targets.at_most("ticks from an order until its group moves", worst_delay_ticks as f64, 2.0);
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let (mut targets, only) =
+        (Targets::default(), std::env::args().skip(1).find(|argument| !argument.starts_with('-')));
+    for (name, judge) in [("costs", judge_costs as fn(&mut Targets)), ("campaign", judge_campaign)] {
+        if only.as_deref().is_none_or(|only| only == name) {
+            judge(&mut targets);
+        }
+    }
     if targets.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

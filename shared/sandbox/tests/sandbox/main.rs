@@ -3,5 +3,8 @@
 mod determinism;
 mod files;
 mod formations;
+mod orders;
+mod random;
 mod run;
+mod traffic;
 mod walking;

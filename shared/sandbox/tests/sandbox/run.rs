@@ -1,9 +1,11 @@
 //! Plays a scenario, and keeps what happened.
 
+use std::collections::BTreeSet;
+
 use phalanx_lockstep::{Game, Simulation, StateHash};
 use phalanx_nav::{Cell, Class};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario, positions};
-use phalanx_sim::{Ending, Endings, Navigation};
+use phalanx_sim::{Ending, Endings, Motion, Navigation, Units};
 
 pub(crate) type Point = [f64; 2];
 
@@ -11,6 +13,8 @@ pub(crate) struct Run {
     /// By tick, then by unit.
     pub(crate) places: Vec<Vec<Point>>,
     pub(crate) hashes: Vec<StateHash>,
+    /// The ticks in which somebody gave way to everybody.
+    pub(crate) yielded_ticks: usize,
     /// The tick and the manner of each order's end.
     endings: Vec<(usize, Ending)>,
     sim: SandboxSim,
@@ -23,7 +27,7 @@ impl Run {
 
     pub(crate) fn on(game: &Sandbox, scenario: &Scenario) -> Self {
         let sim = game.create(scenario.setup()).unwrap();
-        let mut run = Self { places: Vec::new(), hashes: Vec::new(), endings: Vec::new(), sim };
+        let mut run = Self { places: Vec::new(), hashes: Vec::new(), yielded_ticks: 0, endings: Vec::new(), sim };
         run.note();
         while run.sim.outcome().is_none() {
             assert_eq!(run.sim.step(&scenario.turn(run.sim.tick())), []);
@@ -36,6 +40,9 @@ impl Run {
         let (tick, endings) = (self.places.len(), self.sim.world().resource::<Endings>());
         self.endings.extend(endings.iter().map(|(_, ending)| (tick, ending)));
         self.places.push(positions(&self.sim).iter().map(|(_, at)| [at.x.to_f64(), at.y.to_f64()]).collect());
+        let world = self.sim.world();
+        let yields = |&(_, entity): &(_, _)| world.get::<Motion>(entity).is_some_and(Motion::is_giving_way);
+        self.yielded_ticks += usize::from(world.units().iter().any(yields));
         self.hashes.push(self.sim.hash());
     }
 
@@ -48,6 +55,31 @@ impl Run {
     pub(crate) fn all_ended(&self, expected: Ending) -> usize {
         assert_eq!(Vec::from_iter(self.endings.iter().map(|end| end.1)), vec![expected; self.last().len()]);
         self.endings[self.endings.len() - 1].0
+    }
+
+    pub(crate) fn count(&self, ending: Ending) -> usize {
+        self.endings.iter().filter(|end| end.1 == ending).count()
+    }
+
+    /// The units that are in a rectangle, given as x, y, width and height, at a tick.
+    pub(crate) fn within(&self, tick: usize, [x, y, width, height]: [f64; 4]) -> Vec<usize> {
+        let holds = |at: Point| (x..x + width).contains(&at[0]) && (y..y + height).contains(&at[1]);
+        (0..self.last().len()).filter(|&unit| holds(self.places[tick][unit])).collect()
+    }
+
+    /// How many units were ever in a rectangle.
+    pub(crate) fn visitors(&self, area: [f64; 4]) -> usize {
+        BTreeSet::from_iter((0..self.places.len()).flat_map(|tick| self.within(tick, area))).len()
+    }
+
+    /// The least distance between two units at the end.
+    pub(crate) fn least_spacing(&self) -> f64 {
+        let pairs = self
+            .last()
+            .iter()
+            .enumerate()
+            .flat_map(|(unit, &a)| self.last()[..unit].iter().map(move |&b| distance(a, b)));
+        pairs.fold(f64::MAX, f64::min)
     }
 
     /// The farthest that any unit moved in the last second.

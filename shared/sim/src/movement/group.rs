@@ -54,6 +54,8 @@ pub(super) struct Group {
     pub setback: Fx,
     /// The time since it made progress.
     pub stalled_ticks: u16,
+    /// Whether a member has given up. The others move up into its place, which is no reason for hope.
+    pub is_hopeless: bool,
 }
 
 /// The members of a group that can share a route: one class, one size, and starting in one region.
@@ -132,7 +134,7 @@ impl Group {
     /// Lets go of everything that only travellers need.
     pub(super) fn disband(&mut self, navigator: &mut Navigator) {
         self.legs.drain(..).filter_map(|leg| leg.route).for_each(|route| navigator.release(route));
-        (self.march, self.muster, self.nearest, self.stalled_ticks) = (None, None, Fx::MAX, 0);
+        (self.march, self.muster, self.nearest, self.stalled_ticks, self.is_hopeless) = (None, None, Fx::MAX, 0, false);
     }
 
     /// The radius of the circle that its members have spots in, or zero if they have none.
@@ -173,6 +175,7 @@ impl Groups {
             nearest: Fx::MAX,
             setback: Fx::ZERO,
             stalled_ticks: 0,
+            is_hopeless: false,
         });
         GroupId(self.last_id)
     }

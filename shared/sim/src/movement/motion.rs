@@ -7,12 +7,15 @@ use serde::Serialize;
 
 use super::group::GroupId;
 use super::step::Step;
+use crate::Clock;
 
 /// How many times a unit walks back to its post before it stays where it is.
 pub(super) const RETURNS: u8 = 16;
 /// How far it has to be from its post for that.
 const DISPLACED: Fx = Fx::ratio(1, 5);
 
+/// The times after which a squeezed unit sleeps all the same: one that only creeps, and any.
+const JAMMED_SECONDS: (u16, u16) = (10, 60);
 /// Getting closer by less than this does not count as progress.
 const PROGRESS: Fx = Fx::ratio(1, 4);
 /// A unit that has lost more than this, as to a new wall, need not win it all back to count as making progress.
@@ -57,6 +60,8 @@ pub struct Motion {
     pub(super) setback: Fx,
     /// For a traveller, the time since then. For a resting unit, since it moved. For a buried one, in all.
     pub(super) waited_ticks: u16,
+    /// The time that it has been awake at rest, since a traveller last disturbed it.
+    pub(super) restless_ticks: u16,
     /// How many more times it walks back to `place` after a push.
     pub(super) returns: u8,
     pub(super) alertness: Alertness,
@@ -155,6 +160,7 @@ impl Default for Motion {
             remaining: Fx::MAX,
             setback: Fx::ZERO,
             waited_ticks: 0,
+            restless_ticks: 0,
             returns: 0,
             alertness: Alertness::Urgent,
         }
@@ -180,6 +186,25 @@ impl Motion {
     /// How far it moved in the last tick.
     pub fn velocity(&self) -> Vec2 {
         self.velocity.to_vec()
+    }
+
+    /// The direction that it wants to go in, one long. Zero if it wants to stand, or has no way yet.
+    pub fn heading(&self) -> Vec2 {
+        self.way.to_vec()
+    }
+
+    /// The share of its pace that it lost to others in the last tick, from 0 to 1.
+    pub fn hindrance(&self) -> Fx {
+        match self.pace {
+            _ if self.yield_ticks > 0 => Fx::ONE,
+            0 => Fx::ZERO,
+            pace => Fx::ONE - Fx::ratio(self.velocity.along(self.way).clamp(0, pace.into()), pace.into()),
+        }
+    }
+
+    /// Whether it has paused its way for others, at a signal or to end a standoff.
+    pub fn is_giving_way(&self) -> bool {
+        self.yield_ticks > 0
     }
 
     /// Whether it has settled, and is left out of movement until something touches it.
@@ -212,7 +237,7 @@ impl Motion {
     /// Takes up a task, and drops any diversion.
     pub(super) fn begin(&mut self, task: Task) {
         self.task = task;
-        self.returns = 0;
+        (self.returns, self.restless_ticks) = (0, 0);
         if self.aside != Aside::Escape {
             self.divert(Diversion::None);
             self.start_afresh();
@@ -248,6 +273,12 @@ impl Motion {
     #[inline]
     pub(super) fn is_on_post(&self, at: Vec2) -> bool {
         at.is_within(DISPLACED, self.place)
+    }
+
+    /// Whether a resting unit has tried for long enough to get room. There is evidently no more.
+    #[inline]
+    pub(super) fn is_jammed(&self, clock: Clock) -> bool {
+        self.waited_ticks > JAMMED_SECONDS.0 * clock.rate() || self.restless_ticks > JAMMED_SECONDS.1 * clock.rate()
     }
 
     pub(super) fn wake(&mut self) {

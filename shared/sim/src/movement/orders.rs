@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::group::{Group, GroupId, Groups};
 use super::motion::Task;
 use super::{Body, Formation, Motion, Navigation};
-use crate::{Owner, Position, UnitId, Units};
+use crate::{Owner, Position, UnitId, UnitIndex, Units};
 
 /// The most orders that a unit can have waiting. Further ones are ignored.
 pub const MAX_QUEUED: usize = 64;
@@ -95,9 +95,10 @@ impl Orders for World {
     fn travel(&mut self, units: &[UnitId], mut order: Travel) {
         let mut units: Vec<UnitId> =
             units.iter().copied().filter(|&unit| order.to != Destination::Unit(unit)).collect();
-        units.retain(|&unit| can_move(self, unit));
         units.sort_unstable();
         units.dedup();
+        let mut bodies = Vec::with_capacity(units.len());
+        units.retain(|&unit| mover(self, unit).inspect(|&body| bodies.push(body)).is_some());
         let goal = match order.to {
             Destination::Point(point) => Some(self.resource::<Navigation>().clamp(point)),
             Destination::Unit(target) => self.unit::<Position>(target).map(|position| position.0),
@@ -109,18 +110,18 @@ impl Orders for World {
         order.facing = order.facing.map(|facing| (facing / 2).normalized()).filter(|&facing| facing != Vec2::ZERO);
         order.patrol &= to_point;
 
-        let bodies: Vec<Body> = units.iter().filter_map(|&unit| self.unit::<Body>(unit).copied()).collect();
         let way_back = order.patrol.then(|| patrol_start(self, &units, order.queued)).flatten();
         let mut groups = self.resource_mut::<Groups>();
         let there = groups.add(owner, order, goal, &bodies);
         let back =
             way_back.map(|start| groups.add(owner, Travel { to: Destination::Point(start), ..order }, start, &bodies));
-        for &unit in &units {
-            give(self, unit, there, order.queued);
-            if let Some(back) = back {
-                give(self, unit, back, true);
+        self.resource_scope(|world, mut groups: Mut<Groups>| {
+            for (id, queued) in [(there, order.queued)].into_iter().chain(back.map(|back| (back, true))) {
+                if let Some(group) = groups.get_mut(id) {
+                    units.iter().for_each(|&unit| give(world, unit, group, queued));
+                }
             }
-        }
+        });
     }
 
     fn stop(&mut self, units: &[UnitId]) {
@@ -132,11 +133,10 @@ impl Orders for World {
     }
 }
 
-fn can_move(world: &World, unit: UnitId) -> bool {
-    world.unit::<Motion>(unit).is_some()
-        && world.unit::<Body>(unit).is_some()
-        && world.unit::<Position>(unit).is_some()
-        && world.unit::<Owner>(unit).is_some()
+/// A unit's body, if it has all that it takes to move.
+fn mover(world: &World, unit: UnitId) -> Option<Body> {
+    let entity = world.get_entity(world.resource::<UnitIndex>().entity(unit)?).ok()?;
+    entity.get_components::<(&Body, &Motion, &Position, &Owner)>().ok().map(|(&body, ..)| body)
 }
 
 /// Where a new patrol turns back. None if the order only adds a point to a patrol.
@@ -150,24 +150,23 @@ fn patrol_start(world: &World, units: &[UnitId], queued: bool) -> Option<Vec2> {
     }
 }
 
-fn give(world: &mut World, unit: UnitId, group: GroupId, queued: bool) {
+fn give(world: &mut World, unit: UnitId, group: &mut Group, queued: bool) {
     let Some(mut entity) = world.unit_mut(unit) else { return };
-    let Some(mut motion) = entity.get::<Motion>().cloned() else { return };
+    let Some(mut motion) = entity.get_mut::<Motion>() else { return };
     if queued && motion.task.is_travel() {
         motion.passing = true;
         let mut itinerary = entity.entry::<Itinerary>().or_default().into_mut();
         if itinerary.0.len() < MAX_QUEUED {
-            itinerary.0.push_back(group);
+            itinerary.0.push_back(group.id);
         }
     } else {
-        entity.remove::<Itinerary>();
-        entity.world_scope(|world| {
-            if let Some(group) = world.resource_mut::<Groups>().get_mut(group) {
-                join(group, unit, &mut motion, false);
-            }
-        });
+        // Only a unit that was passing through can have anything queued.
+        let has_more = motion.passing;
+        join(group, unit, &mut motion, false);
+        if has_more {
+            entity.remove::<Itinerary>();
+        }
     }
-    entity.insert(motion);
 }
 
 /// Puts a unit under a group's order. It gets its route when the next step plans.

@@ -17,8 +17,6 @@ const ON_THE_SPOT: Fx = Fx::ratio(1, 32);
 const STILL: (i32, i32) = (CELL / 512, CELL / 200);
 /// The time that a unit stands still before it sleeps or walks back to its post.
 const CALM_TICKS: u16 = 4;
-/// The time of creeping after which it sleeps even though it is squeezed, because there is evidently no more room.
-pub(super) const JAMMED_SECONDS: u16 = 10;
 /// The time without progress after which a unit that is almost there stays where it is.
 const BLOCKED_SECONDS: u16 = 3;
 /// A unit gives up after the first time without progress, if its whole group has made none for the second.
@@ -79,22 +77,22 @@ impl Judge<'_> {
 
     #[inline]
     fn rest(&self, at: Vec2, motion: &mut Motion, report: Report) {
-        if report.has(Report::JOSTLED) && motion.returns > 0 {
-            motion.returns = RETURNS;
+        motion.restless_ticks = motion.restless_ticks.saturating_add(1);
+        if report.has(Report::JOSTLED) {
+            (motion.returns, motion.restless_ticks) = (if motion.returns > 0 { RETURNS } else { 0 }, 0);
         }
         if !motion.velocity.is_shorter_than(STILL.1) {
             motion.waited_ticks = 0;
         }
-        if motion.waited_ticks < CALM_TICKS {
+        let is_jammed = motion.is_jammed(self.clock);
+        if motion.waited_ticks < CALM_TICKS && !is_jammed {
             return;
         }
         if motion.returns > 0 && !motion.is_on_post(at) {
             let returns = motion.returns - 1;
             motion.begin(Task::Return);
             motion.returns = returns;
-        } else if (report.pressure() < SQUEEZED && motion.velocity.is_shorter_than(STILL.0))
-            || motion.waited_ticks > JAMMED_SECONDS * self.clock.rate()
-        {
+        } else if (report.pressure() < SQUEEZED && motion.velocity.is_shorter_than(STILL.0)) || is_jammed {
             (motion.alertness, motion.velocity) = (Alertness::Asleep, Step::ZERO);
         }
     }
@@ -122,7 +120,10 @@ impl Judge<'_> {
                     if motion.task == Task::Reach && !is_taken(at, body, motion, report) { RETURNS } else { 0 };
                 self.notes.end(id, Ending::Arrived);
             }
-        } else if motion.waited_ticks > STUCK_SECONDS.0 * rate && group.stalled_ticks > STUCK_SECONDS.1 * rate {
+        } else if motion.waited_ticks > BLOCKED_SECONDS * rate
+            && (group.is_hopeless
+                || (motion.waited_ticks > STUCK_SECONDS.0 * rate && group.stalled_ticks > STUCK_SECONDS.1 * rate))
+        {
             self.notes.end(id, Ending::Stuck);
         } else if self.clock.is_turn_of(square_of(at), rate.into()) && is_held(motion, rate) {
             let Motion { group, leg, way, waited_ticks, .. } = *motion;

@@ -12,7 +12,6 @@ use super::march::March;
 use super::motion::{Alertness, Aside, Task};
 use super::muster::APPROACH;
 use super::outcome::{Ending, Need, Notes, Tally};
-use super::settle::JAMMED_SECONDS;
 use super::step::{CELL, Step, cells, times, units};
 use super::traffic::{Board, Light, Sighting, Signals, is_narrow};
 use super::{Body, Motion};
@@ -109,7 +108,7 @@ impl Pilot<'_> {
             remaining: motion.remaining.ceil() as u16,
             stride,
             mass: if stance == Stance::Yielding { 1 } else { body.mass() },
-            pressed: motion.pressure > 0 && motion.waited_ticks < JAMMED_SECONDS * self.clock.rate(),
+            pressed: motion.pressure > 0 && !motion.is_jammed(self.clock),
             looks: is_due && stance == Stance::Walking,
             walled: is_walled(self.navigator, body.class(), at, units(body.radius()), stride),
             ..standing(motion, stance)

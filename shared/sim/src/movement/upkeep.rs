@@ -102,6 +102,9 @@ pub(super) fn end_orders(
         let Some((mut motion, itinerary)) = index.entity(*unit).and_then(|e| units.get_mut(e).ok()) else {
             continue;
         };
+        if let Some(group) = groups.get_mut(motion.group).filter(|_| *ending == Ending::Stuck) {
+            group.is_hopeless = true;
+        }
         let mut again = None;
         if let Some(group) = groups.get(motion.group).filter(|_| *ending == Ending::Arrived) {
             again = group.order.patrol.then_some(group.id);

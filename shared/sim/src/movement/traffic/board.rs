@@ -76,7 +76,7 @@ impl Board {
         let first = self.entries.partition_point(|entry| entry.0 < square);
         let numbers = self.entries[first..].iter().take_while(move |entry| entry.0 == square);
         let found = numbers.map(|&(_, number)| (number, &signals.0[usize::from(number)]));
-        found.filter(|(_, signal)| signal.concerns(unit.team, unit.body.class(), unit.body.radius()))
+        found.filter(|(_, signal)| signal.concerns(unit.team, &unit.body))
     }
 
     fn draw_up(&mut self, signals: &Signals) {
@@ -109,7 +109,7 @@ impl Signals {
         let (mut places, mut narrow, mut width, mut joint) = (Vec::new(), 0, Fx::ZERO, None);
         let mut trail = Trail::new(navigator, unit.route, unit.at);
         for (at, way) in trail.by_ref().take(MAX_LENGTH) {
-            let covers = |signal: &Signal| signal.concerns(unit.team, class, radius) && signal.place_at(at).is_some();
+            let covers = |signal: &Signal| signal.concerns(unit.team, &unit.body) && signal.place_at(at).is_some();
             joint = self.0.iter().position(covers).map(|number| (number, at));
             if joint.is_some() || places.len() > narrow + BEND_CELLS {
                 break;

@@ -7,9 +7,9 @@ use phalanx_nav::{Cell, Class, Guidance, Navigator, Rect, RouteId};
 use serde::Serialize;
 
 use super::passage::{Cut, cut_at};
-use crate::Clock;
 use crate::movement::steer::THINK_TICKS;
 use crate::movement::step::Step;
+use crate::{Body, Clock};
 
 /// Two discs squeeze past each other in a gap of this many times their two radii.
 const PASSING: Fx = Fx::ratio(15, 8);
@@ -29,7 +29,7 @@ pub(super) const MAX_REACH: Fx = Fx::from_int(24);
 pub(super) struct Signal {
     /// Enemies heed no signal of ours.
     pub team: TeamId,
-    pub class: Class,
+    pub airborne: bool,
     /// The passage: places about a cell apart, each with the direction of side 0.
     pub places: Vec<(Vec2, Step)>,
     pub area: Rect,
@@ -82,11 +82,11 @@ pub(in crate::movement) fn is_narrow(navigator: &Navigator, class: Class, radius
 }
 
 impl Signal {
-    pub(super) fn new(team: TeamId, body: &crate::Body, places: Vec<(Vec2, Step)>, width: Fx) -> Self {
-        let (class, radius, speed, area) = (body.class(), body.radius(), body.speed(), area_of(&places));
+    pub(super) fn new(team: TeamId, body: &Body, places: Vec<(Vec2, Step)>, width: Fx) -> Self {
+        let (airborne, radius, speed, area) = (body.is_airborne(), body.radius(), body.speed(), area_of(&places));
         let (phase, phase_ticks, reaches, demands) =
             (Phase::Green(false), 0, [reach_for(0, radius); 2], Default::default());
-        Self { team, class, places, area, width, radius, speed, phase, phase_ticks, reaches, demands }
+        Self { team, airborne, places, area, width, radius, speed, phase, phase_ticks, reaches, demands }
     }
 
     /// Takes in a stretch that leads into one of its ends, if it does. The stretch ends at `joint`.
@@ -105,8 +105,9 @@ impl Signal {
         true
     }
 
-    pub(super) fn concerns(&self, team: TeamId, class: Class, radius: Fx) -> bool {
-        (self.team, self.class) == (team, class) && self.width <= (self.radius + radius) * PASSING
+    pub(super) fn concerns(&self, team: TeamId, body: &Body) -> bool {
+        (self.team, self.airborne) == (team, body.is_airborne())
+            && self.width <= (self.radius + body.radius()) * PASSING
     }
 
     /// The number of the nearest place, for somebody who is in the passage.

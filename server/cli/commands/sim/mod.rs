@@ -1,19 +1,22 @@
 //! `phalanx sim`: runs a movement scenario.
 
+mod picture;
+mod trace;
+
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use phalanx_lockstep::{Game, Simulation};
-use phalanx_sandbox::{Sandbox, SandboxSim, Scenario, positions};
+use phalanx_lockstep::{Conclusion, Game, MatchEnd, Simulation};
+use phalanx_recording::{Header, Writer};
+use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
 use phalanx_sim::{Activity, Ending, Endings, Motion, Units};
 use serde_json::json;
 
+use self::picture::Picture;
+use self::trace::Trace;
 use super::Context;
 use crate::failure::Failure;
-
-/// How every line of a trace begins.
-const LINE_START: &str = r#"{"tick": "#;
 
 /// Run a movement scenario: the engine alone, with no combat
 #[derive(Debug, clap::Args)]
@@ -24,24 +27,44 @@ pub(crate) struct Args {
     /// Write every unit's place at every tick, as JSON lines
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+
+    /// Draw the units' tracks, and a heat map of where they were held up
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+
+    /// The side of a cell in the picture
+    #[arg(long, value_name = "PIXELS", requires = "png")]
+    scale: Option<u32>,
+
+    /// Write a replay to a new file
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let scenario = Scenario::load(&args.scenario)?;
     let mut sim = Sandbox::default().with_threads(context.threads).create(scenario.setup())?;
+    let mut picture = args.png.as_ref().map(|_| Picture::new(&sim, args.scale)).transpose()?;
     let mut trace = args.trace.as_deref().map(Trace::create).transpose()?;
+    let mut replay = args.record.as_deref().map(|path| Replay::create(path, &scenario)).transpose()?;
     let mut endings = Vec::new();
-    loop {
+    let outcome = loop {
         trace.as_mut().map(|trace| trace.add(&sim)).transpose()?;
-        if sim.outcome().is_some() {
-            break;
+        picture.iter_mut().for_each(|picture| picture.add(&sim));
+        if let Some(outcome) = sim.outcome() {
+            break outcome;
         }
-        for refusal in sim.step(&scenario.turn(sim.tick())) {
+        let turn = scenario.turn(sim.tick());
+        replay.as_mut().map(|replay| replay.write(|writer| writer.turn(sim.hash(), &turn))).transpose()?;
+        for refusal in sim.step(&turn) {
             tracing::warn!("an order before tick {} was refused: {}", sim.tick(), refusal.reason);
         }
         endings.extend(sim.world().resource::<Endings>().iter().map(|(_, ending)| ending));
-    }
+    };
+    let end = MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion: Conclusion::Decided(outcome) };
+    replay.map(|mut replay| replay.write(|writer| writer.end(&end))).transpose()?;
     trace.map(Trace::finish).transpose()?;
+    picture.zip(args.png).map(|(picture, path)| picture.finish(&sim)?.save(&path)).transpose()?;
     report(&sim, &endings, context)
 }
 
@@ -64,46 +87,25 @@ fn report(sim: &SandboxSim, endings: &[Ending], context: &Context) -> Result<(),
     )
 }
 
-struct Trace<'a> {
+struct Replay<'a> {
     path: &'a Path,
-    file: BufWriter<File>,
+    writer: Writer<File>,
 }
 
-impl<'a> Trace<'a> {
-    /// Replaces an earlier trace, but no other file: a slip of the hand must not cost a scenario, a map or a replay.
-    fn create(path: &'a Path) -> Result<Self, Failure> {
-        let mut start = Vec::new();
-        if path.is_file() {
-            let read = File::open(path).and_then(|file| file.take(LINE_START.len() as u64).read_to_end(&mut start));
-            read.map_err(|error| unwritable(path, &error))?;
-        }
-        if !LINE_START.as_bytes().starts_with(&start) {
-            let path = path.display();
-            return Err(Failure::could_not_run(format!(
-                "{path}: the trace would overwrite a file that is not a trace"
-            )));
-        }
-        File::create(path)
-            .map(|file| Self { path, file: BufWriter::new(file) })
-            .map_err(|error| unwritable(path, &error))
+impl<'a> Replay<'a> {
+    fn create(path: &'a Path, scenario: &Scenario) -> Result<Self, Failure> {
+        let writer = Writer::create(path, &Header::new(scenario.setup().clone()));
+        Ok(Self { path, writer: writer.map_err(|error| unwritable(path, &error))? })
     }
 
-    fn add(&mut self, sim: &SandboxSim) -> Result<(), Failure> {
-        let mut write = || {
-            write!(self.file, r#"{LINE_START}{}, "hash": "{}", "units": ["#, sim.tick(), sim.hash())?;
-            for (number, (id, at)) in positions(sim).into_iter().enumerate() {
-                write!(self.file, "{}[{id}, {:.4}, {:.4}]", if number == 0 { "" } else { ", " }, at.x, at.y)?;
-            }
-            writeln!(self.file, "]}}")
-        };
-        write().map_err(|error| unwritable(self.path, &error))
-    }
-
-    fn finish(mut self) -> Result<(), Failure> {
-        self.file.flush().map_err(|error| unwritable(self.path, &error))
+    fn write(&mut self, record: impl FnOnce(&mut Writer<File>) -> io::Result<()>) -> Result<(), Failure> {
+        record(&mut self.writer).map_err(|error| unwritable(self.path, &error))
     }
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::could_not_run(format_args!("{}: the trace can't be written: {error}", path.display()))
+    Failure::could_not_run(match error.kind() {
+        ErrorKind::AlreadyExists => format!("{}: the file exists, and a replay never overwrites one", path.display()),
+        _ => format!("{}: the replay can't be written: {error}", path.display()),
+    })
 }

@@ -1,0 +1,97 @@
+//! A run in one picture: tracks, where the units ended, and where they were held up.
+
+use phalanx_lockstep::Simulation;
+use phalanx_nav::{Cell, Rect, Terrain};
+use phalanx_sandbox::SandboxSim;
+use phalanx_sim::{Activity, Body, Clock, Motion, Navigation, Owner, Position, UnitId, Units};
+
+use crate::drawing::{Canvas, Colour, Point};
+use crate::failure::Failure;
+
+/// By player, from the palette of Okabe and Ito, which the colour-blind can tell apart.
+const PLAYERS: [u32; 6] = [0x0072b2, 0x009e73, 0x000000, 0xcc79a7, 0x56b4e9, 0xd55e00];
+/// More tracks than this only blot each other out, so a larger crowd is sampled.
+const MAX_TRACKS: usize = 400;
+/// A track gets a new point when its unit has gone this many cells. Past the most points, every other one is dropped.
+const TRACK_STEP: f64 = 0.4;
+const MAX_POINTS: usize = 8192;
+/// The seconds lost in one cell at which the heat map starts, and the least at which it is darkest.
+const HEAT_SECONDS: (f64, f64) = (0.5, 20.0);
+
+pub(super) struct Picture {
+    scale: Option<u32>,
+    bounds: Rect,
+    tracks: Vec<(UnitId, Vec<Point>)>,
+    /// By cell: the time that travellers there lost to others.
+    lost_seconds: Vec<f32>,
+}
+
+impl Picture {
+    pub(super) fn new(sim: &SandboxSim, scale: Option<u32>) -> Result<Self, Failure> {
+        let (units, bounds) = (sim.world().units(), sim.world().resource::<Navigation>().bounds());
+        // A wrong scale is refused before the run.
+        Canvas::of_map(bounds, scale, |_| None)?;
+        let tracks = units.iter().step_by(units.len().div_ceil(MAX_TRACKS).max(1)).map(|&(id, _)| (id, Vec::new()));
+        Ok(Self {
+            scale,
+            bounds,
+            tracks: tracks.collect(),
+            lost_seconds: vec![0.0; (bounds.width * bounds.height) as usize],
+        })
+    }
+
+    pub(super) fn add(&mut self, sim: &SandboxSim) {
+        let world = sim.world();
+        for (id, track) in &mut self.tracks {
+            let Some(at) = world.unit::<Position>(*id).map(point) else { continue };
+            if track.len() >= MAX_POINTS {
+                *track = track.iter().copied().step_by(2).collect();
+            }
+            let is_new = track.last().is_none_or(|last| (at[0] - last[0]).hypot(at[1] - last[1]) >= TRACK_STEP);
+            track.extend((is_new || sim.outcome().is_some()).then_some(at));
+        }
+        let tick_seconds = 1.0 / f64::from(world.resource::<Clock>().rate());
+        for (_, entity) in world.units() {
+            let (Some(position), Some(motion)) = (world.get::<Position>(entity), world.get::<Motion>(entity)) else {
+                continue;
+            };
+            let cell = Cell::of(position.0);
+            if motion.activity() == Activity::Travelling && self.bounds.contains(cell) {
+                self.lost_seconds[(cell.y * self.bounds.width + cell.x) as usize] +=
+                    (motion.hindrance().to_f64() * tick_seconds) as f32;
+            }
+        }
+    }
+
+    /// Draws it all on the map as that is at the end.
+    pub(super) fn finish(self, sim: &SandboxSim) -> Result<Canvas, Failure> {
+        let (world, navigation) = (sim.world(), sim.world().resource::<Navigation>());
+        let terrain = |cell| if navigation.is_blocked(cell) { Some(Terrain::WALL) } else { navigation.terrain(cell) };
+        let mut canvas = Canvas::of_map(self.bounds, self.scale, terrain)?;
+        let colour = |id| {
+            Colour::hex(PLAYERS[world.unit::<Owner>(id).map_or(0, |owner| usize::from(owner.0.0) % PLAYERS.len())])
+        };
+
+        let (width, opacity) = ((canvas.scale() / 12.0).max(1.0), (2.0 / (self.tracks.len() as f64).sqrt()).min(0.7));
+        for (id, track) in &self.tracks {
+            track.windows(2).for_each(|step| canvas.line(step[0], step[1], width, colour(*id).faded(opacity)));
+        }
+        let worst = self.lost_seconds.iter().fold(HEAT_SECONDS.1, |worst, &lost| worst.max(lost.into()));
+        for (cell, lost) in self.bounds.cells().zip(self.lost_seconds.iter().map(|&lost| f64::from(lost))) {
+            if lost >= HEAT_SECONDS.0 {
+                let heat = (lost / worst).sqrt();
+                canvas.fill(cell, Colour::heat(heat).faded((0.2 + heat).min(0.85)));
+            }
+        }
+        for (id, _) in world.units() {
+            let (Some(position), Some(body)) = (world.unit::<Position>(id), world.unit::<Body>(id)) else { continue };
+            canvas.disc(point(position), body.radius().to_f64(), Colour::hex(0xffffff));
+            canvas.disc(point(position), body.radius().to_f64() - 1.0 / canvas.scale(), colour(id));
+        }
+        Ok(canvas)
+    }
+}
+
+fn point(position: &Position) -> Point {
+    [position.0.x.to_f64(), position.0.y.to_f64()]
+}
