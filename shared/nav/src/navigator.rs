@@ -212,7 +212,7 @@ impl Navigator {
         self.routes.guide(&self.atlas, route, position)
     }
 
-    /// Queues the part of a route's field that covers a position. It costs little if that is there or queued already.
+    /// Queues guidance for a position. It costs little if that is there or queued already.
     pub fn want(&mut self, route: RouteId, position: Vec2) {
         self.routes.want(&self.atlas, route, position);
     }

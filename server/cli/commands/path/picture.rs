@@ -87,11 +87,17 @@ impl<'a> Picture<'a> {
         middle(node).map(|part| part + f64::from(self.size.cells() - 1) / 2.0)
     }
 
+    /// Colours the cell under the middle of the unit.
+    fn fill(&mut self, node: Cell, colour: Colour) {
+        let inset = (self.size.cells() - 1) / 2;
+        self.canvas.fill(node.offset(inset, inset), colour);
+    }
+
     fn costs(&mut self, goals: impl Iterator<Item = Cell>) {
         let (field, bounds) = (self.layer.field(goals), self.layer.bounds());
         let costs = || bounds.cells().filter_map(|node| Some((node, field.cost(node)? as f64)));
         let most = costs().map(|(_, cost)| cost).fold(1.0, f64::max);
-        costs().for_each(|(node, cost)| self.canvas.fill(node, Colour::heat(cost / most).faded(0.7)));
+        costs().for_each(|(node, cost)| self.fill(node, Colour::heat(cost / most).faded(0.7)));
     }
 
     fn clusters(&mut self) {
@@ -108,13 +114,13 @@ impl<'a> Picture<'a> {
     }
 
     fn expanded(&mut self, algorithm: Algorithm, trace: &Trace) {
-        let radius = (4.0 / self.canvas.scale()).max(0.45);
+        let radius = (5.5 / self.canvas.scale()).max(0.45);
         let is_dense = matches!(algorithm, Algorithm::Astar | Algorithm::Dijkstra)
             || (algorithm == Algorithm::Jps && !self.layer.is_even());
         for (order, &node) in trace.expanded.iter().enumerate() {
             let colour = Colour::heat(order as f64 / trace.expanded.len() as f64);
             if is_dense {
-                self.canvas.fill(node, colour.faded(0.7));
+                self.fill(node, colour.faded(0.7));
             } else {
                 self.canvas.disc(self.place(node), radius, ARROW);
                 self.canvas.disc(self.place(node), radius * 0.8, colour);

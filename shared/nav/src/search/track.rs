@@ -8,6 +8,10 @@ use crate::{Cell, Layer};
 /// For each pass, the length of the stretches that it tries to replace, and how far apart they begin.
 const PASSES: [(usize, usize); 3] = [(12, 6), (32, 16), (80, 40)];
 
+/// Each kink weighs more in a path of fewer nodes than this, and more passes cost it little.
+const FEW_NODES: usize = 200;
+const MORE_PASSES: [(usize, usize); 2] = [(44, 11), (18, 4)];
+
 /// A node and the cost of the path up to it, in one word, so that a step is one addition.
 #[derive(Clone, Copy)]
 struct Stop(u64);
@@ -98,7 +102,8 @@ impl Track {
         // Reading along the path without a decision between the reads brings it into the cache far sooner.
         std::hint::black_box(self.nodes().step_by(2).fold(0, |all, node| all | layer.cost(node)));
         let mut old = Vec::with_capacity(self.0.len());
-        for (span, stride) in PASSES {
+        let more = if self.0.len() < FEW_NODES { &MORE_PASSES[..] } else { &[] };
+        for &(span, stride) in PASSES.iter().chain(more) {
             std::mem::swap(&mut old, &mut self.0);
             self.0.clear();
             self.0.push(old[0]);
