@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::{JoinUrl, SeatToken};
+use phalanx_protocol::{JoinUrl, Password, Place, SeatToken};
 use quinn::AsyncUdpSocket;
 
 /// The settings of a [`Client`](crate::Client).
@@ -14,8 +14,14 @@ pub struct ClientConfig {
     pub url: JoinUrl,
     /// The player's name. By default, the host makes one from the seat's number.
     pub name: String,
-    /// The [token](crate::Client::token) of an earlier client, to take over its seat. By default, a random one.
+    /// The token of a reserved seat, or [that](crate::Client::token) of an earlier client. By default, a random one.
     pub token: Option<SeatToken>,
+    /// The match's password, if it has one.
+    pub password: Option<Password>,
+    /// Where to sit, or to watch. By default, any open seat.
+    pub place: Place,
+    /// Whether turns are held back just enough to come at an even pace. On by default; a bot has no use for it.
+    pub jitter_buffer: bool,
     /// How long to try for the first connection. By default, 10 s.
     pub connect_timeout: Duration,
     /// How long to try after losing a connection. By default, 60 s.
@@ -31,6 +37,9 @@ impl ClientConfig {
             url,
             name: String::new(),
             token: None,
+            password: None,
+            place: Place::Any,
+            jitter_buffer: true,
             connect_timeout: Duration::from_secs(10),
             reconnect_timeout: Duration::from_secs(60),
             socket: Socket::Udp,

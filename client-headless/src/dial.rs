@@ -24,7 +24,9 @@ const DATAGRAM_RECEIVE_BYTES: usize = 256 << 10;
 const DATAGRAM_SEND_BYTES: usize = 4 << 10;
 const FAREWELL: Duration = Duration::from_millis(200);
 
-pub(crate) struct Dialer {
+/// Makes QUIC connections to one host, for a program that drives a session itself. A [`Client`](crate::Client) has its own.
+#[derive(Debug)]
+pub struct Dialer {
     url: JoinUrl,
     socket: Socket,
     pin: Arc<Pin>,
@@ -35,7 +37,8 @@ pub(crate) struct Dialer {
 }
 
 impl Dialer {
-    pub(crate) fn new(url: JoinUrl, socket: Socket) -> Result<Self, ClientError> {
+    /// One that accepts only the host with the URL's fingerprint.
+    pub fn new(url: JoinUrl, socket: Socket) -> Result<Self, ClientError> {
         let (pin, tls) = Pin::with_tls(url.fingerprint).map_err(ClientError::system("set up TLS"))?;
         let tls = QuicClientConfig::try_from(tls).map_err(ClientError::system("set up TLS"))?;
         let mut transport = TransportConfig::default();
@@ -56,7 +59,7 @@ impl Dialer {
     }
 
     /// Tries the host's addresses in turn until one answers. Earlier tries go on beside later ones.
-    pub(crate) async fn dial(&mut self, deadline: Instant) -> Result<Connection, ClientError> {
+    pub async fn dial(&mut self, deadline: Instant) -> Result<Connection, ClientError> {
         let mut handshakes = JoinSet::new();
         let mut cause = "no answer".to_owned();
         while Instant::now() < deadline {
@@ -84,7 +87,7 @@ impl Dialer {
     }
 
     /// Gives closed connections a moment to tell the host.
-    pub(crate) async fn hang_up(&self) {
+    pub async fn hang_up(&self) {
         for endpoint in self.endpoints.iter().flatten() {
             endpoint.close(0u8.into(), b"");
             // If the word doesn't get there, the host finds out by its own timeout.

@@ -1,6 +1,6 @@
 //! What a client tells its game loop.
 
-use phalanx_lockstep::{MatchEnd, PlayerId, StateHash, Tick};
+use phalanx_lockstep::{MatchEnd, Note, PlayerId, StateHash, Tick};
 use phalanx_protocol::CommandId;
 
 /// What [`Client::poll`](crate::Client::poll) came to.
@@ -9,11 +9,13 @@ use phalanx_protocol::CommandId;
 pub enum Event {
     /// The host gave us this seat, and the simulation is ready. Until the match starts, a reconnect may change it.
     Joined(PlayerId),
+    /// The host lets us watch, and the simulation is ready. A spectator gets this in place of `Joined` and `Started`.
+    Watching,
     /// The match is running, with us in this seat. Commands can be submitted from now on.
     Started(PlayerId),
     /// The simulation has taken a step, and is at this tick.
     Stepped(Tick),
-    /// We were too far behind, and the simulation has jumped to this tick.
+    /// We were far behind or wrong, and the simulation has jumped to the host's state at this tick.
     Restored(Tick),
     /// The game refused one of our commands.
     Refused {
@@ -22,8 +24,14 @@ pub enum Event {
         /// Why.
         reason: String,
     },
-    /// Our state first differed from the host's at this tick. The host's stands.
+    /// Our state first differed from the host's at this tick. The host's stands, and will be restored here.
     Desynced(Tick),
+    /// Something happened around the match, such as a pause or a line of chat.
+    Note(Note),
+    /// The [status](crate::Client::status) has changed.
+    Status,
+    /// The host did not grant a [request](crate::Client::request), for this reason.
+    Denied(String),
     /// The connection was lost, and another is being made. Commands are kept for it.
     Disconnected,
     /// The connection is back.
@@ -35,8 +43,8 @@ pub enum Event {
 /// A match that has ended, as one client saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary {
-    /// Our seat.
-    pub player: PlayerId,
+    /// Our seat. `None` for a spectator.
+    pub player: Option<PlayerId>,
     /// The host's word on the match.
     pub end: MatchEnd,
     /// The tick that our own simulation reached.

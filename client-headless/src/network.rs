@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use phalanx_protocol::limits::MAX_HOST_FRAME_BYTES;
-use phalanx_protocol::{ClientSession, Dismissal, FrameReader, Transmit, Violation};
+use phalanx_protocol::{ClientSession, Dismissal, DismissalKind, FrameReader, Transmit, Violation};
 use quinn::{Connection, ConnectionError};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
@@ -16,6 +16,7 @@ use crate::{ClientConfig, ClientError};
 
 /// Keeps a host that accepts connections and drops them from being dialled in a tight loop.
 const REDIAL_PAUSE: Duration = Duration::from_millis(50);
+const BUSY_PAUSE: Duration = Duration::from_secs(1);
 
 /// What the game loop and the network task both hold.
 #[derive(Debug)]
@@ -32,13 +33,15 @@ pub(crate) struct Shared {
 #[derive(Debug)]
 pub(crate) struct State {
     pub(crate) session: ClientSession,
+    /// When to wake the game loop, for a turn that the jitter buffer holds.
+    pub(crate) wake_at: Option<std::time::Instant>,
     /// How the network task ended, once it has.
     pub(crate) result: Option<Result<(), ClientError>>,
 }
 
 impl Shared {
     pub(crate) fn new(session: ClientSession) -> Arc<Self> {
-        let state = Mutex::new(State { session, result: None });
+        let state = Mutex::new(State { session, wake_at: None, result: None });
         Arc::new(Self { state, outgoing: Notify::new(), incoming: Notify::new(), dropped: Notify::new() })
     }
 
@@ -60,7 +63,10 @@ pub(crate) async fn run(shared: Arc<Shared>, config: ClientConfig) {
         result
     };
     let result = result.await;
-    shared.lock().result = Some(result);
+    let mut state = shared.lock();
+    // No timer is left to release what the jitter buffer holds.
+    state.session.stop_buffering();
+    state.result = Some(result);
     shared.incoming.notify_one();
 }
 
@@ -81,10 +87,14 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
             session.handle_disconnected();
         }
         shared.incoming.notify_one();
+        let mut pause = REDIAL_PAUSE;
         let cause = match connection.close_reason() {
             Some(ConnectionError::ApplicationClosed(close)) => {
                 match Dismissal::from_close(close.error_code.into_inner(), &close.reason) {
-                    dismissal if dismissal.is_temporary() => dismissal.reason,
+                    dismissal if dismissal.is_temporary() => {
+                        pause = if dismissal.kind == DismissalKind::Busy { BUSY_PAUSE } else { pause };
+                        dismissal.reason
+                    }
                     dismissal => return Err(dismissal.into()),
                 }
             }
@@ -93,10 +103,11 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
         };
         debug!("lost the connection: {cause}");
         drop(connection);
-        sleep(REDIAL_PAUSE).await;
-        if Instant::now() >= deadline {
+        // A last try that the deadline cuts short would hide the cause.
+        if Instant::now() + 2 * pause >= deadline {
             return Err(dialer.unreachable(cause));
         }
+        sleep(pause).await;
     }
 }
 
@@ -108,18 +119,21 @@ async fn converse(shared: &Shared, connection: &Connection) -> Result<(), Violat
     let mut timer = std::pin::pin!(sleep(Duration::ZERO));
     loop {
         let timeout = {
-            let session = &mut shared.lock().session;
+            let State { session, wake_at, .. } = &mut *shared.lock();
+            if wake_at.take_if(|wake_at| *wake_at <= Instant::now().into_std()).is_some() {
+                shared.incoming.notify_one();
+            }
             if session.is_done() {
                 return Ok(());
             }
             while let Some(transmit) = session.poll_transmit(Instant::now().into_std()) {
                 match transmit {
-                    Transmit::Stream(frame) => unsent.push_back(frame),
+                    Transmit::Stream(frame) | Transmit::Bulk(frame) => unsent.push_back(frame),
                     // A datagram that can't be sent is as good as lost, which the protocol expects.
                     Transmit::Datagram(datagram) => drop(connection.send_datagram(datagram)),
                 }
             }
-            session.next_timeout().map(Instant::from_std)
+            session.next_timeout().into_iter().chain(*wake_at).min().map(Instant::from_std)
         };
         if let Some(deadline) = timeout.filter(|&deadline| deadline != timer.deadline()) {
             timer.as_mut().reset(deadline);
@@ -135,13 +149,13 @@ async fn converse(shared: &Shared, connection: &Connection) -> Result<(), Violat
                 let Ok(Some(chunk)) = chunk else { return Ok(()) };
                 reader.push(&chunk.bytes);
                 while let Some(frame) = reader.next_frame(MAX_HOST_FRAME_BYTES)? {
-                    shared.lock().session.handle_frame(&frame)?;
+                    shared.lock().session.handle_frame(Instant::now().into_std(), &frame)?;
                     shared.incoming.notify_one();
                 }
             }
             datagram = connection.read_datagram() => {
                 let Ok(datagram) = datagram else { return Ok(()) };
-                shared.lock().session.handle_datagram(&datagram)?;
+                shared.lock().session.handle_datagram(Instant::now().into_std(), &datagram)?;
                 shared.incoming.notify_one();
             }
             () = shared.outgoing.notified() => {}

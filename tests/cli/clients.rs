@@ -29,7 +29,7 @@ async fn play<G: Game>(
                 }
             }
             Event::Ended(summary) => return (events, summary),
-            Event::Joined(_) | Event::Stepped(_) => {}
+            Event::Joined(_) | Event::Stepped(_) | Event::Note(_) | Event::Status => {}
             event => events.push(event),
         }
     }
@@ -114,17 +114,23 @@ impl Game for Corrupted {
 }
 
 #[tokio::test]
-async fn one_wrong_bit_in_a_client_is_a_desync_that_harms_nobody_else() {
+async fn one_wrong_bit_in_a_client_is_reported_and_repaired() {
     let folder = tempdir().unwrap();
     let host = start(folder.path(), SERVE);
     let url = host.url();
     let bot = start(folder.path(), &format!("bot {url} --json"));
     let (events, ours) = play(Corrupted(Skirmish::default()), &url, |_, _| Vec::new()).await;
-    assert_eq!((events, ours.desyncs), (vec![Event::Desynced(Tick(0))], 1));
+    assert!(matches!(events[..], [Event::Desynced(Tick(0)), Event::Restored(_)]), "{events:?}");
 
-    let desync = host.event("desync");
-    assert_eq!((desync["player"].as_u64(), desync["tick"].as_u64()), (Some(ours.player.0.into()), Some(0)));
+    let desync = host.event("desync_report");
+    let finding = desync["finding"].as_str().unwrap();
+    assert!(
+        finding.contains(" against ") && folder.path().join(desync["report"].as_str().unwrap()).exists(),
+        "{desync}"
+    );
+    assert_eq!((desync["player"].as_u64(), desync["tick"].as_u64()), (Some(ours.player.unwrap().0.into()), Some(0)));
     let (end, theirs) = (host.event("match_ended"), bot.wait().last_event(0));
     assert_eq!((&theirs["hash"], theirs["desyncs"].as_u64()), (&end["hash"], Some(0)));
+    assert_eq!((ours.desyncs, ours.hash.to_string()), (1, end["hash"].as_str().unwrap().to_owned()));
     run(folder.path(), &format!("verify --json {}", end["replay"].as_str().unwrap())).last_event(0);
 }

@@ -7,7 +7,7 @@ use phalanx_lockstep::{
     Conclusion, Game, GameError, MatchEnd, Panicked, Refusal, Simulation, StateHash, Tick, Turn, guard,
 };
 
-use crate::{Bookmark, Header, ReadError, Reader, Record};
+use crate::{Header, ReadError, Reader, Record};
 
 /// A replay that is whole, intact and true to its hashes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,13 +53,16 @@ pub enum Fault {
     /// The replay ends at another tick, or with another result, than the simulation.
     #[error("the replay's end disagrees with the simulation at tick {0}")]
     WrongEnd(Tick),
+    /// A snapshot is not the state that the turns before it lead to.
+    #[error("the snapshot of tick {0} is not the state at that tick")]
+    WrongSnapshot(Tick),
 }
 
 impl Rejected {
     /// The first tick that differs, or else the last one that held.
     pub fn tick(&self) -> Option<Tick> {
         match self.fault {
-            Fault::Diverged { tick, .. } | Fault::WrongEnd(tick) => Some(tick),
+            Fault::Diverged { tick, .. } | Fault::WrongEnd(tick) | Fault::WrongSnapshot(tick) => Some(tick),
             _ => self.held_to,
         }
     }
@@ -141,14 +144,17 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         &self.sim
     }
 
-    /// The match, and the place in the file after its last whole record. For going on with one that is cut short.
-    pub fn into_parts(self) -> (S, Bookmark) {
-        (self.sim, self.reader.bookmark())
-    }
-
     fn try_step(&mut self) -> Result<Step, Fault> {
         let tick = self.sim.tick();
-        let turn = match self.ahead.take().unwrap_or_else(|| self.read())? {
+        let mut record = self.ahead.take().unwrap_or_else(|| self.read())?;
+        while let Some(Record::Snapshot(snapshot)) = record {
+            let ours = self.sim.snapshot();
+            if snapshot.state.unpack(ours.len()).ok() != Some(ours) {
+                return Err(Fault::WrongSnapshot(tick));
+            }
+            record = self.read()?;
+        }
+        let turn = match record {
             Some(Record::Turn { hash, turn }) => self.confirm(hash).map(|()| turn)?,
             Some(Record::End(end)) => return self.finish(end),
             _ => return Err(Fault::WrongEnd(tick)),

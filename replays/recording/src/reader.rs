@@ -4,11 +4,11 @@ use std::io::{self, BufRead, ErrorKind, Read};
 
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TICKS, MAX_TURN_BYTES};
-use phalanx_lockstep::{Input, StateHash, Turn};
+use phalanx_lockstep::{Input, Packed, StateHash, Tick, Turn};
 
 use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
 use crate::record::StoredHeader;
-use crate::{FORMAT_VERSION, Header, Record};
+use crate::{FORMAT_VERSION, Header, Record, Snapshot};
 
 /// Why a replay could not be read to its end.
 #[derive(Debug, thiserror::Error)]
@@ -86,6 +86,7 @@ impl<R: BufRead> Reader<R> {
                     self.decode_turn()
                 }
                 Kind::NOTE => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::Note),
+                Kind::SNAPSHOT => self.decode_snapshot(),
                 Kind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::End),
                 Kind::HEADER => return Err(self.damaged("a second header")),
                 _ if kind.is_optional() => {
@@ -108,7 +109,7 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn decode_turn(&self) -> Result<Record, DecodeError> {
-        let (hash, inputs) = codec::decode::<([u8; 8], Vec<Input>), MAX_TURN_BYTES>(&self.body)?;
+        let (hash, inputs) = codec::decode_large::<([u8; 8], Vec<Input>), MAX_TURN_BYTES>(&self.body)?;
         if self.at.tick.0 >= MAX_TICKS {
             return Err(DecodeError::Malformed(format!("more than {MAX_TICKS} turns")));
         }
@@ -116,6 +117,22 @@ impl<R: BufRead> Reader<R> {
             return Err(DecodeError::Malformed(format!("an input of player {}, who has no seat", input.player)));
         }
         Ok(Record::Turn { hash: StateHash(u64::from_le_bytes(hash)), turn: Turn { tick: self.at.tick, inputs } })
+    }
+
+    fn decode_snapshot(&self) -> Result<Record, DecodeError> {
+        // Read as slices, so that memory follows the bytes that are there and not the lengths that they claim.
+        let mut rest = self.body.as_slice();
+        let tick = codec::decode_next::<Tick, 16>(&mut rest)?;
+        if tick != self.at.tick {
+            return Err(DecodeError::Malformed(format!("a snapshot of tick {tick} stands at tick {}", self.at.tick)));
+        }
+        let state = Packed::from_compressed(codec::decode_slice(&mut rest)?.to_vec());
+        let ledger = codec::decode_slice(&mut rest)?.to_vec();
+        if rest.is_empty() {
+            Ok(Record::Snapshot(Snapshot { tick, state, ledger }))
+        } else {
+            Err(DecodeError::Trailing(rest.len()))
+        }
     }
 
     /// Reads one record into `self.body`, and gives the place after it.
@@ -140,7 +157,7 @@ impl<R: BufRead> Reader<R> {
         // Memory grows with the bytes that are there, not with those claimed, and not at all for unknown kinds.
         let mut body = self.source.by_ref().take(length);
         self.body.clear();
-        if matches!(kind, Kind::HEADER | Kind::TURN | Kind::END | Kind::NOTE) {
+        if matches!(kind, Kind::HEADER | Kind::TURN | Kind::END | Kind::NOTE | Kind::SNAPSHOT) {
             body.read_to_end(&mut self.body).map_err(ReadError::Io)?;
             link.update(&self.body);
         } else {
@@ -182,11 +199,11 @@ fn read_magic(source: &mut impl Read) -> Result<(), ReadError> {
 }
 
 fn decode_header(body: &[u8]) -> Result<Header, DecodeError> {
-    let StoredHeader { match_id, host_key, started_unix_s, seats, setup } =
-        codec::decode::<_, { 2 * MAX_SETUP_BYTES }>(body)?;
+    let StoredHeader { match_id, host_key, started_unix_s, seats, settings, setup } =
+        codec::decode_large::<_, { 2 * MAX_SETUP_BYTES }>(body)?;
     let setup = setup.to_setup()?;
     if seats.len() != setup.players() {
         return Err(DecodeError::Malformed(format!("{} seats for {} players", seats.len(), setup.players())));
     }
-    Ok(Header { match_id, host_key, started_unix_s, seats, setup })
+    Ok(Header { match_id, host_key, started_unix_s, seats, settings, setup })
 }

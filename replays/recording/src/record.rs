@@ -1,7 +1,7 @@
 //! What a replay holds.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::{MatchEnd, MatchSetup, Packed, PlayerId, StateHash, Tick, Turn};
+use phalanx_lockstep::{MatchEnd, MatchSettings, MatchSetup, Note, Packed, StateHash, Tick, Turn};
 
 /// The first record: everything that is known when a match starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct Header {
     pub started_unix_s: u64,
     /// Who played, by seat.
     pub seats: Vec<Seat>,
+    /// The house rules.
+    pub settings: MatchSettings,
     /// The rules, the map and the seed.
     pub setup: MatchSetup,
 }
@@ -22,7 +24,14 @@ impl Header {
     /// The header of a match without a host, a date or names.
     pub fn new(setup: MatchSetup) -> Self {
         let seats = vec![Seat::default(); setup.players()];
-        Self { match_id: String::new(), host_key: [0; 32], started_unix_s: 0, seats, setup }
+        Self {
+            match_id: String::new(),
+            host_key: [0; 32],
+            started_unix_s: 0,
+            seats,
+            settings: MatchSettings::default(),
+            setup,
+        }
     }
 }
 
@@ -31,8 +40,8 @@ impl Header {
 pub struct Seat {
     /// The name that the player gave.
     pub name: String,
-    /// A one-way digest of the seat's token, by which a restarted host knows the player again.
-    pub token_digest: [u8; 32],
+    /// Whether the seat was a bot's on the host.
+    pub bot: bool,
 }
 
 /// A [`Header`] as it is stored, after the format's version.
@@ -42,6 +51,7 @@ pub(crate) struct StoredHeader {
     pub(crate) host_key: [u8; 32],
     pub(crate) started_unix_s: u64,
     pub(crate) seats: Vec<Seat>,
+    pub(crate) settings: MatchSettings,
     pub(crate) setup: Packed,
 }
 
@@ -58,29 +68,19 @@ pub enum Record {
     },
     /// Something that happened around the match, and did not affect it.
     Note(Note),
+    /// The state after the turns so far.
+    Snapshot(Snapshot),
     /// The last record.
     End(MatchEnd),
 }
 
-/// Something that happened to a player's connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
-pub struct Note {
-    /// When.
+/// A state from which a match can be taken up without the turns before it.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Snapshot {
+    /// The tick of the state, and of the next turn.
     pub tick: Tick,
-    /// To whom.
-    pub player: PlayerId,
-    /// What.
-    pub incident: Incident,
-}
-
-/// The kinds of [`Note`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
-#[non_exhaustive]
-pub enum Incident {
-    /// The connection was lost.
-    Left,
-    /// The player came back.
-    Rejoined,
-    /// The player's state first differed from the host's at the note's tick.
-    Desynced,
+    /// The [state](phalanx_lockstep::Simulation::snapshot).
+    pub state: Packed,
+    /// What a host needs to go on counting each seat's commands. Empty for a match played offline.
+    pub ledger: Vec<u8>,
 }

@@ -5,11 +5,11 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use phalanx_lockstep::codec::{self, Encode};
-use phalanx_lockstep::{MatchEnd, Packed, StateHash, Turn};
+use phalanx_lockstep::{MatchEnd, Note, Packed, StateHash, Tick, Turn};
 
 use crate::frame::{Bookmark, Kind, MAGIC};
 use crate::record::StoredHeader;
-use crate::{FORMAT_VERSION, Header, Note};
+use crate::{FORMAT_VERSION, Header, Snapshot};
 
 /// Writes a replay. Nothing is held back: each record is one write, done when its method returns.
 ///
@@ -31,7 +31,7 @@ impl Writer<File> {
         let mut file = File::options().write(true).open(path)?;
         file.set_len(at.offset_bytes)?;
         file.seek(SeekFrom::End(0))?;
-        Ok(Self { sink: file, at })
+        Ok(Self::resume(file, at))
     }
 }
 
@@ -45,18 +45,21 @@ impl<W: Write> Writer<W> {
             host_key: header.host_key,
             started_unix_s: header.started_unix_s,
             seats: header.seats.clone(),
+            settings: header.settings.clone(),
             setup: Packed::from_setup(&header.setup),
         };
         writer.append(Kind::HEADER, &(FORMAT_VERSION, stored))?;
         Ok(writer)
     }
 
+    /// Goes on from a reader's [bookmark](crate::Reader::bookmark). `sink` gets what is to follow that place.
+    pub fn resume(sink: W, at: Bookmark) -> Self {
+        Self { sink, at }
+    }
+
     /// Appends the next turn, with the hash of the state that it is about to be applied to.
     pub fn turn(&mut self, hash: StateHash, turn: &Turn) -> io::Result<()> {
-        if turn.tick != self.at.tick {
-            let message = format!("turn {} was written in place of turn {}", turn.tick, self.at.tick);
-            return Err(io::Error::new(ErrorKind::InvalidInput, message));
-        }
+        self.expect(turn.tick, "turn")?;
         self.append(Kind::TURN, &(hash.0.to_le_bytes(), &turn.inputs))?;
         self.at.tick = turn.tick.next();
         Ok(())
@@ -67,6 +70,12 @@ impl<W: Write> Writer<W> {
         self.append(Kind::NOTE, note)
     }
 
+    /// Appends a snapshot of the state that the next turn will be applied to.
+    pub fn snapshot(&mut self, snapshot: &Snapshot) -> io::Result<()> {
+        self.expect(snapshot.tick, "snapshot")?;
+        self.append(Kind::SNAPSHOT, snapshot)
+    }
+
     /// Appends the last record.
     pub fn end(&mut self, end: &MatchEnd) -> io::Result<()> {
         self.append(Kind::END, end)
@@ -75,6 +84,19 @@ impl<W: Write> Writer<W> {
     /// What is being written to.
     pub fn get_ref(&self) -> &W {
         &self.sink
+    }
+
+    /// What is being written to, for example to drain a buffer.
+    pub fn get_mut(&mut self) -> &mut W {
+        &mut self.sink
+    }
+
+    fn expect(&self, tick: Tick, what: &str) -> io::Result<()> {
+        if tick == self.at.tick {
+            return Ok(());
+        }
+        let message = format!("the {what} of tick {tick} was written at tick {}", self.at.tick);
+        Err(io::Error::new(ErrorKind::InvalidInput, message))
     }
 
     fn append(&mut self, kind: Kind, body: &impl Encode) -> io::Result<()> {

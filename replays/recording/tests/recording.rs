@@ -4,10 +4,11 @@ use std::io::ErrorKind;
 
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, PlayerId, Simulation, StateHash, Tick, Turn, codec,
+    Action, Conclusion, Game, Incident, Input, MatchEnd, MatchOptions, Note, Packed, PlayerId, Simulation, StateHash,
+    Tick, Turn, codec,
 };
 use phalanx_math::Rng;
-use phalanx_recording::{Fault, Header, Incident, Note, ReadError, Reader, Record, Rejected, Verified, Writer};
+use phalanx_recording::{Fault, Header, ReadError, Reader, Record, Rejected, Rewind, Snapshot, Verified, Writer};
 
 const MAGIC: &[u8] = b"\x89PHX\r\n\x1a\n";
 
@@ -40,7 +41,7 @@ impl Match {
 
     fn bytes(&self) -> Vec<u8> {
         let mut writer = Writer::new(Vec::new(), &self.header).unwrap();
-        writer.note(&Note { tick: Tick(0), player: PlayerId(1), incident: Incident::Left }).unwrap();
+        writer.note(&Note { tick: Tick(0), player: Some(PlayerId(1)), incident: Incident::Left }).unwrap();
         self.turns.iter().for_each(|(hash, turn)| writer.turn(*hash, turn).unwrap());
         writer.end(&self.end).unwrap();
         writer.get_ref().clone()
@@ -86,7 +87,7 @@ fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
     assert_eq!(verify(&bytes).unwrap(), Verified { header: played.header, end: played.end });
     let records = split(&bytes);
     assert_eq!(join(&records), bytes);
-    assert_eq!(records[1], (128, vec![0, 1, 0]));
+    assert_eq!(records[1], (128, vec![0, 1, 1, 1]));
     assert_eq!(records[2], (2, [&played.turns[0].0.0.to_le_bytes()[..], &[1, 0, 0, 4, 0, 0, 1, 0]].concat()));
 }
 
@@ -213,4 +214,57 @@ fn an_existing_file_is_never_overwritten_but_a_torn_one_can_be_continued() {
     played.turns[turns..].iter().for_each(|(hash, turn)| writer.turn(*hash, turn).unwrap());
     writer.end(&played.end).unwrap();
     assert_eq!(std::fs::read(&path).unwrap(), whole);
+}
+
+/// A replay of 20 ticks with a snapshot at tick 12, which holds the state of tick `state_of`.
+fn with_snapshot(played: &Match, state_of: usize) -> Vec<u8> {
+    let mut sim = Tally::default().create(&played.header.setup).unwrap();
+    played.turns[..state_of].iter().for_each(|(_, turn)| drop(sim.step(turn)));
+    let mut writer = Writer::new(Vec::new(), &played.header).unwrap();
+    for (hash, turn) in &played.turns {
+        if turn.tick == Tick(12) {
+            writer
+                .snapshot(&Snapshot { tick: turn.tick, state: Packed::new(&sim.snapshot()), ledger: vec![1] })
+                .unwrap();
+        }
+        writer.turn(*hash, turn).unwrap();
+    }
+    writer.end(&played.end).unwrap();
+    writer.get_ref().clone()
+}
+
+#[test]
+fn a_snapshot_is_a_shortcut_and_must_be_the_state_at_its_tick() {
+    let played = Match::play(20);
+    let bytes = with_snapshot(&played, 12);
+    assert_eq!(verify(&bytes).unwrap().end, played.end);
+    let (mut reader, mut rewind, mut steps) = (Reader::new(bytes.as_slice()).unwrap().0, Rewind::default(), 0);
+    std::iter::from_fn(|| reader.next_record().unwrap()).for_each(|record| rewind.push(record));
+    let sim = rewind.simulate(&Tally::default(), &played.header.setup, |_, _| steps += 1).unwrap();
+    assert_eq!((sim.hash(), steps), (played.end.hash, 8));
+    assert!(matches!(verify(&with_snapshot(&played, 11)).unwrap_err().fault, Fault::WrongSnapshot(Tick(12))));
+}
+
+#[test]
+fn any_change_to_any_record_under_a_correct_chain_is_read_without_a_panic() {
+    let played = Match::play(20);
+    let (mut rng, records, mut rejected) = (Rng::new(2), split(&with_snapshot(&played, 12)), 0);
+    for _ in 0..5000 {
+        let mut records = records.clone();
+        let (at, other) = (rng.below(records.len() as u32) as usize, rng.below(records.len() as u32) as usize);
+        let (place, byte) = (rng.below(records[at].1.len() as u32) as usize, rng.next_u64() as u8);
+        match rng.below(5) {
+            0 => records[at].1[place] = byte,
+            1 => records[at].1.insert(place, byte | 0xf8),
+            2 => records[at].1.truncate(place),
+            3 => records[at].0 = records[other].0,
+            _ => records.swap(at, other),
+        }
+        match verify(&join(&records)) {
+            Ok(verified) => assert_eq!(verified.end.hash, played.end.hash),
+            Err(Rejected { fault: Fault::Panicked(panicked), .. }) => assert_eq!(panicked.0, "ordered to panic"),
+            Err(_) => rejected += 1,
+        }
+    }
+    assert!(rejected > 4000, "{rejected}");
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 use phalanx_client::{Client, ClientConfig, Event, JoinUrl, Summary, play};
-use phalanx_host::{Host, HostConfig, MatchConfig, MatchEvent, MatchSummary, Pace, SeatEvent};
-use phalanx_lockstep::{Game, MatchSetup, Simulation};
+use phalanx_host::{Host, HostConfig, MatchConfig, MatchEvent, MatchSummary, Pace};
+use phalanx_lockstep::{Game, Incident, MatchSetup, Note, Simulation};
 use serde_json::json;
 
 use super::{Context, bot, verify};
@@ -71,8 +71,8 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let end = &host.end;
     output.say(format_args!("The match ended at tick {}: {}.", end.ticks, end.conclusion))?;
     output.say(format_args!("  the host    has hash {}, and applied {} commands", end.hash, host.commands))?;
-    for Summary { player, hash, commands, .. } in &bots {
-        output.say(format_args!("  player {:<4} has hash {hash}, and gave {commands} of them", player.0))?;
+    for (player, Summary { hash, commands, .. }) in bots.iter().enumerate() {
+        output.say(format_args!("  player {player:<4} has hash {hash}, and gave {commands} of them"))?;
     }
     if bots.iter().any(|bot| bot.desyncs > 0 || bot.hash != end.hash) {
         return Err(Failure::wrong("a bot's simulation desynced from the host's"));
@@ -120,7 +120,7 @@ async fn host_match<G: Game>(
     while let Some(event) = hosted.next_event().await {
         // The bots' threads are waited for, so the match has to reach its end even if nobody reads.
         let _ = match event {
-            MatchEvent::Seat(player, SeatEvent::Joined(name)) => {
+            MatchEvent::Note(Note { player: Some(player), incident: Incident::Joined { name }, .. }) => {
                 output.say(format_args!("  player {player} ({name}) joined over QUIC, and gets the map and the rules"))
             }
             MatchEvent::Started => output.say(format_args!("The match runs at {speed} times real time.")),
@@ -149,7 +149,7 @@ fn spawn_bot<'scope, G: Game>(
 ) -> ScopedJoinHandle<'scope, Result<Summary, Failure>> {
     let strategy = game.strategies()[usize::from(number) % game.strategies().len()];
     let mut config = ClientConfig::new(url.clone());
-    config.name = strategy.to_owned();
+    (config.name, config.jitter_buffer) = (strategy.to_owned(), false);
     scope.spawn(move || {
         let client = Client::connect(Arc::clone(game), config)?;
         let tick_rate = std::cell::Cell::new(1);

@@ -6,6 +6,7 @@ mod path;
 mod serve;
 mod sim;
 mod soak;
+mod spectate;
 mod verify;
 
 use phalanx_lockstep::Game;
@@ -26,6 +27,7 @@ pub(crate) enum Command {
     Demo(demo::Args),
     Serve(serve::Args),
     Bot(bot::Args),
+    Spectate(spectate::Args),
     Verify(verify::Args),
     Soak(soak::Args),
     Path(path::Args),
@@ -38,6 +40,7 @@ impl Command {
             Self::Demo(args) => demo::run(game, args, context),
             Self::Serve(args) => serve::run(game, args, context),
             Self::Bot(args) => bot::run(game, args, context),
+            Self::Spectate(args) => spectate::run(game, args, context),
             Self::Verify(args) => verify::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
             Self::Path(args) => path::run(args, context),

@@ -5,15 +5,16 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use phalanx_host::{Host, HostConfig, HostedMatch, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace, SeatEvent};
-use phalanx_lockstep::{Conclusion, Game, PlayerId};
+use phalanx_host::{DesyncReport, Host, HostConfig, HostedMatch, Limits, MatchEvent, MatchId, MatchSummary, Pace};
+use phalanx_lockstep::{Conclusion, Game};
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
 use tracing::{error, warn};
 
 use super::Context;
 use crate::failure::Failure;
+use crate::lobby::LobbyArgs;
 use crate::options::{self, MatchArgs};
 use crate::output::Output;
 
@@ -50,6 +51,21 @@ pub(crate) struct Args {
     /// The match's name, in its URL and its replay's file name [default: random]
     #[arg(long = "match", value_name = "NAME", requires = "once")]
     name: Option<MatchId>,
+
+    /// How many matches to keep open at a time
+    #[arg(long, value_name = "N", default_value = "1", conflicts_with = "once")]
+    matches: NonZeroU16,
+
+    /// The most connections in all
+    #[arg(long, value_name = "N", default_value_t = Limits::default().connections)]
+    max_connections: usize,
+
+    /// The most connections from one address
+    #[arg(long, value_name = "N", default_value_t = Limits::default().connections_per_address)]
+    max_per_address: usize,
+
+    #[command(flatten)]
+    lobby: LobbyArgs,
 }
 
 fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -66,27 +82,38 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
 
 async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), Failure> {
     let mut seed = args.seed.map_or_else(|| getrandom::u32().map(u64::from), Ok).map_err(Failure::could_not_run)?;
-    // First, so that a wrong map leaves no data folder behind.
-    let mut setup = game.setup(&args.game.options(args.players, seed))?;
+    if let Some(strategy) = args.lobby.bot_strategy() {
+        options::strategy(&*game, Some(strategy))?;
+    }
+    // First, so that a wrong map or setting leaves no data folder behind.
+    let mut next = args.lobby.config(game.setup(&args.game.options(args.players, seed))?)?;
+    next.check(&*game)?;
     let mut config = HostConfig::new(args.listen, &args.data);
     config.pace = Pace::Clock(args.speed);
+    (config.limits.connections, config.limits.connections_per_address) = (args.max_connections, args.max_per_address);
     let (host, resumed) = Host::start(Arc::clone(&game), config).await?;
 
+    let (ended, mut has_ended) = mpsc::unbounded_channel();
     let mut matches = JoinSet::new();
-    for hosted in resumed {
+    for hosted in resumed.into_iter().filter(|hosted| !hosted.was_over()) {
         warn!("resuming the unfinished match {}, with the map and the settings that it had", hosted.url().match_id);
-        matches.spawn_local(follow(hosted, output, None));
+        matches.spawn_local(follow(hosted, Vec::new(), output, Slot(ended.clone())));
     }
+    let mut open = matches.len();
     while !args.once || matches.is_empty() {
-        let mut config = MatchConfig::new(setup.clone());
-        config.id = args.name.clone();
-        let (ended, has_ended) = oneshot::channel();
-        matches.spawn_local(follow(host.open(config).await?, output, Some(ended)));
+        // The next match opens while the last still waits for its clients.
+        while open >= usize::from(args.matches.get()) {
+            has_ended.recv().await;
+            open -= 1;
+        }
+        let id = args.name.clone().map_or_else(|| host.unused_id(), Ok)?;
+        let tokens = args.lobby.reserve(&mut next, &args.data.join("tokens").join(id.to_string()))?;
+        next.id = Some(id);
+        matches.spawn_local(follow(host.open(next).await?, tokens, output, Slot(ended.clone())));
+        open += 1;
         if args.once {
             break;
         }
-        // The next match opens while this one still waits for its last clients.
-        let _ = has_ended.await;
         while let Some(followed) = matches.try_join_next() {
             match followed? {
                 Err(Failure::Wrong(message)) => error!("{message}"),
@@ -95,37 +122,47 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
         }
         seed = seed.wrapping_add(1);
         let (game, options) = (Arc::clone(&game), args.game.options(args.players, seed));
-        setup = spawn_blocking(move || game.setup(&options)).await??;
+        next = args.lobby.config(spawn_blocking(move || game.setup(&options)).await??)?;
     }
     let results = matches.join_all().await;
     host.shut_down().await;
     results.into_iter().collect()
 }
 
+/// A match's place among those that are kept open. Dropping it makes room for the next.
+struct Slot(mpsc::UnboundedSender<()>);
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let _ = self.0.send(());
+    }
+}
+
 /// Prints what happens in a match until it is closed.
-async fn follow(
-    mut hosted: HostedMatch,
-    output: Output,
-    mut ended: Option<oneshot::Sender<()>>,
-) -> Result<(), Failure> {
-    let (url, id) = (hosted.url().to_string(), hosted.url().match_id.to_string());
+async fn follow(mut hosted: HostedMatch, tokens: Vec<PathBuf>, output: Output, slot: Slot) -> Result<(), Failure> {
+    let (url, id, mut slot) = (hosted.url().to_string(), hosted.url().match_id.to_string(), Some(slot));
     let announce = |(mut fields, text): (Value, String)| {
         fields["match"] = json!(id);
         output.announce(&fields, format_args!("match {id}: {text}"))
     };
     announce((json!({"event": "listening", "url": url}), format!("join at {url}")))?;
+    for (player, file) in tokens.iter().map(|path| path.display().to_string()).enumerate() {
+        let text = format!("seat {player} is reserved for the token in {file}");
+        announce((json!({"event": "seat_reserved", "player": player, "token_file": file}), text))?;
+    }
     let mut result = Err(Failure::wrong(format!("match {id} stopped without an end")));
     while let Some(event) = hosted.next_event().await {
         match event {
             MatchEvent::Started => announce((json!({"event": "match_started"}), "started".to_owned()))?,
-            MatchEvent::Seat(player, event) => describe_seat(player, &event).map_or(Ok(()), announce)?,
+            MatchEvent::Note(note) => announce((json!(note), note.to_string()))?,
+            MatchEvent::DesyncReport(report) => announce(describe_desync(&report))?,
             MatchEvent::Ended(summary) => {
                 announce(describe_end(&summary))?;
                 result = match summary.end.conclusion {
                     Conclusion::Decided(_) => Ok(()),
                     Conclusion::Aborted(reason) => Err(Failure::wrong(format!("match {id} was aborted: {reason}"))),
                 };
-                ended.take();
+                slot.take();
             }
             MatchEvent::Failed(error) => result = Err(error.into()),
             _ => {}
@@ -134,16 +171,16 @@ async fn follow(
     result
 }
 
-fn describe_seat(player: PlayerId, event: &SeatEvent) -> Option<(Value, String)> {
-    let (mut fields, text) = match event {
-        SeatEvent::Joined(name) => (json!({"event": "player_joined", "name": name}), format!("joined as {name:?}")),
-        SeatEvent::Left => (json!({"event": "player_left"}), "lost the connection".to_owned()),
-        SeatEvent::Rejoined => (json!({"event": "player_rejoined"}), "is back".to_owned()),
-        SeatEvent::Desynced(tick) => (json!({"event": "desync", "tick": tick}), format!("desynced at tick {tick}")),
-        _ => return None,
+fn describe_desync(DesyncReport { player, tick, finding, file }: &DesyncReport) -> (Value, String) {
+    let mut fields = json!({"event": "desync_report", "player": player, "tick": tick, "finding": finding});
+    let whereabouts = match file {
+        Ok(path) => {
+            fields["report"] = json!(path.display().to_string());
+            format!("the report is {}", path.display())
+        }
+        Err(error) => error.to_string(),
     };
-    fields["player"] = json!(player);
-    Some((fields, format!("player {player} {text}")))
+    (fields, format!("player {player} at tick {tick}: {finding}; {whereabouts}"))
 }
 
 fn describe_end(MatchSummary { end, replay, commands }: &MatchSummary) -> (Value, String) {

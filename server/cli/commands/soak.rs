@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use clap::ValueEnum;
 use phalanx_lockstep::Game;
-use phalanx_soak::{Net, Report, Soak, Totals};
+use phalanx_soak::{Net, Plant, Report, Soak, Totals};
 use serde_json::json;
 
 use super::Context;
@@ -31,6 +31,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PROFILE", value_enum, default_value_t = Profile::Perfect)]
     net: Profile,
 
+    /// Put this bug into every match, to see the soak find it
+    #[arg(long, value_name = "BUG", value_enum)]
+    plant: Option<Bug>,
+
     /// The folder for the replays of failed matches
     #[arg(long, value_name = "DIR", default_value = "soak-failures")]
     out: PathBuf,
@@ -51,8 +55,22 @@ pub(crate) struct Args {
 enum Profile {
     /// A simulated network without loss or delay, in virtual time
     Perfect,
+    /// A simulated network with loss, delay, jitter, reordering and duplication
+    Lossy,
+    /// The same, with partitions, stalls, restarts, power cuts, a full disk and injected desyncs
+    Chaos,
     /// Real sockets on loopback
     Quic,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Bug {
+    /// The game depends on state that its snapshots leave out
+    UnsavedState,
+    /// One command in twenty is lost
+    DroppedCommand,
+    /// Each turn is sent before it is journalled
+    EarlyTurn,
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
@@ -63,8 +81,15 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         seed: args.seed,
         net: match args.net {
             Profile::Perfect => Net::Perfect,
+            Profile::Lossy => Net::Lossy,
+            Profile::Chaos => Net::Chaos,
             Profile::Quic => Net::Quic,
         },
+        plant: args.plant.map(|bug| match bug {
+            Bug::UnsavedState => Plant::UnsavedState,
+            Bug::DroppedCommand => Plant::DroppedCommand,
+            Bug::EarlyTurn => Plant::EarlyTurn,
+        }),
         options: args.game.options(2, args.seed),
         players: args.players,
         jobs: args.jobs.unwrap_or(Soak::default().jobs),
@@ -108,12 +133,17 @@ fn print_failure(Report { seed, result }: &Report, args: &Args, output: Output) 
 
 /// The command that plays one seed's match again, quoted for a POSIX shell.
 fn reproduction(args: &Args, seed: u64) -> String {
-    let net = args.net.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+    let net = name_of(args.net);
     let mut words = vec![std::env::args_os().next().map_or("phalanx".into(), |name| name.display().to_string())];
     words.extend(["soak", "--matches", "1", "--seed", &seed.to_string(), "--net", &net].map(str::to_owned));
     words.extend(args.players.into_iter().flat_map(|players| ["--players".to_owned(), players.to_string()]));
+    words.extend(args.plant.into_iter().flat_map(|bug| ["--plant".to_owned(), name_of(bug)]));
     words.extend(args.game.words());
     words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+fn name_of(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 fn quoted(word: &str) -> String {

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use phalanx_lockstep::MatchSetup;
-use phalanx_protocol::{MatchId, Pace};
+use phalanx_lockstep::{Absence, Game, MatchSettings, MatchSetup};
+use phalanx_protocol::{Charter, Holder, MatchId, Occupant, Pace, Password, Rate, SeatToken};
 use quinn::AsyncUdpSocket;
 
-use crate::Workers;
+use crate::referee::strategy_named;
+use crate::{Disk, Durable, HostError, Workers};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
@@ -24,8 +25,38 @@ pub struct HostConfig {
     pub workers: Workers,
     /// What moves its matches on. By default, real time.
     pub pace: Pace,
-    /// Whether journals are synced to disk every second and at their end. On by default.
-    pub durable: bool,
+    /// What its files are written through. By default, [`Durable`].
+    pub disk: Arc<dyn Disk>,
+    /// How many peers it deals with.
+    pub limits: Limits,
+}
+
+/// A host's limits on connections. An IPv6 network of 64 bits counts as one address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Connections in all.
+    pub connections: usize,
+    /// Connections from one address.
+    pub connections_per_address: usize,
+    /// Handshakes under way. From an eighth of this on, a client first has to prove its address by a QUIC Retry.
+    pub handshakes: usize,
+    /// Handshakes without such proof, of all addresses together. Beyond it there is a Retry.
+    pub unproven_handshake_rate: Rate,
+    /// Handshakes with it, of one address.
+    pub handshake_rate: Rate,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            connections: 8192,
+            connections_per_address: 256,
+            handshakes: 1024,
+            unproven_handshake_rate: Rate::per_second(20, 64),
+            handshake_rate: Rate::per_second(10, 256),
+        }
+    }
 }
 
 impl HostConfig {
@@ -36,7 +67,8 @@ impl HostConfig {
             data: data.into(),
             workers: Workers::Threads(available_parallelism().unwrap_or(NonZeroUsize::MIN)),
             pace: Pace::REAL_TIME,
-            durable: true,
+            disk: Arc::new(Durable),
+            limits: Limits::default(),
         }
     }
 }
@@ -63,11 +95,64 @@ pub struct MatchConfig {
     pub setup: MatchSetup,
     /// Its name in the join URL, and that of its replay. By default, a random one.
     pub id: Option<MatchId>,
+    /// The house rules.
+    pub settings: MatchSettings,
+    /// What it takes to get an open seat, or to watch. By default, nothing.
+    pub password: Option<Password>,
+    /// Who each of the setup's seats is for. By default, all are open.
+    pub seats: Vec<SeatPlan>,
+}
+
+/// Who a seat is for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SeatPlan {
+    /// The first comer.
+    Open,
+    /// Whoever shows this token. A lobby with such a seat outlasts a restart of the host.
+    Reserved(SeatToken),
+    /// A bot on the host, with this strategy. An empty one is the game's first.
+    Bot(String),
 }
 
 impl MatchConfig {
     /// The defaults.
     pub fn new(setup: MatchSetup) -> Self {
-        Self { setup, id: None }
+        let seats = vec![SeatPlan::Open; setup.players()];
+        Self { setup, id: None, settings: MatchSettings::default(), password: None, seats }
+    }
+
+    /// Checks that the game can run a match with these settings and seats.
+    pub fn check(&self, game: &impl Game) -> Result<(), HostError> {
+        self.settings.check()?;
+        if self.seats.len() != self.setup.players() {
+            let (plans, players) = (self.seats.len(), self.setup.players());
+            return Err(HostError::Seats(format!("there are {plans} seats for {players} players")));
+        }
+        let stands_in = self.settings.absence == Absence::Bot || self.settings.lobby_wait_s.is_some();
+        let mut strategies = Vec::from_iter(stands_in.then_some(&self.settings.stand_in));
+        for (seat, plan) in self.seats.iter().enumerate() {
+            match plan {
+                SeatPlan::Bot(strategy) => strategies.push(strategy),
+                SeatPlan::Reserved(_) if self.seats[..seat].contains(plan) => {
+                    return Err(HostError::Seats(format!("seat {seat} has the token of an earlier seat")));
+                }
+                _ => {}
+            }
+        }
+        let unknown = strategies.into_iter().find(|name| strategy_named(game, name).is_none());
+        let known = || game.strategies().join(", ");
+        unknown.map_or(Ok(()), |name| {
+            Err(HostError::Seats(format!("there is no strategy {name:?}; there are {}", known())))
+        })
+    }
+
+    pub(crate) fn charter(&self) -> Charter {
+        let occupant = |plan: &SeatPlan| match plan {
+            SeatPlan::Open => Occupant::default(),
+            SeatPlan::Reserved(token) => Occupant { name: String::new(), holder: Holder::Token(token.digest()) },
+            SeatPlan::Bot(strategy) => Occupant { name: strategy.clone(), holder: Holder::Bot(strategy.clone()) },
+        };
+        let (settings, password) = (self.settings.clone(), self.password.map(|password| password.digest()));
+        Charter { settings, password, seats: self.seats.iter().map(occupant).collect() }
     }
 }

@@ -1,75 +1,78 @@
 //! Accepting connections, and carrying bytes between each and its match.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
-use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES};
-use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, MatchId, PeerId, Transmit};
+use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES, MAX_SPECTATOR_FRAME_BYTES};
+use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, MatchId, Origin, PeerId, Place};
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tracing::debug;
 
-const MAX_CONNECTIONS: usize = 8192;
-/// Frames queue only once QUIC's own send window is full, so a client that has this many is not reading.
-const MAX_QUEUED_FRAMES: usize = 1024;
+use crate::gate::{Gate, Pass, Verdict};
+use crate::link::{Link, close};
+
+/// When a match has this many arrivals unread, its connections wait, and QUIC slows their peers.
+const INBOX_ARRIVALS: usize = 64;
 
 /// What a connection tells its match.
 pub(crate) enum Arrival {
-    Hello(Box<Hello>, Link),
+    Hello(Box<Hello>, Origin, Link),
     Frame(Bytes),
     Datagram(Bytes),
     Disconnected,
 }
 
-pub(crate) type Inbox = mpsc::Sender<(PeerId, Arrival)>;
-
-/// The open matches, by name.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Directory(Arc<Mutex<BTreeMap<MatchId, Inbox>>>);
-
-impl Directory {
-    pub(crate) fn lock(&self) -> MutexGuard<'_, BTreeMap<MatchId, Inbox>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// One for a match's players and one for its spectators, so that no player queues behind a spectator.
+#[derive(Clone, Debug)]
+pub(crate) struct ByRole<T> {
+    pub(crate) players: T,
+    pub(crate) spectators: T,
 }
 
-/// A match's way to one client. Nothing on it ever waits.
-pub(crate) struct Link {
-    connection: Connection,
-    frames: mpsc::Sender<Bytes>,
+type Inbox = mpsc::Sender<(PeerId, Arrival)>;
+pub(crate) type Arrivals = ByRole<mpsc::Receiver<(PeerId, Arrival)>>;
+
+pub(crate) fn inboxes() -> (ByRole<Inbox>, Arrivals) {
+    let (players, spectators) = (mpsc::channel(INBOX_ARRIVALS), mpsc::channel(INBOX_ARRIVALS));
+    (ByRole { players: players.0, spectators: spectators.0 }, ByRole { players: players.1, spectators: spectators.1 })
 }
 
-impl Link {
-    pub(crate) fn send(&self, transmit: Transmit) {
-        match transmit {
-            // A datagram that can't be sent is as good as lost, which the protocol expects.
-            Transmit::Datagram(bytes) => drop(self.connection.send_datagram(bytes)),
-            Transmit::Stream(bytes) => {
-                if let Err(mpsc::error::TrySendError::Full(_)) = self.frames.try_send(bytes) {
-                    self.close(&Dismissal::new(DismissalKind::FellBehind, "the stream is not being read"));
-                }
-            }
-        }
+/// What all connections share.
+#[derive(Debug)]
+pub(crate) struct Reception {
+    matches: Mutex<BTreeMap<MatchId, ByRole<Inbox>>>,
+    pub(crate) gate: Gate,
+    pub(crate) queued_bytes: Arc<AtomicUsize>,
+}
+
+impl Reception {
+    pub(crate) fn new(gate: Gate) -> Arc<Self> {
+        Arc::new(Self { matches: Mutex::default(), gate, queued_bytes: Arc::default() })
     }
 
-    pub(crate) fn close(&self, dismissal: &Dismissal) {
-        close(&self.connection, dismissal);
+    /// The open matches, by name.
+    pub(crate) fn matches(&self) -> MutexGuard<'_, BTreeMap<MatchId, ByRole<Inbox>>> {
+        self.matches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// Serves every connection to the endpoint. Dropping the future drops them all.
-pub(crate) async fn accept_all(endpoint: Endpoint, directory: Directory) {
+pub(crate) async fn accept_all(endpoint: Endpoint, reception: Arc<Reception>) {
     let mut connections = JoinSet::new();
     for peer in (0..).map(PeerId) {
         let Some(incoming) = endpoint.accept().await else { return };
         while connections.try_join_next().is_some() {}
-        if connections.len() >= MAX_CONNECTIONS {
-            incoming.refuse();
-        } else {
-            connections.spawn(serve(incoming, peer, directory.clone()));
+        let (origin, proven) = (incoming.remote_address().ip().into(), incoming.remote_address_validated());
+        match reception.gate.judge(origin, proven, Instant::now().into_std()) {
+            Verdict::Accept(pass) => drop(connections.spawn(serve(incoming, pass, peer, Arc::clone(&reception)))),
+            // Only a proven address can't be told to retry.
+            Verdict::Retry => drop(incoming.retry()),
+            Verdict::Refuse => incoming.refuse(),
         }
     }
 }
@@ -80,38 +83,47 @@ enum Stop {
     Dismiss(Dismissal),
 }
 
-async fn serve(incoming: Incoming, peer: PeerId, directory: Directory) {
+async fn serve(incoming: Incoming, mut pass: Pass, peer: PeerId, reception: Arc<Reception>) {
     let address = incoming.remote_address();
     let Ok(Ok(connection)) = timeout(IDLE_TIMEOUT, incoming).await else {
         return debug!(%address, "a handshake failed");
     };
-    if let Stop::Dismiss(dismissal) = converse(&connection, peer, &directory).await {
+    let stop = match pass.admit(address.ip().into()) {
+        Ok(()) => converse(&connection, address.ip().into(), peer, &reception).await,
+        Err(dismissal) => Stop::Dismiss(dismissal),
+    };
+    if let Stop::Dismiss(dismissal) = stop {
         close(&connection, &dismissal);
     }
 }
 
-async fn converse(connection: &Connection, peer: PeerId, directory: &Directory) -> Stop {
+async fn converse(connection: &Connection, origin: Origin, peer: PeerId, reception: &Reception) -> Stop {
     let (send, mut frames, hello) = match timeout(IDLE_TIMEOUT, greet(connection)).await {
         Ok(Ok(greeted)) => greeted,
         Ok(Err(stop)) => return stop,
         Err(_) => return Stop::Dismiss(Dismissal::new(DismissalKind::Interrupted, "no hello came in time")),
     };
-    let id = &hello.credentials.match_id;
+    let (id, watches) = (&hello.credentials.match_id, hello.credentials.place == Place::Spectator);
     let no_match = Stop::Dismiss(Dismissal::new(DismissalKind::NoSuchMatch, format!("there is no open match {id}")));
-    let Some(inbox) = directory.lock().get(id).cloned() else { return no_match };
-    let (sender, queued) = mpsc::channel(MAX_QUEUED_FRAMES);
-    let link = Link { connection: connection.clone(), frames: sender };
-    if inbox.send((peer, Arrival::Hello(Box::new(hello), link))).await.is_err() {
+    let Some(ByRole { players, spectators }) = reception.matches().get(id).cloned() else { return no_match };
+    let (inbox, limit_bytes) =
+        if watches { (spectators, MAX_SPECTATOR_FRAME_BYTES) } else { (players, MAX_CLIENT_FRAME_BYTES) };
+    let (link, write_all) = Link::new(connection.clone(), send, watches, Arc::clone(&reception.queued_bytes));
+    if inbox.send((peer, Arrival::Hello(Box::new(hello), origin, link))).await.is_err() {
         return no_match;
     }
     let stop = tokio::select! {
         biased;
-        () = write_all(send, queued) => Stop::Gone,
-        stop = read_all(connection, &mut frames, peer, &inbox) => stop,
+        () = write_all => Stop::Gone,
+        stop = read_all(connection, &mut frames, limit_bytes, peer, &inbox) => stop,
     };
+    // Before the match hears of it and drops the link, which would close the stream without a reason.
+    if let Stop::Dismiss(dismissal) = &stop {
+        close(connection, dismissal);
+    }
     // If the match is gone, so is its interest in this.
     let _ = inbox.send((peer, Arrival::Disconnected)).await;
-    stop
+    Stop::Gone
 }
 
 async fn greet(connection: &Connection) -> Result<(SendStream, Frames, Hello), Stop> {
@@ -121,17 +133,17 @@ async fn greet(connection: &Connection) -> Result<(SendStream, Frames, Hello), S
     Ok((send, frames, hello))
 }
 
-async fn write_all(mut stream: SendStream, mut queued: mpsc::Receiver<Bytes>) {
-    while let Some(frame) = queued.recv().await
-        && stream.write_chunk(frame).await.is_ok()
-    {}
-}
-
-async fn read_all(connection: &Connection, frames: &mut Frames, peer: PeerId, inbox: &Inbox) -> Stop {
+async fn read_all(
+    connection: &Connection,
+    frames: &mut Frames,
+    limit_bytes: usize,
+    peer: PeerId,
+    inbox: &Inbox,
+) -> Stop {
     loop {
         let arrival = tokio::select! {
             biased;
-            frame = frames.next(MAX_CLIENT_FRAME_BYTES) => frame.map(Arrival::Frame),
+            frame = frames.next(limit_bytes) => frame.map(Arrival::Frame),
             datagram = connection.read_datagram() => datagram.map(Arrival::Datagram).map_err(|_| Stop::Gone),
         };
         let arrival = match arrival {
@@ -160,9 +172,4 @@ impl Frames {
             self.reader.push(&chunk.bytes);
         }
     }
-}
-
-fn close(connection: &Connection, dismissal: &Dismissal) {
-    debug!(address = %connection.remote_address(), "closing a connection: {dismissal}");
-    connection.close(dismissal.code().into(), dismissal.reason.as_bytes());
 }

@@ -37,6 +37,9 @@ pub enum HostError {
     /// A match's name is that of an open one.
     #[error("a match named {0} is open already")]
     MatchExists(MatchId),
+    /// A match's seats or bots are not possible.
+    #[error("{0}")]
+    Seats(String),
     /// An unfinished match's journal does not hold.
     #[error("cannot resume {}: {}", .0.display(), .1)]
     Resume(PathBuf, Rejected),

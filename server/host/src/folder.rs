@@ -5,27 +5,38 @@
 //! identity.key         the host's private key
 //! certificate.der      the certificate made from it
 //! replays/MATCH.phx    each match's journal, which is its replay
-//! running/MATCH        empty; there while the match is unfinished
+//! running/MATCH        the match's charter; there until the match is closed
+//! desyncs/             a report on each desync
 //! ```
 
 use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use phalanx_protocol::MatchId;
+use phalanx_lockstep::limits::MAX_SETUP_BYTES;
+use phalanx_lockstep::{MatchSetup, Packed, PlayerId, Tick, codec};
+use phalanx_protocol::{Charter, MatchId};
 use phalanx_recording::EXTENSION;
+use tracing::warn;
 
-use crate::HostError;
+use crate::disk::write_secret;
+use crate::{Disk, HostError};
+
+const CHARTER_VERSION: u16 = 1;
+const MAX_CHARTER_BYTES: usize = 2 * MAX_SETUP_BYTES;
 
 /// A data folder that no other host is using.
 #[derive(Debug)]
 pub(crate) struct DataFolder {
     root: PathBuf,
+    pub(crate) disk: Arc<dyn Disk>,
     /// The system releases it however the process ends.
     _lock: File,
 }
 
 impl DataFolder {
-    pub(crate) fn open(root: &Path) -> Result<Self, HostError> {
+    pub(crate) fn open(root: &Path, disk: Arc<dyn Disk>) -> Result<Self, HostError> {
         for folder in [root.to_owned(), root.join("replays"), root.join("running")] {
             fs::create_dir_all(&folder).map_err(HostError::file("create the folder", &folder))?;
         }
@@ -35,7 +46,7 @@ impl DataFolder {
             TryLockError::WouldBlock => HostError::FolderInUse(root.to_owned()),
             TryLockError::Error(cause) => HostError::file("lock", &path)(cause),
         })?;
-        Ok(Self { root: root.to_owned(), _lock: lock })
+        Ok(Self { root: root.to_owned(), disk, _lock: lock })
     }
 
     pub(crate) fn key(&self) -> PathBuf {
@@ -50,17 +61,56 @@ impl DataFolder {
         self.root.join("replays").join(format!("{id}.{EXTENSION}"))
     }
 
-    pub(crate) fn marker(&self, id: &MatchId) -> PathBuf {
-        self.root.join("running").join(id.to_string())
+    pub(crate) fn desync_report(&self, id: &MatchId, player: PlayerId, tick: Tick) -> PathBuf {
+        self.root.join("desyncs").join(format!("{id}-player-{player}-tick-{tick}.json"))
     }
 
-    /// The matches that were started and not ended, by name.
-    pub(crate) fn unfinished(&self) -> Result<Vec<MatchId>, HostError> {
+    /// The matches that have a charter, by name.
+    pub(crate) fn unclosed(&self) -> Result<Vec<MatchId>, HostError> {
         let folder = self.root.join("running");
         let entries = fs::read_dir(&folder).map_err(HostError::file("list", &folder))?;
         let mut ids: Vec<MatchId> =
             entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
         ids.sort();
         Ok(ids)
+    }
+
+    /// The setup is kept with it, for a match whose journal has no header yet.
+    pub(crate) fn write_charter(&self, id: &MatchId, setup: &MatchSetup, charter: &Charter) -> Result<(), HostError> {
+        let (path, bytes) = (self.charter(id), codec::encode(&(CHARTER_VERSION, charter, Packed::from_setup(setup))));
+        write_secret(&*self.disk, &path, &bytes).map_err(HostError::file("write", &path))
+    }
+
+    pub(crate) fn read_charter(&self, id: &MatchId) -> Result<(MatchSetup, Charter), HostError> {
+        let path = self.charter(id);
+        let read = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
+            let mut bytes = Vec::new();
+            File::open(&path)?.take(MAX_CHARTER_BYTES as u64).read_to_end(&mut bytes)?;
+            let mut rest = bytes.as_slice();
+            if codec::decode_next::<u16, 16>(&mut rest)? != CHARTER_VERSION {
+                return Err("another version of the program wrote it".into());
+            }
+            let (charter, setup) = codec::decode::<(Charter, Packed), MAX_CHARTER_BYTES>(rest)?;
+            let setup = setup.to_setup()?;
+            charter.settings.check()?;
+            if charter.seats.len() == setup.players() {
+                Ok((setup, charter))
+            } else {
+                Err("its seats are wrong".into())
+            }
+        };
+        read().map_err(io::Error::other).map_err(HostError::file("resume from", &path))
+    }
+
+    /// A charter that stays does no harm: the next host finds the journal's end, and tries again.
+    pub(crate) fn remove_charter(&self, id: &MatchId) {
+        let path = self.charter(id);
+        if let Some(error) = fs::remove_file(&path).err().filter(|error| error.kind() != ErrorKind::NotFound) {
+            warn!("cannot remove {}: {error}", path.display());
+        }
+    }
+
+    fn charter(&self, id: &MatchId) -> PathBuf {
+        self.root.join("running").join(id.to_string())
     }
 }

@@ -1,96 +1,112 @@
 //! The host: one endpoint, one data folder, and the matches on them.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use phalanx_lockstep::Game;
-use phalanx_protocol::{DismissalKind, Fingerprint, HostSession, JoinUrl, MatchId, Pace};
-use phalanx_recording::Header;
+use phalanx_lockstep::text::printable;
+use phalanx_protocol::{DismissalKind, Fingerprint, JoinUrl, MatchId};
 use quinn::Endpoint;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio::time::Instant;
 use tracing::warn;
 
-use crate::connection::{Directory, accept_all};
+use crate::connection::{Reception, accept_all, inboxes};
 use crate::folder::DataFolder;
+use crate::gate::Gate;
 use crate::identity::Identity;
-use crate::journal::Journal;
-use crate::referee::Referee;
+use crate::opening::{Opened, Venue};
 use crate::runner::Runner;
-use crate::workers::Pool;
-use crate::{HostConfig, HostError, HostedMatch, MatchConfig, endpoint};
-
-/// When a match has this many arrivals unread, its connections wait, and QUIC slows their peers.
-const INBOX_ARRIVALS: usize = 256;
+use crate::workers::Pools;
+use crate::{HostConfig, HostError, HostedMatch, MatchConfig, SeatPlan, endpoint};
 
 /// How long a host that shuts down spends on telling its clients so.
 const FAREWELL: Duration = Duration::from_millis(500);
 
 /// A running host. Dropping it stops every match where it is, to be resumed by the next host on its data folder.
 pub struct Host<G> {
-    game: Arc<G>,
+    venue: Arc<Venue<G>>,
     endpoint: Endpoint,
     address: SocketAddr,
-    fingerprint: Fingerprint,
-    folder: Arc<DataFolder>,
-    pace: Pace,
-    durable: bool,
-    pool: Pool,
-    directory: Directory,
+    pools: Pools,
+    reception: Arc<Reception>,
     tasks: Mutex<JoinSet<()>>,
 }
 
+/// What a host is carrying.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Load {
+    /// Matches that are not closed.
+    pub matches: usize,
+    /// Connections that are past their handshake.
+    pub connections: usize,
+    /// What waits for clients beyond QUIC's send windows, apart from the setups and snapshots that they share.
+    pub queued_bytes: usize,
+}
+
 impl<G: Game> Host<G> {
-    /// Starts listening, and gives the unfinished matches of the data folder, which it has resumed.
+    /// Starts listening, and gives the matches that an earlier host left in the data folder, which it has resumed.
     ///
     /// A journal that can't be resumed is logged and left as it is.
     pub async fn start(game: Arc<G>, config: HostConfig) -> Result<(Self, Vec<HostedMatch>), HostError> {
-        let HostConfig { listen, data, workers, pace, durable } = config;
-        let folder = Arc::new(DataFolder::open(&data)?);
-        let identity = Identity::load_or_create(&folder, durable)?;
+        let HostConfig { listen, data, workers, pace, disk, limits } = config;
+        let folder = Arc::new(DataFolder::open(&data, disk)?);
+        let identity = Identity::load_or_create(&folder)?;
         let endpoint = endpoint::bind(listen, &identity)?;
         let host = Self {
-            game,
+            venue: Arc::new(Venue { game, folder, fingerprint: identity.fingerprint, pace }),
             address: endpoint.local_addr().map_err(HostError::system("learn the socket's address"))?,
             endpoint,
-            fingerprint: identity.fingerprint,
-            folder,
-            pace,
-            durable,
-            pool: Pool::start(workers)?,
-            directory: Directory::default(),
+            pools: Pools::start(workers)?,
+            reception: Reception::new(Gate::new(limits, now())),
             tasks: Mutex::default(),
         };
-        let mut resumed = Vec::new();
-        for id in host.folder.unfinished()? {
-            match host.resume(id).await {
-                Ok(hosted) => resumed.extend(hosted),
-                Err(error) => warn!("{}", phalanx_lockstep::text::printable(&error.to_string())),
+        let mut opened = Vec::new();
+        for id in host.venue.folder.unclosed()? {
+            let (venue, name) = (Arc::clone(&host.venue), id.clone());
+            match host.pools.matches.run(move || venue.resume(&name, now)).await {
+                Ok(resumed) => opened.push((id, resumed)),
+                Err(error) => warn!("{}", printable(&error.to_string())),
             }
         }
+        // All together, or the first would use up its wait for players while the others are restored.
+        let resumed = opened.into_iter().map(|(id, opened)| host.launch(id, opened)).collect::<Result<_, _>>()?;
         // Only now, or a returning client would be told that its match is gone.
-        host.spawn(accept_all(host.endpoint.clone(), host.directory.clone()));
+        host.spawn(accept_all(host.endpoint.clone(), Arc::clone(&host.reception)));
         Ok((host, resumed))
     }
 
-    /// Opens a match. It starts when its seats are taken.
+    /// Opens a match's lobby.
     pub async fn open(&self, config: MatchConfig) -> Result<HostedMatch, HostError> {
-        let MatchConfig { setup, id } = config;
-        let id = id.map_or_else(|| self.unused_id(), Ok)?;
+        config.check(&*self.venue.game)?;
+        let id = config.id.clone().map_or_else(|| self.unused_id(), Ok)?;
         if self.has_replay(&id) {
-            return Err(HostError::ReplayExists(self.folder.replay(&id)));
+            return Err(HostError::ReplayExists(self.venue.folder.replay(&id)));
         }
-        let header = Header { match_id: id.to_string(), host_key: self.fingerprint.0, ..Header::new(setup.clone()) };
-        let journal = Journal::plan(&self.folder, &id, header, self.durable);
-        let (game, pace) = (Arc::clone(&self.game), self.pace);
+        if self.reception.matches().contains_key(&id) {
+            return Err(HostError::MatchExists(id));
+        }
+        let (venue, name) = (Arc::clone(&self.venue), id.clone());
         let create = move || {
-            setup.check(game.name(), game.version())?;
-            let referee = Referee::new(game.create(&setup)?, journal);
-            Ok((HostSession::new(&setup, referee.hash(), pace), referee))
+            let opened = venue.create(&name, &config.setup, config.charter(), now())?;
+            if config.seats.iter().any(|plan| matches!(plan, SeatPlan::Reserved(_))) {
+                venue.folder.write_charter(&name, &config.setup, &config.charter())?;
+            }
+            Ok(opened)
         };
-        let (session, referee) = self.pool.run(create).await?;
-        self.launch(id, session, referee)
+        let opened = self.pools.matches.run(create).await?;
+        self.launch(id, opened)
+    }
+
+    /// What it is carrying now.
+    pub fn load(&self) -> Load {
+        let Reception { gate, queued_bytes, .. } = &*self.reception;
+        let matches = self.reception.matches().len();
+        Load { matches, connections: gate.connections(), queued_bytes: queued_bytes.load(Ordering::Relaxed) }
     }
 
     /// The address that the socket is bound to.
@@ -100,7 +116,7 @@ impl<G: Game> Host<G> {
 
     /// What clients know this host by.
     pub fn fingerprint(&self) -> Fingerprint {
-        self.fingerprint
+        self.venue.fingerprint
     }
 
     /// Like dropping the host, but tells its clients first.
@@ -111,27 +127,20 @@ impl<G: Game> Host<G> {
         let _ = tokio::time::timeout(FAREWELL, self.endpoint.wait_idle()).await;
     }
 
-    async fn resume(&self, id: MatchId) -> Result<Option<HostedMatch>, HostError> {
-        let (game, folder, name) = (Arc::clone(&self.game), Arc::clone(&self.folder), id.clone());
-        let (pace, durable) = (self.pace, self.durable);
-        let resumed = self.pool.run(move || Referee::resume(&*game, &folder, &name, pace, durable)).await?;
-        resumed.map(|(referee, session)| self.launch(id, session, referee)).transpose()
-    }
-
-    fn launch(&self, id: MatchId, session: HostSession, referee: Referee<G::Sim>) -> Result<HostedMatch, HostError> {
-        let (inbox, arrivals) = mpsc::channel(INBOX_ARRIVALS);
-        match self.directory.lock() {
+    fn launch(&self, id: MatchId, opened: Opened<G>) -> Result<HostedMatch, HostError> {
+        let (inboxes, arrivals) = inboxes();
+        match self.reception.matches() {
             matches if matches.contains_key(&id) => return Err(HostError::MatchExists(id)),
-            mut matches => matches.insert(id.clone(), inbox),
+            mut matches => matches.insert(id.clone(), inboxes),
         };
-        let (teller, events) = mpsc::unbounded_channel();
-        let mut runner = Runner::new(session, referee, self.pool.clone(), teller);
-        let (directory, name) = (self.directory.clone(), id.clone());
+        let ((teller, events), was_over) = (mpsc::unbounded_channel(), opened.end.is_some());
+        let mut runner = Runner::new(id.clone(), Arc::clone(&self.venue), opened, self.pools.clone(), teller);
+        let (reception, name) = (Arc::clone(&self.reception), id.clone());
         self.spawn(async move {
             runner.run(arrivals).await;
-            directory.lock().remove(&name);
+            reception.matches().remove(&name);
         });
-        Ok(HostedMatch { url: self.url(id), events })
+        Ok(HostedMatch { url: self.url(id), was_over, events })
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
@@ -141,13 +150,14 @@ impl<G: Game> Host<G> {
     }
 
     fn has_replay(&self, id: &MatchId) -> bool {
-        self.folder.replay(id).symlink_metadata().is_ok()
+        self.venue.folder.replay(id).symlink_metadata().is_ok()
     }
 
-    fn unused_id(&self) -> Result<MatchId, HostError> {
+    /// A random name that no match of this host has had.
+    pub fn unused_id(&self) -> Result<MatchId, HostError> {
         loop {
             let id = MatchId::from_number(getrandom::u32().map_err(HostError::system("get random bytes"))?);
-            if !self.has_replay(&id) && !self.directory.lock().contains_key(&id) {
+            if !self.has_replay(&id) && !self.reception.matches().contains_key(&id) {
                 return Ok(id);
             }
         }
@@ -160,6 +170,10 @@ impl<G: Game> Host<G> {
             IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
             address => address,
         };
-        JoinUrl { host: address.to_string(), port: self.address.port(), match_id, fingerprint: self.fingerprint }
+        JoinUrl { host: address.to_string(), port: self.address.port(), match_id, fingerprint: self.fingerprint() }
     }
+}
+
+fn now() -> std::time::Instant {
+    Instant::now().into_std()
 }

@@ -1,14 +1,14 @@
 //! The key by which clients know a host.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::io::{ErrorKind, Read};
 
 use phalanx_protocol::Fingerprint;
 use rcgen::{CertificateParams, KeyPair, PKCS_ED25519};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 
 use crate::HostError;
+use crate::disk::write_secret;
 use crate::folder::DataFolder;
 
 /// Far more than any Ed25519 key file holds.
@@ -23,14 +23,14 @@ pub(crate) struct Identity {
 
 impl Identity {
     /// Reads the folder's key, or makes one if there is none. A key that can't be read is never replaced.
-    pub(crate) fn load_or_create(folder: &DataFolder, durable: bool) -> Result<Self, HostError> {
+    pub(crate) fn load_or_create(folder: &DataFolder) -> Result<Self, HostError> {
         let path = folder.key();
         let mut bytes = Vec::new();
         match File::open(&path).and_then(|file| file.take(MAX_KEY_BYTES).read_to_end(&mut bytes)) {
             Ok(_) => {}
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bytes = KeyPair::generate_for(&PKCS_ED25519).map_err(HostError::system("make a key"))?.serialize_der();
-                write_secret(&path, &bytes, durable).map_err(HostError::file("write", &path))?;
+                write_secret(&*folder.disk, &path, &bytes).map_err(HostError::file("write", &path))?;
             }
             Err(error) => return Err(HostError::file("read", &path)(error)),
         }
@@ -44,7 +44,10 @@ impl Identity {
         fields.distinguished_name.push(rcgen::DnType::CommonName, "Phalanx host");
         fields.serial_number = Some(1.into());
         let certificate = fields.self_signed(&pair).map_err(HostError::system("make a certificate"))?.der().clone();
-        fs::write(folder.certificate(), &certificate).map_err(HostError::file("write", &folder.certificate()))?;
+        // A host whose disk is full must still be able to start.
+        if fs::read(folder.certificate()).ok().as_deref() != Some(&*certificate) {
+            fs::write(folder.certificate(), &certificate).map_err(HostError::file("write", &folder.certificate()))?;
+        }
         Ok(Self { key, certificate, fingerprint })
     }
 
@@ -52,19 +55,4 @@ impl Identity {
     pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
         blake3::derive_key(purpose, self.key.secret_pkcs8_der())
     }
-}
-
-/// Writes a file that only its owner can read, all of it or nothing.
-fn write_secret(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
-    let draft = path.with_extension("new");
-    let mut options = File::options();
-    options.write(true).create(true).truncate(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.open(&draft)?;
-    file.write_all(bytes)?;
-    if durable {
-        file.sync_all()?;
-    }
-    fs::rename(draft, path)
 }

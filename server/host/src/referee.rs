@@ -1,138 +1,190 @@
-//! The host's own simulation of a match, and its journal. Everything here runs on a worker.
+//! The host's own simulation of a match, its bots and its journal. Everything here runs on a worker.
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::BufReader;
-use std::path::Path;
 use std::sync::Arc;
 
-use phalanx_lockstep::{Conclusion, Game, MatchEnd, Packed, Refusal, Simulation, StateHash, Tick, Turn, guard};
-use phalanx_protocol::{HostSession, MatchId, Occupant, Pace};
-use phalanx_recording::{Fault, Note, Playback, ReadError, Rejected, Seat, Step};
+use phalanx_lockstep::text::printable;
+use phalanx_lockstep::{Bot, Conclusion, Game, MatchEnd, MatchSetup, Note, Packed, PlayerId, Simulation, guard};
+use phalanx_lockstep::{StateHash, Tick, Turn};
+use phalanx_protocol::{Charter, Stepped};
+use phalanx_recording::Snapshot;
+use tracing::warn;
 
 use crate::HostError;
-use crate::folder::DataFolder;
-use crate::journal::{Journal, remove_marker};
+use crate::journal::Journal;
 
 /// What a match asks of its referee. Jobs are done one at a time, in order.
 pub(crate) enum Job {
-    Start(Vec<Occupant>),
+    Start(Box<Charter>),
     Play(Turn),
-    Snapshot,
+    Snapshot {
+        ledger: Option<Vec<u8>>,
+    },
+    SetBot(PlayerId, Option<String>),
     Note(Note),
+    /// Try again to write what a stalled journal holds.
+    Retry,
 }
 
 /// What the referee answers.
 pub(crate) enum Report {
-    /// The journal is open. The file, if there is one, is to be synced every second.
-    Started(Option<File>),
+    /// The journal is open, and is to be synced every second.
+    Started(Option<Arc<File>>),
     Journalled,
-    Simulated {
-        refusals: Vec<Refusal>,
-        hash: StateHash,
-    },
+    Simulated(Stepped),
     Snapshot(Option<Packed>),
+    /// The journal can't be written for now. Nothing is lost, and no turn may follow until it is `Flowing`.
+    Stalled(HostError),
+    Flowing,
     Ended(MatchEnd),
     Failed(HostError, MatchEnd),
 }
 
-pub(crate) struct Referee<S> {
+pub(crate) struct Referee<G: Game> {
+    game: Arc<G>,
     /// `None` once it has panicked.
-    sim: Option<S>,
+    sim: Option<G::Sim>,
     tick: Tick,
     hash: StateHash,
+    seed: u64,
+    players: u8,
+    bots: BTreeMap<PlayerId, Box<dyn Bot<G::Sim>>>,
     journal: Journal,
+    stalled: bool,
+    /// What waits for the journal to be written: the start, a turn, the end.
+    starting: bool,
+    unplayed: Option<Turn>,
+    ending: Option<MatchEnd>,
 }
 
-impl<S: Simulation> Referee<S> {
-    pub(crate) fn new(sim: S, journal: Journal) -> Self {
-        Self { tick: sim.tick(), hash: sim.hash(), sim: Some(sim), journal }
-    }
-
-    /// Simulates an unfinished match's journal again. `None` if the match turns out to be finished.
-    pub(crate) fn resume<G: Game<Sim = S>>(
-        game: &G,
-        folder: &Arc<DataFolder>,
-        id: &MatchId,
-        pace: Pace,
-        durable: bool,
-    ) -> Result<Option<(Self, HostSession)>, HostError> {
-        let path = folder.replay(id);
-        let rejected = |rejected| HostError::Resume(path.clone(), rejected);
-        let file = File::open(&path).map_err(HostError::file("resume", &path))?;
-        let (mut playback, header) = Playback::new(game, BufReader::new(file)).map_err(rejected)?;
-        let occupant = |Seat { name, token_digest }| Occupant { name, token_digest };
-        let occupants = header.seats.into_iter().map(occupant).collect();
-        let mut session = HostSession::resume(&header.setup, playback.sim().hash(), pace, occupants);
-        loop {
-            match playback.step() {
-                Ok(Step::Turn { turn, refusals, hash }) => session.replay_turn(turn, &refusals, hash),
-                Ok(Step::End(_)) => {
-                    remove_marker(&folder.marker(id));
-                    return Ok(None);
-                }
-                Err(Rejected { fault: Fault::Read(ReadError::CutShort { .. }), .. }) => break,
-                Err(other) => return Err(rejected(other)),
-            }
+impl<G: Game> Referee<G> {
+    pub(crate) fn new(game: Arc<G>, setup: &MatchSetup, sim: G::Sim, journal: Journal) -> Self {
+        Self {
+            game,
+            tick: sim.tick(),
+            hash: sim.hash(),
+            sim: Some(sim),
+            seed: setup.seed,
+            players: setup.players() as u8,
+            bots: BTreeMap::new(),
+            journal,
+            stalled: false,
+            starting: false,
+            unplayed: None,
+            ending: None,
         }
-        let (sim, bookmark) = playback.into_parts();
-        Ok(Some((Self::new(sim, Journal::reopen(folder, id, bookmark, durable)?), session)))
     }
 
     pub(crate) fn hash(&self) -> StateHash {
         self.hash
     }
 
-    pub(crate) fn replay(&self) -> &Path {
-        self.journal.path()
+    pub(crate) fn defeated(&self) -> Vec<PlayerId> {
+        let is_out = |&player: &PlayerId| self.sim.as_ref().is_some_and(|sim| sim.is_defeated(player));
+        (0..self.players).map(PlayerId).filter(is_out).collect()
     }
 
     /// Does one job. `early` is told as soon as a turn is journalled, so that clients needn't wait for our step.
     ///
     /// The other reports belong together: a turn that ends the match must not be seen without its end.
-    pub(crate) fn work(&mut self, job: Job, early: impl FnOnce(Report)) -> Vec<Report> {
+    pub(crate) fn work(&mut self, job: Job, early: impl Fn(Report)) -> Vec<Report> {
         let mut reports = Vec::new();
-        let conclusion = guard(|| self.attempt(job, early, &mut reports)).unwrap_or_else(|panicked| {
+        let wants_snapshot = matches!(job, Job::Snapshot { .. });
+        let worked = guard(|| self.take(job, &mut reports).and_then(|()| self.proceed(&early, &mut reports)));
+        let worked = worked.unwrap_or_else(|panicked| {
             // Even dropping a simulation that has panicked may panic.
             let _ = guard(|| self.sim = None);
-            Ok(Some(Conclusion::Aborted(panicked.to_string())))
+            reports.extend(wants_snapshot.then_some(Report::Snapshot(None)));
+            self.conclude(Conclusion::Aborted(panicked.to_string()))?;
+            self.proceed(&early, &mut reports)
         });
-        let ended = conclusion.and_then(|conclusion| {
-            let end = conclusion.filter(|_| self.journal.is_open()).map(|conclusion| self.end(conclusion));
-            end.map(|end| self.journal.end(&end).map(|()| Report::Ended(end))).transpose()
-        });
-        reports.extend(ended.unwrap_or_else(|error| {
-            let end = self.end(Conclusion::Aborted("the host cannot write its journal".to_owned()));
-            Some(Report::Failed(error, end))
-        }));
+        if let Err(error) = worked {
+            self.journal.abandon();
+            (self.starting, self.unplayed, self.ending) = (false, None, None);
+            let conclusion = Conclusion::Aborted("the host cannot write its journal".to_owned());
+            reports.push(Report::Failed(error, MatchEnd { ticks: self.tick, hash: self.hash, conclusion }));
+        }
         reports
     }
 
-    fn attempt(
-        &mut self,
-        job: Job,
-        early: impl FnOnce(Report),
-        reports: &mut Vec<Report>,
-    ) -> Result<Option<Conclusion>, HostError> {
-        match (job, &mut self.sim) {
-            (Job::Start(occupants), _) => reports.push(Report::Started(self.journal.start(occupants)?)),
-            (Job::Play(turn), Some(sim)) if self.journal.is_open() => {
+    fn take(&mut self, job: Job, reports: &mut Vec<Report>) -> Result<(), HostError> {
+        match job {
+            Job::Start(charter) => {
+                self.journal.start(*charter)?;
+                self.starting = true;
+            }
+            Job::Play(turn) if self.journal.is_open() => {
                 self.journal.turn(self.hash, &turn)?;
-                early(Report::Journalled);
-                let refusals = sim.step(&turn);
-                (self.hash, self.tick) = (sim.hash(), turn.tick.next());
-                reports.push(Report::Simulated { refusals, hash: self.hash });
+                self.unplayed = Some(turn);
             }
-            (Job::Play(_), _) => {}
-            (Job::Snapshot, sim) => {
-                reports.push(Report::Snapshot(sim.as_ref().map(|sim| Packed::new(&sim.snapshot()))));
-                return Ok(None);
+            Job::Snapshot { ledger } => {
+                let state = self.sim.as_ref().map(|sim| Packed::new(&sim.snapshot()));
+                if let Some((ledger, state)) = ledger.and_then(|ledger| Some((ledger, state.clone()?))) {
+                    self.journal.snapshot(&Snapshot { tick: self.tick, state, ledger });
+                }
+                reports.push(Report::Snapshot(state));
             }
-            (Job::Note(note), _) => return self.journal.note(&note).map(|()| None),
+            Job::SetBot(player, strategy) => {
+                self.bots.remove(&player);
+                let seed = self.seed.rotate_left(8) ^ u64::from(player.0);
+                let bot = |name: String| self.game.bot(strategy_named(&*self.game, &name)?, player, seed);
+                self.bots.extend(strategy.and_then(bot).map(|bot| (player, bot)));
+            }
+            Job::Note(note) => self.journal.note(note)?,
+            Job::Play(_) | Job::Retry => {}
         }
-        Ok(self.sim.as_ref().and_then(S::outcome).map(Conclusion::Decided))
+        Ok(())
     }
 
-    fn end(&self, conclusion: Conclusion) -> MatchEnd {
-        MatchEnd { ticks: self.tick, hash: self.hash, conclusion }
+    /// Writes the journal, and does whatever waited for that.
+    fn proceed(&mut self, early: &impl Fn(Report), reports: &mut Vec<Report>) -> Result<(), HostError> {
+        loop {
+            match self.journal.flush() {
+                Ok(()) => reports.extend(std::mem::take(&mut self.stalled).then_some(Report::Flowing)),
+                Err(error @ HostError::ReplayExists(_)) => return Err(error),
+                Err(error) => {
+                    reports.extend((!std::mem::replace(&mut self.stalled, true)).then_some(Report::Stalled(error)));
+                    return Ok(());
+                }
+            }
+            reports.extend(std::mem::take(&mut self.starting).then(|| Report::Started(self.journal.file())));
+            reports.extend(self.ending.take().map(Report::Ended));
+            if let Some(turn) = self.unplayed.take() {
+                early(Report::Journalled);
+                reports.extend(self.step(&turn).map(Report::Simulated));
+            }
+            let outcome = self.sim.as_ref().and_then(Simulation::outcome).filter(|_| self.journal.is_open());
+            let Some(outcome) = outcome else { return Ok(()) };
+            self.conclude(Conclusion::Decided(outcome))?;
+        }
     }
+
+    fn step(&mut self, turn: &Turn) -> Option<Stepped> {
+        let sim = self.sim.as_mut()?;
+        let refusals = sim.step(turn);
+        (self.hash, self.tick) = (sim.hash(), turn.tick.next());
+        let (sim, mut orders) = (&*sim, Vec::new());
+        // A bot only reads, so its panic costs its seat the bot and leaves the match as it was.
+        self.bots.retain(|&player, bot| {
+            let thinks = !sim.is_defeated(player) && sim.outcome().is_none();
+            let thought = guard(|| if thinks { bot.think(sim) } else { Vec::new() });
+            let thought = thought.inspect_err(|error| warn!("player {player}'s bot stops: {}", printable(&error.0)));
+            thought.map(|given| orders.extend(given.into_iter().map(|order| (player, order)))).is_ok()
+        });
+        Some(Stepped { refusals, hash: self.hash, defeated: self.defeated(), orders })
+    }
+
+    fn conclude(&mut self, conclusion: Conclusion) -> Result<(), HostError> {
+        if self.journal.is_open() {
+            let end = self.ending.insert(MatchEnd { ticks: self.tick, hash: self.hash, conclusion });
+            self.journal.end(end)?;
+        }
+        Ok(())
+    }
+}
+
+/// The game's strategy of this name. An empty name is its first.
+pub(crate) fn strategy_named<'a>(game: &'a impl Game, name: &str) -> Option<&'a str> {
+    game.strategies().iter().copied().find(|&strategy| name.is_empty() || name == strategy)
 }

@@ -1,126 +1,145 @@
 //! One match's task. It joins the protocol's state machine to the connections, the timer and the referee.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::fs::File;
-use std::path::PathBuf;
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_lockstep::{PlayerId, Simulation};
-use phalanx_protocol::{HostAction, HostSession, PeerId, SeatEvent};
-use phalanx_recording::{Incident, Note};
+use phalanx_lockstep::{Game, MatchEnd};
+use phalanx_protocol::{Evidence, HostAction, HostSession, MatchId, PeerId};
 use tokio::sync::mpsc;
-use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{Instant, sleep_until};
 use tracing::error;
 
-use crate::connection::{Arrival, Link};
+use crate::connection::{Arrival, Arrivals};
+use crate::forensics::investigate;
+use crate::link::Link;
+use crate::opening::{Opened, Venue};
 use crate::referee::{Job, Referee, Report};
-use crate::workers::Pool;
-use crate::{MatchEvent, MatchSummary};
+use crate::syncer::Syncer;
+use crate::workers::Pools;
+use crate::{HostError, MatchEvent, MatchSummary};
 
-/// A sync starts with the first turn after this long, which keeps them under a second apart at any tick rate.
-const SYNC_INTERVAL: Duration = Duration::from_millis(800);
+/// How often a journal that can't be written is tried again.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// What comes back from a worker.
-enum Answer<S> {
+enum Answer<G: Game> {
     Early(Report),
-    Done(Box<Referee<S>>, Vec<Report>),
+    Done(Box<Referee<G>>, Vec<Report>),
 }
 
-pub(crate) struct Runner<S> {
+pub(crate) struct Runner<G: Game> {
+    id: MatchId,
+    venue: Arc<Venue<G>>,
     session: HostSession,
     links: BTreeMap<PeerId, Link>,
     /// `None` while a worker has it.
-    referee: Option<Box<Referee<S>>>,
+    referee: Option<Box<Referee<G>>>,
     jobs: VecDeque<Job>,
-    pool: Pool,
-    replay: PathBuf,
+    pools: Pools,
     syncer: Option<Syncer>,
+    retry_at: Option<Instant>,
     events: mpsc::UnboundedSender<MatchEvent>,
 }
 
-impl<S: Simulation + 'static> Runner<S> {
+impl<G: Game> Runner<G> {
     pub(crate) fn new(
-        session: HostSession,
-        referee: Referee<S>,
-        pool: Pool,
+        id: MatchId,
+        venue: Arc<Venue<G>>,
+        Opened { session, referee, end }: Opened<G>,
+        pools: Pools,
         events: mpsc::UnboundedSender<MatchEvent>,
     ) -> Self {
-        let replay = referee.replay().to_owned();
-        let referee = Some(Box::new(referee));
-        Self { session, links: BTreeMap::new(), referee, jobs: VecDeque::new(), pool, replay, syncer: None, events }
+        let (links, referee, jobs) = (BTreeMap::new(), Some(Box::new(referee)), VecDeque::new());
+        let runner = Self { id, venue, session, links, referee, jobs, pools, syncer: None, retry_at: None, events };
+        end.into_iter().for_each(|end| runner.tell_end(end));
+        runner
     }
 
     /// Runs the match until it is closed.
-    pub(crate) async fn run(&mut self, mut inbox: mpsc::Receiver<(PeerId, Arrival)>) {
+    pub(crate) async fn run(&mut self, mut arrivals: Arrivals) {
         let (answer, mut answers) = mpsc::unbounded_channel();
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
         loop {
-            self.session.advance(Instant::now().into_std());
+            let now = Instant::now();
+            self.session.advance(now.into_std());
             self.act();
             if self.session.is_closed() {
-                return;
+                return self.venue.folder.remove_charter(&self.id);
             }
+            self.tend_journal(now);
             self.dispatch(&answer);
-            let timeout = self.session.next_timeout().map(Instant::from_std);
+            let sync_at = self.syncer.as_ref().and_then(Syncer::due);
+            let timeouts = [self.session.next_timeout().map(Instant::from_std), self.retry_at, sync_at];
+            let timeout = timeouts.into_iter().flatten().min();
             if let Some(deadline) = timeout.filter(|&deadline| deadline != timer.deadline()) {
                 timer.as_mut().reset(deadline);
             }
             tokio::select! {
                 biased;
                 Some(answer) = answers.recv() => self.hear_referee(answer),
-                Some((peer, arrival)) = inbox.recv() => self.hear_peer(peer, arrival),
+                Some((peer, arrival)) = arrivals.players.recv() => self.hear_peer(peer, arrival),
                 () = &mut timer, if timeout.is_some() => {}
+                Some((peer, arrival)) = arrivals.spectators.recv() => self.hear_peer(peer, arrival),
             }
         }
     }
 
     fn hear_peer(&mut self, peer: PeerId, arrival: Arrival) {
+        let now = Instant::now().into_std();
         match arrival {
-            Arrival::Hello(hello, link) => {
+            Arrival::Hello(hello, origin, link) => {
                 self.links.insert(peer, link);
-                self.session.handle_hello(peer, &hello);
+                self.session.handle_hello(now, peer, origin, &hello);
             }
-            Arrival::Frame(frame) => self.session.handle_frame(peer, &frame),
-            Arrival::Datagram(datagram) => self.session.handle_datagram(peer, &datagram),
+            Arrival::Frame(frame) => self.session.handle_frame(now, peer, &frame),
+            Arrival::Datagram(datagram) => self.session.handle_datagram(now, peer, &datagram),
             Arrival::Disconnected => {
                 self.links.remove(&peer);
-                self.session.handle_disconnected(peer);
+                self.session.handle_disconnected(now, peer);
             }
         }
     }
 
-    fn hear_referee(&mut self, answer: Answer<S>) {
+    fn hear_referee(&mut self, answer: Answer<G>) {
         match answer {
             Answer::Early(report) => self.take(report),
             Answer::Done(referee, reports) => {
                 self.referee = Some(referee);
                 reports.into_iter().for_each(|report| self.take(report));
+                self.syncer.iter_mut().for_each(Syncer::touch);
             }
         }
     }
 
     fn take(&mut self, report: Report) {
-        let now = Instant::now();
+        let now = Instant::now().into_std();
         match report {
             Report::Started(file) => {
-                self.syncer = file.map(|file| Syncer { file: Arc::new(file), due: now, running: None });
+                let (folder, inline) = (&self.venue.folder, self.pools.matches.is_inline());
+                self.syncer =
+                    file.map(|file| Syncer::new(Arc::clone(&folder.disk), folder.replay(&self.id), file, inline));
                 self.tell(MatchEvent::Started);
             }
-            Report::Journalled => {
-                self.session.turn_journalled(now.into_std());
-                self.syncer.iter_mut().for_each(|syncer| syncer.poll(now));
-            }
-            Report::Simulated { refusals, hash } => self.session.turn_simulated(&refusals, hash),
+            Report::Journalled => self.session.turn_journalled(now),
+            Report::Simulated(stepped) => self.session.turn_simulated(stepped),
             Report::Snapshot(state) => self.session.snapshot_taken(state),
+            Report::Stalled(error) => {
+                error!("match {} is paused until its journal can be written: {error}", self.id);
+                self.retry_at = Some(Instant::now() + RETRY_INTERVAL);
+                self.session.hold(now, excuse(&error));
+            }
+            Report::Flowing => {
+                self.retry_at = None;
+                self.session.release(now);
+            }
             Report::Ended(end) => {
-                self.session.end(now.into_std(), end.clone());
-                let (replay, commands) = (self.replay.clone(), self.session.commands_applied());
-                self.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
+                self.session.end(now, end.clone());
+                self.tell_end(end);
             }
             Report::Failed(error, end) => {
-                self.session.end(now.into_std(), end);
+                self.session.end(now, end);
                 self.tell(MatchEvent::Failed(error));
             }
         }
@@ -129,48 +148,53 @@ impl<S: Simulation + 'static> Runner<S> {
     fn act(&mut self) {
         while let Some(action) = self.session.poll_action() {
             match action {
-                HostAction::Send(peer, transmit) => {
-                    if let Some(link) = self.links.get(&peer) {
-                        link.send(transmit);
-                    }
-                }
-                HostAction::Dismiss(peer, dismissal) => {
-                    if let Some(link) = self.links.remove(&peer) {
-                        link.close(&dismissal);
-                    }
-                }
-                HostAction::Start(occupants) => self.jobs.push_back(Job::Start(occupants)),
+                HostAction::Send(peer, transmit) => self.links.get(&peer).map_or((), |link| link.send(transmit)),
+                HostAction::Dismiss(peer, why) => self.links.remove(&peer).map_or((), |link| link.close(&why)),
+                HostAction::Start(charter) => self.jobs.push_back(Job::Start(charter)),
                 HostAction::Seal(turn) => self.jobs.push_back(Job::Play(turn)),
-                HostAction::TakeSnapshot => self.jobs.push_back(Job::Snapshot),
-                HostAction::Report(player, event) => self.record(player, event),
+                HostAction::TakeSnapshot { ledger } => self.jobs.push_back(Job::Snapshot { ledger }),
+                HostAction::SetBot(player, strategy) => self.jobs.push_back(Job::SetBot(player, strategy)),
+                HostAction::Inquest(evidence) => self.hold_inquest(evidence),
+                HostAction::Note(note) => {
+                    self.jobs.push_back(Job::Note(note.clone()));
+                    self.tell(MatchEvent::Note(note));
+                }
             }
         }
     }
 
-    fn record(&mut self, player: PlayerId, event: SeatEvent) {
-        let noted = match event {
-            SeatEvent::Left => Some((self.session.tick(), Incident::Left)),
-            SeatEvent::Rejoined => Some((self.session.tick(), Incident::Rejoined)),
-            SeatEvent::Desynced(tick) => Some((tick, Incident::Desynced)),
-            _ => None,
-        };
-        self.jobs.extend(noted.map(|(tick, incident)| Job::Note(Note { tick, player, incident })));
-        self.tell(MatchEvent::Seat(player, event));
+    fn tend_journal(&mut self, now: Instant) {
+        if self.retry_at.is_some_and(|retry_at| now >= retry_at) {
+            self.retry_at = Some(now + RETRY_INTERVAL);
+            self.jobs.push_back(Job::Retry);
+        }
+        self.syncer.iter_mut().for_each(|syncer| syncer.poll(now));
     }
 
     /// Lends the referee to a worker for the next job, if there are both.
-    fn dispatch(&mut self, answer: &mpsc::UnboundedSender<Answer<S>>) {
+    fn dispatch(&mut self, answer: &mpsc::UnboundedSender<Answer<G>>) {
         if self.referee.is_some()
             && let Some(job) = self.jobs.pop_front()
             && let Some(mut referee) = self.referee.take()
         {
             let answer = answer.clone();
             // Sending fails only if the match has been dropped.
-            self.pool.spawn(move || {
+            self.pools.matches.spawn(move || {
                 let reports = referee.work(job, |report| drop(answer.send(Answer::Early(report))));
                 let _ = answer.send(Answer::Done(referee, reports));
             });
         }
+    }
+
+    fn hold_inquest(&self, evidence: Evidence) {
+        let (venue, id, events) = (Arc::clone(&self.venue), self.id.clone(), self.events.clone());
+        let report = move || drop(events.send(MatchEvent::DesyncReport(investigate(&venue, &id, &evidence))));
+        self.pools.forensics.spawn(report);
+    }
+
+    fn tell_end(&self, end: MatchEnd) {
+        let (replay, commands) = (self.venue.folder.replay(&self.id), self.session.commands_applied());
+        self.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
     }
 
     fn tell(&self, event: MatchEvent) {
@@ -179,19 +203,12 @@ impl<S: Simulation + 'static> Runner<S> {
     }
 }
 
-/// Syncs a journal in the background, so that a slow disk delays no turn.
-struct Syncer {
-    file: Arc<File>,
-    due: Instant,
-    running: Option<JoinHandle<()>>,
-}
-
-impl Syncer {
-    fn poll(&mut self, now: Instant) {
-        if now >= self.due && self.running.as_ref().is_none_or(JoinHandle::is_finished) {
-            let file = Arc::clone(&self.file);
-            let sync = move || file.sync_data().unwrap_or_else(|error| error!("cannot sync a journal: {error}"));
-            (self.due, self.running) = (now + SYNC_INTERVAL, Some(spawn_blocking(sync)));
+/// What players are told of a journal that can't be written. The host's paths are not their business.
+fn excuse(error: &HostError) -> &'static str {
+    match error {
+        HostError::File { cause, .. } if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            "its disk is full, and the match goes on when there is room"
         }
+        _ => "it cannot write the journal, and the match goes on when it can",
     }
 }

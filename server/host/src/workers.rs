@@ -20,12 +20,27 @@ pub enum Workers {
 
 type Job = Box<dyn FnOnce() + Send>;
 
+/// A host's threads.
+#[derive(Clone, Debug)]
+pub(crate) struct Pools {
+    pub(crate) matches: Pool,
+    /// Looking into a desync takes many ticks' work, which no match may have to queue behind.
+    pub(crate) forensics: Pool,
+}
+
+impl Pools {
+    pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
+        let one = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
+        Ok(Self { matches: Pool::start(workers, "sim")?, forensics: Pool::start(one, "desync")? })
+    }
+}
+
 /// Runs jobs in the order in which they come. Its threads end when the last clone is dropped.
 #[derive(Clone, Debug)]
 pub(crate) struct Pool(Option<mpsc::Sender<Job>>);
 
 impl Pool {
-    pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
+    fn start(workers: Workers, name: &str) -> Result<Self, HostError> {
         let Workers::Threads(count) = workers else { return Ok(Self(None)) };
         let (sender, receiver) = mpsc::channel::<Job>();
         let receiver = Arc::new(Mutex::new(receiver));
@@ -33,10 +48,14 @@ impl Pool {
             let receiver = Arc::clone(&receiver);
             let next_job = move || receiver.lock().ok()?.recv().ok();
             let work = move || std::iter::from_fn(next_job).for_each(|job| drop(guard(job)));
-            let builder = thread::Builder::new().name(format!("phalanx-sim-{number}"));
+            let builder = thread::Builder::new().name(format!("phalanx-{name}-{number}"));
             builder.spawn(work).map_err(HostError::system("start a thread"))?;
         }
         Ok(Self(Some(sender)))
+    }
+
+    pub(crate) fn is_inline(&self) -> bool {
+        self.0.is_none()
     }
 
     pub(crate) fn spawn(&self, job: impl FnOnce() + Send + 'static) {

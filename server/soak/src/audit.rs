@@ -1,117 +1,141 @@
 //! Holding the host, the clients, the bots' orders and the replay against each other.
 
-use std::collections::VecDeque;
+use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::BufReader;
+use std::time::Duration;
 
-use phalanx_client::ClientError;
-use phalanx_host::HostError;
-use phalanx_lockstep::{Action, Conclusion, Game, GameError, PlayerId, Tick};
-use phalanx_recording::{Playback, Rejected, Step};
+use phalanx_lockstep::{Action, Conclusion, Game, PlayerId, Simulation, StateHash, Tick};
+use phalanx_recording::{Playback, Step};
 
-use crate::trial::{Order, Testimony};
+use crate::actor::{Diary, Order};
+use crate::trial::Testimony;
+use crate::{Fault, Net};
 
-/// A command given this close to the end may still have been on its way.
+/// On a good line, a command given this close to the end may still have been on its way.
 const IN_FLIGHT_TICKS: u32 = 10;
-
-/// Why a match of a soak failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Fault {
-    /// The game gave no setup for the seed.
-    #[error("no match could be set up: {0}")]
-    Setup(#[from] GameError),
-    /// The host stopped.
-    #[error("the host failed: {0}")]
-    Host(#[from] HostError),
-    /// A client stopped.
-    #[error("a client failed: {0}")]
-    Client(#[from] ClientError),
-    /// Something panicked outside a simulation.
-    #[error("{0}")]
-    Crashed(String),
-    /// The host ended the match without a result.
-    #[error("the match was aborted: {0}")]
-    Aborted(String),
-    /// The match went on for too long.
-    #[error("the match was not over after {0} s")]
-    Hung(u64),
-    /// A client's state differed from the host's.
-    #[error("player {player} desynced at tick {tick}")]
-    Desync {
-        /// Whose.
-        player: PlayerId,
-        /// Where it first did.
-        tick: Tick,
-    },
-    /// The replay does not verify.
-    #[error("the replay was rejected: {0}")]
-    Replay(#[from] Rejected),
-    /// A command was lost, repeated, changed or overtaken.
-    #[error("at tick {tick}, the replay's commands of player {player} are not those that its bot gave")]
-    Commands {
-        /// Whose.
-        player: PlayerId,
-        /// Where the two part.
-        tick: Tick,
-    },
-    /// Someone's account of the match is not the replay's.
-    #[error("{0} disagrees with the replay")]
-    Disagreement(String),
-    /// The system refused a file or a socket.
-    #[error("the system failed: {0}")]
-    System(io::Error),
-}
+/// On a bad one, a client has this long after its last trouble to notice it, come back and catch up.
+const RECOVERY: Duration = Duration::from_secs(15);
 
 /// Verifies the replay, and checks that it holds every order once and in order, and what everyone says it holds.
-pub(crate) fn audit<G: Game>(game: &G, testimony: &Testimony) -> Result<(), Fault> {
-    let Testimony { host, clients, orders } = testimony;
+pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Result<(), Fault> {
+    let Testimony { host, diaries, .. } = testimony;
     if let Conclusion::Aborted(reason) = &host.end.conclusion {
         return Err(Fault::Aborted(reason.clone()));
     }
-    let (mut playback, header) = Playback::new(game, BufReader::new(File::open(&host.replay).map_err(Fault::System)?))?;
-    let mut accounts = vec![Account::default(); header.setup.players()];
-    orders.iter().for_each(|order| accounts[order.player.index()].unseen.push_back(order));
-
+    for &(player, tick) in &testimony.desyncs {
+        if !diaries[player.index()].corruptions.iter().any(|&corrupted| corrupted <= tick) {
+            return Err(Fault::Desync { player, tick });
+        }
+    }
+    let (mut playback, _) = Playback::new(game, BufReader::new(File::open(&host.replay).map_err(Fault::System)?))?;
+    let mut accounts: Vec<_> = diaries.iter().map(Account::new).collect();
+    let (mut hashes, mut by_host_bots) = (vec![playback.sim().hash()], 0);
     let end = loop {
-        let (turn, refusals) = match playback.step()? {
-            Step::Turn { turn, refusals, .. } => (turn, refusals),
+        let (turn, refusals, hash) = match playback.step()? {
+            Step::Turn { turn, refusals, hash } => (turn, refusals, hash),
             Step::End(end) => break end,
         };
+        hashes.push(hash);
         for (at, input) in turn.inputs.iter().enumerate() {
-            let Action::Command(command) = &input.action else { continue };
-            let account = &mut accounts[input.player.index()];
-            if account.unseen.pop_front().is_none_or(|order| order.command != *command || order.tick > turn.tick) {
-                return Err(Fault::Commands { player: input.player, tick: turn.tick });
+            let applied = refusals.iter().all(|refusal| refusal.input != at);
+            match &input.action {
+                Action::Command(command) if !accounts[input.player.index()].enter(command, applied) => {
+                    return Err(Fault::Commands { player: input.player, tick: turn.tick });
+                }
+                Action::Proxy(_) => by_host_bots += u64::from(applied),
+                _ => {}
             }
-            let refused = refusals.iter().any(|refusal| refusal.input == at);
-            account.refused += u64::from(refused);
-            account.applied += u64::from(!refused);
         }
     };
-
-    let mut lost = accounts.iter().filter_map(|account| account.unseen.front());
-    if let Some(order) = lost.find(|order| order.tick.0 + IN_FLIGHT_TICKS < end.ticks.0) {
-        return Err(Fault::Commands { player: order.player, tick: order.tick });
-    }
-    if (&host.end, host.commands) != (&end, accounts.iter().map(|account| account.applied).sum()) {
+    if (&host.end, host.commands) != (&end, by_host_bots + accounts.iter().map(|account| account.applied).sum::<u64>())
+    {
         return Err(Fault::Disagreement(format!("the host's {host:?}")));
     }
-    for client in clients {
-        let account = &accounts[client.player.index()];
-        let claimed = (&client.end, client.ticks, client.hash, client.commands, client.refused, client.desyncs);
-        if claimed != (&end, end.ticks, end.hash, account.applied, account.refused, 0) {
-            return Err(Fault::Disagreement(format!("a client's {client:?}")));
-        }
-    }
-    Ok(())
+    (0..)
+        .zip(&accounts)
+        .try_for_each(|(number, account)| audit_client(net, testimony, PlayerId(number), account, &hashes))
 }
 
-#[derive(Clone, Default)]
+fn audit_client(
+    net: Net,
+    testimony: &Testimony,
+    player: PlayerId,
+    account: &Account,
+    hashes: &[StateHash],
+) -> Result<(), Fault> {
+    let (Testimony { host, ended_at, undone, .. }, diary) = (testimony, account.diary);
+    let calm_since = testimony.calm_since[player.index()];
+    let is_false = |(tick, hash): &&(Tick, StateHash)| {
+        hashes.get(tick.0 as usize) != Some(hash) && !undone.iter().any(|undone| undone.contains(tick))
+    };
+    if let Some(&(tick, _)) = diary.sightings.iter().find(is_false) {
+        return Err(Fault::Desync { player, tick });
+    }
+    let had_time = |order: &&Order| match net.is_bad() {
+        true => order.at.max(calm_since) + RECOVERY < *ended_at,
+        false => order.tick.0 + IN_FLIGHT_TICKS < host.end.ticks.0,
+    };
+    if let Some(order) = account.first_missing().filter(had_time) {
+        return Err(Fault::Commands { player, tick: order.tick });
+    }
+    let Some(summary) = &diary.summary else { return Ok(()) };
+    let disagrees = || Err(Fault::Disagreement(format!("a client's {summary:?}")));
+    if summary.end != host.end || (summary.desyncs > 0 && diary.corruptions.is_empty()) {
+        return disagrees();
+    }
+    if diary.is_corrupt {
+        // It may have gone wrong too late to be repaired, or in a way that made no difference.
+        let excused = summary.hash == host.end.hash || (summary.desyncs > 0 && *ended_at < calm_since + 2 * RECOVERY);
+        return if excused { Ok(()) } else { Err(Fault::Unrepaired(player)) };
+    }
+    let claimed = (summary.ticks, summary.hash, summary.commands, summary.refused);
+    let heard_all = diary.lives.len() > 1
+        || !diary.corruptions.is_empty()
+        || !undone.is_empty()
+        || diary.refusals == account.refused;
+    if claimed == (host.end.ticks, host.end.hash, account.applied, account.refused) && heard_all {
+        Ok(())
+    } else {
+        disagrees()
+    }
+}
+
+/// One seat's commands in the replay. They must be those of each of its client's lives in turn, each life's from its
+/// first on and without a gap. Only a life's last ones can die with it.
 struct Account<'a> {
-    unseen: VecDeque<&'a Order>,
+    diary: &'a Diary,
+    /// Every reading of the commands so far, as a life and how many of its orders have been seen. Bots repeat
+    /// themselves, so there can be several.
+    readings: BTreeSet<(usize, usize)>,
     applied: u64,
     refused: u64,
+}
+
+impl<'a> Account<'a> {
+    fn new(diary: &'a Diary) -> Self {
+        Self { diary, readings: [(0, 0)].into(), applied: 0, refused: 0 }
+    }
+
+    /// False if no reading has this command next.
+    fn enter(&mut self, command: &[u8], applied: bool) -> bool {
+        let lives = &self.diary.lives;
+        let later = self.readings.first().map_or(0..0, |(life, _)| life + 1..lives.len()).map(|life| (life, 0));
+        let fits = |&(life, seen): &(usize, usize)| {
+            lives.get(life).and_then(|orders| orders.get(seen)).is_some_and(|order| order.command == command)
+        };
+        self.readings =
+            self.readings.iter().copied().chain(later).filter(fits).map(|(life, seen)| (life, seen + 1)).collect();
+        self.applied += u64::from(applied);
+        self.refused += u64::from(!applied);
+        !self.readings.is_empty()
+    }
+
+    /// The first order of the last life that is not in the replay.
+    fn first_missing(&self) -> Option<&'a Order> {
+        let last = self.readings.last().filter(|(life, _)| life + 1 == self.diary.lives.len());
+        self.diary.lives.last()?.get(last.map_or(0, |(_, seen)| *seen))
+    }
 }
 
 #[cfg(test)]
@@ -121,32 +145,36 @@ mod tests {
     use phalanx_lockstep::testing::Tally;
 
     use super::*;
+    use crate::Soak;
     use crate::plan::Plan;
     use crate::trial::play_match;
-    use crate::{Net, Soak};
+    use crate::troubled::Troubled;
 
     #[test]
     fn notices_every_kind_of_false_testimony() {
-        let (game, data) = (Arc::new(Tally::default()), tempfile::tempdir().unwrap());
-        let plan = Plan::new(&*game, &Soak::default(), 1).unwrap();
-        let truth = play_match(&game, &plan, Net::Perfect, data.path()).unwrap();
-        let audit_with = |change: fn(&mut Testimony)| {
+        let (game, data) = (Troubled::new(&Arc::new(Tally::default()), false), tempfile::tempdir().unwrap());
+        let truth = play_match(&game, &Plan::new(&*game, &Soak::default(), 1).unwrap(), data.path()).unwrap();
+        let audit_with = |change: &dyn Fn(&mut Testimony)| {
             let mut testimony = truth.clone();
             change(&mut testimony);
-            audit(&*game, &testimony)
+            audit(&*game, Net::Perfect, &testimony)
         };
-        audit_with(|_| {}).unwrap();
+        audit_with(&|_| {}).unwrap();
 
-        let dropped = audit_with(|told| told.orders.insert(9, told.orders[9].clone()));
-        let invented = audit_with(|told| drop(told.orders.remove(9)));
-        let never_sealed = audit_with(|told| told.orders.push(told.orders[0].clone()));
+        let with_orders = |change: fn(&mut Vec<Order>)| audit_with(&|told| change(&mut told.diaries[0].lives[0]));
+        let dropped = with_orders(|orders| orders.insert(9, orders[9].clone()));
+        let invented = with_orders(|orders| drop(orders.remove(9)));
+        let never_sealed = with_orders(|orders| orders.push(orders[0].clone()));
         for result in [dropped, invented, never_sealed] {
             assert!(matches!(result, Err(Fault::Commands { .. })), "{result:?}");
         }
-        let wrong_hash = audit_with(|told| told.clients[1].hash.0 ^= 1);
-        let wrong_count = audit_with(|told| told.host.commands += 1);
-        for result in [wrong_hash, wrong_count] {
+        let wrong_hash = audit_with(&|told| told.diaries[1].summary.as_mut().unwrap().hash.0 ^= 1);
+        let wrong_count = audit_with(&|told| told.host.commands += 1);
+        let unheard_of = audit_with(&|told| told.diaries[1].refusals += 1);
+        for result in [wrong_hash, wrong_count, unheard_of] {
             assert!(matches!(result, Err(Fault::Disagreement(_))), "{result:?}");
         }
+        let wrong_state = audit_with(&|told| told.diaries[1].sightings[5].1.0 ^= 1);
+        assert!(matches!(wrong_state, Err(Fault::Desync { tick: Tick(6), .. })), "{wrong_state:?}");
     }
 }

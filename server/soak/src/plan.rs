@@ -1,9 +1,11 @@
-//! What a seed means: who plays, on which side, and how.
+//! What a seed means: who plays, on which side, how, by which rules and over which lines.
 
-use phalanx_lockstep::{Game, GameError, MatchOptions, MatchSetup, TeamId};
+use std::time::Duration;
+
+use phalanx_lockstep::{Absence, Game, GameError, MatchOptions, MatchSettings, MatchSetup, TeamId};
 use phalanx_math::Rng;
 
-use crate::Soak;
+use crate::{Conditions, Net, Plant, Soak};
 
 /// Mostly duels, since a match's cost grows with the square of its players: each simulates all.
 const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 6, 8];
@@ -11,9 +13,25 @@ const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2,
 /// One match of a soak.
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
+    pub(crate) net: Net,
+    pub(crate) plant: Option<Plant>,
     pub(crate) setup: MatchSetup,
-    /// Each seat's strategy and its bot's seed. Who gets which seat then makes no difference.
-    pub(crate) bots: Vec<(String, u64)>,
+    pub(crate) settings: MatchSettings,
+    /// Whether the seats have tokens from the host. If not, the match has a password.
+    pub(crate) reserved: bool,
+    /// By seat, and then any spectator.
+    pub(crate) parts: Vec<Part>,
+}
+
+/// One seat or spectator.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub(crate) strategy: String,
+    pub(crate) seed: u64,
+    /// A bot on the host plays the seat, and there is no client.
+    pub(crate) on_host: bool,
+    pub(crate) line: Conditions,
+    pub(crate) jitter_buffer: bool,
 }
 
 impl Plan {
@@ -30,8 +48,48 @@ impl Plan {
         if setup.players() >= 4 && rng.chance(1, 2) {
             setup.teams = (0..setup.players()).map(|seat| TeamId(seat as u8 % 2)).collect();
         }
-        let mut bot = |_| (rng.pick(game.strategies()).copied().unwrap_or_default().to_owned(), rng.next_u64());
-        let bots = (0..setup.players()).map(&mut bot).collect();
-        Ok(Self { setup, bots })
+        let part = |_| Part {
+            strategy: rng.pick(game.strategies()).copied().unwrap_or_default().to_owned(),
+            seed: rng.next_u64(),
+            on_host: false,
+            line: Conditions::PERFECT,
+            jitter_buffer: false,
+        };
+        let parts = (0..setup.players()).map(part).collect();
+        let (net, plant) = (soak.net, soak.plant);
+        let mut plan =
+            Self { net, plant, setup, settings: MatchSettings::default(), reserved: rng.chance(1, 2), parts };
+        if net == Net::Chaos {
+            plan.vary_rules(&mut rng);
+        }
+        if net.is_bad() {
+            plan.settings.linger_s = 120;
+            plan.parts
+                .iter_mut()
+                .for_each(|part| (part.line, part.jitter_buffer) = (bad_line(&mut rng), rng.chance(1, 2)));
+        }
+        Ok(plan)
+    }
+
+    fn vary_rules(&mut self, rng: &mut Rng) {
+        let settings = &mut self.settings;
+        settings.absence = if rng.chance(2, 3) { Absence::Bot } else { Absence::Forfeit };
+        settings.grace_s = 2 + rng.below(if settings.absence == Absence::Bot { 10 } else { 40 });
+        settings.pause_budget_s = 10;
+        settings.snapshot_interval_s = 2 + rng.below(29);
+        settings.spectator_delay_s = rng.below(20);
+        self.parts.iter_mut().skip(2).for_each(|part| part.on_host = rng.chance(1, 3));
+        if rng.chance(1, 4) {
+            self.parts.push(self.parts[0].clone());
+        }
+    }
+}
+
+fn bad_line(rng: &mut Rng) -> Conditions {
+    Conditions {
+        delay: Duration::from_millis(rng.below(120).into()),
+        jitter: Duration::from_millis(rng.below(80).into()),
+        loss_percent: rng.below(16),
+        duplicate_percent: rng.below(5),
     }
 }

@@ -16,6 +16,7 @@ use crate::Fault;
 use crate::audit::audit;
 use crate::plan::Plan;
 use crate::trial::{play_match, replay_in};
+use crate::troubled::Troubled;
 
 /// What to play.
 #[derive(Clone, Debug)]
@@ -26,6 +27,8 @@ pub struct Soak {
     pub seed: u64,
     /// What the matches are played over.
     pub net: Net,
+    /// A bug to put into every match, to show that the soak finds it.
+    pub plant: Option<Plant>,
     /// The map, the rules and the limits of every match. Its seed and its players are not used.
     pub options: MatchOptions,
     /// The number of players. Without one, each match's seed decides.
@@ -44,6 +47,7 @@ impl Default for Soak {
             matches: 20,
             seed: 1,
             net: Net::Perfect,
+            plant: None,
             options: MatchOptions::default(),
             players: None,
             jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
@@ -58,8 +62,30 @@ impl Default for Soak {
 pub enum Net {
     /// A simulated network without loss or delay, in virtual time.
     Perfect,
+    /// A simulated network that loses, delays, reorders and repeats packets.
+    Lossy,
+    /// The same, with partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a full disk,
+    /// corrupted clients, pauses, spectators and bots on the host.
+    Chaos,
     /// Real sockets on loopback, at the [stepped](phalanx_host::Pace::Stepped) pace.
     Quic,
+}
+
+impl Net {
+    pub(crate) fn is_bad(self) -> bool {
+        matches!(self, Self::Lossy | Self::Chaos)
+    }
+}
+
+/// A bug that a soak is meant to find.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plant {
+    /// The game depends on state that its snapshots leave out. It takes a restore to show, and so [`Net::Chaos`].
+    UnsavedState,
+    /// One command in twenty gets lost between a bot and its client.
+    DroppedCommand,
+    /// Each turn is sent before it has reached the journal. It takes a crash to show, and so [`Net::Chaos`].
+    EarlyTurn,
 }
 
 /// One match of a soak.
@@ -157,8 +183,9 @@ fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> 
         let plan = Plan::new(&**game, soak, seed)?;
         // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
         fs::create_dir(&data).map_err(Fault::System)?;
-        let testimony = play_match(game, &plan, soak.net, &data)?;
-        audit(&**game, &testimony).map(|()| testimony.host.end)
+        let game = Troubled::new(game, soak.plant == Some(Plant::UnsavedState));
+        let testimony = play_match(&game, &plan, &data)?;
+        audit(&*game, soak.net, &testimony).map(|()| testimony.host.end)
     });
     let result = checked.unwrap_or_else(|panicked| Err(Fault::Crashed(panicked.to_string()))).map_err(|fault| {
         let replay = File::open(replay_in(&data)).ok().map(|replay| keep(replay, &soak.out, seed));

@@ -1,133 +1,254 @@
-//! Playing one match of a soak: a host and its bots on one thread.
+//! Playing one match of a soak: a host and its clients on one thread.
 
 use std::net::Ipv4Addr;
 use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, Summary, play};
-use phalanx_host::{Host, HostConfig, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace, SeatEvent, Workers};
-use phalanx_lockstep::{Bot, Game, MatchSetup, PlayerId, Simulation, Tick};
+use phalanx_client::{ClientConfig, ClientError, JoinUrl, Password, Place, SeatToken};
+use phalanx_host::{
+    Host, HostConfig, HostedMatch, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace, SeatPlan, Workers,
+};
+use phalanx_lockstep::{Game, Incident, Note, PlayerId, Tick};
+use phalanx_math::Rng;
 use phalanx_recording::EXTENSION;
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::Builder;
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, sleep_until};
 
+use crate::actor::{Actor, Cue, Diary};
 use crate::plan::Plan;
-use crate::{Fault, Net, Network};
+use crate::troubled::Troubled;
+use crate::{Fault, Net, Network, Plant, SimulatedDisk};
 
-/// How much longer than its tick limit a match may take before it counts as hung.
-const PATIENCE: Duration = Duration::from_secs(120);
-
-/// A command, as its bot gave it.
-#[derive(Clone, Debug)]
-pub(crate) struct Order {
-    pub(crate) player: PlayerId,
-    pub(crate) tick: Tick,
-    pub(crate) command: Vec<u8>,
-}
+/// How much longer than thrice its tick limit a match may take before it counts as hung.
+const PATIENCE: Duration = Duration::from_secs(300);
 
 /// What each party to a match says about it.
 #[derive(Clone, Debug)]
 pub(crate) struct Testimony {
     pub(crate) host: MatchSummary,
-    pub(crate) clients: Vec<Summary>,
-    pub(crate) orders: Vec<Order>,
+    pub(crate) ended_at: Instant,
+    /// By seat, and then any spectator's.
+    pub(crate) diaries: Vec<Diary>,
+    /// When each client's last trouble was over.
+    pub(crate) calm_since: Vec<Instant>,
+    /// Whom the host found desynced, and where.
+    pub(crate) desyncs: Vec<(PlayerId, Tick)>,
+    /// The ticks that a power cut undid.
+    pub(crate) undone: Vec<RangeInclusive<Tick>>,
+}
+
+/// What the host's side and the clients share.
+pub(crate) struct Stage {
+    pub(crate) plan: Plan,
+    pub(crate) network: Option<Network>,
+    pub(crate) disk: Arc<SimulatedDisk>,
+    diaries: Mutex<Vec<Diary>>,
+    ended_at: OnceLock<Instant>,
+}
+
+impl Stage {
+    pub(crate) fn diary<T>(&self, number: u8, write: impl FnOnce(&mut Diary) -> T) -> T {
+        write(&mut self.diaries.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(number)])
+    }
+
+    pub(crate) fn ended_at(&self) -> Option<Instant> {
+        self.ended_at.get().copied()
+    }
+}
+
+/// A match that is being played.
+pub(crate) struct Trial<'a, G> {
+    game: &'a Arc<Troubled<G>>,
+    pub(crate) data: &'a Path,
+    pub(crate) stage: Arc<Stage>,
+    pub(crate) rng: Rng,
+    /// `None` while it is down.
+    pub(crate) host: Option<Host<Troubled<G>>>,
+    /// `None` once the match is closed.
+    pub(crate) hosted: Option<HostedMatch>,
+    pub(crate) cues: Vec<mpsc::UnboundedSender<Cue>>,
+    pub(crate) calm_since: Vec<Instant>,
+    pub(crate) undone: Vec<RangeInclusive<Tick>>,
+    next_trouble: Option<Instant>,
+    summary: Option<MatchSummary>,
+    desyncs: Vec<(PlayerId, Tick)>,
 }
 
 /// Where [`play_match`] leaves the replay, however the match goes.
 pub(crate) fn replay_in(data: &Path) -> PathBuf {
-    data.join("replays").join(format!("{}.{EXTENSION}", match_id()))
+    data.join("replays").join(format!("{}.{EXTENSION}", MatchId::from_number(0)))
 }
 
-fn match_id() -> MatchId {
-    MatchId::from_number(0)
-}
-
-pub(crate) fn play_match<G: Game>(game: &Arc<G>, plan: &Plan, net: Net, data: &Path) -> Result<Testimony, Fault> {
+pub(crate) fn play_match<G: Game>(game: &Arc<Troubled<G>>, plan: &Plan, data: &Path) -> Result<Testimony, Fault> {
     let mut builder = Builder::new_current_thread();
-    match net {
-        Net::Perfect => builder.enable_time().start_paused(true),
-        Net::Quic => builder.enable_all(),
+    if plan.net == Net::Quic {
+        builder.enable_all()
+    } else {
+        builder.enable_time().start_paused(true)
     };
-    let limit = Duration::from_secs((plan.setup.max_ticks / u32::from(plan.setup.tick_rate)).into()) + PATIENCE;
-    let trial = async { tokio::time::timeout(limit, host_and_play(game, plan, net, data)).await };
+    let limit = 3 * Duration::from_secs((plan.setup.max_ticks / u32::from(plan.setup.tick_rate)).into()) + PATIENCE;
+    let trial = async { tokio::time::timeout(limit, Trial::new(game, plan, data).run()).await };
     builder.build().map_err(Fault::System)?.block_on(trial).map_err(|_| Fault::Hung(limit.as_secs()))?
 }
 
-async fn host_and_play<G: Game>(game: &Arc<G>, plan: &Plan, net: Net, data: &Path) -> Result<Testimony, Fault> {
-    let network = (net != Net::Quic).then(|| Network::new(plan.setup.seed));
-    let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data);
-    config.durable = false;
-    match &network {
-        Some(network) => (config.listen, config.workers) = (network.host(), Workers::Inline),
-        // Real sockets have real timing, which a stepped match doesn't depend on.
-        None => (config.pace, config.workers) = (Pace::Stepped, Workers::Threads(NonZeroUsize::MIN)),
-    }
-    let (host, _) = Host::start(Arc::clone(game), config).await?;
-    let mut config = MatchConfig::new(plan.setup.clone());
-    config.id = Some(match_id());
-    let mut hosted = host.open(config).await?;
-
-    let (log, orders) = mpsc::channel();
-    let mut bots = JoinSet::new();
-    for number in 0..plan.setup.players() as u8 {
-        let mut config = ClientConfig::new(hosted.url().clone());
-        if let Some(network) = &network {
-            config.socket = network.client(number);
-        }
-        let client = Client::connect_on(&Handle::current(), Arc::clone(game), config)?;
-        let (game, strategies, log) = (Arc::clone(game), plan.bots.clone(), log.clone());
-        let make_bot = move |_: &MatchSetup, player: PlayerId| {
-            let (strategy, seed) = &strategies[player.index()];
-            Some(Box::new(Logged { bot: game.bot(strategy, player, *seed)?, player, log }) as Box<dyn Bot<G::Sim>>)
+impl<'a, G: Game> Trial<'a, G> {
+    fn new(game: &'a Arc<Troubled<G>>, plan: &Plan, data: &'a Path) -> Self {
+        let disk = if plan.plant == Some(Plant::EarlyTurn) { SimulatedDisk::lazy() } else { SimulatedDisk::default() };
+        let stage = Stage {
+            plan: plan.clone(),
+            network: (plan.net != Net::Quic).then(|| Network::new(plan.setup.seed)),
+            disk: Arc::new(disk),
+            diaries: Mutex::new(vec![Diary::default(); plan.parts.len()]),
+            ended_at: OnceLock::new(),
         };
-        bots.spawn(play(client, make_bot, |_, _| {}));
+        Self {
+            game,
+            data,
+            stage: Arc::new(stage),
+            rng: Rng::stream(plan.setup.seed, u64::from_le_bytes(*b"troubles")),
+            host: None,
+            hosted: None,
+            cues: Vec::new(),
+            calm_since: vec![Instant::now(); plan.parts.len()],
+            undone: Vec::new(),
+            next_trouble: None,
+            summary: None,
+            desyncs: Vec::new(),
+        }
     }
 
-    // A fault does not stop the match, so that the replay which is kept is a whole one.
-    let (mut ended, mut clients, mut fault) = (None, Vec::new(), None);
-    loop {
-        let found = tokio::select! {
-            biased;
-            Some(event) = hosted.next_event() => match event {
-                MatchEvent::Ended(summary) => ended.replace(summary).and(None),
-                MatchEvent::Failed(error) => Some(error.into()),
-                MatchEvent::Seat(player, SeatEvent::Desynced(tick)) => Some(Fault::Desync { player, tick }),
-                _ => None,
-            },
-            Some(joined) = bots.join_next() => match joined {
-                Ok(Ok(summary)) => {
-                    clients.push(summary);
-                    None
+    /// Starts a host, which takes up the match if an earlier one left it.
+    pub(crate) async fn start_host(&mut self) -> Result<&Host<Troubled<G>>, Fault> {
+        let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), self.data);
+        config.disk = self.stage.disk.clone();
+        match &self.stage.network {
+            Some(network) => (config.listen, config.workers) = (network.host(), Workers::Inline),
+            // Real sockets have real timing, which a stepped match doesn't depend on.
+            None => (config.pace, config.workers) = (Pace::Stepped, Workers::Threads(NonZeroUsize::MIN)),
+        }
+        let (host, mut resumed) = Host::start(Arc::clone(self.game), config).await?;
+        self.hosted = resumed.pop();
+        Ok(self.host.insert(host))
+    }
+
+    async fn run(mut self) -> Result<Testimony, Fault> {
+        let config = self.match_config();
+        let hosted = self.start_host().await?.open(config).await?;
+        let mut actors = self.cast(hosted.url());
+        self.hosted = Some(hosted);
+        while self.hosted.is_some() || !actors.is_empty() {
+            tokio::select! {
+                biased;
+                Some(event) = async { Some(self.hosted.as_mut()?.next_event().await) } => self.hear(event).await?,
+                Some(joined) = actors.join_next() => joined.map_err(|error| Fault::Crashed(error.to_string()))??,
+                () = sleep_until(self.next_trouble.unwrap_or_else(Instant::now)), if self.next_trouble.is_some() => {
+                    self.cause_trouble().await?;
+                    self.plan_trouble();
                 }
-                // Without this client the match may never start, or never be left.
-                Ok(Err(error)) => return Err(fault.unwrap_or(error.into())),
-                Err(error) => return Err(Fault::Crashed(error.to_string())),
-            },
-            else => break,
-        };
-        fault = fault.or(found);
-    }
-    fault.map_or(Ok(()), Err)?;
-    let host = ended.ok_or_else(|| Fault::Crashed("the host's match stopped without an end".to_owned()))?;
-    Ok(Testimony { host, clients, orders: orders.try_iter().collect() })
-}
-
-/// A bot whose commands are noted before the client gets them.
-struct Logged<S> {
-    bot: Box<dyn Bot<S>>,
-    player: PlayerId,
-    log: mpsc::Sender<Order>,
-}
-
-impl<S: Simulation> Bot<S> for Logged<S> {
-    fn think(&mut self, sim: &S) -> Vec<Vec<u8>> {
-        let commands = self.bot.think(sim);
-        for command in &commands {
-            // The log is gone only once the match has been given up.
-            let _ = self.log.send(Order { player: self.player, tick: sim.tick(), command: command.clone() });
+            }
         }
-        commands
+        let unfinished = || Fault::Crashed("the host's match stopped without an end".to_owned());
+        let (host, ended_at) = self.summary.zip(self.stage.ended_at()).ok_or_else(unfinished)?;
+        let diaries = (0..self.cues.len() as u8).map(|number| self.stage.diary(number, std::mem::take)).collect();
+        Ok(Testimony {
+            host,
+            ended_at,
+            diaries,
+            calm_since: self.calm_since,
+            desyncs: self.desyncs,
+            undone: self.undone,
+        })
     }
+
+    async fn hear(&mut self, event: Option<MatchEvent>) -> Result<(), Fault> {
+        match event {
+            None => (self.hosted, self.next_trouble) = (None, None),
+            Some(MatchEvent::Started) if self.next_trouble.is_none() => self.plan_trouble(),
+            Some(MatchEvent::Failed(error)) => return Err(error.into()),
+            Some(MatchEvent::Note(Note { tick, player: Some(player), incident: Incident::Desynced })) => {
+                self.desyncs.push((player, tick));
+            }
+            Some(MatchEvent::Ended(summary)) => {
+                if self.summary.as_ref().is_some_and(|earlier| *earlier != summary) {
+                    return Err(Fault::Disagreement(format!("a restarted host's {summary:?}")));
+                }
+                let is_news = self.stage.ended_at.set(Instant::now()).is_ok();
+                (self.summary, self.next_trouble) = (Some(summary), None);
+                // The worst moment for a crash: the result is on record, and no client has heard of it.
+                if is_news && self.stage.plan.net == Net::Chaos && self.rng.chance(1, 10) {
+                    self.crash_host(false).await?;
+                }
+            }
+            Some(_) => {}
+        }
+        Ok(())
+    }
+
+    fn plan_trouble(&mut self) {
+        let wait = Duration::from_millis(self.rng.below(10_000).into());
+        let goes_on = self.stage.plan.net == Net::Chaos && self.summary.is_none();
+        self.next_trouble = goes_on.then(|| Instant::now() + wait);
+    }
+
+    fn match_config(&self) -> MatchConfig {
+        let plan = &self.stage.plan;
+        let mut config = MatchConfig::new(plan.setup.clone());
+        (config.id, config.settings) = (Some(MatchId::from_number(0)), plan.settings.clone());
+        config.password = (!plan.reserved).then(password);
+        for (number, (seat, part)) in (0..).zip(config.seats.iter_mut().zip(&plan.parts)) {
+            if part.on_host {
+                *seat = SeatPlan::Bot(part.strategy.clone());
+            } else if plan.reserved {
+                *seat = SeatPlan::Reserved(token(number));
+            }
+        }
+        config
+    }
+
+    fn cast(&mut self, url: &JoinUrl) -> JoinSet<Result<(), ClientError>> {
+        let mut actors = JoinSet::new();
+        for (number, part) in (0..).zip(&self.stage.plan.parts) {
+            let (cue, cues) = mpsc::unbounded_channel();
+            self.cues.push(cue);
+            if part.on_host {
+                continue;
+            }
+            self.stage.network.iter().for_each(|network| network.set_conditions(number, part.line));
+            let watches = usize::from(number) >= self.stage.plan.setup.players();
+            let mut config = ClientConfig::new(url.clone());
+            (config.token, config.password) = (Some(token(number)), Some(password()));
+            config.place = if watches { Place::Spectator } else { Place::Seat(PlayerId(number)) };
+            (config.connect_timeout, config.reconnect_timeout) = (PATIENCE, PATIENCE);
+            config.jitter_buffer = part.jitter_buffer;
+            let (stage, rng) = (Arc::clone(&self.stage), Rng::stream(part.seed, number.into()));
+            let actor = Actor { number, game: self.game.twin(), config, stage: Arc::clone(&stage), cues, rng };
+            let late = Duration::from_secs(if watches { self.rng.below(60).into() } else { 0 });
+            actors.spawn(async move {
+                if watches {
+                    sleep(late).await;
+                }
+                match actor.run().await {
+                    // A match that is over does not wait for a spectator who is not there.
+                    Err(ClientError::Dismissed(why)) if watches && stage.ended_at().is_some() && why.is_too_late() => {
+                        Ok(())
+                    }
+                    result => result,
+                }
+            });
+        }
+        actors
+    }
+}
+
+fn token(number: u8) -> SeatToken {
+    SeatToken([number; 16])
+}
+
+fn password() -> Password {
+    Password::new("soak")
 }

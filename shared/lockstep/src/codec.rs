@@ -47,6 +47,17 @@ pub fn decode<T: Decode<()>, const LIMIT: usize>(mut bytes: &[u8]) -> Result<T, 
     if bytes.is_empty() { Ok(value) } else { Err(DecodeError::Trailing(bytes.len())) }
 }
 
+/// Like [`decode`], for a large `LIMIT`: a few bytes can't make it reserve that much by claiming to be many.
+pub fn decode_large<T: Decode<()>, const LIMIT: usize>(bytes: &[u8]) -> Result<T, DecodeError> {
+    if bytes.len() > 16 << 10 {
+        return decode::<T, LIMIT>(bytes);
+    }
+    decode::<T, { 2 << 20 }>(bytes).map_err(|error| match error {
+        DecodeError::TooLarge(_) => DecodeError::Truncated,
+        error => error,
+    })
+}
+
 /// Decodes one value from the front of `bytes`, and leaves the rest there.
 pub fn decode_next<T: Decode<()>, const LIMIT: usize>(bytes: &mut &[u8]) -> Result<T, DecodeError> {
     use bincode::error::DecodeError as Cause;

@@ -48,7 +48,7 @@ impl Packed {
 
     /// The setup that [`from_setup`](Self::from_setup) packed.
     pub fn to_setup(&self) -> Result<MatchSetup, DecodeError> {
-        codec::decode::<MatchSetup, MAX_SETUP_BYTES>(&self.unpack(MAX_SETUP_BYTES)?)
+        codec::decode_large::<MatchSetup, MAX_SETUP_BYTES>(&self.unpack(MAX_SETUP_BYTES)?)
     }
 }
 

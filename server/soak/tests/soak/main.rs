@@ -1,5 +1,8 @@
 //! The real host and client over QUIC in virtual time, and the soak that is built on that.
 
+mod crashes;
+mod limits;
 mod matches;
+mod rejoining;
 mod runs;
 mod table;

@@ -4,54 +4,48 @@ use std::fs;
 use std::time::Duration;
 
 use phalanx_client::{ClientError, CommandId, Event};
-use phalanx_host::{HostError, MatchConfig, MatchEvent, SeatEvent};
+use phalanx_host::{HostError, MatchConfig, MatchEvent};
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::{Order, Tally};
-use phalanx_lockstep::{Conclusion, Game, MatchOptions, PlayerId, Tick, codec};
+use phalanx_lockstep::{Conclusion, Game, Incident, MatchOptions, PlayerId, Tick, codec};
 use phalanx_math::Rng;
-use phalanx_recording::{Incident, Note, Reader, Record};
 use phalanx_soak::{Conditions, Network};
-use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
 
-use crate::table::{Table, agreeing, finish};
-
-async fn table(seed: u64) -> (Table, TempDir) {
-    let data = tempfile::tempdir().unwrap();
-    (Table::start(&Network::new(seed), data.path()).await.unwrap(), data)
-}
-
-fn seconds(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
-}
+use crate::table::{Table, agreeing, finish, incidents, seconds, table};
 
 #[tokio::test(start_paused = true)]
-async fn a_corrupted_client_is_reported_with_its_first_wrong_tick_and_the_result_stands() {
-    // The second is the last tick, when no later turn could carry the news.
-    for tick in [Tick(37), Tick(100)] {
+async fn one_corrupted_field_is_named_in_a_report_and_the_client_is_repaired() {
+    // The last is the last tick, when no later turn could carry the news.
+    for tick in [Tick(37), Tick(650), Tick(700)] {
         let (table, _data) = table(1).await;
-        let mut hosted = table.open("m", 100).await.unwrap();
+        let mut hosted = table.open("m", 700).await.unwrap();
         let sound = table.bot(0, hosted.url(), Tally::default(), "steady");
         sleep(seconds(1)).await;
         let corrupt = table.bot(1, hosted.url(), Tally { corrupt_at: Some(tick) }, "steady");
+        // It is several ticks further by the time that it is asked for its state.
+        table.network.set_conditions(1, Conditions { delay: Duration::from_millis(150), ..Conditions::PERFECT });
         let (summary, mut events) = finish(&mut hosted).await;
         while let Some(event) = hosted.next_event().await {
             events.push(event);
         }
-        let desyncs = events.iter().filter_map(|event| match event {
-            MatchEvent::Seat(player, SeatEvent::Desynced(tick)) => Some((*player, *tick)),
-            _ => None,
-        });
-        assert_eq!(desyncs.collect::<Vec<_>>(), [(PlayerId(1), tick)]);
+        let mut reports = events
+            .into_iter()
+            .filter_map(|event| if let MatchEvent::DesyncReport(it) = event { Some(it) } else { None });
+        let report = reports.next().unwrap();
+        assert!((report.player, report.tick) == (PlayerId(1), tick) && reports.next().is_none());
+        assert!(report.finding.starts_with("unit 0: tally.counter is "), "{}", report.finding);
+        let file: serde_json::Value = serde_json::from_slice(&fs::read(report.file.unwrap()).unwrap()).unwrap();
+        let [found] = &file["differences"].as_array().unwrap()[..] else { panic!("{file}") };
+        assert!(found["unit"] == 0 && found["component"] == "tally" && found["field"] == ".counter", "{found}");
+        assert_eq!(found["client"], found["host"].as_u64().unwrap() + 1);
+
         agreeing(sound, &summary).await;
         let (events, result) = corrupt.await.unwrap();
         assert!(events.contains(&Event::Desynced(tick)));
-        assert_eq!(result.map(|ours| (ours.desyncs, ours.end)).unwrap(), (1, summary.end));
-
-        let replay = fs::read(summary.replay).unwrap();
-        let (mut reader, _) = Reader::new(replay.as_slice()).unwrap();
-        let note = Record::Note(Note { tick, player: PlayerId(1), incident: Incident::Desynced });
-        assert_eq!(std::iter::from_fn(|| reader.next_record().unwrap()).any(|record| record == note), tick.0 < 100);
+        let ours = result.unwrap();
+        assert_eq!((ours.desyncs, ours.reconnects, ours.hash), (1, 0, summary.end.hash));
+        assert_eq!(incidents(&summary) == [Incident::Desynced, Incident::Repaired], tick.0 < 700);
     }
 }
 
@@ -77,7 +71,7 @@ async fn the_sender_of_a_refused_command_is_told_why_and_nobody_else_is() {
     };
     let reasons = ["counter 0 is not yours", "the data is malformed: unknown kind 9"].map(str::to_owned);
     assert!(refusals.into_iter().eq([CommandId(1), CommandId(2)].into_iter().zip(reasons)));
-    assert_eq!((ours.commands, ours.refused, client.sim().unwrap().counter(ours.player)), (2, 2, 8));
+    assert_eq!((ours.commands, ours.refused, client.sim().unwrap().counter(ours.player.unwrap())), (2, 2, 8));
     let (summary, _) = finish(&mut hosted).await;
     let (theirs, _) = agreeing(other, &summary).await;
     assert_eq!((theirs.refused, summary.commands, ours.hash), (0, theirs.commands + 2, summary.end.hash));
@@ -85,7 +79,7 @@ async fn the_sender_of_a_refused_command_is_told_why_and_nobody_else_is() {
 
 #[tokio::test(start_paused = true)]
 async fn a_client_that_is_cut_off_holds_nobody_up_and_comes_back_by_itself() {
-    // Briefly; for longer than a connection lasts; and for longer than the host keeps turns.
+    // Briefly; for longer than a connection lasts; and for longer than is worth catching up on.
     for (cut_s, reconnects, restored) in [(5, 0, false), (20, 1, false), (130, 1, true)] {
         let (table, _data) = table(1).await;
         let mut hosted = table.open("m", 20 * (cut_s as u32 + 15)).await.unwrap();
@@ -139,7 +133,7 @@ async fn a_large_map_and_large_commands_cross_a_bad_line_to_a_polled_client() {
         }
     };
     assert!(client.setup() == Some(&setup));
-    assert_eq!((ours.commands, ours.reconnects, client.sim().unwrap().counter(ours.player)), (20, 0, 210));
+    assert_eq!((ours.commands, ours.reconnects, client.sim().unwrap().counter(ours.player.unwrap())), (20, 0, 210));
     let (summary, _) = finish(&mut hosted).await;
     assert_eq!(agreeing(other, &summary).await.0.hash, ours.hash);
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Tick};
-use phalanx_soak::{Fault, Net, Soak, Totals, run};
+use phalanx_soak::{Fault, Net, Plant, Soak, Totals, run};
 
 fn soak(change: impl FnOnce(&mut Soak)) -> Totals {
     let mut soak = Soak { matches: 12, ..Soak::default() };
@@ -27,6 +27,36 @@ fn the_digest_depends_on_the_seed_and_on_nothing_else() {
     assert_eq!(soak(|soak| soak.jobs = NonZeroUsize::MIN), totals);
     assert_eq!(soak(|soak| soak.net = Net::Quic), totals);
     assert_ne!(soak(|soak| soak.seed = 2).digest, totals.digest);
+}
+
+#[test]
+fn bad_networks_bring_no_failure_and_a_seed_repeats_exactly() {
+    for net in [Net::Lossy, Net::Chaos] {
+        let long = |soak: &mut Soak| (soak.net, soak.matches, soak.options.max_ticks) = (net, 16, Some(1500));
+        assert_eq!(soak(long), soak(long));
+    }
+}
+
+#[test]
+fn chaos_finds_each_planted_bug() {
+    type Recognise = fn(&Fault) -> bool;
+    let cases: [(Plant, Recognise); 3] = [
+        (Plant::UnsavedState, |fault| matches!(fault, Fault::Desync { .. })),
+        (Plant::DroppedCommand, |fault| matches!(fault, Fault::Commands { .. })),
+        (Plant::EarlyTurn, |fault| matches!(fault, Fault::LostTurns { .. })),
+    ];
+    for (plant, is_its_mark) in cases {
+        let out = tempfile::tempdir().unwrap();
+        let mut soak =
+            Soak { net: Net::Chaos, plant: Some(plant), matches: 10, out: out.path().into(), ..Soak::default() };
+        soak.options.max_ticks = Some(1200);
+        let mut found = 0;
+        let count = |report: &phalanx_soak::Report| {
+            found += usize::from(report.result.as_ref().is_err_and(|failure| is_its_mark(&failure.fault)))
+        };
+        run(&Arc::new(Tally::default()), &soak, count).unwrap();
+        assert!(found >= 2, "{plant:?} was found in {found} of 10 matches");
+    }
 }
 
 #[test]

@@ -8,8 +8,10 @@ use std::time::Duration;
 use phalanx_client::{Client, ClientConfig, ClientError, Event, Summary, play};
 use phalanx_host::{Host, HostConfig, HostError, HostedMatch, JoinUrl, MatchConfig, MatchEvent, MatchSummary, Workers};
 use phalanx_lockstep::testing::{Tally, TallySim};
-use phalanx_lockstep::{Game, MatchOptions};
-use phalanx_soak::Network;
+use phalanx_lockstep::{Game, Incident, MatchOptions, Note};
+use phalanx_recording::{Reader, Record};
+use phalanx_soak::{Network, SimulatedDisk};
+use tempfile::TempDir;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
@@ -17,6 +19,7 @@ pub(crate) struct Table {
     pub(crate) host: Host<Tally>,
     pub(crate) resumed: Vec<HostedMatch>,
     pub(crate) network: Network,
+    pub(crate) disk: Arc<SimulatedDisk>,
 }
 
 /// A player's events, apart from its steps, and its end.
@@ -24,35 +27,47 @@ pub(crate) type Played = JoinHandle<(Vec<Event>, Result<Summary, ClientError>)>;
 
 impl Table {
     pub(crate) async fn start(network: &Network, data: &Path) -> Result<Self, HostError> {
+        Self::start_with(network, data, |_| {}).await
+    }
+
+    pub(crate) async fn start_with(
+        network: &Network,
+        data: &Path,
+        change: impl FnOnce(&mut HostConfig),
+    ) -> Result<Self, HostError> {
         let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data);
-        (config.listen, config.workers, config.durable) = (network.host(), Workers::Inline, false);
+        let disk = Arc::new(SimulatedDisk::default());
+        (config.listen, config.workers, config.disk) = (network.host(), Workers::Inline, disk.clone());
+        change(&mut config);
         let (host, resumed) = Host::start(Arc::new(Tally::default()), config).await?;
-        Ok(Self { host, resumed, network: network.clone() })
+        Ok(Self { host, resumed, network: network.clone(), disk })
+    }
+
+    /// Stops the host as SIGKILL does.
+    pub(crate) async fn kill(self) -> Network {
+        self.network.unplug_host();
+        self.host.shut_down().await;
+        self.network
     }
 
     pub(crate) async fn open(&self, name: &str, ticks: u32) -> Result<HostedMatch, HostError> {
-        let setup = Tally::default().setup(&MatchOptions { max_ticks: Some(ticks), ..MatchOptions::default() });
-        let mut config = MatchConfig::new(setup.unwrap());
+        let mut config = match_of(2, ticks);
         config.id = name.parse().ok();
         self.host.open(config).await
     }
 
-    pub(crate) fn client(&self, number: u8, url: &JoinUrl, game: Tally) -> Client<Tally> {
+    pub(crate) fn config(&self, number: u8, url: &JoinUrl) -> ClientConfig {
         let mut config = ClientConfig::new(url.clone());
         (config.socket, config.reconnect_timeout) = (self.network.client(number), Duration::from_secs(300));
-        Client::connect_on(&Handle::current(), Arc::new(game), config).unwrap()
+        config
+    }
+
+    pub(crate) fn client(&self, number: u8, url: &JoinUrl, game: Tally) -> Client<Tally> {
+        connect(game, self.config(number, url))
     }
 
     pub(crate) fn bot(&self, number: u8, url: &JoinUrl, game: Tally, strategy: &'static str) -> Played {
-        let client = self.client(number, url, game);
-        tokio::spawn(async move {
-            let mut events = Vec::new();
-            let note = |event: &Event, _: &TallySim| {
-                events.extend(Some(event.clone()).filter(|event| !matches!(event, Event::Stepped(_))));
-            };
-            let result = play(client, |_, player| game.bot(strategy, player, 1), note).await;
-            (events, result)
-        })
+        spawn_bot(self.client(number, url, game), strategy)
     }
 
     /// Two ordinary bots, numbered from `first`.
@@ -82,4 +97,56 @@ pub(crate) async fn agreeing(played: Played, host: &MatchSummary) -> (Summary, V
     let summary = summary.unwrap();
     assert_eq!((summary.ticks, summary.hash, summary.desyncs), (host.end.ticks, host.end.hash, 0));
     (summary, events)
+}
+
+pub(crate) async fn table(seed: u64) -> (Table, TempDir) {
+    let data = tempfile::tempdir().unwrap();
+    (Table::start(&Network::new(seed), data.path()).await.unwrap(), data)
+}
+
+/// A match named `m`.
+pub(crate) fn match_of(players: u8, ticks: u32) -> MatchConfig {
+    let options = MatchOptions { players, max_ticks: Some(ticks), ..MatchOptions::default() };
+    let mut config = MatchConfig::new(Tally::default().setup(&options).unwrap());
+    (config.id, config.settings.grace_s) = ("m".parse().ok(), 600);
+    config
+}
+
+pub(crate) fn connect(game: Tally, config: ClientConfig) -> Client<Tally> {
+    Client::connect_on(&Handle::current(), Arc::new(game), config).unwrap()
+}
+
+pub(crate) fn spawn_bot(client: Client<Tally>, strategy: &'static str) -> Played {
+    tokio::spawn(async move {
+        let mut events = Vec::new();
+        let note = |event: &Event, _: &TallySim| {
+            events.extend(Some(event.clone()).filter(|event| !matches!(event, Event::Stepped(_))));
+        };
+        let result = play(client, |_, player| Tally::default().bot(strategy, player, 1), note).await;
+        (events, result)
+    })
+}
+
+/// Polls a client up to a tick, or a little beyond it.
+pub(crate) async fn reach(client: &mut Client<Tally>, tick: u32) {
+    while !matches!(client.next_event().await.unwrap(), Event::Stepped(reached) if reached.0 >= tick) {}
+}
+
+/// A replay's records, as far as they are whole.
+pub(crate) fn records(replay: &[u8]) -> Vec<Record> {
+    let (mut reader, _) = Reader::new(replay).unwrap();
+    std::iter::from_fn(|| reader.next_record().ok().flatten()).collect()
+}
+
+pub(crate) fn notes(summary: &MatchSummary) -> Vec<Note> {
+    let records = records(&std::fs::read(&summary.replay).unwrap()).into_iter();
+    records.filter_map(|record| if let Record::Note(note) = record { Some(note) } else { None }).collect()
+}
+
+pub(crate) fn incidents(summary: &MatchSummary) -> Vec<Incident> {
+    notes(summary).into_iter().map(|note| note.incident).collect()
+}
+
+pub(crate) fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
 }

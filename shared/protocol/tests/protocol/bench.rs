@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, MatchEnd, MatchOptions, MatchSetup, Packed, PlayerId, Simulation, Turn,
+    Action, Conclusion, Game, Incident, MatchEnd, MatchOptions, MatchSetup, Note, Packed, PlayerId, Simulation, TeamId,
+    Turn,
 };
 use phalanx_math::Rng;
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HOST_FRAME_BYTES};
 use phalanx_protocol::{
-    ClientEvent, ClientSession, Credentials, Dismissal, FrameReader, Hello, HostAction, HostSession, MatchId, Pace,
-    PeerId, SeatEvent, SeatToken, Transmit,
+    Charter, ClientEvent, ClientSession, Credentials, Dismissal, Evidence, FrameReader, Hello, HostAction, HostSession,
+    MatchId, Pace, PeerId, Place, SeatToken, Stepped, Transmit,
 };
 
 const STEP: Duration = Duration::from_millis(5);
@@ -22,11 +23,13 @@ pub(crate) struct Bench {
     pub(crate) journal: Vec<Turn>,
     /// While this is set, a sealed turn stays out of the journal.
     pub(crate) disk_stalled: bool,
-    pub(crate) reports: Vec<(PlayerId, SeatEvent)>,
+    pub(crate) notes: Vec<Note>,
+    pub(crate) inquests: Vec<Evidence>,
+    pub(crate) snapshots_taken: usize,
     pub(crate) clients: Vec<Player>,
     pub(crate) rng: Rng,
     setup: MatchSetup,
-    now: Instant,
+    pub(crate) now: Instant,
     sealed: Option<Turn>,
     serial: u64,
     wire: BTreeMap<(Instant, u64), (PeerId, Way, Transmit)>,
@@ -43,37 +46,66 @@ pub(crate) struct Player {
     pub(crate) delay_ms: u64,
     /// Datagrams are lost this often, and are also repeated and reordered.
     pub(crate) loss_percent: u32,
+    /// It reports false hashes.
+    pub(crate) lies: bool,
+    /// The last byte of its IP address.
+    pub(crate) address: u8,
+    /// When each turn was handed to it.
+    pub(crate) steps: Vec<Instant>,
+    /// All that it has sent and been sent.
+    pub(crate) traffic: Vec<(Way, Transmit)>,
     pub(crate) bytes_sent: usize,
     greeted: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Way {
+pub(crate) enum Way {
     Up,
     Down,
 }
 
 pub(crate) fn credentials(token: u8) -> Credentials {
     let (match_id, name) = (MatchId::from_number(1), format!("p{token}"));
-    Credentials { match_id, game: "tally".into(), game_version: 1, token: SeatToken([token; 16]), name }
+    Credentials {
+        match_id,
+        game: "tally".into(),
+        game_version: 1,
+        token: SeatToken([token; 16]),
+        name,
+        password: None,
+        place: Place::Any,
+    }
+}
+
+pub(crate) fn spectator(token: u8) -> Credentials {
+    Credentials { place: Place::Spectator, ..credentials(token) }
 }
 
 impl Bench {
-    #[expect(clippy::disallowed_methods, reason = "only the origin of the bench's own clock")]
     pub(crate) fn lobby(players: u8, ticks: u32, seed: u64) -> Self {
+        Self::chartered(Charter::open(players.into()), ticks, seed)
+    }
+
+    /// A lobby in which the even seats play the odd ones.
+    #[expect(clippy::disallowed_methods, reason = "only the origin of the bench's own clock")]
+    pub(crate) fn chartered(charter: Charter, ticks: u32, seed: u64) -> Self {
+        let (players, now) = (charter.seats.len() as u8, Instant::now());
         let options = MatchOptions { players, max_ticks: Some(ticks), ..MatchOptions::default() };
         let setup = Tally::default().setup(&options).unwrap();
+        let setup = MatchSetup { teams: (0..players).map(|seat| TeamId(seat % 2)).collect(), ..setup };
         let referee = Tally::default().create(&setup).unwrap();
         Self {
-            host: HostSession::new(&setup, referee.hash(), Pace::REAL_TIME),
+            host: HostSession::new(&setup, charter, Pace::REAL_TIME, referee.hash(), now),
             referee,
             journal: Vec::new(),
             disk_stalled: false,
-            reports: Vec::new(),
+            notes: Vec::new(),
+            inquests: Vec::new(),
+            snapshots_taken: 0,
             clients: Vec::new(),
             rng: Rng::new(seed),
             setup,
-            now: Instant::now(),
+            now,
             sealed: None,
             serial: 0,
             wire: BTreeMap::new(),
@@ -82,10 +114,23 @@ impl Bench {
 
     /// A match that has just started, with client `n` in seat `n`.
     pub(crate) fn started(players: u8, ticks: u32, seed: u64) -> Self {
-        let mut bench = Self::lobby(players, ticks, seed);
-        (0..players).for_each(|token| bench.add(credentials(token)));
-        bench.run_ms(30);
-        bench
+        Self::lobby(players, ticks, seed).seated()
+    }
+
+    pub(crate) fn seated(mut self) -> Self {
+        (0..self.setup.players() as u8).for_each(|token| self.add(credentials(token)));
+        self.run_ms(30);
+        self
+    }
+
+    /// The ticks and seats of the notes of one kind.
+    pub(crate) fn noted(&self, incident: &Incident) -> Vec<(u32, u8)> {
+        let notes = self.notes.iter().filter(|note| note.incident == *incident);
+        notes.map(|note| (note.tick.0, note.player.unwrap().0)).collect()
+    }
+
+    pub(crate) fn tick_of(&self, client: usize) -> u32 {
+        self.clients[client].sim.as_ref().unwrap().tick().0
     }
 
     pub(crate) fn add(&mut self, credentials: Credentials) {
@@ -98,6 +143,10 @@ impl Bench {
             hung: false,
             delay_ms: 0,
             loss_percent: 0,
+            lies: false,
+            address: 1,
+            steps: Vec::new(),
+            traffic: Vec::new(),
             bytes_sent: 0,
             greeted: false,
         });
@@ -115,7 +164,7 @@ impl Bench {
     pub(crate) fn disconnect(&mut self, client: usize) {
         self.clients[client].session.handle_disconnected();
         if let Some(peer) = self.clients[client].peer.take() {
-            self.host.handle_disconnected(peer);
+            self.host.handle_disconnected(self.now, peer);
         }
     }
 
@@ -156,10 +205,14 @@ impl Bench {
                         self.disconnect(client);
                     }
                 }
-                Some(HostAction::Start(_)) => {}
+                Some(HostAction::Start(_) | HostAction::SetBot(..)) => {}
                 Some(HostAction::Seal(turn)) => self.sealed = Some(turn),
-                Some(HostAction::TakeSnapshot) => self.host.snapshot_taken(Some(Packed::new(&self.referee.snapshot()))),
-                Some(HostAction::Report(player, event)) => self.reports.push((player, event)),
+                Some(HostAction::TakeSnapshot { .. }) => {
+                    self.snapshots_taken += 1;
+                    self.host.snapshot_taken(Some(Packed::new(&self.referee.snapshot())));
+                }
+                Some(HostAction::Note(note)) => self.notes.push(note),
+                Some(HostAction::Inquest(evidence)) => self.inquests.push(evidence),
             }
         }
     }
@@ -169,38 +222,44 @@ impl Bench {
         let refusals = self.referee.step(&turn);
         self.journal.push(turn);
         let (ticks, hash) = (self.referee.tick(), self.referee.hash());
-        self.host.turn_simulated(&refusals, hash);
+        let defeated = (0..self.setup.players() as u8).map(PlayerId).filter(|&seat| self.referee.is_defeated(seat));
+        self.host.turn_simulated(Stepped { refusals, hash, defeated: defeated.collect(), orders: Vec::new() });
         if let Some(outcome) = self.referee.outcome() {
             self.host.end(self.now, MatchEnd { ticks, hash, conclusion: Conclusion::Decided(outcome) });
         }
     }
 
     fn run_client(&mut self, client: usize) {
-        let Player { session, sim, events, hung, .. } = &mut self.clients[client];
-        while !*hung && let Some(event) = session.poll_event() {
+        let Player { session, sim, events, hung, lies, steps, .. } = &mut self.clients[client];
+        while !*hung && let Some(event) = session.poll_event(self.now) {
             match &event {
                 ClientEvent::Setup(setup) => {
                     *sim = Tally::default().create(&setup.to_setup().unwrap()).ok();
                     session.loaded();
                 }
-                ClientEvent::Snapshot { state, .. } => {
+                ClientEvent::Snapshot { state: None, .. } => *sim = Tally::default().create(&self.setup).ok(),
+                ClientEvent::Snapshot { state: Some(state), .. } => {
                     *sim = Tally::default().restore(&self.setup, &state.unpack(1024).unwrap()).ok();
                 }
-                ClientEvent::Turn(turn) => drop(sim.as_mut().unwrap().step(turn)),
+                ClientEvent::Turn(turn, _) => {
+                    sim.as_mut().unwrap().step(turn);
+                    steps.push(self.now);
+                }
+                ClientEvent::Desync { wants_evidence: true, .. } => session.hand_in(None),
                 ClientEvent::Ended(_) => session.finish(),
                 _ => {}
             }
-            if let (ClientEvent::Started | ClientEvent::Snapshot { .. } | ClientEvent::Turn(_), Some(sim)) =
+            if let (ClientEvent::Started | ClientEvent::Snapshot { .. } | ClientEvent::Turn(..), Some(sim)) =
                 (&event, &sim)
             {
-                session.report_hash(sim.tick(), sim.hash());
+                session.report_hash(sim.tick(), phalanx_lockstep::StateHash(sim.hash().0 ^ u64::from(*lies)));
             }
             events.push(event);
         }
         while let Some(peer) = self.clients[client].peer
             && let Some(transmit) = self.clients[client].session.poll_transmit(self.now)
         {
-            let (Transmit::Stream(bytes) | Transmit::Datagram(bytes)) = &transmit;
+            let (Transmit::Stream(bytes) | Transmit::Bulk(bytes) | Transmit::Datagram(bytes)) = &transmit;
             self.clients[client].bytes_sent += bytes.len();
             self.send(peer, Way::Up, transmit);
         }
@@ -211,6 +270,7 @@ impl Bench {
 
     fn send(&mut self, peer: PeerId, way: Way, transmit: Transmit) {
         let Some(client) = self.client_of(peer) else { return };
+        self.clients[client].traffic.push((way, transmit.clone()));
         let Player { delay_ms, loss_percent, .. } = self.clients[client];
         let delays_ms = match &transmit {
             Transmit::Datagram(bytes) if bytes.len() > MAX_DATAGRAM_BYTES => panic!("a datagram of {}", bytes.len()),
@@ -230,14 +290,19 @@ impl Bench {
         let Some(client) = self.client_of(peer) else { return };
         let player = &mut self.clients[client];
         match (way, transmit) {
-            (Way::Up, Transmit::Datagram(datagram)) => self.host.handle_datagram(peer, &datagram),
-            (Way::Up, Transmit::Stream(bytes)) if player.greeted => self.host.handle_frame(peer, &unframe(&bytes)),
-            (Way::Up, Transmit::Stream(bytes)) => {
-                player.greeted = true;
-                self.host.handle_hello(peer, &Hello::from_frame(&unframe(&bytes)).unwrap());
+            (Way::Up, Transmit::Datagram(datagram)) => self.host.handle_datagram(self.now, peer, &datagram),
+            (Way::Up, Transmit::Stream(bytes)) if player.greeted => {
+                self.host.handle_frame(self.now, peer, &unframe(&bytes))
             }
-            (Way::Down, Transmit::Datagram(datagram)) => player.session.handle_datagram(&datagram).unwrap(),
-            (Way::Down, Transmit::Stream(bytes)) => player.session.handle_frame(&unframe(&bytes)).unwrap(),
+            (Way::Up, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
+                let origin = std::net::IpAddr::from([127, 0, 0, player.address]).into();
+                player.greeted = true;
+                self.host.handle_hello(self.now, peer, origin, &Hello::from_frame(&unframe(&bytes)).unwrap());
+            }
+            (Way::Down, Transmit::Datagram(datagram)) => player.session.handle_datagram(self.now, &datagram).unwrap(),
+            (Way::Down, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
+                player.session.handle_frame(self.now, &unframe(&bytes)).unwrap()
+            }
         }
     }
 
@@ -247,7 +312,7 @@ impl Bench {
 }
 
 /// The one frame in the bytes, fed to a reader in two pieces.
-fn unframe(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn unframe(bytes: &[u8]) -> Vec<u8> {
     let (mut reader, (front, back)) = (FrameReader::default(), bytes.split_at(bytes.len() / 2));
     reader.push(front);
     assert_eq!(reader.next_frame(MAX_HOST_FRAME_BYTES), Ok(None));

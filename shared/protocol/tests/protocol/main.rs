@@ -1,14 +1,25 @@
 //! The state machines of host and client against each other, without sockets.
 
 mod bench;
+mod conduct;
+mod lobby;
+mod mutation;
+mod playout;
+mod spectators;
 
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::Order;
-use phalanx_lockstep::{PlayerId, Simulation, Tick, codec};
+use phalanx_lockstep::{Incident, PlayerId, Simulation, Tick, codec};
 use phalanx_protocol::limits::{KEPT_TURNS, MAX_COMMANDS_A_TURN, MAX_PENDING_COMMANDS};
-use phalanx_protocol::{ClientEvent, CommandId, Credentials, DismissalKind, FrameReader, SeatEvent, SubmitError};
+use phalanx_protocol::{ClientEvent, CommandId, Credentials, DismissalKind, FrameReader, SubmitError};
 
 use crate::bench::{Bench, credentials};
+
+fn charter(players: usize, change: impl FnOnce(&mut phalanx_lockstep::MatchSettings)) -> phalanx_protocol::Charter {
+    let mut charter = phalanx_protocol::Charter::open(players);
+    change(&mut charter.settings);
+    charter
+}
 
 fn order(player: u8, amount: u32, padding_bytes: usize) -> Vec<u8> {
     codec::encode(&Order::Add { counter: PlayerId(player), amount, padding: vec![7; padding_bytes] })
@@ -21,7 +32,7 @@ fn assert_in_sync(bench: &Bench, clients: impl IntoIterator<Item = usize>) {
         assert!(player.session.is_done());
         assert_eq!(player.sim.as_ref().unwrap().hash(), bench.referee.hash());
     }
-    assert!(!bench.reports.iter().any(|(_, event)| matches!(event, SeatEvent::Desynced(_))));
+    assert_eq!(bench.noted(&Incident::Desynced), []);
 }
 
 #[test]
@@ -100,7 +111,8 @@ fn a_hung_client_holds_nobody_up_and_catches_up() {
 
 #[test]
 fn a_client_that_is_too_far_behind_gets_a_snapshot_and_its_refusals() {
-    let mut bench = Bench::started(2, KEPT_TURNS as u32 + 200, 1);
+    let mut bench =
+        Bench::chartered(charter(2, |settings| settings.grace_s = 600), KEPT_TURNS as u32 + 200, 1).seated();
     bench.clients[1].session.submit(order(1, 5, 0)).unwrap();
     bench.clients[1].session.submit(order(0, 5, 0)).unwrap();
     bench.run_ms(10);
@@ -150,7 +162,7 @@ fn the_lobby_frees_seats_checks_versions_cleans_names_and_does_not_wait_for_ever
     bench.add(credentials(3));
     bench.clients[3].hung = true;
     bench.run_ms(29_900);
-    assert!(bench.reports.contains(&(PlayerId(0), SeatEvent::Joined(format!("[2J{}", "é".repeat(29))))));
+    assert_eq!(bench.noted(&Incident::Joined { name: format!("[2J{}", "é".repeat(29)) }), [(0, 0)]);
     assert!(bench.journal.is_empty());
     bench.run_ms(4000);
     assert_in_sync(&bench, [2]);
@@ -195,12 +207,15 @@ fn noise_gets_its_sender_dismissed_and_harms_nobody_else() {
             let noise: Vec<u8> = (0..length).map(|_| *bench.rng.pick(&[0, 0, 1, 1, 2, 3, 253, 255]).unwrap()).collect();
             let peer = bench.clients[1].peer.unwrap();
             if seed % 2 == 0 {
-                bench.host.handle_frame(peer, &noise)
+                bench.host.handle_frame(bench.now, peer, &noise)
             } else {
-                bench.host.handle_datagram(peer, &noise)
+                bench.host.handle_datagram(bench.now, peer, &noise)
             }
             // Whatever a client makes of it, it must not panic.
-            let _ = (bench.clients[1].session.handle_frame(&noise), bench.clients[1].session.handle_datagram(&noise));
+            let _ = (
+                bench.clients[1].session.handle_frame(bench.now, &noise),
+                bench.clients[1].session.handle_datagram(bench.now, &noise),
+            );
         }
         bench.clients[1].hung = true;
         bench.run_ms(600);

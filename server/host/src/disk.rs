@@ -1,0 +1,54 @@
+//! How a host's bytes reach the disk.
+
+use std::fmt::Debug;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+/// The two calls on which a journal's safety rests. A simulated disk can fill up, or lose what was not synced.
+pub trait Disk: Debug + Send + Sync {
+    /// Appends some of the bytes to the file at this path, and says how many.
+    fn append(&self, _path: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
+        file.write(bytes)
+    }
+
+    /// Returns once what was written to the file or folder at this path will outlast a power cut.
+    fn sync(&self, _path: &Path, file: &File) -> io::Result<()> {
+        file.sync_all()
+    }
+}
+
+/// The system's disk.
+#[derive(Clone, Copy, Debug)]
+pub struct Durable;
+
+impl Disk for Durable {}
+
+/// The system's disk without syncing, for files that need not outlast a power cut.
+#[derive(Clone, Copy, Debug)]
+pub struct Volatile;
+
+impl Disk for Volatile {
+    fn sync(&self, _: &Path, _: &File) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes a file that only its owner can read, all of it or nothing.
+pub(crate) fn write_secret(disk: &dyn Disk, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = path.with_extension("new");
+    let mut options = File::options();
+    options.write(true).create(true).truncate(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.open(&draft)?;
+    file.write_all(bytes)?;
+    disk.sync(&draft, &file)?;
+    fs::rename(draft, path)?;
+    sync_name(disk, path)
+}
+
+/// Makes a new file's name outlast a power cut. Only Unix needs that, and only Unix can open a folder for it.
+pub(crate) fn sync_name(disk: &dyn Disk, path: &Path) -> io::Result<()> {
+    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| disk.sync(folder, &File::open(folder)?))
+}

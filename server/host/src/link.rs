@@ -1,0 +1,101 @@
+//! A match's way to one client. Nothing on it ever waits, and what it holds for a slow client is bounded.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use bytes::Bytes;
+use phalanx_protocol::{Dismissal, DismissalKind, Transmit};
+use quinn::{Connection, SendStream};
+use tokio::sync::mpsc;
+use tracing::debug;
+
+/// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
+const MAX_QUEUED_BYTES: usize = 6 << 20;
+const MAX_SPECTATOR_QUEUED_BYTES: usize = 512 << 10;
+/// A setup, a snapshot and a repair.
+const MAX_QUEUED_BULK: usize = 3;
+/// What a frame takes in a queue besides its bytes.
+const FRAME_OVERHEAD_BYTES: usize = 128;
+const SPECTATOR_SEND_WINDOW_BYTES: u64 = 256 << 10;
+
+pub(crate) struct Link {
+    connection: Connection,
+    frames: mpsc::UnboundedSender<Queued>,
+    limit_bytes: usize,
+    queued_bytes: Arc<AtomicUsize>,
+    queued_bulk: Arc<AtomicUsize>,
+    host_queued_bytes: Arc<AtomicUsize>,
+}
+
+/// A frame, and what it counts for until QUIC has taken it.
+struct Queued {
+    frame: Bytes,
+    _charges: [Charge; 2],
+}
+
+struct Charge(Arc<AtomicUsize>, usize);
+
+impl Charge {
+    fn new(account: &Arc<AtomicUsize>, amount: usize) -> Self {
+        account.fetch_add(amount, Relaxed);
+        Self(Arc::clone(account), amount)
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.0.fetch_sub(self.1, Relaxed);
+    }
+}
+
+impl Link {
+    /// The link, and the work of writing its frames, which ends when the link is dropped or the stream fails.
+    pub(crate) fn new(
+        connection: Connection,
+        mut stream: SendStream,
+        watches: bool,
+        host_queued_bytes: Arc<AtomicUsize>,
+    ) -> (Self, impl Future<Output = ()>) {
+        if watches {
+            connection.set_send_window(SPECTATOR_SEND_WINDOW_BYTES);
+        }
+        let (frames, mut queue) = mpsc::unbounded_channel::<Queued>();
+        let limit_bytes = if watches { MAX_SPECTATOR_QUEUED_BYTES } else { MAX_QUEUED_BYTES };
+        let (queued_bytes, queued_bulk) = Default::default();
+        let write_all = async move {
+            while let Some(queued) = queue.recv().await
+                && stream.write_chunk(queued.frame.clone()).await.is_ok()
+            {}
+        };
+        (Self { connection, frames, limit_bytes, queued_bytes, queued_bulk, host_queued_bytes }, write_all)
+    }
+
+    pub(crate) fn send(&self, transmit: Transmit) {
+        let (frame, account, amount, own_bytes, limit) = match transmit {
+            // A datagram that can't be sent is as good as lost, which the protocol expects.
+            Transmit::Datagram(bytes) => return drop(self.connection.send_datagram(bytes)),
+            Transmit::Bulk(frame) => (frame, &self.queued_bulk, 1, 0, MAX_QUEUED_BULK),
+            Transmit::Stream(frame) => {
+                let bytes = frame.len() + FRAME_OVERHEAD_BYTES;
+                (frame, &self.queued_bytes, bytes, bytes, self.limit_bytes)
+            }
+        };
+        if account.load(Relaxed) >= limit {
+            return self.close(&Dismissal::new(DismissalKind::FellBehind, "the stream is not being read"));
+        }
+        let charges = [Charge::new(account, amount), Charge::new(&self.host_queued_bytes, own_bytes)];
+        // If the connection is gone, its match is about to hear of it.
+        let _ = self.frames.send(Queued { frame, _charges: charges });
+    }
+
+    pub(crate) fn close(&self, dismissal: &Dismissal) {
+        close(&self.connection, dismissal);
+    }
+}
+
+pub(crate) fn close(connection: &Connection, dismissal: &Dismissal) {
+    if connection.close_reason().is_none() {
+        debug!(address = %connection.remote_address(), "closing a connection: {dismissal}");
+        connection.close(dismissal.code().into(), dismissal.reason.as_bytes());
+    }
+}

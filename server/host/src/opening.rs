@@ -1,0 +1,138 @@
+//! Making a match ready to run, anew or from what an earlier host left. Everything here runs on a worker.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use phalanx_lockstep::{Game, MatchEnd, MatchSetup};
+use phalanx_protocol::{Charter, Fingerprint, HostSession, MatchId, Pace, Recollection};
+use phalanx_recording::{Fault, Header, ReadError, Reader, Record, Rejected, Rewind};
+use tracing::warn;
+
+use crate::HostError;
+use crate::folder::DataFolder;
+use crate::journal::Journal;
+use crate::referee::Referee;
+
+/// Damage this close to a journal's end is taken for a write that a power cut tore.
+const TORN_BYTES: u64 = 64 << 10;
+
+/// What every match of a host is made with.
+pub(crate) struct Venue<G> {
+    pub(crate) game: Arc<G>,
+    pub(crate) folder: Arc<DataFolder>,
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) pace: Pace,
+}
+
+pub(crate) struct Opened<G: Game> {
+    pub(crate) session: HostSession,
+    pub(crate) referee: Referee<G>,
+    /// How it ended under an earlier host, whose clients may not all have heard.
+    pub(crate) end: Option<MatchEnd>,
+}
+
+impl<G: Game> Venue<G> {
+    pub(crate) fn create(
+        &self,
+        id: &MatchId,
+        setup: &MatchSetup,
+        charter: Charter,
+        now: Instant,
+    ) -> Result<Opened<G>, HostError> {
+        setup.check(self.game.name(), self.game.version())?;
+        let header = Header { match_id: id.to_string(), host_key: self.fingerprint.0, ..Header::new(setup.clone()) };
+        let journal = Journal::plan(&self.folder, id, header);
+        let referee = Referee::new(Arc::clone(&self.game), setup, self.game.create(setup)?, journal);
+        Ok(Opened { session: HostSession::new(setup, charter, self.pace, referee.hash(), now), referee, end: None })
+    }
+
+    /// Restores the journal's last snapshot, and simulates the turns since.
+    pub(crate) fn resume(&self, id: &MatchId, now: impl Fn() -> Instant) -> Result<Opened<G>, HostError> {
+        let (setup, charter) = self.folder.read_charter(id)?;
+        setup.check(self.game.name(), self.game.version())?;
+        let path = self.folder.replay(id);
+        let rejected = |fault| HostError::Resume(path.clone(), Rejected { held_to: None, fault });
+        let file = match File::open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return self.create(id, &setup, charter, now()),
+            file => file.map_err(HostError::file("resume", &path))?,
+        };
+        let (mut reader, header) = match Reader::new(BufReader::new(&file)) {
+            Ok(read) => read,
+            // No turn is sealed before the header is synced, so the match can start afresh.
+            Err(ReadError::CutShort { .. } | ReadError::NotAReplay) if set_aside(&path, 0).is_ok_and(|torn| torn) => {
+                fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
+                return self.create(id, &setup, charter, now());
+            }
+            Err(error) => return Err(rejected(error.into())),
+        };
+        if header.setup != setup {
+            return Err(HostError::file("resume", &path)(io::Error::other("it is the replay of another match")));
+        }
+
+        let (mut recollection, mut rewind) = (Recollection::new(&setup, charter, self.pace, now()), Rewind::default());
+        let end = loop {
+            let record = match reader.next_record() {
+                Ok(Some(record)) => record,
+                Ok(None) | Err(ReadError::CutShort { .. }) => break None,
+                Err(error @ ReadError::Damaged { offset_bytes, .. }) => {
+                    if !set_aside(&path, offset_bytes).map_err(HostError::file("resume", &path))? {
+                        return Err(rejected(error.into()));
+                    }
+                    break None;
+                }
+                Err(error) => return Err(rejected(error.into())),
+            };
+            match &record {
+                Record::Turn { hash, turn } => recollection.turn(*hash, turn),
+                Record::Note(note) => recollection.note(note),
+                Record::Snapshot(snapshot) => recollection
+                    .snapshot(snapshot.state.clone(), &snapshot.ledger)
+                    .map_err(|_| rejected(Fault::WrongSnapshot(snapshot.tick)))?,
+                Record::End(end) => break Some(end.clone()),
+                _ => {}
+            }
+            rewind.push(record);
+        };
+        if end.as_ref().is_some_and(|end| end.ticks != rewind.tick()) {
+            // Its last turn made the simulation panic, and would again.
+            self.folder.remove_charter(id);
+            return Err(HostError::file("resume", &path)(io::Error::other("the match was aborted")));
+        }
+        let sim = rewind.simulate(&*self.game, &setup, |turn, refusals| recollection.simulated(turn, refusals));
+        let sim = sim.map_err(rejected)?;
+        let journal = match end {
+            Some(_) => Journal::closed(&self.folder, id),
+            None => Journal::reopen(&self.folder, id, reader.bookmark())?,
+        };
+        let referee = Referee::new(Arc::clone(&self.game), &setup, sim, journal);
+        let session = recollection.finish(now(), referee.hash(), &referee.defeated(), end.clone());
+        Ok(Opened { session, referee, end })
+    }
+}
+
+/// If the file from this place on looks like a torn write, keeps a copy of that part and says so.
+fn set_aside(path: &Path, offset_bytes: u64) -> io::Result<bool> {
+    let mut file = File::open(path)?;
+    let left_bytes = file.metadata()?.len().saturating_sub(offset_bytes);
+    if left_bytes > TORN_BYTES {
+        // A file system may have grown the file by more than it then wrote.
+        let mut last = [1; 64];
+        file.seek(SeekFrom::End(-64))?;
+        file.read_exact(&mut last)?;
+        let is_cut = offset_bytes == 0
+            && matches!(Reader::new(BufReader::new(File::open(path)?)), Err(ReadError::CutShort { .. }));
+        if last != [0; 64] && !is_cut {
+            return Ok(false);
+        }
+    }
+    if left_bytes > 0 {
+        let copy = path.with_extension(format!("torn-{offset_bytes}"));
+        file.seek(SeekFrom::Start(offset_bytes))?;
+        io::copy(&mut file, &mut File::create(&copy)?)?;
+        warn!("{} has a torn end, which is dropped; a copy of that is {}", path.display(), copy.display());
+    }
+    Ok(true)
+}

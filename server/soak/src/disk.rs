@@ -1,0 +1,84 @@
+//! A disk that fills up, and loses what was not synced.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use phalanx_host::Disk;
+use phalanx_math::Rng;
+
+/// Real files, with the failures of a real disk on demand. It never really syncs.
+#[derive(Debug, Default)]
+pub struct SimulatedDisk(Mutex<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    /// How many more bytes fit, if there is a limit.
+    room_bytes: Option<usize>,
+    /// How long each journal was at its last sync.
+    synced_bytes: BTreeMap<PathBuf, u64>,
+    /// What a [lazy](SimulatedDisk::lazy) disk has claimed to have written.
+    withheld: Option<Vec<u8>>,
+}
+
+impl SimulatedDisk {
+    /// One that keeps each write in memory until the next, like a host that sends a turn before journalling it.
+    pub(crate) fn lazy() -> Self {
+        Self(Mutex::new(State { withheld: Some(Vec::new()), ..State::default() }))
+    }
+
+    /// Lets journals grow by only this many bytes, or without a limit.
+    pub fn set_room(&self, room_bytes: Option<usize>) {
+        self.lock().room_bytes = room_bytes;
+    }
+
+    /// The host's process has died, and its memory is gone.
+    pub(crate) fn crash(&self) {
+        self.lock().withheld.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Cuts each journal somewhere after its last sync. Sometimes zeros stand in for the rest.
+    pub fn cut_power(&self, rng: &mut Rng) -> io::Result<()> {
+        for (path, &synced_bytes) in &self.lock().synced_bytes {
+            let file = File::options().write(true).open(path)?;
+            let length = file.metadata()?.len();
+            let unsynced = u32::try_from(length - synced_bytes).unwrap_or(u32::MAX - 1);
+            file.set_len(synced_bytes + u64::from(rng.below(unsynced + 1)))?;
+            if rng.chance(1, 3) {
+                file.set_len(length)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Disk for SimulatedDisk {
+    fn append(&self, _: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
+        let state = &mut *self.lock();
+        let bytes = &bytes[..bytes.len().min(state.room_bytes.unwrap_or(usize::MAX))];
+        if bytes.is_empty() {
+            return Err(ErrorKind::StorageFull.into());
+        }
+        state.room_bytes = state.room_bytes.map(|room_bytes| room_bytes - bytes.len());
+        match &mut state.withheld {
+            Some(withheld) => file.write_all(&std::mem::replace(withheld, bytes.to_vec()))?,
+            None => file.write_all(bytes)?,
+        }
+        Ok(bytes.len())
+    }
+
+    fn sync(&self, path: &Path, mut file: &File) -> io::Result<()> {
+        if path.extension().is_some_and(|extension| extension == phalanx_recording::EXTENSION) {
+            let mut state = self.lock();
+            file.write_all(&state.withheld.as_mut().map(std::mem::take).unwrap_or_default())?;
+            state.synced_bytes.insert(path.to_owned(), file.metadata()?.len());
+        }
+        Ok(())
+    }
+}

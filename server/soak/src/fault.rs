@@ -1,0 +1,68 @@
+//! What a soak can find.
+
+use std::io;
+
+use phalanx_client::ClientError;
+use phalanx_host::HostError;
+use phalanx_lockstep::{GameError, PlayerId, Tick};
+use phalanx_recording::Rejected;
+
+/// Why a match of a soak failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The game gave no setup for the seed.
+    #[error("no match could be set up: {0}")]
+    Setup(#[from] GameError),
+    /// The host stopped.
+    #[error("the host failed: {0}")]
+    Host(#[from] HostError),
+    /// A client stopped.
+    #[error("a client failed: {0}")]
+    Client(#[from] ClientError),
+    /// Something panicked outside a simulation.
+    #[error("{0}")]
+    Crashed(String),
+    /// The host ended the match without a result.
+    #[error("the match was aborted: {0}")]
+    Aborted(String),
+    /// The match went on for too long.
+    #[error("the match was not over after {0} s")]
+    Hung(u64),
+    /// A client's state differed from the host's, without having been corrupted on purpose.
+    #[error("player {player} desynced at tick {tick}")]
+    Desync {
+        /// Whose.
+        player: PlayerId,
+        /// Where it first did.
+        tick: Tick,
+    },
+    /// A client that was corrupted on purpose stayed so.
+    #[error("player {0} was never repaired")]
+    Unrepaired(PlayerId),
+    /// A crash lost a turn that a client had seen, or a power cut lost more than a second.
+    #[error("the match had reached tick {seen}, and after a crash its journal holds only {kept} turns")]
+    LostTurns {
+        /// The tick that was reached.
+        seen: Tick,
+        /// The tick that the journal leads to.
+        kept: Tick,
+    },
+    /// The replay does not verify.
+    #[error("the replay was rejected: {0}")]
+    Replay(#[from] Rejected),
+    /// A command was lost, repeated, changed or overtaken.
+    #[error("at tick {tick}, the replay's commands of player {player} are not those that its bot gave")]
+    Commands {
+        /// Whose.
+        player: PlayerId,
+        /// Where the two part.
+        tick: Tick,
+    },
+    /// Someone's account of the match is not the replay's.
+    #[error("{0} disagrees with the replay")]
+    Disagreement(String),
+    /// The system refused a file or a socket.
+    #[error("the system failed: {0}")]
+    System(io::Error),
+}

@@ -1,0 +1,169 @@
+//! A host that dies, loses power or runs out of room.
+
+use std::fs;
+use std::time::Duration;
+
+use phalanx_client::{Event, Password, Request, SeatToken};
+use phalanx_host::{MatchEvent, SeatPlan};
+use phalanx_lockstep::testing::{Order, Tally};
+use phalanx_lockstep::{Audience, Incident, Note, PlayerId};
+use phalanx_recording::Record;
+use phalanx_soak::Network;
+use tokio::time::{Instant, sleep};
+
+use crate::table::{Table, agreeing, connect, finish, incidents, match_of, reach, records, seconds, spawn_bot, table};
+
+fn turns(replay: &[u8]) -> u32 {
+    records(replay).iter().filter(|record| matches!(record, Record::Turn { .. })).count() as u32
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
+    let (first, data) = table(1).await;
+    let mut config = match_of(3, 46);
+    (config.settings.snapshot_interval_s, config.seats[2]) = (2, SeatPlan::Bot(String::new()));
+    let url = first.host.open(config).await.unwrap().url().clone();
+    let _other = first.bot(0, &url, Tally::default(), "steady");
+    let mut client = first.client(1, &url, Tally::default());
+    reach(&mut client, 40).await;
+    client.request(Request::Chat(Audience::All, "brb".into())).unwrap();
+    reach(&mut client, 43).await;
+    first.kill().await;
+
+    let (journal, charter) = (data.path().join("replays/m.phx"), data.path().join("running/m"));
+    let (whole, charter_bytes) = (fs::read(&journal).unwrap(), fs::read(&charter).unwrap());
+    let from = whole.len() - 300;
+    let last = records(&whole).split_off(records(&whole[..from]).len() + 1);
+    assert!(last.iter().any(|record| matches!(record, Record::Snapshot(_))));
+    assert!(last.iter().any(|record| matches!(record, Record::Note(_))));
+    // The first bytes too, for a crash in the middle of the header.
+    for length in (0..40).chain(from..=whole.len()) {
+        fs::write(&journal, &whole[..length]).unwrap();
+        fs::write(&charter, &charter_bytes).unwrap();
+        let mut next = Table::start(&Network::new(1), data.path()).await.unwrap();
+        let mut hosted = next.resumed.pop().unwrap();
+        assert_eq!(*hosted.url(), url);
+        if length >= from {
+            let (summary, events) = finish(&mut hosted).await;
+            let resumed =
+                matches!(&events[0], MatchEvent::Note(Note { tick, .. }) if tick.0 == turns(&whole[..length]));
+            assert!(resumed && summary.end.ticks.0 == 46, "{length}: {events:?}");
+        }
+        next.kill().await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_is_ahead_after_a_power_cut_is_put_right_and_loses_no_command() {
+    // Back at once; and back only when the new history has grown past the ticks that it saw of the old one.
+    for away_s in [0, 14] {
+        let (first, data) = table(1).await;
+        let url = first.open("m", 400).await.unwrap().url().clone();
+        let other = first.bot(0, &url, Tally::default(), "steady");
+        sleep(seconds(1)).await;
+        let mut client = first.client(1, &url, Tally::default());
+        reach(&mut client, 40).await;
+        let journal = data.path().join("replays/m.phx");
+        let synced = fs::read(&journal).unwrap();
+        for tick in 41..55 {
+            client.submit(Order::add(PlayerId(1), 1)).unwrap();
+            reach(&mut client, tick).await;
+        }
+        let network = first.kill().await;
+        fs::write(&journal, [synced, vec![0; 500]].concat()).unwrap();
+        network.cut_client(1, seconds(away_s));
+
+        let mut second = Table::start(&network, data.path()).await.unwrap();
+        let ahead = spawn_bot(client, "none");
+        let (summary, _) = finish(&mut second.resumed[0]).await;
+        agreeing(other, &summary).await;
+        let (ours, events) = agreeing(ahead, &summary).await;
+        assert!(ours.commands == 14 && events.iter().any(|event| matches!(event, Event::Restored(_))), "{events:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
+    let (first, data) = table(1).await;
+    let mut config = match_of(2, 100_000);
+    config.seats.fill(SeatPlan::Bot(String::new()));
+    first.host.open(config).await.unwrap();
+    sleep(seconds(400)).await;
+    let (network, journal) = (first.kill().await, data.path().join("replays/m.phx"));
+    let mut damaged = fs::read(&journal).unwrap();
+    damaged[1000] ^= 1;
+    fs::write(&journal, &damaged).unwrap();
+    assert!(Table::start(&network, data.path()).await.unwrap().resumed.is_empty());
+    assert!(fs::read(&journal).unwrap() == damaged);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_full_disk_pauses_the_match_with_a_reason_until_there_is_room() {
+    let (table, data) = table(1).await;
+    let (mut hosted, started) = (table.open("m", 100).await.unwrap(), Instant::now());
+    let other = table.bot(0, hosted.url(), Tally::default(), "steady");
+    let mut client = table.client(1, hosted.url(), Tally::default());
+    reach(&mut client, 20).await;
+    table.disk.set_room(Some(7));
+    sleep(Duration::from_millis(29_900)).await;
+    while let Some(event) = client.poll().unwrap() {
+        assert!(!matches!(event, Event::Stepped(_)));
+    }
+    assert!(client.status().held.as_ref().unwrap().contains("its disk is full"));
+    assert_eq!(turns(&fs::read(data.path().join("replays/m.phx")).unwrap()), 20);
+
+    table.disk.set_room(None);
+    let (summary, _) = finish(&mut hosted).await;
+    assert_eq!(started.elapsed().as_secs(), 35);
+    assert!(matches!(incidents(&summary)[..], [Incident::Held { .. }, Incident::Released]));
+    agreeing(other, &summary).await;
+    agreeing(spawn_bot(client, "none"), &summary).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reserved_lobby_tokens_the_password_and_spent_pauses_outlast_restarts_and_stay_out_of_the_replay() {
+    let (first, data) = table(1).await;
+    let (token, password) = (SeatToken(*b"0123456789abcdef"), Password::new("sesame"));
+    let mut config = match_of(2, 200);
+    (config.seats[1], config.password, config.settings.pauses) = (SeatPlan::Reserved(token), Some(password), 1);
+    let url = first.host.open(config).await.unwrap().url().clone();
+    let second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    let (mut guest, mut invited) = (second.config(0, &url), second.config(1, &url));
+    (guest.password, invited.token) = (Some(password), Some(token));
+    let (other, mut client) =
+        (spawn_bot(connect(Tally::default(), guest), "steady"), connect(Tally::default(), invited));
+    reach(&mut client, 10).await;
+    client.request(Request::Pause).unwrap();
+    sleep(seconds(1)).await;
+
+    let mut third = Table::start(&second.kill().await, data.path()).await.unwrap();
+    let stranger = third.client(2, &url, Tally::default()).next_event().await.unwrap_err();
+    assert!(stranger.to_string().ends_with("the match needs a password"), "{stranger}");
+    reach(&mut client, 30).await;
+    client.request(Request::Pause).unwrap();
+    let (summary, _) = finish(&mut third.resumed[0]).await;
+    agreeing(other, &summary).await;
+    let (_, events) = agreeing(spawn_bot(client, "none"), &summary).await;
+    assert!(events.contains(&Event::Denied("your pauses are used up".to_owned())));
+
+    use phalanx_lockstep::codec::encode;
+    let replay = fs::read(&summary.replay).unwrap();
+    for secret in [encode(&token), encode(&token.digest()), encode(&password), encode(&password.digest())] {
+        assert!(!replay.windows(secret.len()).any(|bytes| bytes == secret));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn clients_learn_the_result_from_the_next_host_if_the_first_dies_at_the_end() {
+    let (first, data) = table(1).await;
+    let mut hosted = first.open("m", 100).await.unwrap();
+    let bots = first.pair(0, hosted.url());
+    sleep(seconds(4)).await;
+    first.network.cut_client(1, seconds(3));
+    let (summary, _) = finish(&mut hosted).await;
+    let second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    assert!(second.resumed[0].was_over());
+    for bot in bots {
+        agreeing(bot, &summary).await;
+    }
+}

@@ -1,0 +1,68 @@
+//! What a client's session tells its driver.
+
+use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
+use phalanx_lockstep::{MatchEnd, Note, Packed, PlayerId, Tick, Turn};
+
+use crate::{Check, CommandTally, Status};
+
+/// What a client's simulation has to do or know, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ClientEvent {
+    /// Create the match from this setup, and then call [`loaded`](crate::ClientSession::loaded).
+    Setup(Packed),
+    /// Replace the state with this one. Turns go on from its tick, which may be an earlier one.
+    Snapshot {
+        /// The tick of the state.
+        tick: Tick,
+        /// The state, or `None` for the one that the setup creates.
+        state: Option<Packed>,
+        /// What became of our commands before it.
+        skipped: CommandTally,
+    },
+    /// The host gave us this seat, or let us watch, for the first time or after a lost connection.
+    Seated(Option<PlayerId>),
+    /// The match is running.
+    Started,
+    /// Simulate this turn, and then call [`report_hash`](crate::ClientSession::report_hash).
+    ///
+    /// If the state's hash does not give the check, keep the state: the host will ask for it.
+    Turn(Turn, Check),
+    /// Our state differed from the host's. A snapshot will follow.
+    Desync {
+        /// Where it first did.
+        tick: Tick,
+        /// Whether to call [`hand_in`](crate::ClientSession::hand_in) with our state at that tick.
+        wants_evidence: bool,
+    },
+    /// Something happened around the match.
+    Note(Note),
+    /// The seats or the clock have changed.
+    Status(Status),
+    /// A request was not granted, for this reason.
+    Denied(String),
+    /// No turn follows. Call [`finish`](crate::ClientSession::finish).
+    Ended(MatchEnd),
+    /// The connection was lost.
+    Disconnected,
+}
+
+/// Why a command or a request was not taken.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SubmitError {
+    /// The match has not started, or is over.
+    #[error("the match is not running")]
+    NotRunning,
+    /// The command is over [`MAX_COMMAND_BYTES`].
+    #[error("a command of {0} bytes is over the limit of {MAX_COMMAND_BYTES}")]
+    TooLarge(usize),
+    /// Earlier commands have to get into a turn first.
+    #[error("too many commands are waiting for a turn")]
+    Backlog,
+    /// The client has no seat.
+    #[error("a spectator can only watch")]
+    Spectator,
+    /// A pause or a line of chat is not kept for a later connection.
+    #[error("there is no connection to the host")]
+    Disconnected,
+}

@@ -1,0 +1,283 @@
+//! A client's side of the protocol, across all of its connections.
+
+mod event;
+mod outbox;
+mod playout;
+mod receive;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Packed, PlayerId, StateHash, Tick, codec};
+
+pub use self::event::{ClientEvent, SubmitError};
+use self::outbox::Outbox;
+use self::playout::Playout;
+use crate::lane::{Backlog, Cursor};
+use crate::limits::{MAX_CHAT_CHARS, MAX_EVIDENCE_BYTES, MAX_NAME_CHARS};
+use crate::message::{ClientDatagram, ClientFrame, Snapshot, Trail};
+use crate::{CommandId, Credentials, Hello, PROTOCOL_VERSION, Place, Request, Transmit};
+
+/// A little over a tick at the default rate, so that in steady play each tick's own datagram is the only one.
+const REPEAT_INTERVAL: Duration = Duration::from_millis(60);
+/// Commands that follow each other more closely share a datagram, which keeps us within the host's byte rate.
+const COMMAND_INTERVAL: Duration = Duration::from_millis(10);
+const COMMAND_ROOM_BYTES: u64 = 750;
+const HASH_ROOM_BYTES: u64 = 300;
+const EVIDENCE_PIECE_BYTES: usize = 64 << 10;
+
+/// The state machine of one player or spectator. It outlives its connections, and delivers each command exactly once.
+#[derive(Debug)]
+pub struct ClientSession {
+    credentials: Credentials,
+    /// Whether the current connection has been welcomed.
+    seated: bool,
+    player: Option<PlayerId>,
+    has_setup: bool,
+    loaded: bool,
+    started: bool,
+    ended: bool,
+    finished: bool,
+    surrendered: bool,
+    said_goodbye: bool,
+    /// A snapshot that waits for its `Welcome` or `Repair`.
+    snapshot: Option<Snapshot>,
+    /// While a snapshot waits to be polled, any hash is of the state that it replaces.
+    snapshots_unread: usize,
+    era: u8,
+    turns_received: u64,
+    trail: Trail,
+    buffered: bool,
+    playout: Playout,
+    outbox: Outbox,
+    hashes: Backlog<StateHash>,
+    hashes_cursor: Cursor,
+    /// Each event, with the memory that it takes.
+    events: VecDeque<(ClientEvent, usize)>,
+    unread_bytes: usize,
+    frames: VecDeque<Transmit>,
+    owes_acknowledgement: bool,
+    /// How long after the last datagram the next is due, if there is news.
+    patience: Duration,
+    last_datagram: Option<Instant>,
+}
+
+impl ClientSession {
+    /// A client that has not connected yet. It hands on turns as soon as they arrive.
+    pub fn new(mut credentials: Credentials) -> Self {
+        credentials.name = cleaned(&credentials.name, MAX_NAME_CHARS);
+        Self {
+            credentials,
+            seated: false,
+            player: None,
+            has_setup: false,
+            loaded: false,
+            started: false,
+            ended: false,
+            finished: false,
+            surrendered: false,
+            said_goodbye: false,
+            snapshot: None,
+            snapshots_unread: 0,
+            era: 0,
+            turns_received: 0,
+            trail: Trail::default(),
+            buffered: false,
+            playout: Playout::new(0),
+            outbox: Outbox::new(),
+            hashes: Backlog::starting_at(0),
+            hashes_cursor: Cursor::default(),
+            events: VecDeque::new(),
+            unread_bytes: 0,
+            frames: VecDeque::new(),
+            owes_acknowledgement: false,
+            patience: REPEAT_INTERVAL,
+            last_datagram: None,
+        }
+    }
+
+    /// Holds turns back just enough to hand them on at an even pace.
+    #[must_use]
+    pub fn with_jitter_buffer(self, buffered: bool) -> Self {
+        Self { buffered, ..self }
+    }
+
+    /// A connection to the host is open.
+    pub fn handle_connected(&mut self) {
+        let hello = Hello {
+            credentials: self.credentials.clone(),
+            has_setup: self.has_setup,
+            turns_received: self.turns_received,
+            trail: self.trail,
+            first_hash: self.hashes.first(),
+        };
+        self.frames = [Transmit::frame(&(PROTOCOL_VERSION, hello))].into();
+    }
+
+    /// The connection is gone. Nothing is lost if another follows.
+    pub fn handle_disconnected(&mut self) {
+        self.frames.clear();
+        self.snapshot = None;
+        self.stop_buffering();
+        if std::mem::take(&mut self.seated) && !self.ended {
+            self.events.push_back((ClientEvent::Disconnected, 0));
+        }
+    }
+
+    /// Lets go of the turns that the jitter buffer holds, because no more will follow soon.
+    pub fn stop_buffering(&mut self) {
+        self.playout.reset();
+    }
+
+    /// The simulation has been created from the setup.
+    pub fn loaded(&mut self) {
+        self.loaded = true;
+        self.send_frame(&ClientFrame::Loaded);
+    }
+
+    /// Sends a command. It goes into the first turn that it reaches in time, after all earlier ones.
+    pub fn submit(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
+        self.check_playing()?;
+        let id = self.outbox.push(command)?;
+        self.patience = self.patience.min(COMMAND_INTERVAL);
+        Ok(id)
+    }
+
+    /// Asks the host for something. The answer is a [note](ClientEvent::Note) or a [denial](ClientEvent::Denied).
+    pub fn request(&mut self, mut request: Request) -> Result<(), SubmitError> {
+        match &mut request {
+            Request::Chat(_, text) if self.credentials.place != Place::Spectator => {
+                *text = cleaned(text, MAX_CHAT_CHARS)
+            }
+            _ => self.check_playing()?,
+        }
+        if request == Request::Surrender {
+            self.surrendered = true;
+            self.stream_commands(0);
+        } else if !self.seated {
+            return Err(SubmitError::Disconnected);
+        }
+        self.send_frame(&ClientFrame::Request(request));
+        Ok(())
+    }
+
+    /// Sends the hash of a tick, starting with tick 0 or a snapshot's. Submit that tick's commands first.
+    pub fn report_hash(&mut self, tick: Tick, hash: StateHash) {
+        if self.snapshots_unread == 0 && u64::from(tick.0) == self.hashes.end() {
+            self.hashes.push(hash);
+            if self.hashes.end() > self.turns_received {
+                self.patience = Duration::ZERO;
+            }
+        }
+    }
+
+    /// Answers a [desync](ClientEvent::Desync) with our state at its tick, or says that we don't have it.
+    pub fn hand_in(&mut self, state: Option<&Packed>) {
+        let bytes = state.map(codec::encode).filter(|bytes| bytes.len() <= MAX_EVIDENCE_BYTES).unwrap_or_default();
+        for piece in bytes.chunks(EVIDENCE_PIECE_BYTES).chain([[].as_slice()]) {
+            self.send_frame(&ClientFrame::Evidence(piece.to_vec()));
+        }
+    }
+
+    /// The last turn has been simulated, and its hash reported.
+    pub fn finish(&mut self) {
+        self.finished = true;
+        self.stream_hashes(0);
+        self.send_frame(&ClientFrame::Finished);
+    }
+
+    /// Whether the current connection has been welcomed.
+    pub fn is_seated(&self) -> bool {
+        self.seated
+    }
+
+    /// Whether every turn of the match has arrived, so that a lost connection needs no successor.
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
+    /// Whether the host has judged every hash, so that the connection can be closed.
+    pub fn is_done(&self) -> bool {
+        self.said_goodbye
+    }
+
+    /// How long the jitter buffer holds the quickest turns at present.
+    pub fn buffer_delay(&self) -> Duration {
+        self.playout.delay()
+    }
+
+    /// The next thing for the simulation to do or know.
+    pub fn poll_event(&mut self, now: Instant) -> Option<ClientEvent> {
+        if self.next_event_at().is_some_and(|due| now < due) {
+            return None;
+        }
+        let (event, bytes) = self.events.pop_front()?;
+        self.unread_bytes -= bytes;
+        match event {
+            ClientEvent::Turn(..) => self.playout.played(),
+            ClientEvent::Snapshot { .. } => self.snapshots_unread -= 1,
+            _ => {}
+        }
+        Some(event)
+    }
+
+    /// Until when the jitter buffer holds the next event back, if it does.
+    pub fn next_event_at(&self) -> Option<Instant> {
+        let (ClientEvent::Turn(turn, _), _) = self.events.front()? else { return None };
+        self.playout.due(turn.tick.0.into())
+    }
+
+    /// The next thing to send. Call it until `None` after any other call, and at the [timeout](Self::next_timeout).
+    pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
+        if self.has_news() && self.last_datagram.is_none_or(|sent| now >= sent + self.patience) {
+            self.stream_commands(COMMAND_ROOM_BYTES);
+            self.stream_hashes(HASH_ROOM_BYTES);
+            self.frames.push_back(Transmit::datagram(&ClientDatagram {
+                era: self.era,
+                turns_received: self.turns_received,
+                commands: self.outbox.cursor.repeat(&self.outbox.commands, u64::MAX, COMMAND_ROOM_BYTES),
+                hashes: self.hashes_cursor.repeat(&self.hashes, u64::MAX, HASH_ROOM_BYTES),
+            }));
+            (self.patience, self.owes_acknowledgement, self.last_datagram) = (REPEAT_INTERVAL, false, Some(now));
+        }
+        self.frames.pop_front()
+    }
+
+    /// When [`poll_transmit`](Self::poll_transmit) will have something, if nothing else happens first.
+    pub fn next_timeout(&self) -> Option<Instant> {
+        self.last_datagram.filter(|_| self.has_news()).map(|sent| sent + self.patience)
+    }
+
+    fn check_playing(&self) -> Result<(), SubmitError> {
+        match self.credentials.place {
+            Place::Spectator => Err(SubmitError::Spectator),
+            _ if !self.started || self.ended => Err(SubmitError::NotRunning),
+            _ => Ok(()),
+        }
+    }
+
+    fn has_news(&self) -> bool {
+        let has_hashes = self.hashes_cursor.next() < self.hashes.end();
+        self.seated && !self.finished && (self.owes_acknowledgement || has_hashes || self.outbox.has_unacknowledged())
+    }
+
+    /// Moves to the stream the commands that a datagram has no room for.
+    fn stream_commands(&mut self, room_bytes: u64) {
+        while let Some(batch) = self.outbox.cursor.overflow(&self.outbox.commands, u64::MAX, room_bytes) {
+            self.send_frame(&ClientFrame::Commands(batch));
+        }
+    }
+
+    fn stream_hashes(&mut self, room_bytes: u64) {
+        while let Some(hashes) = self.hashes_cursor.overflow(&self.hashes, u64::MAX, room_bytes) {
+            self.send_frame(&ClientFrame::Hashes { era: self.era, hashes });
+        }
+    }
+
+    fn send_frame(&mut self, frame: &ClientFrame) {
+        if self.seated {
+            self.frames.push_back(Transmit::frame(frame));
+        }
+    }
+}

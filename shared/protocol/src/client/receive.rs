@@ -1,0 +1,161 @@
+//! What a client makes of the host's frames and datagrams.
+
+use std::time::Instant;
+
+use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_TICKS};
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Action, Incident, Input, Note, PlayerId, Tick, Turn, codec};
+
+use super::{ClientEvent, ClientSession, Playout};
+use crate::lane::{Backlog, Batch, Cursor, Item};
+use crate::limits::{MAX_CHAT_CHARS, MAX_HOST_FRAME_BYTES, MAX_UNREAD_BYTES};
+use crate::message::{ClientFrame, DATAGRAM_MEMORY_BYTES, HostDatagram, HostFrame, MAX_COMMANDS, SealedTurn, Snapshot};
+use crate::{CommandTally, Place, Request, Status, Violation};
+
+impl ClientSession {
+    /// A whole frame arrived on the stream.
+    pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
+        let bytes = frame.len();
+        match (codec::decode_large::<HostFrame, MAX_HOST_FRAME_BYTES>(frame)?, self.seated) {
+            (HostFrame::Setup(setup), false) if !self.has_setup => {
+                self.has_setup = true;
+                self.emit(ClientEvent::Setup(setup), bytes)?;
+            }
+            (HostFrame::Snapshot(snapshot), _) if snapshot.tick.0 <= MAX_TICKS => self.snapshot = Some(snapshot),
+            (HostFrame::Welcome { player, commands_received, period_ns, skipped }, false) if self.has_setup => {
+                self.playout = Playout::new(if self.buffered { period_ns } else { 0 });
+                skipped.map_or(Ok(()), |skipped| self.restore(skipped))?;
+                self.take_seat(player, commands_received)?;
+            }
+            (HostFrame::Repair(skipped), true) => {
+                self.era = self.era.wrapping_add(1);
+                self.restore(skipped)?;
+            }
+            (HostFrame::Started, true) => self.start()?,
+            (HostFrame::Turns(turns), true) => self.receive_turns(now, turns)?,
+            (HostFrame::Desync { tick, wants_evidence }, true) => {
+                self.emit(ClientEvent::Desync { tick, wants_evidence }, 0)?;
+            }
+            (HostFrame::Note(note), true) => self.receive_note(note, bytes)?,
+            (HostFrame::Status(status), true) => self.receive_status(status, bytes)?,
+            (HostFrame::Denied(reason), true) => {
+                self.emit(ClientEvent::Denied(cleaned(&reason, MAX_CHAT_CHARS)), bytes)?
+            }
+            (HostFrame::Ended(end), true) if !self.ended => {
+                self.ended = true;
+                self.emit(ClientEvent::Ended(end), bytes)?;
+            }
+            (HostFrame::Goodbye, true) if self.finished => self.said_goodbye = true,
+            _ => return Err(Violation::new("a frame out of its order")),
+        }
+        Ok(())
+    }
+
+    /// A datagram arrived.
+    pub fn handle_datagram(&mut self, now: Instant, datagram: &[u8]) -> Result<(), Violation> {
+        // A datagram can overtake a welcome or a repair, or be overtaken by one. What it holds will be repeated.
+        if !self.seated {
+            return Ok(());
+        }
+        let datagram = codec::decode::<HostDatagram, DATAGRAM_MEMORY_BYTES>(datagram)?;
+        if datagram.era != self.era {
+            return Ok(());
+        }
+        if datagram.commands_received > self.outbox.commands.end() || datagram.hashes_received > self.hashes.end() {
+            return Err(Violation::new("an acknowledgement of what was never sent"));
+        }
+        self.outbox.cursor.acknowledge(datagram.commands_received);
+        self.hashes_cursor.acknowledge(datagram.hashes_received);
+        self.hashes.forget_before(datagram.hashes_received);
+        self.receive_turns(now, datagram.turns)
+    }
+
+    fn take_seat(&mut self, player: Option<PlayerId>, received: u64) -> Result<(), Violation> {
+        let as_asked = player.is_none() == (self.credentials.place == Place::Spectator);
+        if !as_asked || player.is_some_and(|player| player.index() >= MAX_PLAYERS) || received > MAX_COMMANDS {
+            return Err(Violation::new("a welcome out of range"));
+        }
+        self.outbox.rewind(received);
+        self.hashes_cursor = Cursor::at(self.hashes.first());
+        (self.seated, self.player, self.era, self.last_datagram) = (true, player, 0, None);
+        if self.loaded {
+            self.send_frame(&ClientFrame::Loaded);
+        }
+        if self.surrendered {
+            self.stream_commands(0);
+            self.send_frame(&ClientFrame::Request(Request::Surrender));
+        }
+        self.emit(ClientEvent::Seated(player), 0)
+    }
+
+    fn restore(&mut self, mut skipped: CommandTally) -> Result<(), Violation> {
+        let snapshot = self.snapshot.take().filter(|_| skipped.settled <= MAX_COMMANDS);
+        let Snapshot { tick, trail, state } = snapshot.ok_or_else(|| Violation::new("a snapshot is missing"))?;
+        self.events.retain(|(event, _)| !matches!(event, ClientEvent::Turn(..)));
+        self.unread_bytes = self.events.iter().map(|(_, bytes)| bytes).sum();
+        (self.turns_received, self.trail) = (tick.0.into(), trail);
+        (self.hashes, self.hashes_cursor) = (Backlog::starting_at(tick.0.into()), Cursor::at(tick.0.into()));
+        self.outbox.skip_to(skipped.settled);
+        self.playout.reset();
+        skipped.refused.iter_mut().for_each(|(_, reason)| *reason = cleaned(reason, MAX_CHAT_CHARS));
+        let bytes = state.as_ref().map_or(0, |state| state.size_bytes()) + skipped.refused.len() * MAX_CHAT_CHARS;
+        self.emit(ClientEvent::Snapshot { tick, state, skipped }, bytes)?;
+        self.snapshots_unread += 1;
+        Ok(())
+    }
+
+    fn start(&mut self) -> Result<(), Violation> {
+        if std::mem::replace(&mut self.started, true) { Ok(()) } else { self.emit(ClientEvent::Started, 0) }
+    }
+
+    fn receive_turns(&mut self, now: Instant, turns: Batch<SealedTurn>) -> Result<(), Violation> {
+        self.owes_acknowledgement |= !turns.items.is_empty();
+        let first = self.turns_received;
+        for turn in turns.from(first).into_iter().flatten() {
+            if self.ended || self.turns_received >= MAX_TICKS.into() {
+                return Err(Violation::new("a turn after the end"));
+            }
+            self.start()?;
+            let ours = |input: &&Input| Some(input.player) == self.player && matches!(input.action, Action::Command(_));
+            self.outbox.note_sealed(turn.inputs.iter().filter(ours).count() as u64);
+            self.trail = self.trail.after(&turn);
+            let bytes = turn.wire_bytes() as usize + size_of_val(turn.inputs.as_slice());
+            let tick = Tick(self.turns_received as u32);
+            self.emit(ClientEvent::Turn(Turn { tick, inputs: turn.inputs }, turn.check), bytes)?;
+            self.turns_received += 1;
+        }
+        self.playout.arrived(first, self.turns_received, now);
+        Ok(())
+    }
+
+    /// The host has cleaned the text, but it is as much a stranger to us as the players are to it.
+    fn receive_note(&mut self, mut note: Note, bytes: usize) -> Result<(), Violation> {
+        match &mut note.incident {
+            Incident::Joined { name: text } | Incident::Chat { text, .. } | Incident::Held { reason: text } => {
+                *text = cleaned(text, MAX_CHAT_CHARS);
+            }
+            Incident::Unpaused { .. } | Incident::Released => self.playout.reset(),
+            _ => {}
+        }
+        self.emit(ClientEvent::Note(note), bytes)
+    }
+
+    fn receive_status(&mut self, mut status: Status, bytes: usize) -> Result<(), Violation> {
+        if status.seats.len() > MAX_PLAYERS {
+            return Err(Violation::new("too many seats"));
+        }
+        let names = status.seats.iter_mut().map(|seat| &mut seat.name);
+        names.chain(&mut status.held).for_each(|text| *text = cleaned(text, MAX_CHAT_CHARS));
+        self.emit(ClientEvent::Status(status), bytes)
+    }
+
+    fn emit(&mut self, event: ClientEvent, payload_bytes: usize) -> Result<(), Violation> {
+        let bytes = payload_bytes + size_of::<ClientEvent>();
+        if self.unread_bytes + bytes > MAX_UNREAD_BYTES {
+            return Err(Violation::new(format!("over {MAX_UNREAD_BYTES} bytes are waiting to be simulated")));
+        }
+        self.unread_bytes += bytes;
+        self.events.push_back((event, bytes));
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! What a host's session asks of its driver, and is told in return.
+
+use std::net::IpAddr;
+
+use phalanx_lockstep::{Note, Packed, PlayerId, Refusal, StateHash, Tick, Turn};
+
+use crate::{Charter, Dismissal, Transmit};
+
+/// One connection. Its driver picks the number, and never uses it twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PeerId(pub u64);
+
+/// Where a connection comes from, as far as limits go: an IPv4 address, or an IPv6 network of 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin(IpAddr);
+
+impl From<IpAddr> for Origin {
+    fn from(address: IpAddr) -> Self {
+        Self(match address.to_canonical() {
+            IpAddr::V6(address) => IpAddr::V6((address.to_bits() & u128::MAX << 64).into()),
+            address => address,
+        })
+    }
+}
+
+/// What a [`HostSession`](crate::HostSession) needs done, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum HostAction {
+    /// Send this.
+    Send(PeerId, Transmit),
+    /// Close the connection. The session has already forgotten it.
+    Dismiss(PeerId, Dismissal),
+    /// The match starts, or goes on after a restart, with these players.
+    Start(Box<Charter>),
+    /// Write the turn to the journal and call [`turn_journalled`](crate::HostSession::turn_journalled). Then simulate
+    /// it and call [`turn_simulated`](crate::HostSession::turn_simulated).
+    Seal(Turn),
+    /// Call [`snapshot_taken`](crate::HostSession::snapshot_taken) with the state before any later turn.
+    TakeSnapshot {
+        /// If there is one, write the snapshot to the journal with it, to be [recalled](crate::Recollection).
+        ledger: Option<Vec<u8>>,
+    },
+    /// Let a bot with this strategy play the seat, or none. An empty strategy is the game's first.
+    SetBot(PlayerId, Option<String>),
+    /// For the log and the journal.
+    Note(Note),
+    /// Find out what differs.
+    Inquest(Evidence),
+}
+
+/// What the host's simulation made of a turn.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stepped {
+    /// The inputs that it refused.
+    pub refusals: Vec<Refusal>,
+    /// The hash of the new state.
+    pub hash: StateHash,
+    /// Who is out of the match.
+    pub defeated: Vec<PlayerId>,
+    /// What the host's bots order, having seen the new state.
+    pub orders: Vec<(PlayerId, Vec<u8>)>,
+}
+
+/// What is known of a desync.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Evidence {
+    /// Whose state differed.
+    pub player: PlayerId,
+    /// That player's name.
+    pub name: String,
+    /// Where it first did.
+    pub tick: Tick,
+    /// The host's hash of that tick.
+    pub host_hash: StateHash,
+    /// The client's.
+    pub client_hash: StateHash,
+    /// What the client says its state was. `None` if it did not say in time.
+    pub state: Option<Packed>,
+}

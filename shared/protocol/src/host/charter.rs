@@ -1,0 +1,45 @@
+//! Who may sit where, and by what rules.
+
+use bincode::{Decode, Encode};
+use phalanx_lockstep::MatchSettings;
+
+use crate::SecretDigest;
+
+/// All that a host must remember of a match besides its journal. It holds digests of secrets, so keep it private.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Charter {
+    /// The house rules.
+    pub settings: MatchSettings,
+    /// Of the password that takes an open seat or lets one watch.
+    pub password: Option<SecretDigest>,
+    /// One for each of the setup's seats.
+    pub seats: Vec<Occupant>,
+}
+
+impl Charter {
+    /// The default rules, with every seat open to anyone.
+    pub fn open(players: usize) -> Self {
+        Self { settings: MatchSettings::default(), password: None, seats: vec![Occupant::default(); players] }
+    }
+}
+
+/// Who has a seat.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub struct Occupant {
+    /// The player's name, cleaned of control characters. Empty until somebody has come.
+    pub name: String,
+    /// Whose the seat is.
+    pub holder: Holder,
+}
+
+/// Whose a seat is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+pub enum Holder {
+    /// The first comer's.
+    #[default]
+    Nobody,
+    /// That of whoever shows the token with this digest.
+    Token(SecretDigest),
+    /// That of a bot on the host, with this strategy. An empty one is the game's first.
+    Bot(String),
+}

@@ -1,0 +1,186 @@
+//! Pauses, chat, surrender and absence, and telling everyone about them.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Absence, Audience, Incident, Note, PlayerId, Tick};
+
+use super::seat::Seat;
+use super::{HostAction, HostSession, Phase};
+use crate::limits::MAX_CHAT_CHARS;
+use crate::message::HostFrame;
+use crate::{Request, Status, Transmit};
+
+/// Spectators miss the oldest news beyond this much.
+const MAX_DELAYED_FRAMES: usize = 4096;
+
+/// The news that spectators have yet to hear.
+#[derive(Debug, Default)]
+pub(super) struct Gallery {
+    delayed: VecDeque<(Tick, HostFrame)>,
+    /// The last status that they have heard.
+    pub(super) status: Status,
+}
+
+impl HostSession {
+    /// Stops the clock for a reason of the host's own, until it is [released](Self::release).
+    pub fn hold(&mut self, now: Instant, reason: &str) {
+        self.now = now;
+        if self.held.replace(reason.to_owned()).is_none() {
+            self.note(None, Incident::Held { reason: reason.to_owned() });
+        }
+    }
+
+    /// Ends a [hold](Self::hold).
+    pub fn release(&mut self, now: Instant) {
+        self.now = now;
+        if self.held.take().is_some() {
+            self.restart_clock();
+            self.note(None, Incident::Released);
+        }
+    }
+
+    /// Who is at the table, and whether the clock runs.
+    pub fn status(&self) -> Status {
+        let seats = self.seats.iter().map(Seat::status).collect();
+        Status { seats, paused_by: self.pause.map(|(player, _)| player), held: self.held.clone() }
+    }
+
+    /// Does what a player asks, or says why not.
+    pub(super) fn grant(&mut self, player: PlayerId, request: Request) -> Result<(), &'static str> {
+        let running = matches!(self.phase, Phase::Running { .. });
+        let pauser = self.pause.map(|(player, _)| player);
+        let seat = &mut self.seats[player.index()];
+        match request {
+            Request::Pause if !running => return Err("the match is not running"),
+            Request::Pause if seat.out || seat.surrendering => return Err("a player who is out can't pause"),
+            Request::Pause if pauser.is_some() || self.held.is_some() => return Err("the match is paused already"),
+            Request::Pause if seat.pauses_left == 0 || seat.pause_left.is_zero() => {
+                return Err("your pauses are used up");
+            }
+            Request::Pause => {
+                seat.pauses_left -= 1;
+                self.pause = Some((player, self.now));
+                self.note(Some(player), Incident::Paused);
+            }
+            Request::Unpause if pauser != Some(player) => return Err("you have not paused the match"),
+            Request::Unpause => self.unpause(),
+            Request::Surrender if !self.committed => return Err("the match is not running"),
+            Request::Surrender => {
+                seat.surrendering = true;
+                if pauser == Some(player) {
+                    self.unpause();
+                }
+            }
+            Request::Chat(..) if !seat.chat.take(1, self.now) => return Err("you are chatting too fast"),
+            Request::Chat(audience, text) => match cleaned(&text, MAX_CHAT_CHARS) {
+                text if text.is_empty() => return Err("the line is empty"),
+                text => self.note(Some(player), Incident::Chat { audience, text }),
+            },
+        }
+        Ok(())
+    }
+
+    /// Applies a surrender or the grace period to a seat. True if it resigns in the turn that is being sealed.
+    pub(super) fn resigns_now(&mut self, player: PlayerId) -> bool {
+        let (tick, grace_ticks) = (self.tick(), self.settings.grace_s * self.tick_rate);
+        let seat = &mut self.seats[player.index()];
+        let overdue = !seat.proxied && seat.absent_since.is_some_and(|since| tick.0 >= since.0 + grace_ticks);
+        let incident = match self.settings.absence {
+            _ if seat.out => return false,
+            _ if seat.surrendering && !seat.has_waiting() => Incident::Surrendered,
+            Absence::Forfeit if overdue => Incident::Forfeited,
+            Absence::Bot if overdue && seat.peer.is_none() => {
+                seat.proxied = true;
+                self.actions.push_back(HostAction::SetBot(player, Some(self.settings.stand_in.clone())));
+                self.note(Some(player), Incident::BotTookOver);
+                return false;
+            }
+            _ => return false,
+        };
+        seat.out = true;
+        self.note(Some(player), incident);
+        true
+    }
+
+    pub(super) fn pause_ends(&self) -> Option<Instant> {
+        self.pause.map(|(player, since)| since + self.seats[player.index()].pause_left)
+    }
+
+    pub(super) fn expire_pause(&mut self) {
+        if self.pause_ends().is_some_and(|ends| self.now >= ends) {
+            self.unpause();
+        }
+    }
+
+    pub(super) fn note(&mut self, player: Option<PlayerId>, incident: Incident) {
+        self.publish(Note { tick: self.tick(), player, incident });
+    }
+
+    /// Tells the journal, and those who may hear it.
+    pub(super) fn publish(&mut self, note: Note) {
+        self.actions.push_back(HostAction::Note(note.clone()));
+        match (&note.incident, note.player) {
+            (Incident::Chat { audience: Audience::Team, .. }, Some(speaker)) => {
+                let (team, frame) = (self.teams[speaker.index()], Transmit::frame(&HostFrame::Note(note)));
+                let mates = self.seats.iter().zip(&self.teams).filter(|(_, theirs)| **theirs == team);
+                let peers: Vec<_> = mates.filter_map(|(seat, _)| seat.peer).collect();
+                peers.into_iter().for_each(|peer| self.send(peer, frame.clone()));
+            }
+            (Incident::Chat { .. } | Incident::Desynced | Incident::Repaired, _) => {
+                self.broadcast(HostFrame::Note(note));
+            }
+            _ => {
+                self.publish_status();
+                self.broadcast(HostFrame::Note(note));
+            }
+        }
+    }
+
+    pub(super) fn publish_status(&mut self) {
+        self.broadcast(HostFrame::Status(self.status()));
+    }
+
+    /// Tells the spectators what has become old enough.
+    pub(super) fn release_to_gallery(&mut self) {
+        let visible = self.visible_turns(None);
+        while let Some((_, frame)) = self.gallery.delayed.pop_front_if(|(tick, _)| u64::from(tick.0) <= visible) {
+            let transmit = Transmit::frame(&frame);
+            if let HostFrame::Status(status) = frame {
+                self.gallery.status = status;
+            }
+            let players = self.seats.iter().filter(|seat| seat.peer.is_some()).count();
+            self.peers().into_iter().skip(players).for_each(|peer| self.send(peer, transmit.clone()));
+        }
+    }
+
+    fn broadcast(&mut self, frame: HostFrame) {
+        let transmit = Transmit::frame(&frame);
+        for player in self.players() {
+            self.seats[player.index()].peer.inspect(|&peer| self.send(peer, transmit.clone()));
+        }
+        if self.gallery.delayed.len() >= MAX_DELAYED_FRAMES {
+            self.gallery.delayed.pop_front();
+        }
+        self.gallery.delayed.push_back((self.tick(), frame));
+        self.release_to_gallery();
+    }
+
+    fn unpause(&mut self) {
+        let Some((player, since)) = self.pause.take() else { return };
+        let seat = &mut self.seats[player.index()];
+        let lasted = self.now.saturating_duration_since(since).min(seat.pause_left);
+        seat.pause_left -= lasted;
+        self.restart_clock();
+        self.note(Some(player), Incident::Unpaused { lasted_ms: lasted.as_millis() as u32 });
+    }
+
+    /// Time that stood still is not made good.
+    fn restart_clock(&mut self) {
+        let restarted = self.new_clock();
+        if let Phase::Running { clock, .. } = &mut self.phase {
+            *clock = restarted;
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Letting connections in, to a seat or to watch, and seeing them out.
+
+use std::time::Instant;
+
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Incident, PlayerId, Tick};
+
+use super::link::{Link, Stage, Standing};
+use super::seat::Seat;
+use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerId, Phase, match_over};
+use crate::limits::{CATCH_UP_TURNS, GUESS_RATE, MAX_GUESSERS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
+use crate::message::HostFrame;
+use crate::{Allowance, CommandTally, Credentials, Dismissal, DismissalKind, Hello, Place, Transmit, Violation};
+
+/// A joining player makes do with a snapshot this old, so joins can't have the host take one after another.
+const FRESH_S: u32 = 2;
+
+impl HostSession {
+    /// A new connection asks for its own seat, for an open one, or to watch.
+    pub fn handle_hello(&mut self, now: Instant, peer: PeerId, origin: Origin, hello: &Hello) {
+        self.now = now;
+        let player = match self.admit(origin, hello) {
+            Ok(player) => player,
+            Err(dismissal) => return self.actions.push_back(HostAction::Dismiss(peer, dismissal)),
+        };
+        let older = self.link_of(player, hello).and_then(|older| {
+            let dismissal = Dismissal::new(DismissalKind::Replaced, "another connection has taken this seat");
+            self.actions.push_back(HostAction::Dismiss(older, dismissal));
+            self.remove_link(older)
+        });
+        let standing = match player {
+            Some(player) => self.seats[player.index()].standing,
+            None => older.map_or(Standing::new(SPECTATOR_BYTE_RATE, now), |older| older.standing),
+        };
+        self.links.insert(peer, Link::new(player, hello, standing));
+        if let Some(player) = player {
+            self.sit(player, peer, &hello.credentials);
+        }
+        if !hello.has_setup {
+            self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(self.setup_frame.clone())));
+        }
+
+        let visible = self.visible_turns(player);
+        let is_ours = hello.turns_received <= visible && self.history.trail(hello.turns_received) == Some(hello.trail);
+        let newest = self.history.checkpoint(visible).map_or(0, |checkpoint| checkpoint.tick.0.into());
+        // A spectator gets only such snapshots as there are anyway.
+        let shortcut = if player.is_some() { visible } else { newest };
+        self.has_chores = true;
+        if is_ours && shortcut <= hello.turns_received + CATCH_UP_TURNS {
+            self.welcome(peer, None);
+        } else {
+            let oldest = player.map_or(0, |_| self.tick().0.saturating_sub(FRESH_S * self.tick_rate));
+            self.link(peer).needs = Some(Tick(oldest));
+        }
+    }
+
+    /// A connection is gone.
+    pub fn handle_disconnected(&mut self, now: Instant, peer: PeerId) {
+        self.now = now;
+        self.unlink(peer);
+    }
+
+    pub(super) fn welcome(&mut self, peer: PeerId, skipped: Option<CommandTally>) {
+        let link = self.link(peer);
+        link.stage = Stage::Welcomed;
+        let player = link.player;
+        let commands_received = self.commands_received(player);
+        let period_ns = self.turns_a_second().map_or(0, |rate| 1_000_000_000 / rate);
+        self.send_frame(peer, &HostFrame::Welcome { player, commands_received, period_ns, skipped });
+        let status = if player.is_some() { self.status() } else { self.gallery.status.clone() };
+        self.send_frame(peer, &HostFrame::Status(status));
+        if !matches!(self.phase, Phase::Lobby { .. }) {
+            self.send_frame(peer, &HostFrame::Started);
+            self.send_turns(peer);
+        }
+    }
+
+    pub(super) fn dismiss(&mut self, peer: PeerId, dismissal: Dismissal) {
+        self.actions.push_back(HostAction::Dismiss(peer, dismissal));
+        self.unlink(peer);
+    }
+
+    /// The client's seat, or `None` for a spectator.
+    fn admit(&mut self, origin: Origin, hello: &Hello) -> Result<Option<PlayerId>, Dismissal> {
+        let Credentials { game, game_version, token, place, .. } = &hello.credentials;
+        let (our_game, our_version) = &self.game;
+        if (game, game_version) != (our_game, our_version) {
+            let game = cleaned(game, MAX_NAME_CHARS);
+            let reason = format!("the host runs {our_game} version {our_version}, the client {game} {game_version}");
+            return Err(Dismissal::new(DismissalKind::Incompatible, reason));
+        }
+        if hello.first_hash > hello.turns_received.saturating_add(1) {
+            return Err(Violation::new("a hash of a turn that was never received").into());
+        }
+        if self.is_closed() {
+            return Err(match_over());
+        }
+        let holder = |player: &PlayerId| &self.seats[player.index()].occupant.holder;
+        let own = Holder::Token(token.digest());
+        if let Some(player) = self.players().find(|player| *place != Place::Spectator && *holder(player) == own) {
+            return Ok(Some(player));
+        }
+        let open = self.players().filter(|player| *holder(player) == Holder::Nobody).find(|&player| match *place {
+            Place::Seat(seat) => player == seat,
+            Place::Team(team) => self.teams[player.index()] == team,
+            _ => true,
+        });
+        self.check_password(origin, &hello.credentials)?;
+        let (most, watching) = (self.settings.spectators, self.links.values().filter(|link| link.player.is_none()));
+        let reason = match (*place, open) {
+            (Place::Spectator, _) if watching.count() < most.into() || self.link_of(None, hello).is_some() => {
+                return Ok(None);
+            }
+            (Place::Spectator, _) => format!("the match has room for {most} spectators, and no more"),
+            (_, Some(player)) => return Ok(Some(player)),
+            (Place::Seat(seat), None) => format!("seat {seat} of the match is not open"),
+            (Place::Team(team), None) => format!("team {} has no open seat", team.0),
+            (Place::Any, None) => "every seat of the match is taken".to_owned(),
+        };
+        Err(Dismissal::new(DismissalKind::Full, reason))
+    }
+
+    fn check_password(&mut self, origin: Origin, credentials: &Credentials) -> Result<(), Dismissal> {
+        let Some(expected) = self.password else { return Ok(()) };
+        let refuse = |kind, reason| Err(Dismissal::new(kind, reason));
+        let Some(given) = credentials.password else {
+            return refuse(DismissalKind::Password, "the match needs a password");
+        };
+        if self.guessers.len() >= MAX_GUESSERS {
+            self.guessers.retain(|_, guesses| !guesses.is_full(self.now));
+        }
+        let room = Some(Allowance::new(GUESS_RATE, self.now)).filter(|_| self.guessers.len() < MAX_GUESSERS);
+        let guesses = self.guessers.get(&origin).copied().or(room);
+        // The right password is refused too, or the answer would still tell a guesser which one it is.
+        let Some(guesses) = guesses.and_then(|mut guesses| guesses.take(1, self.now).then_some(guesses)) else {
+            return refuse(DismissalKind::OverLimit, "too many wrong passwords: try again in a minute");
+        };
+        if given.digest() == expected {
+            return Ok(());
+        }
+        self.guessers.insert(origin, guesses);
+        refuse(DismissalKind::Password, "the password is wrong")
+    }
+
+    /// The connection that this client has already.
+    fn link_of(&self, player: Option<PlayerId>, hello: &Hello) -> Option<PeerId> {
+        let token = hello.credentials.token.digest();
+        self.links.iter().find(|(_, link)| link.player == player && link.token == token).map(|(peer, _)| *peer)
+    }
+
+    fn sit(&mut self, player: PlayerId, peer: PeerId, credentials: &Credentials) {
+        let seat = &mut self.seats[player.index()];
+        seat.peer = Some(peer);
+        let incident = if seat.occupant.name.is_empty() {
+            let name = Some(cleaned(&credentials.name, MAX_NAME_CHARS)).filter(|name| !name.is_empty());
+            let name = name.unwrap_or_else(|| format!("player {player}"));
+            seat.occupant = Occupant { name: name.clone(), holder: Holder::Token(credentials.token.digest()) };
+            Incident::Joined { name }
+        } else {
+            Incident::Rejoined
+        };
+        if std::mem::take(&mut seat.proxied) {
+            seat.absent_since = Some(self.history.tick());
+            self.actions.push_back(HostAction::SetBot(player, None));
+        }
+        self.note(Some(player), incident);
+    }
+
+    fn unlink(&mut self, peer: PeerId) {
+        let Some(player) = self.remove_link(peer).and_then(|link| link.player) else { return };
+        let seat = &mut self.seats[player.index()];
+        if !self.committed && !seat.reserved {
+            // Its chat allowance stays, or leaving and joining would refill it.
+            let chat = std::mem::replace(seat, Seat::new(Occupant::default(), &self.settings, self.now)).chat;
+            seat.chat = chat;
+        }
+        if !self.has_ended() {
+            self.note(Some(player), Incident::Left);
+        }
+    }
+
+    fn remove_link(&mut self, peer: PeerId) -> Option<Link> {
+        self.close_inquest(peer);
+        let link = self.links.remove(&peer)?;
+        if let Some(player) = link.player {
+            let seat = &mut self.seats[player.index()];
+            (seat.peer, seat.standing) = (None, link.standing);
+            seat.absent_since.get_or_insert(self.history.tick());
+        }
+        Some(link)
+    }
+}

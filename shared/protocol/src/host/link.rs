@@ -1,0 +1,77 @@
+//! What a host knows of one connection.
+
+use std::time::Instant;
+
+use phalanx_lockstep::{PlayerId, StateHash, Tick};
+
+use crate::lane::{Backlog, Cursor};
+use crate::{Allowance, Evidence, Hello, Rate, SecretDigest};
+
+#[derive(Debug)]
+pub(super) struct Link {
+    /// `None` for a spectator.
+    pub(super) player: Option<PlayerId>,
+    pub(super) token: SecretDigest,
+    pub(super) stage: Stage,
+    /// It waits for a snapshot of this tick or a later one.
+    pub(super) needs: Option<Tick>,
+    pub(super) era: u8,
+    pub(super) turns: Cursor,
+    /// Hashes that have been received and not compared. A client can be a step ahead of the host's simulation.
+    pub(super) hashes: Backlog<StateHash>,
+    pub(super) standing: Standing,
+    pub(super) inquest: Option<Box<Inquest>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    /// It gets no turn before its snapshot.
+    Waiting,
+    Welcomed,
+    /// It has been sent the last turn and the end.
+    Told,
+    /// It has simulated them.
+    Finished,
+    /// It has been told goodbye.
+    Done,
+}
+
+/// What a player can't shake off by reconnecting.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Standing {
+    pub(super) bytes: Allowance,
+    /// The first wrong tick of a desync that has not been repaired.
+    pub(super) wrong_since: Option<Tick>,
+    pub(super) next_repair: Instant,
+    pub(super) inquests: u8,
+}
+
+/// A desynced state on its way to the host.
+#[derive(Debug)]
+pub(super) struct Inquest {
+    pub(super) evidence: Evidence,
+    pub(super) bytes: Vec<u8>,
+    pub(super) deadline: Instant,
+}
+
+impl Standing {
+    pub(super) fn new(rate: Rate, now: Instant) -> Self {
+        Self { bytes: Allowance::new(rate, now), wrong_since: None, next_repair: now, inquests: 0 }
+    }
+}
+
+impl Link {
+    pub(super) fn new(player: Option<PlayerId>, hello: &Hello, standing: Standing) -> Self {
+        Self {
+            player,
+            token: hello.credentials.token.digest(),
+            stage: Stage::Waiting,
+            needs: None,
+            era: 0,
+            turns: Cursor::at(hello.turns_received),
+            hashes: Backlog::starting_at(hello.first_hash),
+            standing,
+            inquest: None,
+        }
+    }
+}

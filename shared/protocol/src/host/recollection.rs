@@ -1,0 +1,87 @@
+//! Bringing a session back from its journal.
+
+use std::time::{Duration, Instant};
+
+use phalanx_lockstep::codec::{self, DecodeError};
+use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, Packed, PlayerId, Refusal, StateHash, Tick, Turn};
+
+use super::{Charter, HostSession, Pace};
+use crate::CommandTally;
+use crate::message::MAX_COMMANDS;
+
+/// Every seat's refusals, at their limit.
+const LEDGER_MEMORY_BYTES: usize = 128 << 20;
+
+/// A match that an earlier host started.
+///
+/// Give it every record of the journal in order. Then simulate the turns since the last snapshot, telling it of each.
+#[derive(Debug)]
+pub struct Recollection {
+    session: HostSession,
+    /// Whose pause has no end on record.
+    pauser: Option<PlayerId>,
+}
+
+impl Recollection {
+    /// Starts from the charter that [`HostAction::Start`](crate::HostAction::Start) gave.
+    pub fn new(setup: &MatchSetup, charter: Charter, pace: Pace, now: Instant) -> Self {
+        Self { session: HostSession { committed: true, ..HostSession::blank(setup, charter, pace, now) }, pauser: None }
+    }
+
+    /// The next turn, with the hash of the state before it.
+    pub fn turn(&mut self, hash: StateHash, turn: &Turn) {
+        self.session.history.keep_hash(hash);
+        self.session.history.keep_turn(turn.inputs.clone());
+    }
+
+    /// A note. Pauses stay spent, and a bot that stood in goes on.
+    pub fn note(&mut self, note: &Note) {
+        let Some(seat) = note.player.and_then(|player| self.session.seats.get_mut(player.index())) else { return };
+        match note.incident {
+            Incident::Paused => (seat.pauses_left, self.pauser) = (seat.pauses_left.saturating_sub(1), note.player),
+            Incident::Unpaused { lasted_ms } => {
+                seat.pause_left = seat.pause_left.saturating_sub(Duration::from_millis(lasted_ms.into()));
+                self.pauser = None;
+            }
+            Incident::BotTookOver => seat.proxied = true,
+            Incident::Rejoined => seat.proxied = false,
+            _ => {}
+        }
+    }
+
+    /// A snapshot of the state after the turns so far, with its [ledger](crate::HostAction::TakeSnapshot).
+    pub fn snapshot(&mut self, state: Packed, ledger: &[u8]) -> Result<(), DecodeError> {
+        let session = &mut self.session;
+        let (tallies, orders_applied) = codec::decode_large::<(Vec<CommandTally>, u64), LEDGER_MEMORY_BYTES>(ledger)?;
+        let is_sound = |tally: &CommandTally| tally.applied <= tally.settled && tally.settled <= MAX_COMMANDS;
+        if tallies.len() != session.seats.len() || !tallies.iter().all(is_sound) || orders_applied > MAX_COMMANDS {
+            return Err(DecodeError::Malformed("a ledger out of range".to_owned()));
+        }
+        let tick = Tick(session.history.turns.end() as u32);
+        session.seats.iter_mut().zip(&tallies).for_each(|(seat, tally)| seat.recall(tick, tally));
+        session.history.keep_snapshot(tick, Some(state), tallies);
+        (session.last_kept, session.orders_applied) = (tick, orders_applied);
+        Ok(())
+    }
+
+    /// What the simulation refused of a turn after the last snapshot.
+    pub fn simulated(&mut self, turn: &Turn, refusals: &[Refusal]) {
+        self.session.settle(turn, refusals);
+    }
+
+    /// The session, at the state with this hash. Unless the journal has an `end`, it waits briefly for its players.
+    pub fn finish(self, now: Instant, hash: StateHash, defeated: &[PlayerId], end: Option<MatchEnd>) -> HostSession {
+        let mut session = HostSession { now, ..self.session };
+        session.history.keep_hash(hash);
+        defeated.iter().for_each(|player| session.seats[player.index()].out = true);
+        match end {
+            Some(end) => session.end(now, end),
+            None => {
+                session.note(None, Incident::Resumed);
+                self.pauser.inspect(|&player| session.note(Some(player), Incident::Unpaused { lasted_ms: 0 }));
+            }
+        }
+        session.gallery.status = session.status();
+        session
+    }
+}

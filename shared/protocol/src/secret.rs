@@ -1,0 +1,71 @@
+//! Seat tokens and passwords. None of these types prints its value.
+
+use std::fmt;
+use std::str::FromStr;
+
+use bincode::{Decode, Encode};
+
+use crate::ParseError;
+use crate::ids::from_hex;
+
+/// The secret that holds a seat. The host issues it or a client picks it at random, and whoever shows it gets the seat.
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+pub struct SeatToken(pub [u8; 16]);
+
+impl SeatToken {
+    /// What a host keeps in place of the token.
+    pub fn digest(&self) -> SecretDigest {
+        SecretDigest(blake3::derive_key("phalanx seat token 1", &self.0))
+    }
+
+    /// The token as 32 hex digits, to be stored or handed to its player.
+    pub fn reveal(&self) -> String {
+        format!("{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl FromStr for SeatToken {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        from_hex(text).map(Self).ok_or(ParseError::Token)
+    }
+}
+
+/// A match's password. Only a hash of the text is kept and sent, so it can have any length.
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+pub struct Password([u8; 32]);
+
+impl Password {
+    /// The password with exactly this text.
+    pub fn new(text: &str) -> Self {
+        Self(blake3::derive_key("phalanx password 1", text.as_bytes()))
+    }
+
+    /// What a host keeps in place of the password.
+    pub fn digest(&self) -> SecretDigest {
+        SecretDigest(blake3::derive_key("phalanx stored password 1", &self.0))
+    }
+}
+
+/// A one-way digest of a token or a password. Two are compared in constant time.
+#[derive(Clone, Copy, Eq, Encode, Decode)]
+pub struct SecretDigest([u8; 32]);
+
+impl PartialEq for SecretDigest {
+    fn eq(&self, other: &Self) -> bool {
+        blake3::Hash::from(self.0) == other.0
+    }
+}
+
+macro_rules! debug_as_secret {
+    ($($name:ident),*) => {$(
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(concat!(stringify!($name), "(secret)"))
+            }
+        }
+    )*};
+}
+
+debug_as_secret!(SeatToken, Password, SecretDigest);

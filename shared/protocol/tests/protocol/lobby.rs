@@ -1,0 +1,78 @@
+//! Who gets which seat, and when a match starts.
+
+use phalanx_lockstep::{Incident, PlayerId, TeamId};
+use phalanx_protocol::{Charter, ClientEvent, Credentials, Holder, Password, Place};
+
+use crate::bench::{Bench, credentials, spectator};
+use crate::{assert_in_sync, charter};
+
+/// Joins from an address, and gives the seat or the reason for having none.
+fn join(bench: &mut Bench, address: u8, credentials: Credentials) -> Result<Option<u8>, String> {
+    bench.add(credentials);
+    bench.clients.last_mut().unwrap().address = address;
+    bench.run_ms(20);
+    let client = bench.clients.last().unwrap();
+    let seat =
+        |event: &ClientEvent| if let ClientEvent::Seated(seat) = event { Some(seat.map(|seat| seat.0)) } else { None };
+    client.events.iter().find_map(seat).ok_or_else(|| client.dismissal.clone().unwrap().reason)
+}
+
+#[test]
+fn a_player_picks_a_seat_or_a_team_and_a_reserved_seat_is_only_its_tokens() {
+    let mut charter = Charter::open(5);
+    charter.seats[0].holder = Holder::Token(credentials(7).token.digest());
+    let mut bench = Bench::chartered(charter, 60, 1);
+    let mut sit = |token, place| join(&mut bench, 1, Credentials { place, ..credentials(token) });
+    assert_eq!(sit(1, Place::Seat(PlayerId(0))).unwrap_err(), "seat 0 of the match is not open");
+    assert_eq!(sit(1, Place::Seat(PlayerId(3))), Ok(Some(3)));
+    assert_eq!(sit(2, Place::Team(TeamId(1))), Ok(Some(1)));
+    assert_eq!(sit(3, Place::Team(TeamId(1))).unwrap_err(), "team 1 has no open seat");
+    assert_eq!([sit(3, Place::Any), sit(4, Place::Any)], [Ok(Some(2)), Ok(Some(4))]);
+    assert_eq!(sit(5, Place::Any).unwrap_err(), "every seat of the match is taken");
+    assert_eq!(sit(7, Place::Any), Ok(Some(0)));
+    bench.run_ms(3100);
+    assert_in_sync(&bench, [1, 2, 4, 5, 7]);
+}
+
+#[test]
+fn a_password_guards_seats_and_watching_and_guesses_are_limited_by_address() {
+    let charter = Charter { password: Some(Password::new("sesame").digest()), ..Charter::open(3) };
+    let mut bench = Bench::chartered(charter, 60, 1);
+    let with = |text, credentials| Credentials { password: Some(Password::new(text)), ..credentials };
+    assert_eq!(join(&mut bench, 1, spectator(1)).unwrap_err(), "the match needs a password");
+    assert_eq!(join(&mut bench, 1, with("sesame", spectator(1))), Ok(None));
+    for _ in 0..5 {
+        assert_eq!(join(&mut bench, 2, with("open", credentials(2))).unwrap_err(), "the password is wrong");
+    }
+    assert!(join(&mut bench, 2, with("sesame", credentials(2))).unwrap_err().starts_with("too many wrong passwords"));
+    assert_eq!(join(&mut bench, 3, with("sesame", credentials(3))), Ok(Some(0)));
+    assert_eq!(join(&mut bench, 2, credentials(3)), Ok(Some(0)), "a seat's token needs no password");
+    bench.run_ms(30_000);
+    assert_eq!(join(&mut bench, 2, with("sesame", credentials(2))), Ok(Some(1)));
+}
+
+#[test]
+fn bots_take_the_seats_that_stay_empty() {
+    let mut bench = Bench::chartered(charter(3, |settings| settings.lobby_wait_s = Some(5)), 60, 1);
+    bench.run_ms(60_000);
+    bench.add(credentials(0));
+    bench.run_ms(4900);
+    assert!(bench.journal.is_empty());
+    bench.run_ms(3300);
+    assert_eq!(bench.host.status().seats.iter().map(|seat| seat.bot).collect::<Vec<_>>(), [false, true, true]);
+    assert_in_sync(&bench, [0]);
+    assert!(bench.host.is_closed());
+}
+
+#[test]
+fn a_client_that_never_loads_does_not_hold_up_the_start_and_then_counts_as_absent() {
+    let mut bench =
+        Bench::chartered(charter(3, |settings| (settings.load_deadline_s, settings.grace_s) = (4, 2)), 60, 1);
+    (0..3).for_each(|token| bench.add(credentials(token)));
+    bench.clients[2].hung = true;
+    bench.run_ms(4000);
+    assert!(bench.journal.is_empty());
+    bench.run_ms(3100);
+    assert_eq!(bench.noted(&Incident::Forfeited), [(40, 2)]);
+    assert_in_sync(&bench, 0..2);
+}
