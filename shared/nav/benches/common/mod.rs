@@ -7,10 +7,12 @@ use phalanx_math::Rng;
 use phalanx_nav::{Cell, Layer, Rect};
 
 /// Where the StarCraft maps are, if anywhere: in the folder that `PHALANX_MAPS` names, or in `../shared/maps`.
+///
+/// An empty `PHALANX_MAPS` asks for generated maps.
 pub(crate) fn folder() -> Option<PathBuf> {
     let named = std::env::var_os("PHALANX_MAPS").map(PathBuf::from);
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/maps");
-    named.or(beside.is_dir().then_some(beside))
+    named.or(beside.is_dir().then_some(beside)).filter(|folder| !folder.as_os_str().is_empty())
 }
 
 /// The result of some work, and its time in microseconds.

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use phalanx_lockstep::{Game, MatchSetup};
-use phalanx_skirmish::{Rules, Skirmish};
+use phalanx_maps::Map;
+use phalanx_nav::{Cell, Grid, Rect, Terrain};
+use phalanx_skirmish::{Command, Goal, Rules, Skirmish};
 
 use crate::common::*;
 
@@ -63,4 +65,22 @@ fn damaged_rules_in_a_setup_are_refused_or_playable() {
         counts[usize::from(sim.map(|mut sim| wait(&mut sim, 30)).is_ok())] += 1;
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+}
+
+#[test]
+fn a_units_class_decides_what_it_crosses() {
+    let mut grid = Grid::new(64, 32).unwrap();
+    grid.fill(Rect::new(20, 0, 3, 32), Terrain::WATER);
+    grid.fill(Rect::new(30, 0, 3, 32), Terrain::WALL);
+    let map = Map::new("moat", grid, vec![Cell::new(8, 8), Cell::new(60, 28)]).unwrap().to_bytes();
+    for (class, reached) in
+        [("costs = { ground = 1 }", 19), ("costs = { ground = 1, water = 3 }", 29), ("flies = true", 40)]
+    {
+        let rules = format!("{LONE_SOLDIERS}class = \"own\"\n[classes.own]\n{class}\n");
+        let setup = MatchSetup { map: map.clone(), ..on_a_field(&rules, &[(8, 8), (60, 28)], 600) };
+        let mut sim = Skirmish::default().create(&setup).unwrap();
+        step(&mut sim, [input(0, &Command::Move(unit(0), Goal::at(Cell::new(40, 8).centre())))]);
+        wait(&mut sim, 300);
+        assert_eq!(Cell::of(place(&sim, 0)), Cell::new(reached, 8), "{class}");
+    }
 }
