@@ -10,7 +10,7 @@ use phalanx_maps::Map;
 use phalanx_math::{Rng, Vec2};
 use phalanx_nav::{Cell, Class, MoveClass, Navigator, Size};
 use phalanx_sandbox::Scenario;
-use phalanx_sim::{Motion, UnitId, Units};
+use phalanx_sim::{Motion, Navigation, UnitId, Units};
 
 use crate::Ours;
 use crate::army::COMPANY;
@@ -29,6 +29,8 @@ pub(crate) struct Figures {
     pub(crate) worst_delay_ticks: usize,
     /// The share of ordered units that had moved under their order after two ticks.
     pub(crate) prompt_share: f64,
+    /// The most ticks in a row that ended with routes still being worked out. Units start straight meanwhile.
+    pub(crate) backlog_ticks: usize,
 }
 
 /// With `at_once`, all orders of a second come in one tick. Otherwise each group has a tick of its own, by chance.
@@ -37,6 +39,7 @@ pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
     let phases: Vec<usize> = (0..GROUPS).map(|_| if at_once { 0 } else { rng.below(RATE as u32) as usize }).collect();
     let scenario = scenario(folder, &phases);
     let (mut times, mut worst_delay_ticks, mut prompt) = (vec![f64::MAX; TICKS], 0, 0);
+    let (mut backlog, mut backlog_ticks) = (0, 0);
     for _ in 0..PLAYS {
         let mut ours = Ours::new(scenario.clone(), 1);
         let mut moved = vec![[false; COMPANY]; GROUPS];
@@ -44,6 +47,8 @@ pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
             let (tick, start) = (ours.sim.tick().0 as usize, Instant::now());
             ours.tick();
             *time = time.min(start.elapsed().as_secs_f64() * 1e3);
+            backlog = if ours.sim.world().resource::<Navigation>().waiting_count() > 0 { backlog + 1 } else { 0 };
+            backlog_ticks = backlog_ticks.max(backlog);
             for (group, moved) in moved.iter_mut().enumerate().filter(|&(group, _)| tick >= phases[group]) {
                 let delay = (tick - phases[group]) % RATE + 1;
                 let had_begun = delay > 1 && moved.contains(&true);
@@ -53,7 +58,7 @@ pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
                 for (member, moved) in moved.iter_mut().enumerate() {
                     let motion: &Motion =
                         ours.sim.world().unit(UnitId((group * COMPANY + member) as u32)).expect("nobody dies");
-                    // An order clears the heading, so one that is set comes from the new route.
+                    // An order clears the heading, so one that is set comes from the new order.
                     *moved =
                         (*moved && delay > 1) || (motion.heading() != Vec2::ZERO && motion.velocity() != Vec2::ZERO);
                 }
@@ -68,6 +73,7 @@ pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
         median_ms: times[TICKS / 2],
         p99_ms: times[TICKS * 99 / 100],
         worst_delay_ticks,
+backlog_ticks,
         prompt_share: prompt as f64 / ordered as f64,
     }
 }

@@ -130,10 +130,10 @@ fn judge_campaign(targets: &mut Targets) {
     let folder = std::env::var_os("PHALANX_MAPS").map(PathBuf::from);
     println!("50 groups on {}:", if folder.is_some() { "TheFrozenSea" } else { "arena, as PHALANX_MAPS is not set" });
     for at_once in [false, true] {
-        let campaign::Figures { median_ms, p99_ms, worst_delay_ticks, prompt_share } =
+        let campaign::Figures { median_ms, p99_ms, worst_delay_ticks, prompt_share, backlog_ticks } =
             campaign::measure(folder.as_deref(), at_once);
         println!(
-            "orders {}: median tick {median_ms:.2} ms, p99 {p99_ms:.2} ms; every group moves within {worst_delay_ticks} ticks, and {:.2}% of units within 2",
+            "orders {}: median tick {median_ms:.2} ms, p99 {p99_ms:.2} ms; every group moves within {worst_delay_ticks} ticks, and {:.2}% of units within 2; the longest backlog of searches lasts {backlog_ticks} ticks",
             if at_once { "all in one tick" } else { "spread over the second" },
             100.0 * prompt_share
         );

@@ -1,7 +1,5 @@
 //! Queues, detours, signals and blocked ways.
 
-use std::f64::consts::TAU;
-
 use phalanx_sim::Ending;
 
 use crate::run::{Run, distance};
@@ -120,21 +118,30 @@ fn with_no_way_round_they_give_up_and_come_to_rest() {
 }
 
 #[test]
-fn standoffs_in_the_open_end_with_somebody_giving_way() {
-    // Everybody crosses to the far side of a ring, and all meet in its middle.
-    let ring = |side: f64| {
-        let place = |(radius, angle): (f64, f64)| {
-            [angle.cos(), angle.sin()].map(|part| (6400.0 + side * radius * part * 100.0).round() / 100.0)
-        };
-        Vec::from_iter((0..300).map(|unit| (20.0 + f64::from(unit % 3), f64::from(unit / 3) * TAU / 100.0)).map(place))
-    };
-    let run = Run::of(&format!(
-        "map = 'field'\nticks = 1500\nspawn = [{{ name = 'a', at = {:?} }}]\norder = [{{ units = ['a'], do = 'move', each = {:?} }}]",
-        ring(1.0),
-        ring(-1.0)
-    ));
-    run.all_ended(Ending::Arrived);
+fn in_a_standoff_the_one_with_further_to_go_gives_way() {
+    // A lane between guards has no signal. The light one has the right of way, but not the weight to take it.
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 1200
+        wall = [{ tick = 0, cells = [40, 0, 12, 39] }, { tick = 0, cells = [40, 42, 12, 86] }]
+        spawn = [
+            { name = "light", mass = 1, at = [[43.5, 40.5]] },
+            { name = "heavy", mass = 255, at = [[44.5, 40.5]] },
+            { name = "north", radius = 0.5, block = { from = [40.5, 39.5], count = 12, columns = 12 } },
+            { name = "south", radius = 0.5, block = { from = [40.5, 41.5], count = 12, columns = 12 } },
+            { name = "plug", player = 1, at = [[41.5, 40.5]] },
+        ]
+        order = [
+            { units = ["north", "south"], do = "hold" },
+            { units = ["light"], do = "move", to = [60, 40.5] },
+            { units = ["heavy"], do = "move", to = [10, 40.5] },
+            { units = ["plug"], do = "hold" },
+        ]
+        "#,
+    );
     assert!(run.yielded_ticks > 0);
+    assert!(distance(run.last()[0], [60.0, 40.5]) < 0.5, "it is at {:?}", run.last()[0]);
 }
 
 #[test]

@@ -6,7 +6,6 @@ use bevy_ecs::prelude::*;
 use phalanx_lockstep::codec;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, NavState, Navigator, Rect, Terrain};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Motion;
 use crate::{Position, Stored};
@@ -18,11 +17,13 @@ pub struct Navigation {
     navigator: Navigator,
     /// Where the terrain has changed since units last moved.
     edited: Vec<Rect>,
+    /// For how long there has been work left over at the end of a tick.
+    backlog_ticks: u8,
 }
 
 impl Navigation {
     pub(super) fn new(navigator: Navigator) -> Self {
-        Self { navigator, edited: Vec::new() }
+        Self { navigator, edited: Vec::new(), backlog_ticks: 0 }
     }
 
     /// Puts a building on the cells. Units under it make their way out.
@@ -60,9 +61,12 @@ impl Navigation {
         &mut self.navigator
     }
 
-    /// Does one tick's share of pathfinding.
+    /// Does one tick's share of pathfinding. A burst of orders is spread over a few ticks, and only a lasting backlog
+    /// gets the whole budget.
     pub(super) fn advance(&mut self) {
-        self.navigator.advance(Navigator::DEFAULT_BUDGET);
+        let most = Navigator::DEFAULT_BUDGET;
+        self.navigator.advance((most / 4 + most / 100 * u32::from(self.backlog_ticks)).min(most));
+        self.backlog_ticks = if self.navigator.waiting_count() > 0 { self.backlog_ticks.saturating_add(1) } else { 0 };
     }
 
     fn edit(&mut self, cells: Rect) -> &mut Navigator {
@@ -81,23 +85,23 @@ impl Deref for Navigation {
 
 impl Stored for Navigation {
     type Resource = Self;
-    type Saved = (NavState, Vec<Rect>);
+    type Saved = (NavState, Vec<Rect>, u8);
 
     fn save<T>(resource: &Self, visit: impl FnOnce(&Self::Saved) -> T) -> T {
-        visit(&(resource.navigator.state(), resource.edited.clone()))
+        visit(&(resource.navigator.state(), resource.edited.clone(), resource.backlog_ticks))
     }
 
-    fn load(world: &mut World, (state, edited): Self::Saved) -> Result<(), String> {
+    fn load(world: &mut World, (state, edited, backlog_ticks): Self::Saved) -> Result<(), String> {
         let mut navigation = world.resource_mut::<Self>();
         if edited.iter().any(|&cells| cells.intersection(navigation.bounds()) != cells) {
             return Err("an edit lies outside the map".to_owned());
         }
-        navigation.edited = edited;
+        (navigation.edited, navigation.backlog_ticks) = (edited, backlog_ticks);
         navigation.navigator.restore(state).map_err(|error| error.to_string())
     }
 
     fn digest(resource: &Self) -> u64 {
-        xxh3_64_with_seed(&codec::encode(&resource.edited), resource.navigator.digest())
+        codec::digest(&(resource.navigator.digest(), &resource.edited, resource.backlog_ticks))
     }
 }
 

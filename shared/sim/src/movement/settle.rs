@@ -3,11 +3,12 @@
 use phalanx_math::{Fx, Vec2};
 
 use super::crowd::{Report, SQUEEZED};
-use super::group::{Finder, Group};
+use super::group::{Finder, Group, Groups};
 use super::motion::{Alertness, Aside, RETURNS, Task};
 use super::outcome::{Ending, Notes, Tally};
+use super::steer::THINK_TICKS;
 use super::step::{CELL, Step, cells};
-use super::traffic::{Held, square_of};
+use super::traffic::{Held, report_tick};
 use super::{Body, Motion};
 use crate::{Clock, UnitId};
 
@@ -24,12 +25,17 @@ const STUCK_SECONDS: (u16, u16) = (20, 45);
 
 /// What the units of one batch settle by.
 pub(super) struct Judge<'a> {
-    pub groups: Finder<'a>,
-    pub clock: Clock,
-    pub notes: &'a mut Notes,
+    groups: Finder<'a>,
+    clock: Clock,
+    tick_of_second: u32,
+    notes: &'a mut Notes,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub(super) fn new(groups: &'a Groups, clock: Clock, notes: &'a mut Notes) -> Self {
+        Self { groups: Finder::new(groups), clock, tick_of_second: clock.tick().0 % u32::from(clock.rate()), notes }
+    }
+
     /// Takes a unit that is awake, or has just been woken.
     #[inline]
     pub(super) fn settle(
@@ -48,8 +54,10 @@ impl Judge<'_> {
         (motion.velocity, motion.pressure) = (step, report.pressure());
         // Giving way is bounded, and no reason to give up.
         motion.waited_ticks = motion.waited_ticks.saturating_add((motion.yield_ticks == 0).into());
-        motion.yield_ticks = motion.yield_ticks.saturating_sub(1);
-        if self.clock.is_turn_of(id.0, super::steer::THINK_TICKS) {
+        // The loser of a standoff gives way for as long as the winner drives it back.
+        let is_driven = u32::from(motion.yield_ticks) > THINK_TICKS && report.has(Report::JOSTLED) && !step.is_shorter_than(body.stride(self.clock) / 4);
+        motion.yield_ticks = motion.yield_ticks.saturating_sub((!is_driven).into());
+        if self.clock.is_turn_of(id.0, THINK_TICKS) {
             (motion.swerve, motion.opposed) = report.look();
         }
         if report.has(Report::BURIED) != (motion.aside == Aside::Escape) {
@@ -109,8 +117,16 @@ impl Judge<'_> {
 
     #[inline]
     fn travel(&mut self, id: UnitId, at: Vec2, body: &Body, motion: &mut Motion, report: Report) {
-        let Some(group) = self.groups.find(motion.group) else { return };
         let rate = self.clock.rate();
+        if report_tick(at, rate) == self.tick_of_second && is_held(motion, rate) {
+            let Motion { group, leg, way, waited_ticks, .. } = *motion;
+            self.notes.held.push(Held { group, leg, id, at, way, body: *body, waited_ticks });
+        }
+        let is_on_its_way = motion.remaining > Fx::ONE * 2 && motion.waited_ticks <= rate && !motion.passing;
+        if is_on_its_way && motion.task != Task::Follow && !report.has(Report::MEETS_ARRIVED | Report::MEETS_POSTED) && motion.remaining < Fx::MAX {
+            return;
+        }
+        let Some(group) = self.groups.find(motion.group) else { return };
         if has_arrived(at, body, motion, report, group, rate) {
             if motion.task == Task::Follow {
                 motion.task = Task::Attend;
@@ -125,9 +141,6 @@ impl Judge<'_> {
                 || (motion.waited_ticks > STUCK_SECONDS.0 * rate && group.stalled_ticks > STUCK_SECONDS.1 * rate))
         {
             self.notes.end(id, Ending::Stuck);
-        } else if self.clock.is_turn_of(square_of(at), rate.into()) && is_held(motion, rate) {
-            let Motion { group, leg, way, waited_ticks, .. } = *motion;
-            self.notes.held.push(Held { group, leg, id, at, way, body: *body, waited_ticks });
         }
     }
 }

@@ -205,7 +205,13 @@ impl Pilot<'_> {
                 return Some(goal);
             }
             Some((_, Guidance::NotReady)) | None => {
-                unit.motion.alertness = Alertness::Urgent;
+                let is_first_try = unit.motion.remaining != Fx::MAX;
+                self.set_off(unit, group);
+                unit.motion.remaining = Fx::MAX;
+                // The work is queued by now, and asking again in every tick would cost more than doing it.
+                if route.is_some() && !is_first_try && !self.clock.is_turn_of(unit.id.0, THINK_TICKS) {
+                    return None;
+                }
                 Need::Route
             }
             Some((_, Guidance::NoWay)) => {
@@ -219,10 +225,18 @@ impl Pilot<'_> {
         None
     }
 
+    /// While its route is being worked out, a unit keeps its course, or starts straight for the goal if it can.
+    fn set_off(&self, unit: &mut Unit, group: &Group) {
+        if unit.motion.way == Step::ZERO && self.sees(unit, unit.at + (group.goal - unit.at).clamp_length(Fx::ONE)) {
+            unit.walk_to(group.goal);
+            unit.motion.remaining = Fx::MAX;
+        }
+        unit.motion.alertness = Alertness::Urgent;
+    }
+
     fn march(&mut self, unit: &mut Unit, group: &Group, march: &March) {
         if march.facing == Vec2::ZERO {
-            unit.motion.alertness = Alertness::Urgent;
-            return unit.stand();
+            return self.set_off(unit, group);
         }
         let slot = march.slot(unit.motion.place);
         let station = sum(march.remaining, -unit.motion.place.x);

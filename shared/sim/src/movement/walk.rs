@@ -83,7 +83,7 @@ pub(super) fn walk(
 
     let (crowd, now) = (&*crowd, now.this_run());
     workers.map(batches.iter_mut().zip(&mut notebook.0), |(rows, notes)| {
-        let mut judge = Judge { groups: Finder::new(groups), clock, notes };
+        let mut judge = Judge::new(groups, clock, notes);
         let [moved, changed] = &mut rows.stamps;
         let changing =
             rows.positions.iter_mut().zip(rows.motions.iter_mut()).zip(moved.iter_mut().zip(changed.iter_mut()));

@@ -223,24 +223,26 @@ impl<S: Simd> Vectors<S> {
         long.max(long - (long >> 3) + (short >> 1))
     }
 
-    /// The direction and the length, both short by at most one part in 800. Opposite vectors get exactly opposite
+    /// The direction and the length, both within one part in 700. Opposite vectors get exactly opposite
     /// directions, and zero gives zeros.
     #[inline(always)]
     pub(super) fn direction_and_length(self) -> (Steps<S>, Ints<S>) {
         let size = Self { x: self.x.abs(), y: self.y.abs() };
         // Scale it by a power of two, to a rough length from 2²⁹ to 2³⁰.
         let (mut rough, mut shift) = (size.rough_length() << 12, Ints::splat(self.x.simd, 12));
-        for bits in [2, 8, 4, 2, 1] {
-            let more = when(rough.simd_lt(1 << (30 - bits)), bits);
+        for (bits, times) in [(8, 2), (2, 3), (1, 1)] {
+            let mut more = Ints::splat(self.x.simd, 0);
+            for time in 1..times + 1 {
+                more += when(rough.simd_lt(1 << (30 - bits * time)), bits);
+            }
             (rough, shift) = (rough << more, shift + more);
         }
         let scaled = Self { x: size.x << shift, y: size.y << shift }.shifted_down(16).narrow();
         let square = scaled.dot(scaled) >> BITS;
-        // A parabola is within 7% of 1/√square. Newton's method, y · (3 − square · y²) / 2, takes it from there.
-        let mut inverse = GUESS[0] + times(square, GUESS[1] + times(square, GUESS[2]));
-        for _ in 0..2 {
-            inverse = (inverse * ((3 * CELL - times(times(square, inverse), inverse)) >> 1)) >> BITS;
-        }
+        // A cubic is within 2.5% of 1/√square. A step of Newton's method, y · (3 − square · y²) / 2, refines it.
+        let (low, high) = (CUBIC[0] + times(square, CUBIC[1]), CUBIC[2] + times(square, CUBIC[3]));
+        let guess = low + times(times(square, square), high);
+        let inverse = (guess * ((3 * CELL - times(times(square, guess), guess)) >> 1)) >> BITS;
         let parts = scaled.wide();
         let unit = Self { x: times(parts.x, inverse), y: times(parts.y, inverse) };
         let signed = Self { x: with_sign_of(unit.x, self.x), y: with_sign_of(unit.y, self.y) };
@@ -248,7 +250,7 @@ impl<S: Simd> Vectors<S> {
     }
 }
 
-const GUESS: [i32; 3] = [41_567, -46_591, 21_469];
+const CUBIC: [i32; 4] = [49_148, -86_543, 84_730, -30_908];
 
 #[inline(always)]
 fn with_sign_of<S: Simd>(size: Ints<S>, other: Ints<S>) -> Ints<S> {
@@ -282,7 +284,7 @@ mod tests {
                 let (x, y, [direction, length, share]) = (x[lane], y[lane], wide.map(|lanes| lanes[lane]));
                 let fine = i64::from(isqrt((i64::from(x).pow(2) + i64::from(y).pow(2)) as u64 * 65536));
                 let exact = (fine >> 8) as i32;
-                assert!((length - exact).abs() <= 1 + exact / 800, "({x}, {y}) is {exact} long, not {length}");
+                assert!((length - exact).abs() <= 1 + exact / 700, "({x}, {y}) is {exact} long, not {length}");
                 let unit = |part: i32| (i64::from(part) * i64::from(CELL) * 256 / fine.max(1)) as i32;
                 let found = Step::from_word(direction).wide();
                 assert!(

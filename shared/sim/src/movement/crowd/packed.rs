@@ -1,5 +1,6 @@
 //! Discs as they are stored, eight words each, and eight of them turned into lanes.
 
+use fearless_simd::i32x4;
 use fearless_simd::prelude::*;
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
@@ -137,11 +138,8 @@ pub(super) struct Discs<S: Simd> {
 impl<S: Simd> Discs<S> {
     #[inline(always)]
     pub(super) fn new(simd: S, discs: [&Packed; LANES]) -> Self {
-        let mut words = [Ints::splat(simd, 0); LANES];
-        for lane in 0..LANES {
-            words[lane] = Ints::load_array_ref(simd, &discs[lane].0);
-        }
-        let [x, y, step, way, sizes, group, rank, small] = shuffle(shuffle(shuffle(words)));
+        let [x, y, step, way] = columns(simd, discs, 0);
+        let [sizes, group, rank, small] = columns(simd, discs, 4);
         Self {
             at: Vectors { x, y }.shifted_down(Fx::FRACTION_BITS - BITS),
             step: Steps(step),
@@ -197,9 +195,23 @@ impl<S: Simd> Discs<S> {
     }
 }
 
-/// A perfect shuffle of 64 words. Three of them turn rows into columns.
+/// Four words of each disc, from the `first` on, turned from rows into columns.
 #[inline(always)]
-fn shuffle<S: Simd>([a, b, c, d, e, f, g, h]: [Ints<S>; LANES]) -> [Ints<S>; LANES] {
-    let (first, second, third, fourth) = (a.interleave(e), b.interleave(f), c.interleave(g), d.interleave(h));
-    [first.0, first.1, second.0, second.1, third.0, third.1, fourth.0, fourth.1]
+fn columns<S: Simd>(simd: S, discs: [&Packed; LANES], first: usize) -> [Ints<S>; 4] {
+    let mut rows = [Ints::splat(simd, 0); 4];
+    for (lane, row) in rows.iter_mut().enumerate() {
+        let low = i32x4::from_slice(simd, &discs[lane].0[first..first + 4]);
+        *row = low.combine(i32x4::from_slice(simd, &discs[lane + 4].0[first..first + 4]));
+    }
+    let ((a, b), (c, d)) = (zip(rows[0], rows[2]), zip(rows[1], rows[3]));
+    let ((first, second), (third, fourth)) = (zip(a, c), zip(b, d));
+    [first, second, third, fourth]
+}
+
+/// Interleaves within each half, which takes fewer instructions than across the whole.
+#[inline(always)]
+fn zip<S: Simd>(a: Ints<S>, b: Ints<S>) -> (Ints<S>, Ints<S>) {
+    let (simd, a, b) = (a.simd, a.to_array(), b.to_array());
+    let low = Ints::load_array(simd, [a[0], b[0], a[1], b[1], a[4], b[4], a[5], b[5]]);
+    (low, Ints::load_array(simd, [a[2], b[2], a[3], b[3], a[6], b[6], a[7], b[7]]))
 }

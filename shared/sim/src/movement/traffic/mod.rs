@@ -37,12 +37,18 @@ pub(super) struct Held {
     pub waited_ticks: u16,
 }
 
-/// The square of four by four cells that a place is in. Squares take turns to report, which spreads the work over the
-/// ticks and lets neighbours share it.
+/// The square of four by four cells that a place is in.
 #[inline]
-pub(super) fn square_of(at: Vec2) -> u32 {
+fn square_of(at: Vec2) -> u32 {
     let cell = Cell::of(at);
-    ((cell.y >> 2) as u32).wrapping_mul(1031).wrapping_add((cell.x >> 2) as u32)
+    ((cell.y >> 2) as u32) << 16 | (cell.x >> 2) as u32
+}
+
+/// The tick of each second in which the units at a place report. Squares take turns, which spreads the work and lets
+/// neighbours share it.
+#[inline]
+pub(super) fn report_tick(at: Vec2, rate: u16) -> u32 {
+    (square_of(at).wrapping_mul(0x9e37_79b9) >> 16).wrapping_mul(rate.into()) >> 16
 }
 
 /// Deals with the units that reported being held up in this tick.
