@@ -73,7 +73,7 @@ pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
         median_ms: times[TICKS / 2],
         p99_ms: times[TICKS * 99 / 100],
         worst_delay_ticks,
-backlog_ticks,
+        backlog_ticks,
         prompt_share: prompt as f64 / ordered as f64,
     }
 }

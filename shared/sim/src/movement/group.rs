@@ -16,7 +16,7 @@ use super::{Body, Travel};
 use crate::UnitId;
 
 /// Ids count up and are never reused, so a unit that has arrived can keep its group's id to know its mates by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
 pub(super) struct GroupId(u32);
 
 impl GroupId {

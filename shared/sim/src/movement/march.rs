@@ -139,12 +139,12 @@ impl March {
         if self.facing == Vec2::ZERO {
             return Some(wanted);
         }
-        let is_due = u32::from(self.formed_ticks) >= REFORM_SECONDS * u32::from(clock.rate());
+        let seconds = u32::from(self.formed_ticks / clock.rate());
         if group.order.formation.is_some_and(|formation| formation.shape == super::Shape::Keep) {
             return None;
         }
         if wanted.dot(self.facing).to_fx() < WHEEL {
-            return is_due.then_some(wanted);
+            return (seconds >= REFORM_SECONDS).then_some(wanted);
         }
         // The outermost slot swings at half the slowest speed, which its member can follow while the leader waits.
         let most = self.stride / (self.extent * 2).max(Fx::ONE);
@@ -152,7 +152,9 @@ impl March {
         if turn.abs() > Fx::from_bits(8) {
             self.facing = (self.facing + self.facing.perpendicular() * turn).normalized();
         }
-        (is_due && (self.has_gaps || self.lag > LAG.0)).then_some(self.facing)
+        // A large formation takes longer to get into the slots that it was last given.
+        let is_tangled = self.lag > LAG.0 && seconds >= REFORM_SECONDS.max(self.extent.floor() as u32 / 2);
+        (is_tangled || (self.has_gaps && seconds >= REFORM_SECONDS)).then_some(self.facing)
     }
 
     /// Gives every member the slot that suits where it stands now.

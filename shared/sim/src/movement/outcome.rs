@@ -59,18 +59,26 @@ pub(super) struct Tally {
     pub lag: Fx,
 }
 
+impl Default for Tally {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 impl Tally {
     pub(super) const NONE: Self =
         Self { travellers: 0, marchers: 0, diverted: false, loss: 0, nearest: Fx::MAX, lag: Fx::ZERO };
 
     #[inline]
     pub(super) fn add(&mut self, other: Self) {
-        self.travellers += other.travellers;
-        self.marchers += other.marchers;
+        self.travellers = self.travellers.wrapping_add(other.travellers);
+        self.marchers = self.marchers.wrapping_add(other.marchers);
         self.diverted |= other.diverted;
         self.loss += other.loss;
         self.nearest = self.nearest.min(other.nearest);
-        self.lag = self.lag.max(other.lag);
+        if other.lag > Fx::ZERO {
+            self.lag = self.lag.max(other.lag);
+        }
     }
 }
 
@@ -79,7 +87,9 @@ impl Tally {
 pub(super) struct Notes {
     pub endings: Vec<(UnitId, Ending)>,
     pub needs: Vec<(UnitId, Need)>,
-    pub tallies: Vec<(GroupId, Tally)>,
+    tallies: Vec<(GroupId, Tally)>,
+    /// The last tally, which most units add to.
+    current: (GroupId, Tally),
     pub held: Vec<Held>,
     pub sightings: Vec<Sighting>,
     /// A signal's number, a side, and one unit's demand there.
@@ -95,6 +105,7 @@ impl Notes {
         self.endings.clear();
         self.needs.clear();
         self.tallies.clear();
+        self.current = Default::default();
         self.held.clear();
         self.sightings.clear();
         self.demands.clear();
@@ -117,9 +128,17 @@ impl Notes {
 
     #[inline]
     pub(super) fn tally(&mut self, group: GroupId, tally: Tally) {
-        match self.tallies.last_mut() {
-            Some((last, sum)) if *last == group => sum.add(tally),
-            _ => self.tallies.push((group, tally)),
+        if self.current.0 != group {
+            self.turn_to(group);
         }
+        self.current.1.add(tally);
+    }
+
+    pub(super) fn tallies(&self) -> impl Iterator<Item = (GroupId, Tally)> {
+        self.tallies.iter().copied().chain([self.current])
+    }
+
+    fn turn_to(&mut self, group: GroupId) {
+        self.tallies.push(std::mem::replace(&mut self.current, (group, Tally::NONE)));
     }
 }

@@ -55,7 +55,9 @@ impl<'a> Judge<'a> {
         // Giving way is bounded, and no reason to give up.
         motion.waited_ticks = motion.waited_ticks.saturating_add((motion.yield_ticks == 0).into());
         // The loser of a standoff gives way for as long as the winner drives it back.
-        let is_driven = u32::from(motion.yield_ticks) > THINK_TICKS && report.has(Report::JOSTLED) && !step.is_shorter_than(body.stride(self.clock) / 4);
+        let is_driven = u32::from(motion.yield_ticks) > THINK_TICKS
+            && report.has(Report::JOSTLED)
+            && !step.is_shorter_than(body.stride(self.clock) / 4);
         motion.yield_ticks = motion.yield_ticks.saturating_sub((!is_driven).into());
         if self.clock.is_turn_of(id.0, THINK_TICKS) {
             (motion.swerve, motion.opposed) = report.look();
@@ -123,7 +125,11 @@ impl<'a> Judge<'a> {
             self.notes.held.push(Held { group, leg, id, at, way, body: *body, waited_ticks });
         }
         let is_on_its_way = motion.remaining > Fx::ONE * 2 && motion.waited_ticks <= rate && !motion.passing;
-        if is_on_its_way && motion.task != Task::Follow && !report.has(Report::MEETS_ARRIVED | Report::MEETS_POSTED) && motion.remaining < Fx::MAX {
+        if is_on_its_way
+            && motion.task != Task::Follow
+            && !report.has(Report::MEETS_ARRIVED | Report::MEETS_POSTED)
+            && motion.remaining < Fx::MAX
+        {
             return;
         }
         let Some(group) = self.groups.find(motion.group) else { return };

@@ -4,7 +4,7 @@
 
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Guidance, Navigator};
+use phalanx_nav::{Cell, Guidance, Navigator};
 
 use super::crowd::{Disc, HASTE, MAX_PRESSURE, Packed, Stance, is_walled, turn};
 use super::group::{Finder, Group};
@@ -13,13 +13,13 @@ use super::motion::{Alertness, Aside, Task};
 use super::muster::APPROACH;
 use super::outcome::{Ending, Need, Notes, Tally};
 use super::step::{CELL, Step, cells, times, units};
-use super::traffic::{Board, Light, Sighting, Signals, is_narrow};
+use super::traffic::{Board, Light, NARROW_ROOM, Sighting, Signals, is_narrow};
 use super::{Body, Motion};
 use crate::{Clock, Owner, Roster, UnitId};
 
-pub(super) const THINK_TICKS: u32 = 4;
+pub(super) const THINK_TICKS: u32 = 5;
 /// A marcher aims to be in its slot this many ticks from now.
-const SLOT_TICKS: i32 = 8;
+const SLOT_TICKS: i32 = 2 * THINK_TICKS as i32;
 /// A follower this close looks for a straight line to its target, before it asks for a route.
 const IN_SIGHT: Fx = Fx::from_int(16);
 /// A follower stands this far from its target, and sets off again when the target has moved twice as far.
@@ -46,6 +46,8 @@ struct Unit<'a> {
     motion: &'a mut Motion,
     /// Its walk in a tick, in the units of a step.
     stride: i32,
+    /// Whether it is near enough to a wall to be in a narrow passage.
+    is_walled: bool,
 }
 
 impl Pilot<'_> {
@@ -76,9 +78,11 @@ impl Pilot<'_> {
             return Packed::new(id, standing(motion, stance));
         }
         let (is_due, mut stride) = (self.clock.is_turn_of(id.0, THINK_TICKS), body.stride(self.clock));
+        let room = self.navigator.room(body.class(), Cell::of(at));
         if is_due || motion.alertness == Alertness::Urgent {
             motion.alertness = Alertness::Awake;
-            let (before, mut unit) = (motion.remaining, Unit { id, team, at, body, motion, stride });
+            let (before, mut unit) =
+                (motion.remaining, Unit { id, team, at, body, motion, stride, is_walled: room <= NARROW_ROOM });
             self.think(&mut unit);
             if unit.motion.aside == Aside::None {
                 let loss = unit.motion.note_progress(before).to_bits().into();
@@ -110,7 +114,7 @@ impl Pilot<'_> {
             mass: if stance == Stance::Yielding { 1 } else { body.mass() },
             pressed: motion.pressure > 0 && !motion.is_jammed(self.clock),
             looks: is_due && stance == Stance::Walking,
-            walled: is_walled(self.navigator, body.class(), at, units(body.radius()), stride),
+            walled: is_walled(room, units(body.radius()), stride),
             ..standing(motion, stance)
         };
         Packed::new(id, disc)
@@ -125,7 +129,7 @@ impl Pilot<'_> {
             (_, Task::Return) if self.sees(unit, unit.motion.place) => unit.walk_to(unit.motion.place),
             (_, Task::Return) => unit.motion.begin(Task::Rest),
             (_, task) => match self.groups.find(unit.motion.group) {
-                Some(_) if u32::from(unit.motion.yield_ticks) > THINK_TICKS => unit.stand(),
+                Some(_) if u32::from(unit.motion.yield_ticks) > THINK_TICKS => {}
                 Some(group) if !group.is_void => {
                     self.travel(unit, group, task);
                     self.heed_signals(unit, group);
@@ -158,6 +162,9 @@ impl Pilot<'_> {
     /// Waits or makes room if a signal says so, and reports a narrow passage that has none.
     fn heed_signals(&mut self, unit: &mut Unit, group: &Group) {
         let Unit { id, team, at, body, .. } = *unit;
+        if !unit.is_walled && !self.signals.0.has_any_near(at) {
+            return;
+        }
         let route = group.legs.get(usize::from(unit.motion.leg)).and_then(|leg| leg.route);
         let Some(route) = route.filter(|_| unit.motion.task != Task::Attend) else { return };
         let (sighting, is_due) =
@@ -241,7 +248,13 @@ impl Pilot<'_> {
         let slot = march.slot(unit.motion.place);
         let station = sum(march.remaining, -unit.motion.place.x);
         // A slot that the leader can't see may be on the far side of a long wall.
-        if self.sees(unit, slot) && self.navigator.can_walk(unit.body.class(), march.at, slot, unit.body.radius()) {
+        let (class, radius) = (unit.body.class(), unit.body.radius());
+        let clearing = Fx::from_int(self.navigator.room(class, Cell::of(march.at)).into()) - Fx::ONE - radius;
+        let is_inside = |point: Vec2| (point.x - march.at.x).abs().max((point.y - march.at.y).abs()) <= clearing;
+        let is_open = is_inside(slot);
+        if (is_open && is_inside(unit.at))
+            || (self.sees(unit, slot) && (is_open || self.navigator.can_walk(class, march.at, slot, radius)))
+        {
             let (way, distance) = (slot + march.velocity * SLOT_TICKS - unit.at).direction_and_length();
             (unit.motion.way, unit.motion.pace) = (Step::of(way), units(distance / SLOT_TICKS).min(unit.stride) as i16);
             let lag = (slot - unit.at).dot(march.facing).to_fx();

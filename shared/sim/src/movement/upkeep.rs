@@ -7,7 +7,7 @@ use phalanx_nav::{Navigator, Priority};
 use super::group::{Group, GroupId, Groups};
 use super::motion::{Aside, Task};
 use super::orders::{Itinerary, join};
-use super::outcome::{Ending, Endings, Need, Notebook, Tally};
+use super::outcome::{Ending, Endings, Need, Notebook, Notes, Tally};
 use super::plan::Movers;
 use super::steer::THINK_TICKS;
 use super::{Destination, Motion, Navigation};
@@ -54,7 +54,7 @@ pub(super) fn review_groups(
     clock: Res<Clock>,
 ) {
     let mut tallies = vec![Tally::NONE; groups.all.len()];
-    for &(group, tally) in notebook.0.iter().flat_map(|notes| &notes.tallies) {
+    for (group, tally) in notebook.0.iter().flat_map(Notes::tallies) {
         if let Some(place) = groups.place_of(group) {
             tallies[place].add(tally);
         }

@@ -6,7 +6,7 @@ use phalanx_nav::Navigator;
 
 use super::block::{Batch, Block};
 use super::contact::{Contacts, Effects};
-use super::lanes::{Ints, LANES, Mask, Vectors, Words, choose, each, numbers};
+use super::lanes::{Ints, LANES, Mask, Vectors, Words, choose, each, numbers, when};
 use super::lookahead::Lookout;
 use super::near::{Near, Search};
 use super::packed::{AIRBORNE, Discs, LOOKS, WALLED};
@@ -16,6 +16,9 @@ use crate::movement::step::{CELL, Step, times};
 
 /// More discs than this in a bucket can only have been placed in a heap. Pairing them all would take too long.
 const HEAP: i32 = 256;
+
+/// A disc with this many contacts has no room to turn aside.
+const PACKED: i32 = 5;
 
 /// What a batch needs only while it is surveyed.
 #[derive(Debug, Default)]
@@ -47,10 +50,12 @@ impl Batch {
                 meets &= !scatter_heaps(crowd, first, meets, &mut effects);
             }
             let mut block = Block::new(number, self, me.stride.to_array());
-            self.find_contacts(crowd, first, &me, meets, &mut effects);
+            let count = self.find_contacts(crowd, first, &me, meets, &mut effects);
             *reports = effects.report.to_array();
 
-            self.scratch.lookout.enlist(numbers(simd) + first as i32, meets & me.have(LOOKS));
+            // Inside a pack that is getting on well there is nothing to decide. Its edge does the looking.
+            let is_carried = count.simd_ge(PACKED) & me.step.along(me.way).simd_ge(me.stride >> 1);
+            self.scratch.lookout.enlist(numbers(simd) + first as i32, meets & me.have(LOOKS) & !is_carried);
             for lane in each(me.have(WALLED).to_bitmask()) {
                 let disc = &discs[lane];
                 if !walls::find(navigator, crowd.detail(first + lane).class, disc, lane as u8, &mut self.walls) {
@@ -71,7 +76,7 @@ impl Batch {
         lookout.look(simd, (crowd, navigator), near, self.first, reports.as_flattened_mut());
     }
 
-    /// Adds the first contact of every lane, then the second of every lane, and so on.
+    /// Adds the first contact of every lane, then the second of every lane, and so on. Returns how many each has.
     #[inline(always)]
     fn find_contacts<S: Simd>(
         &mut self,
@@ -80,11 +85,12 @@ impl Batch {
         me: &Discs<S>,
         meets: Mask<S>,
         effects: &mut Effects<S>,
-    ) {
+    ) -> Ints<S> {
         let (simd, own) = (meets.token(), numbers(meets.token()) + first as i32);
         let search =
             Search { lanes: meets, own, airborne: me.have(AIRBORNE), at: me.at, range: me.reach(), unless_along: None };
         self.scratch.near.find(crowd, &search);
+        let mut count = Ints::splat(simd, 0);
         for page in &self.scratch.near.pages {
             let mut bits = Ints::load_array(simd, page.bits);
             while bits.simd_ne(0).any_true() {
@@ -92,6 +98,7 @@ impl Batch {
                 let others = choose(meets, page.lowest(bits), own).to_array();
                 let other = Discs::gather(simd, &crowd.discs, &others);
                 let (contacts, wakes) = Contacts::between((me, &other), others, meets, effects);
+                count += when(Ints::load_array(simd, contacts.normal).simd_ne(0), 1);
                 self.contacts.push(contacts);
                 for lane in each(wakes) {
                     self.wakes.push(others[lane] as u32);
@@ -99,6 +106,7 @@ impl Batch {
                 bits &= bits - 1;
             }
         }
+        count
     }
 }
 

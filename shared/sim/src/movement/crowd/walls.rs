@@ -26,10 +26,10 @@ pub(super) struct Wall {
     pub lane: u8,
 }
 
-/// Whether a wall may be within a disc's step. Lengths are in the units of a step.
+/// Whether a wall may be within a disc's step, from the [room](Navigator::room) of its cell. Lengths are in the units of a step.
 #[inline]
-pub(in crate::movement) fn is_walled(navigator: &Navigator, class: Class, at: Vec2, radius: i32, stride: i32) -> bool {
-    i32::from(navigator.room(class, Cell::of(at))).wrapping_sub(1).wrapping_mul(CELL) < radius.wrapping_add(stride)
+pub(in crate::movement) fn is_walled(room: u8, radius: i32, stride: i32) -> bool {
+    (i32::from(room) - 1) * CELL < radius.wrapping_add(stride)
 }
 
 /// Adds the walls that a disc can reach in one step. Returns false, and adds none, if it is buried.

@@ -71,12 +71,21 @@ impl Board {
 
     #[inline]
     fn around<'a>(&'a self, signals: &'a Signals, unit: &'a Sighting) -> impl Iterator<Item = (u16, &'a Signal)> {
-        let cell = Cell::of(unit.at);
+        let found = self.numbers_at(unit.at).map(|number| (number, &signals.0[usize::from(number)]));
+        found.filter(|(_, signal)| signal.concerns(unit.team, &unit.body))
+    }
+
+    #[inline]
+    pub(in crate::movement) fn has_any_near(&self, at: Vec2) -> bool {
+        self.numbers_at(at).next().is_some()
+    }
+
+    #[inline]
+    fn numbers_at(&self, at: Vec2) -> impl Iterator<Item = u16> {
+        let cell = Cell::of(at);
         let square = square(cell.x >> SQUARE_BITS, cell.y >> SQUARE_BITS);
         let first = self.entries.partition_point(|entry| entry.0 < square);
-        let numbers = self.entries[first..].iter().take_while(move |entry| entry.0 == square);
-        let found = numbers.map(|&(_, number)| (number, &signals.0[usize::from(number)]));
-        found.filter(|(_, signal)| signal.concerns(unit.team, &unit.body))
+        self.entries[first..].iter().take_while(move |entry| entry.0 == square).map(|entry| entry.1)
     }
 
     fn draw_up(&mut self, signals: &Signals) {

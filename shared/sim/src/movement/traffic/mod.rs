@@ -17,7 +17,7 @@ use phalanx_nav::Cell;
 pub(super) use self::board::{Board, Sighting, Signals, discover, switch};
 pub(super) use self::detour::Detour;
 pub(super) use self::jam::Jams;
-pub(super) use self::signal::{Demand, Light, is_narrow};
+pub(super) use self::signal::{Demand, Light, NARROW_ROOM, is_narrow};
 use super::group::{GroupId, Groups};
 use super::outcome::Notebook;
 use super::plan::Movers;

@@ -13,6 +13,8 @@ use crate::{Body, Clock};
 
 /// Two discs squeeze past each other in a gap of this many times their two radii.
 const PASSING: Fx = Fx::ratio(15, 8);
+/// No cell of such a gap has more [room](Navigator::room) than this.
+pub(in crate::movement) const NARROW_ROOM: u8 = 3;
 /// The most cells that one signal covers.
 pub(super) const MAX_LENGTH: usize = 96;
 /// One side keeps the passage against the other for this long, or for twice the time that it takes to get through.
@@ -77,8 +79,7 @@ pub(super) fn narrow_cut(navigator: &Navigator, class: Class, radius: Fx, at: Ve
 
 #[inline]
 pub(in crate::movement) fn is_narrow(navigator: &Navigator, class: Class, radius: Fx, at: Vec2, way: Step) -> bool {
-    // Most units are nowhere near a wall, and this much tells.
-    navigator.room(class, Cell::of(at)) <= 3 && narrow_cut(navigator, class, radius, at, way.to_vec()).is_some()
+    narrow_cut(navigator, class, radius, at, way.to_vec()).is_some()
 }
 
 impl Signal {

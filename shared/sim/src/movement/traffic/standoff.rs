@@ -10,7 +10,7 @@ use crate::{Clock, UnitId};
 /// A unit that has got no closer for this long is waiting on whoever is in front of it.
 const WAITING_SECONDS: u16 = 2;
 const LONGEST_CYCLE: usize = 8;
-/// The time for which the loser stands back, and lets anybody push it.
+/// The time for which the loser backs off, and lets anybody push it.
 const YIELD_SECONDS: Fx = Fx::ratio(3, 2);
 
 /// In each cycle, has the unit with the furthest to go give way. Each of the `held` finds out for itself whether that
@@ -19,7 +19,11 @@ pub(super) fn settle(held: &[Held], crowd: &Crowd, movers: &mut Movers, clock: C
     let waiting = held.iter().filter(|unit| unit.waited_ticks > WAITING_SECONDS * clock.rate());
     let losers: Vec<UnitId> = waiting.map(|unit| unit.id).filter(|&unit| loses(unit, crowd, movers, clock)).collect();
     for unit in losers {
-        movers.change(unit, |motion| motion.yield_ticks = clock.ticks(YIELD_SECONDS).min(u8::MAX.into()) as u8);
+        let speed = movers.get(unit).map_or(0, |(_, body, _)| body.stride(clock) / 2) as i16;
+        movers.change(unit, |motion| {
+            motion.yield_ticks = clock.ticks(YIELD_SECONDS).min(u8::MAX.into()) as u8;
+            (motion.way, motion.pace, motion.swerve) = (motion.way.right().right(), speed, 0);
+        });
     }
 }
 
@@ -43,7 +47,7 @@ fn loses(unit: UnitId, crowd: &Crowd, movers: &Movers, clock: Clock) -> bool {
     false
 }
 
-/// Whoever touches a unit most squarely from the front, if that is a friend.
+/// Whoever touches a unit most squarely from the front, if that is a friend. Two can also be wedged side by side.
 fn friend_ahead(crowd: &Crowd, unit: UnitId, at: Vec2, (radius, airborne): (Fx, bool), way: Vec2) -> Option<UnitId> {
     let (mut own_team, mut best) = (None, None);
     crowd.near(at, radius * Fx::ratio(9, 8), |other| {
@@ -51,7 +55,7 @@ fn friend_ahead(crowd: &Crowd, unit: UnitId, at: Vec2, (radius, airborne): (Fx, 
             own_team = Some(other.team);
         } else if other.airborne == airborne {
             let squareness = (other.at - at).normalized().dot(way).to_fx();
-            best = best.max((squareness > Fx::HALF).then_some((squareness, other.id, other.team)));
+            best = best.max((squareness > -Fx::ratio(1, 8)).then_some((squareness, other.id, other.team)));
         }
     });
     best.filter(|&(_, _, team)| Some(team) == own_team).map(|(_, friend, _)| friend)
