@@ -5,7 +5,7 @@
 //! so a repaired layer has the same ones as a new layer. A repair redoes only the distances that have changed.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::STRAIGHT;
 use super::cluster::{self, Cluster};
@@ -18,12 +18,18 @@ use crate::{Cell, Layer, Rect};
 const LEAST_PARTS: usize = 8;
 
 /// A layer's marks. They are brought up to date when first needed, so the edits of one tick share that work.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Landmarks {
-    last: Arc<Table>,
+    last: Mutex<Last>,
+    /// The same table once it is up to date, to read without a lock.
+    present: OnceLock<Arc<Table>>,
+}
+
+#[derive(Clone, Default)]
+struct Last {
+    table: Arc<Table>,
     /// The clusters that have changed since, as they were then.
     changed: BTreeMap<u32, Cluster>,
-    present: OnceLock<Arc<Table>>,
 }
 
 #[derive(Clone, Default)]
@@ -38,11 +44,25 @@ struct Table {
 
 impl Landmarks {
     pub(super) fn note_change(&mut self, id: u32, old: &Cluster) {
-        if let Some(present) = self.present.take() {
-            self.last = present;
-            self.changed.clear();
-        }
-        self.changed.entry(id).or_insert_with(|| old.clone());
+        self.present.take();
+        self.last().changed.entry(id).or_insert_with(|| old.clone());
+    }
+
+    fn last(&self) -> MutexGuard<'_, Last> {
+        self.last.lock().expect("no earlier update has panicked")
+    }
+
+    #[cold]
+    fn update(&self, layer: &Layer) -> Arc<Table> {
+        let Last { table, changed } = &mut *self.last();
+        Arc::make_mut(table).update(layer, &std::mem::take(changed));
+        table.clone()
+    }
+}
+
+impl Clone for Landmarks {
+    fn clone(&self) -> Self {
+        Self { present: self.present.clone(), last: Mutex::new(self.last().clone()) }
     }
 }
 
@@ -50,8 +70,7 @@ impl Layer {
     /// The marks of every gate, by cluster and slot.
     #[inline]
     pub(crate) fn marks(&self) -> &[Arc<[Marks]>] {
-        let Landmarks { last, changed, present } = &self.landmarks;
-        &present.get_or_init(|| Arc::new(Table::clone(last).updated(self, changed))).marks
+        &self.landmarks.present.get_or_init(|| self.landmarks.update(self)).marks
     }
 
     /// The marks of a node on the map.
@@ -73,7 +92,7 @@ impl Layer {
 }
 
 impl Table {
-    fn updated(mut self, layer: &Layer, changed: &BTreeMap<u32, Cluster>) -> Self {
+    fn update(&mut self, layer: &Layer, changed: &BTreeMap<u32, Cluster>) {
         let mut seeds: Vec<u32> = changed.keys().copied().collect();
         if self.marks.is_empty() {
             self.marks = layer.clusters.iter().map(|cluster| vec![Marks::NONE; cluster.gates.len()].into()).collect();
@@ -92,7 +111,6 @@ impl Table {
         }
 
         self.mend(layer, &seeds);
-        self
     }
 
     /// Strikes out every mark that has lost its way, and then fills the gaps from their edges.

@@ -231,7 +231,8 @@ impl Route {
         }
     }
 
-    pub(super) fn set_labels(&mut self, labels: Vec<Label>) {
+    pub(super) fn set_labels(&mut self, mut labels: Vec<Label>) {
+        labels.shrink_to_fit();
         self.labels_digest = digest_labels(&labels);
         self.plan.labels = labels;
     }
