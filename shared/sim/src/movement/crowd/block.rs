@@ -106,7 +106,7 @@ impl Batch {
             let (mut back, mut culprits) = (Vectors::zero(simd), own.0.simd_ne(own.0));
             for contacts in all {
                 let normal = Steps::load(simd, &contacts.normal);
-                let excess = closing(own, steps, contacts) - Ints::load_array(simd, contacts.allowed);
+                let excess = closing(own, steps, contacts) - contacts.allowed(simd);
                 let excess = excess.min(own.along(normal));
                 back = back.plus(normal.scaled(when(excess.simd_gt(0), excess + MARGIN)));
                 culprits |= excess.simd_gt(0);
@@ -117,8 +117,9 @@ impl Batch {
             let deflected =
                 if deflects { self.confine(block, own.wide().minus(back.boxed(2 * CELL))) } else { [0; LANES] };
             self.braked.push((place, culprits.select(Ints::load_array(simd, deflected), own.0).to_array()));
-            for lane in each(culprits.to_bitmask()) {
-                self.disturbed.extend(all.iter().map(|contacts| contacts.others[lane]));
+            for contacts in all {
+                let others = contacts.others(simd).to_array();
+                self.disturbed.extend(each(culprits.to_bitmask()).map(|lane| others[lane]));
             }
         }
     }
@@ -127,7 +128,7 @@ impl Batch {
 /// How much closer the steps bring each pair.
 #[inline(always)]
 fn closing<S: Simd>(own: Steps<S>, steps: &[Words], contacts: &Contacts) -> Ints<S> {
-    let (normal, others) = (Steps::load(own.0.simd, &contacts.normal), Ints::load_array(own.0.simd, contacts.others));
+    let (normal, others) = (Steps::load(own.0.simd, &contacts.normal), contacts.others(own.0.simd));
     shrink(own.dot(normal) - Steps(gather(steps.as_flattened(), others)).dot(normal))
 }
 

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::disc::CORE;
-use super::lanes::{Ints, Mask, Steps, Vectors, Words, by_order, choose, fraction, times, when};
+use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, by_order, choose, fraction, times, when};
 use super::packed::{Discs, POSTED, PRESSED};
 use super::{Report, Stance};
 use crate::movement::group::GroupId;
@@ -22,16 +22,19 @@ const HEAPED: i32 = CELL * 35 / 100;
 /// How much less than half the ground a friend with the right of way gives.
 const LEAD: i32 = CELL * 3 / 10;
 
+/// The bits of a slot. In the rest of its word a length fits if it is this many bits coarser.
+const SLOT_BITS: u32 = 20;
+const COARSE: u32 = 4;
+const _: () = assert!(crate::MAX_UNITS.next_multiple_of(LANES) <= 1 << SLOT_BITS);
+
 /// One side of eight pairs. The other sides have contacts of their own, unless they can't move.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub(super) struct Contacts {
-    /// The others' slots.
-    pub others: Words,
+    /// The others' slots, and above them how much closer the two may get at most.
+    others_and_allowed: Words,
     /// The directions of the others, or zero in a lane without a contact.
     pub normal: Words,
-    /// How much closer the two may get at most.
-    pub allowed: Words,
     /// In the high half, how much closer they should get at most: below zero if they should part. In the low half,
     /// our share, of [`CELL`], in whatever has to be corrected.
     pub wanted_and_share: Words,
@@ -55,6 +58,16 @@ struct Pair<'a, S: Simd> {
 }
 
 impl Contacts {
+    #[inline(always)]
+    pub(super) fn others<S: Simd>(&self, simd: S) -> Ints<S> {
+        Ints::load_array(simd, self.others_and_allowed) & ((1 << SLOT_BITS) - 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn allowed<S: Simd>(&self, simd: S) -> Ints<S> {
+        ((Ints::load_array(simd, self.others_and_allowed) >> SLOT_BITS) & 0xfff) << COARSE
+    }
+
     /// The contacts of `me` with `other` in the lanes of `meets`, and the lanes in which `other` must wake up.
     #[inline(always)]
     pub(super) fn between<S: Simd>(
@@ -88,9 +101,10 @@ impl Contacts {
         }
         let allowed = (distance - times(radii, CORE)).max(0) | when(pair.is_deeper_than(HEAPED), 4 * CELL);
         let contacts = Self {
-            others,
+            others_and_allowed: (Ints::load_array(meets.token(), others)
+                | ((allowed >> COARSE).min(0xfff) << SLOT_BITS))
+                .to_array(),
             normal: when(pair.meets, normal.0).to_array(),
-            allowed: allowed.to_array(),
             wanted_and_share: when(pair.meets, (wanted.min(i32::from(i16::MAX)) << 16) | share).to_array(),
         };
         (contacts, wakes)

@@ -96,7 +96,7 @@ impl Crowd {
 
     /// Works out every disc's step.
     pub(super) fn solve(&mut self, census: Census, navigator: &Navigator, workers: &Workers) {
-        const RUN: usize = 4 * BATCH_UNITS;
+        const RUN: usize = 2 * BATCH_UNITS;
         let count = self.unsorted.len();
         self.slots.resize(count, 0);
         self.rows.resize(count, 0);
@@ -113,9 +113,10 @@ impl Crowd {
         self.grid.sort(&mut self.slots, &mut self.rows);
         let sorted = self.discs.chunks_mut(RUN).zip(self.spots.chunks_mut(RUN).zip(self.flows.chunks_mut(RUN)));
         workers.map(sorted.zip(self.rows.chunks(RUN)), |((discs, (spots, flows)), rows)| {
-            for (((disc, spot), flow), &row) in discs.iter_mut().zip(spots).zip(flows).zip(rows) {
-                let own = &unsorted[row as usize];
-                (*disc, *spot, *flow) = (*own, near::spot_of(own.at()), own.flow(census.stride));
+            // In a loop that does nothing else, many more of these scattered reads are under way at a time.
+            discs.iter_mut().zip(rows).for_each(|(disc, &row)| *disc = unsorted[row as usize]);
+            for ((disc, spot), flow) in discs.iter().zip(spots).zip(flows) {
+                (*spot, *flow) = (near::spot_of(disc.at()), disc.flow(census.stride));
             }
         });
 
@@ -124,11 +125,15 @@ impl Crowd {
         self.solver = solver;
     }
 
-    /// What [`Self::solve`] made of the units, from a row on.
+    /// What [`Self::solve`] made of a batch of units, from a row on. These scattered reads too are quickest together.
     #[inline]
     pub(super) fn results(&self, first: usize) -> impl Iterator<Item = (Step, Report)> {
         let (steps, reports) = (self.solver.steps.as_flattened(), self.solver.reports.as_flattened());
-        self.slots[first..].iter().map(|&slot| (Step::from_word(steps[slot as usize]), Report(reports[slot as usize])))
+        let mut results = [(0, 0); BATCH_UNITS];
+        for (result, &slot) in results.iter_mut().zip(&self.slots[first..]) {
+            *result = (steps[slot as usize], reports[slot as usize]);
+        }
+        results.into_iter().map(|(step, report)| (Step::from_word(step), Report(report)))
     }
 
     #[inline]
