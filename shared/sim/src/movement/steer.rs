@@ -35,6 +35,8 @@ pub(super) struct Pilot<'a> {
     pub groups: Finder<'a>,
     pub clock: Clock,
     pub notes: &'a mut Notes,
+    /// The last unit's speed and stride. Most share them with the one before, which saves a division.
+    pub gait: (Fx, i32),
 }
 
 /// One unit, while it steers.
@@ -54,7 +56,7 @@ impl Pilot<'_> {
     /// Lets a unit think if it is due to, and describes it for the crowd.
     #[inline]
     pub(super) fn steer(&mut self, id: UnitId, owner: Owner, at: Vec2, body: &Body, motion: &mut Motion) -> Packed {
-        let team = self.roster.team(owner.0);
+        let (team, radius) = (self.roster.team(owner.0), units(body.radius()));
         let standing = |motion: &Motion, stance: Stance| Disc {
             at,
             step: Step::ZERO,
@@ -62,7 +64,7 @@ impl Pilot<'_> {
             opposed: 0,
             group: motion.group,
             remaining: u16::MAX,
-            radius: units(body.radius()),
+            radius,
             stride: 0,
             stance,
             team,
@@ -77,7 +79,10 @@ impl Pilot<'_> {
             let stance = if motion.task == Task::Hold { Stance::Planted } else { Stance::Asleep };
             return Packed::new(id, standing(motion, stance));
         }
-        let (is_due, mut stride) = (self.clock.is_turn_of(id.0, THINK_TICKS), body.stride(self.clock));
+        if self.gait.0 != body.speed() {
+            self.gait = (body.speed(), body.stride(self.clock));
+        }
+        let (is_due, mut stride) = (self.clock.is_turn_of(id.0, THINK_TICKS), self.gait.1);
         let room = self.navigator.room(body.class(), Cell::of(at));
         if is_due || motion.alertness == Alertness::Urgent {
             motion.alertness = Alertness::Awake;
@@ -114,7 +119,7 @@ impl Pilot<'_> {
             mass: if stance == Stance::Yielding { 1 } else { body.mass() },
             pressed: motion.pressure > 0 && !motion.is_jammed(self.clock),
             looks: is_due && stance == Stance::Walking,
-            walled: is_walled(room, units(body.radius()), stride),
+            walled: is_walled(room, radius, stride),
             ..standing(motion, stance)
         };
         Packed::new(id, disc)

@@ -118,7 +118,9 @@ impl Step {
     pub(super) fn towards(self, other: Self, pressure: u8) -> Self {
         let share = [CELL / 2, CELL / 2, CELL / 3, CELL / 5][usize::from(pressure) % 4];
         let ((x, y), (ox, oy)) = (self.wide(), other.wide());
-        Self::new(x + (ox - x) * share / CELL, y + (oy - y) * share / CELL)
+        // Rounding towards zero lets a step die away.
+        let eased = |from: i32, to: i32| to.wrapping_add(from.wrapping_sub(to).wrapping_mul(CELL - share) / CELL);
+        Self::new(eased(x, ox), eased(y, oy))
     }
 
     #[inline]

@@ -69,7 +69,8 @@ pub(super) fn walk(
     });
     let censuses = workers.map(jobs, |(rows, notes, (discs, details))| {
         notes.clear();
-        let mut pilot = Pilot { navigator, roster, signals, groups: Finder::new(groups), clock, notes };
+        let mut pilot =
+            Pilot { navigator, roster, signals, groups: Finder::new(groups), clock, notes, gait: Default::default() };
         let fixed = rows.ids.iter().zip(rows.owners).zip(rows.bodies);
         let units = fixed.zip(rows.positions.iter().zip(rows.motions.iter_mut()));
         for ((disc, detail), (((&id, &owner), body), (position, motion))) in discs.iter_mut().zip(details).zip(units) {
