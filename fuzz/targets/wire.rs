@@ -117,6 +117,7 @@ impl Table {
                     drop(self.client.handle_frame(self.now, &bytes[4..]));
                 }
                 HostAction::TakeSnapshot { .. } => self.host.snapshot_taken(Some(Packed::from_compressed(Vec::new()))),
+                HostAction::Start(_) => self.host.journal_opened(self.now),
                 HostAction::Seal(turn) => {
                     self.host.turn_journalled(self.now);
                     self.host.turn_simulated(Stepped::default());

@@ -134,3 +134,25 @@ async fn one_wrong_bit_in_a_client_is_reported_and_repaired() {
     assert_eq!((ours.desyncs, ours.hash.to_string()), (1, end["hash"].as_str().unwrap().to_owned()));
     run(folder.path(), &format!("verify --json {}", end["replay"].as_str().unwrap())).last_event(0);
 }
+
+#[tokio::test]
+async fn an_order_to_ten_thousand_scattered_units_is_applied() {
+    let folder = tempdir().unwrap();
+    let rules = include_str!("../../shared/skirmish/rules.toml").replace("soldier = 14", "soldier = 20000");
+    std::fs::write(folder.path().join("huge.toml"), rules).unwrap();
+    let map = format!("type octile\nheight 400\nwidth 400\nmap\n{}", format!("{}\n", ".".repeat(400)).repeat(400));
+    std::fs::write(folder.path().join("plain.map"), map).unwrap();
+    let serve = "serve --json --listen 127.0.0.1:0 --once --bots 1 --max-ticks 40 --rules huge.toml --map plain.map";
+    let host = start(folder.path(), serve);
+    let orders = |sim: &SkirmishSim, me| {
+        // Every other unit, which is the worst case for a selection's size.
+        let selection: Selection = units(sim, |owner| owner == me).ids().step_by(2).take(10_000).collect();
+        assert_eq!(selection.ids().count(), 10_000);
+        let order = codec::encode(&Command::Move(selection, Goal::at(Vec2::from_ints(200, 200))));
+        assert!(order.len() < 20_100, "{}", order.len());
+        vec![order]
+    };
+    let (_, ours) = play(Skirmish::default(), &host.url(), orders).await;
+    assert_eq!((ours.commands, ours.desyncs), (1, 0));
+    assert_eq!(host.wait().last_event(0)["hash"], ours.hash.to_string());
+}

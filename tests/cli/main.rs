@@ -3,6 +3,7 @@
 mod bad_input;
 mod clients;
 mod golden;
+mod lobbies;
 mod matches;
 mod paths;
 mod program;

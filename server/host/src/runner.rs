@@ -120,6 +120,7 @@ impl<G: Game> Runner<G> {
                 let (folder, inline) = (&self.venue.folder, self.pools.matches.is_inline());
                 self.syncer =
                     file.map(|file| Syncer::new(Arc::clone(&folder.disk), folder.replay(&self.id), file, inline));
+                self.session.journal_opened(now);
                 self.tell(MatchEvent::Started);
             }
             Report::Journalled => self.session.turn_journalled(now),

@@ -189,6 +189,8 @@ fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> 
     });
     let result = checked.unwrap_or_else(|panicked| Err(Fault::Crashed(panicked.to_string()))).map_err(|fault| {
         let replay = File::open(replay_in(&data)).ok().map(|replay| keep(replay, &soak.out, seed));
+        // Beside the replay, since they name the field of a desync.
+        let replay = replay.map(|kept| kept.and_then(|path| keep_reports(&data.join("desyncs"), path)));
         Failure { fault, replay }
     });
     // Whatever stays is removed with the scratch folder.
@@ -212,4 +214,14 @@ fn keep(mut replay: File, folder: &Path, seed: u64) -> io::Result<PathBuf> {
         }
     }
     Ok(path)
+}
+
+/// Copies the host's desync reports, if there are any, to a folder beside the replay, whose path it gives back.
+fn keep_reports(reports: &Path, replay: PathBuf) -> io::Result<PathBuf> {
+    let folder = replay.with_extension("desyncs");
+    for report in fs::read_dir(reports).into_iter().flatten().flatten() {
+        fs::create_dir_all(&folder)?;
+        fs::copy(report.path(), folder.join(report.file_name()))?;
+    }
+    Ok(replay)
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use phalanx_client::{Event, Password, Request, SeatToken};
 use phalanx_host::{MatchEvent, SeatPlan};
+use phalanx_lockstep::codec::encode;
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{Audience, Incident, Note, PlayerId};
 use phalanx_recording::Record;
@@ -146,7 +147,6 @@ async fn a_reserved_lobby_tokens_the_password_and_spent_pauses_outlast_restarts_
     let (_, events) = agreeing(spawn_bot(client, "none"), &summary).await;
     assert!(events.contains(&Event::Denied("your pauses are used up".to_owned())));
 
-    use phalanx_lockstep::codec::encode;
     let replay = fs::read(&summary.replay).unwrap();
     for secret in [encode(&token), encode(&token.digest()), encode(&password), encode(&password.digest())] {
         assert!(!replay.windows(secret.len()).any(|bytes| bytes == secret));

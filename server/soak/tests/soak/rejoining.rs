@@ -57,13 +57,10 @@ async fn a_client_released_after_ten_seconds_has_each_order_of_its_backlog_appli
             client.submit(Order::add(PlayerId(u8::from(number % 10 != 0)), 1)).unwrap();
             sleep(Duration::from_millis(10)).await;
         }
-        let (events, _) = {
-            let (summary, _) = finish(&mut hosted).await;
-            agreeing(other, &summary).await;
-            let (ours, events) = agreeing(spawn_bot(client, "none"), &summary).await;
-            assert_eq!((ours.commands, ours.refused), (900, 100));
-            (events, ours)
-        };
+        let (summary, _) = finish(&mut hosted).await;
+        agreeing(other, &summary).await;
+        let (ours, events) = agreeing(spawn_bot(client, "none"), &summary).await;
+        assert_eq!((ours.commands, ours.refused), (900, 100));
         let refused = events.into_iter().filter_map(|event| match event {
             Event::Refused { command, reason } if reason == "counter 0 is not yours" => Some(command),
             _ => None,

@@ -38,6 +38,18 @@ fn bad_networks_bring_no_failure_and_a_seed_repeats_exactly() {
 }
 
 #[test]
+#[ignore = "takes minutes"]
+fn two_thousand_chaotic_matches_of_the_test_game_bring_no_failure() {
+    let out = tempfile::tempdir().unwrap();
+    let mut soak = Soak { net: Net::Chaos, matches: 2000, out: out.path().into(), ..Soak::default() };
+    soak.options.max_ticks = Some(1200);
+    let totals = run(&Arc::new(Tally::default()), &soak, |report| {
+        report.result.as_ref().inspect_err(|failure| println!("seed {}: {}", report.seed, failure.fault)).ok();
+    });
+    assert_eq!(totals.unwrap().failures, 0);
+}
+
+#[test]
 fn chaos_finds_each_planted_bug() {
     type Recognise = fn(&Fault) -> bool;
     let cases: [(Plant, Recognise); 3] = [
@@ -112,6 +124,7 @@ fn a_failure_is_named_keeps_its_replay_and_comes_again_from_its_seed() {
             assert_eq!(*failure.replay.as_ref().unwrap().as_ref().unwrap(), out.path().join(name));
         });
         assert_eq!(totals.unwrap().failures, 1);
+        assert!(out.path().join(name).with_extension("desyncs").read_dir().unwrap().count() > 0);
         let replay = std::fs::read(out.path().join(name)).unwrap();
         assert_eq!(phalanx_recording::verify(&Tally::default(), replay.as_slice()).unwrap().end.ticks, Tick(200));
     }

@@ -30,7 +30,8 @@ pub enum HostAction {
     Send(PeerId, Transmit),
     /// Close the connection. The session has already forgotten it.
     Dismiss(PeerId, Dismissal),
-    /// The match starts, or goes on after a restart, with these players.
+    /// The match starts, or goes on after a restart, with these players. Open the journal, and call
+    /// [`journal_opened`](crate::HostSession::journal_opened).
     Start(Box<Charter>),
     /// Write the turn to the journal and call [`turn_journalled`](crate::HostSession::turn_journalled). Then simulate
     /// it and call [`turn_simulated`](crate::HostSession::turn_simulated).

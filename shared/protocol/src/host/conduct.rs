@@ -177,7 +177,7 @@ impl HostSession {
     }
 
     /// Time that stood still is not made good.
-    fn restart_clock(&mut self) {
+    pub(super) fn restart_clock(&mut self) {
         let restarted = self.new_clock();
         if let Phase::Running { clock, .. } = &mut self.phase {
             *clock = restarted;

@@ -7,7 +7,7 @@ use phalanx_lockstep::{Incident, PlayerId, Tick};
 
 use super::link::{Link, Stage, Standing};
 use super::seat::Seat;
-use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerId, Phase, match_over};
+use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerId, match_over};
 use crate::limits::{CATCH_UP_TURNS, GUESS_RATE, MAX_GUESSERS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
 use crate::message::HostFrame;
 use crate::{Allowance, CommandTally, Credentials, Dismissal, DismissalKind, Hello, Place, Transmit, Violation};
@@ -69,7 +69,7 @@ impl HostSession {
         self.send_frame(peer, &HostFrame::Welcome { player, commands_received, period_ns, skipped });
         let status = if player.is_some() { self.status() } else { self.gallery.status.clone() };
         self.send_frame(peer, &HostFrame::Status(status));
-        if !matches!(self.phase, Phase::Lobby { .. }) {
+        if self.on_record || self.has_ended() {
             self.send_frame(peer, &HostFrame::Started);
             self.send_turns(peer);
         }

@@ -205,7 +205,8 @@ impl Bench {
                         self.disconnect(client);
                     }
                 }
-                Some(HostAction::Start(_) | HostAction::SetBot(..)) => {}
+                Some(HostAction::Start(_)) => self.host.journal_opened(self.now),
+                Some(HostAction::SetBot(..)) => {}
                 Some(HostAction::Seal(turn)) => self.sealed = Some(turn),
                 Some(HostAction::TakeSnapshot { .. }) => {
                     self.snapshots_taken += 1;

@@ -1,0 +1,88 @@
+//! Passwords, tokens, bots on the host and spectators, between separate processes.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::tempdir;
+
+use crate::program::{run, start};
+
+const SERVE: &str = "serve --json --listen 127.0.0.1:0 --seed 7 --max-ticks 200";
+
+fn contains(path: &Path, text: &str) -> bool {
+    fs::read(path).unwrap().windows(text.len()).any(|bytes| bytes == text.as_bytes())
+}
+
+#[test]
+fn tokens_and_a_password_guard_a_match_and_reach_no_log_and_no_replay() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("ours"), "correct horse").unwrap();
+    fs::write(folder.join("theirs"), "\u{feff}correct horse\r\n").unwrap();
+    fs::write(folder.join("wrong"), "correct pony").unwrap();
+    let lobby = "--players 4 --teams 0,1,0,1 --bots 3 --tokens --password-file ours --spectator-delay 1";
+    let host = start(folder, &format!("{SERVE} --once --speed 4 --log trace {lobby}"));
+    let url = host.url();
+    let token_file = host.event("seat_reserved")["token_file"].as_str().unwrap().to_owned();
+    run(folder, &format!("spectate {url}")).could_not_run(&["needs a password"]);
+    run(folder, &format!("spectate {url} --password-file wrong")).could_not_run(&["the password is wrong"]);
+    run(folder, &format!("bot {url} --password-file theirs")).could_not_run(&["every seat"]);
+    run(folder, &format!("bot {url} --token-file wrong")).could_not_run(&["wrong as a token file", "32 hex digits"]);
+
+    let spectator = start(folder, &format!("spectate {url} --json --log trace --password-file theirs"));
+    spectator.event("watching");
+    let bot = start(folder, &format!("bot {url} --json --log trace --name Eve\x1b[2J --token-file {token_file}"));
+    assert_eq!(host.event("player_joined")["name"], "Eve[2J");
+    let exited = [host.wait(), bot.wait(), spectator.wait()];
+    let end = exited[0].last_event(0);
+    assert_eq!(end["outcome"]["winners"].as_array().unwrap().len() % 2, 0);
+    assert!(end["commands"].as_u64() > exited[1].last_event(0)["commands"].as_u64(), "the host's bots played");
+    let token = fs::read_to_string(folder.join(token_file)).unwrap();
+    for secret in [token.trim(), "correct horse"] {
+        assert!(!contains(&folder.join(end["replay"].as_str().unwrap()), secret));
+        for program in &exited {
+            assert_eq!(program.last_event(0)["hash"], end["hash"]);
+            assert!(!program.errors.contains(secret) && !program.lines.concat().contains(secret));
+        }
+    }
+}
+
+#[test]
+fn a_killed_bot_comes_back_to_its_seat_by_its_token_file() {
+    let folder = tempdir().unwrap();
+    let host = start(folder.path(), &format!("{SERVE} --once --speed 2 --bots 1"));
+    let bot = format!("bot {} --json --token-file token", host.url());
+    start(folder.path(), &bot).event("match_started");
+    let again = run(folder.path(), &bot).last_event(0);
+    assert_eq!(host.event("player_rejoined")["player"], 0);
+    assert_eq!(host.wait().last_event(0)["hash"], again["hash"]);
+}
+
+#[test]
+fn one_port_serves_several_lobbies_at_once() {
+    let folder = tempdir().unwrap();
+    let host = start(folder.path(), &format!("{SERVE} --speed 10 --matches 3 --lobby-wait 0"));
+    let urls = [(); 3].map(|()| host.url());
+    let bots = urls.each_ref().map(|url| start(folder.path(), &format!("bot {url} --json")));
+    let mut theirs = bots.map(|bot| bot.wait().last_event(0)["hash"].to_string());
+    let mut ours = [(); 3].map(|()| host.event("match_ended")["hash"].to_string());
+    theirs.sort();
+    ours.sort();
+    assert!(ours == theirs && ours[0] != ours[1], "{ours:?} and {theirs:?}");
+}
+
+#[test]
+fn wrong_settings_are_named_before_anything_is_written() {
+    let folder = tempdir().unwrap();
+    let cases: [(&str, &[&str]); 5] = [
+        ("--teams 0,1,1", &["--teams", "2 players"]),
+        ("--bots 3", &["--bots is 3", "2 seats"]),
+        ("--bot-strategy nonesuch", &["no strategy \"nonesuch\""]),
+        ("--spectator-delay 9999", &["spectators' delay", "1800"]),
+        ("--password-file missing", &["missing as a password file"]),
+    ];
+    for (option, words) in cases {
+        run(folder.path(), &format!("{SERVE} {option}")).could_not_run(words);
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
