@@ -7,3 +7,4 @@ mod lobbies;
 mod matches;
 mod paths;
 mod program;
+mod scenarios;

@@ -92,16 +92,25 @@ impl Canvas {
         }
     }
 
-    /// Writes a PNG file. It replaces an earlier picture, and no other kind of file.
-    pub(crate) fn save(&self, path: &Path) -> Result<(), Failure> {
-        let failure =
-            |cause: &dyn std::fmt::Display| Failure::could_not_run(format_args!("{}: {cause}", path.display()));
+    /// A picture replaces an earlier one, and no other kind of file.
+    pub(crate) fn check_target(path: &Path) -> Result<(), Failure> {
         let mut start = Vec::new();
         let read = || File::open(path).and_then(|file| file.take(PNG_SIGNATURE.len() as u64).read_to_end(&mut start));
         if path.is_file().then(read).is_some_and(|read| read.is_err() || !PNG_SIGNATURE.starts_with(&start)) {
-            return Err(failure(&"the picture would overwrite a file that is not a PNG"));
+            let path = path.display();
+            return Err(Failure::could_not_run(format!(
+                "{path}: the picture would overwrite a file that is not a PNG"
+            )));
         }
-        fs::write(path, self.encode()?).map_err(|error| failure(&format_args!("the picture can't be written: {error}")))
+        Ok(())
+    }
+
+    /// Writes a PNG file, [if it may](Self::check_target).
+    pub(crate) fn save(&self, path: &Path) -> Result<(), Failure> {
+        Self::check_target(path)?;
+        fs::write(path, self.encode()?).map_err(|error| {
+            Failure::could_not_run(format_args!("{}: the picture can't be written: {error}", path.display()))
+        })
     }
 
     fn encode(&self) -> Result<Vec<u8>, png::EncodingError> {

@@ -16,6 +16,7 @@ use serde_json::json;
 use self::picture::Picture;
 use self::trace::Trace;
 use super::Context;
+use crate::drawing::Canvas;
 use crate::failure::Failure;
 
 /// Run a movement scenario: the engine alone, with no combat
@@ -45,6 +46,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let scenario = Scenario::load(&args.scenario)?;
     let mut sim = Sandbox::default().with_threads(context.threads).create(scenario.setup())?;
     let mut picture = args.png.as_ref().map(|_| Picture::new(&sim, args.scale)).transpose()?;
+    // Every refusal comes before the run, and before an earlier trace is emptied.
+    args.png.as_deref().map(Canvas::check_target).transpose()?;
+    if let Some(path) = args.record.as_deref().filter(|path| path.exists()) {
+        return Err(unwritable(path, &ErrorKind::AlreadyExists.into()));
+    }
     let mut trace = args.trace.as_deref().map(Trace::create).transpose()?;
     let mut replay = args.record.as_deref().map(|path| Replay::create(path, &scenario)).transpose()?;
     let mut endings = Vec::new();

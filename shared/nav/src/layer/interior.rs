@@ -33,7 +33,8 @@ pub(crate) struct Interior {
     pub(crate) part_count: u8,
     pub(crate) least_cost: u8,
     pub(crate) most_cost: u8,
-    distances: Vec<[Lanes; AREA]>,
+    /// For each cell, its cost to each gate.
+    distances: Vec<u16>,
     /// For each gate, each cell's first step towards it, at four bits a cell.
     steps: Vec<[u8; AREA / 2]>,
     /// From the middle of each gate to the middle of each other, or [`FAR`].
@@ -46,15 +47,20 @@ impl Interior {
         let (parts, part_count) = find_parts(&costs, &moves);
         let least_cost = costs.iter().copied().filter(|&cost| cost > 0).min().unwrap_or(u8::MAX);
         let most_cost = costs.iter().copied().max().unwrap_or(0);
-        let (distances, steps) = (Vec::with_capacity(gates.len().div_ceil(LANES)), Vec::with_capacity(gates.len()));
+        let (distances, steps) = (vec![0; AREA * gates.len()], Vec::with_capacity(gates.len()));
         let between = Arc::default();
         let mut interior = Self { costs, moves, parts, part_count, least_cost, most_cost, distances, steps, between };
         let strides = interior.strides();
-        for some in gates.chunks(LANES) {
+        for (first, some) in (0..).step_by(LANES).zip(gates.chunks(LANES)) {
             let distances = measure(&strides, some.iter().map(|gate| gate.local).enumerate());
             let steps = first_steps(&strides, &distances);
             interior.steps.extend(&steps[..some.len()]);
-            interior.distances.push(distances);
+            for (row, lanes) in interior.distances.chunks_exact_mut(gates.len()).zip(&distances) {
+                match row[first..].first_chunk_mut() {
+                    Some(all) => *all = lanes.to_array(),
+                    None => row[first..].copy_from_slice(&lanes.as_array()[..some.len()]),
+                }
+            }
         }
         let from_gate = |(slot, from): (usize, &Gate)| {
             let (interior, half) = (&interior, u16::from(from.half));
@@ -67,7 +73,7 @@ impl Interior {
     /// The cost between a gate's node and a cell.
     #[inline]
     pub(crate) fn distance(&self, slot: usize, local: u8) -> u16 {
-        self.distances[slot / LANES][usize::from(local)].as_array()[slot % LANES]
+        self.distances[usize::from(local) * self.steps.len() + slot]
     }
 
     /// The first of the [`STEPS`] on a cheapest way from a cell to a gate's node. `None` there, or if there is no way.

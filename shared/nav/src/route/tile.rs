@@ -37,6 +37,7 @@ impl Tile {
             }) as u8
         };
         let choices = all.iter().map(&mut choose).collect();
+        signs.shrink_to_fit();
         Self { choices: if signs.len() > 1 { choices } else { Vec::new() }, signs }
     }
 

@@ -84,3 +84,32 @@ fn a_formation_faces_as_told_with_its_lower_ranks_in_front() {
     assert!(width > 4.0 * depth, "the line is {width} by {depth}");
     assert!(centre(pikes)[1] + 0.8 < centre(bows)[1], "{pikes:?} are not above {bows:?}");
 }
+
+#[test]
+fn a_member_whose_slot_is_built_on_at_the_last_moment_gathers_with_the_rest() {
+    // The leader is there at once, and the members have still to walk to their slots.
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 400
+        spawn = [{ name = "a", block = { from = [48, 48], count = 25, columns = 5 } }]
+        order = [{ units = ["a"], do = "move", to = [50, 50], formation = "line", facing = [1, 0] }]
+        wall = [{ tick = 8, cells = [46, 55, 8, 10] }]
+        "#,
+    );
+    run.all_ended(Ending::Arrived);
+}
+
+#[test]
+fn a_line_along_a_wall_keeps_up_its_pace() {
+    // Half of its slots are off the map. At full speed the way takes 700 ticks.
+    let run = Run::of(
+        r#"
+        map = "field"
+        ticks = 1300
+        spawn = [{ name = "a", block = { from = [1, 1], count = 50, columns = 7 } }]
+        order = [{ units = ["a"], do = "move", to = [2, 110], formation = "line" }]
+        "#,
+    );
+    run.all_ended(Ending::Arrived);
+}

@@ -161,3 +161,22 @@ fn a_heap_and_the_buried_spread_out_to_legal_places() {
     assert_eq!(run.within(500, [59.7, 40.0, 8.6, 8.0]), [0; 0]);
     assert!(run.restlessness() < 0.01);
 }
+
+#[test]
+fn slow_units_are_not_turned_back_halfway_through_a_passage() {
+    // The signal takes its times from the fast unit that finds the passage.
+    let run = Run::of(&format!(
+        r#"
+        {}
+        ticks = 6000
+        spawn = [
+            {{ name = "a", speed = 0.5, block = {{ from = [42.5, 38.5], count = 6, columns = 2 }} }},
+            {{ name = "b", speed = 0.5, block = {{ from = [75.5, 38.5], count = 6, columns = 2 }} }},
+            {{ name = "a", speed = 10, at = [[48.5, 40.5]] }},
+        ]
+        order = [{{ units = ["a"], do = "move", to = [82, 40] }}, {{ units = ["b"], do = "move", to = [38, 40] }}]
+        "#,
+        across(20, &[(40, 1)])
+    ));
+    run.all_ended(Ending::Arrived);
+}

@@ -14,6 +14,8 @@ use crate::{Position, Units};
 
 /// Beyond every map and every slot of a formation on it, and small enough for sums of a few to be in range.
 const FAR: Fx = Fx::from_int(8192);
+/// Beyond the spread of as many of the largest units as a match can have.
+const WIDEST_SPREAD: Fx = Fx::from_int(2048);
 
 pub(crate) fn check(world: &World) -> Result<(), String> {
     let (navigation, groups) = (world.resource::<Navigation>(), world.resource::<Groups>());
@@ -73,17 +75,21 @@ fn group_is_sound(group: &Group, navigation: &Navigation) -> bool {
         navigation.contains(march.at)
             && are_within(two, &[march.velocity, march.facing])
             && (Fx::ZERO..=Fx::ONE).contains(&march.stride)
-            && is_within(FAR * 2, &[march.extent, march.lag])
+            && (Fx::ZERO..=FAR).contains(&march.extent)
+            && is_within(FAR * 3, &[march.lag])
+            && march.remaining >= Fx::ZERO
     });
     let muster_is_sound = group.muster.as_ref().is_none_or(|muster| {
-        are_within(two, &[muster.axis]) && are_within(FAR, &[muster.centre]) && is_within(FAR, &[muster.radius])
+        are_within(two, &[muster.axis])
+            && are_within(FAR, &[muster.centre])
+            && (Fx::ZERO..=WIDEST_SPREAD * 3).contains(&muster.radius)
     });
     legs_are_sound
         && muster_is_sound
         && group.nearest >= Fx::ZERO
         && march_is_sound
         && navigation.contains(group.goal)
-        && is_within(FAR, &[group.goal_radius, group.spread])
+        && [group.goal_radius, group.spread].iter().all(|size| (Fx::ZERO..=WIDEST_SPREAD).contains(size))
         && group.order.formation.is_none_or(|formation| formation.check().is_ok())
         && are_within(two, group.order.facing.as_slice())
 }

@@ -13,7 +13,10 @@ use super::muster::Muster;
 use super::outcome::Tally;
 use super::traffic::Detour;
 use super::{Body, Travel};
-use crate::UnitId;
+use crate::{Clock, UnitId};
+
+/// After this long without progress, it takes more to count as some.
+const DOUBT_SECONDS: u16 = 10;
 
 /// Ids count up and are never reused, so a unit that has arrived can keep its group's id to know its mates by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
@@ -121,12 +124,14 @@ impl Group {
     }
 
     /// Takes note of what its travellers reported in a tick.
-    pub(super) fn note_progress(&mut self, tally: Tally) {
+    pub(super) fn note_progress(&mut self, tally: Tally, clock: Clock) {
         let most = i64::from(MAX_SETBACK.to_bits()) * i64::from(tally.travellers.isqrt());
         let setback = (i64::from(self.setback.to_bits()) + tally.loss).clamp(-most, most);
         self.setback = Fx::from_bits(setback as i32);
         self.stalled_ticks = self.stalled_ticks.saturating_add(1);
-        if tally.diverted || setback < -most / 8 {
+        // A blocked crowd mills about, and now and then that looks like a little progress.
+        let enough = if self.stalled_ticks > DOUBT_SECONDS * clock.rate() { most / 2 } else { most / 8 };
+        if tally.diverted || setback < -enough {
             (self.setback, self.stalled_ticks) = (Fx::ZERO, 0);
         }
     }

@@ -22,6 +22,8 @@ const CALM_TICKS: u16 = 4;
 const BLOCKED_SECONDS: u16 = 3;
 /// A unit gives up after the first time without progress, if its whole group has made none for the second.
 const STUCK_SECONDS: (u16, u16) = (20, 45);
+/// A slow unit gets the time to walk this far, as it has to make up for any way that it has been driven back.
+const STUCK_CELLS: Fx = Fx::from_int(20);
 
 /// What the units of one batch settle by.
 pub(super) struct Judge<'a> {
@@ -144,11 +146,16 @@ impl<'a> Judge<'a> {
             }
         } else if motion.waited_ticks > BLOCKED_SECONDS * rate
             && (group.is_hopeless
-                || (motion.waited_ticks > STUCK_SECONDS.0 * rate && group.stalled_ticks > STUCK_SECONDS.1 * rate))
+                || (group.stalled_ticks > STUCK_SECONDS.1 * rate
+                    && motion.waited_ticks > patience_seconds(body) * rate))
         {
             self.notes.end(id, Ending::Stuck);
         }
     }
+}
+
+fn patience_seconds(body: &Body) -> u16 {
+    STUCK_SECONDS.0.max((STUCK_CELLS / body.speed()).floor() as u16)
 }
 
 fn is_held(motion: &Motion, rate: u16) -> bool {

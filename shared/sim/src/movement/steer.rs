@@ -13,7 +13,7 @@ use super::motion::{Alertness, Aside, Task};
 use super::muster::APPROACH;
 use super::outcome::{Ending, Need, Notes, Tally};
 use super::step::{CELL, Step, cells, times, units};
-use super::traffic::{Board, Light, NARROW_ROOM, Sighting, Signals, is_narrow};
+use super::traffic::{Board, Demand, Light, NARROW_ROOM, Sighting, Signals, is_narrow};
 use super::{Body, Motion};
 use crate::{Clock, Owner, Roster, UnitId};
 
@@ -91,7 +91,10 @@ impl Pilot<'_> {
             self.think(&mut unit);
             if unit.motion.aside == Aside::None {
                 let loss = unit.motion.note_progress(before).to_bits().into();
-                self.notes.tally(unit.motion.group, Tally { loss, ..Tally::NONE });
+                // Those who have arrived, and only walk back to their posts, are no sign of hope for the rest.
+                if unit.motion.task.is_travel() {
+                    self.notes.tally(unit.motion.group, Tally { loss, ..Tally::NONE });
+                }
             }
             stride = unit.stride;
         }
@@ -182,7 +185,8 @@ impl Pilot<'_> {
             self.notes.sightings.push(sighting);
         }
         let Some((number, side, demand, light)) = met else { return };
-        self.notes.demands.extend(is_due.then_some((number, side, demand)));
+        let flows = demand.inside > 0 && unit.motion.velocity.along(unit.motion.way) > unit.stride / 8;
+        self.notes.demands.extend(is_due.then_some((number, side, Demand { flows, ..demand })));
         match light {
             Light::Go => return,
             Light::Wait => unit.stand(),
@@ -198,6 +202,13 @@ impl Pilot<'_> {
         if unit.at.is_within(sight, unit.motion.place) && self.sees(unit, unit.motion.place) {
             unit.walk_to(unit.motion.place);
         } else if let Some(goal) = self.take_route(unit, group) {
+            // A building may have gone up on its slot, or in front of it.
+            if unit.motion.task == Task::Reach
+                && unit.motion.remaining < APPROACH
+                && !self.navigator.can_walk(unit.body.class(), goal, unit.motion.place, unit.body.radius())
+            {
+                (unit.motion.task, unit.motion.place) = (Task::Gather, goal);
+            }
             unit.motion.remaining = sum(unit.motion.remaining, goal.distance(unit.motion.place));
         }
     }
@@ -214,6 +225,10 @@ impl Pilot<'_> {
                     unit.head_for(point);
                 }
                 unit.motion.remaining = remaining;
+                // A way that is too long to measure shows no progress, so the unit's speed has to.
+                if remaining == Fx::MAX && unit.motion.velocity.along(unit.motion.way) > unit.stride / 2 {
+                    unit.motion.waited_ticks = 0;
+                }
                 return Some(goal);
             }
             Some((_, Guidance::NotReady)) | None => {
@@ -273,7 +288,8 @@ impl Pilot<'_> {
             let lag = sum(unit.motion.remaining, -station);
             let pace = units(march.velocity.length() + lag.clamp(-Fx::ONE * 4, Fx::ONE * 4) / (4 * SLOT_TICKS));
             unit.motion.pace = pace.clamp(0, unit.motion.pace.into()) as i16;
-            self.notes.lag(group.id, lag, march);
+            // Those who are squeezed out of a rank can't all be level with it, so some lag is no reason to wait.
+            self.notes.lag(group.id, sum(lag, -march.extent / 2), march);
             if lag < Fx::ZERO {
                 unit.motion.waited_ticks = 0;
             }

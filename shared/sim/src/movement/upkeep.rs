@@ -64,7 +64,7 @@ pub(super) fn review_groups(
             group.disband(navigation.navigator_mut());
             continue;
         }
-        group.note_progress(tally);
+        group.note_progress(tally, *clock);
         group.nearest = tally.nearest;
         if let Some(march) = &mut group.march {
             // Only some members think in a tick, so the lag fades over a few rounds instead of being replaced.

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use phalanx_lockstep::{Ending, Game, MatchOptions, MatchSetup, Simulation, StateDump, StateHash, codec};
+use phalanx_maps::Map;
 use phalanx_math::Vec2;
-use phalanx_sim::{Units, sync_test};
+use phalanx_nav::{Cell, Grid, Rect, Terrain};
+use phalanx_sim::{UnitId, Units, sync_test};
 use phalanx_skirmish::{Command, Goal, Rules, Skirmish, SkirmishSim};
 
 use crate::common::*;
@@ -76,18 +78,41 @@ fn in_mid_battle() -> (MatchSetup, SkirmishSim) {
     (setup, sim)
 }
 
+/// A squad that files through a gap, once that has a queue and a signal.
+fn at_a_gap() -> (MatchSetup, SkirmishSim) {
+    let (mut grid, starts) = (Grid::new(32, 16).unwrap(), vec![Cell::new(6, 8), Cell::new(30, 1)]);
+    grid.fill(Rect::new(10, 0, 4, 16), Terrain::WALL);
+    grid.fill(Rect::new(10, 8, 4, 1), Terrain::GROUND);
+    let rules = LONE_SOLDIERS.replace("soldier = 1", "soldier = 12").replace("sight = 5", "sight = 1");
+    let map = Map::new("gap", grid, starts).unwrap().to_bytes();
+    let setup = MatchSetup { map, ..on_a_field(&rules, &[(6, 8), (30, 1)], 200) };
+    let mut sim = Skirmish::default().create(&setup).unwrap();
+    let calm = sim.dump();
+    step(&mut sim, [input(0, &Command::Move((0..12).map(UnitId).collect(), Goal::at(Vec2::from_ints(20, 13))))]);
+    while !["jams", "signals"].iter().all(|&part| differing_parts(&calm, &sim.dump()).contains(part)) {
+        assert!(sim.outcome().is_none(), "no queue and signal at once: {:?}", sim.dump().resources);
+        step(&mut sim, []);
+    }
+    (setup, sim)
+}
+
 #[test]
 fn a_change_to_any_byte_of_a_snapshot_is_refused_or_changes_the_hash() {
-    let (setup, sim) = in_mid_battle();
-    let (snapshot, dump, mut changed) = (sim.snapshot(), sim.dump(), BTreeSet::new());
-    for (place, bit) in (0..snapshot.len()).flat_map(|place| [0, 1 + place % 7].map(|bit| (place, bit))) {
-        let mut damaged = snapshot.clone();
-        damaged[place] ^= 1 << bit;
-        let Ok(twin) = Skirmish::default().restore(&setup, &damaged) else { continue };
-        assert_ne!(twin.hash(), sim.hash(), "bit {bit} of byte {place} is not hashed");
-        changed.append(&mut differing_parts(&dump, &twin.dump()));
+    let (mut changed, mut all) = (BTreeSet::new(), BTreeSet::new());
+    for (setup, sim) in [in_mid_battle(), at_a_gap()] {
+        let (snapshot, dump) = (sim.snapshot(), sim.dump());
+        for (place, bit) in (0..snapshot.len()).flat_map(|place| [0, 1 + place % 7].map(|bit| (place, bit))) {
+            let mut damaged = snapshot.clone();
+            damaged[place] ^= 1 << bit;
+            let Ok(mut twin) = Skirmish::default().restore(&setup, &damaged) else { continue };
+            assert_ne!(twin.hash(), sim.hash(), "bit {bit} of byte {place} is not hashed");
+            changed.append(&mut differing_parts(&dump, &twin.dump()));
+            // What is accepted must also run, for long enough that every unit thinks.
+            wait(&mut twin, 5);
+        }
+        all.extend(dump.units.values().chain([&dump.resources]).flat_map(|parts| parts.keys().cloned()));
     }
-    let all = dump.units.values().chain([&dump.resources]).flat_map(|parts| parts.keys().cloned());
     // An id is checked against the list of units, so a changed one is always refused.
-    assert_eq!(changed, all.filter(|name| name != "id").collect(), "some part was never changed");
+    all.remove("id");
+    assert_eq!(changed, all, "some part was never changed");
 }

@@ -58,7 +58,7 @@ impl Board {
         let mut found = None;
         for (number, signal) in self.around(signals, unit) {
             let Some((side, is_inside, light)) = signal.meet(navigator, unit.route, unit.at) else { continue };
-            let demand = Demand { inside: is_inside.into(), outside: (!is_inside).into() };
+            let demand = Demand { inside: is_inside.into(), outside: (!is_inside).into(), flows: false };
             // Nobody waits for one passage inside another, and a red light counts for more than a green.
             if is_inside {
                 return Some((number, side, demand, light));
@@ -165,6 +165,7 @@ pub(in crate::movement) fn discover(
         *demand = Demand {
             inside: demand.inside.saturating_add(more.inside),
             outside: demand.outside.saturating_add(more.outside),
+            flows: demand.flows || more.flows,
         };
     }
     let mut sightings: Vec<&Sighting> = notebook.0.iter().flat_map(|notes| &notes.sightings).collect();

@@ -60,6 +60,8 @@ enum Phase {
 pub(in crate::movement) struct Demand {
     pub inside: u16,
     pub outside: u16,
+    /// Whether any of those inside is getting on.
+    pub flows: bool,
 }
 
 /// What a signal tells a unit.
@@ -179,8 +181,9 @@ impl Signal {
             }
             Phase::Green(side) if !is_wanted(side) => Phase::Green(!side),
             Phase::Green(side) if seconds >= GREEN_SECONDS.max(2 * transit) => Phase::Clearing(side),
-            // Whoever is still inside after this long is blocked, and has to back out.
-            Phase::Clearing(side) if of(side).inside == 0 || seconds >= 2 * transit + GREEN_SECONDS / 3 => {
+            Phase::Clearing(side) if of(side).inside == 0 => Phase::Green(!side),
+            // Whoever stands inside after this long is blocked, and has to back out. The merely slow may finish.
+            Phase::Clearing(side) if !of(side).flows && seconds >= 2 * transit + GREEN_SECONDS / 3 => {
                 Phase::Green(!side)
             }
             Phase::Green(_) | Phase::Clearing(_) => return true,
