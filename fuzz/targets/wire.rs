@@ -43,7 +43,8 @@ impl Table {
         let settings = &mut charter.settings;
         (settings.spectator_delay_s, settings.snapshot_interval_s, settings.grace_s) = (1, 1, 1);
         let (match_id, game, token) = (MatchId::from_number(1), "tally".to_owned(), SeatToken([0; 16]));
-        let credentials = Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, place };
+        let credentials =
+            Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, place };
         let mut client = ClientSession::new(credentials).with_jitter_buffer(true);
         client.handle_connected();
         let host = HostSession::new(&setup, charter, Pace::REAL_TIME, StateHash(0), now);
@@ -112,7 +113,9 @@ impl Table {
         while let Some(action) = self.host.poll_action() {
             match action {
                 HostAction::Send(peer, _) if peer != self.peer.0 => {}
-                HostAction::Send(_, Transmit::Datagram(bytes)) => drop(self.client.handle_datagram(self.now, within_limit(&bytes))),
+                HostAction::Send(_, Transmit::Datagram(bytes)) => {
+                    drop(self.client.handle_datagram(self.now, within_limit(&bytes)))
+                }
                 HostAction::Send(_, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
                     drop(self.client.handle_frame(self.now, &bytes[4..]));
                 }
