@@ -88,7 +88,10 @@ fn is_in_a_wall(sim: &SandboxSim, unit: UnitId, at: Vec2) -> bool {
 fn check(trial: &Trial) -> Result<usize, String> {
     let (game, scenario) = (Sandbox::default(), Scenario::parse(&trial.text).unwrap());
     let mut sim = game.create(scenario.setup()).unwrap();
-    let (mut excused, mut ended, mut stuck) = (vec![0; trial.goals.len()], BTreeSet::new(), 0);
+    // A large unit may be placed over the map's edge.
+    let excuse = |(unit, at)| if is_in_a_wall(&sim, unit, at) { ESCAPE_TICKS } else { 0 };
+    let mut excused = Vec::from_iter(positions(&sim).into_iter().map(excuse));
+    let (mut ended, mut stuck) = (BTreeSet::new(), 0);
     let motions = |sim: &SandboxSim| {
         Vec::from_iter(positions(sim).iter().map(|&(unit, _)| sim.world().unit::<Motion>(unit).unwrap().clone()))
     };

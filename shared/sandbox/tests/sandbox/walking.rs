@@ -149,3 +149,20 @@ fn a_crowd_does_not_move_a_friend_who_holds() {
     assert!(run.places.iter().all(|all| all[0] == [25.0, 22.0]));
     assert!(distance(centre(&run.last()[1..]), [45.0, 22.0]) < 2.0);
 }
+
+#[test]
+fn the_fastest_units_take_a_hairpin_bend() {
+    for (radius, speed) in [(0.1, 20), (0.4, 9), (0.4, 20), (0.5, 6), (0.5, 20)] {
+        let run = Run::of(&format!(
+            r#"
+            map = "field"
+            ticks = 200
+            tick_rate = 10
+            wall = [{{ cells = [0, 5, 127, 1] }}]
+            spawn = [{{ name = "a", radius = {radius}, speed = {speed}, at = [[120.5, 4.5]] }}]
+            order = [{{ units = ["a"], do = "move", to = [120.5, 6.5] }}]
+            "#
+        ));
+        assert_eq!(run.count(Ending::Arrived), 1, "radius {radius} at speed {speed} ends at {:?}", run.last());
+    }
+}

@@ -226,7 +226,7 @@ impl Pilot<'_> {
                 }
                 unit.motion.remaining = remaining;
                 // A way that is too long to measure shows no progress, so the unit's speed has to.
-                if remaining == Fx::MAX && unit.motion.velocity.along(unit.motion.way) > unit.stride / 2 {
+                if remaining == Fx::MAX && unit.motion.velocity.along(unit.motion.way) > unit.stride / 8 {
                     unit.motion.waited_ticks = 0;
                 }
                 return Some(goal);

@@ -70,7 +70,7 @@ impl Near {
                     if end.simd_le(size).all_true() {
                         break;
                     }
-                    (first, end) = (first & 0, (end - size).max(0));
+                    (first, end) = (Ints::splat(first.simd, 0), (end - size).max(0));
                 }
                 number += tier.columns as i32;
             }

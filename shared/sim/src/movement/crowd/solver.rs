@@ -71,7 +71,7 @@ impl Solver {
             };
             match count {
                 0 => break,
-                ..FEW_BLOCKS => jobs.for_each(brake),
+                1..FEW_BLOCKS => jobs.for_each(brake),
                 _ => _ = workers.map(jobs, brake),
             }
             let mut suspect = |block: usize| suspects[block / BLOCKS] |= 1 << (block % BLOCKS);

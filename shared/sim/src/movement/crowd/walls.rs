@@ -68,7 +68,8 @@ fn find_near(navigator: &Navigator, class: Class, disc: &Packed, lane: u8, walls
 
 /// What the walls leave of a step.
 #[inline]
-pub(super) fn slide(walls: &[Wall], mut step: Step, stride: i32) -> Step {
+pub(super) fn slide(walls: &[Wall], wish: Step, stride: i32) -> Step {
+    let mut step = wish;
     // Sliding along one wall can lead into another, so it may take a few rounds.
     for _ in 0..4 {
         let mut free = true;
@@ -84,5 +85,15 @@ pub(super) fn slide(walls: &[Wall], mut step: Step, stride: i32) -> Step {
             return step;
         }
     }
-    if walls.iter().all(|wall| step.along(wall.normal) <= wall.gap.max(0)) { step } else { Step::ZERO }
+    if walls.iter().all(|wall| step.along(wall.normal) <= wall.gap.max(0)) {
+        step
+    } else {
+        slide_less(walls, wish, stride)
+    }
+}
+
+/// The lines at a gap's corners meet in a wedge. A long step overshoots that in every tick, unless it is cut short.
+#[cold]
+fn slide_less(walls: &[Wall], wish: Step, stride: i32) -> Step {
+    if wish.is_shorter_than(CELL / 4) { Step::ZERO } else { slide(walls, wish.scaled(CELL / 2), stride) }
 }
