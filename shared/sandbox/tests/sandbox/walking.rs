@@ -166,3 +166,24 @@ fn the_fastest_units_take_a_hairpin_bend() {
         assert_eq!(run.count(Ending::Arrived), 1, "radius {radius} at speed {speed} ends at {:?}", run.last());
     }
 }
+
+#[test]
+fn nobody_gives_up_on_a_way_that_is_too_long_to_measure() {
+    // Forty-one lanes of a thousand cells, joined at alternate ends. No distance goes beyond 32,767.
+    let walls = (0..40).map(|lane| format!("{{ cells = [{}, {}, 1023, 1] }},", lane % 2, 2 * lane + 1));
+    let run = Run::of(&format!(
+        r#"
+        map = "maze:1024:3:1"
+        ticks = 1200
+        wall = [{{ cells = [0, 0, 1024, 81], blocked = false }}, {{ cells = [0, 81, 1024, 1] }}, {}]
+        spawn = [
+            {{ name = "a", speed = 20, block = {{ from = [900.5, 0.5], count = 4, columns = 4 }} }},
+            {{ name = "b", speed = 20, block = {{ from = [900.5, 4.5], count = 4, columns = 4 }} }},
+        ]
+        order = [{{ units = ["a"], do = "move", to = [9, 80.5] }}, {{ units = ["b"], do = "move", to = [9, 80.5], formation = "box" }}]
+        "#,
+        String::from_iter(walls)
+    ));
+    assert_eq!(run.count(Ending::Stuck), 0);
+    assert!(run.last().iter().all(|at| at[0] < 300.0), "some have stopped: {:?}", run.last());
+}

@@ -185,7 +185,7 @@ impl Pilot<'_> {
             self.notes.sightings.push(sighting);
         }
         let Some((number, side, demand, light)) = met else { return };
-        let flows = demand.inside > 0 && unit.motion.velocity.along(unit.motion.way) > unit.stride / 8;
+        let flows = demand.inside > 0 && unit.is_getting_on();
         self.notes.demands.extend(is_due.then_some((number, side, Demand { flows, ..demand })));
         match light {
             Light::Go => return,
@@ -225,10 +225,7 @@ impl Pilot<'_> {
                     unit.head_for(point);
                 }
                 unit.motion.remaining = remaining;
-                // A way that is too long to measure shows no progress, so the unit's speed has to.
-                if remaining == Fx::MAX && unit.motion.velocity.along(unit.motion.way) > unit.stride / 8 {
-                    unit.motion.waited_ticks = 0;
-                }
+                unit.trust_speed_if_endless(remaining);
                 return Some(goal);
             }
             Some((_, Guidance::NotReady)) | None => {
@@ -280,6 +277,7 @@ impl Pilot<'_> {
             let lag = (slot - unit.at).dot(march.facing).to_fx();
             unit.motion.remaining = sum(station, lag).max(Fx::from_int(3));
             self.notes.lag(group.id, lag, march);
+            unit.trust_speed_if_endless(march.remaining);
             if distance < Fx::from_int(3) {
                 (unit.motion.setback, unit.motion.waited_ticks) = (Fx::ZERO, 0);
             }
@@ -345,6 +343,17 @@ impl Unit<'_> {
     fn walk_to(&mut self, point: Vec2) {
         self.motion.remaining = self.head_for(point);
         self.motion.pace = units(self.motion.remaining).min(self.stride) as i16;
+    }
+
+    fn is_getting_on(&self) -> bool {
+        self.motion.velocity.along(self.motion.way) > self.stride / 8
+    }
+
+    /// A way that is too long to measure shows no progress, so the unit's speed has to.
+    fn trust_speed_if_endless(&mut self, remaining: Fx) {
+        if remaining == Fx::MAX && self.is_getting_on() {
+            self.motion.waited_ticks = 0;
+        }
     }
 
     fn stand(&mut self) {
