@@ -32,6 +32,36 @@ fn neither_the_threads_nor_the_instruction_set_change_a_hash() {
     assert_ne!(one.places[0], one.last());
 }
 
+#[test]
+fn it_does_not_matter_which_units_share_their_lanes() {
+    // Units in the top corner come first in the grid, and so move everybody else along by a lane each.
+    let run = |bystanders: usize| {
+        Run::of(&format!(
+            r#"
+            map = "field"
+            ticks = 400
+            wall = [{{ tick = 0, cells = [30, 10, 3, 18] }}, {{ tick = 0, cells = [30, 31, 3, 30] }}, {{ tick = 90, cells = [24, 33, 4, 2] }}]
+            spawn = [
+                {{ name = "west", block = {{ from = [12.5, 22.5], count = 150, columns = 10 }} }},
+                {{ name = "east", radius = 0.3, speed = 5, block = {{ from = [42.5, 24.5], count = 80, columns = 8 }} }},
+                {{ name = "idle", block = {{ from = [26.5, 27.5], count = 9, columns = 3 }} }},
+                {{ name = "guards", player = 1, block = {{ from = [36.5, 27.5], count = 3, columns = 1, spacing = 2 }} }},
+                {{ name = "bystanders", block = {{ from = [1.5, 0.5], count = {bystanders}, columns = 8, spacing = 2 }} }},
+            ]
+            order = [
+                {{ units = ["west"], do = "move", to = [50, 30] }},
+                {{ units = ["east"], do = "move", to = [12, 30], formation = "box" }},
+                {{ units = ["guards"], do = "hold" }},
+            ]
+            "#
+        ))
+    };
+    let first = run(1);
+    for bystanders in [2, 5] {
+        assert!(run(bystanders).last()[..242] == first.last()[..242], "with {bystanders} bystanders");
+    }
+}
+
 /// More searching than a few ticks have room for, on a map that no other test uses, with walls that come and go.
 fn flood(map: &str) -> Scenario {
     let goals = Vec::from_iter((0..300).map(|unit| [250 - unit % 20 * 9, 250 - unit / 20 * 9]));

@@ -70,7 +70,10 @@ impl Pilot<'_> {
             team,
             mass: body.mass(),
             airborne: body.is_airborne(),
-            posted: motion.task == Task::Rest && motion.returns > 0 && motion.is_on_post(at),
+            posted: stance <= Stance::Resting
+                && motion.task == Task::Rest
+                && motion.returns > 0
+                && motion.is_on_post(at),
             pressed: false,
             looks: false,
             walled: false,

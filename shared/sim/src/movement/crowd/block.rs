@@ -92,7 +92,9 @@ impl Batch {
             }
             let scale = fraction::<S, 7>(Ints::splat(simd, SHARES.0), shares.max(SHARES.1));
             let back = Vectors { x: times(back.x, scale), y: times(back.y, scale) };
-            next[block.number] = self.confine(block, own.wide().minus(back.boxed(2 * CELL)));
+            // Confining a step twice can change it, so a disc that nobody pushes must not depend on its block's others.
+            let pushed = Ints::load_array(simd, self.confine(block, own.wide().minus(back.boxed(2 * CELL))));
+            next[block.number] = shares.simd_eq(0).select(own.0, pushed).to_array();
         }
     }
 

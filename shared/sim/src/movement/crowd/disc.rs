@@ -32,7 +32,7 @@ pub(in crate::movement) struct Disc {
     pub team: TeamId,
     pub mass: u8,
     pub airborne: bool,
-    /// Whether it stands on an exact spot that it was sent to.
+    /// Whether it rests on an exact spot that it was sent to.
     pub posted: bool,
     /// Whether it overlaps somebody, and has not given up hope of more room.
     pub pressed: bool,

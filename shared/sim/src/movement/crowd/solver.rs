@@ -1,7 +1,8 @@
 //! Turns the steps that units want into steps that they can all take.
 //!
 //! Every pass reads the steps of the pass before and writes new ones, and sums in integers. So no result depends on
-//! the order of the discs, on which of them share a block, or on how batches are shared among threads.
+//! the order of the discs, on which of them share a block, or on how batches are shared among threads. A
+//! shortcut for a whole block must therefore give each lane just what the long way would.
 
 use phalanx_nav::Navigator;
 
