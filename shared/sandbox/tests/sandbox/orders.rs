@@ -87,3 +87,16 @@ fn idle_friends_make_room_but_holders_and_enemies_are_not_pushed() {
     assert!(moved(0) > 0.3 && moved(1) == 0.0 && moved(2) < 0.2, "{:?}", [0, 1, 2].map(moved));
     assert_eq!(run.count(Ending::Arrived), 100);
 }
+
+#[test]
+fn a_goal_on_any_edge_of_the_map_is_reached() {
+    Run::of(
+        r#"
+        map = "field"
+        ticks = 100
+        spawn = [{ name = "a", at = [[4, 60], [60, 4], [124, 60], [60, 124]] }]
+        order = [{ units = ["a"], do = "move", each = [[0, 60], [60, 0], [128, 60], [60, 128]] }]
+        "#,
+    )
+    .all_ended(Ending::Arrived);
+}

@@ -17,6 +17,7 @@ mod plan;
 mod settle;
 mod steer;
 mod step;
+mod think;
 mod traffic;
 mod untangle;
 mod upkeep;

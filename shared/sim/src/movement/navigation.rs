@@ -57,6 +57,12 @@ impl Navigation {
         Vec2::new(point.x.clamp(Fx::ZERO, Fx::from_int(width)), point.y.clamp(Fx::ZERO, Fx::from_int(height)))
     }
 
+    /// The nearest point that is in one of the map's cells. The right and bottom edges are not.
+    pub(super) fn within_cells(&self, point: Vec2) -> Vec2 {
+        let (point, last) = (self.clamp(point), self.clamp(Vec2::new(Fx::MAX, Fx::MAX)));
+        Vec2::new(point.x.min(last.x - Fx::EPSILON), point.y.min(last.y - Fx::EPSILON))
+    }
+
     pub(super) fn navigator_mut(&mut self) -> &mut Navigator {
         &mut self.navigator
     }

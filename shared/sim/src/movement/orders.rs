@@ -100,7 +100,7 @@ impl Orders for World {
         let mut bodies = Vec::with_capacity(units.len());
         units.retain(|&unit| mover(self, unit).inspect(|&body| bodies.push(body)).is_some());
         let goal = match order.to {
-            Destination::Point(point) => Some(self.resource::<Navigation>().clamp(point)),
+            Destination::Point(point) => Some(self.resource::<Navigation>().within_cells(point)),
             Destination::Unit(target) => self.unit::<Position>(target).map(|position| position.0),
         };
         let owner = units.first().and_then(|&first| self.unit::<Owner>(first));
