@@ -8,7 +8,7 @@ use phalanx_lockstep::{
     Action, Game, GameError, MatchEnd, MatchSetup, Packed, PlayerId, Simulation, StateHash, Tick, Turn,
 };
 use phalanx_protocol::limits::MAX_PENDING_COMMANDS;
-use phalanx_protocol::{Check, CommandId, CommandTally};
+use phalanx_protocol::{Check, CommandId, CommandIds, CommandTally};
 
 use crate::{ClientError, Event, Summary};
 
@@ -18,7 +18,9 @@ pub(crate) struct Replica<G: Game> {
     pub(crate) sim: G::Sim,
     pub(crate) hash: StateHash,
     pub(crate) player: Option<PlayerId>,
-    /// How many of our commands have been applied or refused, which is also the id of the next.
+    /// As the session had them when it gave the event in hand.
+    pub(crate) ids: CommandIds,
+    /// How many of our commands have been applied or refused, which is also the number of the next.
     settled: u64,
     applied: u64,
     /// The latest commands whose refusal has been reported. A snapshot may bring it again, or take us back before it.
@@ -38,6 +40,7 @@ impl<G: Game> Replica<G> {
             hash: sim.hash(),
             sim,
             player: None,
+            ids: CommandIds::default(),
             settled: 0,
             applied: 0,
             reported: BTreeSet::new(),
@@ -60,7 +63,7 @@ impl<G: Game> Replica<G> {
             return Err(GameError::invalid(format!("the snapshot of tick {tick} holds tick {}", sim.tick())).into());
         }
         (self.hash, self.sim, self.evidence) = (sim.hash(), sim, None);
-        skipped.refused.into_iter().for_each(|(command, reason)| self.refused(command, reason, events));
+        skipped.refused.into_iter().for_each(|(command, reason)| self.refused(command.0, reason, events));
         (self.settled, self.applied) = (skipped.settled, skipped.applied.min(skipped.settled));
         events.push_back(Event::Restored(tick));
         Ok(())
@@ -80,9 +83,8 @@ impl<G: Game> Replica<G> {
             if Some(input.player) != self.player || !matches!(input.action, Action::Command(_)) {
                 continue;
             }
-            let command = CommandId(self.settled);
             match refusals.iter().find(|refusal| refusal.input == at) {
-                Some(refusal) => self.refused(command, refusal.reason.clone(), events),
+                Some(refusal) => self.refused(self.settled, refusal.reason.clone(), events),
                 None => self.applied += 1,
             }
             self.settled += 1;
@@ -98,7 +100,8 @@ impl<G: Game> Replica<G> {
         }
     }
 
-    fn refused(&mut self, command: CommandId, reason: String, events: &mut VecDeque<Event>) {
+    fn refused(&mut self, number: u64, reason: String, events: &mut VecDeque<Event>) {
+        let command = self.ids.of(number);
         if self.reported.insert(command) {
             events.push_back(Event::Refused { command, reason });
         }

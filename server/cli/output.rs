@@ -21,7 +21,7 @@ impl Output {
 
     /// Prints `value` under `--json`, and `text` otherwise.
     pub(crate) fn emit(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
-        if self.json { write_line(&serde_json::to_string(value)?) } else { self.say(text) }
+        if self.json { write_line(&escaped(serde_json::to_string(value)?)) } else { self.say(text) }
     }
 
     /// Like [`emit`](Self::emit), for work that must go on, and give its exit status, when nobody reads any more.
@@ -41,6 +41,18 @@ impl Output {
     pub(crate) fn say(self, text: impl Display) -> Result<(), Failure> {
         if self.json { Ok(()) } else { write_line(&printable(&text.to_string())) }
     }
+}
+
+/// JSON leaves the control characters above ASCII's first 32 as they are, and a terminal obeys some of them.
+fn escaped(json: String) -> String {
+    if printable(&json) == json {
+        return json;
+    }
+    let escape = |character: char| match character.to_string() {
+        text if printable(&text) == text => text,
+        _ => format!("\\u{:04x}", u32::from(character)),
+    };
+    json.chars().map(escape).collect()
 }
 
 fn write_line(line: &str) -> Result<(), Failure> {

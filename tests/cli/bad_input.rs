@@ -109,3 +109,11 @@ fn a_trace_replaces_an_earlier_trace_and_nothing_else() {
         assert_eq!(fs::read_to_string(folder.path().join("out")).unwrap().lines().count(), 6);
     }
 }
+
+#[test]
+fn json_holds_no_control_character_and_loses_none() {
+    let (folder, name) = (tempdir().unwrap(), "é\u{9b}2J\u{202e}");
+    let exited = run(folder.path(), &format!("verify --json {name}"));
+    assert!(exited.lines[0].contains(r"é\u009b2J\u202e"), "{exited:?}");
+    assert_eq!(exited.last_event(2)["file"], name);
+}

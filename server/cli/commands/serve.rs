@@ -141,23 +141,32 @@ impl Drop for Slot {
 /// Prints what happens in a match until it is closed.
 async fn follow(mut hosted: HostedMatch, tokens: Vec<PathBuf>, output: Output, slot: Slot) -> Result<(), Failure> {
     let (url, id, mut slot) = (hosted.url().to_string(), hosted.url().match_id.to_string(), Some(slot));
-    let announce = |(mut fields, text): (Value, String)| {
+    let print = |(mut fields, text): (Value, String)| {
         fields["match"] = json!(id);
         output.announce(&fields, format_args!("match {id}: {text}"))
     };
-    announce((json!({"event": "listening", "url": url}), format!("join at {url}")))?;
+    print((json!({"event": "listening", "url": url}), format!("join at {url}")))?;
     for (player, file) in tokens.iter().map(|path| path.display().to_string()).enumerate() {
         let text = format!("seat {player} is reserved for the token in {file}");
-        announce((json!({"event": "seat_reserved", "player": player, "token_file": file}), text))?;
+        print((json!({"event": "seat_reserved", "player": player, "token_file": file}), text))?;
     }
+    // The output may be a file on the disk that has just filled up, which the match has to outlast.
+    let mut warned = false;
+    let mut announce = |line| {
+        if let Err(Failure::CouldNotRun(message)) = print(line)
+            && !std::mem::replace(&mut warned, true)
+        {
+            warn!("match {id} goes on, and some of its events may be missing: {message}");
+        }
+    };
     let mut result = Err(Failure::wrong(format!("match {id} stopped without an end")));
     while let Some(event) = hosted.next_event().await {
         match event {
-            MatchEvent::Started => announce((json!({"event": "match_started"}), "started".to_owned()))?,
-            MatchEvent::Note(note) => announce((json!(note), note.to_string()))?,
-            MatchEvent::DesyncReport(report) => announce(describe_desync(&report))?,
+            MatchEvent::Started => announce((json!({"event": "match_started"}), "started".to_owned())),
+            MatchEvent::Note(note) => announce((json!(note), note.to_string())),
+            MatchEvent::DesyncReport(report) => announce(describe_desync(&report)),
             MatchEvent::Ended(summary) => {
-                announce(describe_end(&summary))?;
+                announce(describe_end(&summary));
                 result = match summary.end.conclusion {
                     Conclusion::Decided(_) => Ok(()),
                     Conclusion::Aborted(reason) => Err(Failure::wrong(format!("match {id} was aborted: {reason}"))),

@@ -84,6 +84,37 @@ async fn a_client_that_is_ahead_after_a_power_cut_is_put_right_and_loses_no_comm
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_refusal_names_its_command_after_a_restart_of_the_client_and_then_of_the_host() {
+    let (first, data) = table(1).await;
+    let url = first.open("m", 100).await.unwrap().url().clone();
+    let _other = first.bot(0, &url, Tally::default(), "steady");
+    sleep(seconds(1)).await;
+    let mut old = first.client(1, &url, Tally::default());
+    reach(&mut old, 20).await;
+    // During a pause commands wait at the host, and so are lost with it.
+    old.request(Request::Pause).unwrap();
+    sleep(seconds(1)).await;
+    old.submit(Order::add(PlayerId(1), 1)).unwrap();
+    sleep(seconds(1)).await;
+    let mut config = first.config(2, &url);
+    config.token = Some(old.token());
+    drop(old);
+    let mut new = connect(Tally::default(), config);
+    reach(&mut new, 20).await;
+    let before = new.submit(Order::add(PlayerId(0), 1)).unwrap();
+
+    let _second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    while new.next_event().await.unwrap() != Event::Reconnected {}
+    let after = new.submit(Order::add(PlayerId(0), 1)).unwrap();
+    let (events, _) = spawn_bot(new, "none").await.unwrap();
+    let refused = events.iter().filter_map(|event| match event {
+        Event::Refused { command, .. } => Some(command.0),
+        _ => None,
+    });
+    assert_eq!(([before.0, after.0], refused.collect::<Vec<_>>()), ([1, 2], vec![1, 2]));
+}
+
+#[tokio::test(start_paused = true)]
 async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
     let (first, data) = table(1).await;
     let mut config = match_of(2, 100_000);

@@ -12,6 +12,7 @@ use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Packed, PlayerId, StateHash, Tick, codec};
 
 pub use self::event::{ClientEvent, SubmitError};
+pub use self::outbox::CommandIds;
 use self::outbox::Outbox;
 use self::playout::Playout;
 use crate::lane::{Backlog, Cursor};
@@ -142,6 +143,11 @@ impl ClientSession {
         let id = self.outbox.push(command)?;
         self.patience = self.patience.min(COMMAND_INTERVAL);
         Ok(id)
+    }
+
+    /// The ids that [`submit`](Self::submit) gave, for the commands in turns and tallies.
+    pub fn command_ids(&self) -> CommandIds {
+        self.outbox.ids
     }
 
     /// Asks the host for something. The answer is a [note](ClientEvent::Note) or a [denial](ClientEvent::Denied).

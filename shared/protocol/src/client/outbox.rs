@@ -7,18 +7,36 @@ use crate::CommandId;
 use crate::lane::{Backlog, Cursor, Item};
 use crate::limits::{MAX_PENDING_COMMAND_BYTES, MAX_PENDING_COMMANDS};
 
+/// Turns the host's number for one of a seat's commands into the id that its client gave it.
+///
+/// The two part when a host crashes with commands that the seat's previous client had left waiting.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CommandIds {
+    /// The host's number for the first command that moved up.
+    from: u64,
+    lost: u64,
+}
+
+impl CommandIds {
+    /// The id of the command that is this far into the seat's commands in the turns.
+    pub fn of(self, number: u64) -> CommandId {
+        CommandId(if number < self.from { number } else { number.saturating_add(self.lost) })
+    }
+}
+
 /// Commands stay for a while after they were seen in a turn, since a power cut can undo the last second of turns.
 #[derive(Debug)]
 pub(super) struct Outbox {
     pub(super) commands: Backlog<Vec<u8>>,
     pub(super) cursor: Cursor,
+    pub(super) ids: CommandIds,
     /// How many of the seat's commands are in the turns that we have.
     sealed: u64,
 }
 
 impl Outbox {
     pub(super) fn new() -> Self {
-        Self { commands: Backlog::starting_at(0), cursor: Cursor::default(), sealed: 0 }
+        Self { commands: Backlog::starting_at(0), cursor: Cursor::default(), ids: CommandIds::default(), sealed: 0 }
     }
 
     pub(super) fn push(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
@@ -31,7 +49,7 @@ impl Outbox {
             return Err(SubmitError::Backlog);
         }
         self.commands.push(command);
-        Ok(CommandId(self.commands.end() - 1))
+        Ok(self.ids.of(self.commands.end() - 1))
     }
 
     /// Starts a connection to a host that has this many of the seat's commands. Its count stands.
@@ -41,6 +59,8 @@ impl Outbox {
             self.commands = Backlog::starting_at(received);
         } else if received < self.commands.first() {
             // The host has lost commands that an earlier program gave.
+            let lost = self.ids.lost.saturating_add(self.commands.first() - received);
+            self.ids = CommandIds { from: received, lost };
             self.commands.renumber(received);
         }
         self.cursor = Cursor::at(received);

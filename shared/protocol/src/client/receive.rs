@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_TICKS};
 use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Action, Incident, Input, Note, PlayerId, Tick, Turn, codec};
+use phalanx_lockstep::{Action, Conclusion, Incident, Input, Note, PlayerId, Tick, Turn, codec};
 
 use super::{ClientEvent, ClientSession, Playout};
 use crate::lane::{Backlog, Batch, Cursor, Item};
@@ -41,7 +41,10 @@ impl ClientSession {
             (HostFrame::Denied(reason), true) => {
                 self.emit(ClientEvent::Denied(cleaned(&reason, MAX_CHAT_CHARS)), bytes)?
             }
-            (HostFrame::Ended(end), true) if !self.ended => {
+            (HostFrame::Ended(mut end), true) if !self.ended => {
+                if let Conclusion::Aborted(reason) = &mut end.conclusion {
+                    *reason = cleaned(reason, MAX_CHAT_CHARS);
+                }
                 self.ended = true;
                 self.emit(ClientEvent::Ended(end), bytes)?;
             }

@@ -91,7 +91,7 @@ impl HostSession {
             _ if seat.out => return false,
             _ if seat.surrendering && !seat.has_waiting() => Incident::Surrendered,
             Absence::Forfeit if overdue => Incident::Forfeited,
-            Absence::Bot if overdue && seat.peer.is_none() => {
+            Absence::Bot if overdue => {
                 seat.proxied = true;
                 self.actions.push_back(HostAction::SetBot(player, Some(self.settings.stand_in.clone())));
                 self.note(Some(player), Incident::BotTookOver);

@@ -75,6 +75,16 @@ impl HostSession {
         }
     }
 
+    /// The player is ready to play. If that took longer than the grace period, a bot may have the seat.
+    pub(super) fn loaded(&mut self, player: PlayerId) {
+        let seat = &mut self.seats[player.index()];
+        seat.absent_since = None;
+        if std::mem::take(&mut seat.proxied) {
+            self.actions.push_back(HostAction::SetBot(player, None));
+            self.note(Some(player), Incident::Rejoined);
+        }
+    }
+
     pub(super) fn dismiss(&mut self, peer: PeerId, dismissal: Dismissal) {
         self.actions.push_back(HostAction::Dismiss(peer, dismissal));
         self.unlink(peer);
@@ -98,7 +108,9 @@ impl HostSession {
         let holder = |player: &PlayerId| &self.seats[player.index()].occupant.holder;
         let own = Holder::Token(token.digest());
         if let Some(player) = self.players().find(|player| *place != Place::Spectator && *holder(player) == own) {
-            return Ok(Some(player));
+            let allowed = self.seats[player.index()].rejoins.take(1, self.now);
+            let too_often = || Dismissal::new(DismissalKind::Busy, "the seat has been rejoined too often");
+            return allowed.then_some(Some(player)).ok_or_else(too_often);
         }
         let open = self.players().filter(|player| *holder(player) == Holder::Nobody).find(|&player| match *place {
             Place::Seat(seat) => player == seat,
@@ -115,7 +127,7 @@ impl HostSession {
             (_, Some(player)) => return Ok(Some(player)),
             (Place::Seat(seat), None) => format!("seat {seat} of the match is not open"),
             (Place::Team(team), None) => format!("team {} has no open seat", team.0),
-            (Place::Any, None) => "every seat of the match is taken".to_owned(),
+            (Place::Any, None) => "every seat of the match is taken, or reserved for another token".to_owned(),
         };
         Err(Dismissal::new(DismissalKind::Full, reason))
     }

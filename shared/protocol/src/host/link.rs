@@ -16,6 +16,8 @@ pub(super) struct Link {
     /// It waits for a snapshot of this tick or a later one.
     pub(super) needs: Option<Tick>,
     pub(super) era: u8,
+    /// It has been repaired after the end, so another repair would only repeat that one.
+    pub(super) had_last_repair: bool,
     pub(super) turns: Cursor,
     /// Hashes that have been received and not compared. A client can be a step ahead of the host's simulation.
     pub(super) hashes: Backlog<StateHash>,
@@ -68,6 +70,7 @@ impl Link {
             stage: Stage::Waiting,
             needs: None,
             era: 0,
+            had_last_repair: false,
             turns: Cursor::at(hello.turns_received),
             hashes: Backlog::starting_at(hello.first_hash),
             standing,

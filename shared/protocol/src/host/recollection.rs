@@ -25,7 +25,10 @@ pub struct Recollection {
 impl Recollection {
     /// Starts from the charter that [`HostAction::Start`](crate::HostAction::Start) gave.
     pub fn new(setup: &MatchSetup, charter: Charter, pace: Pace, now: Instant) -> Self {
-        Self { session: HostSession { committed: true, ..HostSession::blank(setup, charter, pace, now) }, pauser: None }
+        let mut session = HostSession { committed: true, ..HostSession::blank(setup, charter, pace, now) };
+        // That of the start. The present one has to wait out the spectators' delay.
+        session.gallery.status = session.status();
+        Self { session, pauser: None }
     }
 
     /// The next turn, with the hash of the state before it.
@@ -81,7 +84,7 @@ impl Recollection {
                 self.pauser.inspect(|&player| session.note(Some(player), Incident::Unpaused { lasted_ms: 0 }));
             }
         }
-        session.gallery.status = session.status();
+        session.publish_status();
         session
     }
 }

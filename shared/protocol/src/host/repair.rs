@@ -97,7 +97,7 @@ impl HostSession {
         let link = self.link(peer);
         let is_player = link.player.is_some();
         if let Some(wrong) = link.standing.wrong_since.filter(|_| link.needs.is_none()) {
-            if !is_player && link.stage >= Stage::Told {
+            if link.had_last_repair || (!is_player && link.stage >= Stage::Told) {
                 link.standing.wrong_since = None;
             } else if now >= link.standing.next_repair || has_ended {
                 link.needs = Some(if is_player { wrong.max(Tick(1)) } else { Tick(0) });
@@ -132,6 +132,7 @@ impl HostSession {
             return;
         };
         let (tick, now) = (checkpoint.tick.0.into(), self.now);
+        let is_last = self.has_ended() && checkpoint.tick == self.tick();
         let tally = player.map(|player| checkpoint.tallies[player.index()].clone()).unwrap_or_default();
         self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(checkpoint.frame.clone())));
 
@@ -139,7 +140,7 @@ impl HostSession {
         (link.needs, link.turns, link.hashes) = (None, Cursor::at(tick), Backlog::starting_at(tick));
         let was_wrong = link.standing.wrong_since.take().is_some();
         if was_wrong {
-            link.standing.next_repair = now + REPAIR_INTERVAL;
+            (link.standing.next_repair, link.had_last_repair) = (now + REPAIR_INTERVAL, is_last);
         }
         if link.stage == Stage::Waiting {
             self.welcome(peer, Some(tally));

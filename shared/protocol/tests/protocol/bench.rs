@@ -23,12 +23,14 @@ pub(crate) struct Bench {
     pub(crate) journal: Vec<Turn>,
     /// While this is set, a sealed turn stays out of the journal.
     pub(crate) disk_stalled: bool,
+    /// The host is told that the game has defeated this player.
+    pub(crate) beaten: Option<PlayerId>,
     pub(crate) notes: Vec<Note>,
     pub(crate) inquests: Vec<Evidence>,
     pub(crate) snapshots_taken: usize,
     pub(crate) clients: Vec<Player>,
     pub(crate) rng: Rng,
-    setup: MatchSetup,
+    pub(crate) setup: MatchSetup,
     pub(crate) now: Instant,
     sealed: Option<Turn>,
     serial: u64,
@@ -99,6 +101,7 @@ impl Bench {
             referee,
             journal: Vec::new(),
             disk_stalled: false,
+            beaten: None,
             notes: Vec::new(),
             inquests: Vec::new(),
             snapshots_taken: 0,
@@ -224,7 +227,8 @@ impl Bench {
         self.journal.push(turn);
         let (ticks, hash) = (self.referee.tick(), self.referee.hash());
         let defeated = (0..self.setup.players() as u8).map(PlayerId).filter(|&seat| self.referee.is_defeated(seat));
-        self.host.turn_simulated(Stepped { refusals, hash, defeated: defeated.collect(), orders: Vec::new() });
+        let defeated = defeated.chain(self.beaten).collect();
+        self.host.turn_simulated(Stepped { refusals, hash, defeated, orders: Vec::new() });
         if let Some(outcome) = self.referee.outcome() {
             self.host.end(self.now, MatchEnd { ticks, hash, conclusion: Conclusion::Decided(outcome) });
         }

@@ -60,6 +60,9 @@ fn a_defeated_player_cannot_pause() {
     assert_eq!(bench.noted(&Incident::Surrendered), [(0, 2)]);
     assert_eq!((bench.referee.is_defeated(PlayerId(2)), bench.referee.counter(PlayerId(2))), (true, 9));
     assert_eq!(ask(&mut bench, 2, Request::Pause).unwrap(), "a player who is out can't pause");
+    bench.beaten = Some(PlayerId(1));
+    bench.run_ms(100);
+    assert_eq!(ask(&mut bench, 1, Request::Pause).unwrap(), "a player who is out can't pause");
     bench.run_ms(5000);
     assert_in_sync(&bench, 0..3);
 }
@@ -136,6 +139,22 @@ fn a_losing_player_and_a_spectator_send_wrong_hashes_and_the_result_stands() {
     assert_eq!((bench.noted(&Incident::Desynced)[0], bench.inquests.len()), ((21, 1), MAX_INQUESTS.into()));
     assert!(bench.clients[2].events.iter().any(|event| matches!(event, ClientEvent::Desync { .. })));
     assert!(bench.noted(&Incident::Desynced).iter().all(|&(_, player)| player == 1));
+}
+
+#[test]
+fn false_hashes_after_the_end_bring_one_repair() {
+    let mut bench = Bench::started(2, 10, 1);
+    bench.run_ms(300);
+    bench.clients[1].hung = true;
+    bench.run_ms(500);
+    // The test speaks for the client from here on.
+    let peer = bench.clients[1].peer.take().unwrap();
+    bench.host.handle_frame(bench.now, peer, &[&[2, 0, 0, 11][..], &[0; 11]].concat());
+    for era in 1..20 {
+        bench.run_ms(20);
+        bench.host.handle_frame(bench.now, peer, &[2, era, 10, 1, 0]);
+    }
+    assert_eq!(bench.noted(&Incident::Repaired), [(10, 1)]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Who gets which seat, and when a match starts.
 
-use phalanx_lockstep::{Incident, PlayerId, TeamId};
+use phalanx_lockstep::{Absence, Incident, PlayerId, TeamId};
+use phalanx_protocol::limits::REJOIN_RATE;
 use phalanx_protocol::{Charter, ClientEvent, Credentials, Holder, Password, Place};
 
 use crate::bench::{Bench, credentials, spectator};
@@ -28,7 +29,7 @@ fn a_player_picks_a_seat_or_a_team_and_a_reserved_seat_is_only_its_tokens() {
     assert_eq!(sit(2, Place::Team(TeamId(1))), Ok(Some(1)));
     assert_eq!(sit(3, Place::Team(TeamId(1))).unwrap_err(), "team 1 has no open seat");
     assert_eq!([sit(3, Place::Any), sit(4, Place::Any)], [Ok(Some(2)), Ok(Some(4))]);
-    assert_eq!(sit(5, Place::Any).unwrap_err(), "every seat of the match is taken");
+    assert_eq!(sit(5, Place::Any).unwrap_err(), "every seat of the match is taken, or reserved for another token");
     assert_eq!(sit(7, Place::Any), Ok(Some(0)));
     bench.run_ms(3100);
     assert_in_sync(&bench, [1, 2, 4, 5, 7]);
@@ -75,4 +76,33 @@ fn a_client_that_never_loads_does_not_hold_up_the_start_and_then_counts_as_absen
     bench.run_ms(3100);
     assert_eq!(bench.noted(&Incident::Forfeited), [(40, 2)]);
     assert_in_sync(&bench, 0..2);
+}
+
+#[test]
+fn a_bot_stands_in_for_a_connected_client_until_it_has_loaded() {
+    let rules =
+        charter(2, |settings| (settings.load_deadline_s, settings.grace_s, settings.absence) = (1, 2, Absence::Bot));
+    let mut bench = Bench::chartered(rules, 100, 1);
+    (0..2).for_each(|token| bench.add(credentials(token)));
+    bench.clients[1].hung = true;
+    bench.run_ms(4000);
+    assert_eq!((bench.noted(&Incident::BotTookOver), bench.host.status().seats[1].bot), (vec![(40, 1)], true));
+    bench.clients[1].hung = false;
+    bench.run_ms(2200);
+    assert_eq!((bench.noted(&Incident::Rejoined).len(), bench.host.status().seats[1].bot), (1, false));
+    assert_in_sync(&bench, 0..2);
+}
+
+#[test]
+fn a_seat_cannot_be_rejoined_without_end() {
+    let mut bench = Bench::started(2, 100, 1);
+    (0..100).for_each(|_| bench.add(credentials(1)));
+    bench.run_ms(20);
+    assert_eq!(bench.noted(&Incident::Rejoined).len(), REJOIN_RATE.burst as usize);
+    let refusal = bench.clients[101].dismissal.clone().unwrap();
+    assert!(refusal.is_temporary() && refusal.reason.contains("rejoined too often"), "{refusal}");
+    bench.run_ms(1000);
+    bench.connect(101);
+    bench.run_ms(4200);
+    assert_in_sync(&bench, [0, 101]);
 }

@@ -9,7 +9,7 @@ mod spectators;
 
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::Order;
-use phalanx_lockstep::{Incident, PlayerId, Simulation, Tick, codec};
+use phalanx_lockstep::{Conclusion, Incident, MatchEnd, PlayerId, Simulation, Tick, codec};
 use phalanx_protocol::limits::{KEPT_TURNS, MAX_COMMANDS_A_TURN, MAX_PENDING_COMMANDS};
 use phalanx_protocol::{ClientEvent, CommandId, Credentials, DismissalKind, FrameReader, SubmitError};
 
@@ -187,6 +187,16 @@ fn a_flood_is_spread_over_turns_and_a_limit_is_told_to_the_sender() {
     assert_eq!(bench.commands_of(1).iter().map(|(tick, _)| *tick).collect::<Vec<_>>(), [0, 1, 2]);
     assert_eq!(bench.referee.counter(PlayerId(1)), 3);
     assert_in_sync(&bench, 0..2);
+}
+
+#[test]
+fn the_reason_for_an_abort_is_cleaned() {
+    let mut bench = Bench::started(2, 100, 1);
+    let (ticks, hash) = (bench.referee.tick(), bench.referee.hash());
+    let end = |reason: &str| MatchEnd { ticks, hash, conclusion: Conclusion::Aborted(reason.to_owned()) };
+    bench.host.end(bench.now, end("no\u{9b}\u{1b} luck"));
+    bench.run_ms(100);
+    assert!(bench.clients[0].events.contains(&ClientEvent::Ended(end("no luck"))));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Watching a match.
 
-use phalanx_lockstep::{Simulation, Tick};
-use phalanx_protocol::{ClientEvent, DismissalKind, Request, SubmitError};
+use phalanx_lockstep::{Incident, Note, PlayerId, Simulation, Tick};
+use phalanx_protocol::{Charter, ClientEvent, DismissalKind, Pace, Recollection, Request, SubmitError};
 
 use crate::bench::{Bench, credentials, spectator};
 use crate::{assert_in_sync, charter, order};
@@ -49,4 +49,22 @@ fn a_spectator_can_only_watch_and_only_as_many_as_there_is_room_for() {
     bench.run_ms(2900);
     assert!(bench.journal.iter().all(|turn| turn.inputs.is_empty()));
     assert_in_sync(&bench, 0..2);
+}
+
+#[test]
+fn a_resumed_match_tells_a_spectator_nothing_from_within_the_delay() {
+    let mut bench = Bench::started(2, 100, 1);
+    bench.run_ms(1000);
+    let mut recollection = Recollection::new(&bench.setup, Charter::open(2), Pace::REAL_TIME, bench.now);
+    bench.journal.iter().for_each(|turn| recollection.turn(bench.referee.hash(), turn));
+    recollection.note(&Note { tick: Tick(20), player: Some(PlayerId(1)), incident: Incident::BotTookOver });
+    (0..2).for_each(|client| bench.disconnect(client));
+    bench.host = recollection.finish(bench.now, bench.referee.hash(), &[], None);
+    bench.add(spectator(9));
+    bench.run_ms(100);
+    let told = bench.clients[2].events.iter().filter_map(|event| match event {
+        ClientEvent::Status(status) => Some(status.seats[1].bot),
+        _ => None,
+    });
+    assert_eq!((told.collect::<Vec<_>>(), bench.host.status().seats[1].bot), (vec![false], true));
 }
