@@ -48,3 +48,12 @@ impl<E: Error> From<E> for Failure {
         Self::could_not_run(error)
     }
 }
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Wrong(message) | Self::CouldNotRun(message) => f.write_str(message),
+            Self::OutputClosed => f.write_str("standard output is closed"),
+        }
+    }
+}

@@ -86,3 +86,19 @@ fn wrong_settings_are_named_before_anything_is_written() {
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn open_matches_go_on_while_the_next_cannot_be_opened() {
+    let folder = tempdir().unwrap();
+    let (folder, map) = (folder.path(), folder.path().join("plain.map"));
+    let text = format!("type octile\nheight 48\nwidth 48\nmap\n{}", format!("{}\n", ".".repeat(48)).repeat(48));
+    fs::write(&map, &text).unwrap();
+    let host = start(folder, &format!("{SERVE} --matches 2 --bots 1 --speed 10 --map plain.map"));
+    let urls = [host.url(), host.url()];
+    fs::remove_file(&map).unwrap();
+    for url in &urls {
+        assert_eq!(run(folder, &format!("bot {url} --json")).last_event(0)["ticks"], 200);
+    }
+    fs::write(&map, &text).unwrap();
+    assert!(!urls.contains(&host.url()));
+}

@@ -4,8 +4,11 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use phalanx_host::{DesyncReport, Host, HostConfig, HostedMatch, Limits, MatchEvent, MatchId, MatchSummary, Pace};
+use phalanx_host::{
+    DesyncReport, Host, HostConfig, HostedMatch, Limits, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace,
+};
 use phalanx_lockstep::{Conclusion, Game};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -17,6 +20,8 @@ use crate::failure::Failure;
 use crate::lobby::LobbyArgs;
 use crate::options::{self, MatchArgs};
 use crate::output::Output;
+
+const RETRY: Duration = Duration::from_secs(2);
 
 /// Host matches: print a join URL, start when the seats are taken, and record the replay
 #[derive(Debug, clap::Args)]
@@ -86,8 +91,8 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
         options::strategy(&*game, Some(strategy))?;
     }
     // First, so that a wrong map or setting leaves no data folder behind.
-    let mut next = args.lobby.config(game.setup(&args.game.options(args.players, seed))?)?;
-    next.check(&*game)?;
+    let first = args.lobby.config(game.setup(&args.game.options(args.players, seed))?)?;
+    first.check(&*game)?;
     let mut config = HostConfig::new(args.listen, &args.data);
     config.pace = Pace::Clock(args.speed);
     (config.limits.connections, config.limits.connections_per_address) = (args.max_connections, args.max_per_address);
@@ -99,17 +104,23 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
         warn!("resuming the unfinished match {}, with the map and the settings that it had", hosted.url().match_id);
         matches.spawn_local(follow(hosted, Vec::new(), output, Slot(ended.clone())));
     }
-    let mut open = matches.len();
+    let (mut open, mut first) = (matches.len(), Some(first));
     while !args.once || matches.is_empty() {
         // The next match opens while the last still waits for its clients.
         while open >= usize::from(args.matches.get()) {
             has_ended.recv().await;
             open -= 1;
         }
-        let id = args.name.clone().map_or_else(|| host.unused_id(), Ok)?;
-        let tokens = args.lobby.reserve(&mut next, &args.data.join("tokens").join(id.to_string()))?;
-        next.id = Some(id);
-        matches.spawn_local(follow(host.open(next).await?, tokens, output, Slot(ended.clone())));
+        match open_next(&host, &game, &args, seed, first.take()).await {
+            Ok((hosted, tokens)) => _ = matches.spawn_local(follow(hosted, tokens, output, Slot(ended.clone()))),
+            // A full disk or a missing map is no reason to drop the matches that are being played.
+            Err(failure) if open > 0 => {
+                error!("the next match can't be opened, and is tried again in {} s: {failure}", RETRY.as_secs());
+                tokio::time::sleep(RETRY).await;
+                continue;
+            }
+            Err(failure) => return Err(failure),
+        }
         open += 1;
         if args.once {
             break;
@@ -117,16 +128,36 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
         while let Some(followed) = matches.try_join_next() {
             match followed? {
                 Err(Failure::Wrong(message)) => error!("{message}"),
+                Err(failure) if open > 1 => error!("{failure}"),
                 result => result?,
             }
         }
         seed = seed.wrapping_add(1);
-        let (game, options) = (Arc::clone(&game), args.game.options(args.players, seed));
-        next = args.lobby.config(spawn_blocking(move || game.setup(&options)).await??)?;
     }
     let results = matches.join_all().await;
     host.shut_down().await;
     results.into_iter().collect()
+}
+
+/// Opens a match with a configuration that is ready, or else with a new one. Also gives the files of its tokens.
+async fn open_next<G: Game>(
+    host: &Host<G>,
+    game: &Arc<G>,
+    args: &Args,
+    seed: u64,
+    ready: Option<MatchConfig>,
+) -> Result<(HostedMatch, Vec<PathBuf>), Failure> {
+    let mut config = match ready {
+        Some(config) => config,
+        None => {
+            let (game, options) = (Arc::clone(game), args.game.options(args.players, seed));
+            args.lobby.config(spawn_blocking(move || game.setup(&options)).await??)?
+        }
+    };
+    let id = args.name.clone().map_or_else(|| host.unused_id(), Ok)?;
+    let tokens = args.lobby.reserve(&mut config, &args.data.join("tokens").join(id.to_string()))?;
+    config.id = Some(id);
+    Ok((host.open(config).await?, tokens))
 }
 
 /// A match's place among those that are kept open. Dropping it makes room for the next.
