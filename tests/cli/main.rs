@@ -4,6 +4,7 @@ mod bad_input;
 mod clients;
 mod golden;
 mod lobbies;
+mod maps;
 mod matches;
 mod paths;
 mod program;

@@ -2,6 +2,7 @@
 
 mod bot;
 mod demo;
+mod map;
 mod path;
 mod serve;
 mod sim;
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Spectate(spectate::Args),
     Verify(verify::Args),
     Soak(soak::Args),
+    Map(map::Args),
     Path(path::Args),
     Sim(sim::Args),
 }
@@ -43,6 +45,7 @@ impl Command {
             Self::Spectate(args) => spectate::run(game, args, context),
             Self::Verify(args) => verify::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
+            Self::Map(args) => map::run(args, context),
             Self::Path(args) => path::run(args, context),
             Self::Sim(args) => sim::run(args, context),
         }

@@ -2,11 +2,13 @@
 //!
 //! After the tag come the width and the height, the name and the starts, each behind a count of one byte, and then
 //! runs of terrain, row by row. A run's byte has the kind in its low five bits and the length in its high three. Where
-//! those are zero, the length follows in two bytes. All two-byte numbers are little-endian.
+//! those are zero, the length follows in two bytes. Any deposits come last, each as x, y and four bytes of amount. All numbers are little-endian.
+
+use std::num::NonZeroU32;
 
 use phalanx_nav::{Cell, Grid, Terrain};
 
-use crate::{Map, MapError};
+use crate::{Deposit, Map, MapError};
 
 const TAG: &[u8] = b"PXM1";
 const KIND_BITS: u32 = Terrain::KINDS.ilog2();
@@ -30,6 +32,10 @@ impl Map {
                 bytes.extend((run.len() as u16).to_le_bytes());
             }
         }
+        for deposit in self.deposits() {
+            bytes.extend(pair(deposit.cell.x as u32, deposit.cell.y as u32));
+            bytes.extend(deposit.amount.map_or(0, NonZeroU32::get).to_le_bytes());
+        }
         bytes
     }
 
@@ -50,6 +56,13 @@ impl Map {
             cells.resize(cells.len() + usize::from(length), kind);
         }
         let map = Self::new(&name, Grid::from_cells(width, height, cells).map_err(invalid)?, starts)?;
+        let mut deposits = Vec::new();
+        while !reader.0.is_empty() && deposits.len() <= Self::MAX_DEPOSITS {
+            let cell = Cell::new(reader.number()?.into(), reader.number()?.into());
+            let amount = NonZeroU32::new(u32::from(reader.number()?) | u32::from(reader.number()?) << 16);
+            deposits.push(Deposit { cell, amount });
+        }
+        let map = map.with_deposits(deposits)?;
         if map.to_bytes() == bytes { Ok(map) } else { Err(invalid("its data is not in the canonical form")) }
     }
 }

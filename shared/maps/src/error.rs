@@ -21,6 +21,14 @@ pub enum MapError {
         /// What is wrong with it.
         cause: String,
     },
+    /// The file as a whole is wrong, or does not say enough.
+    #[error("{}: {}", printable(.file), printable(.cause))]
+    File {
+        /// The file's path.
+        file: String,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The name is neither a file nor a built-in map.
     #[error("{}: there is no such file or built-in map; {hint}", printable(.name))]
     Unknown {
@@ -43,6 +51,17 @@ pub enum MapError {
     /// The parts of a map, or its encoded bytes, do not make a map.
     #[error("the map is invalid: {0}")]
     Invalid(String),
+}
+
+/// What to say of a name that is not among the known ones: the nearest of them, or else all.
+pub(crate) fn suggestion(name: &str, known: &[&str]) -> String {
+    let distance = |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());
+    match known.iter().min_by_key(|known| distance(known)).filter(|known| distance(known) <= 2) {
+        Some(near) => format!("did you mean {}?", excerpt(near)),
+        None => {
+            format!("the choices are {}", Vec::from_iter(known.iter().take(40).map(|known| excerpt(known))).join(", "))
+        }
+    }
 }
 
 /// The start of a user's text, in quotes.

@@ -1,25 +1,38 @@
 //! The map.
 
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use phalanx_nav::{Cell, Grid};
 
-use crate::{MapError, builtin, moving_ai, read_text};
+use crate::{MapError, builtin, moving_ai, read_text, tmx};
 
 /// Twice the largest map in UTF-16.
-const MAX_FILE_BYTES: u64 = 64 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// Terrain, with a name and any start positions that came with it.
+/// Terrain, with a name and any start positions and deposits that came with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
     name: String,
     grid: Grid,
     starts: Vec<Cell>,
+    deposits: Vec<Deposit>,
+}
+
+/// A place where a game's resource lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Deposit {
+    /// Its middle.
+    pub cell: Cell,
+    /// How much there is. Without an amount, the game's rules decide.
+    pub amount: Option<NonZeroU32>,
 }
 
 impl Map {
     /// The most start positions.
     pub const MAX_STARTS: usize = 16;
+    /// The most deposits.
+    pub const MAX_DEPOSITS: usize = 4096;
     /// The longest name. A longer one is cut short.
     pub const MAX_NAME_BYTES: usize = 255;
 
@@ -33,11 +46,26 @@ impl Map {
         }
         let mut name: String = name.chars().filter(|c| !c.is_control()).collect();
         name.truncate(name.floor_char_boundary(Self::MAX_NAME_BYTES));
-        Ok(Self { name, grid, starts })
+        Ok(Self { name, grid, starts, deposits: Vec::new() })
+    }
+
+    /// The map with these deposits in place of its own.
+    pub fn with_deposits(self, deposits: Vec<Deposit>) -> Result<Self, MapError> {
+        if deposits.len() > Self::MAX_DEPOSITS {
+            return Err(MapError::Invalid(format!(
+                "it has {} resources, and the limit is {}",
+                deposits.len(),
+                Self::MAX_DEPOSITS
+            )));
+        }
+        match deposits.iter().find(|deposit| !self.grid.bounds().contains(deposit.cell)) {
+            Some(deposit) => Err(MapError::Invalid(format!("the resource at {} lies outside it", deposit.cell))),
+            None => Ok(Self { deposits, ..self }),
+        }
     }
 
     /// Loads a [built-in](Self::built_in_names) map, one named `generated:PLAYERS:SEED` or
-    /// `maze:SIDE:CORRIDOR:SEED`, or else a file.
+    /// `maze:SIDE:CORRIDOR:SEED`, or else a file. After a Tiled file, `#LAYER` names a layer of walls.
     ///
     /// A relative path starts from `base`, if one is given. For a file that has a built-in map's name, write `./NAME`.
     pub fn load(name: impl AsRef<Path>, base: Option<&Path>) -> Result<Self, MapError> {
@@ -45,6 +73,7 @@ impl Map {
         if let Some(map) = name.to_str().and_then(builtin::named) {
             return map;
         }
+        let (name, layers) = tmx::split_layers(name);
         let path = base.map_or_else(|| name.to_owned(), |base| base.join(name));
         if path.try_exists().is_ok_and(|exists| !exists) {
             return Err(MapError::Unknown {
@@ -52,8 +81,11 @@ impl Map {
                 hint: builtin::hint(&name.to_string_lossy()),
             });
         }
-        let grid = moving_ai::parse(&path.display().to_string(), &read_text(&path, MAX_FILE_BYTES)?)?;
-        Self::new(&path.file_stem().unwrap_or_default().to_string_lossy(), grid, Vec::new())
+        let (title, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), read_text(&path, MAX_FILE_BYTES)?);
+        if tmx::is_tiled(&path, &text) {
+            return tmx::load(&path, &title, &text, layers);
+        }
+        Self::new(&title, moving_ai::parse(&path.display().to_string(), &text)?, Vec::new())
     }
 
     /// Reads the text of a map in the Moving AI format.
@@ -84,5 +116,10 @@ impl Map {
     /// The map's own start positions, of which it may have none. See [`Self::starts_for`].
     pub fn starts(&self) -> &[Cell] {
         &self.starts
+    }
+
+    /// Where resources lie.
+    pub fn deposits(&self) -> &[Deposit] {
+        &self.deposits
     }
 }

@@ -2,8 +2,8 @@
 
 use phalanx_nav::{Grid, Terrain};
 
-use crate::MapError;
 use crate::error::excerpt;
+use crate::{Map, MapError};
 
 /// The lines that are not blank, trimmed, each with its number.
 pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -72,6 +72,20 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Grid, MapError> {
         return Err(fault(last, format!("the file ends after {rows} rows, and the height is {height}")));
     }
     Grid::from_cells(width, height, cells).map_err(|error| fault(last, error.to_string()))
+}
+
+impl Map {
+    /// The map in the Moving AI format. That knows only ground, walls and water, and no starts or resources.
+    pub fn to_moving_ai(&self) -> String {
+        let letter = |terrain: &Terrain| match *terrain {
+            Terrain::WALL => '@',
+            Terrain::WATER => 'W',
+            _ => '.',
+        };
+        let rows =
+            self.grid().cells().chunks(self.width() as usize).flat_map(|row| row.iter().map(letter).chain(['\n']));
+        format!("type octile\nheight {}\nwidth {}\nmap\n{}", self.height(), self.width(), String::from_iter(rows))
+    }
 }
 
 fn terrain_of(letter: char) -> Option<Terrain> {

@@ -45,7 +45,9 @@ impl Game for Skirmish {
         let rules = rules.map_err(GameError::invalid)?;
         let map = options.map.as_ref().map_or_else(|| Map::default_for(players), |name| Map::load(name, None));
         // The starts are chosen here, once, and stored with the map.
-        let map = map.and_then(|map| Map::new(map.name(), map.grid().clone(), map.starts_for(players)?));
+        let map = map.and_then(|map| {
+            Map::new(map.name(), map.grid().clone(), map.starts_for(players)?)?.with_deposits(map.deposits().to_vec())
+        });
         let map = map.map_err(GameError::invalid)?;
         let setup = MatchSetup {
             game: NAME.to_owned(),

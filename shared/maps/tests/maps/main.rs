@@ -1,4 +1,6 @@
 //! Maps, through their public API.
 
+mod check;
 mod files;
 mod generated;
+mod tiled;

@@ -1,0 +1,146 @@
+//! `phalanx map`: makes, checks, converts and draws maps.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use phalanx_maps::Map;
+use phalanx_nav::{Rect, Terrain};
+use serde_json::json;
+
+use super::Context;
+use crate::drawing::{Canvas, Colour, middle};
+use crate::failure::Failure;
+
+/// The picture of the tileset, which is written beside a Tiled file.
+const TILESET: &str = "phalanx-terrain.png";
+
+/// Make, check, convert and draw maps
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Task {
+    /// Write a fair map to a new file
+    Generate {
+        /// A .tmx or .map file
+        file: PathBuf,
+        /// How many starts it has
+        #[arg(long, value_name = "N", default_value_t = 2)]
+        players: usize,
+        /// The same seed gives the same map
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        seed: u64,
+    },
+    /// Report unreachable starts and resources, and unfair distances
+    Check {
+        /// A file or a built-in name
+        map: PathBuf,
+        /// How many play [default: as many as it has starts, or 2]
+        #[arg(long, value_name = "N")]
+        players: Option<usize>,
+    },
+    /// Write a map to a new file in another format
+    Convert {
+        /// A file or a built-in name
+        map: PathBuf,
+        /// A .tmx or .map file
+        file: PathBuf,
+    },
+    /// Draw a map with its starts and resources
+    Png {
+        /// A file or a built-in name
+        map: PathBuf,
+        /// The picture
+        file: PathBuf,
+        /// Show the starts that this many players would get [default: the map's own]
+        #[arg(long, value_name = "N")]
+        players: Option<usize>,
+        /// Pixels a cell [default: to suit the map]
+        #[arg(long, value_name = "PIXELS")]
+        scale: Option<u32>,
+    },
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let (map, file) = match args.task {
+        Task::Check { map, players } => return check(&Map::load(map, None)?, players, context),
+        Task::Generate { file, players, seed } => (save(Map::generate(players, seed)?, &file)?, file),
+        Task::Convert { map, file } => (save(Map::load(map, None)?, &file)?, file),
+        Task::Png { map, file, players, scale } => {
+            let map = Map::load(map, None)?;
+            draw(&map, players, scale)?.save(&file)?;
+            (map, file)
+        }
+    };
+    let (file, width, height) = (file.display().to_string(), map.width(), map.height());
+    context.output.emit(
+        &json!({"event": "map_written", "file": file, "width": width, "height": height}),
+        format_args!("{file}: {width} by {height} cells"),
+    )
+}
+
+/// Writes a new file in the format that its name asks for.
+fn save(map: Map, path: &Path) -> Result<Map, Failure> {
+    let failure = |cause: &str| Failure::could_not_run(format_args!("{}: {cause}", path.display()));
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let text = match extension.as_str() {
+        "tmx" => map.to_tiled(TILESET),
+        "map" => map.to_moving_ai(),
+        _ => return Err(failure("the name must end in .tmx for Tiled, or in .map for the Moving AI format")),
+    };
+    File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
+        match error.kind() {
+            ErrorKind::AlreadyExists => failure("the file exists, and a map never overwrites one"),
+            _ => failure(&format!("the map can't be written: {error}")),
+        }
+    })?;
+    let tileset = path.with_file_name(TILESET);
+    if extension == "tmx" && !tileset.exists() {
+        let row = Rect::new(0, 0, Terrain::NAMED.len() as i32, 1);
+        Canvas::of_map(row, Some(Map::TILE_PIXELS), |cell| Some(Terrain::NAMED[cell.x as usize].1))?.save(&tileset)?;
+    } else if extension == "map" && Map::from_moving_ai(map.name(), &text)? != map {
+        tracing::warn!("the Moving AI format has no roads, rough ground, starts or resources; .tmx keeps them");
+    }
+    Ok(map)
+}
+
+fn check(map: &Map, players: Option<usize>, context: &Context) -> Result<(), Failure> {
+    let report = map.check(players.unwrap_or(map.starts().len().max(2)))?;
+    let (name, width, height, resources) = (map.name(), map.width(), map.height(), map.deposits().len());
+    let mut fields =
+        json!({"event": "map_checked", "name": name, "width": width, "height": height, "resources": resources});
+    super::add_fields(&mut fields, &report);
+    let chosen =
+        if map.starts().len() < report.starts.len() { "; it has too few starts, so these were chosen" } else { "" };
+    context.output.emit(&fields, format_args!("{name}: {width} by {height} cells, {resources} resources{chosen}"))?;
+    for (number, start) in (1..).zip(&report.starts) {
+        let distances = [(start.to_rival, "rival"), (start.to_resource, "resource")];
+        let distances =
+            distances.iter().filter_map(|(cells, what)| Some(format!(", {} cells from a {what}", (*cells)?)));
+        context.output.say(format_args!("start {number} at {}{}", start.cell, String::from_iter(distances)))?;
+    }
+    for problem in &report.problems {
+        context.output.say(format_args!("problem: {problem}"))?;
+    }
+    match report.problems.len() {
+        0 => context.output.say("no problems"),
+        1 => Err(Failure::wrong("the map has a problem")),
+        count => Err(Failure::wrong(format!("the map has {count} problems"))),
+    }
+}
+
+fn draw(map: &Map, players: Option<usize>, scale: Option<u32>) -> Result<Canvas, Failure> {
+    let starts = players.map_or_else(|| Ok(map.starts().to_vec()), |players| map.starts_for(players))?;
+    let mut canvas = Canvas::of_map(map.grid().bounds(), scale, |cell| map.grid().get(cell))?;
+    let radius = (8.0 / canvas.scale()).max(1.0);
+    let deposits = map.deposits().iter().map(|deposit| (deposit.cell, radius, 0xe69f00));
+    for (cell, radius, colour) in deposits.chain(starts.into_iter().map(|cell| (cell, 2.0 * radius, 0x0072b2))) {
+        canvas.disc(middle(cell), radius * 1.2, Colour::hex(0xffffff));
+        canvas.disc(middle(cell), radius, Colour::hex(colour));
+    }
+    Ok(canvas)
+}
