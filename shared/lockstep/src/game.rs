@@ -3,6 +3,8 @@
 use std::error::Error;
 use std::path::PathBuf;
 
+use serde_json::{Map, Value};
+
 use crate::limits::DEFAULT_TICK_RATE;
 use crate::{MatchSetup, PlayerId, Simulation};
 
@@ -31,6 +33,23 @@ pub trait Game: Send + Sync + 'static {
 
     /// A built-in bot for one seat, or `None` for a name not among the [strategies](Self::strategies).
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Self::Sim>>>;
+
+    /// What lets a program in any language play one seat, or `None` if the game offers that to nobody.
+    fn interpreter(&self, _player: PlayerId) -> Option<Box<dyn Interpreter<Self::Sim>>> {
+        None
+    }
+}
+
+/// Puts one player's side of a match into JSON, and that player's JSON into commands.
+pub trait Interpreter<S>: Send {
+    /// What a player knows from the start, such as the map and the rules.
+    fn briefing(&self, sim: &S) -> Map<String, Value>;
+
+    /// What the player sees now, and has seen happen since the last call. Refusals are the caller's to pass on.
+    fn observe(&mut self, sim: &S) -> Map<String, Value>;
+
+    /// Encodes one order, or says what is wrong with its form. Whether it is legal is the simulation's to say.
+    fn command(&self, order: &Value) -> Result<Vec<u8>, String>;
 }
 
 /// A player that is a program. Its orders are a function of its seed and the states it was shown.

@@ -30,6 +30,11 @@ pub trait Simulation: Send {
 
     /// The result, once the match is over. There is one at the setup's `max_ticks` at the latest.
     fn outcome(&self) -> Option<Outcome>;
+
+    /// Checks what must hold in every state, and says what does not. It may be slow: only tests and soaks ask.
+    fn check_invariants(&self) -> Result<(), String> {
+        Ok(())
+    }
 }
 
 /// An input that the game did not accept.

@@ -15,12 +15,12 @@
 //! ```
 
 use bincode::{Decode, Encode};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::limits::MAX_COMMAND_BYTES;
 use crate::{
-    Action, Bot, Ending, Game, GameError, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump,
-    StateHash, Tick, Turn, codec,
+    Action, Bot, Ending, Game, GameError, Interpreter, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal,
+    Simulation, StateDump, StateHash, Tick, Turn, codec,
 };
 
 const GOAL: u64 = 1_000_000;
@@ -202,6 +202,30 @@ impl Game for Tally {
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<TallySim>>> {
         let bot = TallyBot { player, cheats: strategy == "cheat", dice: seed, next: Tick(0) };
         self.strategies().contains(&strategy).then(|| Box::new(bot) as _)
+    }
+
+    fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<TallySim>>> {
+        Some(Box::new(TallyInterpreter(player)))
+    }
+}
+
+/// Shows a player its own counter, and takes orders such as `{"counter": 0, "add": 5}`.
+struct TallyInterpreter(PlayerId);
+
+impl Interpreter<TallySim> for TallyInterpreter {
+    fn briefing(&self, _: &TallySim) -> Map<String, Value> {
+        Map::from_iter([("goal".to_owned(), json!(GOAL))])
+    }
+
+    fn observe(&mut self, sim: &TallySim) -> Map<String, Value> {
+        Map::from_iter([("counter".to_owned(), json!(sim.counter(self.0)))])
+    }
+
+    fn command(&self, order: &Value) -> Result<Vec<u8>, String> {
+        let counter =
+            serde_json::from_value(order["counter"].clone()).map_err(|error| format!("`counter`: {error}"))?;
+        let amount = serde_json::from_value(order["add"].clone()).map_err(|error| format!("`add`: {error}"))?;
+        Ok(Order::add(PlayerId(counter), amount))
     }
 }
 
