@@ -81,6 +81,10 @@ impl LobbyArgs {
         self.bot_strategy.as_deref()
     }
 
+    pub(crate) fn reserves_seats(&self) -> bool {
+        self.tokens
+    }
+
     /// A match of this setup, without its name and its tokens.
     pub(crate) fn config(&self, mut setup: MatchSetup) -> Result<MatchConfig, Failure> {
         let (players, teams) = (setup.players(), &self.teams);

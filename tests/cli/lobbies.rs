@@ -102,3 +102,24 @@ fn open_matches_go_on_while_the_next_cannot_be_opened() {
     fs::write(&map, &text).unwrap();
     assert!(!urls.contains(&host.url()));
 }
+
+#[test]
+fn a_killed_hosts_lobby_comes_back_under_its_url_unless_the_options_have_changed() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("secret"), "correct horse").unwrap();
+    let serve = "serve --json --once --speed 10 --max-ticks 100";
+    let url = start(folder, &format!("{serve} --listen 127.0.0.1:0")).url();
+    let serve = format!("{serve} --listen {}", url.split('/').nth(2).unwrap());
+    let mut urls = vec![url];
+    for options in ["--seed 1", "--seed 1 --password-file secret", "--seed 1 --players 3", "--seed 1", "--match m"] {
+        let again = [(); 2].map(|()| start(folder, &format!("{serve} {options}")).url());
+        assert!(again[0] == again[1] && !urls.contains(&again[0]), "{options}: {again:?} after {urls:?}");
+        assert_eq!(fs::read_dir(folder.join("phalanx-data/running")).unwrap().count(), 1);
+        urls.extend(again);
+    }
+    let host = start(folder, &serve);
+    let bots = [(); 2].map(|()| start(folder, &format!("bot {} --json", urls.last().unwrap())));
+    let end = host.wait().last_event(0);
+    bots.into_iter().for_each(|bot| assert_eq!(bot.wait().last_event(0)["hash"], end["hash"]));
+}

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_host::{
-    DesyncReport, Host, HostConfig, HostedMatch, Limits, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace,
+    DesyncReport, Host, HostConfig, HostedMatch, Limits, Lobby, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace,
 };
 use phalanx_lockstep::{Conclusion, Game};
 use serde_json::{Value, json};
@@ -73,6 +73,18 @@ pub(crate) struct Args {
     lobby: LobbyArgs,
 }
 
+impl Args {
+    /// Whether a host with these options could have opened the lobby. A new map or password must not go unheeded.
+    fn would_open(&self, game: &impl Game, lobby: &Lobby) -> bool {
+        let seed = lobby.setup.seed;
+        let setup = game.setup(&self.game.options(self.players, seed)).ok();
+        let Some(mut config) = setup.and_then(|setup| self.lobby.config(setup).ok()) else { return false };
+        config.id = self.name.clone();
+        let is_in_sequence = |first| seed == first || (seed > first && !self.once);
+        self.seed.is_none_or(is_in_sequence) && !self.lobby.reserves_seats() && lobby.fits(&config)
+    }
+}
+
 fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
     let address = match text.strip_prefix("localhost:") {
         Some(port) => port.parse().ok().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into()),
@@ -96,7 +108,14 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
     let mut config = HostConfig::new(args.listen, &args.data);
     config.pace = Pace::Clock(args.speed);
     (config.limits.connections, config.limits.connections_per_address) = (args.max_connections, args.max_per_address);
-    let (host, resumed) = Host::start(Arc::clone(&game), config).await?;
+    let keep = |lobby: &Lobby| {
+        let keeps = lobby.has_reserved_seats() || args.would_open(&*game, lobby);
+        if !keeps {
+            warn!("giving up match {}, which had not started, and was opened with other options", lobby.id);
+        }
+        keeps
+    };
+    let (host, resumed) = Host::start_choosing(Arc::clone(&game), config, keep).await?;
 
     let (ended, mut has_ended) = mpsc::unbounded_channel();
     let mut matches = JoinSet::new();
@@ -195,6 +214,10 @@ async fn follow(mut hosted: HostedMatch, tokens: Vec<PathBuf>, output: Output, s
         match event {
             MatchEvent::Started => announce((json!({"event": "match_started"}), "started".to_owned())),
             MatchEvent::Note(note) => announce((json!(note), note.to_string())),
+            MatchEvent::NotesMissed(count) => {
+                let text = format!("{count} notes are left out here, because the output was not being read");
+                announce((json!({"event": "notes_missed", "count": count}), text));
+            }
             MatchEvent::DesyncReport(report) => announce(describe_desync(&report)),
             MatchEvent::Ended(summary) => {
                 announce(describe_end(&summary));

@@ -108,7 +108,7 @@ pub struct MatchConfig {
 pub enum SeatPlan {
     /// The first comer.
     Open,
-    /// Whoever shows this token. A lobby with such a seat outlasts a restart of the host.
+    /// Whoever shows this token.
     Reserved(SeatToken),
     /// A bot on the host, with this strategy. An empty one is the game's first.
     Bot(String),

@@ -7,7 +7,7 @@ use std::path::Path;
 
 /// The two calls on which a journal's safety rests. A simulated disk can fill up, or lose what was not synced.
 pub trait Disk: Debug + Send + Sync {
-    /// Appends some of the bytes to the file at this path, and says how many.
+    /// Writes some of the bytes at the cursor of the file at this path, and says how many.
     fn append(&self, _path: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
         file.write(bytes)
     }

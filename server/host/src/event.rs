@@ -1,22 +1,35 @@
 //! Following a match from outside.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use phalanx_lockstep::{MatchEnd, Note, PlayerId, Tick};
 use phalanx_protocol::JoinUrl;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use crate::HostError;
 
-/// A view of one match on a host. The match goes on if this is dropped.
+/// Only notes need a limit. Of any other event a match has one, or a few for each seat.
+const MAX_UNREAD_NOTES: usize = 1024;
+
+/// An event, and for a note its room in the queue.
+type Queued = (MatchEvent, Option<OwnedSemaphorePermit>);
+
+/// A view of one match on a host. The match goes on if this is dropped, or not read.
 #[derive(Debug)]
 pub struct HostedMatch {
-    pub(crate) url: JoinUrl,
-    pub(crate) was_over: bool,
-    pub(crate) events: mpsc::UnboundedReceiver<MatchEvent>,
+    url: JoinUrl,
+    was_over: bool,
+    events: mpsc::UnboundedReceiver<Queued>,
 }
 
 impl HostedMatch {
+    pub(crate) fn new(url: JoinUrl, was_over: bool) -> (Self, Teller) {
+        let (sender, events) = mpsc::unbounded_channel();
+        let teller = Teller { sender, room: Arc::new(Semaphore::new(MAX_UNREAD_NOTES)), missed: 0 };
+        (Self { url, was_over, events }, teller)
+    }
+
     /// What players join with.
     pub fn url(&self) -> &JoinUrl {
         &self.url
@@ -29,7 +42,41 @@ impl HostedMatch {
 
     /// The next thing that happens. `None` once the match is over and waits for no client any more.
     pub async fn next_event(&mut self) -> Option<MatchEvent> {
-        self.events.recv().await
+        self.events.recv().await.map(|(event, _)| event)
+    }
+}
+
+/// The match's end of a [`HostedMatch`]. It never waits, and sending may fail: nobody has to follow a match.
+pub(crate) struct Teller {
+    sender: mpsc::UnboundedSender<Queued>,
+    room: Arc<Semaphore>,
+    missed: u64,
+}
+
+impl Teller {
+    pub(crate) fn tell(&mut self, event: MatchEvent) {
+        let room = matches!(event, MatchEvent::Note(_)).then(|| Arc::clone(&self.room).try_acquire_owned());
+        let Ok(room) = room.transpose() else { return self.missed += 1 };
+        self.tell_missed();
+        let _ = self.sender.send((event, room));
+    }
+
+    /// A way to tell of one report later. The events don't end before it is used or dropped.
+    pub(crate) fn promise_report(&self) -> impl FnOnce(DesyncReport) + use<> {
+        let sender = self.sender.clone();
+        move |report| drop(sender.send((MatchEvent::DesyncReport(report), None)))
+    }
+
+    fn tell_missed(&mut self) {
+        if self.missed > 0 {
+            let _ = self.sender.send((MatchEvent::NotesMissed(std::mem::take(&mut self.missed)), None));
+        }
+    }
+}
+
+impl Drop for Teller {
+    fn drop(&mut self) {
+        self.tell_missed();
     }
 }
 
@@ -39,13 +86,15 @@ impl HostedMatch {
 pub enum MatchEvent {
     /// Something happened around the match.
     Note(Note),
+    /// This many notes were left out here, because 1,024 were waiting to be read. The replay is not affected.
+    NotesMissed(u64),
     /// A desync has been looked into.
     DesyncReport(DesyncReport),
     /// The clock has started, or gone on after a restart.
     Started,
     /// The last turn has been simulated, and the replay is complete.
     Ended(MatchSummary),
-    /// The match can have no journal, so it was stopped. A disk that is full only pauses it.
+    /// The match can have no journal, so it was stopped. A disk that is full or fails only pauses it.
     Failed(HostError),
 }
 

@@ -9,7 +9,6 @@ use phalanx_lockstep::Game;
 use phalanx_lockstep::text::printable;
 use phalanx_protocol::{DismissalKind, Fingerprint, JoinUrl, MatchId};
 use quinn::Endpoint;
-use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::warn;
@@ -21,7 +20,7 @@ use crate::identity::Identity;
 use crate::opening::{Opened, Venue};
 use crate::runner::Runner;
 use crate::workers::Pools;
-use crate::{HostConfig, HostError, HostedMatch, MatchConfig, SeatPlan, endpoint};
+use crate::{HostConfig, HostError, HostedMatch, Lobby, MatchConfig, SeatPlan, endpoint};
 
 /// How long a host that shuts down spends on telling its clients so.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -53,6 +52,15 @@ impl<G: Game> Host<G> {
     ///
     /// A journal that can't be resumed is logged and left as it is.
     pub async fn start(game: Arc<G>, config: HostConfig) -> Result<(Self, Vec<HostedMatch>), HostError> {
+        Self::start_choosing(game, config, |_| true).await
+    }
+
+    /// Like [`start`](Self::start), but of the matches that had not started it gives up those that `keep` declines.
+    pub async fn start_choosing(
+        game: Arc<G>,
+        config: HostConfig,
+        mut keep: impl FnMut(&Lobby) -> bool,
+    ) -> Result<(Self, Vec<HostedMatch>), HostError> {
         let HostConfig { listen, data, workers, pace, disk, limits } = config;
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
@@ -67,6 +75,10 @@ impl<G: Game> Host<G> {
         };
         let mut opened = Vec::new();
         for id in host.venue.folder.unclosed()? {
+            if host.lobby(&id).is_some_and(|lobby| !keep(&lobby)) {
+                host.venue.folder.remove_charter(&id);
+                continue;
+            }
             let (venue, name) = (Arc::clone(&host.venue), id.clone());
             match host.pools.matches.run(move || venue.resume(&name, now)).await {
                 Ok(resumed) => opened.push((id, resumed)),
@@ -80,7 +92,7 @@ impl<G: Game> Host<G> {
         Ok((host, resumed))
     }
 
-    /// Opens a match's lobby.
+    /// Opens a match's lobby, which outlasts a restart of the host as the match does.
     pub async fn open(&self, config: MatchConfig) -> Result<HostedMatch, HostError> {
         config.check(&*self.venue.game)?;
         let id = config.id.clone().map_or_else(|| self.unused_id(), Ok)?;
@@ -93,8 +105,13 @@ impl<G: Game> Host<G> {
         let (venue, name) = (Arc::clone(&self.venue), id.clone());
         let create = move || {
             let opened = venue.create(&name, &config.setup, config.charter(), now())?;
-            if config.seats.iter().any(|plan| matches!(plan, SeatPlan::Reserved(_))) {
-                venue.folder.write_charter(&name, &config.setup, &config.charter())?;
+            match venue.folder.write_charter(&name, &config.setup, &config.charter()) {
+                // Tokens are a promise. Any other lobby is better open without its file than not at all.
+                Err(error) if config.seats.iter().any(|plan| matches!(plan, SeatPlan::Reserved(_))) => {
+                    return Err(error);
+                }
+                Err(error) => warn!("the lobby of match {name} will not outlast a restart: {error}"),
+                Ok(()) => {}
             }
             Ok(opened)
         };
@@ -133,20 +150,26 @@ impl<G: Game> Host<G> {
             matches if matches.contains_key(&id) => return Err(HostError::MatchExists(id)),
             mut matches => matches.insert(id.clone(), inboxes),
         };
-        let ((teller, events), was_over) = (mpsc::unbounded_channel(), opened.end.is_some());
+        let (hosted, teller) = HostedMatch::new(self.url(id.clone()), opened.end.is_some());
         let mut runner = Runner::new(id.clone(), Arc::clone(&self.venue), opened, self.pools.clone(), teller);
-        let (reception, name) = (Arc::clone(&self.reception), id.clone());
+        let reception = Arc::clone(&self.reception);
         self.spawn(async move {
             runner.run(arrivals).await;
-            reception.matches().remove(&name);
+            reception.matches().remove(&id);
         });
-        Ok(HostedMatch { url: self.url(id), was_over, events })
+        Ok(hosted)
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         let mut tasks = self.tasks.lock().unwrap_or_else(PoisonError::into_inner);
         while tasks.try_join_next().is_some() {}
         tasks.spawn(task);
+    }
+
+    /// `None` if the match has started. A charter that can't be read is reported when it is resumed.
+    fn lobby(&self, id: &MatchId) -> Option<Lobby> {
+        let (setup, charter) = (!self.has_replay(id)).then(|| self.venue.folder.read_charter(id))?.ok()?;
+        Some(Lobby { id: id.clone(), setup, charter })
     }
 
     fn has_replay(&self, id: &MatchId) -> bool {

@@ -3,8 +3,7 @@
 //! Records go into a buffer, and [`Journal::flush`] moves that to the file. So a write that fails, even halfway, loses
 //! nothing and can be tried again.
 
-use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -17,6 +16,7 @@ use tracing::warn;
 use crate::HostError;
 use crate::disk::sync_name;
 use crate::folder::DataFolder;
+use crate::journal_file::JournalFile;
 
 const MAX_LOBBY_LINES: usize = 256;
 /// While the disk is full, notes beyond this much are left out.
@@ -28,7 +28,7 @@ pub(crate) struct Journal {
     id: MatchId,
     path: PathBuf,
     state: State,
-    file: Option<Arc<File>>,
+    file: Option<Arc<JournalFile>>,
     /// What is to be written before the first record.
     opening: Option<Box<(Header, Charter)>>,
     must_sync: bool,
@@ -49,12 +49,9 @@ impl Journal {
 
     /// Goes on with an unfinished journal, without the torn record that may follow the bookmark.
     pub(crate) fn reopen(folder: &Arc<DataFolder>, id: &MatchId, at: Bookmark) -> Result<Self, HostError> {
-        let path = folder.replay(id);
-        let file = File::options().append(true).open(&path);
-        let cut = || File::options().write(true).open(&path)?.set_len(at.offset_bytes());
-        let file = cut().and(file).map_err(HostError::file("reopen", &path))?;
+        let file = JournalFile::reopen(&folder.disk, &folder.replay(id), at.offset_bytes())?;
         let state = State::Open(Writer::resume(Vec::new(), at));
-        Ok(Self { state, file: Some(Arc::new(file)), must_sync: true, ..Self::closed(folder, id) })
+        Ok(Self { state, file: Some(file), ..Self::closed(folder, id) })
     }
 
     /// That of a match which has ended.
@@ -68,17 +65,21 @@ impl Journal {
     }
 
     /// A handle to sync it by.
-    pub(crate) fn file(&self) -> Option<Arc<File>> {
+    pub(crate) fn file(&self) -> Option<Arc<JournalFile>> {
         self.file.clone()
     }
 
     /// Does nothing unless it is only planned.
     pub(crate) fn start(&mut self, charter: Charter) -> Result<(), HostError> {
         let State::Planned(header, lines) = &mut self.state else { return Ok(()) };
-        let seat = |who: &Occupant| Seat { name: who.name.clone(), bot: matches!(who.holder, Holder::Bot(_)) };
+        let seat = |(player, who): (usize, &Occupant)| Seat {
+            // A player who comes later is named by a note.
+            name: if who.name.is_empty() { format!("player {player}") } else { who.name.clone() },
+            bot: matches!(who.holder, Holder::Bot(_)),
+        };
         let header = Header {
             started_unix_s: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
-            seats: charter.seats.iter().map(seat).collect(),
+            seats: charter.seats.iter().enumerate().map(seat).collect(),
             settings: charter.settings.clone(),
             ..(**header).clone()
         };
@@ -122,26 +123,20 @@ impl Journal {
         *self = Self::closed(&self.folder, &self.id);
     }
 
-    /// Hands every record so far to the system. The first and the last are synced too.
+    /// Hands every record so far to the system. The first and the last are synced too, and so is all that a failed
+    /// sync left in doubt.
     pub(crate) fn flush(&mut self) -> Result<(), HostError> {
         self.create()?;
-        let (Some(file), disk) = (&self.file, &self.folder.disk) else { return Ok(()) };
+        let Some(file) = &self.file else { return Ok(()) };
         let unwritten = match &mut self.state {
             State::Planned(..) => return Ok(()),
             State::Open(writer) => writer.get_mut(),
             State::Closed(bytes) => bytes,
         };
-        while !unwritten.is_empty() {
-            match disk.append(&self.path, file, unwritten) {
-                Ok(0) => return Err(HostError::file("write", &self.path)(io::Error::from(ErrorKind::WriteZero))),
-                Ok(written) => drop(unwritten.drain(..written)),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(HostError::file("write", &self.path)(error)),
-            }
-        }
+        file.append(unwritten)?;
         unwritten.shrink_to(4096);
         if self.must_sync {
-            disk.sync(&self.path, file).map_err(HostError::file("sync", &self.path))?;
+            file.sync()?;
         }
         self.must_sync = false;
         Ok(())
@@ -150,11 +145,7 @@ impl Journal {
     fn create(&mut self) -> Result<(), HostError> {
         let Some((header, charter)) = self.opening.as_deref() else { return Ok(()) };
         if self.file.is_none() {
-            let file = File::create_new(&self.path).map_err(|error| match error.kind() {
-                ErrorKind::AlreadyExists => HostError::ReplayExists(self.path.clone()),
-                _ => HostError::file("write", &self.path)(error),
-            })?;
-            self.file = Some(Arc::new(file));
+            self.file = Some(JournalFile::create(&self.folder.disk, &self.path)?);
         }
         sync_name(&*self.folder.disk, &self.path).map_err(HostError::file("sync", &self.path))?;
         self.folder.write_charter(&self.id, &header.setup, charter)?;

@@ -14,6 +14,7 @@ use tracing::warn;
 use crate::HostError;
 use crate::folder::DataFolder;
 use crate::journal::Journal;
+use crate::journal_file::JournalFile;
 use crate::referee::Referee;
 
 /// Damage this close to a journal's end is taken for a write that a power cut tore.
@@ -62,7 +63,13 @@ impl<G: Game> Venue<G> {
         let (mut reader, header) = match Reader::new(BufReader::new(&file)) {
             Ok(read) => read,
             // No turn is sealed before the header is synced, so the match can start afresh.
-            Err(ReadError::CutShort { .. } | ReadError::NotAReplay) if set_aside(&path, 0).is_ok_and(|torn| torn) => {
+            Err(error @ (ReadError::CutShort { .. } | ReadError::NotAReplay))
+                if is_torn(&path, 0).is_ok_and(|torn| torn) =>
+            {
+                // A file that does not even start as a replay may be somebody's own.
+                if !set_aside(&path, 0) && matches!(error, ReadError::NotAReplay) {
+                    return Err(rejected(error.into()));
+                }
                 fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
                 return self.create(id, &setup, charter, now());
             }
@@ -78,9 +85,10 @@ impl<G: Game> Venue<G> {
                 Ok(Some(record)) => record,
                 Ok(None) | Err(ReadError::CutShort { .. }) => break None,
                 Err(error @ ReadError::Damaged { offset_bytes, .. }) => {
-                    if !set_aside(&path, offset_bytes).map_err(HostError::file("resume", &path))? {
+                    if !is_torn(&path, offset_bytes).map_err(HostError::file("resume", &path))? {
                         return Err(rejected(error.into()));
                     }
+                    set_aside(&path, offset_bytes);
                     break None;
                 }
                 Err(error) => return Err(rejected(error.into())),
@@ -104,7 +112,12 @@ impl<G: Game> Venue<G> {
         let sim = rewind.simulate(&*self.game, &setup, |turn, refusals| recollection.simulated(turn, refusals));
         let sim = sim.map_err(rejected)?;
         let journal = match end {
-            Some(_) => Journal::closed(&self.folder, id),
+            Some(_) => {
+                // The earlier host may have stopped before the end was synced.
+                let file = JournalFile::reopen(&self.folder.disk, &path, reader.bookmark().offset_bytes());
+                file.and_then(|file| file.mend()).unwrap_or_else(|error| warn!("{error}"));
+                Journal::closed(&self.folder, id)
+            }
             None => Journal::reopen(&self.folder, id, reader.bookmark())?,
         };
         let referee = Referee::new(Arc::clone(&self.game), &setup, sim, journal);
@@ -113,8 +126,8 @@ impl<G: Game> Venue<G> {
     }
 }
 
-/// If the file from this place on looks like a torn write, keeps a copy of that part and says so.
-fn set_aside(path: &Path, offset_bytes: u64) -> io::Result<bool> {
+/// Whether the file from this place on looks like a torn write.
+fn is_torn(path: &Path, offset_bytes: u64) -> io::Result<bool> {
     let mut file = File::open(path)?;
     let left_bytes = file.metadata()?.len().saturating_sub(offset_bytes);
     if left_bytes > TORN_BYTES {
@@ -128,11 +141,22 @@ fn set_aside(path: &Path, offset_bytes: u64) -> io::Result<bool> {
             return Ok(false);
         }
     }
-    if left_bytes > 0 {
-        let copy = path.with_extension(format!("torn-{offset_bytes}"));
-        file.seek(SeekFrom::Start(offset_bytes))?;
-        io::copy(&mut file, &mut File::create(&copy)?)?;
-        warn!("{} has a torn end, which is dropped; a copy of that is {}", path.display(), copy.display());
-    }
     Ok(true)
+}
+
+/// Keeps a copy of a torn end, and says so. False if it can't, as on a full disk.
+fn set_aside(path: &Path, offset_bytes: u64) -> bool {
+    if fs::metadata(path).is_ok_and(|file| file.len() <= offset_bytes) {
+        return true;
+    }
+    let copy = path.with_extension(format!("torn-{offset_bytes}"));
+    let copied = File::open(path).and_then(|mut file| {
+        file.seek(SeekFrom::Start(offset_bytes))?;
+        io::copy(&mut file, &mut File::create(&copy)?)
+    });
+    match &copied {
+        Ok(_) => warn!("{} has a torn end, which is dropped; a copy of that is {}", path.display(), copy.display()),
+        Err(error) => warn!("{} has a torn end, and no copy of that can be kept: {error}", path.display()),
+    }
+    copied.is_ok()
 }

@@ -1,7 +1,6 @@
 //! The host's own simulation of a match, its bots and its journal. Everything here runs on a worker.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::sync::Arc;
 
 use phalanx_lockstep::text::printable;
@@ -13,6 +12,7 @@ use tracing::warn;
 
 use crate::HostError;
 use crate::journal::Journal;
+use crate::journal_file::JournalFile;
 
 /// What a match asks of its referee. Jobs are done one at a time, in order.
 pub(crate) enum Job {
@@ -23,14 +23,14 @@ pub(crate) enum Job {
     },
     SetBot(PlayerId, Option<String>),
     Note(Note),
-    /// Try again to write what a stalled journal holds.
+    /// Try again to write what a stalled journal holds, or what a failed sync left in doubt.
     Retry,
 }
 
 /// What the referee answers.
 pub(crate) enum Report {
     /// The journal is open, and is to be synced every second.
-    Started(Option<Arc<File>>),
+    Started(Option<Arc<JournalFile>>),
     Journalled,
     Simulated(Stepped),
     Snapshot(Option<Packed>),

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep_until};
 use tracing::error;
 
 use crate::connection::{Arrival, Arrivals};
+use crate::event::Teller;
 use crate::forensics::investigate;
 use crate::link::Link;
 use crate::opening::{Opened, Venue};
@@ -27,6 +28,7 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 enum Answer<G: Game> {
     Early(Report),
     Done(Box<Referee<G>>, Vec<Report>),
+    SyncFailed,
 }
 
 pub(crate) struct Runner<G: Game> {
@@ -40,7 +42,7 @@ pub(crate) struct Runner<G: Game> {
     pools: Pools,
     syncer: Option<Syncer>,
     retry_at: Option<Instant>,
-    events: mpsc::UnboundedSender<MatchEvent>,
+    events: Teller,
 }
 
 impl<G: Game> Runner<G> {
@@ -49,10 +51,10 @@ impl<G: Game> Runner<G> {
         venue: Arc<Venue<G>>,
         Opened { session, referee, end }: Opened<G>,
         pools: Pools,
-        events: mpsc::UnboundedSender<MatchEvent>,
+        events: Teller,
     ) -> Self {
         let (links, referee, jobs) = (BTreeMap::new(), Some(Box::new(referee)), VecDeque::new());
-        let runner = Self { id, venue, session, links, referee, jobs, pools, syncer: None, retry_at: None, events };
+        let mut runner = Self { id, venue, session, links, referee, jobs, pools, syncer: None, retry_at: None, events };
         end.into_iter().for_each(|end| runner.tell_end(end));
         runner
     }
@@ -68,7 +70,7 @@ impl<G: Game> Runner<G> {
             if self.session.is_closed() {
                 return self.venue.folder.remove_charter(&self.id);
             }
-            self.tend_journal(now);
+            self.tend_journal(now, &answer);
             self.dispatch(&answer);
             let sync_at = self.syncer.as_ref().and_then(Syncer::due);
             let timeouts = [self.session.next_timeout().map(Instant::from_std), self.retry_at, sync_at];
@@ -105,6 +107,7 @@ impl<G: Game> Runner<G> {
     fn hear_referee(&mut self, answer: Answer<G>) {
         match answer {
             Answer::Early(report) => self.take(report),
+            Answer::SyncFailed => self.jobs.push_back(Job::Retry),
             Answer::Done(referee, reports) => {
                 self.referee = Some(referee);
                 reports.into_iter().for_each(|report| self.take(report));
@@ -117,11 +120,9 @@ impl<G: Game> Runner<G> {
         let now = Instant::now().into_std();
         match report {
             Report::Started(file) => {
-                let (folder, inline) = (&self.venue.folder, self.pools.matches.is_inline());
-                self.syncer =
-                    file.map(|file| Syncer::new(Arc::clone(&folder.disk), folder.replay(&self.id), file, inline));
+                self.syncer = file.map(|file| Syncer::new(file, self.pools.matches.is_inline()));
                 self.session.journal_opened(now);
-                self.tell(MatchEvent::Started);
+                self.events.tell(MatchEvent::Started);
             }
             Report::Journalled => self.session.turn_journalled(now),
             Report::Simulated(stepped) => self.session.turn_simulated(stepped),
@@ -141,7 +142,7 @@ impl<G: Game> Runner<G> {
             }
             Report::Failed(error, end) => {
                 self.session.end(now, end);
-                self.tell(MatchEvent::Failed(error));
+                self.events.tell(MatchEvent::Failed(error));
             }
         }
     }
@@ -156,20 +157,24 @@ impl<G: Game> Runner<G> {
                 HostAction::TakeSnapshot { ledger } => self.jobs.push_back(Job::Snapshot { ledger }),
                 HostAction::SetBot(player, strategy) => self.jobs.push_back(Job::SetBot(player, strategy)),
                 HostAction::Inquest(evidence) => self.hold_inquest(evidence),
+                HostAction::Record(note) => self.jobs.push_back(Job::Note(note)),
                 HostAction::Note(note) => {
                     self.jobs.push_back(Job::Note(note.clone()));
-                    self.tell(MatchEvent::Note(note));
+                    self.events.tell(MatchEvent::Note(note));
                 }
             }
         }
     }
 
-    fn tend_journal(&mut self, now: Instant) {
+    fn tend_journal(&mut self, now: Instant, answer: &mpsc::UnboundedSender<Answer<G>>) {
         if self.retry_at.is_some_and(|retry_at| now >= retry_at) {
             self.retry_at = Some(now + RETRY_INTERVAL);
             self.jobs.push_back(Job::Retry);
         }
-        self.syncer.iter_mut().for_each(|syncer| syncer.poll(now));
+        if let Some(syncer) = &mut self.syncer {
+            let answer = answer.clone();
+            syncer.poll(now, move || drop(answer.send(Answer::SyncFailed)));
+        }
     }
 
     /// Lends the referee to a worker for the next job, if there are both.
@@ -188,19 +193,14 @@ impl<G: Game> Runner<G> {
     }
 
     fn hold_inquest(&self, evidence: Evidence) {
-        let (venue, id, events) = (Arc::clone(&self.venue), self.id.clone(), self.events.clone());
-        let report = move || drop(events.send(MatchEvent::DesyncReport(investigate(&venue, &id, &evidence))));
+        let (venue, id, tell) = (Arc::clone(&self.venue), self.id.clone(), self.events.promise_report());
+        let report = move || tell(investigate(&venue, &id, &evidence));
         self.pools.forensics.spawn(report);
     }
 
-    fn tell_end(&self, end: MatchEnd) {
+    fn tell_end(&mut self, end: MatchEnd) {
         let (replay, commands) = (self.venue.folder.replay(&self.id), self.session.commands_applied());
-        self.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
-    }
-
-    fn tell(&self, event: MatchEvent) {
-        // Nobody has to follow a match.
-        let _ = self.events.send(event);
+        self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
     }
 }
 
@@ -209,6 +209,9 @@ fn excuse(error: &HostError) -> &'static str {
     match error {
         HostError::File { cause, .. } if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
             "its disk is full, and the match goes on when there is room"
+        }
+        HostError::File { action: "sync", .. } => {
+            "its disk fails to save the journal, and the match goes on when it does"
         }
         _ => "it cannot write the journal, and the match goes on when it can",
     }

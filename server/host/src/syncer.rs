@@ -1,15 +1,13 @@
 //! Syncing a journal in the background, so that a slow disk delays no turn.
 
-use std::fs::File;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::Instant;
-use tracing::error;
+use tracing::warn;
 
-use crate::Disk;
+use crate::journal_file::JournalFile;
 
 /// Under a second, to leave the sync itself some time.
 const SYNC_INTERVAL: Duration = Duration::from_millis(800);
@@ -17,7 +15,7 @@ const SYNC_INTERVAL: Duration = Duration::from_millis(800);
 const BUSY_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(crate) struct Syncer {
-    target: Arc<(Arc<dyn Disk>, PathBuf, Arc<File>)>,
+    file: Arc<JournalFile>,
     /// Under a virtual clock, a real thread would make runs differ.
     inline: bool,
     dirty: bool,
@@ -26,8 +24,8 @@ pub(crate) struct Syncer {
 }
 
 impl Syncer {
-    pub(crate) fn new(disk: Arc<dyn Disk>, path: PathBuf, file: Arc<File>, inline: bool) -> Self {
-        Self { target: Arc::new((disk, path, file)), inline, dirty: false, next: Instant::now(), running: None }
+    pub(crate) fn new(file: Arc<JournalFile>, inline: bool) -> Self {
+        Self { file, inline, dirty: false, next: Instant::now(), running: None }
     }
 
     /// The journal may have grown.
@@ -40,17 +38,22 @@ impl Syncer {
         self.dirty.then_some(self.next)
     }
 
-    pub(crate) fn poll(&mut self, now: Instant) {
+    /// Starts a sync if one is due. `failed` is called if the file then has to be mended.
+    pub(crate) fn poll(&mut self, now: Instant, failed: impl FnOnce() + Send + 'static) {
         if !self.dirty || now < self.next {
             return;
         }
         if self.running.as_ref().is_some_and(|running| !running.is_finished()) {
             return self.next = now + BUSY_INTERVAL;
         }
-        let target = Arc::clone(&self.target);
+        let file = Arc::clone(&self.file);
         let sync = move || {
-            let (disk, path, file) = &*target;
-            disk.sync(path, file).unwrap_or_else(|error| error!("cannot sync {}: {error}", path.display()));
+            if !file.is_in_doubt()
+                && let Err(error) = file.sync()
+            {
+                warn!("{error}; what was not synced is written again");
+                failed();
+            }
         };
         (self.dirty, self.next) = (false, now + SYNC_INTERVAL);
         if self.inline { sync() } else { self.running = Some(spawn_blocking(sync)) }

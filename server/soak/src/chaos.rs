@@ -49,8 +49,17 @@ impl<G: Game> Trial<'_, G> {
                     disk.set_room(None);
                 });
             }
-            73..81 => self.cue(victim, Cue::Corrupt(Corruption::Resign(anyone))),
-            81..86 => self.cue(victim, Cue::Corrupt(Corruption::SkipInputs)),
+            73..76 => {
+                let disk = Arc::clone(&self.stage.disk);
+                disk.fail_syncs(true);
+                self.trouble(None, short);
+                tokio::spawn(async move {
+                    sleep(short).await;
+                    disk.fail_syncs(false);
+                });
+            }
+            76..82 => self.cue(victim, Cue::Corrupt(Corruption::Resign(anyone))),
+            82..86 => self.cue(victim, Cue::Corrupt(Corruption::SkipInputs)),
             86..92 => {
                 self.cue(victim, Cue::Ask(Request::Pause));
                 self.trouble(

@@ -1,8 +1,9 @@
-//! A disk that fills up, and loses what was not synced.
+//! A disk that fills up, fails to sync, and loses what was not synced.
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -19,6 +20,10 @@ struct State {
     room_bytes: Option<usize>,
     /// How long each journal was at its last sync.
     synced_bytes: BTreeMap<PathBuf, u64>,
+    syncs_fail: bool,
+    /// What a failed sync left behind in each journal. As on Linux, it can still be read, but no later sync saves it
+    /// unless it is written again.
+    stranded: BTreeMap<PathBuf, Range<u64>>,
     /// What a [lazy](SimulatedDisk::lazy) disk has claimed to have written.
     withheld: Option<Vec<u8>>,
 }
@@ -34,6 +39,11 @@ impl SimulatedDisk {
         self.lock().room_bytes = room_bytes;
     }
 
+    /// Makes every sync of a journal fail, or work again.
+    pub fn fail_syncs(&self, fail: bool) {
+        self.lock().syncs_fail = fail;
+    }
+
     /// The host's process has died, and its memory is gone.
     pub(crate) fn crash(&self) {
         self.lock().withheld.iter_mut().for_each(Vec::clear);
@@ -41,8 +51,13 @@ impl SimulatedDisk {
 
     /// Cuts each journal somewhere after its last sync. Sometimes zeros stand in for the rest.
     pub fn cut_power(&self, rng: &mut Rng) -> io::Result<()> {
-        for (path, &synced_bytes) in &self.lock().synced_bytes {
-            let file = File::options().write(true).open(path)?;
+        let state = &mut *self.lock();
+        for (path, &synced_bytes) in &state.synced_bytes {
+            let mut file = File::options().write(true).open(path)?;
+            if let Some(stranded) = state.stranded.remove(path) {
+                file.seek(SeekFrom::Start(stranded.start))?;
+                file.write_all(&vec![0; stranded.count()])?;
+            }
             let length = file.metadata()?.len();
             let unsynced = u32::try_from(length - synced_bytes).unwrap_or(u32::MAX - 1);
             file.set_len(synced_bytes + u64::from(rng.below(unsynced + 1)))?;
@@ -59,13 +74,17 @@ impl SimulatedDisk {
 }
 
 impl Disk for SimulatedDisk {
-    fn append(&self, _: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
+    fn append(&self, path: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
         let state = &mut *self.lock();
         let bytes = &bytes[..bytes.len().min(state.room_bytes.unwrap_or(usize::MAX))];
         if bytes.is_empty() {
             return Err(ErrorKind::StorageFull.into());
         }
         state.room_bytes = state.room_bytes.map(|room_bytes| room_bytes - bytes.len());
+        let at = file.stream_position()?;
+        if let Some(stranded) = state.stranded.get_mut(path).filter(|stranded| at <= stranded.start) {
+            stranded.start = (at + bytes.len() as u64).clamp(stranded.start, stranded.end);
+        }
         match &mut state.withheld {
             Some(withheld) => file.write_all(&std::mem::replace(withheld, bytes.to_vec()))?,
             None => file.write_all(bytes)?,
@@ -77,7 +96,15 @@ impl Disk for SimulatedDisk {
         if path.extension().is_some_and(|extension| extension == phalanx_recording::EXTENSION) {
             let mut state = self.lock();
             file.write_all(&state.withheld.as_mut().map(std::mem::take).unwrap_or_default())?;
-            state.synced_bytes.insert(path.to_owned(), file.metadata()?.len());
+            let length = file.metadata()?.len();
+            if state.syncs_fail {
+                let synced_bytes = state.synced_bytes.get(path).copied().unwrap_or(0);
+                let earlier = state.stranded.get(path).filter(|stranded| !stranded.is_empty());
+                let start = earlier.map_or(synced_bytes, |stranded| stranded.start).min(length);
+                state.stranded.insert(path.to_owned(), start..length);
+                return Err(io::Error::other("the simulated disk fails"));
+            }
+            state.synced_bytes.insert(path.to_owned(), length);
         }
         Ok(())
     }

@@ -71,6 +71,11 @@ pub enum Incident {
     Released,
     /// A new host took the match up from its journal.
     Resumed,
+    /// The player's pause goes on. Only the journal is told, so that a crash does not refund the time.
+    StillPaused {
+        /// How much of its budget the pause has taken so far.
+        lasted_ms: u32,
+    },
 }
 
 /// Who hears a line of chat.
@@ -97,6 +102,7 @@ impl fmt::Display for Note {
             Incident::Repaired => f.write_str("was repaired from a snapshot"),
             Incident::Paused => f.write_str("paused the match"),
             Incident::Unpaused { lasted_ms } => write!(f, "ended a pause of {} s", lasted_ms / 1000),
+            Incident::StillPaused { lasted_ms } => write!(f, "has paused for {} s so far", lasted_ms / 1000),
             Incident::Surrendered => f.write_str("surrendered"),
             Incident::Forfeited => f.write_str("stayed away, and forfeits"),
             Incident::BotTookOver => f.write_str("stayed away, and a bot takes over"),

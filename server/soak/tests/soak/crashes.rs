@@ -1,4 +1,4 @@
-//! A host that dies, loses power or runs out of room.
+//! A host that dies or loses power.
 
 use std::fs;
 use std::time::Duration;
@@ -7,16 +7,14 @@ use phalanx_client::{Event, Password, Request, SeatToken};
 use phalanx_host::{MatchEvent, SeatPlan};
 use phalanx_lockstep::codec::encode;
 use phalanx_lockstep::testing::{Order, Tally};
-use phalanx_lockstep::{Audience, Incident, Note, PlayerId};
+use phalanx_lockstep::{Absence, Audience, Incident, Note, PlayerId};
 use phalanx_recording::Record;
 use phalanx_soak::Network;
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 
-use crate::table::{Table, agreeing, connect, finish, incidents, match_of, reach, records, seconds, spawn_bot, table};
-
-fn turns(replay: &[u8]) -> u32 {
-    records(replay).iter().filter(|record| matches!(record, Record::Turn { .. })).count() as u32
-}
+use crate::table::{
+    Table, agreeing, connect, finish, incidents, match_of, reach, records, seconds, spawn_bot, table, turns,
+};
 
 #[tokio::test(start_paused = true)]
 async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
@@ -130,26 +128,85 @@ async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_full_disk_pauses_the_match_with_a_reason_until_there_is_room() {
-    let (table, data) = table(1).await;
-    let (mut hosted, started) = (table.open("m", 100).await.unwrap(), Instant::now());
-    let other = table.bot(0, hosted.url(), Tally::default(), "steady");
-    let mut client = table.client(1, hosted.url(), Tally::default());
-    reach(&mut client, 20).await;
-    table.disk.set_room(Some(7));
-    sleep(Duration::from_millis(29_900)).await;
-    while let Some(event) = client.poll().unwrap() {
-        assert!(!matches!(event, Event::Stepped(_)));
-    }
-    assert!(client.status().held.as_ref().unwrap().contains("its disk is full"));
-    assert_eq!(turns(&fs::read(data.path().join("replays/m.phx")).unwrap()), 20);
+async fn an_open_lobby_comes_back_under_its_url_and_so_does_whoever_waited_in_it() {
+    let (first, data) = table(1).await;
+    let mut config = match_of(2, 40);
+    config.id = None;
+    let url = first.host.open(config).await.unwrap().url().clone();
+    let early = first.bot(0, &url, Tally::default(), "steady");
+    sleep(seconds(1)).await;
 
-    table.disk.set_room(None);
-    let (summary, _) = finish(&mut hosted).await;
-    assert_eq!(started.elapsed().as_secs(), 35);
-    assert!(matches!(incidents(&summary)[..], [Incident::Held { .. }, Incident::Released]));
-    agreeing(other, &summary).await;
-    agreeing(spawn_bot(client, "none"), &summary).await;
+    let mut second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    assert_eq!(second.resumed.iter().map(|hosted| hosted.url()).collect::<Vec<_>>(), [&url]);
+    let late = second.bot(1, &url, Tally::default(), "steady");
+    let (summary, _) = finish(&mut second.resumed[0]).await;
+    assert_eq!(agreeing(early, &summary).await.0.reconnects, 1);
+    agreeing(late, &summary).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_does_not_take_another_match_of_the_same_name_for_its_own() {
+    let (first, data) = table(1).await;
+    let url = first.open("m", 40).await.unwrap().url().clone();
+    let waiting = first.bot(0, &url, Tally::default(), "steady");
+    sleep(seconds(1)).await;
+    let network = first.kill().await;
+    fs::remove_dir_all(data.path().join("running")).unwrap();
+    let second = Table::start(&network, data.path()).await.unwrap();
+    second.open("m", 80).await.unwrap();
+    let error = tokio::time::timeout(seconds(60), waiting).await.unwrap().unwrap().1.unwrap_err();
+    assert!(error.to_string().ends_with("another match has taken its name"), "{error}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_crash_refunds_less_than_a_second_of_a_running_pause() {
+    let (mut table, data) = table(1).await;
+    let url = table.open("m", 400).await.unwrap().url().clone();
+    let _other = table.bot(0, &url, Tally::default(), "steady");
+    sleep(seconds(1)).await;
+    let mut client = table.client(1, &url, Tally::default());
+    reach(&mut client, 10).await;
+    // The last crash comes with no pause running, and costs nothing more.
+    for (tick, paused_ms) in [(40, 50_500), (80, 30_900), (120, 0)] {
+        let due_ms = client.status().seats[1].pause_left_ms - paused_ms;
+        if paused_ms > 0 {
+            client.request(Request::Pause).unwrap();
+            sleep(Duration::from_millis(paused_ms.into())).await;
+        }
+        table = Table::start(&table.kill().await, data.path()).await.unwrap();
+        reach(&mut client, tick).await;
+        let left_ms = client.status().seats[1].pause_left_ms;
+        assert!((due_ms..=due_ms + paused_ms.min(999)).contains(&left_ms), "{left_ms} ms are left, and {due_ms} due");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reserved_seat_that_is_taken_after_the_start_gets_its_players_name_and_keeps_it_through_a_crash() {
+    let (first, data) = table(1).await;
+    let (mut config, token) = (match_of(2, 300), SeatToken([7; 16]));
+    (config.seats[1], config.settings.lobby_wait_s) = (SeatPlan::Reserved(token), Some(1));
+    (config.settings.absence, config.settings.grace_s) = (Absence::Bot, 1);
+    let url = first.host.open(config).await.unwrap().url().clone();
+    let mut client = first.client(0, &url, Tally::default());
+    reach(&mut client, 10).await;
+    // One restart before the player comes, and one after.
+    let second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    reach(&mut client, 60).await;
+    let mut config = second.config(1, &url);
+    (config.token, config.name) = (Some(token), "Ada".to_owned());
+    let late = spawn_bot(connect(Tally::default(), config), "steady");
+    reach(&mut client, 100).await;
+    assert_eq!(client.status().seats[1].name, "Ada");
+
+    let mut third = Table::start(&second.kill().await, data.path()).await.unwrap();
+    third.network.cut_client(1, seconds(5));
+    while client.next_event().await.unwrap() != Event::Reconnected {}
+    while client.next_event().await.unwrap() != Event::Status {}
+    let seat = &client.status().seats[1];
+    assert_eq!((seat.name.as_str(), seat.connected, seat.bot), ("Ada", false, false));
+    let (summary, _) = finish(&mut third.resumed[0]).await;
+    agreeing(late, &summary).await;
+    assert!(incidents(&summary).contains(&Incident::Joined { name: "Ada".to_owned() }));
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,15 +5,17 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, ClientError, Event, Summary, play};
+use phalanx_client::{Client, ClientConfig, ClientError, Dialer, Event, Place, SeatToken, Summary, play};
 use phalanx_host::{Host, HostConfig, HostError, HostedMatch, JoinUrl, MatchConfig, MatchEvent, MatchSummary, Workers};
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Game, Incident, MatchOptions, Note};
+use phalanx_protocol::{ClientSession, Credentials, Transmit};
 use phalanx_recording::{Reader, Record};
 use phalanx_soak::{Network, SimulatedDisk};
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
+use tokio::time::Instant;
 
 pub(crate) struct Table {
     pub(crate) host: Host<Tally>,
@@ -127,6 +129,36 @@ pub(crate) fn spawn_bot(client: Client<Tally>, strategy: &'static str) -> Played
     })
 }
 
+/// Opens a connection, and sends it these bytes.
+pub(crate) async fn call(
+    table: &Table,
+    number: u8,
+    url: &JoinUrl,
+    bytes: &[u8],
+) -> (quinn::Connection, quinn::SendStream, quinn::RecvStream) {
+    let mut dialer = Dialer::new(url.clone(), table.network.client(number)).unwrap();
+    let connection = dialer.dial(Instant::now() + seconds(10)).await.unwrap();
+    let (mut send, receive) = connection.open_bi().await.unwrap();
+    send.write_all(bytes).await.unwrap();
+    (connection, send, receive)
+}
+
+/// The first frame of a client with a token made of this number.
+pub(crate) fn hello(number: u8, url: &JoinUrl, place: Place) -> Vec<u8> {
+    let mut session = ClientSession::new(Credentials {
+        match_id: url.match_id.clone(),
+        game: "tally".to_owned(),
+        game_version: 1,
+        token: SeatToken([number; 16]),
+        name: String::new(),
+        password: None,
+        place,
+    });
+    session.handle_connected();
+    let Some(Transmit::Stream(hello)) = session.poll_transmit(Instant::now().into_std()) else { panic!() };
+    hello.to_vec()
+}
+
 /// Polls a client up to a tick, or a little beyond it.
 pub(crate) async fn reach(client: &mut Client<Tally>, tick: u32) {
     while !matches!(client.next_event().await.unwrap(), Event::Stepped(reached) if reached.0 >= tick) {}
@@ -136,6 +168,10 @@ pub(crate) async fn reach(client: &mut Client<Tally>, tick: u32) {
 pub(crate) fn records(replay: &[u8]) -> Vec<Record> {
     let (mut reader, _) = Reader::new(replay).unwrap();
     std::iter::from_fn(|| reader.next_record().ok().flatten()).collect()
+}
+
+pub(crate) fn turns(replay: &[u8]) -> u32 {
+    records(replay).iter().filter(|record| matches!(record, Record::Turn { .. })).count() as u32
 }
 
 pub(crate) fn notes(summary: &MatchSummary) -> Vec<Note> {

@@ -17,7 +17,7 @@ use self::outbox::Outbox;
 use self::playout::Playout;
 use crate::lane::{Backlog, Cursor};
 use crate::limits::{MAX_CHAT_CHARS, MAX_EVIDENCE_BYTES, MAX_NAME_CHARS};
-use crate::message::{ClientDatagram, ClientFrame, Snapshot, Trail};
+use crate::message::{ClientDatagram, ClientFrame, SetupId, Snapshot, Trail};
 use crate::{CommandId, Credentials, Hello, PROTOCOL_VERSION, Place, Request, Transmit};
 
 /// A little over a tick at the default rate, so that in steady play each tick's own datagram is the only one.
@@ -35,7 +35,7 @@ pub struct ClientSession {
     /// Whether the current connection has been welcomed.
     seated: bool,
     player: Option<PlayerId>,
-    has_setup: bool,
+    setup: Option<SetupId>,
     loaded: bool,
     started: bool,
     ended: bool,
@@ -72,7 +72,7 @@ impl ClientSession {
             credentials,
             seated: false,
             player: None,
-            has_setup: false,
+            setup: None,
             loaded: false,
             started: false,
             ended: false,
@@ -108,7 +108,7 @@ impl ClientSession {
     pub fn handle_connected(&mut self) {
         let hello = Hello {
             credentials: self.credentials.clone(),
-            has_setup: self.has_setup,
+            setup: self.setup,
             turns_received: self.turns_received,
             trail: self.trail,
             first_hash: self.hashes.first(),

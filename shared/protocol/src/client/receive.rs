@@ -17,12 +17,12 @@ impl ClientSession {
     pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
         let bytes = frame.len();
         match (codec::decode_large::<HostFrame, MAX_HOST_FRAME_BYTES>(frame)?, self.seated) {
-            (HostFrame::Setup(setup), false) if !self.has_setup => {
-                self.has_setup = true;
+            (HostFrame::Setup(id, setup), false) if self.setup.is_none() => {
+                self.setup = Some(id);
                 self.emit(ClientEvent::Setup(setup), bytes)?;
             }
             (HostFrame::Snapshot(snapshot), _) if snapshot.tick.0 <= MAX_TICKS => self.snapshot = Some(snapshot),
-            (HostFrame::Welcome { player, commands_received, period_ns, skipped }, false) if self.has_setup => {
+            (HostFrame::Welcome { player, commands_received, period_ns, skipped }, false) if self.setup.is_some() => {
                 self.playout = Playout::new(if self.buffered { period_ns } else { 0 });
                 skipped.map_or(Ok(()), |skipped| self.restore(skipped))?;
                 self.take_seat(player, commands_received)?;

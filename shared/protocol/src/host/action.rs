@@ -45,6 +45,8 @@ pub enum HostAction {
     SetBot(PlayerId, Option<String>),
     /// For the log and the journal.
     Note(Note),
+    /// For the journal alone.
+    Record(Note),
     /// Find out what differs.
     Inquest(Evidence),
 }

@@ -1,7 +1,7 @@
 //! Pauses, chat, surrender and absence, and telling everyone about them.
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Absence, Audience, Incident, Note, PlayerId, Tick};
@@ -14,6 +14,18 @@ use crate::{Request, Status, Transmit};
 
 /// Spectators miss the oldest news beyond this much.
 const MAX_DELAYED_FRAMES: usize = 4096;
+
+/// How often the journal is told that a pause goes on. A crash refunds no more than this.
+const PAUSE_RECORD_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A player's pause that is running.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pause {
+    player: PlayerId,
+    since: Instant,
+    /// When the journal is next told of it.
+    record_at: Instant,
+}
 
 /// The news that spectators have yet to hear.
 #[derive(Debug, Default)]
@@ -44,13 +56,13 @@ impl HostSession {
     /// Who is at the table, and whether the clock runs.
     pub fn status(&self) -> Status {
         let seats = self.seats.iter().map(Seat::status).collect();
-        Status { seats, paused_by: self.pause.map(|(player, _)| player), held: self.held.clone() }
+        Status { seats, paused_by: self.pauser(), held: self.held.clone() }
     }
 
     /// Does what a player asks, or says why not.
     pub(super) fn grant(&mut self, player: PlayerId, request: Request) -> Result<(), &'static str> {
         let running = matches!(self.phase, Phase::Running { .. });
-        let pauser = self.pause.map(|(player, _)| player);
+        let pauser = self.pauser();
         let seat = &mut self.seats[player.index()];
         match request {
             Request::Pause if !running => return Err("the match is not running"),
@@ -61,7 +73,7 @@ impl HostSession {
             }
             Request::Pause => {
                 seat.pauses_left -= 1;
-                self.pause = Some((player, self.now));
+                self.pause = Some(Pause { player, since: self.now, record_at: self.now + PAUSE_RECORD_INTERVAL });
                 self.note(Some(player), Incident::Paused);
             }
             Request::Unpause if pauser != Some(player) => return Err("you have not paused the match"),
@@ -104,13 +116,24 @@ impl HostSession {
         true
     }
 
-    pub(super) fn pause_ends(&self) -> Option<Instant> {
-        self.pause.map(|(player, since)| since + self.seats[player.index()].pause_left)
+    pub(super) fn pauser(&self) -> Option<PlayerId> {
+        self.pause.map(|pause| pause.player)
     }
 
-    pub(super) fn expire_pause(&mut self) {
+    pub(super) fn pause_ends(&self) -> Option<Instant> {
+        self.pause.map(|Pause { player, since, .. }| since + self.seats[player.index()].pause_left)
+    }
+
+    /// Ends a pause whose budget is used up, or puts on record how long it has lasted.
+    pub(super) fn tend_pause(&mut self) {
         if self.pause_ends().is_some_and(|ends| self.now >= ends) {
             self.unpause();
+        }
+        let (now, tick) = (self.now, self.tick());
+        if let Some(pause) = self.pause.as_mut().filter(|pause| now >= pause.record_at) {
+            pause.record_at += PAUSE_RECORD_INTERVAL;
+            let incident = Incident::StillPaused { lasted_ms: (now - pause.since).as_millis() as u32 };
+            self.actions.push_back(HostAction::Record(Note { tick, player: Some(pause.player), incident }));
         }
     }
 
@@ -167,8 +190,8 @@ impl HostSession {
         self.release_to_gallery();
     }
 
-    fn unpause(&mut self) {
-        let Some((player, since)) = self.pause.take() else { return };
+    pub(super) fn unpause(&mut self) {
+        let Some(Pause { player, since, .. }) = self.pause.take() else { return };
         let seat = &mut self.seats[player.index()];
         let lasted = self.now.saturating_duration_since(since).min(seat.pause_left);
         seat.pause_left -= lasted;

@@ -8,9 +8,9 @@ use phalanx_lockstep::{Incident, PlayerId, Tick};
 use super::link::{Link, Stage, Standing};
 use super::seat::Seat;
 use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerId, match_over};
-use crate::limits::{CATCH_UP_TURNS, GUESS_RATE, MAX_GUESSERS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
+use crate::limits::{CATCH_UP_TURNS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
 use crate::message::HostFrame;
-use crate::{Allowance, CommandTally, Credentials, Dismissal, DismissalKind, Hello, Place, Transmit, Violation};
+use crate::{CommandTally, Credentials, Dismissal, DismissalKind, Hello, Place, Transmit, Violation};
 
 /// A joining player makes do with a snapshot this old, so joins can't have the host take one after another.
 const FRESH_S: u32 = 2;
@@ -36,7 +36,7 @@ impl HostSession {
         if let Some(player) = player {
             self.sit(player, peer, &hello.credentials);
         }
-        if !hello.has_setup {
+        if hello.setup.is_none() {
             self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(self.setup_frame.clone())));
         }
 
@@ -99,6 +99,10 @@ impl HostSession {
             let reason = format!("the host runs {our_game} version {our_version}, the client {game} {game_version}");
             return Err(Dismissal::new(DismissalKind::Incompatible, reason));
         }
+        if hello.setup.is_some_and(|setup| setup != self.setup_id) {
+            let reason = "the match that was joined is gone, and another match has taken its name";
+            return Err(Dismissal::new(DismissalKind::NoSuchMatch, reason));
+        }
         if hello.first_hash > hello.turns_received.saturating_add(1) {
             return Err(Violation::new("a hash of a turn that was never received").into());
         }
@@ -108,9 +112,7 @@ impl HostSession {
         let holder = |player: &PlayerId| &self.seats[player.index()].occupant.holder;
         let own = Holder::Token(token.digest());
         if let Some(player) = self.players().find(|player| *place != Place::Spectator && *holder(player) == own) {
-            let allowed = self.seats[player.index()].rejoins.take(1, self.now);
-            let too_often = || Dismissal::new(DismissalKind::Busy, "the seat has been rejoined too often");
-            return allowed.then_some(Some(player)).ok_or_else(too_often);
+            return self.charge_for_seat(origin, player);
         }
         let open = self.players().filter(|player| *holder(player) == Holder::Nobody).find(|&player| match *place {
             Place::Seat(seat) => player == seat,
@@ -124,12 +126,28 @@ impl HostSession {
                 return Ok(None);
             }
             (Place::Spectator, _) => format!("the match has room for {most} spectators, and no more"),
-            (_, Some(player)) => return Ok(Some(player)),
+            (_, Some(player)) => return self.charge_for_seat(origin, player),
             (Place::Seat(seat), None) => format!("seat {seat} of the match is not open"),
             (Place::Team(team), None) => format!("team {} has no open seat", team.0),
             (Place::Any, None) => "every seat of the match is taken, or reserved for another token".to_owned(),
         };
         Err(Dismissal::new(DismissalKind::Full, reason))
+    }
+
+    /// Gives the seat, unless it or the address has seen too much coming and going.
+    fn charge_for_seat(&mut self, origin: Origin, player: PlayerId) -> Result<Option<PlayerId>, Dismissal> {
+        let seat = &mut self.seats[player.index()];
+        let is_anyones = !self.committed && !seat.reserved;
+        if is_anyones && !self.joins.allows(origin, self.now) {
+            return Err(Dismissal::new(DismissalKind::Busy, "your address has joined the lobby too often"));
+        }
+        if !seat.rejoins.take(1, self.now) {
+            return Err(Dismissal::new(DismissalKind::Busy, "the seat has been rejoined too often"));
+        }
+        if is_anyones {
+            self.joins.charge(origin, self.now);
+        }
+        Ok(Some(player))
     }
 
     fn check_password(&mut self, origin: Origin, credentials: &Credentials) -> Result<(), Dismissal> {
@@ -138,19 +156,14 @@ impl HostSession {
         let Some(given) = credentials.password else {
             return refuse(DismissalKind::Password, "the match needs a password");
         };
-        if self.guessers.len() >= MAX_GUESSERS {
-            self.guessers.retain(|_, guesses| !guesses.is_full(self.now));
-        }
-        let room = Some(Allowance::new(GUESS_RATE, self.now)).filter(|_| self.guessers.len() < MAX_GUESSERS);
-        let guesses = self.guessers.get(&origin).copied().or(room);
         // The right password is refused too, or the answer would still tell a guesser which one it is.
-        let Some(guesses) = guesses.and_then(|mut guesses| guesses.take(1, self.now).then_some(guesses)) else {
+        if !self.guesses.allows(origin, self.now) {
             return refuse(DismissalKind::OverLimit, "too many wrong passwords: try again in a minute");
-        };
+        }
         if given.digest() == expected {
             return Ok(());
         }
-        self.guessers.insert(origin, guesses);
+        self.guesses.charge(origin, self.now);
         refuse(DismissalKind::Password, "the password is wrong")
     }
 
@@ -182,9 +195,9 @@ impl HostSession {
         let Some(player) = self.remove_link(peer).and_then(|link| link.player) else { return };
         let seat = &mut self.seats[player.index()];
         if !self.committed && !seat.reserved {
-            // Its chat allowance stays, or leaving and joining would refill it.
-            let chat = std::mem::replace(seat, Seat::new(Occupant::default(), &self.settings, self.now)).chat;
-            seat.chat = chat;
+            // Its allowances stay, or leaving and joining would refill them.
+            let left = std::mem::replace(seat, Seat::new(Occupant::default(), &self.settings, self.now));
+            (seat.chat, seat.rejoins) = (left.chat, left.rejoins);
         }
         if !self.has_ended() {
             self.note(Some(player), Incident::Left);

@@ -3,10 +3,12 @@
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::codec::{self, DecodeError};
+use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, Packed, PlayerId, Refusal, StateHash, Tick, Turn};
 
 use super::{Charter, HostSession, Pace};
 use crate::CommandTally;
+use crate::limits::MAX_NAME_CHARS;
 use crate::message::MAX_COMMANDS;
 
 /// Every seat's refusals, at their limit.
@@ -18,8 +20,8 @@ const LEDGER_MEMORY_BYTES: usize = 128 << 20;
 #[derive(Debug)]
 pub struct Recollection {
     session: HostSession,
-    /// Whose pause has no end on record.
-    pauser: Option<PlayerId>,
+    /// Whose pause has no end on record, and for how many milliseconds it is known to have lasted.
+    pause: Option<(PlayerId, u32)>,
 }
 
 impl Recollection {
@@ -28,7 +30,7 @@ impl Recollection {
         let mut session = HostSession { committed: true, ..HostSession::blank(setup, charter, pace, now) };
         // That of the start. The present one has to wait out the spectators' delay.
         session.gallery.status = session.status();
-        Self { session, pauser: None }
+        Self { session, pause: None }
     }
 
     /// The next turn, with the hash of the state before it.
@@ -37,16 +39,23 @@ impl Recollection {
         self.session.history.keep_turn(turn.inputs.clone());
     }
 
-    /// A note. Pauses stay spent, and a bot that stood in goes on.
+    /// A note. Pauses stay spent, a bot that stood in goes on, and a player who came late keeps its name.
     pub fn note(&mut self, note: &Note) {
-        let Some(seat) = note.player.and_then(|player| self.session.seats.get_mut(player.index())) else { return };
+        let Some(player) = note.player else { return };
+        let Some(seat) = self.session.seats.get_mut(player.index()) else { return };
         match note.incident {
-            Incident::Paused => (seat.pauses_left, self.pauser) = (seat.pauses_left.saturating_sub(1), note.player),
+            Incident::Paused => {
+                (seat.pauses_left, self.pause) = (seat.pauses_left.saturating_sub(1), Some((player, 0)))
+            }
+            Incident::StillPaused { lasted_ms } => self.pause = Some((player, lasted_ms)),
             Incident::Unpaused { lasted_ms } => {
                 seat.pause_left = seat.pause_left.saturating_sub(Duration::from_millis(lasted_ms.into()));
-                self.pauser = None;
+                self.pause = None;
             }
             Incident::BotTookOver => seat.proxied = true,
+            Incident::Joined { ref name } => {
+                (seat.occupant.name, seat.proxied) = (cleaned(name, MAX_NAME_CHARS), false)
+            }
             Incident::Rejoined => seat.proxied = false,
             _ => {}
         }
@@ -73,7 +82,18 @@ impl Recollection {
     }
 
     /// The session, at the state with this hash. Unless the journal has an `end`, it waits briefly for its players.
-    pub fn finish(self, now: Instant, hash: StateHash, defeated: &[PlayerId], end: Option<MatchEnd>) -> HostSession {
+    pub fn finish(
+        mut self,
+        now: Instant,
+        hash: StateHash,
+        defeated: &[PlayerId],
+        end: Option<MatchEnd>,
+    ) -> HostSession {
+        // The restart ends a running pause.
+        let tick = Tick(self.session.history.turns.end() as u32);
+        let unpause =
+            |(player, lasted_ms)| Note { tick, player: Some(player), incident: Incident::Unpaused { lasted_ms } };
+        let unpaused = self.pause.map(unpause).inspect(|note| self.note(note));
         let mut session = HostSession { now, ..self.session };
         session.history.keep_hash(hash);
         defeated.iter().for_each(|player| session.seats[player.index()].out = true);
@@ -81,7 +101,7 @@ impl Recollection {
             Some(end) => session.end(now, end),
             None => {
                 session.note(None, Incident::Resumed);
-                self.pauser.inspect(|&player| session.note(Some(player), Incident::Unpaused { lasted_ms: 0 }));
+                unpaused.into_iter().for_each(|note| session.publish(note));
             }
         }
         session.publish_status();

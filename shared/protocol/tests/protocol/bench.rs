@@ -215,7 +215,7 @@ impl Bench {
                     self.snapshots_taken += 1;
                     self.host.snapshot_taken(Some(Packed::new(&self.referee.snapshot())));
                 }
-                Some(HostAction::Note(note)) => self.notes.push(note),
+                Some(HostAction::Note(note) | HostAction::Record(note)) => self.notes.push(note),
                 Some(HostAction::Inquest(evidence)) => self.inquests.push(evidence),
             }
         }

@@ -68,6 +68,17 @@ fn a_defeated_player_cannot_pause() {
 }
 
 #[test]
+fn a_pause_ends_if_the_turn_that_was_under_way_defeats_its_player() {
+    let mut bench = Bench::started(3, 100, 1);
+    bench.disk_stalled = true;
+    bench.run_ms(100);
+    assert_eq!(ask(&mut bench, 1, Request::Pause), None);
+    (bench.beaten, bench.disk_stalled) = (Some(PlayerId(1)), false);
+    bench.run_ms(5100);
+    assert_in_sync(&bench, 0..3);
+}
+
+#[test]
 fn a_surrender_outlasts_a_lost_connection() {
     let mut bench = Bench::started(2, 100, 1);
     bench.disconnect(1);

@@ -98,11 +98,29 @@ fn a_seat_cannot_be_rejoined_without_end() {
     let mut bench = Bench::started(2, 100, 1);
     (0..100).for_each(|_| bench.add(credentials(1)));
     bench.run_ms(20);
-    assert_eq!(bench.noted(&Incident::Rejoined).len(), REJOIN_RATE.burst as usize);
+    assert_eq!(1 + bench.noted(&Incident::Rejoined).len(), REJOIN_RATE.burst as usize, "the first join counts");
     let refusal = bench.clients[101].dismissal.clone().unwrap();
     assert!(refusal.is_temporary() && refusal.reason.contains("rejoined too often"), "{refusal}");
     bench.run_ms(1000);
     bench.connect(101);
     bench.run_ms(4200);
     assert_in_sync(&bench, [0, 101]);
+}
+
+#[test]
+fn many_addresses_cannot_take_and_leave_an_open_seat_without_end() {
+    let mut bench = Bench::lobby(3, 20, 1);
+    bench.add(credentials(0));
+    for token in 1..=200 {
+        _ = join(&mut bench, token, Credentials { place: Place::Seat(PlayerId(1)), ..credentials(token) });
+        bench.disconnect(token.into());
+    }
+    // That took 4 s, and the last second's is not due yet.
+    assert_eq!(bench.noted(&Incident::Left).len(), REJOIN_RATE.burst as usize + 3);
+    assert!(bench.clients[200].dismissal.as_ref().unwrap().is_temporary());
+    bench.run_ms(1000);
+    assert_eq!(join(&mut bench, 201, credentials(201)), Ok(Some(1)));
+    assert_eq!(join(&mut bench, 202, credentials(202)), Ok(Some(2)));
+    bench.run_ms(1100);
+    assert_in_sync(&bench, [0, 201, 202]);
 }

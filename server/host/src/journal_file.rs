@@ -1,0 +1,128 @@
+//! A journal's file, and what of it is not sure to be on the disk.
+//!
+//! After a failed sync a system may forget what it had to write, and report success the next time. So whatever has not
+//! been synced is kept here, and is then written again, in place.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::{Disk, HostError};
+
+/// An earlier host's last sync may have failed, so the next one writes this much of the file's end again.
+const INHERITED_BYTES: u64 = 4 << 20;
+
+/// One thread at a time writes it, and another may sync it meanwhile.
+pub(crate) struct JournalFile {
+    disk: Arc<dyn Disk>,
+    path: PathBuf,
+    file: File,
+    tail: Mutex<Tail>,
+    /// Of two syncs at once, only one would be told of a failure.
+    syncing: Mutex<()>,
+}
+
+/// What has been written since the last sync that succeeded.
+#[derive(Default)]
+struct Tail {
+    offset_bytes: u64,
+    bytes: Vec<u8>,
+    /// No sync counts until it has been written again.
+    in_doubt: bool,
+}
+
+impl JournalFile {
+    pub(crate) fn create(disk: &Arc<dyn Disk>, path: &Path) -> Result<Arc<Self>, HostError> {
+        let file = File::create_new(path).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => HostError::ReplayExists(path.to_owned()),
+            _ => HostError::file("write", path)(error),
+        })?;
+        Ok(Self::new(disk, path, file, Tail::default()))
+    }
+
+    /// Opens an earlier host's file, and cuts it to this length.
+    pub(crate) fn reopen(disk: &Arc<dyn Disk>, path: &Path, length_bytes: u64) -> Result<Arc<Self>, HostError> {
+        let open = || {
+            let offset_bytes = length_bytes.saturating_sub(INHERITED_BYTES);
+            let (mut file, mut bytes) = (File::options().read(true).write(true).open(path)?, Vec::new());
+            file.set_len(length_bytes)?;
+            file.seek(SeekFrom::Start(offset_bytes))?;
+            file.read_to_end(&mut bytes)?;
+            Ok(Self::new(disk, path, file, Tail { offset_bytes, bytes, in_doubt: true }))
+        };
+        open().map_err(HostError::file("reopen", path))
+    }
+
+    /// Moves the bytes to the file's end. After an error, those that are left are the ones to try again with.
+    pub(crate) fn append(&self, unwritten: &mut Vec<u8>) -> Result<(), HostError> {
+        self.mend()?;
+        let (mut tail, mut rest) = (lock(&self.tail), unwritten.as_slice());
+        let result = self.write(&mut rest);
+        let written = unwritten.len() - rest.len();
+        tail.bytes.extend(unwritten.drain(..written));
+        result
+    }
+
+    /// Returns once all that was appended will outlast a power cut. After an error, it has to be [mended](Self::mend).
+    pub(crate) fn sync(&self) -> Result<(), HostError> {
+        let _alone = lock(&self.syncing);
+        let covered = Some(lock(&self.tail)).filter(|tail| !tail.in_doubt).map(|tail| tail.bytes.len());
+        let Some(covered) = covered else {
+            return Err(HostError::file("sync", &self.path)(io::Error::other("an earlier sync has failed")));
+        };
+        let result = self.disk.sync(&self.path, &self.file);
+        let mut tail = lock(&self.tail);
+        tail.in_doubt = result.is_err();
+        result.map(|()| tail.forget(covered)).map_err(HostError::file("sync", &self.path))
+    }
+
+    /// Writes and syncs again what is in doubt, if anything is.
+    pub(crate) fn mend(&self) -> Result<(), HostError> {
+        if !self.is_in_doubt() {
+            return Ok(());
+        }
+        let (_alone, mut tail) = (lock(&self.syncing), lock(&self.tail));
+        (&self.file).seek(SeekFrom::Start(tail.offset_bytes)).map_err(HostError::file("write", &self.path))?;
+        self.write(&mut tail.bytes.as_slice())?;
+        self.disk.sync(&self.path, &self.file).map_err(HostError::file("sync", &self.path))?;
+        let covered = tail.bytes.len();
+        tail.forget(covered);
+        tail.in_doubt = false;
+        Ok(())
+    }
+
+    pub(crate) fn is_in_doubt(&self) -> bool {
+        lock(&self.tail).in_doubt
+    }
+
+    fn new(disk: &Arc<dyn Disk>, path: &Path, file: File, tail: Tail) -> Arc<Self> {
+        let (disk, path) = (Arc::clone(disk), path.to_owned());
+        Arc::new(Self { disk, path, file, tail: Mutex::new(tail), syncing: Mutex::default() })
+    }
+
+    /// Leaves in `rest` what could not be written.
+    fn write(&self, rest: &mut &[u8]) -> Result<(), HostError> {
+        while !rest.is_empty() {
+            match self.disk.append(&self.path, &self.file, rest) {
+                Ok(0) => return Err(HostError::file("write", &self.path)(ErrorKind::WriteZero.into())),
+                Ok(written) => *rest = &rest[written..],
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(HostError::file("write", &self.path)(error)),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Tail {
+    fn forget(&mut self, synced_bytes: usize) {
+        self.bytes.drain(..synced_bytes);
+        self.bytes.shrink_to(4096);
+        self.offset_bytes += synced_bytes as u64;
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,90 @@
+//! What a crowd of spectators costs a match. The heap is the whole process's, so this is a program with one test.
+
+#[expect(dead_code, reason = "the other tests use the rest")]
+#[path = "soak/table.rs"]
+mod table;
+
+use std::time::Duration;
+
+use peak_alloc::PeakAlloc;
+use phalanx_client::{Event, Place};
+use phalanx_lockstep::testing::{Order, Tally};
+use phalanx_lockstep::{PlayerId, StateHash, codec};
+use phalanx_math::Rng;
+use tokio::time::{Instant, sleep};
+
+use crate::table::{call, connect, hello, match_of, seconds, spawn_bot, table};
+
+#[global_allocator]
+static HEAP: PeakAlloc = PeakAlloc;
+
+struct Watched {
+    /// When a player got each tick after the first, counted from the one before, and its state.
+    steps: Vec<(Duration, StateHash)>,
+    /// The host's heap at the last tick, QUIC's buffers included.
+    heap_bytes: usize,
+}
+
+/// Plays 30 KB of commands a second up to a tick. Every other spectator never reads.
+async fn watched_by(spectators: u8, ticks: u32) -> Watched {
+    let (table, _data) = table(1).await;
+    let mut config = match_of(2, 10_000);
+    // More than QUIC lets a client leave unread, so that whatever follows it has to wait at the host.
+    let mut rng = Rng::new(1);
+    (config.setup.map, config.settings.spectator_delay_s) = ((0..9 << 19).map(|_| rng.next_u64() as u8).collect(), 1);
+    let url = table.host.open(config).await.unwrap().url().clone();
+    let (mut bots, mut deaf) = (Vec::new(), Vec::new());
+    for number in 2..2 + spectators {
+        if number % 2 == 0 {
+            let mut config = table.config(number, &url);
+            config.place = Place::Spectator;
+            bots.push(spawn_bot(connect(Tally::default(), config), "none"));
+        } else {
+            deaf.push(call(&table, number, &url, &hello(number, &url, Place::Spectator)).await);
+        }
+    }
+    bots.push(table.bot(0, &url, Tally::default(), "steady"));
+    sleep(seconds(5)).await;
+    let mut client = table.client(1, &url, Tally::default());
+    let (mut steps, mut last) = (Vec::new(), None);
+    while steps.len() + 1 < ticks as usize {
+        let Event::Stepped(tick) = client.next_event().await.unwrap() else { continue };
+        steps.extend(last.replace(Instant::now()).map(|last| (last.elapsed(), client.hash().unwrap())));
+        if tick.0 % 2 == 0 {
+            let order = Order::Add { counter: PlayerId(1), amount: 1, padding: vec![0; 3000] };
+            client.submit(codec::encode(&order)).unwrap();
+        }
+    }
+    assert_eq!(table.host.load().connections, 2 + usize::from(spectators));
+    let is_served = |number| table.network.traffic(number).down_bytes > (9 << 19) + u64::from(ticks - 30) * 1500;
+    assert!((2..2 + spectators).all(|number| is_served(number) == (number % 2 == 0)));
+
+    // The clients share the heap, and keep their part. So the host's is what goes when the host does.
+    sleep(Duration::from_millis(10)).await;
+    let before = HEAP.current_usage();
+    let _network = table.kill().await;
+    sleep(seconds(3)).await;
+    Watched { steps, heap_bytes: before - HEAP.current_usage() }
+}
+
+#[test]
+fn a_hundred_spectators_half_of_them_never_reading_change_no_timing_and_take_bounded_memory() {
+    let play = |spectators, ticks| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        runtime.block_on(watched_by(spectators, ticks))
+    };
+    let [early, late] = [300, 1200].map(|ticks| {
+        let (alone, watched) = (play(0, ticks), play(100, ticks));
+        assert!(watched.steps == alone.steps, "the spectators changed a tick's time or its state");
+        assert!(watched.steps.iter().all(|(time, _)| *time == Duration::from_millis(50)));
+        assert!(alone.heap_bytes > 9 << 19, "the measure finds the map that the host holds");
+        println!(
+            "tick {ticks}: the host has {} bytes alone, and {} when watched",
+            alone.heap_bytes, watched.heap_bytes
+        );
+        watched.heap_bytes - alone.heap_bytes
+    });
+    // By then there are 1.8 MB of turns: 90 MB, if each of the fifty were kept all that it has not read.
+    assert!(late < 100 * (128 << 10), "{late}");
+    assert!(late < early + early / 20, "from {early} to {late}");
+}
