@@ -46,8 +46,10 @@ fn create_token(path: &Path) -> io::Result<SeatToken> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.open(path)?;
-    writeln!(file, "{}", token.reveal())?;
-    file.sync_all().map(|()| token)
+    let written = writeln!(file, "{}", token.reveal()).and_then(|()| file.sync_all());
+    drop(file);
+    // A file that a full disk left empty would be refused from then on.
+    written.map(|()| token).inspect_err(|_| drop(fs::remove_file(path)))
 }
 
 /// The file's text, without a byte-order mark or the white space around it.

@@ -42,13 +42,36 @@ pub(crate) fn write_secret(disk: &dyn Disk, path: &Path, bytes: &[u8]) -> io::Re
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.open(&draft)?;
-    file.write_all(bytes)?;
-    disk.sync(&draft, &file)?;
-    fs::rename(draft, path)?;
+    let written = file.write_all(bytes).and_then(|()| disk.sync(&draft, &file));
+    drop(file);
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))?;
     sync_name(disk, path)
 }
 
 /// Makes a new file's name outlast a power cut. Only Unix needs that, and only Unix can open a folder for it.
 pub(crate) fn sync_name(disk: &dyn Disk, path: &Path) -> io::Result<()> {
     path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| disk.sync(folder, &File::open(folder)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug)]
+    struct Full;
+
+    impl Disk for Full {
+        fn sync(&self, _: &Path, _: &File) -> io::Result<()> {
+            Err(io::ErrorKind::StorageFull.into())
+        }
+    }
+
+    #[test]
+    fn a_secret_that_cannot_be_written_leaves_the_old_one_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("secret");
+        write_secret(&Volatile, &path, b"old").unwrap();
+        write_secret(&Full, &path, b"new").unwrap_err();
+        assert_eq!((fs::read(path).unwrap(), folder.path().read_dir().unwrap().count()), (b"old".to_vec(), 1));
+    }
 }

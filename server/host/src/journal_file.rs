@@ -126,3 +126,56 @@ impl Tail {
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::sync::mpsc;
+    use std::thread;
+
+    use super::*;
+
+    /// It notes every write, and each sync waits to be told its result.
+    #[derive(Debug)]
+    struct Scripted {
+        writes: Mutex<Vec<String>>,
+        began: mpsc::Sender<()>,
+        results: Mutex<mpsc::Receiver<io::Result<()>>>,
+    }
+
+    impl Disk for Scripted {
+        fn append(&self, _: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
+            lock(&self.writes).push(format!("{} at {}", bytes.escape_ascii(), file.stream_position()?));
+            file.write(bytes)
+        }
+
+        fn sync(&self, _: &Path, _: &File) -> io::Result<()> {
+            self.began.send(()).unwrap();
+            lock(&self.results).recv().unwrap()
+        }
+    }
+
+    #[test]
+    fn what_is_appended_during_a_sync_waits_for_none_and_is_written_again_if_the_next_fails() {
+        let folder = tempfile::tempdir().unwrap();
+        let ((began, has_begun), (answer, results)) = (mpsc::channel(), mpsc::channel());
+        let disk = Arc::new(Scripted { writes: Mutex::default(), began, results: Mutex::new(results) });
+        let path = folder.path().join("journal");
+        let file = JournalFile::create(&(disk.clone() as _), &path).unwrap();
+        file.append(&mut b"a".to_vec()).unwrap();
+        for (meanwhile, result) in [(b"b", Ok(())), (b"c", Err(io::Error::other("worn out")))] {
+            thread::scope(|scope| {
+                let (syncing, succeeds) = (scope.spawn(|| file.sync()), result.is_ok());
+                has_begun.recv().unwrap();
+                file.append(&mut meanwhile.to_vec()).unwrap();
+                answer.send(result).unwrap();
+                assert_eq!(syncing.join().unwrap().is_ok(), succeeds);
+            });
+        }
+        answer.send(Ok(())).unwrap();
+        assert!(file.sync().is_err(), "the system's next success would be a false one");
+        file.append(&mut b"d".to_vec()).unwrap();
+        assert_eq!(*lock(&disk.writes), ["a at 0", "b at 1", "c at 2", "bc at 1", "d at 3"]);
+        assert_eq!((std::fs::read(path).unwrap(), file.is_in_doubt()), (b"abcd".to_vec(), false));
+    }
+}

@@ -13,7 +13,7 @@ use phalanx_lockstep::{PlayerId, StateHash, codec};
 use phalanx_math::Rng;
 use tokio::time::{Instant, sleep};
 
-use crate::table::{call, connect, hello, match_of, seconds, spawn_bot, table};
+use crate::table::{Table, agreeing, call, connect, finish, hello, match_of, seconds, spawn_bot, table};
 
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
@@ -27,8 +27,8 @@ struct Watched {
 
 /// Plays 30 KB of commands a second up to a tick. Every other spectator never reads.
 async fn watched_by(spectators: u8, ticks: u32) -> Watched {
-    let (table, _data) = table(1).await;
-    let mut config = match_of(2, 10_000);
+    let (table, data) = table(1).await;
+    let mut config = match_of(2, ticks + 100);
     // More than QUIC lets a client leave unread, so that whatever follows it has to wait at the host.
     let mut rng = Rng::new(1);
     (config.setup.map, config.settings.spectator_delay_s) = ((0..9 << 19).map(|_| rng.next_u64() as u8).collect(), 1);
@@ -56,15 +56,27 @@ async fn watched_by(spectators: u8, ticks: u32) -> Watched {
         }
     }
     assert_eq!(table.host.load().connections, 2 + usize::from(spectators));
+    // Each of those that never read is kept its window of 128 KiB of turns, and no more.
+    let queued_bytes = table.host.load().queued_bytes;
+    assert!((deaf.len() * (100 << 10)..=deaf.len() * (150 << 10)).contains(&queued_bytes), "{queued_bytes}");
     let is_served = |number| table.network.traffic(number).down_bytes > (9 << 19) + u64::from(ticks - 30) * 1500;
     assert!((2..2 + spectators).all(|number| is_served(number) == (number % 2 == 0)));
 
     // The clients share the heap, and keep their part. So the host's is what goes when the host does.
     sleep(Duration::from_millis(10)).await;
     let before = HEAP.current_usage();
-    let _network = table.kill().await;
+    let network = table.kill().await;
     sleep(seconds(3)).await;
-    Watched { steps, heap_bytes: before - HEAP.current_usage() }
+    let heap_bytes = before - HEAP.current_usage();
+
+    // Another host ends the match, to show that all who read have followed it.
+    let mut next = Table::start(&network, data.path()).await.unwrap();
+    bots.push(spawn_bot(client, "none"));
+    let (summary, _) = finish(&mut next.resumed[0]).await;
+    for bot in bots {
+        agreeing(bot, &summary).await;
+    }
+    Watched { steps, heap_bytes }
 }
 
 #[test]
