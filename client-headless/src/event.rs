@@ -3,7 +3,7 @@
 use phalanx_lockstep::{MatchEnd, Note, PlayerId, StateHash, Tick};
 use phalanx_protocol::CommandId;
 
-/// What [`Client::poll`](crate::Client::poll) came to.
+/// What [`Client::poll`](crate::Client::poll) or [`Offline::poll`](crate::Offline::poll) came to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -15,7 +15,7 @@ pub enum Event {
     Started(PlayerId),
     /// The simulation has taken a step, and is at this tick.
     Stepped(Tick),
-    /// We were far behind or wrong, and the simulation has jumped to the host's state at this tick.
+    /// The simulation has jumped to this tick: to the host's state if we were far behind or wrong, or to a save's.
     Restored(Tick),
     /// The game refused one of our commands.
     Refused {

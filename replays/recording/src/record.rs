@@ -81,6 +81,6 @@ pub struct Snapshot {
     pub tick: Tick,
     /// The [state](phalanx_lockstep::Simulation::snapshot).
     pub state: Packed,
-    /// What a host needs to go on counting each seat's commands. Empty for a match played offline.
+    /// What a host needs to go on counting each seat's commands, or in a save what an offline match does.
     pub ledger: Vec<u8>,
 }

@@ -81,6 +81,11 @@ impl<W: Write> Writer<W> {
         self.append(Kind::END, end)
     }
 
+    /// The place after the last record, from which another writer can [resume](Self::resume).
+    pub fn bookmark(&self) -> Bookmark {
+        self.at
+    }
+
     /// What is being written to.
     pub fn get_ref(&self) -> &W {
         &self.sink

@@ -4,16 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use indicatif::ProgressBar;
+pub(super) use phalanx_client::bot_seed as seed;
+use phalanx_client::external::{self, CommandLine, News, Program};
 use phalanx_client::{Client, ClientConfig, Event, JoinUrl, Place, Summary, play};
 use phalanx_lockstep::{Bot, Conclusion, Game, MatchSetup, PlayerId, TeamId};
 use serde_json::{Value, json};
 
 use super::Context;
+use crate::exec::{self, ExecArgs, Voice};
 use crate::failure::Failure;
 use crate::options;
 use crate::secrets::{self, PasswordArgs};
 
-/// Join a match, and play it with a built-in bot
+/// Join a match, and play it with a built-in bot or a program of your own
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -23,7 +27,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME")]
     strategy: Option<String>,
 
-    /// The player's name [default: the strategy's]
+    /// Let this program play, in lines of JSON on its standard input and output, such as "python3 my_bot.py"
+    #[arg(long, value_name = "COMMAND", conflicts_with = "strategy")]
+    exec: Option<CommandLine>,
+
+    /// The player's name [default: the strategy's or the program's]
     #[arg(long)]
     name: Option<String>,
 
@@ -42,6 +50,9 @@ pub(crate) struct Args {
     /// A file with the seat's token. If it is missing, a new token is kept in it, to come back with after a restart
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+
+    #[command(flatten)]
+    limits: ExecArgs,
 }
 
 /// How to reach a match.
@@ -70,13 +81,57 @@ impl JoinArgs {
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let (mut config, game) = (args.join.config()?, Arc::new(game));
-    let strategy = options::strategy(&*game, args.strategy.as_deref())?;
-    config.name = args.name.unwrap_or_else(|| strategy.to_owned());
+    let own_name = match &args.exec {
+        Some(command) => exec::name_of(command),
+        None => options::strategy(&*game, args.strategy.as_deref())?.to_owned(),
+    };
+    config.name = args.name.unwrap_or_else(|| own_name.clone());
     config.token = args.token_file.as_deref().map(secrets::token).transpose()?;
     config.place =
         args.seat.map(PlayerId).map(Place::Seat).or(args.team.map(TeamId).map(Place::Team)).unwrap_or_default();
-    let make_bot = |setup: &MatchSetup, player| game.bot(strategy, player, args.seed.unwrap_or(seed(setup, player)));
+    if let Some(command) = &args.exec {
+        let voice = Voice { name: config.name.clone(), bar: ProgressBar::hidden() };
+        let mut external = args.limits.config(command, &voice);
+        external.seed = args.seed;
+        // It starts first, so that a wrong command takes no seat, and so that it loads while the lobby fills.
+        let program = Program::start(&*game, external)?;
+        return attend_with(program, Client::connect(game, config)?, &voice, context);
+    }
+    let make_bot = |setup: &MatchSetup, player| game.bot(&own_name, player, args.seed.unwrap_or(seed(setup, player)));
     attend(Client::connect(Arc::clone(&game), config)?, make_bot, context)
+}
+
+/// Like [`attend`], for an external bot.
+fn attend_with<G: Game>(program: Program, client: Client<G>, voice: &Voice, context: &Context) -> Result<(), Failure> {
+    let (mut printed, mut lost_turns, mut forfeit) = (Ok(()), 0, None);
+    let print = |news: News<'_>| {
+        let line = match news {
+            News::Event(event @ Event::Ended(_)) if lost_turns > 0 => {
+                describe(event).map(|(fields, text)| (fields, format!("{text}, and {lost_turns} turns were lost")))
+            }
+            News::Event(event) => describe(event),
+            News::Lapse(lapse) => {
+                let event = if lapse.forfeits { "bot_forfeited" } else { "turn_lost" };
+                let fields = json!({"event": event, "tick": lapse.tick, "reason": lapse.reason});
+                if lapse.forfeits {
+                    forfeit = Some(lapse.clone());
+                    Some((fields, format!("surrendering, because {} {lapse}", voice.name)))
+                } else {
+                    lost_turns += 1;
+                    voice.lost_turn(lost_turns, lapse);
+                    printed =
+                        std::mem::replace(&mut printed, Ok(())).and_then(|()| context.output.announce_json(&fields));
+                    None
+                }
+            }
+        };
+        if let Some((fields, text)) = line.filter(|_| printed.is_ok()) {
+            printed = context.output.announce(&fields, text);
+        }
+    };
+    let summary = options::block_on(async { Ok(external::play(client, program, print).await?) })?;
+    printed?;
+    forfeit.map_or_else(|| judge(summary), |lapse| Err(Failure::wrong(format!("{} {lapse}", voice.name))))
 }
 
 /// Plays or watches to the end, and prints what happens.
@@ -92,17 +147,15 @@ pub(super) fn attend<G: Game>(
         }
     };
     let summary = options::block_on(async { Ok(play(client, make_bot, print).await?) })?;
-    printed?;
+    printed.and_then(|()| judge(summary))
+}
+
+fn judge(summary: Summary) -> Result<(), Failure> {
     match summary.end.conclusion {
         Conclusion::Aborted(reason) => Err(Failure::wrong(format!("the host aborted the match: {reason}"))),
         _ if summary.desyncs > 0 => Err(Failure::wrong("our simulation desynced from the host's")),
         Conclusion::Decided(_) => Ok(()),
     }
-}
-
-/// A seed that differs from seat to seat and from match to match.
-pub(super) fn seed(setup: &MatchSetup, player: PlayerId) -> u64 {
-    setup.seed.rotate_left(8) ^ u64::from(player.0)
 }
 
 fn describe(event: &Event) -> Option<(Value, String)> {

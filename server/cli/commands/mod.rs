@@ -2,6 +2,7 @@
 
 mod bot;
 mod demo;
+mod ladder;
 mod map;
 mod path;
 mod serve;
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Bot(bot::Args),
     Spectate(spectate::Args),
     Verify(verify::Args),
+    Ladder(ladder::Args),
     Soak(soak::Args),
     Map(map::Args),
     Path(path::Args),
@@ -44,6 +46,7 @@ impl Command {
             Self::Bot(args) => bot::run(game, args, context),
             Self::Spectate(args) => spectate::run(game, args, context),
             Self::Verify(args) => verify::run(game, args, context),
+            Self::Ladder(args) => ladder::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
             Self::Map(args) => map::run(args, context),
             Self::Path(args) => path::run(args, context),

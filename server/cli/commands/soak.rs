@@ -8,12 +8,12 @@ use std::time::Instant;
 use clap::ValueEnum;
 use phalanx_lockstep::Game;
 use phalanx_soak::{Net, Plant, Report, Soak, Totals};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Context;
 use crate::failure::Failure;
+use crate::junit::Junit;
 use crate::options::{self, MatchArgs};
-use crate::output::Output;
 use crate::{progress, scratch};
 
 /// Play seeded bot matches through the real host and client, faster than real time, and check each one
@@ -38,6 +38,10 @@ pub(crate) struct Args {
     /// The folder for the replays of failed matches
     #[arg(long, value_name = "DIR", default_value = "soak-failures")]
     out: PathBuf,
+
+    /// Write a JUnit report, with a test case for each match
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
 
     /// How many matches to play at a time; never changes a result [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -75,6 +79,7 @@ enum Bug {
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     options::strategy(&game, None)?;
+    let mut junit = args.junit.as_deref().map(|path| Junit::create(path, "soak")).transpose()?;
     let scratch = scratch::folder()?;
     let soak = Soak {
         matches: args.matches,
@@ -99,12 +104,17 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let (started, bar) = (Instant::now(), progress::bar(soak.matches, "{pos}/{len} matches"));
     let mut printed = Ok(());
     let totals = phalanx_soak::run(&Arc::new(game), &soak, |report| {
+        let (fields, text) = describe(report, &args);
         if report.result.is_err() && printed.is_ok() {
-            printed = bar.suspend(|| print_failure(report, &args, context.output));
+            printed = bar.suspend(|| context.output.announce(&fields, &text));
+        }
+        if let Some(junit) = &mut junit {
+            junit.add(&format!("seed {}", report.seed), None, fields["reason"].as_str(), &text);
         }
         bar.inc(1);
     })?;
     bar.finish_and_clear();
+    junit.map_or(Ok(()), |junit| junit.finish(started.elapsed()))?;
     printed?;
 
     let Totals { matches, ticks, failures, digest } = totals;
@@ -116,8 +126,12 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     if failures == 0 { Ok(()) } else { Err(Failure::wrong(format!("{failures} of {matches} failed"))) }
 }
 
-fn print_failure(Report { seed, result }: &Report, args: &Args, output: Output) -> Result<(), Failure> {
-    let Err(failure) = result else { return Ok(()) };
+/// How a match went, for programs and for people. Only a failure has an event.
+fn describe(Report { seed, result }: &Report, args: &Args) -> (Value, String) {
+    let failure = match result {
+        Ok(end) => return (Value::Null, format!("{} at tick {}, hash {}", end.conclusion, end.ticks, end.hash)),
+        Err(failure) => failure,
+    };
     let (reason, command) = (failure.fault.to_string(), reproduction(args, *seed));
     let mut fields = json!({"event": "match_failed", "seed": seed, "reason": reason, "reproduce": command});
     let kept = match &failure.replay {
@@ -128,7 +142,7 @@ fn print_failure(Report { seed, result }: &Report, args: &Args, output: Output) 
         Some(Err(error)) => format!("its replay could not be kept in {}: {error}", args.out.display()),
         None => "it has no replay".to_owned(),
     };
-    output.announce(&fields, format_args!("seed {seed} failed: {reason}; {kept}. To play it again: {command}"))
+    (fields, format!("seed {seed} failed: {reason}; {kept}. To play it again: {command}"))
 }
 
 /// The command that plays one seed's match again, quoted for a POSIX shell.

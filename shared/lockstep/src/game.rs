@@ -56,6 +56,16 @@ pub trait Interpreter<S>: Send {
 pub trait Bot<S>: Send {
     /// Looks at the match and returns the commands to send. Ticks may be skipped between calls.
     fn think(&mut self, sim: &S) -> Vec<Vec<u8>>;
+
+    /// What the bot has learnt and planned, for a saved match. A bot without one starts afresh at every save.
+    fn memory(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Makes a new bot go on as the one did whose [memory](Self::memory) this is. The bytes come from a file.
+    fn recall(&mut self, _memory: &[u8]) -> Result<(), GameError> {
+        Ok(())
+    }
 }
 
 /// What a user asks of a new match.

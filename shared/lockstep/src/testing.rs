@@ -247,6 +247,15 @@ impl Bot<TallySim> for TallyBot {
         let counter = PlayerId(self.player.0 ^ u8::from(self.cheats && self.dice.is_multiple_of(3)));
         vec![Order::add(counter, 1 + (self.dice >> 58) as u32)]
     }
+
+    fn memory(&self) -> Option<Vec<u8>> {
+        Some(codec::encode(&(self.dice, self.next)))
+    }
+
+    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
+        (self.dice, self.next) = codec::decode::<_, 64>(memory).map_err(GameError::invalid)?;
+        Ok(())
+    }
 }
 
 fn mix(state: u64, value: u64) -> u64 {

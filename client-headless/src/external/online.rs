@@ -1,0 +1,68 @@
+//! Playing a match on a host with an external bot.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use phalanx_lockstep::{Game, GameError, guard};
+use phalanx_protocol::Request;
+
+use super::{ExternalBot, Lapse, Program};
+use crate::{Client, ClientError, Event, Summary};
+
+/// A client that is behind catches up before it shows the bot a turn, but for no longer than this at a time.
+const MAX_CATCH_UP: Duration = Duration::from_millis(100);
+
+/// What [`play`] has to tell.
+#[derive(Clone, Copy, Debug)]
+pub enum News<'a> {
+    /// The client polled this.
+    Event(&'a Event),
+    /// The bot lost a turn, or the match.
+    Lapse(&'a Lapse),
+}
+
+/// Plays to the end of the match, on a tokio runtime. If the bot loses the match by a lapse, its seat surrenders.
+pub async fn play<G: Game>(
+    mut client: Client<G>,
+    program: Program,
+    mut watch: impl FnMut(News<'_>),
+) -> Result<Summary, ClientError> {
+    let shared = Arc::clone(&program.shared);
+    let (mut program, mut bot) = (Some(program), None::<ExternalBot<G::Sim>>);
+    loop {
+        let time_left = bot.as_ref().and_then(ExternalBot::time_left);
+        let mut next = tokio::select! {
+            event = client.next_event() => Some(event?),
+            () = shared.answered.notified() => None,
+            () = tokio::time::sleep(time_left.unwrap_or_default()), if time_left.is_some() => None,
+        };
+        let began = Instant::now();
+        while let Some(event) = next {
+            watch(News::Event(&event));
+            match event {
+                Event::Started(player) => {
+                    if let (Some(program), Some(setup), Some(sim)) = (program.take(), client.setup(), client.sim()) {
+                        let seated = guard(|| ExternalBot::new(program, client.game(), setup, sim, player))?;
+                        bot = Some(seated.map_err(GameError::invalid)?);
+                    }
+                }
+                Event::Refused { command, reason } => bot.iter_mut().for_each(|bot| bot.refused(command, &reason)),
+                Event::Ended(summary) => {
+                    bot.into_iter().for_each(|bot| bot.end(&summary.end));
+                    return Ok(summary);
+                }
+                _ => {}
+            }
+            next = if began.elapsed() < MAX_CATCH_UP { client.poll()? } else { None };
+        }
+        let Some(bot) = &mut bot else { continue };
+        if let Some(lapse) = guard(|| bot.poll_answer(|command| client.submit(command)))? {
+            if lapse.forfeits {
+                // It fails only if the match is over.
+                let _ = client.request(Request::Surrender);
+            }
+            watch(News::Lapse(&lapse));
+        }
+        guard(|| client.sim().map(|sim| bot.offer_turn(sim)))?;
+    }
+}

@@ -1,0 +1,45 @@
+//! A bot's orders, kept so that a refusal can quote the one that it is about.
+
+use std::collections::BTreeMap;
+
+use phalanx_protocol::CommandId;
+use phalanx_protocol::limits::MAX_PENDING_COMMANDS;
+use serde_json::{Value, json};
+
+const MAX_KEPT_ORDERS: usize = 2 * MAX_PENDING_COMMANDS;
+const MAX_KEPT_BYTES: usize = 16 << 20;
+
+#[derive(Debug, Default)]
+pub(super) struct Orders {
+    /// The latest, as text, which is smaller than a value. Nobody tells us of those that are applied.
+    sent: BTreeMap<CommandId, String>,
+    sent_bytes: usize,
+    refused: Vec<Value>,
+}
+
+impl Orders {
+    pub(super) fn sent(&mut self, command: CommandId, order: &Value) {
+        let text = order.to_string();
+        self.sent_bytes += text.len();
+        self.sent_bytes -= self.sent.insert(command, text).map_or(0, |replaced| replaced.len());
+        while self.sent.len() > MAX_KEPT_ORDERS || self.sent_bytes > MAX_KEPT_BYTES {
+            self.sent_bytes -= self.sent.pop_first().map_or(0, |(_, text)| text.len());
+        }
+    }
+
+    /// The order is `null` if it is no longer known, or was given by an earlier program in this seat.
+    pub(super) fn refuse_sent(&mut self, command: CommandId, reason: &str) {
+        let text = self.sent.remove(&command).unwrap_or_default();
+        self.sent_bytes -= text.len();
+        self.refuse(&serde_json::from_str(&text).unwrap_or_default(), reason);
+    }
+
+    pub(super) fn refuse(&mut self, order: &Value, reason: &str) {
+        self.refused.push(json!({"order": order, "reason": reason}));
+    }
+
+    /// The refusals that the bot has not been told of.
+    pub(super) fn take_refused(&mut self) -> Vec<Value> {
+        std::mem::take(&mut self.refused)
+    }
+}

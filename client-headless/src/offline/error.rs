@@ -1,0 +1,67 @@
+//! What can go wrong with starting, saving and loading an offline match.
+
+use std::io;
+use std::path::PathBuf;
+
+use phalanx_lockstep::{GameError, Panicked};
+use phalanx_recording::ReadError;
+
+use super::MAX_SAVE_BYTES;
+
+/// Why an offline match could not be started, saved or loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OfflineError {
+    /// The game does not accept the setup, the participants or a strategy.
+    #[error(transparent)]
+    Game(#[from] GameError),
+    /// The game panicked.
+    #[error(transparent)]
+    Panicked(#[from] Panicked),
+    /// The speed of a [`Pace`](super::Pace) is out of range.
+    #[error("the speed is {0}, and must be from 0.01 to 1000")]
+    Speed(f32),
+    /// Only a running match can be saved.
+    #[error("the match is over, so there is nothing to save but its replay")]
+    Over,
+    /// A save could not be written. An earlier file of its name is as it was.
+    #[error("cannot save to {}: {cause}", path.display())]
+    Save {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A save could not be loaded.
+    #[error("cannot load {}: {fault}", path.display())]
+    Load {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        fault: SaveFault,
+    },
+}
+
+/// What can be wrong with a save.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SaveFault {
+    /// It is unreadable, cut short, damaged, or in another version of the replay format.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// It is some other file, of this kind.
+    #[error("it is not a saved match{0}")]
+    NotASave(&'static str),
+    /// It has this many bytes, which are over [`MAX_SAVE_BYTES`].
+    #[error("it has {0} bytes, and a save has at most {MAX_SAVE_BYTES}")]
+    TooLarge(u64),
+    /// It is intact, but in another version of the save format.
+    #[error("it has save format {0}, and this program reads format {format}", format = super::save::FORMAT_VERSION)]
+    OtherFormat(u16),
+    /// It is of another game or version, or the game does not accept its state.
+    #[error(transparent)]
+    Game(#[from] GameError),
+    /// The game panicked over it.
+    #[error(transparent)]
+    Panicked(#[from] Panicked),
+}

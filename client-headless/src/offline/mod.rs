@@ -1,0 +1,309 @@
+//! A match without a host.
+
+mod clock;
+mod error;
+mod save;
+mod seat;
+mod step;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{
+    Bot, Conclusion, Game, GameError, Incident, MatchEnd, MatchSetup, Note, PlayerId, Simulation, StateHash, Tick,
+    guard,
+};
+use phalanx_protocol::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
+use phalanx_protocol::{CommandId, Request, SeatStatus, Status, SubmitError};
+use phalanx_recording::{Header, Writer};
+
+use self::clock::Clock;
+pub use self::clock::Pace;
+pub use self::error::{OfflineError, SaveFault};
+pub use self::seat::Participant;
+use self::seat::Seat;
+use crate::{ClientError, Event, bot_seed};
+
+/// An offline match keeps its replay in memory, and is aborted once that is larger than this.
+pub const MAX_REPLAY_BYTES: usize = 1 << 30;
+
+/// The largest save: the replay so far, and the largest snapshot.
+pub const MAX_SAVE_BYTES: u64 = 2 << 30;
+
+/// A match in this process alone, which a game loop drives as it does a [`Client`](crate::Client).
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use phalanx_client::{Event, Offline, Pace, Participant};
+/// use phalanx_lockstep::testing::{Order, Tally};
+/// use phalanx_lockstep::{Game, MatchOptions, PlayerId};
+///
+/// let game = Arc::new(Tally::default());
+/// let setup = game.setup(&MatchOptions::default())?;
+/// let seats = vec![Participant::Local("Ada".into()), Participant::Bot("steady".into())];
+/// let mut offline = Offline::new(game, setup, seats, Pace::Stepped)?;
+/// offline.advance(10);
+/// while let Some(event) = offline.poll()? {
+///     if let Event::Started(me) = event {
+///         offline.submit(Order::add(me, 5))?;
+///     }
+/// }
+/// assert_eq!(offline.sim().counter(PlayerId(0)), 5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Offline<G: Game> {
+    game: Arc<G>,
+    setup: MatchSetup,
+    sim: G::Sim,
+    /// Kept apart from the simulation, which can't be asked after a panic.
+    tick: Tick,
+    hash: StateHash,
+    seats: Vec<Seat>,
+    bots: Vec<Option<Box<dyn Bot<G::Sim>>>>,
+    next_command: u64,
+    replay: Writer<Vec<u8>>,
+    events: VecDeque<Event>,
+    status: Status,
+    clock: Clock,
+    /// Steps that the caller has asked for.
+    granted: u32,
+    polled: bool,
+    end: Option<MatchEnd>,
+    panicked: bool,
+}
+
+impl<G: Game> Offline<G> {
+    /// Starts a match with one participant for each seat. The first local one is ours. Without one, we watch.
+    pub fn new(
+        game: Arc<G>,
+        setup: MatchSetup,
+        participants: Vec<Participant>,
+        pace: Pace,
+    ) -> Result<Self, OfflineError> {
+        setup.check(game.name(), game.version())?;
+        let mut header = Header::new(setup);
+        header.started_unix_s = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
+        header.seats = participants.iter().map(recorded).collect();
+        let replay = Writer::new(Vec::new(), &header).map_err(GameError::invalid)?;
+        let seats = participants.into_iter().map(Seat::new).collect();
+        let mut offline = guard(|| {
+            let sim = game.create(&header.setup)?;
+            Self::assemble(game, header.setup, sim, seats, replay)
+        })??;
+        offline.set_pace(pace)?;
+        Ok(offline)
+    }
+
+    /// Does the next thing there is to do, such as one step, and says what it was. It never waits.
+    ///
+    /// Call it until it gives `None`. The only error is a panic of the game or of a bot, which ends the replay too.
+    pub fn poll(&mut self) -> Result<Option<Event>, ClientError> {
+        if self.panicked {
+            return Err(ClientError::Stopped);
+        }
+        if !std::mem::replace(&mut self.polled, true) {
+            self.clock.restart();
+        }
+        if self.events.is_empty() && self.end.is_none() && (self.granted > 0 || self.clock.take_step()) {
+            self.granted = self.granted.saturating_sub(1);
+            if let Err(panicked) = guard(|| self.step()).flatten() {
+                self.abort(&panicked.to_string());
+                self.panicked = true;
+                return Err(panicked.into());
+            }
+        }
+        Ok(self.events.pop_front())
+    }
+
+    /// Lets the next polls take this many more steps, at any pace and in a pause too.
+    pub fn advance(&mut self, ticks: u32) {
+        self.granted = self.granted.saturating_add(ticks);
+    }
+
+    /// Changes the speed, or who moves the match on.
+    pub fn set_pace(&mut self, pace: Pace) -> Result<(), OfflineError> {
+        self.clock.set_pace(pace, self.setup.tick_rate)
+    }
+
+    /// Gives a command for our seat. It is applied in the next step, unless many are waiting before it.
+    pub fn submit(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
+        self.submit_as(self.player().ok_or(SubmitError::Spectator)?, command)
+    }
+
+    /// Gives a command for any local seat. All of them share one series of ids, and the [refusals](Event::Refused).
+    pub fn submit_as(&mut self, player: PlayerId, command: Vec<u8>) -> Result<CommandId, SubmitError> {
+        let id = CommandId(self.next_command);
+        self.local_seat(player)?.push(Some(id), command)?;
+        self.next_command = id.0.wrapping_add(1);
+        Ok(id)
+    }
+
+    /// Pauses, goes on, gives up or chats. Pauses have no budget, and are open to one who only watches.
+    pub fn request(&mut self, request: Request) -> Result<(), SubmitError> {
+        match (self.player(), request) {
+            (Some(player), request) => self.request_as(player, request),
+            (None, _) if self.end.is_some() => Err(SubmitError::NotRunning),
+            (None, request @ (Request::Pause | Request::Unpause)) => {
+                self.set_paused(None, request == Request::Pause);
+                Ok(())
+            }
+            (None, _) => Err(SubmitError::Spectator),
+        }
+    }
+
+    /// Like [`request`](Self::request), for any local seat.
+    pub fn request_as(&mut self, player: PlayerId, request: Request) -> Result<(), SubmitError> {
+        let seat = self.local_seat(player)?;
+        match request {
+            Request::Pause | Request::Unpause => self.set_paused(Some(player), request == Request::Pause),
+            Request::Surrender => {
+                seat.surrendering = true;
+                if self.status.paused_by == Some(player) {
+                    self.set_paused(Some(player), false);
+                }
+            }
+            Request::Chat(audience, text) => match cleaned(&text, MAX_CHAT_CHARS) {
+                text if text.is_empty() => self.deny("the line is empty"),
+                text => self.record(player, Incident::Chat { audience, text }),
+            },
+            _ => self.deny("only a host can do that"),
+        }
+        Ok(())
+    }
+
+    /// Ends a running match undecided, so that its [replay](Self::replay) is whole.
+    pub fn abort(&mut self, reason: &str) {
+        self.conclude(Conclusion::Aborted(cleaned(reason, 4 * MAX_CHAT_CHARS)));
+    }
+
+    /// Our seat: the first local one.
+    pub fn player(&self) -> Option<PlayerId> {
+        (0..).zip(&self.seats).find(|(_, seat)| seat.is_local()).map(|(player, _)| PlayerId(player))
+    }
+
+    /// Who is at the table, and whether the clock runs.
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// The match as far as it has been polled.
+    pub fn sim(&self) -> &G::Sim {
+        &self.sim
+    }
+
+    /// What is being played.
+    pub fn setup(&self) -> &MatchSetup {
+        &self.setup
+    }
+
+    /// The hash of [`sim`](Self::sim), which has been worked out already.
+    pub fn hash(&self) -> StateHash {
+        self.hash
+    }
+
+    /// How far the wall clock is from the last step to the next, from 0 to 1, for drawing between two ticks.
+    ///
+    /// It holds still in a pause, and is 1 at the [stepped](Pace::Stepped) pace.
+    pub fn tick_fraction(&self) -> f32 {
+        self.clock.fraction()
+    }
+
+    /// How the match ended, once it has.
+    pub fn end(&self) -> Option<&MatchEnd> {
+        self.end.as_ref()
+    }
+
+    /// The replay from tick 0, also after a load. It verifies once the match has ended or been [aborted](Self::abort).
+    pub fn replay(&self) -> &[u8] {
+        self.replay.get_ref()
+    }
+
+    /// A match at the simulation's tick, with new bots.
+    fn assemble(
+        game: Arc<G>,
+        setup: MatchSetup,
+        sim: G::Sim,
+        seats: Vec<Seat>,
+        replay: Writer<Vec<u8>>,
+    ) -> Result<Self, GameError> {
+        if seats.len() != setup.players() {
+            return Err(GameError::invalid(format!("{} participants for {} seats", seats.len(), setup.players())));
+        }
+        let mut offline = Self {
+            status: Status { seats: seats.iter().map(status).collect(), ..Status::default() },
+            tick: sim.tick(),
+            hash: sim.hash(),
+            game,
+            setup,
+            sim,
+            seats,
+            bots: Vec::new(),
+            next_command: 0,
+            replay,
+            events: VecDeque::new(),
+            clock: Clock::new(),
+            granted: 0,
+            polled: false,
+            end: None,
+            panicked: false,
+        };
+        offline.bots = offline.players().map(|player| offline.new_bot(player)).collect::<Result<_, _>>()?;
+        offline.events.push_back(offline.player().map_or(Event::Watching, Event::Joined));
+        offline.events.extend((offline.tick > Tick(0)).then_some(Event::Restored(offline.tick)));
+        offline.events.extend([Event::Status].into_iter().chain(offline.player().map(Event::Started)));
+        if let Some(outcome) = offline.sim.outcome() {
+            offline.conclude(Conclusion::Decided(outcome));
+        }
+        Ok(offline)
+    }
+
+    fn players(&self) -> impl Iterator<Item = PlayerId> + use<G> {
+        (0..self.seats.len() as u8).map(PlayerId)
+    }
+
+    fn new_bot(&self, player: PlayerId) -> Result<Option<Box<dyn Bot<G::Sim>>>, GameError> {
+        let Participant::Bot(strategy) = &self.seats[player.index()].participant else { return Ok(None) };
+        self.game.bot(strategy, player, bot_seed(&self.setup, player)).map(Some).ok_or_else(|| {
+            let (strategy, known) = (cleaned(strategy, MAX_NAME_CHARS), self.game.strategies().join(", "));
+            GameError::invalid(format!("there is no strategy {strategy:?}; there are {known}"))
+        })
+    }
+
+    fn local_seat(&mut self, player: PlayerId) -> Result<&mut Seat, SubmitError> {
+        let seat = self.seats.get_mut(player.index()).filter(|seat| seat.is_local()).ok_or(SubmitError::Spectator)?;
+        if self.end.is_some() { Err(SubmitError::NotRunning) } else { Ok(seat) }
+    }
+
+    /// Pauses stay out of the replay, since a match that is saved in one is loaded running.
+    fn set_paused(&mut self, player: Option<PlayerId>, paused: bool) {
+        let incident = if paused {
+            self.clock.pause().then_some(Incident::Paused)
+        } else {
+            let lasted_ms = self.clock.unpause().map(|lasted| lasted.as_millis().try_into().unwrap_or(u32::MAX));
+            lasted_ms.map(|lasted_ms| Incident::Unpaused { lasted_ms })
+        };
+        let Some(incident) = incident else {
+            return self.deny(if paused { "the match is paused already" } else { "the match is not paused" });
+        };
+        self.status.paused_by = player.filter(|_| paused);
+        self.status.held = (paused && player.is_none()).then(|| "the spectator has paused it".to_owned());
+        self.events.extend([Event::Status, Event::Note(Note { tick: self.tick, player, incident })]);
+    }
+
+    fn deny(&mut self, reason: &str) {
+        self.events.push_back(Event::Denied(reason.to_owned()));
+    }
+}
+
+fn recorded(participant: &Participant) -> phalanx_recording::Seat {
+    let (Participant::Local(name) | Participant::Bot(name)) = participant;
+    phalanx_recording::Seat { name: cleaned(name, MAX_NAME_CHARS), bot: matches!(participant, Participant::Bot(_)) }
+}
+
+fn status(seat: &Seat) -> SeatStatus {
+    let phalanx_recording::Seat { name, bot } = recorded(&seat.participant);
+    SeatStatus { name, connected: !bot, bot, pauses_left: u8::MAX, pause_left_ms: u32::MAX }
+}

@@ -1,0 +1,74 @@
+//! The bots that take part.
+
+use std::str::FromStr;
+
+use phalanx_client::external::{CommandLine, StartError};
+use phalanx_lockstep::Game;
+use phalanx_lockstep::text::cleaned;
+
+use crate::failure::Failure;
+use crate::{exec, options};
+
+const MAX_ENTRANTS: usize = 64;
+/// With a number behind it, it still fits a replay.
+const MAX_NAME_CHARS: usize = 29;
+
+/// A value of `--exec`.
+#[derive(Clone, Debug)]
+pub(super) struct Exec {
+    name: String,
+    command: CommandLine,
+}
+
+impl FromStr for Exec {
+    type Err = StartError;
+
+    fn from_str(text: &str) -> Result<Self, StartError> {
+        // In `python3 bot.py --depth=3` and `./a=b`, the sign is the command's.
+        let is_name = |name: &str| !name.contains(|letter: char| letter.is_whitespace() || "/\\'\"".contains(letter));
+        let (name, command) = text.split_once('=').filter(|(name, _)| is_name(name)).unwrap_or(("", text));
+        let command = command.parse()?;
+        let mut names = [name, &exec::name_of(&command)].map(|name| cleaned(name, MAX_NAME_CHARS)).into_iter();
+        Ok(Self { name: names.find(|name| !name.is_empty()).unwrap_or_else(|| "bot".to_owned()), command })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entrant {
+    /// No other entrant has it.
+    pub(super) name: String,
+    pub(super) brain: Brain,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Brain {
+    Strategy(String),
+    Program(CommandLine),
+}
+
+/// The bots that the options name, and the built-in ones if those would have nobody to play.
+pub(super) fn enter(game: &impl Game, bots: &[String], execs: &[Exec], mirror: bool) -> Result<Vec<Entrant>, Failure> {
+    let named = bots.iter().map(|name| options::strategy(game, Some(name)));
+    let mut strategies = named.collect::<Result<Vec<_>, _>>()?;
+    let least = if mirror { 1 } else { 2 };
+    if strategies.len() + execs.len() < least {
+        strategies.extend(game.strategies().iter().filter(|strategy| !bots.iter().any(|name| name == *strategy)));
+    }
+    let count = strategies.len() + execs.len();
+    if !(least..=MAX_ENTRANTS).contains(&count) {
+        let message = format!("a ladder needs 2 to {MAX_ENTRANTS} bots, or one and --mirror, and this has {count}");
+        return Err(Failure::could_not_run(message));
+    }
+    let built_in = strategies.into_iter().map(|name| (name, Brain::Strategy(name.to_owned())));
+    let external = execs.iter().map(|exec| (exec.name.as_str(), Brain::Program(exec.command.clone())));
+    let mut entrants = Vec::<Entrant>::new();
+    for (given, brain) in built_in.chain(external) {
+        let (mut name, mut copy) = (given.to_owned(), 1);
+        while entrants.iter().any(|entrant| entrant.name == name) {
+            copy += 1;
+            name = format!("{given}-{copy}");
+        }
+        entrants.push(Entrant { name, brain });
+    }
+    Ok(entrants)
+}

@@ -1,0 +1,123 @@
+//! Who plays whom, on which seed and from which side.
+
+use phalanx_math::Rng;
+
+/// The values of `--mirror`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Mirror {
+    /// Besides the other pairings
+    Too,
+    /// In place of them
+    Only,
+}
+
+/// One match to be played.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Fixture {
+    /// Counted from 1.
+    pub(super) number: usize,
+    pub(super) seed: u64,
+    /// The entrant on each side.
+    pub(super) lineup: Vec<usize>,
+}
+
+impl Fixture {
+    pub(super) fn is_mirror(&self) -> bool {
+        self.lineup.iter().all(|&entrant| entrant == self.lineup[0])
+    }
+}
+
+/// Rounds of pairings until there are enough matches. A pairing has one seed, and is played from every side.
+pub(super) fn fixtures(entrants: usize, sides: usize, mirror: Option<Mirror>, seed: u64, matches: u32) -> Vec<Fixture> {
+    let mut dice = Rng::new(seed);
+    let pairings = std::iter::repeat_with(|| {
+        let mut round = match sides {
+            _ if entrants == 1 || mirror == Some(Mirror::Only) => Vec::new(),
+            2 => pairs(entrants),
+            _ => tables(entrants, sides, &mut dice),
+        };
+        round.extend((0..entrants).filter(|_| mirror.is_some()).map(|entrant| vec![entrant; sides]));
+        round
+    });
+    let mut fixtures = Vec::new();
+    for (pairing, first) in (0..).zip(pairings.flatten()) {
+        if fixtures.len() >= matches as usize {
+            break;
+        }
+        // It stops where the sides repeat, since the same match would be played again.
+        let mut lineup = first.clone();
+        loop {
+            let (number, seed) = (fixtures.len() + 1, seed.wrapping_add(pairing));
+            fixtures.push(Fixture { number, seed, lineup: lineup.clone() });
+            lineup.rotate_right(1);
+            if lineup == first {
+                break;
+            }
+        }
+    }
+    fixtures
+}
+
+/// Every two entrants, in an order that keeps a round fair if it is cut short.
+fn pairs(entrants: usize) -> Vec<Vec<usize>> {
+    let at_distance = |distance: usize| {
+        let firsts = if 2 * distance == entrants { distance } else { entrants };
+        (0..firsts).map(move |first| vec![first, (first + distance) % entrants])
+    };
+    (1..=entrants / 2).flat_map(at_distance).collect()
+}
+
+/// Lineups that give each entrant as many sides as any other, with neighbours by chance.
+fn tables(entrants: usize, sides: usize, dice: &mut Rng) -> Vec<Vec<usize>> {
+    let mut order = Vec::from_iter(0..entrants);
+    dice.shuffle(&mut order);
+    let table = |first: usize| {
+        let mut lineup: Vec<usize> = (0..sides).map(|side| order[(first * sides + side) % entrants]).collect();
+        dice.shuffle(&mut lineup);
+        lineup
+    };
+    (0..entrants).map(table).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeMap, BTreeSet};
+
+    use super::*;
+
+    #[test]
+    fn a_round_has_every_pair_from_both_sides_on_one_seed() {
+        for entrants in 2..=9 {
+            let matches = entrants * (entrants - 1);
+            let fixtures = fixtures(entrants, 2, None, 7, matches as u32 - 1);
+            assert_eq!(fixtures.len(), matches);
+            assert_eq!(BTreeSet::from_iter(fixtures.iter().map(|fixture| &fixture.lineup)).len(), matches);
+            for (seed, pair) in (7..).zip(fixtures.chunks(2)) {
+                assert_eq!((pair[0].seed, pair[1].seed), (seed, seed));
+                assert_eq!(pair[0].lineup, [pair[1].lineup[1], pair[1].lineup[0]]);
+            }
+        }
+    }
+
+    #[test]
+    fn a_mirror_match_is_played_once_on_its_seed() {
+        let listed =
+            |mirror| Vec::from_iter(fixtures(2, 2, mirror, u64::MAX, 4).into_iter().map(|f| (f.seed, f.lineup)));
+        let too = [(u64::MAX, vec![0, 1]), (u64::MAX, vec![1, 0]), (0, vec![0, 0]), (1, vec![1, 1])];
+        assert_eq!(listed(Some(Mirror::Too)), too);
+        let only = [(u64::MAX, vec![0, 0]), (0, vec![1, 1]), (1, vec![0, 0]), (2, vec![1, 1])];
+        assert_eq!(listed(Some(Mirror::Only)), only);
+    }
+
+    #[test]
+    fn with_more_sides_everyone_has_every_side_equally_often() {
+        for (entrants, sides) in [(2, 3), (3, 8), (5, 3), (4, 4), (7, 4)] {
+            let mut times = BTreeMap::new();
+            for fixture in fixtures(entrants, sides, None, 1, (3 * entrants * sides) as u32) {
+                assert!(!fixture.is_mirror());
+                fixture.lineup.into_iter().enumerate().for_each(|place| *times.entry(place).or_insert(0) += 1);
+            }
+            assert_eq!(Vec::from_iter(times.into_values()), vec![3 * sides; entrants * sides]);
+        }
+    }
+}

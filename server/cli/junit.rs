@@ -1,0 +1,118 @@
+//! Reports in JUnit's XML, which CI services show.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use phalanx_lockstep::text::printable;
+
+use crate::failure::Failure;
+
+/// A report of one suite, with a case for each match.
+#[derive(Debug)]
+pub(crate) struct Junit {
+    path: PathBuf,
+    suite: &'static str,
+    cases: String,
+    tests: u64,
+    failures: u64,
+}
+
+impl Junit {
+    /// Empties the file at once, so that a wrong path shows before the work, and no earlier report passes for ours.
+    pub(crate) fn create(path: &Path, suite: &'static str) -> Result<Self, Failure> {
+        let mut start = Vec::new();
+        if path.is_file() {
+            let read = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
+            read.map_err(|error| unwritable(path, &error))?;
+        }
+        if !start.is_empty() && !String::from_utf8_lossy(&start).contains("<testsuite") {
+            let path = path.display();
+            return Err(Failure::could_not_run(format!(
+                "{path}: the JUnit report would overwrite another kind of file"
+            )));
+        }
+        let created = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
+        created.map_err(|error| unwritable(path, &error))?;
+        Ok(Self { path: path.to_owned(), suite, cases: String::new(), tests: 0, failures: 0 })
+    }
+
+    /// Adds a match. `failure` is the reason if it failed, and `details` says how it went.
+    pub(crate) fn add(&mut self, name: &str, took: Option<Duration>, failure: Option<&str>, details: &str) {
+        let (suite, name, details) = (self.suite, escaped(name), escaped(details));
+        let time = took.map(|took| format!(" time=\"{:.3}\"", took.as_secs_f64())).unwrap_or_default();
+        let body = match failure {
+            Some(reason) => format!("<failure message=\"{}\">{details}</failure>", escaped(reason)),
+            None => format!("<system-out>{details}</system-out>"),
+        };
+        self.cases += &format!("    <testcase classname=\"{suite}\" name=\"{name}\"{time}>{body}</testcase>\n");
+        self.tests += 1;
+        self.failures += u64::from(failure.is_some());
+    }
+
+    pub(crate) fn finish(self, took: Duration) -> Result<(), Failure> {
+        let Self { path, suite, cases, tests, failures } = self;
+        let totals = format!(r#"tests="{tests}" failures="{failures}" errors="0" time="{:.3}""#, took.as_secs_f64());
+        let suite = format!("  <testsuite name=\"{suite}\" {totals}>\n{cases}  </testsuite>");
+        let text =
+            format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n{suite}\n</testsuites>\n");
+        fs::write(&path, text).map_err(|error| unwritable(&path, &error))
+    }
+}
+
+/// XML has no way to write most control characters, nor these two.
+fn escaped(text: &str) -> String {
+    quick_xml::escape::escape(&printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    Failure::could_not_run(format!("{}: the JUnit report can't be written: {error}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use quick_xml::events::Event;
+
+    use super::*;
+
+    #[test]
+    fn names_and_messages_stay_text() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("reports/junit.xml");
+        let mut junit = Junit::create(&path, "ladder").unwrap();
+        let odd = "Zoë\"/><failure a='&amp;'>]]>\0\u{ffff}";
+        junit.add(odd, None, None, odd);
+        junit.add("second", Some(Duration::from_millis(1500)), Some(odd), odd);
+        junit.finish(Duration::from_secs(2)).unwrap();
+
+        let text = fs::read_to_string(&path).unwrap();
+        let (mut reader, mut tags, mut values) = (quick_xml::Reader::from_str(&text), Vec::new(), Vec::new());
+        loop {
+            match reader.read_event().unwrap() {
+                Event::Start(tag) => {
+                    tags.push(String::from_utf8_lossy(tag.name().as_ref()).into_owned());
+                    values.extend(tag.attributes().map(|pair| pair.unwrap().unescape_value().unwrap().into_owned()));
+                }
+                Event::Text(text) => values.push(text.unescape().unwrap().into_owned()),
+                Event::Eof => break,
+                _ => {}
+            }
+        }
+        assert_eq!(tags, ["testsuites", "testsuite", "testcase", "system-out", "testcase", "failure"]);
+        assert_eq!(values.iter().filter(|value| *value == "Zoë\"/><failure a='&amp;'>]]>\\u{0}\u{fffd}").count(), 4);
+        assert!(text.contains(r#"<testsuite name="ladder" tests="2" failures="1" errors="0" time="2.000">"#), "{text}");
+    }
+
+    #[test]
+    fn replaces_a_report_and_no_other_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let (report, map) = (folder.path().join("junit.xml"), folder.path().join("map.tmx"));
+        Junit::create(&report, "soak").unwrap().finish(Duration::ZERO).unwrap();
+        Junit::create(&report, "soak").unwrap();
+        assert_eq!(fs::read(&report).unwrap(), b"");
+        fs::write(&map, "<?xml version=\"1.0\"?><map/>").unwrap();
+        assert!(Junit::create(&map, "soak").unwrap_err().to_string().contains("would overwrite"));
+        assert_eq!(fs::read(&map).unwrap(), b"<?xml version=\"1.0\"?><map/>");
+    }
+}
