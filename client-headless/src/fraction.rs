@@ -9,13 +9,14 @@ use phalanx_protocol::ClientEvent;
 const WINDOW_TICKS: usize = 15;
 
 /// A value that runs from 0 at a step to 1 when the next is expected.
+///
+/// A pause does not stop it short of 1, since the last turns can arrive behind the news of that pause.
 #[derive(Debug)]
 pub(crate) struct Fraction {
     /// The value at `from`. It is 1 at `until`.
     start: f32,
     from: Instant,
     until: Instant,
-    paused: bool,
     last_step: Option<Instant>,
     lengths: VecDeque<Duration>,
     period: Duration,
@@ -24,7 +25,7 @@ pub(crate) struct Fraction {
 impl Fraction {
     pub(crate) fn new(now: Instant) -> Self {
         let (lengths, period) = (VecDeque::new(), Duration::ZERO);
-        Self { start: 1.0, from: now, until: now, paused: false, last_step: None, lengths, period }
+        Self { start: 1.0, from: now, until: now, last_step: None, lengths, period }
     }
 
     /// Sets the pace that holds until one has been seen.
@@ -34,7 +35,6 @@ impl Fraction {
 
     pub(crate) fn at(&self, now: Instant) -> f32 {
         match () {
-            () if self.paused => self.start,
             () if now >= self.until => 1.0,
             () if now <= self.from => self.start,
             () => {
@@ -47,18 +47,11 @@ impl Fraction {
     /// Takes note of an event that is being polled. `due` is the time that the jitter buffer gave it.
     pub(crate) fn follow(&mut self, event: &ClientEvent, due: Option<Instant>, now: Instant) {
         match event {
-            // A turn's datagram can come behind the news of a pause.
-            ClientEvent::Turn(..) if self.paused => self.start = 1.0,
             // Counting from when it was due keeps the frames' own timing out of the value.
             ClientEvent::Turn(..) => self.stepped(due.unwrap_or(now)),
             ClientEvent::Snapshot { .. } => (self.start, self.last_step) = (1.0, None),
-            ClientEvent::Status(status) => {
-                let paused = status.paused_by.is_some() || status.held.is_some();
-                if paused != self.paused {
-                    self.aim(now + self.period, now);
-                    (self.paused, self.last_step) = (paused, None);
-                }
-            }
+            // The time across a pause is no tick's length.
+            ClientEvent::Status(_) | ClientEvent::Disconnected => self.last_step = None,
             _ => {}
         }
     }
@@ -66,12 +59,8 @@ impl Fraction {
     /// The next turn has come, and is held until this time.
     pub(crate) fn expect(&mut self, due: Instant, now: Instant) {
         if due != self.until {
-            self.aim(due, now);
+            (self.start, self.from, self.until) = (self.at(now), now, due);
         }
-    }
-
-    fn aim(&mut self, until: Instant, now: Instant) {
-        (self.start, self.from, self.until) = (self.at(now), now, until);
     }
 
     fn stepped(&mut self, at: Instant) {

@@ -55,7 +55,14 @@ impl Voice {
         }
     }
 
-    pub(crate) fn say(&self, line: &str) {
+    /// Gives the count of a match's lost turns, if not all were shown.
+    pub(crate) fn sum_up(&self, lost_turns: u64) {
+        if lost_turns > MAX_SHOWN_TURNS {
+            self.say(&format!("warning: {} lost {lost_turns} turns in all", self.name));
+        }
+    }
+
+    fn say(&self, line: &str) {
         let _ = self.bar.suspend(|| writeln!(io::stderr(), "{}", printable(line)));
     }
 }

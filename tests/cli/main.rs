@@ -3,6 +3,8 @@
 mod bad_input;
 mod clients;
 mod golden;
+mod interpolation;
+mod ladder;
 mod lobbies;
 mod maps;
 mod matches;

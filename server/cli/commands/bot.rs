@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 pub(super) use phalanx_client::bot_seed as seed;
-use phalanx_client::external::{self, CommandLine, News, Program};
+use phalanx_client::external::{self, CommandLine, Lapse, News, Program};
 use phalanx_client::{Client, ClientConfig, Event, JoinUrl, Place, Summary, play};
 use phalanx_lockstep::{Bot, Conclusion, Game, MatchSetup, PlayerId, TeamId};
 use serde_json::{Value, json};
@@ -103,34 +103,28 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
 
 /// Like [`attend`], for an external bot.
 fn attend_with<G: Game>(program: Program, client: Client<G>, voice: &Voice, context: &Context) -> Result<(), Failure> {
-    let (mut printed, mut lost_turns, mut forfeit) = (Ok(()), 0, None);
+    let (output, mut printed, mut lost_turns, mut forfeit) = (context.output, Ok(()), 0, None);
     let print = |news: News<'_>| {
-        let line = match news {
-            News::Event(event @ Event::Ended(_)) if lost_turns > 0 => {
-                describe(event).map(|(fields, text)| (fields, format!("{text}, and {lost_turns} turns were lost")))
+        let fields = |event, lapse: &Lapse| json!({"event": event, "tick": lapse.tick, "reason": lapse.reason});
+        let result = match news {
+            News::Event(event) => describe(event).map_or(Ok(()), |(fields, text)| output.announce(&fields, text)),
+            News::Lapse(lapse) if lapse.forfeits => {
+                forfeit = Some(lapse.clone());
+                output.announce(&fields("bot_forfeited", lapse), format_args!("surrendering: {} {lapse}", voice.name))
             }
-            News::Event(event) => describe(event),
             News::Lapse(lapse) => {
-                let event = if lapse.forfeits { "bot_forfeited" } else { "turn_lost" };
-                let fields = json!({"event": event, "tick": lapse.tick, "reason": lapse.reason});
-                if lapse.forfeits {
-                    forfeit = Some(lapse.clone());
-                    Some((fields, format!("surrendering, because {} {lapse}", voice.name)))
-                } else {
-                    lost_turns += 1;
-                    voice.lost_turn(lost_turns, lapse);
-                    printed =
-                        std::mem::replace(&mut printed, Ok(())).and_then(|()| context.output.announce_json(&fields));
-                    None
-                }
+                lost_turns += 1;
+                voice.lost_turn(lost_turns, lapse);
+                output.announce_json(&fields("turn_lost", lapse))
             }
         };
-        if let Some((fields, text)) = line.filter(|_| printed.is_ok()) {
-            printed = context.output.announce(&fields, text);
+        if printed.is_ok() {
+            printed = result;
         }
     };
     let summary = options::block_on(async { Ok(external::play(client, program, print).await?) })?;
     printed?;
+    voice.sum_up(lost_turns);
     forfeit.map_or_else(|| judge(summary), |lapse| Err(Failure::wrong(format!("{} {lapse}", voice.name))))
 }
 

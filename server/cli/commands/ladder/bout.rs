@@ -78,7 +78,7 @@ impl<G: Game> Ladder<G> {
             });
         }
         let opened = caught(|| {
-            let setup = self.setup(fixture.seed)?;
+            let setup = self.venue.setup(&*self.game, fixture.seed)?;
             Ok(Offline::new(Arc::clone(&self.game), setup, participants, Pace::Stepped)?)
         });
         match opened {

@@ -116,12 +116,11 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
 struct Ladder<G> {
     game: Arc<G>,
     args: Args,
+    venue: Venue,
     entrants: Vec<Entrant>,
     fixtures: Vec<Fixture>,
-    teams: Vec<TeamId>,
     /// Each seat's side, which is its team's place among the teams.
     sides: Vec<usize>,
-    generates_maps: bool,
     bar: ProgressBar,
 }
 
@@ -131,30 +130,20 @@ impl<G: Game> Ladder<G> {
         if !args.exec.is_empty() && game.interpreter(PlayerId(0)).is_none() {
             return Err(StartError::NoInterpreter(game.name().to_owned()).into());
         }
-        let teams = teams(&args)?;
-        let distinct = BTreeSet::from_iter(&teams);
-        let sides = teams.iter().map(|team| distinct.range::<&TeamId, _>(..team).count()).collect();
+        // Wrong options are the user's mistake and no finding. And a game need not know the generator's names.
+        let mut venue =
+            Venue { options: args.game.options(players(&args)?, 0), generates_maps: true, teams: Vec::new() };
+        venue.teams.extend(args.teams.iter().copied().map(TeamId));
+        let setup = venue.setup(&game, args.seed).or_else(|_| {
+            venue.generates_maps = false;
+            venue.setup(&game, args.seed)
+        });
+        let teams = setup?.teams;
+        let distinct = BTreeSet::from_iter(teams.iter().copied());
+        let sides = teams.iter().map(|team| distinct.range(..team).count()).collect();
         let fixtures = schedule::fixtures(entrants.len(), distinct.len(), args.mirror, args.seed, args.matches);
         let bar = progress::bar(fixtures.len() as u64, "{pos}/{len} matches");
-        let mut ladder =
-            Self { game: Arc::new(game), args, entrants, fixtures, teams, sides, generates_maps: true, bar };
-        // Wrong options are the user's mistake and no finding. And a game need not know the generator's names.
-        if ladder.setup(ladder.args.seed).is_err() {
-            ladder.generates_maps = false;
-            ladder.setup(ladder.args.seed)?;
-        }
-        Ok(ladder)
-    }
-
-    fn setup(&self, seed: u64) -> Result<MatchSetup, GameError> {
-        let players = self.teams.len() as u8;
-        let given = self.args.game.options(players, seed);
-        let generated = self.generates_maps.then(|| format!("generated:{players}:{seed}"));
-        let mut setup = self.game.setup(&MatchOptions { map: given.map.clone().or(generated), ..given })?;
-        if !self.args.teams.is_empty() {
-            setup.teams.clone_from(&self.teams);
-        }
-        Ok(setup)
+        Ok(Self { game: Arc::new(game), args, venue, entrants, fixtures, sides, bar })
     }
 
     /// Plays every match. `report` is told of each, on this thread and in the schedule's order.
@@ -194,12 +183,33 @@ impl<G: Game> Ladder<G> {
     }
 }
 
-fn teams(args: &Args) -> Result<Vec<TeamId>, Failure> {
-    let Some(first) = args.teams.first() else { return Ok((0..args.players.unwrap_or(2)).map(TeamId).collect()) };
-    let players = args.players.map_or(args.teams.len().clamp(2, MAX_PLAYERS), usize::from);
-    if args.teams.len() != players || args.teams.iter().all(|team| team == first) {
+/// What every match is played on and by.
+struct Venue {
+    options: MatchOptions,
+    /// Whether each seed has a map of its own, unless the options name one.
+    generates_maps: bool,
+    /// Empty for the game's own.
+    teams: Vec<TeamId>,
+}
+
+impl Venue {
+    fn setup(&self, game: &impl Game, seed: u64) -> Result<MatchSetup, GameError> {
+        let given = self.options.clone();
+        let generated = self.generates_maps.then(|| format!("generated:{}:{seed}", given.players));
+        let mut setup = game.setup(&MatchOptions { map: given.map.or(generated), seed, ..given })?;
+        if !self.teams.is_empty() {
+            setup.teams.clone_from(&self.teams);
+        }
+        Ok(setup)
+    }
+}
+
+fn players(args: &Args) -> Result<u8, Failure> {
+    let Some(first) = args.teams.first() else { return Ok(args.players.unwrap_or(2)) };
+    let players = args.players.unwrap_or(args.teams.len().clamp(2, MAX_PLAYERS) as u8);
+    if args.teams.len() != usize::from(players) || args.teams.iter().all(|team| team == first) {
         let message = format!("--teams needs a team for each of the {players} players, and two that differ");
         return Err(Failure::could_not_run(message));
     }
-    Ok(args.teams.iter().copied().map(TeamId).collect())
+    Ok(players)
 }
