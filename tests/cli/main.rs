@@ -10,4 +10,5 @@ mod maps;
 mod matches;
 mod paths;
 mod program;
+mod saves;
 mod scenarios;

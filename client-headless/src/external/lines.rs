@@ -98,9 +98,8 @@ fn parse(line: &[u8]) -> Result<(Tick, Vec<Value>), String> {
         Err(error) if line.starts_with(b"{") => return Err(format!("is not JSON: {error}")),
         _ => return Err("is not a JSON object; anything but answers belongs on standard error".to_owned()),
     };
-    // Some languages have only one kind of number, and write 10 as 10.0.
-    let tick = answer.get("tick").and_then(Value::as_f64).filter(|&tick| tick == f64::from(tick as u32));
-    let tick = Tick(tick.ok_or("needs a `tick`, which is the turn's")? as u32);
+    let tick = answer.get("tick").and_then(|tick| with_integers(tick).as_u64()?.try_into().ok());
+    let tick = Tick(tick.ok_or("needs a `tick`, which is the turn's, as a number")?);
     match answer.remove("orders") {
         Some(Value::Array(orders)) if orders.len() > MAX_ORDERS_A_TURN => {
             Err(format!("has {} orders, and a turn has room for {MAX_ORDERS_A_TURN}", orders.len()))
@@ -109,6 +108,18 @@ fn parse(line: &[u8]) -> Result<(Tick, Vec<Value>), String> {
         // Go writes an empty list so.
         Some(Value::Null) => Ok((tick, Vec::new())),
         _ => Err("needs `orders`, which is a list".to_owned()),
+    }
+}
+
+/// The value with 10 for every 10.0, as which some languages write it.
+pub(super) fn with_integers(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(with_integers).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), with_integers(field))).collect(),
+        _ => match value.as_f64() {
+            Some(number) if value.is_f64() && number.fract() == 0.0 && number.abs() < 1e18 => (number as i64).into(),
+            _ => value.clone(),
+        },
     }
 }
 
@@ -150,6 +161,12 @@ mod tests {
             assert_eq!(first(output), Answer::Orders(vec![json!("Zoë")]), "{output:?}");
         }
         assert_eq!(first("{\"tick\":10,\"orders\":null}\n"), Answer::Orders(Vec::new()));
+    }
+
+    #[test]
+    fn whole_numbers_become_integers_and_no_others() {
+        let order = |three: Value| json!({"units": [three, u64::MAX], "to": [2.5, 1e30], "name": "3.0"});
+        assert_eq!(with_integers(&order(json!(-3.0))), order(json!(-3)));
     }
 
     #[test]

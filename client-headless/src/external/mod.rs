@@ -161,7 +161,7 @@ impl<S: Simulation> ExternalBot<S> {
             Some(Answer::Orders(orders)) => {
                 (self.has_answered, self.lost_in_a_row) = (true, 0);
                 for order in &orders {
-                    let command = self.interpreter.command(order);
+                    let command = self.interpreter.command(&lines::with_integers(order));
                     match command.and_then(|command| submit(command).map_err(|error| error.to_string())) {
                         Ok(command) => self.orders.sent(command, order),
                         Err(reason) => self.orders.refuse(order, &reason),

@@ -70,7 +70,7 @@ fn a_bot_gets_the_documented_lines_and_each_refusal_once() {
     let script = "
 for turn in turns:
     extra = {0: [{'counter': 1, 'add': 2, 'note': 'Zoë'}, 'jump'], 160: [{'counter': 1, 'add': 3}]}
-    answer(turn, {'counter': 0, 'add': 1000}, *extra.get(turn['tick'], []))";
+    answer(turn, {'counter': 0, 'add': 1000.0}, *extra.get(turn['tick'], []))";
     let (lapses, counter, log) = Table::new(&python(script), |config| config.every_ticks = 80).play();
     assert_eq!((lapses, counter), (vec![], 3000));
     let lines: Vec<Value> = log.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
