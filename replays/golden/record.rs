@@ -21,9 +21,9 @@ type Players = Box<dyn FnMut(&SkirmishSim) -> Vec<Input>>;
 
 fn main() -> Result<()> {
     let matches: [(&str, MatchSetup, Players); 3] = [
-        ("drill.phx", setup("crossroads", &[0, 1, 2, 3], 30, 1500)?, Box::new(drill::inputs)),
-        ("duel.phx", setup("duel", &[0, 1], 20, 3600)?, bots(2)),
-        ("teams.phx", setup("hexagon", &[0, 1, 2, 0, 1, 2], 10, 600)?, bots(6)),
+        ("drill.phx", drill::setup()?, Box::new(drill::inputs)),
+        ("duel.phx", setup("duel", &[0, 1], 20, 7200)?, bots(2)),
+        ("teams.phx", setup("hexagon", &[0, 1, 2, 0, 1, 2], 10, 1500)?, bots(6)),
     ];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("replays/golden");
     let mut results = String::new();

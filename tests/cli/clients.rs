@@ -6,7 +6,7 @@ use phalanx_client::{Client, ClientConfig, CommandId, Event, Summary};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Simulation, Tick, codec};
 use phalanx_math::Vec2;
 use phalanx_sim::{Owner, Selection, Units};
-use phalanx_skirmish::{Command, Goal, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, March, Skirmish, SkirmishSim};
 use tempfile::tempdir;
 
 use crate::program::{PATIENCE, run, start};
@@ -49,15 +49,19 @@ async fn illegal_commands_are_refused_on_every_peer_and_only_their_sender_is_tol
     let orders = |sim: &SkirmishSim, me| {
         let (ours, theirs) = (units(sim, |owner| owner == me), units(sim, |owner| owner != me));
         vec![
-            codec::encode(&Command::Stop(theirs)),
-            codec::encode(&Command::Hold(ours.clone())),
-            codec::encode(&Command::Move(ours, Goal::at(Vec2::from_ints(-1, 5)))),
+            codec::encode(&Command::Stop { units: theirs }),
+            codec::encode(&Command::Hold { units: ours.clone() }),
+            codec::encode(&Command::Move(March::new(ours, Vec2::from_ints(-1, 5)))),
             b"charge!".to_vec(),
         ]
     };
     let (events, ours) = play(Skirmish::default(), &url, orders).await;
 
-    let expected = [(0, "not yours"), (2, "is outside the map"), (3, "not a command of the game")];
+    let expected = [
+        (0, "none of the selected units is alive and yours"),
+        (2, "is outside the map"),
+        (3, "not a command of the game"),
+    ];
     assert_eq!(events.len(), expected.len(), "{events:?}");
     for (event, (number, words)) in events.iter().zip(expected) {
         let told = matches!(event, Event::Refused { command, reason } if *command == CommandId(number) && reason.contains(words));
@@ -138,7 +142,7 @@ async fn one_wrong_bit_in_a_client_is_reported_and_repaired() {
 #[tokio::test]
 async fn an_order_to_ten_thousand_scattered_units_is_applied() {
     let folder = tempdir().unwrap();
-    let rules = include_str!("../../shared/skirmish/rules.toml").replace("soldier = 14", "soldier = 20000");
+    let rules = include_str!("../../shared/skirmish/rules.toml").replace("soldier = 2", "soldier = 20000");
     std::fs::write(folder.path().join("huge.toml"), rules).unwrap();
     let map = format!("type octile\nheight 400\nwidth 400\nmap\n{}", format!("{}\n", ".".repeat(400)).repeat(400));
     std::fs::write(folder.path().join("plain.map"), map).unwrap();
@@ -148,7 +152,7 @@ async fn an_order_to_ten_thousand_scattered_units_is_applied() {
         // Every other unit, which is the worst case for a selection's size.
         let selection: Selection = units(sim, |owner| owner == me).ids().step_by(2).take(10_000).collect();
         assert_eq!(selection.ids().count(), 10_000);
-        let order = codec::encode(&Command::Move(selection, Goal::at(Vec2::from_ints(200, 200))));
+        let order = codec::encode(&Command::Move(March::new(selection, Vec2::from_ints(200, 200))));
         assert!(order.len() < 20_100, "{}", order.len());
         vec![order]
     };

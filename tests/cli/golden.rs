@@ -44,7 +44,7 @@ fn the_drill_has_every_command_refusals_and_a_resignation() {
     // A command's first byte is its kind. Asking the decoder for them makes a new kind fail here until it is drilled.
     let decodes = |kind, zeros| codec::decode::<Command, 1024>(&[vec![kind], vec![0; zeros]].concat()).is_ok();
     let kinds: BTreeSet<u8> = (0..128).filter(|&kind| (0..64).any(|zeros| decodes(kind, zeros))).collect();
-    assert_eq!((applied, refused, resigned), (kinds, 8, 1));
+    assert_eq!((applied, refused, resigned), (kinds, 11, 1));
 }
 
 #[test]

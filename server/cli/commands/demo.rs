@@ -18,7 +18,7 @@ use crate::output::Output;
 use crate::scratch;
 
 /// How much of the game lies between two reports.
-const REPORT_INTERVAL_S: u32 = 15;
+const REPORT_INTERVAL_S: u32 = 30;
 
 /// Host a match on loopback, play it with bots over QUIC, and verify its replay
 #[derive(Debug, clap::Args)]
@@ -32,7 +32,7 @@ pub(crate) struct Args {
     seed: u64,
 
     /// Run the clock at this multiple of real time
-    #[arg(long, value_name = "N", default_value = "15")]
+    #[arg(long, value_name = "N", default_value = "30")]
     speed: NonZeroU16,
 
     /// Keep the host's key and the replay in this folder [default: a temporary one]

@@ -18,6 +18,7 @@ const IN_FLIGHT_TICKS: u32 = 10;
 const RECOVERY: Duration = Duration::from_secs(15);
 
 /// Verifies the replay, and checks that it holds every order once and in order, and what everyone says it holds.
+/// The game's invariants are checked once a second of it, and at its end.
 pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Result<(), Fault> {
     let Testimony { host, diaries, .. } = testimony;
     if let Conclusion::Aborted(reason) = &host.end.conclusion {
@@ -28,7 +29,7 @@ pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Resul
             return Err(Fault::Desync { player, tick });
         }
     }
-    let (mut playback, _) = Playback::new(game, BufReader::new(File::open(&host.replay).map_err(Fault::System)?))?;
+    let (mut playback, header) = Playback::new(game, BufReader::new(File::open(&host.replay).map_err(Fault::System)?))?;
     let mut accounts: Vec<_> = diaries.iter().map(Account::new).collect();
     let (mut hashes, mut by_host_bots) = (vec![playback.sim().hash()], 0);
     let end = loop {
@@ -37,6 +38,10 @@ pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Resul
             Step::End(end) => break end,
         };
         hashes.push(hash);
+        let (sim, tick) = (playback.sim(), turn.tick.next());
+        if tick.0.is_multiple_of(header.setup.tick_rate.into()) || sim.outcome().is_some() {
+            sim.check_invariants().map_err(|cause| Fault::Invariant { tick, cause })?;
+        }
         for (at, input) in turn.inputs.iter().enumerate() {
             let applied = refusals.iter().all(|refusal| refusal.input != at);
             match &input.action {

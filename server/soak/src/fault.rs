@@ -51,6 +51,14 @@ pub enum Fault {
     /// The replay does not verify.
     #[error("the replay was rejected: {0}")]
     Replay(#[from] Rejected),
+    /// The game found its own state wrong.
+    #[error("at tick {tick} an invariant is broken: {cause}")]
+    Invariant {
+        /// Where.
+        tick: Tick,
+        /// What the game said.
+        cause: String,
+    },
     /// A command was lost, repeated, changed or overtaken.
     #[error("at tick {tick}, the replay's commands of player {player} are not those that its bot gave")]
     Commands {

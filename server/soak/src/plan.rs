@@ -9,6 +9,10 @@ use crate::{Conditions, Net, Plant, Soak};
 
 /// Mostly duels, since a match's cost grows with the square of its players: each simulates all.
 const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 6, 8];
+/// Without a tick limit most matches are cut short, since many starts and ends find more faults than few long middles.
+const SHORT_SECONDS: u32 = 45;
+const LONG_SECONDS: u32 = 240;
+const LONG_EVERY: u64 = 20;
 
 /// One match of a soak.
 #[derive(Clone, Debug)]
@@ -45,6 +49,10 @@ impl Plan {
             None if soak.options.map.is_some() => setup_for(drawn).or_else(|_| setup_for(2))?,
             None => setup_for(drawn)?,
         };
+        if soak.options.max_ticks.is_none() {
+            let seconds = if seed.is_multiple_of(LONG_EVERY) { LONG_SECONDS } else { SHORT_SECONDS };
+            setup.max_ticks = setup.max_ticks.min(seconds * u32::from(setup.tick_rate));
+        }
         if setup.players() >= 4 && rng.chance(1, 2) {
             setup.teams = (0..setup.players()).map(|seat| TeamId(seat as u8 % 2)).collect();
         }

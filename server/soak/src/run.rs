@@ -29,7 +29,8 @@ pub struct Soak {
     pub net: Net,
     /// A bug to put into every match, to show that the soak finds it.
     pub plant: Option<Plant>,
-    /// The map, the rules and the limits of every match. Its seed and its players are not used.
+    /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a tick limit,
+    /// a match lasts at most 45 s, or 4 minutes if its seed is a multiple of 20.
     pub options: MatchOptions,
     /// The number of players. Without one, each match's seed decides.
     pub players: Option<u8>,

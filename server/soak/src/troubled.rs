@@ -134,4 +134,8 @@ impl<S: Simulation> Simulation for TroubledSim<S> {
     fn outcome(&self) -> Option<Outcome> {
         self.sim.outcome()
     }
+
+    fn check_invariants(&self) -> Result<(), String> {
+        self.sim.check_invariants()
+    }
 }

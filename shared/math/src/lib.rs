@@ -13,6 +13,7 @@
 #![deny(clippy::float_arithmetic)]
 
 mod angle;
+mod point_reader;
 mod rng;
 mod root;
 mod scalar;

@@ -4,40 +4,20 @@ use std::fmt;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 use bincode::{Decode, Encode};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::root::inverse_root;
 use crate::scalar::operators;
 use crate::{Angle, Area, Fx};
 
-/// A point or a direction. `x` grows to the right and `y` down. In files it is written `[x, y]`.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
-#[serde(from = "Pair")]
+/// A point or a direction. `x` grows to the right and `y` down. It is read from `[x, y]`, or from a table of `x`
+/// and `y`, which is how it is written.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct Vec2 {
     /// To the right.
     pub x: Fx,
     /// Down.
     pub y: Fx,
-}
-
-/// A list of exactly two numbers. An array type would do, but TOML lets it drop a third in silence.
-#[derive(Deserialize)]
-#[serde(try_from = "Vec<Fx>")]
-struct Pair([Fx; 2]);
-
-impl TryFrom<Vec<Fx>> for Pair {
-    type Error = String;
-
-    fn try_from(numbers: Vec<Fx>) -> Result<Self, String> {
-        let count = numbers.len();
-        numbers.try_into().map(Self).map_err(|_| format!("a point is two numbers, [x, y], and this has {count}"))
-    }
-}
-
-impl From<Pair> for Vec2 {
-    fn from(Pair([x, y]): Pair) -> Self {
-        Self { x, y }
-    }
 }
 
 impl Vec2 {

@@ -58,6 +58,7 @@ pub struct SandboxLogic {
 impl Logic for SandboxLogic {
     type Command = Command;
     type Refusal = Refused;
+    type Event = ();
 
     fn build(&self, _: &mut Blueprint) {}
 

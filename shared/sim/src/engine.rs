@@ -1,6 +1,7 @@
 //! A running match: a world, a schedule and a registry, as a [`Simulation`].
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::RunSystemOnce;
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::{
     Action, GameError, Input, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick, Turn,
@@ -12,7 +13,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::state::Registry;
 use crate::units::NextUnitId;
-use crate::{Blueprint, Clock, Dice, Logic, Owner, Position, Roster, StateError, UnitId, UnitIndex, Workers, movement};
+use crate::view::{Trail, leave_trail};
+use crate::{
+    Blueprint, Clock, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase, Position, Roster,
+    Sight, StateError, UnitId, UnitIndex, Workers, fog, movement,
+};
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
 const COMMAND_MEMORY_BYTES: usize = 16 * MAX_COMMAND_BYTES;
@@ -33,7 +38,8 @@ impl<L: Logic> Sim<L> {
     pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, workers: Workers) -> Result<Self, GameError> {
         let mut sim = Self::empty(logic, setup, navigator, workers);
         sim.logic.start(&mut sim.world);
-        sim.check_registered().map_err(GameError::invalid)?;
+        sim.world.run_system_once(fog::refresh).map_err(|error| GameError::invalid(error.to_string()))?;
+        sim.registry.check_new(&sim.world).map_err(GameError::invalid)?;
         Ok(sim)
     }
 
@@ -60,9 +66,38 @@ impl<L: Logic> Sim<L> {
         &self.logic
     }
 
-    /// Checks that every type in the world is registered as state or declared derived.
-    pub fn check_registered(&self) -> Result<(), StateError> {
-        self.registry.check_complete(&self.world)
+    /// The events that an observer has not heard yet, however many steps ago they were. Each reader has its cursor.
+    pub fn events(&self, cursor: &mut EventCursor, observer: Observer) -> News<L::Event> {
+        let reader = match observer {
+            Observer::Player(player) => Some((player, self.world.resource::<Roster>().team(player))),
+            Observer::All => None,
+        };
+        self.world.resource::<Events<L::Event>>().read(cursor, reader)
+    }
+
+    /// A [step](Simulation::step), which fails if it leaves a type in the world that a snapshot would lose.
+    pub(crate) fn try_step(&mut self, turn: &Turn) -> Result<Vec<Refusal>, StateError> {
+        assert_eq!(turn.tick, self.tick(), "turns are stepped in order");
+        self.events_mut().turn_to(turn.tick.next());
+        let refuse = |(place, input): (usize, &Input)| {
+            let reason = self.apply(input).err()?;
+            self.events_mut().refuse(input.player, reason.clone());
+            Some(Refusal { input: place, player: input.player, reason })
+        };
+        let refusals = turn.inputs.iter().enumerate().filter_map(refuse).collect();
+
+        let (workers, units) = self.workers();
+        workers.enter(units, || self.schedule.run(&mut self.world));
+        // Bevy keeps a record of every removal until it is told to forget them.
+        self.world.clear_trackers();
+
+        self.world.resource_mut::<Clock>().tick = turn.tick.next();
+        self.world.resource_mut::<Roster>().judge(turn.tick.next().0 >= self.max_ticks);
+        self.registry.check_new(&self.world).map(|()| refusals)
+    }
+
+    fn events_mut(&mut self) -> Mut<'_, Events<L::Event>> {
+        self.world.resource_mut()
     }
 
     fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, workers: Workers) -> Self {
@@ -76,8 +111,15 @@ impl<L: Logic> Sim<L> {
             .resource("next_unit_id", NextUnitId::default())
             .component::<UnitId>("id")
             .component::<Owner>("owner")
-            .component::<Position>("position");
+            .component::<Position>("position")
+            .component::<Footprint>("footprint")
+            .component::<Sight>("sight")
+            .stored::<Events<L::Event>>("events", Events::new())
+            .stored::<Fog>("fog", Fog::default())
+            .derived(Trail::default())
+            .systems(Phase::Decide, leave_trail);
         movement::build(&mut blueprint, navigator);
+        blueprint.systems(Phase::Move, fog::refresh);
         logic.build(&mut blueprint);
         let (world, registry, schedule) = blueprint.finish();
         let setup_digest = xxh3_64(&codec::encode(setup));
@@ -92,6 +134,8 @@ impl<L: Logic> Sim<L> {
         if clock.rate != setup.tick_rate || clock.tick.0 > setup.max_ticks || !same_teams {
             return Err(StateError::OtherMatch);
         }
+        let tick = clock.tick;
+        self.events_mut().resume_at(tick).map_err(|cause| StateError::damaged("events", cause))?;
         movement::check(&self.world).map_err(|cause| StateError::damaged("movement", cause))?;
         self.logic.check(&self.world).map_err(|cause| StateError::damaged("game", cause))
     }
@@ -124,20 +168,8 @@ impl<L: Logic> Simulation for Sim<L> {
     }
 
     fn step(&mut self, turn: &Turn) -> Vec<Refusal> {
-        assert_eq!(turn.tick, self.tick(), "turns are stepped in order");
-        let refuse = |(place, input): (usize, &Input)| {
-            self.apply(input).err().map(|reason| Refusal { input: place, player: input.player, reason })
-        };
-        let refusals = turn.inputs.iter().enumerate().filter_map(refuse).collect();
-
-        let (workers, units) = self.workers();
-        workers.enter(units, || self.schedule.run(&mut self.world));
-        // Bevy keeps a record of every removal until it is told to forget them.
-        self.world.clear_trackers();
-
-        self.world.resource_mut::<Clock>().tick = turn.tick.next();
-        self.world.resource_mut::<Roster>().judge(turn.tick.next().0 >= self.max_ticks);
-        refusals
+        // Better to end the match now, with the type's name, than to desync whoever rejoins it.
+        self.try_step(turn).unwrap_or_else(|error| panic!("{error}"))
     }
 
     fn hash(&self) -> StateHash {
@@ -163,5 +195,9 @@ impl<L: Logic> Simulation for Sim<L> {
 
     fn outcome(&self) -> Option<Outcome> {
         self.world.resource::<Roster>().outcome().cloned()
+    }
+
+    fn check_invariants(&self) -> Result<(), String> {
+        movement::check_invariants(&self.world).and_then(|()| self.logic.check_invariants(&self.world))
     }
 }

@@ -7,7 +7,7 @@ use bincode::Decode;
 use phalanx_lockstep::PlayerId;
 
 use crate::state::Registry;
-use crate::{State, Stored};
+use crate::{Fog, Navigation, State, Stored};
 
 /// A game's state, systems and commands. With a map, it makes a [`Sim`](crate::Sim).
 pub trait Logic: Send + Sync + 'static {
@@ -15,6 +15,8 @@ pub trait Logic: Send + Sync + 'static {
     type Command: Decode<()>;
     /// Why an order is not accepted. Its text goes to the sender, and must be the same on every peer.
     type Refusal: std::fmt::Display;
+    /// What systems tell renderers and bots, through [`Events`](crate::Events).
+    type Event: State + Clone;
 
     /// Registers the game's state and systems. It runs for a new match and for a restored one.
     fn build(&self, blueprint: &mut Blueprint);
@@ -27,6 +29,11 @@ pub trait Logic: Send + Sync + 'static {
 
     /// Checks a restored world for values that no match can reach, and that would make a system panic.
     fn check(&self, _world: &World) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Checks what must hold after every step, such as that gold is conserved. Only tests, soaks and ladders ask.
+    fn check_invariants(&self, _world: &World) -> Result<(), String> {
         Ok(())
     }
 }
@@ -85,6 +92,13 @@ impl Blueprint {
     /// Declares that a component is not state: each step writes it before reading it.
     pub fn derived_component<C: Component>(&mut self) -> &mut Self {
         self.registry.add_derived::<C>();
+        self
+    }
+
+    /// Hides from each team whatever is outside the [`Sight`](crate::Sight) of its units.
+    pub fn fog(&mut self) -> &mut Self {
+        let fog = Fog::new(self.world.resource::<Navigation>().bounds(), self.world.resource());
+        self.world.insert_resource(fog);
         self
     }
 

@@ -3,11 +3,15 @@
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
+use serde::Deserialize;
 
-use crate::{Owner, UnitId, Units};
+use crate::{Lens, Observer, Owner, UnitId, UnitIndex};
 
 /// A set of units, stored as runs of ids. An army that was raised together takes a few bytes, whatever its size.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+///
+/// In JSON it is a list of ids.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Deserialize)]
+#[serde(from = "Vec<UnitId>")]
 pub struct Selection {
     /// How many ids to skip, then how many to take.
     runs: Vec<(u32, u32)>,
@@ -20,8 +24,8 @@ pub enum SelectionError {
     /// It holds another player's unit.
     #[error("unit {0} is not yours")]
     NotYours(UnitId),
-    /// It holds no living unit.
-    #[error("none of the selected units is alive")]
+    /// It holds no living unit of the player's.
+    #[error("none of the selected units is alive and yours")]
     Empty,
     /// It holds more than [`Selection::MAX`] ids.
     #[error("an order can be for at most {max} units", max = Selection::MAX)]
@@ -43,17 +47,27 @@ impl Selection {
     }
 
     /// The living units, if they are all the player's. Dead ones are left out: they may have died while the order
-    /// was on its way.
+    /// was on its way. So are those in the fog, or a refusal would tell that they live.
     pub fn owned_by(&self, player: PlayerId, world: &World) -> Result<Vec<UnitId>, SelectionError> {
         if self.runs.iter().map(|&(_, take)| u64::from(take)).sum::<u64>() > Self::MAX as u64 {
             return Err(SelectionError::TooLarge);
         }
-        let check = |unit| {
-            let is_ours = world.unit::<Owner>(unit)?.0 == player;
-            Some(if is_ours { Ok(unit) } else { Err(SelectionError::NotYours(unit)) })
+        let (index, lens) = (world.resource::<UnitIndex>(), Lens::new(world, Observer::Player(player)));
+        let check = |id| {
+            let unit = world.entity(index.entity(id)?);
+            if unit.get() == Some(&Owner(player)) {
+                return Some(Ok(id));
+            }
+            lens.sees_unit(unit).then_some(Err(SelectionError::NotYours(id)))
         };
         let units = self.ids().filter_map(check).collect::<Result<Vec<_>, _>>()?;
         if units.is_empty() { Err(SelectionError::Empty) } else { Ok(units) }
+    }
+}
+
+impl From<Vec<UnitId>> for Selection {
+    fn from(units: Vec<UnitId>) -> Self {
+        units.into_iter().collect()
     }
 }
 

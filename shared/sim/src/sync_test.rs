@@ -1,8 +1,8 @@
 //! Finds a game's determinism bugs by playing beside a twin that is restored at every tick.
 
-use phalanx_lockstep::{Difference, Game, GameError, MatchSetup, Simulation, Tick, Turn};
+use phalanx_lockstep::{Difference, Game, GameError, MatchSetup, Simulation, Tick, Turn, codec};
 
-use crate::{Logic, Sim, StateError};
+use crate::{Event, EventCursor, Happening, Logic, Observer, Sim, StateError};
 
 /// What [`sync_test`] found.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +22,9 @@ pub enum SyncError {
         /// The first value that differs, if their dumps show one.
         difference: Option<Box<Difference>>,
     },
+    /// The twin's state is the original's, but it did not get there by the same events in the same order.
+    #[error("at tick {0} a restored twin has other events than the original, or has them in another order")]
+    OtherEvents(Tick),
 }
 
 fn describe(difference: Option<&Difference>) -> String {
@@ -42,12 +45,23 @@ pub fn sync_test<L: Logic, G: Game<Sim = Sim<L>>>(
         let mut twin = game.restore(setup, &original.snapshot())?;
         compare(&original, &twin)?;
         let turn = next_turn(&original);
-        original.step(&turn);
-        twin.step(&turn);
-        original.check_registered()?;
+        original.try_step(&turn)?;
+        twin.try_step(&turn)?;
         compare(&original, &twin)?;
+        if latest_events(&original) != latest_events(&twin) {
+            return Err(SyncError::OtherEvents(original.tick()));
+        }
     }
     Ok(original)
+}
+
+fn latest_events<L: Logic>(sim: &Sim<L>) -> Vec<Vec<u8>> {
+    let news = sim.events(&mut EventCursor::after(Tick(sim.tick().0 - 1)), Observer::All);
+    let encode = |event: Event<L::Event>| match event.what {
+        Happening::Game(event) => codec::encode(&event),
+        Happening::Refused { reason, .. } => reason.into_bytes(),
+    };
+    news.events.into_iter().map(encode).collect()
 }
 
 fn compare(original: &impl Simulation, twin: &impl Simulation) -> Result<(), SyncError> {

@@ -1,49 +1,122 @@
-//! Skirmish as the engine sees it.
+//! Skirmish as the engine and the kit see it.
+
+use std::sync::Arc;
 
 use bevy_ecs::world::World;
-use phalanx_lockstep::PlayerId;
-use phalanx_nav::Cell;
-use phalanx_sim::{Blueprint, Logic, Phase, Units};
+use phalanx_kit::{Design, Strategy};
+use phalanx_lockstep::{GameError, PlayerId};
+use phalanx_maps::{Map, TomlError, TomlFile};
+use phalanx_math::Rng;
+use phalanx_nav::{MoveClass, Navigator};
+use phalanx_sim::{Blueprint, Logic, Phase};
 
-use crate::unit::Weapon;
-use crate::{Command, Health, Kind, Refused, Rules, army, combat};
+use crate::command::Orderly;
+use crate::economy::{self, Account, Census, Deposit, Factory, Site, Treasury, Worker};
+use crate::opening::{self, Opening};
+use crate::rules::{self, SharedRules};
+use crate::{Command, Event, Health, Kind, Refused, Rules, bots, combat, soundness, victory};
 
-/// The [`Logic`] of skirmish.
+/// One match's rules and map, and the game's behaviour.
 #[derive(Debug)]
 pub struct SkirmishLogic {
-    pub(crate) rules: Rules,
-    /// By seat. A restored match has its armies already, and needs none.
-    pub(crate) starts: Vec<Cell>,
+    pub(crate) rules: SharedRules,
+    map: Map,
+    opening: Opening,
 }
 
 impl Logic for SkirmishLogic {
     type Command = Command;
     type Refusal = Refused;
+    type Event = Event;
 
     fn build(&self, blueprint: &mut Blueprint) {
+        let account = Account { gold: self.rules.economy.gold.into(), ..Account::default() };
         blueprint
             .derived(self.rules.clone())
-            .derived(combat::Blows::default())
+            .derived(Census::default())
+            .resource("treasury", Treasury(vec![account; self.map.starts().len()]))
             .component::<Kind>("kind")
+            .component::<Deposit>("deposit")
+            .component::<Site>("site")
+            .component::<Factory>("factory")
+            .component::<Worker>("worker")
             .component::<Health>("health")
-            .component::<Weapon>("weapon")
-            .systems(Phase::Resolve, (combat::fight, combat::wound, combat::bury));
+            .systems(Phase::Decide, economy::work);
+        combat::build(blueprint);
+        blueprint.systems(Phase::Resolve, (economy::count, victory::judge, economy::produce));
+        if self.rules.fog {
+            blueprint.fog();
+        }
     }
 
     fn start(&self, world: &mut World) {
-        army::deploy(world, &self.rules, &self.starts);
+        self.opening.deploy(world, &self.map, &self.rules);
     }
 
     fn apply(&self, world: &mut World, player: PlayerId, command: Command) -> Result<(), Refused> {
-        command.apply(world, player)
+        Orderly { world, rules: &self.rules, player }.apply(command)
     }
 
     fn check(&self, world: &World) -> Result<(), String> {
-        if let Some((id, _)) = world.units().into_iter().find(|(id, entity)| world.get(*entity) != Some(id)) {
-            return Err(format!("unit {id} is saved under another id"));
+        soundness::check_restored(world, &self.rules)
+    }
+
+    fn check_invariants(&self, world: &World) -> Result<(), String> {
+        soundness::check_invariants(world, &self.rules, self.opening.gold())
+    }
+}
+
+impl Design for SkirmishLogic {
+    const NAME: &str = "skirmish";
+    const VERSION: u32 = 1;
+    const RULES: &str = Rules::DEFAULT_TEXT;
+    const STRATEGIES: &[&str] = &bots::STRATEGIES;
+
+    type Rules = Rules;
+
+    fn read_rules(file: &TomlFile) -> Result<Rules, TomlError> {
+        rules::read(file)
+    }
+
+    fn seconds(rules: &Rules) -> u32 {
+        rules.seconds
+    }
+
+    fn furnish(map: Map, rules: &Rules) -> Result<Map, GameError> {
+        if !map.deposits().is_empty() || !rules.are_sound() {
+            return Ok(map);
         }
-        let is_unknown = |kind: &Kind| usize::from(kind.0) >= self.rules.units().len();
-        let wrong = world.units().into_iter().find(|&(_, entity)| world.get(entity).is_some_and(is_unknown));
-        wrong.map_or(Ok(()), |(id, _)| Err(format!("unit {id} is of a kind that the rules don't have")))
+        let deposits = opening::scatter(&map, rules).map_err(GameError::invalid)?;
+        map.with_deposits(deposits).map_err(GameError::invalid)
+    }
+
+    fn new(rules: Rules, map: Map) -> Result<Self, GameError> {
+        if !rules.are_sound() {
+            return Err(GameError::invalid("the rules hold a value that is outside its limits"));
+        }
+        let opening = Opening::new(&map, &rules).map_err(GameError::invalid)?;
+        Ok(Self { rules: SharedRules(Arc::new(rules)), map, opening })
+    }
+
+    fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    fn map(&self) -> &Map {
+        &self.map
+    }
+
+    fn classes(&self) -> Vec<MoveClass> {
+        self.rules.classes.clone()
+    }
+
+    fn prepare(&self, navigator: &Navigator) {
+        for body in self.rules.kinds.iter().filter_map(|kind| kind.body) {
+            navigator.prepare(body.class(), body.size());
+        }
+    }
+
+    fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
+        bots::named(name, player, rng)
     }
 }

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::Toll;
+use phalanx_nav::{Rect, Toll};
 
 use super::crowd::{MAX_PRESSURE, MAX_SWERVE};
 use super::group::{Group, Groups};
@@ -10,7 +10,7 @@ use super::motion::MAX_SETBACK;
 use super::step::CELL;
 use super::traffic::{Jams, Signals};
 use super::{Body, Motion, Navigation};
-use crate::{Position, Units};
+use crate::{Footprint, Position, Units};
 
 /// Beyond every map and every slot of a formation on it, and small enough for sums of a few to be in range.
 const FAR: Fx = Fx::from_int(8192);
@@ -25,6 +25,7 @@ pub(crate) fn check(world: &World) -> Result<(), String> {
             && world
                 .get::<Body>(entity)
                 .is_none_or(|body| body.check().is_ok() && usize::from(body.class().0) < classes)
+            && world.get(entity).is_none_or(|&Footprint(cells)| is_on_map(cells, navigation))
             && world.get::<Motion>(entity).is_none_or(|motion| motion_is_sound(motion, groups));
         if !is_sound {
             return Err(format!("unit {id} has a place, body or motion that is out of range"));
@@ -39,6 +40,10 @@ pub(crate) fn check(world: &World) -> Result<(), String> {
     } else {
         Err("a group has a value that is out of range".to_owned())
     }
+}
+
+fn is_on_map(cells: Rect, navigation: &Navigation) -> bool {
+    !cells.is_empty() && cells.intersection(navigation.bounds()) == cells
 }
 
 fn is_within(most: Fx, values: &[Fx]) -> bool {

@@ -63,6 +63,11 @@ impl Navigation {
         Vec2::new(point.x.min(last.x - Fx::EPSILON), point.y.min(last.y - Fx::EPSILON))
     }
 
+    /// Whether a cell has changed since units last moved.
+    pub(super) fn is_being_edited(&self, cell: Cell) -> bool {
+        self.edited.iter().any(|cells| cells.contains(cell))
+    }
+
     pub(super) fn navigator_mut(&mut self) -> &mut Navigator {
         &mut self.navigator
     }

@@ -87,6 +87,9 @@ pub trait Orders {
     /// Drops the units' orders.
     fn stop(&mut self, units: &[UnitId]);
 
+    /// Drops the order that each unit is carrying out, so that it takes up the next.
+    fn skip(&mut self, units: &[UnitId]);
+
     /// Drops the units' orders, and has them stand where not even friends can push them.
     fn hold(&mut self, units: &[UnitId]);
 }
@@ -126,6 +129,19 @@ impl Orders for World {
 
     fn stop(&mut self, units: &[UnitId]) {
         stand(self, units, Task::Rest);
+    }
+
+    fn skip(&mut self, units: &[UnitId]) {
+        self.resource_scope(|world, mut groups: Mut<Groups>| {
+            for &unit in units {
+                let Some(mut entity) = world.unit_mut(unit) else { continue };
+                let next = entity.get_mut::<Itinerary>().and_then(|mut rest| Some((rest.0.pop_front()?, rest.0.len())));
+                match (next.and_then(|(id, more)| Some((groups.get_mut(id)?, more))), entity.get_mut::<Motion>()) {
+                    (Some((group, more)), Some(mut motion)) => join(group, unit, &mut motion, more > 0),
+                    _ => stand(world, &[unit], Task::Rest),
+                }
+            }
+        });
     }
 
     fn hold(&mut self, units: &[UnitId]) {

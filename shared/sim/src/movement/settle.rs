@@ -21,7 +21,7 @@ const CALM_TICKS: u16 = 4;
 /// The time without progress after which a unit that is almost there stays where it is.
 const BLOCKED_SECONDS: u16 = 3;
 /// A unit gives up after the first time without progress, if its whole group has made none for the second.
-const STUCK_SECONDS: (u16, u16) = (20, 45);
+pub(super) const STUCK_SECONDS: (u16, u16) = (20, 45);
 /// A slow unit gets the time to walk this far, as it has to make up for any way that it has been driven back.
 const STUCK_CELLS: Fx = Fx::from_int(20);
 
@@ -154,7 +154,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn patience_seconds(body: &Body) -> u16 {
+pub(super) fn patience_seconds(body: &Body) -> u16 {
     STUCK_SECONDS.0.max((STUCK_CELLS / body.speed()).floor() as u16)
 }
 

@@ -42,7 +42,7 @@ pub enum StateError {
     #[error("the snapshot belongs to a match with another map, seed, rules or players")]
     OtherMatch,
     /// The world holds a type that a snapshot would lose.
-    #[error("{0} is in the world, but is neither registered as state nor declared derived")]
+    #[error("{0} is in the world, but is neither registered as state nor declared derived in `Logic::build`")]
     Unregistered(String),
     /// An entity holds state but has no id to save it under.
     #[error("an entity with {0} has no UnitId: add it with `spawn_unit`")]
@@ -67,6 +67,8 @@ trait Part: Send + Sync {
 pub(crate) struct Registry {
     parts: Vec<(&'static str, Box<dyn Part>)>,
     known: Vec<TypeId>,
+    /// By archetype: whether its types have been found to be known.
+    checked: Vec<bool>,
 }
 
 impl Registry {
@@ -129,9 +131,11 @@ impl Registry {
         }
     }
 
-    /// Checks that a snapshot would hold everything in the world.
-    pub(crate) fn check_complete(&self, world: &World) -> Result<(), StateError> {
-        for archetype in world.archetypes().iter().filter(|archetype| !archetype.is_empty()) {
+    /// Checks that a snapshot would hold everything in the world. Each combination of types is looked at once.
+    pub(crate) fn check_new(&mut self, world: &World) -> Result<(), StateError> {
+        self.checked.resize(world.archetypes().len(), false);
+        let archetypes = world.archetypes().iter().zip(&mut self.checked);
+        for (archetype, checked) in archetypes.filter(|(archetype, checked)| !**checked && !archetype.is_empty()) {
             let types = || archetype.components().iter().filter_map(|&id| world.components().get_info(id));
             let has = |wanted| types().any(|info| info.type_id() == Some(wanted));
             let is_saved = has(TypeId::of::<UnitId>()) || has(TypeId::of::<IsResource>());
@@ -147,6 +151,7 @@ impl Registry {
                     return Err(StateError::NotAUnit(name));
                 }
             }
+            *checked = true;
         }
         Ok(())
     }

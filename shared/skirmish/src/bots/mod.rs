@@ -1,49 +1,70 @@
-//! The built-in bots.
+//! The built-in bots. They know the rules and the map, and otherwise only their fogged view.
+//!
+//! They go by what a kind can do and never by its name, so they also play changed rules.
 
-mod flanker;
-mod rusher;
+mod army;
+mod base;
+mod labour;
+mod monkey;
 mod survey;
 
-use phalanx_lockstep::{Bot, PlayerId, Simulation, Tick, codec};
-use phalanx_math::{Fx, Rng};
-use phalanx_sim::Clock;
+use phalanx_kit::{Design, Strategy};
+use phalanx_lockstep::PlayerId;
+use phalanx_math::Rng;
+use phalanx_sim::{Landmarks, News, View};
 
-use self::flanker::Flanker;
-use self::rusher::Rusher;
 use self::survey::Survey;
-use crate::{Command, SkirmishSim};
+use crate::{Command, Event, SkirmishLogic, UnitDetail};
 
-pub(crate) const STRATEGIES: [&str; 2] = ["rusher", "flanker"];
+pub(crate) const STRATEGIES: [&str; 4] = ["rusher", "economic", "turtle", "monkey"];
 
-pub(crate) fn named(strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<SkirmishSim>>> {
-    let rng = Rng::stream(seed, player.0.into());
-    match strategy {
-        "rusher" => Some(Box::new(Paced { strategy: Rusher::default(), player, rng, next_look: Tick(0) })),
-        "flanker" => Some(Box::new(Paced { strategy: Flanker::default(), player, rng, next_look: Tick(0) })),
-        _ => None,
-    }
+/// What sets one real bot apart from another.
+#[derive(Clone, Copy)]
+struct Plan {
+    /// The workers that it wants before it builds for war, and in the end.
+    workers: (usize, usize),
+    /// The most buildings that train soldiers, unless gold piles up.
+    factories: usize,
+    towers: usize,
+    /// Whether it builds for the dearer units.
+    is_advanced: bool,
+    /// The supply of its first attack. Each one that fails makes the next larger.
+    wave: u32,
 }
 
-trait Strategy: Send {
-    fn decide(&mut self, survey: &Survey, rng: &mut Rng) -> Vec<Command>;
+const RUSHER: Plan = Plan { workers: (6, 12), factories: 3, towers: 0, is_advanced: false, wave: 7 };
+const ECONOMIC: Plan = Plan { workers: (14, 26), factories: 5, towers: 0, is_advanced: true, wave: 36 };
+const TURTLE: Plan = Plan { workers: (9, 16), factories: 3, towers: 4, is_advanced: true, wave: 60 };
+
+pub(crate) fn named(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<SkirmishLogic>>> {
+    let plan = match name {
+        "rusher" => RUSHER,
+        "economic" => ECONOMIC,
+        "turtle" => TURTLE,
+        "monkey" => return Some(Box::new(monkey::Monkey { player, rng })),
+        _ => return None,
+    };
+    Some(Box::new(Commander { player, plan, rng, landmarks: Landmarks::default(), army: army::Army::default() }))
 }
 
-/// Gives a strategy a look at the match about once a second, as a person would take.
-struct Paced<S> {
-    strategy: S,
+/// Plays the whole game by a plan.
+struct Commander {
     player: PlayerId,
+    plan: Plan,
     rng: Rng,
-    next_look: Tick,
+    landmarks: Landmarks<UnitDetail>,
+    army: army::Army,
 }
 
-impl<S: Strategy> Bot<SkirmishSim> for Paced<S> {
-    fn think(&mut self, sim: &SkirmishSim) -> Vec<Vec<u8>> {
-        if sim.tick() < self.next_look {
+impl Strategy<SkirmishLogic> for Commander {
+    fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
+        self.landmarks.update(view);
+        let Some(survey) = Survey::new(self.player, game.rules(), game.map(), view, &self.landmarks) else {
             return Vec::new();
-        }
-        let pause = self.rng.between(Fx::ratio(3, 4), Fx::ratio(3, 2));
-        self.next_look = Tick(sim.tick().0 + sim.world().resource::<Clock>().ticks(pause));
-        let commands = Survey::take(sim, self.player).map(|survey| self.strategy.decide(&survey, &mut self.rng));
-        commands.iter().flatten().map(codec::encode).collect()
+        };
+        let mut orders = base::develop(&survey, &self.plan, &mut self.rng);
+        labour::employ(&survey, &mut orders);
+        orders.extend(self.army.lead(&survey, &self.plan, &mut self.rng));
+        orders
     }
 }

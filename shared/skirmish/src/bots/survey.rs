@@ -1,68 +1,100 @@
-//! What a bot makes of the match at a glance.
+//! A bot's view, sorted into what it has and what it is up against.
 
 use phalanx_lockstep::PlayerId;
+use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
-use phalanx_sim::{Activity, Motion, Navigation, Owner, Position, Roster, Selection, UnitId, Units};
+use phalanx_nav::Cell;
+use phalanx_sim::{Footprint, Landmarks, Lens, Selection, UnitView, View};
 
-use crate::{Goal, Health, Kind, Rules, SkirmishSim};
+use crate::{Doing, KindRules, PlayerDetail, Rules, SkirmishLogic, UnitDetail};
 
-/// A unit that strikes from further than this is ranged.
-const MELEE_RANGE: Fx = Fx::from_int(2);
+pub(super) type Unit<'a> = UnitView<'a, UnitDetail>;
+
+/// How far from its start, towards the middle of the map, a bot keeps its army.
+const FRONT: Fx = Fx::from_int(9);
 
 pub(super) struct Survey<'a> {
-    /// Both in id order, and neither empty.
-    pub own: Vec<Seen>,
-    pub enemies: Vec<Seen>,
-    /// The middle of our army, and the enemy that is nearest to it.
-    pub centre: Vec2,
-    pub nearest_enemy: Vec2,
-    rules: &'a Rules,
-    navigation: &'a Navigation,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Seen {
-    pub id: UnitId,
-    pub at: Vec2,
-    pub health: u32,
-    pub is_ranged: bool,
-    pub is_idle: bool,
+    pub rules: &'a Rules,
+    pub map: &'a Map,
+    pub lens: Lens<'a>,
+    pub me: &'a PlayerDetail,
+    pub start: Cell,
+    pub front: Vec2,
+    pub workers: Vec<&'a Unit<'a>>,
+    pub soldiers: Vec<&'a Unit<'a>>,
+    /// Its own, with the sites.
+    pub buildings: Vec<&'a Unit<'a>>,
+    /// The enemy units and buildings in sight.
+    pub enemies: Vec<&'a Unit<'a>>,
+    /// Every building and deposit that it knows of.
+    pub landmarks: Vec<Unit<'a>>,
 }
 
 impl<'a> Survey<'a> {
-    /// None when there is nobody left to command, or to fight.
-    pub(super) fn take(sim: &'a SkirmishSim, player: PlayerId) -> Option<Self> {
-        let world = sim.world();
-        let (rules, roster) = (world.resource::<Rules>(), world.resource::<Roster>());
-        let (mut own, mut enemies) = (Vec::new(), Vec::new());
-        for (id, entity) in world.units() {
-            let parts = world.entity(entity).get_components::<(&Owner, &Position, &Kind, &Health, &Motion)>();
-            let Ok((owner, position, &kind, health, motion)) = parts else { continue };
-            let (is_ranged, is_idle) = (rules.unit(kind).range > MELEE_RANGE, motion.activity() == Activity::Idle);
-            let seen = Seen { id, at: position.0, health: health.0, is_ranged, is_idle };
-            if owner.0 == player {
-                own.push(seen);
-            } else if roster.are_enemies(owner.0, player) {
-                enemies.push(seen);
-            }
-        }
-        let centre = Vec2::mean(own.iter().map(|unit| unit.at))?;
-        let nearest_enemy = enemies.iter().map(|enemy| enemy.at).min_by_key(|&at| (at - centre).length_squared())?;
-        Some(Self { own, enemies, centre, nearest_enemy, rules, navigation: world.resource() })
+    pub(super) fn new(
+        player: PlayerId,
+        rules: &'a Rules,
+        map: &'a Map,
+        view: &'a View<'a, SkirmishLogic>,
+        landmarks: &'a Landmarks<UnitDetail>,
+    ) -> Option<Self> {
+        let own = |wanted: fn(&KindRules) -> bool| {
+            let is_wanted = |unit: &&Unit| unit.detail.number.is_some_and(|kind| wanted(rules.of(kind)));
+            view.units.iter().filter(|unit| unit.owner == Some(player)).filter(is_wanted).collect()
+        };
+        let start = *map.starts().get(player.index())?;
+        Some(Self {
+            rules,
+            map,
+            lens: view.lens,
+            me: view.detail.players.iter().find(|detail| detail.player == player)?,
+            start,
+            front: start.centre() + (Footprint(map.grid().bounds()).centre() - start.centre()).clamp_length(FRONT),
+            workers: own(KindRules::is_worker),
+            soldiers: own(|kind| !kind.is_building() && !kind.is_worker()),
+            buildings: own(KindRules::is_building),
+            enemies: view.units.iter().filter(|unit| unit.owner.is_some_and(|it| !view.lens.is_privy_to(it))).collect(),
+            landmarks: landmarks.iter().collect(),
+        })
     }
 
-    /// Those of our units that are `wanted`, if there are any.
-    pub(super) fn select(&self, wanted: impl Fn(&Seen) -> bool) -> Option<Selection> {
-        self.own.iter().any(&wanted).then(|| self.own.iter().filter(|unit| wanted(unit)).map(|unit| unit.id).collect())
+    /// The rules of anything but a deposit.
+    pub(super) fn kind(&self, unit: &Unit) -> &'a KindRules {
+        self.rules.of(unit.detail.number.expect("only a deposit has no kind"))
     }
 
-    /// Whether the armies are within a distance of each other.
-    pub(super) fn enemy_is_within(&self, cells: i32) -> bool {
-        self.centre.is_within(Fx::from_int(cells), self.nearest_enemy)
+    /// The kinds that a kind builds or trains.
+    pub(super) fn products(&self, maker: &'a KindRules) -> impl Iterator<Item = &'a KindRules> + use<'a> {
+        let rules = self.rules;
+        maker.makes.iter().filter_map(move |name| Some(rules.of(rules.kind(name)?)))
     }
 
-    /// The goal that is nearest to a point, in the named formation if the rules have it.
-    pub(super) fn goal(&self, point: Vec2, formation: &str) -> Goal {
-        Goal { formation: self.rules.formation(formation), ..Goal::at(self.navigation.clamp(point)) }
+    pub(super) fn is_unlocked(&self, kind: &KindRules) -> bool {
+        kind.needs.iter().all(|name| self.buildings.iter().any(|has| has.kind == name && !is_site(has)))
     }
+
+    pub(super) fn deposits(&self) -> impl Iterator<Item = &Unit<'a>> {
+        self.landmarks.iter().filter(|landmark| landmark.owner.is_none())
+    }
+
+    /// The distance from a point to its nearest depot, finished or not.
+    pub(super) fn haul(&self, point: Vec2) -> Option<Fx> {
+        self.buildings.iter().filter(|building| self.kind(building).depot).map(|depot| depot.at.distance(point)).min()
+    }
+}
+
+pub(super) fn is_site(building: &Unit) -> bool {
+    building.detail.built.is_some()
+}
+
+pub(super) fn is_doing(unit: &Unit, doing: Doing) -> bool {
+    unit.detail.doing == Some(doing)
+}
+
+pub(super) fn nearest<'u, 'a>(units: impl IntoIterator<Item = &'u Unit<'a>>, to: Vec2) -> Option<&'u Unit<'a>> {
+    units.into_iter().min_by_key(|unit| (unit.at - to).length_squared())
+}
+
+pub(super) fn select<'u, 'a: 'u>(units: impl IntoIterator<Item = &'u Unit<'a>>) -> Selection {
+    units.into_iter().map(|unit| unit.id).collect()
 }

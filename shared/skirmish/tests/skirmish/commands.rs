@@ -3,8 +3,7 @@
 use phalanx_lockstep::Game;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Cell;
-use phalanx_sim::UnitId;
-use phalanx_skirmish::{Command, Goal, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, March, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -14,7 +13,7 @@ const FAR_SIDE: Vec2 = Vec2::from_ints(50, 10);
 /// keeps the match going when it dies.
 fn past_a_sentry(command: Command) -> SkirmishSim {
     let mut sim = soldiers(&[(5, 10), (25, 13), (5, 30)]);
-    step(&mut sim, [input(0, &command), input(1, &Command::Hold(unit(1)))]);
+    step(&mut sim, [input(0, &command), input(1, &Command::Hold { units: unit(1) })]);
     sim
 }
 
@@ -24,7 +23,7 @@ fn is_at(sim: &SkirmishSim, id: u32, point: Vec2) -> bool {
 
 #[test]
 fn a_move_ignores_enemies() {
-    let mut sim = past_a_sentry(Command::Move(unit(0), Goal::at(FAR_SIDE)));
+    let mut sim = past_a_sentry(Command::Move(March::new(unit(0), FAR_SIDE)));
     wait(&mut sim, 260);
     assert!(is_at(&sim, 0, FAR_SIDE));
     assert_eq!([health(&sim, 0), health(&sim, 1)], [100, 100]);
@@ -32,9 +31,9 @@ fn a_move_ignores_enemies() {
 
 #[test]
 fn an_attack_move_fights_and_goes_on() {
-    let mut sim = past_a_sentry(Command::AttackMove(unit(0), Goal::at(FAR_SIDE)));
+    let mut sim = past_a_sentry(Command::AttackMove(March::new(unit(0), FAR_SIDE)));
     // A sentry that is told again and again to walk to where it stands never strikes back.
-    let stay = Command::Move(unit(1), Goal::at(place(&sim, 1) + Vec2::from_ints(0, 1)));
+    let stay = Command::Move(March::new(unit(1), place(&sim, 1) + Vec2::from_ints(0, 1)));
     for _ in 0..300 {
         if health(&sim, 1) > 0 {
             let inputs = Vec::from_iter((health(&sim, 1) == 50).then(|| input(1, &stay)));
@@ -49,9 +48,9 @@ fn an_attack_move_fights_and_goes_on() {
 #[test]
 fn an_attack_goes_for_its_target_alone() {
     let mut sim = soldiers(&[(5, 10), (25, 13), (50, 10)]);
-    let attack = Command::Attack { units: unit(0), target: UnitId(2), queued: false };
-    let flee = Command::Move(unit(2), Goal::at(Vec2::from_ints(58, 4)));
-    step(&mut sim, [input(0, &attack), input(1, &Command::Hold(unit(1))), input(2, &flee)]);
+    let attack = Command::Attack(at(0, 2));
+    let flee = Command::Move(March::new(unit(2), Vec2::from_ints(58, 4)));
+    step(&mut sim, [input(0, &attack), input(1, &Command::Hold { units: unit(1) }), input(2, &flee)]);
     wait(&mut sim, 320);
     assert!(health(&sim, 1) == 100 && health(&sim, 2) < 100);
     assert!(place(&sim, 0).is_within(Fx::from_int(2), place(&sim, 2)));
@@ -60,10 +59,10 @@ fn an_attack_goes_for_its_target_alone() {
 #[test]
 fn stop_drops_present_and_queued_orders() {
     let mut sim = soldiers(&[(5, 10), (60, 30)]);
-    let later = Goal { queued: true, ..Goal::at(Vec2::from_ints(5, 25)) };
-    step(&mut sim, [Goal::at(FAR_SIDE), later].map(|goal| input(0, &Command::Move(unit(0), goal))));
+    let later = March { queued: true, ..go(0, 5, 25) };
+    step(&mut sim, [March::new(unit(0), FAR_SIDE), later].map(|march| input(0, &Command::Move(march))));
     wait(&mut sim, 40);
-    step(&mut sim, [input(0, &Command::Stop(unit(0)))]);
+    step(&mut sim, [input(0, &Command::Stop { units: unit(0) })]);
     let stopped = place(&sim, 0);
     wait(&mut sim, 100);
     assert!(stopped.x.floor() > 9 && is_at(&sim, 0, stopped));
@@ -72,7 +71,7 @@ fn stop_drops_present_and_queued_orders() {
 #[test]
 fn an_idle_unit_goes_for_an_enemy_and_a_holding_one_only_strikes_back() {
     let mut sim = soldiers(&[(20, 10), (24, 10)]);
-    step(&mut sim, [input(1, &Command::Hold(unit(1)))]);
+    step(&mut sim, [input(1, &Command::Hold { units: unit(1) })]);
     wait(&mut sim, 60);
     assert!(place(&sim, 0).x.floor() >= 22 && is_at(&sim, 1, Cell::new(24, 10).centre()));
     assert!(health(&sim, 0) < 100 && health(&sim, 1) < 100);
@@ -92,8 +91,8 @@ fn blows_come_once_a_reload() {
 fn a_patrol_comes_back_and_a_follower_keeps_up() {
     let rules = LONE_SOLDIERS.replace("soldier = 1", "soldier = 2");
     let mut sim = Skirmish::default().create(&on_a_field(&rules, &[(5, 10), (60, 30)], 600)).unwrap();
-    let follow = Command::Follow { units: unit(1), target: UnitId(0), queued: false };
-    step(&mut sim, [input(0, &Command::Patrol(unit(0), Goal::at(Vec2::from_ints(25, 10)))), input(0, &follow)]);
+    let follow = Command::Follow(at(1, 0));
+    step(&mut sim, [input(0, &Command::Patrol(March::new(unit(0), Vec2::from_ints(25, 10)))), input(0, &follow)]);
     for is_there in [|x: i32| x >= 24, |x| x <= 6, |x| x >= 24] {
         let arrives = (0..180).any(|_| {
             wait(&mut sim, 1);

@@ -1,15 +1,17 @@
 //! Small matches, and bots to play them.
 
-use phalanx_lockstep::{Action, Bot, Game, Input, MatchOptions, MatchSetup, PlayerId, Simulation, Turn, codec};
+use phalanx_kit::BotTable;
+use phalanx_lockstep::{Action, Game, Input, MatchOptions, MatchSetup, PlayerId, Simulation, Turn, codec};
 use phalanx_maps::Map;
 use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Grid};
-use phalanx_sim::{Position, Selection, UnitId, Units};
-use phalanx_skirmish::{Command, Health, Rules, Skirmish, SkirmishSim};
+use phalanx_sim::{Observer, Position, Selection, UnitId, UnitView, Units};
+use phalanx_skirmish::{Aim, Command, Health, March, Rules, Skirmish, SkirmishSim, UnitDetail};
 
-/// Rules in which each player has one soldier, who dies of ten blows.
-pub(crate) const LONE_SOLDIERS: &str = "seconds = 60
-[army]
+/// Rules in which each player has one soldier, who dies of ten blows. There is no fog.
+pub(crate) const LONE_SOLDIERS: &str = "fog = false
+seconds = 60
+[start]
 soldier = 1
 [units.soldier]
 radius = 0.4
@@ -56,8 +58,16 @@ pub(crate) fn step(sim: &mut SkirmishSim, inputs: impl Into<Vec<Input>>) {
     assert_eq!(sim.step(&Turn { tick: sim.tick(), inputs: inputs.into() }), []);
 }
 
-/// Lets up to this many ticks pass.
+/// Lets up to this many ticks pass, in each of which the invariants must hold.
 pub(crate) fn wait(sim: &mut SkirmishSim, ticks: u32) {
+    for _ in 0..ticks {
+        run(sim, 1);
+        sim.check_invariants().unwrap();
+    }
+}
+
+/// Lets up to this many ticks pass, in a state that may be wrong.
+pub(crate) fn run(sim: &mut SkirmishSim, ticks: u32) {
     for _ in 0..ticks {
         if sim.outcome().is_none() {
             step(sim, []);
@@ -74,26 +84,40 @@ pub(crate) fn health(sim: &SkirmishSim, id: u32) -> u32 {
     sim.world().unit::<Health>(UnitId(id)).map_or(0, |health| health.0)
 }
 
-/// A bot in each seat.
-pub(crate) struct Bots(Vec<Box<dyn Bot<SkirmishSim>>>);
+pub(crate) fn bots(strategies: &[&str], seed: u64) -> BotTable<SkirmishSim> {
+    BotTable::new(&Skirmish::default(), strategies, seed).unwrap()
+}
 
-impl Bots {
-    pub(crate) fn new(strategies: [&str; 2], seed: u64) -> Self {
-        let bot = |(seat, strategy)| Skirmish::default().bot(strategy, PlayerId(seat), seed).unwrap();
-        Self((0..).zip(strategies).map(bot).collect())
-    }
+/// Steps once with an input that must be refused, and gives the reason.
+pub(crate) fn refusal(sim: &mut SkirmishSim, player: u8, command: &Command) -> String {
+    let mut refusals = sim.step(&Turn { tick: sim.tick(), inputs: vec![input(player, command)] });
+    refusals.pop().unwrap_or_else(|| panic!("{command:?} was accepted")).reason
+}
 
-    pub(crate) fn turn(&mut self, sim: &SkirmishSim) -> Turn {
-        let mut inputs = Vec::new();
-        for (player, bot) in (0..).map(PlayerId).zip(&mut self.0) {
-            inputs.extend(bot.think(sim).into_iter().map(|bytes| Input { player, action: Action::Command(bytes) }));
-        }
-        Turn { tick: sim.tick(), inputs }
-    }
+/// The default rules, with other things to start with and 1,000 gold.
+pub(crate) fn starting_with(start: &str) -> String {
+    Rules::DEFAULT_TEXT.replace("hall = 1\nworker = 6\nsoldier = 2", start).replace("gold = 200", "gold = 1000")
+}
 
-    /// Steps once. Bots see the present state, so none of their commands may be refused.
-    pub(crate) fn play(&mut self, sim: &mut SkirmishSim) {
-        let turn = self.turn(sim);
-        step(sim, turn.inputs);
-    }
+/// The same, where nobody needs a building to stay in the match.
+pub(crate) fn armies(start: &str) -> String {
+    starting_with(start).replace("no_buildings", "nothing_left")
+}
+
+pub(crate) fn field(rules: &str, starts: &[(i32, i32)]) -> SkirmishSim {
+    Skirmish::default().create(&on_a_field(rules, starts, 10_000)).unwrap()
+}
+
+/// A player's units of one kind.
+pub(crate) fn own<'a>(sim: &'a SkirmishSim, player: u8, kind: &str) -> Vec<UnitView<'a, UnitDetail>> {
+    let units = sim.view(Observer::All).units.into_iter();
+    units.filter(|unit| unit.owner == Some(PlayerId(player)) && unit.kind == kind).collect()
+}
+
+pub(crate) fn go(id: u32, x: i32, y: i32) -> March {
+    March::new(unit(id), Vec2::from_ints(x, y))
+}
+
+pub(crate) fn at(id: u32, target: u32) -> Aim {
+    Aim::new(unit(id), UnitId(target))
 }

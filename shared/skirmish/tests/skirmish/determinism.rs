@@ -3,37 +3,39 @@
 use std::collections::BTreeSet;
 
 use phalanx_lockstep::{Ending, Game, MatchOptions, MatchSetup, Simulation, StateDump, StateHash, codec};
-use phalanx_maps::Map;
+use phalanx_maps::{Deposit, Map};
 use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
-use phalanx_sim::{UnitId, Units, sync_test};
-use phalanx_skirmish::{Command, Goal, Rules, Skirmish, SkirmishSim};
+use phalanx_sim::{Observer, UnitId, Units, sync_test};
+use phalanx_skirmish::{Command, March, Rules, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
-const RIVALS: [&str; 2] = ["rusher", "flanker"];
+const RIVALS: [&str; 2] = ["rusher", "monkey"];
 
 /// A match between bots, which yields the hash of each tick.
 fn hashes(game: &Skirmish, setup: &MatchSetup) -> impl Iterator<Item = StateHash> + use<> {
-    let (mut sim, mut bots) = (game.create(setup).unwrap(), Bots::new(RIVALS, setup.seed));
+    let (mut sim, mut bots) = (game.create(setup).unwrap(), bots(&RIVALS, setup.seed));
     std::iter::from_fn(move || {
         sim.outcome().is_none().then(|| {
-            bots.play(&mut sim);
+            sim.step(&bots.turn(&sim));
             sim.hash()
         })
     })
 }
 
 #[test]
-fn a_twin_restored_at_every_tick_of_a_battle_matches() {
-    let mut bots = Bots::new(RIVALS, 1);
-    let end = sync_test(&Skirmish::default(), &standard(1), |sim| bots.turn(sim)).unwrap();
+fn a_twin_restored_at_every_tick_of_a_whole_match_matches() {
+    let mut bots = bots(&RIVALS, 1);
+    let end =
+        sync_test(&Skirmish::default(), &MatchSetup { tick_rate: 10, ..standard(1) }, |sim| bots.turn(sim)).unwrap();
     assert_eq!(end.outcome().unwrap().ending, Ending::Elimination);
 }
 
 #[test]
 fn a_match_hashes_the_same_alone_after_another_and_beside_another() {
-    let (game, ours, other) = (Skirmish::default(), standard(2), standard(3));
+    let (game, [ours, other]) =
+        (Skirmish::default(), [2, 3].map(|seed| MatchSetup { max_ticks: 900, ..standard(seed) }));
     let alone = Vec::from_iter(hashes(&game, &ours));
     assert_ne!(Vec::from_iter(hashes(&game, &other)), alone);
     assert_eq!(Vec::from_iter(hashes(&game, &ours)), alone, "after another");
@@ -49,7 +51,7 @@ fn a_match_hashes_the_same_alone_after_another_and_beside_another() {
 #[test]
 fn a_large_match_hashes_the_same_on_two_threads() {
     // Small matches are not spread over threads at all.
-    let rules = Rules::parse(&Rules::DEFAULT_TEXT.replace("soldier = 14", "soldier = 2500")).unwrap();
+    let rules = Rules::parse(&Rules::DEFAULT_TEXT.replace("soldier = 2", "soldier = 2500")).unwrap();
     let options = MatchOptions { map: Some("field".into()), max_ticks: Some(40), ..Default::default() };
     let setup = MatchSetup { rules: codec::encode(&rules), ..Skirmish::default().setup(&options).unwrap() };
     let [one, two] = [1, 2].map(|threads| Vec::from_iter(hashes(&Skirmish::default().with_threads(threads), &setup)));
@@ -63,18 +65,24 @@ fn differing_parts(one: &StateDump, other: &StateDump) -> BTreeSet<String> {
     parts.map(|(name, _)| name.clone()).collect()
 }
 
-/// A small battle just after its first death.
+/// A small match just after its first death, with gold being carried, a site, a unit on order and a shot in flight.
 fn in_mid_battle() -> (MatchSetup, SkirmishSim) {
-    let rules = Rules::DEFAULT_TEXT.replace("soldier = 14", "soldier = 2").replace("archer = 10", "archer = 2");
-    let setup = on_a_field(&rules.replace("knight = 4", "knight = 0"), &[(8, 8), (50, 24)], 2000);
-    let (mut sim, mut bots) = (Skirmish::default().create(&setup).unwrap(), Bots::new(RIVALS, 1));
-    while sim.world().units().len() == 10 {
-        bots.play(&mut sim);
+    let rules = Rules::parse(&starting_with("hall = 1\nworker = 2\narcher = 3")).unwrap();
+    let map = Map::new("yard", Grid::new(40, 12).unwrap(), vec![Cell::new(8, 6), Cell::new(34, 6)]).unwrap();
+    let map = map.with_deposits(vec![Deposit { cell: Cell::new(2, 2), amount: None }]).unwrap();
+    let setup = Skirmish::default().setup_with(&map, &rules, &MatchOptions::default()).unwrap();
+    let mut sim = Skirmish::default().create(&setup).unwrap();
+    let charge =
+        |ids: [u32; 3]| Command::AttackMove(March::new(ids.map(UnitId).into_iter().collect(), Vec2::from_ints(21, 6)));
+    step(&mut sim, [input(0, &charge([1, 2, 3])), input(1, &charge([7, 8, 9])), input(0, &Command::Gather(at(4, 12)))]);
+    while sim.world().units().len() == 13 || sim.view(Observer::All).missiles.is_empty() {
+        step(&mut sim, []);
     }
     // One unit sets out on a march in formation, with a second order waiting.
-    let (id, _) = sim.world().units()[0];
-    let goal = |queued| Goal { formation: Some(0), queued, ..Goal::at(Vec2::from_ints(2, 30)) };
-    step(&mut sim, [false, true].map(|queued| input(0, &Command::Move(unit(id.0), goal(queued)))));
+    let march = |queued| Command::Move(March { formation: Some("box".into()), queued, ..go(10, 38, 1) });
+    let build = Command::Build { units: unit(5), kind: "house".into(), at: Vec2::from_ints(4, 10), queued: false };
+    let train = Command::Train { building: UnitId(0), kind: "worker".into() };
+    step(&mut sim, [input(1, &march(false)), input(1, &march(true)), input(0, &build), input(0, &train)]);
     (setup, sim)
 }
 
@@ -88,7 +96,7 @@ fn at_a_gap() -> (MatchSetup, SkirmishSim) {
     let setup = MatchSetup { map, ..on_a_field(&rules, &[(6, 8), (30, 1)], 200) };
     let mut sim = Skirmish::default().create(&setup).unwrap();
     let calm = sim.dump();
-    step(&mut sim, [input(0, &Command::Move((0..12).map(UnitId).collect(), Goal::at(Vec2::from_ints(20, 13))))]);
+    step(&mut sim, [input(0, &Command::Move(March::new((0..12).map(UnitId).collect(), Vec2::from_ints(20, 13))))]);
     while !["jams", "signals"].iter().all(|&part| differing_parts(&calm, &sim.dump()).contains(part)) {
         assert!(sim.outcome().is_none(), "no queue and signal at once: {:?}", sim.dump().resources);
         step(&mut sim, []);
@@ -108,7 +116,8 @@ fn a_change_to_any_byte_of_a_snapshot_is_refused_or_changes_the_hash() {
             assert_ne!(twin.hash(), sim.hash(), "bit {bit} of byte {place} is not hashed");
             changed.append(&mut differing_parts(&dump, &twin.dump()));
             // What is accepted must also run, for long enough that every unit thinks.
-            wait(&mut twin, 5);
+            run(&mut twin, 5);
+            twin.view(Observer::All);
         }
         all.extend(dump.units.values().chain([&dump.resources]).flat_map(|parts| parts.keys().cloned()));
     }

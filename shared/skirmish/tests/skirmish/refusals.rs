@@ -3,7 +3,7 @@
 use phalanx_lockstep::{Action, Input, PlayerId, Simulation, Turn, codec};
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{Selection, UnitId};
-use phalanx_skirmish::{Command, Goal, SkirmishSim};
+use phalanx_skirmish::{Aim, Command, March, SkirmishSim};
 
 use crate::common::*;
 
@@ -13,7 +13,7 @@ const MIDDLE: Vec2 = Vec2::from_ints(30, 15);
 fn under_way() -> SkirmishSim {
     let mut sim = soldiers(&[(5, 5), (60, 30), (5, 30)]);
     let resign = Input { player: PlayerId(2), action: Action::Resign };
-    step(&mut sim, [input(0, &Command::Move(unit(0), Goal::at(MIDDLE))), resign]);
+    step(&mut sim, [input(0, &Command::Move(March::new(unit(0), MIDDLE))), resign]);
     sim
 }
 
@@ -23,26 +23,29 @@ fn raw(bytes: &[u8]) -> Input {
 
 #[test]
 fn each_is_refused_with_its_reason_and_changes_nothing() {
-    let go = |goal| Command::Move(unit(0), goal);
-    let attack = |units, target| Command::Attack { units, target: UnitId(target), queued: false };
-    let stop = codec::encode(&Command::Stop(unit(0)));
+    let attack = |units, target| Command::Attack(Aim::new(units, UnitId(target)));
+    let stop = codec::encode(&Command::Stop { units: unit(0) });
     let cases = [
-        (input(0, &Command::Move(unit(1), Goal::at(MIDDLE))), "unit 1 is not yours"),
-        (input(0, &Command::Stop([0, 1].map(UnitId).into_iter().collect())), "unit 1 is not yours"),
-        (input(0, &Command::Hold(unit(1))), "unit 1 is not yours"),
+        (input(0, &Command::Move(March::new(unit(1), MIDDLE))), "unit 1 is not yours"),
+        (input(0, &Command::Stop { units: [0, 1].map(UnitId).into_iter().collect() }), "unit 1 is not yours"),
+        (input(0, &Command::Hold { units: unit(1) }), "unit 1 is not yours"),
         (input(0, &attack(unit(1), 1)), "unit 1 is not yours"),
-        (input(0, &Command::Stop(unit(2))), "none of the selected units is alive"),
-        (input(0, &Command::Hold(Selection::default())), "none of the selected units is alive"),
-        (input(0, &Command::Stop((0..300_000).map(UnitId).collect())), "at most 250000 units"),
-        (input(0, &go(Goal::at(Vec2::from_ints(65, 3)))), "is outside the map"),
-        (input(0, &Command::AttackMove(unit(0), Goal::at(Vec2::from_ints(3, -1)))), "is outside the map"),
-        (input(0, &Command::Patrol(unit(0), Goal::at(Vec2::from_ints(-32768, 32767)))), "is outside the map"),
-        (input(0, &go(Goal { formation: Some(5), ..Goal::at(MIDDLE) })), "there is no formation number 5"),
+        (input(0, &Command::Stop { units: unit(2) }), "none of the selected units is alive"),
+        (input(0, &Command::Hold { units: Selection::default() }), "none of the selected units is alive"),
+        (input(0, &Command::Stop { units: (0..300_000).map(UnitId).collect() }), "at most 250000 units"),
+        (input(0, &Command::Move(go(0, 65, 3))), "is outside the map"),
+        (input(0, &Command::AttackMove(March::new(unit(0), Vec2::from_ints(3, -1)))), "is outside the map"),
+        (input(0, &Command::Patrol(March::new(unit(0), Vec2::from_ints(-32768, 32767)))), "is outside the map"),
+        (input(0, &Command::Move(March { formation: Some("v\n".into()), ..go(0, 9, 9) })), "there is no formation `v`"),
+        (input(0, &Command::Follow(at(0, 1))), "unit 1 is not on your team"),
+        (input(0, &Command::Gather(at(0, 1))), "unit 1 is not a deposit"),
+        (input(0, &Command::Assist(at(0, 0))), "unit 0 is not a site of your team"),
+        (input(0, &Command::Cancel { building: UnitId(0) }), "unit 0 is not a building of yours"),
         (input(0, &attack(unit(0), 0)), "unit 0 is not an enemy"),
-        (input(0, &attack(unit(0), 2)), "unit 2 is not alive"),
-        (input(0, &Command::Follow { units: unit(0), target: UnitId(99), queued: true }), "unit 99 is not alive"),
-        (input(2, &Command::Stop(unit(0))), "you are out of the match"),
-        (input(200, &Command::Stop(unit(0))), "you are out of the match"),
+        (input(0, &attack(unit(0), 2)), "unit 2 is not in sight"),
+        (input(0, &Command::Follow(at(0, 99))), "unit 99 is not in sight"),
+        (input(2, &Command::Stop { units: unit(0) }), "you are out of the match"),
+        (input(200, &Command::Stop { units: unit(0) }), "you are out of the match"),
         (raw(&[]), "this is not a command of the game"),
         (raw(&[99]), "this is not a command of the game"),
         (raw(&stop[..stop.len() - 1]), "this is not a command of the game"),
@@ -64,8 +67,11 @@ fn each_is_refused_with_its_reason_and_changes_nothing() {
 #[test]
 fn a_refusal_leaves_the_rest_of_the_turn_alone() {
     let mut sim = under_way();
-    let inputs =
-        vec![input(1, &Command::Move(unit(1), Goal::at(MIDDLE))), raw(&[99]), input(0, &Command::Stop(unit(0)))];
+    let inputs = vec![
+        input(1, &Command::Move(March::new(unit(1), MIDDLE))),
+        raw(&[99]),
+        input(0, &Command::Stop { units: unit(0) }),
+    ];
     let refusals = sim.step(&Turn { tick: sim.tick(), inputs });
     assert_eq!(Vec::from_iter(refusals.iter().map(|refusal| refusal.input)), [1]);
     wait(&mut sim, 40);
@@ -78,8 +84,8 @@ fn damaged_commands_and_extreme_facings_never_panic() {
     let ends = [i32::MIN, -1, 0, 1, i32::MAX].map(Fx::from_bits);
     for _ in 0..500 {
         let facing = Some(Vec2::new(*rng.pick(&ends).unwrap(), *rng.pick(&ends).unwrap()));
-        let goal = Goal { formation: Some(rng.below(5) as u8), facing, ..Goal::at(MIDDLE) };
-        let mut bytes = codec::encode(&Command::Move(unit(0), goal));
+        let formation = rng.pick(&["box", "line", "keep"]).map(|&name| name.to_owned());
+        let mut bytes = codec::encode(&Command::Move(March { formation, facing, ..March::new(unit(0), MIDDLE) }));
         let place = rng.below(bytes.len() as u32) as usize;
         bytes[place] ^= 1 << rng.below(8);
         counts[sim.step(&Turn { tick: sim.tick(), inputs: vec![raw(&bytes)] }).len()] += 1;

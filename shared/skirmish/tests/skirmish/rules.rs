@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use phalanx_lockstep::{Game, MatchSetup};
+use phalanx_lockstep::{Game, MatchOptions, MatchSetup, Simulation, codec};
 use phalanx_maps::Map;
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
-use phalanx_skirmish::{Command, Goal, Rules, Skirmish};
+use phalanx_skirmish::{Command, March, Rules, Skirmish};
 
 use crate::common::*;
 
@@ -18,25 +18,41 @@ fn saved(folder: &tempfile::TempDir, bytes: impl AsRef<[u8]>) -> PathBuf {
 #[test]
 fn a_fault_is_named_with_its_file_line_and_cause() {
     let cases = [
-        ("seconds = 60", "seconds = 0", 1, "0 is outside the limits of 1 to 604800"),
-        ("soldier = 1", "soldeir = 1", 3, "did you mean `soldier`?"),
-        ("soldier = 1", "soldier = 0", 2, "an army of 0 is outside the limits"),
-        ("soldier = 1", "soldier = 70000", 2, "an army of 70000 is outside the limits"),
-        ("radius = 0.4", "radius = 1.6", 5, "a radius of 1.6 is outside the limits"),
-        ("speed = 4", "speed = 0", 6, "a speed of 0 is outside the limits"),
-        ("speed = 4", "speed = nan", 6, "nan"),
-        ("speed = 4", "speed = = 4", 6, "speed"),
-        ("health = 100", "health = 0", 7, "0 is outside the limits of 1 to"),
-        ("health = 100", "helth = 100", 7, "did you mean `health`?"),
-        ("damage = 10", "damage = \"lots\"", 8, "lots"),
-        ("range = 0.5", "range = -1", 9, "-1 is outside the limits of 0 to 64"),
-        ("reload = 0.5", "reload = 501", 10, "501 is outside the limits of 0 to 500"),
-        ("sight = 5\n", "", 4, "sight"),
-        ("points = 7", "points = 7\nclass = \"boat\"", 13, "unknown class `boat`"),
-        ("points = 7", "points = 7\n[classes.boat]", 13, "a class needs `costs`"),
-        ("points = 7", "points = 7\n[classes.boat]\ncosts = { watr = 1 }", 14, "did you mean `water`?"),
-        ("points = 7", "points = 7\n[classes.boat]\ncosts = { water = 25 }", 14, "must be from 1 to 24"),
-        ("points = 7", "points = 7\n[formations]\nv = { shape = { wedge = 0 } }", 14, "at least 1 wider"),
+        ("seconds = 60", "seconds = 0", 2, "0 is outside the limits of 1 to 604800"),
+        ("soldier = 1", "soldeir = 1", 4, "did you mean `soldier`?"),
+        ("soldier = 1", "soldier = 0", 3, "a start of 0 is outside the limits"),
+        ("soldier = 1", "soldier = 70000", 3, "a start of 70000 is outside the limits"),
+        ("radius = 0.4", "radius = 1.6", 6, "a radius of 1.6 is outside the limits"),
+        ("speed = 4", "speed = 0", 7, "a speed of 0 is outside the limits"),
+        ("speed = 4", "speed = nan", 7, "nan"),
+        ("speed = 4", "speed = = 4", 7, "speed"),
+        ("health = 100", "health = 0", 8, "0 is outside the limits of 1 to"),
+        ("health = 100", "helth = 100", 8, "did you mean `health`?"),
+        ("damage = 10", "damage = \"lots\"", 9, "lots"),
+        ("range = 0.5", "range = -1", 10, "-1 is outside the limits of 0 to 64"),
+        ("reload = 0.5", "reload = 501", 11, "501 is outside the limits of 0 to 500"),
+        ("sight = 5\n", "", 5, "sight"),
+        ("points = 7", "points = 7\nclass = \"boat\"", 14, "unknown class `boat`"),
+        ("points = 7", "points = 7\n[classes.boat]", 14, "a class needs `costs`"),
+        ("points = 7", "points = 7\n[classes.boat]\ncosts = { watr = 1 }", 15, "did you mean `water`?"),
+        ("points = 7", "points = 7\n[classes.boat]\ncosts = { water = 25 }", 15, "must be from 1 to 24"),
+        ("points = 7", "points = 7\n[formations]\nv = { shape = { wedge = 0 } }", 15, "at least 1 wider"),
+        ("reload = 0.5\n", "", 5, "missing field `reload`"),
+        ("points = 7", "armor = 7", 13, "did you mean `armour`?"),
+        ("points = 7", "cost = 4000000000", 13, "outside the limits of 0 to 1000000000"),
+        ("points = 7", "shot_speed = 0", 13, "0 is outside the limits of 1 to 1000"),
+        ("points = 7", "size = 2", 13, "this key is only for buildings"),
+        (
+            "points = 7",
+            "builds = [\"huts\"]\n[buildings.hut]\nsize = 1\nhealth = 1\nsight = 1",
+            13,
+            "did you mean `hut`?",
+        ),
+        ("points = 7", "[buildings.hut]\nhealth = 1\nsight = 1", 13, "missing field `size`"),
+        ("points = 7", "[buildings.soldier]\nhealth = 1\nsight = 1", 13, "this name is taken"),
+        ("points = 7", "[economy]\nqueue = 65", 14, "65 is outside the limits of 1 to 64"),
+        ("fog = false", "defeat = \"no_building\"", 1, "did you mean `no_buildings`?"),
+        ("fog = false", "defeat = \"no_buildings\"", 1, "[start] has no building"),
     ];
     let folder = tempfile::tempdir().unwrap();
     for (good, bad, line, cause) in cases {
@@ -62,7 +78,7 @@ fn damaged_rules_in_a_setup_are_refused_or_playable() {
         let mut rules = setup.rules.clone();
         rules[place] ^= mask;
         let sim = Skirmish::default().create(&MatchSetup { rules, ..setup.clone() });
-        counts[usize::from(sim.map(|mut sim| wait(&mut sim, 30)).is_ok())] += 1;
+        counts[usize::from(sim.map(|mut sim| run(&mut sim, 30)).is_ok())] += 1;
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
 }
@@ -79,8 +95,24 @@ fn a_units_class_decides_what_it_crosses() {
         let rules = format!("{LONE_SOLDIERS}class = \"own\"\n[classes.own]\n{class}\n");
         let setup = MatchSetup { map: map.clone(), ..on_a_field(&rules, &[(8, 8), (60, 28)], 600) };
         let mut sim = Skirmish::default().create(&setup).unwrap();
-        step(&mut sim, [input(0, &Command::Move(unit(0), Goal::at(Cell::new(40, 8).centre())))]);
+        step(&mut sim, [input(0, &Command::Move(March::new(unit(0), Cell::new(40, 8).centre())))]);
         wait(&mut sim, 300);
         assert_eq!(Cell::of(place(&sim, 0)), Cell::new(reached, 8), "{class}");
     }
+}
+
+#[test]
+fn bots_play_rules_whose_names_are_not_ascii() {
+    let text = Rules::DEFAULT_TEXT.replace("\"barracks\"", "\"兵舎\"").replace(".barracks]", ".\"兵舎\"]");
+    let setup = MatchSetup { rules: codec::encode(&Rules::parse(&format!("{text}\n\n")).unwrap()), ..standard(1) };
+    let (mut sim, mut bots) = (Skirmish::default().create(&setup).unwrap(), bots(&["rusher", "rusher"], 1));
+    (0..200).for_each(|_| _ = sim.step(&bots.turn(&sim)));
+    assert!(!own(&sim, 0, "兵舎").is_empty());
+}
+
+#[test]
+fn a_map_without_room_for_a_hall_is_refused_with_the_place() {
+    let map = Map::new("ledge", Grid::new(40, 2).unwrap(), vec![Cell::new(3, 0), Cell::new(35, 1)]).unwrap();
+    let error = Skirmish::default().setup_with(&map, &Rules::default(), &MatchOptions::default()).unwrap_err();
+    assert_eq!(error.to_string(), "the map ledge has no room near the start of player 0, at (3, 0), for its `hall`");
 }

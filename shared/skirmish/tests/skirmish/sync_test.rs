@@ -34,6 +34,7 @@ fn pay(world: &mut World) {
 impl Logic for Payroll {
     type Command = ();
     type Refusal = &'static str;
+    type Event = ();
 
     fn build(&self, blueprint: &mut Blueprint) {
         blueprint.resource("gold", Gold(0)).systems(Phase::Resolve, pay);

@@ -1,9 +1,8 @@
-//! How matches end, by hand and between bots.
+//! How matches end.
 
-use phalanx_lockstep::{Action, Ending, Game, Input, Outcome, PlayerId, Simulation, Tick};
-use phalanx_math::{Fx, Vec2};
-use phalanx_sim::Units;
-use phalanx_skirmish::{Command, Goal, Skirmish, SkirmishSim};
+use phalanx_lockstep::{Action, Ending, Game, Input, MatchSetup, Outcome, PlayerId, Simulation, TeamId, Tick};
+use phalanx_math::Vec2;
+use phalanx_skirmish::{Command, March, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -15,7 +14,7 @@ fn outcome(ending: Ending, winners: &[u8], scores: &[u64]) -> Option<Outcome> {
 fn ambush(starts: &[(i32, i32)]) -> SkirmishSim {
     let rules = LONE_SOLDIERS.replace("range = 0.5", "range = 15");
     let mut sim = Skirmish::default().create(&on_a_field(&rules, starts, 300)).unwrap();
-    step(&mut sim, [input(1, &Command::Move(unit(1), Goal::at(Vec2::from_ints(12, 12))))]);
+    step(&mut sim, [input(1, &Command::Move(March::new(unit(1), Vec2::from_ints(12, 12))))]);
     wait(&mut sim, 300);
     sim
 }
@@ -51,28 +50,22 @@ fn a_player_who_resigns_loses_the_army_and_the_match() {
 }
 
 #[test]
-fn both_bots_set_their_armies_moving_in_the_first_second() {
-    let mut sim = Skirmish::default().create(&standard(1)).unwrap();
-    let mut bots = Bots::new(["rusher", "flanker"], 1);
-    let before = Vec::from_iter(sim.world().units().into_iter().map(|(id, _)| (id.0, place(&sim, id.0))));
-    (0..20).for_each(|_| bots.play(&mut sim));
-    for army in before.chunks(before.len() / 2) {
-        let moved = army.iter().filter(|&&(id, at)| !place(&sim, id).is_within(Fx::ratio(1, 4), at)).count();
-        assert!(2 * moved > army.len(), "{moved} of {} units have moved", army.len());
-    }
+fn losing_the_last_building_ends_a_player_whatever_units_are_left() {
+    let rules = starting_with("house = 1\nknight = 1").replace("fog = true", "fog = false");
+    let mut sim = field(&rules, &[(8, 8), (30, 8)]);
+    step(&mut sim, [input(0, &Command::Attack(at(1, 2))), input(1, &Command::Move(go(3, 60, 30)))]);
+    wait(&mut sim, 600);
+    assert_eq!((sim.outcome(), health(&sim, 3)), (outcome(Ending::Elimination, &[0], &[80, 0]), 0));
 }
 
 #[test]
-fn battles_between_bots_are_fought_to_the_end() {
-    let pairs = [["rusher", "rusher"], ["rusher", "flanker"], ["flanker", "rusher"], ["flanker", "flanker"]];
-    for (seed, strategies) in (1..=8).zip(pairs.into_iter().cycle()) {
-        let mut sim = Skirmish::default().create(&standard(seed)).unwrap();
-        let mut bots = Bots::new(strategies, seed);
-        while sim.outcome().is_none() {
-            bots.play(&mut sim);
-        }
-        let outcome = sim.outcome().unwrap();
-        assert_eq!(outcome.ending, Ending::Elimination, "{strategies:?} with seed {seed}");
-        assert!(outcome.scores.iter().all(|&points| points > 0), "{strategies:?} with seed {seed}: {outcome:?}");
-    }
+fn allies_spare_each_other_and_win_together() {
+    let rules = LONE_SOLDIERS.replace("sight = 5", "sight = 9");
+    let teams = [0, 0, 1].map(TeamId).into();
+    let mut sim = Skirmish::default()
+        .create(&MatchSetup { teams, ..on_a_field(&rules, &[(5, 5), (5, 7), (11, 6)], 600) })
+        .unwrap();
+    wait(&mut sim, 300);
+    assert_eq!(sim.outcome().unwrap().winners, [PlayerId(0), PlayerId(1)]);
+    assert!(health(&sim, 0) + health(&sim, 1) >= 140);
 }

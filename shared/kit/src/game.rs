@@ -1,0 +1,128 @@
+//! A [`Design`] as a [`Game`], which is what a host, a client or a verifier runs.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use phalanx_lockstep::limits::MAX_RULES_BYTES;
+use phalanx_lockstep::{Bot, Game, GameError, Interpreter, MatchOptions, MatchSetup, PlayerId, TeamId, codec};
+use phalanx_maps::{Map, MapError, TomlFile};
+use phalanx_nav::Navigator;
+use phalanx_sim::{Sim, Workers};
+
+use crate::Design;
+use crate::bots::Paced;
+use crate::interpreter::Json;
+
+/// The game that a [`Design`] describes.
+pub struct Kit<D> {
+    workers: Workers,
+    design: PhantomData<fn() -> D>,
+}
+
+impl<D> Kit<D> {
+    /// Spreads each match's heavy work over this many threads. No result depends on it.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { workers: Workers::new(threads), ..self }
+    }
+}
+
+impl<D> Default for Kit<D> {
+    fn default() -> Self {
+        Self { workers: Workers::default(), design: PhantomData }
+    }
+}
+
+impl<D> Clone for Kit<D> {
+    fn clone(&self) -> Self {
+        Self { workers: self.workers.clone(), design: PhantomData }
+    }
+}
+
+impl<D: Design> fmt::Debug for Kit<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kit").field(&D::NAME).finish()
+    }
+}
+
+impl<D: Design> Kit<D> {
+    /// Like [`Game::setup`], with a map and rules that are at hand. Those that `options` name are not read.
+    pub fn setup_with(&self, map: &Map, rules: &D::Rules, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        let map = D::furnish(seated(map, options.players.into()).map_err(GameError::invalid)?, rules)?;
+        let setup = MatchSetup {
+            game: D::NAME.to_owned(),
+            version: D::VERSION,
+            seed: options.seed,
+            tick_rate: options.tick_rate,
+            max_ticks: options.max_ticks.unwrap_or(D::seconds(rules).saturating_mul(options.tick_rate.into())),
+            teams: (0..options.players).map(TeamId).collect(),
+            map_name: map.name().to_owned(),
+            map: map.to_bytes(),
+            rules: codec::encode(rules),
+        };
+        Self::logic(&setup).map(|_| setup)
+    }
+
+    /// Decodes and checks a setup, which may come from anywhere.
+    fn logic(setup: &MatchSetup) -> Result<D, GameError> {
+        setup.check(D::NAME, D::VERSION)?;
+        let map = Map::from_bytes(&setup.map).and_then(|map| seated(&map, setup.players()));
+        let rules = codec::decode::<D::Rules, MAX_RULES_BYTES>(&setup.rules)
+            .map_err(|error| GameError::invalid(format!("the rules are damaged: {error}")))?;
+        D::new(rules, map.map_err(GameError::invalid)?)
+    }
+
+    fn unpack(setup: &MatchSetup) -> Result<(D, Navigator), GameError> {
+        let logic = Self::logic(setup)?;
+        let navigator = Navigator::new(logic.map().grid(), &logic.classes()).map_err(GameError::invalid)?;
+        logic.prepare(&navigator);
+        Ok((logic, navigator))
+    }
+}
+
+/// The map with one start for each player.
+fn seated(map: &Map, players: usize) -> Result<Map, MapError> {
+    Map::new(map.name(), map.grid().clone(), map.starts_for(players)?)?.with_deposits(map.deposits().to_vec())
+}
+
+impl<D: Design> Game for Kit<D> {
+    type Sim = Sim<D>;
+
+    fn name(&self) -> &str {
+        D::NAME
+    }
+
+    fn version(&self) -> u32 {
+        D::VERSION
+    }
+
+    fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        let file = options.rules.as_deref().map_or_else(|| Ok(TomlFile::new("the rules", D::RULES)), TomlFile::read);
+        let rules = file.and_then(|file| D::read_rules(&file)).map_err(GameError::invalid)?;
+        let players = usize::from(options.players);
+        let map = options.map.as_ref().map_or_else(|| Map::default_for(players), |name| Map::load(name, None));
+        self.setup_with(&map.map_err(GameError::invalid)?, &rules, options)
+    }
+
+    fn create(&self, setup: &MatchSetup) -> Result<Sim<D>, GameError> {
+        let (logic, navigator) = Self::unpack(setup)?;
+        Sim::new(logic, setup, navigator, self.workers.clone())
+    }
+
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Sim<D>, GameError> {
+        let (logic, navigator) = Self::unpack(setup)?;
+        Sim::restore(logic, setup, navigator, self.workers.clone(), snapshot)
+    }
+
+    fn strategies(&self) -> &[&str] {
+        D::STRATEGIES
+    }
+
+    fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Sim<D>>>> {
+        Paced::new(strategy, player, seed).map(|bot| Box::new(bot) as _)
+    }
+
+    fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<Sim<D>>>> {
+        Some(Box::new(Json::new(player)))
+    }
+}

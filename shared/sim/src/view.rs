@@ -1,0 +1,261 @@
+//! What one player sees of a match. Renderers and bots read this, and can change nothing through it.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::{PlayerId, Simulation, TeamId, Tick};
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Cell, Rect};
+use serde::Serialize;
+
+use crate::{Body, Clock, Fog, Footprint, Logic, Owner, Position, Roster, Sim, UnitId, Units};
+
+/// Whose eyes a view or an event is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Observer {
+    /// A player, who sees what the whole team does.
+    Player(PlayerId),
+    /// A spectator, who sees everything.
+    All,
+}
+
+/// A game that says what its players get to see, beyond where units are.
+pub trait Viewed: Logic {
+    /// What a view tells of each unit.
+    type UnitDetail: Serialize + Clone + Send;
+    /// What a view tells beside the units, such as the observer's gold.
+    type Detail: Serialize;
+
+    /// Describes a unit that the observer sees.
+    fn look(&self, unit: EntityRef<'_>, lens: &Lens<'_>) -> Look<'_, Self::UnitDetail>;
+
+    /// Describes the rest. It must leave out what the observer may not know.
+    fn detail(&self, world: &World, lens: &Lens<'_>) -> Self::Detail;
+
+    /// Everything that is in flight. The engine leaves out what is in the fog.
+    fn missiles(&self, _world: &World) -> Vec<Missile> {
+        Vec::new()
+    }
+}
+
+/// The game's part of a [`UnitView`].
+#[derive(Clone, Debug)]
+pub struct Look<'a, D> {
+    /// The name of its kind.
+    pub kind: &'a str,
+    /// Its health, and the most that it can have.
+    pub health: Option<(u32, u32)>,
+    /// Anything else.
+    pub detail: D,
+}
+
+/// An [`Observer`]'s eyes on one state.
+#[derive(Clone, Copy, Debug)]
+pub struct Lens<'a> {
+    observer: Observer,
+    team: Option<TeamId>,
+    roster: &'a Roster,
+    fog: &'a Fog,
+    clock: Clock,
+}
+
+impl<'a> Lens<'a> {
+    /// The observer's eyes on a world.
+    pub fn new(world: &'a World, observer: Observer) -> Self {
+        let roster = world.resource::<Roster>();
+        let team = if let Observer::Player(player) = observer { Some(roster.team(player)) } else { None };
+        Self { observer, team, roster, fog: world.resource(), clock: *world.resource() }
+    }
+
+    /// Whose eyes they are.
+    pub fn observer(&self) -> Observer {
+        self.observer
+    }
+
+    /// The match's time.
+    pub fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    /// The players, their teams, and who is out. That is no secret.
+    pub fn players(&self) -> impl Iterator<Item = (PlayerId, TeamId, bool)> + use<'a> {
+        let roster = self.roster;
+        roster.players().map(move |player| (player, roster.team(player), roster.is_defeated(player)))
+    }
+
+    /// Whether the observer may know a player's secrets: it is on that team, or a spectator.
+    pub fn is_privy_to(&self, player: PlayerId) -> bool {
+        self.team.is_none_or(|team| team == self.roster.team(player))
+    }
+
+    /// Whether a cell is in sight.
+    pub fn sees(&self, cell: Cell) -> bool {
+        self.team.is_none_or(|team| self.fog.sees(team, cell))
+    }
+
+    /// Whether a cell has ever been in sight.
+    pub fn has_explored(&self, cell: Cell) -> bool {
+        self.team.is_none_or(|team| self.fog.has_explored(team, cell))
+    }
+
+    /// Whether a unit is in sight. The team's own always are.
+    pub fn sees_unit(&self, unit: EntityRef<'_>) -> bool {
+        let Some(team) = self.team else { return true };
+        unit.get::<Owner>().is_some_and(|owner| self.is_privy_to(owner.0))
+            || unit.get::<Position>().is_none_or(|at| self.fog.sees_unit(team, at.0, unit.get().copied()))
+    }
+}
+
+/// One tick, as one observer sees it.
+#[derive(Serialize)]
+#[serde(bound = "")]
+#[non_exhaustive]
+pub struct View<'a, L: Viewed> {
+    /// The tick.
+    pub tick: Tick,
+    /// The units that have a position and are in sight, in id order.
+    pub units: Vec<UnitView<'a, L::UnitDetail>>,
+    /// The missiles in sight.
+    pub missiles: Vec<Missile>,
+    /// What the game adds.
+    #[serde(flatten)]
+    pub detail: L::Detail,
+    /// The fog, and the players.
+    #[serde(skip)]
+    pub lens: Lens<'a>,
+}
+
+/// A unit in a [`View`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct UnitView<'a, D> {
+    /// Its id.
+    pub id: UnitId,
+    /// Whom it obeys, if anybody.
+    pub owner: Option<PlayerId>,
+    /// The name of its kind.
+    pub kind: &'a str,
+    /// Its middle.
+    pub at: Vec2,
+    /// Its middle a tick ago. For a new unit, and just after a restore, that is `at`.
+    #[serde(skip)]
+    pub previous: Vec2,
+    /// Its radius, if it can move.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub radius: Option<Fx>,
+    /// Its cells, if it is a building.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cells: Option<Rect>,
+    /// Whether it passes over others.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub flies: bool,
+    /// Its health, and the most that it can have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<(u32, u32)>,
+    /// What the game adds.
+    #[serde(flatten)]
+    pub detail: D,
+}
+
+/// Something in flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Missile {
+    /// Whose it is.
+    pub owner: PlayerId,
+    /// Where it is.
+    pub at: Vec2,
+    /// Where it was a tick ago.
+    pub previous: Vec2,
+    /// How far around it its damage reaches.
+    pub splash: Fx,
+}
+
+impl<D> UnitView<'_, D> {
+    /// Where to draw it when this fraction of the time until the next tick has passed.
+    pub fn between_ticks(&self, fraction: f32) -> [f32; 2] {
+        between(self.previous, self.at, fraction)
+    }
+}
+
+impl Missile {
+    /// Where to draw it when this fraction of the time until the next tick has passed.
+    pub fn between_ticks(&self, fraction: f32) -> [f32; 2] {
+        between(self.previous, self.at, fraction)
+    }
+}
+
+#[allow(clippy::float_arithmetic, reason = "it is for drawing, and never reaches the state")]
+fn between(from: Vec2, to: Vec2, fraction: f32) -> [f32; 2] {
+    let fraction = f64::from(fraction.clamp(0.0, 1.0));
+    [(from.x, to.x), (from.y, to.y)].map(|(from, to)| (from.to_f64() + (to - from).to_f64() * fraction) as f32)
+}
+
+/// Where the units were before the last step. No system reads it.
+#[derive(Resource, Debug, Default)]
+pub(crate) struct Trail(Vec<(UnitId, Vec2)>);
+
+pub(crate) fn leave_trail(mut trail: ResMut<Trail>, units: Query<(&UnitId, &Position)>) {
+    trail.0.clear();
+    units.iter().for_each(|(&id, position)| trail.0.push((id, position.0)));
+}
+
+impl<L: Viewed> Sim<L> {
+    /// What an observer sees now.
+    pub fn view(&self, observer: Observer) -> View<'_, L> {
+        let (world, logic) = (self.world(), self.logic());
+        let (lens, mut trail) = (Lens::new(world, observer), world.resource::<Trail>().0.clone());
+        trail.sort_unstable_by_key(|&(id, _)| id);
+        let describe = |(id, entity)| {
+            let unit: EntityRef = world.entity(entity);
+            let at = unit.get::<Position>().filter(|_| lens.sees_unit(unit))?.0;
+            let (body, Look { kind, health, detail }) = (unit.get::<Body>(), logic.look(unit, &lens));
+            Some(UnitView {
+                id,
+                owner: unit.get::<Owner>().map(|owner| owner.0),
+                kind,
+                at,
+                previous: trail.binary_search_by_key(&id, |&(id, _)| id).map_or(at, |place| trail[place].1),
+                radius: body.map(Body::radius),
+                cells: unit.get::<Footprint>().map(|footprint| footprint.0),
+                flies: body.is_some_and(Body::is_airborne),
+                health,
+                detail,
+            })
+        };
+        let mut missiles = logic.missiles(world);
+        missiles.retain(|missile| lens.sees(Cell::of(missile.at)));
+        let units = world.units().into_iter().filter_map(describe).collect();
+        View { tick: self.tick(), units, missiles, detail: logic.detail(world, &lens), lens }
+    }
+}
+
+/// The buildings that an observer has seen, as they were last seen. A renderer draws them in the fog.
+#[derive(Clone, Debug)]
+pub struct Landmarks<D>(BTreeMap<UnitId, (String, UnitView<'static, D>)>);
+
+impl<D> Default for Landmarks<D> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<D: Clone> Landmarks<D> {
+    /// Takes in a view. A building is forgotten once its place is seen without it.
+    pub fn update<L: Viewed<UnitDetail = D>>(&mut self, view: &View<'_, L>) {
+        self.0.retain(|_, (_, unit)| !unit.cells.into_iter().flat_map(Rect::cells).any(|cell| view.lens.sees(cell)));
+        let buildings = view.units.iter().filter(|unit| unit.cells.is_some());
+        self.0.extend(buildings.map(|unit| (unit.id, (unit.kind.to_owned(), unit.named("")))));
+    }
+
+    /// The buildings, in id order.
+    pub fn iter(&self) -> impl Iterator<Item = UnitView<'_, D>> {
+        self.0.values().map(|(kind, unit)| unit.named(kind))
+    }
+}
+
+impl<D: Clone> UnitView<'_, D> {
+    fn named<'a>(&self, kind: &'a str) -> UnitView<'a, D> {
+        let Self { id, owner, at, previous, radius, cells, flies, health, .. } = *self;
+        UnitView { id, owner, kind, at, previous, radius, cells, flies, health, detail: self.detail.clone() }
+    }
+}

@@ -1,0 +1,115 @@
+//! A bot that gives random orders, legal and not, to find faults.
+
+use phalanx_kit::{Design, Strategy};
+use phalanx_lockstep::PlayerId;
+use phalanx_math::{Fx, Rng, Vec2};
+use phalanx_sim::{News, Selection, UnitId, View};
+
+use super::survey::Unit;
+use crate::{Aim, Command, Event, March, SkirmishLogic};
+
+/// One in so many of the parts of an order is nonsense.
+const WILD: u32 = 12;
+
+pub(super) struct Monkey {
+    pub player: PlayerId,
+    pub rng: Rng,
+}
+
+/// Draws the parts of an order.
+struct Draw<'a> {
+    rng: &'a mut Rng,
+    game: &'a SkirmishLogic,
+    seen: &'a [Unit<'a>],
+    player: PlayerId,
+}
+
+impl Strategy<SkirmishLogic> for Monkey {
+    fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
+        let mut draw = Draw { rng: &mut self.rng, game, seen: &view.units, player: self.player };
+        (0..draw.rng.range(1, 3)).map(|_| draw.command()).collect()
+    }
+}
+
+impl<'a> Draw<'a> {
+    fn command(&mut self) -> Command {
+        let player = Some(self.player);
+        let is_building = move |unit: &Unit| unit.owner == player && unit.cells.is_some();
+        match self.rng.below(18) {
+            0 => Command::Move(self.march()),
+            1 => Command::AttackMove(self.march()),
+            2 => Command::Patrol(self.march()),
+            3 => Command::Attack(self.aim(|unit| unit.owner.is_some() && unit.owner != player)),
+            4 => Command::Follow(self.aim(|unit| unit.owner == player)),
+            5 => Command::Stop { units: self.units() },
+            6 => Command::Hold { units: self.units() },
+            7 => Command::Assist(self.aim(|unit| unit.detail.built.is_some())),
+            8 => Command::Cancel { building: self.id(is_building) },
+            9 => Command::Rally { building: self.id(is_building), to: self.point() },
+            10 | 11 => {
+                let (units, kind, at) = (self.units(), self.kind(true), self.point());
+                Command::Build { units, kind, at, queued: self.rng.chance(1, 3) }
+            }
+            12 | 13 => Command::Train { building: self.id(is_building), kind: self.kind(false) },
+            _ => Command::Gather(self.aim(|unit| unit.owner.is_none())),
+        }
+    }
+
+    fn is_wild(&mut self) -> bool {
+        self.rng.chance(1, WILD)
+    }
+
+    fn pick(&mut self, wanted: impl Fn(&Unit) -> bool) -> Option<&'a Unit<'a>> {
+        let choices: Vec<_> = self.seen.iter().filter(|unit| wanted(unit)).collect();
+        self.rng.pick(&choices).copied()
+    }
+
+    fn id(&mut self, wanted: impl Fn(&Unit) -> bool) -> UnitId {
+        let any = UnitId(if self.is_wild() { u32::MAX } else { self.rng.below(200) });
+        self.pick(wanted).filter(|_| !self.is_wild()).map_or(any, |unit| unit.id)
+    }
+
+    fn units(&mut self) -> Selection {
+        let player = Some(self.player);
+        let count = if self.is_wild() { self.rng.below(30) } else { 1 + self.rng.below(2) };
+        (0..count).map(|_| self.id(|unit| unit.owner == player && unit.cells.is_none())).collect()
+    }
+
+    fn point(&mut self) -> Vec2 {
+        let (map, player) = (self.game.map(), Some(self.player));
+        if self.is_wild() {
+            let edges = [i32::MIN, -1, 0, (map.width() << Fx::FRACTION_BITS) as i32, i32::MAX].map(Fx::from_bits);
+            let mut edge = || self.rng.pick(&edges).copied().unwrap_or(Fx::ZERO);
+            return Vec2::new(edge(), edge());
+        }
+        let anywhere = Vec2::from_ints(self.rng.range(0, map.width() as i32), self.rng.range(0, map.height() as i32));
+        let nearby = Vec2::from_ints(self.rng.range(-7, 7), self.rng.range(-7, 7));
+        self.pick(|unit| unit.owner == player)
+            .filter(|_| self.rng.chance(3, 4))
+            .map_or(anywhere, |unit| unit.at + nearby)
+    }
+
+    fn kind(&mut self, is_building: bool) -> String {
+        let is_any = self.is_wild();
+        let kinds = self.game.rules().kinds.iter().filter(|kind| is_any || kind.is_building() == is_building);
+        self.name(kinds.map(|kind| &kind.name).collect())
+    }
+
+    fn name(&mut self, names: Vec<&String>) -> String {
+        self.rng.pick(&names).filter(|_| !self.is_wild()).map_or("no\nsuch".to_owned(), |&name| name.clone())
+    }
+
+    fn march(&mut self) -> March {
+        let formations = self.game.rules().formations.iter().map(|(name, _)| name).collect();
+        March {
+            formation: self.rng.chance(1, 2).then(|| self.name(formations)),
+            facing: self.rng.chance(1, 4).then(|| self.point()),
+            queued: self.rng.chance(1, 3),
+            ..March::new(self.units(), self.point())
+        }
+    }
+
+    fn aim(&mut self, wanted: impl Fn(&Unit) -> bool) -> Aim {
+        Aim { units: self.units(), target: self.id(wanted), queued: self.rng.chance(1, 4) }
+    }
+}

@@ -1,0 +1,145 @@
+//! Each armed unit picks a target, closes in, and fires.
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use phalanx_lockstep::Tick;
+use phalanx_math::Fx;
+use phalanx_sim::{
+    Activity, Clock, Diversion, Fog, Motion, Navigation, Owner, Position, Roster, Underway, UnitId, UnitIndex,
+};
+
+use super::targets::{Target, Targets};
+use super::{Fray, Shot, Weapon};
+use crate::rules::SharedRules;
+use crate::unit::Intent;
+use crate::{Kind, KindRules, WeaponRules};
+
+/// How often a unit that is not about to strike reconsiders.
+const THINK_TICKS: u32 = 4;
+/// How often it looks around for a target, or for a better one.
+const LOOK_TICKS: u32 = 2 * THINK_TICKS;
+
+/// What a unit knows of its surroundings.
+#[derive(SystemParam)]
+pub(super) struct Field<'w, 's> {
+    rules: Res<'w, SharedRules>,
+    clock: Res<'w, Clock>,
+    targets: Res<'w, Targets>,
+    fog: Res<'w, Fog>,
+    navigation: Res<'w, Navigation>,
+    roster: Res<'w, Roster>,
+    index: Res<'w, UnitIndex>,
+    underway: Underway<'w>,
+    places: Query<'w, 's, (&'static Owner, &'static Position, &'static Kind)>,
+}
+
+/// A unit or building that may fight.
+struct Fighter<'a> {
+    shape: Target,
+    kind: &'a KindRules,
+    weapon: WeaponRules,
+    /// Whether it may leave its place to do so.
+    roams: bool,
+}
+
+impl Fighter<'_> {
+    fn reach(&self) -> Fx {
+        self.shape.extent + self.weapon.range
+    }
+
+    /// How far from its middle it takes on enemies.
+    fn alertness(&self) -> Fx {
+        if self.roams { self.reach().max(self.shape.extent + self.kind.sight) } else { self.reach() }
+    }
+}
+
+impl Field<'_, '_> {
+    fn can_aim_at(&self, fighter: &Fighter, enemy: &Target) -> bool {
+        (fighter.weapon.hits_air || !enemy.flies) && enemy.is_seen_by(fighter.shape.team, &self.fog)
+    }
+
+    fn target(&self, id: UnitId) -> Option<Target> {
+        let (owner, position, &kind) = self.places.get(self.index.entity(id)?).ok()?;
+        Some(Target::new(id, self.roster.team(owner.0), position.0, self.rules.of(kind)))
+    }
+
+    /// The enemy that a unit with no order to attack takes on. Workers start no fight unless they are sent into one.
+    fn choose(&self, fighter: &Fighter, weapon: &Weapon, intent: Option<Intent>) -> Option<Target> {
+        let Target { id, team, at, .. } = fighter.shape;
+        let held = weapon.target.and_then(|id| self.target(id)).filter(|enemy| self.can_aim_at(fighter, enemy));
+        let is_busy = held.is_some_and(|enemy| !enemy.is_harmless && enemy.is_within(fighter.reach(), at));
+        let has_lost = held.is_none() && weapon.target.is_some();
+        let is_meek = fighter.kind.is_worker() && intent.is_none();
+        if is_meek || is_busy || !(has_lost || self.clock.is_turn_of(id.0, LOOK_TICKS)) {
+            return held;
+        }
+        let best = self.targets.best_enemy(team, at, fighter.alertness(), |enemy| self.can_aim_at(fighter, enemy));
+        // One that it can't get at must not keep it from another that is in range.
+        match best {
+            Some(enemy) if self.engage(fighter, &enemy) == Diversion::None => {
+                self.targets.best_enemy(team, at, fighter.reach(), |enemy| self.can_aim_at(fighter, enemy))
+            }
+            _ => best,
+        }
+    }
+
+    /// What the fighter does about an enemy: nothing if that is too far, or behind a wall and out of range.
+    fn engage(&self, fighter: &Fighter, enemy: &Target) -> Diversion {
+        let at = fighter.shape.at;
+        if enemy.is_within(fighter.reach(), at) {
+            return Diversion::Stand;
+        }
+        let Some(body) = fighter.kind.body.filter(|_| enemy.is_within(fighter.alertness(), at)) else {
+            return Diversion::None;
+        };
+        let (there, radius) = enemy.disc_from(at);
+        let within_range = there - (there - at).normalized() * (fighter.reach() + radius);
+        let is_clear = self.navigation.can_walk(body.class(), at, within_range, body.radius() * Fx::ratio(3, 4));
+        if is_clear { Diversion::Approach(there) } else { Diversion::None }
+    }
+}
+
+type Armed = (&'static UnitId, &'static Owner, &'static Position, &'static Kind, &'static mut Weapon);
+
+/// A unit writes only to itself, and to lists that are sorted later, so the order is free.
+pub(super) fn fight(mut units: Query<(Armed, Option<&mut Motion>)>, field: Field, mut fray: ResMut<Fray>) {
+    let (clock, fray) = (*field.clock, &mut *fray);
+    let now = clock.tick().next();
+    units.iter_mut().for_each(|((&id, owner, position, &kind_number, mut weapon), mut motion)| {
+        if !(clock.is_turn_of(id.0, THINK_TICKS) || (weapon.is_in_range && weapon.ready <= now)) {
+            return;
+        }
+        let kind = field.rules.of(kind_number);
+        let Some(rules) = kind.weapon else { return };
+        let shape = Target::new(id, field.roster.team(owner.0), position.0, kind);
+        let roams = motion.as_ref().is_some_and(|motion| motion.activity() != Activity::Holding);
+        let fighter = Fighter { shape, kind, weapon: rules, roams };
+        let target = match motion.as_ref().and_then(|motion| motion.tag()).map(Intent::of) {
+            Some(Intent::Move | Intent::Work) => None,
+            Some(Intent::Attack) => {
+                let victim = motion.as_ref().and_then(|motion| field.target(field.underway.followed(motion)?));
+                // A building stays where it was seen, but a unit that has slipped into the fog is lost.
+                let is_lost = |enemy: &Target| !enemy.is_building() && !field.can_aim_at(&fighter, enemy);
+                fray.thwarted.extend(victim.filter(is_lost).map(|_| id));
+                victim.filter(|enemy| field.can_aim_at(&fighter, enemy))
+            }
+            intent => field.choose(&fighter, &weapon, intent),
+        };
+        let diversion = target.map_or(Diversion::None, |enemy| field.engage(&fighter, &enemy));
+        let target = target.filter(|_| diversion != Diversion::None);
+        if let Some(motion) = motion.as_mut().filter(|_| target.is_some() || weapon.target.is_some()) {
+            motion.divert(diversion);
+        }
+        let mut next =
+            Weapon { target: target.map(|enemy| enemy.id), is_in_range: diversion == Diversion::Stand, ..*weapon };
+        if let Some(enemy) = target.filter(|_| next.is_in_range && next.ready <= now) {
+            let (from, (to, _)) = (shape.at, enemy.disc_from(shape.at));
+            let lands = Tick(now.0 + rules.shot_speed.map_or(0, |speed| clock.ticks(from.distance(to) / speed)));
+            let (owner, kind, target) = (owner.0, kind_number, enemy.id);
+            fray.fired.push(Shot { attacker: id, owner, kind, target, from, to, fired: now, lands });
+            next.ready = Tick(now.0 + clock.ticks(rules.reload));
+        }
+        // An unchanged component is not hashed again.
+        weapon.set_if_neq(next);
+    });
+}

@@ -1,0 +1,90 @@
+//! Blows on their way, and what they do when they land.
+
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::{PlayerId, Tick};
+use phalanx_math::{Fx, Vec2};
+use phalanx_sim::{Clock, Events, Fog, Footprint, Missile, Position, Roster, Teams, UnitId, UnitIndex, Units};
+use serde::Serialize;
+
+use super::Fray;
+use super::targets::Targets;
+use crate::rules::SharedRules;
+use crate::{Event, Health, Kind, Rules};
+
+/// The shots in flight, by the tick that they were fired at and then by attacker.
+#[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
+pub(crate) struct Shots(pub Vec<Shot>);
+
+/// One blow. Without splash it follows its target and can't miss. With splash it lands on `to`.
+#[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
+pub(crate) struct Shot {
+    pub attacker: UnitId,
+    pub owner: PlayerId,
+    /// The attacker's, who may be dead when it lands.
+    pub kind: Kind,
+    pub target: UnitId,
+    pub from: Vec2,
+    pub to: Vec2,
+    pub fired: Tick,
+    pub lands: Tick,
+}
+
+impl Shot {
+    pub(crate) fn missile(&self, world: &World, rules: &Rules) -> Missile {
+        let splash = rules.of(self.kind).weapon.map_or(Fx::ZERO, |weapon| weapon.splash);
+        let is_homing = splash == Fx::ZERO && world.unit::<Footprint>(self.target).is_none();
+        let to = world.unit::<Position>(self.target).filter(|_| is_homing).map_or(self.to, |position| position.0);
+        let (flown, whole) = (world.resource::<Clock>().tick().0 - self.fired.0, self.lands.0 - self.fired.0);
+        let after = |ticks: u32| self.from + (to - self.from) * Fx::ratio(ticks as i32, whole as i32);
+        Missile { owner: self.owner, at: after(flown), previous: after(flown.saturating_sub(1)), splash }
+    }
+}
+
+pub(super) fn launch(
+    (mut fray, mut shots, mut events): (ResMut<Fray>, ResMut<Shots>, ResMut<Events<Event>>),
+    (fog, roster): (Res<Fog>, Res<Roster>),
+) {
+    fray.fired.sort_unstable_by_key(|shot| shot.attacker);
+    for &Shot { attacker, owner, target, from, lands, .. } in &fray.fired {
+        let audience = Teams::of(roster.team(owner)) | fog.watchers(from, None);
+        events.emit(audience, Event::Shot { attacker, target, from, lands });
+    }
+    shots.0.append(&mut fray.fired);
+}
+
+/// All the blows of a tick land before anybody is removed. The points for a kill go to the one that was fatal.
+pub(super) fn land(
+    (mut fray, mut shots, mut events): (ResMut<Fray>, ResMut<Shots>, ResMut<Events<Event>>),
+    (rules, clock, index): (Res<SharedRules>, Res<Clock>, Res<UnitIndex>),
+    (targets, fog): (Res<Targets>, Res<Fog>),
+    mut units: Query<(&Kind, &mut Health)>,
+    mut roster: ResMut<Roster>,
+) {
+    let (now, mut victims) = (clock.tick().next(), Vec::new());
+    for shot in shots.0.extract_if(.., |shot| shot.lands <= now) {
+        let Some(weapon) = rules.of(shot.kind).weapon else { continue };
+        victims.clear();
+        if weapon.splash > Fx::ZERO {
+            targets.enemies_near(roster.team(shot.owner), shot.to, weapon.splash, |enemy| {
+                victims.extend((weapon.hits_air || !enemy.flies).then_some(enemy.id));
+            });
+            victims.sort_unstable();
+            victims.dedup();
+            events.emit(fog.watchers(shot.to, None), Event::Impact { at: shot.to, splash: weapon.splash });
+        } else {
+            victims.push(shot.target);
+        }
+        for &victim in &victims {
+            let Some((&kind, mut health)) = index.entity(victim).and_then(|entity| units.get_mut(entity).ok()) else {
+                continue;
+            };
+            let damage = weapon.damage.saturating_sub(rules.of(kind).armour).max(1);
+            if (1..=damage).contains(&health.0) {
+                roster.award(shot.owner, rules.of(kind).points.into());
+                fray.dead.push(victim);
+            }
+            health.0 = health.0.saturating_sub(damage);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Carries out the commands to units. Every check comes before the first change.
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::PlayerId;
+use phalanx_math::Vec2;
+use phalanx_sim::{
+    Footprint, Lens, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
+};
+
+use crate::economy::{Deposit, Job, Site, Worker};
+use crate::unit::Intent;
+use crate::{Aim, Command, Kind, KindRules, March, Refused, Rules};
+
+/// Takes one player's command.
+pub(crate) struct Orderly<'a> {
+    pub world: &'a mut World,
+    pub rules: &'a Rules,
+    pub player: PlayerId,
+}
+
+impl Orderly<'_> {
+    pub(crate) fn apply(&mut self, command: Command) -> Result<(), Refused> {
+        match command {
+            Command::Move(march) => self.march(march, Intent::Move, false),
+            Command::AttackMove(march) => self.march(march, Intent::AttackMove, false),
+            Command::Patrol(march) => self.march(march, Intent::AttackMove, true),
+            Command::Attack(aim) => self.attack(aim),
+            Command::Follow(aim) => self.follow(aim),
+            Command::Stop { units } => self.halt(&units, World::stop),
+            Command::Hold { units } => self.halt(&units, World::hold),
+            Command::Gather(aim) => self.gather(aim),
+            Command::Build { units, kind, at, queued } => self.build(&units, kind, at, queued),
+            Command::Assist(aim) => self.assist(aim),
+            Command::Train { building, kind } => self.train(building, kind),
+            Command::Cancel { building } => self.cancel(building),
+            Command::Rally { building, to } => self.rally(building, to),
+        }
+    }
+
+    fn march(&mut self, march: March, intent: Intent, patrol: bool) -> Result<(), Refused> {
+        let (units, to) = (self.able(&march.units, "move", |_| true)?, self.on_the_map(march.to)?);
+        let find = |name: String| self.rules.formation(&name).ok_or(Refused::NoSuchFormation(name));
+        let (formation, facing, queued) = (march.formation.map(find).transpose()?, march.facing, march.queued);
+        self.send(units, Travel { formation, facing, queued, patrol, tag: intent as u8, ..Travel::to(to) });
+        Ok(())
+    }
+
+    fn attack(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+        let (_, kind) =
+            self.sighted(target)?.filter(|&(is_enemy, _)| is_enemy).ok_or(Refused::WrongTarget(target, "an enemy"))?;
+        let flies = self.rules.of(kind).flies();
+        let units =
+            self.able(&units, "attack that", |unit| unit.weapon.is_some_and(|weapon| weapon.hits_air || !flies))?;
+        self.send(units, Travel { queued, tag: Intent::Attack as u8, ..Travel::after(target) });
+        Ok(())
+    }
+
+    fn follow(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+        self.sighted(target)?.filter(|&(is_enemy, _)| !is_enemy).ok_or(Refused::WrongTarget(target, "on your team"))?;
+        let units = self.able(&units, "move", |_| true)?;
+        self.send(units, Travel { queued, tag: Intent::AttackMove as u8, ..Travel::after(target) });
+        Ok(())
+    }
+
+    fn halt(&mut self, units: &Selection, stand: fn(&mut World, &[UnitId])) -> Result<(), Refused> {
+        let units = self.able(units, "move", |_| true)?;
+        units.iter().for_each(|&unit| Worker::dismiss(self.world, unit));
+        stand(self.world, &units);
+        Ok(())
+    }
+
+    fn gather(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+        self.sighted(target)?;
+        let cells = self.world.unit::<Deposit>(target).and(self.world.unit::<Footprint>(target));
+        let cells = cells.ok_or(Refused::WrongTarget(target, "a deposit"))?;
+        let job = Job::Gather { deposit: target, near: cells.centre() };
+        let units = self.able(&units, "gather", |unit| unit.carries > 0)?;
+        units.into_iter().for_each(|unit| Worker::assign(self.world, unit, job, queued));
+        Ok(())
+    }
+
+    fn assist(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+        let site =
+            self.sighted(target)?.filter(|&(is_enemy, _)| !is_enemy && self.world.unit::<Site>(target).is_some());
+        let name = &self.rules.of(site.ok_or(Refused::WrongTarget(target, "a site of your team"))?.1).name;
+        let units = self.able(&units, "build that", |unit| unit.makes.contains(name))?;
+        units.into_iter().for_each(|unit| Worker::assign(self.world, unit, Job::Build(target), queued));
+        Ok(())
+    }
+
+    /// Gives an order to travel. For a worker, that ends its jobs or waits behind them.
+    fn send(&mut self, mut units: Vec<UnitId>, order: Travel) {
+        units.retain(|&unit| {
+            let has_jobs = self.world.unit::<Worker>(unit).is_some_and(|worker| !worker.jobs.is_empty());
+            match (has_jobs, order.queued) {
+                (true, true) => Worker::assign(self.world, unit, Job::Go(order), true),
+                (true, false) => {
+                    Worker::dismiss(self.world, unit);
+                    self.world.stop(&[unit]);
+                }
+                (false, _) => {}
+            }
+            !(has_jobs && order.queued)
+        });
+        self.world.travel(&units, order);
+    }
+
+    /// The selected units that are able to do something. Buildings and the others are left out.
+    pub(super) fn able(
+        &self,
+        units: &Selection,
+        what: &'static str,
+        is_able: impl Fn(&KindRules) -> bool,
+    ) -> Result<Vec<UnitId>, Refused> {
+        let mut units = units.owned_by(self.player, self.world)?;
+        let kind_of = |unit| self.world.unit::<Kind>(unit).map(|&kind| self.rules.of(kind));
+        units.retain(|&unit| kind_of(unit).is_some_and(|kind| !kind.is_building() && is_able(kind)));
+        if units.is_empty() { Err(Refused::Unable(what)) } else { Ok(units) }
+    }
+
+    /// Whether a target in sight is an enemy, and its kind. `None` for a deposit.
+    fn sighted(&self, target: UnitId) -> Result<Option<(bool, Kind)>, Refused> {
+        let lens = Lens::new(self.world, Observer::Player(self.player));
+        let unit = self.world.resource::<UnitIndex>().entity(target).map(|entity| self.world.entity(entity));
+        let unit = unit.filter(|&unit| lens.sees_unit(unit)).ok_or(Refused::NotInSight(target))?;
+        let is_enemy = |owner: &Owner| self.world.resource::<Roster>().are_enemies(self.player, owner.0);
+        Ok(unit.get().map(is_enemy).zip(unit.get().copied()))
+    }
+
+    pub(super) fn on_the_map(&self, point: Vec2) -> Result<Vec2, Refused> {
+        if self.world.resource::<Navigation>().contains(point) { Ok(point) } else { Err(Refused::OffTheMap(point)) }
+    }
+}

@@ -1,0 +1,119 @@
+//! Carries out the commands that concern buildings. Every check comes before the first change.
+
+use bevy_ecs::prelude::*;
+use phalanx_math::{Fx, Vec2};
+use phalanx_sim::{
+    Body, Clock, Footprint, Lens, MAX_UNITS, Navigation, Observer, Owner, Position, Roster, Selection, UnitId,
+    UnitIndex, Units,
+};
+
+use super::Orderly;
+use crate::economy::{Factory, Job, Site, Treasury, Worker};
+use crate::{Kind, KindRules, Refused, unit};
+
+impl Orderly<'_> {
+    pub(super) fn build(&mut self, units: &Selection, name: String, at: Vec2, queued: bool) -> Result<(), Refused> {
+        let Some(kind) = self.rules.kind(&name) else { return Err(Refused::NoSuchKind(name)) };
+        let (units, rules) = (self.able(units, "build that", |unit| unit.makes.contains(&name))?, self.rules.of(kind));
+        let cells = Footprint::around(self.on_the_map(at)?, rules.size);
+        self.check_price(rules)?;
+        self.check_site(cells).map_err(|cause| Refused::BadSite(at, cause))?;
+
+        self.world.resource_mut::<Treasury>().pay(self.player, rules.cost);
+        let health = Site::default().health(rules.health, self.world.resource::<Clock>().ticks(rules.seconds));
+        let site = unit::spawn_building(self.world, self.player, kind, cells, health);
+        if let Some(mut building) = self.world.unit_mut(site) {
+            building.insert(Site::default());
+        }
+        units.into_iter().for_each(|unit| Worker::assign(self.world, unit, Job::Build(site), queued));
+        Ok(())
+    }
+
+    pub(super) fn train(&mut self, building: UnitId, name: String) -> Result<(), Refused> {
+        let makes = &self.rules.of(self.own_building(building)?).makes;
+        let Some(kind) = self.rules.kind(&name) else { return Err(Refused::NoSuchKind(name)) };
+        let Some(factory) = self.world.unit::<Factory>(building).filter(|_| makes.contains(&name)) else {
+            return Err(Refused::CannotTrain(building, name));
+        };
+        if factory.queue.len() >= self.rules.economy.queue as usize {
+            return Err(Refused::QueueFull(building));
+        }
+        self.check_price(self.rules.of(kind))?;
+        self.factory(building)?.queue.push_back(kind);
+        self.world.resource_mut::<Treasury>().pay(self.player, self.rules.of(kind).cost);
+        Ok(())
+    }
+
+    pub(super) fn cancel(&mut self, building: UnitId) -> Result<(), Refused> {
+        let mut kind = self.own_building(building)?;
+        if self.world.unit::<Site>(building).is_some() {
+            unit::remove(self.world, self.rules, building);
+        } else {
+            let mut factory = self.factory(building).map_err(|_| Refused::NothingToCancel(building))?;
+            kind = factory.queue.pop_back().ok_or(Refused::NothingToCancel(building))?;
+            if factory.queue.is_empty() {
+                factory.ticks = 0;
+            }
+        }
+        self.world.resource_mut::<Treasury>().refund(self.player, self.rules.of(kind).cost);
+        Ok(())
+    }
+
+    pub(super) fn rally(&mut self, building: UnitId, to: Vec2) -> Result<(), Refused> {
+        let to = self.own_building(building).and(self.on_the_map(to))?;
+        self.factory(building)?.rally = Some(to);
+        Ok(())
+    }
+
+    fn own_building(&self, id: UnitId) -> Result<Kind, Refused> {
+        let is_ours = self.world.unit(id) == Some(&Owner(self.player));
+        let kind = self.world.unit::<Kind>(id).filter(|&&kind| is_ours && self.rules.of(kind).is_building());
+        kind.copied().ok_or(Refused::WrongTarget(id, "a building of yours"))
+    }
+
+    fn factory(&mut self, id: UnitId) -> Result<Mut<'_, Factory>, Refused> {
+        let factory = self.world.unit_mut(id).and_then(EntityWorldMut::into_mut);
+        factory.ok_or(Refused::WrongTarget(id, "a finished building that trains units"))
+    }
+
+    /// Whether the player has the buildings and the gold for a kind.
+    fn check_price(&mut self, kind: &KindRules) -> Result<(), Refused> {
+        for name in &kind.needs {
+            let mut buildings = self.world.query_filtered::<(&Owner, &Kind), (With<Footprint>, Without<Site>)>();
+            if !buildings
+                .iter(self.world)
+                .any(|(owner, &has)| owner.0 == self.player && self.rules.of(has).name == *name)
+            {
+                return Err(Refused::Needs(name.clone()));
+            }
+        }
+        let gold = self.world.resource::<Treasury>().of(self.player).gold;
+        if gold < u64::from(kind.cost) { Err(Refused::TooDear { price: kind.cost, gold }) } else { Ok(()) }
+    }
+
+    /// The ground must be in sight, so that the answer tells nothing new. The team's own units make way.
+    fn check_site(&mut self, site: Footprint) -> Result<(), &'static str> {
+        let mut bodies = self.world.query::<(&Owner, &Position, &Body)>();
+        let (world, cells) = (&*self.world, site.0);
+        let (navigation, lens) = (world.resource::<Navigation>(), Lens::new(world, Observer::Player(self.player)));
+        let is_in_the_way = |(owner, &Position(at), body): (&Owner, &Position, &Body)| {
+            at.is_within(Fx::ZERO, site.nearest(at))
+                && !body.is_airborne()
+                && world.resource::<Roster>().are_enemies(self.player, owner.0)
+        };
+        if cells.intersection(navigation.bounds()) != cells {
+            Err("it would reach off the map")
+        } else if !cells.cells().all(|cell| lens.sees(cell)) {
+            Err("the ground is not all in sight")
+        } else if !cells.cells().all(|cell| navigation.is_open(self.rules.ground, cell) && !navigation.is_blocked(cell))
+        {
+            Err("the ground is not free")
+        } else if bodies.iter(world).any(is_in_the_way) {
+            Err("an enemy stands there")
+        } else if world.resource::<UnitIndex>().count() >= MAX_UNITS {
+            Err("the match holds as many units as it can")
+        } else {
+            Ok(())
+        }
+    }
+}

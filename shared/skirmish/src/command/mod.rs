@@ -1,0 +1,119 @@
+//! What players can order.
+
+mod apply;
+mod building;
+mod refused;
+
+use bincode::{Decode, Encode};
+use phalanx_math::Vec2;
+use phalanx_sim::{Selection, UnitId};
+use serde::Deserialize;
+
+pub(crate) use self::apply::Orderly;
+pub use self::refused::Refused;
+
+/// An order. Encode it with [`phalanx_lockstep::codec`] to send it. In JSON, `"do"` holds its name.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Command {
+    /// Go there, whoever is in the way.
+    Move(March),
+    /// Go there, and fight every enemy that comes in sight.
+    AttackMove(March),
+    /// Go back and forth between here and there, and fight every enemy that comes in sight.
+    Patrol(March),
+    /// Chase one enemy until it is dead, or lost in the fog.
+    Attack(Aim),
+    /// Stay close to a unit of the team, and fight every enemy that comes in sight.
+    Follow(Aim),
+    /// Drop all orders. Idle soldiers go for enemies that they see.
+    Stop {
+        /// Who stops.
+        units: Selection,
+    },
+    /// Stay put, and strike only what is in range.
+    Hold {
+        /// Who holds.
+        units: Selection,
+    },
+    /// Carry gold from a deposit to the nearest depot, again and again.
+    Gather(Aim),
+    /// Pay for a building, lay out its site at once, and send workers to it.
+    Build {
+        /// Who builds.
+        units: Selection,
+        /// The name of its kind.
+        kind: String,
+        /// Its middle, which is moved to fit the cells.
+        at: Vec2,
+        /// Whether the work waits for their earlier orders.
+        #[serde(default)]
+        queued: bool,
+    },
+    /// Work on a site of the team.
+    Assist(Aim),
+    /// Pay for a unit, and put it in a building's queue.
+    Train {
+        /// Where.
+        building: UnitId,
+        /// The name of its kind.
+        kind: String,
+    },
+    /// Take back a site, or the last unit in a building's queue, and its price.
+    Cancel {
+        /// The site or building.
+        building: UnitId,
+    },
+    /// Send a building's new units to a point. If that is in a deposit, workers gather there.
+    Rally {
+        /// The building.
+        building: UnitId,
+        /// A point on the map.
+        to: Vec2,
+    },
+}
+
+/// Units that are sent to a point.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct March {
+    /// Who goes.
+    pub units: Selection,
+    /// A point on the map.
+    pub to: Vec2,
+    /// The name of one of the rules' formations.
+    pub formation: Option<String>,
+    /// The direction that the formation faces at the end.
+    pub facing: Option<Vec2>,
+    /// Whether it waits for the units' earlier orders.
+    #[serde(default)]
+    pub queued: bool,
+}
+
+impl March {
+    /// To a point, at once and in no formation.
+    pub fn new(units: Selection, to: Vec2) -> Self {
+        Self { units, to, formation: None, facing: None, queued: false }
+    }
+}
+
+/// Units that are sent to a unit, a building or a deposit.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Aim {
+    /// Who goes.
+    pub units: Selection,
+    /// To what.
+    pub target: UnitId,
+    /// Whether it waits for the units' earlier orders.
+    #[serde(default)]
+    pub queued: bool,
+}
+
+impl Aim {
+    /// At a target, at once.
+    pub fn new(units: Selection, target: UnitId) -> Self {
+        Self { units, target, queued: false }
+    }
+}

@@ -1,0 +1,59 @@
+//! Why a command is not carried out.
+
+use phalanx_lockstep::text::cleaned;
+use phalanx_math::Vec2;
+use phalanx_sim::{SelectionError, UnitId};
+
+/// Why a [`Command`](crate::Command) is not carried out. No reason tells what the fog hides.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refused {
+    /// The units are not the player's to command.
+    #[error(transparent)]
+    Selection(#[from] SelectionError),
+    /// None of the units is able to do this.
+    #[error("none of the selected units can {0}")]
+    Unable(&'static str),
+    /// A point is not on the map.
+    #[error("{0} is outside the map")]
+    OffTheMap(Vec2),
+    /// The rules have no such formation.
+    #[error("there is no formation `{}`", quoted(.0))]
+    NoSuchFormation(String),
+    /// The rules have no such kind.
+    #[error("there is no unit or building `{}`", quoted(.0))]
+    NoSuchKind(String),
+    /// The target is dead, never lived, or is in the fog.
+    #[error("unit {0} is not in sight")]
+    NotInSight(UnitId),
+    /// The target is the wrong sort of thing.
+    #[error("unit {0} is not {1}")]
+    WrongTarget(UnitId, &'static str),
+    /// The building does not train that kind, or is not finished.
+    #[error("unit {0} can't train `{kind}`", kind = quoted(.1))]
+    CannotTrain(UnitId, String),
+    /// The player lacks a building that the kind needs.
+    #[error("that needs a finished `{}`", quoted(.0))]
+    Needs(String),
+    /// The player has too little gold.
+    #[error("that costs {price} gold, and you have {gold}")]
+    TooDear {
+        /// The price.
+        price: u32,
+        /// What the player has.
+        gold: u64,
+    },
+    /// The building has as many units on order as it can.
+    #[error("the queue of unit {0} is full")]
+    QueueFull(UnitId),
+    /// The building is finished, and has nothing on order.
+    #[error("unit {0} has nothing to cancel")]
+    NothingToCancel(UnitId),
+    /// The building can't stand there.
+    #[error("can't build at {0}: {1}")]
+    BadSite(Vec2, &'static str),
+}
+
+fn quoted(name: &str) -> String {
+    cleaned(name, 64)
+}

@@ -1,0 +1,79 @@
+//! Buildings train the units that they have on order.
+
+use std::collections::VecDeque;
+
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_math::Vec2;
+use phalanx_nav::Cell;
+use phalanx_sim::{Clock, Footprint, MAX_UNITS, Navigation, Orders, Owner, Travel, UnitId, UnitIndex, Units};
+use serde::Serialize;
+
+use super::{Census, Deposit, Job, Worker, beside};
+use crate::rules::SharedRules;
+use crate::unit::{self, Intent};
+use crate::{Kind, Rules};
+
+/// A building that trains units.
+#[derive(Component, Clone, Debug, Default, Encode, Decode, Serialize)]
+pub(crate) struct Factory {
+    /// All of them are paid for.
+    pub queue: VecDeque<Kind>,
+    /// The time spent on the first. It stays 0 while there is no supply for it.
+    pub ticks: u32,
+    pub rally: Option<Vec2>,
+}
+
+impl Factory {
+    pub(super) fn in_training(&self) -> Option<Kind> {
+        self.queue.front().copied().filter(|_| self.ticks > 0)
+    }
+}
+
+/// Older buildings get scarce supply first.
+pub(crate) fn produce(world: &mut World, factories: &mut QueryState<(&UnitId, &Owner, &Factory)>) {
+    let busy =
+        |(&id, &owner, factory): (&UnitId, &Owner, &Factory)| Some((id, owner, *factory.queue.front()?, factory.ticks));
+    let mut busy: Vec<_> = factories.iter(world).filter_map(busy).collect();
+    busy.sort_unstable_by_key(|&(id, ..)| id);
+    let (rules, clock) = (SharedRules::from(world), *world.resource::<Clock>());
+    for (id, owner, kind, ticks) in busy {
+        if ticks == 0 && !world.resource_mut::<Census>().reserve(owner.0, rules.of(kind).supply) {
+            continue;
+        }
+        let needed = clock.ticks(rules.of(kind).seconds);
+        let is_out = ticks >= needed - 1 && deliver(world, &rules, id, owner, kind).is_some();
+        let Some(mut factory) = world.unit_mut(id).and_then(EntityWorldMut::into_mut::<Factory>) else { continue };
+        factory.ticks = if is_out { 0 } else { ticks.min(needed - 1) + 1 };
+        if is_out {
+            factory.queue.pop_front();
+        }
+    }
+}
+
+/// Puts a new unit beside its building, and sends it to the rally point. `None` if there is no room for it.
+fn deliver(world: &mut World, rules: &Rules, factory: UnitId, Owner(player): Owner, kind: Kind) -> Option<()> {
+    let (&building, rally) = (world.unit::<Footprint>(factory)?, world.unit::<Factory>(factory)?.rally);
+    let (navigation, body) = (world.resource::<Navigation>(), rules.of(kind).body?);
+    let door = beside(building, rally.unwrap_or(Footprint(navigation.bounds()).centre()), body.radius());
+    let at = navigation.nearest_open(body.class(), body.size(), navigation.clamp(door))?;
+    if world.resource::<UnitIndex>().count() >= MAX_UNITS {
+        return None;
+    }
+    let id = unit::spawn_unit(world, rules, player, kind, at);
+    unit::announce(world, rules, id);
+    let Some(rally) = rally else { return Some(()) };
+    match deposit_at(world, rally).filter(|_| rules.of(kind).carries > 0) {
+        Some(deposit) => Worker::assign(world, id, Job::Gather { deposit, near: rally }, false),
+        None => {
+            let intent = if rules.of(kind).is_worker() { Intent::Move } else { Intent::AttackMove };
+            world.travel(&[id], Travel { tag: intent as u8, ..Travel::to(rally) });
+        }
+    }
+    Some(())
+}
+
+fn deposit_at(world: &mut World, point: Vec2) -> Option<UnitId> {
+    let mut deposits = world.query_filtered::<(&UnitId, &Footprint), With<Deposit>>();
+    deposits.iter(world).filter(|(_, cells)| cells.0.contains(Cell::of(point))).map(|(&id, _)| id).min()
+}

@@ -1,0 +1,63 @@
+//! A worker's jobs, and what it carries.
+
+use std::collections::VecDeque;
+
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_math::Vec2;
+use phalanx_sim::{MAX_QUEUED, Orders, Travel, UnitId, Units};
+use serde::Serialize;
+
+use crate::combat::Weapon;
+
+/// A unit that gathers or builds. Its jobs wait for any other order that it is travelling under.
+#[derive(Component, Clone, Debug, Default, Encode, Decode, Serialize)]
+pub(crate) struct Worker {
+    pub jobs: VecDeque<Job>,
+    pub load: u32,
+    /// The time that it has dug for its next load.
+    pub dug_ticks: u32,
+    /// The building or deposit that it last set out for.
+    pub bound_for: Option<UnitId>,
+    /// How often it has set out for that.
+    pub tries: u8,
+}
+
+#[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
+pub(crate) enum Job {
+    /// Carries gold from a deposit to the nearest depot, until another job waits or there is none `near`.
+    Gather { deposit: UnitId, near: Vec2 },
+    /// Works on a site until it is finished.
+    Build(UnitId),
+    /// An order that was queued behind a job.
+    Go(Travel),
+}
+
+impl Worker {
+    /// Gives a unit a job, after its other orders or in their place.
+    pub(crate) fn assign(world: &mut World, unit: UnitId, job: Job, queued: bool) {
+        if !queued {
+            world.stop(&[unit]);
+            Self::dismiss(world, unit);
+        }
+        let Some(mut unit) = world.unit_mut(unit) else { return };
+        if let Some(mut worker) = unit.get_mut::<Self>().filter(|worker| worker.jobs.len() < MAX_QUEUED) {
+            worker.jobs.push_back(job);
+        }
+        if let Some(mut weapon) = unit.get_mut::<Weapon>().filter(|_| !queued) {
+            weapon.target = None;
+        }
+    }
+
+    /// Drops a unit's jobs, if it has any.
+    pub(crate) fn dismiss(world: &mut World, unit: UnitId) {
+        if let Some(mut worker) = world.unit_mut(unit).and_then(EntityWorldMut::into_mut::<Self>) {
+            *worker = Self { load: worker.load, ..Self::default() };
+        }
+    }
+
+    pub(super) fn end_job(&mut self) {
+        self.jobs.pop_front();
+        (self.dug_ticks, self.bound_for, self.tries) = (0, None, 0);
+    }
+}
