@@ -11,7 +11,7 @@ pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     let army = "soldier = 12\narcher = 8\nknight = 3\ncatapult = 1\ngryphon = 2";
     let text = Rules::DEFAULT_TEXT.replace("soldier = 2", army).replace("gold = 200", "gold = 500");
     let rules = Rules::parse(&text.replace("supplies = 15", "supplies = 60")).map_err(GameError::invalid)?;
-    let options = MatchOptions { players: 4, tick_rate: 30, max_ticks: Some(1200), ..MatchOptions::default() };
+    let options = MatchOptions { players: 4, tick_rate: 30, max_ticks: Some(1500), ..MatchOptions::default() };
     Skirmish::default().setup_with(&Map::load("crossroads", None).map_err(GameError::invalid)?, &rules, &options)
 }
 
@@ -85,9 +85,10 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
         ],
         240 => vec![order(2, Command::AttackMove(shaped("box", all(2), at(50, 50))))],
         600 => vec![input(3, Action::Resign), order(3, Command::Hold { units: all(3) })],
-        900 => {
+        1000 | 1200 | 1400 => {
             let enemies = sim.view(Observer::Player(PlayerId(2))).units;
-            let enemies = enemies.iter().filter(|unit| unit.owner.is_some_and(|owner| owner.0 != 2)).take(2);
+            let enemies =
+                enemies.iter().filter(|unit| !unit.flies && unit.owner.is_some_and(|owner| owner.0 != 2)).take(2);
             let attack =
                 |(place, enemy): (usize, &UnitView<_>)| Aim { queued: place > 0, ..Aim::new(half(2, 1), enemy.id) };
             enemies.enumerate().map(|enemy| order(2, Command::Attack(attack(enemy)))).collect()
