@@ -1,6 +1,8 @@
 //! The built program, driven from outside as a user or a script would.
 
 mod bad_input;
+#[cfg(unix)]
+mod bots;
 mod clients;
 mod golden;
 mod interpolation;
