@@ -12,5 +12,6 @@ mod maps;
 mod matches;
 mod paths;
 mod program;
+mod python;
 mod saves;
 mod scenarios;

@@ -1,6 +1,7 @@
 //! Bots that play from a fogged view.
 
-use phalanx_lockstep::{Action, Bot, Game, Input, PlayerId, Simulation, Tick, Turn, codec};
+use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
+use phalanx_lockstep::{Action, Bot, Game, GameError, Input, PlayerId, Simulation, Tick, Turn, codec};
 use phalanx_math::{Fx, Rng};
 use phalanx_sim::{Clock, EventCursor, News, Observer, Sim, View};
 
@@ -10,6 +11,16 @@ use crate::Design;
 pub trait Strategy<D: Design>: Send {
     /// Gives orders, at the first tick and then once or twice a second. `game` has the rules and the map.
     fn decide(&mut self, game: &D, view: &View<'_, D>, news: &News<D::Event>) -> Vec<D::Command>;
+
+    /// What it has learnt and planned, for a saved match. Without that, it starts afresh at every save.
+    fn memory(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Makes a new strategy go on as the one did whose [memory](Self::memory) this is.
+    fn recall(&mut self, _memory: &[u8]) -> Result<(), GameError> {
+        Ok(())
+    }
 }
 
 /// Gives a strategy a look at the match as often as a quick person would take one.
@@ -44,6 +55,17 @@ impl<D: Design> Bot<Sim<D>> for Paced<D> {
         self.next_look = Tick(sim.tick().0 + sim.world().resource::<Clock>().ticks(pause));
         let news = sim.events(&mut self.cursor, self.observer);
         self.strategy.decide(sim.logic(), &sim.view(self.observer), &news).iter().map(codec::encode).collect()
+    }
+
+    fn memory(&self) -> Option<Vec<u8>> {
+        Some(codec::encode(&(self.cursor, &self.rng, self.next_look, self.strategy.memory()?)))
+    }
+
+    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
+        let strategy: Vec<u8>;
+        (self.cursor, self.rng, self.next_look, strategy) =
+            codec::decode::<_, MAX_SNAPSHOT_BYTES>(memory).map_err(GameError::invalid)?;
+        self.strategy.recall(&strategy)
     }
 }
 

@@ -43,7 +43,7 @@ pub enum Happening<E> {
 }
 
 /// How far one reader has read. It outlives a restore, so nothing is heard twice even if the match is set back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
 pub struct EventCursor {
     next: Tick,
 }

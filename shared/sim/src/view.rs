@@ -1,7 +1,5 @@
 //! What one player sees of a match. Renderers and bots read this, and can change nothing through it.
 
-use std::collections::BTreeMap;
-
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{PlayerId, Simulation, TeamId, Tick};
 use phalanx_math::{Fx, Vec2};
@@ -226,36 +224,5 @@ impl<L: Viewed> Sim<L> {
         missiles.retain(|missile| lens.sees(Cell::of(missile.at)));
         let units = world.units().into_iter().filter_map(describe).collect();
         View { tick: self.tick(), units, missiles, detail: logic.detail(world, &lens), lens }
-    }
-}
-
-/// The buildings that an observer has seen, as they were last seen. A renderer draws them in the fog.
-#[derive(Clone, Debug)]
-pub struct Landmarks<D>(BTreeMap<UnitId, (String, UnitView<'static, D>)>);
-
-impl<D> Default for Landmarks<D> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-impl<D: Clone> Landmarks<D> {
-    /// Takes in a view. A building is forgotten once its place is seen without it.
-    pub fn update<L: Viewed<UnitDetail = D>>(&mut self, view: &View<'_, L>) {
-        self.0.retain(|_, (_, unit)| !unit.cells.into_iter().flat_map(Rect::cells).any(|cell| view.lens.sees(cell)));
-        let buildings = view.units.iter().filter(|unit| unit.cells.is_some());
-        self.0.extend(buildings.map(|unit| (unit.id, (unit.kind.to_owned(), unit.named("")))));
-    }
-
-    /// The buildings, in id order.
-    pub fn iter(&self) -> impl Iterator<Item = UnitView<'_, D>> {
-        self.0.values().map(|(kind, unit)| unit.named(kind))
-    }
-}
-
-impl<D: Clone> UnitView<'_, D> {
-    fn named<'a>(&self, kind: &'a str) -> UnitView<'a, D> {
-        let Self { id, owner, at, previous, radius, cells, flies, health, .. } = *self;
-        UnitView { id, owner, kind, at, previous, radius, cells, flies, health, detail: self.detail.clone() }
     }
 }

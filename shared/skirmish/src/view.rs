@@ -1,6 +1,7 @@
 //! What a skirmish player gets to see.
 
 use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{Activity, Clock, Lens, Look, Missile, Motion, Owner, UnitId, Viewed};
@@ -40,7 +41,7 @@ pub struct PlayerDetail {
 }
 
 /// What a view tells of a unit, building or deposit. Only its own team learns its plans.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct UnitDetail {
     /// Its kind. A deposit has none.
@@ -70,7 +71,7 @@ pub struct UnitDetail {
 }
 
 /// What a unit or building is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Doing {

@@ -1,5 +1,8 @@
 //! Where a bot sends its soldiers.
 
+use std::collections::BTreeSet;
+
+use bincode::{Decode, Encode};
 use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_nav::Cell;
@@ -20,7 +23,7 @@ const SEARCH_CELLS: i32 = 8;
 /// The time after which an army that has stopped growing attacks as it is, or one that gets nowhere looks elsewhere.
 const PATIENCE_SECONDS: u32 = 45;
 
-#[derive(Default)]
+#[derive(Default, Encode, Decode)]
 pub(super) struct Army {
     is_attacking: bool,
     failed_attacks: u32,
@@ -111,7 +114,7 @@ impl Army {
             let reachable = Plot::new(survey.map, survey.rules)
                 .squares(survey.start, 1)
                 .map(|(cells, _)| Cell::new(cells.x, cells.y));
-            let mut blocks = std::collections::BTreeSet::new();
+            let mut blocks = BTreeSet::new();
             // One place in each block that has any, so that narrow lanes are searched too.
             let firsts = reachable.filter(|cell| blocks.insert((cell.x / SEARCH_CELLS, cell.y / SEARCH_CELLS)));
             self.lookouts = firsts.map(|cell| (cell, None)).collect();

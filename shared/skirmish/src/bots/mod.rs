@@ -8,8 +8,9 @@ mod labour;
 mod monkey;
 mod survey;
 
+use bincode::Decode;
 use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::PlayerId;
+use phalanx_lockstep::{GameError, PlayerId, codec};
 use phalanx_math::Rng;
 use phalanx_sim::{Landmarks, News, View};
 
@@ -17,6 +18,9 @@ use self::survey::Survey;
 use crate::{Command, Event, SkirmishLogic, UnitDetail};
 
 pub(crate) const STRATEGIES: [&str; 4] = ["rusher", "economic", "turtle", "monkey"];
+
+/// More than a bot can know of the largest map.
+const MAX_MEMORY_BYTES: usize = 256 << 20;
 
 /// What sets one real bot apart from another.
 #[derive(Clone, Copy)]
@@ -67,4 +71,17 @@ impl Strategy<SkirmishLogic> for Commander {
         orders.extend(self.army.lead(&survey, &self.plan, &mut self.rng));
         orders
     }
+
+    fn memory(&self) -> Option<Vec<u8>> {
+        Some(codec::encode(&(&self.rng, &self.landmarks, &self.army)))
+    }
+
+    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
+        (self.rng, self.landmarks, self.army) = remembered(memory)?;
+        Ok(())
+    }
+}
+
+fn remembered<T: Decode<()>>(memory: &[u8]) -> Result<T, GameError> {
+    codec::decode::<T, MAX_MEMORY_BYTES>(memory).map_err(GameError::invalid)
 }

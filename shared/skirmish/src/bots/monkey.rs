@@ -1,7 +1,7 @@
 //! A bot that gives random orders, legal and not, to find faults.
 
 use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::PlayerId;
+use phalanx_lockstep::{GameError, PlayerId, codec};
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{News, Selection, UnitId, View};
 
@@ -28,6 +28,14 @@ impl Strategy<SkirmishLogic> for Monkey {
     fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
         let mut draw = Draw { rng: &mut self.rng, game, seen: &view.units, player: self.player };
         (0..draw.rng.range(1, 3)).map(|_| draw.command()).collect()
+    }
+
+    fn memory(&self) -> Option<Vec<u8>> {
+        Some(codec::encode(&self.rng))
+    }
+
+    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
+        super::remembered(memory).map(|rng| self.rng = rng)
     }
 }
 

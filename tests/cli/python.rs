@@ -1,0 +1,43 @@
+//! The example bot in Python.
+
+use std::fs;
+
+use phalanx_lockstep::PlayerId;
+use phalanx_recording::{Playback, Step};
+use phalanx_sim::Observer;
+use phalanx_skirmish::Skirmish;
+
+use crate::program::{run, start};
+
+fn folder_with_the_example() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("bot.py"), include_str!("../../examples/bot.py")).unwrap();
+    folder
+}
+
+#[test]
+fn it_plays_a_match_over_quic() {
+    let folder = folder_with_the_example();
+    let host = start(folder.path(), "serve --json --listen 127.0.0.1:0 --once --bots 1 --speed 8 --max-ticks 1600");
+    let bot = run(folder.path(), &format!("bot {} --json --exec 'python3 bot.py'", host.url())).last_event(0);
+    let end = host.wait().last_event(0);
+    assert_eq!((&bot["hash"], &end["ticks"]), (&end["hash"], &1600.into()));
+
+    let replay = fs::read(folder.path().join(end["replay"].as_str().unwrap())).unwrap();
+    let (mut playback, _) = Playback::new(&Skirmish::default(), replay.as_slice()).unwrap();
+    while let Step::Turn { .. } = playback.step().unwrap() {}
+    let view = playback.sim().view(Observer::Player(PlayerId(bot["player"].as_u64().unwrap() as u8)));
+    let me = &view.detail.players[0];
+    assert!(
+        me.gathered > 100 && view.units.iter().any(|unit| unit.owner == Some(me.player) && unit.kind == "barracks")
+    );
+}
+
+#[test]
+fn it_beats_the_monkey_from_either_side() {
+    let ladder = "ladder --json --matches 2 --max-ticks 8000 --bot monkey --exec 'example=python3 bot.py'";
+    let totals = run(folder_with_the_example().path(), ladder).last_event(0);
+    let best = &totals["bots"][0];
+    assert_eq!((&best["name"], &best["wins"], &best["lost_turns"]), (&"example".into(), &2.into(), &0.into()));
+    assert_eq!(totals["endings"]["elimination"], 2);
+}
