@@ -29,3 +29,12 @@ fn a_start_in_a_wall_fails_the_check() {
     let report = run(folder, "map check a.tmx#Terrain --json").last_event(1);
     assert_eq!(report["problems"][0]["kind"], "buried");
 }
+
+#[test]
+fn a_map_on_which_the_game_cannot_start_fails_the_check() {
+    let folder = tempdir().unwrap();
+    let text = format!("type octile\nheight 3\nwidth 9\nmap\n{}", ".........\n".repeat(3));
+    fs::write(folder.path().join("tiny.map"), text).unwrap();
+    let problem = &run(folder.path(), "map check tiny.map --json").last_event(1)["problems"][0];
+    assert!(problem["kind"] == "unplayable" && problem["reason"].as_str().unwrap().contains("no room"), "{problem}");
+}

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use phalanx_maps::Map;
+use phalanx_lockstep::{Game, GameError, MatchOptions};
+use phalanx_maps::{Map, Report};
 use phalanx_nav::{Rect, Terrain};
 use serde_json::json;
 
@@ -41,7 +42,13 @@ enum Task {
         map: PathBuf,
         /// How many play [default: as many as it has starts, or 2]
         #[arg(long, value_name = "N")]
-        players: Option<usize>,
+        players: Option<u8>,
+        /// The side of the square that each resource blocks
+        #[arg(long, value_name = "CELLS", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=16))]
+        resource_size: u8,
+        /// The rules under which the game must be able to start on it [default: the game's own]
+        #[arg(long, value_name = "FILE")]
+        rules: Option<PathBuf>,
     },
     /// Write a map to a new file in another format
     Convert {
@@ -65,9 +72,18 @@ enum Task {
     },
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run(game: &impl Game, args: Args, context: &Context) -> Result<(), Failure> {
     let (map, file) = match args.task {
-        Task::Check { map, players } => return check(&Map::load(map, None)?, players, context),
+        Task::Check { map: name, players, resource_size, rules } => {
+            let map = Map::load(&name, None)?;
+            let players = players.unwrap_or(map.starts().len().max(2) as u8);
+            let options = MatchOptions { rules, ..MatchOptions::default() };
+            // Rules that fail on the game's own map are no fault of this one.
+            game.setup(&options)?;
+            let setup =
+                game.setup(&MatchOptions { map: Some(name.to_string_lossy().into_owned()), players, ..options });
+            return check(&map, &map.check(players.into(), resource_size)?, setup.err(), context);
+        }
         Task::Generate { file, players, seed } => (save(Map::generate(players, seed)?, &file)?, file),
         Task::Convert { map, file } => (save(Map::load(map, None)?, &file)?, file),
         Task::Png { map, file, players, scale } => {
@@ -108,12 +124,14 @@ fn save(map: Map, path: &Path) -> Result<Map, Failure> {
     Ok(map)
 }
 
-fn check(map: &Map, players: Option<usize>, context: &Context) -> Result<(), Failure> {
-    let report = map.check(players.unwrap_or(map.starts().len().max(2)))?;
+fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Context) -> Result<(), Failure> {
     let (name, width, height, resources) = (map.name(), map.width(), map.height(), map.deposits().len());
     let mut fields =
         json!({"event": "map_checked", "name": name, "width": width, "height": height, "resources": resources});
-    super::add_fields(&mut fields, &report);
+    super::add_fields(&mut fields, report);
+    if let Some((error, problems)) = unplayable.as_ref().zip(fields["problems"].as_array_mut()) {
+        problems.push(json!({"kind": "unplayable", "reason": error.to_string()}));
+    }
     let chosen =
         if map.starts().len() < report.starts.len() { "; it has too few starts, so these were chosen" } else { "" };
     context.output.emit(&fields, format_args!("{name}: {width} by {height} cells, {resources} resources{chosen}"))?;
@@ -123,10 +141,12 @@ fn check(map: &Map, players: Option<usize>, context: &Context) -> Result<(), Fai
             distances.iter().filter_map(|(cells, what)| Some(format!(", {} cells from a {what}", (*cells)?)));
         context.output.say(format_args!("start {number} at {}{}", start.cell, String::from_iter(distances)))?;
     }
-    for problem in &report.problems {
+    let problems = report.problems.iter().map(ToString::to_string).chain(unplayable.map(|error| error.to_string()));
+    let problems: Vec<String> = problems.collect();
+    for problem in &problems {
         context.output.say(format_args!("problem: {problem}"))?;
     }
-    match report.problems.len() {
+    match problems.len() {
         0 => context.output.say("no problems"),
         1 => Err(Failure::wrong("the map has a problem")),
         count => Err(Failure::wrong(format!("the map has {count} problems"))),

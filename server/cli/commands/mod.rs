@@ -48,7 +48,7 @@ impl Command {
             Self::Verify(args) => verify::run(game, args, context),
             Self::Ladder(args) => ladder::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
-            Self::Map(args) => map::run(args, context),
+            Self::Map(args) => map::run(&game, args, context),
             Self::Path(args) => path::run(args, context),
             Self::Sim(args) => sim::run(args, context),
         }

@@ -1,14 +1,14 @@
 //! Whether a map can be played, and is fair.
 
-use phalanx_nav::{Cell, Class, Layer, MoveClass, Navigator, Size};
+use phalanx_nav::{Cell, Class, Layer, MoveClass, Navigator, Rect, Size};
 use serde::Serialize;
 
 use crate::{Map, MapError};
 
 /// Distances are unfair if the longest exceeds the shortest by this many percent, and by this many cells.
 const TOLERANCE: (u32, u32) = (15, 4);
-/// How far from a deposit's middle a unit may stand to count as having reached it.
-const DEPOSIT_REACH: i32 = 3;
+/// Starts that are fewer cells apart leave no room for two players.
+const LEAST_APART: u32 = 4;
 /// The units of [`Layer::path_cost`] in a straight step at a cost of 1.
 const STEP_COST: u64 = 140;
 
@@ -40,12 +40,14 @@ pub struct StartReport {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Problem {
-    #[error("start {start} is in a wall or in water")]
+    #[error("start {start} is in a wall, in water or under a resource")]
     Buried { start: usize },
     #[error("start {start} can't be reached from start {from}")]
     Unreachable { start: usize, from: usize },
     #[error("units {cells} cells wide can't get from start {from} to start {start}")]
     TooNarrow { start: usize, from: usize, cells: i32 },
+    #[error("start {start} is on top of start {other}")]
+    Crowded { start: usize, other: usize },
     #[error("the resource at {cell} can't be reached from any start")]
     StrandedResource { cell: Cell },
     #[error("start {near} is {shortest} cells from its nearest rival, and start {far} is {longest}")]
@@ -55,15 +57,23 @@ pub enum Problem {
 }
 
 impl Map {
-    /// Checks the starts that this many players would get.
-    pub fn check(&self, players: usize) -> Result<Report, MapError> {
+    /// Checks the starts that this many players would get, where each resource blocks a square of `resource_side`.
+    pub fn check(&self, players: usize, resource_side: u8) -> Result<Report, MapError> {
         let (cells, class) = (self.starts_for(players)?, MoveClass::ground());
         let usual = u64::from(class.cost(Default::default()).unwrap_or(1));
-        let navigator = Navigator::new(self.grid(), &[class]).map_err(|error| MapError::Invalid(error.to_string()))?;
+        let mut navigator =
+            Navigator::new(self.grid(), &[class]).map_err(|error| MapError::Invalid(error.to_string()))?;
+        let side = i32::from(resource_side.max(1));
+        let square = |cell: Cell| Rect::new(cell.x - (side - 1) / 2, cell.y - (side - 1) / 2, side, side);
+        self.deposits().iter().for_each(|deposit| navigator.block(square(deposit.cell)));
         let layer = navigator.layer(Class(0), Size::Small);
         let mut problems = reachability(&navigator, &cells);
+        for (number, start) in cells.iter().enumerate() {
+            let other = cells[..number].iter().position(|other| other.steps_to(*start) < LEAST_APART);
+            problems.extend(other.map(|other| Problem::Crowded { start: number + 1, other: other + 1 }));
+        }
 
-        let beside = |cell: Cell| phalanx_nav::Rect::new(cell.x, cell.y, 1, 1).grown(DEPOSIT_REACH).cells();
+        let beside = |cell: Cell| square(cell).grown(1).cells();
         for deposit in self.deposits() {
             if !beside(deposit.cell).any(|near| cells.iter().any(|&start| layer.connects(start, near))) {
                 problems.push(Problem::StrandedResource { cell: deposit.cell });

@@ -85,7 +85,7 @@ impl TomlFile {
             let before = message.strip_suffix(name)?;
             Some(before.strip_suffix("a nonzero ").map_or_else(|| whole(before, 0), |before| whole(before, 1)))
         };
-        types.into_iter().find_map(reword).unwrap_or_else(|| message.to_owned())
+        types.into_iter().find_map(reword).unwrap_or_else(|| message.replace("expected f64", "expected a number"))
     }
 
     /// The value, if it is within its limits.

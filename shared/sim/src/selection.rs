@@ -1,11 +1,13 @@
 //! The units that a command is for.
 
+use std::ops::Range;
+
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use serde::Deserialize;
 
-use crate::{Lens, Observer, Owner, UnitId, UnitIndex};
+use crate::{Lens, Observer, Owner, UnitId, UnitIndex, Units};
 
 /// A set of units, stored as runs of ids. An army that was raised together takes a few bytes, whatever its size.
 ///
@@ -38,18 +40,36 @@ impl Selection {
 
     /// The ids, in order.
     pub fn ids(&self) -> impl Iterator<Item = UnitId> {
+        self.ranges().flatten().map(UnitId)
+    }
+
+    fn ranges(&self) -> impl Iterator<Item = Range<u32>> {
         let mut next = 0u32;
-        self.runs.iter().flat_map(move |&(skip, take)| {
+        self.runs.iter().map(move |&(skip, take)| {
             let first = next.saturating_add(skip);
             next = first.saturating_add(take);
-            (first..next).map(UnitId)
+            first..next
         })
+    }
+
+    /// Those of the ids that may be alive. A few bytes can name far more ids than there are units, and must not cost that.
+    fn candidates(&self, count: u64, world: &World) -> Vec<UnitId> {
+        if count <= 2 * world.resource::<UnitIndex>().count() as u64 {
+            return self.ids().collect();
+        }
+        let mut ranges = self.ranges().peekable();
+        let is_named = |id: &UnitId| {
+            while ranges.next_if(|range| range.end <= id.0).is_some() {}
+            ranges.peek().is_some_and(|range| range.contains(&id.0))
+        };
+        world.units().into_iter().map(|(id, _)| id).filter(is_named).collect()
     }
 
     /// The living units, if they are all the player's. Dead ones are left out: they may have died while the order
     /// was on its way. So are those in the fog, or a refusal would tell that they live.
     pub fn owned_by(&self, player: PlayerId, world: &World) -> Result<Vec<UnitId>, SelectionError> {
-        if self.runs.iter().map(|&(_, take)| u64::from(take)).sum::<u64>() > Self::MAX as u64 {
+        let count: u64 = self.runs.iter().map(|&(_, take)| u64::from(take)).sum();
+        if count > Self::MAX as u64 {
             return Err(SelectionError::TooLarge);
         }
         let (index, lens) = (world.resource::<UnitIndex>(), Lens::new(world, Observer::Player(player)));
@@ -60,7 +80,7 @@ impl Selection {
             }
             lens.sees_unit(unit).then_some(Err(SelectionError::NotYours(id)))
         };
-        let units = self.ids().filter_map(check).collect::<Result<Vec<_>, _>>()?;
+        let units = self.candidates(count, world).into_iter().filter_map(check).collect::<Result<Vec<_>, _>>()?;
         if units.is_empty() { Err(SelectionError::Empty) } else { Ok(units) }
     }
 }
@@ -101,6 +121,16 @@ mod tests {
     #[test]
     fn an_army_takes_a_few_bytes() {
         assert_eq!(codec::encode(&(500..10_500).map(UnitId).collect::<Selection>()).len(), 7);
+    }
+
+    #[test]
+    fn of_many_more_ids_than_units_only_the_living_are_looked_at() {
+        let mut world = World::new();
+        world.init_resource::<UnitIndex>();
+        world.init_resource::<crate::units::NextUnitId>();
+        (0..9).for_each(|_| _ = world.spawn_unit(()));
+        let selection = Selection { runs: vec![(1, 2), (0, 0), (2, 1), (2, 200_000)] };
+        assert_eq!(selection.candidates(200_003, &world), [1, 2, 5, 8].map(UnitId));
     }
 
     #[test]

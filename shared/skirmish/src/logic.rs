@@ -11,7 +11,7 @@ use phalanx_nav::{MoveClass, Navigator};
 use phalanx_sim::{Blueprint, Logic, Phase};
 
 use crate::command::Orderly;
-use crate::economy::{self, Account, Census, Deposit, Factory, Site, Treasury, Worker};
+use crate::economy::{self, Account, Census, Deposit, Factory, Lodes, Site, Treasury, Worker};
 use crate::opening::{self, Opening};
 use crate::rules::{self, SharedRules};
 use crate::{Command, Event, Health, Kind, Refused, Rules, bots, combat, soundness, victory};
@@ -34,6 +34,7 @@ impl Logic for SkirmishLogic {
         blueprint
             .derived(self.rules.clone())
             .derived(Census::default())
+            .derived(Lodes(self.opening.lodes()))
             .resource("treasury", Treasury(vec![account; self.map.starts().len()]))
             .component::<Kind>("kind")
             .component::<Deposit>("deposit")

@@ -149,7 +149,7 @@ fn doing(unit: EntityRef<'_>) -> (Doing, Option<UnitId>) {
     let job = unit.get::<Worker>().and_then(|worker| worker.jobs.front());
     let doing = match (job, unit.get::<Motion>().map(Motion::activity)) {
         _ if enemy.is_some() => Doing::Fighting,
-        (Some(&Job::Gather { deposit, .. }), _) => return (Doing::Gathering, Some(deposit)),
+        (Some(&Job::Gather { deposit, .. }), _) => return (Doing::Gathering, deposit),
         (Some(&Job::Build(site)), _) => return (Doing::Building, Some(site)),
         (None, Some(Activity::Holding)) => Doing::Holding,
         (None, None) if unit.get::<Factory>().is_some_and(|factory| !factory.queue.is_empty()) => Doing::Training,

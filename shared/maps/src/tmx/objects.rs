@@ -34,8 +34,10 @@ pub(super) fn find(
                 )));
             }
             if role == "resource" {
-                deposits
-                    .push(Deposit { cell, amount: whole(&object, "amount").map_err(fault)?.and_then(NonZeroU32::new) });
+                let empty =
+                    || fault("a resource's \"amount\" must be above 0; leave it out for the game's own".to_owned());
+                let amount = whole(&object, "amount").map_err(fault)?.map(|it| NonZeroU32::new(it).ok_or_else(empty));
+                deposits.push(Deposit { cell, amount: amount.transpose()? });
             } else if starts.len() == Map::MAX_STARTS {
                 return Err(fault(format!("a map has at most {} starts", Map::MAX_STARTS)));
             } else {

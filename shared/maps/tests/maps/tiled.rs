@@ -189,3 +189,19 @@ fn no_damage_to_one_byte_panics() {
     );
     assert!(results.contains(&true) && results.contains(&false));
 }
+
+#[test]
+fn objects_on_an_isometric_map_count_in_tile_heights_and_an_empty_resource_is_refused() {
+    let map = |more: &str| {
+        let objects = format!(
+            r#"<objectgroup id="2"><object id="1" name="start" x="25" y="5"><point/></object>
+            <object id="2" name="resource" gid="1" x="20" y="20" width="20" height="10">{more}</object></objectgroup>"#
+        );
+        let text = document(TOLD, &format!("{}{objects}", layer("ground", "1,1,1,2,1,1")));
+        load(text.replace("orthogonal", "isometric").replacen("tilewidth=\"10\"", "tilewidth=\"20\"", 1), "")
+    };
+    let plain = map("").unwrap();
+    assert_eq!((plain.starts(), plain.deposits()[0].cell), (&[Cell::new(2, 0)][..], Cell::new(1, 1)));
+    let empty = map(r#"<properties><property name="amount" type="int" value="0"/></properties>"#).unwrap_err();
+    assert!(empty.contains("line 5") && empty.contains("must be above 0"), "{empty}");
+}

@@ -5,6 +5,7 @@
 mod body;
 mod check;
 mod crowd;
+mod exit;
 mod formation;
 mod group;
 mod invariants;

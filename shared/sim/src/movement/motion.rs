@@ -207,6 +207,11 @@ impl Motion {
         self.yield_ticks > 0
     }
 
+    /// Whether it follows a unit, and has come as near as it can.
+    pub fn is_attending(&self) -> bool {
+        self.task == Task::Attend
+    }
+
     /// Whether it has settled, and is left out of movement until something touches it.
     pub fn is_asleep(&self) -> bool {
         self.alertness == Alertness::Asleep

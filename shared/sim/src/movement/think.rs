@@ -5,6 +5,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Guidance};
 
 use super::crowd::MAX_PRESSURE;
+use super::exit::way_out;
 use super::group::Group;
 use super::march::March;
 use super::motion::{Alertness, Aside, Task};
@@ -224,7 +225,7 @@ impl Pilot<'_> {
     }
 
     fn escape(&self, unit: &mut Unit) {
-        let exit = self.navigator.nearest_open(unit.body.class(), unit.body.size(), unit.at).unwrap_or(unit.at);
+        let exit = way_out(self.navigator, unit.body, unit.at);
         if unit.motion.waited_ticks >= GHOST_TICKS {
             unit.stride = (unit.stride + units(unit.at.distance(exit)) / 8).clamp(CELL / 4, CELL);
         }

@@ -18,6 +18,8 @@ use crate::{Kind, KindRules, WeaponRules};
 const THINK_TICKS: u32 = 4;
 /// How often it looks around for a target, or for a better one.
 const LOOK_TICKS: u32 = 2 * THINK_TICKS;
+/// The time after which an order to attack ends, if the unit can get no nearer and is out of range.
+const BALKED_SECONDS: u16 = 3;
 
 /// What a unit knows of its surroundings.
 #[derive(SystemParam)]
@@ -114,7 +116,8 @@ pub(super) fn fight(mut units: Query<(Armed, Option<&mut Motion>)>, field: Field
         let shape = Target::new(id, field.roster.team(owner.0), position.0, kind);
         let roams = motion.as_ref().is_some_and(|motion| motion.activity() != Activity::Holding);
         let fighter = Fighter { shape, kind, weapon: rules, roams };
-        let target = match motion.as_ref().and_then(|motion| motion.tag()).map(Intent::of) {
+        let intent = motion.as_ref().and_then(|motion| motion.tag()).map(Intent::of);
+        let target = match intent {
             Some(Intent::Move | Intent::Work) => None,
             Some(Intent::Attack) => {
                 let victim = motion.as_ref().and_then(|motion| field.target(field.underway.followed(motion)?));
@@ -123,7 +126,7 @@ pub(super) fn fight(mut units: Query<(Armed, Option<&mut Motion>)>, field: Field
                 fray.thwarted.extend(victim.filter(is_lost).map(|_| id));
                 victim.filter(|enemy| field.can_aim_at(&fighter, enemy))
             }
-            intent => field.choose(&fighter, &weapon, intent),
+            _ => field.choose(&fighter, &weapon, intent),
         };
         let diversion = target.map_or(Diversion::None, |enemy| field.engage(&fighter, &enemy));
         let target = target.filter(|_| diversion != Diversion::None);
@@ -132,6 +135,12 @@ pub(super) fn fight(mut units: Query<(Armed, Option<&mut Motion>)>, field: Field
         }
         let mut next =
             Weapon { target: target.map(|enemy| enemy.id), is_in_range: diversion == Diversion::Stand, ..*weapon };
+        let is_balked =
+            intent == Some(Intent::Attack) && target.is_none() && motion.is_some_and(|it| it.is_attending());
+        next.balked_ticks = if is_balked { next.balked_ticks.saturating_add(THINK_TICKS as u16) } else { 0 };
+        if next.balked_ticks > BALKED_SECONDS * clock.rate() {
+            fray.thwarted.push(id);
+        }
         if let Some(enemy) = target.filter(|_| next.is_in_range && next.ready <= now) {
             let (from, (to, _)) = (shape.at, enemy.disc_from(shape.at));
             let lands = Tick(now.0 + rules.shot_speed.map_or(0, |speed| clock.ticks(from.distance(to) / speed)));

@@ -23,6 +23,8 @@ pub(crate) struct Weapon {
     pub is_in_range: bool,
     /// When it can strike again.
     pub ready: Tick,
+    /// For how long it has stood as near as it can get to a target that it was sent for, and not reached it.
+    pub balked_ticks: u16,
 }
 
 /// What the systems of one step hand on to each other. It is empty between steps.
@@ -48,6 +50,7 @@ fn clear_up(world: &mut World) {
     let (mut thwarted, mut dead) = (std::mem::take(&mut fray.thwarted), std::mem::take(&mut fray.dead));
     if !thwarted.is_empty() {
         thwarted.sort_unstable();
+        thwarted.dedup();
         world.skip(&thwarted);
     }
     dead.sort_unstable();

@@ -73,7 +73,7 @@ impl Orderly<'_> {
         self.sighted(target)?;
         let cells = self.world.unit::<Deposit>(target).and(self.world.unit::<Footprint>(target));
         let cells = cells.ok_or(Refused::WrongTarget(target, "a deposit"))?;
-        let job = Job::Gather { deposit: target, near: cells.centre() };
+        let job = Job::Gather { deposit: Some(target), near: cells.centre() };
         let units = self.able(&units, "gather", |unit| unit.carries > 0)?;
         units.into_iter().for_each(|unit| Worker::assign(self.world, unit, job, queued));
         Ok(())

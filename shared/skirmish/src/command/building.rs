@@ -1,6 +1,7 @@
 //! Carries out the commands that concern buildings. Every check comes before the first change.
 
 use bevy_ecs::prelude::*;
+use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{
     Body, Clock, Footprint, Lens, MAX_UNITS, Navigation, Observer, Owner, Position, Roster, Selection, UnitId,
@@ -9,7 +10,11 @@ use phalanx_sim::{
 
 use super::Orderly;
 use crate::economy::{Factory, Job, Site, Treasury, Worker};
-use crate::{Kind, KindRules, Refused, unit};
+use crate::{Health, Kind, KindRules, Refused, unit};
+
+/// A site costs every peer a repair of its paths, and is free if it is cancelled. So a player may lay out only this
+/// many at once, and then one in each such time.
+const SITES: (u32, Fx) = (32, Fx::ratio(1, 4));
 
 impl Orderly<'_> {
     pub(super) fn build(&mut self, units: &Selection, name: String, at: Vec2, queued: bool) -> Result<(), Refused> {
@@ -18,9 +23,16 @@ impl Orderly<'_> {
         let cells = Footprint::around(self.on_the_map(at)?, rules.size);
         self.check_price(rules)?;
         self.check_site(cells).map_err(|cause| Refused::BadSite(at, cause))?;
+        let (clock, mut treasury) = (*self.world.resource::<Clock>(), self.world.resource_mut::<Treasury>());
+        let (now, pause) = (clock.tick().0, clock.ticks(SITES.1));
+        let until = treasury.of(self.player).sites_until.0.max(now).saturating_add(pause);
+        if until > now + SITES.0 * pause {
+            return Err(Refused::TooManySites);
+        }
 
-        self.world.resource_mut::<Treasury>().pay(self.player, rules.cost);
-        let health = Site::default().health(rules.health, self.world.resource::<Clock>().ticks(rules.seconds));
+        treasury.0[self.player.index()].sites_until = Tick(until);
+        treasury.pay(self.player, rules.cost);
+        let health = Site::default().health(rules.health, clock.ticks(rules.seconds));
         let site = unit::spawn_building(self.world, self.player, kind, cells, health);
         if let Some(mut building) = self.world.unit_mut(site) {
             building.insert(Site::default());
@@ -45,17 +57,22 @@ impl Orderly<'_> {
     }
 
     pub(super) fn cancel(&mut self, building: UnitId) -> Result<(), Refused> {
-        let mut kind = self.own_building(building)?;
-        if self.world.unit::<Site>(building).is_some() {
-            unit::remove(self.world, self.rules, building);
-        } else {
-            let mut factory = self.factory(building).map_err(|_| Refused::NothingToCancel(building))?;
-            kind = factory.queue.pop_back().ok_or(Refused::NothingToCancel(building))?;
-            if factory.queue.is_empty() {
-                factory.ticks = 0;
-            }
-        }
-        self.world.resource_mut::<Treasury>().refund(self.player, self.rules.of(kind).cost);
+        let kind = self.rules.of(self.own_building(building)?);
+        let refund =
+            if let Some((&site, &Health(left))) = self.world.unit::<Site>(building).zip(self.world.unit(building)) {
+                // Damage is not refunded, or a site that is laid anew after each blow would be a wall for nothing.
+                let unharmed = site.health(kind.health, self.world.resource::<Clock>().ticks(kind.seconds));
+                unit::remove(self.world, self.rules, building);
+                (u64::from(kind.cost) * u64::from(left.min(unharmed)) / u64::from(unharmed)) as u32
+            } else {
+                let mut factory = self.factory(building).map_err(|_| Refused::NothingToCancel(building))?;
+                let last = factory.queue.pop_back().ok_or(Refused::NothingToCancel(building))?;
+                if factory.queue.is_empty() {
+                    factory.ticks = 0;
+                }
+                self.rules.of(last).cost
+            };
+        self.world.resource_mut::<Treasury>().refund(self.player, refund);
         Ok(())
     }
 

@@ -60,7 +60,7 @@ pub enum Command {
         /// The name of its kind.
         kind: String,
     },
-    /// Take back a site, or the last unit in a building's queue, and its price.
+    /// Take back a site, or the last unit in a building's queue. Its price is refunded, less any damage.
     Cancel {
         /// The site or building.
         building: UnitId,

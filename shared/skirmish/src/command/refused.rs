@@ -49,6 +49,9 @@ pub enum Refused {
     /// The building is finished, and has nothing on order.
     #[error("unit {0} has nothing to cancel")]
     NothingToCancel(UnitId),
+    /// The player has laid out too many sites in a short time.
+    #[error("you are laying out sites too fast; wait a moment")]
+    TooManySites,
     /// The building can't stand there.
     #[error("can't build at {0}: {1}")]
     BadSite(Vec2, &'static str),

@@ -7,8 +7,7 @@ mod worker;
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
-use phalanx_lockstep::PlayerId;
-use phalanx_math::{Fx, Vec2};
+use phalanx_lockstep::{PlayerId, Tick};
 use phalanx_sim::Footprint;
 use serde::Serialize;
 
@@ -22,6 +21,10 @@ pub(crate) use self::worker::{Job, Worker};
 pub(crate) struct Deposit {
     pub gold: u32,
 }
+
+/// Where the deposits lay at the start, which every player knows.
+#[derive(Resource, Debug)]
+pub(crate) struct Lodes(pub Vec<Footprint>);
 
 /// A building that is not finished.
 #[derive(Component, Clone, Copy, Debug, Default, Encode, Decode, Serialize)]
@@ -50,6 +53,8 @@ pub(crate) struct Account {
     pub spent: u64,
     /// What its workers carried when they died.
     pub dropped: u64,
+    /// When the sites that it has laid out so far are made good. Each puts it later, which limits their rate.
+    pub sites_until: Tick,
 }
 
 impl Treasury {
@@ -79,10 +84,4 @@ impl Treasury {
     pub(crate) fn write_off(&mut self, player: PlayerId, load: u32) {
         self.0[player.index()].dropped += u64::from(load);
     }
-}
-
-/// Where a body stands beside a building, on the side towards a point.
-fn beside(building: Footprint, towards: Vec2, radius: Fx) -> Vec2 {
-    let edge = building.nearest(towards);
-    edge + (towards - edge).normalized() * (radius + Fx::ratio(1, 4))
 }

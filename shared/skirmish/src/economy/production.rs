@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_math::Vec2;
-use phalanx_nav::Cell;
-use phalanx_sim::{Clock, Footprint, MAX_UNITS, Navigation, Orders, Owner, Travel, UnitId, UnitIndex, Units};
+use phalanx_nav::{Cell, Rect};
+use phalanx_sim::{Body, Clock, Footprint, MAX_UNITS, Navigation, Orders, Owner, Travel, UnitId, UnitIndex, Units};
 use serde::Serialize;
 
-use super::{Census, Deposit, Job, Worker, beside};
+use super::{Census, Job, Lodes, Worker};
 use crate::rules::SharedRules;
 use crate::unit::{self, Intent};
 use crate::{Kind, Rules};
@@ -55,16 +55,16 @@ pub(crate) fn produce(world: &mut World, factories: &mut QueryState<(&UnitId, &O
 fn deliver(world: &mut World, rules: &Rules, factory: UnitId, Owner(player): Owner, kind: Kind) -> Option<()> {
     let (&building, rally) = (world.unit::<Footprint>(factory)?, world.unit::<Factory>(factory)?.rally);
     let (navigation, body) = (world.resource::<Navigation>(), rules.of(kind).body?);
-    let door = beside(building, rally.unwrap_or(Footprint(navigation.bounds()).centre()), body.radius());
-    let at = navigation.nearest_open(body.class(), body.size(), navigation.clamp(door))?;
+    let at = door(navigation, building, body, rally.unwrap_or(Footprint(navigation.bounds()).centre()))?;
     if world.resource::<UnitIndex>().count() >= MAX_UNITS {
         return None;
     }
     let id = unit::spawn_unit(world, rules, player, kind, at);
     unit::announce(world, rules, id);
     let Some(rally) = rally else { return Some(()) };
-    match deposit_at(world, rally).filter(|_| rules.of(kind).carries > 0) {
-        Some(deposit) => Worker::assign(world, id, Job::Gather { deposit, near: rally }, false),
+    let lode = world.resource::<Lodes>().0.iter().find(|cells| cells.0.contains(Cell::of(rally)));
+    match lode.filter(|_| rules.of(kind).carries > 0).map(|cells| cells.centre()) {
+        Some(near) => Worker::assign(world, id, Job::Gather { deposit: None, near }, false),
         None => {
             let intent = if rules.of(kind).is_worker() { Intent::Move } else { Intent::AttackMove };
             world.travel(&[id], Travel { tag: intent as u8, ..Travel::to(rally) });
@@ -73,7 +73,14 @@ fn deliver(world: &mut World, rules: &Rules, factory: UnitId, Owner(player): Own
     Some(())
 }
 
-fn deposit_at(world: &mut World, point: Vec2) -> Option<UnitId> {
-    let mut deposits = world.query_filtered::<(&UnitId, &Footprint), With<Deposit>>();
-    deposits.iter(world).filter(|(_, cells)| cells.0.contains(Cell::of(point))).map(|(&id, _)| id).min()
+/// The free place along a building's sides that is nearest to a point. It touches the building, so no wall is between.
+fn door(navigation: &Navigation, building: Footprint, body: Body, towards: Vec2) -> Option<Vec2> {
+    let (side, cells, middle) = (body.size().cells(), building.0, building.centre());
+    let above = (cells.x - side + 1..cells.right()).flat_map(|x| [(x, cells.y - side), (x, cells.bottom())]);
+    let beside = (cells.y - side + 1..cells.bottom()).flat_map(|y| [(cells.x - side, y), (cells.right(), y)]);
+    let squares = above.chain(beside).map(|(x, y)| Rect::new(x, y, side, side));
+    let free = squares.filter(|square| square.cells().all(|cell| navigation.is_open(body.class(), cell)));
+    // Of two equally near, the one to the left, which is the same choice from a start that is turned.
+    free.map(|square| Footprint(square).centre())
+        .min_by_key(|&at| ((towards - at).length_squared(), (towards - middle).cross(at - middle)))
 }

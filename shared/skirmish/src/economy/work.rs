@@ -3,11 +3,12 @@
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Angle, Fx, Vec2};
+use phalanx_nav::Cell;
 use phalanx_sim::{
     Clock, Events, Fog, Footprint, Motion, Navigation, Orders, Owner, Position, Roster, Teams, Travel, UnitId, Units,
 };
 
-use super::{Deposit, Job, Site, Treasury, Worker, beside};
+use super::{Deposit, Job, Site, Treasury, Worker};
 use crate::rules::SharedRules;
 use crate::unit::{self, Intent};
 use crate::{Event, Health, Kind, KindRules, Rules};
@@ -29,6 +30,7 @@ struct Shift<'a> {
     world: &'a mut World,
     places: &'a mut QueryState<Places, Without<Site>>,
     rules: &'a Rules,
+    departures: &'a mut Vec<(PlayerId, Vec2, UnitId)>,
     kind: &'a KindRules,
     id: UnitId,
     player: PlayerId,
@@ -56,11 +58,29 @@ pub(crate) fn work(
         }
     }
     due.sort_unstable_by_key(|&(id, ..)| id);
+    let departures = &mut Vec::new();
     for (id, player, at, kind, is_walking) in due {
         let worker = swap(world, id, Worker::default());
-        let worker = Shift { world, places, rules: &rules, kind, id, player, at, is_walking, worker }.run();
+        let worker = Shift { world, places, rules: &rules, departures, kind, id, player, at, is_walking, worker }.run();
         swap(world, id, worker);
     }
+    // Those who set out for the same place go as one group, which costs little more than one of them.
+    departures.sort_unstable();
+    for party in departures.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        let units: Vec<UnitId> = party.iter().map(|&(.., unit)| unit).collect();
+        world.travel(&units, Travel { tag: Intent::Work as u8, ..Travel::to(party[0].1) });
+    }
+}
+
+/// The place whose middle is nearest to a point, and that middle.
+fn nearest(places: impl Iterator<Item = (UnitId, Footprint)>, to: Vec2) -> Option<(UnitId, Vec2)> {
+    places.map(|(id, cells)| (id, cells.centre())).min_by_key(|&(id, at)| ((at - to).length_squared(), id))
+}
+
+/// The middle of the cell beside a building that lies towards a point. There are few such, so routes to them are shared.
+fn beside(building: Footprint, towards: Vec2) -> Vec2 {
+    let edge = building.nearest(towards);
+    Cell::of(edge + (towards - edge).normalized() / 2).centre()
 }
 
 fn swap(world: &mut World, id: UnitId, new: Worker) -> Worker {
@@ -86,16 +106,13 @@ impl Shift<'_> {
         self.worker
     }
 
-    fn gather(&mut self, deposit: UnitId, near: Vec2) -> Result<(), Over> {
+    fn gather(&mut self, deposit: Option<UnitId>, near: Vec2) -> Result<(), Over> {
         if self.worker.load > 0 {
             return self.deliver();
         }
-        if self.world.unit::<Deposit>(deposit).is_none() {
-            let next = self.nearest(near, |owner, _| owner.is_none());
-            let (deposit, near) = next.filter(|&(_, at)| at.is_within(NEXT_DEPOSIT, near)).ok_or(Over)?;
-            (self.worker.jobs[0], self.worker.dug_ticks) = (Job::Gather { deposit, near }, 0);
-            return self.gather(deposit, near);
-        }
+        let Some(deposit) = deposit.filter(|&id| self.world.unit::<Deposit>(id).is_some()) else {
+            return self.prospect(near);
+        };
         if !self.approach(deposit)? {
             return Ok(());
         }
@@ -112,6 +129,25 @@ impl Shift<'_> {
         self.deliver()
     }
 
+    /// Takes a deposit in sight. Before it gives up, it goes to have a look.
+    fn prospect(&mut self, near: Vec2) -> Result<(), Over> {
+        let (fog, team) = (self.world.resource::<Fog>(), self.world.resource::<Roster>().team(self.player));
+        let places = self.places.iter(self.world).filter(|&(_, &cells, owner, _)| {
+            owner.is_none() && cells.centre().is_within(NEXT_DEPOSIT, near) && fog.sees_unit(team, near, Some(cells))
+        });
+        let next = nearest(places.map(|(&id, &cells, ..)| (id, cells)), near);
+        self.worker.dug_ticks = 0;
+        if let Some((deposit, near)) = next {
+            self.worker.jobs[0] = Job::Gather { deposit: Some(deposit), near };
+            return self.gather(Some(deposit), near);
+        }
+        self.worker.jobs[0] = Job::Gather { deposit: None, near };
+        if self.worker.bound_for.take().is_some() || self.worker.tries == 0 {
+            self.set_out(near, 1);
+        }
+        if self.is_walking { Ok(()) } else { Err(Over) }
+    }
+
     fn deliver(&mut self) -> Result<(), Over> {
         let (rules, player) = (self.rules, self.player);
         let is_depot = |owner: Option<&Owner>, kind: Option<&Kind>| {
@@ -122,7 +158,11 @@ impl Shift<'_> {
             .worker
             .bound_for
             .filter(|&id| world.unit::<Site>(id).is_none() && is_depot(world.unit(id), world.unit(id)));
-        let depot = chosen.or_else(|| Some(self.nearest(self.at, is_depot)?.0)).ok_or(Over)?;
+        let search = || {
+            let depots = self.places.iter(world).filter(|&(_, _, owner, kind)| is_depot(owner, kind));
+            nearest(depots.map(|(&id, &cells, ..)| (id, cells)), self.at).map(|(id, _)| id)
+        };
+        let depot = chosen.or_else(search).ok_or(Over)?;
         if self.approach(depot)? {
             self.world.resource_mut::<Treasury>().bank(player, std::mem::take(&mut self.worker.load));
             if self.worker.jobs.len() > 1 {
@@ -168,23 +208,20 @@ impl Shift<'_> {
             }
             // Three eighths of a turn at a time come by every side and corner.
             let side = cells.centre() + (self.at - cells.centre()).rotated(Angle::turns(3 * i32::from(tries), 8));
-            let order = Travel { tag: Intent::Work as u8, ..Travel::to(beside(cells, side, radius)) };
-            self.world.travel(&[self.id], order);
-            (self.worker.tries, self.is_walking) = (tries + 1, true);
+            self.set_out(beside(cells, side), tries + 1);
         }
         Ok(false)
+    }
+
+    fn set_out(&mut self, to: Vec2, tries: u8) {
+        self.departures.push((self.player, to, self.id));
+        (self.worker.tries, self.is_walking) = (tries, true);
     }
 
     fn halt(&mut self) {
         if std::mem::take(&mut self.is_walking) {
             self.world.stop(&[self.id]);
         }
-    }
-
-    /// The nearest of the finished buildings and deposits that are `wanted`, and its middle.
-    fn nearest(&mut self, to: Vec2, wanted: impl Fn(Option<&Owner>, Option<&Kind>) -> bool) -> Option<(UnitId, Vec2)> {
-        let places = self.places.iter(self.world).filter(|&(_, _, owner, kind)| wanted(owner, kind));
-        places.map(|(&id, cells, ..)| (id, cells.centre())).min_by_key(|&(id, at)| ((at - to).length_squared(), id))
     }
 
     fn exhaust(&mut self, deposit: UnitId) {

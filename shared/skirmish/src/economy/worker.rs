@@ -25,8 +25,9 @@ pub(crate) struct Worker {
 
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
 pub(crate) enum Job {
-    /// Carries gold from a deposit to the nearest depot, until another job waits or there is none `near`.
-    Gather { deposit: UnitId, near: Vec2 },
+    /// Carries gold from a deposit to the nearest depot, until another job waits. Without a deposit, or once that is
+    /// gone, it takes the nearest to `near` that is in sight.
+    Gather { deposit: Option<UnitId>, near: Vec2 },
     /// Works on a site until it is finished.
     Build(UnitId),
     /// An order that was queued behind a job.

@@ -21,17 +21,16 @@ const BUILDING_STEPS: u32 = 64;
 
 /// A map is too cramped for the rules.
 #[derive(Debug, thiserror::Error)]
-#[error("the map {} has no room near the start of player {player}, at {start}, for {what}", printable(.map))]
+#[error("the map {} has no room near the start at {start} for {what}", printable(.map))]
 pub(crate) struct NoRoom {
     map: String,
-    player: usize,
     start: phalanx_nav::Cell,
     what: String,
 }
 
 impl NoRoom {
     fn new(map: &Map, player: usize, what: &str) -> Self {
-        Self { map: map.name().to_owned(), player, start: map.starts()[player], what: printable(what) }
+        Self { map: map.name().to_owned(), start: map.starts()[player], what: printable(what) }
     }
 }
 
@@ -67,6 +66,10 @@ impl Opening {
             }
         }
         Ok(opening)
+    }
+
+    pub(crate) fn lodes(&self) -> Vec<Footprint> {
+        self.deposits.iter().map(|&(cells, _)| cells).collect()
     }
 
     /// All the gold in the ground.

@@ -1,7 +1,7 @@
 //! Gathering, building and training.
 
 use phalanx_kit::Design;
-use phalanx_lockstep::{Game, MatchOptions, MatchSetup, Simulation};
+use phalanx_lockstep::{Game, MatchOptions, MatchSetup, Simulation, Turn};
 use phalanx_maps::{Deposit, Map};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
@@ -185,6 +185,43 @@ fn what_cannot_be_built_or_trained_is_refused_with_the_reason_and_changes_nothin
         wait(&mut undisturbed, 1);
         assert!(told.contains(reason) && sim.snapshot() == undisturbed.snapshot(), "{command:?}: {told}");
     }
+}
+
+#[test]
+fn the_damage_to_a_site_is_not_refunded() {
+    let mut sim = village(&usual());
+    step(&mut sim, [input(1, &Command::Move(go(4, 18, 17)))]);
+    wait(&mut sim, 300);
+    step(&mut sim, [input(0, &build(1, "house", 20, 17)), input(0, &Command::Stop { units: unit(1) })]);
+    let site = own(&sim, 0, "house")[0].id;
+    step(&mut sim, [input(1, &Command::Attack(at(4, site.0)))]);
+    wait(&mut sim, 100);
+    let left = health(&sim, site.0);
+    step(&mut sim, [input(0, &Command::Cancel { building: site })]);
+    assert!(left < 40 && account(&sim).gold == 920 + 2 * u64::from(left), "{left}");
+}
+
+#[test]
+fn laying_out_and_cancelling_sites_without_end_is_held_to_four_a_second() {
+    let (mut sim, mut laid) = (village(&usual()), 0);
+    for _ in 0..200 {
+        let cancel = own(&sim, 0, "house").pop().map(|site| Command::Cancel { building: site.id });
+        let inputs = cancel.into_iter().chain([build(1, "house", 15, 16)]).map(|order| input(0, &order)).collect();
+        laid += u32::from(sim.step(&Turn { tick: sim.tick(), inputs }).is_empty());
+    }
+    assert_eq!(laid, 32 + 199 / 5);
+}
+
+#[test]
+fn a_worker_that_is_rallied_to_a_deposit_in_the_fog_learns_of_it_only_there() {
+    let mut sim = village(&usual().replace("sight = 11", "sight = 1").replace("sight = 8", "sight = 2"));
+    let rally = Command::Rally { building: HALL, to: Vec2::from_ints(12, 20) };
+    step(&mut sim, [input(0, &rally), input(0, &train("worker"))]);
+    wait(&mut sim, 185);
+    let detail = own(&sim, 0, "worker").remove(2).detail;
+    assert_eq!((detail.doing, detail.target), (Some(Doing::Gathering), None));
+    wait(&mut sim, 135);
+    assert_eq!(account(&sim).gathered, 10);
 }
 
 #[test]

@@ -12,3 +12,4 @@ mod rules;
 mod sync_test;
 mod victory;
 mod views;
+mod walls;

@@ -114,5 +114,5 @@ fn bots_play_rules_whose_names_are_not_ascii() {
 fn a_map_without_room_for_a_hall_is_refused_with_the_place() {
     let map = Map::new("ledge", Grid::new(40, 2).unwrap(), vec![Cell::new(3, 0), Cell::new(35, 1)]).unwrap();
     let error = Skirmish::default().setup_with(&map, &Rules::default(), &MatchOptions::default()).unwrap_err();
-    assert_eq!(error.to_string(), "the map ledge has no room near the start of player 0, at (3, 0), for its `hall`");
+    assert_eq!(error.to_string(), "the map ledge has no room near the start at (3, 0) for its `hall`");
 }
