@@ -39,7 +39,7 @@ fn wrong_files_and_folders() {
     let cases: [(&str, &[&str]); 4] = [
         ("verify missing.phx", &["missing.phx: cannot read it"]),
         ("verify notes.txt", &["notes.txt: it is not a Phalanx replay"]),
-        ("verify .", &[".: cannot read it"]),
+        ("verify .", &[".: it holds no .phx file"]),
         ("serve --listen 127.0.0.1:0 --data notes.txt", &["cannot create the folder notes.txt"]),
     ];
     for (arguments, words) in cases {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use phalanx_lockstep::{Action, Simulation, Tick, codec};
-use phalanx_recording::{Playback, Reader, Record, Step, Writer};
+use phalanx_recording::{Index, Playback, Reader, Record, Step, Writer};
 use phalanx_sim::sync_test;
 use phalanx_skirmish::{Command, Skirmish};
 
@@ -25,6 +25,18 @@ fn every_replay_verifies_to_its_pinned_hash() {
     let pinned = fs::read_to_string(folder().join("verified.txt")).unwrap();
     assert_eq!(verified.lines, Vec::from_iter(pinned.lines()), "{HINT}");
     assert_eq!(verified.status, Some(0), "{verified:?}");
+}
+
+#[test]
+fn verify_searches_a_folder_and_checks_offline_replays_in_segments() {
+    let scratch = tempfile::tempdir().unwrap();
+    run(scratch.path(), "ladder --json --matches 2 --bot rusher --bot turtle --max-ticks 1300 --out all/new")
+        .last_event(0);
+    fs::write(scratch.path().join("all/notes.txt"), "no replay").unwrap();
+    let [one, three] = [1, 3].map(|jobs| run(scratch.path(), &format!("verify all --jobs {jobs}")));
+    assert_eq!((one.status, one.lines.len(), &one.lines), (Some(0), 2, &three.lines));
+    let replay = fs::read(scratch.path().join(one.lines[0].split_once(':').unwrap().0)).unwrap();
+    assert!(Index::build(replay.as_slice()).unwrap().keyframes().eq([0, 600, 1200].map(Tick)));
 }
 
 #[test]

@@ -13,5 +13,6 @@ mod matches;
 mod paths;
 mod program;
 mod python;
+mod replays;
 mod saves;
 mod scenarios;

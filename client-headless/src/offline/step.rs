@@ -1,9 +1,12 @@
 //! One step of an offline match, and its end: what a host and a client would do between them.
 
+use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Incident, Input, MatchEnd, Note, Panicked, PlayerId, Simulation, Turn, guard,
+    Action, Conclusion, Game, Incident, Input, MatchEnd, MatchSettings, Note, Packed, Panicked, PlayerId, Simulation,
+    Turn, guard,
 };
 use phalanx_protocol::CommandId;
+use phalanx_recording::Snapshot;
 use tracing::warn;
 
 use super::{MAX_REPLAY_BYTES, Offline};
@@ -36,6 +39,17 @@ impl<G: Game> Offline<G> {
             self.conclude(Conclusion::Decided(outcome));
         } else if self.replay().len() > MAX_REPLAY_BYTES {
             self.abort(&format!("its replay is over the limit of {MAX_REPLAY_BYTES} bytes"));
+        } else if self
+            .tick
+            .0
+            .is_multiple_of(MatchSettings::default().snapshot_interval_s * u32::from(self.setup.tick_rate))
+        {
+            // As in a host's replay, these are for seeking. One that is over the format's limit is left out.
+            let state = self.sim.snapshot();
+            if state.len() <= MAX_SNAPSHOT_BYTES {
+                let snapshot = Snapshot { tick: self.tick, state: Packed::new(&state), ledger: Vec::new() };
+                self.replay.snapshot(&snapshot).expect(IN_MEMORY);
+            }
         }
         Ok(())
     }

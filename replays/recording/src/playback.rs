@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::BufRead;
 
+use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{
     Conclusion, Game, GameError, MatchEnd, Panicked, Refusal, Simulation, StateHash, Tick, Turn, guard,
 };
@@ -77,6 +78,12 @@ impl Rejected {
     }
 }
 
+impl From<ReadError> for Rejected {
+    fn from(error: ReadError) -> Self {
+        Self { held_to: None, fault: error.into() }
+    }
+}
+
 impl fmt::Display for Rejected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fault.fmt(f)?;
@@ -123,20 +130,55 @@ pub struct Playback<S, R> {
 impl<S: Simulation, R: BufRead> Playback<S, R> {
     /// Reads the header, and creates the match at tick 0.
     pub fn new<G: Game<Sim = S>>(game: &G, source: R) -> Result<(Self, Header), Rejected> {
+        let (reader, header) = Reader::new(source)?;
+        Ok((Self::at_start(game, &header, reader)?, header))
+    }
+
+    /// Creates the match, for a reader that stands just after the header.
+    pub(crate) fn at_start<G: Game<Sim = S>>(game: &G, header: &Header, reader: Reader<R>) -> Result<Self, Rejected> {
         let start = || -> Result<_, Fault> {
-            let (reader, header) = Reader::new(source)?;
             header.setup.check(game.name(), game.version())?;
             let sim = guard(|| game.create(&header.setup))??;
-            let hash = guard(|| sim.hash())?;
-            Ok((Self { reader, sim, hash, held_to: None, ahead: None }, header))
+            Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })
         };
         start().map_err(|fault| Rejected { held_to: None, fault })
     }
 
+    /// Restores the match, for a reader that stands just before a snapshot.
+    pub(crate) fn at_snapshot<G: Game<Sim = S>>(
+        game: &G,
+        header: &Header,
+        mut reader: Reader<R>,
+    ) -> Result<Self, Rejected> {
+        let tick = reader.bookmark().tick;
+        let start = || -> Result<_, Fault> {
+            header.setup.check(game.name(), game.version())?;
+            let Some(Record::Snapshot(snapshot)) = reader.next_record()? else {
+                return Err(Fault::WrongSnapshot(tick));
+            };
+            let state = snapshot.state.unpack(MAX_SNAPSHOT_BYTES).ok();
+            let sim = guard(|| state.and_then(|state| game.restore(&header.setup, &state).ok()))?;
+            let sim = sim.filter(|sim| sim.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
+            Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })
+        };
+        start().map_err(|fault| Rejected { held_to: None, fault })
+    }
+
+    /// Steps to a tick, and holds the state there to the replay's snapshot and hash for it.
+    ///
+    /// It stops early at the replay's end, and gives that.
+    pub fn advance_to(&mut self, tick: Tick) -> Result<Option<MatchEnd>, Rejected> {
+        while self.sim.tick() < tick {
+            if let Step::End(end) = self.step()? {
+                return Ok(Some(end));
+            }
+        }
+        self.guarded(Self::check_ahead).map(|()| None)
+    }
+
     /// Checks the current state against the replay, and applies the next turn.
     pub fn step(&mut self) -> Result<Step, Rejected> {
-        let stepped = guard(|| self.try_step()).unwrap_or_else(|panicked| Err(panicked.into()));
-        stepped.map_err(|fault| Rejected { held_to: self.held_to, fault })
+        self.guarded(Self::try_step)
     }
 
     /// The match as far as it has been played.
@@ -144,16 +186,38 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         &self.sim
     }
 
-    fn try_step(&mut self) -> Result<Step, Fault> {
-        let tick = self.sim.tick();
-        let mut record = self.ahead.take().unwrap_or_else(|| self.read())?;
-        while let Some(Record::Snapshot(snapshot)) = record {
+    fn guarded<T>(&mut self, work: fn(&mut Self) -> Result<T, Fault>) -> Result<T, Rejected> {
+        let result = guard(|| work(self)).unwrap_or_else(|panicked| Err(panicked.into()));
+        result.map_err(|fault| Rejected { held_to: self.held_to, fault })
+    }
+
+    /// Checks any snapshots of this tick, and gives what follows them.
+    fn past_snapshots(&mut self) -> Result<Result<Option<Record>, ReadError>, Fault> {
+        let mut record = self.ahead.take().unwrap_or_else(|| self.read());
+        while let Ok(Some(Record::Snapshot(snapshot))) = record {
             let ours = self.sim.snapshot();
             if snapshot.state.unpack(ours.len()).ok() != Some(ours) {
-                return Err(Fault::WrongSnapshot(tick));
+                return Err(Fault::WrongSnapshot(self.sim.tick()));
             }
-            record = self.read()?;
+            record = self.read();
         }
+        Ok(record)
+    }
+
+    /// A replay that is cut here has no hash for this tick, which is only an error of the next step.
+    fn check_ahead(&mut self) -> Result<(), Fault> {
+        let record = self.past_snapshots()?;
+        match &record {
+            Ok(Some(Record::Turn { hash, .. })) => self.confirm(*hash)?,
+            Ok(Some(Record::End(end))) if end.ticks == self.sim.tick() => self.confirm(end.hash)?,
+            _ => {}
+        }
+        self.ahead = Some(record);
+        Ok(())
+    }
+
+    fn try_step(&mut self) -> Result<Step, Fault> {
+        let (tick, record) = (self.sim.tick(), self.past_snapshots()??);
         let turn = match record {
             Some(Record::Turn { hash, turn }) => self.confirm(hash).map(|()| turn)?,
             Some(Record::End(end)) => return self.finish(end),

@@ -76,6 +76,11 @@ impl<R: BufRead> Reader<R> {
         Ok((reader, header))
     }
 
+    /// Goes on from another reader's bookmark, at which `source` must stand.
+    pub(crate) fn resume(source: R, at: Bookmark, header: &Header) -> Self {
+        Self { source, at, body: Vec::new(), players: header.setup.players(), ended: false }
+    }
+
     /// The next record, or `None` after [`Record::End`]. Optional records of unknown kinds are skipped.
     pub fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
         while !self.ended {

@@ -1,7 +1,7 @@
 //! `phalanx demo`.
 
 use std::net::Ipv4Addr;
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, Scope, ScopedJoinHandle};
@@ -80,7 +80,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let bytes = host.replay.metadata()?.len();
     output.say(format_args!("Simulating the replay again ({bytes} bytes, with the map and the rules in it)."))?;
     let rejected = |error| Failure::wrong(format!("{}: {error}", host.replay.display()));
-    let verified = verify::verify_file(&*game, &host.replay).map_err(rejected)?.end;
+    let verified = verify::verify_file(&*game, &host.replay, NonZeroUsize::MIN).map_err(rejected)?.end;
     if verified != *end {
         return Err(Failure::wrong("the replay ends otherwise than the match did"));
     }

@@ -5,6 +5,7 @@ mod demo;
 mod ladder;
 mod map;
 mod path;
+mod replay;
 mod serve;
 mod sim;
 mod soak;
@@ -31,6 +32,7 @@ pub(crate) enum Command {
     Bot(bot::Args),
     Spectate(spectate::Args),
     Verify(verify::Args),
+    Replay(replay::Args),
     Ladder(ladder::Args),
     Soak(soak::Args),
     Map(map::Args),
@@ -46,6 +48,7 @@ impl Command {
             Self::Bot(args) => bot::run(game, args, context),
             Self::Spectate(args) => spectate::run(game, args, context),
             Self::Verify(args) => verify::run(game, args, context),
+            Self::Replay(args) => replay::run(&game, args, context),
             Self::Ladder(args) => ladder::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
             Self::Map(args) => map::run(&game, args, context),

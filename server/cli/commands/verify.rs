@@ -2,12 +2,15 @@
 
 use std::fs::File;
 use std::io::BufReader;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::thread::available_parallelism;
 
 use phalanx_lockstep::{Game, GameError};
-use phalanx_recording::{Fault, ReadError, Rejected, Verified, verify};
+use phalanx_recording::{EXTENSION, Fault, Index, ReadError, Rejected, Verified, verify};
 use phalanx_sandbox::Sandbox;
 use serde_json::json;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Context;
 use crate::failure::Failure;
@@ -16,19 +19,36 @@ use crate::progress;
 /// Simulate replays again, and compare the hash of every tick
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The replays
+    /// Replays, or folders to search for them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+
+    /// How many parts of a replay to check at a time; never changes a result [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let (mut wrong, mut unjudged) = (0, Vec::new());
-    for path in &args.files {
+    let mut files = Vec::new();
+    for path in args.files {
+        match replays_at(&path) {
+            Ok(found) if found.is_empty() => {
+                unjudged.push(format!("{}: it holds no .{EXTENSION} file", path.display()))
+            }
+            Ok(found) => files.extend(found),
+            Err(error) => unjudged.push(error.to_string()),
+        }
+    }
+    let jobs = args.jobs.unwrap_or_else(|| available_parallelism().unwrap_or(NonZeroUsize::MIN));
+    for path in &files {
         let file = path.display().to_string();
         // Every program has `sim`, and so must be able to verify what that records.
         let sandbox = Sandbox::default().with_threads(context.threads);
-        let result = verify_file(&game, path).or_else(|rejected| match &rejected.fault {
-            Fault::Game(GameError::OtherGame { found, .. }) if found == sandbox.name() => verify_file(&sandbox, path),
+        let result = verify_file(&game, path, jobs).or_else(|rejected| match &rejected.fault {
+            Fault::Game(GameError::OtherGame { found, .. }) if found == sandbox.name() => {
+                verify_file(&sandbox, path, jobs)
+            }
             _ => Err(rejected),
         });
         match result {
@@ -54,7 +74,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
             }
         }
     }
-    match (wrong, args.files.len()) {
+    match (wrong, files.len()) {
         _ if !unjudged.is_empty() => Err(Failure::could_not_run(unjudged.join("\n"))),
         (0, _) => Ok(()),
         (_, 1) => Err(Failure::wrong("the replay was rejected")),
@@ -62,9 +82,25 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     }
 }
 
-pub(super) fn verify_file<G: Game>(game: &G, path: &Path) -> Result<Verified, Rejected> {
-    let file =
-        File::open(path).map_err(|error| Rejected { held_to: None, fault: Fault::Read(ReadError::Io(error)) })?;
-    let bar = progress::bar(file.metadata().map_or(0, |metadata| metadata.len()), "{percent}%");
-    verify(game, BufReader::new(bar.wrap_read(file)))
+/// The path itself, or the replays under a folder in the order of their names. Links to folders are not followed.
+fn replays_at(path: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let is_replay =
+        |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(EXTENSION)) && !path.is_dir();
+    let paths = WalkDir::new(path).sort_by_file_name().into_iter().map(|entry| entry.map(DirEntry::into_path));
+    paths.filter(|path| path.as_deref().map_or(true, is_replay)).collect()
+}
+
+pub(super) fn verify_file<G: Game>(game: &G, path: &Path, jobs: NonZeroUsize) -> Result<Verified, Rejected> {
+    let open = || File::open(path).map(BufReader::new);
+    let source = open().map_err(ReadError::Io)?;
+    // A pipe can be read only once.
+    if !source.get_ref().metadata().is_ok_and(|metadata| metadata.is_file()) {
+        return verify(game, source);
+    }
+    let index = Index::build(source)?;
+    let bar = progress::bar(index.last_tick().0.into(), "{percent}%");
+    index.verify(game, open, jobs, |ticks| bar.inc(ticks.into()))
 }

@@ -1,5 +1,6 @@
 //! Colours.
 
+use phalanx_lockstep::PlayerId;
 use phalanx_nav::Terrain;
 
 /// A colour that may let what is under it show through.
@@ -26,6 +27,13 @@ impl Colour {
             Terrain::WALL => 0x45464d,
             _ => 0xc4b3cc,
         })
+    }
+
+    /// From the palette of Okabe and Ito, which the colour-blind can tell apart. Each further six are lighter.
+    pub(crate) fn of_player(player: PlayerId) -> Self {
+        const PALETTE: [u32; 6] = [0x0072b2, 0x009e73, 0x000000, 0xcc79a7, 0x56b4e9, 0xd55e00];
+        let (round, place) = (player.index() / PALETTE.len() % 3, player.index() % PALETTE.len());
+        Self { rgb: Self::hex(0xffffff).faded(0.3 * round as f64).over(Self::hex(PALETTE[place]).rgb), opacity: 1.0 }
     }
 
     /// From pale yellow at 0, through orange, to deep purple at 1. It also gets darker all the way, and so reads in grey.

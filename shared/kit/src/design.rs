@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::Strategy;
 
 /// A game's name, rules and bots. One value of it is the [`Logic`](phalanx_sim::Logic) of one match.
-pub trait Design: Viewed<Command: Encode + DeserializeOwned> + Sized {
+pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized {
     /// A short name, such as `skirmish`.
     const NAME: &str;
     /// Raise this with every change that gives the same match other hashes.

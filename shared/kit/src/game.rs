@@ -4,14 +4,16 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use phalanx_lockstep::limits::MAX_RULES_BYTES;
-use phalanx_lockstep::{Bot, Game, GameError, Interpreter, MatchOptions, MatchSetup, PlayerId, TeamId, codec};
+use phalanx_lockstep::{
+    Bot, Game, GameError, Interpreter, MatchOptions, MatchSetup, Narrator, PlayerId, TeamId, codec,
+};
 use phalanx_maps::{Map, MapError, TomlFile};
 use phalanx_nav::Navigator;
-use phalanx_sim::{Sim, Workers};
+use phalanx_sim::{Observer, Sim, Workers};
 
 use crate::Design;
 use crate::bots::Paced;
-use crate::interpreter::Json;
+use crate::json::Json;
 
 /// The game that a [`Design`] describes.
 pub struct Kit<D> {
@@ -123,6 +125,10 @@ impl<D: Design> Game for Kit<D> {
     }
 
     fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<Sim<D>>>> {
-        Some(Box::new(Json::new(player)))
+        Some(Box::new(Json::new(Observer::Player(player))))
+    }
+
+    fn narrator(&self) -> Option<Box<dyn Narrator<Sim<D>>>> {
+        Some(Box::new(Json::new(Observer::All)))
     }
 }

@@ -8,7 +8,7 @@
 mod bots;
 mod design;
 mod game;
-mod interpreter;
+mod json;
 
 pub use bots::{BotTable, Strategy};
 pub use design::Design;

@@ -38,6 +38,26 @@ pub trait Game: Send + Sync + 'static {
     fn interpreter(&self, _player: PlayerId) -> Option<Box<dyn Interpreter<Self::Sim>>> {
         None
     }
+
+    /// What lets tools look into a replay, or `None` if they get only commands' bytes and dumps of the state.
+    fn narrator(&self) -> Option<Box<dyn Narrator<Self::Sim>>> {
+        None
+    }
+}
+
+/// Puts a whole match into JSON, as a spectator sees it. docs/replays.md says which fields the tools use.
+pub trait Narrator<S>: Send {
+    /// The map as it was at the start.
+    fn map(&self, sim: &S) -> Value;
+
+    /// Everything that there is to see now.
+    fn view(&self, sim: &S) -> Map<String, Value>;
+
+    /// What has happened since the last call, oldest first. Each event is an object with a `tick`.
+    fn events(&mut self, sim: &S) -> Vec<Value>;
+
+    /// What a command says, or `None` if it is not one of the game's.
+    fn command(&self, bytes: &[u8]) -> Option<Value>;
 }
 
 /// Puts one player's side of a match into JSON, and that player's JSON into commands.

@@ -37,6 +37,11 @@ impl Terrain {
     pub const fn index(self) -> u8 {
         self.0
     }
+
+    /// The character that stands for it in a row of text. All without a name share a question mark.
+    pub fn sign(self) -> char {
+        ".=^~#".chars().nth(self.0.into()).unwrap_or('?')
+    }
 }
 
 /// The terrain of every cell of a map.

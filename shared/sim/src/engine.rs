@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
-const COMMAND_MEMORY_BYTES: usize = 16 * MAX_COMMAND_BYTES;
+pub const COMMAND_MEMORY_BYTES: usize = 16 * MAX_COMMAND_BYTES;
 
 /// One match of the game `L`.
 pub struct Sim<L> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Lens, Observer, Owner, UnitId, UnitIndex, Units};
 
@@ -82,6 +82,13 @@ impl Selection {
         };
         let units = self.candidates(count, world).into_iter().filter_map(check).collect::<Result<Vec<_>, _>>()?;
         if units.is_empty() { Err(SelectionError::Empty) } else { Ok(units) }
+    }
+}
+
+impl Serialize for Selection {
+    /// One that is too large to be accepted is cut just past the limit.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.ids().take(Self::MAX + 1))
     }
 }
 

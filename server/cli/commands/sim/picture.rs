@@ -8,8 +8,6 @@ use phalanx_sim::{Activity, Body, Clock, Motion, Navigation, Owner, Position, Un
 use crate::drawing::{Canvas, Colour, Point};
 use crate::failure::Failure;
 
-/// By player, from the palette of Okabe and Ito, which the colour-blind can tell apart.
-const PLAYERS: [u32; 6] = [0x0072b2, 0x009e73, 0x000000, 0xcc79a7, 0x56b4e9, 0xd55e00];
 /// More tracks than this only blot each other out, so a larger crowd is sampled.
 const MAX_TRACKS: usize = 400;
 /// A track gets a new point when its unit has gone this many cells. Past the most points, every other one is dropped.
@@ -68,9 +66,7 @@ impl Picture {
         let (world, navigation) = (sim.world(), sim.world().resource::<Navigation>());
         let terrain = |cell| if navigation.is_blocked(cell) { Some(Terrain::WALL) } else { navigation.terrain(cell) };
         let mut canvas = Canvas::of_map(self.bounds, self.scale, terrain)?;
-        let colour = |id| {
-            Colour::hex(PLAYERS[world.unit::<Owner>(id).map_or(0, |owner| usize::from(owner.0.0) % PLAYERS.len())])
-        };
+        let colour = |id| Colour::of_player(world.unit::<Owner>(id).map(|owner| owner.0).unwrap_or_default());
 
         let (width, opacity) = ((canvas.scale() / 12.0).max(1.0), (2.0 / (self.tracks.len() as f64).sqrt()).min(0.7));
         for (id, track) in &self.tracks {

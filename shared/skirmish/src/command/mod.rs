@@ -7,13 +7,13 @@ mod refused;
 use bincode::{Decode, Encode};
 use phalanx_math::Vec2;
 use phalanx_sim::{Selection, UnitId};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::apply::Orderly;
 pub use self::refused::Refused;
 
 /// An order. Encode it with [`phalanx_lockstep::codec`] to send it. In JSON, `"do"` holds its name.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Command {
@@ -75,7 +75,7 @@ pub enum Command {
 }
 
 /// Units that are sent to a point.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct March {
     /// Who goes.
@@ -99,7 +99,7 @@ impl March {
 }
 
 /// Units that are sent to a unit, a building or a deposit.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Aim {
     /// Who goes.

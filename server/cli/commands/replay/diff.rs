@@ -1,0 +1,112 @@
+//! `phalanx replay diff`.
+
+use std::path::{Path, PathBuf};
+
+use phalanx_lockstep::{Game, Input, Simulation, StateDump, StateHash, Tick, guard};
+use phalanx_maps::read_text;
+use phalanx_recording::{Reader, Record};
+use serde_json::json;
+
+use super::file::{Replay, source};
+use crate::commands::Context;
+use crate::failure::Failure;
+
+/// Room for the dump of as many units as a match can hold.
+const MAX_STATE_BYTES: u64 = 2 << 30;
+
+/// Find the first tick, unit and field at which two replays or states part
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A replay, or a state from `replay dump FILE state`
+    pub first: PathBuf,
+    /// The same
+    pub second: PathBuf,
+}
+
+enum Side {
+    Replay(Box<Replay>),
+    State(StateDump),
+}
+
+impl Side {
+    fn open(path: &Path) -> Result<Self, Failure> {
+        let not_a_replay = match Replay::open(path) {
+            Ok(replay) => return Ok(Self::Replay(Box::new(replay))),
+            Err(failure) => failure,
+        };
+        let text = source(path).ok().and_then(|_| read_text(path, MAX_STATE_BYTES).ok());
+        let Some(text) = text.filter(|text| text.trim_start().starts_with('{')) else { return Err(not_a_replay) };
+        let wrong = |error| Failure::could_not_run(format!("{}: it is not a state: {error}", path.display()));
+        serde_json::from_str(&text).map(Self::State).map_err(wrong)
+    }
+
+    fn state_at(self, game: &impl Game, tick: Tick) -> Result<StateDump, Failure> {
+        match self {
+            Self::State(state) => Ok(state),
+            Self::Replay(replay) => {
+                let playback = replay.seek(game, replay.tick(Some(tick.0))?)?;
+                // Through text, like a state from a file, so that equal numbers compare equal.
+                Ok(serde_json::from_str(&serde_json::to_string(&guard(|| playback.sim().dump())?)?)?)
+            }
+        }
+    }
+}
+
+pub(super) fn run(game: &impl Game, args: &Args, context: &Context) -> Result<(), Failure> {
+    let (first, second, output) = (Side::open(&args.first)?, Side::open(&args.second)?, context.output);
+    let same = |tick: Tick, text: &str| {
+        output.emit(&json!({"event": "same", "tick": tick}), format_args!("{text} tick {tick}"))
+    };
+    let (tick, cause) = match (&first, &second) {
+        (Side::Replay(ours), Side::Replay(theirs)) => match parting(ours, theirs)? {
+            Some((tick, cause)) => (tick, Some(cause)),
+            None => {
+                return same(
+                    ours.index.last_tick().min(theirs.index.last_tick()),
+                    "they agree as far as both go, up to",
+                );
+            }
+        },
+        (Side::State(state), _) | (_, Side::State(state)) => (state.tick, None),
+    };
+    let difference = first.state_at(game, tick)?.first_difference(&second.state_at(game, tick)?);
+    if difference.is_none() && cause.is_none() {
+        return same(tick, "the states agree at");
+    }
+    let words = cause.map(str::to_owned).into_iter().chain(difference.as_ref().map(ToString::to_string));
+    output.emit(
+        &json!({"event": "different", "tick": tick, "cause": cause, "difference": difference}),
+        format_args!("they part at tick {tick}: {}", Vec::from_iter(words).join("; ")),
+    )?;
+    Err(Failure::wrong("they differ"))
+}
+
+/// The first tick whose recorded hashes differ, and why they may.
+fn parting(ours: &Replay, theirs: &Replay) -> Result<Option<(Tick, &'static str)>, Failure> {
+    if ours.index.header().setup != theirs.index.header().setup {
+        return Ok(Some((Tick(0), "their maps, rules, seeds, teams, limits or versions differ")));
+    }
+    let mut were_alike = true;
+    for (tick, ((our_hash, our_inputs), (their_hash, their_inputs))) in (0..).zip(steps(ours)?.zip(steps(theirs)?)) {
+        if our_hash != their_hash {
+            return Ok(Some((
+                Tick(tick),
+                if were_alike { "the same commands led there" } else { "other commands led there" },
+            )));
+        }
+        were_alike = our_inputs == their_inputs;
+    }
+    Ok(None)
+}
+
+/// Each tick's hash and inputs, as far as the replay is whole.
+fn steps(replay: &Replay) -> Result<impl Iterator<Item = (StateHash, Vec<Input>)>, Failure> {
+    let (mut reader, _) = Reader::new(source(&replay.path)?)?;
+    let records = std::iter::from_fn(move || reader.next_record().ok()?);
+    let steps = records.filter_map(|record| match record {
+        Record::Turn { hash, turn } => Some((hash, turn.inputs)),
+        Record::End(end) => Some((end.hash, Vec::new())),
+        _ => None,
+    });
+    Ok(steps.take(replay.index.last_tick().0 as usize + 1))
+}

@@ -1,0 +1,115 @@
+//! An opened replay, with errors that name its file.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use phalanx_lockstep::{Game, Incident, Narrator, Note, Refusal, Simulation, Tick, Turn};
+use phalanx_recording::{Index, Playback, ReadError, Reader, Record, Rejected, Step};
+
+use crate::failure::Failure;
+
+/// The most notes that are kept. A host writes a few a minute.
+const MAX_NOTES: usize = 100_000;
+
+pub(super) struct Replay {
+    pub path: PathBuf,
+    pub index: Index,
+    /// The players' names, by seat.
+    pub names: Vec<String>,
+    /// All but those that only keep the time of a pause.
+    pub notes: Vec<Note>,
+}
+
+impl Replay {
+    pub(super) fn open(path: &Path) -> Result<Self, Failure> {
+        let mut notes = Vec::new();
+        let index = Index::build_with(source(path)?, |record| match record {
+            Record::Note(Note { incident: Incident::StillPaused { .. }, .. }) => {}
+            Record::Note(note) if notes.len() < MAX_NOTES => notes.push(note.clone()),
+            _ => {}
+        });
+        let index = index.map_err(|error| failure(path, error.into()))?;
+        let mut names: Vec<String> = index.header().seats.iter().map(|seat| seat.name.clone()).collect();
+        for note in &notes {
+            let seat = note.player.and_then(|player| names.get_mut(player.index()));
+            if let (Some(seat), Incident::Joined { name }) = (seat, &note.incident) {
+                seat.clone_from(name);
+            }
+        }
+        Ok(Self { path: path.to_owned(), index, names, notes })
+    }
+
+    /// The game that a file is a replay of, if it is one.
+    pub(super) fn game_of(path: &Path) -> Option<String> {
+        Reader::new(source(path).ok()?).ok().map(|(_, header)| header.setup.game)
+    }
+
+    /// A tick that the user named, or the last.
+    pub(super) fn tick(&self, wanted: Option<u32>) -> Result<Tick, Failure> {
+        let (last, path) = (self.index.last_tick(), self.path.display());
+        match wanted.map(Tick) {
+            Some(tick) if tick > last => {
+                Err(Failure::could_not_run(format!("{path}: it ends at tick {last}, before {tick}")))
+            }
+            wanted => Ok(wanted.unwrap_or(last)),
+        }
+    }
+
+    pub(super) fn seek<G: Game>(&self, game: &G, tick: Tick) -> Result<Playback<G::Sim, BufReader<File>>, Failure> {
+        self.index.seek(game, source(&self.path)?, tick).map_err(|rejected| failure(&self.path, rejected))
+    }
+
+    /// Shows `visit` each turn from one tick to another, with what was refused of it and the state that it left.
+    pub(super) fn play<G: Game>(
+        &self,
+        game: &G,
+        (from, to): (Tick, Tick),
+        mut visit: impl FnMut(&Turn, &[Refusal], &G::Sim) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let mut playback = self.seek(game, from)?;
+        while playback.sim().tick() < to {
+            match playback.step().map_err(|rejected| failure(&self.path, rejected))? {
+                Step::Turn { turn, refusals, .. } => visit(&turn, &refusals, playback.sim())?,
+                Step::End(_) => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// For when all that could be shown has been: a cut replay gets a warning, and a damaged one fails.
+    pub(super) fn close(&self) -> Result<(), Failure> {
+        match self.index.end() {
+            Ok(_) => Ok(()),
+            Err(error @ ReadError::CutShort { .. }) => {
+                tracing::warn!("{:?}: {error}", self.path);
+                Ok(())
+            }
+            Err(error @ ReadError::Damaged { .. }) => Err(Failure::wrong(format!("{}: {error}", self.path.display()))),
+            Err(error) => Err(Failure::could_not_run(format!("{}: {error}", self.path.display()))),
+        }
+    }
+
+    /// A tick as hours, minutes and seconds.
+    pub(super) fn clock(&self, tick: Tick) -> String {
+        let seconds = tick.0 / u32::from(self.index.header().setup.tick_rate.max(1));
+        format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    }
+}
+
+pub(super) fn narrator<G: Game>(game: &G) -> Result<Box<dyn Narrator<G::Sim>>, Failure> {
+    game.narrator().ok_or_else(|| Failure::could_not_run(format!("{} gives tools no views or events", game.name())))
+}
+
+pub(super) fn source(path: &Path) -> Result<BufReader<File>, Failure> {
+    // Asked first, since opening a pipe would wait for its writer.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(Failure::could_not_run(format!("{}: it is not a plain file", path.display())));
+    }
+    File::open(path).map(BufReader::new).map_err(|error| failure(path, ReadError::Io(error).into()))
+}
+
+fn failure(path: &Path, rejected: Rejected) -> Failure {
+    let message = format!("{}: {rejected}", path.display());
+    if rejected.is_conclusive() { Failure::wrong(message) } else { Failure::could_not_run(message) }
+}

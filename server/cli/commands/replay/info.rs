@@ -1,0 +1,50 @@
+//! `phalanx replay info`. It simulates nothing, so it reads a replay of any game and simulation version.
+
+use phalanx_lockstep::Incident;
+use phalanx_recording::FORMAT_VERSION;
+use serde_json::{Value, json};
+
+use super::Replay;
+use crate::commands::{Context, add_fields};
+use crate::failure::Failure;
+
+pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
+    let (index, output) = (&replay.index, context.output);
+    let (header, setup, ticks) = (index.header(), &index.header().setup, index.last_tick());
+    let notes_of =
+        |seat: usize| replay.notes.iter().filter(move |note| note.player.is_some_and(|it| it.index() == seat));
+    let player = |(seat, name): (usize, &String)| {
+        let count = |wanted: Incident| notes_of(seat).filter(|note| note.incident == wanted).count();
+        json!({
+            "player": seat, "name": name, "team": setup.teams[seat], "bot": header.seats[seat].bot,
+            "pauses": count(Incident::Paused), "drops": count(Incident::Left), "desyncs": count(Incident::Desynced),
+        })
+    };
+    let players: Vec<Value> = replay.names.iter().enumerate().map(player).collect();
+    let mut fields = json!({
+        "event": "replay", "file": replay.path.display().to_string(), "format": FORMAT_VERSION,
+        "game": setup.game, "game_version": setup.version, "match": header.match_id, "started": header.started_unix_s,
+        "map": setup.map_name, "seed": setup.seed, "tick_rate": setup.tick_rate, "ticks": ticks,
+        "snapshots": index.keyframes().len() - 1, "players": players, "notes": replay.notes,
+    });
+    match index.end() {
+        Ok(end) => add_fields(&mut fields, end),
+        Err(error) => fields["unfinished"] = error.to_string().into(),
+    }
+    let (game, version) = (&setup.game, setup.version);
+    output
+        .emit(&fields, format_args!("game     {game}, simulation version {version}, replay format {FORMAT_VERSION}"))?;
+    output.say(format_args!("map      {}, with seed {}", setup.map_name, setup.seed))?;
+    output.say(format_args!("length   {}: {ticks} ticks at {} a second", replay.clock(ticks), setup.tick_rate))?;
+    let result = index.end().map_or_else(|error| format!("none: {error}"), |end| end.conclusion.to_string());
+    output.say(format_args!("result   {result}"))?;
+    for (seat, (name, player)) in replay.names.iter().zip(&players).enumerate() {
+        let (team, pauses, drops) = (&player["team"], &player["pauses"], &player["drops"]);
+        let bot = if header.seats[seat].bot { ", a built-in bot" } else { "" };
+        output.say(format_args!("player {seat} {name:?}{bot}: team {team}, pauses {pauses}, drops {drops}"))?;
+    }
+    for note in &replay.notes {
+        output.say(format_args!("{}  {note}", replay.clock(note.tick)))?;
+    }
+    replay.close()
+}

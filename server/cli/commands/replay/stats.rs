@@ -1,0 +1,119 @@
+//! `phalanx replay stats`.
+
+use std::path::PathBuf;
+
+use phalanx_lockstep::text::printable;
+use phalanx_lockstep::{Action, Game, Simulation, Tick, guard};
+use serde_json::{Map, Value, json};
+
+use super::file::Replay;
+use crate::commands::Context;
+use crate::failure::Failure;
+use crate::output::Output;
+
+/// The columns that every game has. Its own figures follow.
+const COLUMNS: [&str; 5] = ["time", "tick", "player", "name", "orders_a_minute"];
+/// In a table, every column has at least this width.
+const LEAST_WIDTH: usize = 7;
+
+/// Show each player's orders a minute, economy and army over time
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// The replay
+    pub file: PathBuf,
+    /// The time between two rows of a player
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    every: u32,
+    /// Print CSV for a spreadsheet
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+}
+
+pub(super) fn run<G: Game>(game: &G, args: &Args, context: &Context) -> Result<(), Failure> {
+    let (replay, narrator) = (Replay::open(&args.file)?, game.narrator());
+    let (rate, last) = (u32::from(replay.index.header().setup.tick_rate), replay.index.last_tick());
+    let name_width = replay.names.iter().map(|name| printable(name).chars().count()).max().unwrap_or(0);
+    let mut sheet = Sheet { output: context.output, is_csv: args.csv, name_width, columns: Vec::new() };
+    let (mut orders, mut since) = (vec![0u64; replay.names.len()], 0);
+    replay.play(game, (Tick(0), last), |turn, _, sim| {
+        for input in turn.inputs.iter().filter(|input| input.action != Action::Resign) {
+            orders[input.player.index()] += 1;
+        }
+        let tick = sim.tick();
+        if tick < last && !tick.0.is_multiple_of(args.every.saturating_mul(rate)) {
+            return Ok(());
+        }
+        let view = guard(|| narrator.as_ref().map(|narrator| narrator.view(sim)))?.unwrap_or_default();
+        let figures = view.get("players").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_object);
+        let ticks = u64::from(tick.0 - std::mem::replace(&mut since, tick.0));
+        for (seat, (name, count)) in replay.names.iter().zip(&mut orders).enumerate() {
+            let a_minute = (std::mem::take(count) * 60 * u64::from(rate) + ticks / 2) / ticks;
+            let mut row =
+                figures.clone().find(|it| it.get("player") == Some(&json!(seat))).cloned().unwrap_or_default();
+            row.retain(|_, figure| figure.is_number());
+            let values = [json!(replay.clock(tick)), json!(tick), json!(seat), json!(name), json!(a_minute)];
+            row.extend(COLUMNS.map(str::to_owned).into_iter().zip(values));
+            sheet.add(&row)?;
+        }
+        Ok(())
+    })?;
+    replay.close()
+}
+
+/// Prints rows as they come, under the columns of the first.
+struct Sheet {
+    output: Output,
+    is_csv: bool,
+    name_width: usize,
+    columns: Vec<String>,
+}
+
+impl Sheet {
+    fn add(&mut self, row: &Map<String, Value>) -> Result<(), Failure> {
+        if self.columns.is_empty() {
+            let own = row.keys().map(String::as_str).filter(|key| !COLUMNS.contains(key));
+            self.columns = COLUMNS.into_iter().chain(own).map(str::to_owned).collect();
+            self.output.say(self.line(self.columns.clone())?)?;
+        }
+        let cell = |column: &String| match row.get(column) {
+            Some(Value::String(text)) if self.is_csv => inert(text),
+            Some(Value::String(text)) => printable(text),
+            other => other.map(Value::to_string).unwrap_or_default(),
+        };
+        self.output.emit(row, self.line(self.columns.iter().map(cell).collect())?)
+    }
+
+    fn line(&self, cells: Vec<String>) -> Result<String, Failure> {
+        if self.is_csv {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            writer.write_record(cells)?;
+            return Ok(String::from_utf8(writer.into_inner()?)?.trim_end_matches('\n').to_owned());
+        }
+        let pad = |(column, cell): (&String, String)| match column.as_str() {
+            "name" => format!("{cell:<0$}", self.name_width.clamp(LEAST_WIDTH, 64)),
+            _ => format!("{cell:>0$}", column.len().max(LEAST_WIDTH)),
+        };
+        Ok(Vec::from_iter(self.columns.iter().zip(cells).map(pad)).join("  "))
+    }
+}
+
+/// Text that no spreadsheet takes for a formula, also one that splits lines at semicolons.
+fn inert(text: &str) -> String {
+    let guarded = |part: &str| {
+        let is_formula =
+            part.trim_start().trim_start_matches('"').starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        if is_formula { format!("'{part}") } else { part.to_owned() }
+    };
+    Vec::from_iter(printable(text).split(';').map(guarded)).join(";")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_name_becomes_a_formula() {
+        let names = ["Zoë", "a-b", "=1+1", " @x", "\t+1", "x;=1", "x;\"=1"].map(inert);
+        assert_eq!(names, ["Zoë", "a-b", "'=1+1", "' @x", "\\t+1", "x;'=1", "x;'\"=1"]);
+    }
+}
