@@ -43,7 +43,20 @@ impl Plane {
     #[inline]
     pub(super) fn stamp(&mut self, middle: Cell, disc: &[i32]) {
         let (x, radius, stride) = (middle.x.clamp(0, self.width - 1), disc.len() as i32 - 1, words_in(self.width));
-        for y in (middle.y - radius).max(0)..=(middle.y + radius).min(self.height - 1) {
+        let rows = (middle.y - radius).max(0)..(middle.y + radius + 1).min(self.height);
+        if 2 * radius < WORD && x >= radius && x + radius < self.width {
+            // The usual disc is within the map's sides and within two words, and needs no clipping.
+            let (first, last) = (((x - radius) / WORD) as usize, ((x + radius) / WORD) as usize);
+            let place = x - first as i32 * WORD;
+            for y in rows {
+                let reach = disc[y.abs_diff(middle.y) as usize];
+                let bits = u128::from(u64::MAX >> (WORD - 1 - 2 * reach)) << (place - reach);
+                self.words[y as usize * stride + first] |= bits as u64;
+                self.words[y as usize * stride + last] |= (bits >> WORD) as u64;
+            }
+            return;
+        }
+        for y in rows {
             let reach = disc[y.abs_diff(middle.y) as usize];
             let (first, last) = ((x - reach).max(0), (x + reach).min(self.width - 1));
             for word in first / WORD..=last / WORD {
@@ -86,8 +99,8 @@ mod tests {
     #[test]
     fn a_stamp_sets_the_tiles_within_its_radius_and_no_others() {
         let (mut rng, mut discs) = (Rng::new(1), Discs::default());
-        for _ in 0..200 {
-            let (width, height, radius) = (rng.range(1, 200), rng.range(1, 20), rng.range(0, 90));
+        for _ in 0..600 {
+            let (width, height, radius) = (rng.range(1, 200), rng.range(1, 20), rng.range(0, 70));
             let (middle, mut plane) =
                 (Cell::new(rng.range(0, width - 1), rng.range(0, height - 1)), Plane::new(width, height));
             plane.stamp(middle, discs.of(radius as u32));

@@ -151,7 +151,7 @@ impl Targets {
 
     /// A counting sort.
     fn sort(&mut self) {
-        self.side_bits = (self.unsorted.len().max(1).ilog2() / 2 + 1).max(5);
+        self.side_bits = self.unsorted.len().max(1).ilog2().div_ceil(2).max(5);
         self.buckets.clear();
         self.buckets.resize((1 << (2 * self.side_bits)) + 1, (0, Teams::NONE));
         for target in &self.unsorted {
