@@ -132,6 +132,23 @@ fn diff_names_the_tick_the_unit_and_the_field() {
 }
 
 #[test]
+fn diff_reads_a_state_that_a_tool_has_rewritten_and_says_what_is_wrong_with_one() {
+    let folder = folder();
+    let folder = folder.path();
+    let mut state = lines(folder, "replay dump a.phx state --at 650").remove(0);
+    assert_eq!((&state["units"]["3"]["health"], &state["units"]["1"]["body"]["speed"]), (&json!(50), &json!(3.0)));
+    (state["tick"], state["units"]["3"]["health"]) = (650.0.into(), 50.0.into());
+    state["units"]["1"]["body"]["speed"] = 3.into();
+    fs::write(folder.join("state.json"), state.to_string()).unwrap();
+    assert_eq!(run(folder, "replay diff state.json a.phx --json").last_event(0)["tick"], 650);
+
+    fs::write(folder.join("state.json"), format!("\n// saved by me\n{state}")).unwrap();
+    run(folder, "replay diff state.json a.phx").could_not_run(&["state.json", "nor a state", "line 2"]);
+    fs::write(folder.join("state.json"), b"{\xff}").unwrap();
+    run(folder, "replay diff state.json a.phx").could_not_run(&["state.json", "nor a state", "UTF-8"]);
+}
+
+#[test]
 fn png_draws_the_tick_that_is_asked_for() {
     let folder = folder();
     let colour_at = |tick: u32, x: usize, y: usize| {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{Game, Input, Simulation, StateDump, StateHash, Tick, guard};
 use phalanx_maps::read_text;
-use phalanx_recording::{Reader, Record};
-use serde_json::json;
+use phalanx_recording::{ReadError, Reader, Record};
+use serde_json::{Value, json};
 
 use super::file::{Replay, source};
 use crate::commands::Context;
@@ -30,14 +30,14 @@ enum Side {
 
 impl Side {
     fn open(path: &Path) -> Result<Self, Failure> {
-        let not_a_replay = match Replay::open(path) {
-            Ok(replay) => return Ok(Self::Replay(Box::new(replay))),
-            Err(failure) => failure,
-        };
-        let text = source(path).ok().and_then(|_| read_text(path, MAX_STATE_BYTES).ok());
-        let Some(text) = text.filter(|text| text.trim_start().starts_with('{')) else { return Err(not_a_replay) };
-        let wrong = |error| Failure::could_not_run(format!("{}: it is not a state: {error}", path.display()));
-        serde_json::from_str(&text).map(Self::State).map_err(wrong)
+        if !matches!(Reader::new(source(path)?), Err(ReadError::NotAReplay)) {
+            return Ok(Self::Replay(Box::new(Replay::open(path)?)));
+        }
+        let neither = "it is not a Phalanx replay, nor a state from `replay dump FILE state`";
+        let text = read_text(path, MAX_STATE_BYTES);
+        let text = text.map_err(|error| Failure::could_not_run(format!("{error}\nso {neither}")))?;
+        let wrong = |error| Failure::could_not_run(format!("{}: {neither}: {error}", path.display()));
+        parse_state(&text).map(Self::State).map_err(wrong)
     }
 
     fn state_at(self, game: &impl Game, tick: Tick) -> Result<StateDump, Failure> {
@@ -46,10 +46,29 @@ impl Side {
             Self::Replay(replay) => {
                 let playback = replay.seek(game, replay.tick(Some(tick.0))?)?;
                 // Through text, like a state from a file, so that equal numbers compare equal.
-                Ok(serde_json::from_str(&serde_json::to_string(&guard(|| playback.sim().dump())?)?)?)
+                Ok(parse_state(&serde_json::to_string(&guard(|| playback.sim().dump())?)?)?)
             }
         }
     }
+}
+
+/// Tools that rewrite JSON turn 3.0 into 3 or the other way, so both are read as 3.
+fn parse_state(text: &str) -> serde_json::Result<StateDump> {
+    fn make_whole(value: &mut Value) {
+        const EXACT_BELOW: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(make_whole),
+            Value::Object(fields) => fields.values_mut().for_each(make_whole),
+            _ => {
+                if let Some(whole) = value.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < EXACT_BELOW) {
+                    *value = (whole as i64).into();
+                }
+            }
+        }
+    }
+    let mut state = serde_json::from_str(text)?;
+    make_whole(&mut state);
+    serde_json::from_value(state)
 }
 
 pub(super) fn run(game: &impl Game, args: &Args, context: &Context) -> Result<(), Failure> {
