@@ -1,9 +1,11 @@
 //! Where a replay's snapshots are, so that any tick can be reached from the last one before it.
 
-use std::io::{BufRead, Seek, SeekFrom};
+use std::io::{BufRead, Seek};
+use std::ops::Range;
 
 use phalanx_lockstep::{Game, MatchEnd, Tick};
 
+use crate::reader::Patches;
 use crate::{Bookmark, Header, Playback, ReadError, Reader, Record, Rejected};
 
 /// What one pass over a replay finds out, without simulating. It is never stored, so it can't be stale or forged.
@@ -11,9 +13,18 @@ use crate::{Bookmark, Header, Playback, ReadError, Reader, Record, Rejected};
 pub struct Index {
     header: Header,
     /// The places from which the match can be played: after the header, and before each later tick's snapshot.
-    starts: Vec<Bookmark>,
+    starts: Vec<Start>,
+    /// The place before each snapshot.
+    snapshots: Vec<Bookmark>,
     last_tick: Tick,
     end: Result<MatchEnd, ReadError>,
+}
+
+#[derive(Debug)]
+struct Start {
+    at: Bookmark,
+    /// The snapshots that the one here is a patch to, oldest first.
+    bases: Range<usize>,
 }
 
 impl Index {
@@ -22,15 +33,24 @@ impl Index {
         Self::build_with(source, |_| {})
     }
 
-    /// Like [`build`](Self::build), and shows every record to `visit`.
+    /// Like [`build`](Self::build), and shows every record but the snapshots to `visit`.
     pub fn build_with(source: impl BufRead, mut visit: impl FnMut(&Record)) -> Result<Self, ReadError> {
         let (mut reader, header) = Reader::new(source)?;
-        let mut starts = vec![reader.bookmark()];
+        let (mut starts, mut snapshots) = (vec![Start { at: reader.bookmark(), bases: 0..0 }], Vec::new());
         let end = loop {
             let before = reader.bookmark();
-            match reader.next_record().inspect(|record| record.iter().for_each(&mut visit)) {
-                Ok(Some(Record::Snapshot(_))) if starts.last().is_some_and(|last| last.tick < before.tick) => {
-                    starts.push(before);
+            let record = reader.next_with(Patches::Count);
+            record.iter().flatten().filter(|record| !matches!(record, Record::Snapshot(_))).for_each(&mut visit);
+            match record {
+                Ok(Some(Record::Snapshot(_))) => {
+                    let is_first = starts.last().is_some_and(|last| last.at.tick < before.tick);
+                    // Any number of snapshots may share a tick, so only those stay that a patch could build on.
+                    if !is_first && reader.bases() == 0 {
+                        snapshots.truncate(starts.last().map_or(0, |last| last.bases.end + 1));
+                    }
+                    let bases = snapshots.len() - reader.bases()..snapshots.len();
+                    starts.extend(is_first.then_some(Start { at: before, bases }));
+                    snapshots.push(before);
                 }
                 Ok(Some(Record::End(end))) => break reader.next_record().map(|_| end),
                 Ok(_) => {}
@@ -39,7 +59,7 @@ impl Index {
         };
         // A turn that made the host's simulation panic is on record, but led to no tick.
         let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.bookmark().tick);
-        Ok(Self { header, starts, last_tick, end })
+        Ok(Self { header, starts, snapshots, last_tick, end })
     }
 
     /// What was played, and by whom.
@@ -59,7 +79,7 @@ impl Index {
 
     /// The ticks that cost no simulating to reach: 0, and those of the snapshots.
     pub fn keyframes(&self) -> impl ExactSizeIterator<Item = Tick> {
-        self.starts.iter().map(|start| start.tick)
+        self.starts.iter().map(|start| start.at.tick)
     }
 
     /// The match at a tick, or at the [last](Self::last_tick) if that is earlier, ready to be stepped on.
@@ -72,7 +92,8 @@ impl Index {
         tick: Tick,
     ) -> Result<Playback<G::Sim, R>, Rejected> {
         let tick = tick.min(self.last_tick);
-        let mut playback = self.play_from(game, source, self.starts.partition_point(|start| start.tick <= tick) - 1)?;
+        let mut playback =
+            self.play_from(game, source, self.starts.partition_point(|start| start.at.tick <= tick) - 1)?;
         playback.advance_to(tick).map(|_| playback)
     }
 
@@ -80,12 +101,11 @@ impl Index {
     pub(crate) fn play_from<G: Game, R: BufRead + Seek>(
         &self,
         game: &G,
-        mut source: R,
+        source: R,
         keyframe: usize,
     ) -> Result<Playback<G::Sim, R>, Rejected> {
-        let start = self.starts[keyframe];
-        source.seek(SeekFrom::Start(start.offset_bytes)).map_err(ReadError::Io)?;
-        let reader = Reader::resume(source, start, &self.header);
+        let Start { at, bases } = &self.starts[keyframe];
+        let reader = Reader::resume(source, &self.snapshots[bases.clone()], *at, &self.header)?;
         let play = if keyframe == 0 { Playback::at_start } else { Playback::at_snapshot };
         play(game, &self.header, reader)
     }

@@ -1,12 +1,13 @@
 //! Reading a replay, a record at a time.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read, Seek, SeekFrom};
 
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TICKS, MAX_TURN_BYTES};
 use phalanx_lockstep::{Input, Packed, StateHash, Tick, Turn};
 
 use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
+use crate::patch::Base;
 use crate::record::StoredHeader;
 use crate::{FORMAT_VERSION, Header, Record, Snapshot};
 
@@ -47,7 +48,7 @@ pub enum ReadError {
     },
 }
 
-/// Streams a replay's records, checking the hash chain. It holds one record in memory at a time.
+/// Streams a replay's records, checking the hash chain. It holds one record in memory, and one small snapshot.
 #[derive(Debug)]
 pub struct Reader<R> {
     source: R,
@@ -55,13 +56,23 @@ pub struct Reader<R> {
     body: Vec<u8>,
     players: usize,
     ended: bool,
+    base: Base,
+}
+
+/// How much is done with a snapshot that is stored as a patch. Only the last gives a record with its state.
+#[derive(Clone, Copy)]
+pub(crate) enum Patches {
+    Count,
+    Apply,
+    Repack,
 }
 
 impl<R: BufRead> Reader<R> {
     /// Reads as far as the header.
     pub fn new(mut source: R) -> Result<(Self, Header), ReadError> {
         read_magic(&mut source)?;
-        let mut reader = Self { source, at: Bookmark::start(), body: Vec::new(), players: 0, ended: false };
+        let (at, base) = (Bookmark::start(), Base::default());
+        let mut reader = Self { source, at, body: Vec::new(), players: 0, ended: false, base };
         let (kind, after) = reader.read_frame()?;
         if kind != Kind::HEADER {
             return Err(reader.damaged("the first record is not a header"));
@@ -76,13 +87,39 @@ impl<R: BufRead> Reader<R> {
         Ok((reader, header))
     }
 
-    /// Goes on from another reader's bookmark, at which `source` must stand.
-    pub(crate) fn resume(source: R, at: Bookmark, header: &Header) -> Self {
-        Self { source, at, body: Vec::new(), players: header.setup.players(), ended: false }
+    /// Goes on from another reader's bookmark. `bases` are those before the snapshots that the next one builds on.
+    pub(crate) fn resume(source: R, bases: &[Bookmark], at: Bookmark, header: &Header) -> Result<Self, ReadError>
+    where
+        R: Seek,
+    {
+        let (players, base) = (header.setup.players(), Base::default());
+        let mut reader = Self { source, at, body: Vec::new(), players, ended: false, base };
+        for &base in bases {
+            reader.jump(base)?;
+            reader.next_with(Patches::Apply)?;
+        }
+        reader.jump(at).map(|()| reader)
+    }
+
+    fn jump(&mut self, to: Bookmark) -> Result<(), ReadError>
+    where
+        R: Seek,
+    {
+        self.at = to;
+        self.source.seek(SeekFrom::Start(to.offset_bytes)).map(drop).map_err(ReadError::Io)
+    }
+
+    /// How many earlier snapshots the last one builds on.
+    pub(crate) fn bases(&self) -> usize {
+        self.base.patches()
     }
 
     /// The next record, or `None` after [`Record::End`]. Optional records of unknown kinds are skipped.
     pub fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
+        self.next_with(Patches::Repack)
+    }
+
+    pub(crate) fn next_with(&mut self, patches: Patches) -> Result<Option<Record>, ReadError> {
         while !self.ended {
             let (kind, mut after) = self.read_frame()?;
             let record = match kind {
@@ -91,7 +128,7 @@ impl<R: BufRead> Reader<R> {
                     self.decode_turn()
                 }
                 Kind::NOTE => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::Note),
-                Kind::SNAPSHOT => self.decode_snapshot(),
+                Kind::SNAPSHOT | Kind::PATCH => self.decode_snapshot((kind == Kind::PATCH).then_some(patches)),
                 Kind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::End),
                 Kind::HEADER => return Err(self.damaged("a second header")),
                 _ if kind.is_optional() => {
@@ -124,20 +161,25 @@ impl<R: BufRead> Reader<R> {
         Ok(Record::Turn { hash: StateHash(u64::from_le_bytes(hash)), turn: Turn { tick: self.at.tick, inputs } })
     }
 
-    fn decode_snapshot(&self) -> Result<Record, DecodeError> {
+    fn decode_snapshot(&mut self, as_patch: Option<Patches>) -> Result<Record, DecodeError> {
         // Read as slices, so that memory follows the bytes that are there and not the lengths that they claim.
         let mut rest = self.body.as_slice();
         let tick = codec::decode_next::<Tick, 16>(&mut rest)?;
         if tick != self.at.tick {
             return Err(DecodeError::Malformed(format!("a snapshot of tick {tick} stands at tick {}", self.at.tick)));
         }
-        let state = Packed::from_compressed(codec::decode_slice(&mut rest)?.to_vec());
+        let mut state = Packed::from_compressed(codec::decode_slice(&mut rest)?.to_vec());
         let ledger = codec::decode_slice(&mut rest)?.to_vec();
-        if rest.is_empty() {
-            Ok(Record::Snapshot(Snapshot { tick, state, ledger }))
-        } else {
-            Err(DecodeError::Trailing(rest.len()))
+        if !rest.is_empty() {
+            return Err(DecodeError::Trailing(rest.len()));
         }
+        match as_patch {
+            None => self.base.keep(&state, false),
+            Some(Patches::Count) => self.base.count_patch()?,
+            Some(Patches::Apply) => self.base.apply(&state, |_| {})?,
+            Some(Patches::Repack) => state = self.base.apply(&state, Packed::new)?,
+        }
+        Ok(Record::Snapshot(Snapshot { tick, state, ledger }))
     }
 
     /// Reads one record into `self.body`, and gives the place after it.
@@ -162,7 +204,7 @@ impl<R: BufRead> Reader<R> {
         // Memory grows with the bytes that are there, not with those claimed, and not at all for unknown kinds.
         let mut body = self.source.by_ref().take(length);
         self.body.clear();
-        if matches!(kind, Kind::HEADER | Kind::TURN | Kind::END | Kind::NOTE | Kind::SNAPSHOT) {
+        if matches!(kind, Kind::HEADER | Kind::TURN | Kind::END | Kind::NOTE | Kind::SNAPSHOT | Kind::PATCH) {
             body.read_to_end(&mut self.body).map_err(ReadError::Io)?;
             link.update(&self.body);
         } else {

@@ -8,6 +8,7 @@ use phalanx_lockstep::codec::{self, Encode};
 use phalanx_lockstep::{MatchEnd, Note, Packed, StateHash, Tick, Turn};
 
 use crate::frame::{Bookmark, Kind, MAGIC};
+use crate::patch::Base;
 use crate::record::StoredHeader;
 use crate::{FORMAT_VERSION, Header, Snapshot};
 
@@ -18,6 +19,7 @@ use crate::{FORMAT_VERSION, Header, Snapshot};
 pub struct Writer<W> {
     sink: W,
     at: Bookmark,
+    base: Base,
 }
 
 impl Writer<File> {
@@ -39,7 +41,7 @@ impl<W: Write> Writer<W> {
     /// Starts a replay by writing its header.
     pub fn new(mut sink: W, header: &Header) -> io::Result<Self> {
         sink.write_all(&MAGIC)?;
-        let mut writer = Self { sink, at: Bookmark::start() };
+        let mut writer = Self { sink, at: Bookmark::start(), base: Base::default() };
         let stored = StoredHeader {
             match_id: header.match_id.clone(),
             host_key: header.host_key,
@@ -54,7 +56,7 @@ impl<W: Write> Writer<W> {
 
     /// Goes on from a reader's [bookmark](crate::Reader::bookmark). `sink` gets what is to follow that place.
     pub fn resume(sink: W, at: Bookmark) -> Self {
-        Self { sink, at }
+        Self { sink, at, base: Base::default() }
     }
 
     /// Appends the next turn, with the hash of the state that it is about to be applied to.
@@ -73,7 +75,13 @@ impl<W: Write> Writer<W> {
     /// Appends a snapshot of the state that the next turn will be applied to.
     pub fn snapshot(&mut self, snapshot: &Snapshot) -> io::Result<()> {
         self.expect(snapshot.tick, "snapshot")?;
-        self.append(Kind::SNAPSHOT, snapshot)
+        let patch = self.base.patch_to(&snapshot.state);
+        match &patch {
+            Some(patch) => self.append(Kind::PATCH, &(snapshot.tick, patch, &snapshot.ledger))?,
+            None => self.append(Kind::SNAPSHOT, snapshot)?,
+        }
+        self.base.keep(&snapshot.state, patch.is_some());
+        Ok(())
     }
 
     /// Appends the last record.

@@ -1,6 +1,6 @@
 //! Compression, for the two large things that are sent and stored: setups and snapshots.
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 
 use bincode::{Decode, Encode};
 
@@ -10,6 +10,8 @@ use crate::limits::MAX_SETUP_BYTES;
 
 /// The decoder's own memory is this window, whatever a frame claims. The default level never uses more.
 const MAX_WINDOW_LOG: u32 = 23;
+/// The default level overlooks much of what two states share, and higher ones cost far more than they gain.
+const PATCH_LEVEL: i32 = 7;
 
 /// Bytes compressed as a Zstandard frame.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
@@ -19,6 +21,17 @@ impl Packed {
     /// Compresses bytes.
     pub fn new(bytes: &[u8]) -> Self {
         Self(zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL).expect("compressing in memory can't fail"))
+    }
+
+    /// Compresses bytes into a patch, which leaves out what they share with `base`.
+    pub fn against(base: &[u8], bytes: &[u8]) -> Self {
+        let compress = || -> io::Result<_> {
+            let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), PATCH_LEVEL, base)?;
+            encoder.set_pledged_src_size(Some(bytes.len() as u64))?;
+            encoder.write_all(bytes)?;
+            encoder.finish()
+        };
+        Self(compress().expect("compressing in memory can't fail"))
     }
 
     /// Takes bytes that claim to be compressed already. [Unpacking](Self::unpack) tells whether they are.
@@ -38,8 +51,13 @@ impl Packed {
 
     /// The original bytes, unless there are more than `limit_bytes` of them.
     pub fn unpack(&self, limit_bytes: usize) -> Result<Vec<u8>, DecodeError> {
+        self.unpack_against(&[], limit_bytes)
+    }
+
+    /// The same, of a patch that was made [against](Self::against) this base.
+    pub fn unpack_against(&self, base: &[u8], limit_bytes: usize) -> Result<Vec<u8>, DecodeError> {
         let malformed = |error| DecodeError::Malformed(format!("bad compression ({error})"));
-        let mut decoder = zstd::Decoder::with_buffer(self.0.as_slice()).map_err(malformed)?;
+        let mut decoder = zstd::Decoder::with_ref_prefix(self.0.as_slice(), base).map_err(malformed)?;
         decoder.window_log_max(MAX_WINDOW_LOG).map_err(malformed)?;
         let mut bytes = Vec::new();
         decoder.take(limit_bytes as u64 + 1).read_to_end(&mut bytes).map_err(malformed)?;
