@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use phalanx_host::{MatchConfig, SeatPlan};
 use phalanx_lockstep::limits::MAX_PLAYERS;
-use phalanx_lockstep::{Absence, MatchSettings, MatchSetup, TeamId};
+use phalanx_lockstep::{Absence, MatchSettings, TeamId};
 
 use crate::failure::Failure;
 use crate::secrets::{self, PasswordArgs};
+
+/// Each reserved seat, with the file of its token.
+pub(crate) type TokenFiles = Vec<(usize, PathBuf)>;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Lobby and house rules")]
@@ -85,19 +88,21 @@ impl LobbyArgs {
         self.tokens
     }
 
-    /// A match of this setup, without its name and its tokens.
-    pub(crate) fn config(&self, mut setup: MatchSetup) -> Result<MatchConfig, Failure> {
-        let (players, teams) = (setup.players(), &self.teams);
+    /// Applies the options to a match with the defaults, apart from its name and its tokens.
+    pub(crate) fn apply(&self, mut config: MatchConfig) -> Result<MatchConfig, Failure> {
+        let (players, teams) = (config.setup.players(), &self.teams);
         if !teams.is_empty() {
             if teams.len() != players || teams.iter().all(|team| *team == teams[0]) {
                 let message = format!("--teams needs a team for each of the {players} players, and two that differ");
                 return Err(Failure::could_not_run(message));
             }
-            setup.teams = teams.iter().copied().map(TeamId).collect();
+            config.setup.teams = teams.iter().copied().map(TeamId).collect();
         }
-        let too_many = || Failure::could_not_run(format!("--bots is {}, and there are {players} seats", self.bots));
-        let people = players.checked_sub(self.bots.into()).ok_or_else(too_many)?;
-        let mut config = MatchConfig::new(setup);
+        let open: Vec<_> = config.seats.iter_mut().filter(|plan| **plan == SeatPlan::Open).collect();
+        let (seats, which) = (open.len(), if open.len() < players { " that are not defeated" } else { "" });
+        let too_many =
+            || Failure::could_not_run(format!("--bots is {}, and there are {seats} seats{which}", self.bots));
+        let people = seats.checked_sub(self.bots.into()).ok_or_else(too_many)?;
         config.password = self.password.read()?;
         let settings = &mut config.settings;
         settings.stand_in = self.bot_strategy.clone().unwrap_or_default();
@@ -109,17 +114,17 @@ impl LobbyArgs {
         };
         (settings.spectators, settings.spectator_delay_s) = (self.spectators, self.spectator_delay);
         settings.snapshot_interval_s = self.snapshot_interval;
-        config.seats[people..].fill(SeatPlan::Bot(settings.stand_in.clone()));
+        open.into_iter().skip(people).for_each(|plan| *plan = SeatPlan::Bot(settings.stand_in.clone()));
         Ok(config)
     }
 
-    /// If seats are to be reserved, gives each open one the token in a file of this folder, and lists the files.
-    pub(crate) fn reserve(&self, config: &mut MatchConfig, folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+    /// If seats are to be reserved, gives each open one the token in a file of this folder, and lists the files by seat.
+    pub(crate) fn reserve(&self, config: &mut MatchConfig, folder: &Path) -> Result<TokenFiles, Failure> {
         let open = config.seats.iter_mut().enumerate().filter(|(_, plan)| self.tokens && **plan == SeatPlan::Open);
         open.map(|(seat, plan)| {
             let path = folder.join(format!("seat-{seat}"));
             *plan = SeatPlan::Reserved(secrets::token(&path)?);
-            Ok(path)
+            Ok((seat, path))
         })
         .collect()
     }

@@ -16,3 +16,4 @@ mod python;
 mod replays;
 mod saves;
 mod scenarios;
+mod takeovers;

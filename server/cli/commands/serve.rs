@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use phalanx_host::{
     DesyncReport, Host, HostConfig, HostedMatch, Limits, Lobby, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace,
+    Takeover,
 };
-use phalanx_lockstep::{Conclusion, Game};
+use phalanx_lockstep::{Conclusion, Game, Tick};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
@@ -17,7 +18,7 @@ use tracing::{error, warn};
 
 use super::Context;
 use crate::failure::Failure;
-use crate::lobby::LobbyArgs;
+use crate::lobby::{LobbyArgs, TokenFiles};
 use crate::options::{self, MatchArgs};
 use crate::output::Output;
 
@@ -44,6 +45,15 @@ pub(crate) struct Args {
     /// The first match's seed; each further match has the next [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+
+    /// Start each match from a moment of this replay or save, with its map, rules, seed, seats and teams
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["map", "rules", "max_ticks", "tick_rate", "players", "seed", "teams"])]
+    from: Option<PathBuf>,
+
+    /// The tick of that moment [default: the last one before the match is decided]
+    #[arg(long, value_name = "TICK", requires = "from")]
+    at: Option<u32>,
 
     /// Run the clock at this multiple of real time
     #[arg(long, value_name = "N", default_value = "1")]
@@ -75,13 +85,20 @@ pub(crate) struct Args {
 
 impl Args {
     /// Whether a host with these options could have opened the lobby. A new map or password must not go unheeded.
-    fn would_open(&self, game: &impl Game, lobby: &Lobby) -> bool {
+    fn would_open(&self, game: &impl Game, takeover: Option<&Takeover>, lobby: &Lobby) -> bool {
         let seed = lobby.setup.seed;
-        let setup = game.setup(&self.game.options(self.players, seed)).ok();
-        let Some(mut config) = setup.and_then(|setup| self.lobby.config(setup).ok()) else { return false };
+        let Ok(mut config) = self.config(game, takeover, seed) else { return false };
         config.id = self.name.clone();
         let is_in_sequence = |first| seed == first || (seed > first && !self.once);
         self.seed.is_none_or(is_in_sequence) && !self.lobby.reserves_seats() && lobby.fits(&config)
+    }
+
+    /// A match without its name and its tokens. The seed is only used if it takes nothing over.
+    fn config(&self, game: &impl Game, takeover: Option<&Takeover>, seed: u64) -> Result<MatchConfig, Failure> {
+        self.lobby.apply(match takeover {
+            Some(takeover) => MatchConfig::taking_over(takeover.clone()),
+            None => MatchConfig::new(game.setup(&self.game.options(self.players, seed))?),
+        })
     }
 }
 
@@ -94,22 +111,24 @@ fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    options::block_on(serve(Arc::new(game), args, context.output))
+    options::block_on(serve(Arc::new(game), Arc::new(args), context.output))
 }
 
-async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), Failure> {
+async fn serve<G: Game>(game: Arc<G>, args: Arc<Args>, output: Output) -> Result<(), Failure> {
     let mut seed = args.seed.map_or_else(|| getrandom::u32().map(u64::from), Ok).map_err(Failure::could_not_run)?;
     if let Some(strategy) = args.lobby.bot_strategy() {
         options::strategy(&*game, Some(strategy))?;
     }
-    // First, so that a wrong map or setting leaves no data folder behind.
-    let first = args.lobby.config(game.setup(&args.game.options(args.players, seed))?)?;
+    // First, so that a wrong map, replay or setting leaves no data folder behind.
+    let takeover =
+        args.from.as_deref().map(|path| Takeover::from_replay(&*game, path, args.at.map(Tick))).transpose()?;
+    let first = args.config(&*game, takeover.as_ref(), seed)?;
     first.check(&*game)?;
     let mut config = HostConfig::new(args.listen, &args.data);
     config.pace = Pace::Clock(args.speed);
     (config.limits.connections, config.limits.connections_per_address) = (args.max_connections, args.max_per_address);
     let keep = |lobby: &Lobby| {
-        let keeps = lobby.has_reserved_seats() || args.would_open(&*game, lobby);
+        let keeps = lobby.has_reserved_seats() || args.would_open(&*game, takeover.as_ref(), lobby);
         if !keeps {
             warn!("giving up match {}, which had not started, and was opened with other options", lobby.id);
         }
@@ -130,7 +149,7 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
             has_ended.recv().await;
             open -= 1;
         }
-        match open_next(&host, &game, &args, seed, first.take()).await {
+        match open_next(&host, &game, &args, takeover.as_ref(), seed, first.take()).await {
             Ok((hosted, tokens)) => _ = matches.spawn_local(follow(hosted, tokens, output, Slot(ended.clone()))),
             // A full disk or a missing map is no reason to drop the matches that are being played.
             Err(failure) if open > 0 => {
@@ -162,15 +181,16 @@ async fn serve<G: Game>(game: Arc<G>, args: Args, output: Output) -> Result<(), 
 async fn open_next<G: Game>(
     host: &Host<G>,
     game: &Arc<G>,
-    args: &Args,
+    args: &Arc<Args>,
+    takeover: Option<&Takeover>,
     seed: u64,
     ready: Option<MatchConfig>,
-) -> Result<(HostedMatch, Vec<PathBuf>), Failure> {
+) -> Result<(HostedMatch, TokenFiles), Failure> {
     let mut config = match ready {
         Some(config) => config,
         None => {
-            let (game, options) = (Arc::clone(game), args.game.options(args.players, seed));
-            args.lobby.config(spawn_blocking(move || game.setup(&options)).await??)?
+            let (game, args, takeover) = (Arc::clone(game), Arc::clone(args), takeover.cloned());
+            spawn_blocking(move || args.config(&*game, takeover.as_ref(), seed)).await??
         }
     };
     let id = args.name.clone().map_or_else(|| host.unused_id(), Ok)?;
@@ -189,14 +209,14 @@ impl Drop for Slot {
 }
 
 /// Prints what happens in a match until it is closed.
-async fn follow(mut hosted: HostedMatch, tokens: Vec<PathBuf>, output: Output, slot: Slot) -> Result<(), Failure> {
+async fn follow(mut hosted: HostedMatch, tokens: TokenFiles, output: Output, slot: Slot) -> Result<(), Failure> {
     let (url, id, mut slot) = (hosted.url().to_string(), hosted.url().match_id.to_string(), Some(slot));
     let print = |(mut fields, text): (Value, String)| {
         fields["match"] = json!(id);
         output.announce(&fields, format_args!("match {id}: {text}"))
     };
     print((json!({"event": "listening", "url": url}), format!("join at {url}")))?;
-    for (player, file) in tokens.iter().map(|path| path.display().to_string()).enumerate() {
+    for (player, file) in tokens.iter().map(|(player, path)| (player, path.display().to_string())) {
         let text = format!("seat {player} is reserved for the token in {file}");
         print((json!({"event": "seat_reserved", "player": player, "token_file": file}), text))?;
     }

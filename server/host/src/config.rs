@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use phalanx_lockstep::{Absence, Game, MatchSettings, MatchSetup};
+use phalanx_lockstep::{Absence, Game, MatchSettings, MatchSetup, PlayerId};
 use phalanx_protocol::{Charter, Holder, MatchId, Occupant, Pace, Password, Rate, SeatToken};
 use quinn::AsyncUdpSocket;
 
 use crate::referee::strategy_named;
-use crate::{Disk, Durable, HostError, Workers};
+use crate::takeover::Past;
+use crate::{Disk, Durable, HostError, Takeover, Workers};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
@@ -101,6 +102,7 @@ pub struct MatchConfig {
     pub password: Option<Password>,
     /// Who each of the setup's seats is for. By default, all are open.
     pub seats: Vec<SeatPlan>,
+    takeover: Option<Takeover>,
 }
 
 /// Who a seat is for.
@@ -112,13 +114,22 @@ pub enum SeatPlan {
     Reserved(SeatToken),
     /// A bot on the host, with this strategy. An empty one is the game's first.
     Bot(String),
+    /// Nobody: it was defeated before the match [took over](MatchConfig::taking_over).
+    Defeated,
 }
 
 impl MatchConfig {
     /// The defaults.
     pub fn new(setup: MatchSetup) -> Self {
         let seats = vec![SeatPlan::Open; setup.players()];
-        Self { setup, id: None, settings: MatchSettings::default(), password: None, seats }
+        Self { setup, id: None, settings: MatchSettings::default(), password: None, seats, takeover: None }
+    }
+
+    /// The defaults, for a match that starts from a moment of a replay. Its setup has to stay as it is.
+    pub fn taking_over(takeover: Takeover) -> Self {
+        let mut config = Self::new(takeover.setup().clone());
+        takeover.defeated().iter().for_each(|player| config.seats[player.index()] = SeatPlan::Defeated);
+        Self { takeover: Some(takeover), ..config }
     }
 
     /// Checks that the game can run a match with these settings and seats.
@@ -128,10 +139,19 @@ impl MatchConfig {
             let (plans, players) = (self.seats.len(), self.setup.players());
             return Err(HostError::Seats(format!("there are {plans} seats for {players} players")));
         }
+        if self.takeover.as_ref().is_some_and(|takeover| *takeover.setup() != self.setup) {
+            return Err(HostError::ChangedSetup);
+        }
+        let defeated = self.takeover.as_ref().map_or(&[][..], Takeover::defeated);
         let stands_in = self.settings.absence == Absence::Bot || self.settings.lobby_wait_s.is_some();
         let mut strategies = Vec::from_iter(stands_in.then_some(&self.settings.stand_in));
         for (seat, plan) in self.seats.iter().enumerate() {
+            let is_defeated = defeated.contains(&PlayerId(seat as u8));
             match plan {
+                _ if is_defeated != (*plan == SeatPlan::Defeated) => {
+                    let state = if is_defeated { "is defeated, and can't be taken" } else { "is not defeated" };
+                    return Err(HostError::Seats(format!("seat {seat} {state}")));
+                }
                 SeatPlan::Bot(strategy) => strategies.push(strategy),
                 SeatPlan::Reserved(_) if self.seats[..seat].contains(plan) => {
                     return Err(HostError::Seats(format!("seat {seat} has the token of an earlier seat")));
@@ -146,11 +166,17 @@ impl MatchConfig {
         })
     }
 
+    pub(crate) fn past(&self) -> Option<&Past> {
+        self.takeover.as_ref().map(|takeover| &takeover.past)
+    }
+
     pub(crate) fn charter(&self) -> Charter {
         let occupant = |plan: &SeatPlan| match plan {
             SeatPlan::Open => Occupant::default(),
             SeatPlan::Reserved(token) => Occupant { name: String::new(), holder: Holder::Token(token.digest()) },
             SeatPlan::Bot(strategy) => Occupant { name: strategy.clone(), holder: Holder::Bot(strategy.clone()) },
+            // Nobody waits for a bot's seat or can take it, and a defeated bot never thinks.
+            SeatPlan::Defeated => Occupant { name: "defeated".to_owned(), holder: Holder::Bot(String::new()) },
         };
         let (settings, password) = (self.settings.clone(), self.password.map(|password| password.digest()));
         Charter { settings, password, seats: self.seats.iter().map(occupant).collect() }

@@ -40,6 +40,9 @@ pub enum HostError {
     /// A match's seats or bots are not possible.
     #[error("{0}")]
     Seats(String),
+    /// A match that takes over from a replay was given another setup than the replay's.
+    #[error("a match that takes over from a replay keeps its map, rules, seed, teams, tick rate and tick limit")]
+    ChangedSetup,
     /// An unfinished match's journal does not hold.
     #[error("cannot resume {}: {}", .0.display(), .1)]
     Resume(PathBuf, Rejected),

@@ -5,7 +5,7 @@
 //! identity.key         the host's private key
 //! certificate.der      the certificate made from it
 //! replays/MATCH.phx    each match's journal, which is its replay
-//! running/MATCH        the match's charter; there until the match is closed
+//! running/MATCH        the match's charter, and until the start what it takes over; there until it is closed
 //! desyncs/             a report on each desync
 //! ```
 
@@ -21,6 +21,7 @@ use phalanx_recording::EXTENSION;
 use tracing::warn;
 
 use crate::disk::write_secret;
+use crate::takeover::{MAX_PAST_BYTES, Past};
 use crate::{Disk, HostError};
 
 const CHARTER_VERSION: u16 = 1;
@@ -75,26 +76,34 @@ impl DataFolder {
         Ok(ids)
     }
 
-    /// The setup is kept with it, for a match whose journal has no header yet.
-    pub(crate) fn write_charter(&self, id: &MatchId, setup: &MatchSetup, charter: &Charter) -> Result<(), HostError> {
-        let (path, bytes) = (self.charter(id), codec::encode(&(CHARTER_VERSION, charter, Packed::from_setup(setup))));
+    /// The setup and any past are kept with it, for a match whose journal does not hold them yet.
+    pub(crate) fn write_charter(
+        &self,
+        id: &MatchId,
+        setup: &MatchSetup,
+        charter: &Charter,
+        past: Option<&Past>,
+    ) -> Result<(), HostError> {
+        let (path, mut bytes) =
+            (self.charter(id), codec::encode(&(CHARTER_VERSION, charter, Packed::from_setup(setup))));
+        past.inspect(|past| bytes.extend_from_slice(&past.0));
         write_secret(&*self.disk, &path, &bytes).map_err(HostError::file("write", &path))
     }
 
-    pub(crate) fn read_charter(&self, id: &MatchId) -> Result<(MatchSetup, Charter), HostError> {
+    pub(crate) fn read_charter(&self, id: &MatchId) -> Result<(MatchSetup, Charter, Option<Past>), HostError> {
         let path = self.charter(id);
         let read = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
             let mut bytes = Vec::new();
-            File::open(&path)?.take(MAX_CHARTER_BYTES as u64).read_to_end(&mut bytes)?;
+            File::open(&path)?.take((MAX_CHARTER_BYTES + MAX_PAST_BYTES) as u64).read_to_end(&mut bytes)?;
             let mut rest = bytes.as_slice();
             if codec::decode_next::<u16, 16>(&mut rest)? != CHARTER_VERSION {
                 return Err("another version of the program wrote it".into());
             }
-            let (charter, setup) = codec::decode::<(Charter, Packed), MAX_CHARTER_BYTES>(rest)?;
+            let (charter, setup) = codec::decode_next::<(Charter, Packed), MAX_CHARTER_BYTES>(&mut rest)?;
             let setup = setup.to_setup()?;
             charter.settings.check()?;
             if charter.seats.len() == setup.players() {
-                Ok((setup, charter))
+                Ok((setup, charter, (!rest.is_empty()).then(|| Past(rest.into()))))
             } else {
                 Err("its seats are wrong".into())
             }

@@ -104,8 +104,8 @@ impl<G: Game> Host<G> {
         }
         let (venue, name) = (Arc::clone(&self.venue), id.clone());
         let create = move || {
-            let opened = venue.create(&name, &config.setup, config.charter(), now())?;
-            match venue.folder.write_charter(&name, &config.setup, &config.charter()) {
+            let opened = venue.create(&name, &config.setup, config.charter(), config.past(), now())?;
+            match venue.folder.write_charter(&name, &config.setup, &config.charter(), config.past()) {
                 // Tokens are a promise. Any other lobby is better open without its file than not at all.
                 Err(error) if config.seats.iter().any(|plan| matches!(plan, SeatPlan::Reserved(_))) => {
                     return Err(error);
@@ -168,8 +168,8 @@ impl<G: Game> Host<G> {
 
     /// `None` if the match has started. A charter that can't be read is reported when it is resumed.
     fn lobby(&self, id: &MatchId) -> Option<Lobby> {
-        let (setup, charter) = (!self.has_replay(id)).then(|| self.venue.folder.read_charter(id))?.ok()?;
-        Some(Lobby { id: id.clone(), setup, charter })
+        let (setup, charter, past) = (!self.has_replay(id)).then(|| self.venue.folder.read_charter(id))?.ok()?;
+        Some(Lobby { id: id.clone(), setup, charter, past })
     }
 
     fn has_replay(&self, id: &MatchId) -> bool {

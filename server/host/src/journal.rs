@@ -8,15 +8,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use phalanx_lockstep::{Incident, MatchEnd, Note, StateHash, Turn};
+use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, StateHash, Turn};
 use phalanx_protocol::{Charter, Holder, MatchId, Occupant};
-use phalanx_recording::{Bookmark, Header, Seat, Snapshot, Writer};
+use phalanx_recording::{Bookmark, Header, Record, Seat, Snapshot, Writer};
 use tracing::warn;
 
 use crate::HostError;
 use crate::disk::sync_name;
 use crate::folder::DataFolder;
 use crate::journal_file::JournalFile;
+use crate::takeover::Past;
 
 const MAX_LOBBY_LINES: usize = 256;
 /// While the disk is full, notes beyond this much are left out.
@@ -31,6 +32,10 @@ pub(crate) struct Journal {
     file: Option<Arc<JournalFile>>,
     /// What is to be written before the first record.
     opening: Option<Box<(Header, Charter)>>,
+    /// What a planned one will start with, if its match takes over from another.
+    past: Option<Past>,
+    /// The charter, while the one on disk is still the lobby's with its past. A crash until then brings the lobby back.
+    takeover: Option<Box<(MatchSetup, Charter)>>,
     must_sync: bool,
 }
 
@@ -43,8 +48,8 @@ enum State {
 }
 
 impl Journal {
-    pub(crate) fn plan(folder: &Arc<DataFolder>, id: &MatchId, header: Header) -> Self {
-        Self { state: State::Planned(Box::new(header), Vec::new()), ..Self::closed(folder, id) }
+    pub(crate) fn plan(folder: &Arc<DataFolder>, id: &MatchId, header: Header, past: Option<Past>) -> Self {
+        Self { state: State::Planned(Box::new(header), Vec::new()), past, ..Self::closed(folder, id) }
     }
 
     /// Goes on with an unfinished journal, without the torn record that may follow the bookmark.
@@ -57,7 +62,17 @@ impl Journal {
     /// That of a match which has ended.
     pub(crate) fn closed(folder: &Arc<DataFolder>, id: &MatchId) -> Self {
         let (path, state) = (folder.replay(id), State::Closed(Vec::new()));
-        Self { folder: Arc::clone(folder), id: id.clone(), path, state, file: None, opening: None, must_sync: false }
+        Self {
+            folder: Arc::clone(folder),
+            id: id.clone(),
+            path,
+            state,
+            file: None,
+            opening: None,
+            past: None,
+            takeover: None,
+            must_sync: false,
+        }
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -85,8 +100,12 @@ impl Journal {
         };
         let lines = std::mem::take(lines);
         self.state = State::Open(Writer::new(Vec::new(), &header).map_err(HostError::file("write", &self.path))?);
+        if let Some(past) = self.past.take() {
+            self.append(|writer| copy(&past, writer))?;
+            self.takeover = Some(Box::new((header.setup.clone(), charter.clone())));
+        }
         (self.opening, self.must_sync) = (Some(Box::new((header, charter))), true);
-        lines.into_iter().try_for_each(|note| self.note(note))
+        lines.iter().try_for_each(|note| self.append(|writer| writer.note(note)))
     }
 
     pub(crate) fn turn(&mut self, hash: StateHash, turn: &Turn) -> Result<(), HostError> {
@@ -139,6 +158,10 @@ impl Journal {
             file.sync()?;
         }
         self.must_sync = false;
+        if let Some((setup, charter)) = self.takeover.as_deref() {
+            self.folder.write_charter(&self.id, setup, charter, None)?;
+            self.takeover = None;
+        }
         Ok(())
     }
 
@@ -148,7 +171,9 @@ impl Journal {
             self.file = Some(JournalFile::create(&self.folder.disk, &self.path)?);
         }
         sync_name(&*self.folder.disk, &self.path).map_err(HostError::file("sync", &self.path))?;
-        self.folder.write_charter(&self.id, &header.setup, charter)?;
+        if self.takeover.is_none() {
+            self.folder.write_charter(&self.id, &header.setup, charter, None)?;
+        }
         self.opening = None;
         Ok(())
     }
@@ -157,4 +182,13 @@ impl Journal {
         let State::Open(writer) = &mut self.state else { return Ok(()) };
         write(writer).map_err(HostError::file("write", &self.path))
     }
+}
+
+fn copy(past: &Past, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
+    past.records().map_err(io::Error::other)?.try_for_each(|record| match record.map_err(io::Error::other)? {
+        Record::Turn { hash, turn } => writer.turn(hash, &turn),
+        Record::Note(note) => writer.note(&note),
+        Record::Snapshot(snapshot) => writer.snapshot(&snapshot),
+        _ => Ok(()),
+    })
 }

@@ -4,6 +4,7 @@ use phalanx_lockstep::MatchSetup;
 use phalanx_protocol::{Charter, Holder, MatchId};
 
 use crate::MatchConfig;
+use crate::takeover::Past;
 
 /// A match that had not started when its host stopped. See [`Host::start_choosing`](crate::Host::start_choosing).
 #[derive(Debug)]
@@ -13,6 +14,7 @@ pub struct Lobby {
     /// What was to be played.
     pub setup: MatchSetup,
     pub(crate) charter: Charter,
+    pub(crate) past: Option<Past>,
 }
 
 impl Lobby {
@@ -26,5 +28,6 @@ impl Lobby {
         config.id.as_ref().is_none_or(|id| *id == self.id)
             && config.setup == self.setup
             && config.charter() == self.charter
+            && config.past() == self.past.as_ref()
     }
 }

@@ -16,6 +16,7 @@ use crate::folder::DataFolder;
 use crate::journal::Journal;
 use crate::journal_file::JournalFile;
 use crate::referee::Referee;
+use crate::takeover::Past;
 
 /// Damage this close to a journal's end is taken for a write that a power cut tore.
 const TORN_BYTES: u64 = 64 << 10;
@@ -41,42 +42,77 @@ impl<G: Game> Venue<G> {
         id: &MatchId,
         setup: &MatchSetup,
         charter: Charter,
+        past: Option<&Past>,
         now: Instant,
     ) -> Result<Opened<G>, HostError> {
         setup.check(self.game.name(), self.game.version())?;
         let header = Header { match_id: id.to_string(), host_key: self.fingerprint.0, ..Header::new(setup.clone()) };
-        let journal = Journal::plan(&self.folder, id, header);
+        let journal = Journal::plan(&self.folder, id, header, past.cloned());
+        if let Some(past) = past {
+            let lobby = self.take_over(setup, Recollection::new(setup, charter, self.pace, now), past, journal);
+            return lobby.map_err(|fault| HostError::Resume(self.folder.replay(id), Rejected { held_to: None, fault }));
+        }
         let referee = Referee::new(Arc::clone(&self.game), setup, self.game.create(setup)?, journal);
         Ok(Opened { session: HostSession::new(setup, charter, self.pace, referee.hash(), now), referee, end: None })
     }
 
+    /// The lobby of a match that starts with the past's last snapshot.
+    fn take_over(
+        &self,
+        setup: &MatchSetup,
+        mut recollection: Recollection,
+        past: &Past,
+        journal: Journal,
+    ) -> Result<Opened<G>, Fault> {
+        let (mut rewind, mut is_whole) = (Rewind::default(), false);
+        for record in past.records()? {
+            let record = record?;
+            recall(&mut recollection, &record)?;
+            is_whole = matches!(record, Record::Snapshot(_));
+            rewind.push(record);
+        }
+        if !is_whole {
+            return Err(Fault::WrongSnapshot(rewind.tick()));
+        }
+        let sim = rewind.simulate(&*self.game, setup, |_, _| {})?;
+        let referee = Referee::new(Arc::clone(&self.game), setup, sim, journal);
+        Ok(Opened { session: recollection.into_lobby(referee.hash(), &referee.defeated()), referee, end: None })
+    }
+
     /// Restores the journal's last snapshot, and simulates the turns since.
     pub(crate) fn resume(&self, id: &MatchId, now: impl Fn() -> Instant) -> Result<Opened<G>, HostError> {
-        let (setup, charter) = self.folder.read_charter(id)?;
+        let (setup, charter, past) = self.folder.read_charter(id)?;
         setup.check(self.game.name(), self.game.version())?;
         let path = self.folder.replay(id);
         let rejected = |fault| HostError::Resume(path.clone(), Rejected { held_to: None, fault });
         let file = match File::open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return self.create(id, &setup, charter, now()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return self.create(id, &setup, charter, past.as_ref(), now());
+            }
             file => file.map_err(HostError::file("resume", &path))?,
         };
         let (mut reader, header) = match Reader::new(BufReader::new(&file)) {
             Ok(read) => read,
             // No turn is sealed before the header is synced, so the match can start afresh.
-            Err(error @ (ReadError::CutShort { .. } | ReadError::NotAReplay))
-                if is_torn(&path, 0).is_ok_and(|torn| torn) =>
-            {
+            Err(error) if is_unstarted(&path, &error, past.is_some()) => {
                 // A file that does not even start as a replay may be somebody's own.
                 if !set_aside(&path, 0) && matches!(error, ReadError::NotAReplay) {
                     return Err(rejected(error.into()));
                 }
                 fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
-                return self.create(id, &setup, charter, now());
+                return self.create(id, &setup, charter, past.as_ref(), now());
             }
             Err(error) => return Err(rejected(error.into())),
         };
-        if header.setup != setup {
+        if header.setup != setup || (past.is_some() && header.match_id != id.to_string()) {
             return Err(HostError::file("resume", &path)(io::Error::other("it is the replay of another match")));
+        }
+        if past.is_some() {
+            // The charter keeps a past until all of it is synced in the journal, and nobody hears of the start before.
+            drop(reader);
+            drop(file);
+            fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
+            return self.create(id, &setup, charter, past.as_ref(), now());
         }
 
         let (mut recollection, mut rewind) = (Recollection::new(&setup, charter, self.pace, now()), Rewind::default());
@@ -93,15 +129,10 @@ impl<G: Game> Venue<G> {
                 }
                 Err(error) => return Err(rejected(error.into())),
             };
-            match &record {
-                Record::Turn { hash, turn } => recollection.turn(*hash, turn),
-                Record::Note(note) => recollection.note(note),
-                Record::Snapshot(snapshot) => recollection
-                    .snapshot(snapshot.state.clone(), &snapshot.ledger)
-                    .map_err(|_| rejected(Fault::WrongSnapshot(snapshot.tick)))?,
-                Record::End(end) => break Some(end.clone()),
-                _ => {}
+            if let Record::End(end) = record {
+                break Some(end);
             }
+            recall(&mut recollection, &record).map_err(rejected)?;
             rewind.push(record);
         };
         if end.as_ref().is_some_and(|end| end.ticks != rewind.tick()) {
@@ -123,6 +154,27 @@ impl<G: Game> Venue<G> {
         let referee = Referee::new(Arc::clone(&self.game), &setup, sim, journal);
         let session = recollection.finish(now(), referee.hash(), &referee.defeated(), end.clone());
         Ok(Opened { session, referee, end })
+    }
+}
+
+fn recall(recollection: &mut Recollection, record: &Record) -> Result<(), Fault> {
+    match record {
+        Record::Turn { hash, turn } => recollection.turn(*hash, turn),
+        Record::Note(note) => recollection.note(note),
+        Record::Snapshot(snapshot) => recollection
+            .snapshot(snapshot.state.clone(), &snapshot.ledger)
+            .map_err(|_| Fault::WrongSnapshot(snapshot.tick))?,
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Whether a header that can't be read may be one that was never synced. A past is written with it, in one large piece.
+fn is_unstarted(path: &Path, error: &ReadError, has_past: bool) -> bool {
+    match error {
+        ReadError::CutShort { .. } | ReadError::NotAReplay => has_past || is_torn(path, 0).is_ok_and(|torn| torn),
+        ReadError::Damaged { .. } => has_past,
+        _ => false,
     }
 }
 

@@ -76,6 +76,17 @@ pub enum Incident {
         /// How much of its budget the pause has taken so far.
         lasted_ms: u32,
     },
+    /// The match starts at the note's tick, and the turns before that are copied from another's replay.
+    ///
+    /// The fields are what that replay says of itself. No client is told.
+    TakenOver {
+        /// That match's name. Empty if it was played offline.
+        from_match: String,
+        /// The fingerprint of its host. `None` if it was played offline.
+        from_host: Option<String>,
+        /// Its players' names, by seat.
+        from_players: Vec<String>,
+    },
 }
 
 /// Who hears a line of chat.
@@ -111,6 +122,14 @@ impl fmt::Display for Note {
             Incident::Held { reason } => write!(f, "has paused the match: {reason}"),
             Incident::Released => f.write_str("goes on with the match"),
             Incident::Resumed => write!(f, "resumed the match at tick {}", self.tick),
+            Incident::TakenOver { from_match, from_host, from_players } => {
+                write!(f, "took over at tick {} from ", self.tick)?;
+                match from_host {
+                    Some(host) => write!(f, "match {from_match:?} of host {}", host.escape_debug())?,
+                    None => f.write_str("an offline match")?,
+                }
+                write!(f, ", which {from_players:?} had played")
+            }
         }
     }
 }

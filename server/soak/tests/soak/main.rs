@@ -7,3 +7,4 @@ mod matches;
 mod rejoining;
 mod runs;
 mod table;
+mod takeovers;

@@ -26,6 +26,8 @@ pub(super) struct History {
     trails: Backlog<Trail>,
     /// Oldest first.
     checkpoints: Vec<Checkpoint>,
+    /// The tick at which the match starts: 0, unless it was taken over from another.
+    start: Tick,
     delay_ticks: u32,
     interval_ticks: u32,
 }
@@ -37,6 +39,7 @@ impl History {
             hashes: Backlog::starting_at(0),
             trails: Backlog::starting_at(0),
             checkpoints: Vec::new(),
+            start: Tick(0),
             delay_ticks,
             interval_ticks,
         };
@@ -52,7 +55,16 @@ impl History {
 
     /// How many turns a spectator may have while the match runs.
     pub(super) fn horizon(&self) -> u64 {
-        self.turns.end().saturating_sub(self.delay_ticks.into())
+        self.turns.end().saturating_sub(self.delay_ticks.into()).max(self.start.0.into())
+    }
+
+    /// The turns so far are another match's. Nobody is sent them, so every client starts from a snapshot.
+    pub(super) fn start_here(&mut self) {
+        let start = self.turns.end();
+        self.start = Tick(start as u32);
+        self.turns.forget_before(start);
+        self.trails.forget_before(start);
+        self.prune();
     }
 
     pub(super) fn keep_hash(&mut self, hash: StateHash) {

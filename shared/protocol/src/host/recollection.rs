@@ -6,7 +6,7 @@ use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, Packed, PlayerId, Refusal, StateHash, Tick, Turn};
 
-use super::{Charter, HostSession, Pace};
+use super::{Charter, HostAction, HostSession, Pace};
 use crate::CommandTally;
 use crate::limits::MAX_NAME_CHARS;
 use crate::message::MAX_COMMANDS;
@@ -14,7 +14,7 @@ use crate::message::MAX_COMMANDS;
 /// Every seat's refusals, at their limit.
 const LEDGER_MEMORY_BYTES: usize = 128 << 20;
 
-/// A match that an earlier host started.
+/// A match that an earlier host started, or one that takes over from another's replay.
 ///
 /// Give it every record of the journal in order. Then simulate the turns since the last snapshot, telling it of each.
 #[derive(Debug)]
@@ -22,6 +22,8 @@ pub struct Recollection {
     session: HostSession,
     /// Whose pause has no end on record, and for how many milliseconds it is known to have lasted.
     pause: Option<(PlayerId, u32)>,
+    /// The last note of a takeover. It comes before the turns, and the match starts with the snapshot of its tick.
+    takeover: Option<Note>,
 }
 
 impl Recollection {
@@ -30,7 +32,12 @@ impl Recollection {
         let mut session = HostSession { committed: true, ..HostSession::blank(setup, charter, pace, now) };
         // That of the start. The present one has to wait out the spectators' delay.
         session.gallery.status = session.status();
-        Self { session, pause: None }
+        Self { session, pause: None, takeover: None }
+    }
+
+    /// The ledger of a snapshot before which these seats have given no command.
+    pub fn blank_ledger(players: usize) -> Vec<u8> {
+        codec::encode(&(vec![CommandTally::default(); players], 0u64))
     }
 
     /// The next turn, with the hash of the state before it.
@@ -41,6 +48,9 @@ impl Recollection {
 
     /// A note. Pauses stay spent, a bot that stood in goes on, and a player who came late keeps its name.
     pub fn note(&mut self, note: &Note) {
+        if matches!(note.incident, Incident::TakenOver { .. }) {
+            self.takeover = Some(note.clone());
+        }
         let Some(player) = note.player else { return };
         let Some(seat) = self.session.seats.get_mut(player.index()) else { return };
         match note.incident {
@@ -71,6 +81,9 @@ impl Recollection {
         }
         let tick = Tick(session.history.turns.end() as u32);
         session.seats.iter_mut().zip(&tallies).for_each(|(seat, tally)| seat.recall(tick, tally));
+        if self.takeover.as_ref().is_some_and(|note| note.tick == tick) {
+            session.history.start_here();
+        }
         session.history.keep_snapshot(tick, Some(state), tallies);
         (session.last_kept, session.orders_applied) = (tick, orders_applied);
         Ok(())
@@ -79,6 +92,16 @@ impl Recollection {
     /// What the simulation refused of a turn after the last snapshot.
     pub fn simulated(&mut self, turn: &Turn, refusals: &[Refusal]) {
         self.session.settle(turn, refusals);
+    }
+
+    /// The lobby of a match that takes over here, at the state with this hash. The last record was its snapshot.
+    pub fn into_lobby(self, hash: StateHash, defeated: &[PlayerId]) -> HostSession {
+        let mut session = HostSession { committed: false, ..self.session };
+        session.history.keep_hash(hash);
+        defeated.iter().for_each(|player| session.seats[player.index()].out = true);
+        session.actions.extend(self.takeover.map(HostAction::Note));
+        session.publish_status();
+        session
     }
 
     /// The session, at the state with this hash. Unless the journal has an `end`, it waits briefly for its players.

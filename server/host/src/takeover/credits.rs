@@ -1,0 +1,67 @@
+//! Saying whose the turns are that a match takes over.
+
+use phalanx_lockstep::limits::MAX_PLAYERS;
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Incident, Note, Tick};
+use phalanx_protocol::Fingerprint;
+use phalanx_protocol::limits::MAX_NAME_CHARS;
+use phalanx_recording::{Header, Record};
+
+use super::TakeoverFault;
+
+/// The most takeovers that one replay may go back through.
+pub(super) const MAX_TAKEOVERS: usize = 1000;
+const MAX_MATCH_NAME_CHARS: usize = 64;
+
+/// Who played a replay's turns, as far as its notes tell.
+#[derive(Default)]
+pub(super) struct Credits {
+    takeovers: Vec<Note>,
+    /// By seat, the names of those who came after the start.
+    latecomers: Vec<Option<String>>,
+}
+
+impl Credits {
+    pub(super) fn read(&mut self, record: &Record) {
+        let Record::Note(note) = record else { return };
+        match (&note.incident, note.player) {
+            (Incident::TakenOver { from_match, from_host, from_players }, _)
+                if self.takeovers.len() < MAX_TAKEOVERS =>
+            {
+                let incident = taken_over(from_match, from_host.as_deref(), from_players.iter());
+                self.takeovers.push(Note { tick: note.tick, player: None, incident });
+            }
+            (Incident::Joined { name }, Some(player)) => {
+                self.latecomers.resize(self.latecomers.len().max(player.index() + 1), None);
+                self.latecomers[player.index()] = Some(cleaned(name, MAX_NAME_CHARS));
+            }
+            _ => {}
+        }
+    }
+
+    /// The notes that account for every turn before the tick. The last is of that tick.
+    pub(super) fn notes(self, header: &Header, tick: Tick) -> Result<Vec<Note>, TakeoverFault> {
+        if self.takeovers.len() >= MAX_TAKEOVERS {
+            return Err(TakeoverFault::TooManyTakeovers);
+        }
+        let (mut notes, later): (Vec<_>, Vec<_>) = self.takeovers.into_iter().partition(|note| note.tick < tick);
+        // Where the replay's own match had not started yet, the last turns are those that it had taken over itself.
+        let incident = later.into_iter().next().map(|note| note.incident).unwrap_or_else(|| {
+            let host = (header.host_key != [0; 32]).then(|| Fingerprint(header.host_key).to_string());
+            let late = |seat: usize| self.latecomers.get(seat)?.as_ref();
+            let names = header.seats.iter().enumerate().map(|(at, seat)| late(at).unwrap_or(&seat.name));
+            taken_over(&header.match_id, host.as_deref(), names)
+        });
+        notes.push(Note { tick, player: None, incident });
+        Ok(notes)
+    }
+}
+
+/// The texts are a stranger's, and go into our journal and our log.
+fn taken_over<'a>(match_id: &str, host: Option<&str>, names: impl Iterator<Item = &'a String>) -> Incident {
+    Incident::TakenOver {
+        from_match: cleaned(match_id, MAX_MATCH_NAME_CHARS),
+        from_host: host.map(|host| cleaned(host, 2 * size_of::<Fingerprint>())),
+        from_players: names.take(MAX_PLAYERS).map(|name| cleaned(name, MAX_NAME_CHARS)).collect(),
+    }
+}
