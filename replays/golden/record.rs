@@ -30,7 +30,7 @@ fn main() -> Result<()> {
     for (file, setup, players) in matches {
         let (replay, MatchEnd { ticks, hash, conclusion }) = record(setup, players)?;
         fs::write(folder.join(file), replay)?;
-        writeln!(results, "{file}: verified {ticks} ticks, hash {hash}; {conclusion}")?;
+        writeln!(results, "{file}: verified {ticks} ticks, hash {hash}; {conclusion}; unsigned")?;
     }
     print!("{results}");
     Ok(fs::write(folder.join("verified.txt"), results)?)

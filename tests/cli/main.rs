@@ -16,4 +16,5 @@ mod python;
 mod replays;
 mod saves;
 mod scenarios;
+mod signatures;
 mod takeovers;

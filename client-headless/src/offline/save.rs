@@ -122,7 +122,7 @@ fn last_snapshot(game: &impl Game, file: &File) -> Result<(MatchSetup, Bookmark,
         error => error.into(),
     })?;
     header.setup.check(game.name(), game.version())?;
-    if header.host_key != [0; 32] {
+    if header.signer().is_some() {
         return Err(SaveFault::NotASave(", but the replay of a match on a host"));
     }
     loop {

@@ -17,6 +17,7 @@ pub struct Index {
     /// The place before each snapshot.
     snapshots: Vec<Bookmark>,
     last_tick: Tick,
+    signed_to: Option<Tick>,
     end: Result<MatchEnd, ReadError>,
 }
 
@@ -28,7 +29,7 @@ struct Start {
 }
 
 impl Index {
-    /// Reads a replay as far as it is whole, and checks its chain. Only a bad header is an error.
+    /// Reads a replay as far as it is whole, and checks its chain and signatures. Only a bad header is an error.
     pub fn build(source: impl BufRead) -> Result<Self, ReadError> {
         Self::build_with(source, |_| {})
     }
@@ -59,7 +60,8 @@ impl Index {
         };
         // A turn that made the host's simulation panic is on record, but led to no tick.
         let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.bookmark().tick);
-        Ok(Self { header, starts, snapshots, last_tick, end })
+        let signed_to = reader.bookmark().signed_to.min(Some(last_tick));
+        Ok(Self { header, starts, snapshots, last_tick, signed_to, end })
     }
 
     /// What was played, and by whom.
@@ -70,6 +72,11 @@ impl Index {
     /// The last tick that can be reached.
     pub fn last_tick(&self) -> Tick {
         self.last_tick
+    }
+
+    /// The tick of the last good signature. Only up to there is the replay known to be its [signer](Header::signer)'s.
+    pub fn signed_to(&self) -> Option<Tick> {
+        self.signed_to
     }
 
     /// How the match ended, or why the replay does not get that far. Neither has been simulated.

@@ -10,7 +10,7 @@ use phalanx_lockstep::{
 
 use crate::{Header, ReadError, Reader, Record};
 
-/// A replay that is whole, intact and true to its hashes.
+/// A replay that is whole, intact, true to its hashes, and signed by the host that its header names, if any.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verified {
     /// What was played, and by whom.
@@ -22,8 +22,10 @@ pub struct Verified {
 /// A replay that did not verify, and how far it held.
 #[derive(Debug, thiserror::Error)]
 pub struct Rejected {
-    /// The last tick whose hash was confirmed.
+    /// The last tick whose hash was confirmed. In a forged replay, it is no later than the last good signature.
     pub held_to: Option<Tick>,
+    /// If a host's replay breaks off between two signatures: the first turn that anyone may have written.
+    pub unsigned_from: Option<Tick>,
     /// What went wrong after that.
     pub fault: Fault,
 }
@@ -59,41 +61,69 @@ pub enum Fault {
     WrongSnapshot(Tick),
 }
 
+impl Fault {
+    fn differs_at(&self) -> Option<Tick> {
+        match *self {
+            Self::Diverged { tick, .. } | Self::WrongEnd(tick) | Self::WrongSnapshot(tick) => Some(tick),
+            _ => None,
+        }
+    }
+}
+
 impl Rejected {
-    /// The first tick that differs, or else the last one that held.
+    /// The first tick that differs, or that of a false signature, or else the last one that held.
     pub fn tick(&self) -> Option<Tick> {
         match self.fault {
-            Fault::Diverged { tick, .. } | Fault::WrongEnd(tick) | Fault::WrongSnapshot(tick) => Some(tick),
-            _ => self.held_to,
+            Fault::Read(ReadError::Forged { tick, differs_at, .. }) => differs_at.or(Some(tick)),
+            _ => self.fault.differs_at().or(self.held_to),
         }
     }
 
     /// Whether the replay is known to be bad. If not, this program could not judge it.
     pub fn is_conclusive(&self) -> bool {
         match &self.fault {
-            Fault::Read(error) => matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. }),
+            Fault::Read(error) => {
+                matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. } | ReadError::Forged { .. })
+            }
             Fault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
             _ => true,
         }
     }
 }
 
+impl From<Fault> for Rejected {
+    fn from(fault: Fault) -> Self {
+        Self { held_to: None, unsigned_from: None, fault }
+    }
+}
+
 impl From<ReadError> for Rejected {
     fn from(error: ReadError) -> Self {
-        Self { held_to: None, fault: error.into() }
+        Fault::from(error).into()
     }
 }
 
 impl fmt::Display for Rejected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fault.fmt(f)?;
-        self.held_to.map_or(Ok(()), |tick| write!(f, "; it holds up to tick {tick}"))
+        self.held_to.map_or(Ok(()), |tick| write!(f, "; it holds up to tick {tick}"))?;
+        match self.unsigned_from {
+            None => Ok(()),
+            Some(Tick(0)) => f.write_str("; none of it is signed"),
+            Some(tick) => write!(f, "; it is signed only up to tick {tick}"),
+        }
     }
 }
 
 /// Simulates a whole replay again, and compares every tick's hash and the result.
 pub fn verify<G: Game>(game: &G, source: impl BufRead) -> Result<Verified, Rejected> {
-    let (mut playback, header) = Playback::new(game, source)?;
+    let (reader, header) = Reader::new(source)?;
+    verify_rest(game, reader, header)
+}
+
+/// Like [`verify`], with what [`Reader::new`] gave. So a source that can be read only once may be judged by its header.
+pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Header) -> Result<Verified, Rejected> {
+    let mut playback = Playback::at_start(game, &header, reader)?;
     loop {
         if let Step::End(end) = playback.step()? {
             return Ok(Verified { header, end });
@@ -141,7 +171,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             let sim = guard(|| game.create(&header.setup))??;
             Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })
         };
-        start().map_err(|fault| Rejected { held_to: None, fault })
+        start().map_err(Rejected::from)
     }
 
     /// Restores the match, for a reader that stands just before a snapshot.
@@ -161,7 +191,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             let sim = sim.filter(|sim| sim.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
             Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })
         };
-        start().map_err(|fault| Rejected { held_to: None, fault })
+        start().map_err(Rejected::from)
     }
 
     /// Steps to a tick, and holds the state there to the replay's snapshot and hash for it.
@@ -188,7 +218,28 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
 
     fn guarded<T>(&mut self, work: fn(&mut Self) -> Result<T, Fault>) -> Result<T, Rejected> {
         let result = guard(|| work(self)).unwrap_or_else(|panicked| Err(panicked.into()));
-        result.map_err(|fault| Rejected { held_to: self.held_to, fault })
+        result.map_err(|fault| self.reject(fault))
+    }
+
+    /// Whether a fault is the host's or a forger's shows only at the next signature, so this reads on to there.
+    fn reject(&mut self, fault: Fault) -> Rejected {
+        let signature = match (&fault, self.ahead.take()) {
+            (Fault::Read(_), _) => Ok(()),
+            (_, Some(Err(error))) => Err(error),
+            _ => self.reader.skip_to_signature(),
+        };
+        let fault = match signature {
+            Err(ReadError::Forged { offset_bytes, tick, signed_to, .. }) => {
+                ReadError::Forged { offset_bytes, tick, signed_to, differs_at: fault.differs_at() }.into()
+            }
+            _ => fault,
+        };
+        let at = self.reader.bookmark();
+        if matches!(fault, Fault::Read(ReadError::Forged { .. })) {
+            return Rejected { held_to: self.held_to.min(at.signed_to), unsigned_from: None, fault };
+        }
+        let unsigned_from = at.awaits_signature().then(|| at.signed_to.unwrap_or(Tick(0)));
+        Rejected { held_to: self.held_to, unsigned_from, fault }
     }
 
     /// Checks any snapshots of this tick, and gives what follows them.

@@ -9,7 +9,7 @@ use phalanx_lockstep::{Input, Packed, StateHash, Tick, Turn};
 use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
 use crate::patch::Base;
 use crate::record::StoredHeader;
-use crate::{FORMAT_VERSION, Header, Record, Snapshot};
+use crate::{FORMAT_VERSION, Header, Record, Snapshot, signature};
 
 /// Why a replay could not be read to its end.
 #[derive(Debug, thiserror::Error)]
@@ -46,9 +46,28 @@ pub enum ReadError {
         /// What is wrong with it.
         cause: String,
     },
+    /// Its chain holds, but a signature is not that of the host in its header. So it was changed on purpose.
+    #[error(
+        "it is forged: the signature of tick {tick}, in the record at byte {offset_bytes}, is not its host's, and {}{}",
+        signed_to.map_or("none of it is signed".to_owned(), |tick| format!("the last that is has tick {tick}")),
+        differs_at.map_or(String::new(), |tick| format!("; it parts from the simulation at tick {tick}"))
+    )]
+    Forged {
+        /// Where the record with that signature starts.
+        offset_bytes: u64,
+        /// The tick of that record.
+        tick: Tick,
+        /// The tick of the last good signature. The change comes after it.
+        signed_to: Option<Tick>,
+        /// The tick at which a [`Playback`](crate::Playback) noticed the change, if it did before the signature.
+        differs_at: Option<Tick>,
+    },
 }
 
-/// Streams a replay's records, checking the hash chain. It holds one record in memory, and one small snapshot.
+/// Streams a replay's records, checking the hash chain and the signatures. It holds one record in memory, and one
+/// small snapshot.
+///
+/// A turn or a note is given before the signature that covers it has been read.
 #[derive(Debug)]
 pub struct Reader<R> {
     source: R,
@@ -84,6 +103,7 @@ impl<R: BufRead> Reader<R> {
         }
         let header = decode_header(body).map_err(|error| reader.damaged(error))?;
         (reader.at, reader.players, reader.body) = (after, header.setup.players(), Vec::new());
+        reader.at.signer = header.signer();
         Ok((reader, header))
     }
 
@@ -122,6 +142,10 @@ impl<R: BufRead> Reader<R> {
     pub(crate) fn next_with(&mut self, patches: Patches) -> Result<Option<Record>, ReadError> {
         while !self.ended {
             let (kind, mut after) = self.read_frame()?;
+            if kind.is_signed() && self.at.signer.is_some() {
+                self.take_signature(kind)?;
+                after.signed_to = Some(after.tick);
+            }
             let record = match kind {
                 Kind::TURN => {
                     after.tick = after.tick.next();
@@ -148,6 +172,23 @@ impl<R: BufRead> Reader<R> {
     /// The place after the last record that was read whole and intact.
     pub fn bookmark(&self) -> Bookmark {
         self.at
+    }
+
+    /// Reads on until a signature covers every turn so far.
+    pub(crate) fn skip_to_signature(&mut self) -> Result<(), ReadError> {
+        while self.at.awaits_signature() {
+            self.next_with(Patches::Count)?;
+        }
+        Ok(())
+    }
+
+    /// Checks the signature at the end of `self.body`, and removes it.
+    fn take_signature(&mut self, kind: Kind) -> Result<(), ReadError> {
+        let Bookmark { offset_bytes, tick, signed_to, .. } = self.at;
+        let forged = ReadError::Forged { offset_bytes, tick, signed_to, differs_at: None };
+        let payload_bytes = signature::checked(&self.at, kind, &self.body).ok_or(forged)?.len();
+        self.body.truncate(payload_bytes);
+        Ok(())
     }
 
     fn decode_turn(&self) -> Result<Record, DecodeError> {
@@ -218,7 +259,7 @@ impl<R: BufRead> Reader<R> {
             return Err(self.damaged("the record does not match the hash chain"));
         }
         let offset_bytes = self.at.offset_bytes + length + (head_bytes + check.len()) as u64;
-        Ok((kind, Bookmark { offset_bytes, chain, tick: self.at.tick }))
+        Ok((kind, Bookmark { offset_bytes, chain, ..self.at }))
     }
 
     fn read_exact(&mut self, bytes: &mut [u8]) -> Result<(), ReadError> {

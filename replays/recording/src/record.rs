@@ -8,7 +8,7 @@ use phalanx_lockstep::{MatchEnd, MatchSettings, MatchSetup, Note, Packed, StateH
 pub struct Header {
     /// The match's name on its host. Empty for a match played offline.
     pub match_id: String,
-    /// The host's Ed25519 public key. Zero for a match played offline.
+    /// The host's Ed25519 public key, which signs the replay. Zero for a match played offline, which is unsigned.
     pub host_key: [u8; 32],
     /// When the match started, in seconds since 1970.
     pub started_unix_s: u64,
@@ -32,6 +32,11 @@ impl Header {
             settings: MatchSettings::default(),
             setup,
         }
+    }
+
+    /// The key that has to have signed the replay, if any. Until a signature has been read, that is only a claim.
+    pub fn signer(&self) -> Option<[u8; 32]> {
+        Some(self.host_key).filter(|key| *key != [0; 32])
     }
 }
 

@@ -10,7 +10,7 @@ use phalanx_lockstep::{MatchEnd, Note, Packed, StateHash, Tick, Turn};
 use crate::frame::{Bookmark, Kind, MAGIC};
 use crate::patch::Base;
 use crate::record::StoredHeader;
-use crate::{FORMAT_VERSION, Header, Snapshot};
+use crate::{FORMAT_VERSION, Header, Signer, Snapshot};
 
 /// Writes a replay. Nothing is held back: each record is one write, done when its method returns.
 ///
@@ -20,6 +20,7 @@ pub struct Writer<W> {
     sink: W,
     at: Bookmark,
     base: Base,
+    signer: Option<Signer>,
 }
 
 impl Writer<File> {
@@ -38,10 +39,10 @@ impl Writer<File> {
 }
 
 impl<W: Write> Writer<W> {
-    /// Starts a replay by writing its header.
+    /// Starts a replay by writing its header. If that names a host, go on with [`signed_by`](Self::signed_by).
     pub fn new(mut sink: W, header: &Header) -> io::Result<Self> {
         sink.write_all(&MAGIC)?;
-        let mut writer = Self { sink, at: Bookmark::start(), base: Base::default() };
+        let mut writer = Self::resume(sink, Bookmark::start());
         let stored = StoredHeader {
             match_id: header.match_id.clone(),
             host_key: header.host_key,
@@ -51,12 +52,21 @@ impl<W: Write> Writer<W> {
             setup: Packed::from_setup(&header.setup),
         };
         writer.append(Kind::HEADER, &(FORMAT_VERSION, stored))?;
+        writer.at.signer = header.signer();
         Ok(writer)
     }
 
     /// Goes on from a reader's [bookmark](crate::Reader::bookmark). `sink` gets what is to follow that place.
     pub fn resume(sink: W, at: Bookmark) -> Self {
-        Self { sink, at, base: Base::default() }
+        Self { sink, at, base: Base::default(), signer: None }
+    }
+
+    /// Signs every snapshot and the end from here on. It fails unless the header names this key.
+    pub fn signed_by(self, signer: Signer) -> io::Result<Self> {
+        if self.at.signer != Some(signer.public_key()) {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "the replay's header does not name the signer's key"));
+        }
+        Ok(Self { signer: Some(signer), ..self })
     }
 
     /// Appends the next turn, with the hash of the state that it is about to be applied to.
@@ -113,7 +123,12 @@ impl<W: Write> Writer<W> {
     }
 
     fn append(&mut self, kind: Kind, body: &impl Encode) -> io::Result<()> {
-        let body = codec::encode(body);
+        let mut body = codec::encode(body);
+        let is_signed = kind.is_signed() && self.at.signer.is_some();
+        if is_signed {
+            let no_key = || io::Error::new(ErrorKind::InvalidInput, "a host's replay needs that host's key to sign it");
+            self.signer.as_ref().ok_or_else(no_key)?.sign(&self.at, kind, &mut body);
+        }
         if body.len() > kind.max_body_bytes() {
             let message = format!("a record of {} bytes is over the limit of {}", body.len(), kind.max_body_bytes());
             return Err(io::Error::new(ErrorKind::InvalidInput, message));
@@ -124,6 +139,9 @@ impl<W: Write> Writer<W> {
         self.sink.write_all(&record)?;
         self.at.offset_bytes += record.len() as u64;
         self.at.chain = chain;
+        if is_signed {
+            self.at.signed_to = Some(self.at.tick);
+        }
         Ok(())
     }
 }

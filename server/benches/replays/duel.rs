@@ -67,6 +67,7 @@ fn describe(game: &Skirmish, replay: &Path, hours: u32) {
         }
     });
     let index = index.expect("the replay is whole");
+    assert_eq!(index.signed_to(), Some(index.last_tick()), "its size includes the host's signatures");
     let (mut all_orders, mut all_deaths) = (0, 0);
     for (from, orders) in (0..).step_by(STRETCH_TICKS as usize).zip(orders) {
         let playback = index.seek(game, open(replay), Tick(from + STRETCH_TICKS)).expect("the replay holds");

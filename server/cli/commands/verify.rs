@@ -6,8 +6,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
 
-use phalanx_lockstep::{Game, GameError};
-use phalanx_recording::{EXTENSION, Fault, Index, ReadError, Rejected, Verified, verify};
+use phalanx_host::{Fingerprint, JoinUrl};
+use phalanx_lockstep::Game;
+use phalanx_recording::{EXTENSION, Header, Index, ReadError, Reader, Rejected, Verified, verify_rest};
 use phalanx_sandbox::Sandbox;
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
@@ -16,7 +17,7 @@ use super::Context;
 use crate::failure::Failure;
 use crate::progress;
 
-/// Simulate replays again, and compare the hash of every tick
+/// Simulate replays again, compare the hash of every tick, and check the host's signatures
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Replays, or folders to search for them
@@ -26,6 +27,16 @@ pub(crate) struct Args {
     /// How many parts of a replay to check at a time; never changes a result [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+
+    /// Reject a replay that this host has not signed: its fingerprint, or a join URL of its
+    #[arg(long, value_name = "FINGERPRINT", value_parser = parse_signer)]
+    signer: Option<Fingerprint>,
+}
+
+fn parse_signer(text: &str) -> Result<Fingerprint, String> {
+    let signer =
+        if text.contains(':') { text.parse().map(|url: JoinUrl| url.fingerprint) } else { text.trim().parse() };
+    signer.map_err(|error| error.to_string())
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
@@ -43,25 +54,39 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let jobs = args.jobs.unwrap_or_else(|| available_parallelism().unwrap_or(NonZeroUsize::MIN));
     for path in &files {
         let file = path.display().to_string();
+        let opened = Opened::new(path).map_err(Rejected::from);
+        let signer = opened.as_ref().ok().and_then(|opened| opened.header().signer()).map(Fingerprint);
+        if let Some(wanted) = args.signer.filter(|&wanted| opened.is_ok() && signer != Some(wanted)) {
+            let found = signer.map_or("it is unsigned".to_owned(), |signer| format!("it names host {signer}"));
+            let reason = format!("it is not signed by host {wanted}: {found}");
+            wrong += 1;
+            let fields = json!({"event": "rejected", "file": file, "reason": reason});
+            context.output.announce(&fields, format_args!("{file}: rejected: {reason}"))?;
+            continue;
+        }
         // Every program has `sim`, and so must be able to verify what that records.
         let sandbox = Sandbox::default().with_threads(context.threads);
-        let result = verify_file(&game, path, jobs).or_else(|rejected| match &rejected.fault {
-            Fault::Game(GameError::OtherGame { found, .. }) if found == sandbox.name() => {
-                verify_file(&sandbox, path, jobs)
-            }
-            _ => Err(rejected),
+        let result = opened.and_then(|opened| match &opened.header().setup.game {
+            name if name != game.name() && name == sandbox.name() => opened.verify(&sandbox, jobs),
+            _ => opened.verify(&game, jobs),
         });
         match result {
             Ok(Verified { end, .. }) => {
-                let mut fields = json!({"event": "verified", "file": file});
+                let signer = signer.map(|signer| signer.to_string());
+                let mut fields = json!({"event": "verified", "file": file, "signer": signer});
                 super::add_fields(&mut fields, &end);
-                let text = format!("{file}: verified {} ticks, hash {}; {}", end.ticks, end.hash, end.conclusion);
+                let signed = signer.map_or("unsigned".to_owned(), |signer| format!("signed by {signer}"));
+                let text =
+                    format!("{file}: verified {} ticks, hash {}; {}; {signed}", end.ticks, end.hash, end.conclusion);
                 context.output.announce(&fields, text)?;
             }
             Err(rejected) => {
                 let mut fields = json!({"event": "rejected", "file": file, "reason": rejected.to_string()});
                 if let Some(tick) = rejected.tick() {
                     fields["tick"] = json!(tick);
+                }
+                if let Some(tick) = rejected.unsigned_from {
+                    fields["unsigned_from"] = json!(tick);
                 }
                 if rejected.is_conclusive() {
                     wrong += 1;
@@ -94,13 +119,40 @@ fn replays_at(path: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
 }
 
 pub(super) fn verify_file<G: Game>(game: &G, path: &Path, jobs: NonZeroUsize) -> Result<Verified, Rejected> {
-    let open = || File::open(path).map(BufReader::new);
-    let source = open().map_err(ReadError::Io)?;
-    // A pipe can be read only once.
-    if !source.get_ref().metadata().is_ok_and(|metadata| metadata.is_file()) {
-        return verify(game, source);
+    Opened::new(path)?.verify(game, jobs)
+}
+
+/// A replay whose header is known, and of which nothing has been simulated.
+enum Opened<'a> {
+    Indexed(&'a Path, Index),
+    /// A pipe can be read only once.
+    Piped(Reader<BufReader<File>>, Header),
+}
+
+impl<'a> Opened<'a> {
+    fn new(path: &'a Path) -> Result<Self, ReadError> {
+        let file = File::open(path).map_err(ReadError::Io)?;
+        if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+            Index::build(BufReader::new(file)).map(|index| Self::Indexed(path, index))
+        } else {
+            Reader::new(BufReader::new(file)).map(|(reader, header)| Self::Piped(reader, header))
+        }
     }
-    let index = Index::build(source)?;
-    let bar = progress::bar(index.last_tick().0.into(), "{percent}%");
-    index.verify(game, open, jobs, |ticks| bar.inc(ticks.into()))
+
+    fn header(&self) -> &Header {
+        match self {
+            Self::Indexed(_, index) => index.header(),
+            Self::Piped(_, header) => header,
+        }
+    }
+
+    fn verify<G: Game>(self, game: &G, jobs: NonZeroUsize) -> Result<Verified, Rejected> {
+        match self {
+            Self::Indexed(path, index) => {
+                let bar = progress::bar(index.last_tick().0.into(), "{percent}%");
+                index.verify(game, || File::open(path).map(BufReader::new), jobs, |ticks| bar.inc(ticks.into()))
+            }
+            Self::Piped(reader, header) => verify_rest(game, reader, header),
+        }
+    }
 }

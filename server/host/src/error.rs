@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{GameError, Panicked};
-use phalanx_protocol::MatchId;
+use phalanx_protocol::{Fingerprint, MatchId};
 use phalanx_recording::Rejected;
 
 /// Why a host, or one of its matches, can't go on.
@@ -46,6 +46,20 @@ pub enum HostError {
     /// An unfinished match's journal does not hold.
     #[error("cannot resume {}: {}", .0.display(), .1)]
     Resume(PathBuf, Rejected),
+    /// An unfinished match's journal names another key than the host's, which so can't go on signing it.
+    #[error(
+        "cannot resume {}: it {}, and this host is {ours}; restore the identity.key that the match started with",
+        path.display(),
+        theirs.map_or("is unsigned".to_owned(), |theirs| format!("is the journal of host {theirs}"))
+    )]
+    OtherHost {
+        /// The journal.
+        path: PathBuf,
+        /// The key that it names.
+        theirs: Option<Fingerprint>,
+        /// The host's.
+        ours: Fingerprint,
+    },
     /// The game does not accept a setup.
     #[error(transparent)]
     Game(#[from] GameError),

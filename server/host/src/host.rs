@@ -66,7 +66,7 @@ impl<G: Game> Host<G> {
         let identity = Identity::load_or_create(&folder)?;
         let endpoint = endpoint::bind(listen, &identity)?;
         let host = Self {
-            venue: Arc::new(Venue { game, folder, fingerprint: identity.fingerprint, pace }),
+            venue: Arc::new(Venue { game, folder, signer: identity.signer, pace }),
             address: endpoint.local_addr().map_err(HostError::system("learn the socket's address"))?,
             endpoint,
             pools: Pools::start(workers)?,
@@ -133,7 +133,7 @@ impl<G: Game> Host<G> {
 
     /// What clients know this host by.
     pub fn fingerprint(&self) -> Fingerprint {
-        self.venue.fingerprint
+        self.venue.fingerprint()
     }
 
     /// Like dropping the host, but tells its clients first.

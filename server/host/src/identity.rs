@@ -1,9 +1,9 @@
-//! The key by which clients know a host.
+//! The key by which clients know a host, and with which it signs its replays.
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 
-use phalanx_protocol::Fingerprint;
+use phalanx_recording::Signer;
 use rcgen::{CertificateParams, KeyPair, PKCS_ED25519};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 
@@ -18,7 +18,7 @@ const MAX_KEY_BYTES: u64 = 4096;
 pub(crate) struct Identity {
     pub(crate) key: PrivatePkcs8KeyDer<'static>,
     pub(crate) certificate: CertificateDer<'static>,
-    pub(crate) fingerprint: Fingerprint,
+    pub(crate) signer: Signer,
 }
 
 impl Identity {
@@ -37,7 +37,7 @@ impl Identity {
         let key = PrivatePkcs8KeyDer::from(bytes);
         let bad_key = || HostError::BadKey(path.clone());
         let pair = KeyPair::from_pkcs8_der_and_sign_algo(&key, &PKCS_ED25519).map_err(|_| bad_key())?;
-        let fingerprint = Fingerprint(pair.public_key_raw().try_into().map_err(|_| bad_key())?);
+        let signer = Signer::from_pkcs8(key.secret_pkcs8_der()).ok_or_else(bad_key)?;
 
         // Clients look only at the key. With fixed fields, the certificate is the same at every start.
         let mut fields = CertificateParams::default();
@@ -48,7 +48,7 @@ impl Identity {
         if fs::read(folder.certificate()).ok().as_deref() != Some(&*certificate) {
             fs::write(folder.certificate(), &certificate).map_err(HostError::file("write", &folder.certificate()))?;
         }
-        Ok(Self { key, certificate, fingerprint })
+        Ok(Self { key, certificate, signer })
     }
 
     /// A secret for one purpose that is the same after a restart.

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, StateHash, Turn};
 use phalanx_protocol::{Charter, Holder, MatchId, Occupant};
-use phalanx_recording::{Bookmark, Header, Record, Seat, Snapshot, Writer};
+use phalanx_recording::{Bookmark, Header, Record, Seat, Signer, Snapshot, Writer};
 use tracing::warn;
 
 use crate::HostError;
@@ -41,21 +41,35 @@ pub(crate) struct Journal {
 
 enum State {
     /// A match that never starts leaves no replay. Its chat waits for the start.
-    Planned(Box<Header>, Vec<Note>),
+    Planned(Box<Header>, Signer, Vec<Note>),
     Open(Writer<Vec<u8>>),
     /// It takes no more records. These bytes are still to be written.
     Closed(Vec<u8>),
 }
 
 impl Journal {
-    pub(crate) fn plan(folder: &Arc<DataFolder>, id: &MatchId, header: Header, past: Option<Past>) -> Self {
-        Self { state: State::Planned(Box::new(header), Vec::new()), past, ..Self::closed(folder, id) }
+    pub(crate) fn plan(
+        folder: &Arc<DataFolder>,
+        id: &MatchId,
+        setup: &MatchSetup,
+        signer: &Signer,
+        past: Option<Past>,
+    ) -> Self {
+        let header = Header { match_id: id.to_string(), host_key: signer.public_key(), ..Header::new(setup.clone()) };
+        Self { state: State::Planned(Box::new(header), signer.clone(), Vec::new()), past, ..Self::closed(folder, id) }
     }
 
     /// Goes on with an unfinished journal, without the torn record that may follow the bookmark.
-    pub(crate) fn reopen(folder: &Arc<DataFolder>, id: &MatchId, at: Bookmark) -> Result<Self, HostError> {
-        let file = JournalFile::reopen(&folder.disk, &folder.replay(id), at.offset_bytes())?;
-        let state = State::Open(Writer::resume(Vec::new(), at));
+    pub(crate) fn reopen(
+        folder: &Arc<DataFolder>,
+        id: &MatchId,
+        at: Bookmark,
+        signer: &Signer,
+    ) -> Result<Self, HostError> {
+        let path = folder.replay(id);
+        let writer = Writer::resume(Vec::new(), at).signed_by(signer.clone());
+        let state = State::Open(writer.map_err(HostError::file("resume", &path))?);
+        let file = JournalFile::reopen(&folder.disk, &path, at.offset_bytes())?;
         Ok(Self { state, file: Some(file), ..Self::closed(folder, id) })
     }
 
@@ -86,7 +100,7 @@ impl Journal {
 
     /// Does nothing unless it is only planned.
     pub(crate) fn start(&mut self, charter: Charter) -> Result<(), HostError> {
-        let State::Planned(header, lines) = &mut self.state else { return Ok(()) };
+        let State::Planned(header, signer, lines) = &mut self.state else { return Ok(()) };
         let seat = |(player, who): (usize, &Occupant)| Seat {
             // A player who comes later is named by a note.
             name: if who.name.is_empty() { format!("player {player}") } else { who.name.clone() },
@@ -99,7 +113,8 @@ impl Journal {
             ..(**header).clone()
         };
         let lines = std::mem::take(lines);
-        self.state = State::Open(Writer::new(Vec::new(), &header).map_err(HostError::file("write", &self.path))?);
+        let writer = Writer::new(Vec::new(), &header).and_then(|writer| writer.signed_by(signer.clone()));
+        self.state = State::Open(writer.map_err(HostError::file("write", &self.path))?);
         if let Some(past) = self.past.take() {
             self.append(|writer| copy(&past, writer))?;
             self.takeover = Some(Box::new((header.setup.clone(), charter.clone())));
@@ -119,7 +134,7 @@ impl Journal {
 
     pub(crate) fn note(&mut self, note: Note) -> Result<(), HostError> {
         match &mut self.state {
-            State::Planned(_, lines) if matches!(note.incident, Incident::Chat { .. }) => {
+            State::Planned(.., lines) if matches!(note.incident, Incident::Chat { .. }) => {
                 lines.drain(..lines.len().saturating_sub(MAX_LOBBY_LINES - 1));
                 lines.push(note);
                 Ok(())

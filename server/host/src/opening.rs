@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use phalanx_lockstep::{Game, MatchEnd, MatchSetup};
 use phalanx_protocol::{Charter, Fingerprint, HostSession, MatchId, Pace, Recollection};
-use phalanx_recording::{Fault, Header, ReadError, Reader, Record, Rejected, Rewind};
+use phalanx_recording::{Fault, ReadError, Reader, Record, Rewind, Signer};
 use tracing::warn;
 
 use crate::HostError;
@@ -25,7 +25,7 @@ const TORN_BYTES: u64 = 64 << 10;
 pub(crate) struct Venue<G> {
     pub(crate) game: Arc<G>,
     pub(crate) folder: Arc<DataFolder>,
-    pub(crate) fingerprint: Fingerprint,
+    pub(crate) signer: Signer,
     pub(crate) pace: Pace,
 }
 
@@ -37,6 +37,10 @@ pub(crate) struct Opened<G: Game> {
 }
 
 impl<G: Game> Venue<G> {
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        Fingerprint(self.signer.public_key())
+    }
+
     pub(crate) fn create(
         &self,
         id: &MatchId,
@@ -46,11 +50,10 @@ impl<G: Game> Venue<G> {
         now: Instant,
     ) -> Result<Opened<G>, HostError> {
         setup.check(self.game.name(), self.game.version())?;
-        let header = Header { match_id: id.to_string(), host_key: self.fingerprint.0, ..Header::new(setup.clone()) };
-        let journal = Journal::plan(&self.folder, id, header, past.cloned());
+        let journal = Journal::plan(&self.folder, id, setup, &self.signer, past.cloned());
         if let Some(past) = past {
             let lobby = self.take_over(setup, Recollection::new(setup, charter, self.pace, now), past, journal);
-            return lobby.map_err(|fault| HostError::Resume(self.folder.replay(id), Rejected { held_to: None, fault }));
+            return lobby.map_err(|fault| HostError::Resume(self.folder.replay(id), fault.into()));
         }
         let referee = Referee::new(Arc::clone(&self.game), setup, self.game.create(setup)?, journal);
         Ok(Opened { session: HostSession::new(setup, charter, self.pace, referee.hash(), now), referee, end: None })
@@ -84,7 +87,7 @@ impl<G: Game> Venue<G> {
         let (setup, charter, past) = self.folder.read_charter(id)?;
         setup.check(self.game.name(), self.game.version())?;
         let path = self.folder.replay(id);
-        let rejected = |fault| HostError::Resume(path.clone(), Rejected { held_to: None, fault });
+        let rejected = |fault: Fault| HostError::Resume(path.clone(), fault.into());
         let file = match File::open(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return self.create(id, &setup, charter, past.as_ref(), now());
@@ -106,6 +109,13 @@ impl<G: Game> Venue<G> {
         };
         if header.setup != setup || (past.is_some() && header.match_id != id.to_string()) {
             return Err(HostError::file("resume", &path)(io::Error::other("it is the replay of another match")));
+        }
+        if header.host_key != self.signer.public_key() {
+            return Err(HostError::OtherHost {
+                path,
+                theirs: header.signer().map(Fingerprint),
+                ours: self.fingerprint(),
+            });
         }
         if past.is_some() {
             // The charter keeps a past until all of it is synced in the journal, and nobody hears of the start before.
@@ -149,7 +159,7 @@ impl<G: Game> Venue<G> {
                 file.and_then(|file| file.mend()).unwrap_or_else(|error| warn!("{error}"));
                 Journal::closed(&self.folder, id)
             }
-            None => Journal::reopen(&self.folder, id, reader.bookmark())?,
+            None => Journal::reopen(&self.folder, id, reader.bookmark(), &self.signer)?,
         };
         let referee = Referee::new(Arc::clone(&self.game), &setup, sim, journal);
         let session = recollection.finish(now(), referee.hash(), &referee.defeated(), end.clone());

@@ -77,7 +77,7 @@ impl Replay {
         Ok(())
     }
 
-    /// For when all that could be shown has been: a cut replay gets a warning, and a damaged one fails.
+    /// For when all that could be shown has been: a cut replay gets a warning, and a damaged or forged one fails.
     pub(super) fn close(&self) -> Result<(), Failure> {
         match self.index.end() {
             Ok(_) => Ok(()),
@@ -85,7 +85,9 @@ impl Replay {
                 tracing::warn!("{:?}: {error}", self.path);
                 Ok(())
             }
-            Err(error @ ReadError::Damaged { .. }) => Err(Failure::wrong(format!("{}: {error}", self.path.display()))),
+            Err(error @ (ReadError::Damaged { .. } | ReadError::Forged { .. })) => {
+                Err(Failure::wrong(format!("{}: {error}", self.path.display())))
+            }
             Err(error) => Err(Failure::could_not_run(format!("{}: {error}", self.path.display()))),
         }
     }

@@ -1,5 +1,6 @@
 //! `phalanx replay info`. It simulates nothing, so it reads a replay of any game and simulation version.
 
+use phalanx_host::Fingerprint;
 use phalanx_lockstep::Incident;
 use phalanx_recording::FORMAT_VERSION;
 use serde_json::{Value, json};
@@ -21,11 +22,14 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
         })
     };
     let players: Vec<Value> = replay.names.iter().enumerate().map(player).collect();
+    // The header's key is only a claim until a signature has held.
+    let signer = index.signed_to().and(header.signer()).map(|key| Fingerprint(key).to_string());
     let mut fields = json!({
         "event": "replay", "file": replay.path.display().to_string(), "format": FORMAT_VERSION,
         "game": setup.game, "game_version": setup.version, "match": header.match_id, "started": header.started_unix_s,
         "map": setup.map_name, "seed": setup.seed, "tick_rate": setup.tick_rate, "ticks": ticks,
         "snapshots": index.keyframes().len() - 1, "players": players, "notes": replay.notes,
+        "signer": signer, "signed_to": index.signed_to(),
     });
     match index.end() {
         Ok(end) => add_fields(&mut fields, end),
@@ -38,6 +42,11 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     output.say(format_args!("length   {}: {ticks} ticks at {} a second", replay.clock(ticks), setup.tick_rate))?;
     let result = index.end().map_or_else(|error| format!("none: {error}"), |end| end.conclusion.to_string());
     output.say(format_args!("result   {result}"))?;
+    match signer.zip(index.signed_to()) {
+        Some((signer, _)) if index.end().is_ok() => output.say(format_args!("signer   {signer}"))?,
+        Some((signer, tick)) => output.say(format_args!("signer   {signer}, only up to tick {tick}"))?,
+        None => output.say("signer   none: it is unsigned")?,
+    }
     for (seat, (name, player)) in replay.names.iter().zip(&players).enumerate() {
         let (team, pauses, drops) = (&player["team"], &player["pauses"], &player["drops"]);
         let bot = if header.seats[seat].bot { ", a built-in bot" } else { "" };

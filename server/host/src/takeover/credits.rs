@@ -1,11 +1,13 @@
 //! Saying whose the turns are that a match takes over.
+//!
+//! The new host signs these notes, so they name no other host whose signature it has not checked itself.
 
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Incident, Note, Tick};
 use phalanx_protocol::Fingerprint;
 use phalanx_protocol::limits::MAX_NAME_CHARS;
-use phalanx_recording::{Header, Record};
+use phalanx_recording::{Index, Record};
 
 use super::TakeoverFault;
 
@@ -16,41 +18,46 @@ const MAX_MATCH_NAME_CHARS: usize = 64;
 /// Who played a replay's turns, as far as its notes tell.
 #[derive(Default)]
 pub(super) struct Credits {
+    turns: u32,
     takeovers: Vec<Note>,
-    /// By seat, the names of those who came after the start.
-    latecomers: Vec<Option<String>>,
+    /// By seat, those who came after the start: after how many turns, and under which name.
+    latecomers: Vec<Option<(u32, String)>>,
 }
 
 impl Credits {
     pub(super) fn read(&mut self, record: &Record) {
+        self.turns += u32::from(matches!(record, Record::Turn { .. }));
         let Record::Note(note) = record else { return };
         match (&note.incident, note.player) {
-            (Incident::TakenOver { from_match, from_host, from_players }, _)
-                if self.takeovers.len() < MAX_TAKEOVERS =>
+            (Incident::TakenOver { from_match, from_players, .. }, _)
+                if self.turns == 0 && self.takeovers.len() < MAX_TAKEOVERS =>
             {
-                let incident = taken_over(from_match, from_host.as_deref(), from_players.iter());
+                // The signatures of that earlier host are not in this replay.
+                let incident = taken_over(from_match, None, from_players.iter());
                 self.takeovers.push(Note { tick: note.tick, player: None, incident });
             }
             (Incident::Joined { name }, Some(player)) => {
                 self.latecomers.resize(self.latecomers.len().max(player.index() + 1), None);
-                self.latecomers[player.index()] = Some(cleaned(name, MAX_NAME_CHARS));
+                self.latecomers[player.index()].get_or_insert_with(|| (self.turns, cleaned(name, MAX_NAME_CHARS)));
             }
             _ => {}
         }
     }
 
     /// The notes that account for every turn before the tick. The last is of that tick.
-    pub(super) fn notes(self, header: &Header, tick: Tick) -> Result<Vec<Note>, TakeoverFault> {
+    pub(super) fn notes(self, index: &Index, tick: Tick) -> Result<Vec<Note>, TakeoverFault> {
         if self.takeovers.len() >= MAX_TAKEOVERS {
             return Err(TakeoverFault::TooManyTakeovers);
         }
         let (mut notes, later): (Vec<_>, Vec<_>) = self.takeovers.into_iter().partition(|note| note.tick < tick);
         // Where the replay's own match had not started yet, the last turns are those that it had taken over itself.
         let incident = later.into_iter().next().map(|note| note.incident).unwrap_or_else(|| {
-            let host = (header.host_key != [0; 32]).then(|| Fingerprint(header.host_key).to_string());
-            let late = |seat: usize| self.latecomers.get(seat)?.as_ref();
-            let names = header.seats.iter().enumerate().map(|(at, seat)| late(at).unwrap_or(&seat.name));
-            taken_over(&header.match_id, host.as_deref(), names)
+            let header = index.header();
+            let host = header.signer().filter(|_| index.signed_to() >= Some(tick)).map(Fingerprint);
+            // Whoever came later played none of these turns, and may be named where no signature reaches.
+            let late = |seat: usize| self.latecomers.get(seat)?.as_ref().filter(|(turns, _)| *turns < tick.0);
+            let names = header.seats.iter().enumerate().map(|(at, seat)| late(at).map_or(&seat.name, |(_, name)| name));
+            taken_over(&header.match_id, host, names)
         });
         notes.push(Note { tick, player: None, incident });
         Ok(notes)
@@ -58,10 +65,10 @@ impl Credits {
 }
 
 /// The texts are a stranger's, and go into our journal and our log.
-fn taken_over<'a>(match_id: &str, host: Option<&str>, names: impl Iterator<Item = &'a String>) -> Incident {
+fn taken_over<'a>(match_id: &str, host: Option<Fingerprint>, names: impl Iterator<Item = &'a String>) -> Incident {
     Incident::TakenOver {
         from_match: cleaned(match_id, MAX_MATCH_NAME_CHARS),
-        from_host: host.map(|host| cleaned(host, 2 * size_of::<Fingerprint>())),
+        from_host: host.map(|host| host.to_string()),
         from_players: names.take(MAX_PLAYERS).map(|name| cleaned(name, MAX_NAME_CHARS)).collect(),
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use phalanx_lockstep::{Game, MatchSettings, MatchSetup, Packed, PlayerId, Simulation, Tick, guard};
 use phalanx_protocol::Recollection;
-use phalanx_recording::{Header, Index, ReadError, Reader, Record, Rejected, Snapshot, Step, Writer};
+use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Rejected, Snapshot, Step, Writer};
 use tracing::warn;
 
 use self::credits::{Credits, MAX_TAKEOVERS};
@@ -72,6 +72,9 @@ pub enum TakeoverFault {
         /// The damage.
         cause: String,
     },
+    /// One of its signatures is false. The new host would sign whatever it took from it.
+    #[error("{0}")]
+    Forged(String),
     /// Nothing is left to play at this tick.
     #[error("its match is decided at tick {0}; name an earlier tick")]
     Decided(Tick),
@@ -89,7 +92,7 @@ impl Takeover {
     /// It simulates every turn up to there, so that the new match's replay is sure to verify. That blocks.
     pub fn from_replay(game: &impl Game, path: &Path, tick: Option<Tick>) -> Result<Self, TakeoverError> {
         let read = guard(|| Self::read(game, path, tick));
-        let read = read.unwrap_or_else(|panicked| Err(Rejected { held_to: None, fault: panicked.into() }.into()));
+        let read = read.unwrap_or_else(|panicked| Err(Rejected::from(Fault::from(panicked)).into()));
         read.map_err(|fault| TakeoverError { path: path.to_owned(), fault })
     }
 
@@ -117,17 +120,13 @@ impl Takeover {
         let mut credits = Credits::default();
         let index = Index::build_with(BufReader::new(&file), |record| credits.read(record)).map_err(Rejected::from)?;
         let setup = &index.header().setup;
-        setup.check(game.name(), game.version()).map_err(|error| Rejected { held_to: None, fault: error.into() })?;
+        setup.check(game.name(), game.version()).map_err(|error| Rejected::from(Fault::from(error)))?;
         let seek = |tick| index.seek(game, BufReader::new(&file), tick);
         let tick = choose_tick(&index, path, wanted, |tick| Ok(seek(tick)?.sim().outcome().is_some()))?;
 
         let too_large = |tick| move |_: io::Error| TakeoverFault::TooLarge(tick);
         let mut writer = Writer::new(Vec::new(), &Header::new(setup.clone())).map_err(too_large(Tick(0)))?;
-        credits
-            .notes(index.header(), tick)?
-            .iter()
-            .try_for_each(|note| writer.note(note))
-            .map_err(too_large(Tick(0)))?;
+        credits.notes(&index, tick)?.iter().try_for_each(|note| writer.note(note)).map_err(too_large(Tick(0)))?;
         let interval_ticks = MatchSettings::default().snapshot_interval_s * u32::from(setup.tick_rate);
         let mut playback = seek(Tick(0))?;
         let mut hash = playback.sim().hash();
@@ -168,6 +167,7 @@ fn choose_tick(
     let last = index.last_tick();
     let damage = index.end().err().filter(|error| !matches!(error, ReadError::CutShort { .. }));
     match (wanted, damage) {
+        (_, Some(forged @ ReadError::Forged { .. })) => Err(TakeoverFault::Forged(forged.to_string())),
         (Some(wanted), damage) if wanted <= last => {
             damage.inspect(|damage| warn!("{path:?}: {damage}, which is after tick {wanted}"));
             Ok(wanted)

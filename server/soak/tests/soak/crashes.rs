@@ -128,6 +128,30 @@ async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_journal_waits_untouched_for_the_key_that_signed_it() {
+    let (first, data) = table(1).await;
+    let mut config = match_of(2, 300);
+    config.seats.fill(SeatPlan::Bot(String::new()));
+    config.settings.snapshot_interval_s = 2;
+    let url = first.host.open(config).await.unwrap().url().clone();
+    sleep(seconds(5)).await;
+    let network = first.kill().await;
+    let (key, kept) = (data.path().join("identity.key"), data.path().join("kept.key"));
+    let files = || ["replays/m.phx", "running/m"].map(|file| fs::read(data.path().join(file)).unwrap());
+    let before = files();
+
+    fs::rename(&key, &kept).unwrap();
+    let stranger = Table::start(&network, data.path()).await.unwrap();
+    assert!(stranger.resumed.is_empty() && files() == before);
+    let network = stranger.kill().await;
+
+    fs::rename(&kept, &key).unwrap();
+    let mut second = Table::start(&network, data.path()).await.unwrap();
+    let (summary, _) = finish(&mut second.resumed[0]).await;
+    assert!(*second.resumed[0].url() == url && incidents(&summary).contains(&Incident::Resumed));
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_open_lobby_comes_back_under_its_url_and_so_does_whoever_waited_in_it() {
     let (first, data) = table(1).await;
     let mut config = match_of(2, 40);

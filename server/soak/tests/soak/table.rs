@@ -78,14 +78,15 @@ impl Table {
     }
 }
 
-/// Follows a match until it ends, and verifies its replay. Gives the events before the end too.
+/// Follows a match until it ends, and verifies its replay and who signed it. Gives the events before the end too.
 pub(crate) async fn finish(hosted: &mut HostedMatch) -> (MatchSummary, Vec<MatchEvent>) {
     let mut events = Vec::new();
     loop {
         match hosted.next_event().await.unwrap() {
             MatchEvent::Ended(summary) => {
                 let replay = std::fs::read(&summary.replay).unwrap();
-                assert_eq!(phalanx_recording::verify(&Tally::default(), replay.as_slice()).unwrap().end, summary.end);
+                let verified = phalanx_recording::verify(&Tally::default(), replay.as_slice()).unwrap();
+                assert_eq!((&verified.end, verified.header.signer()), (&summary.end, Some(hosted.url().fingerprint.0)));
                 return (summary, events);
             }
             event => events.push(event),

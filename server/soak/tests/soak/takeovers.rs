@@ -195,6 +195,12 @@ async fn a_takeover_of_a_takeover_credits_each_stretch_to_those_who_played_it() 
     assert_eq!(credits(&later), [original(AT), (1500, "middle".to_owned(), "defeated steady steady".to_owned())]);
     let host = Some(table.host.fingerprint().to_string());
     assert!(matches!(&incidents(&later)[1], Incident::TakenOver { from_host, .. } if *from_host == host));
+    // That host's signatures are not in the later replay, so the next one has only its word for them.
+    let last = incidents(&play("last", &later.replay, 1600).await).into_iter().filter_map(|incident| match incident {
+        Incident::TakenOver { from_host, .. } => Some(from_host),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(last), [None, None, host]);
     assert_eq!(credits(&play("earlier", &middle.replay, 500).await), [original(500)]);
 }
 

@@ -1,0 +1,310 @@
+//! A real host's replay, changed by someone who can recompute every hash but has not got the host's key.
+
+use std::fs;
+use std::io::Cursor;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use phalanx_host::Fingerprint;
+use phalanx_lockstep::{Conclusion, Game, Packed, PlayerId, Simulation, Tick, codec};
+use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Rejected, Signer, Writer, verify};
+use phalanx_skirmish::Skirmish;
+use serde_json::{Value, json};
+use tempfile::{TempDir, tempdir};
+
+use crate::program::{PATIENCE, run, start};
+
+const TICKS: u32 = 350;
+/// Between two snapshots.
+const INTERVAL: u32 = 100;
+const MAGIC_BYTES: usize = 8;
+const SIGNATURE_BYTES: usize = 64;
+const TURN: u8 = 2;
+const SIGNED_KINDS: [u8; 3] = [3, 129, 131];
+const SERVE: &str = "serve --listen 127.0.0.1:0 --speed 10 --json --once --match m --bots 2 --snapshot-interval 5";
+
+struct Hosted {
+    url: String,
+    fingerprint: String,
+    replay: Vec<u8>,
+}
+
+static HOSTED: LazyLock<Hosted> = LazyLock::new(|| host(tempdir().unwrap().path(), &format!("--max-ticks {TICKS}")));
+
+fn host(folder: &Path, options: &str) -> Hosted {
+    let host = start(folder, &format!("{SERVE} {options}"));
+    let url = host.url();
+    let replay = fs::read(folder.join(host.event("match_ended")["replay"].as_str().unwrap())).unwrap();
+    Hosted { fingerprint: url.split_once('#').unwrap().1.to_owned(), url, replay }
+}
+
+fn stranger() -> Signer {
+    Signer::from_pkcs8(&rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap().serialize_der()).unwrap()
+}
+
+/// Each record's kind and body.
+fn unchained(replay: &[u8]) -> Vec<(u8, Vec<u8>)> {
+    let mut rest = &replay[MAGIC_BYTES..];
+    let next = || {
+        let (kind, body) = codec::decode_next::<(u8, Vec<u8>), { 1 << 20 }>(&mut rest).ok()?;
+        rest = &rest[if kind == TURN { 4 } else { 32 }..];
+        Some((kind, body))
+    };
+    std::iter::from_fn(next).collect()
+}
+
+fn chained(records: &[(u8, Vec<u8>)]) -> Vec<u8> {
+    let mut replay = HOSTED.replay[..MAGIC_BYTES].to_vec();
+    let mut chain = blake3::hash(&replay);
+    for record in records {
+        let bytes = codec::encode(record);
+        chain = blake3::hash(&[chain.as_bytes(), bytes.as_slice()].concat());
+        replay.extend(bytes.iter().chain(&chain.as_bytes()[..if record.0 == TURN { 4 } else { 32 }]));
+    }
+    replay
+}
+
+fn records() -> (Header, Vec<Record>) {
+    let (mut reader, header) = Reader::new(HOSTED.replay.as_slice()).unwrap();
+    (header, std::iter::from_fn(|| reader.next_record().unwrap()).collect())
+}
+
+/// A sound replay of these records, under this key or none.
+fn written(records: &[Record], signer: Option<Signer>) -> Vec<u8> {
+    let header = Header { host_key: signer.as_ref().map_or([0; 32], Signer::public_key), ..self::records().0 };
+    let mut writer = Writer::new(Vec::new(), &header).unwrap();
+    if let Some(signer) = signer {
+        writer = writer.signed_by(signer).unwrap();
+    }
+    for record in records {
+        match record {
+            Record::Turn { hash, turn } => writer.turn(*hash, turn).unwrap(),
+            Record::Note(note) => writer.note(note).unwrap(),
+            Record::Snapshot(snapshot) => writer.snapshot(snapshot).unwrap(),
+            Record::End(end) => writer.end(end).unwrap(),
+            other => panic!("{other:?}"),
+        }
+    }
+    writer.get_ref().clone()
+}
+
+/// These records with the host's own header and signatures, and a chain that holds.
+fn forged(records: &[Record]) -> Vec<u8> {
+    let (real, mut forged) = (unchained(&HOSTED.replay), unchained(&written(records, None)));
+    forged[0] = real[0].clone();
+    for ((_, body), (_, real)) in forged.iter_mut().zip(&real).filter(|((kind, _), _)| SIGNED_KINDS.contains(kind)) {
+        body.extend(real.last_chunk::<SIGNATURE_BYTES>().unwrap());
+    }
+    chained(&forged)
+}
+
+/// The records without the orders of one turn between the first two snapshots, and that turn's tick.
+fn without_an_order() -> (Vec<Record>, u32) {
+    let mut records = records().1;
+    let changed = records.iter_mut().find_map(|record| match record {
+        Record::Turn { turn, .. } if turn.tick.0 > INTERVAL && !turn.inputs.is_empty() => Some(turn),
+        _ => None,
+    });
+    let changed = changed.unwrap();
+    changed.inputs.clear();
+    let tick = changed.tick.0;
+    assert!(tick < 2 * INTERVAL - 1, "{tick}");
+    (records, tick)
+}
+
+/// Makes every hash, every snapshot and the result follow from the turns.
+fn simulated_anew(mut records: Vec<Record>) -> Vec<Record> {
+    let mut sim = Skirmish::default().create(&self::records().0.setup).unwrap();
+    for record in &mut records {
+        match record {
+            Record::Turn { hash, turn } => {
+                *hash = sim.hash();
+                sim.step(turn);
+            }
+            Record::Snapshot(snapshot) => snapshot.state = Packed::new(&sim.snapshot()),
+            Record::End(end) => (end.hash, end.conclusion) = (sim.hash(), Conclusion::Decided(sim.outcome().unwrap())),
+            _ => {}
+        }
+    }
+    records
+}
+
+fn folder_with(replay: &[u8]) -> TempDir {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("r.phx"), replay).unwrap();
+    folder
+}
+
+fn said(replay: &[u8], arguments: &str, status: i32) -> Value {
+    run(folder_with(replay).path(), &format!("{arguments} r.phx --json")).last_event(status)
+}
+
+/// The finding, which has to be the same in one pass, in segments, and from the program.
+fn rejection(replay: &[u8]) -> Rejected {
+    let (game, index) = (Skirmish::default(), Index::build(replay).unwrap());
+    let rejected = verify(&game, replay).unwrap_err();
+    for jobs in [1, 3] {
+        let in_segments = index.verify(&game, || Ok(Cursor::new(replay)), jobs.try_into().unwrap(), |_| {});
+        assert_eq!(format!("{:?}", in_segments.unwrap_err()), format!("{rejected:?}"));
+        let event = said(replay, &format!("verify --jobs {jobs} --signer {}", HOSTED.fingerprint), 1);
+        assert_eq!([&event["reason"], &event["tick"]], [&json!(rejected.to_string()), &json!(rejected.tick())]);
+    }
+    #[cfg(unix)]
+    assert_eq!(piped(replay, "")["reason"], rejected.to_string());
+    rejected
+}
+
+#[cfg(unix)]
+fn piped(replay: &[u8], options: &str) -> Value {
+    use std::io::Write;
+    let mut command = crate::program::command(Path::new("."), &format!("verify /dev/stdin --json {options}"));
+    let mut child = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    // It may have its finding before it has read everything.
+    let _ = child.stdin.take().unwrap().write_all(replay);
+    serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap()
+}
+
+/// The tick that is reported, that of the false signature, and that of the last good one.
+fn forgery(replay: &[u8]) -> (u32, u32, Option<u32>) {
+    let rejected = rejection(replay);
+    let Fault::Read(ReadError::Forged { tick, signed_to, .. }) = rejected.fault else { panic!("{rejected}") };
+    assert!(rejected.to_string().starts_with("it is forged") && rejected.held_to == signed_to, "{rejected}");
+    (rejected.tick().unwrap().0, tick.0, signed_to.map(|tick| tick.0))
+}
+
+#[test]
+fn verify_and_info_name_the_host_of_the_join_url() {
+    let Hosted { url, fingerprint, replay } = &*HOSTED;
+    assert!(forged(&records().1) == *replay, "forging by itself changes nothing");
+    for arguments in ["verify", &format!("verify --signer {fingerprint}"), &format!("verify --signer '{url}'")] {
+        assert_eq!(said(replay, arguments, 0)["signer"], *fingerprint);
+    }
+    let info = said(replay, "replay info", 0);
+    assert_eq!([&info["signer"], &info["signed_to"]], [&json!(fingerprint), &json!(TICKS)]);
+    let folder = folder_with(replay);
+    assert!(run(folder.path(), "verify r.phx").lines[0].ends_with(&format!("; signed by {fingerprint}")));
+    assert!(run(folder.path(), "replay info r.phx").lines.contains(&format!("signer   {fingerprint}")));
+    run(folder.path(), "verify r.phx --signer 0f").could_not_run(&["64 hex digits"]);
+    run(folder.path(), "verify r.phx --signer phalanx://a:1/m").could_not_run(&["fingerprint is missing"]);
+}
+
+#[test]
+fn a_changed_command_is_forged_at_the_tick_that_it_leads_to() {
+    let (records, tick) = without_an_order();
+    assert_eq!(forgery(&forged(&records)), (tick + 1, 2 * INTERVAL, Some(INTERVAL)));
+}
+
+#[test]
+fn a_changed_command_with_every_hash_recomputed_is_forged_at_the_next_signature() {
+    let records = simulated_anew(without_an_order().0);
+    verify(&Skirmish::default(), written(&records, None).as_slice()).expect("simulating can't tell");
+    let replay = forged(&records);
+    assert_eq!(forgery(&replay), (2 * INTERVAL, 2 * INTERVAL, Some(INTERVAL)));
+    assert_eq!(said(&replay, "replay info", 1)["signed_to"], INTERVAL);
+    let folder = folder_with(&replay);
+    run(folder.path(), &format!("{SERVE} --from r.phx --at 199")).could_not_run(&["r.phx", "it is forged"]);
+}
+
+#[test]
+fn a_swapped_snapshot_is_forged_at_its_tick() {
+    let mut records = records().1;
+    let mut states = records.iter_mut().filter_map(|record| match record {
+        Record::Snapshot(snapshot) => Some(&mut snapshot.state),
+        _ => None,
+    });
+    std::mem::swap(states.nth(1).unwrap(), states.next().unwrap());
+    assert_eq!(forgery(&forged(&records)), (2 * INTERVAL, 2 * INTERVAL, Some(INTERVAL)));
+}
+
+#[test]
+fn a_changed_result_is_forged_at_the_end() {
+    let mut records = records().1;
+    let Some(Record::End(end)) = records.last_mut() else { panic!("no end") };
+    let Conclusion::Decided(outcome) = &mut end.conclusion else { panic!("aborted") };
+    outcome.winners = vec![PlayerId(u8::from(outcome.winners == [PlayerId(0)]))];
+    assert_eq!(forgery(&forged(&records)), (TICKS, TICKS, Some(3 * INTERVAL)));
+}
+
+#[test]
+fn the_hosts_header_over_another_hosts_signatures_or_none_is_forged_at_the_first() {
+    for signer in [Some(stranger()), None] {
+        let mut theirs = unchained(&written(&records().1, signer));
+        theirs[0] = unchained(&HOSTED.replay).swap_remove(0);
+        assert_eq!(forgery(&chained(&theirs)), (INTERVAL, INTERVAL, None));
+        assert_eq!(said(&chained(&theirs), "replay info", 1)["signer"], Value::Null);
+    }
+}
+
+#[test]
+fn only_asking_for_the_host_catches_a_replay_that_was_signed_anew_or_stripped() {
+    for signer in [Some(stranger()), None] {
+        let theirs = signer.as_ref().map(|signer| Fingerprint(signer.public_key()).to_string());
+        let replay = written(&simulated_anew(without_an_order().0), signer);
+        assert_eq!(said(&replay, "verify", 0)["signer"], json!(theirs));
+        let found = theirs.map_or("it is unsigned".to_owned(), |theirs| format!("it names host {theirs}"));
+        let reason = format!("it is not signed by host {}: {found}", HOSTED.fingerprint);
+        let option = format!("--signer {}", HOSTED.fingerprint);
+        assert_eq!(said(&replay, &format!("verify {option}"), 1)["reason"], reason);
+        #[cfg(unix)]
+        assert_eq!(piped(&replay, &option)["reason"], reason);
+    }
+}
+
+#[test]
+fn a_forger_who_cuts_off_the_next_signature_gets_no_word_that_the_host_signed() {
+    let (records, tick) = without_an_order();
+    let cut = |records: &[Record]| {
+        let whole = unchained(&forged(records));
+        chained(&whole[..(0..).filter(|&at| SIGNED_KINDS.contains(&whole[at].0)).nth(1).unwrap()])
+    };
+    let diverged = rejection(&cut(&records));
+    assert!(matches!(diverged.fault, Fault::Diverged { tick: Tick(at), .. } if at == tick + 1), "{diverged}");
+    let replay = cut(&simulated_anew(records));
+    for rejected in [diverged, rejection(&replay)] {
+        assert!(rejected.to_string().ends_with("; it is signed only up to tick 100"), "{rejected}");
+    }
+    assert_eq!(said(&replay, "verify", 1)["unsigned_from"], INTERVAL);
+
+    for (at, from_host) in [(INTERVAL, json!(HOSTED.fingerprint)), (INTERVAL + 1, Value::Null)] {
+        let new = host(folder_with(&replay).path(), &format!("--from r.phx --at {at}"));
+        said(&new.replay, &format!("verify --signer {}", new.fingerprint), 0);
+        assert_eq!(said(&new.replay, "replay info", 0)["notes"][0]["from_host"], from_host);
+    }
+}
+
+#[test]
+fn a_crashed_hosts_journal_is_resumed_only_unchanged_and_with_its_key_and_then_verifies() {
+    let folder = tempdir().unwrap();
+    let (folder, serve) = (folder.path(), format!("{SERVE} --max-ticks 1200"));
+    let [key, path] = ["identity.key", "replays/m.phx"].map(|file| folder.join("phalanx-data").join(file));
+    let crashing = start(folder, &serve);
+    let (url, began) = (crashing.url(), Instant::now());
+    let signed_to = || Index::build(fs::read(&path).ok()?.as_slice()).ok()?.signed_to();
+    while signed_to().is_none() {
+        assert!(began.elapsed() < PATIENCE, "nothing was signed");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    drop(crashing);
+    let (own_key, journal) = (fs::read(&key).unwrap(), fs::read(&path).unwrap());
+    let refusal = |name: &str, bytes: &[u8]| {
+        fs::write(&path, bytes).unwrap();
+        let other = run(folder, &format!("{SERVE} --max-ticks 1").replace("--match m", &format!("--match {name}")));
+        assert!(fs::read(&path).unwrap() == bytes);
+        other.errors
+    };
+
+    let mut changed = unchained(&journal);
+    changed.iter_mut().find(|(kind, _)| *kind == TURN).unwrap().1[0] ^= 1;
+    let errors = refusal("a", &chained(&changed));
+    assert!(errors.contains("m.phx: it is forged: the signature of tick 100"), "{errors}");
+    fs::remove_file(&key).unwrap();
+    let errors = refusal("b", &journal);
+    assert!(errors.contains(&format!("it is the journal of host {}", url.split_once('#').unwrap().1)), "{errors}");
+
+    fs::write(&key, own_key).unwrap();
+    start(folder, &serve).event("match_ended");
+    let replay = fs::read(&path).unwrap();
+    assert_eq!(said(&replay, &format!("verify --signer '{url}'"), 0)["ticks"], 1200);
+    assert!(said(&replay, "replay info", 0)["notes"].as_array().unwrap().iter().any(|note| note["event"] == "resumed"));
+}
