@@ -35,6 +35,11 @@ impl Base {
         self.patches
     }
 
+    /// The state that the last patch gave, unless a whole snapshot has come since.
+    pub(crate) fn patched(&self) -> Option<&[u8]> {
+        if let State::Unpacked(state) = &self.state { Some(state) } else { None }
+    }
+
     /// The patch that gives this state, if one is allowed and saves a tenth.
     pub(crate) fn patch_to(&self, state: &Packed) -> Option<Packed> {
         let State::Packed(base) = &self.state else { return None };

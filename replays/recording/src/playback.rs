@@ -8,6 +8,7 @@ use phalanx_lockstep::{
     Conclusion, Game, GameError, MatchEnd, Panicked, Refusal, Simulation, StateHash, Tick, Turn, guard,
 };
 
+use crate::reader::Patches;
 use crate::{Header, ReadError, Reader, Record};
 
 /// A replay that is whole, intact, true to its hashes, and signed by the host that its header names, if any.
@@ -183,10 +184,10 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         let tick = reader.bookmark().tick;
         let start = || -> Result<_, Fault> {
             header.setup.check(game.name(), game.version())?;
-            let Some(Record::Snapshot(snapshot)) = reader.next_record()? else {
+            let Some(Record::Snapshot(snapshot)) = reader.next_with(Patches::Apply)? else {
                 return Err(Fault::WrongSnapshot(tick));
             };
-            let state = snapshot.state.unpack(MAX_SNAPSHOT_BYTES).ok();
+            let state = reader.state_of(&snapshot, MAX_SNAPSHOT_BYTES);
             let sim = guard(|| state.and_then(|state| game.restore(&header.setup, &state).ok()))?;
             let sim = sim.filter(|sim| sim.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
             Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })
@@ -247,7 +248,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         let mut record = self.ahead.take().unwrap_or_else(|| self.read());
         while let Ok(Some(Record::Snapshot(snapshot))) = record {
             let ours = self.sim.snapshot();
-            if snapshot.state.unpack(ours.len()).ok() != Some(ours) {
+            if self.reader.state_of(&snapshot, ours.len()).as_deref() != Some(&ours) {
                 return Err(Fault::WrongSnapshot(self.sim.tick()));
             }
             record = self.read();
@@ -316,9 +317,11 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     }
 
     /// The next record that concerns the simulation.
+    ///
+    /// A patch stays one: a compressor for each would cost time, and leave megabytes with the allocator.
     fn read(&mut self) -> Result<Option<Record>, ReadError> {
         loop {
-            match self.reader.next_record()? {
+            match self.reader.next_with(Patches::Apply)? {
                 Some(Record::Note(_)) => {}
                 record => return Ok(record),
             }

@@ -1,5 +1,6 @@
 //! Reading a replay, a record at a time.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, ErrorKind, Read, Seek, SeekFrom};
 
 use phalanx_lockstep::codec::{self, DecodeError};
@@ -132,6 +133,11 @@ impl<R: BufRead> Reader<R> {
     /// How many earlier snapshots the last one builds on.
     pub(crate) fn bases(&self) -> usize {
         self.base.patches()
+    }
+
+    /// The state of the last record, which is this snapshot and was read with [`Patches::Apply`].
+    pub(crate) fn state_of(&self, snapshot: &Snapshot, limit_bytes: usize) -> Option<Cow<'_, [u8]>> {
+        self.base.patched().map(Cow::Borrowed).or_else(|| snapshot.state.unpack(limit_bytes).ok().map(Cow::Owned))
     }
 
     /// The next record, or `None` after [`Record::End`]. Optional records of unknown kinds are skipped.

@@ -268,3 +268,23 @@ fn any_change_to_any_record_under_a_correct_chain_is_read_without_a_panic() {
     }
     assert!(rejected > 4000, "{rejected}");
 }
+
+#[test]
+fn a_hosts_replay_is_written_with_the_key_that_it_names_or_not_at_all() {
+    let signer = || {
+        let key = ring::signature::Ed25519KeyPair::generate_pkcs8(&ring::rand::SystemRandom::new()).unwrap();
+        phalanx_recording::Signer::from_pkcs8(key.as_ref()).unwrap()
+    };
+    let (host, setup) = (signer(), Tally::default().setup(&MatchOptions::default()).unwrap());
+    let header = Header { host_key: host.public_key(), ..Header::new(setup) };
+    let snapshot = Snapshot { tick: Tick(0), state: Packed::new(b""), ledger: Vec::new() };
+    let mut writer = Writer::new(Vec::new(), &header).unwrap();
+    assert_eq!(writer.snapshot(&snapshot).unwrap_err().kind(), ErrorKind::InvalidInput);
+    assert!(Writer::resume(Vec::new(), writer.bookmark()).signed_by(signer()).is_err());
+
+    let mut writer = writer.signed_by(host).unwrap();
+    writer.snapshot(&snapshot).unwrap();
+    let (mut reader, _) = Reader::new(writer.get_ref().as_slice()).unwrap();
+    assert_eq!(reader.next_record().unwrap(), Some(Record::Snapshot(snapshot)));
+    assert_eq!(reader.bookmark(), writer.bookmark());
+}
