@@ -7,29 +7,36 @@ mod drill;
 use std::error::Error;
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, MatchSetup, PlayerId, Simulation, TeamId, Turn,
+    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, MatchSetup, Packed, PlayerId, Simulation, TeamId, Turn,
 };
-use phalanx_recording::{Header, Writer};
+use phalanx_recording::{Header, Snapshot, Writer, verify};
+use phalanx_sandbox::{Sandbox, Scenario};
 use phalanx_skirmish::{Skirmish, SkirmishSim};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// What the players do at each tick.
 type Players = Box<dyn FnMut(&SkirmishSim) -> Vec<Input>>;
 
+/// Snapshots pin the bytes of a saved state, and that it loads, on every platform.
+const SNAPSHOT_INTERVAL_TICKS: u32 = 600;
+
 fn main() -> Result<()> {
-    let matches: [(&str, MatchSetup, Players); 3] = [
-        ("drill.phx", drill::setup()?, Box::new(drill::inputs)),
-        ("duel.phx", setup("duel", &[0, 1], 20, 7200)?, bots(2)),
-        ("teams.phx", setup("hexagon", &[0, 1, 2, 0, 1, 2], 10, 1500)?, bots(6)),
-    ];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("replays/golden");
+    let (skirmish, crowd) = (Skirmish::default(), Scenario::parse(include_str!("crowd.toml"))?);
+    let script = |sim: &phalanx_sandbox::SandboxSim| crowd.turn(sim.tick()).inputs;
+    let matches = [
+        record(&folder.join("crowd.phx"), &Sandbox::default(), crowd.setup().clone(), script)?,
+        record(&folder.join("drill.phx"), &skirmish, drill::setup()?, drill::inputs)?,
+        record(&folder.join("duel.phx"), &skirmish, setup("duel", &[0, 1], 20, 7200)?, bots(2))?,
+        record(&folder.join("teams.phx"), &skirmish, setup("hexagon", &[0, 1, 2, 0, 1, 2], 10, 1500)?, bots(6))?,
+    ];
     let mut results = String::new();
-    for (file, setup, players) in matches {
-        let (replay, MatchEnd { ticks, hash, conclusion }) = record(setup, players)?;
-        fs::write(folder.join(file), replay)?;
+    for Recorded { path, bytes, end: MatchEnd { ticks, hash, conclusion } } in matches {
+        fs::write(&path, bytes)?;
+        let file = path.file_name().unwrap_or_default().display();
         writeln!(results, "{file}: verified {ticks} ticks, hash {hash}; {conclusion}; unsigned")?;
     }
     print!("{results}");
@@ -58,9 +65,27 @@ fn bots(seats: u8) -> Players {
     })
 }
 
-fn record(setup: MatchSetup, mut players: Players) -> Result<(Vec<u8>, MatchEnd)> {
-    let (mut sim, mut replay) = (Skirmish::default().create(&setup)?, Vec::new());
-    let mut writer = Writer::new(&mut replay, &Header::new(setup))?;
+struct Recorded {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    end: MatchEnd,
+}
+
+fn record<G: Game>(
+    path: &Path,
+    game: &G,
+    setup: MatchSetup,
+    mut players: impl FnMut(&G::Sim) -> Vec<Input>,
+) -> Result<Recorded> {
+    // A replay of another version gets no verdict, and may be replaced.
+    if let Some(rejected) = fs::read(path).ok().and_then(|old| verify(game, old.as_slice()).err())
+        && rejected.is_conclusive()
+    {
+        let (path, name) = (path.display(), game.name());
+        return Err(format!("{path}: {rejected}. The simulation has changed: raise the version of {name} first").into());
+    }
+    let (mut sim, mut bytes) = (game.create(&setup)?, Vec::new());
+    let mut writer = Writer::new(&mut bytes, &Header::new(setup))?;
     let outcome = loop {
         let turn = Turn { tick: sim.tick(), inputs: players(&sim) };
         writer.turn(sim.hash(), &turn)?;
@@ -68,8 +93,11 @@ fn record(setup: MatchSetup, mut players: Players) -> Result<(Vec<u8>, MatchEnd)
         if let Some(outcome) = sim.outcome() {
             break outcome;
         }
+        if sim.tick().0.is_multiple_of(SNAPSHOT_INTERVAL_TICKS) {
+            writer.snapshot(&Snapshot { tick: sim.tick(), state: Packed::new(&sim.snapshot()), ledger: Vec::new() })?;
+        }
     };
     let end = MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion: Conclusion::Decided(outcome) };
     writer.end(&end)?;
-    Ok((replay, end))
+    Ok(Recorded { path: path.to_owned(), bytes, end })
 }

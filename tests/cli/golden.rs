@@ -1,17 +1,18 @@
 //! The golden replays, which pin the simulation.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
+use std::{fs, iter};
 
-use phalanx_lockstep::{Action, Simulation, Tick, codec};
+use phalanx_lockstep::{Action, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::{Index, Playback, Reader, Record, Step, Writer};
-use phalanx_sim::sync_test;
-use phalanx_skirmish::{Command, Skirmish};
+use phalanx_sandbox::{Sandbox, positions};
+use phalanx_sim::{Observer, sync_test};
+use phalanx_skirmish::{Command, Skirmish, SkirmishSim};
 
 use crate::program::run;
 
-const HINT: &str = "if the simulation was meant to change, run `cargo run --example record-golden`";
+const HINT: &str = "if the simulation was meant to change, raise its version as replays/golden/README.md says";
 
 pub(crate) fn folder() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/replays/golden"))
@@ -60,15 +61,37 @@ fn the_drill_has_every_command_refusals_and_a_resignation() {
 }
 
 #[test]
+fn they_have_building_fog_that_lifts_and_a_crowd() {
+    let replay = fs::read(folder().join("drill.phx")).unwrap();
+    let (mut playback, _) = Playback::new(&Skirmish::default(), replay.as_slice()).expect(HINT);
+    let count = |sim: &SkirmishSim, observer, kind: &str| {
+        sim.view(observer).units.iter().filter(|unit| unit.owner == Some(PlayerId(1)) && unit.kind == kind).count()
+    };
+    let census = |sim: &SkirmishSim| {
+        [count(sim, Observer::All, "tower"), count(sim, Observer::Player(PlayerId(0)), "soldier").min(1)]
+    };
+    let (first, mut most) = (census(playback.sim()), [0; 2]);
+    while let Step::Turn { .. } = playback.step().expect(HINT) {
+        most = [0, 1].map(|which| most[which].max(census(playback.sim())[which]));
+    }
+    assert_eq!((first, most), ([0, 0], [1, 1]));
+
+    let replay = fs::read(folder().join("crowd.phx")).unwrap();
+    let (playback, _) = Playback::new(&Sandbox::default(), replay.as_slice()).expect(HINT);
+    assert!(positions(playback.sim()).len() > 1000);
+}
+
+#[test]
 fn a_twin_restored_at_every_tick_of_the_drill_matches() {
     let replay = fs::read(folder().join("drill.phx")).unwrap();
     let (mut reader, header) = Reader::new(replay.as_slice()).unwrap();
-    let sim = sync_test(&Skirmish::default(), &header.setup, |_| match reader.next_record().unwrap() {
+    let mut records = iter::from_fn(|| reader.next_record().unwrap()).filter(|it| !matches!(it, Record::Snapshot(_)));
+    let sim = sync_test(&Skirmish::default(), &header.setup, |_| match records.next() {
         Some(Record::Turn { turn, .. }) => turn,
         other => panic!("{other:?} in place of a turn: {HINT}"),
     });
     let hash = sim.unwrap().hash();
-    assert!(matches!(reader.next_record(), Ok(Some(Record::End(end))) if end.hash == hash), "{HINT}");
+    assert!(matches!(records.next(), Some(Record::End(end)) if end.hash == hash), "{HINT}");
 }
 
 #[test]

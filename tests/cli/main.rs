@@ -4,6 +4,7 @@ mod bad_input;
 #[cfg(unix)]
 mod bots;
 mod clients;
+mod engines;
 mod golden;
 mod interpolation;
 mod ladder;

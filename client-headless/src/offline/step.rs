@@ -80,7 +80,7 @@ impl<G: Game> Offline<G> {
         for (player, bot) in self.players().zip(&mut self.bots) {
             let Some(bot) = bot.as_mut().filter(|_| !self.sim.is_defeated(player)) else { continue };
             let thought = guard(|| bot.think(&self.sim));
-            for command in thought.map_err(|Panicked(cause)| Panicked(format!("in player {player}'s bot: {cause}")))? {
+            for command in thought.map_err(|panicked| panicked.within(&format!("player {player}'s bot")))? {
                 if let Err(error) = self.seats[player.index()].push(None, command) {
                     warn!("a command of player {player}'s bot is dropped: {error}");
                 }

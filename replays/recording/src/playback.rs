@@ -41,7 +41,7 @@ pub enum Fault {
     /// The game does not accept the setup.
     #[error(transparent)]
     Game(#[from] GameError),
-    /// The game panicked.
+    /// The game panicked, or was stopped.
     #[error(transparent)]
     Panicked(#[from] Panicked),
     /// The simulation reached another state than the recorded one.
@@ -87,6 +87,7 @@ impl Rejected {
                 matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. } | ReadError::Forged { .. })
             }
             Fault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
+            Fault::Panicked(panicked) => matches!(panicked, Panicked::InGame(_)),
             _ => true,
         }
     }

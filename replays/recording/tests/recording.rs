@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Incident, Input, MatchEnd, MatchOptions, Note, Packed, PlayerId, Simulation, StateHash,
-    Tick, Turn, codec,
+    Action, Conclusion, Game, Incident, Input, MatchEnd, MatchOptions, Note, Packed, Panicked, PlayerId, Simulation,
+    StateHash, Tick, Turn, codec,
 };
 use phalanx_math::Rng;
 use phalanx_recording::{Fault, Header, ReadError, Reader, Record, Rejected, Rewind, Snapshot, Verified, Writer};
@@ -262,7 +262,9 @@ fn any_change_to_any_record_under_a_correct_chain_is_read_without_a_panic() {
         }
         match verify(&join(&records)) {
             Ok(verified) => assert_eq!(verified.end.hash, played.end.hash),
-            Err(Rejected { fault: Fault::Panicked(panicked), .. }) => assert_eq!(panicked.0, "ordered to panic"),
+            Err(Rejected { fault: Fault::Panicked(Panicked::InGame(cause)), .. }) => {
+                assert_eq!(cause, "ordered to panic")
+            }
             Err(_) => rejected += 1,
         }
     }

@@ -12,6 +12,7 @@ mod soak;
 mod spectate;
 mod verify;
 
+use phalanx_engines::Archived;
 use phalanx_lockstep::Game;
 
 use crate::failure::Failure;
@@ -23,6 +24,8 @@ pub(crate) struct Context {
     pub(crate) output: Output,
     /// The value of `--threads`.
     pub(crate) threads: usize,
+    /// The game's earlier versions.
+    pub(crate) archive: &'static [Archived],
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -48,7 +51,7 @@ impl Command {
             Self::Bot(args) => bot::run(game, args, context),
             Self::Spectate(args) => spectate::run(game, args, context),
             Self::Verify(args) => verify::run(game, args, context),
-            Self::Replay(args) => replay::run(&game, args, context),
+            Self::Replay(args) => replay::run(game, args, context),
             Self::Ladder(args) => ladder::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
             Self::Map(args) => map::run(&game, args, context),

@@ -6,14 +6,16 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
 
+use phalanx_engines::{Engines, Origin};
 use phalanx_host::{Fingerprint, JoinUrl};
-use phalanx_lockstep::Game;
+use phalanx_lockstep::{Game, Tick};
 use phalanx_recording::{EXTENSION, Header, Index, ReadError, Reader, Rejected, Verified, verify_rest};
-use phalanx_sandbox::Sandbox;
+use serde::Serialize;
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Context;
+use crate::engines::EngineOptions;
 use crate::failure::Failure;
 use crate::progress;
 
@@ -31,6 +33,9 @@ pub(crate) struct Args {
     /// Reject a replay that this host has not signed: its fingerprint, or a join URL of its
     #[arg(long, value_name = "FINGERPRINT", value_parser = parse_signer)]
     signer: Option<Fingerprint>,
+
+    #[command(flatten)]
+    engines: EngineOptions,
 }
 
 fn parse_signer(text: &str) -> Result<Fingerprint, String> {
@@ -40,6 +45,7 @@ fn parse_signer(text: &str) -> Result<Fingerprint, String> {
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+    let engines = args.engines.load(game, context)?;
     let (mut wrong, mut unjudged) = (0, Vec::new());
     let mut files = Vec::new();
     for path in args.files {
@@ -54,46 +60,27 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let jobs = args.jobs.unwrap_or_else(|| available_parallelism().unwrap_or(NonZeroUsize::MIN));
     for path in &files {
         let file = path.display().to_string();
-        let opened = Opened::new(path).map_err(Rejected::from);
-        let signer = opened.as_ref().ok().and_then(|opened| opened.header().signer()).map(Fingerprint);
-        if let Some(wanted) = args.signer.filter(|&wanted| opened.is_ok() && signer != Some(wanted)) {
-            let found = signer.map_or("it is unsigned".to_owned(), |signer| format!("it names host {signer}"));
-            let reason = format!("it is not signed by host {wanted}: {found}");
-            wrong += 1;
-            let fields = json!({"event": "rejected", "file": file, "reason": reason});
-            context.output.announce(&fields, format_args!("{file}: rejected: {reason}"))?;
-            continue;
-        }
-        // Every program has `sim`, and so must be able to verify what that records.
-        let sandbox = Sandbox::default().with_threads(context.threads);
-        let result = opened.and_then(|opened| match &opened.header().setup.game {
-            name if name != game.name() && name == sandbox.name() => opened.verify(&sandbox, jobs),
-            _ => opened.verify(&game, jobs),
-        });
-        match result {
-            Ok(Verified { end, .. }) => {
-                let signer = signer.map(|signer| signer.to_string());
-                let mut fields = json!({"event": "verified", "file": file, "signer": signer});
+        match judge(path, &engines, args.signer, jobs) {
+            Ok((Verified { header, end }, engine)) => {
+                let signer = header.signer().map(|signer| Fingerprint(signer).to_string());
+                let mut fields = json!({"event": "verified", "file": file, "signer": signer, "engine": engine});
                 super::add_fields(&mut fields, &end);
                 let signed = signer.map_or("unsigned".to_owned(), |signer| format!("signed by {signer}"));
-                let text =
-                    format!("{file}: verified {} ticks, hash {}; {}; {signed}", end.ticks, end.hash, end.conclusion);
-                context.output.announce(&fields, text)?;
+                let mut text = format!("verified {} ticks, hash {}; {}; {signed}", end.ticks, end.hash, end.conclusion);
+                if engine == Origin::Archive {
+                    text += &format!("; simulated by the archived version {}", header.setup.version);
+                }
+                context.output.announce(&fields, format_args!("{file}: {text}"))?;
             }
-            Err(rejected) => {
-                let mut fields = json!({"event": "rejected", "file": file, "reason": rejected.to_string()});
-                if let Some(tick) = rejected.tick() {
-                    fields["tick"] = json!(tick);
-                }
-                if let Some(tick) = rejected.unsigned_from {
-                    fields["unsigned_from"] = json!(tick);
-                }
-                if rejected.is_conclusive() {
+            Err(objection) => {
+                let mut fields = json!({"event": "rejected", "file": file});
+                super::add_fields(&mut fields, &objection);
+                if objection.is_conclusive {
                     wrong += 1;
-                    context.output.announce(&fields, format_args!("{file}: rejected: {rejected}"))?;
+                    context.output.announce(&fields, format_args!("{file}: rejected: {}", objection.reason))?;
                 } else {
                     // People read it once, as the error.
-                    unjudged.push(format!("{file}: {rejected}"));
+                    unjudged.push(format!("{file}: {}", objection.reason));
                     context.output.announce_json(&fields)?;
                 }
             }
@@ -105,6 +92,43 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         (_, 1) => Err(Failure::wrong("the replay was rejected")),
         (wrong, all) => Err(Failure::wrong(format!("of {all} replays, {wrong} did not verify"))),
     }
+}
+
+/// Why a replay did not verify.
+#[derive(Default, Serialize)]
+struct Objection {
+    reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tick: Option<Tick>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unsigned_from: Option<Tick>,
+    #[serde(skip)]
+    is_conclusive: bool,
+}
+
+impl From<Rejected> for Objection {
+    fn from(rejected: Rejected) -> Self {
+        let (tick, is_conclusive) = (rejected.tick(), rejected.is_conclusive());
+        Self { reason: rejected.to_string(), tick, unsigned_from: rejected.unsigned_from, is_conclusive }
+    }
+}
+
+fn judge(
+    path: &Path,
+    engines: &Engines,
+    wanted: Option<Fingerprint>,
+    jobs: NonZeroUsize,
+) -> Result<(Verified, Origin), Objection> {
+    let opened = Opened::new(path).map_err(Rejected::from)?;
+    let signer = opened.header().signer().map(Fingerprint);
+    if let Some(wanted) = wanted.filter(|&wanted| signer != Some(wanted)) {
+        let found = signer.map_or("it is unsigned".to_owned(), |signer| format!("it names host {signer}"));
+        let reason = format!("it is not signed by host {wanted}: {found}");
+        return Err(Objection { reason, is_conclusive: true, ..Objection::default() });
+    }
+    let engine = engines.for_match(&opened.header().setup);
+    let engine = engine.map_err(|error| Objection { reason: error.to_string(), ..Objection::default() })?;
+    Ok((opened.verify(&engine, jobs)?, engine.origin()))
 }
 
 /// The path itself, or the replays under a folder in the order of their names. Links to folders are not followed.

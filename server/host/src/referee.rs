@@ -169,7 +169,8 @@ impl<G: Game> Referee<G> {
         self.bots.retain(|&player, bot| {
             let thinks = !sim.is_defeated(player) && sim.outcome().is_none();
             let thought = guard(|| if thinks { bot.think(sim) } else { Vec::new() });
-            let thought = thought.inspect_err(|error| warn!("player {player}'s bot stops: {}", printable(&error.0)));
+            let thought =
+                thought.inspect_err(|error| warn!("player {player}'s bot stops: {}", printable(&error.to_string())));
             thought.map(|given| orders.extend(given.into_iter().map(|order| (player, order)))).is_ok()
         });
         Some(Stepped { refusals, hash: self.hash, defeated: self.defeated(), orders })

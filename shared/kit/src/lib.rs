@@ -16,6 +16,7 @@ pub use game::Kit;
 pub use phalanx_lockstep as lockstep;
 pub use phalanx_maps as maps;
 pub use phalanx_math as math;
+pub use phalanx_module as module;
 pub use phalanx_nav as nav;
 pub use phalanx_sim as sim;
 

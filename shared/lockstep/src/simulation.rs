@@ -38,7 +38,7 @@ pub trait Simulation: Send {
 }
 
 /// An input that the game did not accept.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct Refusal {
     /// Its place in [`Turn::inputs`].
     pub input: usize,

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use phalanx_lockstep::{Game, Input, Simulation, StateDump, StateHash, Tick, guard};
+use phalanx_engines::Engines;
+use phalanx_lockstep::{Input, Simulation, StateDump, StateHash, Tick, guard};
 use phalanx_maps::read_text;
 use phalanx_recording::{ReadError, Reader, Record};
 use serde_json::{Value, json};
@@ -18,9 +19,9 @@ const MAX_STATE_BYTES: u64 = 2 << 30;
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// A replay, or a state from `replay dump FILE state`
-    pub first: PathBuf,
+    first: PathBuf,
     /// The same
-    pub second: PathBuf,
+    second: PathBuf,
 }
 
 enum Side {
@@ -40,11 +41,11 @@ impl Side {
         parse_state(&text).map(Self::State).map_err(wrong)
     }
 
-    fn state_at(self, game: &impl Game, tick: Tick) -> Result<StateDump, Failure> {
+    fn state_at(self, engines: &Engines, tick: Tick) -> Result<StateDump, Failure> {
         match self {
             Self::State(state) => Ok(state),
             Self::Replay(replay) => {
-                let playback = replay.seek(game, replay.tick(Some(tick.0))?)?;
+                let playback = replay.seek(&replay.engine(engines)?, replay.tick(Some(tick.0))?)?;
                 // Through text, like a state from a file, so that equal numbers compare equal.
                 Ok(parse_state(&serde_json::to_string(&guard(|| playback.sim().dump())?)?)?)
             }
@@ -71,7 +72,7 @@ fn parse_state(text: &str) -> serde_json::Result<StateDump> {
     serde_json::from_value(state)
 }
 
-pub(super) fn run(game: &impl Game, args: &Args, context: &Context) -> Result<(), Failure> {
+pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(), Failure> {
     let (first, second, output) = (Side::open(&args.first)?, Side::open(&args.second)?, context.output);
     let same = |tick: Tick, text: &str| {
         output.emit(&json!({"event": "same", "tick": tick}), format_args!("{text} tick {tick}"))
@@ -88,7 +89,7 @@ pub(super) fn run(game: &impl Game, args: &Args, context: &Context) -> Result<()
         },
         (Side::State(state), _) | (_, Side::State(state)) => (state.tick, None),
     };
-    let difference = first.state_at(game, tick)?.first_difference(&second.state_at(game, tick)?);
+    let difference = first.state_at(engines, tick)?.first_difference(&second.state_at(engines, tick)?);
     if difference.is_none() && cause.is_none() {
         return same(tick, "the states agree at");
     }

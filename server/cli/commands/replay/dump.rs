@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use phalanx_engines::{Engine, Engines};
 use phalanx_lockstep::{Action, Game, Simulation, Tick, guard};
 use serde_json::json;
 
@@ -13,7 +14,7 @@ use crate::output::Output;
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The replay
-    pub file: PathBuf,
+    file: PathBuf,
     /// What to print
     #[arg(value_enum, default_value_t = What::Commands)]
     what: What,
@@ -38,11 +39,12 @@ enum What {
     State,
 }
 
-pub(super) fn run<G: Game>(game: &G, args: &Args) -> Result<(), Failure> {
+pub(super) fn run(engines: &Engines, args: &Args) -> Result<(), Failure> {
     if args.what == What::State && args.from.or(args.to).is_some() || args.what != What::State && args.at.is_some() {
         return Err(Failure::could_not_run("--at is for the state, and --from and --to are for commands and events"));
     }
     let (replay, output) = (Replay::open(&args.file)?, Output::new(true));
+    let game = &replay.engine(engines)?;
     let from = replay.tick(Some(args.from.unwrap_or(0)))?;
     let span = (from, args.to.map_or(Tick(u32::MAX), Tick).min(replay.index.last_tick()));
     match args.what {
@@ -63,21 +65,17 @@ pub(super) fn run<G: Game>(game: &G, args: &Args) -> Result<(), Failure> {
     replay.close()
 }
 
-fn commands<G: Game>(game: &G, replay: &Replay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
+fn commands(game: &Engine, replay: &Replay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
     let narrator = game.narrator();
     replay.play(game, span, |turn, refusals, _| {
         for (place, input) in turn.inputs.iter().enumerate() {
             let mut line = json!({"tick": turn.tick, "player": input.player});
             match &input.action {
                 Action::Resign => line["resigned"] = true.into(),
-                Action::Command(bytes) | Action::Proxy(bytes) => {
-                    match narrator.as_ref().and_then(|narrator| narrator.command(bytes)) {
-                        Some(command) => line["command"] = command,
-                        None => {
-                            line["bytes"] = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).into()
-                        }
-                    }
-                }
+                Action::Command(bytes) | Action::Proxy(bytes) => match guard(|| narrator.as_ref()?.command(bytes))? {
+                    Some(command) => line["command"] = command,
+                    None => line["bytes"] = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).into(),
+                },
             }
             if matches!(input.action, Action::Proxy(_)) {
                 line["by_bot"] = true.into();

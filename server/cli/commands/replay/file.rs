@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use phalanx_engines::{Engine, EngineSim, Engines};
 use phalanx_lockstep::{Game, Incident, Narrator, Note, Refusal, Simulation, Tick, Turn};
-use phalanx_recording::{Index, Playback, ReadError, Reader, Record, Rejected, Step};
+use phalanx_recording::{Index, Playback, ReadError, Record, Rejected, Step};
 
 use crate::failure::Failure;
 
@@ -40,9 +41,10 @@ impl Replay {
         Ok(Self { path: path.to_owned(), index, names, notes })
     }
 
-    /// The game that a file is a replay of, if it is one.
-    pub(super) fn game_of(path: &Path) -> Option<String> {
-        Reader::new(source(path).ok()?).ok().map(|(_, header)| header.setup.game)
+    /// The simulation that it was played with.
+    pub(super) fn engine(&self, engines: &Engines) -> Result<Engine, Failure> {
+        let engine = engines.for_match(&self.index.header().setup);
+        engine.map_err(|error| Failure::could_not_run(format!("{}: {error}", self.path.display())))
     }
 
     /// A tick that the user named, or the last.
@@ -56,16 +58,16 @@ impl Replay {
         }
     }
 
-    pub(super) fn seek<G: Game>(&self, game: &G, tick: Tick) -> Result<Playback<G::Sim, BufReader<File>>, Failure> {
+    pub(super) fn seek(&self, game: &Engine, tick: Tick) -> Result<Playback<EngineSim, BufReader<File>>, Failure> {
         self.index.seek(game, source(&self.path)?, tick).map_err(|rejected| failure(&self.path, rejected))
     }
 
     /// Shows `visit` each turn from one tick to another, with what was refused of it and the state that it left.
-    pub(super) fn play<G: Game>(
+    pub(super) fn play(
         &self,
-        game: &G,
+        game: &Engine,
         (from, to): (Tick, Tick),
-        mut visit: impl FnMut(&Turn, &[Refusal], &G::Sim) -> Result<(), Failure>,
+        mut visit: impl FnMut(&Turn, &[Refusal], &EngineSim) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let mut playback = self.seek(game, from)?;
         while playback.sim().tick() < to {
@@ -99,7 +101,7 @@ impl Replay {
     }
 }
 
-pub(super) fn narrator<G: Game>(game: &G) -> Result<Box<dyn Narrator<G::Sim>>, Failure> {
+pub(super) fn narrator(game: &Engine) -> Result<Box<dyn Narrator<EngineSim>>, Failure> {
     game.narrator().ok_or_else(|| Failure::could_not_run(format!("{} gives tools no views or events", game.name())))
 }
 

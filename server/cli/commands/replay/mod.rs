@@ -10,10 +10,10 @@ mod stats;
 use std::path::PathBuf;
 
 use phalanx_lockstep::Game;
-use phalanx_sandbox::Sandbox;
 
 use self::file::Replay;
 use super::Context;
+use crate::engines::EngineOptions;
 use crate::failure::Failure;
 
 /// Show what is in a replay, also one that is cut short
@@ -21,6 +21,9 @@ use crate::failure::Failure;
 pub(crate) struct Args {
     #[command(subcommand)]
     task: Task,
+
+    #[command(flatten)]
+    engines: EngineOptions,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -36,28 +39,13 @@ enum Task {
     Png(picture::Args),
 }
 
-pub(crate) fn run(game: &impl Game, args: Args, context: &Context) -> Result<(), Failure> {
-    let files = match &args.task {
-        Task::Info { .. } => vec![],
-        Task::Dump(dump::Args { file, .. }) | Task::Stats(stats::Args { file, .. }) => vec![file],
-        Task::Png(picture::Args { file, .. }) => vec![file],
-        Task::Diff(diff::Args { first, second }) => vec![first, second],
-    };
-    // Every program has `sim`, and so must be able to read what that records.
-    let sandbox = Sandbox::default().with_threads(context.threads);
-    if files.into_iter().any(|file| Replay::game_of(file).as_deref() == Some(sandbox.name())) {
-        simulate(&sandbox, args.task, context)
-    } else {
-        simulate(game, args.task, context)
-    }
-}
-
-fn simulate(game: &impl Game, task: Task, context: &Context) -> Result<(), Failure> {
-    match task {
+pub(crate) fn run(game: impl Game, args: Args, context: &Context) -> Result<(), Failure> {
+    let engines = args.engines.load(game, context)?;
+    match args.task {
         Task::Info { file } => info::run(&Replay::open(&file)?, context),
-        Task::Dump(args) => dump::run(game, &args),
-        Task::Stats(args) => stats::run(game, &args, context),
-        Task::Diff(args) => diff::run(game, &args, context),
-        Task::Png(args) => picture::run(game, &args, context),
+        Task::Dump(args) => dump::run(&engines, &args),
+        Task::Stats(args) => stats::run(&engines, &args, context),
+        Task::Diff(args) => diff::run(&engines, &args, context),
+        Task::Png(args) => picture::run(&engines, &args, context),
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use phalanx_lockstep::{Game, PlayerId, guard};
+use phalanx_engines::Engines;
+use phalanx_lockstep::{PlayerId, guard};
 use phalanx_nav::{Cell, Rect, Terrain};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,7 +21,7 @@ const MISSILE: Colour = Colour::hex(0x202020);
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The replay
-    pub file: PathBuf,
+    file: PathBuf,
     /// The picture
     picture: PathBuf,
     /// The tick [default: the last]
@@ -68,10 +69,11 @@ struct Cells {
     height: u16,
 }
 
-pub(super) fn run(game: &impl Game, args: &Args, context: &Context) -> Result<(), Failure> {
+pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(), Failure> {
     Canvas::check_target(&args.picture)?;
-    let (replay, narrator) = (Replay::open(&args.file)?, narrator(game)?);
-    let tick = replay.tick(args.at)?;
+    let replay = Replay::open(&args.file)?;
+    let game = &replay.engine(engines)?;
+    let (narrator, tick) = (narrator(game)?, replay.tick(args.at)?);
     let playback = replay.seek(game, tick)?;
     let (ground, scene) = guard(|| (narrator.map(playback.sim()), narrator.view(playback.sim())))?;
     draw(&Ground::deserialize(ground)?, &Scene::deserialize(Value::Object(scene))?, args.scale)?.save(&args.picture)?;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use phalanx_engines::Engines;
 use phalanx_lockstep::text::printable;
 use phalanx_lockstep::{Action, Game, Simulation, Tick, guard};
 use serde_json::{Map, Value, json};
@@ -20,7 +21,7 @@ const LEAST_WIDTH: usize = 7;
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The replay
-    pub file: PathBuf,
+    file: PathBuf,
     /// The time between two rows of a player
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     every: u32,
@@ -29,8 +30,10 @@ pub(super) struct Args {
     csv: bool,
 }
 
-pub(super) fn run<G: Game>(game: &G, args: &Args, context: &Context) -> Result<(), Failure> {
-    let (replay, narrator) = (Replay::open(&args.file)?, game.narrator());
+pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(), Failure> {
+    let replay = Replay::open(&args.file)?;
+    let game = &replay.engine(engines)?;
+    let narrator = game.narrator();
     let (rate, last) = (u32::from(replay.index.header().setup.tick_rate), replay.index.last_tick());
     let name_width = replay.names.iter().map(|name| printable(name).chars().count()).max().unwrap_or(0);
     let mut sheet = Sheet { output: context.output, is_csv: args.csv, name_width, columns: Vec::new() };

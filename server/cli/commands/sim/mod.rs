@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use phalanx_lockstep::{Conclusion, Game, MatchEnd, Simulation};
-use phalanx_recording::{Header, Writer};
+use phalanx_lockstep::{Conclusion, Game, MatchEnd, Packed, Simulation};
+use phalanx_recording::{Header, Snapshot, Writer};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
 use phalanx_sim::{Activity, Ending, Endings, Motion, Units};
 use serde_json::json;
@@ -65,6 +65,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
         for refusal in sim.step(&turn) {
             tracing::warn!("an order before tick {} was refused: {}", sim.tick(), refusal.reason);
         }
+        replay.as_mut().filter(|_| sim.outcome().is_none()).map(|replay| replay.snapshot_if_due(&sim)).transpose()?;
         endings.extend(sim.world().resource::<Endings>().iter().map(|(_, ending)| ending));
     };
     let end = MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion: Conclusion::Decided(outcome) };
@@ -96,12 +97,23 @@ fn report(sim: &SandboxSim, endings: &[Ending], context: &Context) -> Result<(),
 struct Replay<'a> {
     path: &'a Path,
     writer: Writer<File>,
+    snapshot_interval_ticks: u32,
 }
 
 impl<'a> Replay<'a> {
     fn create(path: &'a Path, scenario: &Scenario) -> Result<Self, Failure> {
-        let writer = Writer::create(path, &Header::new(scenario.setup().clone()));
-        Ok(Self { path, writer: writer.map_err(|error| unwritable(path, &error))? })
+        let header = Header::new(scenario.setup().clone());
+        let snapshot_interval_ticks = header.settings.snapshot_interval_s * u32::from(header.setup.tick_rate);
+        let writer = Writer::create(path, &header).map_err(|error| unwritable(path, &error))?;
+        Ok(Self { path, writer, snapshot_interval_ticks })
+    }
+
+    fn snapshot_if_due(&mut self, sim: &SandboxSim) -> Result<(), Failure> {
+        if !sim.tick().0.is_multiple_of(self.snapshot_interval_ticks) {
+            return Ok(());
+        }
+        let snapshot = Snapshot { tick: sim.tick(), state: Packed::new(&sim.snapshot()), ledger: Vec::new() };
+        self.write(|writer| writer.snapshot(&snapshot))
     }
 
     fn write(&mut self, record: impl FnOnce(&mut Writer<File>) -> io::Result<()>) -> Result<(), Failure> {

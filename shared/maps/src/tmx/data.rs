@@ -50,7 +50,10 @@ impl Form {
             Self::Plain => packed()?,
             Self::Gzip => unpack(Ok(GzDecoder::new(&packed()?[..])), tiles)?,
             Self::Zlib => unpack(Ok(ZlibDecoder::new(&packed()?[..])), tiles)?,
+            #[cfg(not(target_family = "wasm"))]
             Self::Zstandard => unpack(zstd::Decoder::new(&packed()?[..]), tiles)?,
+            #[cfg(target_family = "wasm")]
+            Self::Zstandard => return Err("a WebAssembly build can't unpack Zstandard".to_owned()),
         };
         match bytes.len() {
             length if length == tiles * TILE_BYTES => Ok(STANDARD.encode(bytes)),

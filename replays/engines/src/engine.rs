@@ -1,0 +1,194 @@
+//! Any game behind one type, so that a tool can pick it after it has read a replay's header.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use phalanx_lockstep::{
+    Bot, Game, GameError, MatchOptions, MatchSetup, Narrator, Outcome, PlayerId, Refusal, Simulation, StateDump,
+    StateHash, Tick, Turn,
+};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// A game for playing replays with. It has no bots.
+#[derive(Clone)]
+pub struct Engine {
+    game: Arc<dyn Game<Sim = EngineSim>>,
+    origin: Origin,
+}
+
+/// Where an [`Engine`]'s code comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// The program itself.
+    Native,
+    /// A module in the program's archive.
+    Archive,
+    /// A module that the user named.
+    Named,
+}
+
+impl Engine {
+    pub(crate) fn new(game: impl Game, origin: Origin) -> Self {
+        Self { game: Arc::new(Erased(game)), origin }
+    }
+
+    /// Where its code comes from.
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Engine").field(&self.name()).field(&self.version()).field(&self.origin).finish()
+    }
+}
+
+impl Game for Engine {
+    type Sim = EngineSim;
+
+    fn name(&self) -> &str {
+        self.game.name()
+    }
+
+    fn version(&self) -> u32 {
+        self.game.version()
+    }
+
+    fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        self.game.setup(options)
+    }
+
+    fn create(&self, setup: &MatchSetup) -> Result<EngineSim, GameError> {
+        self.game.create(setup)
+    }
+
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<EngineSim, GameError> {
+        self.game.restore(setup, snapshot)
+    }
+
+    fn strategies(&self) -> &[&str] {
+        &[]
+    }
+
+    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<EngineSim>>> {
+        None
+    }
+
+    fn narrator(&self) -> Option<Box<dyn Narrator<EngineSim>>> {
+        self.game.narrator()
+    }
+}
+
+trait AnySim: Simulation + Any {}
+
+impl<S: Simulation + Any> AnySim for S {}
+
+/// A match in an [`Engine`].
+pub struct EngineSim(Box<dyn AnySim>);
+
+impl EngineSim {
+    fn inner<S: Any>(&self) -> &S {
+        (&*self.0 as &dyn Any).downcast_ref().expect("a narrator is shown only the matches of its own engine")
+    }
+}
+
+impl fmt::Debug for EngineSim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("EngineSim").field(&self.tick()).finish()
+    }
+}
+
+impl Simulation for EngineSim {
+    fn tick(&self) -> Tick {
+        self.0.tick()
+    }
+
+    fn step(&mut self, turn: &Turn) -> Vec<Refusal> {
+        self.0.step(turn)
+    }
+
+    fn hash(&self) -> StateHash {
+        self.0.hash()
+    }
+
+    fn snapshot(&self) -> Vec<u8> {
+        self.0.snapshot()
+    }
+
+    fn dump(&self) -> StateDump {
+        self.0.dump()
+    }
+
+    fn is_defeated(&self, player: PlayerId) -> bool {
+        self.0.is_defeated(player)
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        self.0.outcome()
+    }
+
+    fn check_invariants(&self) -> Result<(), String> {
+        self.0.check_invariants()
+    }
+}
+
+/// A game or a narrator, with its own type of match hidden.
+struct Erased<T>(T);
+
+impl<G: Game> Game for Erased<G> {
+    type Sim = EngineSim;
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn version(&self) -> u32 {
+        self.0.version()
+    }
+
+    fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        self.0.setup(options)
+    }
+
+    fn create(&self, setup: &MatchSetup) -> Result<EngineSim, GameError> {
+        Ok(EngineSim(Box::new(self.0.create(setup)?)))
+    }
+
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<EngineSim, GameError> {
+        Ok(EngineSim(Box::new(self.0.restore(setup, snapshot)?)))
+    }
+
+    fn strategies(&self) -> &[&str] {
+        &[]
+    }
+
+    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<EngineSim>>> {
+        None
+    }
+
+    fn narrator(&self) -> Option<Box<dyn Narrator<EngineSim>>> {
+        Some(Box::new(Erased(self.0.narrator()?)))
+    }
+}
+
+impl<S: Any> Narrator<EngineSim> for Erased<Box<dyn Narrator<S>>> {
+    fn map(&self, sim: &EngineSim) -> Value {
+        self.0.map(sim.inner())
+    }
+
+    fn view(&self, sim: &EngineSim) -> Map<String, Value> {
+        self.0.view(sim.inner())
+    }
+
+    fn events(&mut self, sim: &EngineSim) -> Vec<Value> {
+        self.0.events(sim.inner())
+    }
+
+    fn command(&self, bytes: &[u8]) -> Option<Value> {
+        self.0.command(bytes)
+    }
+}

@@ -1,0 +1,3 @@
+//! The sandbox as a WebAssembly module.
+
+phalanx_module::export!(phalanx_sandbox::Sandbox::default());

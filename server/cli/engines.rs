@@ -1,0 +1,47 @@
+//! The options that say which simulation plays a replay.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use phalanx_engines::{Archived, Engines, Limits, Module, ModuleError};
+use phalanx_lockstep::Game;
+use phalanx_sandbox::Sandbox;
+
+use crate::commands::Context;
+use crate::failure::Failure;
+
+const SANDBOX_ARCHIVE: &[Archived] = include!("../../replays/archive/sandbox/list.rs");
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Simulation versions")]
+pub(crate) struct EngineOptions {
+    /// Simulate with this WebAssembly module, and not with the program's own; may be repeated
+    #[arg(long = "engine", global = true, value_name = "FILE")]
+    modules: Vec<PathBuf>,
+
+    /// The most instructions that a module may spend on one step
+    #[arg(long, global = true, value_name = "N", default_value_t = Limits::default().fuel)]
+    engine_fuel: u64,
+
+    /// The most memory that a module may take for one match
+    #[arg(long, global = true, value_name = "MIB", default_value_t = (Limits::default().memory_bytes >> 20) as u16)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=4096))]
+    engine_memory: u16,
+}
+
+impl EngineOptions {
+    pub(crate) fn load(&self, game: impl Game, context: &Context) -> Result<Engines, Failure> {
+        let mut limits = Limits::default();
+        limits.fuel = self.engine_fuel;
+        limits.memory_bytes = usize::from(self.engine_memory).saturating_mul(1 << 20);
+        let mut engines = Engines::default().with_limits(limits).with_native(game).with_archive(context.archive);
+        // Every program has `sim`, and so must be able to play what that records.
+        engines = engines.with_native(Sandbox::default().with_threads(context.threads)).with_archive(SANDBOX_ARCHIVE);
+        for path in &self.modules {
+            let module = File::open(path).map_err(ModuleError::Io).and_then(|file| Module::read(file, limits));
+            let module = module.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
+            engines = engines.with_named(module);
+        }
+        Ok(engines)
+    }
+}

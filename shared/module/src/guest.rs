@@ -1,0 +1,71 @@
+//! Answering the interface's calls with a game.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::error::Error;
+
+use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TURN_BYTES};
+use phalanx_lockstep::{Game, MatchSetup, Narrator, Simulation, Turn, codec};
+use serde_json::{Value, to_vec};
+
+use crate::interface::{Call, Description, Query, Status};
+
+pub(crate) type Answer = Result<Vec<u8>, Box<dyn Error>>;
+
+const NO_MATCH: &str = "no match has been created or loaded";
+const NO_VIEWS: &str = "the game gives no views";
+
+/// A game, and the one match that it runs.
+pub struct Guest<G: Game> {
+    game: G,
+    sim: Option<G::Sim>,
+    players: usize,
+    readers: BTreeMap<u32, Box<dyn Narrator<G::Sim>>>,
+}
+
+impl<G: Game> Guest<G> {
+    /// A guest without a match.
+    pub fn new(game: G) -> Self {
+        Self { game, sim: None, players: 0, readers: BTreeMap::new() }
+    }
+
+    pub(crate) fn answer(&mut self, call: Call, mut input: &[u8]) -> Answer {
+        match call {
+            Call::Describe => Ok(codec::encode(&Description {
+                game: self.game.name().to_owned(),
+                version: self.game.version(),
+                narrates: self.game.narrator().is_some(),
+            })),
+            Call::Create | Call::Load => {
+                let setup = codec::decode_next::<MatchSetup, MAX_SETUP_BYTES>(&mut input)?;
+                let sim = if call == Call::Load { self.game.restore(&setup, input) } else { self.game.create(&setup) };
+                self.players = setup.players();
+                self.readers.clear();
+                Ok(codec::encode(&Status::of(self.sim.insert(sim?), self.players)))
+            }
+            Call::Step => {
+                let sim = self.sim.as_mut().ok_or(NO_MATCH)?;
+                let refusals = sim.step(&codec::decode::<Turn, { 2 * MAX_TURN_BYTES }>(input)?);
+                Ok(codec::encode(&(Status::of(sim, self.players), refusals)))
+            }
+            Call::Hash => Ok(self.sim.as_ref().ok_or(NO_MATCH)?.hash().0.to_le_bytes().to_vec()),
+            Call::Save => Ok(self.sim.as_ref().ok_or(NO_MATCH)?.snapshot()),
+            Call::View => self.view(codec::decode::<Query, MAX_TURN_BYTES>(input)?),
+        }
+    }
+
+    fn view(&mut self, query: Query) -> Answer {
+        let (sim, narrator) = (self.sim.as_ref().ok_or(NO_MATCH), || self.game.narrator().ok_or(NO_VIEWS));
+        let value: Value = match query {
+            Query::State => return Ok(to_vec(&sim?.dump())?),
+            Query::Command(bytes) => narrator()?.command(&bytes).unwrap_or_default(),
+            Query::Map => narrator()?.map(sim?),
+            Query::Scene => narrator()?.view(sim?).into(),
+            Query::Events(reader) => match self.readers.entry(reader) {
+                Entry::Occupied(known) => known.into_mut().events(sim?).into(),
+                Entry::Vacant(new) => new.insert(narrator()?).events(sim?).into(),
+            },
+        };
+        Ok(to_vec(&value)?)
+    }
+}

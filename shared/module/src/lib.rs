@@ -1,0 +1,69 @@
+//! A game's simulation as a WebAssembly module, so that its replays can be verified after the game has changed.
+//!
+//! It takes one line in a library, which `scripts/build-module` builds for wasm32. On other targets it exports nothing.
+//!
+//! ```
+//! # use phalanx_lockstep::testing::Tally as MyGame;
+//! phalanx_module::export!(MyGame::default());
+//! ```
+//!
+//! [`interface`] has what such a module and its runtime say to each other.
+
+mod guest;
+pub mod interface;
+mod port;
+
+#[doc(hidden)]
+pub use {
+    guest::Guest,
+    phalanx_lockstep::Game,
+    port::{Port, last_panic},
+};
+
+/// Exports a [`Game`](phalanx_lockstep::Game) through the [`interface`](crate::interface).
+#[macro_export]
+macro_rules! export {
+    (@calls $($name:ident $call:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> u64 {
+            PORT.with_borrow_mut(|port| port.call(Call::$call))
+        }
+    )*};
+    ($game:expr) => {
+        #[allow(unsafe_code, dead_code)]
+        const _: () = {
+            fn game() -> impl $crate::Game {
+                $game
+            }
+
+            #[cfg(target_family = "wasm")]
+            const _: () = {
+                use ::std::cell::RefCell;
+
+                use $crate::interface::Call;
+
+                ::std::thread_local! {
+                    static PORT: RefCell<$crate::Port> = RefCell::new($crate::Port::new($crate::Guest::new(game())));
+                }
+
+                #[unsafe(no_mangle)]
+                extern "C" fn phalanx_interface() -> u32 {
+                    $crate::interface::VERSION
+                }
+
+                #[unsafe(no_mangle)]
+                extern "C" fn phalanx_input(length: usize) -> *mut u8 {
+                    PORT.with_borrow_mut(|port| port.input(length).as_mut_ptr())
+                }
+
+                #[unsafe(no_mangle)]
+                extern "C" fn phalanx_panic() -> u64 {
+                    $crate::last_panic()
+                }
+
+                $crate::export!(@calls phalanx_describe Describe phalanx_create Create phalanx_load Load
+                    phalanx_step Step phalanx_hash Hash phalanx_save Save phalanx_view View);
+            };
+        };
+    };
+}

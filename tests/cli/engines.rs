@@ -1,0 +1,85 @@
+//! Replays of other simulation versions, and the archive that keeps those.
+
+use std::fs;
+use std::path::Path;
+
+use phalanx_engines::{Archived, Engines, Limits, Module, Origin};
+use phalanx_lockstep::testing::{Order, Tally};
+use phalanx_lockstep::{
+    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, MatchSetup, Packed, PlayerId, Simulation, Turn,
+};
+use phalanx_recording::{Header, Reader, Snapshot, Writer, verify};
+use phalanx_sandbox::Sandbox;
+use phalanx_skirmish::Skirmish;
+use tempfile::TempDir;
+
+use crate::program::run;
+
+const MODULE: &[u8] = include_bytes!("../../replays/engines/tests/tally-0.wasm.gz");
+
+/// A folder with `old.wasm.gz`, and with `old.phx`, which that module recorded. It adds 2 to a counter every tick.
+fn folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("old.wasm.gz"), MODULE).unwrap();
+    let setup = MatchSetup { version: 0, ..Tally::default().setup(&MatchOptions::default()).unwrap() };
+    let mut sim = Module::read(MODULE, Limits::default()).unwrap().create(&setup).unwrap();
+    let mut writer = Writer::create(&folder.path().join("old.phx"), &Header::new(setup)).unwrap();
+    while sim.outcome().is_none() {
+        let (tick, action) = (sim.tick(), Action::Command(Order::add(PlayerId(0), 1)));
+        if tick.0 == 100 {
+            writer.snapshot(&Snapshot { tick, state: Packed::new(&sim.snapshot()), ledger: Vec::new() }).unwrap();
+        }
+        let turn = Turn { tick, inputs: vec![Input { player: PlayerId(0), action }] };
+        writer.turn(sim.hash(), &turn).unwrap();
+        sim.step(&turn);
+    }
+    let conclusion = Conclusion::Decided(sim.outcome().unwrap());
+    writer.end(&MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion }).unwrap();
+    folder
+}
+
+#[test]
+fn a_named_module_verifies_and_seeks_its_replay() {
+    let folder = folder();
+    let run = |arguments| run(folder.path(), arguments);
+    run("verify old.phx").could_not_run(&["old.phx", r#"a match of "tally""#]);
+    let verified = run("verify old.phx --engine old.wasm.gz --json").last_event(0);
+    assert_eq!((&verified["ticks"], &verified["engine"]), (&200.into(), &"named".into()));
+    let state = run("replay dump old.phx state --at 130 --engine old.wasm.gz").last_event(0);
+    assert_eq!(state["units"]["0"]["tally"]["counter"], 260);
+    run("replay dump old.phx events --engine old.wasm.gz").could_not_run(&["no views or events"]);
+}
+
+#[test]
+fn a_module_that_is_wrong_or_held_back_judges_nothing() {
+    let folder = folder();
+    fs::copy(crate::golden::folder().join("drill.phx"), folder.path().join("drill.phx")).unwrap();
+    let run = |arguments| run(folder.path(), arguments);
+    run("verify drill.phx --engine old.wasm.gz").could_not_run(&["drill.phx", r#"module is version 0 of "tally""#]);
+    run("verify old.phx --engine old.phx").could_not_run(&["old.phx: it is not a WebAssembly module"]);
+    run("replay stats old.phx --engine lost.wasm").could_not_run(&["lost.wasm: cannot read it"]);
+    run("verify old.phx --engine old.wasm.gz --engine-fuel 50").could_not_run(&["used up its fuel"]);
+    run("verify old.phx --engine old.wasm.gz --engine-memory 1").could_not_run(&["more memory than its 1 MiB"]);
+}
+
+#[test]
+fn every_earlier_version_is_archived_and_an_archived_one_does_not_change() {
+    check_archive(Skirmish::default(), include!("../../replays/archive/skirmish/list.rs"));
+    check_archive(Sandbox::default(), include!("../../replays/archive/sandbox/list.rs"));
+}
+
+/// Replays of earlier versions take minutes here, so `.ci/run` verifies those in release.
+fn check_archive(game: impl Game, archive: &[Archived]) {
+    let (setup, name) = (game.setup(&MatchOptions::default()).unwrap(), game.name().to_owned());
+    let engines = Engines::default().with_native(game).with_archive(archive);
+    for version in 1..setup.version {
+        let engine = engines.for_match(&MatchSetup { version, ..setup.clone() });
+        assert_eq!(engine.expect("run scripts/archive before a version is raised").origin(), Origin::Archive);
+    }
+    let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("replays/archive/{name}/{}", setup.version));
+    for entry in fs::read_dir(kept).into_iter().flatten() {
+        let replay = fs::read(entry.unwrap().path()).unwrap();
+        let engine = engines.for_match(&Reader::new(replay.as_slice()).unwrap().1.setup).unwrap();
+        verify(&engine, replay.as_slice()).expect("this version is archived, so a change needs a higher one");
+    }
+}
