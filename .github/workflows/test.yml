@@ -28,6 +28,7 @@ jobs:
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
       - run: cargo test --locked
       - name: Golden replays, in release
+        if: ${{ !cancelled() }}
         working-directory: replays/golden
         run: cargo run --locked --release -- verify -- *.phx | diff verified.txt -
 

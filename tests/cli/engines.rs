@@ -6,7 +6,8 @@ use std::path::Path;
 use phalanx_engines::{Archived, Engines, Limits, Module, Origin};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, MatchSetup, Packed, PlayerId, Simulation, Turn,
+    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, MatchSetup, Packed, PlayerId, Simulation, Tick, Turn,
+    codec,
 };
 use phalanx_recording::{Header, Reader, Snapshot, Writer, verify};
 use phalanx_sandbox::Sandbox;
@@ -82,4 +83,20 @@ fn check_archive(game: impl Game, archive: &[Archived]) {
         let engine = engines.for_match(&Reader::new(replay.as_slice()).unwrap().1.setup).unwrap();
         verify(&engine, replay.as_slice()).expect("this version is archived, so a change needs a higher one");
     }
+}
+
+#[test]
+fn dump_shows_the_hashes_and_the_turn_in_which_the_host_panicked() {
+    let folder = folder();
+    let setup = MatchSetup { version: 0, ..Tally::default().setup(&MatchOptions::default()).unwrap() };
+    let hash = Module::read(MODULE, Limits::default()).unwrap().create(&setup).unwrap().hash();
+    let mut writer = Writer::create(&folder.path().join("fatal.phx"), &Header::new(setup)).unwrap();
+    let fatal = Input { player: PlayerId(1), action: Action::Command(codec::encode(&Order::Panic)) };
+    writer.turn(hash, &Turn { tick: Tick(0), inputs: vec![fatal] }).unwrap();
+    writer.end(&MatchEnd { ticks: Tick(0), hash, conclusion: Conclusion::Aborted("x; signed".to_owned()) }).unwrap();
+    let run = |arguments: &str| run(folder.path(), &format!("{arguments} --engine old.wasm.gz"));
+    assert_eq!(run("replay dump fatal.phx").lines, [r#"{"aborted":true,"bytes":"01","player":1,"tick":0}"#]);
+    assert_eq!(run("replay dump fatal.phx hashes").lines, [format!(r#"{{"hash":"{hash}","tick":0}}"#)]);
+    assert!(run("verify fatal.phx").lines[0].ends_with(r#"aborted: "x; signed"; unsigned"#));
+    run("replay dump old.phx --from 20 --to 10").could_not_run(&["--to 10 is before --from 20"]);
 }

@@ -15,7 +15,9 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 /// The program with these arguments, which are split as a shell would, to be run in a folder.
 pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_phalanx"));
-    command.current_dir(folder).args(shlex::split(arguments).unwrap()).env_remove("PHALANX_LOG");
+    // On Windows the paths that the program prints, and that tests pass back, have backslashes.
+    let arguments = if cfg!(windows) { arguments.replace('\\', "/") } else { arguments.to_owned() };
+    command.current_dir(folder).args(shlex::split(&arguments).unwrap()).env_remove("PHALANX_LOG");
     // Temporary files go there too, so that a test sees those that are left behind.
     command.env("TMPDIR", folder);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use phalanx_host::Fingerprint;
-use phalanx_lockstep::{Conclusion, Game, Packed, PlayerId, Simulation, Tick, codec};
+use phalanx_lockstep::{Conclusion, Game, Incident, Note, Packed, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Rejected, Signer, Writer, verify};
 use phalanx_skirmish::Skirmish;
 use serde_json::{Value, json};
@@ -307,4 +307,58 @@ fn a_crashed_hosts_journal_is_resumed_only_unchanged_and_with_its_key_and_then_v
     let replay = fs::read(&path).unwrap();
     assert_eq!(said(&replay, &format!("verify --signer '{url}'"), 0)["ticks"], 1200);
     assert!(said(&replay, "replay info", 0)["notes"].as_array().unwrap().iter().any(|note| note["event"] == "resumed"));
+}
+
+#[test]
+fn a_join_url_demands_its_own_match() {
+    let verified = said(&HOSTED.replay, &format!("verify --signer {}", HOSTED.url), 0);
+    assert_eq!((&verified["match"], &verified["taken_over_at"]), (&json!("m"), &Value::Null));
+    let rejected = said(&HOSTED.replay, &format!("verify --signer {}", HOSTED.url.replace("/m#", "/final#")), 1);
+    assert_eq!(rejected["reason"], r#"it is match "m" of that host, and not "final""#);
+}
+
+#[test]
+fn a_changed_header_or_a_record_of_an_unknown_kind_is_forged_and_not_too_new() {
+    let (real, (header, _)) = (unchained(&HOSTED.replay), records());
+    let with_header = |change: fn(&mut Header)| {
+        let mut header = header.clone();
+        change(&mut header);
+        [&unchained(Writer::new(Vec::new(), &header).unwrap().get_ref()), &real[1..]].concat()
+    };
+    let inserted = [&real[..5], &[(9, Vec::new())], &real[5..]].concat();
+    for records in [with_header(|it| it.setup.version += 6), with_header(|it| it.setup.rules.clear()), inserted] {
+        let rejected = said(&chained(&records), "verify", 1);
+        assert!(rejected["reason"].as_str().unwrap().starts_with("it is forged"), "{rejected}");
+        assert_eq!(rejected["tick"], INTERVAL);
+    }
+}
+
+#[test]
+fn a_note_that_is_added_to_a_cut_replay_is_shown_as_unsigned_and_renames_nobody() {
+    let mut records = unchained(&HOSTED.replay);
+    records.truncate(records.iter().position(|(kind, _)| SIGNED_KINDS.contains(kind)).unwrap() + 1);
+    let note = Note { tick: Tick(20), player: Some(PlayerId(0)), incident: Incident::Joined { name: "false".into() } };
+    records.push((128, codec::encode(&note)));
+    let info = said(&chained(&records), "replay info", 0);
+    assert_eq!(info["unsigned_notes"], json!([note]));
+    assert!(!format!("{} {}", info["notes"], info["players"][0]["name"]).contains("\"false\""), "{info}");
+    assert_eq!(said(&chained(&records), "verify", 1)["unsigned_from"], INTERVAL);
+}
+
+#[test]
+fn diff_finds_a_command_or_a_result_that_was_changed_under_the_same_hashes() {
+    let ((fewer, tick), mut other_end) = (without_an_order(), records().1);
+    let Some(Record::End(end)) = other_end.last_mut() else { panic!("it has no end") };
+    end.conclusion = Conclusion::Aborted("no".to_owned());
+    for (records, tick, cause) in
+        [(fewer, tick, "their commands differ, and no hash does"), (other_end, TICKS, "their results differ")]
+    {
+        let folder = folder_with(&HOSTED.replay);
+        fs::write(folder.path().join("stripped.phx"), written(&records, None)).unwrap();
+        let parted = run(folder.path(), "replay diff r.phx stripped.phx --json").last_event(1);
+        assert_eq!((&parted["tick"], &parted["cause"]), (&json!(tick), &json!(cause)));
+        fs::write(folder.path().join("forged.phx"), forged(&records)).unwrap();
+        let parted = run(folder.path(), "replay diff r.phx forged.phx");
+        assert!(parted.status == Some(1) && parted.errors.contains("forged.phx: it is forged"), "{parted:?}");
+    }
 }

@@ -53,6 +53,7 @@ fn new_players_take_over_and_the_replay_stands_alone() {
     fs::remove_file(folder.join("old.phx")).unwrap();
     let verified = run(folder, &format!("verify {replay} --json")).last_event(0);
     assert_eq!((&verified["hash"], &verified["ticks"]), (&end["hash"], &json!(900)));
+    assert_eq!(verified["taken_over_at"], 650);
     let info = run(folder, &format!("replay info {replay} --json")).last_event(0);
     assert_eq!([&info["players"][0]["name"], &info["players"][1]["name"]], ["new0", "new1"]);
     let note = json!({

@@ -3,6 +3,7 @@
 use std::io::{BufRead, Seek};
 use std::ops::Range;
 
+use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Game, MatchEnd, Tick};
 
 use crate::reader::Patches;
@@ -18,6 +19,9 @@ pub struct Index {
     snapshots: Vec<Bookmark>,
     last_tick: Tick,
     signed_to: Option<Tick>,
+    /// How much of the file the last good signature covers.
+    pub(crate) signed_bytes: u64,
+    pub(crate) taken_over_at: Option<Tick>,
     end: Result<MatchEnd, ReadError>,
 }
 
@@ -36,12 +40,20 @@ impl Index {
 
     /// Like [`build`](Self::build), and shows every record but the snapshots to `visit`.
     pub fn build_with(source: impl BufRead, mut visit: impl FnMut(&Record)) -> Result<Self, ReadError> {
+        Self::build_with_offsets(source, |record, _| visit(record))
+    }
+
+    pub(crate) fn build_with_offsets(
+        source: impl BufRead,
+        mut visit: impl FnMut(&Record, u64),
+    ) -> Result<Self, ReadError> {
         let (mut reader, header) = Reader::new(source)?;
         let (mut starts, mut snapshots) = (vec![Start { at: reader.bookmark(), bases: 0..0 }], Vec::new());
         let end = loop {
             let before = reader.bookmark();
             let record = reader.next_with(Patches::Count);
-            record.iter().flatten().filter(|record| !matches!(record, Record::Snapshot(_))).for_each(&mut visit);
+            let shown = record.iter().flatten().filter(|record| !matches!(record, Record::Snapshot(_)));
+            shown.for_each(|record| visit(record, before.offset_bytes));
             match record {
                 Ok(Some(Record::Snapshot(_))) => {
                     let is_first = starts.last().is_some_and(|last| last.at.tick < before.tick);
@@ -61,7 +73,8 @@ impl Index {
         // A turn that made the host's simulation panic is on record, but led to no tick.
         let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.bookmark().tick);
         let signed_to = reader.bookmark().signed_to.min(Some(last_tick));
-        Ok(Self { header, starts, snapshots, last_tick, signed_to, end })
+        let (signed_bytes, taken_over_at) = (reader.bookmark().signed_bytes, reader.taken_over_at());
+        Ok(Self { header, starts, snapshots, last_tick, signed_to, signed_bytes, taken_over_at, end })
     }
 
     /// What was played, and by whom.
@@ -99,21 +112,24 @@ impl Index {
         tick: Tick,
     ) -> Result<Playback<G::Sim, R>, Rejected> {
         let tick = tick.min(self.last_tick);
-        let mut playback =
-            self.play_from(game, source, self.starts.partition_point(|start| start.at.tick <= tick) - 1)?;
+        let keyframe = self.starts.partition_point(|start| start.at.tick <= tick) - 1;
+        let mut playback = self.play_from(game, source, keyframe, MAX_SNAPSHOT_BYTES)?;
         playback.advance_to(tick).map(|_| playback)
     }
 
-    /// The match at one of the [keyframes](Self::keyframes).
+    /// The match at one of the [keyframes](Self::keyframes), if its snapshot is within a limit.
     pub(crate) fn play_from<G: Game, R: BufRead + Seek>(
         &self,
         game: &G,
         source: R,
         keyframe: usize,
+        limit_bytes: usize,
     ) -> Result<Playback<G::Sim, R>, Rejected> {
         let Start { at, bases } = &self.starts[keyframe];
         let reader = Reader::resume(source, &self.snapshots[bases.clone()], *at, &self.header)?;
-        let play = if keyframe == 0 { Playback::at_start } else { Playback::at_snapshot };
-        play(game, &self.header, reader)
+        match keyframe {
+            0 => Playback::at_start(game, &self.header, reader),
+            _ => Playback::at_snapshot(game, &self.header, reader, limit_bytes),
+        }
     }
 }

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::io::BufRead;
 
-use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{
     Conclusion, Game, GameError, MatchEnd, Panicked, Refusal, Simulation, StateHash, Tick, Turn, guard,
 };
@@ -18,6 +17,8 @@ pub struct Verified {
     pub header: Header,
     /// How it ended.
     pub end: MatchEnd,
+    /// The tick at which it took over from another replay, if it did. The host only copied the turns before that.
+    pub taken_over_at: Option<Tick>,
 }
 
 /// A replay that did not verify, and how far it held.
@@ -128,7 +129,7 @@ pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Head
     let mut playback = Playback::at_start(game, &header, reader)?;
     loop {
         if let Step::End(end) = playback.step()? {
-            return Ok(Verified { header, end });
+            return Ok(Verified { header, end, taken_over_at: playback.reader.taken_over_at() });
         }
     }
 }
@@ -167,13 +168,23 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     }
 
     /// Creates the match, for a reader that stands just after the header.
-    pub(crate) fn at_start<G: Game<Sim = S>>(game: &G, header: &Header, reader: Reader<R>) -> Result<Self, Rejected> {
+    pub(crate) fn at_start<G: Game<Sim = S>>(
+        game: &G,
+        header: &Header,
+        mut reader: Reader<R>,
+    ) -> Result<Self, Rejected> {
         let start = || -> Result<_, Fault> {
             header.setup.check(game.name(), game.version())?;
             let sim = guard(|| game.create(&header.setup))??;
-            Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })
+            Ok((guard(|| sim.hash())?, sim))
         };
-        start().map_err(Rejected::from)
+        match start() {
+            Ok((hash, sim)) => Ok(Self { reader, hash, sim, held_to: None, ahead: None }),
+            Err(fault) => match reader.skip_to_signature() {
+                Err(forged @ ReadError::Forged { .. }) => Err(forged.into()),
+                _ => Err(fault.into()),
+            },
+        }
     }
 
     /// Restores the match, for a reader that stands just before a snapshot.
@@ -181,6 +192,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         game: &G,
         header: &Header,
         mut reader: Reader<R>,
+        limit_bytes: usize,
     ) -> Result<Self, Rejected> {
         let tick = reader.bookmark().tick;
         let start = || -> Result<_, Fault> {
@@ -188,7 +200,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             let Some(Record::Snapshot(snapshot)) = reader.next_with(Patches::Apply)? else {
                 return Err(Fault::WrongSnapshot(tick));
             };
-            let state = reader.state_of(&snapshot, MAX_SNAPSHOT_BYTES);
+            let state = reader.state_of(&snapshot, limit_bytes);
             let sim = guard(|| state.and_then(|state| game.restore(&header.setup, &state).ok()))?;
             let sim = sim.filter(|sim| sim.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
             Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })

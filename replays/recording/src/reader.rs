@@ -5,7 +5,7 @@ use std::io::{self, BufRead, ErrorKind, Read, Seek, SeekFrom};
 
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TICKS, MAX_TURN_BYTES};
-use phalanx_lockstep::{Input, Packed, StateHash, Tick, Turn};
+use phalanx_lockstep::{Incident, Input, Note, Packed, StateHash, Tick, Turn};
 
 use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
 use crate::patch::Base;
@@ -77,6 +77,7 @@ pub struct Reader<R> {
     players: usize,
     ended: bool,
     base: Base,
+    taken_over_at: Option<Tick>,
 }
 
 /// How much is done with a snapshot that is stored as a patch. Only the last gives a record with its state.
@@ -92,7 +93,7 @@ impl<R: BufRead> Reader<R> {
     pub fn new(mut source: R) -> Result<(Self, Header), ReadError> {
         read_magic(&mut source)?;
         let (at, base) = (Bookmark::start(), Base::default());
-        let mut reader = Self { source, at, body: Vec::new(), players: 0, ended: false, base };
+        let mut reader = Self { source, at, body: Vec::new(), players: 0, ended: false, base, taken_over_at: None };
         let (kind, after) = reader.read_frame()?;
         if kind != Kind::HEADER {
             return Err(reader.damaged("the first record is not a header"));
@@ -114,7 +115,7 @@ impl<R: BufRead> Reader<R> {
         R: Seek,
     {
         let (players, base) = (header.setup.players(), Base::default());
-        let mut reader = Self { source, at, body: Vec::new(), players, ended: false, base };
+        let mut reader = Self { source, at, body: Vec::new(), players, ended: false, base, taken_over_at: None };
         for &base in bases {
             reader.jump(base)?;
             reader.next_with(Patches::Apply)?;
@@ -150,7 +151,7 @@ impl<R: BufRead> Reader<R> {
             let (kind, mut after) = self.read_frame()?;
             if kind.is_signed() && self.at.signer.is_some() {
                 self.take_signature(kind)?;
-                after.signed_to = Some(after.tick);
+                (after.signed_to, after.signed_bytes) = (Some(after.tick), after.offset_bytes);
             }
             let record = match kind {
                 Kind::TURN => {
@@ -165,9 +166,12 @@ impl<R: BufRead> Reader<R> {
                     self.at = after;
                     continue;
                 }
-                Kind(kind) => return Err(ReadError::UnknownKind { offset_bytes: self.at.offset_bytes, kind }),
+                Kind(kind) => return Err(self.unknown(kind, after)),
             };
             let record = record.map_err(|error| self.damaged(error))?;
+            if let Record::Note(Note { tick, incident: Incident::TakenOver { .. }, .. }) = record {
+                self.taken_over_at = self.taken_over_at.max(Some(tick));
+            }
             (self.at, self.ended) = (after, kind == Kind::END);
             return Ok(Some(record));
         }
@@ -180,12 +184,32 @@ impl<R: BufRead> Reader<R> {
         self.at
     }
 
-    /// Reads on until a signature covers every turn so far.
-    pub(crate) fn skip_to_signature(&mut self) -> Result<(), ReadError> {
+    /// The tick of the last [takeover](Incident::TakenOver) that has been read. The turns before it are another match's.
+    pub(crate) fn taken_over_at(&self) -> Option<Tick> {
+        self.taken_over_at
+    }
+
+    /// Reads on until a signature covers every record so far. In an unsigned replay it does nothing.
+    pub fn skip_to_signature(&mut self) -> Result<(), ReadError> {
         while self.at.awaits_signature() {
             self.next_with(Patches::Count)?;
         }
         Ok(())
+    }
+
+    /// A record from a newer program, unless the next signature shows that a forger put it there.
+    fn unknown(&mut self, kind: u8, after: Bookmark) -> ReadError {
+        let before = std::mem::replace(&mut self.at, after);
+        let mut forged = None;
+        while let Some((next, after)) = self.at.signer.and_then(|_| self.read_frame().ok()) {
+            if next.is_signed() {
+                forged = self.take_signature(next).err();
+                break;
+            }
+            self.at = Bookmark { tick: Tick(after.tick.0.saturating_add((next == Kind::TURN).into())), ..after };
+        }
+        self.at = before;
+        forged.unwrap_or(ReadError::UnknownKind { offset_bytes: before.offset_bytes, kind })
     }
 
     /// Checks the signature at the end of `self.body`, and removes it.

@@ -7,14 +7,18 @@
 use std::io::{self, BufRead, Seek};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Game, MatchEnd, Simulation, Tick};
 
-use crate::{Index, ReadError, Rejected, Verified};
+use crate::{Fault, Index, ReadError, Rejected, Verified};
 
 /// Enough for the threads to finish together, and few enough that restoring costs little.
 const SEGMENTS_A_THREAD: usize = 16;
+/// Larger snapshots are unpacked one at a time, or a small file could claim the limit once for every thread.
+const SMALL_SNAPSHOT_BYTES: usize = 16 << 20;
 /// The ticks between two reports of progress.
 const STRIDE_TICKS: u32 = 256;
 
@@ -36,11 +40,21 @@ impl Index {
             keyframes.div_ceil(threads.get().saturating_mul(SEGMENTS_A_THREAD))
         };
         let segments: Vec<(usize, Tick)> = self.keyframes().enumerate().step_by(stride).collect();
-        let (next, first_end) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
+        let (next, first_end, large) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX), Mutex::new(()));
 
         // A segment gives nothing if it held and the match goes on, or if an earlier one has made it pointless.
         let check = |number: usize| -> Result<Option<MatchEnd>, Rejected> {
-            let mut playback = self.play_from(game, open().map_err(ReadError::Io)?, segments[number].0)?;
+            let start = |limit| self.play_from(game, open().map_err(ReadError::Io)?, segments[number].0, limit);
+            let mut playback = match start(SMALL_SNAPSHOT_BYTES) {
+                Err(Rejected { fault: Fault::WrongSnapshot(_), .. }) => {
+                    let _turn = large.lock().unwrap_or_else(PoisonError::into_inner);
+                    if number > first_end.load(Ordering::Relaxed) {
+                        return Ok(None);
+                    }
+                    start(MAX_SNAPSHOT_BYTES).inspect_err(|_| _ = first_end.fetch_min(number, Ordering::Relaxed))?
+                }
+                small => small?,
+            };
             let until = segments.get(number + 1).map_or(Tick(u32::MAX), |&(_, tick)| tick);
             let (mut tick, mut end) = (segments[number].1, None);
             while tick < until && end.is_none() && number < first_end.load(Ordering::Relaxed) {
@@ -71,6 +85,6 @@ impl Index {
         let (number, result) = first.expect("the last segment reaches the end, or a fault");
         let held_before = segments[number].1.0.checked_sub(1).map(Tick);
         let end = result.map_err(|rejected| Rejected { held_to: rejected.held_to.or(held_before), ..rejected })?;
-        Ok(Verified { header: self.header().clone(), end })
+        Ok(Verified { header: self.header().clone(), end, taken_over_at: self.taken_over_at })
     }
 }

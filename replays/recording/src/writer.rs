@@ -140,7 +140,7 @@ impl<W: Write> Writer<W> {
         self.at.offset_bytes += record.len() as u64;
         self.at.chain = chain;
         if is_signed {
-            self.at.signed_to = Some(self.at.tick);
+            (self.at.signed_to, self.at.signed_bytes) = (Some(self.at.tick), self.at.offset_bytes);
         }
         Ok(())
     }

@@ -84,7 +84,7 @@ fn join(records: &Records) -> Vec<u8> {
 fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
     let played = Match::play(20);
     let bytes = played.bytes();
-    assert_eq!(verify(&bytes).unwrap(), Verified { header: played.header, end: played.end });
+    assert_eq!(verify(&bytes).unwrap(), Verified { header: played.header, end: played.end, taken_over_at: None });
     let records = split(&bytes);
     assert_eq!(join(&records), bytes);
     assert_eq!(records[1], (128, vec![0, 1, 1, 1]));

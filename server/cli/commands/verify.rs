@@ -8,10 +8,11 @@ use std::thread::available_parallelism;
 
 use phalanx_engines::{Engines, Origin};
 use phalanx_host::{Fingerprint, JoinUrl};
-use phalanx_lockstep::{Game, Tick};
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Conclusion, Game, Tick};
 use phalanx_recording::{EXTENSION, Header, Index, ReadError, Reader, Rejected, Verified, verify_rest};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Context;
@@ -30,18 +31,47 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
-    /// Reject a replay that this host has not signed: its fingerprint, or a join URL of its
+    /// Reject a replay that this host has not signed: its fingerprint, or the join URL of one of its matches
     #[arg(long, value_name = "FINGERPRINT", value_parser = parse_signer)]
-    signer: Option<Fingerprint>,
+    signer: Option<Wanted>,
 
     #[command(flatten)]
     engines: EngineOptions,
 }
 
-fn parse_signer(text: &str) -> Result<Fingerprint, String> {
-    let signer =
-        if text.contains(':') { text.parse().map(|url: JoinUrl| url.fingerprint) } else { text.trim().parse() };
-    signer.map_err(|error| error.to_string())
+/// Whose replay it has to be, and of which of that host's matches.
+#[derive(Clone, Debug)]
+struct Wanted {
+    host: Fingerprint,
+    match_id: Option<String>,
+}
+
+fn parse_signer(text: &str) -> Result<Wanted, String> {
+    let wanted = if text.contains(':') {
+        text.parse().map(|url: JoinUrl| Wanted { host: url.fingerprint, match_id: Some(url.match_id.to_string()) })
+    } else {
+        text.trim().parse().map(|host| Wanted { host, match_id: None })
+    };
+    wanted.map_err(|error| error.to_string())
+}
+
+impl Wanted {
+    fn check(&self, header: &Header) -> Result<(), String> {
+        let (Self { host, match_id }, signer) = (self, header.signer().map(Fingerprint));
+        if signer != Some(*host) {
+            let found = signer.map_or("it is unsigned".to_owned(), |signer| format!("it names host {signer}"));
+            return Err(format!("it is not signed by host {host}: {found}"));
+        }
+        match match_id.as_ref().filter(|wanted| **wanted != header.match_id) {
+            Some(wanted) => Err(format!("it is match {} of that host, and not {wanted:?}", quoted(&header.match_id))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Text from a replay, in a form that can't be taken for a part of the verdict.
+fn quoted(text: &str) -> String {
+    format!("{:?}", cleaned(text, 200))
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
@@ -60,17 +90,10 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let jobs = args.jobs.unwrap_or_else(|| available_parallelism().unwrap_or(NonZeroUsize::MIN));
     for path in &files {
         let file = path.display().to_string();
-        match judge(path, &engines, args.signer, jobs) {
-            Ok((Verified { header, end }, engine)) => {
-                let signer = header.signer().map(|signer| Fingerprint(signer).to_string());
-                let mut fields = json!({"event": "verified", "file": file, "signer": signer, "engine": engine});
-                super::add_fields(&mut fields, &end);
-                let signed = signer.map_or("unsigned".to_owned(), |signer| format!("signed by {signer}"));
-                let mut text = format!("verified {} ticks, hash {}; {}; {signed}", end.ticks, end.hash, end.conclusion);
-                if engine == Origin::Archive {
-                    text += &format!("; simulated by the archived version {}", header.setup.version);
-                }
-                context.output.announce(&fields, format_args!("{file}: {text}"))?;
+        match judge(path, &engines, args.signer.as_ref(), jobs) {
+            Ok((verified, engine)) => {
+                let (fields, text) = describe(&file, &verified, engine);
+                context.output.announce(&fields, text)?;
             }
             Err(objection) => {
                 let mut fields = json!({"event": "rejected", "file": file});
@@ -92,6 +115,26 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         (_, 1) => Err(Failure::wrong("the replay was rejected")),
         (wrong, all) => Err(Failure::wrong(format!("of {all} replays, {wrong} did not verify"))),
     }
+}
+
+fn describe(file: &str, Verified { header, end, taken_over_at }: &Verified, engine: Origin) -> (Value, String) {
+    let signer = header.signer().map(|signer| Fingerprint(signer).to_string());
+    let mut fields = json!({
+        "event": "verified", "file": file, "signer": signer, "match": header.match_id,
+        "taken_over_at": taken_over_at, "engine": engine,
+    });
+    super::add_fields(&mut fields, end);
+    let parts = [
+        Some(format!("{file}: verified {} ticks, hash {}", end.ticks, end.hash)),
+        Some(match &end.conclusion {
+            Conclusion::Aborted(reason) => format!("aborted: {}", quoted(reason)),
+            decided => decided.to_string(),
+        }),
+        taken_over_at.map(|tick| format!("copied from another replay up to tick {tick}")),
+        (engine == Origin::Archive).then(|| format!("simulated by the archived version {}", header.setup.version)),
+        Some(signer.map_or("unsigned".to_owned(), |by| format!("match {}; signed by {by}", quoted(&header.match_id)))),
+    ];
+    (fields, Vec::from_iter(parts.into_iter().flatten()).join("; "))
 }
 
 /// Why a replay did not verify.
@@ -116,19 +159,20 @@ impl From<Rejected> for Objection {
 fn judge(
     path: &Path,
     engines: &Engines,
-    wanted: Option<Fingerprint>,
+    wanted: Option<&Wanted>,
     jobs: NonZeroUsize,
 ) -> Result<(Verified, Origin), Objection> {
     let opened = Opened::new(path).map_err(Rejected::from)?;
-    let signer = opened.header().signer().map(Fingerprint);
-    if let Some(wanted) = wanted.filter(|&wanted| signer != Some(wanted)) {
-        let found = signer.map_or("it is unsigned".to_owned(), |signer| format!("it names host {signer}"));
-        let reason = format!("it is not signed by host {wanted}: {found}");
+    if let Some(Err(reason)) = wanted.map(|wanted| wanted.check(opened.header())) {
         return Err(Objection { reason, is_conclusive: true, ..Objection::default() });
     }
-    let engine = engines.for_match(&opened.header().setup);
-    let engine = engine.map_err(|error| Objection { reason: error.to_string(), ..Objection::default() })?;
-    Ok((opened.verify(&engine, jobs)?, engine.origin()))
+    match engines.for_match(&opened.header().setup) {
+        Ok(engine) => Ok((opened.verify(&engine, jobs)?, engine.origin())),
+        Err(error) => Err(match opened.forgery() {
+            Some(forged) => Rejected::from(forged).into(),
+            None => Objection { reason: error.to_string(), ..Objection::default() },
+        }),
+    }
 }
 
 /// The path itself, or the replays under a folder in the order of their names. Links to folders are not followed.
@@ -168,6 +212,15 @@ impl<'a> Opened<'a> {
             Self::Indexed(_, index) => index.header(),
             Self::Piped(_, header) => header,
         }
+    }
+
+    /// Why the first signature, which covers the header, is false.
+    fn forgery(self) -> Option<ReadError> {
+        let mut reader = match self {
+            Self::Indexed(path, _) => Reader::new(BufReader::new(File::open(path).ok()?)).ok()?.0,
+            Self::Piped(reader, _) => reader,
+        };
+        reader.skip_to_signature().err().filter(|error| matches!(error, ReadError::Forged { .. }))
     }
 
     fn verify<G: Game>(self, game: &G, jobs: NonZeroUsize) -> Result<Verified, Rejected> {

@@ -78,11 +78,11 @@ pub enum Incident {
     },
     /// The match starts at the note's tick, and the turns before that are copied from another's replay.
     ///
-    /// The fields are what that replay says of itself. No client is told.
+    /// The names are what that replay says of itself. No client is told.
     TakenOver {
         /// That match's name. Empty if it was played offline.
         from_match: String,
-        /// The fingerprint of its host. `None` if it was played offline.
+        /// The fingerprint of its host, if that had signed all the turns that were copied.
         from_host: Option<String>,
         /// Its players' names, by seat.
         from_players: Vec<String>,
@@ -126,7 +126,8 @@ impl fmt::Display for Note {
                 write!(f, "took over at tick {} from ", self.tick)?;
                 match from_host {
                     Some(host) => write!(f, "match {from_match:?} of host {}", host.escape_debug())?,
-                    None => f.write_str("an offline match")?,
+                    None if from_match.is_empty() => f.write_str("an offline match")?,
+                    None => write!(f, "match {from_match:?} of an unproven host")?,
                 }
                 write!(f, ", which {from_players:?} had played")
             }

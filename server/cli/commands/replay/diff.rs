@@ -1,5 +1,6 @@
 //! `phalanx replay diff`.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use phalanx_engines::Engines;
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use super::file::{Replay, source};
 use crate::commands::Context;
 use crate::failure::Failure;
+use crate::output::Output;
 
 /// Room for the dump of as many units as a match can hold.
 const MAX_STATE_BYTES: u64 = 2 << 30;
@@ -41,15 +43,19 @@ impl Side {
         parse_state(&text).map(Self::State).map_err(wrong)
     }
 
-    fn state_at(self, engines: &Engines, tick: Tick) -> Result<StateDump, Failure> {
+    fn state_at(&self, engines: &Engines, tick: Tick) -> Result<Cow<'_, StateDump>, Failure> {
         match self {
-            Self::State(state) => Ok(state),
+            Self::State(state) => Ok(Cow::Borrowed(state)),
             Self::Replay(replay) => {
                 let playback = replay.seek(&replay.engine(engines)?, replay.tick(Some(tick.0))?)?;
                 // Through text, like a state from a file, so that equal numbers compare equal.
-                Ok(parse_state(&serde_json::to_string(&guard(|| playback.sim().dump())?)?)?)
+                Ok(Cow::Owned(parse_state(&serde_json::to_string(&guard(|| playback.sim().dump())?)?)?))
             }
         }
+    }
+
+    fn close(&self) -> Result<(), Failure> {
+        if let Self::Replay(replay) = self { replay.close() } else { Ok(()) }
     }
 }
 
@@ -73,59 +79,65 @@ fn parse_state(text: &str) -> serde_json::Result<StateDump> {
 }
 
 pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(), Failure> {
-    let (first, second, output) = (Side::open(&args.first)?, Side::open(&args.second)?, context.output);
+    let (first, second) = (Side::open(&args.first)?, Side::open(&args.second)?);
+    let compared = compare(&first, &second, engines, context.output);
+    first.close().and(second.close()).and(compared)
+}
+
+fn compare(first: &Side, second: &Side, engines: &Engines, output: Output) -> Result<(), Failure> {
     let same = |tick: Tick, text: &str| {
         output.emit(&json!({"event": "same", "tick": tick}), format_args!("{text} tick {tick}"))
     };
-    let (tick, cause) = match (&first, &second) {
+    let (tick, cause) = match (first, second) {
         (Side::Replay(ours), Side::Replay(theirs)) => match parting(ours, theirs)? {
             Some((tick, cause)) => (tick, Some(cause)),
             None => {
-                return same(
-                    ours.index.last_tick().min(theirs.index.last_tick()),
-                    "they agree as far as both go, up to",
-                );
+                let tick = ours.index.last_tick().min(theirs.index.last_tick());
+                return same(tick, "they agree as far as both go, up to");
             }
         },
         (Side::State(state), _) | (_, Side::State(state)) => (state.tick, None),
     };
-    let difference = first.state_at(engines, tick)?.first_difference(&second.state_at(engines, tick)?);
+    let states = first.state_at(engines, tick).and_then(|ours| Ok((ours, second.state_at(engines, tick)?)));
+    let difference = states.as_ref().ok().and_then(|(ours, theirs)| ours.first_difference(theirs));
     if difference.is_none() && cause.is_none() {
-        return same(tick, "the states agree at");
+        return states.and_then(|_| same(tick, "the states agree at"));
     }
     let words = cause.map(str::to_owned).into_iter().chain(difference.as_ref().map(ToString::to_string));
     output.emit(
         &json!({"event": "different", "tick": tick, "cause": cause, "difference": difference}),
         format_args!("they part at tick {tick}: {}", Vec::from_iter(words).join("; ")),
     )?;
-    Err(Failure::wrong("they differ"))
+    Err(Failure::wrong(states.map_or_else(|why| format!("they differ, and {why}"), |_| "they differ".to_owned())))
 }
 
-/// The first tick whose recorded hashes differ, and why they may.
+/// The first tick whose recorded hashes differ, and why they may. Failing that, whatever else differs in the match.
 fn parting(ours: &Replay, theirs: &Replay) -> Result<Option<(Tick, &'static str)>, Failure> {
     if ours.index.header().setup != theirs.index.header().setup {
         return Ok(Some((Tick(0), "their maps, rules, seeds, teams, limits or versions differ")));
     }
-    let mut were_alike = true;
+    let (mut were_alike, mut first_unlike) = (true, None);
     for (tick, ((our_hash, our_inputs), (their_hash, their_inputs))) in (0..).zip(steps(ours)?.zip(steps(theirs)?)) {
         if our_hash != their_hash {
-            return Ok(Some((
-                Tick(tick),
-                if were_alike { "the same commands led there" } else { "other commands led there" },
-            )));
+            let cause = if were_alike { "the same commands led there" } else { "other commands led there" };
+            return Ok(Some((Tick(tick), cause)));
         }
-        were_alike = our_inputs == their_inputs;
+        were_alike = our_inputs.zip(their_inputs).is_none_or(|(ours, theirs)| ours == theirs);
+        first_unlike =
+            first_unlike.or((!were_alike).then_some((Tick(tick), "their commands differ, and no hash does")));
     }
-    Ok(None)
+    let ends = ours.index.end().ok().zip(theirs.index.end().ok());
+    let ends = ends.filter(|(ours, theirs)| ours != theirs);
+    Ok(first_unlike.or(ends.map(|(ours, theirs)| (ours.ticks.min(theirs.ticks), "their results differ"))))
 }
 
-/// Each tick's hash and inputs, as far as the replay is whole.
-fn steps(replay: &Replay) -> Result<impl Iterator<Item = (StateHash, Vec<Input>)>, Failure> {
+/// Each tick's hash, and its inputs unless the match ends there, as far as the replay is whole.
+fn steps(replay: &Replay) -> Result<impl Iterator<Item = (StateHash, Option<Vec<Input>>)>, Failure> {
     let (mut reader, _) = Reader::new(source(&replay.path)?)?;
     let records = std::iter::from_fn(move || reader.next_record().ok()?);
     let steps = records.filter_map(|record| match record {
-        Record::Turn { hash, turn } => Some((hash, turn.inputs)),
-        Record::End(end) => Some((end.hash, Vec::new())),
+        Record::Turn { hash, turn } => Some((hash, Some(turn.inputs))),
+        Record::End(end) => Some((end.hash, None)),
         _ => None,
     });
     Ok(steps.take(replay.index.last_tick().0 as usize + 1))

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use phalanx_engines::{Engine, Engines};
-use phalanx_lockstep::{Action, Game, Simulation, Tick, guard};
+use phalanx_lockstep::{Action, Conclusion, Game, Refusal, Simulation, Tick, Turn, guard};
+use phalanx_recording::{Index, Record};
 use serde_json::json;
 
-use super::file::{Replay, narrator};
+use super::file::{Replay, failure, narrator, source};
 use crate::failure::Failure;
 use crate::output::Output;
 
-/// Print the commands, the events or one tick's state, as lines of JSON
+/// Print the commands, the events, the hashes or one tick's state, as lines of JSON
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The replay
@@ -35,18 +36,24 @@ enum What {
     Commands,
     /// Shots, deaths and whatever else the game tells
     Events,
+    /// The hash of each tick's state
+    Hashes,
     /// Every resource and every unit's components, in one line
     State,
 }
 
 pub(super) fn run(engines: &Engines, args: &Args) -> Result<(), Failure> {
     if args.what == What::State && args.from.or(args.to).is_some() || args.what != What::State && args.at.is_some() {
-        return Err(Failure::could_not_run("--at is for the state, and --from and --to are for commands and events"));
+        return Err(Failure::could_not_run("--at is for the state, and --from and --to are for the rest"));
     }
     let (replay, output) = (Replay::open(&args.file)?, Output::new(true));
     let game = &replay.engine(engines)?;
     let from = replay.tick(Some(args.from.unwrap_or(0)))?;
-    let span = (from, args.to.map_or(Tick(u32::MAX), Tick).min(replay.index.last_tick()));
+    let to = args.to.map_or(Tick(u32::MAX), Tick);
+    if to < from {
+        return Err(Failure::could_not_run(format!("--to {to} is before --from {from}")));
+    }
+    let span = (from, to.min(replay.index.last_tick()));
     match args.what {
         What::State => {
             let playback = replay.seek(game, replay.tick(args.at)?)?;
@@ -60,14 +67,22 @@ pub(super) fn run(engines: &Engines, args: &Args) -> Result<(), Failure> {
                 events.filter(|event| event["tick"] == sim.tick().0).try_for_each(|event| output.emit(&event, ""))
             })?;
         }
-        What::Commands => commands(game, &replay, span, output)?,
+        What::Hashes => {
+            let mut playback = replay.seek(game, from)?;
+            for tick in (from.0..=span.1.0).map(Tick) {
+                playback.advance_to(tick).map_err(|rejected| failure(&replay.path, rejected))?;
+                output.emit(&json!({"tick": tick, "hash": guard(|| playback.sim().hash())?}), "")?;
+            }
+        }
+        What::Commands => commands(game, &replay, (from, to), output)?,
     }
     replay.close()
 }
 
 fn commands(game: &Engine, replay: &Replay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
     let narrator = game.narrator();
-    replay.play(game, span, |turn, refusals, _| {
+    let is_unsigned = |tick| replay.index.signed_to().is_some_and(|signed_to| tick >= signed_to);
+    let print = |turn: &Turn, refusals: Option<&[Refusal]>| {
         for (place, input) in turn.inputs.iter().enumerate() {
             let mut line = json!({"tick": turn.tick, "player": input.player});
             match &input.action {
@@ -77,14 +92,30 @@ fn commands(game: &Engine, replay: &Replay, span: (Tick, Tick), output: Output) 
                     None => line["bytes"] = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).into(),
                 },
             }
-            if matches!(input.action, Action::Proxy(_)) {
-                line["by_bot"] = true.into();
-            }
-            if let Some(refusal) = refusals.iter().find(|refusal| refusal.input == place) {
+            let is_by_bot = matches!(input.action, Action::Proxy(_));
+            let flags = [("by_bot", is_by_bot), ("unsigned", is_unsigned(turn.tick)), ("aborted", refusals.is_none())];
+            flags.into_iter().filter(|(_, is_set)| *is_set).for_each(|(name, _)| line[name] = true.into());
+            if let Some(refusal) = refusals.into_iter().flatten().find(|refusal| refusal.input == place) {
                 line["refused"] = refusal.reason.as_str().into();
             }
             output.emit(&line, "")?;
         }
         Ok(())
-    })
+    };
+    replay
+        .play(game, (span.0, span.1.min(replay.index.last_tick())), |turn, refusals, _| print(turn, Some(refusals)))?;
+    fatal_turn(replay)?.filter(|turn| turn.tick < span.1).map_or(Ok(()), |turn| print(&turn, None))
+}
+
+/// The turn in which the host's simulation panicked. It is on record, and led to no tick.
+fn fatal_turn(replay: &Replay) -> Result<Option<Turn>, Failure> {
+    if !replay.index.end().is_ok_and(|end| matches!(end.conclusion, Conclusion::Aborted(_))) {
+        return Ok(None);
+    }
+    let mut fatal = None;
+    Index::build_with(source(&replay.path)?, |record| match record {
+        Record::Turn { turn, .. } if turn.tick == replay.index.last_tick() => fatal = Some(turn.clone()),
+        _ => {}
+    })?;
+    Ok(fatal)
 }

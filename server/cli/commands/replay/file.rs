@@ -2,49 +2,41 @@
 
 use std::fs::File;
 use std::io::BufReader;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use phalanx_engines::{Engine, EngineSim, Engines};
-use phalanx_lockstep::{Game, Incident, Narrator, Note, Refusal, Simulation, Tick, Turn};
-use phalanx_recording::{Index, Playback, ReadError, Record, Rejected, Step};
+use phalanx_lockstep::{Game, Narrator, Refusal, Simulation, Tick, Turn};
+use phalanx_recording::{Overview, Playback, ReadError, Rejected, Step};
 
 use crate::failure::Failure;
 
-/// The most notes that are kept. A host writes a few a minute.
-const MAX_NOTES: usize = 100_000;
-
 pub(super) struct Replay {
     pub path: PathBuf,
-    pub index: Index,
-    /// The players' names, by seat.
-    pub names: Vec<String>,
-    /// All but those that only keep the time of a pause.
-    pub notes: Vec<Note>,
+    overview: Overview,
+}
+
+impl Deref for Replay {
+    type Target = Overview;
+
+    fn deref(&self) -> &Overview {
+        &self.overview
+    }
 }
 
 impl Replay {
     pub(super) fn open(path: &Path) -> Result<Self, Failure> {
-        let mut notes = Vec::new();
-        let index = Index::build_with(source(path)?, |record| match record {
-            Record::Note(Note { incident: Incident::StillPaused { .. }, .. }) => {}
-            Record::Note(note) if notes.len() < MAX_NOTES => notes.push(note.clone()),
-            _ => {}
-        });
-        let index = index.map_err(|error| failure(path, error.into()))?;
-        let mut names: Vec<String> = index.header().seats.iter().map(|seat| seat.name.clone()).collect();
-        for note in &notes {
-            let seat = note.player.and_then(|player| names.get_mut(player.index()));
-            if let (Some(seat), Incident::Joined { name }) = (seat, &note.incident) {
-                seat.clone_from(name);
-            }
-        }
-        Ok(Self { path: path.to_owned(), index, names, notes })
+        let overview = Overview::read(source(path)?).map_err(|error| failure(path, error.into()))?;
+        Ok(Self { path: path.to_owned(), overview })
     }
 
     /// The simulation that it was played with.
     pub(super) fn engine(&self, engines: &Engines) -> Result<Engine, Failure> {
         let engine = engines.for_match(&self.index.header().setup);
-        engine.map_err(|error| Failure::could_not_run(format!("{}: {error}", self.path.display())))
+        engine.map_err(|error| match self.index.end() {
+            Err(forged @ ReadError::Forged { .. }) => Failure::wrong(format!("{}: {forged}", self.path.display())),
+            _ => Failure::could_not_run(format!("{}: {error}", self.path.display())),
+        })
     }
 
     /// A tick that the user named, or the last.
@@ -84,7 +76,8 @@ impl Replay {
         match self.index.end() {
             Ok(_) => Ok(()),
             Err(error @ ReadError::CutShort { .. }) => {
-                tracing::warn!("{:?}: {error}", self.path);
+                let signed = self.index.signed_to().map(|tick| format!(", and signed only up to tick {tick}"));
+                tracing::warn!("{:?}: {error}{}", self.path, signed.unwrap_or_default());
                 Ok(())
             }
             Err(error @ (ReadError::Damaged { .. } | ReadError::Forged { .. })) => {
@@ -113,7 +106,7 @@ pub(super) fn source(path: &Path) -> Result<BufReader<File>, Failure> {
     File::open(path).map(BufReader::new).map_err(|error| failure(path, ReadError::Io(error).into()))
 }
 
-fn failure(path: &Path, rejected: Rejected) -> Failure {
+pub(super) fn failure(path: &Path, rejected: Rejected) -> Failure {
     let message = format!("{}: {rejected}", path.display());
     if rejected.is_conclusive() { Failure::wrong(message) } else { Failure::could_not_run(message) }
 }

@@ -12,8 +12,8 @@ use crate::failure::Failure;
 pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     let (index, output) = (&replay.index, context.output);
     let (header, setup, ticks) = (index.header(), &index.header().setup, index.last_tick());
-    let notes_of =
-        |seat: usize| replay.notes.iter().filter(move |note| note.player.is_some_and(|it| it.index() == seat));
+    let (notes, unsigned_notes) = replay.notes.split_at(replay.notes.len() - replay.unsigned_notes);
+    let notes_of = |seat: usize| notes.iter().filter(move |note| note.player.is_some_and(|it| it.index() == seat));
     let player = |(seat, name): (usize, &String)| {
         let count = |wanted: Incident| notes_of(seat).filter(|note| note.incident == wanted).count();
         json!({
@@ -28,8 +28,8 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
         "event": "replay", "file": replay.path.display().to_string(), "format": FORMAT_VERSION,
         "game": setup.game, "game_version": setup.version, "match": header.match_id, "started": header.started_unix_s,
         "map": setup.map_name, "seed": setup.seed, "tick_rate": setup.tick_rate, "ticks": ticks,
-        "snapshots": index.keyframes().len() - 1, "players": players, "notes": replay.notes,
-        "signer": signer, "signed_to": index.signed_to(),
+        "snapshots": index.keyframes().len() - 1, "players": players, "notes": notes,
+        "signer": signer, "signed_to": index.signed_to(), "unsigned_notes": unsigned_notes,
     });
     match index.end() {
         Ok(end) => add_fields(&mut fields, end),
@@ -45,6 +45,9 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     match signer.zip(index.signed_to()) {
         Some((signer, _)) if index.end().is_ok() => output.say(format_args!("signer   {signer}"))?,
         Some((signer, tick)) => output.say(format_args!("signer   {signer}, only up to tick {tick}"))?,
+        None if header.signer().is_some() => {
+            output.say("signer   none: it names a host, and has no signature of it")?
+        }
         None => output.say("signer   none: it is unsigned")?,
     }
     for (seat, (name, player)) in replay.names.iter().zip(&players).enumerate() {
@@ -52,8 +55,9 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
         let bot = if header.seats[seat].bot { ", a built-in bot" } else { "" };
         output.say(format_args!("player {seat} {name:?}{bot}: team {team}, pauses {pauses}, drops {drops}"))?;
     }
-    for note in &replay.notes {
-        output.say(format_args!("{}  {note}", replay.clock(note.tick)))?;
+    for (place, note) in replay.notes.iter().enumerate() {
+        let doubt = if place < notes.len() { "" } else { "unsigned: " };
+        output.say(format_args!("{}  {doubt}{note}", replay.clock(note.tick)))?;
     }
     replay.close()
 }

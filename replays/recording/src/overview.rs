@@ -1,0 +1,50 @@
+//! What a replay says of its match without being simulated.
+
+use std::io::BufRead;
+
+use phalanx_lockstep::{Incident, Note};
+
+use crate::{Index, ReadError, Record};
+
+/// The most notes that are kept. A host writes a few a minute.
+const MAX_NOTES: usize = 100_000;
+
+/// A replay's index, players and notes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Overview {
+    /// Its header, its length and its end.
+    pub index: Index,
+    /// The players' names, by seat.
+    pub names: Vec<String>,
+    /// The first 100,000 notes, without those that only keep the time of a pause.
+    pub notes: Vec<Note>,
+    /// How many of the last notes follow the last signature of a host's replay. Anyone may have added them.
+    pub unsigned_notes: usize,
+}
+
+impl Overview {
+    /// Reads a replay as far as it is whole. Only a bad header is an error.
+    pub fn read(source: impl BufRead) -> Result<Self, ReadError> {
+        let (mut notes, mut offsets) = (Vec::new(), Vec::new());
+        let index = Index::build_with_offsets(source, |record, offset| match record {
+            Record::Note(Note { incident: Incident::StillPaused { .. }, .. }) => {}
+            Record::Note(note) if notes.len() < MAX_NOTES => {
+                notes.push(note.clone());
+                offsets.push(offset);
+            }
+            _ => {}
+        })?;
+        // Without any signature, the notes are as good as the header.
+        let is_unsigned = |offset: &&u64| index.signed_to().is_some() && **offset >= index.signed_bytes;
+        let unsigned_notes = offsets.iter().filter(is_unsigned).count();
+        let mut names: Vec<String> = index.header().seats.iter().map(|seat| seat.name.clone()).collect();
+        for note in &notes[..notes.len() - unsigned_notes] {
+            let seat = note.player.and_then(|player| names.get_mut(player.index()));
+            if let (Some(seat), Incident::Joined { name }) = (seat, &note.incident) {
+                seat.clone_from(name);
+            }
+        }
+        Ok(Self { index, names, notes, unsigned_notes })
+    }
+}
