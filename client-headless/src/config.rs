@@ -22,6 +22,8 @@ pub struct ClientConfig {
     pub place: Place,
     /// Whether turns are held back just enough to come at an even pace. On by default; a bot has no use for it.
     pub jitter_buffer: bool,
+    /// Whether to fetch the host's replay after the end, for [`take_replay`](crate::Client::take_replay). Off by default.
+    pub fetch_replay: bool,
     /// How long to try for the first connection. By default, 10 s.
     pub connect_timeout: Duration,
     /// How long to try after losing a connection. By default, 60 s.
@@ -40,6 +42,7 @@ impl ClientConfig {
             password: None,
             place: Place::Any,
             jitter_buffer: true,
+            fetch_replay: false,
             connect_timeout: Duration::from_secs(10),
             reconnect_timeout: Duration::from_secs(60),
             socket: Socket::Udp,

@@ -32,7 +32,7 @@ pub enum Event {
     Status,
     /// The host did not grant a [request](crate::Client::request), for this reason.
     Denied(String),
-    /// The connection was lost, and another is being made. Commands are kept for it.
+    /// The connection was lost or has been silent for 3 s, and the client is getting it back. Commands are kept.
     Disconnected,
     /// The connection is back.
     Reconnected,

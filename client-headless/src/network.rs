@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use phalanx_protocol::limits::MAX_HOST_FRAME_BYTES;
-use phalanx_protocol::{ClientSession, Dismissal, DismissalKind, FrameReader, Transmit, Violation};
+use phalanx_protocol::limits::{KEEP_ALIVE, MAX_HOST_FRAME_BYTES, SILENCE_NOTICE};
+use phalanx_protocol::{ClientSession, Dismissal, DismissalKind, FrameReader, JoinUrl, Transmit, Violation};
 use quinn::{Connection, ConnectionError};
 use tokio::sync::Notify;
+use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{Instant, sleep};
 use tracing::debug;
 
 use crate::dial::Dialer;
-use crate::{ClientConfig, ClientError};
+use crate::{ClientConfig, ClientError, ReplayError, replay};
 
 /// Keeps a host that accepts connections and drops them from being dialled in a tight loop.
 const REDIAL_PAUSE: Duration = Duration::from_millis(50);
@@ -37,11 +38,22 @@ pub(crate) struct State {
     pub(crate) wake_at: Option<std::time::Instant>,
     /// How the network task ended, once it has.
     pub(crate) result: Option<Result<(), ClientError>>,
+    pub(crate) connection: Option<Connection>,
+    /// The host has said goodbye, and the task goes on only for the replay.
+    pub(crate) stays_for_replay: bool,
+    pub(crate) replay: Option<Result<Vec<u8>, ReplayError>>,
 }
 
 impl Shared {
     pub(crate) fn new(session: ClientSession) -> Arc<Self> {
-        let state = Mutex::new(State { session, wake_at: None, result: None });
+        let state = Mutex::new(State {
+            session,
+            wake_at: None,
+            result: None,
+            connection: None,
+            stays_for_replay: false,
+            replay: None,
+        });
         Arc::new(Self { state, outgoing: Notify::new(), incoming: Notify::new(), dropped: Notify::new() })
     }
 
@@ -54,20 +66,64 @@ impl Shared {
 pub(crate) async fn run(shared: Arc<Shared>, config: ClientConfig) {
     let result = async {
         let mut dialer = Dialer::new(config.url.clone(), config.socket.clone())?;
+        let mut watchdog = JoinSet::new();
+        watchdog.spawn(watch_for_silence(Arc::clone(&shared)));
         let result = tokio::select! {
             biased;
             () = shared.dropped.notified() => Ok(()),
             result = stay_connected(&shared, &mut dialer, &config) => result,
         };
+        shared.lock().connection = None;
         dialer.hang_up().await;
         result
     };
     let result = result.await;
-    let mut state = shared.lock();
-    // No timer is left to release what the jitter buffer holds.
-    state.session.stop_buffering();
-    state.result = Some(result);
+    {
+        let mut state = shared.lock();
+        // No timer is left to release what the jitter buffer holds.
+        state.session.stop_buffering();
+        state.result = Some(result);
+    }
     shared.incoming.notify_one();
+    let replay = checked_replay(&shared, config.url).await;
+    shared.lock().replay = replay;
+}
+
+async fn checked_replay(shared: &Shared, url: JoinUrl) -> Option<Result<Vec<u8>, ReplayError>> {
+    let (received, end) = {
+        let session = &mut shared.lock().session;
+        (session.take_replay(Instant::now().into_std())?, session.end().cloned())
+    };
+    let bytes = match received {
+        Ok(bytes) => bytes,
+        Err(error) => return Some(Err(error.into())),
+    };
+    let end = end.expect("a replay only arrives after the end");
+    // The runtime may be the game's, and hours of play take a while to read.
+    let checked = spawn_blocking(move || replay::check(&bytes, &url, &end).map(|()| bytes)).await;
+    Some(checked.unwrap_or_else(|error| Err(ReplayError::Unreadable(error.to_string()))))
+}
+
+/// Notices a host that has stopped acknowledging our keep-alives, long before QUIC gives the connection up.
+///
+/// It counts looks and not time, so that a client which was suspended itself doesn't blame the host.
+async fn watch_for_silence(shared: Arc<Shared>) {
+    let (mut heard, mut quiet_looks) = (None, 0);
+    loop {
+        sleep(KEEP_ALIVE).await;
+        let State { session, connection, .. } = &mut *shared.lock();
+        let packets = connection.as_ref().map(|connection| connection.stats().udp_rx.datagrams);
+        quiet_looks = if std::mem::replace(&mut heard, packets) == packets { quiet_looks + 1 } else { 0 };
+        let was_silent = session.is_silent();
+        if quiet_looks == 0 {
+            session.handle_sign_of_life();
+        } else if KEEP_ALIVE * quiet_looks >= SILENCE_NOTICE {
+            session.handle_silence();
+        }
+        if session.is_silent() != was_silent {
+            shared.incoming.notify_one();
+        }
+    }
 }
 
 async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientConfig) -> Result<(), ClientError> {
@@ -75,9 +131,11 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
     loop {
         let connection = dialer.dial(deadline).await?;
         shared.lock().session.handle_connected();
+        shared.lock().connection = Some(connection.clone());
         converse(shared, &connection).await?;
         {
-            let session = &mut shared.lock().session;
+            let State { session, connection, .. } = &mut *shared.lock();
+            *connection = None;
             if session.has_ended() {
                 return Ok(());
             }
@@ -119,12 +177,16 @@ async fn converse(shared: &Shared, connection: &Connection) -> Result<(), Violat
     let mut timer = std::pin::pin!(sleep(Duration::ZERO));
     loop {
         let timeout = {
-            let State { session, wake_at, .. } = &mut *shared.lock();
+            let State { session, wake_at, stays_for_replay, .. } = &mut *shared.lock();
             if wake_at.take_if(|wake_at| *wake_at <= Instant::now().into_std()).is_some() {
                 shared.incoming.notify_one();
             }
             if session.is_done() {
-                return Ok(());
+                if !session.awaits_replay(Instant::now().into_std()) {
+                    return Ok(());
+                }
+                *stays_for_replay = true;
+                shared.incoming.notify_one();
             }
             while let Some(transmit) = session.poll_transmit(Instant::now().into_std()) {
                 match transmit {

@@ -4,10 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
-use phalanx_protocol::{Dismissal, DismissalKind, Transmit};
+use phalanx_protocol::limits::REPLAY_PATIENCE;
+use phalanx_protocol::{Dismissal, DismissalKind, TransferDeadline, Transmit};
 use quinn::{Connection, SendStream};
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
+use tokio::time::{Instant, sleep};
 use tracing::debug;
+
+use crate::courier::{Courier, deliver, too_slow};
 
 /// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
 const MAX_QUEUED_BYTES: usize = 6 << 20;
@@ -17,14 +21,24 @@ const MAX_QUEUED_BULK: usize = 3;
 /// What a frame takes in a queue besides its bytes.
 const FRAME_OVERHEAD_BYTES: usize = 128;
 const SPECTATOR_SEND_WINDOW_BYTES: u64 = 256 << 10;
+/// What QUIC holds when the last piece has been written. The slowest line needs half of its patience for that.
+const REPLAY_SEND_WINDOW_BYTES: u64 = 256 << 10;
 
 pub(crate) struct Link {
     connection: Connection,
-    frames: mpsc::UnboundedSender<Queued>,
+    frames: mpsc::UnboundedSender<Outgoing>,
+    /// A replay has been queued.
+    fetches: Arc<Notify>,
     limit_bytes: usize,
     queued_bytes: Arc<AtomicUsize>,
     queued_bulk: Arc<AtomicUsize>,
     host_queued_bytes: Arc<AtomicUsize>,
+}
+
+enum Outgoing {
+    Frame(Queued),
+    /// Nothing follows it.
+    Replay(Option<Arc<Courier>>, TransferDeadline),
 }
 
 /// A frame, and what it counts for until QUIC has taken it.
@@ -59,15 +73,36 @@ impl Link {
         if watches {
             connection.set_send_window(SPECTATOR_SEND_WINDOW_BYTES);
         }
-        let (frames, mut queue) = mpsc::unbounded_channel::<Queued>();
+        let (frames, mut queue) = mpsc::unbounded_channel();
         let limit_bytes = if watches { MAX_SPECTATOR_QUEUED_BYTES } else { MAX_QUEUED_BYTES };
         let (queued_bytes, queued_bulk) = Default::default();
+        let fetches = Arc::new(Notify::new());
+        let (line, fetching) = (connection.clone(), Arc::clone(&fetches));
         let write_all = async move {
-            while let Some(queued) = queue.recv().await
-                && stream.write_chunk(queued.frame.clone()).await.is_ok()
-            {}
+            let write_frames = async {
+                loop {
+                    match queue.recv().await? {
+                        Outgoing::Frame(queued) => stream.write_chunk(queued.frame.clone()).await.ok()?,
+                        Outgoing::Replay(courier, deadline) => return Some((courier, deadline)),
+                    }
+                }
+            };
+            // The match waits for a client that fetches, so the frames before its replay share its deadline.
+            let overdue = async {
+                fetching.notified().await;
+                sleep(REPLAY_PATIENCE).await;
+            };
+            let replay = tokio::select! {
+                biased;
+                replay = write_frames => replay,
+                () = overdue => return close(&line, &too_slow()),
+            };
+            if let Some((courier, deadline)) = replay {
+                line.set_send_window(REPLAY_SEND_WINDOW_BYTES);
+                close(&line, &deliver(courier, deadline, &mut stream).await);
+            }
         };
-        (Self { connection, frames, limit_bytes, queued_bytes, queued_bulk, host_queued_bytes }, write_all)
+        (Self { connection, frames, fetches, limit_bytes, queued_bytes, queued_bulk, host_queued_bytes }, write_all)
     }
 
     pub(crate) fn send(&self, transmit: Transmit) {
@@ -85,7 +120,13 @@ impl Link {
         }
         let charges = [Charge::new(account, amount), Charge::new(&self.host_queued_bytes, own_bytes)];
         // If the connection is gone, its match is about to hear of it.
-        let _ = self.frames.send(Queued { frame, _charges: charges });
+        let _ = self.frames.send(Outgoing::Frame(Queued { frame, _charges: charges }));
+    }
+
+    /// Sends the replay behind the frames so far, or word that there is none.
+    pub(crate) fn send_replay(&self, courier: Option<Arc<Courier>>) {
+        let _ = self.frames.send(Outgoing::Replay(courier, TransferDeadline::new(Instant::now().into_std())));
+        self.fetches.notify_one();
     }
 
     pub(crate) fn close(&self, dismissal: &Dismissal) {

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep_until};
 use tracing::error;
 
 use crate::connection::{Arrival, Arrivals};
+use crate::courier::Courier;
 use crate::event::Teller;
 use crate::forensics::investigate;
 use crate::link::Link;
@@ -42,6 +43,8 @@ pub(crate) struct Runner<G: Game> {
     pools: Pools,
     syncer: Option<Syncer>,
     retry_at: Option<Instant>,
+    /// There once the replay is complete. A match that has failed has none, and the file of its name may be another's.
+    courier: Option<Arc<Courier>>,
     events: Teller,
 }
 
@@ -54,7 +57,19 @@ impl<G: Game> Runner<G> {
         events: Teller,
     ) -> Self {
         let (links, referee, jobs) = (BTreeMap::new(), Some(Box::new(referee)), VecDeque::new());
-        let mut runner = Self { id, venue, session, links, referee, jobs, pools, syncer: None, retry_at: None, events };
+        let mut runner = Self {
+            id,
+            venue,
+            session,
+            links,
+            referee,
+            jobs,
+            pools,
+            syncer: None,
+            retry_at: None,
+            courier: None,
+            events,
+        };
         end.into_iter().for_each(|end| runner.tell_end(end));
         runner
     }
@@ -157,6 +172,9 @@ impl<G: Game> Runner<G> {
                 HostAction::TakeSnapshot { ledger } => self.jobs.push_back(Job::Snapshot { ledger }),
                 HostAction::SetBot(player, strategy) => self.jobs.push_back(Job::SetBot(player, strategy)),
                 HostAction::Inquest(evidence) => self.hold_inquest(evidence),
+                HostAction::SendReplay(peer) => {
+                    self.links.get(&peer).map_or((), |link| link.send_replay(self.courier.clone()))
+                }
                 HostAction::Record(note) => self.jobs.push_back(Job::Note(note)),
                 HostAction::Note(note) => {
                     self.jobs.push_back(Job::Note(note.clone()));
@@ -200,6 +218,7 @@ impl<G: Game> Runner<G> {
 
     fn tell_end(&mut self, end: MatchEnd) {
         let (replay, commands) = (self.venue.folder.replay(&self.id), self.session.commands_applied());
+        self.courier = Some(Courier::new(replay.clone(), self.pools.replays.clone()));
         self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
     }
 }

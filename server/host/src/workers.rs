@@ -26,12 +26,18 @@ pub(crate) struct Pools {
     pub(crate) matches: Pool,
     /// Looking into a desync takes many ticks' work, which no match may have to queue behind.
     pub(crate) forensics: Pool,
+    /// Reads replays for clients.
+    pub(crate) replays: Pool,
 }
 
 impl Pools {
     pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
         let one = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
-        Ok(Self { matches: Pool::start(workers, "sim")?, forensics: Pool::start(one, "desync")? })
+        Ok(Self {
+            matches: Pool::start(workers, "sim")?,
+            forensics: Pool::start(one, "desync")?,
+            replays: Pool::start(one, "replay")?,
+        })
     }
 }
 

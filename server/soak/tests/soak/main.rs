@@ -2,8 +2,10 @@
 
 mod crashes;
 mod disks;
+mod fetching;
 mod limits;
 mod matches;
+mod presence;
 mod rejoining;
 mod runs;
 mod table;

@@ -42,8 +42,10 @@ pub enum ClientEvent {
     Denied(String),
     /// No turn follows. Call [`finish`](crate::ClientSession::finish).
     Ended(MatchEnd),
-    /// The connection was lost.
+    /// The connection was lost, or has gone silent.
     Disconnected,
+    /// The connection that had gone silent works again.
+    Recovered,
 }
 
 /// Why a command or a request was not taken.

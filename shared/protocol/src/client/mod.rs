@@ -1,5 +1,6 @@
 //! A client's side of the protocol, across all of its connections.
 
+mod download;
 mod event;
 mod outbox;
 mod playout;
@@ -9,8 +10,10 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Packed, PlayerId, StateHash, Tick, codec};
+use phalanx_lockstep::{MatchEnd, Packed, PlayerId, StateHash, Tick, codec};
 
+use self::download::Download;
+pub use self::download::TransferError;
 pub use self::event::{ClientEvent, SubmitError};
 pub use self::outbox::CommandIds;
 use self::outbox::Outbox;
@@ -34,14 +37,17 @@ pub struct ClientSession {
     credentials: Credentials,
     /// Whether the current connection has been welcomed.
     seated: bool,
+    /// Whether it has been reported as lost, although it may yet recover.
+    silent: bool,
     player: Option<PlayerId>,
     setup: Option<SetupId>,
     loaded: bool,
     started: bool,
-    ended: bool,
+    end: Option<MatchEnd>,
     finished: bool,
     surrendered: bool,
     said_goodbye: bool,
+    download: Download,
     /// A snapshot that waits for its `Welcome` or `Repair`.
     snapshot: Option<Snapshot>,
     /// While a snapshot waits to be polled, any hash is of the state that it replaces.
@@ -71,14 +77,16 @@ impl ClientSession {
         Self {
             credentials,
             seated: false,
+            silent: false,
             player: None,
             setup: None,
             loaded: false,
             started: false,
-            ended: false,
+            end: None,
             finished: false,
             surrendered: false,
             said_goodbye: false,
+            download: Download::Unwanted,
             snapshot: None,
             snapshots_unread: 0,
             era: 0,
@@ -121,9 +129,27 @@ impl ClientSession {
         self.frames.clear();
         self.snapshot = None;
         self.stop_buffering();
-        if std::mem::take(&mut self.seated) && !self.ended {
+        self.handle_silence();
+        (self.seated, self.silent) = (false, false);
+    }
+
+    /// Nothing has come from the host [for a while](crate::limits::SILENCE_NOTICE), but the connection is kept.
+    pub fn handle_silence(&mut self) {
+        if self.seated && !self.has_ended() && !std::mem::replace(&mut self.silent, true) {
             self.events.push_back((ClientEvent::Disconnected, 0));
         }
+    }
+
+    /// Something has come from the host, if only an acknowledgement. A frame or a datagram says so by itself.
+    pub fn handle_sign_of_life(&mut self) {
+        if std::mem::take(&mut self.silent) {
+            self.events.push_back((ClientEvent::Recovered, 0));
+        }
+    }
+
+    /// Whether the current connection has been reported as [silent](Self::handle_silence).
+    pub fn is_silent(&self) -> bool {
+        self.silent
     }
 
     /// Lets go of the turns that the jitter buffer holds, because no more will follow soon.
@@ -200,7 +226,12 @@ impl ClientSession {
 
     /// Whether every turn of the match has arrived, so that a lost connection needs no successor.
     pub fn has_ended(&self) -> bool {
-        self.ended
+        self.end.is_some()
+    }
+
+    /// The host's word on the match, once it has arrived.
+    pub fn end(&self) -> Option<&MatchEnd> {
+        self.end.as_ref()
     }
 
     /// Whether the host has judged every hash, so that the connection can be closed.
@@ -250,15 +281,16 @@ impl ClientSession {
         self.frames.pop_front()
     }
 
-    /// When [`poll_transmit`](Self::poll_transmit) will have something, if nothing else happens first.
+    /// When [`poll_transmit`](Self::poll_transmit) will have something or the replay is overdue, if nothing else
+    /// happens first.
     pub fn next_timeout(&self) -> Option<Instant> {
-        self.last_datagram.filter(|_| self.has_news()).map(|sent| sent + self.patience)
+        self.last_datagram.filter(|_| self.has_news()).map(|sent| sent + self.patience).or(self.download.deadline())
     }
 
     fn check_playing(&self) -> Result<(), SubmitError> {
         match self.credentials.place {
             Place::Spectator => Err(SubmitError::Spectator),
-            _ if !self.started || self.ended => Err(SubmitError::NotRunning),
+            _ if !self.started || self.has_ended() => Err(SubmitError::NotRunning),
             _ => Ok(()),
         }
     }

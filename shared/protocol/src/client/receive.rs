@@ -6,7 +6,7 @@ use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_TICKS};
 use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Action, Conclusion, Incident, Input, Note, PlayerId, Tick, Turn, codec};
 
-use super::{ClientEvent, ClientSession, Playout};
+use super::{ClientEvent, ClientSession, Download, Playout, TransferError};
 use crate::lane::{Backlog, Batch, Cursor, Item};
 use crate::limits::{MAX_CHAT_CHARS, MAX_HOST_FRAME_BYTES, MAX_UNREAD_BYTES};
 use crate::message::{ClientFrame, DATAGRAM_MEMORY_BYTES, HostDatagram, HostFrame, MAX_COMMANDS, SealedTurn, Snapshot};
@@ -15,6 +15,7 @@ use crate::{CommandTally, Place, Request, Status, Violation};
 impl ClientSession {
     /// A whole frame arrived on the stream.
     pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
+        self.handle_sign_of_life();
         let bytes = frame.len();
         match (codec::decode_large::<HostFrame, MAX_HOST_FRAME_BYTES>(frame)?, self.seated) {
             (HostFrame::Setup(id, setup), false) if self.setup.is_none() => {
@@ -41,14 +42,25 @@ impl ClientSession {
             (HostFrame::Denied(reason), true) => {
                 self.emit(ClientEvent::Denied(cleaned(&reason, MAX_CHAT_CHARS)), bytes)?
             }
-            (HostFrame::Ended(mut end), true) if !self.ended => {
+            (HostFrame::Ended(mut end), true) if !self.has_ended() => {
                 if let Conclusion::Aborted(reason) = &mut end.conclusion {
                     *reason = cleaned(reason, MAX_CHAT_CHARS);
                 }
-                self.ended = true;
+                self.end = Some(end.clone());
+                if matches!(self.download, Download::Wanted) {
+                    self.send_frame(&ClientFrame::WantReplay);
+                }
                 self.emit(ClientEvent::Ended(end), bytes)?;
             }
-            (HostFrame::Goodbye, true) if self.finished => self.said_goodbye = true,
+            (HostFrame::Goodbye, true) if self.finished => {
+                self.said_goodbye = true;
+                self.download.begin(now);
+            }
+            (HostFrame::ReplaySize(size_bytes), true) => self.download.receive_size(size_bytes)?,
+            (HostFrame::ReplayPiece(piece), true) => self.download.receive_piece(now, &piece)?,
+            (HostFrame::NoReplay, true) if self.download.deadline().is_some() => {
+                self.download = Download::Over(Err(TransferError::Unavailable));
+            }
             _ => return Err(Violation::new("a frame out of its order")),
         }
         Ok(())
@@ -56,6 +68,7 @@ impl ClientSession {
 
     /// A datagram arrived.
     pub fn handle_datagram(&mut self, now: Instant, datagram: &[u8]) -> Result<(), Violation> {
+        self.handle_sign_of_life();
         // A datagram can overtake a welcome or a repair, or be overtaken by one. What it holds will be repeated.
         if !self.seated {
             return Ok(());
@@ -115,7 +128,7 @@ impl ClientSession {
         self.owes_acknowledgement |= !turns.items.is_empty();
         let first = self.turns_received;
         for turn in turns.from(first).into_iter().flatten() {
-            if self.ended || self.turns_received >= MAX_TICKS.into() {
+            if self.has_ended() || self.turns_received >= MAX_TICKS.into() {
                 return Err(Violation::new("a turn after the end"));
             }
             self.start()?;

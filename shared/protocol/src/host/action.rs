@@ -49,6 +49,9 @@ pub enum HostAction {
     Record(Note),
     /// Find out what differs.
     Inquest(Evidence),
+    /// Send the replay as [frames](crate::ReplayFrame), and close the connection if it misses its
+    /// [deadline](crate::TransferDeadline). The session sends it nothing more, and stays open until it is gone.
+    SendReplay(PeerId),
 }
 
 /// What the host's simulation made of a turn.

@@ -7,7 +7,7 @@ use phalanx_lockstep::{Incident, PlayerId, Tick};
 
 use super::link::{Link, Stage, Standing};
 use super::seat::Seat;
-use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerId, match_over};
+use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerId, Phase, match_over};
 use crate::limits::{CATCH_UP_TURNS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
 use crate::message::HostFrame;
 use crate::{CommandTally, Credentials, Dismissal, DismissalKind, Hello, Place, Transmit, Violation};
@@ -106,7 +106,7 @@ impl HostSession {
         if hello.first_hash > hello.turns_received.saturating_add(1) {
             return Err(Violation::new("a hash of a turn that was never received").into());
         }
-        if self.is_closed() {
+        if matches!(self.phase, Phase::Ended { overtime: true, .. } | Phase::Closed) {
             return Err(match_over());
         }
         let holder = |player: &PlayerId| &self.seats[player.index()].occupant.holder;

@@ -18,6 +18,7 @@ pub(super) struct Link {
     pub(super) era: u8,
     /// It has been repaired after the end, so another repair would only repeat that one.
     pub(super) had_last_repair: bool,
+    pub(super) wants_replay: bool,
     pub(super) turns: Cursor,
     /// Hashes that have been received and not compared. A client can be a step ahead of the host's simulation.
     pub(super) hashes: Backlog<StateHash>,
@@ -36,6 +37,8 @@ pub(super) enum Stage {
     Finished,
     /// It has been told goodbye.
     Done,
+    /// It has been told goodbye, and the driver is sending it the replay.
+    Fetching,
 }
 
 /// What a player can't shake off by reconnecting.
@@ -71,6 +74,7 @@ impl Link {
             needs: None,
             era: 0,
             had_last_repair: false,
+            wants_replay: false,
             turns: Cursor::at(hello.turns_received),
             hashes: Backlog::starting_at(hello.first_hash),
             standing,

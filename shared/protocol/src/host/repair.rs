@@ -117,6 +117,10 @@ impl HostSession {
         if !waits && link.stage == Stage::Finished {
             link.stage = Stage::Done;
             self.send_frame(peer, &HostFrame::Goodbye);
+            if self.link(peer).wants_replay {
+                self.link(peer).stage = Stage::Fetching;
+                self.actions.push_back(HostAction::SendReplay(peer));
+            }
         }
         waits
     }

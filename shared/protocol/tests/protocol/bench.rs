@@ -28,6 +28,8 @@ pub(crate) struct Bench {
     pub(crate) notes: Vec<Note>,
     pub(crate) inquests: Vec<Evidence>,
     pub(crate) snapshots_taken: usize,
+    /// The clients that the host has asked to be sent the replay.
+    pub(crate) fetchers: Vec<usize>,
     pub(crate) clients: Vec<Player>,
     pub(crate) rng: Rng,
     pub(crate) setup: MatchSetup,
@@ -105,6 +107,7 @@ impl Bench {
             notes: Vec::new(),
             inquests: Vec::new(),
             snapshots_taken: 0,
+            fetchers: Vec::new(),
             clients: Vec::new(),
             rng: Rng::new(seed),
             setup,
@@ -137,8 +140,12 @@ impl Bench {
     }
 
     pub(crate) fn add(&mut self, credentials: Credentials) {
+        self.add_session(ClientSession::new(credentials));
+    }
+
+    pub(crate) fn add_session(&mut self, session: ClientSession) {
         self.clients.push(Player {
-            session: ClientSession::new(credentials),
+            session,
             sim: None,
             peer: None,
             events: Vec::new(),
@@ -217,6 +224,7 @@ impl Bench {
                 }
                 Some(HostAction::Note(note) | HostAction::Record(note)) => self.notes.push(note),
                 Some(HostAction::Inquest(evidence)) => self.inquests.push(evidence),
+                Some(HostAction::SendReplay(peer)) => self.fetchers.extend(self.client_of(peer)),
             }
         }
     }
@@ -268,7 +276,8 @@ impl Bench {
             self.clients[client].bytes_sent += bytes.len();
             self.send(peer, Way::Up, transmit);
         }
-        if self.clients[client].session.is_done() {
+        let session = &self.clients[client].session;
+        if session.is_done() && !session.awaits_replay(self.now) {
             self.disconnect(client);
         }
     }

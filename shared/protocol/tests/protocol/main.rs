@@ -5,6 +5,7 @@ mod conduct;
 mod lobby;
 mod mutation;
 mod playout;
+mod replays;
 mod spectators;
 
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;

@@ -1,0 +1,87 @@
+//! Sending a finished match's replay to a client, a piece at a time.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use phalanx_protocol::limits::MAX_SENT_REPLAY_BYTES;
+use phalanx_protocol::{Dismissal, DismissalKind, ReplayFrame, TransferDeadline};
+use quinn::SendStream;
+use tokio::time::{Instant, sleep_until, timeout_at};
+use tracing::warn;
+
+use crate::HostError;
+use crate::workers::Pool;
+
+const PIECE_BYTES: u64 = 64 << 10;
+
+/// One match's replay. All its transfers share a handle, which is opened for the first.
+pub(crate) struct Courier {
+    path: PathBuf,
+    file: Mutex<Option<File>>,
+    pool: Pool,
+}
+
+impl Courier {
+    pub(crate) fn new(path: PathBuf, pool: Pool) -> Arc<Self> {
+        Arc::new(Self { path, file: Mutex::default(), pool })
+    }
+
+    /// The size if that is not known yet, and otherwise the piece at the offset.
+    async fn read(self: &Arc<Self>, offset_bytes: u64, size_bytes: Option<u64>) -> ReplayFrame {
+        let courier = Arc::clone(self);
+        let read =
+            move || courier.read_blocking(offset_bytes, size_bytes).map_err(HostError::file("send", &courier.path));
+        self.pool.run(read).await.inspect_err(|error| warn!("{error}")).unwrap_or(ReplayFrame::Unavailable)
+    }
+
+    fn read_blocking(&self, offset_bytes: u64, size_bytes: Option<u64>) -> io::Result<ReplayFrame> {
+        let mut slot = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = match &mut *slot {
+            Some(file) => file,
+            slot => slot.insert(File::open(&self.path)?),
+        };
+        let Some(size_bytes) = size_bytes else { return Ok(ReplayFrame::Size(file.metadata()?.len())) };
+        let mut piece = vec![0; PIECE_BYTES.min(size_bytes - offset_bytes) as usize];
+        file.seek(SeekFrom::Start(offset_bytes))?;
+        file.read_exact(&mut piece)?;
+        Ok(ReplayFrame::Piece(piece))
+    }
+}
+
+/// Sends a replay, and waits for the client to hang up. If it returns, the connection is to be closed.
+pub(crate) async fn deliver(
+    courier: Option<Arc<Courier>>,
+    mut deadline: TransferDeadline,
+    stream: &mut SendStream,
+) -> Dismissal {
+    let (mut offset_bytes, mut size_bytes) = (0, None);
+    while size_bytes.is_none_or(|size_bytes| offset_bytes < size_bytes) {
+        let (before_bytes, due) = (offset_bytes, deadline.at().into());
+        let step = async {
+            let frame = match &courier {
+                Some(courier) => courier.read(offset_bytes, size_bytes).await,
+                None => ReplayFrame::Unavailable,
+            };
+            match &frame {
+                ReplayFrame::Size(size) if *size <= MAX_SENT_REPLAY_BYTES => size_bytes = Some(*size),
+                ReplayFrame::Piece(piece) => offset_bytes += piece.len() as u64,
+                // The client learns from this frame why nothing follows.
+                ReplayFrame::Size(_) | ReplayFrame::Unavailable => size_bytes = Some(0),
+            }
+            stream.write_chunk(frame.into_bytes()).await
+        };
+        if !matches!(timeout_at(due, step).await, Ok(Ok(()))) {
+            return too_slow();
+        }
+        deadline.extend((offset_bytes - before_bytes) as usize, Instant::now().into_std());
+    }
+    // Closing now would lose what QUIC has still to deliver.
+    sleep_until(deadline.at().into()).await;
+    too_slow()
+}
+
+pub(crate) fn too_slow() -> Dismissal {
+    Dismissal::new(DismissalKind::MatchOver, "the replay is being read too slowly")
+}
