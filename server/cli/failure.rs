@@ -18,6 +18,8 @@ pub(crate) enum Failure {
     CouldNotRun(String),
     /// Nobody reads standard output any more, as after `| head`. Exit status 0, without a word.
     OutputClosed,
+    /// A signal stopped it, and it has left everything in order. This exit status, without a word.
+    Interrupted(u8),
 }
 
 impl Failure {
@@ -35,6 +37,7 @@ impl Failure {
             Self::Wrong(message) => (message, 1),
             Self::CouldNotRun(message) => (message, 2),
             Self::OutputClosed => return ExitCode::SUCCESS,
+            Self::Interrupted(status) => return ExitCode::from(status),
         };
         let lines: Vec<String> = message.lines().map(printable).collect();
         // With standard error closed too, the status is all that is left to say it with.
@@ -54,6 +57,7 @@ impl Display for Failure {
         match self {
             Self::Wrong(message) | Self::CouldNotRun(message) => f.write_str(message),
             Self::OutputClosed => f.write_str("standard output is closed"),
+            Self::Interrupted(_) => f.write_str("it was interrupted"),
         }
     }
 }

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 use tokio::runtime::Builder;
 
 use crate::failure::Failure;
+use crate::signals;
 
 /// Creates the folder. From then on Ctrl-C and SIGTERM remove it, and exit with the status that a shell would give.
 pub(crate) fn folder() -> Result<TempDir, Failure> {
@@ -19,7 +20,7 @@ pub(crate) fn folder() -> Result<TempDir, Failure> {
 fn create() -> io::Result<TempDir> {
     let runtime = Builder::new_current_thread().enable_io().build()?;
     // Listening comes first, so that there is no moment in which a signal leaves the folder behind.
-    let interrupted = runtime.block_on(async { listen() })?;
+    let interrupted = runtime.block_on(async { signals::listen() })?;
     let folder = tempfile::Builder::new().prefix("phalanx-").tempdir()?;
     let path = folder.path().to_owned();
     thread::Builder::new()
@@ -38,24 +39,4 @@ fn leave(folder: &Path, status: i32) {
         }
     }
     process::exit(status);
-}
-
-/// Starts to listen. The future gives the exit status.
-#[cfg(unix)]
-fn listen() -> io::Result<impl Future<Output = i32>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => 130,
-            _ = terminate.recv() => 143,
-        }
-    })
-}
-
-#[cfg(windows)]
-fn listen() -> io::Result<impl Future<Output = i32>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.map_or(1, |()| 130) })
 }

@@ -11,6 +11,7 @@ mod ladder;
 mod lobbies;
 mod maps;
 mod matches;
+mod pages;
 mod paths;
 mod program;
 mod python;

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use phalanx_lockstep::scene::{Scene, Viewpoint};
 use phalanx_lockstep::{
     Bot, Game, GameError, MatchOptions, MatchSetup, Narrator, Outcome, PlayerId, Refusal, Simulation, StateDump,
     StateHash, Tick, Turn,
@@ -186,6 +187,14 @@ impl<S: Any> Narrator<EngineSim> for Erased<Box<dyn Narrator<S>>> {
 
     fn events(&mut self, sim: &EngineSim) -> Vec<Value> {
         self.0.events(sim.inner())
+    }
+
+    fn scene(&mut self, sim: &EngineSim, viewpoint: &Viewpoint) -> Scene {
+        self.0.scene(sim.inner(), viewpoint)
+    }
+
+    fn legend(&self, sim: &EngineSim) -> Value {
+        self.0.legend(sim.inner())
     }
 
     fn command(&self, bytes: &[u8]) -> Option<Value> {

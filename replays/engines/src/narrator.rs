@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use phalanx_lockstep::Narrator;
+use phalanx_lockstep::scene::{Scene, Viewpoint};
 use phalanx_module::interface::Query;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::instance::Instance;
 use crate::module::view;
@@ -13,7 +14,7 @@ use crate::{Module, ModuleSim};
 
 pub(crate) struct ModuleNarrator {
     module: Module,
-    /// The number under which a match remembers how far this has read its events.
+    /// The number under which a match remembers what this has heard and seen.
     reader: u32,
     /// Reads commands, which come without a match.
     spare: RefCell<Option<Instance>>,
@@ -32,11 +33,19 @@ impl Narrator<ModuleSim> for ModuleNarrator {
     }
 
     fn view(&self, sim: &ModuleSim) -> Map<String, Value> {
-        sim.view(&Query::Scene)
+        sim.view(&Query::View)
     }
 
     fn events(&mut self, sim: &ModuleSim) -> Vec<Value> {
         sim.view(&Query::Events(self.reader))
+    }
+
+    fn scene(&mut self, sim: &ModuleSim, viewpoint: &Viewpoint) -> Scene {
+        sim.view(&Query::Scene(self.reader, json!(viewpoint).to_string()))
+    }
+
+    fn legend(&self, sim: &ModuleSim) -> Value {
+        sim.view(&Query::Legend)
     }
 
     fn command(&self, bytes: &[u8]) -> Option<Value> {

@@ -1,25 +1,26 @@
 //! `phalanx bot`.
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use indicatif::ProgressBar;
 pub(super) use phalanx_client::bot_seed as seed;
 use phalanx_client::external::{self, CommandLine, Lapse, News, Program};
-use phalanx_client::{Client, ClientConfig, Event, JoinUrl, Place, Summary, play};
-use phalanx_lockstep::{Bot, Conclusion, Game, MatchSetup, PlayerId, TeamId};
+use phalanx_client::{Client, Event, Summary, play};
+use phalanx_lockstep::{Bot, Conclusion, Game, MatchSetup, PlayerId};
 use serde_json::{Value, json};
 
 use super::Context;
 use crate::exec::{self, ExecArgs, Voice};
 use crate::failure::Failure;
+use crate::joining::{JoinArgs, SeatArgs};
 use crate::options;
-use crate::secrets::{self, PasswordArgs};
 
 /// Join a match, and play it with a built-in bot or a program of your own
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// The join URL that `serve` printed: phalanx://HOST:PORT/MATCH#FINGERPRINT
+    url: String,
+
     #[command(flatten)]
     join: JoinArgs,
 
@@ -39,56 +40,21 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
-    /// Take this seat [default: the first open one]
-    #[arg(long, value_name = "N")]
-    seat: Option<u8>,
-
-    /// Take an open seat of this team
-    #[arg(long, value_name = "N", conflicts_with = "seat")]
-    team: Option<u8>,
-
-    /// A file with the seat's token. If it is missing, a new token is kept in it, to come back with after a restart
-    #[arg(long, value_name = "FILE")]
-    token_file: Option<PathBuf>,
+    #[command(flatten)]
+    seat: SeatArgs,
 
     #[command(flatten)]
     limits: ExecArgs,
 }
 
-/// How to reach a match.
-#[derive(Debug, clap::Args)]
-pub(super) struct JoinArgs {
-    /// The join URL that `serve` printed: phalanx://HOST:PORT/MATCH#FINGERPRINT
-    url: String,
-
-    #[command(flatten)]
-    password: PasswordArgs,
-
-    /// How long to try for the first connection
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
-    connect_timeout: u32,
-}
-
-impl JoinArgs {
-    pub(super) fn config(&self) -> Result<ClientConfig, Failure> {
-        let bad_url = |error| Failure::could_not_run(format!("{:?} is not a join URL: {error}", self.url));
-        let mut config = ClientConfig::new(self.url.parse::<JoinUrl>().map_err(bad_url)?);
-        (config.password, config.jitter_buffer) = (self.password.read()?, false);
-        config.connect_timeout = Duration::from_secs(self.connect_timeout.into());
-        Ok(config)
-    }
-}
-
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    let (mut config, game) = (args.join.config()?, Arc::new(game));
+    let (mut config, game) = (args.join.config(&args.url)?, Arc::new(game));
     let own_name = match &args.exec {
         Some(command) => exec::name_of(command),
         None => options::strategy(&*game, args.strategy.as_deref())?.to_owned(),
     };
     config.name = args.name.unwrap_or_else(|| own_name.clone());
-    config.token = args.token_file.as_deref().map(secrets::token).transpose()?;
-    config.place =
-        args.seat.map(PlayerId).map(Place::Seat).or(args.team.map(TeamId).map(Place::Team)).unwrap_or_default();
+    args.seat.apply(&mut config)?;
     if let Some(command) = &args.exec {
         let voice = Voice { name: config.name.clone(), bar: ProgressBar::hidden() };
         let mut external = args.limits.config(command, &voice);
@@ -152,7 +118,7 @@ fn judge(summary: Summary) -> Result<(), Failure> {
     }
 }
 
-fn describe(event: &Event) -> Option<(Value, String)> {
+pub(crate) fn describe(event: &Event) -> Option<(Value, String)> {
     Some(match event {
         Event::Joined(player) => {
             (json!({"event": "joined", "player": player}), format!("joined as player {player}; waiting for the start"))

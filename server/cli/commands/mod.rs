@@ -5,16 +5,20 @@ mod demo;
 mod ladder;
 mod map;
 mod path;
+mod play;
 mod replay;
 mod serve;
 mod sim;
 mod soak;
 mod spectate;
 mod verify;
+mod view;
+mod watch;
 
 use phalanx_engines::Archived;
 use phalanx_lockstep::Game;
 
+pub(crate) use self::bot::describe as describe_event;
 use crate::failure::Failure;
 use crate::output::Output;
 
@@ -31,6 +35,9 @@ pub(crate) struct Context {
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     Demo(demo::Args),
+    Play(play::Args),
+    Watch(watch::Args),
+    View(view::Args),
     Serve(serve::Args),
     Bot(bot::Args),
     Spectate(spectate::Args),
@@ -47,6 +54,9 @@ impl Command {
     pub(crate) fn run<G: Game>(self, game: G, context: &Context) -> Result<(), Failure> {
         match self {
             Self::Demo(args) => demo::run(game, args, context),
+            Self::Play(args) => play::run(game, args, context),
+            Self::Watch(args) => watch::run(game, args, context),
+            Self::View(args) => view::run(game, args, context),
             Self::Serve(args) => serve::run(game, args, context),
             Self::Bot(args) => bot::run(game, args, context),
             Self::Spectate(args) => spectate::run(game, args, context),

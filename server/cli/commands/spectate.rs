@@ -6,18 +6,22 @@ use phalanx_client::{Client, Place};
 use phalanx_lockstep::Game;
 
 use super::Context;
-use super::bot::{JoinArgs, attend};
+use super::bot::attend;
 use crate::failure::Failure;
+use crate::joining::JoinArgs;
 
 /// Follow a match without a seat: simulate it, and print what happens around it
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// The join URL that `serve` printed: phalanx://HOST:PORT/MATCH#FINGERPRINT
+    url: String,
+
     #[command(flatten)]
     join: JoinArgs,
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    let mut config = args.join.config()?;
+    let mut config = args.join.config(&args.url)?;
     config.place = Place::Spectator;
     attend(Client::connect(Arc::new(game), config)?, |_, _| None, context)
 }

@@ -9,7 +9,7 @@ use phalanx_sim::Viewed;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Strategy;
+use crate::{Legend, Strategy};
 
 /// A game's name, rules and bots. One value of it is the [`Logic`](phalanx_sim::Logic) of one match.
 pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized {
@@ -52,6 +52,11 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
 
     /// [Prepares](Navigator::prepare) the map for the game's units, so that no first order holds up its tick.
     fn prepare(&self, _navigator: &Navigator) {}
+
+    /// How the game looks and is played in the browser.
+    fn legend(&self) -> Legend {
+        Legend::default()
+    }
 
     /// One of the [strategies](Self::STRATEGIES), for one seat.
     fn strategy(_name: &str, _player: PlayerId, _rng: Rng) -> Option<Box<dyn Strategy<Self>>> {

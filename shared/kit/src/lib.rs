@@ -9,16 +9,19 @@ mod bots;
 mod design;
 mod game;
 mod json;
+mod legend;
 
 pub use bots::{BotTable, Strategy};
 pub use design::Design;
 pub use game::Kit;
+pub use legend::{Control, Emblem, Legend, Target};
 pub use phalanx_lockstep as lockstep;
 pub use phalanx_maps as maps;
 pub use phalanx_math as math;
 pub use phalanx_module as module;
 pub use phalanx_nav as nav;
 pub use phalanx_sim as sim;
+pub use serde_json::json;
 
 /// What nearly every game uses.
 pub mod prelude {
@@ -32,5 +35,5 @@ pub mod prelude {
         View, Viewed, sync_test,
     };
 
-    pub use crate::{BotTable, Design, Kit, Strategy};
+    pub use crate::{BotTable, Control, Design, Emblem, Kit, Legend, Strategy, Target, json};
 }

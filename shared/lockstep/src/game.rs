@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use crate::limits::DEFAULT_TICK_RATE;
+use crate::scene::{Scene, Viewpoint};
 use crate::{MatchSetup, PlayerId, Simulation};
 
 /// A game, as the host, the client, the verifier and the command line know it.
@@ -39,7 +40,7 @@ pub trait Game: Send + Sync + 'static {
         None
     }
 
-    /// What lets tools look into a replay, or `None` if they get only commands' bytes and dumps of the state.
+    /// What lets tools and screens look into a match, or `None` if they get only commands' bytes and dumps of the state.
     fn narrator(&self) -> Option<Box<dyn Narrator<Self::Sim>>> {
         None
     }
@@ -58,6 +59,14 @@ pub trait Narrator<S>: Send {
 
     /// What a command says, or `None` if it is not one of the game's.
     fn command(&self, bytes: &[u8]) -> Option<Value>;
+
+    /// What to draw. It may remember what earlier calls saw, so a screen takes a new narrator after a jump.
+    fn scene(&mut self, sim: &S, viewpoint: &Viewpoint) -> Scene;
+
+    /// How the game's units look and are ordered about, in the form that docs/viewer.md gives. `null` for plain shapes.
+    fn legend(&self, _sim: &S) -> Value {
+        Value::Null
+    }
 }
 
 /// Puts one player's side of a match into JSON, and that player's JSON into commands.

@@ -24,7 +24,7 @@ impl fmt::Display for Tick {
 }
 
 /// A seat in a match, counted from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct PlayerId(pub u8);
 
 impl PlayerId {

@@ -1,12 +1,11 @@
 //! Answering the interface's calls with a game.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::error::Error;
 
 use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TURN_BYTES};
 use phalanx_lockstep::{Game, MatchSetup, Narrator, Simulation, Turn, codec};
-use serde_json::{Value, to_vec};
+use serde_json::{from_str, to_vec};
 
 use crate::interface::{Call, Description, Query, Status};
 
@@ -56,16 +55,17 @@ impl<G: Game> Guest<G> {
 
     fn view(&mut self, query: Query) -> Answer {
         let (sim, narrator) = (self.sim.as_ref().ok_or(NO_MATCH), || self.game.narrator().ok_or(NO_VIEWS));
-        let value: Value = match query {
-            Query::State => return Ok(to_vec(&sim?.dump())?),
-            Query::Command(bytes) => narrator()?.command(&bytes).unwrap_or_default(),
-            Query::Map => narrator()?.map(sim?),
-            Query::Scene => narrator()?.view(sim?).into(),
-            Query::Events(reader) => match self.readers.entry(reader) {
-                Entry::Occupied(known) => known.into_mut().events(sim?).into(),
-                Entry::Vacant(new) => new.insert(narrator()?).events(sim?).into(),
-            },
+        let text = match query {
+            Query::State => to_vec(&sim?.dump()),
+            Query::Command(bytes) => to_vec(&narrator()?.command(&bytes)),
+            Query::Map => to_vec(&narrator()?.map(sim?)),
+            Query::View => to_vec(&narrator()?.view(sim?)),
+            Query::Legend => to_vec(&narrator()?.legend(sim?)),
+            Query::Events(reader) => to_vec(&self.readers.entry(reader).or_insert(narrator()?).events(sim?)),
+            Query::Scene(reader, viewpoint) => {
+                to_vec(&self.readers.entry(reader).or_insert(narrator()?).scene(sim?, &from_str(&viewpoint)?))
+            }
         };
-        Ok(to_vec(&value)?)
+        Ok(text?)
     }
 }

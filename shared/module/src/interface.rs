@@ -99,7 +99,11 @@ pub enum Query {
     /// The map.
     Map,
     /// Everything that there is to see now.
-    Scene,
+    View,
     /// What has happened since the reader with this number last asked.
     Events(u32),
+    /// What the reader with this number is to draw, from a [`Viewpoint`](phalanx_lockstep::scene::Viewpoint) in JSON.
+    Scene(u32, String),
+    /// How the game looks and is played.
+    Legend,
 }

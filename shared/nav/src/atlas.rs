@@ -119,6 +119,14 @@ impl Atlas {
         self.patches.keys().map(|&corner| self.patch(corner)).collect()
     }
 
+    pub(crate) fn edited_cells(&self) -> impl Iterator<Item = (Cell, Terrain)> {
+        let cluster = |corner: &Cell| Rect::new(corner.x, corner.y, cluster::SIDE, cluster::SIDE);
+        let cells =
+            self.patches.keys().flat_map(move |corner| cluster(corner).intersection(self.terrain.bounds()).cells());
+        let edited = cells.filter(|&cell| self.terrain.get(cell) != self.original.terrain.get(cell));
+        edited.filter_map(|cell| Some((cell, Terrain::from_index(self.original.terrain.get(cell))?)))
+    }
+
     /// The original terrain with these patches.
     pub(crate) fn restored(&self, patches: &[Patch]) -> Result<Self, NavError> {
         if self.save() == patches {

@@ -65,6 +65,11 @@ impl Navigator {
         Terrain::from_index(self.atlas.terrain.get(cell) & !BUILDING).filter(|_| self.bounds().contains(cell))
     }
 
+    /// The cells that are not as on the original map, each with the terrain that it had there.
+    pub fn edited_cells(&self) -> impl Iterator<Item = (Cell, Terrain)> {
+        self.atlas.edited_cells()
+    }
+
     /// Whether a [building](Self::block) stands on a cell.
     #[inline]
     pub fn is_blocked(&self, cell: Cell) -> bool {

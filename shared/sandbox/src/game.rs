@@ -1,14 +1,15 @@
 //! The sandbox as a [`Game`], which is what a host, a client or a verifier runs.
 
 use phalanx_lockstep::limits::MAX_RULES_BYTES;
-use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, TeamId, codec};
+use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, Narrator, PlayerId, TeamId, codec};
 use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
-use phalanx_sim::{Body, MAX_UNITS, Position, Radius, Sim, Speed, UnitId, Units, Workers};
+use phalanx_sim::{Body, MAX_UNITS, Narration, Observer, Position, Radius, Sim, Speed, UnitId, Units, Workers};
 
 use crate::bot::Wanderer;
 use crate::logic::{SandboxLogic, Spawn, classes};
+use crate::narrator::SandboxNarrator;
 
 const NAME: &str = "sandbox";
 const VERSION: u32 = 1;
@@ -94,6 +95,10 @@ impl Game for Sandbox {
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<SandboxSim>>> {
         (strategy == "wanderer").then(|| Box::new(Wanderer::new(player, seed)) as _)
     }
+
+    fn narrator(&self) -> Option<Box<dyn Narrator<SandboxSim>>> {
+        Some(Box::new(SandboxNarrator(Narration::new(Observer::All))))
+    }
 }
 
 pub(crate) fn setup_of(map: &Map, spawns: &[Spawn], options: &MatchOptions) -> MatchSetup {
@@ -126,7 +131,7 @@ fn unpack(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameError> {
     }
     // Prepared now, so that the first order does not hold up its tick.
     spawns.iter().for_each(|spawn| navigator.prepare(spawn.body.class(), spawn.body.size()));
-    Ok((SandboxLogic { spawns }, navigator))
+    Ok((SandboxLogic { spawns, map }, navigator))
 }
 
 /// Whether a point is on a map, or on its edge.

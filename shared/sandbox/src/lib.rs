@@ -26,8 +26,10 @@
 mod bot;
 mod game;
 mod logic;
+mod narrator;
 mod scenario;
 
 pub use game::{Sandbox, SandboxSim, positions};
 pub use logic::{Command, Refused, SandboxLogic};
+pub use narrator::{Doing, Nothing};
 pub use scenario::Scenario;

@@ -3,14 +3,17 @@
 use bevy_ecs::world::World;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
+use phalanx_maps::Map;
 use phalanx_math::Vec2;
 use phalanx_nav::{MoveClass, Rect};
 use phalanx_sim::{
     Blueprint, Body, Logic, Motion, Navigation, Orders, Owner, Position, Selection, SelectionError, Travel, Units,
 };
+use serde::Serialize;
 
 /// What a player can do.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Command {
     /// Sends units somewhere.
     Travel(Selection, Travel),
@@ -53,6 +56,7 @@ pub(crate) fn classes() -> [MoveClass; 3] {
 #[derive(Debug)]
 pub struct SandboxLogic {
     pub(crate) spawns: Vec<Spawn>,
+    pub(crate) map: Map,
 }
 
 impl Logic for SandboxLogic {

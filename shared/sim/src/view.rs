@@ -30,6 +30,11 @@ pub trait Viewed: Logic {
     /// Describes the rest. It must leave out what the observer may not know.
     fn detail(&self, world: &World, lens: &Lens<'_>) -> Self::Detail;
 
+    /// How much of a building stands, from 0 to 1.
+    fn built(_detail: &Self::UnitDetail) -> Fx {
+        Fx::ONE
+    }
+
     /// Everything that is in flight. The engine leaves out what is in the fog.
     fn missiles(&self, _world: &World) -> Vec<Missile> {
         Vec::new()

@@ -117,6 +117,10 @@ impl Design for SkirmishLogic {
         }
     }
 
+    fn legend(&self) -> phalanx_kit::Legend {
+        crate::legend::of(&self.rules)
+    }
+
     fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
         bots::named(name, player, rng)
     }

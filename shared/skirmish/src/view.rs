@@ -134,6 +134,10 @@ impl Viewed for SkirmishLogic {
         Detail { players: players.map(describe).collect() }
     }
 
+    fn built(detail: &UnitDetail) -> Fx {
+        detail.built.unwrap_or(Fx::ONE)
+    }
+
     fn missiles(&self, world: &World) -> Vec<Missile> {
         world.resource::<Shots>().0.iter().map(|shot| shot.missile(world, &self.rules)).collect()
     }

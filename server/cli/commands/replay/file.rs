@@ -98,15 +98,20 @@ pub(super) fn narrator(game: &Engine) -> Result<Box<dyn Narrator<EngineSim>>, Fa
     game.narrator().ok_or_else(|| Failure::could_not_run(format!("{} gives tools no views or events", game.name())))
 }
 
-pub(super) fn source(path: &Path) -> Result<BufReader<File>, Failure> {
-    // Asked first, since opening a pipe would wait for its writer.
+/// To be asked first, since opening a pipe would wait for its writer.
+pub(crate) fn check_plain(path: &Path) -> Result<(), Failure> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Err(Failure::could_not_run(format!("{}: it is not a plain file", path.display())));
     }
+    Ok(())
+}
+
+pub(super) fn source(path: &Path) -> Result<BufReader<File>, Failure> {
+    check_plain(path)?;
     File::open(path).map(BufReader::new).map_err(|error| failure(path, ReadError::Io(error).into()))
 }
 
-pub(super) fn failure(path: &Path, rejected: Rejected) -> Failure {
+pub(crate) fn failure(path: &Path, rejected: Rejected) -> Failure {
     let message = format!("{}: {rejected}", path.display());
     if rejected.is_conclusive() { Failure::wrong(message) } else { Failure::could_not_run(message) }
 }

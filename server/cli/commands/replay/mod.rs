@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use phalanx_lockstep::Game;
 
 use self::file::Replay;
+pub(super) use self::file::{check_plain, failure};
 use super::Context;
 use crate::engines::EngineOptions;
 use crate::failure::Failure;

@@ -15,6 +15,7 @@ mod muster;
 mod navigation;
 mod orders;
 mod outcome;
+mod overlay;
 mod plan;
 mod settle;
 mod steer;
@@ -36,6 +37,7 @@ pub use self::motion::{Activity, Diversion, Motion};
 pub use self::navigation::Navigation;
 pub use self::orders::{Destination, MAX_QUEUED, Orders, Travel, Underway};
 pub use self::outcome::{Ending, Endings};
+pub(crate) use self::overlay::{add_moods, marks};
 use crate::{Blueprint, Phase};
 
 pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {

@@ -70,6 +70,11 @@ impl Jams {
         &mut self.0[number]
     }
 
+    /// Each queue's place and wait.
+    pub(in crate::movement) fn iter(&self) -> impl Iterator<Item = (Rect, Fx)> {
+        self.0.iter().map(|jam| (jam.area, jam.wait))
+    }
+
     /// The longest wait at any of these places.
     pub(super) fn wait_along(&self, places: &[Vec2]) -> Fx {
         let is_passed = |jam: &&Jam| places.iter().any(|&at| jam.area.grown(1).contains(Cell::of(at)));

@@ -1,0 +1,244 @@
+// `phalanx play` and `phalanx watch`.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+
+import { bareSocket, drag, dragAround, freePlot, header, launch, roomFor, selected, units, until } from "./harness.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+const browser = await launch();
+after(() => browser.close());
+
+const ids = (some) => some.map(({ id }) => id);
+const own = async (page, kind) => (await units(page)).filter((unit) => unit.owner === 0 && unit.kind === kind);
+
+test("orders from the page are in the host's verified replay", async (t) => {
+  const room = roomFor(t);
+  const host = room.host("--bots", "1", "--seed", "1");
+  const player = room.start("play", await host.url(), "--seat", "0");
+  const page = await room.open(browser, await player.url());
+  await page.locator("#ping", { hasText: /ping \d+ ms/ }).waitFor();
+  await page.locator("#lobby").waitFor({ state: "hidden" });
+  const [[hall], workers, soldiers] = [
+    await until("a hall", async () => (await own(page, "hall")).length && own(page, "hall")),
+    await own(page, "worker"),
+    await own(page, "soldier"),
+  ];
+  const everyone = ids([...workers, ...soldiers]).sort((a, b) => a - b);
+  const field = await page.locator("#field").boundingBox();
+  const middle = { x: field.x + field.width / 2, y: field.y + field.height / 2 };
+
+  await dragAround(page, [...workers, ...soldiers]);
+  assert.deepEqual(await selected(page), everyone);
+  await page.keyboard.press("Control+1");
+  await page.keyboard.press("h");
+  await page.keyboard.press("b");
+  await page.keyboard.press("h");
+  const plot = await freePlot(page, hall, 2);
+  await page.mouse.click(plot.x, plot.y);
+  const [site] = await until("a site", async () => (await own(page, "house")).length && own(page, "house"));
+  assert.ok(Math.hypot(site.pixel.x - plot.x, site.pixel.y - plot.y) < 2 && !site.isBuilt);
+
+  await page.mouse.click(hall.pixel.x, hall.pixel.y);
+  await page.getByRole("button", { name: "worker" }).click();
+  await page.locator("#stock", { hasText: "70 gold" }).waitFor();
+  await page.keyboard.press("1");
+  const deposit = (await units(page)).find(
+    ({ kind, pixel }) =>
+      kind === "deposit" && pixel.x > 0 && pixel.y > field.y && pixel.x < field.width && pixel.y < field.height,
+  );
+  await page.mouse.click(deposit.pixel.x, deposit.pixel.y, { button: "right" });
+  await drag(page, middle, { x: middle.x, y: middle.y + 80 }, "right");
+  await page.keyboard.press("a");
+  await page.keyboard.down("Shift");
+  await page.locator("#minimap").click();
+  await page.keyboard.up("Shift");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("s");
+
+  await page.keyboard.press("F9");
+  await page.locator("#banner", { hasText: "Paused" }).waitFor();
+  await page.getByRole("button", { name: "Resume" }).click();
+  await page.locator("#banner").waitFor({ state: "hidden" });
+  await page.locator("#surrender").click();
+  await page.locator("#give-up").click();
+  await page.locator("#verdict", { hasText: "Defeat" }).waitFor();
+
+  const { replay, hash } = await host.event("match_ended");
+  assert.equal(room.run("verify", replay, "--signer", await host.url())[0].hash, hash);
+  const lines = room.run("replay", "dump", replay).filter((line) => line.player === 0 && line.command);
+  assert.deepEqual(
+    lines.filter((line) => line.refused),
+    [],
+  );
+  const given = lines.map(({ command }) => [
+    command.do,
+    command.units ?? command.building,
+    command.kind ?? command.target ?? command.queued,
+  ]);
+  assert.deepEqual(given, [
+    ["hold", everyone, undefined],
+    ["build", ids(workers), "house"],
+    ["train", hall.id, "worker"],
+    ["gather", ids(workers), deposit.id],
+    ["move", ids(soldiers), false],
+    ["move", everyone, false],
+    ["attack_move", everyone, true],
+    ["stop", everyone, undefined],
+  ]);
+  assert.deepEqual([lines[5].command.formation, lines[5].command.facing], ["box", { x: 0, y: 1 }]);
+
+  // What the page offers, and what the program has kept, are the host's own file.
+  const [download] = await Promise.all([page.waitForEvent("download"), page.locator("#download").click()]);
+  for (const copy of [await download.path(), join(room.folder, (await player.event("replay_saved")).file)]) {
+    assert.ok(readFileSync(copy).equals(readFileSync(join(room.folder, replay))));
+  }
+  await page.locator("#review").click();
+  await page.locator("#hash", { hasText: /^[0-9a-f]{16}$/ }).waitFor();
+});
+
+test("a name and chat that look like markup stay text, for a player and a spectator", async (t) => {
+  const room = roomFor(t);
+  const url = await room.host("--spectator-delay", "0").url();
+  const page = await room.open(browser, await room.start("play", url, "--name", MARKUP, "--seat", "0").url());
+  const watcher = await room.open(browser, await room.start("watch", url).url());
+  for (const tab of [page, watcher]) {
+    await until(
+      "the lobby",
+      async () => (await tab.locator("#seats .name").allTextContents()).join() === `${MARKUP},Open seat`,
+    );
+  }
+  const rival = room.start("bot", url);
+  await page.locator("#lobby").waitFor({ state: "hidden" });
+  await page.keyboard.press("Enter");
+  await page.keyboard.type(`<b>hi</b> ${MARKUP}`);
+  await page.keyboard.press("Enter");
+  for (const tab of [page, watcher])
+    await tab.locator("#log li", { hasText: `${MARKUP}: <b>hi</b> ${MARKUP}` }).waitFor();
+  assert.deepEqual(new Set((await units(watcher)).map(({ owner }) => owner)), new Set([0, 1, null]));
+
+  rival.child.kill();
+  await page.locator("#log li", { hasText: "lost the connection" }).waitFor();
+  await page.locator("#surrender").click();
+  await page.locator("#give-up").click();
+  await watcher.locator("#review").click();
+  await watcher.locator("#marks .note[title*='lost the connection']").waitFor();
+  await page.locator("#scores .name", { hasText: MARKUP }).waitFor();
+  for (const tab of [page, watcher]) {
+    assert.equal(await tab.locator("#players .name").first().textContent(), MARKUP);
+    assert.equal(await tab.locator("img[src=x]").count(), 0);
+  }
+});
+
+test("a player's socket gets nothing from the fog, whatever it asks for", async (t) => {
+  const room = roomFor(t);
+  const page = await room.open(browser, await room.start("play", "--seed", "1").url());
+  await page.locator("#start").click();
+  const bare = await bareSocket(page);
+  await bare.evaluate(({ say }) => {
+    say({
+      type: "look",
+      window: { x: 0, y: 0, width: 65535, height: 65535 },
+      eyes: 1,
+      overlays: ["routes", "clusters", "moods"],
+    });
+    say({ type: "select", units: Array.from({ length: 32 }, (_, id) => 31 - id) });
+    say({ type: "ready" });
+  });
+  const {
+    header: got,
+    owners,
+    dots,
+  } = await until("a frame", () =>
+    bare.evaluate(
+      ({ frames: [frame] }) =>
+        frame && {
+          header: frame.header,
+          owners: frame.looks.map(({ owner }) => owner),
+          dots: [...frame.dots].filter((_, at) => at % 3 === 2),
+        },
+    ),
+  );
+  assert.deepEqual([new Set(owners), new Set(dots)], [new Set([0, null]), new Set([0, 255])]);
+  assert.deepEqual(
+    [got.marks, got.hash, got.ground, got.detail.players.map(({ player }) => player)],
+    [[], null, [], [0]],
+  );
+  assert.ok(got.inspected.every(({ owner }) => owner !== 1));
+
+  await bare.evaluate(
+    ({ say }) =>
+      ["review", "seek"].forEach((action) => say({ type: "act", action: { do: action, tick: 0 } })) ||
+      say({ type: "ready" }),
+  );
+  await until("two denials", () =>
+    bare.evaluate(
+      ({ texts, say }) => say({ type: "ready" }) || texts.filter(({ type }) => type === "denied").length === 2,
+    ),
+  );
+  assert.equal((await page.request.get(`${page.url()}replay.phx`)).status(), 404);
+  await bare.evaluate(({ socket }) => socket.send("{"));
+  assert.match(await until("the close", () => bare.evaluate(({ closed }) => closed)), /malformed/);
+});
+
+test("a tab that is stuck or closed holds up nothing, and a reload resumes", async (t) => {
+  const room = roomFor(t);
+  const host = room.host("--bots", "1", "--speed", "4", "--max-ticks", "700");
+  const player = room.start("play", await host.url(), "--seat", "0");
+  const page = await room.open(browser, await player.url());
+  await page.locator("#lobby").waitFor({ state: "hidden" });
+  await dragAround(page, await until("workers", async () => (await own(page, "worker")).length && own(page, "worker")));
+  const chosen = await selected(page);
+  await page.reload();
+  await until("a frame", () => header(page));
+  assert.ok(chosen.length >= 6);
+  assert.deepEqual(await selected(page), chosen);
+
+  const bare = await bareSocket(page);
+  await bare.evaluate(({ say }) => say({ type: "ready" }));
+  const { tick } = await header(page);
+  await until("the match to go on", async () => (await header(page)).tick > tick + 40);
+  assert.equal(await bare.evaluate(({ frames }) => frames.length), 1);
+  await page.close();
+  const [ours, theirs] = [await player.event("match_ended"), await host.event("match_ended")];
+  assert.deepEqual([ours.ticks, ours.hash, ours.reconnects], [700, theirs.hash, 0]);
+  await (await room.open(browser, await player.url())).locator("#result[open]").waitFor();
+});
+
+test("the page says when it is reconnecting, and goes on with a restarted host", async (t) => {
+  const room = roomFor(t);
+  const host = room.host("--bots", "1");
+  const url = await host.url();
+  const page = await room.open(browser, await room.start("play", url).url());
+  await until("the start", async () => (await header(page)).tick > 10);
+  host.child.kill("SIGKILL");
+  await page.locator("#banner", { hasText: "Reconnecting" }).waitFor();
+  const { tick } = await header(page);
+  room.start("serve", "--once", "--listen", new URL(url).host);
+  await page.locator("#banner").waitFor({ state: "hidden" });
+  await until("the match to go on", async () => (await header(page)).tick > tick + 10);
+});
+
+test("play alone waits for Start, shows a refusal, and keeps its replay on Ctrl-C", async (t) => {
+  const room = roomFor(t);
+  const player = room.start("play", "--bot", "turtle", "--seed", "1");
+  const page = await room.open(browser, await player.url());
+  assert.deepEqual(await page.locator("#seats .name").allTextContents(), ["player 0", "turtle"]);
+  assert.equal((await header(page)).tick, 0);
+  await page.locator("#start").click();
+  await page.locator("#lobby").waitFor({ state: "hidden" });
+  const [hall] = await own(page, "hall");
+  await dragAround(page, await own(page, "worker"));
+  await page.getByRole("button", { name: "Build" }).click();
+  await page.getByRole("button", { name: "house" }).click();
+  await page.mouse.click(hall.pixel.x, hall.pixel.y);
+  await page.locator("#toast", { hasText: "the ground is not free" }).waitFor();
+
+  await page.goto("about:blank");
+  player.child.kill("SIGINT");
+  assert.deepEqual(await once(player.child, "close"), [130, null]);
+  assert.equal(room.run("verify", (await player.event("replay_saved")).file)[0].aborted, "the program was stopped");
+});

@@ -1,0 +1,124 @@
+// `phalanx view`.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+
+import { ROOT, drag, header, launch, roomFor, units, until } from "./harness.js";
+
+const golden = (name) => join(ROOT, "replays/golden", name);
+const browser = await launch();
+after(() => browser.close());
+
+/** The tick and the hash as the page shows them, once it has come to rest at a tick that is wanted. */
+function shown(page, isWanted) {
+  return until("a tick", async () => {
+    const [tick, hash, target] = await page.evaluate(() =>
+      ["tick", "hash", "scrubber"].map((id) => document.getElementById(id)).map((it) => it.value ?? it.textContent),
+    );
+    return tick === target && isWanted(Number(tick)) && { tick: Number(tick), hash };
+  });
+}
+
+test("scrubbing backwards and stepping show the hashes that verify has", async (t) => {
+  const room = roomFor(t);
+  const [verified] = room.run("verify", golden("duel.phx"));
+  const hashes = room.run("replay", "dump", golden("duel.phx"), "hashes");
+  const page = await room.open(browser, await room.start("view", golden("duel.phx")).url());
+  assert.deepEqual(await shown(page, (tick) => tick === 0), hashes[0]);
+
+  const bar = await page.locator("#scrubber").boundingBox();
+  const along = (share) => ({ x: bar.x + bar.width * share, y: bar.y + bar.height / 2 });
+  await drag(page, along(0.5), along(1.05));
+  assert.deepEqual(await shown(page, (tick) => tick === verified.ticks), { tick: verified.ticks, hash: verified.hash });
+  await drag(page, along(0.99), along(0.37));
+  const back = await shown(page, (tick) => tick < verified.ticks / 2);
+  assert.deepEqual(back, hashes[back.tick]);
+  await page.keyboard.press(",");
+  assert.deepEqual(await shown(page, (tick) => tick < back.tick), hashes[back.tick - 1]);
+  await page.getByLabel("One tick on").click();
+  assert.deepEqual(await shown(page, (tick) => tick === back.tick), back);
+
+  await page.locator("#speed").selectOption("64");
+  await page.keyboard.press("Space");
+  assert.equal((await shown(page, (tick) => tick === verified.ticks)).hash, verified.hash);
+});
+
+test("it has battles on the timeline, charts, each player's fog and an inspector", async (t) => {
+  const room = roomFor(t);
+  const page = await room.open(browser, await room.start("view", golden("duel.phx")).url());
+  const owners = async () =>
+    [...new Set((await units(page)).map(({ owner }) => owner))].filter((it) => it !== null).join();
+  await until("both players", async () => (await owners()) === "0,1");
+  await page.locator("#players button").nth(1).click();
+  await until("one player's fog", async () => (await owners()) === "1" && (await header(page)).fog.length > 0);
+
+  const hall = (await units(page)).find(({ kind }) => kind === "hall");
+  await page.mouse.click(hall.pixel.x, hall.pixel.y);
+  await page.locator("#inspector", { hasText: "1500 / 1500 health" }).waitFor();
+
+  await page.locator("#marks .battle").first().click();
+  const { tick } = await shown(page, (tick) => tick > 0);
+  const deaths = room.run("replay", "dump", golden("duel.phx"), "events", "--from", `${tick}`, "--to", `${tick + 40}`);
+  assert.ok(deaths.some(({ event }) => event === "death"));
+  assert.deepEqual(await page.locator("#charts select").evaluateAll((all) => all.map((it) => it.value)), [
+    "army",
+    "gathered",
+  ]);
+});
+
+test("a scenario shows its walls and every overlay", async (t) => {
+  const room = roomFor(t);
+  room.run("sim", golden("crowd.toml"), "--record", "crowd.phx");
+  const page = await room.open(browser, await room.start("view", "crowd.phx").url());
+  await page.locator("#scrubber").fill("220");
+  await shown(page, (tick) => tick === 220);
+  const isWall = () =>
+    page.evaluate(async () => !(await import(`${location.href}draw/terrain.js`)).terrain.ground.isFirm(63, 42));
+  assert.ok(await isWall());
+
+  const picture = () => page.locator("#field").evaluate((canvas) => canvas.toDataURL());
+  for (const [label, overlay] of Object.entries({
+    Routes: "routes",
+    "Flow field": "fields",
+    Clusters: "clusters",
+    Slots: "slots",
+    Congestion: "congestion",
+  })) {
+    const before = await picture();
+    await page.getByRole("button", { name: label }).click();
+    await until(
+      overlay,
+      async () => (await header(page)).marks.some((mark) => mark.overlay === overlay) && (await picture()) !== before,
+    );
+  }
+  await page.getByRole("button", { name: "Asleep or stuck" }).click();
+  await page.locator("#scrubber").fill("690");
+  await shown(page, (tick) => tick === 690);
+  const moods = new Set((await units(page)).map(({ mood }) => mood));
+  assert.ok(moods.has("asleep") && moods.has("stuck"), [...moods].join());
+  assert.ok(!(await isWall()));
+});
+
+test("a cut replay plays as far as it goes, and a reload resumes", async (t) => {
+  const room = roomFor(t);
+  const whole = readFileSync(golden("drill.phx"));
+  writeFileSync(join(room.folder, "cut.phx"), whole.subarray(0, whole.length / 2));
+  const [{ ticks }] = room.run("replay", "info", "cut.phx", "--log", "off");
+  const page = await room.open(browser, await room.start("view", "cut.phx").url());
+  await page.locator("#banner", { hasText: "cut short" }).waitFor();
+  await page.locator("#scrubber").fill(`${ticks}`);
+  const last = await shown(page, (tick) => tick === ticks);
+
+  const camera = () => page.evaluate(async () => (await import(`${location.href}camera.js`)).camera);
+  const first = await camera();
+  await page.mouse.move(300, 300);
+  await page.mouse.wheel(0, -200);
+  await drag(page, { x: 400, y: 400 }, { x: 330, y: 380 });
+  const moved = await camera();
+  assert.ok(moved.scale > first.scale && moved.x !== first.x);
+  await page.reload();
+  assert.deepEqual(await shown(page, (tick) => tick > 0), last);
+  assert.deepEqual(await camera(), moved);
+});

@@ -1,0 +1,126 @@
+// The workings of movement, drawn over the match.
+
+import { camera, toScreen } from "../camera.js";
+import { FINE } from "../frame.js";
+import { INK, PAPER } from "./palette.js";
+
+/** @import { Mark, Point } from "../types.js" */
+/** @typedef {{points: Point[], weight: number}} Figure A mark in pixels. */
+/** @typedef {(context: CanvasRenderingContext2D, figures: Figure[]) => void} Painter */
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Point[][]} lines
+ * @param {string} colour
+ * @param {number} width
+ */
+function stroke(context, lines, colour, width) {
+  context.beginPath();
+  for (const [first, ...rest] of lines) {
+    context.moveTo(first.x, first.y);
+    for (const { x, y } of rest) context.lineTo(x, y);
+  }
+  Object.assign(context, { strokeStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" }).stroke();
+}
+
+/** @type {Painter} */
+function routes(context, figures) {
+  const lines = figures.map(({ points }) => points);
+  const ends = lines.map((line) => [line[line.length - 1], line[line.length - 1]]);
+  stroke(context, lines, `${INK}a0`, 4);
+  stroke(context, ends, INK, 10);
+  stroke(context, lines, PAPER, 2);
+  stroke(context, ends, PAPER, 7);
+}
+
+/** @type {Painter} */
+function fields(context, figures) {
+  const arrows = figures.flatMap(({ points: [from, to], weight }) => {
+    const [angle, size] = [Math.atan2(to.y - from.y, to.x - from.x), weight * camera.scale];
+    /** @type {(point: Point, turn: number, length: number) => Point} */
+    const step = ({ x, y }, turn, length) => ({
+      x: x + Math.cos(angle + turn) * length * size,
+      y: y + Math.sin(angle + turn) * length * size,
+    });
+    const tip = step(from, 0, 0.33);
+    return [
+      [step(from, 0, -0.33), tip],
+      [step(tip, 0.5, -0.25), tip, step(tip, -0.5, -0.25)],
+    ];
+  });
+  stroke(context, arrows, "#1c2f55b0", 1.2);
+}
+
+/** @type {Painter} */
+function clusters(context, figures) {
+  const lines = (/** @type {number} */ wanted) =>
+    figures.filter(({ weight }) => weight === wanted).map(({ points }) => points);
+  stroke(context, lines(0), `${INK}70`, 1);
+  stroke(context, lines(1), INK, Math.max(camera.scale / 5, 2) + 2);
+  stroke(context, lines(1), "#8ff0e4", Math.max(camera.scale / 5, 2));
+}
+
+/** @type {Painter} */
+function slots(context, figures) {
+  stroke(
+    context,
+    figures.map(({ points }) => points),
+    "#ffffff70",
+    1,
+  );
+  const half = Math.max(camera.scale * 0.18, 1.5);
+  context.beginPath();
+  for (const { points } of figures) context.rect(points[1].x - half, points[1].y - half, 2 * half, 2 * half);
+  Object.assign(context, { strokeStyle: PAPER, lineWidth: 1.2 }).stroke();
+}
+
+/** @type {Painter} */
+function congestion(context, figures) {
+  for (const {
+    points: [from, to],
+    weight,
+  } of figures.filter((figure) => figure.weight < 0)) {
+    context.fillStyle = `rgb(190 20 110 / ${Math.min(0.15 - 0.1 * weight, 0.65)})`;
+    context.fillRect(from.x, from.y, to.x - from.x, to.y - from.y);
+  }
+  Object.assign(context, { font: "600 12px system-ui", textAlign: "center", textBaseline: "bottom", fillStyle: PAPER });
+  for (const {
+    points: [from, to],
+    weight,
+  } of figures.filter((figure) => figure.weight > 0)) {
+    Object.assign(context, { strokeStyle: PAPER, lineWidth: 2 }).strokeRect(
+      from.x,
+      from.y,
+      to.x - from.x,
+      to.y - from.y,
+    );
+    Object.assign(context, { strokeStyle: INK, lineWidth: 3 }).strokeText(
+      `wait ${weight}`,
+      (from.x + to.x) / 2,
+      from.y - 2,
+    );
+    context.fillText(`wait ${weight}`, (from.x + to.x) / 2, from.y - 2);
+  }
+}
+
+/** @type {Record<string, Painter>} */
+export const UNDER_UNITS = { clusters, fields };
+/** @type {Record<string, Painter>} */
+export const OVER_UNITS = { congestion, slots, routes };
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Mark[]} marks
+ * @param {Record<string, Painter>} painters
+ */
+export function drawOverlays(context, marks, painters) {
+  for (const [name, painter] of Object.entries(painters)) {
+    const figures = marks
+      .filter(({ overlay }) => overlay === name)
+      .map(({ points, weight }) => ({
+        weight,
+        points: points.map(([x, y]) => toScreen({ x: x / FINE, y: y / FINE })),
+      }));
+    if (figures.length > 0) painter(context, figures);
+  }
+}

@@ -1,0 +1,59 @@
+// Colours.
+
+import { make } from "../dom.js";
+
+/** Okabe and Ito's, which the colour-blind can tell apart, with white for their black. */
+const TEAMS = ["#0072b2", "#d55e00", "#f0e442", "#cc79a7", "#009e73", "#56b4e9", "#e69f00", "#f4f4f4"];
+const UNOWNED = "#c9b27c";
+
+export const INK = "#151920";
+export const PAPER = "#ffffff";
+export const GOLD = "#f2c14e";
+export const ALARM = "#ff5c39";
+
+/** @type {Record<string, string | undefined>} */
+export const MOODS = { asleep: "#4a5160", yielding: "#f0e442", stuck: "#ff2d95" };
+
+/** @param {number | null} owner */
+export function colourOf(owner) {
+  return owner === null ? UNOWNED : TEAMS[owner % TEAMS.length];
+}
+
+/**
+ * The second eight players have the same colours, in a light rim.
+ * @param {number | null} owner
+ */
+export function rimOf(owner) {
+  if (owner === null || owner < TEAMS.length) return INK;
+  return owner === 15 ? "#8a93a3" : PAPER;
+}
+
+/** @param {string} colour As #rrggbb. */
+export function channels(colour) {
+  return [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+}
+
+/**
+ * What reads best on a colour.
+ * @param {string} colour
+ */
+export function inkOn(colour) {
+  const [red, green, blue] = channels(colour);
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 160 ? INK : PAPER;
+}
+
+/**
+ * A colour as the one number that sets a pixel of an image's data.
+ * @param {string} colour
+ */
+export function packed(colour) {
+  return new Uint32Array(Uint8Array.from([...channels(colour), 255]).buffer)[0];
+}
+
+/** @param {number} player */
+export function swatch(player) {
+  const element = make("i", { className: "swatch" });
+  element.style.background = colourOf(player);
+  element.style.borderColor = rimOf(player) === INK ? colourOf(player) : rimOf(player);
+  return element;
+}

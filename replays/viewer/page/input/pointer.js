@@ -1,0 +1,123 @@
+// The mouse on the field.
+
+import { camera, pan, toScreen, toWorld, zoom } from "../camera.js";
+import { byId, pixelOf } from "../dom.js";
+import { emit, me, on, state } from "../state.js";
+import { back, command, offered, orderAt } from "./commands.js";
+import { fits } from "./orders.js";
+import { selectAlike, selectBetween, selectOne } from "./selection.js";
+
+/** @import { Point } from "../types.js" */
+/** @typedef {{purpose: "select" | "order" | "pan", from: Point, button: number, hasMoved: boolean}} Drag */
+
+const [LEFT, RIGHT] = [0, 2];
+/** A hand that clicks also moves a little, and more so when it gives orders in haste. */
+const STILL_PIXELS = { select: 5, pan: 5, order: 24 };
+const SLACK_PIXELS = 5;
+const DOUBLE_CLICK_MS = 350;
+
+export const pointer = {
+  /**
+   * In the field's pixels, while it is there.
+   * @type {Point | null}
+   */
+  at: null,
+  /** @type {Drag | null} */
+  drag: null,
+};
+
+const field = byId("field");
+let lastClick = { id: -1, time: -Infinity };
+
+/** @param {Point} point */
+function unitAt(point) {
+  return state.frame?.unitAt(point, SLACK_PIXELS / camera.scale) ?? null;
+}
+
+/**
+ * @param {PointerEvent} event
+ * @returns {Drag["purpose"]}
+ */
+function purposeOf({ button, shiftKey }) {
+  if (me() === null) return button === LEFT && shiftKey ? "select" : "pan";
+  if (button === LEFT) return command.armed.length > 0 ? "order" : "select";
+  return button === RIGHT ? "order" : "pan";
+}
+
+/** @param {PointerEvent} event */
+function down(event) {
+  if (event.button === RIGHT && command.armed.length > 0) return void back();
+  field.setPointerCapture(event.pointerId);
+  pointer.at = pixelOf(event, field);
+  pointer.drag = { purpose: purposeOf(event), from: toWorld(pointer.at), button: event.button, hasMoved: false };
+}
+
+/** @param {PointerEvent} event */
+function move(event) {
+  const [at, { drag }] = [pixelOf(event, field), pointer];
+  pointer.at = at;
+  if (drag) {
+    const from = toScreen(drag.from);
+    drag.hasMoved ||= Math.hypot(at.x - from.x, at.y - from.y) > STILL_PIXELS[drag.purpose];
+    if (drag.purpose === "pan" && drag.hasMoved) pan(from.x - at.x, from.y - at.y);
+  }
+  showCursor();
+  if (drag || command.armed.length > 0) emit("view");
+}
+
+/** @param {PointerEvent} event */
+function up(event) {
+  const [{ drag }, to] = [pointer, toWorld(pixelOf(event, field))];
+  pointer.drag = null;
+  if (!drag) return;
+  if (drag.purpose === "order") {
+    const isPlot = command.armed.some(({ target }) => target.at === "plot");
+    const length = Math.hypot(to.x - drag.from.x, to.y - drag.from.y);
+    const isFacing = drag.hasMoved && !isPlot && length > 0;
+    const facing = isFacing ? { x: (to.x - drag.from.x) / length, y: (to.y - drag.from.y) / length } : null;
+    const point = isPlot ? to : drag.from;
+    orderAt({ point, unit: unitAt(point), facing, queued: event.shiftKey });
+  } else if (drag.hasMoved) {
+    if (drag.purpose === "select") selectBetween(drag.from, to, event.shiftKey);
+  } else if (drag.button === LEFT) {
+    const unit = unitAt(to);
+    const isDouble = unit?.id === lastClick.id && event.timeStamp - lastClick.time < DOUBLE_CLICK_MS;
+    lastClick = { id: unit?.id ?? -1, time: event.timeStamp };
+    if (unit && (isDouble || event.ctrlKey || event.metaKey)) selectAlike(unit, event.shiftKey);
+    else selectOne(unit, event.shiftKey);
+  }
+  showCursor();
+  emit("view");
+}
+
+function showCursor() {
+  const unit = pointer.at && !pointer.drag ? unitAt(toWorld(pointer.at)) : null;
+  const aims = (/** @type {import("../types.js").Control} */ control) =>
+    control.is_default && control.target.at === "enemy" && fits(control, { unit, queued: false });
+  if (pointer.drag?.purpose === "pan" && pointer.drag.hasMoved) field.style.cursor = "grabbing";
+  else if (command.armed.length > 0 || (unit && offered().some(aims))) field.style.cursor = "crosshair";
+  else field.style.cursor = unit ? "pointer" : "default";
+}
+
+/** @param {WheelEvent} event */
+function wheel(event) {
+  event.preventDefault();
+  const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? event.deltaY : 33 * event.deltaY;
+  // A pinch on a touchpad comes as small turns of the wheel with Ctrl.
+  const turn = Math.min(Math.max(pixels * (event.ctrlKey ? 5 : 1), -200), 200);
+  zoom(Math.exp(-turn / 500), pixelOf(event, field));
+}
+
+export function startPointer() {
+  field.addEventListener("pointerdown", down);
+  field.addEventListener("pointermove", move);
+  field.addEventListener("pointerup", up);
+  field.addEventListener("pointercancel", () => (pointer.drag = null));
+  field.addEventListener("pointerleave", () => {
+    pointer.at = null;
+    emit("view");
+  });
+  field.addEventListener("wheel", wheel, { passive: false });
+  field.addEventListener("contextmenu", (event) => event.preventDefault());
+  on(["command"], showCursor);
+}

@@ -1,0 +1,101 @@
+// The selected units, and the control groups.
+
+import { inView, lookAt } from "../camera.js";
+import { FINE } from "../frame.js";
+import { send } from "../link.js";
+import { recall, remember } from "../memory.js";
+import { emit, me, on, state } from "../state.js";
+
+/** @import { Unit } from "../frame.js" */
+/** @import { Point } from "../types.js" */
+/** @typedef {Pick<Unit, "id" | "kind" | "owner" | "shape">} Member */
+
+/** The most that one order can be for. */
+const MAX_UNITS = 250_000;
+
+/** @type {Map<number, Member>} */
+export const selection = new Map();
+/** @type {Record<string, Member[] | undefined>} */
+let groups = {};
+
+/** @param {Member[]} members */
+export function select(members) {
+  selection.clear();
+  for (const { id, kind, owner, shape } of members.slice(0, MAX_UNITS)) selection.set(id, { id, kind, owner, shape });
+  send({ type: "select", units: [...selection.keys()] });
+  emit("selection");
+}
+
+/** The selected units that take our orders. */
+export function ownSelection() {
+  return me() === null ? [] : [...selection.values()].filter(({ owner }) => owner === me());
+}
+
+/**
+ * @param {Unit | null} unit
+ * @param {boolean} toggles Whether it joins or leaves the selection, rather than replace it.
+ */
+export function selectOne(unit, toggles) {
+  if (!toggles || (unit && unit.owner !== me())) return select(unit ? [unit] : []);
+  if (!unit) return;
+  const others = ownSelection().filter(({ id }) => id !== unit.id);
+  select(selection.has(unit.id) ? others : [...others, unit]);
+}
+
+/**
+ * A player's drag takes its own units that can move, or failing those its buildings.
+ * @param {Point} from
+ * @param {Point} to
+ * @param {boolean} adds
+ */
+export function selectBetween(from, to, adds) {
+  const own = (state.frame?.unitsBetween(from, to) ?? []).filter(({ owner }) => me() === null || owner === me());
+  const mobile = own.filter(({ shape }) => shape !== "building");
+  select([...(adds ? ownSelection() : []), ...(mobile.length > 0 ? mobile : own)]);
+}
+
+/**
+ * Takes all on screen that are like this one.
+ * @param {Unit} unit
+ * @param {boolean} adds
+ */
+export function selectAlike(unit, adds) {
+  const view = inView();
+  const units = state.frame?.unitsBetween(view, { x: view.x + view.width, y: view.y + view.height }) ?? [];
+  select([
+    ...(adds ? ownSelection() : []),
+    ...units.filter(({ kind, owner }) => kind === unit.kind && owner === unit.owner),
+  ]);
+}
+
+/**
+ * @param {string} digit
+ * @param {boolean} adds
+ */
+export function storeGroup(digit, adds) {
+  const kept = adds ? (groups[digit] ?? []).filter(({ id }) => !selection.has(id)) : [];
+  groups[digit] = [...kept, ...selection.values()];
+}
+
+/** @param {string} digit */
+export function recallGroup(digit) {
+  const group = groups[digit];
+  if (group?.length) select(group);
+}
+
+export function lookAtSelection() {
+  const middle = state.frame?.header.selection.middle;
+  if (middle) lookAt({ x: middle[0] / FINE, y: middle[1] / FINE });
+}
+
+export function startSelection() {
+  const kept = /** @type {{groups: typeof groups, selected: Member[]} | null} */ (recall("selection"));
+  groups = kept?.groups ?? {};
+  kept?.selected.forEach((member) => selection.set(member.id, member));
+  remember("selection", () => ({ groups, selected: [...selection.values()] }));
+  on(["opening"], () => select([...selection.values()]));
+  on(["frame"], () => {
+    const gone = new Set(state.frame?.header.selection.gone.filter((id) => selection.has(id)));
+    if (gone.size > 0) select([...selection.values()].filter(({ id }) => !gone.has(id)));
+  });
+}

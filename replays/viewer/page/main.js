@@ -1,0 +1,59 @@
+// Starts every part, and draws whenever something moves.
+
+import { camera, reportView, startCamera } from "./camera.js";
+import { typed } from "./dom.js";
+import { startEffects } from "./draw/effects.js";
+import { drawField } from "./draw/field.js";
+import { startFog } from "./draw/fog.js";
+import { startTerrain } from "./draw/terrain.js";
+import { startCommands } from "./input/commands.js";
+import { scroll, startKeys } from "./input/keys.js";
+import { startPointer } from "./input/pointer.js";
+import { startSelection } from "./input/selection.js";
+import { acknowledge, connect } from "./link.js";
+import { startCard } from "./panels/card.js";
+import { startCharts } from "./panels/charts.js";
+import { startChat } from "./panels/chat.js";
+import { startDialogs } from "./panels/dialogs.js";
+import { startHeader } from "./panels/header.js";
+import { startInspector } from "./panels/inspector.js";
+import { drawMinimap, startMinimap } from "./panels/minimap.js";
+import { startNotices } from "./panels/notices.js";
+import { startPlayers } from "./panels/players.js";
+import { startSwitches } from "./panels/switches.js";
+import { startTimeline } from "./panels/timeline.js";
+import { emit, lagAt, on } from "./state.js";
+
+const field = typed("field", HTMLCanvasElement);
+let isStale = true;
+let lastTime = 0;
+
+/** @param {number} time */
+function animate(time) {
+  requestAnimationFrame(animate);
+  const now = performance.now();
+  scroll(Math.min(time - lastTime, 100));
+  lastTime = time;
+  if (isStale) {
+    isStale = drawField(field, now) || lagAt(now) > 0;
+    drawMinimap(now);
+  }
+  reportView();
+  acknowledge();
+}
+
+function measure() {
+  Object.assign(camera, { width: Math.max(field.clientWidth, 1), height: Math.max(field.clientHeight, 1) });
+  emit("view");
+}
+
+// The header shows and hides panels, and the camera needs to know the room that they leave.
+startHeader();
+on(["opening"], measure);
+new ResizeObserver(measure).observe(field);
+on(["opening", "frame", "view", "selection", "command"], () => (isStale = true));
+for (const start of [startCamera, startTerrain, startFog, startEffects, startSelection, startCommands]) start();
+for (const start of [startMinimap, startPlayers, startInspector, startCard, startCharts, startSwitches]) start();
+for (const start of [startTimeline, startChat, startNotices, startDialogs, startPointer, startKeys]) start();
+connect();
+requestAnimationFrame(animate);

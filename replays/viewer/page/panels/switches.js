@@ -1,0 +1,30 @@
+// The switches of the overlays, and the key to what they show.
+
+import { byId, fill, make } from "../dom.js";
+import { emit, state } from "../state.js";
+
+const OVERLAYS = [
+  ["routes", "Routes", "White lines: the way ahead of each group."],
+  ["fields", "Flow field", "Arrows: the field of the selected unit, or of the largest group."],
+  ["clusters", "Clusters", "Grid: the clusters. Turquoise: the portals between them."],
+  ["slots", "Slots", "White squares: each unit's place in its formation."],
+  ["congestion", "Congestion", "Purple: units held up. Boxes: queues, with their wait in cells."],
+  ["moods", "Asleep or stuck", "Grey units sleep, yellow ones give way, and pink ones are stuck."],
+];
+
+/** @param {string} name */
+function toggle(name) {
+  if (!state.overlays.delete(name)) state.overlays.add(name);
+  emit("view");
+  startSwitches();
+}
+
+export function startSwitches() {
+  const isOn = (/** @type {string} */ name) => state.overlays.has(name);
+  fill(byId("overlays"), [...state.overlays], () => [
+    ...OVERLAYS.map(([name, label, key]) =>
+      make("button", { title: key, ariaPressed: `${isOn(name)}`, onclick: () => toggle(name) }, label),
+    ),
+    ...OVERLAYS.filter(([name]) => isOn(name)).map(([, , key]) => make("p", {}, key)),
+  ]);
+}

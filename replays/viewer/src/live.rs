@@ -1,0 +1,251 @@
+//! A match that is being played or watched.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use phalanx_client::{Client, Event, Offline, Pace, Request, SeatStatus, Session};
+use phalanx_lockstep::{Audience, Game, Interpreter, MatchEnd, PlayerId, Simulation, guard};
+use serde_json::{Value, json};
+
+use crate::ViewerError;
+use crate::message::Action;
+use crate::replay::SPEEDS;
+use crate::show::{IDLE, Log, Moment, SLICE, Show};
+
+/// How often a running match is polled. A turn waits for this at most.
+const POLL: Duration = Duration::from_millis(2);
+
+/// Where a match runs.
+pub enum Table<G: Game> {
+    /// On a host. The client should have been asked to fetch the replay.
+    Online(Box<Client<G>>),
+    /// In this process. It starts when the page says so.
+    Offline(Box<Offline<G>>),
+}
+
+/// Hears of a match beside the page, and keeps its replay.
+pub trait Scribe {
+    /// Is told every event.
+    fn note(&mut self, event: &Event);
+
+    /// Stores the replay, and says where it is or why it could not.
+    fn keep(&mut self, replay: &[u8]) -> Result<String, String>;
+}
+
+impl<G: Game> Table<G> {
+    fn session(&self) -> &dyn Session<G> {
+        match self {
+            Self::Online(client) => &**client,
+            Self::Offline(offline) => &**offline,
+        }
+    }
+
+    fn session_mut(&mut self) -> &mut dyn Session<G> {
+        match self {
+            Self::Online(client) => &mut **client,
+            Self::Offline(offline) => &mut **offline,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    Connecting,
+    Lobby,
+    Running,
+    Ended,
+    Failed,
+}
+
+pub(crate) struct Live<'a, G: Game> {
+    game: Arc<G>,
+    table: Table<G>,
+    scribe: &'a mut dyn Scribe,
+    phase: Phase,
+    /// Our seat and what encodes its orders. `None` for a spectator.
+    player: Option<PlayerId>,
+    interpreter: Option<Box<dyn Interpreter<G::Sim>>>,
+    is_connected: bool,
+    speed: f32,
+    end: Option<MatchEnd>,
+    fault: Option<String>,
+    /// What became of the replay, for the page.
+    replay: Option<Value>,
+    download: Arc<OnceLock<Bytes>>,
+    log: Log,
+}
+
+impl<'a, G: Game> Live<'a, G> {
+    pub(crate) fn new(
+        game: Arc<G>,
+        table: Table<G>,
+        scribe: &'a mut dyn Scribe,
+        download: Arc<OnceLock<Bytes>>,
+    ) -> Self {
+        let (phase, player, interpreter, log) = (Phase::Connecting, None, None, Log::default());
+        let (is_connected, speed, end, fault, replay) = (true, 1.0, None, None, None);
+        let mut live = Self {
+            game,
+            table,
+            scribe,
+            phase,
+            player,
+            interpreter,
+            is_connected,
+            speed,
+            end,
+            fault,
+            replay,
+            download,
+            log,
+        };
+        if let Table::Offline(offline) = &live.table {
+            live.sit(offline.player());
+        }
+        live
+    }
+
+    fn sit(&mut self, player: Option<PlayerId>) {
+        (self.player, self.interpreter) = (player, player.and_then(|player| self.game.interpreter(player)));
+        if self.phase == Phase::Connecting {
+            self.phase = Phase::Lobby;
+        }
+    }
+
+    fn follow(&mut self, event: Event) {
+        self.scribe.note(&event);
+        match event {
+            Event::Joined(player) => self.sit(Some(player)),
+            Event::Watching => self.sit(None),
+            Event::Started(player) => {
+                self.sit(Some(player));
+                self.phase = Phase::Running;
+            }
+            Event::Stepped(_) | Event::Restored(_) => self.phase = Phase::Running,
+            Event::Disconnected => self.is_connected = false,
+            Event::Reconnected => self.is_connected = true,
+            Event::Note(note) => self.log.add(json!(note)),
+            Event::Refused { reason, .. } | Event::Denied(reason) => {
+                let tick = self.table.session().sim().map(Simulation::tick);
+                self.log.add(json!({"event": "refused", "reason": reason, "tick": tick}));
+            }
+            Event::Ended(summary) => (self.phase, self.end) = (Phase::Ended, Some(summary.end)),
+            _ => {}
+        }
+    }
+
+    fn collect_replay(&mut self) {
+        let fetched = match &mut self.table {
+            _ if self.replay.is_some() => None,
+            Table::Online(client) => client.take_replay(),
+            Table::Offline(offline) => Some(Ok(offline.replay().to_vec())),
+        };
+        let Some(fetched) = fetched else { return };
+        self.replay = Some(match fetched {
+            Err(reason) => json!({"is_there": false, "problem": reason.to_string()}),
+            Ok(bytes) => {
+                let kept = self.scribe.keep(self.download.get_or_init(|| bytes.into()));
+                json!({"is_there": true, "file": kept.as_ref().ok(), "problem": kept.as_ref().err()})
+            }
+        });
+    }
+
+    fn request(&mut self, request: Request) -> Result<(), String> {
+        self.table.session_mut().request(request).map_err(|error| error.to_string())
+    }
+
+    fn order(&mut self, order: &Value) -> Result<(), String> {
+        let interpreter = self.interpreter.as_ref().ok_or("you can't give orders in this match")?;
+        let command = guard(|| interpreter.command(order)).map_err(|panicked| panicked.to_string())??;
+        self.table.session_mut().submit(command).map(drop).map_err(|error| error.to_string())
+    }
+}
+
+impl<G: Game> Show<G> for Live<'_, G> {
+    fn advance(&mut self) -> Result<Duration, ViewerError> {
+        match (self.phase, &self.table) {
+            (Phase::Lobby, Table::Offline(_)) => return Ok(IDLE),
+            (Phase::Ended, _) => {
+                self.collect_replay();
+                return Ok(IDLE);
+            }
+            _ => {}
+        }
+        let until = Instant::now() + SLICE;
+        while Instant::now() < until && self.phase != Phase::Ended {
+            match self.table.session_mut().poll() {
+                Ok(Some(event)) => self.follow(event),
+                Ok(None) => return Ok(POLL),
+                Err(error) => {
+                    (self.phase, self.fault) = (Phase::Failed, Some(error.to_string()));
+                    return Err(error.into());
+                }
+            }
+        }
+        Ok(Duration::ZERO)
+    }
+
+    fn act(&mut self, action: Action) -> Result<(), String> {
+        match (action, &mut self.table) {
+            (Action::Play, Table::Offline(_)) if self.phase == Phase::Lobby => self.phase = Phase::Running,
+            (Action::Speed { speed }, Table::Offline(offline)) => {
+                self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end());
+                offline.set_pace(Pace::Clock(self.speed)).map_err(|error| error.to_string())?;
+            }
+            (Action::Play, _) => self.request(Request::Unpause)?,
+            (Action::Pause, _) => self.request(Request::Pause)?,
+            (Action::Surrender, _) => self.request(Request::Surrender)?,
+            (Action::Chat { text, team }, _) => {
+                self.request(Request::Chat(if team { Audience::Team } else { Audience::All }, text))?;
+            }
+            (Action::Order { order }, _) => self.order(&order)?,
+            _ => return Err("the match is live".to_owned()),
+        }
+        Ok(())
+    }
+
+    fn moment(&self) -> Option<Moment<'_, G::Sim>> {
+        // Before the seat is known, a frame could show too much.
+        let session =
+            Some(self.table.session()).filter(|_| !matches!(self.phase, Phase::Connecting | Phase::Failed))?;
+        Some(Moment {
+            sim: session.sim()?,
+            setup: session.setup()?,
+            hash: session.hash()?,
+            jumps: 0,
+            player: self.player,
+        })
+    }
+
+    fn status(&self) -> Value {
+        let status = self.table.session().status();
+        let seat = |seat: &SeatStatus| json!({"name": seat.name, "bot": seat.bot, "connected": seat.connected, "pauses_left": seat.pauses_left});
+        let (mode, ping) = match &self.table {
+            Table::Online(client) => ("online", client.round_trip().map(|time| time.as_millis() as u64)),
+            Table::Offline(_) => ("offline", None),
+        };
+        let is_playing = self.phase == Phase::Running && status.paused_by.is_none() && status.held.is_none();
+        json!({
+            "mode": mode, "phase": self.phase, "seats": Vec::from_iter(status.seats.iter().map(seat)),
+            "playing": is_playing, "speed": self.speed, "paused_by": status.paused_by, "held": status.held,
+            "connected": self.is_connected, "ping_ms": ping, "end": self.end, "fault": self.fault, "replay": self.replay,
+        })
+    }
+
+    fn log(&self) -> &Log {
+        &self.log
+    }
+
+    fn finish(&mut self) {
+        if let Table::Offline(offline) = &mut self.table
+            && self.phase != Phase::Lobby
+        {
+            if offline.end().is_none() {
+                offline.abort("the program was stopped");
+            }
+            self.collect_replay();
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! A replay that plays, pauses and seeks.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use phalanx_lockstep::{Game, Simulation, StateHash, Tick, guard};
+use phalanx_recording::{Fault, Playback, Rejected, Step};
+use serde_json::{Value, json};
+
+use crate::message::Action;
+use crate::recording::Source;
+use crate::show::{IDLE, Log, Moment, SLICE, Show};
+use crate::survey::Survey;
+use crate::{Recording, ViewerError};
+
+pub(crate) const SPEEDS: std::ops::RangeInclusive<f32> = 0.1..=64.0;
+/// A replay that can't keep its pace falls behind by no more than this, and so does not race afterwards.
+const MAX_DEBT: Duration = Duration::from_millis(100);
+
+pub(crate) struct Replay<G: Game> {
+    game: Arc<G>,
+    recording: Arc<Recording>,
+    playback: Playback<G::Sim, Box<dyn Source>>,
+    hash: StateHash,
+    jumps: u32,
+    /// Where a seek that is under way leads.
+    target: Option<Tick>,
+    /// When the next step is due, unless it is paused.
+    due: Option<Instant>,
+    speed: f32,
+    /// Why it could not be played on from here.
+    fault: Option<String>,
+    survey: Survey,
+    log: Log,
+}
+
+impl<G: Game> Replay<G> {
+    pub(crate) fn new(game: Arc<G>, recording: Recording) -> Result<Self, ViewerError> {
+        let (playback, hash) = open_at(&*game, &recording, Tick(0))?;
+        let recording = Arc::new(recording);
+        let survey = Survey::start(Arc::clone(&game), Arc::clone(&recording));
+        let (target, due, fault, log) = Default::default();
+        Ok(Self { game, recording, playback, hash, jumps: 0, target, due, speed: 1.0, fault, survey, log })
+    }
+
+    fn tick(&self) -> Tick {
+        self.playback.sim().tick()
+    }
+
+    fn last_tick(&self) -> Tick {
+        self.recording.overview.index.last_tick()
+    }
+
+    fn step(&mut self) -> Result<(), Rejected> {
+        if let Step::Turn { hash, .. } = self.playback.step()? {
+            self.hash = hash;
+        }
+        // What is shown has been held to the replay's hash.
+        self.playback.advance_to(self.tick()).map(drop)
+    }
+
+    /// Gets nearer to a tick, by a snapshot if that is quicker. True once it is there.
+    fn approach(&mut self, target: Tick, until: Instant) -> Result<bool, Rejected> {
+        let keyframes = self.recording.overview.index.keyframes();
+        let keyframe = keyframes.take_while(|&tick| tick <= target).last().unwrap_or_default();
+        if self.fault.is_some() || target < self.tick() || keyframe > self.tick().next() {
+            (self.playback, self.hash) = open_at(&*self.game, &self.recording, keyframe)?;
+            (self.jumps, self.fault) = (self.jumps.wrapping_add(1), None);
+        }
+        while self.tick() < target && Instant::now() < until {
+            self.step()?;
+        }
+        Ok(self.tick() >= target)
+    }
+
+    fn try_advance(&mut self) -> Result<Duration, Rejected> {
+        let start = Instant::now();
+        if let Some(target) = self.target {
+            if self.approach(target, start + SLICE)? {
+                (self.target, self.due) = (None, self.due.map(|_| Instant::now()));
+            }
+            return Ok(Duration::ZERO);
+        }
+        let rate = f32::from(self.recording.header().setup.tick_rate) * self.speed;
+        while let Some(due) = self.due {
+            let now = Instant::now();
+            if self.tick() >= self.last_tick() {
+                self.due = None;
+            } else if now < due || now > start + SLICE {
+                return Ok(due.saturating_duration_since(now).min(IDLE));
+            } else {
+                self.step()?;
+                self.due =
+                    Some(due.max(now.checked_sub(MAX_DEBT).unwrap_or(now)) + Duration::from_secs_f32(1.0 / rate));
+            }
+        }
+        Ok(IDLE)
+    }
+}
+
+type Opened<S> = (Playback<S, Box<dyn Source>>, StateHash);
+
+fn open_at<G: Game>(game: &G, recording: &Recording, keyframe: Tick) -> Result<Opened<G::Sim>, Rejected> {
+    let playback = recording.overview.index.seek(game, recording.source()?, keyframe)?;
+    let hash = guard(|| playback.sim().hash()).map_err(Fault::from)?;
+    Ok((playback, hash))
+}
+
+impl<G: Game> Show<G> for Replay<G> {
+    fn advance(&mut self) -> Result<Duration, ViewerError> {
+        Ok(self.try_advance().unwrap_or_else(|rejected| {
+            (self.fault, self.target, self.due) = (Some(rejected.to_string()), None, None);
+            IDLE
+        }))
+    }
+
+    fn act(&mut self, action: Action) -> Result<(), String> {
+        let (at, last) = (self.target.unwrap_or(self.tick()), self.last_tick());
+        match action {
+            Action::Play => {
+                self.target = if at >= last { Some(Tick(0)) } else { Some(at) };
+                self.due = Some(Instant::now());
+            }
+            Action::Pause => self.due = None,
+            Action::Speed { speed } => self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end()),
+            Action::Seek { tick } => self.target = Some(Tick(tick).min(last)),
+            Action::Step { ticks } => {
+                (self.target, self.due) = (Some(Tick(at.0.saturating_add_signed(ticks)).min(last)), None)
+            }
+            _ => return Err("this is a replay".to_owned()),
+        }
+        Ok(())
+    }
+
+    fn moment(&self) -> Option<Moment<'_, G::Sim>> {
+        let (sim, setup) = (self.playback.sim(), &self.recording.header().setup);
+        // The ticks on the way to a target would only flicker, and a state that failed is not the match's.
+        let is_steady = self.target.is_none() && self.fault.is_none();
+        is_steady.then_some(Moment { sim, setup, hash: self.hash, jumps: self.jumps, player: None })
+    }
+
+    fn status(&self) -> Value {
+        let overview = &self.recording.overview;
+        let seats = overview.names.iter().zip(&self.recording.header().seats);
+        let seats = seats.map(|(name, seat)| json!({"name": name, "bot": seat.bot, "connected": true}));
+        json!({
+            "mode": "replay", "phase": "running", "seats": Vec::from_iter(seats),
+            "playing": self.due.is_some(), "speed": self.speed, "seeking": self.target, "last_tick": self.last_tick(),
+            "end": overview.index.end().ok(),
+            "fault": self.fault.clone().or(overview.index.end().err().map(ToString::to_string)),
+        })
+    }
+
+    fn log(&self) -> &Log {
+        &self.log
+    }
+
+    fn survey(&self, known: u32) -> Option<(u32, String)> {
+        self.survey.newer_than(known)
+    }
+}

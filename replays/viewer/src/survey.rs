@@ -1,0 +1,130 @@
+//! The charts and marks of a whole replay, found by playing it once on a thread of its own.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use phalanx_lockstep::scene::Viewpoint;
+use phalanx_lockstep::{Game, Note, Simulation, Tick, guard};
+use phalanx_recording::{Fault, Rejected};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::Recording;
+
+/// About one for every other pixel of a chart.
+const MAX_SAMPLES: u32 = 300;
+const MAX_BATTLES: usize = 2000;
+const MAX_NOTES: usize = 2000;
+/// A battle is at least this many deaths, with no longer gap than this many seconds.
+const BATTLE: (u32, u32) = (3, 10);
+const REPORT_INTERVAL: Duration = Duration::from_millis(400);
+
+type Latest = Mutex<(u32, String)>;
+
+/// Dropping it stops the work.
+pub(crate) struct Survey(Arc<Latest>);
+
+#[derive(Default, Serialize)]
+struct Findings<'a> {
+    /// How far it has come.
+    done: Tick,
+    /// Each is a `tick`, and the game's figures for the `players`.
+    samples: Vec<Value>,
+    battles: Vec<Battle>,
+    notes: &'a [Note],
+    fault: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Battle {
+    from: Tick,
+    to: Tick,
+    deaths: u32,
+    /// Where the first fell.
+    at: Value,
+}
+
+impl Survey {
+    pub(crate) fn start<G: Game>(game: Arc<G>, recording: Arc<Recording>) -> Self {
+        let latest = Arc::default();
+        let board = Arc::downgrade(&latest);
+        // Without a thread there are no charts, and the replay plays all the same.
+        let _ = thread::Builder::new().name("phalanx-survey".to_owned()).spawn(move || {
+            let notes = &recording.overview.notes;
+            let mut findings = Findings { notes: &notes[..notes.len().min(MAX_NOTES)], ..Findings::default() };
+            let result = guard(|| findings.gather(&*game, &recording, &board));
+            findings.fault = result.unwrap_or_else(|it| Err(Fault::from(it).into())).err().map(|it| it.to_string());
+            findings.drop_skirmish();
+            findings.report(&board);
+        });
+        Self(latest)
+    }
+
+    /// The message for the page and its number, if that is another than `known`.
+    pub(crate) fn newer_than(&self, known: u32) -> Option<(u32, String)> {
+        let latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        (latest.0 != known).then(|| latest.clone())
+    }
+}
+
+impl Findings<'_> {
+    fn gather<G: Game>(&mut self, game: &G, recording: &Recording, board: &Weak<Latest>) -> Result<(), Rejected> {
+        let (index, setup) = (&recording.overview.index, &recording.header().setup);
+        let (Some(mut listener), Some(mut sampler)) = (game.narrator(), game.narrator()) else { return Ok(()) };
+        let (rate, last) = (u32::from(setup.tick_rate), index.last_tick());
+        let (stride, mut reported) = (last.0.div_ceil(MAX_SAMPLES * rate).max(1) * rate, Instant::now());
+        let mut playback = index.seek(game, recording.source()?, Tick(0))?;
+        while board.strong_count() > 0 {
+            let sim = playback.sim();
+            self.done = sim.tick();
+            if self.done.0.is_multiple_of(stride) || self.done == last {
+                let players = sampler.scene(sim, &Viewpoint::default()).detail.remove("players");
+                self.samples.push(json!({"tick": self.done, "players": players}));
+            }
+            for death in listener.events(sim).into_iter().filter(|event| event["event"] == "death") {
+                // What is removed with a beaten player did not fall in battle.
+                let owner = serde_json::from_value(death["owner"].clone());
+                if !owner.is_ok_and(|owner| sim.is_defeated(owner)) {
+                    self.count(&death, BATTLE.1 * rate);
+                }
+            }
+            if self.done >= last {
+                break;
+            }
+            if reported.elapsed() > REPORT_INTERVAL {
+                self.report(board);
+                reported = Instant::now();
+            }
+            if playback.advance_to(self.done.next())?.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, death: &Value, gap_ticks: u32) {
+        let now = self.done;
+        if let Some(battle) = self.battles.last_mut().filter(|battle| now.0 - battle.to.0 <= gap_ticks) {
+            (battle.to, battle.deaths) = (now, battle.deaths.saturating_add(1));
+            return;
+        }
+        self.drop_skirmish();
+        if self.battles.len() < MAX_BATTLES {
+            self.battles.push(Battle { from: now, to: now, deaths: 1, at: death["at"].clone() });
+        }
+    }
+
+    /// Forgets the last fight if it was too small.
+    fn drop_skirmish(&mut self) {
+        self.battles.pop_if(|battle| battle.deaths < BATTLE.0);
+    }
+
+    fn report(&self, board: &Weak<Latest>) {
+        if let Some(board) = board.upgrade() {
+            let message = json!({"type": "survey", "survey": self}).to_string();
+            let mut latest = board.lock().unwrap_or_else(PoisonError::into_inner);
+            *latest = (latest.0 + 1, message);
+        }
+    }
+}

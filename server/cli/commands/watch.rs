@@ -1,0 +1,43 @@
+//! `phalanx watch`.
+
+use std::sync::Arc;
+
+use phalanx_client::{Client, ClientConfig, Place};
+use phalanx_lockstep::Game;
+use phalanx_viewer::Table;
+
+use super::Context;
+use crate::failure::Failure;
+use crate::joining::JoinArgs;
+use crate::page::LiveArgs;
+
+/// Watch a live match in a browser, as a spectator
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The join URL that `serve` printed: phalanx://HOST:PORT/MATCH#FINGERPRINT
+    url: String,
+
+    #[command(flatten)]
+    join: JoinArgs,
+
+    #[command(flatten)]
+    live: LiveArgs,
+}
+
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+    let mut config = args.join.config(&args.url)?;
+    config.place = Place::Spectator;
+    attend(game, config, &args.live, context)
+}
+
+/// Joins a match, with the page as the screen.
+pub(super) fn attend<G: Game>(
+    game: G,
+    mut config: ClientConfig,
+    live: &LiveArgs,
+    context: &Context,
+) -> Result<(), Failure> {
+    (config.jitter_buffer, config.fetch_replay) = (true, true);
+    let (game, name) = (Arc::new(game), config.url.match_id.to_string());
+    live.serve(Arc::clone(&game), &name, context.output, || Ok(Table::Online(Box::new(Client::connect(game, config)?))))
+}

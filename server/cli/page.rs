@@ -1,0 +1,125 @@
+//! What `view`, `watch` and `play` share: serving the page until Ctrl-C, and keeping the replay of a live match.
+
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::Arc;
+
+use phalanx_client::Event;
+use phalanx_lockstep::Game;
+use phalanx_recording::EXTENSION;
+use phalanx_viewer::{Scribe, Table, Viewer, ViewerError};
+use serde_json::json;
+
+use crate::commands::describe_event;
+use crate::failure::Failure;
+use crate::output::Output;
+use crate::{options, signals};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct PageArgs {
+    /// The page's port on 127.0.0.1 [default: a free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+}
+
+/// The options of a match that is shown as it runs.
+#[derive(Debug, clap::Args)]
+pub(crate) struct LiveArgs {
+    #[command(flatten)]
+    page: PageArgs,
+
+    /// Where to keep the replay
+    #[arg(long, value_name = "DIR", default_value = "phalanx-replays")]
+    out: PathBuf,
+}
+
+type Stop<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
+
+impl PageArgs {
+    /// Binds the page's port and runs `show`, which is to call [`announce`] and to end when it is told to stop.
+    pub(crate) fn serve(&self, show: impl AsyncFnOnce(Viewer, Stop<'_>) -> Result<(), Failure>) -> Result<(), Failure> {
+        options::block_on(async {
+            let (interrupted, status) = (signals::listen()?, Cell::new(0));
+            let viewer = Viewer::bind(self.port.unwrap_or(0)).await?;
+            show(viewer, Box::pin(async { status.set(interrupted.await) })).await?;
+            Err(Failure::Interrupted(status.get() as u8))
+        })
+    }
+}
+
+pub(crate) fn announce(viewer: &Viewer, output: Output) -> Result<(), Failure> {
+    let url = viewer.url();
+    output.announce(
+        &json!({"event": "listening", "url": url}),
+        format_args!("Open {url} in a browser. Ctrl-C stops this."),
+    )
+}
+
+/// Refuses a game that can't be shown, before anything is joined or printed.
+pub(crate) fn check(game: &impl Game) -> Result<(), ViewerError> {
+    game.narrator().map(drop).ok_or_else(|| ViewerError::NoViews(game.name().to_owned()))
+}
+
+impl LiveArgs {
+    /// Shows a match, whose replay is to be called `name`. `sit` comes after the port, so that a taken one costs no seat.
+    pub(crate) fn serve<G: Game>(
+        &self,
+        game: Arc<G>,
+        name: &str,
+        output: Output,
+        sit: impl FnOnce() -> Result<Table<G>, Failure>,
+    ) -> Result<(), Failure> {
+        check(&*game)?;
+        let mut clerk = Clerk { output, folder: &self.out, name };
+        self.page.serve(async |viewer, stop| {
+            let table = sit()?;
+            announce(&viewer, output)?;
+            Ok(viewer.live(game, table, &mut clerk, stop).await?)
+        })
+    }
+}
+
+/// Prints and files. The match goes on whether or not anybody reads.
+struct Clerk<'a> {
+    output: Output,
+    folder: &'a Path,
+    name: &'a str,
+}
+
+impl Scribe for Clerk<'_> {
+    fn note(&mut self, event: &Event) {
+        // The page shows refusals and chat. Printing them too would let a full pipe hold up the match.
+        if !matches!(event, Event::Refused { .. } | Event::Note(_))
+            && let Some((fields, text)) = describe_event(event)
+        {
+            let _ = self.output.announce(&fields, text);
+        }
+    }
+
+    fn keep(&mut self, replay: &[u8]) -> Result<String, String> {
+        let file = self.write(replay).map_err(|error| format!("{}: {error}", self.folder.display()));
+        let file = file.inspect_err(|error| tracing::warn!("the replay is not saved: {error}"))?.display().to_string();
+        let _ =
+            self.output.announce(&json!({"event": "replay_saved", "file": file}), format_args!("the replay is {file}"));
+        Ok(file)
+    }
+}
+
+impl Clerk<'_> {
+    /// A name that is taken gets a number.
+    fn write(&self, replay: &[u8]) -> io::Result<PathBuf> {
+        fs::create_dir_all(self.folder)?;
+        for number in 1..=100_000 {
+            let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+            let path = self.folder.join(format!("{}{suffix}.{EXTENSION}", self.name));
+            match File::create_new(&path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                file => return file?.write_all(replay).map(|()| path),
+            }
+        }
+        Err(ErrorKind::AlreadyExists.into())
+    }
+}

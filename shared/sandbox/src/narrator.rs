@@ -1,0 +1,61 @@
+//! What tools and screens get to see of the sandbox.
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::scene::{Scene, Viewpoint};
+use phalanx_lockstep::{Narrator, codec};
+use phalanx_sim::{Activity, COMMAND_MEMORY_BYTES, Lens, Look, Motion, Narration, Viewed};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::{Command, SandboxLogic, SandboxSim};
+
+/// What a view tells of a unit.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Doing {
+    doing: Option<Activity>,
+    stalled_ticks: u16,
+}
+
+/// The sandbox tells nothing beside its units.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Nothing {}
+
+impl Viewed for SandboxLogic {
+    type UnitDetail = Doing;
+    type Detail = Nothing;
+
+    fn look(&self, unit: EntityRef<'_>, _: &Lens<'_>) -> Look<'_, Doing> {
+        let motion = unit.get::<Motion>();
+        let detail =
+            Doing { doing: motion.map(Motion::activity), stalled_ticks: motion.map_or(0, Motion::stalled_ticks) };
+        Look { kind: "unit", health: None, detail }
+    }
+
+    fn detail(&self, _: &World, _: &Lens<'_>) -> Nothing {
+        Nothing {}
+    }
+}
+
+pub(crate) struct SandboxNarrator(pub(crate) Narration<SandboxLogic>);
+
+impl Narrator<SandboxSim> for SandboxNarrator {
+    fn map(&self, sim: &SandboxSim) -> Value {
+        json!(sim.logic().map.outline())
+    }
+
+    fn view(&self, sim: &SandboxSim) -> Map<String, Value> {
+        self.0.view(sim)
+    }
+
+    fn events(&mut self, sim: &SandboxSim) -> Vec<Value> {
+        self.0.events(sim)
+    }
+
+    fn command(&self, bytes: &[u8]) -> Option<Value> {
+        codec::decode::<Command, COMMAND_MEMORY_BYTES>(bytes).ok().map(|command| json!(command))
+    }
+
+    fn scene(&mut self, sim: &SandboxSim, viewpoint: &Viewpoint) -> Scene {
+        self.0.scene(sim, viewpoint)
+    }
+}

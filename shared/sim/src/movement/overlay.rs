@@ -1,0 +1,153 @@
+//! The workings of movement, for a screen to draw over the match.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::scene::{Figure, Mark, Mood, Overlay, Viewpoint};
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Cell, Guidance, Layer, Navigator, Rect, RouteId};
+
+use super::group::Groups;
+use super::motion::Task;
+use super::traffic::Jams;
+use super::{Body, Motion, Navigation};
+use crate::narration::point;
+use crate::{Clock, Position, UnitId, Units};
+
+/// The most marks of one overlay.
+const MAX_MARKS: usize = 5000;
+const MAX_ROUTES: usize = 256;
+const MAX_ROUTE_POINTS: usize = 256;
+/// The most arrows of a field along the window's side.
+const MAX_ARROWS: i32 = 64;
+const STUCK_SECONDS: u16 = 2;
+
+struct Mover<'a> {
+    id: UnitId,
+    at: Vec2,
+    body: &'a Body,
+    motion: &'a Motion,
+    route: Option<RouteId>,
+}
+
+pub(crate) fn add_moods(figures: &mut [Figure], world: &World) {
+    let stuck_ticks = STUCK_SECONDS * world.resource::<Clock>().rate();
+    for figure in figures {
+        match world.unit::<Motion>(UnitId(figure.id)) {
+            Some(motion) if motion.is_giving_way() => figure.mood = Mood::Yielding,
+            Some(motion) if motion.stalled_ticks() > stuck_ticks && !motion.is_attending() => figure.mood = Mood::Stuck,
+            Some(motion) if motion.is_asleep() => figure.mood = Mood::Asleep,
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<Mark> {
+    if viewpoint.overlays.is_empty() || window.is_empty() {
+        return Vec::new();
+    }
+    let (navigator, groups) = (&**world.resource::<Navigation>(), world.resource::<Groups>());
+    let mover = |id: UnitId| {
+        let (&Position(at), body, motion) = (world.unit(id)?, world.unit(id)?, world.unit::<Motion>(id)?);
+        let leg = groups.get(motion.group).and_then(|group| group.legs.get(usize::from(motion.leg)));
+        Some(Mover { id, at, body, motion, route: leg.filter(|_| motion.task.is_travel()).and_then(|leg| leg.route) })
+    };
+    let movers = world.units().into_iter().filter_map(|(id, _)| mover(id));
+    let movers: Vec<Mover> = movers.filter(|unit| window.contains(Cell::of(unit.at))).collect();
+    let inspected = viewpoint.inspected.first().and_then(|&id| mover(UnitId(id)));
+    let parties = parties(&movers);
+    // Without a unit that is inspected, the largest group is the most likely to be of interest.
+    let focus = inspected.as_ref().or(parties.first().copied()).or(movers.first());
+
+    let mut marks = Vec::new();
+    let mut add = |overlay, make: &dyn Fn() -> Vec<(Vec<Vec2>, i32)>| {
+        if viewpoint.overlays.contains(&overlay) {
+            let mark = |(points, weight): (Vec<Vec2>, i32)| Mark {
+                overlay,
+                points: points.into_iter().map(point).collect(),
+                weight,
+            };
+            marks.extend(make().into_iter().take(MAX_MARKS).map(mark));
+        }
+    };
+    add(Overlay::Routes, &|| {
+        let units = inspected.iter().chain(parties.iter().copied()).take(MAX_ROUTES);
+        units.filter_map(|unit| Some((way(navigator, unit.route?, unit.at), 0))).collect()
+    });
+    add(Overlay::Fields, &|| focus.and_then(|it| it.route).map_or_else(Vec::new, |it| field(navigator, it, window)));
+    add(Overlay::Clusters, &|| clusters(navigator, focus.map(|unit| unit.body), window));
+    add(Overlay::Slots, &|| movers.iter().filter_map(|unit| Some((vec![unit.at, slot(unit, groups)?], 0))).collect());
+    add(Overlay::Congestion, &|| congestion(&movers, world.resource()));
+    marks
+}
+
+/// The first unit on each route, those of the most used routes first.
+fn parties<'a>(movers: &'a [Mover<'a>]) -> Vec<&'a Mover<'a>> {
+    let mut parties: BTreeMap<RouteId, (&Mover, u32)> = BTreeMap::new();
+    for (unit, route) in movers.iter().filter_map(|unit| Some((unit, unit.route?))) {
+        parties.entry(route).or_insert((unit, 0)).1 += 1;
+    }
+    let mut parties: Vec<_> = parties.into_values().collect();
+    parties.sort_by_key(|&(unit, count)| (std::cmp::Reverse(count), unit.id));
+    parties.into_iter().map(|(unit, _)| unit).collect()
+}
+
+fn next_target(navigator: &Navigator, route: RouteId, at: Vec2) -> Option<Vec2> {
+    match navigator.guide(route, at) {
+        Guidance::Go { target, .. } if target != at => Some(target),
+        _ => None,
+    }
+}
+
+/// As far as the route has been worked out.
+fn way(navigator: &Navigator, route: RouteId, from: Vec2) -> Vec<Vec2> {
+    std::iter::successors(Some(from), |&at| next_target(navigator, route, at)).take(MAX_ROUTE_POINTS).collect()
+}
+
+fn field(navigator: &Navigator, route: RouteId, window: Rect) -> Vec<(Vec<Vec2>, i32)> {
+    let spacing = (window.width.max(window.height) + MAX_ARROWS - 1) / MAX_ARROWS;
+    let lattice = |from: i32, to: i32| (from..to).filter(move |part| part % spacing == 0);
+    let cells = lattice(window.y, window.bottom())
+        .flat_map(|y| lattice(window.x, window.right()).map(move |x| Cell::new(x, y)));
+    let arrow = |cell: Cell| Some((vec![cell.centre(), next_target(navigator, route, cell.centre())?], spacing));
+    cells.filter(|&cell| !navigator.is_blocked(cell)).filter_map(arrow).collect()
+}
+
+fn clusters(navigator: &Navigator, body: Option<&Body>, window: Rect) -> Vec<(Vec<Vec2>, i32)> {
+    let borders = |from: i32, to: i32| (from..=to).filter(|part| part % Layer::CLUSTER_SIDE as i32 == 0);
+    let line =
+        |from: (i32, i32), to: (i32, i32)| (vec![Vec2::from_ints(from.0, from.1), Vec2::from_ints(to.0, to.1)], 0);
+    let mut lines =
+        Vec::from_iter(borders(window.x, window.right()).map(|x| line((x, window.y), (x, window.bottom()))));
+    lines.extend(borders(window.y, window.bottom()).map(|y| line((window.x, y), (window.right(), y))));
+    if let Some(body) = body {
+        // A node is the top left cell of the unit's square.
+        let inset = Fx::HALF * (body.size().cells() - 1);
+        let gates = navigator.layer(body.class(), body.size()).gates().filter(|gate| window.contains(gate[0]));
+        lines.extend(
+            gates.take(MAX_MARKS).map(|gate| (gate.map(|node| node.centre() + Vec2::new(inset, inset)).into(), 1)),
+        );
+    }
+    lines
+}
+
+fn slot(unit: &Mover, groups: &Groups) -> Option<Vec2> {
+    match unit.motion.task {
+        Task::March => Some(groups.get(unit.motion.group)?.march.as_ref()?.slot(unit.motion.place)),
+        Task::Reach => Some(unit.motion.place),
+        _ => None,
+    }
+}
+
+fn congestion(movers: &[Mover], jams: &Jams) -> Vec<(Vec<Vec2>, i32)> {
+    const SIDE: i32 = 2;
+    let mut held: BTreeMap<Cell, i32> = BTreeMap::new();
+    for unit in movers.iter().filter(|unit| unit.route.is_some() && unit.motion.hindrance() > Fx::HALF) {
+        let cell = Cell::of(unit.at);
+        *held.entry(Cell::new(cell.x / SIDE * SIDE, cell.y / SIDE * SIDE)).or_default() -= 1;
+    }
+    let squares = held.into_iter().map(|(cell, count)| (Rect::new(cell.x, cell.y, SIDE, SIDE), count));
+    let corners = |area: Rect| vec![Vec2::from_ints(area.x, area.y), Vec2::from_ints(area.right(), area.bottom())];
+    let queues = jams.iter().map(|jam| (jam.0, jam.1.ceil()));
+    queues.chain(squares).map(|(area, weight)| (corners(area), weight)).collect()
+}

@@ -1,0 +1,51 @@
+//! A view's units and missiles, for drawing.
+
+use std::collections::BTreeMap;
+
+use phalanx_lockstep::scene::{CELL, Figure, Flight, Mood, Scene, Shape};
+use phalanx_math::Fx;
+
+use super::point;
+use crate::{Landmarks, Missile, UnitView, View, Viewed};
+
+pub(super) fn add<L: Viewed>(scene: &mut Scene, view: &View<'_, L>, landmarks: &Landmarks<L::UnitDetail>) {
+    let is_hidden = |known: &UnitView<_>| view.units.binary_search_by_key(&known.id, |unit| unit.id).is_err();
+    let remembered: Vec<_> = landmarks.iter().filter(is_hidden).collect();
+    let units = view.units.iter().map(|unit| (unit, Mood::Plain));
+    let mut numbers = BTreeMap::new();
+    scene.figures.reserve(view.units.len() + remembered.len());
+    for (unit, mood) in units.chain(remembered.iter().map(|unit| (unit, Mood::Remembered))) {
+        let kind = *numbers.entry(unit.kind).or_insert_with(|| {
+            scene.kinds.push(unit.kind.to_owned());
+            (scene.kinds.len() - 1) as u16
+        });
+        scene.figures.push(Figure { kind, mood, ..figure::<L>(unit) });
+    }
+    let flight = |it: &Missile| Flight { at: point(it.at), previous: point(it.previous), splash: it.splash.to_bits() };
+    scene.missiles = view.missiles.iter().map(flight).collect();
+}
+
+fn figure<L: Viewed>(unit: &UnitView<'_, L::UnitDetail>) -> Figure {
+    let radius = unit.radius.unwrap_or(Fx::HALF).to_bits();
+    let (shape, extent) = match unit.cells {
+        Some(cells) => (Shape::Building, [cells.width, cells.height].map(|side| side * (CELL / 2))),
+        None => (if unit.flies { Shape::Flyer } else { Shape::Walker }, [radius; 2]),
+    };
+    let built = L::built(&unit.detail).clamp(Fx::ZERO, Fx::ONE).to_bits();
+    Figure {
+        id: unit.id.0,
+        owner: unit.owner,
+        at: point(unit.at),
+        previous: point(unit.previous),
+        extent,
+        shape,
+        damage: unit.health.map_or(0, |(left, most)| lacking(left, most)),
+        unbuilt: lacking(built as u32, CELL as u32),
+        ..Figure::default()
+    }
+}
+
+/// What is missing of `most`, in 255ths. It is rounded up, so that a scratch shows.
+fn lacking(has: u32, most: u32) -> u8 {
+    (u64::from(most.saturating_sub(has)) * 255).div_ceil(most.max(1).into()) as u8
+}

@@ -1,0 +1,119 @@
+//! How skirmish looks and is played in the browser. It follows from the rules, so it serves any rules file.
+
+use phalanx_kit::{Control, Emblem, Legend, Target};
+use phalanx_math::Fx;
+use serde_json::{Value, json};
+
+use crate::rules::DEPOSIT;
+use crate::{Defeat, KindRules, Rules};
+
+pub(crate) fn of(rules: &Rules) -> Legend {
+    let mut legend = Legend::default();
+    legend.emblems = rules.kinds.iter().map(|kind| (kind.name.clone(), emblem(kind, rules))).collect();
+    legend.emblems.insert(DEPOSIT.to_owned(), Emblem::Gold);
+    legend.formations = rules.formations.iter().map(|(name, _)| name.clone()).collect();
+    let prey = if rules.defeat == Defeat::NoBuildings { "the enemy's buildings" } else { "all that the enemy has" };
+    legend.advice = format!("Gather gold with your workers, build a base, train an army, and destroy {prey}.");
+    legend.controls = orders(rules);
+    let mut kinds: Vec<&KindRules> = rules.kinds.iter().collect();
+    kinds.sort_by_key(|kind| kind.cost);
+    legend.controls.extend(kinds.into_iter().map(|kind| purchase(kind, rules)));
+    // With no kinds, a control would be for all.
+    legend.controls.retain(|control| !control.kinds.is_empty());
+    legend
+}
+
+fn emblem(kind: &KindRules, rules: &Rules) -> Emblem {
+    let splashes = |kind: &KindRules| kind.weapon.is_some_and(|weapon| weapon.splash > Fx::ZERO);
+    let makes_engines = rules.kinds.iter().any(|other| splashes(other) && kind.makes.contains(&other.name));
+    match (kind.body, kind.weapon) {
+        (None, _) if kind.depot => Emblem::Keep,
+        (None, Some(_)) => Emblem::Tower,
+        (None, None) if makes_engines => Emblem::Cog,
+        (None, None) if !kind.makes.is_empty() => Emblem::Swords,
+        (None, None) => Emblem::House,
+        _ if kind.flies() => Emblem::Wings,
+        _ if kind.carries > 0 => Emblem::Pick,
+        _ if splashes(kind) => Emblem::Catapult,
+        (_, Some(weapon)) if weapon.range > Fx::from_int(2) => Emblem::Bow,
+        (Some(body), Some(_)) if body.radius() > Fx::HALF => Emblem::Shield,
+        (_, Some(_)) => Emblem::Sword,
+        (_, None) => Emblem::Star,
+    }
+}
+
+fn names(rules: &Rules, is_able: impl Fn(&KindRules) -> bool) -> Vec<String> {
+    rules.kinds.iter().filter(|kind| is_able(kind)).map(|kind| kind.name.clone()).collect()
+}
+
+fn orders(rules: &Rules) -> Vec<Control> {
+    let movers = names(rules, |kind| !kind.is_building());
+    let fighters = names(rules, |kind| !kind.is_building() && kind.weapon.is_some());
+    let gatherers = names(rules, |kind| kind.carries > 0);
+    let builders = names(rules, |kind| !kind.is_building() && !kind.makes.is_empty());
+    let factories = names(rules, |kind| kind.is_building() && !kind.makes.is_empty());
+    let buildings = names(rules, KindRules::is_building);
+
+    let aim = |verb| json!({"do": verb, "units": "$units", "target": "$target", "queued": "$queued"});
+    let halt = |verb| json!({"do": verb, "units": "$units"});
+    let march = |verb| {
+        json!({
+            "do": verb, "units": "$units", "to": "$point",
+            "formation": "$formation", "facing": "$facing", "queued": "$queued",
+        })
+    };
+    let control = |label, key, target, order: Value, kinds: &[String], hint: &str| {
+        let mut control = Control::new(label, target, order).with_key(key);
+        (control.kinds, control.hint) = (kinds.to_vec(), hint.to_owned());
+        control
+    };
+    let (attack, go) =
+        ("Attack an enemy, or go to a place and fight on the way.", "Go to a place, or follow a friend.");
+    let (rally, cancel) =
+        (json!({"do": "rally", "building": "$each", "to": "$point"}), json!({"do": "cancel", "building": "$each"}));
+    vec![
+        control("Attack", 'A', Target::Enemy, aim("attack"), &fighters, attack).by_default(),
+        control("Attack", 'A', Target::Ground, march("attack_move"), &movers, attack),
+        control("Gather", 'G', Target::Neutral, aim("gather"), &gatherers, "Carry gold home from a deposit.")
+            .by_default(),
+        control("Assist", 'T', Target::Site, aim("assist"), &builders, "Help to build a site.").by_default(),
+        control("Move", 'M', Target::Friend, aim("follow"), &movers, go),
+        control("Move", 'M', Target::Ground, march("move"), &movers, go).by_default(),
+        control("Stop", 'S', Target::Nothing, halt("stop"), &movers, "Drop all orders."),
+        control("Hold", 'H', Target::Nothing, halt("hold"), &movers, "Stay put, and strike only what is in range."),
+        control("Patrol", 'P', Target::Ground, march("patrol"), &movers, "Go back and forth, and fight on the way."),
+        control("Rally", 'Y', Target::Ground, rally, &factories, "Send new units to a place or a deposit.")
+            .by_default(),
+        control("Cancel", 'X', Target::Nothing, cancel, &buildings, "Take back a site, or the last unit on order."),
+    ]
+}
+
+fn purchase(kind: &KindRules, rules: &Rules) -> Control {
+    let name = &kind.name;
+    let mut control = if kind.is_building() {
+        let order = json!({"do": "build", "units": "$units", "kind": name, "at": "$point", "queued": "$queued"});
+        Control::new(name, Target::Plot { side: kind.size }, order)
+    } else {
+        Control::new(name, Target::Nothing, json!({"do": "train", "building": "$one", "kind": name}))
+    };
+    control.kinds = names(rules, |maker| maker.makes.contains(name));
+    control.menu = kind.is_building().then(|| "Build".to_owned());
+    control.price.insert("gold".to_owned(), kind.cost);
+    control.shows = Some(name.clone());
+    control.hint = hint(kind);
+    control
+}
+
+fn hint(kind: &KindRules) -> String {
+    let list = |what: &str, names: &[String]| (!names.is_empty()).then(|| format!("{what} {}.", names.join(", ")));
+    let sentences = [
+        Some(format!("{} health, ready in {} s.", kind.health, kind.seconds.ceil())),
+        kind.weapon.map(|weapon| format!("{} damage a blow.", weapon.damage)),
+        (kind.supply > 0).then(|| format!("Takes {} supply.", kind.supply)),
+        (kind.supplies > 0).then(|| format!("Gives {} supply.", kind.supplies)),
+        kind.depot.then(|| "Takes in gold.".to_owned()),
+        list("Trains", &kind.makes).filter(|_| kind.is_building()),
+        list("Needs", &kind.needs),
+    ];
+    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
+}
