@@ -50,8 +50,7 @@ impl PageArgs {
     }
 }
 
-pub(crate) fn announce(viewer: &Viewer, output: Output) -> Result<(), Failure> {
-    let url = viewer.url();
+pub(crate) fn announce(url: &str, output: Output) -> Result<(), Failure> {
     output.announce(
         &json!({"event": "listening", "url": url}),
         format_args!("Open {url} in a browser. Ctrl-C stops this."),
@@ -73,10 +72,12 @@ impl LiveArgs {
         sit: impl FnOnce() -> Result<Table<G>, Failure>,
     ) -> Result<(), Failure> {
         check(&*game)?;
-        let mut clerk = Clerk { output, folder: &self.out, name };
         self.page.serve(async |viewer, stop| {
             let table = sit()?;
-            announce(&viewer, output)?;
+            let mut clerk = Clerk { output, folder: &self.out, name, unannounced: Some(viewer.url().to_owned()) };
+            if matches!(table, Table::Offline(_)) {
+                clerk.unannounced.take().map(|url| announce(&url, output)).transpose()?;
+            }
             Ok(viewer.live(game, table, &mut clerk, stop).await?)
         })
     }
@@ -87,10 +88,15 @@ struct Clerk<'a> {
     output: Output,
     folder: &'a Path,
     name: &'a str,
+    /// The page's address, until the host has let us in. Printed earlier, it might lead nowhere.
+    unannounced: Option<String>,
 }
 
 impl Scribe for Clerk<'_> {
     fn note(&mut self, event: &Event) {
+        if let Some(url) = self.unannounced.take() {
+            let _ = announce(&url, self.output);
+        }
         // The page shows refusals and chat. Printing them too would let a full pipe hold up the match.
         if !matches!(event, Event::Refused { .. } | Event::Note(_))
             && let Some((fields, text)) = describe_event(event)

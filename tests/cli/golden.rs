@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, iter};
 
-use phalanx_lockstep::{Action, PlayerId, Simulation, Tick, codec};
+use phalanx_lockstep::scene::{Area, Mood, Overlay, Viewpoint};
+use phalanx_lockstep::{Action, Game, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::{Index, Playback, Reader, Record, Step, Writer};
 use phalanx_sandbox::{Sandbox, positions};
 use phalanx_sim::{Observer, sync_test};
@@ -110,4 +111,26 @@ fn verify_names_the_first_tick_after_an_order_that_was_taken_out() {
     fs::write(scratch.path().join("forged.phx"), forged).unwrap();
     let rejected = run(scratch.path(), "verify --json forged.phx").last_event(1);
     assert_eq!(rejected["tick"], 151, "{rejected}: {HINT}");
+}
+
+#[test]
+fn a_players_scene_has_nothing_from_the_fog_and_looking_changes_no_hash() {
+    let (game, replay) = (Skirmish::default(), fs::read(folder().join("teams.phx")).unwrap());
+    let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
+    let (mut ours, mut theirs, mut hidden) = (game.narrator().unwrap(), game.narrator().unwrap(), [0; 3]);
+    let overlays = vec![Overlay::Routes, Overlay::Fields, Overlay::Clusters, Overlay::Slots, Overlay::Congestion];
+    let everything =
+        Viewpoint { window: Area { x: 0, y: 0, width: 999, height: 999 }, overlays, ..Viewpoint::default() };
+    for tick in (1000..1500).step_by(5) {
+        playback.advance_to(Tick(tick)).expect(HINT);
+        let sim = playback.sim();
+        let seen = ours.scene(sim, &Viewpoint { player: Some(PlayerId(2)), ..Viewpoint::default() });
+        let (all, view) = (theirs.scene(sim, &everything), sim.view(Observer::Player(PlayerId(2))));
+        let in_sight = seen.figures.iter().filter(|figure| figure.mood != Mood::Remembered).map(|figure| figure.id);
+        assert!(in_sight.eq(view.units.iter().map(|unit| unit.id.0)) && seen.missiles.len() == view.missiles.len());
+        hidden[0] += all.figures.len().saturating_sub(seen.figures.len());
+        hidden[1] += all.missiles.len() - seen.missiles.len();
+        hidden[2] += all.events.iter().filter(|event| tick > 1000 && !seen.events.contains(event)).count();
+    }
+    assert!(hidden.iter().all(|&count| count > 0), "{hidden:?}");
 }

@@ -56,16 +56,17 @@ test("orders from the page are in the host's verified replay", async (t) => {
   await page.keyboard.down("Shift");
   await page.locator("#minimap").click();
   await page.keyboard.up("Shift");
-  await page.keyboard.press("Escape");
   await page.keyboard.press("s");
 
-  await page.keyboard.press("F9");
+  // A key that is held down repeats, and must not undo its own pause.
+  for (let repeat = 0; repeat < 6; repeat++) await page.keyboard.down("F9");
+  await page.keyboard.up("F9");
   await page.locator("#banner", { hasText: "Paused" }).waitFor();
   await page.getByRole("button", { name: "Resume" }).click();
   await page.locator("#banner").waitFor({ state: "hidden" });
   await page.locator("#surrender").click();
   await page.locator("#give-up").click();
-  await page.locator("#verdict", { hasText: "Defeat" }).waitFor();
+  await page.locator("#result", { hasText: /Defeat.*by a surrender/s }).waitFor();
 
   const { replay, hash } = await host.event("match_ended");
   assert.equal(room.run("verify", replay, "--signer", await host.url())[0].hash, hash);
@@ -163,10 +164,7 @@ test("a player's socket gets nothing from the fog, whatever it asks for", async 
     ),
   );
   assert.deepEqual([new Set(owners), new Set(dots)], [new Set([0, null]), new Set([0, 255])]);
-  assert.deepEqual(
-    [got.marks, got.hash, got.ground, got.detail.players.map(({ player }) => player)],
-    [[], null, [], [0]],
-  );
+  assert.deepEqual([got.marks, got.hash, got.detail.players.map(({ player }) => player)], [[], null, [0]]);
   assert.ok(got.inspected.every(({ owner }) => owner !== 1));
 
   await bare.evaluate(
@@ -241,4 +239,28 @@ test("play alone waits for Start, shows a refusal, and keeps its replay on Ctrl-
   player.child.kill("SIGINT");
   assert.deepEqual(await once(player.child, "close"), [130, null]);
   assert.equal(room.run("verify", (await player.event("replay_saved")).file)[0].aborted, "the program was stopped");
+});
+
+test("what was scouted outlasts a reload, and a blow off screen raises an alarm", async (t) => {
+  const room = roomFor(t);
+  const page = await room.open(browser, await room.start("play", "--bot", "turtle", "--seed", "1").url());
+  await page.locator("#start").click();
+  await page.locator("#pace").selectOption("4");
+  const [scout] = await own(page, "soldier");
+  await page.mouse.click(scout.pixel.x, scout.pixel.y);
+  const map = await page.locator("#minimap").boundingBox();
+  const theirs = { x: map.x + map.width / 2 + 0.32 * map.height, y: map.y + 0.82 * map.height };
+  await page.mouse.click(theirs.x, theirs.y, { button: "right" });
+  await page.locator("#toast", { hasText: "under attack" }).waitFor();
+  await until("the scout's death", async () => (await selected(page)).length === 0);
+  await page.mouse.click(theirs.x, theirs.y);
+  const remembered = async () =>
+    ids((await units(page)).filter(({ mood, owner }) => mood === "remembered" && owner === 1));
+  const before = await until(
+    "buildings in the fog",
+    async () =>
+      (await header(page)).fog[0].runs.every((run) => run % 4 < 2) && (await remembered()).length && remembered(),
+  );
+  await page.reload();
+  await until("the same buildings", async () => (await remembered()).join() === before.join());
 });

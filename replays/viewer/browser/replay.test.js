@@ -122,3 +122,17 @@ test("a cut replay plays as far as it goes, and a reload resumes", async (t) => 
   assert.deepEqual(await shown(page, (tick) => tick > 0), last);
   assert.deepEqual(await camera(), moved);
 });
+
+test("a replay that parts from its hashes stops at the last tick that verify confirms", async (t) => {
+  const room = roomFor(t);
+  const soak = room.start("soak", "--matches", "1", "--net", "chaos", "--plant", "unsaved-state", "--out", "failed");
+  const { replay } = await soak.event("match_failed");
+  const { reason } = await room.start("verify", replay).event("rejected");
+  const page = await room.open(browser, await room.start("view", replay).url());
+  await page.locator("#banner", { hasText: reason }).waitFor();
+  await page.locator("#scrubber").fill(await page.locator("#scrubber").getAttribute("max"));
+  const heldTo = Number(/holds up to tick (\d+)/.exec(reason)[1]);
+  const last = await shown(page, (tick) => tick === heldTo);
+  await page.reload();
+  assert.deepEqual(await shown(page, (tick) => tick > 0), last);
+});

@@ -30,7 +30,7 @@ export const state = {
   lost: null,
 };
 
-/** @typedef {"opening" | "status" | "frame" | "survey" | "log" | "selection" | "command" | "view"} Topic */
+/** @typedef {"opening" | "status" | "frame" | "survey" | "log" | "selection" | "choice" | "command" | "view"} Topic */
 
 /** @type {Map<Topic, (() => void)[]>} */
 const listeners = new Map();
@@ -53,15 +53,25 @@ export function me() {
   return state.opening?.me ?? null;
 }
 
+/** Whether we play, and have been defeated. */
+export function amOut() {
+  return state.frame?.header.detail.defeated?.includes(me() ?? -1) ?? false;
+}
+
 /** @param {number | null | undefined} owner */
 export function isFriend(owner) {
   const [teams, seat] = [state.opening?.teams ?? [], me()];
   return seat !== null && typeof owner === "number" && teams[owner] === teams[seat];
 }
 
-/** @param {number} player */
+/**
+ * A name that several have gets its seat's number.
+ * @param {number} player
+ */
 export function nameOf(player) {
-  return state.status?.seats[player]?.name || `player ${player}`;
+  const seats = state.status?.seats ?? [];
+  const name = seats[player]?.name || "player";
+  return name === "player" || seats.filter((seat) => seat.name === name).length > 1 ? `${name} ${player}` : name;
 }
 
 /**

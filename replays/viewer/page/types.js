@@ -14,6 +14,7 @@
  * @property {string | null} menu
  * @property {boolean} is_default
  * @property {Record<string, number>} price
+ * @property {string[]} needs
  * @property {string | null} shows
  * @property {string} hint
  */
@@ -94,6 +95,7 @@
  * @property {Inspected[]} inspected
  * @property {{players?: Fields[], defeated?: number[]}} detail
  * @property {{of: number, gone: number[], middle: [number, number] | null}} selection
+ * @property {{kinds: number[], struck: {tick: number, at: [number, number]} | null} | null} own
  * @property {{side: number, count: number} | null} minimap
  */
 

@@ -2,7 +2,7 @@
 //!
 //! docs/viewer.md has the layout, and `page/frame.js` reads it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use phalanx_lockstep::scene::{Area, CELL, Figure, Flight, Mood, Point, Scene, Shape};
 use phalanx_lockstep::{PlayerId, StateHash, Tick};
@@ -20,6 +20,7 @@ const MAX_MISSILES: usize = 2048;
 pub(crate) struct Framing<'a> {
     pub tick: Tick,
     pub hash: Option<StateHash>,
+    pub player: Option<PlayerId>,
     pub jumps: u32,
     pub window: Area,
     /// In id order.
@@ -111,6 +112,7 @@ pub(crate) fn encode(mut scene: Scene, framing: &Framing<'_>) -> Vec<u8> {
         "kinds": scene.kinds, "styles": styles, "missiles": missiles, "fog": scene.fog, "ground": scene.ground,
         "marks": scene.marks, "events": scene.events, "inspected": scene.inspected, "detail": scene.detail,
         "selection": selection(&scene.figures, framing.selection), "minimap": minimap,
+        "own": framing.player.map(|player| holdings(&scene, player)),
     });
     let mut header = header.to_string().into_bytes();
     header.resize(header.len().next_multiple_of(4), b' ');
@@ -139,6 +141,17 @@ fn minimap(figures: &[Figure], columns: &mut Vec<u8>) -> Value {
     let before = columns.len();
     columns.extend((0..).zip(&owners).filter_map(dot).flatten());
     json!({"side": side, "count": (columns.len() - before) / 3})
+}
+
+/// What a player has to know of its own, also outside the window: the kinds that it has, and where it was last struck.
+fn holdings(scene: &Scene, player: PlayerId) -> Value {
+    let own: Vec<&Figure> = scene.figures.iter().filter(|figure| figure.owner == Some(player)).collect();
+    let kinds: BTreeSet<u16> = own.iter().filter(|figure| figure.unbuilt == 0).map(|figure| figure.kind).collect();
+    let struck = scene.events.iter().rev().filter(|event| event["event"] == "shot").find_map(|shot| {
+        let place = own.binary_search_by_key(&shot["target"].as_u64()?, |figure| figure.id.into()).ok()?;
+        Some(json!({"tick": shot["tick"], "at": own[place].at}))
+    });
+    json!({"kinds": kinds, "struck": struck})
 }
 
 /// Which of the selected units are dead or out of sight, and where the middle of the others is.

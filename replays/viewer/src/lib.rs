@@ -23,6 +23,7 @@ mod live;
 mod message;
 mod recording;
 mod replay;
+mod scouting;
 mod screen;
 mod server;
 mod show;

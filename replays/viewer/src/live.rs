@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::ViewerError;
 use crate::message::Action;
 use crate::replay::SPEEDS;
+use crate::scouting::Scouting;
 use crate::show::{IDLE, Log, Moment, SLICE, Show};
 
 /// How often a running match is polled. A turn waits for this at most.
@@ -67,6 +68,7 @@ pub(crate) struct Live<'a, G: Game> {
     /// Our seat and what encodes its orders. `None` for a spectator.
     player: Option<PlayerId>,
     interpreter: Option<Box<dyn Interpreter<G::Sim>>>,
+    scouting: Option<Scouting<G::Sim>>,
     is_connected: bool,
     speed: f32,
     end: Option<MatchEnd>,
@@ -93,6 +95,7 @@ impl<'a, G: Game> Live<'a, G> {
             phase,
             player,
             interpreter,
+            scouting: None,
             is_connected,
             speed,
             end,
@@ -109,6 +112,7 @@ impl<'a, G: Game> Live<'a, G> {
 
     fn sit(&mut self, player: Option<PlayerId>) {
         (self.player, self.interpreter) = (player, player.and_then(|player| self.game.interpreter(player)));
+        self.scouting = self.game.narrator().zip(player).map(|(narrator, player)| Scouting::new(narrator, player));
         if self.phase == Phase::Connecting {
             self.phase = Phase::Lobby;
         }
@@ -120,10 +124,18 @@ impl<'a, G: Game> Live<'a, G> {
             Event::Joined(player) => self.sit(Some(player)),
             Event::Watching => self.sit(None),
             Event::Started(player) => {
-                self.sit(Some(player));
+                // In a lobby, a reconnect may have changed the seat.
+                if self.player != Some(player) {
+                    self.sit(Some(player));
+                }
                 self.phase = Phase::Running;
             }
-            Event::Stepped(_) | Event::Restored(_) => self.phase = Phase::Running,
+            Event::Stepped(_) | Event::Restored(_) => {
+                self.phase = Phase::Running;
+                if let Some((scouting, sim)) = self.scouting.as_mut().zip(self.table.session().sim()) {
+                    scouting.follow(sim);
+                }
+            }
             Event::Disconnected => self.is_connected = false,
             Event::Reconnected => self.is_connected = true,
             Event::Note(note) => self.log.add(json!(note)),
@@ -216,6 +228,7 @@ impl<G: Game> Show<G> for Live<'_, G> {
             hash: session.hash()?,
             jumps: 0,
             player: self.player,
+            scouting: self.scouting.as_ref(),
         })
     }
 

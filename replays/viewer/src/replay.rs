@@ -28,8 +28,10 @@ pub(crate) struct Replay<G: Game> {
     /// When the next step is due, unless it is paused.
     due: Option<Instant>,
     speed: f32,
-    /// Why it could not be played on from here.
-    fault: Option<String>,
+    /// The last tick that holds, as far as is known, and what is wrong after it.
+    fault: Option<(Tick, String)>,
+    /// The playback has failed, and has to be opened anew.
+    is_broken: bool,
     survey: Survey,
     log: Log,
 }
@@ -40,7 +42,20 @@ impl<G: Game> Replay<G> {
         let recording = Arc::new(recording);
         let survey = Survey::start(Arc::clone(&game), Arc::clone(&recording));
         let (target, due, fault, log) = Default::default();
-        Ok(Self { game, recording, playback, hash, jumps: 0, target, due, speed: 1.0, fault, survey, log })
+        Ok(Self {
+            game,
+            recording,
+            playback,
+            hash,
+            jumps: 0,
+            target,
+            due,
+            speed: 1.0,
+            fault,
+            is_broken: false,
+            survey,
+            log,
+        })
     }
 
     fn tick(&self) -> Tick {
@@ -48,7 +63,11 @@ impl<G: Game> Replay<G> {
     }
 
     fn last_tick(&self) -> Tick {
-        self.recording.overview.index.last_tick()
+        self.fault.as_ref().map_or(self.recording.overview.index.last_tick(), |(held_to, _)| *held_to)
+    }
+
+    fn keyframe_before(&self, tick: Tick) -> Tick {
+        self.recording.overview.index.keyframes().take_while(|&keyframe| keyframe <= tick).last().unwrap_or_default()
     }
 
     fn step(&mut self) -> Result<(), Rejected> {
@@ -61,11 +80,10 @@ impl<G: Game> Replay<G> {
 
     /// Gets nearer to a tick, by a snapshot if that is quicker. True once it is there.
     fn approach(&mut self, target: Tick, until: Instant) -> Result<bool, Rejected> {
-        let keyframes = self.recording.overview.index.keyframes();
-        let keyframe = keyframes.take_while(|&tick| tick <= target).last().unwrap_or_default();
-        if self.fault.is_some() || target < self.tick() || keyframe > self.tick().next() {
+        let keyframe = self.keyframe_before(target);
+        if self.is_broken || target < self.tick() || keyframe > self.tick().next() {
             (self.playback, self.hash) = open_at(&*self.game, &self.recording, keyframe)?;
-            (self.jumps, self.fault) = (self.jumps.wrapping_add(1), None);
+            (self.jumps, self.is_broken) = (self.jumps.wrapping_add(1), false);
         }
         while self.tick() < target && Instant::now() < until {
             self.step()?;
@@ -109,12 +127,20 @@ fn open_at<G: Game>(game: &G, recording: &Recording, keyframe: Tick) -> Result<O
 impl<G: Game> Show<G> for Replay<G> {
     fn advance(&mut self) -> Result<Duration, ViewerError> {
         Ok(self.try_advance().unwrap_or_else(|rejected| {
-            (self.fault, self.target, self.due) = (Some(rejected.to_string()), None, None);
-            IDLE
+            // Each failure lowers the limit, so going back comes to an end even if the file is gone.
+            let failed_at = self.target.unwrap_or(self.tick().next()).min(self.last_tick());
+            let earlier = failed_at.0.checked_sub(1).map(Tick);
+            let back = earlier.map(|earlier| rejected.held_to.unwrap_or(self.keyframe_before(earlier)).min(earlier));
+            (self.fault, self.is_broken) = (Some((back.unwrap_or_default(), rejected.to_string())), true);
+            (self.target, self.due) = (back, None);
+            if back.is_some() { Duration::ZERO } else { IDLE }
         }))
     }
 
     fn act(&mut self, action: Action) -> Result<(), String> {
+        if let Some(fault) = self.survey.fault().filter(|(held_to, _)| *held_to < self.last_tick()) {
+            self.fault = Some(fault);
+        }
         let (at, last) = (self.target.unwrap_or(self.tick()), self.last_tick());
         match action {
             Action::Play => {
@@ -135,8 +161,8 @@ impl<G: Game> Show<G> for Replay<G> {
     fn moment(&self) -> Option<Moment<'_, G::Sim>> {
         let (sim, setup) = (self.playback.sim(), &self.recording.header().setup);
         // The ticks on the way to a target would only flicker, and a state that failed is not the match's.
-        let is_steady = self.target.is_none() && self.fault.is_none();
-        is_steady.then_some(Moment { sim, setup, hash: self.hash, jumps: self.jumps, player: None })
+        let is_steady = self.target.is_none() && !self.is_broken;
+        is_steady.then_some(Moment { sim, setup, hash: self.hash, jumps: self.jumps, player: None, scouting: None })
     }
 
     fn status(&self) -> Value {
@@ -145,9 +171,9 @@ impl<G: Game> Show<G> for Replay<G> {
         let seats = seats.map(|(name, seat)| json!({"name": name, "bot": seat.bot, "connected": true}));
         json!({
             "mode": "replay", "phase": "running", "seats": Vec::from_iter(seats),
-            "playing": self.due.is_some(), "speed": self.speed, "seeking": self.target, "last_tick": self.last_tick(),
+            "playing": self.due.is_some(), "speed": self.speed, "seeking": self.target, "last_tick": overview.index.last_tick(),
             "end": overview.index.end().ok(),
-            "fault": self.fault.clone().or(overview.index.end().err().map(ToString::to_string)),
+            "fault": self.fault.as_ref().map(|(_, why)| why.clone()).or(overview.index.end().err().map(ToString::to_string)),
         })
     }
 

@@ -143,10 +143,14 @@ impl<G: Game> Screen<G> {
             // Even one's own routes bend around buildings in the fog.
             viewpoint.overlays.clear();
         }
-        let scene = guard(|| narrator.scene(moment.sim, &viewpoint))?;
+        let mut scene = guard(|| narrator.scene(moment.sim, &viewpoint))?;
+        moment.scouting.inspect(|scouting| scouting.recall_into(&mut scene));
         let hash = moment.player.is_none().then_some(moment.hash);
         let (window, selection, jumps) = (viewpoint.window, &self.selection[..], moment.jumps);
-        batch.frame = frame::encode(scene, &Framing { tick, hash, jumps, window, selection, wants_minimap });
+        batch.frame = frame::encode(
+            scene,
+            &Framing { tick, hash, player: moment.player, jumps, window, selection, wants_minimap },
+        );
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::ViewerError;
 use crate::message::Action;
+use crate::scouting::Scouting;
 
 /// The longest that a show simulates before the tabs get their turn.
 pub(crate) const SLICE: Duration = Duration::from_millis(15);
@@ -46,6 +47,7 @@ pub(crate) struct Moment<'a, S> {
     pub jumps: u32,
     /// The seat of a player, whose tabs get nothing but what it sees.
     pub player: Option<PlayerId>,
+    pub scouting: Option<&'a Scouting<S>>,
 }
 
 /// The latest lines of chat and news, so that a tab that comes back can read them.

@@ -18,9 +18,18 @@ const MAX_BATTLES: usize = 2000;
 const MAX_NOTES: usize = 2000;
 /// A battle is at least this many deaths, with no longer gap than this many seconds.
 const BATTLE: (u32, u32) = (3, 10);
+/// Nor further from the first than this many cells.
+const BATTLE_CELLS: f64 = 20.0;
 const REPORT_INTERVAL: Duration = Duration::from_millis(400);
 
-type Latest = Mutex<(u32, String)>;
+type Latest = Mutex<Report>;
+
+#[derive(Default)]
+struct Report {
+    number: u32,
+    message: String,
+    fault: Option<(Tick, String)>,
+}
 
 /// Dropping it stops the work.
 pub(crate) struct Survey(Arc<Latest>);
@@ -55,7 +64,7 @@ impl Survey {
             let mut findings = Findings { notes: &notes[..notes.len().min(MAX_NOTES)], ..Findings::default() };
             let result = guard(|| findings.gather(&*game, &recording, &board));
             findings.fault = result.unwrap_or_else(|it| Err(Fault::from(it).into())).err().map(|it| it.to_string());
-            findings.drop_skirmish();
+            findings.battles.retain(|battle| battle.deaths >= BATTLE.0);
             findings.report(&board);
         });
         Self(latest)
@@ -64,7 +73,12 @@ impl Survey {
     /// The message for the page and its number, if that is another than `known`.
     pub(crate) fn newer_than(&self, known: u32) -> Option<(u32, String)> {
         let latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        (latest.0 != known).then(|| latest.clone())
+        (latest.number != known).then(|| (latest.number, latest.message.clone()))
+    }
+
+    /// The last tick that holds and what is wrong after it, once that has been found.
+    pub(crate) fn fault(&self) -> Option<(Tick, String)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).fault.clone()
     }
 }
 
@@ -104,27 +118,28 @@ impl Findings<'_> {
     }
 
     fn count(&mut self, death: &Value, gap_ticks: u32) {
-        let now = self.done;
-        if let Some(battle) = self.battles.last_mut().filter(|battle| now.0 - battle.to.0 <= gap_ticks) {
+        let (now, at) = (self.done, &death["at"]);
+        let goes_on = |battle: &Battle| now.0 - battle.to.0 <= gap_ticks;
+        let apart = |battle: &Battle, axis: &str| Some(battle.at[axis].as_f64()? - at[axis].as_f64()?);
+        let is_near = |battle: &Battle| {
+            apart(battle, "x").zip(apart(battle, "y")).is_none_or(|(x, y)| x.hypot(y) <= BATTLE_CELLS)
+        };
+        if let Some(battle) = self.battles.iter_mut().rfind(|battle| goes_on(battle) && is_near(battle)) {
             (battle.to, battle.deaths) = (now, battle.deaths.saturating_add(1));
             return;
         }
-        self.drop_skirmish();
+        self.battles.retain(|battle| goes_on(battle) || battle.deaths >= BATTLE.0);
         if self.battles.len() < MAX_BATTLES {
-            self.battles.push(Battle { from: now, to: now, deaths: 1, at: death["at"].clone() });
+            self.battles.push(Battle { from: now, to: now, deaths: 1, at: at.clone() });
         }
-    }
-
-    /// Forgets the last fight if it was too small.
-    fn drop_skirmish(&mut self) {
-        self.battles.pop_if(|battle| battle.deaths < BATTLE.0);
     }
 
     fn report(&self, board: &Weak<Latest>) {
         if let Some(board) = board.upgrade() {
             let message = json!({"type": "survey", "survey": self}).to_string();
             let mut latest = board.lock().unwrap_or_else(PoisonError::into_inner);
-            *latest = (latest.0 + 1, message);
+            *latest =
+                Report { number: latest.number + 1, message, fault: self.fault.clone().map(|why| (self.done, why)) };
         }
     }
 }

@@ -37,7 +37,7 @@ pub(crate) fn run(game: impl Game, args: Args, context: &Context) -> Result<(), 
     let engine = engine.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
     page::check(&engine)?;
     args.page.serve(async |viewer, stop| {
-        page::announce(&viewer, context.output)?;
+        page::announce(viewer.url(), context.output)?;
         viewer.replay(Arc::new(engine), recording, stop).await.map_err(blame)
     })
 }

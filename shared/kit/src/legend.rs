@@ -93,6 +93,8 @@ pub struct Control {
     pub is_default: bool,
     /// Its price, by the names of the player's figures in the view.
     pub price: BTreeMap<String, u32>,
+    /// The kinds that the player must have, finished.
+    pub needs: Vec<String>,
     /// The kind whose picture is on its button.
     pub shows: Option<String>,
     /// A sentence for its tooltip.
@@ -103,7 +105,19 @@ impl Control {
     /// A control for all kinds, with a button of its own.
     pub fn new(label: &str, target: Target, order: Value) -> Self {
         let (label, kinds, price, hint) = (label.to_owned(), Vec::new(), BTreeMap::new(), String::new());
-        Self { label, target, order, kinds, key: None, menu: None, is_default: false, price, shows: None, hint }
+        Self {
+            label,
+            target,
+            order,
+            kinds,
+            key: None,
+            menu: None,
+            is_default: false,
+            price,
+            needs: Vec::new(),
+            shows: None,
+            hint,
+        }
     }
 
     /// The same, and also given by a right click.

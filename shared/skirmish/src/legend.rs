@@ -99,6 +99,7 @@ fn purchase(kind: &KindRules, rules: &Rules) -> Control {
     control.kinds = names(rules, |maker| maker.makes.contains(name));
     control.menu = kind.is_building().then(|| "Build".to_owned());
     control.price.insert("gold".to_owned(), kind.cost);
+    control.needs.clone_from(&kind.needs);
     control.shows = Some(name.clone());
     control.hint = hint(kind);
     control

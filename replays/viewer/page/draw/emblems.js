@@ -4,7 +4,7 @@
 const PATHS = {
   pick: { stroke: "M6 19L15 8", fill: "M7 4Q18 3 21 15Q15 8 7 4z" },
   sword: { fill: "M20 4L19 8L11 16L8 13L16 5z", stroke: "M6 12L12 18M9 15L5 19" },
-  bow: { stroke: "M7 4Q21 3 20 17M5 19L18 6", fill: "M7 3.5L20.5 17L20 17.5L6.5 4z" },
+  bow: { stroke: "M8 3Q22 12 8 21M3 12H21", fill: "M7 3H8.5V21H7z" },
   shield: { fill: "M12 3L20 6V12Q20 18 12 22Q4 18 4 12V6zM11 7V10H8V12H11V17H13V12H16V10H13V7z" },
   catapult: {
     stroke: "M4 16H20M17 16L8 7M12 16L15 9",

@@ -46,7 +46,8 @@ function drawRally(context, from, to) {
   );
   context.setLineDash([]);
   context.translate(to.x + 5, to.y - 9);
-  drawEmblem(context, "rally", 24, PAPER);
+  Object.assign(context, { shadowColor: INK, shadowBlur: 4 });
+  for (const colour of [INK, PAPER]) drawEmblem(context, "rally", 26, colour);
   context.restore();
 }
 

@@ -84,6 +84,8 @@ function congestion(context, figures) {
     context.fillRect(from.x, from.y, to.x - from.x, to.y - from.y);
   }
   Object.assign(context, { font: "600 12px system-ui", textAlign: "center", textBaseline: "bottom", fillStyle: PAPER });
+  /** @type {Point[]} */
+  const labels = [];
   for (const {
     points: [from, to],
     weight,
@@ -94,6 +96,8 @@ function congestion(context, figures) {
       to.x - from.x,
       to.y - from.y,
     );
+    if (labels.some(({ x, y }) => Math.abs(x - from.x) < 60 && Math.abs(y - from.y) < 14)) continue;
+    labels.push(from);
     Object.assign(context, { strokeStyle: INK, lineWidth: 3 }).strokeText(
       `wait ${weight}`,
       (from.x + to.x) / 2,

@@ -117,7 +117,8 @@ function drawBars(context, frame, drawn) {
     const { halfWidth, halfHeight } = frame.looks[frame.styles[place]];
     const [x, y, half, rise] = [spots.xs[spot], spots.ys[spot], halfWidth * camera.scale, halfHeight * camera.scale];
     if (unbuilt) bar(x, y + rise + 3, half, unbuilt, GOLD);
-    if (damage) bar(x, y - rise - thickness - 2, half, damage, damage > 170 ? ALARM : "#dff5d8");
+    // A site gains its health as it rises, and is not hurt for that.
+    if (damage > unbuilt) bar(x, y - rise - thickness - 2, half, damage, damage > 170 ? ALARM : "#dff5d8");
   }
 }
 

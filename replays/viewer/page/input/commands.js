@@ -25,6 +25,8 @@ export const command = {
   formation: null,
 };
 
+let isQueueing = false;
+
 /** The controls that some selected unit can take. */
 export function offered() {
   const kinds = [...new Set(ownSelection().map(({ kind }) => kind))];
@@ -67,12 +69,14 @@ function assignKeys(buttons) {
 }
 
 /**
- * What the player lacks for a control's price, if anything.
+ * Why the player can't have what a control buys, if it can't.
  * @param {Control | undefined} control
  */
 export function lacking(control) {
-  const has = figuresOf(me());
-  return Object.entries(control?.price ?? {}).find(([name, amount]) => (has.get(name) ?? Infinity) < amount)?.[0];
+  const [has, header] = [figuresOf(me()), state.frame?.header];
+  const missing = control?.needs.find((kind) => !header?.own?.kinds.some((number) => header.kinds[number] === kind));
+  const short = Object.entries(control?.price ?? {}).find(([name, amount]) => (has.get(name) ?? Infinity) < amount);
+  return missing ? `That needs a finished ${missing}.` : short && `Not enough ${short[0]}.`;
 }
 
 /**
@@ -81,7 +85,7 @@ export function lacking(control) {
  */
 export function press({ controls, opens }, queued) {
   const short = lacking(controls[0]);
-  if (short) return toast(`Not enough ${short}.`);
+  if (short) return toast(short);
   command.armed = controls.filter(({ target }) => target.at !== "nothing");
   if (opens) command.menu = opens;
   else if (command.armed.length === 0) give(controls, { queued });
@@ -119,10 +123,22 @@ export function orderAt(click) {
   const wasGiven = give(controls, { ...click, formation, unit: click.facing ? null : click.unit });
   if (isArmed && !wasGiven) return toast(`That is no target for ${controls[0].label}.`);
   // With Shift it stays armed, for the next waypoint or the next building.
-  if (isArmed && !click.queued) [command.armed, command.menu] = [[], null];
+  isQueueing = isArmed && click.queued;
+  if (!isQueueing) disarm();
+}
+
+/** Closes any menu, and forgets the order that waits for a click. */
+export function disarm() {
+  [command.armed, command.menu, isQueueing] = [[], null, false];
   layOut();
+}
+
+/** Shift has been let go. */
+export function endQueue() {
+  if (isQueueing) disarm();
 }
 
 export function startCommands() {
   on(["selection", "opening"], layOut);
+  on(["choice"], disarm);
 }

@@ -8,12 +8,14 @@ import { changeSpeed, togglePause } from "../panels/header.js";
 import { lookAtAlarm } from "../panels/minimap.js";
 import { toast } from "../panels/notices.js";
 import { me, state } from "../state.js";
-import { FORMATION_KEY, back, command, nextFormation, press } from "./commands.js";
+import { FORMATION_KEY, back, command, endQueue, nextFormation, press } from "./commands.js";
 import { lookAtSelection, recallGroup, select, selection, storeGroup } from "./selection.js";
 
 const SCROLL_PIXELS_A_MS = 0.9;
 const EDGE_PIXELS = 3;
 const DOUBLE_PRESS_MS = 400;
+/** Any other key that is held down would undo itself, or use up pauses and gold. */
+const REPEATING = new Set([",", ".", "[", "]", "PageUp", "PageDown"]);
 
 /** @type {Set<string>} */
 const held = new Set();
@@ -75,7 +77,7 @@ function meaningOf(event) {
   const { key, code } = event;
   const named = (state.status?.mode === "replay" ? IN_A_REPLAY : me() === null ? {} : IN_PLAY)[key] ?? EVERYWHERE[key];
   const isPlain = !event.ctrlKey && !event.metaKey && !event.altKey;
-  if (code.startsWith("Digit") && !named) return event.repeat ? () => {} : () => useGroup(code.slice(-1), event);
+  if (code.startsWith("Digit") && !named) return () => useGroup(code.slice(-1), event);
   if (!isPlain && !event.getModifierState("AltGraph")) return undefined;
   if (key.startsWith("Arrow")) return () => held.add(key);
   // On a keyboard without Latin letters, a key's place counts.
@@ -94,7 +96,7 @@ function keyDown(event) {
     target instanceof HTMLElement && target.matches("button, input") && /^( |Enter|Arrow.*)$/.test(key);
   const meaning = isForWidget ? undefined : meaningOf(event);
   if (meaning) event.preventDefault();
-  meaning?.();
+  if (!event.repeat || REPEATING.has(key)) meaning?.();
 }
 
 /** @param {number} elapsedMs */
@@ -108,7 +110,7 @@ export function scroll(elapsedMs) {
 export function startKeys() {
   const rest = () => Object.assign(edge, { x: 0, y: 0 });
   addEventListener("keydown", keyDown);
-  addEventListener("keyup", ({ key }) => held.delete(key));
+  addEventListener("keyup", ({ key }) => (key === "Shift" ? endQueue() : held.delete(key)));
   addEventListener("blur", () => {
     held.clear();
     rest();

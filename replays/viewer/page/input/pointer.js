@@ -3,7 +3,7 @@
 import { camera, pan, toScreen, toWorld, zoom } from "../camera.js";
 import { byId, pixelOf } from "../dom.js";
 import { emit, me, on, state } from "../state.js";
-import { back, command, offered, orderAt } from "./commands.js";
+import { command, disarm, offered, orderAt } from "./commands.js";
 import { fits } from "./orders.js";
 import { selectAlike, selectBetween, selectOne } from "./selection.js";
 
@@ -46,7 +46,7 @@ function purposeOf({ button, shiftKey }) {
 
 /** @param {PointerEvent} event */
 function down(event) {
-  if (event.button === RIGHT && command.armed.length > 0) return void back();
+  if (event.button === RIGHT && command.armed.length > 0) return disarm();
   field.setPointerCapture(event.pointerId);
   pointer.at = pixelOf(event, field);
   pointer.drag = { purpose: purposeOf(event), from: toWorld(pointer.at), button: event.button, hasMoved: false };

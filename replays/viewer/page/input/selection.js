@@ -18,8 +18,17 @@ export const selection = new Map();
 /** @type {Record<string, Member[] | undefined>} */
 let groups = {};
 
-/** @param {Member[]} members */
+/**
+ * The user's own choice.
+ * @param {Member[]} members
+ */
 export function select(members) {
+  replace(members);
+  emit("choice");
+}
+
+/** @param {Member[]} members */
+function replace(members) {
   selection.clear();
   for (const { id, kind, owner, shape } of members.slice(0, MAX_UNITS)) selection.set(id, { id, kind, owner, shape });
   send({ type: "select", units: [...selection.keys()] });
@@ -93,9 +102,9 @@ export function startSelection() {
   groups = kept?.groups ?? {};
   kept?.selected.forEach((member) => selection.set(member.id, member));
   remember("selection", () => ({ groups, selected: [...selection.values()] }));
-  on(["opening"], () => select([...selection.values()]));
+  on(["opening"], () => replace([...selection.values()]));
   on(["frame"], () => {
     const gone = new Set(state.frame?.header.selection.gone.filter((id) => selection.has(id)));
-    if (gone.size > 0) select([...selection.values()].filter(({ id }) => !gone.has(id)));
+    if (gone.size > 0) replace([...selection.values()].filter(({ id }) => !gone.has(id)));
   });
 }

@@ -79,14 +79,15 @@ function showLobby({ mode, seats }) {
   const { game, map, teams = [] } = state.opening ?? {};
   const open = seats.filter(({ name, bot }) => !name && !bot).length;
   setText("lobby-title", mode === "offline" ? "Ready when you are" : "Lobby");
-  const waiting =
-    open > 0 ? `Waiting for ${open} more ${open === 1 ? "player" : "players"}.` : "Waiting for the start.";
+  const full =
+    me() === null ? "Spectators follow with a delay, usually 30 s, so it may have begun." : "Waiting for the start.";
+  const waiting = open > 0 ? `Waiting for ${open} more ${open === 1 ? "player" : "players"}.` : full;
   setText("lobby-text", `A match of ${game} on ${map?.name}. ${mode === "offline" ? "" : waiting}`);
   setText("advice", state.opening?.legend?.advice ?? "");
   const hasTeams = new Set(teams).size < teams.length;
   fill(byId("seats"), [seats, me()], () =>
     seats.map(({ name, bot, connected }, player) =>
-      row(player, name || "Open seat", [
+      row(player, name ? nameOf(player) : "Open seat", [
         player === me() && "you",
         bot && "bot",
         !!name && !bot && !connected && "away",
@@ -104,8 +105,12 @@ function showResult({ ticks, outcome, aborted }, replay) {
   const [seat, winners] = [me(), outcome?.winners ?? []];
   const personal = seat === null ? "The match is over" : winners.includes(seat) ? "Victory" : "Defeat";
   setText("verdict", !outcome ? "The match was stopped" : winners.length === 0 ? "A draw" : personal);
+  const gaveUp =
+    outcome?.ending === "elimination" &&
+    state.log.some(({ event, tick }) => event === "surrendered" && tick >= ticks - 1);
+  const how = gaveUp ? "by a surrender" : (ENDINGS[outcome?.ending ?? ""] ?? "");
   const who = winners.length > 0 ? `${winners.map(nameOf).join(" and ")} won` : "It ended";
-  setText("conclusion", outcome ? `${who} ${ENDINGS[outcome.ending] ?? ""} after ${clockOf(ticks)}.` : `${aborted}`);
+  setText("conclusion", outcome ? `${who} ${how} after ${clockOf(ticks)}.` : `${aborted}`);
   fill(byId("scores"), [outcome, state.status?.seats], () =>
     (outcome?.scores ?? []).map((score, player) =>
       row(player, nameOf(player), [winners.includes(player) && "winner", `${score} points`]),
@@ -153,5 +158,5 @@ export function startDialogs() {
     "close-help": () => help.close(),
   };
   for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
-  on(["status", "opening"], follow);
+  on(["status", "opening", "log"], follow);
 }

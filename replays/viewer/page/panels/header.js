@@ -2,7 +2,7 @@
 
 import { byId, fill, make, setText, typed, words } from "../dom.js";
 import { act } from "../link.js";
-import { clockOf, figuresOf, me, on, state } from "../state.js";
+import { amOut, clockOf, figuresOf, me, on, state } from "../state.js";
 
 const SPEEDS = { replay: [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64], offline: [0.5, 0.75, 1, 1.5, 2, 4], online: [] };
 const MAX_FIGURES = 6;
@@ -52,8 +52,9 @@ function showStatus() {
   for (const [role, isOn] of Object.entries(roles)) document.body.classList.toggle(role, isOn);
   if (!status) return;
   const title = opening ? `${opening.game} on ${opening.map.name}` : "";
-  setText("title", status.mode === "online" && roles.watcher ? `watching ${title}` : title);
-  document.title = title ? `${title} · Phalanx` : "Phalanx";
+  setText("title", status.mode === "online" && roles.watcher ? `${title}, with the spectators' delay` : title);
+  const tab = title ? `${title} · Phalanx` : "Phalanx";
+  if (document.title !== tab) document.title = tab;
   setText(
     "ping",
     typeof status.ping_ms === "number" && status.connected && status.phase !== "ended"
@@ -61,7 +62,7 @@ function showStatus() {
       : "",
   );
 
-  const isRunning = status.phase === "running";
+  const isRunning = status.phase === "running" && !amOut();
   const [isOurs, left] = [status.paused_by === me(), status.seats[me() ?? -1]?.pauses_left];
   setText(
     "pause",
@@ -73,7 +74,7 @@ function showStatus() {
     fill(select, status.mode, () =>
       SPEEDS[status.mode].map((speed) => make("option", { value: `${speed}` }, `${speed}×`)),
     );
-    if (select.value !== `${status.speed}`) select.value = `${status.speed}`;
+    if (select !== document.activeElement && select.value !== `${status.speed}`) select.value = `${status.speed}`;
   }
 }
 
@@ -89,7 +90,7 @@ function showFrame() {
 }
 
 export function startHeader() {
-  on(["status", "opening"], showStatus);
+  on(["status", "opening", "frame"], showStatus);
   on(["frame"], showFrame);
   byId("pause").onclick = togglePause;
   for (const select of [typed("pace", HTMLSelectElement), typed("speed", HTMLSelectElement)]) {

@@ -2,12 +2,12 @@
 
 import { inView, lookAt, ontoMap } from "../camera.js";
 import { newCanvas, pixelOf, prepare, typed } from "../dom.js";
-import { freshEvents } from "../draw/effects.js";
 import { drawFog } from "../draw/fog.js";
 import { ALARM, PAPER, colourOf } from "../draw/palette.js";
 import { terrain } from "../draw/terrain.js";
-import { command, orderAt } from "../input/commands.js";
-import { isFriend, me, on, state } from "../state.js";
+import { FINE } from "../frame.js";
+import { command, disarm, orderAt } from "../input/commands.js";
+import { me, on, state } from "../state.js";
 import { toast } from "./notices.js";
 
 /** @import { Point } from "../types.js" */
@@ -86,18 +86,16 @@ export function lookAtAlarm() {
   if (alarm) lookAt(alarm.at);
 }
 
-/** Raises an alarm for a death in the team where the player is not looking. */
+/** Raises an alarm for a blow at one of ours, where the player is not looking. */
 function listen() {
-  const [view, now] = [inView(), performance.now()];
-  if (me() === null || now - (alarm?.raised ?? -Infinity) < CALM_MS) return;
-  const isUnseen = (/** @type {Point} */ { x, y }) =>
-    x < view.x || y < view.y || x > view.x + view.width || y > view.y + view.height;
-  const death = freshEvents().find(
-    ({ event, owner, at }) => event === "death" && isFriend(owner) && at && isUnseen(at),
-  );
-  if (!death?.at || state.status?.phase !== "running") return;
-  alarm = { at: death.at, raised: now };
-  toast("We are taking losses. Press Space to look.");
+  const [view, now, header] = [inView(), performance.now(), state.frame?.header];
+  const struck = header?.own?.struck;
+  if (!struck || header.tick - struck.tick > (state.opening?.tick_rate ?? 0)) return;
+  const [x, y] = struck.at.map((part) => part / FINE);
+  const isUnseen = x < view.x || y < view.y || x > view.x + view.width || y > view.y + view.height;
+  if (!isUnseen || now - (alarm?.raised ?? -Infinity) < CALM_MS) return;
+  alarm = { at: { x, y }, raised: now };
+  toast("We are under attack. Press Space to look.");
 }
 
 /** @param {PointerEvent} event */
@@ -119,6 +117,7 @@ export function startMinimap() {
     repaint();
   });
   canvas.onpointerdown = (event) => {
+    if (event.button === 2 && command.armed.length > 0) return disarm();
     if (me() !== null && (event.button === 2 || command.armed.length > 0)) {
       return orderAt({ point: point(event), unit: null, facing: null, queued: event.shiftKey });
     }

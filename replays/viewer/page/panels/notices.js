@@ -1,7 +1,7 @@
 // What is said over the field: a banner while something lasts, and a toast for a moment.
 
 import { byId } from "../dom.js";
-import { me, nameOf, on, state } from "../state.js";
+import { amOut, me, nameOf, on, state } from "../state.js";
 
 const TOAST_MS = 3000;
 /** A seek that is over sooner is not worth a word. */
@@ -15,27 +15,26 @@ let seekTimer = 0;
  * @param {"problem" | "news"} sort
  */
 export function toast(text, sort = "problem") {
-  const element = Object.assign(byId("toast"), { textContent: text, hidden: false });
+  const element = Object.assign(byId("toast"), { textContent: text.replaceAll("`", ""), hidden: false });
   element.style.color = sort === "news" ? "inherit" : "";
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (element.hidden = true), TOAST_MS);
 }
 
 function news() {
-  const { status, frame, survey, lost } = state;
-  if (status?.phase === "failed") return `The match was lost: ${status.fault}`;
+  const { status, survey, lost } = state;
+  if (status?.phase === "failed") return `The connection has ended: ${status.fault}`;
   if (lost || !status) return lost;
   if (status.mode === "replay") {
-    const fault = status.fault ?? survey?.fault;
+    const fault = survey?.fault ?? status.fault;
     return fault && `This replay does not verify: ${fault}`;
   }
-  if (status.phase === "connecting") return "Connecting to the host…";
   if (status.phase === "ended") return null;
   if (!status.connected) return "The connection to the host is lost. Reconnecting… Your orders are kept.";
   if (status.held) return `The host has paused the match: ${status.held}`;
   if (status.paused_by === me() && me() !== null) return "Paused. Press F9 to go on.";
   if (typeof status.paused_by === "number") return `${nameOf(status.paused_by)} has paused the match.`;
-  return frame?.header.detail.defeated?.includes(me() ?? -1) ? "You are out. The match goes on without you." : null;
+  return amOut() ? "You are out. The match goes on without you." : null;
 }
 
 /** @param {string | null | undefined} text */

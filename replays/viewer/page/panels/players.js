@@ -21,7 +21,7 @@ function factsOf(player) {
   const isAway = status?.phase === "running" && seat && !seat.connected && !seat.bot;
   const remarks = [
     player === me() && "you",
-    seat?.bot && "bot",
+    me() !== null && seat?.bot && "bot",
     isAway && "away",
     new Set(teams).size < teams.length && `team ${teams[player]}`,
   ];
@@ -43,7 +43,7 @@ function show() {
       const parts = [
         swatch(player),
         make("bdi", { className: "name" }, name),
-        !isWatcher && make("small", { className: "dim" }, remark),
+        make("small", { className: "dim" }, remark),
       ];
       const title = [name, remark].filter(Boolean).join(": ");
       const label = isWatcher

@@ -1,6 +1,7 @@
 // The switches of the overlays, and the key to what they show.
 
 import { byId, fill, make } from "../dom.js";
+import { recall, remember } from "../memory.js";
 import { emit, state } from "../state.js";
 
 const OVERLAYS = [
@@ -16,10 +17,17 @@ const OVERLAYS = [
 function toggle(name) {
   if (!state.overlays.delete(name)) state.overlays.add(name);
   emit("view");
-  startSwitches();
+  show();
 }
 
 export function startSwitches() {
+  const kept = /** @type {{eyes: number | null, overlays: string[]} | null} */ (recall("sight"));
+  [state.eyes, state.overlays] = [kept?.eyes ?? null, new Set(kept?.overlays)];
+  remember("sight", () => ({ eyes: state.eyes, overlays: [...state.overlays] }));
+  show();
+}
+
+function show() {
   const isOn = (/** @type {string} */ name) => state.overlays.has(name);
   fill(byId("overlays"), [...state.overlays], () => [
     ...OVERLAYS.map(([name, label, key]) =>

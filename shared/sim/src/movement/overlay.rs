@@ -14,7 +14,7 @@ use super::{Body, Motion, Navigation};
 use crate::narration::point;
 use crate::{Clock, Position, UnitId, Units};
 
-/// The most marks of one overlay.
+/// Of more marks than this, an overlay gets an even sample.
 const MAX_MARKS: usize = 5000;
 const MAX_ROUTES: usize = 256;
 const MAX_ROUTE_POINTS: usize = 256;
@@ -67,7 +67,9 @@ pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<M
                 points: points.into_iter().map(point).collect(),
                 weight,
             };
-            marks.extend(make().into_iter().take(MAX_MARKS).map(mark));
+            let all = make();
+            let stride = all.len().div_ceil(MAX_MARKS).max(1);
+            marks.extend(all.into_iter().step_by(stride).map(mark));
         }
     };
     add(Overlay::Routes, &|| {
@@ -114,7 +116,7 @@ fn field(navigator: &Navigator, route: RouteId, window: Rect) -> Vec<(Vec<Vec2>,
 }
 
 fn clusters(navigator: &Navigator, body: Option<&Body>, window: Rect) -> Vec<(Vec<Vec2>, i32)> {
-    let borders = |from: i32, to: i32| (from..=to).filter(|part| part % Layer::CLUSTER_SIDE as i32 == 0);
+    let borders = |from: i32, to: i32| (from..=to).filter(|part| part % Layer::CLUSTER_SIDE == 0);
     let line =
         |from: (i32, i32), to: (i32, i32)| (vec![Vec2::from_ints(from.0, from.1), Vec2::from_ints(to.0, to.1)], 0);
     let mut lines =
@@ -124,9 +126,7 @@ fn clusters(navigator: &Navigator, body: Option<&Body>, window: Rect) -> Vec<(Ve
         // A node is the top left cell of the unit's square.
         let inset = Fx::HALF * (body.size().cells() - 1);
         let gates = navigator.layer(body.class(), body.size()).gates().filter(|gate| window.contains(gate[0]));
-        lines.extend(
-            gates.take(MAX_MARKS).map(|gate| (gate.map(|node| node.centre() + Vec2::new(inset, inset)).into(), 1)),
-        );
+        lines.extend(gates.map(|gate| (gate.map(|node| node.centre() + Vec2::new(inset, inset)).into(), 1)));
     }
     lines
 }
