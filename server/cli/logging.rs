@@ -18,7 +18,15 @@ pub(crate) enum Level {
     Trace,
 }
 
-pub(crate) fn start(level: Level) {
+/// The values of `--log-format`.
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub(crate) fn start(level: Level, format: Format) {
     // Libraries warn about what any peer can cause, so they are heard only when asked for.
     let (ours, libraries) = match level {
         Level::Off => (LevelFilter::OFF, LevelFilter::OFF),
@@ -33,6 +41,10 @@ pub(crate) fn start(level: Level) {
         .with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
         .with_target(false)
         .log_internal_errors(false);
+    let lines = match format {
+        Format::Text => lines.boxed(),
+        Format::Json => lines.with_ansi(false).json().flatten_event(true).boxed(),
+    };
     let filter = Targets::new().with_target("phalanx", ours).with_default(libraries);
     // A program that embeds the command line may have installed its own subscriber, which then stays.
     let _ = tracing_subscriber::registry().with(lines).with(filter).try_init();

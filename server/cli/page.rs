@@ -15,8 +15,9 @@ use serde_json::json;
 
 use crate::commands::describe_event;
 use crate::failure::Failure;
+use crate::options;
 use crate::output::Output;
-use crate::{options, signals};
+use crate::signals::Signals;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct PageArgs {
@@ -42,10 +43,10 @@ impl PageArgs {
     /// Binds the page's port and runs `show`, which is to call [`announce`] and to end when it is told to stop.
     pub(crate) fn serve(&self, show: impl AsyncFnOnce(Viewer, Stop<'_>) -> Result<(), Failure>) -> Result<(), Failure> {
         options::block_on(async {
-            let (interrupted, status) = (signals::listen()?, Cell::new(0));
+            let (mut signals, status) = (Signals::listen()?, Cell::new(0));
             let viewer = Viewer::bind(self.port.unwrap_or(0)).await?;
-            show(viewer, Box::pin(async { status.set(interrupted.await) })).await?;
-            Err(Failure::Interrupted(status.get() as u8))
+            show(viewer, Box::pin(async { status.set(signals.next().await as u8) })).await?;
+            Err(Failure::Interrupted(status.get()))
         })
     }
 }

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use tokio::runtime::Builder;
 
 use crate::failure::Failure;
-use crate::signals;
+use crate::signals::Signals;
 
 /// Creates the folder. From then on Ctrl-C and SIGTERM remove it, and exit with the status that a shell would give.
 pub(crate) fn folder() -> Result<TempDir, Failure> {
@@ -20,12 +20,12 @@ pub(crate) fn folder() -> Result<TempDir, Failure> {
 fn create() -> io::Result<TempDir> {
     let runtime = Builder::new_current_thread().enable_io().build()?;
     // Listening comes first, so that there is no moment in which a signal leaves the folder behind.
-    let interrupted = runtime.block_on(async { signals::listen() })?;
+    let mut signals = runtime.block_on(async { Signals::listen() })?;
     let folder = tempfile::Builder::new().prefix("phalanx-").tempdir()?;
     let path = folder.path().to_owned();
     thread::Builder::new()
         .name("phalanx-signal".to_owned())
-        .spawn(move || leave(&path, runtime.block_on(interrupted)))?;
+        .spawn(move || leave(&path, runtime.block_on(signals.next()) as i32))?;
     Ok(folder)
 }
 

@@ -21,11 +21,16 @@ pub(crate) struct PasswordArgs {
 impl PasswordArgs {
     pub(crate) fn read(&self) -> Result<Option<Password>, Failure> {
         let text = match &self.password_file {
-            Some(path) => read(path).map_err(|error| unusable("password", path, error))?,
+            Some(path) => secret("password", path)?,
             None => std::env::var_os("PHALANX_PASSWORD").unwrap_or_default().to_string_lossy().trim().to_owned(),
         };
         Ok((!text.is_empty()).then(|| Password::new(&text)))
     }
+}
+
+/// The secret in a file, which `what` names for an error.
+pub(crate) fn secret(what: &str, path: &Path) -> Result<String, Failure> {
+    read(path).map_err(|error| unusable(what, path, error))
 }
 
 /// The token in the file. If there is no such file, a new token is written to it.

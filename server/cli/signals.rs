@@ -2,22 +2,46 @@
 
 use std::io;
 
-/// Starts to listen. The future gives the exit status that a shell would.
-#[cfg(unix)]
-pub(crate) fn listen() -> io::Result<impl Future<Output = i32>> {
-    use tokio::signal::unix::{SignalKind, signal};
+/// A request to stop. Its number is the exit status that a shell would give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Signal {
+    Interrupt = 130,
+    #[cfg_attr(windows, allow(dead_code))]
+    Terminate = 143,
+}
 
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
+/// While one exists, and afterwards, these signals no longer end the process.
+pub(crate) struct Signals {
+    #[cfg(unix)]
+    streams: [tokio::signal::unix::Signal; 2],
+    #[cfg(windows)]
+    stream: tokio::signal::windows::CtrlC,
+}
+
+#[cfg(unix)]
+impl Signals {
+    pub(crate) fn listen() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self { streams: [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?] })
+    }
+
+    pub(crate) async fn next(&mut self) -> Signal {
+        let [interrupt, terminate] = &mut self.streams;
         tokio::select! {
-            _ = interrupt.recv() => 130,
-            _ = terminate.recv() => 143,
+            _ = interrupt.recv() => Signal::Interrupt,
+            _ = terminate.recv() => Signal::Terminate,
         }
-    })
+    }
 }
 
 #[cfg(windows)]
-pub(crate) fn listen() -> io::Result<impl Future<Output = i32>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.map_or(1, |()| 130) })
+impl Signals {
+    pub(crate) fn listen() -> io::Result<Self> {
+        Ok(Self { stream: tokio::signal::windows::ctrl_c()? })
+    }
+
+    pub(crate) async fn next(&mut self) -> Signal {
+        self.stream.recv().await;
+        Signal::Interrupt
+    }
 }

@@ -1,5 +1,7 @@
 //! The built program, driven from outside as a user or a script would.
 
+mod admin;
+mod api;
 mod bad_input;
 #[cfg(unix)]
 mod bots;
@@ -18,5 +20,8 @@ mod python;
 mod replays;
 mod saves;
 mod scenarios;
+mod settings;
 mod signatures;
 mod takeovers;
+#[cfg(unix)]
+mod tournament;

@@ -40,16 +40,7 @@ pub(crate) struct Exited {
 }
 
 pub(crate) fn start(folder: &Path, arguments: &str) -> Running {
-    let mut child = command(folder, arguments).spawn().unwrap();
-    let (stdout, mut stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
-    let ((line, lines), (error, errors)) = (mpsc::channel(), mpsc::channel());
-    thread::spawn(move || BufReader::new(stdout).lines().try_for_each(|text| line.send(text.unwrap())));
-    thread::spawn(move || {
-        let mut text = String::new();
-        stderr.read_to_string(&mut text).unwrap();
-        error.send(text)
-    });
-    Running { child, lines, errors }
+    Running::of(command(folder, arguments))
 }
 
 pub(crate) fn run(folder: &Path, arguments: &str) -> Exited {
@@ -57,6 +48,24 @@ pub(crate) fn run(folder: &Path, arguments: &str) -> Exited {
 }
 
 impl Running {
+    pub(crate) fn of(mut command: Command) -> Self {
+        let mut child = command.spawn().unwrap();
+        let (stdout, mut stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
+        let ((line, lines), (error, errors)) = (mpsc::channel(), mpsc::channel());
+        thread::spawn(move || BufReader::new(stdout).lines().try_for_each(|text| line.send(text.unwrap())));
+        thread::spawn(move || {
+            let mut text = String::new();
+            stderr.read_to_string(&mut text).unwrap();
+            error.send(text)
+        });
+        Running { child, lines, errors }
+    }
+
+    pub(crate) fn kill(mut self) -> Exited {
+        self.child.kill().unwrap();
+        self.wait()
+    }
+
     /// Reads JSON lines up to the next event of this name.
     #[track_caller]
     pub(crate) fn event(&self, name: &str) -> Value {

@@ -1,8 +1,11 @@
 //! The subcommands. Each has a file with its `Args` and its `run`, and three lines here.
 
+mod admin;
 mod bot;
+mod completions;
 mod demo;
 mod ladder;
+mod list;
 mod map;
 mod path;
 mod play;
@@ -38,7 +41,9 @@ pub(crate) enum Command {
     Play(play::Args),
     Watch(watch::Args),
     View(view::Args),
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
+    Admin(admin::Args),
+    List(list::Args),
     Bot(bot::Args),
     Spectate(spectate::Args),
     Verify(verify::Args),
@@ -48,6 +53,7 @@ pub(crate) enum Command {
     Map(map::Args),
     Path(path::Args),
     Sim(sim::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -57,7 +63,10 @@ impl Command {
             Self::Play(args) => play::run(game, args, context),
             Self::Watch(args) => watch::run(game, args, context),
             Self::View(args) => view::run(game, args, context),
-            Self::Serve(args) => serve::run(game, args, context),
+            Self::Serve(args) => serve::run(game, *args, context),
+            Self::Admin(args) => admin::run(args, context),
+            Self::List(args) => list::run(args, context),
+            Self::Completions(args) => completions::run(args),
             Self::Bot(args) => bot::run(game, args, context),
             Self::Spectate(args) => spectate::run(game, args, context),
             Self::Verify(args) => verify::run(game, args, context),

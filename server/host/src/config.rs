@@ -10,9 +10,10 @@ use phalanx_lockstep::{Absence, Game, MatchSettings, MatchSetup, PlayerId};
 use phalanx_protocol::{Charter, Holder, MatchId, Occupant, Pace, Password, Rate, SeatToken};
 use quinn::AsyncUdpSocket;
 
+use crate::meter::Unmetered;
 use crate::referee::strategy_named;
 use crate::takeover::Past;
-use crate::{Disk, Durable, HostError, Takeover, Workers};
+use crate::{Disk, Durable, HostError, Meter, Takeover, Workers};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
@@ -30,12 +31,20 @@ pub struct HostConfig {
     pub disk: Arc<dyn Disk>,
     /// How many peers it deals with.
     pub limits: Limits,
+    /// The name or address in its join URLs, and their port if that differs too, as behind a NAT. By default, the socket's.
+    pub advertise: Option<(String, Option<u16>)>,
+    /// Who is told what it measures. By default, nobody.
+    pub meter: Arc<dyn Meter>,
 }
 
-/// A host's limits on connections. An IPv6 network of 64 bits counts as one address.
+/// A host's limits on matches and connections. An IPv6 network of 64 bits counts as one address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
+    /// Matches that are open at a time. Those that it resumes are never refused.
+    pub matches: usize,
+    /// It opens no match while the others take this share of its [workers](Workers::Threads)' time. By default, no limit.
+    pub load_percent: Option<u8>,
     /// Connections in all.
     pub connections: usize,
     /// Connections from one address.
@@ -51,6 +60,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
+            matches: 4096,
+            load_percent: None,
             connections: 8192,
             connections_per_address: 256,
             handshakes: 1024,
@@ -70,6 +81,8 @@ impl HostConfig {
             pace: Pace::REAL_TIME,
             disk: Arc::new(Durable),
             limits: Limits::default(),
+            advertise: None,
+            meter: Arc::new(Unmetered),
         }
     }
 }

@@ -1,20 +1,20 @@
 //! Accepting connections, and carrying bytes between each and its match.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES, MAX_SPECTATOR_FRAME_BYTES};
-use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, MatchId, Origin, PeerId, Place};
+use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, Listing, Origin, PeerId, Place};
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 use tracing::debug;
 
-use crate::gate::{Gate, Pass, Verdict};
+use crate::Measurement;
+use crate::gate::{Pass, Verdict};
 use crate::link::{Link, close};
+use crate::reception::Reception;
 
 /// When a match has this many arrivals unread, its connections wait, and QUIC slows their peers.
 const INBOX_ARRIVALS: usize = 64;
@@ -34,31 +34,12 @@ pub(crate) struct ByRole<T> {
     pub(crate) spectators: T,
 }
 
-type Inbox = mpsc::Sender<(PeerId, Arrival)>;
+pub(crate) type Inbox = mpsc::Sender<(PeerId, Arrival)>;
 pub(crate) type Arrivals = ByRole<mpsc::Receiver<(PeerId, Arrival)>>;
 
 pub(crate) fn inboxes() -> (ByRole<Inbox>, Arrivals) {
     let (players, spectators) = (mpsc::channel(INBOX_ARRIVALS), mpsc::channel(INBOX_ARRIVALS));
     (ByRole { players: players.0, spectators: spectators.0 }, ByRole { players: players.1, spectators: spectators.1 })
-}
-
-/// What all connections share.
-#[derive(Debug)]
-pub(crate) struct Reception {
-    matches: Mutex<BTreeMap<MatchId, ByRole<Inbox>>>,
-    pub(crate) gate: Gate,
-    pub(crate) queued_bytes: Arc<AtomicUsize>,
-}
-
-impl Reception {
-    pub(crate) fn new(gate: Gate) -> Arc<Self> {
-        Arc::new(Self { matches: Mutex::default(), gate, queued_bytes: Arc::default() })
-    }
-
-    /// The open matches, by name.
-    pub(crate) fn matches(&self) -> MutexGuard<'_, BTreeMap<MatchId, ByRole<Inbox>>> {
-        self.matches.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// Serves every connection to the endpoint. Dropping the future drops them all.
@@ -72,7 +53,10 @@ pub(crate) async fn accept_all(endpoint: Endpoint, reception: Arc<Reception>) {
             Verdict::Accept(pass) => drop(connections.spawn(serve(incoming, pass, peer, Arc::clone(&reception)))),
             // Only a proven address can't be told to retry.
             Verdict::Retry => drop(incoming.retry()),
-            Verdict::Refuse => incoming.refuse(),
+            Verdict::Refuse => {
+                reception.meter.record(Measurement::RefusedHandshake);
+                incoming.refuse();
+            }
         }
     }
 }
@@ -88,24 +72,28 @@ async fn serve(incoming: Incoming, mut pass: Pass, peer: PeerId, reception: Arc<
     let Ok(Ok(connection)) = timeout(IDLE_TIMEOUT, incoming).await else {
         return debug!(%address, "a handshake failed");
     };
-    let stop = match pass.admit(address.ip().into()) {
-        Ok(()) => converse(&connection, address.ip().into(), peer, &reception).await,
+    let origin = address.ip().into();
+    let admitted = reception.bans.reason(origin).map_or_else(|| pass.admit(origin), |why| Err(Dismissal::kicked(&why)));
+    let stop = match admitted {
+        Ok(()) => converse(&connection, origin, peer, &reception).await,
         Err(dismissal) => Stop::Dismiss(dismissal),
     };
     if let Stop::Dismiss(dismissal) = stop {
+        reception.meter.record(Measurement::Dismissal(dismissal.kind));
         close(&connection, &dismissal);
     }
 }
 
 async fn converse(connection: &Connection, origin: Origin, peer: PeerId, reception: &Reception) -> Stop {
-    let (send, mut frames, hello) = match timeout(IDLE_TIMEOUT, greet(connection)).await {
+    let (send, mut frames, hello) = match timeout(IDLE_TIMEOUT, greet(connection, reception)).await {
         Ok(Ok(greeted)) => greeted,
         Ok(Err(stop)) => return stop,
         Err(_) => return Stop::Dismiss(Dismissal::new(DismissalKind::Interrupted, "no hello came in time")),
     };
     let (id, watches) = (&hello.credentials.match_id, hello.credentials.place == Place::Spectator);
     let no_match = Stop::Dismiss(Dismissal::new(DismissalKind::NoSuchMatch, format!("there is no open match {id}")));
-    let Some(ByRole { players, spectators }) = reception.matches().get(id).cloned() else { return no_match };
+    let inboxes = reception.matches().get(id).map(|desk| desk.inboxes.clone());
+    let Some(ByRole { players, spectators }) = inboxes else { return no_match };
     let (inbox, limit_bytes) =
         if watches { (spectators, MAX_SPECTATOR_FRAME_BYTES) } else { (players, MAX_CLIENT_FRAME_BYTES) };
     let (link, write_all) = Link::new(connection.clone(), send, watches, Arc::clone(&reception.queued_bytes));
@@ -119,6 +107,7 @@ async fn converse(connection: &Connection, origin: Origin, peer: PeerId, recepti
     };
     // Before the match hears of it and drops the link, which would close the stream without a reason.
     if let Stop::Dismiss(dismissal) = &stop {
+        reception.meter.record(Measurement::Dismissal(dismissal.kind));
         close(connection, dismissal);
     }
     // If the match is gone, so is its interest in this.
@@ -126,11 +115,19 @@ async fn converse(connection: &Connection, origin: Origin, peer: PeerId, recepti
     Stop::Gone
 }
 
-async fn greet(connection: &Connection) -> Result<(SendStream, Frames, Hello), Stop> {
-    let (send, stream) = connection.accept_bi().await.map_err(|_| Stop::Gone)?;
+/// Reads the hello, or answers a request for the list of matches.
+async fn greet(connection: &Connection, reception: &Reception) -> Result<(SendStream, Frames, Hello), Stop> {
+    let (mut send, stream) = connection.accept_bi().await.map_err(|_| Stop::Gone)?;
     let mut frames = Frames { stream, reader: FrameReader::default() };
-    let hello = Hello::from_frame(&frames.next(MAX_HELLO_BYTES).await?).map_err(Stop::Dismiss)?;
-    Ok((send, frames, hello))
+    let first = frames.next(MAX_HELLO_BYTES).await?;
+    if Listing::is_request(&first) {
+        send.write_chunk(reception.listing().await).await.map_err(|_| Stop::Gone)?;
+        drop(send);
+        // Closing first would throw away what is still on its way.
+        connection.closed().await;
+        return Err(Stop::Gone);
+    }
+    Ok((send, frames, Hello::from_frame(&first).map_err(Stop::Dismiss)?))
 }
 
 async fn read_all(

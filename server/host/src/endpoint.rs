@@ -1,6 +1,7 @@
 //! The QUIC endpoint, and what it lets a peer make us hold.
 
-use std::net::UdpSocket;
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 
 use phalanx_protocol::ALPN;
@@ -9,10 +10,12 @@ use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig};
 use quinn_proto::HashedConnectionIdGenerator;
 use ring::hmac;
+use socket2::{Domain, Socket, Type};
 
 use crate::identity::Identity;
 use crate::{HostError, Listen};
 
+const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 const RECEIVE_WINDOW_BYTES: u32 = 512 << 10;
 const SEND_WINDOW_BYTES: u64 = 1 << 20;
 const DATAGRAM_RECEIVE_BYTES: usize = 64 << 10;
@@ -32,7 +35,7 @@ pub(crate) fn bind(listen: Listen, identity: &Identity) -> Result<Endpoint, Host
     let server = Some(server_config(identity).map_err(HostError::system("set up TLS"))?);
     let runtime = Arc::new(TokioRuntime);
     match listen {
-        Listen::Udp(address) => UdpSocket::bind(address)
+        Listen::Udp(address) => udp_socket(address)
             .and_then(|socket| Endpoint::new(config, server, socket, runtime))
             .map_err(|error| HostError::Listen(address, error)),
         Listen::Simulated { socket, seed } => {
@@ -40,6 +43,16 @@ pub(crate) fn bind(listen: Listen, identity: &Identity) -> Result<Endpoint, Host
             Endpoint::new_with_abstract_socket(config, server, socket, runtime).map_err(HostError::system("listen"))
         }
     }
+}
+
+fn udp_socket(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+    // Both are only wishes: `[::]` should serve IPv4 too, and a burst from many clients should find room.
+    if address.is_ipv6() {
+        let _ = socket.set_only_v6(false);
+    }
+    let _ = socket.set_recv_buffer_size(SOCKET_BUFFER_BYTES);
+    socket.bind(&address.into()).map(|()| socket.into())
 }
 
 fn server_config(identity: &Identity) -> Result<ServerConfig, Box<dyn std::error::Error>> {

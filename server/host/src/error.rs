@@ -37,6 +37,9 @@ pub enum HostError {
     /// A match's name is that of an open one.
     #[error("a match named {0} is open already")]
     MatchExists(MatchId),
+    /// The host takes on no more, for this reason.
+    #[error("the host is full: {0}")]
+    Full(String),
     /// A match's seats or bots are not possible.
     #[error("{0}")]
     Seats(String),

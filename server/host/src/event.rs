@@ -94,6 +94,8 @@ pub enum MatchEvent {
     Started,
     /// The last turn has been simulated, and the replay is complete.
     Ended(MatchSummary),
+    /// An admin ended it before its start, for this reason. It leaves no replay.
+    Cancelled(String),
     /// The match can have no journal, so it was stopped. A disk that is full or fails only pauses it.
     Failed(HostError),
 }

@@ -6,6 +6,8 @@
 //! certificate.der      the certificate made from it
 //! replays/MATCH.phx    each match's journal, which is its replay
 //! running/MATCH        the match's charter, and until the start what it takes over; there until it is closed
+//! tokens/MATCH/seat-N  the tokens of reserved seats
+//! bans.json            the banned addresses, with the reasons
 //! desyncs/             a report on each desync
 //! ```
 
@@ -59,7 +61,19 @@ impl DataFolder {
     }
 
     pub(crate) fn replay(&self, id: &MatchId) -> PathBuf {
-        self.root.join("replays").join(format!("{id}.{EXTENSION}"))
+        self.replays().join(format!("{id}.{EXTENSION}"))
+    }
+
+    pub(crate) fn replays(&self) -> PathBuf {
+        self.root.join("replays")
+    }
+
+    pub(crate) fn tokens(&self, id: &MatchId) -> PathBuf {
+        self.root.join("tokens").join(id.to_string())
+    }
+
+    pub(crate) fn bans(&self) -> PathBuf {
+        self.root.join("bans.json")
     }
 
     pub(crate) fn desync_report(&self, id: &MatchId, player: PlayerId, tick: Tick) -> PathBuf {

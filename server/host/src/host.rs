@@ -1,7 +1,7 @@
 //! The host: one endpoint, one data folder, and the matches on them.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -9,28 +9,43 @@ use phalanx_lockstep::Game;
 use phalanx_lockstep::text::printable;
 use phalanx_protocol::{DismissalKind, Fingerprint, JoinUrl, MatchId};
 use quinn::Endpoint;
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::warn;
 
-use crate::connection::{Reception, accept_all, inboxes};
+use crate::bans::Bans;
+use crate::connection::{accept_all, inboxes};
+use crate::effort::Effort;
 use crate::folder::DataFolder;
 use crate::gate::Gate;
 use crate::identity::Identity;
 use crate::opening::{Opened, Venue};
+use crate::reception::{Desk, Reception};
 use crate::runner::Runner;
 use crate::workers::Pools;
-use crate::{HostConfig, HostError, HostedMatch, Lobby, MatchConfig, SeatPlan, endpoint};
+use crate::{
+    Console, HostConfig, HostError, HostedMatch, Limits, Lobby, MatchConfig, Measurement, SeatPlan, Workers, endpoint,
+};
 
 /// How long a host that shuts down spends on telling its clients so.
 const FAREWELL: Duration = Duration::from_millis(500);
+
+/// Adding this again and again spreads the matches evenly over a tick, however many there are: it is 2¹⁶ over the golden ratio.
+const STAGGER: u16 = 40_503;
+const WAITING_ERRANDS: usize = 8;
 
 /// A running host. Dropping it stops every match where it is, to be resumed by the next host on its data folder.
 pub struct Host<G> {
     venue: Arc<Venue<G>>,
     endpoint: Endpoint,
     address: SocketAddr,
+    advertise: Option<(String, Option<u16>)>,
+    workers: Workers,
+    limits: Limits,
     pools: Pools,
+    /// Where in a tick the last match to open has its turns.
+    beat: (std::time::Instant, AtomicU16),
     reception: Arc<Reception>,
     tasks: Mutex<JoinSet<()>>,
 }
@@ -45,6 +60,8 @@ pub struct Load {
     pub connections: usize,
     /// What waits for clients beyond QUIC's send windows, apart from the setups and snapshots that they share.
     pub queued_bytes: usize,
+    /// What the matches take, with their connections, in hundredths of one core. A lobby counts as a usual match.
+    pub core_percent: u64,
 }
 
 impl<G: Game> Host<G> {
@@ -61,16 +78,21 @@ impl<G: Game> Host<G> {
         config: HostConfig,
         mut keep: impl FnMut(&Lobby) -> bool,
     ) -> Result<(Self, Vec<HostedMatch>), HostError> {
-        let HostConfig { listen, data, workers, pace, disk, limits } = config;
+        let HostConfig { listen, data, workers, pace, disk, limits, advertise, meter } = config;
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
         let endpoint = endpoint::bind(listen, &identity)?;
+        let reception = Reception::new(Gate::new(limits, now()), Bans::load(&folder)?, Arc::clone(&meter));
         let host = Self {
-            venue: Arc::new(Venue { game, folder, signer: identity.signer, pace }),
+            venue: Arc::new(Venue { game, folder, signer: identity.signer, pace, meter }),
             address: endpoint.local_addr().map_err(HostError::system("learn the socket's address"))?,
             endpoint,
             pools: Pools::start(workers)?,
-            reception: Reception::new(Gate::new(limits, now())),
+            beat: (now(), AtomicU16::new(0)),
+            advertise,
+            workers,
+            limits,
+            reception,
             tasks: Mutex::default(),
         };
         let mut opened = Vec::new();
@@ -102,6 +124,7 @@ impl<G: Game> Host<G> {
         if self.reception.matches().contains_key(&id) {
             return Err(HostError::MatchExists(id));
         }
+        self.check_room().inspect_err(|_| self.venue.meter.record(Measurement::RefusedMatch))?;
         let (venue, name) = (Arc::clone(&self.venue), id.clone());
         let create = move || {
             let opened = venue.create(&name, &config.setup, config.charter(), config.past(), now())?;
@@ -115,15 +138,31 @@ impl<G: Game> Host<G> {
             }
             Ok(opened)
         };
-        let opened = self.pools.matches.run(create).await?;
+        let opened = self.pools.heavy.run(create).await?;
         self.launch(id, opened)
     }
 
     /// What it is carrying now.
     pub fn load(&self) -> Load {
-        let Reception { gate, queued_bytes, .. } = &*self.reception;
-        let matches = self.reception.matches().len();
-        Load { matches, connections: gate.connections(), queued_bytes: queued_bytes.load(Ordering::Relaxed) }
+        self.reception.load()
+    }
+
+    /// Whether it would open another match now, or why not.
+    pub fn check_room(&self) -> Result<(), HostError> {
+        let Load { matches, core_percent, .. } = self.load();
+        match (self.limits.load_percent, self.workers) {
+            _ if matches >= self.limits.matches => Err(HostError::Full(format!("it has {matches} matches open"))),
+            (Some(most), Workers::Threads(threads)) if core_percent >= u64::from(most) * threads.get() as u64 => {
+                Err(HostError::Full(format!("its matches take {}% of its time", core_percent / threads.get() as u64)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A handle for steering it.
+    pub fn console(&self) -> Console {
+        let (reception, folder) = (Arc::clone(&self.reception), Arc::clone(&self.venue.folder));
+        Console { reception, folder, url: self.url(MatchId::from_number(0)) }
     }
 
     /// The address that the socket is bound to.
@@ -138,23 +177,36 @@ impl<G: Game> Host<G> {
 
     /// Like dropping the host, but tells its clients first.
     pub async fn shut_down(self) {
+        self.suspend().await;
+    }
+
+    /// Like [`shut_down`](Self::shut_down), for a host that is shared. Its data folder stays locked until it is dropped.
+    pub async fn suspend(&self) {
         self.endpoint.close((DismissalKind::Interrupted as u32).into(), b"the host is shutting down");
-        self.tasks.into_inner().unwrap_or_else(PoisonError::into_inner).shutdown().await;
+        let mut tasks = std::mem::take(&mut *self.tasks.lock().unwrap_or_else(PoisonError::into_inner));
+        tasks.shutdown().await;
         // A client that doesn't hear of it in time finds out by its own timeout.
         let _ = tokio::time::timeout(FAREWELL, self.endpoint.wait_idle()).await;
     }
 
-    fn launch(&self, id: MatchId, opened: Opened<G>) -> Result<HostedMatch, HostError> {
-        let (inboxes, arrivals) = inboxes();
+    fn launch(&self, id: MatchId, mut opened: Opened<G>) -> Result<HostedMatch, HostError> {
+        let ((inboxes, arrivals), (errands, errands_due)) = (inboxes(), mpsc::channel(WAITING_ERRANDS));
         match self.reception.matches() {
             matches if matches.contains_key(&id) => return Err(HostError::MatchExists(id)),
-            mut matches => matches.insert(id.clone(), inboxes),
+            mut matches => matches.insert(id.clone(), Desk { inboxes, errands, is_public: false }),
         };
+        let session = &mut opened.session;
+        // In virtual time, no match waits for another.
+        if self.workers != Workers::Inline {
+            session.stagger(self.beat.0, self.beat.1.fetch_add(STAGGER, Ordering::Relaxed));
+        }
+        let effort =
+            Effort::new(&self.reception.effort, session.turns_a_second().unwrap_or(0), session.status().seats.len());
         let (hosted, teller) = HostedMatch::new(self.url(id.clone()), opened.end.is_some());
-        let mut runner = Runner::new(id.clone(), Arc::clone(&self.venue), opened, self.pools.clone(), teller);
+        let mut runner = Runner::new(id.clone(), Arc::clone(&self.venue), opened, self.pools.clone(), effort, teller);
         let reception = Arc::clone(&self.reception);
         self.spawn(async move {
-            runner.run(arrivals).await;
+            runner.run(arrivals, errands_due).await;
             reception.matches().remove(&id);
         });
         Ok(hosted)
@@ -193,7 +245,8 @@ impl<G: Game> Host<G> {
             IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
             address => address,
         };
-        JoinUrl { host: address.to_string(), port: self.address.port(), match_id, fingerprint: self.fingerprint() }
+        let (host, port) = self.advertise.clone().unwrap_or((address.to_string(), None));
+        JoinUrl { host, port: port.unwrap_or(self.address.port()), match_id, fingerprint: self.fingerprint() }
     }
 }
 

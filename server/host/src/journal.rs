@@ -93,6 +93,10 @@ impl Journal {
         matches!(self.state, State::Open(_))
     }
 
+    pub(crate) fn is_planned(&self) -> bool {
+        matches!(self.state, State::Planned(..))
+    }
+
     /// A handle to sync it by.
     pub(crate) fn file(&self) -> Option<Arc<JournalFile>> {
         self.file.clone()
@@ -134,7 +138,9 @@ impl Journal {
 
     pub(crate) fn note(&mut self, note: Note) -> Result<(), HostError> {
         match &mut self.state {
-            State::Planned(.., lines) if matches!(note.incident, Incident::Chat { .. }) => {
+            State::Planned(.., lines)
+                if matches!(note.incident, Incident::Chat { .. } | Incident::Announced { .. }) =>
+            {
                 lines.drain(..lines.len().saturating_sub(MAX_LOBBY_LINES - 1));
                 lines.push(note);
                 Ok(())

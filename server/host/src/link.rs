@@ -11,6 +11,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep};
 use tracing::debug;
 
+use crate::Line;
 use crate::courier::{Courier, deliver, too_slow};
 
 /// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
@@ -127,6 +128,10 @@ impl Link {
     pub(crate) fn send_replay(&self, courier: Option<Arc<Courier>>) {
         let _ = self.frames.send(Outgoing::Replay(courier, TransferDeadline::new(Instant::now().into_std())));
         self.fetches.notify_one();
+    }
+
+    pub(crate) fn line(&self) -> Line {
+        Line { address: self.connection.remote_address(), round_trip: self.connection.rtt() }
     }
 
     pub(crate) fn close(&self, dismissal: &Dismissal) {

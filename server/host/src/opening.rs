@@ -11,12 +11,12 @@ use phalanx_protocol::{Charter, Fingerprint, HostSession, MatchId, Pace, Recolle
 use phalanx_recording::{Fault, ReadError, Reader, Record, Rewind, Signer};
 use tracing::warn;
 
-use crate::HostError;
 use crate::folder::DataFolder;
 use crate::journal::Journal;
 use crate::journal_file::JournalFile;
 use crate::referee::Referee;
 use crate::takeover::Past;
+use crate::{HostError, Meter};
 
 /// Damage this close to a journal's end is taken for a write that a power cut tore.
 const TORN_BYTES: u64 = 64 << 10;
@@ -27,6 +27,7 @@ pub(crate) struct Venue<G> {
     pub(crate) folder: Arc<DataFolder>,
     pub(crate) signer: Signer,
     pub(crate) pace: Pace,
+    pub(crate) meter: Arc<dyn Meter>,
 }
 
 pub(crate) struct Opened<G: Game> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use phalanx_lockstep::text::printable;
 use phalanx_lockstep::{Bot, Conclusion, Game, MatchEnd, MatchSetup, Note, Packed, PlayerId, Simulation, guard};
@@ -23,6 +24,8 @@ pub(crate) enum Job {
     },
     SetBot(PlayerId, Option<String>),
     Note(Note),
+    /// End the match undecided, for this reason.
+    Abort(String),
     /// Try again to write what a stalled journal holds, or what a failed sync left in doubt.
     Retry,
 }
@@ -31,13 +34,16 @@ pub(crate) enum Job {
 pub(crate) enum Report {
     /// The journal is open, and is to be synced every second.
     Started(Option<Arc<JournalFile>>),
-    Journalled,
-    Simulated(Stepped),
+    /// With the time that writing it took.
+    Journalled(Duration),
+    Simulated(Stepped, Duration),
     Snapshot(Option<Packed>),
     /// The journal can't be written for now. Nothing is lost, and no turn may follow until it is `Flowing`.
     Stalled(HostError),
     Flowing,
     Ended(MatchEnd),
+    /// It was aborted before its start.
+    Cancelled(MatchEnd),
     Failed(HostError, MatchEnd),
 }
 
@@ -112,7 +118,7 @@ impl<G: Game> Referee<G> {
         match job {
             Job::Start(charter) => {
                 self.journal.start(*charter)?;
-                self.starting = true;
+                self.starting = self.journal.is_open();
             }
             Job::Play(turn) if self.journal.is_open() => {
                 self.journal.turn(self.hash, &turn)?;
@@ -132,6 +138,16 @@ impl<G: Game> Referee<G> {
                 self.bots.extend(strategy.and_then(bot).map(|bot| (player, bot)));
             }
             Job::Note(note) => self.journal.note(note)?,
+            Job::Abort(reason) if self.journal.is_planned() => {
+                self.journal.abandon();
+                let conclusion = Conclusion::Aborted(reason);
+                reports.push(Report::Cancelled(MatchEnd { ticks: self.tick, hash: self.hash, conclusion }));
+            }
+            Job::Abort(reason) => {
+                // A turn that waited for a full disk is on record, and stays unplayed.
+                self.unplayed = None;
+                self.conclude(Conclusion::Aborted(reason))?;
+            }
             Job::Play(_) | Job::Retry => {}
         }
         Ok(())
@@ -140,6 +156,7 @@ impl<G: Game> Referee<G> {
     /// Writes the journal, and does whatever waited for that.
     fn proceed(&mut self, early: &impl Fn(Report), reports: &mut Vec<Report>) -> Result<(), HostError> {
         loop {
+            let began = Instant::now();
             match self.journal.flush() {
                 Ok(()) => reports.extend(std::mem::take(&mut self.stalled).then_some(Report::Flowing)),
                 Err(error @ HostError::ReplayExists(_)) => return Err(error),
@@ -151,8 +168,9 @@ impl<G: Game> Referee<G> {
             reports.extend(std::mem::take(&mut self.starting).then(|| Report::Started(self.journal.file())));
             reports.extend(self.ending.take().map(Report::Ended));
             if let Some(turn) = self.unplayed.take() {
-                early(Report::Journalled);
-                reports.extend(self.step(&turn).map(Report::Simulated));
+                let written = Instant::now();
+                early(Report::Journalled(written - began));
+                reports.extend(self.step(&turn).map(|stepped| Report::Simulated(stepped, written.elapsed())));
             }
             let outcome = self.sim.as_ref().and_then(Simulation::outcome).filter(|_| self.journal.is_open());
             let Some(outcome) = outcome else { return Ok(()) };

@@ -5,14 +5,18 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_lockstep::{Game, MatchEnd};
-use phalanx_protocol::{Evidence, HostAction, HostSession, MatchId, PeerId};
-use tokio::sync::mpsc;
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Conclusion, Game, Incident, MatchEnd};
+use phalanx_protocol::limits::MAX_CHAT_CHARS;
+use phalanx_protocol::{Declined, Evidence, HostAction, HostSession, MatchId, Origin, PeerId, Progress};
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 use tracing::error;
 
 use crate::connection::{Arrival, Arrivals};
+use crate::console::Errand;
 use crate::courier::Courier;
+use crate::effort::Effort;
 use crate::event::Teller;
 use crate::forensics::investigate;
 use crate::link::Link;
@@ -20,10 +24,13 @@ use crate::opening::{Opened, Venue};
 use crate::referee::{Job, Referee, Report};
 use crate::syncer::Syncer;
 use crate::workers::Pools;
-use crate::{HostError, MatchEvent, MatchSummary};
+use crate::{HostError, Inspection, MatchEvent, MatchSummary, Measurement};
 
 /// How often a journal that can't be written is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Every so many ticks, the players' round trips are measured.
+const ROUND_TRIP_TICKS: u32 = 100;
 
 /// What comes back from a worker.
 enum Answer<G: Game> {
@@ -40,7 +47,10 @@ pub(crate) struct Runner<G: Game> {
     /// `None` while a worker has it.
     referee: Option<Box<Referee<G>>>,
     jobs: VecDeque<Job>,
+    /// Admins who wait to hear that their action is in the journal, each with the number of jobs still ahead.
+    receipts: Vec<(usize, oneshot::Sender<Result<(), Declined>>)>,
     pools: Pools,
+    effort: Effort,
     syncer: Option<Syncer>,
     retry_at: Option<Instant>,
     /// There once the replay is complete. A match that has failed has none, and the file of its name may be another's.
@@ -54,6 +64,7 @@ impl<G: Game> Runner<G> {
         venue: Arc<Venue<G>>,
         Opened { session, referee, end }: Opened<G>,
         pools: Pools,
+        effort: Effort,
         events: Teller,
     ) -> Self {
         let (links, referee, jobs) = (BTreeMap::new(), Some(Box::new(referee)), VecDeque::new());
@@ -64,7 +75,9 @@ impl<G: Game> Runner<G> {
             links,
             referee,
             jobs,
+            receipts: Vec::new(),
             pools,
+            effort,
             syncer: None,
             retry_at: None,
             courier: None,
@@ -75,7 +88,7 @@ impl<G: Game> Runner<G> {
     }
 
     /// Runs the match until it is closed.
-    pub(crate) async fn run(&mut self, mut arrivals: Arrivals) {
+    pub(crate) async fn run(&mut self, mut arrivals: Arrivals, mut errands: mpsc::Receiver<Errand>) {
         let (answer, mut answers) = mpsc::unbounded_channel();
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
         loop {
@@ -98,6 +111,7 @@ impl<G: Game> Runner<G> {
                 Some(answer) = answers.recv() => self.hear_referee(answer),
                 Some((peer, arrival)) = arrivals.players.recv() => self.hear_peer(peer, arrival),
                 () = &mut timer, if timeout.is_some() => {}
+                Some(errand) = errands.recv() => self.hear_console(errand),
                 Some((peer, arrival)) = arrivals.spectators.recv() => self.hear_peer(peer, arrival),
             }
         }
@@ -119,6 +133,51 @@ impl<G: Game> Runner<G> {
         }
     }
 
+    /// An answer that can't be sent was no longer waited for.
+    fn hear_console(&mut self, errand: Errand) {
+        let now = Instant::now().into_std();
+        match errand {
+            Errand::Inspect(answer) => {
+                let situation = self.session.situation();
+                let lines = situation.seats.iter().map(|seat| self.links.get(&seat.peer?).map(Link::line)).collect();
+                drop(answer.send(Inspection { situation, lines }));
+            }
+            Errand::Direct(directive, answer) => match self.session.direct(now, directive) {
+                Ok(()) => self.confirm_later(answer),
+                declined => _ = answer.send(declined),
+            },
+            Errand::End(_, answer) if self.session.progress() == Progress::Ended => {
+                _ = answer.send(Err(Declined::Over))
+            }
+            Errand::End(reason, answer) => {
+                let reason = cleaned(&reason, MAX_CHAT_CHARS);
+                let colon = if reason.is_empty() { "" } else { ": " };
+                self.jobs.push_back(Job::Abort(format!("an admin ended it{colon}{reason}")));
+                self.confirm_later(answer);
+            }
+            Errand::Expel(origin, reason) => {
+                let theirs = self.links.iter().filter(|(_, link)| Origin::from(link.line().address.ip()) == origin);
+                let peers: Vec<PeerId> = theirs.map(|(&peer, _)| peer).collect();
+                peers.into_iter().for_each(|peer| self.session.expel(now, peer, &reason));
+            }
+        }
+    }
+
+    /// Answers once the jobs so far are done, so that a stop can't lose what an admin was told had happened.
+    fn confirm_later(&mut self, answer: oneshot::Sender<Result<(), Declined>>) {
+        self.act();
+        self.receipts.push((self.jobs.len() + usize::from(self.referee.is_none()), answer));
+        self.send_receipts();
+    }
+
+    fn send_receipts(&mut self) {
+        self.receipts.extract_if(.., |(ahead, _)| *ahead == 0).for_each(|(_, answer)| _ = answer.send(Ok(())));
+    }
+
+    fn measure(&self, measurement: Measurement) {
+        self.venue.meter.record(measurement);
+    }
+
     fn hear_referee(&mut self, answer: Answer<G>) {
         match answer {
             Answer::Early(report) => self.take(report),
@@ -127,6 +186,8 @@ impl<G: Game> Runner<G> {
                 self.referee = Some(referee);
                 reports.into_iter().for_each(|report| self.take(report));
                 self.syncer.iter_mut().for_each(Syncer::touch);
+                self.receipts.iter_mut().for_each(|(ahead, _)| *ahead -= 1);
+                self.send_receipts();
             }
         }
     }
@@ -139,8 +200,20 @@ impl<G: Game> Runner<G> {
                 self.session.journal_opened(now);
                 self.events.tell(MatchEvent::Started);
             }
-            Report::Journalled => self.session.turn_journalled(now),
-            Report::Simulated(stepped) => self.session.turn_simulated(stepped),
+            Report::Journalled(took) => {
+                self.measure(Measurement::TurnLateness(now.saturating_duration_since(self.session.last_due())));
+                self.measure(Measurement::JournalWrite(took));
+                self.session.turn_journalled(now);
+            }
+            Report::Simulated(stepped, cost) => {
+                self.effort.note_tick(cost, self.links.len());
+                self.measure(Measurement::TickCost(cost));
+                self.measure(Measurement::RefusedCommands(stepped.refusals.len()));
+                self.session.turn_simulated(stepped);
+                if self.session.tick().0.is_multiple_of(ROUND_TRIP_TICKS) {
+                    self.links.values().for_each(|link| self.measure(Measurement::RoundTrip(link.line().round_trip)));
+                }
+            }
             Report::Snapshot(state) => self.session.snapshot_taken(state),
             Report::Stalled(error) => {
                 error!("match {} is paused until its journal can be written: {error}", self.id);
@@ -155,6 +228,14 @@ impl<G: Game> Runner<G> {
                 self.session.end(now, end.clone());
                 self.tell_end(end);
             }
+            Report::Cancelled(end) => {
+                self.venue.folder.remove_charter(&self.id);
+                self.effort.end();
+                if let Conclusion::Aborted(reason) = &end.conclusion {
+                    self.events.tell(MatchEvent::Cancelled(reason.clone()));
+                }
+                self.session.end(now, end);
+            }
             Report::Failed(error, end) => {
                 self.session.end(now, end);
                 self.events.tell(MatchEvent::Failed(error));
@@ -166,7 +247,10 @@ impl<G: Game> Runner<G> {
         while let Some(action) = self.session.poll_action() {
             match action {
                 HostAction::Send(peer, transmit) => self.links.get(&peer).map_or((), |link| link.send(transmit)),
-                HostAction::Dismiss(peer, why) => self.links.remove(&peer).map_or((), |link| link.close(&why)),
+                HostAction::Dismiss(peer, why) => {
+                    self.measure(Measurement::Dismissal(why.kind));
+                    self.links.remove(&peer).map_or((), |link| link.close(&why))
+                }
                 HostAction::Start(charter) => self.jobs.push_back(Job::Start(charter)),
                 HostAction::Seal(turn) => self.jobs.push_back(Job::Play(turn)),
                 HostAction::TakeSnapshot { ledger } => self.jobs.push_back(Job::Snapshot { ledger }),
@@ -177,6 +261,11 @@ impl<G: Game> Runner<G> {
                 }
                 HostAction::Record(note) => self.jobs.push_back(Job::Note(note)),
                 HostAction::Note(note) => {
+                    match note.incident {
+                        Incident::Desynced => self.measure(Measurement::Desync),
+                        Incident::Rejoined => self.measure(Measurement::Reconnect),
+                        _ => {}
+                    }
                     self.jobs.push_back(Job::Note(note.clone()));
                     self.events.tell(MatchEvent::Note(note));
                 }
@@ -203,7 +292,8 @@ impl<G: Game> Runner<G> {
         {
             let answer = answer.clone();
             // Sending fails only if the match has been dropped.
-            self.pools.matches.spawn(move || {
+            let pool = if self.effort.is_heavy() { &self.pools.heavy } else { &self.pools.matches };
+            pool.spawn(move || {
                 let reports = referee.work(job, |report| drop(answer.send(Answer::Early(report))));
                 let _ = answer.send(Answer::Done(referee, reports));
             });
@@ -218,6 +308,7 @@ impl<G: Game> Runner<G> {
 
     fn tell_end(&mut self, end: MatchEnd) {
         let (replay, commands) = (self.venue.folder.replay(&self.id), self.session.commands_applied());
+        self.effort.end();
         self.courier = Some(Courier::new(replay.clone(), self.pools.replays.clone()));
         self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
     }

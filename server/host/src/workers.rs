@@ -12,7 +12,7 @@ use crate::HostError;
 /// Where a host simulates its matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workers {
-    /// On this many threads, shared by all matches.
+    /// On this many threads, shared by all small matches, and as many for the large ones.
     Threads(NonZeroUsize),
     /// On the match's own task. This is for virtual time, where real threads would make runs differ.
     Inline,
@@ -24,6 +24,8 @@ type Job = Box<dyn FnOnce() + Send>;
 #[derive(Clone, Debug)]
 pub(crate) struct Pools {
     pub(crate) matches: Pool,
+    /// For large matches, and for opening any. The system lets the small ones go first.
+    pub(crate) heavy: Pool,
     /// Looking into a desync takes many ticks' work, which no match may have to queue behind.
     pub(crate) forensics: Pool,
     /// Reads replays for clients.
@@ -34,10 +36,20 @@ impl Pools {
     pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
         let one = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
         Ok(Self {
-            matches: Pool::start(workers, "sim")?,
-            forensics: Pool::start(one, "desync")?,
-            replays: Pool::start(one, "replay")?,
+            matches: Pool::start(workers, "sim", || {})?,
+            heavy: Pool::start(workers, "heavy", give_way)?,
+            forensics: Pool::start(one, "desync", give_way)?,
+            replays: Pool::start(one, "replay", || {})?,
         })
+    }
+}
+
+/// Lowers the calling thread's priority, where threads have their own.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    if let Ok(niceness) = rustix::process::getpriority_process(Some(rustix::thread::gettid())) {
+        // Without it the system still shares the cores, only evenly.
+        let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), niceness + 5);
     }
 }
 
@@ -46,14 +58,17 @@ impl Pools {
 pub(crate) struct Pool(Option<mpsc::Sender<Job>>);
 
 impl Pool {
-    fn start(workers: Workers, name: &str) -> Result<Self, HostError> {
+    fn start(workers: Workers, name: &str, prepare: fn()) -> Result<Self, HostError> {
         let Workers::Threads(count) = workers else { return Ok(Self(None)) };
         let (sender, receiver) = mpsc::channel::<Job>();
         let receiver = Arc::new(Mutex::new(receiver));
         for number in 0..count.get() {
             let receiver = Arc::clone(&receiver);
             let next_job = move || receiver.lock().ok()?.recv().ok();
-            let work = move || std::iter::from_fn(next_job).for_each(|job| drop(guard(job)));
+            let work = move || {
+                prepare();
+                std::iter::from_fn(next_job).for_each(|job| drop(guard(job)));
+            };
             let builder = thread::Builder::new().name(format!("phalanx-{name}-{number}"));
             builder.spawn(work).map_err(HostError::system("start a thread"))?;
         }

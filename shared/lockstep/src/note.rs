@@ -87,6 +87,25 @@ pub enum Incident {
         /// Its players' names, by seat.
         from_players: Vec<String>,
     },
+    /// An admin said something to everyone.
+    Announced {
+        /// What, cleaned of control characters.
+        text: String,
+    },
+    /// An admin sent the player away. After the start, the seat is lost.
+    Kicked {
+        /// Why.
+        reason: String,
+        /// Whether its address may not come back either.
+        banned: bool,
+    },
+    /// An admin has stopped the clock.
+    AdminPaused {
+        /// Why.
+        reason: String,
+    },
+    /// An admin has started it again.
+    AdminUnpaused,
 }
 
 /// Who hears a line of chat.
@@ -101,8 +120,13 @@ pub enum Audience {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_admins = matches!(
+            self.incident,
+            Incident::Announced { .. } | Incident::AdminPaused { .. } | Incident::AdminUnpaused
+        );
         match self.player {
             Some(player) => write!(f, "player {player} ")?,
+            None if is_admins => f.write_str("an admin ")?,
             None => f.write_str("the host ")?,
         }
         match &self.incident {
@@ -120,7 +144,11 @@ impl fmt::Display for Note {
             Incident::Chat { audience: Audience::All, text } => write!(f, "says {text:?}"),
             Incident::Chat { audience: Audience::Team, text } => write!(f, "tells the team {text:?}"),
             Incident::Held { reason } => write!(f, "has paused the match: {reason}"),
-            Incident::Released => f.write_str("goes on with the match"),
+            Incident::Announced { text } => write!(f, "announces {text:?}"),
+            Incident::Kicked { reason, banned: false } => write!(f, "was kicked by an admin: {reason:?}"),
+            Incident::Kicked { reason, banned: true } => write!(f, "was banned by an admin: {reason:?}"),
+            Incident::AdminPaused { reason } => write!(f, "has paused the match: {reason:?}"),
+            Incident::Released | Incident::AdminUnpaused => f.write_str("goes on with the match"),
             Incident::Resumed => write!(f, "resumed the match at tick {}", self.tick),
             Incident::TakenOver { from_match, from_host, from_players } => {
                 write!(f, "took over at tick {} from ", self.tick)?;

@@ -17,6 +17,18 @@ impl Map {
         GENERATED.into_iter().map(|(name, ..)| name).chain([FIELD])
     }
 
+    /// Whether [`load`](Self::load) takes this name for a built-in or generated map, and so reads no file.
+    pub fn is_built_in(name: &str) -> bool {
+        let is_number = |part: &str| part.parse::<u64>().is_ok();
+        match Vec::from_iter(name.split(':'))[..] {
+            ["maze", side, corridor, seed] => {
+                [side, corridor].iter().all(|part| part.parse::<u16>().is_ok()) && is_number(seed)
+            }
+            ["generated", players, seed] => players.parse::<u8>().is_ok() && is_number(seed),
+            _ => Self::built_in_names().any(|known| known == name),
+        }
+    }
+
     /// The map for a match that names none: a fair one with a start for each player.
     pub fn default_for(players: usize) -> Result<Self, MapError> {
         let built_in = GENERATED.into_iter().find(|&(_, seats, _)| seats == players).and_then(|(name, ..)| named(name));

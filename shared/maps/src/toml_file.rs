@@ -99,6 +99,11 @@ impl TomlFile {
         limits.contains(&value).then_some(value).ok_or_else(wrong)
     }
 
+    /// The line, from 1, that a byte of the text is in.
+    pub fn line_of(&self, byte: usize) -> usize {
+        self.text[..self.text.floor_char_boundary(byte)].matches('\n').count() + 1
+    }
+
     /// An error about the bytes of the text that a [`Spanned`] names.
     pub fn error(&self, span: Range<usize>, cause: impl Display) -> TomlError {
         let before = &self.text[..self.text.floor_char_boundary(span.start)];

@@ -26,13 +26,16 @@ const DEEDS = {
   held: "paused the match.",
   released: "goes on with the match.",
   resumed: "resumed the match after a restart.",
+  admin_paused: "paused the match.",
+  admin_unpaused: "ended the pause.",
+  kicked: "was sent away by an admin.",
   taken_over: "took over from a replay.",
 };
 
 /** @param {Note} note */
 function partsOf({ event, player, text, audience }) {
   const who = player === undefined ? "The host" : nameOf(player);
-  if (event === "chat") return [who, `${audience === "team" ? " (team)" : ""}: ${text}`];
+  if (event === "chat" || event === "announced") return [who, `${audience === "team" ? " (team)" : ""}: ${text}`];
   return [who, ` ${DEEDS[event] ?? words(event)}`];
 }
 

@@ -11,7 +11,7 @@ import { togglePause } from "./header.js";
 /** @import { Battle, Note } from "../types.js" */
 
 /** These get a large mark, and all other notes a small one. */
-const MAJOR = new Set(["player_left", "desync", "forfeited", "surrendered", "bot_took_over"]);
+const MAJOR = new Set(["player_left", "desync", "forfeited", "surrendered", "kicked", "bot_took_over"]);
 /** A click on a mark goes to a little before it. */
 const LEAD_SECONDS = 2;
 

@@ -56,18 +56,23 @@ impl HostSession {
     /// Who is at the table, and whether the clock runs.
     pub fn status(&self) -> Status {
         let seats = self.seats.iter().map(Seat::status).collect();
-        Status { seats, paused_by: self.pauser(), held: self.held.clone() }
+        Status { seats, paused_by: self.pauser(), held: self.hindrance().cloned() }
+    }
+
+    /// Why the host or an admin has stopped the clock.
+    pub(super) fn hindrance(&self) -> Option<&String> {
+        self.held.as_ref().or(self.admin_pause.as_ref())
     }
 
     /// Does what a player asks, or says why not.
     pub(super) fn grant(&mut self, player: PlayerId, request: Request) -> Result<(), &'static str> {
         let running = matches!(self.phase, Phase::Running { .. });
-        let pauser = self.pauser();
+        let (pauser, is_held) = (self.pauser(), self.hindrance().is_some());
         let seat = &mut self.seats[player.index()];
         match request {
             Request::Pause if !running => return Err("the match is not running"),
             Request::Pause if seat.out || seat.surrendering => return Err("a player who is out can't pause"),
-            Request::Pause if pauser.is_some() || self.held.is_some() => return Err("the match is paused already"),
+            Request::Pause if pauser.is_some() || is_held => return Err("the match is paused already"),
             Request::Pause if seat.pauses_left == 0 || seat.pause_left.is_zero() => {
                 return Err("your pauses are used up");
             }
@@ -98,7 +103,8 @@ impl HostSession {
     pub(super) fn resigns_now(&mut self, player: PlayerId) -> bool {
         let (tick, grace_ticks) = (self.tick(), self.settings.grace_s * self.tick_rate);
         let seat = &mut self.seats[player.index()];
-        let overdue = !seat.proxied && seat.absent_since.is_some_and(|since| tick.0 >= since.0 + grace_ticks);
+        let stayed_away = seat.absent_since.is_some_and(|since| tick.0 >= since.0 + grace_ticks);
+        let overdue = !seat.proxied && (stayed_away || seat.kicked);
         let incident = match self.settings.absence {
             _ if seat.out => return false,
             _ if seat.surrendering && !seat.has_waiting() => Incident::Surrendered,

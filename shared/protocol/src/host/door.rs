@@ -137,6 +137,9 @@ impl HostSession {
     /// Gives the seat, unless it or the address has seen too much coming and going.
     fn charge_for_seat(&mut self, origin: Origin, player: PlayerId) -> Result<Option<PlayerId>, Dismissal> {
         let seat = &mut self.seats[player.index()];
+        if seat.kicked {
+            return Err(Dismissal::kicked(""));
+        }
         let is_anyones = !self.committed && !seat.reserved;
         if is_anyones && !self.joins.allows(origin, self.now) {
             return Err(Dismissal::new(DismissalKind::Busy, "your address has joined the lobby too often"));
@@ -199,7 +202,9 @@ impl HostSession {
             let left = std::mem::replace(seat, Seat::new(Occupant::default(), &self.settings, self.now));
             (seat.chat, seat.rejoins) = (left.chat, left.rejoins);
         }
-        if !self.has_ended() {
+        if self.seats[player.index()].kicked {
+            self.publish_status();
+        } else if !self.has_ended() {
             self.note(Some(player), Incident::Left);
         }
     }

@@ -8,7 +8,7 @@ use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, Packed, PlayerId, R
 
 use super::{Charter, HostAction, HostSession, Pace};
 use crate::CommandTally;
-use crate::limits::MAX_NAME_CHARS;
+use crate::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
 use crate::message::MAX_COMMANDS;
 
 /// Every seat's refusals, at their limit.
@@ -46,10 +46,13 @@ impl Recollection {
         self.session.history.keep_turn(turn.inputs.clone());
     }
 
-    /// A note. Pauses stay spent, a bot that stood in goes on, and a player who came late keeps its name.
+    /// A note. Pauses stay spent, what an admin did stands, a bot that stood in goes on, and a player who came late keeps its name.
     pub fn note(&mut self, note: &Note) {
-        if matches!(note.incident, Incident::TakenOver { .. }) {
-            self.takeover = Some(note.clone());
+        match &note.incident {
+            Incident::TakenOver { .. } => self.takeover = Some(note.clone()),
+            Incident::AdminPaused { reason } => self.session.admin_pause = Some(cleaned(reason, MAX_CHAT_CHARS)),
+            Incident::AdminUnpaused => self.session.admin_pause = None,
+            _ => {}
         }
         let Some(player) = note.player else { return };
         let Some(seat) = self.session.seats.get_mut(player.index()) else { return };
@@ -62,6 +65,7 @@ impl Recollection {
                 seat.pause_left = seat.pause_left.saturating_sub(Duration::from_millis(lasted_ms.into()));
                 self.pause = None;
             }
+            Incident::Kicked { .. } => seat.kicked = true,
             Incident::BotTookOver => seat.proxied = true,
             Incident::Joined { ref name } => {
                 (seat.occupant.name, seat.proxied) = (cleaned(name, MAX_NAME_CHARS), false)

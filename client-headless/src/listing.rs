@@ -1,0 +1,30 @@
+//! Asking a host for its public matches.
+
+use std::time::Duration;
+
+use phalanx_protocol::{Dismissal, JoinUrl, Listing};
+use quinn::{Connection, ConnectionError};
+use tokio::time::{Instant, timeout_at};
+
+use crate::{ClientError, Dialer, Socket};
+
+/// The public matches of the URL's host, those with open seats first. The URL's own match does not matter.
+pub async fn list_matches(url: JoinUrl, socket: Socket, patience: Duration) -> Result<Vec<Listing>, ClientError> {
+    let (mut dialer, deadline) = (Dialer::new(url, socket)?, Instant::now() + patience);
+    let connection = dialer.dial(deadline).await?;
+    let (answer, closed) = (timeout_at(deadline, ask(&connection)).await, connection.close_reason());
+    dialer.hang_up().await;
+    match (answer, closed) {
+        (Ok(Some(answer)), _) => Ok(Listing::from_answer(&answer)?),
+        (_, Some(ConnectionError::ApplicationClosed(close))) => {
+            Err(Dismissal::from_close(close.error_code.into_inner(), &close.reason).into())
+        }
+        _ => Err(dialer.unreachable("it gave no list".to_owned())),
+    }
+}
+
+async fn ask(connection: &Connection) -> Option<Vec<u8>> {
+    let (mut send, mut receive) = connection.open_bi().await.ok()?;
+    send.write_chunk(Listing::request()).await.ok()?;
+    receive.read_to_end(Listing::MAX_ANSWER_BYTES).await.ok()
+}

@@ -1,0 +1,37 @@
+//! What can go wrong.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+/// Why the API or the webhook can't start, or a [`Remote`](crate::Remote) got no good answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum AdminError {
+    /// The address is taken, or not this machine's.
+    #[error("the admin API cannot listen on {0}: {1}")]
+    Listen(SocketAddr, io::Error),
+    /// The token could be guessed, or not be sent in a header.
+    #[error(
+        "the admin token must have at least {} characters, all of them visible ASCII",
+        crate::server::MIN_TOKEN_CHARS
+    )]
+    WeakToken,
+    /// A folder can't be used.
+    #[error("cannot use the folder {}: {}", .0.display(), .1)]
+    Folder(PathBuf, io::Error),
+    /// A URL is not one of HTTP.
+    #[error("{0:?} is not a URL that starts with http:// or https://")]
+    BadUrl(String),
+    /// The request did not get through.
+    #[error("cannot reach the admin API at {0}: {1}")]
+    Unreachable(String, String),
+    /// The API said no.
+    #[error("the host answered {status}: {reason}")]
+    Refused {
+        /// The HTTP status.
+        status: u16,
+        /// Its reason.
+        reason: String,
+    },
+}

@@ -1,0 +1,126 @@
+//! A host's measurements, for Prometheus. No label has a match's or a player's name, so their number is fixed.
+
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::{Metric, Registry};
+
+use phalanx_host::{DismissalKind, Load, Measurement, Meter};
+
+/// In seconds. 5 ms is a bound, since that is what a turn may be late by.
+const WORK_BUCKETS: [f64; 12] = [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.25, 1.0];
+const LINE_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1.0];
+
+type ByReason = Family<[(&'static str, &'static str); 1], Counter>;
+
+/// Give it to the host as its [`Meter`], and to the [`Admin`](crate::Admin), which serves it.
+#[derive(Debug)]
+pub struct Metrics {
+    registry: Registry,
+    lateness: Histogram,
+    tick_cost: Histogram,
+    journal: Histogram,
+    round_trips: Histogram,
+    desyncs: Counter,
+    reconnects: Counter,
+    refusals: ByReason,
+    dismissals: ByReason,
+    pub(crate) webhooks: ByReason,
+    matches: Gauge,
+    connections: Gauge,
+    queued_bytes: Gauge,
+    cores: Gauge<f64, std::sync::atomic::AtomicU64>,
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let mut registry = Registry::with_prefix("phalanx");
+        let (all, work) = (&mut registry, || Histogram::new(WORK_BUCKETS));
+        let metrics = Self {
+            lateness: add(all, "turn_lateness_seconds", "From when a turn was due until it was sent", work()),
+            tick_cost: add(all, "tick_cost_seconds", "Simulating one tick of one match", work()),
+            journal: add(all, "journal_write_seconds", "Writing one turn to the journal", work()),
+            round_trips: add(all, "round_trip_seconds", "Clients' round trips", Histogram::new(LINE_BUCKETS)),
+            desyncs: add(all, "desyncs", "Times that a player's state differed from the host's", Counter::default()),
+            reconnects: add(all, "reconnects", "Times that a player came back", Counter::default()),
+            refusals: add(all, "refusals", "Commands, handshakes and matches that were refused", Family::default()),
+            dismissals: add(all, "dismissals", "Connections that the host closed", Family::default()),
+            webhooks: add(all, "webhook_attempts", "Tries to deliver a result", Family::default()),
+            matches: add(all, "matches", "Open matches", Gauge::default()),
+            connections: add(all, "connections", "Connections past their handshake", Gauge::default()),
+            queued_bytes: add(all, "queued_bytes", "What waits for slow clients", Gauge::default()),
+            cores: add(all, "load_cores", "The processor time that the open matches take", Gauge::default()),
+            registry,
+        };
+        // A counter that first appears at 1 shows no increase.
+        ["command", "handshake", "match"].into_iter().for_each(|what| metrics.refuse(what, 0));
+        metrics
+    }
+}
+
+impl Metrics {
+    fn refuse(&self, what: &'static str, count: u64) {
+        self.refusals.get_or_create(&[("what", what)]).inc_by(count);
+    }
+
+    /// In the OpenMetrics text format.
+    pub(crate) fn render(&self, load: Load) -> String {
+        self.matches.set(load.matches as i64);
+        self.connections.set(load.connections as i64);
+        self.queued_bytes.set(load.queued_bytes as i64);
+        self.cores.set(load.core_percent as f64 / 100.0);
+        let mut text = String::new();
+        encode(&mut text, &self.registry).expect("writing to a string can't fail");
+        text
+    }
+}
+
+/// Prometheus's older format, which differs in naming a counter with its `_total` in the comments too.
+pub(crate) fn in_classic_format(open_metrics: &str) -> String {
+    let counters = open_metrics.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.strip_suffix(" counter"));
+    counters.fold(open_metrics.replace("# EOF\n", ""), |text, name| {
+        text.replace(&format!(" {name} "), &format!(" {name}_total "))
+    })
+}
+
+impl Meter for Metrics {
+    fn record(&self, measurement: Measurement) {
+        match measurement {
+            Measurement::TurnLateness(time) => self.lateness.observe(time.as_secs_f64()),
+            Measurement::TickCost(time) => self.tick_cost.observe(time.as_secs_f64()),
+            Measurement::JournalWrite(time) => self.journal.observe(time.as_secs_f64()),
+            Measurement::RoundTrip(time) => self.round_trips.observe(time.as_secs_f64()),
+            Measurement::Desync => _ = self.desyncs.inc(),
+            Measurement::Reconnect => _ = self.reconnects.inc(),
+            Measurement::RefusedCommands(count @ 1..) => self.refuse("command", count as u64),
+            Measurement::RefusedHandshake => self.refuse("handshake", 1),
+            Measurement::RefusedMatch => self.refuse("match", 1),
+            Measurement::Dismissal(kind) => _ = self.dismissals.get_or_create(&[("reason", name_of(kind))]).inc(),
+            _ => {}
+        }
+    }
+}
+
+fn name_of(kind: DismissalKind) -> &'static str {
+    match kind {
+        DismissalKind::MatchOver => "match_over",
+        DismissalKind::Violation => "violation",
+        DismissalKind::Incompatible => "incompatible",
+        DismissalKind::NoSuchMatch => "no_such_match",
+        DismissalKind::Full => "full",
+        DismissalKind::Replaced => "replaced",
+        DismissalKind::FellBehind => "fell_behind",
+        DismissalKind::Password => "password",
+        DismissalKind::OverLimit => "over_limit",
+        DismissalKind::Busy => "busy",
+        DismissalKind::Kicked => "kicked",
+        _ => "other",
+    }
+}

@@ -1,0 +1,80 @@
+//! A request's failure, as a status and a reason in JSON.
+
+use std::fmt::Display;
+
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use phalanx_host::{ConsoleError, Declined, HostError};
+use phalanx_lockstep::text::cleaned;
+use serde_json::{Value, json};
+
+/// A reason may quote the request, which can be long.
+const MAX_REASON_CHARS: usize = 1000;
+
+#[derive(Debug)]
+pub(crate) struct Problem(StatusCode, String);
+
+pub(crate) type Answer = Result<Response, Problem>;
+
+impl Problem {
+    pub(crate) fn new(status: StatusCode, reason: impl Display) -> Self {
+        Self(status, cleaned(&reason.to_string(), MAX_REASON_CHARS))
+    }
+
+    /// The request is well formed, and asks for something impossible.
+    pub(crate) fn invalid(reason: impl Display) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, reason)
+    }
+
+    pub(crate) fn missing(reason: impl Display) -> Self {
+        Self::new(StatusCode::NOT_FOUND, reason)
+    }
+
+    pub(crate) fn ours(reason: impl Display) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, reason)
+    }
+}
+
+pub(crate) fn reply(status: StatusCode, body: &Value) -> Response {
+    (status, [(header::CONTENT_TYPE, "application/json")], format!("{body}\n")).into_response()
+}
+
+pub(crate) fn ok(body: &Value) -> Answer {
+    Ok(reply(StatusCode::OK, body))
+}
+
+/// Does work that waits for a disk, away from the network's thread.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    tokio::task::spawn_blocking(work).await.map_err(Problem::ours)?
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        reply(self.0, &json!({"error": self.1}))
+    }
+}
+
+impl From<HostError> for Problem {
+    fn from(error: HostError) -> Self {
+        let status = match error {
+            HostError::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
+            HostError::MatchExists(_) | HostError::ReplayExists(_) => StatusCode::CONFLICT,
+            HostError::Seats(_) | HostError::ChangedSetup | HostError::Game(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<ConsoleError> for Problem {
+    fn from(error: ConsoleError) -> Self {
+        match error {
+            ConsoleError::Host(error) => error.into(),
+            ConsoleError::NoSuchMatch(_) | ConsoleError::Declined(Declined::NoSuchSeat(_)) => Self::missing(error),
+            ConsoleError::Declined(Declined::Empty) => Self::invalid(error),
+            _ => Self::new(StatusCode::CONFLICT, error),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A client of the API.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use ureq::http::{Request, Uri};
+use ureq::tls::TlsConfig;
+
+use crate::AdminError;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Opening a match may take a while: a large map is prepared, or a replay simulated.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(300);
+const MAX_REASON_BYTES: u64 = 64 << 10;
+
+/// An HTTP client that follows no redirect and uses no proxy, so that a secret goes only where it was meant to.
+pub(crate) fn agent(answer_timeout: Duration) -> ureq::Agent {
+    #[allow(deprecated, reason = "it only lacks post-quantum key exchange, and builds without CMake")]
+    let tls =
+        TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
+    let config = config.timeout_resolve(Some(CONNECT_TIMEOUT)).timeout_connect(Some(CONNECT_TIMEOUT));
+    config.timeout_recv_response(Some(answer_timeout)).tls_config(tls.build()).build().into()
+}
+
+pub(crate) fn check_url(url: &str) -> Result<(), AdminError> {
+    let is_http = |uri: Uri| uri.host().is_some() && matches!(uri.scheme_str(), Some("http" | "https"));
+    if url.parse().is_ok_and(is_http) { Ok(()) } else { Err(AdminError::BadUrl(url.to_owned())) }
+}
+
+/// Calls a host's admin API. Its methods wait for the answer.
+pub struct Remote {
+    url: String,
+    token: String,
+    agent: ureq::Agent,
+}
+
+impl Remote {
+    /// For the API at a URL such as `http://127.0.0.1:7778`.
+    pub fn new(url: &str, token: &str) -> Result<Self, AdminError> {
+        check_url(url)?;
+        Ok(Self { url: url.trim_end_matches('/').to_owned(), token: token.to_owned(), agent: agent(ANSWER_TIMEOUT) })
+    }
+
+    /// Makes a request, and gives its answer.
+    pub fn call(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value, AdminError> {
+        serde_json::from_reader(std::io::BufReader::new(self.stream(method, path, body)?))
+            .map_err(|it| self.unreachable(it))
+    }
+
+    /// The same, for a replay or the stream of events.
+    pub fn stream(&self, method: &str, path: &str, body: Option<&Value>) -> Result<impl Read + use<>, AdminError> {
+        let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request = request.header("authorization", format!("Bearer {}", self.token));
+        let response = match body {
+            Some(body) => request.body(body.to_string()).map(|request| self.agent.run(request)),
+            None => request.body(()).map(|request| self.agent.run(request)),
+        };
+        let response = response.map_err(|it| self.unreachable(it))?.map_err(|it| self.unreachable(it))?;
+        let (status, reader) = (response.status(), response.into_body().into_reader());
+        if status.is_success() {
+            return Ok(reader);
+        }
+        let said: Value = serde_json::from_reader(reader.take(MAX_REASON_BYTES)).unwrap_or_default();
+        let reason = said["error"].as_str().or(status.canonical_reason()).unwrap_or_default().to_owned();
+        Err(AdminError::Refused { status: status.as_u16(), reason })
+    }
+
+    fn unreachable(&self, cause: impl ToString) -> AdminError {
+        AdminError::Unreachable(self.url.clone(), cause.to_string())
+    }
+}
+
+impl std::fmt::Debug for Remote {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Remote").field(&self.url).finish()
+    }
+}

@@ -1,0 +1,135 @@
+//! The routes, the token that guards them, and reading what a request says.
+
+mod bans;
+mod matches;
+mod results;
+mod service;
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::to_bytes;
+use axum::extract::{FromRequest, FromRequestParts, Path, Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get, post, put};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+pub(crate) use self::results::result_of;
+use crate::problem::Problem;
+use crate::server::Shared;
+
+const MAX_BODY_BYTES: usize = 64 << 10;
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+const HEALTH_CHECKS: [&str; 2] = ["/healthz", "/readyz"];
+
+type Service = State<Arc<Shared>>;
+
+fn routes() -> Vec<(&'static str, MethodRouter<Arc<Shared>>)> {
+    vec![
+        ("/healthz", get(service::health)),
+        ("/readyz", get(service::readiness)),
+        ("/metrics", get(service::metrics)),
+        ("/openapi.json", get(service::description)),
+        ("/v1/host", get(service::host)),
+        ("/v1/events", get(service::events)),
+        ("/v1/matches", get(matches::list).post(matches::create)),
+        ("/v1/matches/{match}", get(matches::inspect)),
+        ("/v1/matches/{match}/tokens", get(matches::tokens)),
+        ("/v1/matches/{match}/end", post(matches::end)),
+        ("/v1/matches/{match}/pause", post(matches::pause)),
+        ("/v1/matches/{match}/unpause", post(matches::unpause)),
+        ("/v1/matches/{match}/announce", post(matches::announce)),
+        ("/v1/matches/{match}/kick", post(matches::kick)),
+        ("/v1/announce", post(matches::announce_to_all)),
+        ("/v1/bans", get(bans::list)),
+        ("/v1/bans/{address}", put(bans::add).delete(bans::remove)),
+        ("/v1/results", get(results::list)),
+        ("/v1/results/{match}", get(results::one)),
+        ("/v1/results/{match}/replay", get(results::replay)),
+    ]
+}
+
+pub(crate) fn router(shared: Arc<Shared>) -> Router {
+    let router = routes().into_iter().fold(Router::new(), |router, (path, methods)| router.route(path, methods));
+    router
+        .fallback(async || Problem::missing("there is no such route; /openapi.json lists them"))
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "the route has no such method")
+        })
+        .layer(middleware::from_fn_with_state(Arc::clone(&shared), admit))
+        .with_state(shared)
+}
+
+async fn admit(State(shared): Service, request: Request, next: Next) -> Response {
+    let given = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let is_admin = given.is_some_and(|(scheme, token)| {
+        scheme.eq_ignore_ascii_case("bearer") && blake3::hash(token.trim().as_bytes()) == shared.token
+    });
+    if is_admin || HEALTH_CHECKS.contains(&request.uri().path()) {
+        return next.run(request).await;
+    }
+    let mut response = Problem::new(StatusCode::UNAUTHORIZED, "the bearer token is missing or wrong").into_response();
+    response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    response
+}
+
+/// A request's JSON. No body counts as `{}`, and the content type does not matter, since the token is never ambient.
+struct Body<T>(T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        let too_large =
+            |_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is cut, or over {MAX_BODY_BYTES} bytes"));
+        let bytes = tokio::time::timeout(BODY_TIMEOUT, to_bytes(request.into_body(), MAX_BODY_BYTES)).await;
+        let bytes = bytes
+            .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long"))?
+            .map_err(too_large)?;
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        let malformed =
+            |cause| Problem::new(StatusCode::BAD_REQUEST, format!("the body is not a JSON object: {cause}"));
+        let value: serde_json::Map<_, _> =
+            serde_json::from_slice(if text.is_empty() { b"{}" } else { text }).map_err(malformed)?;
+        serde_path_to_error::deserialize(serde_json::Value::Object(value)).map(Self).map_err(Problem::invalid)
+    }
+}
+
+/// The one variable part of a path.
+struct Named<T>(T);
+
+impl<S: Send + Sync, T: FromStr<Err: std::fmt::Display>> FromRequestParts<S> for Named<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let malformed = |cause: String| Problem::new(StatusCode::BAD_REQUEST, format!("the path is wrong: {cause}"));
+        let Path(text) =
+            Path::<String>::from_request_parts(parts, state).await.map_err(|it| malformed(it.to_string()))?;
+        text.parse().map(Self).map_err(|error: T::Err| malformed(error.to_string()))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reason {
+    #[serde(default)]
+    reason: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn the_document_has_every_route_and_no_other() {
+        let document: serde_json::Value = serde_json::from_str(super::service::DESCRIPTION).unwrap();
+        let described: BTreeSet<&str> = document["paths"].as_object().unwrap().keys().map(String::as_str).collect();
+        assert_eq!(described, super::routes().iter().map(|(path, _)| *path).collect());
+    }
+}

@@ -1,0 +1,99 @@
+//! How matches ended, and their replays. A result is read from its replay, so the two can't disagree.
+
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind};
+
+use axum::body::Body;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use phalanx_host::{MatchId, Shelf};
+use phalanx_recording::{EXTENSION, Overview};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::AsyncReadExt;
+
+use super::{Named, Service};
+use crate::problem::{Answer, Problem, blocking, ok};
+
+const MAX_PAGE: usize = 100;
+const CHUNK_BYTES: usize = 64 << 10;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Page {
+    #[serde(default)]
+    after: String,
+    limit: Option<usize>,
+}
+
+/// Only a plain file, since a link could lead out of the folder.
+fn open(shelf: &Shelf, id: &MatchId) -> Result<File, Problem> {
+    let path = shelf.replay(id);
+    let open = || if path.symlink_metadata()?.is_file() { File::open(&path) } else { Err(ErrorKind::NotFound.into()) };
+    open().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Problem::missing(format!("match {id} has no replay")),
+        _ => Problem::ours(format!("cannot read the replay of {id}: {error}")),
+    })
+}
+
+/// The result of a match, or why it has none yet.
+pub(crate) fn result_of(shelf: &Shelf, id: &MatchId) -> Result<Value, Problem> {
+    let overview = match Overview::read(BufReader::new(open(shelf, id)?)) {
+        Ok(overview) => overview,
+        Err(error) => return Ok(json!({"match": id.to_string(), "unfinished": error.to_string()})),
+    };
+    let (header, setup) = (overview.index.header(), &overview.index.header().setup);
+    let player = |(player, name)| json!({"player": player, "name": name, "team": setup.teams.get::<usize>(player), "bot": header.seats[player].bot});
+    let mut result = json!({
+        "match": id.to_string(), "map": setup.map_name, "seed": setup.seed, "started": header.started_unix_s,
+        "tick_rate": setup.tick_rate, "players": Vec::from_iter(overview.names.iter().enumerate().map(player)),
+    });
+    let end = overview.index.end().map_or_else(|error| json!({"unfinished": error.to_string()}), |end| json!(end));
+    end.as_object().into_iter().flatten().for_each(|(name, value)| result[name] = value.clone());
+    Ok(result)
+}
+
+pub(super) async fn list(State(shared): Service, page: Result<Query<Page>, QueryRejection>) -> Answer {
+    let Query(Page { after, limit }) =
+        page.map_err(|error| Problem::new(StatusCode::BAD_REQUEST, error.body_text()))?;
+    let (limit, shelf) = (limit.unwrap_or(MAX_PAGE), shared.console.shelf());
+    if !(1..=MAX_PAGE).contains(&limit) {
+        return Err(Problem::invalid(format!("limit: it must be from 1 to {MAX_PAGE}")));
+    }
+    blocking(move || {
+        let mut ids = shelf.replays()?.into_iter().map(|replay| replay.id).filter(|id| id.to_string() > after);
+        let page: Vec<MatchId> = ids.by_ref().take(limit).collect();
+        let next = ids.next().and(page.last()).map(MatchId::to_string);
+        let results = Vec::from_iter(page.iter().filter_map(|id| result_of(&shelf, id).ok()));
+        ok(&json!({"results": results, "next": next}))
+    })
+    .await
+}
+
+pub(super) async fn one(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
+    let shelf = shared.console.shelf();
+    blocking(move || ok(&result_of(&shelf, &id)?)).await
+}
+
+pub(super) async fn replay(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
+    let (shelf, name) = (shared.console.shelf(), format!("attachment; filename=\"{id}.{EXTENSION}\""));
+    let (file, length) = blocking(move || {
+        let file = open(&shelf, &id)?;
+        let length = file.metadata().map_err(Problem::ours)?.len();
+        Ok((file, length))
+    })
+    .await?;
+    // A running match's journal grows, and is sent as far as it went at the request.
+    let chunks = futures_util::stream::try_unfold(tokio::fs::File::from_std(file).take(length), async |mut file| {
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        Ok::<_, io::Error>((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (header::CONTENT_LENGTH, length.to_string()),
+        (header::CONTENT_DISPOSITION, name),
+    ];
+    Ok((headers, Body::from_stream(chunks)).into_response())
+}

@@ -1,0 +1,80 @@
+//! The host as a whole: health, metrics, its description, and the stream of events.
+
+use std::convert::Infallible;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::IntoResponse;
+use phalanx_host::MatchId;
+use serde_json::json;
+use tokio::sync::broadcast::error::RecvError;
+use tokio::time::timeout;
+
+use super::Service;
+use crate::metrics::in_classic_format;
+use crate::problem::{Answer, Problem, ok};
+use crate::server::Shared;
+
+pub(super) const DESCRIPTION: &str = include_str!("../../openapi.json");
+/// A quiet stream gets a comment this often, so that proxies keep it open and a reader that is gone is noticed.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+pub(super) async fn health() -> Answer {
+    ok(&json!({"status": "alive"}))
+}
+
+pub(super) fn check_not_draining(shared: &Shared) -> Result<(), Problem> {
+    match shared.is_draining.load(Ordering::Relaxed) {
+        true => Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the host is draining")),
+        false => Ok(()),
+    }
+}
+
+pub(super) async fn readiness(State(shared): Service) -> Answer {
+    check_not_draining(&shared)?;
+    // Anyone may ask, so the figures stay behind the token.
+    shared.founder.check_room().map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the host is full"))?;
+    ok(&json!({"status": "ready"}))
+}
+
+pub(super) async fn metrics(State(shared): Service, headers: HeaderMap) -> Answer {
+    let text = shared.metrics.render(shared.console.load());
+    let accepts = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let (kind, text) = match accepts.contains("application/openmetrics-text") {
+        true => ("application/openmetrics-text; version=1.0.0; charset=utf-8", text),
+        false => ("text/plain; version=0.0.4; charset=utf-8", in_classic_format(&text)),
+    };
+    Ok(([(header::CONTENT_TYPE, kind)], text).into_response())
+}
+
+pub(super) async fn description() -> Answer {
+    Ok(([(header::CONTENT_TYPE, "application/json")], DESCRIPTION).into_response())
+}
+
+pub(super) async fn host(State(shared): Service) -> Answer {
+    let (load, url) = (shared.console.load(), shared.console.url(&MatchId::from_number(0)));
+    ok(&json!({
+        "address": url.authority(), "fingerprint": url.fingerprint.to_string(), "version": env!("CARGO_PKG_VERSION"),
+        "matches": load.matches, "connections": load.connections, "load_cores": load.core_percent as f64 / 100.0,
+        "draining": check_not_draining(&shared).is_err(), "full": shared.founder.check_room().is_err(),
+    }))
+}
+
+pub(super) async fn events(State(shared): Service) -> Answer {
+    let stream = futures_util::stream::unfold(shared.events.subscribe(), async |mut events| {
+        let text = match timeout(KEEP_ALIVE, events.recv()).await {
+            Ok(Ok(event)) => format!("data: {event}\n\n"),
+            Ok(Err(RecvError::Lagged(count))) => {
+                format!("data: {}\n\n", json!({"event": "events_missed", "count": count}))
+            }
+            Ok(Err(RecvError::Closed)) => return None,
+            Err(_) => ":\n\n".to_owned(),
+        };
+        Some((Ok::<_, Infallible>(text), events))
+    });
+    let headers = [(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-store")];
+    Ok((headers, Body::from_stream(stream)).into_response())
+}

@@ -1,0 +1,154 @@
+//! The API's listener, and what its routes share.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use phalanx_host::{Console, Host, HostedMatch, Password};
+use phalanx_lockstep::{Game, MatchSettings};
+use serde_json::Value;
+use tokio::net::TcpListener;
+use tokio::sync::{Mutex, broadcast, mpsc};
+use tokio::task::{JoinHandle, JoinSet};
+
+use crate::founder::{Founder, Venue};
+use crate::{AdminError, Metrics, Register, routes};
+
+pub(crate) const MIN_TOKEN_CHARS: usize = 16;
+/// With this many open, a new connection waits.
+const MAX_CONNECTIONS: usize = 256;
+/// For a request's head, and so also for a connection that says nothing.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_HEAD_BYTES: usize = 64 << 10;
+/// A reader of the event stream that is this far behind misses some, and is told so.
+const UNREAD_EVENTS: usize = 4096;
+
+/// The settings of an [`Admin`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AdminConfig {
+    /// The TCP address. It speaks plain HTTP, so anything but loopback belongs behind a proxy or on a private network.
+    pub listen: SocketAddr,
+    /// The folder whose files a request may name as a map or as rules. By default, there is none.
+    pub map_folder: Option<PathBuf>,
+    /// The house rules, where a request gives none.
+    pub settings: MatchSettings,
+    /// The password of a match whose request gives none.
+    pub password: Option<Password>,
+    token: blake3::Hash,
+    data: PathBuf,
+}
+
+impl AdminConfig {
+    /// The defaults, with the bearer token and the host's data folder.
+    pub fn new(listen: SocketAddr, token: &str, data: impl Into<PathBuf>) -> Result<Self, AdminError> {
+        if token.len() < MIN_TOKEN_CHARS || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(AdminError::WeakToken);
+        }
+        let (token, data) = (blake3::hash(token.as_bytes()), data.into());
+        Ok(Self { listen, map_folder: None, settings: MatchSettings::default(), password: None, token, data })
+    }
+}
+
+pub(crate) struct Shared {
+    /// Hashes compare in constant time.
+    pub token: blake3::Hash,
+    pub console: Console,
+    pub founder: Arc<dyn Founder>,
+    /// Held while a match is opened. So each is judged by the load that the last has added.
+    pub opened: Mutex<mpsc::UnboundedSender<HostedMatch>>,
+    pub metrics: Arc<Metrics>,
+    pub events: broadcast::Sender<Arc<str>>,
+    pub is_draining: AtomicBool,
+}
+
+/// The running API. Dropping it closes its port and its connections.
+pub struct Admin {
+    shared: Arc<Shared>,
+    address: SocketAddr,
+    listener: JoinHandle<()>,
+}
+
+impl Admin {
+    /// Starts to listen, on the caller's runtime. It also gives each match that is opened through it, to be followed.
+    pub async fn start<G: Game>(
+        game: Arc<G>,
+        host: Arc<Host<G>>,
+        metrics: Arc<Metrics>,
+        config: AdminConfig,
+    ) -> Result<(Self, mpsc::UnboundedReceiver<HostedMatch>), AdminError> {
+        let AdminConfig { listen, map_folder, settings, password, token, data } = config;
+        if let Some(folder) = &map_folder {
+            folder.read_dir().map_err(|error| AdminError::Folder(folder.clone(), error))?;
+        }
+        let listener = TcpListener::bind(listen).await.map_err(|error| AdminError::Listen(listen, error))?;
+        let address = listener.local_addr().map_err(|error| AdminError::Listen(listen, error))?;
+        let (opened, to_follow) = mpsc::unbounded_channel();
+        let shared = Arc::new(Shared {
+            token,
+            console: host.console(),
+            founder: Arc::new(Venue { game, host, map_folder, settings, password, register: Register::of(&data) }),
+            opened: Mutex::new(opened),
+            metrics,
+            events: broadcast::Sender::new(UNREAD_EVENTS),
+            is_draining: AtomicBool::new(false),
+        });
+        let listener = tokio::spawn(accept_all(listener, routes::router(Arc::clone(&shared))));
+        Ok((Self { shared, address, listener }, to_follow))
+    }
+
+    /// The address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Passes an event on to the readers of the stream. It never waits.
+    pub fn tell(&self, event: &Value) {
+        if self.shared.events.receiver_count() > 0 {
+            let _ = self.shared.events.send(event.to_string().into());
+        }
+    }
+
+    /// From now on it opens no match, and says that it is not ready.
+    pub fn drain(&self) {
+        self.shared.is_draining.store(true, Ordering::Relaxed);
+    }
+}
+
+impl std::fmt::Debug for Admin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Admin").field(&self.address).finish()
+    }
+}
+
+impl Drop for Admin {
+    fn drop(&mut self) {
+        self.listener.abort();
+    }
+}
+
+/// `axum::serve` has no limit on connections, and none on how long a request's head may take.
+async fn accept_all(listener: TcpListener, router: Router) {
+    let (mut connections, mut http) = (JoinSet::new(), http1::Builder::new());
+    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
+    loop {
+        while connections.try_join_next().is_some() {}
+        if connections.len() >= MAX_CONNECTIONS {
+            connections.join_next().await;
+        }
+        match listener.accept().await {
+            Ok((stream, _)) => {
+                connections
+                    .spawn(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone())));
+            }
+            // Such as no file descriptor being free, which will not change at once.
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Posting each match's result to a URL, until it has been taken.
+//!
+//! A result that is due is an empty file in `webhook/` of the data folder, so a restart loses none. One may come twice.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use phalanx_host::{MatchId, Shelf};
+use ring::hmac;
+use tracing::{error, warn};
+
+use crate::remote::{agent, check_url};
+use crate::routes::result_of;
+use crate::{AdminError, Metrics};
+
+const FOLDER: &str = "webhook";
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+/// The wait after a failure doubles from the first of these to the second.
+const RETRY: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(300));
+const GIVE_UP_AFTER: Duration = Duration::from_secs(3 * 86_400);
+
+/// Delivers results on a thread of its own, which ends when this is dropped.
+#[derive(Debug)]
+pub struct Webhook {
+    folder: PathBuf,
+    due: mpsc::Sender<MatchId>,
+}
+
+struct Postman {
+    url: String,
+    key: Option<hmac::Key>,
+    folder: PathBuf,
+    shelf: Shelf,
+    metrics: Arc<Metrics>,
+    agent: ureq::Agent,
+}
+
+impl Webhook {
+    /// Checks that a URL will do, before anything is started.
+    pub fn check(url: &str) -> Result<(), AdminError> {
+        check_url(url)
+    }
+
+    /// Starts with the results that an earlier host could not deliver. With a secret, each is signed.
+    pub fn start(
+        url: &str,
+        secret: Option<&str>,
+        data: &Path,
+        shelf: Shelf,
+        metrics: Arc<Metrics>,
+    ) -> Result<Self, AdminError> {
+        check_url(url)?;
+        let (folder, (due, inbox)) = (data.join(FOLDER), mpsc::channel());
+        let unusable = |error| AdminError::Folder(folder.clone(), error);
+        let entries = fs::create_dir_all(&folder).and_then(|()| fs::read_dir(&folder)).map_err(unusable)?;
+        let left_over = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        left_over.for_each(|id| _ = due.send(id));
+        let key = secret.map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()));
+        let postman =
+            Postman { url: url.to_owned(), key, folder: folder.clone(), shelf, metrics, agent: agent(ANSWER_TIMEOUT) };
+        thread::Builder::new()
+            .name("phalanx-webhook".to_owned())
+            .spawn(move || postman.work(&inbox))
+            .map_err(unusable)?;
+        Ok(Self { folder, due })
+    }
+
+    /// Has the result of a match that has ended delivered.
+    pub fn post(&self, id: &MatchId) {
+        if let Err(error) = File::create(self.folder.join(id.to_string())) {
+            warn!("the result of match {id} is posted only while this host runs: {error}");
+        }
+        let _ = self.due.send(id.clone());
+    }
+
+    /// Whether a match's result is still to be delivered from a data folder, for which its replay is needed.
+    pub fn is_due(data: &Path, id: &MatchId) -> bool {
+        data.join(FOLDER).join(id.to_string()).exists()
+    }
+
+    /// Whether every result has been delivered.
+    pub fn is_idle(&self) -> bool {
+        fs::read_dir(&self.folder).map_or(true, |mut entries| entries.next().is_none())
+    }
+}
+
+impl Postman {
+    fn work(&self, inbox: &mpsc::Receiver<MatchId>) {
+        // When each is tried next, and how long the wait after that would be.
+        let mut waiting: BTreeMap<MatchId, (Instant, Duration)> = BTreeMap::new();
+        loop {
+            let next = waiting.iter().min_by_key(|(_, (at, _))| *at).map(|(id, &when)| (id.clone(), when));
+            let rest = next.as_ref().map_or(RETRY.1, |(_, (at, _))| at.saturating_duration_since(Instant::now()));
+            match (inbox.recv_timeout(rest), next) {
+                (Ok(id), _) => _ = waiting.insert(id, (Instant::now(), RETRY.0)),
+                (Err(mpsc::RecvTimeoutError::Disconnected), _) => return,
+                (Err(_), Some((id, (_, wait)))) if !self.settle(&id, wait) => {
+                    waiting.insert(id, (Instant::now() + wait, RETRY.1.min(2 * wait)));
+                }
+                (Err(_), done) => done.into_iter().for_each(|(id, _)| _ = waiting.remove(&id)),
+            }
+        }
+    }
+
+    /// Tries once. False if it is to be tried again.
+    fn settle(&self, id: &MatchId, wait: Duration) -> bool {
+        let (path, result) = (self.folder.join(id.to_string()), result_of(&self.shelf, id));
+        let posted = result
+            .as_ref()
+            .map_err(|_| "its replay can't be read".to_owned())
+            .and_then(|it| self.send(&it.to_string()));
+        self.metrics.webhooks.get_or_create(&[("result", if posted.is_ok() { "delivered" } else { "failed" })]).inc();
+        let is_stale = path
+            .metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > GIVE_UP_AFTER));
+        match posted {
+            Err(cause) if is_stale || !self.shelf.replay(id).exists() => {
+                error!("the result of match {id} is given up: {cause}")
+            }
+            Err(cause) => {
+                warn!("the result of match {id} was not taken, and is posted again in {} s: {cause}", wait.as_secs());
+                return false;
+            }
+            Ok(()) => {}
+        }
+        // If it stays, the next host posts the result once more.
+        let _ = fs::remove_file(path);
+        true
+    }
+
+    fn send(&self, body: &str) -> Result<(), String> {
+        let mut request = self.agent.post(&self.url).header("content-type", "application/json");
+        if let Some(key) = &self.key {
+            let tag = hmac::sign(key, body.as_bytes());
+            let hex = String::from_iter(tag.as_ref().iter().map(|byte| format!("{byte:02x}")));
+            request = request.header("x-phalanx-signature", format!("sha256={hex}"));
+        }
+        let status = request.send(body).map_err(|error| error.to_string())?.status();
+        if status.is_success() { Ok(()) } else { Err(format!("the answer was {status}")) }
+    }
+}

@@ -1,0 +1,48 @@
+//! `phalanx list`.
+
+use std::time::Duration;
+
+use phalanx_client::{JoinUrl, Listing, Socket, list_matches};
+use serde_json::json;
+
+use super::Context;
+use crate::failure::Failure;
+use crate::options;
+
+/// Show a host's public matches
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The host as phalanx://HOST:PORT#FINGERPRINT, or any join URL of its
+    #[arg(value_parser = host_url)]
+    url: JoinUrl,
+
+    /// How long to try
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    connect_timeout: u32,
+}
+
+fn host_url(text: &str) -> Result<JoinUrl, String> {
+    let with_a_match = text.replace("/#", "#").replacen('#', "/any#", 1);
+    text.parse().or_else(|error| with_a_match.parse().map_err(|_| format!("{error}")))
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let patience = Duration::from_secs(args.connect_timeout.into());
+    let listings = options::block_on(async { Ok(list_matches(args.url.clone(), Socket::Udp, patience).await?) })?;
+    if listings.is_empty() {
+        context.output.say("The host has no public match.")?;
+    }
+    for Listing { id, map_name, progress, tick, players, open_seats, has_password, .. } in listings {
+        let (url, state) = (JoinUrl { match_id: id.clone(), ..args.url.clone() }.to_string(), progress.name());
+        let fields = json!({
+            "event": "match", "match": id.to_string(), "url": url, "map": map_name, "state": state, "tick": tick,
+            "players": players, "open_seats": open_seats, "password": has_password,
+        });
+        let (seats, password) = (players.len(), if has_password { ", with a password" } else { "" });
+        context.output.emit(
+            &fields,
+            format_args!("{url}  {state} on {map_name:?}, {open_seats} of {seats} seats open{password}"),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,153 @@
+//! The options of `serve`.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::{NonZeroU16, NonZeroUsize};
+use std::path::PathBuf;
+
+use phalanx_host::{Fingerprint, HostConfig, JoinUrl, Limits, Lobby, MatchConfig, MatchId, Pace, Takeover, Workers};
+use phalanx_lockstep::Game;
+
+use super::service::ServiceArgs;
+use crate::failure::Failure;
+use crate::lobby::LobbyArgs;
+use crate::options::{self, MatchArgs};
+
+/// Host matches: print a join URL, start when the seats are taken, and record the replay
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// A TOML file of these options. A flag counts before a variable such as PHALANX_LISTEN, and that before the file
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// The UDP address to listen on; port 0 picks a free one, and [::] serves IPv6 and IPv4
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777", value_parser = listen_address)]
+    listen: SocketAddr,
+
+    /// The name or address for join URLs, and the port if that differs too, as behind a NAT [default: as --listen]
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = advertised_address)]
+    advertise: Option<(String, Option<u16>)>,
+
+    /// The folder for the host's key and the replays
+    #[arg(long, value_name = "DIR", default_value = "phalanx-data")]
+    pub data: PathBuf,
+
+    #[command(flatten)]
+    game: MatchArgs,
+
+    /// The number of seats
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = options::players())]
+    players: u8,
+
+    /// The first match's seed; each further match has the next [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+
+    /// Start each match from a moment of this replay or save, with its map, rules, seed, seats and teams
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["map", "rules", "max_ticks", "tick_rate", "players", "seed", "teams"])]
+    pub from: Option<PathBuf>,
+
+    /// The tick of that moment [default: the last one before the match is decided]
+    #[arg(long, value_name = "TICK", requires = "from")]
+    pub at: Option<u32>,
+
+    /// Run the clock at this multiple of real time
+    #[arg(long, value_name = "N", default_value = "1")]
+    speed: NonZeroU16,
+
+    /// Exit after one match: the data folder's unfinished one, if it has one
+    #[arg(long)]
+    pub once: bool,
+
+    /// The match's name, in its URL and its replay's file name [default: random]
+    #[arg(long = "match", value_name = "NAME", requires = "once")]
+    pub name: Option<MatchId>,
+
+    /// How many matches to keep open at a time; 0 leaves them all to the admin API
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "once")]
+    pub matches: u16,
+
+    /// Put those matches into the list that anyone can ask the host for
+    #[arg(long)]
+    pub public: bool,
+
+    /// The most matches that are open at a time
+    #[arg(long, value_name = "N", default_value_t = Limits::default().matches)]
+    max_matches: usize,
+
+    /// Open no match while the others take this share of the cores
+    #[arg(long, value_name = "PERCENT", default_value_t = 75, value_parser = clap::value_parser!(u8).range(1..=100))]
+    max_load: u8,
+
+    /// The threads that all matches share [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    workers: Option<u16>,
+
+    /// The most connections in all
+    #[arg(long, value_name = "N", default_value_t = Limits::default().connections)]
+    max_connections: usize,
+
+    /// The most connections from one address
+    #[arg(long, value_name = "N", default_value_t = Limits::default().connections_per_address)]
+    max_per_address: usize,
+
+    #[command(flatten)]
+    pub lobby: LobbyArgs,
+
+    #[command(flatten)]
+    pub(super) service: ServiceArgs,
+}
+
+impl Args {
+    pub(super) fn host_config(&self) -> HostConfig {
+        let mut config = HostConfig::new(self.listen, &self.data);
+        (config.pace, config.advertise) = (Pace::Clock(self.speed), self.advertise.clone());
+        config.workers =
+            self.workers.and_then(|count| NonZeroUsize::new(count.into())).map_or(config.workers, Workers::Threads);
+        let limits = &mut config.limits;
+        (limits.connections, limits.connections_per_address) = (self.max_connections, self.max_per_address);
+        (limits.matches, limits.load_percent) = (self.max_matches, Some(self.max_load));
+        config
+    }
+
+    /// Whether a host with these options could have opened the lobby. A new map or password must not go unheeded.
+    pub(super) fn would_open(&self, game: &impl Game, takeover: Option<&Takeover>, lobby: &Lobby) -> bool {
+        let seed = lobby.setup.seed;
+        let Ok(mut config) = self.config(game, takeover, seed) else { return false };
+        config.id = self.name.clone();
+        let is_in_sequence = |first| seed == first || (seed > first && !self.once);
+        self.seed.is_none_or(is_in_sequence) && !self.lobby.reserves_seats() && lobby.fits(&config)
+    }
+
+    /// A match without its name and its tokens. The seed is only used if it takes nothing over.
+    pub(super) fn config(
+        &self,
+        game: &impl Game,
+        takeover: Option<&Takeover>,
+        seed: u64,
+    ) -> Result<MatchConfig, Failure> {
+        self.lobby.apply(match takeover {
+            Some(takeover) => MatchConfig::taking_over(takeover.clone()),
+            None => MatchConfig::new(game.setup(&self.game.options(self.players, seed))?),
+        })
+    }
+}
+
+pub(super) fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let address = match text.strip_prefix("localhost:") {
+        Some(port) => port.parse().ok().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into()),
+        None => text.parse().ok(),
+    };
+    address.ok_or("give an IP address and a port: 127.0.0.1:7777 for this machine only, or 0.0.0.0:7777 for others too")
+}
+
+/// What a join URL would take in that place.
+fn advertised_address(text: &str) -> Result<(String, Option<u16>), String> {
+    if text.parse::<Ipv6Addr>().is_ok() {
+        return Ok((text.to_owned(), None));
+    }
+    let url = format!("phalanx://{text}/any#{}", Fingerprint([0; 32])).parse::<JoinUrl>();
+    let url =
+        url.map_err(|_| "give a name or an IP address, and perhaps a port: play.example.org or 192.0.2.7:7000")?;
+    Ok((url.host, (text.contains(':') && !text.ends_with(']')).then_some(url.port)))
+}

@@ -1,0 +1,105 @@
+//! Telling of one match: on standard output, in the log, in the API's stream, and to the webhook.
+
+use std::rc::Rc;
+
+use phalanx_host::{DesyncReport, HostedMatch, MatchEvent, MatchSummary};
+use phalanx_lockstep::Conclusion;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tracing::{info, warn};
+
+use super::service::Service;
+use crate::commands::add_fields;
+use crate::failure::Failure;
+use crate::lobby::TokenFiles;
+
+/// A match's place among those that are kept open. Dropping it makes room for the next.
+pub(super) struct Slot(pub mpsc::UnboundedSender<()>);
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let _ = self.0.send(());
+    }
+}
+
+/// Tells what happens in a match until it is closed.
+pub(super) async fn follow(
+    mut hosted: HostedMatch,
+    tokens: TokenFiles,
+    service: Rc<Service>,
+    mut slot: Option<Slot>,
+) -> Result<(), Failure> {
+    let (url, id) = (hosted.url().to_string(), hosted.url().match_id.clone());
+    let print = |(mut fields, text): (Value, String)| {
+        fields["match"] = json!(id.to_string());
+        info!(r#match = %id, event = fields["event"].as_str(), "{}", phalanx_lockstep::text::printable(&text));
+        service.admin.iter().for_each(|admin| admin.tell(&fields));
+        service.output.announce(&fields, format_args!("match {id}: {text}"))
+    };
+    // Unless the API can tell of it, nobody would find a match whose address was not printed.
+    let introduce = |line| print(line).or_else(|failure| if service.admin.is_some() { Ok(()) } else { Err(failure) });
+    introduce((json!({"event": "listening", "url": url}), format!("join at {url}")))?;
+    for (player, file) in tokens.iter().map(|(player, path)| (player, path.display().to_string())) {
+        let text = format!("seat {player} is reserved for the token in {file}");
+        introduce((json!({"event": "seat_reserved", "player": player, "token_file": file}), text))?;
+    }
+    // The output may be a file on the disk that has just filled up, which the match has to outlast.
+    let mut warned = false;
+    let mut announce = |line| {
+        if let Err(Failure::CouldNotRun(message)) = print(line)
+            && !std::mem::replace(&mut warned, true)
+        {
+            warn!("match {id} goes on, and some of its events may be missing: {message}");
+        }
+    };
+    let mut result = Err(Failure::wrong(format!("match {id} stopped without an end")));
+    while let Some(event) = hosted.next_event().await {
+        match event {
+            MatchEvent::Started => announce((json!({"event": "match_started"}), "started".to_owned())),
+            MatchEvent::Note(note) => announce((json!(note), note.to_string())),
+            MatchEvent::NotesMissed(count) => {
+                let text = format!("{count} notes are left out here, because the output was not being read");
+                announce((json!({"event": "notes_missed", "count": count}), text));
+            }
+            MatchEvent::DesyncReport(report) => announce(describe_desync(&report)),
+            MatchEvent::Ended(summary) => {
+                service.webhook.iter().for_each(|webhook| webhook.post(&id));
+                announce(describe_end(&summary));
+                result = match summary.end.conclusion {
+                    Conclusion::Decided(_) => Ok(()),
+                    Conclusion::Aborted(reason) => Err(Failure::wrong(format!("match {id} was aborted: {reason}"))),
+                };
+                slot.take();
+            }
+            MatchEvent::Cancelled(reason) => {
+                announce((json!({"event": "match_cancelled", "reason": reason}), format!("cancelled: {reason}")));
+                result = Err(Failure::wrong(format!("match {id} was cancelled: {reason}")));
+                slot.take();
+            }
+            MatchEvent::Failed(error) => result = Err(error.into()),
+            _ => {}
+        }
+    }
+    service.register.remove(&id);
+    result
+}
+
+fn describe_desync(DesyncReport { player, tick, finding, file }: &DesyncReport) -> (Value, String) {
+    let mut fields = json!({"event": "desync_report", "player": player, "tick": tick, "finding": finding});
+    let whereabouts = match file {
+        Ok(path) => {
+            fields["report"] = json!(path.display().to_string());
+            format!("the report is {}", path.display())
+        }
+        Err(error) => error.to_string(),
+    };
+    (fields, format!("player {player} at tick {tick}: {finding}; {whereabouts}"))
+}
+
+fn describe_end(MatchSummary { end, replay, commands }: &MatchSummary) -> (Value, String) {
+    let replay = replay.display().to_string();
+    let text = format!("{} at tick {}, hash {}; the replay is {replay}", end.conclusion, end.ticks, end.hash);
+    let mut fields = json!({"event": "match_ended", "replay": replay, "commands": commands});
+    add_fields(&mut fields, end);
+    (fields, text)
+}

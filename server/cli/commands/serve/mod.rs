@@ -1,0 +1,241 @@
+//! `phalanx serve`.
+
+mod args;
+mod follow;
+mod service;
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_admin::{Metrics, Register};
+use phalanx_host::{Host, HostedMatch, Lobby, MatchConfig, Progress, Takeover};
+use phalanx_lockstep::{Game, Tick};
+use serde_json::json;
+use tokio::sync::mpsc;
+use tokio::task::{JoinSet, spawn_blocking};
+use tokio::time::{Instant, sleep, sleep_until};
+use tracing::{error, warn};
+
+pub(crate) use self::args::Args;
+use self::follow::{Slot, follow};
+use self::service::Service;
+pub(super) use self::service::TOKEN_FILE;
+use super::Context;
+use crate::failure::Failure;
+use crate::lobby::TokenFiles;
+use crate::options;
+use crate::output::Output;
+use crate::signals::{Signal, Signals};
+
+const RETRY: Duration = Duration::from_secs(2);
+/// How often a host that is about to stop looks whether it may.
+const DRAIN_POLL: Duration = Duration::from_millis(100);
+/// How long such a host waits for the webhook. What is left, the next one posts.
+const WEBHOOK_PATIENCE: Duration = Duration::from_secs(3);
+
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+    options::block_on(async {
+        let (mut server, opened) = Server::start(Arc::new(game), Arc::new(args), context.output).await?;
+        // Only now, so that a signal still ends a start that takes long.
+        let result = server.run(opened, &mut Signals::listen()?).await;
+        server.stop().await;
+        result
+    })
+}
+
+struct Server<G> {
+    game: Arc<G>,
+    args: Arc<Args>,
+    host: Arc<Host<G>>,
+    service: Rc<Service>,
+    takeover: Option<Takeover>,
+    /// The next match of those that `--matches` keeps open: its seed, and its configuration if that is ready.
+    next: (u64, Option<MatchConfig>),
+    /// How many of those have not ended, and the way by which each says that it has.
+    open: usize,
+    ended: (mpsc::UnboundedSender<()>, mpsc::UnboundedReceiver<()>),
+    followers: JoinSet<Result<(), Failure>>,
+}
+
+impl<G: Game> Server<G> {
+    async fn start(
+        game: Arc<G>,
+        args: Arc<Args>,
+        output: Output,
+    ) -> Result<(Self, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
+        let seed = args.seed.map_or_else(|| getrandom::u32().map(u64::from), Ok).map_err(Failure::could_not_run)?;
+        if let Some(strategy) = args.lobby.bot_strategy() {
+            options::strategy(&*game, Some(strategy))?;
+        }
+        if args.matches == 0 && !args.service.has_admin() {
+            return Err(Failure::could_not_run("--matches 0 needs --admin, or no match could ever be opened"));
+        }
+        // First, so that a wrong map, replay or setting leaves no data folder behind.
+        let takeover =
+            args.from.as_deref().map(|path| Takeover::from_replay(&*game, path, args.at.map(Tick))).transpose()?;
+        let first = args.config(&*game, takeover.as_ref(), seed)?;
+        first.check(&*game)?;
+        let (metrics, mut config, register) =
+            (Arc::new(Metrics::default()), args.host_config(), Register::of(&args.data));
+        config.meter = metrics.clone();
+        let keep = |lobby: &Lobby| {
+            let is_promised = lobby.has_reserved_seats() || register.find(&lobby.id).is_some();
+            let keeps = is_promised || args.matches > 0 && args.would_open(&*game, takeover.as_ref(), lobby);
+            if !keeps {
+                warn!("giving up match {}, which had not started, and was opened with other options", lobby.id);
+            }
+            keeps
+        };
+        let (host, resumed) = Host::start_choosing(Arc::clone(&game), config, keep).await?;
+        let host = Arc::new(host);
+        let (service, opened) = args.service.start((&game, &host), metrics, (&args.data, &first), output).await?;
+        let (service, next, ended) = (Rc::new(service), (seed, Some(first)), mpsc::unbounded_channel());
+        let mut server = Self { game, args, host, service, takeover, next, open: 0, ended, followers: JoinSet::new() };
+        resumed.into_iter().for_each(|hosted| server.resume(hosted));
+        Ok((server, opened))
+    }
+
+    fn resume(&mut self, hosted: HostedMatch) {
+        let id = hosted.url().match_id.clone();
+        if hosted.was_over() {
+            // The last host may have stopped between the end and the post.
+            self.service.webhook.iter().for_each(|webhook| webhook.post(&id));
+            return self.service.register.remove(&id);
+        }
+        warn!("resuming the unfinished match {id}, with the map and the settings that it had");
+        let managed = self.service.register.find(&id);
+        if managed.unwrap_or(self.args.public) {
+            self.host.console().publish(&id);
+        }
+        self.follow(hosted, Vec::new(), managed.is_none());
+    }
+
+    fn follow(&mut self, hosted: HostedMatch, tokens: TokenFiles, is_kept_open: bool) {
+        self.open += usize::from(is_kept_open);
+        let slot = is_kept_open.then(|| Slot(self.ended.0.clone()));
+        self.followers.spawn_local(follow(hosted, tokens, Rc::clone(&self.service), slot));
+    }
+
+    /// Keeps matches open until a signal, or with `--once` until they have closed.
+    async fn run(
+        &mut self,
+        mut opened: mpsc::UnboundedReceiver<HostedMatch>,
+        signals: &mut Signals,
+    ) -> Result<(), Failure> {
+        let (once, mut open_at, mut results) = (self.args.once, Instant::now(), Ok(()));
+        if once && self.followers.is_empty() {
+            self.open_next().await?;
+        }
+        while !once || !self.followers.is_empty() {
+            // The next match opens while the last still waits for its clients.
+            let wants_more = !once && self.open < usize::from(self.args.matches);
+            tokio::select! {
+                biased;
+                signal = signals.next() => match self.drain(signal, &mut opened, signals).await? {
+                    _ if !once => return Ok(()),
+                    // With `--once`, the exit code says how the matches ended.
+                    0 => {}
+                    _ => return Err(Failure::Interrupted(signal as u8)),
+                },
+                Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
+                Some(()) = self.ended.1.recv() => self.open -= 1,
+                Some(followed) = self.followers.join_next() => match followed? {
+                    result if once => results = results.and(result),
+                    Err(failure @ Failure::CouldNotRun(_)) if !self.has_work() => return Err(failure),
+                    result => result.unwrap_or_else(|failure| error!("{failure}")),
+                },
+                () = sleep_until(open_at), if wants_more => match self.open_next().await {
+                    // A full disk or a missing map is no reason to drop the matches that are being played.
+                    Err(failure) if self.has_work() => {
+                        error!("the next match can't be opened, and is tried again in {} s: {failure}", RETRY.as_secs());
+                        open_at = Instant::now() + RETRY;
+                    }
+                    result => result?,
+                },
+            }
+        }
+        results
+    }
+
+    fn has_work(&self) -> bool {
+        !self.followers.is_empty() || self.service.admin.is_some()
+    }
+
+    async fn open_next(&mut self) -> Result<(), Failure> {
+        self.host.check_room()?;
+        let (seed, args) = (self.next.0, Arc::clone(&self.args));
+        let mut config = match self.next.1.take() {
+            Some(config) => config,
+            None => {
+                let (game, args, takeover) = (Arc::clone(&self.game), Arc::clone(&args), self.takeover.clone());
+                spawn_blocking(move || args.config(&*game, takeover.as_ref(), seed)).await??
+            }
+        };
+        let id = args.name.clone().map_or_else(|| self.host.unused_id(), Ok)?;
+        let tokens = args.lobby.reserve(&mut config, &args.data.join("tokens").join(id.to_string()))?;
+        config.id = Some(id.clone());
+        let hosted = self.host.open(config).await?;
+        if args.public {
+            self.host.console().publish(&id);
+        }
+        self.next.0 = seed.wrapping_add(1);
+        self.follow(hosted, tokens, true);
+        Ok(())
+    }
+
+    /// After SIGTERM, waits for the matches that have started, and counts those left. Ctrl-C, or a second signal, does not wait.
+    async fn drain(
+        &mut self,
+        signal: Signal,
+        opened: &mut mpsc::UnboundedReceiver<HostedMatch>,
+        signals: &mut Signals,
+    ) -> Result<usize, Failure> {
+        if signal == Signal::Interrupt {
+            return Err(Failure::Interrupted(signal as u8));
+        }
+        self.service.admin.iter().for_each(|admin| admin.drain());
+        let seconds = self.args.service.drain_timeout;
+        let deadline = Instant::now() + Duration::from_secs(seconds.into());
+        self.tell(
+            json!({"event": "draining", "seconds": seconds}),
+            &format!("draining: running matches have {seconds} s"),
+        );
+        while self.count(|progress| progress != Progress::Lobby).await > 0 {
+            tokio::select! {
+                _ = signals.next() => break,
+                () = sleep_until(deadline) => break,
+                Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
+                () = sleep(DRAIN_POLL) => {}
+            }
+        }
+        let suspended = self.count(|progress| progress != Progress::Ended).await;
+        let text = format!("stopping; the next start on this data folder resumes {suspended} of the matches");
+        self.tell(json!({"event": "stopped", "suspended": suspended}), &text);
+        Ok(suspended)
+    }
+
+    async fn count(&self, is_wanted: impl Fn(Progress) -> bool) -> usize {
+        let (console, mut count) = (self.host.console(), 0);
+        for id in console.matches() {
+            count += usize::from(console.inspect(&id).await.is_ok_and(|found| is_wanted(found.situation.progress)));
+        }
+        count
+    }
+
+    fn tell(&self, fields: serde_json::Value, text: &str) {
+        self.service.admin.iter().for_each(|admin| admin.tell(&fields));
+        // Stopping in good order matters more than saying so.
+        let _ = self.service.output.announce(&fields, text);
+    }
+
+    async fn stop(&mut self) {
+        // First, or a follower would take its match's suspension for its close.
+        self.followers.shutdown().await;
+        self.host.suspend().await;
+        let deadline = Instant::now() + WEBHOOK_PATIENCE;
+        while self.service.webhook.as_ref().is_some_and(|webhook| !webhook.is_idle()) && Instant::now() < deadline {
+            sleep(DRAIN_POLL).await;
+        }
+    }
+}

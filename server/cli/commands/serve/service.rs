@@ -1,0 +1,133 @@
+//! What makes `serve` a service: the admin API, the webhook, and clearing out old replays.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_admin::{Admin, AdminConfig, Metrics, Register, Webhook};
+use phalanx_host::{Host, HostedMatch, MatchConfig, Retention, Shelf};
+use phalanx_lockstep::Game;
+use serde_json::json;
+use tokio::sync::mpsc;
+use tracing::{info, warn};
+
+use super::args::listen_address;
+use crate::failure::Failure;
+use crate::output::Output;
+use crate::secrets;
+
+/// Where a host keeps the token that it made, and `phalanx admin` looks for it.
+pub(crate) const TOKEN_FILE: &str = "admin.token";
+const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "As a service")]
+pub(super) struct ServiceArgs {
+    /// Serve the admin API, the health checks and the metrics over HTTP [without ADDR: 127.0.0.1:7778]
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "true", value_parser = admin_address)]
+    admin: Option<SocketAddr>,
+
+    /// A file that holds the API's bearer token [default: admin.token in the data folder, made if it is missing]
+    #[arg(long, value_name = "FILE")]
+    admin_token_file: Option<PathBuf>,
+
+    /// The folder of the maps and the rules that the API may name
+    #[arg(long, value_name = "DIR", requires = "admin")]
+    map_folder: Option<PathBuf>,
+
+    /// Post each match's result to this URL, until it is taken
+    #[arg(long, value_name = "URL", value_parser = webhook_url)]
+    webhook: Option<String>,
+
+    /// A file that holds a secret to sign those posts with
+    #[arg(long, value_name = "FILE", requires = "webhook")]
+    webhook_secret_file: Option<PathBuf>,
+
+    /// After SIGTERM, how long running matches may go on before they are suspended
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    pub drain_timeout: u32,
+
+    /// Delete replays this long after their matches [default: never]
+    #[arg(long, value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
+    keep_days: Option<u32>,
+
+    /// Delete the oldest replays while all together are larger than this [default: no limit]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
+    keep_mib: Option<u32>,
+}
+
+/// `true` is for a settings file, where the key can't stand alone.
+fn admin_address(text: &str) -> Result<SocketAddr, &'static str> {
+    listen_address(if text == "true" { "127.0.0.1:7778" } else { text })
+        .map_err(|_| "give an IP address and a port, such as 127.0.0.1:7778")
+}
+
+fn webhook_url(text: &str) -> Result<String, phalanx_admin::AdminError> {
+    Webhook::check(text).map(|()| text.to_owned())
+}
+
+/// Whoever is told of the matches.
+pub(super) struct Service {
+    pub output: Output,
+    pub register: Register,
+    pub admin: Option<Admin>,
+    pub webhook: Option<Webhook>,
+}
+
+impl ServiceArgs {
+    pub(super) fn has_admin(&self) -> bool {
+        self.admin.is_some()
+    }
+
+    /// Also gives the matches that are opened through the API.
+    pub(super) async fn start<G: Game>(
+        &self,
+        (game, host): (&Arc<G>, &Arc<Host<G>>),
+        metrics: Arc<Metrics>,
+        (data, usual): (&Path, &MatchConfig),
+        output: Output,
+    ) -> Result<(Service, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
+        let mut service = Service { output, register: Register::of(data), admin: None, webhook: None };
+        if let Some(url) = &self.webhook {
+            let secret =
+                self.webhook_secret_file.as_deref().map(|path| secrets::secret("webhook secret", path)).transpose()?;
+            service.webhook =
+                Some(Webhook::start(url, secret.as_deref(), data, host.console().shelf(), Arc::clone(&metrics))?);
+        }
+        self.start_pruning(host.console().shelf(), data.to_owned());
+        let Some(listen) = self.admin else { return Ok((service, mpsc::unbounded_channel().1)) };
+        let file = self.admin_token_file.clone().unwrap_or(data.join(TOKEN_FILE));
+        if self.admin_token_file.is_none() && !file.exists() {
+            secrets::token(&file)?;
+        }
+        let config = AdminConfig::new(listen, &secrets::secret("token", &file)?, data);
+        let mut config = config.map_err(|error| Failure::could_not_run(format!("{}: {error}", file.display())))?;
+        (config.map_folder, config.settings, config.password) =
+            (self.map_folder.clone(), usual.settings.clone(), usual.password);
+        let (admin, opened) = Admin::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;
+        let (url, file) = (format!("http://{}", admin.address()), file.display().to_string());
+        let fields = json!({"event": "admin_listening", "url": url, "token_file": file, "fingerprint": host.fingerprint().to_string()});
+        output.announce(&fields, format_args!("the admin API is at {url}, for the token in {file}"))?;
+        service.admin = Some(admin);
+        Ok((service, opened))
+    }
+
+    fn start_pruning(&self, shelf: Shelf, data: PathBuf) {
+        let mut retention = Retention::default();
+        retention.age = self.keep_days.map(|days| Duration::from_secs(u64::from(days) * 86_400));
+        retention.bytes = self.keep_mib.map(|mib| u64::from(mib) << 20);
+        let posts = self.webhook.is_some();
+        let prune = move || match shelf.prune(retention, |id| posts && Webhook::is_due(&data, id)) {
+            Ok(deleted) => deleted.iter().for_each(|id| info!(r#match = %id, "the replay is deleted")),
+            Err(error) => warn!("old replays stay for now: {error}"),
+        };
+        if retention != Retention::default() {
+            tokio::spawn(async move {
+                while tokio::task::spawn_blocking(prune.clone()).await.is_ok() {
+                    tokio::time::sleep(PRUNE_INTERVAL).await;
+                }
+            });
+        }
+    }
+}

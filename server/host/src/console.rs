@@ -1,0 +1,149 @@
+//! Steering a host and its matches from outside.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_lockstep::PlayerId;
+use phalanx_protocol::{Declined, Directive, JoinUrl, MatchId, Origin, Situation};
+use tokio::sync::oneshot;
+use tokio::task::spawn_blocking;
+
+use crate::folder::DataFolder;
+use crate::reception::Reception;
+use crate::{HostError, Load, Shelf};
+
+/// What the console asks of a match's task.
+pub(crate) enum Errand {
+    Inspect(oneshot::Sender<Inspection>),
+    Direct(Directive, oneshot::Sender<Result<(), Declined>>),
+    End(String, oneshot::Sender<Result<(), Declined>>),
+    Expel(Origin, String),
+}
+
+/// An open match, as an admin sees it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// How it stands.
+    pub situation: Situation,
+    /// Each seat's connection.
+    pub lines: Vec<Option<Line>>,
+}
+
+/// A player's connection.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Line {
+    /// Where it comes from.
+    pub address: SocketAddr,
+    /// QUIC's estimate.
+    pub round_trip: Duration,
+}
+
+/// Why the console could not do something.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConsoleError {
+    /// The match has closed, or never was.
+    #[error("there is no open match {0}")]
+    NoSuchMatch(MatchId),
+    /// The match's state does not allow it.
+    #[error(transparent)]
+    Declined(#[from] Declined),
+    /// A ban needs an address.
+    #[error("player {0} is not connected, so there is no address to ban")]
+    NotConnected(PlayerId),
+    /// The host failed.
+    #[error(transparent)]
+    Host(#[from] HostError),
+}
+
+/// A handle to a [`Host`](crate::Host) of any game. It keeps the data folder locked, and the host not running.
+#[derive(Clone, Debug)]
+pub struct Console {
+    pub(crate) reception: Arc<Reception>,
+    pub(crate) folder: Arc<DataFolder>,
+    /// With any match's name.
+    pub(crate) url: JoinUrl,
+}
+
+impl Console {
+    /// The names of the open matches, in order.
+    pub fn matches(&self) -> Vec<MatchId> {
+        self.reception.matches().keys().cloned().collect()
+    }
+
+    /// What players join a match with.
+    pub fn url(&self, id: &MatchId) -> JoinUrl {
+        JoinUrl { match_id: id.clone(), ..self.url.clone() }
+    }
+
+    /// What the host is carrying now.
+    pub fn load(&self) -> Load {
+        self.reception.load()
+    }
+
+    /// The replays and the seat tokens in the data folder.
+    pub fn shelf(&self) -> Shelf {
+        Shelf(Arc::clone(&self.folder))
+    }
+
+    /// Puts a match into the list that anyone can ask the host for, until the host stops.
+    pub fn publish(&self, id: &MatchId) {
+        self.reception.matches().get_mut(id).into_iter().for_each(|desk| desk.is_public = true);
+    }
+
+    /// Whether a match is [published](Self::publish).
+    pub fn is_public(&self, id: &MatchId) -> bool {
+        self.reception.matches().get(id).is_some_and(|desk| desk.is_public)
+    }
+
+    /// How a match stands.
+    pub async fn inspect(&self, id: &MatchId) -> Result<Inspection, ConsoleError> {
+        self.reception.ask(id, Errand::Inspect).await
+    }
+
+    /// Has a match do what an admin says.
+    pub async fn direct(&self, id: &MatchId, directive: Directive) -> Result<(), ConsoleError> {
+        Ok(self.reception.ask(id, |answer| Errand::Direct(directive, answer)).await??)
+    }
+
+    /// Ends a match undecided, with the reason in its replay. One that had not started leaves none.
+    pub async fn end(&self, id: &MatchId, reason: &str) -> Result<(), ConsoleError> {
+        Ok(self.reception.ask(id, |answer| Errand::End(reason.to_owned(), answer)).await??)
+    }
+
+    /// [Bans](Self::ban) the address that a player is connected from, and gives it.
+    pub async fn ban_player(&self, id: &MatchId, player: PlayerId, reason: &str) -> Result<Origin, ConsoleError> {
+        let line = *self.inspect(id).await?.lines.get(player.index()).ok_or(Declined::NoSuchSeat(player))?;
+        Ok(self.ban(line.ok_or(ConsoleError::NotConnected(player))?.address.ip(), reason).await?)
+    }
+
+    /// Refuses an address from now on, and kicks whoever is connected from it. For IPv6 that is a network of 64 bits.
+    pub async fn ban(&self, address: IpAddr, reason: &str) -> Result<Origin, HostError> {
+        self.set_ban(address, Some(reason.to_owned())).await?;
+        let desks: Vec<_> = self.reception.matches().values().map(|desk| desk.errands.clone()).collect();
+        for errands in desks {
+            // A match that has closed meanwhile has nobody to send away.
+            let _ = errands.send(Errand::Expel(address.into(), reason.to_owned())).await;
+        }
+        Ok(address.into())
+    }
+
+    /// Lifts a ban, and says whether there was one.
+    pub async fn unban(&self, address: IpAddr) -> Result<bool, HostError> {
+        self.set_ban(address, None).await
+    }
+
+    /// The banned addresses, with the reasons.
+    pub fn bans(&self) -> Vec<(Origin, String)> {
+        self.reception.bans.all().into_iter().collect()
+    }
+
+    async fn set_ban(&self, address: IpAddr, reason: Option<String>) -> Result<bool, HostError> {
+        let (bans, folder) = (Arc::clone(&self.reception.bans), Arc::clone(&self.folder));
+        let stored = spawn_blocking(move || bans.set(&folder, address.into(), reason.as_deref()));
+        stored.await.map_err(HostError::system("store a ban"))?
+    }
+}

@@ -1,0 +1,86 @@
+//! What all of a host's connections share: the ways to its matches, and who may come in.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use phalanx_protocol::{Listing, MatchId, Progress};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::Instant;
+
+use crate::bans::Bans;
+use crate::connection::{ByRole, Inbox};
+use crate::console::Errand;
+use crate::effort::TotalEffort;
+use crate::gate::Gate;
+use crate::{ConsoleError, Load, Meter};
+
+/// However many ask for the list, the matches are asked no more often than this.
+const LISTING_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The ways to one match's task.
+#[derive(Debug)]
+pub(crate) struct Desk {
+    pub(crate) inboxes: ByRole<Inbox>,
+    pub(crate) errands: mpsc::Sender<Errand>,
+    pub(crate) is_public: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reception {
+    matches: Mutex<BTreeMap<MatchId, Desk>>,
+    listing: tokio::sync::Mutex<Option<(Instant, Bytes)>>,
+    pub(crate) gate: Gate,
+    pub(crate) bans: Arc<Bans>,
+    pub(crate) meter: Arc<dyn Meter>,
+    pub(crate) effort: TotalEffort,
+    pub(crate) queued_bytes: Arc<AtomicUsize>,
+}
+
+impl Reception {
+    pub(crate) fn new(gate: Gate, bans: Arc<Bans>, meter: Arc<dyn Meter>) -> Arc<Self> {
+        let (matches, listing, effort, queued_bytes) = Default::default();
+        Arc::new(Self { matches, listing, gate, bans, meter, effort, queued_bytes })
+    }
+
+    /// The open matches, by name.
+    pub(crate) fn matches(&self) -> MutexGuard<'_, BTreeMap<MatchId, Desk>> {
+        self.matches.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn load(&self) -> Load {
+        let (matches, connections) = (self.matches().len(), self.gate.connections());
+        let (queued_bytes, core_percent) = (self.queued_bytes.load(Ordering::Relaxed), self.effort.percent());
+        Load { matches, connections, queued_bytes, core_percent }
+    }
+
+    pub(crate) async fn ask<T>(
+        &self,
+        id: &MatchId,
+        errand: impl FnOnce(oneshot::Sender<T>) -> Errand,
+    ) -> Result<T, ConsoleError> {
+        let gone = || ConsoleError::NoSuchMatch(id.clone());
+        let errands = self.matches().get(id).map(|desk| desk.errands.clone()).ok_or_else(gone)?;
+        let (answer, answered) = oneshot::channel();
+        errands.send(errand(answer)).await.map_err(|_| gone())?;
+        answered.await.map_err(|_| gone())
+    }
+
+    /// The public matches that are not over, those with open seats first.
+    pub(crate) async fn listing(&self) -> Bytes {
+        let mut kept = self.listing.lock().await;
+        if let Some((_, answer)) = kept.as_ref().filter(|(made, _)| made.elapsed() < LISTING_INTERVAL) {
+            return answer.clone();
+        }
+        let ids = Vec::from_iter(self.matches().iter().filter(|(_, desk)| desk.is_public).map(|(id, _)| id.clone()));
+        let mut listings = Vec::new();
+        for id in ids {
+            listings.extend(self.ask(&id, Errand::Inspect).await.ok().map(|found| Listing::of(id, &found.situation)));
+        }
+        listings.retain(|listing| listing.progress != Progress::Ended);
+        listings.sort_by_key(|listing| listing.open_seats == 0);
+        kept.insert((Instant::now(), Listing::answer(&listings))).1.clone()
+    }
+}

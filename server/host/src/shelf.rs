@@ -1,0 +1,141 @@
+//! What a host keeps of its matches beside their journals, and for how long.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use phalanx_lockstep::PlayerId;
+use phalanx_lockstep::limits::MAX_PLAYERS;
+use phalanx_protocol::{MatchId, SeatToken};
+use phalanx_recording::EXTENSION;
+
+use crate::HostError;
+use crate::disk::write_secret;
+use crate::folder::DataFolder;
+
+/// The replays and the seat tokens in a host's data folder. Its methods wait for the disk.
+#[derive(Clone, Debug)]
+pub struct Shelf(pub(crate) Arc<DataFolder>);
+
+/// A replay's file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StoredReplay {
+    /// Its match.
+    pub id: MatchId,
+    /// Its size.
+    pub bytes: u64,
+    /// When it was last written to.
+    pub modified: SystemTime,
+}
+
+/// Which replays are deleted. By default, none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Retention {
+    /// Those that ended longer ago than this.
+    pub age: Option<Duration>,
+    /// The oldest, until all together are no larger than this.
+    pub bytes: Option<u64>,
+}
+
+impl Shelf {
+    /// Where a match's replay is, if it has one.
+    pub fn replay(&self, id: &MatchId) -> PathBuf {
+        self.0.replay(id)
+    }
+
+    /// Every replay, in the order of their names.
+    pub fn replays(&self) -> Result<Vec<StoredReplay>, HostError> {
+        let folder = self.0.replays();
+        let stored = |entry: io::Result<fs::DirEntry>| {
+            let (name, file) = entry.and_then(|entry| Ok((entry.file_name(), entry.metadata()?))).ok()?;
+            let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?.parse().ok()?;
+            file.is_file().then_some(StoredReplay { id, bytes: file.len(), modified: file.modified().ok()? })
+        };
+        let mut replays =
+            Vec::from_iter(fs::read_dir(&folder).map_err(HostError::file("list", &folder))?.filter_map(stored));
+        replays.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(replays)
+    }
+
+    /// Deletes replays with their tokens, and says which. One stays if it `is_needed`, or its match is open or suspended.
+    pub fn prune(&self, retention: Retention, is_needed: impl Fn(&MatchId) -> bool) -> Result<Vec<MatchId>, HostError> {
+        // In this order, since a match has its charter before its replay.
+        let (mut replays, unclosed) = (self.replays()?, self.0.unclosed()?);
+        let (mut total_bytes, mut deleted) = (replays.iter().map(|replay| replay.bytes).sum::<u64>(), Vec::new());
+        replays.sort_by_key(|replay| replay.modified);
+        for StoredReplay { id, bytes, modified } in
+            replays.into_iter().filter(|it| unclosed.binary_search(&it.id).is_err() && !is_needed(&it.id))
+        {
+            let is_old = retention.age.is_some_and(|most| modified.elapsed().is_ok_and(|age| age > most));
+            if is_old || retention.bytes.is_some_and(|most| total_bytes > most) {
+                let path = self.0.replay(&id);
+                fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
+                self.remove_tokens(&id)?;
+                total_bytes -= bytes;
+                deleted.push(id);
+            }
+        }
+        Ok(deleted)
+    }
+
+    /// Keeps a seat's token in a file that only the host's user can read.
+    pub fn store_token(&self, id: &MatchId, player: PlayerId, token: &SeatToken) -> Result<(), HostError> {
+        let (folder, text) = (self.0.tokens(id), format!("{}\n", token.reveal()));
+        let path = folder.join(format!("seat-{player}"));
+        let write = || fs::create_dir_all(&folder).and_then(|()| write_secret(&*self.0.disk, &path, text.as_bytes()));
+        write().map_err(HostError::file("write", &path))
+    }
+
+    /// The tokens that are kept for a match, by seat.
+    pub fn tokens(&self, id: &MatchId) -> Vec<(PlayerId, SeatToken)> {
+        let read = |player| {
+            let text = fs::read_to_string(self.0.tokens(id).join(format!("seat-{player}"))).ok()?;
+            Some((player, text.trim().parse().ok()?))
+        };
+        (0..MAX_PLAYERS as u8).map(PlayerId).filter_map(read).collect()
+    }
+
+    /// Deletes a match's tokens, if it has any.
+    pub fn remove_tokens(&self, id: &MatchId) -> Result<(), HostError> {
+        let folder = self.0.tokens(id);
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(HostError::file("remove", &folder)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Volatile;
+
+    #[test]
+    fn pruning_takes_the_oldest_first_and_spares_unfinished_matches_and_other_files() {
+        const DAY: Duration = Duration::from_secs(86_400);
+        let data = tempfile::tempdir().unwrap();
+        let shelf = Shelf(Arc::new(DataFolder::open(data.path(), Arc::new(Volatile)).unwrap()));
+        for (name, days) in [("suspended.phx", 9), ("notes.txt", 9), ("old.phx", 8), ("mid.phx", 3), ("fresh.phx", 1)] {
+            let file = fs::File::create(data.path().join("replays").join(name)).unwrap();
+            file.set_len(100).unwrap();
+            file.set_modified(SystemTime::now() - DAY * days).unwrap();
+        }
+        fs::write(data.path().join("running/suspended"), "").unwrap();
+        let old = "old".parse().unwrap();
+        shelf.store_token(&old, PlayerId(1), &SeatToken([7; 16])).unwrap();
+        assert_eq!(shelf.tokens(&old), [(PlayerId(1), SeatToken([7; 16]))]);
+
+        let prune = |age, bytes| {
+            Vec::from_iter(shelf.prune(Retention { age, bytes }, |_| false).unwrap().iter().map(MatchId::to_string))
+        };
+        assert_eq!(prune(None, None), [""; 0]);
+        assert_eq!(shelf.prune(Retention { age: Some(DAY * 7), bytes: None }, |id| *id == old).unwrap(), []);
+        assert_eq!(prune(Some(DAY * 7), None), ["old"]);
+        assert_eq!(prune(None, Some(250)), ["mid"]);
+        assert_eq!((shelf.tokens(&old), data.path().join("replays").read_dir().unwrap().count()), (vec![], 3));
+    }
+}

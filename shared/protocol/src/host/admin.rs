@@ -1,0 +1,223 @@
+//! What an admin can do to a match, and learn of it.
+
+use std::time::Instant;
+
+use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Incident, PlayerId, TeamId, Tick};
+
+use super::{Holder, HostSession, PeerId, Phase};
+use crate::limits::MAX_CHAT_CHARS;
+use crate::{Dismissal, DismissalKind, Status};
+
+/// An admin's word. Each leaves a [note](Incident) in the replay. Texts are cut to the length of a line of chat.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Directive {
+    /// Tell everyone this.
+    Announce(String),
+    /// Stop the clock for this reason, without a time limit and beyond a restart of the host.
+    Pause(String),
+    /// End an admin's pause, and any player's.
+    Unpause,
+    /// Send a player away. In a lobby that frees an open seat. After the start, the seat is treated as overdue for good.
+    Kick {
+        /// Whom.
+        player: PlayerId,
+        /// Why. The player is told.
+        reason: String,
+        /// Whether the driver bans its address too.
+        banned: bool,
+    },
+}
+
+/// Why a [`Directive`] was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Declined {
+    /// It has ended.
+    #[error("the match is over")]
+    Over,
+    /// It is in its lobby.
+    #[error("the match has not started")]
+    NotStarted,
+    /// The seat does not exist.
+    #[error("the match has no seat {0}")]
+    NoSuchSeat(PlayerId),
+    /// The seat is open, a bot's, or its player has been kicked.
+    #[error("seat {0} has no player to send away")]
+    NobodyThere(PlayerId),
+    /// There is nothing to say.
+    #[error("the text is empty")]
+    Empty,
+    /// An admin has paused it already.
+    #[error("the match is paused already")]
+    Paused,
+    /// Nobody has paused it.
+    #[error("the match is not paused")]
+    NotPaused,
+}
+
+/// How far a match has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode)]
+pub enum Progress {
+    /// It waits for players.
+    Lobby,
+    /// It has started. It may be paused, or wait for its players after a restart.
+    Running,
+    /// It is over, and waits for clients to hear so.
+    Ended,
+}
+
+impl Progress {
+    /// Its name in JSON and for people.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lobby => "lobby",
+            Self::Running => "running",
+            Self::Ended => "ended",
+        }
+    }
+}
+
+/// How a match stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Situation {
+    /// How far it has come.
+    pub progress: Progress,
+    /// The last tick that the host has simulated.
+    pub tick: Tick,
+    /// The map's name.
+    pub map_name: String,
+    /// What the players are told.
+    pub status: Status,
+    /// What else is known of each seat.
+    pub seats: Vec<SeatSituation>,
+    /// How many watch.
+    pub spectators: usize,
+    /// Whether it takes a password to join or watch.
+    pub has_password: bool,
+}
+
+/// One seat of a [`Situation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SeatSituation {
+    /// Its team.
+    pub team: TeamId,
+    /// Its player's connection.
+    pub peer: Option<PeerId>,
+    /// Whether the first comer gets it.
+    pub is_open: bool,
+    /// Whether it is defeated, or has resigned.
+    pub is_out: bool,
+}
+
+impl HostSession {
+    /// How far the match has come.
+    pub fn progress(&self) -> Progress {
+        match self.committed {
+            _ if self.has_ended() => Progress::Ended,
+            true => Progress::Running,
+            false => Progress::Lobby,
+        }
+    }
+
+    /// How the match stands.
+    pub fn situation(&self) -> Situation {
+        let seats = self.seats.iter().zip(&self.teams).map(|(seat, &team)| SeatSituation {
+            team,
+            peer: seat.peer,
+            is_open: seat.occupant.holder == Holder::Nobody,
+            is_out: seat.out,
+        });
+        Situation {
+            progress: self.progress(),
+            tick: self.tick(),
+            map_name: self.map_name.clone(),
+            status: self.status(),
+            seats: seats.collect(),
+            spectators: self.links.values().filter(|link| link.player.is_none()).count(),
+            has_password: self.password.is_some(),
+        }
+    }
+
+    /// Does what an admin says.
+    pub fn direct(&mut self, now: Instant, directive: Directive) -> Result<(), Declined> {
+        self.now = now;
+        match directive {
+            _ if self.has_ended() => return Err(Declined::Over),
+            Directive::Announce(text) => match cleaned(&text, MAX_CHAT_CHARS) {
+                text if text.is_empty() => return Err(Declined::Empty),
+                text => self.note(None, Incident::Announced { text }),
+            },
+            Directive::Pause(_) if !self.committed => return Err(Declined::NotStarted),
+            Directive::Pause(_) if self.admin_pause.is_some() => return Err(Declined::Paused),
+            Directive::Pause(reason) => {
+                // A player's budget must not run down meanwhile.
+                self.unpause();
+                let reason = self.admin_pause.insert(cleaned(&reason, MAX_CHAT_CHARS)).clone();
+                self.note(None, Incident::AdminPaused { reason });
+            }
+            Directive::Unpause if self.admin_pause.is_none() && self.pause.is_none() => {
+                return Err(Declined::NotPaused);
+            }
+            Directive::Unpause => {
+                self.unpause();
+                self.admin_pause = None;
+                self.restart_clock();
+                self.note(None, Incident::AdminUnpaused);
+            }
+            Directive::Kick { player, reason, banned } => {
+                self.kick(player, cleaned(&reason, MAX_CHAT_CHARS), banned)?
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends away a connection from an address that has been banned, and kicks its player if it has one.
+    pub fn expel(&mut self, now: Instant, peer: PeerId, reason: &str) {
+        let player = self.links.get(&peer).and_then(|link| link.player);
+        let kick = |player| self.direct(now, Directive::Kick { player, reason: reason.to_owned(), banned: true });
+        if player.map(kick).is_none_or(|kicked| kicked.is_err()) {
+            self.dismiss(peer, Dismissal::kicked(reason));
+        }
+    }
+
+    fn kick(&mut self, player: PlayerId, reason: String, banned: bool) -> Result<(), Declined> {
+        let seat = self.seats.get_mut(player.index()).ok_or(Declined::NoSuchSeat(player))?;
+        let is_taken = matches!(seat.occupant.holder, Holder::Token(_)) && (self.committed || seat.peer.is_some());
+        if !is_taken || seat.kicked {
+            return Err(Declined::NobodyThere(player));
+        }
+        seat.kicked = self.committed;
+        let (peer, dismissal) = (seat.peer, Dismissal::kicked(&reason));
+        if self.pauser() == Some(player) {
+            self.unpause();
+        }
+        self.note(Some(player), Incident::Kicked { reason, banned });
+        peer.into_iter().for_each(|peer| self.dismiss(peer, dismissal.clone()));
+        Ok(())
+    }
+
+    /// Has the turns fall due this share of their period after `epoch`, so that a host's matches don't all step at once.
+    pub fn stagger(&mut self, epoch: Instant, share: u16) {
+        self.beat = Some((epoch, share));
+        if matches!(self.phase, Phase::Running { .. }) {
+            self.restart_clock();
+        }
+    }
+
+    /// When the last turn that was sealed was due.
+    pub fn last_due(&self) -> Instant {
+        self.last_due
+    }
+}
+
+impl Dismissal {
+    /// Of a player whom an admin has sent away, or of a banned address.
+    pub fn kicked(reason: &str) -> Self {
+        let colon = if reason.is_empty() { "" } else { ": " };
+        Self::new(DismissalKind::Kicked, format!("an admin has sent you away{colon}{reason}"))
+    }
+}
