@@ -22,14 +22,18 @@ pub(crate) struct Served {
 
 /// Its load is left out of account, since other tests share the machine.
 pub(crate) fn serve(folder: &Path, options: &str) -> Served {
-    let host = start(folder, &format!("serve --json --admin 127.0.0.1:0 --matches 0 --workers 64 {options}"));
-    let listening = host.event("admin_listening");
-    let url = listening["url"].as_str().unwrap().to_owned();
-    let token = fs::read_to_string(folder.join(listening["token_file"].as_str().unwrap())).unwrap().trim().to_owned();
-    Served { host, remote: Remote::new(&url, &token).unwrap(), url, token }
+    Served::of(folder, start(folder, &format!("serve --json --admin 127.0.0.1:0 --matches 0 --workers 64 {options}")))
 }
 
 impl Served {
+    pub(crate) fn of(folder: &Path, host: Running) -> Self {
+        let listening = host.event("admin_listening");
+        let url = listening["url"].as_str().unwrap().to_owned();
+        let token =
+            fs::read_to_string(folder.join(listening["token_file"].as_str().unwrap())).unwrap().trim().to_owned();
+        Self { host, remote: Remote::new(&url, &token).unwrap(), url, token }
+    }
+
     #[track_caller]
     pub(crate) fn get(&self, path: &str) -> Value {
         self.remote.call("GET", path, None).unwrap()

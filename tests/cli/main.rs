@@ -1,6 +1,8 @@
 //! The built program, driven from outside as a user or a script would.
 
 mod admin;
+#[cfg(unix)]
+mod agones;
 mod api;
 mod bad_input;
 #[cfg(unix)]
@@ -21,6 +23,8 @@ mod replays;
 mod saves;
 mod scenarios;
 mod settings;
+#[cfg(unix)]
+mod sidecar;
 mod signatures;
 mod takeovers;
 #[cfg(unix)]

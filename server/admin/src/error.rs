@@ -34,4 +34,7 @@ pub enum AdminError {
         /// Its reason.
         reason: String,
     },
+    /// A request to Agones's sidecar, at this URL, has failed.
+    #[error("Agones's sidecar at {0}: {1}")]
+    Agones(String, String),
 }

@@ -1,4 +1,4 @@
-//! Running a host as a service: an admin API over HTTP, health checks, Prometheus metrics, and a webhook for results.
+//! Running a host as a service: an admin API over HTTP, health checks, Prometheus metrics, a webhook for results, and Agones.
 //!
 //! `openapi.json` beside this crate describes the API, and a running one serves it. [`Remote`] is its client.
 //!
@@ -21,6 +21,7 @@
 //! }
 //! ```
 
+mod agones;
 mod error;
 mod founder;
 mod metrics;
@@ -31,6 +32,7 @@ mod routes;
 mod server;
 mod webhook;
 
+pub use agones::Agones;
 pub use error::AdminError;
 pub use metrics::Metrics;
 pub use register::Register;

@@ -64,7 +64,13 @@ pub(crate) struct Args {
     pub name: Option<MatchId>,
 
     /// How many matches to keep open at a time; 0 leaves them all to the admin API
-    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "once")]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1,
+        conflicts_with = "once",
+        default_value_if("agones", "true", "0")
+    )]
     pub matches: u16,
 
     /// Put those matches into the list that anyone can ask the host for

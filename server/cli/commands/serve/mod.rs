@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_admin::{Metrics, Register};
+use phalanx_admin::{Agones, Metrics, Register};
 use phalanx_host::{Host, HostedMatch, Lobby, MatchConfig, Progress, Takeover};
 use phalanx_lockstep::{Game, Tick};
 use serde_json::json;
@@ -49,10 +49,11 @@ struct Server<G> {
     args: Arc<Args>,
     host: Arc<Host<G>>,
     service: Rc<Service>,
+    agones: Option<Agones>,
     takeover: Option<Takeover>,
     /// The next match of those that `--matches` keeps open: its seed, and its configuration if that is ready.
     next: (u64, Option<MatchConfig>),
-    /// How many of those have not ended, and the way by which each says that it has.
+    /// How many of those have not ended (under Agones, of all), and the way by which each says that it has.
     open: usize,
     ended: (mpsc::UnboundedSender<()>, mpsc::UnboundedReceiver<()>),
     followers: JoinSet<Result<(), Failure>>,
@@ -71,6 +72,11 @@ impl<G: Game> Server<G> {
         if args.matches == 0 && !args.service.has_admin() {
             return Err(Failure::could_not_run("--matches 0 needs --admin, or no match could ever be opened"));
         }
+        if args.service.agones && (args.matches > 0 || args.once) {
+            return Err(Failure::could_not_run(
+                "with --agones only the admin API opens matches, so leave out --matches and --once",
+            ));
+        }
         // First, so that a wrong map, replay or setting leaves no data folder behind.
         let takeover =
             args.from.as_deref().map(|path| Takeover::from_replay(&*game, path, args.at.map(Tick))).transpose()?;
@@ -79,6 +85,7 @@ impl<G: Game> Server<G> {
         let (metrics, mut config, register) =
             (Arc::new(Metrics::default()), args.host_config(), Register::of(&args.data));
         config.meter = metrics.clone();
+        let agones = args.service.join_fleet(&mut config).await?;
         let keep = |lobby: &Lobby| {
             let is_promised = lobby.has_reserved_seats() || register.find(&lobby.id).is_some();
             let keeps = is_promised || args.matches > 0 && args.would_open(&*game, takeover.as_ref(), lobby);
@@ -91,8 +98,10 @@ impl<G: Game> Server<G> {
         let host = Arc::new(host);
         let (service, opened) = args.service.start((&game, &host), metrics, (&args.data, &first), output).await?;
         let (service, next, ended) = (Rc::new(service), (seed, Some(first)), mpsc::unbounded_channel());
-        let mut server = Self { game, args, host, service, takeover, next, open: 0, ended, followers: JoinSet::new() };
+        let mut server =
+            Self { game, args, host, service, agones, takeover, next, open: 0, ended, followers: JoinSet::new() };
         resumed.into_iter().for_each(|hosted| server.resume(hosted));
+        server.agones.iter().try_for_each(|agones| agones.offer(server.host.fingerprint().to_string()))?;
         Ok((server, opened))
     }
 
@@ -112,8 +121,10 @@ impl<G: Game> Server<G> {
     }
 
     fn follow(&mut self, hosted: HostedMatch, tokens: TokenFiles, is_kept_open: bool) {
-        self.open += usize::from(is_kept_open);
-        let slot = is_kept_open.then(|| Slot(self.ended.0.clone()));
+        let is_counted = is_kept_open || self.agones.is_some();
+        self.open += usize::from(is_counted);
+        self.agones.iter().for_each(Agones::match_opened);
+        let slot = is_counted.then(|| Slot(self.ended.0.clone()));
         self.followers.spawn_local(follow(hosted, tokens, Rc::clone(&self.service), slot));
     }
 
@@ -139,7 +150,10 @@ impl<G: Game> Server<G> {
                     _ => return Err(Failure::Interrupted(signal as u8)),
                 },
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
-                Some(()) = self.ended.1.recv() => self.open -= 1,
+                Some(()) = self.ended.1.recv() => {
+                    self.open -= 1;
+                    self.agones.iter().for_each(Agones::match_ended);
+                }
                 Some(followed) = self.followers.join_next() => match followed? {
                     result if once => results = results.and(result),
                     Err(failure @ Failure::CouldNotRun(_)) if !self.has_work() => return Err(failure),
@@ -236,6 +250,11 @@ impl<G: Game> Server<G> {
         let deadline = Instant::now() + WEBHOOK_PATIENCE;
         while self.service.webhook.as_ref().is_some_and(|webhook| !webhook.is_idle()) && Instant::now() < deadline {
             sleep(DRAIN_POLL).await;
+        }
+        if let Some(agones) = self.agones.take()
+            && let Ok(Err(error)) = spawn_blocking(|| agones.shut_down()).await
+        {
+            warn!("{error}");
         }
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_admin::{Admin, AdminConfig, Metrics, Register, Webhook};
-use phalanx_host::{Host, HostedMatch, MatchConfig, Retention, Shelf};
+use phalanx_admin::{Admin, AdminConfig, Agones, Metrics, Register, Webhook};
+use phalanx_host::{Host, HostConfig, HostedMatch, MatchConfig, Retention, Shelf};
 use phalanx_lockstep::Game;
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -19,6 +19,7 @@ use crate::secrets;
 
 /// Where a host keeps the token that it made, and `phalanx admin` looks for it.
 pub(crate) const TOKEN_FILE: &str = "admin.token";
+const AGONES_PORT: (&str, u16) = ("AGONES_SDK_HTTP_PORT", 9358);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Debug, clap::Args)]
@@ -43,6 +44,10 @@ pub(super) struct ServiceArgs {
     /// A file that holds a secret to sign those posts with
     #[arg(long, value_name = "FILE", requires = "webhook")]
     webhook_secret_file: Option<PathBuf>,
+
+    /// Be a game server of an Agones fleet, whose matchmaker opens each match through the admin API
+    #[arg(long, requires = "admin")]
+    pub agones: bool,
 
     /// After SIGTERM, how long running matches may go on before they are suspended
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
@@ -78,6 +83,23 @@ pub(super) struct Service {
 impl ServiceArgs {
     pub(super) fn has_admin(&self) -> bool {
         self.admin.is_some()
+    }
+
+    /// With `--agones`, waits for the sidecar, which also knows the address to advertise.
+    pub(super) async fn join_fleet(&self, config: &mut HostConfig) -> Result<Option<Agones>, Failure> {
+        if !self.agones {
+            return Ok(None);
+        }
+        let (variable, usual) = AGONES_PORT;
+        let port = match std::env::var(variable) {
+            Ok(text) if !text.is_empty() => text
+                .parse()
+                .map_err(|_| Failure::could_not_run(format!("{variable} is {text:?}, which is not a port")))?,
+            _ => usual,
+        };
+        let (agones, (address, port)) = tokio::task::spawn_blocking(move || Agones::connect(port)).await??;
+        config.advertise.get_or_insert((address, None)).1.get_or_insert(port);
+        Ok(Some(agones))
     }
 
     /// Also gives the matches that are opened through the API.

@@ -1,0 +1,112 @@
+//! The REST interface of Agones's sidecar.
+
+use std::io::{BufRead, BufReader, Read};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use ureq::http::Request;
+
+use crate::AdminError;
+use crate::remote::agent;
+
+const TIMEOUT: Duration = Duration::from_secs(2);
+/// Kubernetes stores no object above 1.5 MiB.
+const MAX_ANSWER_BYTES: u64 = 4 << 20;
+const ROOMS: &str = "/v1beta1/counters/rooms";
+
+/// What we need of the resource that stands for this process.
+#[derive(Clone, Debug)]
+pub(super) struct GameServer {
+    pub state: String,
+    /// It changes at each allocation.
+    pub last_allocated: Option<String>,
+    /// Where players reach it, once it has been given to a node.
+    pub address: Option<(String, u16)>,
+}
+
+impl GameServer {
+    fn read(resource: &Value) -> Option<Self> {
+        let status = &resource["status"];
+        let address = || {
+            let ports = status["ports"].as_array()?;
+            let port = ports.iter().find(|port| port["name"] == "game").or(ports.first())?["port"].as_u64()?;
+            Some((status["address"].as_str().filter(|it| !it.is_empty())?.to_owned(), port.try_into().ok()?))
+        };
+        let last_allocated =
+            resource["object_meta"]["annotations"]["agones.dev/last-allocated"].as_str().map(str::to_owned);
+        Some(Self { state: status["state"].as_str()?.to_owned(), last_allocated, address: address() })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Sdk {
+    url: String,
+    agent: ureq::Agent,
+}
+
+impl Sdk {
+    pub(super) fn new(port: u16) -> Self {
+        Self { url: format!("http://localhost:{port}"), agent: agent(TIMEOUT) }
+    }
+
+    /// For `/ready`, `/health` and `/shutdown`.
+    pub(super) fn post(&self, path: &str) -> Result<(), AdminError> {
+        self.call("POST", path, Some(json!({}))).map(drop)
+    }
+
+    /// Agones puts `agones.dev/sdk-` before the key.
+    pub(super) fn annotate(&self, key: &str, value: &str) -> Result<(), AdminError> {
+        self.call("PUT", "/metadata/annotation", Some(json!({"key": key, "value": value}))).map(drop)
+    }
+
+    /// Unlike the count in the watched resource, this one has our latest changes in it.
+    pub(super) fn rooms(&self) -> Result<usize, AdminError> {
+        // A 64-bit number is a string, and a zero may be left out.
+        let counter = self.call("GET", ROOMS, None)?;
+        counter["count"].as_str().unwrap_or("0").parse().map_err(|error| self.failed(ROOMS, error))
+    }
+
+    /// By a difference, because setting the count would race with allocations.
+    pub(super) fn free_room(&self) -> Result<(), AdminError> {
+        self.call("PATCH", ROOMS, Some(json!({"countDiff": "-1"}))).map(drop)
+    }
+
+    /// Each version of the resource, with repeats, until the connection breaks.
+    pub(super) fn watch(&self) -> Result<impl Iterator<Item = GameServer> + use<>, AdminError> {
+        let mut stream = BufReader::new(self.send("GET", "/watch/gameserver", None, None)?);
+        let lines = std::iter::from_fn(move || {
+            let mut line = Vec::new();
+            stream.by_ref().take(MAX_ANSWER_BYTES).read_until(b'\n', &mut line).ok()?;
+            line.ends_with(b"\n").then_some(line)
+        });
+        Ok(lines.filter_map(|line| GameServer::read(&serde_json::from_slice::<Value>(&line).ok()?["result"])))
+    }
+
+    fn call(&self, method: &str, path: &str, body: Option<Value>) -> Result<Value, AdminError> {
+        let answer = self.send(method, path, body, Some(TIMEOUT))?.take(MAX_ANSWER_BYTES);
+        serde_json::from_reader(BufReader::new(answer)).map_err(|error| self.failed(path, error))
+    }
+
+    fn send(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<Value>,
+        timeout: Option<Duration>,
+    ) -> Result<impl Read + use<>, AdminError> {
+        let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request =
+            request.header("content-type", "application/json").body(body.map(|it| it.to_string()).unwrap_or_default());
+        let request = self.agent.configure_request(request.map_err(|error| self.failed(path, error))?);
+        let response =
+            self.agent.run(request.timeout_global(timeout).build()).map_err(|error| self.failed(path, error))?;
+        match response.status() {
+            status if status.is_success() => Ok(response.into_body().into_reader()),
+            status => Err(self.failed(path, format!("the answer was {status}"))),
+        }
+    }
+
+    pub(super) fn failed(&self, path: &str, cause: impl ToString) -> AdminError {
+        AdminError::Agones(format!("{}{path}", self.url), cause.to_string())
+    }
+}

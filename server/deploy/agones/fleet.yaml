@@ -1,0 +1,58 @@
+# It needs the image of ../Dockerfile, and the admin API's token:
+#   kubectl create secret generic phalanx-admin --from-file=token=FILE
+apiVersion: agones.dev/v1
+kind: Fleet
+metadata:
+  name: phalanx
+spec:
+  replicas: 2
+  scheduling: Packed
+  template:
+    spec:
+      ports:
+        - name: game
+          protocol: UDP
+          portPolicy: Dynamic
+          containerPort: 7777
+      health:
+        initialDelaySeconds: 10
+        periodSeconds: 5
+        failureThreshold: 3
+      counters:
+        # Keep this below what --max-load admits, or a room will be allocated whose match is refused.
+        rooms:
+          count: 0
+          capacity: 50
+      template:
+        spec:
+          # Above the drain's.
+          terminationGracePeriodSeconds: 1830
+          securityContext:
+            fsGroup: 10001
+          containers:
+            - name: phalanx
+              image: phalanx # with your registry and tag
+              args:
+                - serve
+                - --agones
+                - --admin=0.0.0.0:7778
+                - --admin-token-file=/secrets/token
+                - --drain-timeout=1800
+                - --lobby-wait=300
+                - --workers=2
+              resources:
+                requests: { cpu: "2", memory: 1Gi }
+              securityContext:
+                runAsNonRoot: true
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                capabilities: { drop: [ALL] }
+              volumeMounts:
+                - { name: data, mountPath: /data }
+                - { name: token, mountPath: /secrets, readOnly: true }
+          volumes:
+            # Journals and replays go with the pod. docs/agones.md says how to keep them.
+            - name: data
+              emptyDir: {}
+            - name: token
+              secret: { secretName: phalanx-admin }
