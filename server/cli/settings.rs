@@ -60,6 +60,8 @@ pub(crate) fn gather(mut program: Command, arguments: &[OsString]) -> Result<Vec
         };
         let wrong = |cause: &str| Failure::could_not_run(format!("{source}: {cause}"));
         let value = match text.to_ascii_lowercase().as_str() {
+            // An option that may stand alone can be switched off too.
+            "false" | "no" | "off" if option.get_num_args().is_some_and(|count| count.min_values() == 0) => continue,
             _ if option.get_action().takes_values() => Some(text),
             "true" | "yes" | "on" | "1" => None,
             "false" | "no" | "off" | "0" => continue,

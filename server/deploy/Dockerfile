@@ -5,11 +5,13 @@ COPY . .
 RUN cargo build --locked --release --bin phalanx
 
 FROM debian:bookworm-slim
+# Process 1 ignores a signal that it has no handler for, as a host has none while it starts.
+RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/*
 RUN useradd --system --uid 10001 phalanx && install -d -o phalanx -m 0700 /data
 COPY --from=build /source/target/release/phalanx /usr/local/bin/
 USER 10001
 VOLUME /data
 ENV PHALANX_DATA=/data PHALANX_LISTEN=0.0.0.0:7777 PHALANX_LOG_FORMAT=json
 EXPOSE 7777/udp
-ENTRYPOINT ["phalanx"]
+ENTRYPOINT ["tini", "--", "phalanx"]
 CMD ["serve"]

@@ -48,6 +48,21 @@ fn a_game_server_gets_ready_frees_a_room_for_each_match_and_shuts_down() {
 }
 
 #[test]
+fn a_full_host_says_so_a_lost_allocation_is_mended_and_an_empty_lobby_gives_its_room_back() {
+    let (folder, sidecar) = (tempdir().unwrap(), Sidecar::start("Scheduled"));
+    let host = start(folder.path(), &sidecar.port.to_string(), "--max-matches 1 --lobby-expiry 4");
+    let served = Served::of(folder.path(), host);
+    sidecar.until(|server| server.state == "Ready" && server.is_open);
+    sidecar.allocate();
+    served.post("/v1/matches", json!({"name": "nobody", "seats": [{"reserved": true}, {}]}));
+    sidecar.forget_allocation();
+    sidecar.until(|server| server.state == "Allocated" && !server.is_open);
+    assert_eq!(served.host.event("match_cancelled")["reason"], "it did not start in time");
+    sidecar.until(|server| server.rooms == 0 && server.is_open);
+    assert!(!folder.path().join("phalanx-data/tokens/nobody").exists());
+}
+
+#[test]
 fn a_game_server_that_is_allocated_already_does_not_ask_to_be_ready() {
     let (folder, sidecar) = (tempdir().unwrap(), Sidecar::start("Allocated"));
     let served = Served::of(folder.path(), start(folder.path(), &sidecar.port.to_string(), "--advertise play.example"));

@@ -12,6 +12,7 @@ mod engines;
 mod golden;
 mod interpolation;
 mod ladder;
+mod load;
 mod lobbies;
 mod maps;
 mod matches;
@@ -26,6 +27,8 @@ mod settings;
 #[cfg(unix)]
 mod sidecar;
 mod signatures;
+#[cfg(unix)]
+mod stalls;
 mod takeovers;
 #[cfg(unix)]
 mod tournament;

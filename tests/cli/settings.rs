@@ -20,7 +20,7 @@ fn a_flag_counts_before_a_variable_and_that_before_the_file() {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("etc")).unwrap();
     let file = "\u{feff}listen = '127.0.0.1:0'\r\ndata = 'state'\r\nadvertise = 'file.example:9'\r\nplayers = 3\r\nteams = [0, 0, 1]\r\n\
-                json = true\r\nlog = 'info'\r\nlog_format = 'json'\r\ntokens = false\r\n";
+                json = true\r\nlog = 'info'\r\nlog_format = 'json'\r\ntokens = false\r\nadmin = false\r\n";
     fs::write(folder.path().join("etc/serve.toml"), file).unwrap();
     let (config, variable) = (("PHALANX_CONFIG", "etc/serve.toml"), ("PHALANX_ADVERTISE", "[2001:db8::1]:8"));
     for (variables, flags, expected) in [

@@ -19,6 +19,7 @@ pub(crate) struct GameServer {
     pub(crate) rooms: u32,
     pub(crate) pings: u32,
     pub(crate) fingerprint: Option<String>,
+    pub(crate) is_open: bool,
     allocations: u32,
     refused: Vec<String>,
 }
@@ -51,6 +52,11 @@ impl Sidecar {
         (server.state, server.rooms, server.allocations) = ("Allocated", server.rooms + 1, server.allocations + 1);
     }
 
+    /// As when a request to be Ready crosses an allocation.
+    pub(crate) fn forget_allocation(&self) {
+        self.server.lock().unwrap().state = "Ready";
+    }
+
     /// Fails as soon as a request has been refused.
     #[track_caller]
     pub(crate) fn until(&self, is_wanted: impl Fn(&GameServer) -> bool) -> GameServer {
@@ -70,7 +76,7 @@ impl GameServer {
     fn resource(&self) -> Value {
         let ports = json!([{"name": "other", "port": 7100}, {"name": "game", "port": 7654}]);
         json!({
-            "object_meta": {"generation": "1", "annotations": {"agones.dev/last-allocated": self.allocations.to_string()}},
+            "object_meta": {"generation": "1", "annotations": {"agones.dev/last-allocated": self.allocations.to_string(), "agones.dev/sdk-fingerprint": self.fingerprint}},
             "status": {"state": self.state, "address": "node.example", "ports": ports},
         })
     }
@@ -87,7 +93,11 @@ impl GameServer {
             "PUT /metadata/annotation" if body["key"] == "fingerprint" => {
                 self.fingerprint = Some(body["value"].as_str()?.to_owned())
             }
+            "PUT /metadata/label" if body["key"] == "open" => self.is_open = body["value"].as_str()?.parse().ok()?,
             _ if *body != json!({}) => return None,
+            "POST /allocate" if matches!(self.state, "Ready" | "Allocated") && self.rooms > 0 => {
+                self.state = "Allocated"
+            }
             "POST /health" => self.pings += 1,
             "POST /ready" if may_be_ready && self.fingerprint.is_some() => self.state = "Ready",
             "POST /shutdown" if self.state != "Shutdown" => self.state = "Shutdown",

@@ -1,6 +1,7 @@
 //! Posting each match's result to a URL, until it has been taken.
 //!
 //! A result that is due is an empty file in `webhook/` of the data folder, so a restart loses none. One may come twice.
+//! While its match runs, that file is in `awaited/`, in case the host is killed between the end and the news of it.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -18,6 +19,7 @@ use crate::routes::result_of;
 use crate::{AdminError, Metrics};
 
 const FOLDER: &str = "webhook";
+const AWAITED: &str = "awaited";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 /// The wait after a failure doubles from the first of these to the second.
 const RETRY: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(300));
@@ -27,6 +29,7 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(3 * 86_400);
 #[derive(Debug)]
 pub struct Webhook {
     folder: PathBuf,
+    awaited: PathBuf,
     due: mpsc::Sender<MatchId>,
 }
 
@@ -56,9 +59,14 @@ impl Webhook {
         check_url(url)?;
         let (folder, (due, inbox)) = (data.join(FOLDER), mpsc::channel());
         let unusable = |error| AdminError::Folder(folder.clone(), error);
-        let entries = fs::create_dir_all(&folder).and_then(|()| fs::read_dir(&folder)).map_err(unusable)?;
-        let left_over = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        left_over.for_each(|id| _ = due.send(id));
+        let webhook = Self { folder: folder.clone(), awaited: data.join(AWAITED), due };
+        matches_in(&folder)?.for_each(|id| _ = webhook.due.send(id));
+        for id in matches_in(&webhook.awaited)? {
+            // One whose replay is gone is given up like any other.
+            if !result_of(&shelf, &id).is_ok_and(|result| result.get("unfinished").is_some()) {
+                webhook.post(&id);
+            }
+        }
         let key = secret.map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()));
         let postman =
             Postman { url: url.to_owned(), key, folder: folder.clone(), shelf, metrics, agent: agent(ANSWER_TIMEOUT) };
@@ -66,7 +74,13 @@ impl Webhook {
             .name("phalanx-webhook".to_owned())
             .spawn(move || postman.work(&inbox))
             .map_err(unusable)?;
-        Ok(Self { folder, due })
+        Ok(webhook)
+    }
+
+    /// Notes that a match has started, so that its result is delivered even if this host never hears of its end.
+    pub fn expect(&self, id: &MatchId) {
+        // `post` says so if the folder can't be written.
+        let _ = File::create(self.awaited.join(id.to_string()));
     }
 
     /// Has the result of a match that has ended delivered.
@@ -74,18 +88,25 @@ impl Webhook {
         if let Err(error) = File::create(self.folder.join(id.to_string())) {
             warn!("the result of match {id} is posted only while this host runs: {error}");
         }
+        let _ = fs::remove_file(self.awaited.join(id.to_string()));
         let _ = self.due.send(id.clone());
     }
 
     /// Whether a match's result is still to be delivered from a data folder, for which its replay is needed.
     pub fn is_due(data: &Path, id: &MatchId) -> bool {
-        data.join(FOLDER).join(id.to_string()).exists()
+        [AWAITED, FOLDER].iter().any(|folder| data.join(folder).join(id.to_string()).exists())
     }
 
     /// Whether every result has been delivered.
     pub fn is_idle(&self) -> bool {
         fs::read_dir(&self.folder).map_or(true, |mut entries| entries.next().is_none())
     }
+}
+
+fn matches_in(folder: &Path) -> Result<impl Iterator<Item = MatchId> + use<>, AdminError> {
+    let entries = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder));
+    let entries = entries.map_err(|error| AdminError::Folder(folder.to_owned(), error))?;
+    Ok(entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()))
 }
 
 impl Postman {

@@ -146,9 +146,14 @@ impl Create {
     }
 }
 
+/// The API at a URL, with the token in this file or else in the usual one.
+pub(super) fn remote(url: &str, token_file: Option<PathBuf>) -> Result<Remote, Failure> {
+    let token_file = token_file.unwrap_or(Path::new("phalanx-data").join(TOKEN_FILE));
+    Ok(Remote::new(url, &secrets::secret("token", &token_file)?)?)
+}
+
 pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
-    let token_file = args.token_file.unwrap_or(Path::new("phalanx-data").join(TOKEN_FILE));
-    let (remote, output) = (Remote::new(&args.url, &secrets::secret("token", &token_file)?)?, context.output);
+    let (remote, output) = (remote(&args.url, args.token_file)?, context.output);
     let steer = |name: MatchId, verb: &str, body| ("POST", format!("/v1/matches/{name}/{verb}"), Some(body));
     let (method, path, body) = match args.task {
         Task::Host => ("GET", "/v1/host".to_owned(), None),

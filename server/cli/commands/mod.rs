@@ -6,6 +6,7 @@ mod completions;
 mod demo;
 mod ladder;
 mod list;
+mod load;
 mod map;
 mod path;
 mod play;
@@ -50,6 +51,7 @@ pub(crate) enum Command {
     Replay(replay::Args),
     Ladder(ladder::Args),
     Soak(soak::Args),
+    Load(load::Args),
     Map(map::Args),
     Path(path::Args),
     Sim(sim::Args),
@@ -73,6 +75,7 @@ impl Command {
             Self::Replay(args) => replay::run(game, args, context),
             Self::Ladder(args) => ladder::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
+            Self::Load(args) => load::run(args, context),
             Self::Map(args) => map::run(&game, args, context),
             Self::Path(args) => path::run(args, context),
             Self::Sim(args) => sim::run(args, context),

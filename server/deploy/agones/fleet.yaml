@@ -8,6 +8,9 @@ spec:
   replicas: 2
   scheduling: Packed
   template:
+    metadata:
+      # Raise it with the image, here and in the allocation, so that old hosts get no more matches.
+      labels: { release: "1" }
     spec:
       ports:
         - name: game
@@ -19,7 +22,7 @@ spec:
         periodSeconds: 5
         failureThreshold: 3
       counters:
-        # Keep this below what --max-load admits, or a room will be allocated whose match is refused.
+        # Keep this below what --max-load admits: the autoscaler counts the free rooms of a full host too.
         rooms:
           count: 0
           capacity: 50
@@ -40,6 +43,7 @@ spec:
                 - --drain-timeout=1800
                 - --lobby-wait=300
                 - --workers=2
+                - --webhook=http://matchmaker/results # yours
               resources:
                 requests: { cpu: "2", memory: 1Gi }
               securityContext:

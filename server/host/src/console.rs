@@ -18,6 +18,7 @@ pub(crate) enum Errand {
     Inspect(oneshot::Sender<Inspection>),
     Direct(Directive, oneshot::Sender<Result<(), Declined>>),
     End(String, oneshot::Sender<Result<(), Declined>>),
+    EndLobby(String, oneshot::Sender<bool>),
     Expel(Origin, String),
 }
 
@@ -112,6 +113,11 @@ impl Console {
     /// Ends a match undecided, with the reason in its replay. One that had not started leaves none.
     pub async fn end(&self, id: &MatchId, reason: &str) -> Result<(), ConsoleError> {
         Ok(self.reception.ask(id, |answer| Errand::End(reason.to_owned(), answer)).await??)
+    }
+
+    /// Cancels a match unless it has started, and says whether it did.
+    pub async fn end_lobby(&self, id: &MatchId, reason: &str) -> Result<bool, ConsoleError> {
+        self.reception.ask(id, |answer| Errand::EndLobby(reason.to_owned(), answer)).await
     }
 
     /// [Bans](Self::ban) the address that a player is connected from, and gives it.

@@ -155,6 +155,11 @@ impl<G: Game> Runner<G> {
                 self.jobs.push_back(Job::Abort(format!("an admin ended it{colon}{reason}")));
                 self.confirm_later(answer);
             }
+            Errand::EndLobby(reason, answer) => {
+                let is_lobby = self.session.progress() == Progress::Lobby;
+                self.jobs.extend(is_lobby.then(|| Job::Abort(cleaned(&reason, MAX_CHAT_CHARS))));
+                let _ = answer.send(is_lobby);
+            }
             Errand::Expel(origin, reason) => {
                 let theirs = self.links.iter().filter(|(_, link)| Origin::from(link.line().address.ip()) == origin);
                 let peers: Vec<PeerId> = theirs.map(|(&peer, _)| peer).collect();

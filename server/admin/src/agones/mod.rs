@@ -30,16 +30,30 @@ pub struct Agones {
 struct Knowledge {
     server: Option<GameServer>,
     rooms: Rooms,
-    /// `/ready` was sent, and the resource has not changed since.
+    /// Another state was asked for, and the resource has not changed since.
     has_asked: bool,
+    has_room: bool,
+    owes_results: bool,
     is_leaving: bool,
+}
+
+impl Knowledge {
+    fn is_idle(&self, now: Instant) -> bool {
+        self.rooms.is_idle(now) && !self.owes_results
+    }
 }
 
 impl Agones {
     /// Starts the health pings, and waits for the sidecar on this port to give the address that players connect to.
     pub fn connect(port: u16) -> Result<(Self, (String, u16)), AdminError> {
-        let knowledge =
-            Knowledge { server: None, rooms: Rooms::new(Instant::now()), has_asked: false, is_leaving: false };
+        let knowledge = Knowledge {
+            server: None,
+            rooms: Rooms::new(Instant::now()),
+            has_asked: false,
+            has_room: true,
+            owes_results: false,
+            is_leaving: false,
+        };
         let agones = Self { sdk: Sdk::new(port), knowledge: Arc::new(Mutex::new(knowledge)) };
         agones.repeat(HEALTH_INTERVAL, |sdk, _| sdk.post("/health"))?;
         agones.repeat(INTERVAL, watch)?;
@@ -56,14 +70,33 @@ impl Agones {
 
     /// Publishes the host's fingerprint, and then offers its rooms. Call it once, with the admin API listening.
     pub fn offer(&self, fingerprint: String) -> Result<(), AdminError> {
-        let mut is_published = false;
+        let (mut is_published, mut label) = (false, None);
         self.repeat(INTERVAL, move |sdk, knowledge| {
+            let Some(knowledge) = knowledge.upgrade() else { return Ok(()) };
             if !is_published {
                 sdk.annotate("fingerprint", &fingerprint)?;
                 is_published = true;
             }
-            knowledge.upgrade().map_or(Ok(()), |knowledge| tend(sdk, &knowledge))
+            let has_room = lock(&knowledge).has_room;
+            if label != Some(has_room) {
+                sdk.label("open", &has_room.to_string())?;
+                label = Some(has_room);
+            }
+            // The sidecar only queues a write, and an allocation must not overtake this one.
+            let seen = lock(&knowledge).server.as_ref().and_then(|server| server.fingerprint.clone());
+            if seen.as_ref() == Some(&fingerprint) { tend(sdk, &knowledge) } else { Ok(()) }
         })
+    }
+
+    /// Says whether the host would open a match, and whether it has results that would be lost with its pod.
+    pub fn report(&self, has_room: bool, owes_results: bool) {
+        let mut known = lock(&self.knowledge);
+        (known.has_room, known.owes_results) = (has_room, owes_results);
+    }
+
+    /// Whether no match is open or expected, and the last has been over for long enough to fetch its replay.
+    pub fn is_idle(&self) -> bool {
+        lock(&self.knowledge).is_idle(Instant::now())
     }
 
     /// A match has been opened or resumed, and takes a room.
@@ -73,7 +106,7 @@ impl Agones {
 
     /// One of those has ended or been cancelled.
     pub fn match_ended(&self) {
-        lock(&self.knowledge).rooms.match_ended();
+        lock(&self.knowledge).rooms.match_ended(Instant::now());
     }
 
     /// Has the pod deleted, and waits up to 2 s for the answer.
@@ -123,18 +156,18 @@ fn watch(sdk: &Sdk, knowledge: &Weak<Mutex<Knowledge>>) -> Result<(), AdminError
 /// Gives back spare rooms, and asks to be Ready: at first, and whenever the fleet may do without this host.
 fn tend(sdk: &Sdk, knowledge: &Mutex<Knowledge>) -> Result<(), AdminError> {
     let count = sdk.rooms()?;
-    let (spare, wants_ready) = {
+    let (spare, request) = {
         let (mut known, now) = (lock(knowledge), Instant::now());
-        let wants_ready = match known.server.as_ref().map(|server| server.state.as_str()) {
-            Some("Scheduled") => true,
-            Some("Allocated") => count == 0 && known.rooms.is_idle(now),
-            _ => false,
+        let spare = known.rooms.take_spare(count, now);
+        let request = match known.server.as_ref().map(|server| server.state.as_str()) {
+            Some("Scheduled") => Some("/ready"),
+            Some("Allocated") if count == 0 && known.is_idle(now) => Some("/ready"),
+            // Our request to be Ready has overwritten an allocation.
+            Some("Ready") if known.rooms.is_in_use() => Some("/allocate"),
+            _ => None,
         };
-        let wants_ready = wants_ready && !known.is_leaving && !std::mem::replace(&mut known.has_asked, true);
-        (known.rooms.take_spare(count, now), wants_ready)
+        (spare, request.filter(|_| !known.is_leaving && !std::mem::replace(&mut known.has_asked, true)))
     };
-    if wants_ready {
-        sdk.post("/ready").inspect_err(|_| lock(knowledge).has_asked = false)?;
-    }
+    request.map_or(Ok(()), |path| sdk.post(path)).inspect_err(|_| lock(knowledge).has_asked = false)?;
     (0..spare).try_for_each(|_| sdk.free_room())
 }

@@ -1,48 +1,59 @@
 //! Which of the allocated rooms to give back.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-/// How long a matchmaker has to create its match, after it has allocated a room.
+/// How long a matchmaker has to create its match after it has allocated a room, and to fetch the replay after the end.
 const CLAIM_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub(super) struct Rooms {
     open: usize,
-    /// Matches that have ended since the count was last looked at.
-    ended: usize,
-    last_allocation: Instant,
+    /// Matches that have been opened since the count was last looked at.
+    opened: usize,
+    /// The count as it was left. Whatever it is found above that are allocations.
+    expected: usize,
+    /// When each allocation that has no match yet runs out.
+    claims: VecDeque<Instant>,
+    /// When a room was last allocated, or a match last ended.
+    last_news: Instant,
 }
 
 impl Rooms {
     pub(super) fn new(now: Instant) -> Self {
-        Self { open: 0, ended: 0, last_allocation: now }
+        Self { open: 0, opened: 0, expected: 0, claims: VecDeque::new(), last_news: now }
     }
 
     pub(super) fn allocated(&mut self, now: Instant) {
-        self.last_allocation = now;
+        self.last_news = now;
     }
 
     pub(super) fn match_opened(&mut self) {
-        self.open += 1;
+        (self.open, self.opened) = (self.open + 1, self.opened + 1);
     }
 
-    pub(super) fn match_ended(&mut self) {
-        (self.open, self.ended) = (self.open.saturating_sub(1), self.ended + 1);
+    pub(super) fn match_ended(&mut self, now: Instant) {
+        (self.open, self.last_news) = (self.open.saturating_sub(1), now);
     }
 
-    /// How far to lower this count. A change that then gets lost is made up for like a room that was never claimed.
+    /// How far to lower this count. A change that then gets lost looks like an allocation, which nobody claims.
     pub(super) fn take_spare(&mut self, count: usize, now: Instant) -> usize {
-        let (spare, ended) = (count.saturating_sub(self.open), std::mem::take(&mut self.ended));
-        if self.is_quiet(now) { spare } else { spare.min(ended) }
+        let opened = std::mem::take(&mut self.opened);
+        self.claims.extend((self.expected..count).map(|_| now + CLAIM_TIME));
+        // Matches follow their allocations at once, so the old claims are those that nobody will come for.
+        self.claims.truncate(self.claims.len().saturating_sub(opened));
+        self.claims.retain(|&until| now < until);
+        self.expected = count.min(self.open + self.claims.len());
+        count - self.expected
     }
 
-    /// Whether no match is open, and none is expected.
+    /// Whether no match is open, and none is expected or has just ended.
     pub(super) fn is_idle(&self, now: Instant) -> bool {
-        self.open == 0 && self.is_quiet(now)
+        !self.is_in_use() && now >= self.last_news + CLAIM_TIME
     }
 
-    fn is_quiet(&self, now: Instant) -> bool {
-        now >= self.last_allocation + CLAIM_TIME
+    pub(super) fn is_in_use(&self) -> bool {
+        self.open + self.claims.len() > 0
     }
 }
 
@@ -54,15 +65,25 @@ mod tests {
     fn a_room_is_freed_when_its_match_ends_or_when_nobody_claims_it() {
         let start = Instant::now();
         let (mut rooms, at) = (Rooms::new(start), |seconds| start + Duration::from_secs(seconds));
-        rooms.allocated(at(100));
         (0..2).for_each(|_| rooms.match_opened());
-        assert_eq!(rooms.take_spare(3, at(101)), 0);
-        rooms.match_ended();
+        assert_eq!(rooms.take_spare(3, at(100)), 0);
+        rooms.match_ended(at(102));
         assert_eq!([rooms.take_spare(3, at(102)), rooms.take_spare(2, at(159))], [1, 0]);
         assert_eq!([rooms.take_spare(2, at(160)), rooms.take_spare(1, at(161))], [1, 0]);
-        assert!(!rooms.is_idle(at(161)));
-        rooms.match_ended();
-        assert!(rooms.is_idle(at(162)));
+        rooms.match_ended(at(170));
+        assert_eq!([rooms.is_idle(at(229)), rooms.is_idle(at(230))], [false, true]);
+    }
+
+    #[test]
+    fn later_allocations_do_not_keep_an_unclaimed_room() {
+        let start = Instant::now();
+        let (mut rooms, at) = (Rooms::new(start), |seconds| start + Duration::from_secs(seconds));
+        assert_eq!(rooms.take_spare(1, at(0)), 0);
+        let freed = [(2, 20), (3, 40), (4, 60)].map(|(count, seconds)| {
+            rooms.match_opened();
+            rooms.take_spare(count, at(seconds))
+        });
+        assert_eq!(freed, [0, 0, 1]);
     }
 
     #[test]
@@ -70,7 +91,7 @@ mod tests {
         let now = Instant::now();
         let mut rooms = Rooms::new(now);
         rooms.match_opened();
-        rooms.match_ended();
+        rooms.match_ended(now);
         assert_eq!([rooms.take_spare(0, now), rooms.take_spare(1, now)], [0, 0]);
         assert!(!rooms.is_idle(now));
     }

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::time::Duration;
 
+use phalanx_lockstep::text::printable;
 use serde_json::{Value, json};
 use ureq::http::Request;
 
@@ -20,6 +21,7 @@ pub(super) struct GameServer {
     pub state: String,
     /// It changes at each allocation.
     pub last_allocated: Option<String>,
+    pub fingerprint: Option<String>,
     /// Where players reach it, once it has been given to a node.
     pub address: Option<(String, u16)>,
 }
@@ -32,9 +34,9 @@ impl GameServer {
             let port = ports.iter().find(|port| port["name"] == "game").or(ports.first())?["port"].as_u64()?;
             Some((status["address"].as_str().filter(|it| !it.is_empty())?.to_owned(), port.try_into().ok()?))
         };
-        let last_allocated =
-            resource["object_meta"]["annotations"]["agones.dev/last-allocated"].as_str().map(str::to_owned);
-        Some(Self { state: status["state"].as_str()?.to_owned(), last_allocated, address: address() })
+        let [last_allocated, fingerprint] = ["agones.dev/last-allocated", "agones.dev/sdk-fingerprint"]
+            .map(|key| resource["object_meta"]["annotations"][key].as_str().map(str::to_owned));
+        Some(Self { state: status["state"].as_str()?.to_owned(), last_allocated, fingerprint, address: address() })
     }
 }
 
@@ -49,7 +51,7 @@ impl Sdk {
         Self { url: format!("http://localhost:{port}"), agent: agent(TIMEOUT) }
     }
 
-    /// For `/ready`, `/health` and `/shutdown`.
+    /// For `/ready`, `/allocate`, `/health` and `/shutdown`.
     pub(super) fn post(&self, path: &str) -> Result<(), AdminError> {
         self.call("POST", path, Some(json!({}))).map(drop)
     }
@@ -57,6 +59,11 @@ impl Sdk {
     /// Agones puts `agones.dev/sdk-` before the key.
     pub(super) fn annotate(&self, key: &str, value: &str) -> Result<(), AdminError> {
         self.call("PUT", "/metadata/annotation", Some(json!({"key": key, "value": value}))).map(drop)
+    }
+
+    /// Likewise.
+    pub(super) fn label(&self, key: &str, value: &str) -> Result<(), AdminError> {
+        self.call("PUT", "/metadata/label", Some(json!({"key": key, "value": value}))).map(drop)
     }
 
     /// Unlike the count in the watched resource, this one has our latest changes in it.
@@ -100,10 +107,13 @@ impl Sdk {
         let request = self.agent.configure_request(request.map_err(|error| self.failed(path, error))?);
         let response =
             self.agent.run(request.timeout_global(timeout).build()).map_err(|error| self.failed(path, error))?;
-        match response.status() {
-            status if status.is_success() => Ok(response.into_body().into_reader()),
-            status => Err(self.failed(path, format!("the answer was {status}"))),
+        let (status, reader) = (response.status(), response.into_body().into_reader());
+        if status.is_success() {
+            return Ok(reader);
         }
+        let said: Value = serde_json::from_reader(reader.take(MAX_ANSWER_BYTES)).unwrap_or_default();
+        let message = said["message"].as_str().map(|text| format!(": {}", printable(text))).unwrap_or_default();
+        Err(self.failed(path, format!("the answer was {status}{message}")))
     }
 
     pub(super) fn failed(&self, path: &str, cause: impl ToString) -> AdminError {

@@ -4,7 +4,9 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::PathBuf;
 
-use phalanx_host::{Fingerprint, HostConfig, JoinUrl, Limits, Lobby, MatchConfig, MatchId, Pace, Takeover, Workers};
+use phalanx_host::{
+    Fingerprint, HostConfig, JoinUrl, Limits, Lobby, MatchConfig, MatchId, Pace, Rate, Takeover, Workers,
+};
 use phalanx_lockstep::Game;
 
 use super::service::ServiceArgs;
@@ -81,8 +83,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = Limits::default().matches)]
     max_matches: usize,
 
-    /// Open no match while the others take this share of the cores
-    #[arg(long, value_name = "PERCENT", default_value_t = 75, value_parser = clap::value_parser!(u8).range(1..=100))]
+    /// Open no match while the others take this share of the cores; 0 for no limit
+    #[arg(long, value_name = "PERCENT", default_value_t = 75, value_parser = clap::value_parser!(u8).range(..=100))]
     max_load: u8,
 
     /// The threads that all matches share [default: one for each core]
@@ -112,7 +114,10 @@ impl Args {
             self.workers.and_then(|count| NonZeroUsize::new(count.into())).map_or(config.workers, Workers::Threads);
         let limits = &mut config.limits;
         (limits.connections, limits.connections_per_address) = (self.max_connections, self.max_per_address);
-        (limits.matches, limits.load_percent) = (self.max_matches, Some(self.max_load));
+        // An address that may have many connections has to be able to make them.
+        let burst = self.max_per_address.clamp(limits.handshake_rate.burst as usize, 1 << 20) as u32;
+        limits.handshake_rate = Rate::per_second(burst / 25, burst);
+        (limits.matches, limits.load_percent) = (self.max_matches, (self.max_load > 0).then_some(self.max_load));
         config
     }
 

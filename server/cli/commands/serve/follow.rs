@@ -6,6 +6,7 @@ use phalanx_host::{DesyncReport, HostedMatch, MatchEvent, MatchSummary};
 use phalanx_lockstep::Conclusion;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
 use tracing::{info, warn};
 
 use super::service::Service;
@@ -34,31 +35,44 @@ pub(super) async fn follow(
         fields["match"] = json!(id.to_string());
         info!(r#match = %id, event = fields["event"].as_str(), "{}", phalanx_lockstep::text::printable(&text));
         service.admin.iter().for_each(|admin| admin.tell(&fields));
-        service.output.announce(&fields, format_args!("match {id}: {text}"))
+        service.printer.print(fields, format!("match {id}: {text}"))
     };
-    // Unless the API can tell of it, nobody would find a match whose address was not printed.
-    let introduce = |line| print(line).or_else(|failure| if service.admin.is_some() { Ok(()) } else { Err(failure) });
-    introduce((json!({"event": "listening", "url": url}), format!("join at {url}")))?;
+    let announce = |line| drop(print(line));
+    let mut introduced = print((json!({"event": "listening", "url": url}), format!("join at {url}")));
     for (player, file) in tokens.iter().map(|(player, path)| (player, path.display().to_string())) {
         let text = format!("seat {player} is reserved for the token in {file}");
-        introduce((json!({"event": "seat_reserved", "player": player, "token_file": file}), text))?;
+        announce((json!({"event": "seat_reserved", "player": player, "token_file": file}), text));
     }
-    // The output may be a file on the disk that has just filled up, which the match has to outlast.
-    let mut warned = false;
-    let mut announce = |line| {
-        if let Err(Failure::CouldNotRun(message)) = print(line)
-            && !std::mem::replace(&mut warned, true)
-        {
-            warn!("match {id} goes on, and some of its events may be missing: {message}");
-        }
-    };
+    // Unless the API can tell of it, nobody would find a match whose address was not printed.
+    let mut must_introduce = service.admin.is_none();
+    let mut expiry = service.lobby_expiry.map(|wait| Instant::now() + wait);
     let mut result = Err(Failure::wrong(format!("match {id} stopped without an end")));
-    while let Some(event) = hosted.next_event().await {
+    loop {
+        let event = tokio::select! {
+            biased;
+            printed = &mut introduced, if must_introduce => {
+                must_introduce = false;
+                printed.unwrap_or(Ok(()))?;
+                continue;
+            }
+            event = hosted.next_event() => event,
+            () = sleep_until(expiry.unwrap_or_else(Instant::now)), if expiry.is_some() => {
+                expiry = None;
+                // It fails only if the match has closed meanwhile.
+                let _ = service.console.end_lobby(&id, "it did not start in time").await;
+                continue;
+            }
+        };
+        let Some(event) = event else { break };
         match event {
-            MatchEvent::Started => announce((json!({"event": "match_started"}), "started".to_owned())),
+            MatchEvent::Started => {
+                expiry = None;
+                service.webhook.iter().for_each(|webhook| webhook.expect(&id));
+                announce((json!({"event": "match_started"}), "started".to_owned()));
+            }
             MatchEvent::Note(note) => announce((json!(note), note.to_string())),
             MatchEvent::NotesMissed(count) => {
-                let text = format!("{count} notes are left out here, because the output was not being read");
+                let text = format!("{count} notes are left out here, because they came too fast");
                 announce((json!({"event": "notes_missed", "count": count}), text));
             }
             MatchEvent::DesyncReport(report) => announce(describe_desync(&report)),
@@ -73,6 +87,7 @@ pub(super) async fn follow(
             }
             MatchEvent::Cancelled(reason) => {
                 announce((json!({"event": "match_cancelled", "reason": reason}), format!("cancelled: {reason}")));
+                service.console.shelf().remove_tokens(&id).unwrap_or_else(|error| warn!("{error}"));
                 result = Err(Failure::wrong(format!("match {id} was cancelled: {reason}")));
                 slot.take();
             }

@@ -2,6 +2,7 @@
 
 mod args;
 mod follow;
+mod printer;
 mod service;
 
 use std::rc::Rc;
@@ -14,7 +15,7 @@ use phalanx_lockstep::{Game, Tick};
 use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, interval, sleep, sleep_until};
 use tracing::{error, warn};
 
 pub(crate) use self::args::Args;
@@ -29,6 +30,7 @@ use crate::output::Output;
 use crate::signals::{Signal, Signals};
 
 const RETRY: Duration = Duration::from_secs(2);
+const FLEET_REPORT: Duration = Duration::from_millis(250);
 /// How often a host that is about to stop looks whether it may.
 const DRAIN_POLL: Duration = Duration::from_millis(100);
 /// How long such a host waits for the webhook. What is left, the next one posts.
@@ -135,6 +137,7 @@ impl<G: Game> Server<G> {
         signals: &mut Signals,
     ) -> Result<(), Failure> {
         let (once, mut open_at, mut results) = (self.args.once, Instant::now(), Ok(()));
+        let mut reports = interval(FLEET_REPORT);
         if once && self.followers.is_empty() {
             self.open_next().await?;
         }
@@ -150,10 +153,8 @@ impl<G: Game> Server<G> {
                     _ => return Err(Failure::Interrupted(signal as u8)),
                 },
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
-                Some(()) = self.ended.1.recv() => {
-                    self.open -= 1;
-                    self.agones.iter().for_each(Agones::match_ended);
-                }
+                Some(()) = self.ended.1.recv() => self.note_end(),
+                _ = reports.tick(), if self.agones.is_some() => self.report_to_fleet(self.host.check_room().is_ok()),
                 Some(followed) = self.followers.join_next() => match followed? {
                     result if once => results = results.and(result),
                     Err(failure @ Failure::CouldNotRun(_)) if !self.has_work() => return Err(failure),
@@ -170,6 +171,23 @@ impl<G: Game> Server<G> {
             }
         }
         results
+    }
+
+    fn note_end(&mut self) {
+        self.open -= 1;
+        self.agones.iter().for_each(Agones::match_ended);
+    }
+
+    fn report_to_fleet(&self, has_room: bool) {
+        let owes_results = self.service.webhook.as_ref().is_some_and(|webhook| !webhook.is_idle());
+        self.agones.iter().for_each(|agones| agones.report(has_room, owes_results));
+    }
+
+    /// A pod's lobbies and replays go with it, so it waits for those too.
+    async fn is_drained(&self) -> bool {
+        self.report_to_fleet(false);
+        self.agones.as_ref().is_none_or(Agones::is_idle)
+            && self.count(|progress| progress != Progress::Lobby).await == 0
     }
 
     fn has_work(&self) -> bool {
@@ -215,11 +233,12 @@ impl<G: Game> Server<G> {
             json!({"event": "draining", "seconds": seconds}),
             &format!("draining: running matches have {seconds} s"),
         );
-        while self.count(|progress| progress != Progress::Lobby).await > 0 {
+        while !self.is_drained().await {
             tokio::select! {
                 _ = signals.next() => break,
                 () = sleep_until(deadline) => break,
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
+                Some(()) = self.ended.1.recv() => self.note_end(),
                 () = sleep(DRAIN_POLL) => {}
             }
         }
@@ -239,8 +258,7 @@ impl<G: Game> Server<G> {
 
     fn tell(&self, fields: serde_json::Value, text: &str) {
         self.service.admin.iter().for_each(|admin| admin.tell(&fields));
-        // Stopping in good order matters more than saying so.
-        let _ = self.service.output.announce(&fields, text);
+        self.service.printer.print(fields, text.to_owned());
     }
 
     async fn stop(&mut self) {
@@ -256,5 +274,6 @@ impl<G: Game> Server<G> {
         {
             warn!("{error}");
         }
+        self.service.printer.flush();
     }
 }

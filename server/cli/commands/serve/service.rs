@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_admin::{Admin, AdminConfig, Agones, Metrics, Register, Webhook};
-use phalanx_host::{Host, HostConfig, HostedMatch, MatchConfig, Retention, Shelf};
+use phalanx_host::{Console, Host, HostConfig, HostedMatch, MatchConfig, Retention, Shelf};
 use phalanx_lockstep::Game;
 use serde_json::json;
 use tokio::sync::mpsc;
 use tracing::{info, warn};
 
 use super::args::listen_address;
+use super::printer::Printer;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::secrets;
@@ -49,6 +50,11 @@ pub(super) struct ServiceArgs {
     #[arg(long, requires = "admin")]
     pub agones: bool,
 
+    /// Cancel a match that has not started this long after it was opened or resumed [default: never; 600 with --agones]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(default_value_if("agones", "true", "600"))]
+    lobby_expiry: Option<u32>,
+
     /// After SIGTERM, how long running matches may go on before they are suspended
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     pub drain_timeout: u32,
@@ -74,7 +80,9 @@ fn webhook_url(text: &str) -> Result<String, phalanx_admin::AdminError> {
 
 /// Whoever is told of the matches.
 pub(super) struct Service {
-    pub output: Output,
+    pub printer: Printer,
+    pub console: Console,
+    pub lobby_expiry: Option<Duration>,
     pub register: Register,
     pub admin: Option<Admin>,
     pub webhook: Option<Webhook>,
@@ -110,7 +118,10 @@ impl ServiceArgs {
         (data, usual): (&Path, &MatchConfig),
         output: Output,
     ) -> Result<(Service, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
-        let mut service = Service { output, register: Register::of(data), admin: None, webhook: None };
+        let (printer, console) = (Printer::start(output)?, host.console());
+        let lobby_expiry = self.lobby_expiry.map(|seconds| Duration::from_secs(seconds.into()));
+        let mut service =
+            Service { printer, console, lobby_expiry, register: Register::of(data), admin: None, webhook: None };
         if let Some(url) = &self.webhook {
             let secret =
                 self.webhook_secret_file.as_deref().map(|path| secrets::secret("webhook secret", path)).transpose()?;
@@ -130,7 +141,7 @@ impl ServiceArgs {
         let (admin, opened) = Admin::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;
         let (url, file) = (format!("http://{}", admin.address()), file.display().to_string());
         let fields = json!({"event": "admin_listening", "url": url, "token_file": file, "fingerprint": host.fingerprint().to_string()});
-        output.announce(&fields, format_args!("the admin API is at {url}, for the token in {file}"))?;
+        service.printer.print(fields, format!("the admin API is at {url}, for the token in {file}"));
         service.admin = Some(admin);
         Ok((service, opened))
     }

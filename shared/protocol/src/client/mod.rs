@@ -56,6 +56,7 @@ pub struct ClientSession {
     turns_received: u64,
     trail: Trail,
     buffered: bool,
+    turn_period: Duration,
     playout: Playout,
     outbox: Outbox,
     hashes: Backlog<StateHash>,
@@ -93,6 +94,7 @@ impl ClientSession {
             turns_received: 0,
             trail: Trail::default(),
             buffered: false,
+            turn_period: Duration::ZERO,
             playout: Playout::new(0),
             outbox: Outbox::new(),
             hashes: Backlog::starting_at(0),
@@ -242,6 +244,11 @@ impl ClientSession {
     /// How long the jitter buffer holds the quickest turns at present.
     pub fn buffer_delay(&self) -> Duration {
         self.playout.delay()
+    }
+
+    /// The time from one of the host's turns to the next. Zero before the welcome, and at the stepped pace.
+    pub fn turn_period(&self) -> Duration {
+        self.turn_period
     }
 
     /// The next thing for the simulation to do or know.

@@ -1,6 +1,6 @@
 //! What a client makes of the host's frames and datagrams.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_TICKS};
 use phalanx_lockstep::text::cleaned;
@@ -24,6 +24,7 @@ impl ClientSession {
             }
             (HostFrame::Snapshot(snapshot), _) if snapshot.tick.0 <= MAX_TICKS => self.snapshot = Some(snapshot),
             (HostFrame::Welcome { player, commands_received, period_ns, skipped }, false) if self.setup.is_some() => {
+                self.turn_period = Duration::from_nanos(period_ns.into());
                 self.playout = Playout::new(if self.buffered { period_ns } else { 0 });
                 skipped.map_or(Ok(()), |skipped| self.restore(skipped))?;
                 self.take_seat(player, commands_received)?;

@@ -8,7 +8,7 @@ use super::{Evidence, HostAction, HostSession, PeerId, Phase, match_over};
 use crate::lane::{Backlog, Cursor};
 use crate::limits::{EVIDENCE_DEADLINE, MAX_EVIDENCE_BYTES, MAX_INQUESTS, REPAIR_INTERVAL};
 use crate::message::HostFrame;
-use crate::{Transmit, Violation};
+use crate::{NO_HASH, Transmit, Violation};
 
 impl HostSession {
     /// The state that was [asked for](HostAction::TakeSnapshot), or `None` if the simulation can't give one any more.
@@ -33,7 +33,7 @@ impl HostSession {
             let Some(client_hash) = link.hashes.pop() else { return };
             let truth = self.history.hashes.get(tick.0.into()).filter(|_| link.standing.wrong_since.is_none());
             let Some(&host_hash) = truth else { continue };
-            if host_hash == client_hash {
+            if client_hash == host_hash || client_hash == NO_HASH {
                 link.player.inspect(|player| self.seats[player.index()].confirm(tick));
                 continue;
             }
