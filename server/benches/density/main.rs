@@ -15,7 +15,7 @@ use crate::army::Recording;
 use crate::served::{Reading, Served};
 
 const GOAL_MATCHES: u32 = 150;
-const COUNTS: [u32; 7] = [50, 75, 100, 125, 150, 175, 200];
+const STEP_MATCHES: u32 = 25;
 /// Matches start evenly over the first of these, so that they are not all at the same tick, and are timed in the second.
 const RAMP: Duration = Duration::from_secs(15);
 const WINDOW: Duration = Duration::from_secs(20);
@@ -29,24 +29,18 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    let asked = Vec::from_iter(arguments.iter().filter_map(|count| count.parse::<u32>().ok()));
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a folder on a real disk");
     let armies = Vec::from_iter((1..=8).map(|seed| Recording::make(folder.path(), 200, seed, SECONDS)));
-    let met = match &asked[..] {
-        [] => [
-            density(folder.path(), &armies, &COUNTS),
-            neighbours(folder.path(), &armies),
-            churn(folder.path(), &armies),
-        ],
-        counts => [density(folder.path(), &armies, counts); 3],
-    };
+    let met = [density, neighbours, churn].map(|measure| measure(folder.path(), &armies));
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-fn density(folder: &Path, armies: &[Recording], counts: &[u32]) -> bool {
+/// Goes up from the goal until turns are late, or down until they are not.
+fn density(folder: &Path, armies: &[Recording]) -> bool {
     println!("matches | within 5 ms | p99 at the clients | host | bare quinn + simulations | ratio | memory a match");
     let (mut most, mut worst_mb, mut ratio_at_most) = (0, 0.0_f64, f64::NAN);
-    for &matches in counts {
+    let (mut matches, mut least_late) = (GOAL_MATCHES, u32::MAX);
+    while most < matches && matches < least_late {
         let host = Served::start(folder, "");
         let idle = host.read();
         let (before, after, clients_p99_ms) = time(&host, armies, matches);
@@ -60,9 +54,10 @@ fn density(folder: &Path, armies: &[Recording], counts: &[u32]) -> bool {
         );
         worst_mb = worst_mb.max(mb);
         if on_time < 0.99 {
-            break;
+            (least_late, matches) = (matches, matches - STEP_MATCHES);
+        } else {
+            (most, ratio_at_most, matches) = (matches, ratio, matches + STEP_MATCHES);
         }
-        (most, ratio_at_most) = (matches, ratio);
     }
     target(&format!("one core holds {GOAL_MATCHES} matches ({most})"), most >= GOAL_MATCHES)
         & target(&format!("there it takes at most 1.5 times the bare work ({ratio_at_most:.2})"), ratio_at_most <= 1.5)

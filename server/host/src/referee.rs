@@ -62,6 +62,8 @@ pub(crate) struct Referee<G: Game> {
     starting: bool,
     unplayed: Option<Turn>,
     ending: Option<MatchEnd>,
+    /// Whether the unplayed turn has been reported as journalled.
+    is_announced: bool,
 }
 
 impl<G: Game> Referee<G> {
@@ -79,6 +81,7 @@ impl<G: Game> Referee<G> {
             starting: false,
             unplayed: None,
             ending: None,
+            is_announced: false,
         }
     }
 
@@ -89,6 +92,22 @@ impl<G: Game> Referee<G> {
     pub(crate) fn defeated(&self) -> Vec<PlayerId> {
         let is_out = |&player: &PlayerId| self.sim.as_ref().is_some_and(|sim| sim.is_defeated(player));
         (0..self.players).map(PlayerId).filter(is_out).collect()
+    }
+
+    /// Does the part of a [`Job::Play`] that clients wait for, and gives the job that is left.
+    ///
+    /// Whatever goes wrong is left to that job too, which tries again and reports it.
+    pub(crate) fn write_ahead(&mut self, turn: Turn, early: impl Fn(Report)) -> Job {
+        let began = Instant::now();
+        if self.stalled || self.starting || !self.journal.is_open() || self.journal.turn(self.hash, &turn).is_err() {
+            return Job::Play(turn);
+        }
+        self.unplayed = Some(turn);
+        self.is_announced = matches!(guard(|| self.journal.flush()), Ok(Ok(())));
+        if self.is_announced {
+            early(Report::Journalled(began.elapsed()));
+        }
+        Job::Retry
     }
 
     /// Does one job. `early` is told as soon as a turn is journalled, so that clients needn't wait for our step.
@@ -156,8 +175,8 @@ impl<G: Game> Referee<G> {
     /// Writes the journal, and does whatever waited for that.
     fn proceed(&mut self, early: &impl Fn(Report), reports: &mut Vec<Report>) -> Result<(), HostError> {
         loop {
-            let began = Instant::now();
-            match self.journal.flush() {
+            let (began, is_announced) = (Instant::now(), std::mem::take(&mut self.is_announced));
+            match if is_announced { Ok(()) } else { self.journal.flush() } {
                 Ok(()) => reports.extend(std::mem::take(&mut self.stalled).then_some(Report::Flowing)),
                 Err(error @ HostError::ReplayExists(_)) => return Err(error),
                 Err(error) => {
@@ -169,7 +188,9 @@ impl<G: Game> Referee<G> {
             reports.extend(self.ending.take().map(Report::Ended));
             if let Some(turn) = self.unplayed.take() {
                 let written = Instant::now();
-                early(Report::Journalled(written - began));
+                if !is_announced {
+                    early(Report::Journalled(written - began));
+                }
                 reports.extend(self.step(&turn).map(|stepped| Report::Simulated(stepped, written.elapsed())));
             }
             let outcome = self.sim.as_ref().and_then(Simulation::outcome).filter(|_| self.journal.is_open());

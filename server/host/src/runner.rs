@@ -295,12 +295,19 @@ impl<G: Game> Runner<G> {
             && let Some(job) = self.jobs.pop_front()
             && let Some(mut referee) = self.referee.take()
         {
-            let answer = answer.clone();
+            let pool = if self.effort.is_heavy() { &self.pools.heavy } else { &self.pools.matches }.clone();
             // Sending fails only if the match has been dropped.
-            let pool = if self.effort.is_heavy() { &self.pools.heavy } else { &self.pools.matches };
-            pool.spawn(move || {
-                let reports = referee.work(job, |report| drop(answer.send(Answer::Early(report))));
-                let _ = answer.send(Answer::Done(referee, reports));
+            let (answer, first) = (answer.clone(), answer.clone());
+            let work = move |mut referee: Box<Referee<G>>, job| {
+                pool.spawn(move || {
+                    let reports = referee.work(job, |report| drop(answer.send(Answer::Early(report))));
+                    let _ = answer.send(Answer::Done(referee, reports));
+                });
+            };
+            let Job::Play(turn) = job else { return work(referee, job) };
+            self.pools.journals.spawn(move || {
+                let rest = referee.write_ahead(turn, |report| drop(first.send(Answer::Early(report))));
+                work(referee, rest);
             });
         }
     }

@@ -12,7 +12,7 @@ use crate::HostError;
 /// Where a host simulates its matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workers {
-    /// On this many threads, shared by all small matches, and as many for the large ones.
+    /// On this many threads, shared by all small matches, as many for the large ones, and as many to write journals.
     Threads(NonZeroUsize),
     /// On the match's own task. This is for virtual time, where real threads would make runs differ.
     Inline,
@@ -23,6 +23,8 @@ type Job = Box<dyn FnOnce() + Send>;
 /// A host's threads.
 #[derive(Clone, Debug)]
 pub(crate) struct Pools {
+    /// Writes turns, which clients wait for. The system lets it go before any simulation.
+    pub(crate) journals: Pool,
     pub(crate) matches: Pool,
     /// For large matches, and for opening any. The system lets the small ones go first.
     pub(crate) heavy: Pool,
@@ -36,20 +38,22 @@ impl Pools {
     pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
         let one = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
         Ok(Self {
-            matches: Pool::start(workers, "sim", || {})?,
-            heavy: Pool::start(workers, "heavy", give_way)?,
-            forensics: Pool::start(one, "desync", give_way)?,
+            journals: Pool::start(workers, "write", || {})?,
+            matches: Pool::start(workers, "sim", || give_way(7))?,
+            heavy: Pool::start(workers, "heavy", || give_way(17))?,
+            forensics: Pool::start(one, "desync", || give_way(17))?,
             replays: Pool::start(one, "replay", || {})?,
         })
     }
 }
 
 /// Lowers the calling thread's priority, where threads have their own.
-fn give_way() {
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn give_way(steps: i32) {
     #[cfg(target_os = "linux")]
     if let Ok(niceness) = rustix::process::getpriority_process(Some(rustix::thread::gettid())) {
         // Without it the system still shares the cores, only evenly.
-        let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), niceness + 5);
+        let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), niceness + steps);
     }
 }
 
