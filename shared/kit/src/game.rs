@@ -76,7 +76,7 @@ impl<D: Design> Kit<D> {
 
     fn unpack(setup: &MatchSetup) -> Result<(D, Navigator), GameError> {
         let logic = Self::logic(setup)?;
-        let navigator = Navigator::new(logic.map().grid(), &logic.classes()).map_err(GameError::invalid)?;
+        let navigator = logic.map().navigator(&logic.classes()).map_err(GameError::invalid)?;
         logic.prepare(&navigator);
         Ok((logic, navigator))
     }
@@ -84,7 +84,7 @@ impl<D: Design> Kit<D> {
 
 /// The map with one start for each player.
 fn seated(map: &Map, players: usize) -> Result<Map, MapError> {
-    Map::new(map.name(), map.grid().clone(), map.starts_for(players)?)?.with_deposits(map.deposits().to_vec())
+    map.clone().with_starts(map.starts_for(players)?)
 }
 
 impl<D: Design> Game for Kit<D> {

@@ -45,7 +45,7 @@ pub struct Viewpoint {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Overlay {
-    /// The way ahead of each group, as a line.
+    /// The way ahead of each group, as a line. The weight is 1 for an exact path, 2 for a vehicle's and 3 for a scout's.
     Routes,
     /// One route's flow field, as steps from a point in a direction.
     Fields,
@@ -57,6 +57,12 @@ pub enum Overlay {
     Congestion,
     /// Each figure's [`Mood`].
     Moods,
+    /// The navigation mesh's polygons, by their corners.
+    Mesh,
+    /// Each link from end to end. The weight is the number of units in it, or -1 if it is closed.
+    Links,
+    /// Rectangles by two corners, with what the cost layers add there as the weight. That of a trail is negative.
+    Costs,
 }
 
 /// One tick, from one [`Viewpoint`].
@@ -121,6 +127,8 @@ pub enum Shape {
     Flyer,
     /// A rectangle.
     Building,
+    /// A disc on a bridge or in a gate, above those on the ground.
+    Raised,
 }
 
 /// What state a [`Figure`] is in. The last three need [`Overlay::Moods`].

@@ -2,17 +2,23 @@
 //!
 //! After the tag come the width and the height, the name and the starts, each behind a count of one byte, and then
 //! runs of terrain, row by row. A run's byte has the kind in its low five bits and the length in its high three. Where
-//! those are zero, the length follows in two bytes. Any deposits come last, each as x, y and four bytes of amount. All numbers are little-endian.
+//! those are zero, the length follows in two bytes. All these numbers are little-endian.
+//! If there are any deposits, links or waypoints, their lists come last, in the [codec]'s encoding.
 
 use std::num::NonZeroU32;
 
-use phalanx_nav::{Cell, Grid, Terrain};
+use phalanx_lockstep::codec;
+use phalanx_nav::{Cell, Grid, Link, Terrain};
 
 use crate::{Deposit, Map, MapError};
 
 const TAG: &[u8] = b"PXM1";
+/// Several times what the limits on deposits, links and waypoints come to.
+const MAX_FEATURES_BYTES: usize = 1 << 20;
 const KIND_BITS: u32 = Terrain::KINDS.ilog2();
 const SHORT_RUN: usize = u8::MAX as usize >> KIND_BITS;
+
+type Features = (Vec<(Cell, Option<NonZeroU32>)>, Vec<Link>, Vec<Vec<Cell>>);
 
 impl Map {
     /// The map's one encoding. It takes at most a byte a cell, and usually a small part of that.
@@ -32,9 +38,9 @@ impl Map {
                 bytes.extend((run.len() as u16).to_le_bytes());
             }
         }
-        for deposit in self.deposits() {
-            bytes.extend(pair(deposit.cell.x as u32, deposit.cell.y as u32));
-            bytes.extend(deposit.amount.map_or(0, NonZeroU32::get).to_le_bytes());
+        let deposits = Vec::from_iter(self.deposits().iter().map(|deposit| (deposit.cell, deposit.amount)));
+        if deposits.len() + self.links().len() + self.waypoints().len() > 0 {
+            bytes.extend(codec::encode(&(deposits, self.links(), self.waypoints())));
         }
         bytes
     }
@@ -56,13 +62,12 @@ impl Map {
             cells.resize(cells.len() + usize::from(length), kind);
         }
         let map = Self::new(&name, Grid::from_cells(width, height, cells).map_err(invalid)?, starts)?;
-        let mut deposits = Vec::new();
-        while !reader.0.is_empty() && deposits.len() <= Self::MAX_DEPOSITS {
-            let cell = Cell::new(reader.number()?.into(), reader.number()?.into());
-            let amount = NonZeroU32::new(u32::from(reader.number()?) | u32::from(reader.number()?) << 16);
-            deposits.push(Deposit { cell, amount });
-        }
-        let map = map.with_deposits(deposits)?;
+        let (deposits, links, waypoints) = match reader.0 {
+            [] => Features::default(),
+            rest => codec::decode::<_, MAX_FEATURES_BYTES>(rest).map_err(invalid)?,
+        };
+        let deposits = deposits.into_iter().map(|(cell, amount)| Deposit { cell, amount }).collect();
+        let map = map.with_deposits(deposits)?.with_links(links)?.with_waypoints(waypoints)?;
         if map.to_bytes() == bytes { Ok(map) } else { Err(invalid("its data is not in the canonical form")) }
     }
 }

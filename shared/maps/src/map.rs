@@ -3,20 +3,22 @@
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use phalanx_nav::{Cell, Grid};
+use phalanx_nav::{Cell, Grid, Link, MoveClass, NavError, Navigator, Terrain};
 
 use crate::{MapError, builtin, moving_ai, read_text, tmx};
 
 /// Twice the largest map in UTF-16.
 pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// Terrain, with a name and any start positions and deposits that came with it.
+/// Terrain, with a name and any start positions, deposits, links and waypoints that came with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
     name: String,
     grid: Grid,
     starts: Vec<Cell>,
     deposits: Vec<Deposit>,
+    links: Vec<Link>,
+    waypoints: Vec<Vec<Cell>>,
 }
 
 /// A place where a game's resource lies.
@@ -33,6 +35,8 @@ impl Map {
     pub const MAX_STARTS: usize = 16;
     /// The most deposits.
     pub const MAX_DEPOSITS: usize = 4096;
+    /// The most waypoints, of all lines together.
+    pub const MAX_WAYPOINTS: usize = 4096;
     /// The longest name. A longer one is cut short.
     pub const MAX_NAME_BYTES: usize = 255;
 
@@ -46,7 +50,7 @@ impl Map {
         }
         let mut name: String = name.chars().filter(|c| !c.is_control()).collect();
         name.truncate(name.floor_char_boundary(Self::MAX_NAME_BYTES));
-        Ok(Self { name, grid, starts, deposits: Vec::new() })
+        Ok(Self { name, grid, starts, deposits: Vec::new(), links: Vec::new(), waypoints: Vec::new() })
     }
 
     /// The map with these deposits in place of its own.
@@ -62,6 +66,41 @@ impl Map {
             Some(deposit) => Err(MapError::Invalid(format!("the resource at {} lies outside it", deposit.cell))),
             None => Ok(Self { deposits, ..self }),
         }
+    }
+
+    /// The map with these starts in place of its own.
+    pub fn with_starts(self, starts: Vec<Cell>) -> Result<Self, MapError> {
+        let Self { name, grid, deposits, links, waypoints, .. } = self;
+        Ok(Self { deposits, links, waypoints, ..Self::new(&name, grid, starts)? })
+    }
+
+    /// The map with these links in place of its own.
+    pub fn with_links(self, links: Vec<Link>) -> Result<Self, MapError> {
+        let too_many = (links.len() > Link::MAX).then_some(NavError::LinkCount(links.len()));
+        match too_many.or_else(|| links.iter().find_map(|link| link.check(&self.grid).err())) {
+            Some(error) => Err(MapError::Invalid(error.to_string())),
+            None => Ok(Self { links, ..self }),
+        }
+    }
+
+    /// The map with these lines of waypoints in place of its own. Lines that have a waypoint in one cell join there.
+    pub fn with_waypoints(self, waypoints: Vec<Vec<Cell>>) -> Result<Self, MapError> {
+        let count: usize = waypoints.iter().map(Vec::len).sum();
+        let is_misplaced = |cell: &&Cell| self.grid.get(**cell).is_none_or(|terrain| terrain == Terrain::WALL);
+        let cause = match waypoints.iter().flatten().find(is_misplaced) {
+            Some(cell) => format!("the waypoint at {cell} lies in a wall, or outside it"),
+            None if count > Self::MAX_WAYPOINTS => {
+                format!("it has {count} waypoints, and the limit is {}", Self::MAX_WAYPOINTS)
+            }
+            None if waypoints.iter().any(|line| line.len() < 2) => "a line of waypoints needs at least two".to_owned(),
+            None => return Ok(Self { waypoints, ..self }),
+        };
+        Err(MapError::Invalid(cause))
+    }
+
+    /// A navigator for its terrain and its links.
+    pub fn navigator(&self, classes: &[MoveClass]) -> Result<Navigator, NavError> {
+        Navigator::new(&self.grid, classes)?.with_links(&self.grid, &self.links)
     }
 
     /// Loads a [built-in](Self::built_in_names) map, one named `generated:PLAYERS:SEED` or
@@ -121,5 +160,15 @@ impl Map {
     /// Where resources lie.
     pub fn deposits(&self) -> &[Deposit] {
         &self.deposits
+    }
+
+    /// Its teleporters, tunnels, drops, bridges and gates.
+    pub fn links(&self) -> &[Link] {
+        &self.links
+    }
+
+    /// The lines that make up its network of waypoints.
+    pub fn waypoints(&self) -> &[Vec<Cell>] {
+        &self.waypoints
     }
 }

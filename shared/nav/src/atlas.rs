@@ -1,18 +1,19 @@
 //! One match's terrain: the shared original, and what the match has changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
 use crate::class::BUILDING;
+use crate::costs::{Coat, Extras, Ground};
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::layer::{Repair, cluster};
 use crate::plane::Plane;
 use crate::prepared::{Derived, Prepared};
-use crate::{Cell, Class, Layer, NavError, Rect, Size, Terrain, room};
+use crate::{Cell, Class, CostLayer, Layer, MoveClass, NavError, Rect, Size, Terrain, room};
 
 /// The cells of one cluster that differs from the original map.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -21,11 +22,15 @@ pub(crate) struct Patch {
     cells: Vec<u8>,
 }
 
-/// Everything in `derived` is a function of the original and the present terrain, whenever it was built.
+/// What an edit changed in each layer that is in use.
+pub(crate) type Repairs = Vec<(Class, Size, Repair)>;
+
+/// Everything in `derived` is a function of the original, the present terrain and the extras, whenever it was built.
 #[derive(Clone)]
 pub(crate) struct Atlas {
     pub(crate) original: Arc<Prepared>,
     pub(crate) terrain: Plane<u8>,
+    pub(crate) extras: Extras,
     /// The digest of each patch, by its corner.
     patches: BTreeMap<Cell, u64>,
     digest: u64,
@@ -35,7 +40,14 @@ pub(crate) struct Atlas {
 impl Atlas {
     pub(crate) fn new(original: Arc<Prepared>) -> Self {
         let derived = vec![Derived::default(); original.classes.len()];
-        Self { terrain: original.terrain.clone(), original, patches: BTreeMap::new(), digest: 0, derived }
+        Self {
+            terrain: original.terrain.clone(),
+            extras: Extras::default(),
+            original,
+            patches: BTreeMap::new(),
+            digest: 0,
+            derived,
+        }
     }
 
     #[inline]
@@ -54,9 +66,14 @@ impl Atlas {
         self.derived[usize::from(class.0)].layers[size as usize].get_or_init(|| {
             let original = self.original.layer(class, size);
             let mut layer = original.clone();
-            if !self.patches.is_empty() {
-                let changed: Vec<Rect> = self.patches.keys().copied().map(cluster::rect_at).collect();
-                Arc::make_mut(&mut layer).repair(original, &self.terrain, self.original.class(class), &changed);
+            let changed = BTreeSet::from_iter(self.patches.keys().copied().chain(self.extras.corners()));
+            if !changed.is_empty() {
+                let ground = Ground { terrain: &self.terrain, extras: &self.extras, class: self.original.class(class) };
+                Arc::make_mut(&mut layer).repair(
+                    original,
+                    ground,
+                    &Vec::from_iter(changed.into_iter().map(cluster::rect_at)),
+                );
             }
             layer
         })
@@ -70,7 +87,7 @@ impl Atlas {
     /// Gives each cell of a rectangle a new byte, from its present and its original one, and repairs the layers in use.
     ///
     /// `None` if no cell changed.
-    pub(crate) fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) -> Option<Vec<(Class, Size, Repair)>> {
+    pub(crate) fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) -> Option<Repairs> {
         let rect = rect.intersection(self.terrain.bounds());
         let (old, original) = (self.terrain.read(rect), self.original.terrain.read(rect));
         let new: Vec<u8> = old.iter().zip(original).map(|(&old, original)| change(old, original)).collect();
@@ -79,22 +96,36 @@ impl Atlas {
         }
         self.terrain.write(rect, rect, &new);
         cluster::corners_in(rect).for_each(|corner| self.note_patch(corner));
-
-        let mut repairs = Vec::new();
         for (class, derived) in (0..).map(Class).zip(&mut self.derived) {
-            let costs = self.original.class(class);
             if let Some(plane) = derived.room.get_mut() {
-                room::refresh(plane, &self.terrain, costs, rect);
+                room::refresh(plane, &self.terrain, self.original.class(class), rect);
             }
+        }
+        Some(self.repair(rect, |_| true))
+    }
+
+    /// Like [`Self::edit`], for a cost layer.
+    pub(crate) fn coat(&mut self, layer: CostLayer, rect: Rect, extra: impl FnMut(Cell) -> i8) -> Option<Repairs> {
+        let (bounds, rect) = (self.terrain.bounds(), rect.intersection(self.terrain.bounds()));
+        let has_changed =
+            layer.bit() != 0 && self.extras.write(bounds, layer, rect, &Vec::from_iter(rect.cells().map(extra)));
+        has_changed.then(|| self.repair(rect, |class| class.heeds(layer)))
+    }
+
+    fn repair(&mut self, rect: Rect, is_concerned: impl Fn(&MoveClass) -> bool) -> Repairs {
+        let mut repairs = Vec::new();
+        for (class, derived) in
+            (0..).map(Class).zip(&mut self.derived).filter(|it| is_concerned(self.original.class(it.0)))
+        {
+            let ground = Ground { terrain: &self.terrain, extras: &self.extras, class: self.original.class(class) };
             for (size, layer) in Size::ALL.into_iter().zip(&mut derived.layers) {
                 if let Some(layer) = layer.get_mut() {
-                    let repair =
-                        Arc::make_mut(layer).repair(self.original.layer(class, size), &self.terrain, costs, &[rect]);
+                    let repair = Arc::make_mut(layer).repair(self.original.layer(class, size), ground, &[rect]);
                     repairs.extend((!repair.nodes.is_empty()).then_some((class, size, repair)));
                 }
             }
         }
-        Some(repairs)
+        repairs
     }
 
     fn patch(&self, corner: Cell) -> Patch {
@@ -112,7 +143,7 @@ impl Atlas {
     }
 
     pub(crate) fn digest(&self) -> u64 {
-        self.digest
+        self.digest ^ self.extras.digest()
     }
 
     pub(crate) fn save(&self) -> Vec<Patch> {
@@ -127,12 +158,13 @@ impl Atlas {
         edited.filter_map(|cell| Some((cell, Terrain::from_index(self.original.terrain.get(cell))?)))
     }
 
-    /// The original terrain with these patches.
-    pub(crate) fn restored(&self, patches: &[Patch]) -> Result<Self, NavError> {
-        if self.save() == patches {
+    /// The original terrain with these patches and coats.
+    pub(crate) fn restored(&self, patches: &[Patch], coats: &[Coat]) -> Result<Self, NavError> {
+        if self.save() == patches && self.extras.save() == coats {
             return Ok(self.clone());
         }
         let mut atlas = Self::new(self.original.clone());
+        atlas.extras = Extras::restored(self.terrain.bounds(), coats)?;
         for Patch { corner, cells } in patches {
             ensure(self.terrain.bounds().contains(*corner), "an edit lies outside the map")?;
             ensure(cluster::corner_of(*corner) == *corner && cells.len() == cluster::AREA, "an edit is misshapen")?;

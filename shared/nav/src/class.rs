@@ -4,7 +4,7 @@ use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 
-use crate::{Cell, NavError, Terrain};
+use crate::{Cell, CostLayer, NavError, Terrain};
 
 /// In a cell's byte, the bit that says that a building stands on its terrain.
 pub(crate) const BUILDING: u8 = 0x80;
@@ -21,6 +21,8 @@ pub struct MoveClass {
     /// By kind, with 0 for impassable.
     costs: [u8; Terrain::KINDS],
     passes_buildings: bool,
+    /// A bit for each cost layer that counts.
+    layers: u8,
 }
 
 impl MoveClass {
@@ -31,7 +33,7 @@ impl MoveClass {
 
     /// A class that can cross the listed kinds, at their costs, and no others.
     pub fn new(costs: impl IntoIterator<Item = (Terrain, u8)>, passes_buildings: bool) -> Result<Self, NavError> {
-        let mut class = Self { costs: [0; Terrain::KINDS], passes_buildings };
+        let mut class = Self { costs: [0; Terrain::KINDS], passes_buildings, layers: u8::MAX };
         for (terrain, cost) in costs {
             if !(1..=Self::MAX_COST).contains(&cost) {
                 return Err(NavError::Cost(cost));
@@ -53,9 +55,20 @@ impl MoveClass {
         class
     }
 
-    /// Flyers, to whom all terrain and buildings are alike.
+    /// Flyers, to whom all terrain and buildings are alike. They heed no cost layer.
     pub fn air() -> Self {
-        Self { costs: [1; Terrain::KINDS], passes_buildings: true }
+        Self { costs: [1; Terrain::KINDS], passes_buildings: true, layers: 0 }
+    }
+
+    /// The class with only these cost layers counting for it. A layer for one team's units needs a class for each team.
+    #[must_use]
+    pub fn heeding(self, layers: impl IntoIterator<Item = CostLayer>) -> Self {
+        Self { layers: layers.into_iter().fold(0, |all, layer| all | layer.bit()), ..self }
+    }
+
+    /// Whether a cost layer counts for it. Unless it is told otherwise, all do.
+    pub fn heeds(&self, layer: CostLayer) -> bool {
+        self.layers & layer.bit() != 0
     }
 
     /// The cost of a kind of terrain, or `None` if it is impassable.

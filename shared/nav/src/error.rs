@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use crate::search::terms::MAX_AREA_CLUSTERS;
-use crate::{Cell, Grid, MAX_AREAS, MoveClass, Toll};
+use crate::{Cell, Grid, Link, MAX_AREAS, MoveClass, Toll};
 
 /// Why a grid, a list of classes, a request or a saved state was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,6 +42,19 @@ pub enum NavError {
     /// A route's goal areas are too many or too large.
     #[error("a route can have at most {MAX_AREAS} goal areas, which touch at most {MAX_AREA_CLUSTERS} clusters in all")]
     Areas,
+    /// A link does not fit the map, or its limits.
+    #[error("the {kind} {name:?} {cause}")]
+    Link {
+        /// The name of its kind.
+        kind: &'static str,
+        /// Its own.
+        name: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// There are too many links.
+    #[error("a map can have at most {max} links, and this has {0}", max = Link::MAX)]
+    LinkCount(usize),
     /// A saved state does not fit this map, or contradicts itself.
     #[error("the saved navigation state is invalid: {0}")]
     State(&'static str),

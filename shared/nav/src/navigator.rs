@@ -1,18 +1,19 @@
 //! The one object through which a match navigates.
 
 use std::fmt;
+use std::sync::Arc;
 
 use phalanx_math::{Fx, Vec2};
 
-use crate::atlas::Atlas;
+use crate::atlas::{Atlas, Repairs};
 use crate::class::BUILDING;
 use crate::layer::cluster;
 use crate::prepared::Prepared;
 use crate::route::Routes;
 use crate::search::terms::Terms;
 use crate::{
-    Cell, Class, Goal, Grid, Guidance, Layer, Method, MoveClass, NavError, Rect, Region, Request, RouteId, Size,
-    Terrain, Toll, sight,
+    Cell, Class, CostLayer, Goal, Grid, Guidance, Layer, Link, Method, MoveClass, NavError, Rect, Region, Request,
+    RouteId, Size, Terrain, Toll, sight,
 };
 
 /// One match's terrain and routes. Every answer is a function of the map, the classes and the [state](Self::state).
@@ -22,6 +23,9 @@ use crate::{
 pub struct Navigator {
     pub(crate) atlas: Atlas,
     pub(crate) routes: Routes,
+    pub(crate) links: Arc<[Link]>,
+    /// A bit for each.
+    pub(crate) closed_links: u128,
 }
 
 impl Navigator {
@@ -34,7 +38,12 @@ impl Navigator {
             return Err(NavError::ClassCount(classes.len()));
         }
         classes.iter().try_for_each(MoveClass::check)?;
-        Ok(Self { atlas: Atlas::new(Prepared::shared(grid, classes)), routes: Routes::default() })
+        Ok(Self {
+            atlas: Atlas::new(Prepared::shared(grid, classes)),
+            routes: Routes::default(),
+            links: Arc::default(),
+            closed_links: 0,
+        })
     }
 
     /// Prepares the map for a class and size now, so that the tick of its first use does not have to.
@@ -68,6 +77,25 @@ impl Navigator {
     /// The cells that are not as on the original map, each with the terrain that it had there.
     pub fn edited_cells(&self) -> impl Iterator<Item = (Cell, Terrain)> {
         self.atlas.edited_cells()
+    }
+
+    /// What a cost layer adds to a cell.
+    pub fn extra_cost(&self, layer: CostLayer, cell: Cell) -> i8 {
+        self.atlas.extras.get(layer, cell)
+    }
+
+    /// The cells in which some cost layer adds something, each with the sum of all layers.
+    pub fn coated_cells(&self) -> impl Iterator<Item = (Cell, i32)> {
+        let layers = || (0..CostLayer::COUNT).filter_map(CostLayer::new);
+        let corners = std::collections::BTreeSet::from_iter(self.atlas.extras.corners());
+        let cells = corners.into_iter().flat_map(|corner| cluster::rect_at(corner).cells());
+        let sums = cells.map(move |cell| (cell, layers().map(|layer| i32::from(self.extra_cost(layer, cell))).sum()));
+        sums.filter(|&(_, sum)| sum != 0)
+    }
+
+    /// A cell's terrain on the original map. `None` outside it.
+    pub fn original_terrain(&self, cell: Cell) -> Option<Terrain> {
+        Terrain::from_index(self.atlas.original.terrain.get(cell)).filter(|_| self.bounds().contains(cell))
     }
 
     /// Whether a [building](Self::block) stands on a cell.
@@ -151,8 +179,19 @@ impl Navigator {
         self.edit(rect, |_, original| original);
     }
 
+    /// Sets what a cost layer adds to each cell. With all layers, an open cell costs from 1 to [`MoveClass::MAX_COST`].
+    pub fn set_costs(&mut self, layer: CostLayer, rect: Rect, extra: impl FnMut(Cell) -> i8) {
+        let repairs = self.atlas.coat(layer, rect, extra);
+        self.follow(rect, repairs);
+    }
+
     fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) {
-        let Some(repairs) = self.atlas.edit(rect, change) else { return };
+        let repairs = self.atlas.edit(rect, change);
+        self.follow(rect, repairs);
+    }
+
+    fn follow(&mut self, rect: Rect, repairs: Option<Repairs>) {
+        let Some(repairs) = repairs else { return };
         self.routes.charge_edit(cluster::corners_in(rect.intersection(self.bounds())).count() as u32);
         for (class, size, repair) in repairs {
             self.routes.follow(self.atlas.layer(class, size), class, size, &repair);

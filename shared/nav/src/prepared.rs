@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
+use crate::costs::{Extras, Ground};
 use crate::digest::digest_of;
 use crate::plane::Plane;
 use crate::{Class, Grid, Layer, MoveClass, Size, room};
@@ -75,7 +76,8 @@ impl Prepared {
     }
 
     pub(crate) fn layer(&self, class: Class, size: Size) -> &Arc<Layer> {
-        let build = || Arc::new(Layer::build(&self.terrain, self.class(class), size));
+        let ground = Ground { terrain: &self.terrain, extras: &Extras::default(), class: self.class(class) };
+        let build = || Arc::new(Layer::build(ground, size));
         self.derived[usize::from(class.0)].layers[size as usize].get_or_init(build)
     }
 }

@@ -119,7 +119,7 @@ pub(crate) fn setup_of(map: &Map, spawns: &[Spawn], options: &MatchOptions) -> M
 fn unpack(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameError> {
     setup.check(NAME, VERSION)?;
     let map = Map::from_bytes(&setup.map).map_err(GameError::invalid)?;
-    let navigator = Navigator::new(map.grid(), &classes()).map_err(GameError::invalid)?;
+    let navigator = map.navigator(&classes()).map_err(GameError::invalid)?;
     let spawns: Vec<Spawn> = codec::decode::<_, { 4 * MAX_RULES_BYTES }>(&setup.rules).map_err(GameError::invalid)?;
     let is_sound = |spawn: &Spawn| {
         spawn.body.check().is_ok()

@@ -1,8 +1,11 @@
 //! A network of points, such as roads or sea lanes.
 
+use std::collections::BTreeMap;
+
 use phalanx_math::Vec2;
 
-use super::Graph;
+use super::{Graph, astar};
+use crate::Cell;
 
 /// A point of a network. The network's methods panic on one that came from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,6 +19,25 @@ pub struct Waypoints {
 }
 
 impl Waypoints {
+    /// The network of some lines through the middles of cells. Lines that have a corner in one cell join there.
+    pub fn of_lines(lines: &[Vec<Cell>]) -> Self {
+        let (mut network, mut known) = (Self::default(), BTreeMap::new());
+        for line in lines {
+            let points = line.iter().map(|&cell| *known.entry(cell).or_insert_with(|| network.add(cell.centre())));
+            Vec::from_iter(points).windows(2).for_each(|pair| network.link(pair[0], pair[1]));
+        }
+        network
+    }
+
+    /// The places on the shortest way from the point nearest to one place to that nearest to another.
+    ///
+    /// `None` if there are no points, or those two are not connected.
+    pub fn way(&self, from: Vec2, to: Vec2) -> Option<Vec<Vec2>> {
+        let (first, last) = (self.nearest(from)?, self.nearest(to)?);
+        let way = astar(self, first, last, |point| self.distance(point, last))?;
+        Some(way.nodes.into_iter().map(|point| self.place(point)).collect())
+    }
+
     /// Adds a point without links.
     pub fn add(&mut self, place: Vec2) -> Waypoint {
         self.places.push(place);

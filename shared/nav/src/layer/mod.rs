@@ -20,6 +20,7 @@ use self::interior::Interiors;
 use self::landmarks::Landmarks;
 pub use self::regions::Region;
 use self::regions::Regions;
+use crate::costs::Ground;
 use crate::plane::Plane;
 use crate::{Cell, MoveClass, Rect, Size, room};
 
@@ -67,10 +68,10 @@ pub(crate) struct Repair {
 }
 
 impl Layer {
-    pub(crate) fn build(terrain: &Plane<u8>, class: &MoveClass, size: Size) -> Self {
-        let (bounds, layout) = (terrain.bounds(), Layout::new(terrain.bounds()));
+    pub(crate) fn build(ground: Ground<'_>, size: Size) -> Self {
+        let (bounds, layout) = (ground.terrain.bounds(), Layout::new(ground.terrain.bounds()));
         let mut spots = Plane::new(bounds);
-        refresh_spots(&mut spots, terrain, class, size, bounds);
+        refresh_spots(&mut spots, ground, size, bounds);
         let mut interiors = Interiors::default();
         let clusters: Vec<_> =
             (0..layout.count()).map(|id| Cluster::build(&spots, layout, id, &mut interiors)).collect();
@@ -84,7 +85,7 @@ impl Layer {
             least_cost,
             most_cost,
             clusters,
-            usual_cost: class.usual_cost().into(),
+            usual_cost: ground.class.usual_cost().into(),
             landmarks: Landmarks::default(),
             blocks: OnceLock::new(),
         };
@@ -95,19 +96,13 @@ impl Layer {
     /// Follows a change of terrain. The result is the same as a new layer for that terrain.
     ///
     /// A cluster that has become as it was is shared with the `original` again.
-    pub(crate) fn repair(
-        &mut self,
-        original: &Self,
-        terrain: &Plane<u8>,
-        class: &MoveClass,
-        changed: &[Rect],
-    ) -> Repair {
+    pub(crate) fn repair(&mut self, original: &Self, ground: Ground<'_>, changed: &[Rect]) -> Repair {
         let mut suspects = BTreeSet::new();
         let mut repair = Repair::default();
         for rect in changed {
             let nodes = self.nodes_over(*rect);
             let before = self.spots.read(nodes);
-            refresh_spots(&mut self.spots, terrain, class, self.size, nodes);
+            refresh_spots(&mut self.spots, ground, self.size, nodes);
             for (node, old) in nodes.cells().zip(before) {
                 if old.cost != self.cost(node) {
                     repair.nodes = repair.nodes.union(Rect::spanning(node, node));
@@ -217,12 +212,12 @@ fn cost_range(clusters: &[Cluster]) -> (u32, u32) {
     (least.into(), most.into())
 }
 
-fn refresh_spots(spots: &mut Plane<Spot>, terrain: &Plane<u8>, class: &MoveClass, size: Size, changed: Rect) {
-    let (altered, window) = room::reach_of(changed, terrain.bounds());
+fn refresh_spots(spots: &mut Plane<Spot>, ground: Ground<'_>, size: Size, changed: Rect) {
+    let (altered, window) = room::reach_of(changed, ground.terrain.bounds());
     // Widening spoils the window's last rows and columns, so it takes some spare ones.
     let window = Rect { width: window.width + size as i32, height: window.height + size as i32, ..window };
     let width = window.width as usize;
-    let mut costs = room::costs_in(terrain, class, window);
+    let mut costs = ground.costs_in(window);
     for stride in [1, width].repeat(size as usize) {
         let dearer = |(own, next): (&u8, &u8)| own.wrapping_sub(1).max(next.wrapping_sub(1)).wrapping_add(1);
         costs = costs.iter().zip(&costs[stride..]).map(dearer).collect();

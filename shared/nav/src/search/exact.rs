@@ -37,7 +37,7 @@ impl Layer {
     }
 
     #[inline]
-    fn step_cost(&self, from: Cell, to: Cell) -> u32 {
+    pub(crate) fn step_cost(&self, from: Cell, to: Cell) -> u32 {
         from.octile(to, STRAIGHT, DIAGONAL) * u32::from(self.cost(from) + self.cost(to))
     }
 

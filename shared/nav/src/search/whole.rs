@@ -1,10 +1,11 @@
 //! An exact field over the whole map.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::exact::{DIAGONAL, STRAIGHT};
 use crate::cell::STEPS;
-use crate::{Cell, Layer, Rect};
+use crate::{Cell, Layer, Rect, Shortcut};
 
 /// For every node of a layer, the exact cost to the nearest of some goals, and the first step of that way.
 ///
@@ -15,6 +16,8 @@ pub struct Field {
     /// The map with a closed rim, on which no step needs a test of bounds.
     rimmed: Rect,
     entries: Vec<Entry>,
+    /// Where each node leads whose way begins with a link.
+    jumps: BTreeMap<Cell, Cell>,
 }
 
 /// From the lowest bits: the ground's cost, whether all round it is the same, the step that led here, and the way's cost.
@@ -25,7 +28,7 @@ impl Entry {
     const GROUND: u64 = 0x7f;
     const EVEN: u64 = 0x80;
     const UNSEEN: u64 = u64::MAX >> 16;
-    /// The step of a goal, and of a node without a way.
+    /// The step of a goal, of a node whose way begins with a link, and of one without a way.
     const NO_STEP: usize = STEPS.len();
 
     #[inline]
@@ -70,19 +73,37 @@ impl Buckets {
 impl Layer {
     /// The field for these goals. Those that are closed or off the map are left out.
     pub fn field(&self, goals: impl IntoIterator<Item = Cell>) -> Field {
+        self.field_through(goals, &[])
+    }
+
+    /// The same, with ways through links. From the near end of one, the next node is its far end.
+    pub fn field_through(&self, goals: impl IntoIterator<Item = Cell>, shortcuts: &[Shortcut]) -> Field {
         let rimmed = self.bounds().grown(1);
         let entries = self.spots.read(rimmed).into_iter().map(|spot| {
             let even = if spot.room > 1 { Entry::EVEN } else { 0 };
             Entry(u64::from(spot.cost) | even).with(Entry::UNSEEN, Entry::NO_STEP)
         });
-        let mut field = Field { rimmed, entries: entries.collect() };
+        let mut field = Field { rimmed, entries: entries.collect(), jumps: BTreeMap::new() };
         let shift = (2 * STRAIGHT * self.least_cost).ilog2();
         let mut buckets = Buckets { ring: std::array::from_fn(|_| Vec::new()), shift, waiting: 0 };
         for index in goals.into_iter().filter(|&goal| self.is_open(goal)).map(|goal| rimmed.index(goal)) {
             field.entries[index] = field.entries[index].with(0, Entry::NO_STEP);
             buckets.push(0, index);
         }
-        field.spread(&mut buckets);
+        field.spread(&mut buckets, 0);
+        // The cheapest gain first: no later one can change it, so each shortcut is spread from once at most.
+        let gain = |field: &Field, it: &Shortcut| {
+            let cost = field.cost(it.to)? + u64::from(it.cost);
+            (self.is_open(it.from) && field.cost(it.from).is_none_or(|old| cost < old))
+                .then_some((cost, it.from, it.to))
+        };
+        while let Some((cost, from, to)) = shortcuts.iter().filter_map(|it| gain(&field, it)).min() {
+            let index = rimmed.index(from);
+            field.entries[index] = field.entries[index].with(cost, Entry::NO_STEP);
+            field.jumps.insert(from, to);
+            buckets.push(cost, index);
+            field.spread(&mut buckets, cost >> shift);
+        }
         field
     }
 }
@@ -95,7 +116,8 @@ impl Field {
 
     /// The next node of a cheapest way. `None` on a goal, or if there is no way.
     pub fn next(&self, node: Cell) -> Option<Cell> {
-        STEPS.get(self.entry(node)?.step()).map(|&(dx, dy)| node.offset(-dx, -dy))
+        let step = STEPS.get(self.entry(node)?.step());
+        step.map(|&(dx, dy)| node.offset(-dx, -dy)).or_else(|| self.jumps.get(&node).copied())
     }
 
     /// A cheapest path to the nearest goal, with both ends. `None` if there is no way.
@@ -109,12 +131,12 @@ impl Field {
 
     /// Dijkstra's algorithm. On even ground a way that came straight can only be best going on straight, and one that
     /// came diagonally going on so or along either side. That spares most of the eight looks at neighbours.
-    fn spread(&mut self, buckets: &mut Buckets) {
+    fn spread(&mut self, buckets: &mut Buckets, first_bucket: u64) {
         /// For each diagonal step, the two straight ones that it is made of.
         const SIDES: [[usize; 2]; 4] = [[0, 1], [2, 1], [2, 3], [0, 3]];
         let offsets = STEPS.map(|(dx, dy)| (dy * self.rimmed.width + dx) as isize);
         let (entries, mut current) = (&mut self.entries[..], Vec::new());
-        for bucket in 0u64.. {
+        for bucket in first_bucket.. {
             if buckets.waiting == 0 {
                 return;
             }

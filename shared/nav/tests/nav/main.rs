@@ -1,10 +1,12 @@
 //! Navigation, through its public API.
 
 mod common;
+mod costs;
 mod edits;
 mod fields;
 mod graphs;
 mod lanes;
+mod links;
 mod paths;
 mod queue;
 mod sight;

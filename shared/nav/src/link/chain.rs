@@ -1,0 +1,108 @@
+//! The cheapest chain of links.
+//!
+//! A stage between two links counts for the least that it could cost, until it is on the best chain. Only then is it
+//! searched. Once all stages of the best chain have been, no other can be cheaper, whatever the links cost.
+
+use std::collections::BTreeMap;
+
+use super::{Hop, Shortcut};
+use crate::graph::Heuristic;
+use crate::{Algorithm, Cell, Layer};
+
+/// A way that may lead through links.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Journey<Stage> {
+    /// The walks: to the first link, between each two, and from the last.
+    pub stages: Vec<Stage>,
+    /// The links between them.
+    pub hops: Vec<Hop>,
+    /// In the units of [`Layer::path_cost`].
+    pub cost: u64,
+}
+
+/// Shortcuts in the order in which they are taken, and what the whole way costs.
+pub(super) struct Chain {
+    pub(super) shortcuts: Vec<Shortcut>,
+    pub(super) cost: u64,
+}
+
+impl Chain {
+    /// Dijkstra's algorithm over the shortcuts' far ends. `walk` gives a stage's cost, or `None` if there is no way.
+    pub(super) fn cheapest(
+        shortcuts: &[Shortcut],
+        [start, goal]: [Cell; 2],
+        mut walk: impl FnMut(Cell, Cell) -> Option<u64>,
+    ) -> Option<Self> {
+        // For each shortcut: the cost to its far end, the shortcut before it, and whether that is final.
+        let mut ways: Vec<(u64, Option<usize>, bool)> = vec![(u64::MAX, None, false); shortcuts.len()];
+        let (mut best, mut here) = ((u64::MAX, None), Some((0, None)));
+        while let Some((cost, last)) = here.filter(|&(cost, _): &(u64, Option<usize>)| cost < best.0) {
+            let from = last.map_or(start, |last| shortcuts[last].to);
+            last.into_iter().for_each(|last| ways[last].2 = true);
+            if let Some(total) = walk(from, goal).map(|rest| cost.saturating_add(rest)).filter(|&it| it < best.0) {
+                best = (total, last);
+            }
+            for (way, shortcut) in ways.iter_mut().zip(shortcuts).filter(|(way, _)| !way.2) {
+                let onward = walk(from, shortcut.from)
+                    .map(|stage| cost.saturating_add(stage).saturating_add(shortcut.cost.into()));
+                if let Some(onward) = onward.filter(|&onward| onward < way.0) {
+                    *way = (onward, last, false);
+                }
+            }
+            here = ways.iter().enumerate().filter(|(_, way)| !way.2).map(|(at, way)| (way.0, Some(at))).min();
+        }
+        let mut taken = Vec::from_iter(std::iter::successors(best.1, |&at| ways[at].1).map(|at| shortcuts[at]));
+        taken.reverse();
+        (best.0 < u64::MAX).then_some(Self { shortcuts: taken, cost: best.0 })
+    }
+
+    /// Where each stage begins and ends.
+    pub(super) fn stages(&self, [start, goal]: [Cell; 2]) -> impl Iterator<Item = (Cell, Cell)> {
+        let starts = [start].into_iter().chain(self.shortcuts.iter().map(|shortcut| shortcut.to));
+        starts.zip(self.shortcuts.iter().map(|shortcut| shortcut.from).chain([goal]))
+    }
+}
+
+impl<Stage: Clone> Journey<Stage> {
+    /// The cheapest journey by any method. `None` if there is no way.
+    ///
+    /// `find` gives the method's way between two nodes, and its cost. `least` must never be above that cost.
+    pub fn find(
+        shortcuts: &[Shortcut],
+        [start, goal]: [Cell; 2],
+        least: impl Fn(Cell, Cell) -> Option<u64>,
+        mut find: impl FnMut(Cell, Cell) -> Option<(u64, Stage)>,
+    ) -> Option<Self> {
+        let mut found: BTreeMap<(Cell, Cell), Option<(u64, Stage)>> = BTreeMap::new();
+        loop {
+            let walk = |from, to| found.get(&(from, to)).map_or_else(|| least(from, to), |way| Some(way.as_ref()?.0));
+            let chain = Chain::cheapest(shortcuts, [start, goal], walk)?;
+            let Some((from, to)) = chain.stages([start, goal]).find(|stage| !found.contains_key(stage)) else {
+                let stages = chain.stages([start, goal]).filter_map(|stage| Some(found[&stage].clone()?.1));
+                let hops = chain.shortcuts.iter().map(|shortcut| shortcut.hop).collect();
+                return Some(Self { stages: stages.collect(), hops, cost: chain.cost });
+            };
+            found.insert((from, to), find(from, to));
+        }
+    }
+}
+
+impl Layer {
+    /// A path that may lead through links. It is a cheapest one if the algorithm's are. `None` if there is no way.
+    pub fn journey(
+        &self,
+        algorithm: Algorithm,
+        shortcuts: &[Shortcut],
+        start: Cell,
+        goal: Cell,
+    ) -> Option<Journey<Vec<Cell>>> {
+        let least = |from, to| self.connects(from, to).then(|| self.estimate(Heuristic::Octile, from, to));
+        Journey::find(shortcuts, [start, goal], least, |from, to| {
+            let nodes = self.find(algorithm, from, to).ok()??.nodes;
+            // A walker on a field may graze a corner, which no step is allowed to.
+            let cost = nodes.windows(2).map(|step| u64::from(self.step_cost(step[0], step[1]))).sum();
+            Some((cost, nodes))
+        })
+    }
+}

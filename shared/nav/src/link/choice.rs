@@ -1,0 +1,85 @@
+//! Choosing a group's next link, a little at a time.
+
+use std::collections::BTreeMap;
+
+use bincode::{Decode, Encode};
+use phalanx_math::Fx;
+use serde::Serialize;
+
+use super::chain::Chain;
+use super::{Hop, Shortcut};
+use crate::graph::Heuristic;
+use crate::layer::STRAIGHT;
+use crate::{Cell, Layer};
+
+/// A stage whose search takes more steps than this counts as twice the least that it could cost.
+const MOST_STAGE_STEPS: u32 = 6000;
+/// After this many stages the best chain so far is taken.
+const MOST_STAGES: usize = 512;
+/// So many looks at a stage's cost make a step.
+const LOOKS_A_STEP: u32 = 4;
+/// From the hierarchy's costs to those of [`Layer::path_cost`].
+const SCALE: u64 = 140 / STRAIGHT as u64;
+
+/// The search for the first link of a journey. It is plain data, to be kept in a match's state until it has a verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Choice {
+    ends: [Cell; 2],
+    /// What the hierarchy found for each stage, in order.
+    stages: Vec<((Cell, Cell), u64)>,
+}
+
+/// What a [`Choice`] came to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// No link helps, or none leads to the goal either.
+    Walk,
+    /// Walk to this hop. From its near end, the goal is so many cells away.
+    Take(Hop, Fx),
+}
+
+impl Choice {
+    /// One between two nodes.
+    pub fn new(start: Cell, goal: Cell) -> Self {
+        Self { ends: [start, goal], stages: Vec::new() }
+    }
+
+    /// Goes on while `steps` are left, and takes off what it spends. It may overrun them by one stage's search.
+    pub fn work(&mut self, layer: &Layer, shortcuts: &[Shortcut], steps: &mut u32) -> Option<Verdict> {
+        let nodes = shortcuts.iter().flat_map(|shortcut| [shortcut.from, shortcut.to]).chain(self.ends);
+        let known = |node: Cell| Some((node, (layer.region(node)?, layer.marks_at(node))));
+        let places: BTreeMap<Cell, _> = nodes.filter_map(known).collect();
+        let least = |from: Cell, to: Cell| {
+            let ((region, marks), (other_region, other_marks)) = (places.get(&from)?, places.get(&to)?);
+            let by_landmarks = u64::from(marks.bound(*other_marks) << layer.mark_shift()) * SCALE;
+            (region == other_region).then(|| by_landmarks.max(layer.estimate(Heuristic::Octile, from, to)))
+        };
+        while *steps > 0 {
+            let mut looks = 0;
+            let chain = Chain::cheapest(shortcuts, self.ends, |from, to| {
+                looks += 1;
+                least(from, to).map(|least| self.place_of((from, to)).map_or(least, |at| self.stages[at].1))
+            });
+            *steps = steps.saturating_sub(1 + looks / LOOKS_A_STEP);
+            let Some(chain) = chain else { return Some(Verdict::Walk) };
+            let unknown = chain.stages(self.ends).find_map(|stage| Some((stage, self.place_of(stage).err()?)));
+            let Some(((from, to), at)) = unknown.filter(|_| self.stages.len() < MOST_STAGES) else {
+                let Some(first) = chain.shortcuts.first() else { return Some(Verdict::Walk) };
+                let walked = self.place_of((self.ends[0], first.from)).map_or(0, |at| self.stages[at].1);
+                let cells = chain.cost.saturating_sub(walked) / u64::from(layer.cell_cost());
+                return Some(Verdict::Take(first.hop, Fx::from_int(cells.min(8192) as i32)));
+            };
+            let cost = layer.with_search(from, to, |search| {
+                let is_done = search.reach(from, MOST_STAGE_STEPS);
+                *steps = steps.saturating_sub(search.steps);
+                search.best_from(from).filter(|_| is_done).map(|(cost, _)| u64::from(cost) * SCALE)
+            });
+            self.stages.insert(at, ((from, to), cost.or(least(from, to).map(|least| 2 * least)).unwrap_or(0)));
+        }
+        None
+    }
+
+    fn place_of(&self, stage: (Cell, Cell)) -> Result<usize, usize> {
+        self.stages.binary_search_by_key(&stage, |known| known.0)
+    }
+}

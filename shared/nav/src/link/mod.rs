@@ -1,0 +1,232 @@
+//! Links: ways between places that don't touch.
+//!
+//! A journey is walked in stages, from one link to the next. Each stage is an ordinary path or route, so every method
+//! serves, and only the choice of links has to know that one may be shorter than the straight line.
+
+mod chain;
+mod choice;
+
+use bincode::{Decode, Encode};
+use phalanx_math::{Fx, Vec2};
+use serde::Serialize;
+
+pub use self::chain::Journey;
+pub use self::choice::{Choice, Verdict};
+use crate::{Cell, Class, Grid, Layer, NavError, Navigator, Size, Terrain};
+
+/// What a link is. That decides its defaults, and whether units are seen on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LinkKind {
+    /// Units vanish, and appear at the other end a moment later, however far that is.
+    Teleporter,
+    /// The same, in a time that grows with its length.
+    Tunnel,
+    /// The same, one way.
+    Drop,
+    /// Units walk across on a level of their own, over whatever is below.
+    Bridge,
+    /// Like a bridge, through a wall. It usually has an owner.
+    Gate,
+}
+
+impl LinkKind {
+    /// Every kind, with its name.
+    pub const NAMED: [(&str, Self); 5] = [
+        ("teleporter", Self::Teleporter),
+        ("tunnel", Self::Tunnel),
+        ("drop", Self::Drop),
+        ("bridge", Self::Bridge),
+        ("gate", Self::Gate),
+    ];
+
+    /// Its name in files.
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
+
+    /// Whether units walk along it at their own pace.
+    pub fn is_walked(self) -> bool {
+        matches!(self, Self::Bridge | Self::Gate)
+    }
+}
+
+/// A way from one place to another. Make one with [`Link::new`], and then set its fields.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// For people, and for errors.
+    pub name: String,
+    /// What it is.
+    pub kind: LinkKind,
+    /// The middle of one mouth.
+    pub from: Vec2,
+    /// The middle of the other.
+    pub to: Vec2,
+    /// Whether it leads back too.
+    pub two_way: bool,
+    /// Across each mouth, and across a bridge or a gate, in cells.
+    pub width: Fx,
+    /// What a search counts for it, in cells of plain ground.
+    pub cost: Fx,
+    /// How long a unit is gone. It means nothing for a link that is [walked](LinkKind::is_walked).
+    pub seconds: Fx,
+    /// The most units in it at a time.
+    pub capacity: u16,
+    /// The largest that may use it.
+    pub largest: Size,
+    /// The seat whose team alone may use it.
+    pub owner: Option<u8>,
+}
+
+impl Link {
+    /// The most links of one map.
+    pub const MAX: usize = 128;
+    /// The longest name.
+    pub const MAX_NAME_BYTES: usize = 64;
+
+    /// A link with its kind's defaults.
+    pub fn new(name: &str, kind: LinkKind, from: Vec2, to: Vec2) -> Self {
+        // Ends far off the map are refused later, and must not overflow until then.
+        let near = |end: Vec2| Vec2::new(end.x.clamp(Fx::ZERO, MAX_SIDE), end.y.clamp(Fx::ZERO, MAX_SIDE));
+        let length = near(from).distance(near(to)).max(Fx::ONE);
+        let (cost, seconds, capacity) = match kind {
+            LinkKind::Teleporter => (Fx::from_int(3), Fx::HALF, 16),
+            LinkKind::Tunnel => (length, (length / 3).min(MAX_SECONDS), 64),
+            LinkKind::Drop => (length, Fx::HALF, 16),
+            LinkKind::Bridge | LinkKind::Gate => (length, Fx::ZERO, 256),
+        };
+        let (name, two_way, width) = (name.to_owned(), kind != LinkKind::Drop, Fx::from_int(3));
+        Self { name, kind, from, to, two_way, width, cost, seconds, capacity, largest: Size::Large, owner: None }
+    }
+
+    /// Checks it against its limits and a map. The error names it.
+    pub fn check(&self, grid: &Grid) -> Result<(), NavError> {
+        let fault = |cause: String| {
+            let name =
+                self.name.chars().filter(|character| !character.is_control()).take(Self::MAX_NAME_BYTES).collect();
+            Err(NavError::Link { kind: self.kind.name(), name, cause })
+        };
+        for end in [self.from, self.to] {
+            match grid.get(Cell::of(end)) {
+                None => {
+                    return fault(format!("ends at {end}, off the map of {} by {} cells", grid.width(), grid.height()));
+                }
+                Some(Terrain::WALL) => return fault(format!("ends in a wall, at {end}")),
+                Some(_) => {}
+            }
+        }
+        let limits = [
+            ("width", self.width, Fx::ONE, Fx::from_int(32)),
+            ("cost", self.cost, Fx::ZERO, Fx::from_int(8192)),
+            ("time", self.seconds, Fx::ZERO, MAX_SECONDS),
+            ("capacity", Fx::from_int(self.capacity.min(i16::MAX as u16).into()), Fx::ONE, Fx::from_int(4096)),
+            ("length", self.from.distance(self.to), Fx::ONE, MAX_SIDE * 2),
+        ];
+        match limits.into_iter().find(|&(_, value, least, most)| !(least..=most).contains(&value)) {
+            Some((what, value, least, most)) => {
+                fault(format!("has a {what} of {value}, which must be from {least} to {most}"))
+            }
+            None if self.name.len() > Self::MAX_NAME_BYTES || self.name.chars().any(char::is_control) => {
+                fault(format!("needs a name of at most {} bytes, without control characters", Self::MAX_NAME_BYTES))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether a unit of this size may use it. One that is walked has to be wide enough too.
+    pub fn fits(&self, size: Size) -> bool {
+        size <= self.largest && (!self.kind.is_walked() || Fx::from_int(size.cells()) <= self.width)
+    }
+
+    /// Where a hop through it begins, and where it ends.
+    pub fn ends(&self, hop: Hop) -> [Vec2; 2] {
+        if hop.backwards { [self.to, self.from] } else { [self.from, self.to] }
+    }
+}
+
+const MAX_SIDE: Fx = Fx::from_int(Grid::MAX_SIDE as i32);
+const MAX_SECONDS: Fx = Fx::from_int(600);
+
+/// One direction of one link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+pub struct Hop {
+    /// Its place among the navigator's links.
+    pub link: u8,
+    /// Whether it leads from the link's `to` to its `from`.
+    pub backwards: bool,
+}
+
+/// A [`Hop`] as one layer sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Shortcut {
+    /// Which.
+    pub hop: Hop,
+    /// The node where it begins.
+    pub from: Cell,
+    /// The node where it ends.
+    pub to: Cell,
+    /// In the units of [`Layer::path_cost`], and at least 1.
+    pub cost: u32,
+}
+
+impl Layer {
+    /// What a cell of plain ground costs, in the units of [`Self::path_cost`].
+    pub fn cell_cost(&self) -> u32 {
+        140 * self.usual_cost
+    }
+}
+
+/// Links.
+impl Navigator {
+    /// The navigator with these links, all open. Like the grid, they are not part of its state.
+    pub fn with_links(mut self, grid: &Grid, links: &[Link]) -> Result<Self, NavError> {
+        if links.len() > Link::MAX {
+            return Err(NavError::LinkCount(links.len()));
+        }
+        links.iter().try_for_each(|link| link.check(grid))?;
+        (self.links, self.closed_links) = (links.into(), 0);
+        Ok(self)
+    }
+
+    /// All links, in the order of their numbers.
+    #[inline]
+    pub fn links(&self) -> &[Link] {
+        &self.links
+    }
+
+    /// Whether there is such a link, and it is open.
+    pub fn is_link_open(&self, link: u8) -> bool {
+        usize::from(link) < self.links.len() && self.closed_links >> link & 1 == 0
+    }
+
+    /// Opens or closes a link. A number that names none is ignored.
+    pub fn set_link_open(&mut self, link: u8, is_open: bool) {
+        if usize::from(link) < self.links.len() {
+            self.closed_links = self.closed_links & !(1 << link) | u128::from(!is_open) << link;
+        }
+    }
+
+    /// The hops through the open links that fit a unit and that it `may_use`. One whose end is built over is left out.
+    pub fn shortcuts(&self, class: Class, size: Size, may_use: impl Fn(&Link) -> bool) -> Vec<Shortcut> {
+        let layer = self.layer(class, size);
+        let mut shortcuts = self.shortcuts_where(class, size, |end| layer.node_of(end));
+        shortcuts.retain(|it| self.is_link_open(it.hop.link) && may_use(&self.links[usize::from(it.hop.link)]));
+        shortcuts
+    }
+
+    /// The hops through all links that fit a unit, open or not, for somebody who has another idea of where it can stand.
+    pub fn shortcuts_where(&self, class: Class, size: Size, node_of: impl Fn(Vec2) -> Option<Cell>) -> Vec<Shortcut> {
+        let cell_cost = i64::from(self.layer(class, size).cell_cost());
+        let shortcut = |hop: Hop| {
+            let link = Some(&self.links[usize::from(hop.link)]);
+            let link = link.filter(|link| link.fits(size) && (link.two_way || !hop.backwards))?;
+            let ([from, to], cost) =
+                (link.ends(hop), (i64::from(link.cost.to_bits()) * cell_cost) >> Fx::FRACTION_BITS);
+            Some(Shortcut { hop, from: node_of(from)?, to: node_of(to)?, cost: (cost as u32).max(1) })
+        };
+        let hops = (0..self.links.len() as u8).flat_map(|link| [false, true].map(|backwards| Hop { link, backwards }));
+        hops.filter_map(shortcut).collect()
+    }
+}
