@@ -3,6 +3,7 @@
 use phalanx_lockstep::{Action, GameError, Input, MatchOptions, MatchSetup, PlayerId, Simulation, codec};
 use phalanx_maps::Map;
 use phalanx_math::Vec2;
+use phalanx_nav::{Link, LinkKind};
 use phalanx_sim::{Navigation, Observer, Selection, UnitId, UnitView};
 use phalanx_skirmish::{Aim, Command, March, Rules, Skirmish, SkirmishSim, UnitDetail};
 
@@ -12,7 +13,11 @@ pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     let text = Rules::DEFAULT_TEXT.replace("soldier = 2", army).replace("gold = 200", "gold = 500");
     let rules = Rules::parse(&text.replace("supplies = 15", "supplies = 60")).map_err(GameError::invalid)?;
     let options = MatchOptions { players: 4, tick_rate: 30, max_ticks: Some(1500), ..MatchOptions::default() };
-    Skirmish::default().setup_with(&Map::load("crossroads", None).map_err(GameError::invalid)?, &rules, &options)
+    let map = Map::load("crossroads", None).map_err(GameError::invalid)?;
+    let [from, to] = [3, 6].map(|away| map.starts()[3].offset(away, -3).centre());
+    let mut gate = Link::new("postern", LinkKind::Gate, from, to);
+    gate.owner = Some(3);
+    Skirmish::default().setup_with(&map.with_links(vec![gate]).map_err(GameError::invalid)?, &rules, &options)
 }
 
 pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
@@ -78,6 +83,7 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
             input(3, Action::Command(b"not a command".to_vec())),
         ],
         150 => vec![
+            order(3, Command::Gate { link: 0, open: false }),
             order(2, Command::Hold { units: half(2, 0) }),
             order(2, Command::Stop { units: half(2, 1) }),
             order(2, Command::Cancel { building: one(2, "barracks") }),

@@ -3,6 +3,7 @@
 //! The matches are played offline and carry no date, so the same simulation always writes the same bytes.
 
 mod drill;
+mod siege;
 
 use std::error::Error;
 use std::fmt::Write;
@@ -27,10 +28,14 @@ fn main() -> Result<()> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("replays/golden");
     let (skirmish, crowd) = (Skirmish::default(), Scenario::parse(include_str!("crowd.toml"))?);
     let script = |sim: &phalanx_sandbox::SandboxSim| crowd.turn(sim.tick()).inputs;
+    let mut besiegers = bots(2);
+    let siege =
+        |sim: &SkirmishSim| if sim.tick().0 < siege::SCRIPTED_TICKS { siege::inputs(sim) } else { besiegers(sim) };
     let matches = [
         record(&folder.join("crowd.phx"), &Sandbox::default(), crowd.setup().clone(), script)?,
         record(&folder.join("drill.phx"), &skirmish, drill::setup()?, drill::inputs)?,
         record(&folder.join("duel.phx"), &skirmish, setup("duel", &[0, 1], 20, 7200)?, bots(2))?,
+        record(&folder.join("siege.phx"), &skirmish, siege::setup()?, siege)?,
         record(&folder.join("teams.phx"), &skirmish, setup("hexagon", &[0, 1, 2, 0, 1, 2], 10, 1500)?, bots(6))?,
     ];
     let mut results = String::new();

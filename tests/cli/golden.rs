@@ -8,7 +8,7 @@ use phalanx_lockstep::scene::{Area, Mood, Overlay, Viewpoint};
 use phalanx_lockstep::{Action, Game, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::{Index, Playback, Reader, Record, Step, Writer};
 use phalanx_sandbox::{Sandbox, positions};
-use phalanx_sim::{Observer, sync_test};
+use phalanx_sim::{Navigation, Observer, sync_test};
 use phalanx_skirmish::{Command, Skirmish, SkirmishSim};
 
 use crate::program::run;
@@ -59,6 +59,29 @@ fn the_drill_has_every_command_refusals_and_a_resignation() {
     let decodes = |kind, zeros| codec::decode::<Command, 1024>(&[vec![kind], vec![0; zeros]].concat()).is_ok();
     let kinds: BTreeSet<u8> = (0..128).filter(|&kind| (0..64).any(|zeros| decodes(kind, zeros))).collect();
     assert_eq!((applied, refused, resigned), (kinds, 11, 1));
+}
+
+#[test]
+fn the_siege_has_every_kind_of_link_and_of_course_and_trails() {
+    let (game, replay) = (Skirmish::default(), fs::read(folder().join("siege.phx")).unwrap());
+    let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
+    let (window, overlays) =
+        (Area { x: 0, y: 0, width: 999, height: 999 }, vec![Overlay::Links, Overlay::Routes, Overlay::Costs]);
+    let (viewpoint, mut narrator) = (Viewpoint { window, overlays, ..Viewpoint::default() }, game.narrator().unwrap());
+    let mut seen = BTreeSet::new();
+    while let Step::Turn { turn, .. } = playback.step().expect(HINT) {
+        if turn.tick.0 % 8 != 0 {
+            continue;
+        }
+        let (marks, links) =
+            (narrator.scene(playback.sim(), &viewpoint).marks, playback.sim().world().resource::<Navigation>().links());
+        let of = |overlay| marks.iter().filter(move |mark| mark.overlay == overlay).map(|mark| mark.weight);
+        seen.extend(of(Overlay::Links).zip(links).filter(|(inside, _)| *inside > 0).map(|(_, link)| link.kind.name()));
+        seen.extend(of(Overlay::Routes).map(|weight| ["shared", "exact", "rounded", "guessed"][weight as usize]));
+        seen.extend(of(Overlay::Costs).map(|_| "trail"));
+    }
+    let all = ["bridge", "drop", "exact", "gate", "guessed", "rounded", "shared", "teleporter", "trail", "tunnel"];
+    assert_eq!(Vec::from_iter(seen), all);
 }
 
 #[test]

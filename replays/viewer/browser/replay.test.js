@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { ROOT, drag, header, launch, roomFor, units, until } from "./harness.js";
+import { ROOT, drag, header, launch, roomFor, selected, units, until } from "./harness.js";
 
 const golden = (name) => join(ROOT, "replays/golden", name);
 const browser = await launch();
@@ -99,6 +99,44 @@ test("a scenario shows its walls and every overlay", async (t) => {
   const moods = new Set((await units(page)).map(({ mood }) => mood));
   assert.ok(moods.has("asleep") && moods.has("stuck"), [...moods].join());
   assert.ok(!(await isWall()));
+});
+
+test("it shows links, vehicles and their overlays, and a unit in a tunnel stays selected", async (t) => {
+  const room = roomFor(t);
+  const scenario = `map = "field"
+    ticks = 400
+    wall = [{ cells = [60, 0, 4, 128] }]
+    cost = [{ cells = [20, 20, 9, 9], extra = 9 }]
+    switch = [{ tick = 300, link = "t", open = false }]
+    link = [{ name = "t", kind = "tunnel", from = [55, 30], to = [70, 30], seconds = 5 },
+            { name = "b", kind = "bridge", from = [55, 90], to = [70, 90] }]
+    spawn = [{ name = "one", at = [[50, 30]], radius = 1 },
+             { name = "cart", at = [[50, 90]], vehicle = { acceleration = 2, turning_radius = 2, reverse_speed = 1 } }]
+    order = [{ units = ["one", "cart"], do = "move", each = [[80, 30], [80, 90]] }]`;
+  writeFileSync(join(room.folder, "links.toml"), scenario);
+  room.run("sim", "links.toml", "--record", "links.phx");
+  const page = await room.open(browser, await room.start("view", "links.phx").url());
+  const goTo = async (tick) => {
+    await page.locator("#scrubber").fill(`${tick}`);
+    await shown(page, (now) => now === tick);
+    return units(page);
+  };
+  const [{ pixel }] = await units(page);
+  await page.mouse.click(pixel.x, pixel.y);
+  const [cart, ...others] = await goTo(90);
+  assert.deepEqual([cart.id, cart.shape, cart.heading, others], [1, "raised", 0, []]);
+  assert.equal((await goTo(200)).length, 2);
+  assert.deepEqual(await selected(page), [0]);
+
+  const picture = () => page.locator("#field").evaluate((canvas) => canvas.toDataURL());
+  for (const name of ["Mesh", "Links", "Costs"]) {
+    const before = await picture();
+    await page.getByRole("button", { name }).click();
+    const isSent = async () => (await header(page)).marks.some(({ overlay }) => overlay === name.toLowerCase());
+    await until(name, async () => (await isSent()) && (await picture()) !== before);
+  }
+  await goTo(310);
+  assert.deepEqual((await header(page)).closed_links, [0]);
 });
 
 test("a cut replay plays as far as it goes, and a reload resumes", async (t) => {

@@ -6,6 +6,7 @@
 export const FINE = 65536;
 const STEP_PARTS = 60;
 const EXTENT_PARTS = 32;
+const TURN_PARTS = 32;
 
 /**
  * @typedef {object} Look What units of one style have in common.
@@ -13,6 +14,7 @@ const EXTENT_PARTS = 32;
  * @property {number | null} owner
  * @property {string} shape
  * @property {string} mood
+ * @property {number} [heading] The angle at which a vehicle faces.
  * @property {number} halfWidth
  * @property {number} halfHeight
  */
@@ -41,11 +43,12 @@ export class Frame {
     this.left = this.header.corner[0];
     this.top = this.header.corner[1];
     /** @type {Look[]} */
-    this.looks = styles.map(({ kind, owner, shape, mood, extent }) => ({
+    this.looks = styles.map(({ kind, owner, shape, mood, extent, heading }) => ({
       kind: kinds[kind],
       owner,
       shape,
       mood,
+      heading: heading && (2 * Math.PI * heading) / TURN_PARTS,
       halfWidth: extent[0] / EXTENT_PARTS,
       halfHeight: extent[1] / EXTENT_PARTS,
     }));

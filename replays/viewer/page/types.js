@@ -19,10 +19,24 @@
  * @property {string} hint
  */
 
+/** @typedef {{name: string, kind: string, from: Point, to: Point, two_way: boolean, width: number, owner: number | null}} Link */
+
+/**
+ * @typedef {object} MapOutline
+ * @property {string} name
+ * @property {number} width
+ * @property {number} height
+ * @property {string[]} rows
+ * @property {Point[]} starts
+ * @property {Point[]} deposits
+ * @property {Link[]} [links]
+ * @property {Point[][]} [waypoints]
+ */
+
 /**
  * @typedef {object} Opening
  * @property {string} game
- * @property {{name: string, width: number, height: number, rows: string[], starts: Point[], deposits: Point[]}} map
+ * @property {MapOutline} map
  * @property {{emblems: Record<string, string>, controls: Control[], formations: string[], advice: string} | null} legend
  * @property {number | null} me
  * @property {number[]} teams
@@ -71,7 +85,7 @@
  * @property {string | null} fault
  */
 
-/** @typedef {{kind: number, owner: number | null, shape: string, extent: [number, number], mood: string}} Style */
+/** @typedef {{kind: number, owner: number | null, shape: string, extent: [number, number], mood: string, heading?: number}} Style */
 /** @typedef {{corner: [number, number], side: number, size: [number, number], runs: number[]}} Tiles */
 /** @typedef {{overlay: string, points: [number, number][], weight: number}} Mark */
 /** @typedef {{event?: string, tick: number, at?: Point, owner?: number, splash?: number, target?: number, lands?: number}} Happening */
@@ -90,6 +104,7 @@
  * @property {[number, number, number, number, number][]} missiles
  * @property {Tiles[]} fog
  * @property {[number, number, string][]} ground
+ * @property {number[]} closed_links
  * @property {Mark[]} marks
  * @property {Happening[]} events
  * @property {Inspected[]} inspected

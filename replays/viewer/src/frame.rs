@@ -37,6 +37,9 @@ struct Style {
     /// In 32nds of a cell.
     extent: Point,
     mood: Mood,
+    /// In 32nds of a turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    heading: Option<u8>,
 }
 
 impl Style {
@@ -47,6 +50,7 @@ impl Style {
             owner,
             shape,
             mood,
+            heading: figure.heading.map(|heading| heading.wrapping_add(4) / 8),
             extent: figure.extent.map(|part| part.saturating_add(CELL / 64) / (CELL / 32)),
         }
     }
@@ -111,7 +115,7 @@ pub(crate) fn encode(mut scene: Scene, framing: &Framing<'_>) -> Vec<u8> {
         "corner": span.corner.map(|part| part / i64::from(CELL)), "span": span.length / i64::from(CELL),
         "kinds": scene.kinds, "styles": styles, "missiles": missiles, "fog": scene.fog, "ground": scene.ground,
         "marks": scene.marks, "events": scene.events, "inspected": scene.inspected, "detail": scene.detail,
-        "selection": selection(&scene.figures, framing.selection), "minimap": minimap,
+        "selection": selection(&scene, framing.selection), "minimap": minimap, "closed_links": scene.closed_links,
         "own": framing.player.map(|player| holdings(&scene, player)),
     });
     let mut header = header.to_string().into_bytes();
@@ -155,9 +159,10 @@ fn holdings(scene: &Scene, player: PlayerId) -> Value {
 }
 
 /// Which of the selected units are dead or out of sight, and where the middle of the others is.
-fn selection(figures: &[Figure], selected: &[u32]) -> Value {
+fn selection(scene: &Scene, selected: &[u32]) -> Value {
     let (mut is_there, mut sum, mut count) = (vec![false; selected.len()], [0i64; 2], 0);
-    for (figure, place) in figures.iter().filter_map(|it| Some((it, selected.binary_search(&it.id).ok()?))) {
+    scene.away.iter().filter_map(|id| selected.binary_search(id).ok()).for_each(|place| is_there[place] = true);
+    for (figure, place) in scene.figures.iter().filter_map(|it| Some((it, selected.binary_search(&it.id).ok()?))) {
         is_there[place] = true;
         sum = [0, 1].map(|axis| sum[axis] + i64::from(figure.at[axis]));
         count += 1;

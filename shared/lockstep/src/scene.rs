@@ -73,6 +73,10 @@ pub struct Scene {
     pub kinds: Vec<String>,
     /// The units in sight in id order, on the whole map, and then the buildings that are only remembered.
     pub figures: Vec<Figure>,
+    /// The ids of the known units that are inside a link, and so have no figure.
+    pub away: Vec<u32>,
+    /// The numbers of the map's links that are seen to be closed.
+    pub closed_links: Vec<u8>,
     /// The missiles in sight.
     pub missiles: Vec<Flight>,
     /// The fog in the window, and then more coarsely on the whole map. Empty if all is seen.
@@ -107,6 +111,8 @@ pub struct Figure {
     pub extent: Point,
     /// What sort of thing it is.
     pub shape: Shape,
+    /// The way that a vehicle faces, in 256ths of a turn from the x axis towards the y axis.
+    pub heading: Option<u8>,
     /// How much of its health it has lost, of 255.
     pub damage: u8,
     /// How much of it is still to be built, of 255.

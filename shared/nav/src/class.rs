@@ -76,6 +76,11 @@ impl MoveClass {
         Some(self.costs[usize::from(terrain.index())]).filter(|&cost| cost > 0)
     }
 
+    /// Whether buildings are no obstacle to it.
+    pub fn passes_buildings(&self) -> bool {
+        self.passes_buildings
+    }
+
     /// The cost of a cell's byte, with 0 for closed.
     #[inline]
     pub(crate) fn cost_of(&self, byte: u8) -> u8 {

@@ -5,10 +5,13 @@ use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, Narrator,
 use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
-use phalanx_sim::{Body, MAX_UNITS, Narration, Observer, Position, Radius, Sim, Speed, UnitId, Units, Workers};
+use phalanx_nav::graph::Waypoints;
+use phalanx_sim::{
+    Body, MAX_UNITS, Narration, Observer, Position, Radius, Sim, Speed, UnitId, Units, Vehicle, Workers,
+};
 
 use crate::bot::Wanderer;
-use crate::logic::{SandboxLogic, Spawn, classes};
+use crate::logic::{Rules, SandboxLogic, Spawn, classes};
 use crate::narrator::SandboxNarrator;
 
 const NAME: &str = "sandbox";
@@ -71,10 +74,11 @@ impl Game for Sandbox {
         let spawn = |(player, start): (u8, phalanx_nav::Cell)| Spawn {
             player: PlayerId(player),
             body: Body::new(USUAL_RADIUS, USUAL_SPEED),
+            vehicle: None,
             places: vec![start.centre(); DEFAULT_UNITS],
         };
         let spawns: Vec<Spawn> = (0..).zip(map.starts_for(players).map_err(GameError::invalid)?).map(spawn).collect();
-        let setup = setup_of(&map, &spawns, options);
+        let setup = setup_of(&map, &Rules { spawns, trails: None }, options);
         setup.check(NAME, VERSION).map(|()| setup)
     }
 
@@ -101,7 +105,7 @@ impl Game for Sandbox {
     }
 }
 
-pub(crate) fn setup_of(map: &Map, spawns: &[Spawn], options: &MatchOptions) -> MatchSetup {
+pub(crate) fn setup_of(map: &Map, rules: &Rules, options: &MatchOptions) -> MatchSetup {
     MatchSetup {
         game: NAME.to_owned(),
         version: VERSION,
@@ -111,7 +115,7 @@ pub(crate) fn setup_of(map: &Map, spawns: &[Spawn], options: &MatchOptions) -> M
         teams: (0..options.players).map(TeamId).collect(),
         map_name: map.name().to_owned(),
         map: map.to_bytes(),
-        rules: codec::encode(spawns),
+        rules: codec::encode(rules),
     }
 }
 
@@ -120,18 +124,20 @@ fn unpack(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameError> {
     setup.check(NAME, VERSION)?;
     let map = Map::from_bytes(&setup.map).map_err(GameError::invalid)?;
     let navigator = map.navigator(&classes()).map_err(GameError::invalid)?;
-    let spawns: Vec<Spawn> = codec::decode::<_, { 4 * MAX_RULES_BYTES }>(&setup.rules).map_err(GameError::invalid)?;
+    let rules: Rules = codec::decode::<_, { 4 * MAX_RULES_BYTES }>(&setup.rules).map_err(GameError::invalid)?;
+    let spawns = &rules.spawns;
     let is_sound = |spawn: &Spawn| {
         spawn.body.check().is_ok()
             && usize::from(spawn.body.class().0) < navigator.classes().len()
+            && spawn.vehicle.as_ref().is_none_or(Vehicle::is_sound)
             && spawn.places.iter().all(|&place| is_on(&map, place))
     };
     if !spawns.iter().all(is_sound) || spawns.iter().map(|spawn| spawn.places.len()).sum::<usize>() > MAX_UNITS {
         return Err(GameError::invalid("the match starts with too many units, or with one that is out of range"));
     }
     // Prepared now, so that the first order does not hold up its tick.
-    spawns.iter().for_each(|spawn| navigator.prepare(spawn.body.class(), spawn.body.size()));
-    Ok((SandboxLogic { spawns, map }, navigator))
+    spawns.iter().for_each(|spawn| spawn.body.prepare(&navigator));
+    Ok((SandboxLogic { rules, network: Waypoints::of_lines(map.waypoints()), map }, navigator))
 }
 
 /// Whether a point is on a map, or on its edge.

@@ -4,10 +4,12 @@ use bevy_ecs::world::World;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use phalanx_maps::Map;
-use phalanx_math::Vec2;
-use phalanx_nav::{MoveClass, Rect};
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::graph::Waypoints;
+use phalanx_nav::{CostLayer, MoveClass, Rect};
 use phalanx_sim::{
-    Blueprint, Body, Logic, Motion, Navigation, Orders, Owner, Position, Selection, SelectionError, Travel, Units,
+    Blueprint, Body, Logic, Motion, Navigation, Orders, Owner, Pathing, Position, Selection, SelectionError, Sight,
+    Trails, Travel, Units, Vehicle,
 };
 use serde::Serialize;
 
@@ -25,6 +27,12 @@ pub enum Command {
     Block(Rect),
     /// Opens cells, whatever blocked them.
     Clear(Rect),
+    /// Sends units somewhere by the map's waypoints.
+    Convoy(Selection, Travel),
+    /// Opens or closes the link of this number.
+    SetLink(u8, bool),
+    /// Sets what a cost layer adds to the cells.
+    SetCosts(CostLayer, Rect, i8),
 }
 
 /// Why a [`Command`] is not carried out.
@@ -37,13 +45,26 @@ pub enum Refused {
     /// A wall is not on the map.
     #[error("the cells are not all on the map")]
     OffTheMap,
+    /// The map has no link of this number.
+    #[error("there is no link {0}")]
+    NoSuchLink(u8),
 }
 
-/// Units of one kind that are there from the start. A list of these is the game's rules.
+#[derive(Clone, Debug, Default, Encode, Decode)]
+pub(crate) struct Rules {
+    pub spawns: Vec<Spawn>,
+    pub trails: Option<Trails>,
+}
+
+/// How far every unit sees, in a match that has scouts.
+const SIGHT: Sight = Sight(Fx::from_int(10));
+
+/// Units of one kind that are there from the start.
 #[derive(Clone, Debug, Encode, Decode)]
 pub(crate) struct Spawn {
     pub player: PlayerId,
     pub body: Body,
+    pub vehicle: Option<Vehicle>,
     pub places: Vec<Vec2>,
 }
 
@@ -55,8 +76,16 @@ pub(crate) fn classes() -> [MoveClass; 3] {
 /// The sandbox's [`Logic`]. It has no state and no systems of its own.
 #[derive(Debug)]
 pub struct SandboxLogic {
-    pub(crate) spawns: Vec<Spawn>,
+    pub(crate) rules: Rules,
     pub(crate) map: Map,
+    pub(crate) network: Waypoints,
+}
+
+impl SandboxLogic {
+    /// Only scouts need fog here.
+    fn has_fog(&self) -> bool {
+        self.rules.spawns.iter().any(|spawn| spawn.body.pathing() == Pathing::Scout)
+    }
 }
 
 impl Logic for SandboxLogic {
@@ -64,12 +93,27 @@ impl Logic for SandboxLogic {
     type Refusal = Refused;
     type Event = ();
 
-    fn build(&self, _: &mut Blueprint) {}
+    fn build(&self, blueprint: &mut Blueprint) {
+        if self.has_fog() {
+            blueprint.fog().scouting();
+        }
+        if let Some(trails) = self.rules.trails {
+            blueprint.trails(trails);
+        }
+    }
 
     fn start(&self, world: &mut World) {
-        for spawn in &self.spawns {
+        let has_fog = self.has_fog();
+        for spawn in &self.rules.spawns {
             for &place in &spawn.places {
-                world.spawn_unit((Owner(spawn.player), Position(place), spawn.body, Motion::default()));
+                let id = world.spawn_unit((Owner(spawn.player), Position(place), spawn.body, Motion::default()));
+                let Some(mut unit) = world.unit_mut(id) else { continue };
+                if has_fog {
+                    unit.insert(SIGHT);
+                }
+                if let Some(vehicle) = &spawn.vehicle {
+                    unit.insert(vehicle.clone());
+                }
             }
         }
     }
@@ -83,6 +127,14 @@ impl Logic for SandboxLogic {
             Command::Hold(units) => world.hold(&units.owned_by(player, world)?),
             Command::Block(cells) => world.resource_mut::<Navigation>().block(on_map(cells)?),
             Command::Clear(cells) => world.resource_mut::<Navigation>().clear(on_map(cells)?),
+            Command::Convoy(units, order) => world.travel_by(&units.owned_by(player, world)?, &self.network, order),
+            Command::SetLink(link, _) if usize::from(link) >= self.map.links().len() => {
+                return Err(Refused::NoSuchLink(link));
+            }
+            Command::SetLink(link, is_open) => world.resource_mut::<Navigation>().set_link_open(link, is_open),
+            Command::SetCosts(layer, cells, extra) => {
+                world.resource_mut::<Navigation>().set_costs(layer, on_map(cells)?, |_| extra)
+            }
         }
         Ok(())
     }

@@ -119,7 +119,6 @@ impl<L: Logic> Sim<L> {
             .derived(Trail::default())
             .systems(Phase::Decide, leave_trail);
         movement::build(&mut blueprint, navigator);
-        blueprint.systems(Phase::Move, fog::refresh);
         logic.build(&mut blueprint);
         let (world, registry, schedule) = blueprint.finish();
         let setup_digest = xxh3_64(&codec::encode(setup));

@@ -50,6 +50,9 @@ impl<D: Clone> Landmarks<D> {
             radius: None,
             cells: Some(known.cells.0),
             flies: false,
+            raised: false,
+            away: false,
+            heading: None,
             health: known.health,
             detail: known.detail.clone(),
         })

@@ -6,8 +6,9 @@ use bevy_ecs::system::ScheduleSystem;
 use bincode::Decode;
 use phalanx_lockstep::PlayerId;
 
+use crate::movement::{Courses, Wear, wear};
 use crate::state::Registry;
-use crate::{Fog, Navigation, State, Stored};
+use crate::{Fog, Navigation, State, Stored, Trails};
 
 /// A game's state, systems and commands. With a map, it makes a [`Sim`](crate::Sim).
 pub trait Logic: Send + Sync + 'static {
@@ -100,6 +101,17 @@ impl Blueprint {
         let fog = Fog::new(self.world.resource::<Navigation>().bounds(), self.world.resource());
         self.world.insert_resource(fog);
         self
+    }
+
+    /// Has units with [`Pathing::Scout`](crate::Pathing::Scout) go by what their team has seen through the [fog](Self::fog).
+    pub fn scouting(&mut self) -> &mut Self {
+        self.world.resource_mut::<Courses>().has_scouts = true;
+        self
+    }
+
+    /// Has trails wear in where units walk.
+    pub fn trails(&mut self, rules: Trails) -> &mut Self {
+        self.stored::<Wear>("trails", Wear::new(rules)).systems(Phase::Move, wear)
     }
 
     /// Adds a system, or a tuple of systems that run in that order.

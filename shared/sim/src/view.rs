@@ -3,10 +3,15 @@
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{PlayerId, Simulation, TeamId, Tick};
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Rect};
+use phalanx_nav::{Cell, Link, Rect};
 use serde::Serialize;
 
-use crate::{Body, Clock, Fog, Footprint, Logic, Owner, Position, Roster, Sim, UnitId, Units};
+use crate::{
+    Body, Clock, Fog, Footprint, Level, Logic, Motion, Navigation, Owner, Position, Roster, Sim, UnitId, Units, Vehicle,
+};
+
+/// A unit that has moved further in a tick has jumped.
+const LONGEST_STEP: Fx = Fx::from_int(2);
 
 /// Whose eyes a view or an event is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,12 +106,17 @@ impl<'a> Lens<'a> {
         self.team.is_none_or(|team| self.fog.has_explored(team, cell))
     }
 
-    /// Whether a unit is in sight. The team's own always are.
+    /// Whether a unit is in sight. The team's own always are, and others never while they are [away](Level::Away).
     pub fn sees_unit(&self, unit: EntityRef<'_>) -> bool {
         let Some(team) = self.team else { return true };
         unit.get::<Owner>().is_some_and(|owner| self.is_privy_to(owner.0))
-            || unit.get::<Position>().is_none_or(|at| self.fog.sees_unit(team, at.0, unit.get().copied()))
+            || (level_of(unit) != Level::Away
+                && unit.get::<Position>().is_none_or(|at| self.fog.sees_unit(team, at.0, unit.get().copied())))
     }
+}
+
+fn level_of(unit: EntityRef<'_>) -> Level {
+    unit.get::<Motion>().zip(unit.get()).map_or(Level::Ground, |(motion, body)| motion.level(body))
 }
 
 /// One tick, as one observer sees it.
@@ -120,6 +130,9 @@ pub struct View<'a, L: Viewed> {
     pub units: Vec<UnitView<'a, L::UnitDetail>>,
     /// The missiles in sight.
     pub missiles: Vec<Missile>,
+    /// The numbers of the links that are closed, and that have an end in sight or are the team's own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub closed_links: Vec<u8>,
     /// What the game adds.
     #[serde(flatten)]
     pub detail: L::Detail,
@@ -140,7 +153,7 @@ pub struct UnitView<'a, D> {
     pub kind: &'a str,
     /// Its middle.
     pub at: Vec2,
-    /// Its middle a tick ago. For a new unit, and just after a restore, that is `at`.
+    /// Its middle a tick ago. For a new unit, one that has come out of a link, and just after a restore, that is `at`.
     #[serde(skip)]
     pub previous: Vec2,
     /// Its radius, if it can move.
@@ -152,6 +165,15 @@ pub struct UnitView<'a, D> {
     /// Whether it passes over others.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub flies: bool,
+    /// Whether it is on a bridge or in a gate.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub raised: bool,
+    /// Whether it is inside a tunnel, a teleporter or a drop.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub away: bool,
+    /// The way that a vehicle faces, one long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<Vec2>,
     /// Its health, and the most that it can have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub health: Option<(u32, u32)>,
@@ -212,15 +234,19 @@ impl<L: Viewed> Sim<L> {
             let unit: EntityRef = world.entity(entity);
             let at = unit.get::<Position>().filter(|_| lens.sees_unit(unit))?.0;
             let (body, Look { kind, health, detail }) = (unit.get::<Body>(), logic.look(unit, &lens));
+            let previous = trail.binary_search_by_key(&id, |&(id, _)| id).ok().map(|place| trail[place].1);
             Some(UnitView {
                 id,
                 owner: unit.get::<Owner>().map(|owner| owner.0),
                 kind,
                 at,
-                previous: trail.binary_search_by_key(&id, |&(id, _)| id).map_or(at, |place| trail[place].1),
+                previous: previous.filter(|previous| previous.is_within(LONGEST_STEP, at)).unwrap_or(at),
                 radius: body.map(Body::radius),
                 cells: unit.get::<Footprint>().map(|footprint| footprint.0),
                 flies: body.is_some_and(Body::is_airborne),
+                raised: level_of(unit) == Level::Deck,
+                away: level_of(unit) == Level::Away,
+                heading: unit.get::<Vehicle>().map(|vehicle| vehicle.heading().direction()),
                 health,
                 detail,
             })
@@ -228,6 +254,19 @@ impl<L: Viewed> Sim<L> {
         let mut missiles = logic.missiles(world);
         missiles.retain(|missile| lens.sees(Cell::of(missile.at)));
         let units = world.units().into_iter().filter_map(describe).collect();
-        View { tick: self.tick(), units, missiles, detail: logic.detail(world, &lens), lens }
+        let closed_links = closed_links(world.resource(), &lens);
+        View { tick: self.tick(), units, missiles, closed_links, detail: logic.detail(world, &lens), lens }
     }
+}
+
+fn closed_links(navigation: &Navigation, lens: &Lens<'_>) -> Vec<u8> {
+    let is_own = |owner: u8| lens.players().any(|(player, ..)| player.0 == owner && lens.is_privy_to(player));
+    let is_known = |link: &Link| {
+        link.owner.is_some_and(is_own) || [link.from, link.to].iter().any(|&end| lens.sees(Cell::of(end)))
+    };
+    let links = (0..).zip(navigation.links());
+    links
+        .filter(|&(number, link)| !navigation.is_link_open(number) && is_known(link))
+        .map(|(number, _)| number)
+        .collect()
 }

@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use crate::rules::DEPOSIT;
 use crate::{Defeat, KindRules, Rules};
 
-pub(crate) fn of(rules: &Rules) -> Legend {
+pub(crate) fn of(rules: &Rules, has_waypoints: bool) -> Legend {
     let mut legend = Legend::default();
     legend.emblems = rules.kinds.iter().map(|kind| (kind.name.clone(), emblem(kind, rules))).collect();
     legend.emblems.insert(DEPOSIT.to_owned(), Emblem::Gold);
     legend.formations = rules.formations.iter().map(|(name, _)| name.clone()).collect();
     let prey = if rules.defeat == Defeat::NoBuildings { "the enemy's buildings" } else { "all that the enemy has" };
     legend.advice = format!("Gather gold with your workers, build a base, train an army, and destroy {prey}.");
-    legend.controls = orders(rules);
+    legend.controls = orders(rules, has_waypoints);
     let mut kinds: Vec<&KindRules> = rules.kinds.iter().collect();
     kinds.sort_by_key(|kind| kind.cost);
     legend.controls.extend(kinds.into_iter().map(|kind| purchase(kind, rules)));
@@ -46,7 +46,7 @@ fn names(rules: &Rules, is_able: impl Fn(&KindRules) -> bool) -> Vec<String> {
     rules.kinds.iter().filter(|kind| is_able(kind)).map(|kind| kind.name.clone()).collect()
 }
 
-fn orders(rules: &Rules) -> Vec<Control> {
+fn orders(rules: &Rules, has_waypoints: bool) -> Vec<Control> {
     let movers = names(rules, |kind| !kind.is_building());
     let fighters = names(rules, |kind| !kind.is_building() && kind.weapon.is_some());
     let gatherers = names(rules, |kind| kind.carries > 0);
@@ -71,6 +71,9 @@ fn orders(rules: &Rules) -> Vec<Control> {
         ("Attack an enemy, or go to a place and fight on the way.", "Go to a place, or follow a friend.");
     let (rally, cancel) =
         (json!({"do": "rally", "building": "$each", "to": "$point"}), json!({"do": "cancel", "building": "$each"}));
+    let mut convoy = march("attack_move");
+    convoy["by_waypoints"] = json!(true);
+    let escorts = if has_waypoints { &movers[..] } else { &[] };
     vec![
         control("Attack", 'A', Target::Enemy, aim("attack"), &fighters, attack).by_default(),
         control("Attack", 'A', Target::Ground, march("attack_move"), &movers, attack),
@@ -82,6 +85,7 @@ fn orders(rules: &Rules) -> Vec<Control> {
         control("Stop", 'S', Target::Nothing, halt("stop"), &movers, "Drop all orders."),
         control("Hold", 'H', Target::Nothing, halt("hold"), &movers, "Stay put, and strike only what is in range."),
         control("Patrol", 'P', Target::Ground, march("patrol"), &movers, "Go back and forth, and fight on the way."),
+        control("Convoy", 'V', Target::Ground, convoy, escorts, "Go by the map's waypoints, and fight on the way."),
         control("Rally", 'Y', Target::Ground, rally, &factories, "Send new units to a place or a deposit.")
             .by_default(),
         control("Cancel", 'X', Target::Nothing, cancel, &buildings, "Take back a site, or the last unit on order."),

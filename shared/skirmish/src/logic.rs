@@ -7,6 +7,7 @@ use phalanx_kit::{Design, Strategy};
 use phalanx_lockstep::{GameError, PlayerId};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
+use phalanx_nav::graph::Waypoints;
 use phalanx_nav::{MoveClass, Navigator};
 use phalanx_sim::{Blueprint, Logic, Phase};
 
@@ -22,6 +23,7 @@ pub struct SkirmishLogic {
     pub(crate) rules: SharedRules,
     map: Map,
     opening: Opening,
+    network: Waypoints,
 }
 
 impl Logic for SkirmishLogic {
@@ -48,6 +50,12 @@ impl Logic for SkirmishLogic {
         if self.rules.fog {
             blueprint.fog();
         }
+        if self.rules.fog && self.rules.scouting {
+            blueprint.scouting();
+        }
+        if let Some(trails) = self.rules.trails {
+            blueprint.trails(trails);
+        }
     }
 
     fn start(&self, world: &mut World) {
@@ -55,7 +63,7 @@ impl Logic for SkirmishLogic {
     }
 
     fn apply(&self, world: &mut World, player: PlayerId, command: Command) -> Result<(), Refused> {
-        Orderly { world, rules: &self.rules, player }.apply(command)
+        Orderly { world, rules: &self.rules, network: &self.network, player }.apply(command)
     }
 
     fn check(&self, world: &World) -> Result<(), String> {
@@ -96,7 +104,7 @@ impl Design for SkirmishLogic {
             return Err(GameError::invalid("the rules hold a value that is outside its limits"));
         }
         let opening = Opening::new(&map, &rules).map_err(GameError::invalid)?;
-        Ok(Self { rules: SharedRules(Arc::new(rules)), map, opening })
+        Ok(Self { rules: SharedRules(Arc::new(rules)), network: Waypoints::of_lines(map.waypoints()), map, opening })
     }
 
     fn rules(&self) -> &Rules {
@@ -113,12 +121,12 @@ impl Design for SkirmishLogic {
 
     fn prepare(&self, navigator: &Navigator) {
         for body in self.rules.kinds.iter().filter_map(|kind| kind.body) {
-            navigator.prepare(body.class(), body.size());
+            body.prepare(navigator);
         }
     }
 
     fn legend(&self) -> phalanx_kit::Legend {
-        crate::legend::of(&self.rules)
+        crate::legend::of(&self.rules, !self.map.waypoints().is_empty())
     }
 
     fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {

@@ -3,8 +3,10 @@
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
-use phalanx_math::Vec2;
-use phalanx_sim::{Events, Fog, Footprint, Motion, Navigation, Owner, Position, Roster, Sight, Teams, UnitId, Units};
+use phalanx_math::{Angle, Vec2};
+use phalanx_sim::{
+    Events, Fog, Footprint, Motion, Navigation, Owner, Position, Roster, Sight, Teams, UnitId, Units, Vehicle,
+};
 use serde::Serialize;
 
 use crate::combat::Weapon;
@@ -44,6 +46,12 @@ impl Intent {
 pub(crate) fn spawn_unit(world: &mut World, rules: &Rules, player: PlayerId, kind: Kind, at: Vec2) -> UnitId {
     let id = world.spawn_unit((Owner(player), Position(at), kind, Health(rules.of(kind).health)));
     equip(world, rules, id);
+    // It faces the middle of the map, so that mirrored starts are alike.
+    let heading = Angle::of(Footprint(world.resource::<Navigation>().bounds()).centre() - at);
+    let vehicle = rules.of(kind).vehicle.and_then(|chassis| Vehicle::new(chassis, heading).ok());
+    if let Some((vehicle, mut unit)) = vehicle.zip(world.unit_mut(id)) {
+        unit.insert(vehicle);
+    }
     id
 }
 

@@ -29,6 +29,7 @@ const PATHS = {
   stop: { fill: "M6 6H18V18H6z" },
   hold: { stroke: "M12 3L19 6V12Q19 18 12 21Q5 18 5 12V6z" },
   patrol: { stroke: "M4 8H20M16 4L20 8L16 12M20 16H4M8 12L4 16L8 20" },
+  convoy: { stroke: "M4 19L9 9L15 15L20 5", fill: "M9 6a3 3 0 100 6a3 3 0 100-6M15 12a3 3 0 100 6a3 3 0 100-6" },
   gather: { stroke: "M6 19L15 8", fill: "M7 4Q18 3 21 15Q15 8 7 4z" },
   assist: { stroke: "M12 5V19M5 12H19" },
   build: { stroke: "M5 20L14 11", fill: "M10 7L14 3L22 11L18 15z" },

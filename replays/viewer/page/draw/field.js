@@ -6,6 +6,7 @@ import { lagAt, state } from "../state.js";
 import { drawEffects } from "./effects.js";
 import { drawFog, isInSight } from "./fog.js";
 import { drawGuides } from "./guides.js";
+import { drawMouths } from "./links.js";
 import { OVER_UNITS, UNDER_UNITS, drawOverlays } from "./overlays.js";
 import { GOLD } from "./palette.js";
 import { drawTerrain } from "./terrain.js";
@@ -25,6 +26,7 @@ export function drawField(canvas, now) {
   const lag = lagAt(now);
   const isUnfinished = drawTerrain(context);
   drawKnownDeposits(context, opening.map.deposits);
+  drawMouths(context);
   drawOverlays(context, frame.header.marks, UNDER_UNITS);
   drawUnits(context, frame, lag);
   drawMissiles(context, frame, lag);

@@ -2,7 +2,7 @@
 
 import { camera, toScreen } from "../camera.js";
 import { FINE } from "../frame.js";
-import { INK, PAPER } from "./palette.js";
+import { ALARM, INK, PAPER } from "./palette.js";
 
 /** @import { Mark, Point } from "../types.js" */
 /** @typedef {{points: Point[], weight: number}} Figure A mark in pixels. */
@@ -23,13 +23,35 @@ function stroke(context, lines, colour, width) {
   Object.assign(context, { strokeStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" }).stroke();
 }
 
+/** By a route's weight: a group's, an exact path, a vehicle's, and a scout's guess. */
+const ROUTE_COLOURS = [PAPER, "#f0e442", "#ffa657", "#8fd3ff"];
+
+/**
+ * @param {Figure[]} figures
+ * @param {number} wanted
+ */
+function linesOf(figures, wanted) {
+  return figures.filter(({ weight }) => weight === wanted).map(({ points }) => points);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {Point} bottom The middle of its lower edge.
+ */
+function label(context, text, { x, y }) {
+  Object.assign(context, { font: "600 12px system-ui", textAlign: "center", textBaseline: "bottom" });
+  Object.assign(context, { strokeStyle: INK, lineWidth: 3, fillStyle: PAPER }).strokeText(text, x, y);
+  context.fillText(text, x, y);
+}
+
 /** @type {Painter} */
 function routes(context, figures) {
   const lines = figures.map(({ points }) => points);
   const ends = lines.map((line) => [line[line.length - 1], line[line.length - 1]]);
   stroke(context, lines, `${INK}a0`, 4);
   stroke(context, ends, INK, 10);
-  stroke(context, lines, PAPER, 2);
+  ROUTE_COLOURS.forEach((colour, weight) => stroke(context, linesOf(figures, weight), colour, 2));
   stroke(context, ends, PAPER, 7);
 }
 
@@ -53,11 +75,9 @@ function fields(context, figures) {
 
 /** @type {Painter} */
 function clusters(context, figures) {
-  const lines = (/** @type {number} */ wanted) =>
-    figures.filter(({ weight }) => weight === wanted).map(({ points }) => points);
-  stroke(context, lines(0), `${INK}70`, 1);
-  stroke(context, lines(1), INK, Math.max(camera.scale / 5, 2) + 2);
-  stroke(context, lines(1), "#8ff0e4", Math.max(camera.scale / 5, 2));
+  stroke(context, linesOf(figures, 0), `${INK}70`, 1);
+  stroke(context, linesOf(figures, 1), INK, Math.max(camera.scale / 5, 2) + 2);
+  stroke(context, linesOf(figures, 1), "#8ff0e4", Math.max(camera.scale / 5, 2));
 }
 
 /** @type {Painter} */
@@ -83,7 +103,6 @@ function congestion(context, figures) {
     context.fillStyle = `rgb(190 20 110 / ${Math.min(0.15 - 0.1 * weight, 0.65)})`;
     context.fillRect(from.x, from.y, to.x - from.x, to.y - from.y);
   }
-  Object.assign(context, { font: "600 12px system-ui", textAlign: "center", textBaseline: "bottom", fillStyle: PAPER });
   /** @type {Point[]} */
   const labels = [];
   for (const {
@@ -98,19 +117,40 @@ function congestion(context, figures) {
     );
     if (labels.some(({ x, y }) => Math.abs(x - from.x) < 60 && Math.abs(y - from.y) < 14)) continue;
     labels.push(from);
-    Object.assign(context, { strokeStyle: INK, lineWidth: 3 }).strokeText(
-      `wait ${weight}`,
-      (from.x + to.x) / 2,
-      from.y - 2,
-    );
-    context.fillText(`wait ${weight}`, (from.x + to.x) / 2, from.y - 2);
+    label(context, `wait ${weight}`, { x: (from.x + to.x) / 2, y: from.y - 2 });
+  }
+}
+
+/** @type {Painter} */
+function mesh(context, figures) {
+  const outlines = figures.map(({ points }) => [...points, points[0]]);
+  stroke(context, outlines, "#1c2f55a0", 1);
+}
+
+/** @type {Painter} */
+function links(context, figures) {
+  for (const { points, weight } of figures) {
+    context.setLineDash([6, 6]);
+    stroke(context, [points], weight < 0 ? ALARM : "#d9ccff", 2);
+    context.setLineDash([]);
+    const middle = { x: (points[0].x + points[1].x) / 2, y: (points[0].y + points[1].y) / 2 };
+    if (weight !== 0) label(context, weight < 0 ? "closed" : `${weight} inside`, middle);
+  }
+}
+
+/** @type {Painter} */
+function costs(context, figures) {
+  for (const { points, weight } of figures) {
+    const [from, to] = points;
+    context.fillStyle = weight < 0 ? "#fff0c8a0" : `rgb(200 40 20 / ${Math.min(0.12 + 0.025 * weight, 0.6)})`;
+    context.fillRect(from.x, from.y, to.x - from.x, to.y - from.y);
   }
 }
 
 /** @type {Record<string, Painter>} */
-export const UNDER_UNITS = { clusters, fields };
+export const UNDER_UNITS = { costs, mesh, clusters, fields };
 /** @type {Record<string, Painter>} */
-export const OVER_UNITS = { congestion, slots, routes };
+export const OVER_UNITS = { congestion, links, slots, routes };
 
 /**
  * @param {CanvasRenderingContext2D} context

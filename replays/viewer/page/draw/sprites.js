@@ -29,7 +29,16 @@ export function spriteOf(look, scale) {
   const [halfWidth, halfHeight] = [look.halfWidth, look.halfHeight].map((half) =>
     Math.max(LEAST_RADIUS_PIXELS, Math.round(half * scale * 4) / 4),
   );
-  const key = [look.kind, look.owner, look.shape, look.mood, halfWidth, halfHeight, devicePixelRatio].join();
+  const key = [
+    look.kind,
+    look.owner,
+    look.shape,
+    look.mood,
+    look.heading,
+    halfWidth,
+    halfHeight,
+    devicePixelRatio,
+  ].join();
   let sprite = sprites.get(key);
   if (!sprite) {
     if (sprites.size >= MAX_SPRITES) sprites.clear();
@@ -66,7 +75,7 @@ export function icon(name, side, unit) {
 
 /**
  * @param {CanvasRenderingContext2D} context
- * @param {Pick<Look, "kind" | "owner" | "shape" | "mood">} look
+ * @param {Pick<Look, "kind" | "owner" | "shape" | "mood" | "heading">} look
  * @param {number} halfWidth
  * @param {number} halfHeight
  */
@@ -88,6 +97,7 @@ function paint(context, look, halfWidth, halfHeight) {
     context.fill();
   };
   layer("#0000003d", rim / 2, half * (look.shape === "flyer" ? 1.1 : isBuilding ? 0.14 : 0.25));
+  if (look.heading !== undefined) paintChassis(context, half, look.heading);
   layer(rimOf(look.owner), 0);
   if (isBuilding && half > 9) layer("#d8d2c2", rim);
   const inset = isBuilding && half > 9 ? half * 0.18 : rim;
@@ -104,6 +114,21 @@ function paint(context, look, halfWidth, halfHeight) {
   Object.assign(context, { font: `600 ${half * 1.1}px system-ui`, textAlign: "center", textBaseline: "middle" });
   context.fillStyle = inkOn(colour);
   context.fillText([...look.kind][0]?.toUpperCase() ?? "", 0, half * 0.06);
+}
+
+/**
+ * Two tracks and a nose, which stand out from under a vehicle's disc.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} half
+ * @param {number} heading
+ */
+function paintChassis(context, half, heading) {
+  context.save();
+  context.rotate(heading);
+  context.scale(half, half);
+  context.fillStyle = INK;
+  context.fill(new Path2D("M-.8-1H.8V1H-.8zM.8-.45L1.32 0L.8 .45z"));
+  context.restore();
 }
 
 /**

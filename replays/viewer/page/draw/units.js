@@ -3,6 +3,7 @@
 import { camera, toScreen } from "../camera.js";
 import { selection } from "../input/selection.js";
 import { isFriend, me } from "../state.js";
+import { drawDecks } from "./links.js";
 import { drawMultitude } from "./multitude.js";
 import { ALARM, GOLD, INK, PAPER } from "./palette.js";
 import { spriteOf } from "./sprites.js";
@@ -52,21 +53,26 @@ export function drawUnits(context, frame, lag) {
   project(frame, lag);
   const isMultitude = spots.count > MAX_SPRITES;
   /** @type {Record<string, number[] | undefined>} */
-  const layers = isMultitude ? { building: [] } : { building: [], walker: [], flyer: [] };
+  const layers = isMultitude ? { building: [] } : { building: [], walker: [], raised: [], flyer: [] };
   const layerOf = frame.looks.map((look) => layers[look.shape]);
   for (let spot = 0; spot < spots.count; spot++) layerOf[frame.styles[spots.places[spot]]]?.push(spot);
   const drawn = Object.values(layers).flatMap((layer) => layer ?? []);
 
   /** @type {ReturnType<typeof spriteOf>[]} */
   const sprites = [];
-  for (const spot of drawn) {
-    const place = spots.places[spot];
-    const style = frame.styles[place];
-    const { image, width, height } = (sprites[style] ??= spriteOf(frame.looks[style], camera.scale));
-    context.globalAlpha = frame.unbuilt[place] ? 0.85 - frame.unbuilt[place] / 500 : 1;
-    context.drawImage(image, spots.xs[spot] - width / 2, spots.ys[spot] - height / 2, width, height);
-  }
-  context.globalAlpha = 1;
+  const drawLayer = (/** @type {string} */ shape) => {
+    for (const spot of layers[shape] ?? []) {
+      const place = spots.places[spot];
+      const style = frame.styles[place];
+      const { image, width, height } = (sprites[style] ??= spriteOf(frame.looks[style], camera.scale));
+      context.globalAlpha = frame.unbuilt[place] ? 0.85 - frame.unbuilt[place] / 500 : 1;
+      context.drawImage(image, spots.xs[spot] - width / 2, spots.ys[spot] - height / 2, width, height);
+    }
+    context.globalAlpha = 1;
+  };
+  ["building", "walker"].forEach(drawLayer);
+  drawDecks(context);
+  ["raised", "flyer"].forEach(drawLayer);
   if (isMultitude) drawMultitude(context, frame, spots);
   drawRings(context, frame, drawn);
   if (camera.scale >= 7) drawBars(context, frame, drawn);

@@ -5,9 +5,12 @@ import { recall, remember } from "../memory.js";
 import { emit, state } from "../state.js";
 
 const OVERLAYS = [
-  ["routes", "Routes", "White lines: the way ahead of each group."],
+  ["routes", "Routes", "The way ahead. White: a group. Yellow: exact. Orange: a vehicle. Blue: a scout's guess."],
   ["fields", "Flow field", "Arrows: the field of the selected unit, or of the largest group."],
   ["clusters", "Clusters", "Grid: the clusters. Turquoise: the portals between them."],
+  ["mesh", "Mesh", "Polygons: the mesh for the selected unit's size."],
+  ["links", "Links", "Dashed lines: the links, and how many are inside."],
+  ["costs", "Costs", "Red: ground that costs extra. Pale: trails, and other ground that costs less."],
   ["slots", "Slots", "White squares: each unit's place in its formation."],
   ["congestion", "Congestion", "Purple: units held up. Boxes: queues, with their wait in cells."],
   ["moods", "Asleep or stuck", "Grey units sleep, yellow ones give way, and pink ones are stuck."],

@@ -29,13 +29,22 @@ impl Waypoints {
         network
     }
 
-    /// The places on the shortest way from the point nearest to one place to that nearest to another.
-    ///
-    /// `None` if there are no points, or those two are not connected.
+    /// The places to go by from one place to another, which is the last of them: the shortest way between the points
+    /// that are nearest to each. `None` if there are no points, or those two are not connected.
     pub fn way(&self, from: Vec2, to: Vec2) -> Option<Vec<Vec2>> {
         let (first, last) = (self.nearest(from)?, self.nearest(to)?);
         let way = astar(self, first, last, |point| self.distance(point, last))?;
-        Some(way.nodes.into_iter().map(|point| self.place(point)).collect())
+        let mut places = Vec::from_iter(way.nodes.into_iter().map(|point| self.place(point)));
+        // An end that lies between two points needs no visit to the one behind it.
+        let is_between = |end: Vec2, outer: Vec2, inner: Vec2| (end - outer).dot(inner - outer).to_bits() >= 0;
+        if matches!(places[..], [outer, inner, ..] if is_between(from, outer, inner)) {
+            places.remove(0);
+        }
+        if matches!(places[..], [.., inner, outer] if is_between(to, outer, inner)) {
+            places.pop();
+        }
+        places.push(to);
+        Some(places)
     }
 
     /// Adds a point without links.

@@ -172,6 +172,11 @@ pub struct Shortcut {
 }
 
 impl Layer {
+    /// The [cost](Self::cost) of plain ground.
+    pub fn usual_cost(&self) -> u32 {
+        self.usual_cost
+    }
+
     /// What a cell of plain ground costs, in the units of [`Self::path_cost`].
     pub fn cell_cost(&self) -> u32 {
         140 * self.usual_cost

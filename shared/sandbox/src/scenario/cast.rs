@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use phalanx_lockstep::PlayerId;
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_maps::TomlError;
-use phalanx_math::{Fx, Vec2};
+use phalanx_math::{Angle, Fx, Vec2};
 use phalanx_nav::Class;
-use phalanx_sim::{Body, MAX_UNITS, UnitId};
+use phalanx_sim::{Body, MAX_UNITS, UnitId, Vehicle};
 use toml::Spanned;
 
 use super::{Source, file};
@@ -33,7 +33,11 @@ impl Cast {
             let ids = (cast.count..cast.count + places.len()).map(|id| (player, UnitId(id as u32)));
             cast.names.entry(spawn.name.clone()).or_default().extend(ids);
             cast.count += places.len();
-            cast.spawns.push(Spawn { player, body: body(spawn), places });
+            let vehicle = spawn.vehicle.as_ref().map(|chassis| {
+                let heading = spawn.facing.map_or(Angle::ZERO, Angle::of);
+                Vehicle::new(*chassis.get_ref(), heading).map_err(|error| source.file.error(chassis.span(), error))
+            });
+            cast.spawns.push(Spawn { player, body: body(spawn), vehicle: vehicle.transpose()?, places });
         }
         Ok(cast)
     }
@@ -53,6 +57,7 @@ impl Cast {
 fn body(spawn: &file::Spawn) -> Body {
     let body = Body::new(spawn.radius.unwrap_or(USUAL_RADIUS), spawn.speed.unwrap_or(USUAL_SPEED))
         .with_rank(spawn.rank)
+        .with_pathing(spawn.paths)
         .with_class(Class(spawn.class as u8), spawn.class == file::Class::Air);
     spawn.mass.map_or(body, |mass| body.with_mass(mass.get()))
 }

@@ -1,7 +1,7 @@
 //! A scenario file as it is written. docs/scenarios.md describes every key.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_sim::{Radius, Speed};
+use phalanx_sim::{Chassis, Pathing, Radius, Speed, Trails};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -18,6 +18,14 @@ pub(super) struct File {
     pub order: Vec<Spanned<Order>>,
     #[serde(default)]
     pub wall: Vec<Wall>,
+    #[serde(default)]
+    pub link: Vec<Spanned<Link>>,
+    #[serde(default)]
+    pub switch: Vec<Switch>,
+    #[serde(default)]
+    pub cost: Vec<Cost>,
+    pub waypoints: Option<Spanned<Vec<Vec<Spanned<Vec2>>>>>,
+    pub trails: Option<Trails>,
 }
 
 #[derive(Deserialize)]
@@ -32,6 +40,10 @@ pub(super) struct Spawn {
     pub rank: u8,
     #[serde(default)]
     pub class: Class,
+    #[serde(default)]
+    pub paths: Pathing,
+    pub vehicle: Option<Spanned<Chassis>>,
+    pub facing: Option<Vec2>,
     pub at: Option<Vec<Spanned<Vec2>>>,
     pub block: Option<Spanned<Block>>,
 }
@@ -69,6 +81,8 @@ pub(super) struct Order {
     pub facing: Option<Vec2>,
     #[serde(default)]
     pub queue: bool,
+    #[serde(default)]
+    pub by_waypoints: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -88,4 +102,39 @@ pub(super) struct Wall {
     pub tick: u32,
     pub cells: Spanned<Vec<u16>>,
     pub blocked: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Link {
+    pub name: String,
+    pub kind: Spanned<String>,
+    pub from: Vec2,
+    pub to: Vec2,
+    pub two_way: Option<bool>,
+    pub width: Option<Fx>,
+    pub cost: Option<Fx>,
+    pub seconds: Option<Fx>,
+    pub capacity: Option<u16>,
+    pub largest: Option<Spanned<u8>>,
+    pub player: Option<Spanned<u8>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Switch {
+    #[serde(default)]
+    pub tick: u32,
+    pub link: Spanned<String>,
+    pub open: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Cost {
+    #[serde(default)]
+    pub tick: u32,
+    pub cells: Spanned<Vec<u16>>,
+    pub layer: Option<Spanned<u8>>,
+    pub extra: i8,
 }

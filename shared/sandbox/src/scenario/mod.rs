@@ -2,6 +2,7 @@
 
 mod cast;
 mod file;
+mod land;
 mod script;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use toml::Spanned;
 
 use self::cast::Cast;
 use crate::game::{is_on, setup_of};
+use crate::logic::Rules;
 
 /// A scripted match of the [`Sandbox`](crate::Sandbox): its setup and its turns.
 #[derive(Clone, Debug)]
@@ -54,6 +56,7 @@ impl Scenario {
     fn of(file: &TomlFile, folder: Option<&Path>) -> Result<Self, TomlError> {
         let written: file::File = file.parse()?;
         let map = Map::load(written.map.get_ref(), folder).map_err(|error| file.error(written.map.span(), error))?;
+        let map = land::furnish(map, &written, file)?;
         let source = Source { file, map: &map };
         let cast = Cast::of(&written.spawn, &source)?;
         let tick_rate = written.tick_rate.map(|rate| file.within(&rate, MIN_TICK_RATE..=MAX_TICK_RATE)).transpose()?;
@@ -70,11 +73,20 @@ impl Scenario {
         for wall in &written.wall {
             inputs.entry(Tick(wall.tick)).or_default().push(input(script::wall(wall, &source)?));
         }
+        for cost in &written.cost {
+            inputs.entry(Tick(cost.tick)).or_default().push(input(script::cost(cost, &source)?));
+        }
+        for switch in &written.switch {
+            inputs
+                .entry(Tick(switch.tick))
+                .or_default()
+                .extend(script::switch(switch, &source)?.into_iter().map(input));
+        }
         for order in &written.order {
             let commands = script::order(order, &cast, &source)?;
             inputs.entry(Tick(order.get_ref().tick)).or_default().extend(commands.into_iter().map(input));
         }
-        Ok(Self { setup: setup_of(&map, &cast.spawns, &options), inputs })
+        Ok(Self { setup: setup_of(&map, &Rules { spawns: cast.spawns, trails: written.trails }, &options), inputs })
     }
 }
 

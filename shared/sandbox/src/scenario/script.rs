@@ -1,31 +1,57 @@
-//! A scenario's orders and walls, as commands.
+//! A scenario's orders, walls, costs and switches, as commands.
 
 use std::collections::BTreeMap;
 
 use phalanx_lockstep::PlayerId;
 use phalanx_maps::TomlError;
 use phalanx_math::Vec2;
-use phalanx_nav::Rect;
+use phalanx_nav::{CostLayer, Rect};
 use phalanx_sim::{Formation, Selection, Travel, UnitId};
 use toml::Spanned;
 
 use super::Source;
 use super::cast::Cast;
-use super::file::{Order, Verb, Wall};
+use super::file::{Cost, Order, Switch, Verb, Wall};
 use crate::Command;
 
 type Commands = Vec<(PlayerId, Command)>;
 
-pub(super) fn wall(wall: &Wall, source: &Source) -> Result<(PlayerId, Command), TomlError> {
-    let span = wall.cells.span();
-    let &[x, y, width @ (1..), height @ (1..)] = wall.cells.get_ref().as_slice() else {
+fn cells(written: &Spanned<Vec<u16>>, what: &str, source: &Source) -> Result<Rect, TomlError> {
+    let span = written.span();
+    let &[x, y, width @ (1..), height @ (1..)] = written.get_ref().as_slice() else {
         return Err(source.file.error(span, "`cells` is [x, y, width, height], with a width and height of at least 1"));
     };
     let cells = Rect::new(x.into(), y.into(), width.into(), height.into());
     if cells.intersection(source.map.grid().bounds()) != cells {
-        return Err(source.off_the_map(span, "a part of the wall"));
+        return Err(source.off_the_map(span, format_args!("a part of the {what}")));
     }
+    Ok(cells)
+}
+
+pub(super) fn wall(wall: &Wall, source: &Source) -> Result<(PlayerId, Command), TomlError> {
+    let cells = cells(&wall.cells, "wall", source)?;
     Ok((PlayerId(0), if wall.blocked.unwrap_or(true) { Command::Block(cells) } else { Command::Clear(cells) }))
+}
+
+pub(super) fn cost(cost: &Cost, source: &Source) -> Result<(PlayerId, Command), TomlError> {
+    let number = cost.layer.as_ref().map(|layer| source.file.within(layer, 0..=CostLayer::COUNT - 1)).transpose()?;
+    let layer = CostLayer::new(number.unwrap_or(0)).expect("it is within the limits");
+    Ok((PlayerId(0), Command::SetCosts(layer, cells(&cost.cells, "area", source)?, cost.extra)))
+}
+
+/// Several links may share a name.
+pub(super) fn switch(Switch { link: name, open, .. }: &Switch, source: &Source) -> Result<Commands, TomlError> {
+    let named = source.map.links().iter().zip(0..).filter(|(link, _)| link.name == *name.get_ref());
+    let commands = Vec::from_iter(named.map(|(_, number)| (PlayerId(0), Command::SetLink(number, *open))));
+    if commands.is_empty() {
+        return Err(source.file.unknown(
+            name.span(),
+            "link",
+            name.get_ref(),
+            source.map.links().iter().map(|link| &*link.name),
+        ));
+    }
+    Ok(commands)
 }
 
 pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> Result<Commands, TomlError> {
@@ -36,11 +62,14 @@ pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> R
     let has_shape = formation.is_some() || order.facing.is_some();
     let patrol = order.verb == Verb::Patrol;
     let travel = |to: Vec2| Travel { formation, facing: order.facing, queued: order.queue, patrol, ..Travel::to(to) };
+    let send = if order.by_waypoints { Command::Convoy } else { Command::Travel };
 
     match (order.verb, &order.to, &order.each, &order.target) {
+        (_, None, ..) if order.by_waypoints => wrong("`by_waypoints` needs `to`"),
+        _ if order.by_waypoints && source.map.waypoints().is_empty() => wrong("there are no waypoints"),
         (Verb::Move | Verb::Patrol, Some(to), None, None) => {
             let travel = travel(source.point(to)?);
-            Ok(by_player(&units, |selection| Command::Travel(selection, travel)))
+            Ok(by_player(&units, |selection| send(selection, travel)))
         }
         (Verb::Move | Verb::Patrol, None, Some(_), None) if has_shape => {
             wrong("`each` can't have a formation or a facing")

@@ -5,19 +5,22 @@ use std::collections::BTreeSet;
 use phalanx_lockstep::{Game, Simulation, StateHash};
 use phalanx_nav::{Cell, Class};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario, positions};
-use phalanx_sim::{Ending, Endings, Motion, Navigation, Units};
+use phalanx_sim::{Ending, Endings, Level, Motion, Navigation, Units, Vehicle};
 
 pub(crate) type Point = [f64; 2];
 
 pub(crate) struct Run {
     /// By tick, then by unit.
     pub(crate) places: Vec<Vec<Point>>,
+    pub(crate) levels: Vec<Vec<Level>>,
+    /// Of the vehicles alone.
+    pub(crate) vehicles: Vec<Vec<Vehicle>>,
     pub(crate) hashes: Vec<StateHash>,
     /// The ticks in which somebody gave way to everybody.
     pub(crate) yielded_ticks: usize,
     /// The tick and the manner of each order's end.
     endings: Vec<(usize, Ending)>,
-    sim: SandboxSim,
+    pub(crate) sim: SandboxSim,
 }
 
 impl Run {
@@ -27,7 +30,15 @@ impl Run {
 
     pub(crate) fn on(game: &Sandbox, scenario: &Scenario) -> Self {
         let sim = game.create(scenario.setup()).unwrap();
-        let mut run = Self { places: Vec::new(), hashes: Vec::new(), yielded_ticks: 0, endings: Vec::new(), sim };
+        let mut run = Self {
+            places: Vec::new(),
+            levels: Vec::new(),
+            vehicles: Vec::new(),
+            hashes: Vec::new(),
+            yielded_ticks: 0,
+            endings: Vec::new(),
+            sim,
+        };
         run.note();
         while run.sim.outcome().is_none() {
             assert_eq!(run.sim.step(&scenario.turn(run.sim.tick())), []);
@@ -43,7 +54,35 @@ impl Run {
         let world = self.sim.world();
         let yields = |&(_, entity): &(_, _)| world.get::<Motion>(entity).is_some_and(Motion::is_giving_way);
         self.yielded_ticks += usize::from(world.units().iter().any(yields));
+        let level = |&(_, entity): &(_, _)| world.get::<Motion>(entity).unwrap().level(world.get(entity).unwrap());
+        self.levels.push(world.units().iter().map(level).collect());
+        self.vehicles.push(world.units().iter().filter_map(|&(_, entity)| world.get(entity).cloned()).collect());
         self.hashes.push(self.sim.hash());
+    }
+
+    /// Like [`Self::of`]. A twin that is restored from a snapshot now and then has to agree, and the invariants to hold.
+    pub(crate) fn checked(text: &str) -> Self {
+        let (game, scenario, run) = (Sandbox::default(), Scenario::parse(text).unwrap(), Self::of(text));
+        let mut twin = game.create(scenario.setup()).unwrap();
+        while twin.outcome().is_none() {
+            twin.step(&scenario.turn(twin.tick()));
+            if twin.tick().0.is_multiple_of(23) {
+                twin = game.restore(scenario.setup(), &twin.snapshot()).unwrap();
+                assert_eq!(twin.check_invariants(), Ok(()));
+            }
+            assert_eq!(twin.hash(), run.hashes[twin.tick().0 as usize], "at tick {}", twin.tick());
+        }
+        run
+    }
+
+    /// How many units are on a level at each tick.
+    pub(crate) fn on_level(&self, level: Level) -> impl Iterator<Item = usize> {
+        self.levels.iter().map(move |levels| levels.iter().filter(|&&own| own == level).count())
+    }
+
+    /// How far a unit went in all.
+    pub(crate) fn length(&self, unit: usize) -> f64 {
+        self.places.windows(2).map(|pair| distance(pair[0][unit], pair[1][unit])).sum()
     }
 
     pub(crate) fn last(&self) -> &[Point] {

@@ -74,6 +74,8 @@ pub struct Fog {
     shift: u32,
     digest: u64,
     discs: Discs,
+    /// By team, the tiles that its last move explored. Only the step of that move may read them.
+    discovered: Vec<Vec<Cell>>,
 }
 
 /// One team's tiles.
@@ -90,7 +92,7 @@ impl Fog {
         let dark = Plane::new(tiles(bounds.width), tiles(bounds.height));
         let teams = roster.players().map(|player| usize::from(roster.team(player).0) + 1).max().unwrap_or(0);
         let layers = vec![Layer { seen: dark.clone(), explored: dark }; teams];
-        Self { digest: codec::digest(&layers), layers, shift, discs: Discs::default() }
+        Self { digest: codec::digest(&layers), layers, shift, discs: Discs::default(), discovered: Vec::new() }
     }
 
     /// Whether a team sees a cell now. Owners without a seat see everything.
@@ -121,6 +123,17 @@ impl Fog {
         }
         let teams = (0..self.layers.len() as u8).map(TeamId).filter(|&team| self.sees_unit(team, at, footprint));
         teams.fold(Teams::NONE, |teams, team| teams | Teams::of(team))
+    }
+
+    /// Whether it follows the units in this step.
+    pub(crate) fn moves_at(clock: Clock) -> bool {
+        clock.is_turn_of(0, REFRESH_TICKS)
+    }
+
+    /// The cells that a team has seen for the first time, in a step in which the fog has moved.
+    pub(crate) fn discoveries(&self, team: TeamId) -> impl Iterator<Item = Cell> {
+        let (tiles, side) = (self.discovered.get(usize::from(team.0)).into_iter().flatten(), 1 << self.shift);
+        tiles.flat_map(move |tile| Rect::new(tile.x * side, tile.y * side, side, side).cells())
     }
 
     #[inline]
@@ -159,7 +172,7 @@ pub(crate) fn refresh(
     units: Query<(&Owner, &Position, &Sight)>,
     (roster, clock): (Res<Roster>, Res<Clock>),
 ) {
-    if fog.layers.is_empty() || !clock.is_turn_of(0, REFRESH_TICKS) {
+    if fog.layers.is_empty() || !Fog::moves_at(*clock) {
         return;
     }
     let fog = &mut *fog;
@@ -170,6 +183,7 @@ pub(crate) fn refresh(
             layer.seen.stamp(tile, fog.discs.of((radius as u32).div_ceil(1 << fog.shift)));
         }
     }
+    fog.discovered = fog.layers.iter().map(|layer| layer.seen.beyond(&layer.explored).collect()).collect();
     fog.layers.iter_mut().for_each(|layer| layer.explored.add(&layer.seen));
     fog.digest = codec::digest(&fog.layers);
 }

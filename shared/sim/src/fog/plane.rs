@@ -39,6 +39,16 @@ impl Plane {
         self.words.iter_mut().zip(&other.words).for_each(|(word, more)| *word |= more);
     }
 
+    /// The tiles that are set here, and not in another.
+    pub(super) fn beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Cell> + 'a {
+        let stride = words_in(self.width);
+        self.words.iter().zip(&other.words).enumerate().flat_map(move |(at, (own, other))| {
+            let bits = std::iter::successors(Some(own & !other), |bits| Some(bits & bits.wrapping_sub(1)));
+            let first = Cell::new((at % stride) as i32 * WORD, (at / stride) as i32);
+            bits.take_while(|&bits| bits != 0).map(move |bits| first.offset(bits.trailing_zeros() as i32, 0))
+        })
+    }
+
     /// Sets the tiles of a [disc](Discs::of) around a tile.
     #[inline]
     pub(super) fn stamp(&mut self, middle: Cell, disc: &[i32]) {

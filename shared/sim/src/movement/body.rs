@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::Component;
 use bincode::{Decode, Encode};
 use phalanx_math::Fx;
-use phalanx_nav::{Class, Size};
+use phalanx_nav::{Class, Navigator, Size};
 use serde::{Deserialize, Serialize};
 
 use super::step::{CELL, units};
@@ -19,6 +19,21 @@ pub struct Body {
     rank: u8,
     class: Class,
     airborne: bool,
+    pathing: Pathing,
+}
+
+/// How a unit finds its way. docs/navigation.md says which to choose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Pathing {
+    /// By the route that its group shares.
+    #[default]
+    Shared,
+    /// By a shortest path of its own on the navigation mesh, wherever all of that costs the same.
+    Exact,
+    /// By what its team has seen, if the game [asks for that](crate::Blueprint::scouting).
+    Scout,
 }
 
 /// Why there can be no such body.
@@ -89,7 +104,7 @@ impl Body {
     /// A body on the ground, of the first movement class, with a mass in proportion to its area.
     pub fn new(Radius(radius): Radius, Speed(speed): Speed) -> Self {
         let mass = (radius * radius * 64).ceil() as u8;
-        Self { radius, speed, mass, rank: 0, class: Class(0), airborne: false }
+        Self { radius, speed, mass, rank: 0, class: Class(0), airborne: false, pathing: Pathing::Shared }
     }
 
     /// Sets the mass, at least 1. Of two friends in each other's way, the lighter gives more ground.
@@ -108,6 +123,17 @@ impl Body {
     #[must_use]
     pub fn with_class(self, class: Class, airborne: bool) -> Self {
         Self { class, airborne, ..self }
+    }
+
+    /// Sets how it finds its way.
+    #[must_use]
+    pub fn with_pathing(self, pathing: Pathing) -> Self {
+        Self { pathing, ..self }
+    }
+
+    /// How it finds its way.
+    pub fn pathing(&self) -> Pathing {
+        self.pathing
     }
 
     /// The radius in cells.
@@ -143,6 +169,14 @@ impl Body {
     /// The narrowest gap that it fits.
     pub fn size(&self) -> Size {
         Size::of_radius(self.radius).unwrap_or(Size::Large)
+    }
+
+    /// Prepares the map for it now, so that its first order does not hold up a tick.
+    pub fn prepare(&self, navigator: &Navigator) {
+        navigator.prepare(self.class, self.size());
+        if self.pathing == Pathing::Exact {
+            navigator.mesh(self.class, self.size());
+        }
     }
 
     /// Checks a body that was decoded rather than built.

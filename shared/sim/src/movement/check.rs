@@ -6,10 +6,11 @@ use phalanx_nav::{Rect, Toll};
 
 use super::crowd::{MAX_PRESSURE, MAX_SWERVE};
 use super::group::{Group, Groups};
+use super::links::Transits;
 use super::motion::MAX_SETBACK;
 use super::step::CELL;
 use super::traffic::{Jams, Signals};
-use super::{Body, Motion, Navigation};
+use super::{Body, Motion, Navigation, Vehicle};
 use crate::{Footprint, Position, Units};
 
 /// Beyond every map and every slot of a formation on it, and small enough for sums of a few to be in range.
@@ -19,14 +20,17 @@ const WIDEST_SPREAD: Fx = Fx::from_int(2048);
 
 pub(crate) fn check(world: &World) -> Result<(), String> {
     let (navigation, groups) = (world.resource::<Navigation>(), world.resource::<Groups>());
-    let classes = navigation.classes().len();
+    let (classes, transits) = (navigation.classes().len(), world.resource::<Transits>());
     for (id, entity) in world.units() {
         let is_sound = world.get::<Position>(entity).is_none_or(|position| navigation.contains(position.0))
             && world
                 .get::<Body>(entity)
                 .is_none_or(|body| body.check().is_ok() && usize::from(body.class().0) < classes)
             && world.get(entity).is_none_or(|&Footprint(cells)| is_on_map(cells, navigation))
-            && world.get::<Motion>(entity).is_none_or(|motion| motion_is_sound(motion, groups));
+            && world.get::<Motion>(entity).is_none_or(|motion| {
+                motion_is_sound(motion, groups) && transits.agree_with(id, motion, navigation.links())
+            })
+            && world.get(entity).is_none_or(Vehicle::is_sound);
         if !is_sound {
             return Err(format!("unit {id} has a place, body or motion that is out of range"));
         }
@@ -72,6 +76,7 @@ fn group_is_sound(group: &Group, navigation: &Navigation) -> bool {
     let legs_are_sound = group.legs.iter().all(|leg| {
         usize::from(leg.class.0) < navigation.classes().len()
             && are_within(FAR, &[leg.origin, leg.goal])
+            && leg.via.as_ref().is_none_or(|via| via.is_sound(navigation))
             && leg.tolls.len() <= Toll::MAX
             && leg.tolls.iter().chain(leg.detour.as_ref().map(|detour| &detour.toll)).all(toll_is_sound)
             && leg.route.is_none_or(|route| navigation.has_route(route))

@@ -4,9 +4,10 @@ use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Area, Fx, Vec2};
-use phalanx_nav::{Class, Guidance, Navigator, Priority, Request, RouteId, Size, Toll};
+use phalanx_nav::{Class, Guidance, Hop, Navigator, Priority, Request, RouteId, Size, Toll};
 use serde::Serialize;
 
+use super::links::Via;
 use super::march::March;
 use super::motion::MAX_SETBACK;
 use super::muster::Muster;
@@ -17,6 +18,9 @@ use crate::{Clock, UnitId};
 
 /// After this long without progress, it takes more to count as some.
 const DOUBT_SECONDS: u16 = 10;
+
+/// Where there are links, members share a leg only if they start this near each other, as the best link may differ.
+const SAME_START: Fx = Fx::from_int(24);
 
 /// Ids count up and are never reused, so a unit that has arrived can keep its group's id to know its mates by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
@@ -46,8 +50,9 @@ pub(super) struct Group {
     pub solitary: bool,
     /// The radius of a circle that all members fill loosely.
     pub spread: Fx,
-    /// Units that get their routes in the next step.
+    /// Units that get their legs in the next step, and those that get their routes once their next link is chosen.
     pub joining: Vec<UnitId>,
+    pub waiting: Vec<UnitId>,
     pub legs: Vec<Leg>,
     pub march: Option<Box<March>>,
     pub muster: Option<Box<Muster>>,
@@ -76,15 +81,38 @@ pub(super) struct Leg {
     pub tolls: Vec<Toll>,
     pub depth: u8,
     pub detour: Option<Detour>,
+    pub via: Option<Box<Via>>,
+}
+
+impl Leg {
+    /// The hop that its route leads to, and the way that is left from there.
+    #[inline]
+    pub(super) fn hop(&self) -> Option<(Hop, Fx)> {
+        self.via.as_ref()?.next
+    }
+
+    /// Its route, if that leads to the group's goal.
+    pub(super) fn last_route(&self) -> Option<RouteId> {
+        self.route.filter(|_| self.hop().is_none())
+    }
 }
 
 impl Group {
-    /// The leg for a body at a place, which is added if there is none yet.
-    pub(super) fn leg_for(&mut self, navigator: &Navigator, body: &Body, at: Vec2) -> u16 {
+    /// The leg for a body at a place, perhaps `after` a hop. It is added if there is none yet.
+    pub(super) fn leg_for(&mut self, navigator: &Navigator, body: &Body, at: Vec2, after: Option<Hop>) -> u16 {
         let (class, size) = (body.class(), body.size());
         let region = navigator.region(class, size, at);
-        let fits =
-            |leg: &Leg| (leg.class, leg.size) == (class, size) && navigator.region(class, size, leg.origin) == region;
+        let has_links = !navigator.links().is_empty() && !body.is_airborne();
+        let goes_alike = |leg: &Leg| {
+            leg.via
+                .as_ref()
+                .map_or(!has_links, |via| has_links && via.after == after && leg.origin.is_within(SAME_START, at))
+        };
+        let fits = |leg: &Leg| {
+            (leg.class, leg.size) == (class, size)
+                && goes_alike(leg)
+                && navigator.region(class, size, leg.origin) == region
+        };
         let found = self.legs.iter().position(fits);
         // Past the last number, strays share a leg, find no way along it, and give up.
         found.or((self.legs.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
@@ -97,6 +125,7 @@ impl Group {
                 tolls: Vec::new(),
                 depth: 0,
                 detour: None,
+                via: has_links.then(|| Box::new(Via::after(after))),
             });
             self.legs.len() - 1
         }) as u16
@@ -104,7 +133,7 @@ impl Group {
 
     /// The leg for a body that has found no way along its own. Walls have changed, so a route may be out of date.
     pub(super) fn other_leg_for(&mut self, navigator: &mut Navigator, body: &Body, at: Vec2) -> u16 {
-        let number = self.leg_for(navigator, body, at);
+        let number = self.leg_for(navigator, body, at, None);
         let leg = &mut self.legs[usize::from(number)];
         if let Some(route) = leg.route.take_if(|route| navigator.guide(*route, at) == Guidance::NoWay) {
             navigator.release(route);
@@ -112,14 +141,18 @@ impl Group {
         number
     }
 
-    /// Makes sure that a leg has a route, and that it will lead from these places.
+    /// Makes sure that a leg has a route, and that it will lead from these places. Its next link comes first.
     pub(super) fn route_from(&mut self, navigator: &mut Navigator, leg: u16, starts: &[Vec2], priority: Priority) {
         let leg = &mut self.legs[usize::from(leg)];
         if let Some(route) = leg.route {
             starts.iter().for_each(|&start| navigator.want(route, start));
             return;
         }
-        let request = Request { owner: self.owner.0, priority, class: leg.class, size: leg.size, goal: self.goal };
+        if let Some(via) = leg.via.as_mut().filter(|via| !via.is_known) {
+            return via.ask(navigator.layer(leg.class, leg.size), *starts.first().unwrap_or(&leg.origin), self.goal);
+        }
+        let goal = leg.hop().map_or(self.goal, |(hop, _)| navigator.links()[usize::from(hop.link)].ends(hop)[0]);
+        let request = Request { owner: self.owner.0, priority, class: leg.class, size: leg.size, goal };
         (leg.route, leg.goal) = (Some(navigator.request_avoiding(request, starts, &leg.tolls)), self.goal);
     }
 
@@ -139,6 +172,7 @@ impl Group {
     /// Lets go of everything that only travellers need.
     pub(super) fn disband(&mut self, navigator: &mut Navigator) {
         self.legs.drain(..).filter_map(|leg| leg.route).for_each(|route| navigator.release(route));
+        self.waiting.clear();
         (self.march, self.muster, self.nearest, self.stalled_ticks, self.is_hopeless) = (None, None, Fx::MAX, 0, false);
     }
 
@@ -174,6 +208,7 @@ impl Groups {
             solitary: bodies.len() == 1,
             spread: covered.sqrt() * Fx::ratio(4, 3),
             joining: Vec::new(),
+            waiting: Vec::new(),
             legs: Vec::new(),
             march: None,
             muster: None,

@@ -5,7 +5,7 @@ use phalanx_math::{Area, Fx, Vec2};
 use phalanx_nav::{Guidance, Navigator};
 use serde::Serialize;
 
-use super::group::{Group, GroupId};
+use super::group::{Group, GroupId, Leg};
 use super::motion::Task;
 use super::plan::Movers;
 use super::step::cells;
@@ -44,6 +44,8 @@ pub(super) struct March {
     pub lag: Fx,
     pub has_gaps: bool,
     pub formed_ticks: u16,
+    /// Whether more members are still to come out of a link. The leader goes slowly until then, and does not halt.
+    pub is_expecting: bool,
 }
 
 /// What came of a tick's marching.
@@ -60,7 +62,7 @@ impl March {
         let members = movers.look_up(units, |_| true);
         let mut counts = vec![0; group.legs.len()];
         members.iter().for_each(|member| counts[usize::from(member.leg)] += 1);
-        let goal_of = |leg: usize| group.legs[leg].route.and_then(|route| navigator.goal(route));
+        let goal_of = |leg: usize| group.legs[leg].last_route().and_then(|route| navigator.goal(route));
         let leg = (0..counts.len()).filter(|&leg| counts[leg] > 0).max_by_key(|&leg| {
             let on_ground = members.iter().any(|member| usize::from(member.leg) == leg && !member.body.is_airborne());
             (goal_of(leg).is_some_and(|goal| !goal.partial), on_ground, group.legs[leg].size, counts[leg])
@@ -98,7 +100,7 @@ impl March {
         navigator: &mut Navigator,
         clock: Clock,
     ) -> Progress {
-        let route = group.legs.get(usize::from(self.leg)).and_then(|leg| leg.route);
+        let route = group.legs.get(usize::from(self.leg)).and_then(Leg::last_route);
         let (Some(route), Some(formation)) = (route, group.order.formation) else {
             return self.scatter(group.id, movers);
         };
@@ -118,9 +120,13 @@ impl March {
             self.form_up(group.id, formation, facing, movers, clock);
         }
 
-        let waiting = (self.lag.clamp(LAG.0, LAG.1) - LAG.0) / (LAG.1 - LAG.0);
+        let lag = if self.is_expecting { LAG.1 } else { self.lag.clamp(LAG.0, LAG.1) };
+        let waiting = (lag - LAG.0) / (LAG.1 - LAG.0);
         let pace = self.stride * (FULL_PACE - (FULL_PACE - WAITING_PACE) * waiting);
         if distance <= pace && navigator.goal(route).is_some_and(|goal| goal.point == point) {
+            if self.is_expecting {
+                return Progress::OnTheWay;
+            }
             self.at = point;
             self.form_up(group.id, formation, group.order.facing.unwrap_or(self.facing), movers, clock);
             self.halt(group.id, movers, navigator);

@@ -1,14 +1,17 @@
 //! Movement: orders in, positions out. docs/movement.md describes how it behaves.
 //!
-//! A step goes `plan` (routes and formations), `walk` (`steer`, the `crowd`, `settle`), `traffic`, then `upkeep`.
+//! A step goes `plan` (routes and formations), `walk` (`steer`, the `crowd`, `settle`), `traffic`, `upkeep`, the `links`,
+//! and then the units' own `course`s.
 
 mod body;
 mod check;
+mod course;
 mod crowd;
 mod exit;
 mod formation;
 mod group;
 mod invariants;
+mod links;
 mod march;
 mod motion;
 mod muster;
@@ -17,20 +20,24 @@ mod orders;
 mod outcome;
 mod overlay;
 mod plan;
+mod route;
 mod settle;
 mod steer;
 mod step;
 mod think;
 mod traffic;
+mod trails;
 mod untangle;
 mod upkeep;
+mod vehicle;
 mod walk;
 
 use phalanx_nav::Navigator;
 
-pub use self::body::{Body, BodyError, Radius, Speed};
+pub use self::body::{Body, BodyError, Pathing, Radius, Speed};
 pub(crate) use self::check::check;
-pub use self::crowd::{Crowd, Neighbour};
+pub(crate) use self::course::Courses;
+pub use self::crowd::{Crowd, Level, Neighbour};
 pub use self::formation::{Formation, Shape};
 pub(crate) use self::invariants::check_invariants;
 pub use self::motion::{Activity, Diversion, Motion};
@@ -38,7 +45,10 @@ pub use self::navigation::Navigation;
 pub use self::orders::{Destination, MAX_QUEUED, Orders, Travel, Underway};
 pub use self::outcome::{Ending, Endings};
 pub(crate) use self::overlay::{add_moods, marks};
-use crate::{Blueprint, Phase};
+pub use self::trails::Trails;
+pub(crate) use self::trails::{Wear, wear};
+pub use self::vehicle::{Chassis, ChassisError, Vehicle};
+use crate::{Blueprint, Phase, fog};
 
 pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
     blueprint
@@ -46,6 +56,11 @@ pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
         .resource("groups", group::Groups::default())
         .resource("jams", traffic::Jams::default())
         .resource("signals", traffic::Signals::default())
+        .resource("transits", links::Transits::default())
+        .stored::<Courses>("courses", Courses::default())
+        .stored::<course::Charts>("charts", course::Charts::default())
+        .component::<Vehicle>("vehicle")
+        .derived(crowd::Fixtures::default())
         .component::<Body>("body")
         .component::<Motion>("motion")
         .component::<orders::Itinerary>("itinerary")
@@ -53,7 +68,9 @@ pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
         .derived(outcome::Notebook::default())
         .derived(traffic::Board::default())
         .derived(Endings::default())
-        .systems(Phase::Move, (navigation::rouse, plan::plan, traffic::switch, walk::walk))
+        .systems(Phase::Move, (navigation::rouse, plan::plan, traffic::switch))
+        .systems(Phase::Move, (links::lay_decks, vehicle::drive, walk::walk, vehicle::roll))
         .systems(Phase::Move, (traffic::discover, traffic::relieve))
-        .systems(Phase::Move, (upkeep::review_groups, upkeep::meet_needs, upkeep::end_orders, upkeep::sweep_groups));
+        .systems(Phase::Move, (upkeep::review_groups, upkeep::meet_needs, upkeep::end_orders, upkeep::sweep_groups))
+        .systems(Phase::Move, (links::carry, course::draw_lines, fog::refresh, course::scout));
 }

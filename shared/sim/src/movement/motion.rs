@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::group::GroupId;
 use super::step::Step;
+use super::{Body, Level};
 use crate::Clock;
 
 /// How many times a unit walks back to its post before it stays where it is.
@@ -65,6 +66,8 @@ pub struct Motion {
     /// How many more times it walks back to `place` after a push.
     pub(super) returns: u8,
     pub(super) alertness: Alertness,
+    /// Whether it is a [`Vehicle`](super::Vehicle).
+    pub(super) wheeled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -101,6 +104,22 @@ pub(super) enum Aside {
     Stand,
     /// It is inside a wall, and on its way out.
     Escape,
+    /// It walks over a bridge, or through a gate.
+    Cross,
+    /// It is inside any other link.
+    Away,
+}
+
+impl Aside {
+    #[inline]
+    pub(super) fn is_in_link(self) -> bool {
+        matches!(self, Self::Cross | Self::Away)
+    }
+
+    /// Whether orders and diversions have to wait for it.
+    fn is_binding(self) -> bool {
+        self == Self::Escape || self.is_in_link()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -163,6 +182,7 @@ impl Default for Motion {
             restless_ticks: 0,
             returns: 0,
             alertness: Alertness::Urgent,
+            wheeled: false,
         }
     }
 }
@@ -181,6 +201,17 @@ impl Motion {
     /// The [tag](super::Travel::tag) of the order that it is carrying out, if it is on its way.
     pub fn tag(&self) -> Option<u8> {
         self.task.is_travel().then_some(self.tag)
+    }
+
+    /// Which others it can meet.
+    #[inline]
+    pub fn level(&self, body: &Body) -> Level {
+        match self.aside {
+            Aside::Cross => Level::Deck,
+            Aside::Away => Level::Away,
+            _ if body.is_airborne() => Level::Air,
+            _ => Level::Ground,
+        }
     }
 
     /// How far it moved in the last tick.
@@ -222,14 +253,14 @@ impl Motion {
         if self.task.is_travel() { self.waited_ticks } else { 0 }
     }
 
-    /// Starts, changes or ends a diversion. A new order ends it too.
+    /// Starts, changes or ends a diversion. A new order ends it too. A unit in a wall or in a link takes none.
     pub fn divert(&mut self, diversion: Diversion) {
         let (aside, to) = match diversion {
             Diversion::None => (Aside::None, Vec2::ZERO),
             Diversion::Approach(point) => (Aside::Approach, point),
             Diversion::Stand => (Aside::Stand, Vec2::ZERO),
         };
-        if self.aside == Aside::Escape {
+        if self.aside.is_binding() {
             return;
         }
         self.aside_to = to;
@@ -243,7 +274,7 @@ impl Motion {
     pub(super) fn begin(&mut self, task: Task) {
         self.task = task;
         (self.returns, self.restless_ticks) = (0, 0);
-        if self.aside != Aside::Escape {
+        if !self.aside.is_binding() {
             self.divert(Diversion::None);
             self.start_afresh();
         }
@@ -273,6 +304,12 @@ impl Motion {
             (self.setback, self.waited_ticks) = (Fx::ZERO, 0);
         }
         loss
+    }
+
+    /// Whether more than walls may limit its step.
+    #[inline]
+    pub(super) fn is_fixed(&self) -> bool {
+        self.wheeled || self.aside.is_in_link()
     }
 
     #[inline]

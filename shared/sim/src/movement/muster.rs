@@ -51,7 +51,7 @@ impl Muster {
         self.members = members.iter().map(|member| member.id).collect();
 
         // Members of another region end somewhere else, and gather there in a circle of their own.
-        let end_of = |leg: &Leg| leg.route.and_then(|route| navigator.goal(route)).map(|end| end.point);
+        let end_of = |leg: &Leg| leg.last_route().and_then(|route| navigator.goal(route)).map(|end| end.point);
         let mut ends: Vec<Option<Vec2>> = Vec::new();
         for end in group.legs.iter().map(end_of) {
             let same = ends.iter().flatten().find(|other| end.is_some_and(|end| end.is_within(SAME_END, **other)));

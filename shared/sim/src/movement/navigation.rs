@@ -5,7 +5,7 @@ use std::ops::Deref;
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::codec;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, NavState, Navigator, Rect, Terrain};
+use phalanx_nav::{Cell, CostLayer, NavState, Navigator, Rect, Terrain};
 
 use super::Motion;
 use crate::{Position, Stored};
@@ -19,11 +19,13 @@ pub struct Navigation {
     edited: Vec<Rect>,
     /// For how long there has been work left over at the end of a tick.
     backlog_ticks: u8,
+    /// It counts the changes of terrain and of links, after which a choice of way may be out of date.
+    epoch: u32,
 }
 
 impl Navigation {
     pub(super) fn new(navigator: Navigator) -> Self {
-        Self { navigator, edited: Vec::new(), backlog_ticks: 0 }
+        Self { navigator, edited: Vec::new(), backlog_ticks: 0, epoch: 0 }
     }
 
     /// Puts a building on the cells. Units under it make their way out.
@@ -44,6 +46,21 @@ impl Navigation {
     /// Changes the terrain of the cells.
     pub fn set_terrain(&mut self, cells: Rect, terrain: Terrain) {
         self.edit(cells).set_terrain(cells, terrain);
+    }
+
+    /// Sets what a cost layer adds to each of the cells. Routes follow, as they do after any edit.
+    pub fn set_costs(&mut self, layer: CostLayer, cells: Rect, extra: impl FnMut(Cell) -> i8) {
+        self.navigator.set_costs(layer, cells, extra);
+    }
+
+    /// Opens or closes a link. Whoever is in one that closes comes out at the nearest place where it fits.
+    pub fn set_link_open(&mut self, link: u8, is_open: bool) {
+        self.epoch = self.epoch.wrapping_add((self.is_link_open(link) != is_open).into());
+        self.navigator.set_link_open(link, is_open);
+    }
+
+    pub(super) fn epoch(&self) -> u32 {
+        self.epoch
     }
 
     /// Whether a point is on the map, or on its edge.
@@ -73,14 +90,15 @@ impl Navigation {
     }
 
     /// Does one tick's share of pathfinding. A burst of orders is spread over a few ticks, and only a lasting backlog
-    /// gets the whole budget.
-    pub(super) fn advance(&mut self) {
+    /// gets the whole budget, less the steps that other searches have `spent`.
+    pub(super) fn advance(&mut self, spent: u32) {
         let most = Navigator::DEFAULT_BUDGET;
-        self.navigator.advance((most / 4 + most / 100 * u32::from(self.backlog_ticks)).min(most));
+        self.navigator.advance((most / 4 + most / 100 * u32::from(self.backlog_ticks)).min(most.saturating_sub(spent)));
         self.backlog_ticks = if self.navigator.waiting_count() > 0 { self.backlog_ticks.saturating_add(1) } else { 0 };
     }
 
     fn edit(&mut self, cells: Rect) -> &mut Navigator {
+        self.epoch = self.epoch.wrapping_add(1);
         self.edited.push(cells.intersection(self.navigator.bounds()));
         &mut self.navigator
     }
@@ -96,23 +114,23 @@ impl Deref for Navigation {
 
 impl Stored for Navigation {
     type Resource = Self;
-    type Saved = (NavState, Vec<Rect>, u8);
+    type Saved = (NavState, Vec<Rect>, u8, u32);
 
     fn save<T>(resource: &Self, visit: impl FnOnce(&Self::Saved) -> T) -> T {
-        visit(&(resource.navigator.state(), resource.edited.clone(), resource.backlog_ticks))
+        visit(&(resource.navigator.state(), resource.edited.clone(), resource.backlog_ticks, resource.epoch))
     }
 
-    fn load(world: &mut World, (state, edited, backlog_ticks): Self::Saved) -> Result<(), String> {
+    fn load(world: &mut World, (state, edited, backlog_ticks, epoch): Self::Saved) -> Result<(), String> {
         let mut navigation = world.resource_mut::<Self>();
         if edited.iter().any(|&cells| cells.intersection(navigation.bounds()) != cells) {
             return Err("an edit lies outside the map".to_owned());
         }
-        (navigation.edited, navigation.backlog_ticks) = (edited, backlog_ticks);
+        (navigation.edited, navigation.backlog_ticks, navigation.epoch) = (edited, backlog_ticks, epoch);
         navigation.navigator.restore(state).map_err(|error| error.to_string())
     }
 
     fn digest(resource: &Self) -> u64 {
-        codec::digest(&(resource.navigator.digest(), &resource.edited, resource.backlog_ticks))
+        codec::digest(&(resource.navigator.digest(), &resource.edited, resource.backlog_ticks, resource.epoch))
     }
 }
 

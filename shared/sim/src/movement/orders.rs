@@ -6,6 +6,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bincode::{Decode, Encode};
 use phalanx_math::Vec2;
+use phalanx_nav::graph::Waypoints;
 use serde::Serialize;
 
 use super::group::{Group, GroupId, Groups};
@@ -84,6 +85,11 @@ pub trait Orders {
     /// Sends units somewhere, as one group.
     fn travel(&mut self, units: &[UnitId], order: Travel);
 
+    /// Sends units to a point by a network's waypoints, as a convoy. A patrol goes back and forth along them.
+    ///
+    /// Of more than 31 waypoints, an even sample is taken. Where the network has no way, this is a plain order.
+    fn travel_by(&mut self, units: &[UnitId], network: &Waypoints, order: Travel);
+
     /// Drops the units' orders.
     fn stop(&mut self, units: &[UnitId]);
 
@@ -95,36 +101,23 @@ pub trait Orders {
 }
 
 impl Orders for World {
-    fn travel(&mut self, units: &[UnitId], mut order: Travel) {
-        let mut units: Vec<UnitId> =
-            units.iter().copied().filter(|&unit| order.to != Destination::Unit(unit)).collect();
-        units.sort_unstable();
-        units.dedup();
-        let mut bodies = Vec::with_capacity(units.len());
-        units.retain(|&unit| mover(self, unit).inspect(|&body| bodies.push(body)).is_some());
-        let goal = match order.to {
-            Destination::Point(point) => Some(self.resource::<Navigation>().within_cells(point)),
-            Destination::Unit(target) => self.unit::<Position>(target).map(|position| position.0),
-        };
-        let owner = units.first().and_then(|&first| self.unit::<Owner>(first));
-        let (Some(goal), Some(&Owner(owner))) = (goal, owner) else { return };
-        let to_point = matches!(order.to, Destination::Point(_));
-        order.formation = order.formation.filter(|formation| to_point && units.len() > 1 && formation.check().is_ok());
-        order.facing = order.facing.map(|facing| (facing / 2).normalized()).filter(|&facing| facing != Vec2::ZERO);
-        order.patrol &= to_point;
+    fn travel(&mut self, units: &[UnitId], order: Travel) {
+        send(self, units, order, true);
+    }
 
-        let way_back = order.patrol.then(|| patrol_start(self, &units, order.queued)).flatten();
-        let mut groups = self.resource_mut::<Groups>();
-        let there = groups.add(owner, order, goal, &bodies);
-        let back =
-            way_back.map(|start| groups.add(owner, Travel { to: Destination::Point(start), ..order }, start, &bodies));
-        self.resource_scope(|world, mut groups: Mut<Groups>| {
-            for (id, queued) in [(there, order.queued)].into_iter().chain(back.map(|back| (back, true))) {
-                if let Some(group) = groups.get_mut(id) {
-                    units.iter().for_each(|&unit| give(world, unit, group, queued));
-                }
-            }
-        });
+    fn travel_by(&mut self, units: &[UnitId], network: &Waypoints, order: Travel) {
+        let (Destination::Point(goal), Some(start)) = (order.to, start_of(self, units, order.queued)) else {
+            return self.travel(units, order);
+        };
+        let goal = self.resource::<Navigation>().within_cells(goal);
+        let Some(points) = network.way(start, goal) else { return self.travel(units, order) };
+        let count = points.len().min(MAX_QUEUED / 2);
+        let there = (0..count).map(|at| points[at * (points.len() - 1) / (count - 1).max(1)]);
+        let back = there.clone().skip(1).rev().skip(1).filter(|_| order.patrol);
+        for (number, point) in there.chain(back).enumerate() {
+            let (queued, facing) = (order.queued || number > 0, order.facing.filter(|_| number + 1 == count));
+            send(self, units, Travel { to: Destination::Point(point), queued, facing, ..order }, count == 1);
+        }
     }
 
     fn stop(&mut self, units: &[UnitId]) {
@@ -149,6 +142,38 @@ impl Orders for World {
     }
 }
 
+/// Gives one order. A patrol that `turns_back` also gets its way back.
+fn send(world: &mut World, units: &[UnitId], mut order: Travel, turns_back: bool) {
+    let mut units: Vec<UnitId> = units.iter().copied().filter(|&unit| order.to != Destination::Unit(unit)).collect();
+    units.sort_unstable();
+    units.dedup();
+    let mut bodies = Vec::with_capacity(units.len());
+    units.retain(|&unit| mover(world, unit).inspect(|&body| bodies.push(body)).is_some());
+    let goal = match order.to {
+        Destination::Point(point) => Some(world.resource::<Navigation>().within_cells(point)),
+        Destination::Unit(target) => world.unit::<Position>(target).map(|position| position.0),
+    };
+    let owner = units.first().and_then(|&first| world.unit::<Owner>(first));
+    let (Some(goal), Some(&Owner(owner))) = (goal, owner) else { return };
+    let to_point = matches!(order.to, Destination::Point(_));
+    order.formation = order.formation.filter(|formation| to_point && units.len() > 1 && formation.check().is_ok());
+    order.facing = order.facing.map(|facing| (facing / 2).normalized()).filter(|&facing| facing != Vec2::ZERO);
+    order.patrol &= to_point;
+
+    let way_back = (order.patrol && turns_back).then(|| patrol_start(world, &units, order.queued)).flatten();
+    let mut groups = world.resource_mut::<Groups>();
+    let there = groups.add(owner, order, goal, &bodies);
+    let back =
+        way_back.map(|start| groups.add(owner, Travel { to: Destination::Point(start), ..order }, start, &bodies));
+    world.resource_scope(|world, mut groups: Mut<Groups>| {
+        for (id, queued) in [(there, order.queued)].into_iter().chain(back.map(|back| (back, true))) {
+            if let Some(group) = groups.get_mut(id) {
+                units.iter().for_each(|&unit| give(world, unit, group, queued));
+            }
+        }
+    });
+}
+
 /// A unit's body, if it has all that it takes to move.
 fn mover(world: &World, unit: UnitId) -> Option<Body> {
     let entity = world.get_entity(world.resource::<UnitIndex>().entity(unit)?).ok()?;
@@ -157,13 +182,22 @@ fn mover(world: &World, unit: UnitId) -> Option<Body> {
 
 /// Where a new patrol turns back. None if the order only adds a point to a patrol.
 fn patrol_start(world: &World, units: &[UnitId], queued: bool) -> Option<Vec2> {
+    let adds_a_point = queued && last_order(world, units).is_some_and(|before| before.order.patrol);
+    start_of(world, units, queued).filter(|_| !adds_a_point)
+}
+
+/// Where the units will be when an order starts.
+fn start_of(world: &World, units: &[UnitId], queued: bool) -> Option<Vec2> {
+    let places = units.iter().filter_map(|&unit| world.unit::<Position>(unit)).map(|position| position.0);
+    last_order(world, units).filter(|_| queued).map(|before| before.goal).or_else(|| Vec2::mean(places))
+}
+
+/// The last that the first of the units has been given, unless that is over.
+fn last_order<'a>(world: &'a World, units: &[UnitId]) -> Option<&'a Group> {
     let first = *units.first()?;
     let current = world.unit::<Motion>(first).filter(|motion| motion.task.is_travel()).map(|motion| motion.group);
     let last = world.unit::<Itinerary>(first).and_then(|itinerary| itinerary.0.back().copied()).or(current);
-    match last.filter(|_| queued).and_then(|id| world.resource::<Groups>().get(id)) {
-        Some(before) => (!before.order.patrol).then_some(before.goal),
-        None => Vec2::mean(units.iter().filter_map(|&unit| world.unit::<Position>(unit)).map(|position| position.0)),
-    }
+    world.resource::<Groups>().get(last?)
 }
 
 fn give(world: &mut World, unit: UnitId, group: &mut Group, queued: bool) {

@@ -2,6 +2,7 @@
 
 use bevy_ecs::prelude::Resource;
 use phalanx_math::Fx;
+use phalanx_nav::Hop;
 use serde::Serialize;
 
 use super::group::GroupId;
@@ -42,6 +43,8 @@ pub(super) enum Need {
     Route,
     /// Its route does not lead from where it stands.
     OtherRoute,
+    /// The map has changed since its next link was chosen.
+    Review,
 }
 
 /// One group's travellers, or some of them.
@@ -90,6 +93,9 @@ pub(super) struct Notes {
     tallies: Vec<(GroupId, Tally)>,
     /// The last tally, which most units add to.
     current: (GroupId, Tally),
+    /// Those who lack a course of their own, and those at the mouth of their link.
+    pub courseless: Vec<UnitId>,
+    pub boarding: Vec<(UnitId, Hop)>,
     pub held: Vec<Held>,
     pub sightings: Vec<Sighting>,
     /// A signal's number, a side, and one unit's demand there.
@@ -106,6 +112,8 @@ impl Notes {
         self.needs.clear();
         self.tallies.clear();
         self.current = Default::default();
+        self.courseless.clear();
+        self.boarding.clear();
         self.held.clear();
         self.sightings.clear();
         self.demands.clear();

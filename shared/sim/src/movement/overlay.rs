@@ -7,7 +7,9 @@ use phalanx_lockstep::scene::{Figure, Mark, Mood, Overlay, Viewpoint};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Guidance, Layer, Navigator, Rect, RouteId};
 
+use super::course::Courses;
 use super::group::Groups;
+use super::links::Transits;
 use super::motion::Task;
 use super::traffic::Jams;
 use super::{Body, Motion, Navigation};
@@ -74,8 +76,20 @@ pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<M
     };
     add(Overlay::Routes, &|| {
         let units = inspected.iter().chain(parties.iter().copied()).take(MAX_ROUTES);
-        units.filter_map(|unit| Some((way(navigator, unit.route?, unit.at), 0))).collect()
+        let shared = units.filter(|unit| own_way(world, unit).is_none());
+        let shared = shared.filter_map(|unit| Some((way(navigator, unit.route?, unit.at), 0)));
+        shared.chain(movers.iter().filter_map(|unit| own_way(world, unit)).take(MAX_ROUTES)).collect()
     });
+    add(Overlay::Mesh, &|| {
+        let (class, size) = focus.map_or_else(Default::default, |unit| (unit.body.class(), unit.body.size()));
+        navigator.mesh(class, size).polygons(window).map(|corners| (corners, 0)).collect()
+    });
+    add(Overlay::Links, &|| {
+        let count =
+            |link| if navigator.is_link_open(link) { world.resource::<Transits>().count_in(link) as i32 } else { -1 };
+        navigator.links().iter().zip(0..).map(|(link, number)| (vec![link.from, link.to], count(number))).collect()
+    });
+    add(Overlay::Costs, &|| costs(navigator, window));
     add(Overlay::Fields, &|| focus.and_then(|it| it.route).map_or_else(Vec::new, |it| field(navigator, it, window)));
     add(Overlay::Clusters, &|| clusters(navigator, focus.map(|unit| unit.body), window));
     add(Overlay::Slots, &|| movers.iter().filter_map(|unit| Some((vec![unit.at, slot(unit, groups)?], 0))).collect());
@@ -104,6 +118,28 @@ fn next_target(navigator: &Navigator, route: RouteId, at: Vec2) -> Option<Vec2> 
 /// As far as the route has been worked out.
 fn way(navigator: &Navigator, route: RouteId, from: Vec2) -> Vec<Vec2> {
     std::iter::successors(Some(from), |&at| next_target(navigator, route, at)).take(MAX_ROUTE_POINTS).collect()
+}
+
+/// The way that a unit has planned for itself, with the weight that says how.
+fn own_way(world: &World, unit: &Mover) -> Option<(Vec<Vec2>, i32)> {
+    let courses = world.resource::<Courses>();
+    match courses.line(unit.id).filter(|line| line.ahead().next().is_some()) {
+        Some(line) => Some(([unit.at].into_iter().chain(line.ahead()).collect(), 1 + i32::from(line.is_rounded))),
+        None if courses.is_blind(unit.body) => {
+            Some((courses.guess(world, unit.id, *world.unit(unit.id)?, unit.body, unit.at)?, 3))
+        }
+        None => None,
+    }
+}
+
+/// Each run of like cells in a row is one rectangle.
+fn costs(navigator: &Navigator, window: Rect) -> Vec<(Vec<Vec2>, i32)> {
+    let cells = Vec::from_iter(navigator.coated_cells().filter(|&(cell, _)| window.contains(cell)));
+    let corners = |run: &[(Cell, i32)]| {
+        let (first, extra) = run[0];
+        (vec![Vec2::from_ints(first.x, first.y), Vec2::from_ints(first.x + run.len() as i32, first.y + 1)], extra)
+    };
+    cells.chunk_by(|a, b| (a.0.offset(1, 0), a.1) == *b).map(corners).collect()
 }
 
 fn field(navigator: &Navigator, route: RouteId, window: Rect) -> Vec<(Vec<Vec2>, i32)> {

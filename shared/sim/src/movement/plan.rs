@@ -5,11 +5,13 @@ use bevy_ecs::system::SystemParam;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Navigator, Priority};
 
+use super::course::Courses;
 use super::group::{Group, Groups};
+use super::links;
 use super::march::{March, Progress};
 use super::motion::Task;
 use super::{Body, Destination, Motion, Navigation};
-use crate::{Clock, Position, UnitId, UnitIndex};
+use crate::{Clock, Position, Roster, UnitId, UnitIndex};
 
 /// Units by id, for the work that goes group by group.
 #[derive(SystemParam)]
@@ -27,6 +29,7 @@ pub(super) struct Member {
     pub task: Task,
     pub place: Vec2,
     pub remaining: Fx,
+    pub is_in_link: bool,
 }
 
 impl Movers<'_, '_> {
@@ -35,7 +38,16 @@ impl Movers<'_, '_> {
         let member = |&id: &UnitId| {
             let (at, &body, motion) = self.get(id)?;
             let &Motion { leg, task, place, remaining, .. } = motion;
-            wanted(motion).then_some(Member { id, at, body, leg, task, place, remaining })
+            wanted(motion).then_some(Member {
+                id,
+                at,
+                body,
+                leg,
+                task,
+                place,
+                remaining,
+                is_in_link: motion.aside.is_in_link(),
+            })
         };
         units.iter().filter_map(member).collect()
     }
@@ -62,17 +74,24 @@ pub(super) fn plan(
     mut groups: ResMut<Groups>,
     mut navigation: ResMut<Navigation>,
     mut movers: Movers,
-    clock: Res<Clock>,
+    (courses, roster, clock): (Res<Courses>, Res<Roster>, Res<Clock>),
 ) {
     for group in &mut groups.all {
         if let Destination::Unit(target) = group.order.to {
             track(group, movers.locate(target));
         }
         if !group.joining.is_empty() {
-            enlist(group, &mut movers, navigation.navigator_mut());
+            enlist(group, &mut movers, &navigation);
+        }
+        if !group.waiting.is_empty() {
+            admit(group, &mut movers, navigation.navigator_mut(), &courses);
         }
     }
-    navigation.advance();
+    let spent = links::choose(&mut groups, &mut navigation, &roster, *clock);
+    for group in groups.all.iter_mut().filter(|group| spent > 0 && !group.waiting.is_empty()) {
+        admit(group, &mut movers, navigation.navigator_mut(), &courses);
+    }
+    navigation.advance(spent + courses.reserved_steps());
     for group in &mut groups.all {
         if let Some(mut march) = group.march.take()
             && march.advance(group, &mut movers, navigation.navigator_mut(), *clock) == Progress::OnTheWay
@@ -93,23 +112,47 @@ fn track(group: &mut Group, target: Option<(Vec2, Fx)>) {
     }
 }
 
-/// Sorts a group's new members into legs, and asks for their routes.
-fn enlist(group: &mut Group, movers: &mut Movers, navigator: &mut Navigator) {
+/// Sorts a group's new members into legs. One that is in a link has to come out first.
+fn enlist(group: &mut Group, movers: &mut Movers, navigator: &Navigator) {
     let mut units = std::mem::take(&mut group.joining);
     units.sort_unstable();
     units.dedup();
-    let mut members = movers.look_up(&units, |motion| motion.group == group.id && motion.task.is_travel());
-    for member in &mut members {
-        member.leg = group.leg_for(navigator, &member.body, member.at);
-        movers.change(member.id, |motion| motion.leg = member.leg);
-    }
-    // Followers mostly have their target in sight, and ask for a route when they don't.
-    if matches!(group.order.to, Destination::Point(_)) {
-        members.sort_by_key(|member| member.leg);
-        for leg in members.chunk_by(|a, b| a.leg == b.leg) {
-            let starts: Vec<Vec2> = leg.iter().map(|member| member.at).collect();
-            group.route_from(navigator, leg[0].leg, &starts, Priority::Order);
+    for member in movers.look_up(&units, |motion| motion.group == group.id && motion.task.is_travel()) {
+        if member.is_in_link {
+            group.joining.push(member.id);
+        } else {
+            let leg = group.leg_for(navigator, &member.body, member.at, None);
+            movers.change(member.id, |motion| motion.leg = leg);
+            group.waiting.push(member.id);
         }
+    }
+}
+
+/// Asks for the routes of those who wait. Those with no link ahead take their part in the formation or the muster.
+fn admit(group: &mut Group, movers: &mut Movers, navigator: &mut Navigator, courses: &Courses) {
+    let mut units = std::mem::take(&mut group.waiting);
+    units.sort_unstable();
+    units.dedup();
+    let mut members = movers.look_up(&units, |motion| motion.group == group.id && motion.task.is_travel());
+    // Followers mostly have their target in sight, and ask for a route when they don't. A scout must not see one.
+    let is_to_point = matches!(group.order.to, Destination::Point(_));
+    members
+        .retain(|member| is_to_point && !courses.is_blind(&member.body) && usize::from(member.leg) < group.legs.len());
+    members.sort_by_key(|member| member.leg);
+    units.clear();
+    for party in members.chunk_by(|a, b| a.leg == b.leg) {
+        let starts: Vec<Vec2> = party.iter().map(|member| member.at).collect();
+        group.route_from(navigator, party[0].leg, &starts, Priority::Order);
+        let (leg, ids) = (&group.legs[usize::from(party[0].leg)], party.iter().map(|member| member.id));
+        match (leg.route, leg.hop()) {
+            (None, _) => group.waiting.extend(ids),
+            (_, None) => units.extend(ids),
+            _ => {}
+        }
+    }
+    units.sort_unstable();
+    if units.is_empty() {
+        return;
     }
     if group.order.formation.is_none() {
         let staying =
@@ -122,8 +165,6 @@ fn enlist(group: &mut Group, movers: &mut Movers, navigator: &mut Navigator) {
         }
         return;
     }
-    let mut units: Vec<UnitId> = members.iter().map(|member| member.id).collect();
-    units.sort_unstable();
     if let Some(march) = &mut group.march {
         for &unit in &units {
             movers.change(unit, |motion| (motion.task, motion.place) = (Task::March, Vec2::ZERO));

@@ -14,6 +14,8 @@ use crate::{Clock, UnitId};
 
 /// A unit that goes to an exact spot is there within this distance.
 const ON_THE_SPOT: Fx = Fx::ratio(1, 32);
+/// A vehicle can't step sideways, so for one this is near enough.
+const PARKED: Fx = Fx::HALF;
 /// A resting unit stands still if its step is shorter than the first, and only creeps if it is shorter than the second.
 const STILL: (i32, i32) = (CELL / 512, CELL / 200);
 /// The time that a unit stands still before it sleeps or walks back to its post.
@@ -140,8 +142,12 @@ impl<'a> Judge<'a> {
                 motion.task = Task::Attend;
                 motion.start_afresh();
             } else {
-                motion.returns =
-                    if motion.task == Task::Reach && !is_taken(at, body, motion, report) { RETURNS } else { 0 };
+                motion.returns = if motion.task == Task::Reach && !motion.wheeled && !is_taken(at, body, motion, report)
+                {
+                    RETURNS
+                } else {
+                    0
+                };
                 self.notes.end(id, Ending::Arrived);
             }
         } else if motion.waited_ticks > BLOCKED_SECONDS * rate
@@ -186,6 +192,7 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: Report, group: &G
     };
     match motion.task {
         Task::March => false,
+        _ if motion.wheeled && motion.task != Task::Follow && within(PARKED) => true,
         // A formation that has reached a waypoint goes on as one.
         Task::Reach if motion.passing && !group.solitary => true,
         Task::Gather | Task::Reach if motion.passing => within(group.spread.max(near_enough)),

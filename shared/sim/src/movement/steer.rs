@@ -3,16 +3,17 @@
 //! A unit thinks every few ticks, and keeps its course in between.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Navigator};
+use phalanx_nav::Cell;
 
-use super::crowd::{Disc, HASTE, Packed, Stance, is_walled, turn};
+use super::course::Courses;
+use super::crowd::{Disc, Fixtures, HASTE, Packed, Stance, is_walled, turn};
 use super::group::Finder;
 use super::motion::{Alertness, Aside, Task};
 use super::outcome::{Notes, Tally};
 use super::step::{CELL, Step, times, units};
 use super::think::Unit;
 use super::traffic::{Board, NARROW_ROOM, Signals};
-use super::{Body, Motion};
+use super::{Body, Level, Motion, Navigation};
 use crate::{Clock, Owner, Roster, UnitId};
 
 pub(super) const THINK_TICKS: u32 = 5;
@@ -21,7 +22,9 @@ pub(super) const GHOST_TICKS: u16 = 16;
 
 /// What the units of one batch steer by.
 pub(super) struct Pilot<'a> {
-    pub navigator: &'a Navigator,
+    pub navigator: &'a Navigation,
+    pub courses: &'a Courses,
+    pub fixtures: &'a Fixtures,
     pub roster: &'a Roster,
     pub signals: (&'a Board, &'a Signals),
     pub groups: Finder<'a>,
@@ -48,7 +51,7 @@ impl Pilot<'_> {
             stance,
             team,
             mass: body.mass(),
-            airborne: body.is_airborne(),
+            level: motion.level(body),
             posted: stance <= Stance::Resting
                 && motion.task == Task::Rest
                 && motion.returns > 0
@@ -107,7 +110,23 @@ impl Pilot<'_> {
             walled: is_walled(room, radius, stride),
             ..standing(motion, stance)
         };
-        Packed::new(id, disc)
+        Packed::new(id, if motion.is_fixed() { self.fix(id, disc) } else { disc })
+    }
+
+    /// The disc of a vehicle, or of a unit in a link.
+    #[cold]
+    fn fix(&self, id: UnitId, disc: Disc) -> Disc {
+        let fixture = self.fixtures.get(id).copied().unwrap_or_default();
+        let disc = Disc { walled: disc.walled || fixture.deck.is_some() || fixture.drive.is_some(), ..disc };
+        match fixture.drive {
+            _ if disc.level == Level::Away => Disc { step: Step::ZERO, stance: Stance::Ghost, walled: false, ..disc },
+            // It can't stand firm until it has stopped.
+            Some(drive) if disc.stance == Stance::Planted && drive.step != Step::ZERO => {
+                Disc { step: drive.step, stance: Stance::Walking, ..disc }
+            }
+            Some(drive) => Disc { step: drive.step, ..disc },
+            None => disc,
+        }
     }
 }
 

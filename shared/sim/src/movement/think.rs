@@ -2,7 +2,7 @@
 
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Guidance};
+use phalanx_nav::Cell;
 
 use super::crowd::MAX_PRESSURE;
 use super::exit::way_out;
@@ -10,7 +10,7 @@ use super::group::Group;
 use super::march::March;
 use super::motion::{Alertness, Aside, Task};
 use super::muster::APPROACH;
-use super::outcome::{Ending, Need};
+use super::outcome::Ending;
 use super::steer::{GHOST_TICKS, Pilot, THINK_TICKS};
 use super::step::{CELL, Step, cells, units};
 use super::traffic::{Demand, Light, Sighting, is_narrow};
@@ -42,8 +42,9 @@ impl Pilot<'_> {
     pub(super) fn think(&mut self, unit: &mut Unit) {
         match (unit.motion.aside, unit.motion.task) {
             (Aside::Escape, _) => self.escape(unit),
+            (Aside::Cross, _) => self.cross(unit),
             (Aside::Approach, _) => unit.walk_to(unit.motion.aside_to),
-            (Aside::Stand, _) | (_, Task::Rest | Task::Hold) => unit.stand(),
+            (Aside::Stand | Aside::Away, _) | (_, Task::Rest | Task::Hold) => unit.stand(),
             (_, Task::Return) if self.sees(unit, unit.motion.place) => unit.walk_to(unit.motion.place),
             (_, Task::Return) => unit.motion.begin(Task::Rest),
             (_, task) => match self.groups.find(unit.motion.group) {
@@ -62,9 +63,11 @@ impl Pilot<'_> {
     }
 
     fn travel(&mut self, unit: &mut Unit, group: &Group, task: Task) {
+        let has_link = || group.legs.get(usize::from(unit.motion.leg)).is_some_and(|leg| leg.hop().is_some());
         match (task, &group.march) {
             (Task::March, Some(march)) => self.march(unit, group, march),
             (Task::Follow | Task::Attend, _) => self.follow(unit, group),
+            _ if has_link() || self.courses.is_blind(unit.body) => _ = self.take_route(unit, group),
             (Task::Reach, _) if !group.solitary => self.take_place(unit, group, Fx::MAX),
             (Task::Gather, _) if !unit.motion.passing && group.circle() > Fx::ZERO => {
                 self.take_place(unit, group, group.circle() * 4 + APPROACH);
@@ -123,51 +126,6 @@ impl Pilot<'_> {
         }
     }
 
-    /// Heads along the unit's route. Returns where the route ends, if it could.
-    fn take_route(&mut self, unit: &mut Unit, group: &Group) -> Option<Vec2> {
-        let route = group.legs.get(usize::from(unit.motion.leg)).and_then(|leg| leg.route);
-        let need = match route.map(|route| (route, self.navigator.guide(route, unit.at))) {
-            Some((route, Guidance::Go { target: point, remaining })) => {
-                let goal = self.navigator.goal(route)?.point;
-                if point == goal {
-                    unit.walk_to(goal);
-                } else {
-                    unit.head_for(point);
-                }
-                unit.motion.remaining = remaining;
-                unit.trust_speed_if_endless(remaining);
-                return Some(goal);
-            }
-            Some((_, Guidance::NotReady)) | None => {
-                let is_first_try = unit.motion.remaining != Fx::MAX;
-                self.set_off(unit, group);
-                unit.motion.remaining = Fx::MAX;
-                // The work is queued by now, and asking again in every tick would cost more than doing it.
-                if route.is_some() && !is_first_try && !self.clock.is_turn_of(unit.id.0, THINK_TICKS) {
-                    return None;
-                }
-                Need::Route
-            }
-            Some((_, Guidance::NoWay)) => {
-                unit.stand();
-                Need::OtherRoute
-            }
-        };
-        // Until it knows better it is far away, so that it can't arrive by mistake.
-        unit.motion.remaining = Fx::MAX;
-        self.notes.need(unit.id, need);
-        None
-    }
-
-    /// While its route is being worked out, a unit keeps its course, or starts straight for the goal if it can.
-    fn set_off(&self, unit: &mut Unit, group: &Group) {
-        if unit.motion.way == Step::ZERO && self.sees(unit, unit.at + (group.goal - unit.at).clamp_length(Fx::ONE)) {
-            unit.walk_to(group.goal);
-            unit.motion.remaining = Fx::MAX;
-        }
-        unit.motion.alertness = Alertness::Urgent;
-    }
-
     fn march(&mut self, unit: &mut Unit, group: &Group, march: &March) {
         if march.facing == Vec2::ZERO {
             return self.set_off(unit, group);
@@ -224,6 +182,19 @@ impl Pilot<'_> {
             (unit.motion.remaining - group.goal_radius - unit.body.radius() - ELBOW_ROOM).max(Fx::ZERO);
     }
 
+    /// Walks along a deck, and keeps to its own part of the width if there is ground for that at the end.
+    fn cross(&self, unit: &mut Unit) {
+        const AHEAD: Fx = Fx::from_int(3);
+        let Some(deck) = self.fixtures.get(unit.id).and_then(|fixture| fixture.deck) else { return unit.stand() };
+        let (Vec2 { x: along, y: aside }, radius) = (deck.locate(unit.at), unit.body.radius());
+        let play = (deck.half_width - radius * Fx::ratio(5, 4)).max(Fx::ZERO);
+        let (aside, landing) = (aside.clamp(-play, play), deck.place(deck.length, aside));
+        let is_free =
+            along < deck.length - AHEAD * 2 || self.navigator.can_walk(unit.body.class(), landing, landing, radius);
+        unit.head_for(deck.place(along + AHEAD, if is_free { aside } else { Fx::ZERO }));
+        unit.motion.remaining = (deck.length - along).max(Fx::ZERO) + AHEAD * 4;
+    }
+
     fn escape(&self, unit: &mut Unit) {
         let exit = way_out(self.navigator, unit.body, unit.at);
         if unit.motion.waited_ticks >= GHOST_TICKS {
@@ -232,7 +203,7 @@ impl Pilot<'_> {
         unit.walk_to(exit);
     }
 
-    fn sees(&self, unit: &Unit, point: Vec2) -> bool {
+    pub(super) fn sees(&self, unit: &Unit, point: Vec2) -> bool {
         // A unit that is pressed against a wall still sees along it.
         self.navigator.can_walk(unit.body.class(), unit.at, point, unit.body.radius() * Fx::ratio(3, 4))
     }
@@ -240,7 +211,7 @@ impl Pilot<'_> {
 
 impl Unit<'_> {
     /// Walks at a point that lies on the way. Returns the distance.
-    fn head_for(&mut self, point: Vec2) -> Fx {
+    pub(super) fn head_for(&mut self, point: Vec2) -> Fx {
         let (way, distance) = (point - self.at).direction_and_length();
         (self.motion.way, self.motion.pace) = (Step::of(way), self.stride as i16);
         if distance < cells(self.stride * THINK_TICKS as i32) {
@@ -250,7 +221,7 @@ impl Unit<'_> {
     }
 
     /// Walks at a point, to stop on it.
-    fn walk_to(&mut self, point: Vec2) {
+    pub(super) fn walk_to(&mut self, point: Vec2) {
         self.motion.remaining = self.head_for(point);
         self.motion.pace = units(self.motion.remaining).min(self.stride) as i16;
     }
@@ -260,18 +231,18 @@ impl Unit<'_> {
     }
 
     /// A way that is too long to measure shows no progress, so the unit's speed has to.
-    fn trust_speed_if_endless(&mut self, remaining: Fx) {
+    pub(super) fn trust_speed_if_endless(&mut self, remaining: Fx) {
         if remaining == Fx::MAX && self.is_getting_on() {
             self.motion.waited_ticks = 0;
         }
     }
 
-    fn stand(&mut self) {
+    pub(super) fn stand(&mut self) {
         (self.motion.way, self.motion.pace, self.motion.swerve) = (Step::ZERO, 0, 0);
     }
 }
 
 /// A sum of distances. A route through a maze can be longer than the largest number.
-fn sum(a: Fx, b: Fx) -> Fx {
+pub(super) fn sum(a: Fx, b: Fx) -> Fx {
     Fx::from_bits(a.to_bits().saturating_add(b.to_bits()))
 }

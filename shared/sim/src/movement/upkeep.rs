@@ -34,6 +34,10 @@ pub(super) fn meet_needs(
             if need == Need::OtherRoute || usize::from(motion.leg) >= group.legs.len() {
                 motion.leg = group.other_leg_for(navigator, &member.body, member.at);
             }
+            let leg = &mut group.legs[usize::from(motion.leg)];
+            if let Some(via) = leg.via.as_mut().filter(|_| need == Need::Review) {
+                via.ask(navigator.layer(leg.class, leg.size), member.at, group.goal);
+            }
             starts.push((group.id, motion.leg, member.at));
         });
     }
@@ -70,6 +74,7 @@ pub(super) fn review_groups(
             // Only some members think in a tick, so the lag fades over a few rounds instead of being replaced.
             march.lag = tally.lag.max(march.lag - march.lag / (8 * THINK_TICKS as i32));
             march.has_gaps |= tally.marchers as usize != march.members.len();
+            march.is_expecting = tally.marchers < tally.travellers && group.legs.iter().any(|leg| leg.hop().is_some());
         }
         if matches!(group.order.to, Destination::Unit(_)) && clock.is_turn_of(0, 2 * THINK_TICKS) {
             drop_stale_routes(group, navigation.navigator_mut());
@@ -83,6 +88,7 @@ fn drop_stale_routes(group: &mut Group, navigator: &mut Navigator) {
     for leg in group.legs.iter_mut().filter(|leg| !leg.goal.is_within(tolerance, group.goal)) {
         if let Some(route) = leg.route.take() {
             navigator.release(route);
+            leg.via.iter_mut().for_each(|via| via.is_known = false);
         }
     }
 }

@@ -4,7 +4,8 @@ use bevy_ecs::change_detection::{ContiguousMut, Tick as Stamp};
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemChangeTick;
 
-use super::crowd::{Census, Detail, Report};
+use super::course::Courses;
+use super::crowd::{Census, Detail, Fixtures, Report};
 use super::group::{Finder, Groups};
 use super::outcome::{Notebook, Notes};
 use super::settle::Judge;
@@ -34,6 +35,7 @@ pub(super) fn walk(
     (navigation, groups, roster): (Res<Navigation>, Res<Groups>, Res<Roster>),
     (clock, workers, now): (Res<Clock>, Res<Workers>, SystemChangeTick),
     signals: (Res<Board>, Res<Signals>),
+    (courses, fixtures): (Res<Courses>, Res<Fixtures>),
     mut crowd: ResMut<Crowd>,
     mut notebook: ResMut<Notebook>,
 ) {
@@ -60,7 +62,8 @@ pub(super) fn walk(
     }
     notebook.0.resize_with(batches.len(), Notes::default);
     let signals = (&*signals.0, &*signals.1);
-    let (navigator, groups, roster, clock) = (&**navigation, &*groups, &*roster, *clock);
+    let (navigator, groups, roster, clock) = (&*navigation, &*groups, &*roster, *clock);
+    let (courses, fixtures) = (&*courses, &*fixtures);
 
     let (mut discs, mut details) = crowd.begin(count);
     let jobs = batches.iter_mut().zip(&mut notebook.0).map(|(rows, notes)| {
@@ -69,18 +72,27 @@ pub(super) fn walk(
     });
     let censuses = workers.map(jobs, |(rows, notes, (discs, details))| {
         notes.clear();
-        let mut pilot =
-            Pilot { navigator, roster, signals, groups: Finder::new(groups), clock, notes, gait: Default::default() };
+        let mut pilot = Pilot {
+            navigator,
+            courses,
+            fixtures,
+            roster,
+            signals,
+            groups: Finder::new(groups),
+            clock,
+            notes,
+            gait: Default::default(),
+        };
         let fixed = rows.ids.iter().zip(rows.owners).zip(rows.bodies);
         let units = fixed.zip(rows.positions.iter().zip(rows.motions.iter_mut()));
         for ((disc, detail), (((&id, &owner), body), (position, motion))) in discs.iter_mut().zip(details).zip(units) {
             *disc = pilot.steer(id, owner, position.0, body, motion);
-            *detail = Detail { id, class: body.class(), swerve: motion.swerve };
+            *detail = Detail { id, class: body.class(), swerve: motion.swerve, is_fixed: motion.is_fixed() };
         }
         Census::of(discs)
     });
 
-    crowd.solve(censuses.into_iter().fold(Census::default(), Census::merge), navigator, &workers);
+    crowd.solve(censuses.into_iter().fold(Census::default(), Census::merge), (navigator, fixtures), &workers);
 
     let (crowd, now) = (&*crowd, now.this_run());
     workers.map(batches.iter_mut().zip(&mut notebook.0), |(rows, notes)| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use phalanx_lockstep::scene::{CELL, Figure, Flight, Mood, Scene, Shape};
-use phalanx_math::Fx;
+use phalanx_math::{Angle, Fx};
 
 use super::point;
 use crate::{Landmarks, Missile, UnitView, View, Viewed};
@@ -11,7 +11,7 @@ use crate::{Landmarks, Missile, UnitView, View, Viewed};
 pub(super) fn add<L: Viewed>(scene: &mut Scene, view: &View<'_, L>, landmarks: &Landmarks<L::UnitDetail>) {
     let is_hidden = |known: &UnitView<_>| view.units.binary_search_by_key(&known.id, |unit| unit.id).is_err();
     let remembered: Vec<_> = landmarks.iter().filter(is_hidden).collect();
-    let units = view.units.iter().map(|unit| (unit, Mood::Plain));
+    let units = view.units.iter().filter(|unit| !unit.away).map(|unit| (unit, Mood::Plain));
     let mut numbers = BTreeMap::new();
     scene.figures.reserve(view.units.len() + remembered.len());
     for (unit, mood) in units.chain(remembered.iter().map(|unit| (unit, Mood::Remembered))) {
@@ -21,6 +21,8 @@ pub(super) fn add<L: Viewed>(scene: &mut Scene, view: &View<'_, L>, landmarks: &
         });
         scene.figures.push(Figure { kind, mood, ..figure::<L>(unit) });
     }
+    scene.away = view.units.iter().filter(|unit| unit.away).map(|unit| unit.id.0).collect();
+    scene.closed_links.clone_from(&view.closed_links);
     let flight = |it: &Missile| Flight { at: point(it.at), previous: point(it.previous), splash: it.splash.to_bits() };
     scene.missiles = view.missiles.iter().map(flight).collect();
 }
@@ -29,6 +31,7 @@ fn figure<L: Viewed>(unit: &UnitView<'_, L::UnitDetail>) -> Figure {
     let radius = unit.radius.unwrap_or(Fx::HALF).to_bits();
     let (shape, extent) = match unit.cells {
         Some(cells) => (Shape::Building, [cells.width, cells.height].map(|side| side * (CELL / 2))),
+        None if unit.raised => (Shape::Raised, [radius; 2]),
         None => (if unit.flies { Shape::Flyer } else { Shape::Walker }, [radius; 2]),
     };
     let built = L::built(&unit.detail).clamp(Fx::ZERO, Fx::ONE).to_bits();
@@ -39,6 +42,7 @@ fn figure<L: Viewed>(unit: &UnitView<'_, L::UnitDetail>) -> Figure {
         previous: point(unit.previous),
         extent,
         shape,
+        heading: unit.heading.map(|heading| (Angle::of(heading).0 >> 8) as u8),
         damage: unit.health.map_or(0, |(left, most)| lacking(left, most)),
         unbuilt: lacking(built as u32, CELL as u32),
         ..Figure::default()

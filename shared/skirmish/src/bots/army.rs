@@ -6,6 +6,7 @@ use bincode::{Decode, Encode};
 use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_nav::Cell;
+use phalanx_sim::Footprint;
 
 use super::Plan;
 use super::survey::{Survey, Unit, is_doing, nearest, select};
@@ -67,8 +68,30 @@ impl Army {
         let shapes = Some(["box", "wedge"]).filter(|_| is_new && raider.is_none() && !centre.is_within(CHARGE, aim));
         let formation =
             shapes.and_then(|shapes| rng.pick(&shapes).copied()).filter(|name| survey.rules.formation(name).is_some());
-        let march = March { formation: formation.map(str::to_owned), ..March::new(select(sent.iter().copied()), aim) };
+        // Now and then it comes by the map's waypoints, and so from another side.
+        let by_waypoints =
+            formation.is_some() && prey == Some(aim) && !survey.map.waypoints().is_empty() && rng.chance(1, 3);
+        let march = March {
+            formation: formation.map(str::to_owned),
+            by_waypoints,
+            ..March::new(select(sent.iter().copied()), aim)
+        };
         (!sent.is_empty()).then_some(Command::AttackMove(march))
+    }
+
+    /// An idle scout looks for an enemy's start. When all have been seen, it keeps watch on the way to the middle.
+    pub(super) fn send_scout(survey: &Survey) -> Option<Command> {
+        let scout = *survey.scouts.iter().find(|scout| is_doing(scout, Doing::Idle))?;
+        let unseen = survey.map.starts().iter().filter(|&&start| !survey.lens.has_explored(start));
+        let march = |to| March::new(select([scout]), to);
+        Some(match unseen.min_by_key(|start| (start.centre() - scout.at).length_squared()) {
+            Some(start) => Command::Move(march(start.centre())),
+            None if scout.at.is_within(CHARGE, survey.front) => {
+                let middle = Footprint(survey.map.grid().bounds()).centre();
+                Command::Patrol(March { by_waypoints: !survey.map.waypoints().is_empty(), ..march(middle) })
+            }
+            None => Command::Move(march(survey.front)),
+        })
     }
 
     /// Decides whether to attack.

@@ -5,7 +5,7 @@ use phalanx_nav::{Cell, Rect};
 use phalanx_sim::Footprint;
 
 use super::Plan;
-use super::survey::{Survey, Unit, is_doing, is_site, nearest, select};
+use super::survey::{Survey, Unit, is_doing, is_scout, is_site, nearest, select};
 use crate::opening::Plot;
 use crate::{Command, Doing, KindRules};
 
@@ -17,7 +17,7 @@ const LONG_HAUL: Fx = Fx::from_int(16);
 const RICH: u64 = 4;
 /// How far from where it wants a building it looks for room.
 const SITE_STEPS: u32 = 36;
-/// The room that it leaves round deposits and depots, for workers to pass.
+/// The room that it leaves round deposits, depots and the mouths of links, for units to pass.
 const LANE: i32 = 2;
 
 /// One building at a time comes first, then workers, then soldiers.
@@ -40,12 +40,29 @@ pub(super) fn develop(survey: &Survey, plan: &Plan, rng: &mut Rng) -> Vec<Comman
     rng.shuffle(&mut factories);
     factories.sort_by_key(|building| !survey.kind(building).depot);
     let wants_workers = survey.workers.len() < plan.workers.1 && survey.deposits().next().is_some();
+    let is_on_order = |building: &&Unit| {
+        building
+            .detail
+            .queue
+            .iter()
+            .flatten()
+            .filter_map(|name| survey.rules.kind(name))
+            .any(|kind| is_scout(survey.rules.of(kind)))
+    };
+    // A scout is worth its price until the enemy has been found.
+    let knows_enemy = survey.landmarks.iter().any(|it| it.owner.is_some_and(|owner| !survey.lens.is_privy_to(owner)));
+    let mut wants_scout =
+        plan.is_advanced && !knows_enemy && survey.scouts.is_empty() && !survey.buildings.iter().any(is_on_order);
     for factory in factories {
         let is_wanted = |kind: &&KindRules| {
             survey.is_unlocked(kind) && if kind.is_worker() { wants_workers } else { kind.weapon.is_some() }
         };
         let choices: Vec<_> = survey.products(survey.kind(factory)).filter(is_wanted).collect();
-        let Some(kind) = rng.pick(&choices) else { continue };
+        let scout = survey
+            .products(survey.kind(factory))
+            .find(|kind| wants_scout && is_scout(kind) && survey.is_unlocked(kind));
+        let Some(kind) = scout.or_else(|| rng.pick(&choices).copied()) else { continue };
+        wants_scout &= scout.is_none();
         let Some(left) = gold.checked_sub(kind.cost.into()) else { break };
         gold = left;
         if factory.detail.rally.is_none() && !kind.is_worker() {
@@ -114,8 +131,11 @@ fn site(survey: &Survey, kind: &KindRules, near: Vec2) -> Option<Rect> {
     let mut plot = Plot::new(survey.map, survey.rules);
     survey.landmarks.iter().filter_map(|landmark| landmark.cells).for_each(|cells| plot.take(cells));
     let is_busy = |it: &&Unit| it.owner.is_none() || survey.kind(it).depot || is_site(it);
-    let lanes: Vec<Rect> =
-        survey.landmarks.iter().filter(is_busy).filter_map(|it| Some(it.cells?.grown(LANE))).collect();
+    let mouths = survey.map.links().iter().flat_map(|link| {
+        [link.from, link.to].map(|end| Rect::spanning(Cell::of(end), Cell::of(end)).grown((link.width / 2).ceil()))
+    });
+    let busy = survey.landmarks.iter().filter(is_busy).filter_map(|it| it.cells);
+    let lanes: Vec<Rect> = busy.chain(mouths).map(|cells| cells.grown(LANE)).collect();
     let is_possible = |cells: &Rect| {
         cells.cells().all(|cell| survey.lens.sees(cell))
             && lanes.iter().all(|lane| !lane.overlaps(*cells))

@@ -30,7 +30,7 @@ struct Plan {
     /// The most buildings that train soldiers, unless gold piles up.
     factories: usize,
     towers: usize,
-    /// Whether it builds for the dearer units.
+    /// Whether it builds for the dearer units, and sends out a scout.
     is_advanced: bool,
     /// The supply of its first attack. Each one that fails makes the next larger.
     wave: u32,
@@ -69,6 +69,7 @@ impl Strategy<SkirmishLogic> for Commander {
         let mut orders = base::develop(&survey, &self.plan, &mut self.rng);
         labour::employ(&survey, &mut orders);
         orders.extend(self.army.lead(&survey, &self.plan, &mut self.rng));
+        orders.extend(army::Army::send_scout(&survey));
         orders
     }
 

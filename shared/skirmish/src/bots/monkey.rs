@@ -43,7 +43,7 @@ impl<'a> Draw<'a> {
     fn command(&mut self) -> Command {
         let player = Some(self.player);
         let is_building = move |unit: &Unit| unit.owner == player && unit.cells.is_some();
-        match self.rng.below(18) {
+        match self.rng.below(19) {
             0 => Command::Move(self.march()),
             1 => Command::AttackMove(self.march()),
             2 => Command::Patrol(self.march()),
@@ -59,6 +59,10 @@ impl<'a> Draw<'a> {
                 Command::Build { units, kind, at, queued: self.rng.chance(1, 3) }
             }
             12 | 13 => Command::Train { building: self.id(is_building), kind: self.kind(false) },
+            14 => Command::Gate {
+                link: self.rng.below(self.game.map().links().len() as u32 + 1) as u8,
+                open: self.rng.chance(1, 2),
+            },
             _ => Command::Gather(self.aim(|unit| unit.owner.is_none())),
         }
     }
@@ -113,6 +117,7 @@ impl<'a> Draw<'a> {
             formation: self.rng.chance(1, 2).then(|| self.name(formations)),
             facing: self.rng.chance(1, 4).then(|| self.point()),
             queued: self.rng.chance(1, 3),
+            by_waypoints: self.rng.chance(1, if self.game.map().waypoints().is_empty() { WILD } else { 3 }),
             ..March::new(self.units(), self.point())
         }
     }

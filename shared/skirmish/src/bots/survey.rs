@@ -4,7 +4,7 @@ use phalanx_lockstep::PlayerId;
 use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Cell;
-use phalanx_sim::{Footprint, Landmarks, Lens, Selection, UnitView, View};
+use phalanx_sim::{Footprint, Landmarks, Lens, Pathing, Selection, UnitView, View};
 
 use crate::{Doing, KindRules, PlayerDetail, Rules, SkirmishLogic, UnitDetail};
 
@@ -22,6 +22,7 @@ pub(super) struct Survey<'a> {
     pub front: Vec2,
     pub workers: Vec<&'a Unit<'a>>,
     pub soldiers: Vec<&'a Unit<'a>>,
+    pub scouts: Vec<&'a Unit<'a>>,
     /// Its own, with the sites.
     pub buildings: Vec<&'a Unit<'a>>,
     /// The enemy units and buildings in sight.
@@ -51,7 +52,8 @@ impl<'a> Survey<'a> {
             start,
             front: start.centre() + (Footprint(map.grid().bounds()).centre() - start.centre()).clamp_length(FRONT),
             workers: own(KindRules::is_worker),
-            soldiers: own(|kind| !kind.is_building() && !kind.is_worker()),
+            soldiers: own(|kind| !kind.is_building() && !kind.is_worker() && !is_scout(kind)),
+            scouts: own(is_scout),
             buildings: own(KindRules::is_building),
             enemies: view.units.iter().filter(|unit| unit.owner.is_some_and(|it| !view.lens.is_privy_to(it))).collect(),
             landmarks: landmarks.iter().collect(),
@@ -81,6 +83,10 @@ impl<'a> Survey<'a> {
     pub(super) fn haul(&self, point: Vec2) -> Option<Fx> {
         self.buildings.iter().filter(|building| self.kind(building).depot).map(|depot| depot.at.distance(point)).min()
     }
+}
+
+pub(super) fn is_scout(kind: &KindRules) -> bool {
+    !kind.is_worker() && kind.weapon.is_none() && kind.body.is_some_and(|body| body.pathing() == Pathing::Scout)
 }
 
 pub(super) fn is_site(building: &Unit) -> bool {

@@ -5,7 +5,7 @@ use bevy_ecs::system::SystemParam;
 use phalanx_lockstep::Tick;
 use phalanx_math::Fx;
 use phalanx_sim::{
-    Activity, Clock, Diversion, Fog, Motion, Navigation, Owner, Position, Roster, Underway, UnitId, UnitIndex,
+    Activity, Clock, Diversion, Fog, Level, Motion, Navigation, Owner, Position, Roster, Underway, UnitId, UnitIndex,
 };
 
 use super::targets::{Target, Targets};
@@ -57,7 +57,9 @@ impl Fighter<'_> {
 
 impl Field<'_, '_> {
     fn can_aim_at(&self, fighter: &Fighter, enemy: &Target) -> bool {
-        (fighter.weapon.hits_air || !enemy.flies) && enemy.is_seen_by(fighter.shape.team, &self.fog)
+        (fighter.weapon.hits_air || !enemy.flies)
+            && self.targets.in_link(enemy.id) != Some(Level::Away)
+            && enemy.is_seen_by(fighter.shape.team, &self.fog)
     }
 
     fn target(&self, id: UnitId) -> Option<Target> {
@@ -88,6 +90,11 @@ impl Field<'_, '_> {
     /// What the fighter does about an enemy: nothing if that is too far, or behind a wall and out of range.
     fn engage(&self, fighter: &Fighter, enemy: &Target) -> Diversion {
         let at = fighter.shape.at;
+        // Only a shot gets onto a deck, and nobody strikes from inside a link.
+        let is_beyond_blows = fighter.weapon.shot_speed.is_none() && self.targets.in_link(enemy.id).is_some();
+        if is_beyond_blows || self.targets.in_link(fighter.shape.id).is_some() {
+            return Diversion::None;
+        }
         if enemy.is_within(fighter.reach(), at) {
             return Diversion::Stand;
         }

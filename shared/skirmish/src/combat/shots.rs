@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, Tick};
 use phalanx_math::{Fx, Vec2};
-use phalanx_sim::{Clock, Events, Fog, Footprint, Missile, Position, Roster, Teams, UnitId, UnitIndex, Units};
+use phalanx_sim::{Clock, Events, Fog, Footprint, Level, Missile, Position, Roster, Teams, UnitId, UnitIndex, Units};
 use serde::Serialize;
 
 use super::Fray;
@@ -16,7 +16,7 @@ use crate::{Event, Health, Kind, Rules};
 #[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
 pub(crate) struct Shots(pub Vec<Shot>);
 
-/// One blow. Without splash it follows its target and can't miss. With splash it lands on `to`.
+/// One blow. Without splash it follows its target and misses only if that has gone into a link. With splash it lands on `to`.
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
 pub(crate) struct Shot {
     pub attacker: UnitId,
@@ -72,7 +72,7 @@ pub(super) fn land(
             victims.sort_unstable();
             victims.dedup();
             events.emit(fog.watchers(shot.to, None), Event::Impact { at: shot.to, splash: weapon.splash });
-        } else {
+        } else if targets.in_link(shot.target) != Some(Level::Away) {
             victims.push(shot.target);
         }
         for &victim in &victims {

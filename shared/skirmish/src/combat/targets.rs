@@ -3,11 +3,13 @@
 //! Unlike the engine's crowd it holds buildings, and knows which teams are in each bucket, so that a unit among
 //! friends finds out at once that there is nobody to fight.
 
+use std::collections::BTreeMap;
+
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Area, Fx, Vec2};
 use phalanx_nav::{Cell, Rect};
-use phalanx_sim::{Fog, Footprint, Owner, Position, Roster, Teams, UnitId};
+use phalanx_sim::{Body, Fog, Footprint, Level, Motion, Navigation, Owner, Position, Roster, Teams, UnitId};
 
 use crate::rules::SharedRules;
 use crate::{Kind, KindRules};
@@ -85,12 +87,15 @@ pub(super) struct Targets {
     sorted: Vec<Target>,
     unsorted: Vec<Target>,
     largest_extent: Fx,
+    /// The units that are on a deck, or away. Those that are away are in no bucket.
+    in_links: BTreeMap<UnitId, Level>,
 }
 
 pub(super) fn index(
     mut targets: ResMut<Targets>,
     units: Query<(&UnitId, &Owner, &Position, &Kind)>,
-    (rules, roster): (Res<SharedRules>, Res<Roster>),
+    movers: Query<(&UnitId, &Body, &Motion)>,
+    (rules, roster, navigation): (Res<SharedRules>, Res<Roster>, Res<Navigation>),
 ) {
     let (targets, rules, roster) = (&mut *targets, &**rules, &*roster);
     targets.largest_extent = rules.kinds.iter().map(KindRules::extent).max().unwrap_or(Fx::ZERO);
@@ -98,10 +103,21 @@ pub(super) fn index(
     units.iter().for_each(|(&id, owner, position, &kind)| {
         targets.unsorted.push(Target::new(id, roster.team(owner.0), position.0, rules.of(kind)));
     });
+    if !navigation.links().is_empty() {
+        let levels = movers.iter().map(|(&id, body, motion)| (id, motion.level(body)));
+        targets.in_links = levels.filter(|(_, level)| matches!(level, Level::Deck | Level::Away)).collect();
+        targets.unsorted.retain(|target| targets.in_links.get(&target.id) != Some(&Level::Away));
+    }
     targets.sort();
 }
 
 impl Targets {
+    /// A unit's level, if it is in a link.
+    #[inline]
+    pub(super) fn in_link(&self, unit: UnitId) -> Option<Level> {
+        self.in_links.get(&unit).copied()
+    }
+
     /// Visits every enemy of a team whose edge is within `reach`, in no fixed order, and perhaps more than once.
     pub(super) fn enemies_near(&self, team: TeamId, point: Vec2, reach: Fx, mut visit: impl FnMut(&Target)) {
         for bucket in self.buckets_around(point, reach).cells() {

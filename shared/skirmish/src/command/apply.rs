@@ -3,6 +3,7 @@
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
 use phalanx_math::Vec2;
+use phalanx_nav::graph::Waypoints;
 use phalanx_sim::{
     Footprint, Lens, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
 };
@@ -15,6 +16,7 @@ use crate::{Aim, Command, Kind, KindRules, March, Refused, Rules};
 pub(crate) struct Orderly<'a> {
     pub world: &'a mut World,
     pub rules: &'a Rules,
+    pub network: &'a Waypoints,
     pub player: PlayerId,
 }
 
@@ -34,6 +36,7 @@ impl Orderly<'_> {
             Command::Train { building, kind } => self.train(building, kind),
             Command::Cancel { building } => self.cancel(building),
             Command::Rally { building, to } => self.rally(building, to),
+            Command::Gate { link, open } => self.gate(link, open),
         }
     }
 
@@ -41,7 +44,23 @@ impl Orderly<'_> {
         let (units, to) = (self.able(&march.units, "move", |_| true)?, self.on_the_map(march.to)?);
         let find = |name: String| self.rules.formation(&name).ok_or(Refused::NoSuchFormation(name));
         let (formation, facing, queued) = (march.formation.map(find).transpose()?, march.facing, march.queued);
-        self.send(units, Travel { formation, facing, queued, patrol, tag: intent as u8, ..Travel::to(to) });
+        let order = Travel { formation, facing, queued, patrol, tag: intent as u8, ..Travel::to(to) };
+        if !march.by_waypoints {
+            self.send(units, order);
+        } else if self.network.nearest(to).is_some() {
+            let units = self.release(units, order);
+            self.world.travel_by(&units, self.network, order);
+        } else {
+            return Err(Refused::NoWaypoints);
+        }
+        Ok(())
+    }
+
+    fn gate(&mut self, link: u8, open: bool) -> Result<(), Refused> {
+        let owner = self.world.resource::<Navigation>().links().get(usize::from(link)).and_then(|link| link.owner);
+        let is_ours = |&owner: &u8| !self.world.resource::<Roster>().are_enemies(self.player, PlayerId(owner));
+        owner.filter(is_ours).ok_or(Refused::NotYourGate(link))?;
+        self.world.resource_mut::<Navigation>().set_link_open(link, open);
         Ok(())
     }
 
@@ -88,8 +107,13 @@ impl Orderly<'_> {
         Ok(())
     }
 
-    /// Gives an order to travel. For a worker, that ends its jobs or waits behind them.
-    fn send(&mut self, mut units: Vec<UnitId>, order: Travel) {
+    fn send(&mut self, units: Vec<UnitId>, order: Travel) {
+        let units = self.release(units, order);
+        self.world.travel(&units, order);
+    }
+
+    /// Those who can take an order now. For a worker, it ends its jobs or else waits behind them.
+    fn release(&mut self, mut units: Vec<UnitId>, order: Travel) -> Vec<UnitId> {
         units.retain(|&unit| {
             let has_jobs = self.world.unit::<Worker>(unit).is_some_and(|worker| !worker.jobs.is_empty());
             match (has_jobs, order.queued) {
@@ -102,7 +126,7 @@ impl Orderly<'_> {
             }
             !(has_jobs && order.queued)
         });
-        self.world.travel(&units, order);
+        units
     }
 
     /// The selected units that are able to do something. Buildings and the others are left out.

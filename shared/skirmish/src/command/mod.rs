@@ -72,6 +72,13 @@ pub enum Command {
         /// A point on the map.
         to: Vec2,
     },
+    /// Open or close a link that the team owns.
+    Gate {
+        /// Its place among the map's links.
+        link: u8,
+        /// Whether it is to be open.
+        open: bool,
+    },
 }
 
 /// Units that are sent to a point.
@@ -89,12 +96,15 @@ pub struct March {
     /// Whether it waits for the units' earlier orders.
     #[serde(default)]
     pub queued: bool,
+    /// Whether they go by the map's waypoints.
+    #[serde(default)]
+    pub by_waypoints: bool,
 }
 
 impl March {
     /// To a point, at once and in no formation.
     pub fn new(units: Selection, to: Vec2) -> Self {
-        Self { units, to, formation: None, facing: None, queued: false }
+        Self { units, to, formation: None, facing: None, queued: false, by_waypoints: false }
     }
 }
 

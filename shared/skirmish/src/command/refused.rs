@@ -52,6 +52,12 @@ pub enum Refused {
     /// The player has laid out too many sites in a short time.
     #[error("you are laying out sites too fast; wait a moment")]
     TooManySites,
+    /// The map has no such link, or it is not the team's.
+    #[error("link {0} is no gate of your team")]
+    NotYourGate(u8),
+    /// The map has no waypoints to go by.
+    #[error("this map has no waypoints")]
+    NoWaypoints,
     /// The building can't stand there.
     #[error("can't build at {0}: {1}")]
     BadSite(Vec2, &'static str),

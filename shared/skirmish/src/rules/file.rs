@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_nav::Class;
+use phalanx_sim::Trails;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -24,6 +25,9 @@ pub(super) type Key<T> = Option<Spanned<T>>;
 struct File {
     seconds: Spanned<u32>,
     fog: Option<bool>,
+    #[serde(default)]
+    scouting: bool,
+    trails: Option<Trails>,
     defeat: Key<Defeat>,
     #[serde(default)]
     economy: Money,
@@ -63,6 +67,8 @@ pub(crate) fn read(file: &TomlFile) -> Result<Rules, TomlError> {
     let rules = Rules {
         seconds: file.within(&written.seconds, SECONDS)?,
         fog: written.fog.unwrap_or(true),
+        scouting: written.scouting,
+        trails: written.trails,
         defeat: written.defeat.as_ref().map_or_else(Defeat::default, |defeat| *defeat.get_ref()),
         economy: economy(file, &written.economy)?,
         kinds: reader.kinds(written.start.get_ref())?,

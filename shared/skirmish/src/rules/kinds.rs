@@ -7,7 +7,7 @@ use phalanx_lockstep::text::printable;
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_math::Fx;
 use phalanx_nav::Class;
-use phalanx_sim::{Body, Radius, Speed};
+use phalanx_sim::{Body, Chassis, Pathing, Radius, Speed};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -43,6 +43,8 @@ pub(super) struct Entry {
     mass: Key<NonZeroU8>,
     rank: Key<u8>,
     class: Key<String>,
+    paths: Key<Pathing>,
+    vehicle: Key<Chassis>,
     supply: Key<u32>,
     carries: Key<u32>,
     gather_seconds: Key<Fx>,
@@ -61,10 +63,11 @@ impl Entry {
             key.as_ref().map(Spanned::span)
         }
         let moving = [span(&self.radius), span(&self.speed), span(&self.mass), span(&self.rank), span(&self.class)];
+        let steering = [span(&self.paths), span(&self.vehicle)];
         let working = [span(&self.supply), span(&self.carries), span(&self.gather_seconds), span(&self.builds)];
         let standing = [span(&self.size), span(&self.supplies), span(&self.depot), span(&self.trains)];
         if is_building {
-            moving.into_iter().chain(working).flatten().next()
+            moving.into_iter().chain(steering).chain(working).flatten().next()
         } else {
             standing.into_iter().flatten().next()
         }
@@ -114,9 +117,13 @@ impl Reader<'_> {
         } else {
             (self.names(&entry.builds, "building", self.buildings)?, 0, Some(self.body(name, entry)?))
         };
+        let checked = |it: &Spanned<Chassis>| {
+            it.get_ref().check().map(|()| *it.get_ref()).map_err(|error| file.error(it.span(), error))
+        };
         Ok(KindRules {
             name: name.get_ref().clone(),
             body,
+            vehicle: entry.vehicle.as_ref().map(checked).transpose()?,
             size,
             health: file.within(&entry.health, POSITIVE)?,
             armour: or(file, &entry.armour, AMOUNT, 0)?,
@@ -145,6 +152,7 @@ impl Reader<'_> {
             (self.required(name, "radius", &entry.radius)?, self.required(name, "speed", &entry.speed)?);
         let body = Body::new(*radius.get_ref(), *speed.get_ref())
             .with_rank(entry.rank.as_ref().map_or(0, |rank| *rank.get_ref()))
+            .with_pathing(entry.paths.as_ref().map_or(Pathing::Shared, |paths| *paths.get_ref()))
             .with_class(Class(number as u8), self.classes[number].flies);
         Ok(entry.mass.as_ref().map_or(body, |mass| body.with_mass(mass.get_ref().get())))
     }

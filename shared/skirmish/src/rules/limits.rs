@@ -60,6 +60,7 @@ impl KindRules {
             self.size == 0 && body.check().is_ok() && usize::from(body.class().0) < rules.classes.len()
         });
         has_form
+            && self.vehicle.is_none_or(|chassis| chassis.check().is_ok() && !self.is_building())
             && NAME_BYTES.contains(&self.name.len())
             && POSITIVE.contains(&self.health)
             && [self.armour, self.cost, self.carries].iter().all(|amount| AMOUNT.contains(amount))

@@ -14,7 +14,7 @@ use bincode::{Decode, Encode};
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_math::Fx;
 use phalanx_nav::{Class, MoveClass};
-use phalanx_sim::{Body, Formation};
+use phalanx_sim::{Body, Chassis, Formation, Trails};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::file::read;
@@ -31,6 +31,10 @@ pub struct Rules {
     pub seconds: u32,
     /// Whether there is fog of war.
     pub fog: bool,
+    /// Whether scouts go only by what their team has seen.
+    pub scouting: bool,
+    /// How trails wear in, if they do.
+    pub trails: Option<Trails>,
     /// What puts a player out.
     pub defeat: Defeat,
     /// Gold and supply.
@@ -86,6 +90,8 @@ pub struct KindRules {
     pub name: String,
     /// A unit's shape and pace. A building has none.
     pub body: Option<Body>,
+    /// How a unit drives, if it is a vehicle.
+    pub vehicle: Option<Chassis>,
     /// A building's side. A unit has 0.
     pub size: u8,
     /// The damage that kills it.

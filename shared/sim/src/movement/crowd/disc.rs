@@ -31,7 +31,7 @@ pub(in crate::movement) struct Disc {
     pub stance: Stance,
     pub team: TeamId,
     pub mass: u8,
-    pub airborne: bool,
+    pub level: Level,
     /// Whether it rests on an exact spot that it was sent to.
     pub posted: bool,
     /// Whether it overlaps somebody, and has not given up hope of more room.
@@ -50,10 +50,29 @@ pub(in crate::movement) struct Detail {
     pub id: UnitId,
     pub class: Class,
     pub swerve: i8,
+    /// Whether it has a [`Fixture`](super::Fixture).
+    pub is_fixed: bool,
 }
 
 impl Detail {
-    pub(super) const NONE: Self = Self { id: UnitId(0), class: Class(0), swerve: 0 };
+    pub(super) const NONE: Self = Self { id: UnitId(0), class: Class(0), swerve: 0, is_fixed: false };
+}
+
+/// Where a unit is, apart from its position. Units meet only those on their own level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// On the ground, which may be under a bridge.
+    Ground,
+    /// In the air.
+    Air,
+    /// On a bridge, or in a gate.
+    Deck,
+    /// In a tunnel, a teleporter or a drop. Its position is where it went in.
+    Away,
+}
+
+impl Level {
+    pub(super) const ALL: [Self; 4] = [Self::Ground, Self::Air, Self::Deck, Self::Away];
 }
 
 /// How readily a unit gives way to a friend. The earlier yields to the later.

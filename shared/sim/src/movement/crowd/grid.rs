@@ -7,15 +7,15 @@ use std::ops::Range;
 
 use phalanx_math::{Fx, Vec2};
 
-use super::Packed;
+use super::{Level, Packed};
 
 const BUCKETS_PER_DISC: usize = 3;
 /// The fewest columns and rows. No disc looks as far as this, so it sees no bucket twice.
 const LEAST_SIDE: u32 = 16;
 
-/// Small and large on the ground, then small and large in the air. Each has a grid of its own, so that one large
+/// Small and large, on each level. Each has a grid of its own, so that one large
 /// unit doesn't widen every small one's search.
-const TIERS: usize = 4;
+const TIERS: usize = 2 * Level::ALL.len();
 
 /// How many discs each tier has, their largest reach, and the longest stride of all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,6 +63,8 @@ pub(super) struct Tier {
 #[derive(Debug, Default)]
 pub(super) struct Grid {
     tiers: [Tier; TIERS],
+    /// The tiers from here on are empty.
+    used: usize,
     /// The first slot of each bucket, and then the number of slots.
     starts: Vec<i32>,
     /// The most discs in one bucket.
@@ -86,6 +88,7 @@ impl Grid {
                 Tier { base, shift: Fx::FRACTION_BITS + coarseness, columns, size: columns * rows, reach };
             base += columns * rows;
         }
+        self.used = self.tiers.iter().rposition(|tier| tier.size > 0).map_or(0, |last| last + 1);
         self.starts.clear();
         self.starts.resize(base as usize + 1, 0);
     }
@@ -124,10 +127,11 @@ impl Grid {
         self.starts[bucket + 1] - self.starts[bucket]
     }
 
-    /// The tiers that have discs, and whether they are in the air.
+    /// The tiers that have discs, each with its level.
     #[inline(always)]
-    pub(super) fn tiers(&self) -> impl Iterator<Item = (&Tier, bool)> {
-        self.tiers.iter().zip([false, false, true, true]).filter(|(tier, _)| tier.size > 0)
+    pub(super) fn tiers(&self) -> impl Iterator<Item = (&Tier, Level)> {
+        let tiers = self.tiers[..self.used].iter().enumerate().filter(|(_, tier)| tier.size > 0);
+        tiers.map(|(number, tier)| (tier, Level::ALL[number / 2 % 4]))
     }
 
     /// The first slot of each of a tier's buckets, and then the end of its last.

@@ -8,7 +8,7 @@ use phalanx_nav::{Cell, Navigator};
 
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, choose, each, fraction, numbers, times, when};
 use super::near::{Near, Search};
-use super::packed::{AIRBORNE, Discs};
+use super::packed::Discs;
 use super::{Crowd, Packed, Report, Stance};
 use crate::movement::step::{CELL, Step, cells, units};
 
@@ -98,11 +98,8 @@ impl Lookout {
             // What lies beyond the goal is not in the way.
             let half_sight = (me.remaining() * CELL + CELL / 4).min(SIGHT) >> 1;
             let (middle, range) = (me.way.scaled(half_sight), half_sight + me.radius);
-            let (lanes, airborne) = (numbers(simd).simd_lt((count - start) as i32), me.have(AIRBORNE));
-            near.find(
-                crowd,
-                &Search { lanes, own, airborne, at: me.at.plus(middle), range, unless_along: Some(me.way) },
-            );
+            let (lanes, level) = (numbers(simd).simd_lt((count - start) as i32), me.level());
+            near.find(crowd, &Search { lanes, own, level, at: me.at.plus(middle), range, unless_along: Some(me.way) });
 
             let mut found = Ints::splat(simd, 0);
             for page in &near.pages {
@@ -135,7 +132,9 @@ impl Lookout {
         let opposed = if is_slow && has_room && me.remaining() > ALMOST_THERE { front as u8 } else { 0 };
         let is_free = |direction: Step| {
             let probe = me.at() + direction.scaled(CELL / 2).to_vec();
-            navigator.can_walk(detail.class, me.at(), probe, cells(me.radius() * 3 / 4))
+            // A deck has railings in place of the walls below it.
+            me.level() == super::Level::Deck
+                || navigator.can_walk(detail.class, me.at(), probe, cells(me.radius() * 3 / 4))
         };
         if opposed > 0 && is_free(way.turned(turn(SIDESTEP))) {
             return Report::of_look(SIDESTEP, opposed);

@@ -6,6 +6,7 @@
 mod block;
 mod contact;
 mod disc;
+mod fixture;
 mod grid;
 mod lanes;
 mod lookahead;
@@ -21,7 +22,9 @@ use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 
+pub use self::disc::Level;
 pub(super) use self::disc::{Detail, Disc, HASTE, Stance};
+pub(super) use self::fixture::{Deck, Drive, Fixture, Fixtures};
 pub(super) use self::grid::Census;
 use self::grid::Grid;
 use self::lanes::LANES;
@@ -63,24 +66,24 @@ pub struct Neighbour {
     pub at: Vec2,
     /// Its radius, rounded down to 1/16,384 of a cell.
     pub radius: Fx,
-    /// Whether it is in the air.
-    pub airborne: bool,
+    /// Whether it is on the ground, in the air or on a deck.
+    pub level: Level,
 }
 
 impl Crowd {
-    /// Visits every unit whose edge is within `range` of `at`.
+    /// Visits every unit whose edge is within `range` of `at`, but for those that are [away](Level::Away).
     ///
     /// The order differs between peers. Take a minimum that includes the id, or a sum, or sort what you collect.
     pub fn near(&self, at: Vec2, range: Fx, mut visit: impl FnMut(Neighbour)) {
         // The grid holds the positions before the step. A step can outrun a reach by a quarter of the largest radius.
         let margin = Fx::HALF;
         let steps = self.solver.steps.as_flattened();
-        for (tier, airborne) in self.grid.tiers() {
+        for (tier, level) in self.grid.tiers().filter(|&(_, level)| level != Level::Away) {
             self.grid.runs(tier, at, range + margin + cells(tier.reach), |run| {
                 for (slot, (disc, &step)) in run.clone().zip(self.discs[run.clone()].iter().zip(&steps[run])) {
                     let (there, radius) = (disc.at() + Step::from_word(step).to_vec(), cells(disc.radius()));
                     if at.is_within(range + radius, there) {
-                        visit(Neighbour { id: self.detail(slot).id, team: disc.team(), at: there, radius, airborne });
+                        visit(Neighbour { id: self.detail(slot).id, team: disc.team(), at: there, radius, level });
                     }
                 }
             });
@@ -95,7 +98,7 @@ impl Crowd {
     }
 
     /// Works out every disc's step.
-    pub(super) fn solve(&mut self, census: Census, navigator: &Navigator, workers: &Workers) {
+    pub(super) fn solve(&mut self, census: Census, (navigator, fixtures): (&Navigator, &Fixtures), workers: &Workers) {
         const RUN: usize = 2 * BATCH_UNITS;
         let count = self.unsorted.len();
         self.slots.resize(count, 0);
@@ -121,7 +124,7 @@ impl Crowd {
         });
 
         let mut solver = std::mem::take(&mut self.solver);
-        solver.run(self, navigator, workers);
+        solver.run(self, (navigator, fixtures), workers);
         self.solver = solver;
     }
 

@@ -24,7 +24,7 @@ pub(super) fn spot_of(at: Vec2) -> i32 {
 pub(super) struct Search<S: Simd> {
     pub lanes: Mask<S>,
     pub own: Ints<S>,
-    pub airborne: Mask<S>,
+    pub level: Ints<S>,
     pub at: Vectors<S>,
     pub range: Ints<S>,
     /// Leaves out those who [flow](super::Packed::flow) in about this direction.
@@ -50,8 +50,8 @@ impl Near {
     pub(super) fn find<S: Simd>(&mut self, crowd: &Crowd, search: &Search<S>) {
         self.pages.clear();
         self.windows = 0;
-        for (tier, airborne) in crowd.grid.tiers() {
-            let lanes = search.lanes & if airborne { search.airborne } else { !search.airborne };
+        for (tier, level) in crowd.grid.tiers() {
+            let lanes = search.lanes & search.level.simd_eq(level as i32);
             if lanes.all_false() {
                 continue;
             }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 
-use super::disc::{CORE, Disc, Stance, reach_of};
+use super::disc::{CORE, Disc, Level, Stance, reach_of};
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, times};
 use super::lookahead::slow_for;
 use crate::UnitId;
@@ -16,12 +16,13 @@ const STANCE: i32 = 7;
 pub(super) const POSTED: i32 = 1 << 3;
 pub(super) const LOOKS: i32 = 1 << 4;
 pub(super) const WALLED: i32 = 1 << 5;
-/// These two are the number of its tier in the grid. A disc is large from this reach on.
+/// These three bits are the number of its tier in the grid. A disc is large from this reach on.
 const LARGE: i32 = 1 << 6;
-pub(super) const AIRBORNE: i32 = 1 << 7;
-/// The second byte holds `opposed`, and this.
+const LEVEL_SHIFT: u32 = 7;
+const LEVEL: i32 = 3 << LEVEL_SHIFT;
+/// The rest of the second byte holds `opposed`, and this.
 pub(super) const PRESSED: i32 = 1 << 15;
-const OPPOSED: i32 = 0x7f << 8;
+const OPPOSED: i32 = 0x3f << 9;
 const LARGE_REACH: i32 = CELL * 3 / 4;
 
 /// A rank is the way that is left, and below it this many bits of the id to break ties.
@@ -37,7 +38,7 @@ impl Packed {
     pub(in crate::movement) fn new(id: UnitId, disc: Disc) -> Self {
         let flag = |is_set: bool, bit: i32| if is_set { bit } else { 0 };
         let flags = flag(disc.posted, POSTED) | flag(disc.looks, LOOKS) | flag(disc.walled, WALLED);
-        let tier = flag(reach_of(disc.radius, disc.stride) > LARGE_REACH, LARGE) | flag(disc.airborne, AIRBORNE);
+        let tier = flag(reach_of(disc.radius, disc.stride) > LARGE_REACH, LARGE) | (disc.level as i32) << LEVEL_SHIFT;
         let first = disc.stance as i32 | flags | tier;
         Self([
             disc.at.x.to_bits(),
@@ -47,7 +48,10 @@ impl Packed {
             disc.radius | disc.stride << 16,
             disc.group.to_word(),
             i32::from(disc.remaining).min(i32::MAX >> ID_BITS) << ID_BITS | (id.0 % (1 << ID_BITS)) as i32,
-            i32::from_le_bytes([first as u8, disc.opposed, disc.team.0, disc.mass]) | flag(disc.pressed, PRESSED),
+            first
+                | (i32::from(disc.opposed) << 9) & OPPOSED
+                | i32::from_le_bytes([0, 0, disc.team.0, disc.mass])
+                | flag(disc.pressed, PRESSED),
         ])
     }
 
@@ -98,12 +102,17 @@ impl Packed {
 
     #[inline]
     pub(super) fn tier(&self) -> usize {
-        ((self.0[7] & (LARGE | AIRBORNE)) / LARGE) as usize
+        ((self.0[7] & (LARGE | LEVEL)) / LARGE) as usize
+    }
+
+    #[inline]
+    pub(super) fn level(&self) -> Level {
+        Level::ALL[self.tier() / 2]
     }
 
     #[inline]
     pub(super) fn is_sized_like(&self, other: &Self) -> bool {
-        (self.0[4] ^ other.0[4]) | ((self.0[7] ^ other.0[7]) & AIRBORNE) == 0
+        (self.0[4] ^ other.0[4]) | ((self.0[7] ^ other.0[7]) & LEVEL) == 0
     }
 
     /// Its way if anybody who goes that way too can simply follow it, and otherwise zero.
@@ -181,7 +190,12 @@ impl<S: Simd> Discs<S> {
 
     #[inline(always)]
     pub(super) fn opposed(&self) -> Ints<S> {
-        (self.small & OPPOSED) >> 8
+        (self.small & OPPOSED) >> 9
+    }
+
+    #[inline(always)]
+    pub(super) fn level(&self) -> Ints<S> {
+        (self.small & LEVEL) >> LEVEL_SHIFT
     }
 
     #[inline(always)]

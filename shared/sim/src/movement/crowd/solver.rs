@@ -8,7 +8,7 @@ use phalanx_nav::Navigator;
 
 use super::block::Batch;
 use super::lanes::{LANES, Words, vectorised};
-use super::{Crowd, Report};
+use super::{Crowd, Fixtures, Report};
 use crate::Workers;
 use crate::workers::BATCH_UNITS;
 
@@ -31,7 +31,7 @@ pub(super) struct Solver {
 }
 
 impl Solver {
-    pub(super) fn run(&mut self, crowd: &Crowd, navigator: &Navigator, workers: &Workers) {
+    pub(super) fn run(&mut self, crowd: &Crowd, (navigator, fixtures): (&Navigator, &Fixtures), workers: &Workers) {
         let (blocks, portable) = (crowd.discs.len() / LANES, workers.is_portable());
         for by_block in [&mut self.steps, &mut self.next, &mut self.reports] {
             by_block.resize(blocks, [0; LANES]);
@@ -41,7 +41,7 @@ impl Solver {
         let outputs = self.steps.chunks_mut(BLOCKS).zip(self.reports.chunks_mut(BLOCKS));
         workers.map(self.batches.iter_mut().zip(outputs).enumerate(), |(number, (batch, (steps, reports)))| {
             batch.first = number * BATCH_UNITS;
-            vectorised!(portable, simd => batch.survey(simd, (crowd, navigator), steps, reports));
+            vectorised!(portable, simd => batch.survey(simd, (crowd, navigator, fixtures), steps, reports));
         });
         for &slot in self.batches.iter().flat_map(|batch| &batch.wakes) {
             self.reports.as_flattened_mut()[slot as usize] |= Report::WOKEN;

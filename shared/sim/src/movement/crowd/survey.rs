@@ -9,8 +9,8 @@ use super::contact::{Contacts, Effects};
 use super::lanes::{Ints, LANES, Mask, Vectors, Words, choose, each, numbers, when};
 use super::lookahead::Lookout;
 use super::near::{Near, Search};
-use super::packed::{AIRBORNE, Discs, LOOKS, WALLED};
-use super::{Crowd, Report, Stance, walls};
+use super::packed::{Discs, LOOKS, WALLED};
+use super::{Crowd, Fixtures, Report, Stance, walls};
 use crate::UnitId;
 use crate::movement::step::{CELL, Step, times};
 
@@ -32,7 +32,7 @@ impl Batch {
     pub(super) fn survey<S: Simd>(
         &mut self,
         simd: S,
-        (crowd, navigator): (&Crowd, &Navigator),
+        (crowd, navigator, fixtures): (&Crowd, &Navigator, &Fixtures),
         steps: &mut [Words],
         reports: &mut [Words],
     ) {
@@ -57,8 +57,10 @@ impl Batch {
             let is_carried = count.simd_ge(PACKED) & me.step.along(me.way).simd_ge(me.stride >> 1);
             self.scratch.lookout.enlist(numbers(simd) + first as i32, meets & me.have(LOOKS) & !is_carried);
             for lane in each(me.have(WALLED).to_bitmask()) {
-                let disc = &discs[lane];
-                if !walls::find(navigator, crowd.detail(first + lane).class, disc, lane as u8, &mut self.walls) {
+                let (disc, detail) = (&discs[lane], crowd.detail(first + lane));
+                let fixture = if detail.is_fixed { fixtures.get(detail.id) } else { None };
+                let is_raised = fixture.is_some_and(|fixture| walls::fix(fixture, disc, lane as u8, &mut self.walls));
+                if !is_raised && !walls::find(navigator, detail.class, disc, lane as u8, &mut self.walls) {
                     reports[lane] |= Report::BURIED;
                     // Only a unit that knows the way out moves through a wall.
                     if !disc.is(Stance::Escaping) && !disc.is(Stance::Ghost) {
@@ -87,8 +89,7 @@ impl Batch {
         effects: &mut Effects<S>,
     ) -> Ints<S> {
         let (simd, own) = (meets.token(), numbers(meets.token()) + first as i32);
-        let search =
-            Search { lanes: meets, own, airborne: me.have(AIRBORNE), at: me.at, range: me.reach(), unless_along: None };
+        let search = Search { lanes: meets, own, level: me.level(), at: me.at, range: me.reach(), unless_along: None };
         self.scratch.near.find(crowd, &search);
         let mut count = Ints::splat(simd, 0);
         for page in &self.scratch.near.pages {

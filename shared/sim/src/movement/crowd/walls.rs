@@ -6,7 +6,7 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Class, Navigator};
 
-use super::Packed;
+use super::{Fixture, Packed};
 use crate::movement::step::{CELL, Step, cells, units};
 
 /// Walls see discs as this much smaller, so that one exactly as wide as a gap slips through.
@@ -15,6 +15,9 @@ const PLAY: i32 = CELL / 40;
 const BURIED: i32 = CELL / 16;
 /// What rounding may leave of a step into a wall.
 const TOLERANCE: i32 = CELL / 256;
+
+/// The gap of a line that is no wall, but the only direction that a vehicle can move in. It comes first.
+const RAIL: i32 = i32::MIN;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Wall {
@@ -30,6 +33,15 @@ pub(super) struct Wall {
 #[inline]
 pub(in crate::movement) fn is_walled(room: u8, radius: i32, stride: i32) -> bool {
     (i32::from(room) - 1) * CELL < radius.wrapping_add(stride)
+}
+
+/// Adds a vehicle's rail, and a deck's railings. Returns whether the disc is on a deck, where no other wall counts.
+#[cold]
+pub(super) fn fix(fixture: &Fixture, disc: &Packed, lane: u8, walls: &mut Vec<Wall>) -> bool {
+    walls.extend(fixture.drive.map(|drive| Wall { normal: drive.heading, gap: RAIL, lane }));
+    let railings = fixture.deck.iter().flat_map(|deck| deck.railings(disc.at(), cells(disc.radius())));
+    walls.extend(railings.map(|(normal, gap)| Wall { normal: Step::of(normal), gap: units(gap) + PLAY, lane }));
+    fixture.deck.is_some()
 }
 
 /// Adds the walls that a disc can reach in one step. Returns false, and adds none, if it is buried.
@@ -69,6 +81,9 @@ fn find_near(navigator: &Navigator, class: Class, disc: &Packed, lane: u8, walls
 /// What the walls leave of a step.
 #[inline]
 pub(super) fn slide(walls: &[Wall], wish: Step, stride: i32) -> Step {
+    if let [Wall { normal: heading, gap: RAIL, .. }, walls @ ..] = walls {
+        return roll(walls, *heading, wish.along(*heading));
+    }
     let mut step = wish;
     // Sliding along one wall can lead into another, so it may take a few rounds.
     for _ in 0..4 {
@@ -90,6 +105,15 @@ pub(super) fn slide(walls: &[Wall], wish: Step, stride: i32) -> Step {
     } else {
         slide_less(walls, wish, stride)
     }
+}
+
+/// A vehicle slides along nothing. It stops at the first wall.
+#[cold]
+fn roll(walls: &[Wall], heading: Step, length: i32) -> Step {
+    let way = heading.scaled(CELL * length.signum());
+    let closing = walls.iter().map(|wall| (wall.gap.clamp(0, 2 * CELL), way.along(wall.normal)));
+    let free = closing.filter(|&(_, share)| share > TOLERANCE).map(|(gap, share)| gap * CELL / share);
+    way.scaled(free.fold(length.abs(), i32::min))
 }
 
 /// The lines at a gap's corners meet in a wedge. A long step overshoots that in every tick, unless it is cut short.

@@ -38,7 +38,7 @@ fn loses(unit: UnitId, crowd: &Crowd, movers: &Movers, clock: Clock) -> bool {
         {
             return false;
         }
-        match friend_ahead(crowd, next, at, (body.radius(), body.is_airborne()), motion.way.to_vec()) {
+        match friend_ahead(crowd, next, at, (body.radius(), motion.level(body)), motion.way.to_vec()) {
             Some(friend) if friend == unit => return true,
             Some(friend) => next = friend,
             None => return false,
@@ -48,12 +48,18 @@ fn loses(unit: UnitId, crowd: &Crowd, movers: &Movers, clock: Clock) -> bool {
 }
 
 /// Whoever touches a unit most squarely from the front, if that is a friend. Two can also be wedged side by side.
-fn friend_ahead(crowd: &Crowd, unit: UnitId, at: Vec2, (radius, airborne): (Fx, bool), way: Vec2) -> Option<UnitId> {
+fn friend_ahead(
+    crowd: &Crowd,
+    unit: UnitId,
+    at: Vec2,
+    (radius, level): (Fx, crate::Level),
+    way: Vec2,
+) -> Option<UnitId> {
     let (mut own_team, mut best) = (None, None);
     crowd.near(at, radius * Fx::ratio(9, 8), |other| {
         if other.id == unit {
             own_team = Some(other.team);
-        } else if other.airborne == airborne {
+        } else if other.level == level {
             let squareness = (other.at - at).normalized().dot(way).to_fx();
             best = best.max((squareness > -Fx::ratio(1, 8)).then_some((squareness, other.id, other.team)));
         }

@@ -1,0 +1,49 @@
+//! A match on the map that has every kind of link, with every way of finding a path, and with trails.
+
+use phalanx_lockstep::{Action, GameError, Input, MatchOptions, MatchSetup, PlayerId, Simulation, codec};
+use phalanx_maps::Map;
+use phalanx_math::Vec2;
+use phalanx_nav::LinkKind;
+use phalanx_sim::{Navigation, Observer, Selection};
+use phalanx_skirmish::{Command, March, Rules, Skirmish, SkirmishSim};
+
+/// The bots take over at this tick.
+pub(crate) const SCRIPTED_TICKS: u32 = 2000;
+
+pub(crate) fn setup() -> Result<MatchSetup, GameError> {
+    let army = "soldier = 20\narcher = 6\nknight = 3\ncatapult = 2\nscout = 1";
+    let text =
+        Rules::DEFAULT_TEXT.replace("soldier = 2", army).replace("# trails = { passes = 40", "trails = { passes = 8");
+    let rules = Rules::parse(&text.replace("supplies = 15", "supplies = 60")).map_err(GameError::invalid)?;
+    let options = MatchOptions { max_ticks: Some(3600), ..MatchOptions::default() };
+    Skirmish::default().setup_with(&Map::load("citadel", None).map_err(GameError::invalid)?, &rules, &options)
+}
+
+/// A few soldiers are sent through each kind of link, the scouts into the dark, and the rest by the waypoints.
+pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
+    if sim.tick().0 > 0 {
+        return Vec::new();
+    }
+    let (view, links) = (sim.view(Observer::All), sim.world().resource::<Navigation>().links());
+    let mut inputs = Vec::new();
+    for player in [0, 1].map(PlayerId) {
+        let own = |kind: &'static str| view.units.iter().filter(move |it| it.owner == Some(player) && it.kind == kind);
+        let all =
+            |kinds: &[&'static str]| kinds.iter().flat_map(|kind| own(kind)).map(|it| it.id).collect::<Selection>();
+        let mut order = |command| inputs.push(Input { player, action: Action::Command(codec::encode(&command)) });
+        let hall = |own: bool| view.units.iter().find(|it| it.kind == "hall" && (it.owner == Some(player)) == own);
+        let [home, abroad] = [true, false].map(|own| hall(own).map_or(Vec2::ZERO, |hall| hall.at));
+        for (number, (_, kind)) in LinkKind::NAMED.into_iter().enumerate() {
+            let nearest = links.iter().filter(|link| link.kind == kind).min_by_key(|link| link.from.distance(home));
+            let party: Selection = own("soldier").skip(4 * number).take(4).map(|it| it.id).collect();
+            for end in nearest.into_iter().flat_map(|link| [link.from, link.to]) {
+                order(Command::Move(March { queued: true, ..March::new(party.clone(), end) }));
+            }
+        }
+        order(Command::Move(March::new(all(&["scout"]), abroad)));
+        order(Command::AttackMove(March::new(all(&["knight"]), abroad)));
+        let convoy = March::new(all(&["archer", "catapult"]), abroad);
+        order(Command::AttackMove(March { by_waypoints: true, ..convoy }));
+    }
+    inputs
+}

@@ -1,0 +1,120 @@
+// The map's links and waypoints.
+
+import { camera, toScreen } from "../camera.js";
+import { state } from "../state.js";
+import { ALARM, INK, PAPER, colourOf } from "./palette.js";
+
+/** @import { Link } from "../types.js" */
+/** @typedef {(context: CanvasRenderingContext2D, link: Link, length: number) => void} Painter */
+
+const [TIMBER, STONE, GLOW] = ["#a9805a", "#cfc9ba", "#b9a2ff"];
+
+/**
+ * Fills and outlines the present path.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} fillStyle
+ * @param {string} strokeStyle
+ */
+function finish(context, fillStyle, strokeStyle, lineWidth = 0.14) {
+  Object.assign(context, { fillStyle, strokeStyle, lineWidth, lineJoin: "round" }).fill();
+  context.stroke();
+  context.beginPath();
+}
+
+/** @type {Painter} */
+function teleporter(context, { width, two_way, owner }, length) {
+  for (const x of [0, length]) {
+    context.arc(x, 0, width / 2, 0, 2 * Math.PI);
+    finish(context, STONE, owner === null ? INK : colourOf(owner));
+    context.arc(x, 0, width * 0.36, 0, 2 * Math.PI);
+    finish(context, x === 0 || two_way ? "#4b34a8" : STONE, GLOW, 0.2);
+    arrow(context, x, width * 0.2, x === 0 ? 1 : -1, GLOW);
+  }
+}
+
+/** @type {Painter} */
+function tunnel(context, { width, owner }, length) {
+  for (const x of [0, length]) {
+    const turn = x === 0 ? 0 : Math.PI;
+    context.arc(x, 0, width / 2, turn - 0.65 * Math.PI, turn + 0.65 * Math.PI);
+    context.closePath();
+    finish(context, "#23201d", owner === null ? STONE : colourOf(owner), 0.3);
+  }
+}
+
+/** @type {Painter} */
+function drop(context, { width }, length) {
+  for (let x = 0; x <= length; x += Math.max(1.2, length / 16)) arrow(context, x, width / 4, 1, `${PAPER}b0`);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} x
+ * @param {number} size
+ * @param {number} sense 1 along the link, and -1 against it.
+ * @param {string} strokeStyle
+ */
+function arrow(context, x, size, sense, strokeStyle) {
+  context.moveTo(x - (sense * size) / 2, -size);
+  context.lineTo(x + (sense * size) / 2, 0);
+  context.lineTo(x - (sense * size) / 2, size);
+  finish(context, "transparent", strokeStyle, 0.22);
+}
+
+/**
+ * Those who pass beneath it show through a little.
+ * @type {Painter}
+ */
+function deck(context, { kind, width, owner }, length) {
+  context.rect(0, -width / 2, length, width);
+  finish(context, `${kind === "gate" ? STONE : TIMBER}c8`, "transparent");
+  for (let x = 0.5; x < Math.min(length, 512); x += 0.75) context.rect(x, -width / 2, 0.06, width);
+  finish(context, `${INK}50`, "transparent");
+  for (const side of [-1, 1]) context.rect(0, (side * width) / 2 - 0.2, length, 0.4);
+  finish(context, owner === null ? "#6b4a2e" : colourOf(owner), INK, 0.08);
+}
+
+/**
+ * Paints the links that have a painter, each in cells from its first end and along the x axis.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Record<string, Painter | undefined>} painters
+ */
+function paint(context, painters) {
+  for (const [number, link] of (state.opening?.map.links ?? []).entries()) {
+    const [painter, { x, y }] = [painters[link.kind], toScreen(link.from)];
+    if (!painter) continue;
+    const [across, down] = [link.to.x - link.from.x, link.to.y - link.from.y];
+    const length = Math.hypot(across, down);
+    context.save();
+    context.translate(x, y);
+    context.scale(camera.scale, camera.scale);
+    context.rotate(Math.atan2(down, across));
+    context.beginPath();
+    painter(context, link, length);
+    if (state.frame?.header.closed_links.includes(number)) {
+      for (const end of [0, length]) context.rect(end - 0.25, -link.width / 2, 0.5, link.width);
+      finish(context, ALARM, INK, 0.08);
+    }
+    context.restore();
+  }
+}
+
+/**
+ * What lies on the ground: the waypoints' lines, and the mouths of the links in which units vanish.
+ * @param {CanvasRenderingContext2D} context
+ */
+export function drawMouths(context) {
+  context.beginPath();
+  for (const line of state.opening?.map.waypoints ?? []) {
+    line.map(toScreen).forEach(({ x, y }, place) => (place ? context.lineTo(x, y) : context.moveTo(x, y)));
+  }
+  context.setLineDash([0, camera.scale * 1.5]);
+  Object.assign(context, { strokeStyle: `${INK}48`, lineWidth: camera.scale / 3, lineCap: "round" }).stroke();
+  context.setLineDash([]);
+  paint(context, { teleporter, tunnel, drop });
+}
+
+/** @param {CanvasRenderingContext2D} context */
+export function drawDecks(context) {
+  paint(context, { bridge: deck, gate: deck });
+}

@@ -1,0 +1,142 @@
+//! Vehicles.
+
+use std::f64::consts::TAU;
+
+use phalanx_math::Rng;
+use phalanx_sim::{Ending, Level};
+
+use crate::run::{Run, distance};
+
+const CART: &str =
+    "radius = 1.1\nspeed = 2.5\nvehicle = { acceleration = 2, turning_radius = 2.5, reverse_speed = 1.5 }";
+
+fn drive(walls: &str, at: [f64; 2], to: [f64; 2], ticks: u32) -> String {
+    format!(
+        "map = 'field'\nticks = {ticks}\nwall = [{walls}]\norder = [{{ units = ['cart'], do = 'move', to = {to:?} }}]\n\
+         [[spawn]]\nname = 'cart'\nat = [{at:?}]\n{CART}\n"
+    )
+}
+
+/// Each of the first units, which are vehicles, moves only along its heading and turns no tighter than its radius.
+#[track_caller]
+fn keep_to_their_wheels(run: &Run) {
+    for (tick, unit) in (1..run.places.len()).flat_map(|tick| (0..run.vehicles[0].len()).map(move |unit| (tick, unit)))
+    {
+        if run.levels[tick][unit] != run.levels[tick - 1][unit] && run.levels[tick - 1][unit] != Level::Ground {
+            continue;
+        }
+        let ([from, to], [before, after]) =
+            ([tick - 1, tick].map(|at| run.places[at][unit]), [tick - 1, tick].map(|at| &run.vehicles[at][unit]));
+        let (heading, chassis) = (f64::from(before.heading().0) / 65_536.0 * TAU, before.chassis());
+        let aside = (to[1] - from[1]) * heading.cos() - (to[0] - from[0]) * heading.sin();
+        let turn = f64::from(before.heading().turn_to(after.heading())).abs() / 65_536.0 * TAU;
+        let gain = after.speed().abs().to_f64() - before.speed().abs().to_f64();
+        assert!(aside.abs() < 2e-4, "unit {unit} slips by {aside} at tick {tick}");
+        assert!(
+            turn * chassis.turning_radius.to_f64() <= distance(from, to) + 2e-4,
+            "unit {unit} turns too tightly at tick {tick}"
+        );
+        assert!(
+            gain <= chassis.acceleration.to_f64() / 20.0 + 1e-4 && -after.speed() <= chassis.reverse_speed,
+            "at tick {tick}"
+        );
+    }
+}
+
+fn changes_of_gear(run: &Run) -> usize {
+    let gears =
+        Vec::from_iter(run.vehicles.iter().map(|all| all[0].speed().to_bits().signum()).filter(|&gear| gear != 0));
+    gears.windows(2).filter(|pair| pair[0] != pair[1]).count()
+}
+
+#[test]
+fn a_vehicle_gathers_speed_and_brakes_for_its_goal() {
+    let run = Run::checked(&drive("", [10.5, 20.5], [40.5, 20.5], 400));
+    keep_to_their_wheels(&run);
+    let speeds = Vec::from_iter(run.places.windows(2).map(|pair| distance(pair[0][0], pair[1][0]) * 20.0));
+    assert!((0.8..1.2).contains(&speeds[10]) && (2.45..2.51).contains(&speeds[40]), "{speeds:?}");
+    assert!(speeds.windows(2).all(|pair| pair[0] - pair[1] < 0.21), "{speeds:?}");
+    assert!(run.all_ended(Ending::Arrived) < 280 && distance(run.last()[0], [40.5, 20.5]) < 0.5);
+}
+
+#[test]
+fn in_the_open_it_drives_round_and_to_a_place_just_behind_it_backs() {
+    let far = Run::checked(&drive("", [40.5, 20.5], [10.5, 20.5], 500));
+    let near = Run::checked(&drive("", [40.5, 20.5], [37.5, 20.7], 200));
+    [&far, &near].into_iter().for_each(keep_to_their_wheels);
+    assert!(far.all_ended(Ending::Arrived) > 0 && far.vehicles.iter().all(|all| all[0].speed().to_bits() >= 0));
+    assert!(near.all_ended(Ending::Arrived) > 0 && near.vehicles.iter().all(|all| all[0].speed().to_bits() <= 0));
+}
+
+#[test]
+fn a_vehicle_turns_round_in_a_dead_end() {
+    for width in [3, 4, 6] {
+        let walls = format!(
+            "{{ cells = [20, 19, 32, 1] }}, {{ cells = [20, {}, 32, 1] }}, {{ cells = [50, 19, 2, 8] }}",
+            20 + width
+        );
+        let run = Run::checked(&drive(&walls, [48.0, 20.0 + f64::from(width) / 2.0], [8.5, 30.5], 1000));
+        keep_to_their_wheels(&run);
+        run.all_ended(Ending::Arrived);
+        let halfway = run.places.iter().position(|places| places[0][0] < 35.0).unwrap();
+        let out = &run.vehicles[halfway][0];
+        assert!(
+            out.heading().cos().to_f64() < -0.95 && out.speed().to_f64() > 2.0,
+            "in {width} it leaves nose first: {out:?}"
+        );
+        assert!(changes_of_gear(&run) >= 1 && run.least_clearance() > 0.99, "in {width}");
+    }
+}
+
+#[test]
+fn it_gets_anywhere_among_walls() {
+    let mut rng = Rng::new(4);
+    for _ in 0..24 {
+        let wall = |rng: &mut Rng| {
+            format!(
+                "{{ cells = [{}, {}, {}, {}] }}",
+                rng.range(16, 40),
+                rng.range(4, 50),
+                rng.range(1, 8),
+                rng.range(1, 12)
+            )
+        };
+        let walls = Vec::from_iter((0..12).map(|_| wall(&mut rng))).join(", ");
+        let [from, to] =
+            [(4, 12), (52, 60)].map(|(least, most)| [rng.range(least, most), rng.range(4, 60)].map(f64::from));
+        let text = if rng.chance(1, 2) { drive(&walls, from, to, 1200) } else { drive(&walls, to, from, 1200) };
+        let run = Run::of(&text);
+        keep_to_their_wheels(&run);
+        assert_eq!(run.count(Ending::Arrived), 1, "{:?} in\n{text}", run.last());
+    }
+}
+
+#[test]
+fn it_gets_through_a_maze() {
+    let text = format!(
+        "map = 'maze:41:4:2'\nticks = 3000\norder = [{{ units = ['cart'], do = 'move', to = [37, 37] }}]\n[[spawn]]\nname = 'cart'\nat = [[2, 2]]\n{CART}"
+    );
+    let run = Run::checked(&text);
+    keep_to_their_wheels(&run);
+    run.all_ended(Ending::Arrived);
+}
+
+#[test]
+fn vehicles_keep_to_their_wheels_in_an_army_and_over_a_bridge() {
+    for formation in ["", "formation = 'box'"] {
+        let run = Run::checked(&format!(
+            "map = 'field'\nticks = 1800\nwall = [{{ cells = [60, 0, 4, 128] }}]\n\
+             link = [{{ name = 'b', kind = 'bridge', from = [56, 64], to = [68, 64], width = 4 }}]\n\
+             [[spawn]]\nname = 'all'\nblock = {{ from = [20, 40], count = 6, columns = 3, spacing = 3 }}\nfacing = [0, -1]\n{CART}\n\
+             [[spawn]]\nname = 'all'\nblock = {{ from = [20.5, 47.5], count = 60, columns = 10 }}\n\
+             [[order]]\nunits = ['all']\ndo = 'move'\nto = [100.5, 50.5]\n{formation}"
+        ));
+        keep_to_their_wheels(&run);
+        run.all_ended(Ending::Arrived);
+        assert!(
+            run.last().iter().all(|&at| distance(at, [100.5, 50.5]) < 12.0) && run.restlessness() < 0.05,
+            "{:?}",
+            run.last()
+        );
+    }
+}

@@ -1,0 +1,108 @@
+//! What each team believes the map to be: plain where it has never looked, and elsewhere as it last saw it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::{TeamId, codec};
+use phalanx_nav::{Cell, Rect, Terrain};
+
+use crate::{Body, Fog, Navigation, Roster, Stored};
+
+/// The number of a cell's terrain, and whether a building stands on it.
+type Ground = (u8, bool);
+
+#[derive(Resource, Debug, Default)]
+pub(in crate::movement) struct Charts {
+    /// By team: the cells that were not as on the original map when it last saw them.
+    remembered: Vec<BTreeMap<Cell, Ground>>,
+    digest: u64,
+    /// The cells that are not so now, with the epoch for which that holds.
+    edited: Option<(u32, BTreeMap<Cell, Ground>)>,
+}
+
+impl Charts {
+    /// Follows the fog, and returns the cells of which a team has learnt something.
+    pub(super) fn update(
+        &mut self,
+        fog: &Fog,
+        navigation: &Navigation,
+        roster: &Roster,
+    ) -> BTreeMap<TeamId, Vec<Cell>> {
+        if self.edited.as_ref().is_none_or(|(epoch, _)| *epoch != navigation.epoch()) {
+            let ground = |(cell, _)| Some((cell, (navigation.terrain(cell)?.index(), navigation.is_blocked(cell))));
+            self.edited = Some((navigation.epoch(), navigation.edited_cells().filter_map(ground).collect()));
+        }
+        let (mut news, mut has_changed) = (BTreeMap::new(), false);
+        let edited = &self.edited.get_or_insert_default().1;
+        for team in BTreeSet::from_iter(roster.players().map(|player| roster.team(player))) {
+            let number = usize::from(team.0);
+            if self.remembered.len() <= number {
+                self.remembered.resize_with(number + 1, BTreeMap::new);
+                has_changed = true;
+            }
+            let remembered = &mut self.remembered[number];
+            let gone = remembered.extract_if(.., |&cell, _| fog.sees(team, cell) && !edited.contains_key(&cell));
+            let mut cells = Vec::from_iter(gone.map(|(cell, _)| cell));
+            for (&cell, &ground) in edited.iter().filter(|(cell, _)| fog.sees(team, **cell)) {
+                cells.extend((remembered.insert(cell, ground) != Some(ground)).then_some(cell));
+            }
+            has_changed |= !cells.is_empty();
+            cells.extend(
+                fog.discoveries(team).filter(|&cell| navigation.original_terrain(cell) != Some(Terrain::GROUND)),
+            );
+            news.insert(team, cells);
+        }
+        if has_changed {
+            self.digest = codec::digest(&self.remembered);
+        }
+        news
+    }
+
+    /// What a team takes each node to cost a body. Nothing counts as cheaper than plain ground, or every search would
+    /// look for roads all over the dark.
+    pub(super) fn belief(&self, team: TeamId, body: &Body, fog: &Fog, navigation: &Navigation) -> impl Fn(Cell) -> u8 {
+        let (class, side) = (&navigation.classes()[usize::from(body.class().0)], body.size().cells());
+        let usual = navigation.layer(body.class(), body.size()).usual_cost() as u8;
+        let remembered = self.remembered.get(usize::from(team.0));
+        let cost_of = move |cell: Cell| {
+            let original = navigation.original_terrain(cell)?;
+            if !fog.has_explored(team, cell) {
+                return Some(usual);
+            }
+            let (terrain, is_built_on) =
+                remembered.and_then(|all| all.get(&cell).copied()).unwrap_or((original.index(), false));
+            class.cost(Terrain::from_index(terrain)?).filter(|_| !is_built_on || class.passes_buildings())
+        };
+        move |node: Cell| {
+            let mut cells = Rect::new(node.x, node.y, side, side).cells();
+            cells.try_fold(usual, |dearest, cell| Some(dearest.max(cost_of(cell)?))).unwrap_or(0)
+        }
+    }
+}
+
+impl Stored for Charts {
+    type Resource = Self;
+    type Saved = Vec<Vec<(Cell, Ground)>>;
+
+    fn save<T>(charts: &Self, visit: impl FnOnce(&Self::Saved) -> T) -> T {
+        visit(&charts.remembered.iter().map(|cells| cells.clone().into_iter().collect()).collect())
+    }
+
+    fn load(world: &mut World, saved: Self::Saved) -> Result<(), String> {
+        let bounds = world.resource::<Navigation>().bounds();
+        let is_sound = |cells: &Vec<(Cell, Ground)>| {
+            cells.is_sorted_by(|a, b| a.0 < b.0) && cells.iter().all(|&(cell, _)| bounds.contains(cell))
+        };
+        if !saved.iter().all(is_sound) {
+            return Err("a team's cells are out of order, or off the map".to_owned());
+        }
+        let remembered: Vec<BTreeMap<Cell, Ground>> = saved.into_iter().map(BTreeMap::from_iter).collect();
+        let digest = if remembered.is_empty() { 0 } else { codec::digest(&remembered) };
+        world.insert_resource(Self { remembered, digest, edited: None });
+        Ok(())
+    }
+
+    fn digest(charts: &Self) -> u64 {
+        charts.digest
+    }
+}

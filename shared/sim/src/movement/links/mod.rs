@@ -1,0 +1,22 @@
+//! Links in a match. Each leg of a group heads for its next link [`via`] an ordinary route, and [`transit`] takes
+//! its units through.
+
+mod transit;
+mod via;
+
+use phalanx_lockstep::PlayerId;
+use phalanx_math::Fx;
+use phalanx_nav::Link;
+
+pub(super) use self::transit::{Transits, carry, lay_decks};
+pub(super) use self::via::{Via, choose};
+use crate::Roster;
+
+pub(super) fn may_use(link: &Link, player: PlayerId, roster: &Roster) -> bool {
+    link.owner.is_none_or(|owner| !roster.are_enemies(PlayerId(owner), player))
+}
+
+/// How near to the middle of its mouth a unit enters a link.
+pub(super) fn reach_of(link: &Link) -> Fx {
+    (link.width / 2).max(Fx::ratio(3, 4))
+}

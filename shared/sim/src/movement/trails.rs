@@ -1,0 +1,159 @@
+//! Trails: ground that gets cheaper where many have walked, and grows over again.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::codec;
+use phalanx_math::Rng;
+use phalanx_nav::{Cell, CostLayer, Layer, Rect, Terrain};
+use serde::{Deserialize, Serialize};
+
+use crate::{Body, Clock, Level, Motion, Navigation, Position, Stored};
+
+const SIDE: i32 = Layer::CLUSTER_SIDE;
+
+/// How trails form. A trail takes 1 off the cost of any ground but road.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trails {
+    /// How many units have to cross a cell to wear it in. It stays a trail until half of that has faded.
+    pub passes: std::num::NonZeroU8,
+    /// The time in which that many passes fade. A cell remembers twice as many.
+    pub fade_seconds: std::num::NonZeroU16,
+}
+
+impl Trails {
+    /// The cost layer that they are written to.
+    pub const LAYER: CostLayer = CostLayer::new(CostLayer::COUNT - 1).unwrap();
+}
+
+#[derive(Resource, Debug)]
+pub(crate) struct Wear {
+    rules: Trails,
+    state: Worn,
+    /// The sum over all cells of a key of the cell's own times its passes, so that it needs no order.
+    sum: u64,
+}
+
+#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
+pub(crate) struct Worn {
+    /// By the number of a cluster: the passes of each of its cells, and how many have faded in all since tick 0.
+    blocks: BTreeMap<u32, (Vec<u16>, u32)>,
+    /// The block that was looked at last, and for how long no cost may change.
+    cursor: u32,
+    rest_ticks: u16,
+}
+
+fn rect_of(number: u32) -> Rect {
+    Rect::new((number & 0xff) as i32 * SIDE, (number >> 8 & 0xff) as i32 * SIDE, SIDE, SIDE)
+}
+
+fn key_of(number: u32, place: usize) -> u64 {
+    Rng::new(u64::from(number) << 32 | place as u64).next_u64()
+}
+
+fn digest_of(number: u32, (passes, faded): &(Vec<u16>, u32)) -> u64 {
+    let counts = passes.iter().map(|&count| u64::from(count)).chain([u64::from(*faded) + 1]).enumerate();
+    counts.fold(0, |sum, (place, count)| sum.wrapping_add(key_of(number, place).wrapping_mul(count)))
+}
+
+impl Wear {
+    pub(crate) fn new(rules: Trails) -> Self {
+        Self { rules, state: Worn::default(), sum: 0 }
+    }
+
+    fn faded(&self, clock: Clock) -> u32 {
+        let fade_ticks = u64::from(self.rules.fade_seconds.get()) * u64::from(clock.rate());
+        (u64::from(clock.tick().0) * u64::from(self.rules.passes.get()) / fade_ticks) as u32
+    }
+
+    fn tread(&mut self, cell: Cell, faded: u32) {
+        let (number, place) =
+            (((cell.y / SIDE) << 8 | (cell.x / SIDE)) as u32, (cell.y % SIDE * SIDE + cell.x % SIDE) as usize);
+        let (passes, _) = self.state.blocks.entry(number).or_insert_with(|| {
+            let block = (vec![0; (SIDE * SIDE) as usize], faded);
+            self.sum = self.sum.wrapping_add(digest_of(number, &block));
+            block
+        });
+        if passes[place] < 2 * u16::from(self.rules.passes.get()) {
+            passes[place] += 1;
+            self.sum = self.sum.wrapping_add(key_of(number, place));
+        }
+    }
+
+    /// Lets the next block fade. Changing its costs repairs the routes through it, so only one a second may.
+    fn tend(&mut self, navigation: &mut Navigation, clock: Clock) {
+        let (now, state) = (self.faded(clock), &mut self.state);
+        state.rest_ticks = state.rest_ticks.saturating_sub(1);
+        let later = state.blocks.range((Bound::Excluded(state.cursor), Bound::Unbounded)).chain(&state.blocks);
+        let Some(number) = later.map(|(&number, _)| number).next().filter(|_| state.rest_ticks == 0) else { return };
+        let Some(mut block) = state.blocks.remove(&number) else { return };
+        self.sum = self.sum.wrapping_sub(digest_of(number, &block));
+        let lost = now.saturating_sub(std::mem::replace(&mut block.1, now)).min(u16::MAX.into()) as u16;
+        block.0.iter_mut().for_each(|passes| *passes = passes.saturating_sub(lost));
+
+        let (rect, enough) = (rect_of(number), u16::from(self.rules.passes.get()));
+        let is_trail = |cell: Cell| navigation.extra_cost(Trails::LAYER, cell) < 0;
+        let is_worn = |(cell, &passes): (Cell, &u16)| {
+            (passes >= enough || (is_trail(cell) && passes > enough / 2))
+                && navigation.terrain(cell) != Some(Terrain::ROAD)
+        };
+        let worn = Vec::from_iter(rect.cells().zip(&block.0).map(is_worn));
+        if !rect.cells().map(is_trail).eq(worn.iter().copied()) {
+            navigation.set_costs(Trails::LAYER, rect, |cell| {
+                -i8::from(worn[((cell.y - rect.y) * SIDE + cell.x - rect.x) as usize])
+            });
+            state.rest_ticks = clock.rate();
+        }
+        state.cursor = number;
+        if block.0.iter().any(|&passes| passes > 0) {
+            self.sum = self.sum.wrapping_add(digest_of(number, &block));
+            state.blocks.insert(number, block);
+        }
+    }
+}
+
+/// Counts each unit on the ground that has entered a cell. Counts only add up, so the order is free.
+pub(crate) fn wear(
+    mut wear: ResMut<Wear>,
+    mut navigation: ResMut<Navigation>,
+    units: Query<(&Position, &Body, &Motion)>,
+    clock: Res<Clock>,
+) {
+    let faded = wear.faded(*clock);
+    for (&Position(at), body, motion) in &units {
+        let cell = Cell::of(at);
+        if cell != Cell::of(at - motion.velocity())
+            && motion.level(body) == Level::Ground
+            && navigation.bounds().contains(cell)
+        {
+            wear.tread(cell, faded);
+        }
+    }
+    wear.tend(&mut navigation, *clock);
+}
+
+impl Stored for Wear {
+    type Resource = Self;
+    type Saved = Worn;
+
+    fn save<T>(wear: &Self, visit: impl FnOnce(&Worn) -> T) -> T {
+        visit(&wear.state)
+    }
+
+    fn load(world: &mut World, state: Worn) -> Result<(), String> {
+        if state.blocks.values().any(|(passes, _)| passes.len() != (SIDE * SIDE) as usize) {
+            return Err("a block is misshapen".to_owned());
+        }
+        let mut wear = world.resource_mut::<Self>();
+        wear.sum = state.blocks.iter().fold(0, |sum, (&number, block)| sum.wrapping_add(digest_of(number, block)));
+        wear.state = state;
+        Ok(())
+    }
+
+    fn digest(wear: &Self) -> u64 {
+        codec::digest(&(wear.sum, wear.state.cursor, wear.state.rest_ticks))
+    }
+}

@@ -1,0 +1,167 @@
+//! Vehicles: units that gather speed, move only along their heading, and turn only while they move.
+
+mod helm;
+
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_math::{Angle, Fx, Vec2};
+use serde::{Deserialize, Serialize};
+
+use self::helm::{Helm, Outlook};
+use super::crowd::{Drive, Fixtures, turn};
+use super::motion::{Aside, Task};
+use super::step::{Step, cells};
+use super::{Body, Motion, Navigation};
+use crate::{Clock, Position, UnitId};
+
+/// Brakes are this many times as strong as the engine.
+const BRAKES: i32 = 2;
+/// 65,536 over 2π.
+const ANGLE_A_RADIAN: i64 = 10_430;
+
+/// What a kind of vehicle can do. Its top speed is its [`Body`]'s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Chassis {
+    /// In cells a second, a second: from 0.5 to 100. It brakes twice as hard.
+    pub acceleration: Fx,
+    /// That of the tightest circle that it can drive, in cells: from 0.25 to 16.
+    pub turning_radius: Fx,
+    /// In cells a second: from 0.1 to 20, and in effect no more than its top speed.
+    pub reverse_speed: Fx,
+}
+
+/// A value of a [`Chassis`] is outside its limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a vehicle's {what} of {found} is outside the limits of {least} to {most}")]
+pub struct ChassisError {
+    what: &'static str,
+    found: Fx,
+    least: Fx,
+    most: Fx,
+}
+
+impl Chassis {
+    /// Checks its values against their limits.
+    pub fn check(&self) -> Result<(), ChassisError> {
+        let limits = [
+            ("acceleration", self.acceleration, Fx::HALF, Fx::from_int(100)),
+            ("turning radius", self.turning_radius, Fx::ratio(1, 4), Fx::from_int(16)),
+            ("reverse speed", self.reverse_speed, Body::MIN_SPEED, Body::MAX_SPEED),
+        ];
+        let wrong = limits.into_iter().find(|&(_, found, least, most)| !(least..=most).contains(&found));
+        wrong.map_or(Ok(()), |(what, found, least, most)| Err(ChassisError { what, found, least, most }))
+    }
+}
+
+/// Add this to a unit that moves, and it drives.
+#[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub struct Vehicle {
+    chassis: Chassis,
+    heading: Angle,
+    /// In cells a second, and below zero in reverse.
+    speed: Fx,
+    helm: Helm,
+}
+
+impl Vehicle {
+    /// One that stands, and faces this way.
+    pub fn new(chassis: Chassis, heading: Angle) -> Result<Self, ChassisError> {
+        chassis.check().map(|()| Self { chassis, heading, speed: Fx::ZERO, helm: Helm::default() })
+    }
+
+    /// What it can do.
+    pub fn chassis(&self) -> Chassis {
+        self.chassis
+    }
+
+    /// The way that it faces.
+    pub fn heading(&self) -> Angle {
+        self.heading
+    }
+
+    /// In cells a second, and below zero in reverse.
+    pub fn speed(&self) -> Fx {
+        self.speed
+    }
+
+    /// Checks one that was decoded rather than built.
+    pub fn is_sound(&self) -> bool {
+        self.chassis.check().is_ok()
+            && (-Body::MAX_SPEED..=Body::MAX_SPEED).contains(&self.speed)
+            && self.helm.is_sound()
+    }
+
+    /// Changes its speed towards the one that is wanted, by as much as a tick allows.
+    fn accelerate(&mut self, wanted: Fx, rate: i32) {
+        let is_braking = (wanted - self.speed).to_bits().signum() * self.speed.to_bits().signum() < 0;
+        let most = self.chassis.acceleration / rate;
+        let most = if is_braking { (most * BRAKES).min(self.speed.abs()) } else { most };
+        self.speed += (wanted - self.speed).clamp(-most, most);
+    }
+}
+
+type Parts = (&'static UnitId, &'static Position, &'static Body, &'static mut Motion, &'static mut Vehicle);
+
+/// Each vehicle works its wheel and its pedals for the way that it has picked. It writes only to itself.
+pub(super) fn drive(
+    mut vehicles: Query<Parts>,
+    mut fixtures: ResMut<Fixtures>,
+    navigation: Res<Navigation>,
+    clock: Res<Clock>,
+) {
+    let rate = i32::from(clock.rate());
+    for (&id, &Position(at), body, mut motion, mut vehicle) in &mut vehicles {
+        if !motion.wheeled {
+            motion.wheeled = true;
+        }
+        // Out of a wall it is towed, as it could not turn there.
+        if motion.is_asleep() || matches!(motion.aside, Aside::Escape | Aside::Away) {
+            let stopped = Vehicle { speed: Fx::ZERO, helm: Helm::default(), ..*vehicle };
+            vehicle.set_if_neq(stopped);
+            continue;
+        }
+        let fixture = fixtures.0.entry(id).or_default();
+        // Walls let a disc sink in a little, and it must still see a way out.
+        let (deck, radius) = (fixture.deck, body.radius() - Fx::ratio(1, 32));
+        let is_free = |way: Vec2| match deck {
+            Some(deck) => {
+                deck.railings(at, radius).iter().all(|&(side, gap)| way.dot(side).to_fx() <= gap.max(Fx::ZERO))
+            }
+            None => navigation.can_walk(body.class(), at, at + way, radius),
+        };
+        let outlook = Outlook {
+            way: motion.way.turned(turn(motion.swerve)).to_vec(),
+            pace: cells(motion.pace.into()) * rate,
+            top_speed: cells(body.stride(*clock)) * rate,
+            remaining: if motion.passing && motion.aside == Aside::None { Fx::MAX } else { motion.remaining },
+            is_marching: motion.task == Task::March && motion.aside == Aside::None,
+            is_free: &is_free,
+            rate: clock.rate(),
+        };
+        let mut helm = vehicle.helm;
+        let wanted = helm.steer(&vehicle, &outlook);
+        vehicle.helm = helm;
+        vehicle.accelerate(wanted, rate);
+        let heading = vehicle.heading.direction();
+        fixture.drive = Some(Drive { heading: Step::of(heading), step: Step::of(heading * (vehicle.speed / rate)) });
+    }
+}
+
+/// Each vehicle turns by as much as the step that it got allows.
+pub(super) fn roll(mut vehicles: Query<(&UnitId, &Motion, &mut Vehicle)>, fixtures: Res<Fixtures>, clock: Res<Clock>) {
+    for (&id, motion, mut vehicle) in &mut vehicles {
+        let Some(drive) = fixtures.get(id).and_then(|fixture| fixture.drive) else { continue };
+        let (wanted, made) = (cells(drive.step.along(drive.heading)), cells(motion.velocity.along(drive.heading)));
+        let arc = i64::from((made.abs() * vehicle.helm.lock).to_bits()) * ANGLE_A_RADIAN;
+        let turn = arc / i64::from(vehicle.chassis.turning_radius.to_bits());
+        vehicle.heading = vehicle.heading + Angle(turn as u16);
+        // What it runs into takes speed away, and a push gives it none.
+        let gained = if wanted < Fx::ZERO { -made } else { made }.clamp(Fx::ZERO, wanted.abs());
+        let is_held = gained < wanted.abs() / 2;
+        if gained < wanted.abs() * Fx::ratio(15, 16) {
+            vehicle.speed = vehicle.speed.mul_div(gained, wanted.abs());
+        }
+        vehicle.helm.note(gained, is_held, clock.rate());
+    }
+}
