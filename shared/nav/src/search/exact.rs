@@ -5,8 +5,8 @@ use crate::graph::{Graph, Heuristic, best_first};
 use crate::{Cell, Layer, Rect};
 
 /// Step lengths whose ratio is within one part in 19,000 of √2.
-pub(super) const STRAIGHT: u32 = 70;
-pub(super) const DIAGONAL: u32 = 99;
+pub(crate) const STRAIGHT: u32 = 70;
+pub(crate) const DIAGONAL: u32 = 99;
 
 impl Layer {
     /// A cheapest path, found by A*, with both ends. `None` if there is no way.

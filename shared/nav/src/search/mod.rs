@@ -1,6 +1,6 @@
 //! Searches for a way between two nodes.
 
-mod exact;
+pub(crate) mod exact;
 pub(crate) mod gates;
 mod jps;
 pub(crate) mod label;

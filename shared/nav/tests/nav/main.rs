@@ -9,6 +9,7 @@ mod lanes;
 mod links;
 mod paths;
 mod queue;
+mod scouts;
 mod sight;
 mod state;
 mod terms;

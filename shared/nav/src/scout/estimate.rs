@@ -1,0 +1,113 @@
+//! The least that a way from the unit to a node could cost.
+//!
+//! It is the exact cost on an endless plain of the cheapest ground that has the same shortcuts. So it obeys the
+//! triangle inequality, which D* Lite needs, however cheap a shortcut is.
+
+use bincode::{Decode, Encode};
+use serde::Serialize;
+
+use crate::graph::Heuristic;
+use crate::search::exact::STRAIGHT;
+use crate::{Cell, Shortcut};
+
+/// So many distances make a step.
+const DISTANCES_A_STEP: usize = 64;
+/// Far beyond any real journey, and far from overflow.
+const MOST_DRIFT: u64 = 1 << 56;
+
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) struct Estimate {
+    least_cost: u8,
+    origin: Cell,
+    /// The far ends of the shortcuts that beat the straight line from the origin, with the cost to each.
+    exits: Vec<(Cell, u64)>,
+    /// The sum of the origin's moves. New ranks include it, so that those in the queue are never too high.
+    drift: u64,
+}
+
+impl Estimate {
+    /// One that knows no shortcut until it is [reset](Self::reset).
+    pub(super) fn new(origin: Cell, least_cost: u8) -> Self {
+        Self { least_cost, origin, exits: Vec::new(), drift: 0 }
+    }
+
+    pub(super) fn origin(&self) -> Cell {
+        self.origin
+    }
+
+    /// All that does not follow from the shortcuts.
+    pub(super) fn essence(&self) -> (u8, Cell, u64) {
+        (self.least_cost, self.origin, self.drift)
+    }
+
+    /// What a believed cost counts as.
+    #[inline]
+    pub(super) fn counted(&self, cost: u8) -> u8 {
+        if cost == 0 { 0 } else { cost.max(self.least_cost) }
+    }
+
+    /// The rank of a node from which the goal costs `rest`.
+    #[inline]
+    pub(super) fn rank(&self, node: Cell, rest: u64) -> u64 {
+        rest.saturating_add(self.to(node)).saturating_add(self.drift)
+    }
+
+    /// The steps that one node's turn takes.
+    pub(super) fn steps_a_turn(&self) -> u32 {
+        1 + (8 * self.exits.len() / DISTANCES_A_STEP) as u32
+    }
+
+    pub(super) fn is_worn_out(&self) -> bool {
+        self.drift > MOST_DRIFT
+    }
+
+    /// Begins again for an empty queue, and returns the steps spent.
+    pub(super) fn reset(&mut self, origin: Cell, shortcuts: &[Shortcut]) -> u32 {
+        let steps = self.move_to(origin, shortcuts);
+        self.drift = 0;
+        steps
+    }
+
+    /// Returns the steps spent.
+    pub(super) fn move_to(&mut self, origin: Cell, shortcuts: &[Shortcut]) -> u32 {
+        (self.drift, self.origin) = (self.drift.saturating_add(self.to(origin)), origin);
+        let distances;
+        (self.exits, distances) = self.find_exits(shortcuts);
+        u32::try_from(1 + distances / DISTANCES_A_STEP).unwrap_or(u32::MAX)
+    }
+
+    /// Whether it is what these shortcuts give.
+    pub(super) fn fits(&self, shortcuts: &[Shortcut]) -> bool {
+        self.drift <= 2 * MOST_DRIFT && self.exits == self.find_exits(shortcuts).0
+    }
+
+    /// Dijkstra's algorithm over the shortcuts. It also counts the distances that it takes.
+    fn find_exits(&self, shortcuts: &[Shortcut]) -> (Vec<(Cell, u64)>, usize) {
+        let through = |from: Cell, it: &Shortcut| self.line(from, it.from).saturating_add(it.cost.into());
+        let short = shortcuts.iter().filter(|it| u64::from(it.cost) < self.line(it.from, it.to));
+        let mut waiting = Vec::from_iter(short.map(|it| (through(self.origin, it), it)));
+        let (mut exits, mut distances) = (Vec::new(), shortcuts.len());
+        while let Some(nearest) = (0..waiting.len()).min_by_key(|&at| waiting[at].0) {
+            let (cost, shortcut) = waiting.swap_remove(nearest);
+            distances += waiting.len();
+            if cost < self.line(self.origin, shortcut.to) {
+                exits.push((shortcut.to, cost));
+                for (best, other) in &mut waiting {
+                    *best = cost.saturating_add(through(shortcut.to, other)).min(*best);
+                }
+            }
+        }
+        (exits, distances)
+    }
+
+    #[inline]
+    fn to(&self, node: Cell) -> u64 {
+        let by_exits = self.exits.iter().map(|&(exit, cost)| cost.saturating_add(self.line(exit, node)));
+        by_exits.fold(self.line(self.origin, node), u64::min)
+    }
+
+    #[inline]
+    fn line(&self, from: Cell, to: Cell) -> u64 {
+        Heuristic::Octile.distance(from, to, 2 * STRAIGHT * u32::from(self.least_cost))
+    }
+}
