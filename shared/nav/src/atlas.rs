@@ -13,7 +13,7 @@ use crate::error::ensure;
 use crate::layer::{Repair, cluster};
 use crate::plane::Plane;
 use crate::prepared::{Derived, Prepared};
-use crate::{Cell, Class, CostLayer, Layer, MoveClass, NavError, Rect, Size, Terrain, room};
+use crate::{Cell, Class, CostLayer, Footprint, Layer, Mesh, MoveClass, NavError, Rect, Size, Terrain, room};
 
 /// The cells of one cluster that differs from the original map.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -79,6 +79,19 @@ impl Atlas {
         })
     }
 
+    pub(crate) fn mesh(&self, class: Class, footprint: Footprint) -> &Mesh {
+        self.derived[usize::from(class.0)].meshes[footprint.index()].get_or_init(|| {
+            // From here on the layer's repairs tell what the mesh has to follow.
+            let (original, layer) = (self.original.mesh(class, footprint), self.layer(class, footprint.size()));
+            let mut mesh = original.clone();
+            if !self.patches.is_empty() {
+                let changed = self.patches.keys().map(|&corner| layer.nodes_over(cluster::rect_at(corner)));
+                Arc::make_mut(&mut mesh).repair(original, layer, changed);
+            }
+            mesh
+        })
+    }
+
     pub(crate) fn prepare(&self, class: Class, size: Size) {
         self.room(class);
         self.layer(class, size).marks();
@@ -101,7 +114,9 @@ impl Atlas {
                 room::refresh(plane, &self.terrain, self.original.class(class), rect);
             }
         }
-        Some(self.repair(rect, |_| true))
+        let repairs = self.repair(rect, |_| true);
+        self.repair_meshes(&repairs);
+        Some(repairs)
     }
 
     /// Like [`Self::edit`], for a cost layer.
@@ -126,6 +141,18 @@ impl Atlas {
             }
         }
         repairs
+    }
+
+    /// Cost layers close nothing, so only edits come here.
+    fn repair_meshes(&mut self, repairs: &Repairs) {
+        for &(class, size, ref repair) in repairs {
+            let Derived { layers, meshes, .. } = &mut self.derived[usize::from(class.0)];
+            for (footprint, mesh) in Footprint::ALL.into_iter().zip(meshes).filter(|it| it.0.size() == size) {
+                if let Some((mesh, layer)) = mesh.get_mut().zip(layers[size as usize].get()) {
+                    Arc::make_mut(mesh).repair(self.original.mesh(class, footprint), layer, [repair.nodes]);
+                }
+            }
+        }
     }
 
     fn patch(&self, corner: Cell) -> Patch {
@@ -177,6 +204,8 @@ impl Atlas {
         for (class, derived) in (0..).map(Class).zip(&self.derived) {
             let in_use = Size::ALL.into_iter().filter(|&size| derived.layers[size as usize].get().is_some());
             in_use.for_each(|size| atlas.prepare(class, size));
+            let in_use = Footprint::ALL.into_iter().filter(|it| derived.meshes[it.index()].get().is_some());
+            in_use.for_each(|footprint| _ = atlas.mesh(class, footprint));
         }
         Ok(atlas)
     }

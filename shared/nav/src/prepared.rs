@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use crate::costs::{Extras, Ground};
 use crate::digest::digest_of;
 use crate::plane::Plane;
-use crate::{Class, Grid, Layer, MoveClass, Size, room};
+use crate::{Class, Footprint, Grid, Layer, Mesh, MoveClass, Size, room};
 
 /// How many maps stay prepared after their last match has ended, and how many cells they may have in all.
 const KEPT_MAPS: usize = 16;
@@ -24,6 +24,7 @@ struct Cache {
 pub(crate) struct Derived {
     pub(crate) room: OnceLock<Plane<u8>>,
     pub(crate) layers: [OnceLock<Arc<Layer>>; 3],
+    pub(crate) meshes: [OnceLock<Arc<Mesh>>; Footprint::ALL.len()],
 }
 
 pub(crate) struct Prepared {
@@ -79,5 +80,10 @@ impl Prepared {
         let ground = Ground { terrain: &self.terrain, extras: &Extras::default(), class: self.class(class) };
         let build = || Arc::new(Layer::build(ground, size));
         self.derived[usize::from(class.0)].layers[size as usize].get_or_init(build)
+    }
+
+    pub(crate) fn mesh(&self, class: Class, footprint: Footprint) -> &Arc<Mesh> {
+        let build = || Arc::new(Mesh::build(self.layer(class, footprint.size()), footprint));
+        self.derived[usize::from(class.0)].meshes[footprint.index()].get_or_init(build)
     }
 }
