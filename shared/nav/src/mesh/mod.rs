@@ -89,6 +89,11 @@ impl Mesh {
         self.tiles.iter().map(|tile| tile.polygons.len()).sum()
     }
 
+    /// The memory that it holds, including what it shares with other matches.
+    pub fn bytes(&self) -> usize {
+        self.tiles.iter().zip(&self.cuts).map(|(tile, cut)| tile.bytes() + size_of_val(&**cut)).sum()
+    }
+
     /// Whether a place is in a polygon or on its border, to the nearest 1/1024 of a cell.
     pub fn contains(&self, place: Vec2) -> bool {
         self.polygon_at(point_of(place)).is_some()

@@ -100,6 +100,10 @@ impl Tile {
         tile
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&*self.polygons) + size_of_val(&*self.doors) + size_of_val(&*self.corners)
+    }
+
     /// The doors, in rising order, of the side at one end (0 or 1) of an axis.
     #[inline]
     pub(super) fn doors(&self, polygon: &Polygon, axis: usize, end: usize) -> &[Door] {
