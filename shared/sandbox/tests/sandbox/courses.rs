@@ -1,5 +1,6 @@
 //! Exact paths, scouts, cost layers, trails and waypoints.
 
+use phalanx_math::Rng;
 use phalanx_nav::Cell;
 use phalanx_sim::{Ending, Level, Navigation, Trails};
 
@@ -20,9 +21,21 @@ fn an_exact_path_is_the_taut_line_round_the_walls() {
     let between = [[10.5, 64.5], [32.5, 40.5], [36.5, 40.5], [69.5, 73.5], [73.5, 73.5], [110.5, 64.5]];
     let taut = [corners, between].map(|line| line.windows(2).map(|pair| distance(pair[0], pair[1])).sum::<f64>());
     assert!(run.length(0) <= taut[0].min(taut[1]) + 0.1, "{} against {taut:?}", run.length(0));
-    assert!(
-        run.length(0) < walk("shared", "wall = [{ cells = [33, 41, 3, 60] }, { cells = [70, 20, 3, 53] }]").length(0)
-    );
+}
+
+#[test]
+fn among_many_walls_exact_paths_are_shorter_than_shared_routes() {
+    let (mut rng, mut totals) = (Rng::new(1), [0.0; 2]);
+    for _ in 0..3 {
+        let mut wall = |_| [(15, 96), (4, 110), (1, 8), (1, 14)].map(|(least, most)| rng.range(least, most));
+        let walls = Vec::from_iter((0..70).map(|number| format!("{{ cells = {:?} }}", wall(number)))).join(", ");
+        for (total, paths) in totals.iter_mut().zip(["exact", "shared"]) {
+            let run = walk(paths, &format!("wall = [{walls}]"));
+            run.all_ended(Ending::Arrived);
+            *total += run.length(0);
+        }
+    }
+    assert!(totals[0] < totals[1], "{totals:?}");
 }
 
 #[test]

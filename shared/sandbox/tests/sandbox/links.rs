@@ -144,6 +144,21 @@ fn units_turn_to_a_link_that_opens_and_follow_a_friend_through_it() {
 }
 
 #[test]
+fn a_formation_turns_to_a_link_that_opens_and_goes_on_foot_when_it_closes() {
+    let pads = link("teleporter", [40.5, 30.5], [100.5, 30.5], "");
+    let units = army("red", 0, [10.5, 20.5], 20) + &go("red", [110.5, 20.5], "formation = 'line'");
+    for opens in [true, false] {
+        let switch = |tick, open| format!("[[switch]]\ntick = {tick}\nlink = 'way'\nopen = {open}\n");
+        let run = Run::checked(
+            &["map = 'field'\nticks = 1000\n", &pads, &switch(0, !opens), &switch(40, opens), &units].concat(),
+        );
+        run.all_ended(Ending::Arrived);
+        assert_eq!(run.visitors([60.0, 0.0, 20.0, 128.0]), if opens { 0 } else { 20 });
+        assert!(extent(run.last()).iter().any(|&side| side > 8.0), "it ends in line: {:?}", run.last());
+    }
+}
+
+#[test]
 fn a_bad_link_is_an_error_that_names_it() {
     let fault =
         |text: String| Scenario::parse(&format!("map = 'maze:31:3:1'\nticks = 1\n{text}")).unwrap_err().to_string();

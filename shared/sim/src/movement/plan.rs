@@ -6,8 +6,8 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Navigator, Priority};
 
 use super::course::Courses;
-use super::group::{Group, Groups};
-use super::links;
+use super::group::{Group, GroupId, Groups};
+use super::links::{self, Chosen};
 use super::march::{March, Progress};
 use super::motion::Task;
 use super::{Body, Destination, Motion, Navigation};
@@ -19,6 +19,7 @@ pub(super) struct Movers<'w, 's> {
     index: Res<'w, UnitIndex>,
     movers: Query<'w, 's, (&'static Position, &'static Body, &'static mut Motion)>,
     places: Query<'w, 's, (&'static Position, Option<&'static Body>)>,
+    ids: Query<'w, 's, &'static UnitId>,
 }
 
 pub(super) struct Member {
@@ -86,8 +87,18 @@ pub(super) fn plan(
         if !group.waiting.is_empty() {
             admit(group, &mut movers, navigation.navigator_mut(), &courses);
         }
+        // Marchers look at no route, so their leader has to notice that another link may be the way now.
+        if let Some(march) = &group.march
+            && let Some(leg) = group.legs.get_mut(usize::from(march.leg))
+            && let Some(via) = leg.via.as_mut().filter(|via| via.is_stale(&navigation, *clock))
+        {
+            via.ask(navigation.layer(leg.class, leg.size), march.at, group.goal);
+        }
     }
-    let spent = links::choose(&mut groups, &mut navigation, &roster, *clock);
+    let Chosen { spent_steps: spent, grounded } = links::choose(&mut groups, &mut navigation, &roster, *clock);
+    if !grounded.is_empty() {
+        readmit(&grounded, &mut groups, &movers);
+    }
     for group in groups.all.iter_mut().filter(|group| spent > 0 && !group.waiting.is_empty()) {
         admit(group, &mut movers, navigation.navigator_mut(), &courses);
     }
@@ -124,6 +135,17 @@ fn enlist(group: &mut Group, movers: &mut Movers, navigator: &Navigator) {
             let leg = group.leg_for(navigator, &member.body, member.at, None);
             movers.change(member.id, |motion| motion.leg = leg);
             group.waiting.push(member.id);
+        }
+    }
+}
+
+/// The members of legs that no longer have a link ahead get their part in the formation or the muster after all.
+fn readmit(legs: &[(GroupId, u16)], groups: &mut Groups, movers: &Movers) {
+    for (unit, (.., motion)) in movers.ids.iter().filter_map(|&unit| Some((unit, movers.get(unit)?))) {
+        let is_member = motion.task == Task::Gather && !motion.aside.is_in_link();
+        if let Some(group) = groups.get_mut(motion.group).filter(|it| is_member && legs.contains(&(it.id, motion.leg)))
+        {
+            group.waiting.push(unit);
         }
     }
 }

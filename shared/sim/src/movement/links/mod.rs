@@ -9,7 +9,7 @@ use phalanx_math::Fx;
 use phalanx_nav::Link;
 
 pub(super) use self::transit::{Transits, carry, lay_decks};
-pub(super) use self::via::{Via, choose};
+pub(super) use self::via::{Chosen, Via, choose};
 use crate::Roster;
 
 pub(super) fn may_use(link: &Link, player: PlayerId, roster: &Roster) -> bool {

@@ -7,7 +7,7 @@ use phalanx_nav::{Choice, Hop, Layer, Navigator, Verdict};
 use serde::Serialize;
 
 use super::may_use;
-use crate::movement::group::{Group, Groups};
+use crate::movement::group::{Group, GroupId, Groups};
 use crate::{Clock, Navigation, Roster};
 
 /// The steps that choosing links may take in a tick.
@@ -56,15 +56,24 @@ impl Via {
     }
 }
 
-/// Works on the choices that are under way, and returns the steps spent. Players take turns to be served first.
+/// What came of a tick's choosing.
+#[derive(Default)]
+pub(in crate::movement) struct Chosen {
+    pub spent_steps: u32,
+    /// The legs that were heading for a link, and now walk all the way.
+    pub grounded: Vec<(GroupId, u16)>,
+}
+
+/// Works on the choices that are under way. Players take turns to be served first.
 pub(in crate::movement) fn choose(
     groups: &mut Groups,
     navigation: &mut Navigation,
     roster: &Roster,
     clock: Clock,
-) -> u32 {
+) -> Chosen {
+    let mut chosen = Chosen::default();
     if navigation.links().is_empty() {
-        return 0;
+        return chosen;
     }
     let is_choosing = |group: &&mut Group| group.legs.iter().flat_map(|leg| &leg.via).any(|via| via.choice.is_some());
     let mut waiting = Vec::from_iter(groups.all.iter_mut().filter(is_choosing));
@@ -72,7 +81,7 @@ pub(in crate::movement) fn choose(
     waiting.sort_by_key(|group| group.owner.0.wrapping_sub(first));
     let (epoch, navigator, mut steps) = (navigation.epoch(), navigation.navigator_mut(), BUDGET_STEPS);
     for group in waiting {
-        for leg in &mut group.legs {
+        for (leg, number) in group.legs.iter_mut().zip(0..=u16::MAX) {
             let Some(via) = leg.via.as_deref_mut().filter(|_| steps > 0) else { continue };
             let Some(choice) = &mut via.choice else { continue };
             let mut shortcuts = navigator.shortcuts(leg.class, leg.size, |link| may_use(link, group.owner, roster));
@@ -87,9 +96,10 @@ pub(in crate::movement) fn choose(
             if next.map(|next| next.0) != via.next.map(|next| next.0) {
                 leg.route.take().into_iter().for_each(|route| navigator.release(route));
                 (leg.tolls, leg.detour) = (Vec::new(), None);
+                chosen.grounded.extend(next.is_none().then_some((group.id, number)));
             }
             *via = Via { next, is_known: true, chosen: Some((epoch, clock.tick())), choice: None, after: via.after };
         }
     }
-    BUDGET_STEPS - steps
+    Chosen { spent_steps: BUDGET_STEPS - steps, ..chosen }
 }
