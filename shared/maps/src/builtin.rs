@@ -2,7 +2,7 @@
 
 use phalanx_nav::Grid;
 
-use crate::{Map, MapError};
+use crate::{Map, MapError, citadel};
 
 /// Each generated map's name, players and seed.
 const GENERATED: [(&str, usize, u64); 6] =
@@ -14,7 +14,7 @@ const FIELD_SIDE: u32 = 128;
 impl Map {
     /// The names of the built-in maps.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-        GENERATED.into_iter().map(|(name, ..)| name).chain([FIELD])
+        GENERATED.into_iter().map(|(name, ..)| name).chain([citadel::NAME, FIELD])
     }
 
     /// Whether [`load`](Self::load) takes this name for a built-in or generated map, and so reads no file.
@@ -38,6 +38,9 @@ impl Map {
 
 /// The map with this name, or `None` if the name must be a file's.
 pub(crate) fn named(name: &str) -> Option<Result<Map, MapError>> {
+    if name == citadel::NAME {
+        return Some(citadel::map());
+    }
     if name == FIELD {
         return Some(Map::new(name, Grid::new(FIELD_SIDE, FIELD_SIDE).ok()?, Vec::new()));
     }

@@ -1,6 +1,7 @@
 //! Maps, through their public API.
 
 mod check;
+mod citadel;
 mod files;
 mod generated;
 mod tiled;

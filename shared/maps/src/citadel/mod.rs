@@ -1,0 +1,139 @@
+//! The built-in map that has every kind of link.
+//!
+//! Two walled citadels face each other across a gorge. Only the western one's half is described here.
+
+mod sketch;
+
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Cell, Link, LinkKind, Size, Terrain};
+
+use self::sketch::{Point, SIDE, Sketch, twin};
+use crate::{Deposit, Map, MapError};
+
+pub(crate) const NAME: &str = "citadel";
+
+const START: Cell = Cell::new(19, 63);
+const COURTYARD: Point = (20, 64);
+/// Three at home, two in the lowland, and one at the end of the blind canyon.
+const DEPOSITS: [Point; 6] = [(10, 58), (9, 64), (10, 70), (13, 98), (18, 103), (47, 11)];
+
+/// From the middle of the map to its northern edge.
+const RIVER: [Point; 8] = [(64, 64), (69, 46), (71, 38), (70, 30), (66, 22), (62, 14), (62, 6), (65, -2)];
+/// Out of the open archway, along the gorge under the bridge, and over the southern ford to the other's highway.
+const HIGHWAY: [Point; 12] = [
+    (20, 54),
+    (20, 42),
+    (26, 35),
+    (40, 32),
+    (54, 32),
+    (63, 38),
+    (62, 45),
+    (52, 80),
+    (50, 92),
+    (52, 101),
+    (61, 104),
+    (73, 95),
+];
+/// From the highway to the lowland's deposits.
+const LANE: [Point; 4] = [(50, 92), (41, 93), (30, 97), (22, 97)];
+
+pub(crate) fn map() -> Result<Map, MapError> {
+    let mut sketch = Sketch::new();
+    wilds(&mut sketch);
+    gorge(&mut sketch);
+    citadel(&mut sketch);
+    roads(&mut sketch);
+    let cell = |&(x, y): &Point| Cell::new(x, y);
+    let deposits = DEPOSITS.iter().map(cell).flat_map(|cell| [cell, twin(cell)]);
+    let lines = [&HIGHWAY[..], &LANE].map(|line| Vec::from_iter(line.iter().map(cell)));
+    let lines = lines.into_iter().flat_map(|line| [line.clone(), line.into_iter().map(twin).collect()]);
+    Map::new(NAME, sketch.0, vec![START, twin(START)])?
+        .with_deposits(deposits.map(|cell| Deposit { cell, amount: None }).collect())?
+        .with_links(links())?
+        .with_waypoints(lines.collect())
+}
+
+fn wilds(sketch: &mut Sketch) {
+    sketch.rugged(Terrain::ROUGH, 9, &[(36, 44), (45, 42), (50, 44)]);
+    sketch.rugged(Terrain::ROUGH, 10, &[(8, 40), (7, 33)]);
+    sketch.rugged(Terrain::ROUGH, 9, &[(46, 24), (56, 22), (56, 16)]);
+    sketch.rugged(Terrain::ROUGH, 8, &[(30, 87), (35, 86)]);
+    sketch.rugged(Terrain::ROUGH, 18, &[(14, 117), (26, 114)]);
+    sketch.rugged(Terrain::WATER, 9, &[(13, 117), (20, 116), (25, 113)]);
+    sketch.rugged(Terrain::ROUGH, 9, &[(50, 119), (57, 116)]);
+    sketch.rugged(Terrain::WALL, 6, &[(34, 104), (38, 102)]);
+    // The mountains round the map.
+    sketch.rugged(Terrain::WALL, 6, &[(SIDE, 0), (0, 0), (0, SIDE)]);
+    sketch.rugged(Terrain::WALL, 20, &[(0, 12), (4, 3), (14, 0)]);
+    sketch.rugged(Terrain::WALL, 10, &[(0, 50), (2, 55), (0, 62), (0, 82), (2, 88)]);
+    sketch.rugged(Terrain::WALL, 12, &[(34, 128), (44, 127)]);
+    // The blind canyon.
+    sketch.rugged(Terrain::WALL, 20, &[(30, 6), (33, 14), (47, 10), (46, 4), (52, -2)]);
+    sketch.rugged(Terrain::GROUND, 7, &[(22, 22), (28, 15), (35, 15), (43, 11)]);
+    sketch.line(Terrain::GROUND, 11, &[(46, 11)]);
+    // The ridge that the drop leads down from.
+    sketch.rugged(Terrain::WALL, 6, &[(30, 77), (40, 79), (49, 78)]);
+}
+
+fn gorge(sketch: &mut Sketch) {
+    sketch.rugged(Terrain::WALL, 25, &[(64, 64), (68, 49)]);
+    sketch.line(Terrain::GROUND, 18, &RIVER[..4]);
+    sketch.rugged(Terrain::WATER, 5, &RIVER);
+    sketch.line(Terrain::WATER, 4, &RIVER);
+    // The ford.
+    sketch.line(Terrain::ROUGH, 9, &[(63, 26), (67, 24), (72, 25)]);
+}
+
+fn citadel(sketch: &mut Sketch) {
+    sketch.line(Terrain::WALL, 35, &[COURTYARD]);
+    // Towers, in pairs beside the archway and the gate, and at the corners.
+    for tower in [(13, 48), (27, 48), (36, 58), (36, 70), (7, 52), (7, 76), (14, 80), (26, 80)] {
+        sketch.line(Terrain::WALL, 6, &[tower]);
+    }
+    sketch.line(Terrain::GROUND, 30, &[COURTYARD]);
+    sketch.line(Terrain::GROUND, 8, &[(20, 52), (20, 44)]);
+}
+
+fn roads(sketch: &mut Sketch) {
+    // The ford stays rough, so the highway is drawn in two parts.
+    for road in [&HIGHWAY[..10], &[(52, 101), (54, 102)], &[(54, 32), (60, 28)], &LANE] {
+        sketch.line(Terrain::ROAD, 3, road);
+    }
+    // To the gate, and on from it to the bridge.
+    for road in [&[(28, 64), (33, 64)][..], &[(40, 64), (43, 64), (48, 60)]] {
+        sketch.line(Terrain::ROAD, 4, road);
+    }
+    // From the bridge to the teleporter.
+    sketch.line(Terrain::ROAD, 2, &[(46, 61), (42, 53), (32, 42), (26, 35), (14, 27)]);
+    for pad in [(13, 26), (42, 112)] {
+        sketch.line(Terrain::ROAD, 7, &[pad]);
+    }
+}
+
+fn links() -> Vec<Link> {
+    // A quarter of a cell from a corner, no size of unit has two nodes that are equally near. Such a tie would be
+    // broken the same way for both players, and so unfairly.
+    let place = |(x, y): Point| Vec2::from_ints(x, y) + Vec2::new(Fx::ratio(1, 4), Fx::ratio(1, 4));
+    let turned = |place: Vec2| Vec2::from_ints(SIDE, SIDE) - place;
+    let mut bridge = Link::new("bridge", LinkKind::Bridge, place((48, 59)), turned(place((48, 59))));
+    bridge.width = Fx::from_int(6);
+    let mut links = vec![bridge];
+    for (kind, from, to) in [
+        (LinkKind::Gate, (32, 64), (40, 64)),
+        (LinkKind::Tunnel, (20, 75), (20, 88)),
+        (LinkKind::Drop, (42, 72), (42, 86)),
+        (LinkKind::Teleporter, (13, 26), (42, 112)),
+    ] {
+        let ends = [from, to].map(place);
+        for (seat, side, [from, to]) in [(0, "west", ends), (1, "east", ends.map(turned))] {
+            let mut link = Link::new(&format!("{side} {}", kind.name()), kind, from, to);
+            match kind {
+                LinkKind::Gate => (link.owner, link.width) = (Some(seat), Fx::from_int(4)),
+                LinkKind::Tunnel => link.largest = Size::Small,
+                _ => {}
+            }
+            links.push(link);
+        }
+    }
+    links
+}
