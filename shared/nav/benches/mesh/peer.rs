@@ -13,6 +13,7 @@ impl Peer {
     pub(crate) fn new(outline: Polygon<f32>) -> Self {
         let mut mesh = Triangulation::from_geo_polygon(outline).as_navmesh();
         while mesh.merge_polygons() {}
+        mesh.remove_useless_vertices();
         mesh.update_is_one_way();
         mesh.bake();
         Self(mesh)
