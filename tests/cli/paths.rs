@@ -43,6 +43,22 @@ fn every_algorithm_goes_round_the_wall_and_stops_short_of_the_island() {
 }
 
 #[test]
+fn the_mesh_gives_corners_in_place_of_cells() {
+    let folder = folder();
+    for algo in ["mesh", "funnel"] {
+        let path = |more: &str| run(folder.path(), &format!("path yard.map --json --algo {algo} {more}")).last_event(0);
+        let round = path("--from 1,0 --to 3,0");
+        assert_eq!(round["points"], json!([[1.5, 0.5], [2.0, 2.0], [3.0, 2.0], [3.5, 0.5]]), "{algo}");
+        assert_eq!((round.get("cells"), &round["partial"]), (None, &json!(false)));
+        let short = path("--from 5,1 --to 8,1");
+        assert_eq!((&short["points"], &short["partial"]), (&json!([[5.5, 1.5], [6.5, 1.5]]), &json!(true)), "{algo}");
+        assert_eq!(path("--from 0,0 --to 3,0 --size 2")["partial"], false);
+        assert_eq!(path("--from 3,0 --to 0,0 --size 3")["partial"], true);
+        assert_eq!(path("--scen yard.scen").get("points"), Some(&json!(null)));
+    }
+}
+
+#[test]
 fn a_picture_shows_what_it_is_asked_to() {
     let folder = folder();
     let draw = |more: &str| {
@@ -59,6 +75,8 @@ fn a_picture_shows_what_it_is_asked_to() {
     assert!(cost(3, 0)[1] > cost(0, 0)[1] && cost(8, 0) == ground);
     let field = draw("--show field");
     assert!(field(6, 3) != ground && field(8, 3) == ground);
+    let taut = draw("--algo mesh");
+    assert!(taut(1, 0) == path(1, 0) && taut(2, 2) == ground);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `phalanx path`.
 
+mod finder;
 mod picture;
 
 use std::path::PathBuf;
@@ -7,10 +8,11 @@ use std::time::Instant;
 
 use clap::ArgGroup;
 use phalanx_maps::{Map, read_queries};
-use phalanx_nav::{Algorithm, Cell, Class, Layer, MoveClass, Navigator, Path, Size};
+use phalanx_nav::{Algorithm, Cell, MeshSearch, MoveClass, Size};
 use serde::Serialize;
 
-use self::picture::{Detail, Picture};
+use self::finder::{Finder, Method, Way};
+use self::picture::{Detail, Picture, point_of};
 use super::Context;
 use crate::drawing::Canvas;
 use crate::failure::Failure;
@@ -72,16 +74,22 @@ enum Algo {
     Hierarchy,
     /// Build the flow field that units follow, and follow it
     Flow,
+    /// The navigation mesh: a shortest path at any angle, whatever the ground costs
+    Mesh,
+    /// A* over the mesh's polygons, pulled taut: nearly as short, and quicker
+    Funnel,
 }
 
-impl From<Algo> for Algorithm {
+impl From<Algo> for Method {
     fn from(algo: Algo) -> Self {
         match algo {
-            Algo::Astar => Self::Astar,
-            Algo::Dijkstra => Self::Dijkstra,
-            Algo::Jps => Self::Jps,
-            Algo::Hierarchy => Self::Hierarchy,
-            Algo::Flow => Self::Flow,
+            Algo::Astar => Self::Grid(Algorithm::Astar),
+            Algo::Dijkstra => Self::Grid(Algorithm::Dijkstra),
+            Algo::Jps => Self::Grid(Algorithm::Jps),
+            Algo::Hierarchy => Self::Grid(Algorithm::Hierarchy),
+            Algo::Flow => Self::Grid(Algorithm::Flow),
+            Algo::Mesh => Self::Mesh(MeshSearch::Optimal),
+            Algo::Funnel => Self::Mesh(MeshSearch::Funnel),
         }
     }
 }
@@ -115,33 +123,44 @@ struct Query {
 }
 
 #[derive(Serialize)]
-struct Answer {
-    cells: Option<Vec<[i32; 2]>>,
+struct Answer<'a> {
+    #[serde(flatten)]
+    line: Line,
+    links: Vec<Crossing<'a>>,
     length: Option<f64>,
     partial: bool,
     micros: f64,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    Cells(Option<Vec<[i32; 2]>>),
+    Points(Option<Vec<[f64; 2]>>),
+}
+
+#[derive(Serialize)]
+struct Crossing<'a> {
+    name: &'a str,
+    /// The place in the line of the link's near end. Its far end comes next.
+    at: usize,
+}
+
 pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let map = Map::load(&args.map, None)?;
     let queries = queries(&args, &map)?;
-    let nav = Navigator::new(map.grid(), &[args.class.into()])?;
-    let (size, algorithm) = (Size::ALL[usize::from(args.size) - 1], args.algo.into());
-    let layer = nav.layer(Class(0), size);
+    let nav = map.navigator(&[args.class.into()])?;
+    let finder = Finder::new(&nav, Size::ALL[usize::from(args.size) - 1], args.algo.into())?;
     let canvas = args.png.as_ref().map(|_| Canvas::of_map(nav.bounds(), args.scale, |cell| nav.terrain(cell)));
-    let details = if args.show.is_empty() { Detail::usual(algorithm, queries.len()) } else { &args.show };
-    let mut picture = canvas.transpose()?.map(|canvas| Picture::new(canvas, layer, size, details));
+    let details = if args.show.is_empty() { Detail::usual(finder.method, queries.len()) } else { &args.show };
+    let mut picture = canvas.transpose()?.map(|canvas| Picture::new(canvas, &finder, details));
 
-    // What an algorithm prepares on first use is no part of any query's time.
-    if let Some(open) = layer.nearest_node(Cell::default().centre(), None) {
-        layer.find(algorithm, open, open)?;
-    }
     let (mut found, mut total_micros) = (0, 0.0);
     for query in &queries {
-        let (path, micros) = answer(layer, algorithm, query, context)?;
-        (found, total_micros) = (found + usize::from(path.is_some()), total_micros + micros);
+        let (way, micros) = answer(&finder, query, context)?;
+        (found, total_micros) = (found + usize::from(way.is_some()), total_micros + micros);
         if let Some(picture) = &mut picture {
-            picture.add(algorithm, [query.start, query.goal], path.map(|path| path.nodes));
+            picture.add([query.start, query.goal], way.map_or_else(Vec::new, |way| way.stages));
         }
     }
     if args.scen.is_some() {
@@ -158,40 +177,42 @@ fn queries(args: &Args, map: &Map) -> Result<Vec<Query>, Failure> {
 }
 
 /// Finds and prints one path, and returns it with its time in microseconds.
-fn answer(
-    layer: &Layer,
-    algorithm: Algorithm,
-    query: &Query,
-    context: &Context,
-) -> Result<(Option<Path>, f64), Failure> {
+fn answer(finder: &Finder, query: &Query, context: &Context) -> Result<(Option<Way>, f64), Failure> {
     let &Query { start, goal, listed } = query;
     let began = Instant::now();
-    let is_wanted = listed.is_none() || layer.connects(start, goal);
-    let path = if is_wanted { layer.find(algorithm, start, goal)? } else { None };
+    let found = finder.find(start, goal, listed.is_none())?;
     let micros = began.elapsed().as_nanos() as f64 / 1e3;
 
-    let outcome = match (&path, listed) {
-        (None, _) if !layer.is_open(start) => "no route, as the unit does not fit on the start".to_owned(),
+    let way = found.as_ref();
+    let nodes = |way: &Way| Vec::from_iter(way.places().map(|place| finder.size.node_at(place)));
+    let links = way.map_or_else(Vec::new, |way| crossings(finder, way));
+    let mut outcome = match (way, listed) {
+        (None, _) if !finder.layer.is_open(start) => "no route, as the unit does not fit on the start".to_owned(),
         (None, _) => "no route".to_owned(),
-        (Some(Path { nodes, partial: true }), _) => {
-            format!("partial, length {:.2} as far as {}", length_of(nodes), nodes[nodes.len() - 1])
+        (Some(way), _) if way.partial => {
+            format!("partial, length {:.2} as far as {}", way.length(), nodes(way).pop().unwrap_or(start))
         }
-        (Some(path), Some(listed)) => format!("length {:.2} (listed {listed:.2})", length_of(&path.nodes)),
-        (Some(path), None) => format!("length {:.2}", length_of(&path.nodes)),
+        (Some(way), Some(listed)) => format!("length {:.2} (listed {listed:.2})", way.length()),
+        (Some(way), None) => format!("length {:.2}", way.length()),
     };
-    let answer = Answer {
-        cells: path.as_ref().map(|path| path.nodes.iter().map(|cell| [cell.x, cell.y]).collect()),
-        length: path.as_ref().map(|path| length_of(&path.nodes)),
-        partial: path.as_ref().is_some_and(|path| path.partial),
-        micros,
+    outcome.extend(links.iter().map(|link| format!(", through {:?}", link.name)));
+    let line = match finder.method {
+        Method::Grid(_) => Line::Cells(way.map(|way| nodes(way).iter().map(|it| [it.x, it.y]).collect())),
+        Method::Mesh(_) => Line::Points(way.map(|way| way.places().map(point_of).collect())),
     };
+    let answer =
+        Answer { line, links, length: way.map(Way::length), partial: way.is_some_and(|it| it.partial), micros };
     context.output.emit(&answer, format_args!("{start} to {goal}: {outcome}, {micros:.1} µs"))?;
-    Ok((path, micros))
+    Ok((found, micros))
 }
 
-fn length_of(path: &[Cell]) -> f64 {
-    let step = |pair: &[Cell]| f64::from(pair[0].x - pair[1].x).hypot(f64::from(pair[0].y - pair[1].y));
-    path.windows(2).map(step).fold(0.0, |length, step| length + step)
+fn crossings<'a>(finder: &Finder<'a>, way: &Way) -> Vec<Crossing<'a>> {
+    let (mut crossings, mut count) = (Vec::new(), 0);
+    for (stage, hop) in way.stages.iter().zip(&way.hops) {
+        count += stage.len();
+        crossings.push(Crossing { name: &finder.nav.links()[usize::from(hop.link)].name, at: count - 1 });
+    }
+    crossings
 }
 
 /// Also takes a cell as this command prints it: `(12, 40)`.

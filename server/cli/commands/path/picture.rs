@@ -1,10 +1,13 @@
 //! Draws paths, and what it took to find them.
 
-use phalanx_nav::{Algorithm, Cell, Layer, Size, Trace};
+use phalanx_math::Vec2;
+use phalanx_nav::{Algorithm, Cell, Layer, Trace};
 
+use super::finder::{Finder, Method};
 use crate::drawing::{Canvas, Colour, Point, middle};
 
 const PATH: Colour = Colour::hex(0x0b57d0);
+const LINK: Colour = Colour::hex(0xa142f4);
 const START: Colour = Colour::hex(0x0f9d58);
 const GOAL: Colour = Colour::hex(0xd81b1b);
 const HALO: Colour = Colour::hex(0xffffff);
@@ -17,7 +20,7 @@ const ARROW_PIXELS: f64 = 14.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Detail {
-    /// The path, from a green start to a red goal
+    /// The path, from a green start to a red goal, with its links in violet
     Path,
     /// The hierarchy's clusters, and the portals between them
     Clusters,
@@ -27,88 +30,106 @@ pub(super) enum Detail {
     Field,
     /// Every cell's cost to the goal, from yellow for the least to purple
     Cost,
+    /// The polygons of the navigation mesh
+    Mesh,
 }
 
 impl Detail {
-    pub(super) fn usual(algorithm: Algorithm, queries: usize) -> &'static [Self] {
-        match algorithm {
+    pub(super) fn usual(method: Method, queries: usize) -> &'static [Self] {
+        match method {
             _ if queries > 1 => &[Self::Path],
-            Algorithm::Astar | Algorithm::Dijkstra | Algorithm::Jps => &[Self::Path, Self::Expanded],
-            Algorithm::Hierarchy => &[Self::Path, Self::Clusters, Self::Expanded],
-            Algorithm::Flow => &[Self::Path, Self::Clusters, Self::Field],
+            Method::Grid(Algorithm::Astar | Algorithm::Dijkstra | Algorithm::Jps) => &[Self::Path, Self::Expanded],
+            Method::Grid(Algorithm::Hierarchy) => &[Self::Path, Self::Clusters, Self::Expanded],
+            Method::Grid(Algorithm::Flow) => &[Self::Path, Self::Clusters, Self::Field],
+            Method::Mesh(_) => &[Self::Path, Self::Mesh],
         }
     }
+}
+
+pub(super) fn point_of(place: Vec2) -> Point {
+    [place.x.to_f64(), place.y.to_f64()]
 }
 
 pub(super) struct Picture<'a> {
     canvas: Canvas,
-    layer: &'a Layer,
-    size: Size,
+    finder: &'a Finder<'a>,
     details: &'a [Detail],
-    /// Each query's algorithm, its ends, and its path.
-    queries: Vec<(Algorithm, [Cell; 2], Vec<Cell>)>,
+    /// Each query's ends, and the stages of its way.
+    queries: Vec<([Cell; 2], Vec<Vec<Vec2>>)>,
 }
 
 impl<'a> Picture<'a> {
-    pub(super) fn new(canvas: Canvas, layer: &'a Layer, size: Size, details: &'a [Detail]) -> Self {
-        Self { canvas, layer, size, details, queries: Vec::new() }
+    pub(super) fn new(canvas: Canvas, finder: &'a Finder<'a>, details: &'a [Detail]) -> Self {
+        Self { canvas, finder, details, queries: Vec::new() }
     }
 
-    pub(super) fn add(&mut self, algorithm: Algorithm, ends: [Cell; 2], path: Option<Vec<Cell>>) {
-        self.queries.push((algorithm, ends, path.unwrap_or_default()));
+    pub(super) fn add(&mut self, ends: [Cell; 2], stages: Vec<Vec<Vec2>>) {
+        self.queries.push((ends, stages));
     }
 
     /// Draws the details from the broadest to the finest, so that none hides another.
     pub(super) fn finish(mut self) -> Canvas {
-        let (queries, layer, details) = (std::mem::take(&mut self.queries), self.layer, self.details);
-        let found =
-            || queries.iter().filter_map(|(algorithm, _, path)| Some((*algorithm, *path.first()?, *path.last()?)));
+        let (queries, details) = (std::mem::take(&mut self.queries), self.details);
+        let &Finder { layer, size, method, .. } = self.finder;
+        let ends = |stage: &Vec<Vec2>| Some((size.node_at(*stage.first()?), size.node_at(*stage.last()?)));
+        let walks = || queries.iter().flat_map(|(_, stages)| stages).filter_map(ends);
         if details.contains(&Detail::Cost) {
-            self.costs(found().map(|(.., end)| end));
+            self.costs(queries.iter().filter_map(|(_, stages)| Some(ends(stages.last()?)?.1)));
+        }
+        if details.contains(&Detail::Mesh) {
+            self.mesh();
         }
         if details.contains(&Detail::Clusters) {
             self.clusters();
         }
-        if details.contains(&Detail::Expanded) {
-            found().for_each(|(algorithm, start, end)| self.expanded(algorithm, &layer.trace(algorithm, start, end)));
+        if let (true, Method::Grid(algorithm)) = (details.contains(&Detail::Expanded), method) {
+            walks().for_each(|(start, end)| self.expanded(algorithm, &layer.trace(algorithm, start, end)));
         }
         if details.contains(&Detail::Field) {
-            found().for_each(|(_, start, end)| self.field(&layer.trace(Algorithm::Flow, start, end)));
+            walks().for_each(|(start, end)| self.field(&layer.trace(Algorithm::Flow, start, end)));
         }
         if details.contains(&Detail::Path) {
             let width = if queries.len() == 1 { (self.canvas.scale() / 3.0).max(3.0) } else { 1.0 };
-            queries.iter().for_each(|(_, ends, path)| self.path(*ends, path, width));
+            queries.iter().for_each(|(ends, stages)| self.path(*ends, stages, width));
         }
         self.canvas
     }
 
     /// Where the middle of the unit is on a node.
     fn place(&self, node: Cell) -> Point {
-        middle(node).map(|part| part + f64::from(self.size.cells() - 1) / 2.0)
+        middle(node).map(|part| part + f64::from(self.finder.size.cells() - 1) / 2.0)
     }
 
     /// Colours the cell under the middle of the unit.
     fn fill(&mut self, node: Cell, colour: Colour) {
-        let inset = (self.size.cells() - 1) / 2;
+        let inset = (self.finder.size.cells() - 1) / 2;
         self.canvas.fill(node.offset(inset, inset), colour);
     }
 
     fn costs(&mut self, goals: impl Iterator<Item = Cell>) {
-        let (field, bounds) = (self.layer.field(goals), self.layer.bounds());
+        let (field, bounds) = (self.finder.layer.field(goals), self.finder.layer.bounds());
         let costs = || bounds.cells().filter_map(|node| Some((node, field.cost(node)? as f64)));
         let most = costs().map(|(_, cost)| cost).fold(1.0, f64::max);
         costs().for_each(|(node, cost)| self.fill(node, Colour::heat(cost / most).faded(0.7)));
     }
 
+    fn mesh(&mut self) {
+        for corners in self.finder.mesh().polygons(self.finder.layer.bounds()) {
+            for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+                self.canvas.line(point_of(from), point_of(to), 1.0, BORDER);
+            }
+        }
+    }
+
     fn clusters(&mut self) {
-        let (bounds, scale) = (self.layer.bounds(), self.canvas.scale());
+        let (bounds, scale) = (self.finder.layer.bounds(), self.canvas.scale());
         let [width, height] = [bounds.width, bounds.height].map(f64::from);
         for border in (0..bounds.width.max(bounds.height)).step_by(Layer::CLUSTER_SIDE as usize).skip(1).map(f64::from)
         {
             self.canvas.line([border, 0.0], [border, height], 1.0, BORDER);
             self.canvas.line([0.0, border], [width, border], 1.0, BORDER);
         }
-        for [near, far] in self.layer.gates() {
+        for [near, far] in self.finder.layer.gates() {
             self.canvas.line(self.place(near), self.place(far), (scale / 3.0).max(1.5), GATE);
         }
     }
@@ -116,7 +137,7 @@ impl<'a> Picture<'a> {
     fn expanded(&mut self, algorithm: Algorithm, trace: &Trace) {
         let radius = (5.5 / self.canvas.scale()).max(0.45);
         let is_dense = matches!(algorithm, Algorithm::Astar | Algorithm::Dijkstra)
-            || (algorithm == Algorithm::Jps && !self.layer.is_even());
+            || (algorithm == Algorithm::Jps && !self.finder.layer.is_even());
         for (order, &node) in trace.expanded.iter().enumerate() {
             let colour = Colour::heat(order as f64 / trace.expanded.len() as f64);
             if is_dense {
@@ -143,10 +164,14 @@ impl<'a> Picture<'a> {
         }
     }
 
-    fn path(&mut self, ends: [Cell; 2], nodes: &[Cell], width: f64) {
+    fn path(&mut self, ends: [Cell; 2], stages: &[Vec<Vec2>], width: f64) {
+        for (before, after) in stages.iter().zip(stages.iter().skip(1)) {
+            self.canvas.line(point_of(before[before.len() - 1]), point_of(after[0]), width, LINK);
+        }
         let halo = (width > 1.0).then_some((width + 2.0, HALO));
         for (width, colour) in halo.into_iter().chain([(width, PATH)]) {
-            nodes.windows(2).for_each(|step| self.canvas.line(self.place(step[0]), self.place(step[1]), width, colour));
+            let legs = stages.iter().flat_map(|stage| stage.windows(2));
+            legs.for_each(|leg| self.canvas.line(point_of(leg[0]), point_of(leg[1]), width, colour));
         }
         let radius = 2.2 * width / self.canvas.scale();
         for (end, colour) in ends.into_iter().zip([START, GOAL]) {
