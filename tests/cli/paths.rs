@@ -59,6 +59,22 @@ fn the_mesh_gives_corners_in_place_of_cells() {
 }
 
 #[test]
+fn every_algorithm_takes_the_links_that_the_unit_fits() {
+    let folder = folder();
+    let path = |more: &str| run(folder.path(), &format!("path citadel --json {more}")).last_event(0);
+    for algo in ["astar", "dijkstra", "jps", "hierarchy", "flow", "mesh", "funnel"] {
+        let hop = path(&format!("--algo {algo} --from 13,28 --to 42,110"));
+        assert_eq!((&hop["links"][0]["name"], &hop["length"]), (&json!("west teleporter"), &json!(4.0)), "{algo}");
+        let (line, at) = (hop.get("cells").unwrap_or(&hop["points"]), hop["links"][0]["at"].as_u64().unwrap() as usize);
+        assert_eq!([at, at + 1].map(|end| line[end][1].as_f64().unwrap().floor()), [26.0, 112.0], "{algo}");
+    }
+    let first_link = |size: u8| path(&format!("--algo mesh --from 20,73 --to 20,90 --size {size}"))["links"][0].clone();
+    assert!(first_link(1)["name"] == "west tunnel" && first_link(2)["name"] != "west tunnel");
+    let short = path("--algo mesh --from 13,30 --to 0,127");
+    assert_eq!((&short["partial"], &short["links"][0]["name"]), (&json!(true), &json!("west teleporter")));
+}
+
+#[test]
 fn a_picture_shows_what_it_is_asked_to() {
     let folder = folder();
     let draw = |more: &str| {

@@ -31,6 +31,7 @@ pub struct MeshPath {
 impl Mesh {
     /// The corners of a path, with both ends. `None` if an end is off the mesh, or there is no way.
     ///
+    /// The search rounds the ends to 1/1024 of a cell, so the first and the last leg may graze a wall by that much.
     /// It has no budget, and learns that there is no way by searching all that it can reach.
     /// [`Layer::connects`](crate::Layer::connects) knows at once.
     pub fn path(&self, search: MeshSearch, from: Vec2, to: Vec2) -> Option<Vec<Vec2>> {
