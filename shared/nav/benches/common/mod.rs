@@ -1,4 +1,4 @@
-//! What the benchmarks need.
+//! What the benchmarks share.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
