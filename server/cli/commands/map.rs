@@ -1,16 +1,17 @@
 //! `phalanx map`: makes, checks, converts and draws maps.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{Game, GameError, MatchOptions};
 use phalanx_maps::{Map, Report};
-use phalanx_nav::{Rect, Terrain};
+use phalanx_nav::{Link, Rect, Size, Terrain};
 use serde_json::json;
 
 use super::Context;
-use crate::drawing::{Canvas, Colour, middle};
+use crate::drawing::{Canvas, draw_places};
 use crate::failure::Failure;
 
 /// The picture of the tileset, which is written beside a Tiled file.
@@ -57,7 +58,7 @@ enum Task {
         /// A .tmx or .map file
         file: PathBuf,
     },
-    /// Draw a map with its starts and resources
+    /// Draw a map with its starts, resources, links and waypoints
     Png {
         /// A file or a built-in name
         map: PathBuf,
@@ -119,7 +120,9 @@ fn save(map: Map, path: &Path) -> Result<Map, Failure> {
         let row = Rect::new(0, 0, Terrain::NAMED.len() as i32, 1);
         Canvas::of_map(row, Some(Map::TILE_PIXELS), |cell| Some(Terrain::NAMED[cell.x as usize].1))?.save(&tileset)?;
     } else if extension == "map" && Map::from_moving_ai(map.name(), &text)? != map {
-        tracing::warn!("the Moving AI format has no roads, rough ground, starts or resources; .tmx keeps them");
+        tracing::warn!(
+            "the Moving AI format has no roads, rough ground, starts, resources, links or waypoints; .tmx keeps them"
+        );
     }
     Ok(map)
 }
@@ -128,6 +131,9 @@ fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Co
     let (name, width, height, resources) = (map.name(), map.width(), map.height(), map.deposits().len());
     let mut fields =
         json!({"event": "map_checked", "name": name, "width": width, "height": height, "resources": resources});
+    let waypoints = BTreeSet::from_iter(map.waypoints().iter().flatten()).len();
+    fields["links"] = json!(map.outline())["links"].take();
+    fields["waypoints"] = json!(waypoints);
     super::add_fields(&mut fields, report);
     if let Some((error, problems)) = unplayable.as_ref().zip(fields["problems"].as_array_mut()) {
         problems.push(json!({"kind": "unplayable", "reason": error.to_string()}));
@@ -141,6 +147,12 @@ fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Co
             distances.iter().filter_map(|(cells, what)| Some(format!(", {} cells from a {what}", (*cells)?)));
         context.output.say(format_args!("start {number} at {}{}", start.cell, String::from_iter(distances)))?;
     }
+    for (number, link) in (1..).zip(map.links()) {
+        context.output.say(format_args!("link {number}: {}", describe(link)))?;
+    }
+    if waypoints > 0 {
+        context.output.say(format_args!("{waypoints} waypoints"))?;
+    }
     let problems = report.problems.iter().map(ToString::to_string).chain(unplayable.map(|error| error.to_string()));
     let problems: Vec<String> = problems.collect();
     for problem in &problems {
@@ -153,14 +165,19 @@ fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Co
     }
 }
 
+fn describe(link: &Link) -> String {
+    let limits = [
+        (!link.two_way).then(|| ", one way".to_owned()),
+        (link.largest < Size::Large).then(|| format!(", up to size {}", link.largest.cells())),
+        link.owner.map(|seat| format!(", only for start {}", u32::from(seat) + 1)),
+    ];
+    let limits = String::from_iter(limits.into_iter().flatten());
+    format!("the {} {:?} from {} to {}{limits}", link.kind.name(), link.name, link.from, link.to)
+}
+
 fn draw(map: &Map, players: Option<usize>, scale: Option<u32>) -> Result<Canvas, Failure> {
     let starts = players.map_or_else(|| Ok(map.starts().to_vec()), |players| map.starts_for(players))?;
     let mut canvas = Canvas::of_map(map.grid().bounds(), scale, |cell| map.grid().get(cell))?;
-    let radius = (8.0 / canvas.scale()).max(1.0);
-    let deposits = map.deposits().iter().map(|deposit| (deposit.cell, radius, 0xe69f00));
-    for (cell, radius, colour) in deposits.chain(starts.into_iter().map(|cell| (cell, 2.0 * radius, 0x0072b2))) {
-        canvas.disc(middle(cell), radius * 1.2, Colour::hex(0xffffff));
-        canvas.disc(middle(cell), radius, Colour::hex(colour));
-    }
+    draw_places(&mut canvas, &map.clone().with_starts(starts)?);
     Ok(canvas)
 }

@@ -2,6 +2,8 @@
 
 mod canvas;
 mod colour;
+mod places;
 
 pub(crate) use canvas::{Canvas, Point, middle};
 pub(crate) use colour::Colour;
+pub(crate) use places::draw_places;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use phalanx_nav::{Cell, Grid, Link, MoveClass, NavError, Navigator, Terrain};
 
+use crate::error::excerpt;
 use crate::{MapError, builtin, moving_ai, read_text, tmx};
 
 /// Twice the largest map in UTF-16.
@@ -69,13 +70,28 @@ impl Map {
     }
 
     /// The map with these starts in place of its own.
+    ///
+    /// If they are picked from its own, each keeps its links, and those of the others go to seats that have no start.
     pub fn with_starts(self, starts: Vec<Cell>) -> Result<Self, MapError> {
-        let Self { name, grid, deposits, links, waypoints, .. } = self;
-        Ok(Self { deposits, links, waypoints, ..Self::new(&name, grid, starts)? })
+        let Self { name, grid, starts: old, deposits, mut links, waypoints } = self;
+        let map = Self::new(&name, grid, starts)?;
+        let seats: Option<Vec<usize>> = map.starts.iter().map(|start| old.iter().position(|it| it == start)).collect();
+        if let Some(picked) = seats.filter(|_| map.starts != old) {
+            let order = Vec::from_iter(picked.iter().copied().chain((0..old.len()).filter(|it| !picked.contains(it))));
+            for owner in links.iter_mut().flat_map(|link| &mut link.owner) {
+                let seat = order.iter().take(Self::MAX_STARTS).position(|&seat| seat == usize::from(*owner));
+                *owner = seat.map_or(*owner, |seat| seat as u8);
+            }
+        }
+        Ok(Self { deposits, links, waypoints, ..map })
     }
 
     /// The map with these links in place of its own.
     pub fn with_links(self, links: Vec<Link>) -> Result<Self, MapError> {
+        if let Some(link) = links.iter().find(|link| link.owner.is_some_and(|seat| seat >= Self::MAX_STARTS as u8)) {
+            let (kind, name, last) = (link.kind.name(), excerpt(&link.name), Self::MAX_STARTS - 1);
+            return Err(MapError::Invalid(format!("the {kind} {name} needs an owner from seat 0 to seat {last}")));
+        }
         let too_many = (links.len() > Link::MAX).then_some(NavError::LinkCount(links.len()));
         match too_many.or_else(|| links.iter().find_map(|link| link.check(&self.grid).err())) {
             Some(error) => Err(MapError::Invalid(error.to_string())),

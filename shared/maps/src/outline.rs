@@ -1,6 +1,7 @@
 //! A map as bots and screens get it.
 
-use phalanx_math::Vec2;
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Link, LinkKind};
 use serde::Serialize;
 
 use crate::Map;
@@ -13,10 +14,36 @@ struct Outline<'a> {
     rows: Vec<String>,
     starts: Vec<Vec2>,
     deposits: Vec<Vec2>,
+    links: Vec<LinkOutline<'a>>,
+    waypoints: Vec<Vec<Vec2>>,
+}
+
+#[derive(Serialize)]
+struct LinkOutline<'a> {
+    name: &'a str,
+    kind: LinkKind,
+    from: Vec2,
+    to: Vec2,
+    two_way: bool,
+    width: Fx,
+    cost: Fx,
+    seconds: Fx,
+    capacity: u16,
+    /// In cells.
+    largest: i32,
+    owner: Option<u8>,
+}
+
+impl<'a> From<&'a Link> for LinkOutline<'a> {
+    fn from(link: &'a Link) -> Self {
+        let Link { ref name, kind, from, to, two_way, width, cost, seconds, capacity, largest, owner, .. } = *link;
+        Self { name, kind, from, to, two_way, width, cost, seconds, capacity, largest: largest.cells(), owner }
+    }
 }
 
 impl Map {
-    /// Its `name`, `width`, `height`, `rows` of terrain signs, and the middles of its `starts` and `deposits`.
+    /// Its `name`, `width`, `height`, `rows` of terrain signs, the middles of its `starts` and `deposits`, its `links`,
+    /// and its lines of `waypoints`.
     pub fn outline(&self) -> impl Serialize + '_ {
         let rows = self.grid().cells().chunks(self.width() as usize);
         Outline {
@@ -26,6 +53,8 @@ impl Map {
             rows: rows.map(|row| row.iter().map(|terrain| terrain.sign()).collect()).collect(),
             starts: self.starts().iter().map(|start| start.centre()).collect(),
             deposits: self.deposits().iter().map(|deposit| deposit.cell.centre()).collect(),
+            links: self.links().iter().map(LinkOutline::from).collect(),
+            waypoints: self.waypoints().iter().map(|line| line.iter().map(|cell| cell.centre()).collect()).collect(),
         }
     }
 }

@@ -1,9 +1,12 @@
-//! Maps from the Tiled editor. docs/maps.md says how a map tells its walls, starts and resources.
+//! Maps from the Tiled editor. docs/maps.md says how a map tells its walls, starts, resources and links.
 
 mod data;
+mod lines;
 mod objects;
+mod place;
 mod screen;
 mod terrain;
+mod values;
 mod write;
 
 use std::cell::Cell;
@@ -72,8 +75,9 @@ pub(crate) fn load(path: &Path, title: &str, text: &str, named: &str) -> Result<
         Some(&line) => MapError::Syntax { file: file.clone(), line, cause },
         None => fault(cause),
     };
-    let (starts, deposits) = objects::find(&map, &layers, origin, grid.bounds()).map_err(at_line)?;
-    Map::new(title, grid, starts)?.with_deposits(deposits)
+    let found = objects::find(&map, &layers, origin, &grid).map_err(at_line)?;
+    let map = Map::new(title, grid, found.starts.into_iter().map(|(_, cell)| cell).collect())?;
+    map.with_deposits(found.deposits)?.with_links(found.links)?.with_waypoints(found.waypoints)
 }
 
 /// Lists layers from the bottom up.
@@ -82,7 +86,7 @@ fn flatten<'a>(layers: impl Iterator<Item = Layer<'a>>, group: Option<&Placed<'a
         let [x, y] = group.map_or([0.0; 2], |group| group.offset);
         let placed = Placed {
             layer,
-            offset: objects::sum([x, y], [layer.offset_x, layer.offset_y]),
+            offset: place::sum([x, y], [layer.offset_x, layer.offset_y]),
             groups: group
                 .map_or_else(Vec::new, |group| [&group.groups[..], std::slice::from_ref(&group.layer.name)].concat()),
             terrain: terrain_of(&layer.properties).or(group.and_then(|group| group.terrain)),

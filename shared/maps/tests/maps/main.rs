@@ -4,4 +4,5 @@ mod check;
 mod citadel;
 mod files;
 mod generated;
+mod links;
 mod tiled;

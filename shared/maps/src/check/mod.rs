@@ -1,16 +1,17 @@
 //! Whether a map can be played, and is fair.
 
-use phalanx_nav::{Cell, Class, Layer, MoveClass, Navigator, Rect, Size};
+mod reach;
+
+use phalanx_nav::{Cell, Class, Field, Layer, MoveClass, Rect, Shortcut, Size};
 use serde::Serialize;
 
-use crate::{Map, MapError};
+use self::reach::Reach;
+use crate::{Deposit, Map, MapError};
 
 /// Distances are unfair if the longest exceeds the shortest by this many percent, and by this many cells.
 const TOLERANCE: (u32, u32) = (15, 4);
 /// Starts that are fewer cells apart leave no room for two players.
 const LEAST_APART: u32 = 4;
-/// The units of [`Layer::path_cost`] in a straight step at a cost of 1.
-const STEP_COST: u64 = 140;
 
 /// What [`Map::check`] found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -34,7 +35,7 @@ pub struct StartReport {
     pub to_resource: Option<u32>,
 }
 
-/// What is wrong with a map. Starts are numbered from 1.
+/// What is wrong with a map. Starts and links are numbered from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -50,6 +51,10 @@ pub enum Problem {
     Crowded { start: usize, other: usize },
     #[error("the resource at {cell} can't be reached from any start")]
     StrandedResource { cell: Cell },
+    #[error("there is no way back from the resource at {cell} to a start that reaches it")]
+    OneWayResource { cell: Cell },
+    #[error("link {link} ends at {cell}, in water or under a resource")]
+    BuriedLink { link: usize, cell: Cell },
     #[error("start {near} is {shortest} cells from its nearest rival, and start {far} is {longest}")]
     UnfairRivals { near: usize, shortest: u32, far: usize, longest: u32 },
     #[error("start {near} is {shortest} cells from its nearest resource, and start {far} is {longest}")]
@@ -58,36 +63,41 @@ pub enum Problem {
 
 impl Map {
     /// Checks the starts that this many players would get, where each resource blocks a square of `resource_side`.
+    ///
+    /// Each player may take the links that have no owner, and its own.
     pub fn check(&self, players: usize, resource_side: u8) -> Result<Report, MapError> {
-        let (cells, class) = (self.starts_for(players)?, MoveClass::ground());
-        let usual = u64::from(class.cost(Default::default()).unwrap_or(1));
+        let map = self.clone().with_starts(self.starts_for(players)?)?;
         let mut navigator =
-            Navigator::new(self.grid(), &[class]).map_err(|error| MapError::Invalid(error.to_string()))?;
-        let side = i32::from(resource_side.max(1));
+            map.navigator(&[MoveClass::ground()]).map_err(|error| MapError::Invalid(error.to_string()))?;
+        let (cells, side) = (map.starts(), i32::from(resource_side.max(1)));
         let square = |cell: Cell| Rect::new(cell.x - (side - 1) / 2, cell.y - (side - 1) / 2, side, side);
-        self.deposits().iter().for_each(|deposit| navigator.block(square(deposit.cell)));
+        map.deposits().iter().for_each(|deposit| navigator.block(square(deposit.cell)));
         let layer = navigator.layer(Class(0), Size::Small);
-        let mut problems = reachability(&navigator, &cells);
+        let reaches = Reach::of_all(&navigator, Size::Small, cells);
+        let mut problems = reach::between_starts(&navigator, cells);
         for (number, start) in cells.iter().enumerate() {
             let other = cells[..number].iter().position(|other| other.steps_to(*start) < LEAST_APART);
             problems.extend(other.map(|other| Problem::Crowded { start: number + 1, other: other + 1 }));
         }
+        for (link, number) in map.links().iter().zip(1..) {
+            let cell = [link.from, link.to].map(Cell::of).into_iter().find(|&end| !layer.is_open(end));
+            problems.extend(cell.map(|cell| Problem::BuriedLink { link: number, cell }));
+        }
 
-        let beside = |cell: Cell| square(cell).grown(1).cells();
-        for deposit in self.deposits() {
-            if !beside(deposit.cell).any(|near| cells.iter().any(|&start| layer.connects(start, near))) {
-                problems.push(Problem::StrandedResource { cell: deposit.cell });
+        let beside = |cell: Cell| square(cell).grown(1).cells().filter(|&near| layer.is_open(near));
+        for &Deposit { cell, .. } in map.deposits() {
+            let is_for_any = |test: &dyn Fn(&Reach, Cell) -> bool| {
+                let mut open = reaches.iter().zip(cells).filter(|&(_, &start)| layer.is_open(start));
+                open.any(|(reach, _)| beside(cell).any(|near| test(reach, near)))
+            };
+            if !is_for_any(&|reach, near| reach.leads_to(near)) {
+                problems.push(Problem::StrandedResource { cell });
+            } else if !is_for_any(&|reach, near| reach.leads_to(near) && reach.leads_back(near)) {
+                problems.push(Problem::OneWayResource { cell });
             }
         }
-        let resources = layer
-            .field(self.deposits().iter().flat_map(|deposit| beside(deposit.cell)).filter(|&cell| layer.is_open(cell)));
-        let length = |cost: u64| ((cost + STEP_COST * usual / 2) / (STEP_COST * usual)) as u32;
-        let report = |(number, &cell): (usize, &Cell)| {
-            let rivals = cells.iter().enumerate().filter(|&(other, _)| other != number).map(|(_, &rival)| rival);
-            let to_rival = layer.field(rivals.filter(|&rival| layer.is_open(rival))).cost(cell);
-            StartReport { cell, to_rival: to_rival.map(length), to_resource: resources.cost(cell).map(length) }
-        };
-        let starts: Vec<StartReport> = cells.iter().enumerate().map(report).collect();
+        let sites = Vec::from_iter(map.deposits().iter().flat_map(|deposit| beside(deposit.cell)));
+        let starts = distances(layer, cells, &reaches, &sites);
         if let Some([(shortest, near), (longest, far)]) = unfair(starts.iter().map(|start| start.to_rival)) {
             problems.push(Problem::UnfairRivals { near, shortest, far, longest });
         }
@@ -98,29 +108,23 @@ impl Map {
     }
 }
 
-/// The first problem of each start, in getting there from the first start that is open.
-fn reachability(navigator: &Navigator, starts: &[Cell]) -> Vec<Problem> {
-    let small = navigator.layer(Class(0), Size::Small);
-    let first = starts.iter().position(|&start| small.is_open(start)).unwrap_or(0);
-    // A large unit that does not fit on a start itself appears beside it.
-    let node =
-        |layer: &Layer, start: Cell| layer.nearest_node(start.centre(), None).filter(|node| node.steps_to(start) <= 6);
-    let problem = |(number, &cell): (usize, &Cell)| {
-        let (start, from) = (number + 1, first + 1);
-        if !small.is_open(cell) {
-            return Some(Problem::Buried { start });
-        }
-        let is_cut_off = |&size: &Size| {
-            let layer = navigator.layer(Class(0), size);
-            number != first
-                && node(layer, starts[first]).zip(node(layer, cell)).is_none_or(|(a, b)| !layer.connects(a, b))
-        };
-        Size::ALL.into_iter().find(is_cut_off).map(|size| match size {
-            Size::Small => Problem::Unreachable { start, from },
-            _ => Problem::TooNarrow { start, from, cells: size.cells() },
-        })
-    };
-    starts.iter().enumerate().filter_map(problem).collect()
+/// `sites` are the cells beside resources.
+fn distances(layer: &Layer, starts: &[Cell], reaches: &[Reach], sites: &[Cell]) -> Vec<StartReport> {
+    let cell_cost = u64::from(layer.cell_cost());
+    let length = |cost: u64| ((cost + cell_cost / 2) / cell_cost) as u32;
+    // Players who may take the same links share the field of the resources.
+    let mut shared: Option<(&[Shortcut], Field)> = None;
+    let mut reports = Vec::new();
+    for (seat, (&cell, reach)) in starts.iter().zip(reaches).enumerate() {
+        let shortcuts = reach.shortcuts();
+        shared.take_if(|(known, _)| *known != shortcuts);
+        let (_, resources) =
+            shared.get_or_insert_with(|| (shortcuts, layer.field_through(sites.iter().copied(), shortcuts)));
+        let rivals = starts.iter().enumerate().filter(|&(other, _)| other != seat).map(|(_, &rival)| rival);
+        let to_rival = layer.field_through(rivals, shortcuts).cost(cell).map(length);
+        reports.push(StartReport { cell, to_rival, to_resource: resources.cost(cell).map(length) });
+    }
+    reports
 }
 
 /// The shortest and the longest distance, each with its start, if they are too far apart.
