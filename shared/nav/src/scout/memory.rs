@@ -91,8 +91,8 @@ impl Memory {
 
     /// A node that has not been looked at counts as blocked: no way has reached its neighbours.
     #[inline]
-    pub(super) fn cost(&self, node: Cell) -> u8 {
-        self.get(node).map_or(0, |note| note.cost)
+    pub(super) fn look(&self, node: Cell) -> Note {
+        self.get(node).unwrap_or(Note::new(0, false))
     }
 
     pub(super) fn first(&self) -> Option<Turn> {

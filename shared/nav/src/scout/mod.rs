@@ -13,7 +13,8 @@ use bincode::{Decode, Encode};
 use serde::Serialize;
 
 use self::estimate::Estimate;
-use self::memory::{Memory, NEVER};
+use self::memory::{Memory, NEVER, Note};
+use self::steps::Sense;
 use crate::digest::digest_of;
 use crate::{Cell, Hop, Shortcut};
 
@@ -149,13 +150,16 @@ impl Scout {
     ///
     /// After [`Outlook::Way`], they lead from the unit to the goal at that cost. They never lead in a circle.
     pub fn next(&self, belief: &impl Fn(Cell) -> u8, node: Cell) -> Option<(Cell, Option<Hop>)> {
-        let own = self.memory.get(node).filter(|own| own.cost > 0 && node != self.goal)?;
-        let ways = self.ways_from(node, own.is_mouth, |node| self.estimate.counted(belief(node)));
-        let onward = ways.filter_map(|way| {
-            let rest = self.memory.get(way.node)?.settled;
-            (rest < own.settled).then_some((rest.saturating_add(way.cost), way))
+        self.memory.get(node).filter(|own| own.cost > 0 && node != self.goal)?;
+        let look = |node| Note { cost: self.estimate.counted(belief(node)), ..self.memory.look(node) };
+        let (own, mut least, mut best) = (look(node), NEVER, None);
+        self.each_way((node, own), Sense::Out, look, |way| {
+            let total = way.note.settled.saturating_add(way.cost);
+            if way.note.settled < own.settled && total < least {
+                (least, best) = (total, Some((way.node, way.hop)));
+            }
         });
-        onward.min_by_key(|&(total, _)| total).map(|(_, way)| (way.node, way.hop))
+        best
     }
 
     /// A hash of its whole state, in a time that does not grow with the search.

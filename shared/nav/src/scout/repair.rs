@@ -4,7 +4,7 @@
 //! about any other node can't matter yet.
 
 use super::memory::{Memory, NEVER, Note};
-use super::steps::neighbours;
+use super::steps::{Sense, Way, each_step, neighbours};
 use super::{LOOKS_A_STEP, Phase, Scout};
 use crate::Cell;
 
@@ -54,27 +54,36 @@ impl Scout {
     /// Settles a node at what it is offered, and offers that to the nodes that lead to it.
     fn lower(&mut self, belief: &impl Fn(Cell) -> u8, node: Cell, note: Note) {
         self.store(node, Note { settled: note.offered, ..note });
-        for other in neighbours(node) {
-            if self.memory.get(other).is_none() {
-                self.memory.set(other, Note::new(self.estimate.counted(belief(other)), false));
-            }
+        let around = neighbours(node).map(|other| {
+            self.memory.get(other).unwrap_or_else(|| {
+                let note = Note::new(self.estimate.counted(belief(other)), false);
+                self.memory.set(other, note);
+                note
+            })
+        });
+        each_step(node, note, &around, |way| self.offer(way, note.offered));
+        for way in self.hops(node, note, Sense::In, |other| self.memory.look(other)) {
+            // Another way may have led to the same node.
+            self.offer(Way { note: self.memory.look(way.node), ..way }, note.offered);
         }
-        for way in Vec::from_iter(self.ways_into(node, note.is_mouth, |node| self.memory.cost(node))) {
-            let offered = note.offered.saturating_add(way.cost);
-            if let Some(other) = self.memory.get(way.node).filter(|other| offered < other.offered) {
-                self.store(way.node, Note { offered, ..other });
-            }
+    }
+
+    #[inline]
+    fn offer(&mut self, way: Way, rest: u64) {
+        let offered = rest.saturating_add(way.cost);
+        if offered < way.note.offered {
+            self.store(way.node, Note { offered, ..way.note });
         }
     }
 
     /// Withdraws a node's cost, which has become too low. Returns how many nodes had relied on it.
     fn raise(&mut self, node: Cell, note: Note) -> u32 {
         self.store(node, Note { settled: NEVER, ..note });
-        let ways = self.ways_into(node, note.is_mouth, |node| self.memory.cost(node));
-        let reliant = Vec::from_iter(ways.filter(|way| {
-            self.memory.get(way.node).is_some_and(|other| other.offered == note.settled.saturating_add(way.cost))
-        }));
-        reliant.iter().for_each(|way| self.reconsider(way.node));
+        let (mut reliant, look) = (Vec::new(), |other| self.memory.look(other));
+        self.each_way((node, note), Sense::In, look, |way| {
+            reliant.extend((way.note.offered == note.settled.saturating_add(way.cost)).then_some(way.node));
+        });
+        reliant.iter().for_each(|&other| self.reconsider(other));
         reliant.len() as u32
     }
 
@@ -100,8 +109,9 @@ impl Scout {
         if node == self.goal && note.cost > 0 {
             return 0;
         }
-        let ways = self.ways_from(node, note.is_mouth, |node| self.memory.cost(node));
-        ways.filter_map(|way| Some(self.memory.get(way.node)?.settled.saturating_add(way.cost))).min().unwrap_or(NEVER)
+        let (mut best, look) = (NEVER, |other| self.memory.look(other));
+        self.each_way((node, note), Sense::Out, look, |way| best = best.min(way.note.settled.saturating_add(way.cost)));
+        best
     }
 
     fn reconsider(&mut self, node: Cell) {
