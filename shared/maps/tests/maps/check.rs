@@ -89,7 +89,8 @@ fn links_connect_starts_for_those_who_may_take_them() {
 fn a_resource_needs_a_way_there_and_back_and_a_link_needs_open_ends() {
     let (cell, bridge) = (Cell::new(55, 5), link(LinkKind::Bridge, 45, 65, |_| ()));
     let problems = |kind| {
-        let links = [bridge.clone(), link(kind, 45, 55, |_| ()), link(kind, 75, 55, |link| link.cost = Fx::from_int(30))];
+        let links =
+            [bridge.clone(), link(kind, 45, 55, |_| ()), link(kind, 75, 55, |link| link.cost = Fx::from_int(30))];
         check_linked(&links, &[55]).problems
     };
     assert_eq!(problems(LinkKind::Tunnel), []);
