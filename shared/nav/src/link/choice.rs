@@ -18,6 +18,8 @@ const MOST_STAGE_STEPS: u32 = 6000;
 const MOST_STAGES: usize = 512;
 /// So many looks at a stage's cost make a step.
 const LOOKS_A_STEP: u32 = 4;
+/// What it takes to find the nearest node of a region.
+const REGION_STEPS: u32 = 64;
 /// From the hierarchy's costs to those of [`Layer::path_cost`].
 const SCALE: u64 = 140 / STRAIGHT as u64;
 
@@ -32,14 +34,14 @@ pub struct Choice {
 /// What a [`Choice`] came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// No link helps, or none leads to the goal either.
+    /// No link helps.
     Walk,
     /// Walk to this hop. From its near end, the goal is so many cells away.
     Take(Hop, Fx),
 }
 
 impl Choice {
-    /// One between two nodes.
+    /// One between two nodes. A goal that can't be reached gives way to the nearest node that can.
     pub fn new(start: Cell, goal: Cell) -> Self {
         Self { ends: [start, goal], stages: Vec::new() }
     }
@@ -61,7 +63,11 @@ impl Choice {
                 least(from, to).map(|least| self.place_of((from, to)).map_or(least, |at| self.stages[at].1))
             });
             *steps = steps.saturating_sub(1 + looks / LOOKS_A_STEP);
-            let Some(chain) = chain else { return Some(Verdict::Walk) };
+            let Some(chain) = chain else {
+                let nearest = self.nearest_end(layer, shortcuts, steps).filter(|&end| end != self.ends[1]);
+                self.ends[1] = if let Some(end) = nearest { end } else { return Some(Verdict::Walk) };
+                return self.work(layer, shortcuts, steps);
+            };
             let unknown = chain.stages(self.ends).find_map(|stage| Some((stage, self.place_of(stage).err()?)));
             let Some(((from, to), at)) = unknown.filter(|_| self.stages.len() < MOST_STAGES) else {
                 let Some(first) = chain.shortcuts.first() else { return Some(Verdict::Walk) };
@@ -77,6 +83,24 @@ impl Choice {
             self.stages.insert(at, ((from, to), cost.or(least(from, to).map(|least| 2 * least)).unwrap_or(0)));
         }
         None
+    }
+
+    /// Of all that can be reached, on foot or through links, the node nearest to the goal.
+    fn nearest_end(&self, layer: &Layer, shortcuts: &[Shortcut], steps: &mut u32) -> Option<Cell> {
+        let mut regions = vec![layer.region(self.ends[0])?];
+        let mut crossings =
+            Vec::from_iter(shortcuts.iter().filter_map(|it| layer.region(it.from).zip(layer.region(it.to))));
+        while let Some(at) = crossings.iter().position(|(from, _)| regions.contains(from)) {
+            let (_, to) = crossings.remove(at);
+            regions.extend((!regions.contains(&to)).then_some(to));
+        }
+        if regions.len() == 1 {
+            return None;
+        }
+        *steps = steps.saturating_sub(REGION_STEPS * regions.len() as u32);
+        let goal = layer.size.centre_of(self.ends[1]);
+        let nodes = regions.into_iter().filter_map(|region| layer.nearest_node(goal, Some(region)));
+        nodes.min_by_key(|&node| (layer.size.centre_of(node) - goal).length_squared())
     }
 
     fn place_of(&self, stage: (Cell, Cell)) -> Result<usize, usize> {

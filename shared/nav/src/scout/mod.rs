@@ -98,6 +98,16 @@ impl Scout {
         self.expanded
     }
 
+    /// How many nodes it remembers.
+    pub fn remembered(&self) -> usize {
+        self.memory.len()
+    }
+
+    /// Frees its memory. From then on its outlook is [`Outlook::TooFar`].
+    pub fn give_up(&mut self) {
+        (self.phase, self.memory) = (Phase::GivenUp, Memory::default());
+    }
+
     /// Puts the unit on another node, however far from the last.
     pub fn move_to(&mut self, node: Cell) {
         self.start = node;
@@ -139,7 +149,7 @@ impl Scout {
             } else if self.phase == Phase::Repairing {
                 self.begin(belief)
             } else {
-                (self.phase, self.memory) = (Phase::GivenUp, Memory::default());
+                self.give_up();
                 return Outlook::TooFar;
             };
             *steps = steps.saturating_sub(spent);

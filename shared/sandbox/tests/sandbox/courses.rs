@@ -45,6 +45,7 @@ fn everybody_goes_round_danger_unless_it_is_over() {
         let visitors = |costs: String| walk(paths, &format!("cost = [{costs}]")).visitors([51.0, 55.0, 18.0, 18.0]);
         assert_eq!(visitors(danger.to_owned()), 0, "{paths}");
         assert_eq!(visitors(format!("{danger}, {{ tick = 20, cells = [0, 0, 128, 128], extra = 0 }}")), 1, "{paths}");
+        assert_eq!(visitors(danger.replace("{", "{ tick = 20,")), 0, "{paths}");
     }
 }
 
@@ -73,6 +74,15 @@ fn a_scout_takes_a_link_only_once_it_has_seen_it_and_gives_up_a_goal_that_is_wal
     let cage = "wall = [{ cells = [106, 60, 9, 1] }, { cells = [106, 68, 9, 1] }, { cells = [106, 60, 1, 9] }, { cells = [114, 60, 1, 9] }]";
     let run = walk("scout", cage);
     assert!(run.all_ended(Ending::Unreachable) > 400 && distance(run.last()[0], [110.5, 64.5]) < 15.0);
+}
+
+#[test]
+fn more_scouts_than_may_search_at_once_all_arrive() {
+    let run = Run::checked(
+        "map = 'field'\nticks = 500\nspawn = [{ name = 'all', block = { from = [10.5, 20.5], count = 90, columns = 9 }, paths = 'scout' }]\n\
+         order = [{ units = ['all'], do = 'move', to = [40.5, 25.5] }]",
+    );
+    assert!(run.all_ended(Ending::Arrived) > 0 && run.visitors([50.0, 0.0, 78.0, 128.0]) == 0);
 }
 
 #[test]

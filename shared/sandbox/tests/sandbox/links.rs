@@ -159,6 +159,41 @@ fn a_formation_turns_to_a_link_that_opens_and_goes_on_foot_when_it_closes() {
 }
 
 #[test]
+fn a_queue_for_a_busy_link_is_no_reason_to_give_up() {
+    let tunnel = link("tunnel", [57.5, 60.5], [66.5, 60.5], "capacity = 4\nseconds = 10");
+    let first = army("first", 0, [46.5, 59.5], 30) + &go("first", [80.5, 50.5], "");
+    let last = army("last", 0, [30.5, 60.5], 4) + &go("last", [80.5, 70.5], "");
+    Run::of(&format!("{DIVIDED}ticks = 2400\n{tunnel}{first}{last}")).all_ended(Ending::Arrived);
+}
+
+#[test]
+fn nobody_leaves_the_map_from_a_bridge_along_its_edge() {
+    let units = army("red", 0, [40.5, 117.5], 60) + &go("red", [80.5, 115.5], "");
+    let run =
+        Run::checked(&format!("{DIVIDED}ticks = 800\n{}{units}", link("bridge", [55.5, 127.5], [70.5, 127.5], "")));
+    assert!(run.all_ended(Ending::Arrived) > 0 && run.places.iter().flatten().all(|at| at[1] <= 128.0));
+}
+
+#[test]
+fn followers_turn_back_through_a_link_when_their_friend_has() {
+    let there_and_back = go("first", [70.5, 60.5], "") + &go("first", [50.5, 64.5], "queue = true");
+    let units = army("first", 0, [50.5, 60.5], 1) + &army("rest", 0, [40.5, 60.5], 3) + &there_and_back;
+    let follow = "[[order]]\nunits = ['rest']\ndo = 'follow'\ntarget = 'first'\n";
+    let tunnel = link("tunnel", [57.5, 60.5], [66.5, 60.5], "seconds = 8");
+    let run = Run::of(&format!("{DIVIDED}ticks = 1200\n{tunnel}{units}{follow}"));
+    assert_eq!((run.visitors([64.0, 0.0, 64.0, 128.0]), run.within(1200, [46.0, 60.0, 9.0, 9.0]).len()), (4, 4));
+}
+
+#[test]
+fn units_take_a_link_to_get_near_a_goal_that_is_walled_in() {
+    let cage = "[{ cells = [60, 0, 4, 128] }, { cells = [96, 16, 9, 9] }, { cells = [99, 19, 3, 3], blocked = false }]";
+    let units = army("red", 0, [50.5, 60.5], 3) + &go("red", [100.5, 20.5], "");
+    let bridge = link("bridge", [57.5, 60.5], [66.5, 60.5], "");
+    let run = Run::checked(&format!("map = 'field'\nticks = 700\nwall = {cage}\n{bridge}{units}"));
+    assert!(run.all_ended(Ending::Unreachable) > 0 && distance(centre(run.last()), [100.5, 20.5]) < 7.0);
+}
+
+#[test]
 fn a_bad_link_is_an_error_that_names_it() {
     let fault =
         |text: String| Scenario::parse(&format!("map = 'maze:31:3:1'\nticks = 1\n{text}")).unwrap_err().to_string();

@@ -140,3 +140,21 @@ fn vehicles_keep_to_their_wheels_in_an_army_and_over_a_bridge() {
         );
     }
 }
+
+#[test]
+fn a_column_that_is_called_back_while_it_crosses_a_narrow_bridge_gets_home() {
+    for (to, tick) in [([66.5, 60.5], 260), ([66.5, 60.5], 345), ([66.5, 66.5], 300), ([66.5, 66.5], 420)] {
+        let run = Run::of(&format!(
+            "map = 'field'\nticks = 2400\nwall = [{{ cells = [60, 0, 4, 128] }}]\n\
+             link = [{{ name = 'b', kind = 'bridge', from = [57.5, 60.5], to = {to:?} }}]\n\
+             order = [{{ units = ['all'], do = 'move', to = [90, 64] }}, {{ tick = {tick}, units = ['all'], do = 'move', to = [40, 60] }}]\n\
+             [[spawn]]\nname = 'all'\nblock = {{ from = [45.5, 40.5], count = 8, columns = 3, spacing = 2.5 }}\n{CART}"
+        ));
+        keep_to_their_wheels(&run);
+        assert_eq!(run.within(2400, [30.0, 50.0, 20.0, 20.0]).len(), 8, "at {tick}: {:?}", run.last());
+        let longest = |unit: usize| {
+            run.levels.chunk_by(move |a, b| a[unit] == b[unit]).filter(move |run| run[0][unit] == Level::Deck)
+        };
+        assert!((0..8).flat_map(longest).all(|ticks| ticks.len() < 600), "at {tick}, one had to be put off");
+    }
+}

@@ -72,5 +72,5 @@ pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
         .systems(Phase::Move, (links::lay_decks, vehicle::drive, walk::walk, vehicle::roll))
         .systems(Phase::Move, (traffic::discover, traffic::relieve))
         .systems(Phase::Move, (upkeep::review_groups, upkeep::meet_needs, upkeep::end_orders, upkeep::sweep_groups))
-        .systems(Phase::Move, (links::carry, course::draw_lines, fog::refresh, course::scout));
+        .systems(Phase::Move, (links::carry, links::let_in, course::draw_lines, fog::refresh, course::scout));
 }

@@ -19,7 +19,7 @@ pub struct Navigation {
     edited: Vec<Rect>,
     /// For how long there has been work left over at the end of a tick.
     backlog_ticks: u8,
-    /// It counts the changes of terrain and of links, after which a choice of way may be out of date.
+    /// It counts the changes of terrain, costs and links, after which a choice of way may be out of date.
     epoch: u32,
 }
 
@@ -50,7 +50,9 @@ impl Navigation {
 
     /// Sets what a cost layer adds to each of the cells. Routes follow, as they do after any edit.
     pub fn set_costs(&mut self, layer: CostLayer, cells: Rect, extra: impl FnMut(Cell) -> i8) {
+        let before = self.navigator.digest();
         self.navigator.set_costs(layer, cells, extra);
+        self.epoch = self.epoch.wrapping_add((self.navigator.digest() != before).into());
     }
 
     /// Opens or closes a link. Whoever is in one that closes comes out at the nearest place where it fits.

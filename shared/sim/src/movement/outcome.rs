@@ -96,6 +96,8 @@ pub(super) struct Notes {
     /// Those who lack a course of their own, and those at the mouth of their link.
     pub courseless: Vec<UnitId>,
     pub boarding: Vec<(UnitId, Hop)>,
+    /// The groups that are held up before a link, with its number.
+    pub queueing: Vec<(GroupId, u8)>,
     pub held: Vec<Held>,
     pub sightings: Vec<Sighting>,
     /// A signal's number, a side, and one unit's demand there.
@@ -114,6 +116,7 @@ impl Notes {
         self.current = Default::default();
         self.courseless.clear();
         self.boarding.clear();
+        self.queueing.clear();
         self.held.clear();
         self.sightings.clear();
         self.demands.clear();

@@ -13,6 +13,9 @@ use super::steer::{Pilot, THINK_TICKS};
 use super::step::Step;
 use super::think::{Unit, sum};
 
+/// A unit that is held up this near to its link counts as queueing for it.
+const QUEUE: Fx = Fx::from_int(32);
+
 impl Pilot<'_> {
     /// Heads along the unit's route. Returns where that ends, if it could and no link comes first.
     pub(super) fn take_route(&mut self, unit: &mut Unit, group: &Group) -> Option<Vec2> {
@@ -72,6 +75,9 @@ impl Pilot<'_> {
         if remaining <= reach_of(link) + Fx::ONE {
             unit.motion.alertness = Alertness::Urgent;
         }
+        if remaining <= QUEUE && unit.motion.waited_ticks > self.clock.rate() {
+            self.notes.queueing.push((unit.motion.group, hop.link));
+        }
         // A large unit's route ends beside a mouth that is close to a wall.
         if remaining <= reach_of(link) && unit.at.is_within(reach_of(link) + Fx::from_int(3), link.ends(hop)[0]) {
             self.notes.boarding.push((unit.id, hop));
@@ -116,10 +122,15 @@ impl Pilot<'_> {
             }
             Some(Outlook::NoWay) => self.notes.end(unit.id, Ending::Unreachable),
             Some(Outlook::TooFar) => return false,
-            outlook => {
-                self.notes.courseless.extend(outlook.is_none().then_some(unit.id));
+            Some(Outlook::Searching) => {
                 self.set_off(unit, group);
                 unit.motion.remaining = Fx::MAX;
+            }
+            // It may be long until its turn comes, so it has to be able to arrive without.
+            None => {
+                self.notes.courseless.push(unit.id);
+                unit.walk_to(group.goal);
+                unit.motion.alertness = Alertness::Urgent;
             }
         }
         true

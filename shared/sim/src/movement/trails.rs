@@ -102,7 +102,8 @@ impl Wear {
         };
         let worn = Vec::from_iter(rect.cells().zip(&block.0).map(is_worn));
         if !rect.cells().map(is_trail).eq(worn.iter().copied()) {
-            navigation.set_costs(Trails::LAYER, rect, |cell| {
+            // A trail is too slight a change for anybody to choose links or lines anew.
+            navigation.navigator_mut().set_costs(Trails::LAYER, rect, |cell| {
                 -i8::from(worn[((cell.y - rect.y) * SIDE + cell.x - rect.x) as usize])
             });
             state.rest_ticks = clock.rate();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use phalanx_lockstep::{Ending, Game, MatchOptions, MatchSetup, Simulation, StateDump, StateHash, codec};
 use phalanx_maps::{Deposit, Map};
 use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Grid, Rect, Terrain};
+use phalanx_nav::{Cell, Grid, Link, LinkKind, Rect, Terrain};
 use phalanx_sim::{Observer, UnitId, Units, sync_test};
 use phalanx_skirmish::{Command, March, Rules, Skirmish, SkirmishSim};
 
@@ -104,10 +104,30 @@ fn at_a_gap() -> (MatchSetup, SkirmishSim) {
     (setup, sim)
 }
 
+/// A soldier in a tunnel, and a vehicle and a scout on their ways to it.
+fn at_a_tunnel() -> (MatchSetup, SkirmishSim) {
+    let kinds = "[units.cart]\nradius = 0.5\nspeed = 1\nhealth = 1\nsight = 1\npaths = 'exact'\n\
+        vehicle = { acceleration = 2, turning_radius = 1, reverse_speed = 1 }\n\
+        [units.scout]\nradius = 0.4\nspeed = 1\nhealth = 1\nsight = 4\npaths = 'scout'\n";
+    let units = LONE_SOLDIERS.replace("fog = false", "").replace("soldier = 1", "soldier = 1\ncart = 1\nscout = 1");
+    let rules = format!("scouting = true\ntrails = {{ passes = 1, fade_seconds = 60 }}\n{units}\n{kinds}");
+    let tunnel = Link::new("t", LinkKind::Teleporter, Vec2::from_ints(7, 8), Vec2::from_ints(20, 8));
+    let map = Map::new("tunnel", Grid::new(32, 16).unwrap(), vec![Cell::new(3, 8), Cell::new(30, 1)]).unwrap();
+    let map = map.with_links(vec![tunnel]).unwrap().to_bytes();
+    let setup = MatchSetup { map, ..on_a_field(&rules, &[(3, 8), (30, 1)], 200) };
+    let mut sim = Skirmish::default().create(&setup).unwrap();
+    step(&mut sim, [input(0, &Command::Move(March::new((0..3).map(UnitId).collect(), Vec2::from_ints(22, 10))))]);
+    while !sim.view(Observer::All).units.iter().any(|unit| unit.away) {
+        assert!(sim.outcome().is_none(), "nobody took the link");
+        step(&mut sim, []);
+    }
+    (setup, sim)
+}
+
 #[test]
 fn a_change_to_any_byte_of_a_snapshot_is_refused_or_changes_the_hash() {
     let (mut changed, mut all) = (BTreeSet::new(), BTreeSet::new());
-    for (setup, sim) in [in_mid_battle(), at_a_gap()] {
+    for (setup, sim) in [in_mid_battle(), at_a_gap(), at_a_tunnel()] {
         let (snapshot, dump) = (sim.snapshot(), sim.dump());
         for (place, bit) in (0..snapshot.len()).flat_map(|place| [0, 1 + place % 7].map(|bit| (place, bit))) {
             let mut damaged = snapshot.clone();

@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bincode::{Decode, Encode};
-use phalanx_lockstep::codec;
+use phalanx_lockstep::{PlayerId, codec};
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Shortcut};
+use phalanx_nav::{Cell, Scout, Shortcut};
 use serde::Serialize;
 
 pub(super) use self::chart::Charts;
@@ -30,8 +30,10 @@ use crate::{
 
 /// The steps that new lines may take in a tick, and that scouts may.
 const BUDGET_STEPS: u32 = 8000;
-/// Of more scouts than this at a time, the rest walk straight for their goals until it is their turn.
-const MAX_SCOUTS: usize = 256;
+/// Of more scouts of one player than this, the rest walk straight for their goals until it is their turn.
+const MAX_SCOUTS: usize = 64;
+/// The most nodes that one player's scouts remember together.
+const MAX_NODES: usize = 2 * Scout::MAX_NODES;
 
 /// Where to walk now, and how far there is to go.
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
@@ -155,12 +157,7 @@ pub(super) fn scout(
     let news = if Fog::moves_at(*clock) { charts.update(&fog, &navigation, &roster) } else { BTreeMap::new() };
     let scouts = &mut courses.plans.scouts;
     scouts.retain(|&id, scout| travellers.get(id).is_some_and(|(.., motion)| motion.group == scout.group));
-    let is_new = |id: &UnitId| {
-        !scouts.contains_key(id) && travellers.get(*id).is_some_and(|it| it.0.body.pathing() == Pathing::Scout)
-    };
-    let new =
-        Vec::from_iter(travellers.asking().into_iter().filter(is_new).take(MAX_SCOUTS.saturating_sub(scouts.len())));
-    let mut all = Vec::from_iter(scouts.keys().copied().chain(new));
+    let mut all = ration(scouts, &travellers);
     // Each is the first in its turn, so that one long search does not keep the others from their small repairs.
     let first = clock.tick().0 as usize % all.len().max(1);
     all.rotate_left(first);
@@ -196,6 +193,27 @@ pub(super) fn scout(
         scout.look(group.goal, &knowledge, &mut steps);
     }
     courses.plans.spent_steps += BUDGET_STEPS - steps;
+}
+
+/// Holds each player's scouts to their limits. Returns those who have a search, and those who may begin one.
+fn ration(scouts: &mut BTreeMap<UnitId, Scouting>, travellers: &Travellers) -> Vec<UnitId> {
+    let mut used: BTreeMap<PlayerId, (usize, usize)> = BTreeMap::new();
+    for ((_, Owner(owner), _), scout) in scouts.iter_mut().filter_map(|(&id, it)| Some((travellers.get(id)?, it))) {
+        let (count, nodes) = used.entry(owner).or_default();
+        if *nodes + scout.search.remembered() > MAX_NODES {
+            scout.search.give_up();
+        }
+        (*count, *nodes) = (*count + 1, *nodes + scout.search.remembered());
+    }
+    let mut all = Vec::from_iter(scouts.keys().copied());
+    for (unit, Owner(owner), _) in travellers.asking().into_iter().filter_map(|id| travellers.get(id)) {
+        let (count, _) = used.entry(owner).or_default();
+        if unit.body.pathing() == Pathing::Scout && !scouts.contains_key(&unit.id) && *count < MAX_SCOUTS {
+            *count += 1;
+            all.push(unit.id);
+        }
+    }
+    all
 }
 
 impl Stored for Courses {

@@ -34,7 +34,7 @@ pub(super) struct Scouting {
     pub group: GroupId,
     /// The goal that it began with. A followed unit moves on.
     asked: Vec2,
-    search: Scout,
+    pub search: Scout,
     pub outlook: Outlook,
 }
 

@@ -1,6 +1,7 @@
-//! Links in a match. Each leg of a group heads for its next link [`via`] an ordinary route, and [`transit`] takes
-//! its units through.
+//! Links in a match. Each leg of a group heads for its next link [`via`] an ordinary route, and [`entry`] and
+//! [`transit`] take its units through.
 
+mod entry;
 mod transit;
 mod via;
 
@@ -8,6 +9,7 @@ use phalanx_lockstep::PlayerId;
 use phalanx_math::Fx;
 use phalanx_nav::Link;
 
+pub(super) use self::entry::let_in;
 pub(super) use self::transit::{Transits, carry, lay_decks};
 pub(super) use self::via::{Chosen, Via, choose};
 use crate::Roster;

@@ -1,7 +1,6 @@
-//! The units inside links: letting them in, and putting them out.
+//! The units inside links, and putting them out.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
@@ -10,32 +9,28 @@ use phalanx_math::{Angle, Fx, Vec2};
 use phalanx_nav::{Hop, Link, Navigator};
 use serde::Serialize;
 
-use super::{may_use, reach_of};
+use super::reach_of;
 use crate::movement::crowd::{Deck, Fixture, Fixtures};
 use crate::movement::group::Groups;
 use crate::movement::motion::Aside;
-use crate::movement::outcome::Notebook;
-use crate::movement::step::Step;
-use crate::{Body, Clock, Crowd, Level, Motion, Navigation, Owner, Position, Roster, UnitId, UnitIndex};
+use crate::{Body, Clock, Crowd, Level, Motion, Navigation, Position, UnitId, UnitIndex};
 
 /// How long a unit waits inside for room at the far end, before it comes out on top of others.
 const ROOM_SECONDS: u32 = 5;
-/// Once a unit has waited this long for a deck to clear, no more are let on from the other side.
-const FAIR_SECONDS: u16 = 5;
-/// A unit is taken off a deck after this long, and as many times as long as the walk should take.
+/// A unit is put off at the far end of a deck after this long, and as many times as long as the walk should take.
 const DECK_PATIENCE: (u32, u32) = (30, 4);
 /// How many places round a mouth are tried.
 const PLACES: i32 = 32;
 
 #[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
-pub(in crate::movement) struct Transits(BTreeMap<UnitId, Passage>);
+pub(in crate::movement) struct Transits(pub(super) BTreeMap<UnitId, Passage>);
 
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
-struct Passage {
-    hop: Hop,
-    ticks: u32,
+pub(super) struct Passage {
+    pub hop: Hop,
+    pub ticks: u32,
     /// The team whose units can get past it on a deck. None can, if it takes up too much of the width.
-    passable_by: Option<TeamId>,
+    pub passable_by: Option<TeamId>,
 }
 
 impl Transits {
@@ -50,7 +45,7 @@ impl Transits {
     }
 }
 
-fn aside_in(link: &Link) -> Aside {
+pub(super) fn aside_in(link: &Link) -> Aside {
     if link.kind.is_walked() { Aside::Cross } else { Aside::Away }
 }
 
@@ -67,23 +62,23 @@ pub(in crate::movement) fn lay_decks(
     fixtures.0 = transits.0.iter().filter_map(fixture).collect();
 }
 
-type Parts = (&'static Owner, &'static Body, &'static mut Position, &'static mut Motion);
-
+/// Puts out those whose time has come.
 pub(in crate::movement) fn carry(
-    (notebook, crowd, navigation): (Res<Notebook>, Res<Crowd>, Res<Navigation>),
-    (index, roster, clock): (Res<UnitIndex>, Res<Roster>, Res<Clock>),
+    (crowd, navigation): (Res<Crowd>, Res<Navigation>),
+    (index, clock): (Res<UnitIndex>, Res<Clock>),
     (mut transits, mut groups): (ResMut<Transits>, ResMut<Groups>),
-    mut units: Query<Parts>,
+    mut units: Query<(&Body, &mut Position, &mut Motion)>,
 ) {
-    if navigation.links().is_empty() {
-        return;
-    }
     let mut exits = Exits { navigator: &navigation, crowd: &crowd, clock: *clock, taken: Vec::new(), full: Vec::new() };
     transits.0.retain(|&unit, passage| {
-        let Some((_, body, mut position, mut motion)) = index.entity(unit).and_then(|it| units.get_mut(it).ok()) else {
+        let Some((body, mut position, mut motion)) = index.entity(unit).and_then(|it| units.get_mut(it).ok()) else {
             return false;
         };
         passage.ticks = passage.ticks.saturating_add(1);
+        // A deck may hang over the edge of the map.
+        if !navigation.contains(position.0) {
+            position.0 = navigation.within_cells(position.0);
+        }
         let Some((at, is_through)) = exits.find(passage, body, position.0) else { return true };
         (position.0, motion.aside) = (at, Aside::None);
         motion.start_afresh();
@@ -93,46 +88,6 @@ pub(in crate::movement) fn carry(
         }
         false
     });
-
-    let waiting = notebook.0.iter().flat_map(|notes| &notes.boarding).filter_map(|&(unit, hop)| {
-        let entity = index.entity(unit)?;
-        Some((Reverse(units.get(entity).ok()?.3.waited_ticks), unit, hop, entity))
-    });
-    let mut waiting = Vec::from_iter(waiting);
-    waiting.sort_unstable_by_key(|&(waited, unit, ..)| (waited, unit));
-    let mut inside: BTreeMap<u8, Vec<Passage>> = BTreeMap::new();
-    if !waiting.is_empty() {
-        transits.0.values().for_each(|passage| inside.entry(passage.hop.link).or_default().push(*passage));
-    }
-    let mut barred = BTreeSet::new();
-    for (Reverse(waited_ticks), unit, hop, entity) in waiting {
-        let Ok((&Owner(owner), body, _, mut motion)) = units.get_mut(entity) else { continue };
-        let (link, inside) = (&navigation.links()[usize::from(hop.link)], inside.entry(hop.link).or_default());
-        let is_allowed = navigation.is_link_open(hop.link) && may_use(link, owner, &roster) && link.fits(body.size());
-        if !is_allowed
-            || motion.aside != Aside::None
-            || inside.len() >= usize::from(link.capacity)
-            || barred.contains(&hop)
-        {
-            continue;
-        }
-        let passable_by = (body.radius() * 8 <= link.width).then(|| roster.team(owner));
-        let is_in_the_way =
-            |other: &Passage| other.hop != hop && (passable_by.is_none() || other.passable_by != passable_by);
-        if link.kind.is_walked() && inside.iter().any(is_in_the_way) {
-            barred.extend(
-                (waited_ticks > FAIR_SECONDS * clock.rate()).then_some(Hop { backwards: !hop.backwards, ..hop }),
-            );
-            continue;
-        }
-        inside.push(Passage { hop, ticks: 0, passable_by });
-        transits.0.insert(unit, inside[inside.len() - 1]);
-        motion.aside = aside_in(link);
-        motion.start_afresh();
-        if motion.aside == Aside::Away {
-            motion.velocity = Step::ZERO;
-        }
-    }
 }
 
 /// Finds the places where units come out in one tick.
@@ -156,7 +111,10 @@ impl Exits<'_> {
             let is_through = deck.locate(at).x >= deck.length;
             let walk_ticks = (deck.length.to_bits() / body.speed().to_bits()) as u32 * rate;
             let is_overdue = passage.ticks > DECK_PATIENCE.0 * rate + DECK_PATIENCE.1 * walk_ticks;
-            return (is_through || is_overdue || !is_open).then(|| (self.legal(body, at), is_through));
+            if is_overdue && is_open {
+                return Some((self.legal(body, link.ends(passage.hop)[1]), true));
+            }
+            return (is_through || !is_open).then(|| (self.legal(body, at), is_through));
         }
         let due_ticks = self.clock.ticks(link.seconds);
         let is_through = is_open || passage.ticks > due_ticks / 2;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::may_use;
 use crate::movement::group::{Group, GroupId, Groups};
-use crate::{Clock, Navigation, Roster};
+use crate::{Clock, Destination, Navigation, Roster};
 
 /// The steps that choosing links may take in a tick.
 const BUDGET_STEPS: u32 = 8000;
@@ -86,7 +86,8 @@ pub(in crate::movement) fn choose(
             let Some(choice) = &mut via.choice else { continue };
             let mut shortcuts = navigator.shortcuts(leg.class, leg.size, |link| may_use(link, group.owner, roster));
             // Two ways that cost about the same must not send units straight back, and so to and fro for ever.
-            let came_by = via.after.filter(|_| via.chosen.is_none());
+            // A followed unit may really have gone back.
+            let came_by = via.after.filter(|_| via.chosen.is_none() && matches!(group.order.to, Destination::Point(_)));
             shortcuts.retain(|it| came_by.is_none_or(|hop| hop.link != it.hop.link));
             let next = match choice.work(navigator.layer(leg.class, leg.size), &shortcuts, &mut steps) {
                 None => continue,
