@@ -3,25 +3,9 @@
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Action, Bot, Game, GameError, Input, PlayerId, Simulation, Tick, Turn, codec};
 use phalanx_math::{Fx, Rng};
-use phalanx_sim::{Clock, EventCursor, News, Observer, Sim, View};
+use phalanx_sim::{Clock, EventCursor, Observer, Sim};
 
-use crate::Design;
-
-/// A way to play. It is shown what a person in its seat would see, and nothing else.
-pub trait Strategy<D: Design>: Send {
-    /// Gives orders, at the first tick and then once or twice a second. `game` has the rules and the map.
-    fn decide(&mut self, game: &D, view: &View<'_, D>, news: &News<D::Event>) -> Vec<D::Command>;
-
-    /// What it has learnt and planned, for a saved match. Without that, it starts afresh at every save.
-    fn memory(&self) -> Option<Vec<u8>> {
-        None
-    }
-
-    /// Makes a new strategy go on as the one did whose [memory](Self::memory) this is.
-    fn recall(&mut self, _memory: &[u8]) -> Result<(), GameError> {
-        Ok(())
-    }
-}
+use crate::{Design, Strategy};
 
 /// Gives a strategy a look at the match as often as a quick person would take one.
 pub(crate) struct Paced<D> {

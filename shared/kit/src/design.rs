@@ -5,11 +5,11 @@ use phalanx_lockstep::{GameError, PlayerId};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
 use phalanx_nav::{MoveClass, Navigator};
-use phalanx_sim::Viewed;
+use phalanx_sim::{News, View, Viewed};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Legend, Strategy};
+use crate::Legend;
 
 /// A game's name, rules and bots. One value of it is the [`Logic`](phalanx_sim::Logic) of one match.
 pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized {
@@ -61,5 +61,21 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     /// One of the [strategies](Self::STRATEGIES), for one seat.
     fn strategy(_name: &str, _player: PlayerId, _rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
         None
+    }
+}
+
+/// A way to play. It is shown what a person in its seat would see, and nothing else.
+pub trait Strategy<D: Design>: Send {
+    /// Gives orders, at the first tick and then once or twice a second. `game` has the rules and the map.
+    fn decide(&mut self, game: &D, view: &View<'_, D>, news: &News<D::Event>) -> Vec<D::Command>;
+
+    /// What it has learnt and planned, for a saved match. Without that, it starts afresh at every save.
+    fn memory(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Makes a new strategy go on as the one did whose [memory](Self::memory) this is.
+    fn recall(&mut self, _memory: &[u8]) -> Result<(), GameError> {
+        Ok(())
     }
 }

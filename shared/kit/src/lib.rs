@@ -11,8 +11,8 @@ mod game;
 mod json;
 mod legend;
 
-pub use bots::{BotTable, Strategy};
-pub use design::Design;
+pub use bots::BotTable;
+pub use design::{Design, Strategy};
 pub use game::Kit;
 pub use legend::{Control, Emblem, Legend, Target};
 pub use phalanx_lockstep as lockstep;

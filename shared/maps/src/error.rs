@@ -1,8 +1,9 @@
 //! What can go wrong with a map.
 
+use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::text::printable;
 
-use crate::{Map, TextError};
+use crate::TextError;
 
 /// Why a map or a file of queries can't be used.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +39,7 @@ pub enum MapError {
         hint: String,
     },
     /// The number of players is out of range.
-    #[error("a map is for 1 to {max} players, not {0}", max = Map::MAX_STARTS)]
+    #[error("a map is for 1 to {MAX_PLAYERS} players, not {0}")]
     Players(usize),
     /// The players can't all be given a start.
     #[error("the map {} has no room for {players} starts: each needs 3 by 3 open cells, in one region and apart from the rest", printable(.name))]

@@ -1,15 +1,12 @@
 //! The map.
 
 use std::num::NonZeroU32;
-use std::path::Path;
 
+use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_nav::{Cell, Grid, Link, MoveClass, NavError, Navigator, Terrain};
 
+use crate::MapError;
 use crate::error::excerpt;
-use crate::{MapError, builtin, moving_ai, read_text, tmx};
-
-/// Twice the largest map in UTF-16.
-pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Terrain, with a name and any start positions, deposits, links and waypoints that came with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +30,7 @@ pub struct Deposit {
 
 impl Map {
     /// The most start positions.
-    pub const MAX_STARTS: usize = 16;
+    pub const MAX_STARTS: usize = MAX_PLAYERS;
     /// The most deposits.
     pub const MAX_DEPOSITS: usize = 4096;
     /// The most waypoints, of all lines together.
@@ -117,35 +114,6 @@ impl Map {
     /// A navigator for its terrain and its links.
     pub fn navigator(&self, classes: &[MoveClass]) -> Result<Navigator, NavError> {
         Navigator::new(&self.grid, classes)?.with_links(&self.grid, &self.links)
-    }
-
-    /// Loads a [built-in](Self::built_in_names) map, one named `generated:PLAYERS:SEED` or
-    /// `maze:SIDE:CORRIDOR:SEED`, or else a file. After a Tiled file, `#LAYER` names a layer of walls.
-    ///
-    /// A relative path starts from `base`, if one is given. For a file that has a built-in map's name, write `./NAME`.
-    pub fn load(name: impl AsRef<Path>, base: Option<&Path>) -> Result<Self, MapError> {
-        let name = name.as_ref();
-        if let Some(map) = name.to_str().and_then(builtin::named) {
-            return map;
-        }
-        let (name, layers) = tmx::split_layers(name);
-        let path = base.map_or_else(|| name.to_owned(), |base| base.join(name));
-        if path.try_exists().is_ok_and(|exists| !exists) {
-            return Err(MapError::Unknown {
-                name: path.display().to_string(),
-                hint: builtin::hint(&name.to_string_lossy()),
-            });
-        }
-        let (title, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), read_text(&path, MAX_FILE_BYTES)?);
-        if tmx::is_tiled(&path, &text) {
-            return tmx::load(&path, &title, &text, layers);
-        }
-        Self::new(&title, moving_ai::parse(&path.display().to_string(), &text)?, Vec::new())
-    }
-
-    /// Reads the text of a map in the Moving AI format.
-    pub fn from_moving_ai(name: &str, text: &str) -> Result<Self, MapError> {
-        Self::new(name, moving_ai::parse(name, text)?, Vec::new())
     }
 
     /// The name, for people to read.

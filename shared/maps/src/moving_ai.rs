@@ -75,6 +75,11 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Grid, MapError> {
 }
 
 impl Map {
+    /// Reads the text of a map in the Moving AI format.
+    pub fn from_moving_ai(name: &str, text: &str) -> Result<Self, MapError> {
+        Self::new(name, parse(name, text)?, Vec::new())
+    }
+
     /// The map in the Moving AI format. That knows only ground, walls and water, and no starts or resources.
     pub fn to_moving_ai(&self) -> String {
         let letter = |terrain: &Terrain| match *terrain {

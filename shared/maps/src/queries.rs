@@ -6,9 +6,8 @@ use phalanx_nav::Cell;
 
 use crate::error::excerpt;
 use crate::moving_ai::numbered_lines;
+use crate::text::MAX_FILE_BYTES;
 use crate::{Map, MapError, read_text};
-
-const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// One row of a query file.
 #[derive(Clone, Copy, Debug, PartialEq)]

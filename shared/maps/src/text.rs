@@ -6,6 +6,9 @@ use std::path::Path;
 
 use phalanx_lockstep::text::printable;
 
+/// Twice the largest map in UTF-16, and room for a scenario that lists the places of a million units.
+pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
+
 /// Why a file could not be read as text. The message names the file.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", printable(.file))]

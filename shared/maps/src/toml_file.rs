@@ -8,10 +8,9 @@ use phalanx_lockstep::text::printable;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
+use crate::text::MAX_FILE_BYTES;
 use crate::{TextError, read_text};
 
-/// Room for a scenario that lists the places of a million units.
-const MAX_FILE_BYTES: u64 = 64 << 20;
 /// The most of a wrong line that an error quotes.
 const QUOTED_CHARS: usize = 60;
 

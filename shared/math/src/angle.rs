@@ -94,6 +94,14 @@ impl Angle {
     }
 }
 
+impl Vec2 {
+    /// Turned by an angle.
+    #[must_use]
+    pub fn rotated(self, angle: Angle) -> Self {
+        self.turned_to(angle.direction())
+    }
+}
+
 fn fine_sine(within_quarter: u16) -> i64 {
     let (step, rest) = (usize::from(within_quarter / STEP), i64::from(within_quarter % STEP));
     SINES[step] + (SINES[step + 1] - SINES[step]) * rest / i64::from(STEP)

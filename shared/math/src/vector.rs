@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::root::inverse_root;
 use crate::scalar::operators;
-use crate::{Angle, Area, Fx};
+use crate::{Area, Fx};
 
 /// A point or a direction. `x` grows to the right and `y` down. It is read from `[x, y]`, or from a table of `x`
 /// and `y`, which is how it is written.
@@ -38,6 +38,12 @@ impl Vec2 {
     #[inline]
     pub const fn from_ints(x: i32, y: i32) -> Self {
         Self::new(Fx::from_int(x), Fx::from_int(y))
+    }
+
+    /// The [bits](Fx::to_bits) of `x` and of `y`.
+    #[inline]
+    pub const fn to_bits(self) -> [i32; 2] {
+        [self.x.to_bits(), self.y.to_bits()]
     }
 
     /// The mean of some points, or `None` of none.
@@ -127,12 +133,6 @@ impl Vec2 {
     #[must_use]
     pub fn turned_to(self, facing: Self) -> Self {
         Self::new(Self::new(self.x, -self.y).dot(facing).to_fx(), Self::new(self.y, self.x).dot(facing).to_fx())
-    }
-
-    /// Turned by an angle.
-    #[must_use]
-    pub fn rotated(self, angle: Angle) -> Self {
-        self.turned_to(angle.direction())
     }
 }
 

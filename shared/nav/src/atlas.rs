@@ -10,10 +10,10 @@ use crate::class::BUILDING;
 use crate::costs::{Coat, Extras, Ground};
 use crate::digest::digest_of;
 use crate::error::ensure;
-use crate::layer::{Repair, cluster};
+use crate::layer::Repair;
 use crate::plane::Plane;
 use crate::prepared::{Derived, Prepared};
-use crate::{Cell, Class, CostLayer, Footprint, Layer, Mesh, MoveClass, NavError, Rect, Size, Terrain, room};
+use crate::{Cell, Class, CostLayer, Footprint, Layer, Mesh, MoveClass, NavError, Rect, Size, Terrain, cluster, room};
 
 /// The cells of one cluster that differs from the original map.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]

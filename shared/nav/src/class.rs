@@ -1,10 +1,10 @@
-//! How a unit moves: its movement class and its size.
+//! How a unit moves: its movement class, the cost layers that it heeds, and its size.
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 
-use crate::{Cell, CostLayer, NavError, Terrain};
+use crate::{Cell, NavError, Terrain, limits};
 
 /// In a cell's byte, the bit that says that a building stands on its terrain.
 pub(crate) const BUILDING: u8 = 0x80;
@@ -14,6 +14,25 @@ pub(crate) const BUILDING: u8 = 0x80;
 /// The navigator's methods panic on a class that is not in that list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct Class(pub u8);
+
+/// One of eight layers, such as roads, weather or danger. Each is written without regard to the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+pub struct CostLayer(u8);
+
+impl CostLayer {
+    /// How many there are.
+    pub const COUNT: u8 = 8;
+
+    /// The layer of this number, if that is below [`Self::COUNT`].
+    pub const fn new(number: u8) -> Option<Self> {
+        if number < Self::COUNT { Some(Self(number)) } else { None }
+    }
+
+    /// Its bit in a set of layers. One that was decoded may have none.
+    pub(crate) fn bit(self) -> u8 {
+        1u8.checked_shl(self.0.into()).unwrap_or(0)
+    }
+}
 
 /// What each kind of terrain costs to cross for one way of moving. Only the ratios between costs matter.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -27,9 +46,9 @@ pub struct MoveClass {
 
 impl MoveClass {
     /// The highest cost. With it, the longest path on the largest map still fits 32 bits.
-    pub const MAX_COST: u8 = 24;
+    pub const MAX_COST: u8 = limits::MAX_COST;
     /// The most classes in one navigator.
-    pub const MAX_CLASSES: usize = 16;
+    pub const MAX_CLASSES: usize = limits::MAX_CLASSES;
 
     /// A class that can cross the listed kinds, at their costs, and no others.
     pub fn new(costs: impl IntoIterator<Item = (Terrain, u8)>, passes_buildings: bool) -> Result<Self, NavError> {

@@ -7,28 +7,8 @@ use serde::Serialize;
 
 use crate::digest::digest_of;
 use crate::error::ensure;
-use crate::layer::cluster;
 use crate::plane::Plane;
-use crate::{Cell, MoveClass, NavError, Rect, room};
-
-/// One of eight layers, such as roads, weather or danger. Each is written without regard to the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
-pub struct CostLayer(u8);
-
-impl CostLayer {
-    /// How many there are.
-    pub const COUNT: u8 = 8;
-
-    /// The layer of this number, if that is below [`Self::COUNT`].
-    pub const fn new(number: u8) -> Option<Self> {
-        if number < Self::COUNT { Some(Self(number)) } else { None }
-    }
-
-    /// Its bit in a set of layers. One that was decoded may have none.
-    pub(crate) fn bit(self) -> u8 {
-        1u8.checked_shl(self.0.into()).unwrap_or(0)
-    }
-}
+use crate::{Cell, CostLayer, MoveClass, NavError, Rect, cluster, room};
 
 /// What one layer adds to the cells of one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]

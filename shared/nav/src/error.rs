@@ -1,14 +1,14 @@
 //! What can go wrong.
 
-use crate::search::terms::MAX_AREA_CLUSTERS;
-use crate::{Cell, Grid, Link, MAX_AREAS, MoveClass, Toll};
+use crate::Cell;
+use crate::limits::{MAX_AREA_CLUSTERS, MAX_AREAS, MAX_CLASSES, MAX_COST, MAX_LINKS, MAX_SIDE, MAX_TOLLS};
 
 /// Why a grid, a list of classes, a request or a saved state was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NavError {
     /// A side of the grid is zero or too long.
-    #[error("a map of {0} by {1} cells is not allowed: each side must be from 1 to {max}", max = Grid::MAX_SIDE)]
+    #[error("a map of {0} by {1} cells is not allowed: each side must be from 1 to {MAX_SIDE}")]
     GridSize(u32, u32),
     /// The cells do not fill the grid.
     #[error("the map needs {expected} cells and has {found}")]
@@ -19,10 +19,10 @@ pub enum NavError {
         found: usize,
     },
     /// There are no movement classes, or too many.
-    #[error("there are {0} movement classes, and there must be from 1 to {max}", max = MoveClass::MAX_CLASSES)]
+    #[error("there are {0} movement classes, and there must be from 1 to {MAX_CLASSES}")]
     ClassCount(usize),
     /// A terrain cost is out of range.
-    #[error("a terrain cost of {0} is not allowed: it must be from 1 to {max}", max = MoveClass::MAX_COST)]
+    #[error("a terrain cost of {0} is not allowed: it must be from 1 to {MAX_COST}")]
     Cost(u8),
     /// An end of a path is not on the map.
     #[error("the {end} {cell} lies outside the map of {width} by {height} cells")]
@@ -37,7 +37,7 @@ pub enum NavError {
         height: i32,
     },
     /// A route has too many tolls.
-    #[error("a route can have at most {max} tolls, and this has {0}", max = Toll::MAX)]
+    #[error("a route can have at most {MAX_TOLLS} tolls, and this has {0}")]
     TollCount(usize),
     /// A route's goal areas are too many or too large.
     #[error("a route can have at most {MAX_AREAS} goal areas, which touch at most {MAX_AREA_CLUSTERS} clusters in all")]
@@ -53,7 +53,7 @@ pub enum NavError {
         cause: String,
     },
     /// There are too many links.
-    #[error("a map can have at most {max} links, and this has {0}", max = Link::MAX)]
+    #[error("a map can have at most {MAX_LINKS} links, and this has {0}")]
     LinkCount(usize),
     /// A saved state does not fit this map, or contradicts itself.
     #[error("the saved navigation state is invalid: {0}")]

@@ -1,6 +1,6 @@
 //! A map's terrain, before any match has changed it.
 
-use crate::{Cell, NavError, Rect};
+use crate::{Cell, NavError, Rect, limits};
 
 /// A kind of terrain. Five have names, and a game may give its own meaning to the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,7 +53,7 @@ pub struct Grid {
 
 impl Grid {
     /// The longest side, in cells.
-    pub const MAX_SIDE: u32 = 4096;
+    pub const MAX_SIDE: u32 = limits::MAX_SIDE;
 
     /// A grid of plain ground.
     pub fn new(width: u32, height: u32) -> Result<Self, NavError> {

@@ -10,6 +10,7 @@ use phalanx_sim::{
     Body, MAX_UNITS, Narration, Observer, Position, Radius, Sim, Speed, UnitId, Units, Vehicle, Workers,
 };
 
+use crate::SandboxSim;
 use crate::bot::Wanderer;
 use crate::logic::{Rules, SandboxLogic, Spawn, classes};
 use crate::narrator::SandboxNarrator;
@@ -23,9 +24,6 @@ const DEFAULT_SECONDS: u32 = 60;
 
 pub(crate) const USUAL_RADIUS: Radius = Radius::new(Fx::ratio(2, 5)).unwrap();
 pub(crate) const USUAL_SPEED: Speed = Speed::new(Fx::from_int(3)).unwrap();
-
-/// A running sandbox match.
-pub type SandboxSim = Sim<SandboxLogic>;
 
 /// The sandbox game.
 #[derive(Clone, Debug, Default)]

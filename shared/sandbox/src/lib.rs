@@ -29,7 +29,7 @@ mod logic;
 mod narrator;
 mod scenario;
 
-pub use game::{Sandbox, SandboxSim, positions};
-pub use logic::{Command, Refused, SandboxLogic};
+pub use game::{Sandbox, positions};
+pub use logic::{Command, Refused, SandboxLogic, SandboxSim};
 pub use narrator::{Doing, Nothing};
 pub use scenario::Scenario;

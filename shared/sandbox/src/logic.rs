@@ -9,7 +9,7 @@ use phalanx_nav::graph::Waypoints;
 use phalanx_nav::{CostLayer, MoveClass, Rect};
 use phalanx_sim::{
     Blueprint, Body, Logic, Motion, Navigation, Orders, Owner, Pathing, Position, Selection, SelectionError, Sight,
-    Trails, Travel, Units, Vehicle,
+    Sim, Trails, Travel, Units, Vehicle,
 };
 use serde::Serialize;
 
@@ -80,6 +80,9 @@ pub struct SandboxLogic {
     pub(crate) map: Map,
     pub(crate) network: Waypoints,
 }
+
+/// A running sandbox match.
+pub type SandboxSim = Sim<SandboxLogic>;
 
 impl SandboxLogic {
     /// Only scouts need fog here.

@@ -11,9 +11,9 @@ use phalanx_math::Rng;
 use phalanx_nav::Navigator;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::previous::{PreviousPlaces, note_places};
 use crate::state::Registry;
 use crate::units::NextUnitId;
-use crate::view::{Trail, leave_trail};
 use crate::{
     Blueprint, Clock, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase, Position, Roster,
     Sight, StateError, UnitId, UnitIndex, Workers, fog, movement,
@@ -116,8 +116,8 @@ impl<L: Logic> Sim<L> {
             .component::<Sight>("sight")
             .stored::<Events<L::Event>>("events", Events::new())
             .stored::<Fog>("fog", Fog::default())
-            .derived(Trail::default())
-            .systems(Phase::Decide, leave_trail);
+            .derived(PreviousPlaces::default())
+            .systems(Phase::Decide, note_places);
         movement::build(&mut blueprint, navigator);
         logic.build(&mut blueprint);
         let (world, registry, schedule) = blueprint.finish();

@@ -1,14 +1,10 @@
 //! What a game gives the engine.
 
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::{ScheduleConfigs, SingleThreadedExecutor};
-use bevy_ecs::system::ScheduleSystem;
 use bincode::Decode;
 use phalanx_lockstep::PlayerId;
 
-use crate::movement::{Courses, Wear, wear};
-use crate::state::Registry;
-use crate::{Fog, Navigation, State, Stored, Trails};
+use crate::{Blueprint, State};
 
 /// A game's state, systems and commands. With a map, it makes a [`Sim`](crate::Sim).
 pub trait Logic: Send + Sync + 'static {
@@ -36,98 +32,5 @@ pub trait Logic: Send + Sync + 'static {
     /// Checks what must hold after every step, such as that gold is conserved. Only tests, soaks and ladders ask.
     fn check_invariants(&self, _world: &World) -> Result<(), String> {
         Ok(())
-    }
-}
-
-/// When in a step a system runs. Within a phase, systems run one at a time in the order in which they were added.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Phase {
-    /// After the turn's commands, before anything moves.
-    Decide,
-    /// The engine's movement.
-    Move,
-    /// After movement. Only here can systems ask the [`Crowd`](crate::Crowd) who is near.
-    Resolve,
-}
-
-/// A simulation under construction.
-pub struct Blueprint {
-    world: World,
-    registry: Registry,
-    systems: Vec<(Phase, ScheduleConfigs<ScheduleSystem>)>,
-}
-
-impl Blueprint {
-    pub(crate) fn new() -> Self {
-        Self { world: World::new(), registry: Registry::default(), systems: Vec::new() }
-    }
-
-    /// Makes a component part of the state: saved, hashed, and dumped under `name`.
-    pub fn component<C: Component + State>(&mut self, name: &'static str) -> &mut Self {
-        self.registry.add_component::<C>(&mut self.world, name);
-        self
-    }
-
-    /// Adds a resource that is part of the state, with the value that it has in a new match.
-    pub fn resource<R: Resource + State>(&mut self, name: &'static str, value: R) -> &mut Self {
-        self.registry.add_resource::<R>(name);
-        self.world.insert_resource(value);
-        self
-    }
-
-    /// Adds a resource that is part of the state, and has its own way to be [`Stored`].
-    pub fn stored<S: Stored>(&mut self, name: &'static str, value: S::Resource) -> &mut Self {
-        self.registry.add_stored::<S>(name);
-        self.world.insert_resource(value);
-        self
-    }
-
-    /// Adds a resource that is not state: it follows from the setup, or each step writes it before reading it.
-    pub fn derived<R: Resource>(&mut self, value: R) -> &mut Self {
-        self.registry.add_derived::<R>();
-        self.world.insert_resource(value);
-        self
-    }
-
-    /// Declares that a component is not state: each step writes it before reading it.
-    pub fn derived_component<C: Component>(&mut self) -> &mut Self {
-        self.registry.add_derived::<C>();
-        self
-    }
-
-    /// Hides from each team whatever is outside the [`Sight`](crate::Sight) of its units.
-    pub fn fog(&mut self) -> &mut Self {
-        let fog = Fog::new(self.world.resource::<Navigation>().bounds(), self.world.resource());
-        self.world.insert_resource(fog);
-        self
-    }
-
-    /// Has units with [`Pathing::Scout`](crate::Pathing::Scout) go by what their team has seen through the [fog](Self::fog).
-    pub fn scouting(&mut self) -> &mut Self {
-        self.world.resource_mut::<Courses>().has_scouts = true;
-        self
-    }
-
-    /// Has trails wear in where units walk.
-    pub fn trails(&mut self, rules: Trails) -> &mut Self {
-        self.stored::<Wear>("trails", Wear::new(rules)).systems(Phase::Move, wear)
-    }
-
-    /// Adds a system, or a tuple of systems that run in that order.
-    pub fn systems<M>(&mut self, phase: Phase, systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> &mut Self {
-        self.systems.push((phase, systems.chain()));
-        self
-    }
-
-    pub(crate) fn finish(mut self) -> (World, Registry, Schedule) {
-        self.systems.sort_by_key(|&(phase, _)| phase);
-        let mut schedule = Schedule::default();
-        schedule.set_executor(SingleThreadedExecutor::new());
-        // One chain, because bevy orders whatever is left open as it likes.
-        if let Some(chain) = self.systems.into_iter().map(|(_, systems)| systems).reduce(|a, b| (a, b).chain()) {
-            schedule.add_systems(chain);
-        }
-        (self.world, self.registry, schedule)
     }
 }

@@ -1,26 +1,17 @@
 //! What one player sees of a match. Renderers and bots read this, and can change nothing through it.
 
 use bevy_ecs::prelude::*;
-use phalanx_lockstep::{PlayerId, Simulation, TeamId, Tick};
+use phalanx_lockstep::{PlayerId, Simulation, Tick};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Link, Rect};
 use serde::Serialize;
 
-use crate::{
-    Body, Clock, Fog, Footprint, Level, Logic, Motion, Navigation, Owner, Position, Roster, Sim, UnitId, Units, Vehicle,
-};
+use crate::lens::level_of;
+use crate::previous::PreviousPlaces;
+use crate::{Body, Footprint, Lens, Level, Logic, Navigation, Observer, Owner, Position, Sim, UnitId, Units, Vehicle};
 
 /// A unit that has moved further in a tick has jumped.
 const LONGEST_STEP: Fx = Fx::from_int(2);
-
-/// Whose eyes a view or an event is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Observer {
-    /// A player, who sees what the whole team does.
-    Player(PlayerId),
-    /// A spectator, who sees everything.
-    All,
-}
 
 /// A game that says what its players get to see, beyond where units are.
 pub trait Viewed: Logic {
@@ -55,68 +46,6 @@ pub struct Look<'a, D> {
     pub health: Option<(u32, u32)>,
     /// Anything else.
     pub detail: D,
-}
-
-/// An [`Observer`]'s eyes on one state.
-#[derive(Clone, Copy, Debug)]
-pub struct Lens<'a> {
-    observer: Observer,
-    team: Option<TeamId>,
-    roster: &'a Roster,
-    fog: &'a Fog,
-    clock: Clock,
-}
-
-impl<'a> Lens<'a> {
-    /// The observer's eyes on a world.
-    pub fn new(world: &'a World, observer: Observer) -> Self {
-        let roster = world.resource::<Roster>();
-        let team = if let Observer::Player(player) = observer { Some(roster.team(player)) } else { None };
-        Self { observer, team, roster, fog: world.resource(), clock: *world.resource() }
-    }
-
-    /// Whose eyes they are.
-    pub fn observer(&self) -> Observer {
-        self.observer
-    }
-
-    /// The match's time.
-    pub fn clock(&self) -> Clock {
-        self.clock
-    }
-
-    /// The players, their teams, and who is out. That is no secret.
-    pub fn players(&self) -> impl Iterator<Item = (PlayerId, TeamId, bool)> + use<'a> {
-        let roster = self.roster;
-        roster.players().map(move |player| (player, roster.team(player), roster.is_defeated(player)))
-    }
-
-    /// Whether the observer may know a player's secrets: it is on that team, or a spectator.
-    pub fn is_privy_to(&self, player: PlayerId) -> bool {
-        self.team.is_none_or(|team| team == self.roster.team(player))
-    }
-
-    /// Whether a cell is in sight.
-    pub fn sees(&self, cell: Cell) -> bool {
-        self.team.is_none_or(|team| self.fog.sees(team, cell))
-    }
-
-    /// Whether a cell has ever been in sight.
-    pub fn has_explored(&self, cell: Cell) -> bool {
-        self.team.is_none_or(|team| self.fog.has_explored(team, cell))
-    }
-
-    /// Whether a unit is in sight. The team's own always are, and others never while they are [away](Level::Away).
-    pub fn sees_unit(&self, unit: EntityRef<'_>) -> bool {
-        let Some(team) = self.team else { return true };
-        unit.get::<Owner>().is_some_and(|owner| self.is_privy_to(owner.0))
-            || (level_of(unit) != Level::Away
-                && unit.get::<Position>().is_none_or(|at| self.fog.sees_unit(team, at.0, unit.get().copied())))
-    }
-}
-
-fn level_of(unit: EntityRef<'_>) -> Level {
-    unit.get::<Motion>().zip(unit.get()).map_or(Level::Ground, |(motion, body)| motion.level(body))
 }
 
 /// One tick, as one observer sees it.
@@ -215,26 +144,17 @@ fn between(from: Vec2, to: Vec2, fraction: f32) -> [f32; 2] {
     [(from.x, to.x), (from.y, to.y)].map(|(from, to)| (from.to_f64() + (to - from).to_f64() * fraction) as f32)
 }
 
-/// Where the units were before the last step. No system reads it.
-#[derive(Resource, Debug, Default)]
-pub(crate) struct Trail(Vec<(UnitId, Vec2)>);
-
-pub(crate) fn leave_trail(mut trail: ResMut<Trail>, units: Query<(&UnitId, &Position)>) {
-    trail.0.clear();
-    units.iter().for_each(|(&id, position)| trail.0.push((id, position.0)));
-}
-
 impl<L: Viewed> Sim<L> {
     /// What an observer sees now.
     pub fn view(&self, observer: Observer) -> View<'_, L> {
         let (world, logic) = (self.world(), self.logic());
-        let (lens, mut trail) = (Lens::new(world, observer), world.resource::<Trail>().0.clone());
-        trail.sort_unstable_by_key(|&(id, _)| id);
+        let (lens, mut places) = (Lens::new(world, observer), world.resource::<PreviousPlaces>().0.clone());
+        places.sort_unstable_by_key(|&(id, _)| id);
         let describe = |(id, entity)| {
             let unit: EntityRef = world.entity(entity);
             let at = unit.get::<Position>().filter(|_| lens.sees_unit(unit))?.0;
             let (body, Look { kind, health, detail }) = (unit.get::<Body>(), logic.look(unit, &lens));
-            let previous = trail.binary_search_by_key(&id, |&(id, _)| id).ok().map(|place| trail[place].1);
+            let previous = places.binary_search_by_key(&id, |&(id, _)| id).ok().map(|place| places[place].1);
             Some(UnitView {
                 id,
                 owner: unit.get::<Owner>().map(|owner| owner.0),

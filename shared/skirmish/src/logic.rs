@@ -1,29 +1,26 @@
-//! Skirmish as the engine and the kit see it.
-
-use std::sync::Arc;
+//! Skirmish as the engine sees it.
 
 use bevy_ecs::world::World;
-use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::{GameError, PlayerId};
-use phalanx_maps::{Map, TomlError, TomlFile};
-use phalanx_math::Rng;
+use phalanx_lockstep::PlayerId;
+use phalanx_maps::Map;
 use phalanx_nav::graph::Waypoints;
-use phalanx_nav::{MoveClass, Navigator};
 use phalanx_sim::{Blueprint, Logic, Phase};
 
 use crate::command::Orderly;
-use crate::economy::{self, Account, Census, Deposit, Factory, Lodes, Site, Treasury, Worker};
-use crate::opening::{self, Opening};
-use crate::rules::{self, SharedRules};
-use crate::{Command, Event, Health, Kind, Refused, Rules, bots, combat, soundness, victory};
+use crate::economy::{self, Census, Deposit, Lodes};
+use crate::opening::Opening;
+use crate::rules::SharedRules;
+use crate::treasury::{Account, Treasury};
+use crate::unit::{Factory, Site, Worker};
+use crate::{Command, Event, Health, Kind, Refused, combat, soundness, victory};
 
 /// One match's rules and map, and the game's behaviour.
 #[derive(Debug)]
 pub struct SkirmishLogic {
     pub(crate) rules: SharedRules,
-    map: Map,
-    opening: Opening,
-    network: Waypoints,
+    pub(crate) map: Map,
+    pub(crate) opening: Opening,
+    pub(crate) network: Waypoints,
 }
 
 impl Logic for SkirmishLogic {
@@ -72,64 +69,5 @@ impl Logic for SkirmishLogic {
 
     fn check_invariants(&self, world: &World) -> Result<(), String> {
         soundness::check_invariants(world, &self.rules, self.opening.gold())
-    }
-}
-
-impl Design for SkirmishLogic {
-    const NAME: &str = "skirmish";
-    const VERSION: u32 = 1;
-    const RULES: &str = Rules::DEFAULT_TEXT;
-    const STRATEGIES: &[&str] = &bots::STRATEGIES;
-
-    type Rules = Rules;
-
-    fn read_rules(file: &TomlFile) -> Result<Rules, TomlError> {
-        rules::read(file)
-    }
-
-    fn seconds(rules: &Rules) -> u32 {
-        rules.seconds
-    }
-
-    fn furnish(map: Map, rules: &Rules) -> Result<Map, GameError> {
-        if !map.deposits().is_empty() || !rules.are_sound() {
-            return Ok(map);
-        }
-        let deposits = opening::scatter(&map, rules).map_err(GameError::invalid)?;
-        map.with_deposits(deposits).map_err(GameError::invalid)
-    }
-
-    fn new(rules: Rules, map: Map) -> Result<Self, GameError> {
-        if !rules.are_sound() {
-            return Err(GameError::invalid("the rules hold a value that is outside its limits"));
-        }
-        let opening = Opening::new(&map, &rules).map_err(GameError::invalid)?;
-        Ok(Self { rules: SharedRules(Arc::new(rules)), network: Waypoints::of_lines(map.waypoints()), map, opening })
-    }
-
-    fn rules(&self) -> &Rules {
-        &self.rules
-    }
-
-    fn map(&self) -> &Map {
-        &self.map
-    }
-
-    fn classes(&self) -> Vec<MoveClass> {
-        self.rules.classes.clone()
-    }
-
-    fn prepare(&self, navigator: &Navigator) {
-        for body in self.rules.kinds.iter().filter_map(|kind| kind.body) {
-            body.prepare(navigator);
-        }
-    }
-
-    fn legend(&self) -> phalanx_kit::Legend {
-        crate::legend::of(&self.rules, !self.map.waypoints().is_empty())
-    }
-
-    fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
-        bots::named(name, player, rng)
     }
 }

@@ -5,8 +5,9 @@ use phalanx_lockstep::PlayerId;
 use phalanx_sim::{Body, Clock, Footprint, MAX_QUEUED, Motion, Navigation, Owner, Position, Roster, UnitId, Units};
 
 use crate::combat::{Shot, Shots};
-use crate::economy::{Account, Deposit, Factory, Job, Treasury, Worker};
-use crate::unit::Intent;
+use crate::economy::Deposit;
+use crate::treasury::{Account, Treasury};
+use crate::unit::{Factory, Intent, Job, Worker};
 use crate::{Health, Kind, Rules};
 
 /// More than a match can hold, and little enough to add to.

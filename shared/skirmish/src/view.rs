@@ -7,9 +7,11 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{Activity, Clock, Lens, Look, Missile, Motion, Owner, UnitId, Viewed};
 use serde::Serialize;
 
-use crate::combat::{Shots, Weapon};
-use crate::economy::{Census, Counted, Deposit, Factory, Job, Site, Treasury, Worker};
+use crate::combat::Shots;
+use crate::economy::{Census, Counted, Deposit};
 use crate::rules::DEPOSIT;
+use crate::treasury::Treasury;
+use crate::unit::{Factory, Job, Site, Weapon, Worker};
 use crate::{Health, Kind, SkirmishLogic};
 
 /// What a view tells beside the units.

@@ -17,7 +17,7 @@ use phalanx_nav::Terrain;
 use tiled::{Layer, LayerType, Loader, Orientation, Properties, PropertyValue};
 
 use crate::error::{excerpt, suggestion};
-use crate::map::MAX_FILE_BYTES;
+use crate::text::MAX_FILE_BYTES;
 use crate::{Map, MapError, read_text};
 
 /// The most tilesets and templates of one map. It also ends files that refer to each other.

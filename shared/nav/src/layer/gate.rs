@@ -3,9 +3,9 @@
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
-use super::cluster::{self, Layout, SIDE};
 use super::{STRAIGHT, Spot};
 use crate::Cell;
+use crate::cluster::{self, Layout, SIDE};
 use crate::plane::Plane;
 
 /// The longest stretch of border that one gate serves.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use wide::u16x8;
 
-use super::cluster::{AREA, SIDE};
 use super::gate::Gate;
 use super::{DIAGONAL, STRAIGHT};
 use crate::cell::STEPS;
+use crate::cluster::{AREA, SIDE};
 
 /// The distance to a cell that can't be reached.
 pub(crate) const FAR: u16 = u16::MAX;

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::STRAIGHT;
-use super::cluster::{self, Cluster};
 use super::interior::FAR;
 use super::marks::{COUNT, Marks};
 use super::regions::Regions;
-use crate::{Cell, Layer, Rect};
+use super::survey::Cluster;
+use crate::{Cell, Layer, Rect, cluster};
 
 /// A region of fewer parts than this is searched quickly enough without landmarks.
 const LEAST_PARTS: usize = 8;

@@ -1,7 +1,6 @@
 //! The map as one class and size of unit sees it, with the hierarchy over it.
 
 pub(crate) mod blocks;
-pub(crate) mod cluster;
 pub(crate) mod gate;
 pub(crate) mod interior;
 mod landmarks;
@@ -9,17 +8,19 @@ mod line;
 pub(crate) mod marks;
 mod nearest;
 mod regions;
+mod survey;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use self::blocks::Blocks;
-use self::cluster::{Cluster, Layout};
 use self::interior::Interiors;
 use self::landmarks::Landmarks;
 pub use self::regions::Region;
 use self::regions::Regions;
+use self::survey::Cluster;
+use crate::cluster::{self, Layout};
 use crate::costs::Ground;
 use crate::plane::Plane;
 use crate::{Cell, MoveClass, Rect, Size, room};
@@ -162,6 +163,11 @@ impl Layer {
     pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
         self.is_open(from.offset(dx, dy))
             && (dx == 0 || dy == 0 || (self.is_open(from.offset(dx, 0)) && self.is_open(from.offset(0, dy))))
+    }
+
+    /// The [cost](Self::cost) of plain ground.
+    pub fn usual_cost(&self) -> u32 {
+        self.usual_cost
     }
 
     /// Whether all open nodes cost the same.

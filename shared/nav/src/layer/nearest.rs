@@ -2,8 +2,8 @@
 
 use phalanx_math::{Area, Vec2};
 
-use super::cluster::{self, SIDE};
 use super::interior::NO_PART;
+use crate::cluster::{self, SIDE};
 use crate::{Cell, Layer, Rect, Region};
 
 impl Layer {

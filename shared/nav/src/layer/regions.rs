@@ -1,7 +1,8 @@
 //! Which places are connected.
 
-use super::cluster::{self, Cluster, Layout};
 use super::interior::NO_PART;
+use super::survey::Cluster;
+use crate::cluster::{self, Layout};
 use crate::{Cell, Layer};
 
 /// A set of nodes that can all reach each other. Compare regions only within one layer, and between two edits.

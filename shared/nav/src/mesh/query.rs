@@ -4,8 +4,8 @@ use phalanx_math::Vec2;
 
 use super::point::{CELL, Point, cross, length, length_along, place_of, point_of, way};
 use super::queue::Budget;
-use super::{Footprint, Mesh, corridor, funnel, optimal};
-use crate::{Cell, Class, Journey, Navigator, Shortcut, Size};
+use super::{Mesh, corridor, funnel, optimal};
+use crate::{Cell, Journey, Layer, Shortcut};
 
 /// A way to search a [`Mesh`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum MeshSearch {
     Funnel,
 }
 
-/// The answer to [`Navigator::exact_path`].
+/// The answer to [`Navigator::exact_path`](crate::Navigator::exact_path).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MeshPath {
     /// The start, each place where the path turns, and its end.
@@ -38,6 +38,24 @@ impl Mesh {
         Some(corners(from, &self.points(search, [from, to].map(point_of))?, to))
     }
 
+    /// The layer is that of the footprint's size.
+    pub(crate) fn journey(
+        &self,
+        layer: &Layer,
+        search: MeshSearch,
+        shortcuts: &[Shortcut],
+        ends: [Cell; 2],
+    ) -> Option<Journey<Vec<Vec2>>> {
+        let footprint = self.footprint;
+        let point = |node: Cell| point_of(footprint.centre_of(node));
+        let cost = |length: u64| length * u64::from(layer.cell_cost()) / CELL as u64;
+        let least = |from, to| layer.connects(from, to).then(|| cost(length(way(point(from), point(to)))));
+        Journey::find(shortcuts, ends, least, |from, to| {
+            let points = self.points(search, [from, to].map(point))?;
+            Some((cost(length_along(&points)), corners(footprint.centre_of(from), &points, footprint.centre_of(to))))
+        })
+    }
+
     fn points(&self, search: MeshSearch, ends @ [start, goal]: [Point; 2]) -> Option<Vec<Point>> {
         let (first, _) = self.polygon_at(start).zip(self.polygon_at(goal))?;
         let by_funnel = || {
@@ -52,7 +70,7 @@ impl Mesh {
     }
 
     /// The cheap search goes first, so that the other can't use up the steps that would have found some way.
-    fn path_within(&self, from: Vec2, to: Vec2, most_steps: u32) -> Option<MeshPath> {
+    pub(crate) fn path_within(&self, from: Vec2, to: Vec2, most_steps: u32) -> Option<MeshPath> {
         let (ends @ [start, goal], mut budget) = ([from, to].map(point_of), Budget(most_steps));
         let corridor = corridor::search(self, self.polygon_at(start)?, ends, &mut budget);
         let (mut points, partial) = (funnel::pull(start, &corridor), corridor.end != goal);
@@ -70,61 +88,4 @@ fn corners(from: Vec2, points: &[Point], to: Vec2) -> Vec<Vec2> {
     let mut corners = Vec::from_iter([from].into_iter().chain(turns.map(|it| place_of(it[1]))).chain([to]));
     corners.dedup();
     corners
-}
-
-/// The mesh.
-impl Navigator {
-    /// The present map as a mesh, for a [`Size`] or another [`Footprint`]. The first call builds it.
-    pub fn mesh(&self, class: Class, footprint: impl Into<Footprint>) -> &Mesh {
-        self.atlas.mesh(class, footprint.into())
-    }
-
-    /// A path at any angle that keeps a unit's square clear of walls, whatever the ground costs.
-    ///
-    /// It is a shortest one if `most_steps` allow, and else that of [`MeshSearch::Funnel`]. If they are too few even
-    /// for that, or the unit can't get to the goal, the path is partial and ends as near as was found.
-    /// A unit that stands where its square does not fit first steps to a place close by where it does.
-    pub fn exact_path(&self, class: Class, size: Size, from: Vec2, to: Vec2, most_steps: u32) -> MeshPath {
-        let (layer, mesh) = (self.layer(class, size), self.mesh(class, size));
-        let place = |node: Cell, point: Vec2| match size.node_at(point) == node && mesh.contains(point) {
-            true => point,
-            false => layer.place_on(node, point),
-        };
-        let find = || {
-            let first = layer.node_of(from)?;
-            let (start, end) = (place(first, from), place(layer.nearest_node(to, layer.region(first))?, to));
-            let mut path = mesh.path_within(start, end, most_steps)?;
-            if start != from {
-                path.corners.insert(0, from);
-            }
-            if end != to && !path.partial {
-                // Round a corner, a disc fits where its square does not.
-                path.partial = !self.can_walk(class, end, to, size.radius());
-                path.corners.extend((!path.partial).then_some(to));
-            }
-            Some(path)
-        };
-        find().unwrap_or_else(|| MeshPath { corners: vec![from], partial: true, steps: 0 })
-    }
-
-    /// A path at any angle between the centres of two nodes, which may lead through links. `None` if there is no way.
-    ///
-    /// All ground counts as plain. On such ground the journey is a cheapest one if the search's paths are.
-    pub fn mesh_journey(
-        &self,
-        class: Class,
-        footprint: Footprint,
-        search: MeshSearch,
-        shortcuts: &[Shortcut],
-        ends: [Cell; 2],
-    ) -> Option<Journey<Vec<Vec2>>> {
-        let (layer, mesh) = (self.layer(class, footprint.size()), self.mesh(class, footprint));
-        let point = |node: Cell| point_of(footprint.centre_of(node));
-        let cost = |length: u64| length * u64::from(layer.cell_cost()) / CELL as u64;
-        let least = |from, to| layer.connects(from, to).then(|| cost(length(way(point(from), point(to)))));
-        Journey::find(shortcuts, ends, least, |from, to| {
-            let points = mesh.points(search, [from, to].map(point))?;
-            Some((cost(length_along(&points)), corners(footprint.centre_of(from), &points, footprint.centre_of(to))))
-        })
-    }
 }

@@ -6,7 +6,7 @@
 //! back, a walker would be trapped, and the node points downhill after all.
 
 use super::tile::{Sign, Tile};
-use crate::layer::cluster::{self, AREA, SIDE};
+use crate::cluster::{self, AREA, SIDE};
 use crate::layer::{DIAGONAL, STRAIGHT};
 use crate::search::gates::GateSearch;
 use crate::search::label::Label;

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::field;
 use super::tile::{Sign, Tile};
-use crate::layer::cluster;
 use crate::search::gates::GateSearch;
-use crate::{Cell, Layer};
+use crate::{Cell, Layer, cluster};
 
 impl Layer {
     /// Builds the flow field for a goal and follows it from a start, node by node. `None` if there is no way.

@@ -12,10 +12,10 @@ use super::tile::{Sign, Tile};
 use super::{Goal, Guidance, Method, Priority};
 use crate::digest::digest_of;
 use crate::error::ensure;
-use crate::layer::cluster;
-use crate::search::label::{self, Label};
+use crate::search::label::Label;
+use crate::search::saved;
 use crate::search::terms::Terms;
-use crate::{Cell, Class, Layer, NavError, Size};
+use crate::{Cell, Class, Layer, NavError, Size, cluster};
 
 /// A tile is dropped after this many ticks, by when a group has usually passed it. It is built again if it is wanted.
 const TILE_LIFE_TICKS: u32 = 600;
@@ -125,7 +125,7 @@ impl Route {
         match route.goal_node() {
             Some(goal) => {
                 ensure(layer.is_open(goal), "a route ends in a wall")?;
-                label::check(layer, goal, &route.plan.terms, &route.plan.labels)?;
+                saved::check(layer, goal, &route.plan.terms, &route.plan.labels)?;
             }
             None => ensure(!route.has_work() && route.label_count() == 0, "a route without a goal has work")?,
         }

@@ -3,9 +3,10 @@
 use super::Goal;
 use super::lane::{Lane, least_through};
 use super::plan::{Laid, Route};
-use crate::layer::{Repair, cluster};
-use crate::search::label::{self, Label};
-use crate::{Cell, Layer, Method};
+use crate::layer::Repair;
+use crate::search::label::Label;
+use crate::search::saved;
+use crate::{Cell, Layer, Method, cluster};
 
 impl Route {
     /// Whether [`Self::follow`] has anything to do. Most edits leave most routes alone.
@@ -32,7 +33,7 @@ impl Route {
         let moved = old_goal != Some(goal);
         let mut labels = std::mem::take(&mut self.plan.labels);
         let prune =
-            || label::prune(layer, goal, &self.plan.terms, &mut labels, |label| is_wrong(label, layer, repair, goal));
+            || saved::prune(layer, goal, &self.plan.terms, &mut labels, |label| is_wrong(label, layer, repair, goal));
         // The clusters whose ways have changed, or `None` for all.
         let bereft = (!moved && !self.is_home_changed(layer, repair, goal)).then(prune).flatten();
         self.set_labels(if bereft.is_some() { labels } else { Vec::new() });

@@ -3,9 +3,9 @@
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
+use crate::cluster::{self, AREA};
 use crate::error::ensure;
 use crate::layer::STRAIGHT;
-use crate::layer::cluster::{self, AREA};
 use crate::{Cell, Layer, NavError, Rect};
 
 /// What a field says at one node.

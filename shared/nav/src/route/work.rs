@@ -3,9 +3,8 @@
 use super::lane::{self, Lane};
 use super::plan::{Laid, Route};
 use super::{Method, field};
-use crate::layer::cluster;
 use crate::search::gates::{self, GateSearch};
-use crate::{Cell, Grid, Layer};
+use crate::{Cell, Grid, Layer, cluster};
 
 /// Several units go straight only to a goal within this many cells, as each looks for it whenever it is guided.
 const GROUP_SIGHT: u32 = 128;

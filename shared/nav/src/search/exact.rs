@@ -26,6 +26,11 @@ impl Layer {
         heuristic.distance(from, to, 2 * STRAIGHT * self.least_cost)
     }
 
+    /// What a cell of plain ground costs, in the units of [`Self::path_cost`].
+    pub fn cell_cost(&self) -> u32 {
+        2 * STRAIGHT * self.usual_cost
+    }
+
     /// What a path costs, in 140ths of a straight step at a cost of 1. `None` if one of its steps is not allowed.
     pub fn path_cost(&self, path: &[Cell]) -> Option<u64> {
         let step = |pair: &[Cell]| {
@@ -42,7 +47,7 @@ impl Layer {
     }
 
     /// The cheapest path that stays in `area`, by A* if `is_guided`. `watch` is shown each node that is expanded.
-    pub(super) fn search_within(
+    pub(crate) fn search_within(
         &self,
         area: Rect,
         start: Cell,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::label::{Label, ROOT};
 use super::terms::{Terms, Tolls};
-use crate::layer::cluster::{self, AREA};
+use crate::cluster::{self, AREA};
 use crate::layer::gate::GateId;
 use crate::layer::interior::FAR;
 use crate::layer::marks::Marks;

@@ -23,7 +23,7 @@ impl Layer {
     }
 
     /// `watch` is shown each node that is expanded.
-    pub(super) fn jump(&self, start: Cell, goal: Cell, mut watch: impl FnMut(Cell)) -> Option<Vec<Cell>> {
+    pub(crate) fn jump(&self, start: Cell, goal: Cell, mut watch: impl FnMut(Cell)) -> Option<Vec<Cell>> {
         if !self.connects(start, goal) {
             return None;
         }

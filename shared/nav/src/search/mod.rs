@@ -5,7 +5,7 @@ pub(crate) mod gates;
 mod jps;
 pub(crate) mod label;
 pub(crate) mod path;
-pub(crate) mod query;
+pub(crate) mod saved;
 pub(crate) mod terms;
 pub(crate) mod track;
 pub(crate) mod ways;

@@ -4,8 +4,9 @@ use bincode::{Decode, Encode};
 use phalanx_math::Fx;
 use serde::Serialize;
 
-use crate::layer::{STRAIGHT, cluster};
-use crate::{Cell, Layer, NavError, Rect, Region};
+use crate::layer::STRAIGHT;
+use crate::limits::{self, MAX_AREA_CLUSTERS, MAX_AREAS};
+use crate::{Cell, Layer, NavError, Rect, Region, cluster};
 
 /// A price on an area, such as a jammed bridge. A route passes through only if going round would cost more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
@@ -20,14 +21,8 @@ pub struct Toll {
 
 impl Toll {
     /// The most tolls on one route.
-    pub const MAX: usize = 8;
+    pub const MAX: usize = limits::MAX_TOLLS;
 }
-
-/// The most goal areas of one route.
-pub const MAX_AREAS: usize = 256;
-
-/// The most clusters that they may touch in all, which bounds the work of beginning a search.
-pub(crate) const MAX_AREA_CLUSTERS: usize = 1024;
 
 /// Tolls and goal areas in a canonical form: sorted, cut to the map, and without those that change nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]

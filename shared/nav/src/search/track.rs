@@ -2,8 +2,8 @@
 
 use crate::cell::STEPS;
 use crate::layer::interior::{Interior, neighbour};
-use crate::layer::{DIAGONAL, STRAIGHT, cluster};
-use crate::{Cell, Layer};
+use crate::layer::{DIAGONAL, STRAIGHT};
+use crate::{Cell, Layer, cluster};
 
 /// For each pass, the length of the stretches that it tries to replace, and how far apart they begin.
 const PASSES: [(usize, usize); 3] = [(12, 6), (32, 16), (80, 40)];

@@ -6,8 +6,8 @@ use super::gates::GateSearch;
 use super::label::Label;
 use super::track::Track;
 use crate::Cell;
+use crate::cluster::{self, AREA};
 use crate::layer::STRAIGHT;
-use crate::layer::cluster::{self, AREA};
 use crate::layer::interior::{FAR, neighbour};
 
 /// A node on a way to the goal.

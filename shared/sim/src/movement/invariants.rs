@@ -4,8 +4,8 @@ use bevy_ecs::prelude::*;
 use phalanx_nav::Cell;
 
 use super::group::Groups;
-use super::motion::Aside;
 use super::settle::{STUCK_SECONDS, patience_seconds};
+use super::task::Aside;
 use super::{Body, Motion, Navigation};
 use crate::{Clock, Position, Units};
 

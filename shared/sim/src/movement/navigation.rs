@@ -150,3 +150,8 @@ pub(super) fn rouse(mut navigation: ResMut<Navigation>, mut units: Query<(&Posit
         }
     }
 }
+
+/// A sum of distances. A route through a maze can be longer than the largest number.
+pub(super) fn sum(a: Fx, b: Fx) -> Fx {
+    Fx::from_bits(a.to_bits().saturating_add(b.to_bits()))
+}

@@ -9,51 +9,14 @@ use phalanx_math::Vec2;
 use phalanx_nav::graph::Waypoints;
 use serde::Serialize;
 
-use super::group::{Group, GroupId, Groups};
-use super::motion::Task;
-use super::{Body, Formation, Motion, Navigation};
+use super::group::{Group, Groups};
+use super::group_id::GroupId;
+use super::task::Task;
+use super::{Body, Destination, Motion, Navigation, Travel};
 use crate::{Owner, Position, UnitId, UnitIndex, Units};
 
 /// The most orders that a unit can have waiting. Further ones are ignored.
 pub const MAX_QUEUED: usize = 64;
-
-/// An order to go somewhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub struct Travel {
-    /// Where to.
-    pub to: Destination,
-    /// Without one, units go at their own speeds and gather around the goal. Followers take none.
-    pub formation: Option<Formation>,
-    /// The direction that the formation faces at the end. Without one, it faces the way it went.
-    pub facing: Option<Vec2>,
-    /// Whether it waits for the units' earlier orders, instead of replacing them.
-    pub queued: bool,
-    /// Whether the units go back and forth for ever, between where they were and all their patrol points.
-    pub patrol: bool,
-    /// A number for the game's own use, such as whether to fight on the way. See [`Motion::tag`].
-    pub tag: u8,
-}
-
-/// Where a [`Travel`] leads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub enum Destination {
-    /// A point. If it can't be reached, the nearest that can.
-    Point(Vec2),
-    /// Wherever another unit goes, for as long as it lives.
-    Unit(UnitId),
-}
-
-impl Travel {
-    /// A plain order to go to a point.
-    pub fn to(point: Vec2) -> Self {
-        Self { to: Destination::Point(point), formation: None, facing: None, queued: false, patrol: false, tag: 0 }
-    }
-
-    /// An order to keep close to a unit.
-    pub fn after(unit: UnitId) -> Self {
-        Self { to: Destination::Unit(unit), ..Self::to(Vec2::ZERO) }
-    }
-}
 
 /// A unit's queued orders.
 #[derive(Component, Debug, Default, Encode, Decode, Serialize)]

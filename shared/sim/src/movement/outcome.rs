@@ -1,13 +1,16 @@
-//! What a batch of units has to tell their groups and the game.
+//! What a batch of units has to tell their groups, the traffic and the game.
 
-use bevy_ecs::prelude::Resource;
-use phalanx_math::Fx;
-use phalanx_nav::Hop;
+use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::TeamId;
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Hop, RouteId};
 use serde::Serialize;
 
-use super::group::GroupId;
-use super::march::{LEFT_BEHIND, March};
-use super::traffic::{Demand, Held, Sighting};
+use super::Body;
+use super::group::{LEFT_BEHIND, March, Tally};
+use super::group_id::GroupId;
+use super::step::Step;
 use crate::UnitId;
 
 /// The orders that ended in this step, in id order. It holds in [`Phase::Resolve`](crate::Phase::Resolve), and
@@ -47,42 +50,35 @@ pub(super) enum Need {
     Review,
 }
 
-/// One group's travellers, or some of them.
+/// A traveller that makes less than half its pace. It says so once a second.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Tally {
-    pub travellers: u32,
-    pub marchers: u32,
-    /// Whether any is busy with something else.
-    pub diverted: bool,
-    /// How much further from the goal they got in all, in the bits of an [`Fx`].
-    pub loss: i64,
-    /// The least way that any has left.
-    pub nearest: Fx,
-    /// The furthest that any who thought in this tick is behind its slot.
-    pub lag: Fx,
+pub(super) struct Held {
+    pub group: GroupId,
+    pub leg: u16,
+    pub id: UnitId,
+    pub at: Vec2,
+    pub way: Step,
+    pub body: Body,
+    pub waited_ticks: u16,
 }
 
-impl Default for Tally {
-    fn default() -> Self {
-        Self::NONE
-    }
+/// A unit in a narrow passage that has no signal.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sighting {
+    pub id: UnitId,
+    pub team: TeamId,
+    pub at: Vec2,
+    pub body: Body,
+    pub route: RouteId,
 }
 
-impl Tally {
-    pub(super) const NONE: Self =
-        Self { travellers: 0, marchers: 0, diverted: false, loss: 0, nearest: Fx::MAX, lag: Fx::ZERO };
-
-    #[inline]
-    pub(super) fn add(&mut self, other: Self) {
-        self.travellers = self.travellers.wrapping_add(other.travellers);
-        self.marchers = self.marchers.wrapping_add(other.marchers);
-        self.diverted |= other.diverted;
-        self.loss += other.loss;
-        self.nearest = self.nearest.min(other.nearest);
-        if other.lag > Fx::ZERO {
-            self.lag = self.lag.max(other.lag);
-        }
-    }
+/// The units that want to pass a signal from one side.
+#[derive(Clone, Copy, Debug, Default, Encode, Decode, Serialize)]
+pub(super) struct Demand {
+    pub inside: u16,
+    pub outside: u16,
+    /// Whether any of those inside is getting on.
+    pub flows: bool,
 }
 
 /// Lists that are put in id order, or summed, before they decide anything.

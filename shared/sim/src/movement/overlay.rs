@@ -10,10 +10,9 @@ use phalanx_nav::{Cell, Guidance, Layer, Navigator, Rect, RouteId};
 use super::course::Courses;
 use super::group::Groups;
 use super::links::Transits;
-use super::motion::Task;
+use super::task::Task;
 use super::traffic::Jams;
 use super::{Body, Motion, Navigation};
-use crate::narration::point;
 use crate::{Clock, Position, UnitId, Units};
 
 /// Of more marks than this, an overlay gets an even sample.
@@ -66,7 +65,7 @@ pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<M
         if viewpoint.overlays.contains(&overlay) {
             let mark = |(points, weight): (Vec<Vec2>, i32)| Mark {
                 overlay,
-                points: points.into_iter().map(point).collect(),
+                points: points.into_iter().map(Vec2::to_bits).collect(),
                 weight,
             };
             let all = make();

@@ -3,12 +3,12 @@
 use phalanx_math::{Fx, Vec2};
 
 use super::crowd::{Report, SQUEEZED};
-use super::group::{Finder, Group, Groups};
-use super::motion::{Alertness, Aside, RETURNS, Task};
-use super::outcome::{Ending, Notes, Tally};
-use super::steer::THINK_TICKS;
+use super::group::{Finder, Group, Groups, Tally};
+use super::motion::RETURNS;
+use super::outcome::{Ending, Held, Notes};
 use super::step::{CELL, Step, cells};
-use super::traffic::{Held, report_tick};
+use super::task::{Alertness, Aside, THINK_TICKS, Task};
+use super::traffic::report_tick;
 use super::{Body, Motion};
 use crate::{Clock, UnitId};
 

@@ -4,12 +4,12 @@ use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Navigator, Priority};
 
-use super::group::{Group, GroupId, Groups};
-use super::motion::{Aside, Task};
+use super::group::{Group, Groups, Tally};
+use super::group_id::GroupId;
+use super::movers::Movers;
 use super::orders::{Itinerary, join};
-use super::outcome::{Ending, Endings, Need, Notebook, Notes, Tally};
-use super::plan::Movers;
-use super::steer::THINK_TICKS;
+use super::outcome::{Ending, Endings, Need, Notebook, Notes};
+use super::task::{Aside, THINK_TICKS, Task};
 use super::{Destination, Motion, Navigation};
 use crate::{Clock, UnitIndex};
 

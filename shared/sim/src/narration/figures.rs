@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use phalanx_lockstep::scene::{CELL, Figure, Flight, Mood, Scene, Shape};
 use phalanx_math::{Angle, Fx};
 
-use super::point;
 use crate::{Landmarks, Missile, UnitView, View, Viewed};
 
 pub(super) fn add<L: Viewed>(scene: &mut Scene, view: &View<'_, L>, landmarks: &Landmarks<L::UnitDetail>) {
@@ -23,7 +22,8 @@ pub(super) fn add<L: Viewed>(scene: &mut Scene, view: &View<'_, L>, landmarks: &
     }
     scene.away = view.units.iter().filter(|unit| unit.away).map(|unit| unit.id.0).collect();
     scene.closed_links.clone_from(&view.closed_links);
-    let flight = |it: &Missile| Flight { at: point(it.at), previous: point(it.previous), splash: it.splash.to_bits() };
+    let flight =
+        |it: &Missile| Flight { at: it.at.to_bits(), previous: it.previous.to_bits(), splash: it.splash.to_bits() };
     scene.missiles = view.missiles.iter().map(flight).collect();
 }
 
@@ -38,8 +38,8 @@ fn figure<L: Viewed>(unit: &UnitView<'_, L::UnitDetail>) -> Figure {
     Figure {
         id: unit.id.0,
         owner: unit.owner,
-        at: point(unit.at),
-        previous: point(unit.previous),
+        at: unit.at.to_bits(),
+        previous: unit.previous.to_bits(),
         extent,
         shape,
         heading: unit.heading.map(|heading| (Angle::of(heading).0 >> 8) as u8),

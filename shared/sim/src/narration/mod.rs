@@ -4,8 +4,7 @@ mod figures;
 mod land;
 
 use phalanx_lockstep::PlayerId;
-use phalanx_lockstep::scene::{Overlay, Point, Scene, Viewpoint};
-use phalanx_math::Vec2;
+use phalanx_lockstep::scene::{Overlay, Scene, Viewpoint};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -86,10 +85,6 @@ impl<L: Viewed> std::fmt::Debug for Narration<L> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Narration").field(&self.observer).field(&self.cursor).finish()
     }
-}
-
-pub(crate) fn point(at: Vec2) -> Point {
-    [at.x.to_bits(), at.y.to_bits()]
 }
 
 fn defeated<L: Viewed>(view: &View<'_, L>) -> Vec<PlayerId> {

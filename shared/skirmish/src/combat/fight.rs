@@ -9,9 +9,9 @@ use phalanx_sim::{
 };
 
 use super::targets::{Target, Targets};
-use super::{Fray, Shot, Weapon};
+use super::{Fray, Shot};
 use crate::rules::SharedRules;
-use crate::unit::Intent;
+use crate::unit::{Intent, Weapon};
 use crate::{Kind, KindRules, WeaponRules};
 
 /// How often a unit that is not about to strike reconsiders.

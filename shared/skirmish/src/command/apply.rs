@@ -8,8 +8,8 @@ use phalanx_sim::{
     Footprint, Lens, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
 };
 
-use crate::economy::{Deposit, Job, Site, Worker};
-use crate::unit::Intent;
+use crate::economy::Deposit;
+use crate::unit::{Intent, Job, Site, Worker};
 use crate::{Aim, Command, Kind, KindRules, March, Refused, Rules};
 
 /// Takes one player's command.

@@ -9,8 +9,9 @@ use phalanx_sim::{
 };
 
 use super::Orderly;
-use crate::economy::{Factory, Job, Site, Treasury, Worker};
-use crate::{Health, Kind, KindRules, Refused, unit};
+use crate::treasury::Treasury;
+use crate::unit::{self, Factory, Job, Site, Worker};
+use crate::{Health, Kind, KindRules, Refused};
 
 /// A site costs every peer a repair of its paths, and is free if it is cancelled. So a player may lay out only this
 /// many at once, and then one in each such time.

@@ -5,8 +5,8 @@ use phalanx_lockstep::PlayerId;
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_sim::Owner;
 
-use super::{Factory, Site};
 use crate::rules::SharedRules;
+use crate::unit::{Factory, Site};
 use crate::{Kind, Rules};
 
 /// What a [`Census`] reads of each unit and building.

@@ -1,34 +1,14 @@
 //! Buildings train the units that they have on order.
 
-use std::collections::VecDeque;
-
 use bevy_ecs::prelude::*;
-use bincode::{Decode, Encode};
 use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Rect};
 use phalanx_sim::{Body, Clock, Footprint, MAX_UNITS, Navigation, Orders, Owner, Travel, UnitId, UnitIndex, Units};
-use serde::Serialize;
 
-use super::{Census, Job, Lodes, Worker};
+use super::{Census, Lodes};
 use crate::rules::SharedRules;
-use crate::unit::{self, Intent};
+use crate::unit::{self, Factory, Intent, Job, Worker};
 use crate::{Kind, Rules};
-
-/// A building that trains units.
-#[derive(Component, Clone, Debug, Default, Encode, Decode, Serialize)]
-pub(crate) struct Factory {
-    /// All of them are paid for.
-    pub queue: VecDeque<Kind>,
-    /// The time spent on the first. It stays 0 while there is no supply for it.
-    pub ticks: u32,
-    pub rally: Option<Vec2>,
-}
-
-impl Factory {
-    pub(super) fn in_training(&self) -> Option<Kind> {
-        self.queue.front().copied().filter(|_| self.ticks > 0)
-    }
-}
 
 /// Older buildings get scarce supply first.
 pub(crate) fn produce(world: &mut World, factories: &mut QueryState<(&UnitId, &Owner, &Factory)>) {

@@ -8,9 +8,10 @@ use phalanx_sim::{
     Clock, Events, Fog, Footprint, Motion, Navigation, Orders, Owner, Position, Roster, Teams, Travel, UnitId, Units,
 };
 
-use super::{Deposit, Job, Site, Treasury, Worker};
+use super::Deposit;
 use crate::rules::SharedRules;
-use crate::unit::{self, Intent};
+use crate::treasury::Treasury;
+use crate::unit::{self, Intent, Job, Site, Worker};
 use crate::{Event, Health, Kind, KindRules, Rules};
 
 /// How often a worker sees to its job.

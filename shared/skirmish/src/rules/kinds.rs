@@ -11,7 +11,7 @@ use phalanx_sim::{Body, Chassis, Pathing, Radius, Speed};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::file::{Key, Table, or};
+use super::keys::{Key, Table, or};
 use super::limits::*;
 use super::moving::{GROUND, NamedClass};
 use super::{DEPOSIT, KindRules, WeaponRules};

@@ -1,6 +1,7 @@
 //! The rules: every number of the game, fixed for a match.
 
 mod file;
+mod keys;
 mod kinds;
 mod limits;
 mod moving;
@@ -9,7 +10,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-use bevy_ecs::prelude::{Resource, World};
+use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_math::Fx;
@@ -18,7 +19,6 @@ use phalanx_sim::{Body, Chassis, Formation, Trails};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::file::read;
-use crate::Kind;
 
 /// The kind that a view gives for a deposit of gold. No unit or building may have this name.
 pub(crate) const DEPOSIT: &str = "deposit";
@@ -81,6 +81,10 @@ pub struct Economy {
     /// How many more it gets some way off.
     pub far_deposits: u8,
 }
+
+/// A unit's or building's kind: a place in [`Rules::kinds`].
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
+pub struct Kind(pub u8);
 
 /// What all units or buildings of one kind have in common.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]

@@ -7,7 +7,7 @@ use phalanx_sim::{Formation, Shape};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::file::{Table, at_most};
+use super::keys::{Table, at_most};
 
 /// The class of a unit that names none.
 pub(super) const GROUND: &str = "ground";

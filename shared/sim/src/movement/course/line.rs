@@ -7,8 +7,8 @@ use phalanx_nav::{Cell, Guidance, RouteId};
 use serde::Serialize;
 
 use super::{Lead, spline};
-use crate::movement::steer::THINK_TICKS;
-use crate::movement::think::sum;
+use crate::movement::navigation::sum;
+use crate::movement::task::THINK_TICKS;
 use crate::{Body, Clock, Navigation, Pathing, UnitId, Vehicle};
 
 /// The most steps of one search on the mesh.

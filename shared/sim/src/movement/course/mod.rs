@@ -19,11 +19,11 @@ pub(super) use self::chart::Charts;
 use self::line::{Line, Walker};
 pub(super) use self::scouting::Outlook;
 use self::scouting::{Knowledge, Scouting};
-use super::group::{GroupId, Groups};
+use super::group::Groups;
+use super::group_id::GroupId;
 use super::links::may_use;
-use super::motion::Task;
 use super::outcome::Notebook;
-use super::steer::THINK_TICKS;
+use super::task::{THINK_TICKS, Task};
 use crate::{
     Body, Clock, Fog, Motion, Navigation, Owner, Pathing, Position, Roster, Stored, UnitId, UnitIndex, Vehicle,
 };

@@ -7,7 +7,7 @@ use phalanx_nav::{self as nav, Cell, Hop, Rect, Scout, Shortcut, Size};
 use serde::Serialize;
 
 use super::Lead;
-use crate::movement::group::GroupId;
+use crate::movement::group_id::GroupId;
 use crate::{Body, Navigation};
 
 /// How many nodes ahead it looks for a straight line.

@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 
 use super::contact::Contacts;
 use super::lanes::{Ints, LANES, Steps, Vectors, Words, each, fraction, gather, shrink, times, when};
-use super::survey::Scratch;
+use super::lookahead::Lookout;
+use super::near::Near;
 use super::walls::{self, Wall};
 use crate::movement::step::{CELL, Step};
 
@@ -30,6 +31,13 @@ pub(super) struct Batch {
     pub braked: Vec<(usize, Words)>,
     pub disturbed: Vec<i32>,
     pub scratch: Scratch,
+}
+
+/// What a batch needs only while it is surveyed.
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    pub near: Near,
+    pub lookout: Lookout,
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use super::disc::CORE;
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, by_order, choose, fraction, times, when};
 use super::packed::{Discs, POSTED, PRESSED};
 use super::{Report, Stance};
-use crate::movement::group::GroupId;
+use crate::movement::group_id::GroupId;
 use crate::movement::step::{BITS, CELL};
 
 /// Shares of two radii: overlap that nobody minds, so that a settled crowd does not creep for ever.

@@ -4,9 +4,9 @@ use phalanx_lockstep::TeamId;
 use phalanx_math::Vec2;
 use phalanx_nav::Class;
 
-use crate::UnitId;
-use crate::movement::group::GroupId;
+use crate::movement::group_id::GroupId;
 use crate::movement::step::{CELL, Step, times};
+use crate::{Level, UnitId};
 
 /// No step brings two centres closer than this share of their two radii.
 pub(super) const CORE: i32 = CELL * 76 / 100;
@@ -58,23 +58,6 @@ impl Detail {
     pub(super) const NONE: Self = Self { id: UnitId(0), class: Class(0), swerve: 0, is_fixed: false };
 }
 
-/// Where a unit is, apart from its position. Units meet only those on their own level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    /// On the ground, which may be under a bridge.
-    Ground,
-    /// In the air.
-    Air,
-    /// On a bridge, or in a gate.
-    Deck,
-    /// In a tunnel, a teleporter or a drop. Its position is where it went in.
-    Away,
-}
-
-impl Level {
-    pub(super) const ALL: [Self; 4] = [Self::Ground, Self::Air, Self::Deck, Self::Away];
-}
-
 /// How readily a unit gives way to a friend. The earlier yields to the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::movement) enum Stance {
@@ -97,4 +80,10 @@ pub(in crate::movement) enum Stance {
 #[inline]
 pub(super) fn reach_of(radius: i32, stride: i32) -> i32 {
     radius.max(times(radius, CORE).wrapping_add(stride))
+}
+
+/// A walker overtakes those whose strides are shorter than this.
+#[inline]
+pub(super) fn slow_for(stride: i32) -> i32 {
+    stride.wrapping_sub(stride >> 2)
 }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use phalanx_math::{Fx, Vec2};
 
-use super::{Level, Packed};
+use super::Packed;
+use crate::Level;
 
 const BUCKETS_PER_DISC: usize = 3;
 /// The fewest columns and rows. No disc looks as far as this, so it sees no bucket twice.

@@ -6,10 +6,12 @@
 use fearless_simd::prelude::*;
 use phalanx_nav::{Cell, Navigator};
 
+use super::disc::slow_for;
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, choose, each, fraction, numbers, times, when};
 use super::near::{Near, Search};
 use super::packed::Discs;
 use super::{Crowd, Packed, Report, Stance};
+use crate::Level;
 use crate::movement::step::{CELL, Step, cells, units};
 
 /// The furthest that a walker turns aside, in sixteenths of a turn.
@@ -56,12 +58,6 @@ pub(super) struct Lookout {
     /// The slots that one of them sees, and what it makes of them.
     seen: Vec<i32>,
     threats: Vec<Threats>,
-}
-
-/// A walker overtakes those whose strides are shorter than this.
-#[inline]
-pub(super) fn slow_for(stride: i32) -> i32 {
-    stride.wrapping_sub(stride >> 2)
 }
 
 /// The direction that the x axis has after a swerve.
@@ -133,8 +129,7 @@ impl Lookout {
         let is_free = |direction: Step| {
             let probe = me.at() + direction.scaled(CELL / 2).to_vec();
             // A deck has railings in place of the walls below it.
-            me.level() == super::Level::Deck
-                || navigator.can_walk(detail.class, me.at(), probe, cells(me.radius() * 3 / 4))
+            me.level() == Level::Deck || navigator.can_walk(detail.class, me.at(), probe, cells(me.radius() * 3 / 4))
         };
         if opposed > 0 && is_free(way.turned(turn(SIDESTEP))) {
             return Report::of_look(SIDESTEP, opposed);

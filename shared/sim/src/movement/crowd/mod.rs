@@ -22,7 +22,6 @@ use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 
-pub use self::disc::Level;
 pub(super) use self::disc::{Detail, Disc, HASTE, Stance};
 pub(super) use self::fixture::{Deck, Drive, Fixture, Fixtures};
 pub(super) use self::grid::Census;
@@ -35,7 +34,7 @@ use self::solver::Solver;
 pub(super) use self::walls::is_walled;
 use super::step::{Step, cells};
 use crate::workers::BATCH_UNITS;
-use crate::{UnitId, Workers};
+use crate::{Level, UnitId, Workers};
 
 /// Finds the units near a place. It is rebuilt in every step, and holds in [`Phase::Resolve`](crate::Phase::Resolve).
 #[derive(Resource, Debug, Default)]

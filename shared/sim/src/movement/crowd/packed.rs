@@ -5,11 +5,10 @@ use fearless_simd::prelude::*;
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 
-use super::disc::{CORE, Disc, Level, Stance, reach_of};
+use super::disc::{CORE, Disc, Stance, reach_of, slow_for};
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, times};
-use super::lookahead::slow_for;
-use crate::UnitId;
 use crate::movement::step::{BITS, CELL, Step};
+use crate::{Level, UnitId};
 
 /// The low bits of the last word hold the stance, then these flags. Above them are opposed, team and mass.
 const STANCE: i32 = 7;

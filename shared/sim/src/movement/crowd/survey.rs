@@ -4,11 +4,10 @@ use fearless_simd::prelude::*;
 use phalanx_math::{Angle, Rng};
 use phalanx_nav::Navigator;
 
-use super::block::{Batch, Block};
+use super::block::{Batch, Block, Scratch};
 use super::contact::{Contacts, Effects};
 use super::lanes::{Ints, LANES, Mask, Vectors, Words, choose, each, numbers, when};
-use super::lookahead::Lookout;
-use super::near::{Near, Search};
+use super::near::Search;
 use super::packed::{Discs, LOOKS, WALLED};
 use super::{Crowd, Fixtures, Report, Stance, walls};
 use crate::UnitId;
@@ -19,13 +18,6 @@ const HEAP: i32 = 256;
 
 /// A disc with this many contacts has no room to turn aside.
 const PACKED: i32 = 5;
-
-/// What a batch needs only while it is surveyed.
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    near: Near,
-    lookout: Lookout,
-}
 
 impl Batch {
     #[inline(always)]

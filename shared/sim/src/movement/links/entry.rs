@@ -10,9 +10,9 @@ use phalanx_nav::Hop;
 use super::may_use;
 use super::transit::{Passage, Transits, aside_in};
 use crate::movement::group::Groups;
-use crate::movement::motion::Aside;
 use crate::movement::outcome::Notebook;
 use crate::movement::step::Step;
+use crate::movement::task::Aside;
 use crate::{Body, Clock, Crowd, Level, Motion, Navigation, Owner, Position, Roster, UnitIndex};
 
 /// Once a unit has waited this long for a deck to clear, no more are let on from the other side.

@@ -1,17 +1,17 @@
-//! Links in a match. Each leg of a group heads for its next link [`via`] an ordinary route, and [`entry`] and
-//! [`transit`] take its units through.
+//! Links in a match. Each leg of a group makes a [`choice`] of its next link and heads there by an ordinary route.
+//! [`entry`] and [`transit`] take its units through.
 
+mod choice;
 mod entry;
 mod transit;
-mod via;
 
 use phalanx_lockstep::PlayerId;
 use phalanx_math::Fx;
 use phalanx_nav::Link;
 
+pub(super) use self::choice::{Chosen, choose};
 pub(super) use self::entry::let_in;
 pub(super) use self::transit::{Transits, carry, lay_decks};
-pub(super) use self::via::{Chosen, Via, choose};
 use crate::Roster;
 
 pub(super) fn may_use(link: &Link, player: PlayerId, roster: &Roster) -> bool {

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::reach_of;
 use crate::movement::crowd::{Deck, Fixture, Fixtures};
 use crate::movement::group::Groups;
-use crate::movement::motion::Aside;
+use crate::movement::task::Aside;
 use crate::{Body, Clock, Crowd, Level, Motion, Navigation, Position, UnitId, UnitIndex};
 
 /// How long a unit waits inside for room at the far end, before it comes out on top of others.

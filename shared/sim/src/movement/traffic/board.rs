@@ -5,18 +5,16 @@
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
-use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Navigator, Rect, RouteId};
+use phalanx_nav::{Cell, Navigator, Rect};
 use serde::Serialize;
 
 use super::passage::Trail;
-use super::signal::{Demand, Light, MAX_LENGTH, MAX_REACH, Signal, narrow_cut};
-use crate::movement::outcome::Notebook;
-use crate::movement::steer::THINK_TICKS;
+use super::signal::{Light, MAX_LENGTH, MAX_REACH, Signal, narrow_cut};
+use crate::movement::outcome::{Demand, Notebook, Sighting};
 use crate::movement::step::Step;
-use crate::movement::{Body, Navigation};
-use crate::{Clock, UnitId};
+use crate::movement::task::THINK_TICKS;
+use crate::{Clock, Navigation};
 
 const MAX_SIGNALS: usize = 512;
 const MAX_NEW_A_TICK: usize = 8;
@@ -27,16 +25,6 @@ const SQUARE_BITS: u32 = 5;
 
 #[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
 pub(in crate::movement) struct Signals(Vec<Signal>);
-
-/// A unit in a narrow passage that has no signal.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::movement) struct Sighting {
-    pub id: UnitId,
-    pub team: TeamId,
-    pub at: Vec2,
-    pub body: Body,
-    pub route: RouteId,
-}
 
 /// Which signals may concern a place. It follows from [`Signals`], and is drawn up again whenever they move.
 #[derive(Resource, Debug, Default)]

@@ -3,19 +3,15 @@
 //! The other way is a new leg of their group, whose route pays a toll at the passage. Units change over one by one,
 //! from the back of the queue, until both ways take about as long.
 
-use bincode::{Decode, Encode};
-use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Guidance, Navigator, Priority, Rect, RouteId, Toll};
-use serde::Serialize;
 
-use super::Held;
 use super::jam::{Jams, LONGEST_WAIT};
 use super::passage::{Narrows, Trail};
-use crate::Clock;
-use crate::movement::Destination;
-use crate::movement::group::{Group, Leg};
-use crate::movement::plan::Movers;
+use crate::movement::group::{Detour, Group, Leg};
+use crate::movement::movers::Movers;
+use crate::movement::outcome::Held;
+use crate::{Clock, Destination};
 
 /// A shorter wait, in cells, is not worth a search.
 const LEAST_WAIT: Fx = Fx::from_int(10);
@@ -30,17 +26,6 @@ const FORESIGHT_CELLS: usize = 64;
 /// The limits that end all retrying: detours from detours, and all those of a group.
 const MAX_DEPTH: u8 = 4;
 const MAX_DETOURS: usize = 32;
-
-/// The way round a passage that a leg's members may change to.
-#[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
-pub(in crate::movement) struct Detour {
-    pub leg: u16,
-    pub toll: Toll,
-    pub found: Tick,
-    pub is_taken: bool,
-    /// Whether somebody took it because the passage was blocked, and not just slow.
-    pub is_forced: bool,
-}
 
 /// Counts a party of neighbours on one leg into their jam, and sends those who would gain by it another way.
 pub(super) fn consider(

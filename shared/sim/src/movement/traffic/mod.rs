@@ -14,28 +14,14 @@ use bevy_ecs::prelude::*;
 use phalanx_math::Vec2;
 use phalanx_nav::Cell;
 
-pub(super) use self::board::{Board, Sighting, Signals, discover, switch};
-pub(super) use self::detour::Detour;
+pub(super) use self::board::{Board, Signals, discover, switch};
 pub(super) use self::jam::Jams;
-pub(super) use self::signal::{Demand, Light, NARROW_ROOM, is_narrow};
-use super::group::{GroupId, Groups};
-use super::outcome::Notebook;
-use super::plan::Movers;
-use super::step::Step;
-use super::{Body, Crowd, Navigation};
-use crate::{Clock, UnitId};
-
-/// A traveller that makes less than half its pace. It says so once a second.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Held {
-    pub group: GroupId,
-    pub leg: u16,
-    pub id: UnitId,
-    pub at: Vec2,
-    pub way: Step,
-    pub body: Body,
-    pub waited_ticks: u16,
-}
+pub(super) use self::signal::{Light, NARROW_ROOM, is_narrow};
+use super::group::Groups;
+use super::movers::Movers;
+use super::outcome::{Held, Notebook};
+use super::{Crowd, Navigation};
+use crate::Clock;
 
 /// The square of four by four cells that a place is in.
 #[inline]

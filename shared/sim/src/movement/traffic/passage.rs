@@ -3,7 +3,7 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Class, Guidance, Navigator, Rect, RouteId};
 
-use super::Held;
+use crate::movement::outcome::Held;
 
 /// A gap wider than this is open ground.
 const WIDEST: Fx = Fx::from_int(12);

@@ -7,8 +7,9 @@ use phalanx_nav::{Cell, Class, Guidance, Navigator, Rect, RouteId};
 use serde::Serialize;
 
 use super::passage::{Cut, cut_at};
-use crate::movement::steer::THINK_TICKS;
+use crate::movement::outcome::Demand;
 use crate::movement::step::Step;
+use crate::movement::task::THINK_TICKS;
 use crate::{Body, Clock};
 
 /// Two discs squeeze past each other in a gap of this many times their two radii.
@@ -54,14 +55,6 @@ enum Phase {
     Green(bool),
     /// Nobody enters, until the last of this side is through.
     Clearing(bool),
-}
-
-#[derive(Clone, Copy, Debug, Default, Encode, Decode, Serialize)]
-pub(in crate::movement) struct Demand {
-    pub inside: u16,
-    pub outside: u16,
-    /// Whether any of those inside is getting on.
-    pub flows: bool,
 }
 
 /// What a signal tells a unit.

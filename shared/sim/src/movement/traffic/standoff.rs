@@ -2,9 +2,9 @@
 
 use phalanx_math::{Fx, Vec2};
 
-use super::Held;
 use crate::movement::Crowd;
-use crate::movement::plan::Movers;
+use crate::movement::movers::Movers;
+use crate::movement::outcome::Held;
 use crate::{Clock, UnitId};
 
 /// A unit that has got no closer for this long is waiting on whoever is in front of it.

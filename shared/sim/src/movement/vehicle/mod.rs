@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use self::helm::{Helm, Outlook};
 use super::crowd::{Drive, Fixtures, turn};
-use super::motion::{Aside, Task};
 use super::step::{Step, cells};
+use super::task::{Aside, Task};
 use super::{Body, Motion, Navigation};
 use crate::{Clock, Position, UnitId};
 

@@ -1,60 +1,14 @@
-//! Which link a leg takes next, if any.
+//! Choosing each leg's next link, within a budget.
 
-use bincode::{Decode, Encode};
-use phalanx_lockstep::Tick;
-use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Choice, Hop, Layer, Navigator, Verdict};
-use serde::Serialize;
+use phalanx_nav::Verdict;
 
 use super::may_use;
-use crate::movement::group::{Group, GroupId, Groups};
+use crate::movement::group::{Group, Groups, Via};
+use crate::movement::group_id::GroupId;
 use crate::{Clock, Destination, Navigation, Roster};
 
 /// The steps that choosing links may take in a tick.
 const BUDGET_STEPS: u32 = 8000;
-/// A choice stands for this long, however the terrain changes.
-const REVIEW_SECONDS: u32 = 2;
-
-/// Only legs that could use a link have one.
-#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
-pub(in crate::movement) struct Via {
-    /// The hop that its members came out of.
-    pub after: Option<Hop>,
-    /// The hop to take, and the way that is left from its near end.
-    pub next: Option<(Hop, Fx)>,
-    /// Whether `next` has been chosen.
-    pub is_known: bool,
-    /// The map's epoch and the tick of the last verdict.
-    chosen: Option<(u32, Tick)>,
-    choice: Option<Choice>,
-}
-
-impl Via {
-    pub(in crate::movement) fn after(after: Option<Hop>) -> Self {
-        Self { after, ..Self::default() }
-    }
-
-    /// Starts a choice, unless one is under way.
-    pub(in crate::movement) fn ask(&mut self, layer: &Layer, from: Vec2, goal: Vec2) {
-        if self.choice.is_none() {
-            let start = layer.node_of(from).or_else(|| layer.nearest_node(from, None));
-            self.choice = start.zip(layer.nearest_node(goal, None)).map(|(start, goal)| Choice::new(start, goal));
-            // A unit that fits nowhere has nothing to choose.
-            self.is_known |= self.choice.is_none();
-        }
-    }
-
-    pub(in crate::movement) fn is_stale(&self, navigation: &Navigation, clock: Clock) -> bool {
-        let Some((_, tick)) = self.chosen.filter(|&(epoch, _)| epoch != navigation.epoch()) else { return false };
-        let is_closed = self.next.is_some_and(|(hop, _)| !navigation.is_link_open(hop.link));
-        let is_old = clock.tick().0.saturating_sub(tick.0) >= REVIEW_SECONDS * u32::from(clock.rate());
-        self.choice.is_none() && (is_closed || is_old)
-    }
-
-    pub(in crate::movement) fn is_sound(&self, navigator: &Navigator) -> bool {
-        self.next.is_none_or(|(hop, rest)| usize::from(hop.link) < navigator.links().len() && rest >= Fx::ZERO)
-    }
-}
 
 /// What came of a tick's choosing.
 #[derive(Default)]

@@ -1,52 +1,24 @@
 //! A formation on the move: an unseen leader walks the route, and each member keeps to a slot around it.
 
-use bincode::{Decode, Encode};
 use phalanx_math::{Area, Fx, Vec2};
 use phalanx_nav::{Guidance, Navigator};
-use serde::Serialize;
 
-use super::group::{Group, GroupId, Leg};
-use super::motion::Task;
-use super::plan::Movers;
-use super::step::cells;
-use super::{Body, Formation};
-use crate::{Clock, UnitId};
+use crate::movement::group::{Group, Leg, March};
+use crate::movement::group_id::GroupId;
+use crate::movement::movers::Movers;
+use crate::movement::step::cells;
+use crate::movement::task::Task;
+use crate::{Body, Clock, Formation, Shape, UnitId};
 
 /// The leader's share of the slowest member's speed: while all keep up, and while it waits for stragglers.
 const FULL_PACE: Fx = Fx::ratio(19, 20);
 const WAITING_PACE: Fx = Fx::ratio(3, 10);
 /// The lag, in cells, at which the leader starts to wait, and at which it is slowest.
 const LAG: (Fx, Fx) = (Fx::ONE, Fx::from_int(4));
-/// Members that are this much further back than the formation is wide are not waited for.
-pub(super) const LEFT_BEHIND: Fx = Fx::from_int(24);
 /// The cosine of the sharpest turn that a formation wheels through. At a sharper one it forms up anew.
 const WHEEL: Fx = Fx::ratio(3, 4);
 /// How often slots are given out again, in seconds, while the ranks are out of order.
 const REFORM_SECONDS: u32 = 2;
-
-#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
-pub(super) struct March {
-    /// In id order. Some may have died or taken other orders since the last forming up.
-    pub members: Vec<UnitId>,
-    /// The leg whose route the leader takes: that of the members who need the most room.
-    pub leg: u16,
-    pub at: Vec2,
-    /// The leader's last step.
-    pub velocity: Vec2,
-    /// One long, or zero before the first forming up.
-    pub facing: Vec2,
-    /// The slowest member's step.
-    pub stride: Fx,
-    pub remaining: Fx,
-    /// The distance of the furthest slot.
-    pub extent: Fx,
-    /// How far the last member is behind its slot, and whether any has left the ranks.
-    pub lag: Fx,
-    pub has_gaps: bool,
-    pub formed_ticks: u16,
-    /// Whether more members are still to come out of a link. The leader goes slowly until then, and does not halt.
-    pub is_expecting: bool,
-}
 
 /// What came of a tick's marching.
 #[derive(PartialEq, Eq)]
@@ -84,12 +56,6 @@ impl March {
             at: if in_the_open { centre } else { middle.at },
             ..Self::default()
         })
-    }
-
-    /// A member's slot on the map.
-    #[inline]
-    pub(super) fn slot(&self, offset: Vec2) -> Vec2 {
-        self.at + offset.turned_to(self.facing)
     }
 
     /// Moves the leader on by a tick.
@@ -146,7 +112,7 @@ impl March {
             return Some(wanted);
         }
         let seconds = u32::from(self.formed_ticks / clock.rate());
-        if group.order.formation.is_some_and(|formation| formation.shape == super::Shape::Keep) {
+        if group.order.formation.is_some_and(|formation| formation.shape == Shape::Keep) {
             return None;
         }
         if wanted.dot(self.facing).to_fx() < WHEEL {
@@ -170,7 +136,7 @@ impl March {
         self.stride = cells(members.iter().map(|member| member.body.stride(clock)).min().unwrap_or(0));
         (self.formed_ticks, self.has_gaps) = (0, false);
         // Units that keep their shape keep their first slots, however the way has squeezed them since.
-        if formation.shape == super::Shape::Keep && self.facing != Vec2::ZERO {
+        if formation.shape == Shape::Keep && self.facing != Vec2::ZERO {
             return;
         }
         self.facing = facing;

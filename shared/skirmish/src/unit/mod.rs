@@ -1,5 +1,9 @@
 //! What a skirmish unit or building has, and how it comes and goes.
 
+mod building;
+mod weapon;
+mod worker;
+
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
@@ -9,13 +13,11 @@ use phalanx_sim::{
 };
 use serde::Serialize;
 
-use crate::combat::Weapon;
-use crate::economy::{Factory, Site, Treasury, Worker};
-use crate::{Event, Rules};
-
-/// A unit's or building's kind: a place in [`Rules::kinds`].
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
-pub struct Kind(pub u8);
+pub(crate) use self::building::{Factory, Site};
+pub(crate) use self::weapon::Weapon;
+pub(crate) use self::worker::{Job, Worker};
+use crate::treasury::Treasury;
+use crate::{Event, Kind, Rules};
 
 /// How much more damage a unit or building can take.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]

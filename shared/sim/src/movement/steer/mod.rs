@@ -2,23 +2,24 @@
 //!
 //! A unit thinks every few ticks, and keeps its course in between.
 
+mod exit;
+mod route;
+mod think;
+mod unit;
+
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Cell;
 
+use self::unit::Unit;
 use super::course::Courses;
 use super::crowd::{Disc, Fixtures, HASTE, Packed, Stance, is_walled, turn};
-use super::group::Finder;
-use super::motion::{Alertness, Aside, Task};
-use super::outcome::{Notes, Tally};
+use super::group::{Finder, Tally};
+use super::outcome::Notes;
 use super::step::{CELL, Step, times, units};
-use super::think::Unit;
+use super::task::{Alertness, Aside, GHOST_TICKS, THINK_TICKS, Task};
 use super::traffic::{Board, NARROW_ROOM, Signals};
 use super::{Body, Level, Motion, Navigation};
 use crate::{Clock, Owner, Roster, UnitId};
-
-pub(super) const THINK_TICKS: u32 = 5;
-/// The time that a buried unit waits for others to make room, before it passes through them.
-pub(super) const GHOST_TICKS: u16 = 16;
 
 /// What the units of one batch steer by.
 pub(super) struct Pilot<'a> {

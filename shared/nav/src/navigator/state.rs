@@ -3,12 +3,13 @@
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
+use super::Navigator;
+use crate::NavError;
 use crate::atlas::Patch;
 use crate::costs::Coat;
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::route::{Routes, SavedRoutes};
-use crate::{NavError, Navigator};
 
 /// All that a match has done to a [`Navigator`]: edits, cost layers, closed links, routes, searches in progress and the queue.
 ///

@@ -1,7 +1,7 @@
 //! One query by any algorithm: with a partial answer where there is no whole one, or with what the search looked at.
 
-use crate::layer::cluster;
-use crate::{Cell, Layer, NavError};
+use crate::graph::Heuristic;
+use crate::{Cell, Journey, Layer, NavError, Shortcut, cluster};
 
 /// A way to find a single path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +60,23 @@ impl Layer {
             nodes.map(|nodes| Path { nodes, partial: end != goal })
         };
         Ok(self.region(start).and_then(|own| self.nearest_node(self.size.centre_of(goal), Some(own))).and_then(find))
+    }
+
+    /// A path that may lead through links. It is a cheapest one if the algorithm's are. `None` if there is no way.
+    pub fn journey(
+        &self,
+        algorithm: Algorithm,
+        shortcuts: &[Shortcut],
+        start: Cell,
+        goal: Cell,
+    ) -> Option<Journey<Vec<Cell>>> {
+        let least = |from, to| self.connects(from, to).then(|| self.estimate(Heuristic::Octile, from, to));
+        Journey::find(shortcuts, [start, goal], least, |from, to| {
+            let nodes = self.find(algorithm, from, to).ok()??.nodes;
+            // A walker on a field may graze a corner, which no step is allowed to.
+            let cost = nodes.windows(2).map(|step| u64::from(self.step_cost(step[0], step[1]))).sum();
+            Some((cost, nodes))
+        })
     }
 
     /// Runs a search for what it looks at. That is nothing if there is no way.

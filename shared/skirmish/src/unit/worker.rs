@@ -8,7 +8,7 @@ use phalanx_math::Vec2;
 use phalanx_sim::{MAX_QUEUED, Orders, Travel, UnitId, Units};
 use serde::Serialize;
 
-use crate::combat::Weapon;
+use super::weapon::Weapon;
 
 /// A unit that gathers or builds. Its jobs wait for any other order that it is travelling under.
 #[derive(Component, Clone, Debug, Default, Encode, Decode, Serialize)]
@@ -57,7 +57,7 @@ impl Worker {
         }
     }
 
-    pub(super) fn end_job(&mut self) {
+    pub(crate) fn end_job(&mut self) {
         self.jobs.pop_front();
         (self.dug_ticks, self.bound_for, self.tries) = (0, None, 0);
     }

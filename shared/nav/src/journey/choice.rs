@@ -7,10 +7,9 @@ use phalanx_math::Fx;
 use serde::Serialize;
 
 use super::chain::Chain;
-use super::{Hop, Shortcut};
 use crate::graph::Heuristic;
 use crate::layer::STRAIGHT;
-use crate::{Cell, Layer};
+use crate::{Cell, Hop, Layer, Shortcut};
 
 /// A stage whose search takes more steps than this counts as twice the least that it could cost.
 const MOST_STAGE_STEPS: u32 = 6000;

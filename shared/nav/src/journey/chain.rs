@@ -5,9 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Hop, Shortcut};
-use crate::graph::Heuristic;
-use crate::{Algorithm, Cell, Layer};
+use crate::{Cell, Hop, Shortcut};
 
 /// A way that may lead through links.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,24 +83,5 @@ impl<Stage: Clone> Journey<Stage> {
             };
             found.insert((from, to), find(from, to));
         }
-    }
-}
-
-impl Layer {
-    /// A path that may lead through links. It is a cheapest one if the algorithm's are. `None` if there is no way.
-    pub fn journey(
-        &self,
-        algorithm: Algorithm,
-        shortcuts: &[Shortcut],
-        start: Cell,
-        goal: Cell,
-    ) -> Option<Journey<Vec<Cell>>> {
-        let least = |from, to| self.connects(from, to).then(|| self.estimate(Heuristic::Octile, from, to));
-        Journey::find(shortcuts, [start, goal], least, |from, to| {
-            let nodes = self.find(algorithm, from, to).ok()??.nodes;
-            // A walker on a field may graze a corner, which no step is allowed to.
-            let cost = nodes.windows(2).map(|step| u64::from(self.step_cost(step[0], step[1]))).sum();
-            Some((cost, nodes))
-        })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Navigator};
 
-use super::Body;
+use crate::Body;
 
 /// The most cells that are searched for a way round a wall.
 const MAX_CELLS: usize = 1024;

@@ -3,19 +3,15 @@
 //! If all made for the goal itself, the first would block the rest, and the crowd would end squeezed and short of
 //! it. So those in front walk on to the far side. The spots are loose: near enough is there.
 
-use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
-use serde::Serialize;
 
-use super::group::{Group, Leg};
-use super::motion::Task;
-use super::plan::{Member, Movers};
-use super::untangle::{Walk, untangle};
-use crate::{Clock, UnitId};
+use crate::movement::group::{APPROACH, Group, Leg, Muster};
+use crate::movement::movers::{Member, Movers};
+use crate::movement::task::Task;
+use crate::movement::untangle::{Walk, untangle};
+use crate::{Clock, Motion};
 
-/// How far outside the circle members turn towards their spots.
-pub(super) const APPROACH: Fx = Fx::from_int(10);
 /// The distance between spots, in radii. At this spacing the members fill the group's spread.
 const SPACING: Fx = Fx::ratio(47, 20);
 /// How often spots are given out again, as members overtake each other.
@@ -25,18 +21,6 @@ const SAME_END: Fx = Fx::from_int(3);
 /// The circle grows where walls take up a part of it, up to this many times the group's spread.
 const MOST_GROWTH: i32 = 3;
 
-#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
-pub(super) struct Muster {
-    /// Those who will stay at the goal, in id order, whether they have arrived or not.
-    pub members: Vec<UnitId>,
-    /// The direction that they come in, or zero until the first is near.
-    pub axis: Vec2,
-    /// The circle's radius, or zero until the first is near.
-    pub radius: Fx,
-    pub centre: Vec2,
-    pub due_ticks: u16,
-}
-
 impl Muster {
     /// Gives out the spots, if the group is near enough and it is time to.
     pub(super) fn review(&mut self, group: &Group, movers: &mut Movers, navigator: &Navigator, clock: Clock) {
@@ -45,8 +29,7 @@ impl Muster {
             return;
         }
         self.due_ticks = (REVIEW_SECONDS * u32::from(clock.rate())) as u16;
-        let stays =
-            |motion: &super::Motion| motion.group == group.id && matches!(motion.task, Task::Gather | Task::Rest);
+        let stays = |motion: &Motion| motion.group == group.id && matches!(motion.task, Task::Gather | Task::Rest);
         let members = movers.look_up(&self.members, stays);
         self.members = members.iter().map(|member| member.id).collect();
 

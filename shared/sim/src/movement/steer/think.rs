@@ -1,21 +1,18 @@
 //! What a unit decides every few ticks: its direction and its pace, from its route, its slot or its target.
 
-use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Cell;
 
-use super::crowd::MAX_PRESSURE;
+use super::Pilot;
 use super::exit::way_out;
-use super::group::Group;
-use super::march::March;
-use super::motion::{Alertness, Aside, Task};
-use super::muster::APPROACH;
-use super::outcome::Ending;
-use super::steer::{GHOST_TICKS, Pilot, THINK_TICKS};
-use super::step::{CELL, Step, cells, units};
-use super::traffic::{Demand, Light, Sighting, is_narrow};
-use super::{Body, Motion};
-use crate::UnitId;
+use super::unit::Unit;
+use crate::movement::crowd::MAX_PRESSURE;
+use crate::movement::group::{APPROACH, Group, March};
+use crate::movement::navigation::sum;
+use crate::movement::outcome::{Demand, Ending, Sighting};
+use crate::movement::step::{CELL, Step, units};
+use crate::movement::task::{Aside, GHOST_TICKS, THINK_TICKS, Task};
+use crate::movement::traffic::{Light, is_narrow};
 
 /// A marcher aims to be in its slot this many ticks from now.
 const SLOT_TICKS: i32 = 2 * THINK_TICKS as i32;
@@ -23,19 +20,6 @@ const SLOT_TICKS: i32 = 2 * THINK_TICKS as i32;
 const IN_SIGHT: Fx = Fx::from_int(16);
 /// A follower stands this far from its target, and sets off again when the target has moved twice as far.
 const ELBOW_ROOM: Fx = Fx::HALF;
-
-/// One unit, while it steers.
-pub(super) struct Unit<'a> {
-    pub id: UnitId,
-    pub team: TeamId,
-    pub at: Vec2,
-    pub body: &'a Body,
-    pub motion: &'a mut Motion,
-    /// Its walk in a tick, in the units of a step.
-    pub stride: i32,
-    /// Whether it is near enough to a wall to be in a narrow passage.
-    pub is_walled: bool,
-}
 
 impl Pilot<'_> {
     #[inline(never)]
@@ -202,47 +186,4 @@ impl Pilot<'_> {
         }
         unit.walk_to(exit);
     }
-
-    pub(super) fn sees(&self, unit: &Unit, point: Vec2) -> bool {
-        // A unit that is pressed against a wall still sees along it.
-        self.navigator.can_walk(unit.body.class(), unit.at, point, unit.body.radius() * Fx::ratio(3, 4))
-    }
-}
-
-impl Unit<'_> {
-    /// Walks at a point that lies on the way. Returns the distance.
-    pub(super) fn head_for(&mut self, point: Vec2) -> Fx {
-        let (way, distance) = (point - self.at).direction_and_length();
-        (self.motion.way, self.motion.pace) = (Step::of(way), self.stride as i16);
-        if distance < cells(self.stride * THINK_TICKS as i32) {
-            self.motion.alertness = Alertness::Urgent;
-        }
-        distance
-    }
-
-    /// Walks at a point, to stop on it.
-    pub(super) fn walk_to(&mut self, point: Vec2) {
-        self.motion.remaining = self.head_for(point);
-        self.motion.pace = units(self.motion.remaining).min(self.stride) as i16;
-    }
-
-    fn is_getting_on(&self) -> bool {
-        self.motion.velocity.along(self.motion.way) > self.stride / 8
-    }
-
-    /// A way that is too long to measure shows no progress, so the unit's speed has to.
-    pub(super) fn trust_speed_if_endless(&mut self, remaining: Fx) {
-        if remaining == Fx::MAX && self.is_getting_on() {
-            self.motion.waited_ticks = 0;
-        }
-    }
-
-    pub(super) fn stand(&mut self) {
-        (self.motion.way, self.motion.pace, self.motion.swerve) = (Step::ZERO, 0, 0);
-    }
-}
-
-/// A sum of distances. A route through a maze can be longer than the largest number.
-pub(super) fn sum(a: Fx, b: Fx) -> Fx {
-    Fx::from_bits(a.to_bits().saturating_add(b.to_bits()))
 }

@@ -3,15 +3,16 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Guidance, Hop};
 
-use super::Pathing;
-use super::course::{Lead, Outlook};
-use super::group::Group;
-use super::links::reach_of;
-use super::motion::Alertness;
-use super::outcome::{Ending, Need};
-use super::steer::{Pilot, THINK_TICKS};
-use super::step::Step;
-use super::think::{Unit, sum};
+use super::Pilot;
+use super::unit::Unit;
+use crate::Pathing;
+use crate::movement::course::{Lead, Outlook};
+use crate::movement::group::Group;
+use crate::movement::links::reach_of;
+use crate::movement::navigation::sum;
+use crate::movement::outcome::{Ending, Need};
+use crate::movement::step::Step;
+use crate::movement::task::{Alertness, THINK_TICKS};
 
 /// A unit that is held up this near to its link counts as queueing for it.
 const QUEUE: Fx = Fx::from_int(32);
@@ -103,6 +104,11 @@ impl Pilot<'_> {
             unit.motion.remaining = Fx::MAX;
         }
         unit.motion.alertness = Alertness::Urgent;
+    }
+
+    pub(super) fn sees(&self, unit: &Unit, point: Vec2) -> bool {
+        // A unit that is pressed against a wall still sees along it.
+        self.navigator.can_walk(unit.body.class(), unit.at, point, unit.body.radius() * Fx::ratio(3, 4))
     }
 
     /// Where its own course leads. Without one it asks for one, and takes the route meanwhile.

@@ -1,18 +1,23 @@
 //! Groups: the units under one order, and the routes that they share.
 
+mod leg;
+mod ranks;
+mod tally;
+mod via;
+
 use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Area, Fx, Vec2};
-use phalanx_nav::{Class, Guidance, Hop, Navigator, Priority, Request, RouteId, Size, Toll};
+use phalanx_nav::{Guidance, Hop, Navigator, Priority, Request};
 use serde::Serialize;
 
-use super::links::Via;
-use super::march::March;
+pub(super) use self::leg::{Detour, Leg};
+pub(super) use self::ranks::{APPROACH, LEFT_BEHIND, March, Muster};
+pub(super) use self::tally::Tally;
+pub(super) use self::via::Via;
+use super::group_id::GroupId;
 use super::motion::MAX_SETBACK;
-use super::muster::Muster;
-use super::outcome::Tally;
-use super::traffic::Detour;
 use super::{Body, Travel};
 use crate::{Clock, UnitId};
 
@@ -21,19 +26,6 @@ const DOUBT_SECONDS: u16 = 10;
 
 /// Where there are links, members share a leg only if they start this near each other, as the best link may differ.
 const SAME_START: Fx = Fx::from_int(24);
-
-/// Ids count up and are never reused, so a unit that has arrived can keep its group's id to know its mates by.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
-pub(super) struct GroupId(u32);
-
-impl GroupId {
-    pub(super) const NONE: Self = Self(0);
-
-    #[inline]
-    pub(super) fn to_word(self) -> i32 {
-        self.0 as i32
-    }
-}
 
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
 pub(super) struct Group {
@@ -64,37 +56,6 @@ pub(super) struct Group {
     pub stalled_ticks: u16,
     /// Whether a member has given up. The others move up into its place, which is no reason for hope.
     pub is_hopeless: bool,
-}
-
-/// The members of a group that can share a route: one class, one size, and starting in one region.
-#[derive(Clone, Debug, Encode, Decode, Serialize)]
-pub(super) struct Leg {
-    pub class: Class,
-    pub size: Size,
-    /// A place in their region.
-    pub origin: Vec2,
-    /// The goal that the route was requested for.
-    pub goal: Vec2,
-    /// None until a member needs it.
-    pub route: Option<RouteId>,
-    /// For a detour: the places that it avoids, and how many detours led to it.
-    pub tolls: Vec<Toll>,
-    pub depth: u8,
-    pub detour: Option<Detour>,
-    pub via: Option<Box<Via>>,
-}
-
-impl Leg {
-    /// The hop that its route leads to, and the way that is left from there.
-    #[inline]
-    pub(super) fn hop(&self) -> Option<(Hop, Fx)> {
-        self.via.as_ref()?.next
-    }
-
-    /// Its route, if that leads to the group's goal.
-    pub(super) fn last_route(&self) -> Option<RouteId> {
-        self.route.filter(|_| self.hop().is_none())
-    }
 }
 
 impl Group {

@@ -1,0 +1,56 @@
+//! Paths at any angle, on the present map.
+
+use phalanx_math::Vec2;
+
+use super::Navigator;
+use crate::{Cell, Class, Footprint, Journey, Mesh, MeshPath, MeshSearch, Shortcut, Size};
+
+/// The mesh.
+impl Navigator {
+    /// The present map as a mesh, for a [`Size`] or another [`Footprint`]. The first call builds it.
+    pub fn mesh(&self, class: Class, footprint: impl Into<Footprint>) -> &Mesh {
+        self.atlas.mesh(class, footprint.into())
+    }
+
+    /// A path at any angle that keeps a unit's square clear of walls, whatever the ground costs.
+    ///
+    /// It is a shortest one if `most_steps` allow, and else that of [`MeshSearch::Funnel`]. If they are too few even
+    /// for that, or the unit can't get to the goal, the path is partial and ends as near as was found.
+    /// A unit that stands where its square does not fit first steps to a place close by where it does.
+    pub fn exact_path(&self, class: Class, size: Size, from: Vec2, to: Vec2, most_steps: u32) -> MeshPath {
+        let (layer, mesh) = (self.layer(class, size), self.mesh(class, size));
+        let place = |node: Cell, point: Vec2| match size.node_at(point) == node && mesh.contains(point) {
+            true => point,
+            false => layer.place_on(node, point),
+        };
+        let find = || {
+            let first = layer.node_of(from)?;
+            let (start, end) = (place(first, from), place(layer.nearest_node(to, layer.region(first))?, to));
+            let mut path = mesh.path_within(start, end, most_steps)?;
+            if start != from {
+                path.corners.insert(0, from);
+            }
+            if end != to && !path.partial {
+                // Round a corner, a disc fits where its square does not.
+                path.partial = !self.can_walk(class, end, to, size.radius());
+                path.corners.extend((!path.partial).then_some(to));
+            }
+            Some(path)
+        };
+        find().unwrap_or_else(|| MeshPath { corners: vec![from], partial: true, steps: 0 })
+    }
+
+    /// A path at any angle between the centres of two nodes, which may lead through links. `None` if there is no way.
+    ///
+    /// All ground counts as plain. On such ground the journey is a cheapest one if the search's paths are.
+    pub fn mesh_journey(
+        &self,
+        class: Class,
+        footprint: Footprint,
+        search: MeshSearch,
+        shortcuts: &[Shortcut],
+        ends: [Cell; 2],
+    ) -> Option<Journey<Vec<Vec2>>> {
+        self.mesh(class, footprint).journey(self.layer(class, footprint.size()), search, shortcuts, ends)
+    }
+}

@@ -1,0 +1,78 @@
+//! Who is looking at a match, and what they can see.
+
+use bevy_ecs::prelude::*;
+use phalanx_lockstep::{PlayerId, TeamId};
+use phalanx_nav::Cell;
+
+use crate::{Clock, Fog, Level, Motion, Owner, Position, Roster};
+
+/// Whose eyes a view or an event is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Observer {
+    /// A player, who sees what the whole team does.
+    Player(PlayerId),
+    /// A spectator, who sees everything.
+    All,
+}
+
+/// An [`Observer`]'s eyes on one state.
+#[derive(Clone, Copy, Debug)]
+pub struct Lens<'a> {
+    observer: Observer,
+    team: Option<TeamId>,
+    roster: &'a Roster,
+    fog: &'a Fog,
+    clock: Clock,
+}
+
+impl<'a> Lens<'a> {
+    /// The observer's eyes on a world.
+    pub fn new(world: &'a World, observer: Observer) -> Self {
+        let roster = world.resource::<Roster>();
+        let team = if let Observer::Player(player) = observer { Some(roster.team(player)) } else { None };
+        Self { observer, team, roster, fog: world.resource(), clock: *world.resource() }
+    }
+
+    /// Whose eyes they are.
+    pub fn observer(&self) -> Observer {
+        self.observer
+    }
+
+    /// The match's time.
+    pub fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    /// The players, their teams, and who is out. That is no secret.
+    pub fn players(&self) -> impl Iterator<Item = (PlayerId, TeamId, bool)> + use<'a> {
+        let roster = self.roster;
+        roster.players().map(move |player| (player, roster.team(player), roster.is_defeated(player)))
+    }
+
+    /// Whether the observer may know a player's secrets: it is on that team, or a spectator.
+    pub fn is_privy_to(&self, player: PlayerId) -> bool {
+        self.team.is_none_or(|team| team == self.roster.team(player))
+    }
+
+    /// Whether a cell is in sight.
+    pub fn sees(&self, cell: Cell) -> bool {
+        self.team.is_none_or(|team| self.fog.sees(team, cell))
+    }
+
+    /// Whether a cell has ever been in sight.
+    pub fn has_explored(&self, cell: Cell) -> bool {
+        self.team.is_none_or(|team| self.fog.has_explored(team, cell))
+    }
+
+    /// Whether a unit is in sight. The team's own always are, and others never while they are [away](Level::Away).
+    pub fn sees_unit(&self, unit: EntityRef<'_>) -> bool {
+        let Some(team) = self.team else { return true };
+        unit.get::<Owner>().is_some_and(|owner| self.is_privy_to(owner.0))
+            || (level_of(unit) != Level::Away
+                && unit.get::<Position>().is_none_or(|at| self.fog.sees_unit(team, at.0, unit.get().copied())))
+    }
+}
+
+pub(crate) fn level_of(unit: EntityRef<'_>) -> Level {
+    unit.get::<Motion>().zip(unit.get()).map_or(Level::Ground, |(motion, body)| motion.level(body))
+}

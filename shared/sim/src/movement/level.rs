@@ -1,0 +1,18 @@
+//! The ground, the air, the decks and the inside of links.
+
+/// Where a unit is, apart from its position. Units meet only those on their own level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// On the ground, which may be under a bridge.
+    Ground,
+    /// In the air.
+    Air,
+    /// On a bridge, or in a gate.
+    Deck,
+    /// In a tunnel, a teleporter or a drop. Its position is where it went in.
+    Away,
+}
+
+impl Level {
+    pub(super) const ALL: [Self; 4] = [Self::Ground, Self::Air, Self::Deck, Self::Away];
+}

@@ -1,0 +1,73 @@
+//! Skirmish as the kit sees it: its rules, its maps and its bots.
+
+use std::sync::Arc;
+
+use phalanx_kit::{Design, Strategy};
+use phalanx_lockstep::{GameError, PlayerId};
+use phalanx_maps::{Map, TomlError, TomlFile};
+use phalanx_math::Rng;
+use phalanx_nav::graph::Waypoints;
+use phalanx_nav::{MoveClass, Navigator};
+
+use crate::opening::{self, Opening};
+use crate::rules::{self, SharedRules};
+use crate::{Rules, SkirmishLogic, bots};
+
+impl Design for SkirmishLogic {
+    const NAME: &str = "skirmish";
+    const VERSION: u32 = 1;
+    const RULES: &str = Rules::DEFAULT_TEXT;
+    const STRATEGIES: &[&str] = &bots::STRATEGIES;
+
+    type Rules = Rules;
+
+    fn read_rules(file: &TomlFile) -> Result<Rules, TomlError> {
+        rules::read(file)
+    }
+
+    fn seconds(rules: &Rules) -> u32 {
+        rules.seconds
+    }
+
+    fn furnish(map: Map, rules: &Rules) -> Result<Map, GameError> {
+        if !map.deposits().is_empty() || !rules.are_sound() {
+            return Ok(map);
+        }
+        let deposits = opening::scatter(&map, rules).map_err(GameError::invalid)?;
+        map.with_deposits(deposits).map_err(GameError::invalid)
+    }
+
+    fn new(rules: Rules, map: Map) -> Result<Self, GameError> {
+        if !rules.are_sound() {
+            return Err(GameError::invalid("the rules hold a value that is outside its limits"));
+        }
+        let opening = Opening::new(&map, &rules).map_err(GameError::invalid)?;
+        Ok(Self { rules: SharedRules(Arc::new(rules)), network: Waypoints::of_lines(map.waypoints()), map, opening })
+    }
+
+    fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    fn map(&self) -> &Map {
+        &self.map
+    }
+
+    fn classes(&self) -> Vec<MoveClass> {
+        self.rules.classes.clone()
+    }
+
+    fn prepare(&self, navigator: &Navigator) {
+        for body in self.rules.kinds.iter().filter_map(|kind| kind.body) {
+            body.prepare(navigator);
+        }
+    }
+
+    fn legend(&self) -> phalanx_kit::Legend {
+        crate::legend::of(&self.rules, !self.map.waypoints().is_empty())
+    }
+
+    fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
+        bots::named(name, player, rng)
+    }
+}
