@@ -41,7 +41,7 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
     let deposit = |player| nearest(home(player), &|unit| unit.owner.is_none());
     let bounds = sim.world().resource::<Navigation>().bounds();
     let at = |x_percent, y_percent| Vec2::from_ints(bounds.width * x_percent / 100, bounds.height * y_percent / 100);
-    let shaped = |name: &str, units, to| March { formation: Some(name.to_owned()), ..March::new(units, to) };
+    let shaped = |name: &str, units, to| March::new(units, to).with_formation(name);
     let build =
         |player, kind: &str, at| Command::Build { units: workers(player, 3), kind: kind.to_owned(), at, queued: false };
     let train = |player, kind: &str| Command::Train { building: one(player, "hall"), kind: kind.to_owned() };
@@ -51,14 +51,7 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
     match sim.tick().0 {
         0 => vec![
             order(0, Command::Move(shaped("column", all(0), at(50, 30)))),
-            order(
-                0,
-                Command::AttackMove(March {
-                    queued: true,
-                    facing: Some(Vec2::Y),
-                    ..shaped("line", all(0), at(50, 50))
-                }),
-            ),
+            order(0, Command::AttackMove(shaped("line", all(0), at(50, 50)).with_queued(true).with_facing(Vec2::Y))),
             order(0, Command::Gather(Aim::new(workers(0, 0), deposit(0).id))),
             order(0, build(0, "house", home(0) + Vec2::from_ints(4, 4))),
             order(0, Command::Rally { building: one(0, "hall"), to: deposit(0).at }),
@@ -95,8 +88,7 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
             let enemies = sim.view(Observer::Player(PlayerId(2))).units;
             let enemies =
                 enemies.iter().filter(|unit| !unit.flies && unit.owner.is_some_and(|owner| owner.0 != 2)).take(2);
-            let attack =
-                |(place, enemy): (usize, &UnitView<_>)| Aim { queued: place > 0, ..Aim::new(half(2, 1), enemy.id) };
+            let attack = |(place, enemy): (usize, &UnitView<_>)| Aim::new(half(2, 1), enemy.id).with_queued(place > 0);
             enemies.enumerate().map(|enemy| order(2, Command::Attack(attack(enemy)))).collect()
         }
         _ => Vec::new(),

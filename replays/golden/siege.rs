@@ -33,17 +33,17 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
         let mut order = |command| inputs.push(Input { player, action: Action::Command(codec::encode(&command)) });
         let hall = |own: bool| view.units.iter().find(|it| it.kind == "hall" && (it.owner == Some(player)) == own);
         let [home, abroad] = [true, false].map(|own| hall(own).map_or(Vec2::ZERO, |hall| hall.at));
-        for (number, (_, kind)) in LinkKind::NAMED.into_iter().enumerate() {
+        for (number, &(_, kind)) in LinkKind::NAMED.iter().enumerate() {
             let nearest = links.iter().filter(|link| link.kind == kind).min_by_key(|link| link.from.distance(home));
             let party: Selection = own("soldier").skip(4 * number).take(4).map(|it| it.id).collect();
             for end in nearest.into_iter().flat_map(|link| [link.from, link.to]) {
-                order(Command::Move(March { queued: true, ..March::new(party.clone(), end) }));
+                order(Command::Move(March::new(party.clone(), end).with_queued(true)));
             }
         }
         order(Command::Move(March::new(all(&["scout"]), abroad)));
         order(Command::AttackMove(March::new(all(&["knight"]), abroad)));
         let convoy = March::new(all(&["archer", "catapult"]), abroad);
-        order(Command::AttackMove(March { by_waypoints: true, ..convoy }));
+        order(Command::AttackMove(convoy.with_waypoints(true)));
     }
     inputs
 }

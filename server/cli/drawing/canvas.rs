@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
+use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Rect, Terrain};
 
 use super::Colour;
@@ -19,6 +20,10 @@ const PNG_SIGNATURE: &[u8] = b"\x89PNG";
 
 /// A place on the map, in cells.
 pub(crate) type Point = [f64; 2];
+
+pub(crate) fn point_of(place: Vec2) -> Point {
+    [place.x.to_f64(), place.y.to_f64()]
+}
 
 /// The middle of a cell.
 pub(crate) fn middle(cell: Cell) -> Point {

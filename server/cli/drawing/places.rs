@@ -4,7 +4,7 @@ use phalanx_lockstep::PlayerId;
 use phalanx_maps::Map;
 use phalanx_nav::{Link, LinkKind};
 
-use super::{Canvas, Colour, Point, middle};
+use super::{Canvas, Colour, Point, middle, point_of};
 
 const WHITE: Colour = Colour::hex(0xffffff);
 const WAYPOINT: Colour = Colour::hex(0xb03070);
@@ -27,7 +27,7 @@ pub(crate) fn draw_places(canvas: &mut Canvas, map: &Map) {
 
 /// One that is walked is a band of its width. Any other is a dashed line between its mouths.
 fn draw_link(canvas: &mut Canvas, link: &Link) {
-    let [from, to]: [Point; 2] = [link.from, link.to].map(|end| [end.x.to_f64(), end.y.to_f64()]);
+    let [from, to] = [link.from, link.to].map(point_of);
     let (way, width, scale) = ([to[0] - from[0], to[1] - from[1]], link.width.to_f64(), canvas.scale());
     // A link is at least a cell long.
     let length = way[0].hypot(way[1]);

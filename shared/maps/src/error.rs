@@ -14,6 +14,7 @@ pub enum MapError {
     Text(#[from] TextError),
     /// A line of the file is wrong.
     #[error("{}, line {line}: {cause}", printable(.file))]
+    #[non_exhaustive]
     Syntax {
         /// The file's path.
         file: String,
@@ -24,6 +25,7 @@ pub enum MapError {
     },
     /// The file as a whole is wrong, or does not say enough.
     #[error("{}: {}", printable(.file), printable(.cause))]
+    #[non_exhaustive]
     File {
         /// The file's path.
         file: String,
@@ -32,6 +34,7 @@ pub enum MapError {
     },
     /// The name is neither a file nor a built-in map.
     #[error("{}: there is no such file or built-in map; {hint}", printable(.name))]
+    #[non_exhaustive]
     Unknown {
         /// The name, or the path that was tried.
         name: String,
@@ -43,6 +46,7 @@ pub enum MapError {
     Players(usize),
     /// The players can't all be given a start.
     #[error("the map {} has no room for {players} starts: each needs 3 by 3 open cells, in one region and apart from the rest", printable(.name))]
+    #[non_exhaustive]
     NoRoom {
         /// The map's name.
         name: String,

@@ -21,11 +21,25 @@ pub struct Map {
 
 /// A place where a game's resource lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Deposit {
     /// Its middle.
     pub cell: Cell,
     /// How much there is. Without an amount, the game's rules decide.
     pub amount: Option<NonZeroU32>,
+}
+
+impl Deposit {
+    /// One that holds as much as the game's rules say.
+    pub const fn new(cell: Cell) -> Self {
+        Self { cell, amount: None }
+    }
+
+    /// The same, with an amount of its own. With 0 it has none.
+    #[must_use]
+    pub const fn with_amount(self, amount: u32) -> Self {
+        Self { amount: NonZeroU32::new(amount), ..self }
+    }
 }
 
 impl Map {

@@ -11,6 +11,7 @@ use crate::{Map, MapError, read_text};
 
 /// One row of a query file.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Query {
     /// Where the path begins.
     pub start: Cell,

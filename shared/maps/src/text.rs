@@ -17,7 +17,9 @@ pub struct TextError {
     cause: String,
 }
 
-/// Reads a text file of at most `limit_bytes`, and [decodes](decode_text) it.
+/// Reads a text file of at most `limit_bytes`, in UTF-8 or UTF-16, with or without a byte order mark.
+///
+/// In the result every line ends in `\n` alone.
 pub fn read_text(path: &Path, limit_bytes: u64) -> Result<String, TextError> {
     let file = path.display().to_string();
     let mut bytes = Vec::new();
@@ -31,10 +33,8 @@ pub fn read_text(path: &Path, limit_bytes: u64) -> Result<String, TextError> {
     Err(TextError { file, cause })
 }
 
-/// Decodes UTF-8 or UTF-16, with or without a byte order mark. In the result every line ends in `\n` alone.
-///
 /// `file` names the bytes in an error.
-pub fn decode_text(file: &str, bytes: &[u8]) -> Result<String, TextError> {
+fn decode_text(file: &str, bytes: &[u8]) -> Result<String, TextError> {
     let decoded = match bytes {
         [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
         [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),

@@ -23,6 +23,7 @@ pub enum TomlError {
     Text(#[from] TextError),
     /// Something in the file is wrong.
     #[error("{}, line {line}{}: {}", printable(.file), quoted(.text), printable(.cause))]
+    #[non_exhaustive]
     Wrong {
         /// The file's path.
         file: String,

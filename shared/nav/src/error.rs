@@ -12,6 +12,7 @@ pub enum NavError {
     GridSize(u32, u32),
     /// The cells do not fill the grid.
     #[error("the map needs {expected} cells and has {found}")]
+    #[non_exhaustive]
     CellCount {
         /// Width times height.
         expected: usize,
@@ -44,6 +45,7 @@ pub enum NavError {
     Areas,
     /// A link does not fit the map, or its limits.
     #[error("the {kind} {name:?} {cause}")]
+    #[non_exhaustive]
     Link {
         /// The name of its kind.
         kind: &'static str,

@@ -25,7 +25,7 @@ pub enum LinkKind {
 
 impl LinkKind {
     /// Every kind, with its name.
-    pub const NAMED: [(&str, Self); 5] = [
+    pub const NAMED: &[(&str, Self)] = &[
         ("teleporter", Self::Teleporter),
         ("tunnel", Self::Tunnel),
         ("drop", Self::Drop),
@@ -159,6 +159,6 @@ pub struct Shortcut {
     pub from: Cell,
     /// The node where it ends.
     pub to: Cell,
-    /// In the units of [`Layer::path_cost`], and at least 1.
+    /// In the units of [`Layer::path_cost`](crate::Layer::path_cost), and at least 1.
     pub cost: u32,
 }

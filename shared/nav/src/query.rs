@@ -5,6 +5,7 @@ use crate::{Cell, Journey, Layer, NavError, Shortcut, cluster};
 
 /// A way to find a single path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Algorithm {
     /// [`Layer::astar`].
     Astar,
@@ -21,6 +22,7 @@ pub enum Algorithm {
 
 /// The answer to a query.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Path {
     /// Every node, with both ends.
     pub nodes: Vec<Cell>,
@@ -30,6 +32,7 @@ pub struct Path {
 
 /// What a search looked at, for drawing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Trace {
     /// The nodes that it expanded, earlier ones first. Those of the hierarchy are at its gates.
     pub expanded: Vec<Cell>,

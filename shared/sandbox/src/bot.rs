@@ -30,8 +30,8 @@ impl Bot<SandboxSim> for Wanderer {
         let own = world.units().into_iter().filter(|&(_, entity)| world.get(entity) == Some(&Owner(self.player)));
         let bounds = world.resource::<Navigation>().bounds();
         let goal = Vec2::from_ints(self.rng.range(0, bounds.width), self.rng.range(0, bounds.height));
-        let formation = self.rng.pick(&Formation::NAMED).map(|&(_, formation)| formation);
-        let command = Command::Travel(own.map(|(id, _)| id).collect(), Travel { formation, ..Travel::to(goal) });
+        let formation = self.rng.pick(Formation::NAMED).map(|&(_, formation)| formation);
+        let command = Command::Travel(own.map(|(id, _)| id).collect(), Travel::to(goal).with_formation(formation));
         vec![codec::encode(&command)]
     }
 }

@@ -1,4 +1,4 @@
-//! The smallest game on the engine: units that move, and walls that come and go. Copy it to start your own.
+//! The smallest game on the engine: units that move, and walls that come and go.
 //!
 //! A [`Scenario`] scripts a match of it, which is how a movement bug is reported and tested.
 //!

@@ -16,6 +16,7 @@ use serde::Serialize;
 /// What a player can do.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Command {
     /// Sends units somewhere.
     Travel(Selection, Travel),

@@ -18,6 +18,7 @@ pub struct Doing {
 
 /// The sandbox tells nothing beside its units.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Nothing {}
 
 impl Viewed for SandboxLogic {
@@ -28,7 +29,7 @@ impl Viewed for SandboxLogic {
         let motion = unit.get::<Motion>();
         let detail =
             Doing { doing: motion.map(Motion::activity), stalled_ticks: motion.map_or(0, Motion::stalled_ticks) };
-        Look { kind: "unit", health: None, detail }
+        Look::new("unit", detail)
     }
 
     fn detail(&self, _: &World, _: &Lens<'_>) -> Nothing {

@@ -11,12 +11,14 @@ use phalanx_math::Rng;
 use phalanx_nav::Navigator;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::events::EventStore;
+use crate::fog::{self, FogStore};
 use crate::previous::{PreviousPlaces, note_places};
 use crate::state::Registry;
 use crate::units::NextUnitId;
 use crate::{
     Blueprint, Clock, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase, Position, Roster,
-    Sight, StateError, UnitId, UnitIndex, Workers, fog, movement,
+    Sight, StateError, UnitId, UnitIndex, Workers, movement,
 };
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
@@ -114,8 +116,8 @@ impl<L: Logic> Sim<L> {
             .component::<Position>("position")
             .component::<Footprint>("footprint")
             .component::<Sight>("sight")
-            .stored::<Events<L::Event>>("events", Events::new())
-            .stored::<Fog>("fog", Fog::default())
+            .stored::<EventStore<L::Event>>("events", Events::new())
+            .stored::<FogStore>("fog", Fog::default())
             .derived(PreviousPlaces::default())
             .systems(Phase::Decide, note_places);
         movement::build(&mut blueprint, navigator);

@@ -4,6 +4,7 @@
 //! peer that catches up by a snapshot still hears of them.
 
 use std::collections::VecDeque;
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use bevy_ecs::prelude::*;
@@ -21,6 +22,7 @@ const MAX_CHRONICLE: usize = 2048;
 
 /// Something that happened.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Event<E> {
     /// The first tick whose state shows it.
     pub tick: Tick,
@@ -30,10 +32,12 @@ pub struct Event<E> {
 
 /// The kinds of [`Event`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Happening<E> {
     /// One of the game's own.
     Game(E),
     /// A command was not carried out. Only its sender hears of it.
+    #[non_exhaustive]
     Refused {
         /// The sender.
         player: PlayerId,
@@ -79,7 +83,7 @@ pub struct Events<E: Send + Sync + 'static> {
 
 /// The latest entries, in order.
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
-pub struct Shelf<T> {
+pub(crate) struct Shelf<T> {
     /// Nothing from this tick on has been dropped.
     whole_from: Tick,
     /// How many have ever been added.
@@ -183,11 +187,14 @@ impl<E: State + Clone> Events<E> {
     }
 }
 
-impl<E: State + Clone> Stored for Events<E> {
-    type Resource = Self;
+/// Stores [`Events`]. On the public type, this would make the saved form a part of the API.
+pub(crate) struct EventStore<E>(PhantomData<E>);
+
+impl<E: State + Clone> Stored for EventStore<E> {
+    type Resource = Events<E>;
     type Saved = Shelf<E>;
 
-    fn save<T>(events: &Self, visit: impl FnOnce(&Shelf<E>) -> T) -> T {
+    fn save<T>(events: &Events<E>, visit: impl FnOnce(&Shelf<E>) -> T) -> T {
         visit(&events.chronicle)
     }
 
@@ -198,11 +205,11 @@ impl<E: State + Clone> Stored for Events<E> {
         let first = chronicle.count.wrapping_sub(chronicle.entries.len() as u64);
         let hashes = (0..).zip(&chronicle.entries).map(|(n, entry)| codec::digest(&(first.wrapping_add(n), entry)));
         let sum = hashes.fold(0, u64::wrapping_add);
-        world.insert_resource(Self { chronicle, sum, ..Self::new() });
+        world.insert_resource(Events { chronicle, sum, ..Events::new() });
         Ok(())
     }
 
-    fn digest(events: &Self) -> u64 {
+    fn digest(events: &Events<E>) -> u64 {
         codec::digest(&(events.sum, events.chronicle.whole_from, events.chronicle.count))
     }
 }
@@ -224,7 +231,7 @@ mod tests {
 
     fn restored(events: &Events<u32>) -> Events<u32> {
         let mut world = World::new();
-        Events::load(&mut world, events.chronicle.clone()).unwrap();
+        EventStore::load(&mut world, events.chronicle.clone()).unwrap();
         let mut twin = world.remove_resource::<Events<u32>>().unwrap();
         twin.resume_at(events.now).unwrap();
         twin
@@ -233,7 +240,7 @@ mod tests {
     #[test]
     fn a_full_chronicle_hashes_like_its_restored_twin() {
         let events = after(MAX_CHRONICLE as u32 + 50);
-        assert_eq!(Events::digest(&events), Events::digest(&restored(&events)));
+        assert_eq!(EventStore::digest(&events), EventStore::digest(&restored(&events)));
     }
 
     #[test]

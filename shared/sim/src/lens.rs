@@ -8,6 +8,7 @@ use crate::{Clock, Fog, Level, Motion, Owner, Position, Roster};
 
 /// Whose eyes a view or an event is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Observer {
     /// A player, who sees what the whole team does.
     Player(PlayerId),

@@ -5,7 +5,7 @@ use phalanx_math::Vec2;
 
 use crate::{Position, UnitId};
 
-/// No system reads it.
+/// It is no part of the state, as only views read it.
 #[derive(Resource, Debug, Default)]
 pub(crate) struct PreviousPlaces(pub(crate) Vec<(UnitId, Vec2)>);
 

@@ -16,6 +16,7 @@ pub enum SyncError {
     State(#[from] StateError),
     /// The twin and the original differ.
     #[error("at tick {tick} a restored twin differs from the original: {}", describe(difference.as_deref()))]
+    #[non_exhaustive]
     Diverged {
         /// The first tick at which they do.
         tick: Tick,

@@ -39,6 +39,7 @@ pub trait Viewed: Logic {
 
 /// The game's part of a [`UnitView`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Look<'a, D> {
     /// The name of its kind.
     pub kind: &'a str,
@@ -46,6 +47,19 @@ pub struct Look<'a, D> {
     pub health: Option<(u32, u32)>,
     /// Anything else.
     pub detail: D,
+}
+
+impl<'a, D> Look<'a, D> {
+    /// A unit that has no health.
+    pub fn new(kind: &'a str, detail: D) -> Self {
+        Self { kind, health: None, detail }
+    }
+
+    /// The same, with the health that it has, and the most that it can have.
+    #[must_use]
+    pub fn with_health(self, left: u32, most: u32) -> Self {
+        Self { health: Some((left, most)), ..self }
+    }
 }
 
 /// One tick, as one observer sees it.
@@ -113,6 +127,7 @@ pub struct UnitView<'a, D> {
 
 /// Something in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Missile {
     /// Whose it is.
     pub owner: PlayerId,
@@ -132,6 +147,17 @@ impl<D> UnitView<'_, D> {
 }
 
 impl Missile {
+    /// One without splash, which has flown from `previous` to `at` in the last tick.
+    pub fn new(owner: PlayerId, previous: Vec2, at: Vec2) -> Self {
+        Self { owner, at, previous, splash: Fx::ZERO }
+    }
+
+    /// The same, with damage that reaches this far around it.
+    #[must_use]
+    pub fn with_splash(self, splash: Fx) -> Self {
+        Self { splash, ..self }
+    }
+
     /// Where to draw it when this fraction of the time until the next tick has passed.
     pub fn between_ticks(&self, fraction: f32) -> [f32; 2] {
         between(self.previous, self.at, fraction)

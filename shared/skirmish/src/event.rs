@@ -12,6 +12,7 @@ use serde::Serialize;
 #[non_exhaustive]
 pub enum Event {
     /// A unit or building struck or fired. Only those who see the attacker hear of it.
+    #[non_exhaustive]
     Shot {
         /// Who struck.
         attacker: UnitId,
@@ -23,6 +24,7 @@ pub enum Event {
         lands: Tick,
     },
     /// A blow with splash landed.
+    #[non_exhaustive]
     Impact {
         /// Where.
         at: Vec2,
@@ -30,6 +32,7 @@ pub enum Event {
         splash: Fx,
     },
     /// A unit or building is gone: killed, cancelled, or removed with its player. It is a lasting event.
+    #[non_exhaustive]
     Death {
         /// Which.
         unit: UnitId,
@@ -41,6 +44,7 @@ pub enum Event {
         at: Vec2,
     },
     /// A unit was trained, or a building completed. It is a lasting event.
+    #[non_exhaustive]
     Finished {
         /// Which.
         unit: UnitId,
@@ -52,6 +56,7 @@ pub enum Event {
         at: Vec2,
     },
     /// A deposit ran out, and is gone. It is a lasting event.
+    #[non_exhaustive]
     Depleted {
         /// Which.
         deposit: UnitId,

@@ -101,7 +101,7 @@ impl Viewed for SkirmishLogic {
         let Ok((owner, &number, health)) = unit.get_components::<(&Owner, &Kind, &Health)>() else {
             let detail =
                 UnitDetail { gold: unit.get::<Deposit>().map(|deposit| deposit.gold), ..UnitDetail::default() };
-            return Look { kind: DEPOSIT, health: None, detail };
+            return Look::new(DEPOSIT, detail);
         };
         let (kind, clock) = (self.rules.of(number), lens.clock());
         let mut detail = UnitDetail {
@@ -119,7 +119,7 @@ impl Viewed for SkirmishLogic {
                 detail.rally = *rally;
             }
         }
-        Look { kind: &kind.name, health: Some((health.0, kind.health)), detail }
+        Look::new(&kind.name, detail).with_health(health.0, kind.health)
     }
 
     fn detail(&self, world: &World, lens: &Lens<'_>) -> Detail {

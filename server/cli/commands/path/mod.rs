@@ -12,9 +12,9 @@ use phalanx_nav::{Algorithm, Cell, MeshSearch, MoveClass, Size};
 use serde::Serialize;
 
 use self::finder::{Finder, Method, Way};
-use self::picture::{Detail, Picture, point_of};
+use self::picture::{Detail, Picture};
 use super::Context;
-use crate::drawing::Canvas;
+use crate::drawing::{Canvas, point_of};
 use crate::failure::Failure;
 
 /// Find paths on a map, time them, and draw them

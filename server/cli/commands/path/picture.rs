@@ -4,7 +4,7 @@ use phalanx_math::Vec2;
 use phalanx_nav::{Algorithm, Cell, Layer, Trace};
 
 use super::finder::{Finder, Method};
-use crate::drawing::{Canvas, Colour, Point, middle};
+use crate::drawing::{Canvas, Colour, Point, middle, point_of};
 
 const PATH: Colour = Colour::hex(0x0b57d0);
 const LINK: Colour = Colour::hex(0xa142f4);
@@ -38,16 +38,12 @@ impl Detail {
     pub(super) fn usual(method: Method, queries: usize) -> &'static [Self] {
         match method {
             _ if queries > 1 => &[Self::Path],
-            Method::Grid(Algorithm::Astar | Algorithm::Dijkstra | Algorithm::Jps) => &[Self::Path, Self::Expanded],
             Method::Grid(Algorithm::Hierarchy) => &[Self::Path, Self::Clusters, Self::Expanded],
             Method::Grid(Algorithm::Flow) => &[Self::Path, Self::Clusters, Self::Field],
+            Method::Grid(_) => &[Self::Path, Self::Expanded],
             Method::Mesh(_) => &[Self::Path, Self::Mesh],
         }
     }
-}
-
-pub(super) fn point_of(place: Vec2) -> Point {
-    [place.x.to_f64(), place.y.to_f64()]
 }
 
 pub(super) struct Picture<'a> {

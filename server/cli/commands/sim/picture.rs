@@ -5,7 +5,7 @@ use phalanx_nav::{Cell, Rect, Terrain};
 use phalanx_sandbox::SandboxSim;
 use phalanx_sim::{Activity, Body, Clock, Motion, Navigation, Owner, Position, UnitId, Units};
 
-use crate::drawing::{Canvas, Colour, Point};
+use crate::drawing::{Canvas, Colour, Point, point_of};
 use crate::failure::Failure;
 
 /// More tracks than this only blot each other out, so a larger crowd is sampled.
@@ -41,7 +41,7 @@ impl Picture {
     pub(super) fn add(&mut self, sim: &SandboxSim) {
         let world = sim.world();
         for (id, track) in &mut self.tracks {
-            let Some(at) = world.unit::<Position>(*id).map(point) else { continue };
+            let Some(at) = world.unit::<Position>(*id).map(|position| point_of(position.0)) else { continue };
             if track.len() >= MAX_POINTS {
                 *track = track.iter().copied().step_by(2).collect();
             }
@@ -81,13 +81,9 @@ impl Picture {
         }
         for (id, _) in world.units() {
             let (Some(position), Some(body)) = (world.unit::<Position>(id), world.unit::<Body>(id)) else { continue };
-            canvas.disc(point(position), body.radius().to_f64(), Colour::hex(0xffffff));
-            canvas.disc(point(position), body.radius().to_f64() - 1.0 / canvas.scale(), colour(id));
+            canvas.disc(point_of(position.0), body.radius().to_f64(), Colour::hex(0xffffff));
+            canvas.disc(point_of(position.0), body.radius().to_f64() - 1.0 / canvas.scale(), colour(id));
         }
         Ok(canvas)
     }
-}
-
-fn point(position: &Position) -> Point {
-    [position.0.x.to_f64(), position.0.y.to_f64()]
 }

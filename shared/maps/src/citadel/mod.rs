@@ -48,7 +48,7 @@ pub(crate) fn map() -> Result<Map, MapError> {
     let lines = [&HIGHWAY[..], &LANE].map(|line| Vec::from_iter(line.iter().map(cell)));
     let lines = lines.into_iter().flat_map(|line| [line.clone(), line.into_iter().map(twin).collect()]);
     Map::new(NAME, sketch.0, vec![START, twin(START)])?
-        .with_deposits(deposits.map(|cell| Deposit { cell, amount: None }).collect())?
+        .with_deposits(deposits.map(Deposit::new).collect())?
         .with_links(links())?
         .with_waypoints(lines.collect())
 }

@@ -99,6 +99,6 @@ fn role_of(object: &Object) -> Option<Role> {
 fn role_named(name: &str) -> Option<Role> {
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || " _-#".contains(c)).trim();
     let others = [("start", Role::Start), ("resource", Role::Resource), ("waypoints", Role::Waypoints)];
-    let mut all = others.into_iter().chain(LinkKind::NAMED.map(|(name, kind)| (name, Role::Link(kind))));
+    let mut all = others.into_iter().chain(LinkKind::NAMED.iter().map(|&(name, kind)| (name, Role::Link(kind))));
     all.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, role)| role)
 }

@@ -10,7 +10,7 @@ fn problems(gap: i32, starts: &[i32], deposits: &[i32]) -> Vec<Problem> {
     grid.fill(Rect::new(50, 0, 10, 20), Terrain::WALL);
     grid.fill(Rect::new(50, 0, 10, gap), Terrain::GROUND);
     let map = Map::new("test", grid, starts.iter().map(|&x| Cell::new(x, 10)).collect()).unwrap();
-    let map = map.with_deposits(deposits.iter().map(|&x| Deposit { cell: Cell::new(x, 10), amount: None }).collect());
+    let map = map.with_deposits(deposits.iter().map(|&x| Deposit::new(Cell::new(x, 10))).collect());
     map.unwrap().check(starts.len(), 3).unwrap().problems
 }
 
@@ -30,7 +30,7 @@ fn finds_a_resource_that_plugs_a_pass_or_lies_just_behind_a_wall_and_starts_on_o
     assert_eq!(problems(3, &[10, 11], &[]), [Problem::Crowded { start: 2, other: 1 }]);
 
     let map = Map::new("lane", Grid::new(41, 3).unwrap(), vec![Cell::new(5, 1), Cell::new(35, 1)]).unwrap();
-    let map = map.with_deposits(vec![Deposit { cell: Cell::new(20, 1), amount: None }]).unwrap();
+    let map = map.with_deposits(vec![Deposit::new(Cell::new(20, 1))]).unwrap();
     assert_eq!(map.check(2, 3).unwrap().problems, [Problem::Unreachable { start: 2, from: 1 }]);
 }
 
@@ -59,7 +59,7 @@ fn check_linked(links: &[Link], deposits: &[i32]) -> Report {
     grid.fill(Rect::new(50, 0, 10, 20), Terrain::WALL);
     grid.fill(Rect::new(52, 2, 6, 16), Terrain::GROUND);
     let map = Map::new("test", grid, vec![Cell::new(10, 10), Cell::new(90, 10)]).unwrap();
-    let deposits = deposits.iter().map(|&x| Deposit { cell: Cell::new(x, 5), amount: None });
+    let deposits = deposits.iter().map(|&x| Deposit::new(Cell::new(x, 5)));
     map.with_deposits(deposits.collect()).unwrap().with_links(links.to_vec()).unwrap().check(2, 3).unwrap()
 }
 

@@ -68,9 +68,10 @@ fn a_file_over_the_limit_is_refused() {
 
 #[test]
 fn queries_are_read_and_checked_against_the_map() {
-    let expected = [Query { start: Cell::new(0, 1), goal: Cell::new(3, 0), optimum: 3.5 }];
-    assert_eq!(queries("version 1\n0\tmy maps/a.map\t4\t2\t0\t1\t3\t0\t3.5").unwrap(), expected);
-    assert_eq!(queries("version 1.0\r\n0 a.map 4 2 0 1 3 0 3.5\r\n\r\n").unwrap(), expected);
+    let expected = [(Cell::new(0, 1), Cell::new(3, 0), 3.5)];
+    let rows = |text| Vec::from_iter(queries(text).unwrap().iter().map(|row| (row.start, row.goal, row.optimum)));
+    assert_eq!(rows("version 1\n0\tmy maps/a.map\t4\t2\t0\t1\t3\t0\t3.5"), expected);
+    assert_eq!(rows("version 1.0\r\n0 a.map 4 2 0 1 3 0 3.5\r\n\r\n"), expected);
     assert_says(queries("version 1\n0 a.map 4 2 0 1 4 0 3"), "line 2: the goal (4, 0) lies outside the map");
     assert_says(queries("version 1\n0 a.map 2 4 0 1 1 0 3"), "line 2: the row is for a map of 2 by 4 cells");
     assert_says(queries("version 1\n0 a.map 4 2 0 1"), "line 2: a row has nine fields");

@@ -1,7 +1,6 @@
 //! Maps from Tiled.
 
 use std::io::Write;
-use std::num::NonZeroU32;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -115,7 +114,7 @@ fn objects_give_starts_and_resources() {
     let text = document(TOLD, &(layer("a", "1,1,1,1,1,1") + objects));
     let map = load(&text, "").unwrap();
     assert_eq!(map.starts(), [Cell::new(2, 1), Cell::new(0, 0)]);
-    assert_eq!(map.deposits(), [Deposit { cell: Cell::new(1, 0), amount: NonZeroU32::new(500) }]);
+    assert_eq!(map.deposits(), [Deposit::new(Cell::new(1, 0)).with_amount(500)]);
     assert_eq!(Map::from_bytes(&map.to_bytes()).unwrap(), map);
     assert_eq!(load(map.to_tiled("a&b.png"), "").unwrap(), map);
 

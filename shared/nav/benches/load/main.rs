@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use peak_alloc::PeakAlloc;
 use phalanx_maps::Map;
 use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Class, Grid, Guidance, MoveClass, Navigator, Priority, Rect, Request, Size, Terrain};
+use phalanx_nav::{Cell, Class, Grid, Guidance, MoveClass, Navigator, Rect, Request, Size, Terrain};
 
 use crate::common::{open_nodes, sites, timed};
 
@@ -79,7 +79,7 @@ fn prepare(nav: &Navigator) {
 }
 
 fn request(number: usize, goal: Vec2) -> Request {
-    Request { owner: number as u8 % 16, priority: Priority::Order, class: GROUND, size: Size::Small, goal }
+    Request::new(GROUND, Size::Small, goal).with_owner(number as u8 % 16)
 }
 
 /// A further match, with eight bases of 25 buildings and 50 groups on their way.

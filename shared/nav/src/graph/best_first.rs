@@ -9,6 +9,7 @@ use super::Graph;
 
 /// A way through a graph.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Way<N> {
     /// Every node, with both ends.
     pub nodes: Vec<N>,

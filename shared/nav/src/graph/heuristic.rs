@@ -4,6 +4,7 @@ use crate::Cell;
 
 /// A way to measure distance on a grid. For a unit that steps in eight directions, all but the first are never too high.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Heuristic {
     /// Columns plus rows. Exact for four directions; for eight, a path may be up to √2 times the cheapest.
     Manhattan,

@@ -6,6 +6,7 @@ use super::Graph;
 
 /// A node, as a traversal comes to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Visit<N> {
     /// The node.
     pub node: N,

@@ -15,7 +15,7 @@ pub struct Journey<Stage> {
     pub stages: Vec<Stage>,
     /// The links between them.
     pub hops: Vec<Hop>,
-    /// In the units of [`Layer::path_cost`].
+    /// In the units of [`Layer::path_cost`](crate::Layer::path_cost).
     pub cost: u64,
 }
 

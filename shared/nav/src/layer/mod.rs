@@ -160,7 +160,7 @@ impl Layer {
 
     /// Whether the unit may step from an open node to its neighbour `dx` to the right and `dy` down.
     #[inline]
-    pub fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
+    pub(crate) fn can_step(&self, from: Cell, dx: i32, dy: i32) -> bool {
         self.is_open(from.offset(dx, dy))
             && (dx == 0 || dy == 0 || (self.is_open(from.offset(dx, 0)) && self.is_open(from.offset(0, dy))))
     }

@@ -16,6 +16,7 @@ pub(super) const SIDE: i32 = Row::BITS as i32;
 
 /// The shape of what walks on a [`Mesh`](super::Mesh).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Footprint {
     /// A point. It may touch walls, but does not pass between two that meet at a corner.
     Point,

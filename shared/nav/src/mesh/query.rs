@@ -9,6 +9,7 @@ use crate::{Cell, Journey, Layer, Shortcut};
 
 /// A way to search a [`Mesh`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MeshSearch {
     /// Polyanya, which finds a shortest path, to within about 1/1000 of a cell for each corner.
     #[default]
@@ -19,6 +20,7 @@ pub enum MeshSearch {
 
 /// The answer to [`Navigator::exact_path`](crate::Navigator::exact_path).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct MeshPath {
     /// The start, each place where the path turns, and its end.
     pub corners: Vec<Vec2>,

@@ -24,6 +24,7 @@ pub struct RouteId(u32);
 
 /// Which of one owner's work is done first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+#[non_exhaustive]
 pub enum Priority {
     /// A player's order.
     Order,
@@ -35,6 +36,7 @@ pub enum Priority {
 
 /// What a group asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Request {
     /// The player whose share of the budget pays for the route.
     pub owner: u8,
@@ -48,8 +50,28 @@ pub struct Request {
     pub goal: Vec2,
 }
 
+impl Request {
+    /// An order of the first player.
+    pub const fn new(class: Class, size: Size, goal: Vec2) -> Self {
+        Self { owner: 0, priority: Priority::Order, class, size, goal }
+    }
+
+    /// The same, out of this player's share of the budget.
+    #[must_use]
+    pub const fn with_owner(self, owner: u8) -> Self {
+        Self { owner, ..self }
+    }
+
+    /// The same, with this urgency.
+    #[must_use]
+    pub const fn with_priority(self, priority: Priority) -> Self {
+        Self { priority, ..self }
+    }
+}
+
 /// How a route was worked out. The queue picks the cheapest that serves, and makes it a field once a unit strays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[non_exhaustive]
 pub enum Method {
     /// Without a search: up to eight units have their goal in sight, over the cheapest ground.
     Straight,
@@ -63,6 +85,7 @@ pub enum Method {
 
 /// Where a route really ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
+#[non_exhaustive]
 pub struct Goal {
     /// A place where the unit fits.
     pub point: Vec2,
@@ -89,6 +112,7 @@ impl Goal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guidance {
     /// Walk straight at `target`.
+    #[non_exhaustive]
     Go {
         /// The goal itself if that is in sight, and otherwise a far point of the way.
         target: Vec2,

@@ -1,9 +1,7 @@
 //! Maps and walkers for the tests.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{
-    Cell, Class, Grid, Guidance, MoveClass, Navigator, Priority, Rect, Request, RouteId, Size, Terrain, Toll,
-};
+use phalanx_nav::{Cell, Class, Grid, Guidance, MoveClass, Navigator, Rect, Request, RouteId, Size, Terrain, Toll};
 
 pub(crate) const GROUND: Class = Class(0);
 pub(crate) const AIR: Class = Class(1);
@@ -63,7 +61,7 @@ pub(crate) fn random_edit(rng: &mut Rng, nav: &mut Navigator) {
 }
 
 pub(crate) fn order(size: Size, goal: Vec2) -> Request {
-    Request { owner: 0, priority: Priority::Order, class: GROUND, size, goal }
+    Request::new(GROUND, size, goal)
 }
 
 /// A route that is a field, as a group's is.

@@ -1,7 +1,7 @@
 //! Discs that follow fields.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Goal, Guidance, Navigator, Rect, Size};
+use phalanx_nav::{Cell, Guidance, Navigator, Rect, Size};
 
 use crate::common::*;
 
@@ -78,9 +78,11 @@ fn an_unreachable_goal_becomes_the_nearest_reachable_place() {
     let mut nav = field(128, 64, &[Rect::new(100, 0, 4, 64)]);
     let (start, asked) = (Vec2::from_ints(5, 5), Cell::new(115, 32).centre());
     let route = nav.request(order(Size::Small, asked), &[start]);
-    assert_eq!(nav.goal(route), Some(Goal { point: Cell::new(99, 32).centre(), partial: true }));
+    assert_eq!(nav.goal(route).map(|goal| (goal.point, goal.partial)), Some((Cell::new(99, 32).centre(), true)));
     assert_eq!(nav.nearest_reachable(GROUND, Size::Large, start, asked).unwrap().point, Cell::new(98, 32).centre());
-    assert_eq!(nav.nearest_reachable(AIR, Size::Small, start, asked), Some(Goal { point: asked, partial: false }));
+    assert!(
+        nav.nearest_reachable(AIR, Size::Small, start, asked).is_some_and(|goal| goal.point == asked && !goal.partial)
+    );
     assert_eq!(target(&mut nav, route, asked), None);
 }
 

@@ -36,7 +36,7 @@ pub(crate) fn linked_map(seed: u64) -> (Navigator, Rng) {
     let (grid, mut rng, mut links) = (random_grid(seed), Rng::new(seed + 100), Vec::new());
     while links.len() < 3 + seed as usize % 9 {
         let [from, to] = [0; 2].map(|_| random_cell(&mut rng, grid.bounds()).centre());
-        let mut link = Link::new("a link", rng.pick(&LinkKind::NAMED).unwrap().1, from, to);
+        let mut link = Link::new("a link", rng.pick(LinkKind::NAMED).unwrap().1, from, to);
         link.cost = *rng.pick(&[Fx::ZERO, Fx::from_int(5), link.cost / 2, link.cost]).unwrap();
         link.largest = *rng.pick(&Size::ALL).unwrap();
         links.extend(link.check(&grid).is_ok().then_some(link));

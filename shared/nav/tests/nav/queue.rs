@@ -44,10 +44,10 @@ fn a_small_budget_gives_the_same_answer_later() {
 fn a_flood_from_one_player_delays_neither_another_nor_his_own_order() {
     let mut nav = walled();
     for row in 0..250 {
-        nav.request(Request { priority: Priority::Normal, ..far(row) }, &[START]);
+        nav.request(far(row).with_priority(Priority::Normal), &[START]);
     }
     let own = nav.request(far(251), &[START]);
-    let other = nav.request(Request { owner: 9, priority: Priority::Refresh, ..far(252) }, &[START]);
+    let other = nav.request(far(252).with_owner(9).with_priority(Priority::Refresh), &[START]);
     nav.advance(12_000);
     assert!([own, other].iter().all(|&route| matches!(nav.guide(route, START), Guidance::Go { .. })));
     assert!(nav.waiting_count() > 150);
@@ -61,7 +61,7 @@ fn no_tick_is_over_its_budget_and_every_request_is_answered() {
         for number in 0..600 {
             let starts = Vec::from_iter((0..[1, 1, 1, 3, 20][number % 5]).map(|_| random_point(&mut rng, bounds)));
             let request = order(Size::ALL[number % 3], random_point(&mut rng, bounds));
-            let route = nav.request(Request { owner: number as u8 % 7, ..request }, &starts);
+            let route = nav.request(request.with_owner(number as u8 % 7), &starts);
             units.extend(starts.into_iter().map(|start| (route, start)));
         }
         let spent = Vec::from_iter(std::iter::from_fn(|| (nav.waiting_count() > 0).then(|| nav.advance(budget))));
@@ -73,7 +73,7 @@ fn no_tick_is_over_its_budget_and_every_request_is_answered() {
 #[test]
 fn owners_take_turns_even_if_a_tick_has_room_for_only_one() {
     let mut nav = walled();
-    let flood = |owner| Vec::from_iter((0..40).map(|row| nav.request(Request { owner, ..far(row) }, &[START])));
+    let flood = |owner| Vec::from_iter((0..40).map(|row| nav.request(far(row).with_owner(owner), &[START])));
     let routes = [0, 1, 200].map(flood);
     (0..45).for_each(|_| _ = nav.advance(300));
     let answered = routes.map(|own| own.iter().filter(|&&route| nav.guide(route, START) != Guidance::NotReady).count());

@@ -1,7 +1,7 @@
 //! Saving, restoring and hashing.
 
 use phalanx_math::{Rng, Vec2};
-use phalanx_nav::{NavState, Navigator, Request, RouteId, Size};
+use phalanx_nav::{NavState, Navigator, RouteId, Size};
 
 use crate::common::*;
 
@@ -19,7 +19,8 @@ fn tick(nav: &mut Navigator, units: &mut Vec<(RouteId, Vec2)>, rng: &mut Rng) ->
     match rng.below(10) {
         0 => random_edit(rng, nav),
         1 | 2 => {
-            let request = Request { owner: rng.below(3) as u8, ..order(*rng.pick(&Size::ALL).unwrap(), goal) };
+            let owner = rng.below(3) as u8;
+            let request = order(*rng.pick(&Size::ALL).unwrap(), goal).with_owner(owner);
             let areas = Vec::from_iter((0..rng.range(-2, 3)).map(|_| random_rect(rng, nav.bounds())));
             let tolls = Vec::from_iter((0..rng.range(-2, 3)).map(|_| random_toll(rng, nav.bounds())));
             units.push((nav.request_any(request, &[at], &areas, &tolls).unwrap(), at));

@@ -21,12 +21,12 @@ pub(super) fn furnish(mut map: Map, written: &File, file: &TomlFile) -> Result<M
 }
 
 fn link(written: &file::Link, file: &TomlFile) -> Result<Link, TomlError> {
-    let Some((_, kind)) = LinkKind::NAMED.into_iter().find(|(name, _)| name == written.kind.get_ref()) else {
+    let Some(&(_, kind)) = LinkKind::NAMED.iter().find(|(name, _)| name == written.kind.get_ref()) else {
         return Err(file.unknown(
             written.kind.span(),
             "link",
             written.kind.get_ref(),
-            LinkKind::NAMED.map(|named| named.0),
+            LinkKind::NAMED.iter().map(|named| named.0),
         ));
     };
     let mut link = Link::new(&written.name, kind, written.from, written.to);

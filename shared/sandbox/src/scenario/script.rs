@@ -61,7 +61,9 @@ pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> R
     let formation = order.formation.as_ref().map(|name| formation(name, source)).transpose()?;
     let has_shape = formation.is_some() || order.facing.is_some();
     let patrol = order.verb == Verb::Patrol;
-    let travel = |to: Vec2| Travel { formation, facing: order.facing, queued: order.queue, patrol, ..Travel::to(to) };
+    let travel = |to: Vec2| {
+        Travel::to(to).with_formation(formation).with_facing(order.facing).with_queued(order.queue).with_patrol(patrol)
+    };
     let send = if order.by_waypoints { Command::Convoy } else { Command::Travel };
 
     match (order.verb, &order.to, &order.each, &order.target) {
@@ -89,7 +91,7 @@ pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> R
         (Verb::Move | Verb::Patrol, ..) => wrong("a move or patrol needs either `to` or `each`, and no `target`"),
         (Verb::Follow, None, None, Some(target)) if !has_shape => match cast.named(target, source)?.first() {
             Some(&(_, leader)) => {
-                let travel = Travel { queued: order.queue, ..Travel::after(leader) };
+                let travel = Travel::after(leader).with_queued(order.queue);
                 Ok(by_player(&units, |selection| Command::Travel(selection, travel)))
             }
             None => wrong("the `target` has no units"),
@@ -104,7 +106,7 @@ pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> R
 fn formation(name: &Spanned<String>, source: &Source) -> Result<Formation, TomlError> {
     let found = Formation::NAMED.iter().find(|(known, _)| known == name.get_ref());
     let unknown =
-        || source.file.unknown(name.span(), "formation", name.get_ref(), Formation::NAMED.map(|(name, _)| name));
+        || source.file.unknown(name.span(), "formation", name.get_ref(), Formation::NAMED.iter().map(|named| named.0));
     found.map(|&(_, formation)| formation).ok_or_else(unknown)
 }
 

@@ -80,7 +80,7 @@ pub struct Fog {
 
 /// One team's tiles.
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
-pub struct Layer {
+pub(crate) struct Layer {
     seen: Plane,
     explored: Plane,
 }
@@ -142,16 +142,19 @@ impl Fog {
     }
 }
 
-impl Stored for Fog {
-    type Resource = Self;
+/// Stores [`Fog`]. On the public type, this would make the saved form a part of the API.
+pub(crate) struct FogStore;
+
+impl Stored for FogStore {
+    type Resource = Fog;
     type Saved = Vec<Layer>;
 
-    fn save<T>(fog: &Self, visit: impl FnOnce(&Vec<Layer>) -> T) -> T {
+    fn save<T>(fog: &Fog, visit: impl FnOnce(&Vec<Layer>) -> T) -> T {
         visit(&fog.layers)
     }
 
     fn load(world: &mut World, layers: Vec<Layer>) -> Result<(), String> {
-        let mut fog = world.resource_mut::<Self>();
+        let mut fog = world.resource_mut::<Fog>();
         let fits = |(ours, saved): (&Layer, &Layer)| ours.seen.fits(&saved.seen) && ours.seen.fits(&saved.explored);
         if layers.len() != fog.layers.len() || !fog.layers.iter().zip(&layers).all(fits) {
             return Err("it is for another map or other teams".to_owned());
@@ -161,7 +164,7 @@ impl Stored for Fog {
         Ok(())
     }
 
-    fn digest(fog: &Self) -> u64 {
+    fn digest(fog: &Fog) -> u64 {
         fog.digest
     }
 }

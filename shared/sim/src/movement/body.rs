@@ -38,6 +38,7 @@ pub enum Pathing {
 
 /// Why there can be no such body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum BodyError {
     /// The radius is outside its limits.
     #[error("a radius of {0} is outside the limits of {min} to {max} cells", min = Body::MIN_RADIUS, max = Body::MAX_RADIUS)]

@@ -12,6 +12,7 @@ const MAX_EXTENT: Fx = Fx::from_int(4096);
 
 /// A formation: its shape, and how loosely its members stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[non_exhaustive]
 pub struct Formation {
     /// Its outline.
     pub shape: Shape,
@@ -22,6 +23,7 @@ pub struct Formation {
 /// The outline of a formation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Shape {
     /// Even ranks, about this many times as wide as they are deep.
     Ranks(Fx),
@@ -31,21 +33,36 @@ pub enum Shape {
     Keep,
 }
 
+/// Why there can be no such formation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FormationError {
+    /// The gap is outside its limits.
+    #[error("a formation's gap must be from 0 to 8")]
+    Gap,
+    /// The ranks are too wide or too deep.
+    #[error("a formation's width over its depth must be from 0.001 to 1000")]
+    Aspect,
+    /// A wedge does not widen.
+    #[error("each rank of a wedge must be at least 1 wider than the last")]
+    Growth,
+}
+
 impl Formation {
     /// The widest gap.
     pub const MAX_GAP: Fx = Fx::from_int(8);
     /// About square.
-    pub const BOX: Self = Self::of(Shape::Ranks(Fx::ONE));
+    pub const BOX: Self = Self::new(Shape::Ranks(Fx::ONE));
     /// Wide and shallow.
-    pub const LINE: Self = Self::of(Shape::Ranks(Fx::from_int(16)));
+    pub const LINE: Self = Self::new(Shape::Ranks(Fx::from_int(16)));
     /// Narrow and deep.
-    pub const COLUMN: Self = Self::of(Shape::Ranks(Fx::ratio(1, 8)));
+    pub const COLUMN: Self = Self::new(Shape::Ranks(Fx::ratio(1, 8)));
     /// A triangle, point first.
-    pub const WEDGE: Self = Self::of(Shape::Wedge(1));
+    pub const WEDGE: Self = Self::new(Shape::Wedge(1));
     /// The shape that the units have when they get the order.
-    pub const KEEP: Self = Self::of(Shape::Keep);
+    pub const KEEP: Self = Self::new(Shape::Keep);
     /// The usual formations, with the names that files give them.
-    pub const NAMED: [(&str, Self); 5] = [
+    pub const NAMED: &[(&str, Self)] = &[
         ("box", Self::BOX),
         ("line", Self::LINE),
         ("column", Self::COLUMN),
@@ -53,18 +70,25 @@ impl Formation {
         ("keep", Self::KEEP),
     ];
 
-    const fn of(shape: Shape) -> Self {
+    /// A formation with the usual gap of 0.4 cells.
+    pub const fn new(shape: Shape) -> Self {
         Self { shape, gap: Fx::ratio(2, 5) }
     }
 
+    /// The same, with this much room between neighbours.
+    #[must_use]
+    pub const fn with_gap(self, gap: Fx) -> Self {
+        Self { gap, ..self }
+    }
+
     /// Checks that the numbers are within their limits.
-    pub fn check(&self) -> Result<(), &'static str> {
+    pub fn check(&self) -> Result<(), FormationError> {
         match self.shape {
-            _ if !(Fx::ZERO..=Self::MAX_GAP).contains(&self.gap) => Err("a formation's gap must be from 0 to 8"),
+            _ if !(Fx::ZERO..=Self::MAX_GAP).contains(&self.gap) => Err(FormationError::Gap),
             Shape::Ranks(aspect) if !(Fx::ratio(1, 1000)..=Fx::from_int(1000)).contains(&aspect) => {
-                Err("a formation's width over its depth must be from 0.001 to 1000")
+                Err(FormationError::Aspect)
             }
-            Shape::Wedge(0) => Err("each rank of a wedge must be at least 1 wider than the last"),
+            Shape::Wedge(0) => Err(FormationError::Growth),
             _ => Ok(()),
         }
     }

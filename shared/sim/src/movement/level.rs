@@ -2,6 +2,7 @@
 
 /// Where a unit is, apart from its position. Units meet only those on their own level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Level {
     /// On the ground, which may be under a bridge.
     Ground,

@@ -38,7 +38,7 @@ pub use self::body::{Body, BodyError, Pathing, Radius, Speed};
 pub(crate) use self::check::check;
 pub(crate) use self::course::Courses;
 pub use self::crowd::{Crowd, Neighbour};
-pub use self::formation::{Formation, Shape};
+pub use self::formation::{Formation, FormationError, Shape};
 pub(crate) use self::invariants::check_invariants;
 pub use self::level::Level;
 pub use self::motion::{Activity, Diversion, Motion};
@@ -54,7 +54,7 @@ use crate::{Blueprint, Phase, fog};
 
 pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
     blueprint
-        .stored::<Navigation>("navigation", Navigation::new(navigator))
+        .stored::<navigation::NavigationStore>("navigation", Navigation::new(navigator))
         .resource("groups", group::Groups::default())
         .resource("jams", traffic::Jams::default())
         .resource("signals", traffic::Signals::default())

@@ -73,6 +73,7 @@ pub struct Motion {
 
 /// What a game makes a unit do for a while, such as fight. The unit keeps its orders, and goes on with them after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Diversion {
     /// Back to its orders.
     None,

@@ -114,16 +114,19 @@ impl Deref for Navigation {
     }
 }
 
-impl Stored for Navigation {
-    type Resource = Self;
+/// Stores [`Navigation`]. On the public type, this would make the saved form a part of the API.
+pub(super) struct NavigationStore;
+
+impl Stored for NavigationStore {
+    type Resource = Navigation;
     type Saved = (NavState, Vec<Rect>, u8, u32);
 
-    fn save<T>(resource: &Self, visit: impl FnOnce(&Self::Saved) -> T) -> T {
+    fn save<T>(resource: &Navigation, visit: impl FnOnce(&Self::Saved) -> T) -> T {
         visit(&(resource.navigator.state(), resource.edited.clone(), resource.backlog_ticks, resource.epoch))
     }
 
     fn load(world: &mut World, (state, edited, backlog_ticks, epoch): Self::Saved) -> Result<(), String> {
-        let mut navigation = world.resource_mut::<Self>();
+        let mut navigation = world.resource_mut::<Navigation>();
         if edited.iter().any(|&cells| cells.intersection(navigation.bounds()) != cells) {
             return Err("an edit lies outside the map".to_owned());
         }
@@ -131,7 +134,7 @@ impl Stored for Navigation {
         navigation.navigator.restore(state).map_err(|error| error.to_string())
     }
 
-    fn digest(resource: &Self) -> u64 {
+    fn digest(resource: &Navigation) -> u64 {
         codec::digest(&(resource.navigator.digest(), &resource.edited, resource.backlog_ticks, resource.epoch))
     }
 }

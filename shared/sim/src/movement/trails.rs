@@ -1,6 +1,7 @@
 //! Trails: ground that gets cheaper where many have walked, and grows over again.
 
 use std::collections::BTreeMap;
+use std::num::{NonZeroU8, NonZeroU16};
 use std::ops::Bound;
 
 use bevy_ecs::prelude::*;
@@ -17,16 +18,22 @@ const SIDE: i32 = Layer::CLUSTER_SIDE;
 /// How trails form. A trail takes 1 off the cost of any ground but road.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Trails {
     /// How many units have to cross a cell to wear it in. It stays a trail until half of that has faded.
-    pub passes: std::num::NonZeroU8,
+    pub passes: NonZeroU8,
     /// The time in which that many passes fade. A cell remembers twice as many.
-    pub fade_seconds: std::num::NonZeroU16,
+    pub fade_seconds: NonZeroU16,
 }
 
 impl Trails {
     /// The cost layer that they are written to.
     pub const LAYER: CostLayer = CostLayer::new(CostLayer::COUNT - 1).unwrap();
+
+    /// Trails that so many passes wear in, and that fade in this time.
+    pub const fn new(passes: NonZeroU8, fade_seconds: NonZeroU16) -> Self {
+        Self { passes, fade_seconds }
+    }
 }
 
 #[derive(Resource, Debug)]

@@ -9,6 +9,7 @@ use crate::UnitId;
 
 /// An order to go somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[non_exhaustive]
 pub struct Travel {
     /// Where to.
     pub to: Destination,
@@ -26,6 +27,7 @@ pub struct Travel {
 
 /// Where a [`Travel`] leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[non_exhaustive]
 pub enum Destination {
     /// A point. If it can't be reached, the nearest that can.
     Point(Vec2),
@@ -42,5 +44,35 @@ impl Travel {
     /// An order to keep close to a unit.
     pub fn after(unit: UnitId) -> Self {
         Self { to: Destination::Unit(unit), ..Self::to(Vec2::ZERO) }
+    }
+
+    /// The same, in a formation or in none.
+    #[must_use]
+    pub fn with_formation(self, formation: Option<Formation>) -> Self {
+        Self { formation, ..self }
+    }
+
+    /// The same, with a direction for the formation to face at the end, or with none.
+    #[must_use]
+    pub fn with_facing(self, facing: Option<Vec2>) -> Self {
+        Self { facing, ..self }
+    }
+
+    /// The same, after the units' earlier orders or in their place.
+    #[must_use]
+    pub fn with_queued(self, queued: bool) -> Self {
+        Self { queued, ..self }
+    }
+
+    /// The same, as a patrol or not.
+    #[must_use]
+    pub fn with_patrol(self, patrol: bool) -> Self {
+        Self { patrol, ..self }
+    }
+
+    /// The same, with a number for the game's own use.
+    #[must_use]
+    pub fn with_tag(self, tag: u8) -> Self {
+        Self { tag, ..self }
     }
 }

@@ -32,6 +32,7 @@ impl<T: Encode + Decode<()> + Serialize + Send + Sync + 'static> State for T {}
 pub enum StateError {
     /// A part of a snapshot can't be read, or holds what no match can.
     #[error("the snapshot's {part} is damaged: {cause}")]
+    #[non_exhaustive]
     Damaged {
         /// The component or resource.
         part: &'static str,

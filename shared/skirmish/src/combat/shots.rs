@@ -37,7 +37,7 @@ impl Shot {
         let to = world.unit::<Position>(self.target).filter(|_| is_homing).map_or(self.to, |position| position.0);
         let (flown, whole) = (world.resource::<Clock>().tick().0 - self.fired.0, self.lands.0 - self.fired.0);
         let after = |ticks: u32| self.from + (to - self.from) * Fx::ratio(ticks as i32, whole as i32);
-        Missile { owner: self.owner, at: after(flown), previous: after(flown.saturating_sub(1)), splash }
+        Missile::new(self.owner, after(flown.saturating_sub(1)), after(flown)).with_splash(splash)
     }
 }
 

@@ -44,7 +44,12 @@ impl Orderly<'_> {
         let (units, to) = (self.able(&march.units, "move", |_| true)?, self.on_the_map(march.to)?);
         let find = |name: String| self.rules.formation(&name).ok_or(Refused::NoSuchFormation(name));
         let (formation, facing, queued) = (march.formation.map(find).transpose()?, march.facing, march.queued);
-        let order = Travel { formation, facing, queued, patrol, tag: intent as u8, ..Travel::to(to) };
+        let order = Travel::to(to)
+            .with_formation(formation)
+            .with_facing(facing)
+            .with_queued(queued)
+            .with_patrol(patrol)
+            .with_tag(intent as u8);
         if !march.by_waypoints {
             self.send(units, order);
         } else if self.network.nearest(to).is_some() {
@@ -70,14 +75,14 @@ impl Orderly<'_> {
         let flies = self.rules.of(kind).flies();
         let units =
             self.able(&units, "attack that", |unit| unit.weapon.is_some_and(|weapon| weapon.hits_air || !flies))?;
-        self.send(units, Travel { queued, tag: Intent::Attack as u8, ..Travel::after(target) });
+        self.send(units, Travel::after(target).with_queued(queued).with_tag(Intent::Attack as u8));
         Ok(())
     }
 
     fn follow(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
         self.sighted(target)?.filter(|&(is_enemy, _)| !is_enemy).ok_or(Refused::WrongTarget(target, "on your team"))?;
         let units = self.able(&units, "move", |_| true)?;
-        self.send(units, Travel { queued, tag: Intent::AttackMove as u8, ..Travel::after(target) });
+        self.send(units, Travel::after(target).with_queued(queued).with_tag(Intent::AttackMove as u8));
         Ok(())
     }
 

@@ -84,6 +84,7 @@ pub enum Command {
 /// Units that are sent to a point.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct March {
     /// Who goes.
     pub units: Selection,
@@ -106,11 +107,36 @@ impl March {
     pub fn new(units: Selection, to: Vec2) -> Self {
         Self { units, to, formation: None, facing: None, queued: false, by_waypoints: false }
     }
+
+    /// The same, in one of the rules' formations.
+    #[must_use]
+    pub fn with_formation(self, formation: &str) -> Self {
+        Self { formation: Some(formation.to_owned()), ..self }
+    }
+
+    /// The same, with a direction for the formation to face at the end.
+    #[must_use]
+    pub fn with_facing(self, facing: Vec2) -> Self {
+        Self { facing: Some(facing), ..self }
+    }
+
+    /// The same, after the units' earlier orders or in their place.
+    #[must_use]
+    pub fn with_queued(self, queued: bool) -> Self {
+        Self { queued, ..self }
+    }
+
+    /// The same, by the map's waypoints or not.
+    #[must_use]
+    pub fn with_waypoints(self, by_waypoints: bool) -> Self {
+        Self { by_waypoints, ..self }
+    }
 }
 
 /// Units that are sent to a unit, a building or a deposit.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Aim {
     /// Who goes.
     pub units: Selection,
@@ -125,5 +151,11 @@ impl Aim {
     /// At a target, at once.
     pub fn new(units: Selection, target: UnitId) -> Self {
         Self { units, target, queued: false }
+    }
+
+    /// The same, after the units' earlier orders or in their place.
+    #[must_use]
+    pub fn with_queued(self, queued: bool) -> Self {
+        Self { queued, ..self }
     }
 }

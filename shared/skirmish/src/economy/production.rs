@@ -47,7 +47,7 @@ fn deliver(world: &mut World, rules: &Rules, factory: UnitId, Owner(player): Own
         Some(near) => Worker::assign(world, id, Job::Gather { deposit: None, near }, false),
         None => {
             let intent = if rules.of(kind).is_worker() { Intent::Move } else { Intent::AttackMove };
-            world.travel(&[id], Travel { tag: intent as u8, ..Travel::to(rally) });
+            world.travel(&[id], Travel::to(rally).with_tag(intent as u8));
         }
     }
     Some(())

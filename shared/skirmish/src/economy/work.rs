@@ -69,7 +69,7 @@ pub(crate) fn work(
     departures.sort_unstable();
     for party in departures.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let units: Vec<UnitId> = party.iter().map(|&(.., unit)| unit).collect();
-        world.travel(&units, Travel { tag: Intent::Work as u8, ..Travel::to(party[0].1) });
+        world.travel(&units, Travel::to(party[0].1).with_tag(Intent::Work as u8));
     }
 }
 

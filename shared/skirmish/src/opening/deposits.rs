@@ -44,10 +44,7 @@ pub(crate) fn scatter(map: &Map, rules: &Rules) -> Result<Vec<Deposit>, NoRoom> 
     }
     // This is the cell round which the same square is found again.
     let inset = (prospector.side - 1) / 2;
-    Ok(found
-        .into_iter()
-        .map(|Footprint(cells)| Deposit { cell: Cell::new(cells.x + inset, cells.y + inset), amount: None })
-        .collect())
+    Ok(found.into_iter().map(|Footprint(cells)| Deposit::new(Cell::new(cells.x + inset, cells.y + inset))).collect())
 }
 
 struct Prospector<'a> {

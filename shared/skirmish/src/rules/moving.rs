@@ -63,7 +63,7 @@ pub(super) fn formation(
     file: &TomlFile,
     (name, layout): (&Spanned<String>, &Layout),
 ) -> Result<(String, Formation), TomlError> {
-    let formation = Formation { shape: layout.shape, gap: layout.gap.unwrap_or(Formation::BOX.gap) };
+    let formation = Formation::new(layout.shape).with_gap(layout.gap.unwrap_or(Formation::BOX.gap));
     formation.check().map_err(|cause| file.error(name.span(), cause))?;
     Ok((name.get_ref().clone(), formation))
 }

@@ -59,7 +59,7 @@ fn an_attack_goes_for_its_target_alone() {
 #[test]
 fn stop_drops_present_and_queued_orders() {
     let mut sim = soldiers(&[(5, 10), (60, 30)]);
-    let later = March { queued: true, ..go(0, 5, 25) };
+    let later = go(0, 5, 25).with_queued(true);
     step(&mut sim, [March::new(unit(0), FAR_SIDE), later].map(|march| input(0, &Command::Move(march))));
     wait(&mut sim, 40);
     step(&mut sim, [input(0, &Command::Stop { units: unit(0) })]);

@@ -69,7 +69,7 @@ fn differing_parts(one: &StateDump, other: &StateDump) -> BTreeSet<String> {
 fn in_mid_battle() -> (MatchSetup, SkirmishSim) {
     let rules = Rules::parse(&starting_with("hall = 1\nworker = 2\narcher = 3")).unwrap();
     let map = Map::new("yard", Grid::new(40, 12).unwrap(), vec![Cell::new(8, 6), Cell::new(34, 6)]).unwrap();
-    let map = map.with_deposits(vec![Deposit { cell: Cell::new(2, 2), amount: None }]).unwrap();
+    let map = map.with_deposits(vec![Deposit::new(Cell::new(2, 2))]).unwrap();
     let setup = Skirmish::default().setup_with(&map, &rules, &MatchOptions::default()).unwrap();
     let mut sim = Skirmish::default().create(&setup).unwrap();
     let charge =
@@ -79,7 +79,7 @@ fn in_mid_battle() -> (MatchSetup, SkirmishSim) {
         step(&mut sim, []);
     }
     // One unit sets out on a march in formation, with a second order waiting.
-    let march = |queued| Command::Move(March { formation: Some("box".into()), queued, ..go(10, 38, 1) });
+    let march = |queued| Command::Move(go(10, 38, 1).with_formation("box").with_queued(queued));
     let build = Command::Build { units: unit(5), kind: "house".into(), at: Vec2::from_ints(4, 10), queued: false };
     let train = Command::Train { building: UnitId(0), kind: "worker".into() };
     step(&mut sim, [input(1, &march(false)), input(1, &march(true)), input(0, &build), input(0, &train)]);

@@ -6,7 +6,7 @@ use phalanx_maps::{Deposit, Map};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
 use phalanx_sim::{Navigation, Observer, UnitId};
-use phalanx_skirmish::{Aim, Command, Doing, March, PlayerDetail, Rules, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Aim, Command, Doing, PlayerDetail, Rules, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -19,7 +19,7 @@ fn village(rules: &str) -> SkirmishSim {
     let mut grid = Grid::new(64, 32).unwrap();
     grid.fill(Rect::new(0, 0, 8, 8), Terrain::WALL);
     grid.fill(Rect::new(4, 4, 3, 3), Terrain::GROUND);
-    let deposit = |(x, y, gold): (i32, i32, u32)| Deposit { cell: Cell::new(x, y), amount: gold.try_into().ok() };
+    let deposit = |(x, y, gold): (i32, i32, u32)| Deposit::new(Cell::new(x, y)).with_amount(gold);
     let map = Map::new("village", grid, vec![Cell::new(12, 12), Cell::new(58, 26)]).unwrap();
     let map = map.with_deposits([(19, 12, 25), (12, 20, 0), (5, 5, 0)].map(deposit).into()).unwrap();
     let game = Skirmish::default();
@@ -100,7 +100,7 @@ fn a_unit_under_a_new_site_walks_out_and_others_walk_round() {
     let cells = own(&sim, 0, "barracks")[0].cells.unwrap();
     step(
         &mut sim,
-        [(14, 17), (21, 17), (14, 17)].map(|(x, y)| input(0, &Command::Move(March { queued: true, ..go(2, x, y) }))),
+        [(14, 17), (21, 17), (14, 17)].map(|(x, y)| input(0, &Command::Move(go(2, x, y).with_queued(true)))),
     );
     for _ in 0..240 {
         wait(&mut sim, 1);
@@ -112,7 +112,7 @@ fn a_unit_under_a_new_site_walks_out_and_others_walk_round() {
 #[test]
 fn queued_jobs_and_moves_are_done_in_order() {
     let mut sim = village(&usual().replace("seconds = 15", "seconds = 1"));
-    let onward = Command::Move(March { queued: true, ..go(1, 25, 25) });
+    let onward = Command::Move(go(1, 25, 25).with_queued(true));
     let first = Command::Gather(at(1, DEPOSITS[1]));
     step(&mut sim, [first, build(1, "house", 15, 16), build(1, "house", 16, 8), onward].map(|order| input(0, &order)));
     wait(&mut sim, 450);

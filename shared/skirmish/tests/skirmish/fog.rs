@@ -3,7 +3,7 @@
 use phalanx_lockstep::{Game, MatchSetup, PlayerId, TeamId};
 use phalanx_nav::Cell;
 use phalanx_sim::{EventCursor, Landmarks, Observer};
-use phalanx_skirmish::{Command, Doing, March, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, Doing, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -67,7 +67,7 @@ fn a_long_range_needs_a_spotter() {
 #[test]
 fn a_chase_ends_where_the_target_slips_into_the_fog() {
     let mut sim = field(&armies("soldier = 1\nknight = 1").replace("damage = 24", "damage = 0"), &[(5, 10), (12, 10)]);
-    let home = Command::Move(March { queued: true, ..go(1, 5, 25) });
+    let home = Command::Move(go(1, 5, 25).with_queued(true));
     let flee = |id| input(1, &Command::Move(go(id, 62, 10)));
     step(&mut sim, [input(0, &Command::Attack(at(1, 2))), input(0, &home), flee(2), flee(3)]);
     wait(&mut sim, 240);

@@ -36,7 +36,7 @@ fn each_is_refused_with_its_reason_and_changes_nothing() {
         (input(0, &Command::Move(go(0, 65, 3))), "is outside the map"),
         (input(0, &Command::AttackMove(March::new(unit(0), Vec2::from_ints(3, -1)))), "is outside the map"),
         (input(0, &Command::Patrol(March::new(unit(0), Vec2::from_ints(-32768, 32767)))), "is outside the map"),
-        (input(0, &Command::Move(March { formation: Some("v\n".into()), ..go(0, 9, 9) })), "there is no formation `v`"),
+        (input(0, &Command::Move(go(0, 9, 9).with_formation("v\n"))), "there is no formation `v`"),
         (input(0, &Command::Follow(at(0, 1))), "unit 1 is not on your team"),
         (input(0, &Command::Gather(at(0, 1))), "unit 1 is not a deposit"),
         (input(0, &Command::Assist(at(0, 0))), "unit 0 is not a site of your team"),
@@ -85,7 +85,9 @@ fn damaged_commands_and_extreme_facings_never_panic() {
     for _ in 0..500 {
         let facing = Some(Vec2::new(*rng.pick(&ends).unwrap(), *rng.pick(&ends).unwrap()));
         let formation = rng.pick(&["box", "line", "keep"]).map(|&name| name.to_owned());
-        let mut bytes = codec::encode(&Command::Move(March { formation, facing, ..March::new(unit(0), MIDDLE) }));
+        let mut march = March::new(unit(0), MIDDLE);
+        (march.formation, march.facing) = (formation, facing);
+        let mut bytes = codec::encode(&Command::Move(march));
         let place = rng.below(bytes.len() as u32) as usize;
         bytes[place] ^= 1 << rng.below(8);
         counts[sim.step(&Turn { tick: sim.tick(), inputs: vec![raw(&bytes)] }).len()] += 1;

@@ -46,7 +46,7 @@ fn a_unit_that_is_built_over_takes_the_long_way_out() {
 #[test]
 fn an_attack_on_what_cannot_be_reached_ends_and_the_next_order_starts() {
     let mut sim = divided("hall = 1\nsoldier = 1");
-    let next = Command::Move(March { queued: true, ..go(1, 5, 25) });
+    let next = Command::Move(go(1, 5, 25).with_queued(true));
     step(&mut sim, [input(0, &Command::Attack(at(1, 2))), input(0, &next)]);
     wait(&mut sim, 400);
     assert!(place(&sim, 1).is_within(Fx::ONE, Vec2::from_ints(5, 25)), "{}", place(&sim, 1));

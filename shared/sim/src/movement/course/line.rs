@@ -145,7 +145,7 @@ fn corners_of(route: RouteId, from: Vec2, navigation: &mut Navigation) -> (Vec<V
     let (mut corners, mut at, mut rest) = (vec![from], from, Fx::ZERO);
     while corners.len() < HORIZON.1 && at.is_within(HORIZON.0, from) {
         match navigation.guide(route, at) {
-            Guidance::Go { target, remaining } if target != at => {
+            Guidance::Go { target, remaining, .. } if target != at => {
                 let is_end = navigation.goal(route).is_some_and(|goal| goal.point == target);
                 (at, rest) = (target, if is_end { Fx::ZERO } else { (remaining - at.distance(target)).max(Fx::ZERO) });
                 corners.push(target);

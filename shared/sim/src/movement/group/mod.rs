@@ -113,7 +113,7 @@ impl Group {
             return via.ask(navigator.layer(leg.class, leg.size), *starts.first().unwrap_or(&leg.origin), self.goal);
         }
         let goal = leg.hop().map_or(self.goal, |(hop, _)| navigator.links()[usize::from(hop.link)].ends(hop)[0]);
-        let request = Request { owner: self.owner.0, priority, class: leg.class, size: leg.size, goal };
+        let request = Request::new(leg.class, leg.size, goal).with_owner(self.owner.0).with_priority(priority);
         (leg.route, leg.goal) = (Some(navigator.request_avoiding(request, starts, &leg.tolls)), self.goal);
     }
 

@@ -72,7 +72,7 @@ impl March {
         };
         self.velocity = Vec2::ZERO;
         let (point, remaining) = match navigator.guide(route, self.at) {
-            Guidance::Go { target, remaining } => (target, remaining),
+            Guidance::Go { target, remaining, .. } => (target, remaining),
             Guidance::NotReady => {
                 navigator.want(route, self.at);
                 return Progress::OnTheWay;

@@ -39,7 +39,7 @@ impl Pilot<'_> {
                 }
                 let lead = match (own, guidance) {
                     (Some(lead), _) => lead,
-                    (None, Guidance::Go { target, remaining }) => Lead { target, remaining },
+                    (None, Guidance::Go { target, remaining, .. }) => Lead { target, remaining },
                     _ => return self.await_route(unit, group, true),
                 };
                 return self.go(unit, group, lead, end, via.and_then(|via| via.next));

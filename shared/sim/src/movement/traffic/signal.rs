@@ -116,7 +116,7 @@ impl Signal {
     /// For a unit whose route leads through the passage: its side, whether it is inside, and its light.
     pub(super) fn meet(&self, navigator: &Navigator, route: RouteId, at: Vec2) -> Option<(usize, bool, Light)> {
         let guide = |at: Vec2| match navigator.guide(route, at) {
-            Guidance::Go { target, remaining } => Some((target - at, remaining)),
+            Guidance::Go { target, remaining, .. } => Some((target - at, remaining)),
             _ => None,
         };
         if let Some(place) = self.place_at(at) {

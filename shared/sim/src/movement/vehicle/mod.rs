@@ -22,6 +22,7 @@ const ANGLE_A_RADIAN: i64 = 10_430;
 /// What a kind of vehicle can do. Its top speed is its [`Body`]'s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Chassis {
     /// In cells a second, a second: from 0.5 to 100. It brakes twice as hard.
     pub acceleration: Fx,
@@ -42,6 +43,11 @@ pub struct ChassisError {
 }
 
 impl Chassis {
+    /// One with these values. [`Vehicle::new`] checks them.
+    pub const fn new(acceleration: Fx, turning_radius: Fx, reverse_speed: Fx) -> Self {
+        Self { acceleration, turning_radius, reverse_speed }
+    }
+
     /// Checks its values against their limits.
     pub fn check(&self) -> Result<(), ChassisError> {
         let limits = [
