@@ -9,6 +9,8 @@ use phalanx_lockstep::PlayerId;
 use phalanx_math::Vec2;
 use serde::{Deserialize, Serialize};
 
+use crate::sealed::Sealed;
+
 /// The most units that one match can hold at a time.
 pub const MAX_UNITS: usize = 1_000_000;
 
@@ -62,7 +64,7 @@ impl UnitIndex {
 }
 
 /// Units by id, on a [`World`]. Every entity of a simulation is made and removed through this.
-pub trait Units {
+pub trait Units: Sealed {
     /// Adds a unit with the next id. Where several are added in a tick, their order must not come from a query.
     fn spawn_unit(&mut self, components: impl Bundle) -> UnitId;
 

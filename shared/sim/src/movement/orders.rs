@@ -13,6 +13,7 @@ use super::group::{Group, Groups};
 use super::group_id::GroupId;
 use super::task::Task;
 use super::{Body, Destination, Motion, Navigation, Travel};
+use crate::sealed::Sealed;
 use crate::{Owner, Position, UnitId, UnitIndex, Units};
 
 /// The most orders that a unit can have waiting. Further ones are ignored.
@@ -44,7 +45,7 @@ impl Underway<'_> {
 }
 
 /// Movement orders, on a [`World`]. They skip units that are dead or can't move; whose they are is the game's affair.
-pub trait Orders {
+pub trait Orders: Sealed {
     /// Sends units somewhere, as one group.
     fn travel(&mut self, units: &[UnitId], order: Travel);
 
