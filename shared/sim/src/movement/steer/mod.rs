@@ -18,7 +18,7 @@ use super::outcome::Notes;
 use super::step::{CELL, Step, times, units};
 use super::task::{Alertness, Aside, GHOST_TICKS, THINK_TICKS, Task};
 use super::traffic::{Board, NARROW_ROOM, Signals};
-use super::{Body, Level, Motion, Navigation};
+use super::{Body, Motion, Navigation};
 use crate::{Clock, Owner, Roster, UnitId};
 
 /// What the units of one batch steer by.
@@ -99,8 +99,11 @@ impl Pilot<'_> {
             ),
             _ => (wish, times(stride, HASTE)),
         };
+        let usual = (step, stance, is_walled(room, radius, stride));
+        let (step, bearing, walled) = if motion.is_fixed() { self.fix(id, motion.aside, usual) } else { usual };
         let disc = Disc {
             step,
+            stance: bearing,
             way: motion.way,
             opposed: motion.opposed,
             remaining: motion.remaining.ceil() as u16,
@@ -108,25 +111,24 @@ impl Pilot<'_> {
             mass: if stance == Stance::Yielding { 1 } else { body.mass() },
             pressed: motion.pressure > 0 && !motion.is_jammed(self.clock),
             looks: is_due && stance == Stance::Walking,
-            walled: is_walled(room, radius, stride),
+            walled,
             ..standing(motion, stance)
         };
-        Packed::new(id, if motion.is_fixed() { self.fix(id, disc) } else { disc })
+        Packed::new(id, disc)
     }
 
-    /// The disc of a vehicle, or of a unit in a link.
+    /// The step and the stance of a vehicle or of a unit in a link, and whether anything may limit that step.
+    ///
+    /// It does not take the whole disc, which every unit would then have to build in memory.
     #[cold]
-    fn fix(&self, id: UnitId, disc: Disc) -> Disc {
+    fn fix(&self, id: UnitId, aside: Aside, (step, stance, walled): (Step, Stance, bool)) -> (Step, Stance, bool) {
         let fixture = self.fixtures.get(id).copied().unwrap_or_default();
-        let disc = Disc { walled: disc.walled || fixture.deck.is_some() || fixture.drive.is_some(), ..disc };
         match fixture.drive {
-            _ if disc.level == Level::Away => Disc { step: Step::ZERO, stance: Stance::Ghost, walled: false, ..disc },
+            _ if aside == Aside::Away => (Step::ZERO, Stance::Ghost, false),
             // It can't stand firm until it has stopped.
-            Some(drive) if disc.stance == Stance::Planted && drive.step != Step::ZERO => {
-                Disc { step: drive.step, stance: Stance::Walking, ..disc }
-            }
-            Some(drive) => Disc { step: drive.step, ..disc },
-            None => disc,
+            Some(drive) if stance == Stance::Planted && drive.step != Step::ZERO => (drive.step, Stance::Walking, true),
+            Some(drive) => (drive.step, stance, true),
+            None => (step, stance, walled || fixture.deck.is_some()),
         }
     }
 }
