@@ -6,11 +6,6 @@ use tracing::warn;
 
 use crate::{Client, ClientError, Event, Summary};
 
-/// A seed for a bot that differs from seat to seat and from match to match.
-pub fn bot_seed(setup: &MatchSetup, player: PlayerId) -> u64 {
-    setup.seed.rotate_left(8) ^ u64::from(player.0)
-}
-
 /// Plays to the end of the match. The bot is made once the seat is known, and thinks at every tick.
 ///
 /// `watch` sees every event, with the state that it left.

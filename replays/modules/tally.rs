@@ -2,8 +2,7 @@
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{
-    Bot, Game, GameError, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick,
-    Turn,
+    Game, GameError, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick, Turn,
 };
 
 phalanx_module::export!(Doubling);
@@ -37,14 +36,6 @@ impl Game for Doubling {
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<DoublingSim, GameError> {
         Tally::default().restore(&as_current(setup), snapshot).map(DoublingSim)
-    }
-
-    fn strategies(&self) -> &[&str] {
-        &[]
-    }
-
-    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<DoublingSim>>> {
-        None
     }
 }
 

@@ -7,7 +7,7 @@ use phalanx_engines::{Archived, Engines, Limits, Module, ModuleError};
 use phalanx_lockstep::Game;
 use phalanx_sandbox::Sandbox;
 
-use crate::commands::Context;
+use crate::context::Context;
 use crate::failure::Failure;
 
 const SANDBOX_ARCHIVE: &[Archived] = include!("../../replays/archive/sandbox/list.rs");

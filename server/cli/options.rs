@@ -1,11 +1,9 @@
-//! Options and chores that several subcommands share.
+//! Options that several subcommands share.
 
 use std::path::PathBuf;
 
 use phalanx_lockstep::limits::{DEFAULT_TICK_RATE, MAX_PLAYERS, MAX_TICK_RATE, MAX_TICKS, MIN_TICK_RATE};
 use phalanx_lockstep::{Game, MatchOptions};
-use tokio::runtime::Builder;
-use tokio::task::LocalSet;
 
 use crate::failure::Failure;
 
@@ -60,11 +58,4 @@ pub(crate) fn strategy<'a>(game: &'a impl Game, name: Option<&str>) -> Result<&'
         Some(name) => Failure::could_not_run(format!("there is no strategy {name:?}; there are {}", known.join(", "))),
         None => Failure::could_not_run(format!("{} has no bots", game.name())),
     })
-}
-
-/// Runs `work` and its local tasks on this thread, and the network on another, which a stalled terminal can't hold up.
-pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("phalanx-net").enable_all().build();
-    let runtime = runtime.map_err(|error| Failure::could_not_run(format!("cannot start the network: {error}")))?;
-    LocalSet::new().block_on(&runtime, work)
 }

@@ -62,3 +62,10 @@ fn write_line(line: &str) -> Result<(), Failure> {
         _ => Failure::could_not_run(format_args!("cannot write to standard output: {error}")),
     })
 }
+
+/// Adds the fields of a value that serialises as an object to a line of JSON.
+pub(crate) fn add_fields(line: &mut serde_json::Value, more: &impl serde::Serialize) {
+    if let (Some(line), serde_json::Value::Object(more)) = (line.as_object_mut(), serde_json::json!(more)) {
+        line.extend(more);
+    }
+}

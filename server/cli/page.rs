@@ -13,10 +13,10 @@ use phalanx_recording::EXTENSION;
 use phalanx_viewer::{Scribe, Table, Viewer, ViewerError};
 use serde_json::json;
 
-use crate::commands::describe_event;
+use crate::events::describe;
 use crate::failure::Failure;
-use crate::options;
 use crate::output::Output;
+use crate::runtime::block_on;
 use crate::signals::Signals;
 
 #[derive(Debug, clap::Args)]
@@ -42,7 +42,7 @@ type Stop<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 impl PageArgs {
     /// Binds the page's port and runs `show`, which is to call [`announce`] and to end when it is told to stop.
     pub(crate) fn serve(&self, show: impl AsyncFnOnce(Viewer, Stop<'_>) -> Result<(), Failure>) -> Result<(), Failure> {
-        options::block_on(async {
+        block_on(async {
             let (mut signals, status) = (Signals::listen()?, Cell::new(0));
             let viewer = Viewer::bind(self.port.unwrap_or(0)).await?;
             show(viewer, Box::pin(async { status.set(signals.next().await as u8) })).await?;
@@ -100,7 +100,7 @@ impl Scribe for Clerk<'_> {
         }
         // The page shows refusals and chat. Printing them too would let a full pipe hold up the match.
         if !matches!(event, Event::Refused { .. } | Event::Note(_))
-            && let Some((fields, text)) = describe_event(event)
+            && let Some((fields, text)) = describe(event)
         {
             let _ = self.output.announce(&fields, text);
         }

@@ -22,7 +22,6 @@ use self::lines::Answer;
 pub use self::online::{News, play};
 use self::orders::Orders;
 pub use self::program::Program;
-use crate::bot_seed;
 
 /// The version of the lines' form. New fields don't change it.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -87,7 +86,7 @@ impl<S: Simulation> ExternalBot<S> {
         let start = json!({
             "type": "start", "protocol": PROTOCOL_VERSION, "game": setup.game, "game_version": setup.version,
             "player": player, "teams": setup.teams, "tick_rate": setup.tick_rate, "max_ticks": setup.max_ticks,
-            "every": config.every_ticks, "seed": config.seed.unwrap_or(bot_seed(setup, player)),
+            "every": config.every_ticks, "seed": config.seed.unwrap_or(setup.bot_seed(player)),
         });
         program.send(joined(interpreter.briefing(sim), start), None);
         let orders = Orders::default();

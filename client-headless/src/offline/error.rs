@@ -7,6 +7,7 @@ use phalanx_lockstep::{GameError, Panicked};
 use phalanx_recording::ReadError;
 
 use super::MAX_SAVE_BYTES;
+use super::ledger::FORMAT_VERSION;
 
 /// Why an offline match could not be started, saved or loaded.
 #[derive(Debug, thiserror::Error)]
@@ -56,7 +57,7 @@ pub enum SaveFault {
     #[error("it has {0} bytes, and a save has at most {MAX_SAVE_BYTES}")]
     TooLarge(u64),
     /// It is intact, but in another version of the save format.
-    #[error("it has save format {0}, and this program reads format {format}", format = super::save::FORMAT_VERSION)]
+    #[error("it has save format {0}, and this program reads format {FORMAT_VERSION}")]
     OtherFormat(u16),
     /// It is of another game or version, or the game does not accept its state.
     #[error(transparent)]

@@ -2,6 +2,7 @@
 
 mod clock;
 mod error;
+mod ledger;
 mod save;
 mod seat;
 mod step;
@@ -24,7 +25,7 @@ pub use self::clock::Pace;
 pub use self::error::{OfflineError, SaveFault};
 pub use self::seat::Participant;
 use self::seat::Seat;
-use crate::{ClientError, Event, bot_seed};
+use crate::{ClientError, Event};
 
 /// An offline match keeps its replay in memory, and is aborted once that is larger than this.
 pub const MAX_REPLAY_BYTES: usize = 1 << 30;
@@ -266,7 +267,7 @@ impl<G: Game> Offline<G> {
 
     fn new_bot(&self, player: PlayerId) -> Result<Option<Box<dyn Bot<G::Sim>>>, GameError> {
         let Participant::Bot(strategy) = &self.seats[player.index()].participant else { return Ok(None) };
-        self.game.bot(strategy, player, bot_seed(&self.setup, player)).map(Some).ok_or_else(|| {
+        self.game.bot(strategy, player, self.setup.bot_seed(player)).map(Some).ok_or_else(|| {
             let (strategy, known) = (cleaned(strategy, MAX_NAME_CHARS), self.game.strategies().join(", "));
             GameError::invalid(format!("there is no strategy {strategy:?}; there are {known}"))
         })

@@ -5,28 +5,12 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use bincode::{Decode, Encode};
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
-use phalanx_lockstep::{Game, GameError, MatchSetup, Packed, Simulation, StateHash, codec, guard};
+use phalanx_lockstep::{Game, GameError, MatchSetup, Packed, Simulation, codec, guard};
 use phalanx_recording::{Bookmark, ReadError, Reader, Record, Snapshot, Writer};
 
-use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, SaveFault, Seat};
-
-/// The version of the ledger. The replay around it and the game's state have their own.
-pub(super) const FORMAT_VERSION: u16 = 1;
-/// Tells a save's ledger from a host's.
-const MARK: &[u8] = b"phalanx save";
-/// Every seat's waiting commands, and as much again for the bots.
-const MAX_LEDGER_BYTES: usize = 128 << 20;
-
-#[derive(Encode, Decode)]
-struct Ledger {
-    hash: StateHash,
-    next_command: u64,
-    seats: Vec<Seat>,
-    /// By seat.
-    memories: Vec<Option<Vec<u8>>>,
-}
+use super::ledger::{FORMAT_VERSION, Ledger, MARK, MAX_LEDGER_BYTES};
+use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, SaveFault};
 
 impl<G: Game> Offline<G> {
     /// Writes the match to a file, which is replaced whole or not at all.

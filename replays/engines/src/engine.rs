@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use phalanx_lockstep::scene::{Scene, Viewpoint};
 use phalanx_lockstep::{
-    Bot, Game, GameError, MatchOptions, MatchSetup, Narrator, Outcome, PlayerId, Refusal, Simulation, StateDump,
-    StateHash, Tick, Turn,
+    Game, GameError, MatchOptions, MatchSetup, Narrator, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash,
+    Tick, Turn,
 };
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -69,14 +69,6 @@ impl Game for Engine {
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<EngineSim, GameError> {
         self.game.restore(setup, snapshot)
-    }
-
-    fn strategies(&self) -> &[&str] {
-        &[]
-    }
-
-    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<EngineSim>>> {
-        None
     }
 
     fn narrator(&self) -> Option<Box<dyn Narrator<EngineSim>>> {
@@ -161,14 +153,6 @@ impl<G: Game> Game for Erased<G> {
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<EngineSim, GameError> {
         Ok(EngineSim(Box::new(self.0.restore(setup, snapshot)?)))
-    }
-
-    fn strategies(&self) -> &[&str] {
-        &[]
-    }
-
-    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<EngineSim>>> {
-        None
     }
 
     fn narrator(&self) -> Option<Box<dyn Narrator<EngineSim>>> {

@@ -5,7 +5,7 @@ use std::io;
 use phalanx_lockstep::Panicked;
 use phalanx_module::interface::VERSION;
 
-use crate::Module;
+use crate::limits::MAX_MODULE_BYTES;
 
 /// Why bytes can't be used as a module.
 #[derive(Debug, thiserror::Error)]
@@ -15,7 +15,7 @@ pub enum ModuleError {
     #[error("cannot read it: {0}")]
     Io(#[from] io::Error),
     /// It is too large.
-    #[error("it is over the limit of {} MiB", Module::MAX_BYTES >> 20)]
+    #[error("it is over the limit of {} MiB", MAX_MODULE_BYTES >> 20)]
     TooLarge,
     /// It does not start as a module does.
     #[error("it is not a WebAssembly module")]

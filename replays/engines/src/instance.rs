@@ -3,11 +3,12 @@
 use phalanx_lockstep::Panicked;
 use phalanx_lockstep::codec::{self, Decode};
 use phalanx_lockstep::limits::MAX_TURN_BYTES;
-use phalanx_module::interface::{Call, DONE, INPUT_EXPORT, PANIC_EXPORT, REFUSED, VERSION, VERSION_EXPORT};
+use phalanx_module::interface::{Call, DONE, INPUT_EXPORT, PANIC_EXPORT, Query, REFUSED, VERSION, VERSION_EXPORT};
+use serde::de::DeserializeOwned;
 use wasmi::errors::{ErrorKind, InstantiationError, MemoryError};
 use wasmi::{Memory, Store, StoreLimits, StoreLimitsBuilder, TrapCode, TypedFunc, WasmParams, WasmResults};
 
-use crate::ModuleError;
+use crate::{Limits, ModuleError};
 
 /// What saying its version or handing over a panic's message may cost a module.
 pub(crate) const SMALL_FUEL: u64 = 100_000_000;
@@ -15,22 +16,6 @@ pub(crate) const SMALL_FUEL: u64 = 100_000_000;
 const MAX_TABLE_ENTRIES: usize = 1 << 20;
 /// The most of a module's message that is passed on.
 const MAX_MESSAGE_BYTES: usize = 1024;
-
-/// What a module may use. A match that needs more is [stopped](Panicked::Stopped), and stays unjudged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// For one call, such as a step. An instruction costs about one.
-    pub fuel: u64,
-    /// For one match.
-    pub memory_bytes: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { fuel: 100_000_000_000, memory_bytes: 2 << 30 }
-    }
-}
 
 pub(crate) struct Instance {
     store: Store<StoreLimits>,
@@ -65,6 +50,11 @@ impl Instance {
         })
     }
 
+    /// Another copy of a module that has been checked. A failure is [raised](Panicked::raise).
+    pub(crate) fn start(code: &wasmi::Module, limits: Limits) -> Self {
+        Self::new(code, limits).unwrap_or_else(|error| Panicked::Stopped(error.to_string()).raise())
+    }
+
     /// The module's answer, or its reason for refusing. The input is the parts, one after another.
     pub(crate) fn call(&mut self, call: Call, input: &[&[u8]]) -> Result<Result<&[u8], String>, Panicked> {
         let place = self.run(call, input).map_err(|error| self.cause_of(&error))?;
@@ -79,6 +69,12 @@ impl Instance {
     pub(crate) fn answer(&mut self, call: Call, input: &[u8]) -> Result<&[u8], Panicked> {
         let refused = |reason| Panicked::Stopped(format!("the module refused {}: {reason}", call.export()));
         self.call(call, &[input])?.map_err(refused)
+    }
+
+    /// The answer to a query. A failure is [raised](Panicked::raise).
+    pub(crate) fn view<T: DeserializeOwned>(&mut self, query: &Query) -> T {
+        let text = or_raise(self.answer(Call::View, &codec::encode(query)));
+        or_raise(serde_json::from_slice(text).map_err(|error| malformed(Call::View, error)))
     }
 
     fn run(&mut self, call: Call, input: &[&[u8]]) -> Result<u64, wasmi::Error> {
@@ -112,6 +108,10 @@ impl Instance {
 /// Reads an answer. No sound one is larger than a turn and a reason for each of its inputs.
 pub(crate) fn decode<T: Decode<()>>(call: Call, answer: &[u8]) -> Result<T, Panicked> {
     codec::decode_large::<T, { 32 * MAX_TURN_BYTES }>(answer).map_err(|error| malformed(call, error))
+}
+
+pub(crate) fn or_raise<T>(result: Result<T, Panicked>) -> T {
+    result.unwrap_or_else(|panicked| panicked.raise())
 }
 
 pub(crate) fn malformed(call: Call, cause: impl ToString) -> Panicked {

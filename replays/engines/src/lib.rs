@@ -20,11 +20,14 @@ mod choice;
 mod engine;
 mod error;
 mod instance;
+mod limits;
 mod module;
 mod narrator;
+mod sim;
 
 pub use choice::{Archived, Engines};
 pub use engine::{Engine, EngineSim, Origin};
 pub use error::{ModuleError, NoEngine};
-pub use instance::Limits;
-pub use module::{Module, ModuleSim};
+pub use limits::Limits;
+pub use module::Module;
+pub use sim::ModuleSim;

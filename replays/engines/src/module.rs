@@ -1,25 +1,21 @@
 //! A WebAssembly module as a game.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::io::Read;
 
 use flate2::read::GzDecoder;
-use phalanx_lockstep::{
-    Bot, Game, GameError, MatchOptions, MatchSetup, Narrator, Outcome, Panicked, PlayerId, Refusal, Simulation,
-    StateDump, StateHash, Tick, Turn, codec,
-};
-use phalanx_module::interface::{Call, Description, Query, Status};
-use serde::de::DeserializeOwned;
+use phalanx_lockstep::{Game, GameError, MatchOptions, MatchSetup, Narrator, codec};
+use phalanx_module::interface::{Call, Description};
 
-use crate::instance::{Instance, SMALL_FUEL, decode, malformed};
+use crate::instance::{Instance, SMALL_FUEL, decode, or_raise};
+use crate::limits::MAX_MODULE_BYTES;
 use crate::narrator::ModuleNarrator;
-use crate::{Limits, ModuleError};
+use crate::{Limits, ModuleError, ModuleSim};
 
 /// A simulation that runs in an interpreter, and can reach nothing outside it.
 ///
-/// Where it fails, its methods [raise](Panicked::raise) the reason, for [`guard`](phalanx_lockstep::guard) to catch. It has no
-/// bots, and makes no setups.
+/// Where it fails, its methods [raise](phalanx_lockstep::Panicked::raise) the reason, for
+/// [`guard`](phalanx_lockstep::guard) to catch. It has no bots, and makes no setups.
 #[derive(Clone)]
 pub struct Module {
     code: wasmi::Module,
@@ -29,7 +25,7 @@ pub struct Module {
 
 impl Module {
     /// The largest module, packed or unpacked.
-    pub const MAX_BYTES: usize = 64 << 20;
+    pub const MAX_BYTES: usize = MAX_MODULE_BYTES;
 
     /// Reads and checks a module, which may be packed with gzip.
     pub fn read(source: impl Read, limits: Limits) -> Result<Self, ModuleError> {
@@ -53,15 +49,12 @@ impl Module {
         Ok(Self { code, description, limits })
     }
 
-    pub(crate) fn instance(&self) -> Instance {
-        Instance::new(&self.code, self.limits).unwrap_or_else(|error| Panicked::Stopped(error.to_string()).raise())
-    }
-
     fn start(&self, call: Call, setup: &MatchSetup, snapshot: &[u8]) -> Result<ModuleSim, GameError> {
         setup.check(self.name(), self.version())?;
-        let mut instance = self.instance();
+        let mut instance = Instance::start(&self.code, self.limits);
         let answer = or_raise(instance.call(call, &[&codec::encode(setup), snapshot])).map_err(GameError::invalid)?;
-        Ok(ModuleSim { status: or_raise(decode(call, answer)), instance: RefCell::new(instance) })
+        let status = or_raise(decode(call, answer));
+        Ok(ModuleSim::new(instance, status))
     }
 }
 
@@ -94,82 +87,9 @@ impl Game for Module {
         self.start(Call::Load, setup, snapshot)
     }
 
-    fn strategies(&self) -> &[&str] {
-        &[]
-    }
-
-    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<ModuleSim>>> {
-        None
-    }
-
     fn narrator(&self) -> Option<Box<dyn Narrator<ModuleSim>>> {
-        self.description.narrates.then(|| Box::new(ModuleNarrator::new(self.clone())) as _)
+        self.description.narrates.then(|| Box::new(ModuleNarrator::new(self.code.clone(), self.limits)) as _)
     }
-}
-
-/// A match in a [`Module`], with a memory of its own.
-pub struct ModuleSim {
-    instance: RefCell<Instance>,
-    status: Status,
-}
-
-impl ModuleSim {
-    pub(crate) fn view<T: DeserializeOwned>(&self, query: &Query) -> T {
-        view(&mut self.instance.borrow_mut(), query)
-    }
-}
-
-impl fmt::Debug for ModuleSim {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ModuleSim").field(&self.status).finish()
-    }
-}
-
-impl Simulation for ModuleSim {
-    fn tick(&self) -> Tick {
-        self.status.tick
-    }
-
-    fn step(&mut self, turn: &Turn) -> Vec<Refusal> {
-        let answer = or_raise(self.instance.get_mut().answer(Call::Step, &codec::encode(turn)));
-        let (status, refusals): (Status, Vec<Refusal>) = or_raise(decode(Call::Step, answer));
-        // Callers count on both, to end their loops and to find the input.
-        if status.tick != turn.tick.next() || refusals.iter().any(|refusal| refusal.input >= turn.inputs.len()) {
-            malformed(Call::Step, "it is for another turn").raise();
-        }
-        self.status = status;
-        refusals
-    }
-
-    fn hash(&self) -> StateHash {
-        let bytes = self.instance.borrow_mut().answer(Call::Hash, &[]).and_then(|answer| decode(Call::Hash, answer));
-        StateHash(u64::from_le_bytes(or_raise(bytes)))
-    }
-
-    fn snapshot(&self) -> Vec<u8> {
-        or_raise(self.instance.borrow_mut().answer(Call::Save, &[])).to_vec()
-    }
-
-    fn dump(&self) -> StateDump {
-        self.view(&Query::State)
-    }
-
-    fn is_defeated(&self, player: PlayerId) -> bool {
-        self.status.defeated.contains(&player)
-    }
-
-    fn outcome(&self) -> Option<Outcome> {
-        self.status.outcome.clone()
-    }
-}
-
-pub(crate) fn view<T: DeserializeOwned>(instance: &mut Instance, query: &Query) -> T {
-    let text = or_raise(instance.answer(Call::View, &codec::encode(query)));
-    or_raise(serde_json::from_slice(text).map_err(|error| malformed(Call::View, error)))
-}
-
-fn or_raise<T>(result: Result<T, Panicked>) -> T {
-    result.unwrap_or_else(|panicked| panicked.raise())
 }
 
 fn read_bounded(source: impl Read) -> Result<Vec<u8>, ModuleError> {

@@ -9,11 +9,11 @@ use phalanx_module::interface::Query;
 use serde_json::{Map, Value, json};
 
 use crate::instance::Instance;
-use crate::module::view;
-use crate::{Module, ModuleSim};
+use crate::{Limits, ModuleSim};
 
 pub(crate) struct ModuleNarrator {
-    module: Module,
+    code: wasmi::Module,
+    limits: Limits,
     /// The number under which a match remembers what this has heard and seen.
     reader: u32,
     /// Reads commands, which come without a match.
@@ -21,9 +21,9 @@ pub(crate) struct ModuleNarrator {
 }
 
 impl ModuleNarrator {
-    pub(crate) fn new(module: Module) -> Self {
+    pub(crate) fn new(code: wasmi::Module, limits: Limits) -> Self {
         static READERS: AtomicU32 = AtomicU32::new(0);
-        Self { module, reader: READERS.fetch_add(1, Ordering::Relaxed), spare: RefCell::new(None) }
+        Self { code, limits, reader: READERS.fetch_add(1, Ordering::Relaxed), spare: RefCell::new(None) }
     }
 }
 
@@ -49,6 +49,7 @@ impl Narrator<ModuleSim> for ModuleNarrator {
     }
 
     fn command(&self, bytes: &[u8]) -> Option<Value> {
-        view(self.spare.borrow_mut().get_or_insert_with(|| self.module.instance()), &Query::Command(bytes.to_vec()))
+        let start = || Instance::start(&self.code, self.limits);
+        self.spare.borrow_mut().get_or_insert_with(start).view(&Query::Command(bytes.to_vec()))
     }
 }

@@ -1,7 +1,7 @@
 //! Reading a replay, a record at a time.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{BufRead, ErrorKind, Read, Seek, SeekFrom};
 
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TICKS, MAX_TURN_BYTES};
@@ -10,60 +10,7 @@ use phalanx_lockstep::{Incident, Input, Note, Packed, StateHash, Tick, Turn};
 use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
 use crate::patch::Base;
 use crate::record::StoredHeader;
-use crate::{FORMAT_VERSION, Header, Record, Snapshot, signature};
-
-/// Why a replay could not be read to its end.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ReadError {
-    /// The system failed to read it.
-    #[error("cannot read it: {0}")]
-    Io(io::Error),
-    /// It does not start as a replay does.
-    #[error("it is not a Phalanx replay")]
-    NotAReplay,
-    /// It is intact, but in another version of the format.
-    #[error("it has replay format {0}, and this program reads format {FORMAT_VERSION}")]
-    OtherFormat(u16),
-    /// It is intact, but needs a kind of record that came after this program.
-    #[error("the record at byte {offset_bytes} is of kind {kind}, which needs a newer program")]
-    UnknownKind {
-        /// Where the record starts.
-        offset_bytes: u64,
-        /// Its first byte.
-        kind: u8,
-    },
-    /// It stops before its end record, as the journal of an unfinished match does.
-    #[error("it is cut short, and whole only up to byte {offset_bytes}")]
-    CutShort {
-        /// Where the last whole record ends.
-        offset_bytes: u64,
-    },
-    /// Its bytes are not the ones that were written.
-    #[error("it is damaged at byte {offset_bytes}: {cause}")]
-    Damaged {
-        /// Where the bad record starts.
-        offset_bytes: u64,
-        /// What is wrong with it.
-        cause: String,
-    },
-    /// Its chain holds, but a signature is not that of the host in its header. So it was changed on purpose.
-    #[error(
-        "it is forged: the signature of tick {tick}, in the record at byte {offset_bytes}, is not its host's, and {}{}",
-        signed_to.map_or("none of it is signed".to_owned(), |tick| format!("the last that is has tick {tick}")),
-        differs_at.map_or(String::new(), |tick| format!("; it parts from the simulation at tick {tick}"))
-    )]
-    Forged {
-        /// Where the record with that signature starts.
-        offset_bytes: u64,
-        /// The tick of that record.
-        tick: Tick,
-        /// The tick of the last good signature. The change comes after it.
-        signed_to: Option<Tick>,
-        /// The tick at which a [`Playback`](crate::Playback) noticed the change, if it did before the signature.
-        differs_at: Option<Tick>,
-    },
-}
+use crate::{FORMAT_VERSION, Header, ReadError, Record, Snapshot, signature};
 
 /// Streams a replay's records, checking the hash chain and the signatures. It holds one record in memory, and one
 /// small snapshot.

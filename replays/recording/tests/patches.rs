@@ -4,8 +4,8 @@ use std::io::Cursor;
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{
-    Bot, Conclusion, Game, GameError, MatchEnd, MatchOptions, MatchSetup, Outcome, Packed, PlayerId, Refusal,
-    Simulation, StateDump, StateHash, Tick, Turn, codec,
+    Conclusion, Game, GameError, MatchEnd, MatchOptions, MatchSetup, Outcome, Packed, PlayerId, Refusal, Simulation,
+    StateDump, StateHash, Tick, Turn, codec,
 };
 use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Snapshot, Writer, verify};
 
@@ -47,14 +47,6 @@ impl Game for Logged {
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<LoggedSim, GameError> {
         let sim = LoggedSim(Tally::default().restore(setup, &snapshot[LOG_BYTES..])?);
         if sim.snapshot() == snapshot { Ok(sim) } else { Err(GameError::invalid("another log")) }
-    }
-
-    fn strategies(&self) -> &[&str] {
-        &[]
-    }
-
-    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<LoggedSim>>> {
-        None
     }
 }
 

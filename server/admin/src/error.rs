@@ -12,11 +12,8 @@ pub enum AdminError {
     #[error("the admin API cannot listen on {0}: {1}")]
     Listen(SocketAddr, io::Error),
     /// The token could be guessed, or not be sent in a header.
-    #[error(
-        "the admin token must have at least {} characters, all of them visible ASCII",
-        crate::server::MIN_TOKEN_CHARS
-    )]
-    WeakToken,
+    #[error("the admin token must have at least {0} characters, all of them visible ASCII")]
+    WeakToken(usize),
     /// A folder can't be used.
     #[error("cannot use the folder {}: {}", .0.display(), .1)]
     Folder(PathBuf, io::Error),

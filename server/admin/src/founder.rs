@@ -8,7 +8,6 @@ use futures_util::future::BoxFuture;
 use phalanx_host::{Host, HostError, HostedMatch, MatchConfig, MatchId, Password, SeatPlan, SeatToken, Takeover};
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::{Absence, Game, MatchOptions, MatchSettings, PlayerId, TeamId, Tick};
-use phalanx_maps::Map;
 use serde::Deserialize;
 
 use crate::Register;
@@ -97,6 +96,7 @@ pub(crate) struct Venue<G> {
     pub game: Arc<G>,
     pub host: Arc<Host<G>>,
     pub map_folder: Option<PathBuf>,
+    pub is_built_in_map: fn(&str) -> bool,
     pub settings: MatchSettings,
     pub password: Option<Password>,
     pub register: Register,
@@ -166,7 +166,7 @@ impl<G: Game> Venue<G> {
         if !(2..=MAX_PLAYERS).contains(&players) {
             return Err(Problem::invalid(format!("seats: a match has 2 to {MAX_PLAYERS}, not {players}")));
         }
-        let map = |name: &String| match Map::is_built_in(name) {
+        let map = |name: &String| match (self.is_built_in_map)(name) {
             true => Ok(name.clone()),
             false => self.file_named("map", name).map(|path| path.display().to_string()),
         };

@@ -24,6 +24,7 @@
 mod agones;
 mod error;
 mod founder;
+mod http;
 mod metrics;
 mod problem;
 mod register;

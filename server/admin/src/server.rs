@@ -1,4 +1,4 @@
-//! The API's listener, and what its routes share.
+//! The API's settings and its listener.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -10,17 +10,18 @@ use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use phalanx_host::{Console, Host, HostedMatch, Password};
+use phalanx_host::{Host, HostedMatch, Password};
 use phalanx_lockstep::{Game, MatchSettings};
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::{Mutex, broadcast, mpsc};
 use tokio::task::{JoinHandle, JoinSet};
 
-use crate::founder::{Founder, Venue};
-use crate::{AdminError, Metrics, Register, routes};
+use crate::founder::Venue;
+use crate::routes::{self, Shared};
+use crate::{AdminError, Metrics, Register};
 
-pub(crate) const MIN_TOKEN_CHARS: usize = 16;
+const MIN_TOKEN_CHARS: usize = 16;
 /// With this many open, a new connection waits.
 const MAX_CONNECTIONS: usize = 256;
 /// For a request's head, and so also for a connection that says nothing.
@@ -37,6 +38,8 @@ pub struct AdminConfig {
     pub listen: SocketAddr,
     /// The folder whose files a request may name as a map or as rules. By default, there is none.
     pub map_folder: Option<PathBuf>,
+    /// Whether a name is that of a map which needs no file. By default, none is.
+    pub is_built_in_map: fn(&str) -> bool,
     /// The house rules, where a request gives none.
     pub settings: MatchSettings,
     /// The password of a match whose request gives none.
@@ -49,23 +52,19 @@ impl AdminConfig {
     /// The defaults, with the bearer token and the host's data folder.
     pub fn new(listen: SocketAddr, token: &str, data: impl Into<PathBuf>) -> Result<Self, AdminError> {
         if token.len() < MIN_TOKEN_CHARS || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(AdminError::WeakToken);
+            return Err(AdminError::WeakToken(MIN_TOKEN_CHARS));
         }
         let (token, data) = (blake3::hash(token.as_bytes()), data.into());
-        Ok(Self { listen, map_folder: None, settings: MatchSettings::default(), password: None, token, data })
+        Ok(Self {
+            listen,
+            map_folder: None,
+            is_built_in_map: |_| false,
+            settings: MatchSettings::default(),
+            password: None,
+            token,
+            data,
+        })
     }
-}
-
-pub(crate) struct Shared {
-    /// Hashes compare in constant time.
-    pub token: blake3::Hash,
-    pub console: Console,
-    pub founder: Arc<dyn Founder>,
-    /// Held while a match is opened. So each is judged by the load that the last has added.
-    pub opened: Mutex<mpsc::UnboundedSender<HostedMatch>>,
-    pub metrics: Arc<Metrics>,
-    pub events: broadcast::Sender<Arc<str>>,
-    pub is_draining: AtomicBool,
 }
 
 /// The running API. Dropping it closes its port and its connections.
@@ -83,7 +82,7 @@ impl Admin {
         metrics: Arc<Metrics>,
         config: AdminConfig,
     ) -> Result<(Self, mpsc::UnboundedReceiver<HostedMatch>), AdminError> {
-        let AdminConfig { listen, map_folder, settings, password, token, data } = config;
+        let AdminConfig { listen, map_folder, is_built_in_map, settings, password, token, data } = config;
         if let Some(folder) = &map_folder {
             folder.read_dir().map_err(|error| AdminError::Folder(folder.clone(), error))?;
         }
@@ -93,7 +92,15 @@ impl Admin {
         let shared = Arc::new(Shared {
             token,
             console: host.console(),
-            founder: Arc::new(Venue { game, host, map_folder, settings, password, register: Register::of(&data) }),
+            founder: Arc::new(Venue {
+                game,
+                host,
+                map_folder,
+                is_built_in_map,
+                settings,
+                password,
+                register: Register::of(&data),
+            }),
             opened: Mutex::new(opened),
             metrics,
             events: broadcast::Sender::new(UNREAD_EVENTS),

@@ -14,7 +14,7 @@ use phalanx_host::{MatchId, Shelf};
 use ring::hmac;
 use tracing::{error, warn};
 
-use crate::remote::{agent, check_url};
+use crate::http::{agent, check_url};
 use crate::routes::result_of;
 use crate::{AdminError, Metrics};
 

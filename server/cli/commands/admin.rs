@@ -10,8 +10,8 @@ use phalanx_maps::read_text;
 use phalanx_recording::EXTENSION;
 use serde_json::{Value, json};
 
-use super::Context;
 use super::serve::TOKEN_FILE;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::secrets;

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use indicatif::ProgressBar;
-pub(super) use phalanx_client::bot_seed as seed;
 use phalanx_client::external::{self, CommandLine, Lapse, News, Program};
 use phalanx_client::{Client, Event, Summary, play};
 use phalanx_lockstep::{Bot, Conclusion, Game, MatchSetup, PlayerId};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Context;
+use crate::context::Context;
+use crate::events::describe;
 use crate::exec::{self, ExecArgs, Voice};
 use crate::failure::Failure;
 use crate::joining::{JoinArgs, SeatArgs};
 use crate::options;
+use crate::runtime::block_on;
 
 /// Join a match, and play it with a built-in bot or a program of your own
 #[derive(Debug, clap::Args)]
@@ -63,7 +64,8 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         let program = Program::start(&*game, external)?;
         return attend_with(program, Client::connect(game, config)?, &voice, context);
     }
-    let make_bot = |setup: &MatchSetup, player| game.bot(&own_name, player, args.seed.unwrap_or(seed(setup, player)));
+    let make_bot =
+        |setup: &MatchSetup, player| game.bot(&own_name, player, args.seed.unwrap_or(setup.bot_seed(player)));
     attend(Client::connect(Arc::clone(&game), config)?, make_bot, context)
 }
 
@@ -88,7 +90,7 @@ fn attend_with<G: Game>(program: Program, client: Client<G>, voice: &Voice, cont
             printed = result;
         }
     };
-    let summary = options::block_on(async { Ok(external::play(client, program, print).await?) })?;
+    let summary = block_on(async { Ok(external::play(client, program, print).await?) })?;
     printed?;
     voice.sum_up(lost_turns);
     forfeit.map_or_else(|| judge(summary), |lapse| Err(Failure::wrong(format!("{} {lapse}", voice.name))))
@@ -106,7 +108,7 @@ pub(super) fn attend<G: Game>(
             printed = context.output.announce(&fields, text);
         }
     };
-    let summary = options::block_on(async { Ok(play(client, make_bot, print).await?) })?;
+    let summary = block_on(async { Ok(play(client, make_bot, print).await?) })?;
     printed.and_then(|()| judge(summary))
 }
 
@@ -116,35 +118,4 @@ fn judge(summary: Summary) -> Result<(), Failure> {
         _ if summary.desyncs > 0 => Err(Failure::wrong("our simulation desynced from the host's")),
         Conclusion::Decided(_) => Ok(()),
     }
-}
-
-pub(crate) fn describe(event: &Event) -> Option<(Value, String)> {
-    Some(match event {
-        Event::Joined(player) => {
-            (json!({"event": "joined", "player": player}), format!("joined as player {player}; waiting for the start"))
-        }
-        Event::Started(player) => (json!({"event": "match_started", "player": player}), "the match started".to_owned()),
-        Event::Refused { command, reason } => (
-            json!({"event": "refused", "command": command.0, "reason": reason}),
-            format!("command {command} was refused: {reason}"),
-        ),
-        Event::Desynced(tick) => (json!({"event": "desync", "tick": tick}), format!("desynced at tick {tick}")),
-        Event::Restored(tick) => (json!({"event": "restored", "tick": tick}), format!("jumped to tick {tick}")),
-        Event::Watching => (json!({"event": "watching"}), "watching".to_owned()),
-        Event::Note(note) => (json!({"event": "note", "note": note}), note.to_string()),
-        Event::Disconnected => (json!({"event": "disconnected"}), "lost the connection; trying again".to_owned()),
-        Event::Reconnected => (json!({"event": "reconnected"}), "connected again".to_owned()),
-        Event::Ended(summary) => describe_end(summary),
-        _ => return None,
-    })
-}
-
-fn describe_end(summary: &Summary) -> (Value, String) {
-    let Summary { player, end, ticks, hash, commands, refused, desyncs, reconnects } = summary;
-    let mut fields = json!({
-        "event": "match_ended", "player": player, "ticks": ticks, "hash": hash,
-        "commands": commands, "refused": refused, "desyncs": desyncs, "reconnects": reconnects,
-    });
-    super::add_fields(&mut fields, &end.conclusion);
-    (fields, format!("{} at tick {ticks}, hash {hash}; {commands} of our commands were applied", end.conclusion))
 }

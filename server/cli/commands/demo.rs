@@ -11,10 +11,12 @@ use phalanx_host::{Host, HostConfig, MatchConfig, MatchEvent, MatchSummary, Pace
 use phalanx_lockstep::{Game, Incident, MatchSetup, Note, Simulation};
 use serde_json::json;
 
-use super::{Context, bot, verify};
+use super::verify;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::options::{self, MatchArgs};
 use crate::output::Output;
+use crate::runtime::block_on;
 use crate::scratch;
 
 /// How much of the game lies between two reports.
@@ -62,7 +64,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         let mut bots = Vec::new();
         let seat =
             |url: &JoinUrl| bots.extend((0..args.players).map(|number| spawn_bot(scope, &game, url, number, output)));
-        let host = options::block_on(host_match(&game, setup, data, args.speed, output, seat))?;
+        let host = block_on(host_match(&game, setup, data, args.speed, output, seat))?;
         let joined = bots.into_iter().map(|bot| bot.join().unwrap_or_else(|_| Err(Failure::wrong("a bot panicked"))));
         Ok::<_, Failure>((host, joined.collect::<Result<Vec<Summary>, Failure>>()?))
     })?;
@@ -155,7 +157,7 @@ fn spawn_bot<'scope, G: Game>(
         let tick_rate = std::cell::Cell::new(1);
         let make_bot = |setup: &MatchSetup, player| {
             tick_rate.set(u32::from(setup.tick_rate));
-            game.bot(strategy, player, bot::seed(setup, player))
+            game.bot(strategy, player, setup.bot_seed(player))
         };
         let report = |event: &Event, sim: &G::Sim| {
             if let (0, Event::Stepped(tick)) = (number, event)
@@ -166,6 +168,6 @@ fn spawn_bot<'scope, G: Game>(
                 let _ = output.say(format_args!("  {clock}  tick {:>5}  hash {}  {units} units", tick.0, sim.hash()));
             }
         };
-        options::block_on(async { Ok(play(client, make_bot, report).await?) })
+        block_on(async { Ok(play(client, make_bot, report).await?) })
     })
 }

@@ -11,12 +11,12 @@ use phalanx_soak::{Load, LoadReport, Script};
 use serde_json::json;
 use tracing::warn;
 
-use super::Context;
 use super::admin::remote;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
-use crate::options;
 use crate::output::Output;
+use crate::runtime::block_on;
 
 type Opener = Box<dyn Fn(&Script) -> Result<ClientConfig, String> + Send + Sync>;
 
@@ -79,7 +79,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
         // The last line says how many there were.
         let _ = output.announce(&fields, format_args!("match {number} failed: {reason}"));
     };
-    let report = options::block_on(async { Ok(phalanx_soak::load(&load, open, failed).await) })?;
+    let report = block_on(async { Ok(phalanx_soak::load(&load, open, failed).await) })?;
     conclude(&report, max_late, output)
 }
 

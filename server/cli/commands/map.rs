@@ -13,6 +13,7 @@ use serde_json::json;
 use super::Context;
 use crate::drawing::{Canvas, draw_places};
 use crate::failure::Failure;
+use crate::output::add_fields;
 
 /// The picture of the tileset, which is written beside a Tiled file.
 const TILESET: &str = "phalanx-terrain.png";
@@ -134,7 +135,7 @@ fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Co
     let waypoints = BTreeSet::from_iter(map.waypoints().iter().flatten()).len();
     fields["links"] = json!(map.outline())["links"].take();
     fields["waypoints"] = json!(waypoints);
-    super::add_fields(&mut fields, report);
+    add_fields(&mut fields, report);
     if let Some((error, problems)) = unplayable.as_ref().zip(fields["problems"].as_array_mut()) {
         problems.push(json!({"kind": "unplayable", "reason": error.to_string()}));
     }

@@ -19,22 +19,10 @@ mod verify;
 mod view;
 mod watch;
 
-use phalanx_engines::Archived;
 use phalanx_lockstep::Game;
 
-pub(crate) use self::bot::describe as describe_event;
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
-
-/// The options that every subcommand has.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Context {
-    pub(crate) output: Output,
-    /// The value of `--threads`.
-    pub(crate) threads: usize,
-    /// The game's earlier versions.
-    pub(crate) archive: &'static [Archived],
-}
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
@@ -80,12 +68,5 @@ impl Command {
             Self::Path(args) => path::run(args, context),
             Self::Sim(args) => sim::run(args, context),
         }
-    }
-}
-
-/// Adds the fields of a value that serialises as an object to a line of JSON.
-fn add_fields(line: &mut serde_json::Value, more: &impl serde::Serialize) {
-    if let (Some(line), serde_json::Value::Object(more)) = (line.as_object_mut(), serde_json::json!(more)) {
-        line.extend(more);
     }
 }

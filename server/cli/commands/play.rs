@@ -8,7 +8,8 @@ use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::text::cleaned;
 use phalanx_viewer::Table;
 
-use super::{Context, watch};
+use super::watch;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::joining::{JoinArgs, SeatArgs};
 use crate::options::{self, MatchArgs};

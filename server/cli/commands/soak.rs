@@ -10,7 +10,7 @@ use phalanx_lockstep::Game;
 use phalanx_soak::{Net, Plant, Report, Soak, Totals};
 use serde_json::{Value, json};
 
-use super::Context;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::junit::Junit;
 use crate::options::{self, MatchArgs};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use phalanx_client::{Client, Place};
 use phalanx_lockstep::Game;
 
-use super::Context;
 use super::bot::attend;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
 

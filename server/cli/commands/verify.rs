@@ -15,9 +15,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Context;
+use crate::context::Context;
 use crate::engines::EngineOptions;
 use crate::failure::Failure;
+use crate::output::add_fields;
 use crate::progress;
 
 /// Simulate replays again, compare the hash of every tick, and check the host's signatures
@@ -97,7 +98,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
             }
             Err(objection) => {
                 let mut fields = json!({"event": "rejected", "file": file});
-                super::add_fields(&mut fields, &objection);
+                add_fields(&mut fields, &objection);
                 if objection.is_conclusive {
                     wrong += 1;
                     context.output.announce(&fields, format_args!("{file}: rejected: {}", objection.reason))?;
@@ -123,7 +124,7 @@ fn describe(file: &str, Verified { header, end, taken_over_at }: &Verified, engi
         "event": "verified", "file": file, "signer": signer, "match": header.match_id,
         "taken_over_at": taken_over_at, "engine": engine,
     });
-    super::add_fields(&mut fields, end);
+    add_fields(&mut fields, end);
     let parts = [
         Some(format!("{file}: verified {} ticks, hash {}", end.ticks, end.hash)),
         Some(match &end.conclusion {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use phalanx_lockstep::Game;
 use phalanx_viewer::{Recording, ViewerError};
 
-use super::Context;
 use super::replay::{check_plain, failure};
+use crate::context::Context;
 use crate::engines::EngineOptions;
 use crate::failure::Failure;
 use crate::page::{self, PageArgs};

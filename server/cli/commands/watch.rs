@@ -6,7 +6,7 @@ use phalanx_client::{Client, ClientConfig, Place};
 use phalanx_lockstep::Game;
 use phalanx_viewer::Table;
 
-use super::Context;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
 use crate::page::LiveArgs;

@@ -6,41 +6,15 @@ use bytes::Bytes;
 use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES, MAX_SPECTATOR_FRAME_BYTES};
 use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, Listing, Origin, PeerId, Place};
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
-use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 use tracing::debug;
 
 use crate::Measurement;
 use crate::gate::{Pass, Verdict};
+use crate::inbox::{Arrival, ByRole, Inbox};
 use crate::link::{Link, close};
 use crate::reception::Reception;
-
-/// When a match has this many arrivals unread, its connections wait, and QUIC slows their peers.
-const INBOX_ARRIVALS: usize = 64;
-
-/// What a connection tells its match.
-pub(crate) enum Arrival {
-    Hello(Box<Hello>, Origin, Link),
-    Frame(Bytes),
-    Datagram(Bytes),
-    Disconnected,
-}
-
-/// One for a match's players and one for its spectators, so that no player queues behind a spectator.
-#[derive(Clone, Debug)]
-pub(crate) struct ByRole<T> {
-    pub(crate) players: T,
-    pub(crate) spectators: T,
-}
-
-pub(crate) type Inbox = mpsc::Sender<(PeerId, Arrival)>;
-pub(crate) type Arrivals = ByRole<mpsc::Receiver<(PeerId, Arrival)>>;
-
-pub(crate) fn inboxes() -> (ByRole<Inbox>, Arrivals) {
-    let (players, spectators) = (mpsc::channel(INBOX_ARRIVALS), mpsc::channel(INBOX_ARRIVALS));
-    (ByRole { players: players.0, spectators: spectators.0 }, ByRole { players: players.1, spectators: spectators.1 })
-}
 
 /// Serves every connection to the endpoint. Dropping the future drops them all.
 pub(crate) async fn accept_all(endpoint: Endpoint, reception: Arc<Reception>) {

@@ -1,64 +1,16 @@
 //! Steering a host and its matches from outside.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use phalanx_lockstep::PlayerId;
-use phalanx_protocol::{Declined, Directive, JoinUrl, MatchId, Origin, Situation};
-use tokio::sync::oneshot;
+use phalanx_protocol::{Declined, Directive, JoinUrl, MatchId, Origin};
 use tokio::task::spawn_blocking;
 
+use crate::errand::Errand;
 use crate::folder::DataFolder;
 use crate::reception::Reception;
-use crate::{HostError, Load, Shelf};
-
-/// What the console asks of a match's task.
-pub(crate) enum Errand {
-    Inspect(oneshot::Sender<Inspection>),
-    Direct(Directive, oneshot::Sender<Result<(), Declined>>),
-    End(String, oneshot::Sender<Result<(), Declined>>),
-    EndLobby(String, oneshot::Sender<bool>),
-    Expel(Origin, String),
-}
-
-/// An open match, as an admin sees it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Inspection {
-    /// How it stands.
-    pub situation: Situation,
-    /// Each seat's connection.
-    pub lines: Vec<Option<Line>>,
-}
-
-/// A player's connection.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Line {
-    /// Where it comes from.
-    pub address: SocketAddr,
-    /// QUIC's estimate.
-    pub round_trip: Duration,
-}
-
-/// Why the console could not do something.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ConsoleError {
-    /// The match has closed, or never was.
-    #[error("there is no open match {0}")]
-    NoSuchMatch(MatchId),
-    /// The match's state does not allow it.
-    #[error(transparent)]
-    Declined(#[from] Declined),
-    /// A ban needs an address.
-    #[error("player {0} is not connected, so there is no address to ban")]
-    NotConnected(PlayerId),
-    /// The host failed.
-    #[error(transparent)]
-    Host(#[from] HostError),
-}
+use crate::{ConsoleError, HostError, Inspection, Load, Shelf};
 
 /// A handle to a [`Host`](crate::Host) of any game. It keeps the data folder locked, and the host not running.
 #[derive(Clone, Debug)]

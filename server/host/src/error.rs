@@ -4,8 +4,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use phalanx_lockstep::{GameError, Panicked};
-use phalanx_protocol::{Fingerprint, MatchId};
+use phalanx_lockstep::{GameError, Panicked, PlayerId};
+use phalanx_protocol::{Declined, Fingerprint, MatchId};
 use phalanx_recording::Rejected;
 
 /// Why a host, or one of its matches, can't go on.
@@ -84,4 +84,22 @@ impl HostError {
     pub(crate) fn system<E: ToString>(action: &'static str) -> impl FnOnce(E) -> Self {
         move |cause| Self::System(action, cause.to_string())
     }
+}
+
+/// Why the console could not do something.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConsoleError {
+    /// The match has closed, or never was.
+    #[error("there is no open match {0}")]
+    NoSuchMatch(MatchId),
+    /// The match's state does not allow it.
+    #[error(transparent)]
+    Declined(#[from] Declined),
+    /// A ban needs an address.
+    #[error("player {0} is not connected, so there is no address to ban")]
+    NotConnected(PlayerId),
+    /// The host failed.
+    #[error(transparent)]
+    Host(#[from] HostError),
 }

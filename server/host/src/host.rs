@@ -15,17 +15,19 @@ use tokio::time::Instant;
 use tracing::warn;
 
 use crate::bans::Bans;
-use crate::connection::{accept_all, inboxes};
+use crate::connection::accept_all;
 use crate::effort::Effort;
 use crate::folder::DataFolder;
 use crate::gate::Gate;
 use crate::identity::Identity;
+use crate::inbox::inboxes;
 use crate::opening::{Opened, Venue};
 use crate::reception::{Desk, Reception};
 use crate::runner::Runner;
 use crate::workers::Pools;
 use crate::{
-    Console, HostConfig, HostError, HostedMatch, Limits, Lobby, MatchConfig, Measurement, SeatPlan, Workers, endpoint,
+    Console, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Measurement, SeatPlan, Workers,
+    endpoint,
 };
 
 /// How long a host that shuts down spends on telling its clients so.
@@ -48,20 +50,6 @@ pub struct Host<G> {
     beat: (std::time::Instant, AtomicU16),
     reception: Arc<Reception>,
     tasks: Mutex<JoinSet<()>>,
-}
-
-/// What a host is carrying.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Load {
-    /// Matches that are not closed.
-    pub matches: usize,
-    /// Connections that are past their handshake.
-    pub connections: usize,
-    /// What waits for clients beyond QUIC's send windows, apart from the setups and snapshots that they share.
-    pub queued_bytes: usize,
-    /// What the matches take, with their connections, in hundredths of one core. A lobby counts as a usual match.
-    pub core_percent: u64,
 }
 
 impl<G: Game> Host<G> {

@@ -1,7 +1,9 @@
 //! A match's way to one client. Nothing on it ever waits, and what it holds for a slow client is bounded.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use bytes::Bytes;
 use phalanx_protocol::limits::REPLAY_PATIENCE;
@@ -11,7 +13,6 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep};
 use tracing::debug;
 
-use crate::Line;
 use crate::courier::{Courier, deliver, too_slow};
 
 /// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
@@ -24,6 +25,16 @@ const FRAME_OVERHEAD_BYTES: usize = 128;
 const SPECTATOR_SEND_WINDOW_BYTES: u64 = 256 << 10;
 /// What QUIC holds when the last piece has been written. The slowest line needs half of its patience for that.
 const REPLAY_SEND_WINDOW_BYTES: u64 = 256 << 10;
+
+/// A player's connection.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Line {
+    /// Where it comes from.
+    pub address: SocketAddr,
+    /// QUIC's estimate.
+    pub round_trip: Duration,
+}
 
 pub(crate) struct Link {
     connection: Connection,

@@ -11,14 +11,28 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
 use crate::bans::Bans;
-use crate::connection::{ByRole, Inbox};
-use crate::console::Errand;
 use crate::effort::TotalEffort;
+use crate::errand::Errand;
 use crate::gate::Gate;
-use crate::{ConsoleError, Load, Meter};
+use crate::inbox::{ByRole, Inbox};
+use crate::{ConsoleError, Meter};
 
 /// However many ask for the list, the matches are asked no more often than this.
 const LISTING_INTERVAL: Duration = Duration::from_secs(1);
+
+/// What a host is carrying.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Load {
+    /// Matches that are not closed.
+    pub matches: usize,
+    /// Connections that are past their handshake.
+    pub connections: usize,
+    /// What waits for clients beyond QUIC's send windows, apart from the setups and snapshots that they share.
+    pub queued_bytes: usize,
+    /// What the matches take, with their connections, in hundredths of one core. A lobby counts as a usual match.
+    pub core_percent: u64,
+}
 
 /// The ways to one match's task.
 #[derive(Debug)]

@@ -53,8 +53,8 @@ pub(crate) struct Referee<G: Game> {
     sim: Option<G::Sim>,
     tick: Tick,
     hash: StateHash,
-    seed: u64,
-    players: u8,
+    /// By seat.
+    bot_seeds: Vec<u64>,
     bots: BTreeMap<PlayerId, Box<dyn Bot<G::Sim>>>,
     journal: Journal,
     stalled: bool,
@@ -73,8 +73,7 @@ impl<G: Game> Referee<G> {
             tick: sim.tick(),
             hash: sim.hash(),
             sim: Some(sim),
-            seed: setup.seed,
-            players: setup.players() as u8,
+            bot_seeds: (0..setup.players() as u8).map(|seat| setup.bot_seed(PlayerId(seat))).collect(),
             bots: BTreeMap::new(),
             journal,
             stalled: false,
@@ -91,7 +90,7 @@ impl<G: Game> Referee<G> {
 
     pub(crate) fn defeated(&self) -> Vec<PlayerId> {
         let is_out = |&player: &PlayerId| self.sim.as_ref().is_some_and(|sim| sim.is_defeated(player));
-        (0..self.players).map(PlayerId).filter(is_out).collect()
+        (0..self.bot_seeds.len() as u8).map(PlayerId).filter(is_out).collect()
     }
 
     /// Does the part of a [`Job::Play`] that clients wait for, and gives the job that is left.
@@ -152,7 +151,7 @@ impl<G: Game> Referee<G> {
             }
             Job::SetBot(player, strategy) => {
                 self.bots.remove(&player);
-                let seed = self.seed.rotate_left(8) ^ u64::from(player.0);
+                let seed = self.bot_seeds[player.index()];
                 let bot = |name: String| self.game.bot(strategy_named(&*self.game, &name)?, player, seed);
                 self.bots.extend(strategy.and_then(bot).map(|bot| (player, bot)));
             }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, ClientError, Event, Request, Summary};
-use phalanx_lockstep::{Bot, Game, PlayerId, Simulation, StateHash, Tick, guard};
+use phalanx_client::{Client, ClientConfig, ClientError, Event, Request};
+use phalanx_lockstep::{Bot, Game, PlayerId, Simulation, guard};
 use phalanx_math::Rng;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
@@ -12,7 +12,8 @@ use tokio::time::{Instant, sleep};
 
 use crate::Plant;
 use crate::plan::Part;
-use crate::trial::Stage;
+use crate::stage::Stage;
+use crate::testimony::Order;
 use crate::troubled::{Corruption, Troubled};
 
 /// What an actor can be told.
@@ -24,28 +25,6 @@ pub(crate) enum Cue {
     Restart(Duration),
     Corrupt(Corruption),
     Ask(Request),
-}
-
-/// What one client did and saw.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Diary {
-    /// The commands that it gave, in each of its lives.
-    pub(crate) lives: Vec<Vec<Order>>,
-    /// The states that it reached without having been corrupted.
-    pub(crate) sightings: Vec<(Tick, StateHash)>,
-    /// The ticks that it was made to get wrong.
-    pub(crate) corruptions: Vec<Tick>,
-    pub(crate) is_corrupt: bool,
-    pub(crate) refusals: u64,
-    pub(crate) summary: Option<Summary>,
-}
-
-/// A command, as its bot gave it.
-#[derive(Clone, Debug)]
-pub(crate) struct Order {
-    pub(crate) tick: Tick,
-    pub(crate) at: Instant,
-    pub(crate) command: Vec<u8>,
 }
 
 pub(crate) struct Actor<G: Game> {

@@ -8,8 +8,7 @@ use std::time::Duration;
 use phalanx_lockstep::{Action, Conclusion, Game, PlayerId, Simulation, StateHash, Tick};
 use phalanx_recording::{Playback, Step};
 
-use crate::actor::{Diary, Order};
-use crate::trial::Testimony;
+use crate::testimony::{Diary, Order, Testimony};
 use crate::{Fault, Net};
 
 /// On a good line, a command given this close to the end may still have been on its way.

@@ -3,91 +3,19 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
-use std::{env, fmt, thread};
+use std::{fmt, thread};
 
 use phalanx_lockstep::{Game, GameError, MatchEnd, MatchOptions, guard};
 use phalanx_recording::EXTENSION;
 
-use crate::Fault;
 use crate::audit::audit;
 use crate::plan::Plan;
 use crate::trial::{play_match, replay_in};
 use crate::troubled::Troubled;
-
-/// What to play.
-#[derive(Clone, Debug)]
-pub struct Soak {
-    /// How many matches.
-    pub matches: u64,
-    /// The first match's seed. Each further one has the next.
-    pub seed: u64,
-    /// What the matches are played over.
-    pub net: Net,
-    /// A bug to put into every match, to show that the soak finds it.
-    pub plant: Option<Plant>,
-    /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a tick limit,
-    /// a match lasts at most 45 s, or 4 minutes if its seed is a multiple of 20.
-    pub options: MatchOptions,
-    /// The number of players. Without one, each match's seed decides.
-    pub players: Option<u8>,
-    /// How many matches are played at a time. It changes no result.
-    pub jobs: NonZeroUsize,
-    /// The folder for the replays of failed matches. It is created at the first failure.
-    pub out: PathBuf,
-    /// The folder under which matches keep their files while they run. It must exist.
-    pub scratch: PathBuf,
-}
-
-impl Default for Soak {
-    fn default() -> Self {
-        Self {
-            matches: 20,
-            seed: 1,
-            net: Net::Perfect,
-            plant: None,
-            options: MatchOptions::default(),
-            players: None,
-            jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
-            out: "soak-failures".into(),
-            scratch: env::temp_dir(),
-        }
-    }
-}
-
-/// What the matches of a soak are played over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Net {
-    /// A simulated network without loss or delay, in virtual time.
-    Perfect,
-    /// A simulated network that loses, delays, reorders and repeats packets.
-    Lossy,
-    /// The same, with partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a full disk,
-    /// corrupted clients, pauses, spectators and bots on the host.
-    Chaos,
-    /// Real sockets on loopback, at the [stepped](phalanx_host::Pace::Stepped) pace.
-    Quic,
-}
-
-impl Net {
-    pub(crate) fn is_bad(self) -> bool {
-        matches!(self, Self::Lossy | Self::Chaos)
-    }
-}
-
-/// A bug that a soak is meant to find.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Plant {
-    /// The game depends on state that its snapshots leave out. It takes a restore to show, and so [`Net::Chaos`].
-    UnsavedState,
-    /// One command in twenty gets lost between a bot and its client.
-    DroppedCommand,
-    /// Each turn is sent before it has reached the journal. It takes a crash to show, and so [`Net::Chaos`].
-    EarlyTurn,
-}
+use crate::{Fault, Plant, Soak};
 
 /// One match of a soak.
 #[derive(Debug)]

@@ -1,13 +1,9 @@
 //! A game: what makes matches, simulations and bots.
 
-use std::error::Error;
-use std::path::PathBuf;
-
 use serde_json::{Map, Value};
 
-use crate::limits::DEFAULT_TICK_RATE;
 use crate::scene::{Scene, Viewpoint};
-use crate::{MatchSetup, PlayerId, Simulation};
+use crate::{GameError, MatchOptions, MatchSetup, PlayerId, Simulation};
 
 /// A game, as the host, the client, the verifier and the command line know it.
 pub trait Game: Send + Sync + 'static {
@@ -30,10 +26,14 @@ pub trait Game: Send + Sync + 'static {
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError>;
 
     /// The names of the built-in bots. The first is the default.
-    fn strategies(&self) -> &[&str];
+    fn strategies(&self) -> &[&str] {
+        &[]
+    }
 
     /// A built-in bot for one seat, or `None` for a name not among the [strategies](Self::strategies).
-    fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Self::Sim>>>;
+    fn bot(&self, _strategy: &str, _player: PlayerId, _seed: u64) -> Option<Box<dyn Bot<Self::Sim>>> {
+        None
+    }
 
     /// What lets a program in any language play one seat, or `None` if the game offers that to nobody.
     fn interpreter(&self, _player: PlayerId) -> Option<Box<dyn Interpreter<Self::Sim>>> {
@@ -94,72 +94,5 @@ pub trait Bot<S>: Send {
     /// Makes a new bot go on as the one did whose [memory](Self::memory) this is. The bytes come from a file.
     fn recall(&mut self, _memory: &[u8]) -> Result<(), GameError> {
         Ok(())
-    }
-}
-
-/// What a user asks of a new match.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MatchOptions {
-    /// A file, or the name of a built-in map. Without one, the game picks a map with room for the players.
-    pub map: Option<String>,
-    /// A rules file. Without one, the game's own rules apply.
-    pub rules: Option<PathBuf>,
-    /// The number of seats. Every player starts as a team of its own.
-    pub players: u8,
-    /// The seed of every random choice.
-    pub seed: u64,
-    /// Ticks a second.
-    pub tick_rate: u16,
-    /// The tick limit. Without one, the rules decide.
-    pub max_ticks: Option<u32>,
-}
-
-impl Default for MatchOptions {
-    fn default() -> Self {
-        Self { map: None, rules: None, players: 2, seed: 1, tick_rate: DEFAULT_TICK_RATE, max_ticks: None }
-    }
-}
-
-/// Why a match could not be set up, created or restored.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum GameError {
-    /// The setup is for another game.
-    #[error("this is a match of {found:?}, not of {expected:?}")]
-    OtherGame {
-        /// The setup's game.
-        found: String,
-        /// Ours.
-        expected: String,
-    },
-    /// The setup is for another version of the simulation.
-    #[error("this match needs simulation version {found}, and this program has version {expected}")]
-    OtherVersion {
-        /// The setup's version.
-        found: u32,
-        /// Ours.
-        expected: u32,
-    },
-    /// A number is outside its limits.
-    #[error("{what} is {found}, and must be from {least} to {most}")]
-    OutOfRange {
-        /// What the number counts.
-        what: &'static str,
-        /// The number.
-        found: u64,
-        /// The least it may be.
-        least: u64,
-        /// The most it may be.
-        most: u64,
-    },
-    /// A map, rules file or snapshot is wrong. The message names it, the place and the cause.
-    #[error(transparent)]
-    Invalid(Box<dyn Error + Send + Sync>),
-}
-
-impl GameError {
-    /// Wraps the game's own error, or a message.
-    pub fn invalid(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
-        Self::Invalid(error.into())
     }
 }

@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 
 use crate::GameError;
-use crate::setup::within;
+use crate::error::within;
 
 /// A match's house rules. Unlike its [setup](crate::MatchSetup), they never reach the simulation.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]

@@ -2,8 +2,9 @@
 
 use bincode::{Decode, Encode};
 
+use crate::error::within;
 use crate::limits::{MAX_MAP_BYTES, MAX_PLAYERS, MAX_RULES_BYTES, MAX_TICK_RATE, MAX_TICKS, MIN_TICK_RATE};
-use crate::{GameError, TeamId};
+use crate::{GameError, PlayerId, TeamId};
 
 /// The start of a match. With the turns, it is all that a peer needs.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
@@ -34,6 +35,11 @@ impl MatchSetup {
         self.teams.len()
     }
 
+    /// The usual seed of a seat's bot. It differs from seat to seat, and from match to match.
+    pub fn bot_seed(&self, player: PlayerId) -> u64 {
+        self.seed.rotate_left(8) ^ u64::from(player.0)
+    }
+
     /// Checks that this is a match of the given game and version, within the [limits](crate::limits).
     pub fn check(&self, game: &str, version: u32) -> Result<(), GameError> {
         if self.game != game {
@@ -51,8 +57,4 @@ impl MatchSetup {
         within("the map's size in bytes", self.map.len() as u64, 0, MAX_MAP_BYTES as u64)?;
         within("the rules' size in bytes", self.rules.len() as u64, 0, MAX_RULES_BYTES as u64)
     }
-}
-
-pub(crate) fn within(what: &'static str, found: u64, least: u64, most: u64) -> Result<(), GameError> {
-    if (least..=most).contains(&found) { Ok(()) } else { Err(GameError::OutOfRange { what, found, least, most }) }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use ureq::http::Request;
 
 use crate::AdminError;
-use crate::remote::agent;
+use crate::http::agent;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// Kubernetes stores no object above 1.5 MiB.

@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::service::check_not_draining;
+use super::shared::Shared;
 use super::{Body, Named, Reason, Service};
 use crate::founder::NewMatch;
 use crate::problem::{Answer, Problem, blocking, ok, reply};
-use crate::server::Shared;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

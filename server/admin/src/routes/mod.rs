@@ -4,6 +4,7 @@ mod bans;
 mod matches;
 mod results;
 mod service;
+mod shared;
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -21,8 +22,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::results::result_of;
+pub(crate) use self::shared::Shared;
 use crate::problem::Problem;
-use crate::server::Shared;
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);

@@ -14,9 +14,9 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::time::timeout;
 
 use super::Service;
+use super::shared::Shared;
 use crate::metrics::in_classic_format;
 use crate::problem::{Answer, Problem, ok};
-use crate::server::Shared;
 
 pub(super) const DESCRIPTION: &str = include_str!("../../openapi.json");
 /// A quiet stream gets a comment this often, so that proxies keep it open and a reader that is gone is noticed.

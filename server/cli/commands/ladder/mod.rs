@@ -26,7 +26,7 @@ use self::bout::Played;
 use self::entrant::{Entrant, Exec};
 use self::schedule::{Fixture, Mirror};
 use self::standings::Standings;
-use super::Context;
+use crate::context::Context;
 use crate::exec::ExecArgs;
 use crate::failure::Failure;
 use crate::junit::Junit;

@@ -11,7 +11,7 @@ use super::bout::Played;
 use super::entrant::Entrant;
 use super::schedule::Fixture;
 use super::standings::{Endings, Score, Standings, Starts};
-use crate::commands::add_fields;
+use crate::output::add_fields;
 
 /// One match.
 pub(super) struct Entry {

@@ -10,7 +10,7 @@ use phalanx_recording::{ReadError, Reader, Record};
 use serde_json::{Value, json};
 
 use super::file::{Replay, source};
-use crate::commands::Context;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
 

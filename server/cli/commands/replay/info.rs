@@ -6,8 +6,9 @@ use phalanx_recording::FORMAT_VERSION;
 use serde_json::{Value, json};
 
 use super::Replay;
-use crate::commands::{Context, add_fields};
+use crate::context::Context;
 use crate::failure::Failure;
+use crate::output::add_fields;
 
 pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     let (index, output) = (&replay.index, context.output);

@@ -13,7 +13,7 @@ use phalanx_lockstep::Game;
 
 use self::file::Replay;
 pub(super) use self::file::{check_plain, failure};
-use super::Context;
+use crate::context::Context;
 use crate::engines::EngineOptions;
 use crate::failure::Failure;
 

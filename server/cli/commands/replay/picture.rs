@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::file::{Replay, narrator};
-use crate::commands::Context;
+use crate::context::Context;
 use crate::drawing::{Canvas, Colour};
 use crate::failure::Failure;
 

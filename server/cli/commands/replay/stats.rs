@@ -8,7 +8,7 @@ use phalanx_lockstep::{Action, Game, Simulation, Tick, guard};
 use serde_json::{Map, Value, json};
 
 use super::file::Replay;
-use crate::commands::Context;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
 

@@ -1,14 +1,13 @@
 //! The options of `serve`.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::PathBuf;
 
-use phalanx_host::{
-    Fingerprint, HostConfig, JoinUrl, Limits, Lobby, MatchConfig, MatchId, Pace, Rate, Takeover, Workers,
-};
+use phalanx_host::{HostConfig, Limits, Lobby, MatchConfig, MatchId, Pace, Rate, Takeover, Workers};
 use phalanx_lockstep::Game;
 
+use super::address::{advertised_address, listen_address};
 use super::service::ServiceArgs;
 use crate::failure::Failure;
 use crate::lobby::LobbyArgs;
@@ -142,23 +141,4 @@ impl Args {
             None => MatchConfig::new(game.setup(&self.game.options(self.players, seed))?),
         })
     }
-}
-
-pub(super) fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
-    let address = match text.strip_prefix("localhost:") {
-        Some(port) => port.parse().ok().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into()),
-        None => text.parse().ok(),
-    };
-    address.ok_or("give an IP address and a port: 127.0.0.1:7777 for this machine only, or 0.0.0.0:7777 for others too")
-}
-
-/// What a join URL would take in that place.
-fn advertised_address(text: &str) -> Result<(String, Option<u16>), String> {
-    if text.parse::<Ipv6Addr>().is_ok() {
-        return Ok((text.to_owned(), None));
-    }
-    let url = format!("phalanx://{text}/any#{}", Fingerprint([0; 32])).parse::<JoinUrl>();
-    let url =
-        url.map_err(|_| "give a name or an IP address, and perhaps a port: play.example.org or 192.0.2.7:7000")?;
-    Ok((url.host, (text.contains(':') && !text.ends_with(']')).then_some(url.port)))
 }

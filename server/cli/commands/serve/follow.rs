@@ -10,9 +10,9 @@ use tokio::time::{Instant, sleep_until};
 use tracing::{info, warn};
 
 use super::service::Service;
-use crate::commands::add_fields;
 use crate::failure::Failure;
 use crate::lobby::TokenFiles;
+use crate::output::add_fields;
 
 /// A match's place among those that are kept open. Dropping it makes room for the next.
 pub(super) struct Slot(pub mpsc::UnboundedSender<()>);

@@ -1,5 +1,6 @@
 //! `phalanx serve`.
 
+mod address;
 mod args;
 mod follow;
 mod printer;
@@ -22,11 +23,12 @@ pub(crate) use self::args::Args;
 use self::follow::{Slot, follow};
 use self::service::Service;
 pub(super) use self::service::TOKEN_FILE;
-use super::Context;
+use crate::context::Context;
 use crate::failure::Failure;
 use crate::lobby::TokenFiles;
 use crate::options;
 use crate::output::Output;
+use crate::runtime::block_on;
 use crate::signals::{Signal, Signals};
 
 const RETRY: Duration = Duration::from_secs(2);
@@ -37,7 +39,7 @@ const DRAIN_POLL: Duration = Duration::from_millis(100);
 const WEBHOOK_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    options::block_on(async {
+    block_on(async {
         let (mut server, opened) = Server::start(Arc::new(game), Arc::new(args), context.output).await?;
         // Only now, so that a signal still ends a start that takes long.
         let result = server.run(opened, &mut Signals::listen()?).await;

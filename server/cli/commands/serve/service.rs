@@ -8,11 +8,12 @@ use std::time::Duration;
 use phalanx_admin::{Admin, AdminConfig, Agones, Metrics, Register, Webhook};
 use phalanx_host::{Console, Host, HostConfig, HostedMatch, MatchConfig, Retention, Shelf};
 use phalanx_lockstep::Game;
+use phalanx_maps::Map;
 use serde_json::json;
 use tokio::sync::mpsc;
 use tracing::{info, warn};
 
-use super::args::listen_address;
+use super::address::admin_address;
 use super::printer::Printer;
 use crate::failure::Failure;
 use crate::output::Output;
@@ -66,12 +67,6 @@ pub(super) struct ServiceArgs {
     /// Delete the oldest replays while all together are larger than this [default: no limit]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     keep_mib: Option<u32>,
-}
-
-/// `true` is for a settings file, where the key can't stand alone.
-fn admin_address(text: &str) -> Result<SocketAddr, &'static str> {
-    listen_address(if text == "true" { "127.0.0.1:7778" } else { text })
-        .map_err(|_| "give an IP address and a port, such as 127.0.0.1:7778")
 }
 
 fn webhook_url(text: &str) -> Result<String, phalanx_admin::AdminError> {
@@ -138,6 +133,7 @@ impl ServiceArgs {
         let mut config = config.map_err(|error| Failure::could_not_run(format!("{}: {error}", file.display())))?;
         (config.map_folder, config.settings, config.password) =
             (self.map_folder.clone(), usual.settings.clone(), usual.password);
+        config.is_built_in_map = Map::is_built_in;
         let (admin, opened) = Admin::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;
         let (url, file) = (format!("http://{}", admin.address()), file.display().to_string());
         let fields = json!({"event": "admin_listening", "url": url, "token_file": file, "fingerprint": host.fingerprint().to_string()});

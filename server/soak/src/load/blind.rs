@@ -1,8 +1,7 @@
 //! A game that only counts ticks, under the name of a real one.
 
 use phalanx_lockstep::{
-    Bot, Game, GameError, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick,
-    Turn,
+    Game, GameError, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick, Turn,
 };
 use phalanx_protocol::NO_HASH;
 
@@ -32,14 +31,6 @@ impl Game for Blind {
 
     fn restore(&self, _: &MatchSetup, _: &[u8]) -> Result<Counter, GameError> {
         Err(GameError::invalid("the host sent a snapshot, which a client that does not simulate can't take"))
-    }
-
-    fn strategies(&self) -> &[&str] {
-        &[]
-    }
-
-    fn bot(&self, _: &str, _: PlayerId, _: u64) -> Option<Box<dyn Bot<Counter>>> {
-        None
     }
 }
 

@@ -7,7 +7,7 @@ use phalanx_lockstep::{Incident, PlayerId, TeamId, Tick};
 
 use super::{Holder, HostSession, PeerId, Phase};
 use crate::limits::MAX_CHAT_CHARS;
-use crate::{Dismissal, DismissalKind, Status};
+use crate::{Dismissal, Status};
 
 /// An admin's word. Each leaves a [note](Incident) in the replay. Texts are cut to the length of a line of chat.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -211,13 +211,5 @@ impl HostSession {
     /// When the last turn that was sealed was due.
     pub fn last_due(&self) -> Instant {
         self.last_due
-    }
-}
-
-impl Dismissal {
-    /// Of a player whom an admin has sent away, or of a banned address.
-    pub fn kicked(reason: &str) -> Self {
-        let colon = if reason.is_empty() { "" } else { ": " };
-        Self::new(DismissalKind::Kicked, format!("an admin has sent you away{colon}{reason}"))
     }
 }

@@ -11,11 +11,11 @@ use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::time::{Instant, Sleep, sleep};
 
-use crate::network::{Network, Node};
+use super::wires::{Node, Wires};
 
 #[derive(Debug)]
-pub(crate) struct SimulatedSocket {
-    network: Network,
+pub(super) struct SimulatedSocket {
+    wires: Arc<Mutex<Wires>>,
     node: Node,
     /// It is dead once its node has another socket, or none.
     serial: u64,
@@ -24,8 +24,8 @@ pub(crate) struct SimulatedSocket {
 }
 
 impl SimulatedSocket {
-    pub(crate) fn new(network: Network, node: Node, serial: u64, address: SocketAddr) -> Self {
-        Self { network, node, serial, address, timer: Mutex::new(Box::pin(sleep(Duration::ZERO))) }
+    pub(super) fn new(wires: Arc<Mutex<Wires>>, node: Node, serial: u64, address: SocketAddr) -> Self {
+        Self { wires, node, serial, address, timer: Mutex::new(Box::pin(sleep(Duration::ZERO))) }
     }
 }
 
@@ -35,7 +35,7 @@ impl AsyncUdpSocket for SimulatedSocket {
     }
 
     fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
-        let mut wires = self.network.lock();
+        let mut wires = Wires::lock(&self.wires);
         if wires.mailbox(self.node, self.serial).is_some() {
             wires.send(self.node, transmit.destination, transmit.contents);
         }
@@ -48,7 +48,7 @@ impl AsyncUdpSocket for SimulatedSocket {
         buffers: &mut [IoSliceMut],
         metas: &mut [RecvMeta],
     ) -> Poll<io::Result<usize>> {
-        let mut wires = self.network.lock();
+        let mut wires = Wires::lock(&self.wires);
         let Some(mailbox) = wires.mailbox(self.node, self.serial) else { return Poll::Pending };
         mailbox.reader = Some(cx.waker().clone());
         let Some(next) = mailbox.packets.first_entry() else { return Poll::Pending };

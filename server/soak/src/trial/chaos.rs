@@ -10,16 +10,16 @@ use phalanx_lockstep::{Audience, Game, PlayerId, Tick};
 use phalanx_recording::{Reader, Record};
 use tokio::time::{Instant, sleep};
 
+use super::{Trial, replay_in};
 use crate::Fault;
 use crate::actor::Cue;
-use crate::trial::{Trial, replay_in};
 use crate::troubled::Corruption;
 
 /// How long a resumed match may wait for a player, or a pause may last.
 const HALT: Duration = Duration::from_secs(10);
 
 impl<G: Game> Trial<'_, G> {
-    pub(crate) async fn cause_trouble(&mut self) -> Result<(), Fault> {
+    pub(super) async fn cause_trouble(&mut self) -> Result<(), Fault> {
         let Some(network) = self.stage.network.clone() else { return Ok(()) };
         let victim = self.rng.below(self.cues.len() as u32) as u8;
         let anyone = PlayerId(self.rng.below(self.stage.plan.setup.players() as u32) as u8);
@@ -82,7 +82,7 @@ impl<G: Game> Trial<'_, G> {
     }
 
     /// Kills the host, checks what its journal has kept, and starts the next.
-    pub(crate) async fn crash_host(&mut self, cut_power: bool) -> Result<(), Fault> {
+    pub(super) async fn crash_host(&mut self, cut_power: bool) -> Result<(), Fault> {
         self.stage.network.iter().for_each(crate::Network::unplug_host);
         self.stage.disk.crash();
         if let Some(host) = self.host.take() {

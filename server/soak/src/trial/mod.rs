@@ -1,10 +1,12 @@
 //! Playing one match of a soak: a host and its clients on one thread.
 
+mod chaos;
+
 use std::net::Ipv4Addr;
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{ClientConfig, ClientError, JoinUrl, Password, Place, SeatToken};
@@ -19,61 +21,29 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::actor::{Actor, Cue, Diary};
+use crate::actor::{Actor, Cue};
 use crate::plan::Plan;
+use crate::stage::Stage;
+use crate::testimony::Testimony;
 use crate::troubled::Troubled;
-use crate::{Fault, Net, Network, Plant, SimulatedDisk};
+use crate::{Fault, Net};
 
 /// How much longer than thrice its tick limit a match may take before it counts as hung.
 const PATIENCE: Duration = Duration::from_secs(300);
 
-/// What each party to a match says about it.
-#[derive(Clone, Debug)]
-pub(crate) struct Testimony {
-    pub(crate) host: MatchSummary,
-    pub(crate) ended_at: Instant,
-    /// By seat, and then any spectator's.
-    pub(crate) diaries: Vec<Diary>,
-    /// When each client's last trouble was over.
-    pub(crate) calm_since: Vec<Instant>,
-    /// Whom the host found desynced, and where.
-    pub(crate) desyncs: Vec<(PlayerId, Tick)>,
-    /// The ticks that a power cut undid.
-    pub(crate) undone: Vec<RangeInclusive<Tick>>,
-}
-
-/// What the host's side and the clients share.
-pub(crate) struct Stage {
-    pub(crate) plan: Plan,
-    pub(crate) network: Option<Network>,
-    pub(crate) disk: Arc<SimulatedDisk>,
-    diaries: Mutex<Vec<Diary>>,
-    ended_at: OnceLock<Instant>,
-}
-
-impl Stage {
-    pub(crate) fn diary<T>(&self, number: u8, write: impl FnOnce(&mut Diary) -> T) -> T {
-        write(&mut self.diaries.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(number)])
-    }
-
-    pub(crate) fn ended_at(&self) -> Option<Instant> {
-        self.ended_at.get().copied()
-    }
-}
-
 /// A match that is being played.
-pub(crate) struct Trial<'a, G> {
+struct Trial<'a, G> {
     game: &'a Arc<Troubled<G>>,
-    pub(crate) data: &'a Path,
-    pub(crate) stage: Arc<Stage>,
-    pub(crate) rng: Rng,
+    data: &'a Path,
+    stage: Arc<Stage>,
+    rng: Rng,
     /// `None` while it is down.
-    pub(crate) host: Option<Host<Troubled<G>>>,
+    host: Option<Host<Troubled<G>>>,
     /// `None` once the match is closed.
-    pub(crate) hosted: Option<HostedMatch>,
-    pub(crate) cues: Vec<mpsc::UnboundedSender<Cue>>,
-    pub(crate) calm_since: Vec<Instant>,
-    pub(crate) undone: Vec<RangeInclusive<Tick>>,
+    hosted: Option<HostedMatch>,
+    cues: Vec<mpsc::UnboundedSender<Cue>>,
+    calm_since: Vec<Instant>,
+    undone: Vec<RangeInclusive<Tick>>,
     next_trouble: Option<Instant>,
     summary: Option<MatchSummary>,
     desyncs: Vec<(PlayerId, Tick)>,
@@ -98,18 +68,10 @@ pub(crate) fn play_match<G: Game>(game: &Arc<Troubled<G>>, plan: &Plan, data: &P
 
 impl<'a, G: Game> Trial<'a, G> {
     fn new(game: &'a Arc<Troubled<G>>, plan: &Plan, data: &'a Path) -> Self {
-        let disk = if plan.plant == Some(Plant::EarlyTurn) { SimulatedDisk::lazy() } else { SimulatedDisk::default() };
-        let stage = Stage {
-            plan: plan.clone(),
-            network: (plan.net != Net::Quic).then(|| Network::new(plan.setup.seed)),
-            disk: Arc::new(disk),
-            diaries: Mutex::new(vec![Diary::default(); plan.parts.len()]),
-            ended_at: OnceLock::new(),
-        };
         Self {
             game,
             data,
-            stage: Arc::new(stage),
+            stage: Arc::new(Stage::new(plan)),
             rng: Rng::stream(plan.setup.seed, u64::from_le_bytes(*b"troubles")),
             host: None,
             hosted: None,
@@ -123,7 +85,7 @@ impl<'a, G: Game> Trial<'a, G> {
     }
 
     /// Starts a host, which takes up the match if an earlier one left it.
-    pub(crate) async fn start_host(&mut self) -> Result<&Host<Troubled<G>>, Fault> {
+    async fn start_host(&mut self) -> Result<&Host<Troubled<G>>, Fault> {
         let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), self.data);
         config.disk = self.stage.disk.clone();
         match &self.stage.network {
@@ -177,7 +139,7 @@ impl<'a, G: Game> Trial<'a, G> {
                 if self.summary.as_ref().is_some_and(|earlier| *earlier != summary) {
                     return Err(Fault::Disagreement(format!("a restarted host's {summary:?}")));
                 }
-                let is_news = self.stage.ended_at.set(Instant::now()).is_ok();
+                let is_news = self.stage.end();
                 (self.summary, self.next_trouble) = (Some(summary), None);
                 // The worst moment for a crash: the result is on record, and no client has heard of it.
                 if is_news && self.stage.plan.net == Net::Chaos && self.rng.chance(1, 10) {

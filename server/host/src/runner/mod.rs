@@ -1,36 +1,32 @@
 //! One match's task. It joins the protocol's state machine to the connections, the timer and the referee.
 
+mod errands;
+mod reports;
+
 use std::collections::{BTreeMap, VecDeque};
-use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Conclusion, Game, Incident, MatchEnd};
-use phalanx_protocol::limits::MAX_CHAT_CHARS;
-use phalanx_protocol::{Declined, Evidence, HostAction, HostSession, MatchId, Origin, PeerId, Progress};
+use phalanx_lockstep::{Game, Incident, MatchEnd};
+use phalanx_protocol::{Declined, Evidence, HostAction, HostSession, MatchId, PeerId};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
-use tracing::error;
 
-use crate::connection::{Arrival, Arrivals};
-use crate::console::Errand;
 use crate::courier::Courier;
 use crate::effort::Effort;
+use crate::errand::Errand;
 use crate::event::Teller;
 use crate::forensics::investigate;
+use crate::inbox::{Arrival, Arrivals};
 use crate::link::Link;
 use crate::opening::{Opened, Venue};
 use crate::referee::{Job, Referee, Report};
 use crate::syncer::Syncer;
 use crate::workers::Pools;
-use crate::{HostError, Inspection, MatchEvent, MatchSummary, Measurement};
+use crate::{MatchEvent, MatchSummary, Measurement};
 
 /// How often a journal that can't be written is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
-
-/// Every so many ticks, the players' round trips are measured.
-const ROUND_TRIP_TICKS: u32 = 100;
 
 /// What comes back from a worker.
 enum Answer<G: Game> {
@@ -133,52 +129,6 @@ impl<G: Game> Runner<G> {
         }
     }
 
-    /// An answer that can't be sent was no longer waited for.
-    fn hear_console(&mut self, errand: Errand) {
-        let now = Instant::now().into_std();
-        match errand {
-            Errand::Inspect(answer) => {
-                let situation = self.session.situation();
-                let lines = situation.seats.iter().map(|seat| self.links.get(&seat.peer?).map(Link::line)).collect();
-                drop(answer.send(Inspection { situation, lines }));
-            }
-            Errand::Direct(directive, answer) => match self.session.direct(now, directive) {
-                Ok(()) => self.confirm_later(answer),
-                declined => _ = answer.send(declined),
-            },
-            Errand::End(_, answer) if self.session.progress() == Progress::Ended => {
-                _ = answer.send(Err(Declined::Over))
-            }
-            Errand::End(reason, answer) => {
-                let reason = cleaned(&reason, MAX_CHAT_CHARS);
-                let colon = if reason.is_empty() { "" } else { ": " };
-                self.jobs.push_back(Job::Abort(format!("an admin ended it{colon}{reason}")));
-                self.confirm_later(answer);
-            }
-            Errand::EndLobby(reason, answer) => {
-                let is_lobby = self.session.progress() == Progress::Lobby;
-                self.jobs.extend(is_lobby.then(|| Job::Abort(cleaned(&reason, MAX_CHAT_CHARS))));
-                let _ = answer.send(is_lobby);
-            }
-            Errand::Expel(origin, reason) => {
-                let theirs = self.links.iter().filter(|(_, link)| Origin::from(link.line().address.ip()) == origin);
-                let peers: Vec<PeerId> = theirs.map(|(&peer, _)| peer).collect();
-                peers.into_iter().for_each(|peer| self.session.expel(now, peer, &reason));
-            }
-        }
-    }
-
-    /// Answers once the jobs so far are done, so that a stop can't lose what an admin was told had happened.
-    fn confirm_later(&mut self, answer: oneshot::Sender<Result<(), Declined>>) {
-        self.act();
-        self.receipts.push((self.jobs.len() + usize::from(self.referee.is_none()), answer));
-        self.send_receipts();
-    }
-
-    fn send_receipts(&mut self) {
-        self.receipts.extract_if(.., |(ahead, _)| *ahead == 0).for_each(|(_, answer)| _ = answer.send(Ok(())));
-    }
-
     fn measure(&self, measurement: Measurement) {
         self.venue.meter.record(measurement);
     }
@@ -193,57 +143,6 @@ impl<G: Game> Runner<G> {
                 self.syncer.iter_mut().for_each(Syncer::touch);
                 self.receipts.iter_mut().for_each(|(ahead, _)| *ahead -= 1);
                 self.send_receipts();
-            }
-        }
-    }
-
-    fn take(&mut self, report: Report) {
-        let now = Instant::now().into_std();
-        match report {
-            Report::Started(file) => {
-                self.syncer = file.map(|file| Syncer::new(file, self.pools.matches.is_inline()));
-                self.session.journal_opened(now);
-                self.events.tell(MatchEvent::Started);
-            }
-            Report::Journalled(took) => {
-                self.measure(Measurement::TurnLateness(now.saturating_duration_since(self.session.last_due())));
-                self.measure(Measurement::JournalWrite(took));
-                self.session.turn_journalled(now);
-            }
-            Report::Simulated(stepped, cost) => {
-                self.effort.note_tick(cost, self.links.len());
-                self.measure(Measurement::TickCost(cost));
-                self.measure(Measurement::RefusedCommands(stepped.refusals.len()));
-                self.session.turn_simulated(stepped);
-                if self.session.tick().0.is_multiple_of(ROUND_TRIP_TICKS) {
-                    self.links.values().for_each(|link| self.measure(Measurement::RoundTrip(link.line().round_trip)));
-                }
-            }
-            Report::Snapshot(state) => self.session.snapshot_taken(state),
-            Report::Stalled(error) => {
-                error!("match {} is paused until its journal can be written: {error}", self.id);
-                self.retry_at = Some(Instant::now() + RETRY_INTERVAL);
-                self.session.hold(now, excuse(&error));
-            }
-            Report::Flowing => {
-                self.retry_at = None;
-                self.session.release(now);
-            }
-            Report::Ended(end) => {
-                self.session.end(now, end.clone());
-                self.tell_end(end);
-            }
-            Report::Cancelled(end) => {
-                self.venue.folder.remove_charter(&self.id);
-                self.effort.end();
-                if let Conclusion::Aborted(reason) = &end.conclusion {
-                    self.events.tell(MatchEvent::Cancelled(reason.clone()));
-                }
-                self.session.end(now, end);
-            }
-            Report::Failed(error, end) => {
-                self.session.end(now, end);
-                self.events.tell(MatchEvent::Failed(error));
             }
         }
     }
@@ -323,18 +222,5 @@ impl<G: Game> Runner<G> {
         self.effort.end();
         self.courier = Some(Courier::new(replay.clone(), self.pools.replays.clone()));
         self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
-    }
-}
-
-/// What players are told of a journal that can't be written. The host's paths are not their business.
-fn excuse(error: &HostError) -> &'static str {
-    match error {
-        HostError::File { cause, .. } if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
-            "its disk is full, and the match goes on when there is room"
-        }
-        HostError::File { action: "sync", .. } => {
-            "its disk fails to save the journal, and the match goes on when it does"
-        }
-        _ => "it cannot write the journal, and the match goes on when it can",
     }
 }

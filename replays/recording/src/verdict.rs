@@ -1,0 +1,115 @@
+//! What verifying a replay comes to.
+
+use std::fmt;
+
+use phalanx_lockstep::{GameError, MatchEnd, Panicked, StateHash, Tick};
+
+use crate::{Header, ReadError};
+
+/// A replay that is whole, intact, true to its hashes, and signed by the host that its header names, if any.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verified {
+    /// What was played, and by whom.
+    pub header: Header,
+    /// How it ended.
+    pub end: MatchEnd,
+    /// The tick at which it took over from another replay, if it did. The host only copied the turns before that.
+    pub taken_over_at: Option<Tick>,
+}
+
+/// A replay that did not verify, and how far it held.
+#[derive(Debug, thiserror::Error)]
+pub struct Rejected {
+    /// The last tick whose hash was confirmed. In a forged replay, it is no later than the last good signature.
+    pub held_to: Option<Tick>,
+    /// If a host's replay breaks off between two signatures: the first turn that anyone may have written.
+    pub unsigned_from: Option<Tick>,
+    /// What went wrong after that.
+    pub fault: Fault,
+}
+
+/// What can be wrong with a replay.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The file itself.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// The game does not accept the setup.
+    #[error(transparent)]
+    Game(#[from] GameError),
+    /// The game panicked, or was stopped.
+    #[error(transparent)]
+    Panicked(#[from] Panicked),
+    /// The simulation reached another state than the recorded one.
+    #[error("the state at tick {tick} has hash {simulated}, but the replay says {recorded}")]
+    Diverged {
+        /// The first tick that differs.
+        tick: Tick,
+        /// The replay's hash.
+        recorded: StateHash,
+        /// Ours.
+        simulated: StateHash,
+    },
+    /// The replay ends at another tick, or with another result, than the simulation.
+    #[error("the replay's end disagrees with the simulation at tick {0}")]
+    WrongEnd(Tick),
+    /// A snapshot is not the state that the turns before it lead to.
+    #[error("the snapshot of tick {0} is not the state at that tick")]
+    WrongSnapshot(Tick),
+}
+
+impl Fault {
+    pub(crate) fn differs_at(&self) -> Option<Tick> {
+        match *self {
+            Self::Diverged { tick, .. } | Self::WrongEnd(tick) | Self::WrongSnapshot(tick) => Some(tick),
+            _ => None,
+        }
+    }
+}
+
+impl Rejected {
+    /// The first tick that differs, or that of a false signature, or else the last one that held.
+    pub fn tick(&self) -> Option<Tick> {
+        match self.fault {
+            Fault::Read(ReadError::Forged { tick, differs_at, .. }) => differs_at.or(Some(tick)),
+            _ => self.fault.differs_at().or(self.held_to),
+        }
+    }
+
+    /// Whether the replay is known to be bad. If not, this program could not judge it.
+    pub fn is_conclusive(&self) -> bool {
+        match &self.fault {
+            Fault::Read(error) => {
+                matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. } | ReadError::Forged { .. })
+            }
+            Fault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
+            Fault::Panicked(panicked) => matches!(panicked, Panicked::InGame(_)),
+            _ => true,
+        }
+    }
+}
+
+impl From<Fault> for Rejected {
+    fn from(fault: Fault) -> Self {
+        Self { held_to: None, unsigned_from: None, fault }
+    }
+}
+
+impl From<ReadError> for Rejected {
+    fn from(error: ReadError) -> Self {
+        Fault::from(error).into()
+    }
+}
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fault.fmt(f)?;
+        self.held_to.map_or(Ok(()), |tick| write!(f, "; it holds up to tick {tick}"))?;
+        match self.unsigned_from {
+            None => Ok(()),
+            Some(Tick(0)) => f.write_str("; none of it is signed"),
+            Some(tick) => write!(f, "; it is signed only up to tick {tick}"),
+        }
+    }
+}

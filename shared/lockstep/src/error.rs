@@ -1,0 +1,51 @@
+//! Why a game does not accept a match.
+
+use std::error::Error;
+
+/// Why a match could not be set up, created or restored.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GameError {
+    /// The setup is for another game.
+    #[error("this is a match of {found:?}, not of {expected:?}")]
+    OtherGame {
+        /// The setup's game.
+        found: String,
+        /// Ours.
+        expected: String,
+    },
+    /// The setup is for another version of the simulation.
+    #[error("this match needs simulation version {found}, and this program has version {expected}")]
+    OtherVersion {
+        /// The setup's version.
+        found: u32,
+        /// Ours.
+        expected: u32,
+    },
+    /// A number is outside its limits.
+    #[error("{what} is {found}, and must be from {least} to {most}")]
+    OutOfRange {
+        /// What the number counts.
+        what: &'static str,
+        /// The number.
+        found: u64,
+        /// The least it may be.
+        least: u64,
+        /// The most it may be.
+        most: u64,
+    },
+    /// A map, rules file or snapshot is wrong. The message names it, the place and the cause.
+    #[error(transparent)]
+    Invalid(Box<dyn Error + Send + Sync>),
+}
+
+impl GameError {
+    /// Wraps the game's own error, or a message.
+    pub fn invalid(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self::Invalid(error.into())
+    }
+}
+
+pub(crate) fn within(what: &'static str, found: u64, least: u64, most: u64) -> Result<(), GameError> {
+    if (least..=most).contains(&found) { Ok(()) } else { Err(GameError::OutOfRange { what, found, least, most }) }
+}

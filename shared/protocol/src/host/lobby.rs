@@ -1,0 +1,60 @@
+//! Waiting for the players, and starting the match.
+
+use std::time::Instant;
+
+use super::seat::Seat;
+use super::{Charter, Holder, HostAction, HostSession, Phase, REPEAT_INTERVAL, seconds};
+use crate::limits::RESUME_DEADLINE;
+use crate::message::HostFrame;
+
+impl HostSession {
+    /// The [start](HostAction::Start) is in the journal, so the clock runs from now.
+    pub fn journal_opened(&mut self, now: Instant) {
+        (self.now, self.on_record) = (now, true);
+        self.restart_clock();
+        self.peers().into_iter().for_each(|peer| self.send_frame(peer, &HostFrame::Started));
+    }
+
+    pub(super) fn advance_lobby(&mut self) {
+        let Phase::Lobby { fill_at, start_at } = &mut self.phase else { return };
+        let now = self.now;
+        let anyone = self.seats.iter().any(|seat| seat.peer.is_some());
+        let wait = self.settings.lobby_wait_s.filter(|_| anyone).map(seconds);
+        *fill_at = wait.map(|wait| fill_at.unwrap_or(now + wait));
+        let waited = fill_at.is_some_and(|fill_at| now >= fill_at);
+        let full = self.seats.iter().all(|seat| seat.peer.is_some() || seat.proxied);
+        let patience = if self.committed { RESUME_DEADLINE } else { seconds(self.settings.load_deadline_s) };
+        *start_at = (self.committed || full || waited).then(|| start_at.unwrap_or(now + patience));
+
+        let ready = |seat: &Seat| seat.is_ready() || (waited && !self.committed && seat.peer.is_none());
+        if start_at.is_some_and(|start_at| now >= start_at || self.seats.iter().all(ready)) {
+            self.start();
+        }
+    }
+
+    fn start(&mut self) {
+        let (tick, mut bots) = (self.tick(), Vec::new());
+        for (player, seat) in self.players().zip(&mut self.seats) {
+            if seat.occupant.holder == Holder::Nobody {
+                (seat.occupant.holder, seat.proxied) = (Holder::Bot(self.settings.stand_in.clone()), true);
+            }
+            let (strategy, is_bots) = match &seat.occupant.holder {
+                Holder::Bot(strategy) => (strategy, true),
+                _ => (&self.settings.stand_in, false),
+            };
+            bots.extend(seat.proxied.then(|| HostAction::SetBot(player, Some(strategy.clone()))));
+            // A reserved seat stays without a name until its player comes.
+            if is_bots && seat.occupant.name.is_empty() {
+                seat.occupant.name = format!("bot {player}");
+            }
+            seat.absent_since = seat.absent_since.and(Some(tick));
+        }
+        let seats = self.seats.iter().map(|seat| seat.occupant.clone()).collect();
+        let charter = Charter { settings: self.settings.clone(), password: self.password, seats };
+        self.actions.push_back(HostAction::Start(Box::new(charter)));
+        self.actions.extend(bots);
+        self.phase = Phase::Running { clock: self.new_clock(), repeat_at: self.now + REPEAT_INTERVAL };
+        self.committed = true;
+        self.publish_status();
+    }
+}
