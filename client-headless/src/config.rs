@@ -29,6 +29,7 @@ pub struct ClientConfig {
     /// How long to try after losing a connection. By default, 60 s.
     pub reconnect_timeout: Duration,
     /// What to send through. By default, the system's UDP.
+    #[doc(hidden)]
     pub socket: Socket,
 }
 

@@ -87,7 +87,7 @@ impl Dialer {
     }
 
     /// Gives closed connections a moment to tell the host.
-    pub async fn hang_up(&self) {
+    pub(crate) async fn hang_up(&self) {
         for endpoint in self.endpoints.iter().flatten() {
             endpoint.close(0u8.into(), b"");
             // If the word doesn't get there, the host finds out by its own timeout.

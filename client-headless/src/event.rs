@@ -42,6 +42,7 @@ pub enum Event {
 
 /// A match that has ended, as one client saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Summary {
     /// Our seat. `None` for a spectator.
     pub player: Option<PlayerId>,

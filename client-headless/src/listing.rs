@@ -9,8 +9,8 @@ use tokio::time::{Instant, timeout_at};
 use crate::{ClientError, Dialer, Socket};
 
 /// The public matches of the URL's host, those with open seats first. The URL's own match does not matter.
-pub async fn list_matches(url: JoinUrl, socket: Socket, patience: Duration) -> Result<Vec<Listing>, ClientError> {
-    let (mut dialer, deadline) = (Dialer::new(url, socket)?, Instant::now() + patience);
+pub async fn list_matches(url: JoinUrl, patience: Duration) -> Result<Vec<Listing>, ClientError> {
+    let (mut dialer, deadline) = (Dialer::new(url, Socket::Udp)?, Instant::now() + patience);
     let connection = dialer.dial(deadline).await?;
     let (answer, closed) = (timeout_at(deadline, ask(&connection)).await, connection.close_reason());
     dialer.hang_up().await;

@@ -12,7 +12,7 @@ pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     let army = "soldier = 12\narcher = 8\nknight = 3\ncatapult = 1\ngryphon = 2";
     let text = Rules::DEFAULT_TEXT.replace("soldier = 2", army).replace("gold = 200", "gold = 500");
     let rules = Rules::parse(&text.replace("supplies = 15", "supplies = 60")).map_err(GameError::invalid)?;
-    let options = MatchOptions { players: 4, tick_rate: 30, max_ticks: Some(1500), ..MatchOptions::default() };
+    let options = MatchOptions::default().with_players(4).with_tick_rate(30).with_max_ticks(1500);
     let map = Map::load("crossroads", None).map_err(GameError::invalid)?;
     let [from, to] = [3, 6].map(|away| map.starts()[3].offset(away, -3).centre());
     let mut gate = Link::new("postern", LinkKind::Gate, from, to);

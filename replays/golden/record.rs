@@ -49,8 +49,8 @@ fn main() -> Result<()> {
 }
 
 fn setup(map: &str, teams: &[u8], tick_rate: u16, max_ticks: u32) -> Result<MatchSetup> {
-    let (map, players) = (Some(map.to_owned()), teams.len().try_into()?);
-    let options = MatchOptions { map, players, tick_rate, max_ticks: Some(max_ticks), ..MatchOptions::default() };
+    let options = MatchOptions::default().with_map(map).with_players(teams.len().try_into()?);
+    let options = options.with_tick_rate(tick_rate).with_max_ticks(max_ticks);
     Ok(MatchSetup { teams: teams.iter().copied().map(TeamId).collect(), ..Skirmish::default().setup(&options)? })
 }
 

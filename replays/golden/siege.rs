@@ -15,7 +15,7 @@ pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     let text =
         Rules::DEFAULT_TEXT.replace("soldier = 2", army).replace("# trails = { passes = 40", "trails = { passes = 8");
     let rules = Rules::parse(&text.replace("supplies = 15", "supplies = 60")).map_err(GameError::invalid)?;
-    let options = MatchOptions { max_ticks: Some(3600), ..MatchOptions::default() };
+    let options = MatchOptions::default().with_max_ticks(3600);
     Skirmish::default().setup_with(&Map::load("citadel", None).map_err(GameError::invalid)?, &rules, &options)
 }
 

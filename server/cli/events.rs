@@ -28,7 +28,7 @@ pub(crate) fn describe(event: &Event) -> Option<(Value, String)> {
 }
 
 fn describe_end(summary: &Summary) -> (Value, String) {
-    let Summary { player, end, ticks, hash, commands, refused, desyncs, reconnects } = summary;
+    let Summary { player, end, ticks, hash, commands, refused, desyncs, reconnects, .. } = summary;
     let mut fields = json!({
         "event": "match_ended", "player": player, "ticks": ticks, "hash": hash,
         "commands": commands, "refused": refused, "desyncs": desyncs, "reconnects": reconnects,

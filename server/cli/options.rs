@@ -30,8 +30,9 @@ pub(crate) struct MatchArgs {
 
 impl MatchArgs {
     pub(crate) fn options(&self, players: u8, seed: u64) -> MatchOptions {
-        let Self { map, rules, max_ticks, tick_rate } = self.clone();
-        MatchOptions { map, rules, players, seed, tick_rate, max_ticks }
+        let mut options = MatchOptions::default().with_players(players).with_seed(seed).with_tick_rate(self.tick_rate);
+        (options.map, options.rules, options.max_ticks) = (self.map.clone(), self.rules.clone(), self.max_ticks);
+        options
     }
 
     /// The arguments that give these options again.

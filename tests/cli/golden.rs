@@ -67,7 +67,7 @@ fn the_siege_has_every_kind_of_link_and_of_course_and_trails() {
     let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
     let (window, overlays) =
         (Area { x: 0, y: 0, width: 999, height: 999 }, vec![Overlay::Links, Overlay::Routes, Overlay::Costs]);
-    let (viewpoint, mut narrator) = (Viewpoint { window, overlays, ..Viewpoint::default() }, game.narrator().unwrap());
+    let (viewpoint, mut narrator) = (Viewpoint::default().with_overlays(window, overlays), game.narrator().unwrap());
     let mut seen = BTreeSet::new();
     while let Step::Turn { turn, .. } = playback.step().expect(HINT) {
         if turn.tick.0 % 8 != 0 {
@@ -142,12 +142,11 @@ fn a_players_scene_has_nothing_from_the_fog_and_looking_changes_no_hash() {
     let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
     let (mut ours, mut theirs, mut hidden) = (game.narrator().unwrap(), game.narrator().unwrap(), [0; 3]);
     let overlays = vec![Overlay::Routes, Overlay::Fields, Overlay::Clusters, Overlay::Slots, Overlay::Congestion];
-    let everything =
-        Viewpoint { window: Area { x: 0, y: 0, width: 999, height: 999 }, overlays, ..Viewpoint::default() };
+    let everything = Viewpoint::default().with_overlays(Area { x: 0, y: 0, width: 999, height: 999 }, overlays);
     for tick in (1000..1500).step_by(5) {
         playback.advance_to(Tick(tick)).expect(HINT);
         let sim = playback.sim();
-        let seen = ours.scene(sim, &Viewpoint { player: Some(PlayerId(2)), ..Viewpoint::default() });
+        let seen = ours.scene(sim, &Viewpoint::of(PlayerId(2)));
         let (all, view) = (theirs.scene(sim, &everything), sim.view(Observer::Player(PlayerId(2))));
         let in_sight = seen.figures.iter().filter(|figure| figure.mood != Mood::Remembered).map(|figure| figure.id);
         assert!(in_sight.eq(view.units.iter().map(|unit| unit.id.0)) && seen.missiles.len() == view.missiles.len());

@@ -41,7 +41,7 @@ async fn the_fraction_is_steady_under_the_jitter_buffer_and_still_in_a_pause() {
         (config.listen, config.workers, config.disk) = (network.host(), Workers::Inline, Arc::new(Volatile));
         config.pace = Pace::Clock(NonZeroU16::new(speed).unwrap());
         let (host, _) = Host::start(Arc::clone(&game), config).await.unwrap();
-        let options = MatchOptions { max_ticks: Some(10_000), ..MatchOptions::default() };
+        let options = MatchOptions::default().with_max_ticks(10_000);
         let mut config = MatchConfig::new(game.setup(&options).unwrap());
         config.seats[1] = SeatPlan::Bot(String::new());
         let hosted = host.open(config).await.unwrap();

@@ -19,7 +19,7 @@ use crate::program::run;
 /// A match of 700 ticks. At tick 620 player 0 sends a soldier to `x`, and gives a wrong order.
 fn record(x: i32) -> Vec<u8> {
     let game = Arc::new(Skirmish::default());
-    let setup = game.setup(&MatchOptions { max_ticks: Some(700), ..MatchOptions::default() }).unwrap();
+    let setup = game.setup(&MatchOptions::default().with_max_ticks(700)).unwrap();
     let seats = vec![Participant::Local("=SUM(A1), \"Zoë\"".into()), Participant::Bot("rusher".into())];
     let mut offline = Offline::new(game, setup, seats, Pace::Stepped).unwrap();
     let advance = |offline: &mut Offline<Skirmish>, ticks| {

@@ -18,7 +18,7 @@ fn advance(offline: &mut Offline<Skirmish>, ticks: u32) {
 fn a_loaded_skirmish_goes_on_with_the_same_hashes_and_its_replay_verifies() {
     let (folder, game) = (tempfile::tempdir().unwrap(), Arc::new(Skirmish::default()));
     let seats: Vec<_> = game.strategies().iter().map(|&strategy| Participant::Bot(strategy.to_owned())).collect();
-    let options = MatchOptions { players: seats.len() as u8, max_ticks: Some(900), ..MatchOptions::default() };
+    let options = MatchOptions::default().with_players(seats.len() as u8).with_max_ticks(900);
     let new = || Offline::new(Arc::clone(&game), game.setup(&options).unwrap(), seats.clone(), Pace::Stepped).unwrap();
     let (mut saved, mut never_saved) = (new(), new());
     advance(&mut never_saved, 900);

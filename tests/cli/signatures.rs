@@ -72,7 +72,8 @@ fn records() -> (Header, Vec<Record>) {
 
 /// A sound replay of these records, under this key or none.
 fn written(records: &[Record], signer: Option<Signer>) -> Vec<u8> {
-    let header = Header { host_key: signer.as_ref().map_or([0; 32], Signer::public_key), ..self::records().0 };
+    let mut header = self::records().0;
+    header.host_key = signer.as_ref().map_or([0; 32], Signer::public_key);
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
     if let Some(signer) = signer {
         writer = writer.signed_by(signer).unwrap();

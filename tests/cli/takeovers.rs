@@ -18,7 +18,7 @@ const SERVE: &str = "serve --listen 127.0.0.1:0 --speed 10 --json";
 /// `old.phx` is an offline match of 900 ticks, and `old.save` its save of tick 700.
 fn folder() -> TempDir {
     let (folder, game) = (tempdir().unwrap(), Arc::new(Skirmish::default()));
-    let setup = game.setup(&MatchOptions { max_ticks: Some(900), ..MatchOptions::default() }).unwrap();
+    let setup = game.setup(&MatchOptions::default().with_max_ticks(900)).unwrap();
     let seats = ["rusher", "turtle"].map(|strategy| Participant::Bot(strategy.into())).to_vec();
     let mut offline = Offline::new(game, setup, seats, Pace::Stepped).unwrap();
     let advance = |offline: &mut Offline<Skirmish>, ticks| {

@@ -63,7 +63,7 @@ pub struct ExternalConfig {
     pub start_timeout: Duration,
     /// How long each later one may take. By default, 5 s.
     pub turn_timeout: Duration,
-    /// The seed that the bot is told. By default, [one from the match's and the seat](phalanx_lockstep::MatchSetup::bot_seed).
+    /// The seed that the bot is told. By default, [its seat's](phalanx_lockstep::MatchSetup::bot_seed).
     pub seed: Option<u64>,
     /// Where its standard error goes. By default, to the log as warnings.
     pub log: Log,

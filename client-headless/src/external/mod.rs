@@ -43,6 +43,7 @@ const EXIT_GRACE: Duration = Duration::from_secs(2);
 
 /// What a bot did wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Lapse {
     /// The tick of the turn.
     pub tick: Tick,

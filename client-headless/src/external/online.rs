@@ -14,6 +14,7 @@ const MAX_CATCH_UP: Duration = Duration::from_millis(100);
 
 /// What [`play`] has to tell.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum News<'a> {
     /// The client polled this.
     Event(&'a Event),

@@ -13,6 +13,7 @@ const MAX_BURST: Duration = Duration::from_millis(100);
 
 /// What moves an offline match on. It never changes what a given sequence of turns does.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Pace {
     /// The wall clock, at this multiple of real time, from 0.01 to 1000.
     Clock(f32),

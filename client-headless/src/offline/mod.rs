@@ -234,7 +234,7 @@ impl<G: Game> Offline<G> {
             return Err(GameError::invalid(format!("{} participants for {} seats", seats.len(), setup.players())));
         }
         let mut offline = Self {
-            status: Status { seats: seats.iter().map(status).collect(), ..Status::default() },
+            status: Status::default(),
             tick: sim.tick(),
             hash: sim.hash(),
             game,
@@ -251,6 +251,7 @@ impl<G: Game> Offline<G> {
             end: None,
             panicked: false,
         };
+        offline.status.seats = offline.seats.iter().map(status).collect();
         offline.bots = offline.players().map(|player| offline.new_bot(player)).collect::<Result<_, _>>()?;
         offline.events.push_back(offline.player().map_or(Event::Watching, Event::Joined));
         offline.events.extend((offline.tick > Tick(0)).then_some(Event::Restored(offline.tick)));
@@ -301,10 +302,13 @@ impl<G: Game> Offline<G> {
 
 fn recorded(participant: &Participant) -> phalanx_recording::Seat {
     let (Participant::Local(name) | Participant::Bot(name)) = participant;
-    phalanx_recording::Seat { name: cleaned(name, MAX_NAME_CHARS), bot: matches!(participant, Participant::Bot(_)) }
+    phalanx_recording::Seat::new(cleaned(name, MAX_NAME_CHARS), matches!(participant, Participant::Bot(_)))
 }
 
 fn status(seat: &Seat) -> SeatStatus {
-    let phalanx_recording::Seat { name, bot } = recorded(&seat.participant);
-    SeatStatus { name, connected: !bot, bot, pauses_left: u8::MAX, pause_left_ms: u32::MAX }
+    let phalanx_recording::Seat { name, bot, .. } = recorded(&seat.participant);
+    let mut status = SeatStatus::default();
+    (status.name, status.connected, status.bot) = (name, !bot, bot);
+    (status.pauses_left, status.pause_left_ms) = (u8::MAX, u32::MAX);
+    status
 }

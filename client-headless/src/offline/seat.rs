@@ -11,6 +11,7 @@ use phalanx_protocol::{CommandId, SubmitError};
 
 /// Who plays a seat of an offline match.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+#[non_exhaustive]
 pub enum Participant {
     /// The caller gives the commands, for a player of this name.
     Local(String),

@@ -22,6 +22,7 @@ pub struct Engine {
 /// Where an [`Engine`]'s code comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Origin {
     /// The program itself.
     Native,

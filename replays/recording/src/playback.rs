@@ -27,6 +27,7 @@ pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Head
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     /// This turn was applied.
+    #[non_exhaustive]
     Turn {
         /// What the players did.
         turn: Turn,

@@ -5,6 +5,7 @@ use phalanx_lockstep::{MatchEnd, MatchSettings, MatchSetup, Note, Packed, StateH
 
 /// The first record: everything that is known when a match starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Header {
     /// The match's name on its host. Empty for a match played offline.
     pub match_id: String,
@@ -42,11 +43,19 @@ impl Header {
 
 /// One player of a recorded match.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+#[non_exhaustive]
 pub struct Seat {
     /// The name that the player gave.
     pub name: String,
     /// Whether the seat was a bot's on the host.
     pub bot: bool,
+}
+
+impl Seat {
+    /// The seat of a player, or of a bot on the host.
+    pub fn new(name: impl Into<String>, bot: bool) -> Self {
+        Self { name: name.into(), bot }
+    }
 }
 
 /// A [`Header`] as it is stored, after the format's version.

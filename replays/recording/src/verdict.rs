@@ -8,6 +8,7 @@ use crate::{Header, ReadError};
 
 /// A replay that is whole, intact, true to its hashes, and signed by the host that its header names, if any.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Verified {
     /// What was played, and by whom.
     pub header: Header,
@@ -19,6 +20,7 @@ pub struct Verified {
 
 /// A replay that did not verify, and how far it held.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub struct Rejected {
     /// The last tick whose hash was confirmed. In a forged replay, it is no later than the last good signature.
     pub held_to: Option<Tick>,

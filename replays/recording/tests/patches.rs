@@ -81,7 +81,7 @@ impl Simulation for LoggedSim {
 }
 
 fn setup() -> MatchSetup {
-    Logged.setup(&MatchOptions { max_ticks: Some(TICKS), ..MatchOptions::default() }).unwrap()
+    Logged.setup(&MatchOptions::default().with_max_ticks(TICKS)).unwrap()
 }
 
 /// A replay with as many snapshots at each tick as `count` says. That of `false_tick` has a wrong byte.

@@ -25,8 +25,7 @@ struct Match {
 impl Match {
     /// Player 0 gives an order at every fourth tick.
     fn play(ticks: u32) -> Self {
-        let setup =
-            Tally::default().setup(&MatchOptions { max_ticks: Some(ticks), ..MatchOptions::default() }).unwrap();
+        let setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(ticks)).unwrap();
         let mut sim = Tally::default().create(&setup).unwrap();
         let mut turns = Vec::new();
         for tick in 0..ticks {
@@ -84,7 +83,8 @@ fn join(records: &Records) -> Vec<u8> {
 fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
     let played = Match::play(20);
     let bytes = played.bytes();
-    assert_eq!(verify(&bytes).unwrap(), Verified { header: played.header, end: played.end, taken_over_at: None });
+    let Verified { header, end, taken_over_at, .. } = verify(&bytes).unwrap();
+    assert_eq!((header, end, taken_over_at), (played.header, played.end, None));
     let records = split(&bytes);
     assert_eq!(join(&records), bytes);
     assert_eq!(records[1], (128, vec![0, 1, 1, 1]));
@@ -278,7 +278,8 @@ fn a_hosts_replay_is_written_with_the_key_that_it_names_or_not_at_all() {
         phalanx_recording::Signer::from_pkcs8(key.as_ref()).unwrap()
     };
     let (host, setup) = (signer(), Tally::default().setup(&MatchOptions::default()).unwrap());
-    let header = Header { host_key: host.public_key(), ..Header::new(setup) };
+    let mut header = Header::new(setup);
+    header.host_key = host.public_key();
     let snapshot = Snapshot { tick: Tick(0), state: Packed::new(b""), ledger: Vec::new() };
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
     assert_eq!(writer.snapshot(&snapshot).unwrap_err().kind(), ErrorKind::InvalidInput);

@@ -24,7 +24,7 @@ enum Edit {
 
 /// A replay with a correct chain, and the true hash of every tick.
 fn record(edit: Edit) -> (Vec<u8>, Vec<StateHash>) {
-    let setup = Tally::default().setup(&MatchOptions { max_ticks: Some(TICKS), ..MatchOptions::default() }).unwrap();
+    let setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(TICKS)).unwrap();
     let mut sim = Tally::default().create(&setup).unwrap();
     let mut writer = Writer::new(Vec::new(), &Header::new(setup)).unwrap();
     let (mut hashes, mut earlier) = (vec![sim.hash()], sim.snapshot());

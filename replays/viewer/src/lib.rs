@@ -3,17 +3,25 @@
 //! The page holds no state of the game. It says where it looks, and gets a frame whenever it has drawn the last one.
 //! So a slow or closed tab holds nothing up. It draws any game that has a [`Narrator`](phalanx_lockstep::Narrator).
 //!
-//! ```no_run
+//! **This crate is internal.** It is public for the `phalanx` crate, and any release may change it.
+//!
+//! ```
 //! use std::sync::Arc;
 //!
-//! use phalanx_viewer::{Recording, Viewer};
+//! use phalanx_lockstep::Game;
+//! use phalanx_viewer::{Recording, Viewer, ViewerError};
 //!
-//! async fn show(game: impl phalanx_lockstep::Game) -> Result<(), phalanx_viewer::ViewerError> {
+//! async fn show(viewer: Viewer, game: impl Game) -> Result<(), ViewerError> {
 //!     let recording = Recording::open("match.phx".as_ref())?;
-//!     let viewer = Viewer::bind(0).await?;
-//!     println!("open {}", viewer.url());
 //!     viewer.replay(Arc::new(game), recording, std::future::pending()).await
 //! }
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), ViewerError> {
+//! let viewer = Viewer::bind(0).await?;
+//! assert!(viewer.url().starts_with("http://127.0.0.1:"));
+//! # Ok(())
+//! # }
 //! ```
 
 mod error;

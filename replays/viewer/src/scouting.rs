@@ -20,7 +20,7 @@ impl<S: Simulation> Scouting<S> {
 
     /// To be called after every step. A narrator that panics is reported by the tabs.
     pub(crate) fn follow(&mut self, sim: &S) {
-        let viewpoint = Viewpoint { player: Some(self.player), ..Viewpoint::default() };
+        let viewpoint = Viewpoint::of(self.player);
         if sim.tick().0.is_multiple_of(LOOK_TICKS)
             && let Ok(Scene { figures, kinds, .. }) = guard(|| self.narrator.scene(sim, &viewpoint))
         {
@@ -39,7 +39,9 @@ impl<S: Simulation> Scouting<S> {
                     scene.kinds.push(name.clone());
                     scene.kinds.len() - 1
                 });
-                scene.figures.push(Figure { kind: kind as u16, mood: Mood::Remembered, ..*figure });
+                let mut figure = *figure;
+                (figure.kind, figure.mood) = (kind as u16, Mood::Remembered);
+                scene.figures.push(figure);
             }
         }
     }

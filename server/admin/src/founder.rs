@@ -162,7 +162,7 @@ impl<G: Game> Venue<G> {
     }
 
     fn anew(&self, wanted: &NewMatch) -> Result<MatchConfig, Problem> {
-        let (players, usual) = (wanted.seats.as_ref().map_or(2, Vec::len), MatchOptions::default());
+        let players = wanted.seats.as_ref().map_or(2, Vec::len);
         if !(2..=MAX_PLAYERS).contains(&players) {
             return Err(Problem::invalid(format!("seats: a match has 2 to {MAX_PLAYERS}, not {players}")));
         }
@@ -170,14 +170,11 @@ impl<G: Game> Venue<G> {
             true => Ok(name.clone()),
             false => self.file_named("map", name).map(|path| path.display().to_string()),
         };
-        let options = MatchOptions {
-            map: wanted.map.as_ref().map(map).transpose()?,
-            rules: wanted.rules.as_ref().map(|name| self.file_named("rules", name)).transpose()?,
-            players: players as u8,
-            seed: wanted.seed.map_or_else(|| random().map(|bytes| u32::from_le_bytes(bytes).into()), Ok)?,
-            tick_rate: wanted.tick_rate.unwrap_or(usual.tick_rate),
-            max_ticks: wanted.max_ticks,
-        };
+        let mut options = MatchOptions::default().with_players(players as u8);
+        options.map = wanted.map.as_ref().map(map).transpose()?;
+        options.rules = wanted.rules.as_ref().map(|name| self.file_named("rules", name)).transpose()?;
+        options.seed = wanted.seed.map_or_else(|| random().map(|bytes| u32::from_le_bytes(bytes).into()), Ok)?;
+        (options.tick_rate, options.max_ticks) = (wanted.tick_rate.unwrap_or(options.tick_rate), wanted.max_ticks);
         self.game.setup(&options).map(MatchConfig::new).map_err(Problem::invalid)
     }
 

@@ -2,23 +2,28 @@
 //!
 //! `openapi.json` beside this crate describes the API, and a running one serves it. [`Remote`] is its client.
 //!
-//! ```no_run
+//! **This crate is internal.** It is public for the `phalanx` crate, and any release may change it.
+//!
+//! ```
 //! use std::sync::Arc;
 //!
 //! use phalanx_admin::{Admin, AdminConfig, Metrics};
 //! use phalanx_host::{Host, HostConfig};
+//! use phalanx_lockstep::testing::Tally;
 //!
-//! async fn serve(game: Arc<impl phalanx_lockstep::Game>) -> Result<(), Box<dyn std::error::Error>> {
-//!     let (metrics, mut config) = (Arc::new(Metrics::default()), HostConfig::new("0.0.0.0:7777".parse()?, "data"));
-//!     config.meter = metrics.clone();
-//!     let host = Arc::new(Host::start(Arc::clone(&game), config).await?.0);
-//!     let config = AdminConfig::new("127.0.0.1:7778".parse()?, "a long and random secret", "data")?;
-//!     let (_admin, mut opened) = Admin::start(game, host, metrics, config).await?;
-//!     while let Some(hosted) = opened.recv().await {
-//!         println!("{} was opened through the API", hosted.url());
-//!     }
-//!     Ok(())
-//! }
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let data = tempfile::tempdir()?;
+//! let (game, metrics) = (Arc::new(Tally::default()), Arc::new(Metrics::default()));
+//! let mut config = HostConfig::new("127.0.0.1:0".parse()?, data.path());
+//! config.meter = metrics.clone();
+//! let host = Arc::new(Host::start(Arc::clone(&game), config).await?.0);
+//!
+//! let config = AdminConfig::new("127.0.0.1:0".parse()?, "a-long-and-random-secret", data.path())?;
+//! let (admin, _opened) = Admin::start(game, host, metrics, config).await?;
+//! println!("the API is at http://{}", admin.address());
+//! # Ok(())
+//! # }
 //! ```
 
 mod agones;

@@ -36,7 +36,8 @@ impl Recording {
         fs::write(folder.join(&rules), text).expect("the rules are written");
 
         let (game, map) = (Skirmish::default(), (units > 1000).then(|| "arena".to_owned()));
-        let options = MatchOptions { map, rules: Some(folder.join(&rules)), seed, ..MatchOptions::default() };
+        let mut options = MatchOptions::default().with_rules(folder.join(&rules)).with_seed(seed);
+        options.map = map;
         let setup = game.setup(&options).expect("a valid setup");
         let (mut sim, replay) = (game.create(&setup).expect("a match"), folder.join(format!("{units}-{seed}.phx")));
         let mut writer = Writer::create(&replay, &Header::new(setup.clone())).expect("a new file");

@@ -34,7 +34,7 @@ pub(crate) async fn measure() -> bool {
 
 /// The delays of a client without the jitter buffer, and of one with it.
 async fn over_datagrams() -> [Vec<Duration>; 2] {
-    let setup = Tally::default().setup(&MatchOptions { max_ticks: Some(TURNS), ..MatchOptions::default() }).unwrap();
+    let setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(TURNS)).unwrap();
     let mut rig = Rig::open(Tally::default(), MatchConfig::new(setup)).await;
     let [first, second] = [0, 1].map(|seat| {
         let client = rig.client(seat, seat == 1);

@@ -36,8 +36,8 @@ fn endless_rules() -> String {
 pub(crate) fn record(folder: &Path, hours: u32) -> PathBuf {
     let (game, rules) = (Arc::new(Skirmish::default()), folder.join("rules.toml"));
     fs::write(&rules, endless_rules()).expect("the rules are written");
-    let max_ticks = Some(hours * HOUR_TICKS);
-    let options = MatchOptions { rules: Some(rules), seed: 1, max_ticks, ..MatchOptions::default() };
+    let max_ticks = hours * HOUR_TICKS;
+    let options = MatchOptions::default().with_rules(rules).with_seed(1).with_max_ticks(max_ticks);
     let mut config = MatchConfig::new(game.setup(&options).expect("a valid setup"));
     config.seats.fill(SeatPlan::Bot("economic".to_owned()));
     let mut hosting = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), folder.join(format!("{hours}-hours")));
@@ -52,7 +52,7 @@ pub(crate) fn record(folder: &Path, hours: u32) -> PathBuf {
             }
         }
     });
-    assert_eq!(Some(summary.end.ticks.0), max_ticks, "the match ended early");
+    assert_eq!(summary.end.ticks.0, max_ticks, "the match ended early");
     describe(&game, &summary.replay, hours);
     summary.replay
 }

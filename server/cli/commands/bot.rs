@@ -85,6 +85,7 @@ fn attend_with<G: Game>(program: Program, client: Client<G>, voice: &Voice, cont
                 voice.lost_turn(lost_turns, lapse);
                 output.announce_json(&fields("turn_lost", lapse))
             }
+            _ => Ok(()),
         };
         if printed.is_ok() {
             printed = result;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_client::{JoinUrl, Listing, Socket, list_matches};
+use phalanx_client::{JoinUrl, Listing, list_matches};
 use serde_json::json;
 
 use crate::context::Context;
@@ -28,7 +28,7 @@ fn host_url(text: &str) -> Result<JoinUrl, String> {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let patience = Duration::from_secs(args.connect_timeout.into());
-    let listings = block_on(async { Ok(list_matches(args.url.clone(), Socket::Udp, patience).await?) })?;
+    let listings = block_on(async { Ok(list_matches(args.url.clone(), patience).await?) })?;
     if listings.is_empty() {
         context.output.say("The host has no public match.")?;
     }

@@ -79,11 +79,11 @@ pub(crate) fn run(game: &impl Game, args: Args, context: &Context) -> Result<(),
         Task::Check { map: name, players, resource_size, rules } => {
             let map = Map::load(&name, None)?;
             let players = players.unwrap_or(map.starts().len().max(2) as u8);
-            let options = MatchOptions { rules, ..MatchOptions::default() };
+            let mut options = MatchOptions::default();
+            options.rules = rules;
             // Rules that fail on the game's own map are no fault of this one.
             game.setup(&options)?;
-            let setup =
-                game.setup(&MatchOptions { map: Some(name.to_string_lossy().into_owned()), players, ..options });
+            let setup = game.setup(&options.with_map(name.to_string_lossy()).with_players(players));
             return check(&map, &map.check(players.into(), resource_size)?, setup.err(), context);
         }
         Task::Generate { file, players, seed } => (save(Map::generate(players, seed)?, &file)?, file),

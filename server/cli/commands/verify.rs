@@ -118,7 +118,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     }
 }
 
-fn describe(file: &str, Verified { header, end, taken_over_at }: &Verified, engine: Origin) -> (Value, String) {
+fn describe(file: &str, Verified { header, end, taken_over_at, .. }: &Verified, engine: Origin) -> (Value, String) {
     let signer = header.signer().map(|signer| Fingerprint(signer).to_string());
     let mut fields = json!({
         "event": "verified", "file": file, "signer": signer, "match": header.match_id,

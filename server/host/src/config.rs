@@ -24,7 +24,8 @@ pub struct HostConfig {
     pub workers: Workers,
     /// What moves its matches on. By default, real time.
     pub pace: Pace,
-    /// What its files are written through. By default, [`Durable`].
+    /// What its files are written through. By default, the system's disk.
+    #[doc(hidden)]
     pub disk: Arc<dyn Disk>,
     /// How many peers it deals with.
     pub limits: Limits,
@@ -86,10 +87,12 @@ impl HostConfig {
 
 /// The socket that a host listens on.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Listen {
     /// The system's, bound to this address.
     Udp(SocketAddr),
     /// One of a simulated network.
+    #[doc(hidden)]
     Simulated {
         /// The socket.
         socket: Arc<dyn AsyncUdpSocket>,

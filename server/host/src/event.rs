@@ -102,6 +102,7 @@ pub enum MatchEvent {
 
 /// What the host found out about a desync.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct DesyncReport {
     /// Whose state differed.
     pub player: PlayerId,
@@ -115,6 +116,7 @@ pub struct DesyncReport {
 
 /// A match that has ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct MatchSummary {
     /// Where and how.
     pub end: MatchEnd,

@@ -33,7 +33,10 @@ pub(crate) fn investigate<G: Game>(venue: &Venue<G>, id: &MatchId, evidence: &Ev
         Err(error) => (Vec::new(), error.to_string()),
     };
     let finding = cleaned(&finding, MAX_FINDING_CHARS);
-    let describe = |Difference { unit, part, field, ours, theirs }| json!({"unit": unit, "component": part, "field": field, "host": ours, "client": theirs});
+    let describe = |difference| {
+        let Difference { unit, part, field, ours, theirs, .. } = difference;
+        json!({"unit": unit, "component": part, "field": field, "host": ours, "client": theirs})
+    };
     let report = json!({
         "match": id.to_string(), "player": player, "name": name, "tick": tick,
         "host_hash": host_hash, "client_hash": client_hash, "finding": finding,

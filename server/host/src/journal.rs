@@ -55,7 +55,8 @@ impl Journal {
         signer: &Signer,
         past: Option<Past>,
     ) -> Self {
-        let header = Header { match_id: id.to_string(), host_key: signer.public_key(), ..Header::new(setup.clone()) };
+        let mut header = Header::new(setup.clone());
+        (header.match_id, header.host_key) = (id.to_string(), signer.public_key());
         Self { state: State::Planned(Box::new(header), signer.clone(), Vec::new()), past, ..Self::closed(folder, id) }
     }
 
@@ -105,17 +106,15 @@ impl Journal {
     /// Does nothing unless it is only planned.
     pub(crate) fn start(&mut self, charter: Charter) -> Result<(), HostError> {
         let State::Planned(header, signer, lines) = &mut self.state else { return Ok(()) };
-        let seat = |(player, who): (usize, &Occupant)| Seat {
+        let seat = |(player, who): (usize, &Occupant)| {
             // A player who comes later is named by a note.
-            name: if who.name.is_empty() { format!("player {player}") } else { who.name.clone() },
-            bot: matches!(who.holder, Holder::Bot(_)),
+            let name = if who.name.is_empty() { format!("player {player}") } else { who.name.clone() };
+            Seat::new(name, matches!(who.holder, Holder::Bot(_)))
         };
-        let header = Header {
-            started_unix_s: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
-            seats: charter.seats.iter().enumerate().map(seat).collect(),
-            settings: charter.settings.clone(),
-            ..(**header).clone()
-        };
+        let mut header = (**header).clone();
+        header.started_unix_s = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
+        header.seats = charter.seats.iter().enumerate().map(seat).collect();
+        header.settings = charter.settings.clone();
         let lines = std::mem::take(lines);
         let writer = Writer::new(Vec::new(), &header).and_then(|writer| writer.signed_by(signer.clone()));
         self.state = State::Open(writer.map_err(HostError::file("write", &self.path))?);

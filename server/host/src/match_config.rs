@@ -26,6 +26,7 @@ pub struct MatchConfig {
 
 /// Who a seat is for.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SeatPlan {
     /// The first comer.
     Open,

@@ -11,10 +11,12 @@ use crate::HostError;
 
 /// Where a host simulates its matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Workers {
     /// On this many threads, shared by all small matches, as many for the large ones, and as many to write journals.
     Threads(NonZeroUsize),
     /// On the match's own task. This is for virtual time, where real threads would make runs differ.
+    #[doc(hidden)]
     Inline,
 }
 

@@ -33,7 +33,7 @@ pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Resul
     let (mut hashes, mut by_host_bots) = (vec![playback.sim().hash()], 0);
     let end = loop {
         let (turn, refusals, hash) = match playback.step()? {
-            Step::Turn { turn, refusals, hash } => (turn, refusals, hash),
+            Step::Turn { turn, refusals, hash, .. } => (turn, refusals, hash),
             Step::End(end) => break end,
         };
         hashes.push(hash);

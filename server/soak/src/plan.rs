@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_lockstep::{Absence, Game, GameError, MatchOptions, MatchSettings, MatchSetup, TeamId};
+use phalanx_lockstep::{Absence, Game, GameError, MatchSettings, MatchSetup, TeamId};
 use phalanx_math::Rng;
 
 use crate::{Conditions, Net, Plant, Soak};
@@ -42,7 +42,7 @@ impl Plan {
     pub(crate) fn new<G: Game>(game: &G, soak: &Soak, seed: u64) -> Result<Self, GameError> {
         let mut rng = Rng::stream(seed, u64::from_le_bytes(*b"soakplan"));
         let drawn = *rng.pick(&PLAYER_COUNTS).unwrap_or(&2);
-        let setup_for = |players| game.setup(&MatchOptions { players, seed, ..soak.options.clone() });
+        let setup_for = |players| game.setup(&soak.options.clone().with_players(players).with_seed(seed));
         let mut setup = match soak.players {
             Some(players) => setup_for(players)?,
             // A given map may have no room for more.

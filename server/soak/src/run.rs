@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::{fmt, thread};
 
-use phalanx_lockstep::{Game, GameError, MatchEnd, MatchOptions, guard};
+use phalanx_lockstep::{Game, GameError, MatchEnd, guard};
 use phalanx_recording::EXTENSION;
 
 use crate::audit::audit;
@@ -73,7 +73,7 @@ pub enum SoakError {
 /// Plays and checks every match. `report` is told of each, on the caller's thread and in seed order.
 pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report)) -> Result<Totals, SoakError> {
     // Wrong options are the user's mistake and no finding, so they are tried once beforehand.
-    game.setup(&MatchOptions { players: soak.players.unwrap_or(2), seed: soak.seed, ..soak.options.clone() })?;
+    game.setup(&soak.options.clone().with_players(soak.players.unwrap_or(2)).with_seed(soak.seed))?;
     let scratch =
         tempfile::Builder::new().prefix("phalanx-soak-").tempdir_in(&soak.scratch).map_err(SoakError::Scratch)?;
     let next = AtomicU64::new(0);

@@ -78,6 +78,7 @@ pub fn decode_next<T: Decode<()>, const LIMIT: usize>(bytes: &mut &[u8]) -> Resu
 }
 
 /// Takes encoded bytes, which follow their length, from the front of `bytes` without copying them.
+#[doc(hidden)]
 pub fn decode_slice<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8], DecodeError> {
     let length = usize::try_from(decode_next::<u64, 16>(bytes)?).unwrap_or(usize::MAX);
     bytes.split_off(..length).ok_or(DecodeError::Truncated)

@@ -21,6 +21,7 @@ pub struct StateDump {
 
 /// One value in which two states differ. A value that one side lacks is `null` there.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Difference {
     /// The unit, or `None` for a resource.
     pub unit: Option<u32>,

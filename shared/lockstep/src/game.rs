@@ -46,7 +46,7 @@ pub trait Game: Send + Sync + 'static {
     }
 }
 
-/// Puts a whole match into JSON, as a spectator sees it. docs/replays.md says which fields the tools use.
+/// Puts a whole match into JSON, as a spectator sees it. `docs/replays.md` says which fields the tools use.
 pub trait Narrator<S>: Send {
     /// The map as it was at the start.
     fn map(&self, sim: &S) -> Value;
@@ -63,7 +63,7 @@ pub trait Narrator<S>: Send {
     /// What to draw. It may remember what earlier calls saw, so a screen takes a new narrator after a jump.
     fn scene(&mut self, sim: &S, viewpoint: &Viewpoint) -> Scene;
 
-    /// How the game's units look and are ordered about, in the form that docs/viewer.md gives. `null` for plain shapes.
+    /// How the game's units look and are ordered about, as `docs/viewer.md` defines it. `null` for plain shapes.
     fn legend(&self, _sim: &S) -> Value {
         Value::Null
     }

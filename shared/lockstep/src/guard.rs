@@ -22,6 +22,7 @@ impl Panicked {
 
     /// The same, with `place` before the message.
     #[must_use]
+    #[doc(hidden)]
     pub fn within(mut self, place: &str) -> Self {
         let (Self::InGame(message) | Self::Stopped(message)) = &mut self;
         *message = format!("in {place}: {message}");

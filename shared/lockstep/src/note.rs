@@ -111,6 +111,7 @@ pub enum Incident {
 /// Who hears a line of chat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Audience {
     /// Every player, and after their delay the spectators.
     All,

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use crate::limits::DEFAULT_TICK_RATE;
 
-/// What a user asks of a new match.
+/// What a user asks of a new match. By default, two players with seed 1, at 20 ticks a second.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct MatchOptions {
     /// A file, or the name of a built-in map. Without one, the game picks a map with room for the players.
     pub map: Option<String>,
@@ -24,5 +25,43 @@ pub struct MatchOptions {
 impl Default for MatchOptions {
     fn default() -> Self {
         Self { map: None, rules: None, players: 2, seed: 1, tick_rate: DEFAULT_TICK_RATE, max_ticks: None }
+    }
+}
+
+impl MatchOptions {
+    /// Names the [map](Self::map).
+    #[must_use]
+    pub fn with_map(self, map: impl Into<String>) -> Self {
+        Self { map: Some(map.into()), ..self }
+    }
+
+    /// Names the [rules file](Self::rules).
+    #[must_use]
+    pub fn with_rules(self, rules: impl Into<PathBuf>) -> Self {
+        Self { rules: Some(rules.into()), ..self }
+    }
+
+    /// Sets the number of seats.
+    #[must_use]
+    pub fn with_players(self, players: u8) -> Self {
+        Self { players, ..self }
+    }
+
+    /// Sets the seed.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the ticks a second.
+    #[must_use]
+    pub fn with_tick_rate(self, tick_rate: u16) -> Self {
+        Self { tick_rate, ..self }
+    }
+
+    /// Sets the tick limit.
+    #[must_use]
+    pub fn with_max_ticks(self, max_ticks: u32) -> Self {
+        Self { max_ticks: Some(max_ticks), ..self }
     }
 }

@@ -24,6 +24,7 @@ impl Packed {
     }
 
     /// Compresses bytes into a patch, which leaves out what they share with `base`.
+    #[doc(hidden)]
     pub fn against(base: &[u8], bytes: &[u8]) -> Self {
         let compress = || -> io::Result<_> {
             let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), PATCH_LEVEL, base)?;
@@ -35,11 +36,13 @@ impl Packed {
     }
 
     /// Takes bytes that claim to be compressed already. [Unpacking](Self::unpack) tells whether they are.
+    #[doc(hidden)]
     pub fn from_compressed(bytes: Vec<u8>) -> Self {
         Self(bytes)
     }
 
     /// Encodes and compresses a setup.
+    #[doc(hidden)]
     pub fn from_setup(setup: &MatchSetup) -> Self {
         Self::new(&codec::encode(setup))
     }
@@ -54,7 +57,8 @@ impl Packed {
         self.unpack_against(&[], limit_bytes)
     }
 
-    /// The same, of a patch that was made [against](Self::against) this base.
+    /// The same, of a patch that was made against this base.
+    #[doc(hidden)]
     pub fn unpack_against(&self, base: &[u8], limit_bytes: usize) -> Result<Vec<u8>, DecodeError> {
         let malformed = |error| DecodeError::Malformed(format!("bad compression ({error})"));
         let mut decoder = zstd::Decoder::with_ref_prefix(self.0.as_slice(), base).map_err(malformed)?;
@@ -64,7 +68,8 @@ impl Packed {
         if bytes.len() > limit_bytes { Err(DecodeError::TooLarge(limit_bytes)) } else { Ok(bytes) }
     }
 
-    /// The setup that [`from_setup`](Self::from_setup) packed.
+    /// The setup that `from_setup` packed.
+    #[doc(hidden)]
     pub fn to_setup(&self) -> Result<MatchSetup, DecodeError> {
         codec::decode_large::<MatchSetup, MAX_SETUP_BYTES>(&self.unpack(MAX_SETUP_BYTES)?)
     }

@@ -29,6 +29,7 @@ pub struct Area {
 /// Who looks at what.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Viewpoint {
     /// Through whose fog. `None` sees everything.
     pub player: Option<PlayerId>,
@@ -38,6 +39,19 @@ pub struct Viewpoint {
     pub overlays: Vec<Overlay>,
     /// The units to describe in full. Some overlays follow the first.
     pub inspected: Vec<u32>,
+}
+
+impl Viewpoint {
+    /// Through one player's fog, with no detail.
+    pub fn of(player: PlayerId) -> Self {
+        Self { player: Some(player), ..Self::default() }
+    }
+
+    /// Asks for these overlays in this window.
+    #[must_use]
+    pub fn with_overlays(self, window: Area, overlays: Vec<Overlay>) -> Self {
+        Self { window, overlays, ..self }
+    }
 }
 
 /// Something of the engine's workings.
@@ -68,6 +82,7 @@ pub enum Overlay {
 /// One tick, from one [`Viewpoint`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Scene {
     /// The names of the figures' kinds.
     pub kinds: Vec<String>,
@@ -96,6 +111,7 @@ pub struct Scene {
 /// A unit or a building.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Figure {
     /// Its id.
     pub id: u32,
@@ -158,6 +174,7 @@ pub enum Mood {
 /// A missile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Flight {
     /// Where it is.
     pub at: Point,

@@ -35,6 +35,7 @@ pub struct MatchSettings {
 
 /// What becomes of a seat whose player stays away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[non_exhaustive]
 pub enum Absence {
     /// The player is out of the match.
     Forfeit,

@@ -1,6 +1,6 @@
 //! A game small enough to reason about, for testing what hosts, records or verifies matches.
 //!
-//! Each player owns one counter and adds to it. The first to reach the goal wins.
+//! Each player owns one counter and adds to it. The first to reach the goal wins. Any release may change this module.
 //!
 //! ```
 //! use phalanx_lockstep::testing::{Order, Tally};

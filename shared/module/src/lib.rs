@@ -7,9 +7,10 @@
 //! phalanx_module::export!(MyGame::default());
 //! ```
 //!
-//! [`interface`] has what such a module and its runtime say to each other.
+//! `docs/engines.md` defines what such a module and its runtime say to each other.
 
 mod guest;
+#[doc(hidden)]
 pub mod interface;
 mod port;
 
@@ -20,7 +21,7 @@ pub use {
     port::{Port, last_panic},
 };
 
-/// Exports a [`Game`](phalanx_lockstep::Game) through the [`interface`](crate::interface).
+/// Exports a [`Game`](phalanx_lockstep::Game) from a WebAssembly module. The argument is an expression that makes one.
 #[macro_export]
 macro_rules! export {
     (@calls $($name:ident $call:ident)*) => {$(

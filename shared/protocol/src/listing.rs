@@ -30,6 +30,7 @@ pub struct Listing {
     pub has_password: bool,
 }
 
+#[doc(hidden)]
 impl Listing {
     /// The most matches in one answer.
     pub const MAX: usize = 1000;

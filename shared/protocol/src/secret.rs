@@ -14,6 +14,7 @@ pub struct SeatToken(pub [u8; 16]);
 
 impl SeatToken {
     /// What a host keeps in place of the token.
+    #[doc(hidden)]
     pub fn digest(&self) -> SecretDigest {
         SecretDigest(blake3::derive_key("phalanx seat token 1", &self.0))
     }
@@ -43,6 +44,7 @@ impl Password {
     }
 
     /// What a host keeps in place of the password.
+    #[doc(hidden)]
     pub fn digest(&self) -> SecretDigest {
         SecretDigest(blake3::derive_key("phalanx stored password 1", &self.0))
     }

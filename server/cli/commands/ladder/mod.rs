@@ -194,9 +194,10 @@ struct Venue {
 
 impl Venue {
     fn setup(&self, game: &impl Game, seed: u64) -> Result<MatchSetup, GameError> {
-        let given = self.options.clone();
-        let generated = self.generates_maps.then(|| format!("generated:{}:{seed}", given.players));
-        let mut setup = game.setup(&MatchOptions { map: given.map.or(generated), seed, ..given })?;
+        let mut options = self.options.clone().with_seed(seed);
+        let generated = self.generates_maps.then(|| format!("generated:{}:{seed}", options.players));
+        options.map = options.map.or(generated);
+        let mut setup = game.setup(&options)?;
         if !self.teams.is_empty() {
             setup.teams.clone_from(&self.teams);
         }

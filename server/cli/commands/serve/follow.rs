@@ -99,7 +99,7 @@ pub(super) async fn follow(
     result
 }
 
-fn describe_desync(DesyncReport { player, tick, finding, file }: &DesyncReport) -> (Value, String) {
+fn describe_desync(DesyncReport { player, tick, finding, file, .. }: &DesyncReport) -> (Value, String) {
     let mut fields = json!({"event": "desync_report", "player": player, "tick": tick, "finding": finding});
     let whereabouts = match file {
         Ok(path) => {
@@ -111,7 +111,7 @@ fn describe_desync(DesyncReport { player, tick, finding, file }: &DesyncReport) 
     (fields, format!("player {player} at tick {tick}: {finding}; {whereabouts}"))
 }
 
-fn describe_end(MatchSummary { end, replay, commands }: &MatchSummary) -> (Value, String) {
+fn describe_end(MatchSummary { end, replay, commands, .. }: &MatchSummary) -> (Value, String) {
     let replay = replay.display().to_string();
     let text = format!("{} at tick {}, hash {}; the replay is {replay}", end.conclusion, end.ticks, end.hash);
     let mut fields = json!({"event": "match_ended", "replay": replay, "commands": commands});

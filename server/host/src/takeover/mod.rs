@@ -39,6 +39,7 @@ pub(crate) struct Past(pub(crate) Arc<[u8]>);
 /// Why no match can start from a replay.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot take over from {}: {fault}", path.display())]
+#[non_exhaustive]
 pub struct TakeoverError {
     /// The replay.
     pub path: PathBuf,

@@ -110,7 +110,7 @@ async fn a_large_map_and_large_commands_cross_a_bad_line_to_a_polled_client() {
     let (table, _data) = table(1).await;
     let mut rng = Rng::new(1);
     let mut noise = |bytes| (0..bytes).map(|_| rng.next_u64() as u8).collect::<Vec<u8>>();
-    let mut setup = Tally::default().setup(&MatchOptions { max_ticks: Some(1200), ..MatchOptions::default() }).unwrap();
+    let mut setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(1200)).unwrap();
     setup.map = noise(6 << 20);
     let mut hosted = table.host.open(MatchConfig::new(setup.clone())).await.unwrap();
     let other = table.bot(0, hosted.url(), Tally::default(), "steady");

@@ -109,7 +109,7 @@ pub(crate) async fn table(seed: u64) -> (Table, TempDir) {
 
 /// A match named `m`.
 pub(crate) fn match_of(players: u8, ticks: u32) -> MatchConfig {
-    let options = MatchOptions { players, max_ticks: Some(ticks), ..MatchOptions::default() };
+    let options = MatchOptions::default().with_players(players).with_max_ticks(ticks);
     let mut config = MatchConfig::new(Tally::default().setup(&options).unwrap());
     (config.id, config.settings.grace_s) = ("m".parse().ok(), 600);
     config

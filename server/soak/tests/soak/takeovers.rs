@@ -23,8 +23,9 @@ const AT: u32 = 1234;
 fn source(folder: &Path, lies_at: Option<u32>) -> PathBuf {
     let setup = match_of(3, TICKS).setup;
     let mut sim = Tally::default().create(&setup).unwrap();
-    let seats = ["ann", "bob", "cy"].map(|name| Seat { name: name.to_owned(), bot: false }).to_vec();
-    let mut writer = Writer::new(Vec::new(), &Header { seats, ..Header::new(setup) }).unwrap();
+    let mut header = Header::new(setup);
+    header.seats = ["ann", "bob", "cy"].map(|name| Seat::new(name, false)).to_vec();
+    let mut writer = Writer::new(Vec::new(), &header).unwrap();
     while sim.outcome().is_none() {
         let order = |seat| Input { player: PlayerId(seat), action: Action::Command(Order::add(PlayerId(seat), 1)) };
         let resignation = (sim.tick().0 == 100).then_some(Input { player: PlayerId(0), action: Action::Resign });

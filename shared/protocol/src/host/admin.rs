@@ -59,6 +59,7 @@ pub enum Declined {
 
 /// How far a match has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode)]
+#[non_exhaustive]
 pub enum Progress {
     /// It waits for players.
     Lobby,
@@ -106,6 +107,7 @@ pub struct SeatSituation {
     /// Its team.
     pub team: TeamId,
     /// Its player's connection.
+    #[doc(hidden)]
     pub peer: Option<PeerId>,
     /// Whether the first comer gets it.
     pub is_open: bool,

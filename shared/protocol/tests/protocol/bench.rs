@@ -94,7 +94,7 @@ impl Bench {
     #[expect(clippy::disallowed_methods, reason = "only the origin of the bench's own clock")]
     pub(crate) fn chartered(charter: Charter, ticks: u32, seed: u64) -> Self {
         let (players, now) = (charter.seats.len() as u8, Instant::now());
-        let options = MatchOptions { players, max_ticks: Some(ticks), ..MatchOptions::default() };
+        let options = MatchOptions::default().with_players(players).with_max_ticks(ticks);
         let setup = Tally::default().setup(&options).unwrap();
         let setup = MatchSetup { teams: (0..players).map(|seat| TeamId(seat % 2)).collect(), ..setup };
         let referee = Tally::default().create(&setup).unwrap();

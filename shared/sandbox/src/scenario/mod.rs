@@ -60,13 +60,11 @@ impl Scenario {
         let source = Source { file, map: &map };
         let cast = Cast::of(&written.spawn, &source)?;
         let tick_rate = written.tick_rate.map(|rate| file.within(&rate, MIN_TICK_RATE..=MAX_TICK_RATE)).transpose()?;
-        let options = MatchOptions {
-            players: cast.players(),
-            seed: written.seed.unwrap_or(1),
-            tick_rate: tick_rate.unwrap_or(DEFAULT_TICK_RATE),
-            max_ticks: Some(file.within(&written.ticks, 1..=MAX_TICKS)?),
-            ..MatchOptions::default()
-        };
+        let options = MatchOptions::default()
+            .with_players(cast.players())
+            .with_seed(written.seed.unwrap_or(1))
+            .with_tick_rate(tick_rate.unwrap_or(DEFAULT_TICK_RATE))
+            .with_max_ticks(file.within(&written.ticks, 1..=MAX_TICKS)?);
 
         let mut inputs: BTreeMap<Tick, Vec<Input>> = BTreeMap::new();
         let input = |(player, command)| Input { player, action: Action::Command(codec::encode(&command)) };

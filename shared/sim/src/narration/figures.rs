@@ -18,12 +18,17 @@ pub(super) fn add<L: Viewed>(scene: &mut Scene, view: &View<'_, L>, landmarks: &
             scene.kinds.push(unit.kind.to_owned());
             (scene.kinds.len() - 1) as u16
         });
-        scene.figures.push(Figure { kind, mood, ..figure::<L>(unit) });
+        let mut figure = figure::<L>(unit);
+        (figure.kind, figure.mood) = (kind, mood);
+        scene.figures.push(figure);
     }
     scene.away = view.units.iter().filter(|unit| unit.away).map(|unit| unit.id.0).collect();
     scene.closed_links.clone_from(&view.closed_links);
-    let flight =
-        |it: &Missile| Flight { at: it.at.to_bits(), previous: it.previous.to_bits(), splash: it.splash.to_bits() };
+    let flight = |it: &Missile| {
+        let mut flight = Flight::default();
+        (flight.at, flight.previous, flight.splash) = (it.at.to_bits(), it.previous.to_bits(), it.splash.to_bits());
+        flight
+    };
     scene.missiles = view.missiles.iter().map(flight).collect();
 }
 
@@ -35,18 +40,13 @@ fn figure<L: Viewed>(unit: &UnitView<'_, L::UnitDetail>) -> Figure {
         None => (if unit.flies { Shape::Flyer } else { Shape::Walker }, [radius; 2]),
     };
     let built = L::built(&unit.detail).clamp(Fx::ZERO, Fx::ONE).to_bits();
-    Figure {
-        id: unit.id.0,
-        owner: unit.owner,
-        at: unit.at.to_bits(),
-        previous: unit.previous.to_bits(),
-        extent,
-        shape,
-        heading: unit.heading.map(|heading| (Angle::of(heading).0 >> 8) as u8),
-        damage: unit.health.map_or(0, |(left, most)| lacking(left, most)),
-        unbuilt: lacking(built as u32, CELL as u32),
-        ..Figure::default()
-    }
+    let mut figure = Figure::default();
+    (figure.id, figure.owner, figure.extent, figure.shape) = (unit.id.0, unit.owner, extent, shape);
+    (figure.at, figure.previous) = (unit.at.to_bits(), unit.previous.to_bits());
+    figure.heading = unit.heading.map(|heading| (Angle::of(heading).0 >> 8) as u8);
+    figure.damage = unit.health.map_or(0, |(left, most)| lacking(left, most));
+    figure.unbuilt = lacking(built as u32, CELL as u32);
+    figure
 }
 
 /// What is missing of `most`, in 255ths. It is rounded up, so that a scratch shows.

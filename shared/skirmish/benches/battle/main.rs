@@ -60,7 +60,7 @@ fn battle() -> f64 {
 fn duels() -> f64 {
     let (game, start, mut ticks) = (Skirmish::default(), Instant::now(), 0);
     for (seed, strategies) in (1..=SEEDS).zip(PAIRINGS.iter().cycle()) {
-        let options = MatchOptions { seed, map: Some(format!("generated:2:{seed}")), ..MatchOptions::default() };
+        let options = MatchOptions::default().with_seed(seed).with_map(format!("generated:2:{seed}"));
         let mut sim = game.create(&game.setup(&options).expect("a valid setup")).expect("a valid match");
         let mut bots = BotTable::new(&game, strategies, seed).expect("known strategies");
         while sim.outcome().is_none() {

@@ -16,7 +16,7 @@ fn each_real_bot_eliminates_the_monkey_in_its_own_way_and_gives_no_illegal_order
         ("turtle", &["tower", "workshop"], ""),
     ];
     for (seed, (strategy, builds, shuns)) in (1..).zip(styles) {
-        let options = MatchOptions { seed, map: Some(format!("generated:2:{seed}")), ..MatchOptions::default() };
+        let options = MatchOptions::default().with_seed(seed).with_map(format!("generated:2:{seed}"));
         let mut sim = Skirmish::default().create(&Skirmish::default().setup(&options).unwrap()).unwrap();
         let (mut bots, mut orders, mut refused) = (bots(&["monkey", strategy], seed), 0, 0);
         while sim.outcome().is_none() {

@@ -26,7 +26,7 @@ points = 7
 
 /// A match on open ground, 64 by 32 cells, with a player at each start.
 pub(crate) fn on_a_field(rules: &str, starts: &[(i32, i32)], max_ticks: u32) -> MatchSetup {
-    let options = MatchOptions { players: starts.len() as u8, max_ticks: Some(max_ticks), ..MatchOptions::default() };
+    let options = MatchOptions::default().with_players(starts.len() as u8).with_max_ticks(max_ticks);
     let starts = starts.iter().map(|&(x, y)| Cell::new(x, y)).collect();
     MatchSetup {
         map: Map::new("field", Grid::new(64, 32).unwrap(), starts).unwrap().to_bytes(),
@@ -42,7 +42,7 @@ pub(crate) fn soldiers(starts: &[(i32, i32)]) -> SkirmishSim {
 
 /// A match with the default rules and map.
 pub(crate) fn standard(seed: u64) -> MatchSetup {
-    Skirmish::default().setup(&MatchOptions { seed, ..MatchOptions::default() }).unwrap()
+    Skirmish::default().setup(&MatchOptions::default().with_seed(seed)).unwrap()
 }
 
 pub(crate) fn unit(id: u32) -> Selection {

@@ -52,7 +52,7 @@ fn a_match_hashes_the_same_alone_after_another_and_beside_another() {
 fn a_large_match_hashes_the_same_on_two_threads() {
     // Small matches are not spread over threads at all.
     let rules = Rules::parse(&Rules::DEFAULT_TEXT.replace("soldier = 2", "soldier = 2500")).unwrap();
-    let options = MatchOptions { map: Some("field".into()), max_ticks: Some(40), ..Default::default() };
+    let options = MatchOptions::default().with_map("field").with_max_ticks(40);
     let setup = MatchSetup { rules: codec::encode(&rules), ..Skirmish::default().setup(&options).unwrap() };
     let [one, two] = [1, 2].map(|threads| Vec::from_iter(hashes(&Skirmish::default().with_threads(threads), &setup)));
     assert_eq!(one, two);

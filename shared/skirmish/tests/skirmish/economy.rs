@@ -252,7 +252,7 @@ fn a_snapshot_with_a_coin_too_many_or_a_unit_in_a_wall_breaks_the_invariants() {
 #[test]
 fn mirrored_starts_get_mirrored_deposits_and_units() {
     for seed in 1..=5 {
-        let options = MatchOptions { map: Some(format!("generated:2:{seed}")), ..MatchOptions::default() };
+        let options = MatchOptions::default().with_map(format!("generated:2:{seed}"));
         let sim = Skirmish::default().create(&Skirmish::default().setup(&options).unwrap()).unwrap();
         let units = sim.view(Observer::All).units;
         assert_eq!(units.iter().filter(|unit| unit.kind == "deposit").count(), 10);
