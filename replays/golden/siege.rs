@@ -8,7 +8,7 @@ use phalanx_sim::{Navigation, Observer, Selection};
 use phalanx_skirmish::{Command, March, Rules, Skirmish, SkirmishSim};
 
 /// The bots take over at this tick.
-pub(crate) const SCRIPTED_TICKS: u32 = 2000;
+pub(crate) const SCRIPTED_TICKS: u32 = 1200;
 
 pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     let army = "soldier = 20\narcher = 6\nknight = 3\ncatapult = 2\nscout = 1";

@@ -29,6 +29,7 @@ mod sidecar;
 mod signatures;
 #[cfg(unix)]
 mod stalls;
+mod stored;
 mod takeovers;
 #[cfg(unix)]
 mod tournament;
