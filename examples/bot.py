@@ -8,18 +8,24 @@ start = json.loads(sys.stdin.readline())
 me, starts = start["player"], start["map"]["starts"]
 home = starts[me]
 enemies = [seat for seat, team in enumerate(start["teams"]) if team != start["teams"][me]]
+cost = {kind["name"]: kind["cost"] for kind in start["rules"]["kinds"]}
 
 for turn in map(json.loads, sys.stdin):
     if turn["type"] != "turn":
         continue
+    gold = next(player["gold"] for player in turn["players"] if player["player"] == me)
     mine = [unit for unit in turn["units"] if unit["owner"] == me]
     idle = [unit for unit in mine if unit["doing"] == "idle" and "built" not in unit]
     workers, soldiers, barracks = ([u["id"] for u in idle if u["kind"] == k] for k in ("worker", "soldier", "barracks"))
     deposits = [unit["id"] for unit in turn["units"] if unit["kind"] == "deposit"]
-    orders: list[dict[str, Any]] = [{"do": "train", "building": b, "kind": "soldier"} for b in barracks]
+    orders: list[dict[str, Any]] = []
+    if barracks and gold >= cost["soldier"]:
+        orders.append({"do": "train", "building": barracks[0], "kind": "soldier"})
     if workers and not any(unit["kind"] == "barracks" for unit in mine):
         site = [home["x"] + (5 if home["x"] < start["map"]["width"] / 2 else -5), home["y"]]
-        orders.append({"do": "build", "units": [workers.pop()], "kind": "barracks", "at": site})
+        builder = workers.pop()
+        if gold >= cost["barracks"]:
+            orders.append({"do": "build", "units": [builder], "kind": "barracks", "at": site})
     if deposits:
         orders += [{"do": "gather", "units": [w], "target": deposits[w % len(deposits)]} for w in workers]
     if len(soldiers) >= 6:

@@ -61,7 +61,7 @@ impl Dialer {
     /// Tries the host's addresses in turn until one answers. Earlier tries go on beside later ones.
     pub async fn dial(&mut self, deadline: Instant) -> Result<Connection, ClientError> {
         let mut handshakes = JoinSet::new();
-        let mut cause = "no answer".to_owned();
+        let mut cause = format!("no answer; {}", advice(&self.url.host, self.url.port));
         while Instant::now() < deadline {
             let next_try = deadline.min(Instant::now() + DIAL_INTERVAL);
             match timeout_at(deadline, self.begin()).await {
@@ -108,6 +108,15 @@ impl Dialer {
     }
 }
 
+/// The likely causes of a host's silence.
+fn advice(host: &str, port: u16) -> String {
+    if host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
+        "that is a loopback address, so if the host is on another machine, put that one's address into the URL".into()
+    } else {
+        format!("check that the host is running, and that its firewall and its router let UDP port {port} through")
+    }
+}
+
 fn bind(socket: &Socket, remote: IpAddr) -> io::Result<Endpoint> {
     let mut config = EndpointConfig::default();
     let runtime = Arc::new(TokioRuntime);
@@ -123,4 +132,15 @@ fn bind(socket: &Socket, remote: IpAddr) -> io::Result<Endpoint> {
         (IpAddr::V6(_), false) => Ipv6Addr::UNSPECIFIED.into(),
     };
     Endpoint::new(config, None, UdpSocket::bind((local, 0))?, runtime)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn silence_is_put_down_to_a_loopback_address_or_else_to_a_firewall() {
+        assert!(["127.0.0.1", "::1", "localhost"].iter().all(|host| advice(host, 7000).contains("loopback")));
+        assert!(["192.0.2.7", "play.example.org"].iter().all(|host| advice(host, 7000).contains("UDP port 7000")));
+    }
 }

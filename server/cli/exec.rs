@@ -55,6 +55,11 @@ impl Voice {
         }
     }
 
+    /// Tells of one of the bot's first refused orders.
+    pub(crate) fn refused(&self, refusal: &str) {
+        self.say(&format!("warning: {} had an order refused: {refusal}", self.name));
+    }
+
     /// Gives the count of a match's lost turns, if not all were shown.
     pub(crate) fn sum_up(&self, lost_turns: u64) {
         if lost_turns > MAX_SHOWN_TURNS {

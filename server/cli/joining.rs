@@ -7,7 +7,8 @@ use phalanx_client::{ClientConfig, JoinUrl, Place};
 use phalanx_lockstep::{PlayerId, TeamId};
 
 use crate::failure::Failure;
-use crate::secrets::{self, PasswordArgs};
+use crate::secrets::PasswordArgs;
+use crate::ticket::Ticket;
 
 /// How to reach a match.
 #[derive(Debug, clap::Args)]
@@ -51,10 +52,9 @@ impl SeatArgs {
         self.seat.or(self.team).is_some() || self.token_file.is_some()
     }
 
-    pub(crate) fn apply(&self, config: &mut ClientConfig) -> Result<(), Failure> {
-        config.token = self.token_file.as_deref().map(secrets::token).transpose()?;
+    pub(crate) fn apply(&self, config: &mut ClientConfig) -> Result<Ticket, Failure> {
         let (seat, team) = (self.seat.map(PlayerId).map(Place::Seat), self.team.map(TeamId).map(Place::Team));
         config.place = seat.or(team).unwrap_or_default();
-        Ok(())
+        Ticket::named(self.token_file.as_deref(), config)
     }
 }

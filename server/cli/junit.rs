@@ -3,18 +3,25 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use phalanx_lockstep::text::printable;
 
 use crate::failure::Failure;
 
-/// A report of one suite, with a case for each match.
-#[derive(Debug)]
+/// A report of one suite, with a case for each match. Its clones share it, and it is written once.
+#[derive(Clone, Debug)]
 pub(crate) struct Junit {
     path: PathBuf,
     suite: &'static str,
-    cases: String,
+    started: Instant,
+    cases: Arc<Mutex<Option<Cases>>>,
+}
+
+#[derive(Debug, Default)]
+struct Cases {
+    text: String,
     tests: u64,
     failures: u64,
 }
@@ -35,29 +42,59 @@ impl Junit {
         }
         let created = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
         created.map_err(|error| unwritable(path, &error))?;
-        Ok(Self { path: path.to_owned(), suite, cases: String::new(), tests: 0, failures: 0 })
+        Ok(Self {
+            path: path.to_owned(),
+            suite,
+            started: Instant::now(),
+            cases: Arc::new(Some(Cases::default()).into()),
+        })
     }
 
     /// Adds a match. `failure` is the reason if it failed, and `details` says how it went.
-    pub(crate) fn add(&mut self, name: &str, took: Option<Duration>, failure: Option<&str>, details: &str) {
+    pub(crate) fn add(&self, name: &str, took: Option<Duration>, failure: Option<&str>, details: &str) {
         let (suite, name, details) = (self.suite, escaped(name), escaped(details));
         let time = took.map(|took| format!(" time=\"{:.3}\"", took.as_secs_f64())).unwrap_or_default();
         let body = match failure {
             Some(reason) => format!("<failure message=\"{}\">{details}</failure>", escaped(reason)),
             None => format!("<system-out>{details}</system-out>"),
         };
-        self.cases += &format!("    <testcase classname=\"{suite}\" name=\"{name}\"{time}>{body}</testcase>\n");
-        self.tests += 1;
-        self.failures += u64::from(failure.is_some());
+        if let Some(cases) = &mut *self.cases() {
+            cases.text += &format!("    <testcase classname=\"{suite}\" name=\"{name}\"{time}>{body}</testcase>\n");
+            cases.tests += 1;
+            cases.failures += u64::from(failure.is_some());
+        }
     }
 
-    pub(crate) fn finish(self, took: Duration) -> Result<(), Failure> {
-        let Self { path, suite, cases, tests, failures } = self;
-        let totals = format!(r#"tests="{tests}" failures="{failures}" errors="0" time="{:.3}""#, took.as_secs_f64());
+    pub(crate) fn finish(self) -> Result<(), Failure> {
+        self.write(false)
+    }
+
+    /// Writes the matches so far, and an error, so that the report does not pass for that of a whole run.
+    pub(crate) fn interrupt(self) {
+        if let Err(failure) = self.write(true) {
+            failure.report();
+        }
+    }
+
+    fn cases(&self) -> MutexGuard<'_, Option<Cases>> {
+        self.cases.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self, is_interrupted: bool) -> Result<(), Failure> {
+        // Held to the end, so that a signal does not end the process in the middle of the file.
+        let mut unwritten = self.cases();
+        let Some(Cases { text: mut cases, tests, failures }) = unwritten.take() else { return Ok(()) };
+        let (Self { path, suite, .. }, errors) = (self, u64::from(is_interrupted));
+        if is_interrupted {
+            let error = r#"<error message="interrupted">a signal stopped it before its last match</error>"#;
+            cases += &format!("    <testcase classname=\"{suite}\" name=\"interrupted\">{error}</testcase>\n");
+        }
+        let (tests, seconds) = (tests + errors, self.started.elapsed().as_secs_f64());
+        let totals = format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" time="{seconds:.3}""#);
         let suite = format!("  <testsuite name=\"{suite}\" {totals}>\n{cases}  </testsuite>");
         let text =
             format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n{suite}\n</testsuites>\n");
-        fs::write(&path, text).map_err(|error| unwritable(&path, &error))
+        fs::write(path, text).map_err(|error| unwritable(path, &error))
     }
 }
 
@@ -80,11 +117,11 @@ mod tests {
     fn names_and_messages_stay_text() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("reports/junit.xml");
-        let mut junit = Junit::create(&path, "ladder").unwrap();
+        let junit = Junit::create(&path, "ladder").unwrap();
         let odd = "Zoë\"/><failure a='&amp;'>]]>\0\u{ffff}";
         junit.add(odd, None, None, odd);
         junit.add("second", Some(Duration::from_millis(1500)), Some(odd), odd);
-        junit.finish(Duration::from_secs(2)).unwrap();
+        junit.finish().unwrap();
 
         let text = fs::read_to_string(&path).unwrap();
         let (mut reader, mut tags, mut values) = (quick_xml::Reader::from_str(&text), Vec::new(), Vec::new());
@@ -101,14 +138,14 @@ mod tests {
         }
         assert_eq!(tags, ["testsuites", "testsuite", "testcase", "system-out", "testcase", "failure"]);
         assert_eq!(values.iter().filter(|value| *value == "Zoë\"/><failure a='&amp;'>]]>\\u{0}\u{fffd}").count(), 4);
-        assert!(text.contains(r#"<testsuite name="ladder" tests="2" failures="1" errors="0" time="2.000">"#), "{text}");
+        assert!(text.contains(r#"<testsuite name="ladder" tests="2" failures="1" errors="0" time=""#), "{text}");
     }
 
     #[test]
     fn replaces_a_report_and_no_other_file() {
         let folder = tempfile::tempdir().unwrap();
         let (report, map) = (folder.path().join("junit.xml"), folder.path().join("map.tmx"));
-        Junit::create(&report, "soak").unwrap().finish(Duration::ZERO).unwrap();
+        Junit::create(&report, "soak").unwrap().finish().unwrap();
         Junit::create(&report, "soak").unwrap();
         assert_eq!(fs::read(&report).unwrap(), b"");
         fs::write(&map, "<?xml version=\"1.0\"?><map/>").unwrap();

@@ -84,6 +84,11 @@ impl LobbyArgs {
         self.bot_strategy.as_deref()
     }
 
+    /// Empty for the game's own.
+    pub(crate) fn teams(&self) -> Vec<TeamId> {
+        self.teams.iter().copied().map(TeamId).collect()
+    }
+
     pub(crate) fn reserves_seats(&self) -> bool {
         self.tokens
     }
@@ -96,7 +101,7 @@ impl LobbyArgs {
                 let message = format!("--teams needs a team for each of the {players} players, and two that differ");
                 return Err(Failure::could_not_run(message));
             }
-            config.setup.teams = teams.iter().copied().map(TeamId).collect();
+            config.setup.teams = self.teams();
         }
         let open: Vec<_> = config.seats.iter_mut().filter(|plan| **plan == SeatPlan::Open).collect();
         let (seats, which) = (open.len(), if open.len() < players { " that are not defeated" } else { "" });

@@ -18,6 +18,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 use crate::runtime::block_on;
 use crate::signals::Signals;
+use crate::ticket::Ticket;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct PageArgs {
@@ -32,9 +33,9 @@ pub(crate) struct LiveArgs {
     #[command(flatten)]
     page: PageArgs,
 
-    /// Where to keep the replay
+    /// Where to keep the replay, and until the match ends a player's token
     #[arg(long, value_name = "DIR", default_value = "phalanx-replays")]
-    out: PathBuf,
+    pub(crate) out: PathBuf,
 }
 
 type Stop<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
@@ -69,17 +70,22 @@ impl LiveArgs {
         &self,
         game: Arc<G>,
         name: &str,
+        ticket: &Ticket,
         output: Output,
         sit: impl FnOnce() -> Result<Table<G>, Failure>,
     ) -> Result<(), Failure> {
         check(&*game)?;
         self.page.serve(async |viewer, stop| {
             let table = sit()?;
-            let mut clerk = Clerk { output, folder: &self.out, name, unannounced: Some(viewer.url().to_owned()) };
+            let mut clerk =
+                Clerk { output, folder: &self.out, name, ticket, unannounced: Some(viewer.url().to_owned()) };
             if matches!(table, Table::Offline(_)) {
                 clerk.unannounced.take().map(|url| announce(&url, output)).transpose()?;
             }
-            Ok(viewer.live(game, table, &mut clerk, stop).await?)
+            viewer.live(game, table, &mut clerk, stop).await.map_err(|error| match error {
+                ViewerError::Client(error) => ticket.explain(&error),
+                error => error.into(),
+            })
         })
     }
 }
@@ -89,12 +95,14 @@ struct Clerk<'a> {
     output: Output,
     folder: &'a Path,
     name: &'a str,
+    ticket: &'a Ticket,
     /// The page's address, until the host has let us in. Printed earlier, it might lead nowhere.
     unannounced: Option<String>,
 }
 
 impl Scribe for Clerk<'_> {
     fn note(&mut self, event: &Event) {
+        self.ticket.note(event);
         if let Some(url) = self.unannounced.take() {
             let _ = announce(&url, self.output);
         }

@@ -1,31 +1,31 @@
 //! A temporary folder that does not outlive the program, even one that is interrupted.
 
 use std::path::Path;
-use std::{env, fs, io, process, thread};
+use std::{env, fs, io, process};
 
 use tempfile::TempDir;
-use tokio::runtime::Builder;
 
 use crate::failure::Failure;
-use crate::signals::Signals;
+use crate::signals::Watch;
 
-/// Creates the folder. From then on Ctrl-C and SIGTERM remove it, and exit with the status that a shell would give.
-pub(crate) fn folder() -> Result<TempDir, Failure> {
-    create().map_err(|error| {
+/// Creates the folder. From then on Ctrl-C and SIGTERM call `last_words`, remove it, and exit with the status that a
+/// shell would give.
+pub(crate) fn folder(last_words: impl FnOnce() + Send + 'static) -> Result<TempDir, Failure> {
+    create(last_words).map_err(|error| {
         let cause = error.kind();
         Failure::could_not_run(format!("cannot create a temporary folder in {}: {cause}", env::temp_dir().display()))
     })
 }
 
-fn create() -> io::Result<TempDir> {
-    let runtime = Builder::new_current_thread().enable_io().build()?;
+fn create(last_words: impl FnOnce() + Send + 'static) -> io::Result<TempDir> {
     // Listening comes first, so that there is no moment in which a signal leaves the folder behind.
-    let mut signals = runtime.block_on(async { Signals::listen() })?;
+    let watch = Watch::start()?;
     let folder = tempfile::Builder::new().prefix("phalanx-").tempdir()?;
     let path = folder.path().to_owned();
-    thread::Builder::new()
-        .name("phalanx-signal".to_owned())
-        .spawn(move || leave(&path, runtime.block_on(signals.next()) as i32))?;
+    watch.then(move |signal| {
+        last_words();
+        leave(&path, signal as i32);
+    })?;
     Ok(folder)
 }
 

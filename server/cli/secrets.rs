@@ -1,6 +1,6 @@
 //! Passwords and seat tokens. They come from files, since a command line is there for anyone on the machine to read.
 
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -43,18 +43,26 @@ pub(crate) fn token(path: &Path) -> Result<SeatToken, Failure> {
 }
 
 fn create_token(path: &Path) -> io::Result<SeatToken> {
-    let mut token = SeatToken([0; 16]);
-    getrandom::fill(&mut token.0).map_err(|error| io::Error::other(error.to_string()))?;
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let written = write_token(&private().create_new(true).open(path)?);
+    // A file that a full disk left empty would be refused from then on.
+    written.inspect_err(|_| drop(fs::remove_file(path)))
+}
+
+/// Opens for writing. A file that it creates is for its user alone.
+pub(crate) fn private() -> OpenOptions {
     let mut options = File::options();
-    options.write(true).create_new(true);
+    options.write(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.open(path)?;
-    let written = writeln!(file, "{}", token.reveal()).and_then(|()| file.sync_all());
-    drop(file);
-    // A file that a full disk left empty would be refused from then on.
-    written.map(|()| token).inspect_err(|_| drop(fs::remove_file(path)))
+    options
+}
+
+/// Makes a token, and writes it to an empty file.
+pub(crate) fn write_token(mut file: &File) -> io::Result<SeatToken> {
+    let mut token = SeatToken([0; 16]);
+    getrandom::fill(&mut token.0).map_err(|error| io::Error::other(error.to_string()))?;
+    writeln!(file, "{}", token.reveal()).and_then(|()| file.sync_all()).map(|()| token)
 }
 
 /// The file's text, without a byte-order mark or the white space around it.

@@ -1,6 +1,8 @@
 //! Ctrl-C and SIGTERM.
 
-use std::io;
+use std::{io, thread};
+
+use tokio::runtime::{Builder, Runtime};
 
 /// A request to stop. Its number is the exit status that a shell would give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,5 +45,23 @@ impl Signals {
     pub(crate) async fn next(&mut self) -> Signal {
         self.stream.recv().await;
         Signal::Interrupt
+    }
+}
+
+/// [`Signals`] for a command that has no runtime to wait for them on.
+pub(crate) struct Watch(Runtime, Signals);
+
+impl Watch {
+    pub(crate) fn start() -> io::Result<Self> {
+        let runtime = Builder::new_current_thread().enable_io().build()?;
+        let signals = runtime.block_on(async { Signals::listen() })?;
+        Ok(Self(runtime, signals))
+    }
+
+    /// Gives the first signal since the start to `leave`, on a thread of its own. That has to end the process.
+    pub(crate) fn then(self, leave: impl FnOnce(Signal) + Send + 'static) -> io::Result<()> {
+        let Self(runtime, mut signals) = self;
+        let thread = thread::Builder::new().name("phalanx-signal".to_owned());
+        thread.spawn(move || leave(runtime.block_on(signals.next()))).map(drop)
     }
 }

@@ -77,7 +77,7 @@ fn what_is_malformed_too_large_or_outside_the_folders_gets_a_reason() {
         (json!({"rules": "../phalanx-data/admin.token"}), "map folder"),
         (json!({"from": {"replay": "../outside"}}), "from.replay"),
         (json!({"mapp": "duel"}), "mapp"),
-        (json!({"name": "Final!"}), "name"),
+        (json!({"match": "Final!"}), "match:"),
         (json!({"seats": [{}]}), "2 to 16"),
         (json!({"seats": [{}, {"team": -1}]}), "seats[1].team"),
         (json!({"seats": [{}, {"bot": "sloth"}]}), "sloth"),
@@ -87,8 +87,8 @@ fn what_is_malformed_too_large_or_outside_the_folders_gets_a_reason() {
         let (status, reason) = served.refusal("/v1/matches", body);
         assert!(status == 422 && reason.contains(words), "{status} {reason}");
     }
-    assert_eq!(served.post("/v1/matches", json!({"name": "m", "map": "inside.map"}))["map"], "inside");
-    assert_eq!(served.refusal("/v1/matches", json!({"name": "m"})).0, 409);
+    assert_eq!(served.post("/v1/matches", json!({"match": "m", "map": "inside.map"}))["map"], "inside");
+    assert_eq!(served.refusal("/v1/matches", json!({"match": "m"})).0, 409);
     assert_eq!(served.refusal("/v1/matches/m/pause", json!({})), (409, "the match has not started".to_owned()));
     served.post("/v1/matches", json!({}));
     assert_eq!(served.refusal("/v1/matches", json!({})), (503, "the host is full: it has 2 matches open".to_owned()));
@@ -139,7 +139,7 @@ fn bans_and_public_lobbies_outlast_a_restart_and_a_cancelled_lobby_does_not() {
     let folder = tempdir().unwrap();
     let (folder, served) = (folder.path(), serve(folder.path(), ANYWHERE));
     for (name, is_public) in [("open", true), ("private", false), ("cancelled", true)] {
-        served.post("/v1/matches", json!({"name": name, "public": is_public}));
+        served.post("/v1/matches", json!({"match": name, "public": is_public}));
     }
     served.post("/v1/matches/cancelled/end", json!({}));
     served.host.event("match_cancelled");
@@ -164,4 +164,29 @@ fn bans_and_public_lobbies_outlast_a_restart_and_a_cancelled_lobby_does_not() {
         (listed.lines.len(), &listed.last_event(0)["url"], &listed.last_event(0)["open_seats"]),
         (1, &matches[0]["url"], &json!(2))
     );
+}
+
+#[test]
+fn the_hosts_options_are_the_defaults_of_a_request() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("mine.toml"), include_str!("../../shared/skirmish/rules.toml")).unwrap();
+    let options = "--map generated:4:9 --rules mine.toml --players 4 --teams 0,0,1,1 --tick-rate 30 --max-ticks 6";
+    let served = serve(folder, &format!("{ANYWHERE} {options}"));
+    let teams = |it: &Value| Value::from_iter(it["seats"].as_array().unwrap().iter().map(|seat| seat["team"].clone()));
+    let usual = served.post("/v1/matches", json!({}));
+    assert_eq!(teams(&usual), json!([0, 0, 1, 1]));
+
+    let bots = json!([{"bot": ""}, {"bot": ""}]);
+    for (request, map, tick_rate, ticks) in [
+        (json!({"seats": bots}), &usual["map"], 30, 6),
+        (json!({"seats": bots, "map": "duel", "tick_rate": 20, "max_ticks": 4}), &json!("duel"), 20, 4),
+    ] {
+        served.post("/v1/matches", request);
+        let replay = &served.host.event("match_ended")["replay"];
+        let info = run(folder, &format!("replay info --json {replay}")).last_event(0);
+        assert_eq!([&info["map"], &info["tick_rate"], &info["ticks"]], [map, &json!(tick_rate), &json!(ticks)]);
+    }
+    fs::remove_file(folder.join("mine.toml")).unwrap();
+    assert!(served.refusal("/v1/matches", json!({})).1.contains("mine.toml"));
 }

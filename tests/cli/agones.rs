@@ -27,12 +27,12 @@ fn a_game_server_gets_ready_frees_a_room_for_each_match_and_shuts_down() {
 
     let bots = json!([{"bot": ""}, {"bot": ""}]);
     for request in [
-        json!({"name": "long", "seats": bots}),
-        json!({"name": "lobby"}),
-        json!({"name": "short", "seats": bots, "max_ticks": 20}),
+        json!({"match": "long", "seats": bots}),
+        json!({"match": "lobby"}),
+        json!({"match": "short", "seats": bots, "max_ticks": 20}),
     ] {
         sidecar.allocate();
-        let url = format!("phalanx://node.example:7654/{}#{fingerprint}", request["name"].as_str().unwrap());
+        let url = format!("phalanx://node.example:7654/{}#{fingerprint}", request["match"].as_str().unwrap());
         assert_eq!(served.post("/v1/matches", request)["url"], url);
     }
     sidecar.until(|server| server.rooms == 2);
@@ -54,7 +54,7 @@ fn a_full_host_says_so_a_lost_allocation_is_mended_and_an_empty_lobby_gives_its_
     let served = Served::of(folder.path(), host);
     sidecar.until(|server| server.state == "Ready" && server.is_open);
     sidecar.allocate();
-    served.post("/v1/matches", json!({"name": "nobody", "seats": [{"reserved": true}, {}]}));
+    served.post("/v1/matches", json!({"match": "nobody", "seats": [{"reserved": true}, {}]}));
     sidecar.forget_allocation();
     sidecar.until(|server| server.state == "Allocated" && !server.is_open);
     assert_eq!(served.host.event("match_cancelled")["reason"], "it did not start in time");

@@ -21,9 +21,12 @@ fn wrong_urls_and_options() {
         (format!("bot phalanx://{address}/m"), &["fingerprint is missing"]),
         (format!("bot phalanx://{address}/\x1b[2J#{key}"), &["\\u{1b}[2J"]),
         (format!("bot phalanx://{address}/m#{key} --strategy nonesuch"), &["no strategy \"nonesuch\"; there are "]),
-        (format!("bot phalanx://{address}/m#{key} --connect-timeout 1"), &["cannot reach a host", &address]),
+        (
+            format!("bot phalanx://{address}/m#{key} --connect-timeout 1"),
+            &["cannot reach a host", &address, "loopback"],
+        ),
         (format!("serve --listen {address}"), &["cannot listen on", &address]),
-        ("serve --listen 7777".to_owned(), &["--listen", "an IP address and a port"]),
+        ("serve --listen 7777".to_owned(), &["--listen", "an IP address and a port", "--advertise"]),
         ("serve --players 17".to_owned(), &["--players", "2..=16"]),
         ("soak --net carrier-pigeon".to_owned(), &["perfect", "quic"]),
     ];

@@ -77,3 +77,55 @@ fn a_soak_reports_each_match_in_junit() {
     assert_eq!(totals["failures"], failed.matches("<failure message=").count());
     assert!(failed.contains("To play it again"), "{failed}");
 }
+
+#[test]
+fn a_lone_program_plays_every_match_and_its_refused_orders_are_shown_and_counted() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "import sys, json\nfor turn in map(json.loads, sys.stdin):\n if turn['type'] == 'turn': \
+        print(json.dumps({'tick': turn['tick'], 'orders': [{'do': 'dance'}]}), flush=True)";
+    fs::write(folder.path().join("mine.py"), script).unwrap();
+    let exited = run(folder.path(), "ladder --json --exec 'python3 mine.py' --matches 2 --max-ticks 50");
+    let totals = exited.last_event(0);
+    let mine = totals["standings"].as_array().unwrap().iter().find(|row| row["name"] == "mine").unwrap();
+    assert_eq!(mine["refused"], 2 * 5);
+    assert_eq!(exited.errors.matches(r#"had an order refused: {"do":"dance"}"#).count(), 2 * 3, "{exited:?}");
+    assert!(exited.errors.contains("plays in none of the 2 matches"), "{exited:?}");
+}
+
+#[test]
+fn a_program_that_never_answers_fails_its_matches() {
+    let folder = tempfile::tempdir().unwrap();
+    let exited = run(folder.path(), "ladder --json --exec 'mine=python3 nope.py' --matches 2 --junit junit.xml");
+    assert_eq!(exited.last_event(1)["failures"], 2);
+    let report = fs::read_to_string(folder.path().join("junit.xml")).unwrap();
+    assert_eq!(report.matches("<failure message=\"mine never gave an answer").count(), 2, "{report}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_leaves_a_report_of_the_finished_matches_and_one_error() {
+    let soak = "soak --players 2 --max-ticks 200 --net lossy --plant dropped-command";
+    for (command, event, case, signal, status) in [
+        ("ladder --max-ticks 20", "match_ended", "name=\"match 1,", "TERM", 143),
+        (soak, "match_failed", "name=\"seed 1\"", "INT", 130),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let running =
+            crate::program::start(folder.path(), &format!("{command} --json --matches 9999 --jobs 1 --junit j.xml"));
+        running.event(event);
+        running.signal(signal);
+        assert_eq!(running.wait().status, Some(status));
+        let report = fs::read_to_string(folder.path().join("j.xml")).unwrap();
+        assert!(report.contains(case) && report.contains("errors=\"1\"") && report.ends_with("</testsuites>\n"));
+        assert_eq!(report.matches("<error message=\"interrupted\"").count(), 1, "{report}");
+    }
+}
+
+#[test]
+fn a_soak_warns_of_a_planted_bug_that_its_network_cannot_find() {
+    let folder = tempfile::tempdir().unwrap();
+    for (bug, warns) in [("unsaved-state", true), ("early-turn", true), ("dropped-command", false)] {
+        let exited = run(folder.path(), &format!("soak --matches 1 --players 2 --max-ticks 10 --plant {bug}"));
+        assert_eq!(exited.errors.contains("needs --net chaos"), warns, "{exited:?}");
+    }
+}

@@ -21,7 +21,7 @@ fn matches_are_opened_and_played_with_the_recorded_commands_and_no_desync() {
     let served = serve(folder, "--listen 127.0.0.1:0 --speed 5");
     let load = format!("load --json {} {} --matches 5 --at-once 3", served.url, recorded["replay"]);
     let ended = run(folder, &load).last_event(0);
-    assert_eq!(["played", "failed", "mismatched", "turns"].map(|field| &ended[field]), [5, 0, 0, 5 * 2 * 300]);
+    assert_eq!(["matches", "failures", "mismatched", "turns"].map(|field| &ended[field]), [5, 0, 0, 5 * 2 * 300]);
     assert!(ended["commands"].as_u64() >= Some(5 * recorded["commands"].as_u64().unwrap()), "{ended}");
     for _ in 0..5 {
         let end = served.host.event("match_ended");

@@ -24,9 +24,12 @@ fn tokens_and_a_password_guard_a_match_and_reach_no_log_and_no_replay() {
     let host = start(folder, &format!("{SERVE} --once --speed 4 --log trace {lobby}"));
     let url = host.url();
     let token_file = host.event("seat_reserved")["token_file"].as_str().unwrap().to_owned();
-    run(folder, &format!("spectate {url}")).could_not_run(&["needs a password"]);
+    run(folder, &format!("spectate {url}")).could_not_run(&["needs a password", "--password-file", "PHALANX_PASSWORD"]);
     run(folder, &format!("spectate {url} --password-file wrong")).could_not_run(&["the password is wrong"]);
-    run(folder, &format!("bot {url} --password-file theirs")).could_not_run(&["every seat"]);
+    run(folder, &format!("bot {url} --password-file theirs")).could_not_run(&["every seat", "--token-file"]);
+    run(folder, &format!("bot {url} --password-file theirs --token-file typo"))
+        .could_not_run(&["a new token was made"]);
+    assert!(!folder.join("typo").exists());
     run(folder, &format!("bot {url} --token-file wrong")).could_not_run(&["wrong as a token file", "32 hex digits"]);
 
     let spectator = start(folder, &format!("spectate {url} --json --log trace --password-file theirs"));
@@ -54,6 +57,7 @@ fn a_killed_bot_comes_back_to_its_seat_by_its_token_file() {
     let bot = format!("bot {} --json --token-file token", host.url());
     start(folder.path(), &bot).event("match_started");
     let again = run(folder.path(), &bot).last_event(0);
+    assert!(host.event("player_left")["silent_from"].is_u64());
     assert_eq!(host.event("player_rejoined")["player"], 0);
     assert_eq!(host.wait().last_event(0)["hash"], again["hash"]);
 }
@@ -122,4 +126,13 @@ fn a_killed_hosts_lobby_comes_back_under_its_url_unless_the_options_have_changed
     let bots = [(); 2].map(|()| start(folder, &format!("bot {} --json", urls.last().unwrap())));
     let end = host.wait().last_event(0);
     bots.into_iter().for_each(|bot| assert_eq!(bot.wait().last_event(0)["hash"], end["hash"]));
+}
+
+#[test]
+fn a_host_for_other_machines_says_when_its_url_is_only_for_this_one() {
+    let folder = tempdir().unwrap();
+    for (options, warns) in [("0.0.0.0:0", true), ("0.0.0.0:0 --advertise localhost", false), ("127.0.0.1:0", false)] {
+        let exited = run(folder.path(), &format!("serve --once --bots 2 --max-ticks 1 --listen {options}"));
+        assert_eq!(["--advertise", "UDP port"].map(|words| exited.errors.contains(words)), [warns; 2], "{exited:?}");
+    }
 }

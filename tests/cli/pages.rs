@@ -4,8 +4,10 @@ use std::fs;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
+use serde_json::json;
 use tempfile::tempdir;
 
+use crate::api::serve;
 use crate::program::{run, start};
 
 fn get(address: &str, path: &str) -> String {
@@ -50,4 +52,32 @@ fn what_cannot_be_shown_is_refused_with_the_cause() {
         exited.could_not_run(words);
         assert!(exited.lines.is_empty(), "{exited:?}");
     }
+}
+
+#[test]
+fn the_same_command_takes_its_seat_again_and_two_in_one_folder_get_two() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let tokens = || {
+        let paths = fs::read_dir(folder.join("phalanx-replays")).unwrap().map(|entry| entry.unwrap().path());
+        Vec::from_iter(paths.filter(|path| path.extension().is_some_and(|it| it == "token")))
+    };
+    let served = serve(folder, "--listen 127.0.0.1:0");
+    let play = format!("play --json {}", served.post("/v1/matches", json!({"match": "m"}))["url"]);
+    let [first, second] = [(); 2].map(|()| start(folder, &play));
+    let seats = [&first, &second].map(|player| player.event("match_started")["player"].clone());
+    assert_ne!(seats[0], seats[1]);
+    run(folder, &play).could_not_run(&["every seat", "--token-file"]);
+    assert_eq!(tokens().len(), 2);
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&tokens()[0].metadata().unwrap()) & 0o077, 0);
+
+    second.kill();
+    let second = start(folder, &play);
+    assert_eq!(second.event("match_started")["player"], seats[1]);
+    served.post("/v1/matches/m/end", json!({"reason": "enough"}));
+    for player in [&first, &second] {
+        player.event("match_ended");
+    }
+    assert!(tokens().is_empty());
 }

@@ -37,7 +37,8 @@ fn it_plays_a_match_over_quic() {
 fn it_beats_the_monkey_from_either_side() {
     let ladder = "ladder --json --matches 2 --max-ticks 8000 --bot monkey --exec 'example=python3 bot.py'";
     let totals = run(folder_with_the_example().path(), ladder).last_event(0);
-    let best = &totals["bots"][0];
+    let best = &totals["standings"][0];
     assert_eq!((&best["name"], &best["wins"], &best["lost_turns"]), (&"example".into(), &2.into(), &0.into()));
+    assert_eq!(best["refused"], 0);
     assert_eq!(totals["endings"]["elimination"], 2);
 }

@@ -64,17 +64,27 @@ fn info_tells_of_a_whole_replay_and_of_a_cut_one() {
 
     fs::write(folder.path().join("notes.txt"), "no replay").unwrap();
     run(folder.path(), "replay info notes.txt").could_not_run(&["notes.txt: it is not a Phalanx replay"]);
+    assert_eq!(run(folder.path(), "verify notes.txt --json").last_event(2)["conclusive"], false);
+    assert_eq!(run(folder.path(), "verify cut.phx --json").last_event(1)["conclusive"], true);
 }
 
 #[test]
 fn info_counts_pauses_and_drops_and_knows_who_joined_late() {
     let (folder, setup) = (tempdir().unwrap(), Tally::default().setup(&MatchOptions::default()).unwrap());
-    let mut writer = Writer::create(&folder.path().join("t.phx"), &Header::new(setup)).unwrap();
-    for incident in [Incident::Joined { name: "Ada".into() }, Incident::Left, Incident::Paused, Incident::Left] {
+    let (mut header, left) = (Header::new(setup), Incident::Left { silent_from: Tick(420) });
+    (header.match_id, header.started_unix_s) = ("final".to_owned(), 1_709_251_199);
+    let mut writer = Writer::create(&folder.path().join("t.phx"), &header).unwrap();
+    for incident in [Incident::Joined { name: "Ada".into() }, left.clone(), Incident::Paused, left] {
         writer.note(&Note { tick: Tick(620), player: Some(PlayerId(1)), incident }).unwrap();
     }
     let lines = run(folder.path(), "replay info t.phx").lines;
-    for line in ["player 1 \"Ada\": team 1, pauses 1, drops 2", "0:00:31  player 1 paused the match"] {
+    for line in [
+        "player 1 \"Ada\": team 1, pauses 1, drops 2, desyncs 0",
+        "match    \"final\"",
+        "started  2024-02-29 23:59:59 UTC",
+        "0:00:31  tick 620  player 1 paused the match",
+        "0:00:31  tick 620  player 1 lost the connection, and was last heard at tick 420",
+    ] {
         assert!(lines.iter().any(|it| it == line), "{lines:?}");
     }
 }
@@ -104,6 +114,7 @@ fn stats_count_orders_and_keep_a_name_from_becoming_a_formula() {
     let of = |field: &str| Vec::from_iter(rows.iter().map(|row| row[field].as_u64().unwrap()));
     assert_eq!((of("tick"), of("player")), (vec![600, 600, 700, 700], vec![0, 1, 0, 1]));
     assert_eq!([of("orders_a_minute")[0], of("orders_a_minute")[2], of("gathered")[2]], [0, 24, 0]);
+    assert!(rows.iter().all(|row| row["event"] == "stats"));
     assert!(of("gathered")[3] > of("gathered")[1]);
     let csv = run(folder.path(), "replay stats a.phx --csv").lines;
     assert!(csv[0].starts_with("time,tick,player,name,orders_a_minute,") && csv[0].contains("army"), "{csv:?}");
@@ -118,13 +129,15 @@ fn diff_names_the_tick_the_unit_and_the_field() {
     assert_eq!(run(folder, "replay diff a.phx cut.phx --json").last_event(0)["event"], "same");
     let found = run(folder, "replay diff a.phx b.phx --json").last_event(1);
     assert_eq!([&found["tick"], &found["difference"]["unit"]], [621, 1]);
-    assert_eq!([&found["cause"], &found["difference"]["part"]], ["other commands led there", "motion"]);
+    assert_eq!([&found["cause"], &found["difference"]["component"]], ["other commands led there", "motion"]);
 
     let mut state = lines(folder, "replay dump a.phx state --at 650").remove(0);
     fs::write(folder.join("true.json"), format!("\u{feff}{state:#}\r\n")).unwrap();
     state["units"]["3"]["health"] = 7.into();
     fs::write(folder.join("false.json"), state.to_string()).unwrap();
     assert_eq!(run(folder, "replay diff true.json a.phx --json").last_event(0)["tick"], 650);
+    let found = run(folder, "replay diff true.json false.json --json").last_event(1);
+    assert_eq!([&found["difference"]["first"], &found["difference"]["second"]], [50, 7]);
     assert_eq!(
         run(folder, "replay diff true.json false.json").lines,
         ["they part at tick 650: unit 3: health is 50 against 7"]

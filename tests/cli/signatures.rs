@@ -265,7 +265,7 @@ fn a_forger_who_cuts_off_the_next_signature_gets_no_word_that_the_host_signed() 
     for rejected in [diverged, rejection(&replay)] {
         assert!(rejected.to_string().ends_with("; it is signed only up to tick 100"), "{rejected}");
     }
-    assert_eq!(said(&replay, "verify", 1)["unsigned_from"], INTERVAL);
+    assert_eq!(said(&replay, "verify", 1)["signed_to"], INTERVAL);
 
     for (at, from_host) in [(INTERVAL, json!(HOSTED.fingerprint)), (INTERVAL + 1, Value::Null)] {
         let new = host(folder_with(&replay).path(), &format!("--from r.phx --at {at}"));
@@ -343,7 +343,7 @@ fn a_note_that_is_added_to_a_cut_replay_is_shown_as_unsigned_and_renames_nobody(
     let info = said(&chained(&records), "replay info", 0);
     assert_eq!(info["unsigned_notes"], json!([note]));
     assert!(!format!("{} {}", info["notes"], info["players"][0]["name"]).contains("\"false\""), "{info}");
-    assert_eq!(said(&chained(&records), "verify", 1)["unsigned_from"], INTERVAL);
+    assert_eq!(said(&chained(&records), "verify", 1)["signed_to"], INTERVAL);
 }
 
 #[test]

@@ -28,9 +28,9 @@ fn full_pipes_hold_up_neither_a_result_nor_a_signal() {
     let remote = remote(folder.path(), serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap());
     let call = |path: &str, body: Value| remote.call("POST", path, Some(&body));
     let filled = (|| {
-        call("/v1/matches", json!({"name": "lobby"}))?;
+        call("/v1/matches", json!({"match": "lobby"}))?;
         (0..600).try_for_each(|_| call("/v1/announce", json!({"text": "a".repeat(200)})).map(drop))?;
-        call("/v1/matches", json!({"name": "late", "max_ticks": 5, "seats": [{"bot": ""}, {"bot": ""}]}))
+        call("/v1/matches", json!({"match": "late", "max_ticks": 5, "seats": [{"bot": ""}, {"bot": ""}]}))
     })();
     let posted = posts.recv_timeout(PATIENCE);
     Command::new("sh").args(["-c", &format!("kill {}", host.id())]).status().unwrap();

@@ -13,7 +13,7 @@ use crate::program::{PATIENCE, Running, run, start};
 
 fn open(served: &Served, name: &str) -> Value {
     let seats = json!([{"reserved": true}, {"reserved": true}]);
-    served.post("/v1/matches", json!({"name": name, "seats": seats, "max_ticks": 900, "seed": 3}))
+    served.post("/v1/matches", json!({"match": name, "seats": seats, "max_ticks": 900, "seed": 3}))
 }
 
 /// Hands each entrant, a strategy, its seat's token.
@@ -89,7 +89,7 @@ fn a_tournament_outlasts_a_restart_and_every_replay_is_the_hosts() {
 fn a_draining_host_opens_nothing_and_lets_its_match_finish() {
     let folder = tempdir().unwrap();
     let served = serve(folder.path(), "--listen 127.0.0.1:0");
-    served.post("/v1/matches", json!({"name": "m", "seats": [{"bot": ""}, {"bot": ""}]}));
+    served.post("/v1/matches", json!({"match": "m", "seats": [{"bot": ""}, {"bot": ""}]}));
     served.until("/v1/matches/m", |it| it["state"] == "running");
     served.post("/v1/matches/m/pause", json!({}));
     assert_eq!(served.raw("GET /readyz", "", "").0, 200);
@@ -108,7 +108,7 @@ fn a_draining_host_opens_nothing_and_lets_its_match_finish() {
 fn a_confirmed_pause_outlasts_a_stop_during_a_slow_tick() {
     let folder = tempdir().unwrap();
     let served = serve(folder.path(), "--listen 127.0.0.1:0 --drain-timeout 0");
-    served.post("/v1/matches", json!({"name": "m", "seats": vec![json!({"bot": ""}); 16]}));
+    served.post("/v1/matches", json!({"match": "m", "seats": vec![json!({"bot": ""}); 16]}));
     served.until("/v1/matches/m", |it| it["state"] == "running");
     served.post("/v1/matches/m/pause", json!({"reason": "r"}));
     served.host.signal("TERM");

@@ -124,6 +124,21 @@ impl<S: Simulation> ExternalBot<S> {
         self.orders.refuse_sent(command, reason);
     }
 
+    /// How many of its orders were malformed or illegal.
+    pub fn refusals(&self) -> u64 {
+        self.orders.refusals
+    }
+
+    /// The first few of those, each as the order and the reason in printable text.
+    pub fn first_refusals(&self) -> &[String] {
+        &self.orders.first_refusals
+    }
+
+    /// Whether it has given a good answer yet.
+    pub fn has_answered(&self) -> bool {
+        self.has_answered
+    }
+
     /// Sends the `end` line, and gives the program two seconds to exit.
     pub fn end(mut self, end: &MatchEnd) {
         let result = match &end.conclusion {

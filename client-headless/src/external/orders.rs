@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use phalanx_lockstep::text::cleaned;
 use phalanx_protocol::CommandId;
 use phalanx_protocol::limits::MAX_PENDING_COMMANDS;
 use serde_json::{Value, json};
 
 const MAX_KEPT_ORDERS: usize = 2 * MAX_PENDING_COMMANDS;
 const MAX_KEPT_BYTES: usize = 16 << 20;
+const MAX_QUOTED_REFUSALS: usize = 3;
+const MAX_QUOTED_CHARS: usize = 200;
 
 #[derive(Debug, Default)]
 pub(super) struct Orders {
@@ -15,6 +18,8 @@ pub(super) struct Orders {
     sent: BTreeMap<CommandId, String>,
     sent_bytes: usize,
     refused: Vec<Value>,
+    pub(super) refusals: u64,
+    pub(super) first_refusals: Vec<String>,
 }
 
 impl Orders {
@@ -35,6 +40,11 @@ impl Orders {
     }
 
     pub(super) fn refuse(&mut self, order: &Value, reason: &str) {
+        self.refusals += 1;
+        if self.first_refusals.len() < MAX_QUOTED_REFUSALS {
+            let [order, reason] = [&order.to_string(), reason].map(|text| cleaned(text, MAX_QUOTED_CHARS));
+            self.first_refusals.push(format!("{order}: {reason}"));
+        }
         self.refused.push(json!({"order": order, "reason": reason}));
     }
 

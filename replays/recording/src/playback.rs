@@ -140,10 +140,10 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         };
         let at = self.reader.bookmark();
         if matches!(fault, Fault::Read(ReadError::Forged { .. })) {
-            return Rejected { held_to: self.held_to.min(at.signed_to), unsigned_from: None, fault };
+            return Rejected { held_to: self.held_to.min(at.signed_to), signed_to: None, fault };
         }
-        let unsigned_from = at.awaits_signature().then(|| at.signed_to.unwrap_or(Tick(0)));
-        Rejected { held_to: self.held_to, unsigned_from, fault }
+        let signed_to = at.awaits_signature().then(|| at.signed_to.unwrap_or(Tick(0)));
+        Rejected { held_to: self.held_to, signed_to, fault }
     }
 
     /// Checks any snapshots of this tick, and gives what follows them.

@@ -24,8 +24,8 @@ pub struct Verified {
 pub struct Rejected {
     /// The last tick whose hash was confirmed. In a forged replay, it is no later than the last good signature.
     pub held_to: Option<Tick>,
-    /// If a host's replay breaks off between two signatures: the first turn that anyone may have written.
-    pub unsigned_from: Option<Tick>,
+    /// If a host's replay breaks off between two signatures: the tick of the last. Anyone may have written the rest.
+    pub signed_to: Option<Tick>,
     /// What went wrong after that.
     pub fault: Fault,
 }
@@ -94,7 +94,7 @@ impl Rejected {
 
 impl From<Fault> for Rejected {
     fn from(fault: Fault) -> Self {
-        Self { held_to: None, unsigned_from: None, fault }
+        Self { held_to: None, signed_to: None, fault }
     }
 }
 
@@ -108,7 +108,7 @@ impl fmt::Display for Rejected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fault.fmt(f)?;
         self.held_to.map_or(Ok(()), |tick| write!(f, "; it holds up to tick {tick}"))?;
-        match self.unsigned_from {
+        match self.signed_to {
             None => Ok(()),
             Some(Tick(0)) => f.write_str("; none of it is signed"),
             Some(tick) => write!(f, "; it is signed only up to tick {tick}"),

@@ -40,7 +40,9 @@ impl Match {
 
     fn bytes(&self) -> Vec<u8> {
         let mut writer = Writer::new(Vec::new(), &self.header).unwrap();
-        writer.note(&Note { tick: Tick(0), player: Some(PlayerId(1)), incident: Incident::Left }).unwrap();
+        writer
+            .note(&Note { tick: Tick(0), player: Some(PlayerId(1)), incident: Incident::Left { silent_from: Tick(0) } })
+            .unwrap();
         self.turns.iter().for_each(|(hash, turn)| writer.turn(*hash, turn).unwrap());
         writer.end(&self.end).unwrap();
         writer.get_ref().clone()
@@ -87,7 +89,7 @@ fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
     assert_eq!((header, end, taken_over_at), (played.header, played.end, None));
     let records = split(&bytes);
     assert_eq!(join(&records), bytes);
-    assert_eq!(records[1], (128, vec![0, 1, 1, 1]));
+    assert_eq!(records[1], (128, vec![0, 1, 1, 1, 0]));
     assert_eq!(records[2], (2, [&played.turns[0].0.0.to_le_bytes()[..], &[1, 0, 0, 4, 0, 0, 1, 0]].concat()));
 }
 

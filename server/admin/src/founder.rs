@@ -17,6 +17,7 @@ use crate::problem::{Problem, blocking};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct NewMatch {
+    #[serde(rename = "match")]
     name: Option<String>,
     map: Option<String>,
     rules: Option<String>,
@@ -97,6 +98,8 @@ pub(crate) struct Venue<G> {
     pub host: Arc<Host<G>>,
     pub map_folder: Option<PathBuf>,
     pub is_built_in_map: fn(&str) -> bool,
+    pub options: MatchOptions,
+    pub teams: Vec<TeamId>,
     pub settings: MatchSettings,
     pub password: Option<Password>,
     pub register: Register,
@@ -134,7 +137,7 @@ impl<G: Game> Venue<G> {
         };
         config.id = wanted
             .name
-            .map(|name| name.parse().map_err(|error| Problem::invalid(format!("name: {error}"))))
+            .map(|name| name.parse().map_err(|error| Problem::invalid(format!("match: {error}"))))
             .transpose()?;
         config.password = match wanted.password.as_deref().map(str::trim) {
             Some("") => None,
@@ -162,7 +165,7 @@ impl<G: Game> Venue<G> {
     }
 
     fn anew(&self, wanted: &NewMatch) -> Result<MatchConfig, Problem> {
-        let players = wanted.seats.as_ref().map_or(2, Vec::len);
+        let players = wanted.seats.as_ref().map_or(self.options.players.into(), Vec::len);
         if !(2..=MAX_PLAYERS).contains(&players) {
             return Err(Problem::invalid(format!("seats: a match has 2 to {MAX_PLAYERS}, not {players}")));
         }
@@ -170,12 +173,17 @@ impl<G: Game> Venue<G> {
             true => Ok(name.clone()),
             false => self.file_named("map", name).map(|path| path.display().to_string()),
         };
-        let mut options = MatchOptions::default().with_players(players as u8);
-        options.map = wanted.map.as_ref().map(map).transpose()?;
-        options.rules = wanted.rules.as_ref().map(|name| self.file_named("rules", name)).transpose()?;
+        let mut options = self.options.clone().with_players(players as u8);
+        options.map = wanted.map.as_ref().map(map).transpose()?.or(options.map);
+        options.rules = wanted.rules.as_ref().map(|name| self.file_named("rules", name)).transpose()?.or(options.rules);
         options.seed = wanted.seed.map_or_else(|| random().map(|bytes| u32::from_le_bytes(bytes).into()), Ok)?;
-        (options.tick_rate, options.max_ticks) = (wanted.tick_rate.unwrap_or(options.tick_rate), wanted.max_ticks);
-        self.game.setup(&options).map(MatchConfig::new).map_err(Problem::invalid)
+        options.tick_rate = wanted.tick_rate.unwrap_or(options.tick_rate);
+        options.max_ticks = wanted.max_ticks.or(options.max_ticks);
+        let mut setup = self.game.setup(&options).map_err(Problem::invalid)?;
+        if self.teams.len() == players {
+            setup.teams.clone_from(&self.teams);
+        }
+        Ok(MatchConfig::new(setup))
     }
 
     fn taking_over(&self, moment: &Moment, wanted: &NewMatch) -> Result<MatchConfig, Problem> {

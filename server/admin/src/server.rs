@@ -11,7 +11,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use phalanx_host::{Host, HostedMatch, Password};
-use phalanx_lockstep::{Game, MatchSettings};
+use phalanx_lockstep::{Game, MatchOptions, MatchSettings, TeamId};
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::{Mutex, broadcast, mpsc};
@@ -40,6 +40,10 @@ pub struct AdminConfig {
     pub map_folder: Option<PathBuf>,
     /// Whether a name is that of a map which needs no file. By default, none is.
     pub is_built_in_map: fn(&str) -> bool,
+    /// The map, the rules, the number of seats, the tick rate and the tick limit, where a request gives none.
+    pub options: MatchOptions,
+    /// Each seat's team, in a match with this many seats. By default, everyone is alone.
+    pub teams: Vec<TeamId>,
     /// The house rules, where a request gives none.
     pub settings: MatchSettings,
     /// The password of a match whose request gives none.
@@ -59,6 +63,8 @@ impl AdminConfig {
             listen,
             map_folder: None,
             is_built_in_map: |_| false,
+            options: MatchOptions::default(),
+            teams: Vec::new(),
             settings: MatchSettings::default(),
             password: None,
             token,
@@ -82,7 +88,8 @@ impl Admin {
         metrics: Arc<Metrics>,
         config: AdminConfig,
     ) -> Result<(Self, mpsc::UnboundedReceiver<HostedMatch>), AdminError> {
-        let AdminConfig { listen, map_folder, is_built_in_map, settings, password, token, data } = config;
+        let AdminConfig { listen, map_folder, is_built_in_map, options, teams, settings, password, token, data } =
+            config;
         if let Some(folder) = &map_folder {
             folder.read_dir().map_err(|error| AdminError::Folder(folder.clone(), error))?;
         }
@@ -97,6 +104,8 @@ impl Admin {
                 host,
                 map_folder,
                 is_built_in_map,
+                options,
+                teams,
                 settings,
                 password,
                 register: Register::of(&data),

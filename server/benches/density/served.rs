@@ -100,7 +100,7 @@ impl Loading {
     pub(crate) fn finish(self) -> Value {
         let lines: Vec<String> = self.1.lines().map_while(Result::ok).collect();
         let report: Value = serde_json::from_str(lines.last().expect("a report")).expect("JSON");
-        assert!(report["failed"] == 0 && report["mismatched"] == 0, "{} {report}", lines[0]);
+        assert!(report["failures"] == 0 && report["mismatched"] == 0, "{} {report}", lines[0]);
         report
     }
 }

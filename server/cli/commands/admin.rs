@@ -103,10 +103,10 @@ enum Task {
 struct Create {
     /// The match's name [default: random]
     name: Option<MatchId>,
-    /// A built-in map, or a file in the host's map folder
+    /// A built-in map, or a file in the host's map folder [default: the host's --map]
     #[arg(long)]
     map: Option<String>,
-    /// Each seat: open, token, bot or bot:STRATEGY, perhaps with @TEAM [default: open,open]
+    /// Each seat: open, token, bot or bot:STRATEGY, perhaps with @TEAM [default: as the host's --players, all open]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = seat)]
     seats: Vec<Value>,
     /// Put it into the host's public list
@@ -136,7 +136,7 @@ impl Create {
         };
         let mut body = self.request.as_deref().map(read).transpose()?.unwrap_or_default();
         let given = [
-            ("name", self.name.map(|name| json!(name.to_string()))),
+            ("match", self.name.map(|name| json!(name.to_string()))),
             ("map", self.map.map(Value::from)),
             ("seats", (!self.seats.is_empty()).then_some(self.seats.into())),
             ("public", self.public.then_some(true.into())),

@@ -15,6 +15,7 @@ use crate::failure::Failure;
 use crate::joining::{JoinArgs, SeatArgs};
 use crate::options;
 use crate::runtime::block_on;
+use crate::ticket::Ticket;
 
 /// Join a match, and play it with a built-in bot or a program of your own
 #[derive(Debug, clap::Args)]
@@ -55,27 +56,36 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         None => options::strategy(&*game, args.strategy.as_deref())?.to_owned(),
     };
     config.name = args.name.unwrap_or_else(|| own_name.clone());
-    args.seat.apply(&mut config)?;
+    let ticket = args.seat.apply(&mut config)?;
     if let Some(command) = &args.exec {
         let voice = Voice { name: config.name.clone(), bar: ProgressBar::hidden() };
         let mut external = args.limits.config(command, &voice);
         external.seed = args.seed;
         // It starts first, so that a wrong command takes no seat, and so that it loads while the lobby fills.
         let program = Program::start(&*game, external)?;
-        return attend_with(program, Client::connect(game, config)?, &voice, context);
+        return attend_with(program, Client::connect(game, config)?, &voice, &ticket, context);
     }
     let make_bot =
         |setup: &MatchSetup, player| game.bot(&own_name, player, args.seed.unwrap_or(setup.bot_seed(player)));
-    attend(Client::connect(Arc::clone(&game), config)?, make_bot, context)
+    attend(Client::connect(Arc::clone(&game), config)?, make_bot, &ticket, context)
 }
 
 /// Like [`attend`], for an external bot.
-fn attend_with<G: Game>(program: Program, client: Client<G>, voice: &Voice, context: &Context) -> Result<(), Failure> {
+fn attend_with<G: Game>(
+    program: Program,
+    client: Client<G>,
+    voice: &Voice,
+    ticket: &Ticket,
+    context: &Context,
+) -> Result<(), Failure> {
     let (output, mut printed, mut lost_turns, mut forfeit) = (context.output, Ok(()), 0, None);
     let print = |news: News<'_>| {
         let fields = |event, lapse: &Lapse| json!({"event": event, "tick": lapse.tick, "reason": lapse.reason});
         let result = match news {
-            News::Event(event) => describe(event).map_or(Ok(()), |(fields, text)| output.announce(&fields, text)),
+            News::Event(event) => {
+                ticket.note(event);
+                describe(event).map_or(Ok(()), |(fields, text)| output.announce(&fields, text))
+            }
             News::Lapse(lapse) if lapse.forfeits => {
                 forfeit = Some(lapse.clone());
                 output.announce(&fields("bot_forfeited", lapse), format_args!("surrendering: {} {lapse}", voice.name))
@@ -91,7 +101,8 @@ fn attend_with<G: Game>(program: Program, client: Client<G>, voice: &Voice, cont
             printed = result;
         }
     };
-    let summary = block_on(async { Ok(external::play(client, program, print).await?) })?;
+    let summary =
+        block_on(async { external::play(client, program, print).await.map_err(|error| ticket.explain(&error)) })?;
     printed?;
     voice.sum_up(lost_turns);
     forfeit.map_or_else(|| judge(summary), |lapse| Err(Failure::wrong(format!("{} {lapse}", voice.name))))
@@ -101,15 +112,17 @@ fn attend_with<G: Game>(program: Program, client: Client<G>, voice: &Voice, cont
 pub(super) fn attend<G: Game>(
     client: Client<G>,
     make_bot: impl FnOnce(&MatchSetup, PlayerId) -> Option<Box<dyn Bot<G::Sim>>>,
+    ticket: &Ticket,
     context: &Context,
 ) -> Result<(), Failure> {
     let mut printed = Ok(());
     let print = |event: &Event, _: &G::Sim| {
+        ticket.note(event);
         if let Some((fields, text)) = describe(event).filter(|_| printed.is_ok()) {
             printed = context.output.announce(&fields, text);
         }
     };
-    let summary = block_on(async { Ok(play(client, make_bot, print).await?) })?;
+    let summary = block_on(async { play(client, make_bot, print).await.map_err(|error| ticket.explain(&error)) })?;
     printed.and_then(|()| judge(summary))
 }
 

@@ -53,7 +53,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let data = match &args.data {
         Some(data) => data,
         None => {
-            scratch = scratch::folder()?;
+            scratch = scratch::folder(|| ())?;
             scratch.path()
         }
     };

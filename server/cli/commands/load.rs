@@ -54,7 +54,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME")]
     map: Option<String>,
 
-    /// The name of a rules file in the host's map folder [default: the game's own rules]
+    /// The name of a rules file in the host's map folder [default: the host's --rules]
     #[arg(long, value_name = "NAME")]
     rules: Option<String>,
 
@@ -125,7 +125,8 @@ fn conclude(report: &LoadReport, max_late_ms: Option<u32>, output: Output) -> Re
     let [p50, p99, worst] = [500, 990, 1000].map(|permille| lateness.permille(permille).as_micros() as f64 / 1000.0);
     let turns = lateness.turns();
     let fields = json!({
-        "event": "load_ended", "played": played, "failed": failed, "mismatched": mismatched, "turns": turns,
+        "event": "load_ended", "matches": played + failed, "failures": failed,
+        "mismatched": mismatched, "turns": turns,
         "commands": commands, "reconnects": reconnects, "late_ms": {"p50": p50, "p99": p99, "worst": worst},
     });
     let text = format!(

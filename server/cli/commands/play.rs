@@ -14,6 +14,7 @@ use crate::failure::Failure;
 use crate::joining::{JoinArgs, SeatArgs};
 use crate::options::{self, MatchArgs};
 use crate::page::LiveArgs;
+use crate::ticket::Ticket;
 
 /// As many as a host keeps of a name.
 const MAX_NAME_CHARS: usize = 32;
@@ -53,9 +54,10 @@ pub(crate) struct Args {
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let Some(url) = &args.url else { return against_bots(game, &args, context) };
     let mut config = args.join.config(url)?;
-    args.seat.apply(&mut config)?;
+    let mut ticket = args.seat.apply(&mut config)?;
+    ticket.keep_in(&args.live.out, &mut config);
     config.name = args.name.unwrap_or_default();
-    watch::attend(game, config, &args.live, context)
+    watch::attend(game, config, &ticket, &args.live, context)
 }
 
 fn against_bots<G: Game>(game: G, args: &Args, context: &Context) -> Result<(), Failure> {
@@ -73,5 +75,5 @@ fn against_bots<G: Game>(game: G, args: &Args, context: &Context) -> Result<(), 
     let seed = args.seed.map_or_else(getrandom::u64, Ok).map_err(Failure::could_not_run)?;
     let (setup, game) = (game.setup(&args.game.options(seats.len() as u8, seed))?, Arc::new(game));
     let offline = Offline::new(Arc::clone(&game), setup, seats, Pace::REAL_TIME)?;
-    args.live.serve(game, "offline", context.output, || Ok(Table::Offline(Box::new(offline))))
+    args.live.serve(game, "offline", &Ticket::default(), context.output, || Ok(Table::Offline(Box::new(offline))))
 }

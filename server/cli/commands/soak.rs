@@ -1,5 +1,6 @@
 //! `phalanx soak`.
 
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -69,18 +70,24 @@ enum Profile {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Bug {
-    /// The game depends on state that its snapshots leave out
+    /// The game depends on state that its snapshots leave out; needs --net chaos
     UnsavedState,
     /// One command in twenty is lost
     DroppedCommand,
-    /// Each turn is sent before it is journalled
+    /// Each turn is sent before it is journalled; needs --net chaos
     EarlyTurn,
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     options::strategy(&game, None)?;
-    let mut junit = args.junit.as_deref().map(|path| Junit::create(path, "soak")).transpose()?;
-    let scratch = scratch::folder()?;
+    let junit = args.junit.as_deref().map(|path| Junit::create(path, "soak")).transpose()?;
+    let unfinished = junit.clone();
+    let scratch = scratch::folder(move || unfinished.into_iter().for_each(Junit::interrupt))?;
+    if let Some(bug @ (Bug::UnsavedState | Bug::EarlyTurn)) = args.plant.filter(|_| !matches!(args.net, Profile::Chaos))
+    {
+        // Not through the log, which a soak turns off.
+        let _ = writeln!(io::stderr(), "warning: --plant {} needs --net chaos to be found", name_of(bug));
+    }
     let soak = Soak {
         matches: args.matches,
         seed: args.seed,
@@ -105,16 +112,16 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let mut printed = Ok(());
     let totals = phalanx_soak::run(&Arc::new(game), &soak, |report| {
         let (fields, text) = describe(report, &args);
+        if let Some(junit) = &junit {
+            junit.add(&format!("seed {}", report.seed), None, fields["reason"].as_str(), &text);
+        }
         if report.result.is_err() && printed.is_ok() {
             printed = bar.suspend(|| context.output.announce(&fields, &text));
-        }
-        if let Some(junit) = &mut junit {
-            junit.add(&format!("seed {}", report.seed), None, fields["reason"].as_str(), &text);
         }
         bar.inc(1);
     })?;
     bar.finish_and_clear();
-    junit.map_or(Ok(()), |junit| junit.finish(started.elapsed()))?;
+    junit.map_or(Ok(()), Junit::finish)?;
     printed?;
 
     let Totals { matches, ticks, failures, digest } = totals;
@@ -134,7 +141,7 @@ fn describe(Report { seed, result }: &Report, args: &Args) -> (Value, String) {
     };
     let (reason, command) = (failure.fault.to_string(), reproduction(args, *seed));
     let mut fields = json!({"event": "match_failed", "seed": seed, "reason": reason, "reproduce": command});
-    let kept = match &failure.replay {
+    let mut kept = match &failure.replay {
         Some(Ok(path)) => {
             fields["replay"] = json!(path.display().to_string());
             format!("its replay is {}", path.display())
@@ -142,6 +149,10 @@ fn describe(Report { seed, result }: &Report, args: &Args) -> (Value, String) {
         Some(Err(error)) => format!("its replay could not be kept in {}: {error}", args.out.display()),
         None => "it has no replay".to_owned(),
     };
+    if let Some(folder) = &failure.desyncs {
+        fields["desyncs"] = json!(folder.display().to_string());
+        kept += &format!("; its desync reports are in {}", folder.display());
+    }
     (fields, format!("seed {seed} failed: {reason}; {kept}. To play it again: {command}"))
 }
 

@@ -9,6 +9,7 @@ use super::bot::attend;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
+use crate::ticket::Ticket;
 
 /// Follow a match without a seat: simulate it, and print what happens around it
 #[derive(Debug, clap::Args)]
@@ -23,5 +24,5 @@ pub(crate) struct Args {
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let mut config = args.join.config(&args.url)?;
     config.place = Place::Spectator;
-    attend(Client::connect(Arc::new(game), config)?, |_, _| None, context)
+    attend(Client::connect(Arc::new(game), config)?, |_, _| None, &Ticket::default(), context)
 }

@@ -145,15 +145,15 @@ struct Objection {
     #[serde(skip_serializing_if = "Option::is_none")]
     tick: Option<Tick>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    unsigned_from: Option<Tick>,
-    #[serde(skip)]
+    signed_to: Option<Tick>,
+    #[serde(rename = "conclusive")]
     is_conclusive: bool,
 }
 
 impl From<Rejected> for Objection {
     fn from(rejected: Rejected) -> Self {
         let (tick, is_conclusive) = (rejected.tick(), rejected.is_conclusive());
-        Self { reason: rejected.to_string(), tick, unsigned_from: rejected.unsigned_from, is_conclusive }
+        Self { reason: rejected.to_string(), tick, signed_to: rejected.signed_to, is_conclusive }
     }
 }
 

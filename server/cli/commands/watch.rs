@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
 use crate::page::LiveArgs;
+use crate::ticket::Ticket;
 
 /// Watch a live match in a browser, as a spectator
 #[derive(Debug, clap::Args)]
@@ -27,17 +28,20 @@ pub(crate) struct Args {
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let mut config = args.join.config(&args.url)?;
     config.place = Place::Spectator;
-    attend(game, config, &args.live, context)
+    attend(game, config, &Ticket::default(), &args.live, context)
 }
 
 /// Joins a match, with the page as the screen.
 pub(super) fn attend<G: Game>(
     game: G,
     mut config: ClientConfig,
+    ticket: &Ticket,
     live: &LiveArgs,
     context: &Context,
 ) -> Result<(), Failure> {
     (config.jitter_buffer, config.fetch_replay) = (true, true);
     let (game, name) = (Arc::new(game), config.url.match_id.to_string());
-    live.serve(Arc::clone(&game), &name, context.output, || Ok(Table::Online(Box::new(Client::connect(game, config)?))))
+    live.serve(Arc::clone(&game), &name, ticket, context.output, || {
+        Ok(Table::Online(Box::new(Client::connect(game, config)?)))
+    })
 }

@@ -34,8 +34,8 @@ pub(crate) fn investigate<G: Game>(venue: &Venue<G>, id: &MatchId, evidence: &Ev
     };
     let finding = cleaned(&finding, MAX_FINDING_CHARS);
     let describe = |difference| {
-        let Difference { unit, part, field, ours, theirs, .. } = difference;
-        json!({"unit": unit, "component": part, "field": field, "host": ours, "client": theirs})
+        let Difference { unit, component, field, first, second, .. } = difference;
+        json!({"unit": unit, "component": component, "field": field, "host": first, "client": second})
     };
     let report = json!({
         "match": id.to_string(), "player": player, "name": name, "tick": tick,

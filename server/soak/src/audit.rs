@@ -8,6 +8,7 @@ use std::time::Duration;
 use phalanx_lockstep::{Action, Conclusion, Game, PlayerId, Simulation, StateHash, Tick};
 use phalanx_recording::{Playback, Step};
 
+use crate::discrepancies::Discrepancies;
 use crate::testimony::{Diary, Order, Testimony};
 use crate::{Fault, Net};
 
@@ -52,10 +53,11 @@ pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Resul
             }
         }
     };
-    if (&host.end, host.commands) != (&end, by_host_bots + accounts.iter().map(|account| account.applied).sum::<u64>())
-    {
-        return Err(Fault::Disagreement(format!("the host's {host:?}")));
-    }
+    let (mut found, by_clients) =
+        (Discrepancies::default(), accounts.iter().map(|account| account.applied).sum::<u64>());
+    found.compare_ends(&host.end, &end);
+    found.compare("count of applied commands", host.commands, by_host_bots + by_clients);
+    found.blame("the host")?;
     (0..)
         .zip(&accounts)
         .try_for_each(|(number, account)| audit_client(net, testimony, PlayerId(number), account, &hashes))
@@ -84,25 +86,25 @@ fn audit_client(
         return Err(Fault::Commands { player, tick: order.tick });
     }
     let Some(summary) = &diary.summary else { return Ok(()) };
-    let disagrees = || Err(Fault::Disagreement(format!("a client's {summary:?}")));
-    if summary.end != host.end || (summary.desyncs > 0 && diary.corruptions.is_empty()) {
-        return disagrees();
+    let (mut found, who) = (Discrepancies::default(), format!("player {player}'s client"));
+    found.compare_ends(&summary.end, &host.end);
+    if diary.corruptions.is_empty() {
+        found.compare("count of desyncs", summary.desyncs, 0);
     }
+    found.blame(&who)?;
     if diary.is_corrupt {
         // It may have gone wrong too late to be repaired, or in a way that made no difference.
         let excused = summary.hash == host.end.hash || (summary.desyncs > 0 && *ended_at < calm_since + 2 * RECOVERY);
         return if excused { Ok(()) } else { Err(Fault::Unrepaired(player)) };
     }
-    let claimed = (summary.ticks, summary.hash, summary.commands, summary.refused);
-    let heard_all = diary.lives.len() > 1
-        || !diary.corruptions.is_empty()
-        || !undone.is_empty()
-        || diary.refusals == account.refused;
-    if claimed == (host.end.ticks, host.end.hash, account.applied, account.refused) && heard_all {
-        Ok(())
-    } else {
-        disagrees()
+    found.compare("simulation's tick", summary.ticks, host.end.ticks);
+    found.compare("simulation's hash", summary.hash, host.end.hash);
+    found.compare("count of applied commands", summary.commands, account.applied);
+    found.compare("count of refused commands", summary.refused, account.refused);
+    if diary.lives.len() <= 1 && diary.corruptions.is_empty() && undone.is_empty() {
+        found.compare("count of refusals heard", diary.refusals, account.refused);
     }
+    found.blame(&who)
 }
 
 /// One seat's commands in the replay. They must be those of each of its client's lives in turn, each life's from its
@@ -175,8 +177,15 @@ mod tests {
         let wrong_hash = audit_with(&|told| told.diaries[1].summary.as_mut().unwrap().hash.0 ^= 1);
         let wrong_count = audit_with(&|told| told.host.commands += 1);
         let unheard_of = audit_with(&|told| told.diaries[1].refusals += 1);
+        let (told, real) = (StateHash(truth.host.end.hash.0 ^ 1), truth.host.end.hash);
+        assert_eq!(
+            wrong_hash.as_ref().unwrap_err().to_string(),
+            format!(
+                "player 1's client disagrees with the replay: its simulation's hash is {told}, and should be {real}"
+            )
+        );
         for result in [wrong_hash, wrong_count, unheard_of] {
-            assert!(matches!(result, Err(Fault::Disagreement(_))), "{result:?}");
+            assert!(matches!(result, Err(Fault::Disagreement { .. })), "{result:?}");
         }
         let wrong_state = audit_with(&|told| told.diaries[1].sightings[5].1.0 ^= 1);
         assert!(matches!(wrong_state, Err(Fault::Desync { tick: Tick(6), .. })), "{wrong_state:?}");

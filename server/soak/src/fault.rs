@@ -68,8 +68,13 @@ pub enum Fault {
         tick: Tick,
     },
     /// Someone's account of the match is not the replay's.
-    #[error("{0} disagrees with the replay")]
-    Disagreement(String),
+    #[error("{who} disagrees with the replay: {what}")]
+    Disagreement {
+        /// The host, or a player's client.
+        who: String,
+        /// Each thing that differs, with both values.
+        what: String,
+    },
     /// The system refused a file or a socket.
     #[error("the system failed: {0}")]
     System(io::Error),

@@ -33,6 +33,8 @@ pub struct Failure {
     pub fault: Fault,
     /// Where its replay was kept, or why it could not be. `None` if the match never started.
     pub replay: Option<io::Result<PathBuf>>,
+    /// The folder of the host's desync reports, if it wrote any.
+    pub desyncs: Option<PathBuf>,
 }
 
 /// A whole soak.
@@ -119,8 +121,11 @@ fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> 
     let result = checked.unwrap_or_else(|panicked| Err(Fault::Crashed(panicked.to_string()))).map_err(|fault| {
         let replay = File::open(replay_in(&data)).ok().map(|replay| keep(replay, &soak.out, seed));
         // Beside the replay, since they name the field of a desync.
-        let replay = replay.map(|kept| kept.and_then(|path| keep_reports(&data.join("desyncs"), path)));
-        Failure { fault, replay }
+        let kept = replay.as_ref().and_then(|kept| kept.as_ref().ok());
+        match kept.map_or(Ok(None), |path| keep_reports(&data.join("desyncs"), path)) {
+            Ok(desyncs) => Failure { fault, replay, desyncs },
+            Err(error) => Failure { fault, replay: Some(Err(error)), desyncs: None },
+        }
     });
     // Whatever stays is removed with the scratch folder.
     let _ = fs::remove_dir_all(data);
@@ -145,12 +150,12 @@ fn keep(mut replay: File, folder: &Path, seed: u64) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Copies the host's desync reports, if there are any, to a folder beside the replay, whose path it gives back.
-fn keep_reports(reports: &Path, replay: PathBuf) -> io::Result<PathBuf> {
+/// Copies the host's desync reports, if there are any, to a folder beside the replay, and gives that folder.
+fn keep_reports(reports: &Path, replay: &Path) -> io::Result<Option<PathBuf>> {
     let folder = replay.with_extension("desyncs");
     for report in fs::read_dir(reports).into_iter().flatten().flatten() {
         fs::create_dir_all(&folder)?;
         fs::copy(report.path(), folder.join(report.file_name()))?;
     }
-    Ok(replay)
+    Ok(folder.is_dir().then_some(folder))
 }

@@ -26,13 +26,13 @@ pub struct Difference {
     /// The unit, or `None` for a resource.
     pub unit: Option<u32>,
     /// The component or resource.
-    pub part: String,
-    /// The way to the value inside it, such as `.velocity.x`. Empty for the part as a whole.
+    pub component: String,
+    /// The way to the value inside it, such as `.velocity.x`. Empty for the component as a whole.
     pub field: String,
     /// The value in the first state.
-    pub ours: Value,
+    pub first: Value,
     /// The value in the second.
-    pub theirs: Value,
+    pub second: Value,
 }
 
 impl StateDump {
@@ -54,8 +54,8 @@ type Parts = BTreeMap<String, Value>;
 
 fn parts<'a>(unit: Option<u32>, ours: &'a Parts, theirs: &'a Parts) -> impl Iterator<Item = Difference> + 'a {
     ours.keys().chain(theirs.keys().filter(|part| !ours.contains_key(*part))).filter_map(move |part| {
-        let (field, ours, theirs) = values(ours.get(part), theirs.get(part))?;
-        Some(Difference { unit, part: part.clone(), field, ours, theirs })
+        let (field, first, second) = values(ours.get(part), theirs.get(part))?;
+        Some(Difference { unit, component: part.clone(), field, first, second })
     })
 }
 
@@ -77,7 +77,7 @@ impl fmt::Display for Difference {
         if let Some(unit) = self.unit {
             write!(f, "unit {unit}: ")?;
         }
-        write!(f, "{}{} is {} against {}", self.part, self.field, self.ours, self.theirs)
+        write!(f, "{}{} is {} against {}", self.component, self.field, self.first, self.second)
     }
 }
 

@@ -33,7 +33,10 @@ pub enum Incident {
     },
     /// The player's connection was lost.
     #[serde(rename = "player_left")]
-    Left,
+    Left {
+        /// The host's tick when it last heard the player. It notices a silent connection only later.
+        silent_from: Tick,
+    },
     /// The player came back, and a bot that stood in has stopped.
     #[serde(rename = "player_rejoined")]
     Rejoined,
@@ -132,7 +135,9 @@ impl fmt::Display for Note {
         }
         match &self.incident {
             Incident::Joined { name } => write!(f, "joined as {name:?}"),
-            Incident::Left => f.write_str("lost the connection"),
+            Incident::Left { silent_from } => {
+                write!(f, "lost the connection, and was last heard at tick {silent_from}")
+            }
             Incident::Rejoined => f.write_str("is back"),
             Incident::Desynced => write!(f, "desynced at tick {}", self.tick),
             Incident::Repaired => f.write_str("was repaired from a snapshot"),

@@ -37,7 +37,8 @@ fn host(folder: &Path) -> Value {
     let served = serve(folder, "--listen 127.0.0.1:0 --data data --speed 10 --snapshot-interval 10 --drain-timeout 0");
     let open = |name: &str| {
         let seats = json!([{"reserved": true}, {"bot": ""}]);
-        served.post("/v1/matches", json!({"name": name, "seats": seats, "map": "citadel", "max_ticks": 900, "seed": 3}))
+        served
+            .post("/v1/matches", json!({"match": name, "seats": seats, "map": "citadel", "max_ticks": 900, "seed": 3}))
     };
     let join = |opened: Value| {
         fs::write(folder.join("token"), opened["tokens"][0]["token"].as_str().unwrap()).unwrap();

@@ -27,13 +27,15 @@ pub(super) struct Played {
     pub(super) seats: Vec<usize>,
     pub(super) map: Option<String>,
     pub(super) end: Option<MatchEnd>,
-    /// What the game did wrong. Such a match counts for nobody.
+    /// What the game did wrong, or which program never answered. Such a match counts for nobody.
     pub(super) failure: Option<String>,
     pub(super) forfeits: Vec<(PlayerId, Lapse)>,
     /// Whether it ended with a bot's forfeit, which a game takes for an elimination.
     pub(super) ended_by_forfeit: bool,
     /// By seat.
     pub(super) lost_turns: Vec<u64>,
+    /// The orders of programs, by seat.
+    pub(super) refused: Vec<u64>,
     pub(super) replay: Option<PathBuf>,
     pub(super) took: Duration,
 }
@@ -60,7 +62,8 @@ impl<G: Game> Ladder<G> {
     pub(super) fn bout(&self, fixture: &Fixture) -> Result<Played, Failure> {
         let started = Instant::now();
         let seats: Vec<usize> = self.sides.iter().map(|&side| fixture.lineup[side]).collect();
-        let mut played = Played { lost_turns: vec![0; seats.len()], seats, ..Played::default() };
+        let zeros = vec![0; seats.len()];
+        let mut played = Played { lost_turns: zeros.clone(), refused: zeros, seats, ..Played::default() };
         let (mut participants, mut programs) = (Vec::new(), Vec::new());
         for (player, entrant) in (0..).map(PlayerId).zip(played.seats.iter().map(|&entrant| &self.entrants[entrant])) {
             participants.push(match &entrant.brain {
@@ -116,16 +119,24 @@ impl<G: Game> Ladder<G> {
                     guests[usize::from(givers[id as usize])].bot.refused(command, &reason);
                 }
             }
+            for Guest { player, bot, voice } in &guests {
+                let known = std::mem::replace(&mut played.refused[player.index()], bot.refusals());
+                bot.first_refusals().iter().skip(known as usize).for_each(|refusal| voice.refused(refusal));
+            }
             let (sim, end) = (offline.sim(), offline.end());
             if end.is_some() || sim.tick().0.is_multiple_of(offline.setup().tick_rate.into()) {
                 let broken = |cause| Failure::wrong(format!("an invariant is broken at tick {}: {cause}", sim.tick()));
                 sim.check_invariants().map_err(broken)?;
             }
             if let Some(end) = end {
+                let is_mute =
+                    |guest: &&Guest<_>| !guest.bot.has_answered() && played.lost_turns[guest.player.index()] > 0;
+                let mute = guests.iter().find(is_mute).map(|guest| guest.player);
                 guests.into_iter().for_each(|guest| guest.bot.end(end));
-                return match &end.conclusion {
-                    Conclusion::Aborted(reason) => Err(Failure::wrong(reason)),
-                    Conclusion::Decided(outcome) => {
+                return match (&end.conclusion, mute) {
+                    (Conclusion::Aborted(reason), _) => Err(Failure::wrong(reason)),
+                    (_, Some(player)) => Err(self.never_answered(played, player, "it lost every turn")),
+                    (Conclusion::Decided(outcome), None) => {
                         let is_last = |(_, lapse): &(_, Lapse)| lapse.tick.next() == end.ticks;
                         played.ended_by_forfeit =
                             outcome.ending == Ending::Elimination && played.forfeits.iter().any(is_last);
@@ -137,6 +148,9 @@ impl<G: Game> Ladder<G> {
             guests.iter_mut().for_each(|guest| guest.bot.offer_turn(sim));
             for (giver, Guest { player, bot, voice }) in (0..).zip(&mut guests) {
                 match bot.await_answer(|command| offline.submit_as(*player, command).inspect(|_| givers.push(giver))) {
+                    Some(lapse) if lapse.forfeits && !bot.has_answered() => {
+                        return Err(self.never_answered(played, *player, &lapse.reason));
+                    }
                     Some(lapse) if lapse.forfeits => {
                         offline.request_as(*player, Request::Surrender)?;
                         played.forfeits.push((*player, lapse));
@@ -150,6 +164,12 @@ impl<G: Game> Ladder<G> {
             }
             offline.advance(1);
         }
+    }
+
+    /// Such a program is broken and not weak, so its match rates nobody.
+    fn never_answered(&self, played: &Played, player: PlayerId, reason: &str) -> Failure {
+        let name = &self.entrants[played.seats[player.index()]].name;
+        Failure::wrong(format!("{name} never gave an answer: {reason}"))
     }
 
     /// Writes a replay under a name that no file in the folder has.

@@ -46,8 +46,14 @@ pub(super) enum Brain {
     Program(CommandLine),
 }
 
-/// The bots that the options name, and the built-in ones if those would have nobody to play.
-pub(super) fn enter(game: &impl Game, bots: &[String], execs: &[Exec], mirror: bool) -> Result<Vec<Entrant>, Failure> {
+/// The bots that the options name, and the built-in ones if those would have nobody to play. If that is because one
+/// was named alone, also its place among them.
+pub(super) fn enter(
+    game: &impl Game,
+    bots: &[String],
+    execs: &[Exec],
+    mirror: bool,
+) -> Result<(Vec<Entrant>, Option<usize>), Failure> {
     let named = bots.iter().map(|name| options::strategy(game, Some(name)));
     let mut strategies = named.collect::<Result<Vec<_>, _>>()?;
     let least = if mirror { 1 } else { 2 };
@@ -70,5 +76,6 @@ pub(super) fn enter(game: &impl Game, bots: &[String], execs: &[Exec], mirror: b
         }
         entrants.push(Entrant { name, brain });
     }
-    Ok(entrants)
+    let is_lone = !mirror && bots.len() + execs.len() == 1;
+    Ok((entrants, is_lone.then_some(if execs.is_empty() { 0 } else { count - 1 })))
 }

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
-use std::{fs, thread};
+use std::{fs, process, thread};
 
 use indicatif::ProgressBar;
 use phalanx_client::external::StartError;
@@ -32,6 +32,7 @@ use crate::failure::Failure;
 use crate::junit::Junit;
 use crate::options::{self, MatchArgs};
 use crate::progress;
+use crate::signals::Watch;
 
 /// Let bots play seeded matches offline, as fast as they can, and rate them
 #[derive(Debug, clap::Args)]
@@ -41,7 +42,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     bot: Vec<String>,
 
-    /// Enter a program, such as "mine=python3 my_bot.py"; may be repeated. A lone bot meets all built-in ones
+    /// Enter a program, such as "mine=python3 my_bot.py"; may be repeated. A lone bot meets the built-in ones in turn
     #[arg(long, value_name = "[NAME=]COMMAND")]
     exec: Vec<Exec>,
 
@@ -87,11 +88,17 @@ pub(crate) struct Args {
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let (ladder, output) = (Ladder::new(game, args)?, context.output);
-    let mut junit = ladder.args.junit.as_deref().map(|path| Junit::create(path, "ladder")).transpose()?;
+    let junit = ladder.args.junit.as_deref().map(|path| Junit::create(path, "ladder")).transpose()?;
+    if let Some(junit) = junit.clone() {
+        Watch::start()?.then(move |signal| {
+            junit.interrupt();
+            process::exit(signal as i32);
+        })?;
+    }
     let started = Instant::now();
     let standings = ladder.play(|fixture, played| {
         let entry = report::Entry::new(&ladder.entrants, fixture, played);
-        if let Some(junit) = &mut junit {
+        if let Some(junit) = &junit {
             junit.add(&entry.name, Some(played.took), played.failure.as_deref(), &entry.details);
         }
         if played.failure.is_none() && played.forfeits.is_empty() {
@@ -100,7 +107,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         ladder.bar.suspend(|| output.announce(&entry.fields, format_args!("{}: {}", entry.name, entry.details)))
     })?;
     let took = started.elapsed();
-    junit.map_or(Ok(()), |junit| junit.finish(took))?;
+    junit.map_or(Ok(()), Junit::finish)?;
 
     let totals = report::Totals::new(&ladder.entrants, &standings, took, &ladder.args.out);
     output.announce_json(&totals)?;
@@ -126,7 +133,7 @@ struct Ladder<G> {
 
 impl<G: Game> Ladder<G> {
     fn new(game: G, args: Args) -> Result<Self, Failure> {
-        let entrants = entrant::enter(&game, &args.bot, &args.exec, args.mirror.is_some())?;
+        let (entrants, lone) = entrant::enter(&game, &args.bot, &args.exec, args.mirror.is_some())?;
         if !args.exec.is_empty() && game.interpreter(PlayerId(0)).is_none() {
             return Err(StartError::NoInterpreter(game.name().to_owned()).into());
         }
@@ -141,7 +148,12 @@ impl<G: Game> Ladder<G> {
         let teams = setup?.teams;
         let distinct = BTreeSet::from_iter(teams.iter().copied());
         let sides = teams.iter().map(|team| distinct.range(..team).count()).collect();
-        let fixtures = schedule::fixtures(entrants.len(), distinct.len(), args.mirror, args.seed, args.matches);
+        let fixtures = schedule::fixtures(entrants.len(), lone, distinct.len(), args.mirror, args.seed, args.matches);
+        for (at, Entrant { name, .. }) in entrants.iter().enumerate() {
+            if !fixtures.iter().any(|fixture| fixture.lineup.contains(&at)) {
+                tracing::warn!("{name:?} plays in none of the {} matches; raise --matches", fixtures.len());
+            }
+        }
         let bar = progress::bar(fixtures.len() as u64, "{pos}/{len} matches");
         Ok(Self { game: Arc::new(game), args, venue, entrants, fixtures, sides, bar })
     }

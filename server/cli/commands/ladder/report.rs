@@ -27,7 +27,8 @@ impl Entry {
         let forfeits = played.forfeits.iter();
         let mut fields = json!({
             "event": if played.failure.is_some() { "match_failed" } else { "match_ended" },
-            "match": number, "seed": seed, "map": played.map, "bots": bots, "lost_turns": played.lost_turns,
+            "number": number, "seed": seed, "map": played.map, "bots": bots, "lost_turns": played.lost_turns,
+            "refused": played.refused,
             "forfeits": Vec::from_iter(forfeits.clone().map(|(player, lapse)| {
                 json!({"player": player, "tick": lapse.tick, "reason": lapse.reason})
             })),
@@ -65,7 +66,7 @@ pub(super) struct Totals<'a> {
     starts: &'a Starts,
     mirror_starts: &'a Starts,
     /// The best first.
-    bots: Vec<Row<'a>>,
+    standings: Vec<Row<'a>>,
     replays: String,
 }
 
@@ -79,6 +80,7 @@ struct Row<'a> {
     score: Score,
     forfeits: u64,
     lost_turns: u64,
+    refused: u64,
     against: BTreeMap<&'a str, Score>,
 }
 
@@ -95,6 +97,7 @@ impl<'a> Totals<'a> {
                 score: standings.scores[at],
                 forfeits: standings.forfeits[at],
                 lost_turns: standings.lost_turns[at],
+                refused: standings.refused[at],
                 against: opponents.filter(|(_, score)| *score != Score::default()).collect(),
             }
         };
@@ -112,7 +115,7 @@ impl<'a> Totals<'a> {
             elimination_share: standings.endings.elimination as f64 / standings.matches as f64,
             starts: &standings.starts,
             mirror_starts: &standings.mirror_starts,
-            bots,
+            standings: bots,
             replays: out.display().to_string(),
         }
     }
@@ -120,7 +123,7 @@ impl<'a> Totals<'a> {
     /// For people.
     pub(super) fn lines(&self) -> Vec<String> {
         let mut tables = Vec::new();
-        if self.bots.iter().any(|row| row.rating.is_some()) {
+        if self.standings.iter().any(|row| row.rating.is_some()) {
             tables.extend([self.ratings(), self.pairs()]);
         }
         tables.extend((self.starts.matches > 0).then(|| self.wins_by_start()));
@@ -145,8 +148,8 @@ impl<'a> Totals<'a> {
 
     fn ratings(&self) -> Vec<Vec<String>> {
         let mut head = vec!["bot", "rating", "95% interval", "wins", "draws", "losses", "score"];
-        if self.bots.iter().any(|row| row.forfeits + row.lost_turns > 0) {
-            head.extend(["forfeits", "lost turns"]);
+        if self.standings.iter().any(|row| row.forfeits + row.lost_turns + row.refused > 0) {
+            head.extend(["forfeits", "lost turns", "refused orders"]);
         }
         let row = |row: &Row<'_>| {
             let Score { wins, draws, losses } = row.score;
@@ -158,15 +161,16 @@ impl<'a> Totals<'a> {
                 ],
                 None => ["-"; 3].map(str::to_owned),
             };
-            let [wins, draws, losses, forfeits, turns] =
-                [wins, draws, losses, row.forfeits, row.lost_turns].map(|count| count.to_string());
-            [row.name.to_owned(), rating, interval, wins, draws, losses, score, forfeits, turns][..head.len()].to_vec()
+            let [wins, draws, losses, forfeits, turns, refused] =
+                [wins, draws, losses, row.forfeits, row.lost_turns, row.refused].map(|count| count.to_string());
+            [row.name.to_owned(), rating, interval, wins, draws, losses, score, forfeits, turns, refused][..head.len()]
+                .to_vec()
         };
-        [head.iter().copied().map(str::to_owned).collect()].into_iter().chain(self.bots.iter().map(row)).collect()
+        [head.iter().copied().map(str::to_owned).collect()].into_iter().chain(self.standings.iter().map(row)).collect()
     }
 
     fn pairs(&self) -> Vec<Vec<String>> {
-        let names = || self.bots.iter().map(|row| row.name);
+        let names = || self.standings.iter().map(|row| row.name);
         let row = |row: &Row<'_>| {
             let cell = |name| match row.against.get(name) {
                 Some(Score { wins, draws, losses }) => format!("{wins}-{draws}-{losses}"),
@@ -175,7 +179,7 @@ impl<'a> Totals<'a> {
             [row.name.to_owned()].into_iter().chain(names().map(cell)).collect()
         };
         let head = ["won-drew-lost"].into_iter().chain(names()).map(str::to_owned).collect();
-        [head].into_iter().chain(self.bots.iter().map(row)).collect()
+        [head].into_iter().chain(self.standings.iter().map(row)).collect()
     }
 
     /// The shares are of the matches that one side won.

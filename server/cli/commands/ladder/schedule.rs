@@ -28,13 +28,22 @@ impl Fixture {
 }
 
 /// Rounds of pairings until there are enough matches. A pairing has one seed, and is played from every side.
-pub(super) fn fixtures(entrants: usize, sides: usize, mirror: Option<Mirror>, seed: u64, matches: u32) -> Vec<Fixture> {
+/// A `lone` entrant is in all of them.
+pub(super) fn fixtures(
+    entrants: usize,
+    lone: Option<usize>,
+    sides: usize,
+    mirror: Option<Mirror>,
+    seed: u64,
+    matches: u32,
+) -> Vec<Fixture> {
     let mut dice = Rng::new(seed);
     let pairings = std::iter::repeat_with(|| {
-        let mut round = match sides {
+        let mut round = match (lone, sides) {
             _ if entrants == 1 || mirror == Some(Mirror::Only) => Vec::new(),
-            2 => pairs(entrants),
-            _ => tables(entrants, sides, &mut dice),
+            (Some(lone), _) => gauntlet(entrants, lone, sides),
+            (None, 2) => pairs(entrants),
+            (None, _) => tables(entrants, sides, &mut dice),
         };
         round.extend((0..entrants).filter(|_| mirror.is_some()).map(|entrant| vec![entrant; sides]));
         round
@@ -67,6 +76,13 @@ fn pairs(entrants: usize) -> Vec<Vec<usize>> {
     (1..=entrants / 2).flat_map(at_distance).collect()
 }
 
+/// One entrant against the others in turn.
+fn gauntlet(entrants: usize, lone: usize, sides: usize) -> Vec<Vec<usize>> {
+    let others = (0..entrants).filter(|&other| other != lone);
+    let lineup = |first| [lone].into_iter().chain(others.clone().cycle().skip(first)).take(sides).collect();
+    (0..entrants - 1).map(lineup).collect()
+}
+
 /// Lineups that give each entrant as many sides as any other, with neighbours by chance.
 fn tables(entrants: usize, sides: usize, dice: &mut Rng) -> Vec<Vec<usize>> {
     let mut order = Vec::from_iter(0..entrants);
@@ -89,7 +105,7 @@ mod tests {
     fn a_round_has_every_pair_from_both_sides_on_one_seed() {
         for entrants in 2..=9 {
             let matches = entrants * (entrants - 1);
-            let fixtures = fixtures(entrants, 2, None, 7, matches as u32 - 1);
+            let fixtures = fixtures(entrants, None, 2, None, 7, matches as u32 - 1);
             assert_eq!(fixtures.len(), matches);
             assert_eq!(BTreeSet::from_iter(fixtures.iter().map(|fixture| &fixture.lineup)).len(), matches);
             for (seed, pair) in (7..).zip(fixtures.chunks(2)) {
@@ -100,9 +116,16 @@ mod tests {
     }
 
     #[test]
+    fn a_lone_entrant_meets_the_others_in_turn() {
+        let lineups = |sides| Vec::from_iter(fixtures(4, Some(3), sides, None, 1, 6).into_iter().map(|f| f.lineup));
+        assert_eq!(lineups(2), [[3, 0], [0, 3], [3, 1], [1, 3], [3, 2], [2, 3]]);
+        assert_eq!(lineups(3), [[3, 0, 1], [1, 3, 0], [0, 1, 3], [3, 1, 2], [2, 3, 1], [1, 2, 3]]);
+    }
+
+    #[test]
     fn a_mirror_match_is_played_once_on_its_seed() {
         let listed =
-            |mirror| Vec::from_iter(fixtures(2, 2, mirror, u64::MAX, 4).into_iter().map(|f| (f.seed, f.lineup)));
+            |mirror| Vec::from_iter(fixtures(2, None, 2, mirror, u64::MAX, 4).into_iter().map(|f| (f.seed, f.lineup)));
         let too = [(u64::MAX, vec![0, 1]), (u64::MAX, vec![1, 0]), (0, vec![0, 0]), (1, vec![1, 1])];
         assert_eq!(listed(Some(Mirror::Too)), too);
         let only = [(u64::MAX, vec![0, 0]), (0, vec![1, 1]), (1, vec![0, 0]), (2, vec![1, 1])];
@@ -113,7 +136,7 @@ mod tests {
     fn with_more_sides_everyone_has_every_side_equally_often() {
         for (entrants, sides) in [(2, 3), (3, 8), (5, 3), (4, 4), (7, 4)] {
             let mut times = BTreeMap::new();
-            for fixture in fixtures(entrants, sides, None, 1, (3 * entrants * sides) as u32) {
+            for fixture in fixtures(entrants, None, sides, None, 1, (3 * entrants * sides) as u32) {
                 assert!(!fixture.is_mirror());
                 fixture.lineup.into_iter().enumerate().for_each(|place| *times.entry(place).or_insert(0) += 1);
             }

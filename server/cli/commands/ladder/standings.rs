@@ -52,6 +52,7 @@ pub(super) struct Standings {
     pub(super) pairs: Vec<Vec<Score>>,
     pub(super) forfeits: Vec<u64>,
     pub(super) lost_turns: Vec<u64>,
+    pub(super) refused: Vec<u64>,
     pub(super) results: Results,
 }
 
@@ -71,6 +72,7 @@ impl Standings {
             pairs: vec![vec![Score::default(); entrants]; entrants],
             forfeits: vec![0; entrants],
             lost_turns: vec![0; entrants],
+            refused: vec![0; entrants],
             results: Results::default(),
         }
     }
@@ -81,6 +83,7 @@ impl Standings {
         self.busy += played.took;
         played.forfeits.iter().for_each(|(player, _)| self.forfeits[played.seats[player.index()]] += 1);
         played.seats.iter().zip(&played.lost_turns).for_each(|(&entrant, turns)| self.lost_turns[entrant] += turns);
+        played.seats.iter().zip(&played.refused).for_each(|(&entrant, orders)| self.refused[entrant] += orders);
         let Some(outcome) = played.outcome() else {
             self.failures += 1;
             return;

@@ -153,7 +153,7 @@ fn column(rows: &Value, key: &str) -> Value {
 fn the_stronger_bot_is_rated_higher_and_every_figure_adds_up() {
     let folder = TempDir::new().unwrap();
     let (lines, totals, text) = play(Capped, "--bot=1,3,2,2|--matches=32|--mirror|--max-ticks=50", &folder);
-    let bots = &totals["bots"];
+    let bots = &totals["standings"];
     assert_eq!(column(bots, "name"), json!(["3", "2", "2-2", "1"]));
     assert_eq!(
         ["wins", "draws", "losses"].map(|key| column(bots, key)),
@@ -180,9 +180,10 @@ fn the_seed_decides_everything_and_no_replay_is_overwritten() {
     let results = |options| {
         let (lines, totals, _) = play(Tally::default(), options, &folder);
         let lines = Value::from(lines);
-        (["match", "seed", "map", "bots", "hash"].map(|key| column(&lines, key)), totals["bots"].clone())
+        (["number", "seed", "map", "bots", "hash"].map(|key| column(&lines, key)), totals["standings"].clone())
     };
     let first = results("--matches=40|--jobs=1");
+    assert_eq!(first.0[0][2], 3);
     assert_eq!(first.0[2][2], "generated:2:2");
     assert_eq!(results("--matches=40|--jobs=7"), first);
     assert_ne!(results("--matches=40|--seed=2").0[4], first.0[4]);
@@ -194,12 +195,12 @@ fn seats_rotate_among_many_players_and_a_team_is_one_bots() {
     let folder = TempDir::new().unwrap();
     let (_, totals, _) = play(Capped, "--bot=1,2,3|--players=3|--matches=9|--max-ticks=20", &folder);
     assert_eq!(totals["starts"]["wins"], json!([3, 3, 3]));
-    assert_eq!(column(&totals["bots"], "losses"), json!([0, 9, 9]));
+    assert_eq!(column(&totals["standings"], "losses"), json!([0, 9, 9]));
 
     let (lines, totals, _) = play(Capped, "--bot=1,2|--teams=5,0,0,5|--matches=2|--max-ticks=20", &folder);
     assert_eq!(column(&json!(lines), "bots"), json!([["2", "1", "1", "2"], ["1", "2", "2", "1"]]));
     assert_eq!(verified(&lines[0]).header.setup.teams, [5, 0, 0, 5].map(TeamId));
-    assert_eq!(column(&totals["bots"], "wins"), json!([2, 0]));
+    assert_eq!(column(&totals["standings"], "wins"), json!([2, 0]));
 }
 
 #[test]
@@ -214,7 +215,7 @@ fn a_broken_invariant_or_a_panic_fails_its_match_and_keeps_the_replay() {
         let (lines, totals, _) = play(Capped, &format!("{options}|--matches=2"), &folder);
         assert_eq!((&lines[0]["event"], &lines[0]["reason"]), (&json!("match_failed"), &json!(reason)));
         assert_eq!(verified(&lines[0]).end.conclusion == Conclusion::Aborted(reason.to_owned()), is_aborted);
-        assert_eq!((&totals["failures"], column(&totals["bots"], "wins")), (&json!(2), json!([0, 0])));
+        assert_eq!((&totals["failures"], column(&totals["standings"], "wins")), (&json!(2), json!([0, 0])));
     }
     let report = folder.path().join("junit.xml");
     let args = args(&format!("--bot=1,2,30|--matches=6|--junit={}", report.display()), &folder);
@@ -233,13 +234,18 @@ fn external_bots_hear_only_their_own_refusals_and_a_crash_is_a_forfeit() {
         orders = [{'counter': me, 'add': 100 + bonus}, {'counter': 1 - me, 'add': 1}]\n \
         print(json.dumps({'tick': turn['tick'], 'orders': orders}), flush=True)";
     let folder = TempDir::new().unwrap();
-    let options = format!("--exec=<&>=false|--exec=py=python3 -c \"{script}\"|--mirror|--matches=4|--max-ticks=30");
+    let quitter = r#"sh -c 'read start; read turn; echo "{\"tick\": 0, \"orders\": []}"; exit 1'"#;
+    let options = format!("--exec=<&>={quitter}|--exec=py=python3 -c \"{script}\"|--mirror|--matches=4|--max-ticks=30");
     let (lines, totals, _) = play(Capped, &options, &folder);
     assert_eq!(lines[3]["outcome"]["scores"], json!([302, 302]));
-    assert_eq!(lines[1]["forfeits"], json!([{"player": 1, "tick": 0, "reason": "its program ended (exit status: 1)"}]));
+    assert_eq!(lines[3]["refused"], json!([3, 3]));
+    assert_eq!(
+        lines[1]["forfeits"],
+        json!([{"player": 1, "tick": 10, "reason": "its program ended (exit status: 1)"}])
+    );
     assert!(lines[1]["replay"].as_str().unwrap().ends_with("0002-seed-1-py-vs-___.phx"), "{}", lines[1]);
     assert_eq!(totals["endings"], json!({"elimination": 0, "objective": 0, "tick_limit": 1, "forfeit": 3}));
-    assert_eq!(["wins", "forfeits"].map(|key| column(&totals["bots"], key)), [json!([2, 0]), json!([0, 4])]);
+    assert_eq!(["wins", "forfeits"].map(|key| column(&totals["standings"], key)), [json!([2, 0]), json!([0, 4])]);
     assert_eq!(totals["failures"], 0);
 }
 

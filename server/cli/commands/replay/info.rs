@@ -4,6 +4,7 @@ use phalanx_host::Fingerprint;
 use phalanx_lockstep::Incident;
 use phalanx_recording::FORMAT_VERSION;
 use serde_json::{Value, json};
+use time::UtcDateTime;
 
 use super::Replay;
 use crate::context::Context;
@@ -17,9 +18,10 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     let notes_of = |seat: usize| notes.iter().filter(move |note| note.player.is_some_and(|it| it.index() == seat));
     let player = |(seat, name): (usize, &String)| {
         let count = |wanted: Incident| notes_of(seat).filter(|note| note.incident == wanted).count();
+        let drops = notes_of(seat).filter(|note| matches!(note.incident, Incident::Left { .. })).count();
         json!({
             "player": seat, "name": name, "team": setup.teams[seat], "bot": header.seats[seat].bot,
-            "pauses": count(Incident::Paused), "drops": count(Incident::Left), "desyncs": count(Incident::Desynced),
+            "pauses": count(Incident::Paused), "drops": drops, "desyncs": count(Incident::Desynced),
         })
     };
     let players: Vec<Value> = replay.names.iter().enumerate().map(player).collect();
@@ -39,6 +41,13 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     let (game, version) = (&setup.game, setup.version);
     output
         .emit(&fields, format_args!("game     {game}, simulation version {version}, replay format {FORMAT_VERSION}"))?;
+    match header.match_id.as_str() {
+        "" => output.say("match    none: it was played offline")?,
+        name => output.say(format_args!("match    {name:?}"))?,
+    }
+    if header.started_unix_s > 0 {
+        output.say(format_args!("started  {}", date(header.started_unix_s)))?;
+    }
     output.say(format_args!("map      {}, with seed {}", setup.map_name, setup.seed))?;
     output.say(format_args!("length   {}: {ticks} ticks at {} a second", replay.clock(ticks), setup.tick_rate))?;
     let result = index.end().map_or_else(|error| format!("none: {error}"), |end| end.conclusion.to_string());
@@ -52,13 +61,23 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
         None => output.say("signer   none: it is unsigned")?,
     }
     for (seat, (name, player)) in replay.names.iter().zip(&players).enumerate() {
-        let (team, pauses, drops) = (&player["team"], &player["pauses"], &player["drops"]);
+        let [team, pauses, drops, desyncs] = ["team", "pauses", "drops", "desyncs"].map(|key| &player[key]);
         let bot = if header.seats[seat].bot { ", a built-in bot" } else { "" };
-        output.say(format_args!("player {seat} {name:?}{bot}: team {team}, pauses {pauses}, drops {drops}"))?;
+        output.say(format_args!(
+            "player {seat} {name:?}{bot}: team {team}, pauses {pauses}, drops {drops}, desyncs {desyncs}"
+        ))?;
     }
     for (place, note) in replay.notes.iter().enumerate() {
         let doubt = if place < notes.len() { "" } else { "unsigned: " };
-        output.say(format_args!("{}  {doubt}{note}", replay.clock(note.tick)))?;
+        output.say(format_args!("{}  tick {}  {doubt}{note}", replay.clock(note.tick), note.tick))?;
     }
     replay.close()
+}
+
+/// Seconds since 1970 as a date and a time.
+fn date(unix_s: u64) -> String {
+    match i64::try_from(unix_s).ok().and_then(|seconds| UtcDateTime::from_unix_timestamp(seconds).ok()) {
+        Some(at) => format!("{} {:02}:{:02}:{:02} UTC", at.date(), at.hour(), at.minute(), at.second()),
+        None => format!("{unix_s} s after 1970"),
+    }
 }

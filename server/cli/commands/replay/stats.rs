@@ -83,7 +83,9 @@ impl Sheet {
             Some(Value::String(text)) => printable(text),
             other => other.map(Value::to_string).unwrap_or_default(),
         };
-        self.output.emit(row, self.line(self.columns.iter().map(cell).collect())?)
+        let mut fields = row.clone();
+        fields.insert("event".to_owned(), json!("stats"));
+        self.output.emit(&fields, self.line(self.columns.iter().map(cell).collect())?)
     }
 
     fn line(&self, cells: Vec<String>) -> Result<String, Failure> {

@@ -9,7 +9,7 @@ pub(super) fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
         Some(port) => port.parse().ok().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into()),
         None => text.parse().ok(),
     };
-    address.ok_or("give an IP address and a port: 127.0.0.1:7777 for this machine only, or 0.0.0.0:7777 for others too")
+    address.ok_or("give an IP address and a port: 127.0.0.1:7777 for this machine only, or 0.0.0.0:7777 with --advertise for others too")
 }
 
 /// What a join URL would take in that place.

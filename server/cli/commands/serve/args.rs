@@ -5,7 +5,7 @@ use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::PathBuf;
 
 use phalanx_host::{HostConfig, Limits, Lobby, MatchConfig, MatchId, Pace, Rate, Takeover, Workers};
-use phalanx_lockstep::Game;
+use phalanx_lockstep::{Game, MatchOptions, TeamId};
 
 use super::address::{advertised_address, listen_address};
 use super::service::ServiceArgs;
@@ -22,7 +22,7 @@ pub(crate) struct Args {
 
     /// The UDP address to listen on; port 0 picks a free one, and [::] serves IPv6 and IPv4
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777", value_parser = listen_address)]
-    listen: SocketAddr,
+    pub(super) listen: SocketAddr,
 
     /// The name or address for join URLs, and the port if that differs too, as behind a NAT [default: as --listen]
     #[arg(long, value_name = "HOST[:PORT]", value_parser = advertised_address)]
@@ -118,6 +118,11 @@ impl Args {
         limits.handshake_rate = Rate::per_second(burst / 25, burst);
         (limits.matches, limits.load_percent) = (self.max_matches, (self.max_load > 0).then_some(self.max_load));
         config
+    }
+
+    /// What the admin API opens a match with, where a request does not say. Each has a seed of its own.
+    pub(super) fn defaults(&self) -> (MatchOptions, Vec<TeamId>) {
+        (self.game.options(self.players, 0), self.lobby.teams())
     }
 
     /// Whether a host with these options could have opened the lobby. A new map or password must not go unheeded.

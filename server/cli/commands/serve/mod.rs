@@ -98,9 +98,18 @@ impl<G: Game> Server<G> {
             }
             keeps
         };
+        let hides_its_address = args.listen.ip().is_unspecified() && config.advertise.is_none();
         let (host, resumed) = Host::start_choosing(Arc::clone(&game), config, keep).await?;
+        if hides_its_address {
+            warn!(
+                "the join URL has a loopback address, which only works on this machine; for other players, give \
+                 --advertise this machine's name or address, and open UDP port {} in the firewall",
+                host.address().port()
+            );
+        }
         let host = Arc::new(host);
-        let (service, opened) = args.service.start((&game, &host), metrics, (&args.data, &first), output).await?;
+        let (service, opened) =
+            args.service.start((&game, &host), metrics, (&args.data, &first), args.defaults(), output).await?;
         let (service, next, ended) = (Rc::new(service), (seed, Some(first)), mpsc::unbounded_channel());
         let mut server =
             Self { game, args, host, service, agones, takeover, next, open: 0, ended, followers: JoinSet::new() };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use phalanx_admin::{Admin, AdminConfig, Agones, Metrics, Register, Webhook};
 use phalanx_host::{Console, Host, HostConfig, HostedMatch, MatchConfig, Retention, Shelf};
-use phalanx_lockstep::Game;
+use phalanx_lockstep::{Game, MatchOptions, TeamId};
 use phalanx_maps::Map;
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -111,6 +111,7 @@ impl ServiceArgs {
         (game, host): (&Arc<G>, &Arc<Host<G>>),
         metrics: Arc<Metrics>,
         (data, usual): (&Path, &MatchConfig),
+        defaults: (MatchOptions, Vec<TeamId>),
         output: Output,
     ) -> Result<(Service, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
         let (printer, console) = (Printer::start(output)?, host.console());
@@ -133,6 +134,7 @@ impl ServiceArgs {
         let mut config = config.map_err(|error| Failure::could_not_run(format!("{}: {error}", file.display())))?;
         (config.map_folder, config.settings, config.password) =
             (self.map_folder.clone(), usual.settings.clone(), usual.password);
+        (config.options, config.teams) = defaults;
         config.is_built_in_map = Map::is_built_in;
         let (admin, opened) = Admin::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;
         let (url, file) = (format!("http://{}", admin.address()), file.display().to_string());

@@ -22,6 +22,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::actor::{Actor, Cue};
+use crate::discrepancies::Discrepancies;
 use crate::plan::Plan;
 use crate::stage::Stage;
 use crate::testimony::Testimony;
@@ -136,8 +137,12 @@ impl<'a, G: Game> Trial<'a, G> {
                 self.desyncs.push((player, tick));
             }
             Some(MatchEvent::Ended(summary)) => {
-                if self.summary.as_ref().is_some_and(|earlier| *earlier != summary) {
-                    return Err(Fault::Disagreement(format!("a restarted host's {summary:?}")));
+                if let Some(earlier) = &self.summary {
+                    let mut found = Discrepancies::default();
+                    found.compare_ends(&summary.end, &earlier.end);
+                    found.compare("count of applied commands", summary.commands, earlier.commands);
+                    found.compare("replay", summary.replay.to_string_lossy(), earlier.replay.to_string_lossy());
+                    found.blame("a restarted host")?;
                 }
                 let is_news = self.stage.end();
                 (self.summary, self.next_trouble) = (Some(summary), None);

@@ -38,7 +38,8 @@ async fn one_of_ten_clients_drops_with_orders_in_flight_and_the_rest_stay_in_syn
             theirs += agreeing(other, &summary).await.0.commands;
         }
         assert!((1..=20).contains(&(summary.commands - theirs)), "{summary:?}");
-        assert_eq!((summary.end.ticks.0, incidents(&summary)), (600, vec![Incident::Left, Incident::Forfeited]));
+        assert_eq!(summary.end.ticks.0, 600);
+        assert!(matches!(incidents(&summary)[..], [Incident::Left { .. }, Incident::Forfeited]));
     }
 }
 
@@ -91,7 +92,7 @@ async fn a_bot_on_the_host_stands_in_until_a_restarted_client_is_back_from_a_sna
     agreeing(other, &summary).await;
     let (ours, events) = agreeing(second, &summary).await;
     assert!(ours.commands > 100 && events.iter().any(|event| matches!(event, Event::Restored(tick) if tick.0 >= 1000)));
-    assert_eq!(incidents(&summary), [Incident::Left, Incident::BotTookOver, Incident::Rejoined]);
+    assert!(matches!(incidents(&summary)[..], [Incident::Left { .. }, Incident::BotTookOver, Incident::Rejoined]));
     let proxied = |seat| {
         let is_proxied = |record| match record {
             Record::Turn { turn, .. } => {

@@ -122,6 +122,7 @@ fn a_failure_is_named_keeps_its_replay_and_comes_again_from_its_seed() {
             let Err(failure) = &report.result else { return };
             assert!(matches!((report.seed, &failure.fault), (3, Fault::Desync { tick: Tick(50), .. })), "{report:?}");
             assert_eq!(*failure.replay.as_ref().unwrap().as_ref().unwrap(), out.path().join(name));
+            assert_eq!(failure.desyncs, Some(out.path().join(name).with_extension("desyncs")));
         });
         assert_eq!(totals.unwrap().failures, 1);
         assert!(out.path().join(name).with_extension("desyncs").read_dir().unwrap().count() > 0);

@@ -28,11 +28,13 @@ impl HostSession {
             self.actions.push_back(HostAction::Dismiss(older, dismissal));
             self.remove_link(older)
         });
+        // A client that was killed can be back before its old connection has timed out.
+        older.iter().for_each(|older| self.note_left(older));
         let standing = match player {
             Some(player) => self.seats[player.index()].standing,
             None => older.map_or(Standing::new(SPECTATOR_BYTE_RATE, now), |older| older.standing),
         };
-        self.links.insert(peer, Link::new(player, hello, standing));
+        self.links.insert(peer, Link::new(player, hello, standing, self.tick()));
         if let Some(player) = player {
             self.sit(player, peer, &hello.credentials);
         }
@@ -195,7 +197,8 @@ impl HostSession {
     }
 
     fn unlink(&mut self, peer: PeerId) {
-        let Some(player) = self.remove_link(peer).and_then(|link| link.player) else { return };
+        let Some(link) = self.remove_link(peer) else { return };
+        let Some(player) = link.player else { return };
         let seat = &mut self.seats[player.index()];
         if !self.committed && !seat.reserved {
             // Its allowances stay, or leaving and joining would refill them.
@@ -204,8 +207,14 @@ impl HostSession {
         }
         if self.seats[player.index()].kicked {
             self.publish_status();
-        } else if !self.has_ended() {
-            self.note(Some(player), Incident::Left);
+        } else {
+            self.note_left(&link);
+        }
+    }
+
+    fn note_left(&mut self, link: &Link) {
+        if link.player.is_some() && !self.has_ended() {
+            self.note(link.player, Incident::Left { silent_from: link.heard_at });
         }
     }
 

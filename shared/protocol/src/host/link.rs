@@ -13,6 +13,8 @@ pub(super) struct Link {
     pub(super) player: Option<PlayerId>,
     pub(super) token: SecretDigest,
     pub(super) stage: Stage,
+    /// The host's tick at its last message.
+    pub(super) heard_at: Tick,
     /// It waits for a snapshot of this tick or a later one.
     pub(super) needs: Option<Tick>,
     pub(super) era: u8,
@@ -66,11 +68,12 @@ impl Standing {
 }
 
 impl Link {
-    pub(super) fn new(player: Option<PlayerId>, hello: &Hello, standing: Standing) -> Self {
+    pub(super) fn new(player: Option<PlayerId>, hello: &Hello, standing: Standing, heard_at: Tick) -> Self {
         Self {
             player,
             token: hello.credentials.token.digest(),
             stage: Stage::Waiting,
+            heard_at,
             needs: None,
             era: 0,
             had_last_repair: false,

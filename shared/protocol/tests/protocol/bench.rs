@@ -135,6 +135,15 @@ impl Bench {
         notes.map(|note| (note.tick.0, note.player.unwrap().0)).collect()
     }
 
+    /// The tick of each note of a drop, and that at which its player was last heard.
+    pub(crate) fn drops(&self) -> Vec<(u32, u32)> {
+        let ticks = |note: &Note| match note.incident {
+            Incident::Left { silent_from } => Some((note.tick.0, silent_from.0)),
+            _ => None,
+        };
+        self.notes.iter().filter_map(ticks).collect()
+    }
+
     pub(crate) fn tick_of(&self, client: usize) -> u32 {
         self.clients[client].sim.as_ref().unwrap().tick().0
     }

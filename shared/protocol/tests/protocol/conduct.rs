@@ -121,10 +121,31 @@ fn a_dropped_player_has_a_grace_period_and_then_forfeits_or_is_stood_in_for() {
         }
         bench.run_ms(8000);
         let incident = if absence == Absence::Bot { Incident::BotTookOver } else { Incident::Forfeited };
-        assert_eq!(bench.noted(&incident), [(bench.noted(&Incident::Left)[1].0 + 100, 2)]);
+        assert_eq!(bench.noted(&incident), [(bench.drops()[1].0 + 100, 2)]);
         let resigned = bench.journal.iter().flat_map(|turn| &turn.inputs).any(|input| input.action == Action::Resign);
         assert_eq!((resigned, bench.host.status().seats[2].bot), (absence == Absence::Forfeit, false));
         assert_in_sync(&bench, 0..3);
+    }
+}
+
+#[test]
+fn a_drop_is_noted_with_the_start_of_its_silence_even_if_the_player_is_back_before_the_timeout() {
+    for is_back in [true, false] {
+        let mut bench = Bench::started(2, 400, 1);
+        bench.run_ms(1000);
+        // The host is not told that the client is gone.
+        let peer = bench.clients[1].peer.take().unwrap();
+        bench.run_ms(8000);
+        if is_back {
+            bench.add(credentials(1));
+        } else {
+            bench.host.handle_disconnected(bench.now, peer);
+        }
+        bench.run_ms(100);
+        let drops = bench.drops();
+        let [(noted, silent_from)] = drops[..] else { panic!("{drops:?}") };
+        assert!(silent_from >= 15 && (155..=165).contains(&(noted - silent_from)), "{drops:?}");
+        assert_eq!(bench.notes.last().unwrap().incident == Incident::Rejoined, is_back);
     }
 }
 

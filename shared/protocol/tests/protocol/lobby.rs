@@ -116,7 +116,7 @@ fn many_addresses_cannot_take_and_leave_an_open_seat_without_end() {
         bench.disconnect(token.into());
     }
     // That took 4 s, and the last second's is not due yet.
-    assert_eq!(bench.noted(&Incident::Left).len(), REJOIN_RATE.burst as usize + 3);
+    assert_eq!(bench.drops().len(), REJOIN_RATE.burst as usize + 3);
     assert!(bench.clients[200].dismissal.as_ref().unwrap().is_temporary());
     bench.run_ms(1000);
     assert_eq!(join(&mut bench, 201, credentials(201)), Ok(Some(1)));

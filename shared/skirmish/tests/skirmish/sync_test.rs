@@ -102,7 +102,7 @@ fn unsaved_state_is_caught_at_the_first_tick_that_it_matters() {
     let Some(SyncError::Diverged { tick, difference, .. }) = fault_of(Payroll::WronglyDerived) else {
         panic!("not caught")
     };
-    assert_eq!((tick, difference.unwrap().part.as_str()), (Tick(7), "gold"));
+    assert_eq!((tick, difference.unwrap().component.as_str()), (Tick(7), "gold"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The whole tick of a large crowd, beside another library's avoidance alone, in one run.
 //!
-//! `cargo bench -p phalanx-sandbox --bench crowd` fails if a target is missed. Run it on a quiet machine with at least
+//! `cargo bench --bench crowd` fails if a target is missed. Run it on a quiet machine with at least
 //! two cores. docs/performance.md has the method and the figures.
 #![allow(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
 
