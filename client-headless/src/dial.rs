@@ -111,7 +111,7 @@ impl Dialer {
 /// The likely causes of a host's silence.
 fn advice(host: &str, port: u16) -> String {
     if host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
-        "that is a loopback address, so if the host is on another machine, put that one's address into the URL".into()
+        "check that the host is running on this machine; for another, put that one's address into the URL".into()
     } else {
         format!("check that the host is running, and that its firewall and its router let UDP port {port} through")
     }
@@ -140,7 +140,7 @@ mod tests {
 
     #[test]
     fn silence_is_put_down_to_a_loopback_address_or_else_to_a_firewall() {
-        assert!(["127.0.0.1", "::1", "localhost"].iter().all(|host| advice(host, 7000).contains("loopback")));
+        assert!(["127.0.0.1", "::1", "localhost"].iter().all(|host| advice(host, 7000).contains("this machine")));
         assert!(["192.0.2.7", "play.example.org"].iter().all(|host| advice(host, 7000).contains("UDP port 7000")));
     }
 }

@@ -10,6 +10,7 @@ use phalanx_protocol::{Dismissal, Fingerprint, Violation};
 pub enum ClientError {
     /// No connection could be made in time.
     #[error("cannot reach a host at {address}: {cause}")]
+    #[non_exhaustive]
     Unreachable {
         /// `HOST:PORT`.
         address: String,
@@ -18,6 +19,7 @@ pub enum ClientError {
     },
     /// The host that answered is not the one in the URL.
     #[error("refusing the host: its fingerprint is {found}, and the URL's fingerprint is {expected}")]
+    #[non_exhaustive]
     Impostor {
         /// The URL's.
         expected: Fingerprint,

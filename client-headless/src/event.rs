@@ -18,6 +18,7 @@ pub enum Event {
     /// The simulation has jumped to this tick: to the host's state if we were far behind or wrong, or to a save's.
     Restored(Tick),
     /// The game refused one of our commands.
+    #[non_exhaustive]
     Refused {
         /// What [`Client::submit`](crate::Client::submit) returned for it.
         command: CommandId,

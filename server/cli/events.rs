@@ -12,7 +12,7 @@ pub(crate) fn describe(event: &Event) -> Option<(Value, String)> {
             (json!({"event": "joined", "player": player}), format!("joined as player {player}; waiting for the start"))
         }
         Event::Started(player) => (json!({"event": "match_started", "player": player}), "the match started".to_owned()),
-        Event::Refused { command, reason } => (
+        Event::Refused { command, reason, .. } => (
             json!({"event": "refused", "command": command.0, "reason": reason}),
             format!("command {command} was refused: {reason}"),
         ),

@@ -89,9 +89,10 @@ impl Ticket {
         let ClientError::Dismissed(dismissal) = error else { return Failure::could_not_run(error) };
         let mut lines = vec![error.to_string()];
         match dismissal.kind {
-            Full if self.wants_seat => {
-                lines.push("if one of the seats is yours, name the file of its token with --token-file".to_owned());
-            }
+            Full if self.wants_seat => lines.push(match (&self.path, &self.lock) {
+                (Some(path), None) => format!("the token in {} has no seat in this match", path.display()),
+                _ => "if one of the seats is yours, name the file of its token with --token-file".to_owned(),
+            }),
             Password => lines.push("give it in a file with --password-file, or in PHALANX_PASSWORD".to_owned()),
             _ => {}
         }

@@ -23,7 +23,7 @@ fn wrong_urls_and_options() {
         (format!("bot phalanx://{address}/m#{key} --strategy nonesuch"), &["no strategy \"nonesuch\"; there are "]),
         (
             format!("bot phalanx://{address}/m#{key} --connect-timeout 1"),
-            &["cannot reach a host", &address, "loopback"],
+            &["cannot reach a host", &address, "running on this machine"],
         ),
         (format!("serve --listen {address}"), &["cannot listen on", &address]),
         ("serve --listen 7777".to_owned(), &["--listen", "an IP address and a port", "--advertise"]),

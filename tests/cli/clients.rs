@@ -64,7 +64,7 @@ async fn illegal_commands_are_refused_on_every_peer_and_only_their_sender_is_tol
     ];
     assert_eq!(events.len(), expected.len(), "{events:?}");
     for (event, (number, words)) in events.iter().zip(expected) {
-        let told = matches!(event, Event::Refused { command, reason } if *command == CommandId(number) && reason.contains(words));
+        let told = matches!(event, Event::Refused { command, reason, .. } if *command == CommandId(number) && reason.contains(words));
         assert!(told, "{words:?} in {event:?}");
     }
     let (end, theirs) = (host.wait().last_event(0), bot.wait().last_event(0));

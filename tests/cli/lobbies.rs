@@ -28,7 +28,7 @@ fn tokens_and_a_password_guard_a_match_and_reach_no_log_and_no_replay() {
     run(folder, &format!("spectate {url} --password-file wrong")).could_not_run(&["the password is wrong"]);
     run(folder, &format!("bot {url} --password-file theirs")).could_not_run(&["every seat", "--token-file"]);
     run(folder, &format!("bot {url} --password-file theirs --token-file typo"))
-        .could_not_run(&["a new token was made"]);
+        .could_not_run(&["the token in typo has no seat", "a new token was made"]);
     assert!(!folder.join("typo").exists());
     run(folder, &format!("bot {url} --token-file wrong")).could_not_run(&["wrong as a token file", "32 hex digits"]);
 

@@ -1,6 +1,6 @@
 //! Running `phalanx`.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
@@ -28,6 +28,8 @@ pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
 pub(crate) struct Running {
     child: Child,
     lines: mpsc::Receiver<String>,
+    /// Standard error, a line at a time as it comes, and then as a whole when it ends.
+    log: mpsc::Receiver<String>,
     errors: mpsc::Receiver<String>,
 }
 
@@ -50,15 +52,14 @@ pub(crate) fn run(folder: &Path, arguments: &str) -> Exited {
 impl Running {
     pub(crate) fn of(mut command: Command) -> Self {
         let mut child = command.spawn().unwrap();
-        let (stdout, mut stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
-        let ((line, lines), (error, errors)) = (mpsc::channel(), mpsc::channel());
+        let (stdout, stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
+        let [(line, lines), (logged, log), (error, errors)] = [(); 3].map(|()| mpsc::channel());
         thread::spawn(move || BufReader::new(stdout).lines().try_for_each(|text| line.send(text.unwrap())));
         thread::spawn(move || {
-            let mut text = String::new();
-            stderr.read_to_string(&mut text).unwrap();
-            error.send(text)
+            let lines = BufReader::new(stderr).lines().map(|text| text.unwrap() + "\n");
+            error.send(lines.inspect(|text| _ = logged.send(text.clone())).collect())
         });
-        Running { child, lines, errors }
+        Running { child, lines, log, errors }
     }
 
     pub(crate) fn kill(mut self) -> Exited {
@@ -78,6 +79,13 @@ impl Running {
                 return event;
             }
         }
+    }
+
+    /// Reads a log in JSON up to the next line about this event.
+    pub(crate) fn logged(&self, event: &str) -> Value {
+        let lines = std::iter::from_fn(|| self.log.recv_timeout(PATIENCE).ok());
+        let mut lines = lines.map(|line| serde_json::from_str::<Value>(&line).unwrap());
+        lines.find(|line| line["event"] == event).expect("the event is logged")
     }
 
     /// The next join URL that a host prints.

@@ -4,7 +4,6 @@ use std::fs;
 use std::net::{TcpListener, UdpSocket};
 use std::path::Path;
 
-use serde_json::Value;
 use tempfile::tempdir;
 
 use crate::program::{Running, command, run, start};
@@ -31,8 +30,7 @@ fn a_flag_counts_before_a_variable_and_that_before_the_file() {
         let host = with(folder.path(), variables, &format!("serve {flags}"));
         let url = host.url();
         assert!(url.starts_with(expected), "{url}");
-        let logged: Value = serde_json::from_str(host.kill().errors.lines().last().unwrap()).unwrap();
-        assert_eq!([&logged["level"], &logged["event"]], ["INFO", "listening"]);
+        assert_eq!(host.logged("listening")["level"], "INFO");
     }
     assert!(folder.path().join("etc/state/identity.key").exists());
 }

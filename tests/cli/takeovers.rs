@@ -57,7 +57,7 @@ fn new_players_take_over_and_the_replay_stands_alone() {
     let info = run(folder, &format!("replay info {replay} --json")).last_event(0);
     assert_eq!([&info["players"][0]["name"], &info["players"][1]["name"]], ["new0", "new1"]);
     let note = json!({
-        "event": "taken_over", "tick": 650, "from_match": "", "from_host": null, "from_players": ["rusher", "turtle"],
+        "event": "taken_over", "tick": 650, "from_match": null, "from_host": null, "from_players": ["rusher", "turtle"],
     });
     assert_eq!(info["notes"][0], note);
     let told = r#"took over at tick 650 from an offline match, which ["rusher", "turtle"] had played"#;

@@ -20,6 +20,7 @@ pub enum StartError {
     NoInterpreter(String),
     /// The system did not start it.
     #[error("cannot start the bot's program {program:?}: {cause}")]
+    #[non_exhaustive]
     System {
         /// The command's first word.
         program: String,

@@ -27,6 +27,7 @@ pub enum OfflineError {
     Over,
     /// A save could not be written. An earlier file of its name is as it was.
     #[error("cannot save to {}: {cause}", path.display())]
+    #[non_exhaustive]
     Save {
         /// The file.
         path: PathBuf,
@@ -35,6 +36,7 @@ pub enum OfflineError {
     },
     /// A save could not be loaded.
     #[error("cannot load {}: {fault}", path.display())]
+    #[non_exhaustive]
     Load {
         /// The file.
         path: PathBuf,

@@ -55,7 +55,7 @@ impl Table {
                 offline.request(Request::Surrender).unwrap();
             }
             for event in advance(&mut offline, 1) {
-                if let Event::Refused { command, reason } = event {
+                if let Event::Refused { command, reason, .. } = event {
                     bot.refused(command, &reason);
                 }
             }

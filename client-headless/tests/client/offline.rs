@@ -15,8 +15,10 @@ fn a_match_gives_a_clients_events_and_a_replay_that_verifies() {
     assert_eq!(frame(&mut offline), [Event::Joined(ME), Event::Status, Event::Started(ME)]);
     assert_eq!(offline.submit(Order::add(ME, 5)), Ok(CommandId(0)));
     let command = offline.submit(Order::add(PlayerId(1), 5)).unwrap();
-    let refused = Event::Refused { command, reason: "counter 1 is not yours".to_owned() };
-    assert_eq!(advance(&mut offline, 2), [refused, Event::Stepped(Tick(1)), Event::Stepped(Tick(2))]);
+    let events = advance(&mut offline, 2);
+    let [Event::Refused { command: refused, reason, .. }, steps @ ..] = &events[..] else { panic!("{events:?}") };
+    assert_eq!((*refused, reason.as_str()), (command, "counter 1 is not yours"));
+    assert_eq!(steps, [Event::Stepped(Tick(1)), Event::Stepped(Tick(2))]);
     assert_eq!(offline.submit_as(PlayerId(1), Vec::new()), Err(SubmitError::Spectator));
 
     // The bot's refusals are not ours.

@@ -37,6 +37,7 @@ pub enum ModuleError {
     Failed(#[from] Panicked),
     /// It is not what the archive lists it as.
     #[error("it is version {version} of {game:?}")]
+    #[non_exhaustive]
     Mislabelled {
         /// The game that it says it is.
         game: String,
@@ -51,6 +52,7 @@ pub enum ModuleError {
 pub enum NoEngine {
     /// The program knows nothing of the game.
     #[error("this is a match of {game:?}, and this program plays {}", .known.join(" and "))]
+    #[non_exhaustive]
     OtherGame {
         /// The match's game.
         game: String,
@@ -61,6 +63,7 @@ pub enum NoEngine {
     #[error(
         "this match needs simulation version {needed}, and this program has version {current}: it needs a newer program"
     )]
+    #[non_exhaustive]
     Newer {
         /// The match's version.
         needed: u32,
@@ -71,6 +74,7 @@ pub enum NoEngine {
     #[error(
         "this match needs simulation version {needed}, and this program has version {current} and no archived module of that one"
     )]
+    #[non_exhaustive]
     NotArchived {
         /// The match's version.
         needed: u32,
@@ -79,6 +83,7 @@ pub enum NoEngine {
     },
     /// Modules were named by hand, and none of them fits.
     #[error("this match needs version {version} of {game:?}, and the named module is {}", .named.join(" or "))]
+    #[non_exhaustive]
     NotNamed {
         /// The match's game.
         game: String,

@@ -21,6 +21,7 @@ pub enum ReadError {
     OtherFormat(u16),
     /// It is intact, but needs a kind of record that came after this program.
     #[error("the record at byte {offset_bytes} is of kind {kind}, which needs a newer program")]
+    #[non_exhaustive]
     UnknownKind {
         /// Where the record starts.
         offset_bytes: u64,
@@ -29,6 +30,7 @@ pub enum ReadError {
     },
     /// It stops before its end record, as the journal of an unfinished match does.
     #[error("it is cut short, and whole only up to byte {offset_bytes}")]
+    #[non_exhaustive]
     CutShort {
         /// Where the last whole record ends.
         offset_bytes: u64,
@@ -47,6 +49,7 @@ pub enum ReadError {
         signed_to.map_or("none of it is signed".to_owned(), |tick| format!("the last that is has tick {tick}")),
         differs_at.map_or(String::new(), |tick| format!("; it parts from the simulation at tick {tick}"))
     )]
+    #[non_exhaustive]
     Forged {
         /// Where the record with that signature starts.
         offset_bytes: u64,

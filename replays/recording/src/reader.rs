@@ -88,7 +88,7 @@ impl<R: BufRead> Reader<R> {
         self.base.patched().map(Cow::Borrowed).or_else(|| snapshot.state.unpack(limit_bytes).ok().map(Cow::Owned))
     }
 
-    /// The next record, or `None` after [`Record::End`]. Optional records of unknown kinds are skipped.
+    /// The next record, or `None` after [`Record::End`]. Notes and optional records of unknown kinds are skipped.
     pub fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
         self.next_with(Patches::Repack)
     }
@@ -105,7 +105,9 @@ impl<R: BufRead> Reader<R> {
                     after.tick = after.tick.next();
                     self.decode_turn()
                 }
-                Kind::NOTE => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::Note),
+                Kind::NOTE if !Note::is_newer(&self.body) => {
+                    codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::Note)
+                }
                 Kind::SNAPSHOT | Kind::PATCH => self.decode_snapshot((kind == Kind::PATCH).then_some(patches)),
                 Kind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::End),
                 Kind::HEADER => return Err(self.damaged("a second header")),

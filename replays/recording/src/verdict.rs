@@ -45,6 +45,7 @@ pub enum Fault {
     Panicked(#[from] Panicked),
     /// The simulation reached another state than the recorded one.
     #[error("the state at tick {tick} has hash {simulated}, but the replay says {recorded}")]
+    #[non_exhaustive]
     Diverged {
         /// The first tick that differs.
         tick: Tick,

@@ -163,6 +163,8 @@ fn what_a_newer_program_wrote_is_skipped_or_refused_but_never_called_damaged() {
         verify(&join(&records))
     };
     assert_eq!(changed(|records| records.insert(4, (200, vec![7; 70_000]))).unwrap().end.ticks, Tick(8));
+    let newer_note = |records: &mut Records| records.insert(4, (128, vec![3, 0, 200, 7, 7]));
+    assert_eq!(changed(newer_note).unwrap().end.ticks, Tick(8));
 
     let mut other_version = Match::play(8);
     other_version.header.setup.version = 2;

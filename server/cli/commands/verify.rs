@@ -121,7 +121,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
 fn describe(file: &str, Verified { header, end, taken_over_at, .. }: &Verified, engine: Origin) -> (Value, String) {
     let signer = header.signer().map(|signer| Fingerprint(signer).to_string());
     let mut fields = json!({
-        "event": "verified", "file": file, "signer": signer, "match": header.match_id,
+        "event": "verified", "file": file, "signer": signer, "match": Some(&header.match_id).filter(|name| !name.is_empty()),
         "taken_over_at": taken_over_at, "engine": engine,
     });
     add_fields(&mut fields, end);

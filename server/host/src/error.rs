@@ -17,6 +17,7 @@ pub enum HostError {
     Listen(SocketAddr, io::Error),
     /// A file or folder can't be used.
     #[error("cannot {action} {}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// What was tried.
         action: &'static str,
@@ -55,6 +56,7 @@ pub enum HostError {
         path.display(),
         theirs.map_or("is unsigned".to_owned(), |theirs| format!("is the journal of host {theirs}"))
     )]
+    #[non_exhaustive]
     OtherHost {
         /// The journal.
         path: PathBuf,

@@ -110,8 +110,9 @@ impl DataFolder {
             let mut bytes = Vec::new();
             File::open(&path)?.take((MAX_CHARTER_BYTES + MAX_PAST_BYTES) as u64).read_to_end(&mut bytes)?;
             let mut rest = bytes.as_slice();
-            if codec::decode_next::<u16, 16>(&mut rest)? != CHARTER_VERSION {
-                return Err("another version of the program wrote it".into());
+            let version = codec::decode_next::<u16, 16>(&mut rest)?;
+            if version != CHARTER_VERSION {
+                return Err(format!("it has format {version}, and this program reads format {CHARTER_VERSION}").into());
             }
             let (charter, setup) = codec::decode_next::<(Charter, Packed), MAX_CHARTER_BYTES>(&mut rest)?;
             let setup = setup.to_setup()?;

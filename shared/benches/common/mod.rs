@@ -1,18 +1,14 @@
 //! What the benchmarks share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use phalanx_math::Rng;
 use phalanx_nav::{Cell, Layer, Rect};
 
-/// Where the StarCraft maps are, if anywhere: in the folder that `PHALANX_MAPS` names, or in `../shared/maps`.
-///
-/// An empty `PHALANX_MAPS` asks for generated maps.
+/// The folder of Moving AI maps that `PHALANX_MAPS` names. Without one, the benchmarks generate maps.
 pub(crate) fn folder() -> Option<PathBuf> {
-    let named = std::env::var_os("PHALANX_MAPS").map(PathBuf::from);
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/maps");
-    named.or(beside.is_dir().then_some(beside)).filter(|folder| !folder.as_os_str().is_empty())
+    std::env::var_os("PHALANX_MAPS").filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
 /// The result of some work, and its time in microseconds.

@@ -49,3 +49,18 @@ impl fmt::Display for Conclusion {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{PlayerId, codec};
+
+    #[test]
+    fn every_conclusion_keeps_its_bytes() {
+        for (number, ending) in (0..).zip([Ending::Elimination, Ending::TickLimit, Ending::Objective]) {
+            let outcome = Outcome { ending, winners: vec![PlayerId(1)], scores: vec![4, 5] };
+            assert_eq!(codec::encode(&Conclusion::Decided(outcome)), [0, number, 1, 1, 2, 4, 5]);
+        }
+        assert_eq!(codec::encode(&Conclusion::Aborted("a".into())), b"\x01\x01a");
+    }
+}

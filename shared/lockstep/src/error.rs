@@ -8,6 +8,7 @@ use std::error::Error;
 pub enum GameError {
     /// The setup is for another game.
     #[error("this is a match of {found:?}, not of {expected:?}")]
+    #[non_exhaustive]
     OtherGame {
         /// The setup's game.
         found: String,
@@ -16,6 +17,7 @@ pub enum GameError {
     },
     /// The setup is for another version of the simulation.
     #[error("this match needs simulation version {found}, and this program has version {expected}")]
+    #[non_exhaustive]
     OtherVersion {
         /// The setup's version.
         found: u32,
@@ -24,6 +26,7 @@ pub enum GameError {
     },
     /// A number is outside its limits.
     #[error("{what} is {found}, and must be from {least} to {most}")]
+    #[non_exhaustive]
     OutOfRange {
         /// What the number counts.
         what: &'static str,

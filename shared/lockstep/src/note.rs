@@ -3,9 +3,9 @@
 use std::fmt;
 
 use bincode::{Decode, Encode};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use crate::{PlayerId, Tick};
+use crate::{PlayerId, Tick, codec};
 
 /// Something that the host saw or did. It is told to the clients, and kept in the replay.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -20,7 +20,18 @@ pub struct Note {
     pub incident: Incident,
 }
 
-/// The kinds of [`Note`]. New ones go at the end.
+impl Note {
+    /// Whether these bytes are a note of a kind that came after this program.
+    #[doc(hidden)]
+    pub fn is_newer(mut bytes: &[u8]) -> bool {
+        codec::decode_next::<(Tick, Option<PlayerId>, u32), 64>(&mut bytes).is_ok_and(|(_, _, kind)| kind >= KINDS)
+    }
+}
+
+/// How many kinds of [`Incident`] there are.
+const KINDS: u32 = 20;
+
+/// The kinds of [`Note`]. Replays hold them, so each keeps its place and its fields, and new ones go at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -84,6 +95,7 @@ pub enum Incident {
     /// The names are what that replay says of itself. No client is told.
     TakenOver {
         /// That match's name. Empty if it was played offline.
+        #[serde(serialize_with = "null_if_empty")]
         from_match: String,
         /// The fingerprint of its host, if that had signed all the turns that were copied.
         from_host: Option<String>,
@@ -109,6 +121,10 @@ pub enum Incident {
     },
     /// An admin has started it again.
     AdminUnpaused,
+}
+
+fn null_if_empty<S: Serializer>(name: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    Some(name).filter(|name| !name.is_empty()).serialize(serializer)
 }
 
 /// Who hears a line of chat.
@@ -166,5 +182,51 @@ impl fmt::Display for Note {
                 write!(f, ", which {from_players:?} had played")
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_keeps_its_number_and_its_bytes() {
+        let text = || "a".to_owned();
+        let kinds: [(Incident, &[u8]); KINDS as usize] = [
+            (Incident::Joined { name: text() }, b"\x01a"),
+            (Incident::Left { silent_from: Tick(300) }, &[251, 44, 1]),
+            (Incident::Rejoined, &[]),
+            (Incident::Desynced, &[]),
+            (Incident::Repaired, &[]),
+            (Incident::Paused, &[]),
+            (Incident::Unpaused { lasted_ms: 7 }, &[7]),
+            (Incident::Surrendered, &[]),
+            (Incident::Forfeited, &[]),
+            (Incident::BotTookOver, &[]),
+            (Incident::Chat { audience: Audience::Team, text: text() }, b"\x01\x01a"),
+            (Incident::Held { reason: text() }, b"\x01a"),
+            (Incident::Released, &[]),
+            (Incident::Resumed, &[]),
+            (Incident::StillPaused { lasted_ms: 8 }, &[8]),
+            (
+                Incident::TakenOver { from_match: text(), from_host: Some("b".into()), from_players: vec!["c".into()] },
+                b"\x01a\x01\x01b\x01\x01c",
+            ),
+            (Incident::Announced { text: text() }, b"\x01a"),
+            (Incident::Kicked { reason: text(), banned: true }, b"\x01a\x01"),
+            (Incident::AdminPaused { reason: text() }, b"\x01a"),
+            (Incident::AdminUnpaused, &[]),
+        ];
+        for (number, (incident, fields)) in (0..).zip(kinds) {
+            let bytes = codec::encode(&Note { tick: Tick(9), player: Some(PlayerId(3)), incident });
+            assert_eq!(bytes, [&[9, 1, 3, number], fields].concat());
+            assert!(!Note::is_newer(&bytes));
+        }
+        let next = [9, 0, KINDS as u8];
+        assert!(Note::is_newer(&next));
+        assert_eq!(
+            codec::decode::<Note, 64>(&next),
+            Err(codec::DecodeError::Malformed(format!("unknown kind {KINDS}")))
+        );
     }
 }

@@ -62,6 +62,7 @@ pub struct Outcome {
 /// What ends a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Ending {
     /// At most one team is left.
     Elimination,

@@ -30,7 +30,7 @@ pub struct Event<E> {
     pub what: Happening<E>,
 }
 
-/// The kinds of [`Event`].
+/// The kinds of [`Event`](struct@Event).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Happening<E> {

@@ -17,6 +17,9 @@ use walkdir::WalkDir;
 use crate::api::{Served, serve};
 use crate::program::{run, start};
 
+/// Of the stored lobby `rematch`.
+const PASSWORD: &str = "once more";
+
 fn shelf() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored")
 }
@@ -126,6 +129,34 @@ fn a_data_folder_keeps_its_identity_and_its_suspended_match_is_played_to_the_end
         assert_eq!((&ended["ticks"], &ended["hash"]), (&json!(900), &run(folder, &verify).last_event(0)["hash"]));
         assert!(fs::read(journal).unwrap().starts_with(&before));
     }
+}
+
+#[test]
+fn a_lobby_keeps_its_password_and_the_moment_that_it_takes_over() {
+    for (folder, _) in releases() {
+        let folder = folder.path();
+        let served = serve(folder, "--listen 127.0.0.1:0 --data data --speed 50");
+        let url = served.get("/v1/matches/rematch")["url"].clone();
+        run(folder, &format!("bot {url}")).could_not_run(&["needs a password"]);
+        fs::write(folder.join("password"), PASSWORD).unwrap();
+        let ended = run(folder, &format!("bot {url} --json --password-file password")).last_event(0);
+        let verified = run(folder, "verify data/replays/rematch.phx --json").last_event(0);
+        assert_eq!((&verified["taken_over_at"], &verified["hash"]), (&json!(650), &ended["hash"]));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_match_that_a_later_release_suspended_is_refused_with_both_versions_and_left_as_it_is() {
+    let (folder, _) = releases().remove(0);
+    let path = folder.path().join("data/running/paused");
+    let later = [&[99], &fs::read(&path).unwrap()[1..]].concat();
+    fs::write(&path, &later).unwrap();
+    let host = serve(folder.path(), "--listen 127.0.0.1:0 --data data --drain-timeout 0").host;
+    host.signal("TERM");
+    let errors = host.wait().errors;
+    assert!(errors.contains("it has format 99, and this program reads format 1"), "{errors}");
+    assert_eq!(fs::read(path).unwrap(), later);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use phalanx_skirmish::{Rules, Skirmish};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use super::{copy, replays, shelf, suspended, written};
+use super::{PASSWORD, copy, replays, shelf, suspended, written};
 use crate::api::serve;
 use crate::program::{run, start};
 
@@ -32,7 +32,7 @@ fn record_this_version() {
     copy(folder, &place);
 }
 
-/// Plays one match to its end, and stops the host with another one paused and a lobby open.
+/// Plays one match to its end, and stops the host with another one paused and two lobbies open.
 fn host(folder: &Path) -> Value {
     let served = serve(folder, "--listen 127.0.0.1:0 --data data --speed 10 --snapshot-interval 10 --drain-timeout 0");
     let open = |name: &str| {
@@ -53,10 +53,12 @@ fn host(folder: &Path) -> Value {
     served.until("/v1/matches/paused", |it| it["tick"].as_u64() > Some(450));
     served.post("/v1/matches/paused/pause", json!({"reason": "an upgrade"}));
     open("lobby");
+    let (from, seats) = (json!({"replay": "finished", "at": 650}), json!([{}, {"bot": ""}]));
+    served.post("/v1/matches", json!({"match": "rematch", "from": from, "seats": seats, "password": PASSWORD}));
     served.remote.call("PUT", "/v1/bans/192.0.2.1", Some(&json!({"reason": "an example"}))).unwrap();
     let expected = suspended(&served);
     served.host.signal("TERM");
-    assert_eq!(served.host.wait().last_event(0)["suspended"], 2);
+    assert_eq!(served.host.wait().last_event(0)["suspended"], 3);
     fs::remove_file(folder.join("token")).unwrap();
     expected
 }

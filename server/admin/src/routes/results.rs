@@ -9,7 +9,7 @@ use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use phalanx_host::{MatchId, Shelf};
-use phalanx_recording::{EXTENSION, Overview};
+use phalanx_recording::{EXTENSION, Overview, ReadError};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
@@ -42,7 +42,7 @@ fn open(shelf: &Shelf, id: &MatchId) -> Result<File, Problem> {
 pub(crate) fn result_of(shelf: &Shelf, id: &MatchId) -> Result<Value, Problem> {
     let overview = match Overview::read(BufReader::new(open(shelf, id)?)) {
         Ok(overview) => overview,
-        Err(error) => return Ok(json!({"match": id.to_string(), "unfinished": error.to_string()})),
+        Err(error) => return Ok(json!({"match": id.to_string(), "unfinished": why_unfinished(&error)})),
     };
     let (header, setup) = (overview.index.header(), &overview.index.header().setup);
     let player = |(player, name)| json!({"player": player, "name": name, "team": setup.teams.get::<usize>(player), "bot": header.seats[player].bot});
@@ -50,9 +50,16 @@ pub(crate) fn result_of(shelf: &Shelf, id: &MatchId) -> Result<Value, Problem> {
         "match": id.to_string(), "map": setup.map_name, "seed": setup.seed, "started": header.started_unix_s,
         "tick_rate": setup.tick_rate, "players": Vec::from_iter(overview.names.iter().enumerate().map(player)),
     });
-    let end = overview.index.end().map_or_else(|error| json!({"unfinished": error.to_string()}), |end| json!(end));
+    let end = overview.index.end().map_or_else(|error| json!({"unfinished": why_unfinished(error)}), |end| json!(end));
     end.as_object().into_iter().flatten().for_each(|(name, value)| result[name] = value.clone());
     Ok(result)
+}
+
+fn why_unfinished(error: &ReadError) -> String {
+    match error {
+        ReadError::CutShort { .. } => "the match has not ended".to_owned(),
+        error => error.to_string(),
+    }
 }
 
 pub(super) async fn list(State(shared): Service, page: Result<Query<Page>, QueryRejection>) -> Answer {

@@ -115,7 +115,7 @@ impl<G: Game> Ladder<G> {
         let mut givers = Vec::<u8>::new();
         loop {
             while let Some(event) = offline.poll()? {
-                if let Event::Refused { command: command @ CommandId(id), reason } = event {
+                if let Event::Refused { command: command @ CommandId(id), reason, .. } = event {
                     guests[usize::from(givers[id as usize])].bot.refused(command, &reason);
                 }
             }

@@ -91,8 +91,8 @@ impl Standings {
         *match outcome.ending {
             _ if played.ended_by_forfeit => &mut self.endings.forfeit,
             Ending::Elimination => &mut self.endings.elimination,
-            Ending::Objective => &mut self.endings.objective,
             Ending::TickLimit => &mut self.endings.tick_limit,
+            _ => &mut self.endings.objective,
         } += 1;
 
         // Sides that win together have drawn, and so have all if none wins.

@@ -27,9 +27,10 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     let players: Vec<Value> = replay.names.iter().enumerate().map(player).collect();
     // The header's key is only a claim until a signature has held.
     let signer = index.signed_to().and(header.signer()).map(|key| Fingerprint(key).to_string());
+    let name = Some(&header.match_id).filter(|name| !name.is_empty());
     let mut fields = json!({
         "event": "replay", "file": replay.path.display().to_string(), "format": FORMAT_VERSION,
-        "game": setup.game, "game_version": setup.version, "match": header.match_id, "started": header.started_unix_s,
+        "game": setup.game, "game_version": setup.version, "match": name, "started": header.started_unix_s,
         "map": setup.map_name, "seed": setup.seed, "tick_rate": setup.tick_rate, "ticks": ticks,
         "snapshots": index.keyframes().len() - 1, "players": players, "notes": notes,
         "signer": signer, "signed_to": index.signed_to(), "unsigned_notes": unsigned_notes,
@@ -41,9 +42,9 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     let (game, version) = (&setup.game, setup.version);
     output
         .emit(&fields, format_args!("game     {game}, simulation version {version}, replay format {FORMAT_VERSION}"))?;
-    match header.match_id.as_str() {
-        "" => output.say("match    none: it was played offline")?,
-        name => output.say(format_args!("match    {name:?}"))?,
+    match name {
+        None => output.say("match    none: it was played offline")?,
+        Some(name) => output.say(format_args!("match    {name:?}"))?,
     }
     if header.started_unix_s > 0 {
         output.say(format_args!("started  {}", date(header.started_unix_s)))?;

@@ -59,6 +59,7 @@ pub enum TakeoverFault {
     NotAFile,
     /// It ends before the tick.
     #[error("it ends at tick {last}, before {wanted}")]
+    #[non_exhaustive]
     PastTheEnd {
         /// The tick that was asked for.
         wanted: Tick,
@@ -67,6 +68,7 @@ pub enum TakeoverFault {
     },
     /// It is damaged before the tick, or anywhere if none was asked for.
     #[error("{cause}; name a tick up to {last}")]
+    #[non_exhaustive]
     Damaged {
         /// The last tick before the damage.
         last: Tick,

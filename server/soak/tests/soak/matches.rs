@@ -64,7 +64,7 @@ async fn the_sender_of_a_refused_command_is_told_why_and_nobody_else_is() {
                     client.submit(command).unwrap();
                 }
             }
-            Event::Refused { command, reason } => refusals.push((command, reason)),
+            Event::Refused { command, reason, .. } => refusals.push((command, reason)),
             Event::Ended(summary) => break summary,
             _ => {}
         }

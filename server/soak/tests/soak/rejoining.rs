@@ -63,7 +63,7 @@ async fn a_client_released_after_ten_seconds_has_each_order_of_its_backlog_appli
         let (ours, events) = agreeing(spawn_bot(client, "none"), &summary).await;
         assert_eq!((ours.commands, ours.refused), (900, 100));
         let refused = events.into_iter().filter_map(|event| match event {
-            Event::Refused { command, reason } if reason == "counter 0 is not yours" => Some(command),
+            Event::Refused { command, reason, .. } if reason == "counter 0 is not yours" => Some(command),
             _ => None,
         });
         assert!(refused.eq((0..1000).step_by(10).map(CommandId)));

@@ -80,7 +80,7 @@ pub(super) struct Order {
     pub formation: Option<Spanned<String>>,
     pub facing: Option<Vec2>,
     #[serde(default)]
-    pub queue: bool,
+    pub queued: bool,
     #[serde(default)]
     pub by_waypoints: bool,
 }

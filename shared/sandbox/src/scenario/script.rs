@@ -62,7 +62,7 @@ pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> R
     let has_shape = formation.is_some() || order.facing.is_some();
     let patrol = order.verb == Verb::Patrol;
     let travel = |to: Vec2| {
-        Travel::to(to).with_formation(formation).with_facing(order.facing).with_queued(order.queue).with_patrol(patrol)
+        Travel::to(to).with_formation(formation).with_facing(order.facing).with_queued(order.queued).with_patrol(patrol)
     };
     let send = if order.by_waypoints { Command::Convoy } else { Command::Travel };
 
@@ -91,14 +91,14 @@ pub(super) fn order(written: &Spanned<Order>, cast: &Cast, source: &Source) -> R
         (Verb::Move | Verb::Patrol, ..) => wrong("a move or patrol needs either `to` or `each`, and no `target`"),
         (Verb::Follow, None, None, Some(target)) if !has_shape => match cast.named(target, source)?.first() {
             Some(&(_, leader)) => {
-                let travel = Travel::after(leader).with_queued(order.queue);
+                let travel = Travel::after(leader).with_queued(order.queued);
                 Ok(by_player(&units, |selection| Command::Travel(selection, travel)))
             }
             None => wrong("the `target` has no units"),
         },
         (Verb::Follow, ..) => wrong("a follow needs a `target`, and no goal, formation or facing"),
-        (Verb::Hold, None, None, None) if !has_shape && !order.queue => Ok(by_player(&units, Command::Hold)),
-        (Verb::Stop, None, None, None) if !has_shape && !order.queue => Ok(by_player(&units, Command::Stop)),
+        (Verb::Hold, None, None, None) if !has_shape && !order.queued => Ok(by_player(&units, Command::Hold)),
+        (Verb::Stop, None, None, None) if !has_shape && !order.queued => Ok(by_player(&units, Command::Stop)),
         (Verb::Hold | Verb::Stop, ..) => wrong("a hold or stop takes only `tick` and `units`"),
     }
 }

@@ -176,7 +176,7 @@ fn nobody_leaves_the_map_from_a_bridge_along_its_edge() {
 
 #[test]
 fn followers_turn_back_through_a_link_when_their_friend_has() {
-    let there_and_back = go("first", [70.5, 60.5], "") + &go("first", [50.5, 64.5], "queue = true");
+    let there_and_back = go("first", [70.5, 60.5], "") + &go("first", [50.5, 64.5], "queued = true");
     let units = army("first", 0, [50.5, 60.5], 1) + &army("rest", 0, [40.5, 60.5], 3) + &there_and_back;
     let follow = "[[order]]\nunits = ['rest']\ndo = 'follow'\ntarget = 'first'\n";
     let tunnel = link("tunnel", [57.5, 60.5], [66.5, 60.5], "seconds = 8");

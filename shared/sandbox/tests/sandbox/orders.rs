@@ -19,8 +19,8 @@ fn queued_waypoints_are_visited_in_order() {
             spawn = [{{ name = "a", block = {{ from = [10.5, 10.5], count = 16, columns = 4 }} }}]
             order = [
                 {{ units = ["a"], do = "move", to = [40, 12] {formation} }},
-                {{ units = ["a"], do = "move", to = [40, 40], queue = true {formation} }},
-                {{ units = ["a"], do = "move", to = [12, 40], queue = true {formation} }},
+                {{ units = ["a"], do = "move", to = [40, 40], queued = true {formation} }},
+                {{ units = ["a"], do = "move", to = [12, 40], queued = true {formation} }},
             ]
             "#
         ));

@@ -117,7 +117,7 @@ fn orders_can_be_queued_stopped_repeated_and_followed() {
         ]
         order = [
             { units = ["queued"], do = "move", to = [30, 10] },
-            { units = ["queued"], do = "move", to = [30, 30], queue = true },
+            { units = ["queued"], do = "move", to = [30, 30], queued = true },
             { units = ["stopped"], do = "move", to = [90, 40] },
             { units = ["stopped"], do = "stop", tick = 100 },
             { units = ["patrol"], do = "patrol", to = [20, 60] },

@@ -37,6 +37,7 @@ pub enum Refused {
     Needs(String),
     /// The player has too little gold.
     #[error("that costs {price} gold, and you have {gold}")]
+    #[non_exhaustive]
     TooDear {
         /// The price.
         price: u32,

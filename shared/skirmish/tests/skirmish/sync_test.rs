@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Simulation, Tick, Turn};
 use phalanx_nav::{Grid, MoveClass, Navigator};
-use phalanx_sim::{Blueprint, Clock, Logic, Phase, Sim, StateError, SyncError, Workers, sync_test};
+use phalanx_sim::{Blueprint, Clock, Logic, Phase, Sim, StateError, SyncError, Units, Workers, sync_test};
 use serde::Serialize;
 
 use crate::common::*;
@@ -15,6 +15,10 @@ enum Payroll {
     Saved,
     WronglyDerived,
     Unregistered,
+    /// Saved, and each step also makes a unit with a slip, which may be declared.
+    WithSlips {
+        are_declared: bool,
+    },
 }
 
 #[derive(Resource, Default, Encode, Decode, Serialize)]
@@ -22,6 +26,9 @@ struct Wage(u32);
 
 #[derive(Resource, Default, Encode, Decode, Serialize)]
 struct Gold(u32);
+
+#[derive(Component)]
+struct Slip;
 
 fn pay(world: &mut World) {
     if world.resource::<Clock>().tick() >= Tick(5) {
@@ -42,6 +49,14 @@ impl Logic for Payroll {
             Self::Saved => _ = blueprint.resource("wage", Wage(0)),
             Self::WronglyDerived => _ = blueprint.derived(Wage(0)),
             Self::Unregistered => {}
+            Self::WithSlips { are_declared } => {
+                blueprint
+                    .resource("wage", Wage(0))
+                    .systems(Phase::Resolve, |world: &mut World| _ = world.spawn_unit(Slip));
+                if *are_declared {
+                    blueprint.derived_component::<Slip>();
+                }
+            }
         }
     }
 
@@ -110,6 +125,16 @@ fn unregistered_state_is_caught_by_name() {
     let fault = fault_of(Payroll::Unregistered);
     assert!(
         matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("Wage")),
+        "{fault:?}"
+    );
+}
+
+#[test]
+fn a_component_that_is_no_state_has_to_be_declared() {
+    assert!(fault_of(Payroll::WithSlips { are_declared: true }).is_none());
+    let fault = fault_of(Payroll::WithSlips { are_declared: false });
+    assert!(
+        matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("Slip")),
         "{fault:?}"
     );
 }
