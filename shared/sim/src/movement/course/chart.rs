@@ -10,14 +10,16 @@ use crate::{Body, Fog, Navigation, Roster, Stored};
 
 /// The number of a cell's terrain, and whether a building stands on it.
 type Ground = (u8, bool);
+/// A cell with its ground now, or none if it is as on the original map again.
+type Change = (Cell, Option<Ground>);
 
 #[derive(Resource, Debug, Default)]
 pub(in crate::movement) struct Charts {
     /// By team: the cells that were not as on the original map when it last saw them.
     remembered: Vec<BTreeMap<Cell, Ground>>,
     digest: u64,
-    /// The cells that are not so now, with the epoch for which that holds.
-    edited: Option<(u32, BTreeMap<Cell, Ground>)>,
+    /// What each team has yet to see, with the epoch for which that holds. Between edits, only this is looked through.
+    unseen: Option<(u32, BTreeMap<TeamId, Vec<Change>>)>,
 }
 
 impl Charts {
@@ -28,23 +30,23 @@ impl Charts {
         navigation: &Navigation,
         roster: &Roster,
     ) -> BTreeMap<TeamId, Vec<Cell>> {
-        if self.edited.as_ref().is_none_or(|(epoch, _)| *epoch != navigation.epoch()) {
-            let ground = |(cell, _)| Some((cell, (navigation.terrain(cell)?.index(), navigation.is_blocked(cell))));
-            self.edited = Some((navigation.epoch(), navigation.edited_cells().filter_map(ground).collect()));
+        if self.unseen.as_ref().is_none_or(|(epoch, _)| *epoch != navigation.epoch()) {
+            self.unseen = Some((navigation.epoch(), self.changes(navigation, roster)));
         }
         let (mut news, mut has_changed) = (BTreeMap::new(), false);
-        let edited = &self.edited.get_or_insert_default().1;
-        for team in BTreeSet::from_iter(roster.players().map(|player| roster.team(player))) {
+        for (&team, unseen) in &mut self.unseen.get_or_insert_default().1 {
             let number = usize::from(team.0);
             if self.remembered.len() <= number {
                 self.remembered.resize_with(number + 1, BTreeMap::new);
                 has_changed = true;
             }
-            let remembered = &mut self.remembered[number];
-            let gone = remembered.extract_if(.., |&cell, _| fog.sees(team, cell) && !edited.contains_key(&cell));
-            let mut cells = Vec::from_iter(gone.map(|(cell, _)| cell));
-            for (&cell, &ground) in edited.iter().filter(|(cell, _)| fog.sees(team, **cell)) {
-                cells.extend((remembered.insert(cell, ground) != Some(ground)).then_some(cell));
+            let mut cells = Vec::new();
+            for (cell, ground) in unseen.extract_if(.., |(cell, _)| fog.sees(team, *cell)) {
+                match ground {
+                    Some(ground) => self.remembered[number].insert(cell, ground),
+                    None => self.remembered[number].remove(&cell),
+                };
+                cells.push(cell);
             }
             has_changed |= !cells.is_empty();
             cells.extend(
@@ -56,6 +58,20 @@ impl Charts {
             self.digest = codec::digest(&self.remembered);
         }
         news
+    }
+
+    /// For each team, the cells that are not as it remembers them.
+    fn changes(&self, navigation: &Navigation, roster: &Roster) -> BTreeMap<TeamId, Vec<Change>> {
+        let ground = |(cell, _)| Some((cell, (navigation.terrain(cell)?.index(), navigation.is_blocked(cell))));
+        let edited: BTreeMap<Cell, Ground> = navigation.edited_cells().filter_map(ground).collect();
+        let nothing = BTreeMap::new();
+        let of_team = |team: TeamId| {
+            let remembered = self.remembered.get(usize::from(team.0)).unwrap_or(&nothing);
+            let gone = remembered.keys().filter(|cell| !edited.contains_key(cell)).map(|&cell| (cell, None));
+            let new = edited.iter().filter(|&(cell, ground)| remembered.get(cell) != Some(ground));
+            (team, gone.chain(new.map(|(&cell, &ground)| (cell, Some(ground)))).collect())
+        };
+        BTreeSet::from_iter(roster.players().map(|player| roster.team(player))).into_iter().map(of_team).collect()
     }
 
     /// What a team takes each node to cost a body. Nothing counts as cheaper than plain ground, or every search would
@@ -98,7 +114,7 @@ impl Stored for Charts {
         }
         let remembered: Vec<BTreeMap<Cell, Ground>> = saved.into_iter().map(BTreeMap::from_iter).collect();
         let digest = if remembered.is_empty() { 0 } else { codec::digest(&remembered) };
-        world.insert_resource(Self { remembered, digest, edited: None });
+        world.insert_resource(Self { remembered, digest, unseen: None });
         Ok(())
     }
 
