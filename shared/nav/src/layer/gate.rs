@@ -1,8 +1,5 @@
 //! Gates: the chosen places where the hierarchy crosses from one cluster to the next.
 
-use bincode::{Decode, Encode};
-use serde::Serialize;
-
 use super::{STRAIGHT, Spot};
 use crate::Cell;
 use crate::cluster::{self, Layout, SIDE};
@@ -12,7 +9,7 @@ use crate::plane::Plane;
 const SPACING: usize = 8;
 
 /// A place on a border: the cluster to its west or north, which of the two borders, and how far along.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct GateId(pub(crate) u32);
 
 impl GateId {

@@ -35,7 +35,7 @@ impl Navigator {
             edits: self.atlas.save(),
             costs: self.atlas.extras.save(),
             closed_links: self.closed_links,
-            routes: self.routes.save(),
+            routes: self.routes.save(&self.atlas),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Routes: flow fields that groups share, and the queue of work on them.
 
+mod choices;
 mod field;
 mod follow;
 mod index;

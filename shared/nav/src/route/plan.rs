@@ -13,7 +13,7 @@ use super::{Goal, Guidance, Method, Priority};
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::search::label::Label;
-use crate::search::saved;
+use crate::search::saved::{self, SavedLabel};
 use crate::search::terms::Terms;
 use crate::{Cell, Class, Layer, NavError, Size, cluster};
 
@@ -44,7 +44,7 @@ pub(super) struct Laid {
     pub(super) tile: Tile,
 }
 
-/// The saved part of a route.
+/// The part of a route that is saved as it is.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(super) struct Plan {
     pub(super) key: Key,
@@ -59,17 +59,23 @@ pub(super) struct Plan {
     pub(super) method: Option<Method>,
     /// The nodes that wait for guidance.
     pub(super) wanted: VecDeque<Cell>,
-    pub(super) labels: Vec<Label>,
     /// A route has a lane or tiles, and never both: a walker could go round in circles between them.
     pub(super) lane: Lane,
     /// In the order of their clusters.
     pub(super) tiles: Vec<Laid>,
 }
 
-/// A plan, with what is derived from it.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) struct SavedRoute {
+    pub(super) plan: Plan,
+    labels: Vec<SavedLabel>,
+}
+
+/// A plan and its search, with what is derived from them.
 #[derive(Clone)]
 pub(super) struct Route {
     pub(super) plan: Plan,
+    pub(super) labels: Vec<Label>,
     /// For each tile, its cluster. Dense, so that finding a tile touches little memory.
     clusters: Vec<u32>,
     tiles_digest: u64,
@@ -85,37 +91,29 @@ fn cluster_of(node: Cell) -> u32 {
 
 impl Route {
     pub(super) fn new(key: Key, terms: Terms, priority: Priority) -> Self {
-        let (wanted, labels, lane, tiles) = Default::default();
+        let (wanted, lane, tiles) = Default::default();
         let method = (terms != Terms::default()).then_some(Method::Field);
-        Self::of(Plan {
-            key,
-            terms,
-            users: 0,
-            priority,
-            queued: None,
-            worked_tick: 0,
-            method,
-            wanted,
-            labels,
-            lane,
-            tiles,
-        })
+        Self::of(Plan { key, terms, users: 0, priority, queued: None, worked_tick: 0, method, wanted, lane, tiles })
     }
 
     fn of(plan: Plan) -> Self {
         let clusters = plan.tiles.iter().map(|laid| cluster_of(laid.wanted)).collect();
         let tiles_digest = plan.tiles.iter().fold(0, |all, laid| all ^ digest_of(laid));
-        Self { clusters, tiles_digest, labels_digest: digest_labels(&plan.labels), plan }
+        Self { clusters, tiles_digest, labels: Vec::new(), labels_digest: digest_labels(&[]), plan }
     }
 
-    /// The route of a saved plan, if that fits the layer.
-    pub(super) fn restored(plan: Plan, layer: &Layer) -> Result<Self, NavError> {
+    pub(super) fn save(&self, layer: &Layer) -> SavedRoute {
+        SavedRoute { plan: self.plan.clone(), labels: saved::save(layer, &self.labels) }
+    }
+
+    /// A saved route, if it fits the layer.
+    pub(super) fn restored(SavedRoute { plan, labels }: SavedRoute, layer: &Layer) -> Result<Self, NavError> {
         let mut nodes = plan.wanted.iter().chain(plan.tiles.iter().map(|laid| &laid.wanted));
         ensure(nodes.all(|&node| layer.bounds().contains(node)), "a route covers a place outside the map")?;
         ensure(plan.users > 0 && plan.queued.is_some() != plan.wanted.is_empty(), "a route is miscounted")?;
         ensure(plan.terms.is_canonical(layer.bounds()), "a route's tolls or areas are misshapen")?;
         plan.tiles.iter().try_for_each(|laid| laid.tile.check(layer.bounds()))?;
-        let route = Self::of(plan);
+        let mut route = Self::of(plan);
         ensure(route.clusters.is_sorted_by(|a, b| a < b), "a route's tiles are out of order")?;
         let Plan { method, terms, wanted, lane, tiles, .. } = &route.plan;
         let fits = tiles.is_empty() && wanted.len() <= FEW && *terms == Terms::default();
@@ -125,16 +123,15 @@ impl Route {
         match route.goal_node() {
             Some(goal) => {
                 ensure(layer.is_open(goal), "a route ends in a wall")?;
-                saved::check(layer, goal, &route.plan.terms, &route.plan.labels)?;
+                route.set_labels(saved::restore(layer, goal, &route.plan.terms, &labels)?);
             }
-            None => ensure(!route.has_work() && route.label_count() == 0, "a route without a goal has work")?,
+            None => ensure(!route.has_work() && labels.is_empty(), "a route without a goal has work")?,
         }
         Ok(route)
     }
 
     pub(super) fn digest(&self) -> u64 {
-        let Plan { key, terms, users, priority, queued, worked_tick, method, wanted, lane, labels: _, tiles: _ } =
-            &self.plan;
+        let Plan { key, terms, users, priority, queued, worked_tick, method, wanted, lane, tiles: _ } = &self.plan;
         digest_of(&(
             key,
             terms,
@@ -159,7 +156,7 @@ impl Route {
     }
 
     pub(super) fn label_count(&self) -> usize {
-        self.plan.labels.len()
+        self.labels.len()
     }
 
     #[inline]
@@ -234,7 +231,7 @@ impl Route {
     pub(super) fn set_labels(&mut self, mut labels: Vec<Label>) {
         labels.shrink_to_fit();
         self.labels_digest = digest_labels(&labels);
-        self.plan.labels = labels;
+        self.labels = labels;
     }
 
     pub(super) fn lay(&mut self, laid: Laid) {

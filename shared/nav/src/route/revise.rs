@@ -5,17 +5,17 @@ use super::lane::{Lane, least_through};
 use super::plan::{Laid, Route};
 use crate::layer::Repair;
 use crate::search::label::Label;
-use crate::search::saved;
+use crate::search::prune::prune;
 use crate::{Cell, Layer, Method, cluster};
 
 impl Route {
     /// Whether [`Self::follow`] has anything to do. Most edits leave most routes alone.
     pub(super) fn is_affected(&self, layer: &Layer, repair: &Repair) -> bool {
         let Some(goal) = self.goal_node() else { return repair.eased };
-        let has_search = !self.plan.labels.is_empty() || !self.plan.tiles.is_empty();
+        let has_search = !self.labels.is_empty() || !self.plan.tiles.is_empty();
         self.goal_after(layer, repair) != self.plan.key.goal
             || (has_search && self.is_home_changed(layer, repair, goal))
-            || self.plan.labels.iter().any(|label| is_wrong(label, layer, repair, goal))
+            || self.labels.iter().any(|label| is_wrong(label, layer, repair, goal))
             || self.has_longer_lane(layer, repair, goal)
             || self.plan.lane.touches(repair.nodes)
             || self.plan.tiles.iter().any(|laid| is_unsafe(laid, layer, repair, goal))
@@ -31,11 +31,10 @@ impl Route {
             return self.forget();
         };
         let moved = old_goal != Some(goal);
-        let mut labels = std::mem::take(&mut self.plan.labels);
-        let prune =
-            || saved::prune(layer, goal, &self.plan.terms, &mut labels, |label| is_wrong(label, layer, repair, goal));
+        let mut labels = std::mem::take(&mut self.labels);
+        let pruned = || prune(layer, goal, &self.plan.terms, &mut labels, |label| is_wrong(label, layer, repair, goal));
         // The clusters whose ways have changed, or `None` for all.
-        let bereft = (!moved && !self.is_home_changed(layer, repair, goal)).then(prune).flatten();
+        let bereft = (!moved && !self.is_home_changed(layer, repair, goal)).then(pruned).flatten();
         self.set_labels(if bereft.is_some() { labels } else { Vec::new() });
 
         let is_cut = moved || self.plan.lane.touches(repair.nodes);

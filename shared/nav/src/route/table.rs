@@ -7,7 +7,7 @@ use phalanx_math::Vec2;
 use serde::Serialize;
 
 use super::index::{Entry, Index};
-use super::plan::{Key, Plan, Route};
+use super::plan::{Key, Route, SavedRoute};
 use super::{Goal, Guidance, Method, Priority, Request, RouteId};
 use crate::atlas::Atlas;
 use crate::digest::digest_of;
@@ -42,7 +42,7 @@ struct Counters {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(crate) struct SavedRoutes {
     counters: Counters,
-    plans: Vec<Option<Plan>>,
+    slots: Vec<Option<SavedRoute>>,
 }
 
 #[derive(Clone, Default)]
@@ -233,23 +233,23 @@ impl Routes {
         digest_of(&(self.counters, self.index.digest))
     }
 
-    pub(crate) fn save(&self) -> SavedRoutes {
-        let plans = self.slots.iter().map(|slot| slot.as_ref().map(|route| route.plan.clone())).collect();
-        SavedRoutes { counters: self.counters, plans }
+    pub(crate) fn save(&self, atlas: &Atlas) -> SavedRoutes {
+        let slots = self.slots.iter().map(|slot| slot.as_ref().map(|route| route.save(layer_of(atlas, route))));
+        SavedRoutes { counters: self.counters, slots: slots.collect() }
     }
 
     pub(crate) fn restored(saved: SavedRoutes, atlas: &Atlas) -> Result<Self, NavError> {
-        ensure(saved.plans.last().is_none_or(Option::is_some), "the list of routes ends in a gap")?;
+        ensure(saved.slots.last().is_none_or(Option::is_some), "the list of routes ends in a gap")?;
         let mut routes = Self { counters: saved.counters, ..Self::default() };
-        for (plan, id) in saved.plans.into_iter().zip((0..).map(RouteId)) {
-            let Some(plan) = plan else {
+        for (slot, id) in saved.slots.into_iter().zip((0..).map(RouteId)) {
+            let Some(saved) = slot else {
                 routes.free.insert(id);
                 routes.slots.push(None);
                 continue;
             };
-            let Key { class, size, .. } = plan.key;
+            let Key { class, size, .. } = saved.plan.key;
             ensure(usize::from(class.0) < atlas.original.classes.len(), "a route has an unknown movement class")?;
-            let route = Route::restored(plan, atlas.layer(class, size))?;
+            let route = Route::restored(saved, atlas.layer(class, size))?;
             routes.index.file(id, Some(Entry::of(id, &route)));
             routes.slots.push(Some(route));
         }

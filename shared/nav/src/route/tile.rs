@@ -3,6 +3,7 @@
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
+use super::choices::Choices;
 use crate::cluster::{self, AREA};
 use crate::error::ensure;
 use crate::layer::STRAIGHT;
@@ -23,27 +24,27 @@ pub(crate) enum Sign {
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(crate) struct Tile {
     signs: Vec<Sign>,
-    /// Each node's place in `signs`. Empty if there is only one.
-    choices: Vec<u8>,
+    /// Each node's place in `signs`.
+    choices: Choices,
 }
 
 impl Tile {
     pub(crate) fn new(all: &[Sign; AREA]) -> Self {
         let mut signs = Vec::new();
-        let mut choose = |sign: &Sign| {
+        let choose = |sign: &Sign| {
             signs.iter().rposition(|known| known == sign).unwrap_or_else(|| {
                 signs.push(*sign);
                 signs.len() - 1
             }) as u8
         };
-        let choices = all.iter().map(&mut choose).collect();
+        let choices = Choices::new(&all.each_ref().map(choose));
         signs.shrink_to_fit();
-        Self { choices: if signs.len() > 1 { choices } else { Vec::new() }, signs }
+        Self { signs, choices }
     }
 
     #[inline]
     pub(crate) fn sign(&self, node: Cell) -> Sign {
-        self.signs[self.choices.get(usize::from(cluster::local(node))).map_or(0, |&choice| choice.into())]
+        self.signs[self.choices.of(cluster::local(node))]
     }
 
     /// Each node of the tile at `corner` that has a target, with that target.
@@ -66,9 +67,7 @@ impl Tile {
     }
 
     pub(crate) fn check(&self, bounds: Rect) -> Result<(), NavError> {
-        let chosen =
-            self.choices.len() == AREA && self.choices.iter().all(|&choice| usize::from(choice) < self.signs.len());
-        ensure(chosen || (self.choices.is_empty() && self.signs.len() == 1), "a tile is misshapen")?;
+        ensure(self.choices.count() == self.signs.len(), "a tile is misshapen")?;
         ensure(
             self.signs.iter().filter_map(|sign| sign.target()).all(|node| bounds.contains(node)),
             "a tile points off the map",

@@ -16,19 +16,18 @@ impl Route {
     /// The most that [`Self::work`] can spend beyond its limit: a look for the goal, a little search, and a lane or tile.
     pub(super) fn overshoot(&self, layer: &Layer) -> u32 {
         let look = LOOK_STEPS + Grid::MAX_SIDE / field::LEAPS_A_STEP;
-        look + gates::least_steps(layer, &self.plan.terms, &self.plan.labels) + field::MOST_STEPS
+        look + gates::least_steps(layer, &self.plan.terms, &self.labels) + field::MOST_STEPS
     }
 
     /// Works until `limit` steps are spent or nothing is wanted, and returns the steps.
     pub(super) fn work(&mut self, layer: &Layer, limit: u32, tick: u32) -> u32 {
         let Some(goal) = self.goal_node() else { return 1 };
         self.plan.worked_tick = tick;
-        let looked =
-            if self.plan.method.is_none() && self.plan.labels.is_empty() { self.choose(layer, goal) } else { 0 };
+        let looked = if self.plan.method.is_none() && self.labels.is_empty() { self.choose(layer, goal) } else { 0 };
         if !self.has_work() {
             return looked;
         }
-        let mut labels = std::mem::take(&mut self.plan.labels);
+        let mut labels = std::mem::take(&mut self.labels);
         let mut search = GateSearch::resume(layer, goal, &self.plan.terms, &mut labels);
         search.steps += looked;
         if self.plan.method.is_none() && self.plan.wanted.len() == 1 {

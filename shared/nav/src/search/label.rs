@@ -1,15 +1,12 @@
 //! The labels that make up a search over gates.
 
-use bincode::{Decode, Encode};
-use serde::Serialize;
-
 use crate::layer::gate::{Gate, GateId};
 
 /// The parent of a gate that the goal reaches within its own cluster.
 pub(super) const ROOT: u32 = u32::MAX;
 
 /// The best known way from the middle of a gate to the goal. A list of these is a search's whole state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Label {
     pub(crate) gate: GateId,
     pub(crate) cost: u32,

@@ -5,6 +5,7 @@ pub(crate) mod gates;
 mod jps;
 pub(crate) mod label;
 pub(crate) mod path;
+pub(crate) mod prune;
 pub(crate) mod saved;
 pub(crate) mod terms;
 pub(crate) mod track;
