@@ -78,7 +78,10 @@ impl Encode for Choices {
 
 impl<Context> Decode<Context> for Choices {
     fn decode<D: Decoder<Context = Context>>(decoder: &mut D) -> Result<Self, DecodeError> {
-        Self::from_surprises(&Vec::decode(decoder)?).ok_or(DecodeError::Other("a tile is misshapen"))
+        let choices = Self::from_surprises(&Vec::decode(decoder)?).ok_or(DecodeError::Other("a tile is misshapen"))?;
+        // The decoder's limit is one of memory, and this takes far more than its bytes.
+        decoder.claim_bytes_read(choices.0.len())?;
+        Ok(choices)
     }
 }
 
@@ -110,6 +113,16 @@ mod tests {
     fn four_quarters_are_three_surprises() {
         let quarter = |node: usize| (node % 16 / 8 + node / 128 * 2) as u8;
         assert_eq!(Choices::new(&std::array::from_fn(quarter)).surprises().len(), 3);
+    }
+
+    #[test]
+    fn the_memory_of_choices_counts_against_the_decoders_limit() {
+        let config = bincode::config::standard();
+        let bytes =
+            bincode::encode_to_vec(Choices::new(&std::array::from_fn(|node| (node / 128) as u8)), config).unwrap();
+        assert!(bincode::decode_from_slice::<Choices, _>(&bytes, config.with_limit::<{ 2 * AREA }>()).is_ok());
+        let tight = bincode::decode_from_slice::<Choices, _>(&bytes, config.with_limit::<AREA>());
+        assert!(matches!(tight, Err(DecodeError::LimitExceeded)), "{tight:?}");
     }
 
     #[test]

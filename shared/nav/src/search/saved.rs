@@ -7,6 +7,7 @@ use super::gates::GateSearch;
 use super::label::{Label, ROOT};
 use super::terms::Terms;
 use crate::error::ensure;
+use crate::layer::gate::GateId;
 use crate::layer::interior::FAR;
 use crate::{Cell, Layer, NavError, cluster};
 
@@ -39,6 +40,8 @@ pub(crate) fn restore(layer: &Layer, goal: Cell, terms: &Terms, saved: &[SavedLa
     if saved.is_empty() {
         return Ok(Vec::new());
     }
+    let most = layer.layout.count() * GateId::PER_CLUSTER;
+    ensure(saved.len() <= most as usize, "a search has more gates than the map")?;
     let labels = rebuild(&GateSearch::resume(layer, goal, terms, &mut Vec::new()), saved).unwrap_or_default();
     ensure(labels.len() == saved.len(), "a search does not fit the map")?;
     let mut gates: Vec<u32> = labels.iter().map(|label| label.gate.0).collect();
