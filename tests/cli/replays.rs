@@ -108,6 +108,21 @@ fn dump_prints_commands_events_and_a_state() {
 }
 
 #[test]
+fn a_tick_beyond_a_cut_or_damage_is_refused_with_that_reason() {
+    let folder = folder();
+    let mut bytes = fs::read(folder.path().join("a.phx")).unwrap();
+    let place = bytes.len() - 500;
+    bytes[place] ^= 1;
+    fs::write(folder.path().join("damaged.phx"), bytes).unwrap();
+    for command in ["dump FILE state --at 700", "dump FILE commands --from 700", "png FILE a.png --at 700"] {
+        let of = |file| run(folder.path(), &format!("replay {}", command.replace("FILE", file)));
+        of("cut.phx").could_not_run(&["cut short", "ends at tick"]);
+        let damaged = of("damaged.phx");
+        assert!(damaged.status == Some(1) && damaged.errors.contains("damaged at byte"), "{damaged:?}");
+    }
+}
+
+#[test]
 fn stats_count_orders_and_keep_a_name_from_becoming_a_formula() {
     let folder = folder();
     let rows = lines(folder.path(), "replay stats a.phx --every 30 --json");

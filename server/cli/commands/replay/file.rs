@@ -44,6 +44,8 @@ impl Replay {
         let (last, path) = (self.index.last_tick(), self.path.display());
         match wanted.map(Tick) {
             Some(tick) if tick > last => {
+                // The match may have gone on, so say first what is wrong with the file.
+                self.close()?;
                 Err(Failure::could_not_run(format!("{path}: it ends at tick {last}, before {tick}")))
             }
             wanted => Ok(wanted.unwrap_or(last)),
