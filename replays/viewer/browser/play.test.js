@@ -184,8 +184,9 @@ test("a player's socket gets nothing from the fog, whatever it asks for", async 
 
 test("a tab that is stuck or closed holds up nothing, and a reload resumes", async (t) => {
   const room = roomFor(t);
-  const host = room.host("--bots", "1", "--speed", "4", "--max-ticks", "700");
+  const host = room.host();
   const player = room.start("play", await host.url(), "--seat", "0");
+  const rival = room.start("play", await host.url(), "--seat", "1");
   const page = await room.open(browser, await player.url());
   await page.locator("#lobby").waitFor({ state: "hidden" });
   await dragAround(page, await until("workers", async () => (await own(page, "worker")).length && own(page, "worker")));
@@ -201,8 +202,15 @@ test("a tab that is stuck or closed holds up nothing, and a reload resumes", asy
   await until("the match to go on", async () => (await header(page)).tick > tick + 40);
   assert.equal(await bare.evaluate(({ frames }) => frames.length), 1);
   await page.close();
+
+  // The rival ends the match, since a limit of ticks could run out before a slow machine got here.
+  const other = await room.open(browser, await rival.url());
+  const closedAt = (await header(other)).tick;
+  await until("the match to go on without the tab", async () => (await header(other)).tick > closedAt + 40);
+  await other.locator("#surrender").click();
+  await other.locator("#give-up").click();
   const [ours, theirs] = [await player.event("match_ended"), await host.event("match_ended")];
-  assert.deepEqual([ours.ticks, ours.hash, ours.reconnects], [700, theirs.hash, 0]);
+  assert.deepEqual([ours.ticks, ours.hash, ours.reconnects], [theirs.ticks, theirs.hash, 0]);
   await (await room.open(browser, await player.url())).locator("#result[open]").waitFor();
 });
 
