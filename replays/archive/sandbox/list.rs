@@ -1,3 +1,4 @@
 // Written by scripts/archive.
 &[
+    Archived::new("sandbox", 1, include_bytes!("1.wasm.gz")),
 ]

@@ -1,3 +1,4 @@
 // Written by scripts/archive.
 &[
+    Archived::new("skirmish", 1, include_bytes!("1.wasm.gz")),
 ]
