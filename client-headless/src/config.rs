@@ -10,7 +10,7 @@ use quinn::AsyncUdpSocket;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ClientConfig {
-    /// The match to join.
+    /// The match to join. To watch, it has to be the spectator URL, unless the match is open to all spectators.
     pub url: JoinUrl,
     /// The player's name. By default, the host makes one from the seat's number.
     pub name: String,
@@ -26,8 +26,8 @@ pub struct ClientConfig {
     pub fetch_replay: bool,
     /// How long to try for the first connection. By default, 10 s.
     pub connect_timeout: Duration,
-    /// How long to try after losing a connection. By default, 60 s.
-    pub reconnect_timeout: Duration,
+    /// How long to try after losing a connection. By default, as long as the host waits after an outage, and a minute.
+    pub reconnect_timeout: Option<Duration>,
     /// What to send through. By default, the system's UDP.
     #[doc(hidden)]
     pub socket: Socket,
@@ -45,7 +45,7 @@ impl ClientConfig {
             jitter_buffer: true,
             fetch_replay: false,
             connect_timeout: Duration::from_secs(10),
-            reconnect_timeout: Duration::from_secs(60),
+            reconnect_timeout: None,
             socket: Socket::Udp,
         }
     }

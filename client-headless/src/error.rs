@@ -41,6 +41,9 @@ pub enum ClientError {
     /// Our simulation panicked.
     #[error(transparent)]
     Panicked(#[from] Panicked),
+    /// A replay that was [fetched](crate::fetch_replay) did not arrive, or is not the match's.
+    #[error(transparent)]
+    Replay(#[from] crate::ReplayError),
     /// The client was polled after an error.
     #[error("the client has stopped")]
     Stopped,

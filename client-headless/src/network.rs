@@ -18,6 +18,8 @@ use crate::{ClientConfig, ClientError, ReplayError, replay};
 /// Keeps a host that accepts connections and drops them from being dialled in a tight loop.
 const REDIAL_PAUSE: Duration = Duration::from_millis(50);
 const BUSY_PAUSE: Duration = Duration::from_secs(1);
+/// A host that has restarted begins its wait later than we lost it.
+const RECONNECT_MARGIN: Duration = Duration::from_secs(60);
 
 /// What the game loop and the network task both hold.
 #[derive(Debug)]
@@ -100,7 +102,7 @@ async fn checked_replay(shared: &Shared, url: JoinUrl) -> Option<Result<Vec<u8>,
     };
     let end = end.expect("a replay only arrives after the end");
     // The runtime may be the game's, and hours of play take a while to read.
-    let checked = spawn_blocking(move || replay::check(&bytes, &url, &end).map(|()| bytes)).await;
+    let checked = spawn_blocking(move || replay::check(&bytes, &url, Some(&end)).map(|()| bytes)).await;
     Some(checked.unwrap_or_else(|error| Err(ReplayError::Unreadable(error.to_string()))))
 }
 
@@ -140,7 +142,8 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
                 return Ok(());
             }
             if session.is_seated() {
-                deadline = Instant::now() + config.reconnect_timeout;
+                deadline =
+                    Instant::now() + config.reconnect_timeout.unwrap_or(session.reconnect_window() + RECONNECT_MARGIN);
             }
             session.handle_disconnected();
         }
@@ -150,7 +153,9 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
             Some(ConnectionError::ApplicationClosed(close)) => {
                 match Dismissal::from_close(close.error_code.into_inner(), &close.reason) {
                     dismissal if dismissal.is_temporary() => {
-                        pause = if dismissal.kind == DismissalKind::Busy { BUSY_PAUSE } else { pause };
+                        if matches!(dismissal.kind, DismissalKind::Busy | DismissalKind::Suspended) {
+                            pause = BUSY_PAUSE;
+                        }
                         dismissal.reason
                     }
                     dismissal => return Err(dismissal.into()),

@@ -27,7 +27,7 @@ pub enum ReplayError {
 }
 
 /// Reads the whole replay, without simulating it.
-pub(crate) fn check(replay: &[u8], url: &JoinUrl, end: &MatchEnd) -> Result<(), ReplayError> {
+pub(crate) fn check(replay: &[u8], url: &JoinUrl, end: Option<&MatchEnd>) -> Result<(), ReplayError> {
     let unreadable = |error: &ReadError| ReplayError::Unreadable(printable(&error.to_string()));
     let index = Index::build(replay).map_err(|error| unreadable(&error))?;
     // An end is only read with a good signature of the key that the header names.
@@ -35,7 +35,9 @@ pub(crate) fn check(replay: &[u8], url: &JoinUrl, end: &MatchEnd) -> Result<(), 
     match index.header() {
         header if header.signer() != Some(url.fingerprint.0) => Err(ReplayError::OtherSigner),
         header if header.match_id != url.match_id.to_string() => Err(ReplayError::OtherMatch),
-        _ if (recorded.ticks, recorded.hash) != (end.ticks, end.hash) => Err(ReplayError::OtherEnd),
+        _ if end.is_some_and(|end| (recorded.ticks, recorded.hash) != (end.ticks, end.hash)) => {
+            Err(ReplayError::OtherEnd)
+        }
         _ => Ok(()),
     }
 }

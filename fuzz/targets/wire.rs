@@ -42,9 +42,10 @@ impl Table {
         }
         let settings = &mut charter.settings;
         (settings.spectator_delay_s, settings.snapshot_interval_s, settings.grace_s) = (1, 1, 1);
+settings.open_spectating = true;
         let (match_id, game, token) = (MatchId::from_number(1), "tally".to_owned(), SeatToken([0; 16]));
         let credentials =
-            Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, place };
+            Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, spectator_key: None, place };
         let mut client = ClientSession::new(credentials).with_jitter_buffer(true);
         client.handle_connected();
         let host = HostSession::new(&setup, charter, Pace::REAL_TIME, StateHash(0), now);
@@ -126,7 +127,7 @@ impl Table {
                     self.host.turn_simulated(Stepped::default());
                     if turn.tick.next() == LAST_TICK {
                         let conclusion = Conclusion::Aborted(String::new());
-                        self.host.end(self.now, MatchEnd { ticks: LAST_TICK, hash: StateHash(0), conclusion });
+                        self.host.end(self.now, MatchEnd::new(LAST_TICK, StateHash(0), conclusion));
                     }
                 }
                 _ => {}

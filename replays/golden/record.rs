@@ -39,10 +39,14 @@ fn main() -> Result<()> {
         record(&folder.join("teams.phx"), &skirmish, setup("hexagon", &[0, 1, 2, 0, 1, 2], 10, 1500)?, bots(6))?,
     ];
     let mut results = String::new();
-    for Recorded { path, bytes, end: MatchEnd { ticks, hash, conclusion } } in matches {
+    for Recorded { path, bytes, end } in matches {
         fs::write(&path, bytes)?;
         let file = path.file_name().unwrap_or_default().display();
-        writeln!(results, "{file}: verified {ticks} ticks, hash {hash}; {conclusion}; unsigned")?;
+        let MatchEnd { ticks, hash, .. } = end;
+        writeln!(
+            results,
+            "{file}: unsigned, so anyone could have made it; consistent over {ticks} ticks, hash {hash}; {end}"
+        )?;
     }
     print!("{results}");
     Ok(fs::write(folder.join("verified.txt"), results)?)
@@ -102,7 +106,7 @@ fn record<G: Game>(
             writer.snapshot(&Snapshot { tick: sim.tick(), state: Packed::new(&sim.snapshot()), ledger: Vec::new() })?;
         }
     };
-    let end = MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion: Conclusion::Decided(outcome) };
+    let end = MatchEnd::new(sim.tick(), sim.hash(), Conclusion::Decided(outcome));
     writer.end(&end)?;
     Ok(Recorded { path: path.to_owned(), bytes, end })
 }

@@ -32,7 +32,8 @@ fn describe_end(summary: &Summary) -> (Value, String) {
     let mut fields = json!({
         "event": "match_ended", "player": player, "ticks": ticks, "hash": hash,
         "commands": commands, "refused": refused, "desyncs": desyncs, "reconnects": reconnects,
+        "decided_by": end.decided_by, "taken_over_at": end.taken_over_at,
     });
     add_fields(&mut fields, &end.conclusion);
-    (fields, format!("{} at tick {ticks}, hash {hash}; {commands} of our commands were applied", end.conclusion))
+    (fields, format!("{end} at tick {ticks}, hash {hash}; {commands} of our commands were applied"))
 }

@@ -53,6 +53,11 @@ impl SeatArgs {
     }
 
     pub(crate) fn apply(&self, config: &mut ClientConfig) -> Result<Ticket, Failure> {
+        if config.url.spectator_key.is_some() {
+            return Err(Failure::could_not_run(
+                "that is a spectator URL, for `watch` and `spectate`; a player needs the join URL",
+            ));
+        }
         let (seat, team) = (self.seat.map(PlayerId).map(Place::Seat), self.team.map(TeamId).map(Place::Team));
         config.place = seat.or(team).unwrap_or_default();
         Ticket::named(self.token_file.as_deref(), config)

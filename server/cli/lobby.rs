@@ -1,16 +1,16 @@
 //! The options of `serve` that say who may join a match, and by which rules it is run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use phalanx_host::{MatchConfig, SeatPlan};
+use phalanx_host::{MatchConfig, MatchId, Password, SeatLabel, SeatPlan, Shelf};
 use phalanx_lockstep::limits::MAX_PLAYERS;
-use phalanx_lockstep::{Absence, MatchSettings, TeamId};
+use phalanx_lockstep::{Absence, MatchSettings, PlayerId, TeamId};
 
 use crate::failure::Failure;
 use crate::secrets::{self, PasswordArgs};
 
 /// Each reserved seat, with the file of its token.
-pub(crate) type TokenFiles = Vec<(usize, PathBuf)>;
+pub(crate) type TokenFiles = Vec<(PlayerId, PathBuf)>;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Lobby and house rules")]
@@ -34,6 +34,9 @@ pub(crate) struct LobbyArgs {
     #[command(flatten)]
     password: PasswordArgs,
 
+    /// With --from, let anyone play: keep none of the original's tokens, password and names
+    #[arg(long, requires = "from")]
+    open_seats: bool,
     /// Start this long after the first player has joined, with bots in the open seats [default: wait for all]
     #[arg(long, value_name = "SECONDS")]
     lobby_wait: Option<u32>,
@@ -58,14 +61,23 @@ pub(crate) struct LobbyArgs {
     #[arg(long, value_name = "WHAT", value_enum, default_value_t = Absent::Forfeit)]
     absent: Absent,
 
-    /// How many may watch
-    #[arg(long, value_name = "N", default_value_t = MatchSettings::default().spectators)]
-    spectators: u16,
+    /// How long, in real time, a match waits for its players after an outage before it is abandoned
+    #[arg(long, value_name = "SECONDS", default_value_t = MatchSettings::default().outage_wait_s)]
+    outage_wait: u32,
+    /// How many may watch [default: 128, or as in the match that is taken over]
+    #[arg(long, value_name = "N")]
+    spectators: Option<u16>,
+    /// How far behind the players they are [default: 30, or as in the match that is taken over]
+    #[arg(long, value_name = "SECONDS")]
+    spectator_delay: Option<u32>,
+    /// Let anyone watch with the join URL, the players too [default: false, or as in the match that is taken over]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    open_spectating: Option<bool>,
 
-    /// How far behind the players they are
-    #[arg(long, value_name = "SECONDS", default_value_t = MatchSettings::default().spectator_delay_s)]
-    spectator_delay: u32,
-
+    /// Keep team chat in the replay, where opponents and spectators can read it afterwards
+    #[arg(long)]
+    record_team_chat: bool,
     /// How much of the game lies between two snapshots in the replay
     #[arg(long, value_name = "SECONDS", default_value_t = MatchSettings::default().snapshot_interval_s)]
     snapshot_interval: u32,
@@ -103,34 +115,70 @@ impl LobbyArgs {
             }
             config.setup.teams = self.teams();
         }
-        let open: Vec<_> = config.seats.iter_mut().filter(|plan| **plan == SeatPlan::Open).collect();
-        let (seats, which) = (open.len(), if open.len() < players { " that are not defeated" } else { "" });
+        let live: Vec<usize> = (0..players).filter(|&seat| config.seats[seat] != SeatPlan::Defeated).collect();
+        let (seats, which) = (live.len(), if live.len() < players { " that are not defeated" } else { "" });
         let too_many =
             || Failure::could_not_run(format!("--bots is {}, and there are {seats} seats{which}", self.bots));
         let people = seats.checked_sub(self.bots.into()).ok_or_else(too_many)?;
-        config.password = self.password.read()?;
-        let settings = &mut config.settings;
+        if self.open_seats {
+            config.remove_password();
+            config.labels.fill(SeatLabel::default());
+            for &seat in &live {
+                config.seats[seat] = SeatPlan::Open;
+            }
+        }
+        config.password = self.password()?;
+        config.reset_settings(self.settings());
+        self.apply_spectator_options(&mut config.settings);
+        for &seat in &live[people..] {
+            config.seats[seat] = SeatPlan::Bot(config.settings.stand_in.clone());
+            config.labels[seat] = SeatLabel::default();
+        }
+        Ok(config)
+    }
+
+    pub(crate) fn password(&self) -> Result<Option<Password>, Failure> {
+        self.password.read()
+    }
+
+    /// The house rules of a match that takes over from no other.
+    pub(crate) fn settings(&self) -> MatchSettings {
+        let mut settings = MatchSettings::default();
         settings.stand_in = self.bot_strategy.clone().unwrap_or_default();
-        (settings.lobby_wait_s, settings.load_deadline_s) = (self.lobby_wait, self.load_deadline);
-        (settings.pauses, settings.pause_budget_s, settings.grace_s) = (self.pauses, self.pause_budget, self.grace);
+        settings.lobby_wait_s = self.lobby_wait;
+        settings.load_deadline_s = self.load_deadline;
+        settings.pauses = self.pauses;
+        settings.pause_budget_s = self.pause_budget;
+        settings.grace_s = self.grace;
         settings.absence = match self.absent {
             Absent::Forfeit => Absence::Forfeit,
             Absent::Bot => Absence::Bot,
         };
-        (settings.spectators, settings.spectator_delay_s) = (self.spectators, self.spectator_delay);
+        settings.outage_wait_s = self.outage_wait;
+        settings.records_team_chat = self.record_team_chat;
         settings.snapshot_interval_s = self.snapshot_interval;
-        open.into_iter().skip(people).for_each(|plan| *plan = SeatPlan::Bot(settings.stand_in.clone()));
-        Ok(config)
+        self.apply_spectator_options(&mut settings);
+        settings
     }
 
-    /// If seats are to be reserved, gives each open one the token in a file of this folder, and lists the files by seat.
-    pub(crate) fn reserve(&self, config: &mut MatchConfig, folder: &Path) -> Result<TokenFiles, Failure> {
-        let open = config.seats.iter_mut().enumerate().filter(|(_, plan)| self.tokens && **plan == SeatPlan::Open);
-        open.map(|(seat, plan)| {
-            let path = folder.join(format!("seat-{seat}"));
-            *plan = SeatPlan::Reserved(secrets::token(&path)?);
-            Ok((seat, path))
-        })
-        .collect()
+    fn apply_spectator_options(&self, settings: &mut MatchSettings) {
+        settings.spectators = self.spectators.unwrap_or(settings.spectators);
+        settings.spectator_delay_s = self.spectator_delay.unwrap_or(settings.spectator_delay_s);
+        settings.open_spectating = self.open_spectating.unwrap_or(settings.open_spectating);
+    }
+
+    /// With `--tokens`, reserves each open seat. Keeps every reserved seat's token in a file, and lists the files.
+    pub(crate) fn reserve(&self, config: &mut MatchConfig, shelf: &Shelf, id: &MatchId) -> Result<TokenFiles, Failure> {
+        let mut files = Vec::new();
+        for (player, plan) in (0..=u8::MAX).map(PlayerId).zip(&mut config.seats) {
+            let path = shelf.token_file(id, player);
+            match plan {
+                SeatPlan::Open if self.tokens => *plan = SeatPlan::Reserved(secrets::token(&path)?),
+                SeatPlan::Reserved(token) => shelf.store_token(id, player, token)?,
+                _ => continue,
+            }
+            files.push((player, path));
+        }
+        Ok(files)
     }
 }

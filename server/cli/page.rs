@@ -1,21 +1,21 @@
 //! What `view`, `watch` and `play` share: serving the page until Ctrl-C, and keeping the replay of a live match.
 
 use std::cell::Cell;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 
-use phalanx_client::Event;
+use phalanx_client::{Event, ReplayError};
 use phalanx_lockstep::Game;
-use phalanx_recording::EXTENSION;
+
 use phalanx_viewer::{Scribe, Table, Viewer, ViewerError};
 use serde_json::json;
 
 use crate::events::describe;
 use crate::failure::Failure;
 use crate::output::Output;
+use crate::replay_file::ReplayFile;
 use crate::runtime::block_on;
 use crate::signals::Signals;
 use crate::ticket::Ticket;
@@ -33,7 +33,7 @@ pub(crate) struct LiveArgs {
     #[command(flatten)]
     page: PageArgs,
 
-    /// Where to keep the replay, and until the match ends a player's token
+    /// Where to keep the replay, and until then a player's token
     #[arg(long, value_name = "DIR", default_value = "phalanx-replays")]
     pub(crate) out: PathBuf,
 }
@@ -44,7 +44,7 @@ impl PageArgs {
     /// Binds the page's port and runs `show`, which is to call [`announce`] and to end when it is told to stop.
     pub(crate) fn serve(&self, show: impl AsyncFnOnce(Viewer, Stop<'_>) -> Result<(), Failure>) -> Result<(), Failure> {
         block_on(async {
-            let (mut signals, status) = (Signals::listen()?, Cell::new(0));
+            let (mut signals, status) = (Signals::listen()?.with_hangup()?, Cell::new(0));
             let viewer = Viewer::bind(self.port.unwrap_or(0)).await?;
             show(viewer, Box::pin(async { status.set(signals.next().await as u8) })).await?;
             Err(Failure::Interrupted(status.get()))
@@ -77,8 +77,14 @@ impl LiveArgs {
         check(&*game)?;
         self.page.serve(async |viewer, stop| {
             let table = sit()?;
-            let mut clerk =
-                Clerk { output, folder: &self.out, name, ticket, unannounced: Some(viewer.url().to_owned()) };
+            let mut clerk = Clerk {
+                output,
+                folder: &self.out,
+                file: ReplayFile::new(&self.out, name),
+                is_journalling: None,
+                ticket,
+                unannounced: Some(viewer.url().to_owned()),
+            };
             if matches!(table, Table::Offline(_)) {
                 clerk.unannounced.take().map(|url| announce(&url, output)).transpose()?;
             }
@@ -94,7 +100,9 @@ impl LiveArgs {
 struct Clerk<'a> {
     output: Output,
     folder: &'a Path,
-    name: &'a str,
+    file: ReplayFile,
+    /// Whether the last write of an offline match's replay so far succeeded. `None` before the first.
+    is_journalling: Option<bool>,
     ticket: &'a Ticket,
     /// The page's address, until the host has let us in. Printed earlier, it might lead nowhere.
     unannounced: Option<String>,
@@ -114,27 +122,32 @@ impl Scribe for Clerk<'_> {
         }
     }
 
+    fn journal(&mut self, replay: &[u8]) {
+        let written = self.file.extend(replay);
+        // Each change is told once.
+        if self.is_journalling.replace(written.is_ok()) == Some(written.is_ok()) {
+            return;
+        }
+        match written.map(|path| path.display().to_string()) {
+            Ok(file) => {
+                let text = format!("recording to {file}; if this stops, `play --resume {file}` goes on");
+                let _ = self.output.announce(&json!({"event": "recording", "file": file}), text);
+            }
+            Err(error) => tracing::warn!("the match can't be recorded in {:?} for now: {error}", self.folder),
+        }
+    }
+
+    fn miss(&mut self, reason: &ReplayError) {
+        let text = format!("no replay: {reason}; `replay fetch URL` asks for it again");
+        let _ = self.output.announce(&json!({"event": "replay_missed", "reason": reason.to_string()}), text);
+    }
+
     fn keep(&mut self, replay: &[u8]) -> Result<String, String> {
-        let file = self.write(replay).map_err(|error| format!("{}: {error}", self.folder.display()));
+        let file = self.file.finish(replay).map_err(|error| format!("{}: {error}", self.folder.display()));
         let file = file.inspect_err(|error| tracing::warn!("the replay is not saved: {error}"))?.display().to_string();
+        self.ticket.finish();
         let _ =
             self.output.announce(&json!({"event": "replay_saved", "file": file}), format_args!("the replay is {file}"));
         Ok(file)
-    }
-}
-
-impl Clerk<'_> {
-    /// A name that is taken gets a number.
-    fn write(&self, replay: &[u8]) -> io::Result<PathBuf> {
-        fs::create_dir_all(self.folder)?;
-        for number in 1..=100_000 {
-            let suffix = if number == 1 { String::new() } else { format!("-{number}") };
-            let path = self.folder.join(format!("{}{suffix}.{EXTENSION}", self.name));
-            match File::create_new(&path) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                file => return file?.write_all(replay).map(|()| path),
-            }
-        }
-        Err(ErrorKind::AlreadyExists.into())
     }
 }

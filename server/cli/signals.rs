@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM and a closed terminal.
 
 use std::{io, thread};
 
@@ -7,6 +7,7 @@ use tokio::runtime::{Builder, Runtime};
 /// A request to stop. Its number is the exit status that a shell would give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Signal {
+    Hangup = 129,
     Interrupt = 130,
     #[cfg_attr(windows, allow(dead_code))]
     Terminate = 143,
@@ -16,15 +17,32 @@ pub(crate) enum Signal {
 pub(crate) struct Signals {
     #[cfg(unix)]
     streams: [tokio::signal::unix::Signal; 2],
+    #[cfg(unix)]
+    hangup: Option<tokio::signal::unix::Signal>,
     #[cfg(windows)]
     stream: tokio::signal::windows::CtrlC,
+    #[cfg(windows)]
+    hangup: Option<tokio::signal::windows::CtrlClose>,
 }
 
 #[cfg(unix)]
 impl Signals {
     pub(crate) fn listen() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self { streams: [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?] })
+        Ok(Self { streams: [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?], hangup: None })
+    }
+
+    /// Also listens for the terminal being closed, unless the program was started to outlast that, as by `nohup`.
+    pub(crate) fn with_hangup(mut self) -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        // Only Linux says so without unsafe code. The lowest bit is SIGHUP's.
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let ignored =
+            status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        if ignored.is_none_or(|mask| mask & 1 == 0) {
+            self.hangup = Some(signal(SignalKind::hangup())?);
+        }
+        Ok(self)
     }
 
     pub(crate) async fn next(&mut self) -> Signal {
@@ -32,6 +50,7 @@ impl Signals {
         tokio::select! {
             _ = interrupt.recv() => Signal::Interrupt,
             _ = terminate.recv() => Signal::Terminate,
+            Some(()) = async { self.hangup.as_mut()?.recv().await } => Signal::Hangup,
         }
     }
 }
@@ -39,12 +58,19 @@ impl Signals {
 #[cfg(windows)]
 impl Signals {
     pub(crate) fn listen() -> io::Result<Self> {
-        Ok(Self { stream: tokio::signal::windows::ctrl_c()? })
+        Ok(Self { stream: tokio::signal::windows::ctrl_c()?, hangup: None })
+    }
+
+    /// Also listens for the console being closed.
+    pub(crate) fn with_hangup(self) -> io::Result<Self> {
+        Ok(Self { hangup: Some(tokio::signal::windows::ctrl_close()?), ..self })
     }
 
     pub(crate) async fn next(&mut self) -> Signal {
-        self.stream.recv().await;
-        Signal::Interrupt
+        tokio::select! {
+            _ = self.stream.recv() => Signal::Interrupt,
+            Some(()) = async { self.hangup.as_mut()?.recv().await } => Signal::Hangup,
+        }
     }
 }
 

@@ -5,19 +5,21 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use phalanx_client::{ClientConfig, ClientError, DismissalKind, Event, Place, SeatToken};
+use phalanx_client::{ClientConfig, ClientError, DismissalKind, Event, JoinUrl, Place, SeatToken};
 use phalanx_lockstep::limits::MAX_PLAYERS;
 
 use crate::failure::Failure;
+use crate::known_hosts::{self, Acquaintance};
 use crate::secrets;
 
 /// How many tokens of one match a folder holds: every seat's, and as many for clients that are being refused.
 const MAX_KEPT: usize = 2 * MAX_PLAYERS;
 const MAX_TOKEN_BYTES: u64 = 64;
 
-/// What a client comes to a host with. The default is a spectator's.
+/// What a client comes to a host with. The default is that of an offline match.
 #[derive(Debug, Default)]
 pub(crate) struct Ticket {
+    url: Option<JoinUrl>,
     wants_seat: bool,
     path: Option<PathBuf>,
     /// On a file that we chose, so that another client in the same folder takes another.
@@ -27,11 +29,23 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
+    /// A spectator's.
+    pub(crate) fn to_watch(config: &mut ClientConfig) -> Self {
+        config.place = Place::Spectator;
+        Self { url: Some(config.url.clone()), wants_seat: false, path: None, lock: None, is_untried: Cell::default() }
+    }
+
     /// A player's, with the token in the file that the user has named, if any.
     pub(crate) fn named(path: Option<&Path>, config: &mut ClientConfig) -> Result<Self, Failure> {
         let is_untried = path.is_some_and(|path| !path.exists()).into();
         config.token = path.map(secrets::token).transpose()?;
-        Ok(Self { wants_seat: true, path: path.map(Path::to_owned), lock: None, is_untried })
+        Ok(Self {
+            url: Some(config.url.clone()),
+            wants_seat: true,
+            path: path.map(Path::to_owned),
+            lock: None,
+            is_untried,
+        })
     }
 
     /// Unless the user has named a file, keeps the token in this folder, where the same command finds it again.
@@ -76,16 +90,27 @@ impl Ticket {
 
     /// Is told every event.
     pub(crate) fn note(&self, event: &Event) {
-        match event {
-            Event::Joined(_) | Event::Started(_) => self.is_untried.set(false),
-            Event::Ended(_) if self.lock.is_some() => self.discard(),
-            _ => {}
+        let how = match event {
+            Event::Joined(_) => Acquaintance::Played,
+            Event::Watching => Acquaintance::Watched,
+            _ => return,
+        };
+        self.is_untried.set(false);
+        if let Some(url) = &self.url {
+            known_hosts::remember(url, how);
+        }
+    }
+
+    /// The match is over and its replay is saved, so a token that we kept is of no more use.
+    pub(crate) fn finish(&self) {
+        if self.lock.is_some() {
+            self.discard();
         }
     }
 
     /// The error with the options that help. A token that is of no more use is removed, unless it is the user's own.
     pub(crate) fn explain(&self, error: &ClientError) -> Failure {
-        use DismissalKind::{Full, Kicked, MatchOver, NoSuchMatch, Password};
+        use DismissalKind::{Full, Password};
         let ClientError::Dismissed(dismissal) = error else { return Failure::could_not_run(error) };
         let mut lines = vec![error.to_string()];
         match dismissal.kind {
@@ -97,10 +122,8 @@ impl Ticket {
             _ => {}
         }
         match (&self.path, &self.lock) {
-            // After any other refusal, such as of a wrong version, the token may still hold a seat.
-            (_, Some(_)) if matches!(dismissal.kind, Full | Kicked | MatchOver | NoSuchMatch | Password) => {
-                self.discard();
-            }
+            // After any other refusal the token may still hold a seat, or be needed to fetch the replay.
+            (_, Some(_)) if matches!(dismissal.kind, Full | Password) => self.discard(),
             (Some(path), None) if self.is_untried.get() => {
                 self.discard();
                 let path = path.display();
@@ -126,6 +149,18 @@ impl Drop for Ticket {
     }
 }
 
+/// The files of the tokens that `play` has kept in a folder for a match.
+pub(crate) fn kept_token_files(folder: &Path, url: &JoinUrl) -> Vec<PathBuf> {
+    let prefix = format!("{}-", match_stem(url));
+    let is_ours = |name: &str| name.starts_with(&prefix) && name.ends_with(".token");
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_str().is_some_and(is_ours)).map(|entry| entry.path()).collect()
+}
+
+fn match_stem(url: &JoinUrl) -> String {
+    format!("{}-{:.16}", url.match_id, url.fingerprint.to_string())
+}
+
 /// A token wins over the place that is asked for, so each place has files of its own.
 fn stem(config: &ClientConfig) -> String {
     let place = match config.place {
@@ -133,5 +168,5 @@ fn stem(config: &ClientConfig) -> String {
         Place::Team(team) => format!("-team-{}", team.0),
         _ => String::new(),
     };
-    format!("{}-{:.16}{place}", config.url.match_id, config.url.fingerprint.to_string())
+    match_stem(&config.url) + &place
 }

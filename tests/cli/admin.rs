@@ -40,7 +40,7 @@ fn every_route_but_the_health_checks_refuses_a_missing_or_wrong_token() {
             guarded += usize::from(!is_open);
         }
     }
-    assert_eq!(guarded, 20);
+    assert_eq!(guarded, 21);
 }
 
 #[test]

@@ -67,13 +67,13 @@ fn a_match_does_not_wait_for_a_program_that_hangs() {
 }
 
 #[test]
-fn a_program_that_fails_surrenders() {
+fn a_program_that_fails_forfeits() {
     for (script, words) in [("sleep 1000", "did not"), ("read line; exit 3", "its program ended (exit status: 3)")] {
         let folder = tempfile::tempdir().unwrap();
         install(folder.path(), &format!("#!/bin/sh\n{script}\n"));
         let (host, bot) = play(folder.path(), "--max-ticks 600", "--start-timeout 1");
         assert!(bot.event("bot_forfeited")["reason"].as_str().unwrap().contains(words));
-        assert_eq!(host.event("surrendered")["player"], 0);
+        assert_eq!(host.event("bot_failed")["player"], 0);
         let exited = bot.wait();
         assert_eq!(exited.last_event(1)["outcome"]["winners"], json!([1]));
         assert!(exited.errors.starts_with("error: bot loses the match at tick ") && exited.errors.contains(words));

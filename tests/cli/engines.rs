@@ -35,7 +35,7 @@ fn folder() -> TempDir {
         sim.step(&turn);
     }
     let conclusion = Conclusion::Decided(sim.outcome().unwrap());
-    writer.end(&MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion }).unwrap();
+    writer.end(&MatchEnd::new(sim.tick(), sim.hash(), conclusion)).unwrap();
     folder
 }
 
@@ -93,10 +93,11 @@ fn dump_shows_the_hashes_and_the_turn_in_which_the_host_panicked() {
     let mut writer = Writer::create(&folder.path().join("fatal.phx"), &Header::new(setup)).unwrap();
     let fatal = Input { player: PlayerId(1), action: Action::Command(codec::encode(&Order::Panic)) };
     writer.turn(hash, &Turn { tick: Tick(0), inputs: vec![fatal] }).unwrap();
-    writer.end(&MatchEnd { ticks: Tick(0), hash, conclusion: Conclusion::Aborted("x; signed".to_owned()) }).unwrap();
+    writer.end(&MatchEnd::new(Tick(0), hash, Conclusion::Aborted("x; signed".to_owned()))).unwrap();
     let run = |arguments: &str| run(folder.path(), &format!("{arguments} --engine old.wasm.gz"));
     assert_eq!(run("replay dump fatal.phx").lines, [r#"{"aborted":true,"bytes":"01","player":1,"tick":0}"#]);
     assert_eq!(run("replay dump fatal.phx hashes").lines, [format!(r#"{{"hash":"{hash}","tick":0}}"#)]);
-    assert!(run("verify fatal.phx").lines[0].ends_with(r#"aborted: "x; signed"; unsigned"#));
+    let verdict = &run("verify fatal.phx").lines[0];
+    assert!(verdict.starts_with("fatal.phx: unsigned") && verdict.ends_with(r#"aborted: "x; signed""#), "{verdict}");
     run("replay dump old.phx --from 20 --to 10").could_not_run(&["--to 10 is before --from 20"]);
 }

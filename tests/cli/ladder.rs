@@ -129,3 +129,22 @@ fn a_soak_warns_of_a_planted_bug_that_its_network_cannot_find() {
         assert_eq!(exited.errors.contains("needs --net chaos"), warns, "{exited:?}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_program_that_crashes_or_hangs_after_a_good_answer_fails_the_ladder_and_its_replay_says_so() {
+    for (then, reason) in [("exit 3", "its program ended (exit status: 3)"), ("sleep 60", "did not answer within")] {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        let script = format!("read start; read turn; echo '{{\"tick\": 0, \"orders\": []}}'; {then}");
+        std::fs::write(folder.join("bot.sh"), script).unwrap();
+        let ladder = "ladder --json --exec 'sh bot.sh' --bot turtle --matches 1 --turn-timeout 1 --junit report.xml";
+        let exited = run(folder, ladder);
+        assert_eq!(exited.last_event(1)["failures"], 2);
+        let report = std::fs::read_to_string(folder.join("report.xml")).unwrap();
+        assert!(report.contains(r#"failures="2""#) && report.contains(reason), "{report}");
+        let first: serde_json::Value = serde_json::from_str(&exited.lines[0]).unwrap();
+        let info = run(folder, &format!("replay info --json {}", first["replay"])).last_event(0);
+        assert_eq!([&info["decided_by"], &info["notes"][0]["event"]], ["forfeit", "bot_failed"]);
+    }
+}

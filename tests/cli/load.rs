@@ -43,6 +43,6 @@ fn a_join_url_is_one_match_which_ends_with_the_replay_and_another_seed_is_notice
     run(folder, &format!("load {url} {replay} --matches 2")).could_not_run(&["one match", "admin API"]);
     run(folder, &format!("load {url} first/identity.key")).could_not_run(&["identity.key"]);
     let exited = run(folder, &format!("load --json {url} {replay} --seconds 2"));
-    assert!(exited.last_event(0)["mismatched"] == 1 && exited.errors.contains("refused"), "{exited:?}");
+    assert!(exited.last_event(1)["mismatched"] == 1 && exited.errors.contains("refused"), "{exited:?}");
     assert_eq!(host.event("match_ended")["outcome"]["ending"], "elimination");
 }

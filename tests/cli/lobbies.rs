@@ -22,17 +22,22 @@ fn tokens_and_a_password_guard_a_match_and_reach_no_log_and_no_replay() {
     fs::write(folder.join("wrong"), "correct pony").unwrap();
     let lobby = "--players 4 --teams 0,1,0,1 --bots 3 --tokens --password-file ours --spectator-delay 1";
     let host = start(folder, &format!("{SERVE} --once --speed 4 --log trace {lobby}"));
-    let url = host.url();
+    let listening = host.event("listening");
+    let [url, spectator_url] = ["url", "spectator_url"].map(|field| listening[field].as_str().unwrap().to_owned());
     let token_file = host.event("seat_reserved")["token_file"].as_str().unwrap().to_owned();
-    run(folder, &format!("spectate {url}")).could_not_run(&["needs a password", "--password-file", "PHALANX_PASSWORD"]);
-    run(folder, &format!("spectate {url} --password-file wrong")).could_not_run(&["the password is wrong"]);
+    run(folder, &format!("spectate {spectator_url}")).could_not_run(&[
+        "needs a password",
+        "--password-file",
+        "PHALANX_PASSWORD",
+    ]);
+    run(folder, &format!("spectate {spectator_url} --password-file wrong")).could_not_run(&["the password is wrong"]);
     run(folder, &format!("bot {url} --password-file theirs")).could_not_run(&["every seat", "--token-file"]);
     run(folder, &format!("bot {url} --password-file theirs --token-file typo"))
         .could_not_run(&["the token in typo has no seat", "a new token was made"]);
     assert!(!folder.join("typo").exists());
     run(folder, &format!("bot {url} --token-file wrong")).could_not_run(&["wrong as a token file", "32 hex digits"]);
 
-    let spectator = start(folder, &format!("spectate {url} --json --log trace --password-file theirs"));
+    let spectator = start(folder, &format!("spectate {spectator_url} --json --log trace --password-file theirs"));
     spectator.event("watching");
     let bot = start(folder, &format!("bot {url} --json --log trace --name Eve\x1b[2J --token-file {token_file}"));
     assert_eq!(host.event("player_joined")["name"], "Eve[2J");
@@ -48,6 +53,8 @@ fn tokens_and_a_password_guard_a_match_and_reach_no_log_and_no_replay() {
             assert!(!program.errors.contains(secret) && !program.lines.concat().contains(secret));
         }
     }
+    let spectator_key = spectator_url.split(['=', '#']).nth(1).unwrap();
+    assert!(exited.iter().all(|program| !program.errors.contains(spectator_key)));
 }
 
 #[test]

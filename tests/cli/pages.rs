@@ -75,9 +75,34 @@ fn the_same_command_takes_its_seat_again_and_two_in_one_folder_get_two() {
     second.kill();
     let second = start(folder, &play);
     assert_eq!(second.event("match_started")["player"], seats[1]);
-    served.post("/v1/matches/m/end", json!({"reason": "enough"}));
+    served.post("/v1/matches/m/end", json!({"reason": "enough", "release": true}));
     for player in [&first, &second] {
-        player.event("match_ended");
+        player.event("replay_saved");
     }
     assert!(tokens().is_empty());
+}
+
+#[test]
+fn a_token_is_kept_when_the_host_cannot_resume_the_match_or_does_not_have_it() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let served = serve(folder, "--listen 127.0.0.1:0");
+    let opened = served.post("/v1/matches", json!({"match": "m", "seats": [{}, {"bot": ""}]}));
+    let play = format!("play --json --connect-timeout 3 {}", opened["url"]);
+    let options = format!("--listen {}", served.get("/v1/host")["address"]);
+    start(folder, &play).event("match_started");
+    served.host.kill();
+
+    let path = folder.join("phalanx-data/running/m");
+    let whole = fs::read(&path).unwrap();
+    fs::write(&path, "damaged").unwrap();
+    let served = serve(folder, &options);
+    run(folder, &play).could_not_run(&["could not resume match m"]);
+    fs::remove_file(&path).unwrap();
+    run(folder, &play).could_not_run(&["no open match m"]);
+    served.host.kill();
+
+    fs::write(&path, whole).unwrap();
+    let _served = serve(folder, &options);
+    assert_eq!(start(folder, &play).event("match_started")["player"], 0);
 }

@@ -20,6 +20,7 @@ pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
     command.current_dir(folder).args(shlex::split(&arguments).unwrap()).env_remove("PHALANX_LOG");
     // Temporary files go there too, so that a test sees those that are left behind.
     command.env("TMPDIR", folder);
+    command.env("PHALANX_KNOWN_HOSTS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("known_hosts"));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -74,6 +74,10 @@ fn records() -> (Header, Vec<Record>) {
 fn written(records: &[Record], signer: Option<Signer>) -> Vec<u8> {
     let mut header = self::records().0;
     header.host_key = signer.as_ref().map_or([0; 32], Signer::public_key);
+    if signer.is_none() {
+        // A replay that names a hosted match is rejected without a signature.
+        header.match_id = Default::default();
+    }
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
     if let Some(signer) = signer {
         writer = writer.signed_by(signer).unwrap();
@@ -184,8 +188,9 @@ fn verify_and_info_name_the_host_of_the_join_url() {
     let info = said(replay, "replay info", 0);
     assert_eq!([&info["signer"], &info["signed_to"]], [&json!(fingerprint), &json!(TICKS)]);
     let folder = folder_with(replay);
-    assert!(run(folder.path(), "verify r.phx").lines[0].ends_with(&format!("; signed by {fingerprint}")));
-    assert!(run(folder.path(), "replay info r.phx").lines.contains(&format!("signer   {fingerprint}")));
+    assert!(run(folder.path(), "verify r.phx").lines[0].starts_with(&format!("r.phx: known signer {fingerprint} (")));
+    let signer = format!("signer   known signer {fingerprint} (");
+    assert!(run(folder.path(), "replay info r.phx").lines.iter().any(|line| line.starts_with(&signer)));
     run(folder.path(), "verify r.phx --signer 0f").could_not_run(&["64 hex digits"]);
     run(folder.path(), "verify r.phx --signer phalanx://a:1/m").could_not_run(&["fingerprint is missing"]);
 }
@@ -238,7 +243,7 @@ fn the_hosts_header_over_another_hosts_signatures_or_none_is_forged_at_the_first
 }
 
 #[test]
-fn only_asking_for_the_host_catches_a_replay_that_was_signed_anew_or_stripped() {
+fn asking_for_the_host_rejects_a_replay_that_was_signed_anew_or_stripped() {
     for signer in [Some(stranger()), None] {
         let theirs = signer.as_ref().map(|signer| Fingerprint(signer.public_key()).to_string());
         let replay = written(&simulated_anew(without_an_order().0), signer);

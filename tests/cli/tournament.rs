@@ -80,7 +80,11 @@ fn a_tournament_outlasts_a_restart_and_every_replay_is_the_hosts() {
     let notes = run(folder, "replay info semi-1.phx --json").last_event(0)["notes"].clone();
     let events = notes.as_array().unwrap().iter().map(|note| note["event"].as_str().unwrap());
     assert!(
-        events.filter(|event| !event.starts_with("player_")).eq(["admin_paused", "resumed", "admin_unpaused"]),
+        events.filter(|event| !event.starts_with("player_") && !event.starts_with("outage_")).eq([
+            "admin_paused",
+            "resumed",
+            "admin_unpaused"
+        ]),
         "{notes}"
     );
 }

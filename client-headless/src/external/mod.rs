@@ -49,7 +49,7 @@ pub struct Lapse {
     pub tick: Tick,
     /// What it did, in printable text.
     pub reason: String,
-    /// Whether it costs the match, and not only the turn. The program has then been ended, and its seat is to surrender.
+    /// Whether it costs the match, and not only the turn. The program has then been ended, and its seat is to [forfeit](crate::Request::BotFailed).
     pub forfeits: bool,
 }
 
@@ -147,7 +147,10 @@ impl<S: Simulation> ExternalBot<S> {
             Conclusion::Decided(_) => "lost",
             Conclusion::Aborted(_) => "aborted",
         };
-        let line = json!({"type": "end", "tick": end.ticks, "result": result, "refused": self.orders.take_refused()});
+        let line = json!({
+            "type": "end", "tick": end.ticks, "result": result, "decided_by": end.decided_by,
+            "refused": self.orders.take_refused(),
+        });
         self.program.send(joined(fields(json!(end.conclusion)), line), None);
         self.program.end(EXIT_GRACE);
     }

@@ -22,7 +22,7 @@ pub enum News<'a> {
     Lapse(&'a Lapse),
 }
 
-/// Plays to the end of the match, on a tokio runtime. If the bot loses the match by a lapse, its seat surrenders.
+/// Plays to the end of the match, on a tokio runtime. If the bot loses the match by a lapse, its seat forfeits.
 pub async fn play<G: Game>(
     mut client: Client<G>,
     program: Program,
@@ -60,7 +60,7 @@ pub async fn play<G: Game>(
         if let Some(lapse) = guard(|| bot.poll_answer(|command| client.submit(command)))? {
             if lapse.forfeits {
                 // It fails only if the match is over.
-                let _ = client.request(Request::Surrender);
+                let _ = client.request(Request::BotFailed(lapse.reason.clone()));
             }
             watch(News::Lapse(&lapse));
         }

@@ -61,6 +61,9 @@ pub enum SaveFault {
     /// It is intact, but in another version of the save format.
     #[error("it has save format {0}, and this program reads format {FORMAT_VERSION}")]
     OtherFormat(u16),
+    /// Its turns do not lead to its hashes.
+    #[error(transparent)]
+    Diverged(#[from] phalanx_recording::Fault),
     /// It is of another game or version, or the game does not accept its state.
     #[error(transparent)]
     Game(#[from] GameError),

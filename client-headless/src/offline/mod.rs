@@ -3,6 +3,7 @@
 mod clock;
 mod error;
 mod ledger;
+mod resume;
 mod save;
 mod seat;
 mod step;
@@ -11,7 +12,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::{cleaned, distinct_names};
 use phalanx_lockstep::{
     Bot, Conclusion, Game, GameError, Incident, MatchEnd, MatchSetup, Note, PlayerId, Simulation, StateHash, Tick,
     guard,
@@ -64,6 +65,8 @@ pub struct Offline<G: Game> {
     hash: StateHash,
     seats: Vec<Seat>,
     bots: Vec<Option<Box<dyn Bot<G::Sim>>>>,
+    /// By seat, why the program that played it has failed, until the seat has resigned.
+    bot_failures: Vec<Option<String>>,
     next_command: u64,
     replay: Writer<Vec<u8>>,
     events: VecDeque<Event>,
@@ -160,8 +163,11 @@ impl<G: Game> Offline<G> {
         let seat = self.local_seat(player)?;
         match request {
             Request::Pause | Request::Unpause => self.set_paused(Some(player), request == Request::Pause),
-            Request::Surrender => {
+            Request::Surrender | Request::BotFailed(_) => {
                 seat.surrendering = true;
+                if let Request::BotFailed(reason) = request {
+                    self.bot_failures[player.index()] = Some(cleaned(&reason, MAX_CHAT_CHARS));
+                }
                 if self.status.paused_by == Some(player) {
                     self.set_paused(Some(player), false);
                 }
@@ -218,6 +224,8 @@ impl<G: Game> Offline<G> {
     }
 
     /// The replay from tick 0, also after a load. It verifies once the match has ended or been [aborted](Self::abort).
+    ///
+    /// It only ever grows, so it can be written to a file as the match goes, and [resumed](Self::resume) from there.
     pub fn replay(&self) -> &[u8] {
         self.replay.get_ref()
     }
@@ -237,6 +245,7 @@ impl<G: Game> Offline<G> {
             status: Status::default(),
             tick: sim.tick(),
             hash: sim.hash(),
+            bot_failures: vec![None; seats.len()],
             game,
             setup,
             sim,
@@ -252,6 +261,10 @@ impl<G: Game> Offline<G> {
             panicked: false,
         };
         offline.status.seats = offline.seats.iter().map(status).collect();
+        let names = Vec::from_iter(offline.status.seats.iter().map(|seat| seat.name.clone()));
+        for (seat, name) in offline.status.seats.iter_mut().zip(distinct_names(&names, MAX_NAME_CHARS)) {
+            seat.name = name;
+        }
         offline.bots = offline.players().map(|player| offline.new_bot(player)).collect::<Result<_, _>>()?;
         offline.events.push_back(offline.player().map_or(Event::Watching, Event::Joined));
         offline.events.extend((offline.tick > Tick(0)).then_some(Event::Restored(offline.tick)));

@@ -2,8 +2,7 @@
 
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Incident, Input, MatchEnd, MatchSettings, Note, Packed, Panicked, PlayerId, Simulation,
-    Turn, guard,
+    Action, Conclusion, Game, Incident, Input, MatchSettings, Note, Packed, Panicked, PlayerId, Simulation, Turn, guard,
 };
 use phalanx_protocol::CommandId;
 use phalanx_recording::Snapshot;
@@ -59,8 +58,8 @@ impl<G: Game> Offline<G> {
         if self.end.is_some() {
             return;
         }
-        let end = self.end.insert(MatchEnd { ticks: self.tick, hash: self.hash, conclusion }).clone();
-        self.replay.end(&end).expect(IN_MEMORY);
+        let end = self.replay.conclude(self.tick, self.hash, conclusion).expect(IN_MEMORY);
+        self.end = Some(end.clone());
         let player = self.player();
         let seat = player.map(|player| &self.seats[player.index()]);
         let (commands, refused) = seat.map_or((0, 0), |seat| (seat.applied, seat.refused));
@@ -102,7 +101,8 @@ impl<G: Game> Offline<G> {
             if !seat.has_waiting() && std::mem::take(&mut seat.surrendering) && !self.sim.is_defeated(player) {
                 turn.inputs.push(Input { player, action: Action::Resign });
                 ids.push(None);
-                self.record(player, Incident::Surrendered);
+                let failure = self.bot_failures[player.index()].take();
+                self.record(player, failure.map_or(Incident::Surrendered, |reason| Incident::BotFailed { reason }));
             }
         }
         (turn, ids)

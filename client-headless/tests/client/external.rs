@@ -90,7 +90,7 @@ for turn in turns:
         json!({"type": "turn", "tick": 160, "counter": 2000, "refused": []}),
         json!({
             "type": "end", "tick": 200, "result": "won", "refused": [refusal(json!({"counter": 1, "add": 3}))],
-            "outcome": {"ending": "tick_limit", "winners": [0], "scores": scores},
+            "outcome": {"ending": "tick_limit", "winners": [0], "scores": scores}, "decided_by": "tick_limit",
         }),
     ];
     assert_eq!(lines, expected);

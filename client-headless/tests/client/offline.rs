@@ -49,7 +49,7 @@ fn commands_have_a_hosts_limits_and_a_surrender_waits_for_them() {
     assert!(advance(&mut offline, 100).contains(&note));
     let end = verify(&Tally::default(), offline.replay()).unwrap().end;
     assert_eq!((end.ticks, offline.sim().counter(ME)), (Tick(64), 4096));
-    assert_eq!(end.conclusion.to_string(), "player 1 won by elimination");
+    assert_eq!(end.to_string(), "player 1 won by surrender");
 }
 
 #[test]

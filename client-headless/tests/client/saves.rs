@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use phalanx_client::{CommandId, Event, MAX_SAVE_BYTES, Offline, OfflineError, Pace};
+use phalanx_client::{CommandId, Event, MAX_SAVE_BYTES, Offline, OfflineError, Pace, Participant};
 use phalanx_lockstep::testing::{Order, Tally, TallySim};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Tick};
 use phalanx_recording::{Header, Writer, verify};
@@ -189,4 +189,32 @@ fn a_save_is_replaced_whole_or_not_at_all() {
         assert!(message.starts_with(&format!("cannot save to {}: ", path.display())), "{message}");
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+}
+
+#[test]
+fn a_match_is_resumed_from_its_replay_wherever_that_was_cut_or_aborted() {
+    let (folder, game) = (TempDir::new().unwrap(), Arc::new(Tally::default()));
+    let (path, setup) =
+        (folder.path().join("killed.phx"), game.setup(&MatchOptions::default().with_max_ticks(1000)).unwrap());
+    let seats = vec![Participant::Local("Zoë".into()), Participant::Bot("steady".into())];
+    let mut offline = Offline::new(Arc::clone(&game), setup, seats, Pace::Stepped).unwrap();
+    advance(&mut offline, 649);
+    let (cut_at, hash) = (offline.replay().len(), offline.hash());
+    advance(&mut offline, 1);
+    let turn_bytes = offline.replay().len() - cut_at;
+    offline.abort("the program was stopped");
+    let whole = offline.replay();
+    for (length, tick, hash) in
+        [(cut_at, 649, hash), (cut_at + turn_bytes - 1, 649, hash), (whole.len(), 650, offline.hash())]
+    {
+        fs::write(&path, &whole[..length]).unwrap();
+        let mut resumed = Offline::resume(Arc::clone(&game), &path, Pace::Stepped).unwrap();
+        assert_eq!(resumed.hash(), hash);
+        assert!(frame(&mut resumed).contains(&Event::Restored(Tick(tick))));
+        advance(&mut resumed, 1000);
+        assert_eq!(verify(&*game, resumed.replay()).unwrap().end.ticks, Tick(1000));
+        fs::write(&path, resumed.replay()).unwrap();
+    }
+    let over = Offline::resume(game, &path, Pace::Stepped).err().unwrap().to_string();
+    assert!(over.contains("one that is over"), "{over}");
 }

@@ -43,6 +43,9 @@ pub enum ReadError {
         /// What is wrong with it.
         cause: String,
     },
+    /// It names a hosted match and has no signature. A host signs every replay, so the signatures were removed.
+    #[error("it is forged: it names a hosted match, and has no signature")]
+    Unsigned,
     /// Its chain holds, but a signature is not that of the host in its header. So it was changed on purpose.
     #[error(
         "it is forged: the signature of tick {tick}, in the record at byte {offset_bytes}, is not its host's, and {}{}",
@@ -60,4 +63,11 @@ pub enum ReadError {
         /// The tick at which a [`Playback`](crate::Playback) noticed the change, if it did before the signature.
         differs_at: Option<Tick>,
     },
+}
+
+impl ReadError {
+    /// Whether the replay was changed on purpose.
+    pub fn is_forgery(&self) -> bool {
+        matches!(self, Self::Forged { .. } | Self::Unsigned)
+    }
 }

@@ -21,7 +21,7 @@ pub struct Index {
     signed_to: Option<Tick>,
     /// How much of the file the last good signature covers.
     pub(crate) signed_bytes: u64,
-    pub(crate) taken_over_at: Option<Tick>,
+
     end: Result<MatchEnd, ReadError>,
 }
 
@@ -73,8 +73,8 @@ impl Index {
         // A turn that made the host's simulation panic is on record, but led to no tick.
         let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.bookmark().tick);
         let signed_to = reader.bookmark().signed_to.min(Some(last_tick));
-        let (signed_bytes, taken_over_at) = (reader.bookmark().signed_bytes, reader.taken_over_at());
-        Ok(Self { header, starts, snapshots, last_tick, signed_to, signed_bytes, taken_over_at, end })
+        let signed_bytes = reader.bookmark().signed_bytes;
+        Ok(Self { header, starts, snapshots, last_tick, signed_to, signed_bytes, end })
     }
 
     /// What was played, and by whom.

@@ -2,7 +2,9 @@
 
 use std::io::BufRead;
 
-use phalanx_lockstep::{Incident, Note};
+use phalanx_lockstep::limits::MAX_NAME_CHARS;
+use phalanx_lockstep::text::distinct_names;
+use phalanx_lockstep::{Incident, Note, PlayerId, PlayerInfo};
 
 use crate::{Index, ReadError, Record};
 
@@ -15,7 +17,7 @@ const MAX_NOTES: usize = 100_000;
 pub struct Overview {
     /// Its header, its length and its end.
     pub index: Index,
-    /// The players' names, by seat.
+    /// The players' names, by seat. One that an earlier seat has too gets a number.
     pub names: Vec<String>,
     /// The first 100,000 notes, without those that only keep the time of a pause.
     pub notes: Vec<Note>,
@@ -45,6 +47,27 @@ impl Overview {
                 seat.clone_from(name);
             }
         }
-        Ok(Self { index, names, notes, unsigned_notes })
+        Ok(Self { index, names: distinct_names(&names, MAX_NAME_CHARS), notes, unsigned_notes })
+    }
+
+    /// The players, by seat.
+    pub fn players(&self) -> Vec<PlayerInfo> {
+        let header = self.index.header();
+        let info = |seat: usize| PlayerInfo {
+            player: PlayerId(seat as u8),
+            name: self.names[seat].clone(),
+            team: header.setup.teams[seat],
+            bot: header.seats[seat].bot,
+            entrant: header.seats[seat].entrant.clone(),
+        };
+        (0..header.seats.len()).map(info).collect()
+    }
+
+    /// The name of the match that this one took over from, if it did. It is empty for an offline match.
+    pub fn taken_over_from(&self) -> Option<&str> {
+        self.notes.iter().rev().find_map(|note| match &note.incident {
+            Incident::TakenOver { from_match, .. } => Some(from_match.as_str()),
+            _ => None,
+        })
     }
 }

@@ -18,7 +18,7 @@ pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Head
     let mut playback = Playback::at_start(game, &header, reader)?;
     loop {
         if let Step::End(end) = playback.step()? {
-            return Ok(Verified { header, end, taken_over_at: playback.reader.taken_over_at() });
+            return Ok(Verified { header, end });
         }
     }
 }

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::io::{BufRead, ErrorKind, Read, Seek, SeekFrom};
 
 use phalanx_lockstep::codec::{self, DecodeError};
-use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TICKS, MAX_TURN_BYTES};
-use phalanx_lockstep::{Incident, Input, Note, Packed, StateHash, Tick, Turn};
+use phalanx_lockstep::limits::{MAX_TICKS, MAX_TURN_BYTES};
+use phalanx_lockstep::{Input, Note, Packed, StateHash, Tick, Turn};
 
 use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
 use crate::patch::Base;
-use crate::record::StoredHeader;
+use crate::stored_header::{Extension, StoredHeader};
 use crate::{FORMAT_VERSION, Header, ReadError, Record, Snapshot, signature};
 
 /// Streams a replay's records, checking the hash chain and the signatures. It holds one record in memory, and one
@@ -24,7 +24,8 @@ pub struct Reader<R> {
     players: usize,
     ended: bool,
     base: Base,
-    taken_over_at: Option<Tick>,
+    /// Whether the header names a hosted match, whose end has to be signed.
+    is_hosted: bool,
 }
 
 /// How much is done with a snapshot that is stored as a patch. Only the last gives a record with its state.
@@ -40,7 +41,7 @@ impl<R: BufRead> Reader<R> {
     pub fn new(mut source: R) -> Result<(Self, Header), ReadError> {
         read_magic(&mut source)?;
         let (at, base) = (Bookmark::start(), Base::default());
-        let mut reader = Self { source, at, body: Vec::new(), players: 0, ended: false, base, taken_over_at: None };
+        let mut reader = Self { source, at, body: Vec::new(), players: 0, ended: false, base, is_hosted: false };
         let (kind, after) = reader.read_frame()?;
         if kind != Kind::HEADER {
             return Err(reader.damaged("the first record is not a header"));
@@ -50,9 +51,15 @@ impl<R: BufRead> Reader<R> {
         if version != FORMAT_VERSION {
             return Err(ReadError::OtherFormat(version));
         }
-        let header = decode_header(body).map_err(|error| reader.damaged(error))?;
+        let mut header = StoredHeader::read(body).map_err(|error| reader.damaged(error))?;
         (reader.at, reader.players, reader.body) = (after, header.setup.players(), Vec::new());
         reader.at.signer = header.signer();
+        reader.is_hosted = !header.match_id.is_empty();
+        if reader.source.fill_buf().map_err(ReadError::Io)?.first() == Some(&Kind::HEADER_EXTENSION.0) {
+            let (_, after) = reader.read_frame()?;
+            Extension::read_into(&mut header, &reader.body).map_err(|error| reader.damaged(error))?;
+            reader.at = after;
+        }
         Ok((reader, header))
     }
 
@@ -62,7 +69,8 @@ impl<R: BufRead> Reader<R> {
         R: Seek,
     {
         let (players, base) = (header.setup.players(), Base::default());
-        let mut reader = Self { source, at, body: Vec::new(), players, ended: false, base, taken_over_at: None };
+        let mut reader =
+            Self { source, at, body: Vec::new(), players, ended: false, base, is_hosted: !header.match_id.is_empty() };
         for &base in bases {
             reader.jump(base)?;
             reader.next_with(Patches::Apply)?;
@@ -109,7 +117,9 @@ impl<R: BufRead> Reader<R> {
                     codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::Note)
                 }
                 Kind::SNAPSHOT | Kind::PATCH => self.decode_snapshot((kind == Kind::PATCH).then_some(patches)),
-                Kind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::End),
+                Kind::END if self.is_hosted && self.at.signer.is_none() => return Err(ReadError::Unsigned),
+                Kind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body)
+                    .map(|(ticks, hash, conclusion)| Record::End(self.at.end_tracker.end(ticks, hash, conclusion))),
                 Kind::HEADER => return Err(self.damaged("a second header")),
                 _ if kind.is_optional() => {
                     self.at = after;
@@ -118,8 +128,10 @@ impl<R: BufRead> Reader<R> {
                 Kind(kind) => return Err(self.unknown(kind, after)),
             };
             let record = record.map_err(|error| self.damaged(error))?;
-            if let Record::Note(Note { tick, incident: Incident::TakenOver { .. }, .. }) = record {
-                self.taken_over_at = self.taken_over_at.max(Some(tick));
+            match &record {
+                Record::Turn { turn, .. } => after.end_tracker.turn(turn),
+                Record::Note(note) => after.end_tracker.note(note),
+                Record::Snapshot(_) | Record::End(_) => {}
             }
             (self.at, self.ended) = (after, kind == Kind::END);
             return Ok(Some(record));
@@ -131,11 +143,6 @@ impl<R: BufRead> Reader<R> {
     /// The place after the last record that was read whole and intact.
     pub fn bookmark(&self) -> Bookmark {
         self.at
-    }
-
-    /// The tick of the last [takeover](Incident::TakenOver) that has been read. The turns before it are another match's.
-    pub(crate) fn taken_over_at(&self) -> Option<Tick> {
-        self.taken_over_at
     }
 
     /// Reads on until a signature covers every record so far. In an unsigned replay it does nothing.
@@ -224,7 +231,7 @@ impl<R: BufRead> Reader<R> {
         // Memory grows with the bytes that are there, not with those claimed, and not at all for unknown kinds.
         let mut body = self.source.by_ref().take(length);
         self.body.clear();
-        if matches!(kind, Kind::HEADER | Kind::TURN | Kind::END | Kind::NOTE | Kind::SNAPSHOT | Kind::PATCH) {
+        if kind.is_known() {
             body.read_to_end(&mut self.body).map_err(ReadError::Io)?;
             link.update(&self.body);
         } else {
@@ -263,14 +270,4 @@ fn read_magic(source: &mut impl Read) -> Result<(), ReadError> {
         (1.., 0) => Err(ReadError::CutShort { offset_bytes: 0 }),
         _ => Err(ReadError::NotAReplay),
     }
-}
-
-fn decode_header(body: &[u8]) -> Result<Header, DecodeError> {
-    let StoredHeader { match_id, host_key, started_unix_s, seats, settings, setup } =
-        codec::decode_large::<_, { 2 * MAX_SETUP_BYTES }>(body)?;
-    let setup = setup.to_setup()?;
-    if seats.len() != setup.players() {
-        return Err(DecodeError::Malformed(format!("{} seats for {} players", seats.len(), setup.players())));
-    }
-    Ok(Header { match_id, host_key, started_unix_s, seats, settings, setup })
 }

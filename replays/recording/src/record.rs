@@ -17,6 +17,8 @@ pub struct Header {
     pub seats: Vec<Seat>,
     /// The house rules.
     pub settings: MatchSettings,
+    /// Whether it took a password to get an open seat.
+    pub has_password: bool,
     /// The rules, the map and the seed.
     pub setup: MatchSetup,
 }
@@ -31,6 +33,7 @@ impl Header {
             started_unix_s: 0,
             seats,
             settings: MatchSettings::default(),
+            has_password: false,
             setup,
         }
     }
@@ -42,31 +45,26 @@ impl Header {
 }
 
 /// One player of a recorded match.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Seat {
     /// The name that the player gave.
     pub name: String,
     /// Whether the seat was a bot's on the host.
     pub bot: bool,
+    /// Whether the host had reserved it for a token.
+    pub is_reserved: bool,
+    /// Whether the match's organiser chose the name, and not the player.
+    pub has_fixed_name: bool,
+    /// The id that the organiser gave it.
+    pub entrant: Option<String>,
 }
 
 impl Seat {
     /// The seat of a player, or of a bot on the host.
     pub fn new(name: impl Into<String>, bot: bool) -> Self {
-        Self { name: name.into(), bot }
+        Self { name: name.into(), bot, ..Self::default() }
     }
-}
-
-/// A [`Header`] as it is stored, after the format's version.
-#[derive(Encode, Decode)]
-pub(crate) struct StoredHeader {
-    pub(crate) match_id: String,
-    pub(crate) host_key: [u8; 32],
-    pub(crate) started_unix_s: u64,
-    pub(crate) seats: Vec<Seat>,
-    pub(crate) settings: MatchSettings,
-    pub(crate) setup: Packed,
 }
 
 /// A record after the header.

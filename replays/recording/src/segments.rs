@@ -85,6 +85,6 @@ impl Index {
         let (number, result) = first.expect("the last segment reaches the end, or a fault");
         let held_before = segments[number].1.0.checked_sub(1).map(Tick);
         let end = result.map_err(|rejected| Rejected { held_to: rejected.held_to.or(held_before), ..rejected })?;
-        Ok(Verified { header: self.header().clone(), end, taken_over_at: self.taken_over_at })
+        Ok(Verified { header: self.header().clone(), end })
     }
 }

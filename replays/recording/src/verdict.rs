@@ -14,8 +14,6 @@ pub struct Verified {
     pub header: Header,
     /// How it ended.
     pub end: MatchEnd,
-    /// The tick at which it took over from another replay, if it did. The host only copied the turns before that.
-    pub taken_over_at: Option<Tick>,
 }
 
 /// A replay that did not verify, and how far it held.
@@ -84,7 +82,7 @@ impl Rejected {
     pub fn is_conclusive(&self) -> bool {
         match &self.fault {
             Fault::Read(error) => {
-                matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. } | ReadError::Forged { .. })
+                matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. }) || error.is_forgery()
             }
             Fault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
             Fault::Panicked(panicked) => matches!(panicked, Panicked::InGame(_)),

@@ -5,11 +5,11 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use phalanx_lockstep::codec::{self, Encode};
-use phalanx_lockstep::{MatchEnd, Note, Packed, StateHash, Tick, Turn};
+use phalanx_lockstep::{Conclusion, MatchEnd, Note, StateHash, Tick, Turn};
 
 use crate::frame::{Bookmark, Kind, MAGIC};
 use crate::patch::Base;
-use crate::record::StoredHeader;
+use crate::stored_header::{Extension, StoredHeader};
 use crate::{FORMAT_VERSION, Header, Signer, Snapshot};
 
 /// Writes a replay. Nothing is held back: each record is one write, done when its method returns.
@@ -26,7 +26,13 @@ pub struct Writer<W> {
 impl Writer<File> {
     /// Starts a replay in a new file. It fails with [`ErrorKind::AlreadyExists`] rather than overwrite one.
     pub fn create(path: &Path, header: &Header) -> io::Result<Self> {
-        Self::new(File::create_new(path)?, header)
+        let file = File::create_new(path)?;
+        let writer = Self::new(file, header);
+        if writer.is_err() {
+            // A file without a whole header is no replay, and would keep the name taken.
+            let _ = std::fs::remove_file(path);
+        }
+        writer
     }
 
     /// Goes on with an unfinished replay from a reader's [bookmark](crate::Reader::bookmark), dropping what follows.
@@ -43,15 +49,10 @@ impl<W: Write> Writer<W> {
     pub fn new(mut sink: W, header: &Header) -> io::Result<Self> {
         sink.write_all(&MAGIC)?;
         let mut writer = Self::resume(sink, Bookmark::start());
-        let stored = StoredHeader {
-            match_id: header.match_id.clone(),
-            host_key: header.host_key,
-            started_unix_s: header.started_unix_s,
-            seats: header.seats.clone(),
-            settings: header.settings.clone(),
-            setup: Packed::from_setup(&header.setup),
-        };
-        writer.append(Kind::HEADER, &(FORMAT_VERSION, stored))?;
+        writer.append(Kind::HEADER, &(FORMAT_VERSION, StoredHeader::of(header)))?;
+        if let Some(extension) = Extension::of(header) {
+            writer.append(Kind::HEADER_EXTENSION, &extension)?;
+        }
         writer.at.signer = header.signer();
         Ok(writer)
     }
@@ -74,12 +75,15 @@ impl<W: Write> Writer<W> {
         self.expect(turn.tick, "turn")?;
         self.append(Kind::TURN, &(hash.0.to_le_bytes(), &turn.inputs))?;
         self.at.tick = turn.tick.next();
+        self.at.end_tracker.turn(turn);
         Ok(())
     }
 
     /// Appends a note.
     pub fn note(&mut self, note: &Note) -> io::Result<()> {
-        self.append(Kind::NOTE, note)
+        self.append(Kind::NOTE, note)?;
+        self.at.end_tracker.note(note);
+        Ok(())
     }
 
     /// Appends a snapshot of the state that the next turn will be applied to.
@@ -94,9 +98,16 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
-    /// Appends the last record.
+    /// Appends the last record. It holds the tick, the hash and the conclusion; a reader works out the rest.
     pub fn end(&mut self, end: &MatchEnd) -> io::Result<()> {
-        self.append(Kind::END, end)
+        self.append(Kind::END, &(end.ticks, end.hash, &end.conclusion))
+    }
+
+    /// Appends the last record, and returns the result as every reader of the replay will find it.
+    pub fn conclude(&mut self, ticks: Tick, hash: StateHash, conclusion: Conclusion) -> io::Result<MatchEnd> {
+        let end = self.at.end_tracker.end(ticks, hash, conclusion);
+        self.end(&end)?;
+        Ok(end)
     }
 
     /// The place after the last record, from which another writer can [resume](Self::resume).

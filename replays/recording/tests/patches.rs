@@ -98,7 +98,7 @@ fn record(count: fn(u32) -> u32, false_tick: Option<u32>) -> Vec<u8> {
         sim.step(&Turn::empty(tick));
     }
     let conclusion = Conclusion::Decided(sim.outcome().unwrap());
-    writer.end(&MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion }).unwrap();
+    writer.end(&MatchEnd::new(sim.tick(), sim.hash(), conclusion)).unwrap();
     writer.get_ref().clone()
 }
 

@@ -35,7 +35,7 @@ impl Match {
             sim.step(&turn);
         }
         let conclusion = Conclusion::Decided(sim.outcome().unwrap());
-        Self { header: Header::new(setup), turns, end: MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion } }
+        Self { header: Header::new(setup), turns, end: MatchEnd::new(sim.tick(), sim.hash(), conclusion) }
     }
 
     fn bytes(&self) -> Vec<u8> {
@@ -85,8 +85,8 @@ fn join(records: &Records) -> Vec<u8> {
 fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
     let played = Match::play(20);
     let bytes = played.bytes();
-    let Verified { header, end, taken_over_at, .. } = verify(&bytes).unwrap();
-    assert_eq!((header, end, taken_over_at), (played.header, played.end, None));
+    let Verified { header, end, .. } = verify(&bytes).unwrap();
+    assert_eq!((header, end), (played.header, played.end));
     let records = split(&bytes);
     assert_eq!(join(&records), bytes);
     assert_eq!(records[1], (128, vec![0, 1, 1, 1, 0]));
@@ -151,7 +151,7 @@ fn a_panic_is_a_rejection_unless_it_is_what_ended_the_match() {
     assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::Panicked(_)));
 
     played.turns.truncate(6);
-    played.end = MatchEnd { ticks: Tick(5), hash: played.turns[5].0, conclusion: Conclusion::Aborted("panic".into()) };
+    played.end = MatchEnd::new(Tick(5), played.turns[5].0, Conclusion::Aborted("panic".into()));
     assert_eq!(verify(&played.bytes()).unwrap().end, played.end);
 }
 

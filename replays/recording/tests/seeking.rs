@@ -42,7 +42,7 @@ fn record(edit: Edit) -> (Vec<u8>, Vec<StateHash>) {
     }
     let mut outcome = sim.outcome().unwrap();
     outcome.winners[0].0 += u8::from(edit == Edit::Result);
-    writer.end(&MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion: Conclusion::Decided(outcome) }).unwrap();
+    writer.end(&MatchEnd::new(sim.tick(), sim.hash(), Conclusion::Decided(outcome))).unwrap();
     (writer.get_ref().clone(), hashes)
 }
 

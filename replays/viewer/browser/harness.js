@@ -36,6 +36,7 @@ export function launch() {
 /** A folder, and the programs and tabs of one test. Closing it fails the test if a page had an error. */
 export class Room {
   folder = mkdtempSync(join(tmpdir(), "phalanx-page-"));
+  env = { ...process.env, PHALANX_KNOWN_HOSTS: join(this.folder, "known_hosts") };
   children = [];
   contexts = [];
   errors = [];
@@ -44,6 +45,7 @@ export class Room {
   run(...args) {
     const output = execFileSync(PROGRAM, [...args, "--json"], {
       cwd: this.folder,
+      env: this.env,
       encoding: "utf8",
       maxBuffer: 2 ** 28,
     });
@@ -54,7 +56,11 @@ export class Room {
   }
 
   start(...args) {
-    const child = spawn(PROGRAM, [...args, "--json"], { cwd: this.folder, stdio: ["ignore", "pipe", "inherit"] });
+    const child = spawn(PROGRAM, [...args, "--json"], {
+      cwd: this.folder,
+      env: this.env,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     const events = [];
     createInterface({ input: child.stdout }).on("line", (line) => events.push(JSON.parse(line)));
     this.children.push(child);

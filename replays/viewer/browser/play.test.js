@@ -103,9 +103,9 @@ test("orders from the page are in the host's verified replay", async (t) => {
 
 test("a name and chat that look like markup stay text, for a player and a spectator", async (t) => {
   const room = roomFor(t);
-  const url = await room.host("--spectator-delay", "0").url();
+  const { url, spectator_url } = await room.host("--spectator-delay", "0").event("listening");
   const page = await room.open(browser, await room.start("play", url, "--name", MARKUP, "--seat", "0").url());
-  const watcher = await room.open(browser, await room.start("watch", url).url());
+  const watcher = await room.open(browser, await room.start("watch", spectator_url).url());
   for (const tab of [page, watcher]) {
     await until(
       "the lobby",
@@ -226,6 +226,41 @@ test("the page says when it is reconnecting, and goes on with a restarted host",
   room.start("serve", "--once", "--listen", new URL(url).host);
   await page.locator("#banner").waitFor({ state: "hidden" });
   await until("the match to go on", async () => (await header(page)).tick > tick + 10);
+});
+
+test("after an outage the page names who is missing, and a player may go on without them", async (t) => {
+  const room = roomFor(t);
+  const host = room.host("--grace", "1");
+  const url = await host.url();
+  const rival = room.start("bot", url, "--name", "Bo");
+  const page = await room.open(browser, await room.start("play", url, "--name", "Ada").url());
+  await until("the start", async () => (await header(page)).tick > 10);
+  for (const { child } of [host, rival]) child.kill("SIGKILL");
+  await once(host.child, "close");
+  room.start("serve", "--once", "--listen", new URL(url).host);
+  await page.locator("#outage-title", { hasText: /^Waiting for Bo$/ }).waitFor();
+  assert.match(await page.locator("#outage-text").textContent(), /In 1[45]:\d\d the match is abandoned/);
+  await page.locator("#continue").click();
+  await page.locator("#conclusion", { hasText: "Ada won by a forfeit" }).waitFor();
+  assert.ok(await page.locator("#outage").isHidden());
+});
+
+test("an offline match outlasts a kill and a closed terminal", async (t) => {
+  const room = roomFor(t);
+  let [args, tick] = [["--bot", "turtle"], 0];
+  for (const signal of ["SIGKILL", "SIGHUP"]) {
+    const player = room.start("play", ...args);
+    const page = await room.open(browser, await player.url());
+    assert.ok((await header(page)).tick >= tick);
+    await page.locator("#start").click();
+    tick = await until("play", async () => (await header(page)).tick > tick + 20 && (await header(page)).tick);
+    await page.goto("about:blank");
+    args = ["--resume", (await player.event("recording")).file];
+    player.child.kill(signal);
+    await once(player.child, "close");
+  }
+  const [verified] = room.run("verify", args[1]);
+  assert.deepEqual([verified.ticks >= tick, verified.aborted], [true, "the program was stopped"]);
 });
 
 test("play alone waits for Start, shows a refusal, and keeps its replay on Ctrl-C", async (t) => {

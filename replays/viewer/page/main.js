@@ -19,6 +19,7 @@ import { startHeader } from "./panels/header.js";
 import { startInspector } from "./panels/inspector.js";
 import { drawMinimap, startMinimap } from "./panels/minimap.js";
 import { startNotices } from "./panels/notices.js";
+import { startOutage } from "./panels/outage.js";
 import { startPlayers } from "./panels/players.js";
 import { startSwitches } from "./panels/switches.js";
 import { startTimeline } from "./panels/timeline.js";
@@ -54,6 +55,7 @@ new ResizeObserver(measure).observe(field);
 on(["opening", "frame", "view", "selection", "command"], () => (isStale = true));
 for (const start of [startCamera, startTerrain, startFog, startEffects, startSelection, startCommands]) start();
 for (const start of [startMinimap, startPlayers, startInspector, startCard, startCharts, startSwitches]) start();
-for (const start of [startTimeline, startChat, startNotices, startDialogs, startPointer, startKeys]) start();
+for (const start of [startTimeline, startChat, startNotices, startOutage, startDialogs, startPointer, startKeys])
+  start();
 connect();
 requestAnimationFrame(animate);

@@ -64,14 +64,9 @@ export function isFriend(owner) {
   return seat !== null && typeof owner === "number" && teams[owner] === teams[seat];
 }
 
-/**
- * A name that several have gets its seat's number.
- * @param {number} player
- */
+/** @param {number} player */
 export function nameOf(player) {
-  const seats = state.status?.seats ?? [];
-  const name = seats[player]?.name || "player";
-  return name === "player" || seats.filter((seat) => seat.name === name).length > 1 ? `${name} ${player}` : name;
+  return state.status?.seats[player]?.name || `player ${player}`;
 }
 
 /**

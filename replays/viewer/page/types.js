@@ -43,8 +43,15 @@
  * @property {number} tick_rate
  */
 
-/** @typedef {{name: string, bot: boolean, connected: boolean, pauses_left?: number}} Seat */
-/** @typedef {{ticks: number, aborted?: string, outcome?: {ending: string, winners: number[], scores: number[]}}} End */
+/** @typedef {{name: string, bot: boolean, connected: boolean, open?: boolean, pauses_left?: number}} Seat */
+/**
+ * @typedef {object} End
+ * @property {number} ticks
+ * @property {string} [aborted]
+ * @property {{ending: string, winners: number[], scores: number[]}} [outcome]
+ * @property {string | null} decided_by
+ * @property {number | null} taken_over_at
+ */
 
 /**
  * @typedef {object} Status
@@ -59,9 +66,10 @@
  * @property {number} [last_tick]
  * @property {number | null} [paused_by]
  * @property {string | null} [held]
+ * @property {{missing: number[], agreed: number[], seconds_left: number | null} | null} [outage]
  * @property {boolean} [connected]
  * @property {number | null} [ping_ms]
- * @property {{is_there: boolean, file?: string | null, problem: string | null} | null} [replay]
+ * @property {{is_there: boolean, is_withheld?: boolean, file?: string | null, problem: string | null} | null} [replay]
  */
 
 /**

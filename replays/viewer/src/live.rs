@@ -4,7 +4,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use phalanx_client::{Client, Event, Offline, Pace, Request, SeatStatus, Session};
+use phalanx_client::{
+    Client, Event, Offline, OutageStatus, Pace, ReplayError, Request, SeatStatus, Session, TransferError,
+};
 use phalanx_lockstep::{Audience, Game, Interpreter, MatchEnd, PlayerId, Simulation, guard};
 use serde_json::{Value, json};
 
@@ -30,8 +32,14 @@ pub trait Scribe {
     /// Is told every event.
     fn note(&mut self, event: &Event);
 
+    /// Is given an offline match's replay so far, whenever that may have grown and before the page shows it.
+    fn journal(&mut self, replay: &[u8]);
+
     /// Stores the replay, and says where it is or why it could not.
     fn keep(&mut self, replay: &[u8]) -> Result<String, String>;
+
+    /// Is told why the host's replay did not come.
+    fn miss(&mut self, reason: &ReplayError);
 }
 
 impl<G: Game> Table<G> {
@@ -70,6 +78,8 @@ pub(crate) struct Live<'a, G: Game> {
     interpreter: Option<Box<dyn Interpreter<G::Sim>>>,
     scouting: Option<Scouting<G::Sim>>,
     is_connected: bool,
+    /// When the last status came, from which its times count.
+    status_at: Instant,
     speed: f32,
     end: Option<MatchEnd>,
     fault: Option<String>,
@@ -96,6 +106,7 @@ impl<'a, G: Game> Live<'a, G> {
             player,
             interpreter,
             scouting: None,
+            status_at: Instant::now(),
             is_connected,
             speed,
             end,
@@ -136,6 +147,7 @@ impl<'a, G: Game> Live<'a, G> {
                     scouting.follow(sim);
                 }
             }
+            Event::Status => self.status_at = Instant::now(),
             Event::Disconnected => self.is_connected = false,
             Event::Reconnected => self.is_connected = true,
             Event::Note(note) => self.log.add(json!(note)),
@@ -148,6 +160,22 @@ impl<'a, G: Game> Live<'a, G> {
         }
     }
 
+    /// Polls the match for one slice of time, and says how long nothing more will be due.
+    fn poll(&mut self) -> Result<Duration, ViewerError> {
+        let until = Instant::now() + SLICE;
+        while Instant::now() < until && self.phase != Phase::Ended {
+            match self.table.session_mut().poll() {
+                Ok(Some(event)) => self.follow(event),
+                Ok(None) => return Ok(POLL),
+                Err(error) => {
+                    (self.phase, self.fault) = (Phase::Failed, Some(error.to_string()));
+                    return Err(error.into());
+                }
+            }
+        }
+        Ok(Duration::ZERO)
+    }
+
     fn collect_replay(&mut self) {
         let fetched = match &mut self.table {
             _ if self.replay.is_some() => None,
@@ -156,7 +184,11 @@ impl<'a, G: Game> Live<'a, G> {
         };
         let Some(fetched) = fetched else { return };
         self.replay = Some(match fetched {
-            Err(reason) => json!({"is_there": false, "problem": reason.to_string()}),
+            Err(reason) => {
+                self.scribe.miss(&reason);
+                let is_withheld = reason == ReplayError::Transfer(TransferError::Withheld);
+                json!({"is_there": false, "is_withheld": is_withheld, "problem": reason.to_string()})
+            }
             Ok(bytes) => {
                 let kept = self.scribe.keep(self.download.get_or_init(|| bytes.into()));
                 json!({"is_there": true, "file": kept.as_ref().ok(), "problem": kept.as_ref().err()})
@@ -185,18 +217,11 @@ impl<G: Game> Show<G> for Live<'_, G> {
             }
             _ => {}
         }
-        let until = Instant::now() + SLICE;
-        while Instant::now() < until && self.phase != Phase::Ended {
-            match self.table.session_mut().poll() {
-                Ok(Some(event)) => self.follow(event),
-                Ok(None) => return Ok(POLL),
-                Err(error) => {
-                    (self.phase, self.fault) = (Phase::Failed, Some(error.to_string()));
-                    return Err(error.into());
-                }
-            }
+        let rest = self.poll();
+        if let Table::Offline(offline) = &self.table {
+            self.scribe.journal(offline.replay());
         }
-        Ok(Duration::ZERO)
+        rest
     }
 
     fn act(&mut self, action: Action) -> Result<(), String> {
@@ -208,6 +233,7 @@ impl<G: Game> Show<G> for Live<'_, G> {
             }
             (Action::Play, _) => self.request(Request::Unpause)?,
             (Action::Pause, _) => self.request(Request::Pause)?,
+            (Action::Continue, _) => self.request(Request::Continue)?,
             (Action::Surrender, _) => self.request(Request::Surrender)?,
             (Action::Chat { text, team }, _) => {
                 self.request(Request::Chat(if team { Audience::Team } else { Audience::All }, text))?;
@@ -234,7 +260,17 @@ impl<G: Game> Show<G> for Live<'_, G> {
 
     fn status(&self) -> Value {
         let status = self.table.session().status();
-        let seat = |seat: &SeatStatus| json!({"name": seat.name, "bot": seat.bot, "connected": seat.connected, "pauses_left": seat.pauses_left});
+        let seat = |seat: &SeatStatus| {
+            json!({
+                "name": seat.name, "open": seat.open, "bot": seat.bot, "connected": seat.connected,
+                "pauses_left": seat.pauses_left,
+            })
+        };
+        let outage = |outage: &OutageStatus| {
+            let passed_s = self.status_at.elapsed().as_secs();
+            let seconds_left = outage.seconds_left.map(|left_s| u64::from(left_s).saturating_sub(passed_s));
+            json!({"missing": outage.missing, "agreed": outage.agreed, "seconds_left": seconds_left})
+        };
         let (mode, ping) = match &self.table {
             Table::Online(client) => ("online", client.round_trip().map(|time| time.as_millis() as u64)),
             Table::Offline(_) => ("offline", None),
@@ -244,6 +280,7 @@ impl<G: Game> Show<G> for Live<'_, G> {
             "mode": mode, "phase": self.phase, "seats": Vec::from_iter(status.seats.iter().map(seat)),
             "playing": is_playing, "speed": self.speed, "paused_by": status.paused_by, "held": status.held,
             "connected": self.is_connected, "ping_ms": ping, "end": self.end, "fault": self.fault, "replay": self.replay,
+            "outage": status.outage.as_ref().filter(|_| self.phase != Phase::Ended).map(outage),
         })
     }
 

@@ -62,6 +62,8 @@ pub(crate) enum Action {
         team: bool,
     },
     Surrender,
+    /// Agrees to go on without the players who are missing after an outage.
+    Continue,
     /// Turns a match that has ended into its replay.
     Review,
 }

@@ -54,6 +54,11 @@ impl Recording {
         self.overview.index.header()
     }
 
+    /// The key that has signed it, if one has.
+    pub fn signer(&self) -> Option<[u8; 32]> {
+        self.overview.index.signed_to().and(self.header().signer())
+    }
+
     pub(crate) fn source(&self) -> Result<Box<dyn Source>, Rejected> {
         self.place.open()
     }

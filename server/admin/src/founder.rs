@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use futures_util::future::BoxFuture;
-use phalanx_host::{Host, HostError, HostedMatch, MatchConfig, MatchId, Password, SeatPlan, SeatToken, Takeover};
+use phalanx_host::{
+    Host, HostError, HostedMatch, MatchConfig, MatchId, Password, SeatLabel, SeatPlan, SeatToken, Takeover,
+};
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::{Absence, Game, MatchOptions, MatchSettings, PlayerId, TeamId, Tick};
 use serde::Deserialize;
@@ -42,8 +44,39 @@ struct Moment {
 #[serde(default, deny_unknown_fields)]
 struct Seat {
     team: Option<u8>,
-    reserved: bool,
+    /// If it is left out, a takeover's seat stays as it was.
+    reserved: Option<bool>,
     bot: Option<String>,
+    name: Option<String>,
+    entrant: Option<String>,
+}
+
+impl Seat {
+    fn apply(self, plan: &mut SeatPlan, label: &mut SeatLabel) -> Result<(), Problem> {
+        let new_plan = match (self.bot, self.reserved) {
+            (Some(_), Some(true)) => return Err(Problem::invalid("seats: a bot's seat can't be reserved")),
+            (Some(strategy), _) => Some(SeatPlan::Bot(strategy)),
+            (None, Some(true)) => Some(SeatPlan::Reserved(SeatToken(random()?))),
+            (None, Some(false)) if *plan != SeatPlan::Defeated => Some(SeatPlan::Open),
+            (None, _) => None,
+        };
+        if let Some(new_plan) = new_plan {
+            // The original's name and entrant must not be credited with what a bot or a stranger does.
+            let is_other_player = matches!(new_plan, SeatPlan::Bot(_))
+                || matches!(plan, SeatPlan::Bot(_))
+                || (plan.is_reserved() && !new_plan.is_reserved());
+            if is_other_player && new_plan != *plan {
+                *label = SeatLabel::default();
+            }
+            *plan = new_plan;
+        }
+        if let Some(name) = self.name {
+            label.name = name.trim().to_owned();
+            label.is_name_fixed = true;
+        }
+        label.entrant = self.entrant.or(label.entrant.take());
+        Ok(())
+    }
 }
 
 /// Named like the options of `serve`.
@@ -59,7 +92,10 @@ struct Settings {
     bot_strategy: Option<String>,
     spectators: Option<u16>,
     spectator_delay: Option<u32>,
+    open_spectating: Option<bool>,
     snapshot_interval: Option<u32>,
+    outage_wait: Option<u32>,
+    record_team_chat: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -82,6 +118,9 @@ impl Settings {
         to.stand_in = self.bot_strategy.unwrap_or(to.stand_in.clone());
         to.spectators = self.spectators.unwrap_or(to.spectators);
         to.spectator_delay_s = self.spectator_delay.unwrap_or(to.spectator_delay_s);
+        to.open_spectating = self.open_spectating.unwrap_or(to.open_spectating);
+        to.records_team_chat = self.record_team_chat.unwrap_or(to.records_team_chat);
+        to.outage_wait_s = self.outage_wait.unwrap_or(to.outage_wait_s);
         to.snapshot_interval_s = self.snapshot_interval.unwrap_or(to.snapshot_interval_s);
     }
 }
@@ -113,18 +152,25 @@ impl<G: Game> Founder for Venue<G> {
     fn open(self: Arc<Self>, wanted: NewMatch) -> BoxFuture<'static, Result<HostedMatch, Problem>> {
         Box::pin(async move {
             let (venue, is_public) = (Arc::clone(&self), wanted.public);
-            let config = blocking(move || venue.config(wanted)).await?;
-            let (seats, console) = (config.seats.clone(), self.host.console());
-            let hosted = self.host.open(config).await?;
-            let (venue, id) = (Arc::clone(&self), hosted.url().match_id.clone());
-            if let Err(problem) = blocking(move || venue.file(&id, &seats, is_public)).await {
-                console.end(&hosted.url().match_id, "its tokens could not be stored").await?;
-                return Err(problem);
+            let mut config = blocking(move || venue.config(wanted)).await?;
+            config.check(&*self.game)?;
+            let id = config.id.take().map_or_else(|| self.host.unused_id(), Ok)?;
+            self.host.check_name(&id)?;
+            config.id = Some(id.clone());
+            // Opening comes last, since a match of bots starts at once and would leave a replay if anything failed later.
+            let (venue, name, seats) = (Arc::clone(&self), id.clone(), config.seats.clone());
+            let opened = match blocking(move || venue.file(&name, &seats, is_public)).await {
+                Ok(()) => self.host.open(config).await.map_err(Problem::from),
+                Err(problem) => Err(problem),
+            };
+            if opened.is_err() {
+                self.register.remove(&id);
+                // Tokens that stay are of no match, and the next of this name replaces them.
+                let _ = self.host.console().shelf().remove_tokens(&id);
+            } else if is_public {
+                self.host.console().publish(&id);
             }
-            if is_public {
-                console.publish(&hosted.url().match_id);
-            }
-            Ok(hosted)
+            opened
         })
     }
 }
@@ -139,24 +185,21 @@ impl<G: Game> Venue<G> {
             .name
             .map(|name| name.parse().map_err(|error| Problem::invalid(format!("match: {error}"))))
             .transpose()?;
-        config.password = match wanted.password.as_deref().map(str::trim) {
-            Some("") => None,
-            text => text.map(Password::new).or(self.password),
-        };
-        config.settings = self.settings.clone();
+        match wanted.password.as_deref().map(str::trim) {
+            Some("") => config.remove_password(),
+            Some(text) => config.password = Some(Password::new(text)),
+            None if config.has_password() => {}
+            None => config.password = self.password,
+        }
+        config.reset_settings(self.settings.clone());
         wanted.settings.apply(&mut config.settings);
         let seats = wanted.seats.unwrap_or_else(|| vec![Seat::default(); config.seats.len()]);
         if seats.len() != config.seats.len() {
             return Err(Problem::invalid(format!("seats: the replay has {}", config.seats.len())));
         }
-        for ((seat, plan), team) in seats.into_iter().zip(&mut config.seats).zip(&mut config.setup.teams) {
-            *team = seat.team.map_or(*team, TeamId);
-            *plan = match (seat.bot, seat.reserved) {
-                (Some(_), true) => return Err(Problem::invalid("seats: a bot's seat can't be reserved")),
-                (Some(strategy), false) => SeatPlan::Bot(strategy),
-                (None, true) => SeatPlan::Reserved(SeatToken(random()?)),
-                (None, false) => continue,
-            };
+        for (at, seat) in seats.into_iter().enumerate() {
+            config.setup.teams[at] = seat.team.map_or(config.setup.teams[at], TeamId);
+            seat.apply(&mut config.seats[at], &mut config.labels[at])?;
         }
         if config.setup.teams.iter().all(|team| *team == config.setup.teams[0]) {
             return Err(Problem::invalid("seats: at least two teams have to differ"));
@@ -209,7 +252,7 @@ impl<G: Game> Venue<G> {
         self.map_folder.as_deref().and_then(inside).ok_or_else(unknown)
     }
 
-    /// Only once the name is ours, or a request could replace another match's tokens.
+    /// Only once the name is known to be free, or a request could replace another match's tokens.
     fn file(&self, id: &MatchId, seats: &[SeatPlan], is_public: bool) -> Result<(), Problem> {
         let shelf = self.host.console().shelf();
         shelf.remove_tokens(id)?;

@@ -45,7 +45,7 @@ impl Default for Metrics {
         let (all, work) = (&mut registry, || Histogram::new(WORK_BUCKETS));
         let metrics = Self {
             lateness: add(all, "turn_lateness_seconds", "From when a turn was due until it was sent", work()),
-            tick_cost: add(all, "tick_cost_seconds", "Simulating one tick of one match", work()),
+            tick_cost: add(all, "tick_cost_seconds", "The CPU time of one tick of one match", work()),
             journal: add(all, "journal_write_seconds", "Writing one turn to the journal", work()),
             round_trips: add(all, "round_trip_seconds", "Clients' round trips", Histogram::new(LINE_BUCKETS)),
             desyncs: add(all, "desyncs", "Times that a player's state differed from the host's", Counter::default()),
@@ -121,6 +121,8 @@ fn name_of(kind: DismissalKind) -> &'static str {
         DismissalKind::OverLimit => "over_limit",
         DismissalKind::Busy => "busy",
         DismissalKind::Kicked => "kicked",
+        DismissalKind::SpectatorKey => "spectator_key",
+        DismissalKind::Suspended => "suspended",
         _ => "other",
     }
 }

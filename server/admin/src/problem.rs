@@ -60,8 +60,10 @@ impl From<HostError> for Problem {
     fn from(error: HostError) -> Self {
         let status = match error {
             HostError::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
-            HostError::MatchExists(_) | HostError::ReplayExists(_) => StatusCode::CONFLICT,
-            HostError::Seats(_) | HostError::ChangedSetup | HostError::Game(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            HostError::MatchExists(_) | HostError::ReplayExists(_) | HostError::Suspended(_) => StatusCode::CONFLICT,
+            HostError::Seats(_) | HostError::ChangedSetup | HostError::PasswordLost | HostError::Game(_) => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error)

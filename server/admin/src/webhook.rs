@@ -2,16 +2,20 @@
 //!
 //! A result that is due is an empty file in `webhook/` of the data folder, so a restart loses none. One may come twice.
 //! While its match runs, that file is in `awaited/`, in case the host is killed between the end and the news of it.
+//! A cancelled lobby has no replay to read a result from, so its file, `MATCH.NUMBER`, holds the body to post.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use phalanx_host::{MatchId, Shelf};
+use phalanx_lockstep::{DecidedBy, PlayerInfo};
 use ring::hmac;
+use serde_json::json;
 use tracing::{error, warn};
 
 use crate::http::{agent, check_url};
@@ -30,7 +34,32 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(3 * 86_400);
 pub struct Webhook {
     folder: PathBuf,
     awaited: PathBuf,
-    due: mpsc::Sender<MatchId>,
+    due: mpsc::Sender<Delivery>,
+}
+
+/// One result that is to be posted.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Delivery {
+    id: MatchId,
+    file_name: String,
+    /// `None` if the result is to be read from the replay.
+    body: Option<String>,
+}
+
+impl Delivery {
+    fn of_replay(id: &MatchId) -> Self {
+        Self { id: id.clone(), file_name: id.to_string(), body: None }
+    }
+
+    /// The one that a file in the folder stands for, if it is ours.
+    fn stored(folder: &Path, file_name: &str) -> Option<Self> {
+        let Some((id, number)) = file_name.split_once('.') else {
+            return Some(Self::of_replay(&file_name.parse().ok()?));
+        };
+        number.parse::<u128>().ok()?;
+        let body = fs::read_to_string(folder.join(file_name)).ok()?;
+        Some(Self { id: id.parse().ok()?, file_name: file_name.to_owned(), body: Some(body) })
+    }
 }
 
 struct Postman {
@@ -60,8 +89,10 @@ impl Webhook {
         let (folder, (due, inbox)) = (data.join(FOLDER), mpsc::channel());
         let unusable = |error| AdminError::Folder(folder.clone(), error);
         let webhook = Self { folder: folder.clone(), awaited: data.join(AWAITED), due };
-        matches_in(&folder)?.for_each(|id| _ = webhook.due.send(id));
-        for id in matches_in(&webhook.awaited)? {
+        for delivery in deliveries_in(&folder)? {
+            let _ = webhook.due.send(delivery);
+        }
+        for Delivery { id, .. } in deliveries_in(&webhook.awaited)? {
             // One whose replay is gone is given up like any other.
             if !result_of(&shelf, &id).is_ok_and(|result| result.get("unfinished").is_some()) {
                 webhook.post(&id);
@@ -80,16 +111,31 @@ impl Webhook {
     /// Notes that a match has started, so that its result is delivered even if this host never hears of its end.
     pub fn expect(&self, id: &MatchId) {
         // `post` says so if the folder can't be written.
-        let _ = File::create(self.awaited.join(id.to_string()));
+        let _ = write(&self.awaited, &id.to_string(), "");
     }
 
     /// Has the result of a match that has ended delivered.
     pub fn post(&self, id: &MatchId) {
-        if let Err(error) = File::create(self.folder.join(id.to_string())) {
-            warn!("the result of match {id} is posted only while this host runs: {error}");
-        }
+        self.enqueue(Delivery::of_replay(id));
         let _ = fs::remove_file(self.awaited.join(id.to_string()));
-        let _ = self.due.send(id.clone());
+    }
+
+    /// Has word delivered of a match that was ended in its lobby.
+    pub fn post_cancellation(&self, id: &MatchId, reason: &str, by_admin: bool, players: &[PlayerInfo]) {
+        let body = json!({
+            "match": id.to_string(), "cancelled": reason, "aborted": reason, "players": players,
+            "decided_by": by_admin.then_some(DecidedBy::Admin),
+        });
+        // The name is free again, so another match of it may end before this has been taken.
+        let number = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos());
+        self.enqueue(Delivery { id: id.clone(), file_name: format!("{id}.{number}"), body: Some(body.to_string()) });
+    }
+
+    fn enqueue(&self, delivery: Delivery) {
+        if let Err(error) = write(&self.folder, &delivery.file_name, delivery.body.as_deref().unwrap_or_default()) {
+            warn!("the result of match {} is posted only while this host runs: {error}", delivery.id);
+        }
+        let _ = self.due.send(delivery);
     }
 
     /// Whether a match's result is still to be delivered from a data folder, for which its replay is needed.
@@ -99,48 +145,64 @@ impl Webhook {
 
     /// Whether every result has been delivered.
     pub fn is_idle(&self) -> bool {
-        fs::read_dir(&self.folder).map_or(true, |mut entries| entries.next().is_none())
+        let is_delivery = |entry: fs::DirEntry| {
+            entry.file_name().to_str().and_then(|name| Delivery::stored(&self.folder, name)).is_some()
+        };
+        fs::read_dir(&self.folder).map_or(true, |entries| !entries.flatten().any(is_delivery))
     }
 }
 
-fn matches_in(folder: &Path) -> Result<impl Iterator<Item = MatchId> + use<>, AdminError> {
+fn deliveries_in(folder: &Path) -> Result<Vec<Delivery>, AdminError> {
     let entries = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder));
     let entries = entries.map_err(|error| AdminError::Folder(folder.to_owned(), error))?;
-    Ok(entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()))
+    Ok(entries.filter_map(|entry| Delivery::stored(folder, entry.ok()?.file_name().to_str()?)).collect())
+}
+
+/// Writes a whole file or none, also if its folder has been deleted.
+fn write(folder: &Path, file_name: &str, contents: &str) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    io::Write::write_all(&mut file, contents.as_bytes())?;
+    file.persist(folder.join(file_name))?;
+    Ok(())
 }
 
 impl Postman {
-    fn work(&self, inbox: &mpsc::Receiver<MatchId>) {
+    fn work(&self, inbox: &mpsc::Receiver<Delivery>) {
         // When each is tried next, and how long the wait after that would be.
-        let mut waiting: BTreeMap<MatchId, (Instant, Duration)> = BTreeMap::new();
+        let mut waiting: BTreeMap<Delivery, (Instant, Duration)> = BTreeMap::new();
         loop {
-            let next = waiting.iter().min_by_key(|(_, (at, _))| *at).map(|(id, &when)| (id.clone(), when));
+            let next = waiting.iter().min_by_key(|(_, (at, _))| *at).map(|(delivery, &when)| (delivery.clone(), when));
             let rest = next.as_ref().map_or(RETRY.1, |(_, (at, _))| at.saturating_duration_since(Instant::now()));
             match (inbox.recv_timeout(rest), next) {
-                (Ok(id), _) => _ = waiting.insert(id, (Instant::now(), RETRY.0)),
+                (Ok(delivery), _) => _ = waiting.insert(delivery, (Instant::now(), RETRY.0)),
                 (Err(mpsc::RecvTimeoutError::Disconnected), _) => return,
-                (Err(_), Some((id, (_, wait)))) if !self.settle(&id, wait) => {
-                    waiting.insert(id, (Instant::now() + wait, RETRY.1.min(2 * wait)));
+                (Err(_), Some((delivery, (_, wait)))) if !self.settle(&delivery, wait) => {
+                    waiting.insert(delivery, (Instant::now() + wait, RETRY.1.min(2 * wait)));
                 }
-                (Err(_), done) => done.into_iter().for_each(|(id, _)| _ = waiting.remove(&id)),
+                (Err(_), Some((delivery, _))) => _ = waiting.remove(&delivery),
+                (Err(_), None) => {}
             }
         }
     }
 
     /// Tries once. False if it is to be tried again.
-    fn settle(&self, id: &MatchId, wait: Duration) -> bool {
-        let (path, result) = (self.folder.join(id.to_string()), result_of(&self.shelf, id));
-        let posted = result
-            .as_ref()
-            .map_err(|_| "its replay can't be read".to_owned())
-            .and_then(|it| self.send(&it.to_string()));
+    fn settle(&self, Delivery { id, file_name, body }: &Delivery, wait: Duration) -> bool {
+        let path = self.folder.join(file_name);
+        let posted = match body {
+            Some(body) => self.send(body),
+            None => match result_of(&self.shelf, id) {
+                Ok(result) => self.send(&result.to_string()),
+                Err(_) => Err("its replay can't be read".to_owned()),
+            },
+        };
         self.metrics.webhooks.get_or_create(&[("result", if posted.is_ok() { "delivered" } else { "failed" })]).inc();
         let is_stale = path
             .metadata()
             .and_then(|file| file.modified())
             .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > GIVE_UP_AFTER));
         match posted {
-            Err(cause) if is_stale || !self.shelf.replay(id).exists() => {
+            Err(cause) if is_stale || (body.is_none() && !self.shelf.replay(id).exists()) => {
                 error!("the result of match {id} is given up: {cause}")
             }
             Err(cause) => {

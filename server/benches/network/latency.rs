@@ -100,6 +100,7 @@ fn listen(network: &Network) -> (Endpoint, JoinUrl) {
             port: address.port(),
             match_id: MatchId::from_number(0),
             fingerprint,
+            spectator_key: None,
         },
     )
 }

@@ -50,6 +50,9 @@ enum Task {
         name: MatchId,
         #[arg(default_value = "")]
         reason: String,
+        /// Also let its players and spectators have the replay, since it will not be resumed
+        #[arg(long)]
+        release: bool,
     },
     /// Stop a match's clock
     Pause {
@@ -57,7 +60,7 @@ enum Task {
         #[arg(default_value = "")]
         reason: String,
     },
-    /// End an admin's or a player's pause
+    /// End an admin's or a player's pause, or else go on without the players who are missing after an outage
     Unpause { name: MatchId },
     /// Tell everyone something
     Announce {
@@ -89,6 +92,8 @@ enum Task {
     Bans,
     /// Show how one match ended, or all
     Results { name: Option<MatchId> },
+    /// Let the players and spectators of an aborted match fetch its replay
+    Release { name: MatchId },
     /// Download a replay to a new file
     Replay {
         name: MatchId,
@@ -109,6 +114,12 @@ struct Create {
     /// Each seat: open, token, bot or bot:STRATEGY, perhaps with @TEAM [default: as the host's --players, all open]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = seat)]
     seats: Vec<Value>,
+    /// Each seat's fixed name, in order; may be repeated [default: players name themselves]
+    #[arg(long = "name", value_name = "NAME")]
+    names: Vec<String>,
+    /// Each seat's id in your own records, in order; may be repeated. It comes back in the result
+    #[arg(long = "entrant", value_name = "ID")]
+    entrants: Vec<String>,
     /// Put it into the host's public list
     #[arg(long)]
     public: bool,
@@ -121,7 +132,7 @@ fn seat(text: &str) -> Result<Value, &'static str> {
     let (who, team) = text.split_once('@').map_or((text, None), |(who, team)| (who, Some(team)));
     let team = team.map(str::parse::<u8>).transpose().map_err(|_| "a team is a number")?;
     match who.split_once(':').unwrap_or((who, "")) {
-        ("open", "") => Ok(json!({"team": team})),
+        ("open", "") => Ok(json!({"team": team, "reserved": false})),
         ("token", "") => Ok(json!({"team": team, "reserved": true})),
         ("bot", strategy) => Ok(json!({"team": team, "bot": strategy})),
         _ => Err("a seat is open, token, bot or bot:STRATEGY"),
@@ -142,6 +153,18 @@ impl Create {
             ("public", self.public.then_some(true.into())),
         ];
         body.extend(given.into_iter().filter_map(|(field, value)| Some((field.to_owned(), value?))));
+        for (field, values) in [("name", self.names), ("entrant", self.entrants)] {
+            if values.is_empty() {
+                continue;
+            }
+            let seats = body.entry("seats").or_insert_with(|| vec![json!({}); values.len()].into());
+            let seats =
+                seats.as_array_mut().filter(|seats| seats.len() == values.len() && seats.iter().all(Value::is_object));
+            let seats = seats.ok_or_else(|| Failure::could_not_run(format!("give --{field} once for each seat")))?;
+            for (seat, value) in seats.iter_mut().zip(values) {
+                seat[field] = value.into();
+            }
+        }
         Ok(body.into())
     }
 }
@@ -161,7 +184,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Task::List => return print_all(&remote.call("GET", "/v1/matches", None)?["matches"], output),
         Task::Show { name } => ("GET", format!("/v1/matches/{name}"), None),
         Task::Tokens { name } => ("GET", format!("/v1/matches/{name}/tokens"), None),
-        Task::End { name, reason } => steer(name, "end", json!({"reason": reason})),
+        Task::End { name, reason, release } => steer(name, "end", json!({"reason": reason, "release": release})),
+        Task::Release { name } => ("POST", format!("/v1/results/{name}/release"), Some(json!({}))),
         Task::Pause { name, reason } => steer(name, "pause", json!({"reason": reason})),
         Task::Unpause { name } => steer(name, "unpause", json!({})),
         Task::Announce { text, name: Some(name) } => steer(name, "announce", json!({"text": text})),

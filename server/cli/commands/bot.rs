@@ -88,7 +88,7 @@ fn attend_with<G: Game>(
             }
             News::Lapse(lapse) if lapse.forfeits => {
                 forfeit = Some(lapse.clone());
-                output.announce(&fields("bot_forfeited", lapse), format_args!("surrendering: {} {lapse}", voice.name))
+                output.announce(&fields("bot_forfeited", lapse), format_args!("forfeiting: {} {lapse}", voice.name))
             }
             News::Lapse(lapse) => {
                 lost_turns += 1;

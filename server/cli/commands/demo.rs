@@ -14,8 +14,9 @@ use serde_json::json;
 use super::verify;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::known_hosts::{self, Acquaintance};
 use crate::options::{self, MatchArgs};
-use crate::output::Output;
+use crate::output::{Output, add_fields};
 use crate::runtime::block_on;
 use crate::scratch;
 
@@ -51,10 +52,11 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let setup = game.setup(&args.game.options(args.players, args.seed))?;
     let scratch;
     let data = match &args.data {
-        Some(data) => data,
+        Some(data) => data.clone(),
         None => {
             scratch = scratch::folder(|| ())?;
-            scratch.path()
+            // Not the folder itself, which a running host would create again while it is being removed.
+            scratch.path().join("data")
         }
     };
     let MatchSetup { game: name, map_name, seed, .. } = &setup;
@@ -62,16 +64,20 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
 
     let (host, mut bots) = thread::scope(|scope| {
         let mut bots = Vec::new();
-        let seat =
-            |url: &JoinUrl| bots.extend((0..args.players).map(|number| spawn_bot(scope, &game, url, number, output)));
-        let host = block_on(host_match(&game, setup, data, args.speed, output, seat))?;
+        let seat = |url: &JoinUrl| {
+            if args.data.is_some() {
+                known_hosts::remember(url, Acquaintance::Ran);
+            }
+            bots.extend((0..args.players).map(|number| spawn_bot(scope, &game, url, number, output)));
+        };
+        let host = block_on(host_match(&game, setup, &data, args.speed, output, seat))?;
         let joined = bots.into_iter().map(|bot| bot.join().unwrap_or_else(|_| Err(Failure::wrong("a bot panicked"))));
         Ok::<_, Failure>((host, joined.collect::<Result<Vec<Summary>, Failure>>()?))
     })?;
 
     bots.sort_by_key(|bot| bot.player);
     let end = &host.end;
-    output.say(format_args!("The match ended at tick {}: {}.", end.ticks, end.conclusion))?;
+    output.say(format_args!("The match ended at tick {}: {end}.", end.ticks))?;
     output.say(format_args!("  the host    has hash {}, and applied {} commands", end.hash, host.commands))?;
     for (player, Summary { hash, commands, .. }) in bots.iter().enumerate() {
         output.say(format_args!("  player {player:<4} has hash {hash}, and gave {commands} of them"))?;
@@ -86,10 +92,10 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     if verified != *end {
         return Err(Failure::wrong("the replay ends otherwise than the match did"));
     }
-    output.emit(
-        &json!({"event": "verified", "file": host.replay.display().to_string(), "ticks": end.ticks, "hash": end.hash}),
-        format_args!("  the replay  has hash {}, and matches at every tick: verified", verified.hash),
-    )?;
+    let mut fields = json!({"event": "verified", "file": host.replay.display().to_string()});
+    add_fields(&mut fields, end);
+    output
+        .emit(&fields, format_args!("  the replay  has hash {}, and matches at every tick: verified", verified.hash))?;
     match args.data {
         Some(_) => output.say(format_args!("The replay is {}.", host.replay.display())),
         None => output.say("Next: run `phalanx serve`, and `phalanx bot URL` in two other terminals."),

@@ -22,8 +22,13 @@ pub(crate) struct Args {
 }
 
 fn host_url(text: &str) -> Result<JoinUrl, String> {
-    let with_a_match = text.replace("/#", "#").replacen('#', "/any#", 1);
-    text.parse().or_else(|error| with_a_match.parse().map_err(|_| format!("{error}")))
+    let (address, fingerprint) = text.trim().split_once('#').unwrap_or((text.trim(), ""));
+    let address = address.trim_end_matches('/');
+    // A host's URL is a join URL without the match, which the list does not need.
+    let has_match = address.split_once("://").is_some_and(|(_, rest)| rest.contains('/'));
+    let url = format!("{address}{}#{fingerprint}", if has_match { "" } else { "/any" });
+    let url = url.parse::<JoinUrl>().map_err(|error| error.to_string())?;
+    Ok(JoinUrl { spectator_key: None, ..url })
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
@@ -32,11 +37,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
     if listings.is_empty() {
         context.output.say("The host has no public match.")?;
     }
-    for Listing { id, map_name, progress, tick, players, open_seats, has_password, .. } in listings {
+    for Listing { id, map_name, progress, tick, players, open_seats, has_password, open_spectating, .. } in listings {
         let (url, state) = (JoinUrl { match_id: id.clone(), ..args.url.clone() }.to_string(), progress.name());
         let fields = json!({
             "event": "match", "match": id.to_string(), "url": url, "map": map_name, "state": state, "tick": tick,
-            "players": players, "open_seats": open_seats, "password": has_password,
+            "players": players, "open_seats": open_seats, "password": has_password, "open_spectating": open_spectating,
         });
         let (seats, password) = (players.len(), if has_password { ", with a password" } else { "" });
         context.output.emit(

@@ -9,7 +9,6 @@ use std::time::Duration;
 use phalanx_client::ClientConfig;
 use phalanx_soak::{Load, LoadReport, Script};
 use serde_json::json;
-use tracing::warn;
 
 use super::admin::remote;
 use crate::context::Context;
@@ -116,12 +115,7 @@ fn through_the_api(Args { url, map, rules, token_file, join, .. }: Args) -> Resu
 
 fn conclude(report: &LoadReport, max_late_ms: Option<u32>, output: Output) -> Result<(), Failure> {
     let LoadReport { played, mismatched, failed, commands, reconnects, lateness, .. } = report;
-    if *mismatched > 0 {
-        warn!(
-            "{mismatched} matches did not have their replay's map, rules and seed, so the host may have refused their \
-             commands, and had less to do"
-        );
-    }
+
     let [p50, p99, worst] = [500, 990, 1000].map(|permille| lateness.permille(permille).as_micros() as f64 / 1000.0);
     let turns = lateness.turns();
     let fields = json!({
@@ -137,6 +131,10 @@ fn conclude(report: &LoadReport, max_late_ms: Option<u32>, output: Output) -> Re
     match max_late_ms {
         _ if *played == 0 => Err(Failure::could_not_run("no match could be played")),
         _ if *failed > 0 => Err(Failure::wrong(format!("{failed} matches failed"))),
+        _ if *mismatched > 0 => Err(Failure::wrong(format!(
+            "{mismatched} matches did not have their replay's map, rules and seed, so the host may have refused their \
+             commands, and the load was too light"
+        ))),
         Some(most) if p99 > f64::from(most) => {
             Err(Failure::wrong(format!("over 1% of turns were over {most} ms late")))
         }

@@ -1,10 +1,11 @@
 //! `phalanx play`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use phalanx_client::{Offline, Pace, Participant};
 use phalanx_lockstep::Game;
-use phalanx_lockstep::limits::MAX_PLAYERS;
+use phalanx_lockstep::limits::{MAX_NAME_CHARS, MAX_PLAYERS};
 use phalanx_lockstep::text::cleaned;
 use phalanx_viewer::Table;
 
@@ -15,9 +16,6 @@ use crate::joining::{JoinArgs, SeatArgs};
 use crate::options::{self, MatchArgs};
 use crate::page::LiveArgs;
 use crate::ticket::Ticket;
-
-/// As many as a host keeps of a name.
-const MAX_NAME_CHARS: usize = 32;
 
 /// Play in a browser: in a host's match, or without a URL against a bot
 #[derive(Debug, clap::Args)]
@@ -47,6 +45,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", help_heading = "Without a URL")]
     seed: Option<u64>,
 
+    /// Go on with an offline match from its unfinished replay, or from a save
+    #[arg(long, value_name = "FILE", help_heading = "Without a URL")]
+    #[arg(conflicts_with_all = ["url", "name", "bots", "seed", "map", "rules", "max_ticks", "tick_rate"])]
+    resume: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Without a URL")]
     game: MatchArgs,
 }
@@ -64,16 +66,24 @@ fn against_bots<G: Game>(game: G, args: &Args, context: &Context) -> Result<(), 
     if args.seat.is_given() {
         return Err(Failure::could_not_run("--seat, --team and --token-file need a join URL"));
     }
+    let game = Arc::new(game);
+    let offline = match &args.resume {
+        Some(path) => Offline::resume(Arc::clone(&game), path, Pace::REAL_TIME)?,
+        None => new_match(&game, args)?,
+    };
+    args.live.serve(game, "offline", &Ticket::default(), context.output, || Ok(Table::Offline(Box::new(offline))))
+}
+
+fn new_match<G: Game>(game: &Arc<G>, args: &Args) -> Result<Offline<G>, Failure> {
     if args.bots.len() >= MAX_PLAYERS {
         return Err(Failure::could_not_run(format!("a match has room for {} bots beside you", MAX_PLAYERS - 1)));
     }
     let name = args.name.as_deref().map(|name| cleaned(name, MAX_NAME_CHARS)).unwrap_or_default();
     let mut seats = vec![Participant::Local(if name.is_empty() { "player 0".to_owned() } else { name })];
     for seat in 0..args.bots.len().max(1) {
-        seats.push(Participant::Bot(options::strategy(&game, args.bots.get(seat).map(String::as_str))?.to_owned()));
+        seats.push(Participant::Bot(options::strategy(&**game, args.bots.get(seat).map(String::as_str))?.to_owned()));
     }
     let seed = args.seed.map_or_else(getrandom::u64, Ok).map_err(Failure::could_not_run)?;
-    let (setup, game) = (game.setup(&args.game.options(seats.len() as u8, seed))?, Arc::new(game));
-    let offline = Offline::new(Arc::clone(&game), setup, seats, Pace::REAL_TIME)?;
-    args.live.serve(game, "offline", &Ticket::default(), context.output, || Ok(Table::Offline(Box::new(offline))))
+    let setup = game.setup(&args.game.options(seats.len() as u8, seed))?;
+    Ok(Offline::new(Arc::clone(game), setup, seats, Pace::REAL_TIME)?)
 }

@@ -76,6 +76,8 @@ enum Bug {
     DroppedCommand,
     /// Each turn is sent before it is journalled; needs --net chaos
     EarlyTurn,
+    /// After an outage the match goes on as soon as anybody is back; needs --net chaos
+    NoWait,
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
@@ -83,7 +85,8 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let junit = args.junit.as_deref().map(|path| Junit::create(path, "soak")).transpose()?;
     let unfinished = junit.clone();
     let scratch = scratch::folder(move || unfinished.into_iter().for_each(Junit::interrupt))?;
-    if let Some(bug @ (Bug::UnsavedState | Bug::EarlyTurn)) = args.plant.filter(|_| !matches!(args.net, Profile::Chaos))
+    if let Some(bug @ (Bug::UnsavedState | Bug::EarlyTurn | Bug::NoWait)) =
+        args.plant.filter(|_| !matches!(args.net, Profile::Chaos))
     {
         // Not through the log, which a soak turns off.
         let _ = writeln!(io::stderr(), "warning: --plant {} needs --net chaos to be found", name_of(bug));
@@ -101,6 +104,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
             Bug::UnsavedState => Plant::UnsavedState,
             Bug::DroppedCommand => Plant::DroppedCommand,
             Bug::EarlyTurn => Plant::EarlyTurn,
+            Bug::NoWait => Plant::NoWait,
         }),
         options: args.game.options(2, args.seed),
         players: args.players,
@@ -136,7 +140,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
 /// How a match went, for programs and for people. Only a failure has an event.
 fn describe(Report { seed, result }: &Report, args: &Args) -> (Value, String) {
     let failure = match result {
-        Ok(end) => return (Value::Null, format!("{} at tick {}, hash {}", end.conclusion, end.ticks, end.hash)),
+        Ok(end) => return (Value::Null, format!("{end} at tick {}, hash {}", end.ticks, end.hash)),
         Err(failure) => failure,
     };
     let (reason, command) = (failure.fault.to_string(), reproduction(args, *seed));

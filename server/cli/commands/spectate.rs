@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use phalanx_client::{Client, Place};
+use phalanx_client::Client;
 use phalanx_lockstep::Game;
 
 use super::bot::attend;
@@ -14,7 +14,7 @@ use crate::ticket::Ticket;
 /// Follow a match without a seat: simulate it, and print what happens around it
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The join URL that `serve` printed: phalanx://HOST:PORT/MATCH#FINGERPRINT
+    /// The spectator URL that `serve` printed: phalanx://HOST:PORT/MATCH?watch=KEY#FINGERPRINT
     url: String,
 
     #[command(flatten)]
@@ -23,6 +23,6 @@ pub(crate) struct Args {
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let mut config = args.join.config(&args.url)?;
-    config.place = Place::Spectator;
-    attend(Client::connect(Arc::new(game), config)?, |_, _| None, &Ticket::default(), context)
+    let ticket = Ticket::to_watch(&mut config);
+    attend(Client::connect(Arc::new(game), config)?, |_, _| None, &ticket, context)
 }

@@ -9,19 +9,20 @@ use std::thread::available_parallelism;
 use phalanx_engines::{Engines, Origin};
 use phalanx_host::{Fingerprint, JoinUrl};
 use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Conclusion, Game, Tick};
+use phalanx_lockstep::{Conclusion, Game, MatchEnd, Tick};
 use phalanx_recording::{EXTENSION, Header, Index, ReadError, Reader, Rejected, Verified, verify_rest};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::context::Context;
 use crate::engines::EngineOptions;
 use crate::failure::Failure;
+use crate::known_hosts::{KnownHosts, Signer, SignerFields};
 use crate::output::add_fields;
 use crate::progress;
 
-/// Simulate replays again, compare the hash of every tick, and check the host's signatures
+/// Simulate replays again, compare the hash of every tick, and say whether a host that you know has signed them
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Replays, or folders to search for them
@@ -89,12 +90,17 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         }
     }
     let jobs = args.jobs.unwrap_or_else(|| available_parallelism().unwrap_or(NonZeroUsize::MIN));
+    let known_hosts = KnownHosts::load();
     for path in &files {
         let file = path.display().to_string();
         match judge(path, &engines, args.signer.as_ref(), jobs) {
             Ok((verified, engine)) => {
-                let (fields, text) = describe(&file, &verified, engine);
-                context.output.announce(&fields, text)?;
+                let signer = match &args.signer {
+                    Some(wanted) => Signer::Known(wanted.host, "as --signer names it".to_owned()),
+                    None => known_hosts.signer(verified.header.signer().map(Fingerprint)),
+                };
+                let event = VerifiedEvent::new(&file, &verified, &signer, engine);
+                context.output.announce(&event, describe(&file, &verified, &signer, engine))?;
             }
             Err(objection) => {
                 let mut fields = json!({"event": "rejected", "file": file});
@@ -118,24 +124,41 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     }
 }
 
-fn describe(file: &str, Verified { header, end, taken_over_at, .. }: &Verified, engine: Origin) -> (Value, String) {
-    let signer = header.signer().map(|signer| Fingerprint(signer).to_string());
-    let mut fields = json!({
-        "event": "verified", "file": file, "signer": signer, "match": Some(&header.match_id).filter(|name| !name.is_empty()),
-        "taken_over_at": taken_over_at, "engine": engine,
-    });
-    add_fields(&mut fields, end);
+/// The JSON of a replay that holds. It is a struct so that the signer comes first.
+#[derive(Serialize)]
+#[serde(tag = "event", rename = "verified")]
+struct VerifiedEvent<'a> {
+    #[serde(flatten)]
+    signer: SignerFields<'a>,
+    file: &'a str,
+    r#match: Option<&'a String>,
+    engine: Origin,
+    #[serde(flatten)]
+    end: &'a MatchEnd,
+}
+
+impl<'a> VerifiedEvent<'a> {
+    fn new(file: &'a str, Verified { header, end, .. }: &'a Verified, signer: &'a Signer, engine: Origin) -> Self {
+        let r#match = Some(&header.match_id).filter(|name| !name.is_empty());
+        Self { signer: signer.fields(), file, r#match, engine, end }
+    }
+}
+
+/// Only a known host's replay is called verified. Any other merely agrees with itself, as a forger's does.
+fn describe(file: &str, Verified { header, end, .. }: &Verified, signer: &Signer, engine: Origin) -> String {
+    let holds = if matches!(signer, Signer::Known(..)) { "verified" } else { "consistent over" };
+    let mut shown = end.clone();
+    if let Conclusion::Aborted(reason) = &mut shown.conclusion {
+        *reason = quoted(reason);
+    }
     let parts = [
-        Some(format!("{file}: verified {} ticks, hash {}", end.ticks, end.hash)),
-        Some(match &end.conclusion {
-            Conclusion::Aborted(reason) => format!("aborted: {}", quoted(reason)),
-            decided => decided.to_string(),
-        }),
-        taken_over_at.map(|tick| format!("copied from another replay up to tick {tick}")),
+        Some(format!("{file}: {signer}")),
+        Some(format!("{holds} {} ticks, hash {}", end.ticks, end.hash)),
+        Some(shown.to_string()),
         (engine == Origin::Archive).then(|| format!("simulated by the archived version {}", header.setup.version)),
-        Some(signer.map_or("unsigned".to_owned(), |by| format!("match {}; signed by {by}", quoted(&header.match_id)))),
+        (!header.match_id.is_empty()).then(|| format!("match {}", quoted(&header.match_id))),
     ];
-    (fields, Vec::from_iter(parts.into_iter().flatten()).join("; "))
+    Vec::from_iter(parts.into_iter().flatten()).join("; ")
 }
 
 /// Why a replay did not verify.
@@ -215,13 +238,16 @@ impl<'a> Opened<'a> {
         }
     }
 
-    /// Why the first signature, which covers the header, is false.
+    /// Why the first signature, which covers the header, is false or missing.
     fn forgery(self) -> Option<ReadError> {
+        if self.header().signer().is_none() && !self.header().match_id.is_empty() {
+            return Some(ReadError::Unsigned);
+        }
         let mut reader = match self {
             Self::Indexed(path, _) => Reader::new(BufReader::new(File::open(path).ok()?)).ok()?.0,
             Self::Piped(reader, _) => reader,
         };
-        reader.skip_to_signature().err().filter(|error| matches!(error, ReadError::Forged { .. }))
+        reader.skip_to_signature().err().filter(ReadError::is_forgery)
     }
 
     fn verify<G: Game>(self, game: &G, jobs: NonZeroUsize) -> Result<Verified, Rejected> {

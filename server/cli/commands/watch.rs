@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use phalanx_client::{Client, ClientConfig, Place};
+use phalanx_client::{Client, ClientConfig};
 use phalanx_lockstep::Game;
 use phalanx_viewer::Table;
 
@@ -15,7 +15,7 @@ use crate::ticket::Ticket;
 /// Watch a live match in a browser, as a spectator
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The join URL that `serve` printed: phalanx://HOST:PORT/MATCH#FINGERPRINT
+    /// The spectator URL that `serve` printed: phalanx://HOST:PORT/MATCH?watch=KEY#FINGERPRINT
     url: String,
 
     #[command(flatten)]
@@ -27,8 +27,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
     let mut config = args.join.config(&args.url)?;
-    config.place = Place::Spectator;
-    attend(game, config, &Ticket::default(), &args.live, context)
+    let ticket = Ticket::to_watch(&mut config);
+    attend(game, config, &ticket, &args.live, context)
 }
 
 /// Joins a match, with the page as the screen.

@@ -1,4 +1,4 @@
-# It needs the image of ../Dockerfile, and the admin API's token:
+# It needs the image of ../Dockerfile, the claim in volume.yaml, and the admin API's token:
 #   kubectl create secret generic phalanx-admin --from-file=token=FILE
 apiVersion: agones.dev/v1
 kind: Fleet
@@ -44,6 +44,9 @@ spec:
                 - --lobby-wait=300
                 - --workers=2
                 - --webhook=http://matchmaker/results # yours
+              env:
+                - name: POD_NAME
+                  valueFrom: { fieldRef: { fieldPath: metadata.name } }
               resources:
                 requests: { cpu: "2", memory: 1Gi }
               securityContext:
@@ -52,11 +55,11 @@ spec:
                 allowPrivilegeEscalation: false
                 capabilities: { drop: [ALL] }
               volumeMounts:
-                - { name: data, mountPath: /data }
+                - { name: data, mountPath: /data, subPathExpr: $(POD_NAME) }
                 - { name: token, mountPath: /secrets, readOnly: true }
           volumes:
-            # Journals and replays go with the pod. docs/agones.md says how to keep them.
+            # Each pod has a folder of its own on it, so that journals and replays outlive the pod.
             - name: data
-              emptyDir: {}
+              persistentVolumeClaim: { claimName: phalanx-data }
             - name: token
               secret: { secretName: phalanx-admin }

@@ -10,7 +10,7 @@ use phalanx_protocol::Origin;
 use phalanx_protocol::limits::MAX_CHAT_CHARS;
 
 use crate::HostError;
-use crate::disk::write_secret;
+
 use crate::folder::DataFolder;
 
 const MAX_BANS: usize = 100_000;
@@ -58,8 +58,8 @@ impl Bans {
             return Err(HostError::Full(format!("it has {MAX_BANS} bans")));
         }
         let stored: BTreeMap<String, &String> = reasons.iter().map(|(origin, why)| (origin.to_string(), why)).collect();
-        let write = || write_secret(&*folder.disk, &path, &serde_json::to_vec_pretty(&stored)?);
-        write().map_err(HostError::file("write", &path))?;
+        let bytes = serde_json::to_vec_pretty(&stored).map_err(HostError::system("encode the bans"))?;
+        folder.write_guarded(&path, bytes)?;
         *self.lock() = reasons;
         Ok(before.is_some())
     }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES, MAX_SPECTATOR_FRAME_BYTES};
-use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, Listing, Origin, PeerId, Place};
+use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, Listing, Origin, PeerId, Place, ReplayRequest};
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 use tracing::debug;
 
 use crate::Measurement;
+use crate::courier::answer_request;
 use crate::gate::{Pass, Verdict};
 use crate::inbox::{Arrival, ByRole, Inbox};
 use crate::link::{Link, close};
@@ -41,6 +42,12 @@ enum Stop {
     Dismiss(Dismissal),
 }
 
+/// What a connection's first frame asks for.
+enum Greeting {
+    Hello(Hello),
+    Replay(ReplayRequest),
+}
+
 async fn serve(incoming: Incoming, mut pass: Pass, peer: PeerId, reception: Arc<Reception>) {
     let address = incoming.remote_address();
     let Ok(Ok(connection)) = timeout(IDLE_TIMEOUT, incoming).await else {
@@ -60,12 +67,19 @@ async fn serve(incoming: Incoming, mut pass: Pass, peer: PeerId, reception: Arc<
 
 async fn converse(connection: &Connection, origin: Origin, peer: PeerId, reception: &Reception) -> Stop {
     let (send, mut frames, hello) = match timeout(IDLE_TIMEOUT, greet(connection, reception)).await {
-        Ok(Ok(greeted)) => greeted,
+        Ok(Ok((send, frames, Greeting::Hello(hello)))) => (send, frames, hello),
+        Ok(Ok((send, _frames, Greeting::Replay(request)))) => {
+            return tokio::select! {
+                biased;
+                _ = connection.closed() => Stop::Gone,
+                dismissal = answer_request(request, connection, send, reception) => Stop::Dismiss(dismissal),
+            };
+        }
         Ok(Err(stop)) => return stop,
         Err(_) => return Stop::Dismiss(Dismissal::new(DismissalKind::Interrupted, "no hello came in time")),
     };
     let (id, watches) = (&hello.credentials.match_id, hello.credentials.place == Place::Spectator);
-    let no_match = Stop::Dismiss(Dismissal::new(DismissalKind::NoSuchMatch, format!("there is no open match {id}")));
+    let no_match = Stop::Dismiss(reception.not_open(id));
     let inboxes = reception.matches().get(id).map(|desk| desk.inboxes.clone());
     let Some(ByRole { players, spectators }) = inboxes else { return no_match };
     let (inbox, limit_bytes) =
@@ -89,8 +103,8 @@ async fn converse(connection: &Connection, origin: Origin, peer: PeerId, recepti
     Stop::Gone
 }
 
-/// Reads the hello, or answers a request for the list of matches.
-async fn greet(connection: &Connection, reception: &Reception) -> Result<(SendStream, Frames, Hello), Stop> {
+/// Reads the first frame, and answers a request for the list of matches.
+async fn greet(connection: &Connection, reception: &Reception) -> Result<(SendStream, Frames, Greeting), Stop> {
     let (mut send, stream) = connection.accept_bi().await.map_err(|_| Stop::Gone)?;
     let mut frames = Frames { stream, reader: FrameReader::default() };
     let first = frames.next(MAX_HELLO_BYTES).await?;
@@ -101,7 +115,11 @@ async fn greet(connection: &Connection, reception: &Reception) -> Result<(SendSt
         connection.closed().await;
         return Err(Stop::Gone);
     }
-    Ok((send, frames, Hello::from_frame(&first).map_err(Stop::Dismiss)?))
+    let greeting = match ReplayRequest::from_frame(&first) {
+        Some(request) => Greeting::Replay(request),
+        None => Greeting::Hello(Hello::from_frame(&first).map_err(Stop::Dismiss)?),
+    };
+    Ok((send, frames, greeting))
 }
 
 async fn read_all(

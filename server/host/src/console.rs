@@ -32,6 +32,18 @@ impl Console {
         JoinUrl { match_id: id.clone(), ..self.url.clone() }
     }
 
+    /// What spectators watch an open match with. Keep it from the players.
+    pub fn spectator_url(&self, id: &MatchId) -> Option<JoinUrl> {
+        let spectator_key = self.reception.matches().get(id)?.spectator_key;
+        Some(JoinUrl { spectator_key: Some(spectator_key), ..self.url(id) })
+    }
+
+    /// Checks that the data folder is there and is this host's, and creates it again if it has been deleted.
+    pub async fn check_folder(&self) -> Result<(), HostError> {
+        let folder = Arc::clone(&self.folder);
+        spawn_blocking(move || folder.restore_folders()).await.map_err(HostError::system("check the data folder"))?
+    }
+
     /// What the host is carrying now.
     pub fn load(&self) -> Load {
         self.reception.load()

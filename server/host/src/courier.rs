@@ -6,15 +6,28 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use phalanx_protocol::limits::MAX_SENT_REPLAY_BYTES;
-use phalanx_protocol::{Dismissal, DismissalKind, ReplayFrame, TransferDeadline};
-use quinn::SendStream;
+use phalanx_protocol::{Dismissal, DismissalKind, ReplayFrame, ReplayRequest, TransferDeadline};
+use quinn::{Connection, SendStream};
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tracing::warn;
 
 use crate::HostError;
+use crate::access::{authorize, is_withheld};
+use crate::reception::Reception;
 use crate::workers::Pool;
 
 const PIECE_BYTES: u64 = 64 << 10;
+
+/// What QUIC holds when the last piece has been written. The slowest line needs half of its patience for that.
+pub(crate) const REPLAY_SEND_WINDOW_BYTES: u64 = 256 << 10;
+
+/// The answer to a client that wants a replay.
+#[derive(Clone)]
+pub(crate) enum ReplayAnswer {
+    Send(Arc<Courier>),
+    Withheld,
+    Unavailable,
+}
 
 /// One match's replay. All its transfers share a handle, which is opened for the first.
 pub(crate) struct Courier {
@@ -50,9 +63,33 @@ impl Courier {
     }
 }
 
+/// Answers a request for the replay of a match that is over. If it returns, the connection is to be closed.
+pub(crate) async fn answer_request(
+    request: ReplayRequest,
+    connection: &Connection,
+    mut stream: SendStream,
+    reception: &Reception,
+) -> Dismissal {
+    let (folder, pool) = (reception.folder.clone(), reception.replay_pool.clone());
+    let decide = move || {
+        let id = &request.match_id;
+        Ok(authorize(&folder, &request).map(|end| match is_withheld(&folder, id, &end) {
+            true => ReplayAnswer::Withheld,
+            false => ReplayAnswer::Send(Courier::new(folder.replay(id), pool)),
+        }))
+    };
+    match reception.replay_pool.run(decide).await.unwrap_or(Ok(ReplayAnswer::Unavailable)) {
+        Ok(answer) => {
+            connection.set_send_window(REPLAY_SEND_WINDOW_BYTES);
+            deliver(answer, TransferDeadline::new(Instant::now().into_std()), &mut stream).await
+        }
+        Err(dismissal) => dismissal,
+    }
+}
+
 /// Sends a replay, and waits for the client to hang up. If it returns, the connection is to be closed.
 pub(crate) async fn deliver(
-    courier: Option<Arc<Courier>>,
+    answer: ReplayAnswer,
     mut deadline: TransferDeadline,
     stream: &mut SendStream,
 ) -> Dismissal {
@@ -60,15 +97,16 @@ pub(crate) async fn deliver(
     while size_bytes.is_none_or(|size_bytes| offset_bytes < size_bytes) {
         let (before_bytes, due) = (offset_bytes, deadline.at().into());
         let step = async {
-            let frame = match &courier {
-                Some(courier) => courier.read(offset_bytes, size_bytes).await,
-                None => ReplayFrame::Unavailable,
+            let frame = match &answer {
+                ReplayAnswer::Send(courier) => courier.read(offset_bytes, size_bytes).await,
+                ReplayAnswer::Withheld => ReplayFrame::Withheld,
+                ReplayAnswer::Unavailable => ReplayFrame::Unavailable,
             };
             match &frame {
                 ReplayFrame::Size(size) if *size <= MAX_SENT_REPLAY_BYTES => size_bytes = Some(*size),
                 ReplayFrame::Piece(piece) => offset_bytes += piece.len() as u64,
                 // The client learns from this frame why nothing follows.
-                ReplayFrame::Size(_) | ReplayFrame::Unavailable => size_bytes = Some(0),
+                ReplayFrame::Size(_) | ReplayFrame::Unavailable | ReplayFrame::Withheld => size_bytes = Some(0),
             }
             stream.write_chunk(frame.into_bytes()).await
         };

@@ -53,6 +53,25 @@ pub(crate) fn sync_name(disk: &dyn Disk, path: &Path) -> io::Result<()> {
     path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| disk.sync(folder, &File::open(folder)?))
 }
 
+/// Whether the path still leads to this open file.
+#[cfg(unix)]
+pub(crate) fn is_file_at(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    match (file.metadata().map(identity), fs::metadata(path).map(identity)) {
+        (Ok(ours), Ok(theirs)) => ours == theirs,
+        // Any other failure says nothing about the file.
+        (_, Err(error)) => !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory),
+        (Err(_), Ok(_)) => true,
+    }
+}
+
+/// Whether the path still leads to a file. Here, files have no identity to compare.
+#[cfg(not(unix))]
+pub(crate) fn is_file_at(_: &File, path: &Path) -> bool {
+    path.try_exists().unwrap_or(true)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -29,6 +29,9 @@ pub enum HostError {
     /// Another host holds the data folder's lock.
     #[error("another host is using the data folder {}", .0.display())]
     FolderInUse(PathBuf),
+    /// Another host holds the lock of an unfinished match's journal.
+    #[error("another host is writing the journal {}", .0.display())]
+    JournalInUse(PathBuf),
     /// The key file holds no key.
     #[error("{} is not an Ed25519 key in PKCS#8 DER: restore it, or delete it to get a new fingerprint", .0.display())]
     BadKey(PathBuf),
@@ -38,6 +41,14 @@ pub enum HostError {
     /// A match's name is that of an open one.
     #[error("a match named {0} is open already")]
     MatchExists(MatchId),
+    /// A match's name is that of one which an earlier host left, and this one could not resume.
+    #[error("{} holds a match of that name that could not be resumed; delete the file to give that match up", .0.display())]
+    Suspended(PathBuf),
+    /// A takeover's original had a password, and the data folder that knows it is not at hand.
+    #[error(
+        "the match that is taken over had a password, which is not in its replay; give a password, or open the match to all"
+    )]
+    PasswordLost,
     /// The host takes on no more, for this reason.
     #[error("the host is full: {0}")]
     Full(String),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use phalanx_lockstep::{MatchEnd, Note, PlayerId, Tick};
-use phalanx_protocol::JoinUrl;
+use phalanx_lockstep::{MatchEnd, Note, PlayerId, PlayerInfo, Tick};
+use phalanx_protocol::{JoinUrl, SpectatorKey};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use crate::HostError;
@@ -19,20 +19,26 @@ type Queued = (MatchEvent, Option<OwnedSemaphorePermit>);
 #[derive(Debug)]
 pub struct HostedMatch {
     url: JoinUrl,
+    spectator_key: SpectatorKey,
     was_over: bool,
     events: mpsc::UnboundedReceiver<Queued>,
 }
 
 impl HostedMatch {
-    pub(crate) fn new(url: JoinUrl, was_over: bool) -> (Self, Teller) {
+    pub(crate) fn new(url: JoinUrl, spectator_key: SpectatorKey, was_over: bool) -> (Self, Teller) {
         let (sender, events) = mpsc::unbounded_channel();
         let teller = Teller { sender, room: Arc::new(Semaphore::new(MAX_UNREAD_NOTES)), missed: 0 };
-        (Self { url, was_over, events }, teller)
+        (Self { url, spectator_key, was_over, events }, teller)
     }
 
     /// What players join with.
     pub fn url(&self) -> &JoinUrl {
         &self.url
+    }
+
+    /// What spectators watch with. It shows the match without fog, so keep it from the players.
+    pub fn spectator_url(&self) -> JoinUrl {
+        JoinUrl { spectator_key: Some(self.spectator_key), ..self.url.clone() }
     }
 
     /// Whether an earlier host had ended it. It is then served only for clients that have not heard.
@@ -90,12 +96,12 @@ pub enum MatchEvent {
     NotesMissed(u64),
     /// A desync has been looked into.
     DesyncReport(DesyncReport),
-    /// The clock has started, or gone on after a restart.
+    /// The match has started, or is running again after a restart. It then still waits for its players.
     Started,
     /// The last turn has been simulated, and the replay is complete.
     Ended(MatchSummary),
-    /// An admin ended it before its start, for this reason. It leaves no replay.
-    Cancelled(String),
+    /// It was ended before its start, and leaves no replay.
+    Cancelled(Cancellation),
     /// The match can have no journal, so it was stopped. A disk that is full or fails only pauses it.
     Failed(HostError),
 }
@@ -124,4 +130,18 @@ pub struct MatchSummary {
     pub replay: PathBuf,
     /// How many commands the simulation applied.
     pub commands: u64,
+    /// Who played, by seat.
+    pub players: Vec<PlayerInfo>,
+}
+
+/// A match that was ended in its lobby.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cancellation {
+    /// Why.
+    pub reason: String,
+    /// Whether an admin [ended](crate::Console::end) it.
+    pub by_admin: bool,
+    /// Who had come or was expected, by seat.
+    pub players: Vec<PlayerInfo>,
 }

@@ -1,4 +1,4 @@
-//! The data folder.
+//! The data folder: where its files are, its lock, and writing again what is deleted while the host runs.
 //!
 //! ```text
 //! lock                 held while a host uses the folder
@@ -6,58 +6,44 @@
 //! certificate.der      the certificate made from it
 //! replays/MATCH.phx    each match's journal, which is its replay
 //! running/MATCH        the match's charter, and until the start what it takes over; there until it is closed
+//! access/MATCH         the digests of a started match's secrets, for takeovers and for fetching the replay
+//! released/MATCH       there if an admin has released the replay of an aborted match
 //! tokens/MATCH/seat-N  the tokens of reserved seats
 //! bans.json            the banned addresses, with the reasons
 //! desyncs/             a report on each desync
 //! ```
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, Weak};
 
-use phalanx_lockstep::limits::MAX_SETUP_BYTES;
-use phalanx_lockstep::{MatchSetup, Packed, PlayerId, Tick, codec};
-use phalanx_protocol::{Charter, MatchId};
+use phalanx_lockstep::{PlayerId, Tick};
+use phalanx_protocol::{MatchId, SeatToken};
 use phalanx_recording::EXTENSION;
 use tracing::warn;
 
-use crate::disk::write_secret;
-use crate::takeover::{MAX_PAST_BYTES, Past};
+use crate::disk::{is_file_at, write_secret};
+use crate::journal_file::JournalFile;
 use crate::{Disk, HostError};
 
-const CHARTER_VERSION: u16 = 1;
-const MAX_CHARTER_BYTES: usize = 2 * MAX_SETUP_BYTES;
+/// The paths in a data folder, which may be another host's.
+#[derive(Clone, Debug)]
+pub(crate) struct Layout(PathBuf);
 
-/// A data folder that no other host is using.
-#[derive(Debug)]
-pub(crate) struct DataFolder {
-    root: PathBuf,
-    pub(crate) disk: Arc<dyn Disk>,
-    /// The system releases it however the process ends.
-    _lock: File,
-}
-
-impl DataFolder {
-    pub(crate) fn open(root: &Path, disk: Arc<dyn Disk>) -> Result<Self, HostError> {
-        for folder in [root.to_owned(), root.join("replays"), root.join("running")] {
-            fs::create_dir_all(&folder).map_err(HostError::file("create the folder", &folder))?;
-        }
-        let path = root.join("lock");
-        let lock = File::create(&path).map_err(HostError::file("write", &path))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => HostError::FolderInUse(root.to_owned()),
-            TryLockError::Error(cause) => HostError::file("lock", &path)(cause),
-        })?;
-        Ok(Self { root: root.to_owned(), disk, _lock: lock })
+impl Layout {
+    pub(crate) fn new(root: &Path) -> Self {
+        Self(root.to_owned())
     }
 
     pub(crate) fn key(&self) -> PathBuf {
-        self.root.join("identity.key")
+        self.0.join("identity.key")
     }
 
     pub(crate) fn certificate(&self) -> PathBuf {
-        self.root.join("certificate.der")
+        self.0.join("certificate.der")
     }
 
     pub(crate) fn replay(&self, id: &MatchId) -> PathBuf {
@@ -65,24 +51,48 @@ impl DataFolder {
     }
 
     pub(crate) fn replays(&self) -> PathBuf {
-        self.root.join("replays")
+        self.0.join("replays")
+    }
+
+    pub(crate) fn charter(&self, id: &MatchId) -> PathBuf {
+        self.running().join(id.to_string())
+    }
+
+    pub(crate) fn has_charter(&self, id: &MatchId) -> bool {
+        self.charter(id).symlink_metadata().is_ok()
+    }
+
+    pub(crate) fn access(&self, id: &MatchId) -> PathBuf {
+        self.0.join("access").join(id.to_string())
+    }
+
+    pub(crate) fn released(&self, id: &MatchId) -> PathBuf {
+        self.0.join("released").join(id.to_string())
     }
 
     pub(crate) fn tokens(&self, id: &MatchId) -> PathBuf {
-        self.root.join("tokens").join(id.to_string())
+        self.0.join("tokens").join(id.to_string())
+    }
+
+    pub(crate) fn token(&self, id: &MatchId, player: PlayerId) -> PathBuf {
+        self.tokens(id).join(format!("seat-{player}"))
+    }
+
+    pub(crate) fn read_token(&self, id: &MatchId, player: PlayerId) -> Option<SeatToken> {
+        fs::read_to_string(self.token(id, player)).ok()?.trim().parse().ok()
     }
 
     pub(crate) fn bans(&self) -> PathBuf {
-        self.root.join("bans.json")
+        self.0.join("bans.json")
     }
 
     pub(crate) fn desync_report(&self, id: &MatchId, player: PlayerId, tick: Tick) -> PathBuf {
-        self.root.join("desyncs").join(format!("{id}-player-{player}-tick-{tick}.json"))
+        self.0.join("desyncs").join(format!("{id}-player-{player}-tick-{tick}.json"))
     }
 
     /// The matches that have a charter, by name.
     pub(crate) fn unclosed(&self) -> Result<Vec<MatchId>, HostError> {
-        let folder = self.root.join("running");
+        let folder = self.running();
         let entries = fs::read_dir(&folder).map_err(HostError::file("list", &folder))?;
         let mut ids: Vec<MatchId> =
             entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
@@ -90,51 +100,147 @@ impl DataFolder {
         Ok(ids)
     }
 
-    /// The setup and any past are kept with it, for a match whose journal does not hold them yet.
-    pub(crate) fn write_charter(
-        &self,
-        id: &MatchId,
-        setup: &MatchSetup,
-        charter: &Charter,
-        past: Option<&Past>,
-    ) -> Result<(), HostError> {
-        let (path, mut bytes) =
-            (self.charter(id), codec::encode(&(CHARTER_VERSION, charter, Packed::from_setup(setup))));
-        past.inspect(|past| bytes.extend_from_slice(&past.0));
-        write_secret(&*self.disk, &path, &bytes).map_err(HostError::file("write", &path))
+    fn running(&self) -> PathBuf {
+        self.0.join("running")
+    }
+}
+
+/// A data folder that no other host is using.
+#[derive(Debug)]
+pub(crate) struct DataFolder {
+    layout: Layout,
+    pub(crate) disk: Arc<dyn Disk>,
+    /// The locked files, by path. The system releases them however the process ends.
+    locks: Mutex<BTreeMap<PathBuf, File>>,
+    /// The contents of the files that the next host needs, by path.
+    guarded: Mutex<BTreeMap<PathBuf, Arc<[u8]>>>,
+    /// Shared by all who write or remove a guarded file, and exclusive while one is restored.
+    restoring: RwLock<()>,
+    journals: Mutex<Vec<Weak<JournalFile>>>,
+}
+
+impl Deref for DataFolder {
+    type Target = Layout;
+
+    fn deref(&self) -> &Layout {
+        &self.layout
+    }
+}
+
+impl DataFolder {
+    pub(crate) fn open(root: &Path, disk: Arc<dyn Disk>) -> Result<Self, HostError> {
+        fs::create_dir_all(root).map_err(HostError::file("create the folder", root))?;
+        let (locks, guarded, restoring, journals) = Default::default();
+        let folder = Self { layout: Layout::new(root), disk, locks, guarded, restoring, journals };
+        folder.restore_folders()?;
+        Ok(folder)
     }
 
-    pub(crate) fn read_charter(&self, id: &MatchId) -> Result<(MatchSetup, Charter, Option<Past>), HostError> {
-        let path = self.charter(id);
-        let read = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
-            let mut bytes = Vec::new();
-            File::open(&path)?.take((MAX_CHARTER_BYTES + MAX_PAST_BYTES) as u64).read_to_end(&mut bytes)?;
-            let mut rest = bytes.as_slice();
-            let version = codec::decode_next::<u16, 16>(&mut rest)?;
-            if version != CHARTER_VERSION {
-                return Err(format!("it has format {version}, and this program reads format {CHARTER_VERSION}").into());
-            }
-            let (charter, setup) = codec::decode_next::<(Charter, Packed), MAX_CHARTER_BYTES>(&mut rest)?;
-            let setup = setup.to_setup()?;
-            charter.settings.check()?;
-            if charter.seats.len() == setup.players() {
-                Ok((setup, charter, (!rest.is_empty()).then(|| Past(rest.into()))))
-            } else {
-                Err("its seats are wrong".into())
-            }
-        };
-        read().map_err(io::Error::other).map_err(HostError::file("resume from", &path))
+    /// Writes a file that only the host's user can read, and writes it again whenever it goes missing.
+    pub(crate) fn write_guarded(&self, path: &Path, bytes: Vec<u8>) -> Result<(), HostError> {
+        let _shared = self.restoring.read().unwrap_or_else(PoisonError::into_inner);
+        self.write(path, &bytes)?;
+        self.guard(path, bytes);
+        Ok(())
     }
 
-    /// A charter that stays does no harm: the next host finds the journal's end, and tries again.
-    pub(crate) fn remove_charter(&self, id: &MatchId) {
-        let path = self.charter(id);
-        if let Some(error) = fs::remove_file(&path).err().filter(|error| error.kind() != ErrorKind::NotFound) {
-            warn!("cannot remove {}: {error}", path.display());
+    /// Has a file with these contents written again whenever it goes missing.
+    pub(crate) fn guard(&self, path: &Path, bytes: Vec<u8>) {
+        lock(&self.guarded).insert(path.to_owned(), bytes.into());
+    }
+
+    /// Leaves a file as it is from now on, whether or not it goes missing.
+    pub(crate) fn unguard(&self, path: &Path) {
+        let _shared = self.restoring.read().unwrap_or_else(PoisonError::into_inner);
+        lock(&self.guarded).remove(path);
+    }
+
+    /// Has a journal written out again whenever it goes missing, until it is complete.
+    pub(crate) fn guard_journal(&self, journal: &Arc<JournalFile>) {
+        lock(&self.journals).push(Arc::downgrade(journal));
+    }
+
+    /// Removes a file that may be guarded, or not there.
+    pub(crate) fn remove(&self, path: &Path) -> Result<(), HostError> {
+        self.unguard(path);
+        match fs::remove_file(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(HostError::file("remove", path)),
         }
     }
 
-    fn charter(&self, id: &MatchId) -> PathBuf {
-        self.root.join("running").join(id.to_string())
+    /// Brings back every folder, guarded file and open journal that has been deleted. It returns the first failure.
+    pub(crate) fn restore(&self) -> Result<(), HostError> {
+        self.restore_folders()?;
+        let paths: Vec<PathBuf> = lock(&self.guarded).keys().cloned().collect();
+        let mut result = Ok(());
+        for path in paths.iter().filter(|path| is_missing(path)) {
+            result = result.and(self.restore_file(path));
+        }
+        let mut journals = Vec::new();
+        lock(&self.journals).retain(|journal| journal.upgrade().map(|journal| journals.push(journal)).is_some());
+        for journal in journals {
+            result = result.and(journal.restore());
+        }
+        result
     }
+
+    /// Makes sure that the folders exist, and that the lock is ours.
+    pub(crate) fn restore_folders(&self) -> Result<(), HostError> {
+        let root = &self.layout.0;
+        // Not the root's parents: if those are gone, so is the volume, and the files would land on another disk.
+        for folder in [root.clone(), self.replays(), self.running()] {
+            if !folder.is_dir() {
+                create_folder(&folder).map_err(HostError::file("create the folder", &folder))?;
+            }
+        }
+        // The file can be deleted, which would let a second host in. Only Unix can lock the folder itself.
+        if cfg!(unix) {
+            self.hold_lock(root, |path| File::open(path))?;
+        }
+        self.hold_lock(&root.join("lock"), |path| File::create(path))
+    }
+
+    fn hold_lock(&self, path: &Path, open: fn(&Path) -> io::Result<File>) -> Result<(), HostError> {
+        let mut locks = lock(&self.locks);
+        if locks.get(path).is_some_and(|file| is_file_at(file, path)) {
+            return Ok(());
+        }
+        let file = open(path).map_err(HostError::file("write", path))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => return Err(HostError::FolderInUse(self.layout.0.clone())),
+            // Network file systems may lock only what is open for writing, which a folder can't be.
+            Err(TryLockError::Error(cause)) if !path.is_dir() => return Err(HostError::file("lock", path)(cause)),
+            _ => locks.insert(path.to_owned(), file),
+        };
+        Ok(())
+    }
+
+    fn restore_file(&self, path: &Path) -> Result<(), HostError> {
+        let _exclusive = self.restoring.write().unwrap_or_else(PoisonError::into_inner);
+        let Some(bytes) = lock(&self.guarded).get(path).cloned().filter(|_| is_missing(path)) else { return Ok(()) };
+        self.write(path, &bytes)?;
+        warn!("{} was missing, and has been written again", path.display());
+        Ok(())
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), HostError> {
+        if let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) {
+            self.restore_folders()?;
+            create_folder(folder).map_err(HostError::file("create the folder", folder))?;
+        }
+        write_secret(&*self.disk, path, bytes).map_err(HostError::file("write", path))
+    }
+}
+
+fn create_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+}
+
+fn is_missing(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

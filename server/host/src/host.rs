@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::atomic::{AtomicU16, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use phalanx_lockstep::Game;
@@ -12,22 +12,21 @@ use quinn::Endpoint;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
-use tracing::warn;
+use tracing::{error, warn};
 
 use crate::bans::Bans;
 use crate::connection::accept_all;
 use crate::effort::Effort;
-use crate::folder::DataFolder;
+use crate::folder::{DataFolder, Layout};
 use crate::gate::Gate;
 use crate::identity::Identity;
 use crate::inbox::inboxes;
 use crate::opening::{Opened, Venue};
 use crate::reception::{Desk, Reception};
 use crate::runner::Runner;
-use crate::workers::Pools;
+use crate::workers::{Pool, Pools};
 use crate::{
-    Console, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Measurement, SeatPlan, Workers,
-    endpoint,
+    Console, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Measurement, Workers, endpoint,
 };
 
 /// How long a host that shuts down spends on telling its clients so.
@@ -36,6 +35,8 @@ const FAREWELL: Duration = Duration::from_millis(500);
 /// Adding this again and again spreads the matches evenly over a tick, however many there are: it is 2¹⁶ over the golden ratio.
 const STAGGER: u16 = 40_503;
 const WAITING_ERRANDS: usize = 8;
+/// How often the host looks for files of its own that have been deleted.
+const RESTORE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A running host. Dropping it stops every match where it is, to be resumed by the next host on its data folder.
 pub struct Host<G> {
@@ -49,6 +50,8 @@ pub struct Host<G> {
     /// Where in a tick the last match to open has its turns.
     beat: (std::time::Instant, AtomicU16),
     reception: Arc<Reception>,
+    /// Held while a match is opened, so that two of one name can't both write their files.
+    opening: tokio::sync::Mutex<()>,
     tasks: Mutex<JoinSet<()>>,
 }
 
@@ -70,17 +73,21 @@ impl<G: Game> Host<G> {
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
         let endpoint = endpoint::bind(listen, &identity)?;
-        let reception = Reception::new(Gate::new(limits, now()), Bans::load(&folder)?, Arc::clone(&meter));
+        let (pools, gate) = (Pools::start(workers)?, Gate::new(limits, now()));
+        let reception =
+            Reception::new(gate, Bans::load(&folder)?, Arc::clone(&meter), Layout::new(&data), pools.replays.clone());
+        let spectator_secret = identity.derive("phalanx spectator keys 1");
         let host = Self {
-            venue: Arc::new(Venue { game, folder, signer: identity.signer, pace, meter }),
+            venue: Arc::new(Venue { game, folder, signer: identity.signer, spectator_secret, pace, meter }),
             address: endpoint.local_addr().map_err(HostError::system("learn the socket's address"))?,
             endpoint,
-            pools: Pools::start(workers)?,
+            pools,
             beat: (now(), AtomicU16::new(0)),
             advertise,
             workers,
             limits,
             reception,
+            opening: tokio::sync::Mutex::default(),
             tasks: Mutex::default(),
         };
         let mut opened = Vec::new();
@@ -92,42 +99,64 @@ impl<G: Game> Host<G> {
             let (venue, name) = (Arc::clone(&host.venue), id.clone());
             match host.pools.matches.run(move || venue.resume(&name, now)).await {
                 Ok(resumed) => opened.push((id, resumed)),
-                Err(error) => warn!("{}", printable(&error.to_string())),
+                Err(error @ HostError::JournalInUse(_)) => return Err(error),
+                Err(error) => {
+                    warn!("{}", printable(&error.to_string()));
+                    host.reception.mark_suspended(id);
+                }
             }
         }
         // All together, or the first would use up its wait for players while the others are restored.
         let resumed = opened.into_iter().map(|(id, opened)| host.launch(id, opened)).collect::<Result<_, _>>()?;
         // Only now, or a returning client would be told that its match is gone.
         host.spawn(accept_all(host.endpoint.clone(), Arc::clone(&host.reception)));
+        host.spawn(restore_repeatedly(Arc::downgrade(&host.venue.folder), host.pools.replays.clone()));
         Ok((host, resumed))
     }
 
     /// Opens a match's lobby, which outlasts a restart of the host as the match does.
     pub async fn open(&self, config: MatchConfig) -> Result<HostedMatch, HostError> {
         config.check(&*self.venue.game)?;
+        let _alone = self.opening.lock().await;
         let id = config.id.clone().map_or_else(|| self.unused_id(), Ok)?;
-        if self.has_replay(&id) {
-            return Err(HostError::ReplayExists(self.venue.folder.replay(&id)));
-        }
-        if self.reception.matches().contains_key(&id) {
-            return Err(HostError::MatchExists(id));
-        }
+        self.check_name(&id)?;
         self.check_room().inspect_err(|_| self.venue.meter.record(Measurement::RefusedMatch))?;
         let (venue, name) = (Arc::clone(&self.venue), id.clone());
         let create = move || {
             let opened = venue.create(&name, &config.setup, config.charter(), config.past(), now())?;
+            // An earlier match of this name may have left them, if its replay was deleted by hand.
+            venue.folder.remove(&venue.folder.released(&name))?;
+            venue.folder.remove(&venue.folder.access(&name))?;
             match venue.folder.write_charter(&name, &config.setup, &config.charter(), config.past()) {
                 // Tokens are a promise. Any other lobby is better open without its file than not at all.
-                Err(error) if config.seats.iter().any(|plan| matches!(plan, SeatPlan::Reserved(_))) => {
+                Err(error) if config.seats.iter().any(|plan| plan.is_reserved()) => {
                     return Err(error);
                 }
-                Err(error) => warn!("the lobby of match {name} will not outlast a restart: {error}"),
+                Err(error) => {
+                    warn!(
+                        "the lobby of match {name} will outlast a restart only once its file can be written: {error}"
+                    );
+                    venue.folder.guard_charter(&name, &config.setup, &config.charter(), config.past());
+                }
                 Ok(()) => {}
             }
             Ok(opened)
         };
         let opened = self.pools.heavy.run(create).await?;
         self.launch(id, opened)
+    }
+
+    /// Checks that no match has this name: no open one, no suspended one, and none with a replay.
+    pub fn check_name(&self, id: &MatchId) -> Result<(), HostError> {
+        if self.has_replay(id) {
+            Err(HostError::ReplayExists(self.venue.folder.replay(id)))
+        } else if self.reception.matches().contains_key(id) {
+            Err(HostError::MatchExists(id.clone()))
+        } else if self.venue.folder.has_charter(id) {
+            Err(HostError::Suspended(self.venue.folder.charter(id)))
+        } else {
+            Ok(())
+        }
     }
 
     /// What it is carrying now.
@@ -171,6 +200,11 @@ impl<G: Game> Host<G> {
     /// Like [`shut_down`](Self::shut_down), for a host that is shared. Its data folder stays locked until it is dropped.
     pub async fn suspend(&self) {
         self.endpoint.close((DismissalKind::Interrupted as u32).into(), b"the host is shutting down");
+        // While the matches still have their journals open.
+        let folder = Arc::clone(&self.venue.folder);
+        if let Err(error) = self.pools.replays.run(move || folder.restore()).await {
+            error!("{error}");
+        }
         let mut tasks = std::mem::take(&mut *self.tasks.lock().unwrap_or_else(PoisonError::into_inner));
         tasks.shutdown().await;
         // A client that doesn't hear of it in time finds out by its own timeout.
@@ -181,16 +215,18 @@ impl<G: Game> Host<G> {
         let ((inboxes, arrivals), (errands, errands_due)) = (inboxes(), mpsc::channel(WAITING_ERRANDS));
         match self.reception.matches() {
             matches if matches.contains_key(&id) => return Err(HostError::MatchExists(id)),
-            mut matches => matches.insert(id.clone(), Desk { inboxes, errands, is_public: false }),
+            mut matches => matches
+                .insert(id.clone(), Desk { inboxes, errands, is_public: false, spectator_key: opened.spectator_key }),
         };
         let session = &mut opened.session;
+        session.set_spectator_key(opened.spectator_key);
         // In virtual time, no match waits for another.
         if self.workers != Workers::Inline {
             session.stagger(self.beat.0, self.beat.1.fetch_add(STAGGER, Ordering::Relaxed));
         }
         let effort =
             Effort::new(&self.reception.effort, session.turns_a_second().unwrap_or(0), session.status().seats.len());
-        let (hosted, teller) = HostedMatch::new(self.url(id.clone()), opened.end.is_some());
+        let (hosted, teller) = HostedMatch::new(self.url(id.clone()), opened.spectator_key, opened.end.is_some());
         let mut runner = Runner::new(id.clone(), Arc::clone(&self.venue), opened, self.pools.clone(), effort, teller);
         let reception = Arc::clone(&self.reception);
         self.spawn(async move {
@@ -220,7 +256,7 @@ impl<G: Game> Host<G> {
     pub fn unused_id(&self) -> Result<MatchId, HostError> {
         loop {
             let id = MatchId::from_number(getrandom::u32().map_err(HostError::system("get random bytes"))?);
-            if !self.has_replay(&id) && !self.reception.matches().contains_key(&id) {
+            if self.check_name(&id).is_ok() {
                 return Ok(id);
             }
         }
@@ -234,7 +270,27 @@ impl<G: Game> Host<G> {
             address => address,
         };
         let (host, port) = self.advertise.clone().unwrap_or((address.to_string(), None));
-        JoinUrl { host, port: port.unwrap_or(self.address.port()), match_id, fingerprint: self.fingerprint() }
+        JoinUrl {
+            host,
+            port: port.unwrap_or(self.address.port()),
+            match_id,
+            fingerprint: self.fingerprint(),
+            spectator_key: None,
+        }
+    }
+}
+
+/// Writes again whatever is deleted from the data folder, and logs the first failure of each series.
+async fn restore_repeatedly(folder: Weak<DataFolder>, pool: Pool) {
+    let mut was_failing = false;
+    loop {
+        tokio::time::sleep(RESTORE_INTERVAL).await;
+        let Some(folder) = folder.upgrade() else { return };
+        let result = pool.run(move || folder.restore()).await;
+        if let Some(error) = result.as_ref().err().filter(|_| !was_failing) {
+            error!("{error}; the host keeps trying");
+        }
+        was_failing = result.is_err();
     }
 }
 

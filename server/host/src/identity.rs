@@ -8,7 +8,7 @@ use rcgen::{CertificateParams, KeyPair, PKCS_ED25519};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 
 use crate::HostError;
-use crate::disk::write_secret;
+
 use crate::folder::DataFolder;
 
 /// Far more than any Ed25519 key file holds.
@@ -27,10 +27,10 @@ impl Identity {
         let path = folder.key();
         let mut bytes = Vec::new();
         match File::open(&path).and_then(|file| file.take(MAX_KEY_BYTES).read_to_end(&mut bytes)) {
-            Ok(_) => {}
+            Ok(_) => folder.guard(&path, bytes.clone()),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bytes = KeyPair::generate_for(&PKCS_ED25519).map_err(HostError::system("make a key"))?.serialize_der();
-                write_secret(&*folder.disk, &path, &bytes).map_err(HostError::file("write", &path))?;
+                folder.write_guarded(&path, bytes.clone())?;
             }
             Err(error) => return Err(HostError::file("read", &path)(error)),
         }

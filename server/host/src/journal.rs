@@ -3,17 +3,19 @@
 //! Records go into a buffer, and [`Journal::flush`] moves that to the file. So a write that fails, even halfway, loses
 //! nothing and can be tried again.
 
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, StateHash, Turn};
-use phalanx_protocol::{Charter, Holder, MatchId, Occupant};
+use phalanx_lockstep::{Conclusion, Incident, MatchEnd, MatchSetup, Note, StateHash, Tick, Turn};
+use phalanx_protocol::{Charter, Holder, MatchId, Occupant, SpectatorKey};
 use phalanx_recording::{Bookmark, Header, Record, Seat, Signer, Snapshot, Writer};
 use tracing::warn;
 
 use crate::HostError;
+use crate::access::Access;
 use crate::disk::sync_name;
 use crate::folder::DataFolder;
 use crate::journal_file::JournalFile;
@@ -24,14 +26,14 @@ const MAX_LOBBY_LINES: usize = 256;
 const MAX_UNWRITTEN_BYTES: usize = 4 << 20;
 
 pub(crate) struct Journal {
+    file: Option<Arc<JournalFile>>,
     /// It stays locked for as long as a worker may write.
     folder: Arc<DataFolder>,
     id: MatchId,
     path: PathBuf,
     state: State,
-    file: Option<Arc<JournalFile>>,
     /// What is to be written before the first record.
-    opening: Option<Box<(Header, Charter)>>,
+    opening: Option<Box<(Header, Charter, SpectatorKey)>>,
     /// What a planned one will start with, if its match takes over from another.
     past: Option<Past>,
     /// The charter, while the one on disk is still the lobby's with its past. A crash until then brings the lobby back.
@@ -41,7 +43,7 @@ pub(crate) struct Journal {
 
 enum State {
     /// A match that never starts leaves no replay. Its chat waits for the start.
-    Planned(Box<Header>, Signer, Vec<Note>),
+    Planned(Box<Header>, Signer, SpectatorKey, Vec<Note>),
     Open(Writer<Vec<u8>>),
     /// It takes no more records. These bytes are still to be written.
     Closed(Vec<u8>),
@@ -53,24 +55,30 @@ impl Journal {
         id: &MatchId,
         setup: &MatchSetup,
         signer: &Signer,
+        spectator_key: SpectatorKey,
         past: Option<Past>,
     ) -> Self {
         let mut header = Header::new(setup.clone());
         (header.match_id, header.host_key) = (id.to_string(), signer.public_key());
-        Self { state: State::Planned(Box::new(header), signer.clone(), Vec::new()), past, ..Self::closed(folder, id) }
+        Self {
+            state: State::Planned(Box::new(header), signer.clone(), spectator_key, Vec::new()),
+            past,
+            ..Self::closed(folder, id)
+        }
     }
 
     /// Goes on with an unfinished journal, without the torn record that may follow the bookmark.
     pub(crate) fn reopen(
         folder: &Arc<DataFolder>,
         id: &MatchId,
+        file: File,
         at: Bookmark,
         signer: &Signer,
     ) -> Result<Self, HostError> {
         let path = folder.replay(id);
         let writer = Writer::resume(Vec::new(), at).signed_by(signer.clone());
         let state = State::Open(writer.map_err(HostError::file("resume", &path))?);
-        let file = JournalFile::reopen(&folder.disk, &path, at.offset_bytes())?;
+        let file = JournalFile::reopen(folder, &path, file, at.offset_bytes())?;
         Ok(Self { state, file: Some(file), ..Self::closed(folder, id) })
     }
 
@@ -105,24 +113,30 @@ impl Journal {
 
     /// Does nothing unless it is only planned.
     pub(crate) fn start(&mut self, charter: Charter) -> Result<(), HostError> {
-        let State::Planned(header, signer, lines) = &mut self.state else { return Ok(()) };
+        let State::Planned(header, signer, spectator_key, lines) = &mut self.state else { return Ok(()) };
         let seat = |(player, who): (usize, &Occupant)| {
             // A player who comes later is named by a note.
-            let name = if who.name.is_empty() { format!("player {player}") } else { who.name.clone() };
-            Seat::new(name, matches!(who.holder, Holder::Bot(_)))
+            let name =
+                if who.shown_name().is_empty() { format!("player {player}") } else { who.shown_name().to_owned() };
+            let mut seat = Seat::new(name, matches!(who.holder, Holder::Bot(_)));
+            seat.is_reserved = who.is_reserved;
+            seat.has_fixed_name = who.label.is_name_fixed;
+            seat.entrant.clone_from(&who.label.entrant);
+            seat
         };
         let mut header = (**header).clone();
         header.started_unix_s = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
         header.seats = charter.seats.iter().enumerate().map(seat).collect();
         header.settings = charter.settings.clone();
-        let lines = std::mem::take(lines);
+        header.has_password = charter.password.is_some();
+        let (lines, spectator_key) = (std::mem::take(lines), *spectator_key);
         let writer = Writer::new(Vec::new(), &header).and_then(|writer| writer.signed_by(signer.clone()));
         self.state = State::Open(writer.map_err(HostError::file("write", &self.path))?);
         if let Some(past) = self.past.take() {
             self.append(|writer| copy(&past, writer))?;
             self.takeover = Some(Box::new((header.setup.clone(), charter.clone())));
         }
-        (self.opening, self.must_sync) = (Some(Box::new((header, charter))), true);
+        (self.opening, self.must_sync) = (Some(Box::new((header, charter, spectator_key))), true);
         lines.iter().try_for_each(|note| self.append(|writer| writer.note(note)))
     }
 
@@ -144,17 +158,28 @@ impl Journal {
                 lines.push(note);
                 Ok(())
             }
-            State::Open(writer) if writer.get_ref().len() > MAX_UNWRITTEN_BYTES => Ok(()),
+
+            State::Open(writer)
+                if writer.get_ref().len() > MAX_UNWRITTEN_BYTES && !explains_resignation(&note.incident) =>
+            {
+                Ok(())
+            }
             _ => self.append(|writer| writer.note(&note)),
         }
     }
 
-    pub(crate) fn end(&mut self, end: &MatchEnd) -> Result<(), HostError> {
-        self.append(|writer| writer.end(end))?;
-        if let State::Open(writer) = &mut self.state {
-            (self.state, self.must_sync) = (State::Closed(std::mem::take(writer.get_mut())), true);
-        }
-        Ok(())
+    /// Appends the end, and returns it as the replay has it. `None` unless the journal is open.
+    pub(crate) fn end(
+        &mut self,
+        ticks: Tick,
+        hash: StateHash,
+        conclusion: Conclusion,
+    ) -> Result<Option<MatchEnd>, HostError> {
+        let State::Open(writer) = &mut self.state else { return Ok(None) };
+        let end = writer.conclude(ticks, hash, conclusion).map_err(HostError::file("write", &self.path))?;
+        self.state = State::Closed(std::mem::take(writer.get_mut()));
+        self.must_sync = true;
+        Ok(Some(end))
     }
 
     /// Writes nothing more, not even what is waiting.
@@ -178,6 +203,9 @@ impl Journal {
             file.sync()?;
         }
         self.must_sync = false;
+        if matches!(self.state, State::Closed(_)) {
+            file.complete()?;
+        }
         if let Some((setup, charter)) = self.takeover.as_deref() {
             self.folder.write_charter(&self.id, setup, charter, None)?;
             self.takeover = None;
@@ -186,11 +214,12 @@ impl Journal {
     }
 
     fn create(&mut self) -> Result<(), HostError> {
-        let Some((header, charter)) = self.opening.as_deref() else { return Ok(()) };
+        let Some((header, charter, spectator_key)) = self.opening.as_deref() else { return Ok(()) };
         if self.file.is_none() {
-            self.file = Some(JournalFile::create(&self.folder.disk, &self.path)?);
+            self.file = Some(JournalFile::create(&self.folder, &self.path)?);
         }
         sync_name(&*self.folder.disk, &self.path).map_err(HostError::file("sync", &self.path))?;
+        self.folder.write_guarded(&self.folder.access(&self.id), Access::encode(charter, *spectator_key))?;
         if self.takeover.is_none() {
             self.folder.write_charter(&self.id, &header.setup, charter, None)?;
         }
@@ -202,6 +231,14 @@ impl Journal {
         let State::Open(writer) = &mut self.state else { return Ok(()) };
         write(writer).map_err(HostError::file("write", &self.path))
     }
+}
+
+/// Whether a result may rest on the note. A seat has few of these.
+fn explains_resignation(incident: &Incident) -> bool {
+    matches!(
+        incident,
+        Incident::Surrendered | Incident::Forfeited | Incident::BotFailed { .. } | Incident::Kicked { .. }
+    )
 }
 
 fn copy(past: &Past, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {

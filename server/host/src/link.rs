@@ -13,7 +13,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep};
 use tracing::debug;
 
-use crate::courier::{Courier, deliver, too_slow};
+use crate::courier::{REPLAY_SEND_WINDOW_BYTES, ReplayAnswer, deliver, too_slow};
 
 /// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
 const MAX_QUEUED_BYTES: usize = 6 << 20;
@@ -23,8 +23,6 @@ const MAX_QUEUED_BULK: usize = 3;
 /// What a frame takes in a queue besides its bytes.
 const FRAME_OVERHEAD_BYTES: usize = 128;
 const SPECTATOR_SEND_WINDOW_BYTES: u64 = 256 << 10;
-/// What QUIC holds when the last piece has been written. The slowest line needs half of its patience for that.
-const REPLAY_SEND_WINDOW_BYTES: u64 = 256 << 10;
 
 /// A player's connection.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +48,7 @@ pub(crate) struct Link {
 enum Outgoing {
     Frame(Queued),
     /// Nothing follows it.
-    Replay(Option<Arc<Courier>>, TransferDeadline),
+    Replay(ReplayAnswer, TransferDeadline),
 }
 
 /// A frame, and what it counts for until QUIC has taken it.
@@ -95,7 +93,7 @@ impl Link {
                 loop {
                     match queue.recv().await? {
                         Outgoing::Frame(queued) => stream.write_chunk(queued.frame.clone()).await.ok()?,
-                        Outgoing::Replay(courier, deadline) => return Some((courier, deadline)),
+                        Outgoing::Replay(answer, deadline) => return Some((answer, deadline)),
                     }
                 }
             };
@@ -109,9 +107,9 @@ impl Link {
                 replay = write_frames => replay,
                 () = overdue => return close(&line, &too_slow()),
             };
-            if let Some((courier, deadline)) = replay {
+            if let Some((answer, deadline)) = replay {
                 line.set_send_window(REPLAY_SEND_WINDOW_BYTES);
-                close(&line, &deliver(courier, deadline, &mut stream).await);
+                close(&line, &deliver(answer, deadline, &mut stream).await);
             }
         };
         (Self { connection, frames, fetches, limit_bytes, queued_bytes, queued_bulk, host_queued_bytes }, write_all)
@@ -136,8 +134,8 @@ impl Link {
     }
 
     /// Sends the replay behind the frames so far, or word that there is none.
-    pub(crate) fn send_replay(&self, courier: Option<Arc<Courier>>) {
-        let _ = self.frames.send(Outgoing::Replay(courier, TransferDeadline::new(Instant::now().into_std())));
+    pub(crate) fn send_replay(&self, answer: ReplayAnswer) {
+        let _ = self.frames.send(Outgoing::Replay(answer, TransferDeadline::new(Instant::now().into_std())));
         self.fetches.notify_one();
     }
 

@@ -1,7 +1,7 @@
 //! A lobby that an earlier host left.
 
-use phalanx_lockstep::MatchSetup;
-use phalanx_protocol::{Charter, Holder, MatchId};
+use phalanx_lockstep::{MatchSetup, PlayerId, PlayerInfo};
+use phalanx_protocol::{Charter, Holder, MatchId, Occupant};
 
 use crate::MatchConfig;
 use crate::takeover::Past;
@@ -21,6 +21,22 @@ impl Lobby {
     /// Whether players may have been given tokens for it.
     pub fn has_reserved_seats(&self) -> bool {
         self.charter.seats.iter().any(|seat| matches!(seat.holder, Holder::Token(_)))
+    }
+
+    /// Who was expected, by seat.
+    pub fn players(&self) -> Vec<PlayerInfo> {
+        let info = |(seat, occupant): (usize, &Occupant)| PlayerInfo {
+            player: PlayerId(seat as u8),
+            name: if occupant.shown_name().is_empty() {
+                format!("player {seat}")
+            } else {
+                occupant.shown_name().to_owned()
+            },
+            team: self.setup.teams[seat],
+            bot: matches!(occupant.holder, Holder::Bot(_)),
+            entrant: occupant.label.entrant.clone(),
+        };
+        self.charter.seats.iter().enumerate().map(info).collect()
     }
 
     /// Whether the configuration would open this very lobby, or one that differs only in a random name.

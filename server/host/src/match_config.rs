@@ -1,10 +1,12 @@
 //! What a match is opened with.
 
+use phalanx_lockstep::limits::{MAX_ENTRANT_CHARS, MAX_NAME_CHARS};
+use phalanx_lockstep::text::{cleaned, distinct_names, printable};
 use phalanx_lockstep::{Absence, Game, MatchSettings, MatchSetup, PlayerId};
-use phalanx_protocol::{Charter, Holder, MatchId, Occupant, Password, SeatToken};
+use phalanx_protocol::{Charter, Holder, MatchId, Occupant, Password, SeatLabel, SeatToken, SecretDigest};
 
 use crate::referee::strategy_named;
-use crate::takeover::Past;
+use crate::takeover::{OriginalPassword, Past};
 use crate::{HostError, Takeover};
 
 /// The settings of one match.
@@ -17,11 +19,15 @@ pub struct MatchConfig {
     pub id: Option<MatchId>,
     /// The house rules.
     pub settings: MatchSettings,
-    /// What it takes to get an open seat, or to watch. By default, nothing.
+    /// What it takes to get an open seat, or to watch. By default nothing, or in a takeover the original's password.
     pub password: Option<Password>,
     /// Who each of the setup's seats is for. By default, all are open.
     pub seats: Vec<SeatPlan>,
+    /// Each seat's name and entrant. By default, players name themselves.
+    pub labels: Vec<SeatLabel>,
     takeover: Option<Takeover>,
+    /// What counts while there is no `password`.
+    original_password: OriginalPassword,
 }
 
 /// Who a seat is for.
@@ -32,24 +38,79 @@ pub enum SeatPlan {
     Open,
     /// Whoever shows this token.
     Reserved(SeatToken),
+    /// Whoever shows the token that the seat had in the match which is taken over. The host has only its digest.
+    ReservedAsBefore(SecretDigest),
     /// A bot on the host, with this strategy. An empty one is the game's first.
     Bot(String),
     /// Nobody: it was defeated before the match [took over](MatchConfig::taking_over).
     Defeated,
 }
 
+impl SeatPlan {
+    /// Whether it takes a token.
+    pub fn is_reserved(&self) -> bool {
+        self.token_digest().is_some()
+    }
+
+    fn token_digest(&self) -> Option<SecretDigest> {
+        match self {
+            Self::Reserved(token) => Some(token.digest()),
+            Self::ReservedAsBefore(digest) => Some(*digest),
+            _ => None,
+        }
+    }
+}
+
 impl MatchConfig {
     /// The defaults.
     pub fn new(setup: MatchSetup) -> Self {
-        let seats = vec![SeatPlan::Open; setup.players()];
-        Self { setup, id: None, settings: MatchSettings::default(), password: None, seats, takeover: None }
+        Self {
+            id: None,
+            settings: MatchSettings::default(),
+            password: None,
+            seats: vec![SeatPlan::Open; setup.players()],
+            labels: vec![SeatLabel::default(); setup.players()],
+            takeover: None,
+            original_password: OriginalPassword::None,
+            setup,
+        }
     }
 
-    /// The defaults, for a match that starts from a moment of a replay. Its setup has to stay as it is.
+    /// A match that starts from a moment of a replay. Its setup has to stay as it is.
+    ///
+    /// It keeps the original's reserved seats, password, names, entrants and settings for spectators.
     pub fn taking_over(takeover: Takeover) -> Self {
         let mut config = Self::new(takeover.setup().clone());
-        takeover.defeated().iter().for_each(|player| config.seats[player.index()] = SeatPlan::Defeated);
-        Self { takeover: Some(takeover), ..config }
+        config.seats.clone_from(&takeover.original.seats);
+        config.labels.clone_from(&takeover.original.labels);
+        config.original_password = takeover.original.password;
+        for player in takeover.defeated() {
+            config.seats[player.index()] = SeatPlan::Defeated;
+        }
+        config.takeover = Some(takeover);
+        config.reset_settings(MatchSettings::default());
+        config
+    }
+
+    /// Replaces the house rules, apart from those for spectators that a takeover keeps from a hosted match.
+    pub fn reset_settings(&mut self, settings: MatchSettings) {
+        self.settings = settings;
+        if let Some(original) = self.takeover.as_ref().and_then(|takeover| takeover.original.settings.as_ref()) {
+            self.settings.spectators = original.spectators;
+            self.settings.spectator_delay_s = original.spectator_delay_s;
+            self.settings.open_spectating = original.open_spectating;
+        }
+    }
+
+    /// Whether the match has a password, be it the one that a takeover keeps.
+    pub fn has_password(&self) -> bool {
+        self.password_digest().is_some()
+    }
+
+    /// Leaves the match without a password, even if it takes over from one that had one.
+    pub fn remove_password(&mut self) {
+        self.password = None;
+        self.original_password = OriginalPassword::None;
     }
 
     /// Checks that the game can run a match with these settings and seats.
@@ -58,6 +119,10 @@ impl MatchConfig {
         if self.seats.len() != self.setup.players() {
             let (plans, players) = (self.seats.len(), self.setup.players());
             return Err(HostError::Seats(format!("there are {plans} seats for {players} players")));
+        }
+        self.check_labels()?;
+        if self.password.is_none() && self.original_password == OriginalPassword::Lost {
+            return Err(HostError::PasswordLost);
         }
         if self.takeover.as_ref().is_some_and(|takeover| *takeover.setup() != self.setup) {
             return Err(HostError::ChangedSetup);
@@ -73,7 +138,9 @@ impl MatchConfig {
                     return Err(HostError::Seats(format!("seat {seat} {state}")));
                 }
                 SeatPlan::Bot(strategy) => strategies.push(strategy),
-                SeatPlan::Reserved(_) if self.seats[..seat].contains(plan) => {
+                _ if plan.is_reserved()
+                    && self.seats[..seat].iter().any(|it| it.token_digest() == plan.token_digest()) =>
+                {
                     return Err(HostError::Seats(format!("seat {seat} has the token of an earlier seat")));
                 }
                 _ => {}
@@ -91,14 +158,55 @@ impl MatchConfig {
     }
 
     pub(crate) fn charter(&self) -> Charter {
-        let occupant = |plan: &SeatPlan| match plan {
-            SeatPlan::Open => Occupant::default(),
-            SeatPlan::Reserved(token) => Occupant { name: String::new(), holder: Holder::Token(token.digest()) },
-            SeatPlan::Bot(strategy) => Occupant { name: strategy.clone(), holder: Holder::Bot(strategy.clone()) },
-            // Nobody waits for a bot's seat or can take it, and a defeated bot never thinks.
-            SeatPlan::Defeated => Occupant { name: "defeated".to_owned(), holder: Holder::Bot(String::new()) },
+        let occupant = |(plan, label): (&SeatPlan, &SeatLabel)| {
+            let (name, holder) = match (plan, plan.token_digest()) {
+                (_, Some(digest)) => ("", Holder::Token(digest)),
+                (SeatPlan::Bot(strategy), _) => (strategy.as_str(), Holder::Bot(strategy.clone())),
+                // Nobody waits for a bot's seat or can take it, and a defeated bot never thinks.
+                (SeatPlan::Defeated, _) => ("defeated", Holder::Bot(String::new())),
+                _ => ("", Holder::Nobody),
+            };
+            let name = if label.is_name_fixed { "" } else { name };
+            Occupant { name: name.to_owned(), holder, is_reserved: plan.is_reserved(), label: label.clone() }
         };
-        let (settings, password) = (self.settings.clone(), self.password.map(|password| password.digest()));
-        Charter { settings, password, seats: self.seats.iter().map(occupant).collect() }
+        let mut seats: Vec<Occupant> = self.seats.iter().zip(&self.labels).map(occupant).collect();
+        let names = distinct_names(&Vec::from_iter(seats.iter().map(Occupant::shown_name)), MAX_NAME_CHARS);
+        for (seat, name) in seats.iter_mut().zip(names) {
+            *(if seat.name.is_empty() { &mut seat.label.name } else { &mut seat.name }) = name;
+        }
+        Charter { settings: self.settings.clone(), password: self.password_digest(), seats }
+    }
+
+    fn password_digest(&self) -> Option<SecretDigest> {
+        match (self.password, self.original_password) {
+            (Some(password), _) => Some(password.digest()),
+            (None, OriginalPassword::Known(digest)) => Some(digest),
+            (None, OriginalPassword::None | OriginalPassword::Lost) => None,
+        }
+    }
+
+    /// A label is refused and not cut, since its organiser expects to find it in the result.
+    fn check_labels(&self) -> Result<(), HostError> {
+        if self.labels.len() != self.seats.len() {
+            return Err(HostError::Seats(format!(
+                "there are {} labels for {} seats",
+                self.labels.len(),
+                self.seats.len()
+            )));
+        }
+        for (seat, SeatLabel { name, is_name_fixed, entrant, .. }) in self.labels.iter().enumerate() {
+            let refuse = |what, most| {
+                let rule = format!("must have 1 to {most} characters, and no control characters");
+                Err(HostError::Seats(format!("the {what} of seat {seat} {rule}")))
+            };
+            if *name != cleaned(name, MAX_NAME_CHARS) || (*is_name_fixed && name.is_empty()) {
+                return refuse("name", MAX_NAME_CHARS);
+            }
+            let is_valid = |id: &String| (1..=MAX_ENTRANT_CHARS).contains(&id.chars().count()) && printable(id) == *id;
+            if !entrant.iter().all(is_valid) {
+                return refuse("entrant", MAX_ENTRANT_CHARS);
+            }
+        }
+        Ok(())
     }
 }

@@ -17,7 +17,7 @@ pub trait Meter: Debug + Send + Sync {
 pub enum Measurement {
     /// From when a turn was due until it was in the journal and on its way to the players.
     TurnLateness(Duration),
-    /// Simulating and hashing one tick, with the host's bots.
+    /// The CPU time of simulating and hashing one tick, with the host's bots.
     TickCost(Duration),
     /// Handing one turn to the system. Syncing comes later, on another thread.
     JournalWrite(Duration),

@@ -1,15 +1,16 @@
 //! Making a match ready to run, anew or from what an earlier host left. Everything here runs on a worker.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufReader, ErrorKind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use phalanx_lockstep::{Game, MatchEnd, MatchSetup};
-use phalanx_protocol::{Charter, Fingerprint, HostSession, MatchId, Pace, Recollection};
+use phalanx_lockstep::{Game, MatchEnd, MatchSetup, codec};
+use phalanx_protocol::{Charter, Fingerprint, HostSession, MatchId, Pace, Progress, Recollection, SpectatorKey};
 use phalanx_recording::{Fault, ReadError, Reader, Record, Rewind, Signer};
 use tracing::warn;
 
+use crate::access::Access;
 use crate::folder::DataFolder;
 use crate::journal::Journal;
 use crate::journal_file::JournalFile;
@@ -23,6 +24,8 @@ pub(crate) struct Venue<G> {
     pub(crate) game: Arc<G>,
     pub(crate) folder: Arc<DataFolder>,
     pub(crate) signer: Signer,
+    /// What each match's spectator key is derived from.
+    pub(crate) spectator_secret: [u8; 32],
     pub(crate) pace: Pace,
     pub(crate) meter: Arc<dyn Meter>,
 }
@@ -32,11 +35,18 @@ pub(crate) struct Opened<G: Game> {
     pub(crate) referee: Referee<G>,
     /// How it ended under an earlier host, whose clients may not all have heard.
     pub(crate) end: Option<MatchEnd>,
+    pub(crate) spectator_key: SpectatorKey,
 }
 
 impl<G: Game> Venue<G> {
     pub(crate) fn fingerprint(&self) -> Fingerprint {
         Fingerprint(self.signer.public_key())
+    }
+
+    /// It is the same after a restart, and differs for a later match of the same name with another setup.
+    fn spectator_key(&self, id: &MatchId, setup: &MatchSetup) -> SpectatorKey {
+        let hash = blake3::keyed_hash(&self.spectator_secret, &codec::encode(&(id, setup)));
+        SpectatorKey(std::array::from_fn(|at| hash.as_bytes()[at]))
     }
 
     pub(crate) fn create(
@@ -48,13 +58,18 @@ impl<G: Game> Venue<G> {
         now: Instant,
     ) -> Result<Opened<G>, HostError> {
         setup.check(self.game.name(), self.game.version())?;
-        let journal = Journal::plan(&self.folder, id, setup, &self.signer, past.cloned());
-        if let Some(past) = past {
-            let lobby = self.take_over(setup, Recollection::new(setup, charter, self.pace, now), past, journal);
-            return lobby.map_err(|fault| HostError::Resume(self.folder.replay(id), fault.into()));
-        }
-        let referee = Referee::new(Arc::clone(&self.game), setup, self.game.create(setup)?, journal);
-        Ok(Opened { session: HostSession::new(setup, charter, self.pace, referee.hash(), now), referee, end: None })
+        let spectator_key = self.spectator_key(id, setup);
+        let journal = Journal::plan(&self.folder, id, setup, &self.signer, spectator_key, past.cloned());
+        let (session, referee) = match past {
+            Some(past) => self
+                .take_over(setup, Recollection::new(setup, charter, self.pace, now), past, journal)
+                .map_err(|fault| HostError::Resume(self.folder.replay(id), fault.into()))?,
+            None => {
+                let referee = Referee::new(Arc::clone(&self.game), setup, self.game.create(setup)?, journal);
+                (HostSession::new(setup, charter, self.pace, referee.hash(), now), referee)
+            }
+        };
+        Ok(Opened { session, referee, end: None, spectator_key })
     }
 
     /// The lobby of a match that starts with the past's last snapshot.
@@ -64,7 +79,7 @@ impl<G: Game> Venue<G> {
         mut recollection: Recollection,
         past: &Past,
         journal: Journal,
-    ) -> Result<Opened<G>, Fault> {
+    ) -> Result<(HostSession, Referee<G>), Fault> {
         let (mut rewind, mut is_whole) = (Rewind::default(), false);
         for record in past.records()? {
             let record = record?;
@@ -77,18 +92,43 @@ impl<G: Game> Venue<G> {
         }
         let sim = rewind.simulate(&*self.game, setup, |_, _| {})?;
         let referee = Referee::new(Arc::clone(&self.game), setup, sim, journal);
-        Ok(Opened { session: recollection.into_lobby(referee.hash(), &referee.defeated()), referee, end: None })
+        Ok((recollection.into_lobby(referee.hash(), &referee.defeated()), referee))
     }
 
-    /// Restores the journal's last snapshot, and simulates the turns since.
+    /// Takes up a match that has a charter. If that fails, the charter is left as it is.
     pub(crate) fn resume(&self, id: &MatchId, now: impl Fn() -> Instant) -> Result<Opened<G>, HostError> {
         let (setup, charter, past) = self.folder.read_charter(id)?;
         setup.check(self.game.name(), self.game.version())?;
+        let opened = self.read_journal(id, &setup, charter.clone(), past.as_ref(), now)?;
+        self.folder.guard_charter(id, &setup, &charter, past.as_ref());
+        if opened.session.progress() != Progress::Lobby {
+            let (path, access) = (self.folder.access(id), Access::encode(&charter, opened.spectator_key));
+            // A match that release 1 started has no such file.
+            if !path.exists()
+                && let Err(error) = self.folder.write_guarded(&path, access.clone())
+            {
+                warn!("{error}");
+            }
+            self.folder.guard(&path, access);
+        }
+        Ok(opened)
+    }
+
+    /// Restores the journal's last snapshot, and simulates the turns since. Without a journal, it opens the lobby.
+    fn read_journal(
+        &self,
+        id: &MatchId,
+        setup: &MatchSetup,
+        charter: Charter,
+        past: Option<&Past>,
+        now: impl Fn() -> Instant,
+    ) -> Result<Opened<G>, HostError> {
         let path = self.folder.replay(id);
         let rejected = |fault: Fault| HostError::Resume(path.clone(), fault.into());
-        let file = match File::open(&path) {
+        let file = match JournalFile::claim(&path) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(HostError::JournalInUse(path)),
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return self.create(id, &setup, charter, past.as_ref(), now());
+                return self.create(id, setup, charter, past, now());
             }
             file => file.map_err(HostError::file("resume", &path))?,
         };
@@ -101,11 +141,11 @@ impl<G: Game> Venue<G> {
                     return Err(rejected(error.into()));
                 }
                 fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
-                return self.create(id, &setup, charter, past.as_ref(), now());
+                return self.create(id, setup, charter, past, now());
             }
             Err(error) => return Err(rejected(error.into())),
         };
-        if header.setup != setup || (past.is_some() && header.match_id != id.to_string()) {
+        if header.setup != *setup || (past.is_some() && header.match_id != id.to_string()) {
             return Err(HostError::file("resume", &path)(io::Error::other("it is the replay of another match")));
         }
         if header.host_key != self.signer.public_key() {
@@ -120,10 +160,10 @@ impl<G: Game> Venue<G> {
             drop(reader);
             drop(file);
             fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
-            return self.create(id, &setup, charter, past.as_ref(), now());
+            return self.create(id, setup, charter, past, now());
         }
 
-        let (mut recollection, mut rewind) = (Recollection::new(&setup, charter, self.pace, now()), Rewind::default());
+        let (mut recollection, mut rewind) = (Recollection::new(setup, charter, self.pace, now()), Rewind::default());
         let end = loop {
             let record = match reader.next_record() {
                 Ok(Some(record)) => record,
@@ -148,20 +188,21 @@ impl<G: Game> Venue<G> {
             self.folder.remove_charter(id);
             return Err(HostError::file("resume", &path)(io::Error::other("the match was aborted")));
         }
-        let sim = rewind.simulate(&*self.game, &setup, |turn, refusals| recollection.simulated(turn, refusals));
+        let sim = rewind.simulate(&*self.game, setup, |turn, refusals| recollection.simulated(turn, refusals));
         let sim = sim.map_err(rejected)?;
+        let bookmark = reader.bookmark();
         let journal = match end {
             Some(_) => {
                 // The earlier host may have stopped before the end was synced.
-                let file = JournalFile::reopen(&self.folder.disk, &path, reader.bookmark().offset_bytes());
+                let file = JournalFile::reopen(&self.folder, &path, file, bookmark.offset_bytes());
                 file.and_then(|file| file.mend()).unwrap_or_else(|error| warn!("{error}"));
                 Journal::closed(&self.folder, id)
             }
-            None => Journal::reopen(&self.folder, id, reader.bookmark(), &self.signer)?,
+            None => Journal::reopen(&self.folder, id, file, bookmark, &self.signer)?,
         };
-        let referee = Referee::new(Arc::clone(&self.game), &setup, sim, journal);
+        let referee = Referee::new(Arc::clone(&self.game), setup, sim, journal);
         let session = recollection.finish(now(), referee.hash(), &referee.defeated(), end.clone());
-        Ok(Opened { session, referee, end })
+        Ok(Opened { session, referee, end, spectator_key: self.spectator_key(id, setup) })
     }
 }
 

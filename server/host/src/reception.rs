@@ -1,20 +1,22 @@
 //! What all of a host's connections share: the ways to its matches, and who may come in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use phalanx_protocol::{Listing, MatchId, Progress};
+use phalanx_protocol::{Dismissal, DismissalKind, Listing, MatchId, Progress, SpectatorKey};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
 use crate::bans::Bans;
 use crate::effort::TotalEffort;
 use crate::errand::Errand;
+use crate::folder::Layout;
 use crate::gate::Gate;
 use crate::inbox::{ByRole, Inbox};
+use crate::workers::Pool;
 use crate::{ConsoleError, Meter};
 
 /// However many ask for the list, the matches are asked no more often than this.
@@ -40,12 +42,19 @@ pub(crate) struct Desk {
     pub(crate) inboxes: ByRole<Inbox>,
     pub(crate) errands: mpsc::Sender<Errand>,
     pub(crate) is_public: bool,
+    pub(crate) spectator_key: SpectatorKey,
 }
 
 #[derive(Debug)]
 pub(crate) struct Reception {
     matches: Mutex<BTreeMap<MatchId, Desk>>,
     listing: tokio::sync::Mutex<Option<(Instant, Bytes)>>,
+    /// The matches in the data folder that could not be resumed.
+    suspended: Mutex<BTreeSet<MatchId>>,
+    /// Only the paths, so that a connection's task does not keep the folder locked.
+    pub(crate) folder: Layout,
+    /// Reads replays for clients.
+    pub(crate) replay_pool: Pool,
     pub(crate) gate: Gate,
     pub(crate) bans: Arc<Bans>,
     pub(crate) meter: Arc<dyn Meter>,
@@ -54,9 +63,29 @@ pub(crate) struct Reception {
 }
 
 impl Reception {
-    pub(crate) fn new(gate: Gate, bans: Arc<Bans>, meter: Arc<dyn Meter>) -> Arc<Self> {
-        let (matches, listing, effort, queued_bytes) = Default::default();
-        Arc::new(Self { matches, listing, gate, bans, meter, effort, queued_bytes })
+    pub(crate) fn new(
+        gate: Gate,
+        bans: Arc<Bans>,
+        meter: Arc<dyn Meter>,
+        folder: Layout,
+        replay_pool: Pool,
+    ) -> Arc<Self> {
+        let (matches, listing, suspended, effort, queued_bytes) = Default::default();
+        Arc::new(Self { matches, listing, suspended, folder, replay_pool, gate, bans, meter, effort, queued_bytes })
+    }
+
+    pub(crate) fn mark_suspended(&self, id: MatchId) {
+        self.suspended.lock().unwrap_or_else(PoisonError::into_inner).insert(id);
+    }
+
+    /// What a client is told that asks for a match which is not open.
+    pub(crate) fn not_open(&self, id: &MatchId) -> Dismissal {
+        let was_left = self.suspended.lock().unwrap_or_else(PoisonError::into_inner).contains(id);
+        if was_left && self.folder.has_charter(id) {
+            let reason = format!("the host could not resume match {id}, and its log says why");
+            return Dismissal::new(DismissalKind::Suspended, reason);
+        }
+        Dismissal::new(DismissalKind::NoSuchMatch, format!("there is no open match {id}"))
     }
 
     /// The open matches, by name.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use phalanx_lockstep::text::printable;
 use phalanx_lockstep::{Bot, Conclusion, Game, MatchEnd, MatchSetup, Note, Packed, PlayerId, Simulation, guard};
-use phalanx_lockstep::{StateHash, Tick, Turn};
+use phalanx_lockstep::{StateHash, Tick, Turn, cpu};
 use phalanx_protocol::{Charter, Stepped};
 use phalanx_recording::Snapshot;
 use tracing::warn;
@@ -24,8 +24,8 @@ pub(crate) enum Job {
     },
     SetBot(PlayerId, Option<String>),
     Note(Note),
-    /// End the match undecided, for this reason.
-    Abort(String),
+    /// End the match undecided.
+    Abort(Conclusion),
     /// Try again to write what a stalled journal holds, or what a failed sync left in doubt.
     Retry,
 }
@@ -36,6 +36,7 @@ pub(crate) enum Report {
     Started(Option<Arc<JournalFile>>),
     /// With the time that writing it took.
     Journalled(Duration),
+    /// With the CPU time that it took.
     Simulated(Stepped, Duration),
     Snapshot(Option<Packed>),
     /// The journal can't be written for now. Nothing is lost, and no turn may follow until it is `Flowing`.
@@ -127,7 +128,7 @@ impl<G: Game> Referee<G> {
             self.journal.abandon();
             (self.starting, self.unplayed, self.ending) = (false, None, None);
             let conclusion = Conclusion::Aborted("the host cannot write its journal".to_owned());
-            reports.push(Report::Failed(error, MatchEnd { ticks: self.tick, hash: self.hash, conclusion }));
+            reports.push(Report::Failed(error, MatchEnd::new(self.tick, self.hash, conclusion)));
         }
         reports
     }
@@ -156,15 +157,14 @@ impl<G: Game> Referee<G> {
                 self.bots.extend(strategy.and_then(bot).map(|bot| (player, bot)));
             }
             Job::Note(note) => self.journal.note(note)?,
-            Job::Abort(reason) if self.journal.is_planned() => {
+            Job::Abort(conclusion) if self.journal.is_planned() => {
                 self.journal.abandon();
-                let conclusion = Conclusion::Aborted(reason);
-                reports.push(Report::Cancelled(MatchEnd { ticks: self.tick, hash: self.hash, conclusion }));
+                reports.push(Report::Cancelled(MatchEnd::new(self.tick, self.hash, conclusion)));
             }
-            Job::Abort(reason) => {
+            Job::Abort(conclusion) => {
                 // A turn that waited for a full disk is on record, and stays unplayed.
                 self.unplayed = None;
-                self.conclude(Conclusion::Aborted(reason))?;
+                self.conclude(conclusion)?;
             }
             Job::Play(_) | Job::Retry => {}
         }
@@ -186,11 +186,11 @@ impl<G: Game> Referee<G> {
             reports.extend(std::mem::take(&mut self.starting).then(|| Report::Started(self.journal.file())));
             reports.extend(self.ending.take().map(Report::Ended));
             if let Some(turn) = self.unplayed.take() {
-                let written = Instant::now();
                 if !is_announced {
-                    early(Report::Journalled(written - began));
+                    early(Report::Journalled(began.elapsed()));
                 }
-                reports.extend(self.step(&turn).map(|stepped| Report::Simulated(stepped, written.elapsed())));
+                let (stepped, cost) = cpu::measure(|| self.step(&turn));
+                reports.extend(stepped.map(|stepped| Report::Simulated(stepped, cost)));
             }
             let outcome = self.sim.as_ref().and_then(Simulation::outcome).filter(|_| self.journal.is_open());
             let Some(outcome) = outcome else { return Ok(()) };
@@ -215,9 +215,8 @@ impl<G: Game> Referee<G> {
     }
 
     fn conclude(&mut self, conclusion: Conclusion) -> Result<(), HostError> {
-        if self.journal.is_open() {
-            let end = self.ending.insert(MatchEnd { ticks: self.tick, hash: self.hash, conclusion });
-            self.journal.end(end)?;
+        if let Some(end) = self.journal.end(self.tick, self.hash, conclusion)? {
+            self.ending = Some(end);
         }
         Ok(())
     }

@@ -2,16 +2,17 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use phalanx_lockstep::PlayerId;
 use phalanx_lockstep::limits::MAX_PLAYERS;
+use phalanx_lockstep::{MatchEnd, PlayerId};
 use phalanx_protocol::{MatchId, SeatToken};
 use phalanx_recording::EXTENSION;
 
 use crate::HostError;
+use crate::access::is_withheld;
 use crate::disk::write_secret;
 use crate::folder::DataFolder;
 
@@ -47,6 +48,16 @@ impl Shelf {
         self.0.replay(id)
     }
 
+    /// Whether clients can't fetch the replay of a match that ended so: it was aborted, and is not [released](Self::release).
+    pub fn is_withheld(&self, id: &MatchId, end: &MatchEnd) -> bool {
+        is_withheld(&self.0, id, end)
+    }
+
+    /// Lets a match's players and spectators fetch its replay even if it is aborted. They then see through the fog.
+    pub fn release(&self, id: &MatchId) -> Result<(), HostError> {
+        self.write(&self.0.released(id), b"")
+    }
+
     /// Every replay, in the order of their names.
     pub fn replays(&self) -> Result<Vec<StoredReplay>, HostError> {
         let folder = self.0.replays();
@@ -75,6 +86,8 @@ impl Shelf {
                 let path = self.0.replay(&id);
                 fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
                 self.remove_tokens(&id)?;
+                self.0.remove(&self.0.access(&id))?;
+                self.0.remove(&self.0.released(&id))?;
                 total_bytes -= bytes;
                 deleted.push(id);
             }
@@ -84,18 +97,17 @@ impl Shelf {
 
     /// Keeps a seat's token in a file that only the host's user can read.
     pub fn store_token(&self, id: &MatchId, player: PlayerId, token: &SeatToken) -> Result<(), HostError> {
-        let (folder, text) = (self.0.tokens(id), format!("{}\n", token.reveal()));
-        let path = folder.join(format!("seat-{player}"));
-        let write = || fs::create_dir_all(&folder).and_then(|()| write_secret(&*self.0.disk, &path, text.as_bytes()));
-        write().map_err(HostError::file("write", &path))
+        self.write(&self.0.token(id, player), format!("{}\n", token.reveal()).as_bytes())
+    }
+
+    /// Where a seat's token is kept.
+    pub fn token_file(&self, id: &MatchId, player: PlayerId) -> PathBuf {
+        self.0.token(id, player)
     }
 
     /// The tokens that are kept for a match, by seat.
     pub fn tokens(&self, id: &MatchId) -> Vec<(PlayerId, SeatToken)> {
-        let read = |player| {
-            let text = fs::read_to_string(self.0.tokens(id).join(format!("seat-{player}"))).ok()?;
-            Some((player, text.trim().parse().ok()?))
-        };
+        let read = |player| Some((player, self.0.read_token(id, player)?));
         (0..MAX_PLAYERS as u8).map(PlayerId).filter_map(read).collect()
     }
 
@@ -106,6 +118,12 @@ impl Shelf {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             removed => removed.map_err(HostError::file("remove", &folder)),
         }
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), HostError> {
+        self.0.restore_folders()?;
+        let created = path.parent().map_or(Ok(()), fs::create_dir_all);
+        created.and_then(|()| write_secret(&*self.0.disk, path, bytes)).map_err(HostError::file("write", path))
     }
 }
 

@@ -85,6 +85,10 @@ impl<G: Game> Actor<G> {
                     self.stage.diary(self.number, |diary| diary.refusals += 1);
                     continue;
                 }
+                Event::Status if self.stage.plan.plant == Some(Plant::NoWait) && client.status().outage.is_some() => {
+                    let _ = client.request(Request::Continue);
+                    continue;
+                }
                 Event::Ended(summary) => {
                     self.stage.diary(self.number, |diary| diary.summary = Some(summary));
                     return Ok(None);

@@ -54,7 +54,7 @@ pub enum Net {
     /// A simulated network that loses, delays, reorders and repeats packets.
     Lossy,
     /// The same, with partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a full disk,
-    /// corrupted clients, pauses, spectators and bots on the host.
+    /// outages that outlast the grace period, corrupted clients, pauses, spectators and bots on the host.
     Chaos,
     /// Real sockets on loopback, at the [stepped](phalanx_host::Pace::Stepped) pace.
     Quic,
@@ -75,4 +75,6 @@ pub enum Plant {
     DroppedCommand,
     /// Each turn is sent before it has reached the journal. It takes a crash to show, and so [`Net::Chaos`].
     EarlyTurn,
+    /// After an outage the match goes on as soon as anybody is back. It takes an outage to show, and so [`Net::Chaos`].
+    NoWait,
 }

@@ -18,8 +18,8 @@ impl Discrepancies {
 
     pub(crate) fn compare_ends(&mut self, told: &MatchEnd, expected: &MatchEnd) {
         let result = |end: &MatchEnd| match &end.conclusion {
-            Conclusion::Decided(outcome) => format!("\"{}\" with scores {:?}", end.conclusion, outcome.scores),
-            aborted => format!("\"{aborted}\""),
+            Conclusion::Decided(outcome) => format!("\"{end}\" with scores {:?}", outcome.scores),
+            Conclusion::Aborted(_) => format!("\"{end}\""),
         };
         self.compare("last tick", told.ticks, expected.ticks);
         self.compare("final hash", told.hash, expected.hash);

@@ -48,6 +48,16 @@ pub enum Fault {
         /// The tick that the journal leads to.
         kept: Tick,
     },
+    /// The match went on, or a seat was lost, while an outage kept a player away.
+    #[error("an outage kept player {player} away from tick {from}, and the match went on to tick {to} without it")]
+    PlayedThroughOutage {
+        /// Who was playing when the outage began.
+        player: PlayerId,
+        /// The tick at which it began.
+        from: Tick,
+        /// The tick that the match had reached before the player could be back.
+        to: Tick,
+    },
     /// The replay does not verify.
     #[error("the replay was rejected: {0}")]
     Replay(#[from] Rejected),

@@ -1,14 +1,18 @@
-//! The host's last word on a match.
+//! The result of a match.
 
 use std::fmt;
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
-use crate::{Ending, Outcome, StateHash, Tick};
+use crate::{EndTracker, Ending, Outcome, PlayerId, StateHash, TeamId, Tick};
 
-/// Where and how a match ended.
+/// How the reason of a match that an admin ended starts. Replays have no other mark of that.
+const ENDED_BY_ADMIN: &str = "an admin ended it";
+
+/// The result of a match: where and how it ended. It prints as "player 1 won by forfeit".
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[non_exhaustive]
 pub struct MatchEnd {
     /// The last tick.
     pub ticks: Tick,
@@ -17,6 +21,53 @@ pub struct MatchEnd {
     /// Why it went no further.
     #[serde(flatten)]
     pub conclusion: Conclusion,
+    /// What decided it. `None` if nothing did, as when it was abandoned or the simulation panicked.
+    pub decided_by: Option<DecidedBy>,
+    /// The tick at which it took over from another match's replay, if it did.
+    pub taken_over_at: Option<Tick>,
+}
+
+impl MatchEnd {
+    /// The end of a match in which nobody resigned. An [`EndTracker`] gives that of any match.
+    pub fn new(ticks: Tick, hash: StateHash, conclusion: Conclusion) -> Self {
+        EndTracker::default().end(ticks, hash, conclusion)
+    }
+}
+
+/// What decided a match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DecidedBy {
+    /// The last opponent was defeated in play.
+    Elimination,
+    /// A victory rule of the game's own.
+    Objective,
+    /// The points at the tick limit.
+    TickLimit,
+    /// The last opponent gave up.
+    Surrender,
+    /// The last opponent stayed away for longer than the grace period, or its bot program failed.
+    Forfeit,
+    /// An admin kicked the last opponent.
+    Kick,
+    /// An admin ended the match, without a winner.
+    Admin,
+}
+
+/// One player of a result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PlayerInfo {
+    /// The seat.
+    pub player: PlayerId,
+    /// The name, which no other seat of the match has.
+    pub name: String,
+    /// The team.
+    pub team: TeamId,
+    /// Whether the seat was a built-in bot's from the start.
+    pub bot: bool,
+    /// The id that the match's organiser gave the seat.
+    pub entrant: Option<String>,
 }
 
 /// Why a match went no further.
@@ -30,6 +81,19 @@ pub enum Conclusion {
     Aborted(String),
 }
 
+impl Conclusion {
+    /// That of a match which an admin ended, for a reason that may be empty.
+    pub fn ended_by_admin(reason: &str) -> Self {
+        let colon = if reason.is_empty() { "" } else { ": " };
+        Self::Aborted(format!("{ENDED_BY_ADMIN}{colon}{reason}"))
+    }
+
+    pub(crate) fn is_by_admin(&self) -> bool {
+        matches!(self, Self::Aborted(reason) if reason.starts_with(ENDED_BY_ADMIN))
+    }
+}
+
+/// A game counts a surrender or a forfeit as an elimination, so only a [`MatchEnd`] says which of them it was.
 impl fmt::Display for Conclusion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let outcome = match self {
@@ -37,23 +101,46 @@ impl fmt::Display for Conclusion {
             Self::Aborted(reason) => return write!(f, "aborted: {reason}"),
         };
         let how = match outcome.ending {
-            Ending::Elimination => "by elimination",
-            Ending::TickLimit => "on points",
-            Ending::Objective => "by objective",
+            Ending::Elimination => "",
+            Ending::TickLimit => " on points",
+            Ending::Objective => " by objective",
         };
-        let winners: Vec<String> = outcome.winners.iter().map(ToString::to_string).collect();
-        match winners.as_slice() {
-            [] => write!(f, "a draw {how}"),
-            [winner] => write!(f, "player {winner} won {how}"),
-            _ => write!(f, "players {} won {how}", winners.join(", ")),
+        write_winners(f, &outcome.winners, how)
+    }
+}
+
+impl fmt::Display for MatchEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let how = match self.decided_by {
+            Some(DecidedBy::Elimination) => " by elimination",
+            Some(DecidedBy::Objective) => " by objective",
+            Some(DecidedBy::TickLimit) => " on points",
+            Some(DecidedBy::Surrender) => " by surrender",
+            Some(DecidedBy::Forfeit) => " by forfeit",
+            Some(DecidedBy::Kick) => " by an admin's kick",
+            Some(DecidedBy::Admin) | None => "",
+        };
+        match &self.conclusion {
+            Conclusion::Decided(outcome) => write_winners(f, &outcome.winners, how)?,
+            aborted => aborted.fmt(f)?,
         }
+        self.taken_over_at.map_or(Ok(()), |tick| write!(f, " (a takeover from tick {tick})"))
+    }
+}
+
+fn write_winners(f: &mut fmt::Formatter<'_>, winners: &[PlayerId], how: &str) -> fmt::Result {
+    let winners: Vec<String> = winners.iter().map(ToString::to_string).collect();
+    match winners.as_slice() {
+        [] => write!(f, "a draw{how}"),
+        [winner] => write!(f, "player {winner} won{how}"),
+        _ => write!(f, "players {} won{how}", winners.join(", ")),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{PlayerId, codec};
+    use crate::codec;
 
     #[test]
     fn every_conclusion_keeps_its_bytes() {

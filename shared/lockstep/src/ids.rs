@@ -28,6 +28,12 @@ impl fmt::Display for Tick {
 pub struct PlayerId(pub u8);
 
 impl PlayerId {
+    /// Seats in words, such as "player 1" or "players 0, 2".
+    pub fn list(players: &[Self]) -> String {
+        let numbers: Vec<String> = players.iter().map(ToString::to_string).collect();
+        format!("{} {}", if numbers.len() == 1 { "player" } else { "players" }, numbers.join(", "))
+    }
+
     /// The seat's place in a list of all players.
     pub const fn index(self) -> usize {
         self.0 as usize

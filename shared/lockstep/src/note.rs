@@ -5,6 +5,7 @@ use std::fmt;
 use bincode::{Decode, Encode};
 use serde::{Serialize, Serializer};
 
+use crate::text::cleaned;
 use crate::{PlayerId, Tick, codec};
 
 /// Something that the host saw or did. It is told to the clients, and kept in the replay.
@@ -29,7 +30,7 @@ impl Note {
 }
 
 /// How many kinds of [`Incident`] there are.
-const KINDS: u32 = 20;
+const KINDS: u32 = 24;
 
 /// The kinds of [`Note`]. Replays hold them, so each keeps its place and its fields, and new ones go at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -65,7 +66,7 @@ pub enum Incident {
     },
     /// The player gave up.
     Surrendered,
-    /// The player stayed away for longer than the grace period, and is out.
+    /// The player stayed away for longer than the grace period, or was kicked, and is out.
     Forfeited,
     /// The player stayed away for longer than the grace period, and a bot plays for it.
     BotTookOver,
@@ -121,6 +122,76 @@ pub enum Incident {
     },
     /// An admin has started it again.
     AdminUnpaused,
+    /// The host has stopped the clock and every grace period, until those who were playing are back.
+    OutageBegan {
+        /// What the host noticed.
+        cause: OutageCause,
+        /// Who was playing.
+        awaited: Vec<PlayerId>,
+    },
+    /// The player is willing to go on without those who are not back.
+    AgreedToContinue,
+    /// The wait after an outage is over, and the match goes on.
+    OutageEnded {
+        /// Who is not back. Their grace periods start now.
+        without: Vec<PlayerId>,
+    },
+    /// The program that played the seat crashed or hung, and the seat is out.
+    BotFailed {
+        /// What it did.
+        reason: String,
+    },
+}
+
+/// Why a host began to wait for its players.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OutageCause {
+    /// It heard no player, so its own connection may be down.
+    Silence,
+    /// It was started again.
+    Restart,
+    /// It did not run for a while, or could not write its journal.
+    Stall,
+}
+
+impl Incident {
+    /// Removes the control characters from all of its texts, and cuts each to `max_chars`.
+    pub fn clean(&mut self, max_chars: usize) {
+        let texts: Vec<&mut String> = match self {
+            Self::Joined { name: text }
+            | Self::Chat { text, .. }
+            | Self::Announced { text }
+            | Self::Held { reason: text }
+            | Self::Kicked { reason: text, .. }
+            | Self::AdminPaused { reason: text }
+            | Self::BotFailed { reason: text } => vec![text],
+            Self::TakenOver { from_match, from_host, from_players } => {
+                from_players.iter_mut().chain(from_host).chain([from_match]).collect()
+            }
+            // No wildcard, so that a new kind with a text can't be overlooked.
+            Self::Left { silent_from: _ }
+            | Self::Rejoined
+            | Self::Desynced
+            | Self::Repaired
+            | Self::Paused
+            | Self::Unpaused { lasted_ms: _ }
+            | Self::Surrendered
+            | Self::Forfeited
+            | Self::BotTookOver
+            | Self::Released
+            | Self::Resumed
+            | Self::StillPaused { lasted_ms: _ }
+            | Self::AdminUnpaused
+            | Self::OutageBegan { cause: _, awaited: _ }
+            | Self::AgreedToContinue
+            | Self::OutageEnded { without: _ } => Vec::new(),
+        };
+        for text in texts {
+            *text = cleaned(text, max_chars);
+        }
+    }
 }
 
 fn null_if_empty<S: Serializer>(name: &str, serializer: S) -> Result<S::Ok, S::Error> {
@@ -161,7 +232,19 @@ impl fmt::Display for Note {
             Incident::Unpaused { lasted_ms } => write!(f, "ended a pause of {} s", lasted_ms / 1000),
             Incident::StillPaused { lasted_ms } => write!(f, "has paused for {} s so far", lasted_ms / 1000),
             Incident::Surrendered => f.write_str("surrendered"),
-            Incident::Forfeited => f.write_str("stayed away, and forfeits"),
+            Incident::Forfeited => f.write_str("forfeits"),
+            Incident::BotFailed { reason } => write!(f, "forfeits, because its bot program failed: {reason:?}"),
+            Incident::OutageBegan { cause, awaited } => {
+                let cause = match cause {
+                    OutageCause::Silence => "hears no player",
+                    OutageCause::Restart => "has restarted",
+                    OutageCause::Stall => "was stalled",
+                };
+                write!(f, "{cause}, and stops the clock to wait for {}", PlayerId::list(awaited))
+            }
+            Incident::AgreedToContinue => f.write_str("agrees to go on without those who are missing"),
+            Incident::OutageEnded { without } if without.is_empty() => f.write_str("goes on after the outage"),
+            Incident::OutageEnded { without } => write!(f, "goes on without {}", PlayerId::list(without)),
             Incident::BotTookOver => f.write_str("stayed away, and a bot takes over"),
             Incident::Chat { audience: Audience::All, text } => write!(f, "says {text:?}"),
             Incident::Chat { audience: Audience::Team, text } => write!(f, "tells the team {text:?}"),
@@ -216,6 +299,10 @@ mod tests {
             (Incident::Kicked { reason: text(), banned: true }, b"\x01a\x01"),
             (Incident::AdminPaused { reason: text() }, b"\x01a"),
             (Incident::AdminUnpaused, &[]),
+            (Incident::OutageBegan { cause: OutageCause::Stall, awaited: vec![PlayerId(4)] }, &[2, 1, 4]),
+            (Incident::AgreedToContinue, &[]),
+            (Incident::OutageEnded { without: vec![PlayerId(4)] }, &[1, 4]),
+            (Incident::BotFailed { reason: text() }, b"\x01a"),
         ];
         for (number, (incident, fields)) in (0..).zip(kinds) {
             let bytes = codec::encode(&Note { tick: Tick(9), player: Some(PlayerId(3)), incident });

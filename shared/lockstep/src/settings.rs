@@ -31,6 +31,12 @@ pub struct MatchSettings {
     pub snapshot_interval_s: u32,
     /// How long a match that has ended waits for clients to reach its last turn.
     pub linger_s: u32,
+    /// How long, in real time, a match waits for its players after an outage. It is then abandoned.
+    pub outage_wait_s: u32,
+    /// Whether the join URL is enough to watch. If not, it takes the spectator URL.
+    pub open_spectating: bool,
+    /// Whether team chat goes into the replay, where opponents and spectators can read it afterwards.
+    pub records_team_chat: bool,
 }
 
 /// What becomes of a seat whose player stays away.
@@ -57,6 +63,9 @@ impl Default for MatchSettings {
             spectator_delay_s: 30,
             snapshot_interval_s: 30,
             linger_s: 10,
+            outage_wait_s: 900,
+            open_spectating: false,
+            records_team_chat: false,
         }
     }
 }
@@ -69,6 +78,7 @@ impl MatchSettings {
         within("the deadline for loading in seconds", self.load_deadline_s.into(), 1, 3600)?;
         within("the pause budget in seconds", self.pause_budget_s.into(), 0, DAY_S)?;
         within("the grace period in seconds", self.grace_s.into(), 1, DAY_S)?;
+        within("the wait after an outage in seconds", self.outage_wait_s.into(), 1, DAY_S)?;
         within("the number of spectators", self.spectators.into(), 0, 1024)?;
         within("the spectators' delay in seconds", self.spectator_delay_s.into(), 0, 1800)?;
         within("the snapshot interval in seconds", self.snapshot_interval_s.into(), 1, 600)?;

@@ -23,6 +23,44 @@ pub fn cleaned(text: &str, max_chars: usize) -> String {
     kept.trim().to_owned()
 }
 
+/// The name, with a number behind it if it looks like one that is taken. It stays within `max_chars`.
+///
+/// Case, spaces and invisible characters don't tell two names apart.
+///
+/// ```
+/// assert_eq!(phalanx_lockstep::text::distinct_name("Ada", &["ada", "Ada (2)"], 32), "Ada (3)");
+/// ```
+pub fn distinct_name(name: &str, taken: &[impl AsRef<str>], max_chars: usize) -> String {
+    let taken: Vec<String> = taken.iter().map(|name| appearance(name.as_ref())).collect();
+    let mut candidate = name.to_owned();
+    let mut number = 1;
+    while !name.is_empty() && taken.contains(&appearance(&candidate)) {
+        number += 1;
+        let suffix = format!(" ({number})");
+        candidate = name.chars().take(max_chars.saturating_sub(suffix.len())).chain(suffix.chars()).collect();
+    }
+    candidate
+}
+
+/// The names, each [distinct](distinct_name) from those before it. One that was unique stays as it is.
+pub fn distinct_names(names: &[impl AsRef<str>], max_chars: usize) -> Vec<String> {
+    let mut distinct: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
+    for at in 1..distinct.len() {
+        if distinct_name(&distinct[at], &distinct[..at], max_chars) != distinct[at] {
+            distinct[at] = distinct_name(&distinct[at], &distinct, max_chars);
+        }
+    }
+    distinct
+}
+
+fn appearance(name: &str) -> String {
+    let is_invisible = |character: char| {
+        character.is_whitespace()
+            || matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+    };
+    name.chars().filter(|&character| !is_invisible(character)).flat_map(char::to_lowercase).collect()
+}
+
 /// Control characters, line and paragraph separators, and the marks that reorder text.
 fn steers(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -2,13 +2,13 @@
 
 use bincode::{Decode, Encode};
 use bytes::Bytes;
+use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Tick, codec};
 
 use crate::frame::framed;
+use crate::limits::MAX_CHAT_CHARS;
+use crate::message::NO_HELLO;
 use crate::{MatchId, PROTOCOL_VERSION, Progress, Violation};
-
-/// Where a hello has its version. No hello has this one.
-const NO_HELLO: u16 = 0;
 
 /// A match that anyone may know of.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
@@ -22,12 +22,14 @@ pub struct Listing {
     pub progress: Progress,
     /// The tick that it has reached.
     pub tick: Tick,
-    /// Its players' names by seat. An empty one is of a seat that nobody has taken.
+    /// Its players' names by seat. It is empty for a seat that nobody has taken, unless the organiser has named it.
     pub players: Vec<String>,
     /// How many seats the first comers can get.
     pub open_seats: u8,
     /// Whether it takes a password to join or watch.
     pub has_password: bool,
+    /// Whether the join URL is enough to watch.
+    pub open_spectating: bool,
 }
 
 #[doc(hidden)]
@@ -47,6 +49,7 @@ impl Listing {
             players: situation.status.seats.iter().map(|seat| seat.name.clone()).collect(),
             open_seats: situation.seats.iter().filter(|seat| seat.is_open).count() as u8,
             has_password: situation.has_password,
+            open_spectating: situation.open_spectating,
         }
     }
 
@@ -67,6 +70,12 @@ impl Listing {
 
     /// Reads an [answer](Self::answer).
     pub fn from_answer(bytes: &[u8]) -> Result<Vec<Self>, Violation> {
-        Ok(codec::decode_large::<_, { 2 * Self::MAX_ANSWER_BYTES }>(bytes)?)
+        let mut listings = codec::decode_large::<Vec<Self>, { 2 * Self::MAX_ANSWER_BYTES }>(bytes)?;
+        for listing in &mut listings {
+            for text in listing.players.iter_mut().chain([&mut listing.map_name]) {
+                *text = cleaned(text, MAX_CHAT_CHARS);
+            }
+        }
+        Ok(listings)
     }
 }

@@ -1,4 +1,4 @@
-//! Seat tokens and passwords. None of these types prints its value.
+//! Seat tokens, spectator keys and passwords. None of these types prints its value.
 
 use std::fmt;
 use std::str::FromStr;
@@ -30,6 +30,31 @@ impl FromStr for SeatToken {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         from_hex(text).map(Self).ok_or(ParseError::Token)
+    }
+}
+
+/// The secret in a spectator URL. Players don't get it, since a spectator sees the match without fog.
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+pub struct SpectatorKey(pub [u8; 16]);
+
+impl SpectatorKey {
+    /// What a host compares in place of the key.
+    #[doc(hidden)]
+    pub fn digest(&self) -> SecretDigest {
+        SecretDigest(blake3::derive_key("phalanx spectator key 1", &self.0))
+    }
+
+    /// The key as 32 hex digits.
+    pub fn reveal(&self) -> String {
+        format!("{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl FromStr for SpectatorKey {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        from_hex(text).map(Self).ok_or(ParseError::SpectatorKey)
     }
 }
 
@@ -70,4 +95,4 @@ macro_rules! debug_as_secret {
     )*};
 }
 
-debug_as_secret!(SeatToken, Password, SecretDigest);
+debug_as_secret!(SeatToken, SpectatorKey, Password, SecretDigest);

@@ -2,11 +2,42 @@
 
 use std::time::{Duration, Instant};
 
+use bincode::{Decode, Encode};
 use bytes::Bytes;
+use phalanx_lockstep::codec;
 
 use crate::frame::framed;
-use crate::limits::{REPLAY_PATIENCE, SLOWEST_REPLAY_BYTES_A_SECOND};
-use crate::message::HostFrame;
+use crate::limits::{MAX_HELLO_BYTES, REPLAY_PATIENCE, SLOWEST_REPLAY_BYTES_A_SECOND};
+use crate::message::{HostFrame, NO_HELLO};
+use crate::{MatchId, PROTOCOL_VERSION, SeatToken, SpectatorKey};
+
+/// A request for the replay of a match that is over, which a client sends in place of a hello.
+///
+/// It has the secret with which the client played or watched. The answer is a series of [`ReplayFrame`]s.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct ReplayRequest {
+    /// The match.
+    pub match_id: MatchId,
+    /// The token of one of its seats.
+    pub token: Option<SeatToken>,
+    /// Its spectator key.
+    pub spectator_key: Option<SpectatorKey>,
+}
+
+impl ReplayRequest {
+    /// The bytes for the stream.
+    pub fn to_bytes(&self) -> Bytes {
+        framed(&(NO_HELLO, PROTOCOL_VERSION, self))
+    }
+
+    /// The request in a connection's first frame, if that is one.
+    pub fn from_frame(frame: &[u8]) -> Option<Self> {
+        match codec::decode::<(u16, u16, Self), MAX_HELLO_BYTES>(frame) {
+            Ok((NO_HELLO, PROTOCOL_VERSION, request)) => Some(request),
+            _ => None,
+        }
+    }
+}
 
 /// What a driver writes for [`SendReplay`](crate::HostAction::SendReplay).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +48,8 @@ pub enum ReplayFrame {
     Piece(Vec<u8>),
     /// There is no replay, or the rest of it can't be read.
     Unavailable,
+    /// The match was aborted, and no admin has released its replay.
+    Withheld,
 }
 
 impl ReplayFrame {
@@ -26,6 +59,7 @@ impl ReplayFrame {
             Self::Size(size_bytes) => HostFrame::ReplaySize(size_bytes),
             Self::Piece(piece) => HostFrame::ReplayPiece(piece),
             Self::Unavailable => HostFrame::NoReplay,
+            Self::Withheld => HostFrame::ReplayWithheld,
         })
     }
 }

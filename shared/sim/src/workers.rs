@@ -1,8 +1,10 @@
 //! The threads that share a simulation's heavy passes.
 
 use std::sync::Arc;
+use std::thread;
 
 use bevy_ecs::prelude::Resource;
+use phalanx_lockstep::cpu;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -41,13 +43,24 @@ impl Workers {
         if jobs.len() < 2 {
             return jobs.into_iter().map(run).collect();
         }
-        pool.install(|| jobs.into_par_iter().with_max_len(1).map(&run).collect())
+        let caller = thread::current().id();
+        let run_timed = |job| match thread::current().id() == caller {
+            true => (run(job), Default::default()),
+            false => cpu::measure(|| run(job)),
+        };
+        let timed: Vec<_> = pool.install(|| jobs.into_par_iter().with_max_len(1).map(run_timed).collect());
+        cpu::charge(timed.iter().map(|(_, time)| *time).sum());
+        timed.into_iter().map(|(result, _)| result).collect()
     }
 
     /// Runs `work` on one of the pool's threads, from where each of its passes is handed out much faster.
     pub(crate) fn enter<R: Send>(&self, units: usize, work: impl FnOnce() -> R + Send) -> R {
         match &self.pool {
-            Some(pool) if units > BATCH_UNITS => pool.install(work),
+            Some(pool) if units > BATCH_UNITS && pool.current_thread_index().is_none() => {
+                let (result, time) = pool.install(|| cpu::measure(work));
+                cpu::charge(time);
+                result
+            }
             _ => work(),
         }
     }

@@ -155,7 +155,7 @@ fn a_match_that_a_later_release_suspended_is_refused_with_both_versions_and_left
     let host = serve(folder.path(), "--listen 127.0.0.1:0 --data data --drain-timeout 0").host;
     host.signal("TERM");
     let errors = host.wait().errors;
-    assert!(errors.contains("it has format 99, and this program reads format 1"), "{errors}");
+    assert!(errors.contains("it has format 99, and this program reads up to format 2"), "{errors}");
     assert_eq!(fs::read(path).unwrap(), later);
 }
 

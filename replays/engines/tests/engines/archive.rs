@@ -45,7 +45,7 @@ fn record(version: u32) -> (Vec<u8>, Vec<StateHash>) {
         hashes.push(sim.hash());
     }
     let conclusion = Conclusion::Decided(sim.outcome().unwrap());
-    writer.end(&MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion }).unwrap();
+    writer.end(&MatchEnd::new(sim.tick(), sim.hash(), conclusion)).unwrap();
     (bytes, hashes)
 }
 

@@ -41,7 +41,14 @@ const KEYS = {
 };
 
 /** @type {Record<string, string | undefined>} */
-const ENDINGS = { elimination: "by elimination", tick_limit: "on points", objective: "by the objective" };
+const DECIDED_BY = {
+  elimination: "by elimination",
+  tick_limit: "on points",
+  objective: "by the objective",
+  surrender: "by a surrender",
+  forfeit: "by a forfeit",
+  kick: "by an admin's kick",
+};
 
 const [lobby, result, confirm, help] = ["lobby", "result", "confirm", "help"].map((id) => typed(id, HTMLDialogElement));
 let hasShownResult = false;
@@ -77,7 +84,7 @@ function row(player, name, remarks) {
 /** @param {Status} status */
 function showLobby({ mode, seats }) {
   const { game, map, teams = [] } = state.opening ?? {};
-  const open = seats.filter(({ name, bot }) => !name && !bot).length;
+  const open = seats.filter(({ name, bot, open }) => open || (!name && !bot)).length;
   setText("lobby-title", mode === "offline" ? "Ready when you are" : "Lobby");
   const full =
     me() === null ? "Spectators follow with a delay, usually 30 s, so it may have begun." : "Waiting for the start.";
@@ -86,11 +93,11 @@ function showLobby({ mode, seats }) {
   setText("advice", state.opening?.legend?.advice ?? "");
   const hasTeams = new Set(teams).size < teams.length;
   fill(byId("seats"), [seats, me()], () =>
-    seats.map(({ name, bot, connected }, player) =>
+    seats.map(({ name, bot, connected, open }, player) =>
       row(player, name ? nameOf(player) : "Open seat", [
         player === me() && "you",
         bot && "bot",
-        !!name && !bot && !connected && "away",
+        !!name && !bot && !connected && (open ? "open" : "away"),
         hasTeams && `team ${teams[player]}`,
       ]),
     ),
@@ -101,16 +108,14 @@ function showLobby({ mode, seats }) {
  * @param {End} end
  * @param {Status["replay"]} replay
  */
-function showResult({ ticks, outcome, aborted }, replay) {
+function showResult({ ticks, outcome, aborted, decided_by, taken_over_at }, replay) {
   const [seat, winners] = [me(), outcome?.winners ?? []];
   const personal = seat === null ? "The match is over" : winners.includes(seat) ? "Victory" : "Defeat";
   setText("verdict", !outcome ? "The match was stopped" : winners.length === 0 ? "A draw" : personal);
-  const gaveUp =
-    outcome?.ending === "elimination" &&
-    state.log.some(({ event, tick }) => event === "surrendered" && tick >= ticks - 1);
-  const how = gaveUp ? "by a surrender" : (ENDINGS[outcome?.ending ?? ""] ?? "");
+  const how = DECIDED_BY[decided_by ?? ""] ?? "";
+  const takeover = typeof taken_over_at === "number" ? ` It took over from another at ${clockOf(taken_over_at)}.` : "";
   const who = winners.length > 0 ? `${winners.map(nameOf).join(" and ")} won` : "It ended";
-  setText("conclusion", outcome ? `${who} ${how} after ${clockOf(ticks)}.` : `${aborted}`);
+  setText("conclusion", (outcome ? `${who} ${how} after ${clockOf(ticks)}.` : `${aborted}`) + takeover);
   fill(byId("scores"), [outcome, state.status?.seats], () =>
     (outcome?.scores ?? []).map((score, player) =>
       row(player, nameOf(player), [winners.includes(player) && "winner", `${score} points`]),
@@ -119,7 +124,9 @@ function showResult({ ticks, outcome, aborted }, replay) {
   const kept = replay?.file
     ? `The replay is saved as ${replay.file}.`
     : `The replay could not be ${replay?.is_there ? "saved" : "fetched"}: ${replay?.problem}`;
-  setText("kept", replay ? kept : "Fetching the replay…");
+  const withheld =
+    "The match may be resumed, so the host keeps its replay. Once an admin releases it, phalanx replay fetch gets it.";
+  setText("kept", replay ? (replay.is_withheld ? withheld : kept) : "Fetching the replay…");
   byId("download").hidden = byId("review").hidden = !replay?.is_there;
 }
 

@@ -31,6 +31,8 @@ function news() {
   }
   if (status.phase === "ended") return null;
   if (!status.connected) return "The connection to the host is lost. Reconnecting… Your orders are kept.";
+  // The wait has a panel of its own, unless something else holds the match too.
+  if (status.outage && status.outage.seconds_left !== null) return null;
   if (status.held) return `The host has paused the match: ${status.held}`;
   if (status.paused_by === me() && me() !== null) return "Paused. Press F9 to go on.";
   if (typeof status.paused_by === "number") return `${nameOf(status.paused_by)} has paused the match.`;

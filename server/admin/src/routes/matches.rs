@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use phalanx_host::{ConsoleError, Declined, Directive, Inspection, MatchId};
+use phalanx_host::{ConsoleError, Declined, Directive, Inspection, MatchId, Progress};
 use phalanx_lockstep::PlayerId;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -31,6 +31,15 @@ pub(super) struct Kick {
     ban: bool,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct End {
+    #[serde(default)]
+    reason: String,
+    #[serde(default)]
+    release: bool,
+}
+
 async fn describe(shared: &Shared, id: &MatchId) -> Result<Value, Problem> {
     let Inspection { situation, lines, .. } = shared.console.inspect(id).await?;
     let seats = situation.seats.iter().zip(&situation.status.seats).zip(lines).enumerate();
@@ -39,6 +48,7 @@ async fn describe(shared: &Shared, id: &MatchId) -> Result<Value, Problem> {
             "player": player, "team": seat.team, "name": status.name, "open": seat.is_open, "bot": status.bot,
             "out": seat.is_out, "connected": status.connected, "address": line.map(|line| line.address.to_string()),
             "round_trip_ms": line.map(|line| line.round_trip.as_millis() as u64),
+            "entrant": situation.players[player].entrant,
         })
     });
     Ok(json!({
@@ -46,6 +56,9 @@ async fn describe(shared: &Shared, id: &MatchId) -> Result<Value, Problem> {
         "tick": situation.tick, "map": situation.map_name, "seats": Vec::from_iter(seats),
         "spectators": situation.spectators, "password": situation.has_password, "public": shared.console.is_public(id),
         "paused_by": situation.status.paused_by, "held": situation.status.held,
+        "waiting_for": situation.status.outage.as_ref().map(|outage| &outage.missing),
+        "spectator_url": shared.console.spectator_url(id).map(|url| url.to_string()),
+        "open_spectating": situation.open_spectating,
     }))
 }
 
@@ -90,8 +103,13 @@ pub(super) async fn tokens(State(shared): Service, Named(id): Named<MatchId>) ->
     ok(&json!({"tokens": tokens_of(&shared, &id).await?}))
 }
 
-pub(super) async fn end(State(shared): Service, Named(id): Named<MatchId>, Body(why): Body<Reason>) -> Answer {
-    shared.console.end(&id, &why.reason).await?;
+pub(super) async fn end(State(shared): Service, Named(id): Named<MatchId>, Body(end): Body<End>) -> Answer {
+    // First, so that the clients who are there get the replay with the end.
+    if end.release && shared.console.inspect(&id).await?.situation.progress == Progress::Running {
+        let (shelf, id) = (shared.console.shelf(), id.clone());
+        blocking(move || Ok(shelf.release(&id)?)).await?;
+    }
+    shared.console.end(&id, &end.reason).await?;
     Ok(reply(StatusCode::ACCEPTED, &json!({"match": id.to_string()})))
 }
 

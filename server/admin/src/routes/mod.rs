@@ -53,6 +53,7 @@ fn routes() -> Vec<(&'static str, MethodRouter<Arc<Shared>>)> {
         ("/v1/results", get(results::list)),
         ("/v1/results/{match}", get(results::one)),
         ("/v1/results/{match}/replay", get(results::replay)),
+        ("/v1/results/{match}/release", post(results::release)),
     ]
 }
 

@@ -45,10 +45,10 @@ pub(crate) fn result_of(shelf: &Shelf, id: &MatchId) -> Result<Value, Problem> {
         Err(error) => return Ok(json!({"match": id.to_string(), "unfinished": why_unfinished(&error)})),
     };
     let (header, setup) = (overview.index.header(), &overview.index.header().setup);
-    let player = |(player, name)| json!({"player": player, "name": name, "team": setup.teams.get::<usize>(player), "bot": header.seats[player].bot});
     let mut result = json!({
         "match": id.to_string(), "map": setup.map_name, "seed": setup.seed, "started": header.started_unix_s,
-        "tick_rate": setup.tick_rate, "players": Vec::from_iter(overview.names.iter().enumerate().map(player)),
+        "tick_rate": setup.tick_rate, "players": overview.players(), "taken_over_from": overview.taken_over_from(),
+        "withheld": overview.index.end().is_ok_and(|end| shelf.is_withheld(id, end)),
     });
     let end = overview.index.end().map_or_else(|error| json!({"unfinished": why_unfinished(error)}), |end| json!(end));
     end.as_object().into_iter().flatten().for_each(|(name, value)| result[name] = value.clone());
@@ -82,6 +82,18 @@ pub(super) async fn list(State(shared): Service, page: Result<Query<Page>, Query
 pub(super) async fn one(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
     let shelf = shared.console.shelf();
     blocking(move || ok(&result_of(&shelf, &id)?)).await
+}
+
+pub(super) async fn release(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
+    let shelf = shared.console.shelf();
+    blocking(move || {
+        if result_of(&shelf, &id)?.get("unfinished").is_some() {
+            return Err(Problem::new(StatusCode::CONFLICT, format!("match {id} has not ended")));
+        }
+        shelf.release(&id)?;
+        ok(&result_of(&shelf, &id)?)
+    })
+    .await
 }
 
 pub(super) async fn replay(State(shared): Service, Named(id): Named<MatchId>) -> Answer {

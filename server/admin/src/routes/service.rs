@@ -37,6 +37,8 @@ pub(super) async fn readiness(State(shared): Service) -> Answer {
     check_not_draining(&shared)?;
     // Anyone may ask, so the figures stay behind the token.
     shared.founder.check_room().map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the host is full"))?;
+    let unusable = |_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the host cannot use its data folder");
+    shared.console.check_folder().await.map_err(unusable)?;
     ok(&json!({"status": "ready"}))
 }
 

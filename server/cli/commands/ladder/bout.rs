@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use phalanx_client::external::{ExternalBot, Lapse, Program};
 use phalanx_client::{CommandId, Event, Offline, Pace, Participant, Request};
-use phalanx_lockstep::{Conclusion, Ending, Game, MatchEnd, Outcome, PlayerId, Simulation, guard};
+use phalanx_lockstep::{Conclusion, Game, MatchEnd, Outcome, PlayerId, Simulation, guard};
 use phalanx_recording::EXTENSION;
 
 use super::Ladder;
@@ -29,9 +29,9 @@ pub(super) struct Played {
     pub(super) end: Option<MatchEnd>,
     /// What the game did wrong, or which program never answered. Such a match counts for nobody.
     pub(super) failure: Option<String>,
+    /// The programs that crashed or hung. Each loses the match, and fails the ladder.
     pub(super) forfeits: Vec<(PlayerId, Lapse)>,
-    /// Whether it ended with a bot's forfeit, which a game takes for an elimination.
-    pub(super) ended_by_forfeit: bool,
+
     /// By seat.
     pub(super) lost_turns: Vec<u64>,
     /// The orders of programs, by seat.
@@ -41,6 +41,10 @@ pub(super) struct Played {
 }
 
 impl Played {
+    pub(super) fn has_failed(&self) -> bool {
+        self.failure.is_some() || !self.forfeits.is_empty()
+    }
+
     /// The result of a match that counts.
     pub(super) fn outcome(&self) -> Option<&Outcome> {
         match &self.end.as_ref().filter(|_| self.failure.is_none())?.conclusion {
@@ -136,12 +140,7 @@ impl<G: Game> Ladder<G> {
                 return match (&end.conclusion, mute) {
                     (Conclusion::Aborted(reason), _) => Err(Failure::wrong(reason)),
                     (_, Some(player)) => Err(self.never_answered(played, player, "it lost every turn")),
-                    (Conclusion::Decided(outcome), None) => {
-                        let is_last = |(_, lapse): &(_, Lapse)| lapse.tick.next() == end.ticks;
-                        played.ended_by_forfeit =
-                            outcome.ending == Ending::Elimination && played.forfeits.iter().any(is_last);
-                        Ok(())
-                    }
+                    (Conclusion::Decided(_), None) => Ok(()),
                 };
             }
             // They think at the same time, and are heard in seat order.
@@ -152,7 +151,7 @@ impl<G: Game> Ladder<G> {
                         return Err(self.never_answered(played, *player, &lapse.reason));
                     }
                     Some(lapse) if lapse.forfeits => {
-                        offline.request_as(*player, Request::Surrender)?;
+                        offline.request_as(*player, Request::BotFailed(lapse.reason.clone()))?;
                         played.forfeits.push((*player, lapse));
                     }
                     Some(lapse) => {

@@ -99,9 +99,9 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     let standings = ladder.play(|fixture, played| {
         let entry = report::Entry::new(&ladder.entrants, fixture, played);
         if let Some(junit) = &junit {
-            junit.add(&entry.name, Some(played.took), played.failure.as_deref(), &entry.details);
+            junit.add(&entry.name, Some(played.took), entry.failure.as_deref(), &entry.details);
         }
-        if played.failure.is_none() && played.forfeits.is_empty() {
+        if !played.has_failed() {
             return output.announce_json(&entry.fields);
         }
         ladder.bar.suspend(|| output.announce(&entry.fields, format_args!("{}: {}", entry.name, entry.details)))

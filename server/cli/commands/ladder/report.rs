@@ -18,6 +18,8 @@ pub(super) struct Entry {
     pub(super) name: String,
     pub(super) details: String,
     pub(super) fields: Value,
+    /// Why it fails the ladder, if it does.
+    pub(super) failure: Option<String>,
 }
 
 impl Entry {
@@ -35,18 +37,19 @@ impl Entry {
         });
         add_fields(&mut fields, &played.end);
         let mut details: Vec<_> = forfeits.map(|(player, lapse)| format!("{} {lapse}", bots[player.index()])).collect();
+        let failure = played.failure.clone().or(details.first().cloned());
         if let Some(reason) = &played.failure {
             fields["reason"] = json!(reason);
             details.push(format!("failed: {reason}"));
         } else if let Some(end) = &played.end {
-            details.push(format!("{} at tick {}", end.conclusion, end.ticks));
+            details.push(format!("{end} at tick {}", end.ticks));
         }
         if let Some(replay) = &played.replay {
             fields["replay"] = json!(replay.display().to_string());
             details.push(format!("its replay is {}", replay.display()));
         }
         let name = format!("match {number}, seed {seed}, {}", names(lineup).join(" vs "));
-        Self { name, details: details.join("; "), fields }
+        Self { name, details: details.join("; "), fields, failure }
     }
 }
 

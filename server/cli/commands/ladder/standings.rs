@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_lockstep::Ending;
+use phalanx_lockstep::DecidedBy;
 use serde::Serialize;
 
 use super::bout::Played;
@@ -84,15 +84,13 @@ impl Standings {
         played.forfeits.iter().for_each(|(player, _)| self.forfeits[played.seats[player.index()]] += 1);
         played.seats.iter().zip(&played.lost_turns).for_each(|(&entrant, turns)| self.lost_turns[entrant] += turns);
         played.seats.iter().zip(&played.refused).for_each(|(&entrant, orders)| self.refused[entrant] += orders);
-        let Some(outcome) = played.outcome() else {
-            self.failures += 1;
-            return;
-        };
-        *match outcome.ending {
-            _ if played.ended_by_forfeit => &mut self.endings.forfeit,
-            Ending::Elimination => &mut self.endings.elimination,
-            Ending::TickLimit => &mut self.endings.tick_limit,
-            _ => &mut self.endings.objective,
+        self.failures += u64::from(played.has_failed());
+        let Some(outcome) = played.outcome() else { return };
+        *match played.end.as_ref().and_then(|end| end.decided_by) {
+            Some(DecidedBy::Elimination) => &mut self.endings.elimination,
+            Some(DecidedBy::TickLimit) => &mut self.endings.tick_limit,
+            Some(DecidedBy::Objective) => &mut self.endings.objective,
+            _ => &mut self.endings.forfeit,
         } += 1;
 
         // Sides that win together have drawn, and so have all if none wins.

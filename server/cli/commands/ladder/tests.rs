@@ -246,7 +246,7 @@ fn external_bots_hear_only_their_own_refusals_and_a_crash_is_a_forfeit() {
     assert!(lines[1]["replay"].as_str().unwrap().ends_with("0002-seed-1-py-vs-___.phx"), "{}", lines[1]);
     assert_eq!(totals["endings"], json!({"elimination": 0, "objective": 0, "tick_limit": 1, "forfeit": 3}));
     assert_eq!(["wins", "forfeits"].map(|key| column(&totals["standings"], key)), [json!([2, 0]), json!([0, 4])]);
-    assert_eq!(totals["failures"], 0);
+    assert_eq!((&totals["failures"], &lines[1]["decided_by"]), (&json!(3), &json!("forfeit")));
 }
 
 #[test]

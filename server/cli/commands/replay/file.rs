@@ -34,7 +34,7 @@ impl Replay {
     pub(super) fn engine(&self, engines: &Engines) -> Result<Engine, Failure> {
         let engine = engines.for_match(&self.index.header().setup);
         engine.map_err(|error| match self.index.end() {
-            Err(forged @ ReadError::Forged { .. }) => Failure::wrong(format!("{}: {forged}", self.path.display())),
+            Err(forged) if forged.is_forgery() => Failure::wrong(format!("{}: {forged}", self.path.display())),
             _ => Failure::could_not_run(format!("{}: {error}", self.path.display())),
         })
     }
@@ -82,7 +82,7 @@ impl Replay {
                 tracing::warn!("{:?}: {error}{}", self.path, signed.unwrap_or_default());
                 Ok(())
             }
-            Err(error @ (ReadError::Damaged { .. } | ReadError::Forged { .. })) => {
+            Err(error) if error.is_forgery() || matches!(error, ReadError::Damaged { .. }) => {
                 Err(Failure::wrong(format!("{}: {error}", self.path.display())))
             }
             Err(error) => Err(Failure::could_not_run(format!("{}: {error}", self.path.display()))),

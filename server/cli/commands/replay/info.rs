@@ -9,6 +9,7 @@ use time::UtcDateTime;
 use super::Replay;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::known_hosts::{KnownHosts, Signer};
 use crate::output::add_fields;
 
 pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
@@ -22,19 +23,21 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
         json!({
             "player": seat, "name": name, "team": setup.teams[seat], "bot": header.seats[seat].bot,
             "pauses": count(Incident::Paused), "drops": drops, "desyncs": count(Incident::Desynced),
+            "entrant": header.seats[seat].entrant,
         })
     };
     let players: Vec<Value> = replay.names.iter().enumerate().map(player).collect();
     // The header's key is only a claim until a signature has held.
-    let signer = index.signed_to().and(header.signer()).map(|key| Fingerprint(key).to_string());
+    let signer = KnownHosts::load().signer(index.signed_to().and(header.signer()).map(Fingerprint));
     let name = Some(&header.match_id).filter(|name| !name.is_empty());
     let mut fields = json!({
         "event": "replay", "file": replay.path.display().to_string(), "format": FORMAT_VERSION,
         "game": setup.game, "game_version": setup.version, "match": name, "started": header.started_unix_s,
         "map": setup.map_name, "seed": setup.seed, "tick_rate": setup.tick_rate, "ticks": ticks,
         "snapshots": index.keyframes().len() - 1, "players": players, "notes": notes,
-        "signer": signer, "signed_to": index.signed_to(), "unsigned_notes": unsigned_notes,
+        "signed_to": index.signed_to(), "unsigned_notes": unsigned_notes, "taken_over_from": replay.taken_over_from(),
     });
+    add_fields(&mut fields, &signer.fields());
     match index.end() {
         Ok(end) => add_fields(&mut fields, end),
         Err(error) => fields["unfinished"] = error.to_string().into(),
@@ -51,21 +54,23 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     }
     output.say(format_args!("map      {}, with seed {}", setup.map_name, setup.seed))?;
     output.say(format_args!("length   {}: {ticks} ticks at {} a second", replay.clock(ticks), setup.tick_rate))?;
-    let result = index.end().map_or_else(|error| format!("none: {error}"), |end| end.conclusion.to_string());
+    let result = index.end().map_or_else(|error| format!("none: {error}"), ToString::to_string);
     output.say(format_args!("result   {result}"))?;
-    match signer.zip(index.signed_to()) {
-        Some((signer, _)) if index.end().is_ok() => output.say(format_args!("signer   {signer}"))?,
-        Some((signer, tick)) => output.say(format_args!("signer   {signer}, only up to tick {tick}"))?,
-        None if header.signer().is_some() => {
-            output.say("signer   none: it names a host, and has no signature of it")?
+    match (&signer, index.signed_to()) {
+        (Signer::Absent, _) if header.signer().is_some() || name.is_some() => {
+            output.say("signer   none: it names a hosted match, and has no signature")?;
         }
-        None => output.say("signer   none: it is unsigned")?,
+        (_, Some(tick)) if index.end().is_err() => {
+            output.say(format_args!("signer   {signer}; only up to tick {tick}"))?
+        }
+        _ => output.say(format_args!("signer   {signer}"))?,
     }
     for (seat, (name, player)) in replay.names.iter().zip(&players).enumerate() {
         let [team, pauses, drops, desyncs] = ["team", "pauses", "drops", "desyncs"].map(|key| &player[key]);
         let bot = if header.seats[seat].bot { ", a built-in bot" } else { "" };
+        let entrant = header.seats[seat].entrant.as_ref().map(|id| format!(", entrant {id:?}")).unwrap_or_default();
         output.say(format_args!(
-            "player {seat} {name:?}{bot}: team {team}, pauses {pauses}, drops {drops}, desyncs {desyncs}"
+            "player {seat} {name:?}{bot}{entrant}: team {team}, pauses {pauses}, drops {drops}, desyncs {desyncs}"
         ))?;
     }
     for (place, note) in replay.notes.iter().enumerate() {

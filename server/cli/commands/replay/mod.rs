@@ -2,6 +2,7 @@
 
 mod diff;
 mod dump;
+mod fetch;
 mod file;
 mod info;
 mod picture;
@@ -38,6 +39,7 @@ enum Task {
     Stats(stats::Args),
     Diff(diff::Args),
     Png(picture::Args),
+    Fetch(fetch::Args),
 }
 
 pub(crate) fn run(game: impl Game, args: Args, context: &Context) -> Result<(), Failure> {
@@ -47,6 +49,7 @@ pub(crate) fn run(game: impl Game, args: Args, context: &Context) -> Result<(), 
         Task::Dump(args) => dump::run(&engines, &args),
         Task::Stats(args) => stats::run(&engines, &args, context),
         Task::Diff(args) => diff::run(&engines, &args, context),
+        Task::Fetch(args) => fetch::run(&args, context),
         Task::Png(args) => picture::run(&engines, &args, context),
     }
 }

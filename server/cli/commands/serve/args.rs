@@ -43,7 +43,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 
-    /// Start each match from a moment of this replay or save, with its map, rules, seed, seats and teams
+    /// Start each match from a moment of this replay or save, with its map, rules, seed, seats, teams, tokens and password
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["map", "rules", "max_ticks", "tick_rate", "players", "seed", "teams"])]
     pub from: Option<PathBuf>,
@@ -82,7 +82,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = Limits::default().matches)]
     max_matches: usize,
 
-    /// Open no match while the others take this share of the cores; 0 for no limit
+    /// Open no match while the others take this share of the workers' CPU time; 0 for no limit
     #[arg(long, value_name = "PERCENT", default_value_t = 75, value_parser = clap::value_parser!(u8).range(..=100))]
     max_load: u8,
 

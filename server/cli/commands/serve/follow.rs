@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use phalanx_host::{DesyncReport, HostedMatch, MatchEvent, MatchSummary};
-use phalanx_lockstep::Conclusion;
+use phalanx_host::{Cancellation, DesyncReport, HostedMatch, MatchEvent, MatchSummary};
+use phalanx_lockstep::{Conclusion, DecidedBy};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
@@ -38,7 +38,11 @@ pub(super) async fn follow(
         service.printer.print(fields, format!("match {id}: {text}"))
     };
     let announce = |line| drop(print(line));
-    let mut introduced = print((json!({"event": "listening", "url": url}), format!("join at {url}")));
+    let spectator_url = hosted.spectator_url().to_string();
+    let listening = json!({"event": "listening", "url": url, "spectator_url": spectator_url});
+    let mut introduced = print((listening, format!("join at {url}")));
+    // It is a secret, so it stays out of the log, and out of the line that is passed on to the players.
+    service.printer.say(format!("match {id}: spectators, but not the players, watch at {spectator_url}"));
     for (player, file) in tokens.iter().map(|(player, path)| (player, path.display().to_string())) {
         let text = format!("seat {player} is reserved for the token in {file}");
         announce((json!({"event": "seat_reserved", "player": player, "token_file": file}), text));
@@ -85,13 +89,29 @@ pub(super) async fn follow(
                 };
                 slot.take();
             }
-            MatchEvent::Cancelled(reason) => {
-                announce((json!({"event": "match_cancelled", "reason": reason}), format!("cancelled: {reason}")));
+            MatchEvent::Cancelled(Cancellation { reason, by_admin, players, .. }) => {
+                if let Some(webhook) = &service.webhook {
+                    webhook.post_cancellation(&id, &reason, by_admin, &players);
+                }
+                let decided_by = by_admin.then_some(DecidedBy::Admin);
+                let fields = json!({"event": "match_cancelled", "reason": reason, "decided_by": decided_by});
+                announce((fields, format!("cancelled: {reason}")));
                 service.console.shelf().remove_tokens(&id).unwrap_or_else(|error| warn!("{error}"));
                 result = Err(Failure::wrong(format!("match {id} was cancelled: {reason}")));
                 slot.take();
             }
-            MatchEvent::Failed(error) => result = Err(error.into()),
+            MatchEvent::Failed(error) => {
+                if let Some(webhook) = &service.webhook {
+                    let players = service.console.inspect(&id).await.map(|found| found.situation.players);
+                    webhook.post_cancellation(
+                        &id,
+                        "the host cannot write its journal",
+                        false,
+                        &players.unwrap_or_default(),
+                    );
+                }
+                result = Err(error.into());
+            }
             _ => {}
         }
     }
@@ -111,10 +131,10 @@ fn describe_desync(DesyncReport { player, tick, finding, file, .. }: &DesyncRepo
     (fields, format!("player {player} at tick {tick}: {finding}; {whereabouts}"))
 }
 
-fn describe_end(MatchSummary { end, replay, commands, .. }: &MatchSummary) -> (Value, String) {
+fn describe_end(MatchSummary { end, replay, commands, players, .. }: &MatchSummary) -> (Value, String) {
     let replay = replay.display().to_string();
-    let text = format!("{} at tick {}, hash {}; the replay is {replay}", end.conclusion, end.ticks, end.hash);
-    let mut fields = json!({"event": "match_ended", "replay": replay, "commands": commands});
+    let text = format!("{end} at tick {}, hash {}; the replay is {replay}", end.ticks, end.hash);
+    let mut fields = json!({"event": "match_ended", "replay": replay, "commands": commands, "players": players});
     add_fields(&mut fields, end);
     (fields, text)
 }

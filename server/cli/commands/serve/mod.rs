@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_admin::{Agones, Metrics, Register};
-use phalanx_host::{Host, HostedMatch, Lobby, MatchConfig, Progress, Takeover};
+use phalanx_host::{Host, HostError, HostedMatch, Lobby, MatchConfig, MatchId, Progress, Takeover};
 use phalanx_lockstep::{Game, Tick};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -25,6 +25,7 @@ use self::service::Service;
 pub(super) use self::service::TOKEN_FILE;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::known_hosts::{self, Acquaintance};
 use crate::lobby::TokenFiles;
 use crate::options;
 use crate::output::Output;
@@ -82,19 +83,24 @@ impl<G: Game> Server<G> {
             ));
         }
         // First, so that a wrong map, replay or setting leaves no data folder behind.
-        let takeover =
-            args.from.as_deref().map(|path| Takeover::from_replay(&*game, path, args.at.map(Tick))).transpose()?;
+        let read = |path| Takeover::from_replay_with_secrets(&*game, path, args.at.map(Tick), Some(&args.data));
+        let takeover = args.from.as_deref().map(read).transpose()?;
         let first = args.config(&*game, takeover.as_ref(), seed)?;
-        first.check(&*game)?;
+        first.check(&*game).map_err(|error| match error {
+            HostError::PasswordLost => Failure::could_not_run(format!("{error} with --open-seats")),
+            error => error.into(),
+        })?;
         let (metrics, mut config, register) =
             (Arc::new(Metrics::default()), args.host_config(), Register::of(&args.data));
         config.meter = metrics.clone();
         let agones = args.service.join_fleet(&mut config).await?;
+        let mut given_up = Vec::new();
         let keep = |lobby: &Lobby| {
             let is_promised = lobby.has_reserved_seats() || register.find(&lobby.id).is_some();
             let keeps = is_promised || args.matches > 0 && args.would_open(&*game, takeover.as_ref(), lobby);
             if !keeps {
                 warn!("giving up match {}, which had not started, and was opened with other options", lobby.id);
+                given_up.push((lobby.id.clone(), lobby.players()));
             }
             keeps
         };
@@ -107,9 +113,15 @@ impl<G: Game> Server<G> {
                 host.address().port()
             );
         }
+        known_hosts::remember(&host.console().url(&MatchId::from_number(0)), Acquaintance::Ran);
         let host = Arc::new(host);
         let (service, opened) =
-            args.service.start((&game, &host), metrics, (&args.data, &first), args.defaults(), output).await?;
+            args.service.start((&game, &host), metrics, (&args.data, &args.lobby), args.defaults(), output).await?;
+        if let Some(webhook) = &service.webhook {
+            for (id, players) in given_up {
+                webhook.post_cancellation(&id, "the host was started with other options", false, &players);
+            }
+        }
         let (service, next, ended) = (Rc::new(service), (seed, Some(first)), mpsc::unbounded_channel());
         let mut server =
             Self { game, args, host, service, agones, takeover, next, open: 0, ended, followers: JoinSet::new() };
@@ -216,7 +228,9 @@ impl<G: Game> Server<G> {
             }
         };
         let id = args.name.clone().map_or_else(|| self.host.unused_id(), Ok)?;
-        let tokens = args.lobby.reserve(&mut config, &args.data.join("tokens").join(id.to_string()))?;
+        // First, or another match's tokens could be replaced.
+        self.host.check_name(&id)?;
+        let tokens = args.lobby.reserve(&mut config, &self.host.console().shelf(), &id)?;
         config.id = Some(id.clone());
         let hosted = self.host.open(config).await?;
         if args.public {

@@ -26,10 +26,7 @@ impl Printer {
     pub(super) fn print(&self, fields: Value, text: String) -> oneshot::Receiver<Result<(), Failure>> {
         let (output, is_failing, (answer, answered)) = (self.output, Arc::clone(&self.is_failing), oneshot::channel());
         self.spool.push(move |missed| {
-            if missed > 0 {
-                let text = format!("{missed} lines are left out here, because the output was not being read");
-                let _ = output.announce(&json!({"event": "lines_missed", "count": missed}), text);
-            }
+            tell_missed(output, missed);
             let result = output.announce(&fields, text);
             // The output may be a file on the disk that has just filled up, which the matches have to outlast.
             if !is_failing.swap(result.is_err(), Ordering::Relaxed)
@@ -42,7 +39,24 @@ impl Printer {
         answered
     }
 
+    /// Queues a line that is only for people.
+    pub(super) fn say(&self, text: String) {
+        let output = self.output;
+        // A failure shows in the lines around it.
+        self.spool.push(move |missed| {
+            tell_missed(output, missed);
+            let _ = output.say(text);
+        });
+    }
+
     pub(super) fn flush(&self) {
         self.spool.flush();
+    }
+}
+
+fn tell_missed(output: Output, missed: u64) {
+    if missed > 0 {
+        let text = format!("{missed} lines are left out here, because the output was not being read");
+        let _ = output.announce(&json!({"event": "lines_missed", "count": missed}), text);
     }
 }

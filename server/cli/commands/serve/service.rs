@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_admin::{Admin, AdminConfig, Agones, Metrics, Register, Webhook};
-use phalanx_host::{Console, Host, HostConfig, HostedMatch, MatchConfig, Retention, Shelf};
+use phalanx_host::{Console, Host, HostConfig, HostedMatch, Retention, Shelf};
 use phalanx_lockstep::{Game, MatchOptions, TeamId};
 use phalanx_maps::Map;
 use serde_json::json;
@@ -16,6 +16,7 @@ use tracing::{info, warn};
 use super::address::admin_address;
 use super::printer::Printer;
 use crate::failure::Failure;
+use crate::lobby::LobbyArgs;
 use crate::output::Output;
 use crate::secrets;
 
@@ -69,6 +70,11 @@ pub(super) struct ServiceArgs {
     keep_mib: Option<u32>,
 }
 
+fn is_default_token_file(file: &Path, data: &Path) -> bool {
+    let folder = std::path::absolute(file).ok().and_then(|file| file.parent()?.canonicalize().ok());
+    file.file_name().is_some_and(|name| name == TOKEN_FILE) && folder.is_some() && folder == data.canonicalize().ok()
+}
+
 fn webhook_url(text: &str) -> Result<String, phalanx_admin::AdminError> {
     Webhook::check(text).map(|()| text.to_owned())
 }
@@ -110,7 +116,7 @@ impl ServiceArgs {
         &self,
         (game, host): (&Arc<G>, &Arc<Host<G>>),
         metrics: Arc<Metrics>,
-        (data, usual): (&Path, &MatchConfig),
+        (data, lobby): (&Path, &LobbyArgs),
         defaults: (MatchOptions, Vec<TeamId>),
         output: Output,
     ) -> Result<(Service, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
@@ -127,13 +133,14 @@ impl ServiceArgs {
         self.start_pruning(host.console().shelf(), data.to_owned());
         let Some(listen) = self.admin else { return Ok((service, mpsc::unbounded_channel().1)) };
         let file = self.admin_token_file.clone().unwrap_or(data.join(TOKEN_FILE));
-        if self.admin_token_file.is_none() && !file.exists() {
+        // `phalanx admin` reads the same variable, so it is often set to the default before the first start.
+        if !file.exists() && is_default_token_file(&file, data) {
             secrets::token(&file)?;
         }
         let config = AdminConfig::new(listen, &secrets::secret("token", &file)?, data);
         let mut config = config.map_err(|error| Failure::could_not_run(format!("{}: {error}", file.display())))?;
         (config.map_folder, config.settings, config.password) =
-            (self.map_folder.clone(), usual.settings.clone(), usual.password);
+            (self.map_folder.clone(), lobby.settings(), lobby.password()?);
         (config.options, config.teams) = defaults;
         config.is_built_in_map = Map::is_built_in;
         let (admin, opened) = Admin::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;

@@ -68,7 +68,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
         replay.as_mut().filter(|_| sim.outcome().is_none()).map(|replay| replay.snapshot_if_due(&sim)).transpose()?;
         endings.extend(sim.world().resource::<Endings>().iter().map(|(_, ending)| ending));
     };
-    let end = MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion: Conclusion::Decided(outcome) };
+    let end = MatchEnd::new(sim.tick(), sim.hash(), Conclusion::Decided(outcome));
     replay.map(|mut replay| replay.write(|writer| writer.end(&end))).transpose()?;
     trace.map(Trace::finish).transpose()?;
     picture.zip(args.png).map(|(picture, path)| picture.finish(&sim)?.save(&path)).transpose()?;

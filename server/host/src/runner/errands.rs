@@ -1,7 +1,7 @@
 //! Doing what the console asks of a match.
 
-use phalanx_lockstep::Game;
 use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::{Conclusion, Game};
 use phalanx_protocol::limits::MAX_CHAT_CHARS;
 use phalanx_protocol::{Declined, Origin, PeerId, Progress};
 use tokio::sync::oneshot;
@@ -30,14 +30,12 @@ impl<G: Game> Runner<G> {
                 _ = answer.send(Err(Declined::Over))
             }
             Errand::End(reason, answer) => {
-                let reason = cleaned(&reason, MAX_CHAT_CHARS);
-                let colon = if reason.is_empty() { "" } else { ": " };
-                self.jobs.push_back(Job::Abort(format!("an admin ended it{colon}{reason}")));
+                self.jobs.push_back(Job::Abort(Conclusion::ended_by_admin(&cleaned(&reason, MAX_CHAT_CHARS))));
                 self.confirm_later(answer);
             }
             Errand::EndLobby(reason, answer) => {
                 let is_lobby = self.session.progress() == Progress::Lobby;
-                self.jobs.extend(is_lobby.then(|| Job::Abort(cleaned(&reason, MAX_CHAT_CHARS))));
+                self.jobs.extend(is_lobby.then(|| Job::Abort(Conclusion::Aborted(cleaned(&reason, MAX_CHAT_CHARS)))));
                 let _ = answer.send(is_lobby);
             }
             Errand::Expel(origin, reason) => {

@@ -5,14 +5,16 @@ mod reports;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use phalanx_lockstep::{Game, Incident, MatchEnd};
+use phalanx_lockstep::{Conclusion, Game, Incident, MatchEnd};
+use phalanx_protocol::limits::OUTAGE_THRESHOLD;
 use phalanx_protocol::{Declined, Evidence, HostAction, HostSession, MatchId, PeerId};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 
-use crate::courier::Courier;
+use crate::access::is_withheld;
+use crate::courier::{Courier, ReplayAnswer};
 use crate::effort::Effort;
 use crate::errand::Errand;
 use crate::event::Teller;
@@ -50,7 +52,9 @@ pub(crate) struct Runner<G: Game> {
     syncer: Option<Syncer>,
     retry_at: Option<Instant>,
     /// There once the replay is complete. A match that has failed has none, and the file of its name may be another's.
-    courier: Option<Arc<Courier>>,
+    replay: Option<(MatchEnd, Arc<Courier>)>,
+    /// Both clocks at the last look, to notice that the machine has slept.
+    clocks: (Instant, SystemTime),
     events: Teller,
 }
 
@@ -58,7 +62,7 @@ impl<G: Game> Runner<G> {
     pub(crate) fn new(
         id: MatchId,
         venue: Arc<Venue<G>>,
-        Opened { session, referee, end }: Opened<G>,
+        Opened { session, referee, end, .. }: Opened<G>,
         pools: Pools,
         effort: Effort,
         events: Teller,
@@ -76,7 +80,8 @@ impl<G: Game> Runner<G> {
             effort,
             syncer: None,
             retry_at: None,
-            courier: None,
+            replay: None,
+            clocks: (Instant::now(), SystemTime::now()),
             events,
         };
         end.into_iter().for_each(|end| runner.tell_end(end));
@@ -89,6 +94,7 @@ impl<G: Game> Runner<G> {
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
         loop {
             let now = Instant::now();
+            self.detect_sleep(now);
             self.session.advance(now.into_std());
             self.act();
             if self.session.is_closed() {
@@ -110,6 +116,26 @@ impl<G: Game> Runner<G> {
                 Some(errand) = errands.recv() => self.hear_console(errand),
                 Some((peer, arrival)) = arrivals.spectators.recv() => self.hear_peer(peer, arrival),
             }
+        }
+    }
+
+    /// The monotonic clock stands still while the machine sleeps, so only the wall clock shows such a stall.
+    fn detect_sleep(&mut self, now: Instant) {
+        // In virtual time the two clocks have nothing to do with each other.
+        if self.pools.matches.is_inline() {
+            return;
+        }
+        let (before, wall_before) = std::mem::replace(&mut self.clocks, (now, SystemTime::now()));
+        if self.clocks.1.duration_since(wall_before).is_ok_and(|wall| wall >= now - before + OUTAGE_THRESHOLD) {
+            self.session.handle_stall(now.into_std());
+        }
+    }
+
+    fn replay_answer(&self) -> ReplayAnswer {
+        match &self.replay {
+            Some((end, _)) if is_withheld(&self.venue.folder, &self.id, end) => ReplayAnswer::Withheld,
+            Some((_, courier)) => ReplayAnswer::Send(Arc::clone(courier)),
+            None => ReplayAnswer::Unavailable,
         }
     }
 
@@ -159,10 +185,12 @@ impl<G: Game> Runner<G> {
                 HostAction::Seal(turn) => self.jobs.push_back(Job::Play(turn)),
                 HostAction::TakeSnapshot { ledger } => self.jobs.push_back(Job::Snapshot { ledger }),
                 HostAction::SetBot(player, strategy) => self.jobs.push_back(Job::SetBot(player, strategy)),
+                HostAction::Abandon(reason) => self.jobs.push_back(Job::Abort(Conclusion::Aborted(reason))),
                 HostAction::Inquest(evidence) => self.hold_inquest(evidence),
                 HostAction::SendReplay(peer) => {
-                    self.links.get(&peer).map_or((), |link| link.send_replay(self.courier.clone()))
+                    self.links.get(&peer).map_or((), |link| link.send_replay(self.replay_answer()))
                 }
+                HostAction::Log(note) => self.events.tell(MatchEvent::Note(note)),
                 HostAction::Record(note) => self.jobs.push_back(Job::Note(note)),
                 HostAction::Note(note) => {
                     match note.incident {
@@ -220,7 +248,8 @@ impl<G: Game> Runner<G> {
     fn tell_end(&mut self, end: MatchEnd) {
         let (replay, commands) = (self.venue.folder.replay(&self.id), self.session.commands_applied());
         self.effort.end();
-        self.courier = Some(Courier::new(replay.clone(), self.pools.replays.clone()));
-        self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands }));
+        self.replay = Some((end.clone(), Courier::new(replay.clone(), self.pools.replays.clone())));
+        let players = self.session.player_infos();
+        self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands, players }));
     }
 }

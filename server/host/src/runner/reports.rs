@@ -2,14 +2,14 @@
 
 use std::io::ErrorKind;
 
-use phalanx_lockstep::{Conclusion, Game};
+use phalanx_lockstep::{Conclusion, DecidedBy, Game};
 use tokio::time::Instant;
 use tracing::error;
 
 use super::{RETRY_INTERVAL, Runner};
 use crate::referee::Report;
 use crate::syncer::Syncer;
-use crate::{HostError, MatchEvent, Measurement};
+use crate::{Cancellation, HostError, MatchEvent, Measurement};
 
 /// Every so many ticks, the players' round trips are measured.
 const ROUND_TRIP_TICKS: u32 = 100;
@@ -55,7 +55,8 @@ impl<G: Game> Runner<G> {
                 self.venue.folder.remove_charter(&self.id);
                 self.effort.end();
                 if let Conclusion::Aborted(reason) = &end.conclusion {
-                    self.events.tell(MatchEvent::Cancelled(reason.clone()));
+                    let (by_admin, players) = (end.decided_by == Some(DecidedBy::Admin), self.session.player_infos());
+                    self.events.tell(MatchEvent::Cancelled(Cancellation { reason: reason.clone(), by_admin, players }));
                 }
                 self.session.end(now, end);
             }

@@ -1,19 +1,22 @@
 //! Starting a new match from a moment of another's replay.
 
 mod credits;
+mod original;
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use phalanx_lockstep::{Game, MatchSettings, MatchSetup, Packed, PlayerId, Simulation, Tick, guard};
 use phalanx_protocol::Recollection;
-use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Rejected, Snapshot, Step, Writer};
+use phalanx_recording::{Fault, Header, Index, Overview, ReadError, Reader, Record, Rejected, Snapshot, Step, Writer};
 use tracing::warn;
 
 use self::credits::{Credits, MAX_TAKEOVERS};
+use self::original::Original;
+pub(crate) use self::original::OriginalPassword;
 
 /// The most that is copied from a replay. It is held in memory until the match starts.
 pub(crate) const MAX_PAST_BYTES: usize = 256 << 20;
@@ -27,6 +30,7 @@ pub struct Takeover {
     tick: Tick,
     defeated: Vec<PlayerId>,
     pub(crate) past: Past,
+    pub(crate) original: Original,
 }
 
 /// What a match's journal starts with, as a replay without a host or an end: the notes that say where the turns are
@@ -75,7 +79,7 @@ pub enum TakeoverFault {
         /// The damage.
         cause: String,
     },
-    /// One of its signatures is false. The new host would sign whatever it took from it.
+    /// One of its signatures is false or missing. The new host would sign whatever it took from it.
     #[error("{0}")]
     Forged(String),
     /// Nothing is left to play at this tick.
@@ -87,14 +91,29 @@ pub enum TakeoverFault {
     /// It has been handed on too often.
     #[error("it goes back through {MAX_TAKEOVERS} takeovers, which is the limit")]
     TooManyTakeovers,
+    /// The system gave no random bytes for a reserved seat's token.
+    #[error("cannot get random bytes: {0}")]
+    Random(String),
 }
 
 impl Takeover {
     /// The moment at a tick of a replay or a save; without one, at its last tick that is not decided.
     ///
     /// It simulates every turn up to there, so that the new match's replay is sure to verify. That blocks.
+    ///
+    /// If the replay lies in its host's data folder, the match's tokens and password are taken from there.
     pub fn from_replay(game: &impl Game, path: &Path, tick: Option<Tick>) -> Result<Self, TakeoverError> {
-        let read = guard(|| Self::read(game, path, tick));
+        Self::from_replay_with_secrets(game, path, tick, None)
+    }
+
+    /// Like [`from_replay`](Self::from_replay), and also looks for the match's tokens and password in this data folder.
+    pub fn from_replay_with_secrets(
+        game: &impl Game,
+        path: &Path,
+        tick: Option<Tick>,
+        data: Option<&Path>,
+    ) -> Result<Self, TakeoverError> {
+        let read = guard(|| Self::read(game, path, tick, data));
         let read = read.unwrap_or_else(|panicked| Err(Rejected::from(Fault::from(panicked)).into()));
         read.map_err(|fault| TakeoverError { path: path.to_owned(), fault })
     }
@@ -114,7 +133,7 @@ impl Takeover {
         &self.defeated
     }
 
-    fn read(game: &impl Game, path: &Path, wanted: Option<Tick>) -> Result<Self, TakeoverFault> {
+    fn read(game: &impl Game, path: &Path, wanted: Option<Tick>, data: Option<&Path>) -> Result<Self, TakeoverFault> {
         // Asked first, since opening a pipe would wait for its writer.
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return Err(TakeoverFault::NotAFile);
@@ -157,7 +176,18 @@ impl Takeover {
         playback.advance_to(tick)?;
         let seats = (0..setup.players() as u8).map(PlayerId);
         let defeated = seats.filter(|&player| playback.sim().is_defeated(player)).collect();
-        Ok(Self { setup: Arc::new(setup.clone()), tick, defeated, past: Past(writer.get_ref().as_slice().into()) })
+        let overview = (&file).rewind().map_err(ReadError::Io).and_then(|()| Overview::read(BufReader::new(&file)));
+        let real_path = path.canonicalize().unwrap_or_default();
+        let folders: Vec<&Path> = data.into_iter().chain(real_path.ancestors().nth(2)).collect();
+        let original = Original::read(game, &overview.map_err(Rejected::from)?, &folders);
+        let original = original.map_err(|error| TakeoverFault::Random(error.to_string()))?;
+        Ok(Self {
+            setup: Arc::new(setup.clone()),
+            tick,
+            defeated,
+            original,
+            past: Past(writer.get_ref().as_slice().into()),
+        })
     }
 }
 
@@ -170,7 +200,7 @@ fn choose_tick(
     let last = index.last_tick();
     let damage = index.end().err().filter(|error| !matches!(error, ReadError::CutShort { .. }));
     match (wanted, damage) {
-        (_, Some(forged @ ReadError::Forged { .. })) => Err(TakeoverFault::Forged(forged.to_string())),
+        (_, Some(forged)) if forged.is_forgery() => Err(TakeoverFault::Forged(forged.to_string())),
         (Some(wanted), damage) if wanted <= last => {
             damage.inspect(|damage| warn!("{path:?}: {damage}, which is after tick {wanted}"));
             Ok(wanted)

@@ -162,7 +162,14 @@ async fn play_seat(script: Arc<Script>, player: PlayerId, config: ClientConfig) 
 }
 
 fn restarts_the_clock(incident: &Incident) -> bool {
-    matches!(incident, Incident::Unpaused { .. } | Incident::AdminUnpaused | Incident::Released | Incident::Resumed)
+    matches!(
+        incident,
+        Incident::Unpaused { .. }
+            | Incident::AdminUnpaused
+            | Incident::Released
+            | Incident::Resumed
+            | Incident::OutageEnded { .. }
+    )
 }
 
 /// Whether the same commands mean the same in both.

@@ -78,12 +78,17 @@ impl Network {
         self.lock().line(Node::Client(number)).cut_until = Some(Instant::now() + time);
     }
 
+    /// Loses every packet to and from the host for a time.
+    pub fn cut_host(&self, time: Duration) {
+        self.lock().line(Node::Host).cut_until = Some(Instant::now() + time);
+    }
+
     /// Holds every packet to and from a client for a time, and then lets all of them go.
     pub fn stall_client(&self, number: u8, time: Duration) {
         self.lock().line(Node::Client(number)).stalled_until = Some(Instant::now() + time);
     }
 
-    /// The same for the host.
+    /// Holds every packet to and from the host for a time, and then lets all of them go.
     pub fn stall_host(&self, time: Duration) {
         self.lock().line(Node::Host).stalled_until = Some(Instant::now() + time);
     }

@@ -15,8 +15,11 @@ use crate::Fault;
 use crate::actor::Cue;
 use crate::troubled::Corruption;
 
-/// How long a resumed match may wait for a player, or a pause may last.
+/// How long a resumed match may take to find its players, or a pause may last.
 const HALT: Duration = Duration::from_secs(10);
+
+/// Each lasts up to two minutes, and many more would make a match look hung.
+const MAX_LONG_OUTAGES: u8 = 2;
 
 impl<G: Game> Trial<'_, G> {
     pub(super) async fn cause_trouble(&mut self) -> Result<(), Fault> {
@@ -29,6 +32,7 @@ impl<G: Game> Trial<'_, G> {
         let short = time.min(Duration::from_secs(5));
         self.trouble(Some(victim), time);
         match self.rng.below(100) {
+            0..6 if self.long_outages < MAX_LONG_OUTAGES => self.cause_long_outage(&network).await?,
             0..15 => network.cut_client(victim, time),
             15..22 => network.stall_client(victim, short),
             22..25 => {
@@ -117,7 +121,7 @@ impl<G: Game> Trial<'_, G> {
     }
 
     /// The tick that the journal's whole turns lead to.
-    fn journalled(&self) -> Result<Tick, Fault> {
+    pub(super) fn journalled(&self) -> Result<Tick, Fault> {
         let file = File::open(replay_in(self.data)).map_err(Fault::System)?;
         let Ok((mut reader, _)) = Reader::new(BufReader::new(file)) else { return Ok(Tick(0)) };
         let records = std::iter::from_fn(|| reader.next_record().ok().flatten());
@@ -130,7 +134,7 @@ impl<G: Game> Trial<'_, G> {
     }
 
     /// Notes that one client, or all, can't be expected to get commands through for this much longer.
-    fn trouble(&mut self, number: Option<u8>, time: Duration) {
+    pub(super) fn trouble(&mut self, number: Option<u8>, time: Duration) {
         let affected = (0..).zip(&mut self.calm_since).filter(|(each, _)| number.is_none_or(|number| number == *each));
         affected.for_each(|(_, calm_since)| *calm_since = Instant::now().max(*calm_since) + time);
     }

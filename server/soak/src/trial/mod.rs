@@ -1,6 +1,7 @@
 //! Playing one match of a soak: a host and its clients on one thread.
 
 mod chaos;
+mod outage;
 
 use std::net::Ipv4Addr;
 use std::num::NonZeroUsize;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{ClientConfig, ClientError, JoinUrl, Password, Place, SeatToken};
+use phalanx_client::{ClientConfig, ClientError, Password, Place, SeatToken};
 use phalanx_host::{
     Host, HostConfig, HostedMatch, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace, SeatPlan, Workers,
 };
@@ -30,7 +31,7 @@ use crate::troubled::Troubled;
 use crate::{Fault, Net};
 
 /// How much longer than thrice its tick limit a match may take before it counts as hung.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(800);
 
 /// A match that is being played.
 struct Trial<'a, G> {
@@ -46,6 +47,7 @@ struct Trial<'a, G> {
     calm_since: Vec<Instant>,
     undone: Vec<RangeInclusive<Tick>>,
     next_trouble: Option<Instant>,
+    long_outages: u8,
     summary: Option<MatchSummary>,
     desyncs: Vec<(PlayerId, Tick)>,
 }
@@ -80,6 +82,7 @@ impl<'a, G: Game> Trial<'a, G> {
             calm_since: vec![Instant::now(); plan.parts.len()],
             undone: Vec::new(),
             next_trouble: None,
+            long_outages: 0,
             summary: None,
             desyncs: Vec::new(),
         }
@@ -102,7 +105,7 @@ impl<'a, G: Game> Trial<'a, G> {
     async fn run(mut self) -> Result<Testimony, Fault> {
         let config = self.match_config();
         let hosted = self.start_host().await?.open(config).await?;
-        let mut actors = self.cast(hosted.url());
+        let mut actors = self.cast(&hosted);
         self.hosted = Some(hosted);
         while self.hosted.is_some() || !actors.is_empty() {
             tokio::select! {
@@ -177,7 +180,7 @@ impl<'a, G: Game> Trial<'a, G> {
         config
     }
 
-    fn cast(&mut self, url: &JoinUrl) -> JoinSet<Result<(), ClientError>> {
+    fn cast(&mut self, hosted: &HostedMatch) -> JoinSet<Result<(), ClientError>> {
         let mut actors = JoinSet::new();
         for (number, part) in (0..).zip(&self.stage.plan.parts) {
             let (cue, cues) = mpsc::unbounded_channel();
@@ -187,10 +190,10 @@ impl<'a, G: Game> Trial<'a, G> {
             }
             self.stage.network.iter().for_each(|network| network.set_conditions(number, part.line));
             let watches = usize::from(number) >= self.stage.plan.setup.players();
-            let mut config = ClientConfig::new(url.clone());
+            let mut config = ClientConfig::new(if watches { hosted.spectator_url() } else { hosted.url().clone() });
             (config.token, config.password) = (Some(token(number)), Some(password()));
             config.place = if watches { Place::Spectator } else { Place::Seat(PlayerId(number)) };
-            (config.connect_timeout, config.reconnect_timeout) = (PATIENCE, PATIENCE);
+            config.connect_timeout = PATIENCE;
             config.jitter_buffer = part.jitter_buffer;
             let (stage, rng) = (Arc::clone(&self.stage), Rng::stream(part.seed, number.into()));
             let actor = Actor { number, game: self.game.twin(), config, stage: Arc::clone(&stage), cues, rng };

@@ -22,7 +22,9 @@ async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
     let mut config = match_of(3, 46);
     (config.settings.snapshot_interval_s, config.seats[2]) = (2, SeatPlan::Bot(String::new()));
     let url = first.host.open(config).await.unwrap().url().clone();
-    let _other = first.bot(0, &url, Tally::default(), "steady");
+    let other = first.client(0, &url, Tally::default());
+    let other_token = other.token();
+    let _other = spawn_bot(other, "steady");
     let mut client = first.client(1, &url, Tally::default());
     reach(&mut client, 40).await;
     client.request(Request::Chat(Audience::All, "brb".into())).unwrap();
@@ -43,6 +45,11 @@ async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
         let mut hosted = next.resumed.pop().unwrap();
         assert_eq!(*hosted.url(), url);
         if length >= from {
+            for (number, token) in [(0, other_token), (1, client.token())] {
+                let mut config = next.config(number, &url);
+                config.token = Some(token);
+                spawn_bot(connect(Tally::default(), config), "none");
+            }
             let (summary, events) = finish(&mut hosted).await;
             let resumed =
                 matches!(&events[0], MatchEvent::Note(Note { tick, .. }) if tick.0 == turns(&whole[..length]));

@@ -234,7 +234,7 @@ async fn only_this_hosts_whole_replay_of_this_match_is_accepted() {
         (&|file, _| file[..file.len() - 1].to_vec(), "cut short"),
         (&|file, _| [&file[..900], &[!file[900]], &file[901..]].concat(), "is unusable"),
         (&|file, _| rewritten(file, stranger.clone(), |_, _| {}), "not signed by that host"),
-        (&|file, key| rewritten(file, key, |header, _| header.host_key = [0; 32]), "not signed by that host"),
+        (&|file, key| rewritten(file, key, |header, _| header.host_key = [0; 32]), "has no signature"),
         (&|file, key| rewritten(file, key, |header, _| header.match_id = "n".into()), "of another match"),
         (&|file, key| rewritten(file, key, |_, end| end.hash = StateHash(1)), "does not end as the match did"),
     ];

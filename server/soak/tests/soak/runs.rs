@@ -52,10 +52,11 @@ fn two_thousand_chaotic_matches_of_the_test_game_bring_no_failure() {
 #[test]
 fn chaos_finds_each_planted_bug() {
     type Recognise = fn(&Fault) -> bool;
-    let cases: [(Plant, Recognise); 3] = [
+    let cases: [(Plant, Recognise); 4] = [
         (Plant::UnsavedState, |fault| matches!(fault, Fault::Desync { .. })),
         (Plant::DroppedCommand, |fault| matches!(fault, Fault::Commands { .. })),
         (Plant::EarlyTurn, |fault| matches!(fault, Fault::LostTurns { .. })),
+        (Plant::NoWait, |fault| matches!(fault, Fault::PlayedThroughOutage { .. })),
     ];
     for (plant, is_its_mark) in cases {
         let out = tempfile::tempdir().unwrap();

@@ -60,7 +60,7 @@ impl Table {
 
     pub(crate) fn config(&self, number: u8, url: &JoinUrl) -> ClientConfig {
         let mut config = ClientConfig::new(url.clone());
-        (config.socket, config.reconnect_timeout) = (self.network.client(number), Duration::from_secs(300));
+        config.socket = self.network.client(number);
         config
     }
 
@@ -107,11 +107,12 @@ pub(crate) async fn table(seed: u64) -> (Table, TempDir) {
     (Table::start(&Network::new(seed), data.path()).await.unwrap(), data)
 }
 
-/// A match named `m`.
+/// A match named `m`, which anyone may watch.
 pub(crate) fn match_of(players: u8, ticks: u32) -> MatchConfig {
     let options = MatchOptions::default().with_players(players).with_max_ticks(ticks);
     let mut config = MatchConfig::new(Tally::default().setup(&options).unwrap());
     (config.id, config.settings.grace_s) = ("m".parse().ok(), 600);
+    config.settings.open_spectating = true;
     config
 }
 
@@ -153,6 +154,7 @@ pub(crate) fn hello(number: u8, url: &JoinUrl, place: Place) -> Vec<u8> {
         token: SeatToken([number; 16]),
         name: String::new(),
         password: None,
+        spectator_key: url.spectator_key,
         place,
     });
     session.handle_connected();

@@ -34,7 +34,7 @@ fn source(folder: &Path, lies_at: Option<u32>) -> PathBuf {
         sim.step(&turn);
     }
     let conclusion = Conclusion::Decided(sim.outcome().unwrap());
-    writer.end(&MatchEnd { ticks: sim.tick(), hash: sim.hash(), conclusion }).unwrap();
+    writer.end(&MatchEnd::new(sim.tick(), sim.hash(), conclusion)).unwrap();
     let path = folder.join("source.phx");
     fs::write(&path, writer.get_ref()).unwrap();
     path
@@ -99,12 +99,12 @@ async fn new_players_go_on_from_the_tick_without_the_defeated_seat() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_spectator_starts_at_the_tick_and_a_desynced_player_is_reported_and_repaired() {
+async fn a_spectator_starts_before_the_tick_and_a_desynced_player_is_reported_and_repaired() {
     let (table, data) = table(1).await;
     let mut config = match_from(&source(data.path(), None), AT);
     config.seats[2] = SeatPlan::Bot("steady".to_owned());
     let mut hosted = table.host.open(config).await.unwrap();
-    let mut watching = table.config(5, hosted.url());
+    let mut watching = table.config(5, &hosted.spectator_url());
     watching.place = Place::Spectator;
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
     sleep(seconds(1)).await;
@@ -115,7 +115,7 @@ async fn a_spectator_starts_at_the_tick_and_a_desynced_player_is_reported_and_re
     assert!(events.iter().any(is_report), "{events:?}");
     let ours = player.await.unwrap().1.unwrap();
     assert_eq!((ours.hash, ours.desyncs), (summary.end.hash, 1));
-    assert_eq!(restored(&agreeing(spectator, &summary).await.1), [AT]);
+    assert!(restored(&agreeing(spectator, &summary).await.1).iter().all(|&tick| tick + 400 < AT));
 }
 
 #[tokio::test(start_paused = true)]
@@ -141,7 +141,7 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
     reach(&mut late, AT + 120).await;
 
     let mut third = Table::start(&second.kill().await, data.path()).await.unwrap();
-    let mut watching = third.config(5, &url);
+    let mut watching = third.config(5, &third.resumed[0].spectator_url());
     (watching.place, watching.password) = (Place::Spectator, Some(password));
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
     let mut again = third.config(6, &url);
@@ -151,7 +151,7 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
     let (summary, _) = finish(&mut third.resumed[0]).await;
     let (early, late) = (agreeing(early, &summary).await.0, agreeing(late, &summary).await.0);
     assert_eq!((late.commands, summary.commands), (1, early.commands + 1));
-    assert_eq!(restored(&agreeing(spectator, &summary).await.1), [AT]);
+    assert!(restored(&agreeing(spectator, &summary).await.1).iter().all(|&tick| tick + 400 < AT));
     assert_eq!((credits(&summary).len(), incidents(&summary).contains(&Incident::Resumed)), (1, true));
 }
 
@@ -193,7 +193,7 @@ async fn a_takeover_of_a_takeover_credits_each_stretch_to_those_who_played_it() 
     let middle = play("middle", &source(data.path(), None), AT).await;
     let original = |tick| (tick, String::new(), "ann bob cy".to_owned());
     let later = play("later", &middle.replay, 1500).await;
-    assert_eq!(credits(&later), [original(AT), (1500, "middle".to_owned(), "defeated steady steady".to_owned())]);
+    assert_eq!(credits(&later), [original(AT), (1500, "middle".to_owned(), "defeated steady steady (2)".to_owned())]);
     let host = Some(table.host.fingerprint().to_string());
     assert!(matches!(&incidents(&later)[1], Incident::TakenOver { from_host, .. } if *from_host == host));
     // That host's signatures are not in the later replay, so the next one has only its word for them.

@@ -2,8 +2,11 @@
 
 use std::time::Instant;
 
+use phalanx_lockstep::codec;
+
 use super::ClientSession;
-use crate::limits::MAX_SENT_REPLAY_BYTES;
+use crate::limits::{MAX_HOST_FRAME_BYTES, MAX_SENT_REPLAY_BYTES};
+use crate::message::HostFrame;
 use crate::{TransferDeadline, Violation};
 
 /// Why a replay did not arrive whole.
@@ -16,6 +19,9 @@ pub enum TransferError {
     /// The host has none, or can't read it.
     #[error("the host has no replay to send")]
     Unavailable,
+    /// The match was aborted and may be resumed, so the host sends its replay only once an admin has released it.
+    #[error("the match may be resumed, so the host keeps its replay until an admin releases it")]
+    Withheld,
     /// It has this many bytes, which is over [`MAX_SENT_REPLAY_BYTES`].
     #[error(
         "the replay has {0} bytes, which is over the limit of {limit} MiB for sending it; the host still has the file",
@@ -54,7 +60,31 @@ impl Download {
         if let Self::Running { deadline, .. } = self { Some(deadline.at()) } else { None }
     }
 
-    pub(super) fn receive_size(&mut self, size: u64) -> Result<(), Violation> {
+    /// Takes in one of the frames of a transfer. Any other is a violation.
+    pub(super) fn receive(&mut self, now: Instant, frame: HostFrame) -> Result<(), Violation> {
+        let is_running = self.deadline().is_some();
+        match frame {
+            HostFrame::ReplaySize(size_bytes) => self.receive_size(size_bytes)?,
+            HostFrame::ReplayPiece(piece) => self.receive_piece(now, &piece)?,
+            HostFrame::NoReplay if is_running => *self = Self::Over(Err(TransferError::Unavailable)),
+            HostFrame::ReplayWithheld if is_running => *self = Self::Over(Err(TransferError::Withheld)),
+            _ => return Err(Violation::new("a frame out of its order")),
+        }
+        Ok(())
+    }
+
+    fn finish(self, now: Instant) -> Result<Vec<u8>, TransferError> {
+        match self {
+            Self::Over(result) => result,
+            Self::Running { deadline, .. } if now >= deadline.at() => Err(TransferError::TooSlow),
+            Self::Unwanted | Self::Wanted | Self::Running { size_bytes: None, .. } => Err(TransferError::NotSent),
+            Self::Running { size_bytes: Some(size_bytes), bytes, .. } => {
+                Err(TransferError::Cut { received_bytes: bytes.len() as u64, size_bytes })
+            }
+        }
+    }
+
+    fn receive_size(&mut self, size: u64) -> Result<(), Violation> {
         match self {
             Self::Running { size_bytes: None, .. } if size > MAX_SENT_REPLAY_BYTES => {
                 *self = Self::Over(Err(TransferError::TooLarge(size)));
@@ -66,7 +96,7 @@ impl Download {
     }
 
     /// Memory grows with what arrives, not with the size that was claimed.
-    pub(super) fn receive_piece(&mut self, now: Instant, piece: &[u8]) -> Result<(), Violation> {
+    fn receive_piece(&mut self, now: Instant, piece: &[u8]) -> Result<(), Violation> {
         let Self::Running { size_bytes: Some(size_bytes), bytes, deadline } = self else {
             return Err(Violation::new("a piece of a replay out of its order"));
         };
@@ -96,14 +126,37 @@ impl ClientSession {
 
     /// Ends the transfer, and gives what came of it, unchecked. `None` if no replay was asked for, and after the first call.
     pub fn take_replay(&mut self, now: Instant) -> Option<Result<Vec<u8>, TransferError>> {
-        Some(match std::mem::replace(&mut self.download, Download::Unwanted) {
-            Download::Unwanted => return None,
-            Download::Over(result) => result,
-            Download::Running { deadline, .. } if now >= deadline.at() => Err(TransferError::TooSlow),
-            Download::Wanted | Download::Running { size_bytes: None, .. } => Err(TransferError::NotSent),
-            Download::Running { size_bytes: Some(size_bytes), bytes, .. } => {
-                Err(TransferError::Cut { received_bytes: bytes.len() as u64, size_bytes })
-            }
-        })
+        match std::mem::replace(&mut self.download, Download::Unwanted) {
+            Download::Unwanted => None,
+            download => Some(download.finish(now)),
+        }
+    }
+}
+
+/// The receiver of the answer to a [`ReplayRequest`](crate::ReplayRequest).
+#[derive(Debug)]
+pub struct ReplayDownload(Download);
+
+impl ReplayDownload {
+    /// For a request that has just been sent.
+    pub fn new(now: Instant) -> Self {
+        let mut download = Download::Wanted;
+        download.begin(now);
+        Self(download)
+    }
+
+    /// A whole frame arrived on the stream.
+    pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
+        self.0.receive(now, codec::decode_large::<_, MAX_HOST_FRAME_BYTES>(frame)?)
+    }
+
+    /// Until when to wait for the next frame. `None` once the transfer is over.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.0.deadline()
+    }
+
+    /// Ends the transfer, and returns the replay, unchecked.
+    pub fn finish(self, now: Instant) -> Result<Vec<u8>, TransferError> {
+        self.0.finish(now)
     }
 }

@@ -13,13 +13,13 @@ use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{MatchEnd, Packed, PlayerId, StateHash, Tick, codec};
 
 use self::download::Download;
-pub use self::download::TransferError;
+pub use self::download::{ReplayDownload, TransferError};
 pub use self::event::{ClientEvent, SubmitError};
 pub use self::outbox::CommandIds;
 use self::outbox::Outbox;
 use self::playout::Playout;
 use crate::lane::{Backlog, Cursor};
-use crate::limits::{MAX_CHAT_CHARS, MAX_EVIDENCE_BYTES, MAX_NAME_CHARS};
+use crate::limits::{HEARTBEAT_INTERVAL, MAX_CHAT_CHARS, MAX_EVIDENCE_BYTES, MAX_NAME_CHARS};
 use crate::message::{ClientDatagram, ClientFrame, SetupId, Snapshot, Trail};
 use crate::{CommandId, Credentials, Hello, PROTOCOL_VERSION, Place, Request, Transmit};
 
@@ -45,7 +45,9 @@ pub struct ClientSession {
     started: bool,
     end: Option<MatchEnd>,
     finished: bool,
-    surrendered: bool,
+    /// Our surrender or forfeit, which is repeated on every new connection.
+    resignation: Option<Request>,
+    reconnect_window: Duration,
     said_goodbye: bool,
     download: Download,
     /// A snapshot that waits for its `Welcome` or `Repair`.
@@ -85,7 +87,8 @@ impl ClientSession {
             started: false,
             end: None,
             finished: false,
-            surrendered: false,
+            resignation: None,
+            reconnect_window: Duration::ZERO,
             said_goodbye: false,
             download: Download::Unwanted,
             snapshot: None,
@@ -184,10 +187,14 @@ impl ClientSession {
             Request::Chat(_, text) if self.credentials.place != Place::Spectator => {
                 *text = cleaned(text, MAX_CHAT_CHARS)
             }
+            Request::BotFailed(reason) => {
+                self.check_playing()?;
+                *reason = cleaned(reason, MAX_CHAT_CHARS);
+            }
             _ => self.check_playing()?,
         }
-        if request == Request::Surrender {
-            self.surrendered = true;
+        if matches!(request, Request::Surrender | Request::BotFailed(_)) {
+            self.resignation.get_or_insert(request.clone());
             self.stream_commands(0);
         } else if !self.seated {
             return Err(SubmitError::Disconnected);
@@ -251,6 +258,11 @@ impl ClientSession {
         self.turn_period
     }
 
+    /// For how long after a lost connection the host may keep our seat. Zero before the first welcome.
+    pub fn reconnect_window(&self) -> Duration {
+        self.reconnect_window
+    }
+
     /// The next thing for the simulation to do or know.
     pub fn poll_event(&mut self, now: Instant) -> Option<ClientEvent> {
         if self.next_event_at().is_some_and(|due| now < due) {
@@ -274,7 +286,8 @@ impl ClientSession {
 
     /// The next thing to send. Call it until `None` after any other call, and at the [timeout](Self::next_timeout).
     pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
-        if self.has_news() && self.last_datagram.is_none_or(|sent| now >= sent + self.patience) {
+        if self.datagram_interval().is_some_and(|interval| self.last_datagram.is_none_or(|sent| now >= sent + interval))
+        {
             self.stream_commands(COMMAND_ROOM_BYTES);
             self.stream_hashes(HASH_ROOM_BYTES);
             self.frames.push_back(Transmit::datagram(&ClientDatagram {
@@ -291,7 +304,8 @@ impl ClientSession {
     /// When [`poll_transmit`](Self::poll_transmit) will have something or the replay is overdue, if nothing else
     /// happens first.
     pub fn next_timeout(&self) -> Option<Instant> {
-        self.last_datagram.filter(|_| self.has_news()).map(|sent| sent + self.patience).or(self.download.deadline())
+        let datagram_at = self.last_datagram.zip(self.datagram_interval()).map(|(sent, interval)| sent + interval);
+        datagram_at.or(self.download.deadline())
     }
 
     fn check_playing(&self) -> Result<(), SubmitError> {
@@ -300,6 +314,15 @@ impl ClientSession {
             _ if !self.started || self.has_ended() => Err(SubmitError::NotRunning),
             _ => Ok(()),
         }
+    }
+
+    /// How long after the last datagram the next one is due, if one is.
+    fn datagram_interval(&self) -> Option<Duration> {
+        if self.has_news() {
+            return Some(self.patience);
+        }
+        let is_playing = self.seated && self.player.is_some() && self.started && !self.has_ended();
+        is_playing.then_some(HEARTBEAT_INTERVAL)
     }
 
     fn has_news(&self) -> bool {

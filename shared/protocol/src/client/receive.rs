@@ -6,11 +6,11 @@ use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_TICKS};
 use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Action, Conclusion, Incident, Input, Note, PlayerId, Tick, Turn, codec};
 
-use super::{ClientEvent, ClientSession, Download, Playout, TransferError};
+use super::{ClientEvent, ClientSession, Download, Playout};
 use crate::lane::{Backlog, Batch, Cursor, Item};
 use crate::limits::{MAX_CHAT_CHARS, MAX_HOST_FRAME_BYTES, MAX_UNREAD_BYTES};
 use crate::message::{ClientFrame, DATAGRAM_MEMORY_BYTES, HostDatagram, HostFrame, MAX_COMMANDS, SealedTurn, Snapshot};
-use crate::{CommandTally, Place, Request, Status, Violation};
+use crate::{CommandTally, Place, Status, Violation};
 
 impl ClientSession {
     /// A whole frame arrived on the stream.
@@ -23,7 +23,10 @@ impl ClientSession {
                 self.emit(ClientEvent::Setup(setup), bytes)?;
             }
             (HostFrame::Snapshot(snapshot), _) if snapshot.tick.0 <= MAX_TICKS => self.snapshot = Some(snapshot),
-            (HostFrame::Welcome { player, commands_received, period_ns, skipped }, false) if self.setup.is_some() => {
+            (HostFrame::Welcome { player, commands_received, period_ns, skipped, reconnect_s }, false)
+                if self.setup.is_some() =>
+            {
+                self.reconnect_window = Duration::from_secs(reconnect_s.into());
                 self.turn_period = Duration::from_nanos(period_ns.into());
                 self.playout = Playout::new(if self.buffered { period_ns } else { 0 });
                 skipped.map_or(Ok(()), |skipped| self.restore(skipped))?;
@@ -57,11 +60,8 @@ impl ClientSession {
                 self.said_goodbye = true;
                 self.download.begin(now);
             }
-            (HostFrame::ReplaySize(size_bytes), true) => self.download.receive_size(size_bytes)?,
-            (HostFrame::ReplayPiece(piece), true) => self.download.receive_piece(now, &piece)?,
-            (HostFrame::NoReplay, true) if self.download.deadline().is_some() => {
-                self.download = Download::Over(Err(TransferError::Unavailable));
-            }
+            (HostFrame::Ping(number), true) => self.send_frame(&ClientFrame::Pong(number)),
+            (frame, true) => self.download.receive(now, frame)?,
             _ => return Err(Violation::new("a frame out of its order")),
         }
         Ok(())
@@ -98,9 +98,9 @@ impl ClientSession {
         if self.loaded {
             self.send_frame(&ClientFrame::Loaded);
         }
-        if self.surrendered {
+        if let Some(resignation) = self.resignation.clone() {
             self.stream_commands(0);
-            self.send_frame(&ClientFrame::Request(Request::Surrender));
+            self.send_frame(&ClientFrame::Request(resignation));
         }
         self.emit(ClientEvent::Seated(player), 0)
     }
@@ -147,17 +147,19 @@ impl ClientSession {
 
     /// The host has cleaned the text, but it is as much a stranger to us as the players are to it.
     fn receive_note(&mut self, mut note: Note, bytes: usize) -> Result<(), Violation> {
-        match &mut note.incident {
-            Incident::Joined { name: text } | Incident::Chat { text, .. } | Incident::Held { reason: text } => {
-                *text = cleaned(text, MAX_CHAT_CHARS);
-            }
-            Incident::Unpaused { .. } | Incident::Released => self.playout.reset(),
-            _ => {}
+        note.incident.clean(MAX_CHAT_CHARS);
+        if matches!(note.incident, Incident::Unpaused { .. } | Incident::Released | Incident::OutageEnded { .. }) {
+            self.playout.reset();
         }
         self.emit(ClientEvent::Note(note), bytes)
     }
 
     fn receive_status(&mut self, mut status: Status, bytes: usize) -> Result<(), Violation> {
+        let is_seat = |player: &PlayerId| player.index() < status.seats.len();
+        let mut named = status.outage.iter().flat_map(|outage| outage.missing.iter().chain(&outage.agreed));
+        if !named.all(is_seat) {
+            return Err(Violation::new("a wait for a seat that the match does not have"));
+        }
         if status.seats.len() > MAX_PLAYERS {
             return Err(Violation::new("too many seats"));
         }

@@ -20,6 +20,17 @@ impl std::fmt::Display for Origin {
     }
 }
 
+impl Origin {
+    /// Whether it lies beyond the host's machine and its local network.
+    pub(super) fn is_remote(self) -> bool {
+        match self.0 {
+            IpAddr::V4(ip) => !(ip.is_loopback() || ip.is_private() || ip.is_link_local() || ip.is_documentation()),
+            // The network of the loopback address is all zeros.
+            IpAddr::V6(ip) => !(ip.is_unspecified() || ip.is_unique_local() || ip.is_unicast_link_local()),
+        }
+    }
+}
+
 impl From<IpAddr> for Origin {
     fn from(address: IpAddr) -> Self {
         Self(match address.to_canonical() {
@@ -51,8 +62,12 @@ pub enum HostAction {
     SetBot(PlayerId, Option<String>),
     /// For the log and the journal.
     Note(Note),
+    /// For the log alone.
+    Log(Note),
     /// For the journal alone.
     Record(Note),
+    /// The wait after an outage has run out. Abort the match for this reason, and call [`end`](crate::HostSession::end).
+    Abandon(String),
     /// Find out what differs.
     Inquest(Evidence),
     /// Send the replay as [frames](crate::ReplayFrame), and close the connection if it misses its

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Incident, PlayerId, TeamId, Tick};
+use phalanx_lockstep::{Incident, PlayerId, PlayerInfo, TeamId, Tick};
 
 use super::{Holder, HostSession, PeerId, Phase};
 use crate::limits::MAX_CHAT_CHARS;
@@ -17,7 +17,7 @@ pub enum Directive {
     Announce(String),
     /// Stop the clock for this reason, without a time limit and beyond a restart of the host.
     Pause(String),
-    /// End an admin's pause, and any player's.
+    /// End an admin's pause, and any player's. If there is neither, go on without those who are missing after an outage.
     Unpause,
     /// Send a player away. In a lobby that frees an open seat. After the start, the seat is treated as overdue for good.
     Kick {
@@ -55,6 +55,9 @@ pub enum Declined {
     /// Nobody has paused it.
     #[error("the match is not paused")]
     NotPaused,
+    /// It waits after an outage, and has no player to go on with.
+    #[error("the match waits for its players, and none is back")]
+    NobodyBack,
 }
 
 /// How far a match has come.
@@ -98,6 +101,10 @@ pub struct Situation {
     pub spectators: usize,
     /// Whether it takes a password to join or watch.
     pub has_password: bool,
+    /// Whether the join URL is enough to watch.
+    pub open_spectating: bool,
+    /// Who plays, as the result will say it.
+    pub players: Vec<PlayerInfo>,
 }
 
 /// One seat of a [`Situation`].
@@ -141,7 +148,23 @@ impl HostSession {
             seats: seats.collect(),
             spectators: self.links.values().filter(|link| link.player.is_none()).count(),
             has_password: self.password.is_some(),
+            open_spectating: self.settings.open_spectating,
+            players: self.player_infos(),
         }
+    }
+
+    /// Who plays, by seat. A seat that nobody has taken or named is called by its number.
+    pub fn player_infos(&self) -> Vec<PlayerInfo> {
+        let info = |player: PlayerId| {
+            let occupant = &self.seats[player.index()].occupant;
+            let name = match occupant.shown_name() {
+                "" => self.distinct_name(player, &format!("player {player}")),
+                name => name.to_owned(),
+            };
+            let (team, bot) = (self.teams[player.index()], matches!(occupant.holder, Holder::Bot(_)));
+            PlayerInfo { player, name, team, bot, entrant: occupant.label.entrant.clone() }
+        };
+        self.players().map(info).collect()
     }
 
     /// Does what an admin says.
@@ -162,7 +185,11 @@ impl HostSession {
                 self.note(None, Incident::AdminPaused { reason });
             }
             Directive::Unpause if self.admin_pause.is_none() && self.pause.is_none() => {
-                return Err(Declined::NotPaused);
+                if !self.can_end_outage() {
+                    return Err(if self.outage.is_some() { Declined::NobodyBack } else { Declined::NotPaused });
+                }
+                self.note(None, Incident::AdminUnpaused);
+                self.end_outage();
             }
             Directive::Unpause => {
                 self.unpause();

@@ -30,6 +30,29 @@ pub struct Occupant {
     pub name: String,
     /// Whose the seat is.
     pub holder: Holder,
+    /// Whether it was its token's before anybody came.
+    pub is_reserved: bool,
+    /// What the match's organiser has said of it.
+    pub label: SeatLabel,
+}
+
+impl Occupant {
+    /// The player's name, or until somebody has come the label's.
+    pub fn shown_name(&self) -> &str {
+        if self.name.is_empty() { &self.label.name } else { &self.name }
+    }
+}
+
+/// The name and the id that a match's organiser gives a seat. By default it has neither.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
+#[non_exhaustive]
+pub struct SeatLabel {
+    /// The name of whoever is expected in the seat. A player who gives this name is put here if the seat is open.
+    pub name: String,
+    /// Whether the player gets that name whatever it calls itself. If not, only a player who gives no name does.
+    pub is_name_fixed: bool,
+    /// An id that means something only to the organiser. It is in the replay, and comes back in the result.
+    pub entrant: Option<String>,
 }
 
 /// Whose a seat is.

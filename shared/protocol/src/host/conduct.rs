@@ -27,6 +27,14 @@ pub(super) struct Pause {
     record_at: Instant,
 }
 
+impl Pause {
+    /// Takes time off the pause that is not to cost its player anything.
+    pub(super) fn postpone(&mut self, time: Duration) {
+        self.since += time;
+        self.record_at += time;
+    }
+}
+
 /// The news that spectators have yet to hear.
 #[derive(Debug, Default)]
 pub(super) struct Gallery {
@@ -50,13 +58,17 @@ impl HostSession {
         if self.held.take().is_some() {
             self.restart_clock();
             self.note(None, Incident::Released);
+            self.await_players_lost_in_hold();
         }
     }
 
     /// Who is at the table, and whether the clock runs.
     pub fn status(&self) -> Status {
         let seats = self.seats.iter().map(Seat::status).collect();
-        Status { seats, paused_by: self.pauser(), held: self.hindrance().cloned() }
+        let outage = self.outage_status();
+        let waiting =
+            outage.as_ref().map(|outage| format!("it waits for {} after an outage", PlayerId::list(&outage.missing)));
+        Status { seats, paused_by: self.pauser(), held: self.hindrance().cloned().or(waiting), outage }
     }
 
     /// Why the host or an admin has stopped the clock.
@@ -67,11 +79,11 @@ impl HostSession {
     /// Does what a player asks, or says why not.
     pub(super) fn grant(&mut self, player: PlayerId, request: Request) -> Result<(), &'static str> {
         let running = matches!(self.phase, Phase::Running { .. });
-        let (pauser, is_held) = (self.pauser(), self.hindrance().is_some());
+        let (pauser, is_held) = (self.pauser(), self.hindrance().is_some() || self.outage.is_some());
         let seat = &mut self.seats[player.index()];
         match request {
             Request::Pause if !running => return Err("the match is not running"),
-            Request::Pause if seat.out || seat.surrendering => return Err("a player who is out can't pause"),
+            Request::Pause if seat.out || seat.resignation.is_some() => return Err("a player who is out can't pause"),
             Request::Pause if pauser.is_some() || is_held => return Err("the match is paused already"),
             Request::Pause if seat.pauses_left == 0 || seat.pause_left.is_zero() => {
                 return Err("your pauses are used up");
@@ -83,13 +95,12 @@ impl HostSession {
             }
             Request::Unpause if pauser != Some(player) => return Err("you have not paused the match"),
             Request::Unpause => self.unpause(),
-            Request::Surrender if !self.committed => return Err("the match is not running"),
-            Request::Surrender => {
-                seat.surrendering = true;
-                if pauser == Some(player) {
-                    self.unpause();
-                }
+            Request::Surrender | Request::BotFailed(_) if !self.committed => return Err("the match is not running"),
+            Request::Surrender => self.resign(player, Incident::Surrendered),
+            Request::BotFailed(reason) => {
+                self.resign(player, Incident::BotFailed { reason: cleaned(&reason, MAX_CHAT_CHARS) });
             }
+            Request::Continue => self.agree_to_continue(player)?,
             Request::Chat(..) if !seat.chat.take(1, self.now) => return Err("you are chatting too fast"),
             Request::Chat(audience, text) => match cleaned(&text, MAX_CHAT_CHARS) {
                 text if text.is_empty() => return Err("the line is empty"),
@@ -99,17 +110,26 @@ impl HostSession {
         Ok(())
     }
 
+    fn resign(&mut self, player: PlayerId, cause: Incident) {
+        self.seats[player.index()].resignation.get_or_insert(cause);
+        if self.pauser() == Some(player) {
+            self.unpause();
+        }
+    }
+
     /// Applies a surrender or the grace period to a seat. True if it resigns in the turn that is being sealed.
     pub(super) fn resigns_now(&mut self, player: PlayerId) -> bool {
-        let (tick, grace_ticks) = (self.tick(), self.settings.grace_s * self.tick_rate);
+        let grace_ticks = self.settings.grace_s * self.tick_rate;
         let seat = &mut self.seats[player.index()];
-        let stayed_away = seat.absent_since.is_some_and(|since| tick.0 >= since.0 + grace_ticks);
+        // Only ticks in which some player was heard count, since in the others the host may have been cut off.
+        let is_past_grace = |since: Tick| self.last_heard_tick.0 >= since.0 + grace_ticks;
+        let stayed_away = self.outage.is_none() && seat.absent_since.is_some_and(is_past_grace);
         let overdue = !seat.proxied && (stayed_away || seat.kicked);
-        let incident = match self.settings.absence {
+        let incident = match (&seat.resignation, self.settings.absence) {
             _ if seat.out => return false,
-            _ if seat.surrendering && !seat.has_waiting() => Incident::Surrendered,
-            Absence::Forfeit if overdue => Incident::Forfeited,
-            Absence::Bot if overdue => {
+            (Some(cause), _) if !seat.has_waiting() => cause.clone(),
+            (_, Absence::Forfeit) if overdue => Incident::Forfeited,
+            (_, Absence::Bot) if overdue => {
                 seat.proxied = true;
                 self.actions.push_back(HostAction::SetBot(player, Some(self.settings.stand_in.clone())));
                 self.note(Some(player), Incident::BotTookOver);
@@ -127,11 +147,15 @@ impl HostSession {
     }
 
     pub(super) fn pause_ends(&self) -> Option<Instant> {
-        self.pause.map(|Pause { player, since, .. }| since + self.seats[player.index()].pause_left)
+        let pause = self.pause.filter(|_| self.outage.is_none());
+        pause.map(|Pause { player, since, .. }| since + self.seats[player.index()].pause_left)
     }
 
     /// Ends a pause whose budget is used up, or puts on record how long it has lasted.
     pub(super) fn tend_pause(&mut self) {
+        if self.outage.is_some() {
+            return;
+        }
         if self.pause_ends().is_some_and(|ends| self.now >= ends) {
             self.unpause();
         }
@@ -149,7 +173,9 @@ impl HostSession {
 
     /// Tells the journal, and those who may hear it.
     pub(super) fn publish(&mut self, note: Note) {
-        self.actions.push_back(HostAction::Note(note.clone()));
+        let is_team_chat = matches!(note.incident, Incident::Chat { audience: Audience::Team, .. });
+        let action = if is_team_chat && !self.settings.records_team_chat { HostAction::Log } else { HostAction::Note };
+        self.actions.push_back(action(note.clone()));
         match (&note.incident, note.player) {
             (Incident::Chat { audience: Audience::Team, .. }, Some(speaker)) => {
                 let (team, frame) = (self.teams[speaker.index()], Transmit::frame(&HostFrame::Note(note)));
@@ -199,7 +225,8 @@ impl HostSession {
     pub(super) fn unpause(&mut self) {
         let Some(Pause { player, since, .. }) = self.pause.take() else { return };
         let seat = &mut self.seats[player.index()];
-        let lasted = self.now.saturating_duration_since(since).min(seat.pause_left);
+        let until = self.outage.as_ref().map_or(self.now, |outage| outage.since);
+        let lasted = until.saturating_duration_since(since).min(seat.pause_left);
         seat.pause_left -= lasted;
         self.restart_clock();
         self.note(Some(player), Incident::Unpaused { lasted_ms: lasted.as_millis() as u32 });

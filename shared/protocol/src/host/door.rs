@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::{cleaned, distinct_name};
 use phalanx_lockstep::{Incident, PlayerId, Tick};
 
 use super::link::{Link, Stage, Standing};
@@ -36,14 +36,17 @@ impl HostSession {
         };
         self.links.insert(peer, Link::new(player, hello, standing, self.tick()));
         if let Some(player) = player {
-            self.sit(player, peer, &hello.credentials);
+            self.sit(player, peer, origin, &hello.credentials);
         }
         if hello.setup.is_none() {
             self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(self.setup_frame.clone())));
         }
 
         let visible = self.visible_turns(player);
-        let is_ours = hello.turns_received <= visible && self.history.trail(hello.turns_received) == Some(hello.trail);
+        // A player would take the commands before a takeover for its own.
+        let first = if player.is_some() { self.history.start.0.into() } else { 0 };
+        let is_ours = (first..=visible).contains(&hello.turns_received)
+            && self.history.trail(hello.turns_received) == Some(hello.trail);
         let newest = self.history.checkpoint(visible).map_or(0, |checkpoint| checkpoint.tick.0.into());
         // A spectator gets only such snapshots as there are anyway.
         let shortcut = if player.is_some() { visible } else { newest };
@@ -68,7 +71,8 @@ impl HostSession {
         let player = link.player;
         let commands_received = self.commands_received(player);
         let period_ns = self.turns_a_second().map_or(0, |rate| 1_000_000_000 / rate);
-        self.send_frame(peer, &HostFrame::Welcome { player, commands_received, period_ns, skipped });
+        let reconnect_s = self.settings.outage_wait_s.max(self.settings.grace_s);
+        self.send_frame(peer, &HostFrame::Welcome { player, commands_received, period_ns, skipped, reconnect_s });
         let status = if player.is_some() { self.status() } else { self.gallery.status.clone() };
         self.send_frame(peer, &HostFrame::Status(status));
         if self.on_record || self.has_ended() {
@@ -116,11 +120,10 @@ impl HostSession {
         if let Some(player) = self.players().find(|player| *place != Place::Spectator && *holder(player) == own) {
             return self.charge_for_seat(origin, player);
         }
-        let open = self.players().filter(|player| *holder(player) == Holder::Nobody).find(|&player| match *place {
-            Place::Seat(seat) => player == seat,
-            Place::Team(team) => self.teams[player.index()] == team,
-            _ => true,
-        });
+        let open = self.open_seat_for(&hello.credentials);
+        if *place == Place::Spectator {
+            self.check_spectator_key(&hello.credentials)?;
+        }
         self.check_password(origin, &hello.credentials)?;
         let (most, watching) = (self.settings.spectators, self.links.values().filter(|link| link.player.is_none()));
         let reason = match (*place, open) {
@@ -134,6 +137,44 @@ impl HostSession {
             (Place::Any, None) => "every seat of the match is taken, or reserved for another token".to_owned(),
         };
         Err(Dismissal::new(DismissalKind::Full, reason))
+    }
+
+    /// Of the open seats that the client would accept, the one that is labelled with its name, or else the first.
+    fn open_seat_for(&self, credentials: &Credentials) -> Option<PlayerId> {
+        let occupant = |player: PlayerId| &self.seats[player.index()].occupant;
+        let fits = |player: &PlayerId| match credentials.place {
+            Place::Seat(seat) => *player == seat,
+            Place::Team(team) => self.teams[player.index()] == team,
+            _ => true,
+        };
+        let open = self.players().filter(|&player| occupant(player).holder == Holder::Nobody).filter(fits);
+        open.min_by_key(|&player| credentials.name.is_empty() || occupant(player).label.name != credentials.name)
+    }
+
+    fn check_spectator_key(&self, credentials: &Credentials) -> Result<(), Dismissal> {
+        let reason = match credentials.spectator_key {
+            _ if self.settings.open_spectating => return Ok(()),
+            Some(key) if Some(key.digest()) == self.spectator_key => return Ok(()),
+            Some(_) => "the spectator URL is not this match's",
+            None => "watching takes the match's spectator URL, and not its join URL",
+        };
+        Err(Dismissal::new(DismissalKind::SpectatorKey, reason))
+    }
+
+    /// The name for a seat, with a number if another seat has it.
+    pub(super) fn distinct_name(&self, player: PlayerId, name: &str) -> String {
+        let others = self.players().filter(|&other| other != player);
+        let taken: Vec<&str> = others.map(|other| self.seats[other.index()].occupant.shown_name()).collect();
+        distinct_name(name, &taken, MAX_NAME_CHARS)
+    }
+
+    fn name_for(&self, player: PlayerId, credentials: &Credentials) -> String {
+        let label = &self.seats[player.index()].occupant.label;
+        let given = cleaned(&credentials.name, MAX_NAME_CHARS);
+        if !label.name.is_empty() && (label.is_name_fixed || given.is_empty()) {
+            return label.name.clone();
+        }
+        self.distinct_name(player, &if given.is_empty() { format!("player {player}") } else { given })
     }
 
     /// Gives the seat, unless it or the address has seen too much coming and going.
@@ -178,13 +219,16 @@ impl HostSession {
         self.links.iter().find(|(_, link)| link.player == player && link.token == token).map(|(peer, _)| *peer)
     }
 
-    fn sit(&mut self, player: PlayerId, peer: PeerId, credentials: &Credentials) {
+    fn sit(&mut self, player: PlayerId, peer: PeerId, origin: Origin, credentials: &Credentials) {
+        let name = self.name_for(player, credentials);
+        self.mark_heard(player);
         let seat = &mut self.seats[player.index()];
         seat.peer = Some(peer);
+        seat.presence.owes_pong = false;
+        seat.presence.is_remote = origin.is_remote();
         let incident = if seat.occupant.name.is_empty() {
-            let name = Some(cleaned(&credentials.name, MAX_NAME_CHARS)).filter(|name| !name.is_empty());
-            let name = name.unwrap_or_else(|| format!("player {player}"));
-            seat.occupant = Occupant { name: name.clone(), holder: Holder::Token(credentials.token.digest()) };
+            seat.occupant.name.clone_from(&name);
+            seat.occupant.holder = Holder::Token(credentials.token.digest());
             Incident::Joined { name }
         } else {
             Incident::Rejoined
@@ -202,7 +246,8 @@ impl HostSession {
         let seat = &mut self.seats[player.index()];
         if !self.committed && !seat.reserved {
             // Its allowances stay, or leaving and joining would refill them.
-            let left = std::mem::replace(seat, Seat::new(Occupant::default(), &self.settings, self.now));
+            let vacant = Occupant { label: seat.occupant.label.clone(), ..Occupant::default() };
+            let left = std::mem::replace(seat, Seat::new(vacant, &self.settings, self.now));
             (seat.chat, seat.rejoins) = (left.chat, left.rejoins);
         }
         if self.seats[player.index()].kicked {

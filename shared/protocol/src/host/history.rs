@@ -27,7 +27,7 @@ pub(super) struct History {
     /// Oldest first.
     checkpoints: Vec<Checkpoint>,
     /// The tick at which the match starts: 0, unless it was taken over from another.
-    start: Tick,
+    pub(super) start: Tick,
     delay_ticks: u32,
     interval_ticks: u32,
 }
@@ -55,16 +55,12 @@ impl History {
 
     /// How many turns a spectator may have while the match runs.
     pub(super) fn horizon(&self) -> u64 {
-        self.turns.end().saturating_sub(self.delay_ticks.into()).max(self.start.0.into())
+        self.turns.end().saturating_sub(self.delay_ticks.into())
     }
 
-    /// The turns so far are another match's. Nobody is sent them, so every client starts from a snapshot.
+    /// The turns so far are another match's. Only spectators are sent them, until their delay has passed.
     pub(super) fn start_here(&mut self) {
-        let start = self.turns.end();
-        self.start = Tick(start as u32);
-        self.turns.forget_before(start);
-        self.trails.forget_before(start);
-        self.prune();
+        self.start = Tick(self.turns.end() as u32);
     }
 
     pub(super) fn keep_hash(&mut self, hash: StateHash) {

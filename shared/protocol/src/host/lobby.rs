@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
+use phalanx_lockstep::OutageCause;
+
 use super::seat::Seat;
-use super::{Charter, Holder, HostAction, HostSession, Phase, REPEAT_INTERVAL, seconds};
-use crate::limits::RESUME_DEADLINE;
+use super::{Charter, Holder, HostAction, HostSession, Phase, REPEAT_INTERVAL, SeatLabel, seconds};
 use crate::message::HostFrame;
 
 impl HostSession {
@@ -13,20 +14,31 @@ impl HostSession {
         (self.now, self.on_record) = (now, true);
         self.restart_clock();
         self.peers().into_iter().for_each(|peer| self.send_frame(peer, &HostFrame::Started));
+        self.last_advance = now;
+        // Clients send no heartbeat in a lobby.
+        for player in self.players() {
+            if self.seats[player.index()].peer.is_some() {
+                self.mark_heard(player);
+            }
+        }
+        if self.is_resumed {
+            self.begin_outage(OutageCause::Restart);
+        }
     }
 
     pub(super) fn advance_lobby(&mut self) {
         let Phase::Lobby { fill_at, start_at } = &mut self.phase else { return };
+        if self.is_resumed {
+            return self.start();
+        }
         let now = self.now;
         let anyone = self.seats.iter().any(|seat| seat.peer.is_some());
         let wait = self.settings.lobby_wait_s.filter(|_| anyone).map(seconds);
         *fill_at = wait.map(|wait| fill_at.unwrap_or(now + wait));
         let waited = fill_at.is_some_and(|fill_at| now >= fill_at);
         let full = self.seats.iter().all(|seat| seat.peer.is_some() || seat.proxied);
-        let patience = if self.committed { RESUME_DEADLINE } else { seconds(self.settings.load_deadline_s) };
-        *start_at = (self.committed || full || waited).then(|| start_at.unwrap_or(now + patience));
-
-        let ready = |seat: &Seat| seat.is_ready() || (waited && !self.committed && seat.peer.is_none());
+        *start_at = (full || waited).then(|| start_at.unwrap_or(now + seconds(self.settings.load_deadline_s)));
+        let ready = |seat: &Seat| seat.is_ready() || (waited && seat.peer.is_none());
         if start_at.is_some_and(|start_at| now >= start_at || self.seats.iter().all(ready)) {
             self.start();
         }
@@ -34,9 +46,13 @@ impl HostSession {
 
     fn start(&mut self) {
         let (tick, mut bots) = (self.tick(), Vec::new());
-        for (player, seat) in self.players().zip(&mut self.seats) {
+        for player in self.players() {
+            let bot_name = self.distinct_name(player, &format!("bot {player}"));
+            let seat = &mut self.seats[player.index()];
             if seat.occupant.holder == Holder::Nobody {
                 (seat.occupant.holder, seat.proxied) = (Holder::Bot(self.settings.stand_in.clone()), true);
+                // What the bot does must not be credited to the entrant who did not come.
+                seat.occupant.label = SeatLabel::default();
             }
             let (strategy, is_bots) = match &seat.occupant.holder {
                 Holder::Bot(strategy) => (strategy, true),
@@ -44,8 +60,8 @@ impl HostSession {
             };
             bots.extend(seat.proxied.then(|| HostAction::SetBot(player, Some(strategy.clone()))));
             // A reserved seat stays without a name until its player comes.
-            if is_bots && seat.occupant.name.is_empty() {
-                seat.occupant.name = format!("bot {player}");
+            if is_bots && seat.occupant.shown_name().is_empty() {
+                seat.occupant.name = bot_name;
             }
             seat.absent_since = seat.absent_since.and(Some(tick));
         }

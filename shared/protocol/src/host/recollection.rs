@@ -6,7 +6,7 @@ use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::text::cleaned;
 use phalanx_lockstep::{Incident, MatchEnd, MatchSetup, Note, Packed, PlayerId, Refusal, StateHash, Tick, Turn};
 
-use super::{Charter, HostAction, HostSession, Pace};
+use super::{Charter, Holder, HostAction, HostSession, Pace};
 use crate::CommandTally;
 use crate::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
 use crate::message::MAX_COMMANDS;
@@ -24,6 +24,8 @@ pub struct Recollection {
     pause: Option<(PlayerId, u32)>,
     /// The last note of a takeover. It comes before the turns, and the match starts with the snapshot of its tick.
     takeover: Option<Note>,
+    /// By seat, the tick at which a player who is no longer connected was last heard.
+    silent_from: Vec<Option<Tick>>,
 }
 
 impl Recollection {
@@ -32,7 +34,7 @@ impl Recollection {
         let mut session = HostSession { committed: true, ..HostSession::blank(setup, charter, pace, now) };
         // That of the start. The present one has to wait out the spectators' delay.
         session.gallery.status = session.status();
-        Self { session, pause: None, takeover: None }
+        Self { session, pause: None, takeover: None, silent_from: vec![None; setup.players()] }
     }
 
     /// The ledger of a snapshot before which these seats have given no command.
@@ -52,10 +54,20 @@ impl Recollection {
             Incident::TakenOver { .. } => self.takeover = Some(note.clone()),
             Incident::AdminPaused { reason } => self.session.admin_pause = Some(cleaned(reason, MAX_CHAT_CHARS)),
             Incident::AdminUnpaused => self.session.admin_pause = None,
+            Incident::Resumed => {
+                for silent_from in &mut self.silent_from {
+                    silent_from.get_or_insert(note.tick);
+                }
+            }
             _ => {}
         }
         let Some(player) = note.player else { return };
         let Some(seat) = self.session.seats.get_mut(player.index()) else { return };
+        match note.incident {
+            Incident::Left { silent_from } => self.silent_from[player.index()] = Some(silent_from),
+            Incident::Joined { .. } | Incident::Rejoined => self.silent_from[player.index()] = None,
+            _ => {}
+        }
         match note.incident {
             Incident::Paused => {
                 (seat.pauses_left, self.pause) = (seat.pauses_left.saturating_sub(1), Some((player, 0)))
@@ -108,7 +120,7 @@ impl Recollection {
         session
     }
 
-    /// The session, at the state with this hash. Unless the journal has an `end`, it waits briefly for its players.
+    /// The session, at the state with this hash. Unless the journal has an `end`, it waits for its players as after any outage.
     pub fn finish(
         mut self,
         now: Instant,
@@ -121,7 +133,13 @@ impl Recollection {
         let unpause =
             |(player, lasted_ms)| Note { tick, player: Some(player), incident: Incident::Unpaused { lasted_ms } };
         let unpaused = self.pause.map(unpause).inspect(|note| self.note(note));
-        let mut session = HostSession { now, ..self.session };
+        let mut session = HostSession { now, is_resumed: true, ..self.session };
+        for (seat, silent_from) in session.seats.iter_mut().zip(self.silent_from) {
+            let has_come = matches!(seat.occupant.holder, Holder::Token(_)) && !seat.occupant.name.is_empty();
+            seat.presence.heard_tick = has_come.then(|| silent_from.unwrap_or(tick));
+        }
+        session.last_heard_tick =
+            session.seats.iter().filter_map(|seat| seat.presence.heard_tick).max().unwrap_or(tick);
         session.history.keep_hash(hash);
         defeated.iter().for_each(|player| session.seats[player.index()].out = true);
         match end {

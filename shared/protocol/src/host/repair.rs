@@ -94,6 +94,7 @@ impl HostSession {
     /// True if the link still waits for something.
     fn attend(&mut self, peer: PeerId) -> bool {
         let (now, has_ended, last_tick) = (self.now, self.has_ended(), self.tick());
+        let is_delay_over = self.is_delay_over();
         let link = self.link(peer);
         let is_player = link.player.is_some();
         if let Some(wrong) = link.standing.wrong_since.filter(|_| link.needs.is_none()) {
@@ -104,7 +105,8 @@ impl HostSession {
             }
         }
         // No turn can follow the end, so only the last state will do.
-        if let Some(needs) = link.needs.as_mut().filter(|_| has_ended && (is_player || link.stage >= Stage::Told)) {
+        let sees_the_end = is_player || (is_delay_over && link.stage >= Stage::Told);
+        if let Some(needs) = link.needs.as_mut().filter(|_| has_ended && sees_the_end) {
             *needs = last_tick;
         }
         if link.inquest.as_ref().is_some_and(|inquest| now >= inquest.deadline) {
@@ -130,7 +132,7 @@ impl HostSession {
         let (Some(needs), player) = (link.needs, link.player) else { return };
         let checkpoint = self.history.checkpoint(self.visible_turns(player));
         let Some(checkpoint) = checkpoint.filter(|checkpoint| checkpoint.tick >= needs) else {
-            if (player.is_some() || self.has_ended()) && self.tick() >= needs {
+            if (player.is_some() || self.is_delay_over()) && self.tick() >= needs {
                 self.take_snapshot(false);
             }
             return;

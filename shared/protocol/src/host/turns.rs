@@ -48,7 +48,8 @@ impl HostSession {
     }
 
     pub(super) fn can_seal(&self) -> bool {
-        self.on_record && self.in_flight.is_none() && self.pause.is_none() && self.hindrance().is_none()
+        let is_paused = self.pause.is_some() || self.hindrance().is_some() || self.outage_stops_clock();
+        self.on_record && self.in_flight.is_none() && !is_paused
     }
 
     pub(super) fn turn_is_due(&self, clock: Clock) -> bool {

@@ -12,10 +12,11 @@ use phalanx_math::Rng;
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HOST_FRAME_BYTES};
 use phalanx_protocol::{
     Charter, ClientEvent, ClientSession, Credentials, Dismissal, Evidence, FrameReader, Hello, HostAction, HostSession,
-    MatchId, Pace, PeerId, Place, SeatToken, Stepped, Transmit,
+    MatchId, Pace, PeerId, Place, SeatToken, SpectatorKey, Stepped, Transmit,
 };
 
 const STEP: Duration = Duration::from_millis(5);
+const SPECTATOR_KEY: SpectatorKey = SpectatorKey([9; 16]);
 
 pub(crate) struct Bench {
     pub(crate) host: HostSession,
@@ -54,6 +55,10 @@ pub(crate) struct Player {
     pub(crate) lies: bool,
     /// The last byte of its IP address.
     pub(crate) address: u8,
+    /// Whether that address is on the internet, and not on the host's machine.
+    pub(crate) is_remote: bool,
+    /// It sends nothing, though its connection stays.
+    pub(crate) is_cut_off: bool,
     /// When each turn was handed to it.
     pub(crate) steps: Vec<Instant>,
     /// All that it has sent and been sent.
@@ -77,12 +82,13 @@ pub(crate) fn credentials(token: u8) -> Credentials {
         token: SeatToken([token; 16]),
         name,
         password: None,
+        spectator_key: None,
         place: Place::Any,
     }
 }
 
 pub(crate) fn spectator(token: u8) -> Credentials {
-    Credentials { place: Place::Spectator, ..credentials(token) }
+    Credentials { place: Place::Spectator, spectator_key: Some(SPECTATOR_KEY), ..credentials(token) }
 }
 
 impl Bench {
@@ -98,8 +104,10 @@ impl Bench {
         let setup = Tally::default().setup(&options).unwrap();
         let setup = MatchSetup { teams: (0..players).map(|seat| TeamId(seat % 2)).collect(), ..setup };
         let referee = Tally::default().create(&setup).unwrap();
+        let mut host = HostSession::new(&setup, charter, Pace::REAL_TIME, referee.hash(), now);
+        host.set_spectator_key(SPECTATOR_KEY);
         Self {
-            host: HostSession::new(&setup, charter, Pace::REAL_TIME, referee.hash(), now),
+            host,
             referee,
             journal: Vec::new(),
             disk_stalled: false,
@@ -164,6 +172,8 @@ impl Bench {
             loss_percent: 0,
             lies: false,
             address: 1,
+            is_remote: false,
+            is_cut_off: false,
             steps: Vec::new(),
             traffic: Vec::new(),
             bytes_sent: 0,
@@ -231,7 +241,13 @@ impl Bench {
                     self.snapshots_taken += 1;
                     self.host.snapshot_taken(Some(Packed::new(&self.referee.snapshot())));
                 }
-                Some(HostAction::Note(note) | HostAction::Record(note)) => self.notes.push(note),
+                Some(HostAction::Note(note) | HostAction::Log(note) | HostAction::Record(note)) => {
+                    self.notes.push(note)
+                }
+                Some(HostAction::Abandon(reason)) => {
+                    let end = MatchEnd::new(self.referee.tick(), self.referee.hash(), Conclusion::Aborted(reason));
+                    self.host.end(self.now, end);
+                }
                 Some(HostAction::Inquest(evidence)) => self.inquests.push(evidence),
                 Some(HostAction::SendReplay(peer)) => self.fetchers.extend(self.client_of(peer)),
             }
@@ -247,7 +263,7 @@ impl Bench {
         let defeated = defeated.chain(self.beaten).collect();
         self.host.turn_simulated(Stepped { refusals, hash, defeated, orders: Vec::new() });
         if let Some(outcome) = self.referee.outcome() {
-            self.host.end(self.now, MatchEnd { ticks, hash, conclusion: Conclusion::Decided(outcome) });
+            self.host.end(self.now, MatchEnd::new(ticks, hash, Conclusion::Decided(outcome)));
         }
     }
 
@@ -278,7 +294,7 @@ impl Bench {
             }
             events.push(event);
         }
-        while let Some(peer) = self.clients[client].peer
+        while let Some(peer) = self.clients[client].peer.filter(|_| !self.clients[client].is_cut_off)
             && let Some(transmit) = self.clients[client].session.poll_transmit(self.now)
         {
             let (Transmit::Stream(bytes) | Transmit::Bulk(bytes) | Transmit::Datagram(bytes)) = &transmit;
@@ -318,7 +334,8 @@ impl Bench {
                 self.host.handle_frame(self.now, peer, &unframe(&bytes))
             }
             (Way::Up, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
-                let origin = std::net::IpAddr::from([127, 0, 0, player.address]).into();
+                let origin =
+                    std::net::IpAddr::from([if player.is_remote { 11 } else { 127 }, 0, 0, player.address]).into();
                 player.greeted = true;
                 self.host.handle_hello(self.now, peer, origin, &Hello::from_frame(&unframe(&bytes)).unwrap());
             }

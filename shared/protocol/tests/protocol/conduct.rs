@@ -209,3 +209,22 @@ fn one_player_cannot_make_the_others_download_more_than_its_share() {
     assert!((COMMAND_BURST_BYTES + 10 * COMMAND_BYTES_A_SECOND).abs_diff(sealed_bytes) < 35_000, "{sealed_bytes}");
     assert_in_sync(&bench, 0..2);
 }
+
+#[test]
+fn no_text_of_a_hosts_reaches_the_game_loop_with_control_characters() {
+    let mut bench = Bench::started(2, 100, 1);
+    let text = || "a\u{1b}[2J\u{202e}b".to_owned();
+    for incident in [
+        Incident::Announced { text: text() },
+        Incident::Kicked { reason: text(), banned: false },
+        Incident::AdminPaused { reason: text() },
+        Incident::BotFailed { reason: text() },
+    ] {
+        // The frame of a note, as a host that cleans nothing would send it.
+        let frame = phalanx_lockstep::codec::encode(&(9u8, phalanx_lockstep::Tick(0), None::<PlayerId>, incident));
+        let session = &mut bench.clients[0].session;
+        session.handle_frame(bench.now, &frame).unwrap();
+        let shown = format!("{:?}", session.poll_event(bench.now).unwrap());
+        assert!(shown.contains(r#""a[2Jb""#), "{shown}");
+    }
+}

@@ -4,6 +4,7 @@ mod bench;
 mod conduct;
 mod lobby;
 mod mutation;
+mod outages;
 mod playout;
 mod replays;
 mod spectators;
@@ -194,7 +195,7 @@ fn a_flood_is_spread_over_turns_and_a_limit_is_told_to_the_sender() {
 fn the_reason_for_an_abort_is_cleaned() {
     let mut bench = Bench::started(2, 100, 1);
     let (ticks, hash) = (bench.referee.tick(), bench.referee.hash());
-    let end = |reason: &str| MatchEnd { ticks, hash, conclusion: Conclusion::Aborted(reason.to_owned()) };
+    let end = |reason: &str| MatchEnd::new(ticks, hash, Conclusion::Aborted(reason.to_owned()));
     bench.host.end(bench.now, end("no\u{9b}\u{1b} luck"));
     bench.run_ms(100);
     assert!(bench.clients[0].events.contains(&ClientEvent::Ended(end("no luck"))));

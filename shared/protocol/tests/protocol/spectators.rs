@@ -60,6 +60,7 @@ fn a_resumed_match_tells_a_spectator_nothing_from_within_the_delay() {
     recollection.note(&Note { tick: Tick(20), player: Some(PlayerId(1)), incident: Incident::BotTookOver });
     (0..2).for_each(|client| bench.disconnect(client));
     bench.host = recollection.finish(bench.now, bench.referee.hash(), &[], None);
+    bench.host.set_spectator_key(spectator(9).spectator_key.unwrap());
     bench.add(spectator(9));
     bench.run_ms(100);
     let told = bench.clients[2].events.iter().filter_map(|event| match event {

@@ -6,6 +6,7 @@ mod resource;
 use std::any::TypeId;
 use std::collections::BTreeMap;
 
+use bevy_ecs::entity_disabling::DefaultQueryFilters;
 use bevy_ecs::prelude::*;
 use bevy_ecs::resource::IsResource;
 use bincode::{Decode, Encode};
@@ -141,10 +142,10 @@ impl Registry {
             let has = |wanted| types().any(|info| info.type_id() == Some(wanted));
             let is_saved = has(TypeId::of::<UnitId>()) || has(TypeId::of::<IsResource>());
             for info in types() {
-                let name = info.name().to_string();
-                if name.starts_with("bevy_ecs::") {
+                if info.type_id().is_some_and(is_bevy_bookkeeping) {
                     continue;
                 }
+                let name = info.name().to_string();
                 if !info.type_id().is_some_and(|id| self.known.contains(&id)) {
                     return Err(StateError::Unregistered(name));
                 }
@@ -156,6 +157,13 @@ impl Registry {
         }
         Ok(())
     }
+}
+
+/// Whether it is one of the types that bevy puts into every world, and so into a restored one too.
+///
+/// Its other types, such as `Disabled` and `ChildOf`, change what systems do, and a snapshot would lose them.
+fn is_bevy_bookkeeping(id: TypeId) -> bool {
+    [TypeId::of::<IsResource>(), TypeId::of::<DefaultQueryFilters>(), TypeId::of::<Schedules>()].contains(&id)
 }
 
 fn read<T: Decode<()>>(bytes: &mut &[u8]) -> Result<T, String> {

@@ -19,6 +19,10 @@ enum Payroll {
     WithSlips {
         are_declared: bool,
     },
+    /// Saved, and each step also makes a unit that bevy's queries skip.
+    WithDisabledUnits,
+    /// Saved, and each step also makes a unit that is another's child.
+    WithChildren,
 }
 
 #[derive(Resource, Default, Encode, Decode, Serialize)]
@@ -49,6 +53,17 @@ impl Logic for Payroll {
             Self::Saved => _ = blueprint.resource("wage", Wage(0)),
             Self::WronglyDerived => _ = blueprint.derived(Wage(0)),
             Self::Unregistered => {}
+            Self::WithDisabledUnits => {
+                let spawn = |world: &mut World| _ = world.spawn_unit(bevy_ecs::entity_disabling::Disabled);
+                blueprint.resource("wage", Wage(0)).systems(Phase::Resolve, spawn);
+            }
+            Self::WithChildren => {
+                let spawn = |world: &mut World| {
+                    let parent = world.spawn_empty().id();
+                    world.spawn_unit(ChildOf(parent));
+                };
+                blueprint.resource("wage", Wage(0)).systems(Phase::Resolve, spawn);
+            }
             Self::WithSlips { are_declared } => {
                 blueprint
                     .resource("wage", Wage(0))
@@ -137,4 +152,15 @@ fn a_component_that_is_no_state_has_to_be_declared() {
         matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("Slip")),
         "{fault:?}"
     );
+}
+
+#[test]
+fn bevys_own_components_do_not_escape_the_check() {
+    for (game, component) in [(Payroll::WithDisabledUnits, "Disabled"), (Payroll::WithChildren, "Child")] {
+        let fault = fault_of(game);
+        assert!(
+            matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.contains(component)),
+            "{fault:?}"
+        );
+    }
 }

@@ -1,0 +1,55 @@
+//! Asking a host for the replay of a match that is over.
+
+use phalanx_protocol::limits::MAX_HOST_FRAME_BYTES;
+use phalanx_protocol::{Dismissal, FrameReader, ReplayDownload, ReplayRequest, TransferError, Violation};
+use quinn::{Connection, ConnectionError};
+use tokio::time::{Instant, timeout_at};
+
+use crate::{ClientConfig, ClientError, Dialer, ReplayError, replay};
+
+/// The host's signed replay of a match that is over, checked as [`take_replay`](crate::Client::take_replay) checks it.
+///
+/// It takes the token of one of the match's seats, or its spectator URL. The replay of an aborted match comes only
+/// once an admin has released it.
+pub async fn fetch_replay(config: &ClientConfig) -> Result<Vec<u8>, ClientError> {
+    let url = &config.url;
+    let mut dialer = Dialer::new(url.clone(), config.socket.clone())?;
+    let connection = dialer.dial(Instant::now() + config.connect_timeout).await?;
+    let request =
+        ReplayRequest { match_id: url.match_id.clone(), token: config.token, spectator_key: url.spectator_key };
+    let mut download = ReplayDownload::new(Instant::now().into_std());
+    let received = receive(&connection, &request, &mut download).await;
+    let closed = connection.close_reason();
+    dialer.hang_up().await;
+    received?;
+    let bytes = match (download.finish(Instant::now().into_std()), closed) {
+        (Err(TransferError::NotSent), Some(ConnectionError::ApplicationClosed(close))) => {
+            return Err(Dismissal::from_close(close.error_code.into_inner(), &close.reason).into());
+        }
+        (result, _) => result.map_err(ReplayError::from)?,
+    };
+    replay::check(&bytes, url, None)?;
+    Ok(bytes)
+}
+
+/// Returns when the transfer is over, overdue or cut. The download knows which.
+async fn receive(
+    connection: &Connection,
+    request: &ReplayRequest,
+    download: &mut ReplayDownload,
+) -> Result<(), Violation> {
+    let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(()) };
+    if send.write_chunk(request.to_bytes()).await.is_err() {
+        return Ok(());
+    }
+    let mut frames = FrameReader::default();
+    while let Some(deadline) = download.deadline()
+        && let Ok(Ok(Some(chunk))) = timeout_at(deadline.into(), receive.read_chunk(usize::MAX, true)).await
+    {
+        frames.push(&chunk.bytes);
+        while let Some(frame) = frames.next_frame(MAX_HOST_FRAME_BYTES)? {
+            download.handle_frame(Instant::now().into_std(), &frame)?;
+        }
+    }
+    Ok(())
+}

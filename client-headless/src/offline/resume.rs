@@ -1,0 +1,68 @@
+//! Going on with an offline match from its unfinished replay, as a killed program leaves it.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use phalanx_lockstep::{Conclusion, Game, guard};
+use phalanx_recording::{ReadError, Reader, Record, Rewind, Seat as RecordedSeat, Writer};
+use tracing::warn;
+
+use super::ledger::MARK;
+use super::seat::Seat;
+use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, Participant, SaveFault};
+
+impl<G: Game> Offline<G> {
+    /// Takes up an offline match from a [replay](Self::replay) that is cut short or aborted, or from a save.
+    ///
+    /// From a replay it goes on after the last whole turn, and the bots start afresh. The file is only read.
+    pub fn resume(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
+        let path = path.as_ref();
+        let resumed = guard(|| Self::read_replay(&game, path)).unwrap_or_else(|panicked| Err(panicked.into()));
+        match resumed.map_err(|fault| OfflineError::Load { path: path.to_owned(), fault })? {
+            Some(mut offline) => offline.set_pace(pace).map(|()| offline),
+            None => Self::load(game, path, pace),
+        }
+    }
+
+    /// `None` if the file is a save.
+    fn read_replay(game: &Arc<G>, path: &Path) -> Result<Option<Self>, SaveFault> {
+        let metadata = fs::metadata(path).map_err(ReadError::Io)?;
+        if !metadata.is_file() {
+            return Err(SaveFault::NotASave(", nor a plain file"));
+        }
+        if metadata.len() > MAX_SAVE_BYTES {
+            return Err(SaveFault::TooLarge(metadata.len()));
+        }
+        let mut bytes = fs::read(path).map_err(ReadError::Io)?;
+        let (mut reader, header) = Reader::new(bytes.as_slice())?;
+        if header.signer().is_some() || !header.match_id.is_empty() {
+            return Err(SaveFault::NotASave(", but the replay of a match on a host"));
+        }
+        let mut rewind = Rewind::default();
+        let at = loop {
+            let before = reader.bookmark();
+            match reader.next_record() {
+                Ok(Some(Record::Snapshot(snapshot))) if snapshot.ledger.starts_with(MARK) => return Ok(None),
+                Ok(Some(Record::End(end))) if matches!(end.conclusion, Conclusion::Decided(_)) => {
+                    return Err(SaveFault::NotASave(", but the replay of one that is over"));
+                }
+                Ok(Some(Record::End(_)) | None) | Err(ReadError::CutShort { .. }) => break before,
+                Ok(Some(record)) => rewind.push(record),
+                // A power cut can garble the last records.
+                Err(error @ ReadError::Damaged { .. }) => {
+                    warn!("{path:?}: {error}; the match goes on from tick {}", rewind.tick());
+                    break before;
+                }
+                Err(error) => return Err(error.into()),
+            }
+        };
+        let sim = rewind.simulate(&**game, &header.setup, |_, _| {})?;
+        let seat = |RecordedSeat { name, bot, .. }| {
+            Seat::new(if bot { Participant::Bot(name) } else { Participant::Local(name) })
+        };
+        let seats = header.seats.into_iter().map(seat).collect();
+        bytes.truncate(at.offset_bytes() as usize);
+        Ok(Some(Self::assemble(Arc::clone(game), header.setup, sim, seats, Writer::resume(bytes, at))?))
+    }
+}

@@ -1,0 +1,75 @@
+//! Outages that outlast the grace period, and the check that the match waits them out.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::time::Duration;
+
+use phalanx_host::{MatchId, Progress};
+use phalanx_lockstep::{Game, Incident, PlayerId, Tick};
+use phalanx_recording::Overview;
+use tokio::time::sleep;
+
+use super::{Trial, replay_in};
+use crate::{Fault, Network};
+
+/// How long a match may run on until its host has noticed an outage, with the slowest line's packets in flight.
+const NOTICE_S: u32 = 3;
+
+impl<G: Game> Trial<'_, G> {
+    /// Takes the host down, or its line, and keeps one player away for more than a grace period after the others.
+    pub(super) async fn cause_long_outage(&mut self, network: &Network) -> Result<(), Fault> {
+        let playing = self.playing().await;
+        let Some(&straggler) = self.rng.pick(&playing) else { return Ok(()) };
+        self.long_outages += 1;
+        let past_grace_s = self.stage.plan.settings.grace_s + NOTICE_S;
+        let [down, late] = [(); 2].map(|()| Duration::from_secs((past_grace_s + 1 + self.rng.below(20)).into()));
+        let from = self.journalled()?;
+        network.cut_host(down);
+        network.cut_client(straggler.0, down + late);
+        self.trouble(None, down + late);
+        let (crashes, notice) = (self.rng.chance(1, 2), Duration::from_secs(NOTICE_S.into()));
+        let back_at = tokio::time::Instant::now() + down + late;
+        if crashes {
+            self.crash_host(false).await?;
+        }
+        sleep(notice).await;
+        // Before anybody could know of the outage, the player may have been defeated or have given up.
+        let is_awaited = self.in_play().await.contains(&straggler);
+        tokio::time::sleep_until(back_at).await;
+
+        let to = self.journalled()?;
+        let most = from.0 + NOTICE_S * u32::from(self.stage.plan.setup.tick_rate);
+        if (is_awaited && to.0 > most) || self.has_lost_seat(straggler, from)? {
+            return Err(Fault::PlayedThroughOutage { player: straggler, from, to });
+        }
+        Ok(())
+    }
+
+    /// The seats whose clients are connected, and up to date by their own account.
+    async fn playing(&self) -> Vec<PlayerId> {
+        let Ok(tick) = self.journalled() else { return Vec::new() };
+        let seen = |player: PlayerId| self.stage.diary(player.0, |diary| diary.sightings.last().map(|(tick, _)| *tick));
+        let is_current = |seen: Tick| seen.0 + u32::from(self.stage.plan.setup.tick_rate) >= tick.0;
+        let mut players = self.in_play().await;
+        players.retain(|&player| seen(player).is_some_and(is_current));
+        players
+    }
+
+    /// The seats of a running match that are neither out nor played by a bot on the host.
+    async fn in_play(&self) -> Vec<PlayerId> {
+        let Some(host) = &self.host else { return Vec::new() };
+        let Ok(found) = host.console().inspect(&MatchId::from_number(0)).await else { return Vec::new() };
+        let situation = found.situation;
+        let seats = (0..).map(PlayerId).zip(situation.seats.iter().zip(&situation.status.seats));
+        let in_play = seats.take(situation.seats.len()).filter(|(_, (seat, status))| !seat.is_out && !status.bot);
+        in_play.map(|(player, _)| player).filter(|_| situation.progress == Progress::Running).collect()
+    }
+
+    /// Whether the seat has forfeited, or gone to a bot, after this tick's turn.
+    fn has_lost_seat(&self, player: PlayerId, since: Tick) -> Result<bool, Fault> {
+        let file = File::open(replay_in(self.data)).map_err(Fault::System)?;
+        let notes = Overview::read(BufReader::new(file)).map_err(|error| Fault::Replay(error.into()))?.notes;
+        let mut notes = notes.iter().filter(|note| note.player == Some(player) && note.tick > since);
+        Ok(notes.any(|note| matches!(note.incident, Incident::Forfeited | Incident::BotTookOver)))
+    }
+}

@@ -1,0 +1,112 @@
+//! Outages of the real host, and what decides a match.
+
+use phalanx_client::{Event, Request};
+use phalanx_host::{Directive, MatchEvent};
+use phalanx_lockstep::testing::Tally;
+use phalanx_lockstep::{DecidedBy, Incident, OutageCause, PlayerId};
+use tokio::time::{Instant, sleep};
+
+use crate::table::{Table, agreeing, finish, incidents, match_of, reach, seconds, table};
+
+#[tokio::test(start_paused = true)]
+async fn clients_outlast_fourteen_minutes_without_the_host_and_the_first_back_wins_nothing() {
+    let (table, data) = table(1).await;
+    let mut config = match_of(2, 400);
+    config.settings.grace_s = 5;
+    let url = table.host.open(config).await.unwrap().url().clone();
+    let bots = table.pair(0, &url);
+    sleep(seconds(5)).await;
+    let network = table.kill().await;
+    network.cut_client(1, seconds(14 * 60));
+    sleep(seconds(10 * 60)).await;
+
+    let mut table = Table::start(&network, data.path()).await.unwrap();
+    let (summary, _) = finish(&mut table.resumed[0]).await;
+    assert_eq!(summary.end.decided_by, Some(DecidedBy::TickLimit));
+    let awaited = vec![PlayerId(0), PlayerId(1)];
+    assert!(incidents(&summary).contains(&Incident::OutageBegan { cause: OutageCause::Restart, awaited }));
+    for bot in bots {
+        agreeing(bot, &summary).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_match_that_nobody_comes_back_to_is_abandoned_after_fifteen_minutes() {
+    let (table, _data) = table(1).await;
+    let mut hosted = table.open("m", 4000).await.unwrap();
+    let _bots = table.pair(0, hosted.url());
+    sleep(seconds(5)).await;
+    table.network.unplug_host();
+    let since = Instant::now();
+    let (summary, _) = finish(&mut hosted).await;
+    assert_eq!(since.elapsed().as_secs_f32().round(), 902.0);
+    assert!(summary.end.to_string().starts_with("aborted: abandoned: players 0, 1"), "{}", summary.end);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_restart_still_waits_for_the_player_who_was_not_back_after_the_first() {
+    let (mut table, data) = table(1).await;
+    let url = table.open("m", 400).await.unwrap().url().clone();
+    let _bots = table.pair(0, &url);
+    sleep(seconds(5)).await;
+    table.network.cut_client(1, seconds(600));
+    for _ in 0..2 {
+        table = Table::start(&table.kill().await, data.path()).await.unwrap();
+        sleep(seconds(100)).await;
+    }
+    let situation = table.host.console().inspect(&url.match_id).await.unwrap().situation;
+    assert_eq!(situation.status.outage.unwrap().missing, [PlayerId(1)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_host_the_winner_and_the_replay_say_what_decided_a_match() {
+    use DecidedBy::{Admin, Forfeit, Kick, Surrender};
+    for (decided_by, crashes) in [(Surrender, false), (Forfeit, false), (Forfeit, true), (Kick, false), (Admin, false)]
+    {
+        let (table, _data) = table(1).await;
+        let mut config = match_of(2, 4000);
+        // So that a snapshot lies between the note and the turn, for some of them.
+        (config.settings.grace_s, config.settings.snapshot_interval_s) = (3, 1);
+        let mut hosted = table.host.open(config).await.unwrap();
+        let (console, id) = (table.host.console(), hosted.url().match_id.clone());
+        let winner = table.bot(0, hosted.url(), Tally::default(), "steady");
+        sleep(seconds(1)).await;
+        let mut loser = table.client(1, hosted.url(), Tally::default());
+        reach(&mut loser, 39).await;
+        match decided_by {
+            Surrender => loser.request(Request::Surrender).unwrap(),
+            Forfeit if crashes => loser.request(Request::BotFailed("it\u{1b} hung".into())).unwrap(),
+            Forfeit => table.network.unplug_client(1),
+            Kick => {
+                let kick = Directive::Kick { player: PlayerId(1), reason: String::new(), banned: false };
+                console.direct(&id, kick).await.unwrap();
+            }
+            _ => console.end(&id, "rain").await.unwrap(),
+        }
+        // This holds the replay's end to the host's too.
+        let (summary, events) = finish(&mut hosted).await;
+        assert_eq!(summary.end.decided_by, Some(decided_by));
+        assert_eq!(agreeing(winner, &summary).await.0.end, summary.end);
+        let failed = Incident::BotFailed { reason: "it hung".into() };
+        assert_eq!(
+            events.iter().any(|event| matches!(event, MatchEvent::Note(note) if note.incident == failed)),
+            crashes
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn players_who_give_the_same_name_are_told_apart() {
+    let (table, _data) = table(1).await;
+    let mut hosted = table.host.open(match_of(3, 20)).await.unwrap();
+    let mut clients = Vec::new();
+    for (number, name) in [(0, "Ann"), (1, "ann\u{200b}"), (2, "Ann")] {
+        let mut config = table.config(number, hosted.url());
+        config.name = name.to_owned();
+        let mut client = crate::table::connect(Tally::default(), config);
+        while !matches!(client.next_event().await.unwrap(), Event::Joined(_)) {}
+        clients.push(client);
+    }
+    let players = finish(&mut hosted).await.0.players;
+    assert_eq!(Vec::from_iter(players.iter().map(|it| &it.name)), ["Ann", "ann\u{200b} (2)", "Ann (3)"]);
+}

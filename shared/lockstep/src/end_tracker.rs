@@ -1,0 +1,130 @@
+//! Working out what decided a match from its turns and notes.
+
+use crate::limits::MAX_PLAYERS;
+use crate::{Action, Conclusion, DecidedBy, Ending, Incident, MatchEnd, Note, Outcome, StateHash, Tick, Turn};
+
+/// Follows a match's turns and notes, in the order of its replay, and completes its [`MatchEnd`] from them.
+///
+/// A simulation sees only that a seat resigned. The note before that turn says why.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct EndTracker {
+    /// By seat, why it resigned or is about to.
+    causes: [Cause; MAX_PLAYERS],
+    /// By seat, the tick of the turn in which it resigned.
+    resigned_at: [Option<Tick>; MAX_PLAYERS],
+    taken_over_at: Option<Tick>,
+}
+
+/// Why a seat resigns. Of several in one turn, the greatest names the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    #[default]
+    Surrender,
+    Forfeit,
+    Kick,
+}
+
+impl EndTracker {
+    /// Takes in the next note.
+    pub fn note(&mut self, note: &Note) {
+        if matches!(note.incident, Incident::TakenOver { .. }) {
+            self.taken_over_at = self.taken_over_at.max(Some(note.tick));
+        }
+        let Some(cause) = note.player.and_then(|player| self.causes.get_mut(player.index())) else { return };
+        *cause = match note.incident {
+            // A kicked seat's resignation is noted as a forfeit too.
+            _ if *cause == Cause::Kick => Cause::Kick,
+            Incident::Kicked { .. } => Cause::Kick,
+            Incident::Forfeited | Incident::BotFailed { .. } => Cause::Forfeit,
+            Incident::Surrendered => Cause::Surrender,
+            _ => *cause,
+        };
+    }
+
+    /// Takes in the next turn.
+    pub fn turn(&mut self, turn: &Turn) {
+        for input in turn.inputs.iter().filter(|input| input.action == Action::Resign) {
+            if let Some(resigned_at) = self.resigned_at.get_mut(input.player.index()) {
+                resigned_at.get_or_insert(turn.tick);
+            }
+        }
+    }
+
+    /// The result of the match, if it ends here.
+    pub fn end(&self, ticks: Tick, hash: StateHash, conclusion: Conclusion) -> MatchEnd {
+        let decided_by = match &conclusion {
+            Conclusion::Decided(outcome) => Some(self.decided_by(ticks, outcome)),
+            aborted => aborted.is_by_admin().then_some(DecidedBy::Admin),
+        };
+        MatchEnd { ticks, hash, conclusion, decided_by, taken_over_at: self.taken_over_at }
+    }
+
+    fn decided_by(&self, ticks: Tick, outcome: &Outcome) -> DecidedBy {
+        match (outcome.ending, self.deciding_resignation(ticks, outcome)) {
+            (Ending::TickLimit, _) => DecidedBy::TickLimit,
+            (_, Some(Cause::Surrender)) => DecidedBy::Surrender,
+            (_, Some(Cause::Forfeit)) => DecidedBy::Forfeit,
+            (_, Some(Cause::Kick)) => DecidedBy::Kick,
+            (Ending::Elimination, None) => DecidedBy::Elimination,
+            (Ending::Objective, None) => DecidedBy::Objective,
+        }
+    }
+
+    /// The last resignation of a loser decides if the match ended with its turn, or if no loser played on.
+    fn deciding_resignation(&self, ticks: Tick, outcome: &Outcome) -> Option<Cause> {
+        let has_lost = |seat: &usize| !outcome.winners.iter().any(|winner| winner.index() == *seat);
+        let losers = || (0..MAX_PLAYERS).filter(has_lost);
+        let (tick, cause) = losers().filter_map(|seat| Some((self.resigned_at[seat]?, self.causes[seat]))).max()?;
+        let all_resigned =
+            losers().take_while(|&seat| seat < outcome.scores.len()).all(|seat| self.resigned_at[seat].is_some());
+        (tick.next() == ticks || all_resigned).then_some(cause)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Input, PlayerId};
+
+    /// The result of a match of three that seat 0 wins at tick 100, after these resignations.
+    fn result(ending: Ending, resignations: &[(u32, u8, &[Incident])]) -> String {
+        let mut tracker = EndTracker::default();
+        for &(tick, seat, incidents) in resignations {
+            let (tick, player) = (Tick(tick), PlayerId(seat));
+            for incident in incidents {
+                tracker.note(&Note { tick, player: Some(player), incident: incident.clone() });
+            }
+            tracker.turn(&Turn { tick, inputs: vec![Input { player, action: Action::Resign }] });
+        }
+        let outcome = Outcome { ending, winners: vec![PlayerId(0)], scores: vec![0; 3] };
+        tracker.end(Tick(100), StateHash(0), Conclusion::Decided(outcome)).to_string()
+    }
+
+    #[test]
+    fn only_a_resignation_that_ends_the_match_names_its_result() {
+        let (surrender, forfeit) = (&[Incident::Surrendered][..], &[Incident::Forfeited][..]);
+        let kick = &[Incident::Kicked { reason: String::new(), banned: false }, Incident::Forfeited][..];
+        let crash = &[Incident::BotFailed { reason: String::new() }][..];
+        for (resignations, how) in [
+            (vec![], "by elimination"),
+            (vec![(40, 1, kick)], "by elimination"),
+            (vec![(99, 1, surrender)], "by surrender"),
+            (vec![(40, 1, surrender), (99, 2, forfeit)], "by forfeit"),
+            (vec![(99, 2, crash)], "by forfeit"),
+            (vec![(99, 1, kick), (99, 2, surrender)], "by an admin's kick"),
+            (vec![(99, 0, surrender)], "by elimination"),
+            (vec![(40, 1, kick), (90, 2, surrender)], "by surrender"),
+        ] {
+            assert_eq!(result(Ending::Elimination, &resignations), format!("player 0 won {how}"), "{resignations:?}");
+        }
+        assert_eq!(result(Ending::TickLimit, &[(99, 1, forfeit)]), "player 0 won on points");
+    }
+
+    #[test]
+    fn of_aborted_matches_only_an_admins_is_decided_by_anything() {
+        let decided_by = |conclusion| MatchEnd::new(Tick(1), StateHash(0), conclusion).decided_by;
+        assert_eq!(decided_by(Conclusion::ended_by_admin("")), Some(DecidedBy::Admin));
+        assert_eq!(decided_by(Conclusion::Aborted("an admin ended it: rain".into())), Some(DecidedBy::Admin));
+        assert_eq!(decided_by(Conclusion::Aborted("abandoned".into())), None);
+    }
+}

@@ -1,0 +1,250 @@
+//! Outages: stopping the clock while the players' absence may be the host's own fault.
+//!
+//! An outage begins when the host hears no player, has restarted, or was stalled. No turn is sealed during it, so
+//! no grace period runs. It ends when everyone who was playing is back, or when those who are back agree to go on.
+//! If the wait runs out first, the match is abandoned. A surrender or a kick is still sealed, since a person chose it.
+
+use std::time::Instant;
+
+use phalanx_lockstep::{Absence, Incident, OutageCause, PlayerId, Tick};
+
+use super::seat::Seat;
+use super::{HostAction, HostSession, Phase, seconds};
+use crate::OutageStatus;
+use crate::limits::{IDLE_TIMEOUT, OUTAGE_THRESHOLD};
+use crate::message::HostFrame;
+
+/// A wait for the players that is under way.
+#[derive(Debug)]
+pub(super) struct Outage {
+    pub(super) since: Instant,
+    /// Who was playing when it began.
+    awaited: Vec<PlayerId>,
+    /// Those of them who are not back, as the clients were last told.
+    missing: Vec<PlayerId>,
+    agreed: Vec<PlayerId>,
+    /// `None` while the host or an admin has paused the match.
+    deadline: Option<Instant>,
+    is_abandoned: bool,
+}
+
+/// When a seat's client was last heard.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Presence {
+    /// The host's tick at the time. `None` if it has never come, or the others have agreed to play without it.
+    pub(super) heard_tick: Option<Tick>,
+    pub(super) heard_at: Option<Instant>,
+    /// Whether it has yet to answer the last ping.
+    pub(super) owes_pong: bool,
+    /// Whether it connects over the internet, and not from the host's machine or its local network.
+    pub(super) is_remote: bool,
+}
+
+impl HostSession {
+    /// The driver has not run for a while without the time showing it, as when its machine was asleep.
+    pub fn handle_stall(&mut self, now: Instant) {
+        self.now = now;
+        self.begin_outage(OutageCause::Stall);
+    }
+
+    /// Records that something has come from a player's client.
+    pub(super) fn mark_heard(&mut self, player: PlayerId) {
+        let tick = self.tick();
+        let presence = &mut self.seats[player.index()].presence;
+        presence.heard_tick = Some(tick);
+        presence.heard_at = Some(self.now);
+        self.last_heard_tick = tick;
+    }
+
+    pub(super) fn handle_pong(&mut self, player: PlayerId, number: u32) {
+        if number == self.last_ping {
+            self.seats[player.index()].presence.owes_pong = false;
+        }
+    }
+
+    /// Begins, ends or gives up the wait, as far as any of that is due.
+    pub(super) fn poll_outage(&mut self) {
+        let idle = self.now.saturating_duration_since(self.last_advance);
+        self.last_advance = self.now;
+        if !self.is_running() {
+            return;
+        }
+        // A running match is advanced several times a second.
+        if idle >= OUTAGE_THRESHOLD {
+            if let Some(pause) = self.pause.as_mut().filter(|_| self.outage.is_none()) {
+                pause.postpone(idle);
+            }
+            self.begin_outage(OutageCause::Stall);
+        } else if self.outage.is_none() && self.may_be_cut_off() {
+            self.begin_outage(OutageCause::Silence);
+        }
+        self.update_outage();
+    }
+
+    /// Stops the clock, unless no client plays the match any more. A wait that is under way starts afresh.
+    pub(super) fn begin_outage(&mut self, cause: OutageCause) {
+        let in_play = self.seats_where(Seat::is_in_play);
+        if in_play.is_empty() || !self.is_running() {
+            return;
+        }
+        self.last_ping = self.last_ping.wrapping_add(1);
+        for player in self.players() {
+            // A connection that is not welcomed yet has still to say that it has loaded, which does as well.
+            let peer = self.seats[player.index()].peer.filter(|&peer| self.is_welcomed(peer));
+            self.seats[player.index()].presence.owes_pong = peer.is_some();
+            if let Some(peer) = peer {
+                self.send_frame(peer, &HostFrame::Ping(self.last_ping));
+            }
+        }
+        let deadline = self.new_outage_deadline();
+        if let Some(outage) = &mut self.outage {
+            outage.deadline = deadline;
+            return self.publish_status();
+        }
+        let recent = self.seats_where(|seat| self.was_playing(seat));
+        let awaited = if recent.is_empty() { in_play } else { recent };
+        self.outage = Some(Outage {
+            since: self.now,
+            awaited: awaited.clone(),
+            missing: awaited.clone(),
+            agreed: Vec::new(),
+            deadline,
+            is_abandoned: false,
+        });
+        self.note(None, Incident::OutageBegan { cause, awaited });
+    }
+
+    /// Begins an outage if a player has gone missing while the host could not write its journal.
+    pub(super) fn await_players_lost_in_hold(&mut self) {
+        if self.seats.iter().any(|seat| self.was_playing(seat) && !self.is_heard(seat)) {
+            self.begin_outage(OutageCause::Stall);
+        }
+    }
+
+    /// Records a player's agreement to go on without those who are missing.
+    pub(super) fn agree_to_continue(&mut self, player: PlayerId) -> Result<(), &'static str> {
+        let outage = self.outage.as_mut().filter(|outage| !outage.is_abandoned).ok_or("the match waits for nobody")?;
+        if !self.seats[player.index()].is_in_play() {
+            return Err("a player who is out has no say in that");
+        }
+        if !outage.agreed.contains(&player) {
+            outage.agreed.push(player);
+            self.note(Some(player), Incident::AgreedToContinue);
+        }
+        Ok(())
+    }
+
+    /// Whether the wait can be ended now. Without a player who is there, the next one would begin at once.
+    pub(super) fn can_end_outage(&self) -> bool {
+        self.outage.as_ref().is_some_and(|outage| !outage.is_abandoned)
+            && self.seats.iter().any(|seat| self.is_back(seat))
+    }
+
+    /// Starts the clock again. Whoever is still missing has a whole grace period from now.
+    pub(super) fn end_outage(&mut self) {
+        let without = self.missing_players();
+        let Some(outage) = self.outage.take() else { return };
+        let tick = self.tick();
+        for player in &without {
+            let seat = &mut self.seats[player.index()];
+            seat.absent_since = seat.absent_since.and(Some(tick));
+            seat.presence.heard_tick = None;
+        }
+        if let Some(pause) = &mut self.pause {
+            pause.postpone(self.now.saturating_duration_since(outage.since));
+        }
+        self.restart_clock();
+        self.note(None, Incident::OutageEnded { without });
+    }
+
+    /// Whether an outage keeps the next turn from being sealed.
+    pub(super) fn outage_stops_clock(&self) -> bool {
+        let forfeits = self.settings.absence == Absence::Forfeit;
+        let must_resign = |seat: &Seat| !seat.out && (seat.resignation.is_some() || (seat.kicked && forfeits));
+        self.outage.as_ref().is_some_and(|outage| outage.is_abandoned || !self.seats.iter().any(must_resign))
+    }
+
+    pub(super) fn outage_status(&self) -> Option<OutageStatus> {
+        let outage = self.outage.as_ref()?;
+        let seconds_until = |deadline: Instant| deadline.saturating_duration_since(self.now).as_secs() as u32;
+        Some(OutageStatus {
+            missing: outage.missing.clone(),
+            agreed: outage.agreed.clone(),
+            seconds_left: outage.deadline.map(seconds_until),
+        })
+    }
+
+    fn update_outage(&mut self) {
+        let Some(outage) = self.outage.as_ref().filter(|outage| !outage.is_abandoned) else { return };
+        let missing = self.missing_players();
+        let voters = self.seats_where(|seat| seat.is_in_play() && self.is_back(seat));
+        let all_agree = !voters.is_empty() && voters.iter().all(|voter| outage.agreed.contains(voter));
+        if missing.is_empty() || all_agree {
+            return self.end_outage();
+        }
+        // An admin's pause has no limit, so the wait only starts when that is over.
+        let deadline = self.new_outage_deadline().map(|new| outage.deadline.unwrap_or(new));
+        let has_changed = missing != outage.missing || deadline != outage.deadline;
+        let is_abandoned = deadline.is_some_and(|deadline| self.now >= deadline);
+        if is_abandoned {
+            let (who, wait_s) = (PlayerId::list(&missing), self.settings.outage_wait_s);
+            let reason = format!("abandoned: {who} did not come back within {wait_s} s of an outage");
+            self.actions.push_back(HostAction::Abandon(reason));
+        }
+        if let Some(outage) = &mut self.outage {
+            outage.missing = missing;
+            outage.deadline = deadline;
+            outage.is_abandoned = is_abandoned;
+        }
+        if has_changed {
+            self.publish_status();
+        }
+    }
+
+    fn new_outage_deadline(&self) -> Option<Instant> {
+        self.hindrance().is_none().then(|| self.now + seconds(self.settings.outage_wait_s))
+    }
+
+    /// Whether the players' silence can be the fault of the host's own connection.
+    fn may_be_cut_off(&self) -> bool {
+        if !self.seats.iter().any(|seat| self.is_heard(seat)) {
+            return true;
+        }
+        // A player on the host's own network is still heard when the host's internet connection is down. A remote
+        // player who has closed the connection has shown that it is up.
+        let mut remote = self.seats.iter().filter(|seat| seat.presence.is_remote && seat.peer.is_some());
+        !remote.clone().any(|seat| self.is_heard(seat)) && remote.any(|seat| self.was_playing(seat))
+    }
+
+    /// Whether the seat's client was there until the trouble began.
+    ///
+    /// One that others have outlasted by more than a connection's timeout was absent for a reason of its own.
+    fn was_playing(&self, seat: &Seat) -> bool {
+        let window_ticks = IDLE_TIMEOUT.as_secs() as u32 * self.turns_a_second().unwrap_or(self.tick_rate);
+        let is_recent = |tick: Tick| self.last_heard_tick.0.saturating_sub(tick.0) <= window_ticks;
+        seat.is_in_play() && seat.presence.heard_tick.is_some_and(is_recent)
+    }
+
+    fn is_heard(&self, seat: &Seat) -> bool {
+        let is_recent = |at: Instant| self.now.saturating_duration_since(at) < OUTAGE_THRESHOLD;
+        seat.peer.is_some() && seat.presence.heard_at.is_some_and(is_recent)
+    }
+
+    fn is_back(&self, seat: &Seat) -> bool {
+        self.is_heard(seat) && !seat.presence.owes_pong && seat.absent_since.is_none()
+    }
+
+    fn missing_players(&self) -> Vec<PlayerId> {
+        let awaited = self.outage.iter().flat_map(|outage| &outage.awaited).copied();
+        let is_missing = |seat: &Seat| seat.is_in_play() && !self.is_back(seat);
+        awaited.filter(|player| is_missing(&self.seats[player.index()])).collect()
+    }
+
+    fn seats_where(&self, test: impl Fn(&Seat) -> bool) -> Vec<PlayerId> {
+        self.players().filter(|player| test(&self.seats[player.index()])).collect()
+    }
+
+    fn is_running(&self) -> bool {
+        self.on_record && matches!(self.phase, Phase::Running { .. })
+    }
+}
