@@ -20,7 +20,7 @@ const MAX_REMARK_CHARS: usize = 300;
 
 /// How this user came to know a host.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Acquaintance {
+pub(crate) enum KnownHostSource {
     Ran,
     Played,
     Watched,
@@ -31,7 +31,7 @@ pub(crate) enum Acquaintance {
 pub(crate) struct KnownHosts(Vec<(Fingerprint, String)>);
 
 impl KnownHosts {
-    /// A file that can't be read knows no host, and is warned of.
+    /// Reads the user's file. If that fails, it logs a warning, and no host is known.
     pub(crate) fn load() -> Self {
         let Some(path) = path().filter(|path| path.exists()) else { return Self::default() };
         match read_text(&path, MAX_FILE_BYTES) {
@@ -57,7 +57,7 @@ impl KnownHosts {
 /// Who signed a replay, as far as this user can tell.
 #[derive(Clone, Debug)]
 pub(crate) enum Signer {
-    /// With how it is known.
+    /// A key in the known hosts, with the remark on how it is known.
     Known(Fingerprint, String),
     Unknown(Fingerprint),
     Absent,
@@ -93,15 +93,15 @@ impl fmt::Display for Signer {
 }
 
 /// Adds the URL's host, unless it is known already. A failure is only warned of, since no match depends on it.
-pub(crate) fn remember(url: &JoinUrl, how: Acquaintance) {
+pub(crate) fn remember(url: &JoinUrl, how: KnownHostSource) {
     let Some(path) = path() else { return };
     if matches!(KnownHosts::load().signer(Some(url.fingerprint)), Signer::Known(..)) {
         return;
     }
     let verb = match how {
-        Acquaintance::Ran => "ran it",
-        Acquaintance::Played => "played on it",
-        Acquaintance::Watched => "watched on it",
+        KnownHostSource::Ran => "ran it",
+        KnownHostSource::Played => "played on it",
+        KnownHostSource::Watched => "watched on it",
     };
     match append(&path, &format!("{} you {verb} at {}\n", url.fingerprint, url.authority())) {
         // A service's user often has no home to write to, and verifies nothing.
@@ -124,7 +124,7 @@ fn parse_line(line: &str) -> Option<(Fingerprint, String)> {
     Some((key.parse().ok()?, cleaned(remark, MAX_REMARK_CHARS)))
 }
 
-/// One write, so that the lines of several programs don't mix.
+/// Appends a line in one write, so that the lines of several programs don't mix.
 fn append(path: &Path, line: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let mut file = File::options().read(true).append(true).create(true).open(path)?;

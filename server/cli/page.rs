@@ -137,7 +137,7 @@ impl Scribe for Clerk<'_> {
         }
     }
 
-    fn miss(&mut self, reason: &ReplayError) {
+    fn replay_unavailable(&mut self, reason: &ReplayError) {
         let text = format!("no replay: {reason}; `replay fetch URL` asks for it again");
         let _ = self.output.announce(&json!({"event": "replay_missed", "reason": reason.to_string()}), text);
     }

@@ -9,7 +9,7 @@ use phalanx_client::{ClientConfig, ClientError, DismissalKind, Event, JoinUrl, P
 use phalanx_lockstep::limits::MAX_PLAYERS;
 
 use crate::failure::Failure;
-use crate::known_hosts::{self, Acquaintance};
+use crate::known_hosts::{self, KnownHostSource};
 use crate::secrets;
 
 /// How many tokens of one match a folder holds: every seat's, and as many for clients that are being refused.
@@ -29,7 +29,7 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
-    /// A spectator's.
+    /// A spectator's ticket, which holds no seat token.
     pub(crate) fn to_watch(config: &mut ClientConfig) -> Self {
         config.place = Place::Spectator;
         Self { url: Some(config.url.clone()), wants_seat: false, path: None, lock: None, is_untried: Cell::default() }
@@ -91,8 +91,8 @@ impl Ticket {
     /// Is told every event.
     pub(crate) fn note(&self, event: &Event) {
         let how = match event {
-            Event::Joined(_) => Acquaintance::Played,
-            Event::Watching => Acquaintance::Watched,
+            Event::Joined(_) => KnownHostSource::Played,
+            Event::Watching => KnownHostSource::Watched,
             _ => return,
         };
         self.is_untried.set(false);

@@ -148,6 +148,46 @@ fn a_create_that_fails_leaves_nothing_and_a_missing_folder_is_created_again_or_n
 }
 
 #[test]
+fn the_tokens_the_bans_and_the_list_of_managed_matches_are_written_again_if_they_are_deleted() {
+    let folder = tempdir().unwrap();
+    let data = folder.path().join("phalanx-data");
+    let files =
+        || ["admin.token", "bans.json", "managed/m", "tokens/m/seat-0"].map(|name| fs::read(data.join(name)).ok());
+    let delete_and_compare = |served: &Served| {
+        let before = files();
+        assert!(before.iter().all(Option::is_some));
+        fs::rename(&data, tempfile::tempdir_in(folder.path()).unwrap().path().join("deleted")).unwrap();
+        let deadline = std::time::Instant::now() + PATIENCE;
+        while files() != before {
+            assert!(std::time::Instant::now() < deadline, "{:?}", files());
+            served.raw("GET /readyz", "", "");
+        }
+    };
+    let served = serve(folder.path(), "--listen 127.0.0.1:0");
+    served.post("/v1/matches", json!({"match": "m", "seats": [{"reserved": true}, {}]}));
+    served.remote.call("PUT", "/v1/bans/192.0.2.1", Some(&json!({}))).unwrap();
+    delete_and_compare(&served);
+    drop(served);
+    delete_and_compare(&serve(folder.path(), "--listen 127.0.0.1:0"));
+}
+
+#[test]
+fn a_kick_is_named_as_what_decided_the_match_wherever_the_result_is_read() {
+    let folder = tempdir().unwrap();
+    let served = serve(folder.path(), "--listen 127.0.0.1:0");
+    let opened = served.post("/v1/matches", json!({"match": "m", "seats": [{"reserved": true}, {"reserved": true}]}));
+    let [stays, _kicked] =
+        [(0, "ada"), (1, "bo")].map(|(seat, name)| bot(folder.path(), &opened, &opened["tokens"][seat]["token"], name));
+    served.until("/v1/matches/m", |it| it["tick"].as_u64() > Some(10));
+    served.post("/v1/matches/m/kick", json!({"player": 1}));
+    assert_eq!(stays.wait().last_event(0)["decided_by"], "kick");
+    for command in ["verify", "replay info"] {
+        let result = run(folder.path(), &format!("{command} phalanx-data/replays/m.phx --json")).last_event(0);
+        assert_eq!(result["decided_by"], "kick", "{command}");
+    }
+}
+
+#[test]
 fn the_admin_tokens_variable_may_name_the_default_file_before_the_first_start() {
     let folder = tempdir().unwrap();
     let serve_with = |path: &str| {

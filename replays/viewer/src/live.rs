@@ -39,7 +39,7 @@ pub trait Scribe {
     fn keep(&mut self, replay: &[u8]) -> Result<String, String>;
 
     /// Is told why the host's replay did not come.
-    fn miss(&mut self, reason: &ReplayError);
+    fn replay_unavailable(&mut self, reason: &ReplayError);
 }
 
 impl<G: Game> Table<G> {
@@ -185,7 +185,7 @@ impl<'a, G: Game> Live<'a, G> {
         let Some(fetched) = fetched else { return };
         self.replay = Some(match fetched {
             Err(reason) => {
-                self.scribe.miss(&reason);
+                self.scribe.replay_unavailable(&reason);
                 let is_withheld = reason == ReplayError::Transfer(TransferError::Withheld);
                 json!({"is_there": false, "is_withheld": is_withheld, "problem": reason.to_string()})
             }

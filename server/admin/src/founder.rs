@@ -164,7 +164,7 @@ impl<G: Game> Founder for Venue<G> {
                 Err(problem) => Err(problem),
             };
             if opened.is_err() {
-                self.register.remove(&id);
+                self.register.remove(&self.host.console().shelf(), &id);
                 // Tokens that stay are of no match, and the next of this name replaces them.
                 let _ = self.host.console().shelf().remove_tokens(&id);
             } else if is_public {
@@ -261,7 +261,9 @@ impl<G: Game> Venue<G> {
                 shelf.store_token(id, player, token)?;
             }
         }
-        self.register.add(id, is_public).map_err(|error| Problem::ours(format!("cannot register the match: {error}")))
+        self.register
+            .add(&shelf, id, is_public)
+            .map_err(|error| Problem::ours(format!("cannot register the match: {error}")))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Which matches were opened through the API, so that the next host keeps their lobbies and lists the public ones.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use phalanx_host::MatchId;
+use phalanx_host::{HostError, MatchId, Shelf};
 
 const PUBLIC: &str = "public\n";
 
@@ -22,13 +22,17 @@ impl Register {
         fs::read_to_string(self.0.join(id.to_string())).ok().map(|text| text == PUBLIC)
     }
 
-    /// Forgets a match that has closed. An entry that stays does no harm.
-    pub fn remove(&self, id: &MatchId) {
-        let _ = fs::remove_file(self.0.join(id.to_string()));
+    /// Has a resumed match's entry written again if it is deleted, like that of a new match.
+    pub fn keep(&self, shelf: &Shelf, id: &MatchId) {
+        shelf.keep_file(&self.0.join(id.to_string()));
     }
 
-    pub(crate) fn add(&self, id: &MatchId, is_public: bool) -> io::Result<()> {
-        fs::create_dir_all(&self.0)?;
-        fs::write(self.0.join(id.to_string()), if is_public { PUBLIC } else { "private\n" })
+    /// Forgets a match that has closed. An entry that stays does no harm.
+    pub fn remove(&self, shelf: &Shelf, id: &MatchId) {
+        let _ = shelf.remove_file(&self.0.join(id.to_string()));
+    }
+
+    pub(crate) fn add(&self, shelf: &Shelf, id: &MatchId, is_public: bool) -> Result<(), HostError> {
+        shelf.store_file(&self.0.join(id.to_string()), if is_public { PUBLIC } else { "private\n" }.as_bytes())
     }
 }

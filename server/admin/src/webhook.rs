@@ -120,7 +120,7 @@ impl Webhook {
         let _ = fs::remove_file(self.awaited.join(id.to_string()));
     }
 
-    /// Has word delivered of a match that was ended in its lobby.
+    /// Queues the post for a match that was ended in its lobby.
     pub fn post_cancellation(&self, id: &MatchId, reason: &str, by_admin: bool, players: &[PlayerInfo]) {
         let body = json!({
             "match": id.to_string(), "cancelled": reason, "aborted": reason, "players": players,

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::verify;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::known_hosts::{self, Acquaintance};
+use crate::known_hosts::{self, KnownHostSource};
 use crate::options::{self, MatchArgs};
 use crate::output::{Output, add_fields};
 use crate::runtime::block_on;
@@ -66,7 +66,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         let mut bots = Vec::new();
         let seat = |url: &JoinUrl| {
             if args.data.is_some() {
-                known_hosts::remember(url, Acquaintance::Ran);
+                known_hosts::remember(url, KnownHostSource::Ran);
             }
             bots.extend((0..args.players).map(|number| spawn_bot(scope, &game, url, number, output)));
         };

@@ -124,7 +124,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     }
 }
 
-/// The JSON of a replay that holds. It is a struct so that the signer comes first.
+/// The JSON event of a replay that passed verification. It is a struct so that the signer comes first.
 #[derive(Serialize)]
 #[serde(tag = "event", rename = "verified")]
 struct VerifiedEvent<'a> {

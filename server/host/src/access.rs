@@ -31,7 +31,7 @@ impl Access {
         (version == CHARTER_VERSION).then_some(Self { charter, spectator_key })
     }
 
-    /// A password is never enough, since nothing limits the guesses here.
+    /// Whether the request proves a right to the replay. A password is never enough, since nothing limits the guesses here.
     fn admits(&self, request: &ReplayRequest) -> bool {
         let holder = request.token.map(|token| Holder::Token(token.digest()));
         let has_played = self.charter.seats.iter().any(|seat| Some(&seat.holder) == holder.as_ref());

@@ -35,6 +35,7 @@ impl Bans {
             Ok(stored.into_iter().map(|(address, reason)| (address.into(), reason)).collect())
         };
         let reasons = Mutex::new(read().map_err(HostError::file("read", &path))?);
+        folder.mark_restorable_as_it_is(&path);
         Ok(Arc::new(Self { reasons, writing: Mutex::default() }))
     }
 
@@ -59,7 +60,7 @@ impl Bans {
         }
         let stored: BTreeMap<String, &String> = reasons.iter().map(|(origin, why)| (origin.to_string(), why)).collect();
         let bytes = serde_json::to_vec_pretty(&stored).map_err(HostError::system("encode the bans"))?;
-        folder.write_guarded(&path, bytes)?;
+        folder.write_restorable(&path, bytes)?;
         *self.lock() = reasons;
         Ok(before.is_some())
     }

@@ -30,12 +30,18 @@ impl DataFolder {
         charter: &Charter,
         past: Option<&Past>,
     ) -> Result<(), HostError> {
-        self.write_guarded(&self.charter(id), encode(setup, charter, past))
+        self.write_restorable(&self.charter(id), encode(setup, charter, past))
     }
 
     /// Has the file of a resumed match written again if it goes missing.
-    pub(crate) fn guard_charter(&self, id: &MatchId, setup: &MatchSetup, charter: &Charter, past: Option<&Past>) {
-        self.guard(&self.charter(id), encode(setup, charter, past));
+    pub(crate) fn mark_charter_restorable(
+        &self,
+        id: &MatchId,
+        setup: &MatchSetup,
+        charter: &Charter,
+        past: Option<&Past>,
+    ) {
+        self.mark_restorable(&self.charter(id), encode(setup, charter, past));
     }
 
     pub(crate) fn read_charter(&self, id: &MatchId) -> Result<(MatchSetup, Charter, Option<Past>), HostError> {
@@ -67,7 +73,8 @@ impl DataFolder {
 
     /// A charter that stays does no harm: the next host finds the journal's end, and tries again.
     pub(crate) fn remove_charter(&self, id: &MatchId) {
-        self.unguard(&self.access(id));
+        self.unmark_restorable(&self.access(id));
+        self.unmark_restorable(&self.tokens(id));
         if let Err(error) = self.remove(&self.charter(id)) {
             warn!("{error}");
         }

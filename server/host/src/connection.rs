@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES, MAX_SPECTATOR_FRAME_BYTES};
-use phalanx_protocol::{Dismissal, DismissalKind, FrameReader, Hello, Listing, Origin, PeerId, Place, ReplayRequest};
+use phalanx_protocol::{
+    Dismissal, DismissalKind, FrameReader, Hello, Listing, PeerAddress, PeerId, Place, ReplayRequest,
+};
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
@@ -50,13 +52,14 @@ enum Greeting {
 
 async fn serve(incoming: Incoming, mut pass: Pass, peer: PeerId, reception: Arc<Reception>) {
     let address = incoming.remote_address();
+    let source = PeerAddress::new(address.ip(), incoming.local_ip());
     let Ok(Ok(connection)) = timeout(IDLE_TIMEOUT, incoming).await else {
         return debug!(%address, "a handshake failed");
     };
-    let origin = address.ip().into();
+    let origin = source.origin();
     let admitted = reception.bans.reason(origin).map_or_else(|| pass.admit(origin), |why| Err(Dismissal::kicked(&why)));
     let stop = match admitted {
-        Ok(()) => converse(&connection, origin, peer, &reception).await,
+        Ok(()) => converse(&connection, source, peer, &reception).await,
         Err(dismissal) => Stop::Dismiss(dismissal),
     };
     if let Stop::Dismiss(dismissal) = stop {
@@ -65,7 +68,7 @@ async fn serve(incoming: Incoming, mut pass: Pass, peer: PeerId, reception: Arc<
     }
 }
 
-async fn converse(connection: &Connection, origin: Origin, peer: PeerId, reception: &Reception) -> Stop {
+async fn converse(connection: &Connection, source: PeerAddress, peer: PeerId, reception: &Reception) -> Stop {
     let (send, mut frames, hello) = match timeout(IDLE_TIMEOUT, greet(connection, reception)).await {
         Ok(Ok((send, frames, Greeting::Hello(hello)))) => (send, frames, hello),
         Ok(Ok((send, _frames, Greeting::Replay(request)))) => {
@@ -85,7 +88,7 @@ async fn converse(connection: &Connection, origin: Origin, peer: PeerId, recepti
     let (inbox, limit_bytes) =
         if watches { (spectators, MAX_SPECTATOR_FRAME_BYTES) } else { (players, MAX_CLIENT_FRAME_BYTES) };
     let (link, write_all) = Link::new(connection.clone(), send, watches, Arc::clone(&reception.queued_bytes));
-    if inbox.send((peer, Arrival::Hello(Box::new(hello), origin, link))).await.is_err() {
+    if inbox.send((peer, Arrival::Hello(Box::new(hello), source, link))).await.is_err() {
         return no_match;
     }
     let stop = tokio::select! {

@@ -113,8 +113,8 @@ pub(crate) struct DataFolder {
     /// The locked files, by path. The system releases them however the process ends.
     locks: Mutex<BTreeMap<PathBuf, File>>,
     /// The contents of the files that the next host needs, by path.
-    guarded: Mutex<BTreeMap<PathBuf, Arc<[u8]>>>,
-    /// Shared by all who write or remove a guarded file, and exclusive while one is restored.
+    restorable: Mutex<BTreeMap<PathBuf, Arc<[u8]>>>,
+    /// Shared by all who write or remove a restorable file, and exclusive while one is restored.
     restoring: RwLock<()>,
     journals: Mutex<Vec<Weak<JournalFile>>>,
 }
@@ -130,49 +130,56 @@ impl Deref for DataFolder {
 impl DataFolder {
     pub(crate) fn open(root: &Path, disk: Arc<dyn Disk>) -> Result<Self, HostError> {
         fs::create_dir_all(root).map_err(HostError::file("create the folder", root))?;
-        let (locks, guarded, restoring, journals) = Default::default();
-        let folder = Self { layout: Layout::new(root), disk, locks, guarded, restoring, journals };
+        let (locks, restorable, restoring, journals) = Default::default();
+        let folder = Self { layout: Layout::new(root), disk, locks, restorable, restoring, journals };
         folder.restore_folders()?;
         Ok(folder)
     }
 
     /// Writes a file that only the host's user can read, and writes it again whenever it goes missing.
-    pub(crate) fn write_guarded(&self, path: &Path, bytes: Vec<u8>) -> Result<(), HostError> {
+    pub(crate) fn write_restorable(&self, path: &Path, bytes: Vec<u8>) -> Result<(), HostError> {
         let _shared = self.restoring.read().unwrap_or_else(PoisonError::into_inner);
         self.write(path, &bytes)?;
-        self.guard(path, bytes);
+        self.mark_restorable(path, bytes);
         Ok(())
     }
 
     /// Has a file with these contents written again whenever it goes missing.
-    pub(crate) fn guard(&self, path: &Path, bytes: Vec<u8>) {
-        lock(&self.guarded).insert(path.to_owned(), bytes.into());
+    pub(crate) fn mark_restorable(&self, path: &Path, bytes: Vec<u8>) {
+        lock(&self.restorable).insert(path.to_owned(), bytes.into());
     }
 
-    /// Leaves a file as it is from now on, whether or not it goes missing.
-    pub(crate) fn unguard(&self, path: &Path) {
+    /// Marks a file as restorable with the contents that it has now, if it can be read.
+    pub(crate) fn mark_restorable_as_it_is(&self, path: &Path) {
+        if let Ok(bytes) = fs::read(path) {
+            self.mark_restorable(path, bytes);
+        }
+    }
+
+    /// Stops restoring a file, or all files in a folder.
+    pub(crate) fn unmark_restorable(&self, path: &Path) {
         let _shared = self.restoring.read().unwrap_or_else(PoisonError::into_inner);
-        lock(&self.guarded).remove(path);
+        lock(&self.restorable).retain(|file, _| !file.starts_with(path));
     }
 
     /// Has a journal written out again whenever it goes missing, until it is complete.
-    pub(crate) fn guard_journal(&self, journal: &Arc<JournalFile>) {
+    pub(crate) fn mark_journal_restorable(&self, journal: &Arc<JournalFile>) {
         lock(&self.journals).push(Arc::downgrade(journal));
     }
 
-    /// Removes a file that may be guarded, or not there.
+    /// Removes a file that may be restorable, or not there.
     pub(crate) fn remove(&self, path: &Path) -> Result<(), HostError> {
-        self.unguard(path);
+        self.unmark_restorable(path);
         match fs::remove_file(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             removed => removed.map_err(HostError::file("remove", path)),
         }
     }
 
-    /// Brings back every folder, guarded file and open journal that has been deleted. It returns the first failure.
+    /// Brings back every folder, restorable file and open journal that has been deleted. It returns the first failure.
     pub(crate) fn restore(&self) -> Result<(), HostError> {
         self.restore_folders()?;
-        let paths: Vec<PathBuf> = lock(&self.guarded).keys().cloned().collect();
+        let paths: Vec<PathBuf> = lock(&self.restorable).keys().cloned().collect();
         let mut result = Ok(());
         for path in paths.iter().filter(|path| is_missing(path)) {
             result = result.and(self.restore_file(path));
@@ -218,16 +225,17 @@ impl DataFolder {
 
     fn restore_file(&self, path: &Path) -> Result<(), HostError> {
         let _exclusive = self.restoring.write().unwrap_or_else(PoisonError::into_inner);
-        let Some(bytes) = lock(&self.guarded).get(path).cloned().filter(|_| is_missing(path)) else { return Ok(()) };
+        let Some(bytes) = lock(&self.restorable).get(path).cloned().filter(|_| is_missing(path)) else { return Ok(()) };
         self.write(path, &bytes)?;
         warn!("{} was missing, and has been written again", path.display());
         Ok(())
     }
 
-    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), HostError> {
+    /// Writes a file that only the host's user can read, and the folders that lead to it.
+    pub(crate) fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), HostError> {
         if let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) {
             self.restore_folders()?;
-            create_folder(folder).map_err(HostError::file("create the folder", folder))?;
+            fs::create_dir_all(folder).map_err(HostError::file("create the folder", folder))?;
         }
         write_secret(&*self.disk, path, bytes).map_err(HostError::file("write", path))
     }

@@ -136,7 +136,7 @@ impl<G: Game> Host<G> {
                     warn!(
                         "the lobby of match {name} will outlast a restart only once its file can be written: {error}"
                     );
-                    venue.folder.guard_charter(&name, &config.setup, &config.charter(), config.past());
+                    venue.folder.mark_charter_restorable(&name, &config.setup, &config.charter(), config.past());
                 }
                 Ok(()) => {}
             }

@@ -27,10 +27,10 @@ impl Identity {
         let path = folder.key();
         let mut bytes = Vec::new();
         match File::open(&path).and_then(|file| file.take(MAX_KEY_BYTES).read_to_end(&mut bytes)) {
-            Ok(_) => folder.guard(&path, bytes.clone()),
+            Ok(_) => folder.mark_restorable(&path, bytes.clone()),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bytes = KeyPair::generate_for(&PKCS_ED25519).map_err(HostError::system("make a key"))?.serialize_der();
-                folder.write_guarded(&path, bytes.clone())?;
+                folder.write_restorable(&path, bytes.clone())?;
             }
             Err(error) => return Err(HostError::file("read", &path)(error)),
         }

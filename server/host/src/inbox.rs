@@ -1,7 +1,7 @@
 //! The way from a connection to its match.
 
 use bytes::Bytes;
-use phalanx_protocol::{Hello, Origin, PeerId};
+use phalanx_protocol::{Hello, PeerAddress, PeerId};
 use tokio::sync::mpsc;
 
 use crate::link::Link;
@@ -11,7 +11,7 @@ const INBOX_ARRIVALS: usize = 64;
 
 /// What a connection tells its match.
 pub(crate) enum Arrival {
-    Hello(Box<Hello>, Origin, Link),
+    Hello(Box<Hello>, PeerAddress, Link),
     Frame(Bytes),
     Datagram(Bytes),
     Disconnected,

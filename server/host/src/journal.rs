@@ -219,7 +219,7 @@ impl Journal {
             self.file = Some(JournalFile::create(&self.folder, &self.path)?);
         }
         sync_name(&*self.folder.disk, &self.path).map_err(HostError::file("sync", &self.path))?;
-        self.folder.write_guarded(&self.folder.access(&self.id), Access::encode(charter, *spectator_key))?;
+        self.folder.write_restorable(&self.folder.access(&self.id), Access::encode(charter, *spectator_key))?;
         if self.takeover.is_none() {
             self.folder.write_charter(&self.id, &header.setup, charter, None)?;
         }

@@ -169,7 +169,7 @@ impl JournalFile {
             tail: Mutex::new(tail),
             syncing: Mutex::default(),
         });
-        folder.guard_journal(&journal);
+        folder.mark_journal_restorable(&journal);
         journal
     }
 

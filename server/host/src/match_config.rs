@@ -26,7 +26,7 @@ pub struct MatchConfig {
     /// Each seat's name and entrant. By default, players name themselves.
     pub labels: Vec<SeatLabel>,
     takeover: Option<Takeover>,
-    /// What counts while there is no `password`.
+    /// The password of the match that is taken over. It applies unless `password` is set.
     original_password: OriginalPassword,
 }
 
@@ -185,7 +185,7 @@ impl MatchConfig {
         }
     }
 
-    /// A label is refused and not cut, since its organiser expects to find it in the result.
+    /// Checks the labels' number and lengths. A long one is refused and not cut, since its organiser expects to find it in the result.
     fn check_labels(&self) -> Result<(), HostError> {
         if self.labels.len() != self.seats.len() {
             return Err(HostError::Seats(format!(

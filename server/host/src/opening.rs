@@ -5,7 +5,7 @@ use std::io::{self, BufReader, ErrorKind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use phalanx_lockstep::{Game, MatchEnd, MatchSetup, codec};
+use phalanx_lockstep::{Game, MatchEnd, MatchSetup, PlayerId, codec};
 use phalanx_protocol::{Charter, Fingerprint, HostSession, MatchId, Pace, Progress, Recollection, SpectatorKey};
 use phalanx_recording::{Fault, ReadError, Reader, Record, Rewind, Signer};
 use tracing::warn;
@@ -43,7 +43,7 @@ impl<G: Game> Venue<G> {
         Fingerprint(self.signer.public_key())
     }
 
-    /// It is the same after a restart, and differs for a later match of the same name with another setup.
+    /// Derives a match's spectator key. It is the same after a restart, and differs for a later match of the same name with another setup.
     fn spectator_key(&self, id: &MatchId, setup: &MatchSetup) -> SpectatorKey {
         let hash = blake3::keyed_hash(&self.spectator_secret, &codec::encode(&(id, setup)));
         SpectatorKey(std::array::from_fn(|at| hash.as_bytes()[at]))
@@ -100,16 +100,19 @@ impl<G: Game> Venue<G> {
         let (setup, charter, past) = self.folder.read_charter(id)?;
         setup.check(self.game.name(), self.game.version())?;
         let opened = self.read_journal(id, &setup, charter.clone(), past.as_ref(), now)?;
-        self.folder.guard_charter(id, &setup, &charter, past.as_ref());
+        self.folder.mark_charter_restorable(id, &setup, &charter, past.as_ref());
+        for player in (0..charter.seats.len() as u8).map(PlayerId) {
+            self.folder.mark_restorable_as_it_is(&self.folder.token(id, player));
+        }
         if opened.session.progress() != Progress::Lobby {
             let (path, access) = (self.folder.access(id), Access::encode(&charter, opened.spectator_key));
             // A match that release 1 started has no such file.
             if !path.exists()
-                && let Err(error) = self.folder.write_guarded(&path, access.clone())
+                && let Err(error) = self.folder.write_restorable(&path, access.clone())
             {
                 warn!("{error}");
             }
-            self.folder.guard(&path, access);
+            self.folder.mark_restorable(&path, access);
         }
         Ok(opened)
     }

@@ -51,7 +51,7 @@ pub(crate) struct Reception {
     listing: tokio::sync::Mutex<Option<(Instant, Bytes)>>,
     /// The matches in the data folder that could not be resumed.
     suspended: Mutex<BTreeSet<MatchId>>,
-    /// Only the paths, so that a connection's task does not keep the folder locked.
+    /// The data folder's paths. It is not the folder itself, which a connection's task would keep locked.
     pub(crate) folder: Layout,
     /// Reads replays for clients.
     pub(crate) replay_pool: Pool,

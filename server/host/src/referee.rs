@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use phalanx_lockstep::text::printable;
 use phalanx_lockstep::{Bot, Conclusion, Game, MatchEnd, MatchSetup, Note, Packed, PlayerId, Simulation, guard};
-use phalanx_lockstep::{StateHash, Tick, Turn, cpu};
+use phalanx_lockstep::{StateHash, Tick, Turn};
 use phalanx_protocol::{Charter, Stepped};
 use phalanx_recording::Snapshot;
 use tracing::warn;
 
 use crate::HostError;
+use crate::effort::TickTime;
 use crate::journal::Journal;
 use crate::journal_file::JournalFile;
 
@@ -37,7 +38,7 @@ pub(crate) enum Report {
     /// With the time that writing it took.
     Journalled(Duration),
     /// With the CPU time that it took.
-    Simulated(Stepped, Duration),
+    Simulated(Stepped, TickTime),
     Snapshot(Option<Packed>),
     /// The journal can't be written for now. Nothing is lost, and no turn may follow until it is `Flowing`.
     Stalled(HostError),
@@ -189,8 +190,8 @@ impl<G: Game> Referee<G> {
                 if !is_announced {
                     early(Report::Journalled(began.elapsed()));
                 }
-                let (stepped, cost) = cpu::measure(|| self.step(&turn));
-                reports.extend(stepped.map(|stepped| Report::Simulated(stepped, cost)));
+                let (stepped, time) = TickTime::measure(|| self.step(&turn));
+                reports.extend(stepped.map(|stepped| Report::Simulated(stepped, time)));
             }
             let outcome = self.sim.as_ref().and_then(Simulation::outcome).filter(|_| self.journal.is_open());
             let Some(outcome) = outcome else { return Ok(()) };

@@ -13,7 +13,7 @@ use phalanx_recording::EXTENSION;
 
 use crate::HostError;
 use crate::access::is_withheld;
-use crate::disk::write_secret;
+
 use crate::folder::DataFolder;
 
 /// The replays and the seat tokens in a host's data folder. Its methods wait for the disk.
@@ -55,7 +55,7 @@ impl Shelf {
 
     /// Lets a match's players and spectators fetch its replay even if it is aborted. They then see through the fog.
     pub fn release(&self, id: &MatchId) -> Result<(), HostError> {
-        self.write(&self.0.released(id), b"")
+        self.0.write(&self.0.released(id), b"")
     }
 
     /// Every replay, in the order of their names.
@@ -97,7 +97,7 @@ impl Shelf {
 
     /// Keeps a seat's token in a file that only the host's user can read.
     pub fn store_token(&self, id: &MatchId, player: PlayerId, token: &SeatToken) -> Result<(), HostError> {
-        self.write(&self.0.token(id, player), format!("{}\n", token.reveal()).as_bytes())
+        self.store_file(&self.0.token(id, player), format!("{}\n", token.reveal()).as_bytes())
     }
 
     /// Where a seat's token is kept.
@@ -114,16 +114,26 @@ impl Shelf {
     /// Deletes a match's tokens, if it has any.
     pub fn remove_tokens(&self, id: &MatchId) -> Result<(), HostError> {
         let folder = self.0.tokens(id);
+        self.0.unmark_restorable(&folder);
         match fs::remove_dir_all(&folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             removed => removed.map_err(HostError::file("remove", &folder)),
         }
     }
 
-    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), HostError> {
-        self.0.restore_folders()?;
-        let created = path.parent().map_or(Ok(()), fs::create_dir_all);
-        created.and_then(|()| write_secret(&*self.0.disk, path, bytes)).map_err(HostError::file("write", path))
+    /// Writes a private file in the data folder, which the host writes again if it is deleted while the host runs.
+    pub fn store_file(&self, path: &Path, bytes: &[u8]) -> Result<(), HostError> {
+        self.0.write_restorable(path, bytes.to_vec())
+    }
+
+    /// Treats a file that is already in the data folder as if it had been [stored](Self::store_file).
+    pub fn keep_file(&self, path: &Path) {
+        self.0.mark_restorable_as_it_is(path);
+    }
+
+    /// Removes a [stored](Self::store_file) file for good, if it is there.
+    pub fn remove_file(&self, path: &Path) -> Result<(), HostError> {
+        self.0.remove(path)
     }
 }
 

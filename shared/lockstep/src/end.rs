@@ -82,7 +82,7 @@ pub enum Conclusion {
 }
 
 impl Conclusion {
-    /// That of a match which an admin ended, for a reason that may be empty.
+    /// The conclusion of a match that an admin ended. The reason may be empty.
     pub fn ended_by_admin(reason: &str) -> Self {
         let colon = if reason.is_empty() { "" } else { ": " };
         Self::Aborted(format!("{ENDED_BY_ADMIN}{colon}{reason}"))

@@ -65,3 +65,19 @@ impl Workers {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn the_cpu_time_of_every_thread_is_charged_to_the_caller() {
+        let (workers, job) = (Workers::new(3), Duration::from_secs(10));
+        let pass = || workers.map(0..4, |_| cpu::charge(job));
+        for (_, time) in [cpu::measure(pass), cpu::measure(|| workers.enter(BATCH_UNITS + 1, pass))] {
+            assert!((4 * job..5 * job).contains(&time), "{time:?}");
+        }
+    }
+}

@@ -115,7 +115,7 @@ pub(super) async fn follow(
             _ => {}
         }
     }
-    service.register.remove(&id);
+    service.register.remove(&service.console.shelf(), &id);
     result
 }
 

@@ -25,7 +25,7 @@ use self::service::Service;
 pub(super) use self::service::TOKEN_FILE;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::known_hosts::{self, Acquaintance};
+use crate::known_hosts::{self, KnownHostSource};
 use crate::lobby::TokenFiles;
 use crate::options;
 use crate::output::Output;
@@ -113,7 +113,7 @@ impl<G: Game> Server<G> {
                 host.address().port()
             );
         }
-        known_hosts::remember(&host.console().url(&MatchId::from_number(0)), Acquaintance::Ran);
+        known_hosts::remember(&host.console().url(&MatchId::from_number(0)), KnownHostSource::Ran);
         let host = Arc::new(host);
         let (service, opened) =
             args.service.start((&game, &host), metrics, (&args.data, &args.lobby), args.defaults(), output).await?;
@@ -135,9 +135,10 @@ impl<G: Game> Server<G> {
         if hosted.was_over() {
             // The last host may have stopped between the end and the post.
             self.service.webhook.iter().for_each(|webhook| webhook.post(&id));
-            return self.service.register.remove(&id);
+            return self.service.register.remove(&self.host.console().shelf(), &id);
         }
         warn!("resuming the unfinished match {id}, with the map and the settings that it had");
+        self.service.register.keep(&self.host.console().shelf(), &id);
         let managed = self.service.register.find(&id);
         if managed.unwrap_or(self.args.public) {
             self.host.console().publish(&id);

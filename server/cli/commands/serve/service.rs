@@ -134,8 +134,11 @@ impl ServiceArgs {
         let Some(listen) = self.admin else { return Ok((service, mpsc::unbounded_channel().1)) };
         let file = self.admin_token_file.clone().unwrap_or(data.join(TOKEN_FILE));
         // `phalanx admin` reads the same variable, so it is often set to the default before the first start.
-        if !file.exists() && is_default_token_file(&file, data) {
-            secrets::token(&file)?;
+        if is_default_token_file(&file, data) {
+            if !file.exists() {
+                secrets::token(&file)?;
+            }
+            host.console().shelf().keep_file(&data.join(TOKEN_FILE));
         }
         let config = AdminConfig::new(listen, &secrets::secret("token", &file)?, data);
         let mut config = config.map_err(|error| Failure::could_not_run(format!("{}: {error}", file.display())))?;

@@ -142,9 +142,9 @@ impl<G: Game> Runner<G> {
     fn hear_peer(&mut self, peer: PeerId, arrival: Arrival) {
         let now = Instant::now().into_std();
         match arrival {
-            Arrival::Hello(hello, origin, link) => {
+            Arrival::Hello(hello, address, link) => {
                 self.links.insert(peer, link);
-                self.session.handle_hello(now, peer, origin, &hello);
+                self.session.handle_hello(now, peer, address, &hello);
             }
             Arrival::Frame(frame) => self.session.handle_frame(now, peer, &frame),
             Arrival::Datagram(datagram) => self.session.handle_datagram(now, peer, &datagram),

@@ -28,9 +28,9 @@ impl<G: Game> Runner<G> {
                 self.measure(Measurement::JournalWrite(took));
                 self.session.turn_journalled(now);
             }
-            Report::Simulated(stepped, cost) => {
-                self.effort.note_tick(cost, self.links.len());
-                self.measure(Measurement::TickCost(cost));
+            Report::Simulated(stepped, time) => {
+                self.effort.note_tick(time, self.links.len());
+                self.measure(Measurement::TickCost(time.cpu));
                 self.measure(Measurement::RefusedCommands(stepped.refusals.len()));
                 self.session.turn_simulated(stepped);
                 if self.session.tick().0.is_multiple_of(ROUND_TRIP_TICKS) {

@@ -1,7 +1,5 @@
 //! What a host's session asks of its driver, and is told in return.
 
-use std::net::IpAddr;
-
 use phalanx_lockstep::{Note, Packed, PlayerId, Refusal, StateHash, Tick, Turn};
 
 use crate::{Charter, Dismissal, Transmit};
@@ -9,36 +7,6 @@ use crate::{Charter, Dismissal, Transmit};
 /// One connection. Its driver picks the number, and never uses it twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PeerId(pub u64);
-
-/// Where a connection comes from, as far as limits go: an IPv4 address, or an IPv6 network of 64 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Origin(IpAddr);
-
-impl std::fmt::Display for Origin {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl Origin {
-    /// Whether it lies beyond the host's machine and its local network.
-    pub(super) fn is_remote(self) -> bool {
-        match self.0 {
-            IpAddr::V4(ip) => !(ip.is_loopback() || ip.is_private() || ip.is_link_local() || ip.is_documentation()),
-            // The network of the loopback address is all zeros.
-            IpAddr::V6(ip) => !(ip.is_unspecified() || ip.is_unique_local() || ip.is_unicast_link_local()),
-        }
-    }
-}
-
-impl From<IpAddr> for Origin {
-    fn from(address: IpAddr) -> Self {
-        Self(match address.to_canonical() {
-            IpAddr::V6(address) => IpAddr::V6((address.to_bits() & u128::MAX << 64).into()),
-            address => address,
-        })
-    }
-}
 
 /// What a [`HostSession`](crate::HostSession) needs done, in order.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use phalanx_lockstep::{Incident, PlayerId, Tick};
 
 use super::link::{Link, Stage, Standing};
 use super::seat::Seat;
-use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerId, Phase, match_over};
+use super::{Holder, HostAction, HostSession, Occupant, Origin, PeerAddress, PeerId, Phase, match_over};
 use crate::limits::{CATCH_UP_TURNS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
 use crate::message::HostFrame;
 use crate::{CommandTally, Credentials, Dismissal, DismissalKind, Hello, Place, Transmit, Violation};
@@ -17,9 +17,9 @@ const FRESH_S: u32 = 2;
 
 impl HostSession {
     /// A new connection asks for its own seat, for an open one, or to watch.
-    pub fn handle_hello(&mut self, now: Instant, peer: PeerId, origin: Origin, hello: &Hello) {
+    pub fn handle_hello(&mut self, now: Instant, peer: PeerId, address: PeerAddress, hello: &Hello) {
         self.now = now;
-        let player = match self.admit(origin, hello) {
+        let player = match self.admit(address.origin, hello) {
             Ok(player) => player,
             Err(dismissal) => return self.actions.push_back(HostAction::Dismiss(peer, dismissal)),
         };
@@ -36,7 +36,7 @@ impl HostSession {
         };
         self.links.insert(peer, Link::new(player, hello, standing, self.tick()));
         if let Some(player) = player {
-            self.sit(player, peer, origin, &hello.credentials);
+            self.sit(player, peer, address, &hello.credentials);
         }
         if hello.setup.is_none() {
             self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(self.setup_frame.clone())));
@@ -219,13 +219,13 @@ impl HostSession {
         self.links.iter().find(|(_, link)| link.player == player && link.token == token).map(|(peer, _)| *peer)
     }
 
-    fn sit(&mut self, player: PlayerId, peer: PeerId, origin: Origin, credentials: &Credentials) {
+    fn sit(&mut self, player: PlayerId, peer: PeerId, address: PeerAddress, credentials: &Credentials) {
         let name = self.name_for(player, credentials);
         self.mark_heard(player);
         let seat = &mut self.seats[player.index()];
         seat.peer = Some(peer);
         seat.presence.owes_pong = false;
-        seat.presence.is_remote = origin.is_remote();
+        seat.presence.proximity = address.proximity;
         let incident = if seat.occupant.name.is_empty() {
             seat.occupant.name.clone_from(&name);
             seat.occupant.holder = Holder::Token(credentials.token.digest());

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use phalanx_lockstep::{Absence, Incident, OutageCause, PlayerId, Tick};
 
+use super::address::Proximity;
 use super::seat::Seat;
 use super::{HostAction, HostSession, Phase, seconds};
 use crate::OutageStatus;
@@ -36,8 +37,7 @@ pub(super) struct Presence {
     pub(super) heard_at: Option<Instant>,
     /// Whether it has yet to answer the last ping.
     pub(super) owes_pong: bool,
-    /// Whether it connects over the internet, and not from the host's machine or its local network.
-    pub(super) is_remote: bool,
+    pub(super) proximity: Proximity,
 }
 
 impl HostSession {
@@ -207,13 +207,13 @@ impl HostSession {
 
     /// Whether the players' silence can be the fault of the host's own connection.
     fn may_be_cut_off(&self) -> bool {
-        if !self.seats.iter().any(|seat| self.is_heard(seat)) {
-            return true;
-        }
-        // A player on the host's own network is still heard when the host's internet connection is down. A remote
-        // player who has closed the connection has shown that it is up.
-        let mut remote = self.seats.iter().filter(|seat| seat.presence.is_remote && seat.peer.is_some());
-        !remote.clone().any(|seat| self.is_heard(seat)) && remote.any(|seat| self.was_playing(seat))
+        let heard = self.seats.iter().filter(|seat| self.is_heard(seat));
+        let Some(farthest) = heard.map(|seat| seat.presence.proximity).max() else { return true };
+        // Nearer players are still heard when the network beyond them is down. A player who has closed the
+        // connection has shown that it is up.
+        self.seats
+            .iter()
+            .any(|seat| seat.presence.proximity > farthest && seat.peer.is_some() && self.was_playing(seat))
     }
 
     /// Whether the seat's client was there until the trouble began.

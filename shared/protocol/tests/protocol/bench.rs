@@ -55,8 +55,8 @@ pub(crate) struct Player {
     pub(crate) lies: bool,
     /// The last byte of its IP address.
     pub(crate) address: u8,
-    /// Whether that address is on the internet, and not on the host's machine.
-    pub(crate) is_remote: bool,
+    /// The first byte of that address.
+    pub(crate) network: u8,
     /// It sends nothing, though its connection stays.
     pub(crate) is_cut_off: bool,
     /// When each turn was handed to it.
@@ -172,7 +172,7 @@ impl Bench {
             loss_percent: 0,
             lies: false,
             address: 1,
-            is_remote: false,
+            network: 127,
             is_cut_off: false,
             steps: Vec::new(),
             traffic: Vec::new(),
@@ -334,8 +334,7 @@ impl Bench {
                 self.host.handle_frame(self.now, peer, &unframe(&bytes))
             }
             (Way::Up, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
-                let origin =
-                    std::net::IpAddr::from([if player.is_remote { 11 } else { 127 }, 0, 0, player.address]).into();
+                let origin = std::net::IpAddr::from([player.network, 0, 0, player.address]).into();
                 player.greeted = true;
                 self.host.handle_hello(self.now, peer, origin, &Hello::from_frame(&unframe(&bytes)).unwrap());
             }

@@ -123,19 +123,27 @@ fn after_a_stall_only_an_answer_shows_that_a_player_is_still_there() {
 }
 
 #[test]
-fn a_player_on_the_hosts_machine_does_not_show_that_its_internet_connection_is_up() {
-    for (closes, forfeits) in [(false, false), (true, true)] {
+fn a_near_player_does_not_show_that_the_network_beyond_is_up() {
+    let (machine, lan, internet) = (127, 10, 11);
+    for (heard, silent, closes, forfeits) in [
+        (machine, internet, false, false),
+        (machine, lan, false, false),
+        (lan, internet, false, false),
+        (machine, internet, true, true),
+        (lan, lan, false, true),
+        (internet, lan, false, true),
+    ] {
         let mut charter = Charter::open(2);
         charter.settings.grace_s = 5;
         let mut bench = Bench::chartered(charter, 100_000, 1);
         (0..2).for_each(|token| bench.add(credentials(token)));
-        bench.clients[1].is_remote = true;
+        (bench.clients[0].network, bench.clients[1].network) = (heard, silent);
         bench.run_ms(5000);
         bench.clients[1].is_cut_off = true;
         bench.run_ms(if closes { 0 } else { 10_000 });
         bench.disconnect(1);
         bench.run_ms(20_000);
-        assert_eq!(has_lost_a_seat(&bench), forfeits);
+        assert_eq!(has_lost_a_seat(&bench), forfeits, "{heard} is heard, and {silent} is not");
     }
 }
 

@@ -1,0 +1,89 @@
+//! What a host makes of the IP address that a connection comes from.
+
+use std::net::IpAddr;
+
+/// Where a connection comes from, as far as limits go: an IPv4 address, or an IPv6 network of 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin(IpAddr);
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl From<IpAddr> for Origin {
+    fn from(address: IpAddr) -> Self {
+        Self(match address.to_canonical() {
+            IpAddr::V6(address) => IpAddr::V6((address.to_bits() & u128::MAX << 64).into()),
+            address => address,
+        })
+    }
+}
+
+/// How far a client is from the host. Hearing one client proves nothing about the network beyond it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Proximity {
+    #[default]
+    SameMachine,
+    LocalNetwork,
+    Internet,
+}
+
+/// A connection's source address, classified for the host's limits and for its detection of outages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PeerAddress {
+    pub(super) origin: Origin,
+    pub(super) proximity: Proximity,
+}
+
+impl PeerAddress {
+    /// Classifies the address `remote`. `local` is the host's address that the connection came to, if that is known.
+    pub fn new(remote: IpAddr, local: Option<IpAddr>) -> Self {
+        let (remote, local) = (remote.to_canonical(), local.map(|local| local.to_canonical()));
+        let is_private = match remote {
+            IpAddr::V4(ip) => ip.is_private() || ip.is_link_local() || ip.is_documentation(),
+            IpAddr::V6(ip) => ip.is_unique_local() || ip.is_unicast_link_local(),
+        };
+        let origin = Origin::from(remote);
+        let proximity = if remote.is_loopback() || local == Some(remote) {
+            Proximity::SameMachine
+        } else if is_private || local.map(Origin::from) == Some(origin) {
+            Proximity::LocalNetwork
+        } else {
+            Proximity::Internet
+        };
+        Self { origin, proximity }
+    }
+
+    /// The address that limits and bans go by.
+    pub fn origin(self) -> Origin {
+        self.origin
+    }
+}
+
+impl From<IpAddr> for PeerAddress {
+    fn from(remote: IpAddr) -> Self {
+        Self::new(remote, None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hosts_own_address_tells_its_machine_and_its_ipv6_network_from_the_internet() {
+        for (remote, local, proximity) in [
+            ("::ffff:127.0.0.1", "::1", Proximity::SameMachine),
+            ("192.168.1.4", "::ffff:192.168.1.4", Proximity::SameMachine),
+            ("11.0.0.1", "11.0.0.1", Proximity::SameMachine),
+            ("192.168.1.5", "192.168.1.4", Proximity::LocalNetwork),
+            ("2a00:1:2:3::5", "2a00:1:2:3::4", Proximity::LocalNetwork),
+            ("2a00:1:2:4::5", "2a00:1:2:3::4", Proximity::Internet),
+            ("11.0.0.2", "11.0.0.1", Proximity::Internet),
+        ] {
+            assert_eq!(PeerAddress::new(remote.parse().unwrap(), local.parse().ok()).proximity, proximity, "{remote}");
+        }
+    }
+}
