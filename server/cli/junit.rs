@@ -100,7 +100,7 @@ impl Junit {
 
 /// XML has no way to write most control characters, nor these two.
 fn escaped(text: &str) -> String {
-    quick_xml::escape::escape(&printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
+    quick_xml::escape::escape(printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Failure {
@@ -109,6 +109,7 @@ fn unwritable(path: &Path, error: &io::Error) -> Failure {
 
 #[cfg(test)]
 mod tests {
+    use quick_xml::XmlVersion;
     use quick_xml::events::Event;
 
     use super::*;
@@ -129,9 +130,16 @@ mod tests {
             match reader.read_event().unwrap() {
                 Event::Start(tag) => {
                     tags.push(String::from_utf8_lossy(tag.name().as_ref()).into_owned());
-                    values.extend(tag.attributes().map(|pair| pair.unwrap().unescape_value().unwrap().into_owned()));
+                    values.extend(
+                        tag.attributes()
+                            .map(|pair| pair.unwrap().normalized_value(XmlVersion::Implicit1_0).unwrap().into_owned()),
+                    );
+                    if matches!(tag.name().as_ref(), b"system-out" | b"failure") {
+                        let content = reader.read_text(tag.name()).unwrap().decode().unwrap();
+                        assert!(!content.contains('<'), "{content}");
+                        values.push(quick_xml::escape::unescape(&content).unwrap().into_owned());
+                    }
                 }
-                Event::Text(text) => values.push(text.unescape().unwrap().into_owned()),
                 Event::Eof => break,
                 _ => {}
             }

@@ -65,22 +65,14 @@ pub(crate) fn write_token(mut file: &File) -> io::Result<SeatToken> {
     writeln!(file, "{}", token.reveal()).and_then(|()| file.sync_all()).map(|()| token)
 }
 
-/// The file's text, without a byte-order mark or the white space around it.
+/// The file's text, without the white space around it.
 fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(MAX_SECRET_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_SECRET_BYTES {
         return Err(io::Error::other(format!("it is over {MAX_SECRET_BYTES} bytes long")));
     }
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    let text = text.ok_or_else(|| io::Error::other("it is not text in UTF-8 or UTF-16"))?;
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = phalanx_lockstep::text::decode(&bytes).map_err(io::Error::other)?;
+    let text = text.trim();
     if text.is_empty() { Err(io::Error::other("it is empty")) } else { Ok(text.to_owned()) }
 }
 

@@ -75,7 +75,7 @@ impl Ticket {
             }
             let mut bytes = Vec::new();
             (&file).take(MAX_TOKEN_BYTES).read_to_end(&mut bytes)?;
-            let token = match String::from_utf8_lossy(&bytes).trim().parse() {
+            let token = match phalanx_lockstep::text::decode(&bytes).unwrap_or_default().trim().parse() {
                 Ok(token) => token,
                 Err(_) => {
                     self.is_untried.set(true);

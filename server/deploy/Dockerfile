@@ -5,8 +5,9 @@ COPY . .
 RUN cargo build --locked --release --bin phalanx
 
 FROM debian:bookworm-slim
-# Process 1 ignores a signal that it has no handler for, as a host has none while it starts.
-RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/*
+# tini, since process 1 ignores a signal that it has no handler for, and a host has none while it starts.
+# ca-certificates, for a webhook over HTTPS.
+RUN apt-get update && apt-get install -y --no-install-recommends tini ca-certificates && rm -rf /var/lib/apt/lists/*
 RUN useradd --system --uid 10001 phalanx && install -d -o phalanx -m 0700 /data
 COPY --from=build /source/target/release/phalanx /usr/local/bin/
 USER 10001

@@ -56,10 +56,56 @@ fn a_full_host_says_so_a_lost_allocation_is_mended_and_an_empty_lobby_gives_its_
     sidecar.allocate();
     served.post("/v1/matches", json!({"match": "nobody", "seats": [{"reserved": true}, {}]}));
     sidecar.forget_allocation();
-    sidecar.until(|server| server.state == "Allocated" && !server.is_open);
+    sidecar.until(|server| server.state == "Allocated" && !server.is_open && server.capacity == 1);
     assert_eq!(served.host.event("match_cancelled")["reason"], "it did not start in time");
-    sidecar.until(|server| server.rooms == 0 && server.is_open);
+    sidecar.until(|server| server.rooms == 0 && server.is_open && server.capacity == 8);
     assert!(!folder.path().join("phalanx-data/tokens/nobody").exists());
+}
+
+#[test]
+fn a_retired_and_a_draining_host_have_no_free_room() {
+    for is_draining in [false, true] {
+        let (folder, sidecar) = (tempdir().unwrap(), Sidecar::start("Scheduled"));
+        let served = Served::of(folder.path(), start(folder.path(), &sidecar.port.to_string(), ""));
+        sidecar.until(|server| server.state == "Ready");
+        for name in ["a", "b"] {
+            sidecar.allocate();
+            served.post("/v1/matches", json!({"match": name, "seats": [{"bot": ""}, {"bot": ""}]}));
+        }
+        if is_draining {
+            served.host.signal("TERM")
+        } else {
+            sidecar.retire()
+        }
+        sidecar.until(|server| !server.is_open && server.capacity == 2);
+        served.post("/v1/matches/a/end", json!({}));
+        sidecar.until(|server| server.rooms == 1 && server.capacity == 1);
+    }
+}
+
+#[test]
+fn the_example_matchmaker_allocates_again_until_it_has_a_room() {
+    let (folder, sidecar) = (tempdir().unwrap(), Sidecar::start("Scheduled"));
+    let served = Served::of(folder.path(), start(folder.path(), &sidecar.port.to_string(), ""));
+    let allocated = json!({"state": "Allocated", "addresses": [{"type": "PodIP", "address": "127.0.0.1"}]});
+    let answers = [json!({"state": "UnAllocated"}), json!({"state": "Contention"}), allocated];
+    let answers = String::from_iter(answers.map(|status| format!("{}\n", json!({"status": status}))));
+    std::fs::write(folder.path().join("answers"), answers).unwrap();
+    // It stands in for kubectl, and gives the next answer at each call.
+    std::fs::write(folder.path().join("kubectl.sh"), "echo >> calls; sed -n \"$(($(wc -l < calls)))p\" answers")
+        .unwrap();
+    let matchmaker = |seconds: &str| {
+        let mut python = std::process::Command::new("python3");
+        python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/matchmaker.py")).current_dir(folder.path());
+        python.args(["--kubectl", "sh kubectl.sh", "--token-file", "phalanx-data/admin.token", "--timeout", seconds]);
+        python.args(["--admin-port", served.url.rsplit_once(':').unwrap().1, "Ada", "Bo"]).output().unwrap()
+    };
+    let impatient = matchmaker("0");
+    assert!(!impatient.status.success() && String::from_utf8_lossy(&impatient.stderr).contains("UnAllocated"));
+    std::fs::remove_file(folder.path().join("calls")).unwrap();
+    let opened: serde_json::Value = serde_json::from_slice(&matchmaker("60").stdout).unwrap();
+    assert_eq!(served.get("/v1/matches")["matches"][0]["match"], opened["match"]);
+    assert_eq!(opened["tokens"].as_array().unwrap().len(), 2);
 }
 
 #[test]

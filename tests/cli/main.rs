@@ -35,3 +35,4 @@ mod stored;
 mod takeovers;
 #[cfg(unix)]
 mod tournament;
+mod webhooks;

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use phalanx_lockstep::{Game, MatchOptions};
+use phalanx_skirmish::Skirmish;
 use tempfile::tempdir;
 
 use crate::program::run;
@@ -19,6 +21,24 @@ fn a_generated_map_is_written_once_and_passes_its_check() {
     for picture in ["a.png", "phalanx-terrain.png"] {
         assert!(fs::read(folder.join(picture)).unwrap().starts_with(b"\x89PNG"));
     }
+}
+
+#[test]
+fn an_unused_object_is_listed_survives_a_conversion_and_stays_out_of_the_match() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    run(folder, "map generate a.tmx --json").last_event(0);
+    let setup = || Skirmish::default().setup(&MatchOptions::default().with_map(folder.join("a.tmx").to_string_lossy()));
+    let plain = setup().unwrap();
+    let object = r#"<object id="99" type="resorce" x="40" y="56"/></objectgroup>"#;
+    let text = fs::read_to_string(folder.join("a.tmx")).unwrap().replace("</objectgroup>", object);
+    fs::write(folder.join("a.tmx"), text).unwrap();
+    assert!(setup().unwrap() == plain);
+    run(folder, "map convert a.tmx b.tmx --json").last_event(0);
+    let unused = &run(folder, "map check b.tmx --json").last_event(0)["unused_objects"][0];
+    assert_eq!([&unused["class"], &unused["suggestion"]], ["resorce", "resource"]);
+    let line = r#"unused: 1 object of class "resorce" (it is object 99 at (2, 3)); did you mean "resource"?"#;
+    assert!(run(folder, "map check b.tmx").lines.contains(&line.to_owned()));
 }
 
 #[test]

@@ -17,9 +17,11 @@ const LATE_BY: usize = 3;
 pub(crate) struct GameServer {
     pub(crate) state: &'static str,
     pub(crate) rooms: u32,
+    pub(crate) capacity: u32,
     pub(crate) pings: u32,
     pub(crate) fingerprint: Option<String>,
     pub(crate) is_open: bool,
+    is_retired: bool,
     allocations: u32,
     refused: Vec<String>,
 }
@@ -34,7 +36,7 @@ impl Sidecar {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (port, server) = (
             listener.local_addr().unwrap().port(),
-            Arc::new(Mutex::new(GameServer { state, ..GameServer::default() })),
+            Arc::new(Mutex::new(GameServer { state, capacity: 8, ..GameServer::default() })),
         );
         let shared = Arc::clone(&server);
         thread::spawn(move || {
@@ -48,8 +50,13 @@ impl Sidecar {
 
     pub(crate) fn allocate(&self) {
         let mut server = self.server.lock().unwrap();
-        assert!(matches!(server.state, "Ready" | "Allocated"), "{server:?}");
+        assert!(matches!(server.state, "Ready" | "Allocated") && server.rooms < server.capacity, "{server:?}");
         (server.state, server.rooms, server.allocations) = ("Allocated", server.rooms + 1, server.allocations + 1);
+    }
+
+    /// As the Fleet's `allocationOverflow` does after an update.
+    pub(crate) fn retire(&self) {
+        self.server.lock().unwrap().is_retired = true;
     }
 
     /// As when a request to be Ready crosses an allocation.
@@ -76,7 +83,7 @@ impl GameServer {
     fn resource(&self) -> Value {
         let ports = json!([{"name": "other", "port": 7100}, {"name": "game", "port": 7654}]);
         json!({
-            "object_meta": {"generation": "1", "annotations": {"agones.dev/last-allocated": self.allocations.to_string(), "agones.dev/sdk-fingerprint": self.fingerprint}},
+            "object_meta": {"generation": "1", "labels": {"retired": self.is_retired.to_string()}, "annotations": {"agones.dev/last-allocated": self.allocations.to_string(), "agones.dev/sdk-fingerprint": self.fingerprint}},
             "status": {"state": self.state, "address": "node.example", "ports": ports},
         })
     }
@@ -85,7 +92,12 @@ impl GameServer {
         let may_be_ready = self.state == "Scheduled" || self.state == "Allocated" && self.rooms == 0;
         match request {
             "GET /v1beta1/counters/rooms" => {
-                return Some(json!({"name": "rooms", "count": self.rooms.to_string(), "capacity": "8"}));
+                return Some(
+                    json!({"name": "rooms", "count": self.rooms.to_string(), "capacity": self.capacity.to_string()}),
+                );
+            }
+            "PATCH /v1beta1/counters/rooms" if body["capacity"].is_string() => {
+                self.capacity = body["capacity"].as_str()?.parse().ok().filter(|&capacity| capacity >= self.rooms)?
             }
             "PATCH /v1beta1/counters/rooms" if *body == json!({"countDiff": "-1"}) => {
                 self.rooms = self.rooms.checked_sub(1)?

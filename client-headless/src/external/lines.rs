@@ -77,7 +77,9 @@ impl<R: BufRead> Answers<R> {
         loop {
             line.clear();
             let read_bytes = source.read_until(b'\n', &mut line).map_err(|_| Answer::Closed)?;
-            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            // What is not text is passed on, to be quoted in the error.
+            let decoded = phalanx_lockstep::text::decode(&line);
+            let text = decoded.as_deref().map_or(&line[..], str::as_bytes).trim_ascii();
             match () {
                 () if source.limit() == 0 && !line.ends_with(b"\n") => return Err(Answer::Endless),
                 () if read_bytes == 0 => return Err(Answer::Closed),

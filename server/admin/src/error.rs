@@ -20,6 +20,9 @@ pub enum AdminError {
     /// A URL is not one of HTTP.
     #[error("{0:?} is not a URL that starts with http:// or https://")]
     BadUrl(String),
+    /// An HTTPS URL can't be used, since no certificate authority is trusted.
+    #[error("cannot load any trusted certificate ({0}); install ca-certificates, or name a PEM file in SSL_CERT_FILE")]
+    NoTrustedRoots(String),
     /// The request did not get through.
     #[error("cannot reach the admin API at {0}: {1}")]
     Unreachable(String, String),

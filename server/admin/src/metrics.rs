@@ -27,7 +27,7 @@ pub struct Metrics {
     reconnects: Counter,
     refusals: ByReason,
     dismissals: ByReason,
-    pub(crate) webhooks: ByReason,
+    webhooks: ByReason,
     matches: Gauge,
     connections: Gauge,
     queued_bytes: Gauge,
@@ -60,7 +60,15 @@ impl Default for Metrics {
             registry,
         };
         // A counter that first appears at 1 shows no increase.
-        ["command", "handshake", "match"].into_iter().for_each(|what| metrics.refuse(what, 0));
+        for what in ["command", "handshake", "match"] {
+            metrics.refuse(what, 0);
+        }
+        for kind in DismissalKind::ALL {
+            metrics.dismissals(kind).inc_by(0);
+        }
+        for is_delivered in [true, false] {
+            metrics.webhook_attempts(is_delivered).inc_by(0);
+        }
         metrics
     }
 }
@@ -68,6 +76,14 @@ impl Default for Metrics {
 impl Metrics {
     fn refuse(&self, what: &'static str, count: u64) {
         self.refusals.get_or_create(&[("what", what)]).inc_by(count);
+    }
+
+    fn dismissals(&self, kind: DismissalKind) -> Counter {
+        self.dismissals.get_or_create(&[("reason", name_of(kind))]).clone()
+    }
+
+    pub(crate) fn webhook_attempts(&self, is_delivered: bool) -> Counter {
+        self.webhooks.get_or_create(&[("result", if is_delivered { "delivered" } else { "failed" })]).clone()
     }
 
     /// In the OpenMetrics text format.
@@ -102,7 +118,7 @@ impl Meter for Metrics {
             Measurement::RefusedCommands(count @ 1..) => self.refuse("command", count as u64),
             Measurement::RefusedHandshake => self.refuse("handshake", 1),
             Measurement::RefusedMatch => self.refuse("match", 1),
-            Measurement::Dismissal(kind) => _ = self.dismissals.get_or_create(&[("reason", name_of(kind))]).inc(),
+            Measurement::Dismissal(kind) => _ = self.dismissals(kind).inc(),
             _ => {}
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use ureq::http::Request;
 
 use crate::AdminError;
-use crate::http::{agent, check_url};
+use crate::http::agent;
 
 /// Opening a match may take a while: a large map is prepared, or a replay simulated.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(300);
@@ -23,8 +23,8 @@ pub struct Remote {
 impl Remote {
     /// For the API at a URL such as `http://127.0.0.1:7778`.
     pub fn new(url: &str, token: &str) -> Result<Self, AdminError> {
-        check_url(url)?;
-        Ok(Self { url: url.trim_end_matches('/').to_owned(), token: token.to_owned(), agent: agent(ANSWER_TIMEOUT) })
+        let agent = agent(url, ANSWER_TIMEOUT)?;
+        Ok(Self { url: url.trim_end_matches('/').to_owned(), token: token.to_owned(), agent })
     }
 
     /// Makes a request, and gives its answer.

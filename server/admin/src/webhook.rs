@@ -18,7 +18,7 @@ use ring::hmac;
 use serde_json::json;
 use tracing::{error, warn};
 
-use crate::http::{agent, check_url};
+use crate::http::{agent, basic_authorization, parse_url};
 use crate::routes::result_of;
 use crate::{AdminError, Metrics};
 
@@ -64,6 +64,7 @@ impl Delivery {
 
 struct Postman {
     url: String,
+    authorization: Option<String>,
     key: Option<hmac::Key>,
     folder: PathBuf,
     shelf: Shelf,
@@ -74,7 +75,7 @@ struct Postman {
 impl Webhook {
     /// Checks that a URL will do, before anything is started.
     pub fn check(url: &str) -> Result<(), AdminError> {
-        check_url(url)
+        agent(url, ANSWER_TIMEOUT).map(drop)
     }
 
     /// Starts with the results that an earlier host could not deliver. With a secret, each is signed.
@@ -85,7 +86,7 @@ impl Webhook {
         shelf: Shelf,
         metrics: Arc<Metrics>,
     ) -> Result<Self, AdminError> {
-        check_url(url)?;
+        let (agent, authorization) = (agent(url, ANSWER_TIMEOUT)?, basic_authorization(&parse_url(url)?));
         let (folder, (due, inbox)) = (data.join(FOLDER), mpsc::channel());
         let unusable = |error| AdminError::Folder(folder.clone(), error);
         let webhook = Self { folder: folder.clone(), awaited: data.join(AWAITED), due };
@@ -100,7 +101,7 @@ impl Webhook {
         }
         let key = secret.map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()));
         let postman =
-            Postman { url: url.to_owned(), key, folder: folder.clone(), shelf, metrics, agent: agent(ANSWER_TIMEOUT) };
+            Postman { url: url.to_owned(), key, folder: folder.clone(), shelf, metrics, agent, authorization };
         thread::Builder::new()
             .name("phalanx-webhook".to_owned())
             .spawn(move || postman.work(&inbox))
@@ -196,7 +197,7 @@ impl Postman {
                 Err(_) => Err("its replay can't be read".to_owned()),
             },
         };
-        self.metrics.webhooks.get_or_create(&[("result", if posted.is_ok() { "delivered" } else { "failed" })]).inc();
+        self.metrics.webhook_attempts(posted.is_ok()).inc();
         let is_stale = path
             .metadata()
             .and_then(|file| file.modified())
@@ -218,6 +219,9 @@ impl Postman {
 
     fn send(&self, body: &str) -> Result<(), String> {
         let mut request = self.agent.post(&self.url).header("content-type", "application/json");
+        if let Some(authorization) = &self.authorization {
+            request = request.header("authorization", authorization);
+        }
         if let Some(key) = &self.key {
             let tag = hmac::sign(key, body.as_bytes());
             let hex = String::from_iter(tag.as_ref().iter().map(|byte| format!("{byte:02x}")));

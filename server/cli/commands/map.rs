@@ -1,12 +1,12 @@
 //! `phalanx map`: makes, checks, converts and draws maps.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{Game, GameError, MatchOptions};
-use phalanx_maps::{Map, Report};
+use phalanx_maps::{Map, Report, UnusedObject};
 use phalanx_nav::{Link, Rect, Size, Terrain};
 use serde_json::json;
 
@@ -38,7 +38,7 @@ enum Task {
         #[arg(long, value_name = "N", default_value_t = 1)]
         seed: u64,
     },
-    /// Report unreachable starts and resources, and unfair distances
+    /// Report unreachable starts and resources, unfair distances and unused objects
     Check {
         /// A file or a built-in name
         map: PathBuf,
@@ -84,7 +84,8 @@ pub(crate) fn run(game: &impl Game, args: Args, context: &Context) -> Result<(),
             // Rules that fail on the game's own map are no fault of this one.
             game.setup(&options)?;
             let setup = game.setup(&options.with_map(name.to_string_lossy()).with_players(players));
-            return check(&map, &map.check(players.into(), resource_size)?, setup.err(), context);
+            let unused = map.unused_objects(game.object_classes());
+            return check(&map, &map.check(players.into(), resource_size)?, &unused, setup.err(), context);
         }
         Task::Generate { file, players, seed } => (save(Map::generate(players, seed)?, &file)?, file),
         Task::Convert { map, file } => (save(Map::load(map, None)?, &file)?, file),
@@ -122,19 +123,26 @@ fn save(map: Map, path: &Path) -> Result<Map, Failure> {
         Canvas::of_map(row, Some(Map::TILE_PIXELS), |cell| Some(Terrain::NAMED[cell.x as usize].1))?.save(&tileset)?;
     } else if extension == "map" && Map::from_moving_ai(map.name(), &text)? != map {
         tracing::warn!(
-            "the Moving AI format has no roads, rough ground, starts, resources, links or waypoints; .tmx keeps them"
+            "the Moving AI format has no roads, rough ground, starts, resources, links, waypoints or objects; .tmx keeps them"
         );
     }
     Ok(map)
 }
 
-fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Context) -> Result<(), Failure> {
+fn check(
+    map: &Map,
+    report: &Report,
+    unused: &[UnusedObject],
+    unplayable: Option<GameError>,
+    context: &Context,
+) -> Result<(), Failure> {
     let (name, width, height, resources) = (map.name(), map.width(), map.height(), map.deposits().len());
     let mut fields =
         json!({"event": "map_checked", "name": name, "width": width, "height": height, "resources": resources});
     let waypoints = BTreeSet::from_iter(map.waypoints().iter().flatten()).len();
     fields["links"] = json!(map.outline())["links"].take();
     fields["waypoints"] = json!(waypoints);
+    fields["unused_objects"] = json!(unused);
     add_fields(&mut fields, report);
     if let Some((error, problems)) = unplayable.as_ref().zip(fields["problems"].as_array_mut()) {
         problems.push(json!({"kind": "unplayable", "reason": error.to_string()}));
@@ -154,6 +162,9 @@ fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Co
     if waypoints > 0 {
         context.output.say(format_args!("{waypoints} waypoints"))?;
     }
+    for line in describe_unused(unused) {
+        context.output.say(format_args!("{line}"))?;
+    }
     let problems = report.problems.iter().map(ToString::to_string).chain(unplayable.map(|error| error.to_string()));
     let problems: Vec<String> = problems.collect();
     for problem in &problems {
@@ -164,6 +175,23 @@ fn check(map: &Map, report: &Report, unplayable: Option<GameError>, context: &Co
         1 => Err(Failure::wrong("the map has a problem")),
         count => Err(Failure::wrong(format!("the map has {count} problems"))),
     }
+}
+
+/// A line for each class of unused objects, with the likely typing errors first.
+fn describe_unused(unused: &[UnusedObject]) -> Vec<String> {
+    let mut groups = BTreeMap::new();
+    for object in unused {
+        groups.entry((object.suggestion.is_none(), object.suggestion, object.class)).or_insert((object, 0)).1 += 1;
+    }
+    let describe = |(first, count): (&UnusedObject, usize)| {
+        let (objects, first_is) = if count == 1 { ("object", "it is") } else { ("objects", "the first is") };
+        let class =
+            if first.class.is_empty() { "without a class".to_owned() } else { format!("of class {:?}", first.class) };
+        let name = if first.name.is_empty() { String::new() } else { format!(" {:?}", first.name) };
+        let hint = first.suggestion.map_or(String::new(), |class| format!("; did you mean {class:?}?"));
+        format!("unused: {count} {objects} {class} ({first_is} object {}{name} at {}){hint}", first.id, first.cell)
+    };
+    groups.into_values().map(describe).collect()
 }
 
 fn describe(link: &Link) -> String {

@@ -215,6 +215,7 @@ pub(super) fn verify_file<G: Game>(game: &G, path: &Path, jobs: NonZeroUsize) ->
 }
 
 /// A replay whose header is known, and of which nothing has been simulated.
+#[allow(clippy::large_enum_variant, reason = "there is one for each file that is being verified")]
 enum Opened<'a> {
     Indexed(&'a Path, Index),
     /// A pipe can be read only once.

@@ -6,11 +6,11 @@ spec:
   scheduling: Packed
   selectors:
     - gameServerState: Allocated
-      matchLabels: { agones.dev/fleet: phalanx, release: "1", agones.dev/sdk-open: "true" }
+      matchLabels: { agones.dev/fleet: phalanx, retired: "false", agones.dev/sdk-open: "true" }
       counters:
         rooms: { minAvailable: 1 }
     - gameServerState: Ready
-      matchLabels: { agones.dev/fleet: phalanx, release: "1", agones.dev/sdk-open: "true" }
+      matchLabels: { agones.dev/fleet: phalanx, retired: "false", agones.dev/sdk-open: "true" }
       counters:
         rooms: { minAvailable: 1 }
   counters:

@@ -7,11 +7,15 @@ metadata:
 spec:
   replicas: 2
   scheduling: Packed
+  # An update gives this label to the old hosts that still have matches. They then take no more, and stop when idle.
+  allocationOverflow:
+    labels: { retired: "true" }
   template:
     metadata:
-      # Raise it with the image, here and in the allocation, so that old hosts get no more matches.
-      labels: { release: "1" }
+      labels: { retired: "false" }
     spec:
+      # Without it, `kubectl drain` blocks even on an idle host. An evicted host drains.
+      eviction: { safe: OnUpgrade }
       ports:
         - name: game
           protocol: UDP
@@ -22,7 +26,7 @@ spec:
         periodSeconds: 5
         failureThreshold: 3
       counters:
-        # Keep this below what --max-load admits: the autoscaler counts the free rooms of a full host too.
+        # The autoscaler plans with this capacity, so keep it near what --max-load admits.
         rooms:
           count: 0
           capacity: 50
@@ -43,6 +47,7 @@ spec:
                 - --drain-timeout=1800
                 - --lobby-wait=300
                 - --workers=2
+                - --log=info
                 - --webhook=http://matchmaker/results # yours
               env:
                 - name: POD_NAME

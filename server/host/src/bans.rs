@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::{cleaned, decode};
 use phalanx_protocol::Origin;
 use phalanx_protocol::limits::MAX_CHAT_CHARS;
 
@@ -30,7 +30,7 @@ impl Bans {
         let read = || -> io::Result<Reasons> {
             let stored: BTreeMap<IpAddr, String> = match std::fs::read(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => BTreeMap::new(),
-                bytes => serde_json::from_slice(&bytes?)?,
+                bytes => serde_json::from_str(&decode(&bytes?).map_err(io::Error::other)?)?,
             };
             Ok(stored.into_iter().map(|(address, reason)| (address.into(), reason)).collect())
         };

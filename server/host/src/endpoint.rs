@@ -11,6 +11,7 @@ use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfi
 use quinn_proto::HashedConnectionIdGenerator;
 use ring::hmac;
 use socket2::{Domain, Socket, Type};
+use tracing::info;
 
 use crate::identity::Identity;
 use crate::{HostError, Listen};
@@ -52,7 +53,22 @@ fn udp_socket(address: SocketAddr) -> io::Result<UdpSocket> {
         let _ = socket.set_only_v6(false);
     }
     let _ = socket.set_recv_buffer_size(SOCKET_BUFFER_BYTES);
+    // Linux reports twice what it grants, since it counts its own bookkeeping.
+    let reported = socket.recv_buffer_size().unwrap_or(usize::MAX);
+    if let Some(warning) = small_buffer_warning(if cfg!(target_os = "linux") { reported / 2 } else { reported }) {
+        info!("{warning}");
+    }
     socket.bind(&address.into()).map(|()| socket.into())
+}
+
+fn small_buffer_warning(granted_bytes: usize) -> Option<String> {
+    let setting = if cfg!(target_os = "linux") { "net.core.rmem_max" } else { "the system's limit" };
+    (granted_bytes < SOCKET_BUFFER_BYTES).then(|| {
+        format!(
+            "{setting} caps the UDP receive buffer at {granted_bytes} bytes, so a host with many clients may drop \
+             packets; raise it to {SOCKET_BUFFER_BYTES}"
+        )
+    })
 }
 
 fn server_config(identity: &Identity) -> Result<ServerConfig, Box<dyn std::error::Error>> {
@@ -84,4 +100,19 @@ fn server_config(identity: &Identity) -> Result<ServerConfig, Box<dyn std::error
         .max_incoming(MAX_WAITING_HANDSHAKES)
         .incoming_buffer_size(HANDSHAKE_BUFFER_BYTES);
     Ok(server)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_capped_buffer_is_reported_with_the_setting_that_caps_it() {
+        assert!(
+            small_buffer_warning(212_992)
+                .unwrap()
+                .starts_with("net.core.rmem_max caps the UDP receive buffer at 212992")
+        );
+        assert_eq!(small_buffer_warning(SOCKET_BUFFER_BYTES), None);
+    }
 }

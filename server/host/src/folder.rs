@@ -20,7 +20,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, Weak};
 
-use phalanx_lockstep::{PlayerId, Tick};
+use phalanx_lockstep::{PlayerId, Tick, text};
 use phalanx_protocol::{MatchId, SeatToken};
 use phalanx_recording::EXTENSION;
 use tracing::warn;
@@ -79,7 +79,7 @@ impl Layout {
     }
 
     pub(crate) fn read_token(&self, id: &MatchId, player: PlayerId) -> Option<SeatToken> {
-        fs::read_to_string(self.token(id, player)).ok()?.trim().parse().ok()
+        text::decode(&fs::read(self.token(id, player)).ok()?).ok()?.trim().parse().ok()
     }
 
     pub(crate) fn bans(&self) -> PathBuf {

@@ -41,6 +41,7 @@ pub(crate) struct Journal {
     must_sync: bool,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a match has one, which is open nearly all the time")]
 enum State {
     /// A match that never starts leaves no replay. Its chat waits for the start.
     Planned(Box<Header>, Signer, SpectatorKey, Vec<Note>),

@@ -21,6 +21,10 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     const RULES: &str;
     /// The names of the built-in bots. The first is the default.
     const STRATEGIES: &[&str] = &[];
+    /// The classes of the [map objects](Map::objects) that the game reads. Only those travel with a match.
+    const OBJECT_CLASSES: &[&str] = &[];
+    /// The names of the [map properties](Map::properties) that the game reads. Only those travel with a match.
+    const MAP_PROPERTIES: &[&str] = &[];
 
     /// Every number of the game. They travel with each match and its replay.
     type Rules: Encode + Decode<()> + Serialize;
@@ -31,7 +35,8 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     /// How long a match lasts at most, unless its host says otherwise.
     fn seconds(rules: &Self::Rules) -> u32;
 
-    /// Completes the map, once, on the host, or says why it won't do. It has exactly one start for each player.
+    /// Completes the map, once, on the host, or says why it won't do. It has exactly one start for each player,
+    /// and still has all its objects and properties.
     fn furnish(map: Map, _rules: &Self::Rules) -> Result<Map, GameError> {
         Ok(map)
     }

@@ -51,6 +51,7 @@ impl<D: Design> Kit<D> {
     /// Like [`Game::setup`], with a map and rules that are at hand. Those that `options` name are not read.
     pub fn setup_with(&self, map: &Map, rules: &D::Rules, options: &MatchOptions) -> Result<MatchSetup, GameError> {
         let map = D::furnish(seated(map, options.players.into()).map_err(GameError::invalid)?, rules)?;
+        let map = map.keeping_only(D::OBJECT_CLASSES, D::MAP_PROPERTIES);
         let setup = MatchSetup {
             game: D::NAME.to_owned(),
             version: D::VERSION,
@@ -114,6 +115,10 @@ impl<D: Design> Game for Kit<D> {
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Sim<D>, GameError> {
         let (logic, navigator) = Self::unpack(setup)?;
         Sim::restore(logic, setup, navigator, self.workers.clone(), snapshot)
+    }
+
+    fn object_classes(&self) -> &[&str] {
+        D::OBJECT_CLASSES
     }
 
     fn strategies(&self) -> &[&str] {

@@ -25,6 +25,11 @@ pub trait Game: Send + Sync + 'static {
     /// The match as it was at a [snapshot](Simulation::snapshot). It goes on exactly as the original does.
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError>;
 
+    /// The classes of map objects that the game reads, beside starts, resources, links and waypoints.
+    fn object_classes(&self) -> &[&str] {
+        &[]
+    }
+
     /// The names of the built-in bots. The first is the default.
     fn strategies(&self) -> &[&str] {
         &[]

@@ -1,4 +1,30 @@
-//! Text from other people, made safe to show.
+//! Text from other people: decoding it, and making it safe to show.
+
+use std::borrow::Cow;
+
+/// The error of bytes that are not text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line} is not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8")]
+pub struct NotText {
+    line: usize,
+}
+
+/// Decodes UTF-8, or UTF-16 that starts with a byte order mark. The mark is left out.
+///
+/// ```
+/// use phalanx_lockstep::text::decode;
+///
+/// assert_eq!(decode(b"\xff\xfeZ\0o\0\xeb\0").unwrap(), "Zoë");
+/// assert!(decode(b"Zo\xeb").is_err());
+/// ```
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    // No text has a NUL, and UTF-16 without its mark would otherwise fail later, with a cause that misleads.
+    match text.find(if is_malformed { char::REPLACEMENT_CHARACTER } else { '\0' }) {
+        Some(at) => Err(NotText { line: text[..at].matches('\n').count() + 1 }),
+        None => Ok(text),
+    }
+}
 
 /// The text with every character that could steer a terminal or forge a log line written as an escape.
 ///

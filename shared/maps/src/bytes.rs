@@ -3,7 +3,8 @@
 //! After the tag come the width and the height, the name and the starts, each behind a count of one byte, and then
 //! runs of terrain, row by row. A run's byte has the kind in its low five bits and the length in its high three. Where
 //! those are zero, the length follows in two bytes. All these numbers are little-endian.
-//! If there are any deposits, links or waypoints, their lists come last, in the [codec]'s encoding.
+//! The rest is in the [codec]'s encoding: the lists of deposits, links and waypoints, and then the objects and the
+//! map's properties. Each of these two parts is left out if it and all that follows is empty.
 
 use std::num::NonZeroU32;
 
@@ -15,6 +16,8 @@ use crate::{Deposit, Map, MapError};
 const TAG: &[u8] = b"PXM1";
 /// Several times what the limits on deposits, links and waypoints come to.
 const MAX_FEATURES_BYTES: usize = 1 << 20;
+/// Room for [`Map::MAX_OBJECT_BYTES`] in the decoder's own way of counting.
+const MAX_OBJECTS_CLAIM_BYTES: usize = 2 * Map::MAX_OBJECT_BYTES;
 const KIND_BITS: u32 = Terrain::KINDS.ilog2();
 const SHORT_RUN: usize = u8::MAX as usize >> KIND_BITS;
 
@@ -39,8 +42,12 @@ impl Map {
             }
         }
         let deposits = Vec::from_iter(self.deposits().iter().map(|deposit| (deposit.cell, deposit.amount)));
-        if deposits.len() + self.links().len() + self.waypoints().len() > 0 {
+        let has_objects = !self.objects().is_empty() || !self.properties().is_empty();
+        if has_objects || deposits.len() + self.links().len() + self.waypoints().len() > 0 {
             bytes.extend(codec::encode(&(deposits, self.links(), self.waypoints())));
+        }
+        if has_objects {
+            bytes.extend(codec::encode(&(self.objects(), self.properties())));
         }
         bytes
     }
@@ -64,10 +71,15 @@ impl Map {
         let map = Self::new(&name, Grid::from_cells(width, height, cells).map_err(invalid)?, starts)?;
         let (deposits, links, waypoints) = match reader.0 {
             [] => Features::default(),
-            rest => codec::decode::<_, MAX_FEATURES_BYTES>(rest).map_err(invalid)?,
+            _ => codec::decode_next::<_, MAX_FEATURES_BYTES>(&mut reader.0).map_err(invalid)?,
+        };
+        let (objects, properties) = match reader.0 {
+            [] => Default::default(),
+            rest => codec::decode_large::<_, MAX_OBJECTS_CLAIM_BYTES>(rest).map_err(invalid)?,
         };
         let deposits = deposits.into_iter().map(|(cell, amount)| Deposit { cell, amount }).collect();
         let map = map.with_deposits(deposits)?.with_links(links)?.with_waypoints(waypoints)?;
+        let map = map.with_objects(objects, properties)?;
         if map.to_bytes() == bytes { Ok(map) } else { Err(invalid("its data is not in the canonical form")) }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::text::MAX_FILE_BYTES;
-use crate::{Map, MapError, builtin, moving_ai, read_text, tmx};
+use crate::{Map, MapError, builtin, moving_ai, read_text, tiled};
 
 impl Map {
     /// Loads a [built-in](Self::built_in_names) map, one named `generated:PLAYERS:SEED` or
@@ -15,7 +15,7 @@ impl Map {
         if let Some(map) = name.to_str().and_then(builtin::named) {
             return map;
         }
-        let (name, layers) = tmx::split_layers(name);
+        let (name, selection) = tiled::split_selection(name);
         let path = base.map_or_else(|| name.to_owned(), |base| base.join(name));
         if path.try_exists().is_ok_and(|exists| !exists) {
             return Err(MapError::Unknown {
@@ -24,8 +24,8 @@ impl Map {
             });
         }
         let (title, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), read_text(&path, MAX_FILE_BYTES)?);
-        if tmx::is_tiled(&path, &text) {
-            return tmx::load(&path, &title, &text, layers);
+        if tiled::is_tiled(&path, &text) {
+            return tiled::load(&path, &title, &text, selection);
         }
         Self::new(&title, moving_ai::parse(&path.display().to_string(), &text)?, Vec::new())
     }

@@ -5,10 +5,10 @@ use std::num::NonZeroU32;
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_nav::{Cell, Grid, Link, MoveClass, NavError, Navigator, Terrain};
 
-use crate::MapError;
 use crate::error::excerpt;
+use crate::{MapError, MapObject, Properties};
 
-/// Terrain, with a name and any start positions, deposits, links and waypoints that came with it.
+/// Terrain, with a name and any start positions, deposits, links, waypoints and objects that came with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
     name: String,
@@ -17,6 +17,8 @@ pub struct Map {
     deposits: Vec<Deposit>,
     links: Vec<Link>,
     waypoints: Vec<Vec<Cell>>,
+    objects: Vec<MapObject>,
+    properties: Properties,
 }
 
 /// A place where a game's resource lies.
@@ -49,6 +51,8 @@ impl Map {
     pub const MAX_DEPOSITS: usize = 4096;
     /// The most waypoints, of all lines together.
     pub const MAX_WAYPOINTS: usize = 4096;
+    /// The most memory that the objects and the properties take. It allows 100,000 objects with two properties each.
+    pub const MAX_OBJECT_BYTES: usize = 64 << 20;
     /// The longest name. A longer one is cut short.
     pub const MAX_NAME_BYTES: usize = 255;
 
@@ -62,7 +66,16 @@ impl Map {
         }
         let mut name: String = name.chars().filter(|c| !c.is_control()).collect();
         name.truncate(name.floor_char_boundary(Self::MAX_NAME_BYTES));
-        Ok(Self { name, grid, starts, deposits: Vec::new(), links: Vec::new(), waypoints: Vec::new() })
+        Ok(Self {
+            name,
+            grid,
+            starts,
+            deposits: Vec::new(),
+            links: Vec::new(),
+            waypoints: Vec::new(),
+            objects: Vec::new(),
+            properties: Properties::default(),
+        })
     }
 
     /// The map with these deposits in place of its own.
@@ -84,7 +97,7 @@ impl Map {
     ///
     /// If they are picked from its own, each keeps its links, and those of the others go to seats that have no start.
     pub fn with_starts(self, starts: Vec<Cell>) -> Result<Self, MapError> {
-        let Self { name, grid, starts: old, deposits, mut links, waypoints } = self;
+        let Self { name, grid, starts: old, deposits, mut links, waypoints, objects, properties } = self;
         let map = Self::new(&name, grid, starts)?;
         let seats: Option<Vec<usize>> = map.starts.iter().map(|start| old.iter().position(|it| it == start)).collect();
         if let Some(picked) = seats.filter(|_| map.starts != old) {
@@ -94,7 +107,7 @@ impl Map {
                 *owner = seat.map_or(*owner, |seat| seat as u8);
             }
         }
-        Ok(Self { deposits, links, waypoints, ..map })
+        Ok(Self { deposits, links, waypoints, objects, properties, ..map })
     }
 
     /// The map with these links in place of its own.
@@ -123,6 +136,26 @@ impl Map {
             None => return Ok(Self { waypoints, ..self }),
         };
         Err(MapError::Invalid(cause))
+    }
+
+    /// The map with these objects and properties in place of its own.
+    pub fn with_objects(self, objects: Vec<MapObject>, properties: Properties) -> Result<Self, MapError> {
+        let bytes = properties.memory_bytes() + objects.iter().map(MapObject::memory_bytes).sum::<usize>();
+        if bytes > Self::MAX_OBJECT_BYTES {
+            return Err(MapError::Invalid(format!("its objects take over {} bytes", Self::MAX_OBJECT_BYTES)));
+        }
+        if objects.iter().map(|it| &it.properties).chain([&properties]).any(|it| it.depth() > Properties::MAX_DEPTH) {
+            return Err(MapError::Invalid(format!("its properties are nested over {} deep", Properties::MAX_DEPTH)));
+        }
+        Ok(Self { objects, properties, ..self })
+    }
+
+    /// The map with only the objects of these classes, and only the map properties of these names.
+    #[must_use]
+    pub fn keeping_only(mut self, classes: &[&str], properties: &[&str]) -> Self {
+        self.objects.retain(|object| classes.iter().any(|class| object.is_a(class)));
+        self.properties.0.retain(|property| properties.iter().any(|name| property.is_named(name)));
+        self
     }
 
     /// A navigator for its terrain and its links.
@@ -168,5 +201,18 @@ impl Map {
     /// The lines that make up its network of waypoints.
     pub fn waypoints(&self) -> &[Vec<Cell>] {
         &self.waypoints
+    }
+
+    /// The objects that its author has drawn.
+    ///
+    /// A start, a resource, a link or a line of waypoints is among them only if it has a name or properties that the
+    /// engine does not read, or if a property refers to it.
+    pub fn objects(&self) -> &[MapObject] {
+        &self.objects
+    }
+
+    /// The custom properties of the map itself.
+    pub fn properties(&self) -> &Properties {
+        &self.properties
     }
 }

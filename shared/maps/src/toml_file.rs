@@ -7,10 +7,18 @@ use std::path::Path;
 use phalanx_lockstep::text::printable;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
+use toml_parser::parser::{Event, EventKind, RecursionGuard, parse_document};
+use toml_parser::{Source, Span};
 
-use crate::text::MAX_FILE_BYTES;
 use crate::{TextError, read_text};
 
+const MAX_FILE_BYTES: u64 = 16 << 20;
+/// The parser takes up to 130 bytes for each token, such as a number, a bracket or a space.
+const MAX_TOKENS: usize = 1_500_000;
+/// The parser takes over 1,000 bytes for a key that starts a table.
+const MAX_KEYS: usize = 100_000;
+/// Above the parser's own limit on nesting, so that it reports that.
+const MAX_DEPTH: u32 = 128;
 /// The most of a wrong line that an error quotes.
 const QUOTED_CHARS: usize = 60;
 
@@ -60,6 +68,7 @@ impl TomlFile {
 
     /// Parses the text.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, TomlError> {
+        self.check_size()?;
         toml::from_str(&self.text).map_err(|error| {
             let (span, message) = (error.span().unwrap_or(0..0), error.message());
             // Serde quotes the unknown name, then the known ones.
@@ -71,6 +80,26 @@ impl TomlFile {
                 _ => self.error(span.clone(), self.plainly(span.start, message)),
             }
         })
+    }
+
+    /// Refuses a text for which the parser would take too much memory.
+    fn check_size(&self) -> Result<(), TomlError> {
+        let too_many = |span: Span, limit: usize, what: &str| {
+            self.error(span.start()..span.end(), format_args!("the file has over {limit} {what}, which is the limit"))
+        };
+        let tokens = Vec::from_iter(Source::new(&self.text).lex().take(MAX_TOKENS + 1));
+        if let Some(token) = tokens.get(MAX_TOKENS) {
+            return Err(too_many(token.span(), MAX_TOKENS, "values, signs and spaces"));
+        }
+        let (mut keys, mut excess) = (0, None);
+        let mut count_key = |event: Event| {
+            keys += usize::from(event.kind() == EventKind::SimpleKey);
+            if keys > MAX_KEYS {
+                excess.get_or_insert(event.span());
+            }
+        };
+        parse_document(&tokens, &mut RecursionGuard::new(&mut count_key, MAX_DEPTH), &mut ());
+        excess.map_or(Ok(()), |span| Err(too_many(span, MAX_KEYS, "keys")))
     }
 
     /// The parser's message, without the names of Rust's types, and with a fault that can't be seen spelled out.
@@ -153,6 +182,16 @@ mod tests {
 
     fn speed(text: &str) -> Result<u8, String> {
         TomlFile::new("a.toml", text).parse::<Unit>().map(|unit| unit.speed).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_file_that_would_take_too_much_memory_is_refused_before_it_is_parsed() {
+        let long = speed(&format!("speed = [\n{}]", "[],".repeat(MAX_TOKENS / 3))).unwrap_err();
+        assert!(long.starts_with("a.toml, line 2") && long.contains("over 1500000 values"), "{long}");
+        assert!(
+            speed(&"a.a=1\n".repeat(MAX_KEYS / 2 + 1)).unwrap_err().contains("line 50001 (`a.a=1`): the file has over")
+        );
+        assert!(speed(&format!("speed = {}", "[".repeat(100_000))).is_err());
     }
 
     #[test]

@@ -112,7 +112,7 @@ pub(crate) fn setup_of(map: &Map, rules: &Rules, options: &MatchOptions) -> Matc
         max_ticks: options.max_ticks.unwrap_or(DEFAULT_SECONDS * u32::from(options.tick_rate)),
         teams: (0..options.players).map(TeamId).collect(),
         map_name: map.name().to_owned(),
-        map: map.to_bytes(),
+        map: map.clone().keeping_only(&[], &[]).to_bytes(),
         rules: codec::encode(rules),
     }
 }

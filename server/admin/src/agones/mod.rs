@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use tracing::warn;
 
 use self::rooms::Rooms;
-use self::sdk::{GameServer, Sdk};
+use self::sdk::{Counter, GameServer, Sdk};
 use crate::AdminError;
 
 const HEALTH_INTERVAL: Duration = Duration::from_secs(2);
@@ -38,6 +38,38 @@ struct Knowledge {
 }
 
 impl Knowledge {
+    fn new(now: Instant) -> Self {
+        Self {
+            server: None,
+            rooms: Rooms::new(now),
+            has_asked: false,
+            has_room: true,
+            owes_results: false,
+            is_leaving: false,
+        }
+    }
+
+    fn is_retired(&self) -> bool {
+        self.server.as_ref().is_some_and(|server| server.is_retired)
+    }
+
+    /// Whether the host should be allocated: it is not full, draining or retired.
+    fn is_open(&self) -> bool {
+        self.has_room && !self.is_retired()
+    }
+
+    /// The path of the request for the state that the game server should be in, with `count` rooms taken.
+    fn state_request(&self, count: usize, now: Instant) -> Option<&'static str> {
+        let is_unused = count == 0 && self.is_idle(now);
+        match self.server.as_ref()?.state.as_str() {
+            "Scheduled" => Some("/ready"),
+            "Allocated" | "Ready" if is_unused && self.is_retired() => Some("/shutdown"),
+            "Allocated" if is_unused => Some("/ready"),
+            // Our request to be Ready has overwritten an allocation.
+            "Ready" if self.rooms.is_in_use() => Some("/allocate"),
+            _ => None,
+        }
+    }
     fn is_idle(&self, now: Instant) -> bool {
         self.rooms.is_idle(now) && !self.owes_results
     }
@@ -46,15 +78,7 @@ impl Knowledge {
 impl Agones {
     /// Starts the health pings, and waits for the sidecar on this port to give the address that players connect to.
     pub fn connect(port: u16) -> Result<(Self, (String, u16)), AdminError> {
-        let knowledge = Knowledge {
-            server: None,
-            rooms: Rooms::new(Instant::now()),
-            has_asked: false,
-            has_room: true,
-            owes_results: false,
-            is_leaving: false,
-        };
-        let agones = Self { sdk: Sdk::new(port), knowledge: Arc::new(Mutex::new(knowledge)) };
+        let agones = Self { sdk: Sdk::new(port)?, knowledge: Arc::new(Mutex::new(Knowledge::new(Instant::now()))) };
         agones.repeat(HEALTH_INTERVAL, |sdk, _| sdk.post("/health"))?;
         agones.repeat(INTERVAL, watch)?;
         let deadline = Instant::now() + START_TIMEOUT;
@@ -70,21 +94,25 @@ impl Agones {
 
     /// Publishes the host's fingerprint, and then offers its rooms. Call it once, with the admin API listening.
     pub fn offer(&self, fingerprint: String) -> Result<(), AdminError> {
-        let (mut is_published, mut label) = (false, None);
+        let (mut is_published, mut label, mut full_capacity) = (false, None, None);
         self.repeat(INTERVAL, move |sdk, knowledge| {
             let Some(knowledge) = knowledge.upgrade() else { return Ok(()) };
             if !is_published {
                 sdk.annotate("fingerprint", &fingerprint)?;
                 is_published = true;
             }
-            let has_room = lock(&knowledge).has_room;
-            if label != Some(has_room) {
-                sdk.label("open", &has_room.to_string())?;
-                label = Some(has_room);
+            let is_open = lock(&knowledge).is_open();
+            if label != Some(is_open) {
+                sdk.label("open", &is_open.to_string())?;
+                label = Some(is_open);
             }
             // The sidecar only queues a write, and an allocation must not overtake this one.
             let seen = lock(&knowledge).server.as_ref().and_then(|server| server.fingerprint.clone());
-            if seen.as_ref() == Some(&fingerprint) { tend(sdk, &knowledge) } else { Ok(()) }
+            if seen.as_ref() != Some(&fingerprint) {
+                return Ok(());
+            }
+            let counter = update_state_and_count(sdk, &knowledge)?;
+            update_capacity(sdk, counter, is_open, &mut full_capacity)
         })
     }
 
@@ -153,21 +181,61 @@ fn watch(sdk: &Sdk, knowledge: &Weak<Mutex<Knowledge>>) -> Result<(), AdminError
     Ok(())
 }
 
-/// Gives back spare rooms, and asks to be Ready: at first, and whenever the fleet may do without this host.
-fn tend(sdk: &Sdk, knowledge: &Mutex<Knowledge>) -> Result<(), AdminError> {
-    let count = sdk.rooms()?;
+/// Asks for the state that the game server should be in, gives back spare rooms, and returns the counter after that.
+fn update_state_and_count(sdk: &Sdk, knowledge: &Mutex<Knowledge>) -> Result<Counter, AdminError> {
+    let counter = sdk.rooms()?;
     let (spare, request) = {
         let (mut known, now) = (lock(knowledge), Instant::now());
-        let spare = known.rooms.take_spare(count, now);
-        let request = match known.server.as_ref().map(|server| server.state.as_str()) {
-            Some("Scheduled") => Some("/ready"),
-            Some("Allocated") if count == 0 && known.is_idle(now) => Some("/ready"),
-            // Our request to be Ready has overwritten an allocation.
-            Some("Ready") if known.rooms.is_in_use() => Some("/allocate"),
-            _ => None,
-        };
-        (spare, request.filter(|_| !known.is_leaving && !std::mem::replace(&mut known.has_asked, true)))
+        let spare = known.rooms.take_spare(counter.count, now);
+        let request = known.state_request(counter.count, now).filter(|_| !known.is_leaving && !known.has_asked);
+        known.has_asked |= request.is_some();
+        (spare, request)
     };
-    request.map_or(Ok(()), |path| sdk.post(path)).inspect_err(|_| lock(knowledge).has_asked = false)?;
-    (0..spare).try_for_each(|_| sdk.free_room())
+    if let Err(error) = request.map_or(Ok(()), |path| sdk.post(path)) {
+        lock(knowledge).has_asked = false;
+        return Err(error);
+    }
+    for _ in 0..spare {
+        sdk.free_room()?;
+    }
+    Ok(Counter { count: counter.count - spare, ..counter })
+}
+
+/// Keeps the capacity of a host that is not open at its count, so that the autoscaler counts no free room there.
+///
+/// `full_capacity` is what the capacity was before, for as long as it is lowered.
+fn update_capacity(
+    sdk: &Sdk,
+    counter: Counter,
+    is_open: bool,
+    full_capacity: &mut Option<usize>,
+) -> Result<(), AdminError> {
+    if !is_open && counter.capacity > counter.count {
+        full_capacity.get_or_insert(counter.capacity);
+        sdk.set_capacity(counter.count)?;
+    } else if is_open && let Some(capacity) = *full_capacity {
+        sdk.set_capacity(capacity)?;
+        *full_capacity = None;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_idle_host_becomes_ready_again_unless_it_is_retired() {
+        let (start, later) = (Instant::now(), Instant::now() + Duration::from_secs(61));
+        for (is_retired, request) in [(false, "/ready"), (true, "/shutdown")] {
+            let mut known = Knowledge::new(start);
+            let state = "Allocated".to_owned();
+            known.server =
+                Some(GameServer { state, last_allocated: None, fingerprint: None, is_retired, address: None });
+            assert_eq!([known.state_request(0, start), known.state_request(1, later)], [None, None]);
+            assert_eq!(known.state_request(0, later), Some(request));
+            known.owes_results = true;
+            assert_eq!(known.state_request(0, later), None);
+        }
+    }
 }

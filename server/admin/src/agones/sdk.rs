@@ -22,6 +22,8 @@ pub(super) struct GameServer {
     /// It changes at each allocation.
     pub last_allocated: Option<String>,
     pub fingerprint: Option<String>,
+    /// Whether the Fleet's `allocationOverflow` has marked it, as it does with an old host after an update.
+    pub is_retired: bool,
     /// Where players reach it, once it has been given to a node.
     pub address: Option<(String, u16)>,
 }
@@ -36,8 +38,22 @@ impl GameServer {
         };
         let [last_allocated, fingerprint] = ["agones.dev/last-allocated", "agones.dev/sdk-fingerprint"]
             .map(|key| resource["object_meta"]["annotations"][key].as_str().map(str::to_owned));
-        Some(Self { state: status["state"].as_str()?.to_owned(), last_allocated, fingerprint, address: address() })
+        let is_retired = resource["object_meta"]["labels"]["retired"] == "true";
+        Some(Self {
+            state: status["state"].as_str()?.to_owned(),
+            last_allocated,
+            fingerprint,
+            is_retired,
+            address: address(),
+        })
     }
+}
+
+/// The state of the counter `rooms`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Counter {
+    pub count: usize,
+    pub capacity: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -47,8 +63,9 @@ pub(super) struct Sdk {
 }
 
 impl Sdk {
-    pub(super) fn new(port: u16) -> Self {
-        Self { url: format!("http://localhost:{port}"), agent: agent(TIMEOUT) }
+    pub(super) fn new(port: u16) -> Result<Self, AdminError> {
+        let url = format!("http://localhost:{port}");
+        Ok(Self { agent: agent(&url, TIMEOUT)?, url })
     }
 
     /// For `/ready`, `/allocate`, `/health` and `/shutdown`.
@@ -66,11 +83,18 @@ impl Sdk {
         self.call("PUT", "/metadata/label", Some(json!({"key": key, "value": value}))).map(drop)
     }
 
-    /// Unlike the count in the watched resource, this one has our latest changes in it.
-    pub(super) fn rooms(&self) -> Result<usize, AdminError> {
+    /// Reads the counter. Unlike the one in the watched resource, it has our latest changes in it.
+    pub(super) fn rooms(&self) -> Result<Counter, AdminError> {
         // A 64-bit number is a string, and a zero may be left out.
         let counter = self.call("GET", ROOMS, None)?;
-        counter["count"].as_str().unwrap_or("0").parse().map_err(|error| self.failed(ROOMS, error))
+        let number = |key: &str| {
+            counter[key].as_str().unwrap_or("0").parse::<usize>().map_err(|error| self.failed(ROOMS, error))
+        };
+        Ok(Counter { count: number("count")?, capacity: number("capacity")? })
+    }
+
+    pub(super) fn set_capacity(&self, capacity: usize) -> Result<(), AdminError> {
+        self.call("PATCH", ROOMS, Some(json!({"capacity": capacity.to_string()}))).map(drop)
     }
 
     /// By a difference, because setting the count would race with allocations.

@@ -94,11 +94,12 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         let bytes = bytes
             .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long"))?
             .map_err(too_large)?;
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        let text = phalanx_lockstep::text::decode(&bytes)
+            .map_err(|cause| Problem::new(StatusCode::BAD_REQUEST, format!("in the body, {cause}")))?;
         let malformed =
             |cause| Problem::new(StatusCode::BAD_REQUEST, format!("the body is not a JSON object: {cause}"));
         let value: serde_json::Map<_, _> =
-            serde_json::from_slice(if text.is_empty() { b"{}" } else { text }).map_err(malformed)?;
+            serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text }).map_err(malformed)?;
         serde_path_to_error::deserialize(serde_json::Value::Object(value)).map(Self).map_err(Problem::invalid)
     }
 }

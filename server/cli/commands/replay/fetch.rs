@@ -1,6 +1,5 @@
 //! `phalanx replay fetch`.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -44,7 +43,9 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<(), Failure> {
 
 fn fetch_with_kept_token(config: &mut ClientConfig, args: &Args) -> Result<Vec<u8>, Failure> {
     for path in ticket::kept_token_files(&args.out, &args.url) {
-        let Some(token) = fs::read_to_string(path).ok().and_then(|text| text.trim().parse().ok()) else { continue };
+        let Some(token) = crate::secrets::secret("token", &path).ok().and_then(|text| text.parse().ok()) else {
+            continue;
+        };
         match fetch(config, Some(token))? {
             Err(ClientError::Dismissed(dismissal)) if dismissal.kind == DismissalKind::SpectatorKey => {}
             result => return Ok(result?),

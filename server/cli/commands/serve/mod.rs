@@ -133,8 +133,6 @@ impl<G: Game> Server<G> {
     fn resume(&mut self, hosted: HostedMatch) {
         let id = hosted.url().match_id.clone();
         if hosted.was_over() {
-            // The last host may have stopped between the end and the post.
-            self.service.webhook.iter().for_each(|webhook| webhook.post(&id));
             return self.service.register.remove(&self.host.console().shelf(), &id);
         }
         warn!("resuming the unfinished match {id}, with the map and the settings that it had");

@@ -1,11 +1,13 @@
 //! Whether a map can be played, and is fair.
 
 mod reach;
+mod unused;
 
 use phalanx_nav::{Cell, Class, Field, Layer, MoveClass, Rect, Shortcut, Size};
 use serde::Serialize;
 
 use self::reach::Reach;
+pub use self::unused::UnusedObject;
 use crate::{Deposit, Map, MapError};
 
 /// Distances are unfair if the longest exceeds the shortest by this many percent, and by this many cells.

@@ -33,13 +33,14 @@ fn a_map_reads_the_same_however_it_was_saved() {
     assert_eq!((clean.name(), clean.width(), clean.height()), ("tiny", 4, 2));
     assert_eq!(clean.grid().cells(), [open, open, open, wall, wall, wall, Terrain::WATER, open]);
 
-    let marked = format!("\u{feff}{TEXT}");
     let texts =
         [TEXT.replace('\n', "\r\n"), TEXT.replace('\n', "\r"), TEXT.replace('\n', " \t\n\n"), TEXT.trim().to_owned()];
-    for text in texts.iter().chain([&marked]) {
-        assert_eq!(load(text).unwrap(), clean);
+    for text in &texts {
+        let marked = format!("\u{feff}{text}");
+        assert_eq!((&load(text).unwrap(), &load(&marked).unwrap()), (&clean, &clean));
         for unit in [u16::to_le_bytes, u16::to_be_bytes] {
-            assert_eq!(load(Vec::from_iter(text.encode_utf16().flat_map(unit))).unwrap(), clean);
+            assert_eq!(load(Vec::from_iter(marked.encode_utf16().flat_map(unit))).unwrap(), clean);
+            assert_says(load(Vec::from_iter(text.encode_utf16().flat_map(unit))), "UTF-16 with a byte order mark");
         }
     }
 }

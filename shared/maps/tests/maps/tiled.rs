@@ -100,7 +100,7 @@ fn layers_are_named_by_the_user_or_by_a_property() {
     for part in ["does not say what is a wall", "\"terrain\"", "MAP.tmx#LAYER", r#""Mud", "Rocks, big", "Solid""#] {
         assert!(untold.contains(part), "{untold}");
     }
-    assert_eq!(load(&text, "#mud").unwrap_err(), r#": there is no tile layer "mud"; did you mean "Mud"?"#);
+    assert_eq!(load(&text, "#mud").unwrap_err(), r#": there is no layer "mud"; did you mean "Mud"?"#);
 }
 
 #[test]
@@ -163,8 +163,8 @@ fn faults_are_named_with_their_lines() {
             ", line 2: the width must be a whole number from 1 to 4096",
         ),
         (good.replace("</map>", ""), ", line 6: the file ends too early"),
-        (good.replace("orthogonal", "hexagonal"), ": the map is hexagonal"),
-        (good.replace("set.tsx", "gone.tsx"), ": a file that it uses can't be loaded"),
+        (good.replace("orthogonal", "hexagonal"), ", line 2: the map is \"hexagonal\""),
+        (good.replace("set.tsx", "gone.tsx"), ", line 3: the tileset can't be loaded"),
         (document(TOLD, &"<group>".repeat(99)), ", line 4: elements are nested"),
         (format!("<tileset {TILESET}"), ", line 1: expected a Tiled <map>"),
         (String::new(), ", line 1: there is no Tiled map"),
