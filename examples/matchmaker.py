@@ -33,7 +33,7 @@ def allocate(kubectl: str, allocation: Path) -> str:
     command = [*shlex.split(kubectl), "create", "-f", str(allocation), "-o", "json"]
     answer = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=REQUEST_TIMEOUT_SECONDS)
     status = json.loads(answer.stdout)["status"]
-    # Neither means that the fleet is full. Another request may have had the host in this batch.
+    # Both also come while rooms are free, when another request has had the host in this batch.
     if status["state"] in ("UnAllocated", "Contention"):
         raise TryAgain(f"the allocation is {status['state']}")
     return str(next(entry["address"] for entry in status["addresses"] if entry["type"] == "PodIP"))
@@ -57,6 +57,8 @@ def create_match(address: str, port: int, token: str, players: list[str]) -> str
         if error.code == 503:
             raise TryAgain("the host is full or draining") from error
         sys.exit(f"the host answered {error.code}: {error.read().decode()}")
+    except urllib.error.URLError as error:
+        raise TryAgain(f"the host can't be reached: {error.reason}") from error
 
 
 def main() -> None:

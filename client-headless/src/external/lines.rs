@@ -180,7 +180,7 @@ mod tests {
             (b"[]", "belongs on standard error"),
             (b"{'tick': 10}", "is not JSON: key must be a string"),
             (b"{\n\"tick\": 10", "on one line"),
-            (b"\xff\xfe{\0}\0", "is not UTF-8"),
+            (b"\xff\xfe{\0}\0\n\0", "is not UTF-8"),
             (br#"{"orders":[]}"#, "needs a `tick`"),
             (br#"{"tick":10.5,"orders":[]}"#, "needs a `tick`"),
             (br#"{"tick":10,"orders":{}}"#, "needs `orders`"),

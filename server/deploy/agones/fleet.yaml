@@ -5,9 +5,9 @@ kind: Fleet
 metadata:
   name: phalanx
 spec:
-  replicas: 2
+  # The autoscaler sets the replicas.
   scheduling: Packed
-  # An update gives this label to the old hosts that still have matches. They then take no more, and stop when idle.
+  # Allocated hosts that the Fleet no longer wants, as after an update, get this label. They take no more matches, and stop when idle.
   allocationOverflow:
     labels: { retired: "true" }
   template:
@@ -47,7 +47,6 @@ spec:
                 - --drain-timeout=1800
                 - --lobby-wait=300
                 - --workers=2
-                - --log=info
                 - --webhook=http://matchmaker/results # yours
               env:
                 - name: POD_NAME

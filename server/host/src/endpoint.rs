@@ -11,7 +11,7 @@ use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfi
 use quinn_proto::HashedConnectionIdGenerator;
 use ring::hmac;
 use socket2::{Domain, Socket, Type};
-use tracing::info;
+use tracing::{info, warn};
 
 use crate::identity::Identity;
 use crate::{HostError, Listen};
@@ -55,13 +55,15 @@ fn udp_socket(address: SocketAddr) -> io::Result<UdpSocket> {
     let _ = socket.set_recv_buffer_size(SOCKET_BUFFER_BYTES);
     // Linux reports twice what it grants, since it counts its own bookkeeping.
     let reported = socket.recv_buffer_size().unwrap_or(usize::MAX);
-    if let Some(warning) = small_buffer_warning(if cfg!(target_os = "linux") { reported / 2 } else { reported }) {
-        info!("{warning}");
+    match small_buffer_message(if cfg!(target_os = "linux") { reported / 2 } else { reported }) {
+        Some(message) if address.ip().is_loopback() => info!("{message}"),
+        Some(message) => warn!("{message}"),
+        None => {}
     }
     socket.bind(&address.into()).map(|()| socket.into())
 }
 
-fn small_buffer_warning(granted_bytes: usize) -> Option<String> {
+fn small_buffer_message(granted_bytes: usize) -> Option<String> {
     let setting = if cfg!(target_os = "linux") { "net.core.rmem_max" } else { "the system's limit" };
     (granted_bytes < SOCKET_BUFFER_BYTES).then(|| {
         format!(
@@ -109,10 +111,10 @@ mod tests {
     #[test]
     fn a_capped_buffer_is_reported_with_the_setting_that_caps_it() {
         assert!(
-            small_buffer_warning(212_992)
+            small_buffer_message(212_992)
                 .unwrap()
                 .starts_with("net.core.rmem_max caps the UDP receive buffer at 212992")
         );
-        assert_eq!(small_buffer_warning(SOCKET_BUFFER_BYTES), None);
+        assert_eq!(small_buffer_message(SOCKET_BUFFER_BYTES), None);
     }
 }

@@ -57,7 +57,7 @@ pub struct OrientedBox {
     pub middle: Vec2,
     /// Its width and height, before the rotation.
     pub size: Vec2,
-    /// Its clockwise rotation about its middle.
+    /// Its clockwise rotation about its middle, from 0 to below 360.
     pub degrees: Fx,
 }
 

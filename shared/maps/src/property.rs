@@ -115,6 +115,10 @@ impl Property {
         Fx::from_f64(self.value.trim().parse().ok()?)
     }
 
+    pub(crate) fn new(name: &str, kind: &str, value: impl ToString) -> Self {
+        Self { name: name.to_owned(), kind: kind.to_owned(), value: value.to_string(), ..Self::default() }
+    }
+
     pub(crate) fn is_named(&self, name: &str) -> bool {
         self.name.trim().eq_ignore_ascii_case(name)
     }

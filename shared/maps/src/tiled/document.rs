@@ -148,7 +148,7 @@ impl LayerReader<'_> {
             let mut objects = Vec::new();
             for object in element.children("object") {
                 // Each object is kept with the name of its layer.
-                self.files.count_object(element.attribute("name").map_or(0, str::len), &object.location)?;
+                self.files.count_object(settings.names.last().map_or(0, |name| name.len()), &object.location)?;
                 objects.push(Object::read_with_template(object, Some(self.tilesets), self.folder, &mut self.files)?);
             }
             self.layers.push(Layer { location: element.location.clone(), settings, chunks, objects });

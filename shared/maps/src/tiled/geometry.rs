@@ -173,6 +173,11 @@ impl Frame {
         }
     }
 
+    /// A tile object's shape as a box, also where the ground that it covers is sheared.
+    pub(super) fn tile_box(self, object: &Object, tile: &TileRef) -> ObjectShape {
+        ObjectShape::Tile(oriented_box(self.tile_bounds(object, tile)))
+    }
+
     /// The frame of the collision shapes of a tile object.
     pub(super) fn collision_frame(self, object: &Object, tile: &TileRef) -> Self {
         let size = picture_size(object, tile);
@@ -205,6 +210,7 @@ impl Frame {
             return centred.then(Affine::scale(size)).then(Affine::translation(middle)).then(self.anchored(object));
         }
         // An isometric picture is of something upright. It covers a square of ground as wide as itself, at its foot.
+        // The drawing offset is left out, since it serves to put that ground at the foot.
         let side = size[0] / self.projection.tile_size[0];
         if self.alignment(tile)[1] == 1.0 {
             middle[1] = -side * self.projection.tile_size[1] / 2.0;
@@ -247,9 +253,9 @@ fn collision_frame(tile: &TileRef, size: Point, to_cells: Affine) -> Frame {
 fn oriented_box(bounds: Affine) -> OrientedBox {
     let size = to_place([bounds.x_axis, bounds.y_axis].map(|[x, y]| x.hypot(y)));
     let [x, y] = if size.x == Fx::ZERO { [bounds.y_axis[1], -bounds.y_axis[0]] } else { bounds.x_axis };
-    // Half a turn gives the same box, and rounding could choose either.
+
     let degrees = Fx::from_f64(y.atan2(x).to_degrees()).unwrap_or_default().to_bits();
-    let degrees = Fx::from_bits(degrees.rem_euclid(Fx::from_int(180).to_bits()));
+    let degrees = Fx::from_bits(degrees.rem_euclid(Fx::from_int(360).to_bits()));
     OrientedBox { middle: to_place(bounds.point([0.5; 2])), size, degrees }
 }
 

@@ -35,7 +35,7 @@ pub(super) enum TerrainSetting {
     /// A flag such as `collides` is false.
     NotWall,
     Set(Terrain),
-    /// `terrain` names none. That is an error only if a cell depends on it.
+    /// `terrain` names none. That is an error unless it is overridden, or is on a tile that the map does not use.
     Unknown(Location, String),
 }
 
@@ -46,7 +46,11 @@ impl TerrainSetting {
             let unknown = |cause| Self::Unknown(location.clone(), cause);
             return terrain_named(&property.value).map_or_else(unknown, Self::Set);
         }
-        let is_true = |flag: &Property| flag.as_bool().or_else(|| flag.as_int().map(|number| number != 0));
+        let is_true = |flag: &Property| match flag.kind.as_str() {
+            "bool" | "string" => flag.as_bool(),
+            "int" => flag.as_int().map(|number| number != 0),
+            _ => None,
+        };
         let own = match WALL_FLAGS.iter().filter_map(|name| is_true(properties.get(name)?)).max() {
             Some(true) => return Self::Set(Terrain::WALL),
             Some(false) => Self::NotWall,
@@ -75,6 +79,17 @@ impl TerrainSetting {
 /// Whether properties give a terrain, or try to.
 pub(super) fn names_terrain(properties: &Properties) -> bool {
     TerrainSetting::of(properties, &Location::default()).names_terrain()
+}
+
+/// Corrects properties that an object has inherited from its tile, if they name another terrain than the one it gives.
+pub(super) fn override_terrain(properties: &mut Properties, terrain: Option<Terrain>) {
+    let setting = TerrainSetting::of(properties, &Location::default());
+    if setting.names_terrain() && setting.terrain().ok() != Some(terrain) {
+        properties.0.retain(|property| !property.is_named("terrain"));
+        let named = Terrain::NAMED.into_iter().find(|named| Some(named.1) == terrain);
+        let own = named.map(|(name, _)| Property::new("terrain", "string", name));
+        *properties = Properties::from_named(Vec::from_iter(own)).inheriting(properties);
+    }
 }
 
 pub(super) fn terrain_named(name: &str) -> Result<Terrain, String> {

@@ -16,7 +16,7 @@ const MAX_WORK: u64 = 1 << 28;
 /// What a corner, a scan line or its crossing with an edge counts for in that.
 const STEP_WORK: u64 = 8;
 /// Corners are rounded to this fraction of a cell, so that an edge through a row of centres is exactly on it.
-const PARTS_A_CELL: f64 = 4096.0;
+const CORNER_STEPS_A_CELL: f64 = 4096.0;
 
 /// How much a shape narrows from one row to the next towards a corner, in cells. The end of a thin wall narrows less.
 const MIN_TAPER: f64 = 0.25;
@@ -52,6 +52,17 @@ fn rounded_box(bounds: &OrientedBox, radii: Point) -> Vec<Point> {
     points
 }
 
+/// Two opposite corners of the cells whose centres lie in the box around a shape, or of the cells nearest to it.
+pub(super) fn corner_cells(shape: &ObjectShape) -> [Cell; 2] {
+    let (points, middle) = (outline(shape), Cell::of(shape.middle()));
+    let [left, top] = [0, 1].map(|axis| points.iter().map(|point| first_centre_from(point[axis])).min());
+    let [right, bottom] = [0, 1].map(|axis| points.iter().map(|point| first_centre_from(point[axis]) - 1).max());
+    [
+        Cell::new(left.unwrap_or(middle.x).min(middle.x), top.unwrap_or(middle.y).min(middle.y)),
+        Cell::new(right.unwrap_or(middle.x).max(middle.x), bottom.unwrap_or(middle.y).max(middle.y)),
+    ]
+}
+
 /// The error of a map whose shapes are too much work.
 #[derive(Debug, thiserror::Error)]
 #[error("the objects and collision shapes cover more than {MAX_WORK} cells in all")]
@@ -66,9 +77,9 @@ pub(super) struct Rasteriser {
 impl Rasteriser {
     /// The cells in `window` that a shape covers, as rectangles that may overlap.
     pub(super) fn cover(&mut self, shape: &ObjectShape, window: Rect) -> Result<Vec<Rect>, TooMuchWork> {
-        let snap = |point: Point| point.map(|part| (part * PARTS_A_CELL).round() / PARTS_A_CELL);
+        let snap = |point: Point| point.map(|part| (part * CORNER_STEPS_A_CELL).round() / CORNER_STEPS_A_CELL);
         let mut points = Vec::from_iter(outline(shape).into_iter().map(snap));
-        self.charge(STEP_WORK * points.len() as u64)?;
+        self.charge(STEP_WORK * (points.len() as u64 + 1))?;
         let mut covered = Vec::new();
         if let ObjectShape::Polyline(_) = shape {
             covered.extend(points.iter().map(|&point| cell_at(point)));

@@ -8,13 +8,13 @@ use super::document::{Document, Layer};
 use super::element::Location;
 use super::geometry::Frame;
 use super::object::Object;
-use super::properties::TerrainSetting;
-use super::raster::Rasteriser;
+use super::properties::{TerrainSetting, override_terrain};
+use super::raster::{Rasteriser, corner_cells};
 use super::role::Role;
 use super::selection::Selection;
 use super::tileset::{TileRef, is_empty};
 use crate::error::excerpt;
-use crate::{MapError, MapObject, ObjectShape};
+use crate::{Map, MapError, MapObject, ObjectShape};
 
 /// How far from its cell a tile's collision shapes can reach.
 const TILE_WINDOW: Rect = Rect::new(-256, -256, 513, 513);
@@ -27,10 +27,30 @@ pub(super) struct Painted {
 
 /// Paints the layers from the bottom up, so that each replaces the terrain of those below it.
 pub(super) fn paint(document: &Document, selection: &Selection) -> Result<Painted, MapError> {
-    let area = document.area.unwrap_or_else(|| area_of_tiles(document));
+    if let Some(area) = document.area {
+        return paint_area(document, selection, area);
+    }
+    // An infinite map is cut to its tiles and the objects that give terrain. Only painting tells which those are.
+    let tile_corners =
+        corners(document.layers.iter().flat_map(|layer| tiles_of(document, layer)).map(|(cell, _)| cell));
+    let first_area = tile_corners.map_or(Rect::new(0, 0, 1, 1), |[low, high]| Rect::spanning(low, high));
+    let painted = paint_area(document, selection, first_area)?;
+    let shapes =
+        painted.objects.iter().filter(|(object, _)| object.terrain().is_some()).map(|(object, _)| &object.shape);
+    let object_corners = shapes.flat_map(corner_cells).map(|cell| cell.offset(first_area.x, first_area.y));
+    match corners(object_corners.chain(tile_corners.into_iter().flatten())).map(|[low, high]| Rect::spanning(low, high))
+    {
+        Some(area) if area != first_area => paint_area(document, selection, area),
+        _ => Ok(painted),
+    }
+}
+
+/// Paints the part `area` of Tiled's tiles.
+fn paint_area(document: &Document, selection: &Selection, area: Rect) -> Result<Painted, MapError> {
     let grid = Grid::new(area.width as u32, area.height as u32).map_err(|error| document.error(error.to_string()))?;
     let mut painter = Painter { document, origin: Cell::new(area.x, area.y), grid, rasteriser: Rasteriser::default() };
     let mut objects = Vec::new();
+    let mut object_bytes = 0;
     let mut names_terrain = document.tilesets.name_any_terrain();
     for layer in &document.layers {
         let terrain =
@@ -44,6 +64,13 @@ pub(super) fn paint(document: &Document, selection: &Selection) -> Result<Painte
         for object in &layer.objects {
             let placed = painter.paint_object(object, layer, paint)?;
             names_terrain |= placed.terrain().is_some();
+            // A sheared ellipse has become a polygon of many points.
+            object_bytes += placed.memory_bytes();
+            if object_bytes > Map::MAX_OBJECT_BYTES {
+                return Err(object
+                    .location
+                    .error(format!("the map's objects take over {} bytes", Map::MAX_OBJECT_BYTES)));
+            }
             objects.push((placed, object.location.clone()));
         }
     }
@@ -70,13 +97,11 @@ fn tiles_of<'a>(document: &Document, layer: &'a Layer) -> impl Iterator<Item = (
     tiles.filter(|&(_, gid)| !is_empty(gid)).map(move |(cell, gid)| (cell.offset(shift.x, shift.y), gid))
 }
 
-/// The smallest rectangle around the tiles of an infinite map.
-fn area_of_tiles(document: &Document) -> Rect {
-    let cells = document.layers.iter().flat_map(|layer| tiles_of(document, layer)).map(|(cell, _)| (cell, cell));
-    let corners = cells.reduce(|(low, high), (cell, _)| {
-        (Cell::new(low.x.min(cell.x), low.y.min(cell.y)), Cell::new(high.x.max(cell.x), high.y.max(cell.y)))
-    });
-    corners.map_or(Rect::new(0, 0, 1, 1), |(low, high)| Rect::spanning(low, high))
+/// The top left and bottom right corners of the smallest rectangle around some cells.
+fn corners(cells: impl Iterator<Item = Cell>) -> Option<[Cell; 2]> {
+    cells.map(|cell| [cell; 2]).reduce(|[low, high], [cell, _]| {
+        [Cell::new(low.x.min(cell.x), low.y.min(cell.y)), Cell::new(high.x.max(cell.x), high.y.max(cell.y))]
+    })
 }
 
 /// What the selection and a layer's properties say about everything in the layer.
@@ -149,14 +174,13 @@ impl Painter<'_> {
             name: object.name.clone(),
             class: object.class.clone(),
             layer: layer.settings.names.last().map_or(String::new(), |name| name.to_string()),
-            shape: frame.shape(object),
+            shape: object.tile().map_or_else(|| frame.shape(object), |tile| frame.tile_box(object, tile)),
             properties: object.properties.clone(),
             terrain_index: None,
         };
         if let Some(tile) = object.tile().and_then(TileRef::tile) {
             placed.properties = placed.properties.inheriting(&tile.properties);
-            let is_tiles_role = Role::of(&placed).is_none() && Role::named(&tile.class).is_some();
-            if placed.class.is_empty() || is_tiles_role {
+            if placed.class.is_empty() {
                 placed.class.clone_from(&tile.class);
             }
         }
@@ -164,18 +188,22 @@ impl Painter<'_> {
             return Ok(placed);
         }
         let terrain = match object.terrain() {
-            TerrainSetting::NotWall => return Ok(placed),
+            TerrainSetting::NotWall => {
+                override_terrain(&mut placed.properties, None);
+                return Ok(placed);
+            }
             // A point in a layer of walls is a marker.
             TerrainSetting::Unset if matches!(placed.shape, ObjectShape::Point(_)) => None,
             TerrainSetting::Unset => paint.terrain_of(object.tile())?,
             own => own.terrain()?,
         };
+        override_terrain(&mut placed.properties, terrain);
         let window = self.grid.bounds();
         let runs = match (object.tile(), terrain) {
             (Some(tile), _) if paint.uses_collision_shapes && !tile.collision_shapes().is_empty() => {
                 self.collision_runs(tile, frame.collision_frame(object, tile), terrain, window)?
             }
-            (_, Some(terrain)) => self.runs(&placed.shape, terrain, window, &object.location)?,
+            (_, Some(terrain)) => self.runs(&frame.shape(object), terrain, window, &object.location)?,
             (_, None) => Vec::new(),
         };
         placed.terrain_index = terrain.or(runs.first().map(|&(_, terrain)| terrain)).map(Terrain::index);

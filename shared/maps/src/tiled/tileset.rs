@@ -134,7 +134,10 @@ impl Tilesets {
     }
 
     pub(super) fn name_any_terrain(&self) -> bool {
-        self.0.values().flat_map(|tileset| tileset.tiles.values()).any(|tile| tile.terrain.names_terrain())
+        self.0
+            .values()
+            .flat_map(|tileset| tileset.tiles.values())
+            .any(|tile| matches!(tile.terrain, TerrainSetting::Set(_)))
     }
 }
 

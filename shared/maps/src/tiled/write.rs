@@ -1,7 +1,5 @@
 //! Writing a map as a `.tmx` file.
 
-use std::fmt::Display;
-
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Link, Terrain};
 use quick_xml::escape::escape;
@@ -23,9 +21,9 @@ impl Map {
     /// The map as the text of a `.tmx` file. Its tileset is the picture `image`: a row of one tile for each of
     /// [`Terrain::NAMED`]. Other terrain becomes ground, and links' ends are cut to a 256th of a cell.
     pub fn to_tiled(&self, image: &str) -> String {
-        let (annotations, objects): (Vec<_>, Vec<_>) = self.objects().iter().partition(|it| Role::of(it).is_some());
-        let features = self.feature_objects(annotations);
-        let (below, above) = objects.split_at(self.count_covered(&objects));
+        let (with_roles, objects): (Vec<_>, Vec<_>) = self.objects().iter().partition(|it| Role::of(it).is_some());
+        let features = self.feature_objects(with_roles);
+        let (below, above) = objects.split_at(self.first_above_tiles(&objects));
         let (width, height, side) = (self.width(), self.height(), Self::TILE_PIXELS);
         let mut layers = Vec::from_iter(object_layers(below));
         layers.push((
@@ -54,8 +52,8 @@ impl Map {
         lines.join("\n")
     }
 
-    /// How many of the objects have to lie below the tiles, since they would otherwise change the terrain.
-    fn count_covered(&self, objects: &[&MapObject]) -> usize {
+    /// The index of the first object that may lie above the tile layer. Some before it would change the terrain there.
+    fn first_above_tiles(&self, objects: &[&MapObject]) -> usize {
         let mut rasteriser = Rasteriser::default();
         let mut would_repaint = |object: &MapObject| {
             let own = names_terrain(&object.properties);
@@ -66,13 +64,13 @@ impl Map {
         objects.iter().rposition(|object| would_repaint(object)).map_or(0, |last| last + 1)
     }
 
-    /// An object for each start, deposit, link and line of waypoints, with what its annotation adds.
-    fn feature_objects(&self, mut annotations: Vec<&MapObject>) -> Vec<MapObject> {
+    /// An object for each start, deposit, link and line of waypoints, with the name and properties of its match in `with_roles`.
+    fn feature_objects(&self, mut with_roles: Vec<&MapObject>) -> Vec<MapObject> {
         let starts = (1..).zip(self.starts()).map(|(player, cell)| {
-            (Role::Start, "", ObjectShape::Point(cell.centre()), vec![property("player", "int", player)])
+            (Role::Start, "", ObjectShape::Point(cell.centre()), vec![Property::new("player", "int", player)])
         });
         let deposits = self.deposits().iter().map(|deposit| {
-            let amount = deposit.amount.map(|amount| property("amount", "int", amount));
+            let amount = deposit.amount.map(|amount| Property::new("amount", "int", amount));
             (Role::Resource, "", ObjectShape::Point(deposit.cell.centre()), Vec::from_iter(amount))
         });
         let links = self.links().iter().map(|link| {
@@ -87,8 +85,8 @@ impl Map {
         let mut objects = Vec::new();
         for (role, name, shape, properties) in starts.chain(deposits).chain(links).chain(waypoints) {
             let properties = Properties::from_named(properties);
-            let found = annotations.iter().position(|it| it.shape == shape && Role::of(it) == Some(role));
-            objects.push(match found.map(|index| annotations.remove(index)) {
+            let found = with_roles.iter().position(|it| it.shape == shape && Role::of(it) == Some(role));
+            objects.push(match found.map(|index| with_roles.remove(index)) {
                 Some(it) => MapObject { properties: properties.inheriting(&it.properties), ..it.clone() },
                 None => {
                     last_id = last_id.saturating_add(1);
@@ -132,19 +130,15 @@ fn tilesets(image: &str, has_placeholder: bool) -> Vec<String> {
 fn link_properties(link: &Link, [from, to]: [Vec2; 2]) -> Vec<Property> {
     let usual = Link::new("", link.kind, from, to);
     let properties = [
-        (link.two_way != usual.two_way).then(|| property("two_way", "bool", link.two_way)),
-        (link.width != usual.width).then(|| property("width", "float", link.width)),
-        (link.cost != usual.cost).then(|| property("cost", "float", link.cost)),
-        (link.seconds != usual.seconds).then(|| property("seconds", "float", link.seconds)),
-        (link.capacity != usual.capacity).then(|| property("capacity", "int", link.capacity)),
-        (link.largest != usual.largest).then(|| property("largest", "int", link.largest.cells())),
-        link.owner.map(|seat| property("player", "int", u32::from(seat) + 1)),
+        (link.two_way != usual.two_way).then(|| Property::new("two_way", "bool", link.two_way)),
+        (link.width != usual.width).then(|| Property::new("width", "float", link.width)),
+        (link.cost != usual.cost).then(|| Property::new("cost", "float", link.cost)),
+        (link.seconds != usual.seconds).then(|| Property::new("seconds", "float", link.seconds)),
+        (link.capacity != usual.capacity).then(|| Property::new("capacity", "int", link.capacity)),
+        (link.largest != usual.largest).then(|| Property::new("largest", "int", link.largest.cells())),
+        link.owner.map(|seat| Property::new("player", "int", u32::from(seat) + 1)),
     ];
     properties.into_iter().flatten().collect()
-}
-
-fn property(name: &str, kind: &str, value: impl Display) -> Property {
-    Property { name: name.to_owned(), kind: kind.to_owned(), value: value.to_string(), ..Property::default() }
 }
 
 /// A layer's tag, and its text from after its id to before its closing tag.

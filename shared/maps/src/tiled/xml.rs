@@ -35,7 +35,11 @@ pub(super) fn parse(text: &str, state: &mut ParseState) -> Result<Option<Element
             }
             (Event::Start(tag), _) => open.push(element(&tag, location, open.len(), state)?),
             (Event::End(_), _) => {
-                let closed = open.pop();
+                let mut closed = open.pop();
+                if let Some(closed) = &mut closed {
+                    closed.children.shrink_to_fit();
+                    closed.attributes.shrink_to_fit();
+                }
                 match open.last_mut() {
                     Some(parent) => parent.children.extend(closed),
                     None => root = closed,

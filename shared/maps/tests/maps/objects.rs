@@ -73,3 +73,21 @@ fn unused_objects_are_listed_with_the_class_that_may_be_meant() {
     assert_eq!(unused, [(2, Some("resource")), (3, Some("start")), (4, None), (5, None), (6, None), (7, None)]);
     assert_eq!(map.unused_objects(&["camps"])[0].suggestion, Some("camps"));
 }
+
+#[test]
+fn a_conversion_keeps_the_terrain_that_overrode_a_tiles_and_the_way_that_an_object_faces() {
+    let objects = r#"<objectgroup name="O"><object id="1" gid="2" x="30" y="30" rotation="270"/></objectgroup>"#;
+    for text in [tmx(objects), tmx(objects).replace("\"wall\"", "\"grass\"")] {
+        let map = load(&text, "#rough=O").unwrap();
+        assert!(matches!(map.objects()[0].shape, ObjectShape::Tile(it) if it.degrees == Fx::from_int(270)));
+        assert_eq!(load(&map.to_tiled("tiles.png"), "").unwrap(), map);
+    }
+}
+
+#[test]
+fn a_tile_object_keeps_its_own_class_and_is_no_link_even_when_it_is_sheared() {
+    let body = r#"<tileset firstgid="9" tilewidth="10" tileheight="5"><tile id="0" type="start"/></tileset>
+        <objectgroup><object gid="9" type="bridge" x="30" y="30" rotation="30"/></objectgroup>"#;
+    let map = load(&tmx(body).replacen("tileheight=\"10\"", "tileheight=\"5\"", 1), "").unwrap();
+    assert!(map.objects()[0].is_a("bridge") && map.starts().is_empty() && map.links().is_empty());
+}

@@ -117,3 +117,22 @@ fn collision_shapes_count_on_request_and_follow_their_tiles() {
     let text = tmx(&format!("{diamond}{}", tile_layer("", &[(2, 4, 9)]))).replace("orthogonal", "isometric");
     assert_eq!(walls(load(&text.replacen("tilewidth=\"10\"", "tilewidth=\"20\"", 1), "#+collision")), [(1, 4), (2, 4)]);
 }
+
+#[test]
+fn an_infinite_map_reaches_as_far_as_its_walls() {
+    let objects = r#"<object x="-30" y="-10" width="80" height="10"/><object x="41" y="11" width="2" height="2"/>"#;
+    assert_eq!(
+        rows(load(&wall_layer(objects).replace("<map", "<map infinite=\"1\""), "")),
+        "######## ........ .......#"
+    );
+}
+
+#[test]
+fn a_reference_to_an_object_is_no_flag_and_an_unused_unknown_terrain_says_nothing() {
+    let lever = r#"<objectgroup><object width="9" height="9"><properties><property name="wall" type="object" value="1"/>
+        </properties></object></objectgroup>"#;
+    assert_eq!(walls(load(&tmx(lever), "")), []);
+    assert!(
+        load(&tmx(lever).replace("value=\"wall\"", "value=\"grass\""), "").unwrap_err().contains("does not say what")
+    );
+}
