@@ -1,6 +1,6 @@
 //! Playing a match with a bot.
 
-use phalanx_lockstep::{Bot, Game, MatchSetup, PlayerId, Simulation, guard};
+use phalanx_lockstep::{Bot, Game, MatchSetup, PlayerId, Simulation, catch_panic};
 use phalanx_protocol::SubmitError;
 use tracing::warn;
 
@@ -30,7 +30,7 @@ pub async fn play<G: Game>(
         if sim.is_defeated(*player) || sim.outcome().is_some() {
             continue;
         }
-        for command in guard(|| bot.think(sim))? {
+        for command in catch_panic(|| bot.think(sim))? {
             match client.submit(command) {
                 // The match may be over already, with its last turns still to be polled.
                 Ok(_) | Err(SubmitError::NotRunning) => {}

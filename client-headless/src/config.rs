@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::{JoinUrl, Password, Place, SeatToken};
+use phalanx_protocol::{JoinUrl, Password, SeatRequest, SeatToken};
 use quinn::AsyncUdpSocket;
 
 /// The settings of a [`Client`](crate::Client).
@@ -19,7 +19,7 @@ pub struct ClientConfig {
     /// The match's password, if it has one.
     pub password: Option<Password>,
     /// Where to sit, or to watch. By default, any open seat.
-    pub place: Place,
+    pub place: SeatRequest,
     /// Whether turns are held back just enough to come at an even pace. On by default; a bot has no use for it.
     pub jitter_buffer: bool,
     /// Whether to fetch the host's replay after the end, for [`take_replay`](crate::Client::take_replay). Off by default.
@@ -41,7 +41,7 @@ impl ClientConfig {
             name: String::new(),
             token: None,
             password: None,
-            place: Place::Any,
+            place: SeatRequest::Any,
             jitter_buffer: true,
             fetch_replay: false,
             connect_timeout: Duration::from_secs(10),

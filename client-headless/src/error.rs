@@ -2,7 +2,7 @@
 
 use phalanx_lockstep::codec::DecodeError;
 use phalanx_lockstep::{GameError, Panicked};
-use phalanx_protocol::{Dismissal, Fingerprint, Violation};
+use phalanx_protocol::{DisconnectReason, Fingerprint, Violation};
 
 /// Why a client can't go on.
 #[derive(Debug, thiserror::Error)]
@@ -28,7 +28,7 @@ pub enum ClientError {
     },
     /// The host closed the connection for good.
     #[error("the host turned us away: {0}")]
-    Dismissed(#[from] Dismissal),
+    Dismissed(#[from] DisconnectReason),
     /// The host broke the protocol.
     #[error("the host made a {0}")]
     Violation(#[from] Violation),

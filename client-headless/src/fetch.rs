@@ -1,7 +1,7 @@
 //! Asking a host for the replay of a match that is over.
 
 use phalanx_protocol::limits::MAX_HOST_FRAME_BYTES;
-use phalanx_protocol::{Dismissal, FrameReader, ReplayDownload, ReplayRequest, TransferError, Violation};
+use phalanx_protocol::{DisconnectReason, FrameReader, ReplayDownload, ReplayRequest, TransferError, Violation};
 use quinn::{Connection, ConnectionError};
 use tokio::time::{Instant, timeout_at};
 
@@ -24,7 +24,7 @@ pub async fn fetch_replay(config: &ClientConfig) -> Result<Vec<u8>, ClientError>
     received?;
     let bytes = match (download.finish(Instant::now().into_std()), closed) {
         (Err(TransferError::NotSent), Some(ConnectionError::ApplicationClosed(close))) => {
-            return Err(Dismissal::from_close(close.error_code.into_inner(), &close.reason).into());
+            return Err(DisconnectReason::from_close(close.error_code.into_inner(), &close.reason).into());
         }
         (result, _) => result.map_err(ReplayError::from)?,
     };

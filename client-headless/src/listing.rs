@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_protocol::{Dismissal, JoinUrl, Listing};
+use phalanx_protocol::{DisconnectReason, JoinUrl, Listing};
 use quinn::{Connection, ConnectionError};
 use tokio::time::{Instant, timeout_at};
 
@@ -17,7 +17,7 @@ pub async fn list_matches(url: JoinUrl, patience: Duration) -> Result<Vec<Listin
     match (answer, closed) {
         (Ok(Some(answer)), _) => Ok(Listing::from_answer(&answer)?),
         (_, Some(ConnectionError::ApplicationClosed(close))) => {
-            Err(Dismissal::from_close(close.error_code.into_inner(), &close.reason).into())
+            Err(DisconnectReason::from_close(close.error_code.into_inner(), &close.reason).into())
         }
         _ => Err(dialer.unreachable("it gave no list".to_owned())),
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use phalanx_protocol::limits::{KEEP_ALIVE, MAX_HOST_FRAME_BYTES, SILENCE_NOTICE};
-use phalanx_protocol::{ClientSession, Dismissal, DismissalKind, FrameReader, JoinUrl, Transmit, Violation};
+use phalanx_protocol::{ClientSession, DisconnectCode, DisconnectReason, FrameReader, JoinUrl, Transmit, Violation};
 use quinn::{Connection, ConnectionError};
 use tokio::sync::Notify;
 use tokio::task::{JoinSet, spawn_blocking};
@@ -151,9 +151,9 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
         let mut pause = REDIAL_PAUSE;
         let cause = match connection.close_reason() {
             Some(ConnectionError::ApplicationClosed(close)) => {
-                match Dismissal::from_close(close.error_code.into_inner(), &close.reason) {
+                match DisconnectReason::from_close(close.error_code.into_inner(), &close.reason) {
                     dismissal if dismissal.is_temporary() => {
-                        if matches!(dismissal.kind, DismissalKind::Busy | DismissalKind::Suspended) {
+                        if matches!(dismissal.kind, DisconnectCode::Busy | DisconnectCode::Suspended) {
                             pause = BUSY_PAUSE;
                         }
                         dismissal.reason

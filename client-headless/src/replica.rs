@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{
-    Action, Game, GameError, MatchEnd, MatchSetup, Packed, PlayerId, Simulation, StateHash, Tick, Turn,
+    Action, Compressed, Game, GameError, MatchEnd, MatchSetup, PlayerId, Simulation, StateHash, Tick, Turn,
 };
 use phalanx_protocol::limits::MAX_PENDING_COMMANDS;
-use phalanx_protocol::{Check, CommandId, CommandIds, CommandTally};
+use phalanx_protocol::{CommandId, CommandIds, CommandTally, ShortHash};
 
 use crate::{ClientError, Event, Summary};
 
@@ -30,7 +30,7 @@ pub(crate) struct Replica<G: Game> {
 }
 
 impl<G: Game> Replica<G> {
-    pub(crate) fn create(game: Arc<G>, setup: &Packed) -> Result<Self, ClientError> {
+    pub(crate) fn create(game: Arc<G>, setup: &Compressed) -> Result<Self, ClientError> {
         let setup = setup.to_setup()?;
         setup.check(game.name(), game.version())?;
         let sim = game.create(&setup)?;
@@ -51,7 +51,7 @@ impl<G: Game> Replica<G> {
     pub(crate) fn restore(
         &mut self,
         tick: Tick,
-        state: Option<&Packed>,
+        state: Option<&Compressed>,
         skipped: CommandTally,
         events: &mut VecDeque<Event>,
     ) -> Result<(), ClientError> {
@@ -70,7 +70,7 @@ impl<G: Game> Replica<G> {
     }
 
     /// Does nothing if our match is already over, which only a desync brings about.
-    pub(crate) fn step(&mut self, turn: &Turn, check: Check, events: &mut VecDeque<Event>) {
+    pub(crate) fn step(&mut self, turn: &Turn, check: ShortHash, events: &mut VecDeque<Event>) {
         if self.evidence.is_none() && check != self.hash.into() {
             self.evidence = Some((turn.tick, self.sim.snapshot()));
         }
@@ -93,10 +93,10 @@ impl<G: Game> Replica<G> {
     }
 
     /// Our state at this tick, if we still have it.
-    pub(crate) fn state_at(&self, tick: Tick) -> Option<Packed> {
+    pub(crate) fn state_at(&self, tick: Tick) -> Option<Compressed> {
         match &self.evidence {
-            Some((kept, state)) if *kept == tick => Some(Packed::new(state)),
-            _ => (self.sim.tick() == tick).then(|| Packed::new(&self.sim.snapshot())),
+            Some((kept, state)) if *kept == tick => Some(Compressed::new(state)),
+            _ => (self.sim.tick() == tick).then(|| Compressed::new(&self.sim.snapshot())),
         }
     }
 

@@ -7,8 +7,8 @@ use std::time::Instant;
 use libfuzzer_sys::fuzz_target;
 use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Game, MatchOptions, StateHash, codec};
-use phalanx_protocol::{Charter, Pace, Recollection};
-use phalanx_recording::{Header, Reader, Record, Rewind, Writer, verify};
+use phalanx_protocol::{MatchManifest, HostPace, SessionRecovery};
+use phalanx_recording::{Header, Reader, Record, Seeker, Writer, verify};
 
 const MAGIC_BYTES: usize = 8;
 const TURN: u8 = 2;
@@ -46,20 +46,20 @@ fn read(file: &[u8]) {
     if setup.check("tally", 1).is_err() {
         return;
     }
-    let (charter, now) = (Charter::open(setup.players()), Instant::now());
-    let (mut recollection, mut rewind) = (Recollection::new(&setup, charter, Pace::REAL_TIME, now), Rewind::default());
+    let (manifest, now) = (MatchManifest::open(setup.players()), Instant::now());
+    let (mut recovery, mut rewind) = (SessionRecovery::new(&setup, manifest, HostPace::REAL_TIME, now), Seeker::default());
     while let Ok(Some(record)) = reader.next_record() {
         match &record {
-            Record::Turn { hash, turn } => recollection.turn(*hash, turn),
-            Record::Note(note) => recollection.note(note),
-            Record::Snapshot(snapshot) => drop(recollection.snapshot(snapshot.state.clone(), &snapshot.ledger)),
+            Record::Turn { hash, turn } => recovery.turn(*hash, turn),
+            Record::Note(note) => recovery.note(note),
+            Record::Snapshot(snapshot) => drop(recovery.snapshot(snapshot.state.clone(), &snapshot.session_state)),
             _ => {}
         }
         rewind.push(record);
     }
-    assert!(reader.bookmark().offset_bytes() <= file.len() as u64);
-    let _ = rewind.simulate(&Tally::default(), &setup, |turn, refusals| recollection.simulated(turn, refusals));
-    let mut session = recollection.finish(now, StateHash(0), &[], None);
+    assert!(reader.position().offset_bytes() <= file.len() as u64);
+    let _ = rewind.simulate(&Tally::default(), &setup, |turn, refusals| recovery.simulated(turn, refusals));
+    let mut session = recovery.finish(now, StateHash(0), &[], None);
     session.advance(now);
     session.commands_applied();
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use libfuzzer_sys::fuzz_target;
 use phalanx_lockstep::testing::Tally;
-use phalanx_lockstep::{Conclusion, Game, MatchEnd, MatchOptions, Packed, StateHash, Tick};
+use phalanx_lockstep::{EndStatus, Game, MatchEnd, MatchOptions, Compressed, StateHash, Tick};
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
-use phalanx_protocol::{Charter, ClientEvent, ClientSession, Credentials, FrameReader, Hello, Holder, HostAction};
-use phalanx_protocol::{HostSession, MatchId, Pace, PeerId, Place, SeatToken, Stepped, Transmit};
+use phalanx_protocol::{MatchManifest, ClientEvent, ClientSession, Credentials, FrameReader, Hello, SeatOwner, HostAction};
+use phalanx_protocol::{HostSession, MatchId, HostPace, PeerId, SeatRequest, SeatToken, StepResult, Transmit};
 
 const LAST_TICK: Tick = Tick(40);
 
@@ -23,7 +23,7 @@ struct Table {
 
 fuzz_target!(|data: &[u8]| {
     let Some((&role, mut data)) = data.split_first() else { return };
-    let mut table = Table::new(if role % 2 == 0 { Place::Any } else { Place::Spectator });
+    let mut table = Table::new(if role % 2 == 0 { SeatRequest::Any } else { SeatRequest::Spectator });
     while let [kind, length, rest @ ..] = data {
         let message;
         (message, data) = rest.split_at(rest.len().min((*length).into()));
@@ -33,14 +33,14 @@ fuzz_target!(|data: &[u8]| {
 });
 
 impl Table {
-    fn new(place: Place) -> Self {
+    fn new(place: SeatRequest) -> Self {
         let (setup, now) = (Tally::default().setup(&MatchOptions::default()).unwrap(), Instant::now());
-        let mut charter = Charter::open(2);
-        charter.seats[1].holder = Holder::Bot(String::new());
-        if place == Place::Spectator {
-            charter.seats[0].holder = Holder::Bot(String::new());
+        let mut manifest = MatchManifest::open(2);
+        manifest.seats[1].holder = SeatOwner::Bot(String::new());
+        if place == SeatRequest::Spectator {
+            manifest.seats[0].holder = SeatOwner::Bot(String::new());
         }
-        let settings = &mut charter.settings;
+        let settings = &mut manifest.settings;
         (settings.spectator_delay_s, settings.snapshot_interval_s, settings.grace_s) = (1, 1, 1);
 settings.open_spectating = true;
         let (match_id, game, token) = (MatchId::from_number(1), "tally".to_owned(), SeatToken([0; 16]));
@@ -48,7 +48,7 @@ settings.open_spectating = true;
             Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, spectator_key: None, place };
         let mut client = ClientSession::new(credentials).with_jitter_buffer(true);
         client.handle_connected();
-        let host = HostSession::new(&setup, charter, Pace::REAL_TIME, StateHash(0), now);
+        let host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, StateHash(0), now);
         Self { host, client, peer: (PeerId(0), false), now }
     }
 
@@ -120,13 +120,13 @@ settings.open_spectating = true;
                 HostAction::Send(_, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
                     drop(self.client.handle_frame(self.now, &bytes[4..]));
                 }
-                HostAction::TakeSnapshot { .. } => self.host.snapshot_taken(Some(Packed::from_compressed(Vec::new()))),
+                HostAction::TakeSnapshot { .. } => self.host.snapshot_taken(Some(Compressed::from_compressed(Vec::new()))),
                 HostAction::Start(_) => self.host.journal_opened(self.now),
                 HostAction::Seal(turn) => {
                     self.host.turn_journalled(self.now);
-                    self.host.turn_simulated(Stepped::default());
+                    self.host.turn_simulated(StepResult::default());
                     if turn.tick.next() == LAST_TICK {
-                        let conclusion = Conclusion::Aborted(String::new());
+                        let conclusion = EndStatus::Aborted(String::new());
                         self.host.end(self.now, MatchEnd::new(LAST_TICK, StateHash(0), conclusion));
                     }
                 }

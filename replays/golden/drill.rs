@@ -3,9 +3,9 @@
 use phalanx_lockstep::{Action, GameError, Input, MatchOptions, MatchSetup, PlayerId, Simulation, codec};
 use phalanx_maps::Map;
 use phalanx_math::Vec2;
-use phalanx_nav::{Link, LinkKind};
+use phalanx_nav::{LinkKind, OffMeshLink};
 use phalanx_sim::{Navigation, Observer, Selection, UnitId, UnitView};
-use phalanx_skirmish::{Aim, Command, March, Rules, Skirmish, SkirmishSim, UnitDetail};
+use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim, TargetArgs, UnitDetail};
 
 /// Each player starts with an army of every kind, and gold to spend.
 pub(crate) fn setup() -> Result<MatchSetup, GameError> {
@@ -15,7 +15,7 @@ pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     let options = MatchOptions::default().with_players(4).with_tick_rate(30).with_max_ticks(1500);
     let map = Map::load("crossroads", None).map_err(GameError::invalid)?;
     let [from, to] = [3, 6].map(|away| map.starts()[3].offset(away, -3).centre());
-    let mut gate = Link::new("postern", LinkKind::Gate, from, to);
+    let mut gate = OffMeshLink::new("postern", LinkKind::Gate, from, to);
     gate.owner = Some(3);
     Skirmish::default().setup_with(&map.with_links(vec![gate]).map_err(GameError::invalid)?, &rules, &options)
 }
@@ -41,7 +41,7 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
     let deposit = |player| nearest(home(player), &|unit| unit.owner.is_none());
     let bounds = sim.world().resource::<Navigation>().bounds();
     let at = |x_percent, y_percent| Vec2::from_ints(bounds.width * x_percent / 100, bounds.height * y_percent / 100);
-    let shaped = |name: &str, units, to| March::new(units, to).with_formation(name);
+    let shaped = |name: &str, units, to| MoveArgs::new(units, to).with_formation(name);
     let build =
         |player, kind: &str, at| Command::Build { units: workers(player, 3), kind: kind.to_owned(), at, queued: false };
     let train = |player, kind: &str| Command::Train { building: one(player, "hall"), kind: kind.to_owned() };
@@ -52,27 +52,27 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
         0 => vec![
             order(0, Command::Move(shaped("column", all(0), at(50, 30)))),
             order(0, Command::AttackMove(shaped("line", all(0), at(50, 50)).with_queued(true).with_facing(Vec2::Y))),
-            order(0, Command::Gather(Aim::new(workers(0, 0), deposit(0).id))),
+            order(0, Command::Gather(TargetArgs::new(workers(0, 0), deposit(0).id))),
             order(0, build(0, "house", home(0) + Vec2::from_ints(4, 4))),
             order(0, Command::Rally { building: one(0, "hall"), to: deposit(0).at }),
             order(0, train(0, "worker")),
             order(1, Command::Patrol(shaped("wedge", half(1, 0), at(50, 50)))),
-            order(1, Command::Follow(Aim::new(half(1, 1), first(1)))),
+            order(1, Command::Follow(TargetArgs::new(half(1, 1), first(1)))),
             order(1, build(1, "tower", home(1) + Vec2::from_ints(-4, 4))),
             order(2, Command::Move(shaped("keep", all(2), at(55, 55)))),
             order(2, build(2, "barracks", home(2) + Vec2::from_ints(-5, -5))),
-            order(3, Command::Move(March::new(all(3), at(0, 0)))),
+            order(3, Command::Move(MoveArgs::new(all(3), at(0, 0)))),
         ],
         20 => vec![
             order(0, Command::Stop { units: all(1) }),
             order(0, Command::Stop { units: Selection::default() }),
             order(0, build(0, "house", home(0))),
             order(0, build(0, "workshop", home(0))),
-            order(1, Command::Move(March::new(all(1), at(101, 50)))),
+            order(1, Command::Move(MoveArgs::new(all(1), at(101, 50)))),
             order(1, Command::Move(shaped("huddle", all(1), at(50, 50)))),
             order(1, train(1, "knight")),
-            order(2, Command::Attack(Aim::new(all(2), first(2)))),
-            order(2, Command::Attack(Aim::new(all(2), first(0)))),
+            order(2, Command::Attack(TargetArgs::new(all(2), first(2)))),
+            order(2, Command::Attack(TargetArgs::new(all(2), first(0)))),
             input(3, Action::Command(b"not a command".to_vec())),
         ],
         150 => vec![
@@ -80,7 +80,7 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
             order(2, Command::Hold { units: half(2, 0) }),
             order(2, Command::Stop { units: half(2, 1) }),
             order(2, Command::Cancel { building: one(2, "barracks") }),
-            order(1, Command::Assist(Aim::new(workers(1, 0), one(1, "tower")))),
+            order(1, Command::Assist(TargetArgs::new(workers(1, 0), one(1, "tower")))),
         ],
         240 => vec![order(2, Command::AttackMove(shaped("box", all(2), at(50, 50))))],
         600 => vec![input(3, Action::Resign), order(3, Command::Hold { units: all(3) })],
@@ -88,7 +88,8 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
             let enemies = sim.view(Observer::Player(PlayerId(2))).units;
             let enemies =
                 enemies.iter().filter(|unit| !unit.flies && unit.owner.is_some_and(|owner| owner.0 != 2)).take(2);
-            let attack = |(place, enemy): (usize, &UnitView<_>)| Aim::new(half(2, 1), enemy.id).with_queued(place > 0);
+            let attack =
+                |(place, enemy): (usize, &UnitView<_>)| TargetArgs::new(half(2, 1), enemy.id).with_queued(place > 0);
             enemies.enumerate().map(|enemy| order(2, Command::Attack(attack(enemy)))).collect()
         }
         _ => Vec::new(),

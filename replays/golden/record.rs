@@ -11,7 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, MatchSetup, Packed, PlayerId, Simulation, TeamId, Turn,
+    Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, MatchSetup, PlayerId, Simulation, TeamId, Turn,
 };
 use phalanx_recording::{Header, Snapshot, Writer, verify};
 use phalanx_sandbox::{Sandbox, Scenario};
@@ -103,10 +103,14 @@ fn record<G: Game>(
             break outcome;
         }
         if sim.tick().0.is_multiple_of(SNAPSHOT_INTERVAL_TICKS) {
-            writer.snapshot(&Snapshot { tick: sim.tick(), state: Packed::new(&sim.snapshot()), ledger: Vec::new() })?;
+            writer.snapshot(&Snapshot {
+                tick: sim.tick(),
+                state: Compressed::new(&sim.snapshot()),
+                session_state: Vec::new(),
+            })?;
         }
     };
-    let end = MatchEnd::new(sim.tick(), sim.hash(), Conclusion::Decided(outcome));
+    let end = MatchEnd::new(sim.tick(), sim.hash(), EndStatus::Decided(outcome));
     writer.end(&end)?;
     Ok(Recorded { path: path.to_owned(), bytes, end })
 }

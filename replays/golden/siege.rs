@@ -5,7 +5,7 @@ use phalanx_maps::Map;
 use phalanx_math::Vec2;
 use phalanx_nav::LinkKind;
 use phalanx_sim::{Navigation, Observer, Selection};
-use phalanx_skirmish::{Command, March, Rules, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim};
 
 /// The bots take over at this tick.
 pub(crate) const SCRIPTED_TICKS: u32 = 1200;
@@ -37,12 +37,12 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
             let nearest = links.iter().filter(|link| link.kind == kind).min_by_key(|link| link.from.distance(home));
             let party: Selection = own("soldier").skip(4 * number).take(4).map(|it| it.id).collect();
             for end in nearest.into_iter().flat_map(|link| [link.from, link.to]) {
-                order(Command::Move(March::new(party.clone(), end).with_queued(true)));
+                order(Command::Move(MoveArgs::new(party.clone(), end).with_queued(true)));
             }
         }
-        order(Command::Move(March::new(all(&["scout"]), abroad)));
-        order(Command::AttackMove(March::new(all(&["knight"]), abroad)));
-        let convoy = March::new(all(&["archer", "catapult"]), abroad);
+        order(Command::Move(MoveArgs::new(all(&["scout"]), abroad)));
+        order(Command::AttackMove(MoveArgs::new(all(&["knight"]), abroad)));
+        let convoy = MoveArgs::new(all(&["archer", "catapult"]), abroad);
         order(Command::AttackMove(convoy.with_waypoints(true)));
     }
     inputs

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use phalanx_engines::{Archived, Engines, Limits, Module, ModuleError};
+use phalanx_engines::{Archived, Module, ModuleError, ModuleLimits, SimVersions};
 use phalanx_lockstep::Game;
 use phalanx_sandbox::Sandbox;
 
@@ -20,21 +20,21 @@ pub(crate) struct EngineOptions {
     modules: Vec<PathBuf>,
 
     /// The most instructions that a module may spend on one step
-    #[arg(long, global = true, value_name = "N", default_value_t = Limits::default().fuel)]
+    #[arg(long, global = true, value_name = "N", default_value_t = ModuleLimits::default().fuel)]
     engine_fuel: u64,
 
     /// The most memory that a module may take for one match
-    #[arg(long, global = true, value_name = "MIB", default_value_t = (Limits::default().memory_bytes >> 20) as u16)]
+    #[arg(long, global = true, value_name = "MIB", default_value_t = (ModuleLimits::default().memory_bytes >> 20) as u16)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=4096))]
     engine_memory: u16,
 }
 
 impl EngineOptions {
-    pub(crate) fn load(&self, game: impl Game, context: &Context) -> Result<Engines, Failure> {
-        let mut limits = Limits::default();
+    pub(crate) fn load(&self, game: impl Game, context: &Context) -> Result<SimVersions, Failure> {
+        let mut limits = ModuleLimits::default();
         limits.fuel = self.engine_fuel;
         limits.memory_bytes = usize::from(self.engine_memory).saturating_mul(1 << 20);
-        let mut engines = Engines::default().with_limits(limits).with_native(game).with_archive(context.archive);
+        let mut engines = SimVersions::default().with_limits(limits).with_native(game).with_archive(context.archive);
         // Every program has `sim`, and so must be able to play what that records.
         engines = engines.with_native(Sandbox::default().with_threads(context.threads)).with_archive(SANDBOX_ARCHIVE);
         for path in &self.modules {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use phalanx_client::external::{CommandLine, ExternalConfig, Lapse};
+use phalanx_client::external::{BotFault, CommandLine, ExternalConfig};
 use phalanx_lockstep::text::printable;
 
 /// How many of a bot's lost turns are shown in a match.
@@ -48,7 +48,7 @@ pub(crate) struct Voice {
 
 impl Voice {
     /// Tells of the bot's lost turn of this number, counted from 1.
-    pub(crate) fn lost_turn(&self, number: u64, lapse: &Lapse) {
+    pub(crate) fn lost_turn(&self, number: u64, lapse: &BotFault) {
         if number <= MAX_SHOWN_TURNS {
             let last = if number == MAX_SHOWN_TURNS { " (further lost turns are only counted)" } else { "" };
             self.say(&format!("warning: {} {lapse}{last}", self.name));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use phalanx_client::{ClientConfig, JoinUrl, Place};
+use phalanx_client::{ClientConfig, JoinUrl, SeatRequest};
 use phalanx_lockstep::{PlayerId, TeamId};
 
 use crate::failure::Failure;
@@ -58,7 +58,8 @@ impl SeatArgs {
                 "that is a spectator URL, for `watch` and `spectate`; a player needs the join URL",
             ));
         }
-        let (seat, team) = (self.seat.map(PlayerId).map(Place::Seat), self.team.map(TeamId).map(Place::Team));
+        let (seat, team) =
+            (self.seat.map(PlayerId).map(SeatRequest::Seat), self.team.map(TeamId).map(SeatRequest::Team));
         config.place = seat.or(team).unwrap_or_default();
         Ticket::named(self.token_file.as_deref(), config)
     }

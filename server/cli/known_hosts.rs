@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use phalanx_host::{Fingerprint, JoinUrl};
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::sanitize;
 use phalanx_maps::read_text;
 use serde::Serialize;
 use tracing::warn;
@@ -121,7 +121,7 @@ fn path() -> Option<PathBuf> {
 fn parse_line(line: &str) -> Option<(Fingerprint, String)> {
     let line = line.trim();
     let (key, remark) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    Some((key.parse().ok()?, cleaned(remark, MAX_REMARK_CHARS)))
+    Some((key.parse().ok()?, sanitize(remark, MAX_REMARK_CHARS)))
 }
 
 /// Appends a line in one write, so that the lines of several programs don't mix.

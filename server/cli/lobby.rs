@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use phalanx_host::{MatchConfig, MatchId, Password, SeatLabel, SeatPlan, Shelf};
+use phalanx_host::{DataStore, MatchConfig, MatchId, Password, SeatLabel, SeatPlan};
 use phalanx_lockstep::limits::MAX_PLAYERS;
-use phalanx_lockstep::{Absence, MatchSettings, PlayerId, TeamId};
+use phalanx_lockstep::{DisconnectPolicy, MatchSettings, PlayerId, TeamId};
 
 use crate::failure::Failure;
 use crate::secrets::{self, PasswordArgs};
@@ -131,7 +131,7 @@ impl LobbyArgs {
         config.reset_settings(self.settings());
         self.apply_spectator_options(&mut config.settings);
         for &seat in &live[people..] {
-            config.seats[seat] = SeatPlan::Bot(config.settings.stand_in.clone());
+            config.seats[seat] = SeatPlan::Bot(config.settings.replacement_bot.clone());
             config.labels[seat] = SeatLabel::default();
         }
         Ok(config)
@@ -144,15 +144,15 @@ impl LobbyArgs {
     /// The house rules of a match that takes over from no other.
     pub(crate) fn settings(&self) -> MatchSettings {
         let mut settings = MatchSettings::default();
-        settings.stand_in = self.bot_strategy.clone().unwrap_or_default();
+        settings.replacement_bot = self.bot_strategy.clone().unwrap_or_default();
         settings.lobby_wait_s = self.lobby_wait;
         settings.load_deadline_s = self.load_deadline;
         settings.pauses = self.pauses;
         settings.pause_budget_s = self.pause_budget;
         settings.grace_s = self.grace;
-        settings.absence = match self.absent {
-            Absent::Forfeit => Absence::Forfeit,
-            Absent::Bot => Absence::Bot,
+        settings.disconnect_policy = match self.absent {
+            Absent::Forfeit => DisconnectPolicy::Forfeit,
+            Absent::Bot => DisconnectPolicy::Bot,
         };
         settings.outage_wait_s = self.outage_wait;
         settings.records_team_chat = self.record_team_chat;
@@ -168,13 +168,18 @@ impl LobbyArgs {
     }
 
     /// With `--tokens`, reserves each open seat. Keeps every reserved seat's token in a file, and lists the files.
-    pub(crate) fn reserve(&self, config: &mut MatchConfig, shelf: &Shelf, id: &MatchId) -> Result<TokenFiles, Failure> {
+    pub(crate) fn reserve(
+        &self,
+        config: &mut MatchConfig,
+        store: &DataStore,
+        id: &MatchId,
+    ) -> Result<TokenFiles, Failure> {
         let mut files = Vec::new();
         for (player, plan) in (0..=u8::MAX).map(PlayerId).zip(&mut config.seats) {
-            let path = shelf.token_file(id, player);
+            let path = store.token_file(id, player);
             match plan {
                 SeatPlan::Open if self.tokens => *plan = SeatPlan::Reserved(secrets::token(&path)?),
-                SeatPlan::Reserved(token) => shelf.store_token(id, player, token)?,
+                SeatPlan::Reserved(token) => store.store_token(id, player, token)?,
                 _ => continue,
             }
             files.push((player, path));

@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use phalanx_client::{ClientConfig, ClientError, DismissalKind, Event, JoinUrl, Place, SeatToken};
+use phalanx_client::{ClientConfig, ClientError, DisconnectCode, Event, JoinUrl, SeatRequest, SeatToken};
 use phalanx_lockstep::limits::MAX_PLAYERS;
 
 use crate::failure::Failure;
@@ -31,7 +31,7 @@ pub(crate) struct Ticket {
 impl Ticket {
     /// A spectator's ticket, which holds no seat token.
     pub(crate) fn to_watch(config: &mut ClientConfig) -> Self {
-        config.place = Place::Spectator;
+        config.place = SeatRequest::Spectator;
         Self { url: Some(config.url.clone()), wants_seat: false, path: None, lock: None, is_untried: Cell::default() }
     }
 
@@ -110,7 +110,7 @@ impl Ticket {
 
     /// The error with the options that help. A token that is of no more use is removed, unless it is the user's own.
     pub(crate) fn explain(&self, error: &ClientError) -> Failure {
-        use DismissalKind::{Full, Password};
+        use DisconnectCode::{Full, Password};
         let ClientError::Dismissed(dismissal) = error else { return Failure::could_not_run(error) };
         let mut lines = vec![error.to_string()];
         match dismissal.kind {
@@ -164,8 +164,8 @@ fn match_stem(url: &JoinUrl) -> String {
 /// A token wins over the place that is asked for, so each place has files of its own.
 fn stem(config: &ClientConfig) -> String {
     let place = match config.place {
-        Place::Seat(seat) => format!("-seat-{seat}"),
-        Place::Team(team) => format!("-team-{}", team.0),
+        SeatRequest::Seat(seat) => format!("-seat-{seat}"),
+        SeatRequest::Team(team) => format!("-team-{}", team.0),
         _ => String::new(),
     };
     match_stem(&config.url) + &place

@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use phalanx_admin::{AdminError, Remote};
+use phalanx_admin::{AdminClient, AdminError};
 use serde_json::Value;
 
 use crate::program::{PATIENCE, Running, start};
@@ -17,7 +17,7 @@ pub(crate) struct Served {
     pub(crate) host: Running,
     pub(crate) url: String,
     pub(crate) token: String,
-    pub(crate) remote: Remote,
+    pub(crate) remote: AdminClient,
 }
 
 /// Its load is left out of account, since other tests share the machine.
@@ -31,7 +31,7 @@ impl Served {
         let url = listening["url"].as_str().unwrap().to_owned();
         let token =
             fs::read_to_string(folder.join(listening["token_file"].as_str().unwrap())).unwrap().trim().to_owned();
-        Self { host, remote: Remote::new(&url, &token).unwrap(), url, token }
+        Self { host, remote: AdminClient::new(&url, &token).unwrap(), url, token }
     }
 
     #[track_caller]

@@ -6,7 +6,7 @@ use phalanx_client::{Client, ClientConfig, CommandId, Event, Summary};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Simulation, Tick, codec};
 use phalanx_math::Vec2;
 use phalanx_sim::{Owner, Selection, Units};
-use phalanx_skirmish::{Command, March, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, Skirmish, SkirmishSim};
 use tempfile::tempdir;
 
 use crate::program::{PATIENCE, run, start};
@@ -51,7 +51,7 @@ async fn illegal_commands_are_refused_on_every_peer_and_only_their_sender_is_tol
         vec![
             codec::encode(&Command::Stop { units: theirs }),
             codec::encode(&Command::Hold { units: ours.clone() }),
-            codec::encode(&Command::Move(March::new(ours, Vec2::from_ints(-1, 5)))),
+            codec::encode(&Command::Move(MoveArgs::new(ours, Vec2::from_ints(-1, 5)))),
             b"charge!".to_vec(),
         ]
     };
@@ -152,7 +152,7 @@ async fn an_order_to_ten_thousand_scattered_units_is_applied() {
         // Every other unit, which is the worst case for a selection's size.
         let selection: Selection = units(sim, |owner| owner == me).ids().step_by(2).take(10_000).collect();
         assert_eq!(selection.ids().count(), 10_000);
-        let order = codec::encode(&Command::Move(March::new(selection, Vec2::from_ints(200, 200))));
+        let order = codec::encode(&Command::Move(MoveArgs::new(selection, Vec2::from_ints(200, 200))));
         assert!(order.len() < 20_100, "{}", order.len());
         vec![order]
     };

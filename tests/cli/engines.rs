@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use phalanx_engines::{Archived, Engines, Limits, Module, Origin};
+use phalanx_engines::{Archived, Module, ModuleLimits, SimSource, SimVersions};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, MatchSetup, Packed, PlayerId, Simulation, Tick, Turn,
+    Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, MatchSetup, PlayerId, Simulation, Tick, Turn,
     codec,
 };
 use phalanx_recording::{Header, Reader, Snapshot, Writer, verify};
@@ -16,25 +16,27 @@ use tempfile::TempDir;
 
 use crate::program::run;
 
-const MODULE: &[u8] = include_bytes!("../../replays/engines/tests/tally-0.wasm.gz");
+const MODULE: &[u8] = include_bytes!("../../replays/wasm/runtime/tests/tally-0.wasm.gz");
 
 /// A folder with `old.wasm.gz`, and with `old.phx`, which that module recorded. It adds 2 to a counter every tick.
 fn folder() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("old.wasm.gz"), MODULE).unwrap();
     let setup = MatchSetup { version: 0, ..Tally::default().setup(&MatchOptions::default()).unwrap() };
-    let mut sim = Module::read(MODULE, Limits::default()).unwrap().create(&setup).unwrap();
+    let mut sim = Module::read(MODULE, ModuleLimits::default()).unwrap().create(&setup).unwrap();
     let mut writer = Writer::create(&folder.path().join("old.phx"), &Header::new(setup)).unwrap();
     while sim.outcome().is_none() {
         let (tick, action) = (sim.tick(), Action::Command(Order::add(PlayerId(0), 1)));
         if tick.0 == 100 {
-            writer.snapshot(&Snapshot { tick, state: Packed::new(&sim.snapshot()), ledger: Vec::new() }).unwrap();
+            writer
+                .snapshot(&Snapshot { tick, state: Compressed::new(&sim.snapshot()), session_state: Vec::new() })
+                .unwrap();
         }
         let turn = Turn { tick, inputs: vec![Input { player: PlayerId(0), action }] };
         writer.turn(sim.hash(), &turn).unwrap();
         sim.step(&turn);
     }
-    let conclusion = Conclusion::Decided(sim.outcome().unwrap());
+    let conclusion = EndStatus::Decided(sim.outcome().unwrap());
     writer.end(&MatchEnd::new(sim.tick(), sim.hash(), conclusion)).unwrap();
     folder
 }
@@ -72,10 +74,10 @@ fn every_earlier_version_is_archived_and_an_archived_one_does_not_change() {
 /// Replays of earlier versions take minutes here, so `.ci/run` verifies those in release.
 fn check_archive(game: impl Game, archive: &[Archived]) {
     let (setup, name) = (game.setup(&MatchOptions::default()).unwrap(), game.name().to_owned());
-    let engines = Engines::default().with_native(game).with_archive(archive);
+    let engines = SimVersions::default().with_native(game).with_archive(archive);
     for version in 1..setup.version {
         let engine = engines.for_match(&MatchSetup { version, ..setup.clone() });
-        assert_eq!(engine.expect("run scripts/archive before a version is raised").origin(), Origin::Archive);
+        assert_eq!(engine.expect("run scripts/archive before a version is raised").origin(), SimSource::Archive);
     }
     let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("replays/archive/{name}/{}", setup.version));
     for entry in fs::read_dir(kept).into_iter().flatten() {
@@ -89,11 +91,11 @@ fn check_archive(game: impl Game, archive: &[Archived]) {
 fn dump_shows_the_hashes_and_the_turn_in_which_the_host_panicked() {
     let folder = folder();
     let setup = MatchSetup { version: 0, ..Tally::default().setup(&MatchOptions::default()).unwrap() };
-    let hash = Module::read(MODULE, Limits::default()).unwrap().create(&setup).unwrap().hash();
+    let hash = Module::read(MODULE, ModuleLimits::default()).unwrap().create(&setup).unwrap().hash();
     let mut writer = Writer::create(&folder.path().join("fatal.phx"), &Header::new(setup)).unwrap();
     let fatal = Input { player: PlayerId(1), action: Action::Command(codec::encode(&Order::Panic)) };
     writer.turn(hash, &Turn { tick: Tick(0), inputs: vec![fatal] }).unwrap();
-    writer.end(&MatchEnd::new(Tick(0), hash, Conclusion::Aborted("x; signed".to_owned()))).unwrap();
+    writer.end(&MatchEnd::new(Tick(0), hash, EndStatus::Aborted("x; signed".to_owned()))).unwrap();
     let run = |arguments: &str| run(folder.path(), &format!("{arguments} --engine old.wasm.gz"));
     assert_eq!(run("replay dump fatal.phx").lines, [r#"{"aborted":true,"bytes":"01","player":1,"tick":0}"#]);
     assert_eq!(run("replay dump fatal.phx hashes").lines, [format!(r#"{{"hash":"{hash}","tick":0}}"#)]);

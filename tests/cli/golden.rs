@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, iter};
 
-use phalanx_lockstep::scene::{Area, Mood, Overlay, Viewpoint};
 use phalanx_lockstep::{Action, Game, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::{Index, Playback, Reader, Record, Step, Writer};
 use phalanx_sandbox::{Sandbox, positions};
+use phalanx_scene::{CellRect, DebugState, Overlay, Viewpoint};
 use phalanx_sim::{Navigation, Observer, sync_test};
 use phalanx_skirmish::{Command, Skirmish, SkirmishSim};
 
@@ -50,7 +50,7 @@ fn the_drill_has_every_command_refusals_and_a_resignation() {
         for (at, input) in turn.inputs.iter().enumerate() {
             match &input.action {
                 _ if refusals.iter().any(|refusal| refusal.input == at) => refused += 1,
-                Action::Command(bytes) | Action::Proxy(bytes) => _ = applied.insert(bytes[0]),
+                Action::Command(bytes) | Action::BotCommand(bytes) => _ = applied.insert(bytes[0]),
                 Action::Resign => resigned += 1,
             }
         }
@@ -66,7 +66,7 @@ fn the_siege_has_every_kind_of_link_and_of_course_and_trails() {
     let (game, replay) = (Skirmish::default(), fs::read(folder().join("siege.phx")).unwrap());
     let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
     let (window, overlays) =
-        (Area { x: 0, y: 0, width: 999, height: 999 }, vec![Overlay::Links, Overlay::Routes, Overlay::Costs]);
+        (CellRect { x: 0, y: 0, width: 999, height: 999 }, vec![Overlay::Links, Overlay::Routes, Overlay::Costs]);
     let (viewpoint, mut narrator) = (Viewpoint::default().with_overlays(window, overlays), game.narrator().unwrap());
     let mut seen = BTreeSet::new();
     while let Step::Turn { turn, .. } = playback.step().expect(HINT) {
@@ -142,13 +142,14 @@ fn a_players_scene_has_nothing_from_the_fog_and_looking_changes_no_hash() {
     let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
     let (mut ours, mut theirs, mut hidden) = (game.narrator().unwrap(), game.narrator().unwrap(), [0; 3]);
     let overlays = vec![Overlay::Routes, Overlay::Fields, Overlay::Clusters, Overlay::Slots, Overlay::Congestion];
-    let everything = Viewpoint::default().with_overlays(Area { x: 0, y: 0, width: 999, height: 999 }, overlays);
+    let everything = Viewpoint::default().with_overlays(CellRect { x: 0, y: 0, width: 999, height: 999 }, overlays);
     for tick in (1000..1500).step_by(5) {
         playback.advance_to(Tick(tick)).expect(HINT);
         let sim = playback.sim();
-        let seen = ours.scene(sim, &Viewpoint::of(PlayerId(2)));
+        let seen = ours.scene(sim, &Viewpoint::of(2));
         let (all, view) = (theirs.scene(sim, &everything), sim.view(Observer::Player(PlayerId(2))));
-        let in_sight = seen.figures.iter().filter(|figure| figure.mood != Mood::Remembered).map(|figure| figure.id);
+        let in_sight =
+            seen.figures.iter().filter(|figure| figure.mood != DebugState::Remembered).map(|figure| figure.id);
         assert!(in_sight.eq(view.units.iter().map(|unit| unit.id.0)) && seen.missiles.len() == view.missiles.len());
         hidden[0] += all.figures.len().saturating_sub(seen.figures.len());
         hidden[1] += all.missiles.len() - seen.missiles.len();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Client, ClientConfig, Request, Session};
-use phalanx_host::{Host, HostConfig, MatchConfig, Pace, SeatPlan, Volatile, Workers};
+use phalanx_host::{Host, HostConfig, HostPace, MatchConfig, SeatPlan, Volatile, Workers};
 use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Game, MatchOptions, Simulation};
 use phalanx_soak::{Conditions, Network};
@@ -39,7 +39,7 @@ async fn the_fraction_is_steady_under_the_jitter_buffer_and_still_in_a_pause() {
         let (game, network, data) = (Arc::new(Tally::default()), Network::new(1), tempfile::tempdir().unwrap());
         let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
         (config.listen, config.workers, config.disk) = (network.host(), Workers::Inline, Arc::new(Volatile));
-        config.pace = Pace::Clock(NonZeroU16::new(speed).unwrap());
+        config.pace = HostPace::Clock(NonZeroU16::new(speed).unwrap());
         let (host, _) = Host::start(Arc::clone(&game), config).await.unwrap();
         let options = MatchOptions::default().with_max_ticks(10_000);
         let mut config = MatchConfig::new(game.setup(&options).unwrap());

@@ -1,4 +1,4 @@
-//! `view`, `watch` and `play` without a browser. replays/viewer/browser has the tests with one.
+//! `view`, `watch` and `play` without a browser. client-headless/viewer/browser has the tests with one.
 
 use std::fs;
 use std::io::{Read, Write};

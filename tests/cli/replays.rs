@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use phalanx_client::{Offline, Pace, Participant};
 use phalanx_lockstep::testing::Tally;
-use phalanx_lockstep::{Game, Incident, MatchOptions, Note, PlayerId, Tick, codec};
+use phalanx_lockstep::{Game, MatchOptions, Note, NoteKind, PlayerId, Tick, codec};
 use phalanx_math::Vec2;
 use phalanx_recording::{Header, Writer};
 use phalanx_sim::UnitId;
-use phalanx_skirmish::{Command, March, Skirmish};
+use phalanx_skirmish::{Command, MoveArgs, Skirmish};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
@@ -27,7 +27,7 @@ fn record(x: i32) -> Vec<u8> {
         while offline.poll().unwrap().is_some() {}
     };
     advance(&mut offline, 620);
-    let go = Command::Move(March::new(vec![UnitId(1)].into(), Vec2::from_ints(x, 20)));
+    let go = Command::Move(MoveArgs::new(vec![UnitId(1)].into(), Vec2::from_ints(x, 20)));
     offline.submit(codec::encode(&go)).unwrap();
     offline.submit(vec![99]).unwrap();
     advance(&mut offline, 80);
@@ -71,11 +71,11 @@ fn info_tells_of_a_whole_replay_and_of_a_cut_one() {
 #[test]
 fn info_counts_pauses_and_drops_and_knows_who_joined_late() {
     let (folder, setup) = (tempdir().unwrap(), Tally::default().setup(&MatchOptions::default()).unwrap());
-    let (mut header, left) = (Header::new(setup), Incident::Left { silent_from: Tick(420) });
+    let (mut header, left) = (Header::new(setup), NoteKind::Left { silent_from: Tick(420) });
     (header.match_id, header.started_unix_s) = ("final".to_owned(), 1_709_251_199);
     let mut writer = Writer::create(&folder.path().join("t.phx"), &header).unwrap();
-    for incident in [Incident::Joined { name: "Ada".into() }, left.clone(), Incident::Paused, left] {
-        writer.note(&Note { tick: Tick(620), player: Some(PlayerId(1)), incident }).unwrap();
+    for kind in [NoteKind::Joined { name: "Ada".into() }, left.clone(), NoteKind::Paused, left] {
+        writer.note(&Note { tick: Tick(620), player: Some(PlayerId(1)), kind }).unwrap();
     }
     let lines = run(folder.path(), "replay info t.phx").lines;
     for line in [

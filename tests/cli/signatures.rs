@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use phalanx_host::Fingerprint;
-use phalanx_lockstep::{Conclusion, Game, Incident, Note, Packed, PlayerId, Simulation, Tick, codec};
+use phalanx_lockstep::{Compressed, EndStatus, Game, Note, NoteKind, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Rejected, Signer, Writer, verify};
 use phalanx_skirmish::Skirmish;
 use serde_json::{Value, json};
@@ -127,8 +127,8 @@ fn simulated_anew(mut records: Vec<Record>) -> Vec<Record> {
                 *hash = sim.hash();
                 sim.step(turn);
             }
-            Record::Snapshot(snapshot) => snapshot.state = Packed::new(&sim.snapshot()),
-            Record::End(end) => (end.hash, end.conclusion) = (sim.hash(), Conclusion::Decided(sim.outcome().unwrap())),
+            Record::Snapshot(snapshot) => snapshot.state = Compressed::new(&sim.snapshot()),
+            Record::End(end) => (end.hash, end.conclusion) = (sim.hash(), EndStatus::Decided(sim.outcome().unwrap())),
             _ => {}
         }
     }
@@ -227,7 +227,7 @@ fn a_swapped_snapshot_is_forged_at_its_tick() {
 fn a_changed_result_is_forged_at_the_end() {
     let mut records = records().1;
     let Some(Record::End(end)) = records.last_mut() else { panic!("no end") };
-    let Conclusion::Decided(outcome) = &mut end.conclusion else { panic!("aborted") };
+    let EndStatus::Decided(outcome) = &mut end.conclusion else { panic!("aborted") };
     outcome.winners = vec![PlayerId(u8::from(outcome.winners == [PlayerId(0)]))];
     assert_eq!(forgery(&forged(&records)), (TICKS, TICKS, Some(3 * INTERVAL)));
 }
@@ -343,7 +343,7 @@ fn a_changed_header_or_a_record_of_an_unknown_kind_is_forged_and_not_too_new() {
 fn a_note_that_is_added_to_a_cut_replay_is_shown_as_unsigned_and_renames_nobody() {
     let mut records = unchained(&HOSTED.replay);
     records.truncate(records.iter().position(|(kind, _)| SIGNED_KINDS.contains(kind)).unwrap() + 1);
-    let note = Note { tick: Tick(20), player: Some(PlayerId(0)), incident: Incident::Joined { name: "false".into() } };
+    let note = Note { tick: Tick(20), player: Some(PlayerId(0)), kind: NoteKind::Joined { name: "false".into() } };
     records.push((128, codec::encode(&note)));
     let info = said(&chained(&records), "replay info", 0);
     assert_eq!(info["unsigned_notes"], json!([note]));
@@ -355,7 +355,7 @@ fn a_note_that_is_added_to_a_cut_replay_is_shown_as_unsigned_and_renames_nobody(
 fn diff_finds_a_command_or_a_result_that_was_changed_under_the_same_hashes() {
     let ((fewer, tick), mut other_end) = (without_an_order(), records().1);
     let Some(Record::End(end)) = other_end.last_mut() else { panic!("it has no end") };
-    end.conclusion = Conclusion::Aborted("no".to_owned());
+    end.conclusion = EndStatus::Aborted("no".to_owned());
     for (records, tick, cause) in
         [(fewer, tick, "their commands differ, and no hash does"), (other_end, TICKS, "their results differ")]
     {

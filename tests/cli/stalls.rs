@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::process::Command;
 
-use phalanx_admin::Remote;
+use phalanx_admin::AdminClient;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -13,8 +13,8 @@ use crate::program::{PATIENCE, command, start};
 
 const SERVE: &str = "serve --json --listen 127.0.0.1:0 --admin 127.0.0.1:0 --matches 0 --workers 64 --log info";
 
-fn remote(folder: &std::path::Path, url: &str) -> Remote {
-    Remote::new(url, fs::read_to_string(folder.join("phalanx-data/admin.token")).unwrap().trim()).unwrap()
+fn remote(folder: &std::path::Path, url: &str) -> AdminClient {
+    AdminClient::new(url, fs::read_to_string(folder.join("phalanx-data/admin.token")).unwrap().trim()).unwrap()
 }
 
 #[test]

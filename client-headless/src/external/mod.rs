@@ -13,13 +13,13 @@ mod program;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use phalanx_lockstep::{Conclusion, Game, Interpreter, MatchEnd, MatchSetup, PlayerId, Simulation, Tick};
+use phalanx_lockstep::{EndStatus, Game, Interpreter, MatchEnd, MatchSetup, PlayerId, Simulation, Tick};
 use phalanx_protocol::{CommandId, SubmitError};
 use serde_json::{Map, Value, json};
 
 pub use self::config::{CommandLine, ExternalConfig, Log, StartError};
 use self::lines::Answer;
-pub use self::online::{News, play};
+pub use self::online::{BotEvent, play};
 use self::orders::Orders;
 pub use self::program::Program;
 
@@ -44,7 +44,7 @@ const EXIT_GRACE: Duration = Duration::from_secs(2);
 /// What a bot did wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Lapse {
+pub struct BotFault {
     /// The tick of the turn.
     pub tick: Tick,
     /// What it did, in printable text.
@@ -53,7 +53,7 @@ pub struct Lapse {
     pub forfeits: bool,
 }
 
-impl fmt::Display for Lapse {
+impl fmt::Display for BotFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let what = if self.forfeits { "the match" } else { "its turn" };
         write!(f, "loses {what} at tick {}: {}", self.tick, self.reason)
@@ -110,12 +110,12 @@ impl<S: Simulation> ExternalBot<S> {
     }
 
     /// Submits the orders of the bot's answer, if it has come.
-    pub fn poll_answer(&mut self, submit: impl FnMut(Vec<u8>) -> Result<CommandId, SubmitError>) -> Option<Lapse> {
+    pub fn poll_answer(&mut self, submit: impl FnMut(Vec<u8>) -> Result<CommandId, SubmitError>) -> Option<BotFault> {
         self.take_answer(Duration::ZERO, submit)
     }
 
     /// Like [`poll_answer`](Self::poll_answer), but waits for an answer that is due, up to the bot's time limit.
-    pub fn await_answer(&mut self, submit: impl FnMut(Vec<u8>) -> Result<CommandId, SubmitError>) -> Option<Lapse> {
+    pub fn await_answer(&mut self, submit: impl FnMut(Vec<u8>) -> Result<CommandId, SubmitError>) -> Option<BotFault> {
         self.take_answer(Duration::MAX, submit)
     }
 
@@ -142,10 +142,10 @@ impl<S: Simulation> ExternalBot<S> {
     /// Sends the `end` line, and gives the program two seconds to exit.
     pub fn end(mut self, end: &MatchEnd) {
         let result = match &end.conclusion {
-            Conclusion::Decided(outcome) if outcome.winners.is_empty() => "draw",
-            Conclusion::Decided(outcome) if outcome.winners.contains(&self.player) => "won",
-            Conclusion::Decided(_) => "lost",
-            Conclusion::Aborted(_) => "aborted",
+            EndStatus::Decided(outcome) if outcome.winners.is_empty() => "draw",
+            EndStatus::Decided(outcome) if outcome.winners.contains(&self.player) => "won",
+            EndStatus::Decided(_) => "lost",
+            EndStatus::Aborted(_) => "aborted",
         };
         let line = json!({
             "type": "end", "tick": end.ticks, "result": result, "decided_by": end.decided_by,
@@ -168,7 +168,7 @@ impl<S: Simulation> ExternalBot<S> {
         &mut self,
         patience: Duration,
         mut submit: impl FnMut(Vec<u8>) -> Result<CommandId, SubmitError>,
-    ) -> Option<Lapse> {
+    ) -> Option<BotFault> {
         let (tick, time_left) = self.last_turn.zip(self.time_left())?;
         let answer = self.program.answer(patience.min(time_left));
         if answer.is_none() && patience < time_left {
@@ -190,7 +190,7 @@ impl<S: Simulation> ExternalBot<S> {
             Some(Answer::Nonsense(reason)) => {
                 self.lost_in_a_row += 1;
                 if self.lost_in_a_row < MAX_LOST_TURNS {
-                    return Some(Lapse { tick, reason, forfeits: false });
+                    return Some(BotFault { tick, reason, forfeits: false });
                 }
                 format!("it lost {MAX_LOST_TURNS} turns in a row, the last because {reason}")
             }
@@ -202,7 +202,7 @@ impl<S: Simulation> ExternalBot<S> {
             None => self.explain_silence(),
         };
         self.program.end(Duration::ZERO);
-        Some(Lapse { tick, reason, forfeits: true })
+        Some(BotFault { tick, reason, forfeits: true })
     }
 
     fn explain_silence(&mut self) -> String {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_lockstep::{Game, GameError, guard};
+use phalanx_lockstep::{Game, GameError, catch_panic};
 use phalanx_protocol::Request;
 
-use super::{ExternalBot, Lapse, Program};
+use super::{BotFault, ExternalBot, Program};
 use crate::{Client, ClientError, Event, Summary};
 
 /// A client that is behind catches up before it shows the bot a turn, but for no longer than this at a time.
@@ -15,18 +15,18 @@ const MAX_CATCH_UP: Duration = Duration::from_millis(100);
 /// What [`play`] has to tell.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum News<'a> {
+pub enum BotEvent<'a> {
     /// The client polled this.
     Event(&'a Event),
     /// The bot lost a turn, or the match.
-    Lapse(&'a Lapse),
+    BotFault(&'a BotFault),
 }
 
 /// Plays to the end of the match, on a tokio runtime. If the bot loses the match by a lapse, its seat forfeits.
 pub async fn play<G: Game>(
     mut client: Client<G>,
     program: Program,
-    mut watch: impl FnMut(News<'_>),
+    mut watch: impl FnMut(BotEvent<'_>),
 ) -> Result<Summary, ClientError> {
     let shared = Arc::clone(&program.shared);
     let (mut program, mut bot) = (Some(program), None::<ExternalBot<G::Sim>>);
@@ -39,11 +39,11 @@ pub async fn play<G: Game>(
         };
         let began = Instant::now();
         while let Some(event) = next {
-            watch(News::Event(&event));
+            watch(BotEvent::Event(&event));
             match event {
                 Event::Started(player) => {
                     if let (Some(program), Some(setup), Some(sim)) = (program.take(), client.setup(), client.sim()) {
-                        let seated = guard(|| ExternalBot::new(program, client.game(), setup, sim, player))?;
+                        let seated = catch_panic(|| ExternalBot::new(program, client.game(), setup, sim, player))?;
                         bot = Some(seated.map_err(GameError::invalid)?);
                     }
                 }
@@ -57,13 +57,13 @@ pub async fn play<G: Game>(
             next = if began.elapsed() < MAX_CATCH_UP { client.poll()? } else { None };
         }
         let Some(bot) = &mut bot else { continue };
-        if let Some(lapse) = guard(|| bot.poll_answer(|command| client.submit(command)))? {
+        if let Some(lapse) = catch_panic(|| bot.poll_answer(|command| client.submit(command)))? {
             if lapse.forfeits {
                 // It fails only if the match is over.
                 let _ = client.request(Request::BotFailed(lapse.reason.clone()));
             }
-            watch(News::Lapse(&lapse));
+            watch(BotEvent::BotFault(&lapse));
         }
-        guard(|| client.sim().map(|sim| bot.offer_turn(sim)))?;
+        catch_panic(|| client.sim().map(|sim| bot.offer_turn(sim)))?;
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::sanitize;
 use phalanx_protocol::CommandId;
 use phalanx_protocol::limits::MAX_PENDING_COMMANDS;
 use serde_json::{Value, json};
@@ -42,7 +42,7 @@ impl Orders {
     pub(super) fn refuse(&mut self, order: &Value, reason: &str) {
         self.refusals += 1;
         if self.first_refusals.len() < MAX_QUOTED_REFUSALS {
-            let [order, reason] = [&order.to_string(), reason].map(|text| cleaned(text, MAX_QUOTED_CHARS));
+            let [order, reason] = [&order.to_string(), reason].map(|text| sanitize(text, MAX_QUOTED_CHARS));
             self.first_refusals.push(format!("{order}: {reason}"));
         }
         self.refused.push(json!({"order": order, "reason": reason}));

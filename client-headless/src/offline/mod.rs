@@ -12,10 +12,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use phalanx_lockstep::text::{cleaned, distinct_names};
+use phalanx_lockstep::text::{distinct_names, sanitize};
 use phalanx_lockstep::{
-    Bot, Conclusion, Game, GameError, Incident, MatchEnd, MatchSetup, Note, PlayerId, Simulation, StateHash, Tick,
-    guard,
+    Bot, EndStatus, Game, GameError, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Simulation, StateHash, Tick,
+    catch_panic,
 };
 use phalanx_protocol::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
 use phalanx_protocol::{CommandId, Request, SeatStatus, Status, SubmitError};
@@ -93,7 +93,7 @@ impl<G: Game> Offline<G> {
         header.seats = participants.iter().map(recorded).collect();
         let replay = Writer::new(Vec::new(), &header).map_err(GameError::invalid)?;
         let seats = participants.into_iter().map(Seat::new).collect();
-        let mut offline = guard(|| {
+        let mut offline = catch_panic(|| {
             let sim = game.create(&header.setup)?;
             Self::assemble(game, header.setup, sim, seats, replay)
         })??;
@@ -113,7 +113,7 @@ impl<G: Game> Offline<G> {
         }
         if self.events.is_empty() && self.end.is_none() && (self.granted > 0 || self.clock.take_step()) {
             self.granted = self.granted.saturating_sub(1);
-            if let Err(panicked) = guard(|| self.step()).flatten() {
+            if let Err(panicked) = catch_panic(|| self.step()).flatten() {
                 self.abort(&panicked.to_string());
                 self.panicked = true;
                 return Err(panicked.into());
@@ -166,15 +166,15 @@ impl<G: Game> Offline<G> {
             Request::Surrender | Request::BotFailed(_) => {
                 seat.surrendering = true;
                 if let Request::BotFailed(reason) = request {
-                    self.bot_failures[player.index()] = Some(cleaned(&reason, MAX_CHAT_CHARS));
+                    self.bot_failures[player.index()] = Some(sanitize(&reason, MAX_CHAT_CHARS));
                 }
                 if self.status.paused_by == Some(player) {
                     self.set_paused(Some(player), false);
                 }
             }
-            Request::Chat(audience, text) => match cleaned(&text, MAX_CHAT_CHARS) {
+            Request::Chat(audience, text) => match sanitize(&text, MAX_CHAT_CHARS) {
                 text if text.is_empty() => self.deny("the line is empty"),
-                text => self.record(player, Incident::Chat { audience, text }),
+                text => self.record(player, NoteKind::Chat { audience, text }),
             },
             _ => self.deny("only a host can do that"),
         }
@@ -183,7 +183,7 @@ impl<G: Game> Offline<G> {
 
     /// Ends a running match undecided, so that its [replay](Self::replay) is whole.
     pub fn abort(&mut self, reason: &str) {
-        self.conclude(Conclusion::Aborted(cleaned(reason, 4 * MAX_CHAT_CHARS)));
+        self.conclude(EndStatus::Aborted(sanitize(reason, 4 * MAX_CHAT_CHARS)));
     }
 
     /// Our seat: the first local one.
@@ -270,7 +270,7 @@ impl<G: Game> Offline<G> {
         offline.events.extend((offline.tick > Tick(0)).then_some(Event::Restored(offline.tick)));
         offline.events.extend([Event::Status].into_iter().chain(offline.player().map(Event::Started)));
         if let Some(outcome) = offline.sim.outcome() {
-            offline.conclude(Conclusion::Decided(outcome));
+            offline.conclude(EndStatus::Decided(outcome));
         }
         Ok(offline)
     }
@@ -282,7 +282,7 @@ impl<G: Game> Offline<G> {
     fn new_bot(&self, player: PlayerId) -> Result<Option<Box<dyn Bot<G::Sim>>>, GameError> {
         let Participant::Bot(strategy) = &self.seats[player.index()].participant else { return Ok(None) };
         self.game.bot(strategy, player, self.setup.bot_seed(player)).map(Some).ok_or_else(|| {
-            let (strategy, known) = (cleaned(strategy, MAX_NAME_CHARS), self.game.strategies().join(", "));
+            let (strategy, known) = (sanitize(strategy, MAX_NAME_CHARS), self.game.strategies().join(", "));
             GameError::invalid(format!("there is no strategy {strategy:?}; there are {known}"))
         })
     }
@@ -294,18 +294,18 @@ impl<G: Game> Offline<G> {
 
     /// Pauses stay out of the replay, since a match that is saved in one is loaded running.
     fn set_paused(&mut self, player: Option<PlayerId>, paused: bool) {
-        let incident = if paused {
-            self.clock.pause().then_some(Incident::Paused)
+        let kind = if paused {
+            self.clock.pause().then_some(NoteKind::Paused)
         } else {
             let lasted_ms = self.clock.unpause().map(|lasted| lasted.as_millis().try_into().unwrap_or(u32::MAX));
-            lasted_ms.map(|lasted_ms| Incident::Unpaused { lasted_ms })
+            lasted_ms.map(|lasted_ms| NoteKind::Unpaused { lasted_ms })
         };
-        let Some(incident) = incident else {
+        let Some(kind) = kind else {
             return self.deny(if paused { "the match is paused already" } else { "the match is not paused" });
         };
         self.status.paused_by = player.filter(|_| paused);
         self.status.held = (paused && player.is_none()).then(|| "the spectator has paused it".to_owned());
-        self.events.extend([Event::Status, Event::Note(Note { tick: self.tick, player, incident })]);
+        self.events.extend([Event::Status, Event::Note(Note { tick: self.tick, player, kind })]);
     }
 
     fn deny(&mut self, reason: &str) {
@@ -315,7 +315,7 @@ impl<G: Game> Offline<G> {
 
 fn recorded(participant: &Participant) -> phalanx_recording::Seat {
     let (Participant::Local(name) | Participant::Bot(name)) = participant;
-    phalanx_recording::Seat::new(cleaned(name, MAX_NAME_CHARS), matches!(participant, Participant::Bot(_)))
+    phalanx_recording::Seat::new(sanitize(name, MAX_NAME_CHARS), matches!(participant, Participant::Bot(_)))
 }
 
 fn status(seat: &Seat) -> SeatStatus {

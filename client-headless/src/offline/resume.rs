@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use phalanx_lockstep::{Conclusion, Game, guard};
-use phalanx_recording::{ReadError, Reader, Record, Rewind, Seat as RecordedSeat, Writer};
+use phalanx_lockstep::{EndStatus, Game, catch_panic};
+use phalanx_recording::{ReadError, Reader, Record, Seat as RecordedSeat, Seeker, Writer};
 use tracing::warn;
 
 use super::ledger::MARK;
@@ -18,7 +18,7 @@ impl<G: Game> Offline<G> {
     /// From a replay it goes on after the last whole turn, and the bots start afresh. The file is only read.
     pub fn resume(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
         let path = path.as_ref();
-        let resumed = guard(|| Self::read_replay(&game, path)).unwrap_or_else(|panicked| Err(panicked.into()));
+        let resumed = catch_panic(|| Self::read_replay(&game, path)).unwrap_or_else(|panicked| Err(panicked.into()));
         match resumed.map_err(|fault| OfflineError::Load { path: path.to_owned(), fault })? {
             Some(mut offline) => offline.set_pace(pace).map(|()| offline),
             None => Self::load(game, path, pace),
@@ -39,12 +39,12 @@ impl<G: Game> Offline<G> {
         if header.signer().is_some() || !header.match_id.is_empty() {
             return Err(SaveFault::NotASave(", but the replay of a match on a host"));
         }
-        let mut rewind = Rewind::default();
+        let mut rewind = Seeker::default();
         let at = loop {
-            let before = reader.bookmark();
+            let before = reader.position();
             match reader.next_record() {
-                Ok(Some(Record::Snapshot(snapshot))) if snapshot.ledger.starts_with(MARK) => return Ok(None),
-                Ok(Some(Record::End(end))) if matches!(end.conclusion, Conclusion::Decided(_)) => {
+                Ok(Some(Record::Snapshot(snapshot))) if snapshot.session_state.starts_with(MARK) => return Ok(None),
+                Ok(Some(Record::End(end))) if matches!(end.conclusion, EndStatus::Decided(_)) => {
                     return Err(SaveFault::NotASave(", but the replay of one that is over"));
                 }
                 Ok(Some(Record::End(_)) | None) | Err(ReadError::CutShort { .. }) => break before,

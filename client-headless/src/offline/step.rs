@@ -2,7 +2,8 @@
 
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Incident, Input, MatchSettings, Note, Packed, Panicked, PlayerId, Simulation, Turn, guard,
+    Action, Compressed, EndStatus, Game, Input, MatchSettings, Note, NoteKind, Panicked, PlayerId, Simulation, Turn,
+    catch_panic,
 };
 use phalanx_protocol::CommandId;
 use phalanx_recording::Snapshot;
@@ -35,7 +36,7 @@ impl<G: Game> Offline<G> {
         }
         self.events.push_back(Event::Stepped(self.tick));
         if let Some(outcome) = outcome {
-            self.conclude(Conclusion::Decided(outcome));
+            self.conclude(EndStatus::Decided(outcome));
         } else if self.replay().len() > MAX_REPLAY_BYTES {
             self.abort(&format!("its replay is over the limit of {MAX_REPLAY_BYTES} bytes"));
         } else if self
@@ -46,7 +47,7 @@ impl<G: Game> Offline<G> {
             // As in a host's replay, these are for seeking. One that is over the format's limit is left out.
             let state = self.sim.snapshot();
             if state.len() <= MAX_SNAPSHOT_BYTES {
-                let snapshot = Snapshot { tick: self.tick, state: Packed::new(&state), ledger: Vec::new() };
+                let snapshot = Snapshot { tick: self.tick, state: Compressed::new(&state), session_state: Vec::new() };
                 self.replay.snapshot(&snapshot).expect(IN_MEMORY);
             }
         }
@@ -54,7 +55,7 @@ impl<G: Game> Offline<G> {
     }
 
     /// Does nothing to a match that has ended.
-    pub(super) fn conclude(&mut self, conclusion: Conclusion) {
+    pub(super) fn conclude(&mut self, conclusion: EndStatus) {
         if self.end.is_some() {
             return;
         }
@@ -69,8 +70,8 @@ impl<G: Game> Offline<G> {
     }
 
     /// Tells the replay and the game loop.
-    pub(super) fn record(&mut self, player: PlayerId, incident: Incident) {
-        let note = Note { tick: self.tick, player: Some(player), incident };
+    pub(super) fn record(&mut self, player: PlayerId, kind: NoteKind) {
+        let note = Note { tick: self.tick, player: Some(player), kind };
         self.replay.note(&note).expect(IN_MEMORY);
         self.events.push_back(Event::Note(note));
     }
@@ -78,7 +79,7 @@ impl<G: Game> Offline<G> {
     fn let_bots_think(&mut self) -> Result<(), Panicked> {
         for (player, bot) in self.players().zip(&mut self.bots) {
             let Some(bot) = bot.as_mut().filter(|_| !self.sim.is_defeated(player)) else { continue };
-            let thought = guard(|| bot.think(&self.sim));
+            let thought = catch_panic(|| bot.think(&self.sim));
             for command in thought.map_err(|panicked| panicked.within(&format!("player {player}'s bot")))? {
                 if let Err(error) = self.seats[player.index()].push(None, command) {
                     warn!("a command of player {player}'s bot is dropped: {error}");
@@ -93,7 +94,7 @@ impl<G: Game> Offline<G> {
         let (mut turn, mut ids) = (Turn::empty(self.tick), Vec::new());
         for player in self.players() {
             let seat = &mut self.seats[player.index()];
-            let action = if seat.is_local() { Action::Command } else { Action::Proxy };
+            let action = if seat.is_local() { Action::Command } else { Action::BotCommand };
             for (id, command) in seat.seal(self.setup.tick_rate) {
                 turn.inputs.push(Input { player, action: action(command) });
                 ids.push(id);
@@ -102,7 +103,7 @@ impl<G: Game> Offline<G> {
                 turn.inputs.push(Input { player, action: Action::Resign });
                 ids.push(None);
                 let failure = self.bot_failures[player.index()].take();
-                self.record(player, failure.map_or(Incident::Surrendered, |reason| Incident::BotFailed { reason }));
+                self.record(player, failure.map_or(NoteKind::Surrendered, |reason| NoteKind::BotFailed { reason }));
             }
         }
         (turn, ids)

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use phalanx_client::external::{CommandLine, ExternalBot, ExternalConfig, Lapse, Program};
+use phalanx_client::external::{BotFault, CommandLine, ExternalBot, ExternalConfig, Program};
 use phalanx_client::{Event, Offline, Pace, Request};
 use phalanx_lockstep::Tick;
 use phalanx_lockstep::testing::{Tally, TallySim};
@@ -46,8 +46,8 @@ impl Table {
     }
 
     /// Plays to the end, and gives the lapses, our counter and the bot's standard error.
-    fn play(self) -> (Vec<Lapse>, u64, Vec<String>) {
-        let (Self { mut offline, mut bot, log }, mut lapses) = (self, Vec::<Lapse>::new());
+    fn play(self) -> (Vec<BotFault>, u64, Vec<String>) {
+        let (Self { mut offline, mut bot, log }, mut lapses) = (self, Vec::<BotFault>::new());
         while offline.end().is_none() {
             bot.offer_turn(offline.sim());
             lapses.extend(bot.await_answer(|command| offline.submit(command)));

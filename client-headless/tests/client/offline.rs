@@ -4,7 +4,7 @@ use std::time::Duration;
 use phalanx_client::{ClientError, CommandId, Event, Offline, Pace, Participant, Request, SubmitError};
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::{Order, Tally};
-use phalanx_lockstep::{Audience, Conclusion, Game, Incident, MatchOptions, Note, PlayerId, Simulation, Tick, codec};
+use phalanx_lockstep::{Audience, EndStatus, Game, MatchOptions, Note, NoteKind, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::verify;
 
 use crate::{ME, advance, duel, frame};
@@ -45,7 +45,7 @@ fn commands_have_a_hosts_limits_and_a_surrender_waits_for_them() {
     offline.request(Request::Surrender).unwrap();
     advance(&mut offline, 1);
     assert_eq!(offline.sim().counter(ME), 64);
-    let note = Event::Note(Note { tick: Tick(63), player: Some(ME), incident: Incident::Surrendered });
+    let note = Event::Note(Note { tick: Tick(63), player: Some(ME), kind: NoteKind::Surrendered });
     assert!(advance(&mut offline, 100).contains(&note));
     let end = verify(&Tally::default(), offline.replay()).unwrap().end;
     assert_eq!((end.ticks, offline.sim().counter(ME)), (Tick(64), 4096));
@@ -73,7 +73,7 @@ fn a_panic_or_an_abort_leaves_the_replay_whole() {
     assert!(
         matches!(&frame(&mut offline)[..], [Event::Note(note), Event::Ended(_)] if note.to_string().ends_with("\"bye\""))
     );
-    assert_eq!(verify(&Tally::default(), offline.replay()).unwrap().end.conclusion, Conclusion::Aborted("left".into()));
+    assert_eq!(verify(&Tally::default(), offline.replay()).unwrap().end.conclusion, EndStatus::Aborted("left".into()));
 }
 
 #[test]
@@ -118,8 +118,8 @@ async fn the_clock_follows_the_speed_and_stands_still_in_a_pause() {
         [Event::Denied("the match is paused already".into()), Event::Stepped(Tick(3))]
     );
     offline.request(Request::Unpause).unwrap();
-    let incident = Incident::Unpaused { lasted_ms: 3000 };
-    assert_eq!(frame(&mut offline), [Event::Status, Event::Note(Note { tick: Tick(3), player: Some(ME), incident })]);
+    let kind = NoteKind::Unpaused { lasted_ms: 3000 };
+    assert_eq!(frame(&mut offline), [Event::Status, Event::Note(Note { tick: Tick(3), player: Some(ME), kind })]);
     assert_eq!(after_ms(&mut offline, 10).await, 3.6);
 
     offline.set_pace(Pace::Clock(4.0)).unwrap();

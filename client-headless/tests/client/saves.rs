@@ -153,8 +153,8 @@ fn other_games_versions_and_files_are_named() {
 
     let mut header = Header::new(offline.setup().clone());
     let mut newer = Writer::new(Vec::new(), &header).unwrap();
-    let (state, ledger) = (phalanx_lockstep::Packed::new(b""), b"phalanx save\x02".to_vec());
-    newer.snapshot(&phalanx_recording::Snapshot { tick: Tick(0), state, ledger }).unwrap();
+    let (state, session_state) = (phalanx_lockstep::Compressed::new(b""), b"phalanx save\x02".to_vec());
+    newer.snapshot(&phalanx_recording::Snapshot { tick: Tick(0), state, session_state }).unwrap();
     header.host_key = [1; 32];
     advance(&mut offline, 200);
     for (bytes, words) in [

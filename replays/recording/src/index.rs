@@ -7,7 +7,7 @@ use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Game, MatchEnd, Tick};
 
 use crate::reader::Patches;
-use crate::{Bookmark, Header, Playback, ReadError, Reader, Record, Rejected};
+use crate::{Header, Playback, ReadError, Reader, Record, Rejected, ReplayPosition};
 
 /// What one pass over a replay finds out, without simulating. It is never stored, so it can't be stale or forged.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub struct Index {
     /// The places from which the match can be played: after the header, and before each later tick's snapshot.
     starts: Vec<Start>,
     /// The place before each snapshot.
-    snapshots: Vec<Bookmark>,
+    snapshots: Vec<ReplayPosition>,
     last_tick: Tick,
     signed_to: Option<Tick>,
     /// How much of the file the last good signature covers.
@@ -27,7 +27,7 @@ pub struct Index {
 
 #[derive(Debug)]
 struct Start {
-    at: Bookmark,
+    at: ReplayPosition,
     /// The snapshots that the one here is a patch to, oldest first.
     bases: Range<usize>,
 }
@@ -48,9 +48,9 @@ impl Index {
         mut visit: impl FnMut(&Record, u64),
     ) -> Result<Self, ReadError> {
         let (mut reader, header) = Reader::new(source)?;
-        let (mut starts, mut snapshots) = (vec![Start { at: reader.bookmark(), bases: 0..0 }], Vec::new());
+        let (mut starts, mut snapshots) = (vec![Start { at: reader.position(), bases: 0..0 }], Vec::new());
         let end = loop {
-            let before = reader.bookmark();
+            let before = reader.position();
             let record = reader.next_with(Patches::Count);
             let shown = record.iter().flatten().filter(|record| !matches!(record, Record::Snapshot(_)));
             shown.for_each(|record| visit(record, before.offset_bytes));
@@ -71,9 +71,9 @@ impl Index {
             }
         };
         // A turn that made the host's simulation panic is on record, but led to no tick.
-        let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.bookmark().tick);
-        let signed_to = reader.bookmark().signed_to.min(Some(last_tick));
-        let signed_bytes = reader.bookmark().signed_bytes;
+        let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.position().tick);
+        let signed_to = reader.position().signed_to.min(Some(last_tick));
+        let signed_bytes = reader.position().signed_bytes;
         Ok(Self { header, starts, snapshots, last_tick, signed_to, signed_bytes, end })
     }
 

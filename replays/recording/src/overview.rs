@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use phalanx_lockstep::limits::MAX_NAME_CHARS;
 use phalanx_lockstep::text::distinct_names;
-use phalanx_lockstep::{Incident, Note, PlayerId, PlayerInfo};
+use phalanx_lockstep::{Note, NoteKind, PlayerId, PlayerInfo};
 
 use crate::{Index, ReadError, Record};
 
@@ -30,7 +30,7 @@ impl Overview {
     pub fn read(source: impl BufRead) -> Result<Self, ReadError> {
         let (mut notes, mut offsets) = (Vec::new(), Vec::new());
         let index = Index::build_with_offsets(source, |record, offset| match record {
-            Record::Note(Note { incident: Incident::StillPaused { .. }, .. }) => {}
+            Record::Note(Note { kind: NoteKind::StillPaused { .. }, .. }) => {}
             Record::Note(note) if notes.len() < MAX_NOTES => {
                 notes.push(note.clone());
                 offsets.push(offset);
@@ -43,7 +43,7 @@ impl Overview {
         let mut names: Vec<String> = index.header().seats.iter().map(|seat| seat.name.clone()).collect();
         for note in &notes[..notes.len() - unsigned_notes] {
             let seat = note.player.and_then(|player| names.get_mut(player.index()));
-            if let (Some(seat), Incident::Joined { name }) = (seat, &note.incident) {
+            if let (Some(seat), NoteKind::Joined { name }) = (seat, &note.kind) {
                 seat.clone_from(name);
             }
         }
@@ -65,8 +65,8 @@ impl Overview {
 
     /// The name of the match that this one took over from, if it did. It is empty for an offline match.
     pub fn taken_over_from(&self) -> Option<&str> {
-        self.notes.iter().rev().find_map(|note| match &note.incident {
-            Incident::TakenOver { from_match, .. } => Some(from_match.as_str()),
+        self.notes.iter().rev().find_map(|note| match &note.kind {
+            NoteKind::TakenOver { from_match, .. } => Some(from_match.as_str()),
             _ => None,
         })
     }

@@ -3,7 +3,7 @@
 //! Much of a state is the same half a minute later: past events, buildings, routes. Without patches, those repeats
 //! are most of a long replay.
 
-use phalanx_lockstep::Packed;
+use phalanx_lockstep::Compressed;
 use phalanx_lockstep::codec::DecodeError;
 
 /// The most patches in a row, and so the most that a seek has to apply.
@@ -26,7 +26,7 @@ enum State {
     /// There is none, or none that can be patched.
     #[default]
     Missing,
-    Packed(Packed),
+    Compressed(Compressed),
     Unpacked(Vec<u8>),
 }
 
@@ -41,18 +41,19 @@ impl Base {
     }
 
     /// The patch that gives this state, if one is allowed and saves a tenth.
-    pub(crate) fn patch_to(&self, state: &Packed) -> Option<Packed> {
-        let State::Packed(base) = &self.state else { return None };
+    pub(crate) fn patch_to(&self, state: &Compressed) -> Option<Compressed> {
+        let State::Compressed(base) = &self.state else { return None };
         if self.patches >= MAX_PATCHES || !(MIN_PACKED_BYTES..=MAX_STATE_BYTES).contains(&state.size_bytes()) {
             return None;
         }
-        let patch = Packed::against(&base.unpack(MAX_STATE_BYTES).ok()?, &state.unpack(MAX_STATE_BYTES).ok()?);
+        let patch = Compressed::against(&base.unpack(MAX_STATE_BYTES).ok()?, &state.unpack(MAX_STATE_BYTES).ok()?);
         (patch.size_bytes() < state.size_bytes() / 10 * 9).then_some(patch)
     }
 
     /// Goes on from this state, which was stored whole or as a patch.
-    pub(crate) fn keep(&mut self, state: &Packed, as_patch: bool) {
-        self.state = if state.size_bytes() <= MAX_STATE_BYTES { State::Packed(state.clone()) } else { State::Missing };
+    pub(crate) fn keep(&mut self, state: &Compressed, as_patch: bool) {
+        self.state =
+            if state.size_bytes() <= MAX_STATE_BYTES { State::Compressed(state.clone()) } else { State::Missing };
         self.patches = if as_patch { self.patches + 1 } else { 0 };
     }
 
@@ -69,11 +70,11 @@ impl Base {
     }
 
     /// Goes on from the state that a patch gives, and shows that to `visit`.
-    pub(crate) fn apply<T>(&mut self, patch: &Packed, visit: impl FnOnce(&[u8]) -> T) -> Result<T, DecodeError> {
+    pub(crate) fn apply<T>(&mut self, patch: &Compressed, visit: impl FnOnce(&[u8]) -> T) -> Result<T, DecodeError> {
         self.count_patch()?;
         let base = match std::mem::take(&mut self.state) {
             State::Missing => Vec::new(),
-            State::Packed(base) => base.unpack(MAX_STATE_BYTES)?,
+            State::Compressed(base) => base.unpack(MAX_STATE_BYTES)?,
             State::Unpacked(base) => base,
         };
         let state = patch.unpack_against(&base, MAX_STATE_BYTES)?;

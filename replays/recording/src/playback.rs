@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use phalanx_lockstep::{Conclusion, Game, MatchEnd, Refusal, Simulation, StateHash, Tick, Turn, guard};
+use phalanx_lockstep::{EndStatus, Game, MatchEnd, Refusal, Simulation, StateHash, Tick, Turn, catch_panic};
 
 use crate::reader::Patches;
 use crate::{Fault, Header, ReadError, Reader, Record, Rejected, Verified};
@@ -65,8 +65,8 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     ) -> Result<Self, Rejected> {
         let start = || -> Result<_, Fault> {
             header.setup.check(game.name(), game.version())?;
-            let sim = guard(|| game.create(&header.setup))??;
-            Ok((guard(|| sim.hash())?, sim))
+            let sim = catch_panic(|| game.create(&header.setup))??;
+            Ok((catch_panic(|| sim.hash())?, sim))
         };
         match start() {
             Ok((hash, sim)) => Ok(Self { reader, hash, sim, held_to: None, ahead: None }),
@@ -84,16 +84,16 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         mut reader: Reader<R>,
         limit_bytes: usize,
     ) -> Result<Self, Rejected> {
-        let tick = reader.bookmark().tick;
+        let tick = reader.position().tick;
         let start = || -> Result<_, Fault> {
             header.setup.check(game.name(), game.version())?;
             let Some(Record::Snapshot(snapshot)) = reader.next_with(Patches::Apply)? else {
                 return Err(Fault::WrongSnapshot(tick));
             };
             let state = reader.state_of(&snapshot, limit_bytes);
-            let sim = guard(|| state.and_then(|state| game.restore(&header.setup, &state).ok()))?;
+            let sim = catch_panic(|| state.and_then(|state| game.restore(&header.setup, &state).ok()))?;
             let sim = sim.filter(|sim| sim.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
-            Ok(Self { reader, hash: guard(|| sim.hash())?, sim, held_to: None, ahead: None })
+            Ok(Self { reader, hash: catch_panic(|| sim.hash())?, sim, held_to: None, ahead: None })
         };
         start().map_err(Rejected::from)
     }
@@ -121,7 +121,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     }
 
     fn guarded<T>(&mut self, work: fn(&mut Self) -> Result<T, Fault>) -> Result<T, Rejected> {
-        let result = guard(|| work(self)).unwrap_or_else(|panicked| Err(panicked.into()));
+        let result = catch_panic(|| work(self)).unwrap_or_else(|panicked| Err(panicked.into()));
         result.map_err(|fault| self.reject(fault))
     }
 
@@ -138,7 +138,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             }
             _ => fault,
         };
-        let at = self.reader.bookmark();
+        let at = self.reader.position();
         if matches!(fault, Fault::Read(ReadError::Forged { .. })) {
             return Rejected { held_to: self.held_to.min(at.signed_to), signed_to: None, fault };
         }
@@ -183,7 +183,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         }
         match self.read() {
             // The turn that made the host's simulation panic is on record, but was never completed.
-            Ok(Some(Record::End(end))) if end.ticks == tick && matches!(end.conclusion, Conclusion::Aborted(_)) => {
+            Ok(Some(Record::End(end))) if end.ticks == tick && matches!(end.conclusion, EndStatus::Aborted(_)) => {
                 return self.finish(end);
             }
             ahead => self.ahead = Some(ahead),
@@ -200,8 +200,8 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         }
         self.confirm(end.hash)?;
         let recorded = match &end.conclusion {
-            Conclusion::Decided(outcome) => Some(outcome),
-            Conclusion::Aborted(_) => None,
+            EndStatus::Decided(outcome) => Some(outcome),
+            EndStatus::Aborted(_) => None,
         };
         if recorded != self.sim.outcome().as_ref() {
             return Err(Fault::WrongEnd(tick));

@@ -5,9 +5,9 @@ use std::io::{BufRead, ErrorKind, Read, Seek, SeekFrom};
 
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::{MAX_TICKS, MAX_TURN_BYTES};
-use phalanx_lockstep::{Input, Note, Packed, StateHash, Tick, Turn};
+use phalanx_lockstep::{Compressed, Input, Note, StateHash, Tick, Turn};
 
-use crate::frame::{Bookmark, Kind, MAGIC, MAX_SMALL_BYTES};
+use crate::frame::{Kind, MAGIC, MAX_SMALL_BYTES, ReplayPosition};
 use crate::patch::Base;
 use crate::stored_header::{Extension, StoredHeader};
 use crate::{FORMAT_VERSION, Header, ReadError, Record, Snapshot, signature};
@@ -19,7 +19,7 @@ use crate::{FORMAT_VERSION, Header, ReadError, Record, Snapshot, signature};
 #[derive(Debug)]
 pub struct Reader<R> {
     source: R,
-    at: Bookmark,
+    at: ReplayPosition,
     body: Vec<u8>,
     players: usize,
     ended: bool,
@@ -40,7 +40,7 @@ impl<R: BufRead> Reader<R> {
     /// Reads as far as the header.
     pub fn new(mut source: R) -> Result<(Self, Header), ReadError> {
         read_magic(&mut source)?;
-        let (at, base) = (Bookmark::start(), Base::default());
+        let (at, base) = (ReplayPosition::start(), Base::default());
         let mut reader = Self { source, at, body: Vec::new(), players: 0, ended: false, base, is_hosted: false };
         let (kind, after) = reader.read_frame()?;
         if kind != Kind::HEADER {
@@ -64,7 +64,12 @@ impl<R: BufRead> Reader<R> {
     }
 
     /// Goes on from another reader's bookmark. `bases` are those before the snapshots that the next one builds on.
-    pub(crate) fn resume(source: R, bases: &[Bookmark], at: Bookmark, header: &Header) -> Result<Self, ReadError>
+    pub(crate) fn resume(
+        source: R,
+        bases: &[ReplayPosition],
+        at: ReplayPosition,
+        header: &Header,
+    ) -> Result<Self, ReadError>
     where
         R: Seek,
     {
@@ -78,7 +83,7 @@ impl<R: BufRead> Reader<R> {
         reader.jump(at).map(|()| reader)
     }
 
-    fn jump(&mut self, to: Bookmark) -> Result<(), ReadError>
+    fn jump(&mut self, to: ReplayPosition) -> Result<(), ReadError>
     where
         R: Seek,
     {
@@ -141,7 +146,7 @@ impl<R: BufRead> Reader<R> {
     }
 
     /// The place after the last record that was read whole and intact.
-    pub fn bookmark(&self) -> Bookmark {
+    pub fn position(&self) -> ReplayPosition {
         self.at
     }
 
@@ -154,7 +159,7 @@ impl<R: BufRead> Reader<R> {
     }
 
     /// A record from a newer program, unless the next signature shows that a forger put it there.
-    fn unknown(&mut self, kind: u8, after: Bookmark) -> ReadError {
+    fn unknown(&mut self, kind: u8, after: ReplayPosition) -> ReadError {
         let before = std::mem::replace(&mut self.at, after);
         let mut forged = None;
         while let Some((next, after)) = self.at.signer.and_then(|_| self.read_frame().ok()) {
@@ -162,7 +167,7 @@ impl<R: BufRead> Reader<R> {
                 forged = self.take_signature(next).err();
                 break;
             }
-            self.at = Bookmark { tick: Tick(after.tick.0.saturating_add((next == Kind::TURN).into())), ..after };
+            self.at = ReplayPosition { tick: Tick(after.tick.0.saturating_add((next == Kind::TURN).into())), ..after };
         }
         self.at = before;
         forged.unwrap_or(ReadError::UnknownKind { offset_bytes: before.offset_bytes, kind })
@@ -170,7 +175,7 @@ impl<R: BufRead> Reader<R> {
 
     /// Checks the signature at the end of `self.body`, and removes it.
     fn take_signature(&mut self, kind: Kind) -> Result<(), ReadError> {
-        let Bookmark { offset_bytes, tick, signed_to, .. } = self.at;
+        let ReplayPosition { offset_bytes, tick, signed_to, .. } = self.at;
         let forged = ReadError::Forged { offset_bytes, tick, signed_to, differs_at: None };
         let payload_bytes = signature::checked(&self.at, kind, &self.body).ok_or(forged)?.len();
         self.body.truncate(payload_bytes);
@@ -195,8 +200,8 @@ impl<R: BufRead> Reader<R> {
         if tick != self.at.tick {
             return Err(DecodeError::Malformed(format!("a snapshot of tick {tick} stands at tick {}", self.at.tick)));
         }
-        let mut state = Packed::from_compressed(codec::decode_slice(&mut rest)?.to_vec());
-        let ledger = codec::decode_slice(&mut rest)?.to_vec();
+        let mut state = Compressed::from_compressed(codec::decode_slice(&mut rest)?.to_vec());
+        let session_state = codec::decode_slice(&mut rest)?.to_vec();
         if !rest.is_empty() {
             return Err(DecodeError::Trailing(rest.len()));
         }
@@ -204,13 +209,13 @@ impl<R: BufRead> Reader<R> {
             None => self.base.keep(&state, false),
             Some(Patches::Count) => self.base.count_patch()?,
             Some(Patches::Apply) => self.base.apply(&state, |_| {})?,
-            Some(Patches::Repack) => state = self.base.apply(&state, Packed::new)?,
+            Some(Patches::Repack) => state = self.base.apply(&state, Compressed::new)?,
         }
-        Ok(Record::Snapshot(Snapshot { tick, state, ledger }))
+        Ok(Record::Snapshot(Snapshot { tick, state, session_state }))
     }
 
     /// Reads one record into `self.body`, and gives the place after it.
-    fn read_frame(&mut self) -> Result<(Kind, Bookmark), ReadError> {
+    fn read_frame(&mut self) -> Result<(Kind, ReplayPosition), ReadError> {
         let mut head = [0; 6];
         self.read_exact(&mut head[..2])?;
         let kind = Kind(head[0]);
@@ -245,7 +250,7 @@ impl<R: BufRead> Reader<R> {
             return Err(self.damaged("the record does not match the hash chain"));
         }
         let offset_bytes = self.at.offset_bytes + length + (head_bytes + check.len()) as u64;
-        Ok((kind, Bookmark { offset_bytes, chain, ..self.at }))
+        Ok((kind, ReplayPosition { offset_bytes, chain, ..self.at }))
     }
 
     fn read_exact(&mut self, bytes: &mut [u8]) -> Result<(), ReadError> {

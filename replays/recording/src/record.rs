@@ -1,7 +1,7 @@
 //! What a replay holds.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::{MatchEnd, MatchSettings, MatchSetup, Note, Packed, StateHash, Tick, Turn};
+use phalanx_lockstep::{Compressed, MatchEnd, MatchSettings, MatchSetup, Note, StateHash, Tick, Turn};
 
 /// The first record: everything that is known when a match starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,7 +92,7 @@ pub struct Snapshot {
     /// The tick of the state, and of the next turn.
     pub tick: Tick,
     /// The [state](phalanx_lockstep::Simulation::snapshot).
-    pub state: Packed,
+    pub state: Compressed,
     /// What a host needs to go on counting each seat's commands, or in a save what an offline match does.
-    pub ledger: Vec<u8>,
+    pub session_state: Vec<u8>,
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 
-use crate::frame::{Bookmark, Kind};
+use crate::frame::{Kind, ReplayPosition};
 
 /// The key also signs TLS 1.3 handshakes, which start with spaces, and a certificate, which starts with 0x30.
 const CONTEXT: &[u8] = b"Phalanx replay signature 1\0";
@@ -28,19 +28,19 @@ impl Signer {
     }
 
     /// Completes the body of the record that follows a place.
-    pub(crate) fn sign(&self, at: &Bookmark, kind: Kind, body: &mut Vec<u8>) {
+    pub(crate) fn sign(&self, at: &ReplayPosition, kind: Kind, body: &mut Vec<u8>) {
         let signature = self.0.sign(&message(at, kind, body));
         body.extend_from_slice(signature.as_ref());
     }
 }
 
 /// The body of the record that follows a place, without its signature. `None` if that is not the host's.
-pub(crate) fn checked<'a>(at: &Bookmark, kind: Kind, body: &'a [u8]) -> Option<&'a [u8]> {
+pub(crate) fn checked<'a>(at: &ReplayPosition, kind: Kind, body: &'a [u8]) -> Option<&'a [u8]> {
     let (payload, signature) = body.split_last_chunk::<SIGNATURE_BYTES>()?;
     let key = UnparsedPublicKey::new(&ED25519, at.signer?);
     key.verify(&message(at, kind, payload), signature).is_ok().then_some(payload)
 }
 
-fn message(at: &Bookmark, kind: Kind, payload: &[u8]) -> Vec<u8> {
+fn message(at: &ReplayPosition, kind: Kind, payload: &[u8]) -> Vec<u8> {
     [CONTEXT, at.next_link().update(&[kind.0]).update(payload).finalize().as_bytes()].concat()
 }

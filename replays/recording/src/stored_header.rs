@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::MAX_SETUP_BYTES;
-use phalanx_lockstep::{Absence, MatchSettings, Packed};
+use phalanx_lockstep::{Compressed, DisconnectPolicy, MatchSettings};
 
 use crate::frame::MAX_SMALL_BYTES;
 use crate::{Header, Seat};
@@ -17,7 +17,7 @@ pub(crate) struct StoredHeader {
     /// Each seat's name, and whether it was a bot's.
     seats: Vec<(String, bool)>,
     settings: SettingsV1,
-    setup: Packed,
+    setup: Compressed,
 }
 
 impl StoredHeader {
@@ -28,7 +28,7 @@ impl StoredHeader {
             started_unix_s: header.started_unix_s,
             seats: header.seats.iter().map(|seat| (seat.name.clone(), seat.bot)).collect(),
             settings: SettingsV1::from(&header.settings),
-            setup: Packed::from_setup(&header.setup),
+            setup: Compressed::from_setup(&header.setup),
         }
     }
 
@@ -117,8 +117,8 @@ pub struct SettingsV1 {
     pauses: u8,
     pause_budget_s: u32,
     grace_s: u32,
-    absence: Absence,
-    stand_in: String,
+    disconnect_policy: DisconnectPolicy,
+    replacement_bot: String,
     spectators: u16,
     spectator_delay_s: u32,
     snapshot_interval_s: u32,
@@ -133,8 +133,8 @@ impl From<&MatchSettings> for SettingsV1 {
             pauses: settings.pauses,
             pause_budget_s: settings.pause_budget_s,
             grace_s: settings.grace_s,
-            absence: settings.absence,
-            stand_in: settings.stand_in.clone(),
+            disconnect_policy: settings.disconnect_policy,
+            replacement_bot: settings.replacement_bot.clone(),
             spectators: settings.spectators,
             spectator_delay_s: settings.spectator_delay_s,
             snapshot_interval_s: settings.snapshot_interval_s,
@@ -151,8 +151,8 @@ impl From<SettingsV1> for MatchSettings {
         settings.pauses = stored.pauses;
         settings.pause_budget_s = stored.pause_budget_s;
         settings.grace_s = stored.grace_s;
-        settings.absence = stored.absence;
-        settings.stand_in = stored.stand_in;
+        settings.disconnect_policy = stored.disconnect_policy;
+        settings.replacement_bot = stored.replacement_bot;
         settings.spectators = stored.spectators;
         settings.spectator_delay_s = stored.spectator_delay_s;
         settings.snapshot_interval_s = stored.snapshot_interval_s;

@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use phalanx_lockstep::codec::{self, Encode};
-use phalanx_lockstep::{Conclusion, MatchEnd, Note, StateHash, Tick, Turn};
+use phalanx_lockstep::{EndStatus, MatchEnd, Note, StateHash, Tick, Turn};
 
-use crate::frame::{Bookmark, Kind, MAGIC};
+use crate::frame::{Kind, MAGIC, ReplayPosition};
 use crate::patch::Base;
 use crate::stored_header::{Extension, StoredHeader};
 use crate::{FORMAT_VERSION, Header, Signer, Snapshot};
@@ -18,7 +18,7 @@ use crate::{FORMAT_VERSION, Header, Signer, Snapshot};
 #[derive(Debug)]
 pub struct Writer<W> {
     sink: W,
-    at: Bookmark,
+    at: ReplayPosition,
     base: Base,
     signer: Option<Signer>,
 }
@@ -35,8 +35,8 @@ impl Writer<File> {
         writer
     }
 
-    /// Goes on with an unfinished replay from a reader's [bookmark](crate::Reader::bookmark), dropping what follows.
-    pub fn reopen(path: &Path, at: Bookmark) -> io::Result<Self> {
+    /// Goes on with an unfinished replay from a reader's [bookmark](crate::Reader::position), dropping what follows.
+    pub fn reopen(path: &Path, at: ReplayPosition) -> io::Result<Self> {
         let mut file = File::options().write(true).open(path)?;
         file.set_len(at.offset_bytes)?;
         file.seek(SeekFrom::End(0))?;
@@ -48,7 +48,7 @@ impl<W: Write> Writer<W> {
     /// Starts a replay by writing its header. If that names a host, go on with [`signed_by`](Self::signed_by).
     pub fn new(mut sink: W, header: &Header) -> io::Result<Self> {
         sink.write_all(&MAGIC)?;
-        let mut writer = Self::resume(sink, Bookmark::start());
+        let mut writer = Self::resume(sink, ReplayPosition::start());
         writer.append(Kind::HEADER, &(FORMAT_VERSION, StoredHeader::of(header)))?;
         if let Some(extension) = Extension::of(header) {
             writer.append(Kind::HEADER_EXTENSION, &extension)?;
@@ -57,8 +57,8 @@ impl<W: Write> Writer<W> {
         Ok(writer)
     }
 
-    /// Goes on from a reader's [bookmark](crate::Reader::bookmark). `sink` gets what is to follow that place.
-    pub fn resume(sink: W, at: Bookmark) -> Self {
+    /// Goes on from a reader's [bookmark](crate::Reader::position). `sink` gets what is to follow that place.
+    pub fn resume(sink: W, at: ReplayPosition) -> Self {
         Self { sink, at, base: Base::default(), signer: None }
     }
 
@@ -91,7 +91,7 @@ impl<W: Write> Writer<W> {
         self.expect(snapshot.tick, "snapshot")?;
         let patch = self.base.patch_to(&snapshot.state);
         match &patch {
-            Some(patch) => self.append(Kind::PATCH, &(snapshot.tick, patch, &snapshot.ledger))?,
+            Some(patch) => self.append(Kind::PATCH, &(snapshot.tick, patch, &snapshot.session_state))?,
             None => self.append(Kind::SNAPSHOT, snapshot)?,
         }
         self.base.keep(&snapshot.state, patch.is_some());
@@ -104,14 +104,14 @@ impl<W: Write> Writer<W> {
     }
 
     /// Appends the last record, and returns the result as every reader of the replay will find it.
-    pub fn conclude(&mut self, ticks: Tick, hash: StateHash, conclusion: Conclusion) -> io::Result<MatchEnd> {
+    pub fn conclude(&mut self, ticks: Tick, hash: StateHash, conclusion: EndStatus) -> io::Result<MatchEnd> {
         let end = self.at.end_tracker.end(ticks, hash, conclusion);
         self.end(&end)?;
         Ok(end)
     }
 
     /// The place after the last record, from which another writer can [resume](Self::resume).
-    pub fn bookmark(&self) -> Bookmark {
+    pub fn position(&self) -> ReplayPosition {
         self.at
     }
 

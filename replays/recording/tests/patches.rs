@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{
-    Conclusion, Game, GameError, MatchEnd, MatchOptions, MatchSetup, Outcome, Packed, PlayerId, Refusal, Simulation,
+    Compressed, EndStatus, Game, GameError, MatchEnd, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal, Simulation,
     StateDump, StateHash, Tick, Turn, codec,
 };
 use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Snapshot, Writer, verify};
@@ -92,12 +92,14 @@ fn record(count: fn(u32) -> u32, false_tick: Option<u32>) -> Vec<u8> {
         let mut state = sim.snapshot();
         state[7] ^= u8::from(false_tick == Some(tick.0));
         for _ in 0..count(tick.0) {
-            writer.snapshot(&Snapshot { tick, state: Packed::new(&state), ledger: vec![tick.0 as u8] }).unwrap();
+            writer
+                .snapshot(&Snapshot { tick, state: Compressed::new(&state), session_state: vec![tick.0 as u8] })
+                .unwrap();
         }
         writer.turn(sim.hash(), &Turn::empty(tick)).unwrap();
         sim.step(&Turn::empty(tick));
     }
-    let conclusion = Conclusion::Decided(sim.outcome().unwrap());
+    let conclusion = EndStatus::Decided(sim.outcome().unwrap());
     writer.end(&MatchEnd::new(sim.tick(), sim.hash(), conclusion)).unwrap();
     writer.get_ref().clone()
 }
@@ -109,8 +111,8 @@ fn a_reader_gets_whole_states_from_a_file_that_holds_few() {
     let (mut reader, _) = Reader::new(replay.as_slice()).unwrap();
     let mut ticks = Vec::new();
     while let Some(record) = reader.next_record().unwrap() {
-        if let Record::Snapshot(Snapshot { tick, state, ledger }) = record {
-            assert!(state.unpack(2 * LOG_BYTES).unwrap().starts_with(&log_at(tick)) && ledger == [tick.0 as u8]);
+        if let Record::Snapshot(Snapshot { tick, state, session_state }) = record {
+            assert!(state.unpack(2 * LOG_BYTES).unwrap().starts_with(&log_at(tick)) && session_state == [tick.0 as u8]);
             ticks.push(tick.0);
         }
     }
@@ -145,7 +147,7 @@ fn a_false_patch_is_found_at_its_own_tick() {
 
 #[test]
 fn a_patch_without_a_base_or_beyond_the_limits_is_damage() {
-    let damage = |records: &[(u8, &Packed)]| {
+    let damage = |records: &[(u8, &Compressed)]| {
         let mut replay = Writer::new(Vec::new(), &Header::new(setup())).unwrap().get_ref().clone();
         for (kind, state) in records {
             let record = codec::encode(&(kind, codec::encode(&(Tick(0), state, Vec::<u8>::new()))));
@@ -158,7 +160,7 @@ fn a_patch_without_a_base_or_beyond_the_limits_is_damage() {
             _ => None,
         }
     };
-    let (small, large) = (Packed::new(b"state"), Packed::new(&vec![0; (1 << 20) + 1]));
+    let (small, large) = (Compressed::new(b"state"), Compressed::new(&vec![0; (1 << 20) + 1]));
     let run = |patches| [vec![(WHOLE, &small)], vec![(PATCH, &small); patches]].concat();
     assert_eq!(damage(&run(31)), None);
     assert!(damage(&run(32)).unwrap().contains("more than 31 patches"));

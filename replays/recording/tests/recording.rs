@@ -4,11 +4,11 @@ use std::io::ErrorKind;
 
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Incident, Input, MatchEnd, MatchOptions, Note, Packed, Panicked, PlayerId, Simulation,
+    Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, Note, NoteKind, Panicked, PlayerId, Simulation,
     StateHash, Tick, Turn, codec,
 };
 use phalanx_math::Rng;
-use phalanx_recording::{Fault, Header, ReadError, Reader, Record, Rejected, Rewind, Snapshot, Verified, Writer};
+use phalanx_recording::{Fault, Header, ReadError, Reader, Record, Rejected, Seeker, Snapshot, Verified, Writer};
 
 const MAGIC: &[u8] = b"\x89PHX\r\n\x1a\n";
 
@@ -34,14 +34,14 @@ impl Match {
             turns.push((sim.hash(), turn.clone()));
             sim.step(&turn);
         }
-        let conclusion = Conclusion::Decided(sim.outcome().unwrap());
+        let conclusion = EndStatus::Decided(sim.outcome().unwrap());
         Self { header: Header::new(setup), turns, end: MatchEnd::new(sim.tick(), sim.hash(), conclusion) }
     }
 
     fn bytes(&self) -> Vec<u8> {
         let mut writer = Writer::new(Vec::new(), &self.header).unwrap();
         writer
-            .note(&Note { tick: Tick(0), player: Some(PlayerId(1)), incident: Incident::Left { silent_from: Tick(0) } })
+            .note(&Note { tick: Tick(0), player: Some(PlayerId(1)), kind: NoteKind::Left { silent_from: Tick(0) } })
             .unwrap();
         self.turns.iter().for_each(|(hash, turn)| writer.turn(*hash, turn).unwrap());
         writer.end(&self.end).unwrap();
@@ -130,7 +130,7 @@ fn a_changed_command_under_a_correct_chain_is_named_by_its_tick() {
 fn a_false_end_is_rejected() {
     let lies: [fn(&mut Match); 5] = [
         |played| played.end.conclusion = Match::play(4).end.conclusion,
-        |played| played.end.conclusion = Conclusion::Aborted("never mind who won".into()),
+        |played| played.end.conclusion = EndStatus::Aborted("never mind who won".into()),
         |played| played.end.ticks = Tick(19),
         |played| played.turns.push((played.end.hash, Turn::empty(Tick(20)))),
         |played| (played.end.hash, played.end.ticks) = (played.turns.pop().unwrap().0, Tick(19)),
@@ -151,7 +151,7 @@ fn a_panic_is_a_rejection_unless_it_is_what_ended_the_match() {
     assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::Panicked(_)));
 
     played.turns.truncate(6);
-    played.end = MatchEnd::new(Tick(5), played.turns[5].0, Conclusion::Aborted("panic".into()));
+    played.end = MatchEnd::new(Tick(5), played.turns[5].0, EndStatus::Aborted("panic".into()));
     assert_eq!(verify(&played.bytes()).unwrap().end, played.end);
 }
 
@@ -213,7 +213,7 @@ fn an_existing_file_is_never_overwritten_but_a_torn_one_can_be_continued() {
     let (mut reader, _) = Reader::new(torn).unwrap();
     let records = std::iter::from_fn(|| reader.next_record().ok().flatten());
     let turns = records.filter(|record| matches!(record, Record::Turn { .. })).count();
-    let mut writer = Writer::reopen(&path, reader.bookmark()).unwrap();
+    let mut writer = Writer::reopen(&path, reader.position()).unwrap();
     assert_eq!(writer.turn(StateHash(0), &Turn::empty(Tick(0))).unwrap_err().kind(), ErrorKind::InvalidInput);
     played.turns[turns..].iter().for_each(|(hash, turn)| writer.turn(*hash, turn).unwrap());
     writer.end(&played.end).unwrap();
@@ -228,7 +228,11 @@ fn with_snapshot(played: &Match, state_of: usize) -> Vec<u8> {
     for (hash, turn) in &played.turns {
         if turn.tick == Tick(12) {
             writer
-                .snapshot(&Snapshot { tick: turn.tick, state: Packed::new(&sim.snapshot()), ledger: vec![1] })
+                .snapshot(&Snapshot {
+                    tick: turn.tick,
+                    state: Compressed::new(&sim.snapshot()),
+                    session_state: vec![1],
+                })
                 .unwrap();
         }
         writer.turn(*hash, turn).unwrap();
@@ -242,7 +246,7 @@ fn a_snapshot_is_a_shortcut_and_must_be_the_state_at_its_tick() {
     let played = Match::play(20);
     let bytes = with_snapshot(&played, 12);
     assert_eq!(verify(&bytes).unwrap().end, played.end);
-    let (mut reader, mut rewind, mut steps) = (Reader::new(bytes.as_slice()).unwrap().0, Rewind::default(), 0);
+    let (mut reader, mut rewind, mut steps) = (Reader::new(bytes.as_slice()).unwrap().0, Seeker::default(), 0);
     std::iter::from_fn(|| reader.next_record().unwrap()).for_each(|record| rewind.push(record));
     let sim = rewind.simulate(&Tally::default(), &played.header.setup, |_, _| steps += 1).unwrap();
     assert_eq!((sim.hash(), steps), (played.end.hash, 8));
@@ -284,14 +288,14 @@ fn a_hosts_replay_is_written_with_the_key_that_it_names_or_not_at_all() {
     let (host, setup) = (signer(), Tally::default().setup(&MatchOptions::default()).unwrap());
     let mut header = Header::new(setup);
     header.host_key = host.public_key();
-    let snapshot = Snapshot { tick: Tick(0), state: Packed::new(b""), ledger: Vec::new() };
+    let snapshot = Snapshot { tick: Tick(0), state: Compressed::new(b""), session_state: Vec::new() };
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
     assert_eq!(writer.snapshot(&snapshot).unwrap_err().kind(), ErrorKind::InvalidInput);
-    assert!(Writer::resume(Vec::new(), writer.bookmark()).signed_by(signer()).is_err());
+    assert!(Writer::resume(Vec::new(), writer.position()).signed_by(signer()).is_err());
 
     let mut writer = writer.signed_by(host).unwrap();
     writer.snapshot(&snapshot).unwrap();
     let (mut reader, _) = Reader::new(writer.get_ref().as_slice()).unwrap();
     assert_eq!(reader.next_record().unwrap(), Some(Record::Snapshot(snapshot)));
-    assert_eq!(reader.bookmark(), writer.bookmark());
+    assert_eq!(reader.position(), writer.position());
 }

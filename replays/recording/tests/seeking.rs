@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Input, MatchEnd, MatchOptions, Packed, PlayerId, Simulation, StateHash, Tick, Turn,
+    Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, PlayerId, Simulation, StateHash, Tick, Turn,
 };
 use phalanx_recording::{Fault, Header, Index, Rejected, Snapshot, Step, Verified, Writer, verify};
 
@@ -31,8 +31,8 @@ fn record(edit: Edit) -> (Vec<u8>, Vec<StateHash>) {
     for tick in 0..TICKS {
         if tick > 0 && tick % INTERVAL == 0 {
             let before = std::mem::replace(&mut earlier, sim.snapshot());
-            let state = Packed::new(if edit == Edit::Snapshot(tick) { &before } else { &earlier });
-            writer.snapshot(&Snapshot { tick: Tick(tick), state, ledger: Vec::new() }).unwrap();
+            let state = Compressed::new(if edit == Edit::Snapshot(tick) { &before } else { &earlier });
+            writer.snapshot(&Snapshot { tick: Tick(tick), state, session_state: Vec::new() }).unwrap();
         }
         let input = |amount| Input { player: PlayerId(0), action: Action::Command(Order::add(PlayerId(0), amount)) };
         let turn = |amount| Turn { tick: Tick(tick), inputs: vec![input(amount)] };
@@ -42,7 +42,7 @@ fn record(edit: Edit) -> (Vec<u8>, Vec<StateHash>) {
     }
     let mut outcome = sim.outcome().unwrap();
     outcome.winners[0].0 += u8::from(edit == Edit::Result);
-    writer.end(&MatchEnd::new(sim.tick(), sim.hash(), Conclusion::Decided(outcome))).unwrap();
+    writer.end(&MatchEnd::new(sim.tick(), sim.hash(), EndStatus::Decided(outcome))).unwrap();
     (writer.get_ref().clone(), hashes)
 }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-/// Why the API or the webhook can't start, or a [`Remote`](crate::Remote) got no good answer.
+/// Why the API or the webhook can't start, or a [`AdminClient`](crate::AdminClient) got no good answer.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum AdminError {

@@ -9,10 +9,10 @@ use phalanx_host::{
     Host, HostError, HostedMatch, MatchConfig, MatchId, Password, SeatLabel, SeatPlan, SeatToken, Takeover,
 };
 use phalanx_lockstep::limits::MAX_PLAYERS;
-use phalanx_lockstep::{Absence, Game, MatchOptions, MatchSettings, PlayerId, TeamId, Tick};
+use phalanx_lockstep::{DisconnectPolicy, Game, MatchOptions, MatchSettings, PlayerId, TeamId, Tick};
 use serde::Deserialize;
 
-use crate::Register;
+use crate::ManagedMatches;
 use crate::problem::{Problem, blocking};
 
 /// The body of `POST /v1/matches`.
@@ -112,10 +112,10 @@ impl Settings {
         to.pauses = self.pauses.unwrap_or(to.pauses);
         to.pause_budget_s = self.pause_budget.unwrap_or(to.pause_budget_s);
         to.grace_s = self.grace.unwrap_or(to.grace_s);
-        to.absence = self
-            .absent
-            .map_or(to.absence, |it| if matches!(it, Absent::Bot) { Absence::Bot } else { Absence::Forfeit });
-        to.stand_in = self.bot_strategy.unwrap_or(to.stand_in.clone());
+        to.disconnect_policy = self.absent.map_or(to.disconnect_policy, |it| {
+            if matches!(it, Absent::Bot) { DisconnectPolicy::Bot } else { DisconnectPolicy::Forfeit }
+        });
+        to.replacement_bot = self.bot_strategy.unwrap_or(to.replacement_bot.clone());
         to.spectators = self.spectators.unwrap_or(to.spectators);
         to.spectator_delay_s = self.spectator_delay.unwrap_or(to.spectator_delay_s);
         to.open_spectating = self.open_spectating.unwrap_or(to.open_spectating);
@@ -141,7 +141,7 @@ pub(crate) struct Venue<G> {
     pub teams: Vec<TeamId>,
     pub settings: MatchSettings,
     pub password: Option<Password>,
-    pub register: Register,
+    pub register: ManagedMatches,
 }
 
 impl<G: Game> Founder for Venue<G> {
@@ -164,11 +164,11 @@ impl<G: Game> Founder for Venue<G> {
                 Err(problem) => Err(problem),
             };
             if opened.is_err() {
-                self.register.remove(&self.host.console().shelf(), &id);
+                self.register.remove(&self.host.admin_handle().store(), &id);
                 // Tokens that stay are of no match, and the next of this name replaces them.
-                let _ = self.host.console().shelf().remove_tokens(&id);
+                let _ = self.host.admin_handle().store().remove_tokens(&id);
             } else if is_public {
-                self.host.console().publish(&id);
+                self.host.admin_handle().publish(&id);
             }
             opened
         })
@@ -235,7 +235,7 @@ impl<G: Game> Venue<G> {
         };
         let id = moment.replay.parse().map_err(|error| Problem::invalid(format!("from.replay: {error}")))?;
         let takeover =
-            Takeover::from_replay(&*self.game, &self.host.console().shelf().replay(&id), moment.at.map(Tick));
+            Takeover::from_replay(&*self.game, &self.host.admin_handle().store().replay(&id), moment.at.map(Tick));
         takeover.map(MatchConfig::taking_over).map_err(Problem::invalid)
     }
 
@@ -254,15 +254,15 @@ impl<G: Game> Venue<G> {
 
     /// Only once the name is known to be free, or a request could replace another match's tokens.
     fn file(&self, id: &MatchId, seats: &[SeatPlan], is_public: bool) -> Result<(), Problem> {
-        let shelf = self.host.console().shelf();
-        shelf.remove_tokens(id)?;
+        let store = self.host.admin_handle().store();
+        store.remove_tokens(id)?;
         for (player, plan) in (0..=u8::MAX).map(PlayerId).zip(seats) {
             if let SeatPlan::Reserved(token) = plan {
-                shelf.store_token(id, player, token)?;
+                store.store_token(id, player, token)?;
             }
         }
         self.register
-            .add(&shelf, id, is_public)
+            .add(&store, id, is_public)
             .map_err(|error| Problem::ours(format!("cannot register the match: {error}")))
     }
 }

@@ -1,6 +1,6 @@
 //! Running a host as a service: an admin API over HTTP, health checks, Prometheus metrics, a webhook for results, and Agones.
 //!
-//! `openapi.json` beside this crate describes the API, and a running one serves it. [`Remote`] is its client.
+//! `openapi.json` beside this crate describes the API, and a running one serves it. [`AdminClient`] is its client.
 //!
 //! **This crate is internal.** It is public for the `phalanx` crate, and any release may change it.
 //!
@@ -41,7 +41,7 @@ mod webhook;
 pub use agones::Agones;
 pub use error::AdminError;
 pub use metrics::Metrics;
-pub use register::Register;
-pub use remote::Remote;
+pub use register::ManagedMatches;
+pub use remote::AdminClient;
 pub use server::{Admin, AdminConfig};
 pub use webhook::Webhook;

@@ -5,9 +5,9 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::{self, Registry};
 
-use phalanx_host::{DismissalKind, Load, Measurement, Meter};
+use phalanx_host::{DisconnectCode, Load, Metric, MetricsSink};
 
 /// In seconds. 5 ms is a bound, since that is what a turn may be late by.
 const WORK_BUCKETS: [f64; 12] = [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.25, 1.0];
@@ -15,7 +15,7 @@ const LINE_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 
 
 type ByReason = Family<[(&'static str, &'static str); 1], Counter>;
 
-/// Give it to the host as its [`Meter`], and to the [`Admin`](crate::Admin), which serves it.
+/// Give it to the host as its [`MetricsSink`], and to the [`Admin`](crate::Admin), which serves it.
 #[derive(Debug)]
 pub struct Metrics {
     registry: Registry,
@@ -34,7 +34,7 @@ pub struct Metrics {
     cores: Gauge<f64, std::sync::atomic::AtomicU64>,
 }
 
-fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+fn add<M: registry::Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
     registry.register(name, help, metric.clone());
     metric
 }
@@ -63,7 +63,7 @@ impl Default for Metrics {
         for what in ["command", "handshake", "match"] {
             metrics.refuse(what, 0);
         }
-        for kind in DismissalKind::ALL {
+        for kind in DisconnectCode::ALL {
             metrics.dismissals(kind).inc_by(0);
         }
         for is_delivered in [true, false] {
@@ -78,7 +78,7 @@ impl Metrics {
         self.refusals.get_or_create(&[("what", what)]).inc_by(count);
     }
 
-    fn dismissals(&self, kind: DismissalKind) -> Counter {
+    fn dismissals(&self, kind: DisconnectCode) -> Counter {
         self.dismissals.get_or_create(&[("reason", name_of(kind))]).clone()
     }
 
@@ -106,39 +106,39 @@ pub(crate) fn in_classic_format(open_metrics: &str) -> String {
     })
 }
 
-impl Meter for Metrics {
-    fn record(&self, measurement: Measurement) {
+impl MetricsSink for Metrics {
+    fn record(&self, measurement: Metric) {
         match measurement {
-            Measurement::TurnLateness(time) => self.lateness.observe(time.as_secs_f64()),
-            Measurement::TickCost(time) => self.tick_cost.observe(time.as_secs_f64()),
-            Measurement::JournalWrite(time) => self.journal.observe(time.as_secs_f64()),
-            Measurement::RoundTrip(time) => self.round_trips.observe(time.as_secs_f64()),
-            Measurement::Desync => _ = self.desyncs.inc(),
-            Measurement::Reconnect => _ = self.reconnects.inc(),
-            Measurement::RefusedCommands(count @ 1..) => self.refuse("command", count as u64),
-            Measurement::RefusedHandshake => self.refuse("handshake", 1),
-            Measurement::RefusedMatch => self.refuse("match", 1),
-            Measurement::Dismissal(kind) => _ = self.dismissals(kind).inc(),
+            Metric::TurnLateness(time) => self.lateness.observe(time.as_secs_f64()),
+            Metric::TickCost(time) => self.tick_cost.observe(time.as_secs_f64()),
+            Metric::JournalWrite(time) => self.journal.observe(time.as_secs_f64()),
+            Metric::RoundTrip(time) => self.round_trips.observe(time.as_secs_f64()),
+            Metric::Desync => _ = self.desyncs.inc(),
+            Metric::Reconnect => _ = self.reconnects.inc(),
+            Metric::RefusedCommands(count @ 1..) => self.refuse("command", count as u64),
+            Metric::RefusedHandshake => self.refuse("handshake", 1),
+            Metric::RefusedMatch => self.refuse("match", 1),
+            Metric::Disconnect(kind) => _ = self.dismissals(kind).inc(),
             _ => {}
         }
     }
 }
 
-fn name_of(kind: DismissalKind) -> &'static str {
+fn name_of(kind: DisconnectCode) -> &'static str {
     match kind {
-        DismissalKind::MatchOver => "match_over",
-        DismissalKind::Violation => "violation",
-        DismissalKind::Incompatible => "incompatible",
-        DismissalKind::NoSuchMatch => "no_such_match",
-        DismissalKind::Full => "full",
-        DismissalKind::Replaced => "replaced",
-        DismissalKind::FellBehind => "fell_behind",
-        DismissalKind::Password => "password",
-        DismissalKind::OverLimit => "over_limit",
-        DismissalKind::Busy => "busy",
-        DismissalKind::Kicked => "kicked",
-        DismissalKind::SpectatorKey => "spectator_key",
-        DismissalKind::Suspended => "suspended",
+        DisconnectCode::MatchOver => "match_over",
+        DisconnectCode::Violation => "violation",
+        DisconnectCode::Incompatible => "incompatible",
+        DisconnectCode::NoSuchMatch => "no_such_match",
+        DisconnectCode::Full => "full",
+        DisconnectCode::Replaced => "replaced",
+        DisconnectCode::FellBehind => "fell_behind",
+        DisconnectCode::Password => "password",
+        DisconnectCode::OverLimit => "over_limit",
+        DisconnectCode::Busy => "busy",
+        DisconnectCode::Kicked => "kicked",
+        DisconnectCode::SpectatorKey => "spectator_key",
+        DisconnectCode::Suspended => "suspended",
         _ => "other",
     }
 }

@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use phalanx_host::{ConsoleError, Declined, HostError};
-use phalanx_lockstep::text::cleaned;
+use phalanx_host::{AdminCommandError, AdminHandleError, HostError};
+use phalanx_lockstep::text::sanitize;
 use serde_json::{Value, json};
 
 /// A reason may quote the request, which can be long.
@@ -18,7 +18,7 @@ pub(crate) type Answer = Result<Response, Problem>;
 
 impl Problem {
     pub(crate) fn new(status: StatusCode, reason: impl Display) -> Self {
-        Self(status, cleaned(&reason.to_string(), MAX_REASON_CHARS))
+        Self(status, sanitize(&reason.to_string(), MAX_REASON_CHARS))
     }
 
     /// The request is well formed, and asks for something impossible.
@@ -70,12 +70,14 @@ impl From<HostError> for Problem {
     }
 }
 
-impl From<ConsoleError> for Problem {
-    fn from(error: ConsoleError) -> Self {
+impl From<AdminHandleError> for Problem {
+    fn from(error: AdminHandleError) -> Self {
         match error {
-            ConsoleError::Host(error) => error.into(),
-            ConsoleError::NoSuchMatch(_) | ConsoleError::Declined(Declined::NoSuchSeat(_)) => Self::missing(error),
-            ConsoleError::Declined(Declined::Empty) => Self::invalid(error),
+            AdminHandleError::Host(error) => error.into(),
+            AdminHandleError::NoSuchMatch(_) | AdminHandleError::Declined(AdminCommandError::NoSuchSeat(_)) => {
+                Self::missing(error)
+            }
+            AdminHandleError::Declined(AdminCommandError::Empty) => Self::invalid(error),
             _ => Self::new(StatusCode::CONFLICT, error),
         }
     }

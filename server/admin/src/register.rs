@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use phalanx_host::{HostError, MatchId, Shelf};
+use phalanx_host::{DataStore, HostError, MatchId};
 
 const PUBLIC: &str = "public\n";
 
 /// A file for each such match, in `managed/` of a data folder.
 #[derive(Clone, Debug)]
-pub struct Register(PathBuf);
+pub struct ManagedMatches(PathBuf);
 
-impl Register {
+impl ManagedMatches {
     /// That of a data folder. Nothing is read or made yet.
     pub fn of(data: &Path) -> Self {
         Self(data.join("managed"))
@@ -23,16 +23,16 @@ impl Register {
     }
 
     /// Has a resumed match's entry written again if it is deleted, like that of a new match.
-    pub fn keep(&self, shelf: &Shelf, id: &MatchId) {
-        shelf.keep_file(&self.0.join(id.to_string()));
+    pub fn keep(&self, store: &DataStore, id: &MatchId) {
+        store.keep_file(&self.0.join(id.to_string()));
     }
 
     /// Forgets a match that has closed. An entry that stays does no harm.
-    pub fn remove(&self, shelf: &Shelf, id: &MatchId) {
-        let _ = shelf.remove_file(&self.0.join(id.to_string()));
+    pub fn remove(&self, store: &DataStore, id: &MatchId) {
+        let _ = store.remove_file(&self.0.join(id.to_string()));
     }
 
-    pub(crate) fn add(&self, shelf: &Shelf, id: &MatchId, is_public: bool) -> Result<(), HostError> {
-        shelf.store_file(&self.0.join(id.to_string()), if is_public { PUBLIC } else { "private\n" }.as_bytes())
+    pub(crate) fn add(&self, store: &DataStore, id: &MatchId, is_public: bool) -> Result<(), HostError> {
+        store.store_file(&self.0.join(id.to_string()), if is_public { PUBLIC } else { "private\n" }.as_bytes())
     }
 }

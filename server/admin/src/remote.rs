@@ -14,13 +14,13 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_REASON_BYTES: u64 = 64 << 10;
 
 /// Calls a host's admin API. Its methods wait for the answer.
-pub struct Remote {
+pub struct AdminClient {
     url: String,
     token: String,
     agent: ureq::Agent,
 }
 
-impl Remote {
+impl AdminClient {
     /// For the API at a URL such as `http://127.0.0.1:7778`.
     pub fn new(url: &str, token: &str) -> Result<Self, AdminError> {
         let agent = agent(url, ANSWER_TIMEOUT)?;
@@ -56,7 +56,7 @@ impl Remote {
     }
 }
 
-impl std::fmt::Debug for Remote {
+impl std::fmt::Debug for AdminClient {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Remote").field(&self.url).finish()
     }

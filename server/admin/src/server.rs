@@ -19,7 +19,7 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use crate::founder::Venue;
 use crate::routes::{self, Shared};
-use crate::{AdminError, Metrics, Register};
+use crate::{AdminError, ManagedMatches, Metrics};
 
 const MIN_TOKEN_CHARS: usize = 16;
 /// With this many open, a new connection waits.
@@ -98,7 +98,7 @@ impl Admin {
         let (opened, to_follow) = mpsc::unbounded_channel();
         let shared = Arc::new(Shared {
             token,
-            console: host.console(),
+            admin_handle: host.admin_handle(),
             founder: Arc::new(Venue {
                 game,
                 host,
@@ -108,7 +108,7 @@ impl Admin {
                 teams,
                 settings,
                 password,
-                register: Register::of(&data),
+                register: ManagedMatches::of(&data),
             }),
             opened: Mutex::new(opened),
             metrics,

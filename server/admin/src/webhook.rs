@@ -12,7 +12,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use phalanx_host::{MatchId, Shelf};
+use phalanx_host::{DataStore, MatchId};
 use phalanx_lockstep::{DecidedBy, PlayerInfo};
 use ring::hmac;
 use serde_json::json;
@@ -67,7 +67,7 @@ struct Postman {
     authorization: Option<String>,
     key: Option<hmac::Key>,
     folder: PathBuf,
-    shelf: Shelf,
+    store: DataStore,
     metrics: Arc<Metrics>,
     agent: ureq::Agent,
 }
@@ -83,7 +83,7 @@ impl Webhook {
         url: &str,
         secret: Option<&str>,
         data: &Path,
-        shelf: Shelf,
+        store: DataStore,
         metrics: Arc<Metrics>,
     ) -> Result<Self, AdminError> {
         let (agent, authorization) = (agent(url, ANSWER_TIMEOUT)?, basic_authorization(&parse_url(url)?));
@@ -95,13 +95,13 @@ impl Webhook {
         }
         for Delivery { id, .. } in deliveries_in(&webhook.awaited)? {
             // One whose replay is gone is given up like any other.
-            if !result_of(&shelf, &id).is_ok_and(|result| result.get("unfinished").is_some()) {
+            if !result_of(&store, &id).is_ok_and(|result| result.get("unfinished").is_some()) {
                 webhook.post(&id);
             }
         }
         let key = secret.map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()));
         let postman =
-            Postman { url: url.to_owned(), key, folder: folder.clone(), shelf, metrics, agent, authorization };
+            Postman { url: url.to_owned(), key, folder: folder.clone(), store, metrics, agent, authorization };
         thread::Builder::new()
             .name("phalanx-webhook".to_owned())
             .spawn(move || postman.work(&inbox))
@@ -192,7 +192,7 @@ impl Postman {
         let path = self.folder.join(file_name);
         let posted = match body {
             Some(body) => self.send(body),
-            None => match result_of(&self.shelf, id) {
+            None => match result_of(&self.store, id) {
                 Ok(result) => self.send(&result.to_string()),
                 Err(_) => Err("its replay can't be read".to_owned()),
             },
@@ -203,7 +203,7 @@ impl Postman {
             .and_then(|file| file.modified())
             .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > GIVE_UP_AFTER));
         match posted {
-            Err(cause) if is_stale || (body.is_none() && !self.shelf.replay(id).exists()) => {
+            Err(cause) if is_stale || (body.is_none() && !self.store.replay(id).exists()) => {
                 error!("the result of match {id} is given up: {cause}")
             }
             Err(cause) => {

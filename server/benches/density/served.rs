@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ChildStdout;
 use std::time::Instant;
 
-use phalanx_admin::Remote;
+use phalanx_admin::AdminClient;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -17,7 +17,7 @@ const PHALANX: &str = env!("CARGO_BIN_EXE_phalanx");
 pub(crate) struct Served {
     process: Pinned,
     listening: Value,
-    remote: Remote,
+    remote: AdminClient,
     _data: TempDir,
 }
 
@@ -46,7 +46,7 @@ impl Served {
         let listening: Value = serde_json::from_str(&line(&mut output)).expect("JSON");
         std::thread::spawn(move || io::copy(&mut output, &mut io::sink()));
         let token = std::fs::read_to_string(text(&listening["token_file"])).expect("a token");
-        let remote = Remote::new(text(&listening["url"]), token.trim()).expect("a URL");
+        let remote = AdminClient::new(text(&listening["url"]), token.trim()).expect("a URL");
         Self { process, listening, remote, _data: data }
     }
 

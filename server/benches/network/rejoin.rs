@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use phalanx_client::Event;
 use phalanx_host::{MatchConfig, SeatPlan};
-use phalanx_lockstep::Absence;
+use phalanx_lockstep::DisconnectPolicy;
 use phalanx_sandbox::Sandbox;
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -18,7 +18,7 @@ const CAUGHT_UP: Duration = Duration::from_millis(120);
 
 pub(crate) async fn measure() -> bool {
     let mut config = MatchConfig::new(plain(UNITS, 20 * 60 * 130));
-    (config.seats[0], config.settings.absence) = (SeatPlan::Bot(String::new()), Absence::Bot);
+    (config.seats[0], config.settings.disconnect_policy) = (SeatPlan::Bot(String::new()), DisconnectPolicy::Bot);
     let mut rig = Rig::open(Sandbox::default(), config).await;
     let mut first = rig.client(1, false);
     let (started, _) =

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, Place, SeatToken};
+use phalanx_client::{Client, ClientConfig, SeatRequest, SeatToken};
 use phalanx_host::{Host, HostConfig, HostedMatch, MatchConfig, MatchEvent, Volatile, Workers};
 use phalanx_lockstep::{Game, MatchSetup, PlayerId};
 use phalanx_sandbox::Scenario;
@@ -42,7 +42,7 @@ impl<G: Game> Rig<G> {
         self.network.set_conditions(seat, LINE);
         let mut config = ClientConfig::new(self.hosted.url().clone());
         (config.socket, config.jitter_buffer) = (self.network.client(seat), jitter_buffer);
-        (config.token, config.place) = (Some(SeatToken([seat; 16])), Place::Seat(PlayerId(seat)));
+        (config.token, config.place) = (Some(SeatToken([seat; 16])), SeatRequest::Seat(PlayerId(seat)));
         Client::connect_on(&Handle::current(), Arc::clone(&self.game), config).unwrap()
     }
 

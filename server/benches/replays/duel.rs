@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use phalanx_host::{Host, HostConfig, MatchConfig, MatchEvent, Pace, SeatPlan};
+use phalanx_host::{Host, HostConfig, HostPace, MatchConfig, MatchEvent, SeatPlan};
 use phalanx_lockstep::{Game, MatchOptions, Tick};
 use phalanx_recording::{Index, Record};
 use phalanx_sim::{EventCursor, Happening, Observer};
@@ -41,7 +41,7 @@ pub(crate) fn record(folder: &Path, hours: u32) -> PathBuf {
     let mut config = MatchConfig::new(game.setup(&options).expect("a valid setup"));
     config.seats.fill(SeatPlan::Bot("economic".to_owned()));
     let mut hosting = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), folder.join(format!("{hours}-hours")));
-    hosting.pace = Pace::Stepped;
+    hosting.pace = HostPace::Stepped;
 
     let summary = Builder::new_current_thread().enable_all().build().expect("a runtime").block_on(async {
         let (host, _) = Host::start(Arc::clone(&game), hosting).await.expect("the host starts");

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader};
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
-use phalanx_admin::Remote;
+use phalanx_admin::AdminClient;
 use phalanx_host::MatchId;
 use phalanx_maps::read_text;
 use phalanx_recording::EXTENSION;
@@ -170,9 +170,9 @@ impl Create {
 }
 
 /// The API at a URL, with the token in this file or else in the usual one.
-pub(super) fn remote(url: &str, token_file: Option<PathBuf>) -> Result<Remote, Failure> {
+pub(super) fn remote(url: &str, token_file: Option<PathBuf>) -> Result<AdminClient, Failure> {
     let token_file = token_file.unwrap_or(Path::new("phalanx-data").join(TOKEN_FILE));
-    Ok(Remote::new(url, &secrets::secret("token", &token_file)?)?)
+    Ok(AdminClient::new(url, &secrets::secret("token", &token_file)?)?)
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
@@ -228,7 +228,7 @@ fn print_all(list: &Value, output: Output) -> Result<(), Failure> {
     list.as_array().into_iter().flatten().try_for_each(|entry| print(entry, output).and_then(|()| output.say("")))
 }
 
-fn all_results(remote: &Remote, output: Output) -> Result<(), Failure> {
+fn all_results(remote: &AdminClient, output: Output) -> Result<(), Failure> {
     let mut after = Some(String::new());
     while let Some(name) = after {
         let page = remote.call("GET", &format!("/v1/results?after={name}"), None)?;
@@ -238,7 +238,7 @@ fn all_results(remote: &Remote, output: Output) -> Result<(), Failure> {
     Ok(())
 }
 
-fn download(remote: &Remote, name: &MatchId, file: Option<PathBuf>, output: Output) -> Result<(), Failure> {
+fn download(remote: &AdminClient, name: &MatchId, file: Option<PathBuf>, output: Output) -> Result<(), Failure> {
     let path = file.unwrap_or(format!("{name}.{EXTENSION}").into());
     let mut replay = remote.stream("GET", &format!("/v1/results/{name}/replay"), None)?;
     let unwritable = |error| Failure::could_not_run(format!("{}: {error}", path.display()));
@@ -249,7 +249,7 @@ fn download(remote: &Remote, name: &MatchId, file: Option<PathBuf>, output: Outp
     output.emit(&json!({"event": "replay_saved", "file": file}), format_args!("the replay is {file}"))
 }
 
-fn events(remote: &Remote) -> Result<(), Failure> {
+fn events(remote: &AdminClient) -> Result<(), Failure> {
     let lines = BufReader::new(remote.stream("GET", "/v1/events", None)?).lines().map_while(Result::ok);
     for event in lines.filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok()) {
         Output::new(true).emit(&event, "")?;

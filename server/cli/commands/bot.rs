@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use indicatif::ProgressBar;
-use phalanx_client::external::{self, CommandLine, Lapse, News, Program};
+use phalanx_client::external::{self, BotEvent, BotFault, CommandLine, Program};
 use phalanx_client::{Client, Event, Summary, play};
-use phalanx_lockstep::{Bot, Conclusion, Game, MatchSetup, PlayerId};
+use phalanx_lockstep::{Bot, EndStatus, Game, MatchSetup, PlayerId};
 use serde_json::json;
 
 use crate::context::Context;
@@ -79,18 +79,18 @@ fn attend_with<G: Game>(
     context: &Context,
 ) -> Result<(), Failure> {
     let (output, mut printed, mut lost_turns, mut forfeit) = (context.output, Ok(()), 0, None);
-    let print = |news: News<'_>| {
-        let fields = |event, lapse: &Lapse| json!({"event": event, "tick": lapse.tick, "reason": lapse.reason});
+    let print = |news: BotEvent<'_>| {
+        let fields = |event, lapse: &BotFault| json!({"event": event, "tick": lapse.tick, "reason": lapse.reason});
         let result = match news {
-            News::Event(event) => {
+            BotEvent::Event(event) => {
                 ticket.note(event);
                 describe(event).map_or(Ok(()), |(fields, text)| output.announce(&fields, text))
             }
-            News::Lapse(lapse) if lapse.forfeits => {
+            BotEvent::BotFault(lapse) if lapse.forfeits => {
                 forfeit = Some(lapse.clone());
                 output.announce(&fields("bot_forfeited", lapse), format_args!("forfeiting: {} {lapse}", voice.name))
             }
-            News::Lapse(lapse) => {
+            BotEvent::BotFault(lapse) => {
                 lost_turns += 1;
                 voice.lost_turn(lost_turns, lapse);
                 output.announce_json(&fields("turn_lost", lapse))
@@ -128,8 +128,8 @@ pub(super) fn attend<G: Game>(
 
 fn judge(summary: Summary) -> Result<(), Failure> {
     match summary.end.conclusion {
-        Conclusion::Aborted(reason) => Err(Failure::wrong(format!("the host aborted the match: {reason}"))),
+        EndStatus::Aborted(reason) => Err(Failure::wrong(format!("the host aborted the match: {reason}"))),
         _ if summary.desyncs > 0 => Err(Failure::wrong("our simulation desynced from the host's")),
-        Conclusion::Decided(_) => Ok(()),
+        EndStatus::Decided(_) => Ok(()),
     }
 }

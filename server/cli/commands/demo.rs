@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 use phalanx_client::{Client, ClientConfig, Event, JoinUrl, Summary, play};
-use phalanx_host::{Host, HostConfig, MatchConfig, MatchEvent, MatchSummary, Pace};
-use phalanx_lockstep::{Game, Incident, MatchSetup, Note, Simulation};
+use phalanx_host::{Host, HostConfig, HostPace, MatchConfig, MatchEvent, MatchSummary};
+use phalanx_lockstep::{Game, MatchSetup, Note, NoteKind, Simulation};
 use serde_json::json;
 
 use super::verify;
@@ -112,7 +112,7 @@ async fn host_match<G: Game>(
     seat: impl FnOnce(&JoinUrl),
 ) -> Result<MatchSummary, Failure> {
     let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data);
-    config.pace = Pace::Clock(speed);
+    config.pace = HostPace::Clock(speed);
     if data.join("running").read_dir().is_ok_and(|mut unfinished| unfinished.next().is_some()) {
         return Err(Failure::could_not_run(format!(
             "{} holds an unfinished match: use another folder",
@@ -128,7 +128,7 @@ async fn host_match<G: Game>(
     while let Some(event) = hosted.next_event().await {
         // The bots' threads are waited for, so the match has to reach its end even if nobody reads.
         let _ = match event {
-            MatchEvent::Note(Note { player: Some(player), incident: Incident::Joined { name }, .. }) => {
+            MatchEvent::Note(Note { player: Some(player), kind: NoteKind::Joined { name }, .. }) => {
                 output.say(format_args!("  player {player} ({name}) joined over QUIC, and gets the map and the rules"))
             }
             MatchEvent::Started => output.say(format_args!("The match runs at {speed} times real time.")),

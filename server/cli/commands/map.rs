@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{Game, GameError, MatchOptions};
 use phalanx_maps::{Map, Report, UnusedObject};
-use phalanx_nav::{Link, Rect, Size, Terrain};
+use phalanx_nav::{OffMeshLink, Rect, Size, Terrain};
 use serde_json::json;
 
 use super::Context;
@@ -194,7 +194,7 @@ fn describe_unused(unused: &[UnusedObject]) -> Vec<String> {
     groups.into_values().map(describe).collect()
 }
 
-fn describe(link: &Link) -> String {
+fn describe(link: &OffMeshLink) -> String {
     let limits = [
         (!link.two_way).then(|| ", one way".to_owned()),
         (link.largest < Size::Large).then(|| format!(", up to size {}", link.largest.cells())),

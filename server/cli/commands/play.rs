@@ -6,7 +6,7 @@ use std::sync::Arc;
 use phalanx_client::{Offline, Pace, Participant};
 use phalanx_lockstep::Game;
 use phalanx_lockstep::limits::{MAX_NAME_CHARS, MAX_PLAYERS};
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::sanitize;
 use phalanx_viewer::Table;
 
 use super::watch;
@@ -78,7 +78,7 @@ fn new_match<G: Game>(game: &Arc<G>, args: &Args) -> Result<Offline<G>, Failure>
     if args.bots.len() >= MAX_PLAYERS {
         return Err(Failure::could_not_run(format!("a match has room for {} bots beside you", MAX_PLAYERS - 1)));
     }
-    let name = args.name.as_deref().map(|name| cleaned(name, MAX_NAME_CHARS)).unwrap_or_default();
+    let name = args.name.as_deref().map(|name| sanitize(name, MAX_NAME_CHARS)).unwrap_or_default();
     let mut seats = vec![Participant::Local(if name.is_empty() { "player 0".to_owned() } else { name })];
     for seat in 0..args.bots.len().max(1) {
         seats.push(Participant::Bot(options::strategy(&**game, args.bots.get(seat).map(String::as_str))?.to_owned()));

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use clap::ValueEnum;
 use phalanx_lockstep::Game;
-use phalanx_soak::{Net, Plant, Report, Soak, Totals};
+use phalanx_soak::{InjectedBug, Net, Report, Soak, Totals};
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -101,10 +101,10 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
             Profile::Quic => Net::Quic,
         },
         plant: args.plant.map(|bug| match bug {
-            Bug::UnsavedState => Plant::UnsavedState,
-            Bug::DroppedCommand => Plant::DroppedCommand,
-            Bug::EarlyTurn => Plant::EarlyTurn,
-            Bug::NoWait => Plant::NoWait,
+            Bug::UnsavedState => InjectedBug::UnsavedState,
+            Bug::DroppedCommand => InjectedBug::DroppedCommand,
+            Bug::EarlyTurn => InjectedBug::EarlyTurn,
+            Bug::NoWait => InjectedBug::NoWait,
         }),
         options: args.game.options(2, args.seed),
         players: args.players,

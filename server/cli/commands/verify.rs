@@ -6,10 +6,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
 
-use phalanx_engines::{Engines, Origin};
+use phalanx_engines::{SimSource, SimVersions};
 use phalanx_host::{Fingerprint, JoinUrl};
-use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Conclusion, Game, MatchEnd, Tick};
+use phalanx_lockstep::text::sanitize;
+use phalanx_lockstep::{EndStatus, Game, MatchEnd, Tick};
 use phalanx_recording::{EXTENSION, Header, Index, ReadError, Reader, Rejected, Verified, verify_rest};
 use serde::Serialize;
 use serde_json::json;
@@ -73,7 +73,7 @@ impl Wanted {
 
 /// Text from a replay, in a form that can't be taken for a part of the verdict.
 fn quoted(text: &str) -> String {
-    format!("{:?}", cleaned(text, 200))
+    format!("{:?}", sanitize(text, 200))
 }
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
@@ -132,30 +132,30 @@ struct VerifiedEvent<'a> {
     signer: SignerFields<'a>,
     file: &'a str,
     r#match: Option<&'a String>,
-    engine: Origin,
+    engine: SimSource,
     #[serde(flatten)]
     end: &'a MatchEnd,
 }
 
 impl<'a> VerifiedEvent<'a> {
-    fn new(file: &'a str, Verified { header, end, .. }: &'a Verified, signer: &'a Signer, engine: Origin) -> Self {
+    fn new(file: &'a str, Verified { header, end, .. }: &'a Verified, signer: &'a Signer, engine: SimSource) -> Self {
         let r#match = Some(&header.match_id).filter(|name| !name.is_empty());
         Self { signer: signer.fields(), file, r#match, engine, end }
     }
 }
 
 /// Only a known host's replay is called verified. Any other merely agrees with itself, as a forger's does.
-fn describe(file: &str, Verified { header, end, .. }: &Verified, signer: &Signer, engine: Origin) -> String {
+fn describe(file: &str, Verified { header, end, .. }: &Verified, signer: &Signer, engine: SimSource) -> String {
     let holds = if matches!(signer, Signer::Known(..)) { "verified" } else { "consistent over" };
     let mut shown = end.clone();
-    if let Conclusion::Aborted(reason) = &mut shown.conclusion {
+    if let EndStatus::Aborted(reason) = &mut shown.conclusion {
         *reason = quoted(reason);
     }
     let parts = [
         Some(format!("{file}: {signer}")),
         Some(format!("{holds} {} ticks, hash {}", end.ticks, end.hash)),
         Some(shown.to_string()),
-        (engine == Origin::Archive).then(|| format!("simulated by the archived version {}", header.setup.version)),
+        (engine == SimSource::Archive).then(|| format!("simulated by the archived version {}", header.setup.version)),
         (!header.match_id.is_empty()).then(|| format!("match {}", quoted(&header.match_id))),
     ];
     Vec::from_iter(parts.into_iter().flatten()).join("; ")
@@ -182,10 +182,10 @@ impl From<Rejected> for Objection {
 
 fn judge(
     path: &Path,
-    engines: &Engines,
+    engines: &SimVersions,
     wanted: Option<&Wanted>,
     jobs: NonZeroUsize,
-) -> Result<(Verified, Origin), Objection> {
+) -> Result<(Verified, SimSource), Objection> {
     let opened = Opened::new(path).map_err(Rejected::from)?;
     if let Some(Err(reason)) = wanted.map(|wanted| wanted.check(opened.header())) {
         return Err(Objection { reason, is_conclusive: true, ..Objection::default() });

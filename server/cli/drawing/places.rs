@@ -2,7 +2,7 @@
 
 use phalanx_lockstep::PlayerId;
 use phalanx_maps::Map;
-use phalanx_nav::{Link, LinkKind};
+use phalanx_nav::{LinkKind, OffMeshLink};
 
 use super::{Canvas, Colour, Point, middle, point_of};
 
@@ -26,7 +26,7 @@ pub(crate) fn draw_places(canvas: &mut Canvas, map: &Map) {
 }
 
 /// One that is walked is a band of its width. Any other is a dashed line between its mouths.
-fn draw_link(canvas: &mut Canvas, link: &Link) {
+fn draw_link(canvas: &mut Canvas, link: &OffMeshLink) {
     let [from, to] = [link.from, link.to].map(point_of);
     let (way, width, scale) = ([to[0] - from[0], to[1] - from[1]], link.width.to_f64(), canvas.scale());
     // A link is at least a cell long.

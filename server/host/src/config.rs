@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use phalanx_protocol::{Pace, Rate};
+use phalanx_protocol::{HostPace, Rate};
 use quinn::AsyncUdpSocket;
 
-use crate::meter::Unmetered;
-use crate::{Disk, Durable, Meter, Workers};
+use crate::metrics::Unmetered;
+use crate::{Disk, Durable, MetricsSink, Workers};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub struct HostConfig {
     /// Where matches are simulated. By default, on a thread for each core.
     pub workers: Workers,
     /// What moves its matches on. By default, real time.
-    pub pace: Pace,
+    pub pace: HostPace,
     /// What its files are written through. By default, the system's disk.
     #[doc(hidden)]
     pub disk: Arc<dyn Disk>,
@@ -32,7 +32,7 @@ pub struct HostConfig {
     /// The name or address in its join URLs, and their port if that differs too, as behind a NAT. By default, the socket's.
     pub advertise: Option<(String, Option<u16>)>,
     /// Who is told what it measures. By default, nobody.
-    pub meter: Arc<dyn Meter>,
+    pub meter: Arc<dyn MetricsSink>,
 }
 
 /// A host's limits on matches and connections. An IPv6 network of 64 bits counts as one address.
@@ -76,7 +76,7 @@ impl HostConfig {
             listen: Listen::Udp(listen),
             data: data.into(),
             workers: Workers::Threads(available_parallelism().unwrap_or(NonZeroUsize::MIN)),
-            pace: Pace::REAL_TIME,
+            pace: HostPace::REAL_TIME,
             disk: Arc::new(Durable),
             limits: Limits::default(),
             advertise: None,

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{GameError, Panicked, PlayerId};
-use phalanx_protocol::{Declined, Fingerprint, MatchId};
+use phalanx_protocol::{AdminCommandError, Fingerprint, MatchId};
 use phalanx_recording::Rejected;
 
 /// Why a host, or one of its matches, can't go on.
@@ -102,13 +102,13 @@ impl HostError {
 /// Why the console could not do something.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum ConsoleError {
+pub enum AdminHandleError {
     /// The match has closed, or never was.
     #[error("there is no open match {0}")]
     NoSuchMatch(MatchId),
     /// The match's state does not allow it.
     #[error(transparent)]
-    Declined(#[from] Declined),
+    Declined(#[from] AdminCommandError),
     /// A ban needs an address.
     #[error("player {0} is not connected, so there is no address to ban")]
     NotConnected(PlayerId),

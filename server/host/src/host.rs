@@ -7,27 +7,26 @@ use std::time::Duration;
 
 use phalanx_lockstep::Game;
 use phalanx_lockstep::text::printable;
-use phalanx_protocol::{DismissalKind, Fingerprint, JoinUrl, MatchId};
+use phalanx_protocol::{DisconnectCode, Fingerprint, JoinUrl, MatchId};
 use quinn::Endpoint;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::{error, warn};
 
-use crate::bans::Bans;
-use crate::connection::accept_all;
-use crate::effort::Effort;
-use crate::folder::{DataFolder, Layout};
-use crate::gate::Gate;
-use crate::identity::Identity;
-use crate::inbox::inboxes;
-use crate::opening::{Opened, Venue};
-use crate::reception::{Desk, Reception};
-use crate::runner::Runner;
-use crate::workers::{Pool, Pools};
-use crate::{
-    Console, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Measurement, Workers, endpoint,
-};
+use crate::admin::bans::Bans;
+use crate::matches::cpu_load::CpuLoad;
+use crate::matches::open::{HostContext, OpenedMatch};
+use crate::matches::registry::{MatchHandle, MatchRegistry};
+use crate::matches::task::MatchTask;
+use crate::net::admission::AdmissionControl;
+use crate::net::connection::accept_all;
+use crate::net::identity::Identity;
+use crate::net::peer_event::inboxes;
+use crate::net::quic;
+use crate::storage::folder::{DataFolder, Layout};
+use crate::thread_pool::{Pool, Pools};
+use crate::{AdminHandle, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Metric, Workers};
 
 /// How long a host that shuts down spends on telling its clients so.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -40,7 +39,7 @@ const RESTORE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A running host. Dropping it stops every match where it is, to be resumed by the next host on its data folder.
 pub struct Host<G> {
-    venue: Arc<Venue<G>>,
+    context: Arc<HostContext<G>>,
     endpoint: Endpoint,
     address: SocketAddr,
     advertise: Option<(String, Option<u16>)>,
@@ -49,7 +48,7 @@ pub struct Host<G> {
     pools: Pools,
     /// Where in a tick the last match to open has its turns.
     beat: (std::time::Instant, AtomicU16),
-    reception: Arc<Reception>,
+    registry: Arc<MatchRegistry>,
     /// Held while a match is opened, so that two of one name can't both write their files.
     opening: tokio::sync::Mutex<()>,
     tasks: Mutex<JoinSet<()>>,
@@ -72,13 +71,18 @@ impl<G: Game> Host<G> {
         let HostConfig { listen, data, workers, pace, disk, limits, advertise, meter } = config;
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
-        let endpoint = endpoint::bind(listen, &identity)?;
-        let (pools, gate) = (Pools::start(workers)?, Gate::new(limits, now()));
-        let reception =
-            Reception::new(gate, Bans::load(&folder)?, Arc::clone(&meter), Layout::new(&data), pools.replays.clone());
+        let endpoint = quic::bind(listen, &identity)?;
+        let (pools, admission) = (Pools::start(workers)?, AdmissionControl::new(limits, now()));
+        let registry = MatchRegistry::new(
+            admission,
+            Bans::load(&folder)?,
+            Arc::clone(&meter),
+            Layout::new(&data),
+            pools.replays.clone(),
+        );
         let spectator_secret = identity.derive("phalanx spectator keys 1");
         let host = Self {
-            venue: Arc::new(Venue { game, folder, signer: identity.signer, spectator_secret, pace, meter }),
+            context: Arc::new(HostContext { game, folder, signer: identity.signer, spectator_secret, pace, meter }),
             address: endpoint.local_addr().map_err(HostError::system("learn the socket's address"))?,
             endpoint,
             pools,
@@ -86,48 +90,48 @@ impl<G: Game> Host<G> {
             advertise,
             workers,
             limits,
-            reception,
+            registry,
             opening: tokio::sync::Mutex::default(),
             tasks: Mutex::default(),
         };
         let mut opened = Vec::new();
-        for id in host.venue.folder.unclosed()? {
+        for id in host.context.folder.unclosed()? {
             if host.lobby(&id).is_some_and(|lobby| !keep(&lobby)) {
-                host.venue.folder.remove_charter(&id);
+                host.context.folder.remove_manifest(&id);
                 continue;
             }
-            let (venue, name) = (Arc::clone(&host.venue), id.clone());
-            match host.pools.matches.run(move || venue.resume(&name, now)).await {
+            let (context, name) = (Arc::clone(&host.context), id.clone());
+            match host.pools.matches.run(move || context.resume(&name, now)).await {
                 Ok(resumed) => opened.push((id, resumed)),
                 Err(error @ HostError::JournalInUse(_)) => return Err(error),
                 Err(error) => {
                     warn!("{}", printable(&error.to_string()));
-                    host.reception.mark_suspended(id);
+                    host.registry.mark_suspended(id);
                 }
             }
         }
         // All together, or the first would use up its wait for players while the others are restored.
         let resumed = opened.into_iter().map(|(id, opened)| host.launch(id, opened)).collect::<Result<_, _>>()?;
         // Only now, or a returning client would be told that its match is gone.
-        host.spawn(accept_all(host.endpoint.clone(), Arc::clone(&host.reception)));
-        host.spawn(restore_repeatedly(Arc::downgrade(&host.venue.folder), host.pools.replays.clone()));
+        host.spawn(accept_all(host.endpoint.clone(), Arc::clone(&host.registry)));
+        host.spawn(restore_repeatedly(Arc::downgrade(&host.context.folder), host.pools.replays.clone()));
         Ok((host, resumed))
     }
 
     /// Opens a match's lobby, which outlasts a restart of the host as the match does.
     pub async fn open(&self, config: MatchConfig) -> Result<HostedMatch, HostError> {
-        config.check(&*self.venue.game)?;
+        config.check(&*self.context.game)?;
         let _alone = self.opening.lock().await;
         let id = config.id.clone().map_or_else(|| self.unused_id(), Ok)?;
         self.check_name(&id)?;
-        self.check_room().inspect_err(|_| self.venue.meter.record(Measurement::RefusedMatch))?;
-        let (venue, name) = (Arc::clone(&self.venue), id.clone());
+        self.check_room().inspect_err(|_| self.context.meter.record(Metric::RefusedMatch))?;
+        let (context, name) = (Arc::clone(&self.context), id.clone());
         let create = move || {
-            let opened = venue.create(&name, &config.setup, config.charter(), config.past(), now())?;
+            let opened = context.create(&name, &config.setup, config.manifest(), config.past(), now())?;
             // An earlier match of this name may have left them, if its replay was deleted by hand.
-            venue.folder.remove(&venue.folder.released(&name))?;
-            venue.folder.remove(&venue.folder.access(&name))?;
-            match venue.folder.write_charter(&name, &config.setup, &config.charter(), config.past()) {
+            context.folder.remove(&context.folder.released(&name))?;
+            context.folder.remove(&context.folder.access(&name))?;
+            match context.folder.write_manifest(&name, &config.setup, &config.manifest(), config.past()) {
                 // Tokens are a promise. Any other lobby is better open without its file than not at all.
                 Err(error) if config.seats.iter().any(|plan| plan.is_reserved()) => {
                     return Err(error);
@@ -136,7 +140,7 @@ impl<G: Game> Host<G> {
                     warn!(
                         "the lobby of match {name} will outlast a restart only once its file can be written: {error}"
                     );
-                    venue.folder.mark_charter_restorable(&name, &config.setup, &config.charter(), config.past());
+                    context.folder.mark_manifest_restorable(&name, &config.setup, &config.manifest(), config.past());
                 }
                 Ok(()) => {}
             }
@@ -149,11 +153,11 @@ impl<G: Game> Host<G> {
     /// Checks that no match has this name: no open one, no suspended one, and none with a replay.
     pub fn check_name(&self, id: &MatchId) -> Result<(), HostError> {
         if self.has_replay(id) {
-            Err(HostError::ReplayExists(self.venue.folder.replay(id)))
-        } else if self.reception.matches().contains_key(id) {
+            Err(HostError::ReplayExists(self.context.folder.replay(id)))
+        } else if self.registry.matches().contains_key(id) {
             Err(HostError::MatchExists(id.clone()))
-        } else if self.venue.folder.has_charter(id) {
-            Err(HostError::Suspended(self.venue.folder.charter(id)))
+        } else if self.context.folder.has_manifest(id) {
+            Err(HostError::Suspended(self.context.folder.manifest(id)))
         } else {
             Ok(())
         }
@@ -161,7 +165,7 @@ impl<G: Game> Host<G> {
 
     /// What it is carrying now.
     pub fn load(&self) -> Load {
-        self.reception.load()
+        self.registry.load()
     }
 
     /// Whether it would open another match now, or why not.
@@ -177,9 +181,9 @@ impl<G: Game> Host<G> {
     }
 
     /// A handle for steering it.
-    pub fn console(&self) -> Console {
-        let (reception, folder) = (Arc::clone(&self.reception), Arc::clone(&self.venue.folder));
-        Console { reception, folder, url: self.url(MatchId::from_number(0)) }
+    pub fn admin_handle(&self) -> AdminHandle {
+        let (registry, folder) = (Arc::clone(&self.registry), Arc::clone(&self.context.folder));
+        AdminHandle { registry, folder, url: self.url(MatchId::from_number(0)) }
     }
 
     /// The address that the socket is bound to.
@@ -189,7 +193,7 @@ impl<G: Game> Host<G> {
 
     /// What clients know this host by.
     pub fn fingerprint(&self) -> Fingerprint {
-        self.venue.fingerprint()
+        self.context.fingerprint()
     }
 
     /// Like dropping the host, but tells its clients first.
@@ -199,9 +203,9 @@ impl<G: Game> Host<G> {
 
     /// Like [`shut_down`](Self::shut_down), for a host that is shared. Its data folder stays locked until it is dropped.
     pub async fn suspend(&self) {
-        self.endpoint.close((DismissalKind::Interrupted as u32).into(), b"the host is shutting down");
+        self.endpoint.close((DisconnectCode::Interrupted as u32).into(), b"the host is shutting down");
         // While the matches still have their journals open.
-        let folder = Arc::clone(&self.venue.folder);
+        let folder = Arc::clone(&self.context.folder);
         if let Err(error) = self.pools.replays.run(move || folder.restore()).await {
             error!("{error}");
         }
@@ -211,12 +215,14 @@ impl<G: Game> Host<G> {
         let _ = tokio::time::timeout(FAREWELL, self.endpoint.wait_idle()).await;
     }
 
-    fn launch(&self, id: MatchId, mut opened: Opened<G>) -> Result<HostedMatch, HostError> {
+    fn launch(&self, id: MatchId, mut opened: OpenedMatch<G>) -> Result<HostedMatch, HostError> {
         let ((inboxes, arrivals), (errands, errands_due)) = (inboxes(), mpsc::channel(WAITING_ERRANDS));
-        match self.reception.matches() {
+        match self.registry.matches() {
             matches if matches.contains_key(&id) => return Err(HostError::MatchExists(id)),
-            mut matches => matches
-                .insert(id.clone(), Desk { inboxes, errands, is_public: false, spectator_key: opened.spectator_key }),
+            mut matches => matches.insert(
+                id.clone(),
+                MatchHandle { inboxes, errands, is_public: false, spectator_key: opened.spectator_key },
+            ),
         };
         let session = &mut opened.session;
         session.set_spectator_key(opened.spectator_key);
@@ -224,14 +230,15 @@ impl<G: Game> Host<G> {
         if self.workers != Workers::Inline {
             session.stagger(self.beat.0, self.beat.1.fetch_add(STAGGER, Ordering::Relaxed));
         }
-        let effort =
-            Effort::new(&self.reception.effort, session.turns_a_second().unwrap_or(0), session.status().seats.len());
+        let cpu_load =
+            CpuLoad::new(&self.registry.cpu_load, session.turns_a_second().unwrap_or(0), session.status().seats.len());
         let (hosted, teller) = HostedMatch::new(self.url(id.clone()), opened.spectator_key, opened.end.is_some());
-        let mut runner = Runner::new(id.clone(), Arc::clone(&self.venue), opened, self.pools.clone(), effort, teller);
-        let reception = Arc::clone(&self.reception);
+        let mut runner =
+            MatchTask::new(id.clone(), Arc::clone(&self.context), opened, self.pools.clone(), cpu_load, teller);
+        let registry = Arc::clone(&self.registry);
         self.spawn(async move {
             runner.run(arrivals, errands_due).await;
-            reception.matches().remove(&id);
+            registry.matches().remove(&id);
         });
         Ok(hosted)
     }
@@ -242,14 +249,14 @@ impl<G: Game> Host<G> {
         tasks.spawn(task);
     }
 
-    /// `None` if the match has started. A charter that can't be read is reported when it is resumed.
+    /// `None` if the match has started. A manifest that can't be read is reported when it is resumed.
     fn lobby(&self, id: &MatchId) -> Option<Lobby> {
-        let (setup, charter, past) = (!self.has_replay(id)).then(|| self.venue.folder.read_charter(id))?.ok()?;
-        Some(Lobby { id: id.clone(), setup, charter, past })
+        let (setup, manifest, past) = (!self.has_replay(id)).then(|| self.context.folder.read_manifest(id))?.ok()?;
+        Some(Lobby { id: id.clone(), setup, manifest, past })
     }
 
     fn has_replay(&self, id: &MatchId) -> bool {
-        self.venue.folder.replay(id).symlink_metadata().is_ok()
+        self.context.folder.replay(id).symlink_metadata().is_ok()
     }
 
     /// A random name that no match of this host has had.

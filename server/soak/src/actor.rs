@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Client, ClientConfig, ClientError, Event, Request};
-use phalanx_lockstep::{Bot, Game, PlayerId, Simulation, guard};
+use phalanx_lockstep::{Bot, Game, PlayerId, Simulation, catch_panic};
 use phalanx_math::Rng;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
-use crate::Plant;
+use crate::InjectedBug;
 use crate::plan::Part;
 use crate::stage::Stage;
 use crate::testimony::Order;
@@ -85,7 +85,9 @@ impl<G: Game> Actor<G> {
                     self.stage.diary(self.number, |diary| diary.refusals += 1);
                     continue;
                 }
-                Event::Status if self.stage.plan.plant == Some(Plant::NoWait) && client.status().outage.is_some() => {
+                Event::Status
+                    if self.stage.plan.plant == Some(InjectedBug::NoWait) && client.status().outage.is_some() =>
+                {
                     let _ = client.request(Request::Continue);
                     continue;
                 }
@@ -118,12 +120,12 @@ impl<G: Game> Actor<G> {
         let Some(sim) = client.sim().filter(|sim| !sim.is_defeated(*player) && sim.outcome().is_none()) else {
             return Ok(());
         };
-        let (tick, mut commands) = (sim.tick(), guard(|| bot.think(sim))?);
+        let (tick, mut commands) = (sim.tick(), catch_panic(|| bot.think(sim))?);
         if self.stage.plan.net.is_bad() && self.rng.chance(1, 8) {
             commands.push(self.nonsense());
         }
         for command in commands {
-            let dropped = self.stage.plan.plant == Some(Plant::DroppedCommand) && self.rng.chance(1, 20);
+            let dropped = self.stage.plan.plant == Some(InjectedBug::DroppedCommand) && self.rng.chance(1, 20);
             if dropped || client.submit(command.clone()).is_ok() {
                 let order = Order { tick, at: Instant::now(), command };
                 self.stage.diary(self.number, |diary| diary.lives.last_mut().map(|orders| orders.push(order)));

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::time::Duration;
 
-use phalanx_lockstep::{Action, Conclusion, Game, PlayerId, Simulation, StateHash, Tick};
+use phalanx_lockstep::{Action, EndStatus, Game, PlayerId, Simulation, StateHash, Tick};
 use phalanx_recording::{Playback, Step};
 
 use crate::discrepancies::Discrepancies;
@@ -21,7 +21,7 @@ const RECOVERY: Duration = Duration::from_secs(15);
 /// The game's invariants are checked once a second of it, and at its end.
 pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Result<(), Fault> {
     let Testimony { host, diaries, .. } = testimony;
-    if let Conclusion::Aborted(reason) = &host.end.conclusion {
+    if let EndStatus::Aborted(reason) = &host.end.conclusion {
         return Err(Fault::Aborted(reason.clone()));
     }
     for &(player, tick) in &testimony.desyncs {
@@ -48,7 +48,7 @@ pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Resul
                 Action::Command(command) if !accounts[input.player.index()].enter(command, applied) => {
                     return Err(Fault::Commands { player: input.player, tick: turn.tick });
                 }
-                Action::Proxy(_) => by_host_bots += u64::from(applied),
+                Action::BotCommand(_) => by_host_bots += u64::from(applied),
                 _ => {}
             }
         }

@@ -16,7 +16,7 @@ pub struct Soak {
     /// What the matches are played over.
     pub net: Net,
     /// A bug to put into every match, to show that the soak finds it.
-    pub plant: Option<Plant>,
+    pub plant: Option<InjectedBug>,
     /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a tick limit,
     /// a match lasts at most 45 s, or 4 minutes if its seed is a multiple of 20.
     pub options: MatchOptions,
@@ -56,7 +56,7 @@ pub enum Net {
     /// The same, with partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a full disk,
     /// outages that outlast the grace period, corrupted clients, pauses, spectators and bots on the host.
     Chaos,
-    /// Real sockets on loopback, at the [stepped](phalanx_host::Pace::Stepped) pace.
+    /// Real sockets on loopback, at the [stepped](phalanx_host::HostPace::Stepped) pace.
     Quic,
 }
 
@@ -68,7 +68,7 @@ impl Net {
 
 /// A bug that a soak is meant to find.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Plant {
+pub enum InjectedBug {
     /// The game depends on state that its snapshots leave out. It takes a restore to show, and so [`Net::Chaos`].
     UnsavedState,
     /// One command in twenty gets lost between a bot and its client.

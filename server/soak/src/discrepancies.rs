@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use phalanx_lockstep::{Conclusion, MatchEnd};
+use phalanx_lockstep::{EndStatus, MatchEnd};
 
 use crate::Fault;
 
@@ -18,8 +18,8 @@ impl Discrepancies {
 
     pub(crate) fn compare_ends(&mut self, told: &MatchEnd, expected: &MatchEnd) {
         let result = |end: &MatchEnd| match &end.conclusion {
-            Conclusion::Decided(outcome) => format!("\"{end}\" with scores {:?}", outcome.scores),
-            Conclusion::Aborted(_) => format!("\"{end}\""),
+            EndStatus::Decided(outcome) => format!("\"{end}\" with scores {:?}", outcome.scores),
+            EndStatus::Aborted(_) => format!("\"{end}\""),
         };
         self.compare("last tick", told.ticks, expected.ticks);
         self.compare("final hash", told.hash, expected.hash);

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use phalanx_lockstep::{Absence, Game, GameError, MatchSettings, MatchSetup, TeamId};
+use phalanx_lockstep::{DisconnectPolicy, Game, GameError, MatchSettings, MatchSetup, TeamId};
 use phalanx_math::Rng;
 
-use crate::{Conditions, Net, Plant, Soak};
+use crate::{Conditions, InjectedBug, Net, Soak};
 
 /// Mostly duels, since a match's cost grows with the square of its players: each simulates all.
 const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 6, 8];
@@ -18,7 +18,7 @@ const LONG_EVERY: u64 = 20;
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
     pub(crate) net: Net,
-    pub(crate) plant: Option<Plant>,
+    pub(crate) plant: Option<InjectedBug>,
     pub(crate) setup: MatchSetup,
     pub(crate) settings: MatchSettings,
     /// Whether the seats have tokens from the host. If not, the match has a password.
@@ -81,8 +81,8 @@ impl Plan {
 
     fn vary_rules(&mut self, rng: &mut Rng) {
         let settings = &mut self.settings;
-        settings.absence = if rng.chance(2, 3) { Absence::Bot } else { Absence::Forfeit };
-        settings.grace_s = 2 + rng.below(if settings.absence == Absence::Bot { 10 } else { 40 });
+        settings.disconnect_policy = if rng.chance(2, 3) { DisconnectPolicy::Bot } else { DisconnectPolicy::Forfeit };
+        settings.grace_s = 2 + rng.below(if settings.disconnect_policy == DisconnectPolicy::Bot { 10 } else { 40 });
         settings.pause_budget_s = 10;
         settings.snapshot_interval_s = 2 + rng.below(29);
         settings.spectator_delay_s = rng.below(20);

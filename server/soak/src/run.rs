@@ -8,14 +8,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::{fmt, thread};
 
-use phalanx_lockstep::{Game, GameError, MatchEnd, guard};
+use phalanx_lockstep::{Game, GameError, MatchEnd, catch_panic};
 use phalanx_recording::EXTENSION;
 
 use crate::audit::audit;
 use crate::plan::Plan;
 use crate::trial::{play_match, replay_in};
 use crate::troubled::Troubled;
-use crate::{Fault, Plant, Soak};
+use crate::{Fault, InjectedBug, Soak};
 
 /// One match of a soak.
 #[derive(Debug)]
@@ -110,11 +110,11 @@ pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report))
 
 fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> Report {
     let data = scratch.join(seed.to_string());
-    let checked = guard(|| {
+    let checked = catch_panic(|| {
         let plan = Plan::new(&**game, soak, seed)?;
         // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
         fs::create_dir(&data).map_err(Fault::System)?;
-        let game = Troubled::new(game, soak.plant == Some(Plant::UnsavedState));
+        let game = Troubled::new(game, soak.plant == Some(InjectedBug::UnsavedState));
         let testimony = play_match(&game, &plan, &data)?;
         audit(&*game, soak.net, &testimony).map(|()| testimony.host.end)
     });

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use crate::plan::Plan;
 use crate::testimony::Diary;
-use crate::{Net, Network, Plant, SimulatedDisk};
+use crate::{InjectedBug, Net, Network, SimulatedDisk};
 
 /// What the host's side and the clients share.
 pub(crate) struct Stage {
@@ -19,7 +19,8 @@ pub(crate) struct Stage {
 
 impl Stage {
     pub(crate) fn new(plan: &Plan) -> Self {
-        let disk = if plan.plant == Some(Plant::EarlyTurn) { SimulatedDisk::lazy() } else { SimulatedDisk::default() };
+        let disk =
+            if plan.plant == Some(InjectedBug::EarlyTurn) { SimulatedDisk::lazy() } else { SimulatedDisk::default() };
         Self {
             plan: plan.clone(),
             network: (plan.net != Net::Quic).then(|| Network::new(plan.setup.seed)),

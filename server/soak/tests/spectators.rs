@@ -7,7 +7,7 @@ mod table;
 use std::time::Duration;
 
 use peak_alloc::PeakAlloc;
-use phalanx_client::{Event, Place};
+use phalanx_client::{Event, SeatRequest};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{PlayerId, StateHash, codec};
 use phalanx_math::Rng;
@@ -37,10 +37,10 @@ async fn watched_by(spectators: u8, ticks: u32) -> Watched {
     for number in 2..2 + spectators {
         if number % 2 == 0 {
             let mut config = table.config(number, &url);
-            config.place = Place::Spectator;
+            config.place = SeatRequest::Spectator;
             bots.push(spawn_bot(connect(Tally::default(), config), "none"));
         } else {
-            deaf.push(call(&table, number, &url, &hello(number, &url, Place::Spectator)).await);
+            deaf.push(call(&table, number, &url, &hello(number, &url, SeatRequest::Spectator)).await);
         }
     }
     bots.push(table.bot(0, &url, Tally::default(), "steady"));

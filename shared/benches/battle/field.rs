@@ -3,8 +3,8 @@
 use bevy_ecs::world::World;
 use phalanx_kit::prelude::*;
 use phalanx_nav::{Grid, Navigator};
-use phalanx_sim::Workers;
-use phalanx_skirmish::{Command, Event, Kind, March, Refused, Rules, Skirmish, SkirmishLogic};
+use phalanx_sim::ComputePool;
+use phalanx_skirmish::{Command, Event, Kind, MoveArgs, Refused, Rules, Skirmish, SkirmishLogic};
 
 /// A company, from its front rank to its back.
 const COMPANY: [(&str, usize); 5] = [("soldier", 50), ("knight", 10), ("archer", 32), ("gryphon", 5), ("catapult", 3)];
@@ -47,7 +47,7 @@ pub(crate) fn create(exercise: Exercise) -> Sim<Field> {
     let game = SkirmishLogic::new(rules, map).expect("a valid game");
     let navigator = Navigator::new(game.map().grid(), &game.classes()).expect("valid classes");
     game.prepare(&navigator);
-    Sim::new(Field { game, exercise }, &setup, navigator, Workers::default()).expect("a valid match")
+    Sim::new(Field { game, exercise }, &setup, navigator, ComputePool::default()).expect("a valid match")
 }
 
 impl Logic for Field {
@@ -105,7 +105,7 @@ impl Field {
             _ => middle - Vec2::from_ints(back * (PLOT / 2 - 2), 0),
         };
         if self.exercise == Exercise::Battle {
-            self.apply(world, player, Command::AttackMove(March::new(company.into(), to))).expect("a legal order");
+            self.apply(world, player, Command::AttackMove(MoveArgs::new(company.into(), to))).expect("a legal order");
         } else {
             world.travel(&company, Travel::to(to));
         }

@@ -86,7 +86,8 @@ fn scenario(folder: Option<&Path>, phases: &[usize]) -> Scenario {
     let home = map.starts_for(2).expect("room for two")[0].centre();
     let mut place = || loop {
         let cell = Cell::new(rng.below(map.width()) as i32, rng.below(map.height()) as i32);
-        if navigator.room(Class(0), cell) > 2 && navigator.same_region(Class(0), Size::Small, home, cell.centre()) {
+        if navigator.clearance(Class(0), cell) > 2 && navigator.same_region(Class(0), Size::Small, home, cell.centre())
+        {
             break cell;
         }
     };

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use peak_alloc::PeakAlloc;
 use phalanx_maps::Map;
 use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Class, Grid, Guidance, MoveClass, Navigator, Rect, Request, Size, Terrain};
+use phalanx_nav::{Cell, Class, Grid, MoveClass, Navigator, Rect, RouteRequest, RouteSample, Size, Terrain};
 
 use crate::common::{open_nodes, sites, timed};
 
@@ -78,8 +78,8 @@ fn prepare(nav: &Navigator) {
     Size::ALL.into_iter().for_each(|size| nav.prepare(GROUND, size));
 }
 
-fn request(number: usize, goal: Vec2) -> Request {
-    Request::new(GROUND, Size::Small, goal).with_owner(number as u8 % 16)
+fn request(number: usize, goal: Vec2) -> RouteRequest {
+    RouteRequest::new(GROUND, Size::Small, goal).with_owner(number as u8 % 16)
 }
 
 /// A further match, with eight bases of 25 buildings and 50 groups on their way.
@@ -137,7 +137,7 @@ fn flood(what: &str, nav: &Navigator, orders: &[Order]) -> bool {
         routes.iter().zip(orders).flat_map(|(&route, order)| order.0.iter().map(move |&at| (route, at))).collect();
     while nav.waiting_count() > 0 {
         ticks.push(timed(|| nav.advance(Navigator::DEFAULT_BUDGET)));
-        unanswered.retain(|&(route, at)| nav.guide(route, at) == Guidance::NotReady);
+        unanswered.retain(|&(route, at)| nav.guide(route, at) == RouteSample::NotReady);
     }
     let site = sites(nav.layer(GROUND, Size::Large), 1)[0];
     let ((), editing) = timed(|| nav.block(site));

@@ -3,7 +3,7 @@
 //! The contenders take turns, each doing all queries once a round, and each query counts with its best round.
 
 use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Class, Footprint, MeshSearch, MoveClass, Navigator, Rect, Size};
+use phalanx_nav::{AgentShape, Cell, Class, MeshSearch, MoveClass, Navigator, Rect, Size};
 
 use crate::cases::Case;
 use crate::common::{sites, timed};
@@ -47,7 +47,7 @@ pub(crate) fn measure(case: &Case) -> Scores {
     let fresh = || Navigator::new(case.map.grid(), &[MoveClass::ground()]).expect("a valid class");
     let nav = fresh();
     let layer = nav.layer(GROUND, Size::Small);
-    let upkeep = [Footprint::Point, Size::Small.into()].map(|footprint| upkeep(&fresh, footprint));
+    let upkeep = [AgentShape::Point, Size::Small.into()].map(|footprint| upkeep(&fresh, footprint));
 
     // The peer is given only the region that has the most queries.
     let within =
@@ -57,7 +57,7 @@ pub(crate) fn measure(case: &Case) -> Scores {
     let (queries, outline) = (Vec::from_iter(within(region).copied()), outline(layer, region.expect("some query")));
     let (peer, peer_build_micros) = timed(|| Peer::new(outline));
 
-    let mesh = nav.mesh(GROUND, Footprint::Point);
+    let mesh = nav.mesh(GROUND, AgentShape::Point);
     let ours = |search, start: Cell, goal: Cell| {
         let (path, micros) = timed(|| mesh.path(search, start.centre(), goal.centre()));
         (path.as_deref().map(length), micros)
@@ -104,7 +104,7 @@ fn take_turns<const N: usize>(queries: &[(Cell, Cell)], finders: [Finder; N]) ->
 }
 
 /// The layer must be prepared, and the mesh not yet.
-fn upkeep(fresh: &dyn Fn() -> Navigator, footprint: Footprint) -> Upkeep {
+fn upkeep(fresh: &dyn Fn() -> Navigator, footprint: AgentShape) -> Upkeep {
     let original = fresh();
     let (mesh, build_micros) = timed(|| original.mesh(GROUND, footprint));
     // A mesh that is first asked for after an edit is the shared one, repaired. That leaves the layers' repair out.

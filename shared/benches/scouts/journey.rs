@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use phalanx_nav::{Cell, Grid, MoveClass, Outlook, Rect, Scout};
+use phalanx_nav::{Cell, Grid, MoveClass, Rect, Scout, ScoutStatus};
 
 use crate::afresh::Afresh;
 use crate::cases::Case;
@@ -88,8 +88,8 @@ fn walk(mut fog: Fog, [mut at, goal]: [Cell; 2], totals: &mut Totals) {
             (scout.plan(&belief, &mut { u32::MAX }), scout.next(&belief, at))
         });
         totals.scout.add(scout.expanded() - before, micros);
-        totals.too_far += u32::from(outlook == Outlook::TooFar);
-        let Outlook::Way(cost) = outlook else { return };
+        totals.too_far += u32::from(outlook == ScoutStatus::TooFar);
+        let ScoutStatus::Way(cost) = outlook else { return };
         if step == 0 || !news.is_empty() {
             let (plan, micros) = timed(|| afresh.plan(&fog, at, goal).expect("A* finds a way where D* Lite does"));
             assert_eq!(plan.cost, cost, "the two disagree at {at}, on the way to {goal}");

@@ -9,7 +9,7 @@ use phalanx_lockstep::{
 };
 use phalanx_maps::{Map, MapError, TomlFile};
 use phalanx_nav::Navigator;
-use phalanx_sim::{Observer, Sim, Workers};
+use phalanx_sim::{ComputePool, Observer, Sim};
 
 use crate::Design;
 use crate::bots::Paced;
@@ -17,7 +17,7 @@ use crate::json::Json;
 
 /// The game that a [`Design`] describes.
 pub struct Kit<D> {
-    workers: Workers,
+    workers: ComputePool,
     design: PhantomData<fn() -> D>,
 }
 
@@ -25,13 +25,13 @@ impl<D> Kit<D> {
     /// Spreads each match's heavy work over this many threads. No result depends on it.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        Self { workers: Workers::new(threads), ..self }
+        Self { workers: ComputePool::new(threads), ..self }
     }
 }
 
 impl<D> Default for Kit<D> {
     fn default() -> Self {
-        Self { workers: Workers::default(), design: PhantomData }
+        Self { workers: ComputePool::default(), design: PhantomData }
     }
 }
 

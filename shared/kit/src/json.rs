@@ -1,18 +1,18 @@
 //! A game's views, events and commands as JSON, for bots in any language and for the tools that read replays.
 
-use phalanx_lockstep::scene::{Scene, Viewpoint};
 use phalanx_lockstep::{Interpreter, Narrator, codec};
-use phalanx_sim::{COMMAND_MEMORY_BYTES, Narration, Observer, Sim};
+use phalanx_scene::{Scene, Viewpoint};
+use phalanx_sim::{COMMAND_MEMORY_BYTES, Observer, SceneBuilder, Sim};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Design;
 
-pub(crate) struct Json<D: Design>(Narration<D>);
+pub(crate) struct Json<D: Design>(SceneBuilder<D>);
 
 impl<D: Design> Json<D> {
     pub(crate) fn new(observer: Observer) -> Self {
-        Self(Narration::new(observer))
+        Self(SceneBuilder::new(observer))
     }
 }
 

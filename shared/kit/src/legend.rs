@@ -10,7 +10,7 @@ use serde_json::Value;
 #[non_exhaustive]
 pub struct Legend {
     /// The picture on each kind of unit.
-    pub emblems: BTreeMap<String, Emblem>,
+    pub emblems: BTreeMap<String, Icon>,
     /// What a player can order. Where several fit one click, each unit takes the first that it can.
     pub controls: Vec<Control>,
     /// The names for `"$formation"`. The first is for a drag while none is chosen.
@@ -24,7 +24,7 @@ pub struct Legend {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is a picture of what it is called")]
-pub enum Emblem {
+pub enum Icon {
     Pick,
     Sword,
     Bow,

@@ -113,12 +113,13 @@ mod legend;
 pub use bots::BotTable;
 pub use design::{Design, Strategy};
 pub use game::Kit;
-pub use legend::{Control, Emblem, Legend, Target};
+pub use legend::{Control, Icon, Legend, Target};
 pub use phalanx_lockstep as lockstep;
 pub use phalanx_maps as maps;
 pub use phalanx_math as math;
 pub use phalanx_module as module;
 pub use phalanx_nav as nav;
+pub use phalanx_scene as scene;
 pub use phalanx_sim as sim;
 pub use serde_json::json;
 
@@ -134,5 +135,5 @@ pub mod prelude {
         View, Viewed, sync_test,
     };
 
-    pub use crate::{BotTable, Control, Design, Emblem, Kit, Legend, Strategy, Target, json};
+    pub use crate::{BotTable, Control, Design, Icon, Kit, Legend, Strategy, Target, json};
 }

@@ -20,7 +20,7 @@ pub struct MatchEnd {
     pub hash: StateHash,
     /// Why it went no further.
     #[serde(flatten)]
-    pub conclusion: Conclusion,
+    pub conclusion: EndStatus,
     /// What decided it. `None` if nothing did, as when it was abandoned or the simulation panicked.
     pub decided_by: Option<DecidedBy>,
     /// The tick at which it took over from another match's replay, if it did.
@@ -29,7 +29,7 @@ pub struct MatchEnd {
 
 impl MatchEnd {
     /// The end of a match in which nobody resigned. An [`EndTracker`] gives that of any match.
-    pub fn new(ticks: Tick, hash: StateHash, conclusion: Conclusion) -> Self {
+    pub fn new(ticks: Tick, hash: StateHash, conclusion: EndStatus) -> Self {
         EndTracker::default().end(ticks, hash, conclusion)
     }
 }
@@ -73,7 +73,7 @@ pub struct PlayerInfo {
 /// Why a match went no further.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Conclusion {
+pub enum EndStatus {
     /// The game decided it.
     #[serde(rename = "outcome")]
     Decided(Outcome),
@@ -81,7 +81,7 @@ pub enum Conclusion {
     Aborted(String),
 }
 
-impl Conclusion {
+impl EndStatus {
     /// The conclusion of a match that an admin ended. The reason may be empty.
     pub fn ended_by_admin(reason: &str) -> Self {
         let colon = if reason.is_empty() { "" } else { ": " };
@@ -94,7 +94,7 @@ impl Conclusion {
 }
 
 /// A game counts a surrender or a forfeit as an elimination, so only a [`MatchEnd`] says which of them it was.
-impl fmt::Display for Conclusion {
+impl fmt::Display for EndStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let outcome = match self {
             Self::Decided(outcome) => outcome,
@@ -121,7 +121,7 @@ impl fmt::Display for MatchEnd {
             Some(DecidedBy::Admin) | None => "",
         };
         match &self.conclusion {
-            Conclusion::Decided(outcome) => write_winners(f, &outcome.winners, how)?,
+            EndStatus::Decided(outcome) => write_winners(f, &outcome.winners, how)?,
             aborted => aborted.fmt(f)?,
         }
         self.taken_over_at.map_or(Ok(()), |tick| write!(f, " (a takeover from tick {tick})"))
@@ -146,8 +146,8 @@ mod tests {
     fn every_conclusion_keeps_its_bytes() {
         for (number, ending) in (0..).zip([Ending::Elimination, Ending::TickLimit, Ending::Objective]) {
             let outcome = Outcome { ending, winners: vec![PlayerId(1)], scores: vec![4, 5] };
-            assert_eq!(codec::encode(&Conclusion::Decided(outcome)), [0, number, 1, 1, 2, 4, 5]);
+            assert_eq!(codec::encode(&EndStatus::Decided(outcome)), [0, number, 1, 1, 2, 4, 5]);
         }
-        assert_eq!(codec::encode(&Conclusion::Aborted("a".into())), b"\x01\x01a");
+        assert_eq!(codec::encode(&EndStatus::Aborted("a".into())), b"\x01\x01a");
     }
 }

@@ -1,7 +1,7 @@
 //! Working out what decided a match from its turns and notes.
 
 use crate::limits::MAX_PLAYERS;
-use crate::{Action, Conclusion, DecidedBy, Ending, Incident, MatchEnd, Note, Outcome, StateHash, Tick, Turn};
+use crate::{Action, DecidedBy, EndStatus, Ending, MatchEnd, Note, NoteKind, Outcome, StateHash, Tick, Turn};
 
 /// Follows a match's turns and notes, in the order of its replay, and completes its [`MatchEnd`] from them.
 ///
@@ -27,16 +27,16 @@ enum Cause {
 impl EndTracker {
     /// Takes in the next note.
     pub fn note(&mut self, note: &Note) {
-        if matches!(note.incident, Incident::TakenOver { .. }) {
+        if matches!(note.kind, NoteKind::TakenOver { .. }) {
             self.taken_over_at = self.taken_over_at.max(Some(note.tick));
         }
         let Some(cause) = note.player.and_then(|player| self.causes.get_mut(player.index())) else { return };
-        *cause = match note.incident {
+        *cause = match note.kind {
             // A kicked seat's resignation is noted as a forfeit too.
             _ if *cause == Cause::Kick => Cause::Kick,
-            Incident::Kicked { .. } => Cause::Kick,
-            Incident::Forfeited | Incident::BotFailed { .. } => Cause::Forfeit,
-            Incident::Surrendered => Cause::Surrender,
+            NoteKind::Kicked { .. } => Cause::Kick,
+            NoteKind::Forfeited | NoteKind::BotFailed { .. } => Cause::Forfeit,
+            NoteKind::Surrendered => Cause::Surrender,
             _ => *cause,
         };
     }
@@ -51,9 +51,9 @@ impl EndTracker {
     }
 
     /// The result of the match, if it ends here.
-    pub fn end(&self, ticks: Tick, hash: StateHash, conclusion: Conclusion) -> MatchEnd {
+    pub fn end(&self, ticks: Tick, hash: StateHash, conclusion: EndStatus) -> MatchEnd {
         let decided_by = match &conclusion {
-            Conclusion::Decided(outcome) => Some(self.decided_by(ticks, outcome)),
+            EndStatus::Decided(outcome) => Some(self.decided_by(ticks, outcome)),
             aborted => aborted.is_by_admin().then_some(DecidedBy::Admin),
         };
         MatchEnd { ticks, hash, conclusion, decided_by, taken_over_at: self.taken_over_at }
@@ -87,24 +87,24 @@ mod tests {
     use crate::{Input, PlayerId};
 
     /// The result of a match of three that seat 0 wins at tick 100, after these resignations.
-    fn result(ending: Ending, resignations: &[(u32, u8, &[Incident])]) -> String {
+    fn result(ending: Ending, resignations: &[(u32, u8, &[NoteKind])]) -> String {
         let mut tracker = EndTracker::default();
         for &(tick, seat, incidents) in resignations {
             let (tick, player) = (Tick(tick), PlayerId(seat));
-            for incident in incidents {
-                tracker.note(&Note { tick, player: Some(player), incident: incident.clone() });
+            for kind in incidents {
+                tracker.note(&Note { tick, player: Some(player), kind: kind.clone() });
             }
             tracker.turn(&Turn { tick, inputs: vec![Input { player, action: Action::Resign }] });
         }
         let outcome = Outcome { ending, winners: vec![PlayerId(0)], scores: vec![0; 3] };
-        tracker.end(Tick(100), StateHash(0), Conclusion::Decided(outcome)).to_string()
+        tracker.end(Tick(100), StateHash(0), EndStatus::Decided(outcome)).to_string()
     }
 
     #[test]
     fn only_a_resignation_that_ends_the_match_names_its_result() {
-        let (surrender, forfeit) = (&[Incident::Surrendered][..], &[Incident::Forfeited][..]);
-        let kick = &[Incident::Kicked { reason: String::new(), banned: false }, Incident::Forfeited][..];
-        let crash = &[Incident::BotFailed { reason: String::new() }][..];
+        let (surrender, forfeit) = (&[NoteKind::Surrendered][..], &[NoteKind::Forfeited][..]);
+        let kick = &[NoteKind::Kicked { reason: String::new(), banned: false }, NoteKind::Forfeited][..];
+        let crash = &[NoteKind::BotFailed { reason: String::new() }][..];
         for (resignations, how) in [
             (vec![], "by elimination"),
             (vec![(40, 1, kick)], "by elimination"),
@@ -123,8 +123,8 @@ mod tests {
     #[test]
     fn of_aborted_matches_only_an_admins_is_decided_by_anything() {
         let decided_by = |conclusion| MatchEnd::new(Tick(1), StateHash(0), conclusion).decided_by;
-        assert_eq!(decided_by(Conclusion::ended_by_admin("")), Some(DecidedBy::Admin));
-        assert_eq!(decided_by(Conclusion::Aborted("an admin ended it: rain".into())), Some(DecidedBy::Admin));
-        assert_eq!(decided_by(Conclusion::Aborted("abandoned".into())), None);
+        assert_eq!(decided_by(EndStatus::ended_by_admin("")), Some(DecidedBy::Admin));
+        assert_eq!(decided_by(EndStatus::Aborted("an admin ended it: rain".into())), Some(DecidedBy::Admin));
+        assert_eq!(decided_by(EndStatus::Aborted("abandoned".into())), None);
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::scene::{Scene, Viewpoint};
 use crate::{GameError, MatchOptions, MatchSetup, PlayerId, Simulation};
+use phalanx_scene::{Scene, Viewpoint};
 
 /// A game, as the host, the client, the verifier and the command line know it.
 pub trait Game: Send + Sync + 'static {

@@ -5,7 +5,7 @@ use std::fmt;
 use bincode::{Decode, Encode};
 use serde::{Serialize, Serializer};
 
-use crate::text::cleaned;
+use crate::text::sanitize;
 use crate::{PlayerId, Tick, codec};
 
 /// Something that the host saw or did. It is told to the clients, and kept in the replay.
@@ -18,7 +18,7 @@ pub struct Note {
     pub player: Option<PlayerId>,
     /// What happened.
     #[serde(flatten)]
-    pub incident: Incident,
+    pub kind: NoteKind,
 }
 
 impl Note {
@@ -29,14 +29,14 @@ impl Note {
     }
 }
 
-/// How many kinds of [`Incident`] there are.
+/// How many kinds of [`NoteKind`] there are.
 const KINDS: u32 = 24;
 
 /// The kinds of [`Note`]. Replays hold them, so each keeps its place and its fields, and new ones go at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Incident {
+pub enum NoteKind {
     /// The player took a seat.
     #[serde(rename = "player_joined")]
     Joined {
@@ -78,12 +78,14 @@ pub enum Incident {
         text: String,
     },
     /// The host has stopped the clock.
-    Held {
+    #[serde(rename = "held")]
+    HostPaused {
         /// Why.
         reason: String,
     },
     /// The host has started the clock again.
-    Released,
+    #[serde(rename = "released")]
+    HostResumed,
     /// A new host took the match up from its journal.
     Resumed,
     /// The player's pause goes on. Only the journal is told, so that a crash does not refund the time.
@@ -156,14 +158,14 @@ pub enum OutageCause {
     Stall,
 }
 
-impl Incident {
+impl NoteKind {
     /// Removes the control characters from all of its texts, and cuts each to `max_chars`.
     pub fn clean(&mut self, max_chars: usize) {
         let texts: Vec<&mut String> = match self {
             Self::Joined { name: text }
             | Self::Chat { text, .. }
             | Self::Announced { text }
-            | Self::Held { reason: text }
+            | Self::HostPaused { reason: text }
             | Self::Kicked { reason: text, .. }
             | Self::AdminPaused { reason: text }
             | Self::BotFailed { reason: text } => vec![text],
@@ -180,7 +182,7 @@ impl Incident {
             | Self::Surrendered
             | Self::Forfeited
             | Self::BotTookOver
-            | Self::Released
+            | Self::HostResumed
             | Self::Resumed
             | Self::StillPaused { lasted_ms: _ }
             | Self::AdminUnpaused
@@ -189,7 +191,7 @@ impl Incident {
             | Self::OutageEnded { without: _ } => Vec::new(),
         };
         for text in texts {
-            *text = cleaned(text, max_chars);
+            *text = sanitize(text, max_chars);
         }
     }
 }
@@ -211,30 +213,28 @@ pub enum Audience {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_admins = matches!(
-            self.incident,
-            Incident::Announced { .. } | Incident::AdminPaused { .. } | Incident::AdminUnpaused
-        );
+        let is_admins =
+            matches!(self.kind, NoteKind::Announced { .. } | NoteKind::AdminPaused { .. } | NoteKind::AdminUnpaused);
         match self.player {
             Some(player) => write!(f, "player {player} ")?,
             None if is_admins => f.write_str("an admin ")?,
             None => f.write_str("the host ")?,
         }
-        match &self.incident {
-            Incident::Joined { name } => write!(f, "joined as {name:?}"),
-            Incident::Left { silent_from } => {
+        match &self.kind {
+            NoteKind::Joined { name } => write!(f, "joined as {name:?}"),
+            NoteKind::Left { silent_from } => {
                 write!(f, "lost the connection, and was last heard at tick {silent_from}")
             }
-            Incident::Rejoined => f.write_str("is back"),
-            Incident::Desynced => write!(f, "desynced at tick {}", self.tick),
-            Incident::Repaired => f.write_str("was repaired from a snapshot"),
-            Incident::Paused => f.write_str("paused the match"),
-            Incident::Unpaused { lasted_ms } => write!(f, "ended a pause of {} s", lasted_ms / 1000),
-            Incident::StillPaused { lasted_ms } => write!(f, "has paused for {} s so far", lasted_ms / 1000),
-            Incident::Surrendered => f.write_str("surrendered"),
-            Incident::Forfeited => f.write_str("forfeits"),
-            Incident::BotFailed { reason } => write!(f, "forfeits, because its bot program failed: {reason:?}"),
-            Incident::OutageBegan { cause, awaited } => {
+            NoteKind::Rejoined => f.write_str("is back"),
+            NoteKind::Desynced => write!(f, "desynced at tick {}", self.tick),
+            NoteKind::Repaired => f.write_str("was repaired from a snapshot"),
+            NoteKind::Paused => f.write_str("paused the match"),
+            NoteKind::Unpaused { lasted_ms } => write!(f, "ended a pause of {} s", lasted_ms / 1000),
+            NoteKind::StillPaused { lasted_ms } => write!(f, "has paused for {} s so far", lasted_ms / 1000),
+            NoteKind::Surrendered => f.write_str("surrendered"),
+            NoteKind::Forfeited => f.write_str("forfeits"),
+            NoteKind::BotFailed { reason } => write!(f, "forfeits, because its bot program failed: {reason:?}"),
+            NoteKind::OutageBegan { cause, awaited } => {
                 let cause = match cause {
                     OutageCause::Silence => "hears no player",
                     OutageCause::Restart => "has restarted",
@@ -242,20 +242,20 @@ impl fmt::Display for Note {
                 };
                 write!(f, "{cause}, and stops the clock to wait for {}", PlayerId::list(awaited))
             }
-            Incident::AgreedToContinue => f.write_str("agrees to go on without those who are missing"),
-            Incident::OutageEnded { without } if without.is_empty() => f.write_str("goes on after the outage"),
-            Incident::OutageEnded { without } => write!(f, "goes on without {}", PlayerId::list(without)),
-            Incident::BotTookOver => f.write_str("stayed away, and a bot takes over"),
-            Incident::Chat { audience: Audience::All, text } => write!(f, "says {text:?}"),
-            Incident::Chat { audience: Audience::Team, text } => write!(f, "tells the team {text:?}"),
-            Incident::Held { reason } => write!(f, "has paused the match: {reason}"),
-            Incident::Announced { text } => write!(f, "announces {text:?}"),
-            Incident::Kicked { reason, banned: false } => write!(f, "was kicked by an admin: {reason:?}"),
-            Incident::Kicked { reason, banned: true } => write!(f, "was banned by an admin: {reason:?}"),
-            Incident::AdminPaused { reason } => write!(f, "has paused the match: {reason:?}"),
-            Incident::Released | Incident::AdminUnpaused => f.write_str("goes on with the match"),
-            Incident::Resumed => write!(f, "resumed the match at tick {}", self.tick),
-            Incident::TakenOver { from_match, from_host, from_players } => {
+            NoteKind::AgreedToContinue => f.write_str("agrees to go on without those who are missing"),
+            NoteKind::OutageEnded { without } if without.is_empty() => f.write_str("goes on after the outage"),
+            NoteKind::OutageEnded { without } => write!(f, "goes on without {}", PlayerId::list(without)),
+            NoteKind::BotTookOver => f.write_str("stayed away, and a bot takes over"),
+            NoteKind::Chat { audience: Audience::All, text } => write!(f, "says {text:?}"),
+            NoteKind::Chat { audience: Audience::Team, text } => write!(f, "tells the team {text:?}"),
+            NoteKind::HostPaused { reason } => write!(f, "has paused the match: {reason}"),
+            NoteKind::Announced { text } => write!(f, "announces {text:?}"),
+            NoteKind::Kicked { reason, banned: false } => write!(f, "was kicked by an admin: {reason:?}"),
+            NoteKind::Kicked { reason, banned: true } => write!(f, "was banned by an admin: {reason:?}"),
+            NoteKind::AdminPaused { reason } => write!(f, "has paused the match: {reason:?}"),
+            NoteKind::HostResumed | NoteKind::AdminUnpaused => f.write_str("goes on with the match"),
+            NoteKind::Resumed => write!(f, "resumed the match at tick {}", self.tick),
+            NoteKind::TakenOver { from_match, from_host, from_players } => {
                 write!(f, "took over at tick {} from ", self.tick)?;
                 match from_host {
                     Some(host) => write!(f, "match {from_match:?} of host {}", host.escape_debug())?,
@@ -275,37 +275,37 @@ mod tests {
     #[test]
     fn every_kind_keeps_its_number_and_its_bytes() {
         let text = || "a".to_owned();
-        let kinds: [(Incident, &[u8]); KINDS as usize] = [
-            (Incident::Joined { name: text() }, b"\x01a"),
-            (Incident::Left { silent_from: Tick(300) }, &[251, 44, 1]),
-            (Incident::Rejoined, &[]),
-            (Incident::Desynced, &[]),
-            (Incident::Repaired, &[]),
-            (Incident::Paused, &[]),
-            (Incident::Unpaused { lasted_ms: 7 }, &[7]),
-            (Incident::Surrendered, &[]),
-            (Incident::Forfeited, &[]),
-            (Incident::BotTookOver, &[]),
-            (Incident::Chat { audience: Audience::Team, text: text() }, b"\x01\x01a"),
-            (Incident::Held { reason: text() }, b"\x01a"),
-            (Incident::Released, &[]),
-            (Incident::Resumed, &[]),
-            (Incident::StillPaused { lasted_ms: 8 }, &[8]),
+        let kinds: [(NoteKind, &[u8]); KINDS as usize] = [
+            (NoteKind::Joined { name: text() }, b"\x01a"),
+            (NoteKind::Left { silent_from: Tick(300) }, &[251, 44, 1]),
+            (NoteKind::Rejoined, &[]),
+            (NoteKind::Desynced, &[]),
+            (NoteKind::Repaired, &[]),
+            (NoteKind::Paused, &[]),
+            (NoteKind::Unpaused { lasted_ms: 7 }, &[7]),
+            (NoteKind::Surrendered, &[]),
+            (NoteKind::Forfeited, &[]),
+            (NoteKind::BotTookOver, &[]),
+            (NoteKind::Chat { audience: Audience::Team, text: text() }, b"\x01\x01a"),
+            (NoteKind::HostPaused { reason: text() }, b"\x01a"),
+            (NoteKind::HostResumed, &[]),
+            (NoteKind::Resumed, &[]),
+            (NoteKind::StillPaused { lasted_ms: 8 }, &[8]),
             (
-                Incident::TakenOver { from_match: text(), from_host: Some("b".into()), from_players: vec!["c".into()] },
+                NoteKind::TakenOver { from_match: text(), from_host: Some("b".into()), from_players: vec!["c".into()] },
                 b"\x01a\x01\x01b\x01\x01c",
             ),
-            (Incident::Announced { text: text() }, b"\x01a"),
-            (Incident::Kicked { reason: text(), banned: true }, b"\x01a\x01"),
-            (Incident::AdminPaused { reason: text() }, b"\x01a"),
-            (Incident::AdminUnpaused, &[]),
-            (Incident::OutageBegan { cause: OutageCause::Stall, awaited: vec![PlayerId(4)] }, &[2, 1, 4]),
-            (Incident::AgreedToContinue, &[]),
-            (Incident::OutageEnded { without: vec![PlayerId(4)] }, &[1, 4]),
-            (Incident::BotFailed { reason: text() }, b"\x01a"),
+            (NoteKind::Announced { text: text() }, b"\x01a"),
+            (NoteKind::Kicked { reason: text(), banned: true }, b"\x01a\x01"),
+            (NoteKind::AdminPaused { reason: text() }, b"\x01a"),
+            (NoteKind::AdminUnpaused, &[]),
+            (NoteKind::OutageBegan { cause: OutageCause::Stall, awaited: vec![PlayerId(4)] }, &[2, 1, 4]),
+            (NoteKind::AgreedToContinue, &[]),
+            (NoteKind::OutageEnded { without: vec![PlayerId(4)] }, &[1, 4]),
+            (NoteKind::BotFailed { reason: text() }, b"\x01a"),
         ];
-        for (number, (incident, fields)) in (0..).zip(kinds) {
-            let bytes = codec::encode(&Note { tick: Tick(9), player: Some(PlayerId(3)), incident });
+        for (number, (kind, fields)) in (0..).zip(kinds) {
+            let bytes = codec::encode(&Note { tick: Tick(9), player: Some(PlayerId(3)), kind });
             assert_eq!(bytes, [&[9, 1, 3, number], fields].concat());
             assert!(!Note::is_newer(&bytes));
         }

@@ -20,9 +20,9 @@ pub struct MatchSettings {
     /// How much of the game a player may miss.
     pub grace_s: u32,
     /// What then becomes of its seat.
-    pub absence: Absence,
+    pub disconnect_policy: DisconnectPolicy,
     /// The strategy of bots that fill or take over seats. Empty for the game's first.
-    pub stand_in: String,
+    pub replacement_bot: String,
     /// How many may watch.
     pub spectators: u16,
     /// How much of the game lies between the players and the spectators.
@@ -42,7 +42,7 @@ pub struct MatchSettings {
 /// What becomes of a seat whose player stays away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
-pub enum Absence {
+pub enum DisconnectPolicy {
     /// The player is out of the match.
     Forfeit,
     /// A bot on the host plays until the player is back.
@@ -57,8 +57,8 @@ impl Default for MatchSettings {
             pauses: 3,
             pause_budget_s: 120,
             grace_s: 60,
-            absence: Absence::Forfeit,
-            stand_in: String::new(),
+            disconnect_policy: DisconnectPolicy::Forfeit,
+            replacement_bot: String::new(),
             spectators: 128,
             spectator_delay_s: 30,
             snapshot_interval_s: 30,

@@ -78,7 +78,7 @@ impl TallySim {
         if self.is_defeated(player) {
             return Err("you are out of the match".to_owned());
         }
-        let (Action::Command(bytes) | Action::Proxy(bytes)) = action else {
+        let (Action::Command(bytes) | Action::BotCommand(bytes)) = action else {
             self.resigned[player.index()] = true;
             return Ok(());
         };

@@ -42,9 +42,9 @@ pub fn printable(text: &str) -> String {
 /// The text without the characters that [`printable`] escapes, trimmed, and cut to at most `max_chars`.
 ///
 /// ```
-/// assert_eq!(phalanx_lockstep::text::cleaned(" Zoë\u{202e}\r\nthe Great", 6), "Zoëthe");
+/// assert_eq!(phalanx_lockstep::text::sanitize(" Zoë\u{202e}\r\nthe Great", 6), "Zoëthe");
 /// ```
-pub fn cleaned(text: &str, max_chars: usize) -> String {
+pub fn sanitize(text: &str, max_chars: usize) -> String {
     let kept: String = text.trim().chars().filter(|&character| !steers(character)).take(max_chars).collect();
     kept.trim().to_owned()
 }

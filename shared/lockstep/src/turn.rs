@@ -37,5 +37,5 @@ pub enum Action {
     /// The player is out of the match, by surrender or by forfeit.
     Resign,
     /// An order that a bot on the host gave for the seat. A game treats it like a command.
-    Proxy(Vec<u8>),
+    BotCommand(Vec<u8>),
 }

@@ -9,7 +9,7 @@
 use std::num::NonZeroU32;
 
 use phalanx_lockstep::codec;
-use phalanx_nav::{Cell, Grid, Link, Terrain};
+use phalanx_nav::{Cell, Grid, OffMeshLink, Terrain};
 
 use crate::{Deposit, Map, MapError};
 
@@ -21,7 +21,7 @@ const MAX_OBJECTS_CLAIM_BYTES: usize = 2 * Map::MAX_OBJECT_BYTES;
 const KIND_BITS: u32 = Terrain::KINDS.ilog2();
 const SHORT_RUN: usize = u8::MAX as usize >> KIND_BITS;
 
-type Features = (Vec<(Cell, Option<NonZeroU32>)>, Vec<Link>, Vec<Vec<Cell>>);
+type Features = (Vec<(Cell, Option<NonZeroU32>)>, Vec<OffMeshLink>, Vec<Vec<Cell>>);
 
 impl Map {
     /// The map's one encoding. It takes at most a byte a cell, and usually a small part of that.

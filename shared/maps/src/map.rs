@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use phalanx_lockstep::limits::MAX_PLAYERS;
-use phalanx_nav::{Cell, Grid, Link, MoveClass, NavError, Navigator, Terrain};
+use phalanx_nav::{Cell, Grid, MoveClass, NavError, Navigator, OffMeshLink, Terrain};
 
 use crate::error::excerpt;
 use crate::{MapError, MapObject, Properties};
@@ -15,7 +15,7 @@ pub struct Map {
     grid: Grid,
     starts: Vec<Cell>,
     deposits: Vec<Deposit>,
-    links: Vec<Link>,
+    links: Vec<OffMeshLink>,
     waypoints: Vec<Vec<Cell>>,
     objects: Vec<MapObject>,
     properties: Properties,
@@ -111,12 +111,12 @@ impl Map {
     }
 
     /// The map with these links in place of its own.
-    pub fn with_links(self, links: Vec<Link>) -> Result<Self, MapError> {
+    pub fn with_links(self, links: Vec<OffMeshLink>) -> Result<Self, MapError> {
         if let Some(link) = links.iter().find(|link| link.owner.is_some_and(|seat| seat >= Self::MAX_STARTS as u8)) {
             let (kind, name, last) = (link.kind.name(), excerpt(&link.name), Self::MAX_STARTS - 1);
             return Err(MapError::Invalid(format!("the {kind} {name} needs an owner from seat 0 to seat {last}")));
         }
-        let too_many = (links.len() > Link::MAX).then_some(NavError::LinkCount(links.len()));
+        let too_many = (links.len() > OffMeshLink::MAX).then_some(NavError::LinkCount(links.len()));
         match too_many.or_else(|| links.iter().find_map(|link| link.check(&self.grid).err())) {
             Some(error) => Err(MapError::Invalid(error.to_string())),
             None => Ok(Self { links, ..self }),
@@ -194,7 +194,7 @@ impl Map {
     }
 
     /// Its teleporters, tunnels, drops, bridges and gates.
-    pub fn links(&self) -> &[Link] {
+    pub fn links(&self) -> &[OffMeshLink] {
         &self.links
     }
 

@@ -1,7 +1,7 @@
 //! A map as bots and screens get it.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Link, LinkKind};
+use phalanx_nav::{LinkKind, OffMeshLink};
 use serde::Serialize;
 
 use crate::Map;
@@ -34,9 +34,10 @@ struct LinkOutline<'a> {
     owner: Option<u8>,
 }
 
-impl<'a> From<&'a Link> for LinkOutline<'a> {
-    fn from(link: &'a Link) -> Self {
-        let Link { ref name, kind, from, to, two_way, width, cost, seconds, capacity, largest, owner, .. } = *link;
+impl<'a> From<&'a OffMeshLink> for LinkOutline<'a> {
+    fn from(link: &'a OffMeshLink) -> Self {
+        let OffMeshLink { ref name, kind, from, to, two_way, width, cost, seconds, capacity, largest, owner, .. } =
+            *link;
         Self { name, kind, from, to, two_way, width, cost, seconds, capacity, largest: largest.cells(), owner }
     }
 }

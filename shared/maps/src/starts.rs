@@ -25,7 +25,8 @@ impl Map {
             .map_err(|error| MapError::Invalid(error.to_string()))?;
         let places = main_region(&nav);
         let choices = ROOMS.into_iter().filter_map(|room| {
-            let roomy: Vec<Cell> = places.iter().copied().filter(|&cell| nav.room(Class(0), cell) >= room).collect();
+            let roomy: Vec<Cell> =
+                places.iter().copied().filter(|&cell| nav.clearance(Class(0), cell) >= room).collect();
             spread(&roomy, players).filter(|&(_, gap)| gap >= 2 * u32::from(room))
         });
         // Room comes first, but not at the price of half the distance between players.

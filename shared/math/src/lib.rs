@@ -22,5 +22,5 @@ mod vector;
 pub use angle::Angle;
 pub use rng::Rng;
 pub use root::isqrt;
-pub use scalar::{Area, Fx};
+pub use scalar::{Fx, WideFx};
 pub use vector::Vec2;

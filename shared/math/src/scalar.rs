@@ -21,7 +21,7 @@ pub struct Fx(I16F16);
 
 /// The exact product of two [`Fx`]: a squared length, a dot product or a cross product.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Area(I32F32);
+pub struct WideFx(I32F32);
 
 const SCALE: i64 = 1 << Fx::FRACTION_BITS;
 
@@ -94,13 +94,13 @@ impl Fx {
 
     /// The exact product with another number.
     #[inline]
-    pub const fn wide_mul(self, other: Self) -> Area {
-        Area::from_bits(self.to_bits() as i64 * other.to_bits() as i64)
+    pub const fn wide_mul(self, other: Self) -> WideFx {
+        WideFx::from_bits(self.to_bits() as i64 * other.to_bits() as i64)
     }
 
     /// The exact square.
     #[inline]
-    pub const fn squared(self) -> Area {
+    pub const fn squared(self) -> WideFx {
         self.wide_mul(self)
     }
 
@@ -124,7 +124,7 @@ impl Fx {
     }
 }
 
-impl Area {
+impl WideFx {
     /// 0.
     pub const ZERO: Self = Self(I32F32::ZERO);
     /// The largest value.
@@ -178,11 +178,11 @@ operators! {
     Div::div(a: Fx, b: Fx) -> Fx = a.mul_div(Fx::ONE, b);
     Mul::mul(a: Fx, b: i32) -> Fx = Fx::from_bits(a.to_bits().strict_mul(b));
     Div::div(a: Fx, b: i32) -> Fx = Fx::from_bits(a.to_bits().strict_div(b));
-    Add::add(a: Area, b: Area) -> Area = Area::from_bits(a.to_bits().strict_add(b.to_bits()));
-    Sub::sub(a: Area, b: Area) -> Area = Area::from_bits(a.to_bits().strict_sub(b.to_bits()));
-    Mul::mul(a: Area, b: i64) -> Area = Area::from_bits(a.to_bits().strict_mul(b));
-    Div::div(a: Area, b: i64) -> Area = Area::from_bits(a.to_bits().strict_div(b));
-    Div::div(a: Area, b: Fx) -> Fx = Fx::narrow(a.to_bits().strict_div(b.to_bits().into()));
+    Add::add(a: WideFx, b: WideFx) -> WideFx = WideFx::from_bits(a.to_bits().strict_add(b.to_bits()));
+    Sub::sub(a: WideFx, b: WideFx) -> WideFx = WideFx::from_bits(a.to_bits().strict_sub(b.to_bits()));
+    Mul::mul(a: WideFx, b: i64) -> WideFx = WideFx::from_bits(a.to_bits().strict_mul(b));
+    Div::div(a: WideFx, b: i64) -> WideFx = WideFx::from_bits(a.to_bits().strict_div(b));
+    Div::div(a: WideFx, b: Fx) -> Fx = Fx::narrow(a.to_bits().strict_div(b.to_bits().into()));
 }
 
 impl Neg for Fx {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::root::inverse_root;
 use crate::scalar::operators;
-use crate::{Area, Fx};
+use crate::{Fx, WideFx};
 
 /// A point or a direction. `x` grows to the right and `y` down. It is read from `[x, y]`, or from a table of `x`
 /// and `y`, which is how it is written.
@@ -56,19 +56,19 @@ impl Vec2 {
 
     /// The dot product.
     #[inline]
-    pub fn dot(self, other: Self) -> Area {
+    pub fn dot(self, other: Self) -> WideFx {
         self.x.wide_mul(other.x) + self.y.wide_mul(other.y)
     }
 
     /// The cross product: above zero when `other` is on the side of [`Self::perpendicular`].
     #[inline]
-    pub fn cross(self, other: Self) -> Area {
+    pub fn cross(self, other: Self) -> WideFx {
         self.x.wide_mul(other.y) - self.y.wide_mul(other.x)
     }
 
     /// The exact square of the length. Compare these to save a root.
     #[inline]
-    pub fn length_squared(self) -> Area {
+    pub fn length_squared(self) -> WideFx {
         self.dot(self)
     }
 

@@ -13,7 +13,9 @@ use crate::error::ensure;
 use crate::layer::Repair;
 use crate::plane::Plane;
 use crate::prepared::{Derived, Prepared};
-use crate::{Cell, Class, CostLayer, Footprint, Layer, Mesh, MoveClass, NavError, Rect, Size, Terrain, cluster, room};
+use crate::{
+    AgentShape, Cell, Class, CostLayer, Layer, Mesh, MoveClass, NavError, Rect, Size, Terrain, clearance, cluster,
+};
 
 /// The cells of one cluster that differs from the original map.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -51,11 +53,11 @@ impl Atlas {
     }
 
     #[inline]
-    pub(crate) fn room(&self, class: Class) -> &Plane<u8> {
-        self.derived[usize::from(class.0)].room.get_or_init(|| {
-            let mut plane = self.original.room(class).clone();
+    pub(crate) fn clearance(&self, class: Class) -> &Plane<u8> {
+        self.derived[usize::from(class.0)].clearance.get_or_init(|| {
+            let mut plane = self.original.clearance(class).clone();
             for &corner in self.patches.keys() {
-                room::refresh(&mut plane, &self.terrain, self.original.class(class), cluster::rect_at(corner));
+                clearance::refresh(&mut plane, &self.terrain, self.original.class(class), cluster::rect_at(corner));
             }
             plane
         })
@@ -79,7 +81,7 @@ impl Atlas {
         })
     }
 
-    pub(crate) fn mesh(&self, class: Class, footprint: Footprint) -> &Mesh {
+    pub(crate) fn mesh(&self, class: Class, footprint: AgentShape) -> &Mesh {
         self.derived[usize::from(class.0)].meshes[footprint.index()].get_or_init(|| {
             // From here on the layer's repairs tell what the mesh has to follow.
             let (original, layer) = (self.original.mesh(class, footprint), self.layer(class, footprint.size()));
@@ -93,7 +95,7 @@ impl Atlas {
     }
 
     pub(crate) fn prepare(&self, class: Class, size: Size) {
-        self.room(class);
+        self.clearance(class);
         self.layer(class, size).marks();
     }
 
@@ -110,8 +112,8 @@ impl Atlas {
         self.terrain.write(rect, rect, &new);
         cluster::corners_in(rect).for_each(|corner| self.note_patch(corner));
         for (class, derived) in (0..).map(Class).zip(&mut self.derived) {
-            if let Some(plane) = derived.room.get_mut() {
-                room::refresh(plane, &self.terrain, self.original.class(class), rect);
+            if let Some(plane) = derived.clearance.get_mut() {
+                clearance::refresh(plane, &self.terrain, self.original.class(class), rect);
             }
         }
         let repairs = self.repair(rect, |_| true);
@@ -147,7 +149,7 @@ impl Atlas {
     fn repair_meshes(&mut self, repairs: &Repairs) {
         for &(class, size, ref repair) in repairs {
             let Derived { layers, meshes, .. } = &mut self.derived[usize::from(class.0)];
-            for (footprint, mesh) in Footprint::ALL.into_iter().zip(meshes).filter(|it| it.0.size() == size) {
+            for (footprint, mesh) in AgentShape::ALL.into_iter().zip(meshes).filter(|it| it.0.size() == size) {
                 if let Some((mesh, layer)) = mesh.get_mut().zip(layers[size as usize].get()) {
                     Arc::make_mut(mesh).repair(self.original.mesh(class, footprint), layer, [repair.nodes]);
                 }
@@ -204,7 +206,7 @@ impl Atlas {
         for (class, derived) in (0..).map(Class).zip(&self.derived) {
             let in_use = Size::ALL.into_iter().filter(|&size| derived.layers[size as usize].get().is_some());
             in_use.for_each(|size| atlas.prepare(class, size));
-            let in_use = Footprint::ALL.into_iter().filter(|it| derived.meshes[it.index()].get().is_some());
+            let in_use = AgentShape::ALL.into_iter().filter(|it| derived.meshes[it.index()].get().is_some());
             in_use.for_each(|footprint| _ = atlas.mesh(class, footprint));
         }
         Ok(atlas)

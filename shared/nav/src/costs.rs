@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::plane::Plane;
-use crate::{Cell, CostLayer, MoveClass, NavError, Rect, cluster, room};
+use crate::{Cell, CostLayer, MoveClass, NavError, Rect, clearance, cluster};
 
 /// What one layer adds to the cells of one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -37,7 +37,7 @@ pub(crate) struct Ground<'a> {
 impl Ground<'_> {
     /// For each cell of a window, with 0 for closed cells and those outside the map. No layer opens or closes one.
     pub(crate) fn costs_in(self, window: Rect) -> Vec<u8> {
-        let mut costs = room::costs_in(self.terrain, self.class, window);
+        let mut costs = clearance::costs_in(self.terrain, self.class, window);
         let heeded = self.extras.planes.iter().filter(|(layer, _)| self.class.heeds(**layer));
         let extras = Vec::from_iter(heeded.map(|(_, plane)| plane.read(window)));
         if !extras.is_empty() {

@@ -44,10 +44,10 @@ impl LinkKind {
     }
 }
 
-/// A way from one place to another. Make one with [`Link::new`], and then set its fields.
+/// A way from one place to another. Make one with [`OffMeshLink::new`], and then set its fields.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
-pub struct Link {
+pub struct OffMeshLink {
     /// For people, and for errors.
     pub name: String,
     /// What it is.
@@ -72,7 +72,7 @@ pub struct Link {
     pub owner: Option<u8>,
 }
 
-impl Link {
+impl OffMeshLink {
     /// The most links of one map.
     pub const MAX: usize = limits::MAX_LINKS;
     /// The longest name.
@@ -133,7 +133,7 @@ impl Link {
     }
 
     /// Where a hop through it begins, and where it ends.
-    pub fn ends(&self, hop: Hop) -> [Vec2; 2] {
+    pub fn ends(&self, hop: LinkEdge) -> [Vec2; 2] {
         if hop.backwards { [self.to, self.from] } else { [self.from, self.to] }
     }
 }
@@ -143,18 +143,18 @@ const MAX_SECONDS: Fx = Fx::from_int(600);
 
 /// One direction of one link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
-pub struct Hop {
+pub struct LinkEdge {
     /// Its place among the navigator's links.
     pub link: u8,
     /// Whether it leads from the link's `to` to its `from`.
     pub backwards: bool,
 }
 
-/// A [`Hop`] as one layer sees it.
+/// A [`LinkEdge`] as one layer sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub struct Shortcut {
+pub struct ResolvedLinkEdge {
     /// Which.
-    pub hop: Hop,
+    pub hop: LinkEdge,
     /// The node where it begins.
     pub from: Cell,
     /// The node where it ends.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use crate::costs::{Extras, Ground};
 use crate::digest::digest_of;
 use crate::plane::Plane;
-use crate::{Class, Footprint, Grid, Layer, Mesh, MoveClass, Size, room};
+use crate::{AgentShape, Class, Grid, Layer, Mesh, MoveClass, Size, clearance};
 
 /// How many maps stay prepared after their last match has ended, and how many cells they may have in all.
 const KEPT_MAPS: usize = 16;
@@ -22,9 +22,9 @@ struct Cache {
 /// What is worked out for one class. Each part is built when it is first needed.
 #[derive(Clone, Default)]
 pub(crate) struct Derived {
-    pub(crate) room: OnceLock<Plane<u8>>,
+    pub(crate) clearance: OnceLock<Plane<u8>>,
     pub(crate) layers: [OnceLock<Arc<Layer>>; 3],
-    pub(crate) meshes: [OnceLock<Arc<Mesh>>; Footprint::ALL.len()],
+    pub(crate) meshes: [OnceLock<Arc<Mesh>>; AgentShape::ALL.len()],
 }
 
 pub(crate) struct Prepared {
@@ -68,10 +68,10 @@ impl Prepared {
         &self.classes[usize::from(class.0)]
     }
 
-    pub(crate) fn room(&self, class: Class) -> &Plane<u8> {
-        self.derived[usize::from(class.0)].room.get_or_init(|| {
+    pub(crate) fn clearance(&self, class: Class) -> &Plane<u8> {
+        self.derived[usize::from(class.0)].clearance.get_or_init(|| {
             let mut plane = Plane::new(self.terrain.bounds());
-            room::refresh(&mut plane, &self.terrain, self.class(class), self.terrain.bounds());
+            clearance::refresh(&mut plane, &self.terrain, self.class(class), self.terrain.bounds());
             plane
         })
     }
@@ -82,7 +82,7 @@ impl Prepared {
         self.derived[usize::from(class.0)].layers[size as usize].get_or_init(build)
     }
 
-    pub(crate) fn mesh(&self, class: Class, footprint: Footprint) -> &Arc<Mesh> {
+    pub(crate) fn mesh(&self, class: Class, footprint: AgentShape) -> &Arc<Mesh> {
         let build = || Arc::new(Mesh::build(self.layer(class, footprint.size()), footprint));
         self.derived[usize::from(class.0)].meshes[footprint.index()].get_or_init(build)
     }

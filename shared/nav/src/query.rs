@@ -1,7 +1,7 @@
 //! One query by any algorithm: with a partial answer where there is no whole one, or with what the search looked at.
 
 use crate::graph::Heuristic;
-use crate::{Cell, Journey, Layer, NavError, Shortcut, cluster};
+use crate::{Cell, Journey, Layer, NavError, ResolvedLinkEdge, cluster};
 
 /// A way to find a single path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl Layer {
     pub fn journey(
         &self,
         algorithm: Algorithm,
-        shortcuts: &[Shortcut],
+        shortcuts: &[ResolvedLinkEdge],
         start: Cell,
         goal: Cell,
     ) -> Option<Journey<Vec<Cell>>> {

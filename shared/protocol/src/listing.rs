@@ -2,13 +2,13 @@
 
 use bincode::{Decode, Encode};
 use bytes::Bytes;
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Tick, codec};
 
 use crate::frame::framed;
 use crate::limits::MAX_CHAT_CHARS;
 use crate::message::NO_HELLO;
-use crate::{MatchId, PROTOCOL_VERSION, Progress, Violation};
+use crate::{MatchId, MatchPhase, PROTOCOL_VERSION, Violation};
 
 /// A match that anyone may know of.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
@@ -19,7 +19,7 @@ pub struct Listing {
     /// The map's name.
     pub map_name: String,
     /// How far it has come.
-    pub progress: Progress,
+    pub progress: MatchPhase,
     /// The tick that it has reached.
     pub tick: Tick,
     /// Its players' names by seat. It is empty for a seat that nobody has taken, unless the organiser has named it.
@@ -40,16 +40,16 @@ impl Listing {
     pub const MAX_ANSWER_BYTES: usize = 4 << 20;
 
     /// A match as it is listed.
-    pub fn of(id: MatchId, situation: &crate::Situation) -> Self {
+    pub fn of(id: MatchId, info: &crate::MatchInfo) -> Self {
         Self {
             id,
-            map_name: situation.map_name.clone(),
-            progress: situation.progress,
-            tick: situation.tick,
-            players: situation.status.seats.iter().map(|seat| seat.name.clone()).collect(),
-            open_seats: situation.seats.iter().filter(|seat| seat.is_open).count() as u8,
-            has_password: situation.has_password,
-            open_spectating: situation.open_spectating,
+            map_name: info.map_name.clone(),
+            progress: info.progress,
+            tick: info.tick,
+            players: info.status.seats.iter().map(|seat| seat.name.clone()).collect(),
+            open_seats: info.seats.iter().filter(|seat| seat.is_open).count() as u8,
+            has_password: info.has_password,
+            open_spectating: info.open_spectating,
         }
     }
 
@@ -73,7 +73,7 @@ impl Listing {
         let mut listings = codec::decode_large::<Vec<Self>, { 2 * Self::MAX_ANSWER_BYTES }>(bytes)?;
         for listing in &mut listings {
             for text in listing.players.iter_mut().chain([&mut listing.map_name]) {
-                *text = cleaned(text, MAX_CHAT_CHARS);
+                *text = sanitize(text, MAX_CHAT_CHARS);
             }
         }
         Ok(listings)

@@ -7,7 +7,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 use phalanx_nav::graph::Waypoints;
 use phalanx_sim::{
-    Body, MAX_UNITS, Narration, Observer, Position, Radius, Sim, Speed, UnitId, Units, Vehicle, Workers,
+    Body, ComputePool, MAX_UNITS, Observer, Position, Radius, SceneBuilder, Sim, Speed, UnitId, Units, Vehicle,
 };
 
 use crate::SandboxSim;
@@ -28,19 +28,19 @@ pub(crate) const USUAL_SPEED: Speed = Speed::new(Fx::from_int(3)).unwrap();
 /// The sandbox game.
 #[derive(Clone, Debug, Default)]
 pub struct Sandbox {
-    workers: Workers,
+    workers: ComputePool,
 }
 
 impl Sandbox {
     /// Spreads each match's heavy work over this many threads. No result depends on it.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        self.with_workers(Workers::new(threads))
+        self.with_workers(ComputePool::new(threads))
     }
 
     /// Does each match's heavy work on these workers, which other games may share.
     #[must_use]
-    pub fn with_workers(self, workers: Workers) -> Self {
+    pub fn with_workers(self, workers: ComputePool) -> Self {
         Self { workers }
     }
 }
@@ -99,7 +99,7 @@ impl Game for Sandbox {
     }
 
     fn narrator(&self) -> Option<Box<dyn Narrator<SandboxSim>>> {
-        Some(Box::new(SandboxNarrator(Narration::new(Observer::All))))
+        Some(Box::new(SandboxNarrator(SceneBuilder::new(Observer::All))))
     }
 }
 

@@ -1,9 +1,9 @@
 //! What tools and screens get to see of the sandbox.
 
 use bevy_ecs::prelude::*;
-use phalanx_lockstep::scene::{Scene, Viewpoint};
 use phalanx_lockstep::{Narrator, codec};
-use phalanx_sim::{Activity, COMMAND_MEMORY_BYTES, Lens, Look, Motion, Narration, Viewed};
+use phalanx_scene::{Scene, Viewpoint};
+use phalanx_sim::{Activity, COMMAND_MEMORY_BYTES, Lens, Look, Motion, SceneBuilder, Viewed};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -11,7 +11,7 @@ use crate::{Command, SandboxLogic, SandboxSim};
 
 /// What a view tells of a unit.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Doing {
+pub struct UnitStatus {
     doing: Option<Activity>,
     stalled_ticks: u16,
 }
@@ -22,13 +22,13 @@ pub struct Doing {
 pub struct Nothing {}
 
 impl Viewed for SandboxLogic {
-    type UnitDetail = Doing;
+    type UnitDetail = UnitStatus;
     type Detail = Nothing;
 
-    fn look(&self, unit: EntityRef<'_>, _: &Lens<'_>) -> Look<'_, Doing> {
+    fn look(&self, unit: EntityRef<'_>, _: &Lens<'_>) -> Look<'_, UnitStatus> {
         let motion = unit.get::<Motion>();
         let detail =
-            Doing { doing: motion.map(Motion::activity), stalled_ticks: motion.map_or(0, Motion::stalled_ticks) };
+            UnitStatus { doing: motion.map(Motion::activity), stalled_ticks: motion.map_or(0, Motion::stalled_ticks) };
         Look::new("unit", detail)
     }
 
@@ -37,7 +37,7 @@ impl Viewed for SandboxLogic {
     }
 }
 
-pub(crate) struct SandboxNarrator(pub(crate) Narration<SandboxLogic>);
+pub(crate) struct SandboxNarrator(pub(crate) SceneBuilder<SandboxLogic>);
 
 impl Narrator<SandboxSim> for SandboxNarrator {
     fn map(&self, sim: &SandboxSim) -> Value {

@@ -5,7 +5,7 @@ use bevy_ecs::schedule::{ScheduleConfigs, SingleThreadedExecutor};
 use bevy_ecs::system::ScheduleSystem;
 
 use crate::state::Registry;
-use crate::{State, Stored};
+use crate::{CustomSnapshot, State};
 
 /// When in a step a system runs. Within a phase, systems run one at a time in the order in which they were added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,8 +44,8 @@ impl Blueprint {
         self
     }
 
-    /// Adds a resource that is part of the state, and has its own way to be [`Stored`].
-    pub fn stored<S: Stored>(&mut self, name: &'static str, value: S::Resource) -> &mut Self {
+    /// Adds a resource that is part of the state, and has its own way to be [`CustomSnapshot`].
+    pub fn stored<S: CustomSnapshot>(&mut self, name: &'static str, value: S::Resource) -> &mut Self {
         self.registry.add_stored::<S>(name);
         self.world.insert_resource(value);
         self

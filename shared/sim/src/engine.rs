@@ -17,8 +17,8 @@ use crate::previous::{PreviousPlaces, note_places};
 use crate::state::Registry;
 use crate::units::NextUnitId;
 use crate::{
-    Blueprint, Clock, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase, Position, Roster,
-    Sight, StateError, UnitId, UnitIndex, Workers, movement,
+    Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase,
+    Position, Roster, Sight, StateError, UnitId, UnitIndex, movement,
 };
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
@@ -37,7 +37,7 @@ pub struct Sim<L> {
 
 impl<L: Logic> Sim<L> {
     /// A new match at tick 0, on the terrain of a new `navigator`.
-    pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, workers: Workers) -> Result<Self, GameError> {
+    pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, workers: ComputePool) -> Result<Self, GameError> {
         let mut sim = Self::empty(logic, setup, navigator, workers);
         sim.logic.start(&mut sim.world);
         sim.world.run_system_once(fog::refresh).map_err(|error| GameError::invalid(error.to_string()))?;
@@ -50,7 +50,7 @@ impl<L: Logic> Sim<L> {
         logic: L,
         setup: &MatchSetup,
         navigator: Navigator,
-        workers: Workers,
+        workers: ComputePool,
         snapshot: &[u8],
     ) -> Result<Self, GameError> {
         let mut sim = Self::empty(logic, setup, navigator, workers);
@@ -102,7 +102,7 @@ impl<L: Logic> Sim<L> {
         self.world.resource_mut()
     }
 
-    fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, workers: Workers) -> Self {
+    fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, workers: ComputePool) -> Self {
         let mut blueprint = Blueprint::new();
         blueprint
             .derived(workers)
@@ -150,7 +150,7 @@ impl<L: Logic> Sim<L> {
                 self.world.resource_mut::<Roster>().defeat(input.player);
                 Ok(())
             }
-            Action::Command(bytes) | Action::Proxy(bytes) => {
+            Action::Command(bytes) | Action::BotCommand(bytes) => {
                 let command = codec::decode::<L::Command, COMMAND_MEMORY_BYTES>(bytes)
                     .map_err(|error| format!("this is not a command of the game: {error}"))?;
                 self.logic.apply(&mut self.world, input.player, command).map_err(|refusal| refusal.to_string())
@@ -158,8 +158,8 @@ impl<L: Logic> Sim<L> {
         }
     }
 
-    fn workers(&self) -> (Workers, usize) {
-        (self.world.resource::<Workers>().clone(), self.world.resource::<UnitIndex>().count())
+    fn workers(&self) -> (ComputePool, usize) {
+        (self.world.resource::<ComputePool>().clone(), self.world.resource::<UnitIndex>().count())
     }
 }
 

@@ -12,7 +12,7 @@ use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, TeamId, Tick, codec};
 use serde::Serialize;
 
-use crate::{State, Stored, Teams};
+use crate::{CustomSnapshot, State, Teams};
 
 /// Events wait this long for a reader, unless there are more than [`MAX_RECENT`].
 const RECENT_TICKS: u32 = 2400;
@@ -190,7 +190,7 @@ impl<E: State + Clone> Events<E> {
 /// Stores [`Events`]. On the public type, this would make the saved form a part of the API.
 pub(crate) struct EventStore<E>(PhantomData<E>);
 
-impl<E: State + Clone> Stored for EventStore<E> {
+impl<E: State + Clone> CustomSnapshot for EventStore<E> {
     type Resource = Events<E>;
     type Saved = Shelf<E>;
 

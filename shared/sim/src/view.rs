@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{PlayerId, Simulation, Tick};
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Link, Rect};
+use phalanx_nav::{Cell, OffMeshLink, Rect};
 use serde::Serialize;
 
 use crate::lens::level_of;
@@ -207,7 +207,7 @@ impl<L: Viewed> Sim<L> {
 
 fn closed_links(navigation: &Navigation, lens: &Lens<'_>) -> Vec<u8> {
     let is_own = |owner: u8| lens.players().any(|(player, ..)| player.0 == owner && lens.is_privy_to(player));
-    let is_known = |link: &Link| {
+    let is_known = |link: &OffMeshLink| {
         link.owner.is_some_and(is_own) || [link.from, link.to].iter().any(|&end| lens.sees(Cell::of(end)))
     };
     let links = (0..).zip(navigation.links());

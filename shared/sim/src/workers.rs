@@ -13,12 +13,12 @@ pub(crate) const BATCH_UNITS: usize = 512;
 
 /// A pool of threads, which many matches may share. No result depends on its size.
 #[derive(Resource, Clone, Debug, Default)]
-pub struct Workers {
+pub struct ComputePool {
     pool: Option<Arc<ThreadPool>>,
     portable: bool,
 }
 
-impl Workers {
+impl ComputePool {
     /// A pool of `threads` threads. With one, or where none can be started, the calling thread does the work.
     pub fn new(threads: usize) -> Self {
         let build = || ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("sim-{n}")).build().ok();
@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn the_cpu_time_of_every_thread_is_charged_to_the_caller() {
-        let (workers, job) = (Workers::new(3), Duration::from_secs(10));
+        let (workers, job) = (ComputePool::new(3), Duration::from_secs(10));
         let pass = || workers.map(0..4, |_| cpu::charge(job));
         for (_, time) in [cpu::measure(pass), cpu::measure(|| workers.enter(BATCH_UNITS + 1, pass))] {
             assert!((4 * job..5 * job).contains(&time), "{time:?}");

@@ -1,6 +1,6 @@
 //! How skirmish looks and is played in the browser. It follows from the rules, so it serves any rules file.
 
-use phalanx_kit::{Control, Emblem, Legend, Target};
+use phalanx_kit::{Control, Icon, Legend, Target};
 use phalanx_math::Fx;
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use crate::{Defeat, KindRules, Rules};
 pub(crate) fn of(rules: &Rules, has_waypoints: bool) -> Legend {
     let mut legend = Legend::default();
     legend.emblems = rules.kinds.iter().map(|kind| (kind.name.clone(), emblem(kind, rules))).collect();
-    legend.emblems.insert(DEPOSIT.to_owned(), Emblem::Gold);
+    legend.emblems.insert(DEPOSIT.to_owned(), Icon::Gold);
     legend.formations = rules.formations.iter().map(|(name, _)| name.clone()).collect();
     let prey = if rules.defeat == Defeat::NoBuildings { "the enemy's buildings" } else { "all that the enemy has" };
     legend.advice = format!("Gather gold with your workers, build a base, train an army, and destroy {prey}.");
@@ -23,22 +23,22 @@ pub(crate) fn of(rules: &Rules, has_waypoints: bool) -> Legend {
     legend
 }
 
-fn emblem(kind: &KindRules, rules: &Rules) -> Emblem {
+fn emblem(kind: &KindRules, rules: &Rules) -> Icon {
     let splashes = |kind: &KindRules| kind.weapon.is_some_and(|weapon| weapon.splash > Fx::ZERO);
     let makes_engines = rules.kinds.iter().any(|other| splashes(other) && kind.makes.contains(&other.name));
     match (kind.body, kind.weapon) {
-        (None, _) if kind.depot => Emblem::Keep,
-        (None, Some(_)) => Emblem::Tower,
-        (None, None) if makes_engines => Emblem::Cog,
-        (None, None) if !kind.makes.is_empty() => Emblem::Swords,
-        (None, None) => Emblem::House,
-        _ if kind.flies() => Emblem::Wings,
-        _ if kind.carries > 0 => Emblem::Pick,
-        _ if splashes(kind) => Emblem::Catapult,
-        (_, Some(weapon)) if weapon.range > Fx::from_int(2) => Emblem::Bow,
-        (Some(body), Some(_)) if body.radius() > Fx::HALF => Emblem::Shield,
-        (_, Some(_)) => Emblem::Sword,
-        (_, None) => Emblem::Star,
+        (None, _) if kind.depot => Icon::Keep,
+        (None, Some(_)) => Icon::Tower,
+        (None, None) if makes_engines => Icon::Cog,
+        (None, None) if !kind.makes.is_empty() => Icon::Swords,
+        (None, None) => Icon::House,
+        _ if kind.flies() => Icon::Wings,
+        _ if kind.carries > 0 => Icon::Pick,
+        _ if splashes(kind) => Icon::Catapult,
+        (_, Some(weapon)) if weapon.range > Fx::from_int(2) => Icon::Bow,
+        (Some(body), Some(_)) if body.radius() > Fx::HALF => Icon::Shield,
+        (_, Some(_)) => Icon::Sword,
+        (_, None) => Icon::Star,
     }
 }
 

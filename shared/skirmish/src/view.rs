@@ -57,7 +57,7 @@ pub struct UnitDetail {
     pub built: Option<Fx>,
     /// What it is about. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub doing: Option<Doing>,
+    pub doing: Option<UnitStatus>,
     /// Its deposit, site or enemy. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<UnitId>,
@@ -76,7 +76,7 @@ pub struct UnitDetail {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Doing {
+pub enum UnitStatus {
     /// Nothing.
     Idle,
     /// It stands its ground.
@@ -150,17 +150,17 @@ fn share(ticks: u32, seconds: Fx, clock: Clock) -> Fx {
     Fx::ratio(ticks.min(needed) as i32, needed as i32)
 }
 
-fn doing(unit: EntityRef<'_>) -> (Doing, Option<UnitId>) {
+fn doing(unit: EntityRef<'_>) -> (UnitStatus, Option<UnitId>) {
     let enemy = unit.get::<Weapon>().and_then(|weapon| weapon.target);
     let job = unit.get::<Worker>().and_then(|worker| worker.jobs.front());
     let doing = match (job, unit.get::<Motion>().map(Motion::activity)) {
-        _ if enemy.is_some() => Doing::Fighting,
-        (Some(&Job::Gather { deposit, .. }), _) => return (Doing::Gathering, deposit),
-        (Some(&Job::Build(site)), _) => return (Doing::Building, Some(site)),
-        (None, Some(Activity::Holding)) => Doing::Holding,
-        (None, None) if unit.get::<Factory>().is_some_and(|factory| !factory.queue.is_empty()) => Doing::Training,
-        (None, None | Some(Activity::Idle)) => Doing::Idle,
-        _ => Doing::Moving,
+        _ if enemy.is_some() => UnitStatus::Fighting,
+        (Some(&Job::Gather { deposit, .. }), _) => return (UnitStatus::Gathering, deposit),
+        (Some(&Job::Build(site)), _) => return (UnitStatus::Building, Some(site)),
+        (None, Some(Activity::Holding)) => UnitStatus::Holding,
+        (None, None) if unit.get::<Factory>().is_some_and(|factory| !factory.queue.is_empty()) => UnitStatus::Training,
+        (None, None | Some(Activity::Idle)) => UnitStatus::Idle,
+        _ => UnitStatus::Moving,
     };
     (doing, enemy)
 }

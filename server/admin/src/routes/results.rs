@@ -8,7 +8,7 @@ use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use phalanx_host::{MatchId, Shelf};
+use phalanx_host::{DataStore, MatchId};
 use phalanx_recording::{EXTENSION, Overview, ReadError};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -29,8 +29,8 @@ pub(super) struct Page {
 }
 
 /// Only a plain file, since a link could lead out of the folder.
-fn open(shelf: &Shelf, id: &MatchId) -> Result<File, Problem> {
-    let path = shelf.replay(id);
+fn open(store: &DataStore, id: &MatchId) -> Result<File, Problem> {
+    let path = store.replay(id);
     let open = || if path.symlink_metadata()?.is_file() { File::open(&path) } else { Err(ErrorKind::NotFound.into()) };
     open().map_err(|error| match error.kind() {
         ErrorKind::NotFound => Problem::missing(format!("match {id} has no replay")),
@@ -39,8 +39,8 @@ fn open(shelf: &Shelf, id: &MatchId) -> Result<File, Problem> {
 }
 
 /// The result of a match, or why it has none yet.
-pub(crate) fn result_of(shelf: &Shelf, id: &MatchId) -> Result<Value, Problem> {
-    let overview = match Overview::read(BufReader::new(open(shelf, id)?)) {
+pub(crate) fn result_of(store: &DataStore, id: &MatchId) -> Result<Value, Problem> {
+    let overview = match Overview::read(BufReader::new(open(store, id)?)) {
         Ok(overview) => overview,
         Err(error) => return Ok(json!({"match": id.to_string(), "unfinished": why_unfinished(&error)})),
     };
@@ -48,7 +48,7 @@ pub(crate) fn result_of(shelf: &Shelf, id: &MatchId) -> Result<Value, Problem> {
     let mut result = json!({
         "match": id.to_string(), "map": setup.map_name, "seed": setup.seed, "started": header.started_unix_s,
         "tick_rate": setup.tick_rate, "players": overview.players(), "taken_over_from": overview.taken_over_from(),
-        "withheld": overview.index.end().is_ok_and(|end| shelf.is_withheld(id, end)),
+        "withheld": overview.index.end().is_ok_and(|end| store.is_withheld(id, end)),
     });
     let end = overview.index.end().map_or_else(|error| json!({"unfinished": why_unfinished(error)}), |end| json!(end));
     end.as_object().into_iter().flatten().for_each(|(name, value)| result[name] = value.clone());
@@ -65,41 +65,41 @@ fn why_unfinished(error: &ReadError) -> String {
 pub(super) async fn list(State(shared): Service, page: Result<Query<Page>, QueryRejection>) -> Answer {
     let Query(Page { after, limit }) =
         page.map_err(|error| Problem::new(StatusCode::BAD_REQUEST, error.body_text()))?;
-    let (limit, shelf) = (limit.unwrap_or(MAX_PAGE), shared.console.shelf());
+    let (limit, store) = (limit.unwrap_or(MAX_PAGE), shared.admin_handle.store());
     if !(1..=MAX_PAGE).contains(&limit) {
         return Err(Problem::invalid(format!("limit: it must be from 1 to {MAX_PAGE}")));
     }
     blocking(move || {
-        let mut ids = shelf.replays()?.into_iter().map(|replay| replay.id).filter(|id| id.to_string() > after);
+        let mut ids = store.replays()?.into_iter().map(|replay| replay.id).filter(|id| id.to_string() > after);
         let page: Vec<MatchId> = ids.by_ref().take(limit).collect();
         let next = ids.next().and(page.last()).map(MatchId::to_string);
-        let results = Vec::from_iter(page.iter().filter_map(|id| result_of(&shelf, id).ok()));
+        let results = Vec::from_iter(page.iter().filter_map(|id| result_of(&store, id).ok()));
         ok(&json!({"results": results, "next": next}))
     })
     .await
 }
 
 pub(super) async fn one(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
-    let shelf = shared.console.shelf();
-    blocking(move || ok(&result_of(&shelf, &id)?)).await
+    let store = shared.admin_handle.store();
+    blocking(move || ok(&result_of(&store, &id)?)).await
 }
 
 pub(super) async fn release(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
-    let shelf = shared.console.shelf();
+    let store = shared.admin_handle.store();
     blocking(move || {
-        if result_of(&shelf, &id)?.get("unfinished").is_some() {
+        if result_of(&store, &id)?.get("unfinished").is_some() {
             return Err(Problem::new(StatusCode::CONFLICT, format!("match {id} has not ended")));
         }
-        shelf.release(&id)?;
-        ok(&result_of(&shelf, &id)?)
+        store.release(&id)?;
+        ok(&result_of(&store, &id)?)
     })
     .await
 }
 
 pub(super) async fn replay(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
-    let (shelf, name) = (shared.console.shelf(), format!("attachment; filename=\"{id}.{EXTENSION}\""));
+    let (store, name) = (shared.admin_handle.store(), format!("attachment; filename=\"{id}.{EXTENSION}\""));
     let (file, length) = blocking(move || {
-        let file = open(&shelf, &id)?;
+        let file = open(&store, &id)?;
         let length = file.metadata().map_err(Problem::ours)?.len();
         Ok((file, length))
     })

@@ -38,12 +38,12 @@ pub(super) async fn readiness(State(shared): Service) -> Answer {
     // Anyone may ask, so the figures stay behind the token.
     shared.founder.check_room().map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the host is full"))?;
     let unusable = |_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the host cannot use its data folder");
-    shared.console.check_folder().await.map_err(unusable)?;
+    shared.admin_handle.check_folder().await.map_err(unusable)?;
     ok(&json!({"status": "ready"}))
 }
 
 pub(super) async fn metrics(State(shared): Service, headers: HeaderMap) -> Answer {
-    let text = shared.metrics.render(shared.console.load());
+    let text = shared.metrics.render(shared.admin_handle.load());
     let accepts = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let (kind, text) = match accepts.contains("application/openmetrics-text") {
         true => ("application/openmetrics-text; version=1.0.0; charset=utf-8", text),
@@ -57,7 +57,7 @@ pub(super) async fn description() -> Answer {
 }
 
 pub(super) async fn host(State(shared): Service) -> Answer {
-    let (load, url) = (shared.console.load(), shared.console.url(&MatchId::from_number(0)));
+    let (load, url) = (shared.admin_handle.load(), shared.admin_handle.url(&MatchId::from_number(0)));
     ok(&json!({
         "address": url.authority(), "fingerprint": url.fingerprint.to_string(), "version": env!("CARGO_PKG_VERSION"),
         "matches": load.matches, "connections": load.connections, "load_cores": load.core_percent as f64 / 100.0,

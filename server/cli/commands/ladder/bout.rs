@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_client::external::{ExternalBot, Lapse, Program};
+use phalanx_client::external::{BotFault, ExternalBot, Program};
 use phalanx_client::{CommandId, Event, Offline, Pace, Participant, Request};
-use phalanx_lockstep::{Conclusion, Game, MatchEnd, Outcome, PlayerId, Simulation, guard};
+use phalanx_lockstep::{EndStatus, Game, MatchEnd, Outcome, PlayerId, Simulation, catch_panic};
 use phalanx_recording::EXTENSION;
 
 use super::Ladder;
@@ -30,7 +30,7 @@ pub(super) struct Played {
     /// What the game did wrong, or which program never answered. Such a match counts for nobody.
     pub(super) failure: Option<String>,
     /// The programs that crashed or hung. Each loses the match, and fails the ladder.
-    pub(super) forfeits: Vec<(PlayerId, Lapse)>,
+    pub(super) forfeits: Vec<(PlayerId, BotFault)>,
 
     /// By seat.
     pub(super) lost_turns: Vec<u64>,
@@ -48,8 +48,8 @@ impl Played {
     /// The result of a match that counts.
     pub(super) fn outcome(&self) -> Option<&Outcome> {
         match &self.end.as_ref().filter(|_| self.failure.is_none())?.conclusion {
-            Conclusion::Decided(outcome) => Some(outcome),
-            Conclusion::Aborted(_) => None,
+            EndStatus::Decided(outcome) => Some(outcome),
+            EndStatus::Aborted(_) => None,
         }
     }
 }
@@ -96,7 +96,7 @@ impl<G: Game> Ladder<G> {
                 played.end = offline.end().cloned();
                 played.replay = Some(self.keep(fixture, offline.replay())?);
                 // Even dropping a simulation that has panicked may panic.
-                let _ = guard(|| drop(offline));
+                let _ = catch_panic(|| drop(offline));
             }
             Err(reason) => played.failure = Some(reason),
         }
@@ -138,9 +138,9 @@ impl<G: Game> Ladder<G> {
                 let mute = guests.iter().find(is_mute).map(|guest| guest.player);
                 guests.into_iter().for_each(|guest| guest.bot.end(end));
                 return match (&end.conclusion, mute) {
-                    (Conclusion::Aborted(reason), _) => Err(Failure::wrong(reason)),
+                    (EndStatus::Aborted(reason), _) => Err(Failure::wrong(reason)),
                     (_, Some(player)) => Err(self.never_answered(played, player, "it lost every turn")),
-                    (Conclusion::Decided(_), None) => Ok(()),
+                    (EndStatus::Decided(_), None) => Ok(()),
                 };
             }
             // They think at the same time, and are heard in seat order.
@@ -191,7 +191,7 @@ impl<G: Game> Ladder<G> {
 
 /// Runs a game's code. Whatever goes wrong in it is the failure of one match.
 fn caught<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, String> {
-    guard(work).map_err(Failure::from).flatten().map_err(|failure| failure.to_string())
+    catch_panic(work).map_err(Failure::from).flatten().map_err(|failure| failure.to_string())
 }
 
 pub(super) fn unwritable(folder: &Path, error: &io::Error) -> Failure {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use phalanx_client::external::{CommandLine, StartError};
 use phalanx_lockstep::Game;
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::sanitize;
 
 use crate::failure::Failure;
 use crate::{exec, options};
@@ -28,7 +28,7 @@ impl FromStr for Exec {
         let is_name = |name: &str| !name.contains(|letter: char| letter.is_whitespace() || "/\\'\"".contains(letter));
         let (name, command) = text.split_once('=').filter(|(name, _)| is_name(name)).unwrap_or(("", text));
         let command = command.parse()?;
-        let mut names = [name, &exec::name_of(&command)].map(|name| cleaned(name, MAX_NAME_CHARS)).into_iter();
+        let mut names = [name, &exec::name_of(&command)].map(|name| sanitize(name, MAX_NAME_CHARS)).into_iter();
         Ok(Self { name: names.find(|name| !name.is_empty()).unwrap_or_else(|| "bot".to_owned()), command })
     }
 }

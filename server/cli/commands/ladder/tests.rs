@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Parser;
 use phalanx_lockstep::testing::{Order, Tally, TallySim};
 use phalanx_lockstep::{
-    Bot, Conclusion, Interpreter, Outcome, Refusal, Simulation, StateDump, StateHash, Tick, Turn, codec,
+    Bot, EndStatus, Interpreter, Outcome, Refusal, Simulation, StateDump, StateHash, Tick, Turn, codec,
 };
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
@@ -214,7 +214,7 @@ fn a_broken_invariant_or_a_panic_fails_its_match_and_keeps_the_replay() {
     ] {
         let (lines, totals, _) = play(Capped, &format!("{options}|--matches=2"), &folder);
         assert_eq!((&lines[0]["event"], &lines[0]["reason"]), (&json!("match_failed"), &json!(reason)));
-        assert_eq!(verified(&lines[0]).end.conclusion == Conclusion::Aborted(reason.to_owned()), is_aborted);
+        assert_eq!(verified(&lines[0]).end.conclusion == EndStatus::Aborted(reason.to_owned()), is_aborted);
         assert_eq!((&totals["failures"], column(&totals["standings"], "wins")), (&json!(2), json!([0, 0])));
     }
     let report = folder.path().join("junit.xml");

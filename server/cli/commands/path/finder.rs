@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use phalanx_math::Vec2;
-use phalanx_nav::{Algorithm, Cell, Class, Footprint, Hop, Layer, Mesh, MeshSearch};
-use phalanx_nav::{NavError, Navigator, Region, Shortcut, Size};
+use phalanx_nav::{AgentShape, Algorithm, Cell, Class, Layer, LinkEdge, Mesh, MeshSearch};
+use phalanx_nav::{NavError, Navigator, Region, ResolvedLinkEdge, Size};
 
 /// The navigator has no other.
 const CLASS: Class = Class(0);
@@ -18,7 +18,7 @@ pub(super) enum Method {
 pub(super) struct Way {
     /// The walks before, between and after the links, as places of the unit's middle. None is empty.
     pub(super) stages: Vec<Vec<Vec2>>,
-    pub(super) hops: Vec<Hop>,
+    pub(super) hops: Vec<LinkEdge>,
     pub(super) partial: bool,
 }
 
@@ -39,7 +39,7 @@ pub(super) struct Finder<'a> {
     pub(super) layer: &'a Layer,
     pub(super) size: Size,
     pub(super) method: Method,
-    shortcuts: Vec<Shortcut>,
+    shortcuts: Vec<ResolvedLinkEdge>,
 }
 
 impl<'a> Finder<'a> {
@@ -58,8 +58,8 @@ impl<'a> Finder<'a> {
     }
 
     /// The smallest size is a point, as in the benchmarks of any-angle searches.
-    fn footprint(&self) -> Footprint {
-        if self.size == Size::Small { Footprint::Point } else { self.size.into() }
+    fn footprint(&self) -> AgentShape {
+        if self.size == Size::Small { AgentShape::Point } else { self.size.into() }
     }
 
     /// A way to the goal, or if it `may_be_partial`, to the nearest node that can be reached.
@@ -72,7 +72,7 @@ impl<'a> Finder<'a> {
         Ok(end.and_then(|end| self.walks(start, end).map(|(stages, hops)| Way { stages, hops, partial: end != goal })))
     }
 
-    fn walks(&self, start: Cell, end: Cell) -> Option<(Vec<Vec<Vec2>>, Vec<Hop>)> {
+    fn walks(&self, start: Cell, end: Cell) -> Option<(Vec<Vec<Vec2>>, Vec<LinkEdge>)> {
         let places = |nodes: Vec<Cell>| Vec::from_iter(nodes.into_iter().map(|node| self.size.centre_of(node)));
         match self.method {
             // A journey also adds up what its paths cost, which would show in the time of the quickest.

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use phalanx_engines::Engines;
-use phalanx_lockstep::{Input, Simulation, StateDump, StateHash, Tick, guard};
+use phalanx_engines::SimVersions;
+use phalanx_lockstep::{Input, Simulation, StateDump, StateHash, Tick, catch_panic};
 use phalanx_maps::read_text;
 use phalanx_recording::{ReadError, Reader, Record};
 use serde_json::{Value, json};
@@ -43,13 +43,13 @@ impl Side {
         parse_state(&text).map(Self::State).map_err(wrong)
     }
 
-    fn state_at(&self, engines: &Engines, tick: Tick) -> Result<Cow<'_, StateDump>, Failure> {
+    fn state_at(&self, engines: &SimVersions, tick: Tick) -> Result<Cow<'_, StateDump>, Failure> {
         match self {
             Self::State(state) => Ok(Cow::Borrowed(state)),
             Self::Replay(replay) => {
                 let playback = replay.seek(&replay.engine(engines)?, replay.tick(Some(tick.0))?)?;
                 // Through text, like a state from a file, so that equal numbers compare equal.
-                Ok(Cow::Owned(parse_state(&serde_json::to_string(&guard(|| playback.sim().dump())?)?)?))
+                Ok(Cow::Owned(parse_state(&serde_json::to_string(&catch_panic(|| playback.sim().dump())?)?)?))
             }
         }
     }
@@ -78,13 +78,13 @@ fn parse_state(text: &str) -> serde_json::Result<StateDump> {
     serde_json::from_value(state)
 }
 
-pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(), Failure> {
+pub(super) fn run(engines: &SimVersions, args: &Args, context: &Context) -> Result<(), Failure> {
     let (first, second) = (Side::open(&args.first)?, Side::open(&args.second)?);
     let compared = compare(&first, &second, engines, context.output);
     first.close().and(second.close()).and(compared)
 }
 
-fn compare(first: &Side, second: &Side, engines: &Engines, output: Output) -> Result<(), Failure> {
+fn compare(first: &Side, second: &Side, engines: &SimVersions, output: Output) -> Result<(), Failure> {
     let same = |tick: Tick, text: &str| {
         output.emit(&json!({"event": "same", "tick": tick}), format_args!("{text} tick {tick}"))
     };

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use phalanx_engines::{Engine, Engines};
-use phalanx_lockstep::{Action, Conclusion, Game, Refusal, Simulation, Tick, Turn, guard};
+use phalanx_engines::{SimVersion, SimVersions};
+use phalanx_lockstep::{Action, EndStatus, Game, Refusal, Simulation, Tick, Turn, catch_panic};
 use phalanx_recording::{Index, Record};
 use serde_json::json;
 
@@ -42,7 +42,7 @@ enum What {
     State,
 }
 
-pub(super) fn run(engines: &Engines, args: &Args) -> Result<(), Failure> {
+pub(super) fn run(engines: &SimVersions, args: &Args) -> Result<(), Failure> {
     if args.what == What::State && args.from.or(args.to).is_some() || args.what != What::State && args.at.is_some() {
         return Err(Failure::could_not_run("--at is for the state, and --from and --to are for the rest"));
     }
@@ -57,13 +57,13 @@ pub(super) fn run(engines: &Engines, args: &Args) -> Result<(), Failure> {
     match args.what {
         What::State => {
             let playback = replay.seek(game, replay.tick(args.at)?)?;
-            output.emit(&guard(|| playback.sim().dump())?, "")?;
+            output.emit(&catch_panic(|| playback.sim().dump())?, "")?;
         }
         What::Events => {
             let mut narrator = narrator(game)?;
             replay.play(game, span, |_, _, sim| {
                 // The first call also brings what led up to the first tick.
-                let events = guard(|| narrator.events(sim))?.into_iter();
+                let events = catch_panic(|| narrator.events(sim))?.into_iter();
                 events.filter(|event| event["tick"] == sim.tick().0).try_for_each(|event| output.emit(&event, ""))
             })?;
         }
@@ -71,7 +71,7 @@ pub(super) fn run(engines: &Engines, args: &Args) -> Result<(), Failure> {
             let mut playback = replay.seek(game, from)?;
             for tick in (from.0..=span.1.0).map(Tick) {
                 playback.advance_to(tick).map_err(|rejected| failure(&replay.path, rejected))?;
-                output.emit(&json!({"tick": tick, "hash": guard(|| playback.sim().hash())?}), "")?;
+                output.emit(&json!({"tick": tick, "hash": catch_panic(|| playback.sim().hash())?}), "")?;
             }
         }
         What::Commands => commands(game, &replay, (from, to), output)?,
@@ -79,7 +79,7 @@ pub(super) fn run(engines: &Engines, args: &Args) -> Result<(), Failure> {
     replay.close()
 }
 
-fn commands(game: &Engine, replay: &Replay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
+fn commands(game: &SimVersion, replay: &Replay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
     let narrator = game.narrator();
     let is_unsigned = |tick| replay.index.signed_to().is_some_and(|signed_to| tick >= signed_to);
     let print = |turn: &Turn, refusals: Option<&[Refusal]>| {
@@ -87,12 +87,14 @@ fn commands(game: &Engine, replay: &Replay, span: (Tick, Tick), output: Output) 
             let mut line = json!({"tick": turn.tick, "player": input.player});
             match &input.action {
                 Action::Resign => line["resigned"] = true.into(),
-                Action::Command(bytes) | Action::Proxy(bytes) => match guard(|| narrator.as_ref()?.command(bytes))? {
+                Action::Command(bytes) | Action::BotCommand(bytes) => match catch_panic(|| {
+                    narrator.as_ref()?.command(bytes)
+                })? {
                     Some(command) => line["command"] = command,
                     None => line["bytes"] = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).into(),
                 },
             }
-            let is_by_bot = matches!(input.action, Action::Proxy(_));
+            let is_by_bot = matches!(input.action, Action::BotCommand(_));
             let flags = [("by_bot", is_by_bot), ("unsigned", is_unsigned(turn.tick)), ("aborted", refusals.is_none())];
             flags.into_iter().filter(|(_, is_set)| *is_set).for_each(|(name, _)| line[name] = true.into());
             if let Some(refusal) = refusals.into_iter().flatten().find(|refusal| refusal.input == place) {
@@ -109,7 +111,7 @@ fn commands(game: &Engine, replay: &Replay, span: (Tick, Tick), output: Output) 
 
 /// The turn in which the host's simulation panicked. It is on record, and led to no tick.
 fn fatal_turn(replay: &Replay) -> Result<Option<Turn>, Failure> {
-    if !replay.index.end().is_ok_and(|end| matches!(end.conclusion, Conclusion::Aborted(_))) {
+    if !replay.index.end().is_ok_and(|end| matches!(end.conclusion, EndStatus::Aborted(_))) {
         return Ok(None);
     }
     let mut fatal = None;

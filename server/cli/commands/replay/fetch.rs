@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use phalanx_client::{ClientConfig, ClientError, DismissalKind, JoinUrl, SeatToken, fetch_replay};
+use phalanx_client::{ClientConfig, ClientError, DisconnectCode, JoinUrl, SeatToken, fetch_replay};
 use serde_json::json;
 
 use crate::context::Context;
@@ -47,7 +47,7 @@ fn fetch_with_kept_token(config: &mut ClientConfig, args: &Args) -> Result<Vec<u
             continue;
         };
         match fetch(config, Some(token))? {
-            Err(ClientError::Dismissed(dismissal)) if dismissal.kind == DismissalKind::SpectatorKey => {}
+            Err(ClientError::Dismissed(dismissal)) if dismissal.kind == DisconnectCode::SpectatorKey => {}
             result => return Ok(result?),
         }
     }

@@ -5,7 +5,7 @@ use std::io::BufReader;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use phalanx_engines::{Engine, EngineSim, Engines};
+use phalanx_engines::{DynSim, SimVersion, SimVersions};
 use phalanx_lockstep::{Game, Narrator, Refusal, Simulation, Tick, Turn};
 use phalanx_recording::{Overview, Playback, ReadError, Rejected, Step};
 
@@ -31,7 +31,7 @@ impl Replay {
     }
 
     /// The simulation that it was played with.
-    pub(super) fn engine(&self, engines: &Engines) -> Result<Engine, Failure> {
+    pub(super) fn engine(&self, engines: &SimVersions) -> Result<SimVersion, Failure> {
         let engine = engines.for_match(&self.index.header().setup);
         engine.map_err(|error| match self.index.end() {
             Err(forged) if forged.is_forgery() => Failure::wrong(format!("{}: {forged}", self.path.display())),
@@ -52,16 +52,16 @@ impl Replay {
         }
     }
 
-    pub(super) fn seek(&self, game: &Engine, tick: Tick) -> Result<Playback<EngineSim, BufReader<File>>, Failure> {
+    pub(super) fn seek(&self, game: &SimVersion, tick: Tick) -> Result<Playback<DynSim, BufReader<File>>, Failure> {
         self.index.seek(game, source(&self.path)?, tick).map_err(|rejected| failure(&self.path, rejected))
     }
 
     /// Shows `visit` each turn from one tick to another, with what was refused of it and the state that it left.
     pub(super) fn play(
         &self,
-        game: &Engine,
+        game: &SimVersion,
         (from, to): (Tick, Tick),
-        mut visit: impl FnMut(&Turn, &[Refusal], &EngineSim) -> Result<(), Failure>,
+        mut visit: impl FnMut(&Turn, &[Refusal], &DynSim) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let mut playback = self.seek(game, from)?;
         while playback.sim().tick() < to {
@@ -96,7 +96,7 @@ impl Replay {
     }
 }
 
-pub(super) fn narrator(game: &Engine) -> Result<Box<dyn Narrator<EngineSim>>, Failure> {
+pub(super) fn narrator(game: &SimVersion) -> Result<Box<dyn Narrator<DynSim>>, Failure> {
     game.narrator().ok_or_else(|| Failure::could_not_run(format!("{} gives tools no views or events", game.name())))
 }
 

@@ -1,7 +1,7 @@
 //! `phalanx replay info`. It simulates nothing, so it reads a replay of any game and simulation version.
 
 use phalanx_host::Fingerprint;
-use phalanx_lockstep::Incident;
+use phalanx_lockstep::NoteKind;
 use phalanx_recording::FORMAT_VERSION;
 use serde_json::{Value, json};
 use time::UtcDateTime;
@@ -18,11 +18,11 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
     let (notes, unsigned_notes) = replay.notes.split_at(replay.notes.len() - replay.unsigned_notes);
     let notes_of = |seat: usize| notes.iter().filter(move |note| note.player.is_some_and(|it| it.index() == seat));
     let player = |(seat, name): (usize, &String)| {
-        let count = |wanted: Incident| notes_of(seat).filter(|note| note.incident == wanted).count();
-        let drops = notes_of(seat).filter(|note| matches!(note.incident, Incident::Left { .. })).count();
+        let count = |wanted: NoteKind| notes_of(seat).filter(|note| note.kind == wanted).count();
+        let drops = notes_of(seat).filter(|note| matches!(note.kind, NoteKind::Left { .. })).count();
         json!({
             "player": seat, "name": name, "team": setup.teams[seat], "bot": header.seats[seat].bot,
-            "pauses": count(Incident::Paused), "drops": drops, "desyncs": count(Incident::Desynced),
+            "pauses": count(NoteKind::Paused), "drops": drops, "desyncs": count(NoteKind::Desynced),
             "entrant": header.seats[seat].entrant,
         })
     };

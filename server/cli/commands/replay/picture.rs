@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use phalanx_engines::Engines;
-use phalanx_lockstep::{PlayerId, guard};
+use phalanx_engines::SimVersions;
+use phalanx_lockstep::{PlayerId, catch_panic};
 use phalanx_nav::{Cell, Rect, Terrain};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -69,13 +69,13 @@ struct Cells {
     height: u16,
 }
 
-pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(), Failure> {
+pub(super) fn run(engines: &SimVersions, args: &Args, context: &Context) -> Result<(), Failure> {
     Canvas::check_target(&args.picture)?;
     let replay = Replay::open(&args.file)?;
     let game = &replay.engine(engines)?;
     let (narrator, tick) = (narrator(game)?, replay.tick(args.at)?);
     let playback = replay.seek(game, tick)?;
-    let (ground, scene) = guard(|| (narrator.map(playback.sim()), narrator.view(playback.sim())))?;
+    let (ground, scene) = catch_panic(|| (narrator.map(playback.sim()), narrator.view(playback.sim())))?;
     draw(&Ground::deserialize(ground)?, &Scene::deserialize(Value::Object(scene))?, args.scale)?.save(&args.picture)?;
     let file = args.picture.display().to_string();
     context.output.emit(

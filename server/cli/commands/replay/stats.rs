@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use phalanx_engines::Engines;
+use phalanx_engines::SimVersions;
 use phalanx_lockstep::text::printable;
-use phalanx_lockstep::{Action, Game, Simulation, Tick, guard};
+use phalanx_lockstep::{Action, Game, Simulation, Tick, catch_panic};
 use serde_json::{Map, Value, json};
 
 use super::file::Replay;
@@ -30,7 +30,7 @@ pub(super) struct Args {
     csv: bool,
 }
 
-pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(), Failure> {
+pub(super) fn run(engines: &SimVersions, args: &Args, context: &Context) -> Result<(), Failure> {
     let replay = Replay::open(&args.file)?;
     let game = &replay.engine(engines)?;
     let narrator = game.narrator();
@@ -46,7 +46,7 @@ pub(super) fn run(engines: &Engines, args: &Args, context: &Context) -> Result<(
         if tick < last && !tick.0.is_multiple_of(args.every.saturating_mul(rate)) {
             return Ok(());
         }
-        let view = guard(|| narrator.as_ref().map(|narrator| narrator.view(sim)))?.unwrap_or_default();
+        let view = catch_panic(|| narrator.as_ref().map(|narrator| narrator.view(sim)))?.unwrap_or_default();
         let figures = view.get("players").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_object);
         let ticks = u64::from(tick.0 - std::mem::replace(&mut since, tick.0));
         for (seat, (name, count)) in replay.names.iter().zip(&mut orders).enumerate() {

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::PathBuf;
 
-use phalanx_host::{HostConfig, Limits, Lobby, MatchConfig, MatchId, Pace, Rate, Takeover, Workers};
+use phalanx_host::{HostConfig, HostPace, Limits, Lobby, MatchConfig, MatchId, Rate, Takeover, Workers};
 use phalanx_lockstep::{Game, MatchOptions, TeamId};
 
 use super::address::{advertised_address, listen_address};
@@ -108,7 +108,7 @@ pub(crate) struct Args {
 impl Args {
     pub(super) fn host_config(&self) -> HostConfig {
         let mut config = HostConfig::new(self.listen, &self.data);
-        (config.pace, config.advertise) = (Pace::Clock(self.speed), self.advertise.clone());
+        (config.pace, config.advertise) = (HostPace::Clock(self.speed), self.advertise.clone());
         config.workers =
             self.workers.and_then(|count| NonZeroUsize::new(count.into())).map_or(config.workers, Workers::Threads);
         let limits = &mut config.limits;

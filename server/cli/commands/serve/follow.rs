@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use phalanx_host::{Cancellation, DesyncReport, HostedMatch, MatchEvent, MatchSummary};
-use phalanx_lockstep::{Conclusion, DecidedBy};
+use phalanx_lockstep::{DecidedBy, EndStatus};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
@@ -63,7 +63,7 @@ pub(super) async fn follow(
             () = sleep_until(expiry.unwrap_or_else(Instant::now)), if expiry.is_some() => {
                 expiry = None;
                 // It fails only if the match has closed meanwhile.
-                let _ = service.console.end_lobby(&id, "it did not start in time").await;
+                let _ = service.admin_handle.end_lobby(&id, "it did not start in time").await;
                 continue;
             }
         };
@@ -84,8 +84,8 @@ pub(super) async fn follow(
                 service.webhook.iter().for_each(|webhook| webhook.post(&id));
                 announce(describe_end(&summary));
                 result = match summary.end.conclusion {
-                    Conclusion::Decided(_) => Ok(()),
-                    Conclusion::Aborted(reason) => Err(Failure::wrong(format!("match {id} was aborted: {reason}"))),
+                    EndStatus::Decided(_) => Ok(()),
+                    EndStatus::Aborted(reason) => Err(Failure::wrong(format!("match {id} was aborted: {reason}"))),
                 };
                 slot.take();
             }
@@ -96,13 +96,13 @@ pub(super) async fn follow(
                 let decided_by = by_admin.then_some(DecidedBy::Admin);
                 let fields = json!({"event": "match_cancelled", "reason": reason, "decided_by": decided_by});
                 announce((fields, format!("cancelled: {reason}")));
-                service.console.shelf().remove_tokens(&id).unwrap_or_else(|error| warn!("{error}"));
+                service.admin_handle.store().remove_tokens(&id).unwrap_or_else(|error| warn!("{error}"));
                 result = Err(Failure::wrong(format!("match {id} was cancelled: {reason}")));
                 slot.take();
             }
             MatchEvent::Failed(error) => {
                 if let Some(webhook) = &service.webhook {
-                    let players = service.console.inspect(&id).await.map(|found| found.situation.players);
+                    let players = service.admin_handle.inspect(&id).await.map(|found| found.info.players);
                     webhook.post_cancellation(
                         &id,
                         "the host cannot write its journal",
@@ -115,7 +115,7 @@ pub(super) async fn follow(
             _ => {}
         }
     }
-    service.register.remove(&service.console.shelf(), &id);
+    service.register.remove(&service.admin_handle.store(), &id);
     result
 }
 

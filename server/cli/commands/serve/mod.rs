@@ -10,8 +10,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_admin::{Agones, Metrics, Register};
-use phalanx_host::{Host, HostError, HostedMatch, Lobby, MatchConfig, MatchId, Progress, Takeover};
+use phalanx_admin::{Agones, ManagedMatches, Metrics};
+use phalanx_host::{Host, HostError, HostedMatch, Lobby, MatchConfig, MatchId, MatchPhase, Takeover};
 use phalanx_lockstep::{Game, Tick};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -91,7 +91,7 @@ impl<G: Game> Server<G> {
             error => error.into(),
         })?;
         let (metrics, mut config, register) =
-            (Arc::new(Metrics::default()), args.host_config(), Register::of(&args.data));
+            (Arc::new(Metrics::default()), args.host_config(), ManagedMatches::of(&args.data));
         config.meter = metrics.clone();
         let agones = args.service.join_fleet(&mut config).await?;
         let mut given_up = Vec::new();
@@ -113,7 +113,7 @@ impl<G: Game> Server<G> {
                 host.address().port()
             );
         }
-        known_hosts::remember(&host.console().url(&MatchId::from_number(0)), KnownHostSource::Ran);
+        known_hosts::remember(&host.admin_handle().url(&MatchId::from_number(0)), KnownHostSource::Ran);
         let host = Arc::new(host);
         let (service, opened) =
             args.service.start((&game, &host), metrics, (&args.data, &args.lobby), args.defaults(), output).await?;
@@ -133,13 +133,13 @@ impl<G: Game> Server<G> {
     fn resume(&mut self, hosted: HostedMatch) {
         let id = hosted.url().match_id.clone();
         if hosted.was_over() {
-            return self.service.register.remove(&self.host.console().shelf(), &id);
+            return self.service.register.remove(&self.host.admin_handle().store(), &id);
         }
         warn!("resuming the unfinished match {id}, with the map and the settings that it had");
-        self.service.register.keep(&self.host.console().shelf(), &id);
+        self.service.register.keep(&self.host.admin_handle().store(), &id);
         let managed = self.service.register.find(&id);
         if managed.unwrap_or(self.args.public) {
-            self.host.console().publish(&id);
+            self.host.admin_handle().publish(&id);
         }
         self.follow(hosted, Vec::new(), managed.is_none());
     }
@@ -209,7 +209,7 @@ impl<G: Game> Server<G> {
     async fn is_drained(&self) -> bool {
         self.report_to_fleet(false);
         self.agones.as_ref().is_none_or(Agones::is_idle)
-            && self.count(|progress| progress != Progress::Lobby).await == 0
+            && self.count(|progress| progress != MatchPhase::Lobby).await == 0
     }
 
     fn has_work(&self) -> bool {
@@ -229,11 +229,11 @@ impl<G: Game> Server<G> {
         let id = args.name.clone().map_or_else(|| self.host.unused_id(), Ok)?;
         // First, or another match's tokens could be replaced.
         self.host.check_name(&id)?;
-        let tokens = args.lobby.reserve(&mut config, &self.host.console().shelf(), &id)?;
+        let tokens = args.lobby.reserve(&mut config, &self.host.admin_handle().store(), &id)?;
         config.id = Some(id.clone());
         let hosted = self.host.open(config).await?;
         if args.public {
-            self.host.console().publish(&id);
+            self.host.admin_handle().publish(&id);
         }
         self.next.0 = seed.wrapping_add(1);
         self.follow(hosted, tokens, true);
@@ -266,16 +266,16 @@ impl<G: Game> Server<G> {
                 () = sleep(DRAIN_POLL) => {}
             }
         }
-        let suspended = self.count(|progress| progress != Progress::Ended).await;
+        let suspended = self.count(|progress| progress != MatchPhase::Ended).await;
         let text = format!("stopping; the next start on this data folder resumes {suspended} of the matches");
         self.tell(json!({"event": "stopped", "suspended": suspended}), &text);
         Ok(suspended)
     }
 
-    async fn count(&self, is_wanted: impl Fn(Progress) -> bool) -> usize {
-        let (console, mut count) = (self.host.console(), 0);
-        for id in console.matches() {
-            count += usize::from(console.inspect(&id).await.is_ok_and(|found| is_wanted(found.situation.progress)));
+    async fn count(&self, is_wanted: impl Fn(MatchPhase) -> bool) -> usize {
+        let (admin_handle, mut count) = (self.host.admin_handle(), 0);
+        for id in admin_handle.matches() {
+            count += usize::from(admin_handle.inspect(&id).await.is_ok_and(|found| is_wanted(found.info.progress)));
         }
         count
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_admin::{Admin, AdminConfig, Agones, Metrics, Register, Webhook};
-use phalanx_host::{Console, Host, HostConfig, HostedMatch, Retention, Shelf};
+use phalanx_admin::{Admin, AdminConfig, Agones, ManagedMatches, Metrics, Webhook};
+use phalanx_host::{AdminHandle, DataStore, Host, HostConfig, HostedMatch, Retention};
 use phalanx_lockstep::{Game, MatchOptions, TeamId};
 use phalanx_maps::Map;
 use serde_json::json;
@@ -82,9 +82,9 @@ fn webhook_url(text: &str) -> Result<String, phalanx_admin::AdminError> {
 /// Whoever is told of the matches.
 pub(super) struct Service {
     pub printer: Printer,
-    pub console: Console,
+    pub admin_handle: AdminHandle,
     pub lobby_expiry: Option<Duration>,
-    pub register: Register,
+    pub register: ManagedMatches,
     pub admin: Option<Admin>,
     pub webhook: Option<Webhook>,
 }
@@ -120,17 +120,23 @@ impl ServiceArgs {
         defaults: (MatchOptions, Vec<TeamId>),
         output: Output,
     ) -> Result<(Service, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
-        let (printer, console) = (Printer::start(output)?, host.console());
+        let (printer, admin_handle) = (Printer::start(output)?, host.admin_handle());
         let lobby_expiry = self.lobby_expiry.map(|seconds| Duration::from_secs(seconds.into()));
-        let mut service =
-            Service { printer, console, lobby_expiry, register: Register::of(data), admin: None, webhook: None };
+        let mut service = Service {
+            printer,
+            admin_handle,
+            lobby_expiry,
+            register: ManagedMatches::of(data),
+            admin: None,
+            webhook: None,
+        };
         if let Some(url) = &self.webhook {
             let secret =
                 self.webhook_secret_file.as_deref().map(|path| secrets::secret("webhook secret", path)).transpose()?;
             service.webhook =
-                Some(Webhook::start(url, secret.as_deref(), data, host.console().shelf(), Arc::clone(&metrics))?);
+                Some(Webhook::start(url, secret.as_deref(), data, host.admin_handle().store(), Arc::clone(&metrics))?);
         }
-        self.start_pruning(host.console().shelf(), data.to_owned());
+        self.start_pruning(host.admin_handle().store(), data.to_owned());
         let Some(listen) = self.admin else { return Ok((service, mpsc::unbounded_channel().1)) };
         let file = self.admin_token_file.clone().unwrap_or(data.join(TOKEN_FILE));
         // `phalanx admin` reads the same variable, so it is often set to the default before the first start.
@@ -138,7 +144,7 @@ impl ServiceArgs {
             if !file.exists() {
                 secrets::token(&file)?;
             }
-            host.console().shelf().keep_file(&data.join(TOKEN_FILE));
+            host.admin_handle().store().keep_file(&data.join(TOKEN_FILE));
         }
         let config = AdminConfig::new(listen, &secrets::secret("token", &file)?, data);
         let mut config = config.map_err(|error| Failure::could_not_run(format!("{}: {error}", file.display())))?;
@@ -154,12 +160,12 @@ impl ServiceArgs {
         Ok((service, opened))
     }
 
-    fn start_pruning(&self, shelf: Shelf, data: PathBuf) {
+    fn start_pruning(&self, store: DataStore, data: PathBuf) {
         let mut retention = Retention::default();
         retention.age = self.keep_days.map(|days| Duration::from_secs(u64::from(days) * 86_400));
         retention.bytes = self.keep_mib.map(|mib| u64::from(mib) << 20);
         let posts = self.webhook.is_some();
-        let prune = move || match shelf.prune(retention, |id| posts && Webhook::is_due(&data, id)) {
+        let prune = move || match store.prune(retention, |id| posts && Webhook::is_due(&data, id)) {
             Ok(deleted) => deleted.iter().for_each(|id| info!(r#match = %id, "the replay is deleted")),
             Err(error) => warn!("old replays stay for now: {error}"),
         };

@@ -7,10 +7,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use phalanx_lockstep::{Conclusion, Game, MatchEnd, Packed, Simulation};
+use phalanx_lockstep::{Compressed, EndStatus, Game, MatchEnd, Simulation};
 use phalanx_recording::{Header, Snapshot, Writer};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
-use phalanx_sim::{Activity, Ending, Endings, Motion, Units};
+use phalanx_sim::{Activity, Endings, Motion, MoveResult, Units};
 use serde_json::json;
 
 use self::picture::Picture;
@@ -68,20 +68,20 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
         replay.as_mut().filter(|_| sim.outcome().is_none()).map(|replay| replay.snapshot_if_due(&sim)).transpose()?;
         endings.extend(sim.world().resource::<Endings>().iter().map(|(_, ending)| ending));
     };
-    let end = MatchEnd::new(sim.tick(), sim.hash(), Conclusion::Decided(outcome));
+    let end = MatchEnd::new(sim.tick(), sim.hash(), EndStatus::Decided(outcome));
     replay.map(|mut replay| replay.write(|writer| writer.end(&end))).transpose()?;
     trace.map(Trace::finish).transpose()?;
     picture.zip(args.png).map(|(picture, path)| picture.finish(&sim)?.save(&path)).transpose()?;
     report(&sim, &endings, context)
 }
 
-fn report(sim: &SandboxSim, endings: &[Ending], context: &Context) -> Result<(), Failure> {
+fn report(sim: &SandboxSim, endings: &[MoveResult], context: &Context) -> Result<(), Failure> {
     let (world, ticks, hash) = (sim.world(), sim.tick(), sim.hash());
     let units = world.units();
     let motions = units.iter().filter_map(|&(_, entity)| world.get::<Motion>(entity));
     let (units, travelling) = (units.len(), motions.filter(|motion| motion.activity() == Activity::Travelling).count());
     let count = |wanted| endings.iter().filter(|&&ending| ending == wanted).count();
-    let [arrived, unreachable, stuck] = [Ending::Arrived, Ending::Unreachable, Ending::Stuck].map(count);
+    let [arrived, unreachable, stuck] = [MoveResult::Arrived, MoveResult::Unreachable, MoveResult::Stuck].map(count);
     context.output.emit(
         &json!({
             "event": "sim_ended", "ticks": ticks, "hash": hash, "units": units,
@@ -112,7 +112,8 @@ impl<'a> Replay<'a> {
         if !sim.tick().0.is_multiple_of(self.snapshot_interval_ticks) {
             return Ok(());
         }
-        let snapshot = Snapshot { tick: sim.tick(), state: Packed::new(&sim.snapshot()), ledger: Vec::new() };
+        let snapshot =
+            Snapshot { tick: sim.tick(), state: Compressed::new(&sim.snapshot()), session_state: Vec::new() };
         self.write(|writer| writer.snapshot(&snapshot))
     }
 

@@ -8,8 +8,8 @@ mod script;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_client::{Client, ClientConfig, Event, Place, Request};
-use phalanx_lockstep::{Conclusion, Incident, MatchSetup, PlayerId, Tick};
+use phalanx_client::{Client, ClientConfig, Event, Request, SeatRequest};
+use phalanx_lockstep::{EndStatus, MatchSetup, NoteKind, PlayerId, Tick};
 use tokio::runtime::Handle;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
@@ -114,7 +114,8 @@ async fn play_match(
     let mut seats = JoinSet::new();
     for player in (0..script.setup().players() as u8).map(PlayerId) {
         let mut config = config.clone();
-        (config.place, config.name, config.jitter_buffer) = (Place::Seat(player), format!("load {player}"), false);
+        (config.place, config.name, config.jitter_buffer) =
+            (SeatRequest::Seat(player), format!("load {player}"), false);
         seats.spawn(play_seat(Arc::clone(&script), player, config));
     }
     let mut report = LoadReport::default();
@@ -137,12 +138,12 @@ async fn play_seat(script: Arc<Script>, player: PlayerId, config: ClientConfig) 
                 watch.arrived(Instant::now(), client.turn_period());
                 tick
             }
-            Event::Note(note) if restarts_the_clock(&note.incident) => {
+            Event::Note(note) if restarts_the_clock(&note.kind) => {
                 watch.close_stretch(client.turn_period());
                 continue;
             }
             Event::Ended(summary) => {
-                if let Conclusion::Aborted(reason) = summary.end.conclusion {
+                if let EndStatus::Aborted(reason) = summary.end.conclusion {
                     return Err(format!("it was aborted: {reason}"));
                 }
                 report.mismatched = client.setup().is_some_and(|setup| !is_alike(setup, script.setup())).into();
@@ -161,14 +162,14 @@ async fn play_seat(script: Arc<Script>, player: PlayerId, config: ClientConfig) 
     }
 }
 
-fn restarts_the_clock(incident: &Incident) -> bool {
+fn restarts_the_clock(kind: &NoteKind) -> bool {
     matches!(
-        incident,
-        Incident::Unpaused { .. }
-            | Incident::AdminUnpaused
-            | Incident::Released
-            | Incident::Resumed
-            | Incident::OutageEnded { .. }
+        kind,
+        NoteKind::Unpaused { .. }
+            | NoteKind::AdminUnpaused
+            | NoteKind::HostResumed
+            | NoteKind::Resumed
+            | NoteKind::OutageEnded { .. }
     )
 }
 

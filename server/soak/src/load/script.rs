@@ -33,7 +33,7 @@ impl Script {
                 Err(error) => return Err(error),
             };
             for input in turn.inputs {
-                if let (Action::Command(command) | Action::Proxy(command), Some(seat)) =
+                if let (Action::Command(command) | Action::BotCommand(command), Some(seat)) =
                     (input.action, commands.get_mut(input.player.index()))
                 {
                     bytes += command.len() + size_of::<(Tick, Vec<u8>)>();

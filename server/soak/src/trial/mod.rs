@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{ClientConfig, ClientError, Password, Place, SeatToken};
+use phalanx_client::{ClientConfig, ClientError, Password, SeatRequest, SeatToken};
 use phalanx_host::{
-    Host, HostConfig, HostedMatch, MatchConfig, MatchEvent, MatchId, MatchSummary, Pace, SeatPlan, Workers,
+    Host, HostConfig, HostPace, HostedMatch, MatchConfig, MatchEvent, MatchId, MatchSummary, SeatPlan, Workers,
 };
-use phalanx_lockstep::{Game, Incident, Note, PlayerId, Tick};
+use phalanx_lockstep::{Game, Note, NoteKind, PlayerId, Tick};
 use phalanx_math::Rng;
 use phalanx_recording::EXTENSION;
 use tokio::runtime::Builder;
@@ -95,7 +95,7 @@ impl<'a, G: Game> Trial<'a, G> {
         match &self.stage.network {
             Some(network) => (config.listen, config.workers) = (network.host(), Workers::Inline),
             // Real sockets have real timing, which a stepped match doesn't depend on.
-            None => (config.pace, config.workers) = (Pace::Stepped, Workers::Threads(NonZeroUsize::MIN)),
+            None => (config.pace, config.workers) = (HostPace::Stepped, Workers::Threads(NonZeroUsize::MIN)),
         }
         let (host, mut resumed) = Host::start(Arc::clone(self.game), config).await?;
         self.hosted = resumed.pop();
@@ -136,7 +136,7 @@ impl<'a, G: Game> Trial<'a, G> {
             None => (self.hosted, self.next_trouble) = (None, None),
             Some(MatchEvent::Started) if self.next_trouble.is_none() => self.plan_trouble(),
             Some(MatchEvent::Failed(error)) => return Err(error.into()),
-            Some(MatchEvent::Note(Note { tick, player: Some(player), incident: Incident::Desynced })) => {
+            Some(MatchEvent::Note(Note { tick, player: Some(player), kind: NoteKind::Desynced })) => {
                 self.desyncs.push((player, tick));
             }
             Some(MatchEvent::Ended(summary)) => {
@@ -192,7 +192,7 @@ impl<'a, G: Game> Trial<'a, G> {
             let watches = usize::from(number) >= self.stage.plan.setup.players();
             let mut config = ClientConfig::new(if watches { hosted.spectator_url() } else { hosted.url().clone() });
             (config.token, config.password) = (Some(token(number)), Some(password()));
-            config.place = if watches { Place::Spectator } else { Place::Seat(PlayerId(number)) };
+            config.place = if watches { SeatRequest::Spectator } else { SeatRequest::Seat(PlayerId(number)) };
             config.connect_timeout = PATIENCE;
             config.jitter_buffer = part.jitter_buffer;
             let (stage, rng) = (Arc::clone(&self.stage), Rng::stream(part.seed, number.into()));

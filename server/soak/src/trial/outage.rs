@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::BufReader;
 use std::time::Duration;
 
-use phalanx_host::{MatchId, Progress};
-use phalanx_lockstep::{Game, Incident, PlayerId, Tick};
+use phalanx_host::{MatchId, MatchPhase};
+use phalanx_lockstep::{Game, NoteKind, PlayerId, Tick};
 use phalanx_recording::Overview;
 use tokio::time::sleep;
 
@@ -58,11 +58,11 @@ impl<G: Game> Trial<'_, G> {
     /// The seats of a running match that are neither out nor played by a bot on the host.
     async fn in_play(&self) -> Vec<PlayerId> {
         let Some(host) = &self.host else { return Vec::new() };
-        let Ok(found) = host.console().inspect(&MatchId::from_number(0)).await else { return Vec::new() };
-        let situation = found.situation;
-        let seats = (0..).map(PlayerId).zip(situation.seats.iter().zip(&situation.status.seats));
-        let in_play = seats.take(situation.seats.len()).filter(|(_, (seat, status))| !seat.is_out && !status.bot);
-        in_play.map(|(player, _)| player).filter(|_| situation.progress == Progress::Running).collect()
+        let Ok(found) = host.admin_handle().inspect(&MatchId::from_number(0)).await else { return Vec::new() };
+        let info = found.info;
+        let seats = (0..).map(PlayerId).zip(info.seats.iter().zip(&info.status.seats));
+        let in_play = seats.take(info.seats.len()).filter(|(_, (seat, status))| !seat.is_out && !status.bot);
+        in_play.map(|(player, _)| player).filter(|_| info.progress == MatchPhase::Running).collect()
     }
 
     /// Whether the seat has forfeited, or gone to a bot, after this tick's turn.
@@ -70,6 +70,6 @@ impl<G: Game> Trial<'_, G> {
         let file = File::open(replay_in(self.data)).map_err(Fault::System)?;
         let notes = Overview::read(BufReader::new(file)).map_err(|error| Fault::Replay(error.into()))?.notes;
         let mut notes = notes.iter().filter(|note| note.player == Some(player) && note.tick > since);
-        Ok(notes.any(|note| matches!(note.incident, Incident::Forfeited | Incident::BotTookOver)))
+        Ok(notes.any(|note| matches!(note.kind, NoteKind::Forfeited | NoteKind::BotTookOver)))
     }
 }

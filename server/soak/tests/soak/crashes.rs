@@ -7,7 +7,7 @@ use phalanx_client::{Event, Password, Request, SeatToken};
 use phalanx_host::{MatchEvent, SeatPlan};
 use phalanx_lockstep::codec::encode;
 use phalanx_lockstep::testing::{Order, Tally};
-use phalanx_lockstep::{Absence, Audience, Incident, Note, PlayerId};
+use phalanx_lockstep::{Audience, DisconnectPolicy, Note, NoteKind, PlayerId};
 use phalanx_recording::Record;
 use phalanx_soak::Network;
 use tokio::time::sleep;
@@ -31,8 +31,8 @@ async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
     reach(&mut client, 43).await;
     first.kill().await;
 
-    let (journal, charter) = (data.path().join("replays/m.phx"), data.path().join("running/m"));
-    let (whole, charter_bytes) = (fs::read(&journal).unwrap(), fs::read(&charter).unwrap());
+    let (journal, manifest) = (data.path().join("replays/m.phx"), data.path().join("running/m"));
+    let (whole, manifest_bytes) = (fs::read(&journal).unwrap(), fs::read(&manifest).unwrap());
     let from = whole.len() - 300;
     let last = records(&whole).split_off(records(&whole[..from]).len() + 1);
     assert!(last.iter().any(|record| matches!(record, Record::Snapshot(_))));
@@ -40,7 +40,7 @@ async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
     // The first bytes too, for a crash in the middle of the header.
     for length in (0..40).chain(from..=whole.len()) {
         fs::write(&journal, &whole[..length]).unwrap();
-        fs::write(&charter, &charter_bytes).unwrap();
+        fs::write(&manifest, &manifest_bytes).unwrap();
         let mut next = Table::start(&Network::new(1), data.path()).await.unwrap();
         let mut hosted = next.resumed.pop().unwrap();
         assert_eq!(*hosted.url(), url);
@@ -155,7 +155,7 @@ async fn a_journal_waits_untouched_for_the_key_that_signed_it() {
     fs::rename(&kept, &key).unwrap();
     let mut second = Table::start(&network, data.path()).await.unwrap();
     let (summary, _) = finish(&mut second.resumed[0]).await;
-    assert!(*second.resumed[0].url() == url && incidents(&summary).contains(&Incident::Resumed));
+    assert!(*second.resumed[0].url() == url && incidents(&summary).contains(&NoteKind::Resumed));
 }
 
 #[tokio::test(start_paused = true)]
@@ -216,7 +216,7 @@ async fn a_reserved_seat_that_is_taken_after_the_start_gets_its_players_name_and
     let (first, data) = table(1).await;
     let (mut config, token) = (match_of(2, 300), SeatToken([7; 16]));
     (config.seats[1], config.settings.lobby_wait_s) = (SeatPlan::Reserved(token), Some(1));
-    (config.settings.absence, config.settings.grace_s) = (Absence::Bot, 1);
+    (config.settings.disconnect_policy, config.settings.grace_s) = (DisconnectPolicy::Bot, 1);
     let url = first.host.open(config).await.unwrap().url().clone();
     let mut client = first.client(0, &url, Tally::default());
     reach(&mut client, 10).await;
@@ -237,7 +237,7 @@ async fn a_reserved_seat_that_is_taken_after_the_start_gets_its_players_name_and
     assert_eq!((seat.name.as_str(), seat.connected, seat.bot), ("Ada", false, false));
     let (summary, _) = finish(&mut third.resumed[0]).await;
     agreeing(late, &summary).await;
-    assert!(incidents(&summary).contains(&Incident::Joined { name: "Ada".to_owned() }));
+    assert!(incidents(&summary).contains(&NoteKind::Joined { name: "Ada".to_owned() }));
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use phalanx_client::Event;
 use phalanx_host::{HostConfig, SeatPlan};
-use phalanx_lockstep::Incident;
+use phalanx_lockstep::NoteKind;
 use phalanx_lockstep::testing::Tally;
 use phalanx_math::Rng;
 use tokio::time::{Instant, sleep};
@@ -30,7 +30,7 @@ async fn a_full_disk_pauses_the_match_with_a_reason_until_there_is_room() {
     table.disk.set_room(None);
     let (summary, _) = finish(&mut hosted).await;
     assert_eq!(started.elapsed().as_secs(), 35);
-    assert!(matches!(incidents(&summary)[..], [Incident::Held { .. }, Incident::Released]));
+    assert!(matches!(incidents(&summary)[..], [NoteKind::HostPaused { .. }, NoteKind::HostResumed]));
     agreeing(other, &summary).await;
     agreeing(spawn_bot(client, "none"), &summary).await;
 }
@@ -64,7 +64,7 @@ async fn a_failed_sync_pauses_the_match_with_a_reason_until_all_that_clients_saw
         let (summary, _) = finish(&mut hosted).await;
         agreeing(other, &summary).await;
         agreeing(ours, &summary).await;
-        assert!(restart || matches!(incidents(&summary)[..], [Incident::Held { .. }, Incident::Released]));
+        assert!(restart || matches!(incidents(&summary)[..], [NoteKind::HostPaused { .. }, NoteKind::HostResumed]));
         let whole = fs::read(&summary.replay).unwrap();
         disk.cut_power(&mut Rng::new(1)).unwrap();
         assert!(fs::read(&summary.replay).unwrap() == whole, "what the failed sync dropped was not written again");

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, Event, Place, ReplayError, TransferError};
+use phalanx_client::{Client, ClientConfig, Event, ReplayError, SeatRequest, TransferError};
 use phalanx_host::{Host, HostConfig, HostedMatch, JoinUrl, MatchSummary, SeatPlan};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{MatchEnd, PlayerId, StateHash, codec};
@@ -24,7 +24,7 @@ const LOSSY: Conditions = Conditions {
     duplicate_percent: 5,
 };
 
-fn fetcher(table: &Table, number: u8, url: &JoinUrl, place: Place) -> Client<Tally> {
+fn fetcher(table: &Table, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
     let mut config = table.config(number, url);
     (config.fetch_replay, config.place) = (true, place);
     connect(Tally::default(), config)
@@ -65,7 +65,7 @@ async fn over(size: u32) -> Over {
     let mut config = match_of(2, 40 * size + 100);
     config.seats[1] = SeatPlan::Bot(String::new());
     let mut hosted = table.host.open(config).await.unwrap();
-    let mut player = fetcher(&table, 0, hosted.url(), Place::Any);
+    let mut player = fetcher(&table, 0, hosted.url(), SeatRequest::Any);
     for step in 1..=size {
         reach(&mut player, 40 * step).await;
         let order = Order::Add { counter: PlayerId(0), amount: 1, padding: vec![step as u8; 100_000] };
@@ -96,7 +96,7 @@ async fn a_player_and_a_late_spectator_get_the_whole_replay_through_loss_and_onl
             }
         };
         let (played, watched, (summary, _)) =
-            tokio::join!(follow(0, Place::Any, 0), follow(1, Place::Spectator, 95), finish(&mut hosted));
+            tokio::join!(follow(0, SeatRequest::Any, 0), follow(1, SeatRequest::Spectator, 95), finish(&mut hosted));
         let file = fs::read(summary.replay).unwrap();
         assert!(played == (file.clone(), false) && watched == (file, true));
         closed(&mut hosted).await;
@@ -128,7 +128,7 @@ async fn a_slow_line_gets_minutes_and_holds_up_neither_its_own_end_nor_another_c
     let (file, start) = (fs::read(summary.replay).unwrap(), Instant::now());
     table.network.set_conditions(0, LOSSY);
     reach_end(&mut player).await;
-    let mut quick = fetcher(&table, 1, hosted.url(), Place::Spectator);
+    let mut quick = fetcher(&table, 1, hosted.url(), SeatRequest::Spectator);
     reach_end(&mut quick).await;
     assert!(replay(&mut quick).await.unwrap() == file);
     assert!(start.elapsed() < seconds(5) && player.take_replay().is_none());
@@ -148,7 +148,7 @@ async fn a_reader_that_stalls_is_dropped_after_a_minute_and_is_sent_no_more_than
         drop(player);
         File::options().write(true).open(summary.replay).unwrap().set_len(size_bytes).unwrap();
         let (url, start) = (hosted.url(), Instant::now());
-        let (connection, mut send, _unread) = call(&table, 9, url, &hello(9, url, Place::Spectator)).await;
+        let (connection, mut send, _unread) = call(&table, 9, url, &hello(9, url, SeatRequest::Spectator)).await;
         sleep(seconds(1)).await;
         // `WantReplay` and `Finished`.
         send.write_all(&[1, 0, 0, 0, 6, 1, 0, 0, 0, 3]).await.unwrap();
@@ -201,7 +201,7 @@ async fn a_client_that_never_reaches_the_host_gets_an_error() {
     let (table, _data) = table(1).await;
     let hosted = table.open("m", 20).await.unwrap();
     table.network.unplug_host();
-    let mut client = fetcher(&table, 0, hosted.url(), Place::Any);
+    let mut client = fetcher(&table, 0, hosted.url(), SeatRequest::Any);
     assert_eq!(replay(&mut client).await, Err(TransferError::NotSent.into()));
 }
 

@@ -7,7 +7,7 @@ use phalanx_client::{ClientError, CommandId, Event};
 use phalanx_host::{HostError, MatchConfig, MatchEvent};
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::{Order, Tally};
-use phalanx_lockstep::{Conclusion, Game, Incident, MatchOptions, PlayerId, Tick, codec};
+use phalanx_lockstep::{EndStatus, Game, MatchOptions, NoteKind, PlayerId, Tick, codec};
 use phalanx_math::Rng;
 use phalanx_soak::{Conditions, Network};
 use tokio::time::{Instant, sleep};
@@ -45,7 +45,7 @@ async fn one_corrupted_field_is_named_in_a_report_and_the_client_is_repaired() {
         assert!(events.contains(&Event::Desynced(tick)));
         let ours = result.unwrap();
         assert_eq!((ours.desyncs, ours.reconnects, ours.hash), (1, 0, summary.end.hash));
-        assert_eq!(incidents(&summary) == [Incident::Desynced, Incident::Repaired], tick.0 < 700);
+        assert_eq!(incidents(&summary) == [NoteKind::Desynced, NoteKind::Repaired], tick.0 < 700);
     }
 }
 
@@ -172,7 +172,7 @@ async fn a_panic_ends_only_its_own_match_and_leaves_its_replay_whole() {
     culprit.submit(codec::encode(&Order::Panic)).unwrap();
 
     let end = finish(&mut doomed).await.0.end;
-    let aborted = Conclusion::Aborted("the simulation panicked: ordered to panic".to_owned());
+    let aborted = EndStatus::Aborted("the simulation panicked: ordered to panic".to_owned());
     assert_eq!((end.ticks, end.conclusion), (Tick(10), aborted));
     assert!(matches!(bystander.await.unwrap().1, Err(ClientError::Panicked(_))));
     let (summary, _) = finish(&mut sound).await;
@@ -224,7 +224,7 @@ async fn an_existing_replay_is_never_overwritten() {
     let bots = table.pair(0, hosted.url());
     while !matches!(hosted.next_event().await.unwrap(), MatchEvent::Failed(HostError::ReplayExists(_))) {}
     for bot in bots {
-        assert!(matches!(bot.await.unwrap().1.unwrap().end.conclusion, Conclusion::Aborted(_)));
+        assert!(matches!(bot.await.unwrap().1.unwrap().end.conclusion, EndStatus::Aborted(_)));
     }
     assert_eq!(fs::read_to_string(replay).unwrap(), "precious");
 }

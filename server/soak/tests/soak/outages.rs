@@ -1,9 +1,9 @@
 //! Outages of the real host, and what decides a match.
 
 use phalanx_client::{Event, Request};
-use phalanx_host::{Directive, MatchEvent};
+use phalanx_host::{AdminCommand, MatchEvent};
 use phalanx_lockstep::testing::Tally;
-use phalanx_lockstep::{DecidedBy, Incident, OutageCause, PlayerId};
+use phalanx_lockstep::{DecidedBy, NoteKind, OutageCause, PlayerId};
 use tokio::time::{Instant, sleep};
 
 use crate::table::{Table, agreeing, finish, incidents, match_of, reach, seconds, table};
@@ -24,7 +24,7 @@ async fn clients_outlast_fourteen_minutes_without_the_host_and_the_first_back_wi
     let (summary, _) = finish(&mut table.resumed[0]).await;
     assert_eq!(summary.end.decided_by, Some(DecidedBy::TickLimit));
     let awaited = vec![PlayerId(0), PlayerId(1)];
-    assert!(incidents(&summary).contains(&Incident::OutageBegan { cause: OutageCause::Restart, awaited }));
+    assert!(incidents(&summary).contains(&NoteKind::OutageBegan { cause: OutageCause::Restart, awaited }));
     for bot in bots {
         agreeing(bot, &summary).await;
     }
@@ -54,8 +54,8 @@ async fn a_second_restart_still_waits_for_the_player_who_was_not_back_after_the_
         table = Table::start(&table.kill().await, data.path()).await.unwrap();
         sleep(seconds(100)).await;
     }
-    let situation = table.host.console().inspect(&url.match_id).await.unwrap().situation;
-    assert_eq!(situation.status.outage.unwrap().missing, [PlayerId(1)]);
+    let info = table.host.admin_handle().inspect(&url.match_id).await.unwrap().info;
+    assert_eq!(info.status.outage.unwrap().missing, [PlayerId(1)]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -68,7 +68,7 @@ async fn the_host_the_winner_and_the_replay_say_what_decided_a_match() {
         // So that a snapshot lies between the note and the turn, for some of them.
         (config.settings.grace_s, config.settings.snapshot_interval_s) = (3, 1);
         let mut hosted = table.host.open(config).await.unwrap();
-        let (console, id) = (table.host.console(), hosted.url().match_id.clone());
+        let (admin_handle, id) = (table.host.admin_handle(), hosted.url().match_id.clone());
         let winner = table.bot(0, hosted.url(), Tally::default(), "steady");
         sleep(seconds(1)).await;
         let mut loser = table.client(1, hosted.url(), Tally::default());
@@ -78,20 +78,17 @@ async fn the_host_the_winner_and_the_replay_say_what_decided_a_match() {
             Forfeit if crashes => loser.request(Request::BotFailed("it\u{1b} hung".into())).unwrap(),
             Forfeit => table.network.unplug_client(1),
             Kick => {
-                let kick = Directive::Kick { player: PlayerId(1), reason: String::new(), banned: false };
-                console.direct(&id, kick).await.unwrap();
+                let kick = AdminCommand::Kick { player: PlayerId(1), reason: String::new(), banned: false };
+                admin_handle.execute(&id, kick).await.unwrap();
             }
-            _ => console.end(&id, "rain").await.unwrap(),
+            _ => admin_handle.end(&id, "rain").await.unwrap(),
         }
         // This holds the replay's end to the host's too.
         let (summary, events) = finish(&mut hosted).await;
         assert_eq!(summary.end.decided_by, Some(decided_by));
         assert_eq!(agreeing(winner, &summary).await.0.end, summary.end);
-        let failed = Incident::BotFailed { reason: "it hung".into() };
-        assert_eq!(
-            events.iter().any(|event| matches!(event, MatchEvent::Note(note) if note.incident == failed)),
-            crashes
-        );
+        let failed = NoteKind::BotFailed { reason: "it hung".into() };
+        assert_eq!(events.iter().any(|event| matches!(event, MatchEvent::Note(note) if note.kind == failed)), crashes);
     }
 }
 

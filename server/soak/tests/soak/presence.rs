@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_client::{Client, Event, Place};
+use phalanx_client::{Client, Event, SeatRequest};
 use phalanx_host::SeatPlan;
 use phalanx_lockstep::testing::Tally;
 use phalanx_soak::Conditions;
@@ -42,13 +42,13 @@ async fn players_and_spectators_see_seats_being_taken_and_left() {
         sleep(seconds(1)).await;
         client
     };
-    let mut early = join(0, "", Place::Spectator).await;
-    let mut ann = join(1, "ann", Place::Any).await;
-    let bob = join(2, "bob", Place::Any).await;
-    let mut late = join(3, "", Place::Spectator).await;
+    let mut early = join(0, "", SeatRequest::Spectator).await;
+    let mut ann = join(1, "ann", SeatRequest::Any).await;
+    let bob = join(2, "bob", SeatRequest::Any).await;
+    let mut late = join(3, "", SeatRequest::Spectator).await;
     drop(bob);
     sleep(seconds(1)).await;
-    let _cy = join(4, "cy", Place::Any).await;
+    let _cy = join(4, "cy", SeatRequest::Any).await;
     table.network.unplug_client(4);
     sleep(seconds(11)).await;
 
@@ -60,7 +60,7 @@ async fn players_and_spectators_see_seats_being_taken_and_left() {
 
 #[tokio::test(start_paused = true)]
 async fn a_frozen_or_killed_host_is_noticed_in_three_seconds_in_the_lobby_and_in_the_match() {
-    for (place, running) in [(Place::Any, false), (Place::Any, true), (Place::Spectator, false)] {
+    for (place, running) in [(SeatRequest::Any, false), (SeatRequest::Any, true), (SeatRequest::Spectator, false)] {
         let (table, _data) = table(1).await;
         let mut config = match_of(2, 20_000);
         config.seats[1] = if running { SeatPlan::Bot(String::new()) } else { SeatPlan::Open };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use phalanx_client::{CommandId, Event};
 use phalanx_host::SeatPlan;
 use phalanx_lockstep::testing::{Order, Tally};
-use phalanx_lockstep::{Absence, Action, Incident, PlayerId};
+use phalanx_lockstep::{Action, DisconnectPolicy, NoteKind, PlayerId};
 use phalanx_recording::Record;
 use phalanx_soak::Conditions;
 use tokio::time::{Instant, sleep};
@@ -39,7 +39,7 @@ async fn one_of_ten_clients_drops_with_orders_in_flight_and_the_rest_stay_in_syn
         }
         assert!((1..=20).contains(&(summary.commands - theirs)), "{summary:?}");
         assert_eq!(summary.end.ticks.0, 600);
-        assert!(matches!(incidents(&summary)[..], [Incident::Left { .. }, Incident::Forfeited]));
+        assert!(matches!(incidents(&summary)[..], [NoteKind::Left { .. }, NoteKind::Forfeited]));
     }
 }
 
@@ -75,7 +75,7 @@ async fn a_bot_on_the_host_stands_in_until_a_restarted_client_is_back_from_a_sna
     let (table, _data) = table(1).await;
     let mut config = match_of(3, 1600);
     config.seats[2] = SeatPlan::Bot("steady".to_owned());
-    (config.settings.absence, config.settings.grace_s) = (Absence::Bot, 5);
+    (config.settings.disconnect_policy, config.settings.grace_s) = (DisconnectPolicy::Bot, 5);
     let mut hosted = table.host.open(config).await.unwrap();
     let other = table.bot(0, hosted.url(), Tally::default(), "steady");
     sleep(seconds(1)).await;
@@ -92,12 +92,12 @@ async fn a_bot_on_the_host_stands_in_until_a_restarted_client_is_back_from_a_sna
     agreeing(other, &summary).await;
     let (ours, events) = agreeing(second, &summary).await;
     assert!(ours.commands > 100 && events.iter().any(|event| matches!(event, Event::Restored(tick) if tick.0 >= 1000)));
-    assert!(matches!(incidents(&summary)[..], [Incident::Left { .. }, Incident::BotTookOver, Incident::Rejoined]));
+    assert!(matches!(incidents(&summary)[..], [NoteKind::Left { .. }, NoteKind::BotTookOver, NoteKind::Rejoined]));
     let proxied = |seat| {
         let is_proxied = |record| match record {
             Record::Turn { turn, .. } => {
                 let mut inputs = turn.inputs.iter().filter(|input| input.player == PlayerId(seat));
-                inputs.any(|input| matches!(input.action, Action::Proxy(_))).then_some(turn.tick.0 / 20)
+                inputs.any(|input| matches!(input.action, Action::BotCommand(_))).then_some(turn.tick.0 / 20)
             }
             _ => None,
         };

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Tick};
-use phalanx_soak::{Fault, Net, Plant, Soak, Totals, run};
+use phalanx_soak::{Fault, InjectedBug, Net, Soak, Totals, run};
 
 fn soak(change: impl FnOnce(&mut Soak)) -> Totals {
     let mut soak = Soak { matches: 12, ..Soak::default() };
@@ -52,11 +52,11 @@ fn two_thousand_chaotic_matches_of_the_test_game_bring_no_failure() {
 #[test]
 fn chaos_finds_each_planted_bug() {
     type Recognise = fn(&Fault) -> bool;
-    let cases: [(Plant, Recognise); 4] = [
-        (Plant::UnsavedState, |fault| matches!(fault, Fault::Desync { .. })),
-        (Plant::DroppedCommand, |fault| matches!(fault, Fault::Commands { .. })),
-        (Plant::EarlyTurn, |fault| matches!(fault, Fault::LostTurns { .. })),
-        (Plant::NoWait, |fault| matches!(fault, Fault::PlayedThroughOutage { .. })),
+    let cases: [(InjectedBug, Recognise); 4] = [
+        (InjectedBug::UnsavedState, |fault| matches!(fault, Fault::Desync { .. })),
+        (InjectedBug::DroppedCommand, |fault| matches!(fault, Fault::Commands { .. })),
+        (InjectedBug::EarlyTurn, |fault| matches!(fault, Fault::LostTurns { .. })),
+        (InjectedBug::NoWait, |fault| matches!(fault, Fault::PlayedThroughOutage { .. })),
     ];
     for (plant, is_its_mark) in cases {
         let out = tempfile::tempdir().unwrap();

@@ -1,12 +1,12 @@
 //! Who may watch a match, and who may have its replay.
 
 use phalanx_client::{
-    Client, ClientError, DismissalKind, Event, JoinUrl, Place, ReplayError, Request, SeatToken, SpectatorKey,
+    Client, ClientError, DisconnectCode, Event, JoinUrl, ReplayError, Request, SeatRequest, SeatToken, SpectatorKey,
     TransferError, fetch_replay,
 };
 use phalanx_host::{HostedMatch, MatchConfig, SeatPlan, Takeover};
 use phalanx_lockstep::testing::Tally;
-use phalanx_lockstep::{Audience, Incident, Simulation, Tick};
+use phalanx_lockstep::{Audience, NoteKind, Simulation, Tick};
 use tokio::time::timeout;
 
 use crate::table::{Table, connect, finish, incidents, match_of, seconds, table};
@@ -21,9 +21,9 @@ async fn open(table: &Table, ticks: u32) -> HostedMatch {
     table.host.open(config).await.unwrap()
 }
 
-fn join(table: &Table, number: u8, url: &JoinUrl, place: Place) -> Client<Tally> {
+fn join(table: &Table, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
     let mut config = table.config(number, url);
-    (config.place, config.token, config.fetch_replay) = (place, (place == Place::Any).then_some(TOKEN), true);
+    (config.place, config.token, config.fetch_replay) = (place, (place == SeatRequest::Any).then_some(TOKEN), true);
     connect(Tally::default(), config)
 }
 
@@ -45,11 +45,11 @@ async fn only_the_matchs_own_spectator_url_lets_one_watch_and_it_outlasts_a_rest
     let other = table.open("other", 4000).await.unwrap().spectator_url();
     let with_key = |spectator_key| JoinUrl { spectator_key, ..hosted.url().clone() };
     for url in [with_key(None), with_key(Some(SpectatorKey([0; 16]))), with_key(other.spectator_key)] {
-        let refused = join(&table, 1, &url, Place::Spectator).next_event().await;
-        assert!(matches!(refused, Err(ClientError::Dismissed(why)) if why.kind == DismissalKind::SpectatorKey));
+        let refused = join(&table, 1, &url, SeatRequest::Spectator).next_event().await;
+        assert!(matches!(refused, Err(ClientError::Dismissed(why)) if why.kind == DisconnectCode::SpectatorKey));
     }
     let table = Table::start(&table.kill().await, data.path()).await.unwrap();
-    let mut spectator = join(&table, 1, &hosted.spectator_url(), Place::Spectator);
+    let mut spectator = join(&table, 1, &hosted.spectator_url(), SeatRequest::Spectator);
     assert_eq!(spectator.next_event().await.unwrap(), Event::Watching);
 }
 
@@ -57,11 +57,11 @@ async fn only_the_matchs_own_spectator_url_lets_one_watch_and_it_outlasts_a_rest
 async fn an_aborted_match_and_its_takeover_show_nobody_the_last_moment_until_an_admin_releases_it() {
     let (table, _data) = table(1).await;
     let mut hosted = open(&table, 4000).await;
-    let (url, console) = (hosted.url().clone(), table.host.console());
-    let mut player = join(&table, 0, &url, Place::Any);
-    let mut spectator = join(&table, 1, &hosted.spectator_url(), Place::Spectator);
+    let (url, admin_handle) = (hosted.url().clone(), table.host.admin_handle());
+    let mut player = join(&table, 0, &url, SeatRequest::Any);
+    let mut spectator = join(&table, 1, &hosted.spectator_url(), SeatRequest::Spectator);
     tokio::join!(follow(&mut player, 70), follow(&mut spectator, 70));
-    console.end(&url.match_id, "a dispute").await.unwrap();
+    admin_handle.end(&url.match_id, "a dispute").await.unwrap();
     let (summary, _) = finish(&mut hosted).await;
     let (last, delayed) = (summary.end.ticks, Tick(summary.end.ticks.0 - 600));
     assert_eq!(tokio::join!(follow(&mut player, 20), follow(&mut spectator, 20)), (last, delayed));
@@ -74,9 +74,9 @@ async fn an_aborted_match_and_its_takeover_show_nobody_the_last_moment_until_an_
     let mut config = MatchConfig::taking_over(Takeover::from_replay(&Tally::default(), &summary.replay, None).unwrap());
     config.id = "again".parse().ok();
     let again = table.host.open(config).await.unwrap();
-    let mut spectator = join(&table, 1, &again.spectator_url(), Place::Spectator);
+    let mut spectator = join(&table, 1, &again.spectator_url(), SeatRequest::Spectator);
     assert!(follow(&mut spectator, 100).await <= delayed, "the lobby shows the present");
-    let mut player = join(&table, 0, again.url(), Place::Any);
+    let mut player = join(&table, 0, again.url(), SeatRequest::Any);
     let (played, watched) = tokio::join!(follow(&mut player, 10), follow(&mut spectator, 10));
     assert!(played > last && watched > delayed && watched.0 + 590 < played.0, "{played} {watched}");
 
@@ -86,7 +86,7 @@ async fn an_aborted_match_and_its_takeover_show_nobody_the_last_moment_until_an_
         fetch_replay(&config).await
     };
     assert!(matches!(fetch(&url, Some(TOKEN)).await, Err(ClientError::Replay(error)) if error == withheld));
-    console.shelf().release(&url.match_id).unwrap();
+    admin_handle.store().release(&url.match_id).unwrap();
     let replay = std::fs::read(&summary.replay).unwrap();
     assert_eq!(fetch(&url, Some(TOKEN)).await.unwrap(), replay);
     assert_eq!(fetch(&hosted.spectator_url(), None).await.unwrap(), replay);
@@ -102,10 +102,10 @@ async fn team_chat_is_in_the_replay_only_if_the_host_asks_for_that() {
         let mut config = match_of(2, 100);
         (config.seats[1], config.settings.records_team_chat) = (SeatPlan::Bot(String::new()), records_team_chat);
         let mut hosted = table.host.open(config).await.unwrap();
-        let mut player = join(&table, 0, hosted.url(), Place::Any);
+        let mut player = join(&table, 0, hosted.url(), SeatRequest::Any);
         follow(&mut player, 1).await;
         player.request(Request::Chat(Audience::Team, "attack at dawn".into())).unwrap();
         let (summary, _) = finish(&mut hosted).await;
-        assert_eq!(incidents(&summary).iter().any(|it| matches!(it, Incident::Chat { .. })), records_team_chat);
+        assert_eq!(incidents(&summary).iter().any(|it| matches!(it, NoteKind::Chat { .. })), records_team_chat);
     }
 }

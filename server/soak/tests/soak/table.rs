@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, ClientError, Dialer, Event, Place, SeatToken, Summary, play};
+use phalanx_client::{Client, ClientConfig, ClientError, Dialer, Event, SeatRequest, SeatToken, Summary, play};
 use phalanx_host::{Host, HostConfig, HostError, HostedMatch, JoinUrl, MatchConfig, MatchEvent, MatchSummary, Workers};
 use phalanx_lockstep::testing::{Tally, TallySim};
-use phalanx_lockstep::{Game, Incident, MatchOptions, Note};
+use phalanx_lockstep::{Game, MatchOptions, Note, NoteKind};
 use phalanx_protocol::{ClientSession, Credentials, Transmit};
 use phalanx_recording::{Reader, Record};
 use phalanx_soak::{Network, SimulatedDisk};
@@ -146,7 +146,7 @@ pub(crate) async fn call(
 }
 
 /// The first frame of a client with a token made of this number.
-pub(crate) fn hello(number: u8, url: &JoinUrl, place: Place) -> Vec<u8> {
+pub(crate) fn hello(number: u8, url: &JoinUrl, place: SeatRequest) -> Vec<u8> {
     let mut session = ClientSession::new(Credentials {
         match_id: url.match_id.clone(),
         game: "tally".to_owned(),
@@ -182,8 +182,8 @@ pub(crate) fn notes(summary: &MatchSummary) -> Vec<Note> {
     records.filter_map(|record| if let Record::Note(note) = record { Some(note) } else { None }).collect()
 }
 
-pub(crate) fn incidents(summary: &MatchSummary) -> Vec<Incident> {
-    notes(summary).into_iter().map(|note| note.incident).collect()
+pub(crate) fn incidents(summary: &MatchSummary) -> Vec<NoteKind> {
+    notes(summary).into_iter().map(|note| note.kind).collect()
 }
 
 pub(crate) fn seconds(seconds: u64) -> Duration {

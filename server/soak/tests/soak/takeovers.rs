@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use phalanx_client::{Event, Password, Place, SeatToken};
+use phalanx_client::{Event, Password, SeatRequest, SeatToken};
 use phalanx_host::{HostError, MatchConfig, MatchEvent, MatchSummary, SeatPlan, Takeover, TakeoverFault};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Incident, Input, MatchEnd, Note, PlayerId, Simulation, StateHash, Tick, Turn,
+    Action, EndStatus, Game, Input, MatchEnd, Note, NoteKind, PlayerId, Simulation, StateHash, Tick, Turn,
 };
 use phalanx_recording::{Fault, Header, Index, Reader, Record, Rejected, Seat, Writer};
 use tokio::time::{Instant, sleep};
@@ -33,7 +33,7 @@ fn source(folder: &Path, lies_at: Option<u32>) -> PathBuf {
         writer.turn(if lies_at == Some(turn.tick.0) { StateHash(0) } else { sim.hash() }, &turn).unwrap();
         sim.step(&turn);
     }
-    let conclusion = Conclusion::Decided(sim.outcome().unwrap());
+    let conclusion = EndStatus::Decided(sim.outcome().unwrap());
     writer.end(&MatchEnd::new(sim.tick(), sim.hash(), conclusion)).unwrap();
     let path = folder.join("source.phx");
     fs::write(&path, writer.get_ref()).unwrap();
@@ -56,8 +56,8 @@ fn turns_of(path: &Path) -> Vec<Record> {
 
 /// The tick, the match and the players of each takeover on record.
 fn credits(summary: &MatchSummary) -> Vec<(u32, String, String)> {
-    let credit = |note: Note| match note.incident {
-        Incident::TakenOver { from_match, from_players, .. } => Some((note.tick.0, from_match, from_players.join(" "))),
+    let credit = |note: Note| match note.kind {
+        NoteKind::TakenOver { from_match, from_players, .. } => Some((note.tick.0, from_match, from_players.join(" "))),
         _ => None,
     };
     notes(summary).into_iter().filter_map(credit).collect()
@@ -105,7 +105,7 @@ async fn a_spectator_starts_before_the_tick_and_a_desynced_player_is_reported_an
     config.seats[2] = SeatPlan::Bot("steady".to_owned());
     let mut hosted = table.host.open(config).await.unwrap();
     let mut watching = table.config(5, &hosted.spectator_url());
-    watching.place = Place::Spectator;
+    watching.place = SeatRequest::Spectator;
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
     sleep(seconds(1)).await;
     let player = table.bot(0, hosted.url(), Tally { corrupt_at: Some(Tick(AT + 7)) }, "steady");
@@ -142,7 +142,7 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
 
     let mut third = Table::start(&second.kill().await, data.path()).await.unwrap();
     let mut watching = third.config(5, &third.resumed[0].spectator_url());
-    (watching.place, watching.password) = (Place::Spectator, Some(password));
+    (watching.place, watching.password) = (SeatRequest::Spectator, Some(password));
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
     let mut again = third.config(6, &url);
     again.token = Some(late.token());
@@ -152,25 +152,25 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
     let (early, late) = (agreeing(early, &summary).await.0, agreeing(late, &summary).await.0);
     assert_eq!((late.commands, summary.commands), (1, early.commands + 1));
     assert!(restored(&agreeing(spectator, &summary).await.1).iter().all(|&tick| tick + 400 < AT));
-    assert_eq!((credits(&summary).len(), incidents(&summary).contains(&Incident::Resumed)), (1, true));
+    assert_eq!((credits(&summary).len(), incidents(&summary).contains(&NoteKind::Resumed)), (1, true));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_crash_while_the_past_is_being_written_brings_the_lobby_back() {
     let (first, data) = table(1).await;
     let url = first.host.open(match_from(&source(data.path(), None), AT)).await.unwrap().url().clone();
-    let (journal, charter) = (data.path().join("replays/m.phx"), data.path().join("running/m"));
-    let lobby = fs::read(&charter).unwrap();
+    let (journal, manifest) = (data.path().join("replays/m.phx"), data.path().join("running/m"));
+    let lobby = fs::read(&manifest).unwrap();
     let bots = first.pair(0, &url);
     sleep(seconds(2)).await;
     let mut network = first.kill().await;
     bots.iter().for_each(|bot| bot.abort());
     let whole = fs::read(&journal).unwrap();
-    assert!(fs::read(&charter).unwrap().len() < 1000, "the past is only kept until it is in the journal");
+    assert!(fs::read(&manifest).unwrap().len() < 1000, "the past is only kept until it is in the journal");
 
     for length in [0, 20, 300, whole.len() / 2] {
         fs::write(&journal, &whole[..length]).unwrap();
-        fs::write(&charter, &lobby).unwrap();
+        fs::write(&manifest, &lobby).unwrap();
         let mut next = Table::start(&network, data.path()).await.unwrap();
         let bots = next.pair(2, &url);
         let (summary, _) = finish(&mut next.resumed[0]).await;
@@ -195,10 +195,10 @@ async fn a_takeover_of_a_takeover_credits_each_stretch_to_those_who_played_it() 
     let later = play("later", &middle.replay, 1500).await;
     assert_eq!(credits(&later), [original(AT), (1500, "middle".to_owned(), "defeated steady steady (2)".to_owned())]);
     let host = Some(table.host.fingerprint().to_string());
-    assert!(matches!(&incidents(&later)[1], Incident::TakenOver { from_host, .. } if *from_host == host));
+    assert!(matches!(&incidents(&later)[1], NoteKind::TakenOver { from_host, .. } if *from_host == host));
     // That host's signatures are not in the later replay, so the next one has only its word for them.
-    let last = incidents(&play("last", &later.replay, 1600).await).into_iter().filter_map(|incident| match incident {
-        Incident::TakenOver { from_host, .. } => Some(from_host),
+    let last = incidents(&play("last", &later.replay, 1600).await).into_iter().filter_map(|kind| match kind {
+        NoteKind::TakenOver { from_host, .. } => Some(from_host),
         _ => None,
     });
     assert_eq!(Vec::from_iter(last), [None, None, host]);
@@ -216,7 +216,7 @@ fn the_tick_has_to_be_whole_true_and_undecided() {
 
     let (mut reader, _) = Reader::new(whole.as_slice()).unwrap();
     let after_turns: Vec<_> =
-        (0..TICKS).map(|_| reader.next_record().map(|_| reader.bookmark().offset_bytes() as usize).unwrap()).collect();
+        (0..TICKS).map(|_| reader.next_record().map(|_| reader.position().offset_bytes() as usize).unwrap()).collect();
     for (turns, tick) in [(TICKS, TICKS - 1), (700, 700)] {
         fs::write(&path, &whole[..after_turns[turns as usize - 1] + 3]).unwrap();
         assert_eq!(takeover(&path, None).unwrap().tick().0, tick);

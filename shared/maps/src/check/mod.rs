@@ -3,7 +3,7 @@
 mod reach;
 mod unused;
 
-use phalanx_nav::{Cell, Class, Field, Layer, MoveClass, Rect, Shortcut, Size};
+use phalanx_nav::{Cell, Class, Field, Layer, MoveClass, Rect, ResolvedLinkEdge, Size};
 use serde::Serialize;
 
 use self::reach::Reach;
@@ -115,7 +115,7 @@ fn distances(layer: &Layer, starts: &[Cell], reaches: &[Reach], sites: &[Cell]) 
     let cell_cost = u64::from(layer.cell_cost());
     let length = |cost: u64| ((cost + cell_cost / 2) / cell_cost) as u32;
     // Players who may take the same links share the field of the resources.
-    let mut shared: Option<(&[Shortcut], Field)> = None;
+    let mut shared: Option<(&[ResolvedLinkEdge], Field)> = None;
     let mut reports = Vec::new();
     for (seat, (&cell, reach)) in starts.iter().zip(reaches).enumerate() {
         let shortcuts = reach.shortcuts();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use phalanx_nav::{Cell, Class, Layer, Navigator, Region, Shortcut, Size};
+use phalanx_nav::{Cell, Class, Layer, Navigator, Region, ResolvedLinkEdge, Size};
 
 use super::Problem;
 
@@ -13,7 +13,7 @@ const BESIDE: u32 = 6;
 pub(super) struct Reach<'a> {
     layer: &'a Layer,
     start: Option<Cell>,
-    shortcuts: Vec<Shortcut>,
+    shortcuts: Vec<ResolvedLinkEdge>,
     out: BTreeSet<Region>,
     back: BTreeSet<Region>,
 }
@@ -32,7 +32,7 @@ impl<'a> Reach<'a> {
         (0..).zip(starts).map(of_seat).collect()
     }
 
-    pub(super) fn shortcuts(&self) -> &[Shortcut] {
+    pub(super) fn shortcuts(&self) -> &[ResolvedLinkEdge] {
         &self.shortcuts
     }
 

@@ -5,7 +5,7 @@
 mod sketch;
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Link, LinkKind, Size, Terrain};
+use phalanx_nav::{Cell, LinkKind, OffMeshLink, Size, Terrain};
 
 use self::sketch::{Point, SIDE, Sketch, twin};
 use crate::{Deposit, Map, MapError};
@@ -110,12 +110,12 @@ fn roads(sketch: &mut Sketch) {
     }
 }
 
-fn links() -> Vec<Link> {
+fn links() -> Vec<OffMeshLink> {
     // A quarter of a cell from a corner, no size of unit has two nodes that are equally near. Such a tie would be
     // broken the same way for both players, and so unfairly.
     let place = |(x, y): Point| Vec2::from_ints(x, y) + Vec2::new(Fx::ratio(1, 4), Fx::ratio(1, 4));
     let turned = |place: Vec2| Vec2::from_ints(SIDE, SIDE) - place;
-    let mut bridge = Link::new("bridge", LinkKind::Bridge, place((48, 59)), turned(place((48, 59))));
+    let mut bridge = OffMeshLink::new("bridge", LinkKind::Bridge, place((48, 59)), turned(place((48, 59))));
     bridge.width = Fx::from_int(6);
     let mut links = vec![bridge];
     for (kind, from, to) in [
@@ -126,7 +126,7 @@ fn links() -> Vec<Link> {
     ] {
         let ends = [from, to].map(place);
         for (seat, side, [from, to]) in [(0, "west", ends), (1, "east", ends.map(turned))] {
-            let mut link = Link::new(&format!("{side} {}", kind.name()), kind, from, to);
+            let mut link = OffMeshLink::new(&format!("{side} {}", kind.name()), kind, from, to);
             match kind {
                 LinkKind::Gate => (link.owner, link.width) = (Some(seat), Fx::from_int(4)),
                 LinkKind::Tunnel => link.largest = Size::Small,

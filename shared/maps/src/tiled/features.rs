@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 
-use phalanx_nav::{Cell, Grid, Link};
+use phalanx_nav::{Cell, Grid, OffMeshLink};
 
 use super::element::Location;
 use super::links::{read_link, read_waypoints};
@@ -16,7 +16,7 @@ pub(super) struct Features {
     /// In the order of their players.
     pub(super) starts: Vec<Cell>,
     pub(super) deposits: Vec<Deposit>,
-    pub(super) links: Vec<Link>,
+    pub(super) links: Vec<OffMeshLink>,
     pub(super) waypoints: Vec<Vec<Cell>>,
     /// The objects without a role in the file's order. Then, by id, those that say more than their feature holds.
     pub(super) objects: Vec<MapObject>,
@@ -103,7 +103,9 @@ impl Features {
                 self.deposits.push(Deposit { cell, amount: amount.transpose()? });
                 Ok(ObjectShape::Point(cell.centre()))
             }
-            Role::Link(_) if self.links.len() == Link::MAX => Err(format!("a map has at most {} links", Link::MAX)),
+            Role::Link(_) if self.links.len() == OffMeshLink::MAX => {
+                Err(format!("a map has at most {} links", OffMeshLink::MAX))
+            }
             Role::Link(kind) => {
                 let link = read_link(object, kind, grid, &self.players)?;
                 let shape = ObjectShape::Polyline(vec![link.from, link.to]);

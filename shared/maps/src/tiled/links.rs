@@ -1,7 +1,7 @@
 //! From polylines to links and waypoints.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Grid, Link, LinkKind, Size, Terrain};
+use phalanx_nav::{Cell, Grid, LinkKind, OffMeshLink, Size, Terrain};
 
 use super::properties::{value_of, whole_number};
 use super::role::Role;
@@ -18,7 +18,7 @@ pub(super) fn read_link(
     kind: LinkKind,
     grid: &Grid,
     players: &[Option<u32>],
-) -> Result<Link, String> {
+) -> Result<OffMeshLink, String> {
     let name = if object.name.is_empty() { format!("{} {}", kind.name(), object.id) } else { object.name.clone() };
     let title = format!("the {} {}", kind.name(), excerpt(&name));
     let ends = match &object.shape {
@@ -28,13 +28,17 @@ pub(super) fn read_link(
     let step = Fx::ONE.to_bits() / PARTS_A_CELL;
     let round = |part: Fx| Fx::from_bits((part.to_bits() + step / 2) & -step);
     let [from, to] = ends.map(|end| Vec2::new(round(end.x), round(end.y)));
-    let link = with_properties(Link::new(&name, kind, from, to), &object.properties, players);
+    let link = with_properties(OffMeshLink::new(&name, kind, from, to), &object.properties, players);
     let link = link.map_err(|cause| format!("in {title}, {cause}"))?;
     link.check(grid).map_err(|error| error.to_string())?;
     Ok(link)
 }
 
-fn with_properties(mut link: Link, properties: &Properties, players: &[Option<u32>]) -> Result<Link, String> {
+fn with_properties(
+    mut link: OffMeshLink,
+    properties: &Properties,
+    players: &[Option<u32>],
+) -> Result<OffMeshLink, String> {
     // A misspelt property would leave a gate open to all. Those that begin with an underscore are for other programs.
     let known = Role::Link(link.kind).properties();
     let is_known = |it: &Property| it.name.trim().starts_with('_') || known.iter().any(|name| it.is_named(name));

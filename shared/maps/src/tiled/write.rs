@@ -1,7 +1,7 @@
 //! Writing a map as a `.tmx` file.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Link, Terrain};
+use phalanx_nav::{OffMeshLink, Terrain};
 use quick_xml::escape::escape;
 
 use super::geometry::{Affine, Point, to_point};
@@ -127,8 +127,8 @@ fn tilesets(image: &str, has_placeholder: bool) -> Vec<String> {
 }
 
 /// Only what differs from the defaults is written, so that a cost follows the line when somebody moves it.
-fn link_properties(link: &Link, [from, to]: [Vec2; 2]) -> Vec<Property> {
-    let usual = Link::new("", link.kind, from, to);
+fn link_properties(link: &OffMeshLink, [from, to]: [Vec2; 2]) -> Vec<Property> {
+    let usual = OffMeshLink::new("", link.kind, from, to);
     let properties = [
         (link.two_way != usual.two_way).then(|| Property::new("two_way", "bool", link.two_way)),
         (link.width != usual.width).then(|| Property::new("width", "float", link.width)),

@@ -2,7 +2,7 @@
 
 use phalanx_maps::{Deposit, Map, Problem, Report};
 use phalanx_math::Fx;
-use phalanx_nav::{Cell, Grid, Link, LinkKind, Rect, Size, Terrain};
+use phalanx_nav::{Cell, Grid, LinkKind, OffMeshLink, Rect, Size, Terrain};
 
 /// A field of 100 by 20 with a wall at x = 50, in which there is a gap.
 fn problems(gap: i32, starts: &[i32], deposits: &[i32]) -> Vec<Problem> {
@@ -54,7 +54,7 @@ fn generated_maps_are_fair() {
 }
 
 /// Two fields of 50 and 40 by 20, with starts at x = 10 and x = 90, and a closed pit round (55, 10) between them.
-fn check_linked(links: &[Link], deposits: &[i32]) -> Report {
+fn check_linked(links: &[OffMeshLink], deposits: &[i32]) -> Report {
     let mut grid = Grid::new(100, 20).unwrap();
     grid.fill(Rect::new(50, 0, 10, 20), Terrain::WALL);
     grid.fill(Rect::new(52, 2, 6, 16), Terrain::GROUND);
@@ -63,15 +63,15 @@ fn check_linked(links: &[Link], deposits: &[i32]) -> Report {
     map.with_deposits(deposits.collect()).unwrap().with_links(links.to_vec()).unwrap().check(2, 3).unwrap()
 }
 
-fn link(kind: LinkKind, from: i32, to: i32, change: impl FnOnce(&mut Link)) -> Link {
-    let mut link = Link::new("test", kind, Cell::new(from, 10).centre(), Cell::new(to, 10).centre());
+fn link(kind: LinkKind, from: i32, to: i32, change: impl FnOnce(&mut OffMeshLink)) -> OffMeshLink {
+    let mut link = OffMeshLink::new("test", kind, Cell::new(from, 10).centre(), Cell::new(to, 10).centre());
     change(&mut link);
     link
 }
 
 #[test]
 fn links_connect_starts_for_those_who_may_take_them() {
-    let problems = |links: &[Link]| check_linked(links, &[]).problems;
+    let problems = |links: &[OffMeshLink]| check_linked(links, &[]).problems;
     let report = check_linked(&[link(LinkKind::Teleporter, 20, 80, |_| ())], &[]);
     assert_eq!((report.problems, report.starts[0].to_rival), (Vec::new(), Some(23)));
     let drop = |from, to| link(LinkKind::Drop, from, to, |_| ());

@@ -3,7 +3,7 @@
 use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::graph::Waypoints;
-use phalanx_nav::{Algorithm, Cell, Class, Link, LinkKind, MoveClass, Navigator, Rect, Size, Terrain};
+use phalanx_nav::{Algorithm, Cell, Class, LinkKind, MoveClass, Navigator, OffMeshLink, Rect, Size, Terrain};
 
 const GROUND: Class = Class(0);
 
@@ -23,7 +23,7 @@ fn turned(place: Vec2) -> Vec2 {
 }
 
 /// The cost of a seat's cheapest trip through the links that are `allowed`, in cells of plain ground.
-fn trip(nav: &Navigator, seat: u8, size: Size, ends: [Vec2; 2], allowed: impl Fn(&Link) -> bool) -> Option<u64> {
+fn trip(nav: &Navigator, seat: u8, size: Size, ends: [Vec2; 2], allowed: impl Fn(&OffMeshLink) -> bool) -> Option<u64> {
     let shortcuts = nav.shortcuts(GROUND, size, |link| link.owner.is_none_or(|owner| owner == seat) && allowed(link));
     let (layer, [from, to]) = (nav.layer(GROUND, size), ends.map(|end| size.node_at(end)));
     Some(layer.journey(Algorithm::Astar, &shortcuts, from, to)?.cost / u64::from(layer.cell_cost()))
@@ -37,7 +37,7 @@ fn it_is_the_same_from_both_starts() {
     assert!(map.deposits().iter().all(|one| map.deposits().iter().any(|other| other.cell == twin(one.cell))));
     assert!(map.waypoints().iter().all(|line| map.waypoints().contains(&line.iter().copied().map(twin).collect())));
     for link in map.links() {
-        let is_twin = |other: &Link| {
+        let is_twin = |other: &OffMeshLink| {
             let (mut expected, ends) = (link.clone(), [link.from, link.to].map(turned));
             (expected.name, expected.from, expected.to) = (other.name.clone(), other.from, other.to);
             expected.owner = link.owner.map(|seat| 1 - seat);
@@ -58,7 +58,10 @@ fn it_has_room_for_bases_and_large_units_need_no_link() {
     let (map, nav) = citadel();
     let (bare, home) = (map.navigator(&[MoveClass::ground()]).unwrap(), map.starts()[0]);
     let duel = Map::load("duel", None).unwrap();
-    assert!(bare.room(GROUND, home) >= duel.navigator(&[MoveClass::ground()]).unwrap().room(GROUND, duel.starts()[0]));
+    assert!(
+        bare.clearance(GROUND, home)
+            >= duel.navigator(&[MoveClass::ground()]).unwrap().clearance(GROUND, duel.starts()[0])
+    );
     assert_eq!(map.deposits().iter().filter(|deposit| deposit.cell.steps_to(home) <= 12).count(), 3);
     assert!(trip(&nav, 0, Size::Large, [home, twin(home)].map(Cell::centre), |_| false).is_some());
     let layer = nav.layer(GROUND, Size::Small);

@@ -20,7 +20,7 @@ fn every_start_is_roomy_and_the_largest_unit_reaches_the_next() {
         let (least, most) = (*costs.iter().min().unwrap(), *costs.iter().max().unwrap());
         // Paths in eight directions are up to 8% longer at one angle than at another.
         assert!(if 4 % players == 0 { most == least } else { most * 100 < least * 115 }, "{}: {costs:?}", map.name());
-        assert!(starts.iter().all(|&start| nav.room(Class(0), start) >= 8), "{}", map.name());
+        assert!(starts.iter().all(|&start| nav.clearance(Class(0), start) >= 8), "{}", map.name());
     }
 }
 
@@ -60,7 +60,7 @@ fn chosen_starts_are_roomy_far_apart_and_in_one_region() {
     let map = Map::new("split", grid, Vec::new()).unwrap();
     let (nav, starts) = (navigator(&map), map.starts_for(4).unwrap());
     for (i, &start) in starts.iter().enumerate() {
-        assert!(start.x < 120 && nav.room(Class(0), start) >= 10, "{starts:?}");
+        assert!(start.x < 120 && nav.clearance(Class(0), start) >= 10, "{starts:?}");
         assert!(starts[..i].iter().all(|&other| other.steps_to(start) > 60), "{starts:?}");
     }
     let cramped = Map::new("cramped", Grid::new(6, 6).unwrap(), Vec::new()).unwrap();

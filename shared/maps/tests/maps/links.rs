@@ -2,7 +2,7 @@
 
 use phalanx_maps::Map;
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Grid, Link, LinkKind, Size, Terrain};
+use phalanx_nav::{Cell, Grid, LinkKind, OffMeshLink, Size, Terrain};
 
 fn load(name: &str, text: &str) -> Result<Map, String> {
     let (folder, file) = (tempfile::tempdir().unwrap(), format!("{name}.tmx"));
@@ -40,9 +40,9 @@ fn citadel_comes_back_as_it_was() {
 #[test]
 fn every_value_of_a_link_comes_back() {
     let mut rng = Rng::new(1);
-    let links = (0..Link::MAX).map(|number| {
+    let links = (0..OffMeshLink::MAX).map(|number| {
         let mut end = |low: i32| Vec2::new(Fx::ratio(rng.range(0, 1 << 20) - 1, 256).abs(), Fx::ratio(low * 3, 2));
-        let mut link = Link::new(&format!(" <é> & \"{number}\""), LinkKind::NAMED[number % 5].1, end(0), end(1));
+        let mut link = OffMeshLink::new(&format!(" <é> & \"{number}\""), LinkKind::NAMED[number % 5].1, end(0), end(1));
         (link.two_way, link.capacity) = (rng.chance(1, 2), rng.range(1, 4096) as u16);
         [link.width, link.cost, link.seconds] = [32, 8192, 600].map(|most| rng.between(Fx::ONE, Fx::from_int(most)));
         (link.largest, link.owner) = (Size::ALL[number % 3], rng.chance(1, 2).then_some(number as u8 % 16));
@@ -58,7 +58,7 @@ fn a_line_is_a_link_by_its_class_or_its_name_and_scenery_is_not() {
     let ends = [Cell::new(0, 0), Cell::new(3, 0)].map(Cell::centre);
     for (attributes, name) in [(r#"class="Drop""#, "drop 7"), (r#"name="Drop 2""#, "Drop 2")] {
         let map = drawn(&line(attributes, "0,0 48,0", &[])).unwrap();
-        assert_eq!(map.links(), [Link::new(name, LinkKind::Drop, ends[0], ends[1])]);
+        assert_eq!(map.links(), [OffMeshLink::new(name, LinkKind::Drop, ends[0], ends[1])]);
     }
     let turned = drawn(&line(r#"type="tunnel" name="start" rotation="90""#, "0,0 48,0", &[])).unwrap();
     assert_eq!((turned.links()[0].to, turned.starts()), (Cell::new(0, 3).centre(), &[][..]));
@@ -111,7 +111,7 @@ fn an_error_names_the_line_and_the_link() {
         (gate(&[("largest", "int", "0")]), r#""largest" must be 1, 2 or 3"#),
         (gate(&[("two_way", "string", "maybe")]), r#""two_way" must be true or false"#),
         (gate(&[("player", "int", "0")]), r#""player" must be from 1 to 16"#),
-        (gate(&[]).repeat(Link::MAX + 1), "at most 128 links"),
+        (gate(&[]).repeat(OffMeshLink::MAX + 1), "at most 128 links"),
         (road("0,0 112,0"), r#"the waypoints "Road" have a point in a wall, at (7, 0)"#),
         (road("0,0 0,64"), "have a point at (0, 4), off the map"),
         (road("0,0"), "two points or more"),

@@ -10,7 +10,7 @@ use super::Graph;
 /// A way through a graph.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Way<N> {
+pub struct GraphPath<N> {
     /// Every node, with both ends.
     pub nodes: Vec<N>,
     /// The sum of its edges' costs.
@@ -20,7 +20,11 @@ pub struct Way<N> {
 }
 
 /// A cheapest way to the nearest node that is a goal. `None` if there is none.
-pub fn dijkstra<G: Graph>(graph: &G, start: G::Node, is_goal: impl FnMut(G::Node) -> bool) -> Option<Way<G::Node>> {
+pub fn dijkstra<G: Graph>(
+    graph: &G,
+    start: G::Node,
+    is_goal: impl FnMut(G::Node) -> bool,
+) -> Option<GraphPath<G::Node>> {
     best_first(graph, start, is_goal, |_| 0)
 }
 
@@ -30,7 +34,7 @@ pub fn astar<G: Graph>(
     start: G::Node,
     goal: G::Node,
     estimate: impl Fn(G::Node) -> u64,
-) -> Option<Way<G::Node>> {
+) -> Option<GraphPath<G::Node>> {
     best_first(graph, start, |node| node == goal, estimate)
 }
 
@@ -41,12 +45,12 @@ pub fn weighted_astar<G: Graph>(
     goal: G::Node,
     estimate: impl Fn(G::Node) -> u64,
     weight: Fx,
-) -> Option<Way<G::Node>> {
+) -> Option<GraphPath<G::Node>> {
     let weight = weight.max(Fx::ONE).to_bits() as u128;
     let weighted = |node| u64::try_from((u128::from(estimate(node)) * weight) >> Fx::FRACTION_BITS).unwrap_or(u64::MAX);
     let way = best_first(graph, start, |node| node == goal, weighted)?;
     let unweighted = (u128::from(way.cost) << Fx::FRACTION_BITS).div_ceil(weight) as u64;
-    Some(Way { lower_bound: unweighted.max(estimate(start)).min(way.cost), ..way })
+    Some(GraphPath { lower_bound: unweighted.max(estimate(start)).min(way.cost), ..way })
 }
 
 /// Asks `is_goal` about each node as it is expanded. Of nodes with equal totals, the one nearest the goal goes first.
@@ -55,7 +59,7 @@ pub(crate) fn best_first<G: Graph>(
     start: G::Node,
     mut is_goal: impl FnMut(G::Node) -> bool,
     estimate: impl Fn(G::Node) -> u64,
-) -> Option<Way<G::Node>> {
+) -> Option<GraphPath<G::Node>> {
     // The complement of a node's cost, and its parent. Zero stands for unseen, so untouched pages cost nothing.
     let mut best = vec![(0u64, 0u32); graph.node_count() as usize];
     let first = graph.number(start)?;
@@ -70,7 +74,7 @@ pub(crate) fn best_first<G: Graph>(
             let back = std::iter::successors(Some(number), |&at| (at != first).then(|| best[at as usize].1));
             let mut nodes: Vec<G::Node> = back.map(|number| graph.node(number)).collect();
             nodes.reverse();
-            return Some(Way { nodes, cost, lower_bound: cost });
+            return Some(GraphPath { nodes, cost, lower_bound: cost });
         }
         graph.edges(node, |next, length| {
             let cost = cost + u64::from(length);

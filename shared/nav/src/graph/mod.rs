@@ -19,7 +19,7 @@ mod traverse;
 mod waypoints;
 
 pub(crate) use best_first::best_first;
-pub use best_first::{Way, astar, dijkstra, weighted_astar};
+pub use best_first::{GraphPath, astar, dijkstra, weighted_astar};
 pub use heuristic::Heuristic;
 pub use traverse::{Visit, breadth_first, depth_first, regions};
 pub use waypoints::{Waypoint, Waypoints};

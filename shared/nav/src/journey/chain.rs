@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Cell, Hop, Shortcut};
+use crate::{Cell, LinkEdge, ResolvedLinkEdge};
 
 /// A way that may lead through links.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,21 +14,21 @@ pub struct Journey<Stage> {
     /// The walks: to the first link, between each two, and from the last.
     pub stages: Vec<Stage>,
     /// The links between them.
-    pub hops: Vec<Hop>,
+    pub hops: Vec<LinkEdge>,
     /// In the units of [`Layer::path_cost`](crate::Layer::path_cost).
     pub cost: u64,
 }
 
 /// Shortcuts in the order in which they are taken, and what the whole way costs.
 pub(super) struct Chain {
-    pub(super) shortcuts: Vec<Shortcut>,
+    pub(super) shortcuts: Vec<ResolvedLinkEdge>,
     pub(super) cost: u64,
 }
 
 impl Chain {
     /// Dijkstra's algorithm over the shortcuts' far ends. `walk` gives a stage's cost, or `None` if there is no way.
     pub(super) fn cheapest(
-        shortcuts: &[Shortcut],
+        shortcuts: &[ResolvedLinkEdge],
         [start, goal]: [Cell; 2],
         mut walk: impl FnMut(Cell, Cell) -> Option<u64>,
     ) -> Option<Self> {
@@ -67,7 +67,7 @@ impl<Stage: Clone> Journey<Stage> {
     ///
     /// `find` gives the method's way between two nodes, and its cost. `least` must never be above that cost.
     pub fn find(
-        shortcuts: &[Shortcut],
+        shortcuts: &[ResolvedLinkEdge],
         [start, goal]: [Cell; 2],
         least: impl Fn(Cell, Cell) -> Option<u64>,
         mut find: impl FnMut(Cell, Cell) -> Option<(u64, Stage)>,

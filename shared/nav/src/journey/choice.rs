@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::chain::Chain;
 use crate::graph::Heuristic;
 use crate::layer::STRAIGHT;
-use crate::{Cell, Hop, Layer, Shortcut};
+use crate::{Cell, Layer, LinkEdge, ResolvedLinkEdge};
 
 /// A stage whose search takes more steps than this counts as twice the least that it could cost.
 const MOST_STAGE_STEPS: u32 = 6000;
@@ -32,11 +32,11 @@ pub struct Choice {
 
 /// What a [`Choice`] came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum LinkSearchResult {
     /// No link helps.
     Walk,
     /// Walk to this hop. From its near end, the goal is so many cells away.
-    Take(Hop, Fx),
+    Take(LinkEdge, Fx),
 }
 
 impl Choice {
@@ -46,7 +46,7 @@ impl Choice {
     }
 
     /// Goes on while `steps` are left, and takes off what it spends. It may overrun them by one stage's search.
-    pub fn work(&mut self, layer: &Layer, shortcuts: &[Shortcut], steps: &mut u32) -> Option<Verdict> {
+    pub fn work(&mut self, layer: &Layer, shortcuts: &[ResolvedLinkEdge], steps: &mut u32) -> Option<LinkSearchResult> {
         let nodes = shortcuts.iter().flat_map(|shortcut| [shortcut.from, shortcut.to]).chain(self.ends);
         let known = |node: Cell| Some((node, (layer.region(node)?, layer.marks_at(node))));
         let places: BTreeMap<Cell, _> = nodes.filter_map(known).collect();
@@ -64,15 +64,15 @@ impl Choice {
             *steps = steps.saturating_sub(1 + looks / LOOKS_A_STEP);
             let Some(chain) = chain else {
                 let nearest = self.nearest_end(layer, shortcuts, steps).filter(|&end| end != self.ends[1]);
-                self.ends[1] = if let Some(end) = nearest { end } else { return Some(Verdict::Walk) };
+                self.ends[1] = if let Some(end) = nearest { end } else { return Some(LinkSearchResult::Walk) };
                 return self.work(layer, shortcuts, steps);
             };
             let unknown = chain.stages(self.ends).find_map(|stage| Some((stage, self.place_of(stage).err()?)));
             let Some(((from, to), at)) = unknown.filter(|_| self.stages.len() < MOST_STAGES) else {
-                let Some(first) = chain.shortcuts.first() else { return Some(Verdict::Walk) };
+                let Some(first) = chain.shortcuts.first() else { return Some(LinkSearchResult::Walk) };
                 let walked = self.place_of((self.ends[0], first.from)).map_or(0, |at| self.stages[at].1);
                 let cells = chain.cost.saturating_sub(walked) / u64::from(layer.cell_cost());
-                return Some(Verdict::Take(first.hop, Fx::from_int(cells.min(8192) as i32)));
+                return Some(LinkSearchResult::Take(first.hop, Fx::from_int(cells.min(8192) as i32)));
             };
             let cost = layer.with_search(from, to, |search| {
                 let is_done = search.reach(from, MOST_STAGE_STEPS);
@@ -85,7 +85,7 @@ impl Choice {
     }
 
     /// Of all that can be reached, on foot or through links, the node nearest to the goal.
-    fn nearest_end(&self, layer: &Layer, shortcuts: &[Shortcut], steps: &mut u32) -> Option<Cell> {
+    fn nearest_end(&self, layer: &Layer, shortcuts: &[ResolvedLinkEdge], steps: &mut u32) -> Option<Cell> {
         let mut regions = vec![layer.region(self.ends[0])?];
         let mut crossings =
             Vec::from_iter(shortcuts.iter().filter_map(|it| layer.region(it.from).zip(layer.region(it.to))));

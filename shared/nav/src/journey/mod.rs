@@ -7,4 +7,4 @@ mod chain;
 mod choice;
 
 pub use self::chain::Journey;
-pub use self::choice::{Choice, Verdict};
+pub use self::choice::{Choice, LinkSearchResult};

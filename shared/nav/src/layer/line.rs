@@ -28,7 +28,7 @@ impl Layer {
         while along < long {
             *work += 1;
             let (here, margin) = (spot(along, floor(along)), (taper * (long - along) + 0x8000) >> 16);
-            let leap = (i32::from(here.room) - 2 - margin).min(long - along);
+            let leap = (i32::from(here.clearance) - 2 - margin).min(long - along);
             if leap > 0 {
                 total += 2 * leap as u32 * u32::from(here.cost);
                 along += leap;

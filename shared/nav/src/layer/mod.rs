@@ -23,7 +23,7 @@ use self::survey::Cluster;
 use crate::cluster::{self, Layout};
 use crate::costs::Ground;
 use crate::plane::Plane;
-use crate::{Cell, MoveClass, Rect, Size, room};
+use crate::{Cell, MoveClass, Rect, Size, clearance};
 
 /// The hierarchy's length of a straight and of a diagonal step. A step costs its length times the mean cost of its ends.
 pub(crate) const STRAIGHT: u32 = 10;
@@ -35,7 +35,7 @@ pub(crate) struct Spot {
     /// The highest cost under the unit, or 0 if it does not fit.
     pub(crate) cost: u8,
     /// The distance to the nearest node of another cost.
-    pub(crate) room: u8,
+    pub(crate) clearance: u8,
 }
 
 /// The map as one class and [`Size`] of unit sees it. Its cells are nodes: for the smallest size, simply cells.
@@ -219,7 +219,7 @@ fn cost_range(clusters: &[Cluster]) -> (u32, u32) {
 }
 
 fn refresh_spots(spots: &mut Plane<Spot>, ground: Ground<'_>, size: Size, changed: Rect) {
-    let (altered, window) = room::reach_of(changed, ground.terrain.bounds());
+    let (altered, window) = clearance::reach_of(changed, ground.terrain.bounds());
     // Widening spoils the window's last rows and columns, so it takes some spare ones.
     let window = Rect { width: window.width + size as i32, height: window.height + size as i32, ..window };
     let width = window.width as usize;
@@ -229,7 +229,8 @@ fn refresh_spots(spots: &mut Plane<Spot>, ground: Ground<'_>, size: Size, change
         costs = costs.iter().zip(&costs[stride..]).map(dearer).collect();
         costs.resize(window.area(), 0);
     }
-    let rooms = room::measure(&costs, width);
-    let values: Vec<Spot> = costs.into_iter().zip(rooms).map(|(cost, room)| Spot { cost, room }).collect();
+    let clearances = clearance::measure(&costs, width);
+    let values: Vec<Spot> =
+        costs.into_iter().zip(clearances).map(|(cost, clearance)| Spot { cost, clearance }).collect();
     spots.write(altered, window, &values);
 }

@@ -1,6 +1,6 @@
 //! The nearest place where a unit fits.
 
-use phalanx_math::{Area, Vec2};
+use phalanx_math::{Vec2, WideFx};
 
 use super::interior::NO_PART;
 use crate::cluster::{self, SIDE};
@@ -17,7 +17,7 @@ impl Layer {
         let own = self.bounds().clamp(own);
         let point = if own == self.size.node_at(point) { point } else { self.size.centre_of(own) };
         let distance = |node: Cell| (self.size.centre_of(node) - point).length_squared();
-        let mut best: Option<(Area, Cell)> = None;
+        let mut best: Option<(WideFx, Cell)> = None;
         for ring in 0..=self.bounds().width.max(self.bounds().height) / SIDE {
             if best.is_some_and(|(_, node)| (ring - 1) * SIDE > 3 * node.steps_to(own) as i32 / 2) {
                 break;

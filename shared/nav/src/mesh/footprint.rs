@@ -17,20 +17,20 @@ pub(super) const SIDE: i32 = Row::BITS as i32;
 /// The shape of what walks on a [`Mesh`](super::Mesh).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Footprint {
+pub enum AgentShape {
     /// A point. It may touch walls, but does not pass between two that meet at a corner.
     Point,
     /// The square that a unit covers. It may graze a wall by 1/1024 of a cell.
     Square(Size),
 }
 
-impl From<Size> for Footprint {
+impl From<Size> for AgentShape {
     fn from(size: Size) -> Self {
         Self::Square(size)
     }
 }
 
-impl Footprint {
+impl AgentShape {
     pub(crate) const ALL: [Self; 4] =
         [Self::Point, Self::Square(Size::Small), Self::Square(Size::Medium), Self::Square(Size::Large)];
 

@@ -15,19 +15,19 @@ use std::sync::Arc;
 
 use phalanx_math::Vec2;
 
-pub use self::footprint::Footprint;
+pub use self::footprint::AgentShape;
 use self::footprint::SIDE;
 use self::point::{CELL, Point, place_of, point_of};
 pub use self::query::{MeshPath, MeshSearch};
 use self::tile::{Id, Polygon, Tile};
 use crate::{Cell, Layer, Rect};
 
-/// Convex polygons that cover every place where the middle of one [`Footprint`] can be. It knows no costs.
+/// Convex polygons that cover every place where the middle of one [`AgentShape`] can be. It knows no costs.
 ///
 /// A tile's polygons depend on its own ground alone, so a mesh is the same however it came about.
 #[derive(Clone)]
 pub struct Mesh {
-    footprint: Footprint,
+    footprint: AgentShape,
     /// The map, in cells and in tiles.
     bounds: Rect,
     layout: Rect,
@@ -38,7 +38,7 @@ pub struct Mesh {
 
 impl Mesh {
     /// The layer is that of the footprint's size.
-    pub(crate) fn build(layer: &Layer, footprint: Footprint) -> Self {
+    pub(crate) fn build(layer: &Layer, footprint: AgentShape) -> Self {
         let (bounds, layout) = (layer.bounds(), footprint.tiles_over(layer.bounds()));
         let cuts = layout.cells().map(|at| cut::rectangles(footprint.open_rows(layer, at)).into()).collect();
         let mut mesh = Self { footprint, bounds, layout, cuts, tiles: Vec::new() };
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn a_building_renews_its_own_tile_and_the_doors_into_it() {
         let original = Navigator::new(&Grid::new(320, 320).unwrap(), &[MoveClass::ground()]).unwrap();
-        for footprint in Footprint::ALL {
+        for footprint in AgentShape::ALL {
             let (mut nav, site) = (original.clone(), Rect::new(140, 140, 3, 3));
             let renewed = |nav: &Navigator| {
                 let [old, new] = [&original, nav].map(|nav| nav.mesh(Class(0), footprint));

@@ -5,7 +5,7 @@ use phalanx_math::Vec2;
 use super::point::{CELL, Point, cross, length, length_along, place_of, point_of, way};
 use super::queue::Budget;
 use super::{Mesh, corridor, funnel, optimal};
-use crate::{Cell, Journey, Layer, Shortcut};
+use crate::{Cell, Journey, Layer, ResolvedLinkEdge};
 
 /// A way to search a [`Mesh`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Mesh {
         &self,
         layer: &Layer,
         search: MeshSearch,
-        shortcuts: &[Shortcut],
+        shortcuts: &[ResolvedLinkEdge],
         ends: [Cell; 2],
     ) -> Option<Journey<Vec<Vec2>>> {
         let footprint = self.footprint;

@@ -1,6 +1,6 @@
 //! One tile's polygons, and the doors between them.
 
-use super::footprint::{Footprint, SIDE};
+use super::footprint::{AgentShape, SIDE};
 use super::point::{Point, on_axis};
 use crate::{Cell, Rect};
 
@@ -76,7 +76,7 @@ pub(super) struct Tile {
 
 impl Tile {
     /// Joins a tile's rectangles to each other, and to those round it. All are in strips, from their tile's corner.
-    pub(super) fn join<'a>(footprint: Footprint, at: Cell, cut: impl Fn(Cell) -> Option<(usize, &'a [Rect])>) -> Self {
+    pub(super) fn join<'a>(footprint: AgentShape, at: Cell, cut: impl Fn(Cell) -> Option<(usize, &'a [Rect])>) -> Self {
         let Some((_, own)) = cut(at).filter(|(_, own)| !own.is_empty()) else { return Self::default() };
         let mut joiner = Joiner {
             footprint,
@@ -121,7 +121,7 @@ impl Tile {
 const WINDOW: Rect = Rect::new(0, 0, SIDE, SIDE).grown(1);
 
 struct Joiner {
-    footprint: Footprint,
+    footprint: AgentShape,
     origin: Point,
     /// For each crossing of two strips in the window: its polygon, and the corner at its top left.
     owners: Vec<Id>,

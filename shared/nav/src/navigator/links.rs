@@ -3,13 +3,13 @@
 use phalanx_math::{Fx, Vec2};
 
 use super::Navigator;
-use crate::{Cell, Class, Grid, Hop, Link, NavError, Shortcut, Size};
+use crate::{Cell, Class, Grid, LinkEdge, NavError, OffMeshLink, ResolvedLinkEdge, Size};
 
 /// Links.
 impl Navigator {
     /// The navigator with these links, all open. Like the grid, they are not part of its state.
-    pub fn with_links(mut self, grid: &Grid, links: &[Link]) -> Result<Self, NavError> {
-        if links.len() > Link::MAX {
+    pub fn with_links(mut self, grid: &Grid, links: &[OffMeshLink]) -> Result<Self, NavError> {
+        if links.len() > OffMeshLink::MAX {
             return Err(NavError::LinkCount(links.len()));
         }
         links.iter().try_for_each(|link| link.check(grid))?;
@@ -19,7 +19,7 @@ impl Navigator {
 
     /// All links, in the order of their numbers.
     #[inline]
-    pub fn links(&self) -> &[Link] {
+    pub fn links(&self) -> &[OffMeshLink] {
         &self.links
     }
 
@@ -36,7 +36,7 @@ impl Navigator {
     }
 
     /// The hops through the open links that fit a unit and that it `may_use`. One whose end is built over is left out.
-    pub fn shortcuts(&self, class: Class, size: Size, may_use: impl Fn(&Link) -> bool) -> Vec<Shortcut> {
+    pub fn shortcuts(&self, class: Class, size: Size, may_use: impl Fn(&OffMeshLink) -> bool) -> Vec<ResolvedLinkEdge> {
         let layer = self.layer(class, size);
         let mut shortcuts = self.shortcuts_where(class, size, |end| layer.node_of(end));
         shortcuts.retain(|it| self.is_link_open(it.hop.link) && may_use(&self.links[usize::from(it.hop.link)]));
@@ -44,16 +44,22 @@ impl Navigator {
     }
 
     /// The hops through all links that fit a unit, open or not, for somebody who has another idea of where it can stand.
-    pub fn shortcuts_where(&self, class: Class, size: Size, node_of: impl Fn(Vec2) -> Option<Cell>) -> Vec<Shortcut> {
+    pub fn shortcuts_where(
+        &self,
+        class: Class,
+        size: Size,
+        node_of: impl Fn(Vec2) -> Option<Cell>,
+    ) -> Vec<ResolvedLinkEdge> {
         let cell_cost = i64::from(self.layer(class, size).cell_cost());
-        let shortcut = |hop: Hop| {
+        let shortcut = |hop: LinkEdge| {
             let link = Some(&self.links[usize::from(hop.link)]);
             let link = link.filter(|link| link.fits(size) && (link.two_way || !hop.backwards))?;
             let ([from, to], cost) =
                 (link.ends(hop), (i64::from(link.cost.to_bits()) * cell_cost) >> Fx::FRACTION_BITS);
-            Some(Shortcut { hop, from: node_of(from)?, to: node_of(to)?, cost: (cost as u32).max(1) })
+            Some(ResolvedLinkEdge { hop, from: node_of(from)?, to: node_of(to)?, cost: (cost as u32).max(1) })
         };
-        let hops = (0..self.links.len() as u8).flat_map(|link| [false, true].map(|backwards| Hop { link, backwards }));
+        let hops =
+            (0..self.links.len() as u8).flat_map(|link| [false, true].map(|backwards| LinkEdge { link, backwards }));
         hops.filter_map(shortcut).collect()
     }
 }

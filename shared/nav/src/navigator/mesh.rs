@@ -3,12 +3,12 @@
 use phalanx_math::Vec2;
 
 use super::Navigator;
-use crate::{Cell, Class, Footprint, Journey, Mesh, MeshPath, MeshSearch, Shortcut, Size};
+use crate::{AgentShape, Cell, Class, Journey, Mesh, MeshPath, MeshSearch, ResolvedLinkEdge, Size};
 
 /// The mesh.
 impl Navigator {
-    /// The present map as a mesh, for a [`Size`] or another [`Footprint`]. The first call builds it.
-    pub fn mesh(&self, class: Class, footprint: impl Into<Footprint>) -> &Mesh {
+    /// The present map as a mesh, for a [`Size`] or another [`AgentShape`]. The first call builds it.
+    pub fn mesh(&self, class: Class, footprint: impl Into<AgentShape>) -> &Mesh {
         self.atlas.mesh(class, footprint.into())
     }
 
@@ -46,9 +46,9 @@ impl Navigator {
     pub fn mesh_journey(
         &self,
         class: Class,
-        footprint: Footprint,
+        footprint: AgentShape,
         search: MeshSearch,
-        shortcuts: &[Shortcut],
+        shortcuts: &[ResolvedLinkEdge],
         ends: [Cell; 2],
     ) -> Option<Journey<Vec<Vec2>>> {
         self.mesh(class, footprint).journey(self.layer(class, footprint.size()), search, shortcuts, ends)

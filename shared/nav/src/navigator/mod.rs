@@ -18,7 +18,8 @@ use crate::prepared::Prepared;
 use crate::route::Routes;
 use crate::search::terms::Terms;
 use crate::{
-    Cell, Class, CostLayer, Goal, Grid, Layer, Link, MoveClass, NavError, Rect, Region, Size, Terrain, cluster, sight,
+    Cell, Class, CostLayer, Goal, Grid, Layer, MoveClass, NavError, OffMeshLink, Rect, Region, Size, Terrain, cluster,
+    sight,
 };
 
 /// One match's terrain and routes. Every answer is a function of the map, the classes and the [state](Self::state).
@@ -28,7 +29,7 @@ use crate::{
 pub struct Navigator {
     atlas: Atlas,
     routes: Routes,
-    links: Arc<[Link]>,
+    links: Arc<[OffMeshLink]>,
     /// A bit for each.
     closed_links: u128,
 }
@@ -90,7 +91,7 @@ impl Navigator {
     }
 
     /// The cells in which some cost layer adds something, each with the sum of all layers.
-    pub fn coated_cells(&self) -> impl Iterator<Item = (Cell, i32)> {
+    pub fn cost_overlay_cells(&self) -> impl Iterator<Item = (Cell, i32)> {
         let layers = || (0..CostLayer::COUNT).filter_map(CostLayer::new);
         let corners = std::collections::BTreeSet::from_iter(self.atlas.extras.corners());
         let cells = corners.into_iter().flat_map(|corner| cluster::rect_at(corner).cells());
@@ -112,21 +113,21 @@ impl Navigator {
     /// Whether a class can be in a cell. Outside the map it can't.
     #[inline]
     pub fn is_open(&self, class: Class, cell: Cell) -> bool {
-        self.room(class, cell) > 0
+        self.clearance(class, cell) > 0
     }
 
-    /// The Chebyshev distance from a cell to the nearest closed one, up to [`MAX_ROOM`](crate::MAX_ROOM).
+    /// The Chebyshev distance from a cell to the nearest closed one, up to [`MAX_CLEARANCE`](crate::MAX_CLEARANCE).
     ///
     /// It is 0 in a closed cell, and 1 beside one or at the map's edge. So from anywhere in the cell, the nearest
     /// wall is at least `room - 1` away.
     #[inline]
-    pub fn room(&self, class: Class, cell: Cell) -> u8 {
-        self.atlas.room(class).get(cell)
+    pub fn clearance(&self, class: Class, cell: Cell) -> u8 {
+        self.atlas.clearance(class).get(cell)
     }
 
     /// Whether a disc can move straight from one point to another. It may graze a wall by 1/64 of a cell.
     pub fn can_walk(&self, class: Class, from: Vec2, to: Vec2, radius: Fx) -> bool {
-        sight::can_walk(self.atlas.room(class), from, to, radius)
+        sight::can_walk(self.atlas.clearance(class), from, to, radius)
     }
 
     /// The point itself if a unit fits there, or else a place close by where it does. `None` if it fits nowhere.

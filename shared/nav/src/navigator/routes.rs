@@ -4,21 +4,21 @@ use phalanx_math::Vec2;
 
 use super::Navigator;
 use crate::search::terms::Terms;
-use crate::{Goal, Guidance, Method, NavError, Rect, Request, RouteId, Toll};
+use crate::{AreaPenalty, Goal, Method, NavError, Rect, RouteId, RouteRequest, RouteSample};
 
 /// Routes. An id that names no route is ignored.
 impl Navigator {
     /// A route for a group that stands at `starts`. Its [goal](Self::goal) is the nearest that the first of them can reach.
     ///
     /// Requests of one owner for the same thing share a route. Each must be matched by one [`Self::release`].
-    pub fn request(&mut self, request: Request, starts: &[Vec2]) -> RouteId {
+    pub fn request(&mut self, request: RouteRequest, starts: &[Vec2]) -> RouteId {
         self.routes.request(&self.atlas, request, starts, Terms::default())
     }
 
     /// Like [`Self::request`], for a route that goes round the tolls' areas unless that would cost more than they do.
     ///
-    /// Only requests with equal tolls share a route. Panics on more than [`Toll::MAX`] of them.
-    pub fn request_avoiding(&mut self, request: Request, starts: &[Vec2], tolls: &[Toll]) -> RouteId {
+    /// Only requests with equal tolls share a route. Panics on more than [`AreaPenalty::MAX`] of them.
+    pub fn request_avoiding(&mut self, request: RouteRequest, starts: &[Vec2], tolls: &[AreaPenalty]) -> RouteId {
         self.request_any(request, starts, &[], tolls).unwrap_or_else(|error| panic!("{error}"))
     }
 
@@ -28,10 +28,10 @@ impl Navigator {
     /// For "the nearest depot", give each depot's cells grown by one, and a place at any of them as the goal.
     pub fn request_any(
         &mut self,
-        request: Request,
+        request: RouteRequest,
         starts: &[Vec2],
         areas: &[Rect],
-        tolls: &[Toll],
+        tolls: &[AreaPenalty],
     ) -> Result<RouteId, NavError> {
         Ok(self.routes.request(&self.atlas, request, starts, Terms::new(self.bounds(), tolls, areas)?))
     }
@@ -59,7 +59,7 @@ impl Navigator {
 
     /// Where a unit at a position should walk.
     #[inline]
-    pub fn guide(&self, route: RouteId, position: Vec2) -> Guidance {
+    pub fn guide(&self, route: RouteId, position: Vec2) -> RouteSample {
         self.routes.guide(&self.atlas, route, position)
     }
 

@@ -192,7 +192,7 @@ impl Builder<'_> {
     /// A far mark of its trail that a node can see: one whose successor it can't.
     fn farthest(&mut self, from: Cell, margin: i32) -> Option<Mark> {
         let trail = usize::from(self.trail_of[usize::from(cluster::local(from))]?);
-        if i32::from(self.layer.spots.get(from).room) <= margin + 2 && margin > 0 {
+        if i32::from(self.layer.spots.get(from).clearance) <= margin + 2 && margin > 0 {
             return None;
         }
         // Gallops from the neighbour's choice, then halves. Marks before `seen` are in sight, and from `hidden` on not.

@@ -38,7 +38,7 @@ pub enum Priority {
 /// What a group asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Request {
+pub struct RouteRequest {
     /// The player whose share of the budget pays for the route.
     pub owner: u8,
     /// How urgent it is.
@@ -51,7 +51,7 @@ pub struct Request {
     pub goal: Vec2,
 }
 
-impl Request {
+impl RouteRequest {
     /// An order of the first player.
     pub const fn new(class: Class, size: Size, goal: Vec2) -> Self {
         Self { owner: 0, priority: Priority::Order, class, size, goal }
@@ -111,7 +111,7 @@ impl Goal {
 
 /// What a route tells a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Guidance {
+pub enum RouteSample {
     /// Walk straight at `target`.
     #[non_exhaustive]
     Go {

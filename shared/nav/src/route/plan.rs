@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::lane::Lane;
 use super::tile::{Sign, Tile};
-use super::{Goal, Guidance, Method, Priority};
+use super::{Goal, Method, Priority, RouteSample};
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::search::label::Label;
@@ -165,13 +165,13 @@ impl Route {
     }
 
     #[inline]
-    pub(super) fn guide(&self, layer: &Layer, position: Vec2) -> Guidance {
+    pub(super) fn guide(&self, layer: &Layer, position: Vec2) -> RouteSample {
         let size = self.plan.key.size;
-        let (Some(goal), Some(node)) = (self.plan.key.goal, layer.node_of(position)) else { return Guidance::NoWay };
+        let (Some(goal), Some(node)) = (self.plan.key.goal, layer.node_of(position)) else { return RouteSample::NoWay };
         let (x, y, rest_cells) =
             match self.laid_at(node).map_or_else(|| self.plan.lane.sign(layer, node), |laid| laid.tile.sign(node)) {
-                Sign::Unknown => return Guidance::NotReady,
-                Sign::NoWay => return Guidance::NoWay,
+                Sign::Unknown => return RouteSample::NotReady,
+                Sign::NoWay => return RouteSample::NoWay,
                 Sign::Towards { x, y, rest_cells } => (x, y, rest_cells),
             };
         let target = Cell::new(x.into(), y.into());
@@ -182,7 +182,7 @@ impl Route {
         let (long, short) = (dx.max(dy), dx.min(dy));
         let ahead = long.max(long - long / 8 + short / 2);
         let remaining = ahead.saturating_add(u32::from(rest_cells) << Fx::FRACTION_BITS).min(i32::MAX as u32);
-        Guidance::Go { target, remaining: Fx::from_bits(remaining as i32) }
+        RouteSample::Go { target, remaining: Fx::from_bits(remaining as i32) }
     }
 
     /// Whether a node has no sign that is up to date, and none is on its way.

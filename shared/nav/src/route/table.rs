@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::index::{Entry, Index};
 use super::plan::{Key, Route, SavedRoute};
-use super::{Goal, Guidance, Method, Priority, Request, RouteId};
+use super::{Goal, Method, Priority, RouteId, RouteRequest, RouteSample};
 use crate::atlas::Atlas;
 use crate::digest::digest_of;
 use crate::error::ensure;
@@ -82,8 +82,8 @@ impl Routes {
         Some(result)
     }
 
-    pub(crate) fn request(&mut self, atlas: &Atlas, request: Request, starts: &[Vec2], terms: Terms) -> RouteId {
-        let Request { owner, priority, class, size, goal: asked } = request;
+    pub(crate) fn request(&mut self, atlas: &Atlas, request: RouteRequest, starts: &[Vec2], terms: Terms) -> RouteId {
+        let RouteRequest { owner, priority, class, size, goal: asked } = request;
         let layer = atlas.layer(class, size);
         let (from, key) = (*starts.first().unwrap_or(&asked), Key { owner, class, size, asked, goal: None });
         // A route's goal is the nearest in its region, so a group in that region need not look for it again.
@@ -138,8 +138,8 @@ impl Routes {
     }
 
     #[inline]
-    pub(crate) fn guide(&self, atlas: &Atlas, id: RouteId, position: Vec2) -> Guidance {
-        self.get(id).map_or(Guidance::NoWay, |route| route.guide(layer_of(atlas, route), position))
+    pub(crate) fn guide(&self, atlas: &Atlas, id: RouteId, position: Vec2) -> RouteSample {
+        self.get(id).map_or(RouteSample::NoWay, |route| route.guide(layer_of(atlas, route), position))
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use super::memory::NEVER;
 use super::steps::neighbours;
 use crate::digest::digest_of;
 use crate::error::ensure;
-use crate::{Link, NavError, Rect};
+use crate::{NavError, OffMeshLink, Rect};
 
 /// Above any way through all the nodes that a scout can remember, and far from overflow.
 const MOST_COST: u64 = 1 << 56;
@@ -16,9 +16,9 @@ impl Scout {
     /// Checks one that may have been decoded, against the map's bounds and against all that the search relies on.
     ///
     /// One that passes finds the cheapest way over the costs that it remembers. It has at most two shortcuts for each
-    /// of [`Link::MAX`] links.
+    /// of [`OffMeshLink::MAX`] links.
     pub fn check(&self, bounds: Rect) -> Result<(), NavError> {
-        ensure(self.shortcuts.len() <= 2 * Link::MAX, "a scout has too many shortcuts")?;
+        ensure(self.shortcuts.len() <= 2 * OffMeshLink::MAX, "a scout has too many shortcuts")?;
         ensure(self.shortcuts_digest == digest_of(&self.shortcuts), "a scout's shortcuts are not those it was given")?;
         let mouths = BTreeSet::from_iter(self.shortcuts.iter().flat_map(|shortcut| [shortcut.from, shortcut.to]));
         let places = [self.start, self.goal, self.estimate.origin()];

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::graph::Heuristic;
 use crate::search::exact::STRAIGHT;
-use crate::{Cell, Shortcut};
+use crate::{Cell, ResolvedLinkEdge};
 
 /// So many distances make a step.
 const DISTANCES_A_STEP: usize = 64;
@@ -62,14 +62,14 @@ impl Estimate {
     }
 
     /// Begins again for an empty queue, and returns the steps spent.
-    pub(super) fn reset(&mut self, origin: Cell, shortcuts: &[Shortcut]) -> u32 {
+    pub(super) fn reset(&mut self, origin: Cell, shortcuts: &[ResolvedLinkEdge]) -> u32 {
         let steps = self.move_to(origin, shortcuts);
         self.drift = 0;
         steps
     }
 
     /// Returns the steps spent.
-    pub(super) fn move_to(&mut self, origin: Cell, shortcuts: &[Shortcut]) -> u32 {
+    pub(super) fn move_to(&mut self, origin: Cell, shortcuts: &[ResolvedLinkEdge]) -> u32 {
         (self.drift, self.origin) = (self.drift.saturating_add(self.to(origin)), origin);
         let distances;
         (self.exits, distances) = self.find_exits(shortcuts);
@@ -77,13 +77,13 @@ impl Estimate {
     }
 
     /// Whether it is what these shortcuts give.
-    pub(super) fn fits(&self, shortcuts: &[Shortcut]) -> bool {
+    pub(super) fn fits(&self, shortcuts: &[ResolvedLinkEdge]) -> bool {
         self.drift <= 2 * MOST_DRIFT && self.exits == self.find_exits(shortcuts).0
     }
 
     /// Dijkstra's algorithm over the shortcuts. It also counts the distances that it takes.
-    fn find_exits(&self, shortcuts: &[Shortcut]) -> (Vec<(Cell, u64)>, usize) {
-        let through = |from: Cell, it: &Shortcut| self.line(from, it.from).saturating_add(it.cost.into());
+    fn find_exits(&self, shortcuts: &[ResolvedLinkEdge]) -> (Vec<(Cell, u64)>, usize) {
+        let through = |from: Cell, it: &ResolvedLinkEdge| self.line(from, it.from).saturating_add(it.cost.into());
         let short = shortcuts.iter().filter(|it| u64::from(it.cost) < self.line(it.from, it.to));
         let mut waiting = Vec::from_iter(short.map(|it| (through(self.origin, it), it)));
         let (mut exits, mut distances) = (Vec::new(), shortcuts.len());

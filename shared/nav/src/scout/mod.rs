@@ -16,14 +16,14 @@ use self::estimate::Estimate;
 use self::memory::{Memory, NEVER, Note};
 use self::steps::Sense;
 use crate::digest::digest_of;
-use crate::{Cell, Hop, Shortcut};
+use crate::{Cell, LinkEdge, ResolvedLinkEdge};
 
 /// So many looks at a node that has not changed make a step.
 const LOOKS_A_STEP: u32 = 8;
 
 /// What a [`Scout`] makes of its way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outlook {
+pub enum ScoutStatus {
     /// The steps ran out. The next call goes on from there.
     Searching,
     /// The cost of the cheapest way that it believes in, in the units of [`Layer::path_cost`](crate::Layer::path_cost).
@@ -40,21 +40,21 @@ pub enum Outlook {
 /// changes, the scout must be [told](Self::notice).
 ///
 /// ```
-/// use phalanx_nav::{Cell, Outlook, Rect, Scout};
+/// use phalanx_nav::{Cell, ScoutStatus, Rect, Scout};
 ///
 /// let (map, wall) = (Rect::new(0, 0, 20, 20), Rect::new(5, 0, 1, 10));
 /// let (mut scout, mut steps) = (Scout::new(Cell::new(0, 0), Cell::new(10, 0), 1, Vec::new()), 1000);
-/// assert_eq!(scout.plan(&|node| u8::from(map.contains(node)), &mut steps), Outlook::Way(10 * 140));
+/// assert_eq!(scout.plan(&|node| u8::from(map.contains(node)), &mut steps), ScoutStatus::Way(10 * 140));
 ///
 /// let wiser = |node| u8::from(map.contains(node) && !wall.contains(node));
 /// scout.notice(&wiser, wall.cells());
-/// assert!(matches!(scout.plan(&wiser, &mut steps), Outlook::Way(cost) if cost > 20 * 140));
+/// assert!(matches!(scout.plan(&wiser, &mut steps), ScoutStatus::Way(cost) if cost > 20 * 140));
 /// ```
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
 pub struct Scout {
     start: Cell,
     goal: Cell,
-    shortcuts: Vec<Shortcut>,
+    shortcuts: Vec<ResolvedLinkEdge>,
     /// Kept so that a digest need not read them all.
     shortcuts_digest: u64,
     estimate: Estimate,
@@ -77,7 +77,7 @@ impl Scout {
     pub const MAX_NODES: usize = 1 << 17;
 
     /// One that has not searched yet. An open node that is believed to cost less than `least_cost` counts as that.
-    pub fn new(start: Cell, goal: Cell, least_cost: u8, shortcuts: Vec<Shortcut>) -> Self {
+    pub fn new(start: Cell, goal: Cell, least_cost: u8, shortcuts: Vec<ResolvedLinkEdge>) -> Self {
         let (estimate, shortcuts_digest) = (Estimate::new(start, least_cost), digest_of(&shortcuts));
         let (memory, phase) = (Memory::default(), Phase::Searching);
         Self { start, goal, shortcuts, shortcuts_digest, estimate, memory, phase, expanded: 0 }
@@ -89,7 +89,7 @@ impl Scout {
     }
 
     /// The shortcuts that it was given.
-    pub fn shortcuts(&self) -> &[Shortcut] {
+    pub fn shortcuts(&self) -> &[ResolvedLinkEdge] {
         &self.shortcuts
     }
 
@@ -103,7 +103,7 @@ impl Scout {
         self.memory.len()
     }
 
-    /// Frees its memory. From then on its outlook is [`Outlook::TooFar`].
+    /// Frees its memory. From then on its outlook is [`ScoutStatus::TooFar`].
     pub fn give_up(&mut self) {
         (self.phase, self.memory) = (Phase::GivenUp, Memory::default());
     }
@@ -124,21 +124,21 @@ impl Scout {
     }
 
     /// Searches while `steps` are left, and takes off what it spends. It may overrun them by one move's estimates.
-    pub fn plan(&mut self, belief: &impl Fn(Cell) -> u8, steps: &mut u32) -> Outlook {
+    pub fn plan(&mut self, belief: &impl Fn(Cell) -> u8, steps: &mut u32) -> ScoutStatus {
         if self.phase == Phase::GivenUp {
-            return Outlook::TooFar;
+            return ScoutStatus::TooFar;
         }
         if belief(self.start) == 0 || belief(self.goal) == 0 {
-            return Outlook::NoWay;
+            return ScoutStatus::NoWay;
         }
         loop {
             let is_ready = !self.memory.is_empty() && self.estimate.origin() == self.start;
             if let Some(cost) = is_ready.then(|| self.answer()).flatten() {
                 self.phase = Phase::Repairing;
-                return if cost == NEVER { Outlook::NoWay } else { Outlook::Way(cost) };
+                return if cost == NEVER { ScoutStatus::NoWay } else { ScoutStatus::Way(cost) };
             }
             if *steps == 0 {
-                return Outlook::Searching;
+                return ScoutStatus::Searching;
             }
             let spent = if self.memory.is_empty() || self.estimate.is_worn_out() {
                 self.begin(belief)
@@ -150,7 +150,7 @@ impl Scout {
                 self.begin(belief)
             } else {
                 self.give_up();
-                return Outlook::TooFar;
+                return ScoutStatus::TooFar;
             };
             *steps = steps.saturating_sub(spent);
         }
@@ -158,8 +158,8 @@ impl Scout {
 
     /// The node after this one, with the hop if a shortcut leads there. `None` at the goal, or if it knows of none.
     ///
-    /// After [`Outlook::Way`], they lead from the unit to the goal at that cost. They never lead in a circle.
-    pub fn next(&self, belief: &impl Fn(Cell) -> u8, node: Cell) -> Option<(Cell, Option<Hop>)> {
+    /// After [`ScoutStatus::Way`], they lead from the unit to the goal at that cost. They never lead in a circle.
+    pub fn next(&self, belief: &impl Fn(Cell) -> u8, node: Cell) -> Option<(Cell, Option<LinkEdge>)> {
         self.memory.get(node).filter(|own| own.cost > 0 && node != self.goal)?;
         let look = |node| Note { cost: self.estimate.counted(belief(node)), ..self.memory.look(node) };
         let (own, mut least, mut best) = (look(node), NEVER, None);

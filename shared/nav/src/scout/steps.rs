@@ -4,7 +4,7 @@ use super::Scout;
 use super::memory::Note;
 use crate::cell::STEPS;
 use crate::search::exact::{DIAGONAL, STRAIGHT};
-use crate::{Cell, Hop, Shortcut};
+use crate::{Cell, LinkEdge, ResolvedLinkEdge};
 
 /// A step or a shortcut, as seen from one of its ends.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub(super) struct Way {
     /// The other end's, when the way was listed.
     pub(super) note: Note,
     pub(super) cost: u64,
-    pub(super) hop: Option<Hop>,
+    pub(super) hop: Option<LinkEdge>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +46,7 @@ impl Scout {
         if !own.is_mouth || own.cost == 0 {
             return Vec::new();
         }
-        let way = |it: &Shortcut| {
+        let way = |it: &ResolvedLinkEdge| {
             let [near, far] = if sense == Sense::Out { [it.from, it.to] } else { [it.to, it.from] };
             let note = (near == node && far != node).then(|| look(far)).filter(|note| note.cost > 0)?;
             Some(Way { node: far, note, cost: it.cost.max(1).into(), hop: Some(it.hop) })

@@ -116,7 +116,7 @@ impl Graph for Layer {
     fn edges(&self, from: Cell, mut visit: impl FnMut(Cell, u32)) {
         let here = self.spots.get(from);
         for (step, (dx, dy)) in STEPS.into_iter().enumerate() {
-            if here.room > 1 {
+            if here.clearance > 1 {
                 visit(from.offset(dx, dy), if step < 4 { STRAIGHT } else { DIAGONAL } * 2 * u32::from(here.cost));
             } else if here.cost > 0 && self.can_step(from, dx, dy) {
                 visit(from.offset(dx, dy), self.step_cost(from, from.offset(dx, dy)));

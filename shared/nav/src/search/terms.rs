@@ -10,7 +10,7 @@ use crate::{Cell, Layer, NavError, Rect, Region, cluster};
 
 /// A price on an area, such as a jammed bridge. A route passes through only if going round would cost more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
-pub struct Toll {
+pub struct AreaPenalty {
     /// The cells. A way pays each time that it enters them, and a unit that is inside has paid.
     ///
     /// It should span its passage from wall to wall: a way may slip past an area that does not.
@@ -19,7 +19,7 @@ pub struct Toll {
     pub extra: Fx,
 }
 
-impl Toll {
+impl AreaPenalty {
     /// The most tolls on one route.
     pub const MAX: usize = limits::MAX_TOLLS;
 }
@@ -27,17 +27,17 @@ impl Toll {
 /// Tolls and goal areas in a canonical form: sorted, cut to the map, and without those that change nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(crate) struct Terms {
-    tolls: Vec<Toll>,
+    tolls: Vec<AreaPenalty>,
     areas: Vec<Rect>,
 }
 
 impl Terms {
-    pub(crate) fn new(bounds: Rect, tolls: &[Toll], areas: &[Rect]) -> Result<Self, NavError> {
-        if tolls.len() > Toll::MAX {
+    pub(crate) fn new(bounds: Rect, tolls: &[AreaPenalty], areas: &[Rect]) -> Result<Self, NavError> {
+        if tolls.len() > AreaPenalty::MAX {
             return Err(NavError::TollCount(tolls.len()));
         }
-        let tolls = tolls.iter().map(|&toll| Toll { area: toll.area.intersection(bounds), ..toll });
-        let mut tolls: Vec<Toll> = tolls.filter(|toll| !toll.area.is_empty() && toll.extra > Fx::ZERO).collect();
+        let tolls = tolls.iter().map(|&toll| AreaPenalty { area: toll.area.intersection(bounds), ..toll });
+        let mut tolls: Vec<AreaPenalty> = tolls.filter(|toll| !toll.area.is_empty() && toll.extra > Fx::ZERO).collect();
         let mut areas: Vec<Rect> =
             areas.iter().map(|area| area.intersection(bounds)).filter(|area| !area.is_empty()).collect();
         tolls.sort_unstable();
@@ -71,7 +71,7 @@ impl Terms {
 
     pub(crate) fn tolls(&self, layer: &Layer) -> Tolls {
         let per_cell = i64::from(STRAIGHT * layer.usual_cost);
-        let price = |toll: &Toll| ((i64::from(toll.extra.to_bits()) * per_cell) >> Fx::FRACTION_BITS) as u32;
+        let price = |toll: &AreaPenalty| ((i64::from(toll.extra.to_bits()) * per_cell) >> Fx::FRACTION_BITS) as u32;
         Tolls(self.tolls.iter().map(|toll| (layer.nodes_over(toll.area), price(toll))).collect())
     }
 }

@@ -189,12 +189,12 @@ impl Direct {
         let (mut steps, mut diagonals, mut total, mut is_even) = (0, 0, 0, true);
         let mut here = layer.spots.get(self.from);
         while steps < self.long {
-            let leap = (i32::from(here.room) - 1).clamp(1, self.long - steps);
+            let leap = (i32::from(here.clearance) - 1).clamp(1, self.long - steps);
             let turned = shape(steps + leap);
             let there = layer.spots.get(self.node(steps + leap, turned));
             let is_open = |steps, diagonals| layer.is_open(self.node(steps, diagonals));
             let cuts_corner = || !is_open(steps + 1, diagonals) || !is_open(steps, turned);
-            if there.cost == 0 || (here.room.max(there.room) == 1 && turned > diagonals && cuts_corner()) {
+            if there.cost == 0 || (here.clearance.max(there.clearance) == 1 && turned > diagonals && cuts_corner()) {
                 return None;
             }
             let half_length = STRAIGHT / 2 * leap as u32 + (DIAGONAL - STRAIGHT) / 2 * (turned - diagonals) as u32;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::exact::{DIAGONAL, STRAIGHT};
 use crate::cell::STEPS;
-use crate::{Cell, Layer, Rect, Shortcut};
+use crate::{Cell, Layer, Rect, ResolvedLinkEdge};
 
 /// For every node of a layer, the exact cost to the nearest of some goals, and the first step of that way.
 ///
@@ -77,10 +77,10 @@ impl Layer {
     }
 
     /// The same, with ways through links. From the near end of one, the next node is its far end.
-    pub fn field_through(&self, goals: impl IntoIterator<Item = Cell>, shortcuts: &[Shortcut]) -> Field {
+    pub fn field_through(&self, goals: impl IntoIterator<Item = Cell>, shortcuts: &[ResolvedLinkEdge]) -> Field {
         let rimmed = self.bounds().grown(1);
         let entries = self.spots.read(rimmed).into_iter().map(|spot| {
-            let even = if spot.room > 1 { Entry::EVEN } else { 0 };
+            let even = if spot.clearance > 1 { Entry::EVEN } else { 0 };
             Entry(u64::from(spot.cost) | even).with(Entry::UNSEEN, Entry::NO_STEP)
         });
         let mut field = Field { rimmed, entries: entries.collect(), jumps: BTreeMap::new() };
@@ -92,7 +92,7 @@ impl Layer {
         }
         field.spread(&mut buckets, 0);
         // The cheapest gain first: no later one can change it, so each shortcut is spread from once at most.
-        let gain = |field: &Field, it: &Shortcut| {
+        let gain = |field: &Field, it: &ResolvedLinkEdge| {
             let cost = field.cost(it.to)? + u64::from(it.cost);
             (self.is_open(it.from) && field.cost(it.from).is_none_or(|old| cost < old))
                 .then_some((cost, it.from, it.to))

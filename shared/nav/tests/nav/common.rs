@@ -1,7 +1,9 @@
 //! Maps and walkers for the tests.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Class, Grid, Guidance, MoveClass, Navigator, Rect, Request, RouteId, Size, Terrain, Toll};
+use phalanx_nav::{
+    AreaPenalty, Cell, Class, Grid, MoveClass, Navigator, Rect, RouteId, RouteRequest, RouteSample, Size, Terrain,
+};
 
 pub(crate) const GROUND: Class = Class(0);
 pub(crate) const AIR: Class = Class(1);
@@ -33,8 +35,8 @@ pub(crate) fn random_rect(rng: &mut Rng, bounds: Rect) -> Rect {
     Rect::new(at.x - 3, at.y - 3, rng.range(1, most_x), rng.range(1, most_y))
 }
 
-pub(crate) fn random_toll(rng: &mut Rng, bounds: Rect) -> Toll {
-    Toll { area: random_rect(rng, bounds).grown(2), extra: Fx::from_int(rng.range(1, 150)) }
+pub(crate) fn random_toll(rng: &mut Rng, bounds: Rect) -> AreaPenalty {
+    AreaPenalty { area: random_rect(rng, bounds).grown(2), extra: Fx::from_int(rng.range(1, 150)) }
 }
 
 /// Even seeds have walls alone, and odd ones terrain of all costs.
@@ -60,8 +62,8 @@ pub(crate) fn random_edit(rng: &mut Rng, nav: &mut Navigator) {
     }
 }
 
-pub(crate) fn order(size: Size, goal: Vec2) -> Request {
-    Request::new(GROUND, size, goal)
+pub(crate) fn order(size: Size, goal: Vec2) -> RouteRequest {
+    RouteRequest::new(GROUND, size, goal)
 }
 
 /// A route that is a field, as a group's is.
@@ -72,14 +74,14 @@ pub(crate) fn field_to(nav: &mut Navigator, size: Size, goal: Vec2, start: Vec2)
 
 /// The target at a place, after asking for it if need be. `None` if there is no way.
 pub(crate) fn target(nav: &mut Navigator, route: RouteId, at: Vec2) -> Option<Vec2> {
-    if nav.guide(route, at) == Guidance::NotReady {
+    if nav.guide(route, at) == RouteSample::NotReady {
         nav.want(route, at);
         nav.advance(Navigator::DEFAULT_BUDGET);
     }
     match nav.guide(route, at) {
-        Guidance::Go { target, .. } => Some(target),
-        Guidance::NoWay => None,
-        Guidance::NotReady => panic!("{at} was asked for and is not ready"),
+        RouteSample::Go { target, .. } => Some(target),
+        RouteSample::NoWay => None,
+        RouteSample::NotReady => panic!("{at} was asked for and is not ready"),
     }
 }
 

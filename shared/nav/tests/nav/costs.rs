@@ -33,7 +33,7 @@ fn a_route_goes_round_danger_and_straight_again_when_it_is_over() {
         assert_eq!(track.iter().any(|&at| danger.grown(-1).contains(Cell::of(at))), enters, "at {extra}");
     }
     nav.restore(fresh).unwrap();
-    assert_eq!(nav.coated_cells().count(), 0);
+    assert_eq!(nav.cost_overlay_cells().count(), 0);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Changes to the terrain in mid-match.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Grid, Guidance, Layer, Navigator, Rect, Size, Terrain};
+use phalanx_nav::{Cell, Grid, Layer, Navigator, Rect, RouteSample, Size, Terrain};
 
 use crate::common::*;
 
@@ -28,7 +28,7 @@ fn after_each_edit_a_repaired_map_answers_as_a_fresh_one_does_and_nearly_as_dijk
         let now = |cell| if nav.is_blocked(cell) { Terrain::WALL } else { nav.terrain(cell).unwrap() };
         let cells = grid.bounds().cells().map(now).collect();
         let fresh = navigator(&Grid::from_cells(grid.width(), grid.height(), cells).unwrap());
-        assert!(grid.bounds().cells().all(|cell| nav.room(GROUND, cell) == fresh.room(GROUND, cell)));
+        assert!(grid.bounds().cells().all(|cell| nav.clearance(GROUND, cell) == fresh.clearance(GROUND, cell)));
         for size in Size::ALL {
             let [layer, fresh] = [&nav, &fresh].map(|nav| nav.layer(GROUND, size));
             let sees = |layer: &Layer, at| (layer.cost(at), layer.region(at));
@@ -120,9 +120,9 @@ fn a_wall_across_the_way_is_never_pointed_through() {
     let route = nav.request(order(Size::Small, goal), &[start]);
     assert_eq!(target(&mut nav, route, start), Some(goal));
     nav.block(Rect::new(60, 0, 2, 34));
-    assert_eq!(nav.guide(route, start), Guidance::NotReady);
+    assert_eq!(nav.guide(route, start), RouteSample::NotReady);
     nav.advance(Navigator::DEFAULT_BUDGET);
-    assert!(matches!(nav.guide(route, start), Guidance::Go { target, .. } if target.y.floor() > 25));
+    assert!(matches!(nav.guide(route, start), RouteSample::Go { target, .. } if target.y.floor() > 25));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_shortcut_is_taken_and_the_old_way_serves_until_then() {
     let route = nav.request(order(Size::Small, Vec2::from_ints(60, 10)), &[start]);
     let long_way = target(&mut nav, route, start).unwrap();
     nav.clear(Rect::new(50, 6, 2, 8));
-    assert!(matches!(nav.guide(route, start), Guidance::Go { target, .. } if target == long_way));
+    assert!(matches!(nav.guide(route, start), RouteSample::Go { target, .. } if target == long_way));
     nav.advance(Navigator::DEFAULT_BUDGET);
     assert!(length(&walk(&mut nav, route, start, Fx::HALF)) < 56.0);
 }

@@ -1,7 +1,7 @@
 //! Discs that follow fields.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Guidance, Navigator, Rect, Size};
+use phalanx_nav::{Cell, Navigator, Rect, RouteSample, Size};
 
 use crate::common::*;
 
@@ -39,7 +39,7 @@ fn in_the_open_everyone_heads_straight_for_the_goal() {
     let route = field_to(&mut nav, Size::Small, goal, Vec2::from_ints(9, 9));
     for start in Rect::new(0, 0, 40, 70).cells().map(Cell::centre) {
         assert_eq!(target(&mut nav, route, start), Some(goal), "at {start}");
-        let Guidance::Go { remaining, .. } = nav.guide(route, start) else { unreachable!() };
+        let RouteSample::Go { remaining, .. } = nav.guide(route, start) else { unreachable!() };
         assert!((remaining - start.distance(goal)).abs() < remaining / 30);
     }
 }
@@ -110,5 +110,5 @@ fn an_order_across_a_large_map_is_answered_in_its_tick() {
     let (mut nav, start) = (field(1024, 1024, &walls), Vec2::from_ints(3, 500));
     let route = field_to(&mut nav, Size::Small, Vec2::from_ints(1020, 500), start);
     nav.advance(Navigator::DEFAULT_BUDGET);
-    assert!(matches!(nav.guide(route, start), Guidance::Go { remaining, .. } if remaining.floor() > 14_000));
+    assert!(matches!(nav.guide(route, start), RouteSample::Go { remaining, .. } if remaining.floor() > 14_000));
 }

@@ -1,7 +1,7 @@
 //! The choice of method, and the routes that are no fields.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Guidance, Method, Navigator, Rect, Size};
+use phalanx_nav::{Cell, Method, Navigator, Rect, RouteSample, Size};
 
 use crate::common::*;
 
@@ -13,7 +13,7 @@ fn the_method_goes_by_distance_and_group_size() {
         let route = nav.request(order(Size::Small, Cell::new(x, y).centre()), &starts);
         assert_eq!(nav.method(route), (units > 8).then_some(Method::Field));
         nav.advance(Navigator::DEFAULT_BUDGET);
-        assert!(starts.iter().all(|&start| matches!(nav.guide(route, start), Guidance::Go { .. })));
+        assert!(starts.iter().all(|&start| matches!(nav.guide(route, start), RouteSample::Go { .. })));
         nav.method(route).unwrap()
     };
     assert_eq!([method(1, 5, 60), method(8, 5, 60)], [Method::Straight; 2]);
@@ -52,8 +52,8 @@ fn a_unit_that_is_pushed_far_off_its_lane_gets_a_field() {
     let (start, aside) = (Vec2::from_ints(5, 5), Vec2::from_ints(50, 10));
     let route = nav.request(order(Size::Small, Vec2::from_ints(120, 5)), &[start]);
     nav.advance(Navigator::DEFAULT_BUDGET);
-    assert!(matches!(nav.guide(route, start + Vec2::X * 2), Guidance::Go { .. }));
-    assert_eq!((nav.guide(route, aside), nav.method(route)), (Guidance::NotReady, Some(Method::Hierarchy)));
+    assert!(matches!(nav.guide(route, start + Vec2::X * 2), RouteSample::Go { .. }));
+    assert_eq!((nav.guide(route, aside), nav.method(route)), (RouteSample::NotReady, Some(Method::Hierarchy)));
     walk(&mut nav, route, aside, Fx::HALF);
     assert_eq!(nav.method(route), Some(Method::Field));
 }

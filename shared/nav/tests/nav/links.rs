@@ -3,12 +3,13 @@
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_nav::graph::{Graph, dijkstra};
 use phalanx_nav::{
-    Algorithm, Cell, Choice, Grid, Layer, Link, LinkKind, Navigator, Rect, Shortcut, Size, Terrain, Verdict,
+    Algorithm, Cell, Choice, Grid, Layer, LinkKind, LinkSearchResult, Navigator, OffMeshLink, Rect, ResolvedLinkEdge,
+    Size, Terrain,
 };
 
 use crate::common::{GROUND, navigator, random_cell, random_edit, random_grid};
 
-pub(crate) struct Linked<'a>(pub &'a Layer, pub &'a [Shortcut]);
+pub(crate) struct Linked<'a>(pub &'a Layer, pub &'a [ResolvedLinkEdge]);
 
 impl Graph for Linked<'_> {
     type Node = Cell;
@@ -36,7 +37,7 @@ pub(crate) fn linked_map(seed: u64) -> (Navigator, Rng) {
     let (grid, mut rng, mut links) = (random_grid(seed), Rng::new(seed + 100), Vec::new());
     while links.len() < 3 + seed as usize % 9 {
         let [from, to] = [0; 2].map(|_| random_cell(&mut rng, grid.bounds()).centre());
-        let mut link = Link::new("a link", rng.pick(LinkKind::NAMED).unwrap().1, from, to);
+        let mut link = OffMeshLink::new("a link", rng.pick(LinkKind::NAMED).unwrap().1, from, to);
         link.cost = *rng.pick(&[Fx::ZERO, Fx::from_int(5), link.cost / 2, link.cost]).unwrap();
         link.largest = *rng.pick(&Size::ALL).unwrap();
         links.extend(link.check(&grid).is_ok().then_some(link));
@@ -84,8 +85,8 @@ fn every_method_agrees_with_dijkstra() {
             // In small shares, as a match does it. Whoever follows the verdict, and then the best way, loses little.
             let mut choice = Choice::new(start, goal);
             let cost = match (0..1000).find_map(|_| choice.work(layer, &shortcuts, &mut 20)).unwrap() {
-                Verdict::Walk => layer.path_cost(&layer.astar(start, goal).unwrap()).unwrap(),
-                Verdict::Take(hop, _) => {
+                LinkSearchResult::Walk => layer.path_cost(&layer.astar(start, goal).unwrap()).unwrap(),
+                LinkSearchResult::Take(hop, _) => {
                     through_links += 1;
                     let first = shortcuts.iter().find(|it| it.hop == hop).unwrap();
                     layer.path_cost(&layer.astar(start, first.from).unwrap()).unwrap()
@@ -104,8 +105,8 @@ fn every_method_agrees_with_dijkstra() {
 fn a_link_that_ends_in_a_wall_or_off_the_map_is_refused_by_name() {
     let mut grid = Grid::new(20, 20).unwrap();
     grid.fill(Rect::new(10, 0, 1, 20), Terrain::WALL);
-    let fault = |to: (i32, i32), change: fn(&mut Link)| {
-        let mut link = Link::new("north", LinkKind::Tunnel, Vec2::from_ints(2, 2), Vec2::from_ints(to.0, to.1));
+    let fault = |to: (i32, i32), change: fn(&mut OffMeshLink)| {
+        let mut link = OffMeshLink::new("north", LinkKind::Tunnel, Vec2::from_ints(2, 2), Vec2::from_ints(to.0, to.1));
         change(&mut link);
         navigator(&grid).with_links(&grid, &[link]).unwrap_err().to_string()
     };

@@ -1,14 +1,18 @@
 //! The mesh, against the grid and a visibility graph.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Footprint, Grid, MeshSearch, Navigator, Rect, Size, Terrain};
+use phalanx_nav::{AgentShape, Cell, Grid, MeshSearch, Navigator, Rect, Size, Terrain};
 
 use crate::common::{AIR, GROUND, field, length, navigator, random_cell, random_edit, random_grid, random_point};
 use crate::links::linked_map;
 use crate::visibility::{Obstacles, Visibility};
 
-const FOOTPRINTS: [Footprint; 4] =
-    [Footprint::Point, Footprint::Square(Size::Small), Footprint::Square(Size::Medium), Footprint::Square(Size::Large)];
+const FOOTPRINTS: [AgentShape; 4] = [
+    AgentShape::Point,
+    AgentShape::Square(Size::Small),
+    AgentShape::Square(Size::Medium),
+    AgentShape::Square(Size::Large),
+];
 /// In cells, for all the rounding of one path.
 const ROUNDING: f64 = 0.04;
 
@@ -54,7 +58,7 @@ fn convex_polygons_cover_exactly_the_walkable_ground() {
             }
         }
         for (sample, count) in samples.cells().zip(counts) {
-            let reach = if footprint == Footprint::Point { 0 } else { footprint.size().cells() * 2 };
+            let reach = if footprint == AgentShape::Point { 0 } else { footprint.size().cells() * 2 };
             let cell = |by: i32| Cell::new((sample.x + by) >> 2, (sample.y + by) >> 2);
             let fits = Rect::spanning(cell(-reach), cell((reach - 1).max(0))).cells().all(|it| nav.is_open(GROUND, it));
             assert_eq!(count, i32::from(fits), "seed {seed}, {footprint:?}, at {sample} quarters");
@@ -101,7 +105,7 @@ fn paths_are_clear_and_the_optimal_ones_are_shortest() {
             }
             assert!((length(&optimal) - shortest).abs() < ROUNDING, "{case}: {optimal:?} is not {shortest} long");
             (shortest_sum, funnel_sum) = (shortest_sum + shortest, funnel_sum + length(&funnel));
-            if footprint != Footprint::Point {
+            if footprint != AgentShape::Point {
                 let path = nav.exact_path(GROUND, size, from, to, u32::MAX);
                 assert!(!path.partial && (length(&path.corners) - shortest).abs() < ROUNDING, "{case}");
             }
@@ -114,7 +118,7 @@ fn paths_are_clear_and_the_optimal_ones_are_shortest() {
 fn a_point_does_not_pass_between_walls_that_meet_at_a_corner() {
     let nav = field(4, 4, &[Rect::new(2, 0, 1, 2), Rect::new(1, 2, 1, 2)]);
     for search in [MeshSearch::Optimal, MeshSearch::Funnel] {
-        let path = |to: Cell| nav.mesh(GROUND, Footprint::Point).path(search, Cell::new(1, 1).centre(), to.centre());
+        let path = |to: Cell| nav.mesh(GROUND, AgentShape::Point).path(search, Cell::new(1, 1).centre(), to.centre());
         assert_eq!([path(Cell::new(2, 2)), path(Cell::new(2, 1)), path(Cell::new(-7, 900))], [None, None, None]);
     }
 }

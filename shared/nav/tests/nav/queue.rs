@@ -1,7 +1,7 @@
 //! The budget, and who gets it.
 
 use phalanx_math::{Rng, Vec2};
-use phalanx_nav::{Guidance, Navigator, Priority, Rect, Request, Size};
+use phalanx_nav::{Navigator, Priority, Rect, RouteRequest, RouteSample, Size};
 
 use crate::common::*;
 
@@ -11,7 +11,7 @@ fn walled() -> Navigator {
     field(256, 256, &[Rect::new(80, 0, 2, 240), Rect::new(160, 16, 2, 240)])
 }
 
-fn far(row: i32) -> Request {
+fn far(row: i32) -> RouteRequest {
     order(Size::Small, Vec2::from_ints(250, row))
 }
 
@@ -25,7 +25,7 @@ fn equal_requests_share_a_route_until_the_last_is_released() {
     nav.release(b);
     nav.release(other);
     nav.advance(1000);
-    assert_eq!((nav.route_count(), nav.guide(a, START), nav.advance(1000)), (0, Guidance::NoWay, 0));
+    assert_eq!((nav.route_count(), nav.guide(a, START), nav.advance(1000)), (0, RouteSample::NoWay, 0));
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn a_small_budget_gives_the_same_answer_later() {
     quick.advance(u32::MAX);
     let spent = Vec::from_iter(std::iter::from_fn(|| Some(slow.advance(50)).filter(|&steps| steps > 0)));
     assert!(spent.len() > 3 && spent.iter().all(|&steps| steps < 3000), "{spent:?}");
-    assert!(matches!(slow.guide(route, START), Guidance::Go { .. }));
+    assert!(matches!(slow.guide(route, START), RouteSample::Go { .. }));
     assert_eq!(slow.guide(route, START), quick.guide(route, START));
 }
 
@@ -49,7 +49,7 @@ fn a_flood_from_one_player_delays_neither_another_nor_his_own_order() {
     let own = nav.request(far(251), &[START]);
     let other = nav.request(far(252).with_owner(9).with_priority(Priority::Refresh), &[START]);
     nav.advance(12_000);
-    assert!([own, other].iter().all(|&route| matches!(nav.guide(route, START), Guidance::Go { .. })));
+    assert!([own, other].iter().all(|&route| matches!(nav.guide(route, START), RouteSample::Go { .. })));
     assert!(nav.waiting_count() > 150);
 }
 
@@ -66,7 +66,7 @@ fn no_tick_is_over_its_budget_and_every_request_is_answered() {
         }
         let spent = Vec::from_iter(std::iter::from_fn(|| (nav.waiting_count() > 0).then(|| nav.advance(budget))));
         assert!(spent.len() > 3 && spent.iter().all(|&steps| steps <= budget), "{spent:?}");
-        assert!(units.iter().all(|&(route, at)| nav.guide(route, at) != Guidance::NotReady));
+        assert!(units.iter().all(|&(route, at)| nav.guide(route, at) != RouteSample::NotReady));
     }
 }
 
@@ -76,7 +76,8 @@ fn owners_take_turns_even_if_a_tick_has_room_for_only_one() {
     let flood = |owner| Vec::from_iter((0..40).map(|row| nav.request(far(row).with_owner(owner), &[START])));
     let routes = [0, 1, 200].map(flood);
     (0..45).for_each(|_| _ = nav.advance(300));
-    let answered = routes.map(|own| own.iter().filter(|&&route| nav.guide(route, START) != Guidance::NotReady).count());
+    let answered =
+        routes.map(|own| own.iter().filter(|&&route| nav.guide(route, START) != RouteSample::NotReady).count());
     assert!(answered.iter().all(|&count| count > 3 && count < 40 && count.abs_diff(answered[0]) <= 2), "{answered:?}");
 }
 
@@ -86,6 +87,6 @@ fn old_tiles_are_dropped_and_come_back_when_wanted() {
     let route = field_to(&mut nav, Size::Small, far(9).goal, START);
     let first = target(&mut nav, route, START);
     (0..700).for_each(|_| assert_eq!(nav.advance(1000), 0));
-    assert_eq!(nav.guide(route, START), Guidance::NotReady);
+    assert_eq!(nav.guide(route, START), RouteSample::NotReady);
     assert_eq!(target(&mut nav, route, START), first);
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bincode::config::standard;
 use phalanx_math::Rng;
-use phalanx_nav::{Cell, Hop, Outlook, Rect, Scout, Shortcut, Size};
+use phalanx_nav::{Cell, LinkEdge, Rect, ResolvedLinkEdge, Scout, ScoutStatus, Size};
 
 use crate::common::{GROUND, navigator, random_cell, random_grid, random_rect};
 
@@ -14,7 +14,7 @@ const LEAST: u8 = 3;
 struct World {
     bounds: Rect,
     costs: Vec<u8>,
-    shortcuts: Vec<Shortcut>,
+    shortcuts: Vec<ResolvedLinkEdge>,
 }
 
 impl World {
@@ -25,7 +25,7 @@ impl World {
         let shortcuts = Vec::from_iter((0..(seed % 2) as u8 * 7).map(|link| {
             let [from, to] = [(); 2].map(|()| random_cell(&mut rng, bounds));
             let most = *rng.pick(&[1, 1000, 12_000]).unwrap();
-            Shortcut { hop: Hop { link, backwards: false }, from, to, cost: 1 + rng.below(most) }
+            ResolvedLinkEdge { hop: LinkEdge { link, backwards: false }, from, to, cost: 1 + rng.below(most) }
         }));
         let [start, goal] = [(); 2].map(|()| random_cell(&mut rng, bounds));
         let scout = Scout::new(start, goal, LEAST, shortcuts.clone());
@@ -44,7 +44,7 @@ impl World {
         rect
     }
 
-    fn ways(&self, from: Cell) -> Vec<(Cell, Option<Hop>, u64)> {
+    fn ways(&self, from: Cell) -> Vec<(Cell, Option<LinkEdge>, u64)> {
         let cost = |node| u64::from(self.belief()(node));
         let is_step = |&to: &Cell| to != from && cost(Cell::new(from.x, to.y)) * cost(Cell::new(to.x, from.y)) > 0;
         let length = |to: Cell| if to.x == from.x || to.y == from.y { 70 } else { 99 };
@@ -54,7 +54,7 @@ impl World {
         ways.filter(|way| cost(way.0) > 0).collect()
     }
 
-    fn dijkstra(&self, start: Cell, goal: Cell) -> Outlook {
+    fn dijkstra(&self, start: Cell, goal: Cell) -> ScoutStatus {
         let (mut open, mut done) = (BTreeSet::from([(0, start)]), BTreeMap::new());
         while let Some((cost, node)) = open.pop_first().filter(|_| self.belief()(start) > 0) {
             if *done.entry(node).or_insert(cost) == cost {
@@ -63,7 +63,7 @@ impl World {
                 );
             }
         }
-        done.get(&goal).map_or(Outlook::NoWay, |&cost| Outlook::Way(cost))
+        done.get(&goal).map_or(ScoutStatus::NoWay, |&cost| ScoutStatus::Way(cost))
     }
 
     /// What it costs to follow the scout to its goal.
@@ -84,9 +84,9 @@ impl World {
     }
 }
 
-fn finish(scout: &mut Scout, belief: &impl Fn(Cell) -> u8, budget: u32) -> Outlook {
+fn finish(scout: &mut Scout, belief: &impl Fn(Cell) -> u8, budget: u32) -> ScoutStatus {
     let mut outlooks = (0..1_000_000).map(|_| scout.plan(belief, &mut { budget }));
-    outlooks.find(|&outlook| outlook != Outlook::Searching).expect("a search ends")
+    outlooks.find(|&outlook| outlook != ScoutStatus::Searching).expect("a search ends")
 }
 
 fn bytes(scout: &Scout) -> Vec<u8> {
@@ -116,7 +116,7 @@ fn every_repair_finds_the_cheapest_way() {
             let outlook = finish(&mut scout, &world.belief(), budget);
             assert_eq!(outlook, world.dijkstra(at, scout.goal()), "seed {seed}, round {round}");
             assert_eq!(scout.check(world.bounds), Ok(()));
-            if let Outlook::Way(cost) = outlook {
+            if let ScoutStatus::Way(cost) = outlook {
                 assert_eq!(world.follow(&scout, at), cost, "seed {seed}, round {round}");
                 ways += 1;
             }
@@ -133,7 +133,7 @@ fn steps_cost_what_they_do_on_a_layer() {
         let [start, goal] = [(); 2].map(|()| random_cell(&mut rng, layer.bounds()));
         let best = layer.astar(start, goal).and_then(|path| layer.path_cost(&path));
         let outlook = finish(&mut Scout::new(start, goal, LEAST, Vec::new()), &|node| layer.cost(node), 500);
-        assert_eq!(outlook, best.map_or(Outlook::NoWay, Outlook::Way), "seed {seed}");
+        assert_eq!(outlook, best.map_or(ScoutStatus::NoWay, ScoutStatus::Way), "seed {seed}");
     }
 }
 
@@ -173,7 +173,7 @@ fn a_damaged_scout_is_refused_or_still_leads_to_its_goal() {
             let Some(mut damaged) = decoded(&bytes).filter(|it| it.check(world.bounds).is_ok()) else { continue };
             damaged.notice(&world.belief(), world.bounds.cells());
             damaged.move_to(Cell::new(1, 1));
-            if let Outlook::Way(cost) = finish(&mut damaged, &world.belief(), 100) {
+            if let ScoutStatus::Way(cost) = finish(&mut damaged, &world.belief(), 100) {
                 // A higher least cost is another scout, and a sound one.
                 assert!(world.follow(&damaged, Cell::new(1, 1)) <= cost);
             }
@@ -200,19 +200,24 @@ fn a_search_beyond_the_limit_gives_up() {
     let (bounds, start) = (Rect::new(0, 0, 500, 500), Cell::new(5, 5));
     let belief = |node: Cell| u8::from(bounds.contains(node) && node.steps_to(start) != 2);
     let mut scout = Scout::new(start, Cell::new(400, 400), 1, Vec::new());
-    assert_eq!(finish(&mut scout, &belief, 10_000), Outlook::TooFar);
+    assert_eq!(finish(&mut scout, &belief, 10_000), ScoutStatus::TooFar);
     assert!(scout.expanded() <= Scout::MAX_NODES as u64 && bytes(&scout).len() < 100);
-    assert_eq!((scout.plan(&belief, &mut 1), scout.check(bounds)), (Outlook::TooFar, Ok(())));
+    assert_eq!((scout.plan(&belief, &mut 1), scout.check(bounds)), (ScoutStatus::TooFar, Ok(())));
 }
 
 #[test]
 fn places_far_off_the_map_have_no_way() {
     let (belief, far) = (|node| u8::from(Rect::new(0, 0, 9, 9).contains(node)), Cell::new(i32::MAX, i32::MIN));
-    let shortcut = Shortcut { hop: Hop { link: 0, backwards: false }, from: far, to: Cell::new(1, 0), cost: u32::MAX };
-    assert_eq!(finish(&mut Scout::new(Cell::new(0, 0), far, 255, Vec::new()), &belief, 9), Outlook::NoWay);
+    let shortcut = ResolvedLinkEdge {
+        hop: LinkEdge { link: 0, backwards: false },
+        from: far,
+        to: Cell::new(1, 0),
+        cost: u32::MAX,
+    };
+    assert_eq!(finish(&mut Scout::new(Cell::new(0, 0), far, 255, Vec::new()), &belief, 9), ScoutStatus::NoWay);
     let mut scout = Scout::new(Cell::new(0, 0), Cell::new(2, 0), 1, vec![shortcut]);
-    assert_eq!(finish(&mut scout, &belief, 9), Outlook::Way(280));
+    assert_eq!(finish(&mut scout, &belief, 9), ScoutStatus::Way(280));
     scout.notice(&belief, [far]);
     scout.move_to(far);
-    assert_eq!((scout.plan(&belief, &mut 9), scout.next(&belief, far)), (Outlook::NoWay, None));
+    assert_eq!((scout.plan(&belief, &mut 9), scout.next(&belief, far)), (ScoutStatus::NoWay, None));
 }

@@ -1,7 +1,7 @@
 //! Room and lines of sight, against plain and slow definitions.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, MAX_ROOM, Rect};
+use phalanx_nav::{Cell, MAX_CLEARANCE, Rect};
 
 use crate::common::*;
 
@@ -13,7 +13,7 @@ fn room_is_the_distance_to_the_nearest_closed_cell() {
     let closed = Vec::from_iter(walls.into_iter().flat_map(Rect::cells).chain(rim));
     for cell in nav.bounds().grown(1).cells() {
         let nearest = closed.iter().map(|&wall| cell.steps_to(wall)).min().unwrap();
-        assert_eq!(u32::from(nav.room(GROUND, cell)), nearest.min(MAX_ROOM.into()), "at {cell}");
+        assert_eq!(u32::from(nav.clearance(GROUND, cell)), nearest.min(MAX_CLEARANCE.into()), "at {cell}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! Tolls, and goals that are areas.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Guidance, MAX_AREAS, NavError, Navigator, Rect, Size, Toll};
+use phalanx_nav::{AreaPenalty, Cell, MAX_AREAS, NavError, Navigator, Rect, RouteSample, Size};
 
 use crate::common::*;
 
@@ -10,8 +10,8 @@ fn river() -> Navigator {
     field(160, 96, &[Rect::new(78, 0, 4, 30), Rect::new(78, 33, 4, 37), Rect::new(78, 73, 4, 23)])
 }
 
-fn toll(cells: i32) -> [Toll; 1] {
-    [Toll { area: Rect::new(78, 30, 4, 3), extra: Fx::from_int(cells) }]
+fn toll(cells: i32) -> [AreaPenalty; 1] {
+    [AreaPenalty { area: Rect::new(78, 30, 4, 3), extra: Fx::from_int(cells) }]
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn a_toll_is_paid_unless_the_detour_is_cheaper_and_never_counts_as_length() {
             let (mut nav, start) = (river(), Cell::new(x, 31).centre());
             let route = nav.request_avoiding(order(size, Cell::new(140, 31).centre()), &[start], &toll(cells));
             nav.advance(Navigator::DEFAULT_BUDGET);
-            let Guidance::Go { remaining, .. } = nav.guide(route, start) else { panic!("not ready") };
+            let RouteSample::Go { remaining, .. } = nav.guide(route, start) else { panic!("not ready") };
             let track = walk(&mut nav, route, start, size.radius() - Fx::ratio(1, 10));
             let crossing = track.iter().find(|at| at.x.floor() == 80).unwrap().y.floor();
             assert!((crossing - bridge).abs() <= 1, "{size:?} from {x} at a toll of {cells} crosses at {crossing}");

@@ -1,7 +1,7 @@
 //! Shortest ways at any angle by brute force, for the mesh to be held against.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Footprint, Navigator, Rect};
+use phalanx_nav::{AgentShape, Cell, Navigator, Rect};
 
 use crate::common::GROUND;
 
@@ -12,8 +12,8 @@ pub(crate) struct Obstacles(Vec<[Point; 2]>);
 
 impl Obstacles {
     /// What a path for the footprint must keep out of.
-    pub(crate) fn of(nav: &Navigator, footprint: Footprint) -> Self {
-        let Footprint::Square(size) = footprint else { return Self::of_point(nav) };
+    pub(crate) fn of(nav: &Navigator, footprint: AgentShape) -> Self {
+        let AgentShape::Square(size) = footprint else { return Self::of_point(nav) };
         Self::grown(nav, size.radius() - Fx::ratio(2, 1024))
     }
 
@@ -57,9 +57,9 @@ pub(crate) struct Visibility {
 }
 
 impl Visibility {
-    pub(crate) fn of(nav: &Navigator, footprint: Footprint) -> Self {
+    pub(crate) fn of(nav: &Navigator, footprint: AgentShape) -> Self {
         // With the least bit of width, a point passes no seam.
-        let margin = if footprint == Footprint::Point { Fx::EPSILON } else { footprint.size().radius() };
+        let margin = if footprint == AgentShape::Point { Fx::EPSILON } else { footprint.size().radius() };
         let (obstacles, mut corners) = (Obstacles::grown(nav, margin), Vec::new());
         for (cell, [dx, dy]) in walls(nav).flat_map(|cell| [[1, 1], [1, -1], [-1, 1], [-1, -1]].map(|it| (cell, it))) {
             let corner = cell.centre() + Vec2::from_ints(dx, dy) * (Fx::HALF + margin);

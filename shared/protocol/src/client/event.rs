@@ -1,21 +1,21 @@
 //! What a client's session tells its driver.
 
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
-use phalanx_lockstep::{MatchEnd, Note, Packed, PlayerId, Tick, Turn};
+use phalanx_lockstep::{Compressed, MatchEnd, Note, PlayerId, Tick, Turn};
 
-use crate::{Check, CommandTally, Status};
+use crate::{CommandTally, ShortHash, Status};
 
 /// What a client's simulation has to do or know, in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ClientEvent {
     /// Create the match from this setup, and then call [`loaded`](crate::ClientSession::loaded).
-    Setup(Packed),
+    Setup(Compressed),
     /// Replace the state with this one. Turns go on from its tick, which may be an earlier one.
     Snapshot {
         /// The tick of the state.
         tick: Tick,
         /// The state, or `None` for the one that the setup creates.
-        state: Option<Packed>,
+        state: Option<Compressed>,
         /// What became of our commands before it.
         skipped: CommandTally,
     },
@@ -26,7 +26,7 @@ pub enum ClientEvent {
     /// Simulate this turn, and then call [`report_hash`](crate::ClientSession::report_hash).
     ///
     /// If the state's hash does not give the check, keep the state: the host will ask for it.
-    Turn(Turn, Check),
+    Turn(Turn, ShortHash),
     /// Our state differed from the host's. A snapshot will follow.
     Desync {
         /// Where it first did.

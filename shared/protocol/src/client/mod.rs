@@ -9,8 +9,8 @@ mod receive;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{MatchEnd, Packed, PlayerId, StateHash, Tick, codec};
+use phalanx_lockstep::text::sanitize;
+use phalanx_lockstep::{Compressed, MatchEnd, PlayerId, StateHash, Tick, codec};
 
 use self::download::Download;
 pub use self::download::{ReplayDownload, TransferError};
@@ -18,10 +18,10 @@ pub use self::event::{ClientEvent, SubmitError};
 pub use self::outbox::CommandIds;
 use self::outbox::Outbox;
 use self::playout::Playout;
-use crate::lane::{Backlog, Cursor};
+use crate::channel::{Cursor, SendBuffer};
 use crate::limits::{HEARTBEAT_INTERVAL, MAX_CHAT_CHARS, MAX_EVIDENCE_BYTES, MAX_NAME_CHARS};
-use crate::message::{ClientDatagram, ClientFrame, SetupId, Snapshot, Trail};
-use crate::{CommandId, Credentials, Hello, PROTOCOL_VERSION, Place, Request, Transmit};
+use crate::message::{ClientDatagram, ClientFrame, SetupId, Snapshot, TurnChainHash};
+use crate::{CommandId, Credentials, Hello, PROTOCOL_VERSION, Request, SeatRequest, Transmit};
 
 /// A little over a tick at the default rate, so that in steady play each tick's own datagram is the only one.
 const REPEAT_INTERVAL: Duration = Duration::from_millis(60);
@@ -56,12 +56,12 @@ pub struct ClientSession {
     snapshots_unread: usize,
     era: u8,
     turns_received: u64,
-    trail: Trail,
+    chain_hash: TurnChainHash,
     buffered: bool,
     turn_period: Duration,
     playout: Playout,
     outbox: Outbox,
-    hashes: Backlog<StateHash>,
+    hashes: SendBuffer<StateHash>,
     hashes_cursor: Cursor,
     /// Each event, with the memory that it takes.
     events: VecDeque<(ClientEvent, usize)>,
@@ -76,7 +76,7 @@ pub struct ClientSession {
 impl ClientSession {
     /// A client that has not connected yet. It hands on turns as soon as they arrive.
     pub fn new(mut credentials: Credentials) -> Self {
-        credentials.name = cleaned(&credentials.name, MAX_NAME_CHARS);
+        credentials.name = sanitize(&credentials.name, MAX_NAME_CHARS);
         Self {
             credentials,
             seated: false,
@@ -95,12 +95,12 @@ impl ClientSession {
             snapshots_unread: 0,
             era: 0,
             turns_received: 0,
-            trail: Trail::default(),
+            chain_hash: TurnChainHash::default(),
             buffered: false,
             turn_period: Duration::ZERO,
             playout: Playout::new(0),
             outbox: Outbox::new(),
-            hashes: Backlog::starting_at(0),
+            hashes: SendBuffer::starting_at(0),
             hashes_cursor: Cursor::default(),
             events: VecDeque::new(),
             unread_bytes: 0,
@@ -123,7 +123,7 @@ impl ClientSession {
             credentials: self.credentials.clone(),
             setup: self.setup,
             turns_received: self.turns_received,
-            trail: self.trail,
+            chain_hash: self.chain_hash,
             first_hash: self.hashes.first(),
         };
         self.frames = [Transmit::frame(&(PROTOCOL_VERSION, hello))].into();
@@ -184,12 +184,12 @@ impl ClientSession {
     /// Asks the host for something. The answer is a [note](ClientEvent::Note) or a [denial](ClientEvent::Denied).
     pub fn request(&mut self, mut request: Request) -> Result<(), SubmitError> {
         match &mut request {
-            Request::Chat(_, text) if self.credentials.place != Place::Spectator => {
-                *text = cleaned(text, MAX_CHAT_CHARS)
+            Request::Chat(_, text) if self.credentials.place != SeatRequest::Spectator => {
+                *text = sanitize(text, MAX_CHAT_CHARS)
             }
             Request::BotFailed(reason) => {
                 self.check_playing()?;
-                *reason = cleaned(reason, MAX_CHAT_CHARS);
+                *reason = sanitize(reason, MAX_CHAT_CHARS);
             }
             _ => self.check_playing()?,
         }
@@ -214,10 +214,10 @@ impl ClientSession {
     }
 
     /// Answers a [desync](ClientEvent::Desync) with our state at its tick, or says that we don't have it.
-    pub fn hand_in(&mut self, state: Option<&Packed>) {
+    pub fn hand_in(&mut self, state: Option<&Compressed>) {
         let bytes = state.map(codec::encode).filter(|bytes| bytes.len() <= MAX_EVIDENCE_BYTES).unwrap_or_default();
         for piece in bytes.chunks(EVIDENCE_PIECE_BYTES).chain([[].as_slice()]) {
-            self.send_frame(&ClientFrame::Evidence(piece.to_vec()));
+            self.send_frame(&ClientFrame::DesyncDump(piece.to_vec()));
         }
     }
 
@@ -310,7 +310,7 @@ impl ClientSession {
 
     fn check_playing(&self) -> Result<(), SubmitError> {
         match self.credentials.place {
-            Place::Spectator => Err(SubmitError::Spectator),
+            SeatRequest::Spectator => Err(SubmitError::Spectator),
             _ if !self.started || self.has_ended() => Err(SubmitError::NotRunning),
             _ => Ok(()),
         }

@@ -4,7 +4,7 @@ use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 
 use super::SubmitError;
 use crate::CommandId;
-use crate::lane::{Backlog, Cursor, Item};
+use crate::channel::{Cursor, Item, SendBuffer};
 use crate::limits::{MAX_PENDING_COMMAND_BYTES, MAX_PENDING_COMMANDS};
 
 /// Turns the host's number for one of a seat's commands into the id that its client gave it.
@@ -27,7 +27,7 @@ impl CommandIds {
 /// Commands stay for a while after they were seen in a turn, since a power cut can undo the last second of turns.
 #[derive(Debug)]
 pub(super) struct Outbox {
-    pub(super) commands: Backlog<Vec<u8>>,
+    pub(super) commands: SendBuffer<Vec<u8>>,
     pub(super) cursor: Cursor,
     pub(super) ids: CommandIds,
     /// How many of the seat's commands are in the turns that we have.
@@ -36,7 +36,7 @@ pub(super) struct Outbox {
 
 impl Outbox {
     pub(super) fn new() -> Self {
-        Self { commands: Backlog::starting_at(0), cursor: Cursor::default(), ids: CommandIds::default(), sealed: 0 }
+        Self { commands: SendBuffer::starting_at(0), cursor: Cursor::default(), ids: CommandIds::default(), sealed: 0 }
     }
 
     pub(super) fn push(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
@@ -56,7 +56,7 @@ impl Outbox {
     pub(super) fn rewind(&mut self, received: u64) {
         if received > self.commands.end() {
             // Another program has played this seat.
-            self.commands = Backlog::starting_at(received);
+            self.commands = SendBuffer::starting_at(received);
         } else if received < self.commands.first() {
             // The host has lost commands that an earlier program gave.
             let lost = self.ids.lost.saturating_add(self.commands.first() - received);

@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_TICKS};
-use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Action, Conclusion, Incident, Input, Note, PlayerId, Tick, Turn, codec};
+use phalanx_lockstep::text::sanitize;
+use phalanx_lockstep::{Action, EndStatus, Input, Note, NoteKind, PlayerId, Tick, Turn, codec};
 
 use super::{ClientEvent, ClientSession, Download, Playout};
-use crate::lane::{Backlog, Batch, Cursor, Item};
+use crate::channel::{Batch, Cursor, Item, SendBuffer};
 use crate::limits::{MAX_CHAT_CHARS, MAX_HOST_FRAME_BYTES, MAX_UNREAD_BYTES};
 use crate::message::{ClientFrame, DATAGRAM_MEMORY_BYTES, HostDatagram, HostFrame, MAX_COMMANDS, SealedTurn, Snapshot};
-use crate::{CommandTally, Place, Status, Violation};
+use crate::{CommandTally, SeatRequest, Status, Violation};
 
 impl ClientSession {
     /// A whole frame arrived on the stream.
@@ -44,11 +44,11 @@ impl ClientSession {
             (HostFrame::Note(note), true) => self.receive_note(note, bytes)?,
             (HostFrame::Status(status), true) => self.receive_status(status, bytes)?,
             (HostFrame::Denied(reason), true) => {
-                self.emit(ClientEvent::Denied(cleaned(&reason, MAX_CHAT_CHARS)), bytes)?
+                self.emit(ClientEvent::Denied(sanitize(&reason, MAX_CHAT_CHARS)), bytes)?
             }
             (HostFrame::Ended(mut end), true) if !self.has_ended() => {
-                if let Conclusion::Aborted(reason) = &mut end.conclusion {
-                    *reason = cleaned(reason, MAX_CHAT_CHARS);
+                if let EndStatus::Aborted(reason) = &mut end.conclusion {
+                    *reason = sanitize(reason, MAX_CHAT_CHARS);
                 }
                 self.end = Some(end.clone());
                 if matches!(self.download, Download::Wanted) {
@@ -88,7 +88,7 @@ impl ClientSession {
     }
 
     fn take_seat(&mut self, player: Option<PlayerId>, received: u64) -> Result<(), Violation> {
-        let as_asked = player.is_none() == (self.credentials.place == Place::Spectator);
+        let as_asked = player.is_none() == (self.credentials.place == SeatRequest::Spectator);
         if !as_asked || player.is_some_and(|player| player.index() >= MAX_PLAYERS) || received > MAX_COMMANDS {
             return Err(Violation::new("a welcome out of range"));
         }
@@ -107,14 +107,14 @@ impl ClientSession {
 
     fn restore(&mut self, mut skipped: CommandTally) -> Result<(), Violation> {
         let snapshot = self.snapshot.take().filter(|_| skipped.settled <= MAX_COMMANDS);
-        let Snapshot { tick, trail, state } = snapshot.ok_or_else(|| Violation::new("a snapshot is missing"))?;
+        let Snapshot { tick, chain_hash, state } = snapshot.ok_or_else(|| Violation::new("a snapshot is missing"))?;
         self.events.retain(|(event, _)| !matches!(event, ClientEvent::Turn(..)));
         self.unread_bytes = self.events.iter().map(|(_, bytes)| bytes).sum();
-        (self.turns_received, self.trail) = (tick.0.into(), trail);
-        (self.hashes, self.hashes_cursor) = (Backlog::starting_at(tick.0.into()), Cursor::at(tick.0.into()));
+        (self.turns_received, self.chain_hash) = (tick.0.into(), chain_hash);
+        (self.hashes, self.hashes_cursor) = (SendBuffer::starting_at(tick.0.into()), Cursor::at(tick.0.into()));
         self.outbox.skip_to(skipped.settled);
         self.playout.reset();
-        skipped.refused.iter_mut().for_each(|(_, reason)| *reason = cleaned(reason, MAX_CHAT_CHARS));
+        skipped.refused.iter_mut().for_each(|(_, reason)| *reason = sanitize(reason, MAX_CHAT_CHARS));
         let bytes = state.as_ref().map_or(0, |state| state.size_bytes()) + skipped.refused.len() * MAX_CHAT_CHARS;
         self.emit(ClientEvent::Snapshot { tick, state, skipped }, bytes)?;
         self.snapshots_unread += 1;
@@ -135,7 +135,7 @@ impl ClientSession {
             self.start()?;
             let ours = |input: &&Input| Some(input.player) == self.player && matches!(input.action, Action::Command(_));
             self.outbox.note_sealed(turn.inputs.iter().filter(ours).count() as u64);
-            self.trail = self.trail.after(&turn);
+            self.chain_hash = self.chain_hash.after(&turn);
             let bytes = turn.wire_bytes() as usize + size_of_val(turn.inputs.as_slice());
             let tick = Tick(self.turns_received as u32);
             self.emit(ClientEvent::Turn(Turn { tick, inputs: turn.inputs }, turn.check), bytes)?;
@@ -147,8 +147,8 @@ impl ClientSession {
 
     /// The host has cleaned the text, but it is as much a stranger to us as the players are to it.
     fn receive_note(&mut self, mut note: Note, bytes: usize) -> Result<(), Violation> {
-        note.incident.clean(MAX_CHAT_CHARS);
-        if matches!(note.incident, Incident::Unpaused { .. } | Incident::Released | Incident::OutageEnded { .. }) {
+        note.kind.clean(MAX_CHAT_CHARS);
+        if matches!(note.kind, NoteKind::Unpaused { .. } | NoteKind::HostResumed | NoteKind::OutageEnded { .. }) {
             self.playout.reset();
         }
         self.emit(ClientEvent::Note(note), bytes)
@@ -164,7 +164,7 @@ impl ClientSession {
             return Err(Violation::new("too many seats"));
         }
         let names = status.seats.iter_mut().map(|seat| &mut seat.name);
-        names.chain(&mut status.held).for_each(|text| *text = cleaned(text, MAX_CHAT_CHARS));
+        names.chain(&mut status.held).for_each(|text| *text = sanitize(text, MAX_CHAT_CHARS));
         self.emit(ClientEvent::Status(status), bytes)
     }
 

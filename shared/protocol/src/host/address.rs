@@ -4,15 +4,15 @@ use std::net::IpAddr;
 
 /// Where a connection comes from, as far as limits go: an IPv4 address, or an IPv6 network of 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Origin(IpAddr);
+pub struct AddressKey(IpAddr);
 
-impl std::fmt::Display for Origin {
+impl std::fmt::Display for AddressKey {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0.fmt(f)
     }
 }
 
-impl From<IpAddr> for Origin {
+impl From<IpAddr> for AddressKey {
     fn from(address: IpAddr) -> Self {
         Self(match address.to_canonical() {
             IpAddr::V6(address) => IpAddr::V6((address.to_bits() & u128::MAX << 64).into()),
@@ -33,7 +33,7 @@ pub(super) enum Proximity {
 /// A connection's source address, classified for the host's limits and for its detection of outages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PeerAddress {
-    pub(super) origin: Origin,
+    pub(super) origin: AddressKey,
     pub(super) proximity: Proximity,
 }
 
@@ -45,10 +45,10 @@ impl PeerAddress {
             IpAddr::V4(ip) => ip.is_private() || ip.is_link_local() || ip.is_documentation(),
             IpAddr::V6(ip) => ip.is_unique_local() || ip.is_unicast_link_local(),
         };
-        let origin = Origin::from(remote);
+        let origin = AddressKey::from(remote);
         let proximity = if remote.is_loopback() || local == Some(remote) {
             Proximity::SameMachine
-        } else if is_private || local.map(Origin::from) == Some(origin) {
+        } else if is_private || local.map(AddressKey::from) == Some(origin) {
             Proximity::LocalNetwork
         } else {
             Proximity::Internet
@@ -57,7 +57,7 @@ impl PeerAddress {
     }
 
     /// The address that limits and bans go by.
-    pub fn origin(self) -> Origin {
+    pub fn origin(self) -> AddressKey {
         self.origin
     }
 }

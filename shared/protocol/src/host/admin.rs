@@ -2,17 +2,17 @@
 
 use std::time::Instant;
 
-use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Incident, PlayerId, PlayerInfo, TeamId, Tick};
+use phalanx_lockstep::text::sanitize;
+use phalanx_lockstep::{NoteKind, PlayerId, PlayerInfo, TeamId, Tick};
 
-use super::{Holder, HostSession, PeerId, Phase};
+use super::{HostSession, PeerId, Phase, SeatOwner};
 use crate::limits::MAX_CHAT_CHARS;
-use crate::{Dismissal, Status};
+use crate::{DisconnectReason, Status};
 
-/// An admin's word. Each leaves a [note](Incident) in the replay. Texts are cut to the length of a line of chat.
+/// An admin's word. Each leaves a [note](NoteKind) in the replay. Texts are cut to the length of a line of chat.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Directive {
+pub enum AdminCommand {
     /// Tell everyone this.
     Announce(String),
     /// Stop the clock for this reason, without a time limit and beyond a restart of the host.
@@ -30,10 +30,10 @@ pub enum Directive {
     },
 }
 
-/// Why a [`Directive`] was not carried out.
+/// Why a [`AdminCommand`] was not carried out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Declined {
+pub enum AdminCommandError {
     /// It has ended.
     #[error("the match is over")]
     Over,
@@ -63,7 +63,7 @@ pub enum Declined {
 /// How far a match has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode)]
 #[non_exhaustive]
-pub enum Progress {
+pub enum MatchPhase {
     /// It waits for players.
     Lobby,
     /// It has started. It may be paused, or wait for its players after a restart.
@@ -72,7 +72,7 @@ pub enum Progress {
     Ended,
 }
 
-impl Progress {
+impl MatchPhase {
     /// Its name in JSON and for people.
     pub fn name(self) -> &'static str {
         match self {
@@ -86,9 +86,9 @@ impl Progress {
 /// How a match stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Situation {
+pub struct MatchInfo {
     /// How far it has come.
-    pub progress: Progress,
+    pub progress: MatchPhase,
     /// The last tick that the host has simulated.
     pub tick: Tick,
     /// The map's name.
@@ -96,7 +96,7 @@ pub struct Situation {
     /// What the players are told.
     pub status: Status,
     /// What else is known of each seat.
-    pub seats: Vec<SeatSituation>,
+    pub seats: Vec<SeatInfo>,
     /// How many watch.
     pub spectators: usize,
     /// Whether it takes a password to join or watch.
@@ -107,10 +107,10 @@ pub struct Situation {
     pub players: Vec<PlayerInfo>,
 }
 
-/// One seat of a [`Situation`].
+/// One seat of a [`MatchInfo`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct SeatSituation {
+pub struct SeatInfo {
     /// Its team.
     pub team: TeamId,
     /// Its player's connection.
@@ -124,23 +124,23 @@ pub struct SeatSituation {
 
 impl HostSession {
     /// How far the match has come.
-    pub fn progress(&self) -> Progress {
+    pub fn progress(&self) -> MatchPhase {
         match self.committed {
-            _ if self.has_ended() => Progress::Ended,
-            true => Progress::Running,
-            false => Progress::Lobby,
+            _ if self.has_ended() => MatchPhase::Ended,
+            true => MatchPhase::Running,
+            false => MatchPhase::Lobby,
         }
     }
 
     /// How the match stands.
-    pub fn situation(&self) -> Situation {
-        let seats = self.seats.iter().zip(&self.teams).map(|(seat, &team)| SeatSituation {
+    pub fn info(&self) -> MatchInfo {
+        let seats = self.seats.iter().zip(&self.teams).map(|(seat, &team)| SeatInfo {
             team,
             peer: seat.peer,
-            is_open: seat.occupant.holder == Holder::Nobody,
+            is_open: seat.assignment.owner == SeatOwner::Nobody,
             is_out: seat.out,
         });
-        Situation {
+        MatchInfo {
             progress: self.progress(),
             tick: self.tick(),
             map_name: self.map_name.clone(),
@@ -156,49 +156,53 @@ impl HostSession {
     /// Who plays, by seat. A seat that nobody has taken or named is called by its number.
     pub fn player_infos(&self) -> Vec<PlayerInfo> {
         let info = |player: PlayerId| {
-            let occupant = &self.seats[player.index()].occupant;
-            let name = match occupant.shown_name() {
+            let assignment = &self.seats[player.index()].assignment;
+            let name = match assignment.shown_name() {
                 "" => self.distinct_name(player, &format!("player {player}")),
                 name => name.to_owned(),
             };
-            let (team, bot) = (self.teams[player.index()], matches!(occupant.holder, Holder::Bot(_)));
-            PlayerInfo { player, name, team, bot, entrant: occupant.label.entrant.clone() }
+            let (team, bot) = (self.teams[player.index()], matches!(assignment.owner, SeatOwner::Bot(_)));
+            PlayerInfo { player, name, team, bot, entrant: assignment.label.entrant.clone() }
         };
         self.players().map(info).collect()
     }
 
     /// Does what an admin says.
-    pub fn direct(&mut self, now: Instant, directive: Directive) -> Result<(), Declined> {
+    pub fn execute(&mut self, now: Instant, command: AdminCommand) -> Result<(), AdminCommandError> {
         self.now = now;
-        match directive {
-            _ if self.has_ended() => return Err(Declined::Over),
-            Directive::Announce(text) => match cleaned(&text, MAX_CHAT_CHARS) {
-                text if text.is_empty() => return Err(Declined::Empty),
-                text => self.note(None, Incident::Announced { text }),
+        match command {
+            _ if self.has_ended() => return Err(AdminCommandError::Over),
+            AdminCommand::Announce(text) => match sanitize(&text, MAX_CHAT_CHARS) {
+                text if text.is_empty() => return Err(AdminCommandError::Empty),
+                text => self.note(None, NoteKind::Announced { text }),
             },
-            Directive::Pause(_) if !self.committed => return Err(Declined::NotStarted),
-            Directive::Pause(_) if self.admin_pause.is_some() => return Err(Declined::Paused),
-            Directive::Pause(reason) => {
+            AdminCommand::Pause(_) if !self.committed => return Err(AdminCommandError::NotStarted),
+            AdminCommand::Pause(_) if self.admin_pause.is_some() => return Err(AdminCommandError::Paused),
+            AdminCommand::Pause(reason) => {
                 // A player's budget must not run down meanwhile.
                 self.unpause();
-                let reason = self.admin_pause.insert(cleaned(&reason, MAX_CHAT_CHARS)).clone();
-                self.note(None, Incident::AdminPaused { reason });
+                let reason = self.admin_pause.insert(sanitize(&reason, MAX_CHAT_CHARS)).clone();
+                self.note(None, NoteKind::AdminPaused { reason });
             }
-            Directive::Unpause if self.admin_pause.is_none() && self.pause.is_none() => {
+            AdminCommand::Unpause if self.admin_pause.is_none() && self.pause.is_none() => {
                 if !self.can_end_outage() {
-                    return Err(if self.outage.is_some() { Declined::NobodyBack } else { Declined::NotPaused });
+                    return Err(if self.outage.is_some() {
+                        AdminCommandError::NobodyBack
+                    } else {
+                        AdminCommandError::NotPaused
+                    });
                 }
-                self.note(None, Incident::AdminUnpaused);
+                self.note(None, NoteKind::AdminUnpaused);
                 self.end_outage();
             }
-            Directive::Unpause => {
+            AdminCommand::Unpause => {
                 self.unpause();
                 self.admin_pause = None;
                 self.restart_clock();
-                self.note(None, Incident::AdminUnpaused);
+                self.note(None, NoteKind::AdminUnpaused);
             }
-            Directive::Kick { player, reason, banned } => {
-                self.kick(player, cleaned(&reason, MAX_CHAT_CHARS), banned)?
+            AdminCommand::Kick { player, reason, banned } => {
+                self.kick(player, sanitize(&reason, MAX_CHAT_CHARS), banned)?
             }
         }
         Ok(())
@@ -207,24 +211,24 @@ impl HostSession {
     /// Sends away a connection from an address that has been banned, and kicks its player if it has one.
     pub fn expel(&mut self, now: Instant, peer: PeerId, reason: &str) {
         let player = self.links.get(&peer).and_then(|link| link.player);
-        let kick = |player| self.direct(now, Directive::Kick { player, reason: reason.to_owned(), banned: true });
+        let kick = |player| self.execute(now, AdminCommand::Kick { player, reason: reason.to_owned(), banned: true });
         if player.map(kick).is_none_or(|kicked| kicked.is_err()) {
-            self.dismiss(peer, Dismissal::kicked(reason));
+            self.dismiss(peer, DisconnectReason::kicked(reason));
         }
     }
 
-    fn kick(&mut self, player: PlayerId, reason: String, banned: bool) -> Result<(), Declined> {
-        let seat = self.seats.get_mut(player.index()).ok_or(Declined::NoSuchSeat(player))?;
-        let is_taken = matches!(seat.occupant.holder, Holder::Token(_)) && (self.committed || seat.peer.is_some());
+    fn kick(&mut self, player: PlayerId, reason: String, banned: bool) -> Result<(), AdminCommandError> {
+        let seat = self.seats.get_mut(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
+        let is_taken = matches!(seat.assignment.owner, SeatOwner::Token(_)) && (self.committed || seat.peer.is_some());
         if !is_taken || seat.kicked {
-            return Err(Declined::NobodyThere(player));
+            return Err(AdminCommandError::NobodyThere(player));
         }
         seat.kicked = self.committed;
-        let (peer, dismissal) = (seat.peer, Dismissal::kicked(&reason));
+        let (peer, dismissal) = (seat.peer, DisconnectReason::kicked(&reason));
         if self.pauser() == Some(player) {
             self.unpause();
         }
-        self.note(Some(player), Incident::Kicked { reason, banned });
+        self.note(Some(player), NoteKind::Kicked { reason, banned });
         peer.into_iter().for_each(|peer| self.dismiss(peer, dismissal.clone()));
         Ok(())
     }

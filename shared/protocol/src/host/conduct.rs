@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use phalanx_lockstep::text::cleaned;
-use phalanx_lockstep::{Absence, Audience, Incident, Note, PlayerId, Tick};
+use phalanx_lockstep::text::sanitize;
+use phalanx_lockstep::{Audience, DisconnectPolicy, Note, NoteKind, PlayerId, Tick};
 
 use super::seat::Seat;
 use super::{HostAction, HostSession, Phase};
@@ -48,7 +48,7 @@ impl HostSession {
     pub fn hold(&mut self, now: Instant, reason: &str) {
         self.now = now;
         if self.held.replace(reason.to_owned()).is_none() {
-            self.note(None, Incident::Held { reason: reason.to_owned() });
+            self.note(None, NoteKind::HostPaused { reason: reason.to_owned() });
         }
     }
 
@@ -57,7 +57,7 @@ impl HostSession {
         self.now = now;
         if self.held.take().is_some() {
             self.restart_clock();
-            self.note(None, Incident::Released);
+            self.note(None, NoteKind::HostResumed);
             self.await_players_lost_in_hold();
         }
     }
@@ -91,26 +91,26 @@ impl HostSession {
             Request::Pause => {
                 seat.pauses_left -= 1;
                 self.pause = Some(Pause { player, since: self.now, record_at: self.now + PAUSE_RECORD_INTERVAL });
-                self.note(Some(player), Incident::Paused);
+                self.note(Some(player), NoteKind::Paused);
             }
             Request::Unpause if pauser != Some(player) => return Err("you have not paused the match"),
             Request::Unpause => self.unpause(),
             Request::Surrender | Request::BotFailed(_) if !self.committed => return Err("the match is not running"),
-            Request::Surrender => self.resign(player, Incident::Surrendered),
+            Request::Surrender => self.resign(player, NoteKind::Surrendered),
             Request::BotFailed(reason) => {
-                self.resign(player, Incident::BotFailed { reason: cleaned(&reason, MAX_CHAT_CHARS) });
+                self.resign(player, NoteKind::BotFailed { reason: sanitize(&reason, MAX_CHAT_CHARS) });
             }
             Request::Continue => self.agree_to_continue(player)?,
             Request::Chat(..) if !seat.chat.take(1, self.now) => return Err("you are chatting too fast"),
-            Request::Chat(audience, text) => match cleaned(&text, MAX_CHAT_CHARS) {
+            Request::Chat(audience, text) => match sanitize(&text, MAX_CHAT_CHARS) {
                 text if text.is_empty() => return Err("the line is empty"),
-                text => self.note(Some(player), Incident::Chat { audience, text }),
+                text => self.note(Some(player), NoteKind::Chat { audience, text }),
             },
         }
         Ok(())
     }
 
-    fn resign(&mut self, player: PlayerId, cause: Incident) {
+    fn resign(&mut self, player: PlayerId, cause: NoteKind) {
         self.seats[player.index()].resignation.get_or_insert(cause);
         if self.pauser() == Some(player) {
             self.unpause();
@@ -125,20 +125,20 @@ impl HostSession {
         let is_past_grace = |since: Tick| self.last_heard_tick.0 >= since.0 + grace_ticks;
         let stayed_away = self.outage.is_none() && seat.absent_since.is_some_and(is_past_grace);
         let overdue = !seat.proxied && (stayed_away || seat.kicked);
-        let incident = match (&seat.resignation, self.settings.absence) {
+        let kind = match (&seat.resignation, self.settings.disconnect_policy) {
             _ if seat.out => return false,
             (Some(cause), _) if !seat.has_waiting() => cause.clone(),
-            (_, Absence::Forfeit) if overdue => Incident::Forfeited,
-            (_, Absence::Bot) if overdue => {
+            (_, DisconnectPolicy::Forfeit) if overdue => NoteKind::Forfeited,
+            (_, DisconnectPolicy::Bot) if overdue => {
                 seat.proxied = true;
-                self.actions.push_back(HostAction::SetBot(player, Some(self.settings.stand_in.clone())));
-                self.note(Some(player), Incident::BotTookOver);
+                self.actions.push_back(HostAction::SetBot(player, Some(self.settings.replacement_bot.clone())));
+                self.note(Some(player), NoteKind::BotTookOver);
                 return false;
             }
             _ => return false,
         };
         seat.out = true;
-        self.note(Some(player), incident);
+        self.note(Some(player), kind);
         true
     }
 
@@ -162,28 +162,28 @@ impl HostSession {
         let (now, tick) = (self.now, self.tick());
         if let Some(pause) = self.pause.as_mut().filter(|pause| now >= pause.record_at) {
             pause.record_at += PAUSE_RECORD_INTERVAL;
-            let incident = Incident::StillPaused { lasted_ms: (now - pause.since).as_millis() as u32 };
-            self.actions.push_back(HostAction::Record(Note { tick, player: Some(pause.player), incident }));
+            let kind = NoteKind::StillPaused { lasted_ms: (now - pause.since).as_millis() as u32 };
+            self.actions.push_back(HostAction::Record(Note { tick, player: Some(pause.player), kind }));
         }
     }
 
-    pub(super) fn note(&mut self, player: Option<PlayerId>, incident: Incident) {
-        self.publish(Note { tick: self.tick(), player, incident });
+    pub(super) fn note(&mut self, player: Option<PlayerId>, kind: NoteKind) {
+        self.publish(Note { tick: self.tick(), player, kind });
     }
 
     /// Tells the journal, and those who may hear it.
     pub(super) fn publish(&mut self, note: Note) {
-        let is_team_chat = matches!(note.incident, Incident::Chat { audience: Audience::Team, .. });
+        let is_team_chat = matches!(note.kind, NoteKind::Chat { audience: Audience::Team, .. });
         let action = if is_team_chat && !self.settings.records_team_chat { HostAction::Log } else { HostAction::Note };
         self.actions.push_back(action(note.clone()));
-        match (&note.incident, note.player) {
-            (Incident::Chat { audience: Audience::Team, .. }, Some(speaker)) => {
+        match (&note.kind, note.player) {
+            (NoteKind::Chat { audience: Audience::Team, .. }, Some(speaker)) => {
                 let (team, frame) = (self.teams[speaker.index()], Transmit::frame(&HostFrame::Note(note)));
                 let mates = self.seats.iter().zip(&self.teams).filter(|(_, theirs)| **theirs == team);
                 let peers: Vec<_> = mates.filter_map(|(seat, _)| seat.peer).collect();
                 peers.into_iter().for_each(|peer| self.send(peer, frame.clone()));
             }
-            (Incident::Chat { .. } | Incident::Desynced | Incident::Repaired, _) => {
+            (NoteKind::Chat { .. } | NoteKind::Desynced | NoteKind::Repaired, _) => {
                 self.broadcast(HostFrame::Note(note));
             }
             _ => {
@@ -229,7 +229,7 @@ impl HostSession {
         let lasted = until.saturating_duration_since(since).min(seat.pause_left);
         seat.pause_left -= lasted;
         self.restart_clock();
-        self.note(Some(player), Incident::Unpaused { lasted_ms: lasted.as_millis() as u32 });
+        self.note(Some(player), NoteKind::Unpaused { lasted_ms: lasted.as_millis() as u32 });
     }
 
     /// Time that stood still is not made good.

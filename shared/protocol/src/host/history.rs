@@ -1,13 +1,13 @@
 //! The recent past of a match, from which clients are served.
 
 use bytes::Bytes;
-use phalanx_lockstep::{Input, Packed, StateHash, Tick};
+use phalanx_lockstep::{Compressed, Input, StateHash, Tick};
 
 use crate::CommandTally;
+use crate::channel::SendBuffer;
 use crate::frame::framed;
-use crate::lane::Backlog;
 use crate::limits::{KEPT_HASHES, KEPT_SNAPSHOT_BYTES, KEPT_TURN_BYTES, KEPT_TURNS};
-use crate::message::{HostFrame, SealedTurn, Snapshot, Trail};
+use crate::message::{HostFrame, SealedTurn, Snapshot, TurnChainHash};
 
 /// A snapshot, shared by all who join while the turns after it are kept.
 #[derive(Debug)]
@@ -20,10 +20,10 @@ pub(super) struct Checkpoint {
 #[derive(Debug)]
 pub(super) struct History {
     /// Only turns that are in the journal.
-    pub(super) turns: Backlog<SealedTurn>,
-    pub(super) hashes: Backlog<StateHash>,
+    pub(super) turns: SendBuffer<SealedTurn>,
+    pub(super) hashes: SendBuffer<StateHash>,
     /// By the number of turns that each covers.
-    trails: Backlog<Trail>,
+    trails: SendBuffer<TurnChainHash>,
     /// Oldest first.
     checkpoints: Vec<Checkpoint>,
     /// The tick at which the match starts: 0, unless it was taken over from another.
@@ -35,15 +35,15 @@ pub(super) struct History {
 impl History {
     pub(super) fn new(players: usize, delay_ticks: u32, interval_ticks: u32) -> Self {
         let mut history = Self {
-            turns: Backlog::starting_at(0),
-            hashes: Backlog::starting_at(0),
-            trails: Backlog::starting_at(0),
+            turns: SendBuffer::starting_at(0),
+            hashes: SendBuffer::starting_at(0),
+            trails: SendBuffer::starting_at(0),
             checkpoints: Vec::new(),
             start: Tick(0),
             delay_ticks,
             interval_ticks,
         };
-        history.trails.push(Trail::default());
+        history.trails.push(TurnChainHash::default());
         history.keep_snapshot(Tick(0), None, vec![CommandTally::default(); players]);
         history
     }
@@ -72,23 +72,23 @@ impl History {
     pub(super) fn keep_turn(&mut self, inputs: Vec<Input>) {
         let hash = self.hashes.get(self.turns.end()).copied().unwrap_or_default();
         let turn = SealedTurn { check: hash.into(), inputs };
-        self.trails.push(self.trail(self.turns.end()).unwrap_or_default().after(&turn));
+        self.trails.push(self.chain_hash(self.turns.end()).unwrap_or_default().after(&turn));
         self.turns.push(turn);
         self.turns.trim(KEPT_TURNS + (self.delay_ticks + self.interval_ticks) as usize, KEPT_TURN_BYTES);
         self.trails.forget_before(self.turns.first());
         self.prune();
     }
 
-    pub(super) fn keep_snapshot(&mut self, tick: Tick, state: Option<Packed>, tallies: Vec<CommandTally>) {
-        if let Some(trail) = self.trail(tick.0.into()) {
-            let frame = framed(&HostFrame::Snapshot(Snapshot { tick, trail, state }));
+    pub(super) fn keep_snapshot(&mut self, tick: Tick, state: Option<Compressed>, tallies: Vec<CommandTally>) {
+        if let Some(chain_hash) = self.chain_hash(tick.0.into()) {
+            let frame = framed(&HostFrame::Snapshot(Snapshot { tick, chain_hash, state }));
             self.checkpoints.push(Checkpoint { tick, frame, tallies });
             self.prune();
         }
     }
 
     /// The trail of the first `turns` turns, if those that follow are kept.
-    pub(super) fn trail(&self, turns: u64) -> Option<Trail> {
+    pub(super) fn chain_hash(&self, turns: u64) -> Option<TurnChainHash> {
         self.trails.get(turns).copied()
     }
 

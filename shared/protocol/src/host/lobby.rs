@@ -5,7 +5,7 @@ use std::time::Instant;
 use phalanx_lockstep::OutageCause;
 
 use super::seat::Seat;
-use super::{Charter, Holder, HostAction, HostSession, Phase, REPEAT_INTERVAL, SeatLabel, seconds};
+use super::{HostAction, HostSession, MatchManifest, Phase, REPEAT_INTERVAL, SeatLabel, SeatOwner, seconds};
 use crate::message::HostFrame;
 
 impl HostSession {
@@ -49,25 +49,25 @@ impl HostSession {
         for player in self.players() {
             let bot_name = self.distinct_name(player, &format!("bot {player}"));
             let seat = &mut self.seats[player.index()];
-            if seat.occupant.holder == Holder::Nobody {
-                (seat.occupant.holder, seat.proxied) = (Holder::Bot(self.settings.stand_in.clone()), true);
+            if seat.assignment.owner == SeatOwner::Nobody {
+                (seat.assignment.owner, seat.proxied) = (SeatOwner::Bot(self.settings.replacement_bot.clone()), true);
                 // What the bot does must not be credited to the entrant who did not come.
-                seat.occupant.label = SeatLabel::default();
+                seat.assignment.label = SeatLabel::default();
             }
-            let (strategy, is_bots) = match &seat.occupant.holder {
-                Holder::Bot(strategy) => (strategy, true),
-                _ => (&self.settings.stand_in, false),
+            let (strategy, is_bots) = match &seat.assignment.owner {
+                SeatOwner::Bot(strategy) => (strategy, true),
+                _ => (&self.settings.replacement_bot, false),
             };
             bots.extend(seat.proxied.then(|| HostAction::SetBot(player, Some(strategy.clone()))));
             // A reserved seat stays without a name until its player comes.
-            if is_bots && seat.occupant.shown_name().is_empty() {
-                seat.occupant.name = bot_name;
+            if is_bots && seat.assignment.shown_name().is_empty() {
+                seat.assignment.name = bot_name;
             }
             seat.absent_since = seat.absent_since.and(Some(tick));
         }
-        let seats = self.seats.iter().map(|seat| seat.occupant.clone()).collect();
-        let charter = Charter { settings: self.settings.clone(), password: self.password, seats };
-        self.actions.push_back(HostAction::Start(Box::new(charter)));
+        let seats = self.seats.iter().map(|seat| seat.assignment.clone()).collect();
+        let manifest = MatchManifest { settings: self.settings.clone(), password: self.password, seats };
+        self.actions.push_back(HostAction::Start(Box::new(manifest)));
         self.actions.extend(bots);
         self.phase = Phase::Running { clock: self.new_clock(), repeat_at: self.now + REPEAT_INTERVAL };
         self.committed = true;

@@ -6,7 +6,7 @@
 
 use std::time::Instant;
 
-use phalanx_lockstep::{Absence, Incident, OutageCause, PlayerId, Tick};
+use phalanx_lockstep::{DisconnectPolicy, NoteKind, OutageCause, PlayerId, Tick};
 
 use super::address::Proximity;
 use super::seat::Seat;
@@ -111,7 +111,7 @@ impl HostSession {
             deadline,
             is_abandoned: false,
         });
-        self.note(None, Incident::OutageBegan { cause, awaited });
+        self.note(None, NoteKind::OutageBegan { cause, awaited });
     }
 
     /// Begins an outage if a player has gone missing while the host could not write its journal.
@@ -129,7 +129,7 @@ impl HostSession {
         }
         if !outage.agreed.contains(&player) {
             outage.agreed.push(player);
-            self.note(Some(player), Incident::AgreedToContinue);
+            self.note(Some(player), NoteKind::AgreedToContinue);
         }
         Ok(())
     }
@@ -154,12 +154,12 @@ impl HostSession {
             pause.postpone(self.now.saturating_duration_since(outage.since));
         }
         self.restart_clock();
-        self.note(None, Incident::OutageEnded { without });
+        self.note(None, NoteKind::OutageEnded { without });
     }
 
     /// Whether an outage keeps the next turn from being sealed.
     pub(super) fn outage_stops_clock(&self) -> bool {
-        let forfeits = self.settings.absence == Absence::Forfeit;
+        let forfeits = self.settings.disconnect_policy == DisconnectPolicy::Forfeit;
         let must_resign = |seat: &Seat| !seat.out && (seat.resignation.is_some() || (seat.kicked && forfeits));
         self.outage.as_ref().is_some_and(|outage| outage.is_abandoned || !self.seats.iter().any(must_resign))
     }

@@ -1,18 +1,18 @@
 //! Snapshots and desyncs: judging hashes, gathering evidence, and giving clients the host's state.
 
-use phalanx_lockstep::{Incident, Note, Packed, Tick, codec};
+use phalanx_lockstep::{Compressed, Note, NoteKind, Tick, codec};
 
-use super::link::{Inquest, Stage};
+use super::peer::{Inquest, Stage};
 use super::seat::Seat;
-use super::{Evidence, HostAction, HostSession, PeerId, Phase, match_over};
-use crate::lane::{Backlog, Cursor};
+use super::{DesyncDump, HostAction, HostSession, PeerId, Phase, match_over};
+use crate::channel::{Cursor, SendBuffer};
 use crate::limits::{EVIDENCE_DEADLINE, MAX_EVIDENCE_BYTES, MAX_INQUESTS, REPAIR_INTERVAL};
 use crate::message::HostFrame;
 use crate::{NO_HASH, Transmit, Violation};
 
 impl HostSession {
     /// The state that was [asked for](HostAction::TakeSnapshot), or `None` if the simulation can't give one any more.
-    pub fn snapshot_taken(&mut self, state: Option<Packed>) {
+    pub fn snapshot_taken(&mut self, state: Option<Compressed>) {
         let Some((tick, tallies)) = self.taking.take() else { return };
         if state.is_some() {
             return self.history.keep_snapshot(tick, state, tallies);
@@ -31,25 +31,25 @@ impl HostSession {
         {
             let tick = Tick(link.hashes.first() as u32);
             let Some(client_hash) = link.hashes.pop() else { return };
-            let truth = self.history.hashes.get(tick.0.into()).filter(|_| link.standing.wrong_since.is_none());
+            let truth = self.history.hashes.get(tick.0.into()).filter(|_| link.limits.wrong_since.is_none());
             let Some(&host_hash) = truth else { continue };
             if client_hash == host_hash || client_hash == NO_HASH {
                 link.player.inspect(|player| self.seats[player.index()].confirm(tick));
                 continue;
             }
-            (link.standing.wrong_since, self.has_chores) = (Some(tick), true);
+            (link.limits.wrong_since, self.has_chores) = (Some(tick), true);
             // A spectator's desync is its own affair: it must cause the match no work, and leave no mark on it.
-            let (player, may_ask) = (link.player, link.standing.inquests < MAX_INQUESTS && link.inquest.is_none());
+            let (player, may_ask) = (link.player, link.limits.inquests < MAX_INQUESTS && link.inquest.is_none());
             if let Some(player) = player.filter(|_| may_ask) {
-                let name = self.seats[player.index()].occupant.name.clone();
-                let evidence = Evidence { player, name, tick, host_hash, client_hash, state: None };
+                let name = self.seats[player.index()].assignment.name.clone();
+                let evidence = DesyncDump { player, name, tick, host_hash, client_hash, state: None };
                 let deadline = self.now + EVIDENCE_DEADLINE;
                 link.inquest = Some(Box::new(Inquest { evidence, bytes: Vec::new(), deadline }));
-                link.standing.inquests += 1;
+                link.limits.inquests += 1;
             }
             self.send_frame(peer, &HostFrame::Desync { tick, wants_evidence: player.is_some() && may_ask });
             if player.is_some() {
-                self.publish(Note { tick, player, incident: Incident::Desynced });
+                self.publish(Note { tick, player, kind: NoteKind::Desynced });
             }
         }
     }
@@ -62,7 +62,7 @@ impl HostSession {
             return Err(Violation::new(format!("a state is over the limit of {MAX_EVIDENCE_BYTES} bytes")));
         }
         inquest.bytes.extend_from_slice(piece);
-        link.standing.bytes.grant(piece.len() as u32);
+        link.limits.bytes.grant(piece.len() as u32);
         if piece.is_empty() {
             inquest.evidence.state = codec::decode_large::<_, { 2 * MAX_EVIDENCE_BYTES }>(&inquest.bytes).ok();
             self.close_inquest(peer);
@@ -97,10 +97,10 @@ impl HostSession {
         let is_delay_over = self.is_delay_over();
         let link = self.link(peer);
         let is_player = link.player.is_some();
-        if let Some(wrong) = link.standing.wrong_since.filter(|_| link.needs.is_none()) {
+        if let Some(wrong) = link.limits.wrong_since.filter(|_| link.needs.is_none()) {
             if link.had_last_repair || (!is_player && link.stage >= Stage::Told) {
-                link.standing.wrong_since = None;
-            } else if now >= link.standing.next_repair || has_ended {
+                link.limits.wrong_since = None;
+            } else if now >= link.limits.next_repair || has_ended {
                 link.needs = Some(if is_player { wrong.max(Tick(1)) } else { Tick(0) });
             }
         }
@@ -115,7 +115,7 @@ impl HostSession {
         self.serve_snapshot(peer);
 
         let Some(link) = self.links.get_mut(&peer) else { return false };
-        let waits = link.needs.is_some() || link.inquest.is_some() || link.standing.wrong_since.is_some();
+        let waits = link.needs.is_some() || link.inquest.is_some() || link.limits.wrong_since.is_some();
         if !waits && link.stage == Stage::Finished {
             link.stage = Stage::Done;
             self.send_frame(peer, &HostFrame::Goodbye);
@@ -143,10 +143,10 @@ impl HostSession {
         self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(checkpoint.frame.clone())));
 
         let link = self.link(peer);
-        (link.needs, link.turns, link.hashes) = (None, Cursor::at(tick), Backlog::starting_at(tick));
-        let was_wrong = link.standing.wrong_since.take().is_some();
+        (link.needs, link.turns, link.hashes) = (None, Cursor::at(tick), SendBuffer::starting_at(tick));
+        let was_wrong = link.limits.wrong_since.take().is_some();
         if was_wrong {
-            (link.standing.next_repair, link.had_last_repair) = (now + REPAIR_INTERVAL, is_last);
+            (link.limits.next_repair, link.had_last_repair) = (now + REPAIR_INTERVAL, is_last);
         }
         if link.stage == Stage::Waiting {
             self.welcome(peer, Some(tally));
@@ -156,7 +156,7 @@ impl HostSession {
             self.send_turns(peer);
         }
         if was_wrong && player.is_some() {
-            self.note(player, Incident::Repaired);
+            self.note(player, NoteKind::Repaired);
         }
     }
 
@@ -166,9 +166,9 @@ impl HostSession {
             return false;
         }
         let tallies: Vec<_> = self.seats.iter().map(Seat::tally).collect();
-        let ledger = for_journal.then(|| codec::encode(&(&tallies, self.orders_applied)));
+        let session_state = for_journal.then(|| codec::encode(&(&tallies, self.orders_applied)));
         self.taking = Some((self.tick(), tallies));
-        self.actions.push_back(HostAction::TakeSnapshot { ledger });
+        self.actions.push_back(HostAction::TakeSnapshot { session_state });
         true
     }
 }

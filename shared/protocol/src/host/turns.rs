@@ -5,8 +5,8 @@ use std::time::Instant;
 use phalanx_lockstep::{Action, Input, PlayerId, Refusal, Turn};
 
 use super::clock::Clock;
-use super::link::Link;
-use super::{HostAction, HostSession, Pace, Phase, REPEAT_INTERVAL, Stepped};
+use super::peer::Peer;
+use super::{HostAction, HostPace, HostSession, Phase, REPEAT_INTERVAL, StepResult};
 use crate::limits::{COMMAND_BYTES_A_SECOND, MAX_DATAGRAM_BYTES};
 
 impl HostSession {
@@ -18,14 +18,14 @@ impl HostSession {
             // However fast the match runs, answering it costs a client nothing of its byte rate.
             let share_bytes = (MAX_DATAGRAM_BYTES + COMMAND_BYTES_A_SECOND / self.tick_rate as usize) as u32;
             for link in self.links.values_mut() {
-                link.standing.bytes.grant(if link.player.is_some() { share_bytes } else { 512 });
+                link.limits.bytes.grant(if link.player.is_some() { share_bytes } else { 512 });
             }
             self.send_turns_to_all();
         }
     }
 
     /// The sealed turn has been simulated. If that ended the match, call [`end`](Self::end) before advancing.
-    pub fn turn_simulated(&mut self, stepped: Stepped) {
+    pub fn turn_simulated(&mut self, stepped: StepResult) {
         let Some(turn) = self.in_flight.take() else { return };
         self.settle(&turn, &stepped.refusals);
         self.history.keep_hash(stepped.hash);
@@ -37,9 +37,9 @@ impl HostSession {
         self.peers().into_iter().for_each(|peer| self.judge(peer));
     }
 
-    /// `None` at the [stepped](Pace::Stepped) pace.
+    /// `None` at the [stepped](HostPace::Stepped) pace.
     pub fn turns_a_second(&self) -> Option<u32> {
-        if let Pace::Clock(speed) = self.pace { Some(self.tick_rate * u32::from(speed.get())) } else { None }
+        if let HostPace::Clock(speed) = self.pace { Some(self.tick_rate * u32::from(speed.get())) } else { None }
     }
 
     pub(super) fn new_clock(&self) -> Clock {
@@ -53,9 +53,9 @@ impl HostSession {
     }
 
     pub(super) fn turn_is_due(&self, clock: Clock) -> bool {
-        let answered = |link: &Link| link.player.is_none() || link.hashes.end() >= self.history.hashes.end();
+        let answered = |link: &Peer| link.player.is_none() || link.hashes.end() >= self.history.hashes.end();
         self.can_seal()
-            && if self.pace == Pace::Stepped { self.links.values().all(answered) } else { self.now >= clock.due() }
+            && if self.pace == HostPace::Stepped { self.links.values().all(answered) } else { self.now >= clock.due() }
     }
 
     pub(super) fn seal(&mut self) {
@@ -80,7 +80,7 @@ impl HostSession {
             let refusal = refusals.iter().find(|refusal| refusal.input == at).map(|refusal| &*refusal.reason);
             match input.action {
                 Action::Command(_) => self.seats[input.player.index()].settle(turn.tick, refusal),
-                Action::Proxy(_) => self.orders_applied += u64::from(refusal.is_none()),
+                Action::BotCommand(_) => self.orders_applied += u64::from(refusal.is_none()),
                 Action::Resign => {}
             }
         }

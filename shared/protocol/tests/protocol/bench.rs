@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{
-    Action, Conclusion, Game, Incident, MatchEnd, MatchOptions, MatchSetup, Note, Packed, PlayerId, Simulation, TeamId,
-    Turn,
+    Action, Compressed, EndStatus, Game, MatchEnd, MatchOptions, MatchSetup, Note, NoteKind, PlayerId, Simulation,
+    TeamId, Turn,
 };
 use phalanx_math::Rng;
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HOST_FRAME_BYTES};
 use phalanx_protocol::{
-    Charter, ClientEvent, ClientSession, Credentials, Dismissal, Evidence, FrameReader, Hello, HostAction, HostSession,
-    MatchId, Pace, PeerId, Place, SeatToken, SpectatorKey, Stepped, Transmit,
+    ClientEvent, ClientSession, Credentials, DesyncDump, DisconnectReason, FrameReader, Hello, HostAction, HostPace,
+    HostSession, MatchId, MatchManifest, PeerId, SeatRequest, SeatToken, SpectatorKey, StepResult, Transmit,
 };
 
 const STEP: Duration = Duration::from_millis(5);
@@ -27,7 +27,7 @@ pub(crate) struct Bench {
     /// The host is told that the game has defeated this player.
     pub(crate) beaten: Option<PlayerId>,
     pub(crate) notes: Vec<Note>,
-    pub(crate) inquests: Vec<Evidence>,
+    pub(crate) inquests: Vec<DesyncDump>,
     pub(crate) snapshots_taken: usize,
     /// The clients that the host has asked to be sent the replay.
     pub(crate) fetchers: Vec<usize>,
@@ -45,7 +45,7 @@ pub(crate) struct Player {
     pub(crate) sim: Option<TallySim>,
     pub(crate) peer: Option<PeerId>,
     pub(crate) events: Vec<ClientEvent>,
-    pub(crate) dismissal: Option<Dismissal>,
+    pub(crate) dismissal: Option<DisconnectReason>,
     /// The game loop is not running, though the network is.
     pub(crate) hung: bool,
     pub(crate) delay_ms: u64,
@@ -83,28 +83,28 @@ pub(crate) fn credentials(token: u8) -> Credentials {
         name,
         password: None,
         spectator_key: None,
-        place: Place::Any,
+        place: SeatRequest::Any,
     }
 }
 
 pub(crate) fn spectator(token: u8) -> Credentials {
-    Credentials { place: Place::Spectator, spectator_key: Some(SPECTATOR_KEY), ..credentials(token) }
+    Credentials { place: SeatRequest::Spectator, spectator_key: Some(SPECTATOR_KEY), ..credentials(token) }
 }
 
 impl Bench {
     pub(crate) fn lobby(players: u8, ticks: u32, seed: u64) -> Self {
-        Self::chartered(Charter::open(players.into()), ticks, seed)
+        Self::chartered(MatchManifest::open(players.into()), ticks, seed)
     }
 
     /// A lobby in which the even seats play the odd ones.
     #[expect(clippy::disallowed_methods, reason = "only the origin of the bench's own clock")]
-    pub(crate) fn chartered(charter: Charter, ticks: u32, seed: u64) -> Self {
-        let (players, now) = (charter.seats.len() as u8, Instant::now());
+    pub(crate) fn chartered(manifest: MatchManifest, ticks: u32, seed: u64) -> Self {
+        let (players, now) = (manifest.seats.len() as u8, Instant::now());
         let options = MatchOptions::default().with_players(players).with_max_ticks(ticks);
         let setup = Tally::default().setup(&options).unwrap();
         let setup = MatchSetup { teams: (0..players).map(|seat| TeamId(seat % 2)).collect(), ..setup };
         let referee = Tally::default().create(&setup).unwrap();
-        let mut host = HostSession::new(&setup, charter, Pace::REAL_TIME, referee.hash(), now);
+        let mut host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, referee.hash(), now);
         host.set_spectator_key(SPECTATOR_KEY);
         Self {
             host,
@@ -138,15 +138,15 @@ impl Bench {
     }
 
     /// The ticks and seats of the notes of one kind.
-    pub(crate) fn noted(&self, incident: &Incident) -> Vec<(u32, u8)> {
-        let notes = self.notes.iter().filter(|note| note.incident == *incident);
+    pub(crate) fn noted(&self, kind: &NoteKind) -> Vec<(u32, u8)> {
+        let notes = self.notes.iter().filter(|note| note.kind == *kind);
         notes.map(|note| (note.tick.0, note.player.unwrap().0)).collect()
     }
 
     /// The tick of each note of a drop, and that at which its player was last heard.
     pub(crate) fn drops(&self) -> Vec<(u32, u32)> {
-        let ticks = |note: &Note| match note.incident {
-            Incident::Left { silent_from } => Some((note.tick.0, silent_from.0)),
+        let ticks = |note: &Note| match note.kind {
+            NoteKind::Left { silent_from } => Some((note.tick.0, silent_from.0)),
             _ => None,
         };
         self.notes.iter().filter_map(ticks).collect()
@@ -239,13 +239,13 @@ impl Bench {
                 Some(HostAction::Seal(turn)) => self.sealed = Some(turn),
                 Some(HostAction::TakeSnapshot { .. }) => {
                     self.snapshots_taken += 1;
-                    self.host.snapshot_taken(Some(Packed::new(&self.referee.snapshot())));
+                    self.host.snapshot_taken(Some(Compressed::new(&self.referee.snapshot())));
                 }
                 Some(HostAction::Note(note) | HostAction::Log(note) | HostAction::Record(note)) => {
                     self.notes.push(note)
                 }
                 Some(HostAction::Abandon(reason)) => {
-                    let end = MatchEnd::new(self.referee.tick(), self.referee.hash(), Conclusion::Aborted(reason));
+                    let end = MatchEnd::new(self.referee.tick(), self.referee.hash(), EndStatus::Aborted(reason));
                     self.host.end(self.now, end);
                 }
                 Some(HostAction::Inquest(evidence)) => self.inquests.push(evidence),
@@ -261,9 +261,9 @@ impl Bench {
         let (ticks, hash) = (self.referee.tick(), self.referee.hash());
         let defeated = (0..self.setup.players() as u8).map(PlayerId).filter(|&seat| self.referee.is_defeated(seat));
         let defeated = defeated.chain(self.beaten).collect();
-        self.host.turn_simulated(Stepped { refusals, hash, defeated, orders: Vec::new() });
+        self.host.turn_simulated(StepResult { refusals, hash, defeated, orders: Vec::new() });
         if let Some(outcome) = self.referee.outcome() {
-            self.host.end(self.now, MatchEnd::new(ticks, hash, Conclusion::Decided(outcome)));
+            self.host.end(self.now, MatchEnd::new(ticks, hash, EndStatus::Decided(outcome)));
         }
     }
 

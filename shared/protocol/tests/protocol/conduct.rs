@@ -1,11 +1,11 @@
 //! Pauses, chat, surrender, absence, false hashes and floods.
 
-use phalanx_lockstep::{Absence, Action, Audience, Incident, PlayerId, Simulation};
+use phalanx_lockstep::{Action, Audience, DisconnectPolicy, NoteKind, PlayerId, Simulation};
 use phalanx_protocol::limits::{COMMAND_BURST_BYTES, COMMAND_BYTES_A_SECOND, MAX_INQUESTS};
-use phalanx_protocol::{ClientEvent, DismissalKind, Request};
+use phalanx_protocol::{ClientEvent, DisconnectCode, Request};
 
 use crate::bench::{Bench, credentials, spectator};
-use crate::{assert_in_sync, charter, order};
+use crate::{assert_in_sync, manifest, order};
 
 /// Asks, and gives the reason if that is denied.
 fn ask(bench: &mut Bench, client: usize, request: Request) -> Option<String> {
@@ -19,15 +19,15 @@ fn ask(bench: &mut Bench, client: usize, request: Request) -> Option<String> {
 
 fn chat_heard(bench: &Bench, client: usize) -> Vec<&str> {
     let notes = bench.clients[client].events.iter().filter_map(|event| match event {
-        ClientEvent::Note(note) => Some(&note.incident),
+        ClientEvent::Note(note) => Some(&note.kind),
         _ => None,
     });
-    notes.filter_map(|incident| if let Incident::Chat { text, .. } = incident { Some(&**text) } else { None }).collect()
+    notes.filter_map(|kind| if let NoteKind::Chat { text, .. } = kind { Some(&**text) } else { None }).collect()
 }
 
 #[test]
 fn a_pause_budget_survives_a_restarted_client_and_runs_out() {
-    let mut bench = Bench::chartered(charter(2, |settings| settings.pause_budget_s = 10), 200, 1).seated();
+    let mut bench = Bench::chartered(manifest(2, |settings| settings.pause_budget_s = 10), 200, 1).seated();
     bench.run_ms(1000);
     assert_eq!(ask(&mut bench, 1, Request::Pause), None);
     assert_eq!(ask(&mut bench, 0, Request::Unpause).unwrap(), "you have not paused the match");
@@ -57,7 +57,7 @@ fn a_defeated_player_cannot_pause() {
     bench.clients[2].session.submit(order(2, 9, 0)).unwrap();
     assert_eq!(ask(&mut bench, 2, Request::Surrender), None);
     bench.run_ms(100);
-    assert_eq!(bench.noted(&Incident::Surrendered), [(0, 2)]);
+    assert_eq!(bench.noted(&NoteKind::Surrendered), [(0, 2)]);
     assert_eq!((bench.referee.is_defeated(PlayerId(2)), bench.referee.counter(PlayerId(2))), (true, 9));
     assert_eq!(ask(&mut bench, 2, Request::Pause).unwrap(), "a player who is out can't pause");
     bench.beaten = Some(PlayerId(1));
@@ -90,7 +90,7 @@ fn a_surrender_outlasts_a_lost_connection() {
 
 #[test]
 fn chat_is_cleaned_and_limited_and_reaches_only_its_audience() {
-    let mut bench = Bench::chartered(charter(4, |settings| settings.spectator_delay_s = 2), 400, 1).seated();
+    let mut bench = Bench::chartered(manifest(4, |settings| settings.spectator_delay_s = 2), 400, 1).seated();
     bench.add(spectator(9));
     bench.run_ms(3000);
     assert_eq!(ask(&mut bench, 0, Request::Chat(Audience::Team, "go\nleft\u{1b}".into())), None);
@@ -109,21 +109,24 @@ fn chat_is_cleaned_and_limited_and_reaches_only_its_audience() {
 
 #[test]
 fn a_dropped_player_has_a_grace_period_and_then_forfeits_or_is_stood_in_for() {
-    for absence in [Absence::Forfeit, Absence::Bot] {
-        let rules = charter(3, |settings| (settings.grace_s, settings.absence) = (5, absence));
+    for disconnect_policy in [DisconnectPolicy::Forfeit, DisconnectPolicy::Bot] {
+        let rules = manifest(3, |settings| (settings.grace_s, settings.disconnect_policy) = (5, disconnect_policy));
         let mut bench = Bench::chartered(rules, 400, 1).seated();
         for away_ms in [4900, 6000] {
             bench.run_ms(1000);
             bench.disconnect(2);
             bench.run_ms(away_ms);
-            assert_eq!(bench.host.status().seats[2].bot, absence == Absence::Bot && away_ms > 5000);
+            assert_eq!(bench.host.status().seats[2].bot, disconnect_policy == DisconnectPolicy::Bot && away_ms > 5000);
             bench.connect(2);
         }
         bench.run_ms(8000);
-        let incident = if absence == Absence::Bot { Incident::BotTookOver } else { Incident::Forfeited };
-        assert_eq!(bench.noted(&incident), [(bench.drops()[1].0 + 100, 2)]);
+        let kind = if disconnect_policy == DisconnectPolicy::Bot { NoteKind::BotTookOver } else { NoteKind::Forfeited };
+        assert_eq!(bench.noted(&kind), [(bench.drops()[1].0 + 100, 2)]);
         let resigned = bench.journal.iter().flat_map(|turn| &turn.inputs).any(|input| input.action == Action::Resign);
-        assert_eq!((resigned, bench.host.status().seats[2].bot), (absence == Absence::Forfeit, false));
+        assert_eq!(
+            (resigned, bench.host.status().seats[2].bot),
+            (disconnect_policy == DisconnectPolicy::Forfeit, false)
+        );
         assert_in_sync(&bench, 0..3);
     }
 }
@@ -145,14 +148,14 @@ fn a_drop_is_noted_with_the_start_of_its_silence_even_if_the_player_is_back_befo
         let drops = bench.drops();
         let [(noted, silent_from)] = drops[..] else { panic!("{drops:?}") };
         assert!(silent_from >= 15 && (155..=165).contains(&(noted - silent_from)), "{drops:?}");
-        assert_eq!(bench.notes.last().unwrap().incident == Incident::Rejoined, is_back);
+        assert_eq!(bench.notes.last().unwrap().kind == NoteKind::Rejoined, is_back);
     }
 }
 
 #[test]
 fn a_losing_player_and_a_spectator_send_wrong_hashes_and_the_result_stands() {
     let play = |lies| {
-        let mut bench = Bench::chartered(charter(2, |settings| settings.spectator_delay_s = 1), 1200, 1).seated();
+        let mut bench = Bench::chartered(manifest(2, |settings| settings.spectator_delay_s = 1), 1200, 1).seated();
         bench.add(spectator(9));
         bench.clients[0].session.submit(order(0, 7, 0)).unwrap();
         bench.run_ms(1000);
@@ -166,11 +169,11 @@ fn a_losing_player_and_a_spectator_send_wrong_hashes_and_the_result_stands() {
     assert!(bench.clients.iter().all(|client| client.session.is_done()));
 
     // The liar is repaired every ten seconds and at the end, and only its first desyncs are looked into.
-    let repairs = bench.noted(&Incident::Repaired);
+    let repairs = bench.noted(&NoteKind::Repaired);
     assert_eq!(repairs.iter().map(|(tick, _)| tick / 20).collect::<Vec<_>>(), [1, 11, 21, 31, 41, 51, 60]);
-    assert_eq!((bench.noted(&Incident::Desynced)[0], bench.inquests.len()), ((21, 1), MAX_INQUESTS.into()));
+    assert_eq!((bench.noted(&NoteKind::Desynced)[0], bench.inquests.len()), ((21, 1), MAX_INQUESTS.into()));
     assert!(bench.clients[2].events.iter().any(|event| matches!(event, ClientEvent::Desync { .. })));
-    assert!(bench.noted(&Incident::Desynced).iter().all(|&(_, player)| player == 1));
+    assert!(bench.noted(&NoteKind::Desynced).iter().all(|&(_, player)| player == 1));
 }
 
 #[test]
@@ -186,7 +189,7 @@ fn false_hashes_after_the_end_bring_one_repair() {
         bench.run_ms(20);
         bench.host.handle_frame(bench.now, peer, &[2, era, 10, 1, 0]);
     }
-    assert_eq!(bench.noted(&Incident::Repaired), [(10, 1)]);
+    assert_eq!(bench.noted(&NoteKind::Repaired), [(10, 1)]);
 }
 
 #[test]
@@ -196,7 +199,7 @@ fn a_flood_of_bytes_gets_its_sender_a_reason_and_changes_nothing_for_the_rest() 
     (0..200_000).for_each(|_| bench.host.handle_datagram(bench.now, peer, &nothing_new));
     bench.run_ms(5100);
     let dismissal = bench.clients[1].dismissal.clone().unwrap();
-    assert!(dismissal.kind == DismissalKind::OverLimit && dismissal.reason.contains("bytes a second"), "{dismissal}");
+    assert!(dismissal.kind == DisconnectCode::OverLimit && dismissal.reason.contains("bytes a second"), "{dismissal}");
     assert_in_sync(&bench, [0]);
 }
 
@@ -214,14 +217,14 @@ fn one_player_cannot_make_the_others_download_more_than_its_share() {
 fn no_text_of_a_hosts_reaches_the_game_loop_with_control_characters() {
     let mut bench = Bench::started(2, 100, 1);
     let text = || "a\u{1b}[2J\u{202e}b".to_owned();
-    for incident in [
-        Incident::Announced { text: text() },
-        Incident::Kicked { reason: text(), banned: false },
-        Incident::AdminPaused { reason: text() },
-        Incident::BotFailed { reason: text() },
+    for kind in [
+        NoteKind::Announced { text: text() },
+        NoteKind::Kicked { reason: text(), banned: false },
+        NoteKind::AdminPaused { reason: text() },
+        NoteKind::BotFailed { reason: text() },
     ] {
         // The frame of a note, as a host that cleans nothing would send it.
-        let frame = phalanx_lockstep::codec::encode(&(9u8, phalanx_lockstep::Tick(0), None::<PlayerId>, incident));
+        let frame = phalanx_lockstep::codec::encode(&(9u8, phalanx_lockstep::Tick(0), None::<PlayerId>, kind));
         let session = &mut bench.clients[0].session;
         session.handle_frame(bench.now, &frame).unwrap();
         let shown = format!("{:?}", session.poll_event(bench.now).unwrap());

@@ -11,16 +11,19 @@ mod spectators;
 
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::Order;
-use phalanx_lockstep::{Conclusion, Incident, MatchEnd, PlayerId, Simulation, Tick, codec};
+use phalanx_lockstep::{EndStatus, MatchEnd, NoteKind, PlayerId, Simulation, Tick, codec};
 use phalanx_protocol::limits::{KEPT_TURNS, MAX_COMMANDS_A_TURN, MAX_PENDING_COMMANDS};
-use phalanx_protocol::{ClientEvent, CommandId, Credentials, DismissalKind, FrameReader, SubmitError};
+use phalanx_protocol::{ClientEvent, CommandId, Credentials, DisconnectCode, FrameReader, SubmitError};
 
 use crate::bench::{Bench, credentials};
 
-fn charter(players: usize, change: impl FnOnce(&mut phalanx_lockstep::MatchSettings)) -> phalanx_protocol::Charter {
-    let mut charter = phalanx_protocol::Charter::open(players);
-    change(&mut charter.settings);
-    charter
+fn manifest(
+    players: usize,
+    change: impl FnOnce(&mut phalanx_lockstep::MatchSettings),
+) -> phalanx_protocol::MatchManifest {
+    let mut manifest = phalanx_protocol::MatchManifest::open(players);
+    change(&mut manifest.settings);
+    manifest
 }
 
 fn order(player: u8, amount: u32, padding_bytes: usize) -> Vec<u8> {
@@ -34,7 +37,7 @@ fn assert_in_sync(bench: &Bench, clients: impl IntoIterator<Item = usize>) {
         assert!(player.session.is_done());
         assert_eq!(player.sim.as_ref().unwrap().hash(), bench.referee.hash());
     }
-    assert_eq!(bench.noted(&Incident::Desynced), []);
+    assert_eq!(bench.noted(&NoteKind::Desynced), []);
 }
 
 #[test]
@@ -114,7 +117,7 @@ fn a_hung_client_holds_nobody_up_and_catches_up() {
 #[test]
 fn a_client_that_is_too_far_behind_gets_a_snapshot_and_its_refusals() {
     let mut bench =
-        Bench::chartered(charter(2, |settings| settings.grace_s = 600), KEPT_TURNS as u32 + 200, 1).seated();
+        Bench::chartered(manifest(2, |settings| settings.grace_s = 600), KEPT_TURNS as u32 + 200, 1).seated();
     bench.clients[1].session.submit(order(1, 5, 0)).unwrap();
     bench.clients[1].session.submit(order(0, 5, 0)).unwrap();
     bench.run_ms(10);
@@ -141,8 +144,8 @@ fn a_restarted_client_takes_its_seat_by_its_token_and_goes_on_counting() {
     bench.add(credentials(1));
     bench.add(credentials(9));
     bench.run_ms(100);
-    assert_eq!(bench.clients[1].dismissal.as_ref().unwrap().kind, DismissalKind::Replaced);
-    assert_eq!(bench.clients[3].dismissal.as_ref().unwrap().kind, DismissalKind::Full);
+    assert_eq!(bench.clients[1].dismissal.as_ref().unwrap().kind, DisconnectCode::Replaced);
+    assert_eq!(bench.clients[3].dismissal.as_ref().unwrap().kind, DisconnectCode::Full);
     assert_eq!(bench.clients[2].session.submit(order(1, 6, 0)), Ok(CommandId(1)));
     bench.run_ms(3000);
     assert_eq!(bench.referee.counter(PlayerId(1)), 11);
@@ -164,7 +167,7 @@ fn the_lobby_frees_seats_checks_versions_cleans_names_and_does_not_wait_for_ever
     bench.add(credentials(3));
     bench.clients[3].hung = true;
     bench.run_ms(29_900);
-    assert_eq!(bench.noted(&Incident::Joined { name: format!("[2J{}", "é".repeat(29)) }), [(0, 0)]);
+    assert_eq!(bench.noted(&NoteKind::Joined { name: format!("[2J{}", "é".repeat(29)) }), [(0, 0)]);
     assert!(bench.journal.is_empty());
     bench.run_ms(4000);
     assert_in_sync(&bench, [2]);
@@ -195,7 +198,7 @@ fn a_flood_is_spread_over_turns_and_a_limit_is_told_to_the_sender() {
 fn the_reason_for_an_abort_is_cleaned() {
     let mut bench = Bench::started(2, 100, 1);
     let (ticks, hash) = (bench.referee.tick(), bench.referee.hash());
-    let end = |reason: &str| MatchEnd::new(ticks, hash, Conclusion::Aborted(reason.to_owned()));
+    let end = |reason: &str| MatchEnd::new(ticks, hash, EndStatus::Aborted(reason.to_owned()));
     bench.host.end(bench.now, end("no\u{9b}\u{1b} luck"));
     bench.run_ms(100);
     assert!(bench.clients[0].events.contains(&ClientEvent::Ended(end("no luck"))));
@@ -233,7 +236,7 @@ fn noise_gets_its_sender_dismissed_and_harms_nobody_else() {
         bench.run_ms(600);
         assert!(bench.clients[0].session.is_done());
         assert_eq!(bench.clients[0].sim.as_ref().unwrap().hash(), bench.referee.hash());
-        dismissed += bench.clients[1].dismissal.iter().filter(|why| why.kind == DismissalKind::Violation).count();
+        dismissed += bench.clients[1].dismissal.iter().filter(|why| why.kind == DisconnectCode::Violation).count();
     }
     assert!(dismissed > 490, "{dismissed}");
 

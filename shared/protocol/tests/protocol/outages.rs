@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use phalanx_lockstep::{Absence, Incident, OutageCause, PlayerId};
-use phalanx_protocol::{Charter, ClientEvent, Declined, Directive, OutageStatus, Request};
+use phalanx_lockstep::{DisconnectPolicy, NoteKind, OutageCause, PlayerId};
+use phalanx_protocol::{AdminCommand, AdminCommandError, ClientEvent, MatchManifest, OutageStatus, Request};
 
 use crate::bench::{Bench, credentials};
 
 /// Two or more players, five seconds into a match whose grace period is five seconds.
-fn playing(players: usize, change: impl FnOnce(&mut Charter)) -> Bench {
-    let mut charter = Charter::open(players);
-    (charter.settings.grace_s, charter.settings.outage_wait_s) = (5, 60);
-    change(&mut charter);
-    let mut bench = Bench::chartered(charter, 100_000, 1).seated();
+fn playing(players: usize, change: impl FnOnce(&mut MatchManifest)) -> Bench {
+    let mut manifest = MatchManifest::open(players);
+    (manifest.settings.grace_s, manifest.settings.outage_wait_s) = (5, 60);
+    change(&mut manifest);
+    let mut bench = Bench::chartered(manifest, 100_000, 1).seated();
     bench.run_ms(5000);
     bench
 }
@@ -27,13 +27,13 @@ fn told(bench: &Bench, client: usize) -> Option<OutageStatus> {
 }
 
 fn has_lost_a_seat(bench: &Bench) -> bool {
-    bench.notes.iter().any(|note| matches!(note.incident, Incident::Forfeited | Incident::BotTookOver))
+    bench.notes.iter().any(|note| matches!(note.kind, NoteKind::Forfeited | NoteKind::BotTookOver))
 }
 
 #[test]
 fn the_first_to_come_back_waits_for_the_other_whatever_becomes_of_absent_seats() {
-    for absence in [Absence::Forfeit, Absence::Bot] {
-        let mut bench = playing(2, |charter| charter.settings.absence = absence);
+    for disconnect_policy in [DisconnectPolicy::Forfeit, DisconnectPolicy::Bot] {
+        let mut bench = playing(2, |manifest| manifest.settings.disconnect_policy = disconnect_policy);
         bench.disconnect(0);
         bench.run_ms(200);
         bench.disconnect(1);
@@ -55,7 +55,7 @@ fn the_first_to_come_back_waits_for_the_other_whatever_becomes_of_absent_seats()
 
 #[test]
 fn silence_stops_the_clock_in_two_seconds_and_a_short_grace_period_does_not_run_out_in_them() {
-    let mut bench = playing(2, |charter| charter.settings.grace_s = 1);
+    let mut bench = playing(2, |manifest| manifest.settings.grace_s = 1);
     bench.clients[1].is_cut_off = true;
     bench.disconnect(0);
     bench.run_ms(30_000);
@@ -91,20 +91,20 @@ fn all_who_are_back_have_to_agree_and_the_missing_then_get_a_whole_grace_period(
 
     bench.clients[1].session.request(Request::Continue).unwrap();
     bench.run_ms(6000);
-    assert!(bench.notes.iter().any(|note| note.incident == Incident::OutageEnded { without: vec![PlayerId(2)] }));
-    assert_eq!(bench.noted(&Incident::Forfeited), [(stopped_at + 100, 2)]);
+    assert!(bench.notes.iter().any(|note| note.kind == NoteKind::OutageEnded { without: vec![PlayerId(2)] }));
+    assert_eq!(bench.noted(&NoteKind::Forfeited), [(stopped_at + 100, 2)]);
 }
 
 #[test]
 fn a_player_who_left_long_before_is_not_waited_for() {
-    let mut bench = playing(2, |charter| charter.settings.grace_s = 30);
+    let mut bench = playing(2, |manifest| manifest.settings.grace_s = 30);
     bench.disconnect(0);
     bench.run_ms(15_000);
     bench.disconnect(1);
     bench.run_ms(40_000);
     bench.connect(1);
     bench.run_ms(16_000);
-    assert_eq!(bench.noted(&Incident::Forfeited), [(700, 0)]);
+    assert_eq!(bench.noted(&NoteKind::Forfeited), [(700, 0)]);
 }
 
 #[test]
@@ -114,8 +114,8 @@ fn after_a_stall_only_an_answer_shows_that_a_player_is_still_there() {
     bench.clients[1].is_cut_off = true;
     bench.now += Duration::from_secs(100);
     bench.run_ms(30_000);
-    let began = Incident::OutageBegan { cause: OutageCause::Stall, awaited: vec![PlayerId(0), PlayerId(1)] };
-    assert!(bench.notes.iter().any(|note| note.incident == began));
+    let began = NoteKind::OutageBegan { cause: OutageCause::Stall, awaited: vec![PlayerId(0), PlayerId(1)] };
+    assert!(bench.notes.iter().any(|note| note.kind == began));
     assert_eq!((bench.host.tick(), told(&bench, 0).unwrap().missing), (stopped_at, vec![PlayerId(1)]));
     bench.clients[1].is_cut_off = false;
     bench.run_ms(1000);
@@ -133,9 +133,9 @@ fn a_near_player_does_not_show_that_the_network_beyond_is_up() {
         (lan, lan, false, true),
         (internet, lan, false, true),
     ] {
-        let mut charter = Charter::open(2);
-        charter.settings.grace_s = 5;
-        let mut bench = Bench::chartered(charter, 100_000, 1);
+        let mut manifest = MatchManifest::open(2);
+        manifest.settings.grace_s = 5;
+        let mut bench = Bench::chartered(manifest, 100_000, 1);
         (0..2).for_each(|token| bench.add(credentials(token)));
         (bench.clients[0].network, bench.clients[1].network) = (heard, silent);
         bench.run_ms(5000);
@@ -149,7 +149,7 @@ fn a_near_player_does_not_show_that_the_network_beyond_is_up() {
 
 #[test]
 fn a_pause_is_no_outage_and_an_outage_costs_a_pause_nothing() {
-    let mut bench = playing(2, |charter| charter.settings.pause_budget_s = 20);
+    let mut bench = playing(2, |manifest| manifest.settings.pause_budget_s = 20);
     bench.clients[0].session.request(Request::Pause).unwrap();
     bench.run_ms(10_000);
     assert_eq!(told(&bench, 0), None);
@@ -165,17 +165,17 @@ fn a_pause_is_no_outage_and_an_outage_costs_a_pause_nothing() {
 #[test]
 fn the_wait_does_not_run_out_in_an_admins_pause_and_an_admin_can_end_it() {
     let mut bench = playing(2, |_| {});
-    bench.host.direct(bench.now, Directive::Pause("night".into())).unwrap();
+    bench.host.execute(bench.now, AdminCommand::Pause("night".into())).unwrap();
     (0..2).for_each(|client| bench.disconnect(client));
     bench.run_ms(100_000);
-    bench.host.direct(bench.now, Directive::Unpause).unwrap();
-    assert_eq!(bench.host.direct(bench.now, Directive::Unpause), Err(Declined::NobodyBack));
+    bench.host.execute(bench.now, AdminCommand::Unpause).unwrap();
+    assert_eq!(bench.host.execute(bench.now, AdminCommand::Unpause), Err(AdminCommandError::NobodyBack));
     bench.connect(0);
     bench.run_ms(50_000);
     assert_eq!(told(&bench, 0).unwrap().missing, [PlayerId(1)]);
-    bench.host.direct(bench.now, Directive::Unpause).unwrap();
+    bench.host.execute(bench.now, AdminCommand::Unpause).unwrap();
     bench.run_ms(6000);
-    assert_eq!(bench.noted(&Incident::Forfeited).len(), 1);
+    assert_eq!(bench.noted(&NoteKind::Forfeited).len(), 1);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use phalanx_lockstep::Audience;
 use phalanx_protocol::limits::{MAX_SENT_REPLAY_BYTES, REPLAY_PATIENCE, SLOWEST_REPLAY_BYTES_A_SECOND};
 use phalanx_protocol::{
-    ClientSession, Credentials, DismissalKind, ReplayFrame, Request, TransferDeadline, TransferError, Violation,
+    ClientSession, Credentials, DisconnectCode, ReplayFrame, Request, TransferDeadline, TransferError, Violation,
 };
 
 use crate::bench::{Bench, credentials, spectator, unframe};
@@ -45,7 +45,7 @@ fn the_match_stays_open_for_a_transfer_and_for_nobody_else() {
     bench.run_ms(11_000);
     bench.add(spectator(9));
     bench.run_ms(20);
-    assert_eq!(bench.clients[2].dismissal.as_ref().unwrap().kind, DismissalKind::MatchOver);
+    assert_eq!(bench.clients[2].dismissal.as_ref().unwrap().kind, DisconnectCode::MatchOver);
     assert!(!bench.host.is_closed() && bench.clients[0].session.awaits_replay(bench.now));
 
     send(&mut bench, ReplayFrame::Piece(b"de".to_vec())).unwrap();

@@ -1,14 +1,14 @@
 //! Watching a match.
 
-use phalanx_lockstep::{Incident, Note, PlayerId, Simulation, Tick};
-use phalanx_protocol::{Charter, ClientEvent, DismissalKind, Pace, Recollection, Request, SubmitError};
+use phalanx_lockstep::{Note, NoteKind, PlayerId, Simulation, Tick};
+use phalanx_protocol::{ClientEvent, DisconnectCode, HostPace, MatchManifest, Request, SessionRecovery, SubmitError};
 
 use crate::bench::{Bench, credentials, spectator};
-use crate::{assert_in_sync, charter, order};
+use crate::{assert_in_sync, manifest, order};
 
 #[test]
 fn neither_turns_nor_snapshots_reach_a_spectator_before_the_delay() {
-    let rules = charter(2, |settings| (settings.spectator_delay_s, settings.snapshot_interval_s) = (20, 10));
+    let rules = manifest(2, |settings| (settings.spectator_delay_s, settings.snapshot_interval_s) = (20, 10));
     let mut bench = Bench::chartered(rules, 2000, 1).seated();
     bench.add(spectator(8));
     bench.run_ms(65_000);
@@ -29,11 +29,11 @@ fn neither_turns_nor_snapshots_reach_a_spectator_before_the_delay() {
 
 #[test]
 fn a_spectator_can_only_watch_and_only_as_many_as_there_is_room_for() {
-    let mut bench = Bench::chartered(charter(2, |settings| settings.spectators = 1), 60, 1).seated();
+    let mut bench = Bench::chartered(manifest(2, |settings| settings.spectators = 1), 60, 1).seated();
     bench.add(spectator(8));
     bench.add(spectator(9));
     bench.run_ms(100);
-    assert_eq!(bench.clients[3].dismissal.as_ref().unwrap().kind, DismissalKind::Full);
+    assert_eq!(bench.clients[3].dismissal.as_ref().unwrap().kind, DisconnectCode::Full);
     assert_eq!(bench.clients[2].session.submit(order(0, 1, 0)), Err(SubmitError::Spectator));
     assert_eq!(bench.clients[2].session.request(Request::Pause), Err(SubmitError::Spectator));
 
@@ -55,11 +55,11 @@ fn a_spectator_can_only_watch_and_only_as_many_as_there_is_room_for() {
 fn a_resumed_match_tells_a_spectator_nothing_from_within_the_delay() {
     let mut bench = Bench::started(2, 100, 1);
     bench.run_ms(1000);
-    let mut recollection = Recollection::new(&bench.setup, Charter::open(2), Pace::REAL_TIME, bench.now);
-    bench.journal.iter().for_each(|turn| recollection.turn(bench.referee.hash(), turn));
-    recollection.note(&Note { tick: Tick(20), player: Some(PlayerId(1)), incident: Incident::BotTookOver });
+    let mut recovery = SessionRecovery::new(&bench.setup, MatchManifest::open(2), HostPace::REAL_TIME, bench.now);
+    bench.journal.iter().for_each(|turn| recovery.turn(bench.referee.hash(), turn));
+    recovery.note(&Note { tick: Tick(20), player: Some(PlayerId(1)), kind: NoteKind::BotTookOver });
     (0..2).for_each(|client| bench.disconnect(client));
-    bench.host = recollection.finish(bench.now, bench.referee.hash(), &[], None);
+    bench.host = recovery.finish(bench.now, bench.referee.hash(), &[], None);
     bench.host.set_spectator_key(spectator(9).spectator_key.unwrap());
     bench.add(spectator(9));
     bench.run_ms(100);

@@ -19,7 +19,7 @@ pub(super) struct File {
     #[serde(default)]
     pub wall: Vec<Wall>,
     #[serde(default)]
-    pub link: Vec<Spanned<Link>>,
+    pub link: Vec<Spanned<OffMeshLink>>,
     #[serde(default)]
     pub switch: Vec<Switch>,
     #[serde(default)]
@@ -106,7 +106,7 @@ pub(super) struct Wall {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Link {
+pub(super) struct OffMeshLink {
     pub name: String,
     pub kind: Spanned<String>,
     pub from: Vec2,

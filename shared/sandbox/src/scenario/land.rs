@@ -3,7 +3,7 @@
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Link, LinkKind, Size};
+use phalanx_nav::{Cell, LinkKind, OffMeshLink, Size};
 use toml::Spanned;
 
 use super::file::{self, File};
@@ -20,7 +20,7 @@ pub(super) fn furnish(mut map: Map, written: &File, file: &TomlFile) -> Result<M
     map.with_waypoints(all).map_err(|error| file.error(lines.span(), error))
 }
 
-fn link(written: &file::Link, file: &TomlFile) -> Result<Link, TomlError> {
+fn link(written: &file::OffMeshLink, file: &TomlFile) -> Result<OffMeshLink, TomlError> {
     let Some(&(_, kind)) = LinkKind::NAMED.iter().find(|(name, _)| name == written.kind.get_ref()) else {
         return Err(file.unknown(
             written.kind.span(),
@@ -29,7 +29,7 @@ fn link(written: &file::Link, file: &TomlFile) -> Result<Link, TomlError> {
             LinkKind::NAMED.iter().map(|named| named.0),
         ));
     };
-    let mut link = Link::new(&written.name, kind, written.from, written.to);
+    let mut link = OffMeshLink::new(&written.name, kind, written.from, written.to);
     link.two_way = written.two_way.unwrap_or(link.two_way);
     link.width = written.width.unwrap_or(link.width);
     link.cost = written.cost.unwrap_or(link.cost);

@@ -2,7 +2,7 @@
 
 use phalanx_math::Rng;
 use phalanx_nav::Cell;
-use phalanx_sim::{Ending, Level, Navigation, Trails};
+use phalanx_sim::{Level, MoveResult, Navigation, Trails};
 
 use crate::run::{Run, distance};
 
@@ -16,7 +16,7 @@ fn walk(paths: &str, top: &str) -> Run {
 #[test]
 fn an_exact_path_is_the_taut_line_round_the_walls() {
     let run = walk("exact", "wall = [{ cells = [33, 41, 3, 60] }, { cells = [70, 20, 3, 53] }]");
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
     let corners = [[10.5, 64.5], [32.5, 40.5], [36.5, 40.5], [69.5, 19.5], [73.5, 19.5], [110.5, 64.5]];
     let between = [[10.5, 64.5], [32.5, 40.5], [36.5, 40.5], [69.5, 73.5], [73.5, 73.5], [110.5, 64.5]];
     let taut = [corners, between].map(|line| line.windows(2).map(|pair| distance(pair[0], pair[1])).sum::<f64>());
@@ -31,7 +31,7 @@ fn among_many_walls_exact_paths_are_shorter_than_shared_routes() {
         let walls = Vec::from_iter((0..70).map(|number| format!("{{ cells = {:?} }}", wall(number)))).join(", ");
         for (total, paths) in totals.iter_mut().zip(["exact", "shared"]) {
             let run = walk(paths, &format!("wall = [{walls}]"));
-            run.all_ended(Ending::Arrived);
+            run.all_ended(MoveResult::Arrived);
             *total += run.length(0);
         }
     }
@@ -56,7 +56,7 @@ fn a_scout_gives_no_hidden_wall_away_and_finds_its_way_round() {
     // The wall across its way comes into sight at x = 70.
     let unseen = open.places.iter().position(|places| places[0][0] > 68.0).unwrap();
     assert!(blind.places[..unseen] == open.places[..unseen] && knowing.places[20] != open.places[20]);
-    assert!(blind.all_ended(Ending::Arrived) > knowing.all_ended(Ending::Arrived));
+    assert!(blind.all_ended(MoveResult::Arrived) > knowing.all_ended(MoveResult::Arrived));
     assert!(distance(blind.last()[0], [110.5, 64.5]) < 0.1 && open.length(0) < 100.5);
 }
 
@@ -67,13 +67,13 @@ fn a_scout_takes_a_link_only_once_it_has_seen_it_and_gives_up_a_goal_that_is_wal
             "scout",
             &format!("link = [{{ name = 't', kind = 'teleporter', from = {from}, to = [105.5, 60.5] }}]"),
         );
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
         run.on_level(Level::Away).any(|count| count > 0)
     };
     assert_eq!([is_taken("[30.5, 70.5]"), is_taken("[12.5, 80.5]")], [true, false]);
     let cage = "wall = [{ cells = [106, 60, 9, 1] }, { cells = [106, 68, 9, 1] }, { cells = [106, 60, 1, 9] }, { cells = [114, 60, 1, 9] }]";
     let run = walk("scout", cage);
-    assert!(run.all_ended(Ending::Unreachable) > 400 && distance(run.last()[0], [110.5, 64.5]) < 15.0);
+    assert!(run.all_ended(MoveResult::Unreachable) > 400 && distance(run.last()[0], [110.5, 64.5]) < 15.0);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn more_scouts_than_may_search_at_once_all_arrive() {
         "map = 'field'\nticks = 500\nspawn = [{ name = 'all', block = { from = [10.5, 20.5], count = 90, columns = 9 }, paths = 'scout' }]\n\
          order = [{ units = ['all'], do = 'move', to = [40.5, 25.5] }]",
     );
-    assert!(run.all_ended(Ending::Arrived) > 0 && run.visitors([50.0, 0.0, 78.0, 128.0]) == 0);
+    assert!(run.all_ended(MoveResult::Arrived) > 0 && run.visitors([50.0, 0.0, 78.0, 128.0]) == 0);
 }
 
 #[test]

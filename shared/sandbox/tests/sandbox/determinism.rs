@@ -3,7 +3,7 @@
 use phalanx_lockstep::{Game, Simulation};
 use phalanx_nav::{Class, Size};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
-use phalanx_sim::{Navigation, Workers};
+use phalanx_sim::{ComputePool, Navigation};
 
 use crate::run::Run;
 
@@ -28,7 +28,7 @@ fn neither_the_threads_nor_the_instruction_set_change_a_hash() {
     let scenario = Scenario::parse(CLASH).unwrap();
     let [one, two] = [1, 2].map(|threads| Run::on(&Sandbox::default().with_threads(threads), &scenario));
     assert_eq!(one.hashes, two.hashes);
-    assert_eq!(one.hashes, Run::on(&Sandbox::default().with_workers(Workers::new(1).portable()), &scenario).hashes);
+    assert_eq!(one.hashes, Run::on(&Sandbox::default().with_workers(ComputePool::new(1).portable()), &scenario).hashes);
     assert_ne!(one.places[0], one.last());
 }
 

@@ -83,5 +83,5 @@ fn a_fault_is_told_once_with_its_file_line_and_cause() {
 fn the_example_in_the_manual_runs() {
     let manual = include_str!("../../../../docs/scenarios.md");
     let example = manual.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
-    Run::of(example).all_ended(phalanx_sim::Ending::Arrived);
+    Run::of(example).all_ended(phalanx_sim::MoveResult::Arrived);
 }

@@ -1,6 +1,6 @@
 //! Formations of mixed speeds, marching east.
 
-use phalanx_sim::Ending;
+use phalanx_sim::MoveResult;
 
 use crate::run::{Point, Run, centre, distance, extent};
 
@@ -51,7 +51,7 @@ fn each_formation_keeps_its_shape_at_the_slowest_pace() {
             assert!((0.7..1.1).contains(&pace), "unit {unit} of a {formation} goes at {pace:.2} of the slowest speed");
         }
         assert_shape(formation, late);
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
     }
 }
 
@@ -59,7 +59,7 @@ fn each_formation_keeps_its_shape_at_the_slowest_pace() {
 fn each_formation_squeezes_through_a_gap_and_forms_up_again() {
     for formation in FORMATIONS {
         let run = march(formation, "{ cells = [50, 0, 2, 62] }, { cells = [50, 65, 2, 63] }");
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
         assert_shape(formation, run.last());
         assert!(distance(centre(run.last()), GOAL) < 1.5, "a {formation} ends at {:?}", centre(run.last()));
         assert!(run.least_clearance() > 0.3, "a {formation} came within {} of a wall", run.least_clearance());
@@ -97,7 +97,7 @@ fn a_member_whose_slot_is_built_on_at_the_last_moment_gathers_with_the_rest() {
         wall = [{ tick = 8, cells = [46, 55, 8, 10] }]
         "#,
     );
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
 }
 
 #[test]
@@ -111,5 +111,5 @@ fn a_line_along_a_wall_keeps_up_its_pace() {
         order = [{ units = ["a"], do = "move", to = [2, 110], formation = "line" }]
         "#,
     );
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
 }

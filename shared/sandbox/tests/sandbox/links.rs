@@ -1,7 +1,7 @@
 //! Teleporters, tunnels, drops, bridges and gates.
 
 use phalanx_sandbox::Scenario;
-use phalanx_sim::{Ending, Level};
+use phalanx_sim::{Level, MoveResult};
 
 use crate::run::{Run, centre, distance, extent};
 
@@ -28,7 +28,7 @@ fn two_hundred_go_through_a_teleporter_that_is_shorter_than_the_straight_line() 
         let pads = link("teleporter", [8.5, 30.5], [110.5, 100.5], "capacity = 12");
         let units = army("red", 0, [20.5, 20.5], 200) + &go("red", [95.5, 80.5], formation);
         let run = Run::checked(&format!("map = 'field'\nticks = 1500\n{pads}{units}"));
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
         assert_eq!(run.visitors([40.0, 0.0, 30.0, 128.0]), 0, "it is behind them, and still the way");
         assert!((8..=12).contains(&run.on_level(Level::Away).max().unwrap()));
         assert!(distance(centre(run.last()), [95.5, 80.5]) < 1.5 && run.least_spacing() > 0.6, "{formation}");
@@ -43,7 +43,7 @@ fn a_link_that_is_no_short_cut_is_left_alone() {
         "map = 'field'\nticks = 500\n{}{units}",
         link("tunnel", [32.5, 20.5], [66.5, 20.5], "cost = 60")
     ));
-    assert!(run.all_ended(Ending::Arrived) > 0 && run.on_level(Level::Away).all(|count| count == 0));
+    assert!(run.all_ended(MoveResult::Arrived) > 0 && run.on_level(Level::Away).all(|count| count == 0));
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn two_armies_cross_at_a_bridge_without_touching() {
     let under = "[[spawn]]\nname = 'under'\nplayer = 1\nblock = { from = [59.5, 25.5], count = 100, columns = 6 }\n";
     let under = under.to_owned() + &go("under", [62.0, 105.0], "");
     let both = Run::checked(&format!("map = 'field'\nticks = 1000\n{walls}{bridge}{over}{under}"));
-    both.all_ended(Ending::Arrived);
+    both.all_ended(MoveResult::Arrived);
     let is_above =
         |places: &Vec<[f64; 2]>| places[..100].iter().any(|&a| places[100..].iter().any(|&b| distance(a, b) < 0.3));
     assert!(both.places.iter().filter(|places| is_above(places)).count() > 50, "they are there at the same time");
@@ -72,7 +72,7 @@ fn friends_from_both_sides_get_over_a_narrow_bridge_and_a_wide_one() {
         let bridge = link("bridge", [56.5, 64.0], [67.5, 64.0], &format!("width = {width}"));
         let east = army("east", 0, [35.5, 60.5], 40) + &go("east", [100.5, 64.5], "");
         let west = army("west", 0, [78.5, 60.5], 40) + &go("west", [20.5, 64.5], "");
-        Run::checked(&format!("{DIVIDED}ticks = 1800\n{bridge}{east}{west}")).all_ended(Ending::Arrived);
+        Run::checked(&format!("{DIVIDED}ticks = 1800\n{bridge}{east}{west}")).all_ended(MoveResult::Arrived);
     }
 }
 
@@ -82,7 +82,7 @@ fn a_gate_lets_its_team_through_and_stops_an_enemy() {
     let friends = army("friends", 0, [40.5, 60.5], 20) + &go("friends", [90.5, 64.5], "");
     let enemies = army("enemies", 1, [20.5, 64.5], 20) + &go("enemies", [90.5, 64.5], "");
     let run = Run::checked(&format!("{DIVIDED}ticks = 700\n{gate}{friends}{enemies}"));
-    assert_eq!((run.count(Ending::Arrived), run.count(Ending::Unreachable)), (20, 20));
+    assert_eq!((run.count(MoveResult::Arrived), run.count(MoveResult::Unreachable)), (20, 20));
     assert_eq!(
         (run.within(700, [64.0, 0.0, 64.0, 128.0]), run.visitors([60.0, 0.0, 68.0, 128.0])),
         (Vec::from_iter(0..20), 20)
@@ -98,7 +98,7 @@ fn a_drop_leads_one_way_and_a_tunnel_takes_only_those_who_fit() {
     let links = link("drop", [58.0, 20.0], [66.0, 20.0], "")
         + &link("tunnel", [55.5, 60.5], [68.5, 60.5], "largest = 1\nseconds = 4");
     let run = Run::checked(&format!("{DIVIDED}ticks = 700\n{links}{units}{orders}"));
-    assert_eq!((run.within(700, [64.0, 0.0, 64.0, 128.0]), run.count(Ending::Arrived)), (vec![0, 1], 2));
+    assert_eq!((run.within(700, [64.0, 0.0, 64.0, 128.0]), run.count(MoveResult::Arrived)), (vec![0, 1], 2));
     assert_eq!(run.levels.iter().filter(|levels| levels[2] == Level::Away).count(), 80);
 }
 
@@ -128,7 +128,7 @@ fn whoever_is_inside_comes_out_at_a_legal_place_when_a_link_closes_or_its_exit_i
                         .any(|unit| run.levels[tick][unit] == Level::Ground && run.levels[tick - 1][unit] == level)
                 };
             assert!(!(101..900).any(in_a_wall), "{kind} {event}");
-            assert_eq!(run.count(Ending::Arrived) + run.count(Ending::Unreachable), 30, "{kind} {event}");
+            assert_eq!(run.count(MoveResult::Arrived) + run.count(MoveResult::Unreachable), 30, "{kind} {event}");
         }
     }
 }
@@ -152,7 +152,7 @@ fn a_formation_turns_to_a_link_that_opens_and_goes_on_foot_when_it_closes() {
         let run = Run::checked(
             &["map = 'field'\nticks = 1000\n", &pads, &switch(0, !opens), &switch(40, opens), &units].concat(),
         );
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
         assert_eq!(run.visitors([60.0, 0.0, 20.0, 128.0]), if opens { 0 } else { 20 });
         assert!(extent(run.last()).iter().any(|&side| side > 8.0), "it ends in line: {:?}", run.last());
     }
@@ -163,7 +163,7 @@ fn a_queue_for_a_busy_link_is_no_reason_to_give_up() {
     let tunnel = link("tunnel", [57.5, 60.5], [66.5, 60.5], "capacity = 4\nseconds = 10");
     let first = army("first", 0, [46.5, 59.5], 30) + &go("first", [80.5, 50.5], "");
     let last = army("last", 0, [30.5, 60.5], 4) + &go("last", [80.5, 70.5], "");
-    Run::of(&format!("{DIVIDED}ticks = 2400\n{tunnel}{first}{last}")).all_ended(Ending::Arrived);
+    Run::of(&format!("{DIVIDED}ticks = 2400\n{tunnel}{first}{last}")).all_ended(MoveResult::Arrived);
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn nobody_leaves_the_map_from_a_bridge_along_its_edge() {
     let units = army("red", 0, [40.5, 117.5], 60) + &go("red", [80.5, 115.5], "");
     let run =
         Run::checked(&format!("{DIVIDED}ticks = 800\n{}{units}", link("bridge", [55.5, 127.5], [70.5, 127.5], "")));
-    assert!(run.all_ended(Ending::Arrived) > 0 && run.places.iter().flatten().all(|at| at[1] <= 128.0));
+    assert!(run.all_ended(MoveResult::Arrived) > 0 && run.places.iter().flatten().all(|at| at[1] <= 128.0));
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn units_take_a_link_to_get_near_a_goal_that_is_walled_in() {
     let units = army("red", 0, [50.5, 60.5], 3) + &go("red", [100.5, 20.5], "");
     let bridge = link("bridge", [57.5, 60.5], [66.5, 60.5], "");
     let run = Run::checked(&format!("map = 'field'\nticks = 700\nwall = {cage}\n{bridge}{units}"));
-    assert!(run.all_ended(Ending::Unreachable) > 0 && distance(centre(run.last()), [100.5, 20.5]) < 7.0);
+    assert!(run.all_ended(MoveResult::Unreachable) > 0 && distance(centre(run.last()), [100.5, 20.5]) < 7.0);
 }
 
 #[test]

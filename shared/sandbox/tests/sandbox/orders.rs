@@ -1,6 +1,6 @@
 //! Orders beyond a single move.
 
-use phalanx_sim::Ending;
+use phalanx_sim::MoveResult;
 
 use crate::run::{Run, centre, distance};
 
@@ -28,7 +28,7 @@ fn queued_waypoints_are_visited_in_order() {
             [[40.0, 12.0], [40.0, 40.0], [12.0, 40.0]].map(|point| nearest_approach(&run, point));
         assert!(first.0 < 4.0 && second.0 < 4.0 && last.0 < 1.0, "{first:?} {second:?} {last:?}");
         assert!(first.1 < second.1 && second.1 < last.1);
-        assert_eq!(run.count(Ending::Arrived), 3 * 16);
+        assert_eq!(run.count(MoveResult::Arrived), 3 * 16);
     }
 }
 
@@ -85,7 +85,7 @@ fn idle_friends_make_room_but_holders_and_enemies_are_not_pushed() {
     let moved =
         |unit: usize| run.places.iter().map(|places| distance(places[unit], run.places[0][unit])).fold(0.0, f64::max);
     assert!(moved(0) > 0.3 && moved(1) == 0.0 && moved(2) < 0.2, "{:?}", [0, 1, 2].map(moved));
-    assert_eq!(run.count(Ending::Arrived), 100);
+    assert_eq!(run.count(MoveResult::Arrived), 100);
 }
 
 #[test]
@@ -98,5 +98,5 @@ fn a_goal_on_any_edge_of_the_map_is_reached() {
         order = [{ units = ["a"], do = "move", each = [[0, 60], [60, 0], [128, 60], [60, 128]] }]
         "#,
     )
-    .all_ended(Ending::Arrived);
+    .all_ended(MoveResult::Arrived);
 }

@@ -7,7 +7,7 @@ use phalanx_lockstep::{Game, Simulation};
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_nav::{Cell, Rect};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario, positions};
-use phalanx_sim::{Activity, Body, Ending, Endings, Motion, Navigation, UnitId, Units};
+use phalanx_sim::{Activity, Body, Endings, Motion, MoveResult, Navigation, UnitId, Units};
 
 /// The part of the field that is used.
 const SIDE: i32 = 56;
@@ -122,10 +122,10 @@ fn check(trial: &Trial) -> Result<usize, String> {
         for (unit, ending) in sim.world().resource::<Endings>().iter() {
             let Some((_, goal)) = trial.goals[unit.0 as usize].filter(|&(given, _)| tick >= given) else { continue };
             let at = positions(&sim)[unit.0 as usize].1;
-            if ending == Ending::Arrived && !at.is_within(Fx::from_int(SIDE / 2), goal) {
+            if ending == MoveResult::Arrived && !at.is_within(Fx::from_int(SIDE / 2), goal) {
                 return Err(format!("unit {unit} says at {at} that it has arrived at {goal}, at tick {tick}"));
             }
-            stuck += usize::from(ending == Ending::Stuck);
+            stuck += usize::from(ending == MoveResult::Stuck);
             ended.insert(unit.0 as usize);
         }
     }

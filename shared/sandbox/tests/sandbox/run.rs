@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use phalanx_lockstep::{Game, Simulation, StateHash};
 use phalanx_nav::{Cell, Class};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario, positions};
-use phalanx_sim::{Ending, Endings, Level, Motion, Navigation, Units, Vehicle};
+use phalanx_sim::{Endings, Level, Motion, MoveResult, Navigation, Units, Vehicle};
 
 pub(crate) type Point = [f64; 2];
 
@@ -19,7 +19,7 @@ pub(crate) struct Run {
     /// The ticks in which somebody gave way to everybody.
     pub(crate) yielded_ticks: usize,
     /// The tick and the manner of each order's end.
-    endings: Vec<(usize, Ending)>,
+    endings: Vec<(usize, MoveResult)>,
     pub(crate) sim: SandboxSim,
 }
 
@@ -91,12 +91,12 @@ impl Run {
 
     /// The tick by which every unit's order had ended, all in this way.
     #[track_caller]
-    pub(crate) fn all_ended(&self, expected: Ending) -> usize {
+    pub(crate) fn all_ended(&self, expected: MoveResult) -> usize {
         assert_eq!(Vec::from_iter(self.endings.iter().map(|end| end.1)), vec![expected; self.last().len()]);
         self.endings[self.endings.len() - 1].0
     }
 
-    pub(crate) fn count(&self, ending: Ending) -> usize {
+    pub(crate) fn count(&self, ending: MoveResult) -> usize {
         self.endings.iter().filter(|end| end.1 == ending).count()
     }
 

@@ -1,6 +1,6 @@
 //! Queues, detours, signals and blocked ways.
 
-use phalanx_sim::Ending;
+use phalanx_sim::MoveResult;
 
 use crate::run::{Run, distance};
 
@@ -23,7 +23,7 @@ fn over_two_bridges(count: usize, ticks: u32) -> Run {
         across(3, &[(40, 2), (62, 2)]),
         count.isqrt()
     ));
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
     run
 }
 
@@ -55,7 +55,7 @@ fn meeting(ground: &str, radius: f64, counts: [usize; 2], ticks: u32) -> Run {
 fn a_passage_too_narrow_for_two_serves_one_direction_at_a_time() {
     for (radius, width, count) in [(0.4, 1, 24), (0.9, 3, 12)] {
         let run = meeting(&across(20, &[(40, width)]), radius, [count; 2], 1400);
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
         for tick in 0..run.places.len() {
             let inside = run.within(tick, [53.0, 40.0, 14.0, 3.0]);
             assert!(inside.iter().all(|&unit| unit / count == inside[0] / count), "both sides are in at tick {tick}");
@@ -68,7 +68,7 @@ fn a_signal_covers_a_passage_round_its_bends() {
     let ground = "map = 'field'\nwall = [{ tick = 0, cells = [50, 0, 20, 128] }, \
         { tick = 0, cells = [50, 32, 10, 1], blocked = false }, { tick = 0, cells = [59, 32, 1, 16], blocked = false }, \
         { tick = 0, cells = [59, 47, 11, 1], blocked = false }]";
-    meeting(ground, 0.4, [24; 2], 1900).all_ended(Ending::Arrived);
+    meeting(ground, 0.4, [24; 2], 1900).all_ended(MoveResult::Arrived);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn one_unit_does_not_wait_for_the_end_of_a_long_stream() {
 #[test]
 fn opposing_streams_share_a_passage_that_has_room_for_lanes() {
     let run = meeting(&across(20, &[(39, 4)]), 0.4, [60; 2], 1100);
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
     let has_both = |&tick: &usize| {
         [0, 1].map(|side| run.within(tick, [55.0, 39.0, 10.0, 4.0]).iter().any(|unit| unit / 60 == side)) == [true; 2]
     };
@@ -107,13 +107,13 @@ fn guarded(gaps: &[(u32, u32)], ticks: u32) -> Run {
 #[test]
 fn units_go_round_a_passage_that_somebody_holds() {
     let run = guarded(&[(40, 1), (70, 3)], 1300);
-    assert_eq!((run.count(Ending::Arrived), run.last()[12]), (12, [51.5, 40.5]));
+    assert_eq!((run.count(MoveResult::Arrived), run.last()[12]), (12, [51.5, 40.5]));
 }
 
 #[test]
 fn with_no_way_round_they_give_up_and_come_to_rest() {
     let run = guarded(&[(40, 1)], 2400);
-    assert_eq!((run.count(Ending::Stuck), run.last()[12]), (12, [51.5, 40.5]));
+    assert_eq!((run.count(MoveResult::Stuck), run.last()[12]), (12, [51.5, 40.5]));
     assert!(run.restlessness() < 0.01);
 }
 
@@ -178,5 +178,5 @@ fn slow_units_are_not_turned_back_halfway_through_a_passage() {
         "#,
         across(20, &[(40, 1)])
     ));
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
 }

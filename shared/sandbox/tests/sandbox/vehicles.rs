@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use phalanx_math::Rng;
-use phalanx_sim::{Ending, Level};
+use phalanx_sim::{Level, MoveResult};
 
 use crate::run::{Run, distance};
 
@@ -56,7 +56,7 @@ fn a_vehicle_gathers_speed_and_brakes_for_its_goal() {
     let speeds = Vec::from_iter(run.places.windows(2).map(|pair| distance(pair[0][0], pair[1][0]) * 20.0));
     assert!((0.8..1.2).contains(&speeds[10]) && (2.45..2.51).contains(&speeds[40]), "{speeds:?}");
     assert!(speeds.windows(2).all(|pair| pair[0] - pair[1] < 0.21), "{speeds:?}");
-    assert!(run.all_ended(Ending::Arrived) < 280 && distance(run.last()[0], [40.5, 20.5]) < 0.5);
+    assert!(run.all_ended(MoveResult::Arrived) < 280 && distance(run.last()[0], [40.5, 20.5]) < 0.5);
 }
 
 #[test]
@@ -64,8 +64,8 @@ fn in_the_open_it_drives_round_and_to_a_place_just_behind_it_backs() {
     let far = Run::checked(&drive("", [40.5, 20.5], [10.5, 20.5], 500));
     let near = Run::checked(&drive("", [40.5, 20.5], [37.5, 20.7], 200));
     [&far, &near].into_iter().for_each(keep_to_their_wheels);
-    assert!(far.all_ended(Ending::Arrived) > 0 && far.vehicles.iter().all(|all| all[0].speed().to_bits() >= 0));
-    assert!(near.all_ended(Ending::Arrived) > 0 && near.vehicles.iter().all(|all| all[0].speed().to_bits() <= 0));
+    assert!(far.all_ended(MoveResult::Arrived) > 0 && far.vehicles.iter().all(|all| all[0].speed().to_bits() >= 0));
+    assert!(near.all_ended(MoveResult::Arrived) > 0 && near.vehicles.iter().all(|all| all[0].speed().to_bits() <= 0));
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn a_vehicle_turns_round_in_a_dead_end() {
         );
         let run = Run::checked(&drive(&walls, [48.0, 20.0 + f64::from(width) / 2.0], [8.5, 30.5], 1000));
         keep_to_their_wheels(&run);
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
         let halfway = run.places.iter().position(|places| places[0][0] < 35.0).unwrap();
         let out = &run.vehicles[halfway][0];
         assert!(
@@ -107,7 +107,7 @@ fn it_gets_anywhere_among_walls() {
         let text = if rng.chance(1, 2) { drive(&walls, from, to, 1200) } else { drive(&walls, to, from, 1200) };
         let run = Run::of(&text);
         keep_to_their_wheels(&run);
-        assert_eq!(run.count(Ending::Arrived), 1, "{:?} in\n{text}", run.last());
+        assert_eq!(run.count(MoveResult::Arrived), 1, "{:?} in\n{text}", run.last());
     }
 }
 
@@ -118,7 +118,7 @@ fn it_gets_through_a_maze() {
     );
     let run = Run::checked(&text);
     keep_to_their_wheels(&run);
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn vehicles_keep_to_their_wheels_in_an_army_and_over_a_bridge() {
              [[order]]\nunits = ['all']\ndo = 'move'\nto = [100.5, 50.5]\n{formation}"
         ));
         keep_to_their_wheels(&run);
-        run.all_ended(Ending::Arrived);
+        run.all_ended(MoveResult::Arrived);
         assert!(
             run.last().iter().all(|&at| distance(at, [100.5, 50.5]) < 12.0) && run.restlessness() < 0.05,
             "{:?}",

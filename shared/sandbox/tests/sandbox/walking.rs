@@ -1,6 +1,6 @@
 //! Units without a formation.
 
-use phalanx_sim::Ending;
+use phalanx_sim::MoveResult;
 
 use crate::run::{Run, centre, distance};
 
@@ -17,7 +17,7 @@ fn a_lone_unit_walks_straight_at_its_speed_whatever_the_tick_rate() {
             "#,
             12 * rate
         ));
-        let seconds = run.all_ended(Ending::Arrived) as f64 / f64::from(rate);
+        let seconds = run.all_ended(MoveResult::Arrived) as f64 / f64::from(rate);
         assert!((9.8..11.0).contains(&seconds), "50 cells took {seconds} s at {rate} ticks a second");
         assert!(distance(run.last()[0], [50.0, 40.0]) < 0.15);
     }
@@ -33,7 +33,7 @@ fn a_group_gathers_round_its_goal_and_comes_to_rest() {
         order = [{ units = ["a"], do = "move", to = [45, 30] }]
         "#,
     );
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
     for (unit, &place) in run.last().iter().enumerate() {
         assert!(distance(place, [45.0, 30.0]) < 8.0, "unit {unit} is at {place:?}");
         assert!(run.last()[..unit].iter().all(|&other| distance(place, other) > 0.65), "unit {unit} is in another");
@@ -52,7 +52,7 @@ fn an_unreachable_goal_is_given_up_at_the_nearest_place() {
         wall = [{ cells = [50, 0, 3, 128] }]
         "#,
     );
-    run.all_ended(Ending::Unreachable);
+    run.all_ended(MoveResult::Unreachable);
     assert!(run.last().iter().all(|&place| place[0] < 50.0 && distance(place, [49.5, 40.0]) < 8.0), "{:?}", run.last());
     assert!(run.restlessness() < 0.05);
 }
@@ -69,7 +69,7 @@ fn a_crowd_slides_along_a_wall_and_round_its_end() {
         "#,
     );
     // The last unit has about 64 cells to go, which takes 430 ticks on its own.
-    assert!(run.all_ended(Ending::Arrived) < 750);
+    assert!(run.all_ended(MoveResult::Arrived) < 750);
     assert!(run.last().iter().all(|place| place[1] > 31.0));
     assert!(run.least_clearance() > 0.3, "a unit came within {} of the wall", run.least_clearance());
 }
@@ -86,7 +86,7 @@ fn walls_that_come_and_go_change_the_way() {
         "#,
     );
     assert!(run.places[140][0][1] > 28.0, "the unit has not set out round the wall");
-    run.all_ended(Ending::Arrived);
+    run.all_ended(MoveResult::Arrived);
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn the_fastest_units_take_a_hairpin_bend() {
             order = [{{ units = ["a"], do = "move", to = [120.5, 6.5] }}]
             "#
         ));
-        assert_eq!(run.count(Ending::Arrived), 1, "radius {radius} at speed {speed} ends at {:?}", run.last());
+        assert_eq!(run.count(MoveResult::Arrived), 1, "radius {radius} at speed {speed} ends at {:?}", run.last());
     }
 }
 
@@ -184,6 +184,6 @@ fn nobody_gives_up_on_a_way_that_is_too_long_to_measure() {
         "#,
         String::from_iter(walls)
     ));
-    assert_eq!(run.count(Ending::Stuck), 0);
+    assert_eq!(run.count(MoveResult::Stuck), 0);
     assert!(run.last().iter().all(|at| at[0] < 300.0), "some have stopped: {:?}", run.last());
 }

@@ -11,7 +11,7 @@ use phalanx_nav::{Cell, Rect};
 use serde::Serialize;
 
 use self::plane::{Discs, Plane};
-use crate::{Clock, Footprint, Owner, Position, Roster, Stored};
+use crate::{Clock, CustomSnapshot, Footprint, Owner, Position, Roster};
 
 /// How often the fog follows the units. In between it is stale, which is why it is state.
 const REFRESH_TICKS: u32 = 4;
@@ -145,7 +145,7 @@ impl Fog {
 /// Stores [`Fog`]. On the public type, this would make the saved form a part of the API.
 pub(crate) struct FogStore;
 
-impl Stored for FogStore {
+impl CustomSnapshot for FogStore {
     type Resource = Fog;
     type Saved = Vec<Layer>;
 

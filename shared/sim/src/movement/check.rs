@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Rect, Toll};
+use phalanx_nav::{AreaPenalty, Rect};
 
 use super::crowd::{MAX_PRESSURE, MAX_SWERVE};
 use super::group::{Group, Groups};
@@ -72,12 +72,12 @@ fn motion_is_sound(motion: &Motion, groups: &Groups) -> bool {
 fn group_is_sound(group: &Group, navigation: &Navigation) -> bool {
     let two = Fx::from_int(2);
     let toll_is_sound =
-        |toll: &Toll| toll.area.intersection(navigation.bounds()) == toll.area && is_within(FAR, &[toll.extra]);
+        |toll: &AreaPenalty| toll.area.intersection(navigation.bounds()) == toll.area && is_within(FAR, &[toll.extra]);
     let legs_are_sound = group.legs.iter().all(|leg| {
         usize::from(leg.class.0) < navigation.classes().len()
             && are_within(FAR, &[leg.origin, leg.goal])
             && leg.via.as_ref().is_none_or(|via| via.is_sound(navigation))
-            && leg.tolls.len() <= Toll::MAX
+            && leg.tolls.len() <= AreaPenalty::MAX
             && leg.tolls.iter().chain(leg.detour.as_ref().map(|detour| &detour.toll)).all(toll_is_sound)
             && leg.route.is_none_or(|route| navigation.has_route(route))
     });

@@ -15,7 +15,7 @@ const MAX_EXTENT: Fx = Fx::from_int(4096);
 #[non_exhaustive]
 pub struct Formation {
     /// Its outline.
-    pub shape: Shape,
+    pub shape: FormationShape,
     /// The room between neighbours, in cells, up to [`Self::MAX_GAP`].
     pub gap: Fx,
 }
@@ -24,7 +24,7 @@ pub struct Formation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Shape {
+pub enum FormationShape {
     /// Even ranks, about this many times as wide as they are deep.
     Ranks(Fx),
     /// A point in front, and each rank this many wider than the one before.
@@ -52,15 +52,15 @@ impl Formation {
     /// The widest gap.
     pub const MAX_GAP: Fx = Fx::from_int(8);
     /// About square.
-    pub const BOX: Self = Self::new(Shape::Ranks(Fx::ONE));
+    pub const BOX: Self = Self::new(FormationShape::Ranks(Fx::ONE));
     /// Wide and shallow.
-    pub const LINE: Self = Self::new(Shape::Ranks(Fx::from_int(16)));
+    pub const LINE: Self = Self::new(FormationShape::Ranks(Fx::from_int(16)));
     /// Narrow and deep.
-    pub const COLUMN: Self = Self::new(Shape::Ranks(Fx::ratio(1, 8)));
+    pub const COLUMN: Self = Self::new(FormationShape::Ranks(Fx::ratio(1, 8)));
     /// A triangle, point first.
-    pub const WEDGE: Self = Self::new(Shape::Wedge(1));
+    pub const WEDGE: Self = Self::new(FormationShape::Wedge(1));
     /// The shape that the units have when they get the order.
-    pub const KEEP: Self = Self::new(Shape::Keep);
+    pub const KEEP: Self = Self::new(FormationShape::Keep);
     /// The usual formations, with the names that files give them.
     pub const NAMED: &[(&str, Self)] = &[
         ("box", Self::BOX),
@@ -71,7 +71,7 @@ impl Formation {
     ];
 
     /// A formation with the usual gap of 0.4 cells.
-    pub const fn new(shape: Shape) -> Self {
+    pub const fn new(shape: FormationShape) -> Self {
         Self { shape, gap: Fx::ratio(2, 5) }
     }
 
@@ -85,10 +85,10 @@ impl Formation {
     pub fn check(&self) -> Result<(), FormationError> {
         match self.shape {
             _ if !(Fx::ZERO..=Self::MAX_GAP).contains(&self.gap) => Err(FormationError::Gap),
-            Shape::Ranks(aspect) if !(Fx::ratio(1, 1000)..=Fx::from_int(1000)).contains(&aspect) => {
+            FormationShape::Ranks(aspect) if !(Fx::ratio(1, 1000)..=Fx::from_int(1000)).contains(&aspect) => {
                 Err(FormationError::Aspect)
             }
-            Shape::Wedge(0) => Err(FormationError::Growth),
+            FormationShape::Wedge(0) => Err(FormationError::Growth),
             _ => Ok(()),
         }
     }
@@ -97,7 +97,7 @@ impl Formation {
     /// The slots' mean is the origin.
     pub(super) fn assign(&self, members: &[(Vec2, Body)]) -> Vec<Vec2> {
         let mut slots: Vec<Vec2> = members.iter().map(|&(at, _)| at).collect();
-        if self.shape != Shape::Keep {
+        if self.shape != FormationShape::Keep {
             self.lay_out(members, &mut slots);
         }
         let centre = Vec2::mean(slots.iter().copied()).unwrap_or_default();
@@ -117,7 +117,7 @@ impl Formation {
             let (mut rest, mut longest) = (&mut *block, 0);
             while !rest.is_empty() {
                 let files = match self.shape {
-                    Shape::Wedge(growth) => 1 + ranks * usize::from(growth),
+                    FormationShape::Wedge(growth) => 1 + ranks * usize::from(growth),
                     _ => ((width - spacing / 16).to_bits() / spacing.to_bits() + 1) as usize,
                 };
                 let (rank, behind) = rest.split_at_mut(files.clamp(1, most_files).min(rest.len()));
@@ -142,7 +142,7 @@ impl Formation {
 
     /// The width at which the members fill a whole number of ranks of the right proportions.
     fn width(&self, members: &[(Vec2, Body)]) -> Fx {
-        let Shape::Ranks(aspect) = self.shape else { return Fx::ZERO };
+        let FormationShape::Ranks(aspect) = self.shape else { return Fx::ZERO };
         let in_one_rank: i64 = members.iter().map(|(_, body)| i64::from(self.spacing(body).to_bits())).sum();
         let quarter_ranks_squared = ((members.len() as u64) << (Fx::FRACTION_BITS + 2)) / aspect.to_bits() as u64;
         let ranks = quarter_ranks_squared.isqrt().div_ceil(2).max(1);
@@ -152,7 +152,7 @@ impl Formation {
 
 #[cfg(test)]
 mod tests {
-    use phalanx_math::{Area, Rng};
+    use phalanx_math::{Rng, WideFx};
 
     use super::*;
 
@@ -193,7 +193,7 @@ mod tests {
         for formation in [Formation::BOX, Formation::LINE, Formation::COLUMN, Formation::WEDGE] {
             let slots = formation.assign(&members);
             for (a, b) in (0..40).flat_map(|a| (0..a).map(move |b| (a, b))) {
-                assert!((members[a].0 - members[b].0).dot(slots[a] - slots[b]) >= Area::ZERO, "{formation:?}");
+                assert!((members[a].0 - members[b].0).dot(slots[a] - slots[b]) >= WideFx::ZERO, "{formation:?}");
             }
         }
     }

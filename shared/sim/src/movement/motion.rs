@@ -74,7 +74,7 @@ pub struct Motion {
 /// What a game makes a unit do for a while, such as fight. The unit keeps its orders, and goes on with them after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Diversion {
+pub enum MoveOverride {
     /// Back to its orders.
     None,
     /// Walks straight at a point, around other units but not around walls.
@@ -194,11 +194,11 @@ impl Motion {
     }
 
     /// Starts, changes or ends a diversion. A new order ends it too. A unit in a wall or in a link takes none.
-    pub fn divert(&mut self, diversion: Diversion) {
+    pub fn divert(&mut self, diversion: MoveOverride) {
         let (aside, to) = match diversion {
-            Diversion::None => (Aside::None, Vec2::ZERO),
-            Diversion::Approach(point) => (Aside::Approach, point),
-            Diversion::Stand => (Aside::Stand, Vec2::ZERO),
+            MoveOverride::None => (Aside::None, Vec2::ZERO),
+            MoveOverride::Approach(point) => (Aside::Approach, point),
+            MoveOverride::Stand => (Aside::Stand, Vec2::ZERO),
         };
         if self.aside.is_binding() {
             return;
@@ -215,7 +215,7 @@ impl Motion {
         self.task = task;
         (self.returns, self.restless_ticks) = (0, 0);
         if !self.aside.is_binding() {
-            self.divert(Diversion::None);
+            self.divert(MoveOverride::None);
             self.start_afresh();
         }
     }

@@ -8,7 +8,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, CostLayer, NavState, Navigator, Rect, Terrain};
 
 use super::Motion;
-use crate::{Position, Stored};
+use crate::{CustomSnapshot, Position};
 
 /// The terrain and the routes over it. Read it as a [`Navigator`], and change the terrain through its own methods,
 /// which also rouse the units that a change concerns.
@@ -117,7 +117,7 @@ impl Deref for Navigation {
 /// Stores [`Navigation`]. On the public type, this would make the saved form a part of the API.
 pub(super) struct NavigationStore;
 
-impl Stored for NavigationStore {
+impl CustomSnapshot for NavigationStore {
     type Resource = Navigation;
     type Saved = (NavState, Vec<Rect>, u8, u32);
 

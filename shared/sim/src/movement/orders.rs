@@ -25,11 +25,11 @@ pub(super) struct Itinerary(pub VecDeque<GroupId>);
 
 /// Tells a system more about the orders that units are carrying out.
 #[derive(SystemParam)]
-pub struct Underway<'w> {
+pub struct ActiveOrders<'w> {
     groups: Res<'w, Groups>,
 }
 
-impl Underway<'_> {
+impl ActiveOrders<'_> {
     /// The order that a unit is travelling under.
     pub fn order(&self, motion: &Motion) -> Option<&Travel> {
         self.groups.get(motion.group).filter(|_| motion.task.is_travel()).map(|group| &group.order)

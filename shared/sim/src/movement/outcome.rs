@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Hop, RouteId};
+use phalanx_nav::{LinkEdge, RouteId};
 use serde::Serialize;
 
 use super::Body;
@@ -16,11 +16,11 @@ use crate::UnitId;
 /// The orders that ended in this step, in id order. It holds in [`Phase::Resolve`](crate::Phase::Resolve), and
 /// can be read from outside until the next step.
 #[derive(Resource, Debug, Default)]
-pub struct Endings(pub(super) Vec<(UnitId, Ending)>);
+pub struct Endings(pub(super) Vec<(UnitId, MoveResult)>);
 
 impl Endings {
     /// Each unit whose order ended, and how.
-    pub fn iter(&self) -> impl Iterator<Item = (UnitId, Ending)> {
+    pub fn iter(&self) -> impl Iterator<Item = (UnitId, MoveResult)> {
         self.0.iter().copied()
     }
 }
@@ -29,7 +29,7 @@ impl Endings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Ending {
+pub enum MoveResult {
     /// The unit is at the goal, or as near as the units there allow.
     Arrived,
     /// The goal can't be reached, and the unit is at the nearest place that can.
@@ -84,14 +84,14 @@ pub(super) struct Demand {
 /// Lists that are put in id order, or summed, before they decide anything.
 #[derive(Debug, Default)]
 pub(super) struct Notes {
-    pub endings: Vec<(UnitId, Ending)>,
+    pub endings: Vec<(UnitId, MoveResult)>,
     pub needs: Vec<(UnitId, Need)>,
     tallies: Vec<(GroupId, Tally)>,
     /// The last tally, which most units add to.
     current: (GroupId, Tally),
     /// Those who lack a course of their own, and those at the mouth of their link.
     pub courseless: Vec<UnitId>,
-    pub boarding: Vec<(UnitId, Hop)>,
+    pub boarding: Vec<(UnitId, LinkEdge)>,
     /// The groups that are held up before a link, with its number.
     pub queueing: Vec<(GroupId, u8)>,
     pub held: Vec<Held>,
@@ -118,7 +118,7 @@ impl Notes {
         self.demands.clear();
     }
 
-    pub(super) fn end(&mut self, unit: UnitId, ending: Ending) {
+    pub(super) fn end(&mut self, unit: UnitId, ending: MoveResult) {
         self.endings.push((unit, ending));
     }
 

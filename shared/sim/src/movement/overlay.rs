@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
-use phalanx_lockstep::scene::{Figure, Mark, Mood, Overlay, Viewpoint};
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Guidance, Layer, Navigator, Rect, RouteId};
+use phalanx_nav::{Cell, Layer, Navigator, Rect, RouteId, RouteSample};
+use phalanx_scene::{DebugShape, DebugState, Overlay, UnitSprite, Viewpoint};
 
 use super::course::Courses;
 use super::group::Groups;
@@ -31,19 +31,21 @@ struct Mover<'a> {
     route: Option<RouteId>,
 }
 
-pub(crate) fn add_moods(figures: &mut [Figure], world: &World) {
+pub(crate) fn add_moods(figures: &mut [UnitSprite], world: &World) {
     let stuck_ticks = STUCK_SECONDS * world.resource::<Clock>().rate();
     for figure in figures {
         match world.unit::<Motion>(UnitId(figure.id)) {
-            Some(motion) if motion.is_giving_way() => figure.mood = Mood::Yielding,
-            Some(motion) if motion.stalled_ticks() > stuck_ticks && !motion.is_attending() => figure.mood = Mood::Stuck,
-            Some(motion) if motion.is_asleep() => figure.mood = Mood::Asleep,
+            Some(motion) if motion.is_giving_way() => figure.mood = DebugState::Yielding,
+            Some(motion) if motion.stalled_ticks() > stuck_ticks && !motion.is_attending() => {
+                figure.mood = DebugState::Stuck
+            }
+            Some(motion) if motion.is_asleep() => figure.mood = DebugState::Asleep,
             _ => {}
         }
     }
 }
 
-pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<Mark> {
+pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<DebugShape> {
     if viewpoint.overlays.is_empty() || window.is_empty() {
         return Vec::new();
     }
@@ -63,7 +65,7 @@ pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<M
     let mut marks = Vec::new();
     let mut add = |overlay, make: &dyn Fn() -> Vec<(Vec<Vec2>, i32)>| {
         if viewpoint.overlays.contains(&overlay) {
-            let mark = |(points, weight): (Vec<Vec2>, i32)| Mark {
+            let mark = |(points, weight): (Vec<Vec2>, i32)| DebugShape {
                 overlay,
                 points: points.into_iter().map(Vec2::to_bits).collect(),
                 weight,
@@ -109,7 +111,7 @@ fn parties<'a>(movers: &'a [Mover<'a>]) -> Vec<&'a Mover<'a>> {
 
 fn next_target(navigator: &Navigator, route: RouteId, at: Vec2) -> Option<Vec2> {
     match navigator.guide(route, at) {
-        Guidance::Go { target, .. } if target != at => Some(target),
+        RouteSample::Go { target, .. } if target != at => Some(target),
         _ => None,
     }
 }
@@ -133,7 +135,7 @@ fn own_way(world: &World, unit: &Mover) -> Option<(Vec<Vec2>, i32)> {
 
 /// Each run of like cells in a row is one rectangle.
 fn costs(navigator: &Navigator, window: Rect) -> Vec<(Vec<Vec2>, i32)> {
-    let cells = Vec::from_iter(navigator.coated_cells().filter(|&(cell, _)| window.contains(cell)));
+    let cells = Vec::from_iter(navigator.cost_overlay_cells().filter(|&(cell, _)| window.contains(cell)));
     let corners = |run: &[(Cell, i32)]| {
         let (first, extra) = run[0];
         (vec![Vec2::from_ints(first.x, first.y), Vec2::from_ints(first.x + run.len() as i32, first.y + 1)], extra)

@@ -5,7 +5,7 @@ use phalanx_math::{Fx, Vec2};
 use super::crowd::{Report, SQUEEZED};
 use super::group::{Finder, Group, Groups, Tally};
 use super::motion::RETURNS;
-use super::outcome::{Ending, Held, Notes};
+use super::outcome::{Held, MoveResult, Notes};
 use super::step::{CELL, Step, cells};
 use super::task::{Alertness, Aside, THINK_TICKS, Task};
 use super::traffic::report_tick;
@@ -148,14 +148,14 @@ impl<'a> Judge<'a> {
                 } else {
                     0
                 };
-                self.notes.end(id, Ending::Arrived);
+                self.notes.end(id, MoveResult::Arrived);
             }
         } else if motion.waited_ticks > BLOCKED_SECONDS * rate
             && (group.is_hopeless
                 || (group.stalled_ticks > STUCK_SECONDS.1 * rate
                     && motion.waited_ticks > patience_seconds(body) * rate))
         {
-            self.notes.end(id, Ending::Stuck);
+            self.notes.end(id, MoveResult::Stuck);
         }
     }
 }

@@ -11,7 +11,7 @@ use phalanx_math::Rng;
 use phalanx_nav::{Cell, CostLayer, Layer, Rect, Terrain};
 use serde::{Deserialize, Serialize};
 
-use crate::{Body, Clock, Level, Motion, Navigation, Position, Stored};
+use crate::{Body, Clock, CustomSnapshot, Level, Motion, Navigation, Position};
 
 const SIDE: i32 = Layer::CLUSTER_SIDE;
 
@@ -143,7 +143,7 @@ pub(crate) fn wear(
     wear.tend(&mut navigation, *clock);
 }
 
-impl Stored for Wear {
+impl CustomSnapshot for Wear {
     type Resource = Self;
     type Saved = Worn;
 

@@ -8,7 +8,7 @@ use super::group::{Group, Groups, Tally};
 use super::group_id::GroupId;
 use super::movers::Movers;
 use super::orders::{Itinerary, join};
-use super::outcome::{Ending, Endings, Need, Notebook, Notes};
+use super::outcome::{Endings, MoveResult, Need, Notebook, Notes};
 use super::task::{Aside, THINK_TICKS, Task};
 use super::{Destination, Motion, Navigation};
 use crate::{Clock, UnitIndex};
@@ -108,15 +108,15 @@ pub(super) fn end_orders(
         let Some((mut motion, itinerary)) = index.entity(*unit).and_then(|e| units.get_mut(e).ok()) else {
             continue;
         };
-        if let Some(group) = groups.get_mut(motion.group).filter(|_| *ending == Ending::Stuck) {
+        if let Some(group) = groups.get_mut(motion.group).filter(|_| *ending == MoveResult::Stuck) {
             group.is_hopeless = true;
         }
         let mut again = None;
-        if let Some(group) = groups.get(motion.group).filter(|_| *ending == Ending::Arrived) {
+        if let Some(group) = groups.get(motion.group).filter(|_| *ending == MoveResult::Arrived) {
             again = group.order.patrol.then_some(group.id);
             let route = group.legs.get(usize::from(motion.leg)).and_then(|leg| leg.route);
             if route.and_then(|route| navigation.goal(route)).is_some_and(|goal| goal.partial) {
-                *ending = Ending::Unreachable;
+                *ending = MoveResult::Unreachable;
             }
         }
         let next = itinerary.and_then(|mut itinerary| {
@@ -131,7 +131,7 @@ pub(super) fn end_orders(
     }
 }
 
-fn come_to_rest(motion: &mut Motion, ending: Ending) {
+fn come_to_rest(motion: &mut Motion, ending: MoveResult) {
     let (aside, returns) = (motion.aside, motion.returns);
     motion.begin(Task::Rest);
     motion.returns = returns;
@@ -139,7 +139,7 @@ fn come_to_rest(motion: &mut Motion, ending: Ending) {
         motion.velocity = Default::default();
     }
     // Those who gave up must not be taken for the edge of a crowd that has arrived.
-    if ending == Ending::Stuck {
+    if ending == MoveResult::Stuck {
         motion.group = GroupId::NONE;
     }
 }

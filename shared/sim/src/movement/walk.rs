@@ -13,7 +13,7 @@ use super::steer::Pilot;
 use super::traffic::{Board, Signals};
 use super::{Body, Crowd, Motion, Navigation};
 use crate::workers::BATCH_UNITS;
-use crate::{Clock, Owner, Position, Roster, UnitId, Workers};
+use crate::{Clock, ComputePool, Owner, Position, Roster, UnitId};
 
 /// A run of rows of one table.
 struct Rows<'a> {
@@ -33,7 +33,7 @@ type Columns = (&'static UnitId, &'static Owner, &'static Body, &'static mut Pos
 pub(super) fn walk(
     mut units: Query<Columns>,
     (navigation, groups, roster): (Res<Navigation>, Res<Groups>, Res<Roster>),
-    (clock, workers, now): (Res<Clock>, Res<Workers>, SystemChangeTick),
+    (clock, workers, now): (Res<Clock>, Res<ComputePool>, SystemChangeTick),
     signals: (Res<Board>, Res<Signals>),
     (courses, fixtures): (Res<Courses>, Res<Fixtures>),
     mut crowd: ResMut<Crowd>,

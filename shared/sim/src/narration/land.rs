@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 
 use bevy_ecs::world::World;
-use phalanx_lockstep::scene::{Area, Tiles};
 use phalanx_nav::{Cell, Rect, Terrain};
+use phalanx_scene::{CellRect, FogTiles};
 
 use crate::{Footprint, Lens, Navigation, Observer};
 
 /// The most tiles of fog along a side: of the window, and of the whole map.
 const MOST_TILES: [i32; 2] = [256, 128];
 
-pub(super) fn within_map(area: Area, world: &World) -> Rect {
+pub(super) fn within_map(area: CellRect, world: &World) -> Rect {
     let cells = Rect::new(area.x.into(), area.y.into(), area.width.into(), area.height.into());
     cells.intersection(world.resource::<Navigation>().bounds())
 }
 
-pub(super) fn fog(lens: &Lens<'_>, window: Rect, world: &World) -> Vec<Tiles> {
+pub(super) fn fog(lens: &Lens<'_>, window: Rect, world: &World) -> Vec<FogTiles> {
     if lens.observer() == Observer::All {
         return Vec::new();
     }
@@ -24,7 +24,7 @@ pub(super) fn fog(lens: &Lens<'_>, window: Rect, world: &World) -> Vec<Tiles> {
     [window, bounds].into_iter().zip(MOST_TILES).map(|(area, most)| tiles(lens, area, bounds, most)).collect()
 }
 
-fn tiles(lens: &Lens<'_>, area: Rect, bounds: Rect, most: i32) -> Tiles {
+fn tiles(lens: &Lens<'_>, area: Rect, bounds: Rect, most: i32) -> FogTiles {
     let side = ((area.width.max(area.height) + most - 1) as u32 / most as u32).next_power_of_two() as i32;
     // Tiles keep to one lattice, or they would flicker as the window moves.
     let (left, top) = (area.x / side * side, area.y / side * side);
@@ -39,7 +39,7 @@ fn tiles(lens: &Lens<'_>, area: Rect, bounds: Rect, most: i32) -> Tiles {
             _ => runs.push(4 + state),
         }
     }
-    Tiles { corner: [left as u16, top as u16], side: side as u16, size: size.map(|tiles| tiles as u16), runs }
+    FogTiles { corner: [left as u16, top as u16], side: side as u16, size: size.map(|tiles| tiles as u16), runs }
 }
 
 /// A blocked cell is a wall, unless a building stands on it, which is drawn by itself.

@@ -4,7 +4,7 @@ mod figures;
 mod land;
 
 use phalanx_lockstep::PlayerId;
-use phalanx_lockstep::scene::{Overlay, Scene, Viewpoint};
+use phalanx_scene::{Overlay, Scene, Viewpoint};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -16,13 +16,13 @@ const MAX_SCENE_EVENTS: usize = 512;
 const MAX_INSPECTED: usize = 32;
 
 /// The engine's part of a [`Narrator`](phalanx_lockstep::Narrator). It remembers what one reader has heard and seen.
-pub struct Narration<L: Viewed> {
+pub struct SceneBuilder<L: Viewed> {
     observer: Observer,
     cursor: EventCursor,
     landmarks: Landmarks<L::UnitDetail>,
 }
 
-impl<L: Viewed> Narration<L> {
+impl<L: Viewed> SceneBuilder<L> {
     /// For an observer who has heard nothing yet.
     pub fn new(observer: Observer) -> Self {
         Self { observer, cursor: EventCursor::default(), landmarks: Landmarks::default() }
@@ -43,7 +43,7 @@ impl<L: Viewed> Narration<L> {
 
     /// What to draw. The viewpoint's player becomes the observer.
     pub fn scene(&mut self, sim: &Sim<L>, viewpoint: &Viewpoint) -> Scene {
-        let observer = viewpoint.player.map_or(Observer::All, Observer::Player);
+        let observer = viewpoint.player.map(PlayerId).map_or(Observer::All, Observer::Player);
         if std::mem::replace(&mut self.observer, observer) != observer {
             self.landmarks = Landmarks::default();
         }
@@ -81,7 +81,7 @@ impl<L: Viewed> Narration<L> {
     }
 }
 
-impl<L: Viewed> std::fmt::Debug for Narration<L> {
+impl<L: Viewed> std::fmt::Debug for SceneBuilder<L> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Narration").field(&self.observer).field(&self.cursor).finish()
     }

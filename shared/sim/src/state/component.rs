@@ -11,7 +11,7 @@ use phalanx_lockstep::{StateDump, codec};
 
 use super::{Part, State, read, readable};
 use crate::workers::BATCH_UNITS;
-use crate::{UnitId, Workers};
+use crate::{ComputePool, UnitId};
 
 /// The rows that are hashed again together, when one of them has changed.
 const RUN_UNITS: usize = 64;
@@ -80,7 +80,7 @@ impl<C: Component + State> Part for ComponentPart<C> {
         let is_new = move |stamp: &Stamp| stamp.get().wrapping_sub(since) <= now.get().wrapping_sub(since);
         let jobs = jobs.into_iter().zip(memos);
         let sums = world
-            .resource::<Workers>()
+            .resource::<ComputePool>()
             .map(jobs, |(((ids, values), stamps), memo)| memo.update(ids, values, stamps, is_new));
         sums.into_iter().fold(0, u64::wrapping_add)
     }

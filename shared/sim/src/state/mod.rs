@@ -17,7 +17,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::component::ComponentPart;
-pub use self::resource::Stored;
+pub use self::resource::CustomSnapshot;
 use self::resource::{Plain, ResourcePart};
 use crate::units::{NextUnitId, spawn_with_id};
 use crate::{MAX_UNITS, UnitId, Units};
@@ -82,7 +82,7 @@ impl Registry {
         self.add::<R>(name, ResourcePart::<Plain<R>>::new());
     }
 
-    pub(crate) fn add_stored<S: Stored>(&mut self, name: &'static str) {
+    pub(crate) fn add_stored<S: CustomSnapshot>(&mut self, name: &'static str) {
         self.add::<S::Resource>(name, ResourcePart::<S>::new());
     }
 

@@ -9,7 +9,7 @@ use super::{Part, State, read, readable};
 use crate::UnitId;
 
 /// How to store a resource that is too large to encode every tick, or that holds caches beside its state.
-pub trait Stored: 'static {
+pub trait CustomSnapshot: 'static {
     /// The resource.
     type Resource: Resource;
     /// What a snapshot holds of it.
@@ -28,7 +28,7 @@ pub trait Stored: 'static {
 /// A resource that is stored as it is.
 pub(super) struct Plain<R>(PhantomData<R>);
 
-impl<R: Resource + State> Stored for Plain<R> {
+impl<R: Resource + State> CustomSnapshot for Plain<R> {
     type Resource = R;
     type Saved = R;
 
@@ -54,7 +54,7 @@ impl<S> ResourcePart<S> {
     }
 }
 
-impl<S: Stored> Part for ResourcePart<S> {
+impl<S: CustomSnapshot> Part for ResourcePart<S> {
     fn save(&self, world: &World, _: &[(UnitId, Entity)], bytes: &mut Vec<u8>) {
         S::save(world.resource(), |saved| codec::encode_into(saved, bytes));
     }

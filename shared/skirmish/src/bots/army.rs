@@ -11,7 +11,7 @@ use phalanx_sim::Footprint;
 use super::Plan;
 use super::survey::{Survey, Unit, is_doing, nearest, select};
 use crate::opening::Plot;
-use crate::{Command, Doing, March};
+use crate::{Command, MoveArgs, UnitStatus};
 
 /// An enemy this near to one of its buildings is a raid.
 const RAID: Fx = Fx::from_int(13);
@@ -44,7 +44,7 @@ impl Army {
         let is_destitute = survey
             .workers
             .iter()
-            .all(|worker| !is_doing(worker, Doing::Gathering) && !is_doing(worker, Doing::Building));
+            .all(|worker| !is_doing(worker, UnitStatus::Gathering) && !is_doing(worker, UnitStatus::Building));
         let militia = survey.workers.iter().filter(|_| is_destitute && self.is_attacking && self.has_stalled(survey));
         let force: Vec<&Unit> = survey.soldiers.iter().chain(militia).copied().collect();
         let centre = Vec2::mean(force.iter().map(|unit| unit.at))?;
@@ -61,9 +61,11 @@ impl Army {
 
         let is_new = self.aim.is_none_or(|old| !old.is_within(SLACK, aim));
         let is_astray =
-            |unit: &Unit| is_doing(unit, Doing::Idle) && (aim != survey.front || !unit.at.is_within(SLACK, aim));
-        let sent: Vec<&Unit> =
-            force.into_iter().filter(|unit| is_astray(unit) || (is_new && !is_doing(unit, Doing::Fighting))).collect();
+            |unit: &Unit| is_doing(unit, UnitStatus::Idle) && (aim != survey.front || !unit.at.is_within(SLACK, aim));
+        let sent: Vec<&Unit> = force
+            .into_iter()
+            .filter(|unit| is_astray(unit) || (is_new && !is_doing(unit, UnitStatus::Fighting)))
+            .collect();
         self.aim = self.aim.filter(|_| !is_new).or(Some(aim));
         let shapes = Some(["box", "wedge"]).filter(|_| is_new && raider.is_none() && !centre.is_within(CHARGE, aim));
         let formation =
@@ -71,24 +73,24 @@ impl Army {
         // Now and then it comes by the map's waypoints, and so from another side.
         let by_waypoints =
             formation.is_some() && prey == Some(aim) && !survey.map.waypoints().is_empty() && rng.chance(1, 3);
-        let march = March {
+        let march = MoveArgs {
             formation: formation.map(str::to_owned),
             by_waypoints,
-            ..March::new(select(sent.iter().copied()), aim)
+            ..MoveArgs::new(select(sent.iter().copied()), aim)
         };
         (!sent.is_empty()).then_some(Command::AttackMove(march))
     }
 
     /// An idle scout looks for an enemy's start. When all have been seen, it keeps watch on the way to the middle.
     pub(super) fn send_scout(survey: &Survey) -> Option<Command> {
-        let scout = *survey.scouts.iter().find(|scout| is_doing(scout, Doing::Idle))?;
+        let scout = *survey.scouts.iter().find(|scout| is_doing(scout, UnitStatus::Idle))?;
         let unseen = survey.map.starts().iter().filter(|&&start| !survey.lens.has_explored(start));
-        let march = |to| March::new(select([scout]), to);
+        let march = |to| MoveArgs::new(select([scout]), to);
         Some(match unseen.min_by_key(|start| (start.centre() - scout.at).length_squared()) {
             Some(start) => Command::Move(march(start.centre())),
             None if scout.at.is_within(CHARGE, survey.front) => {
                 let middle = Footprint(survey.map.grid().bounds()).centre();
-                Command::Patrol(March { by_waypoints: !survey.map.waypoints().is_empty(), ..march(middle) })
+                Command::Patrol(MoveArgs { by_waypoints: !survey.map.waypoints().is_empty(), ..march(middle) })
             }
             None => Command::Move(march(survey.front)),
         })
@@ -143,7 +145,8 @@ impl Army {
             self.lookouts = firsts.map(|cell| (cell, None)).collect();
         }
         let (now, aim) = (survey.lens.clock().tick(), self.aim);
-        let is_stuck = !survey.soldiers.is_empty() && survey.soldiers.iter().all(|unit| is_doing(unit, Doing::Idle));
+        let is_stuck =
+            !survey.soldiers.is_empty() && survey.soldiers.iter().all(|unit| is_doing(unit, UnitStatus::Idle));
         for (cell, seen) in &mut self.lookouts {
             if survey.lens.sees(*cell) || (is_stuck && aim == Some(cell.centre())) {
                 *seen = Some(now);

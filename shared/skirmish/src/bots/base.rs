@@ -7,7 +7,7 @@ use phalanx_sim::Footprint;
 use super::Plan;
 use super::survey::{Survey, Unit, is_doing, is_scout, is_site, nearest, select};
 use crate::opening::Plot;
-use crate::{Command, Doing, KindRules};
+use crate::{Command, KindRules, UnitStatus};
 
 /// It builds for supply when less than this is left, and one more for each building.
 const SUPPLY_MARGIN: u64 = 3;
@@ -121,7 +121,8 @@ fn wanted_building<'a>(survey: &Survey<'a>, plan: &Plan) -> Option<(&'a KindRule
 
 fn build(survey: &Survey, kind: &KindRules, near: Vec2) -> Option<Command> {
     let at = Footprint(site(survey, kind, near)?).centre();
-    let is_free = |worker: &&Unit| !is_doing(worker, Doing::Building) && survey.kind(worker).makes.contains(&kind.name);
+    let is_free =
+        |worker: &&Unit| !is_doing(worker, UnitStatus::Building) && survey.kind(worker).makes.contains(&kind.name);
     let worker = nearest(survey.workers.iter().copied().filter(is_free), at)?;
     Some(Command::Build { units: select([worker]), kind: kind.name.clone(), at, queued: false })
 }

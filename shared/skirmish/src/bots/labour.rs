@@ -7,7 +7,7 @@ use phalanx_nav::Cell;
 use phalanx_sim::UnitId;
 
 use super::survey::{Survey, Unit, is_doing, is_site, nearest, select};
-use crate::{Aim, Command, Doing, March};
+use crate::{Command, MoveArgs, TargetArgs, UnitStatus};
 
 /// The workers that one deposit keeps busy. With that many at each, it is worth going further.
 const CREW: i32 = 6;
@@ -22,18 +22,19 @@ pub(super) fn employ(survey: &Survey, orders: &mut Vec<Command>) {
             .any(|order| matches!(order, Command::Build { units, .. } if units.ids().any(|id| id == worker.id)))
     };
     let mut free: Vec<&Unit> = survey.workers.iter().copied().filter(|it| !is_called_away(it)).collect();
-    free.retain(|worker| is_doing(worker, Doing::Idle) || is_doing(worker, Doing::Gathering));
+    free.retain(|worker| is_doing(worker, UnitStatus::Idle) || is_doing(worker, UnitStatus::Gathering));
     let mut crews = BTreeMap::<UnitId, i32>::new();
     survey.workers.iter().filter_map(|worker| worker.detail.target).for_each(|job| *crews.entry(job).or_default() += 1);
 
     for site in survey.buildings.iter().filter(|building| is_site(building) && !crews.contains_key(&building.id)) {
         let can_build = |worker: &&Unit| survey.kind(worker).makes.iter().any(|name| name == site.kind);
         let Some(worker) = nearest(free.iter().copied().filter(can_build), site.at) else { break };
-        orders.push(Command::Assist(Aim::new(select([worker]), site.id)));
+        orders.push(Command::Assist(TargetArgs::new(select([worker]), site.id)));
         free.retain(|other| other.id != worker.id);
     }
     let has_depot = survey.buildings.iter().any(|building| survey.kind(building).depot && !is_site(building));
-    let is_gatherer = |worker: &&Unit| has_depot && is_doing(worker, Doing::Idle) && survey.kind(worker).carries > 0;
+    let is_gatherer =
+        |worker: &&Unit| has_depot && is_doing(worker, UnitStatus::Idle) && survey.kind(worker).carries > 0;
     for worker in free.into_iter().filter(is_gatherer) {
         let cost = |at: Vec2, crew: i32| {
             survey.haul(at).unwrap_or(Fx::ZERO).floor() + crew * CROWDING.0 + if crew >= CREW { CROWDING.1 } else { 0 }
@@ -46,9 +47,9 @@ pub(super) fn employ(survey: &Survey, orders: &mut Vec<Command>) {
         match known.chain(unseen).min_by_key(|&(cost, ..)| cost) {
             Some((_, Some(deposit), _)) => {
                 *crews.entry(deposit).or_default() += 1;
-                orders.push(Command::Gather(Aim::new(select([worker]), deposit)));
+                orders.push(Command::Gather(TargetArgs::new(select([worker]), deposit)));
             }
-            Some((_, None, at)) => orders.push(Command::Move(March::new(select([worker]), at))),
+            Some((_, None, at)) => orders.push(Command::Move(MoveArgs::new(select([worker]), at))),
             None => {}
         }
     }

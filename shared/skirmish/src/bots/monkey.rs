@@ -6,7 +6,7 @@ use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{News, Selection, UnitId, View};
 
 use super::survey::Unit;
-use crate::{Aim, Command, Event, March, SkirmishLogic};
+use crate::{Command, Event, MoveArgs, SkirmishLogic, TargetArgs};
 
 /// One in so many of the parts of an order is nonsense.
 const WILD: u32 = 12;
@@ -111,18 +111,18 @@ impl<'a> Draw<'a> {
         self.rng.pick(&names).filter(|_| !self.is_wild()).map_or("no\nsuch".to_owned(), |&name| name.clone())
     }
 
-    fn march(&mut self) -> March {
+    fn march(&mut self) -> MoveArgs {
         let formations = self.game.rules().formations.iter().map(|(name, _)| name).collect();
-        March {
+        MoveArgs {
             formation: self.rng.chance(1, 2).then(|| self.name(formations)),
             facing: self.rng.chance(1, 4).then(|| self.point()),
             queued: self.rng.chance(1, 3),
             by_waypoints: self.rng.chance(1, if self.game.map().waypoints().is_empty() { WILD } else { 3 }),
-            ..March::new(self.units(), self.point())
+            ..MoveArgs::new(self.units(), self.point())
         }
     }
 
-    fn aim(&mut self, wanted: impl Fn(&Unit) -> bool) -> Aim {
-        Aim { units: self.units(), target: self.id(wanted), queued: self.rng.chance(1, 4) }
+    fn aim(&mut self, wanted: impl Fn(&Unit) -> bool) -> TargetArgs {
+        TargetArgs { units: self.units(), target: self.id(wanted), queued: self.rng.chance(1, 4) }
     }
 }

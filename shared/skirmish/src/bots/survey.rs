@@ -6,7 +6,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Cell;
 use phalanx_sim::{Footprint, Landmarks, Lens, Pathing, Selection, UnitView, View};
 
-use crate::{Doing, KindRules, PlayerDetail, Rules, SkirmishLogic, UnitDetail};
+use crate::{KindRules, PlayerDetail, Rules, SkirmishLogic, UnitDetail, UnitStatus};
 
 pub(super) type Unit<'a> = UnitView<'a, UnitDetail>;
 
@@ -93,7 +93,7 @@ pub(super) fn is_site(building: &Unit) -> bool {
     building.detail.built.is_some()
 }
 
-pub(super) fn is_doing(unit: &Unit, doing: Doing) -> bool {
+pub(super) fn is_doing(unit: &Unit, doing: UnitStatus) -> bool {
     unit.detail.doing == Some(doing)
 }
 

@@ -5,7 +5,8 @@ use bevy_ecs::system::SystemParam;
 use phalanx_lockstep::Tick;
 use phalanx_math::Fx;
 use phalanx_sim::{
-    Activity, Clock, Diversion, Fog, Level, Motion, Navigation, Owner, Position, Roster, Underway, UnitId, UnitIndex,
+    ActiveOrders, Activity, Clock, Fog, Level, Motion, MoveOverride, Navigation, Owner, Position, Roster, UnitId,
+    UnitIndex,
 };
 
 use super::targets::{Target, Targets};
@@ -31,7 +32,7 @@ pub(super) struct Field<'w, 's> {
     navigation: Res<'w, Navigation>,
     roster: Res<'w, Roster>,
     index: Res<'w, UnitIndex>,
-    underway: Underway<'w>,
+    underway: ActiveOrders<'w>,
     places: Query<'w, 's, (&'static Owner, &'static Position, &'static Kind)>,
 }
 
@@ -80,7 +81,7 @@ impl Field<'_, '_> {
         let best = self.targets.best_enemy(team, at, fighter.alertness(), |enemy| self.can_aim_at(fighter, enemy));
         // One that it can't get at must not keep it from another that is in range.
         match best {
-            Some(enemy) if self.engage(fighter, &enemy) == Diversion::None => {
+            Some(enemy) if self.engage(fighter, &enemy) == MoveOverride::None => {
                 self.targets.best_enemy(team, at, fighter.reach(), |enemy| self.can_aim_at(fighter, enemy))
             }
             _ => best,
@@ -88,23 +89,23 @@ impl Field<'_, '_> {
     }
 
     /// What the fighter does about an enemy: nothing if that is too far, or behind a wall and out of range.
-    fn engage(&self, fighter: &Fighter, enemy: &Target) -> Diversion {
+    fn engage(&self, fighter: &Fighter, enemy: &Target) -> MoveOverride {
         let at = fighter.shape.at;
         // Only a shot gets onto a deck, and nobody strikes from inside a link.
         let is_beyond_blows = fighter.weapon.shot_speed.is_none() && self.targets.in_link(enemy.id).is_some();
         if is_beyond_blows || self.targets.in_link(fighter.shape.id).is_some() {
-            return Diversion::None;
+            return MoveOverride::None;
         }
         if enemy.is_within(fighter.reach(), at) {
-            return Diversion::Stand;
+            return MoveOverride::Stand;
         }
         let Some(body) = fighter.kind.body.filter(|_| enemy.is_within(fighter.alertness(), at)) else {
-            return Diversion::None;
+            return MoveOverride::None;
         };
         let (there, radius) = enemy.disc_from(at);
         let within_range = there - (there - at).normalized() * (fighter.reach() + radius);
         let is_clear = self.navigation.can_walk(body.class(), at, within_range, body.radius() * Fx::ratio(3, 4));
-        if is_clear { Diversion::Approach(there) } else { Diversion::None }
+        if is_clear { MoveOverride::Approach(there) } else { MoveOverride::None }
     }
 }
 
@@ -135,13 +136,13 @@ pub(super) fn fight(mut units: Query<(Armed, Option<&mut Motion>)>, field: Field
             }
             _ => field.choose(&fighter, &weapon, intent),
         };
-        let diversion = target.map_or(Diversion::None, |enemy| field.engage(&fighter, &enemy));
-        let target = target.filter(|_| diversion != Diversion::None);
+        let diversion = target.map_or(MoveOverride::None, |enemy| field.engage(&fighter, &enemy));
+        let target = target.filter(|_| diversion != MoveOverride::None);
         if let Some(motion) = motion.as_mut().filter(|_| target.is_some() || weapon.target.is_some()) {
             motion.divert(diversion);
         }
         let mut next =
-            Weapon { target: target.map(|enemy| enemy.id), is_in_range: diversion == Diversion::Stand, ..*weapon };
+            Weapon { target: target.map(|enemy| enemy.id), is_in_range: diversion == MoveOverride::Stand, ..*weapon };
         let is_balked =
             intent == Some(Intent::Attack) && target.is_none() && motion.is_some_and(|it| it.is_attending());
         next.balked_ticks = if is_balked { next.balked_ticks.saturating_add(THINK_TICKS as u16) } else { 0 };

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::TeamId;
-use phalanx_math::{Area, Fx, Vec2};
+use phalanx_math::{Fx, Vec2, WideFx};
 use phalanx_nav::{Cell, Rect};
 use phalanx_sim::{Body, Fog, Footprint, Level, Motion, Navigation, Owner, Position, Roster, Teams, UnitId};
 
@@ -133,7 +133,7 @@ impl Targets {
         reach: Fx,
         wanted: impl Fn(&Target) -> bool,
     ) -> Option<Target> {
-        let (mut best, mut rank) = (None, (true, Area::MAX, UnitId(u32::MAX)));
+        let (mut best, mut rank) = (None, (true, WideFx::MAX, UnitId(u32::MAX)));
         // In a melee the first, narrow search finds somebody.
         for narrow in [Some(Fx::from_int(2)).filter(|&narrow| narrow < reach), Some(reach)].into_iter().flatten() {
             for bucket in self.buckets_around(point, narrow).cells() {

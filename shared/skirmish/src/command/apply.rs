@@ -10,7 +10,7 @@ use phalanx_sim::{
 
 use crate::economy::Deposit;
 use crate::unit::{Intent, Job, Site, Worker};
-use crate::{Aim, Command, Kind, KindRules, March, Refused, Rules};
+use crate::{Command, Kind, KindRules, MoveArgs, Refused, Rules, TargetArgs};
 
 /// Takes one player's command.
 pub(crate) struct Orderly<'a> {
@@ -40,7 +40,7 @@ impl Orderly<'_> {
         }
     }
 
-    fn march(&mut self, march: March, intent: Intent, patrol: bool) -> Result<(), Refused> {
+    fn march(&mut self, march: MoveArgs, intent: Intent, patrol: bool) -> Result<(), Refused> {
         let (units, to) = (self.able(&march.units, "move", |_| true)?, self.on_the_map(march.to)?);
         let find = |name: String| self.rules.formation(&name).ok_or(Refused::NoSuchFormation(name));
         let (formation, facing, queued) = (march.formation.map(find).transpose()?, march.facing, march.queued);
@@ -69,7 +69,7 @@ impl Orderly<'_> {
         Ok(())
     }
 
-    fn attack(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+    fn attack(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
         let (_, kind) =
             self.sighted(target)?.filter(|&(is_enemy, _)| is_enemy).ok_or(Refused::WrongTarget(target, "an enemy"))?;
         let flies = self.rules.of(kind).flies();
@@ -79,7 +79,7 @@ impl Orderly<'_> {
         Ok(())
     }
 
-    fn follow(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+    fn follow(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
         self.sighted(target)?.filter(|&(is_enemy, _)| !is_enemy).ok_or(Refused::WrongTarget(target, "on your team"))?;
         let units = self.able(&units, "move", |_| true)?;
         self.send(units, Travel::after(target).with_queued(queued).with_tag(Intent::AttackMove as u8));
@@ -93,7 +93,7 @@ impl Orderly<'_> {
         Ok(())
     }
 
-    fn gather(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+    fn gather(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
         self.sighted(target)?;
         let cells = self.world.unit::<Deposit>(target).and(self.world.unit::<Footprint>(target));
         let cells = cells.ok_or(Refused::WrongTarget(target, "a deposit"))?;
@@ -103,7 +103,7 @@ impl Orderly<'_> {
         Ok(())
     }
 
-    fn assist(&mut self, Aim { units, target, queued }: Aim) -> Result<(), Refused> {
+    fn assist(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
         let site =
             self.sighted(target)?.filter(|&(is_enemy, _)| !is_enemy && self.world.unit::<Site>(target).is_some());
         let name = &self.rules.of(site.ok_or(Refused::WrongTarget(target, "a site of your team"))?.1).name;

@@ -106,7 +106,7 @@ impl Orderly<'_> {
             }
         }
         let gold = self.world.resource::<Treasury>().of(self.player).gold;
-        if gold < u64::from(kind.cost) { Err(Refused::TooDear { price: kind.cost, gold }) } else { Ok(()) }
+        if gold < u64::from(kind.cost) { Err(Refused::InsufficientGold { price: kind.cost, gold }) } else { Ok(()) }
     }
 
     /// The ground must be in sight, so that the answer tells nothing new. The team's own units make way.

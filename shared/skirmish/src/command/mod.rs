@@ -18,15 +18,15 @@ pub use self::refused::Refused;
 #[non_exhaustive]
 pub enum Command {
     /// Go there, whoever is in the way.
-    Move(March),
+    Move(MoveArgs),
     /// Go there, and fight every enemy that comes in sight.
-    AttackMove(March),
+    AttackMove(MoveArgs),
     /// Go back and forth between here and there, and fight every enemy that comes in sight.
-    Patrol(March),
+    Patrol(MoveArgs),
     /// Chase one enemy until it is dead, or lost in the fog.
-    Attack(Aim),
+    Attack(TargetArgs),
     /// Stay close to a unit of the team, and fight every enemy that comes in sight.
-    Follow(Aim),
+    Follow(TargetArgs),
     /// Drop all orders. Idle soldiers go for enemies that they see.
     Stop {
         /// Who stops.
@@ -38,7 +38,7 @@ pub enum Command {
         units: Selection,
     },
     /// Carry gold from a deposit to the nearest depot, again and again.
-    Gather(Aim),
+    Gather(TargetArgs),
     /// Pay for a building, lay out its site at once, and send workers to it.
     Build {
         /// Who builds.
@@ -52,7 +52,7 @@ pub enum Command {
         queued: bool,
     },
     /// Work on a site of the team.
-    Assist(Aim),
+    Assist(TargetArgs),
     /// Pay for a unit, and put it in a building's queue.
     Train {
         /// Where.
@@ -85,7 +85,7 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct March {
+pub struct MoveArgs {
     /// Who goes.
     pub units: Selection,
     /// A point on the map.
@@ -102,7 +102,7 @@ pub struct March {
     pub by_waypoints: bool,
 }
 
-impl March {
+impl MoveArgs {
     /// To a point, at once and in no formation.
     pub fn new(units: Selection, to: Vec2) -> Self {
         Self { units, to, formation: None, facing: None, queued: false, by_waypoints: false }
@@ -137,7 +137,7 @@ impl March {
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Aim {
+pub struct TargetArgs {
     /// Who goes.
     pub units: Selection,
     /// To what.
@@ -147,7 +147,7 @@ pub struct Aim {
     pub queued: bool,
 }
 
-impl Aim {
+impl TargetArgs {
     /// At a target, at once.
     pub fn new(units: Selection, target: UnitId) -> Self {
         Self { units, target, queued: false }

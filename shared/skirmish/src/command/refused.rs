@@ -1,6 +1,6 @@
 //! Why a command is not carried out.
 
-use phalanx_lockstep::text::cleaned;
+use phalanx_lockstep::text::sanitize;
 use phalanx_math::Vec2;
 use phalanx_sim::{SelectionError, UnitId};
 
@@ -38,7 +38,7 @@ pub enum Refused {
     /// The player has too little gold.
     #[error("that costs {price} gold, and you have {gold}")]
     #[non_exhaustive]
-    TooDear {
+    InsufficientGold {
         /// The price.
         price: u32,
         /// What the player has.
@@ -65,5 +65,5 @@ pub enum Refused {
 }
 
 fn quoted(name: &str) -> String {
-    cleaned(name, 64)
+    sanitize(name, 64)
 }

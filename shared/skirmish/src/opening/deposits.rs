@@ -1,7 +1,7 @@
 //! Puts deposits on a map that has none.
 
 use phalanx_maps::{Deposit, Map};
-use phalanx_math::{Area, Fx, Vec2};
+use phalanx_math::{Fx, Vec2, WideFx};
 use phalanx_nav::{Cell, Rect};
 use phalanx_sim::Footprint;
 
@@ -32,7 +32,8 @@ pub(crate) fn scatter(map: &Map, rules: &Rules) -> Result<Vec<Deposit>, NoRoom> 
     let busy: Vec<Vec2> = map.starts().iter().map(|start| start.centre()).chain([middle]).collect();
     for _ in 0..rules.economy.far_deposits {
         // The first lies as far from everybody as it can, and the others beside it.
-        let remoteness = |at: Vec2| busy.iter().map(|&other| (at - other).length_squared()).min().unwrap_or(Area::ZERO);
+        let remoteness =
+            |at: Vec2| busy.iter().map(|&other| (at - other).length_squared()).min().unwrap_or(WideFx::ZERO);
         let cost = |player: usize, at: Vec2| match &firsts {
             Some(firsts) => (at - firsts[player]).length_squared().to_bits(),
             None => -remoteness(at).to_bits(),

@@ -3,7 +3,7 @@
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_math::Fx;
 use phalanx_nav::{MoveClass, Terrain};
-use phalanx_sim::{Formation, Shape};
+use phalanx_sim::{Formation, FormationShape};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -23,7 +23,7 @@ pub(super) struct WayOfMoving {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Layout {
-    shape: Shape,
+    shape: FormationShape,
     gap: Option<Fx>,
 }
 

@@ -2,7 +2,7 @@
 
 use phalanx_math::Vec2;
 use phalanx_sim::{Observer, UnitId};
-use phalanx_skirmish::{Command, March, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, SkirmishSim};
 
 use crate::common::*;
 
@@ -54,7 +54,7 @@ fn splash_hurts_the_enemies_around_where_it_lands_and_can_be_dodged() {
         let mut sim =
             field(&armies("catapult = 1\nworker = 3").replace("fog = true", "fog = false"), &[(10, 10), (55, 25)]);
         let crew = [5, 6, 7].map(UnitId).into_iter().collect();
-        let send = |to| Command::Move(March::new(Clone::clone(&crew), to));
+        let send = |to| Command::Move(MoveArgs::new(Clone::clone(&crew), to));
         step(&mut sim, [input(1, &send(Vec2::from_ints(30, 10)))]);
         wait(&mut sim, 240);
         step(&mut sim, [input(0, &Command::Attack(at(0, 5)))]);
@@ -81,7 +81,7 @@ fn only_some_weapons_reach_a_flyer() {
 #[test]
 fn a_tower_shoots_and_soldiers_go_for_it_before_a_house() {
     let mut sim = field(&starting_with("tower = 1\nhouse = 1\nknight = 2"), &[(10, 10), (40, 10)]);
-    let knights = |ids: [u32; 2], x| March::new(ids.map(UnitId).into_iter().collect(), Vec2::from_ints(x, 10));
+    let knights = |ids: [u32; 2], x| MoveArgs::new(ids.map(UnitId).into_iter().collect(), Vec2::from_ints(x, 10));
     step(&mut sim, [input(1, &Command::Move(knights([6, 7], 63)))]);
     wait(&mut sim, 100);
     step(&mut sim, [input(0, &Command::AttackMove(knights([2, 3], 40)))]);

@@ -3,7 +3,7 @@
 use phalanx_lockstep::Game;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Cell;
-use phalanx_skirmish::{Command, March, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -23,7 +23,7 @@ fn is_at(sim: &SkirmishSim, id: u32, point: Vec2) -> bool {
 
 #[test]
 fn a_move_ignores_enemies() {
-    let mut sim = past_a_sentry(Command::Move(March::new(unit(0), FAR_SIDE)));
+    let mut sim = past_a_sentry(Command::Move(MoveArgs::new(unit(0), FAR_SIDE)));
     wait(&mut sim, 260);
     assert!(is_at(&sim, 0, FAR_SIDE));
     assert_eq!([health(&sim, 0), health(&sim, 1)], [100, 100]);
@@ -31,9 +31,9 @@ fn a_move_ignores_enemies() {
 
 #[test]
 fn an_attack_move_fights_and_goes_on() {
-    let mut sim = past_a_sentry(Command::AttackMove(March::new(unit(0), FAR_SIDE)));
+    let mut sim = past_a_sentry(Command::AttackMove(MoveArgs::new(unit(0), FAR_SIDE)));
     // A sentry that is told again and again to walk to where it stands never strikes back.
-    let stay = Command::Move(March::new(unit(1), place(&sim, 1) + Vec2::from_ints(0, 1)));
+    let stay = Command::Move(MoveArgs::new(unit(1), place(&sim, 1) + Vec2::from_ints(0, 1)));
     for _ in 0..300 {
         if health(&sim, 1) > 0 {
             let inputs = Vec::from_iter((health(&sim, 1) == 50).then(|| input(1, &stay)));
@@ -49,7 +49,7 @@ fn an_attack_move_fights_and_goes_on() {
 fn an_attack_goes_for_its_target_alone() {
     let mut sim = soldiers(&[(5, 10), (25, 13), (50, 10)]);
     let attack = Command::Attack(at(0, 2));
-    let flee = Command::Move(March::new(unit(2), Vec2::from_ints(58, 4)));
+    let flee = Command::Move(MoveArgs::new(unit(2), Vec2::from_ints(58, 4)));
     step(&mut sim, [input(0, &attack), input(1, &Command::Hold { units: unit(1) }), input(2, &flee)]);
     wait(&mut sim, 320);
     assert!(health(&sim, 1) == 100 && health(&sim, 2) < 100);
@@ -60,7 +60,7 @@ fn an_attack_goes_for_its_target_alone() {
 fn stop_drops_present_and_queued_orders() {
     let mut sim = soldiers(&[(5, 10), (60, 30)]);
     let later = go(0, 5, 25).with_queued(true);
-    step(&mut sim, [March::new(unit(0), FAR_SIDE), later].map(|march| input(0, &Command::Move(march))));
+    step(&mut sim, [MoveArgs::new(unit(0), FAR_SIDE), later].map(|march| input(0, &Command::Move(march))));
     wait(&mut sim, 40);
     step(&mut sim, [input(0, &Command::Stop { units: unit(0) })]);
     let stopped = place(&sim, 0);
@@ -92,7 +92,7 @@ fn a_patrol_comes_back_and_a_follower_keeps_up() {
     let rules = LONE_SOLDIERS.replace("soldier = 1", "soldier = 2");
     let mut sim = Skirmish::default().create(&on_a_field(&rules, &[(5, 10), (60, 30)], 600)).unwrap();
     let follow = Command::Follow(at(1, 0));
-    step(&mut sim, [input(0, &Command::Patrol(March::new(unit(0), Vec2::from_ints(25, 10)))), input(0, &follow)]);
+    step(&mut sim, [input(0, &Command::Patrol(MoveArgs::new(unit(0), Vec2::from_ints(25, 10)))), input(0, &follow)]);
     for is_there in [|x: i32| x >= 24, |x| x <= 6, |x| x >= 24] {
         let arrives = (0..180).any(|_| {
             wait(&mut sim, 1);

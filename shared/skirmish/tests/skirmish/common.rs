@@ -6,7 +6,7 @@ use phalanx_maps::Map;
 use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Grid};
 use phalanx_sim::{Observer, Position, Selection, UnitId, UnitView, Units};
-use phalanx_skirmish::{Aim, Command, Health, March, Rules, Skirmish, SkirmishSim, UnitDetail};
+use phalanx_skirmish::{Command, Health, MoveArgs, Rules, Skirmish, SkirmishSim, TargetArgs, UnitDetail};
 
 /// Rules in which each player has one soldier, who dies of ten blows. There is no fog.
 pub(crate) const LONE_SOLDIERS: &str = "fog = false
@@ -114,10 +114,10 @@ pub(crate) fn own<'a>(sim: &'a SkirmishSim, player: u8, kind: &str) -> Vec<UnitV
     units.filter(|unit| unit.owner == Some(PlayerId(player)) && unit.kind == kind).collect()
 }
 
-pub(crate) fn go(id: u32, x: i32, y: i32) -> March {
-    March::new(unit(id), Vec2::from_ints(x, y))
+pub(crate) fn go(id: u32, x: i32, y: i32) -> MoveArgs {
+    MoveArgs::new(unit(id), Vec2::from_ints(x, y))
 }
 
-pub(crate) fn at(id: u32, target: u32) -> Aim {
-    Aim::new(unit(id), UnitId(target))
+pub(crate) fn at(id: u32, target: u32) -> TargetArgs {
+    TargetArgs::new(unit(id), UnitId(target))
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use phalanx_lockstep::{Ending, Game, MatchOptions, MatchSetup, Simulation, StateDump, StateHash, codec};
 use phalanx_maps::{Deposit, Map};
 use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Grid, Link, LinkKind, Rect, Terrain};
+use phalanx_nav::{Cell, Grid, LinkKind, OffMeshLink, Rect, Terrain};
 use phalanx_sim::{Observer, UnitId, Units, sync_test};
-use phalanx_skirmish::{Command, March, Rules, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -72,8 +72,9 @@ fn in_mid_battle() -> (MatchSetup, SkirmishSim) {
     let map = map.with_deposits(vec![Deposit::new(Cell::new(2, 2))]).unwrap();
     let setup = Skirmish::default().setup_with(&map, &rules, &MatchOptions::default()).unwrap();
     let mut sim = Skirmish::default().create(&setup).unwrap();
-    let charge =
-        |ids: [u32; 3]| Command::AttackMove(March::new(ids.map(UnitId).into_iter().collect(), Vec2::from_ints(21, 6)));
+    let charge = |ids: [u32; 3]| {
+        Command::AttackMove(MoveArgs::new(ids.map(UnitId).into_iter().collect(), Vec2::from_ints(21, 6)))
+    };
     step(&mut sim, [input(0, &charge([1, 2, 3])), input(1, &charge([7, 8, 9])), input(0, &Command::Gather(at(4, 12)))]);
     while sim.world().units().len() == 13 || sim.view(Observer::All).missiles.is_empty() {
         step(&mut sim, []);
@@ -96,7 +97,7 @@ fn at_a_gap() -> (MatchSetup, SkirmishSim) {
     let setup = MatchSetup { map, ..on_a_field(&rules, &[(6, 8), (30, 1)], 200) };
     let mut sim = Skirmish::default().create(&setup).unwrap();
     let calm = sim.dump();
-    step(&mut sim, [input(0, &Command::Move(March::new((0..12).map(UnitId).collect(), Vec2::from_ints(20, 13))))]);
+    step(&mut sim, [input(0, &Command::Move(MoveArgs::new((0..12).map(UnitId).collect(), Vec2::from_ints(20, 13))))]);
     while !["jams", "signals"].iter().all(|&part| differing_parts(&calm, &sim.dump()).contains(part)) {
         assert!(sim.outcome().is_none(), "no queue and signal at once: {:?}", sim.dump().resources);
         step(&mut sim, []);
@@ -111,12 +112,12 @@ fn at_a_tunnel() -> (MatchSetup, SkirmishSim) {
         [units.scout]\nradius = 0.4\nspeed = 1\nhealth = 1\nsight = 4\npaths = 'scout'\n";
     let units = LONE_SOLDIERS.replace("fog = false", "").replace("soldier = 1", "soldier = 1\ncart = 1\nscout = 1");
     let rules = format!("scouting = true\ntrails = {{ passes = 1, fade_seconds = 60 }}\n{units}\n{kinds}");
-    let tunnel = Link::new("t", LinkKind::Teleporter, Vec2::from_ints(7, 8), Vec2::from_ints(20, 8));
+    let tunnel = OffMeshLink::new("t", LinkKind::Teleporter, Vec2::from_ints(7, 8), Vec2::from_ints(20, 8));
     let map = Map::new("tunnel", Grid::new(32, 16).unwrap(), vec![Cell::new(3, 8), Cell::new(30, 1)]).unwrap();
     let map = map.with_links(vec![tunnel]).unwrap().to_bytes();
     let setup = MatchSetup { map, ..on_a_field(&rules, &[(3, 8), (30, 1)], 200) };
     let mut sim = Skirmish::default().create(&setup).unwrap();
-    step(&mut sim, [input(0, &Command::Move(March::new((0..3).map(UnitId).collect(), Vec2::from_ints(22, 10))))]);
+    step(&mut sim, [input(0, &Command::Move(MoveArgs::new((0..3).map(UnitId).collect(), Vec2::from_ints(22, 10))))]);
     while !sim.view(Observer::All).units.iter().any(|unit| unit.away) {
         assert!(sim.outcome().is_none(), "nobody took the link");
         step(&mut sim, []);

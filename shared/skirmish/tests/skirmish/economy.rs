@@ -6,7 +6,7 @@ use phalanx_maps::{Deposit, Map};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
 use phalanx_sim::{Navigation, Observer, UnitId};
-use phalanx_skirmish::{Aim, Command, Doing, PlayerDetail, Rules, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, PlayerDetail, Rules, Skirmish, SkirmishSim, TargetArgs, UnitStatus};
 
 use crate::common::*;
 
@@ -67,7 +67,7 @@ fn a_worker_gives_up_a_deposit_that_it_cannot_reach() {
     let mut sim = village(&usual());
     step(&mut sim, [input(0, &Command::Gather(at(1, DEPOSITS[2])))]);
     wait(&mut sim, 600);
-    assert_eq!((own(&sim, 0, "worker")[0].detail.doing, account(&sim).gathered), (Some(Doing::Idle), 0));
+    assert_eq!((own(&sim, 0, "worker")[0].detail.doing, account(&sim).gathered), (Some(UnitStatus::Idle), 0));
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn a_site_is_paid_for_and_blocks_at_once_and_two_workers_build_it_twice_as_fast(
         step(&mut sim, [input(0, &build(1, "house", 15, 16))]);
         let site = own(&sim, 0, "house").remove(0);
         assert_eq!((site.health, account(&sim).gold, is_blocked(&sim, 15, 16)), (Some((40, 400)), 920, true));
-        let help = Command::Assist(Aim::new(unit(2), site.id));
+        let help = Command::Assist(TargetArgs::new(unit(2), site.id));
         step(&mut sim, Vec::from_iter((workers == 2).then(|| input(0, &help))));
         let finishes = |_: &u32| {
             wait(&mut sim, 1);
@@ -219,7 +219,7 @@ fn a_worker_that_is_rallied_to_a_deposit_in_the_fog_learns_of_it_only_there() {
     step(&mut sim, [input(0, &rally), input(0, &train("worker"))]);
     wait(&mut sim, 185);
     let detail = own(&sim, 0, "worker").remove(2).detail;
-    assert_eq!((detail.doing, detail.target), (Some(Doing::Gathering), None));
+    assert_eq!((detail.doing, detail.target), (Some(UnitStatus::Gathering), None));
     wait(&mut sim, 135);
     assert_eq!(account(&sim).gathered, 10);
 }

@@ -3,7 +3,7 @@
 use phalanx_lockstep::{Game, MatchSetup, PlayerId, TeamId};
 use phalanx_nav::Cell;
 use phalanx_sim::{EventCursor, Landmarks, Observer};
-use phalanx_skirmish::{Command, Doing, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, Skirmish, SkirmishSim, UnitStatus};
 
 use crate::common::*;
 
@@ -72,7 +72,7 @@ fn a_chase_ends_where_the_target_slips_into_the_fog() {
     step(&mut sim, [input(0, &Command::Attack(at(1, 2))), input(0, &home), flee(2), flee(3)]);
     wait(&mut sim, 240);
     assert!(Cell::of(place(&sim, 1)).steps_to(Cell::new(5, 25)) <= 1);
-    assert_eq!(own(&sim, 0, "soldier")[0].detail.doing, Some(Doing::Idle));
+    assert_eq!(own(&sim, 0, "soldier")[0].detail.doing, Some(UnitStatus::Idle));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use phalanx_lockstep::{Action, Input, PlayerId, Simulation, Turn, codec};
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{Selection, UnitId};
-use phalanx_skirmish::{Aim, Command, March, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, SkirmishSim, TargetArgs};
 
 use crate::common::*;
 
@@ -13,7 +13,7 @@ const MIDDLE: Vec2 = Vec2::from_ints(30, 15);
 fn under_way() -> SkirmishSim {
     let mut sim = soldiers(&[(5, 5), (60, 30), (5, 30)]);
     let resign = Input { player: PlayerId(2), action: Action::Resign };
-    step(&mut sim, [input(0, &Command::Move(March::new(unit(0), MIDDLE))), resign]);
+    step(&mut sim, [input(0, &Command::Move(MoveArgs::new(unit(0), MIDDLE))), resign]);
     sim
 }
 
@@ -23,10 +23,10 @@ fn raw(bytes: &[u8]) -> Input {
 
 #[test]
 fn each_is_refused_with_its_reason_and_changes_nothing() {
-    let attack = |units, target| Command::Attack(Aim::new(units, UnitId(target)));
+    let attack = |units, target| Command::Attack(TargetArgs::new(units, UnitId(target)));
     let stop = codec::encode(&Command::Stop { units: unit(0) });
     let cases = [
-        (input(0, &Command::Move(March::new(unit(1), MIDDLE))), "unit 1 is not yours"),
+        (input(0, &Command::Move(MoveArgs::new(unit(1), MIDDLE))), "unit 1 is not yours"),
         (input(0, &Command::Stop { units: [0, 1].map(UnitId).into_iter().collect() }), "unit 1 is not yours"),
         (input(0, &Command::Hold { units: unit(1) }), "unit 1 is not yours"),
         (input(0, &attack(unit(1), 1)), "unit 1 is not yours"),
@@ -34,8 +34,8 @@ fn each_is_refused_with_its_reason_and_changes_nothing() {
         (input(0, &Command::Hold { units: Selection::default() }), "none of the selected units is alive"),
         (input(0, &Command::Stop { units: (0..300_000).map(UnitId).collect() }), "at most 250000 units"),
         (input(0, &Command::Move(go(0, 65, 3))), "is outside the map"),
-        (input(0, &Command::AttackMove(March::new(unit(0), Vec2::from_ints(3, -1)))), "is outside the map"),
-        (input(0, &Command::Patrol(March::new(unit(0), Vec2::from_ints(-32768, 32767)))), "is outside the map"),
+        (input(0, &Command::AttackMove(MoveArgs::new(unit(0), Vec2::from_ints(3, -1)))), "is outside the map"),
+        (input(0, &Command::Patrol(MoveArgs::new(unit(0), Vec2::from_ints(-32768, 32767)))), "is outside the map"),
         (input(0, &Command::Move(go(0, 9, 9).with_formation("v\n"))), "there is no formation `v`"),
         (input(0, &Command::Follow(at(0, 1))), "unit 1 is not on your team"),
         (input(0, &Command::Gather(at(0, 1))), "unit 1 is not a deposit"),
@@ -68,7 +68,7 @@ fn each_is_refused_with_its_reason_and_changes_nothing() {
 fn a_refusal_leaves_the_rest_of_the_turn_alone() {
     let mut sim = under_way();
     let inputs = vec![
-        input(1, &Command::Move(March::new(unit(1), MIDDLE))),
+        input(1, &Command::Move(MoveArgs::new(unit(1), MIDDLE))),
         raw(&[99]),
         input(0, &Command::Stop { units: unit(0) }),
     ];
@@ -85,7 +85,7 @@ fn damaged_commands_and_extreme_facings_never_panic() {
     for _ in 0..500 {
         let facing = Some(Vec2::new(*rng.pick(&ends).unwrap(), *rng.pick(&ends).unwrap()));
         let formation = rng.pick(&["box", "line", "keep"]).map(|&name| name.to_owned());
-        let mut march = March::new(unit(0), MIDDLE);
+        let mut march = MoveArgs::new(unit(0), MIDDLE);
         (march.formation, march.facing) = (formation, facing);
         let mut bytes = codec::encode(&Command::Move(march));
         let place = rng.below(bytes.len() as u32) as usize;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use phalanx_lockstep::{Game, MatchOptions, MatchSetup, Simulation, codec};
 use phalanx_maps::Map;
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
-use phalanx_skirmish::{Command, March, Rules, Skirmish};
+use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish};
 
 use crate::common::*;
 
@@ -95,7 +95,7 @@ fn a_units_class_decides_what_it_crosses() {
         let rules = format!("{LONE_SOLDIERS}class = \"own\"\n[classes.own]\n{class}\n");
         let setup = MatchSetup { map: map.clone(), ..on_a_field(&rules, &[(8, 8), (60, 28)], 600) };
         let mut sim = Skirmish::default().create(&setup).unwrap();
-        step(&mut sim, [input(0, &Command::Move(March::new(unit(0), Cell::new(40, 8).centre())))]);
+        step(&mut sim, [input(0, &Command::Move(MoveArgs::new(unit(0), Cell::new(40, 8).centre())))]);
         wait(&mut sim, 300);
         assert_eq!(Cell::of(place(&sim, 0)), Cell::new(reached, 8), "{class}");
     }

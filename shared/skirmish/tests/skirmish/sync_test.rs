@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Simulation, Tick, Turn};
 use phalanx_nav::{Grid, MoveClass, Navigator};
-use phalanx_sim::{Blueprint, Clock, Logic, Phase, Sim, StateError, SyncError, Units, Workers, sync_test};
+use phalanx_sim::{Blueprint, Clock, ComputePool, Logic, Phase, Sim, StateError, SyncError, Units, sync_test};
 use serde::Serialize;
 
 use crate::common::*;
@@ -102,11 +102,11 @@ impl Game for Payroll {
     }
 
     fn create(&self, setup: &MatchSetup) -> Result<Self::Sim, GameError> {
-        Sim::new(*self, setup, navigator(), Workers::default())
+        Sim::new(*self, setup, navigator(), ComputePool::default())
     }
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError> {
-        Sim::restore(*self, setup, navigator(), Workers::default(), snapshot)
+        Sim::restore(*self, setup, navigator(), ComputePool::default(), snapshot)
     }
 
     fn strategies(&self) -> &[&str] {

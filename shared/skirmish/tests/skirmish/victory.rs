@@ -2,7 +2,7 @@
 
 use phalanx_lockstep::{Action, Ending, Game, Input, MatchSetup, Outcome, PlayerId, Simulation, TeamId, Tick};
 use phalanx_math::Vec2;
-use phalanx_skirmish::{Command, March, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -14,7 +14,7 @@ fn outcome(ending: Ending, winners: &[u8], scores: &[u64]) -> Option<Outcome> {
 fn ambush(starts: &[(i32, i32)]) -> SkirmishSim {
     let rules = LONE_SOLDIERS.replace("range = 0.5", "range = 15");
     let mut sim = Skirmish::default().create(&on_a_field(&rules, starts, 300)).unwrap();
-    step(&mut sim, [input(1, &Command::Move(March::new(unit(1), Vec2::from_ints(12, 12))))]);
+    step(&mut sim, [input(1, &Command::Move(MoveArgs::new(unit(1), Vec2::from_ints(12, 12))))]);
     wait(&mut sim, 300);
     sim
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use phalanx_lockstep::{Game, PlayerId, Simulation, Tick, codec};
 use phalanx_math::Vec2;
 use phalanx_sim::{EventCursor, Happening, Observer, UnitId};
-use phalanx_skirmish::{Command, Event, March, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, Event, MoveArgs, Skirmish, SkirmishSim};
 use serde_json::json;
 
 use crate::common::*;
@@ -121,7 +121,7 @@ fn json_shows_the_fogged_view_and_takes_points_as_it_gives_them() {
     );
     assert!(seen["units"].as_array().unwrap().iter().all(|unit| unit["owner"] != 1));
 
-    let expected = codec::encode(&Command::AttackMove(March::new(
+    let expected = codec::encode(&Command::AttackMove(MoveArgs::new(
         [1, 2].map(UnitId).into_iter().collect(),
         Vec2::from_ints(3, 4),
     )));

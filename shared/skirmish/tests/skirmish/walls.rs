@@ -5,7 +5,7 @@ use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
 use phalanx_sim::UnitId;
-use phalanx_skirmish::{Command, March, Rules, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -34,7 +34,7 @@ fn a_new_unit_comes_out_on_its_buildings_side() {
 #[test]
 fn a_unit_that_is_built_over_takes_the_long_way_out() {
     let mut sim = divided("hall = 1\nworker = 1\nsoldier = 1");
-    step(&mut sim, [input(0, &Command::Move(March::new(unit(1), Cell::new(16, 17).centre())))]);
+    step(&mut sim, [input(0, &Command::Move(MoveArgs::new(unit(1), Cell::new(16, 17).centre())))]);
     wait(&mut sim, 120);
     let site =
         |y| Command::Build { units: unit(2), kind: "barracks".into(), at: Cell::new(15, y).centre(), queued: true };

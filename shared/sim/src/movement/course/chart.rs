@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use phalanx_lockstep::{TeamId, codec};
 use phalanx_nav::{Cell, Rect, Terrain};
 
-use crate::{Body, Fog, Navigation, Roster, Stored};
+use crate::{Body, CustomSnapshot, Fog, Navigation, Roster};
 
 /// The number of a cell's terrain, and whether a building stands on it.
 type Ground = (u8, bool);
@@ -96,7 +96,7 @@ impl Charts {
     }
 }
 
-impl Stored for Charts {
+impl CustomSnapshot for Charts {
     type Resource = Self;
     type Saved = Vec<Vec<(Cell, Ground)>>;
 

@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Guidance, RouteId};
+use phalanx_nav::{Cell, RouteId, RouteSample};
 use serde::Serialize;
 
 use super::{Lead, spline};
@@ -145,12 +145,12 @@ fn corners_of(route: RouteId, from: Vec2, navigation: &mut Navigation) -> (Vec<V
     let (mut corners, mut at, mut rest) = (vec![from], from, Fx::ZERO);
     while corners.len() < HORIZON.1 && at.is_within(HORIZON.0, from) {
         match navigation.guide(route, at) {
-            Guidance::Go { target, remaining, .. } if target != at => {
+            RouteSample::Go { target, remaining, .. } if target != at => {
                 let is_end = navigation.goal(route).is_some_and(|goal| goal.point == target);
                 (at, rest) = (target, if is_end { Fx::ZERO } else { (remaining - at.distance(target)).max(Fx::ZERO) });
                 corners.push(target);
             }
-            Guidance::NotReady => {
+            RouteSample::NotReady => {
                 navigation.navigator_mut().want(route, at);
                 break;
             }

@@ -12,12 +12,12 @@ use bevy_ecs::system::SystemParam;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, codec};
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Scout, Shortcut};
+use phalanx_nav::{Cell, ResolvedLinkEdge, Scout};
 use serde::Serialize;
 
 pub(super) use self::chart::Charts;
 use self::line::{Line, Walker};
-pub(super) use self::scouting::Outlook;
+pub(super) use self::scouting::ScoutStatus;
 use self::scouting::{Knowledge, Scouting};
 use super::group::Groups;
 use super::group_id::GroupId;
@@ -25,7 +25,7 @@ use super::links::may_use;
 use super::outcome::Notebook;
 use super::task::{THINK_TICKS, Task};
 use crate::{
-    Body, Clock, Fog, Motion, Navigation, Owner, Pathing, Position, Roster, Stored, UnitId, UnitIndex, Vehicle,
+    Body, Clock, CustomSnapshot, Fog, Motion, Navigation, Owner, Pathing, Position, Roster, UnitId, UnitIndex, Vehicle,
 };
 
 /// The steps that new lines may take in a tick, and that scouts may.
@@ -73,7 +73,7 @@ impl Courses {
         self.line(unit).filter(|line| line.end == end)
     }
 
-    pub(super) fn outlook(&self, unit: UnitId, group: GroupId) -> Option<Outlook> {
+    pub(super) fn outlook(&self, unit: UnitId, group: GroupId) -> Option<ScoutStatus> {
         self.plans.scouts.get(&unit).filter(|scout| scout.group == group).map(|scout| scout.outlook)
     }
 
@@ -170,8 +170,8 @@ pub(super) fn scout(
             steps = steps.saturating_sub(scout.learn(cells, body.size(), &belief));
         }
         let is_settled = |scout: &Scouting| match scout.outlook {
-            Outlook::Go { lead, .. } => !unit.at.is_within(Fx::ONE, lead.target),
-            outlook => !matches!(outlook, Outlook::Searching),
+            ScoutStatus::Go { lead, .. } => !unit.at.is_within(Fx::ONE, lead.target),
+            outlook => !matches!(outlook, ScoutStatus::Searching),
         };
         // Just before it thinks.
         let is_due = clock.is_turn_of(unit.id.0.wrapping_add(1), THINK_TICKS);
@@ -182,7 +182,7 @@ pub(super) fn scout(
         let mut knowledge =
             Knowledge { at: unit.at, body, belief, sees: &sees, shortcuts: Vec::new(), navigation: &navigation };
         if !body.is_airborne() {
-            let is_known = |it: &Shortcut| {
+            let is_known = |it: &ResolvedLinkEdge| {
                 let link = &navigation.links()[usize::from(it.hop.link)];
                 fog.has_explored(team, it.from) && navigation.is_link_open(it.hop.link) && may_use(link, owner, &roster)
             };
@@ -216,7 +216,7 @@ fn ration(scouts: &mut BTreeMap<UnitId, Scouting>, travellers: &Travellers) -> V
     all
 }
 
-impl Stored for Courses {
+impl CustomSnapshot for Courses {
     type Resource = Self;
     type Saved = Plans;
 

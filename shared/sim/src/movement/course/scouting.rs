@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::codec;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{self as nav, Cell, Hop, Rect, Scout, Shortcut, Size};
+use phalanx_nav::{self as nav, Cell, LinkEdge, Rect, ResolvedLinkEdge, Scout, Size};
 use serde::Serialize;
 
 use super::Lead;
@@ -17,13 +17,13 @@ const GOAL_RINGS: i32 = 24;
 
 /// What a scout makes of its way.
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
-pub(in crate::movement) enum Outlook {
+pub(in crate::movement) enum ScoutStatus {
     Searching,
     /// `end` is the goal, or the mouth of the `hop` once that is near.
     Go {
         lead: Lead,
         end: Vec2,
-        hop: Option<(Hop, Fx)>,
+        hop: Option<(LinkEdge, Fx)>,
     },
     NoWay,
     TooFar,
@@ -35,7 +35,7 @@ pub(super) struct Scouting {
     /// The goal that it began with. A followed unit moves on.
     asked: Vec2,
     pub search: Scout,
-    pub outlook: Outlook,
+    pub outlook: ScoutStatus,
 }
 
 /// All that a scout knows.
@@ -44,7 +44,7 @@ pub(super) struct Knowledge<'a, B> {
     pub body: &'a Body,
     pub belief: B,
     pub sees: &'a dyn Fn(Cell) -> bool,
-    pub shortcuts: Vec<Shortcut>,
+    pub shortcuts: Vec<ResolvedLinkEdge>,
     /// Only for what is in sight.
     pub navigation: &'a Navigation,
 }
@@ -73,7 +73,7 @@ impl<B: Fn(Cell) -> u8> Knowledge<'_, B> {
 
 impl Scouting {
     pub(super) fn new(group: GroupId, goal: Vec2, knowledge: &Knowledge<impl Fn(Cell) -> u8>) -> Self {
-        Self { group, asked: goal, search: knowledge.begin(goal), outlook: Outlook::Searching }
+        Self { group, asked: goal, search: knowledge.begin(goal), outlook: ScoutStatus::Searching }
     }
 
     /// Takes note of cells that may be other than it thought, and returns the steps spent.
@@ -95,15 +95,15 @@ impl Scouting {
         let Some(node) = knowledge.node_near(knowledge.at, 2) else { return };
         self.search.move_to(node);
         self.outlook = match self.search.plan(&knowledge.belief, steps) {
-            nav::Outlook::Way(cost) => self.aim(node, cost, knowledge),
-            nav::Outlook::NoWay => Outlook::NoWay,
-            nav::Outlook::TooFar => Outlook::TooFar,
-            nav::Outlook::Searching => Outlook::Searching,
+            nav::ScoutStatus::Way(cost) => self.aim(node, cost, knowledge),
+            nav::ScoutStatus::NoWay => ScoutStatus::NoWay,
+            nav::ScoutStatus::TooFar => ScoutStatus::TooFar,
+            nav::ScoutStatus::Searching => ScoutStatus::Searching,
         };
     }
 
     /// Aims at the farthest node of its way to which it sees a straight line.
-    fn aim(&self, node: Cell, cost: u64, knowledge: &Knowledge<impl Fn(Cell) -> u8>) -> Outlook {
+    fn aim(&self, node: Cell, cost: u64, knowledge: &Knowledge<impl Fn(Cell) -> u8>) -> ScoutStatus {
         let Knowledge { at, body, navigation, .. } = *knowledge;
         let (size, goal) = (body.size(), self.search.goal());
         let is_straight = |to: Vec2| navigation.can_walk(body.class(), at, to, body.radius() * Fx::ratio(7, 8));
@@ -119,7 +119,7 @@ impl Scouting {
             match hop {
                 Some(hop) if nodes.len() == 1 || is_straight(mouth) => {
                     let lead = Lead { target: mouth, remaining: at.distance(mouth) };
-                    return Outlook::Go {
+                    return ScoutStatus::Go {
                         lead,
                         end: mouth,
                         hop: Some((hop, (remaining - lead.remaining).max(Fx::ZERO))),
@@ -131,7 +131,7 @@ impl Scouting {
         }
         let target = nodes.iter().skip(2).rev().map(|&node| place(node)).find(|&target| is_straight(target));
         let target = target.unwrap_or(place(*nodes.get(1).unwrap_or(&node)));
-        Outlook::Go {
+        ScoutStatus::Go {
             lead: Lead { target, remaining: if target == end { at.distance(end) } else { remaining } },
             end,
             hop: None,
@@ -148,9 +148,9 @@ impl Scouting {
     }
 
     pub(super) fn is_sound(&self, navigation: &Navigation) -> bool {
-        let is_known = |hop: Hop| usize::from(hop.link) < navigation.links().len();
+        let is_known = |hop: LinkEdge| usize::from(hop.link) < navigation.links().len();
         let has_sound_outlook = match self.outlook {
-            Outlook::Go { lead, end, hop } => {
+            ScoutStatus::Go { lead, end, hop } => {
                 [lead.target, end].into_iter().all(|point| navigation.contains(point))
                     && lead.remaining >= Fx::ZERO
                     && hop.is_none_or(|(hop, rest)| is_known(hop) && rest >= Fx::ZERO)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::Resource;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Hop, Link};
+use phalanx_nav::{LinkEdge, OffMeshLink};
 
 use crate::UnitId;
 use crate::movement::step::Step;
@@ -44,7 +44,7 @@ pub(in crate::movement) struct Deck {
 }
 
 impl Deck {
-    pub(in crate::movement) fn of(link: &Link, hop: Hop) -> Self {
+    pub(in crate::movement) fn of(link: &OffMeshLink, hop: LinkEdge) -> Self {
         let [start, end] = link.ends(hop);
         let (axis, length) = (end - start).direction_and_length();
         Self { start, axis, length, half_width: link.width / 2 }

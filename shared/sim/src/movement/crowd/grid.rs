@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use phalanx_math::{Fx, Vec2};
 
-use super::Packed;
+use super::Compressed;
 use crate::Level;
 
 const BUCKETS_PER_DISC: usize = 3;
@@ -27,9 +27,9 @@ pub(in crate::movement) struct Census {
 }
 
 impl Census {
-    pub(in crate::movement) fn of(discs: &[Packed]) -> Self {
+    pub(in crate::movement) fn of(discs: &[Compressed]) -> Self {
         let mut census = Self::default();
-        for alike in discs.chunk_by(Packed::is_sized_like) {
+        for alike in discs.chunk_by(Compressed::is_sized_like) {
             let (tier, first) = (alike[0].tier(), &alike[0]);
             census.counts[tier] += alike.len() as i32;
             census.reaches[tier] = census.reaches[tier].max(first.reach());
@@ -95,7 +95,7 @@ impl Grid {
     }
 
     #[inline]
-    pub(super) fn bucket_of(&self, disc: &Packed) -> u32 {
+    pub(super) fn bucket_of(&self, disc: &Compressed) -> u32 {
         let (tier, at) = (&self.tiers[disc.tier()], disc.at());
         tier.base.wrapping_add(tier.number(at.x.to_bits(), at.y.to_bits()) & tier.size.wrapping_sub(1))
     }
@@ -123,7 +123,7 @@ impl Grid {
     }
 
     /// How many discs share a disc's bucket.
-    pub(super) fn crowding(&self, disc: &Packed) -> i32 {
+    pub(super) fn crowding(&self, disc: &Compressed) -> i32 {
         let bucket = self.bucket_of(disc) as usize;
         self.starts[bucket + 1] - self.starts[bucket]
     }

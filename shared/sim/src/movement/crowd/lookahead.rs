@@ -10,7 +10,7 @@ use super::disc::slow_for;
 use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, choose, each, fraction, numbers, times, when};
 use super::near::{Near, Search};
 use super::packed::Discs;
-use super::{Crowd, Packed, Report, Stance};
+use super::{Compressed, Crowd, Report, Stance};
 use crate::Level;
 use crate::movement::step::{CELL, Step, cells, units};
 
@@ -124,7 +124,7 @@ impl Lookout {
         }
         let is_slow = me.step().along(way) < me.stride() / 2;
         let detail = crowd.detail(slot);
-        let has_room = front < FRONT || navigator.room(detail.class, Cell::of(me.at())) >= SIDESTEP_ROOM;
+        let has_room = front < FRONT || navigator.clearance(detail.class, Cell::of(me.at())) >= SIDESTEP_ROOM;
         let opposed = if is_slow && has_room && me.remaining() > ALMOST_THERE { front as u8 } else { 0 };
         let is_free = |direction: Step| {
             let probe = me.at() + direction.scaled(CELL / 2).to_vec();
@@ -215,7 +215,7 @@ impl Lookout {
 
 /// How much it is worth to avoid each neighbour.
 #[inline(always)]
-fn weight<S: Simd>(me: &Packed, others: &Discs<S>, along: Ints<S>, friends: Mask<S>) -> Ints<S> {
+fn weight<S: Simd>(me: &Compressed, others: &Discs<S>, along: Ints<S>, friends: Mask<S>) -> Ints<S> {
     let walks = others.are(Stance::Walking);
     let in_the_way = choose(friends & !others.are(Stance::Planted), choose(walks, ONCOMING, RESTING), IMMOVABLE);
     // Those who go our way are followed, unless they are much slower by nature.

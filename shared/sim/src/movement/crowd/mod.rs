@@ -28,23 +28,23 @@ pub(super) use self::grid::Census;
 use self::grid::Grid;
 use self::lanes::LANES;
 pub(super) use self::lookahead::{MAX_SWERVE, turn};
-pub(super) use self::packed::Packed;
+pub(super) use self::packed::Compressed;
 pub(super) use self::report::{MAX_PRESSURE, Report, SQUEEZED};
 use self::solver::Solver;
 pub(super) use self::walls::is_walled;
 use super::step::{Step, cells};
 use crate::workers::BATCH_UNITS;
-use crate::{Level, UnitId, Workers};
+use crate::{ComputePool, Level, UnitId};
 
 /// Finds the units near a place. It is rebuilt in every step, and holds in [`Phase::Resolve`](crate::Phase::Resolve).
 #[derive(Resource, Debug, Default)]
 pub struct Crowd {
     /// By row.
-    unsorted: Vec<Packed>,
+    unsorted: Vec<Compressed>,
     details: Vec<Detail>,
     slots: Vec<u32>,
     /// By slot. Sleepers of no size fill up the last block.
-    discs: Vec<Packed>,
+    discs: Vec<Compressed>,
     /// What searches read of each disc, with room to load a whole set of lanes at the last.
     spots: Vec<i32>,
     flows: Vec<i32>,
@@ -90,14 +90,19 @@ impl Crowd {
     }
 
     /// Room for this tick's discs, by row.
-    pub(super) fn begin(&mut self, count: usize) -> (&mut [Packed], &mut [Detail]) {
-        self.unsorted.resize(count, Packed::default());
+    pub(super) fn begin(&mut self, count: usize) -> (&mut [Compressed], &mut [Detail]) {
+        self.unsorted.resize(count, Compressed::default());
         self.details.resize(count, Detail::NONE);
         (&mut self.unsorted, &mut self.details)
     }
 
     /// Works out every disc's step.
-    pub(super) fn solve(&mut self, census: Census, (navigator, fixtures): (&Navigator, &Fixtures), workers: &Workers) {
+    pub(super) fn solve(
+        &mut self,
+        census: Census,
+        (navigator, fixtures): (&Navigator, &Fixtures),
+        workers: &ComputePool,
+    ) {
         const RUN: usize = 2 * BATCH_UNITS;
         let count = self.unsorted.len();
         self.slots.resize(count, 0);
@@ -105,7 +110,7 @@ impl Crowd {
         self.spots.resize(count + LANES, 0);
         self.flows.resize(count + LANES, 0);
         self.discs.truncate(count);
-        self.discs.resize(count.next_multiple_of(LANES), Packed::default());
+        self.discs.resize(count.next_multiple_of(LANES), Compressed::default());
 
         self.grid.prepare(census, navigator.bounds().width as u32, navigator.bounds().height as u32);
         let (grid, unsorted) = (&self.grid, &self.unsorted);

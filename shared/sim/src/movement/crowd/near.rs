@@ -27,7 +27,7 @@ pub(super) struct Search<S: Simd> {
     pub level: Ints<S>,
     pub at: Vectors<S>,
     pub range: Ints<S>,
-    /// Leaves out those who [flow](super::Packed::flow) in about this direction.
+    /// Leaves out those who [flow](super::Compressed::flow) in about this direction.
     pub unless_along: Option<Steps<S>>,
 }
 

@@ -30,9 +30,9 @@ const ID_BITS: u32 = 20;
 /// A [`Disc`]: x, y, step, way, radius and stride, group, rank, and everything small.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
-pub(in crate::movement) struct Packed(Words);
+pub(in crate::movement) struct Compressed(Words);
 
-impl Packed {
+impl Compressed {
     #[inline]
     pub(in crate::movement) fn new(id: UnitId, disc: Disc) -> Self {
         let flag = |is_set: bool, bit: i32| if is_set { bit } else { 0 };
@@ -145,7 +145,7 @@ pub(super) struct Discs<S: Simd> {
 
 impl<S: Simd> Discs<S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, discs: [&Packed; LANES]) -> Self {
+    pub(super) fn new(simd: S, discs: [&Compressed; LANES]) -> Self {
         let [x, y, step, way] = columns(simd, discs, 0);
         let [sizes, group, rank, small] = columns(simd, discs, 4);
         Self {
@@ -162,7 +162,7 @@ impl<S: Simd> Discs<S> {
     }
 
     #[inline(always)]
-    pub(super) fn gather(simd: S, discs: &[Packed], slots: &Words) -> Self {
+    pub(super) fn gather(simd: S, discs: &[Compressed], slots: &Words) -> Self {
         let disc = |lane: usize| &discs[slots[lane] as u32 as usize];
         Self::new(simd, [disc(0), disc(1), disc(2), disc(3), disc(4), disc(5), disc(6), disc(7)])
     }
@@ -210,7 +210,7 @@ impl<S: Simd> Discs<S> {
 
 /// Four words of each disc, from the `first` on, turned from rows into columns.
 #[inline(always)]
-fn columns<S: Simd>(simd: S, discs: [&Packed; LANES], first: usize) -> [Ints<S>; 4] {
+fn columns<S: Simd>(simd: S, discs: [&Compressed; LANES], first: usize) -> [Ints<S>; 4] {
     let mut rows = [Ints::splat(simd, 0); 4];
     for (lane, row) in rows.iter_mut().enumerate() {
         let low = i32x4::from_slice(simd, &discs[lane].0[first..first + 4]);

@@ -9,7 +9,7 @@ use phalanx_nav::Navigator;
 use super::block::Batch;
 use super::lanes::{LANES, Words, vectorised};
 use super::{Crowd, Fixtures, Report};
-use crate::Workers;
+use crate::ComputePool;
 use crate::workers::BATCH_UNITS;
 
 const PASSES: usize = 2;
@@ -31,7 +31,7 @@ pub(super) struct Solver {
 }
 
 impl Solver {
-    pub(super) fn run(&mut self, crowd: &Crowd, (navigator, fixtures): (&Navigator, &Fixtures), workers: &Workers) {
+    pub(super) fn run(&mut self, crowd: &Crowd, (navigator, fixtures): (&Navigator, &Fixtures), workers: &ComputePool) {
         let (blocks, portable) = (crowd.discs.len() / LANES, workers.is_portable());
         for by_block in [&mut self.steps, &mut self.next, &mut self.reports] {
             by_block.resize(blocks, [0; LANES]);
@@ -61,7 +61,7 @@ impl Solver {
 
     /// Corrects the steps that would still bring two cores together. Standing still never does, so this ends, and
     /// bounds the overlap in any crowd. After the first round it looks only where a step has changed.
-    fn brake(&mut self, workers: &Workers) {
+    fn brake(&mut self, workers: &ComputePool) {
         let (mut suspects, portable) = (vec![u64::MAX; self.batches.len()], workers.is_portable());
         for round in 0.. {
             let count: u32 = suspects.iter().map(|blocks| blocks.count_ones()).sum();

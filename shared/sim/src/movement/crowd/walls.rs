@@ -6,7 +6,7 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Class, Navigator};
 
-use super::{Fixture, Packed};
+use super::{Compressed, Fixture};
 use crate::movement::step::{CELL, Step, cells, units};
 
 /// Walls see discs as this much smaller, so that one exactly as wide as a gap slips through.
@@ -29,7 +29,7 @@ pub(super) struct Wall {
     pub lane: u8,
 }
 
-/// Whether a wall may be within a disc's step, from the [room](Navigator::room) of its cell. Lengths are in the units of a step.
+/// Whether a wall may be within a disc's step, from the [room](Navigator::clearance) of its cell. Lengths are in the units of a step.
 #[inline]
 pub(in crate::movement) fn is_walled(room: u8, radius: i32, stride: i32) -> bool {
     (i32::from(room) - 1) * CELL < radius.wrapping_add(stride)
@@ -37,7 +37,7 @@ pub(in crate::movement) fn is_walled(room: u8, radius: i32, stride: i32) -> bool
 
 /// Adds a vehicle's rail, and a deck's railings. Returns whether the disc is on a deck, where no other wall counts.
 #[cold]
-pub(super) fn fix(fixture: &Fixture, disc: &Packed, lane: u8, walls: &mut Vec<Wall>) -> bool {
+pub(super) fn fix(fixture: &Fixture, disc: &Compressed, lane: u8, walls: &mut Vec<Wall>) -> bool {
     walls.extend(fixture.drive.map(|drive| Wall { normal: drive.heading, gap: RAIL, lane }));
     let railings = fixture.deck.iter().flat_map(|deck| deck.railings(disc.at(), cells(disc.radius())));
     walls.extend(railings.map(|(normal, gap)| Wall { normal: Step::of(normal), gap: units(gap) + PLAY, lane }));
@@ -45,7 +45,7 @@ pub(super) fn fix(fixture: &Fixture, disc: &Packed, lane: u8, walls: &mut Vec<Wa
 }
 
 /// Adds the walls that a disc can reach in one step. Returns false, and adds none, if it is buried.
-pub(super) fn find(navigator: &Navigator, class: Class, disc: &Packed, lane: u8, walls: &mut Vec<Wall>) -> bool {
+pub(super) fn find(navigator: &Navigator, class: Class, disc: &Compressed, lane: u8, walls: &mut Vec<Wall>) -> bool {
     let (before, is_open) = (walls.len(), navigator.is_open(class, Cell::of(disc.at())));
     if is_open {
         find_near(navigator, class, disc, lane, walls);
@@ -57,7 +57,7 @@ pub(super) fn find(navigator: &Navigator, class: Class, disc: &Packed, lane: u8,
     free
 }
 
-fn find_near(navigator: &Navigator, class: Class, disc: &Packed, lane: u8, walls: &mut Vec<Wall>) {
+fn find_near(navigator: &Navigator, class: Class, disc: &Compressed, lane: u8, walls: &mut Vec<Wall>) {
     let (at, range) = (disc.at(), cells(disc.radius() + disc.stride()));
     let (home, corner) = (Cell::of(at), Vec2::new(range, range));
     let (first, last) = (Cell::of(at - corner), Cell::of(at + corner));

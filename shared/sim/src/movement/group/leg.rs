@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Class, Hop, RouteId, Size, Toll};
+use phalanx_nav::{AreaPenalty, Class, LinkEdge, RouteId, Size};
 use serde::Serialize;
 
 use super::via::Via;
@@ -20,7 +20,7 @@ pub(in crate::movement) struct Leg {
     /// None until a member needs it.
     pub route: Option<RouteId>,
     /// For a detour: the places that it avoids, and how many detours led to it.
-    pub tolls: Vec<Toll>,
+    pub tolls: Vec<AreaPenalty>,
     pub depth: u8,
     pub detour: Option<Detour>,
     pub via: Option<Box<Via>>,
@@ -29,7 +29,7 @@ pub(in crate::movement) struct Leg {
 impl Leg {
     /// The hop that its route leads to, and the way that is left from there.
     #[inline]
-    pub(in crate::movement) fn hop(&self) -> Option<(Hop, Fx)> {
+    pub(in crate::movement) fn hop(&self) -> Option<(LinkEdge, Fx)> {
         self.via.as_ref()?.next
     }
 
@@ -43,7 +43,7 @@ impl Leg {
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
 pub(in crate::movement) struct Detour {
     pub leg: u16,
-    pub toll: Toll,
+    pub toll: AreaPenalty,
     pub found: Tick,
     pub is_taken: bool,
     /// Whether somebody took it because the passage was blocked, and not just slow.

@@ -8,8 +8,8 @@ mod via;
 use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
-use phalanx_math::{Area, Fx, Vec2};
-use phalanx_nav::{Guidance, Hop, Navigator, Priority, Request};
+use phalanx_math::{Fx, Vec2, WideFx};
+use phalanx_nav::{LinkEdge, Navigator, Priority, RouteRequest, RouteSample};
 use serde::Serialize;
 
 pub(super) use self::leg::{Detour, Leg};
@@ -60,7 +60,7 @@ pub(super) struct Group {
 
 impl Group {
     /// The leg for a body at a place, perhaps `after` a hop. It is added if there is none yet.
-    pub(super) fn leg_for(&mut self, navigator: &Navigator, body: &Body, at: Vec2, after: Option<Hop>) -> u16 {
+    pub(super) fn leg_for(&mut self, navigator: &Navigator, body: &Body, at: Vec2, after: Option<LinkEdge>) -> u16 {
         let (class, size) = (body.class(), body.size());
         let region = navigator.region(class, size, at);
         let has_links = !navigator.links().is_empty() && !body.is_airborne();
@@ -96,7 +96,7 @@ impl Group {
     pub(super) fn other_leg_for(&mut self, navigator: &mut Navigator, body: &Body, at: Vec2) -> u16 {
         let number = self.leg_for(navigator, body, at, None);
         let leg = &mut self.legs[usize::from(number)];
-        if let Some(route) = leg.route.take_if(|route| navigator.guide(*route, at) == Guidance::NoWay) {
+        if let Some(route) = leg.route.take_if(|route| navigator.guide(*route, at) == RouteSample::NoWay) {
             navigator.release(route);
         }
         number
@@ -113,7 +113,7 @@ impl Group {
             return via.ask(navigator.layer(leg.class, leg.size), *starts.first().unwrap_or(&leg.origin), self.goal);
         }
         let goal = leg.hop().map_or(self.goal, |(hop, _)| navigator.links()[usize::from(hop.link)].ends(hop)[0]);
-        let request = Request::new(leg.class, leg.size, goal).with_owner(self.owner.0).with_priority(priority);
+        let request = RouteRequest::new(leg.class, leg.size, goal).with_owner(self.owner.0).with_priority(priority);
         (leg.route, leg.goal) = (Some(navigator.request_avoiding(request, starts, &leg.tolls)), self.goal);
     }
 
@@ -158,7 +158,7 @@ pub(super) struct Groups {
 impl Groups {
     pub(super) fn add(&mut self, owner: PlayerId, order: Travel, goal: Vec2, bodies: &[Body]) -> GroupId {
         self.last_id += 1;
-        let covered = bodies.iter().fold(Area::ZERO, |sum, body| sum + body.radius().squared());
+        let covered = bodies.iter().fold(WideFx::ZERO, |sum, body| sum + body.radius().squared());
         self.all.push(Group {
             id: GroupId(self.last_id),
             owner,

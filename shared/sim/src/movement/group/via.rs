@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Choice, Hop, Layer, Navigator};
+use phalanx_nav::{Choice, Layer, LinkEdge, Navigator};
 use serde::Serialize;
 
 use crate::{Clock, Navigation};
@@ -15,9 +15,9 @@ const REVIEW_SECONDS: u32 = 2;
 #[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
 pub(in crate::movement) struct Via {
     /// The hop that its members came out of.
-    pub after: Option<Hop>,
+    pub after: Option<LinkEdge>,
     /// The hop to take, and the way that is left from its near end.
-    pub next: Option<(Hop, Fx)>,
+    pub next: Option<(LinkEdge, Fx)>,
     /// Whether `next` has been chosen.
     pub is_known: bool,
     /// The map's epoch and the tick of the last verdict.
@@ -26,7 +26,7 @@ pub(in crate::movement) struct Via {
 }
 
 impl Via {
-    pub(in crate::movement) fn after(after: Option<Hop>) -> Self {
+    pub(in crate::movement) fn after(after: Option<LinkEdge>) -> Self {
         Self { after, ..Self::default() }
     }
 

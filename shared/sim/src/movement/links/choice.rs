@@ -1,6 +1,6 @@
 //! Choosing each leg's next link, within a budget.
 
-use phalanx_nav::Verdict;
+use phalanx_nav::LinkSearchResult;
 
 use super::may_use;
 use crate::movement::group::{Group, Groups, Via};
@@ -45,8 +45,8 @@ pub(in crate::movement) fn choose(
             shortcuts.retain(|it| came_by.is_none_or(|hop| hop.link != it.hop.link));
             let next = match choice.work(navigator.layer(leg.class, leg.size), &shortcuts, &mut steps) {
                 None => continue,
-                Some(Verdict::Walk) => None,
-                Some(Verdict::Take(hop, rest)) => Some((hop, rest)),
+                Some(LinkSearchResult::Walk) => None,
+                Some(LinkSearchResult::Take(hop, rest)) => Some((hop, rest)),
             };
             if next.map(|next| next.0) != via.next.map(|next| next.0) {
                 leg.route.take().into_iter().for_each(|route| navigator.release(route));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::Hop;
+use phalanx_nav::LinkEdge;
 
 use super::may_use;
 use super::transit::{Passage, Transits, aside_in};
@@ -56,7 +56,7 @@ pub(in crate::movement) fn let_in(
         if link.kind.is_walked() {
             let can_pass = |other: &Passage| passable_by.is_some() && other.passable_by == passable_by;
             if inside.iter().any(|other| other.hop != hop && !can_pass(other)) {
-                let oncoming = Hop { backwards: !hop.backwards, ..hop };
+                let oncoming = LinkEdge { backwards: !hop.backwards, ..hop };
                 barred.extend((waited_ticks > FAIR_SECONDS * clock.rate()).then_some(oncoming));
                 continue;
             }

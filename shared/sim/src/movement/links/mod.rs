@@ -7,18 +7,18 @@ mod transit;
 
 use phalanx_lockstep::PlayerId;
 use phalanx_math::Fx;
-use phalanx_nav::Link;
+use phalanx_nav::OffMeshLink;
 
 pub(super) use self::choice::{Chosen, choose};
 pub(super) use self::entry::let_in;
 pub(super) use self::transit::{Transits, carry, lay_decks};
 use crate::Roster;
 
-pub(super) fn may_use(link: &Link, player: PlayerId, roster: &Roster) -> bool {
+pub(super) fn may_use(link: &OffMeshLink, player: PlayerId, roster: &Roster) -> bool {
     link.owner.is_none_or(|owner| !roster.are_enemies(PlayerId(owner), player))
 }
 
 /// How near to the middle of its mouth a unit enters a link.
-pub(super) fn reach_of(link: &Link) -> Fx {
+pub(super) fn reach_of(link: &OffMeshLink) -> Fx {
     (link.width / 2).max(Fx::ratio(3, 4))
 }

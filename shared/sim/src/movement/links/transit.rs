@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Angle, Fx, Vec2};
-use phalanx_nav::{Hop, Link, Navigator};
+use phalanx_nav::{LinkEdge, Navigator, OffMeshLink};
 use serde::Serialize;
 
 use super::reach_of;
@@ -27,7 +27,7 @@ pub(in crate::movement) struct Transits(pub(super) BTreeMap<UnitId, Passage>);
 
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
 pub(super) struct Passage {
-    pub hop: Hop,
+    pub hop: LinkEdge,
     pub ticks: u32,
     /// The team whose units can get past it on a deck. None can, if it takes up too much of the width.
     pub passable_by: Option<TeamId>,
@@ -39,13 +39,13 @@ impl Transits {
     }
 
     /// Whether a unit is in a link that the map has, if and only if its motion says so.
-    pub(in crate::movement) fn agree_with(&self, unit: UnitId, motion: &Motion, links: &[Link]) -> bool {
+    pub(in crate::movement) fn agree_with(&self, unit: UnitId, motion: &Motion, links: &[OffMeshLink]) -> bool {
         let link = self.0.get(&unit).map(|passage| links.get(usize::from(passage.hop.link)));
         link.map_or(!motion.aside.is_in_link(), |link| link.is_some_and(|link| motion.aside == aside_in(link)))
     }
 }
 
-pub(super) fn aside_in(link: &Link) -> Aside {
+pub(super) fn aside_in(link: &OffMeshLink) -> Aside {
     if link.kind.is_walked() { Aside::Cross } else { Aside::Away }
 }
 

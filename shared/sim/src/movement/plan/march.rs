@@ -1,14 +1,14 @@
 //! A formation on the move: an unseen leader walks the route, and each member keeps to a slot around it.
 
-use phalanx_math::{Area, Fx, Vec2};
-use phalanx_nav::{Guidance, Navigator};
+use phalanx_math::{Fx, Vec2, WideFx};
+use phalanx_nav::{Navigator, RouteSample};
 
 use crate::movement::group::{Group, Leg, March};
 use crate::movement::group_id::GroupId;
 use crate::movement::movers::Movers;
 use crate::movement::step::cells;
 use crate::movement::task::Task;
-use crate::{Body, Clock, Formation, Shape, UnitId};
+use crate::{Body, Clock, Formation, FormationShape, UnitId};
 
 /// The leader's share of the slowest member's speed: while all keep up, and while it waits for stragglers.
 const FULL_PACE: Fx = Fx::ratio(19, 20);
@@ -72,12 +72,12 @@ impl March {
         };
         self.velocity = Vec2::ZERO;
         let (point, remaining) = match navigator.guide(route, self.at) {
-            Guidance::Go { target, remaining, .. } => (target, remaining),
-            Guidance::NotReady => {
+            RouteSample::Go { target, remaining, .. } => (target, remaining),
+            RouteSample::NotReady => {
                 navigator.want(route, self.at);
                 return Progress::OnTheWay;
             }
-            Guidance::NoWay => return self.scatter(group.id, movers),
+            RouteSample::NoWay => return self.scatter(group.id, movers),
         };
         let (way, distance) = (point - self.at).direction_and_length();
         self.remaining = remaining;
@@ -112,7 +112,7 @@ impl March {
             return Some(wanted);
         }
         let seconds = u32::from(self.formed_ticks / clock.rate());
-        if group.order.formation.is_some_and(|formation| formation.shape == Shape::Keep) {
+        if group.order.formation.is_some_and(|formation| formation.shape == FormationShape::Keep) {
             return None;
         }
         if wanted.dot(self.facing).to_fx() < WHEEL {
@@ -136,7 +136,7 @@ impl March {
         self.stride = cells(members.iter().map(|member| member.body.stride(clock)).min().unwrap_or(0));
         (self.formed_ticks, self.has_gaps) = (0, false);
         // Units that keep their shape keep their first slots, however the way has squeezed them since.
-        if formation.shape == Shape::Keep && self.facing != Vec2::ZERO {
+        if formation.shape == FormationShape::Keep && self.facing != Vec2::ZERO {
             return;
         }
         self.facing = facing;
@@ -144,7 +144,7 @@ impl March {
         let framed: Vec<(Vec2, Body)> =
             members.iter().map(|m| ((m.at - self.at).turned_to(into_frame), m.body)).collect();
         let slots = formation.assign(&framed);
-        self.extent = slots.iter().map(|slot| slot.length_squared()).max().unwrap_or(Area::ZERO).sqrt();
+        self.extent = slots.iter().map(|slot| slot.length_squared()).max().unwrap_or(WideFx::ZERO).sqrt();
         for (member, slot) in members.iter().zip(slots) {
             movers.change(member.id, |motion| motion.place = slot);
         }

@@ -12,7 +12,7 @@ use phalanx_nav::Cell;
 
 use self::unit::Unit;
 use super::course::Courses;
-use super::crowd::{Disc, Fixtures, HASTE, Packed, Stance, is_walled, turn};
+use super::crowd::{Compressed, Disc, Fixtures, HASTE, Stance, is_walled, turn};
 use super::group::{Finder, Tally};
 use super::outcome::Notes;
 use super::step::{CELL, Step, times, units};
@@ -38,7 +38,7 @@ pub(super) struct Pilot<'a> {
 impl Pilot<'_> {
     /// Lets a unit think if it is due to, and describes it for the crowd.
     #[inline]
-    pub(super) fn steer(&mut self, id: UnitId, owner: Owner, at: Vec2, body: &Body, motion: &mut Motion) -> Packed {
+    pub(super) fn steer(&mut self, id: UnitId, owner: Owner, at: Vec2, body: &Body, motion: &mut Motion) -> Compressed {
         let (team, radius) = (self.roster.team(owner.0), units(body.radius()));
         let standing = |motion: &Motion, stance: Stance| Disc {
             at,
@@ -63,13 +63,13 @@ impl Pilot<'_> {
         };
         if motion.is_asleep() {
             let stance = if motion.task == Task::Hold { Stance::Planted } else { Stance::Asleep };
-            return Packed::new(id, standing(motion, stance));
+            return Compressed::new(id, standing(motion, stance));
         }
         if self.gait.0 != body.speed() {
             self.gait = (body.speed(), body.stride(self.clock));
         }
         let (is_due, mut stride) = (self.clock.is_turn_of(id.0, THINK_TICKS), self.gait.1);
-        let room = self.navigator.room(body.class(), Cell::of(at));
+        let room = self.navigator.clearance(body.class(), Cell::of(at));
         if is_due || motion.alertness == Alertness::Urgent {
             motion.alertness = Alertness::Awake;
             let (before, mut unit) =
@@ -114,7 +114,7 @@ impl Pilot<'_> {
             walled,
             ..standing(motion, stance)
         };
-        Packed::new(id, disc)
+        Compressed::new(id, disc)
     }
 
     /// The step and the stance of a vehicle or of a unit in a link, and whether anything may limit that step.

@@ -1,16 +1,16 @@
 //! Following a route, or a course of the unit's own, to the goal or to the next link.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Guidance, Hop};
+use phalanx_nav::{LinkEdge, RouteSample};
 
 use super::Pilot;
 use super::unit::Unit;
 use crate::Pathing;
-use crate::movement::course::{Lead, Outlook};
+use crate::movement::course::{Lead, ScoutStatus};
 use crate::movement::group::Group;
 use crate::movement::links::reach_of;
 use crate::movement::navigation::sum;
-use crate::movement::outcome::{Ending, Need};
+use crate::movement::outcome::{MoveResult, Need};
 use crate::movement::step::Step;
 use crate::movement::task::{Alertness, THINK_TICKS};
 
@@ -26,7 +26,7 @@ impl Pilot<'_> {
         let leg = group.legs.get(usize::from(unit.motion.leg));
         let route = leg.and_then(|leg| leg.route);
         let need = match route.map(|route| (route, self.navigator.guide(route, unit.at))) {
-            Some((route, guidance @ (Guidance::Go { .. } | Guidance::NotReady))) => {
+            Some((route, guidance @ (RouteSample::Go { .. } | RouteSample::NotReady))) => {
                 let end = self.navigator.goal(route)?.point;
                 let own = if unit.motion.wheeled || unit.body.pathing() == Pathing::Exact {
                     self.lead(unit, end)
@@ -39,12 +39,12 @@ impl Pilot<'_> {
                 }
                 let lead = match (own, guidance) {
                     (Some(lead), _) => lead,
-                    (None, Guidance::Go { target, remaining, .. }) => Lead { target, remaining },
+                    (None, RouteSample::Go { target, remaining, .. }) => Lead { target, remaining },
                     _ => return self.await_route(unit, group, true),
                 };
                 return self.go(unit, group, lead, end, via.and_then(|via| via.next));
             }
-            Some((_, Guidance::NoWay)) => Need::OtherRoute,
+            Some((_, RouteSample::NoWay)) => Need::OtherRoute,
             None => return self.await_route(unit, group, false),
         };
         unit.stand();
@@ -54,7 +54,14 @@ impl Pilot<'_> {
     }
 
     #[inline]
-    fn go(&mut self, unit: &mut Unit, group: &Group, lead: Lead, end: Vec2, hop: Option<(Hop, Fx)>) -> Option<Vec2> {
+    fn go(
+        &mut self,
+        unit: &mut Unit,
+        group: &Group,
+        lead: Lead,
+        end: Vec2,
+        hop: Option<(LinkEdge, Fx)>,
+    ) -> Option<Vec2> {
         if lead.target == end {
             unit.walk_to(end);
         } else {
@@ -71,7 +78,7 @@ impl Pilot<'_> {
     }
 
     /// Asks to be let in, if the unit is at the mouth.
-    fn approach(&mut self, unit: &mut Unit, hop: Hop, remaining: Fx) {
+    fn approach(&mut self, unit: &mut Unit, hop: LinkEdge, remaining: Fx) {
         let link = &self.navigator.links()[usize::from(hop.link)];
         if remaining <= reach_of(link) + Fx::ONE {
             unit.motion.alertness = Alertness::Urgent;
@@ -123,12 +130,12 @@ impl Pilot<'_> {
     #[cold]
     fn scout(&mut self, unit: &mut Unit, group: &Group) -> bool {
         match self.courses.outlook(unit.id, group.id) {
-            Some(Outlook::Go { lead, end, hop }) => {
+            Some(ScoutStatus::Go { lead, end, hop }) => {
                 self.go(unit, group, lead, end, hop).into_iter().for_each(|end| unit.motion.place = end);
             }
-            Some(Outlook::NoWay) => self.notes.end(unit.id, Ending::Unreachable),
-            Some(Outlook::TooFar) => return false,
-            Some(Outlook::Searching) => {
+            Some(ScoutStatus::NoWay) => self.notes.end(unit.id, MoveResult::Unreachable),
+            Some(ScoutStatus::TooFar) => return false,
+            Some(ScoutStatus::Searching) => {
                 self.set_off(unit, group);
                 unit.motion.remaining = Fx::MAX;
             }

@@ -9,7 +9,7 @@ use super::unit::Unit;
 use crate::movement::crowd::MAX_PRESSURE;
 use crate::movement::group::{APPROACH, Group, March};
 use crate::movement::navigation::sum;
-use crate::movement::outcome::{Demand, Ending, Sighting};
+use crate::movement::outcome::{Demand, MoveResult, Sighting};
 use crate::movement::step::{CELL, Step, units};
 use crate::movement::task::{Aside, GHOST_TICKS, THINK_TICKS, Task};
 use crate::movement::traffic::{Light, is_narrow};
@@ -41,7 +41,7 @@ impl Pilot<'_> {
                         unit.motion.pace = unit.motion.pace.min(1);
                     }
                 }
-                _ => self.notes.end(unit.id, Ending::Void),
+                _ => self.notes.end(unit.id, MoveResult::Void),
             },
         }
     }
@@ -118,7 +118,7 @@ impl Pilot<'_> {
         let station = sum(march.remaining, -unit.motion.place.x);
         // A slot that the leader can't see may be on the far side of a long wall.
         let (class, radius) = (unit.body.class(), unit.body.radius());
-        let clearing = Fx::from_int(self.navigator.room(class, Cell::of(march.at)).into()) - Fx::ONE - radius;
+        let clearing = Fx::from_int(self.navigator.clearance(class, Cell::of(march.at)).into()) - Fx::ONE - radius;
         let is_inside = |point: Vec2| (point.x - march.at.x).abs().max((point.y - march.at.y).abs()) <= clearing;
         let is_open = is_inside(slot);
         if (is_open && is_inside(unit.at))

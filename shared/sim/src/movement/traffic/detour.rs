@@ -4,7 +4,7 @@
 //! from the back of the queue, until both ways take about as long.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Guidance, Navigator, Priority, Rect, RouteId, Toll};
+use phalanx_nav::{AreaPenalty, Cell, Navigator, Priority, Rect, RouteId, RouteSample};
 
 use super::jam::{Jams, LONGEST_WAIT};
 use super::passage::{Narrows, Trail};
@@ -38,7 +38,7 @@ pub(super) fn consider(
     let (first, number) = (&party[0], narrows.and_then(|narrows| jams.at(narrows.exit)));
     let queue = number.map(|number| jams.get(number)).map(|jam| {
         party.iter().for_each(|unit| jam.count(&unit.body));
-        Toll { area: jam.area, extra: jam.wait }
+        AreaPenalty { area: jam.area, extra: jam.wait }
     });
     // The group makes progress again as soon as its first members leave. That is no reason for the rest to stay.
     let is_here = |detour: &Detour| queue.is_some_and(|queue| queue.area.overlaps(detour.toll.area));
@@ -48,11 +48,11 @@ pub(super) fn consider(
     let blocked_ticks = group.stalled_ticks.min(first.waited_ticks);
     let is_blocked = forced.is_some() || blocked_ticks > BLOCKED.0 * clock.rate();
     let toll = if let Some(detour) = forced {
-        Some(Toll { extra: LONGEST_WAIT, ..detour.toll })
+        Some(AreaPenalty { extra: LONGEST_WAIT, ..detour.toll })
     } else if is_blocked {
         let seconds = Fx::ratio(blocked_ticks.into(), clock.rate().into()).min(Fx::from_int(50));
         let area = queue.map_or_else(|| ground_ahead(first).intersection(navigator.bounds()), |queue| queue.area);
-        Some(Toll { area, extra: (seconds * first.body.speed() * BLOCKED.1).clamp(LEAST_WAIT, LONGEST_WAIT) })
+        Some(AreaPenalty { area, extra: (seconds * first.body.speed() * BLOCKED.1).clamp(LEAST_WAIT, LONGEST_WAIT) })
     } else {
         // Those in the front of a queue, which is about a half circle, will soon be through.
         let is_far_back =
@@ -64,7 +64,7 @@ pub(super) fn consider(
     let Some(toll) = toll.filter(|_| matches!(group.order.to, Destination::Point(_))) else { return };
     // The route pays more than the wait, so that all who might gain get a way round, wherever they stand.
     let price = if is_blocked { LONGEST_WAIT } else { (toll.extra * 2).min(LONGEST_WAIT) };
-    let Some((leg, routes)) = find(group, first, Toll { extra: price, ..toll }, (jams, navigator), clock) else {
+    let Some((leg, routes)) = find(group, first, AreaPenalty { extra: price, ..toll }, (jams, navigator), clock) else {
         return;
     };
     let Some(longer) = added_way(navigator, jams, routes, first.at, (toll.area, is_blocked)) else { return };
@@ -99,7 +99,7 @@ fn ground_ahead(unit: &Held) -> Rect {
 fn find(
     group: &mut Group,
     unit: &Held,
-    toll: Toll,
+    toll: AreaPenalty,
     (jams, navigator): (&Jams, &mut Navigator),
     clock: Clock,
 ) -> Option<(u16, [RouteId; 2])> {
@@ -115,8 +115,10 @@ fn find(
         }
     }
     let mut tolls = vec![toll];
-    for other in jams.tolls_near(unit.at, LEAST_WAIT).into_iter().take(Toll::MAX / 2).chain(own.tolls.iter().copied()) {
-        if tolls.len() < Toll::MAX && !tolls.iter().any(|known| known.area.overlaps(other.area)) {
+    for other in
+        jams.tolls_near(unit.at, LEAST_WAIT).into_iter().take(AreaPenalty::MAX / 2).chain(own.tolls.iter().copied())
+    {
+        if tolls.len() < AreaPenalty::MAX && !tolls.iter().any(|known| known.area.overlaps(other.area)) {
             tolls.push(other);
         }
     }
@@ -158,7 +160,7 @@ fn added_way(
         navigator.want(routes[1], unknown);
         return None;
     }
-    let [Guidance::Go { remaining: own, .. }, Guidance::Go { remaining: other, .. }] =
+    let [RouteSample::Go { remaining: own, .. }, RouteSample::Go { remaining: other, .. }] =
         routes.map(|route| navigator.guide(route, from))
     else {
         return None;

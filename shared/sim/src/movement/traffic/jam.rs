@@ -6,7 +6,7 @@
 use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Rect, Toll};
+use phalanx_nav::{AreaPenalty, Cell, Rect};
 use serde::Serialize;
 
 use super::passage::Cut;
@@ -82,9 +82,9 @@ impl Jams {
     }
 
     /// The jams that matter, as tolls, the nearest to a place first.
-    pub(super) fn tolls_near(&self, at: Vec2, least: Fx) -> Vec<Toll> {
-        let toll = |jam: &Jam| Toll { area: jam.area, extra: jam.wait };
-        let mut tolls: Vec<Toll> = self.0.iter().map(toll).filter(|toll| toll.extra >= least).collect();
+    pub(super) fn tolls_near(&self, at: Vec2, least: Fx) -> Vec<AreaPenalty> {
+        let toll = |jam: &Jam| AreaPenalty { area: jam.area, extra: jam.wait };
+        let mut tolls: Vec<AreaPenalty> = self.0.iter().map(toll).filter(|toll| toll.extra >= least).collect();
         tolls.sort_by_key(|toll| Cell::of(at).steps_to(Cell::new(toll.area.x, toll.area.y)));
         tolls
     }

@@ -1,7 +1,7 @@
 //! Finds narrow places by walking a route and measuring across it.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Class, Guidance, Navigator, Rect, RouteId};
+use phalanx_nav::{Cell, Class, Navigator, Rect, RouteId, RouteSample};
 
 use crate::movement::outcome::Held;
 
@@ -31,7 +31,7 @@ pub(super) struct Narrows {
 #[inline]
 pub(super) fn cut_at(navigator: &Navigator, class: Class, at: Vec2, way: Vec2, widest: Fx) -> Option<Cut> {
     let (cell, most) = (Cell::of(at), widest.floor());
-    if !(1..=(most + 1) / 2).contains(&i32::from(navigator.room(class, cell))) {
+    if !(1..=(most + 1) / 2).contains(&i32::from(navigator.clearance(class, cell))) {
         return None;
     }
     let cut = |(x, y): (i32, i32)| {
@@ -73,8 +73,8 @@ impl Iterator for Trail<'_> {
     fn next(&mut self) -> Option<(Vec2, Vec2)> {
         if self.straight < Fx::ratio(1, 16) {
             let guidance = self.navigator.guide(self.route, self.at);
-            self.unknown = (guidance == Guidance::NotReady).then_some(self.at);
-            let Guidance::Go { target, .. } = guidance else { return None };
+            self.unknown = (guidance == RouteSample::NotReady).then_some(self.at);
+            let RouteSample::Go { target, .. } = guidance else { return None };
             (self.way, self.straight) = (target - self.at).direction_and_length();
             if self.straight < Fx::ratio(1, 16) {
                 return None;

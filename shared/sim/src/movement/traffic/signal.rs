@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Class, Guidance, Navigator, Rect, RouteId};
+use phalanx_nav::{Cell, Class, Navigator, Rect, RouteId, RouteSample};
 use serde::Serialize;
 
 use super::passage::{Cut, cut_at};
@@ -14,7 +14,7 @@ use crate::{Body, Clock};
 
 /// Two discs squeeze past each other in a gap of this many times their two radii.
 const PASSING: Fx = Fx::ratio(15, 8);
-/// No cell of such a gap has more [room](Navigator::room) than this.
+/// No cell of such a gap has more [room](Navigator::clearance) than this.
 pub(in crate::movement) const NARROW_ROOM: u8 = 3;
 /// The most cells that one signal covers.
 pub(super) const MAX_LENGTH: usize = 96;
@@ -116,7 +116,7 @@ impl Signal {
     /// For a unit whose route leads through the passage: its side, whether it is inside, and its light.
     pub(super) fn meet(&self, navigator: &Navigator, route: RouteId, at: Vec2) -> Option<(usize, bool, Light)> {
         let guide = |at: Vec2| match navigator.guide(route, at) {
-            Guidance::Go { target, remaining, .. } => Some((target - at, remaining)),
+            RouteSample::Go { target, remaining, .. } => Some((target - at, remaining)),
             _ => None,
         };
         if let Some(place) = self.place_at(at) {

@@ -1,0 +1,109 @@
+//! What a module and its runtime say to each other. docs/engines.md has the same for other languages.
+//!
+//! Archived modules are never built again. So whatever changes a byte of this needs a new [`VERSION`], and the runtime
+//! has to go on speaking the old one.
+
+use bincode::{Decode, Encode};
+use phalanx_lockstep::{Outcome, PlayerId, Simulation, Tick};
+
+/// The version of this interface.
+pub const VERSION: u32 = 1;
+
+/// The export `() -> i32` that gives the module's [`VERSION`].
+pub const VERSION_EXPORT: &str = "phalanx_interface";
+/// The export `(i32) -> i32` that makes room for the next call's input, and gives its address.
+pub const INPUT_EXPORT: &str = "phalanx_input";
+/// The export `() -> i64` that gives the [place](Call) of the message of a panic. It is empty if there was none.
+pub const PANIC_EXPORT: &str = "phalanx_panic";
+
+/// The first byte of a reply that holds the answer.
+pub const DONE: u8 = 0;
+/// The first byte of a reply that holds the reason for a refusal, as text.
+pub const REFUSED: u8 = 1;
+
+/// The exports `() -> i64`. Each reads the input, and gives the place of its reply: the address in the high half, and the
+/// length in the low one. Values are in the [one encoding](phalanx_lockstep::codec). An instance runs one match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Call {
+    /// From nothing to a [`Description`].
+    Describe,
+    /// From a `MatchSetup` to the [`Status`] at tick 0.
+    Create,
+    /// From a `MatchSetup`, followed by a snapshot's bytes, to the [`Status`] at that snapshot.
+    Load,
+    /// From a `Turn` to the [`Status`] after it, followed by a list of `Refusal`s.
+    Step,
+    /// From nothing to the state's hash, in eight bytes with the lowest first.
+    Hash,
+    /// From nothing to a snapshot's bytes.
+    Save,
+    /// From a [`Query`] to the text of a JSON value.
+    View,
+}
+
+impl Call {
+    /// Every call.
+    pub const ALL: [Self; 7] =
+        [Self::Describe, Self::Create, Self::Load, Self::Step, Self::Hash, Self::Save, Self::View];
+
+    /// The name of its export.
+    pub const fn export(self) -> &'static str {
+        match self {
+            Self::Describe => "phalanx_describe",
+            Self::Create => "phalanx_create",
+            Self::Load => "phalanx_load",
+            Self::Step => "phalanx_step",
+            Self::Hash => "phalanx_hash",
+            Self::Save => "phalanx_save",
+            Self::View => "phalanx_view",
+        }
+    }
+}
+
+/// Which simulation a module is.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Description {
+    /// The [game's name](phalanx_lockstep::Game::name).
+    pub game: String,
+    /// The [simulation's version](phalanx_lockstep::Game::version).
+    pub version: u32,
+    /// Whether it answers more than [`Query::State`].
+    pub narrates: bool,
+}
+
+/// How a match stands.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Status {
+    /// How many steps have been taken.
+    pub tick: Tick,
+    /// Who is out.
+    pub defeated: Vec<PlayerId>,
+    /// The result, once there is one.
+    pub outcome: Option<Outcome>,
+}
+
+impl Status {
+    pub(crate) fn of(sim: &impl Simulation, players: usize) -> Self {
+        let defeated = (0..=u8::MAX).take(players).map(PlayerId).filter(|&player| sim.is_defeated(player)).collect();
+        Self { tick: sim.tick(), defeated, outcome: sim.outcome() }
+    }
+}
+
+/// What [`Call::View`] is asked for. All but the first are a [`Narrator`](phalanx_lockstep::Narrator)'s answers.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub enum Query {
+    /// The [whole state](Simulation::dump).
+    State,
+    /// What a command says, or `null`. It needs no match.
+    Command(Vec<u8>),
+    /// The map.
+    Map,
+    /// Everything that there is to see now.
+    View,
+    /// What has happened since the reader with this number last asked.
+    Events(u32),
+    /// What the reader with this number is to draw, from a [`Viewpoint`](phalanx_scene::Viewpoint) in JSON.
+    Scene(u32, String),
+    /// How the game looks and is played.
+    Legend,
+}

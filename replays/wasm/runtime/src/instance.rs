@@ -1,0 +1,147 @@
+//! One running copy of a module, and the calls into it.
+
+use phalanx_lockstep::Panicked;
+use phalanx_lockstep::codec::{self, Decode};
+use phalanx_lockstep::limits::MAX_TURN_BYTES;
+use phalanx_module::interface::{Call, DONE, INPUT_EXPORT, PANIC_EXPORT, Query, REFUSED, VERSION, VERSION_EXPORT};
+use serde::de::DeserializeOwned;
+use wasmi::errors::{ErrorKind, InstantiationError, MemoryError};
+use wasmi::{Memory, Store, StoreLimits, StoreLimitsBuilder, TrapCode, TypedFunc, WasmParams, WasmResults};
+
+use crate::{ModuleError, ModuleLimits};
+
+/// What saying its version or handing over a panic's message may cost a module.
+pub(crate) const SMALL_FUEL: u64 = 100_000_000;
+/// The most functions that a module can call through pointers.
+const MAX_TABLE_ENTRIES: usize = 1 << 20;
+/// The most of a module's message that is passed on.
+const MAX_MESSAGE_BYTES: usize = 1024;
+
+pub(crate) struct Instance {
+    store: Store<StoreLimits>,
+    limits: ModuleLimits,
+    memory: Memory,
+    input: TypedFunc<u32, u32>,
+    panic: TypedFunc<(), u64>,
+    /// In the order of [`Call::ALL`].
+    calls: Vec<TypedFunc<(), u64>>,
+}
+
+impl Instance {
+    pub(crate) fn new(code: &wasmi::Module, limits: ModuleLimits) -> Result<Self, ModuleError> {
+        let room = StoreLimitsBuilder::new().memory_size(limits.memory_bytes).table_elements(MAX_TABLE_ENTRIES);
+        let mut store = Store::new(code.engine(), room.memories(1).tables(1).trap_on_grow_failure(true).build());
+        store.limiter(|room| room);
+        let fail = |error| stopped(&error, ModuleLimits { fuel: SMALL_FUEL, ..limits });
+        store.set_fuel(SMALL_FUEL).map_err(fail)?;
+        let instance = wasmi::Instance::new(&mut store, code, &[]).map_err(fail)?;
+        // Asked first, since another version may have other exports.
+        let version = export::<(), u32>(&instance, &store, VERSION_EXPORT)?.call(&mut store, ()).map_err(fail)?;
+        if version != VERSION {
+            return Err(ModuleError::OtherInterface(version));
+        }
+        Ok(Self {
+            limits,
+            memory: instance.get_memory(&store, "memory").ok_or(ModuleError::Lacks("memory"))?,
+            input: export(&instance, &store, INPUT_EXPORT)?,
+            panic: export(&instance, &store, PANIC_EXPORT)?,
+            calls: Call::ALL.iter().map(|call| export(&instance, &store, call.export())).collect::<Result<_, _>>()?,
+            store,
+        })
+    }
+
+    /// Another copy of a module that has been checked. A failure is [raised](Panicked::raise).
+    pub(crate) fn start(code: &wasmi::Module, limits: ModuleLimits) -> Self {
+        Self::new(code, limits).unwrap_or_else(|error| Panicked::Stopped(error.to_string()).raise())
+    }
+
+    /// The module's answer, or its reason for refusing. The input is the parts, one after another.
+    pub(crate) fn call(&mut self, call: Call, input: &[&[u8]]) -> Result<Result<&[u8], String>, Panicked> {
+        let place = self.run(call, input).map_err(|error| self.cause_of(&error))?;
+        match self.bytes_at(place).and_then(<[u8]>::split_first) {
+            Some((&DONE, answer)) => Ok(Ok(answer)),
+            Some((&REFUSED, reason)) => Ok(Err(message(reason))),
+            _ => Err(malformed(call, "it is not a reply")),
+        }
+    }
+
+    /// The answer to a call that a sound module never refuses.
+    pub(crate) fn answer(&mut self, call: Call, input: &[u8]) -> Result<&[u8], Panicked> {
+        let refused = |reason| Panicked::Stopped(format!("the module refused {}: {reason}", call.export()));
+        self.call(call, &[input])?.map_err(refused)
+    }
+
+    /// The answer to a query. A failure is [raised](Panicked::raise).
+    pub(crate) fn view<T: DeserializeOwned>(&mut self, query: &Query) -> T {
+        let text = or_raise(self.answer(Call::View, &codec::encode(query)));
+        or_raise(serde_json::from_slice(text).map_err(|error| malformed(Call::View, error)))
+    }
+
+    fn run(&mut self, call: Call, input: &[&[u8]]) -> Result<u64, wasmi::Error> {
+        self.store.set_fuel(self.limits.fuel)?;
+        let length = u32::try_from(input.iter().map(|part| part.len()).sum::<usize>());
+        let length = length.map_err(|_| TrapCode::GrowthOperationLimited)?;
+        let mut address = self.input.call(&mut self.store, length)? as usize;
+        for part in input {
+            self.memory.write(&mut self.store, address, part)?;
+            address += part.len();
+        }
+        self.calls[call as usize].call(&mut self.store, ())
+    }
+
+    fn bytes_at(&self, place: u64) -> Option<&[u8]> {
+        self.memory.data(&self.store).get((place >> 32) as usize..)?.get(..place as u32 as usize)
+    }
+
+    /// A panic ends in a trap, and leaves its message behind.
+    fn cause_of(&mut self, error: &wasmi::Error) -> Panicked {
+        if error.as_trap_code() == Some(TrapCode::UnreachableCodeReached) {
+            let place = self.store.set_fuel(SMALL_FUEL).and_then(|()| self.panic.call(&mut self.store, ()));
+            if let Some(text) = place.ok().and_then(|place| self.bytes_at(place)).filter(|text| !text.is_empty()) {
+                return Panicked::InGame(message(text));
+            }
+        }
+        stopped(error, self.limits)
+    }
+}
+
+/// Reads an answer. No sound one is larger than a turn and a reason for each of its inputs.
+pub(crate) fn decode<T: Decode<()>>(call: Call, answer: &[u8]) -> Result<T, Panicked> {
+    codec::decode_large::<T, { 32 * MAX_TURN_BYTES }>(answer).map_err(|error| malformed(call, error))
+}
+
+pub(crate) fn or_raise<T>(result: Result<T, Panicked>) -> T {
+    result.unwrap_or_else(|panicked| panicked.raise())
+}
+
+pub(crate) fn malformed(call: Call, cause: impl ToString) -> Panicked {
+    Panicked::Stopped(format!("the module's answer to {} is wrong: {}", call.export(), cause.to_string()))
+}
+
+fn export<P: WasmParams, R: WasmResults>(
+    instance: &wasmi::Instance,
+    store: &Store<StoreLimits>,
+    name: &'static str,
+) -> Result<TypedFunc<P, R>, ModuleError> {
+    instance.get_typed_func(store, name).map_err(|_| ModuleError::Lacks(name))
+}
+
+fn stopped(error: &wasmi::Error, limits: ModuleLimits) -> Panicked {
+    let is_too_large = matches!(
+        error.kind(),
+        ErrorKind::Instantiation(InstantiationError::FailedToInstantiateMemory(
+            MemoryError::ResourceLimiterDeniedAllocation
+        ))
+    );
+    Panicked::Stopped(match error.as_trap_code() {
+        Some(TrapCode::OutOfFuel) => format!("the module used up its fuel, {} for one call", limits.fuel),
+        trap if is_too_large || trap == Some(TrapCode::GrowthOperationLimited) => {
+            format!("the module needs more memory than its {} MiB", limits.memory_bytes >> 20)
+        }
+        _ => format!("the module failed: {error}"),
+    })
+}
+
+fn message(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_MESSAGE_BYTES)]).into_owned()
+}

@@ -1,0 +1,55 @@
+//! A module's views, events and commands.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use phalanx_lockstep::Narrator;
+use phalanx_module::interface::Query;
+use phalanx_scene::{Scene, Viewpoint};
+use serde_json::{Map, Value, json};
+
+use crate::instance::Instance;
+use crate::{ModuleLimits, ModuleSim};
+
+pub(crate) struct ModuleNarrator {
+    code: wasmi::Module,
+    limits: ModuleLimits,
+    /// The number under which a match remembers what this has heard and seen.
+    reader: u32,
+    /// Reads commands, which come without a match.
+    spare: RefCell<Option<Instance>>,
+}
+
+impl ModuleNarrator {
+    pub(crate) fn new(code: wasmi::Module, limits: ModuleLimits) -> Self {
+        static READERS: AtomicU32 = AtomicU32::new(0);
+        Self { code, limits, reader: READERS.fetch_add(1, Ordering::Relaxed), spare: RefCell::new(None) }
+    }
+}
+
+impl Narrator<ModuleSim> for ModuleNarrator {
+    fn map(&self, sim: &ModuleSim) -> Value {
+        sim.view(&Query::Map)
+    }
+
+    fn view(&self, sim: &ModuleSim) -> Map<String, Value> {
+        sim.view(&Query::View)
+    }
+
+    fn events(&mut self, sim: &ModuleSim) -> Vec<Value> {
+        sim.view(&Query::Events(self.reader))
+    }
+
+    fn scene(&mut self, sim: &ModuleSim, viewpoint: &Viewpoint) -> Scene {
+        sim.view(&Query::Scene(self.reader, json!(viewpoint).to_string()))
+    }
+
+    fn legend(&self, sim: &ModuleSim) -> Value {
+        sim.view(&Query::Legend)
+    }
+
+    fn command(&self, bytes: &[u8]) -> Option<Value> {
+        let start = || Instance::start(&self.code, self.limits);
+        self.spare.borrow_mut().get_or_insert_with(start).view(&Query::Command(bytes.to_vec()))
+    }
+}

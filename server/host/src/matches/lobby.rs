@@ -1,0 +1,49 @@
+//! A lobby that an earlier host left.
+
+use phalanx_lockstep::{MatchSetup, PlayerId, PlayerInfo};
+use phalanx_protocol::{MatchId, MatchManifest, SeatAssignment, SeatOwner};
+
+use crate::MatchConfig;
+use crate::matches::takeover::ReplayPrefix;
+
+/// A match that had not started when its host stopped. See [`Host::start_choosing`](crate::Host::start_choosing).
+#[derive(Debug)]
+pub struct Lobby {
+    /// Its name.
+    pub id: MatchId,
+    /// What was to be played.
+    pub setup: MatchSetup,
+    pub(crate) manifest: MatchManifest,
+    pub(crate) past: Option<ReplayPrefix>,
+}
+
+impl Lobby {
+    /// Whether players may have been given tokens for it.
+    pub fn has_reserved_seats(&self) -> bool {
+        self.manifest.seats.iter().any(|seat| matches!(seat.owner, SeatOwner::Token(_)))
+    }
+
+    /// Who was expected, by seat.
+    pub fn players(&self) -> Vec<PlayerInfo> {
+        let info = |(seat, assignment): (usize, &SeatAssignment)| PlayerInfo {
+            player: PlayerId(seat as u8),
+            name: if assignment.shown_name().is_empty() {
+                format!("player {seat}")
+            } else {
+                assignment.shown_name().to_owned()
+            },
+            team: self.setup.teams[seat],
+            bot: matches!(assignment.owner, SeatOwner::Bot(_)),
+            entrant: assignment.label.entrant.clone(),
+        };
+        self.manifest.seats.iter().enumerate().map(info).collect()
+    }
+
+    /// Whether the configuration would open this very lobby, or one that differs only in a random name.
+    pub fn fits(&self, config: &MatchConfig) -> bool {
+        config.id.as_ref().is_none_or(|id| *id == self.id)
+            && config.setup == self.setup
+            && config.manifest() == self.manifest
+            && config.past() == self.past.as_ref()
+    }
+}

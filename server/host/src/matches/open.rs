@@ -1,0 +1,224 @@
+//! Making a match ready to run, anew or from what an earlier host left. Everything here runs on a worker.
+
+use std::fs;
+use std::io::{self, BufReader, ErrorKind};
+use std::sync::Arc;
+use std::time::Instant;
+
+use phalanx_lockstep::{Game, MatchEnd, MatchSetup, PlayerId, codec};
+use phalanx_protocol::{
+    Fingerprint, HostPace, HostSession, MatchId, MatchManifest, MatchPhase, SessionRecovery, SpectatorKey,
+};
+use phalanx_recording::{Fault, ReadError, Reader, Record, Seeker, Signer};
+use tracing::warn;
+
+use crate::matches::takeover::ReplayPrefix;
+use crate::matches::worker::Referee;
+use crate::storage::access::Access;
+use crate::storage::folder::DataFolder;
+use crate::storage::journal::Journal;
+use crate::storage::journal_file::JournalFile;
+use crate::storage::torn::{is_torn, is_unstarted, set_aside};
+use crate::{HostError, MetricsSink};
+
+/// What every match of a host is made with.
+pub(crate) struct HostContext<G> {
+    pub(crate) game: Arc<G>,
+    pub(crate) folder: Arc<DataFolder>,
+    pub(crate) signer: Signer,
+    /// What each match's spectator key is derived from.
+    pub(crate) spectator_secret: [u8; 32],
+    pub(crate) pace: HostPace,
+    pub(crate) meter: Arc<dyn MetricsSink>,
+}
+
+pub(crate) struct OpenedMatch<G: Game> {
+    pub(crate) session: HostSession,
+    pub(crate) referee: Referee<G>,
+    /// How it ended under an earlier host, whose clients may not all have heard.
+    pub(crate) end: Option<MatchEnd>,
+    pub(crate) spectator_key: SpectatorKey,
+}
+
+impl<G: Game> HostContext<G> {
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        Fingerprint(self.signer.public_key())
+    }
+
+    /// Derives a match's spectator key. It is the same after a restart, and differs for a later match of the same name with another setup.
+    fn spectator_key(&self, id: &MatchId, setup: &MatchSetup) -> SpectatorKey {
+        let hash = blake3::keyed_hash(&self.spectator_secret, &codec::encode(&(id, setup)));
+        SpectatorKey(std::array::from_fn(|at| hash.as_bytes()[at]))
+    }
+
+    pub(crate) fn create(
+        &self,
+        id: &MatchId,
+        setup: &MatchSetup,
+        manifest: MatchManifest,
+        past: Option<&ReplayPrefix>,
+        now: Instant,
+    ) -> Result<OpenedMatch<G>, HostError> {
+        setup.check(self.game.name(), self.game.version())?;
+        let spectator_key = self.spectator_key(id, setup);
+        let journal = Journal::plan(&self.folder, id, setup, &self.signer, spectator_key, past.cloned());
+        let (session, referee) = match past {
+            Some(past) => self
+                .take_over(setup, SessionRecovery::new(setup, manifest, self.pace, now), past, journal)
+                .map_err(|fault| HostError::Resume(self.folder.replay(id), fault.into()))?,
+            None => {
+                let referee = Referee::new(Arc::clone(&self.game), setup, self.game.create(setup)?, journal);
+                (HostSession::new(setup, manifest, self.pace, referee.hash(), now), referee)
+            }
+        };
+        Ok(OpenedMatch { session, referee, end: None, spectator_key })
+    }
+
+    /// The lobby of a match that starts with the past's last snapshot.
+    fn take_over(
+        &self,
+        setup: &MatchSetup,
+        mut recovery: SessionRecovery,
+        past: &ReplayPrefix,
+        journal: Journal,
+    ) -> Result<(HostSession, Referee<G>), Fault> {
+        let (mut rewind, mut is_whole) = (Seeker::default(), false);
+        for record in past.records()? {
+            let record = record?;
+            recall(&mut recovery, &record)?;
+            is_whole = matches!(record, Record::Snapshot(_));
+            rewind.push(record);
+        }
+        if !is_whole {
+            return Err(Fault::WrongSnapshot(rewind.tick()));
+        }
+        let sim = rewind.simulate(&*self.game, setup, |_, _| {})?;
+        let referee = Referee::new(Arc::clone(&self.game), setup, sim, journal);
+        Ok((recovery.into_lobby(referee.hash(), &referee.defeated()), referee))
+    }
+
+    /// Takes up a match that has a manifest. If that fails, the manifest is left as it is.
+    pub(crate) fn resume(&self, id: &MatchId, now: impl Fn() -> Instant) -> Result<OpenedMatch<G>, HostError> {
+        let (setup, manifest, past) = self.folder.read_manifest(id)?;
+        setup.check(self.game.name(), self.game.version())?;
+        let opened = self.read_journal(id, &setup, manifest.clone(), past.as_ref(), now)?;
+        self.folder.mark_manifest_restorable(id, &setup, &manifest, past.as_ref());
+        for player in (0..manifest.seats.len() as u8).map(PlayerId) {
+            self.folder.mark_restorable_as_it_is(&self.folder.token(id, player));
+        }
+        if opened.session.progress() != MatchPhase::Lobby {
+            let (path, access) = (self.folder.access(id), Access::encode(&manifest, opened.spectator_key));
+            // A match that release 1 started has no such file.
+            if !path.exists()
+                && let Err(error) = self.folder.write_restorable(&path, access.clone())
+            {
+                warn!("{error}");
+            }
+            self.folder.mark_restorable(&path, access);
+        }
+        Ok(opened)
+    }
+
+    /// Restores the journal's last snapshot, and simulates the turns since. Without a journal, it opens the lobby.
+    fn read_journal(
+        &self,
+        id: &MatchId,
+        setup: &MatchSetup,
+        manifest: MatchManifest,
+        past: Option<&ReplayPrefix>,
+        now: impl Fn() -> Instant,
+    ) -> Result<OpenedMatch<G>, HostError> {
+        let path = self.folder.replay(id);
+        let rejected = |fault: Fault| HostError::Resume(path.clone(), fault.into());
+        let file = match JournalFile::claim(&path) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(HostError::JournalInUse(path)),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return self.create(id, setup, manifest, past, now());
+            }
+            file => file.map_err(HostError::file("resume", &path))?,
+        };
+        let (mut reader, header) = match Reader::new(BufReader::new(&file)) {
+            Ok(read) => read,
+            // No turn is sealed before the header is synced, so the match can start afresh.
+            Err(error) if is_unstarted(&path, &error, past.is_some()) => {
+                // A file that does not even start as a replay may be somebody's own.
+                if !set_aside(&path, 0) && matches!(error, ReadError::NotAReplay) {
+                    return Err(rejected(error.into()));
+                }
+                fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
+                return self.create(id, setup, manifest, past, now());
+            }
+            Err(error) => return Err(rejected(error.into())),
+        };
+        if header.setup != *setup || (past.is_some() && header.match_id != id.to_string()) {
+            return Err(HostError::file("resume", &path)(io::Error::other("it is the replay of another match")));
+        }
+        if header.host_key != self.signer.public_key() {
+            return Err(HostError::OtherHost {
+                path,
+                theirs: header.signer().map(Fingerprint),
+                ours: self.fingerprint(),
+            });
+        }
+        if past.is_some() {
+            // The manifest keeps a past until all of it is synced in the journal, and nobody hears of the start before.
+            drop(reader);
+            drop(file);
+            fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
+            return self.create(id, setup, manifest, past, now());
+        }
+
+        let (mut recovery, mut rewind) = (SessionRecovery::new(setup, manifest, self.pace, now()), Seeker::default());
+        let end = loop {
+            let record = match reader.next_record() {
+                Ok(Some(record)) => record,
+                Ok(None) | Err(ReadError::CutShort { .. }) => break None,
+                Err(error @ ReadError::Damaged { offset_bytes, .. }) => {
+                    if !is_torn(&path, offset_bytes).map_err(HostError::file("resume", &path))? {
+                        return Err(rejected(error.into()));
+                    }
+                    set_aside(&path, offset_bytes);
+                    break None;
+                }
+                Err(error) => return Err(rejected(error.into())),
+            };
+            if let Record::End(end) = record {
+                break Some(end);
+            }
+            recall(&mut recovery, &record).map_err(rejected)?;
+            rewind.push(record);
+        };
+        if end.as_ref().is_some_and(|end| end.ticks != rewind.tick()) {
+            // Its last turn made the simulation panic, and would again.
+            self.folder.remove_manifest(id);
+            return Err(HostError::file("resume", &path)(io::Error::other("the match was aborted")));
+        }
+        let sim = rewind.simulate(&*self.game, setup, |turn, refusals| recovery.simulated(turn, refusals));
+        let sim = sim.map_err(rejected)?;
+        let position = reader.position();
+        let journal = match end {
+            Some(_) => {
+                // The earlier host may have stopped before the end was synced.
+                let file = JournalFile::reopen(&self.folder, &path, file, position.offset_bytes());
+                file.and_then(|file| file.mend()).unwrap_or_else(|error| warn!("{error}"));
+                Journal::closed(&self.folder, id)
+            }
+            None => Journal::reopen(&self.folder, id, file, position, &self.signer)?,
+        };
+        let referee = Referee::new(Arc::clone(&self.game), setup, sim, journal);
+        let session = recovery.finish(now(), referee.hash(), &referee.defeated(), end.clone());
+        Ok(OpenedMatch { session, referee, end, spectator_key: self.spectator_key(id, setup) })
+    }
+}
+
+fn recall(recovery: &mut SessionRecovery, record: &Record) -> Result<(), Fault> {
+    match record {
+        Record::Turn { hash, turn } => recovery.turn(*hash, turn),
+        Record::Note(note) => recovery.note(note),
+        Record::Snapshot(snapshot) => recovery
+            .snapshot(snapshot.state.clone(), &snapshot.session_state)
+            .map_err(|_| Fault::WrongSnapshot(snapshot.tick))?,
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! The network side: the QUIC endpoint, admission of connections, and moving bytes between a connection and its match.
+
+pub(crate) mod admission;
+pub(crate) mod connection;
+pub(crate) mod identity;
+pub(crate) mod peer_event;
+pub(crate) mod peer_sender;
+pub(crate) mod quic;
+pub(crate) mod replay_sender;

@@ -1,0 +1,62 @@
+//! The file `access/MATCH`: who was let into a match. Unlike `running/MATCH`, it stays for as long as the replay.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+
+use phalanx_lockstep::{EndStatus, MatchEnd, codec};
+use phalanx_protocol::{
+    DisconnectCode, DisconnectReason, MatchId, MatchManifest, ReplayRequest, SeatOwner, SecretDigest, SpectatorKey,
+};
+use phalanx_recording::Index;
+
+use crate::storage::folder::Layout;
+use crate::storage::manifest_file::MANIFEST_VERSION;
+
+const MAX_ACCESS_BYTES: usize = 1 << 20;
+
+/// The digests of a started match's secrets.
+pub(crate) struct Access {
+    pub(crate) manifest: MatchManifest,
+    spectator_key: SecretDigest,
+}
+
+impl Access {
+    pub(crate) fn encode(manifest: &MatchManifest, spectator_key: SpectatorKey) -> Vec<u8> {
+        codec::encode(&(MANIFEST_VERSION, manifest, spectator_key.digest()))
+    }
+
+    /// `None` if the match has no such file, or none that this program can read.
+    pub(crate) fn read(folder: &Layout, id: &MatchId) -> Option<Self> {
+        let mut bytes = Vec::new();
+        File::open(folder.access(id)).ok()?.take(MAX_ACCESS_BYTES as u64).read_to_end(&mut bytes).ok()?;
+        let (version, manifest, spectator_key) = codec::decode::<(u16, _, _), MAX_ACCESS_BYTES>(&bytes).ok()?;
+        (version == MANIFEST_VERSION).then_some(Self { manifest, spectator_key })
+    }
+
+    /// Whether the request proves a right to the replay. A password is never enough, since nothing limits the guesses here.
+    fn admits(&self, request: &ReplayRequest) -> bool {
+        let owner = request.token.map(|token| SeatOwner::Token(token.digest()));
+        let has_played = self.manifest.seats.iter().any(|seat| Some(&seat.owner) == owner.as_ref());
+        let may_watch = request.spectator_key.is_some_and(|key| key.digest() == self.spectator_key);
+        let is_public = self.manifest.settings.open_spectating && self.manifest.password.is_none();
+        has_played || (self.manifest.settings.spectators > 0 && (may_watch || is_public))
+    }
+}
+
+/// Whether clients may not have the replay of a match that ended so. It shows all of a match that may be taken over.
+pub(crate) fn is_withheld(folder: &Layout, id: &MatchId, end: &MatchEnd) -> bool {
+    matches!(end.conclusion, EndStatus::Aborted(_)) && !folder.released(id).exists()
+}
+
+/// How the match that a client asks for ended, or why the client gets no replay of it. It reads the whole replay.
+pub(crate) fn authorize(folder: &Layout, request: &ReplayRequest) -> Result<MatchEnd, DisconnectReason> {
+    let id = &request.match_id;
+    let no_replay = || DisconnectReason::new(DisconnectCode::NoSuchMatch, format!("there is no finished match {id}"));
+    if !Access::read(folder, id).ok_or_else(no_replay)?.admits(request) {
+        let reason = "the replay takes the token of one of the match's seats, or its spectator URL";
+        return Err(DisconnectReason::new(DisconnectCode::SpectatorKey, reason));
+    }
+    let file = File::open(folder.replay(id)).map_err(|_| no_replay())?;
+    let index = Index::build(BufReader::new(file)).map_err(|_| no_replay())?;
+    index.end().cloned().map_err(|_| no_replay())
+}

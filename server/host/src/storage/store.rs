@@ -1,0 +1,169 @@
+//! What a host keeps of its matches beside their journals, and for how long.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use phalanx_lockstep::limits::MAX_PLAYERS;
+use phalanx_lockstep::{MatchEnd, PlayerId};
+use phalanx_protocol::{MatchId, SeatToken};
+use phalanx_recording::EXTENSION;
+
+use crate::HostError;
+use crate::storage::access::is_withheld;
+
+use crate::storage::folder::DataFolder;
+
+/// The replays and the seat tokens in a host's data folder. Its methods wait for the disk.
+#[derive(Clone, Debug)]
+pub struct DataStore(pub(crate) Arc<DataFolder>);
+
+/// A replay's file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StoredReplay {
+    /// Its match.
+    pub id: MatchId,
+    /// Its size.
+    pub bytes: u64,
+    /// When it was last written to.
+    pub modified: SystemTime,
+}
+
+/// Which replays are deleted. By default, none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Retention {
+    /// Those that ended longer ago than this.
+    pub age: Option<Duration>,
+    /// The oldest, until all together are no larger than this.
+    pub bytes: Option<u64>,
+}
+
+impl DataStore {
+    /// Where a match's replay is, if it has one.
+    pub fn replay(&self, id: &MatchId) -> PathBuf {
+        self.0.replay(id)
+    }
+
+    /// Whether clients can't fetch the replay of a match that ended so: it was aborted, and is not [released](Self::release).
+    pub fn is_withheld(&self, id: &MatchId, end: &MatchEnd) -> bool {
+        is_withheld(&self.0, id, end)
+    }
+
+    /// Lets a match's players and spectators fetch its replay even if it is aborted. They then see through the fog.
+    pub fn release(&self, id: &MatchId) -> Result<(), HostError> {
+        self.0.write(&self.0.released(id), b"")
+    }
+
+    /// Every replay, in the order of their names.
+    pub fn replays(&self) -> Result<Vec<StoredReplay>, HostError> {
+        let folder = self.0.replays();
+        let stored = |entry: io::Result<fs::DirEntry>| {
+            let (name, file) = entry.and_then(|entry| Ok((entry.file_name(), entry.metadata()?))).ok()?;
+            let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?.parse().ok()?;
+            file.is_file().then_some(StoredReplay { id, bytes: file.len(), modified: file.modified().ok()? })
+        };
+        let mut replays =
+            Vec::from_iter(fs::read_dir(&folder).map_err(HostError::file("list", &folder))?.filter_map(stored));
+        replays.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(replays)
+    }
+
+    /// Deletes replays with their tokens, and says which. One stays if it `is_needed`, or its match is open or suspended.
+    pub fn prune(&self, retention: Retention, is_needed: impl Fn(&MatchId) -> bool) -> Result<Vec<MatchId>, HostError> {
+        // In this order, since a match has its manifest before its replay.
+        let (mut replays, unclosed) = (self.replays()?, self.0.unclosed()?);
+        let (mut total_bytes, mut deleted) = (replays.iter().map(|replay| replay.bytes).sum::<u64>(), Vec::new());
+        replays.sort_by_key(|replay| replay.modified);
+        for StoredReplay { id, bytes, modified } in
+            replays.into_iter().filter(|it| unclosed.binary_search(&it.id).is_err() && !is_needed(&it.id))
+        {
+            let is_old = retention.age.is_some_and(|most| modified.elapsed().is_ok_and(|age| age > most));
+            if is_old || retention.bytes.is_some_and(|most| total_bytes > most) {
+                let path = self.0.replay(&id);
+                fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
+                self.remove_tokens(&id)?;
+                self.0.remove(&self.0.access(&id))?;
+                self.0.remove(&self.0.released(&id))?;
+                total_bytes -= bytes;
+                deleted.push(id);
+            }
+        }
+        Ok(deleted)
+    }
+
+    /// Keeps a seat's token in a file that only the host's user can read.
+    pub fn store_token(&self, id: &MatchId, player: PlayerId, token: &SeatToken) -> Result<(), HostError> {
+        self.store_file(&self.0.token(id, player), format!("{}\n", token.reveal()).as_bytes())
+    }
+
+    /// Where a seat's token is kept.
+    pub fn token_file(&self, id: &MatchId, player: PlayerId) -> PathBuf {
+        self.0.token(id, player)
+    }
+
+    /// The tokens that are kept for a match, by seat.
+    pub fn tokens(&self, id: &MatchId) -> Vec<(PlayerId, SeatToken)> {
+        let read = |player| Some((player, self.0.read_token(id, player)?));
+        (0..MAX_PLAYERS as u8).map(PlayerId).filter_map(read).collect()
+    }
+
+    /// Deletes a match's tokens, if it has any.
+    pub fn remove_tokens(&self, id: &MatchId) -> Result<(), HostError> {
+        let folder = self.0.tokens(id);
+        self.0.unmark_restorable(&folder);
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(HostError::file("remove", &folder)),
+        }
+    }
+
+    /// Writes a private file in the data folder, which the host writes again if it is deleted while the host runs.
+    pub fn store_file(&self, path: &Path, bytes: &[u8]) -> Result<(), HostError> {
+        self.0.write_restorable(path, bytes.to_vec())
+    }
+
+    /// Treats a file that is already in the data folder as if it had been [stored](Self::store_file).
+    pub fn keep_file(&self, path: &Path) {
+        self.0.mark_restorable_as_it_is(path);
+    }
+
+    /// Removes a [stored](Self::store_file) file for good, if it is there.
+    pub fn remove_file(&self, path: &Path) -> Result<(), HostError> {
+        self.0.remove(path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Volatile;
+
+    #[test]
+    fn pruning_takes_the_oldest_first_and_spares_unfinished_matches_and_other_files() {
+        const DAY: Duration = Duration::from_secs(86_400);
+        let data = tempfile::tempdir().unwrap();
+        let store = DataStore(Arc::new(DataFolder::open(data.path(), Arc::new(Volatile)).unwrap()));
+        for (name, days) in [("suspended.phx", 9), ("notes.txt", 9), ("old.phx", 8), ("mid.phx", 3), ("fresh.phx", 1)] {
+            let file = fs::File::create(data.path().join("replays").join(name)).unwrap();
+            file.set_len(100).unwrap();
+            file.set_modified(SystemTime::now() - DAY * days).unwrap();
+        }
+        fs::write(data.path().join("running/suspended"), "").unwrap();
+        let old = "old".parse().unwrap();
+        store.store_token(&old, PlayerId(1), &SeatToken([7; 16])).unwrap();
+        assert_eq!(store.tokens(&old), [(PlayerId(1), SeatToken([7; 16]))]);
+
+        let prune = |age, bytes| {
+            Vec::from_iter(store.prune(Retention { age, bytes }, |_| false).unwrap().iter().map(MatchId::to_string))
+        };
+        assert_eq!(prune(None, None), [""; 0]);
+        assert_eq!(store.prune(Retention { age: Some(DAY * 7), bytes: None }, |id| *id == old).unwrap(), []);
+        assert_eq!(prune(Some(DAY * 7), None), ["old"]);
+        assert_eq!(prune(None, Some(250)), ["mid"]);
+        assert_eq!((store.tokens(&old), data.path().join("replays").read_dir().unwrap().count()), (vec![], 3));
+    }
+}

@@ -1,0 +1,104 @@
+//! The threads that simulate and journal, away from the network.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+
+use phalanx_lockstep::catch_panic;
+use tokio::sync::oneshot;
+
+use crate::HostError;
+
+/// Where a host simulates its matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Workers {
+    /// On this many threads, shared by all small matches, as many for the large ones, and as many to write journals.
+    Threads(NonZeroUsize),
+    /// On the match's own task. This is for virtual time, where real threads would make runs differ.
+    #[doc(hidden)]
+    Inline,
+}
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// A host's threads.
+#[derive(Clone, Debug)]
+pub(crate) struct Pools {
+    /// Writes turns, which clients wait for. The system lets it go before any simulation.
+    pub(crate) journals: Pool,
+    pub(crate) matches: Pool,
+    /// For large matches, and for opening any. The system lets the small ones go first.
+    pub(crate) heavy: Pool,
+    /// Looking into a desync takes many ticks' work, which no match may have to queue behind.
+    pub(crate) forensics: Pool,
+    /// Reads replays for clients.
+    pub(crate) replays: Pool,
+}
+
+impl Pools {
+    pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
+        let one = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
+        Ok(Self {
+            journals: Pool::start(workers, "write", || {})?,
+            matches: Pool::start(workers, "sim", || give_way(7))?,
+            heavy: Pool::start(workers, "heavy", || give_way(17))?,
+            forensics: Pool::start(one, "desync", || give_way(17))?,
+            replays: Pool::start(one, "replay", || {})?,
+        })
+    }
+}
+
+/// Lowers the calling thread's priority, where threads have their own.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn give_way(steps: i32) {
+    #[cfg(target_os = "linux")]
+    if let Ok(niceness) = rustix::process::getpriority_process(Some(rustix::thread::gettid())) {
+        // Without it the system still shares the cores, only evenly.
+        let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), niceness + steps);
+    }
+}
+
+/// Runs jobs in the order in which they come. Its threads end when the last clone is dropped.
+#[derive(Clone, Debug)]
+pub(crate) struct Pool(Option<mpsc::Sender<Job>>);
+
+impl Pool {
+    fn start(workers: Workers, name: &str, prepare: fn()) -> Result<Self, HostError> {
+        let Workers::Threads(count) = workers else { return Ok(Self(None)) };
+        let (sender, receiver) = mpsc::channel::<Job>();
+        let receiver = Arc::new(Mutex::new(receiver));
+        for number in 0..count.get() {
+            let receiver = Arc::clone(&receiver);
+            let next_job = move || receiver.lock().ok()?.recv().ok();
+            let work = move || {
+                prepare();
+                std::iter::from_fn(next_job).for_each(|job| drop(catch_panic(job)));
+            };
+            let builder = thread::Builder::new().name(format!("phalanx-{name}-{number}"));
+            builder.spawn(work).map_err(HostError::system("start a thread"))?;
+        }
+        Ok(Self(Some(sender)))
+    }
+
+    pub(crate) fn is_inline(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub(crate) fn spawn(&self, job: impl FnOnce() + Send + 'static) {
+        match &self.0 {
+            Some(sender) => sender.send(Box::new(job)).expect("the threads outlive every sender"),
+            None => job(),
+        }
+    }
+
+    /// Runs a job and waits for its result. A panic is an error.
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Result<T, HostError> + Send + 'static,
+    ) -> Result<T, HostError> {
+        let (sender, receiver) = oneshot::channel();
+        self.spawn(move || drop(sender.send(catch_panic(job))));
+        receiver.await.map_err(HostError::system("run a job"))??
+    }
+}
