@@ -1,24 +1,23 @@
-//! A client's own copy of the match, and the account of its commands.
+//! A client's own copy of the match, and the count of its commands.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
-use phalanx_lockstep::{
-    Action, Compressed, Game, GameError, MatchEnd, MatchSetup, PlayerId, Simulation, StateHash, Tick, Turn,
-};
-use phalanx_protocol::limits::MAX_PENDING_COMMANDS;
+use phalanx_lockstep::{Action, Compressed, Game, GameError, MatchEnd, MatchSetup, PlayerId, Tick, Turn};
+use phalanx_match::limits::MAX_PENDING_COMMANDS;
+use phalanx_match::{MatchCore, input_results};
 use phalanx_protocol::{CommandId, CommandIds, CommandTally, ShortHash};
 
 use crate::{ClientError, Event, Summary};
 
+/// The driver of a [`MatchCore`] that follows a host's turns.
 pub(crate) struct Replica<G: Game> {
     game: Arc<G>,
     pub(crate) setup: MatchSetup,
-    pub(crate) sim: G::Sim,
-    pub(crate) hash: StateHash,
+    pub(crate) core: MatchCore<G::Sim>,
     pub(crate) player: Option<PlayerId>,
-    /// As the session had them when it gave the event in hand.
+    /// The session's numbering of our commands, as it was when the session gave the event in hand.
     pub(crate) ids: CommandIds,
     /// How many of our commands have been applied or refused, which is also the number of the next.
     settled: u64,
@@ -26,28 +25,26 @@ pub(crate) struct Replica<G: Game> {
     /// The latest commands whose refusal has been reported. A snapshot may bring it again, or take us back before it.
     reported: BTreeSet<CommandId>,
     /// Our state when we first saw that it was not the host's.
-    evidence: Option<(Tick, Vec<u8>)>,
+    desynced_state: Option<(Tick, Option<Compressed>)>,
 }
 
 impl<G: Game> Replica<G> {
     pub(crate) fn create(game: Arc<G>, setup: &Compressed) -> Result<Self, ClientError> {
         let setup = setup.to_setup()?;
-        setup.check(game.name(), game.version())?;
-        let sim = game.create(&setup)?;
         Ok(Self {
+            core: MatchCore::create(&*game, &setup)?,
             game,
             setup,
-            hash: sim.hash(),
-            sim,
             player: None,
             ids: CommandIds::default(),
             settled: 0,
             applied: 0,
             reported: BTreeSet::new(),
-            evidence: None,
+            desynced_state: None,
         })
     }
 
+    /// Replaces the state with the host's. `skipped` says what became of our commands before it.
     pub(crate) fn restore(
         &mut self,
         tick: Tick,
@@ -55,72 +52,81 @@ impl<G: Game> Replica<G> {
         skipped: CommandTally,
         events: &mut VecDeque<Event>,
     ) -> Result<(), ClientError> {
-        let sim = match state {
-            Some(state) => self.game.restore(&self.setup, &state.unpack(MAX_SNAPSHOT_BYTES)?)?,
-            None => self.game.create(&self.setup)?,
+        let core = match state {
+            Some(state) => MatchCore::restore(&*self.game, &self.setup, &state.unpack(MAX_SNAPSHOT_BYTES)?)?,
+            None => MatchCore::create(&*self.game, &self.setup)?,
         };
-        if sim.tick() != tick {
-            return Err(GameError::invalid(format!("the snapshot of tick {tick} holds tick {}", sim.tick())).into());
+        if core.tick() != tick {
+            return Err(GameError::invalid(format!("the snapshot of tick {tick} holds tick {}", core.tick())).into());
         }
-        (self.hash, self.sim, self.evidence) = (sim.hash(), sim, None);
-        skipped.refused.into_iter().for_each(|(command, reason)| self.refused(command.0, reason, events));
-        (self.settled, self.applied) = (skipped.settled, skipped.applied.min(skipped.settled));
+        self.core = core;
+        self.desynced_state = None;
+        for (command, reason) in skipped.refused {
+            self.report_refusal(command.0, reason, events);
+        }
+        self.settled = skipped.settled;
+        self.applied = skipped.applied.min(skipped.settled);
         events.push_back(Event::Restored(tick));
         Ok(())
     }
 
-    /// Does nothing if our match is already over, which only a desync brings about.
-    pub(crate) fn step(&mut self, turn: &Turn, check: ShortHash, events: &mut VecDeque<Event>) {
-        if self.evidence.is_none() && check != self.hash.into() {
-            self.evidence = Some((turn.tick, self.sim.snapshot()));
+    /// Applies a turn. It does nothing if our match is already over, which only a desync brings about.
+    pub(crate) fn step(
+        &mut self,
+        turn: &Turn,
+        host_hash: ShortHash,
+        events: &mut VecDeque<Event>,
+    ) -> Result<(), ClientError> {
+        if self.desynced_state.is_none() && host_hash != self.core.hash().into() {
+            self.desynced_state = Some((turn.tick, self.core.snapshot()?));
         }
-        if self.sim.outcome().is_some() {
-            return;
+        if self.core.outcome().is_some() {
+            return Ok(());
         }
-        let refusals = self.sim.step(turn);
-        self.hash = self.sim.hash();
-        for (at, input) in turn.inputs.iter().enumerate() {
+        let refusals = self.core.step(turn)?;
+        for (input, refusal) in input_results(turn, &refusals) {
             if Some(input.player) != self.player || !matches!(input.action, Action::Command(_)) {
                 continue;
             }
-            match refusals.iter().find(|refusal| refusal.input == at) {
-                Some(refusal) => self.refused(self.settled, refusal.reason.clone(), events),
+            match refusal {
+                Some(reason) => self.report_refusal(self.settled, reason.to_owned(), events),
                 None => self.applied += 1,
             }
             self.settled += 1;
         }
-        events.push_back(Event::Stepped(self.sim.tick()));
+        events.push_back(Event::Stepped(self.core.tick()));
+        Ok(())
     }
 
     /// Our state at this tick, if we still have it.
-    pub(crate) fn state_at(&self, tick: Tick) -> Option<Compressed> {
-        match &self.evidence {
-            Some((kept, state)) if *kept == tick => Some(Compressed::new(state)),
-            _ => (self.sim.tick() == tick).then(|| Compressed::new(&self.sim.snapshot())),
+    pub(crate) fn state_at(&mut self, tick: Tick) -> Result<Option<Compressed>, ClientError> {
+        match &self.desynced_state {
+            Some((kept, state)) if *kept == tick => Ok(state.clone()),
+            _ if self.core.tick() == tick => Ok(self.core.snapshot()?),
+            _ => Ok(None),
         }
     }
 
-    fn refused(&mut self, number: u64, reason: String, events: &mut VecDeque<Event>) {
+    pub(crate) fn summary(&self, end: MatchEnd, desyncs: u32, reconnects: u32) -> Summary {
+        Summary {
+            player: self.player,
+            end,
+            ticks: self.core.tick(),
+            hash: self.core.hash(),
+            commands: self.applied,
+            refused: self.settled - self.applied,
+            desyncs,
+            reconnects,
+        }
+    }
+
+    fn report_refusal(&mut self, number: u64, reason: String, events: &mut VecDeque<Event>) {
         let command = self.ids.of(number);
         if self.reported.insert(command) {
             events.push_back(Event::Refused { command, reason });
         }
         if self.reported.len() > 2 * MAX_PENDING_COMMANDS {
             self.reported.pop_first();
-        }
-    }
-
-    pub(crate) fn summary(&self, end: MatchEnd, desyncs: u32, reconnects: u32) -> Summary {
-        let (commands, refused) = (self.applied, self.settled - self.applied);
-        Summary {
-            player: self.player,
-            end,
-            ticks: self.sim.tick(),
-            hash: self.hash,
-            commands,
-            refused,
-            desyncs,
-            reconnects,
         }
     }
 }

@@ -7,7 +7,7 @@ use phalanx_lockstep::{GameError, Panicked};
 use phalanx_recording::ReadError;
 
 use super::MAX_SAVE_BYTES;
-use super::ledger::FORMAT_VERSION;
+use super::saved_session::FORMAT_VERSION;
 
 /// Why an offline match could not be started, saved or loaded.
 #[derive(Debug, thiserror::Error)]

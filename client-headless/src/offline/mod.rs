@@ -1,10 +1,10 @@
-//! A match without a host.
+//! A match without a host: a driver of the [match core](phalanx_match) that has a clock, local seats and a replay in memory.
 
 mod clock;
 mod error;
-mod ledger;
 mod resume;
 mod save;
+mod saved_session;
 mod seat;
 mod step;
 
@@ -13,10 +13,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use phalanx_lockstep::text::{distinct_names, sanitize};
-use phalanx_lockstep::{
-    Bot, EndStatus, Game, GameError, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Simulation, StateHash, Tick,
-    catch_panic,
-};
+use phalanx_lockstep::{Game, GameError, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, StateHash, Tick, catch_panic};
+use phalanx_match::{MatchCore, Sequencer};
 use phalanx_protocol::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
 use phalanx_protocol::{CommandId, Request, SeatStatus, Status, SubmitError};
 use phalanx_recording::{Header, Writer};
@@ -26,6 +24,7 @@ pub use self::clock::Pace;
 pub use self::error::{OfflineError, SaveFault};
 pub use self::seat::Participant;
 use self::seat::Seat;
+use self::step::IN_MEMORY;
 use crate::{ClientError, Event};
 
 /// An offline match keeps its replay in memory, and is aborted once that is larger than this.
@@ -59,23 +58,16 @@ pub const MAX_SAVE_BYTES: u64 = 2 << 30;
 pub struct Offline<G: Game> {
     game: Arc<G>,
     setup: MatchSetup,
-    sim: G::Sim,
-    /// Kept apart from the simulation, which can't be asked after a panic.
-    tick: Tick,
-    hash: StateHash,
+    core: MatchCore<G::Sim, Writer<Vec<u8>>>,
+    sequencer: Sequencer,
     seats: Vec<Seat>,
-    bots: Vec<Option<Box<dyn Bot<G::Sim>>>>,
-    /// By seat, why the program that played it has failed, until the seat has resigned.
-    bot_failures: Vec<Option<String>>,
     next_command: u64,
-    replay: Writer<Vec<u8>>,
     events: VecDeque<Event>,
     status: Status,
     clock: Clock,
     /// Steps that the caller has asked for.
     granted: u32,
     polled: bool,
-    end: Option<MatchEnd>,
     panicked: bool,
 }
 
@@ -92,10 +84,9 @@ impl<G: Game> Offline<G> {
         header.started_unix_s = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
         header.seats = participants.iter().map(recorded).collect();
         let replay = Writer::new(Vec::new(), &header).map_err(GameError::invalid)?;
-        let seats = participants.into_iter().map(Seat::new).collect();
         let mut offline = catch_panic(|| {
-            let sim = game.create(&header.setup)?;
-            Self::assemble(game, header.setup, sim, seats, replay)
+            let core = MatchCore::create(&*game, &header.setup)?.with_recorder(replay);
+            Self::assemble(game, header.setup, core, participants)
         })??;
         offline.set_pace(pace)?;
         Ok(offline)
@@ -111,7 +102,7 @@ impl<G: Game> Offline<G> {
         if !std::mem::replace(&mut self.polled, true) {
             self.clock.restart();
         }
-        if self.events.is_empty() && self.end.is_none() && (self.granted > 0 || self.clock.take_step()) {
+        if self.events.is_empty() && self.end().is_none() && (self.granted > 0 || self.clock.take_step()) {
             self.granted = self.granted.saturating_sub(1);
             if let Err(panicked) = catch_panic(|| self.step()).flatten() {
                 self.abort(&panicked.to_string());
@@ -140,7 +131,9 @@ impl<G: Game> Offline<G> {
     /// Gives a command for any local seat. All of them share one series of ids, and the [refusals](Event::Refused).
     pub fn submit_as(&mut self, player: PlayerId, command: Vec<u8>) -> Result<CommandId, SubmitError> {
         let id = CommandId(self.next_command);
-        self.local_seat(player)?.push(Some(id), command)?;
+        self.local_seat(player)?;
+        self.sequencer.push_command(player, command)?;
+        self.seats[player.index()].pending_ids.push_back(id);
         self.next_command = id.0.wrapping_add(1);
         Ok(id)
     }
@@ -149,7 +142,7 @@ impl<G: Game> Offline<G> {
     pub fn request(&mut self, request: Request) -> Result<(), SubmitError> {
         match (self.player(), request) {
             (Some(player), request) => self.request_as(player, request),
-            (None, _) if self.end.is_some() => Err(SubmitError::NotRunning),
+            (None, _) if self.end().is_some() => Err(SubmitError::NotRunning),
             (None, request @ (Request::Pause | Request::Unpause)) => {
                 self.set_paused(None, request == Request::Pause);
                 Ok(())
@@ -164,10 +157,10 @@ impl<G: Game> Offline<G> {
         match request {
             Request::Pause | Request::Unpause => self.set_paused(Some(player), request == Request::Pause),
             Request::Surrender | Request::BotFailed(_) => {
-                seat.surrendering = true;
-                if let Request::BotFailed(reason) = request {
-                    self.bot_failures[player.index()] = Some(sanitize(&reason, MAX_CHAT_CHARS));
-                }
+                seat.resignation.get_or_insert(match request {
+                    Request::BotFailed(reason) => NoteKind::BotFailed { reason: sanitize(&reason, MAX_CHAT_CHARS) },
+                    _ => NoteKind::Surrendered,
+                });
                 if self.status.paused_by == Some(player) {
                     self.set_paused(Some(player), false);
                 }
@@ -183,7 +176,9 @@ impl<G: Game> Offline<G> {
 
     /// Ends a running match undecided, so that its [replay](Self::replay) is whole.
     pub fn abort(&mut self, reason: &str) {
-        self.conclude(EndStatus::Aborted(sanitize(reason, 4 * MAX_CHAT_CHARS)));
+        if let Some(end) = self.core.abort(sanitize(reason, 4 * MAX_CHAT_CHARS)).expect(IN_MEMORY) {
+            self.report_end(end);
+        }
     }
 
     /// Our seat: the first local one.
@@ -198,7 +193,7 @@ impl<G: Game> Offline<G> {
 
     /// The match as far as it has been polled.
     pub fn sim(&self) -> &G::Sim {
-        &self.sim
+        self.core.sim()
     }
 
     /// What is being played.
@@ -208,7 +203,7 @@ impl<G: Game> Offline<G> {
 
     /// The hash of [`sim`](Self::sim), which has been worked out already.
     pub fn hash(&self) -> StateHash {
-        self.hash
+        self.core.hash()
     }
 
     /// How far the wall clock is from the last step to the next, from 0 to 1, for drawing between two ticks.
@@ -220,44 +215,43 @@ impl<G: Game> Offline<G> {
 
     /// How the match ended, once it has.
     pub fn end(&self) -> Option<&MatchEnd> {
-        self.end.as_ref()
+        self.core.end()
     }
 
     /// The replay from tick 0, also after a load. It verifies once the match has ended or been [aborted](Self::abort).
     ///
     /// It only ever grows, so it can be written to a file as the match goes, and [resumed](Self::resume) from there.
     pub fn replay(&self) -> &[u8] {
-        self.replay.get_ref()
+        self.core.recorder().get_ref()
     }
 
     /// A match at the simulation's tick, with new bots.
     fn assemble(
         game: Arc<G>,
         setup: MatchSetup,
-        sim: G::Sim,
-        seats: Vec<Seat>,
-        replay: Writer<Vec<u8>>,
+        core: MatchCore<G::Sim, Writer<Vec<u8>>>,
+        participants: Vec<Participant>,
     ) -> Result<Self, GameError> {
-        if seats.len() != setup.players() {
-            return Err(GameError::invalid(format!("{} participants for {} seats", seats.len(), setup.players())));
+        if participants.len() != setup.players() {
+            return Err(GameError::invalid(format!(
+                "{} participants for {} seats",
+                participants.len(),
+                setup.players()
+            )));
         }
         let mut offline = Self {
             status: Status::default(),
-            tick: sim.tick(),
-            hash: sim.hash(),
-            bot_failures: vec![None; seats.len()],
+            sequencer: Sequencer::new(&setup),
             game,
             setup,
-            sim,
-            seats,
-            bots: Vec::new(),
+            core,
+            seats: participants.into_iter().map(Seat::new).collect(),
             next_command: 0,
-            replay,
             events: VecDeque::new(),
             clock: Clock::new(),
             granted: 0,
             polled: false,
-            end: None,
+
             panicked: false,
         };
         offline.status.seats = offline.seats.iter().map(status).collect();
@@ -265,12 +259,19 @@ impl<G: Game> Offline<G> {
         for (seat, name) in offline.status.seats.iter_mut().zip(distinct_names(&names, MAX_NAME_CHARS)) {
             seat.name = name;
         }
-        offline.bots = offline.players().map(|player| offline.new_bot(player)).collect::<Result<_, _>>()?;
+        for player in offline.players() {
+            offline.start_bot(player)?;
+        }
         offline.events.push_back(offline.player().map_or(Event::Watching, Event::Joined));
-        offline.events.extend((offline.tick > Tick(0)).then_some(Event::Restored(offline.tick)));
-        offline.events.extend([Event::Status].into_iter().chain(offline.player().map(Event::Started)));
-        if let Some(outcome) = offline.sim.outcome() {
-            offline.conclude(EndStatus::Decided(outcome));
+        if offline.core.tick() > Tick(0) {
+            offline.events.push_back(Event::Restored(offline.core.tick()));
+        }
+        offline.events.push_back(Event::Status);
+        if let Some(player) = offline.player() {
+            offline.events.push_back(Event::Started(player));
+        }
+        if let Some(end) = offline.core.end_if_decided().expect(IN_MEMORY) {
+            offline.report_end(end);
         }
         Ok(offline)
     }
@@ -279,17 +280,17 @@ impl<G: Game> Offline<G> {
         (0..self.seats.len() as u8).map(PlayerId)
     }
 
-    fn new_bot(&self, player: PlayerId) -> Result<Option<Box<dyn Bot<G::Sim>>>, GameError> {
-        let Participant::Bot(strategy) = &self.seats[player.index()].participant else { return Ok(None) };
-        self.game.bot(strategy, player, self.setup.bot_seed(player)).map(Some).ok_or_else(|| {
-            let (strategy, known) = (sanitize(strategy, MAX_NAME_CHARS), self.game.strategies().join(", "));
-            GameError::invalid(format!("there is no strategy {strategy:?}; there are {known}"))
-        })
+    /// Gives a bot's seat a new bot. It does nothing for a local seat.
+    fn start_bot(&mut self, player: PlayerId) -> Result<(), GameError> {
+        match &self.seats[player.index()].participant {
+            Participant::Bot(strategy) => self.core.set_bot(&*self.game, &self.setup, player, strategy),
+            Participant::Local(_) => Ok(()),
+        }
     }
 
     fn local_seat(&mut self, player: PlayerId) -> Result<&mut Seat, SubmitError> {
         let seat = self.seats.get_mut(player.index()).filter(|seat| seat.is_local()).ok_or(SubmitError::Spectator)?;
-        if self.end.is_some() { Err(SubmitError::NotRunning) } else { Ok(seat) }
+        if self.core.end().is_some() { Err(SubmitError::NotRunning) } else { Ok(seat) }
     }
 
     /// Pauses stay out of the replay, since a match that is saved in one is loaded running.
@@ -305,7 +306,7 @@ impl<G: Game> Offline<G> {
         };
         self.status.paused_by = player.filter(|_| paused);
         self.status.held = (paused && player.is_none()).then(|| "the spectator has paused it".to_owned());
-        self.events.extend([Event::Status, Event::Note(Note { tick: self.tick, player, kind })]);
+        self.events.extend([Event::Status, Event::Note(Note { tick: self.core.tick(), player, kind })]);
     }
 
     fn deny(&mut self, reason: &str) {

@@ -8,8 +8,8 @@ use phalanx_lockstep::{EndStatus, Game, catch_panic};
 use phalanx_recording::{ReadError, Reader, Record, Seat as RecordedSeat, Seeker, Writer};
 use tracing::warn;
 
-use super::ledger::MARK;
-use super::seat::Seat;
+use super::saved_session::MARK;
+
 use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, Participant, SaveFault};
 
 impl<G: Game> Offline<G> {
@@ -57,12 +57,16 @@ impl<G: Game> Offline<G> {
                 Err(error) => return Err(error.into()),
             }
         };
-        let sim = rewind.simulate(&**game, &header.setup, |_, _| {})?;
-        let seat = |RecordedSeat { name, bot, .. }| {
-            Seat::new(if bot { Participant::Bot(name) } else { Participant::Local(name) })
-        };
-        let seats = header.seats.into_iter().map(seat).collect();
+        let core = rewind.simulate(&**game, &header.setup, |_, _| {})?;
+        let participant =
+            |RecordedSeat { name, bot, .. }| if bot { Participant::Bot(name) } else { Participant::Local(name) };
+        let participants = header.seats.into_iter().map(participant).collect();
         bytes.truncate(at.offset_bytes() as usize);
-        Ok(Some(Self::assemble(Arc::clone(game), header.setup, sim, seats, Writer::resume(bytes, at))?))
+        Ok(Some(Self::assemble(
+            Arc::clone(game),
+            header.setup,
+            core.with_recorder(Writer::resume(bytes, at)),
+            participants,
+        )?))
     }
 }

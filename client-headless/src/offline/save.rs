@@ -1,4 +1,4 @@
-//! Saves. One is the replay so far and then a snapshot, whose ledger holds what lies outside the simulation.
+//! Saving and loading. A save is the replay so far and then a snapshot, whose session state holds what lies outside the simulation.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
@@ -6,10 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
-use phalanx_lockstep::{Compressed, Game, GameError, MatchSetup, Simulation, catch_panic, codec};
+use phalanx_lockstep::{Compressed, Game, GameError, MatchSetup, catch_panic, codec};
+use phalanx_match::MatchCore;
+use phalanx_recording::atomic_file::{Readers, write_atomically};
 use phalanx_recording::{ReadError, Reader, Record, ReplayPosition, Snapshot, Writer};
 
-use super::ledger::{FORMAT_VERSION, Ledger, MARK, MAX_LEDGER_BYTES};
+use super::saved_session::{FORMAT_VERSION, MARK, MAX_SESSION_BYTES, SavedSeat, SavedSession};
 use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, SaveFault};
 
 impl<G: Game> Offline<G> {
@@ -18,18 +20,18 @@ impl<G: Game> Offline<G> {
     /// The loaded match goes on exactly as this one does. To make it so, a bot without a
     /// [memory](phalanx_lockstep::Bot::memory) starts afresh here too.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), OfflineError> {
-        if self.end.is_some() {
+        if self.end().is_some() {
             return Err(OfflineError::Over);
         }
-        let memories = catch_panic(|| self.bots.iter().map(|bot| bot.as_ref()?.memory()).collect())?;
-        let session_state =
-            Ledger { hash: self.hash, next_command: self.next_command, seats: self.seats.clone(), memories };
-        let state = catch_panic(|| self.sim.snapshot())?;
+        let bot_states = catch_panic(|| self.players().map(|player| self.core.bot_mut(player)?.memory()).collect())?;
+        let seats = self.players().map(|player| SavedSeat::new(&self.seats[player.index()], player, &self.sequencer));
+        let session =
+            SavedSession { hash: self.hash(), next_command: self.next_command, seats: seats.collect(), bot_states };
+        let state = self.core.snapshot()?;
         let path = path.as_ref();
-        self.write(path, &state, &session_state)
-            .map_err(|cause| OfflineError::Save { path: path.to_owned(), cause })?;
-        for player in self.players().filter(|player| session_state.memories[player.index()].is_none()) {
-            self.bots[player.index()] = catch_panic(|| self.new_bot(player))??;
+        self.write(path, state, &session).map_err(|cause| OfflineError::Save { path: path.to_owned(), cause })?;
+        for player in self.players().filter(|player| session.bot_states[player.index()].is_none()) {
+            catch_panic(|| self.start_bot(player))??;
         }
         Ok(())
     }
@@ -43,24 +45,21 @@ impl<G: Game> Offline<G> {
         Ok(offline)
     }
 
-    fn write(&self, path: &Path, state: &[u8], session_state: &Ledger) -> io::Result<()> {
-        let session_state = [MARK, &codec::encode(&(FORMAT_VERSION, session_state))].concat();
+    fn write(&self, path: &Path, state: Option<Compressed>, session: &SavedSession) -> io::Result<()> {
         // What could not be loaded must not replace a save that can.
-        for (what, bytes, limit) in [("state", state, MAX_SNAPSHOT_BYTES), ("ledger", &session_state, MAX_LEDGER_BYTES)]
-        {
-            if bytes.len() > limit {
-                return Err(io::Error::other(format!("its {what} is over the limit of {limit} bytes")));
-            }
+        let too_large = |what, limit| io::Error::other(format!("its {what} is over the limit of {limit} bytes"));
+        let state = state.ok_or_else(|| too_large("state", MAX_SNAPSHOT_BYTES))?;
+        let session_state = [MARK, &codec::encode(&(FORMAT_VERSION, session))].concat();
+        if session_state.len() > MAX_SESSION_BYTES {
+            return Err(too_large("session state", MAX_SESSION_BYTES));
         }
+        let snapshot = Snapshot { tick: self.core.tick(), state, session_state };
+        write_atomically(path, Readers::Default, |file| {
+            file.write_all(self.replay())?;
+            Writer::resume(&mut *file, self.core.recorder().position()).snapshot(&snapshot)?;
+            file.sync_all()
+        })?;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // The error would name the temporary file.
-        let file = tempfile::Builder::new().prefix(".saving-").make_in(folder, |path| File::create_new(path));
-        let mut file = file.map_err(|error| io::Error::from(error.kind()))?;
-        file.as_file_mut().write_all(self.replay())?;
-        let snapshot = Snapshot { tick: self.tick, state: Compressed::new(state), session_state };
-        Writer::resume(file.as_file_mut(), self.replay.position()).snapshot(&snapshot)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
         // Not every system can sync a folder, and the save is in place either way.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
         Ok(())
@@ -76,23 +75,35 @@ impl<G: Game> Offline<G> {
             other => return Err(SaveFault::OtherFormat(other)),
         }
         // Decoded, the commands take more room than their bytes.
-        let session_state = codec::decode_large::<Ledger, { 2 * MAX_LEDGER_BYTES }>(rest);
-        let session_state = session_state.map_err(|error| damaged(error.to_string()))?;
+        let session = codec::decode_large::<SavedSession, { 2 * MAX_SESSION_BYTES }>(rest);
+        let session = session.map_err(|error| damaged(error.to_string()))?;
         let state = snapshot.state.unpack(MAX_SNAPSHOT_BYTES).map_err(|error| damaged(error.to_string()))?;
-        let sim = game.restore(&setup, &state)?;
+        let core = MatchCore::restore(&*game, &setup, &state)?;
+        if (core.tick(), core.hash()) != (snapshot.tick, session.hash) {
+            let message = format!(
+                "the state at tick {} had hash {}, and is restored with hash {}",
+                snapshot.tick,
+                session.hash,
+                core.hash()
+            );
+            return Err(GameError::invalid(message).into());
+        }
 
         // The replay goes on without the snapshot, as if the match had never been saved.
         let mut replay = vec![0; before.offset_bytes() as usize];
         file.rewind().and_then(|()| file.read_exact(&mut replay)).map_err(ReadError::Io)?;
-        let mut offline = Self::assemble(game, setup, sim, session_state.seats, Writer::resume(replay, before))?;
-        if (offline.tick, offline.hash) != (snapshot.tick, session_state.hash) {
-            let (tick, saved, found) = (snapshot.tick, session_state.hash, offline.hash);
-            let message = format!("the state at tick {tick} had hash {saved}, and is restored with hash {found}");
-            return Err(GameError::invalid(message).into());
+        let participants = session.seats.iter().map(|seat| seat.participant.clone()).collect();
+        let mut offline =
+            Self::assemble(game, setup, core.with_recorder(Writer::resume(replay, before)), participants)?;
+        offline.next_command = session.next_command;
+        for (player, saved) in offline.players().zip(session.seats) {
+            let seat = &mut offline.seats[player.index()];
+            saved.restore(seat, player, &mut offline.sequencer).map_err(|error| damaged(error.to_string()))?;
         }
-        offline.next_command = session_state.next_command;
-        for (bot, memory) in offline.bots.iter_mut().zip(&session_state.memories) {
-            bot.as_mut().zip(memory.as_ref()).map_or(Ok(()), |(bot, memory)| bot.recall(memory))?;
+        for (player, state) in offline.players().zip(session.bot_states) {
+            if let Some((bot, state)) = offline.core.bot_mut(player).zip(state) {
+                bot.recall(&state)?;
+            }
         }
         Ok(offline)
     }

@@ -4,6 +4,8 @@ use std::io::BufRead;
 
 use phalanx_lockstep::{EndStatus, Game, MatchEnd, Refusal, Simulation, StateHash, Tick, Turn, catch_panic};
 
+use phalanx_match::MatchCore;
+
 use crate::reader::Patches;
 use crate::{Fault, Header, ReadError, Reader, Record, Rejected, Verified};
 
@@ -43,8 +45,7 @@ pub enum Step {
 /// A replay being simulated, a turn at a time. It is not to be stepped again after an end or a rejection.
 pub struct Playback<S, R> {
     reader: Reader<R>,
-    sim: S,
-    hash: StateHash,
+    core: MatchCore<S>,
     held_to: Option<Tick>,
     /// The record after the turn that was last applied, or the error in its place.
     ahead: Option<Result<Option<Record>, ReadError>>,
@@ -63,13 +64,9 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         header: &Header,
         mut reader: Reader<R>,
     ) -> Result<Self, Rejected> {
-        let start = || -> Result<_, Fault> {
-            header.setup.check(game.name(), game.version())?;
-            let sim = catch_panic(|| game.create(&header.setup))??;
-            Ok((catch_panic(|| sim.hash())?, sim))
-        };
+        let start = || -> Result<_, Fault> { Ok(catch_panic(|| MatchCore::create(game, &header.setup))??) };
         match start() {
-            Ok((hash, sim)) => Ok(Self { reader, hash, sim, held_to: None, ahead: None }),
+            Ok(core) => Ok(Self { reader, core, held_to: None, ahead: None }),
             Err(fault) => match reader.skip_to_signature() {
                 Err(forged @ ReadError::Forged { .. }) => Err(forged.into()),
                 _ => Err(fault.into()),
@@ -91,9 +88,9 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
                 return Err(Fault::WrongSnapshot(tick));
             };
             let state = reader.state_of(&snapshot, limit_bytes);
-            let sim = catch_panic(|| state.and_then(|state| game.restore(&header.setup, &state).ok()))?;
-            let sim = sim.filter(|sim| sim.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
-            Ok(Self { reader, hash: catch_panic(|| sim.hash())?, sim, held_to: None, ahead: None })
+            let core = catch_panic(|| MatchCore::restore(game, &header.setup, &state?).ok())?;
+            let core = core.filter(|core| core.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
+            Ok(Self { reader, core, held_to: None, ahead: None })
         };
         start().map_err(Rejected::from)
     }
@@ -102,7 +99,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     ///
     /// It stops early at the replay's end, and gives that.
     pub fn advance_to(&mut self, tick: Tick) -> Result<Option<MatchEnd>, Rejected> {
-        while self.sim.tick() < tick {
+        while self.core.tick() < tick {
             if let Step::End(end) = self.step()? {
                 return Ok(Some(end));
             }
@@ -117,7 +114,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
 
     /// The match as far as it has been played.
     pub fn sim(&self) -> &S {
-        &self.sim
+        self.core.sim()
     }
 
     fn guarded<T>(&mut self, work: fn(&mut Self) -> Result<T, Fault>) -> Result<T, Rejected> {
@@ -150,9 +147,9 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     fn past_snapshots(&mut self) -> Result<Result<Option<Record>, ReadError>, Fault> {
         let mut record = self.ahead.take().unwrap_or_else(|| self.read());
         while let Ok(Some(Record::Snapshot(snapshot))) = record {
-            let ours = self.sim.snapshot();
+            let ours = self.core.sim().snapshot();
             if self.reader.state_of(&snapshot, ours.len()).as_deref() != Some(&ours) {
-                return Err(Fault::WrongSnapshot(self.sim.tick()));
+                return Err(Fault::WrongSnapshot(self.core.tick()));
             }
             record = self.read();
         }
@@ -164,7 +161,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         let record = self.past_snapshots()?;
         match &record {
             Ok(Some(Record::Turn { hash, .. })) => self.confirm(*hash)?,
-            Ok(Some(Record::End(end))) if end.ticks == self.sim.tick() => self.confirm(end.hash)?,
+            Ok(Some(Record::End(end))) if end.ticks == self.core.tick() => self.confirm(end.hash)?,
             _ => {}
         }
         self.ahead = Some(record);
@@ -172,13 +169,13 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     }
 
     fn try_step(&mut self) -> Result<Step, Fault> {
-        let (tick, record) = (self.sim.tick(), self.past_snapshots()??);
+        let (tick, record) = (self.core.tick(), self.past_snapshots()??);
         let turn = match record {
             Some(Record::Turn { hash, turn }) => self.confirm(hash).map(|()| turn)?,
             Some(Record::End(end)) => return self.finish(end),
             _ => return Err(Fault::WrongEnd(tick)),
         };
-        if self.sim.outcome().is_some() {
+        if self.core.outcome().is_some() {
             return Err(Fault::WrongEnd(tick));
         }
         match self.read() {
@@ -188,13 +185,12 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             }
             ahead => self.ahead = Some(ahead),
         }
-        let refusals = self.sim.step(&turn);
-        self.hash = self.sim.hash();
-        Ok(Step::Turn { turn, refusals, hash: self.hash })
+        let refusals = self.core.step(&turn)?;
+        Ok(Step::Turn { turn, refusals, hash: self.core.hash() })
     }
 
     fn finish(&mut self, end: MatchEnd) -> Result<Step, Fault> {
-        let tick = self.sim.tick();
+        let tick = self.core.tick();
         if end.ticks != tick {
             return Err(Fault::WrongEnd(tick));
         }
@@ -203,7 +199,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             EndStatus::Decided(outcome) => Some(outcome),
             EndStatus::Aborted(_) => None,
         };
-        if recorded != self.sim.outcome().as_ref() {
+        if recorded != self.core.outcome() {
             return Err(Fault::WrongEnd(tick));
         }
         self.read()?;
@@ -211,9 +207,9 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     }
 
     fn confirm(&mut self, recorded: StateHash) -> Result<(), Fault> {
-        let tick = self.sim.tick();
-        if recorded != self.hash {
-            return Err(Fault::Diverged { tick, recorded, simulated: self.hash });
+        let tick = self.core.tick();
+        if recorded != self.core.hash() {
+            return Err(Fault::Diverged { tick, recorded, simulated: self.core.hash() });
         }
         self.held_to = Some(tick);
         Ok(())

@@ -1,7 +1,9 @@
 //! Reaching a tick from the last snapshot before it.
 
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
-use phalanx_lockstep::{Compressed, Game, MatchSetup, Refusal, Simulation, StateHash, Tick, Turn, catch_panic};
+use phalanx_lockstep::{Compressed, Game, MatchSetup, Refusal, StateHash, Tick, Turn, catch_panic};
+
+use phalanx_match::MatchCore;
 
 use crate::{Fault, Record};
 
@@ -37,29 +39,27 @@ impl Seeker {
         game: &G,
         setup: &MatchSetup,
         mut stepped: impl FnMut(&Turn, &[Refusal]),
-    ) -> Result<G::Sim, Fault> {
-        setup.check(game.name(), game.version())?;
-        catch_panic(|| {
-            let mut sim = match &self.snapshot {
-                None => game.create(setup)?,
-                Some((tick, state)) => {
-                    let state = state.unpack(MAX_SNAPSHOT_BYTES).map_err(|_| Fault::WrongSnapshot(*tick))?;
-                    Some(game.restore(setup, &state)?)
-                        .filter(|sim| sim.tick() == *tick)
-                        .ok_or(Fault::WrongSnapshot(*tick))?
+    ) -> Result<MatchCore<G::Sim>, Fault> {
+        let mut core = match &self.snapshot {
+            None => catch_panic(|| MatchCore::create(game, setup))??,
+            Some((tick, state)) => {
+                let state = state.unpack(MAX_SNAPSHOT_BYTES).map_err(|_| Fault::WrongSnapshot(*tick))?;
+                let core = catch_panic(|| MatchCore::restore(game, setup, &state))??;
+                if core.tick() != *tick {
+                    return Err(Fault::WrongSnapshot(*tick));
                 }
-            };
-            for (recorded, turn) in &self.turns {
-                let simulated = sim.hash();
-                if simulated != *recorded {
-                    return Err(Fault::Diverged { tick: turn.tick, recorded: *recorded, simulated });
-                }
-                if sim.outcome().is_some() {
-                    return Err(Fault::WrongEnd(turn.tick));
-                }
-                stepped(turn, &sim.step(turn));
+                core
             }
-            Ok(sim)
-        })?
+        };
+        for (recorded, turn) in &self.turns {
+            if core.hash() != *recorded {
+                return Err(Fault::Diverged { tick: turn.tick, recorded: *recorded, simulated: core.hash() });
+            }
+            if core.outcome().is_some() {
+                return Err(Fault::WrongEnd(turn.tick));
+            }
+            stepped(turn, &core.step(turn)?);
+        }
+        Ok(core)
     }
 }

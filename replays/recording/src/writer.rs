@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use phalanx_lockstep::codec::{self, Encode};
-use phalanx_lockstep::{EndStatus, MatchEnd, Note, StateHash, Tick, Turn};
+use phalanx_lockstep::{Compressed, EndStatus, MatchEnd, Note, StateHash, Tick, Turn};
+use phalanx_match::Recorder;
 
 use crate::frame::{Kind, MAGIC, ReplayPosition};
 use crate::patch::Base;
@@ -41,6 +42,26 @@ impl Writer<File> {
         file.set_len(at.offset_bytes)?;
         file.seek(SeekFrom::End(0))?;
         Ok(Self::resume(file, at))
+    }
+}
+
+impl<W: Write> Recorder for Writer<W> {
+    type Error = io::Error;
+
+    fn record_turn(&mut self, hash: StateHash, turn: &Turn) -> io::Result<()> {
+        self.turn(hash, turn)
+    }
+
+    fn record_note(&mut self, note: &Note) -> io::Result<()> {
+        self.note(note)
+    }
+
+    fn record_snapshot(&mut self, tick: Tick, state: Compressed, session_state: Vec<u8>) -> io::Result<()> {
+        self.snapshot(&Snapshot { tick, state, session_state })
+    }
+
+    fn record_end(&mut self, ticks: Tick, hash: StateHash, status: EndStatus) -> io::Result<MatchEnd> {
+        self.conclude(ticks, hash, status)
     }
 }
 

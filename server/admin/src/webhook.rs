@@ -162,10 +162,11 @@ fn deliveries_in(folder: &Path) -> Result<Vec<Delivery>, AdminError> {
 /// Writes a whole file or none, also if its folder has been deleted.
 fn write(folder: &Path, file_name: &str, contents: &str) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    io::Write::write_all(&mut file, contents.as_bytes())?;
-    file.persist(folder.join(file_name))?;
-    Ok(())
+    phalanx_recording::atomic_file::write_atomically(
+        &folder.join(file_name),
+        phalanx_recording::atomic_file::Readers::Owner,
+        |file| io::Write::write_all(file, contents.as_bytes()),
+    )
 }
 
 impl Postman {

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use phalanx_lockstep::Game;
 use phalanx_lockstep::text::printable;
-use phalanx_protocol::{DisconnectCode, Fingerprint, JoinUrl, MatchId};
-use quinn::Endpoint;
+use phalanx_protocol::{Fingerprint, JoinUrl, MatchId};
+
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
-use tracing::{error, warn};
+use tracing::{Instrument, debug_span, error, warn};
 
 use crate::admin::bans::Bans;
 use crate::matches::cpu_load::CpuLoad;
@@ -20,10 +20,10 @@ use crate::matches::open::{HostContext, OpenedMatch};
 use crate::matches::registry::{MatchHandle, MatchRegistry};
 use crate::matches::task::MatchTask;
 use crate::net::admission::AdmissionControl;
-use crate::net::connection::accept_all;
 use crate::net::identity::Identity;
 use crate::net::peer_event::inboxes;
-use crate::net::quic;
+use crate::net::quic_listener::QuicListener;
+
 use crate::storage::folder::{DataFolder, Layout};
 use crate::thread_pool::{Pool, Pools};
 use crate::{AdminHandle, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Metric, Workers};
@@ -40,7 +40,7 @@ const RESTORE_INTERVAL: Duration = Duration::from_secs(1);
 /// A running host. Dropping it stops every match where it is, to be resumed by the next host on its data folder.
 pub struct Host<G> {
     context: Arc<HostContext<G>>,
-    endpoint: Endpoint,
+    listener: QuicListener,
     address: SocketAddr,
     advertise: Option<(String, Option<u16>)>,
     workers: Workers,
@@ -71,7 +71,7 @@ impl<G: Game> Host<G> {
         let HostConfig { listen, data, workers, pace, disk, limits, advertise, meter } = config;
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
-        let endpoint = quic::bind(listen, &identity)?;
+        let listener = QuicListener::bind(listen, &identity)?;
         let (pools, admission) = (Pools::start(workers)?, AdmissionControl::new(limits, now()));
         let registry = MatchRegistry::new(
             admission,
@@ -83,8 +83,8 @@ impl<G: Game> Host<G> {
         let spectator_secret = identity.derive("phalanx spectator keys 1");
         let host = Self {
             context: Arc::new(HostContext { game, folder, signer: identity.signer, spectator_secret, pace, meter }),
-            address: endpoint.local_addr().map_err(HostError::system("learn the socket's address"))?,
-            endpoint,
+            address: listener.local_address().map_err(HostError::system("learn the socket's address"))?,
+            listener,
             pools,
             beat: (now(), AtomicU16::new(0)),
             advertise,
@@ -113,7 +113,7 @@ impl<G: Game> Host<G> {
         // All together, or the first would use up its wait for players while the others are restored.
         let resumed = opened.into_iter().map(|(id, opened)| host.launch(id, opened)).collect::<Result<_, _>>()?;
         // Only now, or a returning client would be told that its match is gone.
-        host.spawn(accept_all(host.endpoint.clone(), Arc::clone(&host.registry)));
+        host.spawn(host.listener.clone().accept_all(Arc::clone(&host.registry)));
         host.spawn(restore_repeatedly(Arc::downgrade(&host.context.folder), host.pools.replays.clone()));
         Ok((host, resumed))
     }
@@ -203,7 +203,7 @@ impl<G: Game> Host<G> {
 
     /// Like [`shut_down`](Self::shut_down), for a host that is shared. Its data folder stays locked until it is dropped.
     pub async fn suspend(&self) {
-        self.endpoint.close((DisconnectCode::Interrupted as u32).into(), b"the host is shutting down");
+        self.listener.close();
         // While the matches still have their journals open.
         let folder = Arc::clone(&self.context.folder);
         if let Err(error) = self.pools.replays.run(move || folder.restore()).await {
@@ -212,7 +212,7 @@ impl<G: Game> Host<G> {
         let mut tasks = std::mem::take(&mut *self.tasks.lock().unwrap_or_else(PoisonError::into_inner));
         tasks.shutdown().await;
         // A client that doesn't hear of it in time finds out by its own timeout.
-        let _ = tokio::time::timeout(FAREWELL, self.endpoint.wait_idle()).await;
+        let _ = tokio::time::timeout(FAREWELL, self.listener.wait_idle()).await;
     }
 
     fn launch(&self, id: MatchId, mut opened: OpenedMatch<G>) -> Result<HostedMatch, HostError> {
@@ -233,11 +233,19 @@ impl<G: Game> Host<G> {
         let cpu_load =
             CpuLoad::new(&self.registry.cpu_load, session.turns_a_second().unwrap_or(0), session.status().seats.len());
         let (hosted, teller) = HostedMatch::new(self.url(id.clone()), opened.spectator_key, opened.end.is_some());
-        let mut runner =
-            MatchTask::new(id.clone(), Arc::clone(&self.context), opened, self.pools.clone(), cpu_load, teller);
+        let span = debug_span!("match", %id);
+        let mut task = MatchTask::new(
+            id.clone(),
+            Arc::clone(&self.context),
+            opened,
+            self.pools.clone(),
+            cpu_load,
+            teller,
+            span.clone(),
+        );
         let registry = Arc::clone(&self.registry);
         self.spawn(async move {
-            runner.run(arrivals, errands_due).await;
+            task.run(arrivals, errands_due).instrument(span).await;
             registry.matches().remove(&id);
         });
         Ok(hosted)

@@ -1,6 +1,7 @@
 //! The threads that simulate and journal, away from the network.
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
@@ -25,7 +26,7 @@ type Job = Box<dyn FnOnce() + Send>;
 /// A host's threads.
 #[derive(Clone, Debug)]
 pub(crate) struct Pools {
-    /// Writes turns, which clients wait for. The system lets it go before any simulation.
+    /// Writes a turn that would otherwise queue behind a simulation. The system lets it go before any simulation.
     pub(crate) journals: Pool,
     pub(crate) matches: Pool,
     /// For large matches, and for opening any. The system lets the small ones go first.
@@ -61,35 +62,50 @@ fn give_way(steps: i32) {
 
 /// Runs jobs in the order in which they come. Its threads end when the last clone is dropped.
 #[derive(Clone, Debug)]
-pub(crate) struct Pool(Option<mpsc::Sender<Job>>);
+pub(crate) struct Pool {
+    /// `None` if jobs run on the caller's thread.
+    sender: Option<mpsc::Sender<Job>>,
+    threads: usize,
+    /// How many jobs are queued or running.
+    unfinished_jobs: Arc<AtomicUsize>,
+}
 
 impl Pool {
     fn start(workers: Workers, name: &str, prepare: fn()) -> Result<Self, HostError> {
-        let Workers::Threads(count) = workers else { return Ok(Self(None)) };
+        let unfinished_jobs = Arc::new(AtomicUsize::new(0));
+        let Workers::Threads(count) = workers else { return Ok(Self { sender: None, threads: 1, unfinished_jobs }) };
         let (sender, receiver) = mpsc::channel::<Job>();
         let receiver = Arc::new(Mutex::new(receiver));
         for number in 0..count.get() {
             let receiver = Arc::clone(&receiver);
             let next_job = move || receiver.lock().ok()?.recv().ok();
+            let unfinished_jobs = Arc::clone(&unfinished_jobs);
             let work = move || {
                 prepare();
-                std::iter::from_fn(next_job).for_each(|job| drop(catch_panic(job)));
+                while let Some(job) = next_job() {
+                    let _ = catch_panic(job);
+                    unfinished_jobs.fetch_sub(1, Ordering::Relaxed);
+                }
             };
             let builder = thread::Builder::new().name(format!("phalanx-{name}-{number}"));
             builder.spawn(work).map_err(HostError::system("start a thread"))?;
         }
-        Ok(Self(Some(sender)))
+        Ok(Self { sender: Some(sender), threads: count.get(), unfinished_jobs })
     }
 
     pub(crate) fn is_inline(&self) -> bool {
-        self.0.is_none()
+        self.sender.is_none()
+    }
+
+    /// Whether a new job would start at once.
+    pub(crate) fn has_idle_thread(&self) -> bool {
+        self.unfinished_jobs.load(Ordering::Relaxed) < self.threads
     }
 
     pub(crate) fn spawn(&self, job: impl FnOnce() + Send + 'static) {
-        match &self.0 {
-            Some(sender) => sender.send(Box::new(job)).expect("the threads outlive every sender"),
-            None => job(),
-        }
+        let Some(sender) = &self.sender else { return job() };
+        self.unfinished_jobs.fetch_add(1, Ordering::Relaxed);
+        sender.send(Box::new(job)).expect("the threads outlive every sender");
     }
 
     /// Runs a job and waits for its result. A panic is an error.

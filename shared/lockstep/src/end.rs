@@ -82,10 +82,10 @@ pub enum EndStatus {
 }
 
 impl EndStatus {
-    /// The conclusion of a match that an admin ended. The reason may be empty.
-    pub fn ended_by_admin(reason: &str) -> Self {
+    /// The reason to abort a match with when an admin ends it. The admin's own reason may be empty.
+    pub fn admin_reason(reason: &str) -> String {
         let colon = if reason.is_empty() { "" } else { ": " };
-        Self::Aborted(format!("{ENDED_BY_ADMIN}{colon}{reason}"))
+        format!("{ENDED_BY_ADMIN}{colon}{reason}")
     }
 
     pub(crate) fn is_by_admin(&self) -> bool {

@@ -123,7 +123,7 @@ mod tests {
     #[test]
     fn of_aborted_matches_only_an_admins_is_decided_by_anything() {
         let decided_by = |conclusion| MatchEnd::new(Tick(1), StateHash(0), conclusion).decided_by;
-        assert_eq!(decided_by(EndStatus::ended_by_admin("")), Some(DecidedBy::Admin));
+        assert_eq!(decided_by(EndStatus::Aborted(EndStatus::admin_reason(""))), Some(DecidedBy::Admin));
         assert_eq!(decided_by(EndStatus::Aborted("an admin ended it: rain".into())), Some(DecidedBy::Admin));
         assert_eq!(decided_by(EndStatus::Aborted("abandoned".into())), None);
     }

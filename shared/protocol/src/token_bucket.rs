@@ -1,6 +1,8 @@
 //! Limits on how often something may happen.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 /// How much is allowed at once, and how quickly that comes back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

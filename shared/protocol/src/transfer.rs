@@ -1,10 +1,11 @@
 //! A replay's way from the host to a client: the host's frames, and how long both sides wait.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bincode::{Decode, Encode};
 use bytes::Bytes;
 use phalanx_lockstep::codec;
+use web_time::Instant;
 
 use crate::frame::framed;
 use crate::limits::{MAX_HELLO_BYTES, REPLAY_PATIENCE, SLOWEST_REPLAY_BYTES_A_SECOND};

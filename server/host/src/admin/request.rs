@@ -3,7 +3,7 @@
 use phalanx_protocol::{AddressKey, AdminCommand, AdminCommandError, MatchInfo};
 use tokio::sync::oneshot;
 
-use crate::net::peer_sender::ConnectionInfo;
+use crate::net::transport::ConnectionInfo;
 
 /// What the console asks of a match's task.
 pub(crate) enum AdminRequest {

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Difference, Game, MatchSetup, Simulation, catch_panic};
+use phalanx_match::MatchCore;
 use phalanx_protocol::{DesyncDump, MatchId};
 use phalanx_recording::{Reader, Seeker};
 use serde_json::json;
@@ -53,8 +54,9 @@ pub(crate) fn investigate<G: Game>(context: &HostContext<G>, id: &MatchId, evide
 
 fn compare<G: Game>(game: &G, replay: &Path, evidence: &DesyncDump) -> Result<Vec<Difference>, Box<dyn Error>> {
     let state = evidence.state.as_ref().ok_or("the client did not hand in its state")?;
-    let (setup, ours) =
+    let Rebuilt { setup, core } =
         rebuild(game, replay, evidence).map_err(|error| format!("the host can't rebuild its own state: {error}"))?;
+    let ours = core.sim();
     // No honest state is much larger than the host's.
     let state = state.unpack(2 * ours.snapshot().len() + (1 << 20));
     let theirs = state.map_err(Box::<dyn Error>::from).and_then(|state| Ok(game.restore(&setup, &state)?));
@@ -66,13 +68,20 @@ fn compare<G: Game>(game: &G, replay: &Path, evidence: &DesyncDump) -> Result<Ve
     Ok(differences)
 }
 
-fn rebuild<G: Game>(game: &G, replay: &Path, evidence: &DesyncDump) -> Result<(MatchSetup, G::Sim), Box<dyn Error>> {
+/// The host's own state at the tick of a desync.
+struct Rebuilt<S: Simulation> {
+    setup: MatchSetup,
+    core: MatchCore<S>,
+}
+
+/// Simulates the journal again, up to the tick of the desync.
+fn rebuild<G: Game>(game: &G, replay: &Path, evidence: &DesyncDump) -> Result<Rebuilt<G::Sim>, Box<dyn Error>> {
     let (mut reader, header) = Reader::new(BufReader::new(File::open(replay)?))?;
-    let mut rewind = Seeker::default();
-    while rewind.tick() < evidence.tick {
-        rewind.push(reader.next_record()?.ok_or("the journal ends before that tick")?);
+    let mut seeker = Seeker::default();
+    while seeker.tick() < evidence.tick {
+        seeker.push(reader.next_record()?.ok_or("the journal ends before that tick")?);
     }
     let unsaved = "the game has state that its snapshots leave out, or is not deterministic";
-    let sim = rewind.simulate(game, &header.setup, |_, _| {}).map_err(|fault| format!("{fault}; {unsaved}"))?;
-    if sim.hash() == evidence.host_hash { Ok((header.setup, sim)) } else { Err(unsaved.into()) }
+    let core = seeker.simulate(game, &header.setup, |_, _| {}).map_err(|fault| format!("{fault}; {unsaved}"))?;
+    if core.hash() == evidence.host_hash { Ok(Rebuilt { setup: header.setup, core }) } else { Err(unsaved.into()) }
 }

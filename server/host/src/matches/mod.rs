@@ -10,3 +10,4 @@ pub(crate) mod registry;
 pub(crate) mod takeover;
 pub(crate) mod task;
 pub(crate) mod worker;
+pub(crate) mod worker_handle;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use phalanx_lockstep::{Game, MatchEnd, MatchSetup, PlayerId, codec};
+use phalanx_match::MatchCore;
 use phalanx_protocol::{
     Fingerprint, HostPace, HostSession, MatchId, MatchManifest, MatchPhase, SessionRecovery, SpectatorKey,
 };
@@ -13,7 +14,7 @@ use phalanx_recording::{Fault, ReadError, Reader, Record, Seeker, Signer};
 use tracing::warn;
 
 use crate::matches::takeover::ReplayPrefix;
-use crate::matches::worker::Referee;
+use crate::matches::worker::MatchWorker;
 use crate::storage::access::Access;
 use crate::storage::folder::DataFolder;
 use crate::storage::journal::Journal;
@@ -34,7 +35,7 @@ pub(crate) struct HostContext<G> {
 
 pub(crate) struct OpenedMatch<G: Game> {
     pub(crate) session: HostSession,
-    pub(crate) referee: Referee<G>,
+    pub(crate) worker: MatchWorker<G>,
     /// How it ended under an earlier host, whose clients may not all have heard.
     pub(crate) end: Option<MatchEnd>,
     pub(crate) spectator_key: SpectatorKey,
@@ -59,19 +60,19 @@ impl<G: Game> HostContext<G> {
         past: Option<&ReplayPrefix>,
         now: Instant,
     ) -> Result<OpenedMatch<G>, HostError> {
-        setup.check(self.game.name(), self.game.version())?;
         let spectator_key = self.spectator_key(id, setup);
         let journal = Journal::plan(&self.folder, id, setup, &self.signer, spectator_key, past.cloned());
-        let (session, referee) = match past {
+        let (session, core) = match past {
             Some(past) => self
-                .take_over(setup, SessionRecovery::new(setup, manifest, self.pace, now), past, journal)
+                .take_over(setup, SessionRecovery::new(setup, manifest, self.pace, now), past)
                 .map_err(|fault| HostError::Resume(self.folder.replay(id), fault.into()))?,
             None => {
-                let referee = Referee::new(Arc::clone(&self.game), setup, self.game.create(setup)?, journal);
-                (HostSession::new(setup, manifest, self.pace, referee.hash(), now), referee)
+                let core = MatchCore::create(&*self.game, setup)?;
+                (HostSession::new(setup, manifest, self.pace, core.hash(), now), core)
             }
         };
-        Ok(OpenedMatch { session, referee, end: None, spectator_key })
+        let worker = MatchWorker::new(Arc::clone(&self.game), setup, core, journal);
+        Ok(OpenedMatch { session, worker, end: None, spectator_key })
     }
 
     /// The lobby of a match that starts with the past's last snapshot.
@@ -80,8 +81,7 @@ impl<G: Game> HostContext<G> {
         setup: &MatchSetup,
         mut recovery: SessionRecovery,
         past: &ReplayPrefix,
-        journal: Journal,
-    ) -> Result<(HostSession, Referee<G>), Fault> {
+    ) -> Result<(HostSession, MatchCore<G::Sim>), Fault> {
         let (mut rewind, mut is_whole) = (Seeker::default(), false);
         for record in past.records()? {
             let record = record?;
@@ -92,9 +92,8 @@ impl<G: Game> HostContext<G> {
         if !is_whole {
             return Err(Fault::WrongSnapshot(rewind.tick()));
         }
-        let sim = rewind.simulate(&*self.game, setup, |_, _| {})?;
-        let referee = Referee::new(Arc::clone(&self.game), setup, sim, journal);
-        Ok((recovery.into_lobby(referee.hash(), &referee.defeated()), referee))
+        let core = rewind.simulate(&*self.game, setup, |_, _| {})?;
+        Ok((recovery.into_lobby(core.hash(), &core.defeated()), core))
     }
 
     /// Takes up a match that has a manifest. If that fails, the manifest is left as it is.
@@ -193,8 +192,8 @@ impl<G: Game> HostContext<G> {
             self.folder.remove_manifest(id);
             return Err(HostError::file("resume", &path)(io::Error::other("the match was aborted")));
         }
-        let sim = rewind.simulate(&*self.game, setup, |turn, refusals| recovery.simulated(turn, refusals));
-        let sim = sim.map_err(rejected)?;
+        let core = rewind.simulate(&*self.game, setup, |turn, refusals| recovery.simulated(turn, refusals));
+        let core = core.map_err(rejected)?;
         let position = reader.position();
         let journal = match end {
             Some(_) => {
@@ -205,9 +204,9 @@ impl<G: Game> HostContext<G> {
             }
             None => Journal::reopen(&self.folder, id, file, position, &self.signer)?,
         };
-        let referee = Referee::new(Arc::clone(&self.game), setup, sim, journal);
-        let session = recovery.finish(now(), referee.hash(), &referee.defeated(), end.clone());
-        Ok(OpenedMatch { session, referee, end, spectator_key: self.spectator_key(id, setup) })
+        let session = recovery.finish(now(), core.hash(), &core.defeated(), end.clone());
+        let worker = MatchWorker::new(Arc::clone(&self.game), setup, core, journal);
+        Ok(OpenedMatch { session, worker, end, spectator_key: self.spectator_key(id, setup) })
     }
 }
 

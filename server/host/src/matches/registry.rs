@@ -1,12 +1,12 @@
 //! What all of a host's connections share: the ways to its matches, and who may come in.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use phalanx_protocol::{DisconnectCode, DisconnectReason, Listing, MatchId, MatchPhase, SpectatorKey};
+use phalanx_protocol::{DisconnectCode, DisconnectReason, Listing, MatchId, MatchPhase, PeerId, SpectatorKey};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
@@ -60,6 +60,7 @@ pub(crate) struct MatchRegistry {
     pub(crate) meter: Arc<dyn MetricsSink>,
     pub(crate) cpu_load: TotalCpuLoad,
     pub(crate) queued_bytes: Arc<AtomicUsize>,
+    next_peer_id: AtomicU64,
 }
 
 impl MatchRegistry {
@@ -70,19 +71,24 @@ impl MatchRegistry {
         folder: Layout,
         replay_pool: Pool,
     ) -> Arc<Self> {
-        let (matches, listing, suspended, cpu_load, queued_bytes) = Default::default();
         Arc::new(Self {
-            matches,
-            listing,
-            suspended,
+            matches: Mutex::default(),
+            listing: tokio::sync::Mutex::default(),
+            suspended: Mutex::default(),
             folder,
             replay_pool,
             admission,
             bans,
             meter,
-            cpu_load,
-            queued_bytes,
+            cpu_load: TotalCpuLoad::default(),
+            queued_bytes: Arc::default(),
+            next_peer_id: AtomicU64::new(0),
         })
+    }
+
+    /// An id that no other connection of this host has had.
+    pub(crate) fn next_peer_id(&self) -> PeerId {
+        PeerId(self.next_peer_id.fetch_add(1, Ordering::Relaxed))
     }
 
     pub(crate) fn mark_suspended(&self, id: MatchId) {

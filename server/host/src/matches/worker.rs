@@ -1,230 +1,281 @@
-//! The host's own simulation of a match, its bots and its journal. Everything here runs on a worker.
+//! The blocking half of a match: its [`MatchCore`] and its journal, as a state machine that worker threads run.
+//!
+//! ```text
+//! Lobby ──Start──▶ WritingStart ──▶ Idle ──Turn──▶ WritingTurn ──▶ Simulating ──▶ WritingEnd ──▶ Closed
+//!                                    ▲                                 │
+//!                                    └─────────────────────────────────┘
+//! ```
+//!
+//! A `Writing` state is left once the journal has been written. If that fails, the worker is stalled and keeps its
+//! state until a retry succeeds. An abort or a panic leads from any state to `WritingEnd`, or from a new match's
+//! `Lobby` straight to `Closed`.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::text::printable;
 use phalanx_lockstep::{
-    Bot, Compressed, EndStatus, Game, MatchEnd, MatchSetup, Note, PlayerId, Simulation, catch_panic,
+    Compressed, EndStatus, Game, MatchEnd, MatchSetup, Note, Panicked, PlayerId, Turn, catch_panic,
 };
-use phalanx_lockstep::{StateHash, Tick, Turn};
-use phalanx_protocol::{MatchManifest, StepResult};
-use phalanx_recording::Snapshot;
-use tracing::warn;
+use phalanx_match::{MatchCore, Recorder};
+use phalanx_protocol::{AdminCommandError, MatchManifest, StepResult};
+use tokio::sync::oneshot;
+use tracing::{debug, warn};
 
 use crate::HostError;
 use crate::matches::cpu_load::TickTime;
 use crate::storage::journal::Journal;
 use crate::storage::journal_file::JournalFile;
 
-/// What a match asks of its referee. Jobs are done one at a time, in order.
-pub(crate) enum Job {
+/// The channel on which an admin waits for the result of a command.
+pub(crate) type AdminReply = oneshot::Sender<Result<(), AdminCommandError>>;
+
+/// A request from a match's task to its worker. Requests are handled one at a time, in order.
+pub(crate) enum WorkerRequest {
     Start(Box<MatchManifest>),
-    Play(Turn),
+    /// Write the turn to the journal, and then simulate it.
+    Turn(Turn),
+    /// Take a snapshot. With a session state, it also goes into the journal.
     Snapshot {
         session_state: Option<Vec<u8>>,
     },
+    /// Let a bot with this strategy play the seat, or none. An empty strategy is the game's first.
     SetBot(PlayerId, Option<String>),
     Note(Note),
-    /// End the match undecided.
-    Abort(EndStatus),
+    /// End the match undecided, for this reason.
+    Abort(String),
     /// Try again to write what a stalled journal holds, or what a failed sync left in doubt.
-    Retry,
+    RetryWrite,
+    /// Send the reply back, as proof that all earlier requests have been handled.
+    Acknowledge(AdminReply),
 }
 
-/// What the referee answers.
-pub(crate) enum Report {
+/// An event from a match's worker to its task.
+pub(crate) enum WorkerEvent {
     /// The journal is open, and is to be synced every second.
     Started(Option<Arc<JournalFile>>),
-    /// With the time that writing it took.
-    Journalled(Duration),
-    /// With the CPU time that it took.
-    Simulated(StepResult, TickTime),
+    /// The turn is in the journal. Writing it took this long.
+    TurnWritten(Duration),
+    TurnSimulated(StepResult, TickTime),
+    /// The bots' commands for the next turn.
+    BotCommands(Vec<(PlayerId, Vec<u8>)>),
     Snapshot(Option<Compressed>),
-    /// The journal can't be written for now. Nothing is lost, and no turn may follow until it is `Flowing`.
+    /// The journal can't be written for now. Nothing is lost, and no turn may follow until `Unstalled`.
     Stalled(HostError),
-    Flowing,
+    Unstalled,
+    /// A background sync of the journal has failed.
+    SyncFailed,
+    Acknowledged(AdminReply),
     Ended(MatchEnd),
-    /// It was aborted before its start.
+    /// The match was aborted before its start, and leaves no replay.
     Cancelled(MatchEnd),
+    /// The match can have no journal, and has been stopped.
     Failed(HostError, MatchEnd),
 }
 
-pub(crate) struct Referee<G: Game> {
-    game: Arc<G>,
-    /// `None` once it has panicked.
-    sim: Option<G::Sim>,
-    tick: Tick,
-    hash: StateHash,
-    /// By seat.
-    bot_seeds: Vec<u64>,
-    bots: BTreeMap<PlayerId, Box<dyn Bot<G::Sim>>>,
-    journal: Journal,
-    stalled: bool,
-    /// What waits for the journal to be written: the start, a turn, the end.
-    starting: bool,
-    unplayed: Option<Turn>,
-    ending: Option<MatchEnd>,
-    /// Whether the unplayed turn has been reported as journalled.
-    is_announced: bool,
+enum WorkerState {
+    Lobby,
+    WritingStart,
+    Idle,
+    WritingTurn(Turn),
+    Simulating(Turn),
+    WritingEnd(MatchEnd),
+    Closed,
 }
 
-impl<G: Game> Referee<G> {
-    pub(crate) fn new(game: Arc<G>, setup: &MatchSetup, sim: G::Sim, journal: Journal) -> Self {
-        Self {
-            game,
-            tick: sim.tick(),
-            hash: sim.hash(),
-            sim: Some(sim),
-            bot_seeds: (0..setup.players() as u8).map(|seat| setup.bot_seed(PlayerId(seat))).collect(),
-            bots: BTreeMap::new(),
-            journal,
-            stalled: false,
-            starting: false,
-            unplayed: None,
-            ending: None,
-            is_announced: false,
-        }
+/// Why a transition could not be made.
+#[derive(Debug, thiserror::Error)]
+enum TransitionError {
+    #[error(transparent)]
+    Game(#[from] Panicked),
+    #[error(transparent)]
+    Journal(#[from] HostError),
+}
+
+/// The driver of a hosted match's [`MatchCore`].
+///
+/// Call [`handle_request`](Self::handle_request), and then [`simulate`](Self::simulate) before the next request. They are
+/// two calls so that clients get a turn without waiting for the host's own step.
+pub(crate) struct MatchWorker<G: Game> {
+    game: Arc<G>,
+    setup: MatchSetup,
+    core: MatchCore<G::Sim, Journal>,
+    state: WorkerState,
+    is_stalled: bool,
+    events: Vec<WorkerEvent>,
+}
+
+impl<G: Game> MatchWorker<G> {
+    pub(crate) fn new(game: Arc<G>, setup: &MatchSetup, core: MatchCore<G::Sim>, journal: Journal) -> Self {
+        let state = if journal.is_open() || journal.is_planned() { WorkerState::Lobby } else { WorkerState::Closed };
+        // Bots need only the seed, and the map and the rules can be large.
+        let setup = MatchSetup { map: Vec::new(), rules: Vec::new(), ..setup.clone() };
+        Self { game, setup, core: core.with_recorder(journal), state, is_stalled: false, events: Vec::new() }
     }
 
-    pub(crate) fn hash(&self) -> StateHash {
-        self.hash
+    /// Handles one request, and writes the journal.
+    pub(crate) fn handle_request(&mut self, request: WorkerRequest) -> Vec<WorkerEvent> {
+        self.transition(|worker| {
+            worker.apply(request)?;
+            worker.write_journal()
+        })
     }
 
-    pub(crate) fn defeated(&self) -> Vec<PlayerId> {
-        let is_out = |&player: &PlayerId| self.sim.as_ref().is_some_and(|sim| sim.is_defeated(player));
-        (0..self.bot_seeds.len() as u8).map(PlayerId).filter(is_out).collect()
+    /// Whether a turn has been written and waits to be [simulated](Self::simulate).
+    pub(crate) fn is_simulating(&self) -> bool {
+        matches!(self.state, WorkerState::Simulating(_))
     }
 
-    /// Does the part of a [`Job::Play`] that clients wait for, and gives the job that is left.
+    /// Simulates the turn that has been written, if there is one.
     ///
-    /// Whatever goes wrong is left to that job too, which tries again and reports it.
-    pub(crate) fn write_ahead(&mut self, turn: Turn, early: impl Fn(Report)) -> Job {
+    /// The events belong together: a turn that ends the match must not be seen without its end.
+    pub(crate) fn simulate(&mut self) -> Vec<WorkerEvent> {
+        self.transition(|worker| {
+            let WorkerState::Simulating(turn) = &worker.state else { return Ok(()) };
+            let core = &mut worker.core;
+            let (result, time) = TickTime::measure(|| core.step(turn).map(|refusals| (refusals, run_bots(core))));
+            let (refusals, commands) = result?;
+            let result = StepResult { refusals, hash: core.hash(), defeated: core.defeated() };
+            worker.events.push(WorkerEvent::BotCommands(commands));
+            worker.events.push(WorkerEvent::TurnSimulated(result, time));
+            worker.enter_idle()
+        })
+    }
+
+    /// Runs a transition, and ends the match if it fails. It returns the events that came of it.
+    fn transition(&mut self, run: impl FnOnce(&mut Self) -> Result<(), TransitionError>) -> Vec<WorkerEvent> {
+        let mut result = catch_panic(|| run(self)).unwrap_or_else(|panicked| Err(panicked.into()));
+        if let Err(TransitionError::Game(panicked)) = &result {
+            result = self.abort(panicked.to_string()).and_then(|()| self.write_journal());
+        }
+        if let Err(TransitionError::Journal(error)) = result {
+            self.core.recorder_mut().abandon();
+            self.state = WorkerState::Closed;
+            let status = EndStatus::Aborted("the host cannot write its journal".to_owned());
+            self.events.push(WorkerEvent::Failed(error, MatchEnd::new(self.core.tick(), self.core.hash(), status)));
+        }
+        std::mem::take(&mut self.events)
+    }
+
+    fn apply(&mut self, request: WorkerRequest) -> Result<(), TransitionError> {
+        match (request, &self.state) {
+            (WorkerRequest::Start(manifest), WorkerState::Lobby) => {
+                self.core.recorder_mut().start(*manifest)?;
+                self.state = WorkerState::WritingStart;
+            }
+            (WorkerRequest::Turn(turn), WorkerState::Idle) => {
+                self.core.record_turn(&turn)?;
+                self.state = WorkerState::WritingTurn(turn);
+            }
+            // An abort has overtaken these.
+            (WorkerRequest::Start(_) | WorkerRequest::Turn(_), _) => {}
+            (WorkerRequest::Snapshot { session_state }, _) => self.take_snapshot(session_state)?,
+            (WorkerRequest::SetBot(player, strategy), _) => self.set_bot(player, strategy.as_deref()),
+            (WorkerRequest::Note(note), _) => self.core.recorder_mut().record_note(&note)?,
+            (WorkerRequest::Abort(reason), _) => self.abort(reason)?,
+            (WorkerRequest::RetryWrite, _) => {}
+            (WorkerRequest::Acknowledge(reply), _) => self.events.push(WorkerEvent::Acknowledged(reply)),
+        }
+        Ok(())
+    }
+
+    /// Hands the journal's new records to the system, and leaves the state that waited for that.
+    fn write_journal(&mut self) -> Result<(), TransitionError> {
         let began = Instant::now();
-        if self.stalled || self.starting || !self.journal.is_open() || self.journal.turn(self.hash, &turn).is_err() {
-            return Job::Play(turn);
-        }
-        self.unplayed = Some(turn);
-        self.is_announced = matches!(catch_panic(|| self.journal.flush()), Ok(Ok(())));
-        if self.is_announced {
-            early(Report::Journalled(began.elapsed()));
-        }
-        Job::Retry
-    }
-
-    /// Does one job. `early` is told as soon as a turn is journalled, so that clients needn't wait for our step.
-    ///
-    /// The other reports belong together: a turn that ends the match must not be seen without its end.
-    pub(crate) fn work(&mut self, job: Job, early: impl Fn(Report)) -> Vec<Report> {
-        let mut reports = Vec::new();
-        let wants_snapshot = matches!(job, Job::Snapshot { .. });
-        let worked = catch_panic(|| self.take(job, &mut reports).and_then(|()| self.proceed(&early, &mut reports)));
-        let worked = worked.unwrap_or_else(|panicked| {
-            // Even dropping a simulation that has panicked may panic.
-            let _ = catch_panic(|| self.sim = None);
-            reports.extend(wants_snapshot.then_some(Report::Snapshot(None)));
-            self.conclude(EndStatus::Aborted(panicked.to_string()))?;
-            self.proceed(&early, &mut reports)
-        });
-        if let Err(error) = worked {
-            self.journal.abandon();
-            (self.starting, self.unplayed, self.ending) = (false, None, None);
-            let conclusion = EndStatus::Aborted("the host cannot write its journal".to_owned());
-            reports.push(Report::Failed(error, MatchEnd::new(self.tick, self.hash, conclusion)));
-        }
-        reports
-    }
-
-    fn take(&mut self, job: Job, reports: &mut Vec<Report>) -> Result<(), HostError> {
-        match job {
-            Job::Start(manifest) => {
-                self.journal.start(*manifest)?;
-                self.starting = self.journal.is_open();
-            }
-            Job::Play(turn) if self.journal.is_open() => {
-                self.journal.turn(self.hash, &turn)?;
-                self.unplayed = Some(turn);
-            }
-            Job::Snapshot { session_state } => {
-                let state = self.sim.as_ref().map(|sim| Compressed::new(&sim.snapshot()));
-                if let Some((session_state, state)) =
-                    session_state.and_then(|session_state| Some((session_state, state.clone()?)))
-                {
-                    self.journal.snapshot(&Snapshot { tick: self.tick, state, session_state });
+        match self.core.recorder_mut().flush() {
+            Ok(()) => {}
+            Err(error @ HostError::ReplayExists(_)) => return Err(error.into()),
+            Err(error) => {
+                if !self.is_stalled {
+                    self.is_stalled = true;
+                    self.events.push(WorkerEvent::Stalled(error));
                 }
-                reports.push(Report::Snapshot(state));
+                return Ok(());
             }
-            Job::SetBot(player, strategy) => {
-                self.bots.remove(&player);
-                let seed = self.bot_seeds[player.index()];
-                let bot = |name: String| self.game.bot(strategy_named(&*self.game, &name)?, player, seed);
-                self.bots.extend(strategy.and_then(bot).map(|bot| (player, bot)));
+        }
+        if self.is_stalled {
+            self.is_stalled = false;
+            self.events.push(WorkerEvent::Unstalled);
+        }
+        match std::mem::replace(&mut self.state, WorkerState::Idle) {
+            WorkerState::WritingStart => {
+                self.events.push(WorkerEvent::BotCommands(run_bots(&mut self.core)));
+                self.events.push(WorkerEvent::Started(self.core.recorder().file()));
+                self.enter_idle()?;
             }
-            Job::Note(note) => self.journal.note(note)?,
-            Job::Abort(conclusion) if self.journal.is_planned() => {
-                self.journal.abandon();
-                reports.push(Report::Cancelled(MatchEnd::new(self.tick, self.hash, conclusion)));
+            WorkerState::WritingTurn(turn) => {
+                if !turn.inputs.is_empty() {
+                    debug!(tick = %turn.tick, "turn written to the journal");
+                }
+                self.events.push(WorkerEvent::TurnWritten(began.elapsed()));
+                self.state = WorkerState::Simulating(turn);
             }
-            Job::Abort(conclusion) => {
-                // A turn that waited for a full disk is on record, and stays unplayed.
-                self.unplayed = None;
-                self.conclude(conclusion)?;
+            WorkerState::WritingEnd(end) => {
+                self.events.push(WorkerEvent::Ended(end));
+                self.state = WorkerState::Closed;
             }
-            Job::Play(_) | Job::Retry => {}
+            unchanged => self.state = unchanged,
         }
         Ok(())
     }
 
-    /// Writes the journal, and does whatever waited for that.
-    fn proceed(&mut self, early: &impl Fn(Report), reports: &mut Vec<Report>) -> Result<(), HostError> {
-        loop {
-            let (began, is_announced) = (Instant::now(), std::mem::take(&mut self.is_announced));
-            match if is_announced { Ok(()) } else { self.journal.flush() } {
-                Ok(()) => reports.extend(std::mem::take(&mut self.stalled).then_some(Report::Flowing)),
-                Err(error @ HostError::ReplayExists(_)) => return Err(error),
-                Err(error) => {
-                    reports.extend((!std::mem::replace(&mut self.stalled, true)).then_some(Report::Stalled(error)));
-                    return Ok(());
-                }
-            }
-            reports.extend(std::mem::take(&mut self.starting).then(|| Report::Started(self.journal.file())));
-            reports.extend(self.ending.take().map(Report::Ended));
-            if let Some(turn) = self.unplayed.take() {
-                if !is_announced {
-                    early(Report::Journalled(began.elapsed()));
-                }
-                let (stepped, time) = TickTime::measure(|| self.step(&turn));
-                reports.extend(stepped.map(|stepped| Report::Simulated(stepped, time)));
-            }
-            let outcome = self.sim.as_ref().and_then(Simulation::outcome).filter(|_| self.journal.is_open());
-            let Some(outcome) = outcome else { return Ok(()) };
-            self.conclude(EndStatus::Decided(outcome))?;
-        }
-    }
-
-    fn step(&mut self, turn: &Turn) -> Option<StepResult> {
-        let sim = self.sim.as_mut()?;
-        let refusals = sim.step(turn);
-        (self.hash, self.tick) = (sim.hash(), turn.tick.next());
-        let (sim, mut orders) = (&*sim, Vec::new());
-        // A bot only reads, so its panic costs its seat the bot and leaves the match as it was.
-        self.bots.retain(|&player, bot| {
-            let thinks = !sim.is_defeated(player) && sim.outcome().is_none();
-            let thought = catch_panic(|| if thinks { bot.think(sim) } else { Vec::new() });
-            let thought =
-                thought.inspect_err(|error| warn!("player {player}'s bot stops: {}", printable(&error.to_string())));
-            thought.map(|given| orders.extend(given.into_iter().map(|order| (player, order)))).is_ok()
-        });
-        Some(StepResult { refusals, hash: self.hash, defeated: self.defeated(), orders })
-    }
-
-    fn conclude(&mut self, conclusion: EndStatus) -> Result<(), HostError> {
-        if let Some(end) = self.journal.end(self.tick, self.hash, conclusion)? {
-            self.ending = Some(end);
+    /// Waits for the next turn, unless the game has decided the match.
+    fn enter_idle(&mut self) -> Result<(), TransitionError> {
+        self.state = WorkerState::Idle;
+        if let Some(end) = self.core.end_if_decided()? {
+            self.state = WorkerState::WritingEnd(end);
+            self.write_journal()?;
         }
         Ok(())
     }
+
+    /// Ends the match undecided. A turn that waited for a stalled journal is on record, and stays unplayed.
+    fn abort(&mut self, reason: String) -> Result<(), TransitionError> {
+        if matches!(self.state, WorkerState::WritingEnd(_) | WorkerState::Closed) {
+            return Ok(());
+        }
+        let Some(end) = self.core.abort(reason)? else { return Ok(()) };
+        if self.core.recorder().is_planned() {
+            self.core.recorder_mut().abandon();
+            self.events.push(WorkerEvent::Cancelled(end));
+            self.state = WorkerState::Closed;
+        } else {
+            self.state = WorkerState::WritingEnd(end);
+        }
+        Ok(())
+    }
+
+    fn take_snapshot(&mut self, session_state: Option<Vec<u8>>) -> Result<(), Panicked> {
+        let result = self.core.snapshot();
+        let state = result.clone().unwrap_or_default();
+        if let Some((state, session_state)) = state.as_ref().zip(session_state) {
+            let tick = self.core.tick();
+            // A snapshot only saves time, so the match goes on without one that is too large for a record.
+            if let Err(error) = self.core.recorder_mut().record_snapshot(tick, state.clone(), session_state) {
+                warn!("{error}");
+            }
+        }
+        self.events.push(WorkerEvent::Snapshot(state));
+        result.map(drop)
+    }
+
+    fn set_bot(&mut self, player: PlayerId, strategy: Option<&str>) {
+        self.core.remove_bot(player);
+        if let Some(strategy) = strategy.and_then(|name| strategy_named(&*self.game, name))
+            && let Err(error) = self.core.set_bot(&*self.game, &self.setup, player, strategy)
+        {
+            warn!("player {player} gets no bot: {error}");
+        }
+    }
+}
+
+/// The bots' commands for the next turn. A bot's panic costs only its seat the bot.
+fn run_bots<S: phalanx_lockstep::Simulation>(core: &mut MatchCore<S, Journal>) -> Vec<(PlayerId, Vec<u8>)> {
+    let output = core.run_bots();
+    for (player, panicked) in output.panics {
+        warn!("player {player}'s bot stops: {}", printable(&panicked.to_string()));
+    }
+    output.commands
 }
 
 /// The game's strategy of this name. An empty name is its first.

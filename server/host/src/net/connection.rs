@@ -1,4 +1,4 @@
-//! Accepting connections, and carrying bytes between each and its match.
+//! Serving one connection over any [`Transport`]: reading its first frame, and then moving bytes between it and its match.
 
 use std::sync::Arc;
 
@@ -7,162 +7,158 @@ use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_B
 use phalanx_protocol::{
     DisconnectCode, DisconnectReason, FrameReader, Hello, Listing, PeerAddress, PeerId, ReplayRequest, SeatRequest,
 };
-use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
-use tokio::task::JoinSet;
-use tokio::time::{Instant, timeout};
-use tracing::debug;
+use tokio::time::timeout;
+use tracing::{Instrument, debug, debug_span};
 
 use crate::Metric;
 use crate::matches::registry::MatchRegistry;
-use crate::net::admission::{Admission, ConnectionPermit};
+use crate::net::admission::ConnectionPermit;
 use crate::net::peer_event::{ByRole, Inbox, PeerEvent};
-use crate::net::peer_sender::{PeerSender, close};
+use crate::net::peer_sender::PeerSender;
 use crate::net::replay_sender::answer_request;
-
-/// Serves every connection to the endpoint. Dropping the future drops them all.
-pub(crate) async fn accept_all(endpoint: Endpoint, registry: Arc<MatchRegistry>) {
-    let mut connections = JoinSet::new();
-    for peer in (0..).map(PeerId) {
-        let Some(incoming) = endpoint.accept().await else { return };
-        while connections.try_join_next().is_some() {}
-        let (origin, proven) = (incoming.remote_address().ip().into(), incoming.remote_address_validated());
-        match registry.admission.judge(origin, proven, Instant::now().into_std()) {
-            Admission::Accept(pass) => drop(connections.spawn(serve(incoming, pass, peer, Arc::clone(&registry)))),
-            // Only a proven address can't be told to retry.
-            Admission::Retry => drop(incoming.retry()),
-            Admission::Refuse => {
-                registry.meter.record(Metric::RefusedHandshake);
-                incoming.refuse();
-            }
-        }
-    }
-}
+use crate::net::transport::{StreamReader, StreamWriter, Transport};
 
 /// Why a connection is not read any further.
-enum Stop {
+enum ConnectionEnd {
+    /// It is closed or lost.
     Gone,
-    Dismiss(DisconnectReason),
+    /// The host is to close it.
+    Close(DisconnectReason),
 }
 
-/// What a connection's first frame asks for.
-enum Greeting {
+/// The request in a connection's first frame, unless that asked for the list of matches.
+enum FirstFrame {
     Hello(Hello),
     Replay(ReplayRequest),
 }
 
-async fn serve(incoming: Incoming, mut pass: ConnectionPermit, peer: PeerId, registry: Arc<MatchRegistry>) {
-    let address = incoming.remote_address();
-    let source = PeerAddress::new(address.ip(), incoming.local_ip());
-    let Ok(Ok(connection)) = timeout(IDLE_TIMEOUT, incoming).await else {
-        return debug!(%address, "a handshake failed");
+/// Serves a connection whose handshake is done, until it ends.
+pub(crate) async fn serve_connection(
+    transport: impl Transport,
+    source: PeerAddress,
+    mut permit: ConnectionPermit,
+    registry: &MatchRegistry,
+) {
+    let connection = Connection { transport: Arc::new(transport), source, peer: registry.next_peer_id(), registry };
+    let span = debug_span!("connection", peer = connection.peer.0, address = %connection.transport.info().address);
+    let admitted = match registry.bans.reason(source.origin()) {
+        Some(reason) => Err(DisconnectReason::kicked(&reason)),
+        None => permit.admit(source.origin()),
     };
-    let origin = source.origin();
-    let admitted =
-        registry.bans.reason(origin).map_or_else(|| pass.admit(origin), |why| Err(DisconnectReason::kicked(&why)));
-    let stop = match admitted {
-        Ok(()) => converse(&connection, source, peer, &registry).await,
-        Err(dismissal) => Stop::Dismiss(dismissal),
+    let end = match admitted {
+        Ok(()) => connection.serve().instrument(span).await,
+        Err(reason) => ConnectionEnd::Close(reason),
     };
-    if let Stop::Dismiss(dismissal) = stop {
-        registry.meter.record(Metric::Disconnect(dismissal.kind));
-        close(&connection, &dismissal);
-    }
+    connection.finish(end);
 }
 
-async fn converse(connection: &Connection, source: PeerAddress, peer: PeerId, registry: &MatchRegistry) -> Stop {
-    let (send, mut frames, hello) = match timeout(IDLE_TIMEOUT, greet(connection, registry)).await {
-        Ok(Ok((send, frames, Greeting::Hello(hello)))) => (send, frames, hello),
-        Ok(Ok((send, _frames, Greeting::Replay(request)))) => {
-            return tokio::select! {
-                biased;
-                _ = connection.closed() => Stop::Gone,
-                dismissal = answer_request(request, connection, send, registry) => Stop::Dismiss(dismissal),
-            };
-        }
-        Ok(Err(stop)) => return stop,
-        Err(_) => return Stop::Dismiss(DisconnectReason::new(DisconnectCode::Interrupted, "no hello came in time")),
-    };
-    let (id, watches) = (&hello.credentials.match_id, hello.credentials.place == SeatRequest::Spectator);
-    let no_match = Stop::Dismiss(registry.not_open(id));
-    let inboxes = registry.matches().get(id).map(|desk| desk.inboxes.clone());
-    let Some(ByRole { players, spectators }) = inboxes else { return no_match };
-    let (inbox, limit_bytes) =
-        if watches { (spectators, MAX_SPECTATOR_FRAME_BYTES) } else { (players, MAX_CLIENT_FRAME_BYTES) };
-    let (link, write_all) = PeerSender::new(connection.clone(), send, watches, Arc::clone(&registry.queued_bytes));
-    if inbox.send((peer, PeerEvent::Hello(Box::new(hello), source, link))).await.is_err() {
-        return no_match;
-    }
-    let stop = tokio::select! {
-        biased;
-        () = write_all => Stop::Gone,
-        stop = read_all(connection, &mut frames, limit_bytes, peer, &inbox) => stop,
-    };
-    // Before the match hears of it and drops the link, which would close the stream without a reason.
-    if let Stop::Dismiss(dismissal) = &stop {
-        registry.meter.record(Metric::Disconnect(dismissal.kind));
-        close(connection, dismissal);
-    }
-    // If the match is gone, so is its interest in this.
-    let _ = inbox.send((peer, PeerEvent::Disconnected)).await;
-    Stop::Gone
-}
-
-/// Reads the first frame, and answers a request for the list of matches.
-async fn greet(connection: &Connection, registry: &MatchRegistry) -> Result<(SendStream, Frames, Greeting), Stop> {
-    let (mut send, stream) = connection.accept_bi().await.map_err(|_| Stop::Gone)?;
-    let mut frames = Frames { stream, reader: FrameReader::default() };
-    let first = frames.next(MAX_HELLO_BYTES).await?;
-    if Listing::is_request(&first) {
-        send.write_chunk(registry.listing().await).await.map_err(|_| Stop::Gone)?;
-        drop(send);
-        // Closing first would throw away what is still on its way.
-        connection.closed().await;
-        return Err(Stop::Gone);
-    }
-    let greeting = match ReplayRequest::from_frame(&first) {
-        Some(request) => Greeting::Replay(request),
-        None => Greeting::Hello(Hello::from_frame(&first).map_err(Stop::Dismiss)?),
-    };
-    Ok((send, frames, greeting))
-}
-
-async fn read_all(
-    connection: &Connection,
-    frames: &mut Frames,
-    limit_bytes: usize,
+struct Connection<'a, T> {
+    transport: Arc<T>,
+    source: PeerAddress,
     peer: PeerId,
-    inbox: &Inbox,
-) -> Stop {
-    loop {
-        let arrival = tokio::select! {
+    registry: &'a MatchRegistry,
+}
+
+impl<T: Transport> Connection<'_, T> {
+    async fn serve(&self) -> ConnectionEnd {
+        match timeout(IDLE_TIMEOUT, self.read_first_frame()).await {
+            Ok(Ok((writer, frames, FirstFrame::Hello(hello)))) => self.join_match(writer, frames, hello).await,
+            Ok(Ok((writer, _frames, FirstFrame::Replay(request)))) => tokio::select! {
+                biased;
+                () = self.transport.closed() => ConnectionEnd::Gone,
+                reason = answer_request(request, &*self.transport, writer, self.registry) => ConnectionEnd::Close(reason),
+            },
+            Ok(Err(end)) => end,
+            Err(_) => ConnectionEnd::Close(DisconnectReason::new(DisconnectCode::Interrupted, "no hello came in time")),
+        }
+    }
+
+    /// Reads the first frame, and answers a request for the list of matches.
+    async fn read_first_frame(&self) -> Result<(T::Writer, FrameStream<T::Reader>, FirstFrame), ConnectionEnd> {
+        let (mut writer, stream) = self.transport.accept_stream().await.ok_or(ConnectionEnd::Gone)?;
+        let mut frames = FrameStream { stream, reader: FrameReader::default() };
+        let first = frames.next(MAX_HELLO_BYTES).await?;
+        if Listing::is_request(&first) {
+            writer.write(self.registry.listing().await).await.map_err(|_| ConnectionEnd::Gone)?;
+            drop(writer);
+            // Closing first would throw away what is still on its way.
+            self.transport.closed().await;
+            return Err(ConnectionEnd::Gone);
+        }
+        let first = match ReplayRequest::from_frame(&first) {
+            Some(request) => FirstFrame::Replay(request),
+            None => FirstFrame::Hello(Hello::from_frame(&first).map_err(ConnectionEnd::Close)?),
+        };
+        Ok((writer, frames, first))
+    }
+
+    async fn join_match(&self, writer: T::Writer, mut frames: FrameStream<T::Reader>, hello: Hello) -> ConnectionEnd {
+        let id = &hello.credentials.match_id;
+        let is_spectator = hello.credentials.place == SeatRequest::Spectator;
+        debug!(r#match = %id, is_spectator, "hello received");
+        let no_match = ConnectionEnd::Close(self.registry.not_open(id));
+        let inboxes = self.registry.matches().get(id).map(|handle| handle.inboxes.clone());
+        let Some(ByRole { players, spectators }) = inboxes else { return no_match };
+        let (inbox, limit_bytes) =
+            if is_spectator { (spectators, MAX_SPECTATOR_FRAME_BYTES) } else { (players, MAX_CLIENT_FRAME_BYTES) };
+        let queued_bytes = Arc::clone(&self.registry.queued_bytes);
+        let (sender, write_all) = PeerSender::new(self.transport.clone(), writer, is_spectator, queued_bytes);
+        if inbox.send((self.peer, PeerEvent::Hello(Box::new(hello), self.source, sender))).await.is_err() {
+            return no_match;
+        }
+        let end = tokio::select! {
             biased;
-            frame = frames.next(limit_bytes) => frame.map(PeerEvent::Frame),
-            datagram = connection.read_datagram() => datagram.map(PeerEvent::Datagram).map_err(|_| Stop::Gone),
+            () = write_all => ConnectionEnd::Gone,
+            end = self.read_all(&mut frames, limit_bytes, &inbox) => end,
         };
-        let arrival = match arrival {
-            Ok(arrival) => arrival,
-            Err(stop) => return stop,
-        };
-        if inbox.send((peer, arrival)).await.is_err() {
-            return Stop::Gone;
+        // Before the match hears of it and drops the sender, which would close the stream without a reason.
+        self.finish(end);
+        // Sending fails only if the match is gone.
+        let _ = inbox.send((self.peer, PeerEvent::Disconnected)).await;
+        ConnectionEnd::Gone
+    }
+
+    async fn read_all(&self, frames: &mut FrameStream<T::Reader>, limit_bytes: usize, inbox: &Inbox) -> ConnectionEnd {
+        loop {
+            let event = tokio::select! {
+                biased;
+                frame = frames.next(limit_bytes) => frame.map(PeerEvent::Frame),
+                datagram = self.transport.read_datagram() => datagram.map(PeerEvent::Datagram).ok_or(ConnectionEnd::Gone),
+            };
+            let event = match event {
+                Ok(event) => event,
+                Err(end) => return end,
+            };
+            if inbox.send((self.peer, event)).await.is_err() {
+                return ConnectionEnd::Gone;
+            }
+        }
+    }
+
+    fn finish(&self, end: ConnectionEnd) {
+        if let ConnectionEnd::Close(reason) = end {
+            self.registry.meter.record(Metric::Disconnect(reason.kind));
+            self.transport.close(&reason);
         }
     }
 }
 
-struct Frames {
-    stream: RecvStream,
+/// A stream that is read a frame at a time.
+struct FrameStream<R> {
+    stream: R,
     reader: FrameReader,
 }
 
-impl Frames {
-    /// Nothing is lost if the future is dropped.
-    async fn next(&mut self, limit_bytes: usize) -> Result<Bytes, Stop> {
+impl<R: StreamReader> FrameStream<R> {
+    /// Waits for the next frame. Dropping the future loses nothing.
+    async fn next(&mut self, limit_bytes: usize) -> Result<Bytes, ConnectionEnd> {
         loop {
-            if let Some(frame) = self.reader.next_frame(limit_bytes).map_err(|error| Stop::Dismiss(error.into()))? {
+            if let Some(frame) =
+                self.reader.next_frame(limit_bytes).map_err(|error| ConnectionEnd::Close(error.into()))?
+            {
                 return Ok(frame);
             }
-            let chunk = self.stream.read_chunk(usize::MAX, true).await.ok().flatten().ok_or(Stop::Gone)?;
-            self.reader.push(&chunk.bytes);
+            self.reader.push(&self.stream.read().await.ok_or(ConnectionEnd::Gone)?);
         }
     }
 }

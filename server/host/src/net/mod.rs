@@ -5,5 +5,7 @@ pub(crate) mod connection;
 pub(crate) mod identity;
 pub(crate) mod peer_event;
 pub(crate) mod peer_sender;
-pub(crate) mod quic;
+pub(crate) mod quic_config;
+pub(crate) mod quic_listener;
 pub(crate) mod replay_sender;
+pub(crate) mod transport;

@@ -1,19 +1,17 @@
 //! A match's way to one client. Nothing on it ever waits, and what it holds for a slow client is bounded.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
 
 use bytes::Bytes;
 use phalanx_protocol::limits::REPLAY_PATIENCE;
 use phalanx_protocol::{DisconnectCode, DisconnectReason, TransferDeadline, Transmit};
-use quinn::{Connection, SendStream};
+
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep};
-use tracing::debug;
 
 use crate::net::replay_sender::{REPLAY_SEND_WINDOW_BYTES, ReplayAnswer, deliver, too_slow};
+use crate::net::transport::{ConnectionInfo, StreamWriter, Transport};
 
 /// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
 const MAX_QUEUED_BYTES: usize = 6 << 20;
@@ -24,18 +22,9 @@ const MAX_QUEUED_BULK: usize = 3;
 const FRAME_OVERHEAD_BYTES: usize = 128;
 const SPECTATOR_SEND_WINDOW_BYTES: u64 = 256 << 10;
 
-/// A player's connection.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct ConnectionInfo {
-    /// Where it comes from.
-    pub address: SocketAddr,
-    /// QUIC's estimate.
-    pub round_trip: Duration,
-}
-
+/// A match's handle for sending to one client.
 pub(crate) struct PeerSender {
-    connection: Connection,
+    connection: Arc<dyn Transport>,
     frames: mpsc::UnboundedSender<Outgoing>,
     /// A replay has been queued.
     fetches: Arc<Notify>,
@@ -75,8 +64,8 @@ impl Drop for Charge {
 impl PeerSender {
     /// The link, and the work of writing its frames, which ends when the link is dropped or the stream fails.
     pub(crate) fn new(
-        connection: Connection,
-        mut stream: SendStream,
+        connection: Arc<dyn Transport>,
+        mut stream: impl StreamWriter,
         watches: bool,
         host_queued_bytes: Arc<AtomicUsize>,
     ) -> (Self, impl Future<Output = ()>) {
@@ -92,7 +81,7 @@ impl PeerSender {
             let write_frames = async {
                 loop {
                     match queue.recv().await? {
-                        Outgoing::Frame(queued) => stream.write_chunk(queued.frame.clone()).await.ok()?,
+                        Outgoing::Frame(queued) => stream.write(queued.frame.clone()).await.ok()?,
                         Outgoing::Replay(answer, deadline) => return Some((answer, deadline)),
                     }
                 }
@@ -105,11 +94,11 @@ impl PeerSender {
             let replay = tokio::select! {
                 biased;
                 replay = write_frames => replay,
-                () = overdue => return close(&line, &too_slow()),
+                () = overdue => return line.close(&too_slow()),
             };
             if let Some((answer, deadline)) = replay {
                 line.set_send_window(REPLAY_SEND_WINDOW_BYTES);
-                close(&line, &deliver(answer, deadline, &mut stream).await);
+                line.close(&deliver(answer, deadline, &mut stream).await);
             }
         };
         (Self { connection, frames, fetches, limit_bytes, queued_bytes, queued_bulk, host_queued_bytes }, write_all)
@@ -118,7 +107,7 @@ impl PeerSender {
     pub(crate) fn send(&self, transmit: Transmit) {
         let (frame, account, amount, own_bytes, limit) = match transmit {
             // A datagram that can't be sent is as good as lost, which the protocol expects.
-            Transmit::Datagram(bytes) => return drop(self.connection.send_datagram(bytes)),
+            Transmit::Datagram(bytes) => return self.connection.send_datagram(bytes),
             Transmit::Bulk(frame) => (frame, &self.queued_bulk, 1, 0, MAX_QUEUED_BULK),
             Transmit::Stream(frame) => {
                 let bytes = frame.len() + FRAME_OVERHEAD_BYTES;
@@ -139,18 +128,11 @@ impl PeerSender {
         self.fetches.notify_one();
     }
 
-    pub(crate) fn line(&self) -> ConnectionInfo {
-        ConnectionInfo { address: self.connection.remote_address(), round_trip: self.connection.rtt() }
+    pub(crate) fn info(&self) -> ConnectionInfo {
+        self.connection.info()
     }
 
-    pub(crate) fn close(&self, dismissal: &DisconnectReason) {
-        close(&self.connection, dismissal);
-    }
-}
-
-pub(crate) fn close(connection: &Connection, dismissal: &DisconnectReason) {
-    if connection.close_reason().is_none() {
-        debug!(address = %connection.remote_address(), "closing a connection: {dismissal}");
-        connection.close(dismissal.code().into(), dismissal.reason.as_bytes());
+    pub(crate) fn close(&self, reason: &DisconnectReason) {
+        self.connection.close(reason);
     }
 }

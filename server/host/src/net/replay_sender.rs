@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use phalanx_protocol::limits::MAX_SENT_REPLAY_BYTES;
 use phalanx_protocol::{DisconnectCode, DisconnectReason, ReplayFrame, ReplayRequest, TransferDeadline};
-use quinn::{Connection, SendStream};
+
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tracing::warn;
 
 use crate::HostError;
 use crate::matches::registry::MatchRegistry;
+use crate::net::transport::{StreamWriter, Transport};
 use crate::storage::access::{authorize, is_withheld};
 use crate::thread_pool::Pool;
 
@@ -67,8 +68,8 @@ impl ReplaySender {
 /// Answers a request for the replay of a match that is over. If it returns, the connection is to be closed.
 pub(crate) async fn answer_request(
     request: ReplayRequest,
-    connection: &Connection,
-    mut stream: SendStream,
+    connection: &dyn Transport,
+    mut stream: impl StreamWriter,
     registry: &MatchRegistry,
 ) -> DisconnectReason {
     let (folder, pool) = (registry.folder.clone(), registry.replay_pool.clone());
@@ -92,7 +93,7 @@ pub(crate) async fn answer_request(
 pub(crate) async fn deliver(
     answer: ReplayAnswer,
     mut deadline: TransferDeadline,
-    stream: &mut SendStream,
+    stream: &mut impl StreamWriter,
 ) -> DisconnectReason {
     let (mut offset_bytes, mut size_bytes) = (0, None);
     while size_bytes.is_none_or(|size_bytes| offset_bytes < size_bytes) {
@@ -109,7 +110,7 @@ pub(crate) async fn deliver(
                 // The client learns from this frame why nothing follows.
                 ReplayFrame::Size(_) | ReplayFrame::Unavailable | ReplayFrame::Withheld => size_bytes = Some(0),
             }
-            stream.write_chunk(frame.into_bytes()).await
+            stream.write(frame.into_bytes()).await
         };
         if !matches!(timeout_at(due, step).await, Ok(Ok(()))) {
             return too_slow();

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use phalanx_recording::atomic_file::{Readers, write_atomically};
+
 /// The two calls on which a journal's safety rests. A simulated disk can fill up, or lose what was not synced.
 pub trait Disk: Debug + Send + Sync {
     /// Writes some of the bytes at the cursor of the file at this path, and says how many.
@@ -36,15 +38,10 @@ impl Disk for Volatile {
 
 /// Writes a file that only its owner can read, all of it or nothing.
 pub(crate) fn write_secret(disk: &dyn Disk, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let draft = path.with_extension("new");
-    let mut options = File::options();
-    options.write(true).create(true).truncate(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.open(&draft)?;
-    let written = file.write_all(bytes).and_then(|()| disk.sync(&draft, &file));
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    write_atomically(path, Readers::Owner, |file| {
+        file.write_all(bytes)?;
+        disk.sync(path, file)
+    })?;
     sync_name(disk, path)
 }
 

@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use phalanx_lockstep::{EndStatus, MatchEnd, MatchSetup, Note, NoteKind, StateHash, Tick, Turn};
+use phalanx_lockstep::{Compressed, EndStatus, MatchEnd, MatchSetup, Note, NoteKind, StateHash, Tick, Turn};
+use phalanx_match::Recorder;
 use phalanx_protocol::{MatchId, MatchManifest, SeatAssignment, SeatOwner, SpectatorKey};
-use phalanx_recording::{Header, Record, ReplayPosition, Seat, Signer, Snapshot, Writer};
-use tracing::warn;
+use phalanx_recording::{Header, Record, ReplayPosition, Seat, Signer, Writer};
 
 use crate::HostError;
 use crate::matches::takeover::ReplayPrefix;
@@ -141,20 +141,11 @@ impl Journal {
         lines.iter().try_for_each(|note| self.append(|writer| writer.note(note)))
     }
 
-    pub(crate) fn turn(&mut self, hash: StateHash, turn: &Turn) -> Result<(), HostError> {
-        self.append(|writer| writer.turn(hash, turn))
-    }
-
-    /// A snapshot only saves time, so one that is too large is left out.
-    pub(crate) fn snapshot(&mut self, snapshot: &Snapshot) {
-        self.append(|writer| writer.snapshot(snapshot)).unwrap_or_else(|error| warn!("{error}"));
-    }
-
-    pub(crate) fn note(&mut self, note: Note) -> Result<(), HostError> {
+    fn note(&mut self, note: &Note) -> Result<(), HostError> {
         match &mut self.state {
             State::Planned(.., lines) if matches!(note.kind, NoteKind::Chat { .. } | NoteKind::Announced { .. }) => {
                 lines.drain(..lines.len().saturating_sub(MAX_LOBBY_LINES - 1));
-                lines.push(note);
+                lines.push(note.clone());
                 Ok(())
             }
 
@@ -163,22 +154,8 @@ impl Journal {
             {
                 Ok(())
             }
-            _ => self.append(|writer| writer.note(&note)),
+            _ => self.append(|writer| writer.note(note)),
         }
-    }
-
-    /// Appends the end, and returns it as the replay has it. `None` unless the journal is open.
-    pub(crate) fn end(
-        &mut self,
-        ticks: Tick,
-        hash: StateHash,
-        conclusion: EndStatus,
-    ) -> Result<Option<MatchEnd>, HostError> {
-        let State::Open(writer) = &mut self.state else { return Ok(None) };
-        let end = writer.conclude(ticks, hash, conclusion).map_err(HostError::file("write", &self.path))?;
-        self.state = State::Closed(std::mem::take(writer.get_mut()));
-        self.must_sync = true;
-        Ok(Some(end))
     }
 
     /// Writes nothing more, not even what is waiting.
@@ -229,6 +206,30 @@ impl Journal {
     fn append(&mut self, write: impl FnOnce(&mut Writer<Vec<u8>>) -> io::Result<()>) -> Result<(), HostError> {
         let State::Open(writer) = &mut self.state else { return Ok(()) };
         write(writer).map_err(HostError::file("write", &self.path))
+    }
+}
+
+impl Recorder for Journal {
+    type Error = HostError;
+
+    fn record_turn(&mut self, hash: StateHash, turn: &Turn) -> Result<(), HostError> {
+        self.append(|writer| writer.turn(hash, turn))
+    }
+
+    fn record_note(&mut self, note: &Note) -> Result<(), HostError> {
+        self.note(note)
+    }
+
+    fn record_snapshot(&mut self, tick: Tick, state: Compressed, session_state: Vec<u8>) -> Result<(), HostError> {
+        self.append(|writer| writer.record_snapshot(tick, state, session_state))
+    }
+
+    fn record_end(&mut self, ticks: Tick, hash: StateHash, status: EndStatus) -> Result<MatchEnd, HostError> {
+        let State::Open(writer) = &mut self.state else { return Ok(MatchEnd::new(ticks, hash, status)) };
+        let end = writer.conclude(ticks, hash, status).map_err(HostError::file("write", &self.path))?;
+        self.state = State::Closed(std::mem::take(writer.get_mut()));
+        self.must_sync = true;
+        Ok(end)
     }
 }
 

@@ -1,8 +1,7 @@
 //! Receiving the match's replay, after the host's goodbye.
 
-use std::time::Instant;
-
 use phalanx_lockstep::codec;
+use web_time::Instant;
 
 use super::ClientSession;
 use crate::limits::{MAX_HOST_FRAME_BYTES, MAX_SENT_REPLAY_BYTES};

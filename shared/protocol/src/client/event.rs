@@ -3,6 +3,8 @@
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::{Compressed, MatchEnd, Note, PlayerId, Tick, Turn};
 
+use phalanx_match::QueueError;
+
 use crate::{CommandTally, ShortHash, Status};
 
 /// What a client's simulation has to do or know, in order.
@@ -67,4 +69,13 @@ pub enum SubmitError {
     /// A pause or a line of chat is not kept for a later connection.
     #[error("there is no connection to the host")]
     Disconnected,
+}
+
+impl From<QueueError> for SubmitError {
+    fn from(error: QueueError) -> Self {
+        match error {
+            QueueError::TooLarge(bytes) => Self::TooLarge(bytes),
+            QueueError::Full => Self::Backlog,
+        }
+    }
 }

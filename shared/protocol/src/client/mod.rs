@@ -1,4 +1,4 @@
-//! A client's side of the protocol, across all of its connections.
+//! A client's side of the protocol, across all of its connections. See [`ClientSession`].
 
 mod download;
 mod event;
@@ -7,10 +7,12 @@ mod playout;
 mod receive;
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Compressed, MatchEnd, PlayerId, StateHash, Tick, codec};
+use tracing::debug;
+use web_time::Instant;
 
 use self::download::Download;
 pub use self::download::{ReplayDownload, TransferError};
@@ -31,7 +33,31 @@ const COMMAND_ROOM_BYTES: u64 = 750;
 const HASH_ROOM_BYTES: u64 = 300;
 const EVIDENCE_PIECE_BYTES: usize = 64 << 10;
 
-/// The state machine of one player or spectator. It outlives its connections, and delivers each command exactly once.
+/// The protocol's state machine for one player or spectator. It has no socket, clock or simulation, and outlives its connections.
+///
+/// # Calling contract
+///
+/// Two drivers share it, and may run on different threads under one lock.
+///
+/// The network driver:
+///
+/// 1. calls [`handle_connected`](Self::handle_connected) for each new connection, and
+///    [`handle_disconnected`](Self::handle_disconnected) when it is lost;
+/// 2. passes on what arrives, to [`handle_frame`](Self::handle_frame) and [`handle_datagram`](Self::handle_datagram).
+///    After a [`Violation`](crate::Violation) it closes the connection for good;
+/// 3. calls [`poll_transmit`](Self::poll_transmit) until `None` after every call of either driver, and at
+///    [`next_timeout`](Self::next_timeout);
+/// 4. closes the connection once the session [is done](Self::is_done), and [awaits no replay](Self::awaits_replay).
+///
+/// The game's driver calls [`poll_event`](Self::poll_event), and does what each [`ClientEvent`] says. It
+/// [submits](Self::submit) the commands that a tick gave rise to before it [reports](Self::report_hash) that tick's hash.
+///
+/// # Invariants
+///
+/// - The first event is the setup, and there is only one.
+/// - Turns come once and in order. Only a snapshot moves the tick elsewhere.
+/// - A submitted command reaches the host's turns exactly once and in order, across reconnects and restarts of the host.
+/// - Whatever a host sends, the unread events stay within a fixed amount of memory.
 #[derive(Debug)]
 pub struct ClientSession {
     credentials: Credentials,
@@ -171,7 +197,9 @@ impl ClientSession {
     /// Sends a command. It goes into the first turn that it reaches in time, after all earlier ones.
     pub fn submit(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
         self.check_playing()?;
+        let bytes = command.len();
         let id = self.outbox.push(command)?;
+        debug!(command = %id, bytes, "command submitted");
         self.patience = self.patience.min(COMMAND_INTERVAL);
         Ok(id)
     }

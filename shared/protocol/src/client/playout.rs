@@ -4,7 +4,9 @@
 //! nearly all recent ones stayed within. That follows the line by stretching or squeezing each tick a little.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::limits::MAX_BUFFER_DELAY;
 

@@ -1,10 +1,12 @@
 //! What a client makes of the host's frames and datagrams.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_TICKS};
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Action, EndStatus, Input, Note, NoteKind, PlayerId, Tick, Turn, codec};
+use tracing::debug;
+use web_time::Instant;
 
 use super::{ClientEvent, ClientSession, Download, Playout};
 use crate::channel::{Batch, Cursor, Item, SendBuffer};
@@ -92,6 +94,7 @@ impl ClientSession {
         if !as_asked || player.is_some_and(|player| player.index() >= MAX_PLAYERS) || received > MAX_COMMANDS {
             return Err(Violation::new("a welcome out of range"));
         }
+        debug!(?player, commands_received = received, "welcomed by the host");
         self.outbox.rewind(received);
         self.hashes_cursor = Cursor::at(self.hashes.first());
         (self.seated, self.player, self.era, self.last_datagram) = (true, player, 0, None);
@@ -112,6 +115,7 @@ impl ClientSession {
         self.unread_bytes = self.events.iter().map(|(_, bytes)| bytes).sum();
         (self.turns_received, self.chain_hash) = (tick.0.into(), chain_hash);
         (self.hashes, self.hashes_cursor) = (SendBuffer::starting_at(tick.0.into()), Cursor::at(tick.0.into()));
+        debug!(%tick, "snapshot received");
         self.outbox.skip_to(skipped.settled);
         self.playout.reset();
         skipped.refused.iter_mut().for_each(|(_, reason)| *reason = sanitize(reason, MAX_CHAT_CHARS));
@@ -134,7 +138,11 @@ impl ClientSession {
             }
             self.start()?;
             let ours = |input: &&Input| Some(input.player) == self.player && matches!(input.action, Action::Command(_));
-            self.outbox.note_sealed(turn.inputs.iter().filter(ours).count() as u64);
+            let own_commands = turn.inputs.iter().filter(ours).count() as u64;
+            self.outbox.note_sealed(own_commands);
+            if !turn.inputs.is_empty() {
+                debug!(tick = self.turns_received, inputs = turn.inputs.len(), own_commands, "turn received");
+            }
             self.chain_hash = self.chain_hash.after(&turn);
             let bytes = turn.wire_bytes() as usize + size_of_val(turn.inputs.as_slice());
             let tick = Tick(self.turns_received as u32);

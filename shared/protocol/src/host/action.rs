@@ -15,7 +15,7 @@ pub enum HostAction {
     Send(PeerId, Transmit),
     /// Close the connection. The session has already forgotten it.
     Dismiss(PeerId, DisconnectReason),
-    /// The match starts, or goes on after a restart, with these players. Open the journal, and call
+    /// The match starts, or goes on after a restart, with these players and the bots that were set. Open the journal, and call
     /// [`journal_opened`](crate::HostSession::journal_opened).
     Start(Box<MatchManifest>),
     /// Write the turn to the journal and call [`turn_journalled`](crate::HostSession::turn_journalled). Then simulate
@@ -52,8 +52,6 @@ pub struct StepResult {
     pub hash: StateHash,
     /// Who is out of the match.
     pub defeated: Vec<PlayerId>,
-    /// What the host's bots order, having seen the new state.
-    pub orders: Vec<(PlayerId, Vec<u8>)>,
 }
 
 /// What is known of a desync.

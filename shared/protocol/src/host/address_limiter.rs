@@ -1,7 +1,7 @@
 //! How often each address may do something.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use web_time::Instant;
 
 use super::AddressKey;
 use crate::limits::MAX_RATIONED_ADDRESSES;

@@ -1,9 +1,8 @@
 //! What an admin can do to a match, and learn of it.
 
-use std::time::Instant;
-
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{NoteKind, PlayerId, PlayerInfo, TeamId, Tick};
+use web_time::Instant;
 
 use super::{HostSession, PeerId, Phase, SeatOwner};
 use crate::limits::MAX_CHAT_CHARS;

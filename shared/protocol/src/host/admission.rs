@@ -1,9 +1,9 @@
 //! Letting connections in, to a seat or to watch, and seeing them out.
 
-use std::time::Instant;
-
 use phalanx_lockstep::text::{distinct_name, sanitize};
 use phalanx_lockstep::{NoteKind, PlayerId, Tick};
+use tracing::debug;
+use web_time::Instant;
 
 use super::peer::{Peer, PeerLimits, Stage};
 use super::seat::Seat;
@@ -69,6 +69,7 @@ impl HostSession {
         let link = self.link(peer);
         link.stage = Stage::Welcomed;
         let player = link.player;
+        debug!(peer = peer.0, ?player, from_snapshot = skipped.is_some(), "peer welcomed");
         let commands_received = self.commands_received(player);
         let period_ns = self.turns_a_second().map_or(0, |rate| 1_000_000_000 / rate);
         let reconnect_s = self.settings.outage_wait_s.max(self.settings.grace_s);

@@ -1,10 +1,11 @@
 //! Pauses, chat, surrender and absence, and telling everyone about them.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Audience, DisconnectPolicy, Note, NoteKind, PlayerId, Tick};
+use web_time::Instant;
 
 use super::seat::Seat;
 use super::{HostAction, HostSession, Phase};
@@ -118,7 +119,7 @@ impl HostSession {
     }
 
     /// Applies a surrender or the grace period to a seat. True if it resigns in the turn that is being sealed.
-    pub(super) fn resigns_now(&mut self, player: PlayerId) -> bool {
+    pub(super) fn resigns_now(&mut self, player: PlayerId, has_waiting_commands: bool) -> bool {
         let grace_ticks = self.settings.grace_s * self.tick_rate;
         let seat = &mut self.seats[player.index()];
         // Only ticks in which some player was heard count, since in the others the host may have been cut off.
@@ -127,7 +128,7 @@ impl HostSession {
         let overdue = !seat.proxied && (stayed_away || seat.kicked);
         let kind = match (&seat.resignation, self.settings.disconnect_policy) {
             _ if seat.out => return false,
-            (Some(cause), _) if !seat.has_waiting() => cause.clone(),
+            (Some(cause), _) if !has_waiting_commands => cause.clone(),
             (_, DisconnectPolicy::Forfeit) if overdue => NoteKind::Forfeited,
             (_, DisconnectPolicy::Bot) if overdue => {
                 seat.proxied = true;

@@ -1,8 +1,7 @@
 //! Waiting for the players, and starting the match.
 
-use std::time::Instant;
-
 use phalanx_lockstep::OutageCause;
+use web_time::Instant;
 
 use super::seat::Seat;
 use super::{HostAction, HostSession, MatchManifest, Phase, REPEAT_INTERVAL, SeatLabel, SeatOwner, seconds};
@@ -67,8 +66,8 @@ impl HostSession {
         }
         let seats = self.seats.iter().map(|seat| seat.assignment.clone()).collect();
         let manifest = MatchManifest { settings: self.settings.clone(), password: self.password, seats };
-        self.actions.push_back(HostAction::Start(Box::new(manifest)));
         self.actions.extend(bots);
+        self.actions.push_back(HostAction::Start(Box::new(manifest)));
         self.phase = Phase::Running { clock: self.new_clock(), repeat_at: self.now + REPEAT_INTERVAL };
         self.committed = true;
         self.publish_status();

@@ -1,8 +1,8 @@
 //! Hearing each connection, and serving it turns.
 
-use std::time::Instant;
-
 use phalanx_lockstep::{PlayerId, StateHash, codec};
+use tracing::debug;
+use web_time::Instant;
 
 use super::peer::{Peer, Stage};
 use super::{HostAction, HostSession, PeerId, Phase};
@@ -82,7 +82,7 @@ impl HostSession {
     }
 
     pub(super) fn commands_received(&self, player: Option<PlayerId>) -> u64 {
-        player.map_or(0, |player| self.seats[player.index()].commands_received())
+        player.map_or(0, |player| self.seats[player.index()].commands_received)
     }
 
     /// Sends a client the turns that it may lack, and after the last one the end.
@@ -168,10 +168,22 @@ impl HostSession {
     fn receive_commands(&mut self, player: Option<PlayerId>, commands: Batch<Vec<u8>>) -> Result<bool, Violation> {
         match player {
             Some(_) if !self.committed && !commands.items.is_empty() => Err(Violation::new("a command in the lobby")),
-            Some(player) => self.seats[player.index()].receive_commands(commands),
+            Some(player) => self.queue_commands(player, commands),
             None if commands.items.is_empty() => Ok(true),
             None => Err(only_watch()),
         }
+    }
+
+    /// Queues a player's commands that are new. It returns false if earlier ones are still on their way.
+    fn queue_commands(&mut self, player: PlayerId, batch: Batch<Vec<u8>>) -> Result<bool, Violation> {
+        let received = &mut self.seats[player.index()].commands_received;
+        let Some(commands) = batch.from(*received) else { return Ok(false) };
+        for command in commands {
+            debug!(%player, command = *received, bytes = command.len(), "command received");
+            self.sequencer.push_remote_command(player, command).map_err(|error| Violation::new(error.to_string()))?;
+            *received += 1;
+        }
+        Ok(true)
     }
 
     fn receive_hashes(&mut self, peer: PeerId, batch: Batch<StateHash>) -> Result<(), Violation> {

@@ -4,9 +4,8 @@
 //! no grace period runs. It ends when everyone who was playing is back, or when those who are back agree to go on.
 //! If the wait runs out first, the match is abandoned. A surrender or a kick is still sealed, since a person chose it.
 
-use std::time::Instant;
-
 use phalanx_lockstep::{DisconnectPolicy, NoteKind, OutageCause, PlayerId, Tick};
+use web_time::Instant;
 
 use super::address::Proximity;
 use super::seat::Seat;

@@ -1,8 +1,7 @@
 //! What a host knows of one connection.
 
-use std::time::Instant;
-
 use phalanx_lockstep::{PlayerId, StateHash, Tick};
+use web_time::Instant;
 
 use crate::channel::{Cursor, SendBuffer};
 use crate::{DesyncDump, Hello, Rate, SecretDigest, TokenBucket};

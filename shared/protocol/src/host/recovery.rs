@@ -1,10 +1,11 @@
 //! Bringing a session back from its journal.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Compressed, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Refusal, StateHash, Tick, Turn};
+use web_time::Instant;
 
 use super::{HostAction, HostPace, HostSession, MatchManifest, SeatOwner};
 use crate::CommandTally;

@@ -1,13 +1,15 @@
 //! A turn's way: sealed, journalled, sent and simulated.
 
-use std::time::Instant;
-
-use phalanx_lockstep::{Action, Input, PlayerId, Refusal, Turn};
+use phalanx_lockstep::{Action, PlayerId, Refusal, Turn};
+use phalanx_match::input_results;
+use phalanx_match::limits::COMMAND_BYTES_A_SECOND;
+use tracing::debug;
+use web_time::Instant;
 
 use super::clock::Clock;
 use super::peer::Peer;
 use super::{HostAction, HostPace, HostSession, Phase, REPEAT_INTERVAL, StepResult};
-use crate::limits::{COMMAND_BYTES_A_SECOND, MAX_DATAGRAM_BYTES};
+use crate::limits::MAX_DATAGRAM_BYTES;
 
 impl HostSession {
     /// The sealed turn is in the journal, so clients may see it.
@@ -33,11 +35,23 @@ impl HostSession {
         if self.pauser().is_some_and(|player| self.seats[player.index()].out) {
             self.unpause();
         }
-        stepped.orders.into_iter().for_each(|(player, order)| self.seats[player.index()].receive_order(order));
+
         self.peers().into_iter().for_each(|peer| self.judge(peer));
     }
 
-    /// `None` at the [stepped](HostPace::Stepped) pace.
+    /// Queues the commands that the host's bots gave for the next turn.
+    pub fn handle_bot_commands(&mut self, commands: Vec<(PlayerId, Vec<u8>)>) {
+        for (player, command) in commands {
+            // The player may have come back while the bot was thinking.
+            if self.seats[player.index()].proxied
+                && let Err(error) = self.sequencer.push_bot_command(player, command)
+            {
+                debug!(%player, "a bot's command is dropped: {error}");
+            }
+        }
+    }
+
+    /// How many turns are sealed in a second. `None` at the [stepped](HostPace::Stepped) pace.
     pub fn turns_a_second(&self) -> Option<u32> {
         if let HostPace::Clock(speed) = self.pace { Some(self.tick_rate * u32::from(speed.get())) } else { None }
     }
@@ -59,14 +73,10 @@ impl HostSession {
     }
 
     pub(super) fn seal(&mut self) {
-        let mut turn = Turn::empty(self.tick());
-        // Seats take it in turns to go first, so that neither a seat's number nor its ping is an advantage.
-        let count = self.seats.len();
-        for player in (0..count).map(|offset| PlayerId(((turn.tick.0 as usize + offset) % count) as u8)) {
-            let mut actions = self.seats[player.index()].seal(COMMAND_BYTES_A_SECOND / self.tick_rate as usize);
-            actions.extend(self.resigns_now(player).then_some(Action::Resign));
-            turn.inputs.extend(actions.into_iter().map(|action| Input { player, action }));
-        }
+        // It is taken out, since deciding on a resignation needs the whole session.
+        let mut sequencer = std::mem::take(&mut self.sequencer);
+        let turn = sequencer.seal(self.tick(), |player, waiting| self.resigns_now(player, !waiting.is_empty()));
+        self.sequencer = sequencer;
         if let Phase::Running { clock, .. } = &mut self.phase {
             self.last_due = clock.due().min(self.now);
             clock.advance(self.now);
@@ -76,8 +86,7 @@ impl HostSession {
     }
 
     pub(super) fn settle(&mut self, turn: &Turn, refusals: &[Refusal]) {
-        for (at, input) in turn.inputs.iter().enumerate() {
-            let refusal = refusals.iter().find(|refusal| refusal.input == at).map(|refusal| &*refusal.reason);
+        for (input, refusal) in input_results(turn, refusals) {
             match input.action {
                 Action::Command(_) => self.seats[input.player.index()].settle(turn.tick, refusal),
                 Action::BotCommand(_) => self.orders_applied += u64::from(refusal.is_none()),

@@ -261,7 +261,7 @@ impl Bench {
         let (ticks, hash) = (self.referee.tick(), self.referee.hash());
         let defeated = (0..self.setup.players() as u8).map(PlayerId).filter(|&seat| self.referee.is_defeated(seat));
         let defeated = defeated.chain(self.beaten).collect();
-        self.host.turn_simulated(StepResult { refusals, hash, defeated, orders: Vec::new() });
+        self.host.turn_simulated(StepResult { refusals, hash, defeated });
         if let Some(outcome) = self.referee.outcome() {
             self.host.end(self.now, MatchEnd::new(ticks, hash, EndStatus::Decided(outcome)));
         }

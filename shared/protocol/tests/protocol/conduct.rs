@@ -1,7 +1,8 @@
 //! Pauses, chat, surrender, absence, false hashes and floods.
 
 use phalanx_lockstep::{Action, Audience, DisconnectPolicy, NoteKind, PlayerId, Simulation};
-use phalanx_protocol::limits::{COMMAND_BURST_BYTES, COMMAND_BYTES_A_SECOND, MAX_INQUESTS};
+use phalanx_match::limits::{COMMAND_BURST_BYTES, COMMAND_BYTES_A_SECOND};
+use phalanx_protocol::limits::MAX_INQUESTS;
 use phalanx_protocol::{ClientEvent, DisconnectCode, Request};
 
 use crate::bench::{Bench, credentials, spectator};

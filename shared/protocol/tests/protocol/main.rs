@@ -12,7 +12,8 @@ mod spectators;
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::Order;
 use phalanx_lockstep::{EndStatus, MatchEnd, NoteKind, PlayerId, Simulation, Tick, codec};
-use phalanx_protocol::limits::{KEPT_TURNS, MAX_COMMANDS_A_TURN, MAX_PENDING_COMMANDS};
+use phalanx_match::limits::MAX_COMMANDS_A_TURN;
+use phalanx_protocol::limits::{KEPT_TURNS, MAX_PENDING_COMMANDS};
 use phalanx_protocol::{ClientEvent, CommandId, Credentials, DisconnectCode, FrameReader, SubmitError};
 
 use crate::bench::{Bench, credentials};

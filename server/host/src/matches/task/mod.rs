@@ -1,24 +1,29 @@
-//! One match's task. It joins the protocol's state machine to the connections, the timer and the referee.
+//! The async half of a match: one task that drives its [`HostSession`].
+//!
+//! It passes the session whatever comes from the connections, the admin, the timer and the
+//! [worker](crate::matches::worker), and carries out the session's actions. It never blocks.
 
-mod errands;
-mod reports;
+mod admin;
+mod worker_events;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use phalanx_lockstep::{EndStatus, Game, MatchEnd, NoteKind};
+use phalanx_lockstep::{Game, MatchEnd, NoteKind};
 use phalanx_protocol::limits::OUTAGE_THRESHOLD;
-use phalanx_protocol::{AdminCommandError, DesyncDump, HostAction, HostSession, MatchId, PeerId};
-use tokio::sync::{mpsc, oneshot};
+use phalanx_protocol::{DesyncDump, HostAction, HostSession, MatchId, PeerId};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
+use tracing::Span;
 
 use crate::admin::request::AdminRequest;
 use crate::matches::cpu_load::CpuLoad;
 use crate::matches::desync_report::investigate;
 use crate::matches::event::EventSender;
 use crate::matches::open::{HostContext, OpenedMatch};
-use crate::matches::worker::{Job, Referee, Report};
+use crate::matches::worker::{WorkerEvent, WorkerRequest};
+use crate::matches::worker_handle::WorkerHandle;
 use crate::net::peer_event::{PeerEvent, PeerEventReceivers};
 use crate::net::peer_sender::PeerSender;
 use crate::net::replay_sender::{ReplayAnswer, ReplaySender};
@@ -30,28 +35,24 @@ use crate::{MatchEvent, MatchSummary, Metric};
 /// How often a journal that can't be written is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
-/// What comes back from a worker.
-enum Answer<G: Game> {
-    Early(Report),
-    Done(Box<Referee<G>>, Vec<Report>),
-    SyncFailed,
-}
-
+/// The state of one match's task.
 pub(crate) struct MatchTask<G: Game> {
     id: MatchId,
     context: Arc<HostContext<G>>,
     session: HostSession,
-    links: BTreeMap<PeerId, PeerSender>,
-    /// `None` while a worker has it.
-    referee: Option<Box<Referee<G>>>,
-    jobs: VecDeque<Job>,
-    /// Admins who wait to hear that their action is in the journal, each with the number of jobs still ahead.
-    receipts: Vec<(usize, oneshot::Sender<Result<(), AdminCommandError>>)>,
+    peers: BTreeMap<PeerId, PeerSender>,
+    worker: WorkerHandle<G>,
+    worker_events: mpsc::UnboundedReceiver<Vec<WorkerEvent>>,
+    /// The other end of `worker_events`, for the syncer.
+    worker_event_sender: mpsc::UnboundedSender<Vec<WorkerEvent>>,
+    /// How many admins wait for the worker to acknowledge their commands. The task stays until they have their replies.
+    unanswered_admins: usize,
     pools: Pools,
     cpu_load: CpuLoad,
     syncer: Option<Syncer>,
+    /// When a stalled journal is next tried again.
     retry_at: Option<Instant>,
-    /// There once the replay is complete. A match that has failed has none, and the file of its name may be another's.
+    /// The result and the replay, once that is complete. A match that has failed has none, and the file of its name may be another's.
     replay: Option<(MatchEnd, Arc<ReplaySender>)>,
     /// Both clocks at the last look, to notice that the machine has slept.
     clocks: (Instant, SystemTime),
@@ -59,49 +60,57 @@ pub(crate) struct MatchTask<G: Game> {
 }
 
 impl<G: Game> MatchTask<G> {
+    /// `span` is the one that the task runs in. The worker enters it too.
     pub(crate) fn new(
         id: MatchId,
         context: Arc<HostContext<G>>,
-        OpenedMatch { session, referee, end, .. }: OpenedMatch<G>,
+        OpenedMatch { session, worker, end, .. }: OpenedMatch<G>,
         pools: Pools,
         cpu_load: CpuLoad,
         events: EventSender,
+        span: Span,
     ) -> Self {
-        let (links, referee, jobs) = (BTreeMap::new(), Some(Box::new(referee)), VecDeque::new());
-        let mut runner = Self {
+        let (worker_event_sender, worker_events) = mpsc::unbounded_channel();
+        let mut task = Self {
             id,
             context,
             session,
-            links,
-            referee,
-            jobs,
-            receipts: Vec::new(),
+            peers: BTreeMap::new(),
+            worker: WorkerHandle::new(worker, pools.clone(), worker_event_sender.clone(), span),
+            worker_events,
+            worker_event_sender,
             pools,
             cpu_load,
+            unanswered_admins: 0,
             syncer: None,
             retry_at: None,
             replay: None,
             clocks: (Instant::now(), SystemTime::now()),
             events,
         };
-        end.into_iter().for_each(|end| runner.tell_end(end));
-        runner
+        if let Some(end) = end {
+            task.report_end(end);
+        }
+        task
     }
 
     /// Runs the match until it is closed.
-    pub(crate) async fn run(&mut self, mut arrivals: PeerEventReceivers, mut errands: mpsc::Receiver<AdminRequest>) {
-        let (answer, mut answers) = mpsc::unbounded_channel();
+    pub(crate) async fn run(
+        &mut self,
+        mut peer_events: PeerEventReceivers,
+        mut admin_requests: mpsc::Receiver<AdminRequest>,
+    ) {
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
         loop {
             let now = Instant::now();
             self.detect_sleep(now);
             self.session.advance(now.into_std());
-            self.act();
-            if self.session.is_closed() {
+            self.perform_actions();
+            if self.session.is_closed() && self.unanswered_admins == 0 {
                 return self.context.folder.remove_manifest(&self.id);
             }
-            self.tend_journal(now, &answer);
-            self.dispatch(&answer);
+            self.poll_journal(now);
+            self.worker.schedule(self.cpu_load.is_heavy());
             let sync_at = self.syncer.as_ref().and_then(Syncer::due);
             let timeouts = [self.session.next_timeout().map(Instant::from_std), self.retry_at, sync_at];
             let timeout = timeouts.into_iter().flatten().min();
@@ -110,16 +119,16 @@ impl<G: Game> MatchTask<G> {
             }
             tokio::select! {
                 biased;
-                Some(answer) = answers.recv() => self.hear_referee(answer),
-                Some((peer, arrival)) = arrivals.players.recv() => self.hear_peer(peer, arrival),
+                Some(events) = self.worker_events.recv() => self.handle_worker_events(events),
+                Some((peer, event)) = peer_events.players.recv() => self.handle_peer_event(peer, event),
                 () = &mut timer, if timeout.is_some() => {}
-                Some(errand) = errands.recv() => self.hear_console(errand),
-                Some((peer, arrival)) = arrivals.spectators.recv() => self.hear_peer(peer, arrival),
+                Some(request) = admin_requests.recv() => self.handle_admin_request(request),
+                Some((peer, event)) = peer_events.spectators.recv() => self.handle_peer_event(peer, event),
             }
         }
     }
 
-    /// The monotonic clock stands still while the machine sleeps, so only the wall clock shows such a stall.
+    /// Tells the session if the machine has slept. The monotonic clock stands still then, so only the wall clock shows it.
     fn detect_sleep(&mut self, now: Instant) {
         // In virtual time the two clocks have nothing to do with each other.
         if self.pools.matches.is_inline() {
@@ -131,124 +140,104 @@ impl<G: Game> MatchTask<G> {
         }
     }
 
-    fn replay_answer(&self) -> ReplayAnswer {
-        match &self.replay {
-            Some((end, _)) if is_withheld(&self.context.folder, &self.id, end) => ReplayAnswer::Withheld,
-            Some((_, replay_sender)) => ReplayAnswer::Send(Arc::clone(replay_sender)),
-            None => ReplayAnswer::Unavailable,
-        }
-    }
-
-    fn hear_peer(&mut self, peer: PeerId, arrival: PeerEvent) {
+    fn handle_peer_event(&mut self, peer: PeerId, event: PeerEvent) {
         let now = Instant::now().into_std();
-        match arrival {
-            PeerEvent::Hello(hello, address, link) => {
-                self.links.insert(peer, link);
+        match event {
+            PeerEvent::Hello(hello, address, sender) => {
+                self.peers.insert(peer, sender);
                 self.session.handle_hello(now, peer, address, &hello);
             }
             PeerEvent::Frame(frame) => self.session.handle_frame(now, peer, &frame),
             PeerEvent::Datagram(datagram) => self.session.handle_datagram(now, peer, &datagram),
             PeerEvent::Disconnected => {
-                self.links.remove(&peer);
+                self.peers.remove(&peer);
                 self.session.handle_disconnected(now, peer);
             }
         }
     }
 
-    fn measure(&self, measurement: Metric) {
-        self.context.meter.record(measurement);
-    }
-
-    fn hear_referee(&mut self, answer: Answer<G>) {
-        match answer {
-            Answer::Early(report) => self.take(report),
-            Answer::SyncFailed => self.jobs.push_back(Job::Retry),
-            Answer::Done(referee, reports) => {
-                self.referee = Some(referee);
-                reports.into_iter().for_each(|report| self.take(report));
-                self.syncer.iter_mut().for_each(Syncer::touch);
-                self.receipts.iter_mut().for_each(|(ahead, _)| *ahead -= 1);
-                self.send_receipts();
-            }
-        }
-    }
-
-    fn act(&mut self) {
+    fn perform_actions(&mut self) {
         while let Some(action) = self.session.poll_action() {
-            match action {
-                HostAction::Send(peer, transmit) => self.links.get(&peer).map_or((), |link| link.send(transmit)),
-                HostAction::Dismiss(peer, why) => {
-                    self.measure(Metric::Disconnect(why.kind));
-                    self.links.remove(&peer).map_or((), |link| link.close(&why))
+            self.perform(action);
+        }
+    }
+
+    fn perform(&mut self, action: HostAction) {
+        match action {
+            HostAction::Send(peer, transmit) => {
+                if let Some(sender) = self.peers.get(&peer) {
+                    sender.send(transmit);
                 }
-                HostAction::Start(manifest) => self.jobs.push_back(Job::Start(manifest)),
-                HostAction::Seal(turn) => self.jobs.push_back(Job::Play(turn)),
-                HostAction::TakeSnapshot { session_state } => self.jobs.push_back(Job::Snapshot { session_state }),
-                HostAction::SetBot(player, strategy) => self.jobs.push_back(Job::SetBot(player, strategy)),
-                HostAction::Abandon(reason) => self.jobs.push_back(Job::Abort(EndStatus::Aborted(reason))),
-                HostAction::Inquest(evidence) => self.hold_inquest(evidence),
-                HostAction::SendReplay(peer) => {
-                    self.links.get(&peer).map_or((), |link| link.send_replay(self.replay_answer()))
+            }
+            HostAction::Dismiss(peer, reason) => {
+                self.record_metric(Metric::Disconnect(reason.kind));
+                if let Some(sender) = self.peers.remove(&peer) {
+                    sender.close(&reason);
                 }
-                HostAction::Log(note) => self.events.tell(MatchEvent::Note(note)),
-                HostAction::Record(note) => self.jobs.push_back(Job::Note(note)),
-                HostAction::Note(note) => {
-                    match note.kind {
-                        NoteKind::Desynced => self.measure(Metric::Desync),
-                        NoteKind::Rejoined => self.measure(Metric::Reconnect),
-                        _ => {}
-                    }
-                    self.jobs.push_back(Job::Note(note.clone()));
-                    self.events.tell(MatchEvent::Note(note));
+            }
+            HostAction::SendReplay(peer) => {
+                if let Some(sender) = self.peers.get(&peer) {
+                    sender.send_replay(self.replay_answer());
                 }
+            }
+            HostAction::Start(manifest) => self.worker.push(WorkerRequest::Start(manifest)),
+            HostAction::Seal(turn) => self.worker.push(WorkerRequest::Turn(turn)),
+            HostAction::TakeSnapshot { session_state } => self.worker.push(WorkerRequest::Snapshot { session_state }),
+            HostAction::SetBot(player, strategy) => self.worker.push(WorkerRequest::SetBot(player, strategy)),
+            HostAction::Abandon(reason) => self.worker.push(WorkerRequest::Abort(reason)),
+            HostAction::Inquest(dump) => self.write_desync_report(dump),
+            HostAction::Log(note) => self.events.tell(MatchEvent::Note(note)),
+            HostAction::Record(note) => self.worker.push(WorkerRequest::Note(note)),
+            HostAction::Note(note) => {
+                match note.kind {
+                    NoteKind::Desynced => self.record_metric(Metric::Desync),
+                    NoteKind::Rejoined => self.record_metric(Metric::Reconnect),
+                    _ => {}
+                }
+                self.worker.push(WorkerRequest::Note(note.clone()));
+                self.events.tell(MatchEvent::Note(note));
             }
         }
     }
 
-    fn tend_journal(&mut self, now: Instant, answer: &mpsc::UnboundedSender<Answer<G>>) {
+    /// Retries a stalled journal, and starts a background sync, as far as either is due.
+    fn poll_journal(&mut self, now: Instant) {
         if self.retry_at.is_some_and(|retry_at| now >= retry_at) {
             self.retry_at = Some(now + RETRY_INTERVAL);
-            self.jobs.push_back(Job::Retry);
+            self.worker.push(WorkerRequest::RetryWrite);
         }
         if let Some(syncer) = &mut self.syncer {
-            let answer = answer.clone();
-            syncer.poll(now, move || drop(answer.send(Answer::SyncFailed)));
-        }
-    }
-
-    /// Lends the referee to a worker for the next job, if there are both.
-    fn dispatch(&mut self, answer: &mpsc::UnboundedSender<Answer<G>>) {
-        if self.referee.is_some()
-            && let Some(job) = self.jobs.pop_front()
-            && let Some(mut referee) = self.referee.take()
-        {
-            let pool = if self.cpu_load.is_heavy() { &self.pools.heavy } else { &self.pools.matches }.clone();
-            // Sending fails only if the match has been dropped.
-            let (answer, first) = (answer.clone(), answer.clone());
-            let work = move |mut referee: Box<Referee<G>>, job| {
-                pool.spawn(move || {
-                    let reports = referee.work(job, |report| drop(answer.send(Answer::Early(report))));
-                    let _ = answer.send(Answer::Done(referee, reports));
-                });
-            };
-            let Job::Play(turn) = job else { return work(referee, job) };
-            self.pools.journals.spawn(move || {
-                let rest = referee.write_ahead(turn, |report| drop(first.send(Answer::Early(report))));
-                work(referee, rest);
+            let sender = self.worker_event_sender.clone();
+            syncer.poll(now, move || {
+                let _ = sender.send(vec![WorkerEvent::SyncFailed]);
             });
         }
     }
 
-    fn hold_inquest(&self, evidence: DesyncDump) {
-        let (context, id, tell) = (Arc::clone(&self.context), self.id.clone(), self.events.promise_report());
-        let report = move || tell(investigate(&context, &id, &evidence));
-        self.pools.forensics.spawn(report);
+    fn replay_answer(&self) -> ReplayAnswer {
+        match &self.replay {
+            Some((end, _)) if is_withheld(&self.context.folder, &self.id, end) => ReplayAnswer::Withheld,
+            Some((_, sender)) => ReplayAnswer::Send(Arc::clone(sender)),
+            None => ReplayAnswer::Unavailable,
+        }
     }
 
-    fn tell_end(&mut self, end: MatchEnd) {
-        let (replay, commands) = (self.context.folder.replay(&self.id), self.session.commands_applied());
+    fn record_metric(&self, metric: Metric) {
+        self.context.meter.record(metric);
+    }
+
+    fn write_desync_report(&self, dump: DesyncDump) {
+        let context = Arc::clone(&self.context);
+        let id = self.id.clone();
+        let send_report = self.events.promise_report();
+        self.pools.forensics.spawn(move || send_report(investigate(&context, &id, &dump)));
+    }
+
+    fn report_end(&mut self, end: MatchEnd) {
+        let replay = self.context.folder.replay(&self.id);
         self.cpu_load.end();
         self.replay = Some((end.clone(), ReplaySender::new(replay.clone(), self.pools.replays.clone())));
+        let commands = self.session.commands_applied();
         let players = self.session.player_infos();
         self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands, players }));
     }

@@ -1,0 +1,60 @@
+//! Handling an admin's requests to one match.
+
+use phalanx_lockstep::text::sanitize;
+use phalanx_lockstep::{EndStatus, Game};
+use phalanx_protocol::limits::MAX_CHAT_CHARS;
+use phalanx_protocol::{AddressKey, AdminCommandError, MatchPhase};
+use tokio::time::Instant;
+
+use super::MatchTask;
+use crate::admin::request::{AdminRequest, MatchDetails};
+use crate::matches::worker::{AdminReply, WorkerRequest};
+use crate::net::peer_sender::PeerSender;
+
+impl<G: Game> MatchTask<G> {
+    /// Carries out a request. A reply that can't be sent was no longer waited for.
+    pub(super) fn handle_admin_request(&mut self, request: AdminRequest) {
+        let now = Instant::now().into_std();
+        match request {
+            AdminRequest::Inspect(reply) => {
+                let info = self.session.info();
+                let lines = info.seats.iter().map(|seat| self.peers.get(&seat.peer?).map(PeerSender::info)).collect();
+                let _ = reply.send(MatchDetails { info, lines });
+            }
+            AdminRequest::Direct(command, reply) => match self.session.execute(now, command) {
+                Ok(()) => self.reply_when_written(reply),
+                declined => {
+                    let _ = reply.send(declined);
+                }
+            },
+            AdminRequest::End(_, reply) if self.session.progress() == MatchPhase::Ended => {
+                let _ = reply.send(Err(AdminCommandError::Over));
+            }
+            AdminRequest::End(reason, reply) => {
+                self.worker.push(WorkerRequest::Abort(EndStatus::admin_reason(&sanitize(&reason, MAX_CHAT_CHARS))));
+                self.reply_when_written(reply);
+            }
+            AdminRequest::EndLobby(reason, reply) => {
+                let is_lobby = self.session.progress() == MatchPhase::Lobby;
+                if is_lobby {
+                    self.worker.push(WorkerRequest::Abort(sanitize(&reason, MAX_CHAT_CHARS)));
+                }
+                let _ = reply.send(is_lobby);
+            }
+            AdminRequest::Expel(banned, reason) => {
+                for (&peer, sender) in &self.peers {
+                    if AddressKey::from(sender.info().address.ip()) == banned {
+                        self.session.expel(now, peer, &reason);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Replies once the worker has handled all requests so far, so that a stop can't lose what an admin was told had happened.
+    fn reply_when_written(&mut self, reply: AdminReply) {
+        self.perform_actions();
+        self.unanswered_admins += 1;
+        self.worker.push(WorkerRequest::Acknowledge(reply));
+    }
+}
