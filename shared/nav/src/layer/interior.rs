@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use wide::u16x8;
+use fearless_simd::prelude::*;
+use fearless_simd::u16x8;
 
 use super::gate::Gate;
+use super::simd::{Baseline, baseline};
 use super::{DIAGONAL, STRAIGHT};
 use crate::cell::STEPS;
 use crate::cluster::{AREA, SIDE};
@@ -18,7 +20,12 @@ pub(crate) const NO_PART: u8 = u8::MAX;
 
 /// Distances are measured to this many sources at once.
 const LANES: usize = 8;
-type Lanes = u16x8;
+type Lanes = u16x8<Baseline>;
+
+#[inline(always)]
+fn splat(value: u16) -> Lanes {
+    Lanes::splat(baseline(), value)
+}
 
 /// The width of a cluster with a closed rim, on which no step needs a bounds test.
 const RIMMED: usize = SIDE as usize + 2;
@@ -112,13 +119,16 @@ impl Interior {
     }
 
     fn strides(&self) -> Strides {
-        let half_lengths =
-            Lanes::from_array(std::array::from_fn(|step| if step < 4 { STRAIGHT } else { DIAGONAL } as u16 / 2));
-        let bits = Lanes::from_array(std::array::from_fn(|step| 1 << step));
+        let half_lengths = Lanes::load_array(
+            baseline(),
+            std::array::from_fn(|step| if step < 4 { STRAIGHT } else { DIAGONAL } as u16 / 2),
+        );
+        let bits = Lanes::load_array(baseline(), std::array::from_fn(|step| 1 << step));
         std::array::from_fn(|local| {
             let there = std::array::from_fn(|step| self.costs[usize::from(neighbour(local as u8, step))].into());
-            let costs = (Lanes::splat(self.costs[local].into()) + Lanes::from_array(there)) * half_lengths;
-            (costs | (Lanes::splat(self.moves[local].into()) & bits).simd_eq(Lanes::splat(0))).to_array()
+            let costs = (splat(self.costs[local].into()) + Lanes::load_array(baseline(), there)) * half_lengths;
+            let is_closed = (splat(self.moves[local].into()) & bits).simd_eq(0);
+            is_closed.select(splat(FAR), costs).to_array()
         })
     }
 }
@@ -129,14 +139,14 @@ type Strides = [[u16; 8]; AREA];
 /// The cost from a cell to the sources if it begins with one step.
 #[inline(always)]
 fn through(strides: &Strides, distances: &[Lanes; AREA], local: u8, step: usize) -> Lanes {
-    distances[usize::from(neighbour(local, step))].saturating_add(Lanes::splat(strides[usize::from(local)][step]))
+    distances[usize::from(neighbour(local, step))].saturating_add(splat(strides[usize::from(local)][step]))
 }
 
 /// Sweeps down and up until nothing improves. Each bend of a way against the sweep takes one more.
 fn measure(strides: &Strides, sources: impl Iterator<Item = (usize, u8)>) -> [Lanes; AREA] {
     const DOWN: [usize; 4] = [3, 6, 7, 2];
     const UP: [usize; 4] = [1, 4, 5, 0];
-    let mut all = [Lanes::splat(FAR); AREA];
+    let mut all = [splat(FAR); AREA];
     sources.for_each(|(lane, local)| all[usize::from(local)].as_mut_array()[lane] = 0);
     sweep(strides, &mut all, 0..AREA, DOWN);
     while sweep(strides, &mut all, (0..AREA).rev(), UP) && sweep(strides, &mut all, 0..AREA, DOWN) {}
@@ -150,7 +160,7 @@ fn sweep(
     order: impl Iterator<Item = usize>,
     steps: [usize; 4],
 ) -> bool {
-    let mut changes = Lanes::splat(0);
+    let mut changes = splat(0);
     for local in order {
         let mut best = distances[local];
         for step in steps {
@@ -158,22 +168,21 @@ fn sweep(
         }
         changes |= best ^ std::mem::replace(&mut distances[local], best);
     }
-    changes != Lanes::splat(0)
+    changes.simd_eq(0).any_false()
 }
 
 fn first_steps(strides: &Strides, distances: &[Lanes; AREA]) -> [[u8; AREA / 2]; LANES] {
     let first_step = |local: usize| {
-        let (own, none) = (distances[local], Lanes::splat(STEPS.len() as u16));
+        let (own, none) = (distances[local], splat(STEPS.len() as u16));
         let mut steps = none;
         for step in (0..STEPS.len()).rev() {
-            steps =
-                through(strides, distances, local as u8, step).simd_eq(own).select(Lanes::splat(step as u16), steps);
+            steps = through(strides, distances, local as u8, step).simd_eq(own).select(splat(step as u16), steps);
         }
-        own.simd_eq(Lanes::splat(FAR)).select(none, steps)
+        own.simd_eq(splat(FAR)).select(none, steps)
     };
     let mut packed = [[0; AREA / 2]; LANES];
     for pair in 0..AREA / 2 {
-        let both: Lanes = first_step(2 * pair) | first_step(2 * pair + 1) << 4u16;
+        let both: Lanes = first_step(2 * pair) | first_step(2 * pair + 1) << 4u32;
         packed.iter_mut().zip(both.to_array()).for_each(|(packed, both)| packed[pair] = both as u8);
     }
     packed

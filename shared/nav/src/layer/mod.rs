@@ -8,6 +8,7 @@ mod line;
 pub(crate) mod marks;
 mod nearest;
 mod regions;
+mod simd;
 mod survey;
 
 use std::collections::BTreeSet;
