@@ -23,7 +23,9 @@ static SINES: [i64; STEPS + 2] = {
     let mut step = 0;
     while step < table.len() {
         let x = HALF_PI * step as i128 / STEPS as i128;
-        let (mut term, mut sum, mut power) = (x, 0, 1);
+        let mut term = x;
+        let mut sum = 0;
+        let mut power = 1;
         while term != 0 {
             sum += term;
             term = -((((term * x) >> 60) * x) >> 60) / ((power + 1) * (power + 2));
@@ -36,11 +38,11 @@ static SINES: [i64; STEPS + 2] = {
 };
 
 impl Angle {
-    /// Along `x`.
+    /// The direction of `x`.
     pub const ZERO: Self = Self(0);
-    /// Along `y`.
+    /// A quarter turn: the direction of `y`.
     pub const QUARTER: Self = Self(QUARTER);
-    /// Against `x`.
+    /// A half turn: the direction opposite to `x`.
     pub const HALF: Self = Self(2 * QUARTER);
 
     /// The fraction `numerator / denominator` of a full turn.
@@ -54,8 +56,8 @@ impl Angle {
     }
 
     /// The angle that a vector points at. Zero points at [`Self::ZERO`].
-    pub fn of(way: Vec2) -> Self {
-        let (x, y) = (i64::from(way.x.to_bits()).abs(), i64::from(way.y.to_bits()).abs());
+    pub fn of(vector: Vec2) -> Self {
+        let (x, y) = (i64::from(vector.x.to_bits()).abs(), i64::from(vector.y.to_bits()).abs());
         // Search the first eighth of a turn, and unfold the answer, so that mirrored vectors agree exactly.
         let (long, short) = (x.max(y), x.min(y));
         let mut eighth = 0;
@@ -66,8 +68,8 @@ impl Angle {
             }
         }
         let quarter = Self(if y > x { QUARTER - eighth } else { eighth });
-        let half = if way.x < Fx::ZERO { Self::HALF - quarter } else { quarter };
-        if way.y < Fx::ZERO { -half } else { half }
+        let half = if vector.x < Fx::ZERO { Self::HALF - quarter } else { quarter };
+        if vector.y < Fx::ZERO { -half } else { half }
     }
 
     /// The sine.
@@ -83,7 +85,7 @@ impl Angle {
         (self + Self::QUARTER).sin()
     }
 
-    /// The vector, one long, that points at this angle.
+    /// The unit vector that points at this angle.
     pub fn direction(self) -> Vec2 {
         Vec2::new(self.cos(), self.sin())
     }
@@ -95,15 +97,17 @@ impl Angle {
 }
 
 impl Vec2 {
-    /// Turned by an angle.
+    /// The vector rotated by an angle.
     #[must_use]
     pub fn rotated(self, angle: Angle) -> Self {
         self.turned_to(angle.direction())
     }
 }
 
+/// The sine of an angle of at most a quarter turn, in 2.30 fixed point.
 fn fine_sine(within_quarter: u16) -> i64 {
-    let (step, rest) = (usize::from(within_quarter / STEP), i64::from(within_quarter % STEP));
+    let step = usize::from(within_quarter / STEP);
+    let rest = i64::from(within_quarter % STEP);
     SINES[step] + (SINES[step + 1] - SINES[step]) * rest / i64::from(STEP)
 }
 

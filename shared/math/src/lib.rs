@@ -6,18 +6,18 @@
 //! ```
 //! use phalanx_math::{Angle, Fx, Vec2};
 //!
-//! let way = Vec2::from_ints(3, 4);
-//! assert_eq!(way.length(), Fx::from_int(5));
-//! assert_eq!(way.rotated(Angle::QUARTER), Vec2::from_ints(-4, 3));
+//! let vector = Vec2::from_ints(3, 4);
+//! assert_eq!(vector.length(), Fx::from_int(5));
+//! assert_eq!(vector.rotated(Angle::QUARTER), Vec2::from_ints(-4, 3));
 //! ```
 #![deny(clippy::float_arithmetic)]
 
 mod angle;
-mod point_reader;
 mod rng;
 mod root;
 mod scalar;
 mod vector;
+mod vector_serde;
 
 pub use angle::Angle;
 pub use rng::Rng;

@@ -39,23 +39,23 @@ impl Rng {
         self.scaled(bound.into()) as u32
     }
 
-    /// A whole number from `least` to `most`, both included.
-    pub fn range(&mut self, least: i32, most: i32) -> i32 {
-        assert!(least <= most, "an empty range");
-        (i64::from(least) + self.scaled(u64::from(most.abs_diff(least)) + 1) as i64) as i32
+    /// A whole number from `min` to `max`, both included.
+    pub fn range(&mut self, min: i32, max: i32) -> i32 {
+        assert!(min <= max, "an empty range");
+        (i64::from(min) + self.scaled(u64::from(max.abs_diff(min)) + 1) as i64) as i32
     }
 
-    /// A number from `least` to `most`, both included.
-    pub fn between(&mut self, least: Fx, most: Fx) -> Fx {
-        Fx::from_bits(self.range(least.to_bits(), most.to_bits()))
+    /// A number from `min` to `max`, both included.
+    pub fn between(&mut self, min: Fx, max: Fx) -> Fx {
+        Fx::from_bits(self.range(min.to_bits(), max.to_bits()))
     }
 
-    /// True `times` out of `out_of`.
+    /// Returns true with a probability of `times / out_of`.
     pub fn chance(&mut self, times: u32, out_of: u32) -> bool {
         self.below(out_of) < times
     }
 
-    /// One of the items, or `None` of none.
+    /// A random item, or `None` if there are none.
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(self.scaled(items.len() as u64) as usize)
     }

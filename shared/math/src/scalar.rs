@@ -12,14 +12,15 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::isqrt;
 
-/// A number from -32,768 up to 32,768, in steps of 1/65,536.
+/// A 16.16 fixed-point number, from -32,768 up to 32,768 in steps of 1/65,536.
 ///
 /// The `fixed` crate's own operators wrap in release builds, and its multiplication floors. These panic on
 /// overflow and round towards zero.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fx(I16F16);
 
-/// The exact product of two [`Fx`]: a squared length, a dot product or a cross product.
+/// A 32.32 fixed-point number that holds the exact product of two [`Fx`]: a squared length, a dot product or a cross
+/// product.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WideFx(I32F32);
 
@@ -85,7 +86,7 @@ impl Fx {
         ((self.to_bits() as i64 + SCALE - 1) >> Self::FRACTION_BITS) as i32
     }
 
-    /// The distance from zero.
+    /// The absolute value.
     #[inline]
     #[must_use]
     pub const fn abs(self) -> Self {
@@ -148,7 +149,7 @@ impl WideFx {
         Fx::narrow(self.to_bits() / SCALE)
     }
 
-    /// The side of a square of this area. Panics below zero.
+    /// The square root. Panics below zero.
     #[inline]
     pub fn sqrt(self) -> Fx {
         let bits = u64::try_from(self.to_bits()).expect("square root of a negative number");

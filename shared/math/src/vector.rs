@@ -28,13 +28,13 @@ impl Vec2 {
     /// One down.
     pub const Y: Self = Self::new(Fx::ZERO, Fx::ONE);
 
-    /// The vector with these parts.
+    /// The vector with these components.
     #[inline]
     pub const fn new(x: Fx, y: Fx) -> Self {
         Self { x, y }
     }
 
-    /// The vector with these whole parts.
+    /// The vector with these integer components.
     #[inline]
     pub const fn from_ints(x: i32, y: i32) -> Self {
         Self::new(Fx::from_int(x), Fx::from_int(y))
@@ -46,7 +46,7 @@ impl Vec2 {
         [self.x.to_bits(), self.y.to_bits()]
     }
 
-    /// The mean of some points, or `None` of none.
+    /// The mean of some points, or `None` if there are none.
     pub fn mean(points: impl IntoIterator<Item = Self>) -> Option<Self> {
         let add =
             |(x, y, n): (i64, i64, i64), p: Self| (x + i64::from(p.x.to_bits()), y + i64::from(p.y.to_bits()), n + 1);
@@ -90,7 +90,7 @@ impl Vec2 {
         (other - self).length_squared() <= reach.squared()
     }
 
-    /// The direction, one long, and the length, both within one part in 30,000. Zero gives zeros.
+    /// The unit vector and the length, both within one part in 30,000. Zero gives zeros.
     #[inline]
     pub fn direction_and_length(self) -> (Self, Fx) {
         let square = self.length_squared().to_bits() as u64;
@@ -107,28 +107,28 @@ impl Vec2 {
         (Self::new(scale(self.x), scale(self.y)), Fx::from_bits(length.try_into().expect("fixed-point overflow")))
     }
 
-    /// The direction, one long. Zero stays zero.
+    /// The unit vector. Zero stays zero.
     #[inline]
     #[must_use]
     pub fn normalized(self) -> Self {
         self.direction_and_length().0
     }
 
-    /// The same direction, no longer than `most`.
+    /// The vector shortened to at most `max_length`.
     #[inline]
     #[must_use]
-    pub fn clamp_length(self, most: Fx) -> Self {
-        if self.length_squared() <= most.squared() { self } else { self.normalized() * most }
+    pub fn clamp_length(self, max_length: Fx) -> Self {
+        if self.length_squared() <= max_length.squared() { self } else { self.normalized() * max_length }
     }
 
-    /// A quarter turn from `x` towards `y`: to the right hand of someone who walks along this vector.
+    /// The vector rotated a quarter turn from `x` towards `y`: to the right hand of someone who walks along it.
     #[inline]
     #[must_use]
     pub fn perpendicular(self) -> Self {
         Self::new(-self.y, self.x)
     }
 
-    /// Turned by the angle that takes [`Self::X`] to the unit vector `facing`.
+    /// The vector rotated by the angle that takes [`Self::X`] to the unit vector `facing`.
     #[inline]
     #[must_use]
     pub fn turned_to(self, facing: Self) -> Self {
@@ -189,13 +189,13 @@ mod tests {
     fn directions_are_one_long_and_mirror_at_every_scale() {
         let mut rng = Rng::new(3);
         for bits in (0..5000).map(|n| 1 + n % 30) {
-            let most = Fx::from_bits(1 << bits);
-            let way = Vec2::new(rng.between(Fx::EPSILON, most), rng.between(-most, most));
-            let (direction, length) = way.direction_and_length();
-            assert!((direction.length() - Fx::ONE).abs() <= Fx::from_bits(2), "{way} gives {direction}");
-            assert!((length - way.length()).abs() <= length / 30_000 + Fx::EPSILON, "{way} gives {length}");
-            assert_eq!((-way).normalized(), -direction);
-            assert_eq!(way.perpendicular().normalized(), direction.perpendicular());
+            let max_length = Fx::from_bits(1 << bits);
+            let vector = Vec2::new(rng.between(Fx::EPSILON, max_length), rng.between(-max_length, max_length));
+            let (direction, length) = vector.direction_and_length();
+            assert!((direction.length() - Fx::ONE).abs() <= Fx::from_bits(2), "{vector} gives {direction}");
+            assert!((length - vector.length()).abs() <= length / 30_000 + Fx::EPSILON, "{vector} gives {length}");
+            assert_eq!((-vector).normalized(), -direction);
+            assert_eq!(vector.perpendicular().normalized(), direction.perpendicular());
         }
     }
 

@@ -50,7 +50,7 @@ impl Cell {
         self.x.abs_diff(other.x).max(self.y.abs_diff(other.y))
     }
 
-    /// The length of those steps, given the length of each kind.
+    /// The octile distance to another cell, given the length of a straight and of a diagonal step.
     #[inline]
     pub(crate) fn octile(self, other: Self, straight: u32, diagonal: u32) -> u32 {
         let (dx, dy) = (self.x.abs_diff(other.x), self.y.abs_diff(other.y));
@@ -144,7 +144,7 @@ impl Rect {
         Self::new(x, y, self.right().max(other.right()) - x, self.bottom().max(other.bottom()) - y)
     }
 
-    /// Its cell that is nearest to the given one.
+    /// The cell of the rectangle that is nearest to the given one.
     pub(crate) fn clamp(self, cell: Cell) -> Cell {
         Cell::new(cell.x.clamp(self.x, self.right() - 1), cell.y.clamp(self.y, self.bottom() - 1))
     }
@@ -153,7 +153,7 @@ impl Rect {
         self.width as usize * self.height as usize
     }
 
-    /// The place of one of its cells in the order of [`Self::cells`].
+    /// The index of a cell in the order of [`Self::cells`].
     #[inline]
     pub(crate) fn index(self, cell: Cell) -> usize {
         ((cell.y - self.y) * self.width + cell.x - self.x) as usize

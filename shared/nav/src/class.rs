@@ -1,4 +1,4 @@
-//! How a unit moves: its movement class, the cost layers that it heeds, and its size.
+//! How a unit moves: its movement class, the cost layers that apply to it, and its size.
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
@@ -9,18 +9,18 @@ use crate::{Cell, NavError, Terrain, limits};
 /// In a cell's byte, the bit that says that a building stands on its terrain.
 pub(crate) const BUILDING: u8 = 0x80;
 
-/// The place of a [`MoveClass`] in the list that a [`Navigator`](crate::Navigator) was given.
+/// The index of a [`MoveClass`] in the list that a [`Navigator`](crate::Navigator) was given.
 ///
 /// The navigator's methods panic on a class that is not in that list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct Class(pub u8);
 
-/// One of eight layers, such as roads, weather or danger. Each is written without regard to the others.
+/// One of eight cost overlays, such as roads, weather or danger. Each is written independently of the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct CostLayer(u8);
 
 impl CostLayer {
-    /// How many there are.
+    /// The number of cost layers.
     pub const COUNT: u8 = 8;
 
     /// The layer of this number, if that is below [`Self::COUNT`].
@@ -28,19 +28,19 @@ impl CostLayer {
         if number < Self::COUNT { Some(Self(number)) } else { None }
     }
 
-    /// Its bit in a set of layers. One that was decoded may have none.
+    /// The layer's bit in a mask of layers. It is 0 for a decoded number that is out of range.
     pub(crate) fn bit(self) -> u8 {
         1u8.checked_shl(self.0.into()).unwrap_or(0)
     }
 }
 
-/// What each kind of terrain costs to cross for one way of moving. Only the ratios between costs matter.
+/// A movement class: the cost of crossing each kind of terrain. Only the ratios between costs matter.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct MoveClass {
-    /// By kind, with 0 for impassable.
+    /// The cost of each kind of terrain, with 0 for impassable.
     costs: [u8; Terrain::KINDS],
     passes_buildings: bool,
-    /// A bit for each cost layer that counts.
+    /// A bit for each cost layer that applies.
     layers: u8,
 }
 
@@ -74,18 +74,18 @@ impl MoveClass {
         class
     }
 
-    /// Flyers, to whom all terrain and buildings are alike. They heed no cost layer.
+    /// Flyers: all terrain costs the same, buildings are no obstacle, and no cost layer applies.
     pub fn air() -> Self {
         Self { costs: [1; Terrain::KINDS], passes_buildings: true, layers: 0 }
     }
 
-    /// The class with only these cost layers counting for it. A layer for one team's units needs a class for each team.
+    /// Returns the class with only these cost layers applied. A layer for one team's units needs a class for each team.
     #[must_use]
     pub fn heeding(self, layers: impl IntoIterator<Item = CostLayer>) -> Self {
         Self { layers: layers.into_iter().fold(0, |all, layer| all | layer.bit()), ..self }
     }
 
-    /// Whether a cost layer counts for it. Unless it is told otherwise, all do.
+    /// Whether a cost layer applies to this class. By default all do.
     pub fn heeds(&self, layer: CostLayer) -> bool {
         self.layers & layer.bit() != 0
     }
@@ -117,7 +117,7 @@ impl MoveClass {
     }
 }
 
-/// The width of the narrowest gap that a unit can pass.
+/// A unit's size class: the width of the narrowest gap that it can pass.
 ///
 /// For searches a unit covers a square of that many cells, and its *node* is the top left cell of the square.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]

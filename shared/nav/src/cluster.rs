@@ -1,4 +1,4 @@
-//! The squares into which the hierarchy divides a map.
+//! Clusters: the squares of 16 by 16 cells into which the portal hierarchy divides a map.
 
 use crate::{Cell, Rect};
 
@@ -23,7 +23,7 @@ pub(crate) fn corners_in(rect: Rect) -> impl Iterator<Item = Cell> {
     all.cells().map(|at| Cell::new(at.x << SHIFT, at.y << SHIFT))
 }
 
-/// A cell's place within its cluster.
+/// A cell's index within its cluster.
 #[inline]
 pub(crate) fn local(cell: Cell) -> u8 {
     ((cell.y & (SIDE - 1)) << SHIFT | cell.x & (SIDE - 1)) as u8
@@ -35,14 +35,14 @@ pub(crate) fn global(corner: Cell, local: u8) -> Cell {
     Cell::new(corner.x | i32::from(local) & (SIDE - 1), corner.y | i32::from(local) >> SHIFT)
 }
 
-/// How a map's clusters are numbered. Rows are padded to a power of two, which spares a division.
+/// The numbering of a map's clusters. Rows are padded to a power of two, which spares a division.
 #[derive(Clone, Copy)]
-pub(crate) struct Layout {
+pub(crate) struct ClusterLayout {
     row_shift: u32,
     rows: u32,
 }
 
-impl Layout {
+impl ClusterLayout {
     pub(crate) fn new(bounds: Rect) -> Self {
         let [columns, rows] = [bounds.width, bounds.height].map(|side| (side as u32).div_ceil(SIDE as u32));
         Self { row_shift: columns.next_power_of_two().ilog2(), rows }

@@ -1,7 +1,7 @@
-//! What can go wrong.
+//! The crate's error type.
 
 use crate::Cell;
-use crate::limits::{MAX_AREA_CLUSTERS, MAX_AREAS, MAX_CLASSES, MAX_COST, MAX_LINKS, MAX_SIDE, MAX_TOLLS};
+use crate::limits::{MAX_AREA_CLUSTERS, MAX_AREAS, MAX_CLASSES, MAX_COST, MAX_LINKS, MAX_PENALTIES, MAX_SIDE};
 
 /// Why a grid, a list of classes, a request or a saved state was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,8 +37,8 @@ pub enum NavError {
         /// The map's rows.
         height: i32,
     },
-    /// A route has too many tolls.
-    #[error("a route can have at most {MAX_TOLLS} tolls, and this has {0}")]
+    /// A route has too many penalties.
+    #[error("a route can have at most {MAX_PENALTIES} tolls, and this has {0}")]
     TollCount(usize),
     /// A route's goal areas are too many or too large.
     #[error("a route can have at most {MAX_AREAS} goal areas, which touch at most {MAX_AREA_CLUSTERS} clusters in all")]
@@ -47,9 +47,9 @@ pub enum NavError {
     #[error("the {kind} {name:?} {cause}")]
     #[non_exhaustive]
     Link {
-        /// The name of its kind.
+        /// The name of the link's kind.
         kind: &'static str,
-        /// Its own.
+        /// The link's name.
         name: String,
         /// What is wrong with it.
         cause: String,

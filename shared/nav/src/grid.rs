@@ -38,7 +38,7 @@ impl Terrain {
         self.0
     }
 
-    /// The character that stands for it in a row of text. All without a name share a question mark.
+    /// The kind's character in a text map. All kinds without a name share a question mark.
     pub fn sign(self) -> char {
         ".=^~#".chars().nth(self.0.into()).unwrap_or('?')
     }
@@ -115,6 +115,8 @@ impl Grid {
 
     /// Sets the terrain of the part of a rectangle that is on the map.
     pub fn fill(&mut self, rect: Rect, terrain: Terrain) {
-        rect.intersection(self.bounds).cells().for_each(|cell| self.set(cell, terrain));
+        for cell in rect.intersection(self.bounds).cells() {
+            self.set(cell, terrain);
+        }
     }
 }

@@ -4,10 +4,10 @@ pub(crate) const MAX_SIDE: u32 = 4096;
 pub(crate) const MAX_CLASSES: usize = 16;
 pub(crate) const MAX_COST: u8 = 24;
 pub(crate) const MAX_LINKS: usize = 128;
-pub(crate) const MAX_TOLLS: usize = 8;
+pub(crate) const MAX_PENALTIES: usize = 8;
 
 /// The most goal areas of one route.
 pub const MAX_AREAS: usize = 256;
 
-/// The most clusters that they may touch in all, which bounds the work of beginning a search.
+/// The most clusters that a route's goal areas may touch in all, which bounds the work of beginning a search.
 pub(crate) const MAX_AREA_CLUSTERS: usize = 1024;

@@ -1,4 +1,4 @@
-//! Links: ways between places that don't touch.
+//! Off-mesh links: connections between places that are not adjacent.
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
@@ -6,16 +6,16 @@ use serde::Serialize;
 
 use crate::{Cell, Grid, NavError, Size, Terrain, limits};
 
-/// What a link is. That decides its defaults, and whether units are seen on it.
+/// The kind of an off-mesh link. It decides the link's defaults, and whether units are seen on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LinkKind {
     /// Units vanish, and appear at the other end a moment later, however far that is.
     Teleporter,
-    /// The same, in a time that grows with its length.
+    /// Like a teleporter, but the time grows with the link's length.
     Tunnel,
-    /// The same, one way.
+    /// Like a teleporter, but one-way.
     Drop,
     /// Units walk across on a level of their own, over whatever is below.
     Bridge,
@@ -33,7 +33,7 @@ impl LinkKind {
         ("gate", Self::Gate),
     ];
 
-    /// Its name in files.
+    /// The kind's name in files.
     pub fn name(self) -> &'static str {
         Self::NAMED[self as usize].0
     }
@@ -44,29 +44,30 @@ impl LinkKind {
     }
 }
 
-/// A way from one place to another. Make one with [`OffMeshLink::new`], and then set its fields.
+/// A connection from one place to another, such as a bridge or a teleporter. Make one with [`OffMeshLink::new`], and
+/// then set its fields.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct OffMeshLink {
-    /// For people, and for errors.
+    /// The name shown to people and in errors.
     pub name: String,
-    /// What it is.
+    /// The kind of link.
     pub kind: LinkKind,
-    /// The middle of one mouth.
+    /// The middle of the entrance.
     pub from: Vec2,
-    /// The middle of the other.
+    /// The middle of the exit.
     pub to: Vec2,
     /// Whether it leads back too.
     pub two_way: bool,
-    /// Across each mouth, and across a bridge or a gate, in cells.
+    /// The width of each end, and of a bridge or a gate, in cells.
     pub width: Fx,
-    /// What a search counts for it, in cells of plain ground.
+    /// The link's cost to a search, in cells of plain ground.
     pub cost: Fx,
     /// How long a unit is gone. It means nothing for a link that is [walked](LinkKind::is_walked).
     pub seconds: Fx,
     /// The most units in it at a time.
     pub capacity: u16,
-    /// The largest that may use it.
+    /// The largest size of unit that may use it.
     pub largest: Size,
     /// The seat whose team alone may use it.
     pub owner: Option<u8>,
@@ -89,13 +90,15 @@ impl OffMeshLink {
             LinkKind::Drop => (length, Fx::HALF, 16),
             LinkKind::Bridge | LinkKind::Gate => (length, Fx::ZERO, 256),
         };
-        let (name, two_way, width) = (name.to_owned(), kind != LinkKind::Drop, Fx::from_int(3));
+        let name = name.to_owned();
+        let two_way = kind != LinkKind::Drop;
+        let width = Fx::from_int(3);
         Self { name, kind, from, to, two_way, width, cost, seconds, capacity, largest: Size::Large, owner: None }
     }
 
-    /// Checks it against its limits and a map. The error names it.
+    /// Checks the link against its limits and a map. The error names the link.
     pub fn check(&self, grid: &Grid) -> Result<(), NavError> {
-        let fault = |cause: String| {
+        let error = |cause: String| {
             let name =
                 self.name.chars().filter(|character| !character.is_control()).take(Self::MAX_NAME_BYTES).collect();
             Err(NavError::Link { kind: self.kind.name(), name, cause })
@@ -103,9 +106,9 @@ impl OffMeshLink {
         for end in [self.from, self.to] {
             match grid.get(Cell::of(end)) {
                 None => {
-                    return fault(format!("ends at {end}, off the map of {} by {} cells", grid.width(), grid.height()));
+                    return error(format!("ends at {end}, off the map of {} by {} cells", grid.width(), grid.height()));
                 }
-                Some(Terrain::WALL) => return fault(format!("ends in a wall, at {end}")),
+                Some(Terrain::WALL) => return error(format!("ends in a wall, at {end}")),
                 Some(_) => {}
             }
         }
@@ -118,10 +121,10 @@ impl OffMeshLink {
         ];
         match limits.into_iter().find(|&(_, value, least, most)| !(least..=most).contains(&value)) {
             Some((what, value, least, most)) => {
-                fault(format!("has a {what} of {value}, which must be from {least} to {most}"))
+                error(format!("has a {what} of {value}, which must be from {least} to {most}"))
             }
             None if self.name.len() > Self::MAX_NAME_BYTES || self.name.chars().any(char::is_control) => {
-                fault(format!("needs a name of at most {} bytes, without control characters", Self::MAX_NAME_BYTES))
+                error(format!("needs a name of at most {} bytes, without control characters", Self::MAX_NAME_BYTES))
             }
             None => Ok(()),
         }
@@ -132,7 +135,7 @@ impl OffMeshLink {
         size <= self.largest && (!self.kind.is_walked() || Fx::from_int(size.cells()) <= self.width)
     }
 
-    /// Where a hop through it begins, and where it ends.
+    /// The start and the end of one direction of the link.
     pub fn ends(&self, hop: LinkEdge) -> [Vec2; 2] {
         if hop.backwards { [self.to, self.from] } else { [self.from, self.to] }
     }
@@ -144,21 +147,21 @@ const MAX_SECONDS: Fx = Fx::from_int(600);
 /// One direction of one link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct LinkEdge {
-    /// Its place among the navigator's links.
+    /// The link's index among the navigator's links.
     pub link: u8,
     /// Whether it leads from the link's `to` to its `from`.
     pub backwards: bool,
 }
 
-/// A [`LinkEdge`] as one layer sees it.
+/// A [`LinkEdge`] resolved to the nodes and costs of one layer. The API calls these *shortcuts*.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct ResolvedLinkEdge {
-    /// Which.
+    /// The link and its direction.
     pub hop: LinkEdge,
     /// The node where it begins.
     pub from: Cell,
     /// The node where it ends.
     pub to: Cell,
-    /// In the units of [`Layer::path_cost`](crate::Layer::path_cost), and at least 1.
+    /// The cost, in the units of [`Layer::path_cost`](crate::Layer::path_cost), and at least 1.
     pub cost: u32,
 }

@@ -2,40 +2,43 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use crate::costs::{Extras, Ground};
+use crate::chunked_grid::ChunkedGrid;
+use crate::costs::{CostOverlays, CostSource};
 use crate::digest::digest_of;
-use crate::plane::Plane;
 use crate::{AgentShape, Class, Grid, Layer, Mesh, MoveClass, Size, clearance};
 
 /// How many maps stay prepared after their last match has ended, and how many cells they may have in all.
 const KEPT_MAPS: usize = 16;
 const KEPT_CELLS: usize = 2 << 20;
 
-static CACHE: Mutex<Cache> = Mutex::new(Cache { known: Vec::new(), kept: Vec::new() });
+static CACHE: Mutex<MapCache> = Mutex::new(MapCache { known: Vec::new(), kept: Vec::new() });
 
-struct Cache {
-    known: Vec<Weak<Prepared>>,
-    /// The most recently asked for comes last.
-    kept: Vec<Arc<Prepared>>,
+/// The process-wide cache of prepared maps.
+struct MapCache {
+    /// Every prepared map that may still be alive.
+    known: Vec<Weak<PreparedMap>>,
+    /// The maps that the cache keeps alive, with the most recently used last.
+    kept: Vec<Arc<PreparedMap>>,
 }
 
-/// What is worked out for one class. Each part is built when it is first needed.
+/// The data derived from the terrain for one movement class. Each part is built when it is first needed.
 #[derive(Clone, Default)]
-pub(crate) struct Derived {
-    pub(crate) clearance: OnceLock<Plane<u8>>,
+pub(crate) struct DerivedData {
+    pub(crate) clearance: OnceLock<ChunkedGrid<u8>>,
     pub(crate) layers: [OnceLock<Arc<Layer>>; 3],
     pub(crate) meshes: [OnceLock<Arc<Mesh>>; AgentShape::ALL.len()],
 }
 
-pub(crate) struct Prepared {
-    pub(crate) terrain: Plane<u8>,
+/// An unedited map with its movement classes and the data derived from them.
+pub(crate) struct PreparedMap {
+    pub(crate) terrain: ChunkedGrid<u8>,
     pub(crate) classes: Vec<MoveClass>,
     digest: u64,
-    derived: Vec<Derived>,
+    derived: Vec<DerivedData>,
 }
 
-impl Prepared {
-    /// The process's one copy for this terrain and these classes.
+impl PreparedMap {
+    /// Returns the process's one copy for this terrain and these classes, and creates it if there is none.
     pub(crate) fn shared(grid: &Grid, classes: &[MoveClass]) -> Arc<Self> {
         let new = Self::new(grid, classes);
         let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
@@ -58,9 +61,9 @@ impl Prepared {
 
     pub(crate) fn new(grid: &Grid, classes: &[MoveClass]) -> Self {
         let bytes: Vec<u8> = grid.cells().iter().map(|terrain| terrain.index()).collect();
-        let mut terrain = Plane::new(grid.bounds());
+        let mut terrain = ChunkedGrid::new(grid.bounds());
         terrain.write(grid.bounds(), grid.bounds(), &bytes);
-        let derived = vec![Derived::default(); classes.len()];
+        let derived = vec![DerivedData::default(); classes.len()];
         Self { terrain, classes: classes.to_vec(), digest: digest_of(&bytes), derived }
     }
 
@@ -68,22 +71,23 @@ impl Prepared {
         &self.classes[usize::from(class.0)]
     }
 
-    pub(crate) fn clearance(&self, class: Class) -> &Plane<u8> {
+    pub(crate) fn clearance(&self, class: Class) -> &ChunkedGrid<u8> {
         self.derived[usize::from(class.0)].clearance.get_or_init(|| {
-            let mut plane = Plane::new(self.terrain.bounds());
-            clearance::refresh(&mut plane, &self.terrain, self.class(class), self.terrain.bounds());
-            plane
+            let mut grid = ChunkedGrid::new(self.terrain.bounds());
+            clearance::refresh(&mut grid, &self.terrain, self.class(class), self.terrain.bounds());
+            grid
         })
     }
 
     pub(crate) fn layer(&self, class: Class, size: Size) -> &Arc<Layer> {
-        let ground = Ground { terrain: &self.terrain, extras: &Extras::default(), class: self.class(class) };
-        let build = || Arc::new(Layer::build(ground, size));
+        let source =
+            CostSource { terrain: &self.terrain, overlays: &CostOverlays::default(), class: self.class(class) };
+        let build = || Arc::new(Layer::build(source, size));
         self.derived[usize::from(class.0)].layers[size as usize].get_or_init(build)
     }
 
-    pub(crate) fn mesh(&self, class: Class, footprint: AgentShape) -> &Arc<Mesh> {
-        let build = || Arc::new(Mesh::build(self.layer(class, footprint.size()), footprint));
-        self.derived[usize::from(class.0)].meshes[footprint.index()].get_or_init(build)
+    pub(crate) fn mesh(&self, class: Class, shape: AgentShape) -> &Arc<Mesh> {
+        let build = || Arc::new(Mesh::build(self.layer(class, shape.size()), shape));
+        self.derived[usize::from(class.0)].meshes[shape.index()].get_or_init(build)
     }
 }

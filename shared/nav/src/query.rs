@@ -1,9 +1,9 @@
-//! One query by any algorithm: with a partial answer where there is no whole one, or with what the search looked at.
+//! Single path queries by any algorithm, with partial paths for unreachable goals and traces for drawing.
 
 use crate::graph::Heuristic;
 use crate::{Cell, Journey, Layer, NavError, ResolvedLinkEdge, cluster};
 
-/// A way to find a single path.
+/// An algorithm that finds a single path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Algorithm {
@@ -20,7 +20,7 @@ pub enum Algorithm {
     Flow,
 }
 
-/// The answer to a query.
+/// A path of grid nodes, as [`Layer::find`] returns it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Path {
@@ -30,11 +30,11 @@ pub struct Path {
     pub partial: bool,
 }
 
-/// What a search looked at, for drawing.
+/// The nodes that a search visited, for drawing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Trace {
-    /// The nodes that it expanded, earlier ones first. Those of the hierarchy are at its gates.
+    /// The nodes that it expanded, earlier ones first. Those of the hierarchy are at its portals.
     pub expanded: Vec<Cell>,
     /// For a flow field, each node of the tiles that were built, with the node that it points at.
     pub signs: Vec<(Cell, Cell)>,
@@ -65,7 +65,7 @@ impl Layer {
         Ok(self.region(start).and_then(|own| self.nearest_node(self.size.centre_of(goal), Some(own))).and_then(find))
     }
 
-    /// A path that may lead through links. It is a cheapest one if the algorithm's are. `None` if there is no way.
+    /// A path that may lead through links. It is a cheapest one if the algorithm's are. `None` if there is no path.
     pub fn journey(
         &self,
         algorithm: Algorithm,
@@ -76,21 +76,22 @@ impl Layer {
         let least = |from, to| self.connects(from, to).then(|| self.estimate(Heuristic::Octile, from, to));
         Journey::find(shortcuts, [start, goal], least, |from, to| {
             let nodes = self.find(algorithm, from, to).ok()??.nodes;
-            // A walker on a field may graze a corner, which no step is allowed to.
+            // A unit on a field may graze a corner, which no step is allowed to.
             let cost = nodes.windows(2).map(|step| u64::from(self.step_cost(step[0], step[1]))).sum();
             Some((cost, nodes))
         })
     }
 
-    /// Runs a search for what it looks at. That is nothing if there is no way.
+    /// Runs a search and returns what it visited. The trace is empty if there is no path.
     pub fn trace(&self, algorithm: Algorithm, start: Cell, goal: Cell) -> Trace {
-        let (mut expanded, mut signs) = (Vec::new(), Vec::new());
+        let mut expanded = Vec::new();
+        let mut signs = Vec::new();
         self.with_search(start, goal, |search| {
-            let watch = |node| expanded.push(node);
+            let on_expand = |node| expanded.push(node);
             match algorithm {
-                Algorithm::Astar => self.search_within(self.bounds(), start, goal, true, watch),
-                Algorithm::Dijkstra => self.search_within(self.bounds(), start, goal, false, watch),
-                Algorithm::Jps => self.jump(start, goal, watch),
+                Algorithm::Astar => self.search_within(self.bounds(), start, goal, true, on_expand),
+                Algorithm::Dijkstra => self.search_within(self.bounds(), start, goal, false, on_expand),
+                Algorithm::Jps => self.jump(start, goal, on_expand),
                 Algorithm::Hierarchy => {
                     search.reach(start, u32::MAX);
                     expanded.extend(search.settled());
@@ -106,9 +107,9 @@ impl Layer {
         Trace { expanded, signs }
     }
 
-    /// Every gate of the hierarchy, as the two nodes on its sides.
+    /// Every portal of the hierarchy, as the two nodes on its sides.
     pub fn gates(&self) -> impl Iterator<Item = [Cell; 2]> {
-        let gates = self.clusters.iter().flat_map(|cluster| cluster.gates.iter()).filter(|gate| !gate.beyond);
-        gates.map(|gate| [false, true].map(|beyond| gate.id.node(self.layout, beyond)))
+        let portals = self.clusters.iter().flat_map(|cluster| cluster.portals.iter()).filter(|portal| !portal.beyond);
+        portals.map(|portal| [false, true].map(|beyond| portal.id.node(self.layout, beyond)))
     }
 }

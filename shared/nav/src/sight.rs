@@ -1,31 +1,32 @@
-//! Whether a disc can move in a straight line.
+//! Swept-disc tests: whether a disc can move in a straight line.
 
 use phalanx_math::{Fx, Vec2};
 
-use crate::plane::Plane;
+use crate::chunked_grid::ChunkedGrid;
 use crate::{Cell, Rect};
 
 const ONE: i64 = Fx::ONE.to_bits() as i64;
 
 /// How deep a disc may dip into a wall and still count as clear, so that one which rests on a wall can leave it.
-const GRACE: i64 = ONE / 64;
+const TOLERANCE: i64 = ONE / 64;
 
 type Point = [i64; 2];
 
-/// Whether a disc that moves from one point to another stays out of every cell without room.
-pub(crate) fn can_walk(room: &Plane<u8>, from: Vec2, to: Vec2, radius: Fx) -> bool {
-    if room.get(Cell::of(from)) == 0 || room.get(Cell::of(to)) == 0 {
+/// Whether a disc that moves from one point to another stays out of every closed cell.
+pub(crate) fn can_walk(clearance: &ChunkedGrid<u8>, from: Vec2, to: Vec2, radius: Fx) -> bool {
+    if clearance.get(Cell::of(from)) == 0 || clearance.get(Cell::of(to)) == 0 {
         return false;
     }
     let [from, to] = [from, to].map(|point| [point.x, point.y].map(|part| i64::from(part.to_bits())));
-    let radius = (i64::from(radius.to_bits()) - GRACE).max(1);
+    let radius = (i64::from(radius.to_bits()) - TOLERANCE).max(1);
     let span = (to[0] - from[0]).abs().max((to[1] - from[1]).abs());
-    let (mut done, mut at) = (0, from);
+    let mut done = 0;
+    let mut at = from;
     loop {
-        let free = (i64::from(room.get(cell_of(at))) - 1) * ONE - radius;
+        let free = (i64::from(clearance.get(cell_of(at))) - 1) * ONE - radius;
         done += free.max(ONE);
         let next = if done >= span { to } else { [0, 1].map(|i| from[i] + (to[i] - from[i]) * done / span) };
-        if free < ONE && (done - ONE + free < span) && !is_clear(room, at, next, radius) {
+        if free < ONE && (done - ONE + free < span) && !is_clear(clearance, at, next, radius) {
             return false;
         }
         if done >= span {
@@ -40,13 +41,14 @@ fn cell_of(point: Point) -> Cell {
 }
 
 /// The exact test, for a move of at most one cell along each axis.
-fn is_clear(room: &Plane<u8>, a: Point, b: Point, radius: i64) -> bool {
+fn is_clear(clearance: &ChunkedGrid<u8>, a: Point, b: Point, radius: i64) -> bool {
     let first = cell_of([0, 1].map(|i| a[i].min(b[i]) - radius));
     let last = cell_of([0, 1].map(|i| a[i].max(b[i]) + radius));
-    let near = Rect::spanning(first, last).intersection(room.bounds().grown(1));
-    near.cells().all(|cell| room.get(cell) > 0 || !touches(cell, a, b, radius))
+    let near = Rect::spanning(first, last).intersection(clearance.bounds().grown(1));
+    near.cells().all(|cell| clearance.get(cell) > 0 || !touches(cell, a, b, radius))
 }
 
+/// Whether a disc that moves from `a` to `b` overlaps a cell.
 fn touches(cell: Cell, a: Point, b: Point, radius: i64) -> bool {
     let low = [cell.x, cell.y].map(|part| i64::from(part) * ONE);
     let holds = |end: Point| {
@@ -56,12 +58,12 @@ fn touches(cell: Cell, a: Point, b: Point, radius: i64) -> bool {
     if holds(a) || holds(b) {
         return true;
     }
-    let way = [b[0] - a[0], b[1] - a[1]];
-    let square = way[0] * way[0] + way[1] * way[1];
+    let delta = [b[0] - a[0], b[1] - a[1]];
+    let square = delta[0] * delta[0] + delta[1] * delta[1];
     let mut sides = [false; 2];
     for corner in [[0, 0], [ONE, 0], [0, ONE], [ONE, ONE]] {
         let [x, y] = [0, 1].map(|i| low[i] + corner[i] - a[i]);
-        let (along, across) = (x * way[0] + y * way[1], x * way[1] - y * way[0]);
+        let (along, across) = (x * delta[0] + y * delta[1], x * delta[1] - y * delta[0]);
         if 0 < along && along < square && i128::from(across).pow(2) < i128::from(radius * radius) * i128::from(square) {
             return true;
         }

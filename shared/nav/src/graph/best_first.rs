@@ -7,7 +7,7 @@ use phalanx_math::Fx;
 
 use super::Graph;
 
-/// A way through a graph.
+/// A path through a graph.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct GraphPath<N> {
@@ -15,11 +15,11 @@ pub struct GraphPath<N> {
     pub nodes: Vec<N>,
     /// The sum of its edges' costs.
     pub cost: u64,
-    /// No way is cheaper than this. It is below `cost` only after a [weighted](weighted_astar) search.
+    /// No path is cheaper than this. It is below `cost` only after a [weighted](weighted_astar) search.
     pub lower_bound: u64,
 }
 
-/// A cheapest way to the nearest node that is a goal. `None` if there is none.
+/// A cheapest path to the nearest node that is a goal. `None` if there is none.
 pub fn dijkstra<G: Graph>(
     graph: &G,
     start: G::Node,
@@ -28,7 +28,7 @@ pub fn dijkstra<G: Graph>(
     best_first(graph, start, is_goal, |_| 0)
 }
 
-/// A cheapest way, provided that no node's `estimate` is above its real cost to the goal. `None` if there is no way.
+/// A cheapest path, provided that no node's `estimate` is above its real cost to the goal. `None` if there is no path.
 pub fn astar<G: Graph>(
     graph: &G,
     start: G::Node,
@@ -38,7 +38,8 @@ pub fn astar<G: Graph>(
     best_first(graph, start, |node| node == goal, estimate)
 }
 
-/// Like [`astar`], but quicker, for a way that costs at most `weight` times the cheapest. A weight below 1 counts as 1.
+/// Like [`astar`], but quicker, for a path that costs at most `weight` times the cheapest. A weight below 1 counts as
+/// 1.
 pub fn weighted_astar<G: Graph>(
     graph: &G,
     start: G::Node,
@@ -48,9 +49,9 @@ pub fn weighted_astar<G: Graph>(
 ) -> Option<GraphPath<G::Node>> {
     let weight = weight.max(Fx::ONE).to_bits() as u128;
     let weighted = |node| u64::try_from((u128::from(estimate(node)) * weight) >> Fx::FRACTION_BITS).unwrap_or(u64::MAX);
-    let way = best_first(graph, start, |node| node == goal, weighted)?;
-    let unweighted = (u128::from(way.cost) << Fx::FRACTION_BITS).div_ceil(weight) as u64;
-    Some(GraphPath { lower_bound: unweighted.max(estimate(start)).min(way.cost), ..way })
+    let path = best_first(graph, start, |node| node == goal, weighted)?;
+    let unweighted = (u128::from(path.cost) << Fx::FRACTION_BITS).div_ceil(weight) as u64;
+    Some(GraphPath { lower_bound: unweighted.max(estimate(start)).min(path.cost), ..path })
 }
 
 /// Asks `is_goal` about each node as it is expanded. Of nodes with equal totals, the one nearest the goal goes first.
@@ -69,7 +70,8 @@ pub(crate) fn best_first<G: Graph>(
         if complement != best[number as usize].0 {
             continue;
         }
-        let (node, cost) = (graph.node(number), !complement);
+        let node = graph.node(number);
+        let cost = !complement;
         if is_goal(node) {
             let back = std::iter::successors(Some(number), |&at| (at != first).then(|| best[at as usize].1));
             let mut nodes: Vec<G::Node> = back.map(|number| graph.node(number)).collect();

@@ -2,7 +2,8 @@
 
 use crate::Cell;
 
-/// A way to measure distance on a grid. For a unit that steps in eight directions, all but the first are never too high.
+/// A distance metric on a grid. For a unit that steps in eight directions, all but the first are admissible: never too
+/// high.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Heuristic {

@@ -9,8 +9,8 @@
 //! for (from, to) in [(mill, ford), (mill, hill), (ford, town), (hill, town)] {
 //!     roads.link(from, to);
 //! }
-//! let way = graph::astar(&roads, mill, town, |from| roads.distance(from, town)).unwrap();
-//! assert_eq!(way.nodes, [mill, ford, town]);
+//! let path = graph::astar(&roads, mill, town, |from| roads.distance(from, town)).unwrap();
+//! assert_eq!(path.nodes, [mill, ford, town]);
 //! ```
 
 mod best_first;
@@ -24,9 +24,9 @@ pub use heuristic::Heuristic;
 pub use traverse::{Visit, breadth_first, depth_first, regions};
 pub use waypoints::{Waypoint, Waypoints};
 
-/// Nodes that are numbered from 0, and edges with costs. Equal graphs give equal results on every platform.
+/// A directed graph with numbered nodes and weighted edges. Equal graphs give equal results on every platform.
 pub trait Graph {
-    /// A node's name.
+    /// The type that identifies a node.
     type Node: Copy + PartialEq;
 
     /// The number of nodes.

@@ -29,17 +29,25 @@ impl<N: Copy> Visit<N> {
 /// Every node that can be reached, those with the fewest edges from the start first.
 pub fn breadth_first<G: Graph>(graph: &G, start: G::Node) -> impl Iterator<Item = Visit<G::Node>> {
     let mut seen = vec![false; graph.node_count() as usize];
-    let mut queue = VecDeque::from_iter(is_new(graph, &mut seen, start).then(|| Visit::start(start)));
+    let mut queue = VecDeque::new();
+    if is_new(graph, &mut seen, start) {
+        queue.push_back(Visit::start(start));
+    }
     std::iter::from_fn(move || {
         let visit = queue.pop_front()?;
-        graph.edges(visit.node, |next, _| queue.extend(is_new(graph, &mut seen, next).then(|| visit.onwards(next))));
+        graph.edges(visit.node, |next, _| {
+            if is_new(graph, &mut seen, next) {
+                queue.push_back(visit.onwards(next));
+            }
+        });
         Some(visit)
     })
 }
 
 /// Every node that can be reached, going as deep as can be along each node's first edge before taking its second.
 pub fn depth_first<G: Graph>(graph: &G, start: G::Node) -> impl Iterator<Item = Visit<G::Node>> {
-    let (mut seen, mut stack) = (vec![false; graph.node_count() as usize], vec![Visit::start(start)]);
+    let mut seen = vec![false; graph.node_count() as usize];
+    let mut stack = vec![Visit::start(start)];
     std::iter::from_fn(move || {
         let visit = std::iter::from_fn(|| stack.pop()).find(|visit| is_new(graph, &mut seen, visit.node))?;
         let below = stack.len();
@@ -51,17 +59,18 @@ pub fn depth_first<G: Graph>(graph: &G, start: G::Node) -> impl Iterator<Item = 
 
 /// For each node's number, the lowest number that it is connected to, in a graph whose edges all run both ways.
 pub fn regions<G: Graph>(graph: &G) -> Vec<u32> {
-    let (mut names, mut stack) = (vec![u32::MAX; graph.node_count() as usize], Vec::new());
+    let mut ids = vec![u32::MAX; graph.node_count() as usize];
+    let mut stack = Vec::new();
     for first in 0..graph.node_count() {
         stack.push(first);
         while let Some(number) = stack.pop() {
-            if names[number as usize] == u32::MAX {
-                names[number as usize] = first;
+            if ids[number as usize] == u32::MAX {
+                ids[number as usize] = first;
                 graph.edges(graph.node(number), |next, _| stack.extend(graph.number(next)));
             }
         }
     }
-    names
+    ids
 }
 
 fn is_new<G: Graph>(graph: &G, seen: &mut [bool], node: G::Node) -> bool {

@@ -11,7 +11,8 @@ use crate::Cell;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Waypoint(u32);
 
-/// Points, and links between them. Costs are in the units of [`Fx::to_bits`](phalanx_math::Fx::to_bits).
+/// A waypoint graph: points, and links between them. Costs are in the units of
+/// [`Fx::to_bits`](phalanx_math::Fx::to_bits).
 #[derive(Clone, Debug, Default)]
 pub struct Waypoints {
     places: Vec<Vec2>,
@@ -21,20 +22,23 @@ pub struct Waypoints {
 impl Waypoints {
     /// The network of some lines through the middles of cells. Lines that have a corner in one cell join there.
     pub fn of_lines(lines: &[Vec<Cell>]) -> Self {
-        let (mut network, mut known) = (Self::default(), BTreeMap::new());
+        let mut network = Self::default();
+        let mut known = BTreeMap::new();
         for line in lines {
             let points = line.iter().map(|&cell| *known.entry(cell).or_insert_with(|| network.add(cell.centre())));
-            Vec::from_iter(points).windows(2).for_each(|pair| network.link(pair[0], pair[1]));
+            for pair in Vec::from_iter(points).windows(2) {
+                network.link(pair[0], pair[1]);
+            }
         }
         network
     }
 
-    /// The places to go by from one place to another, which is the last of them: the shortest way between the points
-    /// that are nearest to each. `None` if there are no points, or those two are not connected.
+    /// The positions to visit between `from` and `to`, ending with `to`: the shortest path between the points that are
+    /// nearest to each. `None` if there are no points, or those two are not connected.
     pub fn way(&self, from: Vec2, to: Vec2) -> Option<Vec<Vec2>> {
         let (first, last) = (self.nearest(from)?, self.nearest(to)?);
-        let way = astar(self, first, last, |point| self.distance(point, last))?;
-        let mut places = Vec::from_iter(way.nodes.into_iter().map(|point| self.place(point)));
+        let path = astar(self, first, last, |point| self.distance(point, last))?;
+        let mut places = Vec::from_iter(path.nodes.into_iter().map(|point| self.place(point)));
         // An end that lies between two points needs no visit to the one behind it.
         let is_between = |end: Vec2, outer: Vec2, inner: Vec2| (end - outer).dot(inner - outer).to_bits() >= 0;
         if matches!(places[..], [outer, inner, ..] if is_between(from, outer, inner)) {
@@ -56,7 +60,7 @@ impl Waypoints {
 
     /// Links two points both ways, at the cost of their distance.
     pub fn link(&mut self, a: Waypoint, b: Waypoint) {
-        // Rounded up, so that a distance is never above the cost of a way.
+        // Rounded up, so that a distance is never above the cost of a path.
         let cost = self.distance(a, b) as u32 + 1;
         self.link_one_way(a, b, cost);
         self.link_one_way(b, a, cost);
@@ -99,6 +103,8 @@ impl Graph for Waypoints {
     }
 
     fn edges(&self, from: Waypoint, mut visit: impl FnMut(Waypoint, u32)) {
-        self.links[from.0 as usize].iter().for_each(|&(to, cost)| visit(to, cost));
+        for &(to, cost) in &self.links[from.0 as usize] {
+            visit(to, cost);
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! The cheapest chain of links.
 //!
-//! A stage between two links counts for the least that it could cost, until it is on the best chain. Only then is it
-//! searched. Once all stages of the best chain have been, no other can be cheaper, whatever the links cost.
+//! The search is lazy. A stage, the walk between two links, counts for a lower bound until it is on the best chain.
+//! Only then is it searched. Once all stages of the best chain have been, no other can be cheaper, whatever the links
+//! cost.
 
 use std::collections::BTreeMap;
 
 use crate::{Cell, LinkEdge, ResolvedLinkEdge};
 
-/// A way that may lead through links.
+/// A path that may lead through off-mesh links.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Journey<Stage> {
@@ -15,42 +16,45 @@ pub struct Journey<Stage> {
     pub stages: Vec<Stage>,
     /// The links between them.
     pub hops: Vec<LinkEdge>,
-    /// In the units of [`Layer::path_cost`](crate::Layer::path_cost).
+    /// The total cost, in the units of [`Layer::path_cost`](crate::Layer::path_cost).
     pub cost: u64,
 }
 
-/// Shortcuts in the order in which they are taken, and what the whole way costs.
-pub(super) struct Chain {
+/// Shortcuts in the order in which they are taken, and what the whole path costs.
+pub(super) struct LinkChain {
     pub(super) shortcuts: Vec<ResolvedLinkEdge>,
     pub(super) cost: u64,
 }
 
-impl Chain {
-    /// Dijkstra's algorithm over the shortcuts' far ends. `walk` gives a stage's cost, or `None` if there is no way.
+impl LinkChain {
+    /// Dijkstra's algorithm over the shortcuts' far ends. `walk` gives a stage's cost, or `None` if there is no path.
     pub(super) fn cheapest(
         shortcuts: &[ResolvedLinkEdge],
         [start, goal]: [Cell; 2],
         mut walk: impl FnMut(Cell, Cell) -> Option<u64>,
     ) -> Option<Self> {
         // For each shortcut: the cost to its far end, the shortcut before it, and whether that is final.
-        let mut ways: Vec<(u64, Option<usize>, bool)> = vec![(u64::MAX, None, false); shortcuts.len()];
-        let (mut best, mut here) = ((u64::MAX, None), Some((0, None)));
+        let mut labels: Vec<(u64, Option<usize>, bool)> = vec![(u64::MAX, None, false); shortcuts.len()];
+        let mut best = (u64::MAX, None);
+        let mut here = Some((0, None));
         while let Some((cost, last)) = here.filter(|&(cost, _): &(u64, Option<usize>)| cost < best.0) {
             let from = last.map_or(start, |last| shortcuts[last].to);
-            last.into_iter().for_each(|last| ways[last].2 = true);
+            if let Some(last) = last {
+                labels[last].2 = true;
+            }
             if let Some(total) = walk(from, goal).map(|rest| cost.saturating_add(rest)).filter(|&it| it < best.0) {
                 best = (total, last);
             }
-            for (way, shortcut) in ways.iter_mut().zip(shortcuts).filter(|(way, _)| !way.2) {
+            for (label, shortcut) in labels.iter_mut().zip(shortcuts).filter(|(label, _)| !label.2) {
                 let onward = walk(from, shortcut.from)
                     .map(|stage| cost.saturating_add(stage).saturating_add(shortcut.cost.into()));
-                if let Some(onward) = onward.filter(|&onward| onward < way.0) {
-                    *way = (onward, last, false);
+                if let Some(onward) = onward.filter(|&onward| onward < label.0) {
+                    *label = (onward, last, false);
                 }
             }
-            here = ways.iter().enumerate().filter(|(_, way)| !way.2).map(|(at, way)| (way.0, Some(at))).min();
+            here = labels.iter().enumerate().filter(|(_, label)| !label.2).map(|(at, label)| (label.0, Some(at))).min();
         }
-        let mut taken = Vec::from_iter(std::iter::successors(best.1, |&at| ways[at].1).map(|at| shortcuts[at]));
+        let mut taken = Vec::from_iter(std::iter::successors(best.1, |&at| labels[at].1).map(|at| shortcuts[at]));
         taken.reverse();
         (best.0 < u64::MAX).then_some(Self { shortcuts: taken, cost: best.0 })
     }
@@ -63,9 +67,9 @@ impl Chain {
 }
 
 impl<Stage: Clone> Journey<Stage> {
-    /// The cheapest journey by any method. `None` if there is no way.
+    /// The cheapest journey by any method. `None` if there is no path.
     ///
-    /// `find` gives the method's way between two nodes, and its cost. `least` must never be above that cost.
+    /// `find` gives the method's path between two nodes, and its cost. `least` must never be above that cost.
     pub fn find(
         shortcuts: &[ResolvedLinkEdge],
         [start, goal]: [Cell; 2],
@@ -74,8 +78,9 @@ impl<Stage: Clone> Journey<Stage> {
     ) -> Option<Self> {
         let mut found: BTreeMap<(Cell, Cell), Option<(u64, Stage)>> = BTreeMap::new();
         loop {
-            let walk = |from, to| found.get(&(from, to)).map_or_else(|| least(from, to), |way| Some(way.as_ref()?.0));
-            let chain = Chain::cheapest(shortcuts, [start, goal], walk)?;
+            let walk =
+                |from, to| found.get(&(from, to)).map_or_else(|| least(from, to), |label| Some(label.as_ref()?.0));
+            let chain = LinkChain::cheapest(shortcuts, [start, goal], walk)?;
             let Some((from, to)) = chain.stages([start, goal]).find(|stage| !found.contains_key(stage)) else {
                 let stages = chain.stages([start, goal]).filter_map(|stage| Some(found[&stage].clone()?.1));
                 let hops = chain.shortcuts.iter().map(|shortcut| shortcut.hop).collect();

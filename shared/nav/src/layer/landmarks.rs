@@ -1,6 +1,6 @@
-//! Landmarks: a few far-flung gates whose distances to all others give searches a good sense of direction.
+//! Landmarks: a few far-apart portals whose distances to all others give searches a tight heuristic.
 //!
-//! The way between two places is at least as long as the difference of their distances to any landmark (Goldberg
+//! The path between two places is at least as long as the difference of their distances to any landmark (Goldberg
 //! and Harrelson's ALT). Both the choice of landmarks and the distances are functions of the present terrain alone,
 //! so a repaired layer has the same ones as a new layer. A repair redoes only the distances that have changed.
 
@@ -8,38 +8,40 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::STRAIGHT;
-use super::interior::FAR;
-use super::marks::{COUNT, Marks};
+use super::abstract_graph::Cluster;
+use super::interior::UNREACHABLE;
+use super::landmark_distances::{COUNT, LandmarkDistances};
 use super::regions::Regions;
-use super::survey::Cluster;
 use crate::{Cell, Layer, Rect, cluster};
 
-/// A region of fewer parts than this is searched quickly enough without landmarks.
-const LEAST_PARTS: usize = 8;
+/// A region of fewer components than this is searched quickly enough without landmarks.
+const MIN_COMPONENTS: usize = 8;
 
-/// A layer's marks. They are brought up to date when first needed, so the edits of one tick share that work.
+/// A layer's landmark distances. They are updated when first needed, so the edits of one tick share that work.
 #[derive(Default)]
 pub(super) struct Landmarks {
-    last: Mutex<Last>,
+    last: Mutex<StaleTable>,
     /// The same table once it is up to date, to read without a lock.
-    present: OnceLock<Arc<Table>>,
+    present: OnceLock<Arc<LandmarkTable>>,
 }
 
+/// The last table that was computed, and the edits that it does not reflect yet.
 #[derive(Clone, Default)]
-struct Last {
-    table: Arc<Table>,
+struct StaleTable {
+    table: Arc<LandmarkTable>,
     /// The clusters that have changed since, as they were then.
     changed: BTreeMap<u32, Cluster>,
 }
 
+/// The chosen landmarks, and every portal's distances to them.
 #[derive(Clone, Default)]
-struct Table {
-    /// What the sources were chosen from.
+struct LandmarkTable {
+    /// The regions for which the landmarks were chosen.
     regions: Arc<Regions>,
-    /// Each landmark's cluster, its part there, and its place in the marks. In order.
+    /// Each landmark's cluster, its component there, and its index in a [`LandmarkDistances`]. Sorted.
     sources: Vec<(u32, u8, u8)>,
-    /// By cluster and slot: the distances to the middle of the gate, on a way that leaves the cluster through it.
-    marks: Vec<Arc<[Marks]>>,
+    /// By cluster and slot: the distances to the middle of the portal, on a path that leaves the cluster through it.
+    landmark_distances: Vec<Arc<[LandmarkDistances]>>,
 }
 
 impl Landmarks {
@@ -48,13 +50,13 @@ impl Landmarks {
         self.last().changed.entry(id).or_insert_with(|| old.clone());
     }
 
-    fn last(&self) -> MutexGuard<'_, Last> {
+    fn last(&self) -> MutexGuard<'_, StaleTable> {
         self.last.lock().expect("no earlier update has panicked")
     }
 
     #[cold]
-    fn update(&self, layer: &Layer) -> Arc<Table> {
-        let Last { table, changed } = &mut *self.last();
+    fn update(&self, layer: &Layer) -> Arc<LandmarkTable> {
+        let StaleTable { table, changed } = &mut *self.last();
         Arc::make_mut(table).update(layer, &std::mem::take(changed));
         table.clone()
     }
@@ -67,135 +69,162 @@ impl Clone for Landmarks {
 }
 
 impl Layer {
-    /// The marks of every gate, by cluster and slot.
+    /// The landmark distances of every portal, by cluster and slot.
     #[inline]
-    pub(crate) fn marks(&self) -> &[Arc<[Marks]>] {
-        &self.landmarks.present.get_or_init(|| self.landmarks.update(self)).marks
+    pub(crate) fn landmark_distances(&self) -> &[Arc<[LandmarkDistances]>] {
+        &self.landmarks.present.get_or_init(|| self.landmarks.update(self)).landmark_distances
     }
 
-    /// The marks of a node on the map.
-    pub(crate) fn marks_at(&self, node: Cell) -> Marks {
-        let (gates, shift, mut marks) =
-            (&self.marks()[self.layout.id_at(node) as usize], self.mark_shift(), Marks::NONE);
+    /// The landmark distances of a node on the map.
+    pub(crate) fn landmark_distances_at(&self, node: Cell) -> LandmarkDistances {
+        let portals = &self.landmark_distances()[self.layout.id_at(node) as usize];
+        let shift = self.landmark_shift();
+        let mut landmark_distances = LandmarkDistances::NONE;
         for (slot, cost) in self.cluster_at(node).exits(cluster::local(node)) {
-            marks = marks.or_via(gates[slot], (cost >> shift) as i16);
+            landmark_distances = landmark_distances.min_via(portals[slot], (cost >> shift) as i16);
         }
-        marks
+        landmark_distances
     }
 
-    /// Marks leave out this many low bits of a cost. They then count in fifths of a cell or so, and reach 6,000 cells.
+    /// The number of low bits of a cost that landmark distances leave out. They then count in fifths of a cell or so,
+    /// and reach 6,000 cells.
     #[inline]
-    pub(crate) fn mark_shift(&self) -> u32 {
+    pub(crate) fn landmark_shift(&self) -> u32 {
         let is_large = self.bounds().width.max(self.bounds().height) > 1024;
         (STRAIGHT * self.usual_cost / 4).ilog2() + u32::from(is_large)
     }
 }
 
-impl Table {
+impl LandmarkTable {
     fn update(&mut self, layer: &Layer, changed: &BTreeMap<u32, Cluster>) {
         let mut seeds: Vec<u32> = changed.keys().copied().collect();
-        if self.marks.is_empty() {
-            self.marks = layer.clusters.iter().map(|cluster| vec![Marks::NONE; cluster.gates.len()].into()).collect();
+        if self.landmark_distances.is_empty() {
+            self.landmark_distances = layer
+                .clusters
+                .iter()
+                .map(|cluster| vec![LandmarkDistances::NONE; cluster.portals.len()].into())
+                .collect();
         }
         for (&id, old) in changed {
-            let marks = &mut self.marks[id as usize];
-            let kept = layer.clusters[id as usize].gates.iter().map(|gate| old.slot_of(gate.id));
-            *marks = kept.map(|slot| slot.map_or(Marks::NONE, |slot| marks[slot])).collect();
+            let landmark_distances = &mut self.landmark_distances[id as usize];
+            let kept = layer.clusters[id as usize].portals.iter().map(|portal| old.slot_of(portal.id));
+            *landmark_distances =
+                kept.map(|slot| slot.map_or(LandmarkDistances::NONE, |slot| landmark_distances[slot])).collect();
         }
         if !Arc::ptr_eq(&self.regions, &layer.regions) {
-            let (old, new) = (std::mem::take(&mut self.sources), choose(layer));
+            let (old, new) = (std::mem::take(&mut self.sources), choose_landmarks(layer));
             for (own, other) in [(&old, &new), (&new, &old)] {
                 seeds.extend(own.iter().filter(|source| other.binary_search(source).is_err()).map(|source| source.0));
             }
-            (self.sources, self.regions) = (new, layer.regions.clone());
+            self.sources = new;
+            self.regions = layer.regions.clone();
         }
 
-        self.mend(layer, &seeds);
+        self.repair(layer, &seeds);
     }
 
-    /// Strikes out every mark that has lost its way, and then fills the gaps from their edges.
-    fn mend(&mut self, layer: &Layer, seeds: &[u32]) {
-        let (mut suspects, mut gaps, mut offers) = (Worklist::new(layer), Worklist::new(layer), Offers::default());
-        let lower = |old: Marks, new| old.or_via(new, 0);
+    /// Invalidates every distance that no path supports any more, and then fills the gaps from their edges.
+    fn repair(&mut self, layer: &Layer, seeds: &[u32]) {
+        let mut suspects = ClusterQueue::new(layer);
+        let mut gaps = ClusterQueue::new(layer);
+        let mut candidates = Candidates::default();
+        let lower = |old: LandmarkDistances, new| old.min_via(new, 0);
         for &id in seeds {
-            // A gate that has only moved gets marks at once, or else all that lies behind it would be struck out.
-            self.revise(layer, id, &mut offers, &mut gaps, lower);
+            // A portal that has only moved gets distances at once, or else all that lies behind it would be
+            // invalidated.
+            self.update_cluster(layer, id, &mut candidates, &mut gaps, lower);
             suspects.push(id);
             gaps.push(id);
         }
         while let Some(id) = suspects.pop() {
-            if self.revise(layer, id, &mut offers, &mut suspects, Marks::backed_by) {
+            if self.update_cluster(layer, id, &mut candidates, &mut suspects, LandmarkDistances::supported_by) {
                 gaps.push(id);
             }
         }
         while let Some(id) = gaps.pop() {
-            self.revise(layer, id, &mut offers, &mut gaps, lower);
+            self.update_cluster(layer, id, &mut candidates, &mut gaps, lower);
         }
     }
 
-    /// Works out a cluster's marks from its neighbours', merges them with its own, and queues those whom that concerns.
-    /// Says whether any changed.
-    fn revise(
+    /// Computes a cluster's distances from its neighbours', merges them with its own, and queues the neighbours that
+    /// this affects. Returns whether any changed.
+    fn update_cluster(
         &mut self,
         layer: &Layer,
         id: u32,
-        offers: &mut Offers,
-        next: &mut Worklist,
-        merge: impl Fn(Marks, Marks) -> Marks,
+        candidates: &mut Candidates,
+        next: &mut ClusterQueue,
+        merge: impl Fn(LandmarkDistances, LandmarkDistances) -> LandmarkDistances,
     ) -> bool {
-        self.gather(layer, id, offers);
-        let (home, mut has_changed) = (&layer.clusters[id as usize], false);
-        for (slot, (offer, across)) in offers.leaving.iter().zip(&offers.across).enumerate() {
-            let old = self.marks[id as usize][slot];
-            let new = merge(old, *offer);
+        self.find_candidates(layer, id, candidates);
+        let own_cluster = &layer.clusters[id as usize];
+        let mut has_changed = false;
+        for (slot, (candidate, across)) in candidates.leaving.iter().zip(&candidates.across).enumerate() {
+            let old = self.landmark_distances[id as usize][slot];
+            let new = merge(old, *candidate);
             if new != old {
-                Arc::make_mut(&mut self.marks[id as usize])[slot] = new;
+                Arc::make_mut(&mut self.landmark_distances[id as usize])[slot] = new;
                 has_changed = true;
-                // A neighbour with a way to this gate that is as short has a better one to all its other gates.
+                // A neighbour with a path to this portal that is as short has a better one to all its other portals.
                 if old.differs_below(new, *across) {
-                    let gate = home.gates[slot];
-                    next.push(gate.id.cluster(layer.layout, !gate.beyond));
+                    let portal = own_cluster.portals[slot];
+                    next.push(portal.id.cluster(layer.layout, !portal.beyond));
                 }
             }
         }
         has_changed
     }
 
-    fn gather(&self, layer: &Layer, id: u32, Offers { across, leaving }: &mut Offers) {
-        let (home, shift) = (&layer.clusters[id as usize], layer.mark_shift());
+    fn find_candidates(&self, layer: &Layer, id: u32, Candidates { across, leaving }: &mut Candidates) {
+        let own_cluster = &layer.clusters[id as usize];
+        let shift = layer.landmark_shift();
         across.clear();
-        across.extend(home.gates.iter().map(|gate| {
-            let other = gate.id.cluster(layer.layout, !gate.beyond) as usize;
-            layer.clusters[other].slot_of(gate.id).map_or(Marks::NONE, |slot| self.marks[other][slot])
+        across.extend(own_cluster.portals.iter().map(|portal| {
+            let other = portal.id.cluster(layer.layout, !portal.beyond) as usize;
+            layer.clusters[other]
+                .slot_of(portal.id)
+                .map_or(LandmarkDistances::NONE, |slot| self.landmark_distances[other][slot])
         }));
-        // Rounding up keeps a detour through a third gate from looking shorter.
-        let length =
-            |cost: u16| if cost == FAR { Marks::FAR } else { (cost.wrapping_add((1 << shift) - 1) >> shift) as i16 };
+        // Rounding up keeps a detour through a third portal from looking shorter.
+        let length = |cost: u16| {
+            if cost == UNREACHABLE {
+                LandmarkDistances::UNREACHABLE
+            } else {
+                (cost.wrapping_add((1 << shift) - 1) >> shift) as i16
+            }
+        };
         leaving.clear();
         leaving.extend((0..across.len()).map(|slot| {
-            let ways = across.iter().zip(home.between(slot));
-            ways.fold(Marks::NONE.or_via(across[slot], 1), |marks, (&from, &cost)| marks.or_via(from, length(cost)))
+            let edges = across.iter().zip(own_cluster.portal_costs(slot));
+            edges.fold(LandmarkDistances::NONE.min_via(across[slot], 1), |landmark_distances, (&from, &cost)| {
+                landmark_distances.min_via(from, length(cost))
+            })
         }));
         let first = self.sources.partition_point(|source| source.0 < id);
-        for &(_, part, lane) in self.sources[first..].iter().take_while(|source| source.0 == id) {
-            let source = home.gates.iter().position(|gate| home.interior.parts[usize::from(gate.local)] == part);
-            for (marks, &cost) in leaving.iter_mut().zip(source.map_or(&[][..], |slot| home.between(slot))) {
-                marks.lower(lane, length(cost));
+        for &(_, component, landmark) in self.sources[first..].iter().take_while(|source| source.0 == id) {
+            let source = own_cluster
+                .portals
+                .iter()
+                .position(|portal| own_cluster.interior.components[usize::from(portal.local)] == component);
+            for (landmark_distances, &cost) in
+                leaving.iter_mut().zip(source.map_or(&[][..], |slot| own_cluster.portal_costs(slot)))
+            {
+                landmark_distances.lower(landmark, length(cost));
             }
         }
     }
 }
 
-/// For each gate of one cluster, the marks on its other side, and what its own should be.
+/// Scratch space: for each portal of one cluster, the distances on its other side, and the candidates for its own.
 #[derive(Default)]
-struct Offers {
-    across: Vec<Marks>,
-    leaving: Vec<Marks>,
+struct Candidates {
+    across: Vec<LandmarkDistances>,
+    leaving: Vec<LandmarkDistances>,
 }
 
-/// Clusters, each at most once at a time. They come out row by row, sweeping down and up, so that the changes from
+/// A queue of clusters without duplicates. They come out row by row, sweeping down and up, so that the changes from
 /// many landmarks travel together.
-struct Worklist {
+struct ClusterQueue {
     rows: Vec<VecDeque<u32>>,
     queued: Vec<bool>,
     stride: u32,
@@ -203,10 +232,12 @@ struct Worklist {
     is_going_up: bool,
 }
 
-impl Worklist {
+impl ClusterQueue {
     fn new(layer: &Layer) -> Self {
-        let (count, stride) = (layer.layout.count(), layer.layout.stride());
-        let (rows, queued) = (vec![VecDeque::new(); (count / stride) as usize], vec![false; count as usize]);
+        let count = layer.layout.count();
+        let stride = layer.layout.stride();
+        let rows = vec![VecDeque::new(); (count / stride) as usize];
+        let queued = vec![false; count as usize];
         Self { rows, queued, stride, row: 0, is_going_up: false }
     }
 
@@ -221,26 +252,31 @@ impl Worklist {
         let (above, below) = (|| (0..=self.row).rev().find(has_work), || (self.row..self.rows.len()).find(has_work));
         let row = if self.is_going_up { above().or_else(below) } else { below().or_else(above) }?;
         if row != self.row {
-            (self.is_going_up, self.row) = (row < self.row, row);
+            self.is_going_up = row < self.row;
+            self.row = row;
         }
-        self.rows[row].pop_front().inspect(|&id| self.queued[id as usize] = false)
+        let id = self.rows[row].pop_front()?;
+        self.queued[id as usize] = false;
+        Some(id)
     }
 }
 
-/// For each region, the parts that are nearest to points spread evenly over its bounds.
-fn choose(layer: &Layer) -> Vec<(u32, u8, u8)> {
+/// Chooses the landmarks: for each region, the components that are nearest to points spread evenly over its bounds.
+fn choose_landmarks(layer: &Layer) -> Vec<(u32, u8, u8)> {
     let mut regions: BTreeMap<_, Vec<(u32, u8)>> = BTreeMap::new();
     for id in 0..layer.layout.count() {
-        layer.regions_in(id).zip(0..).for_each(|(region, part)| regions.entry(region).or_default().push((id, part)));
+        for (region, component) in layer.regions_in(id).zip(0..) {
+            regions.entry(region).or_default().push((id, component));
+        }
     }
     let mut sources = Vec::new();
-    for parts in regions.values().filter(|parts| parts.len() >= LEAST_PARTS) {
-        let corners: Vec<Cell> = parts.iter().map(|&(id, _)| layer.layout.corner(id)).collect();
+    for components in regions.values().filter(|components| components.len() >= MIN_COMPONENTS) {
+        let corners: Vec<Cell> = components.iter().map(|&(id, _)| layer.layout.corner(id)).collect();
         let bounds = corners.iter().fold(Rect::default(), |bounds, &at| bounds.union(Rect::spanning(at, at)));
-        for lane in 0..COUNT as u8 {
-            let anchor = anchor_in(bounds, lane);
+        for landmark in 0..COUNT as u8 {
+            let anchor = anchor_in(bounds, landmark);
             let distances = corners.iter().map(|at| at.octile(anchor, 5, 7));
-            sources.extend(distances.zip(parts).min().map(|(_, &(id, part))| (id, part, lane)));
+            sources.extend(distances.zip(components).min().map(|(_, &(id, component))| (id, component, landmark)));
         }
     }
     sources.sort_unstable();
@@ -248,7 +284,7 @@ fn choose(layer: &Layer) -> Vec<(u32, u8, u8)> {
 }
 
 /// One of [`COUNT`] points of a lattice of 5 by 5 on a rectangle. Those on the rim serve open maps best, and the inner
-/// ones maps whose ways lead through a hub. The last inner one is left out.
+/// ones maps whose paths lead through a hub. The last inner one is left out.
 fn anchor_in(rect: Rect, number: u8) -> Cell {
     let place = i32::from(number) + i32::from(number >= 18);
     Cell::new(rect.x + rect.width * (place % 5) / 4, rect.y + rect.height * (place / 5) / 4)
@@ -262,7 +298,7 @@ mod tests {
     use crate::{Class, Grid, MoveClass, Navigator, Size, Terrain};
 
     #[test]
-    fn repaired_marks_are_those_of_a_new_layer() {
+    fn repaired_landmark_distances_equal_those_of_a_new_layer() {
         let (mut grid, mut rng) = (Grid::new(150, 120).unwrap(), Rng::new(1));
         let mut nav = Navigator::new(&grid, &[MoveClass::ground()]).unwrap();
         for _ in 0..150 {
@@ -274,7 +310,10 @@ mod tests {
                 nav.set_terrain(rect, terrain);
             }
             let new = Navigator::new(&grid, &[MoveClass::ground()]).unwrap();
-            assert!(nav.layer(Class(0), Size::Small).marks() == new.layer(Class(0), Size::Small).marks());
+            assert!(
+                nav.layer(Class(0), Size::Small).landmark_distances()
+                    == new.layer(Class(0), Size::Small).landmark_distances()
+            );
         }
     }
 }

@@ -1,142 +1,147 @@
-//! The map as one class and size of unit sees it, with the hierarchy over it.
+//! The navigation grid of one class and size of unit, with its portal hierarchy.
 
-pub(crate) mod blocks;
-pub(crate) mod gate;
+mod abstract_graph;
 pub(crate) mod interior;
+pub(crate) mod jump_bitmaps;
+pub(crate) mod landmark_distances;
 mod landmarks;
-mod line;
-pub(crate) mod marks;
 mod nearest;
+pub(crate) mod portal;
+mod raycast;
 mod regions;
 mod simd;
-mod survey;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use self::blocks::Blocks;
-use self::interior::Interiors;
+use self::abstract_graph::Cluster;
+use self::interior::InteriorCache;
+use self::jump_bitmaps::JumpBitmaps;
 use self::landmarks::Landmarks;
 pub use self::regions::Region;
 use self::regions::Regions;
-use self::survey::Cluster;
-use crate::cluster::{self, Layout};
-use crate::costs::Ground;
-use crate::plane::Plane;
+use crate::chunked_grid::ChunkedGrid;
+use crate::cluster::{self, ClusterLayout};
+use crate::costs::CostSource;
 use crate::{Cell, MoveClass, Rect, Size, clearance};
 
-/// The hierarchy's length of a straight and of a diagonal step. A step costs its length times the mean cost of its ends.
+/// The hierarchy's length of a straight and of a diagonal step. A step costs its length times the mean cost of its
+/// ends.
 pub(crate) const STRAIGHT: u32 = 10;
 pub(crate) const DIAGONAL: u32 = 14;
 
-/// What a layer knows of one node.
+/// The cost and the clearance of one node.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Spot {
+pub(crate) struct NodeInfo {
     /// The highest cost under the unit, or 0 if it does not fit.
     pub(crate) cost: u8,
     /// The distance to the nearest node of another cost.
     pub(crate) clearance: u8,
 }
 
-/// The map as one class and [`Size`] of unit sees it. Its cells are nodes: for the smallest size, simply cells.
+/// The navigation grid of one movement class and [`Size`] of unit. Its cells are nodes: for the smallest size, simply
+/// cells.
 ///
 /// A unit steps to any of eight neighbours, and diagonally only if both nodes beside the step are open.
 #[derive(Clone)]
 pub struct Layer {
     pub(crate) size: Size,
-    pub(crate) spots: Plane<Spot>,
-    pub(crate) layout: Layout,
+    pub(crate) node_info: ChunkedGrid<NodeInfo>,
+    pub(crate) layout: ClusterLayout,
     pub(crate) clusters: Vec<Cluster>,
     regions: Arc<Regions>,
     /// No node is cheaper than this.
-    pub(crate) least_cost: u32,
-    most_cost: u32,
+    pub(crate) min_cost: u32,
+    max_cost: u32,
     pub(crate) usual_cost: u32,
     landmarks: Landmarks,
-    /// Made when jump point search is first used.
-    blocks: OnceLock<Arc<Blocks>>,
+    /// The bitmaps for jump point search, made when it is first used.
+    jump_bitmaps: OnceLock<Arc<JumpBitmaps>>,
 }
 
-/// What a repair changed.
+/// The extent of the change that a repair made to a layer.
 #[derive(Default)]
-pub(crate) struct Repair {
-    /// Holds every node whose cost changed.
+pub(crate) struct LayerChange {
+    /// The bounding box of the nodes whose cost changed.
     pub(crate) nodes: Rect,
-    /// Holds every cluster that was rebuilt.
+    /// The bounding box of the clusters that were rebuilt.
     pub(crate) clusters: Rect,
     /// Whether some node became cheaper, or opened.
-    pub(crate) eased: bool,
+    pub(crate) any_cheaper: bool,
 }
 
 impl Layer {
-    pub(crate) fn build(ground: Ground<'_>, size: Size) -> Self {
-        let (bounds, layout) = (ground.terrain.bounds(), Layout::new(ground.terrain.bounds()));
-        let mut spots = Plane::new(bounds);
-        refresh_spots(&mut spots, ground, size, bounds);
-        let mut interiors = Interiors::default();
+    pub(crate) fn build(source: CostSource<'_>, size: Size) -> Self {
+        let bounds = source.terrain.bounds();
+        let layout = ClusterLayout::new(source.terrain.bounds());
+        let mut node_info = ChunkedGrid::new(bounds);
+        refresh_node_info(&mut node_info, source, size, bounds);
+        let mut interiors = InteriorCache::default();
         let clusters: Vec<_> =
-            (0..layout.count()).map(|id| Cluster::build(&spots, layout, id, &mut interiors)).collect();
-        let clusters: Vec<_> = clusters.iter().map(Cluster::packed).collect();
-        let (least_cost, most_cost) = cost_range(&clusters);
+            (0..layout.count()).map(|id| Cluster::build(&node_info, layout, id, &mut interiors)).collect();
+        let clusters: Vec<_> = clusters.iter().map(Cluster::reallocated).collect();
+        let (min_cost, max_cost) = cost_range(&clusters);
         let layer = Self {
             size,
-            spots,
+            node_info,
             layout,
             regions: Arc::new(Regions::find(&clusters, layout)),
-            least_cost,
-            most_cost,
+            min_cost,
+            max_cost,
             clusters,
-            usual_cost: ground.class.usual_cost().into(),
+            usual_cost: source.class.usual_cost().into(),
             landmarks: Landmarks::default(),
-            blocks: OnceLock::new(),
+            jump_bitmaps: OnceLock::new(),
         };
-        layer.marks();
+        layer.landmark_distances();
         layer
     }
 
-    /// Follows a change of terrain. The result is the same as a new layer for that terrain.
+    /// Updates the layer after a change of terrain. The result is the same as a new layer for that terrain.
     ///
     /// A cluster that has become as it was is shared with the `original` again.
-    pub(crate) fn repair(&mut self, original: &Self, ground: Ground<'_>, changed: &[Rect]) -> Repair {
+    pub(crate) fn repair(&mut self, original: &Self, source: CostSource<'_>, changed: &[Rect]) -> LayerChange {
         let mut suspects = BTreeSet::new();
-        let mut repair = Repair::default();
+        let mut repair = LayerChange::default();
         for rect in changed {
             let nodes = self.nodes_over(*rect);
-            let before = self.spots.read(nodes);
-            refresh_spots(&mut self.spots, ground, self.size, nodes);
+            let before = self.node_info.read(nodes);
+            refresh_node_info(&mut self.node_info, source, self.size, nodes);
             for (node, old) in nodes.cells().zip(before) {
                 if old.cost != self.cost(node) {
                     repair.nodes = repair.nodes.union(Rect::spanning(node, node));
-                    repair.eased |= is_cheaper(self.cost(node), old.cost);
+                    repair.any_cheaper |= is_cheaper(self.cost(node), old.cost);
                 }
             }
-            if let Some(blocks) = self.blocks.get_mut() {
-                Arc::make_mut(blocks).refresh(&self.spots, nodes);
+            if let Some(jump_bitmaps) = self.jump_bitmaps.get_mut() {
+                Arc::make_mut(jump_bitmaps).refresh(&self.node_info, nodes);
             }
             suspects.extend(
                 cluster::corners_in(nodes.grown(1).intersection(self.bounds())).map(|at| self.layout.id_at(at)),
             );
         }
 
-        let links =
-            |layer: &Self| Vec::from_iter(suspects.iter().map(|&id| regions::links(&layer.clusters, layer.layout, id)));
-        let old_links = links(self);
+        let connectivity = |layer: &Self| {
+            Vec::from_iter(suspects.iter().map(|&id| regions::connectivity(&layer.clusters, layer.layout, id)))
+        };
+        let old_connectivity = connectivity(self);
         let mut range_may_change = false;
         for &id in &suspects {
-            let (old, first) = (&self.clusters[id as usize], &original.clusters[id as usize]);
-            let Some(new) = old.rebuilt(&self.spots, self.layout, id, first) else { continue };
+            let old = &self.clusters[id as usize];
+            let first = &original.clusters[id as usize];
+            let Some(new) = old.rebuilt(&self.node_info, self.layout, id, first) else { continue };
             self.landmarks.note_change(id, old);
-            let range = |cluster: &Cluster| (cluster.interior.least_cost, cluster.interior.most_cost);
+            let range = |cluster: &Cluster| (cluster.interior.min_cost, cluster.interior.max_cost);
             range_may_change |= range(&new) != range(old);
             repair.clusters = repair.clusters.union(cluster::rect_at(self.layout.corner(id)));
             self.clusters[id as usize] = new;
         }
-        if links(self) != old_links {
+        if connectivity(self) != old_connectivity {
             self.regions = Arc::new(Regions::find(&self.clusters, self.layout));
         }
         if range_may_change {
-            (self.least_cost, self.most_cost) = cost_range(&self.clusters);
+            (self.min_cost, self.max_cost) = cost_range(&self.clusters);
         }
         repair
     }
@@ -144,7 +149,7 @@ impl Layer {
     /// The rectangle of all cells.
     #[inline]
     pub fn bounds(&self) -> Rect {
-        self.spots.bounds()
+        self.node_info.bounds()
     }
 
     /// Whether the unit fits on a node.
@@ -156,7 +161,7 @@ impl Layer {
     /// The highest cost of the cells that the unit covers on a node, or 0 if it does not fit.
     #[inline]
     pub fn cost(&self, node: Cell) -> u8 {
-        self.spots.get(node).cost
+        self.node_info.get(node).cost
     }
 
     /// Whether the unit may step from an open node to its neighbour `dx` to the right and `dy` down.
@@ -173,11 +178,11 @@ impl Layer {
 
     /// Whether all open nodes cost the same.
     pub fn is_even(&self) -> bool {
-        self.most_cost <= self.least_cost
+        self.max_cost <= self.min_cost
     }
 
-    pub(crate) fn blocks(&self) -> &Blocks {
-        self.blocks.get_or_init(|| Arc::new(Blocks::new(&self.spots)))
+    pub(crate) fn jump_bitmaps(&self) -> &JumpBitmaps {
+        self.jump_bitmaps.get_or_init(|| Arc::new(JumpBitmaps::new(&self.node_info)))
     }
 
     /// The nodes on which the unit covers some of these cells, which are on the map.
@@ -189,7 +194,7 @@ impl Layer {
 
     /// The hierarchy's cost of a step between two neighbours.
     #[inline]
-    pub(crate) fn stride_cost(&self, from: Cell, to: Cell) -> u32 {
+    pub(crate) fn hierarchy_step_cost(&self, from: Cell, to: Cell) -> u32 {
         from.octile(to, STRAIGHT / 2, DIAGONAL / 2) * u32::from(self.cost(from) + self.cost(to))
     }
 
@@ -206,32 +211,33 @@ impl fmt::Debug for Layer {
     }
 }
 
-/// Closed, which is 0, counts as the dearest.
+/// Whether one cost is below another, where 0 means closed and counts as the highest.
 fn is_cheaper(cost: u8, than: u8) -> bool {
     cost.wrapping_sub(1) < than.wrapping_sub(1)
 }
 
 fn cost_range(clusters: &[Cluster]) -> (u32, u32) {
     let widen = |(least, most): (u8, u8), cluster: &Cluster| {
-        (least.min(cluster.interior.least_cost), most.max(cluster.interior.most_cost))
+        (least.min(cluster.interior.min_cost), most.max(cluster.interior.max_cost))
     };
     let (least, most) = clusters.iter().fold((MoveClass::MAX_COST, 0), widen);
     (least.into(), most.into())
 }
 
-fn refresh_spots(spots: &mut Plane<Spot>, ground: Ground<'_>, size: Size, changed: Rect) {
-    let (altered, window) = clearance::reach_of(changed, ground.terrain.bounds());
+/// Recomputes the cost and the clearance of the nodes that a change affects.
+fn refresh_node_info(node_info: &mut ChunkedGrid<NodeInfo>, source: CostSource<'_>, size: Size, changed: Rect) {
+    let (altered, window) = clearance::affected_rects(changed, source.terrain.bounds());
     // Widening spoils the window's last rows and columns, so it takes some spare ones.
     let window = Rect { width: window.width + size as i32, height: window.height + size as i32, ..window };
     let width = window.width as usize;
-    let mut costs = ground.costs_in(window);
+    let mut costs = source.costs_in(window);
     for stride in [1, width].repeat(size as usize) {
-        let dearer = |(own, next): (&u8, &u8)| own.wrapping_sub(1).max(next.wrapping_sub(1)).wrapping_add(1);
-        costs = costs.iter().zip(&costs[stride..]).map(dearer).collect();
+        let costlier = |(own, next): (&u8, &u8)| own.wrapping_sub(1).max(next.wrapping_sub(1)).wrapping_add(1);
+        costs = costs.iter().zip(&costs[stride..]).map(costlier).collect();
         costs.resize(window.area(), 0);
     }
-    let clearances = clearance::measure(&costs, width);
-    let values: Vec<Spot> =
-        costs.into_iter().zip(clearances).map(|(cost, clearance)| Spot { cost, clearance }).collect();
-    spots.write(altered, window, &values);
+    let clearances = clearance::distance_transform(&costs, width);
+    let values: Vec<NodeInfo> =
+        costs.into_iter().zip(clearances).map(|(cost, clearance)| NodeInfo { cost, clearance }).collect();
+    node_info.write(altered, window, &values);
 }

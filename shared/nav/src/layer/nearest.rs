@@ -1,8 +1,8 @@
-//! The nearest place where a unit fits.
+//! Queries for the nearest position where a unit fits.
 
 use phalanx_math::{Vec2, WideFx};
 
-use super::interior::NO_PART;
+use super::interior::NO_COMPONENT;
 use crate::cluster::{self, SIDE};
 use crate::{Cell, Layer, Rect, Region};
 
@@ -23,16 +23,20 @@ impl Layer {
                 break;
             }
             for corner in ring_of(cluster::corner_of(own), ring).filter(|&corner| self.bounds().contains(corner)) {
-                // A cluster has at most 128 parts, as on a chessboard.
+                // A cluster has at most 128 components, as on a chessboard.
                 let regions = self.regions_in(self.layout.id_at(corner)).enumerate();
-                let parts = regions.fold(0u128, |parts, (part, region)| parts | u128::from(suits(region)) << part);
-                if parts != 0 && best.is_none_or(|(least, _)| distance(cluster::rect_at(corner).clamp(own)) <= least) {
-                    for (y, row) in (0..).zip(self.cluster_at(corner).interior.parts.chunks(SIDE as usize)) {
+                let components = regions
+                    .fold(0u128, |components, (component, region)| components | u128::from(suits(region)) << component);
+                if components != 0
+                    && best.is_none_or(|(least, _)| distance(cluster::rect_at(corner).clamp(own)) <= least)
+                {
+                    for (y, row) in (0..).zip(self.cluster_at(corner).interior.components.chunks(SIDE as usize)) {
                         let column = (own.x - corner.x).clamp(0, SIDE - 1);
                         if best.is_some_and(|(least, _)| distance(corner.offset(column, y)) > least) {
                             continue;
                         }
-                        let suits = |&x: &i32| row[x as usize] != NO_PART && parts >> row[x as usize] & 1 != 0;
+                        let suits =
+                            |&x: &i32| row[x as usize] != NO_COMPONENT && components >> row[x as usize] & 1 != 0;
                         let nodes = (0..column).rfind(suits).into_iter().chain((column..SIDE).find(suits));
                         best = nodes.map(|x| corner.offset(x, y)).map(|node| (distance(node), node)).chain(best).min();
                     }

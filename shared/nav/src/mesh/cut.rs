@@ -2,18 +2,22 @@
 
 use std::collections::BinaryHeap;
 
-use super::footprint::{Row, SIDE};
+use super::agent_shape::{SIDE, StripRow};
 use crate::Rect;
 
-/// Takes out the best rectangle until nothing is left. Large and square ones are best, as ways cross the fewest.
-pub(super) fn rectangles(mut rows: [Row; SIDE as usize]) -> Vec<Rect> {
+/// Greedily takes out the best rectangle until nothing is left. Large and square ones are best, as paths cross the
+/// fewest.
+pub(super) fn rectangles(mut rows: [StripRow; SIDE as usize]) -> Vec<Rect> {
     // Each row's best can only get worse, so an entry is only looked at again when it comes to the top.
     let mut queue = BinaryHeap::from_iter((0..SIDE).filter_map(|top| best_from(&rows, top)));
     let mut taken = Vec::new();
     while let Some((_, rect)) = queue.pop() {
-        let (bits, covered) = (bits_of(rect.x, rect.width), &mut rows[rect.y as usize..rect.bottom() as usize]);
+        let bits = bits_of(rect.x, rect.width);
+        let covered = &mut rows[rect.y as usize..rect.bottom() as usize];
         if covered.iter().all(|row| row & bits == bits) {
-            covered.iter_mut().for_each(|row| *row &= !bits);
+            for row in covered {
+                *row &= !bits;
+            }
             taken.push(rect);
         }
         queue.extend(best_from(&rows, rect.y));
@@ -21,9 +25,10 @@ pub(super) fn rectangles(mut rows: [Row; SIDE as usize]) -> Vec<Rect> {
     taken
 }
 
-/// The best rectangle that begins in a row, after its score.
-fn best_from(rows: &[Row], top: i32) -> Option<(i32, Rect)> {
-    let (mut open, mut best) = (rows[top as usize], None);
+/// The score of the best rectangle that begins in a row, and that rectangle.
+fn best_from(rows: &[StripRow], top: i32) -> Option<(i32, Rect)> {
+    let mut open = rows[top as usize];
+    let mut best = None;
     for height in 1..=SIDE - top {
         let below = rows.get((top + height) as usize).copied().unwrap_or(0);
         let mut rest = open;
@@ -42,6 +47,6 @@ fn best_from(rows: &[Row], top: i32) -> Option<(i32, Rect)> {
     best
 }
 
-fn bits_of(first: i32, count: i32) -> Row {
-    Row::MAX >> (SIDE - count) << first
+fn bits_of(first: i32, count: i32) -> StripRow {
+    StripRow::MAX >> (SIDE - count) << first
 }

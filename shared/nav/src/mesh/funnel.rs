@@ -1,16 +1,16 @@
-//! Pulling a way through a corridor taut, in time that is linear in its doors.
+//! The funnel algorithm: string pulling through a corridor, in time that is linear in its portal edges.
 
 use std::collections::VecDeque;
 
 use super::corridor::Corridor;
-use super::point::{Point, cross, way};
+use super::point::{Point, cross, delta};
 
-/// The shortest line from the start through all doors to the corridor's end.
-pub(super) fn pull(start: Point, corridor: &Corridor) -> Vec<Point> {
+/// The shortest line from the start through all portal edges to the corridor's end.
+pub(super) fn string_pull(start: Point, corridor: &Corridor) -> Vec<Point> {
     let mut funnel = Funnel { points: Vec::new(), apex: start, chains: Default::default() };
-    for door in &corridor.doors {
-        funnel.add(0, door[0]);
-        funnel.add(1, door[1]);
+    for portal_edge in &corridor.portal_edges {
+        funnel.add(0, portal_edge[0]);
+        funnel.add(1, portal_edge[1]);
     }
     funnel.add(0, corridor.end);
     let Funnel { mut points, apex, chains: [chain, _] } = funnel;
@@ -20,17 +20,17 @@ pub(super) fn pull(start: Point, corridor: &Corridor) -> Vec<Point> {
 }
 
 struct Funnel {
-    /// What is settled, before the apex.
+    /// The finished part of the path, before the apex.
     points: Vec<Point>,
     apex: Point,
-    /// The shortest way from the apex to each end of the latest door.
+    /// The shortest path from the apex to each end of the latest portal edge.
     chains: [VecDeque<Point>; 2],
 }
 
 impl Funnel {
     fn add(&mut self, side: usize, point: Point) {
         // Above zero if the point lies outside the line from one place through another.
-        let outside = |from, through| cross(way(from, point), way(from, through)) * if side == 0 { 1 } else { -1 };
+        let outside = |from, through| cross(delta(from, point), delta(from, through)) * if side == 0 { 1 } else { -1 };
         let own = &mut self.chains[side];
         while let Some(&last) = own.back() {
             if outside(own.len().checked_sub(2).map_or(self.apex, |before| own[before]), last) > 0 {

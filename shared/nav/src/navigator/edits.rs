@@ -1,8 +1,8 @@
 //! Changing the terrain and its costs.
 
 use super::Navigator;
-use crate::atlas::Repairs;
 use crate::class::BUILDING;
+use crate::match_terrain::LayerChanges;
 use crate::{Cell, CostLayer, Rect, Terrain, cluster};
 
 /// Edits. Each applies to the part of its rectangle that is on the map, and takes effect at once.
@@ -37,22 +37,23 @@ impl Navigator {
         self.edit(rect, |_, original| original);
     }
 
-    /// Sets what a cost layer adds to each cell. With all layers, an open cell costs from 1 to [`MoveClass::MAX_COST`](crate::MoveClass::MAX_COST).
+    /// Sets what a cost layer adds to each cell. With all layers, an open cell costs from 1 to
+    /// [`MoveClass::MAX_COST`](crate::MoveClass::MAX_COST).
     pub fn set_costs(&mut self, layer: CostLayer, rect: Rect, extra: impl FnMut(Cell) -> i8) {
-        let repairs = self.atlas.coat(layer, rect, extra);
-        self.follow(rect, repairs);
+        let repairs = self.match_terrain.set_costs(layer, rect, extra);
+        self.apply_change(rect, repairs);
     }
 
     fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) {
-        let repairs = self.atlas.edit(rect, change);
-        self.follow(rect, repairs);
+        let repairs = self.match_terrain.edit(rect, change);
+        self.apply_change(rect, repairs);
     }
 
-    fn follow(&mut self, rect: Rect, repairs: Option<Repairs>) {
+    fn apply_change(&mut self, rect: Rect, repairs: Option<LayerChanges>) {
         let Some(repairs) = repairs else { return };
         self.routes.charge_edit(cluster::corners_in(rect.intersection(self.bounds())).count() as u32);
         for (class, size, repair) in repairs {
-            self.routes.follow(self.atlas.layer(class, size), class, size, &repair);
+            self.routes.apply_change(self.match_terrain.layer(class, size), class, size, &repair);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A match's links: which are open, and who can take them.
+//! A match's off-mesh links: which are open, and who can take them.
 
 use phalanx_math::{Fx, Vec2};
 
@@ -7,13 +7,14 @@ use crate::{Cell, Class, Grid, LinkEdge, NavError, OffMeshLink, ResolvedLinkEdge
 
 /// Links.
 impl Navigator {
-    /// The navigator with these links, all open. Like the grid, they are not part of its state.
+    /// Returns the navigator with these links, all open. Like the grid, they are not part of its state.
     pub fn with_links(mut self, grid: &Grid, links: &[OffMeshLink]) -> Result<Self, NavError> {
         if links.len() > OffMeshLink::MAX {
             return Err(NavError::LinkCount(links.len()));
         }
         links.iter().try_for_each(|link| link.check(grid))?;
-        (self.links, self.closed_links) = (links.into(), 0);
+        self.links = links.into();
+        self.closed_links = 0;
         Ok(self)
     }
 
@@ -35,7 +36,7 @@ impl Navigator {
         }
     }
 
-    /// The hops through the open links that fit a unit and that it `may_use`. One whose end is built over is left out.
+    /// The edges of the open links that fit a unit and that it `may_use`. One whose end is built over is left out.
     pub fn shortcuts(&self, class: Class, size: Size, may_use: impl Fn(&OffMeshLink) -> bool) -> Vec<ResolvedLinkEdge> {
         let layer = self.layer(class, size);
         let mut shortcuts = self.shortcuts_where(class, size, |end| layer.node_of(end));
@@ -43,7 +44,8 @@ impl Navigator {
         shortcuts
     }
 
-    /// The hops through all links that fit a unit, open or not, for somebody who has another idea of where it can stand.
+    /// The edges of all links that fit a unit, open or not, with their ends resolved by `node_of`. It serves a caller
+    /// with its own view of the map.
     pub fn shortcuts_where(
         &self,
         class: Class,
@@ -54,8 +56,8 @@ impl Navigator {
         let shortcut = |hop: LinkEdge| {
             let link = Some(&self.links[usize::from(hop.link)]);
             let link = link.filter(|link| link.fits(size) && (link.two_way || !hop.backwards))?;
-            let ([from, to], cost) =
-                (link.ends(hop), (i64::from(link.cost.to_bits()) * cell_cost) >> Fx::FRACTION_BITS);
+            let [from, to] = link.ends(hop);
+            let cost = (i64::from(link.cost.to_bits()) * cell_cost) >> Fx::FRACTION_BITS;
             Some(ResolvedLinkEdge { hop, from: node_of(from)?, to: node_of(to)?, cost: (cost as u32).max(1) })
         };
         let hops =

@@ -1,4 +1,4 @@
-//! The one object through which a match navigates.
+//! [`Navigator`], the entry point for a match's navigation.
 
 mod edits;
 mod links;
@@ -12,11 +12,11 @@ use std::sync::Arc;
 use phalanx_math::{Fx, Vec2};
 
 pub use self::state::NavState;
-use crate::atlas::Atlas;
 use crate::class::BUILDING;
-use crate::prepared::Prepared;
-use crate::route::Routes;
-use crate::search::terms::Terms;
+use crate::match_terrain::MatchTerrain;
+use crate::prepared::PreparedMap;
+use crate::route::RouteTable;
+use crate::search::options::SearchOptions;
 use crate::{
     Cell, Class, CostLayer, Goal, Grid, Layer, MoveClass, NavError, OffMeshLink, Rect, Region, Size, Terrain, cluster,
     sight,
@@ -24,13 +24,14 @@ use crate::{
 
 /// One match's terrain and routes. Every answer is a function of the map, the classes and the [state](Self::state).
 ///
-/// Nothing is prepared for a class or size until it is first used or [asked for](Self::prepare), and navigators on the same map share that work.
+/// Nothing is prepared for a class or size until it is first used or [asked for](Self::prepare), and navigators on the
+/// same map share that work.
 #[derive(Clone)]
 pub struct Navigator {
-    atlas: Atlas,
-    routes: Routes,
+    match_terrain: MatchTerrain,
+    routes: RouteTable,
     links: Arc<[OffMeshLink]>,
-    /// A bit for each.
+    /// A bit for each link, set if it is closed.
     closed_links: u128,
 }
 
@@ -45,8 +46,8 @@ impl Navigator {
         }
         classes.iter().try_for_each(MoveClass::check)?;
         Ok(Self {
-            atlas: Atlas::new(Prepared::shared(grid, classes)),
-            routes: Routes::default(),
+            match_terrain: MatchTerrain::new(PreparedMap::shared(grid, classes)),
+            routes: RouteTable::default(),
             links: Arc::default(),
             closed_links: 0,
         })
@@ -54,46 +55,46 @@ impl Navigator {
 
     /// Prepares the map for a class and size now, so that the tick of its first use does not have to.
     pub fn prepare(&self, class: Class, size: Size) {
-        self.atlas.prepare(class, size);
+        self.match_terrain.prepare(class, size);
     }
 
     /// The rectangle of all cells.
     #[inline]
     pub fn bounds(&self) -> Rect {
-        self.atlas.terrain.bounds()
+        self.match_terrain.terrain.bounds()
     }
 
     /// The movement classes, in the order of their [`Class`] numbers.
     pub fn classes(&self) -> &[MoveClass] {
-        &self.atlas.original.classes
+        &self.match_terrain.original.classes
     }
 
-    /// The present map as one class and size sees it. The first call prepares it.
+    /// The navigation grid of one class and size, for the present map. The first call prepares it.
     #[inline]
     pub fn layer(&self, class: Class, size: Size) -> &Layer {
-        self.atlas.layer(class, size)
+        self.match_terrain.layer(class, size)
     }
 
     /// A cell's present terrain, under any building. `None` outside the map.
     #[inline]
     pub fn terrain(&self, cell: Cell) -> Option<Terrain> {
-        Terrain::from_index(self.atlas.terrain.get(cell) & !BUILDING).filter(|_| self.bounds().contains(cell))
+        Terrain::from_index(self.match_terrain.terrain.get(cell) & !BUILDING).filter(|_| self.bounds().contains(cell))
     }
 
     /// The cells that are not as on the original map, each with the terrain that it had there.
     pub fn edited_cells(&self) -> impl Iterator<Item = (Cell, Terrain)> {
-        self.atlas.edited_cells()
+        self.match_terrain.edited_cells()
     }
 
     /// What a cost layer adds to a cell.
     pub fn extra_cost(&self, layer: CostLayer, cell: Cell) -> i8 {
-        self.atlas.extras.get(layer, cell)
+        self.match_terrain.overlays.get(layer, cell)
     }
 
     /// The cells in which some cost layer adds something, each with the sum of all layers.
     pub fn cost_overlay_cells(&self) -> impl Iterator<Item = (Cell, i32)> {
         let layers = || (0..CostLayer::COUNT).filter_map(CostLayer::new);
-        let corners = std::collections::BTreeSet::from_iter(self.atlas.extras.corners());
+        let corners = std::collections::BTreeSet::from_iter(self.match_terrain.overlays.corners());
         let cells = corners.into_iter().flat_map(|corner| cluster::rect_at(corner).cells());
         let sums = cells.map(move |cell| (cell, layers().map(|layer| i32::from(self.extra_cost(layer, cell))).sum()));
         sums.filter(|&(_, sum)| sum != 0)
@@ -101,13 +102,13 @@ impl Navigator {
 
     /// A cell's terrain on the original map. `None` outside it.
     pub fn original_terrain(&self, cell: Cell) -> Option<Terrain> {
-        Terrain::from_index(self.atlas.original.terrain.get(cell)).filter(|_| self.bounds().contains(cell))
+        Terrain::from_index(self.match_terrain.original.terrain.get(cell)).filter(|_| self.bounds().contains(cell))
     }
 
     /// Whether a [building](Self::block) stands on a cell.
     #[inline]
     pub fn is_blocked(&self, cell: Cell) -> bool {
-        self.atlas.terrain.get(cell) & BUILDING != 0
+        self.match_terrain.terrain.get(cell) & BUILDING != 0
     }
 
     /// Whether a class can be in a cell. Outside the map it can't.
@@ -119,15 +120,15 @@ impl Navigator {
     /// The Chebyshev distance from a cell to the nearest closed one, up to [`MAX_CLEARANCE`](crate::MAX_CLEARANCE).
     ///
     /// It is 0 in a closed cell, and 1 beside one or at the map's edge. So from anywhere in the cell, the nearest
-    /// wall is at least `room - 1` away.
+    /// wall is at least `clearance - 1` away.
     #[inline]
     pub fn clearance(&self, class: Class, cell: Cell) -> u8 {
-        self.atlas.clearance(class).get(cell)
+        self.match_terrain.clearance(class).get(cell)
     }
 
     /// Whether a disc can move straight from one point to another. It may graze a wall by 1/64 of a cell.
     pub fn can_walk(&self, class: Class, from: Vec2, to: Vec2, radius: Fx) -> bool {
-        sight::can_walk(self.atlas.clearance(class), from, to, radius)
+        sight::can_walk(self.match_terrain.clearance(class), from, to, radius)
     }
 
     /// The point itself if a unit fits there, or else a place close by where it does. `None` if it fits nowhere.
@@ -138,7 +139,7 @@ impl Navigator {
 
     /// The place nearest to `goal` that a unit at `from` can reach. `None` if it fits nowhere.
     pub fn nearest_reachable(&self, class: Class, size: Size, from: Vec2, goal: Vec2) -> Option<Goal> {
-        Goal::nearest(self.layer(class, size), from, goal, &Terms::default())
+        Goal::nearest(self.layer(class, size), from, goal, &SearchOptions::default())
     }
 
     /// The region of a unit that stands at a point, or `None` if that is deep in a wall.

@@ -1,25 +1,27 @@
-//! Asking for routes, and following them.
+//! Requesting and sampling routes.
 
 use phalanx_math::Vec2;
 
 use super::Navigator;
-use crate::search::terms::Terms;
+use crate::search::options::SearchOptions;
 use crate::{AreaPenalty, Goal, Method, NavError, Rect, RouteId, RouteRequest, RouteSample};
 
 /// Routes. An id that names no route is ignored.
 impl Navigator {
-    /// A route for a group that stands at `starts`. Its [goal](Self::goal) is the nearest that the first of them can reach.
+    /// A route for a group that stands at `starts`. Its [goal](Self::goal) is the nearest that the first of them can
+    /// reach.
     ///
     /// Requests of one owner for the same thing share a route. Each must be matched by one [`Self::release`].
     pub fn request(&mut self, request: RouteRequest, starts: &[Vec2]) -> RouteId {
-        self.routes.request(&self.atlas, request, starts, Terms::default())
+        self.routes.request(&self.match_terrain, request, starts, SearchOptions::default())
     }
 
-    /// Like [`Self::request`], for a route that goes round the tolls' areas unless that would cost more than they do.
+    /// Like [`Self::request`], for a route that goes round the penalties' areas unless that would cost more than they
+    /// do.
     ///
-    /// Only requests with equal tolls share a route. Panics on more than [`AreaPenalty::MAX`] of them.
-    pub fn request_avoiding(&mut self, request: RouteRequest, starts: &[Vec2], tolls: &[AreaPenalty]) -> RouteId {
-        self.request_any(request, starts, &[], tolls).unwrap_or_else(|error| panic!("{error}"))
+    /// Only requests with equal penalties share a route. Panics on more than [`AreaPenalty::MAX`] of them.
+    pub fn request_avoiding(&mut self, request: RouteRequest, starts: &[Vec2], penalties: &[AreaPenalty]) -> RouteId {
+        self.request_any(request, starts, &[], penalties).unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// Like [`Self::request_avoiding`], for a route that leads each unit to whichever is cheapest for it to reach:
@@ -31,17 +33,22 @@ impl Navigator {
         request: RouteRequest,
         starts: &[Vec2],
         areas: &[Rect],
-        tolls: &[AreaPenalty],
+        penalties: &[AreaPenalty],
     ) -> Result<RouteId, NavError> {
-        Ok(self.routes.request(&self.atlas, request, starts, Terms::new(self.bounds(), tolls, areas)?))
+        Ok(self.routes.request(
+            &self.match_terrain,
+            request,
+            starts,
+            SearchOptions::new(self.bounds(), penalties, areas)?,
+        ))
     }
 
-    /// Counts one more user of a route, who must also release it.
+    /// Increments a route's reference count. Each call must be matched by one [`Self::release`].
     pub fn retain(&mut self, route: RouteId) {
         self.routes.retain(route);
     }
 
-    /// Counts one user fewer. With the last, the route and its queued work go.
+    /// Decrements a route's reference count. At zero, the route and its queued work are dropped.
     pub fn release(&mut self, route: RouteId) {
         self.routes.release(route);
     }
@@ -57,15 +64,15 @@ impl Navigator {
         self.routes.method(route)
     }
 
-    /// Where a unit at a position should walk.
+    /// Samples a route: where a unit at a position should walk.
     #[inline]
     pub fn guide(&self, route: RouteId, position: Vec2) -> RouteSample {
-        self.routes.guide(&self.atlas, route, position)
+        self.routes.guide(&self.match_terrain, route, position)
     }
 
-    /// Queues guidance for a position. It costs little if that is there or queued already.
+    /// Queues the work that makes a route cover a position. It costs little if that is done or queued already.
     pub fn want(&mut self, route: RouteId, position: Vec2) {
-        self.routes.want(&self.atlas, route, position);
+        self.routes.want(&self.match_terrain, route, position);
     }
 
     /// Does queued work, and returns the steps spent. Call it once a tick.
@@ -73,7 +80,7 @@ impl Navigator {
     /// The requests and edits since the last call count too, for up to half of the budget. Work that might not fit
     /// is not begun, but a call always does some: so a budget of less than about 8,000 steps can be overrun.
     pub fn advance(&mut self, budget_steps: u32) -> u32 {
-        self.routes.advance(&self.atlas, budget_steps)
+        self.routes.advance(&self.match_terrain, budget_steps)
     }
 
     /// Whether an id names a route.

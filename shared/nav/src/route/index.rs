@@ -1,41 +1,43 @@
-//! What is derived from all of a match's routes together.
+//! The index over a match's routes: lookup by key, the work queue, and running totals.
 
 use std::collections::BTreeSet;
 
-use super::plan::{Key, Route};
+use super::state::{Route, RouteKey};
 use super::{Priority, RouteId};
 use crate::digest::digest_of;
 
-/// What the index knows of one route.
+/// The indexed properties of one route.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
-    key: Key,
+pub(super) struct IndexEntry {
+    key: RouteKey,
     queued: Option<(Priority, u64)>,
     labels: usize,
     digest: u64,
 }
 
-impl Entry {
+impl IndexEntry {
     pub(super) fn of(id: RouteId, route: &Route) -> Self {
-        let (key, queued) = (route.plan.key, route.plan.queued);
+        let key = route.plan.key;
+        let queued = route.plan.queued;
         Self { key, queued, labels: route.label_count(), digest: digest_of(&(id, route.digest())) }
     }
 }
 
+/// Lookup tables and totals that are derived from all routes.
 #[derive(Clone, Default)]
-pub(super) struct Index {
-    /// By id.
-    entries: Vec<Option<Entry>>,
-    pub(super) keys: BTreeSet<(Key, RouteId)>,
-    /// By owner, then by rank.
+pub(super) struct RouteIndex {
+    /// The entry of each route, by id.
+    entries: Vec<Option<IndexEntry>>,
+    pub(super) keys: BTreeSet<(RouteKey, RouteId)>,
+    /// The routes that have work, by owner and then by rank.
     pub(super) queue: BTreeSet<(u8, (Priority, u64), RouteId)>,
     pub(super) labels: usize,
     pub(super) digest: u64,
 }
 
-impl Index {
-    /// Notes what a route is now, or that it is gone.
-    pub(super) fn file(&mut self, id: RouteId, new: Option<Entry>) {
+impl RouteIndex {
+    /// Records a route's new entry, or with `None` its removal.
+    pub(super) fn set(&mut self, id: RouteId, new: Option<IndexEntry>) {
         self.entries.resize(self.entries.len().max(id.0 as usize + 1), None);
         let old = std::mem::replace(&mut self.entries[id.0 as usize], new);
         let both = [old, new];
@@ -52,15 +54,22 @@ impl Index {
     }
 
     /// The routes whose keys differ from this one in nothing but the goal that was found.
-    pub(super) fn alike(&self, key: Key) -> impl Iterator<Item = (Key, RouteId)> {
-        let key = Key { goal: None, ..key };
-        self.keys.range((key, RouteId(0))..).copied().take_while(move |&(other, _)| Key { goal: None, ..other } == key)
+    pub(super) fn with_same_request(&self, key: RouteKey) -> impl Iterator<Item = (RouteKey, RouteId)> {
+        let key = RouteKey { goal: None, ..key };
+        self.keys
+            .range((key, RouteId(0))..)
+            .copied()
+            .take_while(move |&(other, _)| RouteKey { goal: None, ..other } == key)
     }
 }
 
 fn replace<T: Ord>(set: &mut BTreeSet<T>, [old, new]: [Option<T>; 2]) {
     if old != new {
-        old.map(|old| set.remove(&old));
-        set.extend(new);
+        if let Some(old) = old {
+            set.remove(&old);
+        }
+        if let Some(new) = new {
+            set.insert(new);
+        }
     }
 }

@@ -1,29 +1,29 @@
 //! Routes: flow fields that groups share, and the queue of work on them.
 
-mod choices;
-mod field;
-mod follow;
+mod flow_path;
 mod index;
-mod lane;
-mod plan;
-mod revise;
+mod palette;
+mod polyline;
+mod repair;
+mod state;
 mod table;
 mod tile;
+mod tile_builder;
 mod work;
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 
-pub(crate) use self::table::{Routes, SavedRoutes};
-use crate::search::terms::Terms;
+pub(crate) use self::table::{RouteTable, SavedRoutes};
+use crate::search::options::SearchOptions;
 use crate::{Class, Layer, Size};
 
-/// The name of a route. Once the route has been released, the name may be given to another.
+/// A handle to a route. Once the route has been released, its id may be reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct RouteId(u32);
 
-/// Which of one owner's work is done first.
+/// The urgency of a request, which orders one owner's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub enum Priority {
@@ -35,7 +35,7 @@ pub enum Priority {
     Refresh,
 }
 
-/// What a group asks for.
+/// A group's request for a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RouteRequest {
@@ -52,25 +52,26 @@ pub struct RouteRequest {
 }
 
 impl RouteRequest {
-    /// An order of the first player.
+    /// A request of player 0, at [`Priority::Order`].
     pub const fn new(class: Class, size: Size, goal: Vec2) -> Self {
         Self { owner: 0, priority: Priority::Order, class, size, goal }
     }
 
-    /// The same, out of this player's share of the budget.
+    /// Returns the request with this player's share of the budget paying for it.
     #[must_use]
     pub const fn with_owner(self, owner: u8) -> Self {
         Self { owner, ..self }
     }
 
-    /// The same, with this urgency.
+    /// Returns the request with this priority.
     #[must_use]
     pub const fn with_priority(self, priority: Priority) -> Self {
         Self { priority, ..self }
     }
 }
 
-/// How a route was worked out. The queue picks the cheapest that serves, and makes it a field once a unit strays.
+/// The method by which a route was computed. The queue picks the cheapest that serves, and makes it a field once a unit
+/// strays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub enum Method {
@@ -80,11 +81,11 @@ pub enum Method {
     Astar,
     /// A lone unit's long path.
     Hierarchy,
-    /// A flow field: for a group, for tolls or goal areas, and for a unit that was pushed off its path.
+    /// A flow field: for a group, for penalties or goal areas, and for a unit that was pushed off its path.
     Field,
 }
 
-/// Where a route really ends.
+/// The resolved end of a route, which may differ from the requested one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct Goal {
@@ -96,11 +97,11 @@ pub struct Goal {
 
 impl Goal {
     /// The place nearest to `asked` that can be reached from `from`. A place in a goal area is better than a near miss.
-    pub(crate) fn nearest(layer: &Layer, from: Vec2, asked: Vec2, terms: &Terms) -> Option<Self> {
+    pub(crate) fn nearest(layer: &Layer, from: Vec2, asked: Vec2, options: &SearchOptions) -> Option<Self> {
         let region = layer.region(layer.node_of(from).or_else(|| layer.nearest_node(from, None))?);
         let own = layer.size.node_at(asked);
         if layer.region(own) != region
-            && let Some(node) = terms.area_node_in(layer, region)
+            && let Some(node) = options.area_node_in(layer, region)
         {
             return Some(Self { point: layer.size.centre_of(node), partial: false });
         }
@@ -109,15 +110,16 @@ impl Goal {
     }
 }
 
-/// What a route tells a unit.
+/// The result of sampling a route at a unit's position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RouteSample {
     /// Walk straight at `target`.
     #[non_exhaustive]
     Go {
-        /// The goal itself if that is in sight, and otherwise a far point of the way.
+        /// The goal itself if that is in sight, and otherwise a far point of the path.
         target: Vec2,
-        /// Roughly how far the goal is, in cells. Beyond the target, dearer ground counts as longer. Tolls don't count.
+        /// Roughly how far the goal is, in cells. Beyond the target, costlier ground counts as longer. Penalties don't
+        /// count.
         remaining: Fx,
     },
     /// The field does not cover this place yet. Ask for it with [`Navigator::want`](crate::Navigator::want).

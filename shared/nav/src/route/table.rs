@@ -6,29 +6,30 @@ use bincode::{Decode, Encode};
 use phalanx_math::Vec2;
 use serde::Serialize;
 
-use super::index::{Entry, Index};
-use super::plan::{Key, Route, SavedRoute};
+use super::index::{IndexEntry, RouteIndex};
+use super::state::{Route, RouteKey, SavedRoute};
 use super::{Goal, Method, Priority, RouteId, RouteRequest, RouteSample};
-use crate::atlas::Atlas;
 use crate::digest::digest_of;
 use crate::error::ensure;
-use crate::layer::Repair;
-use crate::search::terms::Terms;
+use crate::layer::LayerChange;
+use crate::match_terrain::MatchTerrain;
+use crate::search::options::SearchOptions;
 use crate::{Class, Layer, NavError, Size};
 
 /// The most labels that all searches keep, at 20 bytes each. Beyond it, those unused for longest are forgotten.
 const MAX_LABELS: usize = 1 << 21;
-/// Each route is looked over for old tiles once in this many ticks.
+/// Each route is checked for expired tiles once in this many ticks.
 const SWEEP_TICKS: u32 = 64;
-/// The least work worth taking up a search for.
+/// The least work worth resuming a search for.
 const MIN_SHARE_STEPS: u32 = 1024;
-/// What a request, and an edit of one cluster, take off the next budget. Their real work depends on what happens to be
-/// prepared, which must not decide the tick of any answer.
+/// The steps that a request, and an edit of one cluster, take off the next budget. Their real work depends on what
+/// happens to be prepared, which must not decide the tick of any answer.
 const REQUEST_STEPS: u32 = 8;
 const EDIT_STEPS: u32 = 2000;
 
+/// The state of the round-robin scheduler.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
-struct Counters {
+struct SchedulerState {
     /// The number of calls to `advance`.
     tick: u32,
     /// The next rank in a queue.
@@ -41,24 +42,25 @@ struct Counters {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(crate) struct SavedRoutes {
-    counters: Counters,
+    counters: SchedulerState,
     slots: Vec<Option<SavedRoute>>,
 }
 
+/// All routes of a match, and the scheduler of their work.
 #[derive(Clone, Default)]
-pub(crate) struct Routes {
-    counters: Counters,
-    /// By id. The last is never empty.
+pub(crate) struct RouteTable {
+    counters: SchedulerState,
+    /// The routes by id. The last slot is never empty.
     slots: Vec<Option<Route>>,
     free: BTreeSet<RouteId>,
-    index: Index,
+    index: RouteIndex,
 }
 
-fn layer_of<'a>(atlas: &'a Atlas, route: &Route) -> &'a Layer {
-    atlas.layer(route.plan.key.class, route.plan.key.size)
+fn layer_of<'a>(match_terrain: &'a MatchTerrain, route: &Route) -> &'a Layer {
+    match_terrain.layer(route.plan.key.class, route.plan.key.size)
 }
 
-impl Routes {
+impl RouteTable {
     #[inline]
     fn get(&self, id: RouteId) -> Option<&Route> {
         self.slots.get(id.0 as usize)?.as_ref()
@@ -68,7 +70,8 @@ impl Routes {
         self.slots.iter().zip(0..).filter_map(|(slot, id)| Some((RouteId(id), slot.as_ref()?)))
     }
 
-    /// The one way to change a route. It keeps the index true, and queues any work left with at least this priority.
+    /// Changes a route, keeps the index in step, and queues any work left with at least this priority. Every change
+    /// goes through here.
     fn update<T>(&mut self, id: RouteId, priority: Priority, change: impl FnOnce(&mut Route) -> T) -> Option<T> {
         let route = self.slots.get_mut(id.0 as usize)?.as_mut()?;
         let result = change(route);
@@ -78,22 +81,33 @@ impl Routes {
             route.plan.queued = Some((priority, self.counters.ticket));
             self.counters.ticket = self.counters.ticket.wrapping_add(1);
         }
-        self.index.file(id, Some(Entry::of(id, route)));
+        self.index.set(id, Some(IndexEntry::of(id, route)));
         Some(result)
     }
 
-    pub(crate) fn request(&mut self, atlas: &Atlas, request: RouteRequest, starts: &[Vec2], terms: Terms) -> RouteId {
+    pub(crate) fn request(
+        &mut self,
+        match_terrain: &MatchTerrain,
+        request: RouteRequest,
+        starts: &[Vec2],
+        options: SearchOptions,
+    ) -> RouteId {
         let RouteRequest { owner, priority, class, size, goal: asked } = request;
-        let layer = atlas.layer(class, size);
-        let (from, key) = (*starts.first().unwrap_or(&asked), Key { owner, class, size, asked, goal: None });
+        let layer = match_terrain.layer(class, size);
+        let from = *starts.first().unwrap_or(&asked);
+        let key = RouteKey { owner, class, size, asked, goal: None };
         // A route's goal is the nearest in its region, so a group in that region need not look for it again.
         let start = layer.node_of(from).or_else(|| layer.nearest_node(from, None));
-        let shared = self.index.alike(key).find(|&(other, id)| {
+        let shared = self.index.with_same_request(key).find(|&(other, id)| {
             other.goal.zip(start).is_none_or(|(goal, start)| layer.connects(start, size.node_at(goal.point)))
-                && self.get(id).is_some_and(|route| route.plan.terms == terms)
+                && self.get(id).is_some_and(|route| route.plan.terms == options)
         });
         let id = shared.map(|(_, id)| id).unwrap_or_else(|| {
-            self.insert(Route::new(Key { goal: Goal::nearest(layer, from, asked, &terms), ..key }, terms, priority))
+            self.insert(Route::new(
+                RouteKey { goal: Goal::nearest(layer, from, asked, &options), ..key },
+                options,
+                priority,
+            ))
         });
         self.counters.charged = self.counters.charged.saturating_add(REQUEST_STEPS);
         self.update(id, priority, |route| {
@@ -121,7 +135,7 @@ impl Routes {
         if self.get(id).is_some_and(|route| route.plan.users > 1) {
             self.update(id, Priority::Refresh, |route| route.plan.users -= 1);
         } else if self.slots.get_mut(id.0 as usize).and_then(Option::take).is_some() {
-            self.index.file(id, None);
+            self.index.set(id, None);
             self.free.insert(id);
             while self.slots.pop_if(|slot| slot.is_none()).is_some() {
                 self.free.pop_last();
@@ -129,17 +143,17 @@ impl Routes {
         }
     }
 
-    pub(crate) fn want(&mut self, atlas: &Atlas, id: RouteId, position: Vec2) {
+    pub(crate) fn want(&mut self, match_terrain: &MatchTerrain, id: RouteId, position: Vec2) {
         let Some(route) = self.get(id) else { return };
-        let layer = layer_of(atlas, route);
-        if let Some(node) = layer.node_of(position).filter(|&node| route.lacks(layer, node)) {
+        let layer = layer_of(match_terrain, route);
+        if let Some(node) = layer.node_of(position).filter(|&node| route.needs_work_at(layer, node)) {
             self.update(id, route.plan.priority, |route| route.want(layer, node));
         }
     }
 
     #[inline]
-    pub(crate) fn guide(&self, atlas: &Atlas, id: RouteId, position: Vec2) -> RouteSample {
-        self.get(id).map_or(RouteSample::NoWay, |route| route.guide(layer_of(atlas, route), position))
+    pub(crate) fn guide(&self, match_terrain: &MatchTerrain, id: RouteId, position: Vec2) -> RouteSample {
+        self.get(id).map_or(RouteSample::NoWay, |route| route.guide(layer_of(match_terrain, route), position))
     }
 
     #[inline]
@@ -164,16 +178,17 @@ impl Routes {
     }
 
     /// Gives the owners who have work equal shares in turn, until the budget or the work runs out.
-    pub(crate) fn advance(&mut self, atlas: &Atlas, budget_steps: u32) -> u32 {
+    pub(crate) fn advance(&mut self, match_terrain: &MatchTerrain, budget_steps: u32) -> u32 {
         self.counters.tick = self.counters.tick.wrapping_add(1);
         let charged = std::mem::take(&mut self.counters.charged).min(budget_steps / 2);
-        let spent = self.share_out(atlas, budget_steps - charged);
-        self.tidy();
+        let spent = self.run_round_robin(match_terrain, budget_steps - charged);
+        self.evict();
         charged.saturating_add(spent)
     }
 
-    fn share_out(&mut self, atlas: &Atlas, budget: u32) -> u32 {
-        let (tick, mut spent) = (self.counters.tick, 0u32);
+    fn run_round_robin(&mut self, match_terrain: &MatchTerrain, budget: u32) -> u32 {
+        let tick = self.counters.tick;
+        let mut spent = 0u32;
         let owners =
             std::iter::successors(self.index.next_from(0), |(owner, _)| self.index.next_from(owner.checked_add(1)?));
         let share = (budget / owners.count().max(1) as u32).max(MIN_SHARE_STEPS);
@@ -184,12 +199,13 @@ impl Routes {
             while spent < until
                 && let Some((_, id)) = self.index.next_from(owner).filter(|next| next.0 == owner)
             {
-                let overshoot = self.get(id).map_or(0, |route| route.overshoot(layer_of(atlas, route)));
+                let overshoot = self.get(id).map_or(0, |route| route.overshoot(layer_of(match_terrain, route)));
                 // Work that might not fit waits for the next call, unless it would wait there too.
                 let Some(safe) = (budget - spent).checked_sub(overshoot).or((spent == 0).then_some(budget)) else {
                     return spent;
                 };
-                let work = |route: &mut Route| route.work(layer_of(atlas, route), safe.min(until - spent), tick);
+                let work =
+                    |route: &mut Route| route.work(layer_of(match_terrain, route), safe.min(until - spent), tick);
                 spent = spent.saturating_add(self.update(id, Priority::Refresh, work).unwrap_or(1));
                 self.counters.turn = owner.wrapping_add(1);
             }
@@ -197,8 +213,8 @@ impl Routes {
         spent
     }
 
-    /// Bounds the memory that tiles and searches take.
-    fn tidy(&mut self) {
+    /// Drops expired tiles and idle searches, to bound their memory.
+    fn evict(&mut self) {
         let tick = self.counters.tick;
         for id in (tick % SWEEP_TICKS..self.slots.len() as u32).step_by(SWEEP_TICKS as usize).map(RouteId) {
             if self.get(id).is_some_and(|route| route.has_expired_tiles(tick)) {
@@ -212,7 +228,7 @@ impl Routes {
             while self.index.labels > MAX_LABELS / 8 * 7
                 && let Some((_, id)) = idle.pop()
             {
-                self.update(id, Priority::Refresh, Route::forget);
+                self.update(id, Priority::Refresh, Route::drop_search);
             }
         }
     }
@@ -221,11 +237,11 @@ impl Routes {
         self.counters.charged = self.counters.charged.saturating_add(clusters.saturating_mul(EDIT_STEPS));
     }
 
-    pub(crate) fn follow(&mut self, layer: &Layer, class: Class, size: Size, repair: &Repair) {
+    pub(crate) fn apply_change(&mut self, layer: &Layer, class: Class, size: Size, change: &LayerChange) {
         let on_layer = self.iter().filter(|(_, route)| (route.plan.key.class, route.plan.key.size) == (class, size));
-        let affected = on_layer.filter(|(_, route)| route.is_affected(layer, repair));
+        let affected = on_layer.filter(|(_, route)| route.is_affected(layer, change));
         for id in affected.map(|(id, _)| id).collect::<Vec<_>>() {
-            self.update(id, Priority::Refresh, |route| route.follow(layer, repair));
+            self.update(id, Priority::Refresh, |route| route.apply_change(layer, change));
         }
     }
 
@@ -233,12 +249,12 @@ impl Routes {
         digest_of(&(self.counters, self.index.digest))
     }
 
-    pub(crate) fn save(&self, atlas: &Atlas) -> SavedRoutes {
-        let slots = self.slots.iter().map(|slot| slot.as_ref().map(|route| route.save(layer_of(atlas, route))));
+    pub(crate) fn save(&self, match_terrain: &MatchTerrain) -> SavedRoutes {
+        let slots = self.slots.iter().map(|slot| slot.as_ref().map(|route| route.save(layer_of(match_terrain, route))));
         SavedRoutes { counters: self.counters, slots: slots.collect() }
     }
 
-    pub(crate) fn restored(saved: SavedRoutes, atlas: &Atlas) -> Result<Self, NavError> {
+    pub(crate) fn restored(saved: SavedRoutes, match_terrain: &MatchTerrain) -> Result<Self, NavError> {
         ensure(saved.slots.last().is_none_or(Option::is_some), "the list of routes ends in a gap")?;
         let mut routes = Self { counters: saved.counters, ..Self::default() };
         for (slot, id) in saved.slots.into_iter().zip((0..).map(RouteId)) {
@@ -247,10 +263,13 @@ impl Routes {
                 routes.slots.push(None);
                 continue;
             };
-            let Key { class, size, .. } = saved.plan.key;
-            ensure(usize::from(class.0) < atlas.original.classes.len(), "a route has an unknown movement class")?;
-            let route = Route::restored(saved, atlas.layer(class, size))?;
-            routes.index.file(id, Some(Entry::of(id, &route)));
+            let RouteKey { class, size, .. } = saved.plan.key;
+            ensure(
+                usize::from(class.0) < match_terrain.original.classes.len(),
+                "a route has an unknown movement class",
+            )?;
+            let route = Route::restored(saved, match_terrain.layer(class, size))?;
+            routes.index.set(id, Some(IndexEntry::of(id, &route)));
             routes.slots.push(Some(route));
         }
         Ok(routes)

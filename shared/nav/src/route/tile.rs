@@ -3,15 +3,15 @@
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
-use super::choices::Choices;
+use super::palette::PaletteIndices;
 use crate::cluster::{self, AREA};
 use crate::error::ensure;
 use crate::layer::STRAIGHT;
 use crate::{Cell, Layer, NavError, Rect};
 
-/// What a field says at one node.
+/// The value of a flow field at one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(crate) enum Sign {
+pub(crate) enum FlowCell {
     /// The search has not come this far.
     Unknown,
     /// The node is closed, or cut off from the goal.
@@ -20,63 +20,65 @@ pub(crate) enum Sign {
     Towards { x: u16, y: u16, rest_cells: u16 },
 }
 
-/// The signs of one cluster. Many nodes share each.
+/// The flow cells of one cluster, as a palette and an index for each node. Many nodes share each entry.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(crate) struct Tile {
-    signs: Vec<Sign>,
-    /// Each node's place in `signs`.
-    choices: Choices,
+pub(crate) struct FlowTile {
+    /// The palette: the distinct flow cells.
+    signs: Vec<FlowCell>,
+    /// Each node's index in the palette.
+    choices: PaletteIndices,
 }
 
-impl Tile {
-    pub(crate) fn new(all: &[Sign; AREA]) -> Self {
+impl FlowTile {
+    pub(crate) fn new(all: &[FlowCell; AREA]) -> Self {
         let mut signs = Vec::new();
-        let choose = |sign: &Sign| {
-            signs.iter().rposition(|known| known == sign).unwrap_or_else(|| {
-                signs.push(*sign);
+        let choose = |flow: &FlowCell| {
+            signs.iter().rposition(|known| known == flow).unwrap_or_else(|| {
+                signs.push(*flow);
                 signs.len() - 1
             }) as u8
         };
-        let choices = Choices::new(&all.each_ref().map(choose));
+        let choices = PaletteIndices::new(&all.each_ref().map(choose));
         signs.shrink_to_fit();
         Self { signs, choices }
     }
 
     #[inline]
-    pub(crate) fn sign(&self, node: Cell) -> Sign {
+    pub(crate) fn flow_at(&self, node: Cell) -> FlowCell {
         self.signs[self.choices.of(cluster::local(node))]
     }
 
     /// Each node of the tile at `corner` that has a target, with that target.
     pub(crate) fn targets(&self, corner: Cell) -> impl Iterator<Item = (Cell, Cell)> {
-        cluster::rect_at(corner).cells().filter_map(|node| Some((node, self.sign(node).target()?)))
+        cluster::rect_at(corner).cells().filter_map(|node| Some((node, self.flow_at(node).target()?)))
     }
 
     /// Whether a line from the tile at `corner` to one of its targets might cross `area`.
-    pub(crate) fn looks_across(&self, corner: Cell, area: Rect) -> bool {
+    pub(crate) fn points_across(&self, corner: Cell, area: Rect) -> bool {
         let own = cluster::rect_at(corner);
         let span = |target: Cell| own.union(Rect::spanning(target, target));
         own.overlaps(area)
-            || self.signs.iter().filter_map(|sign| sign.target()).any(|target| span(target).overlaps(area))
+            || self.signs.iter().filter_map(|flow| flow.target()).any(|target| span(target).overlaps(area))
     }
 
-    /// Whether the tile at `corner` says that there is no way from a node that has one.
-    pub(crate) fn wrongly_refuses(&self, corner: Cell, has_way: impl Fn(Cell) -> bool) -> bool {
+    /// Whether the tile at `corner` says that there is no path from a node that has one.
+    pub(crate) fn is_wrongly_unreachable(&self, corner: Cell, has_path: impl Fn(Cell) -> bool) -> bool {
         let mut nodes = cluster::rect_at(corner).cells();
-        self.signs.contains(&Sign::NoWay) && nodes.any(|node| self.sign(node) == Sign::NoWay && has_way(node))
+        self.signs.contains(&FlowCell::NoWay)
+            && nodes.any(|node| self.flow_at(node) == FlowCell::NoWay && has_path(node))
     }
 
     pub(crate) fn check(&self, bounds: Rect) -> Result<(), NavError> {
         ensure(self.choices.count() == self.signs.len(), "a tile is misshapen")?;
         ensure(
-            self.signs.iter().filter_map(|sign| sign.target()).all(|node| bounds.contains(node)),
+            self.signs.iter().filter_map(|flow| flow.target()).all(|node| bounds.contains(node)),
             "a tile points off the map",
         )
     }
 }
 
-impl Sign {
-    /// Points at a node whose way to the goal costs `rest`.
+impl FlowCell {
+    /// Points at a node whose path to the goal costs `rest`.
     pub(crate) fn towards(layer: &Layer, node: Cell, rest: u64) -> Self {
         let rest_cells = (rest / u64::from(STRAIGHT * layer.usual_cost)).min(u16::MAX.into()) as u16;
         Self::Towards { x: node.x as u16, y: node.y as u16, rest_cells }

@@ -9,12 +9,12 @@ pub(crate) const STRAIGHT: u32 = 70;
 pub(crate) const DIAGONAL: u32 = 99;
 
 impl Layer {
-    /// A cheapest path, found by A*, with both ends. `None` if there is no way.
+    /// A cheapest path, found by A*, with both ends. `None` if there is no path.
     pub fn astar(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
         self.connects(start, goal).then(|| self.search_within(self.bounds(), start, goal, true, |_| ()))?
     }
 
-    /// A cheapest path, found by Dijkstra's algorithm, with both ends. `None` if there is no way.
+    /// A cheapest path, found by Dijkstra's algorithm, with both ends. `None` if there is no path.
     pub fn dijkstra(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
         (self.is_open(start) && self.is_open(goal))
             .then(|| self.search_within(self.bounds(), start, goal, false, |_| ()))?
@@ -23,7 +23,7 @@ impl Layer {
     /// An estimate of the cost between two nodes, for the searches in [`graph`](crate::graph).
     #[inline]
     pub fn estimate(&self, heuristic: Heuristic, from: Cell, to: Cell) -> u64 {
-        heuristic.distance(from, to, 2 * STRAIGHT * self.least_cost)
+        heuristic.distance(from, to, 2 * STRAIGHT * self.min_cost)
     }
 
     /// What a cell of plain ground costs, in the units of [`Self::path_cost`].
@@ -46,32 +46,33 @@ impl Layer {
         from.octile(to, STRAIGHT, DIAGONAL) * u32::from(self.cost(from) + self.cost(to))
     }
 
-    /// The cheapest path that stays in `area`, by A* if `is_guided`. `watch` is shown each node that is expanded.
+    /// The cheapest path that stays in `area`, by A* if `use_heuristic`. Calls `on_expand` with each node that is
+    /// expanded.
     pub(crate) fn search_within(
         &self,
         area: Rect,
         start: Cell,
         goal: Cell,
-        is_guided: bool,
-        mut watch: impl FnMut(Cell),
+        use_heuristic: bool,
+        mut on_expand: impl FnMut(Cell),
     ) -> Option<Vec<Cell>> {
-        let assumed_cost = if is_guided { 2 * self.least_cost } else { 0 };
+        let assumed_cost = if use_heuristic { 2 * self.min_cost } else { 0 };
         let is_goal = |node| {
-            watch(node);
+            on_expand(node);
             node == goal
         };
         let estimate = |node: Cell| u64::from(node.octile(goal, STRAIGHT, DIAGONAL) * assumed_cost);
-        best_first(&Window { layer: self, area }, start, is_goal, estimate).map(|way| way.nodes)
+        best_first(&LayerWindow { layer: self, area }, start, is_goal, estimate).map(|path| path.nodes)
     }
 }
 
-/// A part of a layer.
-struct Window<'a> {
+/// A rectangle of a layer, as a graph.
+struct LayerWindow<'a> {
     layer: &'a Layer,
     area: Rect,
 }
 
-impl Graph for Window<'_> {
+impl Graph for LayerWindow<'_> {
     type Node = Cell;
 
     fn node_count(&self) -> u32 {
@@ -104,17 +105,17 @@ impl Graph for Layer {
 
     #[inline]
     fn number(&self, node: Cell) -> Option<u32> {
-        Window { layer: self, area: self.bounds() }.number(node)
+        LayerWindow { layer: self, area: self.bounds() }.number(node)
     }
 
     #[inline]
     fn node(&self, number: u32) -> Cell {
-        Window { layer: self, area: self.bounds() }.node(number)
+        LayerWindow { layer: self, area: self.bounds() }.node(number)
     }
 
     #[inline]
     fn edges(&self, from: Cell, mut visit: impl FnMut(Cell, u32)) {
-        let here = self.spots.get(from);
+        let here = self.node_info.get(from);
         for (step, (dx, dy)) in STEPS.into_iter().enumerate() {
             if here.clearance > 1 {
                 visit(from.offset(dx, dy), if step < 4 { STRAIGHT } else { DIAGONAL } * 2 * u32::from(here.cost));

@@ -1,6 +1,6 @@
 //! Jump point search (Harabor and Grastien), over blocks of bits and without nodes for the turns of diagonals.
 //!
-//! On even ground a cheapest path needs to turn only beside the end of a wall. So the search scans for such places,
+//! On uniform ground a cheapest path needs to turn only beside the end of a wall. So the search scans for such places,
 //! diagonal steps first, and only they enter the open list.
 
 use std::cmp::Reverse;
@@ -11,36 +11,38 @@ use ahash::AHashMap;
 
 use super::exact::{DIAGONAL, STRAIGHT};
 use crate::cell::STEPS;
-use crate::layer::blocks::Lines;
+use crate::layer::jump_bitmaps::BitLines;
 use crate::{Cell, Layer};
 
 impl Layer {
-    /// A cheapest path, with both ends, found by jump point search. `None` if there is no way.
+    /// A cheapest path, with both ends, found by jump point search. `None` if there is no path.
     ///
     /// Jumping needs ground that all costs the same. On any other this is [A*](Self::astar).
     pub fn jps(&self, start: Cell, goal: Cell) -> Option<Vec<Cell>> {
         self.jump(start, goal, |_| ())
     }
 
-    /// `watch` is shown each node that is expanded.
-    pub(crate) fn jump(&self, start: Cell, goal: Cell, mut watch: impl FnMut(Cell)) -> Option<Vec<Cell>> {
+    /// Jump point search that calls `on_expand` with each node that is expanded.
+    pub(crate) fn jump(&self, start: Cell, goal: Cell, mut on_expand: impl FnMut(Cell)) -> Option<Vec<Cell>> {
         if !self.connects(start, goal) {
             return None;
         }
         if !self.is_even() {
-            return self.search_within(self.bounds(), start, goal, true, watch);
+            return self.search_within(self.bounds(), start, goal, true, on_expand);
         }
-        let ([rows, columns], room) = (&self.blocks().0, 16 * start.steps_to(goal) as usize);
-        let (points, places) = (Vec::with_capacity(room), AHashMap::with_capacity(room));
-        let mut search = Search { rows, columns, goal, points, places, open: BinaryHeap::new(), parent: 0 };
-        search.offer(start, 0, (0, 0));
+        let [rows, columns] = &self.jump_bitmaps().0;
+        let capacity = 16 * start.steps_to(goal) as usize;
+        let points = Vec::with_capacity(capacity);
+        let indices = AHashMap::with_capacity(capacity);
+        let mut search = JumpSearch { rows, columns, goal, points, indices, open: BinaryHeap::new(), parent: 0 };
+        search.relax(start, 0, (0, 0));
         while let Some(Reverse(key)) = search.open.pop() {
             search.parent = !key as u32;
             let point = search.points[search.parent as usize];
             if point.total != (key >> 32) as u32 {
                 continue;
             }
-            watch(point.node);
+            on_expand(point.node);
             if point.node == goal {
                 return Some(search.path());
             }
@@ -50,39 +52,43 @@ impl Layer {
     }
 }
 
+/// A jump point, with the best known path to it.
 #[derive(Clone, Copy)]
-struct Point {
+struct JumpPoint {
     node: Cell,
     cost: u32,
-    /// The cost and the estimate.
+    /// The cost plus the heuristic.
     total: u32,
     parent: u32,
-    /// The last step of the way here.
+    /// The last step of the path here.
     heading: (i8, i8),
 }
 
-struct Search<'a> {
-    rows: &'a Lines,
-    columns: &'a Lines,
+struct JumpSearch<'a> {
+    rows: &'a BitLines,
+    columns: &'a BitLines,
     goal: Cell,
-    points: Vec<Point>,
-    places: AHashMap<u32, u32>,
+    points: Vec<JumpPoint>,
+    indices: AHashMap<u32, u32>,
     open: BinaryHeap<Reverse<u64>>,
-    /// The place of the point that is being expanded.
+    /// The index of the jump point that is being expanded.
     parent: u32,
 }
 
-impl Search<'_> {
-    fn expand(&mut self, Point { node, cost, heading, .. }: Point) {
+impl JumpSearch<'_> {
+    fn expand(&mut self, JumpPoint { node, cost, heading, .. }: JumpPoint) {
         let (dx, dy) = (i32::from(heading.0), i32::from(heading.1));
         if heading == (0, 0) {
-            return STEPS.into_iter().for_each(|step| self.go(node, cost, step));
+            for step in STEPS {
+                self.jump_towards(node, cost, step);
+            }
+            return;
         }
-        self.go(node, cost, (dx, dy));
+        self.jump_towards(node, cost, (dx, dy));
         for (sx, sy) in [(dy, dx), (-dy, -dx)] {
             if self.is_open(node.offset(sx, sy)) && !self.is_open(node.offset(sx - dx, sy - dy)) {
-                self.go(node, cost, (sx, sy));
-                self.go(node, cost, (sx + dx, sy + dy));
+                self.jump_towards(node, cost, (sx, sy));
+                self.jump_towards(node, cost, (sx + dx, sy + dy));
             }
         }
     }
@@ -93,7 +99,7 @@ impl Search<'_> {
     }
 
     #[inline]
-    fn go(&mut self, from: Cell, cost: u32, step: (i32, i32)) {
+    fn jump_towards(&mut self, from: Cell, cost: u32, step: (i32, i32)) {
         match step {
             (1, 0) => _ = self.straight::<false, false>(from, cost),
             (-1, 0) => _ = self.straight::<false, true>(from, cost),
@@ -106,12 +112,14 @@ impl Search<'_> {
         }
     }
 
-    /// Scans along a row or a column, and says whether its first step is open.
+    /// Scans along a row or a column, and returns whether its first step is open.
     #[inline(always)]
     fn straight<const VERTICAL: bool, const BACKWARDS: bool>(&mut self, from: Cell, cost: u32) -> bool {
         let lines = if VERTICAL { self.columns } else { self.rows };
         let split = |node: Cell| if VERTICAL { (node.x, node.y) } else { (node.y, node.x) };
-        let ((line, along), goal, sign) = (split(from), split(self.goal), if BACKWARDS { -1 } else { 1 });
+        let (line, along) = split(from);
+        let goal = split(self.goal);
+        let sign = if BACKWARDS { -1 } else { 1 };
         let bit = lines.bit(line, along);
         let mut steps = lines.scan::<BACKWARDS>(bit) as i32;
         if goal.0 == line && (1..steps).contains(&((goal.1 - along) * sign)) {
@@ -121,26 +129,27 @@ impl Search<'_> {
             return steps > 1;
         }
         let (dx, dy) = if VERTICAL { (0, sign) } else { (sign, 0) };
-        self.offer(from.offset(dx * steps, dy * steps), cost + STRAIGHT * steps as u32, (dx as i8, dy as i8));
+        self.relax(from.offset(dx * steps, dy * steps), cost + STRAIGHT * steps as u32, (dx as i8, dy as i8));
         true
     }
 
     fn diagonal<const LEFT: bool, const UP: bool>(&mut self, mut node: Cell, mut cost: u32) {
         let (dx, dy) = (if LEFT { -1 } else { 1 }, if UP { -1 } else { 1 });
-        let mut has_room = self.is_open(node.offset(dx, 0)) & self.is_open(node.offset(0, dy));
-        while has_room & self.is_open(node.offset(dx, dy)) {
-            (node, cost) = (node.offset(dx, dy), cost + DIAGONAL);
+        let mut sides_open = self.is_open(node.offset(dx, 0)) & self.is_open(node.offset(0, dy));
+        while sides_open & self.is_open(node.offset(dx, dy)) {
+            node = node.offset(dx, dy);
+            cost += DIAGONAL;
             if node == self.goal {
-                return self.offer(node, cost, (0, 0));
+                return self.relax(node, cost, (0, 0));
             }
-            has_room = self.straight::<false, LEFT>(node, cost) & self.straight::<true, UP>(node, cost);
+            sides_open = self.straight::<false, LEFT>(node, cost) & self.straight::<true, UP>(node, cost);
         }
     }
 
-    fn offer(&mut self, node: Cell, cost: u32, heading: (i8, i8)) {
+    fn relax(&mut self, node: Cell, cost: u32, heading: (i8, i8)) {
         let total = cost + node.octile(self.goal, STRAIGHT, DIAGONAL);
-        let point = Point { node, cost, total, parent: self.parent, heading };
-        let place = match self.places.entry((node.y << 16 | node.x) as u32) {
+        let point = JumpPoint { node, cost, total, parent: self.parent, heading };
+        let index = match self.indices.entry((node.y << 16 | node.x) as u32) {
             Entry::Occupied(entry) if self.points[*entry.get() as usize].cost <= cost => return,
             Entry::Occupied(entry) => {
                 self.points[*entry.get() as usize] = point;
@@ -152,10 +161,10 @@ impl Search<'_> {
             }
         };
         // Of equal totals the newest goes first, which is usually the one nearest the goal.
-        self.open.push(Reverse(u64::from(total) << 32 | u64::from(!place)));
+        self.open.push(Reverse(u64::from(total) << 32 | u64::from(!index)));
     }
 
-    /// Every node of the way to the point that is being expanded.
+    /// Every node of the path to the point that is being expanded.
     fn path(&self) -> Vec<Cell> {
         let back = std::iter::successors(Some(self.parent), |&at| (at > 0).then(|| self.points[at as usize].parent));
         let turns: Vec<Cell> = back.map(|at| self.points[at as usize].node).collect();

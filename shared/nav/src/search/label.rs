@@ -1,37 +1,39 @@
-//! The labels that make up a search over gates.
+//! The labels, or search nodes, of a search over portals.
 
-use crate::layer::gate::{Gate, GateId};
+use crate::layer::portal::{Portal, PortalId};
 
-/// The parent of a gate that the goal reaches within its own cluster.
+/// The parent of a portal that the goal reaches within its own cluster.
 pub(super) const ROOT: u32 = u32::MAX;
 
-/// The best known way from the middle of a gate to the goal. A list of these is a search's whole state.
+/// A search node: the best known path from the middle of a portal to the goal. A list of these is a search's whole
+/// state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Label {
-    pub(crate) gate: GateId,
+pub(crate) struct PortalLabel {
+    pub(crate) portal: PortalId,
     pub(crate) cost: u32,
-    /// How much of the cost is tolls.
-    pub(crate) tolls: u32,
-    /// The label of the next gate on the way.
+    /// How much of the cost is penalties.
+    pub(crate) penalties: u32,
+    /// The index of the label of the next portal on the path.
     pub(super) parent: u32,
-    /// The side of the gate on which the way goes on.
+    /// The side of the portal on which the path goes on.
     pub(crate) beyond: bool,
-    /// A settled label never changes again.
+    /// Whether the label is closed. A settled label never changes again.
     pub(super) settled: bool,
 }
 
-impl Label {
-    /// The way from a gate that joins this one, which is the label at `place`.
+impl PortalLabel {
+    /// The label for a path that starts at `portal` and continues with this one, whose index is `index`.
     #[inline]
-    pub(super) fn extended(&self, place: u32, gate: &Gate, distance: u16, toll: u32) -> Self {
-        let (cost, tolls) =
-            (self.cost.saturating_add(distance.into()).saturating_add(toll), self.tolls.saturating_add(toll));
-        Self { gate: gate.id, cost, tolls, parent: place, beyond: gate.beyond, settled: false }
+    pub(super) fn extended(&self, index: u32, portal: &Portal, distance: u16, penalty: u32) -> Self {
+        let cost = self.cost.saturating_add(distance.into()).saturating_add(penalty);
+        let penalties = self.penalties.saturating_add(penalty);
+        Self { portal: portal.id, cost, penalties, parent: index, beyond: portal.beyond, settled: false }
     }
 
-    /// Its fields, for hashing: a long search has thousands of labels, and this is far quicker than encoding them.
+    /// The fields as bytes, for hashing: a long search has thousands of labels, and this is far quicker than encoding
+    /// them.
     pub(crate) fn to_bytes(self) -> [[u8; 4]; 5] {
-        let Self { gate, cost, tolls, parent, beyond, settled } = self;
-        [gate.0, cost, tolls, parent, u32::from(beyond) << 1 | u32::from(settled)].map(u32::to_le_bytes)
+        let Self { portal, cost, penalties, parent, beyond, settled } = self;
+        [portal.0, cost, penalties, parent, u32::from(beyond) << 1 | u32::from(settled)].map(u32::to_le_bytes)
     }
 }

@@ -1,13 +1,13 @@
-//! Searches for a way between two nodes.
+//! Searches for a path between two nodes.
 
+pub(crate) mod distance_field;
 pub(crate) mod exact;
-pub(crate) mod gates;
 mod jps;
 pub(crate) mod label;
+pub(crate) mod options;
 pub(crate) mod path;
+pub(crate) mod portal_search;
 pub(crate) mod prune;
+pub(crate) mod refine;
 pub(crate) mod saved;
-pub(crate) mod terms;
-pub(crate) mod track;
-pub(crate) mod ways;
-pub(crate) mod whole;
+pub(crate) mod smoothing;

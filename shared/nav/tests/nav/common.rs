@@ -13,7 +13,7 @@ pub(crate) fn navigator(grid: &Grid) -> Navigator {
 }
 
 /// Open ground with some walls.
-pub(crate) fn field(width: u32, height: u32, walls: &[Rect]) -> Navigator {
+pub(crate) fn open_map(width: u32, height: u32, walls: &[Rect]) -> Navigator {
     let mut grid = Grid::new(width, height).unwrap();
     walls.iter().for_each(|&wall| grid.fill(wall, Terrain::WALL));
     navigator(&grid)
@@ -35,11 +35,11 @@ pub(crate) fn random_rect(rng: &mut Rng, bounds: Rect) -> Rect {
     Rect::new(at.x - 3, at.y - 3, rng.range(1, most_x), rng.range(1, most_y))
 }
 
-pub(crate) fn random_toll(rng: &mut Rng, bounds: Rect) -> AreaPenalty {
+pub(crate) fn random_penalty(rng: &mut Rng, bounds: Rect) -> AreaPenalty {
     AreaPenalty { area: random_rect(rng, bounds).grown(2), extra: Fx::from_int(rng.range(1, 150)) }
 }
 
-/// Even seeds have walls alone, and odd ones terrain of all costs.
+/// A random map. Even seeds have walls alone, and odd ones terrain of all costs.
 pub(crate) fn random_grid(seed: u64) -> Grid {
     let mut rng = Rng::new(seed);
     let mut grid = Grid::new(40 + rng.below(90), 40 + rng.below(90)).unwrap();
@@ -62,17 +62,17 @@ pub(crate) fn random_edit(rng: &mut Rng, nav: &mut Navigator) {
     }
 }
 
-pub(crate) fn order(size: Size, goal: Vec2) -> RouteRequest {
+pub(crate) fn order_to(size: Size, goal: Vec2) -> RouteRequest {
     RouteRequest::new(GROUND, size, goal)
 }
 
-/// A route that is a field, as a group's is.
-pub(crate) fn field_to(nav: &mut Navigator, size: Size, goal: Vec2, start: Vec2) -> RouteId {
+/// Requests a route from so many starts that it is a flow field.
+pub(crate) fn request_field(nav: &mut Navigator, size: Size, goal: Vec2, start: Vec2) -> RouteId {
     let crowd = Rect::new(-2, -2, 5, 5).cells().map(|at| start + Vec2::from_ints(at.x, at.y));
-    nav.request(order(size, goal), &Vec::from_iter([start].into_iter().chain(crowd)))
+    nav.request(order_to(size, goal), &Vec::from_iter([start].into_iter().chain(crowd)))
 }
 
-/// The target at a place, after asking for it if need be. `None` if there is no way.
+/// The target at a place, after asking for it if need be. `None` if there is no path.
 pub(crate) fn target(nav: &mut Navigator, route: RouteId, at: Vec2) -> Option<Vec2> {
     if nav.guide(route, at) == RouteSample::NotReady {
         nav.want(route, at);
@@ -99,7 +99,7 @@ pub(crate) fn walk_until(
     is_there: impl Fn(Vec2) -> bool,
 ) -> Vec<Vec2> {
     let (goal, step) = (nav.goal(route).unwrap().point, Fx::ratio(1, 5));
-    let (mut track, mut at) = (vec![start], start);
+    let (mut trajectory, mut at) = (vec![start], start);
     while !is_there(at) {
         let target = target(nav, route, at).unwrap_or_else(|| panic!("no way at {at}, from {start} to {goal}"));
         at += (target - at).clamp_length(step);
@@ -109,10 +109,10 @@ pub(crate) fn walk_until(
             let (away, distance) = (at - nearest_in(cell, at)).direction_and_length();
             at += away * (radius - distance).max(Fx::ZERO);
         }
-        track.push(at);
-        assert!(track.len() < 20_000, "stuck at {at} heading for {target}, from {start} to {goal}");
+        trajectory.push(at);
+        assert!(trajectory.len() < 20_000, "stuck at {at} heading for {target}, from {start} to {goal}");
     }
-    track
+    trajectory
 }
 
 /// The point of a cell that is nearest to another point.
@@ -121,6 +121,6 @@ pub(crate) fn nearest_in(cell: Cell, point: Vec2) -> Vec2 {
     Vec2::new(along(point.x, cell.x), along(point.y, cell.y))
 }
 
-pub(crate) fn length(track: &[Vec2]) -> f64 {
-    track.windows(2).map(|pair| pair[0].distance(pair[1]).to_f64()).sum()
+pub(crate) fn length(trajectory: &[Vec2]) -> f64 {
+    trajectory.windows(2).map(|pair| pair[0].distance(pair[1]).to_f64()).sum()
 }

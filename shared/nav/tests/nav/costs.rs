@@ -4,7 +4,7 @@ use phalanx_math::{Rng, Vec2};
 use phalanx_nav::{Cell, Class, CostLayer, Grid, MoveClass, Navigator, Rect, Size};
 
 use crate::common::{
-    AIR, GROUND, field, field_to, navigator, random_cell, random_edit, random_grid, random_rect, walk,
+    AIR, GROUND, navigator, open_map, random_cell, random_edit, random_grid, random_rect, request_field, walk,
 };
 
 const WEATHER: CostLayer = CostLayer::new(0).unwrap();
@@ -23,14 +23,14 @@ fn layers_add_up_within_the_limits_for_the_classes_that_heed_them() {
 
 #[test]
 fn a_route_goes_round_danger_and_straight_again_when_it_is_over() {
-    let (mut nav, danger) = (field(64, 64, &[]), Rect::new(24, 20, 16, 24));
+    let (mut nav, danger) = (open_map(64, 64, &[]), Rect::new(24, 20, 16, 24));
     let (start, fresh) = (Vec2::from_ints(5, 32), nav.state());
-    let route = field_to(&mut nav, Size::Small, Vec2::from_ints(60, 32), start);
+    let route = request_field(&mut nav, Size::Small, Vec2::from_ints(60, 32), start);
     for (extra, enters) in [(0, true), (12, false), (0, true)] {
         nav.set_costs(DANGER, danger, |_| extra);
         nav.advance(Navigator::DEFAULT_BUDGET);
-        let track = walk(&mut nav, route, start, Size::Small.radius());
-        assert_eq!(track.iter().any(|&at| danger.grown(-1).contains(Cell::of(at))), enters, "at {extra}");
+        let trajectory = walk(&mut nav, route, start, Size::Small.radius());
+        assert_eq!(trajectory.iter().any(|&at| danger.grown(-1).contains(Cell::of(at))), enters, "at {extra}");
     }
     nav.restore(fresh).unwrap();
     assert_eq!(nav.cost_overlay_cells().count(), 0);

@@ -67,9 +67,9 @@ fn undoing_every_edit_leaves_no_trace() {
 
 #[test]
 fn an_edit_far_from_a_route_leaves_it_alone() {
-    let mut nav = field(256, 256, &[Rect::new(40, 0, 2, 30), Rect::new(200, 200, 9, 9)]);
-    field_to(&mut nav, Size::Small, Vec2::from_ints(70, 10), Vec2::from_ints(10, 10));
-    nav.request(order(Size::Small, Vec2::from_ints(70, 12)), &[Vec2::from_ints(10, 10)]);
+    let mut nav = open_map(256, 256, &[Rect::new(40, 0, 2, 30), Rect::new(200, 200, 9, 9)]);
+    request_field(&mut nav, Size::Small, Vec2::from_ints(70, 10), Vec2::from_ints(10, 10));
+    nav.request(order_to(Size::Small, Vec2::from_ints(70, 12)), &[Vec2::from_ints(10, 10)]);
     nav.advance(Navigator::DEFAULT_BUDGET);
     nav.block(Rect::new(100, 200, 3, 3));
     nav.clear(Rect::new(200, 200, 9, 9));
@@ -80,9 +80,9 @@ fn an_edit_far_from_a_route_leaves_it_alone() {
 
 #[test]
 fn only_the_tiles_behind_a_building_are_redone() {
-    let mut nav = field(400, 48, &[]);
+    let mut nav = open_map(400, 48, &[]);
     let starts = Vec::from_iter((0..25).map(|cluster| Vec2::from_ints(16 * cluster + 8, 24)));
-    let route = nav.request(order(Size::Small, Vec2::from_ints(395, 24)), &starts);
+    let route = nav.request(order_to(Size::Small, Vec2::from_ints(395, 24)), &starts);
     let whole = nav.advance(u32::MAX);
     let mut twin = nav.clone();
     twin.release(route);
@@ -97,7 +97,7 @@ fn routes_stay_true_through_random_edits() {
     for (seed, size) in (0..30).zip(Size::ALL.into_iter().cycle()) {
         let (mut nav, mut rng) = (navigator(&random_grid(seed)), Rng::new(seed));
         let bounds = nav.bounds();
-        let route = nav.request(order(size, random_point(&mut rng, bounds)), &[]);
+        let route = nav.request(order_to(size, random_point(&mut rng, bounds)), &[]);
         for _ in 0..25 {
             random_edit(&mut rng, &mut nav);
             nav.advance(u32::MAX);
@@ -115,9 +115,9 @@ fn routes_stay_true_through_random_edits() {
 }
 
 #[test]
-fn a_wall_across_the_way_is_never_pointed_through() {
-    let (mut nav, start, goal) = (field(128, 40, &[]), Vec2::from_ints(6, 13), Vec2::from_ints(120, 16));
-    let route = nav.request(order(Size::Small, goal), &[start]);
+fn a_wall_across_the_path_is_never_pointed_through() {
+    let (mut nav, start, goal) = (open_map(128, 40, &[]), Vec2::from_ints(6, 13), Vec2::from_ints(120, 16));
+    let route = nav.request(order_to(Size::Small, goal), &[start]);
     assert_eq!(target(&mut nav, route, start), Some(goal));
     nav.block(Rect::new(60, 0, 2, 34));
     assert_eq!(nav.guide(route, start), RouteSample::NotReady);
@@ -126,9 +126,9 @@ fn a_wall_across_the_way_is_never_pointed_through() {
 }
 
 #[test]
-fn a_shortcut_is_taken_and_the_old_way_serves_until_then() {
-    let (mut nav, start) = (field(72, 128, &[Rect::new(50, 0, 2, 120)]), Vec2::from_ints(8, 20));
-    let route = nav.request(order(Size::Small, Vec2::from_ints(60, 10)), &[start]);
+fn a_shortcut_is_taken_and_the_old_path_serves_until_then() {
+    let (mut nav, start) = (open_map(72, 128, &[Rect::new(50, 0, 2, 120)]), Vec2::from_ints(8, 20));
+    let route = nav.request(order_to(Size::Small, Vec2::from_ints(60, 10)), &[start]);
     let long_way = target(&mut nav, route, start).unwrap();
     nav.clear(Rect::new(50, 6, 2, 8));
     assert!(matches!(nav.guide(route, start), RouteSample::Go { target, .. } if target == long_way));
@@ -138,8 +138,8 @@ fn a_shortcut_is_taken_and_the_old_way_serves_until_then() {
 
 #[test]
 fn a_goal_moves_out_from_under_a_building_and_back() {
-    let (mut nav, start, goal) = (field(64, 64, &[]), Vec2::from_ints(5, 5), Cell::new(40, 40).centre());
-    let route = nav.request(order(Size::Small, goal), &[start]);
+    let (mut nav, start, goal) = (open_map(64, 64, &[]), Vec2::from_ints(5, 5), Cell::new(40, 40).centre());
+    let route = nav.request(order_to(Size::Small, goal), &[start]);
     nav.block(Rect::new(39, 36, 9, 9));
     assert_eq!(nav.goal(route).map(|goal| (goal.point, goal.partial)), Some((Cell::new(38, 40).centre(), true)));
     walk(&mut nav, route, start, Fx::HALF);

@@ -28,9 +28,9 @@ fn astar_is_exact_and_weighted_astar_keeps_its_bound_with_less_work() {
                 estimates.set(estimates.get() + 1);
                 layer.estimate(heuristic, node, goal)
             };
-            let way = graph::weighted_astar(layer, start, goal, estimate, weight).unwrap();
-            assert_eq!(layer.path_cost(&way.nodes), Some(way.cost));
-            (way, estimates.get())
+            let path = graph::weighted_astar(layer, start, goal, estimate, weight).unwrap();
+            assert_eq!(layer.path_cost(&path.nodes), Some(path.cost));
+            (path, estimates.get())
         };
         for heuristic in [Heuristic::Chebyshev, Heuristic::Octile, Heuristic::Euclidean] {
             let [(plain, work), (weighted, less)] = [Fx::ONE, Fx::ratio(3, 2)].map(|weight| search(heuristic, weight));
@@ -81,7 +81,7 @@ fn waypoints_are_searched_by_edges_by_depth_and_by_cost() {
 
 #[test]
 fn a_path_is_pulled_taut_round_walls_but_not_off_a_road() {
-    let mut nav = field(60, 40, &[Rect::new(30, 0, 2, 25)]);
+    let mut nav = open_map(60, 40, &[Rect::new(30, 0, 2, 25)]);
     let (start, goal) = (Cell::new(3, 4), Cell::new(55, 9));
     let layer = nav.layer(GROUND, Size::Small);
     let corners = layer.corners(&layer.astar(start, goal).unwrap());

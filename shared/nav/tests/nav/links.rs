@@ -9,9 +9,10 @@ use phalanx_nav::{
 
 use crate::common::{GROUND, navigator, random_cell, random_edit, random_grid};
 
-pub(crate) struct Linked<'a>(pub &'a Layer, pub &'a [ResolvedLinkEdge]);
+/// A layer with link edges added, as a graph.
+pub(crate) struct LinkedLayer<'a>(pub &'a Layer, pub &'a [ResolvedLinkEdge]);
 
-impl Graph for Linked<'_> {
+impl Graph for LinkedLayer<'_> {
     type Node = Cell;
 
     fn node_count(&self) -> u32 {
@@ -32,7 +33,7 @@ impl Graph for Linked<'_> {
     }
 }
 
-/// With links of every kind, of which many cost far less than they are long, and some nothing.
+/// A random map with links of every kind, of which many cost far less than they are long, and some nothing.
 pub(crate) fn linked_map(seed: u64) -> (Navigator, Rng) {
     let (grid, mut rng, mut links) = (random_grid(seed), Rng::new(seed + 100), Vec::new());
     while links.len() < 3 + seed as usize % 9 {
@@ -57,7 +58,8 @@ fn every_method_agrees_with_dijkstra() {
             let (layer, shortcuts) = (nav.layer(GROUND, size), nav.shortcuts(GROUND, size, |_| true));
             let [start, goal] =
                 [0; 2].map(|_| layer.nearest_node(random_cell(&mut rng, nav.bounds()).centre(), None).unwrap());
-            let least = |from| dijkstra(&Linked(layer, &shortcuts), from, |node| node == goal).map(|way| way.cost);
+            let least =
+                |from| dijkstra(&LinkedLayer(layer, &shortcuts), from, |node| node == goal).map(|path| path.cost);
             let (best, context) = (least(start), format!("seed {seed}, round {round}"));
 
             let field = layer.field_through([goal], &shortcuts);
@@ -82,7 +84,8 @@ fn every_method_agrees_with_dijkstra() {
                 *excess += journey.cost as f64 / best as f64 - 1.0;
             }
 
-            // In small shares, as a match does it. Whoever follows the verdict, and then the best way, loses little.
+            // In small shares, as a match does it. A unit that follows the result, and then the best path, loses
+            // little.
             let mut choice = Choice::new(start, goal);
             let cost = match (0..1000).find_map(|_| choice.work(layer, &shortcuts, &mut 20)).unwrap() {
                 LinkSearchResult::Walk => layer.path_cost(&layer.astar(start, goal).unwrap()).unwrap(),

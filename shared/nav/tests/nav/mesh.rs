@@ -3,21 +3,21 @@
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_nav::{AgentShape, Cell, Grid, MeshSearch, Navigator, Rect, Size, Terrain};
 
-use crate::common::{AIR, GROUND, field, length, navigator, random_cell, random_edit, random_grid, random_point};
+use crate::common::{AIR, GROUND, length, navigator, open_map, random_cell, random_edit, random_grid, random_point};
 use crate::links::linked_map;
-use crate::visibility::{Obstacles, Visibility};
+use crate::visibility::{Obstacles, VisibilityGraph};
 
-const FOOTPRINTS: [AgentShape; 4] = [
+const SHAPES: [AgentShape; 4] = [
     AgentShape::Point,
     AgentShape::Square(Size::Small),
     AgentShape::Square(Size::Medium),
     AgentShape::Square(Size::Large),
 ];
-/// In cells, for all the rounding of one path.
+/// The tolerance for all the rounding of one path, in cells.
 const ROUNDING: f64 = 0.04;
 
 /// A strip of more than one tile, with pebbles: many corners in line, and many that touch.
-fn gravel(seed: u64, size: Size) -> Navigator {
+fn pebble_map(seed: u64, size: Size) -> Navigator {
     let mut rng = Rng::new(seed);
     let (width, height) = if rng.chance(1, 2) { (72, 14) } else { (14, 72) };
     let mut grid = Grid::new(width, height).unwrap();
@@ -42,14 +42,14 @@ fn is_clear(obstacles: &Obstacles, corners: &[Vec2]) -> bool {
 
 #[test]
 fn convex_polygons_cover_exactly_the_walkable_ground() {
-    for (seed, footprint) in (0..6).flat_map(|seed| FOOTPRINTS.map(|it| (seed, it))) {
+    for (seed, shape) in (0..6).flat_map(|seed| SHAPES.map(|it| (seed, it))) {
         let (mut nav, mut rng) = (navigator(&random_grid(seed)), Rng::new(seed));
         (0..seed * 4).for_each(|_| random_edit(&mut rng, &mut nav));
         // Every edge lies at a half cell or just beside it, so samples at halves and quarters meet every piece.
         // A point's edges are at whole cells, where its polygons touch.
         let samples = Rect::new(0, 0, nav.bounds().width * 4, nav.bounds().height * 4);
         let mut counts = vec![0; samples.cells().count()];
-        for corners in nav.mesh(GROUND, footprint).polygons(nav.bounds()) {
+        for corners in nav.mesh(GROUND, shape).polygons(nav.bounds()) {
             let turn = |at: usize| (corners[(at + 1) % 4] - corners[at]).cross(corners[(at + 2) % 4] - corners[at]);
             assert!(corners.len() == 4 && (0..4).all(|at| turn(at).to_bits() > 0), "{corners:?}");
             let [low, high] = [corners[0], corners[2]].map(|it| Cell::of(it * 4 - Vec2::new(Fx::EPSILON, Fx::EPSILON)));
@@ -58,10 +58,10 @@ fn convex_polygons_cover_exactly_the_walkable_ground() {
             }
         }
         for (sample, count) in samples.cells().zip(counts) {
-            let reach = if footprint == AgentShape::Point { 0 } else { footprint.size().cells() * 2 };
+            let reach = if shape == AgentShape::Point { 0 } else { shape.size().cells() * 2 };
             let cell = |by: i32| Cell::new((sample.x + by) >> 2, (sample.y + by) >> 2);
             let fits = Rect::spanning(cell(-reach), cell((reach - 1).max(0))).cells().all(|it| nav.is_open(GROUND, it));
-            assert_eq!(count, i32::from(fits), "seed {seed}, {footprint:?}, at {sample} quarters");
+            assert_eq!(count, i32::from(fits), "seed {seed}, {shape:?}, at {sample} quarters");
         }
     }
 }
@@ -69,8 +69,8 @@ fn convex_polygons_cover_exactly_the_walkable_ground() {
 #[test]
 fn a_window_gives_the_polygons_that_overlap_it() {
     let (nav, mut rng) = (navigator(&random_grid(2)), Rng::new(2));
-    for footprint in FOOTPRINTS {
-        let mesh = nav.mesh(GROUND, footprint);
+    for shape in SHAPES {
+        let mesh = nav.mesh(GROUND, shape);
         assert_eq!(mesh.polygons(nav.bounds().grown(1 << 20)).count(), mesh.polygon_count());
         assert_eq!(mesh.polygons(Rect::new(i32::MAX, -9, 5, 5)).count(), 0);
         for _ in 0..20 {
@@ -86,18 +86,17 @@ fn a_window_gives_the_polygons_that_overlap_it() {
 fn paths_are_clear_and_the_optimal_ones_are_shortest() {
     let (mut shortest_sum, mut funnel_sum) = (0.0, 0.0);
     for seed in 0..40 {
-        let (footprint, mut rng) = (FOOTPRINTS[[0, 1, 0, 2, 3][seed as usize % 5]], Rng::new(seed));
-        let size = footprint.size();
-        let nav = if seed < 30 { gravel(seed, size) } else { navigator(&random_grid(seed)) };
-        let (graph, obstacles) = (Visibility::of(&nav, footprint), Obstacles::of(&nav, footprint));
+        let (shape, mut rng) = (SHAPES[[0, 1, 0, 2, 3][seed as usize % 5]], Rng::new(seed));
+        let size = shape.size();
+        let nav = if seed < 30 { pebble_map(seed, size) } else { navigator(&random_grid(seed)) };
+        let (graph, obstacles) = (VisibilityGraph::of(&nav, shape), Obstacles::of(&nav, shape));
         for query in 0..30 {
             let [from, to] = [0; 2].map(|_| match query % 3 {
                 0 => open_place(&mut rng, &nav, size),
-                _ => footprint.centre_of(open_node(&mut rng, &nav, size)),
+                _ => shape.centre_of(open_node(&mut rng, &nav, size)),
             });
             let (shortest, case) = (graph.shortest(from, to, &[]), format!("seed {seed}, from {from} to {to}"));
-            let paths =
-                [MeshSearch::Optimal, MeshSearch::Funnel].map(|it| nav.mesh(GROUND, footprint).path(it, from, to));
+            let paths = [MeshSearch::Optimal, MeshSearch::Funnel].map(|it| nav.mesh(GROUND, shape).path(it, from, to));
             assert!(paths.iter().all(|path| path.is_some() == shortest.is_some()), "{case}");
             let (Some(shortest), [Some(optimal), Some(funnel)]) = (shortest, paths) else { continue };
             for path in [&optimal, &funnel] {
@@ -105,7 +104,7 @@ fn paths_are_clear_and_the_optimal_ones_are_shortest() {
             }
             assert!((length(&optimal) - shortest).abs() < ROUNDING, "{case}: {optimal:?} is not {shortest} long");
             (shortest_sum, funnel_sum) = (shortest_sum + shortest, funnel_sum + length(&funnel));
-            if footprint != AgentShape::Point {
+            if shape != AgentShape::Point {
                 let path = nav.exact_path(GROUND, size, from, to, u32::MAX);
                 assert!(!path.partial && (length(&path.corners) - shortest).abs() < ROUNDING, "{case}");
             }
@@ -116,7 +115,7 @@ fn paths_are_clear_and_the_optimal_ones_are_shortest() {
 
 #[test]
 fn a_point_does_not_pass_between_walls_that_meet_at_a_corner() {
-    let nav = field(4, 4, &[Rect::new(2, 0, 1, 2), Rect::new(1, 2, 1, 2)]);
+    let nav = open_map(4, 4, &[Rect::new(2, 0, 1, 2), Rect::new(1, 2, 1, 2)]);
     for search in [MeshSearch::Optimal, MeshSearch::Funnel] {
         let path = |to: Cell| nav.mesh(GROUND, AgentShape::Point).path(search, Cell::new(1, 1).centre(), to.centre());
         assert_eq!([path(Cell::new(2, 2)), path(Cell::new(2, 1)), path(Cell::new(-7, 900))], [None, None, None]);
@@ -125,7 +124,7 @@ fn a_point_does_not_pass_between_walls_that_meet_at_a_corner() {
 
 #[test]
 fn each_size_takes_the_first_gap_that_it_fits() {
-    let nav = field(20, 40, &[Rect::new(9, 0, 2, 4), Rect::new(9, 5, 2, 7), Rect::new(9, 14, 2, 16)]);
+    let nav = open_map(20, 40, &[Rect::new(9, 0, 2, 4), Rect::new(9, 5, 2, 7), Rect::new(9, 14, 2, 16)]);
     let (from, to) = (Vec2::from_ints(3, 4), Vec2::from_ints(17, 4));
     for (size, gap) in Size::ALL.into_iter().zip([4, 13, 31]) {
         let corners = nav.exact_path(GROUND, size, from, to, 8000).corners;
@@ -163,7 +162,7 @@ fn any_budget_gives_a_clear_path_and_more_gives_no_worse() {
 
 #[test]
 fn ends_where_the_unit_does_not_fit_are_met_halfway() {
-    let nav = field(20, 20, &[Rect::new(5, 5, 10, 10)]);
+    let nav = open_map(20, 20, &[Rect::new(5, 5, 10, 10)]);
     let path = |from, to| nav.exact_path(GROUND, Size::Small, from, to, 8000);
     let (open, by_wall) = (Vec2::from_ints(17, 10), Vec2::new(Fx::ratio(19, 4), Fx::from_int(10)));
     let away = path(by_wall, open);
@@ -180,7 +179,7 @@ fn a_repaired_mesh_answers_as_a_fresh_one() {
         let (grid, mut rng) = (random_grid(seed), Rng::new(seed));
         let mut nav = navigator(&grid);
         for _ in 0..4 {
-            FOOTPRINTS.into_iter().for_each(|footprint| _ = nav.mesh(GROUND, footprint));
+            SHAPES.into_iter().for_each(|shape| _ = nav.mesh(GROUND, shape));
             (0..8).for_each(|_| random_edit(&mut rng, &mut nav));
             let (mut restored, mut edited) = (navigator(&grid), grid.clone());
             restored.restore(nav.state()).unwrap();
@@ -188,11 +187,9 @@ fn a_repaired_mesh_answers_as_a_fresh_one() {
                 let kind = if nav.is_open(GROUND, cell) { Terrain::GROUND } else { Terrain::WALL };
                 edited.fill(Rect::spanning(cell, cell), kind);
             }
-            for (other, footprint) in
-                [&restored, &navigator(&edited)].into_iter().flat_map(|it| FOOTPRINTS.map(|f| (it, f)))
-            {
-                let ([ours, theirs], size) = ([&nav, other].map(|it| it.mesh(GROUND, footprint)), footprint.size());
-                assert!(ours.polygons(nav.bounds()).eq(theirs.polygons(nav.bounds())), "seed {seed}, {footprint:?}");
+            for (other, shape) in [&restored, &navigator(&edited)].into_iter().flat_map(|it| SHAPES.map(|f| (it, f))) {
+                let ([ours, theirs], size) = ([&nav, other].map(|it| it.mesh(GROUND, shape)), shape.size());
+                assert!(ours.polygons(nav.bounds()).eq(theirs.polygons(nav.bounds())), "seed {seed}, {shape:?}");
                 for most in [40, 200, 1000, 8000] {
                     let [from, to] = [0; 2].map(|_| open_place(&mut rng, &nav, size));
                     assert_eq!(ours.path(MeshSearch::Optimal, from, to), theirs.path(MeshSearch::Optimal, from, to));
@@ -210,8 +207,8 @@ fn a_repaired_mesh_answers_as_a_fresh_one() {
 fn journeys_agree_with_dijkstra() {
     let mut through_links = 0;
     for seed in 0..12 {
-        let ((nav, mut rng), footprint) = (linked_map(seed), FOOTPRINTS[seed as usize % 4]);
-        let (size, graph) = (footprint.size(), Visibility::of(&nav, footprint));
+        let ((nav, mut rng), shape) = (linked_map(seed), SHAPES[seed as usize % 4]);
+        let (size, graph) = (shape.size(), VisibilityGraph::of(&nav, shape));
         let (shortcuts, cell) = (nav.shortcuts(GROUND, size, |_| true), f64::from(nav.layer(GROUND, size).cell_cost()));
         let links =
             shortcuts.iter().map(|it| ([it.from, it.to].map(|end| size.centre_of(end)), f64::from(it.cost) / cell));
@@ -221,7 +218,7 @@ fn journeys_agree_with_dijkstra() {
             let [from, to] = ends.map(|end| size.centre_of(end));
             let shortest = graph.shortest(from, to, &links);
             for search in [MeshSearch::Optimal, MeshSearch::Funnel] {
-                let journey = nav.mesh_journey(GROUND, footprint, search, &shortcuts, ends);
+                let journey = nav.mesh_journey(GROUND, shape, search, &shortcuts, ends);
                 assert_eq!(journey.is_some(), shortest.is_some());
                 let Some((journey, shortest)) = journey.zip(shortest) else { continue };
                 let (mut at, mut total) = (from, 0.0);
@@ -243,7 +240,7 @@ fn journeys_agree_with_dijkstra() {
 #[test]
 fn the_widest_map_overflows_nothing() {
     let side = Grid::MAX_SIDE as i32;
-    let nav = field(Grid::MAX_SIDE, 70, &[Rect::new(0, 20, side - 3, 1), Rect::new(3, 50, side, 1)]);
+    let nav = open_map(Grid::MAX_SIDE, 70, &[Rect::new(0, 20, side - 3, 1), Rect::new(3, 50, side, 1)]);
     let (from, to) = (Vec2::from_ints(2, 2), Vec2::from_ints(side - 2, 68));
     for size in Size::ALL {
         let path = nav.exact_path(GROUND, size, from, to, u32::MAX);

@@ -13,16 +13,16 @@ fn moves(grid: &Grid, size: Size, from: Cell) -> Vec<(Cell, u64)> {
         let mut covered = Rect::new(node.x, node.y, size.cells(), size.cells()).cells();
         covered.try_fold(0, |most, cell| Some(u64::from(class.cost(grid.get(cell)?)?).max(most)))
     };
-    let step = |way: Cell| {
-        let to = from.offset(way.x, way.y);
-        cost(from.offset(way.x, 0)).and(cost(from.offset(0, way.y))).filter(|_| to != from)?;
-        Some((to, (cost(from)? + cost(to)?) * if way.x * way.y == 0 { 70 } else { 99 }))
+    let step = |delta: Cell| {
+        let to = from.offset(delta.x, delta.y);
+        cost(from.offset(delta.x, 0)).and(cost(from.offset(0, delta.y))).filter(|_| to != from)?;
+        Some((to, (cost(from)? + cost(to)?) * if delta.x * delta.y == 0 { 70 } else { 99 }))
     };
     Rect::new(-1, -1, 3, 3).cells().filter_map(step).collect()
 }
 
 #[test]
-fn every_method_finds_a_way_exactly_when_there_is_one() {
+fn every_method_finds_a_path_exactly_when_there_is_one() {
     let (mut stretch, mut found, mut missing) = ([0.0; 2], 0, 0);
     for (seed, size) in (0..18).zip(Size::ALL.into_iter().cycle()) {
         let (grid, mut rng) = (random_grid(seed), Rng::new(seed));
@@ -97,7 +97,7 @@ const ALGORITHMS: [Algorithm; 5] =
 
 #[test]
 fn a_goal_out_of_reach_gives_a_partial_path_and_one_off_the_map_an_error() {
-    let nav = field(64, 20, &[Rect::new(40, 0, 3, 20)]);
+    let nav = open_map(64, 20, &[Rect::new(40, 0, 3, 20)]);
     let (layer, start) = (nav.layer(GROUND, Size::Small), Cell::new(2, 2));
     for algorithm in ALGORITHMS {
         let end = |x| {
@@ -132,14 +132,14 @@ fn a_spiral_is_followed_to_its_middle() {
 
 #[test]
 fn the_largest_map_works() {
-    let mut nav = field(4096, 4096, &[Rect::new(2000, 0, 2, 4000)]);
+    let mut nav = open_map(4096, 4096, &[Rect::new(2000, 0, 2, 4000)]);
     let (start, goal) = (Cell::new(0, 0), Cell::new(4095, 0));
     nav.block(Rect::new(4090, 4090, 6, 6));
     let layer = nav.layer(GROUND, Size::Small);
     let [near, least] =
         [layer.path(start, goal), layer.jps(start, goal)].map(|path| layer.path_cost(&path.unwrap()).unwrap());
     assert!(least <= near && near * 100 < least * 102, "{near} against {least}");
-    let route = field_to(&mut nav, Size::Small, goal.centre(), start.centre());
+    let route = request_field(&mut nav, Size::Small, goal.centre(), start.centre());
     nav.advance(Navigator::DEFAULT_BUDGET);
     assert!(target(&mut nav, route, start.centre()).is_some());
 }
@@ -157,13 +157,13 @@ fn a_road_is_worth_a_detour_and_a_flyer_ignores_it() {
 
 #[test]
 fn walls_that_meet_at_a_corner_are_tight() {
-    let nav = field(32, 32, &Vec::from_iter((0..32).map(|i| Rect::new(i, i, 1, 1))));
+    let nav = open_map(32, 32, &Vec::from_iter((0..32).map(|i| Rect::new(i, i, 1, 1))));
     assert_eq!(nav.layer(GROUND, Size::Small).dijkstra(Cell::new(5, 4), Cell::new(4, 5)), None);
     assert!(!nav.same_region(GROUND, Size::Small, Cell::new(16, 15).centre(), Cell::new(15, 16).centre()));
 }
 
 #[test]
-fn a_winding_way_at_the_highest_cost_is_followed_to_its_end() {
+fn a_winding_path_at_the_highest_cost_is_followed_to_its_end() {
     let mut grid = Grid::new(70, 71).unwrap();
     (0..35).for_each(|turn| grid.fill(Rect::new(turn % 2, 2 * turn + 1, 69, 1), Terrain::WALL));
     let class = MoveClass::new([(Terrain::GROUND, MoveClass::MAX_COST)], false).unwrap();
@@ -175,14 +175,14 @@ fn a_winding_way_at_the_highest_cost_is_followed_to_its_end() {
 
 #[test]
 fn tiny_and_solid_maps_work() {
-    let (one, only) = (field(1, 1, &[]), Cell::new(0, 0));
+    let (one, only) = (open_map(1, 1, &[]), Cell::new(0, 0));
     assert_eq!(one.layer(GROUND, Size::Small).path(only, only), Some(vec![only]));
     assert_eq!(one.layer(GROUND, Size::Small).path(only, Cell::new(-7, 900)), None);
     assert_eq!(one.nearest_open(GROUND, Size::Small, Vec2::from_ints(-32768, 32767)), Some(only.centre()));
     assert_eq!(one.nearest_open(GROUND, Size::Medium, only.centre()), None);
 
-    let mut solid = field(20, 20, &[Rect::new(0, 0, 20, 20)]);
-    let route = solid.request(order(Size::Small, only.centre()), &[only.centre()]);
+    let mut solid = open_map(20, 20, &[Rect::new(0, 0, 20, 20)]);
+    let route = solid.request(order_to(Size::Small, only.centre()), &[only.centre()]);
     assert_eq!((solid.goal(route), target(&mut solid, route, only.centre())), (None, None));
 }
 

@@ -8,11 +8,11 @@ use crate::common::*;
 const START: Vec2 = Vec2::from_ints(3, 3);
 
 fn walled() -> Navigator {
-    field(256, 256, &[Rect::new(80, 0, 2, 240), Rect::new(160, 16, 2, 240)])
+    open_map(256, 256, &[Rect::new(80, 0, 2, 240), Rect::new(160, 16, 2, 240)])
 }
 
 fn far(row: i32) -> RouteRequest {
-    order(Size::Small, Vec2::from_ints(250, row))
+    order_to(Size::Small, Vec2::from_ints(250, row))
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn no_tick_is_over_its_budget_and_every_request_is_answered() {
         let (bounds, mut units) = (nav.bounds(), Vec::new());
         for number in 0..600 {
             let starts = Vec::from_iter((0..[1, 1, 1, 3, 20][number % 5]).map(|_| random_point(&mut rng, bounds)));
-            let request = order(Size::ALL[number % 3], random_point(&mut rng, bounds));
+            let request = order_to(Size::ALL[number % 3], random_point(&mut rng, bounds));
             let route = nav.request(request.with_owner(number as u8 % 7), &starts);
             units.extend(starts.into_iter().map(|start| (route, start)));
         }
@@ -84,7 +84,7 @@ fn owners_take_turns_even_if_a_tick_has_room_for_only_one() {
 #[test]
 fn old_tiles_are_dropped_and_come_back_when_wanted() {
     let mut nav = walled();
-    let route = field_to(&mut nav, Size::Small, far(9).goal, START);
+    let route = request_field(&mut nav, Size::Small, far(9).goal, START);
     let first = target(&mut nav, route, START);
     (0..700).for_each(|_| assert_eq!(nav.advance(1000), 0));
     assert_eq!(nav.guide(route, START), RouteSample::NotReady);

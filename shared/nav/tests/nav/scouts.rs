@@ -10,15 +10,15 @@ use crate::common::{GROUND, navigator, random_cell, random_grid, random_rect};
 
 const LEAST: u8 = 3;
 
-/// What a scout believes.
-struct World {
+/// The costs and links that a scout believes in.
+struct BelievedMap {
     bounds: Rect,
     costs: Vec<u8>,
     shortcuts: Vec<ResolvedLinkEdge>,
 }
 
-impl World {
-    /// Odd seeds have shortcuts, from nearly free to dearer than walking.
+impl BelievedMap {
+    /// A random map and a scout on it. Odd seeds have shortcuts, from nearly free to costlier than walking.
     fn new(seed: u64) -> (Self, Scout, Rng) {
         let mut rng = Rng::new(seed);
         let bounds = Rect::new(0, 0, rng.range(2, 28), rng.range(2, 28));
@@ -44,14 +44,14 @@ impl World {
         rect
     }
 
-    fn ways(&self, from: Cell) -> Vec<(Cell, Option<LinkEdge>, u64)> {
+    fn edges(&self, from: Cell) -> Vec<(Cell, Option<LinkEdge>, u64)> {
         let cost = |node| u64::from(self.belief()(node));
         let is_step = |&to: &Cell| to != from && cost(Cell::new(from.x, to.y)) * cost(Cell::new(to.x, from.y)) > 0;
         let length = |to: Cell| if to.x == from.x || to.y == from.y { 70 } else { 99 };
         let steps = Rect::spanning(from, from).grown(1).cells().filter(is_step);
         let hops = self.shortcuts.iter().filter(|it| it.from == from).map(|it| (it.to, Some(it.hop), it.cost.into()));
-        let ways = steps.map(|to| (to, None, length(to) * (cost(from) + cost(to)))).chain(hops);
-        ways.filter(|way| cost(way.0) > 0).collect()
+        let edges = steps.map(|to| (to, None, length(to) * (cost(from) + cost(to)))).chain(hops);
+        edges.filter(|edge| cost(edge.0) > 0).collect()
     }
 
     fn dijkstra(&self, start: Cell, goal: Cell) -> ScoutStatus {
@@ -59,7 +59,7 @@ impl World {
         while let Some((cost, node)) = open.pop_first().filter(|_| self.belief()(start) > 0) {
             if *done.entry(node).or_insert(cost) == cost {
                 open.extend(
-                    self.ways(node).iter().filter(|it| !done.contains_key(&it.0)).map(|it| (cost + it.2, it.0)),
+                    self.edges(node).iter().filter(|it| !done.contains_key(&it.0)).map(|it| (cost + it.2, it.0)),
                 );
             }
         }
@@ -70,14 +70,14 @@ impl World {
     fn follow(&self, scout: &Scout, mut at: Cell) -> u64 {
         let mut cost = 0;
         while let Some((next, hop)) = scout.next(&self.belief(), at) {
-            cost += self.ways(at).into_iter().find(|way| (way.0, way.1) == (next, hop)).expect("a legal step").2;
+            cost += self.edges(at).into_iter().find(|edge| (edge.0, edge.1) == (next, hop)).expect("a legal step").2;
             at = next;
         }
         assert_eq!(at, scout.goal());
         cost
     }
 
-    /// Mostly a step along the way, and sometimes a leap to anywhere.
+    /// The unit's next node: mostly a step along the path, and sometimes a jump to anywhere.
     fn wander(&self, scout: &Scout, at: Cell, rng: &mut Rng) -> Cell {
         let next = scout.next(&self.belief(), at).filter(|_| rng.below(5) > 0);
         next.map_or_else(|| random_cell(rng, self.bounds), |next| next.0)
@@ -85,8 +85,8 @@ impl World {
 }
 
 fn finish(scout: &mut Scout, belief: &impl Fn(Cell) -> u8, budget: u32) -> ScoutStatus {
-    let mut outlooks = (0..1_000_000).map(|_| scout.plan(belief, &mut { budget }));
-    outlooks.find(|&outlook| outlook != ScoutStatus::Searching).expect("a search ends")
+    let mut statuses = (0..1_000_000).map(|_| scout.plan(belief, &mut { budget }));
+    statuses.find(|&status| status != ScoutStatus::Searching).expect("a search ends")
 }
 
 fn bytes(scout: &Scout) -> Vec<u8> {
@@ -98,10 +98,10 @@ fn decoded(bytes: &[u8]) -> Option<Scout> {
 }
 
 #[test]
-fn every_repair_finds_the_cheapest_way() {
-    let mut ways = 0;
+fn every_repair_finds_the_cheapest_path() {
+    let mut edges = 0;
     for seed in 0..120 {
-        let (mut world, mut scout, mut rng) = World::new(seed);
+        let (mut world, mut scout, mut rng) = BelievedMap::new(seed);
         let (mut at, budget) = (Cell::new(0, 0), [1, 7, u32::MAX][seed as usize % 3]);
         for round in 0..40 {
             let changed = world.change(&mut rng);
@@ -109,20 +109,20 @@ fn every_repair_finds_the_cheapest_way() {
             at = world.wander(&scout, at, &mut rng);
             scout.move_to(at);
             if rng.below(3) == 0 {
-                // The next news comes in the middle of a search.
+                // The next change comes in the middle of a search.
                 scout.plan(&world.belief(), &mut rng.below(30));
                 continue;
             }
-            let outlook = finish(&mut scout, &world.belief(), budget);
-            assert_eq!(outlook, world.dijkstra(at, scout.goal()), "seed {seed}, round {round}");
+            let status = finish(&mut scout, &world.belief(), budget);
+            assert_eq!(status, world.dijkstra(at, scout.goal()), "seed {seed}, round {round}");
             assert_eq!(scout.check(world.bounds), Ok(()));
-            if let ScoutStatus::Way(cost) = outlook {
+            if let ScoutStatus::Way(cost) = status {
                 assert_eq!(world.follow(&scout, at), cost, "seed {seed}, round {round}");
-                ways += 1;
+                edges += 1;
             }
         }
     }
-    assert!(ways > 1000, "only {ways} rounds had a way");
+    assert!(edges > 1000, "only {edges} rounds had a way");
 }
 
 #[test]
@@ -132,15 +132,15 @@ fn steps_cost_what_they_do_on_a_layer() {
         let layer = nav.layer(GROUND, Size::ALL[seed as usize % 3]);
         let [start, goal] = [(); 2].map(|()| random_cell(&mut rng, layer.bounds()));
         let best = layer.astar(start, goal).and_then(|path| layer.path_cost(&path));
-        let outlook = finish(&mut Scout::new(start, goal, LEAST, Vec::new()), &|node| layer.cost(node), 500);
-        assert_eq!(outlook, best.map_or(ScoutStatus::NoWay, ScoutStatus::Way), "seed {seed}");
+        let status = finish(&mut Scout::new(start, goal, LEAST, Vec::new()), &|node| layer.cost(node), 500);
+        assert_eq!(status, best.map_or(ScoutStatus::NoWay, ScoutStatus::Way), "seed {seed}");
     }
 }
 
 #[test]
 fn a_decoded_copy_goes_on_as_the_original_does() {
     for seed in 0..24 {
-        let (mut world, mut scout, mut rng) = World::new(seed);
+        let (mut world, mut scout, mut rng) = BelievedMap::new(seed);
         let mut at = Cell::new(0, 0);
         for _ in 0..40 {
             let mut copy = decoded(&bytes(&scout)).unwrap();
@@ -162,7 +162,7 @@ fn a_decoded_copy_goes_on_as_the_original_does() {
 fn a_damaged_scout_is_refused_or_still_leads_to_its_goal() {
     let mut accepted = 0;
     for seed in 0..16 {
-        let (mut world, mut scout, mut rng) = World::new(seed);
+        let (mut world, mut scout, mut rng) = BelievedMap::new(seed);
         scout.plan(&world.belief(), &mut 60);
         let changed = world.change(&mut rng);
         scout.notice(&world.belief(), changed.cells());
@@ -206,7 +206,7 @@ fn a_search_beyond_the_limit_gives_up() {
 }
 
 #[test]
-fn places_far_off_the_map_have_no_way() {
+fn places_far_off_the_map_have_no_path() {
     let (belief, far) = (|node| u8::from(Rect::new(0, 0, 9, 9).contains(node)), Cell::new(i32::MAX, i32::MIN));
     let shortcut = ResolvedLinkEdge {
         hop: LinkEdge { link: 0, backwards: false },

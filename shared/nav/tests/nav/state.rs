@@ -20,10 +20,10 @@ fn tick(nav: &mut Navigator, units: &mut Vec<(RouteId, Vec2)>, rng: &mut Rng) ->
         0 => random_edit(rng, nav),
         1 | 2 => {
             let owner = rng.below(3) as u8;
-            let request = order(*rng.pick(&Size::ALL).unwrap(), goal).with_owner(owner);
+            let request = order_to(*rng.pick(&Size::ALL).unwrap(), goal).with_owner(owner);
             let areas = Vec::from_iter((0..rng.range(-2, 3)).map(|_| random_rect(rng, nav.bounds())));
-            let tolls = Vec::from_iter((0..rng.range(-2, 3)).map(|_| random_toll(rng, nav.bounds())));
-            units.push((nav.request_any(request, &[at], &areas, &tolls).unwrap(), at));
+            let penalties = Vec::from_iter((0..rng.range(-2, 3)).map(|_| random_penalty(rng, nav.bounds())));
+            units.push((nav.request_any(request, &[at], &areas, &penalties).unwrap(), at));
         }
         3 if !units.is_empty() => nav.release(units.swap_remove(rng.below(units.len() as u32) as usize).0),
         4 if !units.is_empty() => units[0].1 = at,

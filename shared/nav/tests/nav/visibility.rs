@@ -1,4 +1,4 @@
-//! Shortest ways at any angle by brute force, for the mesh to be held against.
+//! Shortest paths at any angle by brute force, for the mesh to be held against.
 
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{AgentShape, Cell, Navigator, Rect};
@@ -7,13 +7,13 @@ use crate::common::GROUND;
 
 type Point = [i64; 2];
 
-/// Boxes that the middle of a walker may touch, but not enter.
+/// Boxes that the middle of a unit may touch, but not enter.
 pub(crate) struct Obstacles(Vec<[Point; 2]>);
 
 impl Obstacles {
-    /// What a path for the footprint must keep out of.
-    pub(crate) fn of(nav: &Navigator, footprint: AgentShape) -> Self {
-        let AgentShape::Square(size) = footprint else { return Self::of_point(nav) };
+    /// The boxes that a path for the shape must keep out of.
+    pub(crate) fn of(nav: &Navigator, shape: AgentShape) -> Self {
+        let AgentShape::Square(size) = shape else { return Self::of_point(nav) };
         Self::grown(nav, size.radius() - Fx::ratio(2, 1024))
     }
 
@@ -21,7 +21,8 @@ impl Obstacles {
         Self(walls(nav).map(|cell| box_of(Rect::spanning(cell, cell), margin)).collect())
     }
 
-    /// A point could also slip along the seam of two walls, or through the corner where they meet.
+    /// The obstacles for a point, which must also not slip along the seam of two walls, or through the corner where
+    /// they meet.
     fn of_point(nav: &Navigator) -> Self {
         let mut all = Self::grown(nav, Fx::ZERO);
         for cell in walls(nav) {
@@ -49,17 +50,17 @@ impl Obstacles {
     }
 }
 
-/// The corners of all walls, and which of them see each other.
-pub(crate) struct Visibility {
+/// A visibility graph: the corners of all walls, and which of them see each other.
+pub(crate) struct VisibilityGraph {
     obstacles: Obstacles,
     corners: Vec<Vec2>,
     edges: Vec<Vec<(usize, f64)>>,
 }
 
-impl Visibility {
-    pub(crate) fn of(nav: &Navigator, footprint: AgentShape) -> Self {
+impl VisibilityGraph {
+    pub(crate) fn of(nav: &Navigator, shape: AgentShape) -> Self {
         // With the least bit of width, a point passes no seam.
-        let margin = if footprint == AgentShape::Point { Fx::EPSILON } else { footprint.size().radius() };
+        let margin = if shape == AgentShape::Point { Fx::EPSILON } else { shape.size().radius() };
         let (obstacles, mut corners) = (Obstacles::grown(nav, margin), Vec::new());
         for (cell, [dx, dy]) in walls(nav).flat_map(|cell| [[1, 1], [1, -1], [-1, 1], [-1, -1]].map(|it| (cell, it))) {
             let corner = cell.centre() + Vec2::from_ints(dx, dy) * (Fx::HALF + margin);
@@ -95,7 +96,7 @@ fn seen(obstacles: &Obstacles, places: &[Vec2], from: Vec2) -> Vec<(usize, f64)>
     visible.map(|(number, &to)| (number, from.distance(to).to_f64())).collect()
 }
 
-/// With those round the map.
+/// The closed cells, including those round the map.
 fn walls(nav: &Navigator) -> impl Iterator<Item = Cell> {
     nav.bounds().grown(1).cells().filter(|&cell| !nav.is_open(GROUND, cell))
 }

@@ -1,4 +1,4 @@
-//! One place's distances to the landmarks, worked on all at once.
+//! A node's distances to the landmarks, as SIMD vectors.
 
 use fearless_simd::i16x8;
 use fearless_simd::prelude::*;
@@ -10,15 +10,15 @@ type Lanes = i16x8<Baseline>;
 /// The number of landmarks in a region.
 pub(super) const COUNT: usize = 24;
 
-/// A place's distance to each landmark of its region, without the [low bits](crate::Layer::mark_shift).
+/// A node's distance to each landmark of its region, without the [low bits](crate::Layer::landmark_shift).
 #[derive(Clone, Copy)]
 #[repr(align(16))]
-pub(crate) struct Marks([[i16; 8]; COUNT / 8]);
+pub(crate) struct LandmarkDistances([[i16; 8]; COUNT / 8]);
 
-impl Marks {
+impl LandmarkDistances {
     /// The distance to a landmark that can't be reached, or is too far to tell.
-    pub(super) const FAR: i16 = i16::MAX;
-    pub(super) const NONE: Self = Self([[Self::FAR; 8]; COUNT / 8]);
+    pub(super) const UNREACHABLE: i16 = i16::MAX;
+    pub(super) const NONE: Self = Self([[Self::UNREACHABLE; 8]; COUNT / 8]);
 
     #[inline(always)]
     fn vectors(self) -> [Lanes; COUNT / 8] {
@@ -36,30 +36,30 @@ impl Marks {
         Self(all)
     }
 
-    /// The least distance between two places in one region.
+    /// A lower bound on the distance between two nodes in one region.
     #[inline(always)]
-    pub(crate) fn bound(self, other: Self) -> u32 {
+    pub(crate) fn lower_bound(self, other: Self) -> u32 {
         let [a, b, c] = self.zip(other, |a, b| a.max(b) - a.min(b)).vectors();
         a.max(b).max(c).reduce_max() as u32
     }
 
-    /// These, or what a way of this length from another place gives, whichever is less.
+    /// For each landmark, the lesser of this distance and `other`'s plus `length`.
     #[inline(always)]
-    pub(super) fn or_via(self, other: Self, length: i16) -> Self {
+    pub(super) fn min_via(self, other: Self, length: i16) -> Self {
         self.zip(other, |own, other| own.min(other.saturating_add(length)))
     }
 
-    /// Without those that are lower than any way gives.
+    /// Resets to unreachable each distance that is lower than the one in `paths`.
     #[inline(always)]
-    pub(super) fn backed_by(self, ways: Self) -> Self {
-        self.zip(ways, |own, ways| ways.simd_gt(own).select(Lanes::splat(baseline(), Self::FAR), own))
+    pub(super) fn supported_by(self, paths: Self) -> Self {
+        self.zip(paths, |own, paths| paths.simd_gt(own).select(Lanes::splat(baseline(), Self::UNREACHABLE), own))
     }
 
     /// Whether the two differ in a distance that is, on either side, below that of `others`.
     #[inline(always)]
     pub(super) fn differs_below(self, new: Self, others: Self) -> bool {
-        let changed =
-            self.zip(new, |old, new| old.simd_eq(new).select(Lanes::splat(baseline(), Self::FAR), old.min(new)));
+        let changed = self
+            .zip(new, |old, new| old.simd_eq(new).select(Lanes::splat(baseline(), Self::UNREACHABLE), old.min(new)));
         let [a, b, c] = changed.zip(others, |changed, others| changed.simd_lt(others).to_vector()).vectors();
         (a | b | c).simd_lt(0).any_true()
     }
@@ -72,7 +72,7 @@ impl Marks {
 }
 
 // The derived comparison calls `memcmp`, which is slow in the loop that repairs the distances.
-impl PartialEq for Marks {
+impl PartialEq for LandmarkDistances {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         let [a, b, c] = self.zip(*other, |own, other| own ^ other).vectors();

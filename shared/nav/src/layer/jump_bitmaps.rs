@@ -1,7 +1,7 @@
 //! A layer as rows and columns of bits, over which jump point search moves 56 nodes at a time.
 
-use super::Spot;
-use crate::plane::Plane;
+use super::NodeInfo;
+use crate::chunked_grid::ChunkedGrid;
 use crate::{Cell, Rect};
 
 /// The closed nodes before and after each line, so that a read of eight bytes never leaves it.
@@ -10,49 +10,53 @@ const PAD: i32 = 64;
 /// Of the 64 bits read, this many are sure to lie ahead.
 const WINDOW: i32 = 56;
 
-/// The nodes of a layer, line by line, with a closed line before the first and after the last.
+/// A bitmap of a layer's nodes, line by line, with a closed line before the first and after the last.
 #[derive(Clone)]
-pub(crate) struct Lines {
+pub(crate) struct BitLines {
     stride: usize,
     open: Vec<u8>,
     /// Where a scan stops, forwards and backwards: at a closed node, or one beside which a wall has just ended.
     stops: [Vec<u8>; 2],
 }
 
-/// The rows, and the columns.
+/// The bitmaps for jump point search: one by rows, and one by columns.
 #[derive(Clone)]
-pub(crate) struct Blocks(pub(crate) [Lines; 2]);
+pub(crate) struct JumpBitmaps(pub(crate) [BitLines; 2]);
 
-impl Blocks {
-    pub(super) fn new(spots: &Plane<Spot>) -> Self {
-        let Rect { width, height, .. } = spots.bounds();
-        let mut blocks = Self([Lines::new(width, height), Lines::new(height, width)]);
-        blocks.refresh(spots, spots.bounds());
-        blocks
+impl JumpBitmaps {
+    pub(super) fn new(node_info: &ChunkedGrid<NodeInfo>) -> Self {
+        let Rect { width, height, .. } = node_info.bounds();
+        let mut jump_bitmaps = Self([BitLines::new(width, height), BitLines::new(height, width)]);
+        jump_bitmaps.refresh(node_info, node_info.bounds());
+        jump_bitmaps
     }
 
-    /// Follows a change of nodes that are on the map.
-    pub(super) fn refresh(&mut self, spots: &Plane<Spot>, changed: Rect) {
+    /// Updates the bitmaps after a change of nodes that are on the map.
+    pub(super) fn refresh(&mut self, node_info: &ChunkedGrid<NodeInfo>, changed: Rect) {
         let [rows, columns] = &mut self.0;
         for Cell { x, y } in changed.cells() {
-            let is_open = spots.get(Cell::new(x, y)).cost > 0;
+            let is_open = node_info.get(Cell::new(x, y)).cost > 0;
             rows.set(y, x, is_open);
             columns.set(x, y, is_open);
         }
-        let near = changed.grown(1).intersection(spots.bounds());
-        (near.y..near.bottom()).for_each(|y| rows.find_stops(y, near.x, near.right()));
-        (near.x..near.right()).for_each(|x| columns.find_stops(x, near.y, near.bottom()));
+        let near = changed.grown(1).intersection(node_info.bounds());
+        for y in near.y..near.bottom() {
+            rows.find_stops(y, near.x, near.right());
+        }
+        for x in near.x..near.right() {
+            columns.find_stops(x, near.y, near.bottom());
+        }
     }
 }
 
-impl Lines {
+impl BitLines {
     fn new(length: i32, count: i32) -> Self {
         let stride = ((length + 2 * PAD) as usize).div_ceil(8);
         let bytes = stride * (count as usize + 2);
         Self { stride, open: vec![0; bytes], stops: [vec![u8::MAX; bytes], vec![u8::MAX; bytes]] }
     }
 
-    /// The number of a node's bit.
+    /// The index of a node's bit.
     #[inline]
     pub(crate) fn bit(&self, line: i32, along: i32) -> usize {
         (line.wrapping_add(1) as usize).wrapping_mul(self.line_bits()).wrapping_add(along.wrapping_add(PAD) as usize)
@@ -97,7 +101,8 @@ impl Lines {
 
     fn find_stops(&mut self, line: i32, first: i32, end: i32) {
         for byte in self.bit(line, first) / 8..self.bit(line, end).div_ceil(8) {
-            let (open, sides) = (&self.open, [byte - self.stride, byte + self.stride]);
+            let open = &self.open;
+            let sides = [byte - self.stride, byte + self.stride];
             let after_wall = sides.map(|side| open[side] & !(open[side] << 1 | open[side - 1] >> 7));
             let before_wall = sides.map(|side| open[side] & !(open[side] >> 1 | open[side + 1] << 7));
             self.stops[0][byte] = !open[byte] | after_wall[0] | after_wall[1];

@@ -1,20 +1,20 @@
-//! What both searches need: an open list, and a budget.
+//! The open list and the budget that both mesh searches use.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// A key has an item's slot below its length. No shortest way is as long as the 2²⁴ cells of the largest map.
+/// A key has an item's slot below its length. No shortest path is as long as the 2²⁴ cells of the largest map.
 const SLOT_BITS: u32 = 30;
 const LONGEST: u64 = u64::MAX >> SLOT_BITS;
 
-/// Items by length, the shortest first.
-pub(super) struct Queue<T> {
+/// A priority queue of items by length, the shortest first.
+pub(super) struct OpenList<T> {
     keys: BinaryHeap<Reverse<u64>>,
     slots: Vec<T>,
     free: Vec<u32>,
 }
 
-impl<T: Copy> Queue<T> {
+impl<T: Copy> OpenList<T> {
     pub(super) fn new() -> Self {
         Self { keys: BinaryHeap::with_capacity(256), slots: Vec::with_capacity(256), free: Vec::with_capacity(256) }
     }
@@ -39,9 +39,9 @@ impl<T: Copy> Queue<T> {
 }
 
 /// The steps that are left.
-pub(super) struct Budget(pub(super) u32);
+pub(super) struct StepBudget(pub(super) u32);
 
-impl Budget {
+impl StepBudget {
     /// Takes the steps, or is `None` if there are too few.
     #[inline]
     pub(super) fn spend(&mut self, steps: u32) -> Option<()> {

@@ -1,4 +1,4 @@
-//! The least that a way from the unit to a node could cost.
+//! The heuristic of D* Lite: a lower bound on the cost of a path from the unit to a node.
 //!
 //! It is the exact cost on an endless plain of the cheapest ground that has the same shortcuts. So it obeys the
 //! triangle inequality, which D* Lite needs, however cheap a shortcut is.
@@ -10,23 +10,25 @@ use crate::graph::Heuristic;
 use crate::search::exact::STRAIGHT;
 use crate::{Cell, ResolvedLinkEdge};
 
-/// So many distances make a step.
-const DISTANCES_A_STEP: usize = 64;
-/// Far beyond any real journey, and far from overflow.
-const MOST_DRIFT: u64 = 1 << 56;
+/// This many distance computations make a step.
+const DISTANCES_PER_STEP: usize = 64;
+/// The key modifier at which the search restarts: far beyond any real journey, and far from overflow.
+const MAX_DRIFT: u64 = 1 << 56;
 
+/// An octile heuristic that allows for off-mesh links.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(super) struct Estimate {
+pub(super) struct LinkHeuristic {
     least_cost: u8,
     origin: Cell,
     /// The far ends of the shortcuts that beat the straight line from the origin, with the cost to each.
     exits: Vec<(Cell, u64)>,
-    /// The sum of the origin's moves. New ranks include it, so that those in the queue are never too high.
+    /// The key modifier, km: the sum of the origin's moves. New ranks include it, so that those in the queue are never
+    /// too high.
     drift: u64,
 }
 
-impl Estimate {
-    /// One that knows no shortcut until it is [reset](Self::reset).
+impl LinkHeuristic {
+    /// A heuristic that knows no shortcut until it is [reset](Self::reset).
     pub(super) fn new(origin: Cell, least_cost: u8) -> Self {
         Self { least_cost, origin, exits: Vec::new(), drift: 0 }
     }
@@ -35,50 +37,51 @@ impl Estimate {
         self.origin
     }
 
-    /// All that does not follow from the shortcuts.
-    pub(super) fn essence(&self) -> (u8, Cell, u64) {
+    /// The fields that do not follow from the shortcuts, for hashing.
+    pub(super) fn hashed_fields(&self) -> (u8, Cell, u64) {
         (self.least_cost, self.origin, self.drift)
     }
 
-    /// What a believed cost counts as.
+    /// A believed cost, raised to the least cost unless it is 0 for blocked.
     #[inline]
-    pub(super) fn counted(&self, cost: u8) -> u8 {
+    pub(super) fn clamp_cost(&self, cost: u8) -> u8 {
         if cost == 0 { 0 } else { cost.max(self.least_cost) }
     }
 
-    /// The rank of a node from which the goal costs `rest`.
+    /// The priority key of a node from which the goal costs `rest`.
     #[inline]
     pub(super) fn rank(&self, node: Cell, rest: u64) -> u64 {
         rest.saturating_add(self.to(node)).saturating_add(self.drift)
     }
 
-    /// The steps that one node's turn takes.
-    pub(super) fn steps_a_turn(&self) -> u32 {
-        1 + (8 * self.exits.len() / DISTANCES_A_STEP) as u32
+    /// The steps that one expansion takes.
+    pub(super) fn steps_per_expansion(&self) -> u32 {
+        1 + (8 * self.exits.len() / DISTANCES_PER_STEP) as u32
     }
 
-    pub(super) fn is_worn_out(&self) -> bool {
-        self.drift > MOST_DRIFT
+    pub(super) fn needs_restart(&self) -> bool {
+        self.drift > MAX_DRIFT
     }
 
-    /// Begins again for an empty queue, and returns the steps spent.
+    /// Restarts for an empty queue, and returns the steps spent.
     pub(super) fn reset(&mut self, origin: Cell, shortcuts: &[ResolvedLinkEdge]) -> u32 {
         let steps = self.move_to(origin, shortcuts);
         self.drift = 0;
         steps
     }
 
-    /// Returns the steps spent.
+    /// Moves the origin, adds the move to the key modifier, and returns the steps spent.
     pub(super) fn move_to(&mut self, origin: Cell, shortcuts: &[ResolvedLinkEdge]) -> u32 {
-        (self.drift, self.origin) = (self.drift.saturating_add(self.to(origin)), origin);
-        let distances;
-        (self.exits, distances) = self.find_exits(shortcuts);
-        u32::try_from(1 + distances / DISTANCES_A_STEP).unwrap_or(u32::MAX)
+        self.drift = self.drift.saturating_add(self.to(origin));
+        self.origin = origin;
+        let (exits, distances) = self.find_exits(shortcuts);
+        self.exits = exits;
+        u32::try_from(1 + distances / DISTANCES_PER_STEP).unwrap_or(u32::MAX)
     }
 
     /// Whether it is what these shortcuts give.
     pub(super) fn fits(&self, shortcuts: &[ResolvedLinkEdge]) -> bool {
-        self.drift <= 2 * MOST_DRIFT && self.exits == self.find_exits(shortcuts).0
+        self.drift <= 2 * MAX_DRIFT && self.exits == self.find_exits(shortcuts).0
     }
 
     /// Dijkstra's algorithm over the shortcuts. It also counts the distances that it takes.
@@ -86,7 +89,8 @@ impl Estimate {
         let through = |from: Cell, it: &ResolvedLinkEdge| self.line(from, it.from).saturating_add(it.cost.into());
         let short = shortcuts.iter().filter(|it| u64::from(it.cost) < self.line(it.from, it.to));
         let mut waiting = Vec::from_iter(short.map(|it| (through(self.origin, it), it)));
-        let (mut exits, mut distances) = (Vec::new(), shortcuts.len());
+        let mut exits = Vec::new();
+        let mut distances = shortcuts.len();
         while let Some(nearest) = (0..waiting.len()).min_by_key(|&at| waiting[at].0) {
             let (cost, shortcut) = waiting.swap_remove(nearest);
             distances += waiting.len();

@@ -1,4 +1,4 @@
-//! What a search is asked for beyond its goal: tolls on the way, and areas that serve as well as the goal.
+//! The options of a search: area penalties, and areas that serve as well as the goal.
 
 use bincode::{Decode, Encode};
 use phalanx_math::Fx;
@@ -8,50 +8,55 @@ use crate::layer::STRAIGHT;
 use crate::limits::{self, MAX_AREA_CLUSTERS, MAX_AREAS};
 use crate::{Cell, Layer, NavError, Rect, Region, cluster};
 
-/// A price on an area, such as a jammed bridge. A route passes through only if going round would cost more.
+/// An extra cost for entering an area, such as a jammed bridge. A route passes through only if going round would cost
+/// more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
 pub struct AreaPenalty {
-    /// The cells. A way pays each time that it enters them, and a unit that is inside has paid.
+    /// The cells. A path pays each time that it enters them, and a unit that is inside has paid.
     ///
-    /// It should span its passage from wall to wall: a way may slip past an area that does not.
+    /// It should span its passage from wall to wall: a path may slip past an area that does not.
     pub area: Rect,
-    /// The price, in cells of plain ground. Less than nothing counts as nothing.
+    /// The extra cost, in cells of plain ground. A negative one counts as zero.
     pub extra: Fx,
 }
 
 impl AreaPenalty {
-    /// The most tolls on one route.
-    pub const MAX: usize = limits::MAX_TOLLS;
+    /// The most penalties on one route.
+    pub const MAX: usize = limits::MAX_PENALTIES;
 }
 
-/// Tolls and goal areas in a canonical form: sorted, cut to the map, and without those that change nothing.
+/// Area penalties and goal areas in a canonical form: sorted, cut to the map, and without those that change nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(crate) struct Terms {
+pub(crate) struct SearchOptions {
+    /// The area penalties.
     tolls: Vec<AreaPenalty>,
+    /// The goal areas.
     areas: Vec<Rect>,
 }
 
-impl Terms {
-    pub(crate) fn new(bounds: Rect, tolls: &[AreaPenalty], areas: &[Rect]) -> Result<Self, NavError> {
-        if tolls.len() > AreaPenalty::MAX {
-            return Err(NavError::TollCount(tolls.len()));
+impl SearchOptions {
+    pub(crate) fn new(bounds: Rect, penalties: &[AreaPenalty], areas: &[Rect]) -> Result<Self, NavError> {
+        if penalties.len() > AreaPenalty::MAX {
+            return Err(NavError::TollCount(penalties.len()));
         }
-        let tolls = tolls.iter().map(|&toll| AreaPenalty { area: toll.area.intersection(bounds), ..toll });
-        let mut tolls: Vec<AreaPenalty> = tolls.filter(|toll| !toll.area.is_empty() && toll.extra > Fx::ZERO).collect();
+        let penalties =
+            penalties.iter().map(|&penalty| AreaPenalty { area: penalty.area.intersection(bounds), ..penalty });
+        let mut penalties: Vec<AreaPenalty> =
+            penalties.filter(|penalty| !penalty.area.is_empty() && penalty.extra > Fx::ZERO).collect();
         let mut areas: Vec<Rect> =
             areas.iter().map(|area| area.intersection(bounds)).filter(|area| !area.is_empty()).collect();
-        tolls.sort_unstable();
+        penalties.sort_unstable();
         areas.sort_unstable();
         areas.dedup();
         let mut clusters = areas.iter().flat_map(|&area| cluster::corners_in(area));
         if areas.len() > MAX_AREAS || clusters.nth(MAX_AREA_CLUSTERS).is_some() {
             return Err(NavError::Areas);
         }
-        Ok(Self { tolls, areas })
+        Ok(Self { tolls: penalties, areas })
     }
 
     pub(crate) fn is_canonical(&self, bounds: Rect) -> bool {
-        Self::new(bounds, &self.tolls, &self.areas).is_ok_and(|terms| terms == *self)
+        Self::new(bounds, &self.tolls, &self.areas).is_ok_and(|options| options == *self)
     }
 
     /// For each area, the nodes on which a unit covers some of it.
@@ -69,37 +74,38 @@ impl Terms {
         self.areas(layer).into_iter().find_map(in_area)
     }
 
-    pub(crate) fn tolls(&self, layer: &Layer) -> Tolls {
+    pub(crate) fn penalties(&self, layer: &Layer) -> ResolvedPenalties {
         let per_cell = i64::from(STRAIGHT * layer.usual_cost);
-        let price = |toll: &AreaPenalty| ((i64::from(toll.extra.to_bits()) * per_cell) >> Fx::FRACTION_BITS) as u32;
-        Tolls(self.tolls.iter().map(|toll| (layer.nodes_over(toll.area), price(toll))).collect())
+        let cost =
+            |penalty: &AreaPenalty| ((i64::from(penalty.extra.to_bits()) * per_cell) >> Fx::FRACTION_BITS) as u32;
+        ResolvedPenalties(self.tolls.iter().map(|penalty| (layer.nodes_over(penalty.area), cost(penalty))).collect())
     }
 }
 
-/// Tolls in a layer's own nodes and costs.
-pub(crate) struct Tolls(Vec<(Rect, u32)>);
+/// Area penalties in a layer's own nodes and costs.
+pub(crate) struct ResolvedPenalties(Vec<(Rect, u32)>);
 
-impl Tolls {
+impl ResolvedPenalties {
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Whether a step in or out of the cluster at `corner` may have to pay.
     #[inline]
-    pub(crate) fn concern(&self, corner: Cell) -> bool {
+    pub(crate) fn affect_cluster(&self, corner: Cell) -> bool {
         self.0.iter().any(|(area, _)| area.overlaps(cluster::rect_at(corner).grown(1)))
     }
 
     #[inline]
     pub(crate) fn on_step(&self, from: Cell, to: Cell) -> u32 {
-        self.0.iter().filter(|(area, _)| area.contains(to) && !area.contains(from)).map(|toll| toll.1).sum()
+        self.0.iter().filter(|(area, _)| area.contains(to) && !area.contains(from)).map(|penalty| penalty.1).sum()
     }
 
     /// The most that a straight line pays, if it may begin up to `margin` away from `from`.
     #[inline]
     pub(crate) fn on_line(&self, from: Cell, to: Cell, margin: i32) -> u32 {
         let enters = |area: Rect| !area.grown(-margin).contains(from) && crosses(from, to, area.grown(margin));
-        self.0.iter().filter(|(area, _)| enters(*area)).map(|toll| toll.1).sum()
+        self.0.iter().filter(|(area, _)| enters(*area)).map(|penalty| penalty.1).sum()
     }
 }
 

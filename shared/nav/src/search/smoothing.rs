@@ -1,22 +1,22 @@
-//! A path with its running cost, and the smoothing that straightens the kinks which gates leave in it.
+//! A path with its running cost, and the smoothing that straightens the kinks which portals leave in it.
 
 use crate::cell::STEPS;
-use crate::layer::interior::{Interior, neighbour};
+use crate::layer::interior::{ClusterInterior, neighbour};
 use crate::layer::{DIAGONAL, STRAIGHT};
 use crate::{Cell, Layer, cluster};
 
 /// For each pass, the length of the stretches that it tries to replace, and how far apart they begin.
 const PASSES: [(usize, usize); 3] = [(12, 6), (32, 16), (80, 40)];
 
-/// Each kink weighs more in a path of fewer nodes than this, and more passes cost it little.
+/// A path of fewer nodes than this gets more passes: each kink weighs more in it, and they cost it little.
 const FEW_NODES: usize = 200;
 const MORE_PASSES: [(usize, usize); 2] = [(44, 11), (18, 4)];
 
 /// A node and the cost of the path up to it, in one word, so that a step is one addition.
 #[derive(Clone, Copy)]
-struct Stop(u64);
+struct PackedNode(u64);
 
-impl Stop {
+impl PackedNode {
     /// The bits of a coordinate.
     const BITS: u32 = 12;
 
@@ -42,29 +42,29 @@ impl Stop {
 }
 
 /// Each of the [`STEPS`] without a cost, and the cost of half of it on ground that costs 1.
-const MOVES: [(Stop, u64); 8] = {
-    let mut moves = [(Stop(0), 0); 8];
+const MOVES: [(PackedNode, u64); 8] = {
+    let mut moves = [(PackedNode(0), 0); 8];
     let mut step = 0;
     while step < 8 {
         let half = if step < 4 { STRAIGHT / 2 } else { DIAGONAL / 2 };
-        moves[step] = (Stop::new(STEPS[step].0, STEPS[step].1, 0), Stop::new(0, 0, half).0);
+        moves[step] = (PackedNode::new(STEPS[step].0, STEPS[step].1, 0), PackedNode::new(0, 0, half).0);
         step += 1;
     }
     moves
 };
 
-/// Never empty.
-pub(crate) struct Track(Vec<Stop>);
+/// A path with the running cost at each node. It is never empty.
+pub(crate) struct CostedPath(Vec<PackedNode>);
 
-impl Track {
+impl CostedPath {
     pub(super) fn new(start: Cell, expected_steps: usize) -> Self {
-        let mut stops = Vec::with_capacity(expected_steps + 2 * cluster::SIDE as usize);
-        stops.push(Stop::new(start.x, start.y, 0));
-        Self(stops)
+        let mut nodes = Vec::with_capacity(expected_steps + 2 * cluster::SIDE as usize);
+        nodes.push(PackedNode::new(start.x, start.y, 0));
+        Self(nodes)
     }
 
     #[inline]
-    fn last(&self) -> Stop {
+    fn last(&self) -> PackedNode {
         self.0[self.0.len() - 1]
     }
 
@@ -74,32 +74,38 @@ impl Track {
     }
 
     pub(crate) fn nodes(&self) -> impl DoubleEndedIterator<Item = Cell> + ExactSizeIterator {
-        self.0.iter().map(|stop| stop.node())
+        self.0.iter().map(|packed| packed.node())
     }
 
     /// Adds a neighbour of the last node.
     #[inline]
     pub(super) fn step_to(&mut self, layer: &Layer, node: Cell) {
         let from = self.end();
-        self.0.push(self.last().plus(Stop::new(node.x - from.x, node.y - from.y, layer.stride_cost(from, node))));
+        self.0.push(self.last().plus(PackedNode::new(
+            node.x - from.x,
+            node.y - from.y,
+            layer.hierarchy_step_cost(from, node),
+        )));
     }
 
-    /// Adds the way to a gate of the last node's cluster, given its first step.
+    /// Adds the path to a portal of the last node's cluster, given its first step.
     #[inline]
-    pub(super) fn go_to_gate(&mut self, interior: &Interior, slot: usize, mut first: Option<usize>) {
-        let (mut stop, mut local) = (self.last(), cluster::local(self.end()));
+    pub(super) fn go_to_portal(&mut self, interior: &ClusterInterior, slot: usize, mut first: Option<usize>) {
+        let mut packed = self.last();
+        let mut local = cluster::local(self.end());
         while let Some(step) = first {
             let next = neighbour(local, step);
             let costs = u64::from(interior.open_cost(local)) + u64::from(interior.open_cost(next));
-            (stop, local) = (stop.plus(MOVES[step].0).plus(Stop(MOVES[step].1.wrapping_mul(costs))), next);
-            self.0.push(stop);
+            packed = packed.plus(MOVES[step].0).plus(PackedNode(MOVES[step].1.wrapping_mul(costs)));
+            local = next;
+            self.0.push(packed);
             first = interior.step_to(slot, local);
         }
     }
 
     /// Replaces stretches with direct ones, wherever those are open and cheaper.
     pub(crate) fn smooth(&mut self, layer: &Layer) {
-        // Reading along the path without a decision between the reads brings it into the cache far sooner.
+        // Prefetch: reading along the path without a branch between the reads brings it into the cache far sooner.
         std::hint::black_box(self.nodes().step_by(2).fold(0, |all, node| all | layer.cost(node)));
         let mut old = Vec::with_capacity(self.0.len());
         let more = if self.0.len() < FEW_NODES { &MORE_PASSES[..] } else { &[] };
@@ -107,25 +113,26 @@ impl Track {
             std::mem::swap(&mut old, &mut self.0);
             self.0.clear();
             self.0.push(old[0]);
-            let mut saved = Stop(0);
+            let mut saved = PackedNode(0);
             for piece in old[1..].chunks(stride) {
-                self.0.extend(piece.iter().map(|stop| stop.plus(saved)));
+                self.0.extend(piece.iter().map(|packed| packed.plus(saved)));
                 if self.straighten(layer, self.0.len().saturating_sub(span + 1)) {
-                    saved = Stop(self.last().0.wrapping_sub(piece[piece.len() - 1].0));
+                    saved = PackedNode(self.last().0.wrapping_sub(piece[piece.len() - 1].0));
                 }
             }
         }
     }
 
-    /// Tries to replace everything after one stop, and says whether it did.
+    /// Tries to replace everything after the node at index `first` with a direct line. Returns whether it did.
     #[inline]
     fn straighten(&mut self, layer: &Layer, first: usize) -> bool {
-        let (from, to) = (self.0[first], self.last());
+        let from = self.0[first];
+        let to = self.last();
         let limit = to.cost() - from.cost();
-        if u64::from(from.node().octile(to.node(), STRAIGHT, DIAGONAL) * layer.least_cost) >= limit {
+        if u64::from(from.node().octile(to.node(), STRAIGHT, DIAGONAL) * layer.min_cost) >= limit {
             return false;
         }
-        let direct = Direct::new(from.node(), to.node());
+        let direct = OctileLine::new(from.node(), to.node());
         let (long, short) = (direct.long, direct.short);
         let slope = (short << 16) / long.max(1) + 1;
         self.try_shape(layer, first, limit, direct, |steps| (steps.wrapping_mul(slope).wrapping_add(1 << 15)) >> 16)
@@ -134,29 +141,37 @@ impl Track {
                     || self.try_shape(layer, first, limit, direct, |steps| (steps - long + short).max(0)))
     }
 
-    /// A shape says how many of the first so many steps are diagonal.
+    /// Tries one order of a line's steps. `shape(n)` is how many of the first `n` steps are diagonal.
     #[inline]
-    fn try_shape(&mut self, layer: &Layer, first: usize, limit: u64, way: Direct, shape: impl Fn(i32) -> i32) -> bool {
-        let Some(is_even) = way.survey(layer, limit, &shape) else { return false };
-        let (start, cost) = (self.0[first], u32::from(layer.cost(way.from)));
+    fn try_shape(
+        &mut self,
+        layer: &Layer,
+        first: usize,
+        limit: u64,
+        line: OctileLine,
+        shape: impl Fn(i32) -> i32,
+    ) -> bool {
+        let Some(is_even) = line.check_steps(layer, limit, &shape) else { return false };
+        let start = self.0[first];
+        let cost = u32::from(layer.cost(line.from));
         self.0.truncate(first + 1);
         if is_even {
-            let straight = Stop::new(way.straight.0, way.straight.1, STRAIGHT * cost).0;
-            let aside = Stop::new(way.aside.0, way.aside.1, (DIAGONAL - STRAIGHT) * cost).0;
-            let times = |step: u64, count: i32| Stop(step.wrapping_mul(count as u64));
+            let straight = PackedNode::new(line.straight.0, line.straight.1, STRAIGHT * cost).0;
+            let aside = PackedNode::new(line.aside.0, line.aside.1, (DIAGONAL - STRAIGHT) * cost).0;
+            let times = |step: u64, count: i32| PackedNode(step.wrapping_mul(count as u64));
             self.0.extend(
-                (1..way.long + 1).map(|steps| start.plus(times(straight, steps)).plus(times(aside, shape(steps)))),
+                (1..line.long + 1).map(|steps| start.plus(times(straight, steps)).plus(times(aside, shape(steps)))),
             );
         } else {
-            (1..=way.long).for_each(|steps| self.step_to(layer, way.node(steps, shape(steps))));
+            (1..=line.long).for_each(|steps| self.step_to(layer, line.node(steps, shape(steps))));
         }
         true
     }
 }
 
-/// The fewest steps between two nodes, in any order.
+/// The fewest straight and diagonal steps between two nodes, in any order.
 #[derive(Clone, Copy)]
-struct Direct {
+struct OctileLine {
     from: Cell,
     /// The number of steps, and how many of them are diagonal.
     long: i32,
@@ -166,7 +181,7 @@ struct Direct {
     aside: (i32, i32),
 }
 
-impl Direct {
+impl OctileLine {
     #[inline]
     fn new(from: Cell, to: Cell) -> Self {
         let (dx, dy) = (to.x - from.x, to.y - from.y);
@@ -183,24 +198,30 @@ impl Direct {
         Cell::new(along(self.from.x, self.straight.0, self.aside.0), along(self.from.y, self.straight.1, self.aside.1))
     }
 
-    /// `None` unless the steps are allowed and cost less than `limit`. Otherwise, whether all their nodes cost the same.
+    /// `None` unless the steps are allowed and cost less than `limit`. Otherwise, whether all their nodes cost the
+    /// same.
     #[inline]
-    fn survey(self, layer: &Layer, limit: u64, shape: impl Fn(i32) -> i32) -> Option<bool> {
-        let (mut steps, mut diagonals, mut total, mut is_even) = (0, 0, 0, true);
-        let mut here = layer.spots.get(self.from);
+    fn check_steps(self, layer: &Layer, limit: u64, shape: impl Fn(i32) -> i32) -> Option<bool> {
+        let mut steps = 0;
+        let mut diagonals = 0;
+        let mut total = 0;
+        let mut is_even = true;
+        let mut here = layer.node_info.get(self.from);
         while steps < self.long {
-            let leap = (i32::from(here.clearance) - 1).clamp(1, self.long - steps);
-            let turned = shape(steps + leap);
-            let there = layer.spots.get(self.node(steps + leap, turned));
+            let skip = (i32::from(here.clearance) - 1).clamp(1, self.long - steps);
+            let turned = shape(steps + skip);
+            let there = layer.node_info.get(self.node(steps + skip, turned));
             let is_open = |steps, diagonals| layer.is_open(self.node(steps, diagonals));
             let cuts_corner = || !is_open(steps + 1, diagonals) || !is_open(steps, turned);
             if there.cost == 0 || (here.clearance.max(there.clearance) == 1 && turned > diagonals && cuts_corner()) {
                 return None;
             }
-            let half_length = STRAIGHT / 2 * leap as u32 + (DIAGONAL - STRAIGHT) / 2 * (turned - diagonals) as u32;
+            let half_length = STRAIGHT / 2 * skip as u32 + (DIAGONAL - STRAIGHT) / 2 * (turned - diagonals) as u32;
             total += half_length * (u32::from(here.cost) + u32::from(there.cost));
             is_even &= here.cost == there.cost;
-            (steps, diagonals, here) = (steps + leap, turned, there);
+            steps += skip;
+            diagonals = turned;
+            here = there;
         }
         (u64::from(total) < limit).then_some(is_even)
     }

@@ -8,9 +8,9 @@ use crate::common::*;
 #[test]
 fn the_method_goes_by_distance_and_group_size() {
     let method = |units: i32, x: i32, y: i32| {
-        let mut nav = field(300, 64, &[Rect::new(16, 20, 1, 8), Rect::new(100, 20, 2, 44)]);
+        let mut nav = open_map(300, 64, &[Rect::new(16, 20, 1, 8), Rect::new(100, 20, 2, 44)]);
         let starts = Vec::from_iter((0..units).map(|unit| Cell::new(10, 24 - unit).centre()));
-        let route = nav.request(order(Size::Small, Cell::new(x, y).centre()), &starts);
+        let route = nav.request(order_to(Size::Small, Cell::new(x, y).centre()), &starts);
         assert_eq!(nav.method(route), (units > 8).then_some(Method::Field));
         nav.advance(Navigator::DEFAULT_BUDGET);
         assert!(starts.iter().all(|&start| matches!(nav.guide(route, start), RouteSample::Go { .. })));
@@ -22,22 +22,22 @@ fn the_method_goes_by_distance_and_group_size() {
 }
 
 #[test]
-fn a_lone_walker_arrives_by_a_short_way_and_seldom_needs_a_field() {
+fn a_lone_walker_arrives_by_a_short_path_and_seldom_needs_a_field() {
     let (mut walks, mut fields, mut walked, mut shortest) = (0, 0, 0.0, 0.0);
     for (seed, size) in (0..90).zip(Size::ALL.into_iter().cycle()) {
         let (mut nav, mut rng) = (navigator(&random_grid(seed)), Rng::new(seed));
         let bounds = nav.bounds();
         for _ in 0..25 {
             let start = nav.nearest_open(GROUND, size, random_point(&mut rng, bounds)).unwrap();
-            let route = nav.request(order(size, random_point(&mut rng, bounds)), &[start]);
-            let track = walk(&mut nav, route, start, size.radius() - rng.between(Fx::ZERO, Fx::ratio(2, 5)));
+            let route = nav.request(order_to(size, random_point(&mut rng, bounds)), &[start]);
+            let trajectory = walk(&mut nav, route, start, size.radius() - rng.between(Fx::ZERO, Fx::ratio(2, 5)));
             walks += 1;
             fields += u32::from(nav.method(route) == Some(Method::Field));
             if seed % 2 == 0 {
                 let ends = [start, nav.goal(route).unwrap().point].map(|end| size.node_at(end));
                 let path = nav.layer(GROUND, size).jps(ends[0], ends[1]).unwrap();
                 shortest += length(&Vec::from_iter(path.into_iter().map(Cell::centre)));
-                walked += length(&track);
+                walked += length(&trajectory);
             }
             nav.release(route);
         }
@@ -47,10 +47,10 @@ fn a_lone_walker_arrives_by_a_short_way_and_seldom_needs_a_field() {
 }
 
 #[test]
-fn a_unit_that_is_pushed_far_off_its_lane_gets_a_field() {
-    let mut nav = field(128, 128, &[Rect::new(60, 0, 2, 100)]);
+fn a_unit_that_is_pushed_far_off_its_polyline_gets_a_field() {
+    let mut nav = open_map(128, 128, &[Rect::new(60, 0, 2, 100)]);
     let (start, aside) = (Vec2::from_ints(5, 5), Vec2::from_ints(50, 10));
-    let route = nav.request(order(Size::Small, Vec2::from_ints(120, 5)), &[start]);
+    let route = nav.request(order_to(Size::Small, Vec2::from_ints(120, 5)), &[start]);
     nav.advance(Navigator::DEFAULT_BUDGET);
     assert!(matches!(nav.guide(route, start + Vec2::X * 2), RouteSample::Go { .. }));
     assert_eq!((nav.guide(route, aside), nav.method(route)), (RouteSample::NotReady, Some(Method::Hierarchy)));
@@ -65,13 +65,13 @@ fn a_lone_walker_arrives_through_edits_and_pushes() {
         let (bounds, radius) = (nav.bounds(), size.radius() - Fx::ratio(1, 10));
         for _ in 0..8 {
             let start = nav.nearest_open(GROUND, size, random_point(&mut rng, bounds)).unwrap();
-            let route = nav.request(order(size, random_point(&mut rng, bounds)), &[start]);
-            let track = walk(&mut nav, route, start, radius);
+            let route = nav.request(order_to(size, random_point(&mut rng, bounds)), &[start]);
+            let trajectory = walk(&mut nav, route, start, radius);
             random_edit(&mut rng, &mut nav);
             nav.advance(Navigator::DEFAULT_BUDGET);
             for _ in 0..6 {
                 let push = Vec2::from_ints(rng.range(-2, 2), rng.range(-2, 2));
-                let at = nav.nearest_open(GROUND, size, *rng.pick(&track).unwrap() + push).unwrap();
+                let at = nav.nearest_open(GROUND, size, *rng.pick(&trajectory).unwrap() + push).unwrap();
                 if nav.same_region(GROUND, size, at, nav.goal(route).unwrap().point) {
                     walk(&mut nav, route, at, radius);
                 } else {

@@ -8,16 +8,16 @@ use serde::{Deserialize, Deserializer};
 
 use crate::{Fx, Vec2};
 
-struct PointReader;
+struct Vec2Visitor;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Named {
+struct XyTable {
     x: Fx,
     y: Fx,
 }
 
-impl<'de> Visitor<'de> for PointReader {
+impl<'de> Visitor<'de> for Vec2Visitor {
     type Value = Vec2;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -33,12 +33,12 @@ impl<'de> Visitor<'de> for PointReader {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Vec2, A::Error> {
-        Named::deserialize(MapAccessDeserializer::new(table)).map(|Named { x, y }| Vec2::new(x, y))
+        XyTable::deserialize(MapAccessDeserializer::new(table)).map(|XyTable { x, y }| Vec2::new(x, y))
     }
 }
 
 impl<'de> Deserialize<'de> for Vec2 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(PointReader)
+        deserializer.deserialize_any(Vec2Visitor)
     }
 }

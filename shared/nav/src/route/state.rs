@@ -1,4 +1,4 @@
-//! One route: its goal, its search, and its lane or the tiles of its field.
+//! One route: its goal, its search, and its polyline or the tiles of its field.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -7,75 +7,79 @@ use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lane::Lane;
-use super::tile::{Sign, Tile};
+use super::polyline::Polyline;
+use super::tile::{FlowCell, FlowTile};
 use super::{Goal, Method, Priority, RouteSample};
 use crate::digest::digest_of;
 use crate::error::ensure;
-use crate::search::label::Label;
+use crate::search::label::PortalLabel;
+use crate::search::options::SearchOptions;
 use crate::search::saved::{self, SavedLabel};
-use crate::search::terms::Terms;
 use crate::{Cell, Class, Layer, NavError, Size, cluster};
 
 /// A tile is dropped after this many ticks, by when a group has usually passed it. It is built again if it is wanted.
 const TILE_LIFE_TICKS: u32 = 600;
 
-/// A route that is asked for from more places than this is a field, even with its goal in sight.
-const FEW: usize = 8;
+/// A route that is requested from more nodes than this is a flow field, even with its goal in sight.
+const MAX_POLYLINE_STARTS: usize = 8;
 
-/// Requests with equal keys and terms share a route.
+/// The identity of a route. Requests with equal keys and search options share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
-pub(super) struct Key {
+pub(super) struct RouteKey {
     pub(super) owner: u8,
     pub(super) class: Class,
     pub(super) size: Size,
+    /// The goal as it was requested.
     pub(super) asked: Vec2,
-    /// `None` if the unit fits nowhere on the map.
+    /// The resolved goal. `None` if the unit fits nowhere on the map.
     pub(super) goal: Option<Goal>,
 }
 
+/// A flow field tile that a route has built, with its age.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(super) struct Laid {
+pub(super) struct CachedTile {
     /// The node that it was built for.
     pub(super) wanted: Cell,
     pub(super) built_tick: u32,
-    /// Whether it was built before an edit that may have changed the best way.
+    /// Whether it was built before an edit that may have changed the best path.
     pub(super) stale: bool,
-    pub(super) tile: Tile,
+    pub(super) tile: FlowTile,
 }
 
 /// The part of a route that is saved as it is.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(super) struct Plan {
-    pub(super) key: Key,
-    pub(super) terms: Terms,
+pub(super) struct RouteData {
+    pub(super) key: RouteKey,
+    /// The area penalties and goal areas.
+    pub(super) terms: SearchOptions,
+    /// The reference count.
     pub(super) users: u32,
     pub(super) priority: Priority,
     /// Its rank in its owner's queue, while it has work.
     pub(super) queued: Option<(Priority, u64)>,
-    /// When its search was last used.
+    /// The tick on which its search was last used.
     pub(super) worked_tick: u32,
-    /// `None` while its first work, or that after an edit, waits.
+    /// How it was computed. `None` while its first work, or that after an edit, is queued.
     pub(super) method: Option<Method>,
-    /// The nodes that wait for guidance.
+    /// The nodes that wait for a tile or a polyline.
     pub(super) wanted: VecDeque<Cell>,
-    /// A route has a lane or tiles, and never both: a walker could go round in circles between them.
-    pub(super) lane: Lane,
-    /// In the order of their clusters.
-    pub(super) tiles: Vec<Laid>,
+    /// The polyline. A route has this or tiles, and never both: a unit could go round in circles between them.
+    pub(super) lane: Polyline,
+    /// The flow field's tiles, in the order of their clusters.
+    pub(super) tiles: Vec<CachedTile>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(super) struct SavedRoute {
-    pub(super) plan: Plan,
+    pub(super) plan: RouteData,
     labels: Vec<SavedLabel>,
 }
 
-/// A plan and its search, with what is derived from them.
+/// A route: its saved data and its search, with what is derived from them.
 #[derive(Clone)]
 pub(super) struct Route {
-    pub(super) plan: Plan,
-    pub(super) labels: Vec<Label>,
+    pub(super) plan: RouteData,
+    pub(super) labels: Vec<PortalLabel>,
     /// For each tile, its cluster. Dense, so that finding a tile touches little memory.
     clusters: Vec<u32>,
     tiles_digest: u64,
@@ -90,15 +94,25 @@ fn cluster_of(node: Cell) -> u32 {
 }
 
 impl Route {
-    pub(super) fn new(key: Key, terms: Terms, priority: Priority) -> Self {
-        let (wanted, lane, tiles) = Default::default();
-        let method = (terms != Terms::default()).then_some(Method::Field);
-        Self::of(Plan { key, terms, users: 0, priority, queued: None, worked_tick: 0, method, wanted, lane, tiles })
+    pub(super) fn new(key: RouteKey, terms: SearchOptions, priority: Priority) -> Self {
+        let method = (terms != SearchOptions::default()).then_some(Method::Field);
+        Self::of(RouteData {
+            key,
+            terms,
+            users: 0,
+            priority,
+            queued: None,
+            worked_tick: 0,
+            method,
+            wanted: VecDeque::new(),
+            lane: Polyline::default(),
+            tiles: Vec::new(),
+        })
     }
 
-    fn of(plan: Plan) -> Self {
-        let clusters = plan.tiles.iter().map(|laid| cluster_of(laid.wanted)).collect();
-        let tiles_digest = plan.tiles.iter().fold(0, |all, laid| all ^ digest_of(laid));
+    fn of(plan: RouteData) -> Self {
+        let clusters = plan.tiles.iter().map(|cached| cluster_of(cached.wanted)).collect();
+        let tiles_digest = plan.tiles.iter().fold(0, |all, cached| all ^ digest_of(cached));
         Self { clusters, tiles_digest, labels: Vec::new(), labels_digest: digest_labels(&[]), plan }
     }
 
@@ -108,15 +122,15 @@ impl Route {
 
     /// A saved route, if it fits the layer.
     pub(super) fn restored(SavedRoute { plan, labels }: SavedRoute, layer: &Layer) -> Result<Self, NavError> {
-        let mut nodes = plan.wanted.iter().chain(plan.tiles.iter().map(|laid| &laid.wanted));
+        let mut nodes = plan.wanted.iter().chain(plan.tiles.iter().map(|cached| &cached.wanted));
         ensure(nodes.all(|&node| layer.bounds().contains(node)), "a route covers a place outside the map")?;
         ensure(plan.users > 0 && plan.queued.is_some() != plan.wanted.is_empty(), "a route is miscounted")?;
         ensure(plan.terms.is_canonical(layer.bounds()), "a route's tolls or areas are misshapen")?;
-        plan.tiles.iter().try_for_each(|laid| laid.tile.check(layer.bounds()))?;
+        plan.tiles.iter().try_for_each(|cached| cached.tile.check(layer.bounds()))?;
         let mut route = Self::of(plan);
         ensure(route.clusters.is_sorted_by(|a, b| a < b), "a route's tiles are out of order")?;
-        let Plan { method, terms, wanted, lane, tiles, .. } = &route.plan;
-        let fits = tiles.is_empty() && wanted.len() <= FEW && *terms == Terms::default();
+        let RouteData { method, terms, wanted, lane, tiles, .. } = &route.plan;
+        let fits = tiles.is_empty() && wanted.len() <= MAX_POLYLINE_STARTS && *terms == SearchOptions::default();
         ensure(fits || *method == Some(Method::Field), "a route does not fit its method")?;
         ensure(tiles.is_empty() || lane.start().is_none(), "a route has both a lane and tiles")?;
         lane.check(layer.bounds(), route.goal_node())?;
@@ -131,7 +145,7 @@ impl Route {
     }
 
     pub(super) fn digest(&self) -> u64 {
-        let Plan { key, terms, users, priority, queued, worked_tick, method, wanted, lane, tiles: _ } = &self.plan;
+        let RouteData { key, terms, users, priority, queued, worked_tick, method, wanted, lane, tiles: _ } = &self.plan;
         digest_of(&(
             key,
             terms,
@@ -160,20 +174,22 @@ impl Route {
     }
 
     #[inline]
-    fn laid_at(&self, node: Cell) -> Option<&Laid> {
-        self.clusters.binary_search(&cluster_of(node)).ok().map(|place| &self.plan.tiles[place])
+    fn cached_tile_at(&self, node: Cell) -> Option<&CachedTile> {
+        self.clusters.binary_search(&cluster_of(node)).ok().map(|index| &self.plan.tiles[index])
     }
 
     #[inline]
     pub(super) fn guide(&self, layer: &Layer, position: Vec2) -> RouteSample {
         let size = self.plan.key.size;
         let (Some(goal), Some(node)) = (self.plan.key.goal, layer.node_of(position)) else { return RouteSample::NoWay };
-        let (x, y, rest_cells) =
-            match self.laid_at(node).map_or_else(|| self.plan.lane.sign(layer, node), |laid| laid.tile.sign(node)) {
-                Sign::Unknown => return RouteSample::NotReady,
-                Sign::NoWay => return RouteSample::NoWay,
-                Sign::Towards { x, y, rest_cells } => (x, y, rest_cells),
-            };
+        let (x, y, rest_cells) = match self
+            .cached_tile_at(node)
+            .map_or_else(|| self.plan.lane.flow_at(layer, node), |cached| cached.tile.flow_at(node))
+        {
+            FlowCell::Unknown => return RouteSample::NotReady,
+            FlowCell::NoWay => return RouteSample::NoWay,
+            FlowCell::Towards { x, y, rest_cells } => (x, y, rest_cells),
+        };
         let target = Cell::new(x.into(), y.into());
         let target = if target == size.node_at(goal.point) { goal.point } else { size.centre_of(target) };
         // Within 3% of the length, without a root.
@@ -185,98 +201,101 @@ impl Route {
         RouteSample::Go { target, remaining: Fx::from_bits(remaining as i32) }
     }
 
-    /// Whether a node has no sign that is up to date, and none is on its way.
-    pub(super) fn lacks(&self, layer: &Layer, node: Cell) -> bool {
+    /// Whether a node has no flow cell that is up to date, and none is queued.
+    pub(super) fn needs_work_at(&self, layer: &Layer, node: Cell) -> bool {
         let is_field = self.plan.method == Some(Method::Field);
-        let is_beside = |other: Cell| cluster_of(other) == cluster_of(node) && layer.part(other) == layer.part(node);
-        self.is_blank_at(layer, node)
+        let is_beside =
+            |other: Cell| cluster_of(other) == cluster_of(node) && layer.component(other) == layer.component(node);
+        self.is_uncovered_at(layer, node)
             && !self.plan.wanted.iter().any(|&other| other == node || (is_field && is_beside(other)))
     }
 
-    fn is_blank_at(&self, layer: &Layer, node: Cell) -> bool {
-        let is_on_lane =
-            || self.plan.method != Some(Method::Field) && self.plan.lane.sign(layer, node) != Sign::Unknown;
-        self.plan.key.goal.is_some() && !self.is_fresh_at(node) && !is_on_lane()
+    fn is_uncovered_at(&self, layer: &Layer, node: Cell) -> bool {
+        let is_on_polyline =
+            || self.plan.method != Some(Method::Field) && self.plan.lane.flow_at(layer, node) != FlowCell::Unknown;
+        self.plan.key.goal.is_some() && !self.is_fresh_at(node) && !is_on_polyline()
     }
 
     pub(super) fn is_fresh_at(&self, node: Cell) -> bool {
-        self.laid_at(node).is_some_and(|laid| !laid.stale && laid.tile.sign(node) != Sign::Unknown)
+        self.cached_tile_at(node).is_some_and(|cached| !cached.stale && cached.tile.flow_at(node) != FlowCell::Unknown)
     }
 
+    /// Queues a node unless it is covered or queued already. That may turn the route into a flow field.
     pub(super) fn want(&mut self, layer: &Layer, node: Cell) {
-        if self.lacks(layer, node) {
+        if self.needs_work_at(layer, node) {
             self.plan.wanted.push_back(node);
-            if self.plan.method.is_some() || self.plan.wanted.len() > FEW {
+            if self.plan.method.is_some() || self.plan.wanted.len() > MAX_POLYLINE_STARTS {
                 self.plan.method = Some(Method::Field);
             }
         }
     }
 
-    /// The same as wanting each node in turn, without a look through the queue for each.
+    /// Equivalent to [`Self::want`] for each node in turn, without scanning the queue for each.
     pub(super) fn want_all(&mut self, layer: &Layer, nodes: impl IntoIterator<Item = Cell>) {
         let mut nodes = nodes.into_iter();
         while self.plan.method != Some(Method::Field) {
             let Some(node) = nodes.next() else { return };
             self.want(layer, node);
         }
-        let part = |node: Cell| (cluster_of(node), layer.part(node));
-        let mut waiting: BTreeSet<_> = self.plan.wanted.iter().copied().map(part).collect();
+        let component = |node: Cell| (cluster_of(node), layer.component(node));
+        let mut waiting: BTreeSet<_> = self.plan.wanted.iter().copied().map(component).collect();
         for node in nodes {
-            if self.is_blank_at(layer, node) && waiting.insert(part(node)) {
+            if self.is_uncovered_at(layer, node) && waiting.insert(component(node)) {
                 self.plan.wanted.push_back(node);
             }
         }
     }
 
-    pub(super) fn set_labels(&mut self, mut labels: Vec<Label>) {
+    pub(super) fn set_labels(&mut self, mut labels: Vec<PortalLabel>) {
         labels.shrink_to_fit();
         self.labels_digest = digest_labels(&labels);
         self.labels = labels;
     }
 
-    pub(super) fn lay(&mut self, laid: Laid) {
-        self.plan.lane = Lane::default();
-        self.tiles_digest ^= digest_of(&laid);
-        match self.clusters.binary_search(&cluster_of(laid.wanted)) {
-            Ok(place) => self.tiles_digest ^= digest_of(&std::mem::replace(&mut self.plan.tiles[place], laid)),
-            Err(place) => {
-                self.clusters.insert(place, cluster_of(laid.wanted));
-                self.plan.tiles.insert(place, laid);
+    /// Adds or replaces a tile, and drops the polyline.
+    pub(super) fn insert_tile(&mut self, cached: CachedTile) {
+        self.plan.lane = Polyline::default();
+        self.tiles_digest ^= digest_of(&cached);
+        match self.clusters.binary_search(&cluster_of(cached.wanted)) {
+            Ok(index) => self.tiles_digest ^= digest_of(&std::mem::replace(&mut self.plan.tiles[index], cached)),
+            Err(index) => {
+                self.clusters.insert(index, cluster_of(cached.wanted));
+                self.plan.tiles.insert(index, cached);
             }
         }
     }
 
     /// Drops the tiles that are not to be kept.
-    pub(super) fn keep_tiles(&mut self, keep: impl Fn(&Laid) -> bool) {
-        for laid in self.plan.tiles.extract_if(.., |laid| !keep(laid)) {
-            self.tiles_digest ^= digest_of(&laid);
+    pub(super) fn keep_tiles(&mut self, keep: impl Fn(&CachedTile) -> bool) {
+        for cached in self.plan.tiles.extract_if(.., |cached| !keep(cached)) {
+            self.tiles_digest ^= digest_of(&cached);
         }
-        self.clusters = self.plan.tiles.iter().map(|laid| cluster_of(laid.wanted)).collect();
+        self.clusters = self.plan.tiles.iter().map(|cached| cluster_of(cached.wanted)).collect();
     }
 
-    pub(super) fn mark_stale(&mut self, is_stale: impl Fn(&Laid) -> bool) {
-        for laid in self.plan.tiles.iter_mut().filter(|laid| !laid.stale && is_stale(laid)) {
-            self.tiles_digest ^= digest_of(laid);
-            laid.stale = true;
-            self.tiles_digest ^= digest_of(laid);
+    pub(super) fn mark_stale(&mut self, is_stale: impl Fn(&CachedTile) -> bool) {
+        for cached in self.plan.tiles.iter_mut().filter(|cached| !cached.stale && is_stale(cached)) {
+            self.tiles_digest ^= digest_of(cached);
+            cached.stale = true;
+            self.tiles_digest ^= digest_of(cached);
         }
     }
 
     pub(super) fn has_expired_tiles(&self, tick: u32) -> bool {
-        self.plan.tiles.iter().any(|laid| tick.wrapping_sub(laid.built_tick) > TILE_LIFE_TICKS)
+        self.plan.tiles.iter().any(|cached| tick.wrapping_sub(cached.built_tick) > TILE_LIFE_TICKS)
     }
 
     pub(super) fn drop_expired_tiles(&mut self, tick: u32) {
-        self.keep_tiles(|laid| tick.wrapping_sub(laid.built_tick) <= TILE_LIFE_TICKS);
+        self.keep_tiles(|cached| tick.wrapping_sub(cached.built_tick) <= TILE_LIFE_TICKS);
     }
 
     /// Frees the search. The tiles go with it, since those of another search might lead back into them.
-    pub(super) fn forget(&mut self) {
+    pub(super) fn drop_search(&mut self) {
         self.set_labels(Vec::new());
         self.keep_tiles(|_| false);
     }
 }
 
-fn digest_labels(labels: &[Label]) -> u64 {
-    xxh3_64(labels.iter().copied().map(Label::to_bytes).collect::<Vec<_>>().as_flattened().as_flattened())
+fn digest_labels(labels: &[PortalLabel]) -> u64 {
+    xxh3_64(labels.iter().copied().map(PortalLabel::to_bytes).collect::<Vec<_>>().as_flattened().as_flattened())
 }

@@ -1,4 +1,4 @@
-//! A value for every cell, in chunks that copies share until one of them writes.
+//! A grid of values in copy-on-write chunks.
 
 use std::sync::Arc;
 
@@ -8,15 +8,16 @@ const SHIFT: u32 = 6;
 const SIDE: i32 = 1 << SHIFT;
 const AREA: usize = (SIDE * SIDE) as usize;
 
-/// Cells outside the map read as the default value.
+/// A value for every cell, in chunks that clones share until one of them writes. Cells outside the map read as the
+/// default value.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Plane<T> {
+pub(crate) struct ChunkedGrid<T> {
     bounds: Rect,
     columns: usize,
     chunks: Vec<Arc<[T; AREA]>>,
 }
 
-impl<T: Copy + Default + PartialEq> Plane<T> {
+impl<T: Copy + Default + PartialEq> ChunkedGrid<T> {
     pub(crate) fn new(bounds: Rect) -> Self {
         let [columns, rows] = [bounds.width, bounds.height].map(|side| (side as usize).div_ceil(SIDE as usize));
         let blank = Arc::new([T::default(); AREA]);

@@ -1,4 +1,4 @@
-//! What a mesh is for, and the lattice of strips that it is cut from.
+//! The agent shape that a mesh is built for, and the lattice of strips that the mesh is cut from.
 //!
 //! A point's strips are the rows and columns of cells. A square has two for each node: a hairline through the node's
 //! centre, and the gap to the next. The hairline gives some area to a passage that the square only just fits.
@@ -9,12 +9,12 @@ use super::point::CELL;
 use crate::{Cell, Layer, Rect, Size};
 
 /// A bit for each strip across a tile.
-pub(super) type Row = u64;
+pub(super) type StripRow = u64;
 
 /// The side of a tile, in strips.
-pub(super) const SIDE: i32 = Row::BITS as i32;
+pub(super) const SIDE: i32 = StripRow::BITS as i32;
 
-/// The shape of what walks on a [`Mesh`](super::Mesh).
+/// The shape of an agent on a [`Mesh`](super::Mesh).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AgentShape {
@@ -42,12 +42,12 @@ impl AgentShape {
         }
     }
 
-    /// Where its middle is on a node.
+    /// The position of the agent's centre on a node.
     pub fn centre_of(self, node: Cell) -> Vec2 {
         self.size().centre_of(node)
     }
 
-    /// Its place in [`Self::ALL`].
+    /// The shape's index in [`Self::ALL`].
     pub(crate) fn index(self) -> usize {
         match self {
             Self::Point => 0,
@@ -55,7 +55,7 @@ impl AgentShape {
         }
     }
 
-    /// The power of two of the strips for each node.
+    /// The base-2 logarithm of the number of strips for each node.
     fn shift(self) -> i32 {
         i32::from(self != Self::Point)
     }
@@ -83,18 +83,18 @@ impl AgentShape {
         Rect::spanning(Cell::new(first(nodes.x), first(nodes.y)), Cell::new(last(nodes.right()), last(nodes.bottom())))
     }
 
-    /// Where in a tile it fits.
-    pub(super) fn open_rows(self, layer: &Layer, tile: Cell) -> [Row; SIDE as usize] {
+    /// A bitmap of the strips of a tile where the agent fits.
+    pub(super) fn open_rows(self, layer: &Layer, tile: Cell) -> [StripRow; SIDE as usize] {
         let shift = self.shift() as usize;
         let side = SIDE >> shift;
         let nodes = Rect::new(tile.x * side, tile.y * side, side + 1, side + 1);
-        let spots = layer.spots.read(nodes);
+        let node_info = layer.node_info.read(nodes);
         // A gap is open if the nodes on both its sides are.
         let ends = |strip: usize| [strip >> shift, (strip + shift) >> shift];
-        let rows = Vec::from_iter(spots.chunks(nodes.width as usize).map(|spots| {
-            let is_open = |strip| ends(strip).iter().all(|&node| spots[node].cost > 0);
-            (0..SIDE as usize).fold(0, |row: Row, strip| row | Row::from(is_open(strip)) << strip)
+        let rows = Vec::from_iter(node_info.chunks(nodes.width as usize).map(|node_info| {
+            let is_open = |strip| ends(strip).iter().all(|&node| node_info[node].cost > 0);
+            (0..SIDE as usize).fold(0, |row: StripRow, strip| row | StripRow::from(is_open(strip)) << strip)
         }));
-        std::array::from_fn(|strip| ends(strip).iter().fold(Row::MAX, |all, &node| all & rows[node]))
+        std::array::from_fn(|strip| ends(strip).iter().fold(StripRow::MAX, |all, &node| all & rows[node]))
     }
 }

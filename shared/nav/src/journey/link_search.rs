@@ -1,4 +1,4 @@
-//! Choosing a group's next link, a little at a time.
+//! The incremental search for a group's next off-mesh link.
 
 use std::collections::BTreeMap;
 
@@ -6,76 +6,79 @@ use bincode::{Decode, Encode};
 use phalanx_math::Fx;
 use serde::Serialize;
 
-use super::chain::Chain;
+use super::chain::LinkChain;
 use crate::graph::Heuristic;
 use crate::layer::STRAIGHT;
 use crate::{Cell, Layer, LinkEdge, ResolvedLinkEdge};
 
 /// A stage whose search takes more steps than this counts as twice the least that it could cost.
-const MOST_STAGE_STEPS: u32 = 6000;
+const MAX_STAGE_STEPS: u32 = 6000;
 /// After this many stages the best chain so far is taken.
-const MOST_STAGES: usize = 512;
-/// So many looks at a stage's cost make a step.
-const LOOKS_A_STEP: u32 = 4;
-/// What it takes to find the nearest node of a region.
+const MAX_STAGES: usize = 512;
+/// This many lookups of a stage's cost make a step.
+const LOOKUPS_PER_STEP: u32 = 4;
+/// The steps charged for finding the nearest node of a region.
 const REGION_STEPS: u32 = 64;
-/// From the hierarchy's costs to those of [`Layer::path_cost`].
+/// The factor from the hierarchy's costs to those of [`Layer::path_cost`].
 const SCALE: u64 = 140 / STRAIGHT as u64;
 
-/// The search for the first link of a journey. It is plain data, to be kept in a match's state until it has a verdict.
+/// An incremental search for the first off-mesh link of a journey. It is plain data, to be kept in a match's state
+/// until it has a result.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Choice {
     ends: [Cell; 2],
-    /// What the hierarchy found for each stage, in order.
+    /// The cost that the hierarchy found for each stage, sorted by stage.
     stages: Vec<((Cell, Cell), u64)>,
 }
 
-/// What a [`Choice`] came to.
+/// The result of a link search, from [`Choice::work`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LinkSearchResult {
     /// No link helps.
     Walk,
-    /// Walk to this hop. From its near end, the goal is so many cells away.
+    /// Walk to this link and take it. From its near end, the goal is this many cells away.
     Take(LinkEdge, Fx),
 }
 
 impl Choice {
-    /// One between two nodes. A goal that can't be reached gives way to the nearest node that can.
+    /// A search between two nodes. A goal that can't be reached is replaced by the nearest node that can.
     pub fn new(start: Cell, goal: Cell) -> Self {
         Self { ends: [start, goal], stages: Vec::new() }
     }
 
-    /// Goes on while `steps` are left, and takes off what it spends. It may overrun them by one stage's search.
+    /// Searches while `steps` are left, and subtracts what it spends. It may overrun them by one stage's search. `None`
+    /// until it is done.
     pub fn work(&mut self, layer: &Layer, shortcuts: &[ResolvedLinkEdge], steps: &mut u32) -> Option<LinkSearchResult> {
         let nodes = shortcuts.iter().flat_map(|shortcut| [shortcut.from, shortcut.to]).chain(self.ends);
-        let known = |node: Cell| Some((node, (layer.region(node)?, layer.marks_at(node))));
+        let known = |node: Cell| Some((node, (layer.region(node)?, layer.landmark_distances_at(node))));
         let places: BTreeMap<Cell, _> = nodes.filter_map(known).collect();
         let least = |from: Cell, to: Cell| {
-            let ((region, marks), (other_region, other_marks)) = (places.get(&from)?, places.get(&to)?);
-            let by_landmarks = u64::from(marks.bound(*other_marks) << layer.mark_shift()) * SCALE;
+            let (region, distances) = places.get(&from)?;
+            let (other_region, other_distances) = places.get(&to)?;
+            let by_landmarks = u64::from(distances.lower_bound(*other_distances) << layer.landmark_shift()) * SCALE;
             (region == other_region).then(|| by_landmarks.max(layer.estimate(Heuristic::Octile, from, to)))
         };
         while *steps > 0 {
-            let mut looks = 0;
-            let chain = Chain::cheapest(shortcuts, self.ends, |from, to| {
-                looks += 1;
-                least(from, to).map(|least| self.place_of((from, to)).map_or(least, |at| self.stages[at].1))
+            let mut lookups = 0;
+            let chain = LinkChain::cheapest(shortcuts, self.ends, |from, to| {
+                lookups += 1;
+                least(from, to).map(|least| self.stage_index((from, to)).map_or(least, |at| self.stages[at].1))
             });
-            *steps = steps.saturating_sub(1 + looks / LOOKS_A_STEP);
+            *steps = steps.saturating_sub(1 + lookups / LOOKUPS_PER_STEP);
             let Some(chain) = chain else {
                 let nearest = self.nearest_end(layer, shortcuts, steps).filter(|&end| end != self.ends[1]);
                 self.ends[1] = if let Some(end) = nearest { end } else { return Some(LinkSearchResult::Walk) };
                 return self.work(layer, shortcuts, steps);
             };
-            let unknown = chain.stages(self.ends).find_map(|stage| Some((stage, self.place_of(stage).err()?)));
-            let Some(((from, to), at)) = unknown.filter(|_| self.stages.len() < MOST_STAGES) else {
+            let unknown = chain.stages(self.ends).find_map(|stage| Some((stage, self.stage_index(stage).err()?)));
+            let Some(((from, to), at)) = unknown.filter(|_| self.stages.len() < MAX_STAGES) else {
                 let Some(first) = chain.shortcuts.first() else { return Some(LinkSearchResult::Walk) };
-                let walked = self.place_of((self.ends[0], first.from)).map_or(0, |at| self.stages[at].1);
+                let walked = self.stage_index((self.ends[0], first.from)).map_or(0, |at| self.stages[at].1);
                 let cells = chain.cost.saturating_sub(walked) / u64::from(layer.cell_cost());
                 return Some(LinkSearchResult::Take(first.hop, Fx::from_int(cells.min(8192) as i32)));
             };
             let cost = layer.with_search(from, to, |search| {
-                let is_done = search.reach(from, MOST_STAGE_STEPS);
+                let is_done = search.reach(from, MAX_STAGE_STEPS);
                 *steps = steps.saturating_sub(search.steps);
                 search.best_from(from).filter(|_| is_done).map(|(cost, _)| u64::from(cost) * SCALE)
             });
@@ -91,7 +94,9 @@ impl Choice {
             Vec::from_iter(shortcuts.iter().filter_map(|it| layer.region(it.from).zip(layer.region(it.to))));
         while let Some(at) = crossings.iter().position(|(from, _)| regions.contains(from)) {
             let (_, to) = crossings.remove(at);
-            regions.extend((!regions.contains(&to)).then_some(to));
+            if !regions.contains(&to) {
+                regions.push(to);
+            }
         }
         if regions.len() == 1 {
             return None;
@@ -102,7 +107,7 @@ impl Choice {
         nodes.min_by_key(|&node| (layer.size.centre_of(node) - goal).length_squared())
     }
 
-    fn place_of(&self, stage: (Cell, Cell)) -> Result<usize, usize> {
+    fn stage_index(&self, stage: (Cell, Cell)) -> Result<usize, usize> {
         self.stages.binary_search_by_key(&stage, |known| known.0)
     }
 }

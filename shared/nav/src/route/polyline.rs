@@ -1,0 +1,127 @@
+//! Polyline routes, for a lone unit or for a few with their goal in sight. They are far cheaper than flow field tiles.
+
+use bincode::{Decode, Encode};
+use serde::Serialize;
+
+use super::tile::FlowCell;
+use super::tile_builder::{self, RAY_STEPS_PER_STEP};
+use crate::error::ensure;
+use crate::layer::{DIAGONAL, STRAIGHT};
+use crate::search::options::crosses;
+use crate::search::portal_search::PortalSearch;
+use crate::{Cell, Grid, Layer, NavError, Rect};
+
+/// How far from its polyline a unit is still guided by it, in cells.
+const WIDTH: i32 = 3;
+/// A longer path gets a field, whose work comes in pieces.
+const MAX_NODES: u32 = 4096;
+/// Finding a path takes a step for this many of its nodes.
+const NODES_PER_STEP: u32 = 4;
+/// No polyline takes more steps than a tile may.
+const MAX_RAY_STEPS: u32 = (tile_builder::MAX_STEPS - MAX_NODES / NODES_PER_STEP) * RAY_STEPS_PER_STEP - Grid::MAX_SIDE;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+struct PolylineCorner {
+    node: Cell,
+    /// The cost from here to the goal.
+    rest: u32,
+}
+
+/// A string-pulled path: its corners, from the start to the goal. There are none, or at least two.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) struct Polyline(Vec<PolylineCorner>);
+
+/// Whether the straight line is open, and as cheap as any path can be.
+pub(super) fn is_straight(layer: &Layer, from: Cell, to: Cell, ray_steps: &mut u32) -> bool {
+    layer.line_cost(from, to, 0, ray_steps).is_some_and(|cost| cost <= lower_bound_between(layer, from, to))
+}
+
+fn lower_bound_between(layer: &Layer, from: Cell, to: Cell) -> u32 {
+    from.octile(to, STRAIGHT, DIAGONAL) * layer.min_cost
+}
+
+/// A lower bound on the cost of a path between two nodes that passes through an area.
+pub(super) fn lower_bound_through(layer: &Layer, from: Cell, area: Rect, to: Cell) -> u32 {
+    let area = area.grown(1);
+    lower_bound_between(layer, from, area.clamp(from)) + lower_bound_between(layer, area.clamp(to), to)
+}
+
+impl Polyline {
+    pub(super) fn straight(layer: &Layer, start: Cell, goal: Cell) -> Self {
+        Self(vec![
+            PolylineCorner { node: start, rest: lower_bound_between(layer, start, goal) },
+            PolylineCorner { node: goal, rest: 0 },
+        ])
+    }
+
+    /// The polyline from a start that a search has reached, and whether A* found it. `None` if that is too much work.
+    pub(super) fn of(search: &mut PortalSearch<'_>, start: Cell) -> Option<(Self, bool)> {
+        let layer = search.layer;
+        let mut expanded = 0;
+        let mut ray_steps = 0;
+        search.best_from(start).filter(|path| path.0 / (STRAIGHT * layer.min_cost) < MAX_NODES)?;
+        let path = search.path_from(start, |_| expanded += 1)?;
+        let corners = layer.string_pull(&path, &mut ray_steps, MAX_RAY_STEPS);
+        search.steps += path.len() as u32 / NODES_PER_STEP + expanded / 2 + ray_steps / RAY_STEPS_PER_STEP;
+        let corners = corners?.into_iter().map(|(node, rest)| PolylineCorner { node, rest: rest as u32 });
+        Some((Self(corners.collect()), expanded > 0))
+    }
+
+    pub(super) fn start(&self) -> Option<Cell> {
+        self.0.first().map(|corner| corner.node)
+    }
+
+    /// The cost of the whole polyline, or `u32::MAX` if it is empty.
+    pub(super) fn cost(&self) -> u32 {
+        self.0.first().map_or(u32::MAX, |corner| corner.rest)
+    }
+
+    /// The flow cell at an open node. The later of two segments wins, which cuts the corner between them.
+    pub(super) fn flow_at(&self, layer: &Layer, node: Cell) -> FlowCell {
+        let Some(&PolylineCorner { node: goal, .. }) = self.0.last() else { return FlowCell::Unknown };
+        match self.0.windows(2).rev().find_map(|pair| target_near_segment(layer, node, pair[0], pair[1])) {
+            Some(PolylineCorner { node, rest }) => FlowCell::towards(layer, node, rest.into()),
+            None if !layer.connects(node, goal) => FlowCell::NoWay,
+            None if is_straight(layer, node, goal, &mut 0) => FlowCell::towards(layer, goal, 0),
+            None => FlowCell::Unknown,
+        }
+    }
+
+    /// Whether a unit on the polyline might touch an area.
+    pub(super) fn touches(&self, area: Rect) -> bool {
+        self.0.windows(2).any(|pair| crosses(pair[0].node, pair[1].node, area.grown(1)))
+    }
+
+    pub(super) fn check(&self, bounds: Rect, goal: Option<Cell>) -> Result<(), NavError> {
+        let is_whole = self.0.last().is_none_or(|last| self.0.len() > 1 && Some(last.node) == goal);
+        ensure(is_whole && self.0.iter().all(|corner| bounds.contains(corner.node)), "a lane is misshapen")
+    }
+}
+
+/// The target for a node that is near one segment: its end, or failing that, a node ahead on it.
+#[inline]
+fn target_near_segment(layer: &Layer, node: Cell, from: PolylineCorner, to: PolylineCorner) -> Option<PolylineCorner> {
+    let span = Rect::spanning(from.node, to.node);
+    if !span.grown(WIDTH).contains(node) {
+        return None;
+    }
+    let dx = to.node.x - from.node.x;
+    let dy = to.node.y - from.node.y;
+    let long = span.width.max(span.height) - 1;
+    let aside = ((node.x - from.node.x) * dy - (node.y - from.node.y) * dx).abs();
+    if aside > WIDTH * long {
+        return None;
+    }
+    // The nodes that the line touches were found open when the polyline was made.
+    let sees = |target: Cell| layer.line_cost(node, target, 0, &mut 0).is_some();
+    if (aside < long && span.contains(node)) || sees(to.node) {
+        return Some(to);
+    }
+    let done = (from.node.steps_to(span.clamp(node)) as i32 + 2).min(long);
+    let part = |whole: i32| (2 * whole.abs() * done + long) / (2 * long.max(1)) * whole.signum();
+    let ahead = from.node.offset(part(dx), part(dy));
+    sees(ahead).then(|| PolylineCorner {
+        node: ahead,
+        rest: to.rest.saturating_add(lower_bound_between(layer, ahead, to.node)),
+    })
+}
