@@ -15,12 +15,13 @@ const PLOT: i32 = 48;
 /// Room to march on for the whole measurement.
 const MARGIN: i32 = 80;
 /// Units last this many times as long as usual, so that most are still fighting at the end.
-const TOUGHNESS: u32 = 4;
+const HEALTH_FACTOR: u32 = 4;
 
 pub(crate) const UNITS: usize = 2 * COMPANY_UNITS * (PAIRS * PAIRS) as usize;
 
+/// The workload to measure.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Exercise {
+pub(crate) enum Workload {
     /// The whole game. The companies attack-move through each other.
     Battle,
     /// The engine's movement alone, with the same orders.
@@ -29,17 +30,17 @@ pub(crate) enum Exercise {
     Parade,
 }
 
-/// Skirmish with its units put in ranks, or only their bodies.
-pub(crate) struct Field {
+/// Game logic of the benchmark: skirmish with its units put in ranks, or only their movement.
+pub(crate) struct BattleLogic {
     game: SkirmishLogic,
-    exercise: Exercise,
+    workload: Workload,
 }
 
-pub(crate) fn create(exercise: Exercise) -> Sim<Field> {
+pub(crate) fn create(workload: Workload) -> Sim<BattleLogic> {
     let start = COMPANY.map(|(kind, count)| format!("{kind} = {}", count * (PAIRS * PAIRS) as usize)).join("\n");
     let text = Rules::DEFAULT_TEXT.replace("hall = 1\nworker = 6\nsoldier = 2", &start);
     let mut rules = Rules::parse(&text.replace("no_buildings", "nothing_left")).expect("valid rules");
-    rules.kinds.iter_mut().for_each(|kind| kind.health *= TOUGHNESS);
+    rules.kinds.iter_mut().for_each(|kind| kind.health *= HEALTH_FACTOR);
     let side = (PAIRS * PLOT + MARGIN) as u32;
     let starts = vec![Cell::new(100, 100), Cell::new(400, 400)];
     let map = Map::new("plain", Grid::new(side, side).expect("a valid size"), starts).expect("a valid map");
@@ -47,29 +48,29 @@ pub(crate) fn create(exercise: Exercise) -> Sim<Field> {
     let game = SkirmishLogic::new(rules, map).expect("a valid game");
     let navigator = Navigator::new(game.map().grid(), &game.classes()).expect("valid classes");
     game.prepare(&navigator);
-    Sim::new(Field { game, exercise }, &setup, navigator, ComputePool::default()).expect("a valid match")
+    Sim::new(BattleLogic { game, workload }, &setup, navigator, ComputePool::default()).expect("a valid match")
 }
 
-impl Logic for Field {
+impl Logic for BattleLogic {
     type Command = Command;
     type Refusal = Refused;
     type Event = Event;
 
     fn build(&self, blueprint: &mut Blueprint) {
-        if self.exercise == Exercise::Battle {
+        if self.workload == Workload::Battle {
             self.game.build(blueprint);
         }
     }
 
     fn start(&self, world: &mut World) {
-        if self.exercise == Exercise::Battle {
+        if self.workload == Workload::Battle {
             self.game.start(world);
         }
         for player in [PlayerId(0), PlayerId(1)] {
-            let mut reserves = COMPANY.map(|(name, count)| self.recruits(world, player, name, count).into_iter());
+            let mut reserves = COMPANY.map(|(name, count)| self.units_of_kind(world, player, name, count).into_iter());
             for pair in 0..PAIRS * PAIRS {
                 let company = reserves.iter_mut().zip(COMPANY).flat_map(|(units, (_, count))| units.take(count));
-                self.draw_up(world, player, pair, company.collect());
+                self.place_company(world, player, pair, company.collect());
             }
         }
     }
@@ -79,11 +80,11 @@ impl Logic for Field {
     }
 }
 
-impl Field {
+impl BattleLogic {
     /// All of one player's units of one kind.
-    fn recruits(&self, world: &mut World, player: PlayerId, name: &str, count: usize) -> Vec<UnitId> {
+    fn units_of_kind(&self, world: &mut World, player: PlayerId, name: &str, count: usize) -> Vec<UnitId> {
         let kind = self.game.rules().kind(name).expect("a known kind");
-        if self.exercise == Exercise::Battle {
+        if self.workload == Workload::Battle {
             let is_wanted =
                 |&id: &UnitId| world.unit::<Kind>(id) == Some(&kind) && world.unit(id) == Some(&Owner(player));
             return world.units().into_iter().map(|(id, _)| id).filter(is_wanted).collect();
@@ -93,18 +94,19 @@ impl Field {
         (0..count * (PAIRS * PAIRS) as usize).map(spawn).collect()
     }
 
-    fn draw_up(&self, world: &mut World, player: PlayerId, pair: i32, company: Vec<UnitId>) {
+    /// Places a company in ranks, and gives it its order.
+    fn place_company(&self, world: &mut World, player: PlayerId, pair: i32, company: Vec<UnitId>) {
         let middle = Vec2::from_ints(pair % PAIRS * PLOT + PLOT / 2, pair / PAIRS * PLOT + PLOT / 2);
         let back = if player.0 == 0 { -1 } else { 1 };
         for (place, &unit) in (0..).zip(&company) {
             let offset = Vec2::from_ints(back * (4 + place / 20), place % 20 - 10) * Fx::ratio(8, 5);
             world.unit_mut(unit).expect("a recruit").insert(Position(middle + offset));
         }
-        let to = match self.exercise {
-            Exercise::Parade => middle + Vec2::from_ints(back * 8, MARGIN),
+        let to = match self.workload {
+            Workload::Parade => middle + Vec2::from_ints(back * 8, MARGIN),
             _ => middle - Vec2::from_ints(back * (PLOT / 2 - 2), 0),
         };
-        if self.exercise == Exercise::Battle {
+        if self.workload == Workload::Battle {
             self.apply(world, player, Command::AttackMove(MoveArgs::new(company.into(), to))).expect("a legal order");
         } else {
             world.travel(&company, Travel::to(to));

@@ -14,22 +14,22 @@ use phalanx_lockstep::Turn;
 use phalanx_sim::{EventCursor, UnitIndex};
 use phalanx_skirmish::{Event, Skirmish};
 
-use crate::field::{Exercise, UNITS};
+use crate::field::{UNITS, Workload};
 
 /// Long enough for the front ranks to have met.
 const WARM_UP_TICKS: u32 = 50;
-/// The three take turns, so that a slow spell of the machine hits all alike.
+/// The three workloads are interleaved, so that a slow spell of the machine affects all alike.
 const ROUNDS: u32 = 5;
 const ROUND_TICKS: u32 = 40;
-const MOST_RATIO: f64 = 2.0;
+const MAX_RATIO: f64 = 2.0;
 
 const PAIRINGS: [[&str; 2]; 3] = [["rusher", "economic"], ["economic", "turtle"], ["turtle", "rusher"]];
 const SEEDS: u64 = 12;
-const LEAST_TIMES_REAL_TIME: f64 = 200.0;
+const MIN_TIMES_REAL_TIME: f64 = 200.0;
 
-/// What a battle costs for each living unit, over the cheaper way of only moving.
+/// Returns a battle's cost for each living unit, divided by that of the cheaper movement-only workload.
 fn battle() -> f64 {
-    let mut sims = [Exercise::Battle, Exercise::Crossing, Exercise::Parade].map(field::create);
+    let mut sims = [Workload::Battle, Workload::Crossing, Workload::Parade].map(field::create);
     let (mut seconds, mut unit_ticks) = ([0.0; 3], [0; 3]);
     for (is_timed, ticks) in [(false, WARM_UP_TICKS)].into_iter().chain((0..ROUNDS).map(|_| (true, ROUND_TICKS))) {
         for (number, sim) in sims.iter_mut().enumerate() {
@@ -56,7 +56,7 @@ fn battle() -> f64 {
     battle / crossing.min(parade)
 }
 
-/// Whole matches with their bots and a hash of every tick, as a multiple of real time.
+/// Returns the speed of whole matches, with their bots and a hash of every tick, as a multiple of real time.
 fn duels() -> f64 {
     let (game, start, mut ticks) = (Skirmish::default(), Instant::now(), 0);
     for (seed, strategies) in (1..=SEEDS).zip(PAIRINGS.iter().cycle()) {
@@ -76,7 +76,7 @@ fn duels() -> f64 {
 
 fn main() -> ExitCode {
     let (ratio, speed) = (battle(), duels());
-    println!("a battle costs {ratio:.2} times moving (at most {MOST_RATIO})");
-    println!("a usual match runs at {speed:.0} times real time (at least {LEAST_TIMES_REAL_TIME})");
-    ExitCode::from(u8::from(ratio > MOST_RATIO || speed < LEAST_TIMES_REAL_TIME))
+    println!("a battle costs {ratio:.2} times moving (at most {MAX_RATIO})");
+    println!("a usual match runs at {speed:.0} times real time (at least {MIN_TIMES_REAL_TIME})");
+    ExitCode::from(u8::from(ratio > MAX_RATIO || speed < MIN_TIMES_REAL_TIME))
 }

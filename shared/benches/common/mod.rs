@@ -1,4 +1,4 @@
-//! What the benchmarks share.
+//! Helpers that the benchmarks share.
 
 use std::path::PathBuf;
 use std::time::Instant;

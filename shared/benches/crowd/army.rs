@@ -12,7 +12,7 @@ const COLUMNS: usize = 15;
 /// Each company starts in a square of its own, so the crowd is equally dense at every size.
 const SQUARE: usize = 40;
 /// Further than a company gets during a run, so that every unit moves throughout.
-const LEAST_WAY: f32 = 110.0;
+const MIN_DISTANCE: f32 = 110.0;
 
 pub(crate) struct Army {
     pub(crate) side: usize,
@@ -42,7 +42,7 @@ impl Army {
         for (x, y) in (0..count).map(|square| (square % across * SQUARE, square / across * SQUARE)) {
             let corner = [x, y].map(|edge| (edge + 2 + below(10)) as f32 + 0.5);
             let mut goals = std::iter::repeat_with(|| [0; 2].map(|_| (10 + below(side - 20)) as f32));
-            let goal = goals.find(|goal| (goal[0] - corner[0]).hypot(goal[1] - corner[1]) > LEAST_WAY);
+            let goal = goals.find(|goal| (goal[0] - corner[0]).hypot(goal[1] - corner[1]) > MIN_DISTANCE);
             companies.push(Company { corner, goal: goal.expect("the goals never run out") });
             rocks.push([x + 29 + below(4), y + below(32), 2 + below(5), 2 + below(5)]);
         }

@@ -12,7 +12,7 @@ use phalanx_nav::{Cell, Class, MoveClass, Navigator, Size};
 use phalanx_sandbox::Scenario;
 use phalanx_sim::{Motion, Navigation, UnitId, Units};
 
-use crate::Ours;
+use crate::SandboxRun;
 use crate::army::COMPANY;
 
 const GROUPS: usize = 50;
@@ -22,7 +22,7 @@ const TICKS: usize = 60 * RATE;
 /// own hiccups, and keeps every slow tick that is ours.
 const PLAYS: usize = 3;
 
-pub(crate) struct Figures {
+pub(crate) struct CampaignResults {
     pub(crate) median_ms: f64,
     pub(crate) p99_ms: f64,
     /// The most ticks from an order until the first unit moved under it.
@@ -33,15 +33,16 @@ pub(crate) struct Figures {
     pub(crate) backlog_ticks: usize,
 }
 
-/// With `at_once`, all orders of a second come in one tick. Otherwise each group has a tick of its own, by chance.
-pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
+/// Plays the match and measures it. With `at_once`, all orders of a second come in one tick. Otherwise each group has a
+/// random tick of its own.
+pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> CampaignResults {
     let mut rng = Rng::new(1);
     let phases: Vec<usize> = (0..GROUPS).map(|_| if at_once { 0 } else { rng.below(RATE as u32) as usize }).collect();
     let scenario = scenario(folder, &phases);
     let (mut times, mut worst_delay_ticks, mut prompt) = (vec![f64::MAX; TICKS], 0, 0);
     let (mut backlog, mut backlog_ticks) = (0, 0);
     for _ in 0..PLAYS {
-        let mut ours = Ours::new(scenario.clone(), 1);
+        let mut ours = SandboxRun::new(scenario.clone(), 1);
         let mut moved = vec![[false; COMPANY]; GROUPS];
         for time in &mut times {
             let (tick, start) = (ours.sim.tick().0 as usize, Instant::now());
@@ -69,7 +70,7 @@ pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
     }
     let ordered: usize = phases.iter().map(|phase| (TICKS - 1 - phase).div_ceil(RATE) * COMPANY * PLAYS).sum();
     times.sort_by(f64::total_cmp);
-    Figures {
+    CampaignResults {
         median_ms: times[TICKS / 2],
         p99_ms: times[TICKS * 99 / 100],
         worst_delay_ticks,
@@ -78,7 +79,7 @@ pub(crate) fn measure(folder: Option<&Path>, at_once: bool) -> Figures {
     }
 }
 
-/// Every order leads to a new place at least half the map away. Every other group goes in a box.
+/// Builds the scenario. Every order leads to a new goal at least half the map away. Every other group goes in a box.
 fn scenario(folder: Option<&Path>, phases: &[usize]) -> Scenario {
     let name = folder.map_or("arena".to_owned(), |folder| folder.join("TheFrozenSea.map").display().to_string());
     let map = Map::load(&name, None).unwrap_or_else(|error| panic!("{error}"));

@@ -18,7 +18,7 @@ use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
 use phalanx_sim::{Activity, Motion, Units};
 
 use crate::army::Army;
-use crate::peer::Peer;
+use crate::peer::DodgyCrowd;
 
 /// Long enough for the companies to have run into each other.
 const WARM_UP_TICKS: usize = 200;
@@ -27,12 +27,13 @@ const WARM_UP_TICKS: usize = 200;
 const ROUNDS: usize = 5;
 const ROUND_TICKS: usize = 40;
 
-struct Ours {
+/// A sandbox match that plays a scenario.
+struct SandboxRun {
     scenario: Scenario,
     sim: SandboxSim,
 }
 
-impl Ours {
+impl SandboxRun {
     fn new(scenario: Scenario, threads: usize) -> Self {
         let sim = Sandbox::default().with_threads(threads).create(scenario.setup()).expect("a valid scenario");
         Self { scenario, sim }
@@ -50,17 +51,17 @@ impl Ours {
 }
 
 /// Nanoseconds for each unit and tick.
-struct Costs {
+struct TickCosts {
     moving: f64,
     two_threads: f64,
     sleeping: f64,
     peer: f64,
 }
 
-fn measure(units: usize) -> Costs {
+fn measure(units: usize) -> TickCosts {
     let army = Army::new(units);
-    let (mut one, mut two) = (Ours::new(army.scenario(true), 1), Ours::new(army.scenario(true), 2));
-    let (mut asleep, mut peer) = (Ours::new(army.scenario(false), 1), Peer::new(&army));
+    let (mut one, mut two) = (SandboxRun::new(army.scenario(true), 1), SandboxRun::new(army.scenario(true), 2));
+    let (mut asleep, mut peer) = (SandboxRun::new(army.scenario(false), 1), DodgyCrowd::new(&army));
     let mut engines: [&mut dyn FnMut(); 4] =
         [&mut || one.tick(), &mut || two.tick(), &mut || asleep.tick(), &mut || peer.tick()];
     let mut run = |ticks: usize| {
@@ -82,24 +83,25 @@ fn measure(units: usize) -> Costs {
         "{units:>7} units, ns a unit and tick: {moving:.0} moving, {two_threads:.0} on two threads, {sleeping:.0} asleep; \
          dodgy_2d {peer:.0}"
     );
-    Costs { moving, two_threads, sleeping, peer }
+    TickCosts { moving, two_threads, sleeping, peer }
 }
 
-/// What the process grows by for a match, with its map, its routes and every scratch buffer.
-fn bytes_a_unit(units: usize) -> f64 {
+/// Returns the growth of resident memory for each unit of a match, with its map, its routes and every scratch buffer.
+fn bytes_per_unit(units: usize) -> f64 {
     let resident = || memory_stats::memory_stats().expect("the system tells its memory use").physical_mem as f64;
     let before = resident();
-    let mut ours = Ours::new(Army::new(units).scenario(true), 1);
+    let mut ours = SandboxRun::new(Army::new(units).scenario(true), 1);
     (0..WARM_UP_TICKS + ROUNDS * ROUND_TICKS).for_each(|_| ours.tick());
     (resident() - before) / units as f64
 }
 
+/// Prints each figure against its target, and counts the misses.
 #[derive(Default)]
-struct Targets {
+struct TargetChecker {
     missed: usize,
 }
 
-impl Targets {
+impl TargetChecker {
     fn at_least(&mut self, what: &str, figure: f64, target: f64) {
         self.report(what, figure, format!("at least {target}"), figure >= target);
     }
@@ -114,9 +116,9 @@ impl Targets {
     }
 }
 
-fn judge_costs(targets: &mut Targets) {
+fn check_costs(targets: &mut TargetChecker) {
     // First, while the allocator has nothing to reuse.
-    targets.at_most("bytes a unit at 100,000", bytes_a_unit(100_000), 1000.0);
+    targets.at_most("bytes a unit at 100,000", bytes_per_unit(100_000), 1000.0);
     let (small, large) = (measure(10_000), measure(100_000));
     for (units, costs) in [("10,000", &small), ("100,000", &large)] {
         targets.at_least(&format!("dodgy_2d over our tick at {units}"), costs.peer / costs.moving, 5.0);
@@ -126,11 +128,11 @@ fn judge_costs(targets: &mut Targets) {
     targets.at_most("a unit's cost at 100,000 over that at 10,000", large.moving / small.moving, 1.3);
 }
 
-fn judge_campaign(targets: &mut Targets) {
+fn check_campaign(targets: &mut TargetChecker) {
     let folder = std::env::var_os("PHALANX_MAPS").map(PathBuf::from);
     println!("50 groups on {}:", if folder.is_some() { "TheFrozenSea" } else { "arena, as PHALANX_MAPS is not set" });
     for at_once in [false, true] {
-        let campaign::Figures { median_ms, p99_ms, worst_delay_ticks, prompt_share, backlog_ticks } =
+        let campaign::CampaignResults { median_ms, p99_ms, worst_delay_ticks, prompt_share, backlog_ticks } =
             campaign::measure(folder.as_deref(), at_once);
         println!(
             "orders {}: median tick {median_ms:.2} ms, p99 {p99_ms:.2} ms; every group moves within {worst_delay_ticks} ticks, and {:.2}% of units within 2; the longest backlog of searches lasts {backlog_ticks} ticks",
@@ -146,8 +148,8 @@ fn judge_campaign(targets: &mut Targets) {
 
 fn main() -> ExitCode {
     let (mut targets, only) =
-        (Targets::default(), std::env::args().skip(1).find(|argument| !argument.starts_with('-')));
-    for (name, judge) in [("costs", judge_costs as fn(&mut Targets)), ("campaign", judge_campaign)] {
+        (TargetChecker::default(), std::env::args().skip(1).find(|argument| !argument.starts_with('-')));
+    for (name, judge) in [("costs", check_costs as fn(&mut TargetChecker)), ("campaign", check_campaign)] {
         if only.as_deref().is_none_or(|only| only == name) {
             judge(&mut targets);
         }

@@ -13,7 +13,7 @@ const OPTIONS: AvoidanceOptions =
     AvoidanceOptions { obstacle_margin: 0.0, time_horizon: 1.0, obstacle_time_horizon: 1.0 };
 const TICK_SECONDS: f32 = 0.05;
 
-pub(crate) struct Peer {
+pub(crate) struct DodgyCrowd {
     /// Each agent and its goal. They are kept in the order of the grid, which suits the cache.
     agents: Vec<(Agent, Vec2)>,
     sorted: Vec<(Agent, Vec2)>,
@@ -21,7 +21,7 @@ pub(crate) struct Peer {
     columns: usize,
 }
 
-impl Peer {
+impl DodgyCrowd {
     pub(crate) fn new(army: &Army) -> Self {
         let members = |company: &Company| {
             let (corner, goal) = (Vec2::from(company.corner), Vec2::from(company.goal));
@@ -53,8 +53,9 @@ impl Peer {
             }
             neighbours.clear();
             neighbours.extend(near.iter().take(NEIGHBOURS).map(|&(_, other)| Cow::Borrowed(&self.sorted[other].0)));
-            let wish = (*goal - agent.position).normalize_or_zero() * SPEED;
-            let velocity = agent.compute_avoiding_velocity(&neighbours, &[], wish, SPEED, TICK_SECONDS, &OPTIONS);
+            let preferred_velocity = (*goal - agent.position).normalize_or_zero() * SPEED;
+            let velocity =
+                agent.compute_avoiding_velocity(&neighbours, &[], preferred_velocity, SPEED, TICK_SECONDS, &OPTIONS);
             self.agents[own] =
                 (Agent { position: agent.position + velocity * TICK_SECONDS, velocity, ..*agent }, *goal);
         }

@@ -20,8 +20,8 @@ use crate::common::{open_nodes, sites, timed};
 static HEAP: PeakAlloc = PeakAlloc;
 
 const GROUND: Class = Class(0);
-const MOST_MAP_MB: f64 = 100.0;
-const MOST_MATCH_MB: f64 = 10.0;
+const MAX_MAP_MB: f64 = 100.0;
+const MAX_MATCH_MB: f64 = 10.0;
 
 /// An order: where its units stand, and its goal.
 type Order = (Vec<Vec2>, Vec2);
@@ -37,13 +37,13 @@ fn main() -> ExitCode {
     for side in [1024, Grid::MAX_SIDE] {
         let grid = mirrored(map.grid(), side);
         println!("\n{side} by {side} cells");
-        let ((nav, micros), map_mb) = weighed(|| timed(|| prepared(&grid)));
+        let ((nav, micros), map_mb) = with_heap_growth(|| timed(|| prepared(&grid)));
         println!("  preparation: {:.0} ms, {map_mb:.1} MB", micros / 1e3);
-        let (_match, match_mb) = weighed(|| busy_match(&grid));
+        let (_match, match_mb) = with_heap_growth(|| busy_match(&grid));
         println!("  that match: {match_mb:.1} MB");
         if side == 1024 {
-            println!("  (limits: {MOST_MAP_MB} MB and {MOST_MATCH_MB} MB)");
-            all_met &= map_mb < MOST_MAP_MB && match_mb < MOST_MATCH_MB;
+            println!("  (limits: {MAX_MAP_MB} MB and {MAX_MATCH_MB} MB)");
+            all_met &= map_mb < MAX_MAP_MB && match_mb < MAX_MATCH_MB;
         }
         all_met &= floods(&nav, side == 1024);
     }
@@ -62,7 +62,7 @@ fn mirrored(grid: &Grid, side: u32) -> Grid {
 }
 
 /// The result of some work, and the megabytes that it holds.
-fn weighed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+fn with_heap_growth<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let before = HEAP.current_usage();
     let result = work();
     (result, (HEAP.current_usage() as f64 - before as f64) / 1e6)

@@ -13,10 +13,10 @@ mod peer;
 
 use std::process::ExitCode;
 
-use crate::measure::{STEPS, Score, Scores, measure};
+use crate::measure::{MapScores, STEPS, SearchScore, measure};
 
 /// How much longer than the peer's a path may be, in cells. Both round their lengths.
-const MOST_EXCESS: f64 = 0.05;
+const MAX_EXCESS: f64 = 0.05;
 
 fn main() -> ExitCode {
     let folder = common::folder();
@@ -46,7 +46,7 @@ fn main() -> ExitCode {
     );
     let columns = ["peer polygons", "peer build ms", "polygons", "build ms", "repair µs", "kB"];
     table(&all, "meshes; ours for a point, and for the smallest unit", columns, |map| {
-        let [point, unit] = &map.upkeep;
+        let [point, unit] = &map.mesh_cost;
         [
             map.peer_polygons.to_string(),
             format!("{:.0}", map.peer_build_micros / 1e3),
@@ -66,7 +66,7 @@ fn main() -> ExitCode {
     let longest = all.iter().map(|(_, map)| excess(map)[1]).fold(f64::MIN, f64::max);
     let targets = [
         (format!("times as fast as polyanya: {mean:.2}, and {slowest:.2} on the worst map"), 1.0, slowest >= 1.0),
-        (format!("cells longer than polyanya, at most: {longest:.3}"), MOST_EXCESS, longest <= MOST_EXCESS),
+        (format!("cells longer than polyanya, at most: {longest:.3}"), MAX_EXCESS, longest <= MAX_EXCESS),
     ];
     for (figure, target, is_met) in &targets {
         let verdict = format!(" (target {target}: {})", if *is_met { "met" } else { "MISSED" });
@@ -76,10 +76,10 @@ fn main() -> ExitCode {
 }
 
 fn table<const N: usize>(
-    all: &[(String, Scores)],
+    all: &[(String, MapScores)],
     title: &str,
     columns: [&str; N],
-    row: impl Fn(&Scores) -> [String; N],
+    row: impl Fn(&MapScores) -> [String; N],
 ) {
     println!("{title}\n{:16}{}", "map", columns.map(|name| format!("{name:>16}")).concat());
     for (name, map) in all {
@@ -88,17 +88,17 @@ fn table<const N: usize>(
     println!();
 }
 
-fn speed(map: &Scores) -> f64 {
+fn speed(map: &MapScores) -> f64 {
     map.peer.micros / map.optimal.micros
 }
 
 /// The least and the most by which one of our paths is longer than the peer's.
-fn excess(map: &Scores) -> [f64; 2] {
+fn excess(map: &MapScores) -> [f64; 2] {
     let widen =
         |[least, most]: [f64; 2], (ours, theirs): (f64, f64)| [least.min(ours - theirs), most.max(ours - theirs)];
     pairs(&map.optimal, &map.peer).fold([f64::MAX, f64::MIN], widen)
 }
 
-fn pairs(a: &Score, b: &Score) -> impl Iterator<Item = (f64, f64)> {
+fn pairs(a: &SearchScore, b: &SearchScore) -> impl Iterator<Item = (f64, f64)> {
     a.lengths.iter().copied().zip(b.lengths.iter().copied())
 }

@@ -7,7 +7,7 @@ use phalanx_nav::{AgentShape, Cell, Class, MeshSearch, MoveClass, Navigator, Rec
 
 use crate::cases::Case;
 use crate::common::{sites, timed};
-use crate::peer::{Peer, outline};
+use crate::peer::{PolyanyaMesh, outline};
 
 const ROUNDS: usize = 5;
 const BUILDINGS: usize = 30;
@@ -16,38 +16,38 @@ const GROUND: Class = Class(0);
 /// The budget with which the paths of units are tried.
 pub(crate) const STEPS: u32 = 8000;
 
-/// How one search did.
-pub(crate) struct Score {
+/// The mean time and the path lengths of one search algorithm.
+pub(crate) struct SearchScore {
     pub(crate) micros: f64,
     pub(crate) lengths: Vec<f64>,
 }
 
-/// What one of our meshes costs.
-pub(crate) struct Upkeep {
+/// The size of one of our meshes, and the time to build and to repair it.
+pub(crate) struct MeshCost {
     pub(crate) polygons: usize,
     pub(crate) bytes: usize,
     pub(crate) build_micros: f64,
     pub(crate) repair_micros: f64,
 }
 
-pub(crate) struct Scores {
-    pub(crate) peer: Score,
-    pub(crate) optimal: Score,
-    pub(crate) funnel: Score,
+pub(crate) struct MapScores {
+    pub(crate) peer: SearchScore,
+    pub(crate) optimal: SearchScore,
+    pub(crate) funnel: SearchScore,
     pub(crate) peer_polygons: usize,
     pub(crate) peer_build_micros: f64,
     /// For a point, and for the smallest unit.
-    pub(crate) upkeep: [Upkeep; 2],
+    pub(crate) mesh_cost: [MeshCost; 2],
     /// For that unit within [`STEPS`]: the time of a step, and the shares of paths that are whole, and that are proven.
     pub(crate) step_nanos: f64,
     pub(crate) shares: [f64; 2],
 }
 
-pub(crate) fn measure(case: &Case) -> Scores {
+pub(crate) fn measure(case: &Case) -> MapScores {
     let fresh = || Navigator::new(case.map.grid(), &[MoveClass::ground()]).expect("a valid class");
     let nav = fresh();
     let layer = nav.layer(GROUND, Size::Small);
-    let upkeep = [AgentShape::Point, Size::Small.into()].map(|footprint| upkeep(&fresh, footprint));
+    let mesh_cost = [AgentShape::Point, Size::Small.into()].map(|footprint| mesh_cost(&fresh, footprint));
 
     // The peer is given only the region that has the most queries.
     let within =
@@ -55,7 +55,7 @@ pub(crate) fn measure(case: &Case) -> Scores {
     let region =
         case.queries.iter().map(|it| layer.region(it.0)).max_by_key(|&region| within(region).count()).flatten();
     let (queries, outline) = (Vec::from_iter(within(region).copied()), outline(layer, region.expect("some query")));
-    let (peer, peer_build_micros) = timed(|| Peer::new(outline));
+    let (peer, peer_build_micros) = timed(|| PolyanyaMesh::new(outline));
 
     let mesh = nav.mesh(GROUND, AgentShape::Point);
     let ours = |search, start: Cell, goal: Cell| {
@@ -63,7 +63,7 @@ pub(crate) fn measure(case: &Case) -> Scores {
         (path.as_deref().map(length), micros)
     };
     let unit = |start: Cell, goal: Cell| nav.exact_path(GROUND, Size::Small, start.centre(), goal.centre(), STEPS);
-    let [peer_score, optimal, funnel, budgeted] = take_turns(
+    let [peer_score, optimal, funnel, budgeted] = run_interleaved(
         &queries,
         [
             &|start, goal| timed(|| peer.path(start, goal)),
@@ -75,13 +75,13 @@ pub(crate) fn measure(case: &Case) -> Scores {
     let paths = Vec::from_iter(queries.iter().map(|&(start, goal)| unit(start, goal)));
     let share = |count: usize| count as f64 / paths.len() as f64;
     let whole = || paths.iter().filter(|path| !path.partial);
-    Scores {
+    MapScores {
         peer: peer_score,
         optimal,
         funnel,
         peer_polygons: peer.polygon_count(),
         peer_build_micros,
-        upkeep,
+        mesh_cost,
         step_nanos: 1e3 * budgeted.micros / share(paths.iter().map(|path| path.steps as usize).sum()),
         shares: [whole().count(), whole().filter(|path| path.steps < STEPS).count()].map(share),
     }
@@ -90,7 +90,7 @@ pub(crate) fn measure(case: &Case) -> Scores {
 /// Gives a path's length and its time.
 type Finder<'a> = &'a dyn Fn(Cell, Cell) -> (Option<f64>, f64);
 
-fn take_turns<const N: usize>(queries: &[(Cell, Cell)], finders: [Finder; N]) -> [Score; N] {
+fn run_interleaved<const N: usize>(queries: &[(Cell, Cell)], finders: [Finder; N]) -> [SearchScore; N] {
     let mut results = finders.map(|_| (vec![f64::MAX; queries.len()], vec![0.0; queries.len()]));
     for _ in 0..ROUNDS {
         for (find, (best, lengths)) in finders.iter().zip(&mut results) {
@@ -100,11 +100,11 @@ fn take_turns<const N: usize>(queries: &[(Cell, Cell)], finders: [Finder; N]) ->
             }
         }
     }
-    results.map(|(best, lengths)| Score { micros: best.iter().sum::<f64>() / best.len() as f64, lengths })
+    results.map(|(best, lengths)| SearchScore { micros: best.iter().sum::<f64>() / best.len() as f64, lengths })
 }
 
-/// The layer must be prepared, and the mesh not yet.
-fn upkeep(fresh: &dyn Fn() -> Navigator, footprint: AgentShape) -> Upkeep {
+/// Measures a mesh's size, build time and repair time. The layer must be prepared, and the mesh not yet.
+fn mesh_cost(fresh: &dyn Fn() -> Navigator, footprint: AgentShape) -> MeshCost {
     let original = fresh();
     let (mesh, build_micros) = timed(|| original.mesh(GROUND, footprint));
     // A mesh that is first asked for after an edit is the shared one, repaired. That leaves the layers' repair out.
@@ -117,7 +117,7 @@ fn upkeep(fresh: &dyn Fn() -> Navigator, footprint: AgentShape) -> Upkeep {
     let sites = sites(original.layer(GROUND, Size::Large), BUILDINGS);
     let best = sites.iter().map(|&site| (0..ROUNDS).map(|_| repair(site)).fold(f64::MAX, f64::min));
     let repair_micros = best.sum::<f64>() / BUILDINGS as f64;
-    Upkeep { polygons: mesh.polygon_count(), bytes: mesh.bytes(), build_micros, repair_micros }
+    MeshCost { polygons: mesh.polygon_count(), bytes: mesh.bytes(), build_micros, repair_micros }
 }
 
 fn length(corners: &[Vec2]) -> f64 {

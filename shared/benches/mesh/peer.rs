@@ -6,9 +6,9 @@ use phalanx_nav::{Cell, Layer, Region};
 use polyanya::geo::{LineString, Polygon};
 use polyanya::{Mesh, Triangulation};
 
-pub(crate) struct Peer(Mesh);
+pub(crate) struct PolyanyaMesh(Mesh);
 
-impl Peer {
+impl PolyanyaMesh {
     /// A constrained Delaunay triangulation of one region: merged, with its dead ends marked, and baked.
     pub(crate) fn new(outline: Polygon<f32>) -> Self {
         let mut mesh = Triangulation::from_geo_polygon(outline).as_navmesh();
@@ -30,7 +30,7 @@ impl Peer {
     }
 }
 
-/// The crate does not export its type for vectors.
+/// Returns a cell's centre in the type of the first argument, because the crate does not export its vector type.
 fn vector_like<V: From<[f32; 2]>>(_: &V, cell: Cell) -> V {
     [cell.x as f32 + 0.5, cell.y as f32 + 0.5].into()
 }

@@ -12,10 +12,10 @@ mod peers;
 
 use std::process::ExitCode;
 
-use crate::measure::{Scores, measure};
+use crate::measure::{MapScores, measure};
 
 /// What is compared, how many times faster ours must be, and the two times.
-type Target = (&'static str, f64, fn(&Scores) -> [f64; 2]);
+type Target = (&'static str, f64, fn(&MapScores) -> [f64; 2]);
 
 const TARGETS: [Target; 5] = [
     ("hierarchy, over pathfinding's A*", 250.0, |map| [map.peer_astar.micros, map.hierarchy.micros]),
@@ -26,7 +26,7 @@ const TARGETS: [Target; 5] = [
 ];
 
 /// The most that the hierarchy's paths may cost on average, over the optimum.
-const MOST_STRETCH: f64 = 1.01;
+const MAX_STRETCH: f64 = 1.01;
 
 fn main() -> ExitCode {
     let folder = common::folder();
@@ -44,8 +44,9 @@ fn main() -> ExitCode {
     }
 
     println!("\ngeometric means:");
-    let mean =
-        |value: &dyn Fn(&Scores) -> f64| (all.iter().map(|map| value(map).ln()).sum::<f64>() / all.len() as f64).exp();
+    let mean = |value: &dyn Fn(&MapScores) -> f64| {
+        (all.iter().map(|map| value(map).ln()).sum::<f64>() / all.len() as f64).exp()
+    };
     let mut all_met = true;
     let mut judge = |figure: String, target: String, is_met: bool| {
         all_met &= is_met || folder.is_none();
@@ -53,11 +54,7 @@ fn main() -> ExitCode {
         println!("  {figure}{}", if folder.is_some() { &verdict } else { "" });
     };
     let stretch = mean(&|map| map.hierarchy.stretch);
-    judge(
-        format!("hierarchy's cost over the optimum: {stretch:.4}"),
-        MOST_STRETCH.to_string(),
-        stretch <= MOST_STRETCH,
-    );
+    judge(format!("hierarchy's cost over the optimum: {stretch:.4}"), MAX_STRETCH.to_string(), stretch <= MAX_STRETCH);
     for (what, target, times) in TARGETS {
         let ratio = mean(&|map| times(map)[0] / times(map)[1]);
         judge(format!("{what}: {ratio:.1}×"), format!("{target}×"), ratio >= target);

@@ -6,7 +6,7 @@ use phalanx_nav::{Cell, Class, Layer, MoveClass, Navigator, Size};
 
 use crate::cases::Case;
 use crate::common::{sites, timed};
-use crate::peers::{self, Costs, Hierarchy};
+use crate::peers::{self, CostGrid, PeerHierarchy};
 
 const ROUNDS: usize = 3;
 const BUILDINGS: usize = 30;
@@ -15,29 +15,29 @@ const GROUND: Class = Class(0);
 
 type Finder<'a> = &'a dyn Fn(Cell, Cell) -> Option<Vec<Cell>>;
 
-/// How one way of finding paths did.
+/// The mean time and path quality of one pathfinder.
 #[derive(Clone, Copy)]
-pub(crate) struct Score {
+pub(crate) struct SearchScore {
     pub(crate) micros: f64,
     /// The mean of each path's cost over the least possible.
     pub(crate) stretch: f64,
 }
 
-pub(crate) struct Scores {
-    pub(crate) peer_astar: Score,
-    pub(crate) peer_hierarchy: Score,
+pub(crate) struct MapScores {
+    pub(crate) peer_astar: SearchScore,
+    pub(crate) peer_hierarchy: SearchScore,
     pub(crate) chunk_size: usize,
-    pub(crate) hierarchy: Score,
-    pub(crate) jps: Score,
+    pub(crate) hierarchy: SearchScore,
+    pub(crate) jps: SearchScore,
     /// The peer's, and ours.
     pub(crate) repair_micros: [f64; 2],
     pub(crate) field_micros: [f64; 2],
 }
 
 /// The best time of each piece of work.
-struct Best(Vec<f64>);
+struct BestTimes(Vec<f64>);
 
-impl Best {
+impl BestTimes {
     fn new(pieces: usize) -> Self {
         Self(vec![f64::MAX; pieces])
     }
@@ -53,14 +53,14 @@ impl Best {
     }
 }
 
-pub(crate) fn measure(case: &Case) -> Scores {
+pub(crate) fn measure(case: &Case) -> MapScores {
     let nav = Navigator::new(case.map.grid(), &[MoveClass::ground()]).expect("a valid class");
     let layer = nav.layer(GROUND, Size::Small);
-    let costs = Costs::of(layer);
+    let costs = CostGrid::of(layer);
     let cost = |&(start, goal): &(Cell, Cell)| layer.path_cost(&layer.astar(start, goal)?);
     let optima: Vec<u64> = case.queries.iter().map(|query| cost(query).expect("a query with a route")).collect();
 
-    let settings = peers::CHUNK_SIZES.map(|size| Hierarchy::new(layer, size)).into_iter();
+    let settings = peers::CHUNK_SIZES.map(|size| PeerHierarchy::new(layer, size)).into_iter();
     let settings = settings.map(|peer| (paths(case, layer, &optima, [&|start, goal| peer.path(start, goal)])[0], peer));
     let (_, mut peer) = settings.min_by(|a, b| a.0.micros.total_cmp(&b.0.micros)).expect("some chunk size");
     let finders: [Finder; 4] = [
@@ -72,11 +72,11 @@ pub(crate) fn measure(case: &Case) -> Scores {
     let [peer_astar, peer_hierarchy, hierarchy, jps] = paths(case, layer, &optima, finders);
     assert!(peer_astar.stretch == 1.0 && jps.stretch == 1.0, "exact searches agree");
     let (repair_micros, field_micros) = (repairs(&nav, &mut peer), fields(case, layer, &costs));
-    Scores { peer_astar, peer_hierarchy, chunk_size: peer.chunk_size(), hierarchy, jps, repair_micros, field_micros }
+    MapScores { peer_astar, peer_hierarchy, chunk_size: peer.chunk_size(), hierarchy, jps, repair_micros, field_micros }
 }
 
-fn paths<const N: usize>(case: &Case, layer: &Layer, optima: &[u64], finders: [Finder; N]) -> [Score; N] {
-    let mut results = finders.map(|_| (Best::new(optima.len()), vec![0.0; optima.len()]));
+fn paths<const N: usize>(case: &Case, layer: &Layer, optima: &[u64], finders: [Finder; N]) -> [SearchScore; N] {
+    let mut results = finders.map(|_| (BestTimes::new(optima.len()), vec![0.0; optima.len()]));
     for _ in 0..ROUNDS {
         for (find, (best, stretches)) in finders.iter().zip(&mut results) {
             for (query, &(start, goal)) in case.queries.iter().enumerate() {
@@ -85,14 +85,14 @@ fn paths<const N: usize>(case: &Case, layer: &Layer, optima: &[u64], finders: [F
             }
         }
     }
-    results.map(|(best, all)| Score { micros: best.mean(), stretch: all.iter().sum::<f64>() / all.len() as f64 })
+    results.map(|(best, all)| SearchScore { micros: best.mean(), stretch: all.iter().sum::<f64>() / all.len() as f64 })
 }
 
 /// Buildings go up one after another. Ours is timed until all three sizes are ready for a search, landmarks included.
-fn repairs(original: &Navigator, peer: &mut Hierarchy) -> [f64; 2] {
+fn repairs(original: &Navigator, peer: &mut PeerHierarchy) -> [f64; 2] {
     let (sites, mut nav) = (sites(original.layer(GROUND, Size::Large), BUILDINGS), original.clone());
     let (mut theirs, mut ours) =
-        ([false, true].map(|in_parallel| (in_parallel, Best::new(BUILDINGS))), Best::new(BUILDINGS));
+        ([false, true].map(|in_parallel| (in_parallel, BestTimes::new(BUILDINGS))), BestTimes::new(BUILDINGS));
     let prepare = |nav: &Navigator| Size::ALL.into_iter().for_each(|size| nav.prepare(GROUND, size));
     for _ in 0..ROUNDS {
         for (in_parallel, best) in &mut theirs {
@@ -114,8 +114,8 @@ fn repairs(original: &Navigator, peer: &mut Hierarchy) -> [f64; 2] {
     [theirs[0].1.mean().min(theirs[1].1.mean()), ours.mean()]
 }
 
-fn fields(case: &Case, layer: &Layer, costs: &Costs) -> [f64; 2] {
-    let (mut theirs, mut ours) = (Best::new(FIELDS), Best::new(FIELDS));
+fn fields(case: &Case, layer: &Layer, costs: &CostGrid) -> [f64; 2] {
+    let (mut theirs, mut ours) = (BestTimes::new(FIELDS), BestTimes::new(FIELDS));
     for round in 0..ROUNDS {
         for (number, &(_, goal)) in case.queries.iter().step_by(case.queries.len() / FIELDS).take(FIELDS).enumerate() {
             let expected = theirs.time(number, || costs.dijkstra_all(goal));

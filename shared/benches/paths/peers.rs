@@ -14,17 +14,18 @@ const STEPS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1
 
 type Point = (usize, usize);
 
+/// The cost of each cell, in the form that the other libraries search.
 #[derive(Clone, Debug)]
-pub(crate) struct Costs {
+pub(crate) struct CostGrid {
     width: i32,
     height: i32,
-    /// With a closed rim, so that no step needs a test of bounds.
-    /// Copies share them, so that the library sees a building.
+    /// The costs, with a blocked border so that no step needs a bounds check. Clones share them, so that the library
+    /// sees a new building.
     cells: Arc<[AtomicU8]>,
     least: u32,
 }
 
-impl Costs {
+impl CostGrid {
     pub(crate) fn of(layer: &Layer) -> Self {
         let cells: Vec<u8> = layer.bounds().grown(1).cells().map(|cell| layer.cost(cell)).collect();
         let least = cells.iter().copied().filter(|&cost| cost > 0).min().unwrap_or(1).into();
@@ -70,14 +71,15 @@ impl Costs {
 }
 
 /// `hierarchical_pathfinding`, prepared for a map.
-pub(crate) struct Hierarchy {
-    costs: Costs,
-    cache: PathCache<Costs>,
+pub(crate) struct PeerHierarchy {
+    costs: CostGrid,
+    cache: PathCache<CostGrid>,
 }
 
-impl Hierarchy {
+impl PeerHierarchy {
     pub(crate) fn new(layer: &Layer, chunk_size: usize) -> Self {
-        let (costs, config) = (Costs::of(layer), PathCacheConfig { chunk_size, ..PathCacheConfig::HIGH_PERFORMANCE });
+        let (costs, config) =
+            (CostGrid::of(layer), PathCacheConfig { chunk_size, ..PathCacheConfig::HIGH_PERFORMANCE });
         let size = (costs.width as usize, costs.height as usize);
         Self { cache: PathCache::new(size, |point| costs.of_point(point), costs.clone(), config), costs }
     }
@@ -104,7 +106,7 @@ impl Hierarchy {
 }
 
 /// That library charges by the cell, whichever way it is left, so its heuristic counts steps.
-impl Neighborhood for Costs {
+impl Neighborhood for CostGrid {
     fn get_all_neighbors(&self, point: Point, target: &mut Vec<Point>) {
         target.extend(self.moves(cell_of(point)).map(|(cell, _)| point_of(cell)));
     }

@@ -7,7 +7,7 @@ use phalanx_nav::{Cell, Class, MoveClass, Size};
 
 use crate::common::open_nodes;
 
-/// For each map.
+/// The number of journeys on each map.
 const JOURNEYS: usize = 10;
 
 pub(crate) struct Case {

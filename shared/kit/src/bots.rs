@@ -7,16 +7,17 @@ use phalanx_sim::{Clock, EventCursor, Observer, Sim};
 
 use crate::{Design, Strategy};
 
-/// Gives a strategy a look at the match as often as a quick person would take one.
-pub(crate) struct Paced<D> {
+/// Adapter that runs a [`Strategy`] as a [`Bot`]. It calls the strategy once or twice a second, about as often as a
+/// quick person would look at the match.
+pub(crate) struct StrategyBot<D> {
     strategy: Box<dyn Strategy<D>>,
     observer: Observer,
     cursor: EventCursor,
     rng: Rng,
-    next_look: Tick,
+    next_decision: Tick,
 }
 
-impl<D: Design> Paced<D> {
+impl<D: Design> StrategyBot<D> {
     pub(crate) fn new(name: &str, player: PlayerId, seed: u64) -> Option<Self> {
         let mut rng = Rng::stream(seed, player.0.into());
         let strategy = D::strategy(name, player, Rng::new(rng.next_u64()))?;
@@ -25,30 +26,32 @@ impl<D: Design> Paced<D> {
             observer: Observer::Player(player),
             cursor: EventCursor::default(),
             rng,
-            next_look: Tick(0),
+            next_decision: Tick(0),
         })
     }
 }
 
-impl<D: Design> Bot<Sim<D>> for Paced<D> {
+impl<D: Design> Bot<Sim<D>> for StrategyBot<D> {
     fn think(&mut self, sim: &Sim<D>) -> Vec<Vec<u8>> {
-        if sim.tick() < self.next_look {
+        if sim.tick() < self.next_decision {
             return Vec::new();
         }
-        let pause = self.rng.between(Fx::HALF, Fx::ONE);
-        self.next_look = Tick(sim.tick().0 + sim.world().resource::<Clock>().ticks(pause));
+        let interval = self.rng.between(Fx::HALF, Fx::ONE);
+        self.next_decision = Tick(sim.tick().0 + sim.world().resource::<Clock>().ticks(interval));
         let news = sim.events(&mut self.cursor, self.observer);
         self.strategy.decide(sim.logic(), &sim.view(self.observer), &news).iter().map(codec::encode).collect()
     }
 
     fn memory(&self) -> Option<Vec<u8>> {
-        Some(codec::encode(&(self.cursor, &self.rng, self.next_look, self.strategy.memory()?)))
+        Some(codec::encode(&(self.cursor, &self.rng, self.next_decision, self.strategy.memory()?)))
     }
 
     fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        let strategy: Vec<u8>;
-        (self.cursor, self.rng, self.next_look, strategy) =
+        let (cursor, rng, next_decision, strategy): (EventCursor, Rng, Tick, Vec<u8>) =
             codec::decode::<_, MAX_SNAPSHOT_BYTES>(memory).map_err(GameError::invalid)?;
+        self.cursor = cursor;
+        self.rng = rng;
+        self.next_decision = next_decision;
         self.strategy.recall(&strategy)
     }
 }
@@ -57,17 +60,19 @@ impl<D: Design> Bot<Sim<D>> for Paced<D> {
 pub struct BotTable<S>(Vec<Box<dyn Bot<S>>>);
 
 impl<S: Simulation> BotTable<S> {
-    /// Seats the strategies in their order. `None` if the game does not have one of them.
+    /// Creates one bot for each strategy, in seat order. `None` if the game does not have one of them.
     pub fn new(game: &impl Game<Sim = S>, strategies: &[&str], seed: u64) -> Option<Self> {
         let bots = (0..).zip(strategies).map(|(seat, strategy)| game.bot(strategy, PlayerId(seat), seed));
         bots.collect::<Option<_>>().map(Self)
     }
 
-    /// What the bots that are still in the match do at this tick.
+    /// Builds this tick's turn from the commands of the bots that are not defeated.
     pub fn turn(&mut self, sim: &S) -> Turn {
         let mut inputs = Vec::new();
         for (player, bot) in (0..).map(PlayerId).zip(&mut self.0).filter(|(player, _)| !sim.is_defeated(*player)) {
-            inputs.extend(bot.think(sim).into_iter().map(|bytes| Input { player, action: Action::Command(bytes) }));
+            for bytes in bot.think(sim) {
+                inputs.push(Input { player, action: Action::Command(bytes) });
+            }
         }
         Turn { tick: sim.tick(), inputs }
     }

@@ -12,12 +12,12 @@ use phalanx_nav::Navigator;
 use phalanx_sim::{ComputePool, Observer, Sim};
 
 use crate::Design;
-use crate::bots::Paced;
-use crate::json::Json;
+use crate::bots::StrategyBot;
+use crate::json::JsonAdapter;
 
-/// The game that a [`Design`] describes.
+/// Adapter that implements [`Game`] for a [`Design`].
 pub struct Kit<D> {
-    workers: ComputePool,
+    pool: ComputePool,
     design: PhantomData<fn() -> D>,
 }
 
@@ -25,19 +25,19 @@ impl<D> Kit<D> {
     /// Spreads each match's heavy work over this many threads. No result depends on it.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        Self { workers: ComputePool::new(threads), ..self }
+        Self { pool: ComputePool::new(threads), ..self }
     }
 }
 
 impl<D> Default for Kit<D> {
     fn default() -> Self {
-        Self { workers: ComputePool::default(), design: PhantomData }
+        Self { pool: ComputePool::default(), design: PhantomData }
     }
 }
 
 impl<D> Clone for Kit<D> {
     fn clone(&self) -> Self {
-        Self { workers: self.workers.clone(), design: PhantomData }
+        Self { pool: self.pool.clone(), design: PhantomData }
     }
 }
 
@@ -48,9 +48,9 @@ impl<D: Design> fmt::Debug for Kit<D> {
 }
 
 impl<D: Design> Kit<D> {
-    /// Like [`Game::setup`], with a map and rules that are at hand. Those that `options` name are not read.
+    /// Like [`Game::setup`], with a map and rules that are already loaded. Those that `options` name are not read.
     pub fn setup_with(&self, map: &Map, rules: &D::Rules, options: &MatchOptions) -> Result<MatchSetup, GameError> {
-        let map = D::furnish(seated(map, options.players.into()).map_err(GameError::invalid)?, rules)?;
+        let map = D::furnish(with_starts_for(map, options.players.into()).map_err(GameError::invalid)?, rules)?;
         let map = map.keeping_only(D::OBJECT_CLASSES, D::MAP_PROPERTIES);
         let setup = MatchSetup {
             game: D::NAME.to_owned(),
@@ -63,28 +63,30 @@ impl<D: Design> Kit<D> {
             map: map.to_bytes(),
             rules: codec::encode(rules),
         };
-        Self::logic(&setup).map(|_| setup)
+        Self::decode_logic(&setup)?;
+        Ok(setup)
     }
 
-    /// Decodes and checks a setup, which may come from anywhere.
-    fn logic(setup: &MatchSetup) -> Result<D, GameError> {
+    /// Decodes and validates an untrusted setup.
+    fn decode_logic(setup: &MatchSetup) -> Result<D, GameError> {
         setup.check(D::NAME, D::VERSION)?;
-        let map = Map::from_bytes(&setup.map).and_then(|map| seated(&map, setup.players()));
+        let map = Map::from_bytes(&setup.map).and_then(|map| with_starts_for(&map, setup.players()));
         let rules = codec::decode::<D::Rules, MAX_RULES_BYTES>(&setup.rules)
             .map_err(|error| GameError::invalid(format!("the rules are damaged: {error}")))?;
         D::new(rules, map.map_err(GameError::invalid)?)
     }
 
-    fn unpack(setup: &MatchSetup) -> Result<(D, Navigator), GameError> {
-        let logic = Self::logic(setup)?;
+    /// Builds a match's logic and its prepared navigator from a setup.
+    fn decode_setup(setup: &MatchSetup) -> Result<(D, Navigator), GameError> {
+        let logic = Self::decode_logic(setup)?;
         let navigator = logic.map().navigator(&logic.classes()).map_err(GameError::invalid)?;
         logic.prepare(&navigator);
         Ok((logic, navigator))
     }
 }
 
-/// The map with one start for each player.
-fn seated(map: &Map, players: usize) -> Result<Map, MapError> {
+/// Returns the map with exactly one start for each player.
+fn with_starts_for(map: &Map, players: usize) -> Result<Map, MapError> {
     map.clone().with_starts(map.starts_for(players)?)
 }
 
@@ -108,13 +110,13 @@ impl<D: Design> Game for Kit<D> {
     }
 
     fn create(&self, setup: &MatchSetup) -> Result<Sim<D>, GameError> {
-        let (logic, navigator) = Self::unpack(setup)?;
-        Sim::new(logic, setup, navigator, self.workers.clone())
+        let (logic, navigator) = Self::decode_setup(setup)?;
+        Sim::new(logic, setup, navigator, self.pool.clone())
     }
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Sim<D>, GameError> {
-        let (logic, navigator) = Self::unpack(setup)?;
-        Sim::restore(logic, setup, navigator, self.workers.clone(), snapshot)
+        let (logic, navigator) = Self::decode_setup(setup)?;
+        Sim::restore(logic, setup, navigator, self.pool.clone(), snapshot)
     }
 
     fn object_classes(&self) -> &[&str] {
@@ -126,14 +128,14 @@ impl<D: Design> Game for Kit<D> {
     }
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Sim<D>>>> {
-        Paced::new(strategy, player, seed).map(|bot| Box::new(bot) as _)
+        StrategyBot::new(strategy, player, seed).map(|bot| Box::new(bot) as _)
     }
 
     fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<Sim<D>>>> {
-        Some(Box::new(Json::new(Observer::Player(player))))
+        Some(Box::new(JsonAdapter::new(Observer::Player(player))))
     }
 
     fn narrator(&self) -> Option<Box<dyn Narrator<Sim<D>>>> {
-        Some(Box::new(Json::new(Observer::All)))
+        Some(Box::new(JsonAdapter::new(Observer::All)))
     }
 }

@@ -8,17 +8,18 @@ use serde_json::{Map, Value};
 
 use crate::Design;
 
-pub(crate) struct Json<D: Design>(SceneBuilder<D>);
+/// The [`Narrator`] and [`Interpreter`] of a [`Design`], for one observer.
+pub(crate) struct JsonAdapter<D: Design>(SceneBuilder<D>);
 
-impl<D: Design> Json<D> {
+impl<D: Design> JsonAdapter<D> {
     pub(crate) fn new(observer: Observer) -> Self {
         Self(SceneBuilder::new(observer))
     }
 }
 
-impl<D: Design> Narrator<Sim<D>> for Json<D> {
+impl<D: Design> Narrator<Sim<D>> for JsonAdapter<D> {
     fn map(&self, sim: &Sim<D>) -> Value {
-        value_of(&sim.logic().map().outline())
+        to_json(&sim.logic().map().outline())
     }
 
     fn view(&self, sim: &Sim<D>) -> Map<String, Value> {
@@ -30,7 +31,7 @@ impl<D: Design> Narrator<Sim<D>> for Json<D> {
     }
 
     fn command(&self, bytes: &[u8]) -> Option<Value> {
-        codec::decode::<D::Command, COMMAND_MEMORY_BYTES>(bytes).ok().map(|command| value_of(&command))
+        codec::decode::<D::Command, COMMAND_MEMORY_BYTES>(bytes).ok().map(|command| to_json(&command))
     }
 
     fn scene(&mut self, sim: &Sim<D>, viewpoint: &Viewpoint) -> Scene {
@@ -38,13 +39,13 @@ impl<D: Design> Narrator<Sim<D>> for Json<D> {
     }
 
     fn legend(&self, sim: &Sim<D>) -> Value {
-        value_of(&sim.logic().legend())
+        to_json(&sim.logic().legend())
     }
 }
 
-impl<D: Design> Interpreter<Sim<D>> for Json<D> {
+impl<D: Design> Interpreter<Sim<D>> for JsonAdapter<D> {
     fn briefing(&self, sim: &Sim<D>) -> Map<String, Value> {
-        Map::from_iter([("map".to_owned(), self.map(sim)), ("rules".to_owned(), value_of(sim.logic().rules()))])
+        Map::from_iter([("map".to_owned(), self.map(sim)), ("rules".to_owned(), to_json(sim.logic().rules()))])
     }
 
     fn observe(&mut self, sim: &Sim<D>) -> Map<String, Value> {
@@ -58,6 +59,6 @@ impl<D: Design> Interpreter<Sim<D>> for Json<D> {
     }
 }
 
-fn value_of(value: &impl Serialize) -> Value {
+fn to_json(value: &impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_else(|error| format!("unreadable: {error}").into())
 }

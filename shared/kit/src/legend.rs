@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-/// What the page needs to know of a game beyond its views. Without it, units are plain shapes and take no orders.
+/// UI description: the icons and order buttons that the browser shows for a game. Without it, units are plain shapes
+/// and take no orders.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Legend {
-    /// The picture on each kind of unit.
+    /// The icon of each kind of unit.
     pub emblems: BTreeMap<String, Icon>,
-    /// What a player can order. Where several fit one click, each unit takes the first that it can.
+    /// The orders that a player can give. Where several fit one click, each unit takes the first that it can.
     pub controls: Vec<Control>,
     /// The names for `"$formation"`. The first is for a drag while none is chosen.
     pub formations: Vec<String>,
@@ -19,7 +20,7 @@ pub struct Legend {
     pub advice: String,
 }
 
-/// The pictures that the page has.
+/// The icons that the page can draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -40,7 +41,7 @@ pub enum Icon {
     Gold,
 }
 
-/// What a [`Control`] is aimed at.
+/// The kind of target that a [`Control`] takes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "at", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -64,13 +65,13 @@ pub enum Target {
     },
 }
 
-/// One order that the selected units can be given.
+/// Order button: one order that the selected units can be given.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Control {
     /// The text on its button. Controls with the same label share one button, and the click decides between them.
     pub label: String,
-    /// What it is aimed at.
+    /// The kind of target that it takes.
     pub target: Target,
     /// The command as JSON, in which the page replaces these strings:
     ///
@@ -85,17 +86,17 @@ pub struct Control {
     pub order: Value,
     /// The kinds that can take it. Empty for all.
     pub kinds: Vec<String>,
-    /// A letter. Without one, or if it is taken, the page picks a free one of the label.
+    /// The hotkey, a letter. Without one, or if it is taken, the page picks a free letter of the label.
     pub key: Option<char>,
     /// The menu that it is in, such as "Build".
     pub menu: Option<String>,
     /// Whether a right click gives it.
     pub is_default: bool,
-    /// Its price, by the names of the player's figures in the view.
+    /// Its price, keyed by the names of the player's resources in the view.
     pub price: BTreeMap<String, u32>,
     /// The kinds that the player must have, finished.
     pub needs: Vec<String>,
-    /// The kind whose picture is on its button.
+    /// The kind whose icon is on its button.
     pub shows: Option<String>,
     /// A sentence for its tooltip.
     pub hint: String,
@@ -104,29 +105,28 @@ pub struct Control {
 impl Control {
     /// A control for all kinds, with a button of its own.
     pub fn new(label: &str, target: Target, order: Value) -> Self {
-        let (label, kinds, price, hint) = (label.to_owned(), Vec::new(), BTreeMap::new(), String::new());
         Self {
-            label,
+            label: label.to_owned(),
             target,
             order,
-            kinds,
+            kinds: Vec::new(),
             key: None,
             menu: None,
             is_default: false,
-            price,
+            price: BTreeMap::new(),
             needs: Vec::new(),
             shows: None,
-            hint,
+            hint: String::new(),
         }
     }
 
-    /// The same, and also given by a right click.
+    /// Makes a right click give this order too.
     #[must_use]
     pub fn by_default(self) -> Self {
         Self { is_default: true, ..self }
     }
 
-    /// The same, with a hotkey.
+    /// Sets the hotkey.
     #[must_use]
     pub fn with_key(self, key: char) -> Self {
         Self { key: Some(key), ..self }

@@ -56,7 +56,7 @@ pub(crate) fn named(name: &str) -> Option<Result<Map, MapError>> {
     Some(Map::generate(players.parse().ok()?, seed.parse().ok()?))
 }
 
-/// What to tell someone who named a map that does not exist.
+/// Returns the hint for an unknown map name: a similar built-in name, or else all of them.
 pub(crate) fn hint(name: &str) -> String {
     match Map::built_in_names().find(|known| strsim::damerau_levenshtein(known, &name.to_lowercase()) <= 2) {
         Some(near) => format!("did you mean {near}?"),

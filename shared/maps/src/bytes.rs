@@ -1,4 +1,4 @@
-//! The compact form in which a map travels and is stored.
+//! The compact binary encoding in which a map is sent and stored.
 //!
 //! After the tag come the width and the height, the name and the starts, each behind a count of one byte, and then
 //! runs of terrain, row by row. A run's byte has the kind in its low five bits and the length in its high three. Where
@@ -14,9 +14,9 @@ use phalanx_nav::{Cell, Grid, OffMeshLink, Terrain};
 use crate::{Deposit, Map, MapError};
 
 const TAG: &[u8] = b"PXM1";
-/// Several times what the limits on deposits, links and waypoints come to.
+/// The decoding limit for deposits, links and waypoints: several times what their own limits come to.
 const MAX_FEATURES_BYTES: usize = 1 << 20;
-/// Room for [`Map::MAX_OBJECT_BYTES`] in the decoder's own way of counting.
+/// The decoding limit for objects. It allows for [`Map::MAX_OBJECT_BYTES`] as the decoder counts memory.
 const MAX_OBJECTS_CLAIM_BYTES: usize = 2 * Map::MAX_OBJECT_BYTES;
 const KIND_BITS: u32 = Terrain::KINDS.ilog2();
 const SHORT_RUN: usize = u8::MAX as usize >> KIND_BITS;
@@ -24,7 +24,7 @@ const SHORT_RUN: usize = u8::MAX as usize >> KIND_BITS;
 type Features = (Vec<(Cell, Option<NonZeroU32>)>, Vec<OffMeshLink>, Vec<Vec<Cell>>);
 
 impl Map {
-    /// The map's one encoding. It takes at most a byte a cell, and usually a small part of that.
+    /// Returns the map's canonical encoding. It takes at most a byte a cell, and usually a small part of that.
     pub fn to_bytes(&self) -> Vec<u8> {
         let pair = |a: u32, b: u32| [a as u16, b as u16].into_iter().flat_map(u16::to_le_bytes);
         let mut bytes = TAG.to_vec();
@@ -52,19 +52,19 @@ impl Map {
         bytes
     }
 
-    /// The inverse of [`Self::to_bytes`], for bytes from anywhere.
+    /// Decodes and validates untrusted bytes. The inverse of [`Self::to_bytes`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, MapError> {
-        let mut reader = Reader(bytes.strip_prefix(TAG).ok_or_else(|| invalid("its data is not an encoded map"))?);
-        let (width, height) = (reader.number()?.into(), reader.number()?.into());
+        let mut reader = ByteReader(bytes.strip_prefix(TAG).ok_or_else(|| invalid("its data is not an encoded map"))?);
+        let (width, height) = (reader.read_u16()?.into(), reader.read_u16()?.into());
         let area = Grid::checked_area(width, height).map_err(invalid)?;
         let length = reader.byte()?;
         let name = String::from_utf8_lossy(reader.take(length.into())?);
-        let starts = (0..reader.byte()?).map(|_| Ok(Cell::new(reader.number()?.into(), reader.number()?.into())));
+        let starts = (0..reader.byte()?).map(|_| Ok(Cell::new(reader.read_u16()?.into(), reader.read_u16()?.into())));
         let starts = starts.collect::<Result<_, MapError>>()?;
         let mut cells = Vec::new();
         while cells.len() < area {
             let run = reader.byte()?;
-            let length = if run >> KIND_BITS == 0 { reader.number()? } else { (run >> KIND_BITS).into() };
+            let length = if run >> KIND_BITS == 0 { reader.read_u16()? } else { (run >> KIND_BITS).into() };
             let kind = Terrain::from_index(run % Terrain::KINDS as u8).unwrap_or_default();
             cells.resize(cells.len() + usize::from(length), kind);
         }
@@ -88,9 +88,9 @@ fn invalid(cause: impl ToString) -> MapError {
     MapError::Invalid(cause.to_string())
 }
 
-struct Reader<'a>(&'a [u8]);
+struct ByteReader<'a>(&'a [u8]);
 
-impl<'a> Reader<'a> {
+impl<'a> ByteReader<'a> {
     fn take(&mut self, length: usize) -> Result<&'a [u8], MapError> {
         self.0.split_off(..length).ok_or_else(|| invalid("its data ends too early"))
     }
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
         Ok(self.take(1)?[0])
     }
 
-    fn number(&mut self) -> Result<u16, MapError> {
+    fn read_u16(&mut self) -> Result<u16, MapError> {
         Ok(u16::from_le_bytes([self.byte()?, self.byte()?]))
     }
 }

@@ -1,4 +1,4 @@
-//! What can go wrong with a map.
+//! Map errors, and helpers for their messages.
 
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::text::printable;
@@ -38,7 +38,7 @@ pub enum MapError {
     Unknown {
         /// The name, or the path that was tried.
         name: String,
-        /// What might have been meant.
+        /// A suggestion of what was meant.
         hint: String,
     },
     /// The number of players is out of range.
@@ -58,7 +58,7 @@ pub enum MapError {
     Invalid(String),
 }
 
-/// What to say of a name that is not among the known ones: the nearest of them, or else all.
+/// Returns the hint for an unknown name: the most similar known name, or else a list of them.
 pub(crate) fn suggestion(name: &str, known: &[&str]) -> String {
     let distance = |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());
     match known.iter().min_by_key(|known| distance(known)).filter(|known| distance(known) <= 2) {

@@ -1,7 +1,7 @@
 //! The generator of fair maps.
 //!
-//! One player's share is drawn as strokes, and every stroke is repeated round the centre, once for each player. With
-//! two or four players the shares are equal cell for cell. With other numbers they are equal but for rounding.
+//! One player's sector is drawn as strokes, and every stroke is repeated round the centre, once for each player. With
+//! two or four players the sectors are equal cell for cell. With other numbers they are equal but for rounding.
 
 use phalanx_math::{Angle, Fx, Rng, Vec2};
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
@@ -20,33 +20,33 @@ impl Map {
         if !(1..=Self::MAX_STARTS).contains(&players) {
             return Err(MapError::Players(players));
         }
-        let mut canvas = Canvas::new(players.max(2) as i32);
+        let mut canvas = RadialCanvas::new(players.max(2) as i32);
         let base = canvas.base();
-        let mut rng = Rng::stream(seed, canvas.shares as u64);
+        let mut rng = Rng::stream(seed, canvas.sectors as u64);
         canvas.scatter(&mut rng);
         canvas.divide(base, &mut rng);
         canvas.paint(base, base, Fx::from_int(BASE_RADIUS + BASE_WALL), |_| Terrain::WALL);
         canvas.connect(base, &mut rng);
         canvas.paint(base, base, Fx::from_int(BASE_RADIUS), |_| Terrain::GROUND);
-        let starts: Vec<Cell> = (0..canvas.shares).map(|share| Cell::of(canvas.place(base, share))).collect();
+        let starts: Vec<Cell> = (0..canvas.sectors).map(|sector| Cell::of(canvas.to_map(base, sector))).collect();
         canvas.fill_pockets(starts[0]);
         Self::new(&format!("generated:{players}:{seed}"), canvas.grid, starts)
     }
 }
 
-/// Points are given from the centre of the map.
-struct Canvas {
+/// A terrain grid on which every stroke is repeated in each player's sector. Points are relative to the map's centre.
+struct RadialCanvas {
     grid: Grid,
-    shares: i32,
+    sectors: i32,
     /// Half the side.
     radius: i32,
 }
 
-impl Canvas {
-    fn new(shares: i32) -> Self {
-        let radius = if shares == 2 { 48 } else { 32 + 8 * shares.max(4) };
+impl RadialCanvas {
+    fn new(sectors: i32) -> Self {
+        let radius = if sectors == 2 { 48 } else { 32 + 8 * sectors.max(4) };
         let grid = Grid::new(2 * radius as u32, 2 * radius as u32).expect("a side within the limit");
-        let mut canvas = Self { grid, shares, radius };
+        let mut canvas = Self { grid, sectors, radius };
         if !canvas.is_square() {
             // The corners would belong to some players and not to others.
             canvas.grid.fill(canvas.grid.bounds(), Terrain::WALL);
@@ -55,9 +55,9 @@ impl Canvas {
         canvas
     }
 
-    /// Whether turning by one share leaves the square as it is.
+    /// Whether a rotation by one sector leaves the square as it is.
     fn is_square(&self) -> bool {
-        4 % self.shares == 0
+        4 % self.sectors == 0
     }
 
     fn base(&self) -> Vec2 {
@@ -65,22 +65,23 @@ impl Canvas {
         if self.is_square() { corner } else { corner.normalized() * (self.radius - INSET) }
     }
 
-    /// Turns a point by `parts / whole` of a share. Whole quarter turns are made exactly.
-    fn turn(&self, point: Vec2, parts: i32, whole: i32) -> Vec2 {
-        let (quarters, per_quarter) = (4 * parts, self.shares * whole);
-        let turned = point.rotated(Angle::turns(quarters % per_quarter, 4 * per_quarter));
-        (0..quarters / per_quarter).fold(turned, |point, _| point.perpendicular())
+    /// Rotates a point by `parts / whole` of a sector. Whole quarter turns are exact.
+    fn rotate(&self, point: Vec2, parts: i32, whole: i32) -> Vec2 {
+        let quarters = 4 * parts;
+        let per_quarter = self.sectors * whole;
+        let rotated = point.rotated(Angle::turns(quarters % per_quarter, 4 * per_quarter));
+        (0..quarters / per_quarter).fold(rotated, |point, _| point.perpendicular())
     }
 
-    /// Where a point of the first share lies on the map in another.
-    fn place(&self, point: Vec2, share: i32) -> Vec2 {
-        self.turn(point, share, 1) + Vec2::from_ints(self.radius, self.radius)
+    /// Converts a point of the first sector to the matching map position in another.
+    fn to_map(&self, point: Vec2, sector: i32) -> Vec2 {
+        self.rotate(point, sector, 1) + Vec2::from_ints(self.radius, self.radius)
     }
 
-    /// Changes the terrain within `reach` of a line, in every share.
+    /// Changes the terrain within `reach` of a line, in every sector.
     fn paint(&mut self, from: Vec2, to: Vec2, reach: Fx, change: impl Fn(Terrain) -> Terrain) {
-        for share in 0..self.shares {
-            let (from, to) = (self.place(from, share), self.place(to, share));
+        for sector in 0..self.sectors {
+            let (from, to) = (self.to_map(from, sector), self.to_map(to, sector));
             let (direction, length) = (to - from).direction_and_length();
             for cell in Rect::spanning(Cell::of(from), Cell::of(to)).grown(reach.ceil() + 1).cells() {
                 let along = (cell.centre() - from).dot(direction).to_fx().clamp(Fx::ZERO, length);
@@ -93,9 +94,9 @@ impl Canvas {
         }
     }
 
-    /// Rough ground, lakes and rocks, each a short chain of strokes.
+    /// Draws rough ground, lakes and rocks, each as a short chain of strokes.
     fn scatter(&mut self, rng: &mut Rng) {
-        let count = self.radius * self.radius / (220 * self.shares) + 1;
+        let count = self.radius * self.radius / (220 * self.sectors) + 1;
         for (terrain, widest) in [(Terrain::ROUGH, 5), (Terrain::WATER, 4), (Terrain::WALL, 3)] {
             for _ in 0..if terrain == Terrain::WATER { (count + 1) / 2 } else { count } {
                 let mut from = jitter(rng, self.radius);
@@ -110,9 +111,9 @@ impl Canvas {
         }
     }
 
-    /// A ridge or a river between neighbours. The lanes that cut it are the map's chokes.
+    /// Draws a ridge or a river between neighbours. The lanes that cut it are the map's choke points.
     fn divide(&mut self, base: Vec2, rng: &mut Rng) {
-        let outwards = self.turn(base, 1, 2).normalized();
+        let outwards = self.rotate(base, 1, 2).normalized();
         let terrain = if rng.chance(1, 2) { Terrain::WALL } else { Terrain::WATER };
         let bend = outwards * (self.radius * 2 / 3) + jitter(rng, 4);
         for end in [outwards * (self.radius / 3), outwards * (self.radius * 3 / 2)] {
@@ -120,15 +121,16 @@ impl Canvas {
         }
     }
 
-    /// A road from each base to an open centre, and a lane to the next base. The largest unit fits all of them.
+    /// Draws a road from each base to an open centre, and a lane to the next base. The largest unit fits all of them.
     fn connect(&mut self, base: Vec2, rng: &mut Rng) {
         let open = |old| if old == Terrain::WALL || old == Terrain::WATER { Terrain::GROUND } else { old };
-        let pass = self.turn(base, 1, 2) * Fx::ratio(rng.range(80, 95), 100);
+        let pass = self.rotate(base, 1, 2) * Fx::ratio(rng.range(80, 95), 100);
         let width = rng.between(Fx::from_int(3), Fx::from_int(4));
-        for end in [base, self.turn(base, 1, 1)] {
+        for end in [base, self.rotate(base, 1, 1)] {
             self.paint(pass, end, width, open);
         }
-        let (bend, hub) = (base / 2 + jitter(rng, 6), base / 5);
+        let bend = base / 2 + jitter(rng, 6);
+        let hub = base / 5;
         self.paint(Vec2::ZERO, Vec2::ZERO, hub.length() + Fx::from_int(3), open);
         for end in [base, hub] {
             self.paint(bend, end, Fx::ratio(7, 2), open);
@@ -139,7 +141,8 @@ impl Canvas {
     /// Walls up the dry ground that can't be reached from a start.
     fn fill_pockets(&mut self, start: Cell) {
         let is_dry = |terrain| terrain != Terrain::WALL && terrain != Terrain::WATER;
-        let (mut unreached, mut stack) = (self.grid.clone(), vec![start]);
+        let mut unreached = self.grid.clone();
+        let mut stack = vec![start];
         while let Some(cell) = stack.pop() {
             if unreached.get(cell).is_some_and(is_dry) {
                 unreached.set(cell, Terrain::WALL);

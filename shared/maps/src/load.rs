@@ -1,4 +1,4 @@
-//! From a name to a map: a built-in one, or a file in either format.
+//! Loads a map by name: a built-in one, or a file in either format.
 
 use std::path::Path;
 
@@ -23,7 +23,8 @@ impl Map {
                 hint: builtin::hint(&name.to_string_lossy()),
             });
         }
-        let (title, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), read_text(&path, MAX_FILE_BYTES)?);
+        let title = path.file_stem().unwrap_or_default().to_string_lossy();
+        let text = read_text(&path, MAX_FILE_BYTES)?;
         if tiled::is_tiled(&path, &text) {
             return tiled::load(&path, &title, &text, selection);
         }

@@ -1,4 +1,4 @@
-//! The map.
+//! The [`Map`] type, and the validation of its parts.
 
 use std::num::NonZeroU32;
 
@@ -27,17 +27,17 @@ pub struct Map {
 pub struct Deposit {
     /// Its middle.
     pub cell: Cell,
-    /// How much there is. Without an amount, the game's rules decide.
+    /// The amount of the resource. Without one, the game's rules decide.
     pub amount: Option<NonZeroU32>,
 }
 
 impl Deposit {
-    /// One that holds as much as the game's rules say.
+    /// Creates a deposit whose amount the game's rules decide.
     pub const fn new(cell: Cell) -> Self {
         Self { cell, amount: None }
     }
 
-    /// The same, with an amount of its own. With 0 it has none.
+    /// Sets the amount. 0 leaves it to the game's rules.
     #[must_use]
     pub const fn with_amount(self, amount: u32) -> Self {
         Self { amount: NonZeroU32::new(amount), ..self }
@@ -113,7 +113,9 @@ impl Map {
     /// The map with these links in place of its own.
     pub fn with_links(self, links: Vec<OffMeshLink>) -> Result<Self, MapError> {
         if let Some(link) = links.iter().find(|link| link.owner.is_some_and(|seat| seat >= Self::MAX_STARTS as u8)) {
-            let (kind, name, last) = (link.kind.name(), excerpt(&link.name), Self::MAX_STARTS - 1);
+            let kind = link.kind.name();
+            let name = excerpt(&link.name);
+            let last = Self::MAX_STARTS - 1;
             return Err(MapError::Invalid(format!("the {kind} {name} needs an owner from seat 0 to seat {last}")));
         }
         let too_many = (links.len() > OffMeshLink::MAX).then_some(NavError::LinkCount(links.len()));
@@ -188,7 +190,7 @@ impl Map {
         &self.starts
     }
 
-    /// Where resources lie.
+    /// The resource deposits.
     pub fn deposits(&self) -> &[Deposit] {
         &self.deposits
     }

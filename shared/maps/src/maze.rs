@@ -16,7 +16,8 @@ impl Map {
             return Err(MapError::Invalid(format!("a maze's corridors must be from 1 to {side} cells wide")));
         }
         grid.fill(grid.bounds(), Terrain::WALL);
-        let (rooms, width) = (Rooms { per_side: (side + 1) / (corridor + 1), seed }, corridor as i32);
+        let rooms = RoomGraph { per_side: (side + 1) / (corridor + 1), seed };
+        let width = corridor as i32;
         let corner = |room: Cell| Cell::new(room.x * (width + 1), room.y * (width + 1));
         for visit in depth_first(&rooms, Cell::new(0, 0)) {
             let span = Rect::spanning(corner(visit.node), corner(visit.parent.unwrap_or(visit.node)));
@@ -26,13 +27,13 @@ impl Map {
     }
 }
 
-/// A lattice of rooms, each with its doors in an order of its own.
-struct Rooms {
+/// Grid graph of a maze's rooms. Each room lists its neighbours in its own random order.
+struct RoomGraph {
     per_side: u32,
     seed: u64,
 }
 
-impl Graph for Rooms {
+impl Graph for RoomGraph {
     type Node = Cell;
 
     fn node_count(&self) -> u32 {
@@ -49,8 +50,12 @@ impl Graph for Rooms {
     }
 
     fn edges(&self, room: Cell, mut visit: impl FnMut(Cell, u32)) {
-        let mut doors = [(1, 0), (0, 1), (-1, 0), (0, -1)].map(|(dx, dy)| room.offset(dx, dy));
-        Rng::stream(self.seed, self.number(room).unwrap_or(0).into()).shuffle(&mut doors);
-        doors.into_iter().filter(|&next| self.number(next).is_some()).for_each(|next| visit(next, 1));
+        let mut neighbours = [(1, 0), (0, 1), (-1, 0), (0, -1)].map(|(dx, dy)| room.offset(dx, dy));
+        Rng::stream(self.seed, self.number(room).unwrap_or(0).into()).shuffle(&mut neighbours);
+        for next in neighbours {
+            if self.number(next).is_some() {
+                visit(next, 1);
+            }
+        }
     }
 }

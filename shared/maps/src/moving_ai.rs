@@ -11,12 +11,14 @@ pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> 
 }
 
 pub(crate) fn parse(file: &str, text: &str) -> Result<Grid, MapError> {
-    let fault = |line: usize, cause: String| MapError::Syntax { file: file.to_owned(), line, cause };
+    let syntax_error = |line: usize, cause: String| MapError::Syntax { file: file.to_owned(), line, cause };
     let mut lines = numbered_lines(text);
-    let (mut last, mut width, mut height) = (1, None, None);
+    let mut last = 1;
+    let mut width = None;
+    let mut height = None;
     loop {
         let Some((number, line)) = lines.next() else {
-            return Err(fault(last, "the file ends before the line \"map\" of a Moving AI map".to_owned()));
+            return Err(syntax_error(last, "the file ends before the line \"map\" of a Moving AI map".to_owned()));
         };
         last = number;
         let (key, value) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
@@ -26,7 +28,7 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Grid, MapError> {
             "width" => &mut width,
             "height" => &mut height,
             _ => {
-                return Err(fault(
+                return Err(syntax_error(
                     number,
                     format!(
                         "expected \"type\", \"height\", \"width\" or \"map\", as in a Moving AI map, and found {}",
@@ -37,7 +39,7 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Grid, MapError> {
         };
         let cells =
             value.trim().parse().ok().filter(|cells| (1..=Grid::MAX_SIDE).contains(cells)).ok_or_else(|| {
-                fault(
+                syntax_error(
                     number,
                     format!(
                         "the {key} must be a whole number from 1 to {}, and is {}",
@@ -47,31 +49,34 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Grid, MapError> {
                 )
             })?;
         if side.replace(cells).is_some() {
-            return Err(fault(number, format!("the {key} is given twice")));
+            return Err(syntax_error(number, format!("the {key} is given twice")));
         }
     }
     let (Some(width), Some(height)) = (width, height) else {
-        return Err(fault(last, "both \"height\" and \"width\" must come before \"map\"".to_owned()));
+        return Err(syntax_error(last, "both \"height\" and \"width\" must come before \"map\"".to_owned()));
     };
 
-    let (mut cells, mut rows) = (Vec::new(), 0);
+    let mut cells = Vec::new();
+    let mut rows = 0;
     for (number, line) in lines {
-        (last, rows) = (number, rows + 1);
+        last = number;
+        rows += 1;
         if rows > height {
-            return Err(fault(number, format!("there are more rows than the height of {height}")));
+            return Err(syntax_error(number, format!("there are more rows than the height of {height}")));
         }
         for (column, letter) in (1..).zip(line.chars()) {
-            let unknown = || fault(number, format!("column {column} has {letter:?}, which is none of . G S @ O T W"));
+            let unknown =
+                || syntax_error(number, format!("column {column} has {letter:?}, which is none of . G S @ O T W"));
             cells.push(terrain_of(letter).ok_or_else(unknown)?);
         }
         if line.len() != width as usize {
-            return Err(fault(number, format!("the row has {} cells, and the width is {width}", line.len())));
+            return Err(syntax_error(number, format!("the row has {} cells, and the width is {width}", line.len())));
         }
     }
     if rows < height {
-        return Err(fault(last, format!("the file ends after {rows} rows, and the height is {height}")));
+        return Err(syntax_error(last, format!("the file ends after {rows} rows, and the height is {height}")));
     }
-    Grid::from_cells(width, height, cells).map_err(|error| fault(last, error.to_string()))
+    Grid::from_cells(width, height, cells).map_err(|error| syntax_error(last, error.to_string()))
 }
 
 impl Map {

@@ -6,7 +6,7 @@ use phalanx_nav::Terrain;
 
 use crate::Properties;
 
-/// What an object counts for in [`MapObject::memory_bytes`], apart from its texts, points and properties.
+/// The fixed size of an object in [`MapObject::memory_bytes`], without its texts, points and properties.
 const OBJECT_BYTES: usize = 256;
 
 /// An object from a map editor, with what it inherits from its template and its tile.
@@ -21,7 +21,7 @@ pub struct MapObject {
     pub class: String,
     /// The name of its layer.
     pub layer: String,
-    /// Where it is.
+    /// Its shape and position.
     pub shape: ObjectShape,
     /// Its custom properties.
     pub properties: Properties,

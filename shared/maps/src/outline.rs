@@ -1,4 +1,4 @@
-//! A map as bots and screens get it.
+//! A map's JSON description, for bots and the viewer.
 
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{LinkKind, OffMeshLink};
@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::Map;
 
 #[derive(Serialize)]
-struct Outline<'a> {
+struct MapOutline<'a> {
     name: &'a str,
     width: u32,
     height: u32,
@@ -29,7 +29,7 @@ struct LinkOutline<'a> {
     cost: Fx,
     seconds: Fx,
     capacity: u16,
-    /// In cells.
+    /// The width of the largest unit that fits, in cells.
     largest: i32,
     owner: Option<u8>,
 }
@@ -43,11 +43,11 @@ impl<'a> From<&'a OffMeshLink> for LinkOutline<'a> {
 }
 
 impl Map {
-    /// Its `name`, `width`, `height`, `rows` of terrain signs, the middles of its `starts` and `deposits`, its `links`,
-    /// and its lines of `waypoints`.
+    /// Returns a serializable description of the map: its `name`, `width`, `height`, `rows` of terrain characters, the
+    /// centres of its `starts` and `deposits`, its `links`, and its lines of `waypoints`.
     pub fn outline(&self) -> impl Serialize + '_ {
         let rows = self.grid().cells().chunks(self.width() as usize);
-        Outline {
+        MapOutline {
             name: self.name(),
             width: self.width(),
             height: self.height(),

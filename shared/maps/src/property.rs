@@ -5,7 +5,7 @@ use bincode::error::DecodeError;
 use bincode::{Decode, Encode};
 use phalanx_math::Fx;
 
-/// What a property counts for in [`Properties::memory_bytes`], apart from its texts.
+/// The fixed size of a property in [`Properties::memory_bytes`], without its texts.
 const PROPERTY_BYTES: usize = 128;
 
 /// A list of custom properties.
@@ -72,7 +72,7 @@ impl Properties {
         self.iter().map(|property| 1 + property.members.depth()).max().unwrap_or(0)
     }
 
-    /// A derived decoder would recurse without a limit on bytes from a stranger.
+    /// Decodes one level of nesting. A derived decoder would recurse without a limit on untrusted bytes.
     fn decode_level<D: Decoder>(decoder: &mut D, depth: usize) -> Result<Self, DecodeError> {
         let mut properties = Vec::new();
         for _ in 0..u64::decode(decoder)? {

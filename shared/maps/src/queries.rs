@@ -23,17 +23,17 @@ pub struct Query {
 
 /// Reads the queries for a map. The map's path in each row is ignored, and its size must match.
 pub fn read_queries(path: &Path, map: &Map) -> Result<Vec<Query>, MapError> {
-    let fault = |line: usize, cause: String| MapError::Syntax { file: path.display().to_string(), line, cause };
+    let syntax_error = |line: usize, cause: String| MapError::Syntax { file: path.display().to_string(), line, cause };
     let text = read_text(path, MAX_FILE_BYTES)?;
     let mut lines = numbered_lines(&text);
     let (number, first) = lines.next().unwrap_or((1, ""));
     if !matches!(Vec::from_iter(first.to_ascii_lowercase().split_whitespace())[..], ["version", "1" | "1.0"]) {
-        return Err(fault(
+        return Err(syntax_error(
             number,
             format!("expected \"version 1\", as in a Moving AI query file, and found {}", excerpt(first)),
         ));
     }
-    lines.map(|(number, line)| parse_row(line, map).map_err(|cause| fault(number, cause))).collect()
+    lines.map(|(number, line)| parse_row(line, map).map_err(|cause| syntax_error(number, cause))).collect()
 }
 
 fn parse_row(line: &str, map: &Map) -> Result<Query, String> {
@@ -46,7 +46,9 @@ fn parse_row(line: &str, map: &Map) -> Result<Query, String> {
     let whole = |what: &str, field: &str| {
         field.parse::<i32>().map_err(|_| format!("the {what} must be a whole number, and is {}", excerpt(field)))
     };
-    let (width, height, bounds) = (whole("width", width)?, whole("height", height)?, map.grid().bounds());
+    let width = whole("width", width)?;
+    let height = whole("height", height)?;
+    let bounds = map.grid().bounds();
     if (width, height) != (bounds.width, bounds.height) {
         return Err(format!(
             "the row is for a map of {width} by {height} cells, and {} has {} by {}",

@@ -1,4 +1,4 @@
-//! Where players start.
+//! The choice of start positions.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,8 @@ use phalanx_nav::{Cell, Class, MoveClass, Navigator, Size};
 
 use crate::{Map, MapError};
 
-/// The room that starts are sought with, from the most welcome to the least that the largest unit needs.
-const ROOMS: [u8; 5] = [10, 7, 5, 3, 2];
+/// The clearances to try for starts, from the preferred one down to the least that the largest unit needs.
+const CLEARANCES: [u8; 5] = [10, 7, 5, 3, 2];
 
 impl Map {
     /// A start for each player: the map's own if it has enough, evenly picked.
@@ -23,13 +23,13 @@ impl Map {
         }
         let nav = Navigator::new(self.grid(), &[MoveClass::ground()])
             .map_err(|error| MapError::Invalid(error.to_string()))?;
-        let places = main_region(&nav);
-        let choices = ROOMS.into_iter().filter_map(|room| {
+        let cells = main_region(&nav);
+        let choices = CLEARANCES.into_iter().filter_map(|clearance| {
             let roomy: Vec<Cell> =
-                places.iter().copied().filter(|&cell| nav.clearance(Class(0), cell) >= room).collect();
-            spread(&roomy, players).filter(|&(_, gap)| gap >= 2 * u32::from(room))
+                cells.iter().copied().filter(|&cell| nav.clearance(Class(0), cell) >= clearance).collect();
+            farthest_points(&roomy, players).filter(|&(_, gap)| gap >= 2 * u32::from(clearance))
         });
-        // Room comes first, but not at the price of half the distance between players.
+        // Prefer more clearance, unless that halves the distance between players.
         let choices: Vec<_> = choices.collect();
         let widest = choices.iter().map(|&(_, gap)| gap).max().unwrap_or(0);
         let chosen = choices.into_iter().find(|&(_, gap)| gap >= widest / 2);
@@ -47,17 +47,20 @@ fn main_region(nav: &Navigator) -> Vec<Cell> {
     regions.into_values().max_by_key(Vec::len).unwrap_or_default()
 }
 
-/// Picks places one by one, each the farthest from those before it. Also gives the least distance between two.
-fn spread(places: &[Cell], count: usize) -> Option<(Vec<Cell>, u32)> {
-    let apart = |a: Cell, b: Cell| a.x.abs_diff(b.x).pow(2) + a.y.abs_diff(b.y).pow(2);
-    let mut picked = vec![*places.iter().max_by_key(|&&place| apart(place, places[places.len() / 2]))?];
-    let (mut nearest, mut gap) = (vec![u32::MAX; places.len()], u32::MAX);
+/// Picks cells one by one, each the farthest from those before it. Also returns the least distance between two.
+fn farthest_points(cells: &[Cell], count: usize) -> Option<(Vec<Cell>, u32)> {
+    let distance_squared = |a: Cell, b: Cell| a.x.abs_diff(b.x).pow(2) + a.y.abs_diff(b.y).pow(2);
+    let mut picked = vec![*cells.iter().max_by_key(|&&cell| distance_squared(cell, cells[cells.len() / 2]))?];
+    let mut nearest = vec![u32::MAX; cells.len()];
+    let mut gap = u32::MAX;
     while picked.len() < count {
         let last = picked[picked.len() - 1];
-        nearest.iter_mut().zip(places).for_each(|(nearest, &place)| *nearest = apart(place, last).min(*nearest));
-        let (&distance, &place) = nearest.iter().zip(places).max()?;
+        for (nearest, &cell) in nearest.iter_mut().zip(cells) {
+            *nearest = distance_squared(cell, last).min(*nearest);
+        }
+        let (&distance, &cell) = nearest.iter().zip(cells).max()?;
         gap = distance;
-        picked.push(place);
+        picked.push(cell);
     }
     Some((picked, gap.isqrt()))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use phalanx_lockstep::text::{decode, printable};
 
-/// Twice the largest map in UTF-16.
+/// The size limit of a map file: twice the largest map in UTF-16.
 pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Why a file could not be read as text. The message names the file.

@@ -13,11 +13,11 @@ use toml_parser::{Source, Span};
 use crate::{TextError, read_text};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
-/// The parser takes up to 130 bytes for each token, such as a number, a bracket or a space.
+/// The limit on tokens. The parser takes up to 130 bytes for each, such as a number, a bracket or a space.
 const MAX_TOKENS: usize = 1_500_000;
-/// The parser takes over 1,000 bytes for a key that starts a table.
+/// The limit on keys. The parser takes over 1,000 bytes for one that starts a table.
 const MAX_KEYS: usize = 100_000;
-/// Above the parser's own limit on nesting, so that it reports that.
+/// The nesting limit of the size check. It is above the parser's own, so that the parser reports the error.
 const MAX_DEPTH: u32 = 128;
 /// The most of a wrong line that an error quotes.
 const QUOTED_CHARS: usize = 60;
@@ -70,14 +70,15 @@ impl TomlFile {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, TomlError> {
         self.check_size()?;
         toml::from_str(&self.text).map_err(|error| {
-            let (span, message) = (error.span().unwrap_or(0..0), error.message());
+            let span = error.span().unwrap_or(0..0);
+            let message = error.message();
             // Serde quotes the unknown name, then the known ones.
             let mut names = message.split('`').skip(1).step_by(2);
             match (message.starts_with("unknown "), names.next()) {
                 (true, Some(name)) => {
                     self.unknown(span, if message.contains(" field ") { "key" } else { "value" }, name, names)
                 }
-                _ => self.error(span.clone(), self.plainly(span.start, message)),
+                _ => self.error(span.clone(), self.reword_message(span.start, message)),
             }
         })
     }
@@ -91,7 +92,8 @@ impl TomlFile {
         if let Some(token) = tokens.get(MAX_TOKENS) {
             return Err(too_many(token.span(), MAX_TOKENS, "values, signs and spaces"));
         }
-        let (mut keys, mut excess) = (0, None);
+        let mut keys = 0;
+        let mut excess = None;
         let mut count_key = |event: Event| {
             keys += usize::from(event.kind() == EventKind::SimpleKey);
             if keys > MAX_KEYS {
@@ -102,8 +104,8 @@ impl TomlFile {
         excess.map_or(Ok(()), |span| Err(too_many(span, MAX_KEYS, "keys")))
     }
 
-    /// The parser's message, without the names of Rust's types, and with a fault that can't be seen spelled out.
-    fn plainly(&self, at: usize, message: &str) -> String {
+    /// Rewords the parser's message: it replaces the names of Rust's types, and spells out an invisible character.
+    fn reword_message(&self, at: usize, message: &str) -> String {
         let first = self.text.get(at..).and_then(|rest| rest.chars().next());
         if let Some(blank) = first.filter(|first| first.is_whitespace() && !first.is_ascii()) {
             return format!("there is a special space (U+{:04X}); type a plain one", u32::from(blank));
@@ -117,13 +119,16 @@ impl TomlFile {
         types.into_iter().find_map(reword).unwrap_or_else(|| message.replace("expected f64", "expected a number"))
     }
 
-    /// The value, if it is within its limits.
+    /// Returns the value, or an error if it is outside `limits`.
     pub fn within<T: PartialOrd + Copy + Display>(
         &self,
         value: &Spanned<T>,
         limits: RangeInclusive<T>,
     ) -> Result<T, TomlError> {
-        let (span, &value, least, most) = (value.span(), value.get_ref(), limits.start(), limits.end());
+        let span = value.span();
+        let &value = value.get_ref();
+        let least = limits.start();
+        let most = limits.end();
         let wrong = || self.error(span, format_args!("{value} is outside the limits of {least} to {most}"));
         limits.contains(&value).then_some(value).ok_or_else(wrong)
     }

@@ -8,19 +8,20 @@ use crate::{Command, SandboxSim};
 
 const ORDER_SECONDS: u32 = 8;
 
-pub(crate) struct Wanderer {
+/// Bot that sends all its units to a random point every [`ORDER_SECONDS`].
+pub(crate) struct WandererBot {
     player: PlayerId,
     rng: Rng,
     next_order: Tick,
 }
 
-impl Wanderer {
+impl WandererBot {
     pub(crate) fn new(player: PlayerId, seed: u64) -> Self {
         Self { player, rng: Rng::stream(seed, player.0.into()), next_order: Tick(0) }
     }
 }
 
-impl Bot<SandboxSim> for Wanderer {
+impl Bot<SandboxSim> for WandererBot {
     fn think(&mut self, sim: &SandboxSim) -> Vec<Vec<u8>> {
         if sim.tick() < self.next_order {
             return Vec::new();

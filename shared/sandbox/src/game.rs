@@ -11,7 +11,7 @@ use phalanx_sim::{
 };
 
 use crate::SandboxSim;
-use crate::bot::Wanderer;
+use crate::bot::WandererBot;
 use crate::logic::{Rules, SandboxLogic, Spawn, classes};
 use crate::narrator::SandboxNarrator;
 
@@ -22,13 +22,13 @@ const VERSION: u32 = 1;
 const DEFAULT_UNITS: usize = 25;
 const DEFAULT_SECONDS: u32 = 60;
 
-pub(crate) const USUAL_RADIUS: Radius = Radius::new(Fx::ratio(2, 5)).unwrap();
-pub(crate) const USUAL_SPEED: Speed = Speed::new(Fx::from_int(3)).unwrap();
+pub(crate) const DEFAULT_RADIUS: Radius = Radius::new(Fx::ratio(2, 5)).unwrap();
+pub(crate) const DEFAULT_SPEED: Speed = Speed::new(Fx::from_int(3)).unwrap();
 
 /// The sandbox game.
 #[derive(Clone, Debug, Default)]
 pub struct Sandbox {
-    workers: ComputePool,
+    pool: ComputePool,
 }
 
 impl Sandbox {
@@ -40,12 +40,12 @@ impl Sandbox {
 
     /// Does each match's heavy work on these workers, which other games may share.
     #[must_use]
-    pub fn with_workers(self, workers: ComputePool) -> Self {
-        Self { workers }
+    pub fn with_workers(self, pool: ComputePool) -> Self {
+        Self { pool }
     }
 }
 
-/// Every unit's place, in id order.
+/// Returns every unit's position, in id order.
 pub fn positions(sim: &SandboxSim) -> Vec<(UnitId, Vec2)> {
     let world = sim.world();
     world.units().into_iter().filter_map(|(id, entity)| Some((id, world.get::<Position>(entity)?.0))).collect()
@@ -71,23 +71,24 @@ impl Game for Sandbox {
         let map = map.map_err(GameError::invalid)?;
         let spawn = |(player, start): (u8, phalanx_nav::Cell)| Spawn {
             player: PlayerId(player),
-            body: Body::new(USUAL_RADIUS, USUAL_SPEED),
+            body: Body::new(DEFAULT_RADIUS, DEFAULT_SPEED),
             vehicle: None,
-            places: vec![start.centre(); DEFAULT_UNITS],
+            positions: vec![start.centre(); DEFAULT_UNITS],
         };
         let spawns: Vec<Spawn> = (0..).zip(map.starts_for(players).map_err(GameError::invalid)?).map(spawn).collect();
-        let setup = setup_of(&map, &Rules { spawns, trails: None }, options);
-        setup.check(NAME, VERSION).map(|()| setup)
+        let setup = build_setup(&map, &Rules { spawns, trails: None }, options);
+        setup.check(NAME, VERSION)?;
+        Ok(setup)
     }
 
     fn create(&self, setup: &MatchSetup) -> Result<SandboxSim, GameError> {
-        let (logic, navigator) = unpack(setup)?;
-        Sim::new(logic, setup, navigator, self.workers.clone())
+        let (logic, navigator) = decode_setup(setup)?;
+        Sim::new(logic, setup, navigator, self.pool.clone())
     }
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<SandboxSim, GameError> {
-        let (logic, navigator) = unpack(setup)?;
-        Sim::restore(logic, setup, navigator, self.workers.clone(), snapshot)
+        let (logic, navigator) = decode_setup(setup)?;
+        Sim::restore(logic, setup, navigator, self.pool.clone(), snapshot)
     }
 
     fn strategies(&self) -> &[&str] {
@@ -95,7 +96,7 @@ impl Game for Sandbox {
     }
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<SandboxSim>>> {
-        (strategy == "wanderer").then(|| Box::new(Wanderer::new(player, seed)) as _)
+        (strategy == "wanderer").then(|| Box::new(WandererBot::new(player, seed)) as _)
     }
 
     fn narrator(&self) -> Option<Box<dyn Narrator<SandboxSim>>> {
@@ -103,7 +104,8 @@ impl Game for Sandbox {
     }
 }
 
-pub(crate) fn setup_of(map: &Map, rules: &Rules, options: &MatchOptions) -> MatchSetup {
+/// Builds a match's setup from its map, rules and options.
+pub(crate) fn build_setup(map: &Map, rules: &Rules, options: &MatchOptions) -> MatchSetup {
     MatchSetup {
         game: NAME.to_owned(),
         version: VERSION,
@@ -117,29 +119,31 @@ pub(crate) fn setup_of(map: &Map, rules: &Rules, options: &MatchOptions) -> Matc
     }
 }
 
-/// Decodes and checks a setup, which may come from anywhere.
-fn unpack(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameError> {
+/// Decodes and validates an untrusted setup, and prepares its navigator.
+fn decode_setup(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameError> {
     setup.check(NAME, VERSION)?;
     let map = Map::from_bytes(&setup.map).map_err(GameError::invalid)?;
     let navigator = map.navigator(&classes()).map_err(GameError::invalid)?;
     let rules: Rules = codec::decode::<_, { 4 * MAX_RULES_BYTES }>(&setup.rules).map_err(GameError::invalid)?;
     let spawns = &rules.spawns;
-    let is_sound = |spawn: &Spawn| {
+    let is_valid = |spawn: &Spawn| {
         spawn.body.check().is_ok()
             && usize::from(spawn.body.class().0) < navigator.classes().len()
             && spawn.vehicle.as_ref().is_none_or(Vehicle::is_sound)
-            && spawn.places.iter().all(|&place| is_on(&map, place))
+            && spawn.positions.iter().all(|&position| is_on_map(&map, position))
     };
-    if !spawns.iter().all(is_sound) || spawns.iter().map(|spawn| spawn.places.len()).sum::<usize>() > MAX_UNITS {
+    if !spawns.iter().all(is_valid) || spawns.iter().map(|spawn| spawn.positions.len()).sum::<usize>() > MAX_UNITS {
         return Err(GameError::invalid("the match starts with too many units, or with one that is out of range"));
     }
     // Prepared now, so that the first order does not hold up its tick.
-    spawns.iter().for_each(|spawn| spawn.body.prepare(&navigator));
-    Ok((SandboxLogic { rules, network: Waypoints::of_lines(map.waypoints()), map }, navigator))
+    for spawn in spawns {
+        spawn.body.prepare(&navigator);
+    }
+    Ok((SandboxLogic { rules, waypoints: Waypoints::of_lines(map.waypoints()), map }, navigator))
 }
 
 /// Whether a point is on a map, or on its edge.
-pub(crate) fn is_on(map: &Map, point: Vec2) -> bool {
+pub(crate) fn is_on_map(map: &Map, point: Vec2) -> bool {
     let within = |part: Fx, side: u32| (Fx::ZERO..=Fx::from_int(side as i32)).contains(&part);
     within(point.x, map.width()) && within(point.y, map.height())
 }

@@ -1,4 +1,4 @@
-//! What the engine needs to know of the game: its units at the start, and its commands.
+//! The sandbox's [`Logic`]: its initial units and its commands.
 
 use bevy_ecs::world::World;
 use bincode::{Decode, Encode};
@@ -13,7 +13,7 @@ use phalanx_sim::{
 };
 use serde::Serialize;
 
-/// What a player can do.
+/// A player's command.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -22,7 +22,7 @@ pub enum Command {
     Travel(Selection, Travel),
     /// Drops their orders.
     Stop(Selection),
-    /// Has them stand their ground.
+    /// Has them hold position.
     Hold(Selection),
     /// Puts up a wall.
     Block(Rect),
@@ -51,6 +51,7 @@ pub enum Refused {
     NoSuchLink(u8),
 }
 
+/// The sandbox's part of a match's setup.
 #[derive(Clone, Debug, Default, Encode, Decode)]
 pub(crate) struct Rules {
     pub spawns: Vec<Spawn>,
@@ -60,13 +61,13 @@ pub(crate) struct Rules {
 /// How far every unit sees, in a match that has scouts.
 const SIGHT: Sight = Sight(Fx::from_int(10));
 
-/// Units of one kind that are there from the start.
+/// A group of identical units that exist from tick 0.
 #[derive(Clone, Debug, Encode, Decode)]
 pub(crate) struct Spawn {
     pub player: PlayerId,
     pub body: Body,
     pub vehicle: Option<Vehicle>,
-    pub places: Vec<Vec2>,
+    pub positions: Vec<Vec2>,
 }
 
 /// The movement classes, in the order of their numbers.
@@ -79,14 +80,14 @@ pub(crate) fn classes() -> [MoveClass; 3] {
 pub struct SandboxLogic {
     pub(crate) rules: Rules,
     pub(crate) map: Map,
-    pub(crate) network: Waypoints,
+    pub(crate) waypoints: Waypoints,
 }
 
 /// A running sandbox match.
 pub type SandboxSim = Sim<SandboxLogic>;
 
 impl SandboxLogic {
-    /// Only scouts need fog here.
+    /// Whether the match has fog of war. Only scouts need it here.
     fn has_fog(&self) -> bool {
         self.rules.spawns.iter().any(|spawn| spawn.body.pathing() == Pathing::Scout)
     }
@@ -109,8 +110,8 @@ impl Logic for SandboxLogic {
     fn start(&self, world: &mut World) {
         let has_fog = self.has_fog();
         for spawn in &self.rules.spawns {
-            for &place in &spawn.places {
-                let id = world.spawn_unit((Owner(spawn.player), Position(place), spawn.body, Motion::default()));
+            for &position in &spawn.positions {
+                let id = world.spawn_unit((Owner(spawn.player), Position(position), spawn.body, Motion::default()));
                 let Some(mut unit) = world.unit_mut(id) else { continue };
                 if has_fog {
                     unit.insert(SIGHT);
@@ -131,7 +132,7 @@ impl Logic for SandboxLogic {
             Command::Hold(units) => world.hold(&units.owned_by(player, world)?),
             Command::Block(cells) => world.resource_mut::<Navigation>().block(on_map(cells)?),
             Command::Clear(cells) => world.resource_mut::<Navigation>().clear(on_map(cells)?),
-            Command::Convoy(units, order) => world.travel_by(&units.owned_by(player, world)?, &self.network, order),
+            Command::Convoy(units, order) => world.travel_by(&units.owned_by(player, world)?, &self.waypoints, order),
             Command::SetLink(link, _) if usize::from(link) >= self.map.links().len() => {
                 return Err(Refused::NoSuchLink(link));
             }

@@ -1,4 +1,4 @@
-//! What tools and screens get to see of the sandbox.
+//! The sandbox's views and JSON output, for tools and the viewer.
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{Narrator, codec};
@@ -9,14 +9,14 @@ use serde_json::{Map, Value, json};
 
 use crate::{Command, SandboxLogic, SandboxSim};
 
-/// What a view tells of a unit.
+/// A unit's movement state in a view.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct UnitStatus {
     doing: Option<Activity>,
     stalled_ticks: u16,
 }
 
-/// The sandbox tells nothing beside its units.
+/// The sandbox's view data apart from its units, which is empty.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Nothing {}

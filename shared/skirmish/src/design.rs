@@ -1,4 +1,4 @@
-//! Skirmish as the kit sees it: its rules, its maps and its bots.
+//! Skirmish's [`Design`]: its rules, its maps and its bots.
 
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use phalanx_math::Rng;
 use phalanx_nav::graph::Waypoints;
 use phalanx_nav::{MoveClass, Navigator};
 
-use crate::opening::{self, Opening};
 use crate::rules::{self, SharedRules};
+use crate::start_layout::{self, StartLayout};
 use crate::{Rules, SkirmishLogic, bots};
 
 impl Design for SkirmishLogic {
@@ -30,19 +30,24 @@ impl Design for SkirmishLogic {
     }
 
     fn furnish(map: Map, rules: &Rules) -> Result<Map, GameError> {
-        if !map.deposits().is_empty() || !rules.are_sound() {
+        if !map.deposits().is_empty() || !rules.is_valid() {
             return Ok(map);
         }
-        let deposits = opening::scatter(&map, rules).map_err(GameError::invalid)?;
+        let deposits = start_layout::generate_deposits(&map, rules).map_err(GameError::invalid)?;
         map.with_deposits(deposits).map_err(GameError::invalid)
     }
 
     fn new(rules: Rules, map: Map) -> Result<Self, GameError> {
-        if !rules.are_sound() {
+        if !rules.is_valid() {
             return Err(GameError::invalid("the rules hold a value that is outside its limits"));
         }
-        let opening = Opening::new(&map, &rules).map_err(GameError::invalid)?;
-        Ok(Self { rules: SharedRules(Arc::new(rules)), network: Waypoints::of_lines(map.waypoints()), map, opening })
+        let start_layout = StartLayout::new(&map, &rules).map_err(GameError::invalid)?;
+        Ok(Self {
+            rules: SharedRules(Arc::new(rules)),
+            waypoints: Waypoints::of_lines(map.waypoints()),
+            map,
+            start_layout,
+        })
     }
 
     fn rules(&self) -> &Rules {
@@ -68,6 +73,6 @@ impl Design for SkirmishLogic {
     }
 
     fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
-        bots::named(name, player, rng)
+        bots::create(name, player, rng)
     }
 }

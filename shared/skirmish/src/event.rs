@@ -1,4 +1,4 @@
-//! What skirmish tells renderers and bots.
+//! Skirmish's events, for renderers and bots.
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, Tick};
@@ -6,37 +6,37 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_sim::UnitId;
 use serde::Serialize;
 
-/// Something that happened. A team hears of it if it concerns one of its own, or took place in its sight.
+/// A game event. A team receives it if it concerns one of its own units, or took place in its sight.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
-    /// A unit or building struck or fired. Only those who see the attacker hear of it.
+    /// A unit or building attacked. Only teams that see the attacker receive it.
     #[non_exhaustive]
     Shot {
-        /// Who struck.
+        /// The attacking unit or building.
         attacker: UnitId,
-        /// Whom.
+        /// The unit or building that it attacked.
         target: UnitId,
-        /// From where.
+        /// The attacker's position.
         from: Vec2,
-        /// When the blow lands.
+        /// The tick at which the shot lands.
         lands: Tick,
     },
-    /// A blow with splash landed.
+    /// A shot with splash damage landed.
     #[non_exhaustive]
     Impact {
-        /// Where.
+        /// The point of impact.
         at: Vec2,
-        /// How far it reached.
+        /// The splash radius.
         splash: Fx,
     },
     /// A unit or building is gone: killed, cancelled, or removed with its player. It is a lasting event.
     #[non_exhaustive]
     Death {
-        /// Which.
+        /// Its id.
         unit: UnitId,
-        /// Whose it was.
+        /// Its owner.
         owner: PlayerId,
         /// The name of its kind.
         kind: String,
@@ -46,9 +46,9 @@ pub enum Event {
     /// A unit was trained, or a building completed. It is a lasting event.
     #[non_exhaustive]
     Finished {
-        /// Which.
+        /// Its id.
         unit: UnitId,
-        /// Whose it is.
+        /// Its owner.
         owner: PlayerId,
         /// The name of its kind.
         kind: String,
@@ -58,7 +58,7 @@ pub enum Event {
     /// A deposit ran out, and is gone. It is a lasting event.
     #[non_exhaustive]
     Depleted {
-        /// Which.
+        /// The deposit's id.
         deposit: UnitId,
         /// Where it was.
         at: Vec2,

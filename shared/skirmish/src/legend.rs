@@ -9,27 +9,28 @@ use crate::{Defeat, KindRules, Rules};
 
 pub(crate) fn of(rules: &Rules, has_waypoints: bool) -> Legend {
     let mut legend = Legend::default();
-    legend.emblems = rules.kinds.iter().map(|kind| (kind.name.clone(), emblem(kind, rules))).collect();
+    legend.emblems = rules.kinds.iter().map(|kind| (kind.name.clone(), icon(kind, rules))).collect();
     legend.emblems.insert(DEPOSIT.to_owned(), Icon::Gold);
     legend.formations = rules.formations.iter().map(|(name, _)| name.clone()).collect();
-    let prey = if rules.defeat == Defeat::NoBuildings { "the enemy's buildings" } else { "all that the enemy has" };
-    legend.advice = format!("Gather gold with your workers, build a base, train an army, and destroy {prey}.");
-    legend.controls = orders(rules, has_waypoints);
+    let objective =
+        if rules.defeat == Defeat::NoBuildings { "the enemy's buildings" } else { "all that the enemy has" };
+    legend.advice = format!("Gather gold with your workers, build a base, train an army, and destroy {objective}.");
+    legend.controls = order_controls(rules, has_waypoints);
     let mut kinds: Vec<&KindRules> = rules.kinds.iter().collect();
     kinds.sort_by_key(|kind| kind.cost);
-    legend.controls.extend(kinds.into_iter().map(|kind| purchase(kind, rules)));
+    legend.controls.extend(kinds.into_iter().map(|kind| purchase_control(kind, rules)));
     // With no kinds, a control would be for all.
     legend.controls.retain(|control| !control.kinds.is_empty());
     legend
 }
 
-fn emblem(kind: &KindRules, rules: &Rules) -> Icon {
+fn icon(kind: &KindRules, rules: &Rules) -> Icon {
     let splashes = |kind: &KindRules| kind.weapon.is_some_and(|weapon| weapon.splash > Fx::ZERO);
-    let makes_engines = rules.kinds.iter().any(|other| splashes(other) && kind.makes.contains(&other.name));
+    let makes_siege_units = rules.kinds.iter().any(|other| splashes(other) && kind.makes.contains(&other.name));
     match (kind.body, kind.weapon) {
         (None, _) if kind.depot => Icon::Keep,
         (None, Some(_)) => Icon::Tower,
-        (None, None) if makes_engines => Icon::Cog,
+        (None, None) if makes_siege_units => Icon::Cog,
         (None, None) if !kind.makes.is_empty() => Icon::Swords,
         (None, None) => Icon::House,
         _ if kind.flies() => Icon::Wings,
@@ -46,7 +47,7 @@ fn names(rules: &Rules, is_able: impl Fn(&KindRules) -> bool) -> Vec<String> {
     rules.kinds.iter().filter(|kind| is_able(kind)).map(|kind| kind.name.clone()).collect()
 }
 
-fn orders(rules: &Rules, has_waypoints: bool) -> Vec<Control> {
+fn order_controls(rules: &Rules, has_waypoints: bool) -> Vec<Control> {
     let movers = names(rules, |kind| !kind.is_building());
     let fighters = names(rules, |kind| !kind.is_building() && kind.weapon.is_some());
     let gatherers = names(rules, |kind| kind.carries > 0);
@@ -54,9 +55,9 @@ fn orders(rules: &Rules, has_waypoints: bool) -> Vec<Control> {
     let factories = names(rules, |kind| kind.is_building() && !kind.makes.is_empty());
     let buildings = names(rules, KindRules::is_building);
 
-    let aim = |verb| json!({"do": verb, "units": "$units", "target": "$target", "queued": "$queued"});
+    let target_order = |verb| json!({"do": verb, "units": "$units", "target": "$target", "queued": "$queued"});
     let halt = |verb| json!({"do": verb, "units": "$units"});
-    let march = |verb| {
+    let move_order = |verb| {
         json!({
             "do": verb, "units": "$units", "to": "$point",
             "formation": "$formation", "facing": "$facing", "queued": "$queued",
@@ -64,35 +65,51 @@ fn orders(rules: &Rules, has_waypoints: bool) -> Vec<Control> {
     };
     let control = |label, key, target, order: Value, kinds: &[String], hint: &str| {
         let mut control = Control::new(label, target, order).with_key(key);
-        (control.kinds, control.hint) = (kinds.to_vec(), hint.to_owned());
+        control.kinds = kinds.to_vec();
+        control.hint = hint.to_owned();
         control
     };
-    let (attack, go) =
-        ("Attack an enemy, or go to a place and fight on the way.", "Go to a place, or follow a friend.");
-    let (rally, cancel) =
-        (json!({"do": "rally", "building": "$each", "to": "$point"}), json!({"do": "cancel", "building": "$each"}));
-    let mut convoy = march("attack_move");
+    let attack = "Attack an enemy, or go to a place and fight on the way.";
+    let go = "Go to a place, or follow a friend.";
+    let rally = json!({"do": "rally", "building": "$each", "to": "$point"});
+    let cancel = json!({"do": "cancel", "building": "$each"});
+    let mut convoy = move_order("attack_move");
     convoy["by_waypoints"] = json!(true);
-    let escorts = if has_waypoints { &movers[..] } else { &[] };
+    let waypoint_movers = if has_waypoints { &movers[..] } else { &[] };
     vec![
-        control("Attack", 'A', Target::Enemy, aim("attack"), &fighters, attack).by_default(),
-        control("Attack", 'A', Target::Ground, march("attack_move"), &movers, attack),
-        control("Gather", 'G', Target::Neutral, aim("gather"), &gatherers, "Carry gold home from a deposit.")
+        control("Attack", 'A', Target::Enemy, target_order("attack"), &fighters, attack).by_default(),
+        control("Attack", 'A', Target::Ground, move_order("attack_move"), &movers, attack),
+        control("Gather", 'G', Target::Neutral, target_order("gather"), &gatherers, "Carry gold home from a deposit.")
             .by_default(),
-        control("Assist", 'T', Target::Site, aim("assist"), &builders, "Help to build a site.").by_default(),
-        control("Move", 'M', Target::Friend, aim("follow"), &movers, go),
-        control("Move", 'M', Target::Ground, march("move"), &movers, go).by_default(),
+        control("Assist", 'T', Target::Site, target_order("assist"), &builders, "Help to build a site.").by_default(),
+        control("Move", 'M', Target::Friend, target_order("follow"), &movers, go),
+        control("Move", 'M', Target::Ground, move_order("move"), &movers, go).by_default(),
         control("Stop", 'S', Target::Nothing, halt("stop"), &movers, "Drop all orders."),
         control("Hold", 'H', Target::Nothing, halt("hold"), &movers, "Stay put, and strike only what is in range."),
-        control("Patrol", 'P', Target::Ground, march("patrol"), &movers, "Go back and forth, and fight on the way."),
-        control("Convoy", 'V', Target::Ground, convoy, escorts, "Go by the map's waypoints, and fight on the way."),
+        control(
+            "Patrol",
+            'P',
+            Target::Ground,
+            move_order("patrol"),
+            &movers,
+            "Go back and forth, and fight on the way.",
+        ),
+        control(
+            "Convoy",
+            'V',
+            Target::Ground,
+            convoy,
+            waypoint_movers,
+            "Go by the map's waypoints, and fight on the way.",
+        ),
         control("Rally", 'Y', Target::Ground, rally, &factories, "Send new units to a place or a deposit.")
             .by_default(),
         control("Cancel", 'X', Target::Nothing, cancel, &buildings, "Take back a site, or the last unit on order."),
     ]
 }
 
-fn purchase(kind: &KindRules, rules: &Rules) -> Control {
+/// Returns the control that builds or trains a kind.
+fn purchase_control(kind: &KindRules, rules: &Rules) -> Control {
     let name = &kind.name;
     let mut control = if kind.is_building() {
         let order = json!({"do": "build", "units": "$units", "kind": name, "at": "$point", "queued": "$queued"});

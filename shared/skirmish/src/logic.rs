@@ -1,4 +1,4 @@
-//! Skirmish as the engine sees it.
+//! Skirmish's [`Logic`]: its state, its systems and its commands.
 
 use bevy_ecs::world::World;
 use phalanx_lockstep::PlayerId;
@@ -6,21 +6,21 @@ use phalanx_maps::Map;
 use phalanx_nav::graph::Waypoints;
 use phalanx_sim::{Blueprint, Logic, Phase};
 
-use crate::command::Orderly;
-use crate::economy::{self, Census, Deposit, Lodes};
-use crate::opening::Opening;
+use crate::command::CommandExecutor;
+use crate::economy::{self, Deposit, InitialDeposits, UnitTotals};
 use crate::rules::SharedRules;
+use crate::start_layout::StartLayout;
 use crate::treasury::{Account, Treasury};
 use crate::unit::{Factory, Site, Worker};
-use crate::{Command, Event, Health, Kind, Refused, combat, soundness, victory};
+use crate::{Command, Event, Health, Kind, Refused, combat, validate, victory};
 
 /// One match's rules and map, and the game's behaviour.
 #[derive(Debug)]
 pub struct SkirmishLogic {
     pub(crate) rules: SharedRules,
     pub(crate) map: Map,
-    pub(crate) opening: Opening,
-    pub(crate) network: Waypoints,
+    pub(crate) start_layout: StartLayout,
+    pub(crate) waypoints: Waypoints,
 }
 
 impl Logic for SkirmishLogic {
@@ -32,8 +32,8 @@ impl Logic for SkirmishLogic {
         let account = Account { gold: self.rules.economy.gold.into(), ..Account::default() };
         blueprint
             .derived(self.rules.clone())
-            .derived(Census::default())
-            .derived(Lodes(self.opening.lodes()))
+            .derived(UnitTotals::default())
+            .derived(InitialDeposits(self.start_layout.deposit_footprints()))
             .resource("treasury", Treasury(vec![account; self.map.starts().len()]))
             .component::<Kind>("kind")
             .component::<Deposit>("deposit")
@@ -43,7 +43,7 @@ impl Logic for SkirmishLogic {
             .component::<Health>("health")
             .systems(Phase::Decide, economy::work);
         combat::build(blueprint);
-        blueprint.systems(Phase::Resolve, (economy::count, victory::judge, economy::produce));
+        blueprint.systems(Phase::Resolve, (economy::count, victory::defeat_players, economy::produce));
         if self.rules.fog {
             blueprint.fog();
         }
@@ -56,18 +56,18 @@ impl Logic for SkirmishLogic {
     }
 
     fn start(&self, world: &mut World) {
-        self.opening.deploy(world, &self.map, &self.rules);
+        self.start_layout.spawn_all(world, &self.map, &self.rules);
     }
 
     fn apply(&self, world: &mut World, player: PlayerId, command: Command) -> Result<(), Refused> {
-        Orderly { world, rules: &self.rules, network: &self.network, player }.apply(command)
+        CommandExecutor { world, rules: &self.rules, waypoints: &self.waypoints, player }.apply(command)
     }
 
     fn check(&self, world: &World) -> Result<(), String> {
-        soundness::check_restored(world, &self.rules)
+        validate::check_restored(world, &self.rules)
     }
 
     fn check_invariants(&self, world: &World) -> Result<(), String> {
-        soundness::check_invariants(world, &self.rules, self.opening.gold())
+        validate::check_invariants(world, &self.rules, self.start_layout.gold())
     }
 }

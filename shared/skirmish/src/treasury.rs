@@ -9,15 +9,16 @@ use serde::Serialize;
 #[derive(Resource, Clone, Debug, Encode, Decode, Serialize)]
 pub(crate) struct Treasury(pub Vec<Account>);
 
-/// Every coin that a player has had is in exactly one of `gold` and `spent`.
+/// One player's gold. Every coin that the player has had is in exactly one of `gold` and `spent`.
 #[derive(Clone, Copy, Debug, Default, Encode, Decode, Serialize)]
 pub(crate) struct Account {
     pub gold: u64,
     pub gathered: u64,
     pub spent: u64,
-    /// What its workers carried when they died.
+    /// The gold that the player's workers carried when they died.
     pub dropped: u64,
-    /// When the sites that it has laid out so far are made good. Each puts it later, which limits their rate.
+    /// The state of the rate limit on placing sites: the tick at which the full burst is available again. Each site
+    /// moves it later.
     pub sites_until: Tick,
 }
 
@@ -26,7 +27,7 @@ impl Treasury {
         self.0[player.index()]
     }
 
-    /// Takes a price, which the player must be known to have.
+    /// Deducts a price. The caller must have checked that the player can afford it.
     pub(crate) fn pay(&mut self, player: PlayerId, price: u32) {
         let account = &mut self.0[player.index()];
         account.gold -= u64::from(price);
@@ -39,13 +40,15 @@ impl Treasury {
         account.spent = account.spent.saturating_sub(price.into());
     }
 
-    pub(crate) fn bank(&mut self, player: PlayerId, load: u32) {
+    /// Credits a load that a worker has delivered.
+    pub(crate) fn credit(&mut self, player: PlayerId, load: u32) {
         let account = &mut self.0[player.index()];
         account.gold += u64::from(load);
         account.gathered += u64::from(load);
     }
 
-    pub(crate) fn write_off(&mut self, player: PlayerId, load: u32) {
+    /// Records the load of a dead worker as lost.
+    pub(crate) fn record_lost(&mut self, player: PlayerId, load: u32) {
         self.0[player.index()].dropped += u64::from(load);
     }
 }

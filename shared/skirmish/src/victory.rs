@@ -1,22 +1,23 @@
-//! Puts players out of the match.
+//! The defeat condition.
 
 use bevy_ecs::prelude::*;
 use phalanx_sim::{Owner, Roster, Units};
 
-use crate::economy::Census;
+use crate::economy::UnitTotals;
 use crate::rules::SharedRules;
 use crate::{Defeat, unit};
 
-/// Defeats those who have lost what the rules ask, and removes all that they and those who resigned still have.
-pub(crate) fn judge(world: &mut World) {
+/// System that defeats the players who meet the rules' defeat condition, and removes the units and buildings of all who
+/// are defeated or have resigned.
+pub(crate) fn defeat_players(world: &mut World) {
     let rules = SharedRules::from(world);
     for player in world.resource::<Roster>().players() {
-        let has = world.resource::<Census>().of(player);
-        let has_lost = has.buildings == 0 && (has.units == 0 || rules.defeat == Defeat::NoBuildings);
+        let owned = world.resource::<UnitTotals>().of(player);
+        let has_lost = owned.buildings == 0 && (owned.units == 0 || rules.defeat == Defeat::NoBuildings);
         if has_lost {
             world.resource_mut::<Roster>().defeat(player);
         }
-        if world.resource::<Roster>().is_defeated(player) && has.units + has.buildings + has.sites > 0 {
+        if world.resource::<Roster>().is_defeated(player) && owned.units + owned.buildings + owned.sites > 0 {
             for (id, entity) in world.units() {
                 if world.get(entity) == Some(&Owner(player)) {
                     unit::remove(world, &rules, id);

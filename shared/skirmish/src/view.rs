@@ -1,4 +1,4 @@
-//! What a skirmish player gets to see.
+//! Skirmish's part of a player's view.
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
@@ -8,13 +8,13 @@ use phalanx_sim::{Activity, Clock, Lens, Look, Missile, Motion, Owner, UnitId, V
 use serde::Serialize;
 
 use crate::combat::Shots;
-use crate::economy::{Census, Counted, Deposit};
+use crate::economy::{Deposit, TotalsQuery, UnitTotals};
 use crate::rules::DEPOSIT;
 use crate::treasury::Treasury;
 use crate::unit::{Factory, Job, Site, Weapon, Worker};
 use crate::{Health, Kind, SkirmishLogic};
 
-/// What a view tells beside the units.
+/// A view's data apart from the units.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Detail {
@@ -26,11 +26,11 @@ pub struct Detail {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PlayerDetail {
-    /// Whose it is.
+    /// The player.
     pub player: PlayerId,
-    /// What there is to spend.
+    /// The gold available to spend.
     pub gold: u64,
-    /// What workers have brought home so far.
+    /// The gold that workers have delivered so far.
     pub gathered: u64,
     /// The supply in use.
     pub supply: u64,
@@ -38,24 +38,24 @@ pub struct PlayerDetail {
     pub supply_cap: u64,
     /// The number of workers.
     pub workers: u32,
-    /// The price of all other units.
+    /// The total price of the units that are not workers.
     pub army: u64,
 }
 
-/// What a view tells of a unit, building or deposit. Only its own team learns its plans.
+/// A view's data for one unit, building or deposit. Only its own team sees its orders.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct UnitDetail {
     /// Its kind. A deposit has none.
     #[serde(skip)]
     pub number: Option<Kind>,
-    /// What a deposit holds, or a worker carries.
+    /// The gold that a deposit holds, or a worker carries.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gold: Option<u32>,
     /// For a site, how much of it is built, from 0 to 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub built: Option<Fx>,
-    /// What it is about. Only for the team.
+    /// Its current activity. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doing: Option<UnitStatus>,
     /// Its deposit, site or enemy. Only for the team.
@@ -64,15 +64,15 @@ pub struct UnitDetail {
     /// For a finished building that trains, the kinds on order. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<Vec<String>>,
-    /// How far the first of those has come, from 0 to 1. Only for the team.
+    /// The progress of the first in `queue`, from 0 to 1. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trained: Option<Fx>,
-    /// Where its new units go. Only for the team.
+    /// Its rally point. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rally: Option<Vec2>,
 }
 
-/// What a unit or building is about.
+/// The current activity of a unit or building.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -103,19 +103,21 @@ impl Viewed for SkirmishLogic {
                 UnitDetail { gold: unit.get::<Deposit>().map(|deposit| deposit.gold), ..UnitDetail::default() };
             return Look::new(DEPOSIT, detail);
         };
-        let (kind, clock) = (self.rules.of(number), lens.clock());
+        let kind = self.rules.of(number);
+        let clock = lens.clock();
         let mut detail = UnitDetail {
             number: Some(number),
             gold: unit.get::<Worker>().map(|worker| worker.load),
-            built: unit.get::<Site>().map(|site| share(site.work_ticks, kind.seconds, clock)),
+            built: unit.get::<Site>().map(|site| progress(site.work_ticks, kind.seconds, clock)),
             ..UnitDetail::default()
         };
         if lens.is_privy_to(owner.0) {
-            let (doing, target) = doing(unit);
-            (detail.doing, detail.target) = (Some(doing), target);
+            let (status, target) = status_of(unit);
+            detail.doing = Some(status);
+            detail.target = target;
             if let Some(Factory { queue, ticks, rally }) = unit.get() {
                 detail.queue = Some(queue.iter().map(|&kind| self.rules.of(kind).name.clone()).collect());
-                detail.trained = queue.front().map(|&first| share(*ticks, self.rules.of(first).seconds, clock));
+                detail.trained = queue.front().map(|&first| progress(*ticks, self.rules.of(first).seconds, clock));
                 detail.rally = *rally;
             }
         }
@@ -123,14 +125,22 @@ impl Viewed for SkirmishLogic {
     }
 
     fn detail(&self, world: &World, lens: &Lens<'_>) -> Detail {
-        let mut census = Census::default();
-        if let Some(mut units) = world.try_query::<Counted>() {
-            units.iter(world).for_each(|unit| census.add(&self.rules, unit));
+        let mut totals = UnitTotals::default();
+        if let Some(mut units) = world.try_query::<TotalsQuery>() {
+            units.iter(world).for_each(|unit| totals.add(&self.rules, unit));
         }
         let describe = |player| {
-            let (account, has) = (world.resource::<Treasury>().of(player), census.of(player));
-            let (gold, gathered, workers, army) = (account.gold, account.gathered, has.workers, has.army);
-            PlayerDetail { player, gold, gathered, supply: has.supply, supply_cap: has.supply_cap, workers, army }
+            let account = world.resource::<Treasury>().of(player);
+            let owned = totals.of(player);
+            PlayerDetail {
+                player,
+                gold: account.gold,
+                gathered: account.gathered,
+                supply: owned.supply,
+                supply_cap: owned.supply_cap,
+                workers: owned.workers,
+                army: owned.army,
+            }
         };
         let players = lens.players().map(|(player, ..)| player).filter(|&player| lens.is_privy_to(player));
         Detail { players: players.map(describe).collect() }
@@ -145,15 +155,17 @@ impl Viewed for SkirmishLogic {
     }
 }
 
-fn share(ticks: u32, seconds: Fx, clock: Clock) -> Fx {
+/// Returns `ticks` as a fraction of `seconds`, up to 1.
+fn progress(ticks: u32, seconds: Fx, clock: Clock) -> Fx {
     let needed = clock.ticks(seconds);
     Fx::ratio(ticks.min(needed) as i32, needed as i32)
 }
 
-fn doing(unit: EntityRef<'_>) -> (UnitStatus, Option<UnitId>) {
+/// Returns a unit's activity, and the deposit, site or enemy that it concerns.
+fn status_of(unit: EntityRef<'_>) -> (UnitStatus, Option<UnitId>) {
     let enemy = unit.get::<Weapon>().and_then(|weapon| weapon.target);
     let job = unit.get::<Worker>().and_then(|worker| worker.jobs.front());
-    let doing = match (job, unit.get::<Motion>().map(Motion::activity)) {
+    let status = match (job, unit.get::<Motion>().map(Motion::activity)) {
         _ if enemy.is_some() => UnitStatus::Fighting,
         (Some(&Job::Gather { deposit, .. }), _) => return (UnitStatus::Gathering, deposit),
         (Some(&Job::Build(site)), _) => return (UnitStatus::Building, Some(site)),
@@ -162,5 +174,5 @@ fn doing(unit: EntityRef<'_>) -> (UnitStatus, Option<UnitId>) {
         (None, None | Some(Activity::Idle)) => UnitStatus::Idle,
         _ => UnitStatus::Moving,
     };
-    (doing, enemy)
+    (status, enemy)
 }

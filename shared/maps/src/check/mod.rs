@@ -1,4 +1,4 @@
-//! Whether a map can be played, and is fair.
+//! Checks that a map is playable and fair.
 
 mod reach;
 mod unused;
@@ -6,38 +6,38 @@ mod unused;
 use phalanx_nav::{Cell, Class, Field, Layer, MoveClass, Rect, ResolvedLinkEdge, Size};
 use serde::Serialize;
 
-use self::reach::Reach;
+use self::reach::Reachability;
 pub use self::unused::UnusedObject;
 use crate::{Deposit, Map, MapError};
 
 /// Distances are unfair if the longest exceeds the shortest by this many percent, and by this many cells.
-const TOLERANCE: (u32, u32) = (15, 4);
+const FAIRNESS_TOLERANCE: (u32, u32) = (15, 4);
 /// Starts that are fewer cells apart leave no room for two players.
-const LEAST_APART: u32 = 4;
+const MIN_START_DISTANCE: u32 = 4;
 
-/// What [`Map::check`] found.
+/// The result of [`Map::check`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// By player.
+    /// One entry for each player.
     pub starts: Vec<StartReport>,
-    /// None for a good map.
+    /// The problems found. Empty for a good map.
     pub problems: Vec<Problem>,
 }
 
-/// A start, and its distances for the smallest ground unit, in cells of plain ground. `None` if there is no way.
+/// A start, and its path distances for the smallest ground unit, in cells of plain ground. `None` if there is no path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct StartReport {
-    /// Where it is.
+    /// The start's cell.
     pub cell: Cell,
-    /// To the nearest other start.
+    /// The distance to the nearest other start.
     pub to_rival: Option<u32>,
-    /// To the nearest resource.
+    /// The distance to the nearest resource.
     pub to_resource: Option<u32>,
 }
 
-/// What is wrong with a map. Starts and links are numbered from 1.
+/// A defect of a map. Starts and links are numbered from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -71,30 +71,37 @@ impl Map {
         let map = self.clone().with_starts(self.starts_for(players)?)?;
         let mut navigator =
             map.navigator(&[MoveClass::ground()]).map_err(|error| MapError::Invalid(error.to_string()))?;
-        let (cells, side) = (map.starts(), i32::from(resource_side.max(1)));
+        let cells = map.starts();
+        let side = i32::from(resource_side.max(1));
         let square = |cell: Cell| Rect::new(cell.x - (side - 1) / 2, cell.y - (side - 1) / 2, side, side);
-        map.deposits().iter().for_each(|deposit| navigator.block(square(deposit.cell)));
+        for deposit in map.deposits() {
+            navigator.block(square(deposit.cell));
+        }
         let layer = navigator.layer(Class(0), Size::Small);
-        let reaches = Reach::of_all(&navigator, Size::Small, cells);
+        let reaches = Reachability::of_all(&navigator, Size::Small, cells);
         let mut problems = reach::between_starts(&navigator, cells);
         for (number, start) in cells.iter().enumerate() {
-            let other = cells[..number].iter().position(|other| other.steps_to(*start) < LEAST_APART);
-            problems.extend(other.map(|other| Problem::Crowded { start: number + 1, other: other + 1 }));
+            let other = cells[..number].iter().position(|other| other.steps_to(*start) < MIN_START_DISTANCE);
+            if let Some(other) = other {
+                problems.push(Problem::Crowded { start: number + 1, other: other + 1 });
+            }
         }
         for (link, number) in map.links().iter().zip(1..) {
             let cell = [link.from, link.to].map(Cell::of).into_iter().find(|&end| !layer.is_open(end));
-            problems.extend(cell.map(|cell| Problem::BuriedLink { link: number, cell }));
+            if let Some(cell) = cell {
+                problems.push(Problem::BuriedLink { link: number, cell });
+            }
         }
 
         let beside = |cell: Cell| square(cell).grown(1).cells().filter(|&near| layer.is_open(near));
         for &Deposit { cell, .. } in map.deposits() {
-            let is_for_any = |test: &dyn Fn(&Reach, Cell) -> bool| {
+            let is_for_any = |test: &dyn Fn(&Reachability, Cell) -> bool| {
                 let mut open = reaches.iter().zip(cells).filter(|&(_, &start)| layer.is_open(start));
                 open.any(|(reach, _)| beside(cell).any(|near| test(reach, near)))
             };
-            if !is_for_any(&|reach, near| reach.leads_to(near)) {
+            if !is_for_any(&|reach, near| reach.can_reach(near)) {
                 problems.push(Problem::StrandedResource { cell });
-            } else if !is_for_any(&|reach, near| reach.leads_to(near) && reach.leads_back(near)) {
+            } else if !is_for_any(&|reach, near| reach.can_reach(near) && reach.can_return_from(near)) {
                 problems.push(Problem::OneWayResource { cell });
             }
         }
@@ -110,8 +117,8 @@ impl Map {
     }
 }
 
-/// `sites` are the cells beside resources.
-fn distances(layer: &Layer, starts: &[Cell], reaches: &[Reach], sites: &[Cell]) -> Vec<StartReport> {
+/// Measures each start's distance to its nearest rival and resource. `sites` are the cells beside resources.
+fn distances(layer: &Layer, starts: &[Cell], reaches: &[Reachability], sites: &[Cell]) -> Vec<StartReport> {
     let cell_cost = u64::from(layer.cell_cost());
     let length = |cost: u64| ((cost + cell_cost / 2) / cell_cost) as u32;
     // Players who may take the same links share the field of the resources.
@@ -119,7 +126,9 @@ fn distances(layer: &Layer, starts: &[Cell], reaches: &[Reach], sites: &[Cell]) 
     let mut reports = Vec::new();
     for (seat, (&cell, reach)) in starts.iter().zip(reaches).enumerate() {
         let shortcuts = reach.shortcuts();
-        shared.take_if(|(known, _)| *known != shortcuts);
+        if shared.as_ref().is_some_and(|(known, _)| *known != shortcuts) {
+            shared = None;
+        }
         let (_, resources) =
             shared.get_or_insert_with(|| (shortcuts, layer.field_through(sites.iter().copied(), shortcuts)));
         let rivals = starts.iter().enumerate().filter(|&(other, _)| other != seat).map(|(_, &rival)| rival);
@@ -133,5 +142,6 @@ fn distances(layer: &Layer, starts: &[Cell], reaches: &[Reach], sites: &[Cell]) 
 fn unfair(distances: impl Iterator<Item = Option<u32>> + Clone) -> Option<[(u32, usize); 2]> {
     let known = distances.zip(1..).filter_map(|(distance, start)| Some((distance?, start)));
     let (shortest, longest) = (known.clone().min()?, known.max()?);
-    (longest.0 - shortest.0 > (shortest.0 * TOLERANCE.0 / 100).max(TOLERANCE.1)).then_some([shortest, longest])
+    (longest.0 - shortest.0 > (shortest.0 * FAIRNESS_TOLERANCE.0 / 100).max(FAIRNESS_TOLERANCE.1))
+        .then_some([shortest, longest])
 }

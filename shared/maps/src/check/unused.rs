@@ -4,7 +4,7 @@ use phalanx_nav::Cell;
 use serde::Serialize;
 
 use crate::Map;
-use crate::tiled::Role;
+use crate::tiled::ObjectRole;
 
 /// An object that neither the engine nor the game reads.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,13 +29,15 @@ impl Map {
     ///
     /// One that gives terrain is only among them if its class seems to be misspelt.
     pub fn unused_objects<'a>(&'a self, classes: &[&'a str]) -> Vec<UnusedObject<'a>> {
-        let known = Vec::from_iter(Role::all().map(|(class, _)| class).chain(classes.iter().copied()));
+        let known = Vec::from_iter(ObjectRole::all().map(|(class, _)| class).chain(classes.iter().copied()));
         let mut unused = Vec::new();
         for object in self.objects() {
-            if Role::of(object).is_some() || classes.iter().any(|class| object.is_a(class)) {
+            if ObjectRole::of(object).is_some() || classes.iter().any(|class| object.is_a(class)) {
                 continue;
             }
-            let (name, class, layer) = (&object.name, &object.class, &object.layer);
+            let name = &object.name;
+            let class = &object.class;
+            let layer = &object.layer;
             let suggestion = nearest(if class.is_empty() { name } else { class }, &known);
             if object.terrain().is_none() || suggestion.is_some() {
                 let cell = Cell::of(object.shape.middle());
@@ -48,7 +50,7 @@ impl Map {
 
 /// The known class within one typing error of a word, or two for a long one.
 fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
-    let word = Role::without_number(word).to_lowercase();
+    let word = ObjectRole::without_number(word).to_lowercase();
     let similar = known.iter().filter(|class| class.len().abs_diff(word.len()) <= 2);
     let (distance, class) = similar.map(|&it| (strsim::damerau_levenshtein(&it.to_lowercase(), &word), it)).min()?;
     (1..=if class.len() < 6 { 1 } else { 2 }).contains(&distance).then_some(class)

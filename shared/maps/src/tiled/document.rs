@@ -7,7 +7,7 @@ use phalanx_nav::{Grid, Rect};
 
 use super::data::Encoding;
 use super::element::{Element, Location};
-use super::files::{Files, folder_of};
+use super::files::{FileLoader, folder_of};
 use super::geometry::{Projection, sum};
 use super::object::Object;
 use super::properties::{TerrainSetting, read_properties};
@@ -43,7 +43,7 @@ pub(super) struct Layer {
     pub(super) objects: Vec<Object>,
 }
 
-/// What a layer has itself or inherits from its groups.
+/// A layer's settings, including those that it inherits from its groups.
 #[derive(Clone, Debug, Default)]
 pub(super) struct LayerSettings {
     /// The names of its groups, outermost first, and then its own.
@@ -63,7 +63,7 @@ pub(super) struct Chunk {
 
 impl Document {
     pub(super) fn read(path: &Path, text: &str) -> Result<Self, MapError> {
-        let mut files = Files::default();
+        let mut files = FileLoader::default();
         let root = files.parse(path, text, "map")?;
         let is_infinite = matches!(root.attribute("infinite"), Some("1" | "true"));
         let properties = read_properties(&root);
@@ -124,7 +124,7 @@ fn collision_flag(properties: &Properties) -> Option<bool> {
 
 struct LayerReader<'a> {
     folder: &'a Path,
-    files: Files,
+    files: FileLoader,
     tilesets: &'a Tilesets,
     is_infinite: bool,
     /// How many tiles the layers have so far.

@@ -74,7 +74,9 @@ impl Element {
     {
         let text = self.attribute(key);
         text.and_then(|text| text.trim().parse().ok()).filter(|number| limits.contains(number)).ok_or_else(|| {
-            let (least, most, found) = (limits.start(), limits.end(), text.map_or("missing".to_owned(), excerpt));
+            let least = limits.start();
+            let most = limits.end();
+            let found = text.map_or("missing".to_owned(), excerpt);
             self.location.error(format!("the {key} must be a whole number from {least} to {most}, and is {found}"))
         })
     }
@@ -87,7 +89,7 @@ impl Element {
     }
 }
 
-/// What the two parsers share: line numbers, and the limits on the tree.
+/// State common to the XML and JSON parsers: line numbers, and the limits on the tree's size.
 pub(super) struct ParseState<'a> {
     text: &'a str,
     /// The location of the byte at `offset`.

@@ -8,7 +8,7 @@ use phalanx_nav::{Cell, Grid, OffMeshLink};
 use super::element::Location;
 use super::links::{read_link, read_waypoints};
 use super::properties::whole_number;
-use super::role::Role;
+use super::role::ObjectRole;
 use crate::{Deposit, Map, MapError, MapObject, ObjectShape, Properties};
 
 #[derive(Default)]
@@ -31,25 +31,25 @@ pub(super) fn find(grid: &Grid, objects: Vec<(MapObject, Location)>) -> Result<F
     let mut with_roles = Vec::new();
     for (object, location) in objects {
         add_references(&object.properties, &mut referenced);
-        match Role::of(&object) {
+        match ObjectRole::of(&object) {
             Some(role) => with_roles.push((role, object, location)),
             None => features.objects.push(object),
         }
     }
     // A link's owner is one of the starts, so those come first.
-    with_roles.sort_by_key(|&(role, ..)| role != Role::Start);
+    with_roles.sort_by_key(|&(role, ..)| role != ObjectRole::Start);
     let plain_count = features.objects.len();
     for (role, mut object, location) in with_roles {
         object.shape = features.add(role, &object, grid).map_err(|cause| location.error(cause))?;
         object.layer.clear();
         object.properties.0.retain(|property| !role.properties().iter().any(|name| property.is_named(name)));
-        if object.class.is_empty() || Role::named(&object.class) == Some(role) {
+        if object.class.is_empty() || ObjectRole::named(&object.class) == Some(role) {
             role.class().clone_into(&mut object.class);
         }
-        if let Some(link) = features.links.last().filter(|_| matches!(role, Role::Link(_))) {
+        if let Some(link) = features.links.last().filter(|_| matches!(role, ObjectRole::Link(_))) {
             object.name.clone_from(&link.name);
         }
-        let has_own_name = !object.name.is_empty() && !matches!(role, Role::Link(_));
+        let has_own_name = !object.name.is_empty() && !matches!(role, ObjectRole::Link(_));
         if has_own_name
             || object.class != role.class()
             || !object.properties.is_empty()
@@ -74,45 +74,48 @@ fn add_references(properties: &Properties, ids: &mut BTreeSet<u32>) {
 
 impl Features {
     /// Adds an object's feature, and returns the feature's shape.
-    fn add(&mut self, role: Role, object: &MapObject, grid: &Grid) -> Result<ObjectShape, String> {
+    fn add(&mut self, role: ObjectRole, object: &MapObject, grid: &Grid) -> Result<ObjectShape, String> {
         let middle = || {
-            let (cell, what, width, height) =
-                (Cell::of(object.shape.middle()), role.class(), grid.width(), grid.height());
+            let cell = Cell::of(object.shape.middle());
+            let what = role.class();
+            let width = grid.width();
+            let height = grid.height();
             let outside = || format!("the {what} at {cell} is outside the map, which is {width} by {height} cells");
             grid.bounds().contains(cell).then_some(cell).ok_or_else(outside)
         };
         match role {
-            Role::Start if self.starts.len() == Map::MAX_STARTS => {
+            ObjectRole::Start if self.starts.len() == Map::MAX_STARTS => {
                 Err(format!("a map has at most {} starts", Map::MAX_STARTS))
             }
-            Role::Start => {
-                let (cell, player) = (middle()?, whole_number(&object.properties, "player")?);
+            ObjectRole::Start => {
+                let cell = middle()?;
+                let player = whole_number(&object.properties, "player")?;
                 let seat =
                     self.players.partition_point(|other| other.unwrap_or(u32::MAX) <= player.unwrap_or(u32::MAX));
                 self.starts.insert(seat, cell);
                 self.players.insert(seat, player);
                 Ok(ObjectShape::Point(cell.centre()))
             }
-            Role::Resource if self.deposits.len() == Map::MAX_DEPOSITS => {
+            ObjectRole::Resource if self.deposits.len() == Map::MAX_DEPOSITS => {
                 Err(format!("a map has at most {} resources", Map::MAX_DEPOSITS))
             }
-            Role::Resource => {
+            ObjectRole::Resource => {
                 let empty = "a resource's \"amount\" must be above 0; leave it out for the game's own";
                 let cell = middle()?;
                 let amount = whole_number(&object.properties, "amount")?.map(|it| NonZeroU32::new(it).ok_or(empty));
                 self.deposits.push(Deposit { cell, amount: amount.transpose()? });
                 Ok(ObjectShape::Point(cell.centre()))
             }
-            Role::Link(_) if self.links.len() == OffMeshLink::MAX => {
+            ObjectRole::Link(_) if self.links.len() == OffMeshLink::MAX => {
                 Err(format!("a map has at most {} links", OffMeshLink::MAX))
             }
-            Role::Link(kind) => {
+            ObjectRole::Link(kind) => {
                 let link = read_link(object, kind, grid, &self.players)?;
                 let shape = ObjectShape::Polyline(vec![link.from, link.to]);
                 self.links.push(link);
                 Ok(shape)
             }
-            Role::Waypoints => {
+            ObjectRole::Waypoints => {
                 let line = read_waypoints(object, grid)?;
                 self.waypoint_count += line.len();
                 if self.waypoint_count > Map::MAX_WAYPOINTS {

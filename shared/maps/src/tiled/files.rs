@@ -18,7 +18,7 @@ const MAX_TOTAL_BYTES: usize = 256 << 20;
 
 /// The loader of a map's tilesets and templates. It reads each once.
 #[derive(Default)]
-pub(super) struct Files {
+pub(super) struct FileLoader {
     tilesets: BTreeMap<PathBuf, Rc<Tileset>>,
     /// By path, and by whether the template's tile was looked up.
     templates: BTreeMap<(PathBuf, bool), Rc<Object>>,
@@ -28,7 +28,7 @@ pub(super) struct Files {
     object_bytes: usize,
 }
 
-impl Files {
+impl FileLoader {
     /// Parses a file's text, whose root has to be the element `root_name`.
     pub(super) fn parse(&mut self, path: &Path, text: &str, root_name: &str) -> Result<Element, MapError> {
         let mut state = ParseState::new(&path.display().to_string(), text, &mut self.nodes);

@@ -78,7 +78,9 @@ impl Affine {
 
     /// The inverse of a linear transformation.
     fn inverse(self) -> Self {
-        let ([a, b], [c, d], determinant) = (self.x_axis, self.y_axis, self.determinant());
+        let [a, b] = self.x_axis;
+        let [c, d] = self.y_axis;
+        let determinant = self.determinant();
         Self::linear([d, -b].map(|part| part / determinant), [-c, a].map(|part| part / determinant))
     }
 }
@@ -261,7 +263,8 @@ fn oriented_box(bounds: Affine) -> OrientedBox {
 
 /// The shape that fills the image of the unit square. It is a polygon if that image is sheared, or too large for a box.
 fn box_shape(bounds: Affine, shape: fn(OrientedBox) -> ObjectShape) -> ObjectShape {
-    let (Affine { x_axis, y_axis, .. }, nearest) = (bounds, oriented_box(bounds));
+    let Affine { x_axis, y_axis, .. } = bounds;
+    let nearest = oriented_box(bounds);
     let is_rectangle = (x_axis[0] * y_axis[0] + x_axis[1] * y_axis[1]).abs() <= 1e-9 * bounds.determinant().abs();
     let is_small = [x_axis, y_axis].iter().all(|axis| axis[0].hypot(axis[1]) < MAX_CELLS);
     if is_rectangle && is_small {

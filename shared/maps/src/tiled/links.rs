@@ -4,7 +4,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Grid, LinkKind, OffMeshLink, Size, Terrain};
 
 use super::properties::{value_of, whole_number};
-use super::role::Role;
+use super::role::ObjectRole;
 use crate::error::{excerpt, suggestion};
 use crate::{Map, MapObject, ObjectShape, Properties, Property};
 
@@ -40,7 +40,7 @@ fn with_properties(
     players: &[Option<u32>],
 ) -> Result<OffMeshLink, String> {
     // A misspelt property would leave a gate open to all. Those that begin with an underscore are for other programs.
-    let known = Role::Link(link.kind).properties();
+    let known = ObjectRole::Link(link.kind).properties();
     let is_known = |it: &Property| it.name.trim().starts_with('_') || known.iter().any(|name| it.is_named(name));
     if let Some(key) = properties.iter().find(|property| !is_known(property)).map(|property| property.name.trim()) {
         return Err(format!("there is no property {}; {}", excerpt(key), suggestion(key, known)));

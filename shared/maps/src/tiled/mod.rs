@@ -25,8 +25,8 @@ mod xml;
 use std::path::Path;
 
 use self::document::Document;
-pub(crate) use self::role::Role;
-use self::selection::Selection;
+pub(crate) use self::role::ObjectRole;
+use self::selection::LayerSelection;
 use crate::{Map, MapError};
 
 const EXTENSIONS: [&str; 3] = ["tmx", "tmj", "json"];
@@ -47,7 +47,7 @@ pub(crate) fn is_tiled(path: &Path, text: &str) -> bool {
 /// Reads the map whose file at `path` has this text. `selection` is what follows the `#` in its name.
 pub(crate) fn load(path: &Path, title: &str, text: &str, selection: &str) -> Result<Map, MapError> {
     let document = Document::read(path, text)?;
-    let selection = Selection::parse(selection, &document).map_err(|cause| document.error(cause))?;
+    let selection = LayerSelection::parse(selection, &document).map_err(|cause| document.error(cause))?;
     let painted = terrain::paint(&document, &selection)?;
     let found = features::find(&painted.grid, painted.objects)?;
     let map = Map::new(title, painted.grid, found.starts)?;

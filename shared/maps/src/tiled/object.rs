@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::element::{Element, Location};
-use super::files::Files;
+use super::files::FileLoader;
 use super::properties::{TerrainSetting, read_properties};
 use super::tileset::{TileRef, Tilesets};
 use crate::error::excerpt;
 use crate::{MapError, Properties};
 
-/// What an object counts for in the limit on objects' memory, apart from its texts, points and properties.
+/// The fixed size of an object in the limit on objects' memory, without its texts, points and properties.
 const OBJECT_BYTES: usize = 256;
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ impl Object {
         element: &Element,
         tilesets: Option<&Tilesets>,
         folder: &Path,
-        files: &mut Files,
+        files: &mut FileLoader,
     ) -> Result<Self, MapError> {
         let source = element.attribute("template").filter(|source| !source.is_empty());
         let template = source.map(|source| files.template(folder.join(source), tilesets.is_some(), &element.location));
@@ -92,7 +92,7 @@ impl Object {
         if let ObjectKind::Tile(tile) = &self.kind { Some(tile) } else { None }
     }
 
-    /// What its own properties say about its terrain.
+    /// The terrain setting that its own properties give.
     pub(super) fn terrain(&self) -> TerrainSetting {
         TerrainSetting::of(&self.properties, &self.location)
     }

@@ -27,7 +27,7 @@ fn read_property(element: &Element) -> Property {
     Property { name: attribute("name"), kind: kind.to_owned(), custom_type: attribute("propertytype"), value, members }
 }
 
-/// What the properties of a layer, a tile or an object say about its terrain.
+/// The terrain that the properties of a layer, a tile or an object ask for.
 #[derive(Clone, Debug, Default)]
 pub(super) enum TerrainSetting {
     #[default]
@@ -99,7 +99,7 @@ pub(super) fn terrain_named(name: &str) -> Result<Terrain, String> {
     found.map(|(_, terrain)| terrain).ok_or_else(unknown)
 }
 
-/// A property as `convert` makes it out. If it can't, the error says what the value `must_be`.
+/// Reads a property with `convert`. If that fails, the error says what the value `must_be`.
 pub(super) fn value_of<T>(
     properties: &Properties,
     key: &str,

@@ -13,7 +13,7 @@ use crate::{ObjectShape, OrientedBox};
 
 /// The most work for one map, in painted cells. It is enough to cover the largest map 16 times.
 const MAX_WORK: u64 = 1 << 28;
-/// What a corner, a scan line or its crossing with an edge counts for in that.
+/// The work that is charged for a corner, a scan line, or its crossing with an edge.
 const STEP_WORK: u64 = 8;
 /// Corners are rounded to this fraction of a cell, so that an edge through a row of centres is exactly on it.
 const CORNER_STEPS_A_CELL: f64 = 4096.0;
@@ -54,7 +54,8 @@ fn rounded_box(bounds: &OrientedBox, radii: Point) -> Vec<Point> {
 
 /// Two opposite corners of the cells whose centres lie in the box around a shape, or of the cells nearest to it.
 pub(super) fn corner_cells(shape: &ObjectShape) -> [Cell; 2] {
-    let (points, middle) = (outline(shape), Cell::of(shape.middle()));
+    let points = outline(shape);
+    let middle = Cell::of(shape.middle());
     let [left, top] = [0, 1].map(|axis| points.iter().map(|point| first_centre_from(point[axis])).min());
     let [right, bottom] = [0, 1].map(|axis| points.iter().map(|point| first_centre_from(point[axis]) - 1).max());
     [

@@ -4,16 +4,16 @@ use phalanx_nav::LinkKind;
 
 use crate::{MapObject, ObjectShape};
 
-/// What the engine makes of an object.
+/// The meaning that an object has for the engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum ObjectRole {
     Start,
     Resource,
     Link(LinkKind),
     Waypoints,
 }
 
-impl Role {
+impl ObjectRole {
     /// Every role, with its class.
     pub(crate) fn all() -> impl Iterator<Item = (&'static str, Self)> {
         let others = [("start", Self::Start), ("resource", Self::Resource), ("waypoints", Self::Waypoints)];

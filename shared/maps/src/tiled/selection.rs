@@ -1,4 +1,4 @@
-//! What follows the `#` in a map's name: the layers that give terrain, and whether collision shapes count.
+//! The layer selection after the `#` in a map's name: the layers that give terrain, and whether collision shapes count.
 
 use phalanx_nav::Terrain;
 
@@ -9,12 +9,12 @@ use crate::error::{excerpt, suggestion};
 const COLLISION_ENTRY: &str = "+collision";
 
 #[derive(Debug, Default)]
-pub(super) struct Selection<'a> {
+pub(super) struct LayerSelection<'a> {
     layers: Vec<(&'a str, Terrain)>,
     pub(super) uses_collision_shapes: bool,
 }
 
-impl<'a> Selection<'a> {
+impl<'a> LayerSelection<'a> {
     /// Parses a list of `LAYER`, `TERRAIN=LAYER` and `+collision`, with commas between.
     pub(super) fn parse(text: &'a str, document: &Document) -> Result<Self, String> {
         let names = document.layer_names();

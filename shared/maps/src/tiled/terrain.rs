@@ -10,8 +10,8 @@ use super::geometry::Frame;
 use super::object::Object;
 use super::properties::{TerrainSetting, override_terrain};
 use super::raster::{Rasteriser, corner_cells};
-use super::role::Role;
-use super::selection::Selection;
+use super::role::ObjectRole;
+use super::selection::LayerSelection;
 use super::tileset::{TileRef, is_empty};
 use crate::error::excerpt;
 use crate::{Map, MapError, MapObject, ObjectShape};
@@ -20,13 +20,13 @@ use crate::{Map, MapError, MapObject, ObjectShape};
 const TILE_WINDOW: Rect = Rect::new(-256, -256, 513, 513);
 
 /// The terrain, and all objects in the file's order.
-pub(super) struct Painted {
+pub(super) struct PaintedMap {
     pub(super) grid: Grid,
     pub(super) objects: Vec<(MapObject, Location)>,
 }
 
 /// Paints the layers from the bottom up, so that each replaces the terrain of those below it.
-pub(super) fn paint(document: &Document, selection: &Selection) -> Result<Painted, MapError> {
+pub(super) fn paint(document: &Document, selection: &LayerSelection) -> Result<PaintedMap, MapError> {
     if let Some(area) = document.area {
         return paint_area(document, selection, area);
     }
@@ -46,7 +46,7 @@ pub(super) fn paint(document: &Document, selection: &Selection) -> Result<Painte
 }
 
 /// Paints the part `area` of Tiled's tiles.
-fn paint_area(document: &Document, selection: &Selection, area: Rect) -> Result<Painted, MapError> {
+fn paint_area(document: &Document, selection: &LayerSelection, area: Rect) -> Result<PaintedMap, MapError> {
     let grid = Grid::new(area.width as u32, area.height as u32).map_err(|error| document.error(error.to_string()))?;
     let mut painter = Painter { document, origin: Cell::new(area.x, area.y), grid, rasteriser: Rasteriser::default() };
     let mut objects = Vec::new();
@@ -77,7 +77,7 @@ fn paint_area(document: &Document, selection: &Selection, area: Rect) -> Result<
     if !names_terrain {
         return Err(document.error(no_terrain_message(&document.layer_names())));
     }
-    Ok(Painted { grid: painter.grid, objects })
+    Ok(PaintedMap { grid: painter.grid, objects })
 }
 
 fn no_terrain_message(names: &[&str]) -> String {
@@ -104,7 +104,7 @@ fn corners(cells: impl Iterator<Item = Cell>) -> Option<[Cell; 2]> {
     })
 }
 
-/// What the selection and a layer's properties say about everything in the layer.
+/// The terrain settings for a whole layer, from the selection and the layer's properties.
 #[derive(Clone, Copy)]
 struct LayerPaint {
     terrain: Option<Terrain>,
@@ -130,7 +130,8 @@ struct Painter<'a> {
 
 impl Painter<'_> {
     fn paint_tiles(&mut self, layer: &Layer, paint: LayerPaint) -> Result<(), MapError> {
-        let (document, origin) = (self.document, self.origin);
+        let document = self.document;
+        let origin = self.origin;
         let tiles = || tiles_of(document, layer).map(move |(cell, gid)| (cell.offset(-origin.x, -origin.y), gid));
         // Most tiles are the same as the one before.
         let mut last = (0, None);
@@ -184,7 +185,7 @@ impl Painter<'_> {
                 placed.class.clone_from(&tile.class);
             }
         }
-        if Role::of(&placed).is_some() || matches!(placed.shape, ObjectShape::Text(..)) {
+        if ObjectRole::of(&placed).is_some() || matches!(placed.shape, ObjectShape::Text(..)) {
             return Ok(placed);
         }
         let terrain = match object.terrain() {
@@ -224,7 +225,8 @@ impl Painter<'_> {
         let usual = of_tile.filter(|&terrain| terrain == Terrain::WATER).unwrap_or(Terrain::WALL);
         let mut runs = Vec::new();
         for object in tile.collision_shapes() {
-            let (shape, setting) = (frame.shape(object), object.terrain());
+            let shape = frame.shape(object);
+            let setting = object.terrain();
             let is_marker = matches!(shape, ObjectShape::Point(_) | ObjectShape::Text(..));
             if is_marker || matches!(setting, TerrainSetting::NotWall) {
                 self.rasteriser.charge(1).map_err(|error| object.location.error(error))?;

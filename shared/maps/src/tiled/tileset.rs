@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::element::Element;
-use super::files::Files;
+use super::files::FileLoader;
 use super::object::Object;
 use super::properties::{TerrainSetting, read_properties};
 use crate::error::excerpt;
@@ -59,7 +59,7 @@ pub(super) struct Tile {
 }
 
 impl Tileset {
-    pub(super) fn read(element: &Element, folder: &Path, files: &mut Files) -> Result<Self, MapError> {
+    pub(super) fn read(element: &Element, folder: &Path, files: &mut FileLoader) -> Result<Self, MapError> {
         let alignment = match element.attribute("objectalignment").unwrap_or_default() {
             "" | "unspecified" => None,
             name => {
@@ -86,7 +86,7 @@ impl Tileset {
 
 impl Tile {
     /// Adds what a `<tile>` says. An old JSON file has two for each tile.
-    fn read(&mut self, element: &Element, folder: &Path, files: &mut Files) -> Result<(), MapError> {
+    fn read(&mut self, element: &Element, folder: &Path, files: &mut FileLoader) -> Result<(), MapError> {
         if let Some(class) = element.class() {
             class.clone_into(&mut self.class);
         }
@@ -114,7 +114,7 @@ fn size_of(element: &Element, width: &str, height: &str) -> Option<[f64; 2]> {
 pub(super) struct Tilesets(BTreeMap<u32, Rc<Tileset>>);
 
 impl Tilesets {
-    pub(super) fn read(parent: &Element, folder: &Path, files: &mut Files) -> Result<Self, MapError> {
+    pub(super) fn read(parent: &Element, folder: &Path, files: &mut FileLoader) -> Result<Self, MapError> {
         let mut tilesets = BTreeMap::new();
         for element in parent.children("tileset") {
             tilesets.insert(element.integer("firstgid", 1..=ID_MASK)?, files.tileset(element, folder)?);

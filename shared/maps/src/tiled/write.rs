@@ -8,7 +8,7 @@ use super::geometry::{Affine, Point, to_point};
 use super::links::PARTS_A_CELL;
 use super::properties::names_terrain;
 use super::raster::Rasteriser;
-use super::role::Role;
+use super::role::ObjectRole;
 use crate::{Map, MapObject, ObjectShape, OrientedBox, Properties, Property};
 
 /// The global id of the tile that stands in for the picture of every tile object.
@@ -21,10 +21,13 @@ impl Map {
     /// The map as the text of a `.tmx` file. Its tileset is the picture `image`: a row of one tile for each of
     /// [`Terrain::NAMED`]. Other terrain becomes ground, and links' ends are cut to a 256th of a cell.
     pub fn to_tiled(&self, image: &str) -> String {
-        let (with_roles, objects): (Vec<_>, Vec<_>) = self.objects().iter().partition(|it| Role::of(it).is_some());
+        let (with_roles, objects): (Vec<_>, Vec<_>) =
+            self.objects().iter().partition(|it| ObjectRole::of(it).is_some());
         let features = self.feature_objects(with_roles);
         let (below, above) = objects.split_at(self.first_above_tiles(&objects));
-        let (width, height, side) = (self.width(), self.height(), Self::TILE_PIXELS);
+        let width = self.width();
+        let height = self.height();
+        let side = Self::TILE_PIXELS;
         let mut layers = Vec::from_iter(object_layers(below));
         layers.push((
             "layer",
@@ -67,30 +70,41 @@ impl Map {
     /// An object for each start, deposit, link and line of waypoints, with the name and properties of its match in `with_roles`.
     fn feature_objects(&self, mut with_roles: Vec<&MapObject>) -> Vec<MapObject> {
         let starts = (1..).zip(self.starts()).map(|(player, cell)| {
-            (Role::Start, "", ObjectShape::Point(cell.centre()), vec![Property::new("player", "int", player)])
+            (ObjectRole::Start, "", ObjectShape::Point(cell.centre()), vec![Property::new("player", "int", player)])
         });
         let deposits = self.deposits().iter().map(|deposit| {
             let amount = deposit.amount.map(|amount| Property::new("amount", "int", amount));
-            (Role::Resource, "", ObjectShape::Point(deposit.cell.centre()), Vec::from_iter(amount))
+            (ObjectRole::Resource, "", ObjectShape::Point(deposit.cell.centre()), Vec::from_iter(amount))
         });
         let links = self.links().iter().map(|link| {
             let cut = |part: Fx| Fx::from_bits(part.to_bits() & -(Fx::ONE.to_bits() / PARTS_A_CELL));
             let ends = [link.from, link.to].map(|end| Vec2::new(cut(end.x), cut(end.y)));
-            (Role::Link(link.kind), link.name.as_str(), ObjectShape::Polyline(ends.into()), link_properties(link, ends))
+            (
+                ObjectRole::Link(link.kind),
+                link.name.as_str(),
+                ObjectShape::Polyline(ends.into()),
+                link_properties(link, ends),
+            )
         });
         let waypoints = self.waypoints().iter().map(|line| {
-            (Role::Waypoints, "", ObjectShape::Polyline(line.iter().map(|cell| cell.centre()).collect()), Vec::new())
+            (
+                ObjectRole::Waypoints,
+                "",
+                ObjectShape::Polyline(line.iter().map(|cell| cell.centre()).collect()),
+                Vec::new(),
+            )
         });
         let mut last_id = self.objects().iter().map(|object| object.id).max().unwrap_or(0);
         let mut objects = Vec::new();
         for (role, name, shape, properties) in starts.chain(deposits).chain(links).chain(waypoints) {
             let properties = Properties::from_named(properties);
-            let found = with_roles.iter().position(|it| it.shape == shape && Role::of(it) == Some(role));
+            let found = with_roles.iter().position(|it| it.shape == shape && ObjectRole::of(it) == Some(role));
             objects.push(match found.map(|index| with_roles.remove(index)) {
                 Some(it) => MapObject { properties: properties.inheriting(&it.properties), ..it.clone() },
                 None => {
                     last_id = last_id.saturating_add(1);
-                    let (name, class) = (name.to_owned(), role.class().to_owned());
+                    let name = name.to_owned();
+                    let class = role.class().to_owned();
                     MapObject { id: last_id, name, class, layer: String::new(), shape, properties, terrain_index: None }
                 }
             });
@@ -110,7 +124,8 @@ impl Map {
 }
 
 fn tilesets(image: &str, has_placeholder: bool) -> Vec<String> {
-    let (side, kinds) = (Map::TILE_PIXELS, Terrain::NAMED.len() as u32);
+    let side = Map::TILE_PIXELS;
+    let kinds = Terrain::NAMED.len() as u32;
     let size = format!(r#"tilewidth="{side}" tileheight="{side}" tilecount="{kinds}" columns="{kinds}""#);
     let image = format!(r#"<image source="{}" width="{}" height="{side}"/>"#, escaped(image), kinds * side);
     let mut lines = vec![format!(r#" <tileset firstgid="1" name="terrain" {size}>"#), format!("  {image}")];
@@ -182,7 +197,8 @@ fn object_element(object: &MapObject) -> String {
 }
 
 fn box_attributes(bounds: &OrientedBox) -> String {
-    let (size @ [width, height], degrees) = (pixels(to_point(bounds.size)), bounds.degrees.to_f64());
+    let size @ [width, height] = pixels(to_point(bounds.size));
+    let degrees = bounds.degrees.to_f64();
     let to_map = Affine::rotation(degrees).then(Affine::translation(pixels(to_point(bounds.middle))));
     let corner = Affine::scale([-0.5; 2]).then(to_map).point(size);
     format!(r#"{} width="{width}" height="{height}" rotation="{degrees}""#, position(corner))

@@ -14,11 +14,11 @@ fn citadel() -> (Map, Navigator) {
     (map, nav)
 }
 
-fn twin(cell: Cell) -> Cell {
+fn mirrored(cell: Cell) -> Cell {
     Cell::new(127 - cell.x, 127 - cell.y)
 }
 
-fn turned(place: Vec2) -> Vec2 {
+fn rotated(place: Vec2) -> Vec2 {
     Vec2::from_ints(128, 128) - place
 }
 
@@ -32,13 +32,13 @@ fn trip(nav: &Navigator, seat: u8, size: Size, ends: [Vec2; 2], allowed: impl Fn
 #[test]
 fn it_is_the_same_from_both_starts() {
     let (map, nav) = citadel();
-    assert!(map.grid().bounds().cells().all(|cell| map.grid().get(cell) == map.grid().get(twin(cell))));
-    assert_eq!(map.starts(), [map.starts()[0], twin(map.starts()[0])]);
-    assert!(map.deposits().iter().all(|one| map.deposits().iter().any(|other| other.cell == twin(one.cell))));
-    assert!(map.waypoints().iter().all(|line| map.waypoints().contains(&line.iter().copied().map(twin).collect())));
+    assert!(map.grid().bounds().cells().all(|cell| map.grid().get(cell) == map.grid().get(mirrored(cell))));
+    assert_eq!(map.starts(), [map.starts()[0], mirrored(map.starts()[0])]);
+    assert!(map.deposits().iter().all(|one| map.deposits().iter().any(|other| other.cell == mirrored(one.cell))));
+    assert!(map.waypoints().iter().all(|line| map.waypoints().contains(&line.iter().copied().map(mirrored).collect())));
     for link in map.links() {
         let is_twin = |other: &OffMeshLink| {
-            let (mut expected, ends) = (link.clone(), [link.from, link.to].map(turned));
+            let (mut expected, ends) = (link.clone(), [link.from, link.to].map(rotated));
             (expected.name, expected.from, expected.to) = (other.name.clone(), other.from, other.to);
             expected.owner = link.owner.map(|seat| 1 - seat);
             expected == *other && (ends == [other.from, other.to] || link.two_way && ends == [other.to, other.from])
@@ -46,8 +46,8 @@ fn it_is_the_same_from_both_starts() {
         assert!(map.links().iter().any(is_twin), "{}", link.name);
         for (size, end) in Size::ALL.into_iter().flat_map(|size| [(size, link.from), (size, link.to)]) {
             let node = nav.layer(GROUND, size).node_of(end).unwrap();
-            let other = nav.layer(GROUND, size).node_of(turned(end)).unwrap();
-            assert_eq!(turned(size.centre_of(node)), size.centre_of(other), "{}", link.name);
+            let other = nav.layer(GROUND, size).node_of(rotated(end)).unwrap();
+            assert_eq!(rotated(size.centre_of(node)), size.centre_of(other), "{}", link.name);
         }
     }
     assert_eq!(map.check(2, 3).unwrap().problems, []);
@@ -63,7 +63,7 @@ fn it_has_room_for_bases_and_large_units_need_no_link() {
             >= duel.navigator(&[MoveClass::ground()]).unwrap().clearance(GROUND, duel.starts()[0])
     );
     assert_eq!(map.deposits().iter().filter(|deposit| deposit.cell.steps_to(home) <= 12).count(), 3);
-    assert!(trip(&nav, 0, Size::Large, [home, twin(home)].map(Cell::centre), |_| false).is_some());
+    assert!(trip(&nav, 0, Size::Large, [home, mirrored(home)].map(Cell::centre), |_| false).is_some());
     let layer = nav.layer(GROUND, Size::Small);
     let pockets = Vec::from_iter(nav.bounds().cells().filter(|&it| layer.is_open(it) && !layer.connects(home, it)));
     assert_eq!(pockets, []);

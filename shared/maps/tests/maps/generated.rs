@@ -29,9 +29,9 @@ fn maps_for_two_and_four_are_the_same_from_every_start() {
     for (players, seed) in (0..10).flat_map(|seed| [(2, seed), (4, seed)]) {
         let map = Map::generate(players, seed).unwrap();
         let quarter = |cell: Cell, _| Cell::new(map.width() as i32 - 1 - cell.y, cell.x);
-        let turned = |cell: Cell| (0..4 / players).fold(cell, quarter);
-        assert!(map.grid().bounds().cells().all(|cell| map.grid().get(cell) == map.grid().get(turned(cell))));
-        assert_eq!(turned(map.starts()[0]), map.starts()[1]);
+        let rotated = |cell: Cell| (0..4 / players).fold(cell, quarter);
+        assert!(map.grid().bounds().cells().all(|cell| map.grid().get(cell) == map.grid().get(rotated(cell))));
+        assert_eq!(rotated(map.starts()[0]), map.starts()[1]);
     }
 }
 

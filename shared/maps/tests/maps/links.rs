@@ -60,8 +60,8 @@ fn a_line_is_a_link_by_its_class_or_its_name_and_scenery_is_not() {
         let map = drawn(&line(attributes, "0,0 48,0", &[])).unwrap();
         assert_eq!(map.links(), [OffMeshLink::new(name, LinkKind::Drop, ends[0], ends[1])]);
     }
-    let turned = drawn(&line(r#"type="tunnel" name="start" rotation="90""#, "0,0 48,0", &[])).unwrap();
-    assert_eq!((turned.links()[0].to, turned.starts()), (Cell::new(0, 3).centre(), &[][..]));
+    let rotated = drawn(&line(r#"type="tunnel" name="start" rotation="90""#, "0,0 48,0", &[])).unwrap();
+    assert_eq!((rotated.links()[0].to, rotated.starts()), (Cell::new(0, 3).centre(), &[][..]));
     let scenery = r#"<object id="1" name="Bridge" x="0" y="0" width="9" height="9"/>
         <object id="2" type="gate" gid="1" x="16" y="16" width="16" height="16"/>"#;
     assert_eq!(drawn(scenery).unwrap().links(), []);

@@ -16,8 +16,8 @@ const TILESET: &str = r#"name="set" tilewidth="10" tileheight="10" tilecount="4"
 <tile id="2"><properties><property name="Terrain" value="Rough"/></properties></tile>
 <tile id="3"><properties><property name="collides" type="bool" value="true"/></properties></tile>
 </tileset>"#;
-const BARE: &str = r#"<tileset firstgid="1" name="bare" tilewidth="10" tileheight="10" tilecount="4" columns="4"><image source="x.png" width="40" height="10"/></tileset>"#;
-const TOLD: &str = r#"<tileset firstgid="1" source="set.tsx"/>"#;
+const BARE_TILESET: &str = r#"<tileset firstgid="1" name="bare" tilewidth="10" tileheight="10" tilecount="4" columns="4"><image source="x.png" width="40" height="10"/></tileset>"#;
+const EXTERNAL_TILESET: &str = r#"<tileset firstgid="1" source="set.tsx"/>"#;
 
 fn document(tileset: &str, body: &str) -> String {
     format!(
@@ -67,7 +67,7 @@ fn every_encoding_gives_the_same_grid() {
         tiles.map(|tile| if tile == 0 { "<tile/>".to_owned() } else { format!("<tile gid=\"{tile}\"/>") }).join("\n")
     ));
     for form in forms {
-        for tileset in [TOLD, &format!("<tileset firstgid=\"1\" {TILESET}")] {
+        for tileset in [EXTERNAL_TILESET, &format!("<tileset firstgid=\"1\" {TILESET}")] {
             let text = document(tileset, &format!(r#"<layer id="1" name="a" width="3" height="2">{form}</layer>"#));
             assert_eq!(letters(load(&text, "")), ".#.~##", "{text}");
         }
@@ -76,7 +76,7 @@ fn every_encoding_gives_the_same_grid() {
 
 #[test]
 fn a_file_as_windows_saves_it_reads_like_a_clean_one() {
-    let text = document(TOLD, &layer("Mür", "1,2,1,\n1,1,3"));
+    let text = document(EXTERNAL_TILESET, &layer("Mür", "1,2,1,\n1,1,3"));
     let utf16 = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
     assert_eq!(load(format!("\u{feff}{}\r\n\r\n", text.replace('\n', "\r\n")), ""), load(&text, ""));
     assert_eq!(load(utf16, "#Mür"), load(&text, "#Mür"));
@@ -90,7 +90,7 @@ fn layers_are_named_by_the_user_or_by_a_property() {
         layer("Mud", "1,1,0,0,0,0"),
         layer("Rocks, big", "0,1,0,0,0,1")
     );
-    let text = document(BARE, &layers);
+    let text = document(BARE_TILESET, &layers);
     assert_eq!(letters(load(&text, "#Rocks, big")), ".#...#");
     assert_eq!(letters(load(&text, "#Solid,rough=Mud")), "~#...#");
     let water = r#"name="Solid"><properties><property name="terrain" value="water"/></properties>"#;
@@ -111,7 +111,7 @@ fn objects_give_starts_and_resources() {
         <object id="3" type="Resource" gid="1" x="0" y="10" width="10" height="10"><properties><property name="amount" type="float" value="500"/></properties></object>
         <object id="4" name="signpost" x="900" y="900"/>
         </objectgroup>"#;
-    let text = document(TOLD, &(layer("a", "1,1,1,1,1,1") + objects));
+    let text = document(EXTERNAL_TILESET, &(layer("a", "1,1,1,1,1,1") + objects));
     let map = load(&text, "").unwrap();
     assert_eq!(map.starts(), [Cell::new(2, 1), Cell::new(0, 0)]);
     assert_eq!(map.deposits(), [Deposit::new(Cell::new(1, 0)).with_amount(500)]);
@@ -128,7 +128,7 @@ fn an_infinite_map_is_cut_to_its_tiles() {
     let chunks = r#"<layer id="1" name="a" width="9" height="9"><data encoding="csv">
         <chunk x="-2" y="-1" width="2" height="1">0,2</chunk><chunk x="0" y="0" width="2" height="1">1,3</chunk></data></layer>
         <objectgroup id="2"><object id="1" type="start" x="5" y="5"/></objectgroup>"#;
-    let map = load(document(TOLD, chunks).replace("infinite=\"0\"", "infinite=\"1\""), "");
+    let map = load(document(EXTERNAL_TILESET, chunks).replace("infinite=\"0\"", "infinite=\"1\""), "");
     assert_eq!(map.as_ref().unwrap().starts(), [Cell::new(1, 1)]);
     assert_eq!(letters(map), "#....~");
 }
@@ -144,7 +144,7 @@ fn a_generated_map_survives_both_formats() {
 
 #[test]
 fn faults_are_named_with_their_lines() {
-    let good = document(TOLD, &layer("a", "1,1,1,1,1,1"));
+    let good = document(EXTERNAL_TILESET, &layer("a", "1,1,1,1,1,1"));
     let bomb = STANDARD.encode(zstd::encode_all(&vec![0; 1 << 24][..], 1).unwrap());
     let terrain = r#"<properties><property name="terrain" value="wal"/></properties><data"#;
     for (text, expected) in [
@@ -165,7 +165,7 @@ fn faults_are_named_with_their_lines() {
         (good.replace("</map>", ""), ", line 6: the file ends too early"),
         (good.replace("orthogonal", "hexagonal"), ", line 2: the map is \"hexagonal\""),
         (good.replace("set.tsx", "gone.tsx"), ", line 3: the tileset can't be loaded"),
-        (document(TOLD, &"<group>".repeat(99)), ", line 4: elements are nested"),
+        (document(EXTERNAL_TILESET, &"<group>".repeat(99)), ", line 4: elements are nested"),
         (format!("<tileset {TILESET}"), ", line 1: expected a Tiled <map>"),
         (String::new(), ", line 1: there is no Tiled map"),
     ] {
@@ -196,7 +196,7 @@ fn objects_on_an_isometric_map_count_in_tile_heights_and_an_empty_resource_is_re
             r#"<objectgroup id="2"><object id="1" name="start" x="25" y="5"><point/></object>
             <object id="2" name="resource" gid="1" x="20" y="20" width="20" height="10">{more}</object></objectgroup>"#
         );
-        let text = document(TOLD, &format!("{}{objects}", layer("ground", "1,1,1,2,1,1")));
+        let text = document(EXTERNAL_TILESET, &format!("{}{objects}", layer("ground", "1,1,1,2,1,1")));
         load(text.replace("orthogonal", "isometric").replacen("tilewidth=\"10\"", "tilewidth=\"20\"", 1), "")
     };
     let plain = map("").unwrap();

@@ -7,7 +7,7 @@ use toml::Spanned;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
+pub(super) struct ScenarioFile {
     pub map: Spanned<String>,
     pub ticks: Spanned<u32>,
     pub seed: Option<u64>,

@@ -1,9 +1,9 @@
 //! Scenarios: a map, some units, and what happens to them when.
 
-mod cast;
 mod file;
-mod land;
+mod map_features;
 mod script;
+mod spawn_table;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -15,8 +15,8 @@ use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Vec2;
 use toml::Spanned;
 
-use self::cast::Cast;
-use crate::game::{is_on, setup_of};
+use self::spawn_table::SpawnTable;
+use crate::game::{build_setup, is_on_map};
 use crate::logic::Rules;
 
 /// A scripted match of the [`Sandbox`](crate::Sandbox): its setup and its turns.
@@ -26,8 +26,8 @@ pub struct Scenario {
     inputs: BTreeMap<Tick, Vec<Input>>,
 }
 
-/// What a scenario's values are checked against.
-struct Source<'a> {
+/// The file that errors refer to, and the map that a scenario's values are checked against.
+struct ParseContext<'a> {
     file: &'a TomlFile,
     map: &'a Map,
 }
@@ -43,55 +43,59 @@ impl Scenario {
         Self::of(&TomlFile::new("the scenario", text), None)
     }
 
-    /// The match at its start.
+    /// The match's setup.
     pub fn setup(&self) -> &MatchSetup {
         &self.setup
     }
 
-    /// What happens in the step from a tick to the next.
+    /// Returns the scripted turn for the step from `tick` to the next.
     pub fn turn(&self, tick: Tick) -> Turn {
         Turn { tick, inputs: self.inputs.get(&tick).cloned().unwrap_or_default() }
     }
 
     fn of(file: &TomlFile, folder: Option<&Path>) -> Result<Self, TomlError> {
-        let written: file::File = file.parse()?;
-        let map = Map::load(written.map.get_ref(), folder).map_err(|error| file.error(written.map.span(), error))?;
-        let map = land::furnish(map, &written, file)?;
-        let source = Source { file, map: &map };
-        let cast = Cast::of(&written.spawn, &source)?;
-        let tick_rate = written.tick_rate.map(|rate| file.within(&rate, MIN_TICK_RATE..=MAX_TICK_RATE)).transpose()?;
+        let parsed: file::ScenarioFile = file.parse()?;
+        let map = Map::load(parsed.map.get_ref(), folder).map_err(|error| file.error(parsed.map.span(), error))?;
+        let map = map_features::add_features(map, &parsed, file)?;
+        let context = ParseContext { file, map: &map };
+        let spawn_table = SpawnTable::of(&parsed.spawn, &context)?;
+        let tick_rate = parsed.tick_rate.map(|rate| file.within(&rate, MIN_TICK_RATE..=MAX_TICK_RATE)).transpose()?;
         let options = MatchOptions::default()
-            .with_players(cast.players())
-            .with_seed(written.seed.unwrap_or(1))
+            .with_players(spawn_table.players())
+            .with_seed(parsed.seed.unwrap_or(1))
             .with_tick_rate(tick_rate.unwrap_or(DEFAULT_TICK_RATE))
-            .with_max_ticks(file.within(&written.ticks, 1..=MAX_TICKS)?);
+            .with_max_ticks(file.within(&parsed.ticks, 1..=MAX_TICKS)?);
 
         let mut inputs: BTreeMap<Tick, Vec<Input>> = BTreeMap::new();
         let input = |(player, command)| Input { player, action: Action::Command(codec::encode(&command)) };
-        for wall in &written.wall {
-            inputs.entry(Tick(wall.tick)).or_default().push(input(script::wall(wall, &source)?));
+        for wall in &parsed.wall {
+            inputs.entry(Tick(wall.tick)).or_default().push(input(script::wall(wall, &context)?));
         }
-        for cost in &written.cost {
-            inputs.entry(Tick(cost.tick)).or_default().push(input(script::cost(cost, &source)?));
+        for cost in &parsed.cost {
+            inputs.entry(Tick(cost.tick)).or_default().push(input(script::cost(cost, &context)?));
         }
-        for switch in &written.switch {
+        for switch in &parsed.switch {
             inputs
                 .entry(Tick(switch.tick))
                 .or_default()
-                .extend(script::switch(switch, &source)?.into_iter().map(input));
+                .extend(script::switch(switch, &context)?.into_iter().map(input));
         }
-        for order in &written.order {
-            let commands = script::order(order, &cast, &source)?;
+        for order in &parsed.order {
+            let commands = script::order(order, &spawn_table, &context)?;
             inputs.entry(Tick(order.get_ref().tick)).or_default().extend(commands.into_iter().map(input));
         }
-        Ok(Self { setup: setup_of(&map, &Rules { spawns: cast.spawns, trails: written.trails }, &options), inputs })
+        Ok(Self {
+            setup: build_setup(&map, &Rules { spawns: spawn_table.spawns, trails: parsed.trails }, &options),
+            inputs,
+        })
     }
 }
 
-impl Source<'_> {
+impl ParseContext<'_> {
     fn point(&self, point: &Spanned<Vec2>) -> Result<Vec2, TomlError> {
-        let (span, &point) = (point.span(), point.get_ref());
-        is_on(self.map, point).then_some(point).ok_or_else(|| self.off_the_map(span, point))
+        let span = point.span();
+        let &point = point.get_ref();
+        is_on_map(self.map, point).then_some(point).ok_or_else(|| self.off_the_map(span, point))
     }
 
     fn off_the_map(&self, span: std::ops::Range<usize>, what: impl Display) -> TomlError {

@@ -4,10 +4,10 @@ use phalanx_math::Rng;
 use phalanx_nav::Cell;
 use phalanx_sim::{Level, MoveResult, Navigation, Trails};
 
-use crate::run::{Run, distance};
+use crate::run::{ScenarioRun, distance};
 
-fn walk(paths: &str, top: &str) -> Run {
-    Run::checked(&format!(
+fn walk(paths: &str, top: &str) -> ScenarioRun {
+    ScenarioRun::checked(&format!(
         "map = 'field'\nticks = 1600\n{top}\nspawn = [{{ name = 'one', at = [[10.5, 64.5]], speed = 4, paths = '{paths}' }}]\n\
          order = [{{ units = ['one'], do = 'move', to = [110.5, 64.5] }}]"
     ))
@@ -78,7 +78,7 @@ fn a_scout_takes_a_link_only_once_it_has_seen_it_and_gives_up_a_goal_that_is_wal
 
 #[test]
 fn more_scouts_than_may_search_at_once_all_arrive() {
-    let run = Run::checked(
+    let run = ScenarioRun::checked(
         "map = 'field'\nticks = 500\nspawn = [{ name = 'all', block = { from = [10.5, 20.5], count = 90, columns = 9 }, paths = 'scout' }]\n\
          order = [{ units = ['all'], do = 'move', to = [40.5, 25.5] }]",
     );
@@ -88,7 +88,7 @@ fn more_scouts_than_may_search_at_once_all_arrive() {
 #[test]
 fn a_trail_wears_in_with_use_and_fades() {
     let worn = |stop_tick: u32| {
-        let run = Run::checked(&format!(
+        let run = ScenarioRun::checked(&format!(
             "map = 'field'\nticks = 2000\ntrails = {{ passes = 6, fade_seconds = 20 }}\n\
              spawn = [{{ name = 'all', block = {{ from = [10.5, 20.5], count = 12, columns = 12 }}, speed = 6 }}]\n\
              order = [{{ units = ['all'], do = 'patrol', to = [45.5, 20.5] }}, {{ tick = {stop_tick}, units = ['all'], do = 'stop' }}]"
@@ -105,7 +105,7 @@ fn a_trail_wears_in_with_use_and_fades() {
 #[test]
 fn a_convoy_keeps_to_the_waypoints_and_a_patrol_comes_back_by_them() {
     let run = |verb| {
-        Run::checked(&format!(
+        ScenarioRun::checked(&format!(
             "map = 'field'\nticks = 1500\nwaypoints = [[[10, 10], [10, 40], [40, 40]], [[40, 40], [40, 10]], [[10, 40], [10, 90]]]\n\
              spawn = [{{ name = 'all', block = {{ from = [9.5, 5.5], count = 6, columns = 3 }}, speed = 5 }}]\n\
              order = [{{ units = ['all'], do = '{verb}', to = [42.5, 6.5], by_waypoints = true, formation = 'column' }}]"

@@ -1,11 +1,11 @@
-//! What must not change a hash.
+//! Threads, instruction sets, caches and snapshots must not change a hash.
 
 use phalanx_lockstep::{Game, Simulation};
 use phalanx_nav::{Class, Size};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
 use phalanx_sim::{ComputePool, Navigation};
 
-use crate::run::Run;
+use crate::run::ScenarioRun;
 
 /// Enough units that the work is split between threads.
 const CLASH: &str = r#"
@@ -26,9 +26,12 @@ const CLASH: &str = r#"
 #[test]
 fn neither_the_threads_nor_the_instruction_set_change_a_hash() {
     let scenario = Scenario::parse(CLASH).unwrap();
-    let [one, two] = [1, 2].map(|threads| Run::on(&Sandbox::default().with_threads(threads), &scenario));
+    let [one, two] = [1, 2].map(|threads| ScenarioRun::on(&Sandbox::default().with_threads(threads), &scenario));
     assert_eq!(one.hashes, two.hashes);
-    assert_eq!(one.hashes, Run::on(&Sandbox::default().with_workers(ComputePool::new(1).portable()), &scenario).hashes);
+    assert_eq!(
+        one.hashes,
+        ScenarioRun::on(&Sandbox::default().with_workers(ComputePool::new(1).portable()), &scenario).hashes
+    );
     assert_ne!(one.places[0], one.last());
 }
 
@@ -36,7 +39,7 @@ fn neither_the_threads_nor_the_instruction_set_change_a_hash() {
 fn it_does_not_matter_which_units_share_their_lanes() {
     // Units in the top corner come first in the grid, and so move everybody else along by a lane each.
     let run = |bystanders: usize| {
-        Run::of(&format!(
+        ScenarioRun::of(&format!(
             r#"
             map = "field"
             ticks = 400
@@ -90,7 +93,7 @@ fn navigation(sim: &SandboxSim) -> &Navigation {
 #[test]
 fn a_cold_map_and_a_warm_one_give_the_same_hashes() {
     let (game, scenario) = (Sandbox::default(), flood("maze:256:3:1"));
-    let cold = Run::on(&game, &scenario);
+    let cold = ScenarioRun::on(&game, &scenario);
 
     // The map is prepared by now. This match also keeps every layer and all that searches derive from it up to date.
     let mut warm = game.create(scenario.setup()).unwrap();
@@ -106,7 +109,7 @@ fn a_cold_map_and_a_warm_one_give_the_same_hashes() {
 #[test]
 fn a_snapshot_in_mid_search_goes_on_to_the_same_hashes() {
     let (game, scenario) = (Sandbox::default(), flood("maze:256:3:2"));
-    let expected = Run::on(&game, &scenario).hashes;
+    let expected = ScenarioRun::on(&game, &scenario).hashes;
     let (mut sim, mut busy_ticks) = (game.create(scenario.setup()).unwrap(), 0);
     for &expected in &expected[1..] {
         busy_ticks += usize::from(navigation(&sim).waiting_count() > 0);

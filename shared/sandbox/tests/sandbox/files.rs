@@ -4,7 +4,7 @@ use std::fs;
 
 use phalanx_sandbox::{Sandbox, Scenario};
 
-use crate::run::Run;
+use crate::run::ScenarioRun;
 
 const GOOD: &str = r#"map = "yard.map"
 ticks = 30
@@ -36,7 +36,7 @@ fn load(bytes: &[u8]) -> Result<Scenario, String> {
 
 #[test]
 fn a_file_saved_on_windows_plays_like_a_clean_one() {
-    let hashes = |bytes: &[u8]| Run::on(&Sandbox::default(), &load(bytes).unwrap()).hashes;
+    let hashes = |bytes: &[u8]| ScenarioRun::on(&Sandbox::default(), &load(bytes).unwrap()).hashes;
     let windows = format!("\u{feff}{}", GOOD.replace('\n', "\r\n"));
     let utf16 = Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes));
     assert_eq!(hashes(windows.as_bytes()), hashes(GOOD.as_bytes()));
@@ -83,5 +83,5 @@ fn a_fault_is_told_once_with_its_file_line_and_cause() {
 fn the_example_in_the_manual_runs() {
     let manual = include_str!("../../../../docs/scenarios.md");
     let example = manual.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
-    Run::of(example).all_ended(phalanx_sim::MoveResult::Arrived);
+    ScenarioRun::of(example).all_ended(phalanx_sim::MoveResult::Arrived);
 }

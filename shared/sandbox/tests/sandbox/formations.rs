@@ -2,14 +2,14 @@
 
 use phalanx_sim::MoveResult;
 
-use crate::run::{Point, Run, centre, distance, extent};
+use crate::run::{Point, ScenarioRun, centre, distance, extent};
 
 const FORMATIONS: [&str; 4] = ["box", "line", "column", "wedge"];
 const GOAL: Point = [110.0, 64.0];
 const SLOWEST: f64 = 2.0;
 
-fn march(formation: &str, walls: &str) -> Run {
-    Run::of(&format!(
+fn march(formation: &str, walls: &str) -> ScenarioRun {
+    ScenarioRun::of(&format!(
         r#"
         map = "field"
         ticks = 1900
@@ -63,13 +63,13 @@ fn each_formation_squeezes_through_a_gap_and_forms_up_again() {
         assert_shape(formation, run.last());
         assert!(distance(centre(run.last()), GOAL) < 1.5, "a {formation} ends at {:?}", centre(run.last()));
         assert!(run.least_clearance() > 0.3, "a {formation} came within {} of a wall", run.least_clearance());
-        assert!(run.restlessness() < 0.05, "a {formation} still moves");
+        assert!(run.final_movement() < 0.05, "a {formation} still moves");
     }
 }
 
 #[test]
 fn a_formation_faces_as_told_with_its_lower_ranks_in_front() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 700
@@ -88,7 +88,7 @@ fn a_formation_faces_as_told_with_its_lower_ranks_in_front() {
 #[test]
 fn a_member_whose_slot_is_built_on_at_the_last_moment_gathers_with_the_rest() {
     // The leader is there at once, and the members have still to walk to their slots.
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 400
@@ -103,7 +103,7 @@ fn a_member_whose_slot_is_built_on_at_the_last_moment_gathers_with_the_rest() {
 #[test]
 fn a_line_along_a_wall_keeps_up_its_pace() {
     // Half of its slots are off the map. At full speed the way takes 700 ticks.
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 1300

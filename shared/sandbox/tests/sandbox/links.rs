@@ -3,7 +3,7 @@
 use phalanx_sandbox::Scenario;
 use phalanx_sim::{Level, MoveResult};
 
-use crate::run::{Run, centre, distance, extent};
+use crate::run::{ScenarioRun, centre, distance, extent};
 
 /// A wall from edge to edge, between x = 60 and 64.
 const DIVIDED: &str = "map = 'field'\nwall = [{ cells = [60, 0, 4, 128] }]\n";
@@ -27,7 +27,7 @@ fn two_hundred_go_through_a_teleporter_that_is_shorter_than_the_straight_line() 
     for formation in ["", "formation = 'box'"] {
         let pads = link("teleporter", [8.5, 30.5], [110.5, 100.5], "capacity = 12");
         let units = army("red", 0, [20.5, 20.5], 200) + &go("red", [95.5, 80.5], formation);
-        let run = Run::checked(&format!("map = 'field'\nticks = 1500\n{pads}{units}"));
+        let run = ScenarioRun::checked(&format!("map = 'field'\nticks = 1500\n{pads}{units}"));
         run.all_ended(MoveResult::Arrived);
         assert_eq!(run.visitors([40.0, 0.0, 30.0, 128.0]), 0, "it is behind them, and still the way");
         assert!((8..=12).contains(&run.on_level(Level::Away).max().unwrap()));
@@ -39,7 +39,7 @@ fn two_hundred_go_through_a_teleporter_that_is_shorter_than_the_straight_line() 
 #[test]
 fn a_link_that_is_no_short_cut_is_left_alone() {
     let units = army("red", 0, [20.5, 20.5], 10) + &go("red", [70.5, 20.5], "");
-    let run = Run::of(&format!(
+    let run = ScenarioRun::of(&format!(
         "map = 'field'\nticks = 500\n{}{units}",
         link("tunnel", [32.5, 20.5], [66.5, 20.5], "cost = 60")
     ));
@@ -54,13 +54,13 @@ fn two_armies_cross_at_a_bridge_without_touching() {
     let over = army("over", 0, [32.5, 59.5], 100) + &go("over", [100.5, 64.5], "");
     let under = "[[spawn]]\nname = 'under'\nplayer = 1\nblock = { from = [59.5, 25.5], count = 100, columns = 6 }\n";
     let under = under.to_owned() + &go("under", [62.0, 105.0], "");
-    let both = Run::checked(&format!("map = 'field'\nticks = 1000\n{walls}{bridge}{over}{under}"));
+    let both = ScenarioRun::checked(&format!("map = 'field'\nticks = 1000\n{walls}{bridge}{over}{under}"));
     both.all_ended(MoveResult::Arrived);
     let is_above =
         |places: &Vec<[f64; 2]>| places[..100].iter().any(|&a| places[100..].iter().any(|&b| distance(a, b) < 0.3));
     assert!(both.places.iter().filter(|places| is_above(places)).count() > 50, "they are there at the same time");
     // The army above walks as it does alone, so nothing touched it, and so it touched nothing.
-    let alone = Run::of(&format!("map = 'field'\nticks = 1000\n{walls}{bridge}{over}"));
+    let alone = ScenarioRun::of(&format!("map = 'field'\nticks = 1000\n{walls}{bridge}{over}"));
     assert!(both.places.iter().zip(&alone.places).all(|(both, alone)| both[..100] == alone[..]));
     let on_deck = both.places.iter().flat_map(|places| &places[..100]).filter(|at| (56.0..68.0).contains(&at[0]));
     assert!(on_deck.map(|at| (at[1] - 64.0).abs()).fold(0.0, f64::max) < 2.7);
@@ -72,7 +72,7 @@ fn friends_from_both_sides_get_over_a_narrow_bridge_and_a_wide_one() {
         let bridge = link("bridge", [56.5, 64.0], [67.5, 64.0], &format!("width = {width}"));
         let east = army("east", 0, [35.5, 60.5], 40) + &go("east", [100.5, 64.5], "");
         let west = army("west", 0, [78.5, 60.5], 40) + &go("west", [20.5, 64.5], "");
-        Run::checked(&format!("{DIVIDED}ticks = 1800\n{bridge}{east}{west}")).all_ended(MoveResult::Arrived);
+        ScenarioRun::checked(&format!("{DIVIDED}ticks = 1800\n{bridge}{east}{west}")).all_ended(MoveResult::Arrived);
     }
 }
 
@@ -81,7 +81,7 @@ fn a_gate_lets_its_team_through_and_stops_an_enemy() {
     let gate = link("gate", [58.5, 64.5], [65.5, 64.5], "player = 0");
     let friends = army("friends", 0, [40.5, 60.5], 20) + &go("friends", [90.5, 64.5], "");
     let enemies = army("enemies", 1, [20.5, 64.5], 20) + &go("enemies", [90.5, 64.5], "");
-    let run = Run::checked(&format!("{DIVIDED}ticks = 700\n{gate}{friends}{enemies}"));
+    let run = ScenarioRun::checked(&format!("{DIVIDED}ticks = 700\n{gate}{friends}{enemies}"));
     assert_eq!((run.count(MoveResult::Arrived), run.count(MoveResult::Unreachable)), (20, 20));
     assert_eq!(
         (run.within(700, [64.0, 0.0, 64.0, 128.0]), run.visitors([60.0, 0.0, 68.0, 128.0])),
@@ -97,7 +97,7 @@ fn a_drop_leads_one_way_and_a_tunnel_takes_only_those_who_fit() {
     let orders = [go("down", [80.5, 10.5], ""), go("up", [40.5, 20.5], ""), go("small", [40.5, 30.5], "")].concat();
     let links = link("drop", [58.0, 20.0], [66.0, 20.0], "")
         + &link("tunnel", [55.5, 60.5], [68.5, 60.5], "largest = 1\nseconds = 4");
-    let run = Run::checked(&format!("{DIVIDED}ticks = 700\n{links}{units}{orders}"));
+    let run = ScenarioRun::checked(&format!("{DIVIDED}ticks = 700\n{links}{units}{orders}"));
     assert_eq!((run.within(700, [64.0, 0.0, 64.0, 128.0]), run.count(MoveResult::Arrived)), (vec![0, 1], 2));
     assert_eq!(run.levels.iter().filter(|levels| levels[2] == Level::Away).count(), 80);
 }
@@ -109,7 +109,7 @@ fn whoever_is_inside_comes_out_at_a_legal_place_when_a_link_closes_or_its_exit_i
     for (kind, level) in [("tunnel", Level::Away), ("bridge", Level::Deck)] {
         for (event, building) in [(closing, ""), ("", ", { tick = 100, cells = [64, 60, 8, 9] }")] {
             let map = format!("map = 'field'\nticks = 900\nwall = [{{ cells = [60, 0, 4, 128] }}{building}]\n");
-            let run = Run::checked(
+            let run = ScenarioRun::checked(
                 &[map, link(kind, [57.5, 64.5], [67.5, 64.5], ""), units.clone(), event.to_owned()].concat(),
             );
             let inside = Vec::from_iter(run.on_level(level));
@@ -139,7 +139,7 @@ fn units_turn_to_a_link_that_opens_and_follow_a_friend_through_it() {
     let switches = "[[switch]]\nlink = 'way'\nopen = false\n[[switch]]\ntick = 60\nlink = 'way'\nopen = true\n";
     let units = army("first", 0, [10.5, 20.5], 1) + &army("rest", 0, [5.5, 25.5], 5) + &go("first", [100.5, 90.5], "");
     let follow = "[[order]]\nunits = ['rest']\ndo = 'follow'\ntarget = 'first'\n";
-    let run = Run::checked(&format!("{DIVIDED}ticks = 900\n{pads}{switches}{units}{follow}"));
+    let run = ScenarioRun::checked(&format!("{DIVIDED}ticks = 900\n{pads}{switches}{units}{follow}"));
     assert_eq!(run.within(900, [95.0, 85.0, 11.0, 11.0]).len(), 6, "{:?}", run.last());
 }
 
@@ -149,7 +149,7 @@ fn a_formation_turns_to_a_link_that_opens_and_goes_on_foot_when_it_closes() {
     let units = army("red", 0, [10.5, 20.5], 20) + &go("red", [110.5, 20.5], "formation = 'line'");
     for opens in [true, false] {
         let switch = |tick, open| format!("[[switch]]\ntick = {tick}\nlink = 'way'\nopen = {open}\n");
-        let run = Run::checked(
+        let run = ScenarioRun::checked(
             &["map = 'field'\nticks = 1000\n", &pads, &switch(0, !opens), &switch(40, opens), &units].concat(),
         );
         run.all_ended(MoveResult::Arrived);
@@ -163,14 +163,16 @@ fn a_queue_for_a_busy_link_is_no_reason_to_give_up() {
     let tunnel = link("tunnel", [57.5, 60.5], [66.5, 60.5], "capacity = 4\nseconds = 10");
     let first = army("first", 0, [46.5, 59.5], 30) + &go("first", [80.5, 50.5], "");
     let last = army("last", 0, [30.5, 60.5], 4) + &go("last", [80.5, 70.5], "");
-    Run::of(&format!("{DIVIDED}ticks = 2400\n{tunnel}{first}{last}")).all_ended(MoveResult::Arrived);
+    ScenarioRun::of(&format!("{DIVIDED}ticks = 2400\n{tunnel}{first}{last}")).all_ended(MoveResult::Arrived);
 }
 
 #[test]
 fn nobody_leaves_the_map_from_a_bridge_along_its_edge() {
     let units = army("red", 0, [40.5, 117.5], 60) + &go("red", [80.5, 115.5], "");
-    let run =
-        Run::checked(&format!("{DIVIDED}ticks = 800\n{}{units}", link("bridge", [55.5, 127.5], [70.5, 127.5], "")));
+    let run = ScenarioRun::checked(&format!(
+        "{DIVIDED}ticks = 800\n{}{units}",
+        link("bridge", [55.5, 127.5], [70.5, 127.5], "")
+    ));
     assert!(run.all_ended(MoveResult::Arrived) > 0 && run.places.iter().flatten().all(|at| at[1] <= 128.0));
 }
 
@@ -180,7 +182,7 @@ fn followers_turn_back_through_a_link_when_their_friend_has() {
     let units = army("first", 0, [50.5, 60.5], 1) + &army("rest", 0, [40.5, 60.5], 3) + &there_and_back;
     let follow = "[[order]]\nunits = ['rest']\ndo = 'follow'\ntarget = 'first'\n";
     let tunnel = link("tunnel", [57.5, 60.5], [66.5, 60.5], "seconds = 8");
-    let run = Run::of(&format!("{DIVIDED}ticks = 1200\n{tunnel}{units}{follow}"));
+    let run = ScenarioRun::of(&format!("{DIVIDED}ticks = 1200\n{tunnel}{units}{follow}"));
     assert_eq!((run.visitors([64.0, 0.0, 64.0, 128.0]), run.within(1200, [46.0, 60.0, 9.0, 9.0]).len()), (4, 4));
 }
 
@@ -189,7 +191,7 @@ fn units_take_a_link_to_get_near_a_goal_that_is_walled_in() {
     let cage = "[{ cells = [60, 0, 4, 128] }, { cells = [96, 16, 9, 9] }, { cells = [99, 19, 3, 3], blocked = false }]";
     let units = army("red", 0, [50.5, 60.5], 3) + &go("red", [100.5, 20.5], "");
     let bridge = link("bridge", [57.5, 60.5], [66.5, 60.5], "");
-    let run = Run::checked(&format!("map = 'field'\nticks = 700\nwall = {cage}\n{bridge}{units}"));
+    let run = ScenarioRun::checked(&format!("map = 'field'\nticks = 700\nwall = {cage}\n{bridge}{units}"));
     assert!(run.all_ended(MoveResult::Unreachable) > 0 && distance(centre(run.last()), [100.5, 20.5]) < 7.0);
 }
 

@@ -2,9 +2,9 @@
 
 use phalanx_sim::MoveResult;
 
-use crate::run::{Run, centre, distance};
+use crate::run::{ScenarioRun, centre, distance};
 
-fn nearest_approach(run: &Run, point: [f64; 2]) -> (f64, usize) {
+fn nearest_approach(run: &ScenarioRun, point: [f64; 2]) -> (f64, usize) {
     let by_tick = run.places.iter().enumerate().map(|(tick, places)| (distance(centre(places), point), tick));
     by_tick.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
 }
@@ -12,7 +12,7 @@ fn nearest_approach(run: &Run, point: [f64; 2]) -> (f64, usize) {
 #[test]
 fn queued_waypoints_are_visited_in_order() {
     for formation in ["", ", formation = 'box'"] {
-        let run = Run::of(&format!(
+        let run = ScenarioRun::of(&format!(
             r#"
             map = "field"
             ticks = 900
@@ -34,7 +34,7 @@ fn queued_waypoints_are_visited_in_order() {
 
 #[test]
 fn a_patrol_goes_on_until_another_order_drops_it() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 1100
@@ -44,12 +44,12 @@ fn a_patrol_goes_on_until_another_order_drops_it() {
     );
     let is_east = Vec::from_iter(run.places[..800].iter().map(|places| centre(places)[0] > 20.0));
     assert!(is_east.windows(2).filter(|pair| pair[0] != pair[1]).count() >= 5);
-    assert!(distance(centre(run.last()), [20.0, 30.0]) < 1.0 && run.restlessness() < 0.01);
+    assert!(distance(centre(run.last()), [20.0, 30.0]) < 1.0 && run.final_movement() < 0.01);
 }
 
 #[test]
 fn followers_chase_a_moving_unit_round_a_wall_and_stand_by_it() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 900
@@ -64,12 +64,12 @@ fn followers_chase_a_moving_unit_round_a_wall_and_stand_by_it() {
     for places in &run.places[650..] {
         assert!(places[1..].iter().all(|&hound| distance(hound, places[0]) < 5.0), "{places:?}");
     }
-    assert!(distance(run.last()[0], [100.0, 50.0]) < 0.5 && run.restlessness() < 0.01);
+    assert!(distance(run.last()[0], [100.0, 50.0]) < 0.5 && run.final_movement() < 0.01);
 }
 
 #[test]
 fn idle_friends_make_room_but_holders_and_enemies_are_not_pushed() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 500
@@ -90,7 +90,7 @@ fn idle_friends_make_room_but_holders_and_enemies_are_not_pushed() {
 
 #[test]
 fn a_goal_on_any_edge_of_the_map_is_reached() {
-    Run::of(
+    ScenarioRun::of(
         r#"
         map = "field"
         ticks = 100

@@ -16,7 +16,8 @@ const TICKS: (u32, u32) = (400, 9000);
 /// The time to get out from under a new building.
 const ESCAPE_TICKS: u32 = 80;
 
-struct Trial {
+/// A random scenario, and the facts that its checks need.
+struct RandomScenario {
     text: String,
     /// When and where walls go up.
     walls: Vec<(u32, Rect)>,
@@ -24,7 +25,7 @@ struct Trial {
     goals: Vec<Option<(u32, Vec2)>>,
 }
 
-fn trial(seed: u64) -> Trial {
+fn random_scenario(seed: u64) -> RandomScenario {
     let mut rng = Rng::new(seed);
     let mut below = |bound: i32| rng.below(bound as u32) as i32;
     let mut text = format!("map = 'field'\nticks = {}\n", TICKS.1);
@@ -76,7 +77,7 @@ fn trial(seed: u64) -> Trial {
         }
         goals.extend((0..count).map(|_| goal));
     }
-    Trial { text, walls, goals }
+    RandomScenario { text, walls, goals }
 }
 
 fn is_in_a_wall(sim: &SandboxSim, unit: UnitId, at: Vec2) -> bool {
@@ -85,8 +86,8 @@ fn is_in_a_wall(sim: &SandboxSim, unit: UnitId, at: Vec2) -> bool {
 }
 
 /// Plays a trial to its end, and returns how many orders ended in a unit giving up.
-fn check(trial: &Trial) -> Result<usize, String> {
-    let (game, scenario) = (Sandbox::default(), Scenario::parse(&trial.text).unwrap());
+fn check(random_scenario: &RandomScenario) -> Result<usize, String> {
+    let (game, scenario) = (Sandbox::default(), Scenario::parse(&random_scenario.text).unwrap());
     let mut sim = game.create(scenario.setup()).unwrap();
     // A large unit may be placed over the map's edge.
     let excuse = |(unit, at)| if is_in_a_wall(&sim, unit, at) { ESCAPE_TICKS } else { 0 };
@@ -109,7 +110,11 @@ fn check(trial: &Trial) -> Result<usize, String> {
         }
         for ((unit, at), (_, from)) in positions(&sim).into_iter().zip(before) {
             let (number, body) = (unit.0 as usize, sim.world().unit::<Body>(unit).unwrap());
-            if trial.walls.iter().any(|&(when, cells)| when == tick && cells.grown(2).contains(Cell::of(from))) {
+            if random_scenario
+                .walls
+                .iter()
+                .any(|&(when, cells)| when == tick && cells.grown(2).contains(Cell::of(from)))
+            {
                 excused[number] = tick + ESCAPE_TICKS;
             }
             let longest = if tick <= excused[number] { Fx::ONE } else { body.speed() / 20 * Fx::ratio(116, 100) };
@@ -120,7 +125,9 @@ fn check(trial: &Trial) -> Result<usize, String> {
             }
         }
         for (unit, ending) in sim.world().resource::<Endings>().iter() {
-            let Some((_, goal)) = trial.goals[unit.0 as usize].filter(|&(given, _)| tick >= given) else { continue };
+            let Some((_, goal)) = random_scenario.goals[unit.0 as usize].filter(|&(given, _)| tick >= given) else {
+                continue;
+            };
             let at = positions(&sim)[unit.0 as usize].1;
             if ending == MoveResult::Arrived && !at.is_within(Fx::from_int(SIDE / 2), goal) {
                 return Err(format!("unit {unit} says at {at} that it has arrived at {goal}, at tick {tick}"));
@@ -129,7 +136,8 @@ fn check(trial: &Trial) -> Result<usize, String> {
             ended.insert(unit.0 as usize);
         }
     }
-    match (0..trial.goals.len()).find(|unit| trial.goals[*unit].is_some() && !ended.contains(unit)) {
+    match (0..random_scenario.goals.len()).find(|unit| random_scenario.goals[*unit].is_some() && !ended.contains(unit))
+    {
         Some(unit) => Err(format!("unit {unit} never said how its order ended")),
         None => Ok(stuck),
     }
@@ -141,13 +149,13 @@ fn nobody_is_in_a_wall_or_jumps_and_everybody_arrives_or_says_why_not() {
     let (first, end) = seeds.split_once("..").expect("PHALANX_SEEDS is like 100..400");
     let (mut faults, mut stuck, mut ordered) = (Vec::new(), 0, 0);
     for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let trial = trial(seed);
-        ordered += trial.goals.iter().flatten().count();
-        match check(&trial) {
+        let random_scenario = random_scenario(seed);
+        ordered += random_scenario.goals.iter().flatten().count();
+        match check(&random_scenario) {
             Ok(count) => stuck += count,
             Err(fault) => {
                 let file = format!("{}/random-{seed}.toml", env!("CARGO_TARGET_TMPDIR"));
-                std::fs::write(&file, &trial.text).unwrap();
+                std::fs::write(&file, &random_scenario.text).unwrap();
                 faults.push(format!("{file}: {fault}"));
             }
         }

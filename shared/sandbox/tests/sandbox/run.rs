@@ -9,21 +9,22 @@ use phalanx_sim::{Endings, Level, Motion, MoveResult, Navigation, Units, Vehicle
 
 pub(crate) type Point = [f64; 2];
 
-pub(crate) struct Run {
-    /// By tick, then by unit.
+/// The record of a scenario that was played to its end.
+pub(crate) struct ScenarioRun {
+    /// The positions, by tick and then by unit.
     pub(crate) places: Vec<Vec<Point>>,
     pub(crate) levels: Vec<Vec<Level>>,
-    /// Of the vehicles alone.
+    /// The vehicles' states, by tick.
     pub(crate) vehicles: Vec<Vec<Vehicle>>,
     pub(crate) hashes: Vec<StateHash>,
     /// The ticks in which somebody gave way to everybody.
     pub(crate) yielded_ticks: usize,
-    /// The tick and the manner of each order's end.
+    /// The tick and the result of each order's end.
     endings: Vec<(usize, MoveResult)>,
     pub(crate) sim: SandboxSim,
 }
 
-impl Run {
+impl ScenarioRun {
     pub(crate) fn of(text: &str) -> Self {
         Self::on(&Sandbox::default(), &Scenario::parse(text).unwrap())
     }
@@ -39,15 +40,15 @@ impl Run {
             endings: Vec::new(),
             sim,
         };
-        run.note();
+        run.record_tick();
         while run.sim.outcome().is_none() {
             assert_eq!(run.sim.step(&scenario.turn(run.sim.tick())), []);
-            run.note();
+            run.record_tick();
         }
         run
     }
 
-    fn note(&mut self) {
+    fn record_tick(&mut self) {
         let (tick, endings) = (self.places.len(), self.sim.world().resource::<Endings>());
         self.endings.extend(endings.iter().map(|(_, ending)| (tick, ending)));
         self.places.push(positions(&self.sim).iter().map(|(_, at)| [at.x.to_f64(), at.y.to_f64()]).collect());
@@ -122,7 +123,7 @@ impl Run {
     }
 
     /// The farthest that any unit moved in the last second.
-    pub(crate) fn restlessness(&self) -> f64 {
+    pub(crate) fn final_movement(&self) -> f64 {
         let before = &self.places[self.places.len() - 21];
         before.iter().zip(self.last()).map(|(&from, &to)| distance(from, to)).fold(0.0, f64::max)
     }

@@ -2,7 +2,7 @@
 
 use phalanx_sim::MoveResult;
 
-use crate::run::{Run, distance};
+use crate::run::{ScenarioRun, distance};
 
 /// A wall down the field at x = 50, with gaps given as their first row and their width.
 fn across(length: u32, gaps: &[(u32, u32)]) -> String {
@@ -12,8 +12,8 @@ fn across(length: u32, gaps: &[(u32, u32)]) -> String {
     format!("map = 'field'\nwall = [{{ tick = 0, cells = [50, 0, {length}, 128] }}{}]", String::from_iter(gaps))
 }
 
-fn over_two_bridges(count: usize, ticks: u32) -> Run {
-    let run = Run::of(&format!(
+fn over_two_bridges(count: usize, ticks: u32) -> ScenarioRun {
+    let run = ScenarioRun::of(&format!(
         r#"
         {}
         ticks = {ticks}
@@ -36,10 +36,10 @@ fn a_large_army_splits_over_two_bridges_and_a_small_one_queues() {
 }
 
 /// Two groups that trade sides. `ground` has the map, and a passage from x = 50 to 70.
-fn meeting(ground: &str, radius: f64, counts: [usize; 2], ticks: u32) -> Run {
+fn meeting(ground: &str, radius: f64, counts: [usize; 2], ticks: u32) -> ScenarioRun {
     let block =
         |x, count| format!("{{ from = [{x}, 36.5], count = {count}, columns = 6, spacing = {} }}", 2.5 * radius);
-    Run::of(&format!(
+    ScenarioRun::of(&format!(
         r#"
         {ground}
         ticks = {ticks}
@@ -89,8 +89,8 @@ fn opposing_streams_share_a_passage_that_has_room_for_lanes() {
     assert!((0..1100).filter(has_both).count() > 40);
 }
 
-fn guarded(gaps: &[(u32, u32)], ticks: u32) -> Run {
-    Run::of(&format!(
+fn guarded(gaps: &[(u32, u32)], ticks: u32) -> ScenarioRun {
+    ScenarioRun::of(&format!(
         r#"
         {}
         ticks = {ticks}
@@ -114,13 +114,13 @@ fn units_go_round_a_passage_that_somebody_holds() {
 fn with_no_way_round_they_give_up_and_come_to_rest() {
     let run = guarded(&[(40, 1)], 2400);
     assert_eq!((run.count(MoveResult::Stuck), run.last()[12]), (12, [51.5, 40.5]));
-    assert!(run.restlessness() < 0.01);
+    assert!(run.final_movement() < 0.01);
 }
 
 #[test]
 fn in_a_standoff_the_one_with_further_to_go_gives_way() {
     // A lane between guards has no signal. The light one has the right of way, but not the weight to take it.
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 1200
@@ -146,7 +146,7 @@ fn in_a_standoff_the_one_with_further_to_go_gives_way() {
 
 #[test]
 fn a_heap_and_the_buried_spread_out_to_legal_places() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 500
@@ -159,13 +159,13 @@ fn a_heap_and_the_buried_spread_out_to_legal_places() {
     );
     assert!(run.least_spacing() > 0.7, "two are {} apart", run.least_spacing());
     assert_eq!(run.within(500, [59.7, 40.0, 8.6, 8.0]), [0; 0]);
-    assert!(run.restlessness() < 0.01);
+    assert!(run.final_movement() < 0.01);
 }
 
 #[test]
 fn slow_units_are_not_turned_back_halfway_through_a_passage() {
     // The signal takes its times from the fast unit that finds the passage.
-    let run = Run::of(&format!(
+    let run = ScenarioRun::of(&format!(
         r#"
         {}
         ticks = 6000

@@ -2,12 +2,12 @@
 
 use phalanx_sim::MoveResult;
 
-use crate::run::{Run, centre, distance};
+use crate::run::{ScenarioRun, centre, distance};
 
 #[test]
 fn a_lone_unit_walks_straight_at_its_speed_whatever_the_tick_rate() {
     for rate in [10, 20, 60] {
-        let run = Run::of(&format!(
+        let run = ScenarioRun::of(&format!(
             r#"
             map = "field"
             ticks = {}
@@ -25,7 +25,7 @@ fn a_lone_unit_walks_straight_at_its_speed_whatever_the_tick_rate() {
 
 #[test]
 fn a_group_gathers_round_its_goal_and_comes_to_rest() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 700
@@ -38,12 +38,12 @@ fn a_group_gathers_round_its_goal_and_comes_to_rest() {
         assert!(distance(place, [45.0, 30.0]) < 8.0, "unit {unit} is at {place:?}");
         assert!(run.last()[..unit].iter().all(|&other| distance(place, other) > 0.65), "unit {unit} is in another");
     }
-    assert!(run.restlessness() < 0.05);
+    assert!(run.final_movement() < 0.05);
 }
 
 #[test]
 fn an_unreachable_goal_is_given_up_at_the_nearest_place() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 800
@@ -54,12 +54,12 @@ fn an_unreachable_goal_is_given_up_at_the_nearest_place() {
     );
     run.all_ended(MoveResult::Unreachable);
     assert!(run.last().iter().all(|&place| place[0] < 50.0 && distance(place, [49.5, 40.0]) < 8.0), "{:?}", run.last());
-    assert!(run.restlessness() < 0.05);
+    assert!(run.final_movement() < 0.05);
 }
 
 #[test]
 fn a_crowd_slides_along_a_wall_and_round_its_end() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 900
@@ -76,7 +76,7 @@ fn a_crowd_slides_along_a_wall_and_round_its_end() {
 
 #[test]
 fn walls_that_come_and_go_change_the_way() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 600
@@ -91,7 +91,7 @@ fn walls_that_come_and_go_change_the_way() {
 
 #[test]
 fn a_flyer_crosses_the_wall_that_stops_a_walker() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 300
@@ -105,7 +105,7 @@ fn a_flyer_crosses_the_wall_that_stops_a_walker() {
 
 #[test]
 fn orders_can_be_queued_stopped_repeated_and_followed() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 400
@@ -135,7 +135,7 @@ fn orders_can_be_queued_stopped_repeated_and_followed() {
 
 #[test]
 fn a_crowd_does_not_move_a_friend_who_holds() {
-    let run = Run::of(
+    let run = ScenarioRun::of(
         r#"
         map = "field"
         ticks = 500
@@ -153,7 +153,7 @@ fn a_crowd_does_not_move_a_friend_who_holds() {
 #[test]
 fn the_fastest_units_take_a_hairpin_bend() {
     for (radius, speed) in [(0.1, 20), (0.4, 9), (0.4, 20), (0.5, 6), (0.5, 20)] {
-        let run = Run::of(&format!(
+        let run = ScenarioRun::of(&format!(
             r#"
             map = "field"
             ticks = 200
@@ -171,7 +171,7 @@ fn the_fastest_units_take_a_hairpin_bend() {
 fn nobody_gives_up_on_a_way_that_is_too_long_to_measure() {
     // Forty-one lanes of a thousand cells, joined at alternate ends. No distance goes beyond 32,767.
     let walls = (0..40).map(|lane| format!("{{ cells = [{}, {}, 1023, 1] }},", lane % 2, 2 * lane + 1));
-    let run = Run::of(&format!(
+    let run = ScenarioRun::of(&format!(
         r#"
         map = "maze:1024:3:1"
         ticks = 1200

@@ -4,9 +4,9 @@
 
 mod army;
 mod base;
-mod labour;
 mod monkey;
-mod survey;
+mod perception;
+mod workers;
 
 use bincode::Decode;
 use phalanx_kit::{Design, Strategy};
@@ -14,63 +14,71 @@ use phalanx_lockstep::{GameError, PlayerId, codec};
 use phalanx_math::Rng;
 use phalanx_sim::{Landmarks, News, View};
 
-use self::survey::Survey;
+use self::perception::Perception;
 use crate::{Command, Event, SkirmishLogic, UnitDetail};
 
 pub(crate) const STRATEGIES: [&str; 4] = ["rusher", "economic", "turtle", "monkey"];
 
-/// More than a bot can know of the largest map.
+/// The limit on a bot's saved state. It is more than a bot needs on the largest map.
 const MAX_MEMORY_BYTES: usize = 256 << 20;
 
-/// What sets one real bot apart from another.
+/// The parameters that set the scripted bots apart.
 #[derive(Clone, Copy)]
-struct Plan {
-    /// The workers that it wants before it builds for war, and in the end.
+struct BotProfile {
+    /// The number of workers that it wants before it builds military buildings, and in the end.
     workers: (usize, usize),
     /// The most buildings that train soldiers, unless gold piles up.
     factories: usize,
     towers: usize,
-    /// Whether it builds for the dearer units, and sends out a scout.
+    /// Whether it builds for the more expensive units, and sends out a scout.
     is_advanced: bool,
-    /// The supply of its first attack. Each one that fails makes the next larger.
-    wave: u32,
+    /// The supply of its first attack wave. Each one that fails makes the next larger.
+    wave_supply: u32,
 }
 
-const RUSHER: Plan = Plan { workers: (6, 12), factories: 3, towers: 0, is_advanced: false, wave: 7 };
-const ECONOMIC: Plan = Plan { workers: (14, 26), factories: 5, towers: 0, is_advanced: true, wave: 36 };
-const TURTLE: Plan = Plan { workers: (9, 16), factories: 3, towers: 4, is_advanced: true, wave: 60 };
+const RUSHER: BotProfile = BotProfile { workers: (6, 12), factories: 3, towers: 0, is_advanced: false, wave_supply: 7 };
+const ECONOMIC: BotProfile =
+    BotProfile { workers: (14, 26), factories: 5, towers: 0, is_advanced: true, wave_supply: 36 };
+const TURTLE: BotProfile = BotProfile { workers: (9, 16), factories: 3, towers: 4, is_advanced: true, wave_supply: 60 };
 
-pub(crate) fn named(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<SkirmishLogic>>> {
-    let plan = match name {
+/// Creates the bot with this name, or `None` if there is none.
+pub(crate) fn create(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<SkirmishLogic>>> {
+    let profile = match name {
         "rusher" => RUSHER,
         "economic" => ECONOMIC,
         "turtle" => TURTLE,
-        "monkey" => return Some(Box::new(monkey::Monkey { player, rng })),
+        "monkey" => return Some(Box::new(monkey::MonkeyBot { player, rng })),
         _ => return None,
     };
-    Some(Box::new(Commander { player, plan, rng, landmarks: Landmarks::default(), army: army::Army::default() }))
+    Some(Box::new(ScriptedBot {
+        player,
+        profile,
+        rng,
+        landmarks: Landmarks::default(),
+        army: army::ArmyManager::default(),
+    }))
 }
 
-/// Plays the whole game by a plan.
-struct Commander {
+/// Bot that plays the whole game by a [`BotProfile`].
+struct ScriptedBot {
     player: PlayerId,
-    plan: Plan,
+    profile: BotProfile,
     rng: Rng,
     landmarks: Landmarks<UnitDetail>,
-    army: army::Army,
+    army: army::ArmyManager,
 }
 
-impl Strategy<SkirmishLogic> for Commander {
+impl Strategy<SkirmishLogic> for ScriptedBot {
     fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
         self.landmarks.update(view);
-        let Some(survey) = Survey::new(self.player, game.rules(), game.map(), view, &self.landmarks) else {
+        let Some(perception) = Perception::new(self.player, game.rules(), game.map(), view, &self.landmarks) else {
             return Vec::new();
         };
-        let mut orders = base::develop(&survey, &self.plan, &mut self.rng);
-        labour::employ(&survey, &mut orders);
-        orders.extend(self.army.lead(&survey, &self.plan, &mut self.rng));
-        orders.extend(army::Army::send_scout(&survey));
-        orders
+        let mut commands = base::spend_gold(&perception, &self.profile, &mut self.rng);
+        workers::assign_workers(&perception, &mut commands);
+        commands.extend(self.army.command_army(&perception, &self.profile, &mut self.rng));
+        commands.extend(army::ArmyManager::send_scout(&perception));
+        commands
     }
 
     fn memory(&self) -> Option<Vec<u8>> {
@@ -78,11 +86,14 @@ impl Strategy<SkirmishLogic> for Commander {
     }
 
     fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        (self.rng, self.landmarks, self.army) = remembered(memory)?;
+        let (rng, landmarks, army) = decode_memory(memory)?;
+        self.rng = rng;
+        self.landmarks = landmarks;
+        self.army = army;
         Ok(())
     }
 }
 
-fn remembered<T: Decode<()>>(memory: &[u8]) -> Result<T, GameError> {
+fn decode_memory<T: Decode<()>>(memory: &[u8]) -> Result<T, GameError> {
     codec::decode::<T, MAX_MEMORY_BYTES>(memory).map_err(GameError::invalid)
 }

@@ -5,29 +5,29 @@ use phalanx_lockstep::{GameError, PlayerId, codec};
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{News, Selection, UnitId, View};
 
-use super::survey::Unit;
+use super::perception::Unit;
 use crate::{Command, Event, MoveArgs, SkirmishLogic, TargetArgs};
 
-/// One in so many of the parts of an order is nonsense.
-const WILD: u32 = 12;
+/// One in this many of a command's arguments is arbitrary, and probably invalid.
+const NONSENSE_ODDS: u32 = 12;
 
-pub(super) struct Monkey {
+pub(super) struct MonkeyBot {
     pub player: PlayerId,
     pub rng: Rng,
 }
 
-/// Draws the parts of an order.
-struct Draw<'a> {
+/// Generator of random commands and their arguments.
+struct CommandGenerator<'a> {
     rng: &'a mut Rng,
     game: &'a SkirmishLogic,
     seen: &'a [Unit<'a>],
     player: PlayerId,
 }
 
-impl Strategy<SkirmishLogic> for Monkey {
+impl Strategy<SkirmishLogic> for MonkeyBot {
     fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
-        let mut draw = Draw { rng: &mut self.rng, game, seen: &view.units, player: self.player };
-        (0..draw.rng.range(1, 3)).map(|_| draw.command()).collect()
+        let mut generator = CommandGenerator { rng: &mut self.rng, game, seen: &view.units, player: self.player };
+        (0..generator.rng.range(1, 3)).map(|_| generator.command()).collect()
     }
 
     fn memory(&self) -> Option<Vec<u8>> {
@@ -35,27 +35,30 @@ impl Strategy<SkirmishLogic> for Monkey {
     }
 
     fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        super::remembered(memory).map(|rng| self.rng = rng)
+        self.rng = super::decode_memory(memory)?;
+        Ok(())
     }
 }
 
-impl<'a> Draw<'a> {
+impl<'a> CommandGenerator<'a> {
     fn command(&mut self) -> Command {
         let player = Some(self.player);
         let is_building = move |unit: &Unit| unit.owner == player && unit.cells.is_some();
         match self.rng.below(19) {
-            0 => Command::Move(self.march()),
-            1 => Command::AttackMove(self.march()),
-            2 => Command::Patrol(self.march()),
-            3 => Command::Attack(self.aim(|unit| unit.owner.is_some() && unit.owner != player)),
-            4 => Command::Follow(self.aim(|unit| unit.owner == player)),
+            0 => Command::Move(self.move_args()),
+            1 => Command::AttackMove(self.move_args()),
+            2 => Command::Patrol(self.move_args()),
+            3 => Command::Attack(self.target_args(|unit| unit.owner.is_some() && unit.owner != player)),
+            4 => Command::Follow(self.target_args(|unit| unit.owner == player)),
             5 => Command::Stop { units: self.units() },
             6 => Command::Hold { units: self.units() },
-            7 => Command::Assist(self.aim(|unit| unit.detail.built.is_some())),
+            7 => Command::Assist(self.target_args(|unit| unit.detail.built.is_some())),
             8 => Command::Cancel { building: self.id(is_building) },
             9 => Command::Rally { building: self.id(is_building), to: self.point() },
             10 | 11 => {
-                let (units, kind, at) = (self.units(), self.kind(true), self.point());
+                let units = self.units();
+                let kind = self.kind(true);
+                let at = self.point();
                 Command::Build { units, kind, at, queued: self.rng.chance(1, 3) }
             }
             12 | 13 => Command::Train { building: self.id(is_building), kind: self.kind(false) },
@@ -63,12 +66,12 @@ impl<'a> Draw<'a> {
                 link: self.rng.below(self.game.map().links().len() as u32 + 1) as u8,
                 open: self.rng.chance(1, 2),
             },
-            _ => Command::Gather(self.aim(|unit| unit.owner.is_none())),
+            _ => Command::Gather(self.target_args(|unit| unit.owner.is_none())),
         }
     }
 
-    fn is_wild(&mut self) -> bool {
-        self.rng.chance(1, WILD)
+    fn roll_nonsense(&mut self) -> bool {
+        self.rng.chance(1, NONSENSE_ODDS)
     }
 
     fn pick(&mut self, wanted: impl Fn(&Unit) -> bool) -> Option<&'a Unit<'a>> {
@@ -77,19 +80,20 @@ impl<'a> Draw<'a> {
     }
 
     fn id(&mut self, wanted: impl Fn(&Unit) -> bool) -> UnitId {
-        let any = UnitId(if self.is_wild() { u32::MAX } else { self.rng.below(200) });
-        self.pick(wanted).filter(|_| !self.is_wild()).map_or(any, |unit| unit.id)
+        let any = UnitId(if self.roll_nonsense() { u32::MAX } else { self.rng.below(200) });
+        self.pick(wanted).filter(|_| !self.roll_nonsense()).map_or(any, |unit| unit.id)
     }
 
     fn units(&mut self) -> Selection {
         let player = Some(self.player);
-        let count = if self.is_wild() { self.rng.below(30) } else { 1 + self.rng.below(2) };
+        let count = if self.roll_nonsense() { self.rng.below(30) } else { 1 + self.rng.below(2) };
         (0..count).map(|_| self.id(|unit| unit.owner == player && unit.cells.is_none())).collect()
     }
 
     fn point(&mut self) -> Vec2 {
-        let (map, player) = (self.game.map(), Some(self.player));
-        if self.is_wild() {
+        let map = self.game.map();
+        let player = Some(self.player);
+        if self.roll_nonsense() {
             let edges = [i32::MIN, -1, 0, (map.width() << Fx::FRACTION_BITS) as i32, i32::MAX].map(Fx::from_bits);
             let mut edge = || self.rng.pick(&edges).copied().unwrap_or(Fx::ZERO);
             return Vec2::new(edge(), edge());
@@ -102,27 +106,27 @@ impl<'a> Draw<'a> {
     }
 
     fn kind(&mut self, is_building: bool) -> String {
-        let is_any = self.is_wild();
+        let is_any = self.roll_nonsense();
         let kinds = self.game.rules().kinds.iter().filter(|kind| is_any || kind.is_building() == is_building);
         self.name(kinds.map(|kind| &kind.name).collect())
     }
 
     fn name(&mut self, names: Vec<&String>) -> String {
-        self.rng.pick(&names).filter(|_| !self.is_wild()).map_or("no\nsuch".to_owned(), |&name| name.clone())
+        self.rng.pick(&names).filter(|_| !self.roll_nonsense()).map_or("no\nsuch".to_owned(), |&name| name.clone())
     }
 
-    fn march(&mut self) -> MoveArgs {
+    fn move_args(&mut self) -> MoveArgs {
         let formations = self.game.rules().formations.iter().map(|(name, _)| name).collect();
         MoveArgs {
             formation: self.rng.chance(1, 2).then(|| self.name(formations)),
             facing: self.rng.chance(1, 4).then(|| self.point()),
             queued: self.rng.chance(1, 3),
-            by_waypoints: self.rng.chance(1, if self.game.map().waypoints().is_empty() { WILD } else { 3 }),
+            by_waypoints: self.rng.chance(1, if self.game.map().waypoints().is_empty() { NONSENSE_ODDS } else { 3 }),
             ..MoveArgs::new(self.units(), self.point())
         }
     }
 
-    fn aim(&mut self, wanted: impl Fn(&Unit) -> bool) -> TargetArgs {
+    fn target_args(&mut self, wanted: impl Fn(&Unit) -> bool) -> TargetArgs {
         TargetArgs { units: self.units(), target: self.id(wanted), queued: self.rng.chance(1, 4) }
     }
 }

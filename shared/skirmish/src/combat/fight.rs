@@ -9,31 +9,31 @@ use phalanx_sim::{
     UnitIndex,
 };
 
-use super::targets::{Target, Targets};
-use super::{Fray, Shot};
+use super::targets::{Target, TargetGrid};
+use super::{CombatScratch, Shot};
 use crate::rules::SharedRules;
 use crate::unit::{Intent, Weapon};
 use crate::{Kind, KindRules, WeaponRules};
 
-/// How often a unit that is not about to strike reconsiders.
+/// The interval at which a unit that is not about to fire updates its target.
 const THINK_TICKS: u32 = 4;
-/// How often it looks around for a target, or for a better one.
-const LOOK_TICKS: u32 = 2 * THINK_TICKS;
+/// The interval at which a unit searches for a target, or for a better one.
+const SEARCH_TICKS: u32 = 2 * THINK_TICKS;
 /// The time after which an order to attack ends, if the unit can get no nearer and is out of range.
-const BALKED_SECONDS: u16 = 3;
+const BLOCKED_SECONDS: u16 = 3;
 
-/// What a unit knows of its surroundings.
+/// The read-only world state that target selection needs.
 #[derive(SystemParam)]
-pub(super) struct Field<'w, 's> {
+pub(super) struct CombatContext<'w, 's> {
     rules: Res<'w, SharedRules>,
     clock: Res<'w, Clock>,
-    targets: Res<'w, Targets>,
+    targets: Res<'w, TargetGrid>,
     fog: Res<'w, Fog>,
     navigation: Res<'w, Navigation>,
     roster: Res<'w, Roster>,
     index: Res<'w, UnitIndex>,
-    underway: ActiveOrders<'w>,
-    places: Query<'w, 's, (&'static Owner, &'static Position, &'static Kind)>,
+    active_orders: ActiveOrders<'w>,
+    units: Query<'w, 's, (&'static Owner, &'static Position, &'static Kind)>,
 }
 
 /// A unit or building that may fight.
@@ -41,22 +41,23 @@ struct Fighter<'a> {
     shape: Target,
     kind: &'a KindRules,
     weapon: WeaponRules,
-    /// Whether it may leave its place to do so.
-    roams: bool,
+    /// Whether it may leave its position to chase an enemy.
+    can_chase: bool,
 }
 
 impl Fighter<'_> {
+    /// The weapon's range, measured from the fighter's centre.
     fn reach(&self) -> Fx {
         self.shape.extent + self.weapon.range
     }
 
-    /// How far from its middle it takes on enemies.
-    fn alertness(&self) -> Fx {
-        if self.roams { self.reach().max(self.shape.extent + self.kind.sight) } else { self.reach() }
+    /// The distance from the fighter's centre within which it acquires targets.
+    fn acquisition_range(&self) -> Fx {
+        if self.can_chase { self.reach().max(self.shape.extent + self.kind.sight) } else { self.reach() }
     }
 }
 
-impl Field<'_, '_> {
+impl CombatContext<'_, '_> {
     fn can_aim_at(&self, fighter: &Fighter, enemy: &Target) -> bool {
         (fighter.weapon.hits_air || !enemy.flies)
             && self.targets.in_link(enemy.id) != Some(Level::Away)
@@ -64,22 +65,23 @@ impl Field<'_, '_> {
     }
 
     fn target(&self, id: UnitId) -> Option<Target> {
-        let (owner, position, &kind) = self.places.get(self.index.entity(id)?).ok()?;
+        let (owner, position, &kind) = self.units.get(self.index.entity(id)?).ok()?;
         Some(Target::new(id, self.roster.team(owner.0), position.0, self.rules.of(kind)))
     }
 
-    /// The enemy that a unit with no order to attack takes on. Workers start no fight unless they are sent into one.
-    fn choose(&self, fighter: &Fighter, weapon: &Weapon, intent: Option<Intent>) -> Option<Target> {
+    /// Picks the target of a unit that has no attack order. Workers start no fight unless they are sent into one.
+    fn choose_target(&self, fighter: &Fighter, weapon: &Weapon, intent: Option<Intent>) -> Option<Target> {
         let Target { id, team, at, .. } = fighter.shape;
-        let held = weapon.target.and_then(|id| self.target(id)).filter(|enemy| self.can_aim_at(fighter, enemy));
-        let is_busy = held.is_some_and(|enemy| !enemy.is_harmless && enemy.is_within(fighter.reach(), at));
-        let has_lost = held.is_none() && weapon.target.is_some();
-        let is_meek = fighter.kind.is_worker() && intent.is_none();
-        if is_meek || is_busy || !(has_lost || self.clock.is_turn_of(id.0, LOOK_TICKS)) {
-            return held;
+        let current = weapon.target.and_then(|id| self.target(id)).filter(|enemy| self.can_aim_at(fighter, enemy));
+        let is_busy = current.is_some_and(|enemy| !enemy.is_harmless && enemy.is_within(fighter.reach(), at));
+        let has_lost = current.is_none() && weapon.target.is_some();
+        let is_passive = fighter.kind.is_worker() && intent.is_none();
+        if is_passive || is_busy || !(has_lost || self.clock.is_turn_of(id.0, SEARCH_TICKS)) {
+            return current;
         }
-        let best = self.targets.best_enemy(team, at, fighter.alertness(), |enemy| self.can_aim_at(fighter, enemy));
-        // One that it can't get at must not keep it from another that is in range.
+        let best =
+            self.targets.best_enemy(team, at, fighter.acquisition_range(), |enemy| self.can_aim_at(fighter, enemy));
+        // An unreachable enemy must not keep the unit from another that is in range.
         match best {
             Some(enemy) if self.engage(fighter, &enemy) == MoveOverride::None => {
                 self.targets.best_enemy(team, at, fighter.reach(), |enemy| self.can_aim_at(fighter, enemy))
@@ -88,18 +90,19 @@ impl Field<'_, '_> {
         }
     }
 
-    /// What the fighter does about an enemy: nothing if that is too far, or behind a wall and out of range.
+    /// Decides whether the fighter stands and fires, approaches, or leaves the enemy alone because it is too far, or
+    /// behind a wall and out of range.
     fn engage(&self, fighter: &Fighter, enemy: &Target) -> MoveOverride {
         let at = fighter.shape.at;
-        // Only a shot gets onto a deck, and nobody strikes from inside a link.
-        let is_beyond_blows = fighter.weapon.shot_speed.is_none() && self.targets.in_link(enemy.id).is_some();
-        if is_beyond_blows || self.targets.in_link(fighter.shape.id).is_some() {
+        // Only a projectile reaches a unit on a bridge, and nobody attacks from inside a link.
+        let is_out_of_melee = fighter.weapon.shot_speed.is_none() && self.targets.in_link(enemy.id).is_some();
+        if is_out_of_melee || self.targets.in_link(fighter.shape.id).is_some() {
             return MoveOverride::None;
         }
         if enemy.is_within(fighter.reach(), at) {
             return MoveOverride::Stand;
         }
-        let Some(body) = fighter.kind.body.filter(|_| enemy.is_within(fighter.alertness(), at)) else {
+        let Some(body) = fighter.kind.body.filter(|_| enemy.is_within(fighter.acquisition_range(), at)) else {
             return MoveOverride::None;
         };
         let (there, radius) = enemy.disc_from(at);
@@ -109,51 +112,71 @@ impl Field<'_, '_> {
     }
 }
 
-type Armed = (&'static UnitId, &'static Owner, &'static Position, &'static Kind, &'static mut Weapon);
+type ArmedQuery = (&'static UnitId, &'static Owner, &'static Position, &'static Kind, &'static mut Weapon);
 
-/// A unit writes only to itself, and to lists that are sorted later, so the order is free.
-pub(super) fn fight(mut units: Query<(Armed, Option<&mut Motion>)>, field: Field, mut fray: ResMut<Fray>) {
-    let (clock, fray) = (*field.clock, &mut *fray);
+/// System that picks targets and fires. A unit writes only to itself, and to lists that are sorted later, so the order
+/// of iteration does not matter.
+pub(super) fn fight(
+    mut units: Query<(ArmedQuery, Option<&mut Motion>)>,
+    context: CombatContext,
+    mut scratch: ResMut<CombatScratch>,
+) {
+    let clock = *context.clock;
+    let scratch = &mut *scratch;
     let now = clock.tick().next();
     units.iter_mut().for_each(|((&id, owner, position, &kind_number, mut weapon), mut motion)| {
         if !(clock.is_turn_of(id.0, THINK_TICKS) || (weapon.is_in_range && weapon.ready <= now)) {
             return;
         }
-        let kind = field.rules.of(kind_number);
+        let kind = context.rules.of(kind_number);
         let Some(rules) = kind.weapon else { return };
-        let shape = Target::new(id, field.roster.team(owner.0), position.0, kind);
-        let roams = motion.as_ref().is_some_and(|motion| motion.activity() != Activity::Holding);
-        let fighter = Fighter { shape, kind, weapon: rules, roams };
+        let shape = Target::new(id, context.roster.team(owner.0), position.0, kind);
+        let can_chase = motion.as_ref().is_some_and(|motion| motion.activity() != Activity::Holding);
+        let fighter = Fighter { shape, kind, weapon: rules, can_chase };
         let intent = motion.as_ref().and_then(|motion| motion.tag()).map(Intent::of);
         let target = match intent {
             Some(Intent::Move | Intent::Work) => None,
             Some(Intent::Attack) => {
-                let victim = motion.as_ref().and_then(|motion| field.target(field.underway.followed(motion)?));
+                let victim = motion.as_ref().and_then(|motion| context.target(context.active_orders.followed(motion)?));
                 // A building stays where it was seen, but a unit that has slipped into the fog is lost.
-                let is_lost = |enemy: &Target| !enemy.is_building() && !field.can_aim_at(&fighter, enemy);
-                fray.thwarted.extend(victim.filter(is_lost).map(|_| id));
-                victim.filter(|enemy| field.can_aim_at(&fighter, enemy))
+                let is_lost = |enemy: &Target| !enemy.is_building() && !context.can_aim_at(&fighter, enemy);
+                if victim.as_ref().is_some_and(is_lost) {
+                    scratch.cancelled_attacks.push(id);
+                }
+                victim.filter(|enemy| context.can_aim_at(&fighter, enemy))
             }
-            _ => field.choose(&fighter, &weapon, intent),
+            _ => context.choose_target(&fighter, &weapon, intent),
         };
-        let diversion = target.map_or(MoveOverride::None, |enemy| field.engage(&fighter, &enemy));
-        let target = target.filter(|_| diversion != MoveOverride::None);
+        let move_override = target.map_or(MoveOverride::None, |enemy| context.engage(&fighter, &enemy));
+        let target = target.filter(|_| move_override != MoveOverride::None);
         if let Some(motion) = motion.as_mut().filter(|_| target.is_some() || weapon.target.is_some()) {
-            motion.divert(diversion);
+            motion.divert(move_override);
         }
-        let mut next =
-            Weapon { target: target.map(|enemy| enemy.id), is_in_range: diversion == MoveOverride::Stand, ..*weapon };
-        let is_balked =
+        let mut next = Weapon {
+            target: target.map(|enemy| enemy.id),
+            is_in_range: move_override == MoveOverride::Stand,
+            ..*weapon
+        };
+        let is_blocked =
             intent == Some(Intent::Attack) && target.is_none() && motion.is_some_and(|it| it.is_attending());
-        next.balked_ticks = if is_balked { next.balked_ticks.saturating_add(THINK_TICKS as u16) } else { 0 };
-        if next.balked_ticks > BALKED_SECONDS * clock.rate() {
-            fray.thwarted.push(id);
+        next.balked_ticks = if is_blocked { next.balked_ticks.saturating_add(THINK_TICKS as u16) } else { 0 };
+        if next.balked_ticks > BLOCKED_SECONDS * clock.rate() {
+            scratch.cancelled_attacks.push(id);
         }
         if let Some(enemy) = target.filter(|_| next.is_in_range && next.ready <= now) {
-            let (from, (to, _)) = (shape.at, enemy.disc_from(shape.at));
+            let from = shape.at;
+            let (to, _) = enemy.disc_from(from);
             let lands = Tick(now.0 + rules.shot_speed.map_or(0, |speed| clock.ticks(from.distance(to) / speed)));
-            let (owner, kind, target) = (owner.0, kind_number, enemy.id);
-            fray.fired.push(Shot { attacker: id, owner, kind, target, from, to, fired: now, lands });
+            scratch.fired.push(Shot {
+                attacker: id,
+                owner: owner.0,
+                kind: kind_number,
+                target: enemy.id,
+                from,
+                to,
+                fired: now,
+                lands,
+            });
             next.ready = Tick(now.0 + clock.ticks(rules.reload));
         }
         // An unchanged component is not hashed again.

@@ -11,12 +11,12 @@ pub(crate) use self::shots::{Shot, Shots};
 use crate::rules::SharedRules;
 use crate::unit::{self, Weapon};
 
-/// What the systems of one step hand on to each other. It is empty between steps.
+/// Scratch lists that the combat systems of one step pass to each other. They are empty between steps.
 #[derive(Resource, Debug, Default)]
-struct Fray {
+struct CombatScratch {
     fired: Vec<Shot>,
-    /// Those whose order to attack can't be carried out any more.
-    thwarted: Vec<UnitId>,
+    /// The units whose attack order can't be carried out any more.
+    cancelled_attacks: Vec<UnitId>,
     dead: Vec<UnitId>,
 }
 
@@ -24,20 +24,24 @@ pub(crate) fn build(blueprint: &mut Blueprint) {
     blueprint
         .component::<Weapon>("weapon")
         .resource("shots", Shots::default())
-        .derived(Fray::default())
-        .derived(targets::Targets::default())
-        .systems(Phase::Resolve, (targets::index, fight::fight, shots::launch, shots::land, clear_up));
+        .derived(CombatScratch::default())
+        .derived(targets::TargetGrid::default())
+        .systems(Phase::Resolve, (targets::index, fight::fight, shots::launch, shots::land, finish_combat));
 }
 
-fn clear_up(world: &mut World) {
-    let mut fray = world.resource_mut::<Fray>();
-    let (mut thwarted, mut dead) = (std::mem::take(&mut fray.thwarted), std::mem::take(&mut fray.dead));
-    if !thwarted.is_empty() {
-        thwarted.sort_unstable();
-        thwarted.dedup();
-        world.skip(&thwarted);
+/// System that ends the cancelled attack orders and removes the dead.
+fn finish_combat(world: &mut World) {
+    let mut scratch = world.resource_mut::<CombatScratch>();
+    let mut cancelled_attacks = std::mem::take(&mut scratch.cancelled_attacks);
+    let mut dead = std::mem::take(&mut scratch.dead);
+    if !cancelled_attacks.is_empty() {
+        cancelled_attacks.sort_unstable();
+        cancelled_attacks.dedup();
+        world.skip(&cancelled_attacks);
     }
     dead.sort_unstable();
     let rules = SharedRules::from(world);
-    dead.into_iter().for_each(|id| unit::remove(world, &rules, id));
+    for id in dead {
+        unit::remove(world, &rules, id);
+    }
 }

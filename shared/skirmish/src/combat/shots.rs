@@ -1,4 +1,4 @@
-//! Blows on their way, and what they do when they land.
+//! Shots in flight, and the damage that they do when they land.
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
@@ -7,8 +7,8 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{Clock, Events, Fog, Footprint, Level, Missile, Position, Roster, Teams, UnitId, UnitIndex, Units};
 use serde::Serialize;
 
-use super::Fray;
-use super::targets::Targets;
+use super::CombatScratch;
+use super::targets::TargetGrid;
 use crate::rules::SharedRules;
 use crate::{Event, Health, Kind, Rules};
 
@@ -16,12 +16,13 @@ use crate::{Event, Health, Kind, Rules};
 #[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
 pub(crate) struct Shots(pub Vec<Shot>);
 
-/// One blow. Without splash it follows its target and misses only if that has gone into a link. With splash it lands on `to`.
+/// One attack, melee or ranged. Without splash it follows its target, and misses only if that has gone into a link.
+/// With splash it lands on `to`.
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
 pub(crate) struct Shot {
     pub attacker: UnitId,
     pub owner: PlayerId,
-    /// The attacker's, who may be dead when it lands.
+    /// The attacker's kind. The attacker may be dead when the shot lands.
     pub kind: Kind,
     pub target: UnitId,
     pub from: Vec2,
@@ -31,43 +32,50 @@ pub(crate) struct Shot {
 }
 
 impl Shot {
+    /// Returns the shot as a projectile to draw at the current tick.
     pub(crate) fn missile(&self, world: &World, rules: &Rules) -> Missile {
         let splash = rules.of(self.kind).weapon.map_or(Fx::ZERO, |weapon| weapon.splash);
         let is_homing = splash == Fx::ZERO && world.unit::<Footprint>(self.target).is_none();
         let to = world.unit::<Position>(self.target).filter(|_| is_homing).map_or(self.to, |position| position.0);
-        let (flown, whole) = (world.resource::<Clock>().tick().0 - self.fired.0, self.lands.0 - self.fired.0);
+        let flown = world.resource::<Clock>().tick().0 - self.fired.0;
+        let whole = self.lands.0 - self.fired.0;
         let after = |ticks: u32| self.from + (to - self.from) * Fx::ratio(ticks as i32, whole as i32);
         Missile::new(self.owner, after(flown.saturating_sub(1)), after(flown)).with_splash(splash)
     }
 }
 
+/// System that announces this step's new shots and puts them in flight.
 pub(super) fn launch(
-    (mut fray, mut shots, mut events): (ResMut<Fray>, ResMut<Shots>, ResMut<Events<Event>>),
+    (mut scratch, mut shots, mut events): (ResMut<CombatScratch>, ResMut<Shots>, ResMut<Events<Event>>),
     (fog, roster): (Res<Fog>, Res<Roster>),
 ) {
-    fray.fired.sort_unstable_by_key(|shot| shot.attacker);
-    for &Shot { attacker, owner, target, from, lands, .. } in &fray.fired {
+    scratch.fired.sort_unstable_by_key(|shot| shot.attacker);
+    for &Shot { attacker, owner, target, from, lands, .. } in &scratch.fired {
         let audience = Teams::of(roster.team(owner)) | fog.watchers(from, None);
         events.emit(audience, Event::Shot { attacker, target, from, lands });
     }
-    shots.0.append(&mut fray.fired);
+    shots.0.append(&mut scratch.fired);
 }
 
-/// All the blows of a tick land before anybody is removed. The points for a kill go to the one that was fatal.
+/// System that applies the damage of the shots that are due. All shots of a tick land before anybody is removed. The
+/// points for a kill go to the owner of the fatal shot.
 pub(super) fn land(
-    (mut fray, mut shots, mut events): (ResMut<Fray>, ResMut<Shots>, ResMut<Events<Event>>),
+    (mut scratch, mut shots, mut events): (ResMut<CombatScratch>, ResMut<Shots>, ResMut<Events<Event>>),
     (rules, clock, index): (Res<SharedRules>, Res<Clock>, Res<UnitIndex>),
-    (targets, fog): (Res<Targets>, Res<Fog>),
+    (targets, fog): (Res<TargetGrid>, Res<Fog>),
     mut units: Query<(&Kind, &mut Health)>,
     mut roster: ResMut<Roster>,
 ) {
-    let (now, mut victims) = (clock.tick().next(), Vec::new());
+    let now = clock.tick().next();
+    let mut victims = Vec::new();
     for shot in shots.0.extract_if(.., |shot| shot.lands <= now) {
         let Some(weapon) = rules.of(shot.kind).weapon else { continue };
         victims.clear();
         if weapon.splash > Fx::ZERO {
             targets.enemies_near(roster.team(shot.owner), shot.to, weapon.splash, |enemy| {
-                victims.extend((weapon.hits_air || !enemy.flies).then_some(enemy.id));
+                if weapon.hits_air || !enemy.flies {
+                    victims.push(enemy.id);
+                }
             });
             victims.sort_unstable();
             victims.dedup();
@@ -82,7 +90,7 @@ pub(super) fn land(
             let damage = weapon.damage.saturating_sub(rules.of(kind).armour).max(1);
             if (1..=damage).contains(&health.0) {
                 roster.award(shot.owner, rules.of(kind).points.into());
-                fray.dead.push(victim);
+                scratch.dead.push(victim);
             }
             health.0 = health.0.saturating_sub(damage);
         }

@@ -1,4 +1,4 @@
-//! Who can be hit, sorted by place.
+//! A spatial index of the units and buildings that can be attacked.
 //!
 //! Unlike the engine's crowd it holds buildings, and knows which teams are in each bucket, so that a unit among
 //! friends finds out at once that there is nobody to fight.
@@ -14,10 +14,10 @@ use phalanx_sim::{Body, Fog, Footprint, Level, Motion, Navigation, Owner, Positi
 use crate::rules::SharedRules;
 use crate::{Kind, KindRules};
 
-/// A bucket is `1 << SHIFT` cells wide.
-const SHIFT: u32 = 2;
+/// A bucket is `1 << BUCKET_BITS` cells wide.
+const BUCKET_BITS: u32 = 2;
 
-/// A unit or building, as a shape in a place.
+/// The position and shape of a unit or building that can be attacked.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Target {
     pub id: UnitId,
@@ -25,7 +25,7 @@ pub(super) struct Target {
     /// Its radius, or half its side.
     pub extent: Fx,
     pub team: TeamId,
-    /// 0 for a unit.
+    /// A building's side in cells, or 0 for a unit.
     side: u8,
     pub flies: bool,
     /// Whether it is a building that can't strike back. Those are attacked last.
@@ -54,13 +54,15 @@ impl Target {
         self.side > 0
     }
 
-    /// The disc that stands in for it, seen from a point: a unit's own, or the nearest spot of a building.
+    /// Returns the centre and radius of the target as seen from a point: a unit's own disc, or the nearest point of a
+    /// building.
     #[inline]
     pub(super) fn disc_from(&self, point: Vec2) -> (Vec2, Fx) {
         if !self.is_building() {
             return (self.at, self.extent);
         }
-        let (offset, half) = (point - self.at, self.extent);
+        let offset = point - self.at;
+        let half = self.extent;
         (self.at + Vec2::new(offset.x.clamp(-half, half), offset.y.clamp(-half, half)), Fx::ZERO)
     }
 
@@ -77,27 +79,31 @@ impl Target {
     }
 }
 
-/// A square of buckets that is laid over the map again and again, so that its size follows the units and not the map.
+/// Spatial hash of all targets. Its square of buckets wraps around, so that its size follows the number of units and
+/// not the map.
 #[derive(Resource, Debug, Default)]
-pub(super) struct Targets {
+pub(super) struct TargetGrid {
     /// The square's side is `1 << side_bits`.
     side_bits: u32,
-    /// By bucket: where its targets end, and whose they are.
+    /// For each bucket, the end of its targets in `sorted`, and their teams.
     buckets: Vec<(u32, Teams)>,
     sorted: Vec<Target>,
     unsorted: Vec<Target>,
     largest_extent: Fx,
-    /// The units that are on a deck, or away. Those that are away are in no bucket.
+    /// The units that are on a bridge, or in transit through a link. Those in transit are in no bucket.
     in_links: BTreeMap<UnitId, Level>,
 }
 
+/// System that rebuilds the [`TargetGrid`].
 pub(super) fn index(
-    mut targets: ResMut<Targets>,
+    mut targets: ResMut<TargetGrid>,
     units: Query<(&UnitId, &Owner, &Position, &Kind)>,
     movers: Query<(&UnitId, &Body, &Motion)>,
     (rules, roster, navigation): (Res<SharedRules>, Res<Roster>, Res<Navigation>),
 ) {
-    let (targets, rules, roster) = (&mut *targets, &**rules, &*roster);
+    let targets = &mut *targets;
+    let rules = &**rules;
+    let roster = &*roster;
     targets.largest_extent = rules.kinds.iter().map(KindRules::extent).max().unwrap_or(Fx::ZERO);
     targets.unsorted.clear();
     units.iter().for_each(|(&id, owner, position, &kind)| {
@@ -111,7 +117,7 @@ pub(super) fn index(
     targets.sort();
 }
 
-impl Targets {
+impl TargetGrid {
     /// A unit's level, if it is in a link.
     #[inline]
     pub(super) fn in_link(&self, unit: UnitId) -> Option<Level> {
@@ -133,14 +139,16 @@ impl Targets {
         reach: Fx,
         wanted: impl Fn(&Target) -> bool,
     ) -> Option<Target> {
-        let (mut best, mut rank) = (None, (true, WideFx::MAX, UnitId(u32::MAX)));
+        let mut best = None;
+        let mut rank = (true, WideFx::MAX, UnitId(u32::MAX));
         // In a melee the first, narrow search finds somebody.
         for narrow in [Some(Fx::from_int(2)).filter(|&narrow| narrow < reach), Some(reach)].into_iter().flatten() {
             for bucket in self.buckets_around(point, narrow).cells() {
                 for target in self.enemies_in(bucket, team) {
                     let its_rank = (target.is_harmless, (target.at - point).length_squared(), target.id);
                     if its_rank < rank && target.is_within(reach, point) && wanted(target) {
-                        (best, rank) = (Some(*target), its_rank);
+                        best = Some(*target);
+                        rank = its_rank;
                     }
                 }
             }
@@ -159,20 +167,21 @@ impl Targets {
 
     #[inline]
     fn enemies_in(&self, bucket: Cell, team: TeamId) -> impl Iterator<Item = &Target> {
-        let number = number_of(bucket, self.side_bits);
+        let number = bucket_index(bucket, self.side_bits);
         let (end, teams) = self.buckets[number];
         let start = if teams.has_other_than(team) { self.buckets[number - 1].0 } else { end };
         self.sorted[start as usize..end as usize].iter().filter(move |target| target.team != team)
     }
 
-    /// A counting sort.
+    /// Sorts the targets into their buckets, by counting sort.
     fn sort(&mut self) {
         self.side_bits = self.unsorted.len().max(1).ilog2().div_ceil(2).max(5);
         self.buckets.clear();
         self.buckets.resize((1 << (2 * self.side_bits)) + 1, (0, Teams::NONE));
         for target in &self.unsorted {
-            let (count, teams) = &mut self.buckets[number_of(bucket_of(target.at), self.side_bits)];
-            (*count, *teams) = (*count + 1, *teams | Teams::of(target.team));
+            let (count, teams) = &mut self.buckets[bucket_index(bucket_of(target.at), self.side_bits)];
+            *count += 1;
+            *teams = *teams | Teams::of(target.team);
         }
         let mut total = 0;
         for (count, _) in &mut self.buckets {
@@ -180,7 +189,7 @@ impl Targets {
         }
         self.sorted.resize(self.unsorted.len(), Target::NONE);
         for target in &self.unsorted {
-            let (next, _) = &mut self.buckets[number_of(bucket_of(target.at), self.side_bits)];
+            let (next, _) = &mut self.buckets[bucket_index(bucket_of(target.at), self.side_bits)];
             self.sorted[*next as usize] = *target;
             *next += 1;
         }
@@ -189,12 +198,12 @@ impl Targets {
 
 #[inline]
 fn bucket_of(point: Vec2) -> Cell {
-    Cell::new(point.x.floor() >> SHIFT, point.y.floor() >> SHIFT)
+    Cell::new(point.x.floor() >> BUCKET_BITS, point.y.floor() >> BUCKET_BITS)
 }
 
-/// From 1, so that every bucket has one before it, whose end is its start.
+/// Returns a bucket's index. Indices start at 1, so that every bucket has one before it, whose end is its start.
 #[inline]
-fn number_of(bucket: Cell, side_bits: u32) -> usize {
+fn bucket_index(bucket: Cell, side_bits: u32) -> usize {
     let mask = (1 << side_bits) - 1;
     ((bucket.y & mask) << side_bits | bucket.x & mask) as usize + 1
 }
@@ -215,7 +224,7 @@ mod tests {
             let target =
                 |id| Target::new(UnitId(id), TeamId(id as u8 % 3), place(&mut rng), rng.pick(&rules.kinds).unwrap());
             let unsorted = (0..500).map(target).collect();
-            let mut targets = Targets { unsorted, largest_extent: Fx::ratio(3, 2), ..Targets::default() };
+            let mut targets = TargetGrid { unsorted, largest_extent: Fx::ratio(3, 2), ..TargetGrid::default() };
             targets.sort();
             for _ in 0..300 {
                 let (point, reach) = (place(&mut rng), rng.between(Fx::ZERO, Fx::from_int(12)));

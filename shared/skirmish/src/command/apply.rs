@@ -12,27 +12,27 @@ use crate::economy::Deposit;
 use crate::unit::{Intent, Job, Site, Worker};
 use crate::{Command, Kind, KindRules, MoveArgs, Refused, Rules, TargetArgs};
 
-/// Takes one player's command.
-pub(crate) struct Orderly<'a> {
+/// Validates and executes one player's command.
+pub(crate) struct CommandExecutor<'a> {
     pub world: &'a mut World,
     pub rules: &'a Rules,
-    pub network: &'a Waypoints,
+    pub waypoints: &'a Waypoints,
     pub player: PlayerId,
 }
 
-impl Orderly<'_> {
+impl CommandExecutor<'_> {
     pub(crate) fn apply(&mut self, command: Command) -> Result<(), Refused> {
         match command {
-            Command::Move(march) => self.march(march, Intent::Move, false),
-            Command::AttackMove(march) => self.march(march, Intent::AttackMove, false),
-            Command::Patrol(march) => self.march(march, Intent::AttackMove, true),
-            Command::Attack(aim) => self.attack(aim),
-            Command::Follow(aim) => self.follow(aim),
+            Command::Move(args) => self.move_units(args, Intent::Move, false),
+            Command::AttackMove(args) => self.move_units(args, Intent::AttackMove, false),
+            Command::Patrol(args) => self.move_units(args, Intent::AttackMove, true),
+            Command::Attack(args) => self.attack(args),
+            Command::Follow(args) => self.follow(args),
             Command::Stop { units } => self.halt(&units, World::stop),
             Command::Hold { units } => self.halt(&units, World::hold),
-            Command::Gather(aim) => self.gather(aim),
+            Command::Gather(args) => self.gather(args),
             Command::Build { units, kind, at, queued } => self.build(&units, kind, at, queued),
-            Command::Assist(aim) => self.assist(aim),
+            Command::Assist(args) => self.assist(args),
             Command::Train { building, kind } => self.train(building, kind),
             Command::Cancel { building } => self.cancel(building),
             Command::Rally { building, to } => self.rally(building, to),
@@ -40,21 +40,22 @@ impl Orderly<'_> {
         }
     }
 
-    fn march(&mut self, march: MoveArgs, intent: Intent, patrol: bool) -> Result<(), Refused> {
-        let (units, to) = (self.able(&march.units, "move", |_| true)?, self.on_the_map(march.to)?);
+    fn move_units(&mut self, args: MoveArgs, intent: Intent, patrol: bool) -> Result<(), Refused> {
+        let units = self.capable_units(&args.units, "move", |_| true)?;
+        let to = self.check_on_map(args.to)?;
         let find = |name: String| self.rules.formation(&name).ok_or(Refused::NoSuchFormation(name));
-        let (formation, facing, queued) = (march.formation.map(find).transpose()?, march.facing, march.queued);
+        let formation = args.formation.map(find).transpose()?;
         let order = Travel::to(to)
             .with_formation(formation)
-            .with_facing(facing)
-            .with_queued(queued)
+            .with_facing(args.facing)
+            .with_queued(args.queued)
             .with_patrol(patrol)
             .with_tag(intent as u8);
-        if !march.by_waypoints {
+        if !args.by_waypoints {
             self.send(units, order);
-        } else if self.network.nearest(to).is_some() {
-            let units = self.release(units, order);
-            self.world.travel_by(&units, self.network, order);
+        } else if self.waypoints.nearest(to).is_some() {
+            let units = self.interrupt_jobs(units, order);
+            self.world.travel_by(&units, self.waypoints, order);
         } else {
             return Err(Refused::NoWaypoints);
         }
@@ -64,67 +65,80 @@ impl Orderly<'_> {
     fn gate(&mut self, link: u8, open: bool) -> Result<(), Refused> {
         let owner = self.world.resource::<Navigation>().links().get(usize::from(link)).and_then(|link| link.owner);
         let is_ours = |&owner: &u8| !self.world.resource::<Roster>().are_enemies(self.player, PlayerId(owner));
-        owner.filter(is_ours).ok_or(Refused::NotYourGate(link))?;
+        if !owner.as_ref().is_some_and(is_ours) {
+            return Err(Refused::NotYourGate(link));
+        }
         self.world.resource_mut::<Navigation>().set_link_open(link, open);
         Ok(())
     }
 
     fn attack(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
-        let (_, kind) =
-            self.sighted(target)?.filter(|&(is_enemy, _)| is_enemy).ok_or(Refused::WrongTarget(target, "an enemy"))?;
+        let (_, kind) = self
+            .visible_target(target)?
+            .filter(|&(is_enemy, _)| is_enemy)
+            .ok_or(Refused::WrongTarget(target, "an enemy"))?;
         let flies = self.rules.of(kind).flies();
-        let units =
-            self.able(&units, "attack that", |unit| unit.weapon.is_some_and(|weapon| weapon.hits_air || !flies))?;
+        let units = self
+            .capable_units(&units, "attack that", |unit| unit.weapon.is_some_and(|weapon| weapon.hits_air || !flies))?;
         self.send(units, Travel::after(target).with_queued(queued).with_tag(Intent::Attack as u8));
         Ok(())
     }
 
     fn follow(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
-        self.sighted(target)?.filter(|&(is_enemy, _)| !is_enemy).ok_or(Refused::WrongTarget(target, "on your team"))?;
-        let units = self.able(&units, "move", |_| true)?;
+        self.visible_target(target)?
+            .filter(|&(is_enemy, _)| !is_enemy)
+            .ok_or(Refused::WrongTarget(target, "on your team"))?;
+        let units = self.capable_units(&units, "move", |_| true)?;
         self.send(units, Travel::after(target).with_queued(queued).with_tag(Intent::AttackMove as u8));
         Ok(())
     }
 
     fn halt(&mut self, units: &Selection, stand: fn(&mut World, &[UnitId])) -> Result<(), Refused> {
-        let units = self.able(units, "move", |_| true)?;
-        units.iter().for_each(|&unit| Worker::dismiss(self.world, unit));
+        let units = self.capable_units(units, "move", |_| true)?;
+        for &unit in &units {
+            Worker::clear_jobs(self.world, unit);
+        }
         stand(self.world, &units);
         Ok(())
     }
 
     fn gather(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
-        self.sighted(target)?;
+        self.visible_target(target)?;
         let cells = self.world.unit::<Deposit>(target).and(self.world.unit::<Footprint>(target));
         let cells = cells.ok_or(Refused::WrongTarget(target, "a deposit"))?;
         let job = Job::Gather { deposit: Some(target), near: cells.centre() };
-        let units = self.able(&units, "gather", |unit| unit.carries > 0)?;
-        units.into_iter().for_each(|unit| Worker::assign(self.world, unit, job, queued));
+        let units = self.capable_units(&units, "gather", |unit| unit.carries > 0)?;
+        for unit in units {
+            Worker::assign(self.world, unit, job, queued);
+        }
         Ok(())
     }
 
     fn assist(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
-        let site =
-            self.sighted(target)?.filter(|&(is_enemy, _)| !is_enemy && self.world.unit::<Site>(target).is_some());
+        let site = self
+            .visible_target(target)?
+            .filter(|&(is_enemy, _)| !is_enemy && self.world.unit::<Site>(target).is_some());
         let name = &self.rules.of(site.ok_or(Refused::WrongTarget(target, "a site of your team"))?.1).name;
-        let units = self.able(&units, "build that", |unit| unit.makes.contains(name))?;
-        units.into_iter().for_each(|unit| Worker::assign(self.world, unit, Job::Build(target), queued));
+        let units = self.capable_units(&units, "build that", |unit| unit.makes.contains(name))?;
+        for unit in units {
+            Worker::assign(self.world, unit, Job::Build(target), queued);
+        }
         Ok(())
     }
 
     fn send(&mut self, units: Vec<UnitId>, order: Travel) {
-        let units = self.release(units, order);
+        let units = self.interrupt_jobs(units, order);
         self.world.travel(&units, order);
     }
 
-    /// Those who can take an order now. For a worker, it ends its jobs or else waits behind them.
-    fn release(&mut self, mut units: Vec<UnitId>, order: Travel) -> Vec<UnitId> {
+    /// Returns the units that take the order now. A worker drops its jobs for it, or puts a queued order behind them.
+    fn interrupt_jobs(&mut self, mut units: Vec<UnitId>, order: Travel) -> Vec<UnitId> {
         units.retain(|&unit| {
             let has_jobs = self.world.unit::<Worker>(unit).is_some_and(|worker| !worker.jobs.is_empty());
             match (has_jobs, order.queued) {
                 (true, true) => Worker::assign(self.world, unit, Job::Go(order), true),
                 (true, false) => {
-                    Worker::dismiss(self.world, unit);
+                    Worker::clear_jobs(self.world, unit);
                     self.world.stop(&[unit]);
                 }
                 (false, _) => {}
@@ -134,8 +148,9 @@ impl Orderly<'_> {
         units
     }
 
-    /// The selected units that are able to do something. Buildings and the others are left out.
-    pub(super) fn able(
+    /// Returns the selected units for which `is_able` holds, without buildings. If there are none, the error names
+    /// `what`.
+    pub(super) fn capable_units(
         &self,
         units: &Selection,
         what: &'static str,
@@ -147,8 +162,8 @@ impl Orderly<'_> {
         if units.is_empty() { Err(Refused::Unable(what)) } else { Ok(units) }
     }
 
-    /// Whether a target in sight is an enemy, and its kind. `None` for a deposit.
-    fn sighted(&self, target: UnitId) -> Result<Option<(bool, Kind)>, Refused> {
+    /// Checks that a target is in sight, and returns whether it is an enemy, and its kind. `None` for a deposit.
+    fn visible_target(&self, target: UnitId) -> Result<Option<(bool, Kind)>, Refused> {
         let lens = Lens::new(self.world, Observer::Player(self.player));
         let unit = self.world.resource::<UnitIndex>().entity(target).map(|entity| self.world.entity(entity));
         let unit = unit.filter(|&unit| lens.sees_unit(unit)).ok_or(Refused::NotInSight(target))?;
@@ -156,7 +171,7 @@ impl Orderly<'_> {
         Ok(unit.get().map(is_enemy).zip(unit.get().copied()))
     }
 
-    pub(super) fn on_the_map(&self, point: Vec2) -> Result<Vec2, Refused> {
+    pub(super) fn check_on_map(&self, point: Vec2) -> Result<Vec2, Refused> {
         if self.world.resource::<Navigation>().contains(point) { Ok(point) } else { Err(Refused::OffTheMap(point)) }
     }
 }

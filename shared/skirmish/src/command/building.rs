@@ -8,26 +8,29 @@ use phalanx_sim::{
     UnitIndex, Units,
 };
 
-use super::Orderly;
+use super::CommandExecutor;
 use crate::treasury::Treasury;
 use crate::unit::{self, Factory, Job, Site, Worker};
 use crate::{Health, Kind, KindRules, Refused};
 
-/// A site costs every peer a repair of its paths, and is free if it is cancelled. So a player may lay out only this
-/// many at once, and then one in each such time.
-const SITES: (u32, Fx) = (32, Fx::ratio(1, 4));
+/// The rate limit on placing sites: the burst size, and the seconds for each further site. A site costs every peer a
+/// repair of its paths, and is free if it is cancelled.
+const SITE_RATE_LIMIT: (u32, Fx) = (32, Fx::ratio(1, 4));
 
-impl Orderly<'_> {
+impl CommandExecutor<'_> {
     pub(super) fn build(&mut self, units: &Selection, name: String, at: Vec2, queued: bool) -> Result<(), Refused> {
         let Some(kind) = self.rules.kind(&name) else { return Err(Refused::NoSuchKind(name)) };
-        let (units, rules) = (self.able(units, "build that", |unit| unit.makes.contains(&name))?, self.rules.of(kind));
-        let cells = Footprint::around(self.on_the_map(at)?, rules.size);
-        self.check_price(rules)?;
+        let units = self.capable_units(units, "build that", |unit| unit.makes.contains(&name))?;
+        let rules = self.rules.of(kind);
+        let cells = Footprint::around(self.check_on_map(at)?, rules.size);
+        self.check_requirements(rules)?;
         self.check_site(cells).map_err(|cause| Refused::BadSite(at, cause))?;
-        let (clock, mut treasury) = (*self.world.resource::<Clock>(), self.world.resource_mut::<Treasury>());
-        let (now, pause) = (clock.tick().0, clock.ticks(SITES.1));
-        let until = treasury.of(self.player).sites_until.0.max(now).saturating_add(pause);
-        if until > now + SITES.0 * pause {
+        let clock = *self.world.resource::<Clock>();
+        let mut treasury = self.world.resource_mut::<Treasury>();
+        let now = clock.tick().0;
+        let interval = clock.ticks(SITE_RATE_LIMIT.1);
+        let until = treasury.of(self.player).sites_until.0.max(now).saturating_add(interval);
+        if until > now + SITE_RATE_LIMIT.0 * interval {
             return Err(Refused::TooManySites);
         }
 
@@ -38,7 +41,9 @@ impl Orderly<'_> {
         if let Some(mut building) = self.world.unit_mut(site) {
             building.insert(Site::default());
         }
-        units.into_iter().for_each(|unit| Worker::assign(self.world, unit, Job::Build(site), queued));
+        for unit in units {
+            Worker::assign(self.world, unit, Job::Build(site), queued);
+        }
         Ok(())
     }
 
@@ -51,7 +56,7 @@ impl Orderly<'_> {
         if factory.queue.len() >= self.rules.economy.queue as usize {
             return Err(Refused::QueueFull(building));
         }
-        self.check_price(self.rules.of(kind))?;
+        self.check_requirements(self.rules.of(kind))?;
         self.factory(building)?.queue.push_back(kind);
         self.world.resource_mut::<Treasury>().pay(self.player, self.rules.of(kind).cost);
         Ok(())
@@ -61,7 +66,7 @@ impl Orderly<'_> {
         let kind = self.rules.of(self.own_building(building)?);
         let refund =
             if let Some((&site, &Health(left))) = self.world.unit::<Site>(building).zip(self.world.unit(building)) {
-                // Damage is not refunded, or a site that is laid anew after each blow would be a wall for nothing.
+                // Damage is not refunded, or a site that is placed again after each hit would be a free wall.
                 let unharmed = site.health(kind.health, self.world.resource::<Clock>().ticks(kind.seconds));
                 unit::remove(self.world, self.rules, building);
                 (u64::from(kind.cost) * u64::from(left.min(unharmed)) / u64::from(unharmed)) as u32
@@ -78,7 +83,8 @@ impl Orderly<'_> {
     }
 
     pub(super) fn rally(&mut self, building: UnitId, to: Vec2) -> Result<(), Refused> {
-        let to = self.own_building(building).and(self.on_the_map(to))?;
+        self.own_building(building)?;
+        let to = self.check_on_map(to)?;
         self.factory(building)?.rally = Some(to);
         Ok(())
     }
@@ -94,8 +100,8 @@ impl Orderly<'_> {
         factory.ok_or(Refused::WrongTarget(id, "a finished building that trains units"))
     }
 
-    /// Whether the player has the buildings and the gold for a kind.
-    fn check_price(&mut self, kind: &KindRules) -> Result<(), Refused> {
+    /// Checks that the player has the prerequisite buildings and the gold for a kind.
+    fn check_requirements(&mut self, kind: &KindRules) -> Result<(), Refused> {
         for name in &kind.needs {
             let mut buildings = self.world.query_filtered::<(&Owner, &Kind), (With<Footprint>, Without<Site>)>();
             if !buildings
@@ -109,11 +115,14 @@ impl Orderly<'_> {
         if gold < u64::from(kind.cost) { Err(Refused::InsufficientGold { price: kind.cost, gold }) } else { Ok(()) }
     }
 
-    /// The ground must be in sight, so that the answer tells nothing new. The team's own units make way.
+    /// Checks that a building can be placed. The ground must be in sight, so that the answer reveals nothing. The
+    /// team's own units make way.
     fn check_site(&mut self, site: Footprint) -> Result<(), &'static str> {
         let mut bodies = self.world.query::<(&Owner, &Position, &Body)>();
-        let (world, cells) = (&*self.world, site.0);
-        let (navigation, lens) = (world.resource::<Navigation>(), Lens::new(world, Observer::Player(self.player)));
+        let world = &*self.world;
+        let cells = site.0;
+        let navigation = world.resource::<Navigation>();
+        let lens = Lens::new(world, Observer::Player(self.player));
         let is_in_the_way = |(owner, &Position(at), body): (&Owner, &Position, &Body)| {
             at.is_within(Fx::ZERO, site.nearest(at))
                 && !body.is_airborne()

@@ -1,4 +1,4 @@
-//! What players can order.
+//! The players' commands.
 
 mod apply;
 mod building;
@@ -9,10 +9,10 @@ use phalanx_math::Vec2;
 use phalanx_sim::{Selection, UnitId};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::apply::Orderly;
+pub(crate) use self::apply::CommandExecutor;
 pub use self::refused::Refused;
 
-/// An order. Encode it with [`phalanx_lockstep::codec`] to send it. In JSON, `"do"` holds its name.
+/// A player's command. Encode it with [`phalanx_lockstep::codec`] to send it. In JSON, `"do"` holds its name.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -29,19 +29,19 @@ pub enum Command {
     Follow(TargetArgs),
     /// Drop all orders. Idle soldiers go for enemies that they see.
     Stop {
-        /// Who stops.
+        /// The units that stop.
         units: Selection,
     },
     /// Stay put, and strike only what is in range.
     Hold {
-        /// Who holds.
+        /// The units that hold position.
         units: Selection,
     },
     /// Carry gold from a deposit to the nearest depot, again and again.
     Gather(TargetArgs),
     /// Pay for a building, lay out its site at once, and send workers to it.
     Build {
-        /// Who builds.
+        /// The workers that build it.
         units: Selection,
         /// The name of its kind.
         kind: String,
@@ -55,7 +55,7 @@ pub enum Command {
     Assist(TargetArgs),
     /// Pay for a unit, and put it in a building's queue.
     Train {
-        /// Where.
+        /// The building that trains it.
         building: UnitId,
         /// The name of its kind.
         kind: String,
@@ -74,19 +74,19 @@ pub enum Command {
     },
     /// Open or close a link that the team owns.
     Gate {
-        /// Its place among the map's links.
+        /// Its index among the map's links.
         link: u8,
         /// Whether it is to be open.
         open: bool,
     },
 }
 
-/// Units that are sent to a point.
+/// The arguments of a command that sends units to a point.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MoveArgs {
-    /// Who goes.
+    /// The units to send.
     pub units: Selection,
     /// A point on the map.
     pub to: Vec2,
@@ -103,44 +103,44 @@ pub struct MoveArgs {
 }
 
 impl MoveArgs {
-    /// To a point, at once and in no formation.
+    /// A move to a point, not queued and in no formation.
     pub fn new(units: Selection, to: Vec2) -> Self {
         Self { units, to, formation: None, facing: None, queued: false, by_waypoints: false }
     }
 
-    /// The same, in one of the rules' formations.
+    /// Sets the formation, by its name in the rules.
     #[must_use]
     pub fn with_formation(self, formation: &str) -> Self {
         Self { formation: Some(formation.to_owned()), ..self }
     }
 
-    /// The same, with a direction for the formation to face at the end.
+    /// Sets the direction that the formation faces at the end.
     #[must_use]
     pub fn with_facing(self, facing: Vec2) -> Self {
         Self { facing: Some(facing), ..self }
     }
 
-    /// The same, after the units' earlier orders or in their place.
+    /// Sets whether the order waits for the units' earlier orders or replaces them.
     #[must_use]
     pub fn with_queued(self, queued: bool) -> Self {
         Self { queued, ..self }
     }
 
-    /// The same, by the map's waypoints or not.
+    /// Sets whether the units go by the map's waypoints.
     #[must_use]
     pub fn with_waypoints(self, by_waypoints: bool) -> Self {
         Self { by_waypoints, ..self }
     }
 }
 
-/// Units that are sent to a unit, a building or a deposit.
+/// The arguments of a command that sends units to a unit, a building or a deposit.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TargetArgs {
-    /// Who goes.
+    /// The units to send.
     pub units: Selection,
-    /// To what.
+    /// The unit, building or deposit.
     pub target: UnitId,
     /// Whether it waits for the units' earlier orders.
     #[serde(default)]
@@ -148,12 +148,12 @@ pub struct TargetArgs {
 }
 
 impl TargetArgs {
-    /// At a target, at once.
+    /// An order on a target, not queued.
     pub fn new(units: Selection, target: UnitId) -> Self {
         Self { units, target, queued: false }
     }
 
-    /// The same, after the units' earlier orders or in their place.
+    /// Sets whether the order waits for the units' earlier orders or replaces them.
     #[must_use]
     pub fn with_queued(self, queued: bool) -> Self {
         Self { queued, ..self }

@@ -41,7 +41,7 @@ pub enum Refused {
     InsufficientGold {
         /// The price.
         price: u32,
-        /// What the player has.
+        /// The player's gold.
         gold: u64,
     },
     /// The building has as many units on order as it can.

@@ -1,7 +1,7 @@
-//! Gold: where it lies, who digs it, and what it is turned into.
+//! The economy: gold deposits, workers and unit production.
 
-mod census;
 mod production;
+mod totals;
 mod work;
 
 use bevy_ecs::prelude::*;
@@ -9,8 +9,8 @@ use bincode::{Decode, Encode};
 use phalanx_sim::Footprint;
 use serde::Serialize;
 
-pub(crate) use self::census::{Census, Counted, count};
 pub(crate) use self::production::produce;
+pub(crate) use self::totals::{TotalsQuery, UnitTotals, count};
 pub(crate) use self::work::work;
 
 /// Gold in the ground. It has a footprint, and no owner.
@@ -19,6 +19,6 @@ pub(crate) struct Deposit {
     pub gold: u32,
 }
 
-/// Where the deposits lay at the start, which every player knows.
+/// The footprints of the deposits at the start, which every player knows.
 #[derive(Resource, Debug)]
-pub(crate) struct Lodes(pub Vec<Footprint>);
+pub(crate) struct InitialDeposits(pub Vec<Footprint>);

@@ -8,7 +8,8 @@ use super::{Economy, KindRules, Rules, WeaponRules};
 
 pub(super) const MAX_KINDS: usize = 256;
 pub(super) const NAME_BYTES: RangeInclusive<usize> = 1..=64;
-/// For all players together, that leaves room under the engine's limit for deposits and buildings.
+/// The number of units and buildings that one player starts with. For all players together, that leaves room under the
+/// engine's limit for deposits and buildings.
 pub(super) const START: RangeInclusive<u64> = 1..=60_000;
 pub(super) const MAX_START_BUILDINGS: u64 = 64;
 pub(super) const SECONDS: RangeInclusive<u32> = 1..=7 * 24 * 3600;
@@ -25,25 +26,26 @@ pub(super) const WORK: RangeInclusive<Fx> = Fx::ZERO..=Fx::from_int(3600);
 pub(super) const SHOT_SPEED: RangeInclusive<Fx> = Fx::ONE..=Fx::from_int(1000);
 
 impl Rules {
-    /// Whether rules from anywhere keep to the limits that a file is held to.
-    pub(crate) fn are_sound(&self) -> bool {
+    /// Whether untrusted rules keep to the limits that a file is held to.
+    pub(crate) fn is_valid(&self) -> bool {
         SECONDS.contains(&self.seconds)
             && self.kinds.len().max(self.formations.len()) <= MAX_KINDS
             && usize::from(self.ground.0) < self.classes.len()
-            && START.contains(&self.starts_with(|_| true))
-            && self.starts_with(KindRules::is_building) <= MAX_START_BUILDINGS
-            && self.economy.is_sound()
-            && self.kinds.iter().all(|kind| kind.is_sound(self))
+            && START.contains(&self.starting_count(|_| true))
+            && self.starting_count(KindRules::is_building) <= MAX_START_BUILDINGS
+            && self.economy.is_valid()
+            && self.kinds.iter().all(|kind| kind.is_valid(self))
             && self.formations.iter().all(|(_, formation)| formation.check().is_ok())
     }
 
-    pub(super) fn starts_with(&self, wanted: impl Fn(&KindRules) -> bool) -> u64 {
+    /// Counts the units and buildings of the `wanted` kinds that each player starts with.
+    pub(super) fn starting_count(&self, wanted: impl Fn(&KindRules) -> bool) -> u64 {
         self.kinds.iter().filter(|kind| wanted(kind)).map(|kind| u64::from(kind.at_start)).sum()
     }
 }
 
 impl Economy {
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         AMOUNT.contains(&self.gold)
             && SUPPLY.contains(&self.supply_limit)
             && QUEUE.contains(&self.queue)
@@ -54,7 +56,7 @@ impl Economy {
 }
 
 impl KindRules {
-    fn is_sound(&self, rules: &Rules) -> bool {
+    fn is_valid(&self, rules: &Rules) -> bool {
         let is_building = |name: &String| rules.kind(name).map(|kind| rules.of(kind).is_building());
         let has_form = self.body.map_or(SIZE.contains(&self.size), |body| {
             self.size == 0 && body.check().is_ok() && usize::from(body.class().0) < rules.classes.len()
@@ -67,7 +69,7 @@ impl KindRules {
             && [self.supply, self.supplies].iter().all(|supply| SUPPLY.contains(supply))
             && [self.seconds, self.gather_seconds].iter().all(|time| WORK.contains(time))
             && RANGE.contains(&self.sight)
-            && self.weapon.is_none_or(WeaponRules::is_sound)
+            && self.weapon.is_none_or(WeaponRules::is_valid)
             && self.needs.len().max(self.makes.len()) <= MAX_KINDS
             && self.needs.iter().all(|name| is_building(name) == Some(true))
             && self.makes.iter().all(|name| is_building(name) == Some(!self.is_building()))
@@ -75,7 +77,7 @@ impl KindRules {
 }
 
 impl WeaponRules {
-    fn is_sound(self) -> bool {
+    fn is_valid(self) -> bool {
         POSITIVE.contains(&self.damage)
             && RANGE.contains(&self.range)
             && RELOAD.contains(&self.reload)

@@ -4,7 +4,7 @@ mod file;
 mod keys;
 mod kinds;
 mod limits;
-mod moving;
+mod movement;
 
 use std::ops::Deref;
 use std::path::Path;
@@ -31,11 +31,11 @@ pub struct Rules {
     pub seconds: u32,
     /// Whether there is fog of war.
     pub fog: bool,
-    /// Whether scouts go only by what their team has seen.
+    /// Whether scouts plan their paths only from what their team has seen.
     pub scouting: bool,
     /// How trails wear in, if they do.
     pub trails: Option<Trails>,
-    /// What puts a player out.
+    /// The defeat condition.
     pub defeat: Defeat,
     /// Gold and supply.
     pub economy: Economy,
@@ -45,12 +45,12 @@ pub struct Rules {
     pub formations: Vec<(String, Formation)>,
     #[serde(skip)]
     pub(crate) classes: Vec<MoveClass>,
-    /// Buildings stand where this class can walk.
+    /// The movement class on whose terrain buildings can stand.
     #[serde(skip)]
     pub(crate) ground: Class,
 }
 
-/// What puts a player out of the match.
+/// The condition on which a player is defeated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -66,45 +66,45 @@ pub enum Defeat {
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct Economy {
-    /// What each player starts with.
+    /// The gold that each player starts with.
     pub gold: u32,
     /// The most supply that buildings can give one player.
     pub supply_limit: u32,
-    /// The most units that one building has on order.
+    /// The length limit of a building's training queue.
     pub queue: u32,
-    /// What a deposit holds, unless the map says.
+    /// The gold in a deposit, unless the map gives an amount.
     pub deposit_gold: u32,
     /// The side of a deposit.
     pub deposit_size: u8,
     /// How many deposits each start gets, on a map that has none.
     pub home_deposits: u8,
-    /// How many more it gets some way off.
+    /// How many more deposits each start gets, further away.
     pub far_deposits: u8,
 }
 
-/// A unit's or building's kind: a place in [`Rules::kinds`].
+/// A unit's or building's kind: an index into [`Rules::kinds`].
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
 pub struct Kind(pub u8);
 
-/// What all units or buildings of one kind have in common.
+/// The stats of one kind of unit or building.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct KindRules {
     /// The kind's name.
     pub name: String,
-    /// A unit's shape and pace. A building has none.
+    /// A unit's size and speed. A building has none.
     pub body: Option<Body>,
     /// How a unit drives, if it is a vehicle.
     pub vehicle: Option<Chassis>,
     /// A building's side. A unit has 0.
     pub size: u8,
-    /// The damage that kills it.
+    /// Its hit points.
     pub health: u32,
-    /// What it takes off each blow. A blow always does at least 1.
+    /// The amount subtracted from the damage of each hit. A hit always does at least 1.
     pub armour: u32,
     /// How far it sees from its edge.
     pub sight: Fx,
-    /// What killing it is worth.
+    /// The score for killing it.
     pub points: u32,
     /// Its price in gold.
     pub cost: u32,
@@ -122,27 +122,27 @@ pub struct KindRules {
     pub depot: bool,
     /// The gold that it carries in one trip.
     pub carries: u32,
-    /// The time to dig that.
+    /// The time to gather one load.
     pub gather_seconds: Fx,
-    /// How it fights, if it does.
+    /// Its weapon, if it has one.
     pub weapon: Option<WeaponRules>,
     /// How many each player starts with.
     pub at_start: u32,
 }
 
-/// How a kind fights.
+/// The stats of a weapon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct WeaponRules {
-    /// The damage of one blow.
+    /// The damage of one hit.
     pub damage: u32,
-    /// How far it strikes, from its edge to the target's.
+    /// Its range, from the attacker's edge to the target's.
     pub range: Fx,
-    /// The seconds between blows.
+    /// The seconds between attacks.
     pub reload: Fx,
-    /// The cells that its shot flies in a second. Without this, a blow lands at once.
+    /// The projectile's speed in cells a second. Without this, an attack hits at once.
     pub shot_speed: Option<Fx>,
-    /// Above 0, a blow lands where the target stood, and hurts every enemy this near.
+    /// The splash radius. Above 0, a shot lands where the target stood, and damages every enemy this near.
     pub splash: Fx,
     /// Whether it reaches flyers.
     pub hits_air: bool,
@@ -162,7 +162,7 @@ impl Rules {
         read(&TomlFile::new("the rules", text))
     }
 
-    /// One kind. Panics on a kind from other rules.
+    /// Returns the rules of one kind. Panics on a kind from other rules.
     #[inline]
     pub fn of(&self, kind: Kind) -> &KindRules {
         &self.kinds[usize::from(kind.0)]
@@ -170,10 +170,10 @@ impl Rules {
 
     /// The kind with this name.
     pub fn kind(&self, name: &str) -> Option<Kind> {
-        self.each().find(|(_, kind)| kind.name == name).map(|(kind, _)| kind)
+        self.iter_kinds().find(|(_, kind)| kind.name == name).map(|(kind, _)| kind)
     }
 
-    pub(crate) fn each(&self) -> impl Iterator<Item = (Kind, &KindRules)> {
+    pub(crate) fn iter_kinds(&self) -> impl Iterator<Item = (Kind, &KindRules)> {
         self.kinds.iter().enumerate().map(|(place, rules)| (Kind(place as u8), rules))
     }
 
@@ -214,7 +214,7 @@ impl KindRules {
     }
 }
 
-/// The match's rules as a resource, which a system can keep in hand while it changes the world.
+/// The match's rules as a reference-counted resource, so that a system can hold them while it changes the world.
 #[derive(Resource, Clone, Debug)]
 pub(crate) struct SharedRules(pub Arc<Rules>);
 

@@ -27,7 +27,7 @@ impl Site {
 /// A building that trains units.
 #[derive(Component, Clone, Debug, Default, Encode, Decode, Serialize)]
 pub(crate) struct Factory {
-    /// All of them are paid for.
+    /// The kinds to train, all of which are paid for.
     pub queue: VecDeque<Kind>,
     /// The time spent on the first. It stays 0 while there is no supply for it.
     pub ticks: u32,

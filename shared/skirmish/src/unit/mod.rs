@@ -1,4 +1,4 @@
-//! What a skirmish unit or building has, and how it comes and goes.
+//! The components of units and buildings, and their spawning and removal.
 
 mod building;
 mod weapon;
@@ -19,11 +19,11 @@ pub(crate) use self::worker::{Job, Worker};
 use crate::treasury::Treasury;
 use crate::{Event, Kind, Rules};
 
-/// How much more damage a unit or building can take.
+/// The remaining hit points of a unit or building.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Health(pub u32);
 
-/// What a travelling unit does about enemies. It is the tag of its order.
+/// A moving unit's stance towards enemies. It is stored as the tag of its move order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Intent {
     /// Ignores them.
@@ -47,7 +47,7 @@ impl Intent {
 
 pub(crate) fn spawn_unit(world: &mut World, rules: &Rules, player: PlayerId, kind: Kind, at: Vec2) -> UnitId {
     let id = world.spawn_unit((Owner(player), Position(at), kind, Health(rules.of(kind).health)));
-    equip(world, rules, id);
+    add_components(world, rules, id);
     // It faces the middle of the map, so that mirrored starts are alike.
     let heading = Angle::of(Footprint(world.resource::<Navigation>().bounds()).centre() - at);
     let vehicle = rules.of(kind).vehicle.and_then(|chassis| Vehicle::new(chassis, heading).ok());
@@ -57,14 +57,14 @@ pub(crate) fn spawn_unit(world: &mut World, rules: &Rules, player: PlayerId, kin
     id
 }
 
-/// Blocks the cells, and puts a building on them that is still to be [equipped](equip).
+/// Blocks the cells, and puts a building on them that is still to be [equipped](add_components).
 pub(crate) fn spawn_building(world: &mut World, owner: PlayerId, kind: Kind, cells: Footprint, health: u32) -> UnitId {
     world.resource_mut::<Navigation>().block(cells.0);
     world.spawn_unit((Owner(owner), Position(cells.centre()), cells, kind, Health(health)))
 }
 
-/// Gives a new unit or a completed building all that its kind can do.
-pub(crate) fn equip(world: &mut World, rules: &Rules, id: UnitId) {
+/// Adds the components that its kind calls for to a new unit or a completed building.
+pub(crate) fn add_components(world: &mut World, rules: &Rules, id: UnitId) {
     let Some(mut unit) = world.unit_mut(id) else { return };
     let Some(kind) = unit.get::<Kind>().map(|&kind| rules.of(kind)) else { return };
     unit.remove::<Site>().insert(Sight(kind.sight + kind.extent()));
@@ -82,24 +82,25 @@ pub(crate) fn equip(world: &mut World, rules: &Rules, id: UnitId) {
     }
 }
 
-/// Tells that a unit or building is ready.
-pub(crate) fn announce(world: &mut World, rules: &Rules, unit: UnitId) {
-    chronicle(world, rules, unit, |owner, kind, at| Event::Finished { unit, owner, kind, at });
+/// Emits [`Event::Finished`] for a unit or building.
+pub(crate) fn emit_finished(world: &mut World, rules: &Rules, unit: UnitId) {
+    emit_unit_event(world, rules, unit, |owner, kind, at| Event::Finished { unit, owner, kind, at });
 }
 
 /// Takes a unit or building out of the match, with whatever it carries or has on order.
 pub(crate) fn remove(world: &mut World, rules: &Rules, unit: UnitId) {
-    chronicle(world, rules, unit, |owner, kind, at| Event::Death { unit, owner, kind, at });
+    emit_unit_event(world, rules, unit, |owner, kind, at| Event::Death { unit, owner, kind, at });
     if let Some(&Footprint(cells)) = world.unit(unit) {
         world.resource_mut::<Navigation>().unblock(cells);
     }
     if let Some((&Owner(owner), load)) = world.unit(unit).zip(world.unit::<Worker>(unit).map(|worker| worker.load)) {
-        world.resource_mut::<Treasury>().write_off(owner, load);
+        world.resource_mut::<Treasury>().record_lost(owner, load);
     }
     world.despawn_unit(unit);
 }
 
-fn chronicle(world: &mut World, rules: &Rules, id: UnitId, event: impl FnOnce(PlayerId, String, Vec2) -> Event) {
+/// Emits a lasting event about a unit, to its team and to the teams that see it.
+fn emit_unit_event(world: &mut World, rules: &Rules, id: UnitId, event: impl FnOnce(PlayerId, String, Vec2) -> Event) {
     let (Some(&Owner(owner)), Some(&kind), Some(&Position(at))) = (world.unit(id), world.unit(id), world.unit(id))
     else {
         return;

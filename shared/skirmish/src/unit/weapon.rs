@@ -6,15 +6,15 @@ use phalanx_lockstep::Tick;
 use phalanx_sim::UnitId;
 use serde::Serialize;
 
-/// What an armed unit or building is about.
+/// The combat state of an armed unit or building.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(crate) struct Weapon {
     /// The enemy that it is fighting or closing in on.
     pub target: Option<UnitId>,
-    /// Whether that was in range when it last looked.
+    /// Whether the target was in range at the last update.
     pub is_in_range: bool,
-    /// When it can strike again.
+    /// The tick at which it can attack again.
     pub ready: Tick,
-    /// For how long it has stood as near as it can get to a target that it was sent for, and not reached it.
+    /// The time for which it has been blocked: as near as it can get to an ordered target, but out of range.
     pub balked_ticks: u16,
 }

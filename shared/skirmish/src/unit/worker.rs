@@ -14,15 +14,17 @@ use super::weapon::Weapon;
 #[derive(Component, Clone, Debug, Default, Encode, Decode, Serialize)]
 pub(crate) struct Worker {
     pub jobs: VecDeque<Job>,
+    /// The gold that it carries.
     pub load: u32,
     /// The time that it has dug for its next load.
     pub dug_ticks: u32,
     /// The building or deposit that it last set out for.
     pub bound_for: Option<UnitId>,
-    /// How often it has set out for that.
+    /// The number of attempts to reach `bound_for`.
     pub tries: u8,
 }
 
+/// An entry in a worker's job queue.
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
 pub(crate) enum Job {
     /// Carries gold from a deposit to the nearest depot, until another job waits. Without a deposit, or once that is
@@ -39,7 +41,7 @@ impl Worker {
     pub(crate) fn assign(world: &mut World, unit: UnitId, job: Job, queued: bool) {
         if !queued {
             world.stop(&[unit]);
-            Self::dismiss(world, unit);
+            Self::clear_jobs(world, unit);
         }
         let Some(mut unit) = world.unit_mut(unit) else { return };
         if let Some(mut worker) = unit.get_mut::<Self>().filter(|worker| worker.jobs.len() < MAX_QUEUED) {
@@ -51,7 +53,7 @@ impl Worker {
     }
 
     /// Drops a unit's jobs, if it has any.
-    pub(crate) fn dismiss(world: &mut World, unit: UnitId) {
+    pub(crate) fn clear_jobs(world: &mut World, unit: UnitId) {
         if let Some(mut worker) = world.unit_mut(unit).and_then(EntityWorldMut::into_mut::<Self>) {
             *worker = Self { load: worker.load, ..Self::default() };
         }
@@ -59,6 +61,8 @@ impl Worker {
 
     pub(crate) fn end_job(&mut self) {
         self.jobs.pop_front();
-        (self.dug_ticks, self.bound_for, self.tries) = (0, None, 0);
+        self.dug_ticks = 0;
+        self.bound_for = None;
+        self.tries = 0;
     }
 }

@@ -99,7 +99,7 @@ pub(crate) fn starting_with(start: &str) -> String {
     Rules::DEFAULT_TEXT.replace("hall = 1\nworker = 6\nsoldier = 2", start).replace("gold = 200", "gold = 1000")
 }
 
-/// The same, where nobody needs a building to stay in the match.
+/// Like [`starting_with`], but nobody needs a building to stay in the match.
 pub(crate) fn armies(start: &str) -> String {
     starting_with(start).replace("no_buildings", "nothing_left")
 }

@@ -11,11 +11,11 @@ use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
-const RIVALS: [&str; 2] = ["rusher", "monkey"];
+const STRATEGIES: [&str; 2] = ["rusher", "monkey"];
 
 /// A match between bots, which yields the hash of each tick.
 fn hashes(game: &Skirmish, setup: &MatchSetup) -> impl Iterator<Item = StateHash> + use<> {
-    let (mut sim, mut bots) = (game.create(setup).unwrap(), bots(&RIVALS, setup.seed));
+    let (mut sim, mut bots) = (game.create(setup).unwrap(), bots(&STRATEGIES, setup.seed));
     std::iter::from_fn(move || {
         sim.outcome().is_none().then(|| {
             sim.step(&bots.turn(&sim));
@@ -26,7 +26,7 @@ fn hashes(game: &Skirmish, setup: &MatchSetup) -> impl Iterator<Item = StateHash
 
 #[test]
 fn a_twin_restored_at_every_tick_of_a_whole_match_matches() {
-    let mut bots = bots(&RIVALS, 1);
+    let mut bots = bots(&STRATEGIES, 1);
     let end =
         sync_test(&Skirmish::default(), &MatchSetup { tick_rate: 10, ..standard(1) }, |sim| bots.turn(sim)).unwrap();
     assert_eq!(end.outcome().unwrap().ending, Ending::Elimination);

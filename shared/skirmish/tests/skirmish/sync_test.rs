@@ -11,7 +11,7 @@ use crate::common::*;
 
 /// A game that pays a growing wage, and keeps that wage in one way or another.
 #[derive(Clone, Copy)]
-enum Payroll {
+enum FaultyGame {
     Saved,
     WronglyDerived,
     Unregistered,
@@ -32,7 +32,7 @@ struct Wage(u32);
 struct Gold(u32);
 
 #[derive(Component)]
-struct Slip;
+struct ExtraComponent;
 
 fn pay(world: &mut World) {
     if world.resource::<Clock>().tick() >= Tick(5) {
@@ -42,7 +42,7 @@ fn pay(world: &mut World) {
     }
 }
 
-impl Logic for Payroll {
+impl Logic for FaultyGame {
     type Command = ();
     type Refusal = &'static str;
     type Event = ();
@@ -67,9 +67,9 @@ impl Logic for Payroll {
             Self::WithSlips { are_declared } => {
                 blueprint
                     .resource("wage", Wage(0))
-                    .systems(Phase::Resolve, |world: &mut World| _ = world.spawn_unit(Slip));
+                    .systems(Phase::Resolve, |world: &mut World| _ = world.spawn_unit(ExtraComponent));
                 if *are_declared {
-                    blueprint.derived_component::<Slip>();
+                    blueprint.derived_component::<ExtraComponent>();
                 }
             }
         }
@@ -86,7 +86,7 @@ fn navigator() -> Navigator {
     Navigator::new(&Grid::new(8, 8).unwrap(), &[MoveClass::ground()]).unwrap()
 }
 
-impl Game for Payroll {
+impl Game for FaultyGame {
     type Sim = Sim<Self>;
 
     fn name(&self) -> &str {
@@ -118,18 +118,18 @@ impl Game for Payroll {
     }
 }
 
-fn fault_of(game: Payroll) -> Option<SyncError> {
+fn fault_of(game: FaultyGame) -> Option<SyncError> {
     sync_test(&game, &game.setup(&MatchOptions::default()).unwrap(), |sim| Turn::empty(sim.tick())).err()
 }
 
 #[test]
 fn a_sound_game_passes() {
-    assert!(fault_of(Payroll::Saved).is_none());
+    assert!(fault_of(FaultyGame::Saved).is_none());
 }
 
 #[test]
 fn unsaved_state_is_caught_at_the_first_tick_that_it_matters() {
-    let Some(SyncError::Diverged { tick, difference, .. }) = fault_of(Payroll::WronglyDerived) else {
+    let Some(SyncError::Diverged { tick, difference, .. }) = fault_of(FaultyGame::WronglyDerived) else {
         panic!("not caught")
     };
     assert_eq!((tick, difference.unwrap().component.as_str()), (Tick(7), "gold"));
@@ -137,7 +137,7 @@ fn unsaved_state_is_caught_at_the_first_tick_that_it_matters() {
 
 #[test]
 fn unregistered_state_is_caught_by_name() {
-    let fault = fault_of(Payroll::Unregistered);
+    let fault = fault_of(FaultyGame::Unregistered);
     assert!(
         matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("Wage")),
         "{fault:?}"
@@ -146,8 +146,8 @@ fn unregistered_state_is_caught_by_name() {
 
 #[test]
 fn a_component_that_is_no_state_has_to_be_declared() {
-    assert!(fault_of(Payroll::WithSlips { are_declared: true }).is_none());
-    let fault = fault_of(Payroll::WithSlips { are_declared: false });
+    assert!(fault_of(FaultyGame::WithSlips { are_declared: true }).is_none());
+    let fault = fault_of(FaultyGame::WithSlips { are_declared: false });
     assert!(
         matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("Slip")),
         "{fault:?}"
@@ -156,7 +156,7 @@ fn a_component_that_is_no_state_has_to_be_declared() {
 
 #[test]
 fn bevys_own_components_do_not_escape_the_check() {
-    for (game, component) in [(Payroll::WithDisabledUnits, "Disabled"), (Payroll::WithChildren, "Child")] {
+    for (game, component) in [(FaultyGame::WithDisabledUnits, "Disabled"), (FaultyGame::WithChildren, "Child")] {
         let fault = fault_of(game);
         assert!(
             matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.contains(component)),

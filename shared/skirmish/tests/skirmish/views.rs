@@ -11,13 +11,13 @@ use serde_json::json;
 use crate::common::*;
 
 const OBSERVERS: [Observer; 3] = [Observer::All, Observer::Player(PlayerId(0)), Observer::Player(PlayerId(1))];
-const RIVALS: [&str; 2] = ["rusher", "monkey"];
+const STRATEGIES: [&str; 2] = ["rusher", "monkey"];
 /// Long enough for buildings to be finished and units to die.
 const TICKS: u32 = 2200;
 
 /// Plays a match between bots, and shows each tick to `watch`.
 fn play(mut watch: impl FnMut(&SkirmishSim)) -> SkirmishSim {
-    let (mut sim, mut bots) = (Skirmish::default().create(&standard(1)).unwrap(), bots(&RIVALS, 1));
+    let (mut sim, mut bots) = (Skirmish::default().create(&standard(1)).unwrap(), bots(&STRATEGIES, 1));
     while sim.tick() < Tick(TICKS) && sim.outcome().is_none() {
         sim.step(&bots.turn(&sim));
         watch(&sim);
@@ -25,14 +25,14 @@ fn play(mut watch: impl FnMut(&SkirmishSim)) -> SkirmishSim {
     sim
 }
 
-fn is_lasting(what: &Happening<Event>) -> bool {
+fn is_persistent(what: &Happening<Event>) -> bool {
     matches!(what, Happening::Game(Event::Death { .. } | Event::Finished { .. } | Event::Depleted { .. }))
 }
 
 #[test]
 fn looking_on_one_peer_only_changes_no_hash() {
     let (mut watched, mut unwatched) = ([(); 2].map(|()| Skirmish::default().create(&standard(1)).unwrap())).into();
-    let (mut bots, mut cursors) = (bots(&RIVALS, 1), [EventCursor::default(); 3]);
+    let (mut bots, mut cursors) = (bots(&STRATEGIES, 1), [EventCursor::default(); 3]);
     let mut interpreter = Skirmish::default().interpreter(PlayerId(1)).unwrap();
     while watched.tick() < Tick(TICKS) && watched.outcome().is_none() {
         for (observer, cursor) in OBSERVERS.into_iter().zip(&mut cursors) {
@@ -92,7 +92,7 @@ fn lasting_events_are_heard_across_a_jump_forwards_and_none_again_after_one_back
         }
     });
     let mut expected = sim.events(&mut cursor.clone(), OBSERVERS[1]).events;
-    expected.retain(|event| is_lasting(&event.what));
+    expected.retain(|event| is_persistent(&event.what));
     let news = game.restore(&standard(1), &sim.snapshot()).unwrap().events(&mut cursor, OBSERVERS[1]);
     assert!(expected.len() > 10);
     assert_eq!((news.events, news.skipped, news.lost), (expected, Some(Tick(501)..sim.tick().next()), None));

@@ -1,4 +1,4 @@
-//! Reads the ways of moving and the formations.
+//! Reads the movement classes and the formations.
 
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_math::Fx;
@@ -12,17 +12,19 @@ use super::keys::{Table, at_most};
 /// The class of a unit that names none.
 pub(super) const GROUND: &str = "ground";
 
+/// A movement class in a rules file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct WayOfMoving {
+pub(super) struct MoveClassEntry {
     costs: Option<Table<u8>>,
     #[serde(default)]
     flies: bool,
 }
 
+/// A formation in a rules file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Layout {
+pub(super) struct FormationEntry {
     shape: FormationShape,
     gap: Option<Fx>,
 }
@@ -33,7 +35,10 @@ pub(super) struct NamedClass<'a> {
     pub flies: bool,
 }
 
-pub(super) fn classes<'a>(file: &TomlFile, written: &'a Table<WayOfMoving>) -> Result<Vec<NamedClass<'a>>, TomlError> {
+pub(super) fn classes<'a>(
+    file: &TomlFile,
+    parsed: &'a Table<MoveClassEntry>,
+) -> Result<Vec<NamedClass<'a>>, TomlError> {
     let cost = |(name, &cost): (&Spanned<String>, &u8)| {
         let found = Terrain::NAMED.iter().find(|(known, _)| known == name.get_ref());
         let unknown = || file.unknown(name.span(), "terrain", name.get_ref(), Terrain::NAMED.map(|(name, _)| name));
@@ -42,16 +47,16 @@ pub(super) fn classes<'a>(file: &TomlFile, written: &'a Table<WayOfMoving>) -> R
         MoveClass::new([entry], false).map(|_| entry).map_err(|error| file.error(name.span(), error))
     };
     let mut classes = Vec::new();
-    for (name, way) in at_most(file, written, MoveClass::MAX_CLASSES - 1)? {
-        let class = match (&way.costs, way.flies) {
+    for (name, entry) in at_most(file, parsed, MoveClass::MAX_CLASSES - 1)? {
+        let class = match (&entry.costs, entry.flies) {
             (None, true) => MoveClass::air(),
             (Some(costs), _) if !costs.is_empty() => {
                 let costs = costs.iter().map(cost).collect::<Result<Vec<_>, TomlError>>()?;
-                MoveClass::new(costs, way.flies).map_err(|error| file.error(name.span(), error))?
+                MoveClass::new(costs, entry.flies).map_err(|error| file.error(name.span(), error))?
             }
             _ => return Err(file.error(name.span(), "a class needs `costs` for some terrain, or `flies = true`")),
         };
-        classes.push(NamedClass { name: name.get_ref(), class, flies: way.flies });
+        classes.push(NamedClass { name: name.get_ref(), class, flies: entry.flies });
     }
     if classes.iter().all(|class| class.name != GROUND) {
         classes.push(NamedClass { name: GROUND, class: MoveClass::ground(), flies: false });
@@ -61,9 +66,9 @@ pub(super) fn classes<'a>(file: &TomlFile, written: &'a Table<WayOfMoving>) -> R
 
 pub(super) fn formation(
     file: &TomlFile,
-    (name, layout): (&Spanned<String>, &Layout),
+    (name, entry): (&Spanned<String>, &FormationEntry),
 ) -> Result<(String, Formation), TomlError> {
-    let formation = Formation::new(layout.shape).with_gap(layout.gap.unwrap_or(Formation::BOX.gap));
+    let formation = Formation::new(entry.shape).with_gap(entry.gap.unwrap_or(Formation::BOX.gap));
     formation.check().map_err(|cause| file.error(name.span(), cause))?;
     Ok((name.get_ref().clone(), formation))
 }

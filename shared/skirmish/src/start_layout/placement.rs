@@ -1,4 +1,4 @@
-//! Finds room on a map, for the opening and for bots.
+//! Finds free space on a map, for the start layout and for bots.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -7,25 +7,25 @@ use phalanx_nav::{Cell, Class, MoveClass, Rect, Size};
 
 use crate::Rules;
 
-/// The terrain as one class finds it, and the cells that are taken.
+/// Placement queries over the terrain that one movement class can cross, less the cells that are reserved.
 #[derive(Clone)]
-pub(crate) struct Plot<'a> {
+pub(crate) struct PlacementGrid<'a> {
     map: &'a Map,
     class: &'a MoveClass,
-    taken: BTreeSet<Cell>,
+    reserved: BTreeSet<Cell>,
 }
 
-impl<'a> Plot<'a> {
+impl<'a> PlacementGrid<'a> {
     pub(crate) fn new(map: &'a Map, rules: &'a Rules) -> Self {
-        Self { map, class: &rules.classes[usize::from(rules.ground.0)], taken: BTreeSet::new() }
+        Self { map, class: &rules.classes[usize::from(rules.ground.0)], reserved: BTreeSet::new() }
     }
 
-    pub(super) fn walk_as(&mut self, class: Class, rules: &'a Rules) {
+    pub(super) fn set_class(&mut self, class: Class, rules: &'a Rules) {
         self.class = &rules.classes[usize::from(class.0)];
     }
 
-    pub(crate) fn take(&mut self, cells: Rect) {
-        self.taken.extend(cells.cells());
+    pub(crate) fn reserve(&mut self, cells: Rect) {
+        self.reserved.extend(cells.cells());
     }
 
     fn is_passable(&self, cell: Cell) -> bool {
@@ -33,7 +33,7 @@ impl<'a> Plot<'a> {
     }
 
     fn is_open(&self, cell: Cell) -> bool {
-        self.is_passable(cell) && !self.taken.contains(&cell)
+        self.is_passable(cell) && !self.reserved.contains(&cell)
     }
 
     pub(crate) fn is_free(&self, cells: Rect) -> bool {
@@ -42,12 +42,12 @@ impl<'a> Plot<'a> {
 
     /// Whether nothing has been put within `gap` of the cells.
     pub(crate) fn is_clear_by(&self, gap: i32, cells: Rect) -> bool {
-        cells.grown(gap).cells().all(|cell| !self.taken.contains(&cell))
+        cells.grown(gap).cells().all(|cell| !self.reserved.contains(&cell))
     }
 
-    /// Whether the largest unit could still walk round the cells if they were built on. So they may lean against one
-    /// obstacle, but not come near a second.
-    pub(crate) fn leaves_a_way(&self, cells: Rect) -> bool {
+    /// Whether the largest unit could still walk round the cells if they were built on. So they may touch one obstacle,
+    /// but not come near a second.
+    pub(crate) fn leaves_passage(&self, cells: Rect) -> bool {
         (1..=Size::Large.cells()).all(|margin| {
             let ring: Vec<bool> = ring(cells.grown(margin)).map(|cell| self.is_open(cell)).collect();
             let obstacles =
@@ -56,21 +56,26 @@ impl<'a> Plot<'a> {
         })
     }
 
-    /// The squares of a side that can be walked to from `start`, each with its steps, nearest first.
+    /// Yields the squares of side `side` that are reachable from `start`, breadth first, each with its distance in
+    /// steps.
     ///
     /// They are tried towards the middle of the map first, so that mirrored starts get mirrored answers.
     pub(crate) fn squares(&self, start: Cell, side: i32) -> impl Iterator<Item = (Rect, u32)> + use<'a> {
-        let (terrain, bounds) = (Self { taken: BTreeSet::new(), ..*self }, self.map.grid().bounds());
+        let terrain = Self { reserved: BTreeSet::new(), ..*self };
+        let bounds = self.map.grid().bounds();
         let inwards = |part: i32, whole: i32| if 2 * part < whole { 1 } else { -1 };
         let (dx, dy) = (inwards(start.x, bounds.width), inwards(start.y, bounds.height));
         let (back, ahead) = ((side - 1) / 2, side / 2);
-        let (mut seen, mut queue) = (BTreeSet::from([start]), VecDeque::from([(start, 0)]));
+        let mut seen = BTreeSet::from([start]);
+        let mut queue = VecDeque::from([(start, 0)]);
         std::iter::from_fn(move || {
             let (cell, steps) = queue.pop_front()?;
-            let neighbours = [(dx, 0), (0, dy), (-dx, 0), (0, -dy)].map(|(x, y)| cell.offset(x, y)).into_iter();
-            queue.extend(
-                neighbours.filter(|&next| terrain.is_passable(next) && seen.insert(next)).map(|next| (next, steps + 1)),
-            );
+            for (x, y) in [(dx, 0), (0, dy), (-dx, 0), (0, -dy)] {
+                let next = cell.offset(x, y);
+                if terrain.is_passable(next) && seen.insert(next) {
+                    queue.push_back((next, steps + 1));
+                }
+            }
             Some((Rect::spanning(cell.offset(-dx * back, -dy * back), cell.offset(dx * ahead, dy * ahead)), steps))
         })
     }

@@ -1,4 +1,4 @@
-//! What a restored state must be like to run at all, and what every state must be like to be right.
+//! Validation of restored states, and the invariants of every state.
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
@@ -10,40 +10,42 @@ use crate::treasury::{Account, Treasury};
 use crate::unit::{Factory, Intent, Job, Worker};
 use crate::{Health, Kind, Rules};
 
-/// More than a match can hold, and little enough to add to.
+/// More gold than a match can hold, and little enough that sums don't overflow.
 const MAX_GOLD: u64 = 1 << 56;
 /// Longer than the slowest shot takes for the longest range.
 const MAX_FLIGHT_TICKS: u32 = 1 << 15;
 
-/// Checks a world that may come from anywhere.
+/// Checks that a world from an untrusted snapshot is safe to run.
 pub(crate) fn check_restored(world: &World, rules: &Rules) -> Result<(), String> {
-    let (navigation, now) = (world.resource::<Navigation>(), world.resource::<Clock>().tick());
-    let (accounts, players) = (&world.resource::<Treasury>().0, world.resource::<Roster>().players().count());
+    let navigation = world.resource::<Navigation>();
+    let now = world.resource::<Clock>().tick();
+    let accounts = &world.resource::<Treasury>().0;
+    let players = world.resource::<Roster>().players().count();
     let is_seat = |player: PlayerId| player.index() < players;
     let kind_of = |kind: &Kind| rules.kinds.get(usize::from(kind.0));
-    let account_is_sound =
+    let account_is_valid =
         |it: &Account| [it.gold, it.gathered, it.spent, it.dropped].iter().all(|&sum| sum < MAX_GOLD);
-    let shot_is_sound = |shot: &Shot| {
+    let shot_is_valid = |shot: &Shot| {
         is_seat(shot.owner)
             && kind_of(&shot.kind).is_some()
             && [shot.from, shot.to].iter().all(|&point| navigation.contains(point))
             && (shot.fired..shot.lands).contains(&now)
             && shot.lands.0 - shot.fired.0 < MAX_FLIGHT_TICKS
     };
-    if accounts.len() != players || !accounts.iter().all(account_is_sound) {
+    if accounts.len() != players || !accounts.iter().all(account_is_valid) {
         return Err("the treasury is out of range".to_owned());
     }
-    if !world.resource::<Shots>().0.iter().all(shot_is_sound) {
+    if !world.resource::<Shots>().0.iter().all(shot_is_valid) {
         return Err("a shot is out of range".to_owned());
     }
-    let job_is_sound = |job: &Job| !matches!(job, &Job::Gather { near, .. } if !navigation.contains(near));
-    let factory_is_sound = |factory: &Factory| {
+    let job_is_valid = |job: &Job| !matches!(job, &Job::Gather { near, .. } if !navigation.contains(near));
+    let factory_is_valid = |factory: &Factory| {
         factory.queue.iter().all(|kind| kind_of(kind).is_some())
             && factory.rally.is_none_or(|to| navigation.contains(to))
     };
     for (id, entity) in world.units() {
         let unit = world.entity(entity);
-        let has_its_parts = match unit.get_components::<(&Owner, &Kind, &Health)>() {
+        let has_valid_components = match unit.get_components::<(&Owner, &Kind, &Health)>() {
             Ok((owner, kind, health)) => kind_of(kind).is_some_and(|kind| {
                 is_seat(owner.0)
                     && (1..=kind.health).contains(&health.0)
@@ -55,22 +57,24 @@ pub(crate) fn check_restored(world: &World, rules: &Rules) -> Result<(), String>
                 unit.contains::<Deposit>() && unit.contains::<Footprint>() && !is_alive
             }
         };
-        let is_sound = has_its_parts
+        let is_valid = has_valid_components
             && unit.get::<UnitId>() == Some(&id)
             && unit.contains::<Position>()
-            && unit.get::<Factory>().is_none_or(factory_is_sound)
-            && unit.get::<Worker>().is_none_or(|it| it.jobs.len() <= MAX_QUEUED && it.jobs.iter().all(job_is_sound));
-        if !is_sound {
+            && unit.get::<Factory>().is_none_or(factory_is_valid)
+            && unit.get::<Worker>().is_none_or(|it| it.jobs.len() <= MAX_QUEUED && it.jobs.iter().all(job_is_valid));
+        if !is_valid {
             return Err(format!("unit {id} is not one that the rules allow"));
         }
     }
     Ok(())
 }
 
-/// Gold is conserved, buildings block, no worker walks to a job that it does not have, and the defeated have nothing.
-pub(crate) fn check_invariants(world: &World, rules: &Rules, first_gold: u64) -> Result<(), String> {
+/// Checks that gold is conserved, buildings block their cells, no worker walks to a job that it does not have, and
+/// defeated players own nothing.
+pub(crate) fn check_invariants(world: &World, rules: &Rules, initial_gold: u64) -> Result<(), String> {
     check_restored(world, rules)?;
-    let (roster, navigation) = (world.resource::<Roster>(), world.resource::<Navigation>());
+    let roster = world.resource::<Roster>();
+    let navigation = world.resource::<Navigation>();
     let mut gold = 0;
     for (player, account) in world.resource::<Treasury>().0.iter().enumerate() {
         if account.gold + account.spent != account.gathered + u64::from(rules.economy.gold) {
@@ -79,7 +83,8 @@ pub(crate) fn check_invariants(world: &World, rules: &Rules, first_gold: u64) ->
         gold += account.gathered + account.dropped;
     }
     for (id, entity) in world.units() {
-        let (unit, worker) = (world.entity(entity), world.get::<Worker>(entity));
+        let unit = world.entity(entity);
+        let worker = world.get::<Worker>(entity);
         gold += u64::from(unit.get::<Deposit>().map_or(0, |deposit| deposit.gold) + worker.map_or(0, |it| it.load));
         let is_off_to_work = unit.get::<Motion>().and_then(Motion::tag).map(Intent::of) == Some(Intent::Work);
         if is_off_to_work && worker.is_none_or(|worker| worker.jobs.is_empty()) {
@@ -92,9 +97,9 @@ pub(crate) fn check_invariants(world: &World, rules: &Rules, first_gold: u64) ->
             return Err(format!("unit {id} belongs to a player who is out"));
         }
     }
-    if gold == first_gold {
+    if gold == initial_gold {
         Ok(())
     } else {
-        Err(format!("the deposits held {first_gold} gold, and {gold} is accounted for"))
+        Err(format!("the deposits held {initial_gold} gold, and {gold} is accounted for"))
     }
 }

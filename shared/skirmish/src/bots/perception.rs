@@ -1,4 +1,4 @@
-//! A bot's view, sorted into what it has and what it is up against.
+//! A bot's view, sorted into its own units, enemies and known buildings.
 
 use phalanx_lockstep::PlayerId;
 use phalanx_maps::Map;
@@ -11,19 +11,21 @@ use crate::{KindRules, PlayerDetail, Rules, SkirmishLogic, UnitDetail, UnitStatu
 pub(super) type Unit<'a> = UnitView<'a, UnitDetail>;
 
 /// How far from its start, towards the middle of the map, a bot keeps its army.
-const FRONT: Fx = Fx::from_int(9);
+const STAGING_DISTANCE: Fx = Fx::from_int(9);
 
-pub(super) struct Survey<'a> {
+/// A bot's knowledge at one decision, with the units sorted by role.
+pub(super) struct Perception<'a> {
     pub rules: &'a Rules,
     pub map: &'a Map,
     pub lens: Lens<'a>,
     pub me: &'a PlayerDetail,
     pub start: Cell,
-    pub front: Vec2,
+    /// The point at which the army gathers. See [`STAGING_DISTANCE`].
+    pub staging_point: Vec2,
     pub workers: Vec<&'a Unit<'a>>,
     pub soldiers: Vec<&'a Unit<'a>>,
     pub scouts: Vec<&'a Unit<'a>>,
-    /// Its own, with the sites.
+    /// The bot's own buildings, including construction sites.
     pub buildings: Vec<&'a Unit<'a>>,
     /// The enemy units and buildings in sight.
     pub enemies: Vec<&'a Unit<'a>>,
@@ -31,7 +33,7 @@ pub(super) struct Survey<'a> {
     pub landmarks: Vec<Unit<'a>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Perception<'a> {
     pub(super) fn new(
         player: PlayerId,
         rules: &'a Rules,
@@ -50,7 +52,8 @@ impl<'a> Survey<'a> {
             lens: view.lens,
             me: view.detail.players.iter().find(|detail| detail.player == player)?,
             start,
-            front: start.centre() + (Footprint(map.grid().bounds()).centre() - start.centre()).clamp_length(FRONT),
+            staging_point: start.centre()
+                + (Footprint(map.grid().bounds()).centre() - start.centre()).clamp_length(STAGING_DISTANCE),
             workers: own(KindRules::is_worker),
             soldiers: own(|kind| !kind.is_building() && !kind.is_worker() && !is_scout(kind)),
             scouts: own(is_scout),
@@ -60,7 +63,7 @@ impl<'a> Survey<'a> {
         })
     }
 
-    /// The rules of anything but a deposit.
+    /// Returns the rules of a unit's or building's kind. Panics for a deposit.
     pub(super) fn kind(&self, unit: &Unit) -> &'a KindRules {
         self.rules.of(unit.detail.number.expect("only a deposit has no kind"))
     }
@@ -80,7 +83,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The distance from a point to its nearest depot, finished or not.
-    pub(super) fn haul(&self, point: Vec2) -> Option<Fx> {
+    pub(super) fn depot_distance(&self, point: Vec2) -> Option<Fx> {
         self.buildings.iter().filter(|building| self.kind(building).depot).map(|depot| depot.at.distance(point)).min()
     }
 }
@@ -93,7 +96,7 @@ pub(super) fn is_site(building: &Unit) -> bool {
     building.detail.built.is_some()
 }
 
-pub(super) fn is_doing(unit: &Unit, doing: UnitStatus) -> bool {
+pub(super) fn has_status(unit: &Unit, doing: UnitStatus) -> bool {
     unit.detail.doing == Some(doing)
 }
 
