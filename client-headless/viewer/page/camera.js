@@ -1,4 +1,4 @@
-// Which part of the map the field shows, and telling the program so.
+// The camera: which part of the map the field shows. It reports the viewport to the program.
 
 import { send } from "./link.js";
 import { recall, remember } from "./memory.js";
@@ -11,7 +11,7 @@ const PLAYING_SCALE = 30;
 /** The program is asked for this much more than is on screen, so that a pan shows no gap. */
 const MARGIN = 0.2;
 
-/** The middle in cells, the pixels a cell, and the field's size in pixels. */
+/** The centre in cells, the scale in pixels per cell, and the field's size in pixels. */
 export const camera = { x: 0, y: 0, scale: 8, width: 1, height: 1 };
 
 /** @type {{window: Area, rest: string} | null} */
@@ -55,7 +55,7 @@ export function pan(right, down) {
 
 /**
  * @param {number} factor
- * @param {Point} pixel It stays over the same ground.
+ * @param {Point} pixel The point that stays fixed on the map.
  */
 export function zoom(factor, pixel = { x: camera.width / 2, y: camera.height / 2 }) {
   const before = toWorld(pixel);
@@ -91,7 +91,7 @@ function cellsAround(margin) {
   return { ...first, width: last.x - first.x, height: last.y - first.y };
 }
 
-/** Tells the program where we look, unless what it was told last still serves. */
+/** Sends the viewport to the program, unless the last one sent still covers it. */
 export function reportView() {
   if (!state.opening) return;
   const [needed, window] = [cellsAround(MARGIN / 4), cellsAround(MARGIN)];

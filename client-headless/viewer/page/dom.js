@@ -58,7 +58,7 @@ export function setText(id, text) {
 }
 
 /**
- * A name in a game's data, as words.
+ * Turns an identifier from a game's data into words.
  * @param {string} name
  */
 export function words(name) {
@@ -95,7 +95,7 @@ export function prepare(canvas, size = { width: canvas.clientWidth, height: canv
 }
 
 /**
- * Where a pointer is within an element.
+ * Returns a pointer's position within an element.
  * @param {MouseEvent} event
  * @param {Element} element
  */

@@ -9,7 +9,7 @@ const EXTENT_PARTS = 32;
 const TURN_PARTS = 32;
 
 /**
- * @typedef {object} Look What units of one style have in common.
+ * @typedef {object} Look The appearance that units of one style share.
  * @property {string} kind
  * @property {number | null} owner
  * @property {string} shape
@@ -104,7 +104,7 @@ export class Frame {
   }
 
   /**
-   * The unit that a click means. One that moves is taken before the building under it.
+   * Returns the unit under a click. A mobile unit wins over the building under it.
    * @param {Point} point
    * @param {number} slack How far a click may miss, in cells.
    */

@@ -43,7 +43,7 @@ export function act(action, fields) {
   send({ type: "act", action: { do: action, ...fields } });
 }
 
-/** Asks for more. Called once the last frame has been drawn, so that frames come no faster than they are used. */
+/** Requests the next frame. Called once the last has been drawn, so that frames come no faster than they are used. */
 export function acknowledge() {
   if (owesReady) send({ type: "ready" });
   owesReady = false;

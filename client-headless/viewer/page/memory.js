@@ -1,4 +1,4 @@
-// What a tab keeps across a reload. The address has a new token for each run of the program, and so is the key.
+// State that survives a reload. The address has a new token for each run of the program, and so is the key.
 
 /**
  * @param {string} name

@@ -1,4 +1,4 @@
-// What the page knows, and a way for its parts to hear of changes.
+// The page's shared state, and the events that announce its changes.
 
 /** @import { Frame } from "./frame.js" */
 /** @import { Fields, Note, Opening, Status, Survey } from "./types.js" */
@@ -17,7 +17,7 @@ export const state = {
   /** When the frame's tick came, by the page's clock. */
   steppedAt: -Infinity,
   /**
-   * Whose fog a watcher looks through.
+   * The player whose fog a spectator sees.
    * @type {number | null}
    */
   eyes: null,
@@ -48,7 +48,7 @@ export function emit(topic) {
   for (const listener of listeners.get(topic) ?? []) listener();
 }
 
-/** Our seat, or null for one who watches. */
+/** Our seat, or null for a spectator. */
 export function me() {
   return state.opening?.me ?? null;
 }

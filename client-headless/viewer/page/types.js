@@ -1,4 +1,4 @@
-// What the program sends. docs/viewer.md describes the messages.
+// The types of the program's messages. docs/viewer.md describes them.
 
 /** @typedef {{x: number, y: number}} Point In cells. */
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */

@@ -1,4 +1,4 @@
-//! What can go wrong.
+//! The viewer's errors.
 
 use std::io;
 
@@ -14,7 +14,7 @@ pub enum ViewerError {
     Listen {
         /// The port that was asked for.
         port: u16,
-        /// What the system said.
+        /// The operating system's error.
         cause: io::Error,
     },
     /// The system gave no random bytes for the token.
@@ -23,7 +23,7 @@ pub enum ViewerError {
     /// The game has no narrator.
     #[error("{0} gives no views, so there is nothing to draw")]
     NoViews(String),
-    /// The replay does not even start.
+    /// The replay can't be opened.
     #[error(transparent)]
     Replay(#[from] Rejected),
     /// The match could not be joined, or was lost.

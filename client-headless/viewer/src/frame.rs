@@ -1,4 +1,4 @@
-//! A scene as the page gets it: a header of JSON, and a column of numbers for each field of the units in view.
+//! Encodes a scene as a binary frame: a JSON header, and a column of numbers for each field of the units in view.
 //!
 //! docs/viewer.md has the layout, and `page/frame.js` reads it.
 
@@ -9,28 +9,30 @@ use phalanx_scene::{CELL, CellRect, DebugState, Point, Projectile, Scene, Sprite
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// How far outside the window a unit's middle can be while a part of it is inside.
+/// How far outside the window a unit's centre can be while a part of it is inside.
 const MARGIN_CELLS: i32 = 8;
-/// A tick's step is in these parts of a cell, so a byte holds the fastest.
+/// A unit's movement in one tick is counted in this many parts of a cell, so that the fastest fits a byte.
 const STEP_PARTS: i32 = 60;
 /// The most squares along a side of the minimap.
 const MINIMAP_SQUARES: i32 = 128;
 const MAX_MISSILES: usize = 2048;
 
-pub(crate) struct Framing<'a> {
+/// The inputs to [`encode`] other than the scene.
+pub(crate) struct FrameOptions<'a> {
     pub tick: Tick,
     pub hash: Option<StateHash>,
     pub player: Option<PlayerId>,
-    pub jumps: u32,
+    /// See [`CurrentState::seeks`](crate::source::CurrentState::seeks).
+    pub seeks: u32,
     pub window: CellRect,
-    /// In id order.
+    /// The selected units, in id order.
     pub selection: &'a [u32],
     pub wants_minimap: bool,
 }
 
-/// What units that look alike have in common.
+/// The appearance that many units share. A frame lists each style once, and its units refer to it by index.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-struct Style {
+struct SpriteStyle {
     kind: u16,
     owner: Option<u8>,
     shape: SpriteKind,
@@ -42,130 +44,141 @@ struct Style {
     heading: Option<u8>,
 }
 
-impl Style {
-    fn of(figure: &UnitSprite) -> Self {
-        let UnitSprite { kind, owner, shape, mood, .. } = *figure;
+impl SpriteStyle {
+    fn of(sprite: &UnitSprite) -> Self {
+        let UnitSprite { kind, owner, shape, mood, .. } = *sprite;
         Self {
             kind,
             owner,
             shape,
             mood,
-            heading: figure.heading.map(|heading| heading.wrapping_add(4) / 8),
-            extent: figure.extent.map(|part| part.saturating_add(CELL / 64) / (CELL / 32)),
+            heading: sprite.heading.map(|heading| heading.wrapping_add(4) / 8),
+            extent: sprite.extent.map(|part| part.saturating_add(CELL / 64) / (CELL / 32)),
         }
     }
 }
 
-/// The window with its margin, across which places run from 0 to 65,535.
-struct Span {
+/// The window plus its margin, in which positions are quantised to 16 bits.
+struct QuantisedArea {
     corner: [i64; 2],
+    /// The longer side, which the 16 bits span.
     length: i64,
     size: [i64; 2],
 }
 
-impl Span {
+impl QuantisedArea {
     fn of(window: CellRect) -> Self {
         let cells = |count: u16, more: i32| (i64::from(count) + i64::from(more)) * i64::from(CELL);
         let size = [window.width, window.height].map(|side| cells(side, 2 * MARGIN_CELLS));
         Self { corner: [window.x, window.y].map(|edge| cells(edge, -MARGIN_CELLS)), length: size[0].max(size[1]), size }
     }
 
-    fn holds(&self, at: Point) -> bool {
+    fn contains(&self, at: Point) -> bool {
         (0..2).all(|axis| (0..self.size[axis]).contains(&(i64::from(at[axis]) - self.corner[axis])))
     }
 
-    fn place(&self, at: Point, axis: usize) -> u16 {
+    fn quantise(&self, at: Point, axis: usize) -> u16 {
         ((i64::from(at[axis]) - self.corner[axis]) * (1 << 16) / self.length) as u16
     }
 }
 
-pub(crate) fn encode(mut scene: Scene, framing: &Framing<'_>) -> Vec<u8> {
-    let span = Span::of(framing.window);
-    let figures: Vec<&UnitSprite> = scene.figures.iter().filter(|figure| span.holds(figure.at)).collect();
-    let (mut styles, mut numbers) = (Vec::new(), BTreeMap::new());
-    let mut number = |figure: &UnitSprite| {
-        let add = |style: &Style| {
+/// Encodes the part of a scene that is in the window as one frame.
+pub(crate) fn encode(mut scene: Scene, options: &FrameOptions<'_>) -> Vec<u8> {
+    let area = QuantisedArea::of(options.window);
+    let figures: Vec<&UnitSprite> = scene.figures.iter().filter(|sprite| area.contains(sprite.at)).collect();
+    let mut styles = Vec::new();
+    let mut numbers = BTreeMap::new();
+    let mut number = |sprite: &UnitSprite| {
+        let add = |style: &SpriteStyle| {
             styles.push(*style);
             u16::try_from(styles.len() - 1).unwrap_or(0)
         };
-        *numbers.entry(Style::of(figure)).or_insert_with_key(add)
+        *numbers.entry(SpriteStyle::of(sprite)).or_insert_with_key(add)
     };
-    let step = |figure: &UnitSprite, axis: usize| {
-        let parts = (i64::from(figure.at[axis]) - i64::from(figure.previous[axis])) * i64::from(STEP_PARTS);
-        // What is further was a jump, and is not drawn as a move.
+    let step = |sprite: &UnitSprite, axis: usize| {
+        let parts = (i64::from(sprite.at[axis]) - i64::from(sprite.previous[axis])) * i64::from(STEP_PARTS);
+        // A displacement that does not fit is a teleport, and is not drawn as a move.
         i8::try_from((parts + i64::from(CELL / 2)).div_euclid(CELL.into())).unwrap_or(0) as u8
     };
 
-    // The widest come first, so that each column is aligned for the page's typed arrays.
+    // The widest columns come first, so that each is aligned for the page's typed arrays.
     let mut columns = Vec::with_capacity(14 * figures.len());
-    columns.extend(figures.iter().flat_map(|figure| figure.id.to_le_bytes()));
-    (0..2).for_each(|axis| columns.extend(figures.iter().flat_map(|it| span.place(it.at, axis).to_le_bytes())));
-    columns.extend(figures.iter().flat_map(|figure| number(figure).to_le_bytes()));
-    (0..2).for_each(|axis| columns.extend(figures.iter().map(|figure| step(figure, axis))));
-    columns.extend(figures.iter().map(|figure| figure.damage));
-    columns.extend(figures.iter().map(|figure| figure.unbuilt));
+    columns.extend(figures.iter().flat_map(|sprite| sprite.id.to_le_bytes()));
+    for axis in 0..2 {
+        columns.extend(figures.iter().flat_map(|it| area.quantise(it.at, axis).to_le_bytes()));
+    }
+    columns.extend(figures.iter().flat_map(|sprite| number(sprite).to_le_bytes()));
+    for axis in 0..2 {
+        columns.extend(figures.iter().map(|sprite| step(sprite, axis)));
+    }
+    columns.extend(figures.iter().map(|sprite| sprite.damage));
+    columns.extend(figures.iter().map(|sprite| sprite.unbuilt));
 
-    let flight =
+    let projectile =
         |it: &Projectile| [it.at[0], it.at[1], it.previous[0], it.previous[1], it.splash].map(|part| part >> 10);
     let missiles: Vec<_> =
-        scene.missiles.iter().filter(|it| span.holds(it.at)).take(MAX_MISSILES).map(flight).collect();
-    let minimap = framing.wants_minimap.then(|| minimap(&scene.figures, &mut columns));
-    scene.fog.truncate(if framing.wants_minimap { 2 } else { 1 });
+        scene.missiles.iter().filter(|it| area.contains(it.at)).take(MAX_MISSILES).map(projectile).collect();
+    let minimap = options.wants_minimap.then(|| minimap(&scene.figures, &mut columns));
+    scene.fog.truncate(if options.wants_minimap { 2 } else { 1 });
     let header = json!({
-        "tick": framing.tick, "hash": framing.hash, "jumps": framing.jumps, "count": figures.len(),
-        "corner": span.corner.map(|part| part / i64::from(CELL)), "span": span.length / i64::from(CELL),
+        "tick": options.tick, "hash": options.hash, "jumps": options.seeks, "count": figures.len(),
+        "corner": area.corner.map(|part| part / i64::from(CELL)), "span": area.length / i64::from(CELL),
         "kinds": scene.kinds, "styles": styles, "missiles": missiles, "fog": scene.fog, "ground": scene.ground,
         "marks": scene.marks, "events": scene.events, "inspected": scene.inspected, "detail": scene.detail,
-        "selection": selection(&scene, framing.selection), "minimap": minimap, "closed_links": scene.closed_links,
-        "own": framing.player.map(|player| holdings(&scene, player)),
+        "selection": selection_summary(&scene, options.selection), "minimap": minimap, "closed_links": scene.closed_links,
+        "own": options.player.map(|player| own_units_summary(&scene, player)),
     });
     let mut header = header.to_string().into_bytes();
     header.resize(header.len().next_multiple_of(4), b' ');
     [&(header.len() as u32).to_le_bytes()[..], &header, &columns].concat()
 }
 
-/// Adds x, y and the owner for each square that has a unit, and says how many squares of what side there are.
+/// Appends x, y and the owner of each minimap square that has a unit. Returns the squares' side and count.
 fn minimap(figures: &[UnitSprite], columns: &mut Vec<u8>) -> Value {
-    let furthest = figures.iter().flat_map(|figure| figure.at).max().unwrap_or(0).max(0) / CELL;
+    let furthest = figures.iter().flat_map(|sprite| sprite.at).max().unwrap_or(0).max(0) / CELL;
     let side = ((furthest / MINIMAP_SQUARES + 1) as u32).next_power_of_two() as i32;
     let mut owners = vec![None; (MINIMAP_SQUARES * MINIMAP_SQUARES) as usize];
-    for figure in figures {
+    for sprite in figures {
         let square = |axis: usize, towards: i32| {
-            let inside = (figure.extent[axis].saturating_sub(CELL / 2)).max(0) * towards;
-            (figure.at[axis].saturating_add(inside) / CELL / side).clamp(0, MINIMAP_SQUARES - 1)
+            let inside = (sprite.extent[axis].saturating_sub(CELL / 2)).max(0) * towards;
+            (sprite.at[axis].saturating_add(inside) / CELL / side).clamp(0, MINIMAP_SQUARES - 1)
         };
         for y in square(1, -1)..=square(1, 1) {
             for x in square(0, -1)..=square(0, 1) {
-                owners[(y * MINIMAP_SQUARES + x) as usize] = Some(figure.owner.unwrap_or(u8::MAX));
+                owners[(y * MINIMAP_SQUARES + x) as usize] = Some(sprite.owner.unwrap_or(u8::MAX));
             }
         }
     }
-    let dot = |(place, owner): (i32, &Option<u8>)| {
-        Some([(place % MINIMAP_SQUARES) as u8, (place / MINIMAP_SQUARES) as u8, (*owner)?])
+    let dot = |(index, owner): (i32, &Option<u8>)| {
+        Some([(index % MINIMAP_SQUARES) as u8, (index / MINIMAP_SQUARES) as u8, (*owner)?])
     };
     let before = columns.len();
     columns.extend((0..).zip(&owners).filter_map(dot).flatten());
     json!({"side": side, "count": (columns.len() - before) / 3})
 }
 
-/// What a player has to know of its own, also outside the window: the kinds that it has, and where it was last struck.
-fn holdings(scene: &Scene, player: PlayerId) -> Value {
-    let own: Vec<&UnitSprite> = scene.figures.iter().filter(|figure| figure.owner == Some(player.0)).collect();
-    let kinds: BTreeSet<u16> = own.iter().filter(|figure| figure.unbuilt == 0).map(|figure| figure.kind).collect();
+/// Summarises a player's own units, also outside the window: their kinds, and where one was last hit.
+fn own_units_summary(scene: &Scene, player: PlayerId) -> Value {
+    let own: Vec<&UnitSprite> = scene.figures.iter().filter(|sprite| sprite.owner == Some(player.0)).collect();
+    let kinds: BTreeSet<u16> = own.iter().filter(|sprite| sprite.unbuilt == 0).map(|sprite| sprite.kind).collect();
     let struck = scene.events.iter().rev().filter(|event| event["event"] == "shot").find_map(|shot| {
-        let place = own.binary_search_by_key(&shot["target"].as_u64()?, |figure| figure.id.into()).ok()?;
-        Some(json!({"tick": shot["tick"], "at": own[place].at}))
+        let index = own.binary_search_by_key(&shot["target"].as_u64()?, |sprite| sprite.id.into()).ok()?;
+        Some(json!({"tick": shot["tick"], "at": own[index].at}))
     });
     json!({"kinds": kinds, "struck": struck})
 }
 
-/// Which of the selected units are dead or out of sight, and where the middle of the others is.
-fn selection(scene: &Scene, selected: &[u32]) -> Value {
-    let (mut is_there, mut sum, mut count) = (vec![false; selected.len()], [0i64; 2], 0);
-    scene.away.iter().filter_map(|id| selected.binary_search(id).ok()).for_each(|place| is_there[place] = true);
-    for (figure, place) in scene.figures.iter().filter_map(|it| Some((it, selected.binary_search(&it.id).ok()?))) {
-        is_there[place] = true;
-        sum = [0, 1].map(|axis| sum[axis] + i64::from(figure.at[axis]));
+/// Returns the selected units that are dead or out of sight, and the centre of the others.
+fn selection_summary(scene: &Scene, selected: &[u32]) -> Value {
+    let mut is_there = vec![false; selected.len()];
+    let mut sum = [0i64; 2];
+    let mut count = 0;
+    for index in scene.away.iter().filter_map(|id| selected.binary_search(id).ok()) {
+        is_there[index] = true;
+    }
+    for (sprite, index) in scene.figures.iter().filter_map(|it| Some((it, selected.binary_search(&it.id).ok()?))) {
+        is_there[index] = true;
+        sum = [0, 1].map(|axis| sum[axis] + i64::from(sprite.at[axis]));
         count += 1;
     }
     let gone: Vec<u32> = selected.iter().zip(is_there).filter(|(_, is_there)| !is_there).map(|(&id, _)| id).collect();

@@ -1,6 +1,6 @@
-//! A window for the headless client: a page in a browser, served on loopback by the process that simulates.
+//! A graphical front end for the headless client: a page in a browser, served on loopback by the process that simulates.
 //!
-//! The page holds no state of the game. It says where it looks, and gets a frame whenever it has drawn the last one.
+//! The page holds no state of the game. It sends its viewport, and gets a frame whenever it has drawn the last one.
 //! So a slow or closed tab holds nothing up. It draws any game that has a [`Narrator`](phalanx_lockstep::Narrator).
 //!
 //! **This crate is internal.** It is public for the `phalanx` crate, and any release may change it.
@@ -11,7 +11,7 @@
 //! use phalanx_lockstep::Game;
 //! use phalanx_viewer::{Recording, Viewer, ViewerError};
 //!
-//! async fn show(viewer: Viewer, game: impl Game) -> Result<(), ViewerError> {
+//! async fn source(viewer: Viewer, game: impl Game) -> Result<(), ViewerError> {
 //!     let recording = Recording::open("match.phx".as_ref())?;
 //!     viewer.replay(Arc::new(game), recording, std::future::pending()).await
 //! }
@@ -24,21 +24,21 @@
 //! # }
 //! ```
 
+mod access;
+mod analysis;
 mod error;
 mod frame;
-mod guard;
+mod ghosts;
 mod live;
+mod main_loop;
 mod message;
 mod recording;
 mod replay;
-mod scouting;
-mod screen;
 mod server;
-mod show;
-mod stage;
-mod survey;
+mod source;
+mod tab;
 
 pub use error::ViewerError;
 pub use live::{Scribe, Table};
+pub use main_loop::Viewer;
 pub use recording::Recording;
-pub use stage::Viewer;

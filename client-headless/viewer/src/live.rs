@@ -1,4 +1,4 @@
-//! A match that is being played or watched.
+//! The live source: a match that is being played or spectated.
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -11,46 +11,46 @@ use phalanx_lockstep::{Audience, Game, Interpreter, MatchEnd, PlayerId, Simulati
 use serde_json::{Value, json};
 
 use crate::ViewerError;
-use crate::message::Action;
+use crate::ghosts::Ghosts;
+use crate::message::UserAction;
 use crate::replay::SPEEDS;
-use crate::scouting::Scouting;
-use crate::show::{IDLE, Log, Moment, SLICE, Show};
+use crate::source::{CurrentState, EventLog, IDLE_INTERVAL, Source, TIME_SLICE};
 
 /// How often a running match is polled. A turn waits for this at most.
-const POLL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
-/// Where a match runs.
+/// The client session of a live match, online or offline.
 pub enum Table<G: Game> {
-    /// On a host. The client should have been asked to fetch the replay.
+    /// A match on a host. The client should have been configured to fetch the replay.
     Online(Box<Client<G>>),
-    /// In this process. It starts when the page says so.
+    /// A match in this process. It starts when the page says so.
     Offline(Box<Offline<G>>),
 }
 
-/// Hears of a match beside the page, and keeps its replay.
+/// The observer of a live match. It receives the match's events and stores its replay.
 pub trait Scribe {
-    /// Is told every event.
+    /// Called with every event of the session.
     fn note(&mut self, event: &Event);
 
-    /// Is given an offline match's replay so far, whenever that may have grown and before the page shows it.
+    /// Called with an offline match's replay so far, whenever that may have grown and before the page shows it.
     fn journal(&mut self, replay: &[u8]);
 
-    /// Stores the replay, and says where it is or why it could not.
+    /// Stores the finished replay. Returns its location, or why it could not be stored.
     fn keep(&mut self, replay: &[u8]) -> Result<String, String>;
 
-    /// Is told why the host's replay did not come.
+    /// Called if the replay could not be fetched from the host.
     fn replay_unavailable(&mut self, reason: &ReplayError);
 }
 
 impl<G: Game> Table<G> {
-    fn session(&self) -> &dyn Session<G> {
+    fn as_dyn(&self) -> &dyn Session<G> {
         match self {
             Self::Online(client) => &**client,
             Self::Offline(offline) => &**offline,
         }
     }
 
-    fn session_mut(&mut self) -> &mut dyn Session<G> {
+    fn as_dyn_mut(&mut self) -> &mut dyn Session<G> {
         match self {
             Self::Online(client) => &mut **client,
             Self::Offline(offline) => &mut **offline,
@@ -58,9 +58,10 @@ impl<G: Game> Table<G> {
     }
 }
 
+/// The phase of a live session, as the page is told it.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Phase {
+enum LivePhase {
     Connecting,
     Lobby,
     Running,
@@ -68,83 +69,85 @@ enum Phase {
     Failed,
 }
 
-pub(crate) struct Live<'a, G: Game> {
+/// A [`Source`] that follows a live session and passes the player's commands to it.
+pub(crate) struct LiveSource<'a, G: Game> {
     game: Arc<G>,
-    table: Table<G>,
-    scribe: &'a mut dyn Scribe,
-    phase: Phase,
-    /// Our seat and what encodes its orders. `None` for a spectator.
+    session: Table<G>,
+    observer: &'a mut dyn Scribe,
+    phase: LivePhase,
+    /// The local player's seat. `None` for a spectator.
     player: Option<PlayerId>,
+    /// Encodes the page's JSON orders as commands. `None` for a spectator.
     interpreter: Option<Box<dyn Interpreter<G::Sim>>>,
-    scouting: Option<Scouting<G::Sim>>,
+    ghosts: Option<Ghosts<G::Sim>>,
     is_connected: bool,
-    /// When the last status came, from which its times count.
+    /// When the last status arrived. Its countdowns are relative to this.
     status_at: Instant,
     speed: f32,
     end: Option<MatchEnd>,
     fault: Option<String>,
-    /// What became of the replay, for the page.
+    /// The outcome of fetching and storing the replay, for the page.
     replay: Option<Value>,
+    /// The finished replay, which the HTTP server offers for download.
     download: Arc<OnceLock<Bytes>>,
-    log: Log,
+    log: EventLog,
 }
 
-impl<'a, G: Game> Live<'a, G> {
+impl<'a, G: Game> LiveSource<'a, G> {
     pub(crate) fn new(
         game: Arc<G>,
-        table: Table<G>,
-        scribe: &'a mut dyn Scribe,
+        session: Table<G>,
+        observer: &'a mut dyn Scribe,
         download: Arc<OnceLock<Bytes>>,
     ) -> Self {
-        let (phase, player, interpreter, log) = (Phase::Connecting, None, None, Log::default());
-        let (is_connected, speed, end, fault, replay) = (true, 1.0, None, None, None);
         let mut live = Self {
             game,
-            table,
-            scribe,
-            phase,
-            player,
-            interpreter,
-            scouting: None,
+            session,
+            observer,
+            phase: LivePhase::Connecting,
+            player: None,
+            interpreter: None,
+            ghosts: None,
             status_at: Instant::now(),
-            is_connected,
-            speed,
-            end,
-            fault,
-            replay,
+            is_connected: true,
+            speed: 1.0,
+            end: None,
+            fault: None,
+            replay: None,
             download,
-            log,
+            log: EventLog::default(),
         };
-        if let Table::Offline(offline) = &live.table {
-            live.sit(offline.player());
+        if let Table::Offline(offline) = &live.session {
+            live.take_seat(offline.player());
         }
         live
     }
 
-    fn sit(&mut self, player: Option<PlayerId>) {
-        (self.player, self.interpreter) = (player, player.and_then(|player| self.game.interpreter(player)));
-        self.scouting = self.game.narrator().zip(player).map(|(narrator, player)| Scouting::new(narrator, player));
-        if self.phase == Phase::Connecting {
-            self.phase = Phase::Lobby;
+    fn take_seat(&mut self, player: Option<PlayerId>) {
+        self.player = player;
+        self.interpreter = player.and_then(|player| self.game.interpreter(player));
+        self.ghosts = self.game.narrator().zip(player).map(|(narrator, player)| Ghosts::new(narrator, player));
+        if self.phase == LivePhase::Connecting {
+            self.phase = LivePhase::Lobby;
         }
     }
 
-    fn follow(&mut self, event: Event) {
-        self.scribe.note(&event);
+    fn handle_event(&mut self, event: Event) {
+        self.observer.note(&event);
         match event {
-            Event::Joined(player) => self.sit(Some(player)),
-            Event::Watching => self.sit(None),
+            Event::Joined(player) => self.take_seat(Some(player)),
+            Event::Watching => self.take_seat(None),
             Event::Started(player) => {
                 // In a lobby, a reconnect may have changed the seat.
                 if self.player != Some(player) {
-                    self.sit(Some(player));
+                    self.take_seat(Some(player));
                 }
-                self.phase = Phase::Running;
+                self.phase = LivePhase::Running;
             }
             Event::Stepped(_) | Event::Restored(_) => {
-                self.phase = Phase::Running;
-                if let Some((scouting, sim)) = self.scouting.as_mut().zip(self.table.session().sim()) {
-                    scouting.follow(sim);
+                self.phase = LivePhase::Running;
+                if let Some((ghosts, sim)) = self.ghosts.as_mut().zip(self.session.as_dyn().sim()) {
+                    ghosts.update(sim);
                 }
             }
             Event::Status => self.status_at = Instant::now(),
@@ -152,23 +155,27 @@ impl<'a, G: Game> Live<'a, G> {
             Event::Reconnected => self.is_connected = true,
             Event::Note(note) => self.log.add(json!(note)),
             Event::Refused { reason, .. } | Event::Denied(reason) => {
-                let tick = self.table.session().sim().map(Simulation::tick);
+                let tick = self.session.as_dyn().sim().map(Simulation::tick);
                 self.log.add(json!({"event": "refused", "reason": reason, "tick": tick}));
             }
-            Event::Ended(summary) => (self.phase, self.end) = (Phase::Ended, Some(summary.end)),
+            Event::Ended(summary) => {
+                self.phase = LivePhase::Ended;
+                self.end = Some(summary.end);
+            }
             _ => {}
         }
     }
 
-    /// Polls the match for one slice of time, and says how long nothing more will be due.
+    /// Polls the session for one time slice. Returns how long the caller may sleep.
     fn poll(&mut self) -> Result<Duration, ViewerError> {
-        let until = Instant::now() + SLICE;
-        while Instant::now() < until && self.phase != Phase::Ended {
-            match self.table.session_mut().poll() {
-                Ok(Some(event)) => self.follow(event),
-                Ok(None) => return Ok(POLL),
+        let until = Instant::now() + TIME_SLICE;
+        while Instant::now() < until && self.phase != LivePhase::Ended {
+            match self.session.as_dyn_mut().poll() {
+                Ok(Some(event)) => self.handle_event(event),
+                Ok(None) => return Ok(POLL_INTERVAL),
                 Err(error) => {
-                    (self.phase, self.fault) = (Phase::Failed, Some(error.to_string()));
+                    self.phase = LivePhase::Failed;
+                    self.fault = Some(error.to_string());
                     return Err(error.into());
                 }
             }
@@ -176,8 +183,9 @@ impl<'a, G: Game> Live<'a, G> {
         Ok(Duration::ZERO)
     }
 
+    /// Stores the replay of the ended match, once, as soon as it is available.
     fn collect_replay(&mut self) {
-        let fetched = match &mut self.table {
+        let fetched = match &mut self.session {
             _ if self.replay.is_some() => None,
             Table::Online(client) => client.take_replay(),
             Table::Offline(offline) => Some(Ok(offline.replay().to_vec())),
@@ -185,81 +193,82 @@ impl<'a, G: Game> Live<'a, G> {
         let Some(fetched) = fetched else { return };
         self.replay = Some(match fetched {
             Err(reason) => {
-                self.scribe.replay_unavailable(&reason);
+                self.observer.replay_unavailable(&reason);
                 let is_withheld = reason == ReplayError::Transfer(TransferError::Withheld);
                 json!({"is_there": false, "is_withheld": is_withheld, "problem": reason.to_string()})
             }
             Ok(bytes) => {
-                let kept = self.scribe.keep(self.download.get_or_init(|| bytes.into()));
+                let kept = self.observer.keep(self.download.get_or_init(|| bytes.into()));
                 json!({"is_there": true, "file": kept.as_ref().ok(), "problem": kept.as_ref().err()})
             }
         });
     }
 
     fn request(&mut self, request: Request) -> Result<(), String> {
-        self.table.session_mut().request(request).map_err(|error| error.to_string())
+        self.session.as_dyn_mut().request(request).map_err(|error| error.to_string())
     }
 
-    fn order(&mut self, order: &Value) -> Result<(), String> {
+    fn submit_order(&mut self, order: &Value) -> Result<(), String> {
         let interpreter = self.interpreter.as_ref().ok_or("you can't give orders in this match")?;
         let command = catch_panic(|| interpreter.command(order)).map_err(|panicked| panicked.to_string())??;
-        self.table.session_mut().submit(command).map(drop).map_err(|error| error.to_string())
+        self.session.as_dyn_mut().submit(command).map_err(|error| error.to_string())?;
+        Ok(())
     }
 }
 
-impl<G: Game> Show<G> for Live<'_, G> {
+impl<G: Game> Source<G> for LiveSource<'_, G> {
     fn advance(&mut self) -> Result<Duration, ViewerError> {
-        match (self.phase, &self.table) {
-            (Phase::Lobby, Table::Offline(_)) => return Ok(IDLE),
-            (Phase::Ended, _) => {
+        match (self.phase, &self.session) {
+            (LivePhase::Lobby, Table::Offline(_)) => return Ok(IDLE_INTERVAL),
+            (LivePhase::Ended, _) => {
                 self.collect_replay();
-                return Ok(IDLE);
+                return Ok(IDLE_INTERVAL);
             }
             _ => {}
         }
-        let rest = self.poll();
-        if let Table::Offline(offline) = &self.table {
-            self.scribe.journal(offline.replay());
+        let idle_time = self.poll();
+        if let Table::Offline(offline) = &self.session {
+            self.observer.journal(offline.replay());
         }
-        rest
+        idle_time
     }
 
-    fn act(&mut self, action: Action) -> Result<(), String> {
-        match (action, &mut self.table) {
-            (Action::Play, Table::Offline(_)) if self.phase == Phase::Lobby => self.phase = Phase::Running,
-            (Action::Speed { speed }, Table::Offline(offline)) => {
+    fn act(&mut self, action: UserAction) -> Result<(), String> {
+        match (action, &mut self.session) {
+            (UserAction::Play, Table::Offline(_)) if self.phase == LivePhase::Lobby => self.phase = LivePhase::Running,
+            (UserAction::Speed { speed }, Table::Offline(offline)) => {
                 self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end());
                 offline.set_pace(Pace::Clock(self.speed)).map_err(|error| error.to_string())?;
             }
-            (Action::Play, _) => self.request(Request::Unpause)?,
-            (Action::Pause, _) => self.request(Request::Pause)?,
-            (Action::Continue, _) => self.request(Request::Continue)?,
-            (Action::Surrender, _) => self.request(Request::Surrender)?,
-            (Action::Chat { text, team }, _) => {
+            (UserAction::Play, _) => self.request(Request::Unpause)?,
+            (UserAction::Pause, _) => self.request(Request::Pause)?,
+            (UserAction::Continue, _) => self.request(Request::Continue)?,
+            (UserAction::Surrender, _) => self.request(Request::Surrender)?,
+            (UserAction::Chat { text, team }, _) => {
                 self.request(Request::Chat(if team { Audience::Team } else { Audience::All }, text))?;
             }
-            (Action::Order { order }, _) => self.order(&order)?,
+            (UserAction::Order { order }, _) => self.submit_order(&order)?,
             _ => return Err("the match is live".to_owned()),
         }
         Ok(())
     }
 
-    fn moment(&self) -> Option<Moment<'_, G::Sim>> {
+    fn current(&self) -> Option<CurrentState<'_, G::Sim>> {
         // Before the seat is known, a frame could show too much.
         let session =
-            Some(self.table.session()).filter(|_| !matches!(self.phase, Phase::Connecting | Phase::Failed))?;
-        Some(Moment {
+            Some(self.session.as_dyn()).filter(|_| !matches!(self.phase, LivePhase::Connecting | LivePhase::Failed))?;
+        Some(CurrentState {
             sim: session.sim()?,
             setup: session.setup()?,
             hash: session.hash()?,
-            jumps: 0,
+            seeks: 0,
             player: self.player,
-            scouting: self.scouting.as_ref(),
+            ghosts: self.ghosts.as_ref(),
         })
     }
 
     fn status(&self) -> Value {
-        let status = self.table.session().status();
+        let status = self.session.as_dyn().status();
         let seat = |seat: &SeatStatus| {
             json!({
                 "name": seat.name, "open": seat.open, "bot": seat.bot, "connected": seat.connected,
@@ -271,26 +280,26 @@ impl<G: Game> Show<G> for Live<'_, G> {
             let seconds_left = outage.seconds_left.map(|left_s| u64::from(left_s).saturating_sub(passed_s));
             json!({"missing": outage.missing, "agreed": outage.agreed, "seconds_left": seconds_left})
         };
-        let (mode, ping) = match &self.table {
+        let (mode, ping) = match &self.session {
             Table::Online(client) => ("online", client.round_trip().map(|time| time.as_millis() as u64)),
             Table::Offline(_) => ("offline", None),
         };
-        let is_playing = self.phase == Phase::Running && status.paused_by.is_none() && status.held.is_none();
+        let is_playing = self.phase == LivePhase::Running && status.paused_by.is_none() && status.held.is_none();
         json!({
             "mode": mode, "phase": self.phase, "seats": Vec::from_iter(status.seats.iter().map(seat)),
             "playing": is_playing, "speed": self.speed, "paused_by": status.paused_by, "held": status.held,
             "connected": self.is_connected, "ping_ms": ping, "end": self.end, "fault": self.fault, "replay": self.replay,
-            "outage": status.outage.as_ref().filter(|_| self.phase != Phase::Ended).map(outage),
+            "outage": status.outage.as_ref().filter(|_| self.phase != LivePhase::Ended).map(outage),
         })
     }
 
-    fn log(&self) -> &Log {
+    fn log(&self) -> &EventLog {
         &self.log
     }
 
     fn finish(&mut self) {
-        if let Table::Offline(offline) = &mut self.table
-            && self.phase != Phase::Lobby
+        if let Table::Offline(offline) = &mut self.session
+            && self.phase != LivePhase::Lobby
         {
             if offline.end().is_none() {
                 offline.abort("the program was stopped");

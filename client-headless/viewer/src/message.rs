@@ -1,29 +1,32 @@
-//! What passes between a tab and the thread that simulates. docs/viewer.md lists the messages.
+//! The messages between a browser tab and the thread that simulates. docs/viewer.md lists them.
 
 use phalanx_scene::{CellRect, Overlay};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-pub(crate) enum Inbound {
-    Opened(u64, mpsc::Sender<Batch>),
-    Wish(u64, Wish),
+/// An event from a tab's WebSocket, with the tab's id.
+pub(crate) enum TabEvent {
+    Opened(u64, mpsc::Sender<TabUpdate>),
+    Message(u64, TabMessage),
     Closed(u64),
 }
 
-/// One answer to [`Wish::Ready`]: what has changed as JSON, and then a frame. That is empty if there is no new one.
+/// The reply to one [`TabMessage::Ready`]: JSON messages for what has changed, and a frame, which is empty if there is
+/// no new one.
 #[derive(Default)]
-pub(crate) struct Batch {
+pub(crate) struct TabUpdate {
     pub texts: Vec<String>,
     pub frame: Vec<u8>,
 }
 
-/// What a tab says.
+/// A message from a browser tab.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Wish {
-    /// It has drawn the last batch.
+pub(crate) enum TabMessage {
+    /// The tab has drawn the last update, and can take another.
     Ready,
+    /// Sets the tab's viewport, the player whose fog it shows, and its debug overlays.
     Look {
         window: CellRect,
         eyes: Option<u8>,
@@ -32,16 +35,17 @@ pub(crate) enum Wish {
     Select {
         units: Vec<u32>,
     },
-    /// Something that changes the show for all tabs.
+    /// An action on the match or replay, which affects all tabs.
     Act {
-        action: Action,
+        action: UserAction,
     },
 }
 
+/// A user's action on the match or replay.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
-pub(crate) enum Action {
-    /// Also starts a match against bots.
+pub(crate) enum UserAction {
+    /// Unpauses, or starts a match against bots.
     Play,
     Pause,
     Speed {

@@ -9,25 +9,27 @@ use phalanx_recording::{Header, Overview, ReadError, Rejected};
 
 use crate::ViewerError;
 
-pub(crate) trait Source: BufRead + Seek {}
+/// A seekable reader of a replay's bytes.
+pub(crate) trait ReplayReader: BufRead + Seek {}
 
-impl<S: BufRead + Seek> Source for S {}
+impl<S: BufRead + Seek> ReplayReader for S {}
 
-/// A replay that has been read through once. It may be cut short.
+/// An indexed replay. It may be truncated.
 #[derive(Debug)]
 pub struct Recording {
     pub(crate) overview: Overview,
-    place: Place,
+    location: ReplayLocation,
 }
 
+/// Where a replay's bytes are stored.
 #[derive(Debug)]
-enum Place {
+enum ReplayLocation {
     File(PathBuf),
     Memory(Bytes),
 }
 
-impl Place {
-    fn open(&self) -> Result<Box<dyn Source>, Rejected> {
+impl ReplayLocation {
+    fn open(&self) -> Result<Box<dyn ReplayReader>, Rejected> {
         Ok(match self {
             Self::File(path) => Box::new(BufReader::new(File::open(path).map_err(ReadError::Io)?)),
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
@@ -38,18 +40,18 @@ impl Place {
 impl Recording {
     /// Indexes a file.
     pub fn open(path: &Path) -> Result<Self, ViewerError> {
-        Self::at(Place::File(path.to_owned()))
+        Self::index(ReplayLocation::File(path.to_owned()))
     }
 
     pub(crate) fn of_bytes(bytes: Bytes) -> Result<Self, ViewerError> {
-        Self::at(Place::Memory(bytes))
+        Self::index(ReplayLocation::Memory(bytes))
     }
 
-    fn at(place: Place) -> Result<Self, ViewerError> {
-        Ok(Self { overview: Overview::read(place.open()?).map_err(Rejected::from)?, place })
+    fn index(location: ReplayLocation) -> Result<Self, ViewerError> {
+        Ok(Self { overview: Overview::read(location.open()?).map_err(Rejected::from)?, location })
     }
 
-    /// What was played, which says what game can show it.
+    /// The replay's header, which names the game that can show it.
     pub fn header(&self) -> &Header {
         self.overview.index.header()
     }
@@ -59,7 +61,7 @@ impl Recording {
         self.overview.index.signed_to().and(self.header().signer())
     }
 
-    pub(crate) fn source(&self) -> Result<Box<dyn Source>, Rejected> {
-        self.place.open()
+    pub(crate) fn reader(&self) -> Result<Box<dyn ReplayReader>, Rejected> {
+        self.location.open()
     }
 }

@@ -1,4 +1,4 @@
-//! A replay that plays, pauses and seeks.
+//! The replay source, which plays, pauses and seeks.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -7,54 +7,55 @@ use phalanx_lockstep::{Game, Simulation, StateHash, Tick, catch_panic};
 use phalanx_recording::{Fault, Playback, Rejected, Step};
 use serde_json::{Value, json};
 
-use crate::message::Action;
-use crate::recording::Source;
-use crate::show::{IDLE, Log, Moment, SLICE, Show};
-use crate::survey::Survey;
+use crate::analysis::ReplayAnalysis;
+use crate::message::UserAction;
+use crate::recording::ReplayReader;
+use crate::source::{CurrentState, EventLog, IDLE_INTERVAL, Source, TIME_SLICE};
 use crate::{Recording, ViewerError};
 
+/// The allowed playback speeds, as multiples of real time.
 pub(crate) const SPEEDS: std::ops::RangeInclusive<f32> = 0.1..=64.0;
-/// A replay that can't keep its pace falls behind by no more than this, and so does not race afterwards.
-const MAX_DEBT: Duration = Duration::from_millis(100);
+/// The most that slow playback falls behind its schedule, so that it does not race to catch up afterwards.
+const MAX_LAG: Duration = Duration::from_millis(100);
 
-pub(crate) struct Replay<G: Game> {
+/// A [`Source`] that plays back a replay.
+pub(crate) struct ReplaySource<G: Game> {
     game: Arc<G>,
     recording: Arc<Recording>,
-    playback: Playback<G::Sim, Box<dyn Source>>,
+    playback: Playback<G::Sim, Box<dyn ReplayReader>>,
     hash: StateHash,
-    jumps: u32,
-    /// Where a seek that is under way leads.
+    seeks: u32,
+    /// The target of the seek in progress.
     target: Option<Tick>,
     /// When the next step is due, unless it is paused.
     due: Option<Instant>,
     speed: f32,
-    /// The last tick that holds, as far as is known, and what is wrong after it.
+    /// The last tick known to be valid, and the error that follows it.
     fault: Option<(Tick, String)>,
     /// The playback has failed, and has to be opened anew.
     is_broken: bool,
-    survey: Survey,
-    log: Log,
+    analysis: ReplayAnalysis,
+    log: EventLog,
 }
 
-impl<G: Game> Replay<G> {
+impl<G: Game> ReplaySource<G> {
     pub(crate) fn new(game: Arc<G>, recording: Recording) -> Result<Self, ViewerError> {
         let (playback, hash) = open_at(&*game, &recording, Tick(0))?;
         let recording = Arc::new(recording);
-        let survey = Survey::start(Arc::clone(&game), Arc::clone(&recording));
-        let (target, due, fault, log) = Default::default();
+        let analysis = ReplayAnalysis::start(Arc::clone(&game), Arc::clone(&recording));
         Ok(Self {
             game,
             recording,
             playback,
             hash,
-            jumps: 0,
-            target,
-            due,
+            seeks: 0,
+            target: None,
+            due: None,
             speed: 1.0,
-            fault,
+            fault: None,
             is_broken: false,
-            survey,
-            log,
+            analysis,
+            log: EventLog::default(),
         })
     }
 
@@ -74,16 +75,18 @@ impl<G: Game> Replay<G> {
         if let Step::Turn { hash, .. } = self.playback.step()? {
             self.hash = hash;
         }
-        // What is shown has been held to the replay's hash.
-        self.playback.advance_to(self.tick()).map(drop)
+        // Checks the state against the replay's hash before it is shown.
+        self.playback.advance_to(self.tick())?;
+        Ok(())
     }
 
-    /// Gets nearer to a tick, by a snapshot if that is quicker. True once it is there.
-    fn approach(&mut self, target: Tick, until: Instant) -> Result<bool, Rejected> {
+    /// Seeks towards `target` until the deadline, from a snapshot if that is quicker. Returns true once it is there.
+    fn seek_towards(&mut self, target: Tick, until: Instant) -> Result<bool, Rejected> {
         let keyframe = self.keyframe_before(target);
         if self.is_broken || target < self.tick() || keyframe > self.tick().next() {
             (self.playback, self.hash) = open_at(&*self.game, &self.recording, keyframe)?;
-            (self.jumps, self.is_broken) = (self.jumps.wrapping_add(1), false);
+            self.seeks = self.seeks.wrapping_add(1);
+            self.is_broken = false;
         }
         while self.tick() < target && Instant::now() < until {
             self.step()?;
@@ -94,8 +97,9 @@ impl<G: Game> Replay<G> {
     fn try_advance(&mut self) -> Result<Duration, Rejected> {
         let start = Instant::now();
         if let Some(target) = self.target {
-            if self.approach(target, start + SLICE)? {
-                (self.target, self.due) = (None, self.due.map(|_| Instant::now()));
+            if self.seek_towards(target, start + TIME_SLICE)? {
+                self.target = None;
+                self.due = self.due.map(|_| Instant::now());
             }
             return Ok(Duration::ZERO);
         }
@@ -104,65 +108,69 @@ impl<G: Game> Replay<G> {
             let now = Instant::now();
             if self.tick() >= self.last_tick() {
                 self.due = None;
-            } else if now < due || now > start + SLICE {
-                return Ok(due.saturating_duration_since(now).min(IDLE));
+            } else if now < due || now > start + TIME_SLICE {
+                return Ok(due.saturating_duration_since(now).min(IDLE_INTERVAL));
             } else {
                 self.step()?;
-                self.due =
-                    Some(due.max(now.checked_sub(MAX_DEBT).unwrap_or(now)) + Duration::from_secs_f32(1.0 / rate));
+                self.due = Some(due.max(now.checked_sub(MAX_LAG).unwrap_or(now)) + Duration::from_secs_f32(1.0 / rate));
             }
         }
-        Ok(IDLE)
+        Ok(IDLE_INTERVAL)
     }
 }
 
-type Opened<S> = (Playback<S, Box<dyn Source>>, StateHash);
+type OpenedPlayback<S> = (Playback<S, Box<dyn ReplayReader>>, StateHash);
 
-fn open_at<G: Game>(game: &G, recording: &Recording, keyframe: Tick) -> Result<Opened<G::Sim>, Rejected> {
-    let playback = recording.overview.index.seek(game, recording.source()?, keyframe)?;
+fn open_at<G: Game>(game: &G, recording: &Recording, keyframe: Tick) -> Result<OpenedPlayback<G::Sim>, Rejected> {
+    let playback = recording.overview.index.seek(game, recording.reader()?, keyframe)?;
     let hash = catch_panic(|| playback.sim().hash()).map_err(Fault::from)?;
     Ok((playback, hash))
 }
 
-impl<G: Game> Show<G> for Replay<G> {
+impl<G: Game> Source<G> for ReplaySource<G> {
     fn advance(&mut self) -> Result<Duration, ViewerError> {
         Ok(self.try_advance().unwrap_or_else(|rejected| {
             // Each failure lowers the limit, so going back comes to an end even if the file is gone.
             let failed_at = self.target.unwrap_or(self.tick().next()).min(self.last_tick());
             let earlier = failed_at.0.checked_sub(1).map(Tick);
             let back = earlier.map(|earlier| rejected.held_to.unwrap_or(self.keyframe_before(earlier)).min(earlier));
-            (self.fault, self.is_broken) = (Some((back.unwrap_or_default(), rejected.to_string())), true);
-            (self.target, self.due) = (back, None);
-            if back.is_some() { Duration::ZERO } else { IDLE }
+            self.fault = Some((back.unwrap_or_default(), rejected.to_string()));
+            self.is_broken = true;
+            self.target = back;
+            self.due = None;
+            if back.is_some() { Duration::ZERO } else { IDLE_INTERVAL }
         }))
     }
 
-    fn act(&mut self, action: Action) -> Result<(), String> {
-        if let Some(fault) = self.survey.fault().filter(|(held_to, _)| *held_to < self.last_tick()) {
+    fn act(&mut self, action: UserAction) -> Result<(), String> {
+        if let Some(fault) = self.analysis.fault().filter(|(held_to, _)| *held_to < self.last_tick()) {
             self.fault = Some(fault);
         }
-        let (at, last) = (self.target.unwrap_or(self.tick()), self.last_tick());
+        let at = self.target.unwrap_or(self.tick());
+        let last = self.last_tick();
         match action {
-            Action::Play => {
+            UserAction::Play => {
                 self.target = if at >= last { Some(Tick(0)) } else { Some(at) };
                 self.due = Some(Instant::now());
             }
-            Action::Pause => self.due = None,
-            Action::Speed { speed } => self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end()),
-            Action::Seek { tick } => self.target = Some(Tick(tick).min(last)),
-            Action::Step { ticks } => {
-                (self.target, self.due) = (Some(Tick(at.0.saturating_add_signed(ticks)).min(last)), None)
+            UserAction::Pause => self.due = None,
+            UserAction::Speed { speed } => self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end()),
+            UserAction::Seek { tick } => self.target = Some(Tick(tick).min(last)),
+            UserAction::Step { ticks } => {
+                self.target = Some(Tick(at.0.saturating_add_signed(ticks)).min(last));
+                self.due = None;
             }
             _ => return Err("this is a replay".to_owned()),
         }
         Ok(())
     }
 
-    fn moment(&self) -> Option<Moment<'_, G::Sim>> {
-        let (sim, setup) = (self.playback.sim(), &self.recording.header().setup);
+    fn current(&self) -> Option<CurrentState<'_, G::Sim>> {
+        let sim = self.playback.sim();
+        let setup = &self.recording.header().setup;
         // The ticks on the way to a target would only flicker, and a state that failed is not the match's.
         let is_steady = self.target.is_none() && !self.is_broken;
-        is_steady.then_some(Moment { sim, setup, hash: self.hash, jumps: self.jumps, player: None, scouting: None })
+        is_steady.then_some(CurrentState { sim, setup, hash: self.hash, seeks: self.seeks, player: None, ghosts: None })
     }
 
     fn status(&self) -> Value {
@@ -177,11 +185,11 @@ impl<G: Game> Show<G> for Replay<G> {
         })
     }
 
-    fn log(&self) -> &Log {
+    fn log(&self) -> &EventLog {
         &self.log
     }
 
-    fn survey(&self, known: u32) -> Option<(u32, String)> {
-        self.survey.newer_than(known)
+    fn analysis(&self, known: u32) -> Option<(u32, String)> {
+        self.analysis.newer_than(known)
     }
 }

@@ -1,4 +1,4 @@
-//! The page's files, and the sockets of its tabs. None of this touches a simulation.
+//! The HTTP server for the page's files and the tabs' WebSockets. None of this touches a simulation.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -14,28 +14,35 @@ use bytes::Bytes;
 use include_dir::{Dir, include_dir};
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::guard::Token;
-use crate::message::{Batch, Inbound, Wish};
+use crate::access::AccessToken;
+use crate::message::{TabEvent, TabMessage, TabUpdate};
 
 static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/page");
 
 const MAX_TABS: usize = 16;
 /// Room for the ids of the largest selection.
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
-/// The page runs only its own files, talks only to us, and is framed by nobody.
+/// The content security policy: the page runs only its own files, connects only to this server, and can't be framed.
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-pub(crate) struct Site {
-    token: Token,
-    inbox: mpsc::Sender<Inbound>,
+/// The state that the HTTP handlers share.
+pub(crate) struct ServerState {
+    token: AccessToken,
+    inbox: mpsc::Sender<TabEvent>,
     /// The replay of a match that has ended.
     download: Arc<OnceLock<Bytes>>,
-    places: Semaphore,
-    tabs: AtomicU64,
+    tab_permits: Semaphore,
+    next_tab_id: AtomicU64,
 }
 
-pub(crate) fn router(token: Token, inbox: mpsc::Sender<Inbound>, download: Arc<OnceLock<Bytes>>) -> Router {
-    let site = Arc::new(Site { token, inbox, download, places: Semaphore::new(MAX_TABS), tabs: AtomicU64::new(0) });
+pub(crate) fn router(token: AccessToken, inbox: mpsc::Sender<TabEvent>, download: Arc<OnceLock<Bytes>>) -> Router {
+    let state = Arc::new(ServerState {
+        token,
+        inbox,
+        download,
+        tab_permits: Semaphore::new(MAX_TABS),
+        next_tab_id: AtomicU64::new(0),
+    });
     Router::new()
         .route("/{token}", get(async |Path(token): Path<String>| Redirect::to(&format!("/{token}/"))))
         .route("/{token}/", get(async || file("index.html")))
@@ -43,12 +50,13 @@ pub(crate) fn router(token: Token, inbox: mpsc::Sender<Inbound>, download: Arc<O
         .route("/{token}/replay.phx", get(replay))
         .route("/{token}/{*name}", get(async |Path((_, name)): Path<(String, String)>| file(&name)))
         .fallback(async || StatusCode::NOT_FOUND)
-        .layer(middleware::from_fn_with_state(Arc::clone(&site), admit))
-        .with_state(site)
+        .layer(middleware::from_fn_with_state(Arc::clone(&state), admit))
+        .with_state(state)
 }
 
-async fn admit(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
-    let mut response = match site.token.admit(request.uri().path(), request.headers()) {
+/// Middleware that checks the access token, and adds the security headers.
+async fn admit(State(state): State<Arc<ServerState>>, request: Request, next: Next) -> Response {
+    let mut response = match state.token.admit(request.uri().path(), request.headers()) {
         Ok(()) => next.run(request).await,
         Err(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
     };
@@ -74,48 +82,48 @@ fn file(name: &str) -> Response {
     PAGE.get_file(name).map_or_else(|| StatusCode::NOT_FOUND.into_response(), found)
 }
 
-async fn replay(State(site): State<Arc<Site>>) -> Response {
-    match site.download.get() {
+async fn replay(State(state): State<Arc<ServerState>>) -> Response {
+    match state.download.get() {
         Some(bytes) => ([(header::CONTENT_TYPE, "application/octet-stream")], bytes.clone()).into_response(),
         None => (StatusCode::NOT_FOUND, "There is no replay before a match has ended.").into_response(),
     }
 }
 
-async fn socket(State(site): State<Arc<Site>>, upgrade: WebSocketUpgrade) -> Response {
+async fn socket(State(state): State<Arc<ServerState>>, upgrade: WebSocketUpgrade) -> Response {
     let upgrade = upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
     upgrade.on_upgrade(async move |mut socket| {
-        let complaint = match site.places.try_acquire() {
+        let close_reason = match state.tab_permits.try_acquire() {
             Err(_) => Some(format!("This match is open in {MAX_TABS} tabs already.")),
-            Ok(_place) => {
-                let tab = site.tabs.fetch_add(1, Ordering::Relaxed);
-                let complaint = converse(&site, tab, &mut socket).await;
-                let _ = site.inbox.send(Inbound::Closed(tab)).await;
-                complaint
+            Ok(_permit) => {
+                let tab_id = state.next_tab_id.fetch_add(1, Ordering::Relaxed);
+                let close_reason = serve_socket(&state, tab_id, &mut socket).await;
+                let _ = state.inbox.send(TabEvent::Closed(tab_id)).await;
+                close_reason
             }
         };
-        if let Some(complaint) = complaint {
+        if let Some(close_reason) = close_reason {
             // A close frame holds 123 bytes of text.
-            let reason = complaint[..complaint.floor_char_boundary(120)].into();
+            let reason = close_reason[..close_reason.floor_char_boundary(120)].into();
             let _ = socket.send(Message::Close(Some(CloseFrame { code: close_code::POLICY, reason }))).await;
         }
     })
 }
 
-/// Carries messages both ways until either side is gone, or gives what was wrong with the tab's last.
-async fn converse(site: &Site, tab: u64, socket: &mut WebSocket) -> Option<String> {
-    let (outbox, mut batches) = mpsc::channel::<Batch>(1);
-    site.inbox.send(Inbound::Opened(tab, outbox)).await.ok()?;
+/// Relays messages both ways until either side is gone. Returns the reason if the tab sent an invalid one.
+async fn serve_socket(state: &ServerState, tab_id: u64, socket: &mut WebSocket) -> Option<String> {
+    let (outbox, mut updates) = mpsc::channel::<TabUpdate>(1);
+    state.inbox.send(TabEvent::Opened(tab_id, outbox)).await.ok()?;
     loop {
         tokio::select! {
-            batch = batches.recv() => {
-                let Batch { texts, frame } = batch?;
+            update = updates.recv() => {
+                let TabUpdate { texts, frame } = update?;
                 for message in texts.into_iter().map(Message::text).chain([Message::binary(frame)]) {
                     socket.send(message).await.ok()?;
                 }
             }
             message = socket.recv() => match message?.ok()? {
-                Message::Text(text) => match serde_json::from_str::<Wish>(&text) {
-                    Ok(wish) => site.inbox.send(Inbound::Wish(tab, wish)).await.ok()?,
+                Message::Text(text) => match serde_json::from_str::<TabMessage>(&text) {
+                    Ok(message) => state.inbox.send(TabEvent::Message(tab_id, message)).await.ok()?,
                     Err(error) => return Some(format!("A message is malformed: {error}")),
                 },
                 Message::Binary(_) => return Some("A message is not text.".to_owned()),

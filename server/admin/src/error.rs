@@ -1,10 +1,10 @@
-//! What can go wrong.
+//! The errors of the admin API, its client, the webhook and Agones.
 
 use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-/// Why the API or the webhook can't start, or a [`AdminClient`](crate::AdminClient) got no good answer.
+/// Why the API or the webhook can't start, or an [`AdminClient`](crate::AdminClient) got no good answer.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum AdminError {
@@ -26,12 +26,12 @@ pub enum AdminError {
     /// The request did not get through.
     #[error("cannot reach the admin API at {0}: {1}")]
     Unreachable(String, String),
-    /// The API said no.
+    /// The API answered with an error status.
     #[error("the host answered {status}: {reason}")]
     Refused {
         /// The HTTP status.
         status: u16,
-        /// Its reason.
+        /// The error message.
         reason: String,
     },
     /// A request to Agones's sidecar, at this URL, has failed.

@@ -1,4 +1,4 @@
-//! The HTTP client of the remote, the webhook and Agones.
+//! The HTTP client of the admin client, the webhook and Agones.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +13,8 @@ use crate::AdminError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// An HTTP client for one URL. It follows no redirect and uses no proxy, so that a secret goes only where it was meant to.
+/// Builds an HTTP client for one URL. It follows no redirect and uses no proxy, so that a secret goes only where it was
+/// meant to.
 pub(crate) fn agent(url: &str, answer_timeout: Duration) -> Result<ureq::Agent, AdminError> {
     let roots = if parse_url(url)?.scheme_str() == Some("https") { trusted_roots()? } else { RootCerts::from([]) };
     #[allow(deprecated, reason = "it only lacks post-quantum key exchange, and builds without CMake")]

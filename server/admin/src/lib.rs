@@ -1,4 +1,5 @@
-//! Running a host as a service: an admin API over HTTP, health checks, Prometheus metrics, a webhook for results, and Agones.
+//! Running a host as a service: an admin API over HTTP, health checks, Prometheus metrics, a webhook for results, and
+//! Agones.
 //!
 //! `openapi.json` beside this crate describes the API, and a running one serves it. [`AdminClient`] is its client.
 //!
@@ -27,21 +28,21 @@
 //! ```
 
 mod agones;
+mod client;
+mod create_match;
 mod error;
-mod founder;
 mod http;
+mod managed_matches;
 mod metrics;
-mod problem;
-mod register;
-mod remote;
+mod response;
 mod routes;
 mod server;
 mod webhook;
 
 pub use agones::Agones;
+pub use client::AdminClient;
 pub use error::AdminError;
+pub use managed_matches::ManagedMatches;
 pub use metrics::Metrics;
-pub use register::ManagedMatches;
-pub use remote::AdminClient;
 pub use server::{Admin, AdminConfig};
 pub use webhook::Webhook;

@@ -1,4 +1,4 @@
-//! A host's measurements, for Prometheus. No label has a match's or a player's name, so their number is fixed.
+//! A host's Prometheus metrics. No label holds a match's or a player's name, so their cardinality is fixed.
 
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
@@ -9,13 +9,14 @@ use prometheus_client::registry::{self, Registry};
 
 use phalanx_host::{DisconnectCode, Load, Metric, MetricsSink};
 
-/// In seconds. 5 ms is a bound, since that is what a turn may be late by.
+/// The histogram buckets for the host's work, in seconds. 5 ms is a bound, since that is what a turn may be late by.
 const WORK_BUCKETS: [f64; 12] = [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.25, 1.0];
-const LINE_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1.0];
+const ROUND_TRIP_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1.0];
 
-type ByReason = Family<[(&'static str, &'static str); 1], Counter>;
+type LabelledCounter = Family<[(&'static str, &'static str); 1], Counter>;
 
-/// Give it to the host as its [`MetricsSink`], and to the [`Admin`](crate::Admin), which serves it.
+/// The Prometheus metrics of a host. Give it to the host as its [`MetricsSink`], and to the [`Admin`](crate::Admin),
+/// which serves it.
 #[derive(Debug)]
 pub struct Metrics {
     registry: Registry,
@@ -25,9 +26,9 @@ pub struct Metrics {
     round_trips: Histogram,
     desyncs: Counter,
     reconnects: Counter,
-    refusals: ByReason,
-    dismissals: ByReason,
-    webhooks: ByReason,
+    refusals: LabelledCounter,
+    dismissals: LabelledCounter,
+    webhooks: LabelledCounter,
     matches: Gauge,
     connections: Gauge,
     queued_bytes: Gauge,
@@ -42,12 +43,13 @@ fn add<M: registry::Metric + Clone>(registry: &mut Registry, name: &str, help: &
 impl Default for Metrics {
     fn default() -> Self {
         let mut registry = Registry::with_prefix("phalanx");
-        let (all, work) = (&mut registry, || Histogram::new(WORK_BUCKETS));
+        let all = &mut registry;
+        let work = || Histogram::new(WORK_BUCKETS);
         let metrics = Self {
             lateness: add(all, "turn_lateness_seconds", "From when a turn was due until it was sent", work()),
             tick_cost: add(all, "tick_cost_seconds", "The CPU time of one tick of one match", work()),
             journal: add(all, "journal_write_seconds", "Writing one turn to the journal", work()),
-            round_trips: add(all, "round_trip_seconds", "Clients' round trips", Histogram::new(LINE_BUCKETS)),
+            round_trips: add(all, "round_trip_seconds", "Clients' round trips", Histogram::new(ROUND_TRIP_BUCKETS)),
             desyncs: add(all, "desyncs", "Times that a player's state differed from the host's", Counter::default()),
             reconnects: add(all, "reconnects", "Times that a player came back", Counter::default()),
             refusals: add(all, "refusals", "Commands, handshakes and matches that were refused", Family::default()),
@@ -61,7 +63,7 @@ impl Default for Metrics {
         };
         // A counter that first appears at 1 shows no increase.
         for what in ["command", "handshake", "match"] {
-            metrics.refuse(what, 0);
+            metrics.count_refusals(what, 0);
         }
         for kind in DisconnectCode::ALL {
             metrics.dismissals(kind).inc_by(0);
@@ -74,19 +76,19 @@ impl Default for Metrics {
 }
 
 impl Metrics {
-    fn refuse(&self, what: &'static str, count: u64) {
+    fn count_refusals(&self, what: &'static str, count: u64) {
         self.refusals.get_or_create(&[("what", what)]).inc_by(count);
     }
 
     fn dismissals(&self, kind: DisconnectCode) -> Counter {
-        self.dismissals.get_or_create(&[("reason", name_of(kind))]).clone()
+        self.dismissals.get_or_create(&[("reason", reason_label(kind))]).clone()
     }
 
     pub(crate) fn webhook_attempts(&self, is_delivered: bool) -> Counter {
         self.webhooks.get_or_create(&[("result", if is_delivered { "delivered" } else { "failed" })]).clone()
     }
 
-    /// In the OpenMetrics text format.
+    /// Renders all metrics in the OpenMetrics text format.
     pub(crate) fn render(&self, load: Load) -> String {
         self.matches.set(load.matches as i64);
         self.connections.set(load.connections as i64);
@@ -98,7 +100,8 @@ impl Metrics {
     }
 }
 
-/// Prometheus's older format, which differs in naming a counter with its `_total` in the comments too.
+/// Converts OpenMetrics text to Prometheus's older format, which differs in naming a counter with its `_total` in the
+/// comments too.
 pub(crate) fn in_classic_format(open_metrics: &str) -> String {
     let counters = open_metrics.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.strip_suffix(" counter"));
     counters.fold(open_metrics.replace("# EOF\n", ""), |text, name| {
@@ -107,24 +110,24 @@ pub(crate) fn in_classic_format(open_metrics: &str) -> String {
 }
 
 impl MetricsSink for Metrics {
-    fn record(&self, measurement: Metric) {
-        match measurement {
+    fn record(&self, metric: Metric) {
+        match metric {
             Metric::TurnLateness(time) => self.lateness.observe(time.as_secs_f64()),
             Metric::TickCost(time) => self.tick_cost.observe(time.as_secs_f64()),
             Metric::JournalWrite(time) => self.journal.observe(time.as_secs_f64()),
             Metric::RoundTrip(time) => self.round_trips.observe(time.as_secs_f64()),
             Metric::Desync => _ = self.desyncs.inc(),
             Metric::Reconnect => _ = self.reconnects.inc(),
-            Metric::RefusedCommands(count @ 1..) => self.refuse("command", count as u64),
-            Metric::RefusedHandshake => self.refuse("handshake", 1),
-            Metric::RefusedMatch => self.refuse("match", 1),
+            Metric::RefusedCommands(count @ 1..) => self.count_refusals("command", count as u64),
+            Metric::RefusedHandshake => self.count_refusals("handshake", 1),
+            Metric::RefusedMatch => self.count_refusals("match", 1),
             Metric::Disconnect(kind) => _ = self.dismissals(kind).inc(),
             _ => {}
         }
     }
 }
 
-fn name_of(kind: DisconnectCode) -> &'static str {
+fn reason_label(kind: DisconnectCode) -> &'static str {
     match kind {
         DisconnectCode::MatchOver => "match_over",
         DisconnectCode::Violation => "violation",

@@ -17,14 +17,14 @@ use tokio::net::TcpListener;
 use tokio::sync::{Mutex, broadcast, mpsc};
 use tokio::task::{JoinHandle, JoinSet};
 
-use crate::founder::Venue;
-use crate::routes::{self, Shared};
+use crate::create_match::HostMatchFactory;
+use crate::routes::{self, ApiState};
 use crate::{AdminError, ManagedMatches, Metrics};
 
 const MIN_TOKEN_CHARS: usize = 16;
 /// With this many open, a new connection waits.
 const MAX_CONNECTIONS: usize = 256;
-/// For a request's head, and so also for a connection that says nothing.
+/// The time limit for a request's head, and so also for a connection that sends nothing.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// A reader of the event stream that is this far behind misses some, and is told so.
@@ -44,7 +44,7 @@ pub struct AdminConfig {
     pub options: MatchOptions,
     /// Each seat's team, in a match with this many seats. By default, everyone is alone.
     pub teams: Vec<TeamId>,
-    /// The house rules, where a request gives none.
+    /// The match settings, where a request gives none.
     pub settings: MatchSettings,
     /// The password of a match whose request gives none.
     pub password: Option<Password>,
@@ -53,12 +53,13 @@ pub struct AdminConfig {
 }
 
 impl AdminConfig {
-    /// The defaults, with the bearer token and the host's data folder.
+    /// Creates the default settings, with the bearer token and the host's data folder.
     pub fn new(listen: SocketAddr, token: &str, data: impl Into<PathBuf>) -> Result<Self, AdminError> {
         if token.len() < MIN_TOKEN_CHARS || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(AdminError::WeakToken(MIN_TOKEN_CHARS));
         }
-        let (token, data) = (blake3::hash(token.as_bytes()), data.into());
+        let token = blake3::hash(token.as_bytes());
+        let data = data.into();
         Ok(Self {
             listen,
             map_folder: None,
@@ -73,15 +74,16 @@ impl AdminConfig {
     }
 }
 
-/// The running API. Dropping it closes its port and its connections.
+/// The running admin API server. Dropping it closes its port and its connections.
 pub struct Admin {
-    shared: Arc<Shared>,
+    state: Arc<ApiState>,
     address: SocketAddr,
     listener: JoinHandle<()>,
 }
 
 impl Admin {
-    /// Starts to listen, on the caller's runtime. It also gives each match that is opened through it, to be followed.
+    /// Starts to listen, on the caller's runtime. The receiver yields each match that is opened through the API, for
+    /// the caller to read its events.
     pub async fn start<G: Game>(
         game: Arc<G>,
         host: Arc<Host<G>>,
@@ -96,10 +98,10 @@ impl Admin {
         let listener = TcpListener::bind(listen).await.map_err(|error| AdminError::Listen(listen, error))?;
         let address = listener.local_addr().map_err(|error| AdminError::Listen(listen, error))?;
         let (opened, to_follow) = mpsc::unbounded_channel();
-        let shared = Arc::new(Shared {
+        let state = Arc::new(ApiState {
             token,
             admin_handle: host.admin_handle(),
-            founder: Arc::new(Venue {
+            match_factory: Arc::new(HostMatchFactory {
                 game,
                 host,
                 map_folder,
@@ -108,15 +110,15 @@ impl Admin {
                 teams,
                 settings,
                 password,
-                register: ManagedMatches::of(&data),
+                managed_matches: ManagedMatches::of(&data),
             }),
             opened: Mutex::new(opened),
             metrics,
             events: broadcast::Sender::new(UNREAD_EVENTS),
             is_draining: AtomicBool::new(false),
         });
-        let listener = tokio::spawn(accept_all(listener, routes::router(Arc::clone(&shared))));
-        Ok((Self { shared, address, listener }, to_follow))
+        let listener = tokio::spawn(accept_all(listener, routes::router(Arc::clone(&state))));
+        Ok((Self { state, address, listener }, to_follow))
     }
 
     /// The address that it listens on.
@@ -124,16 +126,16 @@ impl Admin {
         self.address
     }
 
-    /// Passes an event on to the readers of the stream. It never waits.
+    /// Broadcasts an event to the readers of the event stream. It never blocks.
     pub fn tell(&self, event: &Value) {
-        if self.shared.events.receiver_count() > 0 {
-            let _ = self.shared.events.send(event.to_string().into());
+        if self.state.events.receiver_count() > 0 {
+            let _ = self.state.events.send(event.to_string().into());
         }
     }
 
-    /// From now on it opens no match, and says that it is not ready.
+    /// Starts draining: the API opens no more matches, and reports that it is not ready.
     pub fn drain(&self) {
-        self.shared.is_draining.store(true, Ordering::Relaxed);
+        self.state.is_draining.store(true, Ordering::Relaxed);
     }
 }
 
@@ -149,9 +151,10 @@ impl Drop for Admin {
     }
 }
 
-/// `axum::serve` has no limit on connections, and none on how long a request's head may take.
+/// Accepts and serves connections. `axum::serve` would limit neither their number nor the time for a request's head.
 async fn accept_all(listener: TcpListener, router: Router) {
-    let (mut connections, mut http) = (JoinSet::new(), http1::Builder::new());
+    let mut connections = JoinSet::new();
+    let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
     loop {
         while connections.try_join_next().is_some() {}

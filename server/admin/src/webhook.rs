@@ -1,7 +1,7 @@
-//! Posting each match's result to a URL, until it has been taken.
+//! Posts each match's result to a URL, and retries until it is accepted.
 //!
 //! A result that is due is an empty file in `webhook/` of the data folder, so a restart loses none. One may come twice.
-//! While its match runs, that file is in `awaited/`, in case the host is killed between the end and the news of it.
+//! While its match runs, that file is in `awaited/`, in case the host is killed between the end and its notification.
 //! A cancelled lobby has no replay to read a result from, so its file, `MATCH.NUMBER`, holds the body to post.
 
 use std::collections::BTreeMap;
@@ -25,11 +25,12 @@ use crate::{AdminError, Metrics};
 const FOLDER: &str = "webhook";
 const AWAITED: &str = "awaited";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
-/// The wait after a failure doubles from the first of these to the second.
-const RETRY: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(300));
+/// The first wait after a failure. It doubles at each further one, up to [`MAX_RETRY_DELAY`].
+const FIRST_RETRY_DELAY: Duration = Duration::from_secs(1);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(300);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(3 * 86_400);
 
-/// Delivers results on a thread of its own, which ends when this is dropped.
+/// The results webhook. It delivers results on a thread of its own, which ends when this is dropped.
 #[derive(Debug)]
 pub struct Webhook {
     folder: PathBuf,
@@ -51,7 +52,7 @@ impl Delivery {
         Self { id: id.clone(), file_name: id.to_string(), body: None }
     }
 
-    /// The one that a file in the folder stands for, if it is ours.
+    /// Reads the delivery that a file in the folder stands for. Returns `None` for any other file.
     fn stored(folder: &Path, file_name: &str) -> Option<Self> {
         let Some((id, number)) = file_name.split_once('.') else {
             return Some(Self::of_replay(&file_name.parse().ok()?));
@@ -62,7 +63,8 @@ impl Delivery {
     }
 }
 
-struct Postman {
+/// The background thread's worker, which posts deliveries and retries them with exponential backoff.
+struct WebhookSender {
     url: String,
     authorization: Option<String>,
     key: Option<hmac::Key>,
@@ -73,9 +75,10 @@ struct Postman {
 }
 
 impl Webhook {
-    /// Checks that a URL will do, before anything is started.
+    /// Checks that a URL is usable, before anything is started.
     pub fn check(url: &str) -> Result<(), AdminError> {
-        agent(url, ANSWER_TIMEOUT).map(drop)
+        agent(url, ANSWER_TIMEOUT)?;
+        Ok(())
     }
 
     /// Starts with the results that an earlier host could not deliver. With a secret, each is signed.
@@ -86,8 +89,10 @@ impl Webhook {
         store: DataStore,
         metrics: Arc<Metrics>,
     ) -> Result<Self, AdminError> {
-        let (agent, authorization) = (agent(url, ANSWER_TIMEOUT)?, basic_authorization(&parse_url(url)?));
-        let (folder, (due, inbox)) = (data.join(FOLDER), mpsc::channel());
+        let agent = agent(url, ANSWER_TIMEOUT)?;
+        let authorization = basic_authorization(&parse_url(url)?);
+        let folder = data.join(FOLDER);
+        let (due, inbox) = mpsc::channel();
         let unusable = |error| AdminError::Folder(folder.clone(), error);
         let webhook = Self { folder: folder.clone(), awaited: data.join(AWAITED), due };
         for delivery in deliveries_in(&folder)? {
@@ -100,11 +105,11 @@ impl Webhook {
             }
         }
         let key = secret.map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()));
-        let postman =
-            Postman { url: url.to_owned(), key, folder: folder.clone(), store, metrics, agent, authorization };
+        let sender =
+            WebhookSender { url: url.to_owned(), key, folder: folder.clone(), store, metrics, agent, authorization };
         thread::Builder::new()
             .name("phalanx-webhook".to_owned())
-            .spawn(move || postman.work(&inbox))
+            .spawn(move || sender.run(&inbox))
             .map_err(unusable)?;
         Ok(webhook)
     }
@@ -115,7 +120,7 @@ impl Webhook {
         let _ = write(&self.awaited, &id.to_string(), "");
     }
 
-    /// Has the result of a match that has ended delivered.
+    /// Queues the result of a match that has ended.
     pub fn post(&self, id: &MatchId) {
         self.enqueue(Delivery::of_replay(id));
         let _ = fs::remove_file(self.awaited.join(id.to_string()));
@@ -127,7 +132,7 @@ impl Webhook {
             "match": id.to_string(), "cancelled": reason, "aborted": reason, "players": players,
             "decided_by": by_admin.then_some(DecidedBy::Admin),
         });
-        // The name is free again, so another match of it may end before this has been taken.
+        // The name is free again, so another match of it may end before this is delivered.
         let number = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos());
         self.enqueue(Delivery { id: id.clone(), file_name: format!("{id}.{number}"), body: Some(body.to_string()) });
     }
@@ -169,27 +174,32 @@ fn write(folder: &Path, file_name: &str, contents: &str) -> io::Result<()> {
     )
 }
 
-impl Postman {
-    fn work(&self, inbox: &mpsc::Receiver<Delivery>) {
+impl WebhookSender {
+    fn run(&self, inbox: &mpsc::Receiver<Delivery>) {
         // When each is tried next, and how long the wait after that would be.
         let mut waiting: BTreeMap<Delivery, (Instant, Duration)> = BTreeMap::new();
         loop {
             let next = waiting.iter().min_by_key(|(_, (at, _))| *at).map(|(delivery, &when)| (delivery.clone(), when));
-            let rest = next.as_ref().map_or(RETRY.1, |(_, (at, _))| at.saturating_duration_since(Instant::now()));
+            let rest =
+                next.as_ref().map_or(MAX_RETRY_DELAY, |(_, (at, _))| at.saturating_duration_since(Instant::now()));
             match (inbox.recv_timeout(rest), next) {
-                (Ok(delivery), _) => _ = waiting.insert(delivery, (Instant::now(), RETRY.0)),
-                (Err(mpsc::RecvTimeoutError::Disconnected), _) => return,
-                (Err(_), Some((delivery, (_, wait)))) if !self.settle(&delivery, wait) => {
-                    waiting.insert(delivery, (Instant::now() + wait, RETRY.1.min(2 * wait)));
+                (Ok(delivery), _) => {
+                    waiting.insert(delivery, (Instant::now(), FIRST_RETRY_DELAY));
                 }
-                (Err(_), Some((delivery, _))) => _ = waiting.remove(&delivery),
+                (Err(mpsc::RecvTimeoutError::Disconnected), _) => return,
+                (Err(_), Some((delivery, (_, wait)))) if !self.try_deliver(&delivery, wait) => {
+                    waiting.insert(delivery, (Instant::now() + wait, MAX_RETRY_DELAY.min(2 * wait)));
+                }
+                (Err(_), Some((delivery, _))) => {
+                    waiting.remove(&delivery);
+                }
                 (Err(_), None) => {}
             }
         }
     }
 
-    /// Tries once. False if it is to be tried again.
-    fn settle(&self, Delivery { id, file_name, body }: &Delivery, wait: Duration) -> bool {
+    /// Attempts one delivery. Returns false if it is to be retried.
+    fn try_deliver(&self, Delivery { id, file_name, body }: &Delivery, wait: Duration) -> bool {
         let path = self.folder.join(file_name);
         let posted = match body {
             Some(body) => self.send(body),

@@ -1,4 +1,4 @@
-//! Holding the host, the clients, the bots' orders and the replay against each other.
+//! Cross-checks the host's summary, the clients' logs and the bots' commands against the replay.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -9,138 +9,159 @@ use phalanx_lockstep::{Action, EndStatus, Game, PlayerId, Simulation, StateHash,
 use phalanx_recording::{Playback, Step};
 
 use crate::discrepancies::Discrepancies;
-use crate::testimony::{Diary, Order, Testimony};
-use crate::{Fault, Net};
+use crate::observations::{ClientLog, IssuedCommand, Observations};
+use crate::{Net, SoakFault};
 
-/// On a good line, a command given this close to the end may still have been on its way.
+/// On a good network, a command issued this close to the end may still have been in flight.
 const IN_FLIGHT_TICKS: u32 = 10;
-/// On a bad one, a client has this long after its last trouble to notice it, come back and catch up.
+/// On a bad network, the time that a client has after its last disruption to notice it, reconnect and catch up.
 const RECOVERY: Duration = Duration::from_secs(15);
 
-/// Verifies the replay, and checks that it holds every order once and in order, and what everyone says it holds.
-/// The game's invariants are checked once a second of it, and at its end.
-pub(crate) fn audit<G: Game>(game: &G, net: Net, testimony: &Testimony) -> Result<(), Fault> {
-    let Testimony { host, diaries, .. } = testimony;
+/// Verifies the replay. Checks that it holds every command once and in order, and that the host and the clients agree
+/// with it.
+/// The game's invariants are checked once per second of game time, and at the end.
+pub(crate) fn audit<G: Game>(game: &G, net: Net, observations: &Observations) -> Result<(), SoakFault> {
+    let Observations { host, client_logs, .. } = observations;
     if let EndStatus::Aborted(reason) = &host.end.conclusion {
-        return Err(Fault::Aborted(reason.clone()));
+        return Err(SoakFault::Aborted(reason.clone()));
     }
-    for &(player, tick) in &testimony.desyncs {
-        if !diaries[player.index()].corruptions.iter().any(|&corrupted| corrupted <= tick) {
-            return Err(Fault::Desync { player, tick });
+    for &(player, tick) in &observations.desyncs {
+        if !client_logs[player.index()].corruptions.iter().any(|&corrupted| corrupted <= tick) {
+            return Err(SoakFault::Desync { player, tick });
         }
     }
-    let (mut playback, header) = Playback::new(game, BufReader::new(File::open(&host.replay).map_err(Fault::System)?))?;
-    let mut accounts: Vec<_> = diaries.iter().map(Account::new).collect();
-    let (mut hashes, mut by_host_bots) = (vec![playback.sim().hash()], 0);
+    let (mut playback, header) =
+        Playback::new(game, BufReader::new(File::open(&host.replay).map_err(SoakFault::System)?))?;
+    let mut matchers: Vec<_> = client_logs.iter().map(CommandMatcher::new).collect();
+    let mut hashes = vec![playback.sim().hash()];
+    let mut by_host_bots = 0;
     let end = loop {
         let (turn, refusals, hash) = match playback.step()? {
             Step::Turn { turn, refusals, hash, .. } => (turn, refusals, hash),
             Step::End(end) => break end,
         };
         hashes.push(hash);
-        let (sim, tick) = (playback.sim(), turn.tick.next());
+        let sim = playback.sim();
+        let tick = turn.tick.next();
         if tick.0.is_multiple_of(header.setup.tick_rate.into()) || sim.outcome().is_some() {
-            sim.check_invariants().map_err(|cause| Fault::Invariant { tick, cause })?;
+            sim.check_invariants().map_err(|cause| SoakFault::Invariant { tick, cause })?;
         }
         for (at, input) in turn.inputs.iter().enumerate() {
             let applied = refusals.iter().all(|refusal| refusal.input != at);
             match &input.action {
-                Action::Command(command) if !accounts[input.player.index()].enter(command, applied) => {
-                    return Err(Fault::Commands { player: input.player, tick: turn.tick });
+                Action::Command(command) if !matchers[input.player.index()].accept(command, applied) => {
+                    return Err(SoakFault::Commands { player: input.player, tick: turn.tick });
                 }
                 Action::BotCommand(_) => by_host_bots += u64::from(applied),
                 _ => {}
             }
         }
     };
-    let (mut found, by_clients) =
-        (Discrepancies::default(), accounts.iter().map(|account| account.applied).sum::<u64>());
+    let mut found = Discrepancies::default();
+    let by_clients = matchers.iter().map(|matcher| matcher.applied).sum::<u64>();
     found.compare_ends(&host.end, &end);
     found.compare("count of applied commands", host.commands, by_host_bots + by_clients);
-    found.blame("the host")?;
-    (0..)
-        .zip(&accounts)
-        .try_for_each(|(number, account)| audit_client(net, testimony, PlayerId(number), account, &hashes))
+    found.ensure_none("the host")?;
+    for (number, matcher) in (0..).zip(&matchers) {
+        audit_client(net, observations, PlayerId(number), matcher, &hashes)?;
+    }
+    Ok(())
 }
 
+/// Checks one client's hashes, commands and summary against the replay.
 fn audit_client(
     net: Net,
-    testimony: &Testimony,
+    observations: &Observations,
     player: PlayerId,
-    account: &Account,
+    matcher: &CommandMatcher,
     hashes: &[StateHash],
-) -> Result<(), Fault> {
-    let (Testimony { host, ended_at, undone, .. }, diary) = (testimony, account.diary);
-    let calm_since = testimony.calm_since[player.index()];
-    let is_false = |(tick, hash): &&(Tick, StateHash)| {
+) -> Result<(), SoakFault> {
+    let Observations { host, ended_at, undone, .. } = observations;
+    let log = matcher.log;
+    let stable_since = observations.stable_since[player.index()];
+    let is_wrong = |(tick, hash): &&(Tick, StateHash)| {
         hashes.get(tick.0 as usize) != Some(hash) && !undone.iter().any(|undone| undone.contains(tick))
     };
-    if let Some(&(tick, _)) = diary.sightings.iter().find(is_false) {
-        return Err(Fault::Desync { player, tick });
+    if let Some(&(tick, _)) = log.hashes.iter().find(is_wrong) {
+        return Err(SoakFault::Desync { player, tick });
     }
-    let had_time = |order: &&Order| match net.is_bad() {
-        true => order.at.max(calm_since) + RECOVERY < *ended_at,
-        false => order.tick.0 + IN_FLIGHT_TICKS < host.end.ticks.0,
+    let had_time = |issued: &&IssuedCommand| match net.is_bad() {
+        true => issued.at.max(stable_since) + RECOVERY < *ended_at,
+        false => issued.tick.0 + IN_FLIGHT_TICKS < host.end.ticks.0,
     };
-    if let Some(order) = account.first_missing().filter(had_time) {
-        return Err(Fault::Commands { player, tick: order.tick });
+    if let Some(issued) = matcher.first_missing().filter(had_time) {
+        return Err(SoakFault::Commands { player, tick: issued.tick });
     }
-    let Some(summary) = &diary.summary else { return Ok(()) };
-    let (mut found, who) = (Discrepancies::default(), format!("player {player}'s client"));
+    let Some(summary) = &log.summary else { return Ok(()) };
+    let mut found = Discrepancies::default();
+    let who = format!("player {player}'s client");
     found.compare_ends(&summary.end, &host.end);
-    if diary.corruptions.is_empty() {
+    if log.corruptions.is_empty() {
         found.compare("count of desyncs", summary.desyncs, 0);
     }
-    found.blame(&who)?;
-    if diary.is_corrupt {
+    found.ensure_none(&who)?;
+    if log.is_corrupt {
         // It may have gone wrong too late to be repaired, or in a way that made no difference.
-        let excused = summary.hash == host.end.hash || (summary.desyncs > 0 && *ended_at < calm_since + 2 * RECOVERY);
-        return if excused { Ok(()) } else { Err(Fault::Unrepaired(player)) };
+        let excused = summary.hash == host.end.hash || (summary.desyncs > 0 && *ended_at < stable_since + 2 * RECOVERY);
+        return if excused { Ok(()) } else { Err(SoakFault::Unrepaired(player)) };
     }
     found.compare("simulation's tick", summary.ticks, host.end.ticks);
     found.compare("simulation's hash", summary.hash, host.end.hash);
-    found.compare("count of applied commands", summary.commands, account.applied);
-    found.compare("count of refused commands", summary.refused, account.refused);
-    if diary.lives.len() <= 1 && diary.corruptions.is_empty() && undone.is_empty() {
-        found.compare("count of refusals heard", diary.refusals, account.refused);
+    found.compare("count of applied commands", summary.commands, matcher.applied);
+    found.compare("count of refused commands", summary.refused, matcher.refused);
+    if log.incarnations.len() <= 1 && log.corruptions.is_empty() && undone.is_empty() {
+        found.compare("count of refusals heard", log.refusals, matcher.refused);
     }
-    found.blame(&who)
+    found.ensure_none(&who)
 }
 
-/// One seat's commands in the replay. They must be those of each of its client's lives in turn, each life's from its
-/// first on and without a gap. Only a life's last ones can die with it.
-struct Account<'a> {
-    diary: &'a Diary,
-    /// Every reading of the commands so far, as a life and how many of its orders have been seen. Bots repeat
+/// Matches one seat's commands in the replay against those that its client issued. The replay must hold a gapless prefix
+/// of each incarnation's commands, in order: a restart can lose only the last commands of an incarnation.
+struct CommandMatcher<'a> {
+    log: &'a ClientLog,
+    /// Every way to match the commands so far, as an incarnation and the number of its commands matched. Bots repeat
     /// themselves, so there can be several.
-    readings: BTreeSet<(usize, usize)>,
+    candidates: BTreeSet<(usize, usize)>,
     applied: u64,
     refused: u64,
 }
 
-impl<'a> Account<'a> {
-    fn new(diary: &'a Diary) -> Self {
-        Self { diary, readings: [(0, 0)].into(), applied: 0, refused: 0 }
+impl<'a> CommandMatcher<'a> {
+    fn new(log: &'a ClientLog) -> Self {
+        Self { log, candidates: [(0, 0)].into(), applied: 0, refused: 0 }
     }
 
-    /// False if no reading has this command next.
-    fn enter(&mut self, command: &[u8], applied: bool) -> bool {
-        let lives = &self.diary.lives;
-        let later = self.readings.first().map_or(0..0, |(life, _)| life + 1..lives.len()).map(|life| (life, 0));
-        let fits = |&(life, seen): &(usize, usize)| {
-            lives.get(life).and_then(|orders| orders.get(seen)).is_some_and(|order| order.command == command)
+    /// Matches the replay's next command. Returns false if no candidate expects it.
+    fn accept(&mut self, command: &[u8], applied: bool) -> bool {
+        let incarnations = &self.log.incarnations;
+        let later = self
+            .candidates
+            .first()
+            .map_or(0..0, |(incarnation, _)| incarnation + 1..incarnations.len())
+            .map(|incarnation| (incarnation, 0));
+        let fits = |&(incarnation, seen): &(usize, usize)| {
+            incarnations
+                .get(incarnation)
+                .and_then(|issued_commands| issued_commands.get(seen))
+                .is_some_and(|issued| issued.command == command)
         };
-        self.readings =
-            self.readings.iter().copied().chain(later).filter(fits).map(|(life, seen)| (life, seen + 1)).collect();
+        self.candidates = self
+            .candidates
+            .iter()
+            .copied()
+            .chain(later)
+            .filter(fits)
+            .map(|(incarnation, seen)| (incarnation, seen + 1))
+            .collect();
         self.applied += u64::from(applied);
         self.refused += u64::from(!applied);
-        !self.readings.is_empty()
+        !self.candidates.is_empty()
     }
 
-    /// The first order of the last life that is not in the replay.
-    fn first_missing(&self) -> Option<&'a Order> {
-        let last = self.readings.last().filter(|(life, _)| life + 1 == self.diary.lives.len());
-        self.diary.lives.last()?.get(last.map_or(0, |(_, seen)| *seen))
+    /// Returns the first command of the last incarnation that is not in the replay.
+    fn first_missing(&self) -> Option<&'a IssuedCommand> {
+        let last = self.candidates.last().filter(|(incarnation, _)| incarnation + 1 == self.log.incarnations.len());
+        self.log.incarnations.last()?.get(last.map_or(0, |(_, seen)| *seen))
     }
 }
 
@@ -152,31 +173,33 @@ mod tests {
 
     use super::*;
     use crate::Soak;
-    use crate::plan::Plan;
-    use crate::trial::play_match;
-    use crate::troubled::Troubled;
+    use crate::fault_injection::FaultyGame;
+    use crate::plan::MatchPlan;
+    use crate::soak_match::play_match;
 
     #[test]
-    fn notices_every_kind_of_false_testimony() {
-        let (game, data) = (Troubled::new(&Arc::new(Tally::default()), false), tempfile::tempdir().unwrap());
-        let truth = play_match(&game, &Plan::new(&*game, &Soak::default(), 1).unwrap(), data.path()).unwrap();
-        let audit_with = |change: &dyn Fn(&mut Testimony)| {
-            let mut testimony = truth.clone();
-            change(&mut testimony);
-            audit(&*game, Net::Perfect, &testimony)
+    fn notices_every_kind_of_wrong_observation() {
+        let (game, data) = (FaultyGame::new(&Arc::new(Tally::default()), false), tempfile::tempdir().unwrap());
+        let truth = play_match(&game, &MatchPlan::new(&*game, &Soak::default(), 1).unwrap(), data.path()).unwrap();
+        let audit_with = |change: &dyn Fn(&mut Observations)| {
+            let mut observations = truth.clone();
+            change(&mut observations);
+            audit(&*game, Net::Perfect, &observations)
         };
         audit_with(&|_| {}).unwrap();
 
-        let with_orders = |change: fn(&mut Vec<Order>)| audit_with(&|told| change(&mut told.diaries[0].lives[0]));
-        let dropped = with_orders(|orders| orders.insert(9, orders[9].clone()));
-        let invented = with_orders(|orders| drop(orders.remove(9)));
-        let never_sealed = with_orders(|orders| orders.push(orders[0].clone()));
+        let with_orders = |change: fn(&mut Vec<IssuedCommand>)| {
+            audit_with(&|observed| change(&mut observed.client_logs[0].incarnations[0]))
+        };
+        let dropped = with_orders(|issued_commands| issued_commands.insert(9, issued_commands[9].clone()));
+        let invented = with_orders(|issued_commands| drop(issued_commands.remove(9)));
+        let never_sealed = with_orders(|issued_commands| issued_commands.push(issued_commands[0].clone()));
         for result in [dropped, invented, never_sealed] {
-            assert!(matches!(result, Err(Fault::Commands { .. })), "{result:?}");
+            assert!(matches!(result, Err(SoakFault::Commands { .. })), "{result:?}");
         }
-        let wrong_hash = audit_with(&|told| told.diaries[1].summary.as_mut().unwrap().hash.0 ^= 1);
-        let wrong_count = audit_with(&|told| told.host.commands += 1);
-        let unheard_of = audit_with(&|told| told.diaries[1].refusals += 1);
+        let wrong_hash = audit_with(&|observed| observed.client_logs[1].summary.as_mut().unwrap().hash.0 ^= 1);
+        let wrong_count = audit_with(&|observed| observed.host.commands += 1);
+        let unheard_of = audit_with(&|observed| observed.client_logs[1].refusals += 1);
         let (told, real) = (StateHash(truth.host.end.hash.0 ^ 1), truth.host.end.hash);
         assert_eq!(
             wrong_hash.as_ref().unwrap_err().to_string(),
@@ -185,9 +208,9 @@ mod tests {
             )
         );
         for result in [wrong_hash, wrong_count, unheard_of] {
-            assert!(matches!(result, Err(Fault::Disagreement { .. })), "{result:?}");
+            assert!(matches!(result, Err(SoakFault::Disagreement { .. })), "{result:?}");
         }
-        let wrong_state = audit_with(&|told| told.diaries[1].sightings[5].1.0 ^= 1);
-        assert!(matches!(wrong_state, Err(Fault::Desync { tick: Tick(6), .. })), "{wrong_state:?}");
+        let wrong_state = audit_with(&|observed| observed.client_logs[1].hashes[5].1.0 ^= 1);
+        assert!(matches!(wrong_state, Err(SoakFault::Desync { tick: Tick(6), .. })), "{wrong_state:?}");
     }
 }

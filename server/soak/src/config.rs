@@ -1,4 +1,4 @@
-//! What a soak is asked to play.
+//! The configuration of a soak test.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -6,14 +6,14 @@ use std::{env, thread};
 
 use phalanx_lockstep::MatchOptions;
 
-/// What to play.
+/// The configuration of a soak test: which matches to play, and over which network.
 #[derive(Clone, Debug)]
 pub struct Soak {
-    /// How many matches.
+    /// The number of matches.
     pub matches: u64,
     /// The first match's seed. Each further one has the next.
     pub seed: u64,
-    /// What the matches are played over.
+    /// The network profile.
     pub net: Net,
     /// A bug to put into every match, to show that the soak finds it.
     pub plant: Option<InjectedBug>,
@@ -46,15 +46,15 @@ impl Default for Soak {
     }
 }
 
-/// What the matches of a soak are played over.
+/// The network profile of a soak test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Net {
     /// A simulated network without loss or delay, in virtual time.
     Perfect,
     /// A simulated network that loses, delays, reorders and repeats packets.
     Lossy,
-    /// The same, with partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a full disk,
-    /// outages that outlast the grace period, corrupted clients, pauses, spectators and bots on the host.
+    /// As [`Net::Lossy`], plus partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a
+    /// full disk, outages that outlast the grace period, corrupted clients, pauses, spectators and bots on the host.
     Chaos,
     /// Real sockets on loopback, at the [stepped](phalanx_host::HostPace::Stepped) pace.
     Quic,
@@ -66,7 +66,7 @@ impl Net {
     }
 }
 
-/// A bug that a soak is meant to find.
+/// A bug that is injected on purpose, to show that the soak finds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InjectedBug {
     /// The game depends on state that its snapshots leave out. It takes a restore to show, and so [`Net::Chaos`].

@@ -10,32 +10,33 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use phalanx_host::Disk;
 use phalanx_math::Rng;
 
-/// Real files, with the failures of a real disk on demand. It never really syncs.
+/// A [`Disk`] that writes real files and injects failures on demand. It never really syncs.
 #[derive(Debug, Default)]
-pub struct SimulatedDisk(Mutex<State>);
+pub struct SimulatedDisk(Mutex<DiskState>);
 
 #[derive(Debug, Default)]
-struct State {
+struct DiskState {
     /// How many more bytes fit, if there is a limit.
     room_bytes: Option<usize>,
     /// How long each journal was at its last sync.
     synced_bytes: BTreeMap<PathBuf, u64>,
     syncs_fail: bool,
-    /// What a failed sync left behind in each journal. As on Linux, it can still be read, but no later sync saves it
-    /// unless it is written again.
+    /// The bytes of each journal that a failed sync lost. As on Linux, they can still be read, but no later sync saves
+    /// them unless they are written again.
     stranded: BTreeMap<PathBuf, Range<u64>>,
-    /// What a [lazy](SimulatedDisk::lazy) disk has claimed to have written.
+    /// The last write, which a [write-behind](SimulatedDisk::write_behind) disk has acknowledged but not yet made.
     withheld: Option<Vec<u8>>,
 }
 
 impl SimulatedDisk {
-    /// One that keeps each write in memory until the next, like a host that sends a turn before journalling it.
-    pub(crate) fn lazy() -> Self {
-        Self(Mutex::new(State { withheld: Some(Vec::new()), ..State::default() }))
+    /// Creates a disk that keeps each write in memory until the next, like a host that sends a turn before journalling
+    /// it.
+    pub(crate) fn write_behind() -> Self {
+        Self(Mutex::new(DiskState { withheld: Some(Vec::new()), ..DiskState::default() }))
     }
 
     /// Lets journals grow by only this many bytes, or without a limit.
-    pub fn set_room(&self, room_bytes: Option<usize>) {
+    pub fn set_free_bytes(&self, room_bytes: Option<usize>) {
         self.lock().room_bytes = room_bytes;
     }
 
@@ -44,12 +45,14 @@ impl SimulatedDisk {
         self.lock().syncs_fail = fail;
     }
 
-    /// The host's process has died, and its memory is gone.
+    /// Simulates the death of the host's process: a write that is still in memory is lost.
     pub(crate) fn crash(&self) {
-        self.lock().withheld.iter_mut().for_each(Vec::clear);
+        if let Some(withheld) = &mut self.lock().withheld {
+            withheld.clear();
+        }
     }
 
-    /// Cuts each journal somewhere after its last sync. Sometimes zeros stand in for the rest.
+    /// Simulates a power cut: truncates each journal somewhere after its last sync, and sometimes pads it with zeros.
     pub fn cut_power(&self, rng: &mut Rng) -> io::Result<()> {
         let state = &mut *self.lock();
         for (path, &synced_bytes) in &state.synced_bytes {
@@ -68,7 +71,7 @@ impl SimulatedDisk {
         Ok(())
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, DiskState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

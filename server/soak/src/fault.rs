@@ -1,4 +1,4 @@
-//! What a soak can find.
+//! The faults that a soak test can find.
 
 use std::io;
 
@@ -10,7 +10,7 @@ use phalanx_recording::Rejected;
 /// Why a match of a soak failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Fault {
+pub enum SoakFault {
     /// The game gave no setup for the seed.
     #[error("no match could be set up: {0}")]
     Setup(#[from] GameError),
@@ -32,9 +32,9 @@ pub enum Fault {
     /// A client's state differed from the host's, without having been corrupted on purpose.
     #[error("player {player} desynced at tick {tick}")]
     Desync {
-        /// Whose.
+        /// The player who desynced.
         player: PlayerId,
-        /// Where it first did.
+        /// The first tick with a wrong state.
         tick: Tick,
     },
     /// A client that was corrupted on purpose stayed so.
@@ -51,7 +51,7 @@ pub enum Fault {
     /// The match went on, or a seat was lost, while an outage kept a player away.
     #[error("an outage kept player {player} away from tick {from}, and the match went on to tick {to} without it")]
     PlayedThroughOutage {
-        /// Who was playing when the outage began.
+        /// A player who was in the match when the outage began.
         player: PlayerId,
         /// The tick at which it began.
         from: Tick,
@@ -64,20 +64,20 @@ pub enum Fault {
     /// The game found its own state wrong.
     #[error("at tick {tick} an invariant is broken: {cause}")]
     Invariant {
-        /// Where.
+        /// The tick of the check.
         tick: Tick,
-        /// What the game said.
+        /// The game's message.
         cause: String,
     },
     /// A command was lost, repeated, changed or overtaken.
     #[error("at tick {tick}, the replay's commands of player {player} are not those that its bot gave")]
     Commands {
-        /// Whose.
+        /// The player who issued the commands.
         player: PlayerId,
-        /// Where the two part.
+        /// The first tick at which the replay and the issued commands differ.
         tick: Tick,
     },
-    /// Someone's account of the match is not the replay's.
+    /// The host or a client reports something other than the replay holds.
     #[error("{who} disagrees with the replay: {what}")]
     Disagreement {
         /// The host, or a player's client.

@@ -1,4 +1,4 @@
-//! What a seed means: who plays, on which side, how, by which rules and over which lines.
+//! Derives a match from a seed: its players, teams, strategies, settings and network conditions.
 
 use std::time::Duration;
 
@@ -7,38 +7,39 @@ use phalanx_math::Rng;
 
 use crate::{Conditions, InjectedBug, Net, Soak};
 
-/// Mostly duels, since a match's cost grows with the square of its players: each simulates all.
+/// The player counts to draw from. Most are 2, since every client simulates every player, so cost grows with the square.
 const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 6, 8];
-/// Without a tick limit most matches are cut short, since many starts and ends find more faults than few long middles.
+/// The usual length of a match without a tick limit. Many starts and ends find more faults than a few long matches.
 const SHORT_SECONDS: u32 = 45;
 const LONG_SECONDS: u32 = 240;
+/// A match whose seed is a multiple of this lasts up to [`LONG_SECONDS`].
 const LONG_EVERY: u64 = 20;
 
-/// One match of a soak.
+/// The parameters of one soak match, all derived from its seed.
 #[derive(Clone, Debug)]
-pub(crate) struct Plan {
+pub(crate) struct MatchPlan {
     pub(crate) net: Net,
-    pub(crate) plant: Option<InjectedBug>,
+    pub(crate) injected_bug: Option<InjectedBug>,
     pub(crate) setup: MatchSetup,
     pub(crate) settings: MatchSettings,
     /// Whether the seats have tokens from the host. If not, the match has a password.
     pub(crate) reserved: bool,
-    /// By seat, and then any spectator.
-    pub(crate) parts: Vec<Part>,
+    /// The players in seat order, followed by any spectator.
+    pub(crate) participants: Vec<ParticipantPlan>,
 }
 
-/// One seat or spectator.
+/// The parameters of one player or spectator.
 #[derive(Clone, Debug)]
-pub(crate) struct Part {
+pub(crate) struct ParticipantPlan {
     pub(crate) strategy: String,
     pub(crate) seed: u64,
     /// A bot on the host plays the seat, and there is no client.
     pub(crate) on_host: bool,
-    pub(crate) line: Conditions,
+    pub(crate) conditions: Conditions,
     pub(crate) jitter_buffer: bool,
 }
 
-impl Plan {
+impl MatchPlan {
     pub(crate) fn new<G: Game>(game: &G, soak: &Soak, seed: u64) -> Result<Self, GameError> {
         let mut rng = Rng::stream(seed, u64::from_le_bytes(*b"soakplan"));
         let drawn = *rng.pick(&PLAYER_COUNTS).unwrap_or(&2);
@@ -56,44 +57,54 @@ impl Plan {
         if setup.players() >= 4 && rng.chance(1, 2) {
             setup.teams = (0..setup.players()).map(|seat| TeamId(seat as u8 % 2)).collect();
         }
-        let part = |_| Part {
+        let participant = |_| ParticipantPlan {
             strategy: rng.pick(game.strategies()).copied().unwrap_or_default().to_owned(),
             seed: rng.next_u64(),
             on_host: false,
-            line: Conditions::PERFECT,
+            conditions: Conditions::PERFECT,
             jitter_buffer: false,
         };
-        let parts = (0..setup.players()).map(part).collect();
-        let (net, plant) = (soak.net, soak.plant);
-        let mut plan =
-            Self { net, plant, setup, settings: MatchSettings::default(), reserved: rng.chance(1, 2), parts };
+        let participants = (0..setup.players()).map(participant).collect();
+        let net = soak.net;
+        let mut plan = Self {
+            net,
+            injected_bug: soak.plant,
+            setup,
+            settings: MatchSettings::default(),
+            reserved: rng.chance(1, 2),
+            participants,
+        };
         if net == Net::Chaos {
-            plan.vary_rules(&mut rng);
+            plan.vary_settings(&mut rng);
         }
         if net.is_bad() {
             plan.settings.linger_s = 120;
-            plan.parts
-                .iter_mut()
-                .for_each(|part| (part.line, part.jitter_buffer) = (bad_line(&mut rng), rng.chance(1, 2)));
+            for participant in &mut plan.participants {
+                participant.conditions = bad_conditions(&mut rng);
+                participant.jitter_buffer = rng.chance(1, 2);
+            }
         }
         Ok(plan)
     }
 
-    fn vary_rules(&mut self, rng: &mut Rng) {
+    /// Randomises the match settings, moves some seats to bots on the host, and may add a spectator.
+    fn vary_settings(&mut self, rng: &mut Rng) {
         let settings = &mut self.settings;
         settings.disconnect_policy = if rng.chance(2, 3) { DisconnectPolicy::Bot } else { DisconnectPolicy::Forfeit };
         settings.grace_s = 2 + rng.below(if settings.disconnect_policy == DisconnectPolicy::Bot { 10 } else { 40 });
         settings.pause_budget_s = 10;
         settings.snapshot_interval_s = 2 + rng.below(29);
         settings.spectator_delay_s = rng.below(20);
-        self.parts.iter_mut().skip(2).for_each(|part| part.on_host = rng.chance(1, 3));
+        for participant in self.participants.iter_mut().skip(2) {
+            participant.on_host = rng.chance(1, 3);
+        }
         if rng.chance(1, 4) {
-            self.parts.push(self.parts[0].clone());
+            self.participants.push(self.participants[0].clone());
         }
     }
 }
 
-fn bad_line(rng: &mut Rng) -> Conditions {
+fn bad_conditions(rng: &mut Rng) -> Conditions {
     Conditions {
         delay: Duration::from_millis(rng.below(120).into()),
         jitter: Duration::from_millis(rng.below(80).into()),

@@ -1,4 +1,4 @@
-//! Running many matches on all cores, and adding them up.
+//! Runs many matches in parallel, and totals their results.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,32 +12,32 @@ use phalanx_lockstep::{Game, GameError, MatchEnd, catch_panic};
 use phalanx_recording::EXTENSION;
 
 use crate::audit::audit;
-use crate::plan::Plan;
-use crate::trial::{play_match, replay_in};
-use crate::troubled::Troubled;
-use crate::{Fault, InjectedBug, Soak};
+use crate::fault_injection::FaultyGame;
+use crate::plan::MatchPlan;
+use crate::soak_match::{play_match, replay_path};
+use crate::{InjectedBug, Soak, SoakFault};
 
-/// One match of a soak.
+/// The result of one soak match.
 #[derive(Debug)]
 pub struct Report {
-    /// The seed that plays it again.
+    /// The seed that reproduces it.
     pub seed: u64,
-    /// How it went.
-    pub result: Result<MatchEnd, Failure>,
+    /// The end of the match, or its failure.
+    pub result: Result<MatchEnd, MatchFailure>,
 }
 
-/// A match that failed.
+/// A failed match: the fault, and the files kept for debugging it.
 #[derive(Debug)]
-pub struct Failure {
-    /// Why.
-    pub fault: Fault,
+pub struct MatchFailure {
+    /// The reason for the failure.
+    pub fault: SoakFault,
     /// Where its replay was kept, or why it could not be. `None` if the match never started.
     pub replay: Option<io::Result<PathBuf>>,
     /// The folder of the host's desync reports, if it wrote any.
     pub desyncs: Option<PathBuf>,
 }
 
-/// A whole soak.
+/// The totals of a soak test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Totals {
     /// How many matches were played.
@@ -46,7 +46,7 @@ pub struct Totals {
     pub ticks: u64,
     /// How many failed.
     pub failures: u64,
-    /// Of every match's final hash, in seed order.
+    /// The hash of all matches' final hashes, in seed order.
     pub digest: Digest,
 }
 
@@ -72,7 +72,7 @@ pub enum SoakError {
     Scratch(io::Error),
 }
 
-/// Plays and checks every match. `report` is told of each, on the caller's thread and in seed order.
+/// Plays and checks every match. `report` is called with each result, on the caller's thread and in seed order.
 pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report)) -> Result<Totals, SoakError> {
     // Wrong options are the user's mistake and no finding, so they are tried once beforehand.
     game.setup(&soak.options.clone().with_players(soak.players.unwrap_or(2)).with_seed(soak.seed))?;
@@ -80,15 +80,23 @@ pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report))
         tempfile::Builder::new().prefix("phalanx-soak-").tempdir_in(&soak.scratch).map_err(SoakError::Scratch)?;
     let next = AtomicU64::new(0);
     let (sender, finished) = mpsc::channel();
-    let (mut matches, mut ticks, mut failures, mut digest) = (0, 0, 0, blake3::Hasher::new());
+    let mut matches = 0;
+    let mut ticks = 0;
+    let mut failures = 0;
+    let mut digest = blake3::Hasher::new();
     thread::scope(|scope| {
         for _ in 0..soak.matches.min(soak.jobs.get() as u64) {
-            let (sender, next, scratch) = (sender.clone(), &next, scratch.path());
+            let sender = sender.clone();
+            let next = &next;
+            let scratch = scratch.path();
             scope.spawn(move || {
                 let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                numbers.take_while(|&number| number < soak.matches).try_for_each(|number| {
-                    sender.send((number, one_match(game, soak, soak.seed.wrapping_add(number), scratch))).ok()
-                })
+                for number in numbers.take_while(|&number| number < soak.matches) {
+                    let report = play_and_audit(game, soak, soak.seed.wrapping_add(number), scratch);
+                    if sender.send((number, report)).is_err() {
+                        break;
+                    }
+                }
             });
         }
         drop(sender);
@@ -108,23 +116,24 @@ pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report))
     Ok(Totals { matches, ticks, failures, digest: Digest(digest.finalize()) })
 }
 
-fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> Report {
+/// Plays and audits one match. If it fails, keeps its replay and desync reports.
+fn play_and_audit<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> Report {
     let data = scratch.join(seed.to_string());
     let checked = catch_panic(|| {
-        let plan = Plan::new(&**game, soak, seed)?;
+        let plan = MatchPlan::new(&**game, soak, seed)?;
         // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
-        fs::create_dir(&data).map_err(Fault::System)?;
-        let game = Troubled::new(game, soak.plant == Some(InjectedBug::UnsavedState));
-        let testimony = play_match(&game, &plan, &data)?;
-        audit(&*game, soak.net, &testimony).map(|()| testimony.host.end)
+        fs::create_dir(&data).map_err(SoakFault::System)?;
+        let game = FaultyGame::new(game, soak.plant == Some(InjectedBug::UnsavedState));
+        let observations = play_match(&game, &plan, &data)?;
+        audit(&*game, soak.net, &observations).map(|()| observations.host.end)
     });
-    let result = checked.unwrap_or_else(|panicked| Err(Fault::Crashed(panicked.to_string()))).map_err(|fault| {
-        let replay = File::open(replay_in(&data)).ok().map(|replay| keep(replay, &soak.out, seed));
-        // Beside the replay, since they name the field of a desync.
+    let result = checked.unwrap_or_else(|panicked| Err(SoakFault::Crashed(panicked.to_string()))).map_err(|fault| {
+        let replay = File::open(replay_path(&data)).ok().map(|replay| keep_replay(replay, &soak.out, seed));
+        // Desync reports are kept beside the replay, since they name the field that differed.
         let kept = replay.as_ref().and_then(|kept| kept.as_ref().ok());
-        match kept.map_or(Ok(None), |path| keep_reports(&data.join("desyncs"), path)) {
-            Ok(desyncs) => Failure { fault, replay, desyncs },
-            Err(error) => Failure { fault, replay: Some(Err(error)), desyncs: None },
+        match kept.map_or(Ok(None), |path| keep_desync_reports(&data.join("desyncs"), path)) {
+            Ok(desyncs) => MatchFailure { fault, replay, desyncs },
+            Err(error) => MatchFailure { fault, replay: Some(Err(error)), desyncs: None },
         }
     });
     // Whatever stays is removed with the scratch folder.
@@ -133,7 +142,7 @@ fn one_match<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> 
 }
 
 /// Copies a replay into the folder, under a name that no file there has.
-fn keep(mut replay: File, folder: &Path, seed: u64) -> io::Result<PathBuf> {
+fn keep_replay(mut replay: File, folder: &Path, seed: u64) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     let mut path = folder.join(format!("seed-{seed}.{EXTENSION}"));
     for copy in 2u64.. {
@@ -150,8 +159,8 @@ fn keep(mut replay: File, folder: &Path, seed: u64) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Copies the host's desync reports, if there are any, to a folder beside the replay, and gives that folder.
-fn keep_reports(reports: &Path, replay: &Path) -> io::Result<Option<PathBuf>> {
+/// Copies the host's desync reports, if there are any, to a folder beside the replay, and returns that folder.
+fn keep_desync_reports(reports: &Path, replay: &Path) -> io::Result<Option<PathBuf>> {
     let folder = replay.with_extension("desyncs");
     for report in fs::read_dir(reports).into_iter().flatten().flatten() {
         fs::create_dir_all(&folder)?;

@@ -1,4 +1,4 @@
-// What shows for a moment: deaths, blasts, blows, and the mark of an order that was just given.
+// Short-lived effects: deaths, blasts, hits, and the marker of an order that was just given.
 
 import { camera, toScreen } from "../camera.js";
 import { emit, on, state } from "../state.js";
@@ -38,7 +38,7 @@ export function markOrder(at, colour, radius) {
   emit("view");
 }
 
-/** The events of the last frame that are not old news, as those are after a reload or a seek. */
+/** Returns the last frame's recent events. After a reload or a seek, a frame also has old ones. */
 export function freshEvents() {
   const { events = [], tick = 0 } = state.frame?.header ?? {};
   const span = ((state.opening?.tick_rate ?? 0) * Math.max(state.status?.speed ?? 1, 1)) / 2;

@@ -17,7 +17,7 @@ import { drawMissiles, drawUnits } from "./units.js";
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {number} now
- * @returns {boolean} Whether the next picture would differ, even without news.
+ * @returns {boolean} Whether the next picture would differ, even without a new frame.
  */
 export function drawField(canvas, now) {
   const { opening, frame } = state;

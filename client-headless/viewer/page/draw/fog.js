@@ -5,7 +5,7 @@ import { on, state } from "../state.js";
 
 /** @import { Area, Point, Tiles } from "../types.js" */
 
-/** Unexplored, explored, in sight. The map is no secret, so even the first lets it show. */
+/** The fog's opacity: unexplored, explored, in sight. The map is no secret, so even unexplored ground shows through. */
 const OPACITY = [178, 104, 0];
 const IN_SIGHT = 2;
 
@@ -68,7 +68,7 @@ function soften({ data, width, height }) {
 }
 
 /**
- * @param {number} x A cell's.
+ * @param {number} x In cells.
  * @param {number} y
  */
 export function isInSight(x, y) {

@@ -54,7 +54,7 @@ export class Ground {
   }
 
   /**
-   * Beyond the edge it is as at the edge.
+   * Returns a cell's terrain. Coordinates are clamped to the map.
    * @param {number} x
    * @param {number} y
    */
@@ -127,7 +127,7 @@ export class Ground {
 
   /**
    * Lays the nearby terrains over each other, in the order of their numbers.
-   * @param {Float32Array} colour Is set.
+   * @param {Float32Array} colour Receives the result.
    * @param {number} x
    * @param {number} y
    * @param {number} nearby

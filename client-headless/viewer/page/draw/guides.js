@@ -1,4 +1,4 @@
-// What helps a player aim: the box of a drag, a formation's facing, a building's outline, and rally points.
+// Aiming aids: the box of a drag, a formation's facing, a building's outline, and rally points.
 
 import { camera, toScreen, toWorld } from "../camera.js";
 import { command } from "../input/commands.js";
@@ -52,7 +52,7 @@ function drawRally(context, from, to) {
 }
 
 /**
- * A front, and an arrow from it.
+ * Draws a formation's facing: its front line, and an arrow from it.
  * @param {CanvasRenderingContext2D} context
  * @param {Point} from
  * @param {Point} to
@@ -69,7 +69,7 @@ function drawFacing(context, from, to) {
 }
 
 /**
- * Crosses out the cells that look taken. Whether they are is the game's to say.
+ * Crosses out the cells that look taken. The game decides whether they are.
  * @param {CanvasRenderingContext2D} context
  * @param {Frame} frame
  * @param {Point} point

@@ -62,7 +62,7 @@ function arrow(context, x, size, sense, strokeStyle) {
 }
 
 /**
- * Those who pass beneath it show through a little.
+ * Paints a deck, translucent so that the units beneath it show through.
  * @type {Painter}
  */
 function deck(context, { kind, width, owner }, length) {
@@ -100,7 +100,7 @@ function paint(context, painters) {
 }
 
 /**
- * What lies on the ground: the waypoints' lines, and the mouths of the links in which units vanish.
+ * Draws the ground layer: the waypoints' lines, and the mouths of the links in which units vanish.
  * @param {CanvasRenderingContext2D} context
  */
 export function drawMouths(context) {

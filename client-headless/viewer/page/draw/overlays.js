@@ -1,4 +1,4 @@
-// The workings of movement, drawn over the match.
+// The debug overlays of movement, drawn over the match.
 
 import { camera, toScreen } from "../camera.js";
 import { FINE } from "../frame.js";
@@ -23,7 +23,7 @@ function stroke(context, lines, colour, width) {
   Object.assign(context, { strokeStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" }).stroke();
 }
 
-/** By a route's weight: a group's, an exact path, a vehicle's, and a scout's guess. */
+/** Route colours, by weight: a group's route, an exact path, a vehicle's route, and a scout's guess. */
 const ROUTE_COLOURS = [PAPER, "#f0e442", "#ffa657", "#8fd3ff"];
 
 /**

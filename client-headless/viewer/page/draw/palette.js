@@ -2,7 +2,7 @@
 
 import { make } from "../dom.js";
 
-/** Okabe and Ito's, which the colour-blind can tell apart, with white for their black. */
+/** The Okabe-Ito palette, which is safe for colour blindness, with white in place of its black. */
 const TEAMS = ["#0072b2", "#d55e00", "#f0e442", "#cc79a7", "#009e73", "#56b4e9", "#e69f00", "#f4f4f4"];
 const UNOWNED = "#c9b27c";
 
@@ -34,7 +34,7 @@ export function channels(colour) {
 }
 
 /**
- * What reads best on a colour.
+ * Returns the text colour that reads best on a background.
  * @param {string} colour
  */
 export function inkOn(colour) {

@@ -10,7 +10,7 @@ import { spriteOf } from "./sprites.js";
 
 /** @import { Frame } from "../frame.js" */
 
-/** With more on screen, a call to the canvas for each is too slow, and they are too small for pictures anyway. */
+/** The most units drawn as sprites. With more, a canvas call each is too slow, and they are too small anyway. */
 const MAX_SPRITES = 3000;
 const MISSILE_PARTS = 64;
 
@@ -102,7 +102,7 @@ function drawRings(context, frame, drawn) {
 }
 
 /**
- * Health over the hurt, and progress under a site. Length says how much, so colour need not.
+ * Draws health bars over damaged units, and progress bars under construction sites. Length alone shows the amount.
  * @param {CanvasRenderingContext2D} context
  * @param {Frame} frame
  * @param {number[]} drawn
@@ -123,7 +123,7 @@ function drawBars(context, frame, drawn) {
     const { halfWidth, halfHeight } = frame.looks[frame.styles[place]];
     const [x, y, half, rise] = [spots.xs[spot], spots.ys[spot], halfWidth * camera.scale, halfHeight * camera.scale];
     if (unbuilt) bar(x, y + rise + 3, half, unbuilt, GOLD);
-    // A site gains its health as it rises, and is not hurt for that.
+    // A building under construction gains health as it is built, so that shortfall is not damage.
     if (damage > unbuilt) bar(x, y - rise - thickness - 2, half, damage, damage > 170 ? ALARM : "#dff5d8");
   }
 }

@@ -69,7 +69,7 @@ function assignKeys(buttons) {
 }
 
 /**
- * Why the player can't have what a control buys, if it can't.
+ * Returns why the player can't buy what a control offers, if it can't.
  * @param {Control | undefined} control
  */
 export function lacking(control) {
@@ -133,7 +133,7 @@ export function disarm() {
   layOut();
 }
 
-/** Shift has been let go. */
+/** Disarms a queued order when Shift is released. */
 export function endQueue() {
   if (isQueueing) disarm();
 }

@@ -14,7 +14,7 @@ import { lookAtSelection, recallGroup, select, selection, storeGroup } from "./s
 const SCROLL_PIXELS_A_MS = 0.9;
 const EDGE_PIXELS = 3;
 const DOUBLE_PRESS_MS = 400;
-/** Any other key that is held down would undo itself, or use up pauses and gold. */
+/** The keys that may auto-repeat. Any other would undo itself, or use up pauses and gold. */
 const REPEATING = new Set([",", ".", "[", "]", "PageUp", "PageDown"]);
 
 /** @type {Set<string>} */
@@ -91,7 +91,7 @@ function meaningOf(event) {
 function keyDown(event) {
   const { target, key } = event;
   if (document.querySelector("dialog[open]") || (target instanceof Element && target.closest("#chat, select"))) return;
-  // One who tabs from button to button works them with these keys.
+  // Keyboard users who tab between buttons operate them with these keys.
   const isForWidget =
     target instanceof HTMLElement && target.matches("button, input") && /^( |Enter|Arrow.*)$/.test(key);
   const meaning = isForWidget ? undefined : meaningOf(event);
@@ -121,7 +121,7 @@ export function startKeys() {
     if (me() !== null) Object.assign(edge, { x: side(clientX, innerWidth), y: side(clientY, innerHeight) });
   });
   document.documentElement.addEventListener("mouseleave", rest);
-  // What the mouse has worked must not keep the keys for itself.
+  // A clicked widget must give up the focus, or it would swallow the hotkeys.
   const release = (/** @type {Event} */ { target }) => {
     const widget =
       target instanceof Element && !target.closest("dialog, #chat") && target.closest("button, input, select");

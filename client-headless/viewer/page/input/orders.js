@@ -20,7 +20,7 @@ import { ownSelection } from "./selection.js";
  * @property {boolean} queued
  */
 
-/** More would be dropped by a host, which takes only so many commands a turn. */
+/** The most commands for one click. A host takes only so many a turn, and would drop more. */
 const MAX_EACH = 64;
 
 /**
@@ -36,7 +36,7 @@ export function canTake({ kinds }, { kind }) {
  * @param {Aim} aim
  */
 export function fits({ target }, { unit }) {
-  // What is only remembered may be gone, so an order goes to its place.
+  // A target that is only remembered may be gone, so the order goes to its position.
   const seen = unit?.mood === "remembered" ? null : unit;
   switch (target.at) {
     case "enemy":
@@ -119,7 +119,7 @@ function ordersOf({ order }, ids, { point, unit, facing, formation, queued }) {
 let turn = 0;
 
 /**
- * The unit with the shortest queue. Equals take turns, since a queue shows an order only after a round trip.
+ * The unit with the shortest queue. Ties are broken round-robin, since a queue shows an order only after a round trip.
  * @param {number[]} ids
  */
 function leastBusy(ids) {

@@ -11,14 +11,14 @@ import { selectAlike, selectBetween, selectOne } from "./selection.js";
 /** @typedef {{purpose: "select" | "order" | "pan", from: Point, button: number, hasMoved: boolean}} Drag */
 
 const [LEFT, RIGHT] = [0, 2];
-/** A hand that clicks also moves a little, and more so when it gives orders in haste. */
+/** How far the pointer may move during a click. Orders are given in haste, so they get more. */
 const STILL_PIXELS = { select: 5, pan: 5, order: 24 };
 const SLACK_PIXELS = 5;
 const DOUBLE_CLICK_MS = 350;
 
 export const pointer = {
   /**
-   * In the field's pixels, while it is there.
+   * The position in the field's pixels, or null while the pointer is outside it.
    * @type {Point | null}
    */
   at: null,

@@ -10,7 +10,7 @@ import { emit, me, on, state } from "../state.js";
 /** @import { Point } from "../types.js" */
 /** @typedef {Pick<Unit, "id" | "kind" | "owner" | "shape">} Member */
 
-/** The most that one order can be for. */
+/** The most units that one order can be for. */
 const MAX_UNITS = 250_000;
 
 /** @type {Map<number, Member>} */
@@ -19,7 +19,7 @@ export const selection = new Map();
 let groups = {};
 
 /**
- * The user's own choice.
+ * Replaces the selection with units that the user picked.
  * @param {Member[]} members
  */
 export function select(members) {
@@ -64,7 +64,7 @@ export function selectBetween(from, to, adds) {
 }
 
 /**
- * Takes all on screen that are like this one.
+ * Selects all units on screen that are like this one.
  * @param {Unit} unit
  * @param {boolean} adds
  */

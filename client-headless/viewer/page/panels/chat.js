@@ -1,4 +1,4 @@
-// Chat, and the news of the table.
+// The chat, and the session's events.
 
 import { byId, fill, make, typed, words } from "../dom.js";
 import { swatch } from "../draw/palette.js";

@@ -1,4 +1,4 @@
-// What is known of the selected unit, or how many of each kind are selected.
+// The inspector: the details of the selected unit, or the number of each kind selected.
 
 import { byId, fill, make, words } from "../dom.js";
 import { icon } from "../draw/sprites.js";
@@ -8,9 +8,9 @@ import { me, nameOf, on, state } from "../state.js";
 /** @import { Member } from "../input/selection.js" */
 /** @import { Inspected } from "../types.js" */
 
-/** These are drawn, and so not listed. */
+/** The fields that are drawn, and so not listed. */
 const DRAWN = new Set(["kind", "owner", "health", "queue", "trained", "built"]);
-/** These help to debug, but not to play. */
+/** The fields that help to debug, but not to play. */
 const TECHNICAL = new Set(["id", "at", "radius", "cells", "flies", "target", "rally"]);
 
 /**

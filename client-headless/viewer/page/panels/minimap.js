@@ -1,4 +1,4 @@
-// The whole map in small: who is where, the fog, the field's view, and alarms.
+// The minimap: units, the fog, the camera's view, and alarms.
 
 import { inView, lookAt, ontoMap } from "../camera.js";
 import { newCanvas, pixelOf, prepare, typed } from "../dom.js";
@@ -86,7 +86,7 @@ export function lookAtAlarm() {
   if (alarm) lookAt(alarm.at);
 }
 
-/** Raises an alarm for a blow at one of ours, where the player is not looking. */
+/** Raises an alarm when one of the player's units is hit off screen. */
 function listen() {
   const [view, now, header] = [inView(), performance.now(), state.frame?.header];
   const struck = header?.own?.struck;

@@ -1,10 +1,10 @@
-// What is said over the field: a banner while something lasts, and a toast for a moment.
+// Notices over the field: a banner while something lasts, and a toast for a moment.
 
 import { byId } from "../dom.js";
 import { amOut, me, nameOf, on, state } from "../state.js";
 
 const TOAST_MS = 3000;
-/** A seek that is over sooner is not worth a word. */
+/** A seek shows a notice only if it takes longer than this. */
 const SLOW_SEEK_MS = 400;
 
 let toastTimer = 0;

@@ -10,7 +10,7 @@ import { togglePause } from "./header.js";
 
 /** @import { Battle, Note } from "../types.js" */
 
-/** These get a large mark, and all other notes a small one. */
+/** The notes that get a large mark. All others get a small one. */
 const MAJOR = new Set(["player_left", "desync", "forfeited", "surrendered", "kicked", "bot_took_over"]);
 /** A click on a mark goes to a little before it. */
 const LEAD_SECONDS = 2;

@@ -1,4 +1,4 @@
-//! Answering the interface's calls with a game.
+//! Implements the module interface's calls for a game.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -9,26 +9,28 @@ use serde_json::{from_str, to_vec};
 
 use crate::interface::{Call, Description, Query, Status};
 
-pub(crate) type Answer = Result<Vec<u8>, Box<dyn Error>>;
+/// The encoded result of a call, or the reason for refusing it.
+pub(crate) type CallResult = Result<Vec<u8>, Box<dyn Error>>;
 
 const NO_MATCH: &str = "no match has been created or loaded";
 const NO_VIEWS: &str = "the game gives no views";
 
-/// A game, and the one match that it runs.
+/// The state inside a WebAssembly module: a game, and the one match that it runs.
 pub struct Guest<G: Game> {
     game: G,
     sim: Option<G::Sim>,
     players: usize,
-    readers: BTreeMap<u32, Box<dyn Narrator<G::Sim>>>,
+    /// One narrator for each reader id, since each keeps its own event cursor and fog memory.
+    narrators: BTreeMap<u32, Box<dyn Narrator<G::Sim>>>,
 }
 
 impl<G: Game> Guest<G> {
-    /// A guest without a match.
+    /// Creates a guest without a match.
     pub fn new(game: G) -> Self {
-        Self { game, sim: None, players: 0, readers: BTreeMap::new() }
+        Self { game, sim: None, players: 0, narrators: BTreeMap::new() }
     }
 
-    pub(crate) fn answer(&mut self, call: Call, mut input: &[u8]) -> Answer {
+    pub(crate) fn answer(&mut self, call: Call, mut input: &[u8]) -> CallResult {
         match call {
             Call::Describe => Ok(codec::encode(&Description {
                 game: self.game.name().to_owned(),
@@ -39,7 +41,7 @@ impl<G: Game> Guest<G> {
                 let setup = codec::decode_next::<MatchSetup, MAX_SETUP_BYTES>(&mut input)?;
                 let sim = if call == Call::Load { self.game.restore(&setup, input) } else { self.game.create(&setup) };
                 self.players = setup.players();
-                self.readers.clear();
+                self.narrators.clear();
                 Ok(codec::encode(&Status::of(self.sim.insert(sim?), self.players)))
             }
             Call::Step => {
@@ -53,17 +55,18 @@ impl<G: Game> Guest<G> {
         }
     }
 
-    fn view(&mut self, query: Query) -> Answer {
-        let (sim, narrator) = (self.sim.as_ref().ok_or(NO_MATCH), || self.game.narrator().ok_or(NO_VIEWS));
+    fn view(&mut self, query: Query) -> CallResult {
+        let sim = self.sim.as_ref().ok_or(NO_MATCH);
+        let narrator = || self.game.narrator().ok_or(NO_VIEWS);
         let text = match query {
             Query::State => to_vec(&sim?.dump()),
             Query::Command(bytes) => to_vec(&narrator()?.command(&bytes)),
             Query::Map => to_vec(&narrator()?.map(sim?)),
             Query::View => to_vec(&narrator()?.view(sim?)),
             Query::Legend => to_vec(&narrator()?.legend(sim?)),
-            Query::Events(reader) => to_vec(&self.readers.entry(reader).or_insert(narrator()?).events(sim?)),
+            Query::Events(reader) => to_vec(&self.narrators.entry(reader).or_insert(narrator()?).events(sim?)),
             Query::Scene(reader, viewpoint) => {
-                to_vec(&self.readers.entry(reader).or_insert(narrator()?).scene(sim?, &from_str(&viewpoint)?))
+                to_vec(&self.narrators.entry(reader).or_insert(narrator()?).scene(sim?, &from_str(&viewpoint)?))
             }
         };
         Ok(text?)

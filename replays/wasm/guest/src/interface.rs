@@ -1,7 +1,7 @@
-//! What a module and its runtime say to each other. docs/engines.md has the same for other languages.
+//! The ABI between a module and its runtime. docs/engines.md specifies it for other languages.
 //!
 //! Archived modules are never built again. So whatever changes a byte of this needs a new [`VERSION`], and the runtime
-//! has to go on speaking the old one.
+//! has to go on supporting the old one.
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{Outcome, PlayerId, Simulation, Tick};
@@ -9,11 +9,11 @@ use phalanx_lockstep::{Outcome, PlayerId, Simulation, Tick};
 /// The version of this interface.
 pub const VERSION: u32 = 1;
 
-/// The export `() -> i32` that gives the module's [`VERSION`].
+/// The export `() -> i32` that returns the module's [`VERSION`].
 pub const VERSION_EXPORT: &str = "phalanx_interface";
-/// The export `(i32) -> i32` that makes room for the next call's input, and gives its address.
+/// The export `(i32) -> i32` that allocates the next call's input buffer, and returns its address.
 pub const INPUT_EXPORT: &str = "phalanx_input";
-/// The export `() -> i64` that gives the [place](Call) of the message of a panic. It is empty if there was none.
+/// The export `() -> i64` that returns the [packed pointer](Call) to a panic's message. It is empty if there was none.
 pub const PANIC_EXPORT: &str = "phalanx_panic";
 
 /// The first byte of a reply that holds the answer.
@@ -21,23 +21,24 @@ pub const DONE: u8 = 0;
 /// The first byte of a reply that holds the reason for a refusal, as text.
 pub const REFUSED: u8 = 1;
 
-/// The exports `() -> i64`. Each reads the input, and gives the place of its reply: the address in the high half, and the
-/// length in the low one. Values are in the [one encoding](phalanx_lockstep::codec). An instance runs one match.
+/// The exports `() -> i64`. Each reads the input, and returns a packed pointer to its reply: the address in the high
+/// half, and the length in the low one. Values are in the [canonical encoding](phalanx_lockstep::codec). An instance
+/// runs one match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
-    /// From nothing to a [`Description`].
+    /// Returns a [`Description`].
     Describe,
-    /// From a `MatchSetup` to the [`Status`] at tick 0.
+    /// Takes a `MatchSetup`, and returns the [`Status`] at tick 0.
     Create,
-    /// From a `MatchSetup`, followed by a snapshot's bytes, to the [`Status`] at that snapshot.
+    /// Takes a `MatchSetup` followed by a snapshot's bytes, and returns the [`Status`] at that snapshot.
     Load,
-    /// From a `Turn` to the [`Status`] after it, followed by a list of `Refusal`s.
+    /// Takes a `Turn`, and returns the [`Status`] after it, followed by a list of `Refusal`s.
     Step,
-    /// From nothing to the state's hash, in eight bytes with the lowest first.
+    /// Returns the state hash, as eight little-endian bytes.
     Hash,
-    /// From nothing to a snapshot's bytes.
+    /// Returns a snapshot's bytes.
     Save,
-    /// From a [`Query`] to the text of a JSON value.
+    /// Takes a [`Query`], and returns JSON text.
     View,
 }
 
@@ -60,7 +61,7 @@ impl Call {
     }
 }
 
-/// Which simulation a module is.
+/// The game and the simulation version that a module implements.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct Description {
     /// The [game's name](phalanx_lockstep::Game::name).
@@ -71,12 +72,12 @@ pub struct Description {
     pub narrates: bool,
 }
 
-/// How a match stands.
+/// The progress and the result of a match.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct Status {
     /// How many steps have been taken.
     pub tick: Tick,
-    /// Who is out.
+    /// The defeated players.
     pub defeated: Vec<PlayerId>,
     /// The result, once there is one.
     pub outcome: Option<Outcome>,
@@ -89,21 +90,21 @@ impl Status {
     }
 }
 
-/// What [`Call::View`] is asked for. All but the first are a [`Narrator`](phalanx_lockstep::Narrator)'s answers.
+/// The argument of [`Call::View`]. All but the first are a [`Narrator`](phalanx_lockstep::Narrator)'s answers.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub enum Query {
     /// The [whole state](Simulation::dump).
     State,
-    /// What a command says, or `null`. It needs no match.
+    /// A command decoded to JSON, or `null`. It needs no match.
     Command(Vec<u8>),
     /// The map.
     Map,
     /// Everything that there is to see now.
     View,
-    /// What has happened since the reader with this number last asked.
+    /// The events since the reader with this number last asked.
     Events(u32),
-    /// What the reader with this number is to draw, from a [`Viewpoint`](phalanx_scene::Viewpoint) in JSON.
+    /// The scene for the reader with this number, from a [`Viewpoint`](phalanx_scene::Viewpoint) in JSON.
     Scene(u32, String),
-    /// How the game looks and is played.
+    /// The game's UI specification: its icons and controls.
     Legend,
 }

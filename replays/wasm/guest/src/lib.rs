@@ -7,18 +7,18 @@
 //! phalanx_module::export!(MyGame::default());
 //! ```
 //!
-//! `docs/engines.md` defines what such a module and its runtime say to each other.
+//! `docs/engines.md` defines the ABI between such a module and its runtime.
 
+mod buffers;
 mod guest;
 #[doc(hidden)]
 pub mod interface;
-mod port;
 
 #[doc(hidden)]
 pub use {
+    buffers::{CallBuffers, last_panic},
     guest::Guest,
     phalanx_lockstep::Game,
-    port::{Port, last_panic},
 };
 
 /// Exports a [`Game`](phalanx_lockstep::Game) from a WebAssembly module. The argument is an expression that makes one.
@@ -27,7 +27,7 @@ macro_rules! export {
     (@calls $($name:ident $call:ident)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name() -> u64 {
-            PORT.with_borrow_mut(|port| port.call(Call::$call))
+            BUFFERS.with_borrow_mut(|buffers| buffers.call(Call::$call))
         }
     )*};
     ($game:expr) => {
@@ -44,7 +44,7 @@ macro_rules! export {
                 use $crate::interface::Call;
 
                 ::std::thread_local! {
-                    static PORT: RefCell<$crate::Port> = RefCell::new($crate::Port::new($crate::Guest::new(game())));
+                    static BUFFERS: RefCell<$crate::CallBuffers> = RefCell::new($crate::CallBuffers::new($crate::Guest::new(game())));
                 }
 
                 #[unsafe(no_mangle)]
@@ -54,7 +54,7 @@ macro_rules! export {
 
                 #[unsafe(no_mangle)]
                 extern "C" fn phalanx_input(length: usize) -> *mut u8 {
-                    PORT.with_borrow_mut(|port| port.input(length).as_mut_ptr())
+                    BUFFERS.with_borrow_mut(|buffers| buffers.input(length).as_mut_ptr())
                 }
 
                 #[unsafe(no_mangle)]

@@ -1,4 +1,4 @@
-//! Why there is nothing to run a match with.
+//! The errors of loading a module and of selecting a simulation version.
 
 use std::io;
 
@@ -32,7 +32,7 @@ pub enum ModuleError {
     /// It was built for another version of the interface.
     #[error("it has module interface {0}, and this program speaks interface {VERSION}")]
     OtherInterface(u32),
-    /// It did not get as far as saying what it is.
+    /// It failed while starting or describing itself.
     #[error(transparent)]
     Failed(#[from] Panicked),
     /// It is not what the archive lists it as.
@@ -46,7 +46,7 @@ pub enum ModuleError {
     },
 }
 
-/// Why no engine can play a match.
+/// Why no simulation version can play a match.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum NoSimVersion {
@@ -89,7 +89,7 @@ pub enum NoSimVersion {
         game: String,
         /// The match's version.
         version: u32,
-        /// What the modules are.
+        /// The game and version of each named module.
         named: Vec<String>,
     },
     /// The archive's module does not load.

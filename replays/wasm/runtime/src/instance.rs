@@ -10,13 +10,14 @@ use wasmi::{Memory, Store, StoreLimits, StoreLimitsBuilder, TrapCode, TypedFunc,
 
 use crate::{ModuleError, ModuleLimits};
 
-/// What saying its version or handing over a panic's message may cost a module.
+/// The fuel for small calls, such as reading a module's version or a panic's message.
 pub(crate) const SMALL_FUEL: u64 = 100_000_000;
 /// The most functions that a module can call through pointers.
 const MAX_TABLE_ENTRIES: usize = 1 << 20;
 /// The most of a module's message that is passed on.
 const MAX_MESSAGE_BYTES: usize = 1024;
 
+/// An instantiated module, with its memory and its exports.
 pub(crate) struct Instance {
     store: Store<StoreLimits>,
     limits: ModuleLimits,
@@ -29,9 +30,10 @@ pub(crate) struct Instance {
 
 impl Instance {
     pub(crate) fn new(code: &wasmi::Module, limits: ModuleLimits) -> Result<Self, ModuleError> {
-        let room = StoreLimitsBuilder::new().memory_size(limits.memory_bytes).table_elements(MAX_TABLE_ENTRIES);
-        let mut store = Store::new(code.engine(), room.memories(1).tables(1).trap_on_grow_failure(true).build());
-        store.limiter(|room| room);
+        let store_limits = StoreLimitsBuilder::new().memory_size(limits.memory_bytes).table_elements(MAX_TABLE_ENTRIES);
+        let mut store =
+            Store::new(code.engine(), store_limits.memories(1).tables(1).trap_on_grow_failure(true).build());
+        store.limiter(|store_limits| store_limits);
         let fail = |error| stopped(&error, ModuleLimits { fuel: SMALL_FUEL, ..limits });
         store.set_fuel(SMALL_FUEL).map_err(fail)?;
         let instance = wasmi::Instance::new(&mut store, code, &[]).map_err(fail)?;
@@ -50,28 +52,28 @@ impl Instance {
         })
     }
 
-    /// Another copy of a module that has been checked. A failure is [raised](Panicked::raise).
+    /// Instantiates a module that has been checked. A failure is [raised](Panicked::raise).
     pub(crate) fn start(code: &wasmi::Module, limits: ModuleLimits) -> Self {
         Self::new(code, limits).unwrap_or_else(|error| Panicked::Stopped(error.to_string()).raise())
     }
 
-    /// The module's answer, or its reason for refusing. The input is the parts, one after another.
+    /// Makes a call whose input is the concatenated parts. Returns the module's answer, or its reason for refusing.
     pub(crate) fn call(&mut self, call: Call, input: &[&[u8]]) -> Result<Result<&[u8], String>, Panicked> {
-        let place = self.run(call, input).map_err(|error| self.cause_of(&error))?;
-        match self.bytes_at(place).and_then(<[u8]>::split_first) {
+        let pointer = self.run(call, input).map_err(|error| self.cause_of(&error))?;
+        match self.bytes_at(pointer).and_then(<[u8]>::split_first) {
             Some((&DONE, answer)) => Ok(Ok(answer)),
             Some((&REFUSED, reason)) => Ok(Err(message(reason))),
             _ => Err(malformed(call, "it is not a reply")),
         }
     }
 
-    /// The answer to a call that a sound module never refuses.
+    /// Makes a call that a correct module never refuses, and returns its answer.
     pub(crate) fn answer(&mut self, call: Call, input: &[u8]) -> Result<&[u8], Panicked> {
         let refused = |reason| Panicked::Stopped(format!("the module refused {}: {reason}", call.export()));
         self.call(call, &[input])?.map_err(refused)
     }
 
-    /// The answer to a query. A failure is [raised](Panicked::raise).
+    /// Makes a query, and decodes its JSON answer. A failure is [raised](Panicked::raise).
     pub(crate) fn view<T: DeserializeOwned>(&mut self, query: &Query) -> T {
         let text = or_raise(self.answer(Call::View, &codec::encode(query)));
         or_raise(serde_json::from_slice(text).map_err(|error| malformed(Call::View, error)))
@@ -89,15 +91,16 @@ impl Instance {
         self.calls[call as usize].call(&mut self.store, ())
     }
 
-    fn bytes_at(&self, place: u64) -> Option<&[u8]> {
-        self.memory.data(&self.store).get((place >> 32) as usize..)?.get(..place as u32 as usize)
+    fn bytes_at(&self, pointer: u64) -> Option<&[u8]> {
+        self.memory.data(&self.store).get((pointer >> 32) as usize..)?.get(..pointer as u32 as usize)
     }
 
-    /// A panic ends in a trap, and leaves its message behind.
+    /// Returns the cause of a trap. A panic ends in a trap too, and leaves its message in the module.
     fn cause_of(&mut self, error: &wasmi::Error) -> Panicked {
         if error.as_trap_code() == Some(TrapCode::UnreachableCodeReached) {
-            let place = self.store.set_fuel(SMALL_FUEL).and_then(|()| self.panic.call(&mut self.store, ()));
-            if let Some(text) = place.ok().and_then(|place| self.bytes_at(place)).filter(|text| !text.is_empty()) {
+            let pointer = self.store.set_fuel(SMALL_FUEL).and_then(|()| self.panic.call(&mut self.store, ()));
+            if let Some(text) = pointer.ok().and_then(|pointer| self.bytes_at(pointer)).filter(|text| !text.is_empty())
+            {
                 return Panicked::InGame(message(text));
             }
         }
@@ -105,7 +108,7 @@ impl Instance {
     }
 }
 
-/// Reads an answer. No sound one is larger than a turn and a reason for each of its inputs.
+/// Decodes an answer. No valid one is larger than a turn and a reason for each of its inputs.
 pub(crate) fn decode<T: Decode<()>>(call: Call, answer: &[u8]) -> Result<T, Panicked> {
     codec::decode_large::<T, { 32 * MAX_TURN_BYTES }>(answer).map_err(|error| malformed(call, error))
 }

@@ -1,15 +1,16 @@
-//! What a module may use.
+//! The resource limits of a module.
 
-/// The largest module, packed or unpacked.
+/// The largest size of a module, compressed or not.
 pub(crate) const MAX_MODULE_BYTES: usize = 64 << 20;
 
-/// What a module may use. A match that needs more is [stopped](phalanx_lockstep::Panicked::Stopped), and stays unjudged.
+/// The resource limits of a module. A match that needs more is [stopped](phalanx_lockstep::Panicked::Stopped), and its
+/// verification is inconclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModuleLimits {
-    /// For one call, such as a step. An instruction costs about one.
+    /// The fuel for one call, such as a step. An instruction costs about one.
     pub fuel: u64,
-    /// For one match.
+    /// The memory for one match.
     pub memory_bytes: usize,
 }
 

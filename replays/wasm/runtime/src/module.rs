@@ -24,10 +24,10 @@ pub struct Module {
 }
 
 impl Module {
-    /// The largest module, packed or unpacked.
+    /// The largest size of a module, compressed or not.
     pub const MAX_BYTES: usize = MAX_MODULE_BYTES;
 
-    /// Reads and checks a module, which may be packed with gzip.
+    /// Reads and checks a module, which may be compressed with gzip.
     pub fn read(source: impl Read, limits: ModuleLimits) -> Result<Self, ModuleError> {
         let mut bytes = read_bounded(source)?;
         if bytes.starts_with(b"\x1f\x8b") {

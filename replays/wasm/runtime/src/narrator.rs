@@ -11,19 +11,20 @@ use serde_json::{Map, Value, json};
 use crate::instance::Instance;
 use crate::{ModuleLimits, ModuleSim};
 
+/// A [`Narrator`] that forwards each query to the module.
 pub(crate) struct ModuleNarrator {
     code: wasmi::Module,
     limits: ModuleLimits,
-    /// The number under which a match remembers what this has heard and seen.
+    /// The id under which a match's instance keeps this narrator's event cursor and fog memory.
     reader: u32,
-    /// Reads commands, which come without a match.
-    spare: RefCell<Option<Instance>>,
+    /// An instance for decoding commands, which come without a match. It is started on first use.
+    command_decoder: RefCell<Option<Instance>>,
 }
 
 impl ModuleNarrator {
     pub(crate) fn new(code: wasmi::Module, limits: ModuleLimits) -> Self {
         static READERS: AtomicU32 = AtomicU32::new(0);
-        Self { code, limits, reader: READERS.fetch_add(1, Ordering::Relaxed), spare: RefCell::new(None) }
+        Self { code, limits, reader: READERS.fetch_add(1, Ordering::Relaxed), command_decoder: RefCell::new(None) }
     }
 }
 
@@ -50,6 +51,6 @@ impl Narrator<ModuleSim> for ModuleNarrator {
 
     fn command(&self, bytes: &[u8]) -> Option<Value> {
         let start = || Instance::start(&self.code, self.limits);
-        self.spare.borrow_mut().get_or_insert_with(start).view(&Query::Command(bytes.to_vec()))
+        self.command_decoder.borrow_mut().get_or_insert_with(start).view(&Query::Command(bytes.to_vec()))
     }
 }

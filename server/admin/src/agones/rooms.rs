@@ -1,45 +1,50 @@
-//! Which of the allocated rooms to give back.
+//! Tracks Agones's `rooms` counter, to decide how many allocated rooms to free.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// How long a matchmaker has to create its match after it has allocated a room, and to fetch the replay after the end.
-const CLAIM_TIME: Duration = Duration::from_secs(60);
+const CLAIM_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// Pairs allocated rooms with open matches, and expires the allocations that get no match.
 #[derive(Debug)]
-pub(super) struct Rooms {
+pub(super) struct RoomTracker {
+    /// The number of open matches.
     open: usize,
-    /// Matches that have been opened since the count was last looked at.
+    /// The matches opened since the counter was last read.
     opened: usize,
-    /// The count as it was left. Whatever it is found above that are allocations.
+    /// The count after the last update. Any rise above it is new allocations.
     expected: usize,
-    /// When each allocation that has no match yet runs out.
+    /// When each allocation that has no match yet expires.
     claims: VecDeque<Instant>,
     /// When a room was last allocated, or a match last ended.
-    last_news: Instant,
+    last_activity: Instant,
 }
 
-impl Rooms {
+impl RoomTracker {
     pub(super) fn new(now: Instant) -> Self {
-        Self { open: 0, opened: 0, expected: 0, claims: VecDeque::new(), last_news: now }
+        Self { open: 0, opened: 0, expected: 0, claims: VecDeque::new(), last_activity: now }
     }
 
     pub(super) fn allocated(&mut self, now: Instant) {
-        self.last_news = now;
+        self.last_activity = now;
     }
 
     pub(super) fn match_opened(&mut self) {
-        (self.open, self.opened) = (self.open + 1, self.opened + 1);
+        self.open += 1;
+        self.opened += 1;
     }
 
     pub(super) fn match_ended(&mut self, now: Instant) {
-        (self.open, self.last_news) = (self.open.saturating_sub(1), now);
+        self.open = self.open.saturating_sub(1);
+        self.last_activity = now;
     }
 
-    /// How far to lower this count. A change that then gets lost looks like an allocation, which nobody claims.
+    /// Returns how many rooms to free, given the current count. A decrement that gets lost looks like an allocation,
+    /// and expires unclaimed.
     pub(super) fn take_spare(&mut self, count: usize, now: Instant) -> usize {
         let opened = std::mem::take(&mut self.opened);
-        self.claims.extend((self.expected..count).map(|_| now + CLAIM_TIME));
+        self.claims.extend((self.expected..count).map(|_| now + CLAIM_TIMEOUT));
         // Matches follow their allocations at once, so the old claims are those that nobody will come for.
         self.claims.truncate(self.claims.len().saturating_sub(opened));
         self.claims.retain(|&until| now < until);
@@ -49,7 +54,7 @@ impl Rooms {
 
     /// Whether no match is open, and none is expected or has just ended.
     pub(super) fn is_idle(&self, now: Instant) -> bool {
-        !self.is_in_use() && now >= self.last_news + CLAIM_TIME
+        !self.is_in_use() && now >= self.last_activity + CLAIM_TIMEOUT
     }
 
     pub(super) fn is_in_use(&self) -> bool {
@@ -64,7 +69,7 @@ mod tests {
     #[test]
     fn a_room_is_freed_when_its_match_ends_or_when_nobody_claims_it() {
         let start = Instant::now();
-        let (mut rooms, at) = (Rooms::new(start), |seconds| start + Duration::from_secs(seconds));
+        let (mut rooms, at) = (RoomTracker::new(start), |seconds| start + Duration::from_secs(seconds));
         (0..2).for_each(|_| rooms.match_opened());
         assert_eq!(rooms.take_spare(3, at(100)), 0);
         rooms.match_ended(at(102));
@@ -77,7 +82,7 @@ mod tests {
     #[test]
     fn later_allocations_do_not_keep_an_unclaimed_room() {
         let start = Instant::now();
-        let (mut rooms, at) = (Rooms::new(start), |seconds| start + Duration::from_secs(seconds));
+        let (mut rooms, at) = (RoomTracker::new(start), |seconds| start + Duration::from_secs(seconds));
         assert_eq!(rooms.take_spare(1, at(0)), 0);
         let freed = [(2, 20), (3, 40), (4, 60)].map(|(count, seconds)| {
             rooms.match_opened();
@@ -89,7 +94,7 @@ mod tests {
     #[test]
     fn a_match_without_a_room_frees_none_and_no_later_one() {
         let now = Instant::now();
-        let mut rooms = Rooms::new(now);
+        let mut rooms = RoomTracker::new(now);
         rooms.match_opened();
         rooms.match_ended(now);
         assert_eq!([rooms.take_spare(0, now), rooms.take_spare(1, now)], [0, 0]);

@@ -15,11 +15,11 @@ const TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
 const ROOMS: &str = "/v1beta1/counters/rooms";
 
-/// What we need of the resource that stands for this process.
+/// The fields that we use of this process's `GameServer` resource.
 #[derive(Clone, Debug)]
 pub(super) struct GameServer {
     pub state: String,
-    /// It changes at each allocation.
+    /// The annotation that changes at each allocation.
     pub last_allocated: Option<String>,
     pub fingerprint: Option<String>,
     /// Whether the Fleet's `allocationOverflow` has marked it, as it does with an old host after an update.
@@ -51,58 +51,64 @@ impl GameServer {
 
 /// The state of the counter `rooms`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Counter {
+pub(super) struct RoomCounter {
     pub count: usize,
     pub capacity: usize,
 }
 
+/// A blocking client of the sidecar's REST API.
 #[derive(Clone, Debug)]
-pub(super) struct Sdk {
+pub(super) struct SdkClient {
     url: String,
     agent: ureq::Agent,
 }
 
-impl Sdk {
+impl SdkClient {
     pub(super) fn new(port: u16) -> Result<Self, AdminError> {
         let url = format!("http://localhost:{port}");
         Ok(Self { agent: agent(&url, TIMEOUT)?, url })
     }
 
-    /// For `/ready`, `/allocate`, `/health` and `/shutdown`.
+    /// Posts an empty body, as `/ready`, `/allocate`, `/health` and `/shutdown` take.
     pub(super) fn post(&self, path: &str) -> Result<(), AdminError> {
-        self.call("POST", path, Some(json!({}))).map(drop)
+        self.call("POST", path, Some(json!({})))?;
+        Ok(())
     }
 
-    /// Agones puts `agones.dev/sdk-` before the key.
+    /// Sets an annotation. Agones prefixes the key with `agones.dev/sdk-`.
     pub(super) fn annotate(&self, key: &str, value: &str) -> Result<(), AdminError> {
-        self.call("PUT", "/metadata/annotation", Some(json!({"key": key, "value": value}))).map(drop)
+        self.call("PUT", "/metadata/annotation", Some(json!({"key": key, "value": value})))?;
+        Ok(())
     }
 
-    /// Likewise.
+    /// Sets a label. Agones prefixes the key with `agones.dev/sdk-`.
     pub(super) fn label(&self, key: &str, value: &str) -> Result<(), AdminError> {
-        self.call("PUT", "/metadata/label", Some(json!({"key": key, "value": value}))).map(drop)
+        self.call("PUT", "/metadata/label", Some(json!({"key": key, "value": value})))?;
+        Ok(())
     }
 
     /// Reads the counter. Unlike the one in the watched resource, it has our latest changes in it.
-    pub(super) fn rooms(&self) -> Result<Counter, AdminError> {
+    pub(super) fn rooms(&self) -> Result<RoomCounter, AdminError> {
         // A 64-bit number is a string, and a zero may be left out.
         let counter = self.call("GET", ROOMS, None)?;
         let number = |key: &str| {
             counter[key].as_str().unwrap_or("0").parse::<usize>().map_err(|error| self.failed(ROOMS, error))
         };
-        Ok(Counter { count: number("count")?, capacity: number("capacity")? })
+        Ok(RoomCounter { count: number("count")?, capacity: number("capacity")? })
     }
 
     pub(super) fn set_capacity(&self, capacity: usize) -> Result<(), AdminError> {
-        self.call("PATCH", ROOMS, Some(json!({"capacity": capacity.to_string()}))).map(drop)
+        self.call("PATCH", ROOMS, Some(json!({"capacity": capacity.to_string()})))?;
+        Ok(())
     }
 
-    /// By a difference, because setting the count would race with allocations.
+    /// Decrements the counter. It sends a difference, because setting the count would race with allocations.
     pub(super) fn free_room(&self) -> Result<(), AdminError> {
-        self.call("PATCH", ROOMS, Some(json!({"countDiff": "-1"}))).map(drop)
+        self.call("PATCH", ROOMS, Some(json!({"countDiff": "-1"})))?;
+        Ok(())
     }
 
-    /// Each version of the resource, with repeats, until the connection breaks.
+    /// Streams each version of the resource, with repeats, until the connection breaks.
     pub(super) fn watch(&self) -> Result<impl Iterator<Item = GameServer> + use<>, AdminError> {
         let mut stream = BufReader::new(self.send("GET", "/watch/gameserver", None, None)?);
         let lines = std::iter::from_fn(move || {
@@ -131,12 +137,13 @@ impl Sdk {
         let request = self.agent.configure_request(request.map_err(|error| self.failed(path, error))?);
         let response =
             self.agent.run(request.timeout_global(timeout).build()).map_err(|error| self.failed(path, error))?;
-        let (status, reader) = (response.status(), response.into_body().into_reader());
+        let status = response.status();
+        let reader = response.into_body().into_reader();
         if status.is_success() {
             return Ok(reader);
         }
-        let said: Value = serde_json::from_reader(reader.take(MAX_ANSWER_BYTES)).unwrap_or_default();
-        let message = said["message"].as_str().map(|text| format!(": {}", printable(text))).unwrap_or_default();
+        let body: Value = serde_json::from_reader(reader.take(MAX_ANSWER_BYTES)).unwrap_or_default();
+        let message = body["message"].as_str().map(|text| format!(": {}", printable(text))).unwrap_or_default();
         Err(self.failed(path, format!("the answer was {status}{message}")))
     }
 

@@ -1,27 +1,32 @@
-//! The addresses that may not connect.
+//! The routes that list, add and remove bans of IP addresses.
 
 use std::net::IpAddr;
 
 use axum::extract::State;
 use serde_json::{Value, json};
 
-use super::{Body, Named, Reason, Service};
-use crate::problem::{Answer, Problem, ok};
+use super::{ApiStateRef, JsonBody, PathParam, ReasonBody};
+use crate::response::{ApiError, ApiResult, ok};
 
-pub(super) async fn list(State(shared): Service) -> Answer {
-    let bans = shared.admin_handle.bans().into_iter();
-    let bans: Value = bans.map(|(origin, reason)| json!({"address": origin.to_string(), "reason": reason})).collect();
+pub(super) async fn list(State(state): ApiStateRef) -> ApiResult {
+    let bans = state.admin_handle.bans().into_iter();
+    let bans: Value =
+        bans.map(|(address_key, reason)| json!({"address": address_key.to_string(), "reason": reason})).collect();
     ok(&json!({"bans": bans}))
 }
 
-pub(super) async fn add(State(shared): Service, Named(address): Named<IpAddr>, Body(why): Body<Reason>) -> Answer {
-    let origin = shared.admin_handle.ban(address, &why.reason).await?;
-    ok(&json!({"address": origin.to_string()}))
+pub(super) async fn add(
+    State(state): ApiStateRef,
+    PathParam(address): PathParam<IpAddr>,
+    JsonBody(body): JsonBody<ReasonBody>,
+) -> ApiResult {
+    let address_key = state.admin_handle.ban(address, &body.reason).await?;
+    ok(&json!({"address": address_key.to_string()}))
 }
 
-pub(super) async fn remove(State(shared): Service, Named(address): Named<IpAddr>) -> Answer {
-    match shared.admin_handle.unban(address).await? {
+pub(super) async fn remove(State(state): ApiStateRef, PathParam(address): PathParam<IpAddr>) -> ApiResult {
+    match state.admin_handle.unban(address).await? {
         true => ok(&json!({"address": address.to_string()})),
-        false => Err(Problem::missing(format!("{address} is not banned"))),
+        false => Err(ApiError::not_found(format!("{address} is not banned"))),
     }
 }

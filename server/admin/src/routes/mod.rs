@@ -1,10 +1,10 @@
-//! The routes, the token that guards them, and reading what a request says.
+//! The routing table, authentication and request extractors.
 
 mod bans;
 mod matches;
 mod results;
 mod service;
-mod shared;
+mod state;
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -22,16 +22,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::results::result_of;
-pub(crate) use self::shared::Shared;
-use crate::problem::Problem;
+pub(crate) use self::state::ApiState;
+use crate::response::ApiError;
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const HEALTH_CHECKS: [&str; 2] = ["/healthz", "/readyz"];
 
-type Service = State<Arc<Shared>>;
+type ApiStateRef = State<Arc<ApiState>>;
 
-fn routes() -> Vec<(&'static str, MethodRouter<Arc<Shared>>)> {
+fn routes() -> Vec<(&'static str, MethodRouter<Arc<ApiState>>)> {
     vec![
         ("/healthz", get(service::health)),
         ("/readyz", get(service::readiness)),
@@ -57,61 +57,64 @@ fn routes() -> Vec<(&'static str, MethodRouter<Arc<Shared>>)> {
     ]
 }
 
-pub(crate) fn router(shared: Arc<Shared>) -> Router {
+pub(crate) fn router(state: Arc<ApiState>) -> Router {
     let router = routes().into_iter().fold(Router::new(), |router, (path, methods)| router.route(path, methods));
     router
-        .fallback(async || Problem::missing("there is no such route; /openapi.json lists them"))
+        .fallback(async || ApiError::not_found("there is no such route; /openapi.json lists them"))
         .method_not_allowed_fallback(async || {
-            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "the route has no such method")
+            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "the route has no such method")
         })
-        .layer(middleware::from_fn_with_state(Arc::clone(&shared), admit))
-        .with_state(shared)
+        .layer(middleware::from_fn_with_state(Arc::clone(&state), authenticate))
+        .with_state(state)
 }
 
-async fn admit(State(shared): Service, request: Request, next: Next) -> Response {
+/// Middleware that requires the bearer token on every route but the health checks.
+async fn authenticate(State(state): ApiStateRef, request: Request, next: Next) -> Response {
     let given = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let is_admin = given.is_some_and(|(scheme, token)| {
-        scheme.eq_ignore_ascii_case("bearer") && blake3::hash(token.trim().as_bytes()) == shared.token
+        scheme.eq_ignore_ascii_case("bearer") && blake3::hash(token.trim().as_bytes()) == state.token
     });
     if is_admin || HEALTH_CHECKS.contains(&request.uri().path()) {
         return next.run(request).await;
     }
-    let mut response = Problem::new(StatusCode::UNAUTHORIZED, "the bearer token is missing or wrong").into_response();
+    let mut response = ApiError::new(StatusCode::UNAUTHORIZED, "the bearer token is missing or wrong").into_response();
     response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     response
 }
 
-/// A request's JSON. No body counts as `{}`, and the content type does not matter, since the token is never ambient.
-struct Body<T>(T);
+/// Extracts a request's JSON body. No body counts as `{}`, and the content type does not matter, since the token is
+/// never ambient.
+struct JsonBody<T>(T);
 
-impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
-    type Rejection = Problem;
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
+    type Rejection = ApiError;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let too_large =
-            |_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is cut, or over {MAX_BODY_BYTES} bytes"));
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        let too_large = |_| {
+            ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is cut, or over {MAX_BODY_BYTES} bytes"))
+        };
         let bytes = tokio::time::timeout(BODY_TIMEOUT, to_bytes(request.into_body(), MAX_BODY_BYTES)).await;
         let bytes = bytes
-            .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long"))?
+            .map_err(|_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took too long"))?
             .map_err(too_large)?;
         let text = phalanx_lockstep::text::decode(&bytes)
-            .map_err(|cause| Problem::new(StatusCode::BAD_REQUEST, format!("in the body, {cause}")))?;
+            .map_err(|cause| ApiError::new(StatusCode::BAD_REQUEST, format!("in the body, {cause}")))?;
         let malformed =
-            |cause| Problem::new(StatusCode::BAD_REQUEST, format!("the body is not a JSON object: {cause}"));
+            |cause| ApiError::new(StatusCode::BAD_REQUEST, format!("the body is not a JSON object: {cause}"));
         let value: serde_json::Map<_, _> =
             serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text }).map_err(malformed)?;
-        serde_path_to_error::deserialize(serde_json::Value::Object(value)).map(Self).map_err(Problem::invalid)
+        serde_path_to_error::deserialize(serde_json::Value::Object(value)).map(Self).map_err(ApiError::invalid)
     }
 }
 
-/// The one variable part of a path.
-struct Named<T>(T);
+/// Extracts the one parameter of a route's path.
+struct PathParam<T>(T);
 
-impl<S: Send + Sync, T: FromStr<Err: std::fmt::Display>> FromRequestParts<S> for Named<T> {
-    type Rejection = Problem;
+impl<S: Send + Sync, T: FromStr<Err: std::fmt::Display>> FromRequestParts<S> for PathParam<T> {
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
-        let malformed = |cause: String| Problem::new(StatusCode::BAD_REQUEST, format!("the path is wrong: {cause}"));
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
+        let malformed = |cause: String| ApiError::new(StatusCode::BAD_REQUEST, format!("the path is wrong: {cause}"));
         let Path(text) =
             Path::<String>::from_request_parts(parts, state).await.map_err(|it| malformed(it.to_string()))?;
         text.parse().map(Self).map_err(|error: T::Err| malformed(error.to_string()))
@@ -120,7 +123,7 @@ impl<S: Send + Sync, T: FromStr<Err: std::fmt::Display>> FromRequestParts<S> for
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Reason {
+struct ReasonBody {
     #[serde(default)]
     reason: String,
 }

@@ -1,4 +1,4 @@
-//! How matches ended, and their replays. A result is read from its replay, so the two can't disagree.
+//! The routes for match results and replays. A result is read from its replay, so the two can't disagree.
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind};
@@ -14,44 +14,47 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
-use super::{Named, Service};
-use crate::problem::{Answer, Problem, blocking, ok};
+use super::{ApiStateRef, PathParam};
+use crate::response::{ApiError, ApiResult, blocking, ok};
 
 const MAX_PAGE: usize = 100;
 const CHUNK_BYTES: usize = 64 << 10;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Page {
+pub(super) struct PageQuery {
     #[serde(default)]
     after: String,
     limit: Option<usize>,
 }
 
-/// Only a plain file, since a link could lead out of the folder.
-fn open(store: &DataStore, id: &MatchId) -> Result<File, Problem> {
+/// Opens a match's replay. It must be a regular file, since a symbolic link could lead out of the folder.
+fn open(store: &DataStore, id: &MatchId) -> Result<File, ApiError> {
     let path = store.replay(id);
     let open = || if path.symlink_metadata()?.is_file() { File::open(&path) } else { Err(ErrorKind::NotFound.into()) };
     open().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => Problem::missing(format!("match {id} has no replay")),
-        _ => Problem::ours(format!("cannot read the replay of {id}: {error}")),
+        ErrorKind::NotFound => ApiError::not_found(format!("match {id} has no replay")),
+        _ => ApiError::internal(format!("cannot read the replay of {id}: {error}")),
     })
 }
 
-/// The result of a match, or why it has none yet.
-pub(crate) fn result_of(store: &DataStore, id: &MatchId) -> Result<Value, Problem> {
+/// Returns the result of a match, or why it has none yet.
+pub(crate) fn result_of(store: &DataStore, id: &MatchId) -> Result<Value, ApiError> {
     let overview = match Overview::read(BufReader::new(open(store, id)?)) {
         Ok(overview) => overview,
         Err(error) => return Ok(json!({"match": id.to_string(), "unfinished": why_unfinished(&error)})),
     };
-    let (header, setup) = (overview.index.header(), &overview.index.header().setup);
+    let header = overview.index.header();
+    let setup = &overview.index.header().setup;
     let mut result = json!({
         "match": id.to_string(), "map": setup.map_name, "seed": setup.seed, "started": header.started_unix_s,
         "tick_rate": setup.tick_rate, "players": overview.players(), "taken_over_from": overview.taken_over_from(),
         "withheld": overview.index.end().is_ok_and(|end| store.is_withheld(id, end)),
     });
     let end = overview.index.end().map_or_else(|error| json!({"unfinished": why_unfinished(error)}), |end| json!(end));
-    end.as_object().into_iter().flatten().for_each(|(name, value)| result[name] = value.clone());
+    for (name, value) in end.as_object().into_iter().flatten() {
+        result[name] = value.clone();
+    }
     Ok(result)
 }
 
@@ -62,12 +65,13 @@ fn why_unfinished(error: &ReadError) -> String {
     }
 }
 
-pub(super) async fn list(State(shared): Service, page: Result<Query<Page>, QueryRejection>) -> Answer {
-    let Query(Page { after, limit }) =
-        page.map_err(|error| Problem::new(StatusCode::BAD_REQUEST, error.body_text()))?;
-    let (limit, store) = (limit.unwrap_or(MAX_PAGE), shared.admin_handle.store());
+pub(super) async fn list(State(state): ApiStateRef, page: Result<Query<PageQuery>, QueryRejection>) -> ApiResult {
+    let Query(PageQuery { after, limit }) =
+        page.map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, error.body_text()))?;
+    let limit = limit.unwrap_or(MAX_PAGE);
+    let store = state.admin_handle.store();
     if !(1..=MAX_PAGE).contains(&limit) {
-        return Err(Problem::invalid(format!("limit: it must be from 1 to {MAX_PAGE}")));
+        return Err(ApiError::invalid(format!("limit: it must be from 1 to {MAX_PAGE}")));
     }
     blocking(move || {
         let mut ids = store.replays()?.into_iter().map(|replay| replay.id).filter(|id| id.to_string() > after);
@@ -79,16 +83,16 @@ pub(super) async fn list(State(shared): Service, page: Result<Query<Page>, Query
     .await
 }
 
-pub(super) async fn one(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
-    let store = shared.admin_handle.store();
+pub(super) async fn one(State(state): ApiStateRef, PathParam(id): PathParam<MatchId>) -> ApiResult {
+    let store = state.admin_handle.store();
     blocking(move || ok(&result_of(&store, &id)?)).await
 }
 
-pub(super) async fn release(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
-    let store = shared.admin_handle.store();
+pub(super) async fn release(State(state): ApiStateRef, PathParam(id): PathParam<MatchId>) -> ApiResult {
+    let store = state.admin_handle.store();
     blocking(move || {
         if result_of(&store, &id)?.get("unfinished").is_some() {
-            return Err(Problem::new(StatusCode::CONFLICT, format!("match {id} has not ended")));
+            return Err(ApiError::new(StatusCode::CONFLICT, format!("match {id} has not ended")));
         }
         store.release(&id)?;
         ok(&result_of(&store, &id)?)
@@ -96,11 +100,12 @@ pub(super) async fn release(State(shared): Service, Named(id): Named<MatchId>) -
     .await
 }
 
-pub(super) async fn replay(State(shared): Service, Named(id): Named<MatchId>) -> Answer {
-    let (store, name) = (shared.admin_handle.store(), format!("attachment; filename=\"{id}.{EXTENSION}\""));
+pub(super) async fn replay(State(state): ApiStateRef, PathParam(id): PathParam<MatchId>) -> ApiResult {
+    let store = state.admin_handle.store();
+    let name = format!("attachment; filename=\"{id}.{EXTENSION}\"");
     let (file, length) = blocking(move || {
         let file = open(&store, &id)?;
-        let length = file.metadata().map_err(Problem::ours)?.len();
+        let length = file.metadata().map_err(ApiError::internal)?.len();
         Ok((file, length))
     })
     .await?;

@@ -1,9 +1,9 @@
 //! A load generator. Its clients give the commands of recorded matches over real QUIC, and simulate nothing, so one
 //! core can keep a much larger host busy.
 
-mod blind;
 mod lateness;
 mod script;
+mod stub_game;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,36 +14,36 @@ use tokio::runtime::Handle;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
 
-pub use self::lateness::Lateness;
-use self::lateness::Stopwatch;
+pub use self::lateness::LatenessHistogram;
+use self::lateness::TurnTimer;
 pub use self::script::Script;
 
 /// A client gives up if nothing happens for this long, as in a lobby that never fills.
-const PATIENCE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// What to play.
+/// The configuration of a load test.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Load {
-    /// The matches take these in turn.
+    /// The scripts, which the matches use round-robin.
     pub scripts: Vec<Arc<Script>>,
     /// How many matches in all.
     pub matches: u32,
     /// How many of them at a time.
     pub at_once: u32,
-    /// The first of those start evenly over this time.
+    /// The time over which the first `at_once` matches start, evenly spaced.
     pub ramp: Duration,
 }
 
 impl Load {
-    /// One match for each script, all at once.
+    /// Creates a load of one match for each script, all at once.
     pub fn new(scripts: Vec<Arc<Script>>) -> Self {
         let matches = scripts.len() as u32;
         Self { scripts, matches, at_once: matches, ramp: Duration::ZERO }
     }
 }
 
-/// What came of one match, or of all.
+/// The results of a load test, or of one of its matches.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LoadReport {
@@ -57,8 +57,8 @@ pub struct LoadReport {
     pub commands: u64,
     /// How often a connection had to be made again.
     pub reconnects: u32,
-    /// Of every turn at every client.
-    pub lateness: Lateness,
+    /// The lateness of every turn at every client.
+    pub lateness: LatenessHistogram,
 }
 
 impl LoadReport {
@@ -74,21 +74,24 @@ impl LoadReport {
 
 /// Plays the matches on the current runtime.
 ///
-/// `open` has the host open a match for a script, and says how to join it. It may block. `failed` is told the number of
-/// each match that fails, and why.
+/// `open` has the host open a match for a script, and returns the configuration for joining it. It may block. `failed`
+/// is called with the number of each match that fails, and why.
 pub async fn load(
     load: &Load,
     open: impl Fn(&Script) -> Result<ClientConfig, String> + Send + Sync + 'static,
     mut failed: impl FnMut(u32, &str),
 ) -> LoadReport {
-    let (open, mut running, mut total) = (Arc::new(open), JoinSet::new(), LoadReport::default());
+    let open = Arc::new(open);
+    let mut running = JoinSet::new();
+    let mut total = LoadReport::default();
     let mut waiting = (0..load.matches).zip(load.scripts.iter().cycle());
     loop {
         while running.len() < load.at_once as usize
             && let Some((number, script)) = waiting.next()
         {
             let wait = if number < load.at_once { load.ramp * number / load.at_once } else { Duration::ZERO };
-            let (open, script) = (Arc::clone(&open), Arc::clone(script));
+            let open = Arc::clone(&open);
+            let script = Arc::clone(script);
             running.spawn(async move {
                 tokio::time::sleep(wait).await;
                 (number, play_match(script, move |script| open(script)).await)
@@ -114,8 +117,9 @@ async fn play_match(
     let mut seats = JoinSet::new();
     for player in (0..script.setup().players() as u8).map(PlayerId) {
         let mut config = config.clone();
-        (config.place, config.name, config.jitter_buffer) =
-            (SeatRequest::Seat(player), format!("load {player}"), false);
+        config.place = SeatRequest::Seat(player);
+        config.name = format!("load {player}");
+        config.jitter_buffer = false;
         seats.spawn(play_seat(Arc::clone(&script), player, config));
     }
     let mut report = LoadReport::default();
@@ -128,26 +132,27 @@ async fn play_match(
 async fn play_seat(script: Arc<Script>, player: PlayerId, config: ClientConfig) -> Result<LoadReport, String> {
     let client = Client::connect_on(&Handle::current(), Arc::clone(&script.game), config);
     let mut client = client.map_err(|error| error.to_string())?;
-    let (mut report, mut watch) = (LoadReport::default(), Stopwatch::default());
+    let mut report = LoadReport::default();
+    let mut timer = TurnTimer::default();
     loop {
-        let event = timeout(PATIENCE, client.next_event()).await;
-        let event = event.map_err(|_| format!("nothing happened for {} s", PATIENCE.as_secs()))?;
+        let event = timeout(IDLE_TIMEOUT, client.next_event()).await;
+        let event = event.map_err(|_| format!("nothing happened for {} s", IDLE_TIMEOUT.as_secs()))?;
         let tick = match event.map_err(|error| error.to_string())? {
             Event::Started(_) => Tick(0),
             Event::Stepped(tick) => {
-                watch.arrived(Instant::now(), client.turn_period());
+                timer.record_arrival(Instant::now(), client.turn_period());
                 tick
             }
             Event::Note(note) if restarts_the_clock(&note.kind) => {
-                watch.close_stretch(client.turn_period());
+                timer.close_window(client.turn_period());
                 continue;
             }
             Event::Ended(summary) => {
                 if let EndStatus::Aborted(reason) = summary.end.conclusion {
                     return Err(format!("it was aborted: {reason}"));
                 }
-                report.mismatched = client.setup().is_some_and(|setup| !is_alike(setup, script.setup())).into();
-                let lateness = watch.finish(client.turn_period());
+                report.mismatched = client.setup().is_some_and(|setup| !is_equivalent(setup, script.setup())).into();
+                let lateness = timer.finish(client.turn_period());
                 return Ok(LoadReport { reconnects: summary.reconnects, lateness, ..report });
             }
             _ => continue,
@@ -173,7 +178,7 @@ fn restarts_the_clock(kind: &NoteKind) -> bool {
     )
 }
 
-/// Whether the same commands mean the same in both.
-fn is_alike(a: &MatchSetup, b: &MatchSetup) -> bool {
+/// Whether two setups give the same commands the same meaning.
+fn is_equivalent(a: &MatchSetup, b: &MatchSetup) -> bool {
     (a.seed, a.tick_rate, &a.teams, &a.map, &a.rules) == (b.seed, b.tick_rate, &b.teams, &b.map, &b.rules)
 }

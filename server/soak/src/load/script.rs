@@ -1,4 +1,4 @@
-//! What each seat of a recorded match ordered, and when.
+//! The commands of a recorded match, by seat and tick.
 
 use std::io::BufRead;
 use std::sync::Arc;
@@ -6,26 +6,28 @@ use std::sync::Arc;
 use phalanx_lockstep::{Action, MatchSetup, PlayerId, Tick};
 use phalanx_recording::{ReadError, Reader, Record};
 
-use super::blind::Blind;
+use super::stub_game::StubGame;
 
 /// Commands beyond this much are left out, with the rest of the replay. An hour's one-on-one has a thousandth of it.
 const MAX_COMMANDS_BYTES: usize = 128 << 20;
 
-/// The commands of a replay.
+/// The commands of a replay, for load clients to send again.
 pub struct Script {
-    pub(super) game: Arc<Blind>,
-    /// By seat, in the order of their ticks.
+    pub(super) game: Arc<StubGame>,
+    /// Each seat's commands, in tick order.
     commands: Vec<Vec<(Tick, Vec<u8>)>>,
     ticks: Tick,
 }
 
 impl Script {
-    /// Reads up to `most_seconds` of a replay. One that is cut short counts as far as it goes.
-    pub fn read(replay: impl BufRead, most_seconds: u32) -> Result<Self, ReadError> {
+    /// Reads up to `max_seconds` of a replay. One that is cut short counts as far as it goes.
+    pub fn read(replay: impl BufRead, max_seconds: u32) -> Result<Self, ReadError> {
         let (mut reader, header) = Reader::new(replay)?;
-        let most_ticks = most_seconds.saturating_mul(header.setup.tick_rate.into());
-        let (mut commands, mut ticks, mut bytes) = (vec![Vec::new(); header.setup.players()], Tick(0), 0);
-        while ticks.0 < most_ticks && bytes < MAX_COMMANDS_BYTES {
+        let max_ticks = max_seconds.saturating_mul(header.setup.tick_rate.into());
+        let mut commands = vec![Vec::new(); header.setup.players()];
+        let mut ticks = Tick(0);
+        let mut bytes = 0;
+        while ticks.0 < max_ticks && bytes < MAX_COMMANDS_BYTES {
             let turn = match reader.next_record() {
                 Ok(Some(Record::Turn { turn, .. })) => turn,
                 Ok(Some(_)) => continue,
@@ -42,20 +44,21 @@ impl Script {
             }
             ticks = turn.tick.next();
         }
-        Ok(Self { game: Arc::new(Blind(header.setup)), commands, ticks })
+        Ok(Self { game: Arc::new(StubGame(header.setup)), commands, ticks })
     }
 
-    /// What was played. In a match with another map, seed or rules, many of the commands would be refused.
+    /// The setup of the recorded match. In a match with another map, seed or rules, many of the commands would be
+    /// refused.
     pub fn setup(&self) -> &MatchSetup {
         &self.game.0
     }
 
-    /// How long it lasts.
+    /// The length of the script.
     pub fn ticks(&self) -> Tick {
         self.ticks
     }
 
-    /// What a seat ordered in the turn of a tick.
+    /// Returns a seat's commands in the turn of `tick`.
     pub(super) fn commands(&self, player: PlayerId, tick: Tick) -> impl Iterator<Item = &Vec<u8>> {
         let all = self.commands.get(player.index()).map_or(&[][..], Vec::as_slice);
         let from = all.partition_point(|(at, _)| *at < tick);

@@ -1,4 +1,4 @@
-//! A socket on the network in memory.
+//! A UDP socket on the simulated network.
 
 use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
@@ -11,21 +11,21 @@ use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::time::{Instant, Sleep, sleep};
 
-use super::wires::{Node, Wires};
+use super::delivery::{NetworkState, Node};
 
 #[derive(Debug)]
 pub(super) struct SimulatedSocket {
-    wires: Arc<Mutex<Wires>>,
+    state: Arc<Mutex<NetworkState>>,
     node: Node,
-    /// It is dead once its node has another socket, or none.
+    /// The socket's identity. It stops working once its node has another socket, or none.
     serial: u64,
     address: SocketAddr,
     timer: Mutex<Pin<Box<Sleep>>>,
 }
 
 impl SimulatedSocket {
-    pub(super) fn new(wires: Arc<Mutex<Wires>>, node: Node, serial: u64, address: SocketAddr) -> Self {
-        Self { wires, node, serial, address, timer: Mutex::new(Box::pin(sleep(Duration::ZERO))) }
+    pub(super) fn new(state: Arc<Mutex<NetworkState>>, node: Node, serial: u64, address: SocketAddr) -> Self {
+        Self { state, node, serial, address, timer: Mutex::new(Box::pin(sleep(Duration::ZERO))) }
     }
 }
 
@@ -35,9 +35,9 @@ impl AsyncUdpSocket for SimulatedSocket {
     }
 
     fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
-        let mut wires = Wires::lock(&self.wires);
-        if wires.mailbox(self.node, self.serial).is_some() {
-            wires.send(self.node, transmit.destination, transmit.contents);
+        let mut state = NetworkState::lock(&self.state);
+        if state.queue(self.node, self.serial).is_some() {
+            state.send(self.node, transmit.destination, transmit.contents);
         }
         Ok(())
     }
@@ -48,10 +48,10 @@ impl AsyncUdpSocket for SimulatedSocket {
         buffers: &mut [IoSliceMut],
         metas: &mut [RecvMeta],
     ) -> Poll<io::Result<usize>> {
-        let mut wires = Wires::lock(&self.wires);
-        let Some(mailbox) = wires.mailbox(self.node, self.serial) else { return Poll::Pending };
-        mailbox.reader = Some(cx.waker().clone());
-        let Some(next) = mailbox.packets.first_entry() else { return Poll::Pending };
+        let mut state = NetworkState::lock(&self.state);
+        let Some(queue) = state.queue(self.node, self.serial) else { return Poll::Pending };
+        queue.waker = Some(cx.waker().clone());
+        let Some(next) = queue.packets.first_entry() else { return Poll::Pending };
         let (arrival, _) = *next.key();
         if arrival > Instant::now() {
             let mut timer = self.timer.lock().unwrap_or_else(PoisonError::into_inner);

@@ -12,23 +12,24 @@ use phalanx_recording::Record;
 use phalanx_soak::Network;
 use tokio::time::sleep;
 
-use crate::table::{
-    Table, agreeing, connect, finish, incidents, match_of, reach, records, seconds, spawn_bot, table, turns,
+use crate::harness::{
+    Harness, connect, finish, finish_in_sync, match_config, note_kinds, poll_to_tick, records, seconds, spawn_bot,
+    start_harness, turns,
 };
 
 #[tokio::test(start_paused = true)]
 async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
-    let (first, data) = table(1).await;
-    let mut config = match_of(3, 46);
+    let (first, data) = start_harness(1).await;
+    let mut config = match_config(3, 46);
     (config.settings.snapshot_interval_s, config.seats[2]) = (2, SeatPlan::Bot(String::new()));
     let url = first.host.open(config).await.unwrap().url().clone();
     let other = first.client(0, &url, Tally::default());
     let other_token = other.token();
     let _other = spawn_bot(other, "steady");
     let mut client = first.client(1, &url, Tally::default());
-    reach(&mut client, 40).await;
+    poll_to_tick(&mut client, 40).await;
     client.request(Request::Chat(Audience::All, "brb".into())).unwrap();
-    reach(&mut client, 43).await;
+    poll_to_tick(&mut client, 43).await;
     first.kill().await;
 
     let (journal, manifest) = (data.path().join("replays/m.phx"), data.path().join("running/m"));
@@ -41,7 +42,7 @@ async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
     for length in (0..40).chain(from..=whole.len()) {
         fs::write(&journal, &whole[..length]).unwrap();
         fs::write(&manifest, &manifest_bytes).unwrap();
-        let mut next = Table::start(&Network::new(1), data.path()).await.unwrap();
+        let mut next = Harness::start(&Network::new(1), data.path()).await.unwrap();
         let mut hosted = next.resumed.pop().unwrap();
         assert_eq!(*hosted.url(), url);
         if length >= from {
@@ -63,39 +64,39 @@ async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
 async fn a_client_that_is_ahead_after_a_power_cut_is_put_right_and_loses_no_command() {
     // Back at once; and back only when the new history has grown past the ticks that it saw of the old one.
     for away_s in [0, 14] {
-        let (first, data) = table(1).await;
+        let (first, data) = start_harness(1).await;
         let url = first.open("m", 400).await.unwrap().url().clone();
         let other = first.bot(0, &url, Tally::default(), "steady");
         sleep(seconds(1)).await;
         let mut client = first.client(1, &url, Tally::default());
-        reach(&mut client, 40).await;
+        poll_to_tick(&mut client, 40).await;
         let journal = data.path().join("replays/m.phx");
         let synced = fs::read(&journal).unwrap();
         for tick in 41..55 {
             client.submit(Order::add(PlayerId(1), 1)).unwrap();
-            reach(&mut client, tick).await;
+            poll_to_tick(&mut client, tick).await;
         }
         let network = first.kill().await;
         fs::write(&journal, [synced, vec![0; 500]].concat()).unwrap();
         network.cut_client(1, seconds(away_s));
 
-        let mut second = Table::start(&network, data.path()).await.unwrap();
+        let mut second = Harness::start(&network, data.path()).await.unwrap();
         let ahead = spawn_bot(client, "none");
         let (summary, _) = finish(&mut second.resumed[0]).await;
-        agreeing(other, &summary).await;
-        let (ours, events) = agreeing(ahead, &summary).await;
+        finish_in_sync(other, &summary).await;
+        let (ours, events) = finish_in_sync(ahead, &summary).await;
         assert!(ours.commands == 14 && events.iter().any(|event| matches!(event, Event::Restored(_))), "{events:?}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_refusal_names_its_command_after_a_restart_of_the_client_and_then_of_the_host() {
-    let (first, data) = table(1).await;
+    let (first, data) = start_harness(1).await;
     let url = first.open("m", 100).await.unwrap().url().clone();
     let _other = first.bot(0, &url, Tally::default(), "steady");
     sleep(seconds(1)).await;
     let mut old = first.client(1, &url, Tally::default());
-    reach(&mut old, 20).await;
+    poll_to_tick(&mut old, 20).await;
     // During a pause commands wait at the host, and so are lost with it.
     old.request(Request::Pause).unwrap();
     sleep(seconds(1)).await;
@@ -105,10 +106,10 @@ async fn a_refusal_names_its_command_after_a_restart_of_the_client_and_then_of_t
     config.token = Some(old.token());
     drop(old);
     let mut new = connect(Tally::default(), config);
-    reach(&mut new, 20).await;
+    poll_to_tick(&mut new, 20).await;
     let before = new.submit(Order::add(PlayerId(0), 1)).unwrap();
 
-    let _second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    let _second = Harness::start(&first.kill().await, data.path()).await.unwrap();
     while new.next_event().await.unwrap() != Event::Reconnected {}
     let after = new.submit(Order::add(PlayerId(0), 1)).unwrap();
     let (events, _) = spawn_bot(new, "none").await.unwrap();
@@ -121,8 +122,8 @@ async fn a_refusal_names_its_command_after_a_restart_of_the_client_and_then_of_t
 
 #[tokio::test(start_paused = true)]
 async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
-    let (first, data) = table(1).await;
-    let mut config = match_of(2, 100_000);
+    let (first, data) = start_harness(1).await;
+    let mut config = match_config(2, 100_000);
     config.seats.fill(SeatPlan::Bot(String::new()));
     first.host.open(config).await.unwrap();
     sleep(seconds(400)).await;
@@ -130,14 +131,14 @@ async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
     let mut damaged = fs::read(&journal).unwrap();
     damaged[1000] ^= 1;
     fs::write(&journal, &damaged).unwrap();
-    assert!(Table::start(&network, data.path()).await.unwrap().resumed.is_empty());
+    assert!(Harness::start(&network, data.path()).await.unwrap().resumed.is_empty());
     assert!(fs::read(&journal).unwrap() == damaged);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_journal_waits_untouched_for_the_key_that_signed_it() {
-    let (first, data) = table(1).await;
-    let mut config = match_of(2, 300);
+    let (first, data) = start_harness(1).await;
+    let mut config = match_config(2, 300);
     config.seats.fill(SeatPlan::Bot(String::new()));
     config.settings.snapshot_interval_s = 2;
     let url = first.host.open(config).await.unwrap().url().clone();
@@ -148,42 +149,42 @@ async fn a_journal_waits_untouched_for_the_key_that_signed_it() {
     let before = files();
 
     fs::rename(&key, &kept).unwrap();
-    let stranger = Table::start(&network, data.path()).await.unwrap();
+    let stranger = Harness::start(&network, data.path()).await.unwrap();
     assert!(stranger.resumed.is_empty() && files() == before);
     let network = stranger.kill().await;
 
     fs::rename(&kept, &key).unwrap();
-    let mut second = Table::start(&network, data.path()).await.unwrap();
+    let mut second = Harness::start(&network, data.path()).await.unwrap();
     let (summary, _) = finish(&mut second.resumed[0]).await;
-    assert!(*second.resumed[0].url() == url && incidents(&summary).contains(&NoteKind::Resumed));
+    assert!(*second.resumed[0].url() == url && note_kinds(&summary).contains(&NoteKind::Resumed));
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_open_lobby_comes_back_under_its_url_and_so_does_whoever_waited_in_it() {
-    let (first, data) = table(1).await;
-    let mut config = match_of(2, 40);
+    let (first, data) = start_harness(1).await;
+    let mut config = match_config(2, 40);
     config.id = None;
     let url = first.host.open(config).await.unwrap().url().clone();
     let early = first.bot(0, &url, Tally::default(), "steady");
     sleep(seconds(1)).await;
 
-    let mut second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    let mut second = Harness::start(&first.kill().await, data.path()).await.unwrap();
     assert_eq!(second.resumed.iter().map(|hosted| hosted.url()).collect::<Vec<_>>(), [&url]);
     let late = second.bot(1, &url, Tally::default(), "steady");
     let (summary, _) = finish(&mut second.resumed[0]).await;
-    assert_eq!(agreeing(early, &summary).await.0.reconnects, 1);
-    agreeing(late, &summary).await;
+    assert_eq!(finish_in_sync(early, &summary).await.0.reconnects, 1);
+    finish_in_sync(late, &summary).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_client_does_not_take_another_match_of_the_same_name_for_its_own() {
-    let (first, data) = table(1).await;
+    let (first, data) = start_harness(1).await;
     let url = first.open("m", 40).await.unwrap().url().clone();
     let waiting = first.bot(0, &url, Tally::default(), "steady");
     sleep(seconds(1)).await;
     let network = first.kill().await;
     fs::remove_dir_all(data.path().join("running")).unwrap();
-    let second = Table::start(&network, data.path()).await.unwrap();
+    let second = Harness::start(&network, data.path()).await.unwrap();
     second.open("m", 80).await.unwrap();
     let error = tokio::time::timeout(seconds(60), waiting).await.unwrap().unwrap().1.unwrap_err();
     assert!(error.to_string().ends_with("another match has taken its name"), "{error}");
@@ -191,12 +192,12 @@ async fn a_client_does_not_take_another_match_of_the_same_name_for_its_own() {
 
 #[tokio::test(start_paused = true)]
 async fn a_crash_refunds_less_than_a_second_of_a_running_pause() {
-    let (mut table, data) = table(1).await;
-    let url = table.open("m", 400).await.unwrap().url().clone();
-    let _other = table.bot(0, &url, Tally::default(), "steady");
+    let (mut harness, data) = start_harness(1).await;
+    let url = harness.open("m", 400).await.unwrap().url().clone();
+    let _other = harness.bot(0, &url, Tally::default(), "steady");
     sleep(seconds(1)).await;
-    let mut client = table.client(1, &url, Tally::default());
-    reach(&mut client, 10).await;
+    let mut client = harness.client(1, &url, Tally::default());
+    poll_to_tick(&mut client, 10).await;
     // The last crash comes with no pause running, and costs nothing more.
     for (tick, paused_ms) in [(40, 50_500), (80, 30_900), (120, 0)] {
         let due_ms = client.status().seats[1].pause_left_ms - paused_ms;
@@ -204,8 +205,8 @@ async fn a_crash_refunds_less_than_a_second_of_a_running_pause() {
             client.request(Request::Pause).unwrap();
             sleep(Duration::from_millis(paused_ms.into())).await;
         }
-        table = Table::start(&table.kill().await, data.path()).await.unwrap();
-        reach(&mut client, tick).await;
+        harness = Harness::start(&harness.kill().await, data.path()).await.unwrap();
+        poll_to_tick(&mut client, tick).await;
         let left_ms = client.status().seats[1].pause_left_ms;
         assert!((due_ms..=due_ms + paused_ms.min(999)).contains(&left_ms), "{left_ms} ms are left, and {due_ms} due");
     }
@@ -213,57 +214,57 @@ async fn a_crash_refunds_less_than_a_second_of_a_running_pause() {
 
 #[tokio::test(start_paused = true)]
 async fn a_reserved_seat_that_is_taken_after_the_start_gets_its_players_name_and_keeps_it_through_a_crash() {
-    let (first, data) = table(1).await;
-    let (mut config, token) = (match_of(2, 300), SeatToken([7; 16]));
+    let (first, data) = start_harness(1).await;
+    let (mut config, token) = (match_config(2, 300), SeatToken([7; 16]));
     (config.seats[1], config.settings.lobby_wait_s) = (SeatPlan::Reserved(token), Some(1));
     (config.settings.disconnect_policy, config.settings.grace_s) = (DisconnectPolicy::Bot, 1);
     let url = first.host.open(config).await.unwrap().url().clone();
     let mut client = first.client(0, &url, Tally::default());
-    reach(&mut client, 10).await;
+    poll_to_tick(&mut client, 10).await;
     // One restart before the player comes, and one after.
-    let second = Table::start(&first.kill().await, data.path()).await.unwrap();
-    reach(&mut client, 60).await;
+    let second = Harness::start(&first.kill().await, data.path()).await.unwrap();
+    poll_to_tick(&mut client, 60).await;
     let mut config = second.config(1, &url);
     (config.token, config.name) = (Some(token), "Ada".to_owned());
     let late = spawn_bot(connect(Tally::default(), config), "steady");
-    reach(&mut client, 100).await;
+    poll_to_tick(&mut client, 100).await;
     assert_eq!(client.status().seats[1].name, "Ada");
 
-    let mut third = Table::start(&second.kill().await, data.path()).await.unwrap();
+    let mut third = Harness::start(&second.kill().await, data.path()).await.unwrap();
     third.network.cut_client(1, seconds(5));
     while client.next_event().await.unwrap() != Event::Reconnected {}
     while client.next_event().await.unwrap() != Event::Status {}
     let seat = &client.status().seats[1];
     assert_eq!((seat.name.as_str(), seat.connected, seat.bot), ("Ada", false, false));
     let (summary, _) = finish(&mut third.resumed[0]).await;
-    agreeing(late, &summary).await;
-    assert!(incidents(&summary).contains(&NoteKind::Joined { name: "Ada".to_owned() }));
+    finish_in_sync(late, &summary).await;
+    assert!(note_kinds(&summary).contains(&NoteKind::Joined { name: "Ada".to_owned() }));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_reserved_lobby_tokens_the_password_and_spent_pauses_outlast_restarts_and_stay_out_of_the_replay() {
-    let (first, data) = table(1).await;
+    let (first, data) = start_harness(1).await;
     let (token, password) = (SeatToken(*b"0123456789abcdef"), Password::new("sesame"));
-    let mut config = match_of(2, 200);
+    let mut config = match_config(2, 200);
     (config.seats[1], config.password, config.settings.pauses) = (SeatPlan::Reserved(token), Some(password), 1);
     let url = first.host.open(config).await.unwrap().url().clone();
-    let second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    let second = Harness::start(&first.kill().await, data.path()).await.unwrap();
     let (mut guest, mut invited) = (second.config(0, &url), second.config(1, &url));
     (guest.password, invited.token) = (Some(password), Some(token));
     let (other, mut client) =
         (spawn_bot(connect(Tally::default(), guest), "steady"), connect(Tally::default(), invited));
-    reach(&mut client, 10).await;
+    poll_to_tick(&mut client, 10).await;
     client.request(Request::Pause).unwrap();
     sleep(seconds(1)).await;
 
-    let mut third = Table::start(&second.kill().await, data.path()).await.unwrap();
+    let mut third = Harness::start(&second.kill().await, data.path()).await.unwrap();
     let stranger = third.client(2, &url, Tally::default()).next_event().await.unwrap_err();
     assert!(stranger.to_string().ends_with("the match needs a password"), "{stranger}");
-    reach(&mut client, 30).await;
+    poll_to_tick(&mut client, 30).await;
     client.request(Request::Pause).unwrap();
     let (summary, _) = finish(&mut third.resumed[0]).await;
-    agreeing(other, &summary).await;
-    let (_, events) = agreeing(spawn_bot(client, "none"), &summary).await;
+    finish_in_sync(other, &summary).await;
+    let (_, events) = finish_in_sync(spawn_bot(client, "none"), &summary).await;
     assert!(events.contains(&Event::Denied("your pauses are used up".to_owned())));
 
     let replay = fs::read(&summary.replay).unwrap();
@@ -274,15 +275,15 @@ async fn a_reserved_lobby_tokens_the_password_and_spent_pauses_outlast_restarts_
 
 #[tokio::test(start_paused = true)]
 async fn clients_learn_the_result_from_the_next_host_if_the_first_dies_at_the_end() {
-    let (first, data) = table(1).await;
+    let (first, data) = start_harness(1).await;
     let mut hosted = first.open("m", 100).await.unwrap();
-    let bots = first.pair(0, hosted.url());
+    let bots = first.spawn_two_bots(0, hosted.url());
     sleep(seconds(4)).await;
     first.network.cut_client(1, seconds(3));
     let (summary, _) = finish(&mut hosted).await;
-    let second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    let second = Harness::start(&first.kill().await, data.path()).await.unwrap();
     assert!(second.resumed[0].was_over());
     for bot in bots {
-        agreeing(bot, &summary).await;
+        finish_in_sync(bot, &summary).await;
     }
 }

@@ -10,16 +10,18 @@ use phalanx_lockstep::testing::Tally;
 use phalanx_math::Rng;
 use tokio::time::{Instant, sleep};
 
-use crate::table::{Table, agreeing, finish, incidents, match_of, reach, seconds, spawn_bot, table, turns};
+use crate::harness::{
+    Harness, finish, finish_in_sync, match_config, note_kinds, poll_to_tick, seconds, spawn_bot, start_harness, turns,
+};
 
 #[tokio::test(start_paused = true)]
 async fn a_full_disk_pauses_the_match_with_a_reason_until_there_is_room() {
-    let (table, data) = table(1).await;
-    let (mut hosted, started) = (table.open("m", 100).await.unwrap(), Instant::now());
-    let other = table.bot(0, hosted.url(), Tally::default(), "steady");
-    let mut client = table.client(1, hosted.url(), Tally::default());
-    reach(&mut client, 20).await;
-    table.disk.set_room(Some(7));
+    let (harness, data) = start_harness(1).await;
+    let (mut hosted, started) = (harness.open("m", 100).await.unwrap(), Instant::now());
+    let other = harness.bot(0, hosted.url(), Tally::default(), "steady");
+    let mut client = harness.client(1, hosted.url(), Tally::default());
+    poll_to_tick(&mut client, 20).await;
+    harness.disk.set_free_bytes(Some(7));
     sleep(Duration::from_millis(29_900)).await;
     while let Some(event) = client.poll().unwrap() {
         assert!(!matches!(event, Event::Stepped(_)));
@@ -27,24 +29,24 @@ async fn a_full_disk_pauses_the_match_with_a_reason_until_there_is_room() {
     assert!(client.status().held.as_ref().unwrap().contains("its disk is full"));
     assert_eq!(turns(&fs::read(data.path().join("replays/m.phx")).unwrap()), 20);
 
-    table.disk.set_room(None);
+    harness.disk.set_free_bytes(None);
     let (summary, _) = finish(&mut hosted).await;
     assert_eq!(started.elapsed().as_secs(), 35);
-    assert!(matches!(incidents(&summary)[..], [NoteKind::HostPaused { .. }, NoteKind::HostResumed]));
-    agreeing(other, &summary).await;
-    agreeing(spawn_bot(client, "none"), &summary).await;
+    assert!(matches!(note_kinds(&summary)[..], [NoteKind::HostPaused { .. }, NoteKind::HostResumed]));
+    finish_in_sync(other, &summary).await;
+    finish_in_sync(spawn_bot(client, "none"), &summary).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_failed_sync_pauses_the_match_with_a_reason_until_all_that_clients_saw_is_on_the_disk() {
     // The second time the host is restarted meanwhile, and the next one knows nothing of the failure.
     for restart in [false, true] {
-        let (mut table, data) = table(1).await;
-        let mut hosted = table.open("m", 100).await.unwrap();
-        let other = table.bot(0, hosted.url(), Tally::default(), "steady");
-        let mut client = table.client(1, hosted.url(), Tally::default());
-        reach(&mut client, 20).await;
-        let disk = table.disk.clone();
+        let (mut harness, data) = start_harness(1).await;
+        let mut hosted = harness.open("m", 100).await.unwrap();
+        let other = harness.bot(0, hosted.url(), Tally::default(), "steady");
+        let mut client = harness.client(1, hosted.url(), Tally::default());
+        poll_to_tick(&mut client, 20).await;
+        let disk = harness.disk.clone();
         disk.fail_syncs(true);
         sleep(seconds(30)).await;
         let mut seen = 20;
@@ -56,15 +58,15 @@ async fn a_failed_sync_pauses_the_match_with_a_reason_until_all_that_clients_saw
 
         if restart {
             let same_disk = |config: &mut HostConfig| config.disk = disk.clone();
-            table = Table::start_with(&table.kill().await, data.path(), same_disk).await.unwrap();
-            hosted = table.resumed.pop().unwrap();
+            harness = Harness::start_with(&harness.kill().await, data.path(), same_disk).await.unwrap();
+            hosted = harness.resumed.pop().unwrap();
         }
         disk.fail_syncs(false);
         let ours = spawn_bot(client, "none");
         let (summary, _) = finish(&mut hosted).await;
-        agreeing(other, &summary).await;
-        agreeing(ours, &summary).await;
-        assert!(restart || matches!(incidents(&summary)[..], [NoteKind::HostPaused { .. }, NoteKind::HostResumed]));
+        finish_in_sync(other, &summary).await;
+        finish_in_sync(ours, &summary).await;
+        assert!(restart || matches!(note_kinds(&summary)[..], [NoteKind::HostPaused { .. }, NoteKind::HostResumed]));
         let whole = fs::read(&summary.replay).unwrap();
         disk.cut_power(&mut Rng::new(1)).unwrap();
         assert!(fs::read(&summary.replay).unwrap() == whole, "what the failed sync dropped was not written again");
@@ -74,9 +76,9 @@ async fn a_failed_sync_pauses_the_match_with_a_reason_until_all_that_clients_saw
 #[tokio::test(start_paused = true)]
 async fn a_failed_sync_of_the_first_or_the_last_record_holds_back_the_start_or_the_result() {
     for fail_at in [0, 99] {
-        let (table, _data) = table(1).await;
-        let (mut hosted, opened) = (table.open("m", 100).await.unwrap(), Instant::now());
-        let (bots, disk) = (table.pair(0, hosted.url()), table.disk.clone());
+        let (harness, _data) = start_harness(1).await;
+        let (mut hosted, opened) = (harness.open("m", 100).await.unwrap(), Instant::now());
+        let (bots, disk) = (harness.spawn_two_bots(0, hosted.url()), harness.disk.clone());
         if fail_at > 0 {
             sleep(Duration::from_millis(50) * fail_at).await;
         }
@@ -88,7 +90,7 @@ async fn a_failed_sync_of_the_first_or_the_last_record_holds_back_the_start_or_t
         let ((summary, ended), ()) = tokio::join!(async { (finish(&mut hosted).await.0, opened.elapsed()) }, mend);
         assert!(ended > seconds(24), "{ended:?}");
         for bot in bots {
-            agreeing(bot, &summary).await;
+            finish_in_sync(bot, &summary).await;
         }
         let whole = fs::read(&summary.replay).unwrap();
         disk.cut_power(&mut Rng::new(1)).unwrap();
@@ -98,8 +100,8 @@ async fn a_failed_sync_of_the_first_or_the_last_record_holds_back_the_start_or_t
 
 #[tokio::test(start_paused = true)]
 async fn a_torn_journal_is_resumed_even_if_no_copy_of_its_end_can_be_kept() {
-    let (first, data) = table(1).await;
-    let mut config = match_of(2, 100);
+    let (first, data) = start_harness(1).await;
+    let mut config = match_config(2, 100);
     config.seats.fill(SeatPlan::Bot(String::new()));
     first.host.open(config).await.unwrap();
     sleep(seconds(2)).await;
@@ -107,6 +109,6 @@ async fn a_torn_journal_is_resumed_even_if_no_copy_of_its_end_can_be_kept() {
     let whole = fs::read(&journal).unwrap();
     fs::create_dir(journal.with_extension(format!("torn-{}", whole.len()))).unwrap();
     fs::write(&journal, [whole, vec![0; 500]].concat()).unwrap();
-    let mut second = Table::start(&network, data.path()).await.unwrap();
+    let mut second = Harness::start(&network, data.path()).await.unwrap();
     assert_eq!(finish(&mut second.resumed[0]).await.0.end.ticks.0, 100);
 }

@@ -15,7 +15,9 @@ use phalanx_soak::Conditions;
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
 
-use crate::table::{Table, call, connect, finish, hello, match_of, reach, records, seconds, table};
+use crate::harness::{
+    Harness, connect, connect_raw, finish, hello, match_config, poll_to_tick, records, seconds, start_harness,
+};
 
 const LOSSY: Conditions = Conditions {
     delay: Duration::from_millis(80),
@@ -24,13 +26,13 @@ const LOSSY: Conditions = Conditions {
     duplicate_percent: 5,
 };
 
-fn fetcher(table: &Table, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
-    let mut config = table.config(number, url);
+fn fetcher(harness: &Harness, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
+    let mut config = harness.config(number, url);
     (config.fetch_replay, config.place) = (true, place);
     connect(Tally::default(), config)
 }
 
-async fn reach_end(client: &mut Client<Tally>) {
+async fn poll_to_end(client: &mut Client<Tally>) {
     while !matches!(client.next_event().await.unwrap(), Event::Ended(_)) {}
 }
 
@@ -51,42 +53,42 @@ async fn closed(hosted: &mut HostedMatch) {
 }
 
 /// A match against a bot that the host has just ended, and whose player has not been polled to the end.
-struct Over {
-    table: Table,
+struct EndedMatch {
+    harness: Harness,
     data: TempDir,
     hosted: HostedMatch,
     summary: MatchSummary,
     player: Client<Tally>,
 }
 
-/// Its replay has at least this many times 100 kB.
-async fn over(size: u32) -> Over {
-    let (table, data) = table(1).await;
-    let mut config = match_of(2, 40 * size + 100);
+/// Plays a match to its end. The replay has at least `size` times 100 kB.
+async fn ended_match(size: u32) -> EndedMatch {
+    let (harness, data) = start_harness(1).await;
+    let mut config = match_config(2, 40 * size + 100);
     config.seats[1] = SeatPlan::Bot(String::new());
-    let mut hosted = table.host.open(config).await.unwrap();
-    let mut player = fetcher(&table, 0, hosted.url(), SeatRequest::Any);
+    let mut hosted = harness.host.open(config).await.unwrap();
+    let mut player = fetcher(&harness, 0, hosted.url(), SeatRequest::Any);
     for step in 1..=size {
-        reach(&mut player, 40 * step).await;
+        poll_to_tick(&mut player, 40 * step).await;
         let order = Order::Add { counter: PlayerId(0), amount: 1, padding: vec![step as u8; 100_000] };
         player.submit(codec::encode(&order)).unwrap();
     }
     let (summary, _) = finish(&mut hosted).await;
-    Over { table, data, hosted, summary, player }
+    EndedMatch { harness, data, hosted, summary, player }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_player_and_a_late_spectator_get_the_whole_replay_through_loss_and_only_after_the_end() {
     for seed in 0..3 {
-        let (table, _data) = table(seed).await;
-        let mut config = match_of(2, 2000);
+        let (harness, _data) = start_harness(seed).await;
+        let mut config = match_config(2, 2000);
         config.seats[1] = SeatPlan::Bot(String::new());
-        let mut hosted = table.host.open(config).await.unwrap();
+        let mut hosted = harness.host.open(config).await.unwrap();
         let url = hosted.url().clone();
-        (0..2).for_each(|number| table.network.set_conditions(number, LOSSY));
+        (0..2).for_each(|number| harness.network.set_conditions(number, LOSSY));
         let follow = async |number, place, delay_s| {
             sleep(seconds(delay_s)).await;
-            let (mut client, mut jumped) = (fetcher(&table, number, &url, place), false);
+            let (mut client, mut jumped) = (fetcher(&harness, number, &url, place), false);
             loop {
                 match client.next_event().await.unwrap() {
                     Event::Restored(_) => jumped = true,
@@ -95,10 +97,10 @@ async fn a_player_and_a_late_spectator_get_the_whole_replay_through_loss_and_onl
                 }
             }
         };
-        let (played, watched, (summary, _)) =
+        let (task, watched, (summary, _)) =
             tokio::join!(follow(0, SeatRequest::Any, 0), follow(1, SeatRequest::Spectator, 95), finish(&mut hosted));
         let file = fs::read(summary.replay).unwrap();
-        assert!(played == (file.clone(), false) && watched == (file, true));
+        assert!(task == (file.clone(), false) && watched == (file, true));
         closed(&mut hosted).await;
     }
 }
@@ -108,13 +110,13 @@ async fn it_also_works_on_real_sockets_and_threads() {
     let (game, data) = (Arc::new(Tally::default()), tempfile::tempdir().unwrap());
     let config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
     let (host, _) = Host::start(Arc::clone(&game), config).await.unwrap();
-    let mut config = match_of(2, 5);
+    let mut config = match_config(2, 5);
     config.seats[1] = SeatPlan::Bot(String::new());
     let mut hosted = host.open(config).await.unwrap();
     let mut config = ClientConfig::new(hosted.url().clone());
     config.fetch_replay = true;
     let mut client = Client::connect(game, config).unwrap();
-    reach_end(&mut client).await;
+    poll_to_end(&mut client).await;
     // As `serve --once` does.
     let (summary, _) = finish(&mut hosted).await;
     closed(&mut hosted).await;
@@ -123,19 +125,19 @@ async fn it_also_works_on_real_sockets_and_threads() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_slow_line_gets_minutes_and_holds_up_neither_its_own_end_nor_another_client() {
-    let Over { table, mut hosted, summary, mut player, data: _data } = over(20).await;
+async fn a_slow_link_gets_minutes_and_holds_up_neither_its_own_end_nor_another_client() {
+    let EndedMatch { harness, mut hosted, summary, mut player, data: _data } = ended_match(20).await;
     let (file, start) = (fs::read(summary.replay).unwrap(), Instant::now());
-    table.network.set_conditions(0, LOSSY);
-    reach_end(&mut player).await;
-    let mut quick = fetcher(&table, 1, hosted.url(), SeatRequest::Spectator);
-    reach_end(&mut quick).await;
+    harness.network.set_conditions(0, LOSSY);
+    poll_to_end(&mut player).await;
+    let mut quick = fetcher(&harness, 1, hosted.url(), SeatRequest::Spectator);
+    poll_to_end(&mut quick).await;
     assert!(replay(&mut quick).await.unwrap() == file);
     assert!(start.elapsed() < seconds(5) && player.take_replay().is_none());
 
     assert!(replay(&mut player).await.unwrap() == file);
     let took = start.elapsed();
-    assert!(took > seconds(75), "the line has to be slow enough to need the time that it earns: {took:?}");
+    assert!(took > seconds(75), "the link has to be slow enough to need the time that it earns: {took:?}");
     closed(&mut hosted).await;
     assert!(start.elapsed() <= took + seconds(10));
 }
@@ -144,52 +146,53 @@ async fn a_slow_line_gets_minutes_and_holds_up_neither_its_own_end_nor_another_c
 async fn a_reader_that_stalls_is_dropped_after_a_minute_and_is_sent_no_more_than_its_window() {
     // One that fits the reader's window, and one that doesn't.
     for size_bytes in [1 << 20, MAX_SENT_REPLAY_BYTES] {
-        let Over { table, mut hosted, summary, player, data: _data } = over(0).await;
+        let EndedMatch { harness, mut hosted, summary, player, data: _data } = ended_match(0).await;
         drop(player);
         File::options().write(true).open(summary.replay).unwrap().set_len(size_bytes).unwrap();
         let (url, start) = (hosted.url(), Instant::now());
-        let (connection, mut send, _unread) = call(&table, 9, url, &hello(9, url, SeatRequest::Spectator)).await;
+        let (connection, mut send, _unread) =
+            connect_raw(&harness, 9, url, &hello(9, url, SeatRequest::Spectator)).await;
         sleep(seconds(1)).await;
         // `WantReplay` and `Finished`.
         send.write_all(&[1, 0, 0, 0, 6, 1, 0, 0, 0, 3]).await.unwrap();
         closed(&mut hosted).await;
         assert_eq!(start.elapsed().as_secs(), 61);
         assert!(connection.closed().await.to_string().contains("the replay is being read too slowly"));
-        assert!((1 << 20..5 << 20).contains(&table.network.traffic(9).down_bytes));
+        assert!((1 << 20..5 << 20).contains(&harness.network.traffic(9).down_bytes));
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_replay_over_the_limit_or_missing_is_an_error_and_keeps_no_match_open() {
     for size_bytes in [Some(MAX_SENT_REPLAY_BYTES + 1), None] {
-        let Over { table, mut hosted, summary, mut player, data: _data } = over(0).await;
+        let EndedMatch { harness, mut hosted, summary, mut player, data: _data } = ended_match(0).await;
         match size_bytes {
             Some(size_bytes) => File::options().write(true).open(summary.replay).unwrap().set_len(size_bytes).unwrap(),
             None => fs::remove_file(summary.replay).unwrap(),
         }
         let start = Instant::now();
-        reach_end(&mut player).await;
+        poll_to_end(&mut player).await;
         let error = size_bytes.map_or(TransferError::Unavailable, TransferError::TooLarge);
         assert_eq!(replay(&mut player).await, Err(error.into()));
         closed(&mut hosted).await;
-        assert!(start.elapsed() < seconds(1) && table.network.traffic(0).down_bytes < 50_000);
+        assert!(start.elapsed() < seconds(1) && harness.network.traffic(0).down_bytes < 50_000);
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_host_that_dies_before_or_during_the_transfer_is_an_error() {
     for during in [false, true] {
-        let Over { table, mut player, data: _data, .. } = over(10).await;
-        table.network.set_conditions(0, LOSSY);
+        let EndedMatch { harness, mut player, data: _data, .. } = ended_match(10).await;
+        harness.network.set_conditions(0, LOSSY);
         if during {
-            reach_end(&mut player).await;
+            poll_to_end(&mut player).await;
         }
         sleep(seconds(3)).await;
-        table.kill().await;
+        harness.kill().await;
         let (start, error) = (Instant::now(), replay(&mut player).await.unwrap_err());
         match error {
             ReplayError::Transfer(TransferError::Cut { .. }) if during => {}
-            ReplayError::Transfer(TransferError::NotSent) if !during => reach_end(&mut player).await,
+            ReplayError::Transfer(TransferError::NotSent) if !during => poll_to_end(&mut player).await,
             _ => panic!("{error}"),
         }
         assert!(start.elapsed() < seconds(12));
@@ -198,14 +201,14 @@ async fn a_host_that_dies_before_or_during_the_transfer_is_an_error() {
 
 #[tokio::test(start_paused = true)]
 async fn a_client_that_never_reaches_the_host_gets_an_error() {
-    let (table, _data) = table(1).await;
-    let hosted = table.open("m", 20).await.unwrap();
-    table.network.unplug_host();
-    let mut client = fetcher(&table, 0, hosted.url(), SeatRequest::Any);
+    let (harness, _data) = start_harness(1).await;
+    let hosted = harness.open("m", 20).await.unwrap();
+    harness.network.unplug_host();
+    let mut client = fetcher(&harness, 0, hosted.url(), SeatRequest::Any);
     assert_eq!(replay(&mut client).await, Err(TransferError::NotSent.into()));
 }
 
-/// The replay with a right chain and right signatures, after a change.
+/// Returns the replay with a change applied, and with a valid hash chain and signatures.
 fn rewritten(replay: &[u8], signer: Signer, change: fn(&mut Header, &mut MatchEnd)) -> Vec<u8> {
     let (mut header, mut records) = (Reader::new(replay).unwrap().1, records(replay));
     let Some(Record::End(mut end)) = records.pop() else { panic!("no end") };
@@ -227,7 +230,7 @@ fn rewritten(replay: &[u8], signer: Signer, change: fn(&mut Header, &mut MatchEn
 #[tokio::test(start_paused = true)]
 async fn only_this_hosts_whole_replay_of_this_match_is_accepted() {
     let key = |data: &TempDir| Signer::from_pkcs8(&fs::read(data.path().join("identity.key")).unwrap()).unwrap();
-    let stranger = key(&table(2).await.1);
+    let stranger = key(&start_harness(2).await.1);
     type Change<'a> = &'a dyn Fn(&[u8], Signer) -> Vec<u8>;
     let cases: [(Change, &str); 7] = [
         (&|file, key| rewritten(file, key, |_, _| {}), "accepted"),
@@ -239,9 +242,9 @@ async fn only_this_hosts_whole_replay_of_this_match_is_accepted() {
         (&|file, key| rewritten(file, key, |_, end| end.hash = StateHash(1)), "does not end as the match did"),
     ];
     for (change, verdict) in cases {
-        let Over { summary, mut player, data, table: _table, .. } = over(0).await;
+        let EndedMatch { summary, mut player, data, harness: _harness, .. } = ended_match(0).await;
         fs::write(&summary.replay, change(&fs::read(&summary.replay).unwrap(), key(&data))).unwrap();
-        reach_end(&mut player).await;
+        poll_to_end(&mut player).await;
         let said = replay(&mut player).await.map_or_else(|error| error.to_string(), |_| "accepted".to_owned());
         assert!(said.contains(verdict), "{said}");
     }

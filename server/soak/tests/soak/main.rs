@@ -3,6 +3,7 @@
 mod crashes;
 mod disks;
 mod fetching;
+mod harness;
 mod limits;
 mod matches;
 mod outages;
@@ -11,5 +12,4 @@ mod rejoining;
 mod runs;
 mod secrets;
 mod storage;
-mod table;
 mod takeovers;

@@ -12,19 +12,19 @@ use phalanx_math::Rng;
 use phalanx_soak::{Conditions, Network};
 use tokio::time::{Instant, sleep};
 
-use crate::table::{Table, agreeing, finish, incidents, seconds, table};
+use crate::harness::{Harness, finish, finish_in_sync, note_kinds, seconds, start_harness};
 
 #[tokio::test(start_paused = true)]
 async fn one_corrupted_field_is_named_in_a_report_and_the_client_is_repaired() {
     // The last is the last tick, when no later turn could carry the news.
     for tick in [Tick(37), Tick(650), Tick(700)] {
-        let (table, _data) = table(1).await;
-        let mut hosted = table.open("m", 700).await.unwrap();
-        let sound = table.bot(0, hosted.url(), Tally::default(), "steady");
+        let (harness, _data) = start_harness(1).await;
+        let mut hosted = harness.open("m", 700).await.unwrap();
+        let sound = harness.bot(0, hosted.url(), Tally::default(), "steady");
         sleep(seconds(1)).await;
-        let corrupt = table.bot(1, hosted.url(), Tally { corrupt_at: Some(tick) }, "steady");
+        let corrupt = harness.bot(1, hosted.url(), Tally { corrupt_at: Some(tick) }, "steady");
         // It is several ticks further by the time that it is asked for its state.
-        table.network.set_conditions(1, Conditions { delay: Duration::from_millis(150), ..Conditions::PERFECT });
+        harness.network.set_conditions(1, Conditions { delay: Duration::from_millis(150), ..Conditions::PERFECT });
         let (summary, mut events) = finish(&mut hosted).await;
         while let Some(event) = hosted.next_event().await {
             events.push(event);
@@ -40,22 +40,22 @@ async fn one_corrupted_field_is_named_in_a_report_and_the_client_is_repaired() {
         assert!(found["unit"] == 0 && found["component"] == "tally" && found["field"] == ".counter", "{found}");
         assert_eq!(found["client"], found["host"].as_u64().unwrap() + 1);
 
-        agreeing(sound, &summary).await;
+        finish_in_sync(sound, &summary).await;
         let (events, result) = corrupt.await.unwrap();
         assert!(events.contains(&Event::Desynced(tick)));
         let ours = result.unwrap();
         assert_eq!((ours.desyncs, ours.reconnects, ours.hash), (1, 0, summary.end.hash));
-        assert_eq!(incidents(&summary) == [NoteKind::Desynced, NoteKind::Repaired], tick.0 < 700);
+        assert_eq!(note_kinds(&summary) == [NoteKind::Desynced, NoteKind::Repaired], tick.0 < 700);
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn the_sender_of_a_refused_command_is_told_why_and_nobody_else_is() {
-    let (table, _data) = table(1).await;
-    let mut hosted = table.open("m", 40).await.unwrap();
-    let other = table.bot(0, hosted.url(), Tally::default(), "steady");
+    let (harness, _data) = start_harness(1).await;
+    let mut hosted = harness.open("m", 40).await.unwrap();
+    let other = harness.bot(0, hosted.url(), Tally::default(), "steady");
     sleep(seconds(1)).await;
-    let mut client = table.client(1, hosted.url(), Tally::default());
+    let mut client = harness.client(1, hosted.url(), Tally::default());
     let mut refusals = Vec::new();
     let ours = loop {
         match client.next_event().await.unwrap() {
@@ -73,7 +73,7 @@ async fn the_sender_of_a_refused_command_is_told_why_and_nobody_else_is() {
     assert!(refusals.into_iter().eq([CommandId(1), CommandId(2)].into_iter().zip(reasons)));
     assert_eq!((ours.commands, ours.refused, client.sim().unwrap().counter(ours.player.unwrap())), (2, 2, 8));
     let (summary, _) = finish(&mut hosted).await;
-    let (theirs, _) = agreeing(other, &summary).await;
+    let (theirs, _) = finish_in_sync(other, &summary).await;
     assert_eq!((theirs.refused, summary.commands, ours.hash), (0, theirs.commands + 2, summary.end.hash));
 }
 
@@ -81,20 +81,20 @@ async fn the_sender_of_a_refused_command_is_told_why_and_nobody_else_is() {
 async fn a_client_that_is_cut_off_holds_nobody_up_and_comes_back_by_itself() {
     // Briefly; for longer than a connection lasts; and for longer than is worth catching up on.
     for (cut_s, reconnects, restored) in [(5, 0, false), (20, 1, false), (130, 1, true)] {
-        let (table, _data) = table(1).await;
-        let mut hosted = table.open("m", 20 * (cut_s as u32 + 15)).await.unwrap();
+        let (harness, _data) = start_harness(1).await;
+        let mut hosted = harness.open("m", 20 * (cut_s as u32 + 15)).await.unwrap();
         let started = Instant::now();
-        let steady = table.bot(0, hosted.url(), Tally::default(), "steady");
-        let unlucky = table.bot(1, hosted.url(), Tally::default(), "cheat");
+        let steady = harness.bot(0, hosted.url(), Tally::default(), "steady");
+        let unlucky = harness.bot(1, hosted.url(), Tally::default(), "cheat");
         sleep(seconds(2)).await;
-        table.network.set_conditions(1, Conditions::CUT);
+        harness.network.set_conditions(1, Conditions::CUT);
         sleep(seconds(cut_s)).await;
-        table.network.set_conditions(1, Conditions::PERFECT);
+        harness.network.set_conditions(1, Conditions::PERFECT);
 
         let (summary, _) = finish(&mut hosted).await;
         assert_eq!(started.elapsed().as_secs(), cut_s + 15);
-        let (steady, _) = agreeing(steady, &summary).await;
-        let (unlucky, events) = agreeing(unlucky, &summary).await;
+        let (steady, _) = finish_in_sync(steady, &summary).await;
+        let (unlucky, events) = finish_in_sync(unlucky, &summary).await;
         assert_eq!(unlucky.reconnects, reconnects);
         assert_eq!(events.iter().any(|event| matches!(event, Event::Restored(_))), restored);
         assert_eq!(
@@ -106,18 +106,18 @@ async fn a_client_that_is_cut_off_holds_nobody_up_and_comes_back_by_itself() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_large_map_and_large_commands_cross_a_bad_line_to_a_polled_client() {
-    let (table, _data) = table(1).await;
+async fn a_large_map_and_large_commands_cross_a_bad_link_to_a_polled_client() {
+    let (harness, _data) = start_harness(1).await;
     let mut rng = Rng::new(1);
     let mut noise = |bytes| (0..bytes).map(|_| rng.next_u64() as u8).collect::<Vec<u8>>();
     let mut setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(1200)).unwrap();
     setup.map = noise(6 << 20);
-    let mut hosted = table.host.open(MatchConfig::new(setup.clone())).await.unwrap();
-    let other = table.bot(0, hosted.url(), Tally::default(), "steady");
-    let mut client = table.client(1, hosted.url(), Tally::default());
+    let mut hosted = harness.host.open(MatchConfig::new(setup.clone())).await.unwrap();
+    let other = harness.bot(0, hosted.url(), Tally::default(), "steady");
+    let mut client = harness.client(1, hosted.url(), Tally::default());
     let mut bad = Conditions::PERFECT;
     (bad.delay, bad.jitter, bad.loss_percent) = (Duration::from_millis(5), Duration::from_millis(2), 2);
-    table.network.set_conditions(1, bad);
+    harness.network.set_conditions(1, bad);
 
     let ours = loop {
         match client.poll().unwrap() {
@@ -135,7 +135,7 @@ async fn a_large_map_and_large_commands_cross_a_bad_line_to_a_polled_client() {
     assert!(client.setup() == Some(&setup));
     assert_eq!((ours.commands, ours.reconnects, client.sim().unwrap().counter(ours.player.unwrap())), (20, 0, 210));
     let (summary, _) = finish(&mut hosted).await;
-    assert_eq!(agreeing(other, &summary).await.0.hash, ours.hash);
+    assert_eq!(finish_in_sync(other, &summary).await.0.hash, ours.hash);
 }
 
 #[test]
@@ -143,15 +143,15 @@ fn a_seed_reproduces_a_match_on_a_bad_network() {
     let play = |seed| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
         runtime.block_on(async {
-            let (table, _data) = table(seed).await;
-            let mut hosted = table.open("m", 400).await.unwrap();
-            let bots = table.pair(0, hosted.url());
+            let (harness, _data) = start_harness(seed).await;
+            let mut hosted = harness.open("m", 400).await.unwrap();
+            let bots = harness.spawn_two_bots(0, hosted.url());
             let mut bad = Conditions::PERFECT;
             (bad.delay, bad.jitter, bad.loss_percent) = (Duration::from_millis(80), Duration::from_millis(60), 15);
-            (0..2).for_each(|client| table.network.set_conditions(client, bad));
+            (0..2).for_each(|client| harness.network.set_conditions(client, bad));
             let (summary, _) = finish(&mut hosted).await;
             for bot in bots {
-                assert!(agreeing(bot, &summary).await.0.commands > 50);
+                assert!(finish_in_sync(bot, &summary).await.0.commands > 50);
             }
             summary.end.hash
         })
@@ -163,11 +163,12 @@ fn a_seed_reproduces_a_match_on_a_bad_network() {
 
 #[tokio::test(start_paused = true)]
 async fn a_panic_ends_only_its_own_match_and_leaves_its_replay_whole() {
-    let (table, _data) = table(1).await;
-    let (mut doomed, mut sound) = (table.open("doomed", 100).await.unwrap(), table.open("sound", 100).await.unwrap());
-    let bots = table.pair(0, sound.url());
-    let bystander = table.bot(2, doomed.url(), Tally::default(), "steady");
-    let mut culprit = table.client(3, doomed.url(), Tally::default());
+    let (harness, _data) = start_harness(1).await;
+    let (mut doomed, mut sound) =
+        (harness.open("doomed", 100).await.unwrap(), harness.open("sound", 100).await.unwrap());
+    let bots = harness.spawn_two_bots(0, sound.url());
+    let bystander = harness.bot(2, doomed.url(), Tally::default(), "steady");
+    let mut culprit = harness.client(3, doomed.url(), Tally::default());
     while culprit.next_event().await.unwrap() != Event::Stepped(Tick(10)) {}
     culprit.submit(codec::encode(&Order::Panic)).unwrap();
 
@@ -178,15 +179,15 @@ async fn a_panic_ends_only_its_own_match_and_leaves_its_replay_whole() {
     let (summary, _) = finish(&mut sound).await;
     assert_eq!(summary.end.ticks, Tick(100));
     for bot in bots {
-        agreeing(bot, &summary).await;
+        finish_in_sync(bot, &summary).await;
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_new_host_resumes_an_unfinished_match_from_a_torn_journal() {
-    let (first, data) = table(1).await;
+    let (first, data) = start_harness(1).await;
     let url = first.open("m", 200).await.unwrap().url().clone();
-    let bots = first.pair(0, &url);
+    let bots = first.spawn_two_bots(0, &url);
     sleep(seconds(4)).await;
     let network = first.network.clone();
     network.host();
@@ -196,32 +197,32 @@ async fn a_new_host_resumes_an_unfinished_match_from_a_torn_journal() {
     fs::write(&journal, [fs::read(&journal).unwrap(), vec![2, 9, 1, 2, 3]].concat()).unwrap();
 
     let restarted = Instant::now();
-    let mut second = Table::start(&network, data.path()).await.unwrap();
+    let mut second = Harness::start(&network, data.path()).await.unwrap();
     let mut hosted = second.resumed.pop().unwrap();
     assert_eq!(*hosted.url(), url);
     let (summary, _) = finish(&mut hosted).await;
     assert!(restarted.elapsed() < seconds(6 + 2), "{:?}", restarted.elapsed());
     let mut commands = 0;
     for bot in bots {
-        let (ours, _) = agreeing(bot, &summary).await;
+        let (ours, _) = finish_in_sync(bot, &summary).await;
         assert_eq!(ours.reconnects, 1);
         commands += ours.commands;
     }
     assert_eq!(commands, summary.commands);
     second.host.shut_down().await;
-    assert!(Table::start(&network, data.path()).await.unwrap().resumed.is_empty());
+    assert!(Harness::start(&network, data.path()).await.unwrap().resumed.is_empty());
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_existing_replay_is_never_overwritten() {
-    let (table, data) = table(1).await;
-    let mut hosted = table.open("m", 40).await.unwrap();
-    assert!(matches!(table.open("m", 40).await, Err(HostError::MatchExists(_))));
+    let (harness, data) = start_harness(1).await;
+    let mut hosted = harness.open("m", 40).await.unwrap();
+    assert!(matches!(harness.open("m", 40).await, Err(HostError::MatchExists(_))));
     // The file appears after the match was opened, and before its journal is.
     let replay = data.path().join("replays/m.phx");
     fs::write(&replay, "precious").unwrap();
-    assert!(matches!(table.open("m", 40).await, Err(HostError::ReplayExists(_))));
-    let bots = table.pair(0, hosted.url());
+    assert!(matches!(harness.open("m", 40).await, Err(HostError::ReplayExists(_))));
+    let bots = harness.spawn_two_bots(0, hosted.url());
     while !matches!(hosted.next_event().await.unwrap(), MatchEvent::Failed(HostError::ReplayExists(_))) {}
     for bot in bots {
         assert!(matches!(bot.await.unwrap().1.unwrap().end.conclusion, EndStatus::Aborted(_)));
@@ -231,9 +232,9 @@ async fn an_existing_replay_is_never_overwritten() {
 
 #[tokio::test(start_paused = true)]
 async fn a_client_says_why_it_cannot_join() {
-    let (table, _data) = table(1).await;
-    let url = table.open("m", 4000).await.unwrap().url().clone();
-    let _seated = table.pair(0, &url);
+    let (harness, _data) = start_harness(1).await;
+    let url = harness.open("m", 4000).await.unwrap().url().clone();
+    let _seated = harness.spawn_two_bots(0, &url);
     sleep(seconds(1)).await;
     let (mut impostor, mut unknown, mut absent) = (url.clone(), url.clone(), url.clone());
     impostor.fingerprint.0[31] ^= 1;
@@ -246,23 +247,23 @@ async fn a_client_says_why_it_cannot_join() {
         (url, "the host turned us away: every seat of the match is taken".to_owned()),
     ];
     for (number, (url, words)) in (2..).zip(cases) {
-        let error = table.client(number, &url, Tally::default()).next_event().await.unwrap_err();
+        let error = harness.client(number, &url, Tally::default()).next_event().await.unwrap_err();
         assert!(error.to_string().starts_with(&words), "{error}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_data_folder_has_one_host_and_keeps_its_key() {
-    let (first, data) = table(1).await;
+    let (first, data) = start_harness(1).await;
     let (network, fingerprint) = (Network::new(2), first.host.fingerprint());
-    assert!(matches!(Table::start(&network, data.path()).await, Err(HostError::FolderInUse(_))));
+    assert!(matches!(Harness::start(&network, data.path()).await, Err(HostError::FolderInUse(_))));
     first.host.shut_down().await;
-    assert_eq!(Table::start(&network, data.path()).await.unwrap().host.fingerprint(), fingerprint);
+    assert_eq!(Harness::start(&network, data.path()).await.unwrap().host.fingerprint(), fingerprint);
 
     let key = data.path().join("identity.key");
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::PermissionsExt::mode(&key.metadata().unwrap().permissions()) & 0o077, 0);
     fs::write(&key, "damaged").unwrap();
-    assert!(matches!(Table::start(&network, data.path()).await, Err(HostError::BadKey(_))));
+    assert!(matches!(Harness::start(&network, data.path()).await, Err(HostError::BadKey(_))));
     assert_eq!(fs::read_to_string(key).unwrap(), "damaged");
 }

@@ -8,7 +8,7 @@ use phalanx_lockstep::testing::Tally;
 use phalanx_soak::Conditions;
 use tokio::time::{Instant, sleep};
 
-use crate::table::{connect, match_of, reach, seconds, table};
+use crate::harness::{connect, match_config, poll_to_tick, seconds, start_harness};
 
 /// The names of those who are connected, at each status that is waiting to be polled.
 fn lobbies(client: &mut Client<Tally>) -> Vec<String> {
@@ -33,10 +33,10 @@ async fn next_change(client: &mut Client<Tally>) -> (Event, u64) {
 
 #[tokio::test(start_paused = true)]
 async fn players_and_spectators_see_seats_being_taken_and_left() {
-    let (table, _data) = table(1).await;
-    let hosted = table.host.open(match_of(3, 100)).await.unwrap();
+    let (harness, _data) = start_harness(1).await;
+    let hosted = harness.host.open(match_config(3, 100)).await.unwrap();
     let join = async |number, name: &str, place| {
-        let mut config = table.config(number, hosted.url());
+        let mut config = harness.config(number, hosted.url());
         (config.name, config.place) = (name.to_owned(), place);
         let client = connect(Tally::default(), config);
         sleep(seconds(1)).await;
@@ -49,7 +49,7 @@ async fn players_and_spectators_see_seats_being_taken_and_left() {
     drop(bob);
     sleep(seconds(1)).await;
     let _cy = join(4, "cy", SeatRequest::Any).await;
-    table.network.unplug_client(4);
+    harness.network.unplug_client(4);
     sleep(seconds(11)).await;
 
     let all = ["- - -", "ann - -", "ann bob -", "ann - -", "ann cy -", "ann - -"];
@@ -61,11 +61,11 @@ async fn players_and_spectators_see_seats_being_taken_and_left() {
 #[tokio::test(start_paused = true)]
 async fn a_frozen_or_killed_host_is_noticed_in_three_seconds_in_the_lobby_and_in_the_match() {
     for (place, running) in [(SeatRequest::Any, false), (SeatRequest::Any, true), (SeatRequest::Spectator, false)] {
-        let (table, _data) = table(1).await;
-        let mut config = match_of(2, 20_000);
+        let (harness, _data) = start_harness(1).await;
+        let mut config = match_config(2, 20_000);
         config.seats[1] = if running { SeatPlan::Bot(String::new()) } else { SeatPlan::Open };
-        let hosted = table.host.open(config).await.unwrap();
-        let mut config = table.config(0, hosted.url());
+        let hosted = harness.host.open(config).await.unwrap();
+        let mut config = harness.config(0, hosted.url());
         config.place = place;
         let mut client = connect(Tally::default(), config);
         let quiet = tokio::time::timeout(seconds(30), next_change(&mut client)).await;
@@ -73,7 +73,7 @@ async fn a_frozen_or_killed_host_is_noticed_in_three_seconds_in_the_lobby_and_in
 
         // The connection outlasts the first freeze, and not the second.
         for frozen_s in [6, 15] {
-            table.network.stall_host(seconds(frozen_s));
+            harness.network.stall_host(seconds(frozen_s));
             let start = Instant::now();
             assert!(matches!(next_change(&mut client).await, (Event::Disconnected, 3)));
             assert_eq!(client.round_trip(), None);
@@ -81,23 +81,25 @@ async fn a_frozen_or_killed_host_is_noticed_in_three_seconds_in_the_lobby_and_in
             assert_eq!((start.elapsed().as_secs(), client.round_trip().is_some()), (frozen_s, true));
             assert!(tokio::time::timeout(seconds(5), next_change(&mut client)).await.is_err());
         }
-        table.network.unplug_host();
+        harness.network.unplug_host();
         assert!(matches!(next_change(&mut client).await, (Event::Disconnected, 3)));
         assert!(tokio::time::timeout(seconds(30), next_change(&mut client)).await.is_err(), "it is told once");
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_round_trip_follows_the_line_while_there_is_a_connection() {
-    let (table, _data) = table(1).await;
-    let mut config = match_of(2, 300);
+async fn the_round_trip_follows_the_link_while_there_is_a_connection() {
+    let (harness, _data) = start_harness(1).await;
+    let mut config = match_config(2, 300);
     config.seats[1] = SeatPlan::Bot(String::new());
-    let hosted = table.host.open(config).await.unwrap();
-    let mut client = table.client(0, hosted.url(), Tally::default());
+    let hosted = harness.host.open(config).await.unwrap();
+    let mut client = harness.client(0, hosted.url(), Tally::default());
     assert_eq!(client.round_trip(), None);
     for (tick, one_way_ms) in [(100, 20), (200, 75)] {
-        table.network.set_conditions(0, Conditions { delay: Duration::from_millis(one_way_ms), ..Conditions::PERFECT });
-        reach(&mut client, tick).await;
+        harness
+            .network
+            .set_conditions(0, Conditions { delay: Duration::from_millis(one_way_ms), ..Conditions::PERFECT });
+        poll_to_tick(&mut client, tick).await;
         let measured_ms = client.round_trip().unwrap().as_millis() as u64;
         assert!(measured_ms.abs_diff(2 * one_way_ms) <= 5, "{measured_ms}");
     }

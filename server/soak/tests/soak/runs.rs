@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Tick};
-use phalanx_soak::{Fault, InjectedBug, Net, Soak, Totals, run};
+use phalanx_soak::{InjectedBug, Net, Soak, SoakFault, Totals, run};
 
 fn soak(change: impl FnOnce(&mut Soak)) -> Totals {
     let mut soak = Soak { matches: 12, ..Soak::default() };
@@ -50,22 +50,22 @@ fn two_thousand_chaotic_matches_of_the_test_game_bring_no_failure() {
 }
 
 #[test]
-fn chaos_finds_each_planted_bug() {
-    type Recognise = fn(&Fault) -> bool;
+fn chaos_finds_each_injected_bug() {
+    type Recognise = fn(&SoakFault) -> bool;
     let cases: [(InjectedBug, Recognise); 4] = [
-        (InjectedBug::UnsavedState, |fault| matches!(fault, Fault::Desync { .. })),
-        (InjectedBug::DroppedCommand, |fault| matches!(fault, Fault::Commands { .. })),
-        (InjectedBug::EarlyTurn, |fault| matches!(fault, Fault::LostTurns { .. })),
-        (InjectedBug::NoWait, |fault| matches!(fault, Fault::PlayedThroughOutage { .. })),
+        (InjectedBug::UnsavedState, |fault| matches!(fault, SoakFault::Desync { .. })),
+        (InjectedBug::DroppedCommand, |fault| matches!(fault, SoakFault::Commands { .. })),
+        (InjectedBug::EarlyTurn, |fault| matches!(fault, SoakFault::LostTurns { .. })),
+        (InjectedBug::NoWait, |fault| matches!(fault, SoakFault::PlayedThroughOutage { .. })),
     ];
-    for (plant, is_its_mark) in cases {
+    for (plant, is_expected_fault) in cases {
         let out = tempfile::tempdir().unwrap();
         let mut soak =
             Soak { net: Net::Chaos, plant: Some(plant), matches: 10, out: out.path().into(), ..Soak::default() };
         soak.options.max_ticks = Some(1200);
         let mut found = 0;
         let count = |report: &phalanx_soak::Report| {
-            found += usize::from(report.result.as_ref().is_err_and(|failure| is_its_mark(&failure.fault)))
+            found += usize::from(report.result.as_ref().is_err_and(|failure| is_expected_fault(&failure.fault)))
         };
         run(&Arc::new(Tally::default()), &soak, count).unwrap();
         assert!(found >= 2, "{plant:?} was found in {found} of 10 matches");
@@ -77,7 +77,7 @@ fn sixteen_players_stay_in_sync() {
     assert_eq!(soak(|soak| (soak.matches, soak.players) = (1, Some(16))).ticks, 200);
 }
 
-/// A game with a planted bug: with seed 3, every other simulation goes wrong at tick 50.
+/// A game with an injected bug: with seed 3, every other simulation goes wrong at tick 50.
 #[derive(Default)]
 struct Flaky(AtomicU32);
 
@@ -121,7 +121,10 @@ fn a_failure_is_named_keeps_its_replay_and_comes_again_from_its_seed() {
         let soak = Soak { seed, matches, out: out.path().into(), ..Soak::default() };
         let totals = run(&Arc::new(Flaky::default()), &soak, |report| {
             let Err(failure) = &report.result else { return };
-            assert!(matches!((report.seed, &failure.fault), (3, Fault::Desync { tick: Tick(50), .. })), "{report:?}");
+            assert!(
+                matches!((report.seed, &failure.fault), (3, SoakFault::Desync { tick: Tick(50), .. })),
+                "{report:?}"
+            );
             assert_eq!(*failure.replay.as_ref().unwrap().as_ref().unwrap(), out.path().join(name));
             assert_eq!(failure.desyncs, Some(out.path().join(name).with_extension("desyncs")));
         });

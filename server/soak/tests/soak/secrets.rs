@@ -9,20 +9,20 @@ use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Audience, NoteKind, Simulation, Tick};
 use tokio::time::timeout;
 
-use crate::table::{Table, connect, finish, incidents, match_of, seconds, table};
+use crate::harness::{Harness, connect, finish, match_config, note_kinds, seconds, start_harness};
 
 const TOKEN: SeatToken = SeatToken([7; 16]);
 
 /// A match between the holder of `TOKEN` and a bot, with the default settings for spectators.
-async fn open(table: &Table, ticks: u32) -> HostedMatch {
-    let mut config = match_of(2, ticks);
+async fn open(harness: &Harness, ticks: u32) -> HostedMatch {
+    let mut config = match_config(2, ticks);
     config.settings.open_spectating = false;
     config.seats = vec![SeatPlan::Reserved(TOKEN), SeatPlan::Bot(String::new())];
-    table.host.open(config).await.unwrap()
+    harness.host.open(config).await.unwrap()
 }
 
-fn join(table: &Table, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
-    let mut config = table.config(number, url);
+fn join(harness: &Harness, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
+    let mut config = harness.config(number, url);
     (config.place, config.token, config.fetch_replay) = (place, (place == SeatRequest::Any).then_some(TOKEN), true);
     connect(Tally::default(), config)
 }
@@ -40,26 +40,26 @@ async fn follow(client: &mut Client<Tally>, time_s: u64) -> Tick {
 
 #[tokio::test(start_paused = true)]
 async fn only_the_matchs_own_spectator_url_lets_one_watch_and_it_outlasts_a_restart() {
-    let (table, data) = table(1).await;
-    let hosted = open(&table, 4000).await;
-    let other = table.open("other", 4000).await.unwrap().spectator_url();
+    let (harness, data) = start_harness(1).await;
+    let hosted = open(&harness, 4000).await;
+    let other = harness.open("other", 4000).await.unwrap().spectator_url();
     let with_key = |spectator_key| JoinUrl { spectator_key, ..hosted.url().clone() };
     for url in [with_key(None), with_key(Some(SpectatorKey([0; 16]))), with_key(other.spectator_key)] {
-        let refused = join(&table, 1, &url, SeatRequest::Spectator).next_event().await;
+        let refused = join(&harness, 1, &url, SeatRequest::Spectator).next_event().await;
         assert!(matches!(refused, Err(ClientError::Dismissed(why)) if why.kind == DisconnectCode::SpectatorKey));
     }
-    let table = Table::start(&table.kill().await, data.path()).await.unwrap();
-    let mut spectator = join(&table, 1, &hosted.spectator_url(), SeatRequest::Spectator);
+    let harness = Harness::start(&harness.kill().await, data.path()).await.unwrap();
+    let mut spectator = join(&harness, 1, &hosted.spectator_url(), SeatRequest::Spectator);
     assert_eq!(spectator.next_event().await.unwrap(), Event::Watching);
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_aborted_match_and_its_takeover_show_nobody_the_last_moment_until_an_admin_releases_it() {
-    let (table, _data) = table(1).await;
-    let mut hosted = open(&table, 4000).await;
-    let (url, admin_handle) = (hosted.url().clone(), table.host.admin_handle());
-    let mut player = join(&table, 0, &url, SeatRequest::Any);
-    let mut spectator = join(&table, 1, &hosted.spectator_url(), SeatRequest::Spectator);
+    let (harness, _data) = start_harness(1).await;
+    let mut hosted = open(&harness, 4000).await;
+    let (url, admin_handle) = (hosted.url().clone(), harness.host.admin_handle());
+    let mut player = join(&harness, 0, &url, SeatRequest::Any);
+    let mut spectator = join(&harness, 1, &hosted.spectator_url(), SeatRequest::Spectator);
     tokio::join!(follow(&mut player, 70), follow(&mut spectator, 70));
     admin_handle.end(&url.match_id, "a dispute").await.unwrap();
     let (summary, _) = finish(&mut hosted).await;
@@ -73,15 +73,15 @@ async fn an_aborted_match_and_its_takeover_show_nobody_the_last_moment_until_an_
 
     let mut config = MatchConfig::taking_over(Takeover::from_replay(&Tally::default(), &summary.replay, None).unwrap());
     config.id = "again".parse().ok();
-    let again = table.host.open(config).await.unwrap();
-    let mut spectator = join(&table, 1, &again.spectator_url(), SeatRequest::Spectator);
+    let again = harness.host.open(config).await.unwrap();
+    let mut spectator = join(&harness, 1, &again.spectator_url(), SeatRequest::Spectator);
     assert!(follow(&mut spectator, 100).await <= delayed, "the lobby shows the present");
-    let mut player = join(&table, 0, again.url(), SeatRequest::Any);
-    let (played, watched) = tokio::join!(follow(&mut player, 10), follow(&mut spectator, 10));
-    assert!(played > last && watched > delayed && watched.0 + 590 < played.0, "{played} {watched}");
+    let mut player = join(&harness, 0, again.url(), SeatRequest::Any);
+    let (task, watched) = tokio::join!(follow(&mut player, 10), follow(&mut spectator, 10));
+    assert!(task > last && watched > delayed && watched.0 + 590 < task.0, "{task} {watched}");
 
     let fetch = async |url: &JoinUrl, token| {
-        let mut config = table.config(2, url);
+        let mut config = harness.config(2, url);
         config.token = token;
         fetch_replay(&config).await
     };
@@ -98,14 +98,14 @@ async fn an_aborted_match_and_its_takeover_show_nobody_the_last_moment_until_an_
 #[tokio::test(start_paused = true)]
 async fn team_chat_is_in_the_replay_only_if_the_host_asks_for_that() {
     for records_team_chat in [false, true] {
-        let (table, _data) = table(1).await;
-        let mut config = match_of(2, 100);
+        let (harness, _data) = start_harness(1).await;
+        let mut config = match_config(2, 100);
         (config.seats[1], config.settings.records_team_chat) = (SeatPlan::Bot(String::new()), records_team_chat);
-        let mut hosted = table.host.open(config).await.unwrap();
-        let mut player = join(&table, 0, hosted.url(), SeatRequest::Any);
+        let mut hosted = harness.host.open(config).await.unwrap();
+        let mut player = join(&harness, 0, hosted.url(), SeatRequest::Any);
         follow(&mut player, 1).await;
         player.request(Request::Chat(Audience::Team, "attack at dawn".into())).unwrap();
         let (summary, _) = finish(&mut hosted).await;
-        assert_eq!(incidents(&summary).iter().any(|it| matches!(it, NoteKind::Chat { .. })), records_team_chat);
+        assert_eq!(note_kinds(&summary).iter().any(|it| matches!(it, NoteKind::Chat { .. })), records_team_chat);
     }
 }

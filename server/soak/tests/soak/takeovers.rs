@@ -12,8 +12,9 @@ use phalanx_lockstep::{
 use phalanx_recording::{Fault, Header, Index, Reader, Record, Rejected, Seat, Writer};
 use tokio::time::{Instant, sleep};
 
-use crate::table::{
-    Table, agreeing, connect, finish, incidents, match_of, notes, reach, records, seconds, spawn_bot, table,
+use crate::harness::{
+    Harness, connect, finish, finish_in_sync, match_config, note_kinds, notes, poll_to_tick, records, seconds,
+    spawn_bot, start_harness,
 };
 
 const TICKS: u32 = 2000;
@@ -21,7 +22,7 @@ const AT: u32 = 1234;
 
 /// An offline match of three, without snapshots. Seat 0 resigns at tick 100, and the others give an order every tick.
 fn source(folder: &Path, lies_at: Option<u32>) -> PathBuf {
-    let setup = match_of(3, TICKS).setup;
+    let setup = match_config(3, TICKS).setup;
     let mut sim = Tally::default().create(&setup).unwrap();
     let mut header = Header::new(setup);
     header.seats = ["ann", "bob", "cy"].map(|name| Seat::new(name, false)).to_vec();
@@ -55,7 +56,7 @@ fn turns_of(path: &Path) -> Vec<Record> {
 }
 
 /// The tick, the match and the players of each takeover on record.
-fn credits(summary: &MatchSummary) -> Vec<(u32, String, String)> {
+fn takeover_records(summary: &MatchSummary) -> Vec<(u32, String, String)> {
     let credit = |note: Note| match note.kind {
         NoteKind::TakenOver { from_match, from_players, .. } => Some((note.tick.0, from_match, from_players.join(" "))),
         _ => None,
@@ -71,26 +72,26 @@ fn restored(events: &[Event]) -> Vec<u32> {
 async fn new_players_go_on_from_the_tick_without_the_defeated_seat() {
     // With and without a snapshot that falls due there anyway, and the first and last ticks.
     for tick in [0, 1200, AT, TICKS - 1] {
-        let (table, data) = table(1).await;
+        let (harness, data) = start_harness(1).await;
         let path = source(data.path(), None);
-        let mut hosted = table.host.open(match_from(&path, tick)).await.unwrap();
+        let mut hosted = harness.host.open(match_from(&path, tick)).await.unwrap();
         let (opened, seats) = (Instant::now(), if tick == 0 { 0..3 } else { 1..3 });
         let bots: Vec<_> =
-            seats.clone().map(|seat| table.bot(seat, hosted.url(), Tally::default(), "steady")).collect();
+            seats.clone().map(|seat| harness.bot(seat, hosted.url(), Tally::default(), "steady")).collect();
         let (summary, events) = finish(&mut hosted).await;
         assert_eq!(opened.elapsed().as_secs(), u64::from(TICKS - tick) / 20, "only the rest is played, and at once");
         assert!(matches!(&events[0], MatchEvent::Note(note) if note.tick.0 == tick), "{events:?}");
 
         let mut commands = 0;
         for bot in bots {
-            let (ours, events) = agreeing(bot, &summary).await;
+            let (ours, events) = finish_in_sync(bot, &summary).await;
             assert!(seats.contains(&ours.player.unwrap().0));
             assert_eq!(restored(&events), Vec::from_iter((tick > 0).then_some(tick)));
             commands += ours.commands;
         }
         assert_eq!((summary.commands, commands > 0), (commands, true));
         assert!(turns_of(&summary.replay)[..tick as usize] == turns_of(&path)[..tick as usize]);
-        assert_eq!(credits(&summary), [(tick, String::new(), "ann bob cy".to_owned())]);
+        assert_eq!(takeover_records(&summary), [(tick, String::new(), "ann bob cy".to_owned())]);
         let replay = fs::read(&summary.replay).unwrap();
         assert!(matches!(records(&replay)[0], Record::Note(_)), "no cut copy lacks the note");
         let keyframes: Vec<_> = Index::build(replay.as_slice()).unwrap().keyframes().map(|tick| tick.0).collect();
@@ -100,27 +101,27 @@ async fn new_players_go_on_from_the_tick_without_the_defeated_seat() {
 
 #[tokio::test(start_paused = true)]
 async fn a_spectator_starts_before_the_tick_and_a_desynced_player_is_reported_and_repaired() {
-    let (table, data) = table(1).await;
+    let (harness, data) = start_harness(1).await;
     let mut config = match_from(&source(data.path(), None), AT);
     config.seats[2] = SeatPlan::Bot("steady".to_owned());
-    let mut hosted = table.host.open(config).await.unwrap();
-    let mut watching = table.config(5, &hosted.spectator_url());
+    let mut hosted = harness.host.open(config).await.unwrap();
+    let mut watching = harness.config(5, &hosted.spectator_url());
     watching.place = SeatRequest::Spectator;
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
     sleep(seconds(1)).await;
-    let player = table.bot(0, hosted.url(), Tally { corrupt_at: Some(Tick(AT + 7)) }, "steady");
+    let player = harness.bot(0, hosted.url(), Tally { corrupt_at: Some(Tick(AT + 7)) }, "steady");
 
     let (summary, events) = finish(&mut hosted).await;
     let is_report = |event: &MatchEvent| matches!(event, MatchEvent::DesyncReport(it) if it.tick.0 == AT + 7 && it.finding.contains("tally.counter"));
     assert!(events.iter().any(is_report), "{events:?}");
     let ours = player.await.unwrap().1.unwrap();
     assert_eq!((ours.hash, ours.desyncs), (summary.end.hash, 1));
-    assert!(restored(&agreeing(spectator, &summary).await.1).iter().all(|&tick| tick + 400 < AT));
+    assert!(restored(&finish_in_sync(spectator, &summary).await.1).iter().all(|&tick| tick + 400 < AT));
 }
 
 #[tokio::test(start_paused = true)]
 async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source() {
-    let (first, data) = table(1).await;
+    let (first, data) = start_harness(1).await;
     let (path, token, password) = (source(data.path(), None), SeatToken([7; 16]), Password::new("sesame"));
     let mut config = match_from(&path, AT);
     (config.seats[1], config.password) = (SeatPlan::Reserved(token), Some(password));
@@ -131,16 +132,16 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
     let early = spawn_bot(connect(Tally::default(), reserved), "steady");
     sleep(seconds(2)).await;
 
-    let second = Table::start(&first.kill().await, data.path()).await.unwrap();
+    let second = Harness::start(&first.kill().await, data.path()).await.unwrap();
     assert!(second.bot(3, &url, Tally::default(), "steady").await.unwrap().1.is_err(), "it has no password");
     let mut open = second.config(1, &url);
     open.password = Some(password);
     let mut late = connect(Tally::default(), open);
-    reach(&mut late, AT + 100).await;
+    poll_to_tick(&mut late, AT + 100).await;
     late.submit(Order::add(PlayerId(2), 1)).unwrap();
-    reach(&mut late, AT + 120).await;
+    poll_to_tick(&mut late, AT + 120).await;
 
-    let mut third = Table::start(&second.kill().await, data.path()).await.unwrap();
+    let mut third = Harness::start(&second.kill().await, data.path()).await.unwrap();
     let mut watching = third.config(5, &third.resumed[0].spectator_url());
     (watching.place, watching.password) = (SeatRequest::Spectator, Some(password));
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
@@ -149,19 +150,19 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
     drop(late);
     let late = spawn_bot(connect(Tally::default(), again), "none");
     let (summary, _) = finish(&mut third.resumed[0]).await;
-    let (early, late) = (agreeing(early, &summary).await.0, agreeing(late, &summary).await.0);
+    let (early, late) = (finish_in_sync(early, &summary).await.0, finish_in_sync(late, &summary).await.0);
     assert_eq!((late.commands, summary.commands), (1, early.commands + 1));
-    assert!(restored(&agreeing(spectator, &summary).await.1).iter().all(|&tick| tick + 400 < AT));
-    assert_eq!((credits(&summary).len(), incidents(&summary).contains(&NoteKind::Resumed)), (1, true));
+    assert!(restored(&finish_in_sync(spectator, &summary).await.1).iter().all(|&tick| tick + 400 < AT));
+    assert_eq!((takeover_records(&summary).len(), note_kinds(&summary).contains(&NoteKind::Resumed)), (1, true));
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_crash_while_the_past_is_being_written_brings_the_lobby_back() {
-    let (first, data) = table(1).await;
+async fn a_crash_while_the_replay_prefix_is_being_written_brings_the_lobby_back() {
+    let (first, data) = start_harness(1).await;
     let url = first.host.open(match_from(&source(data.path(), None), AT)).await.unwrap().url().clone();
     let (journal, manifest) = (data.path().join("replays/m.phx"), data.path().join("running/m"));
     let lobby = fs::read(&manifest).unwrap();
-    let bots = first.pair(0, &url);
+    let bots = first.spawn_two_bots(0, &url);
     sleep(seconds(2)).await;
     let mut network = first.kill().await;
     bots.iter().for_each(|bot| bot.abort());
@@ -171,11 +172,11 @@ async fn a_crash_while_the_past_is_being_written_brings_the_lobby_back() {
     for length in [0, 20, 300, whole.len() / 2] {
         fs::write(&journal, &whole[..length]).unwrap();
         fs::write(&manifest, &lobby).unwrap();
-        let mut next = Table::start(&network, data.path()).await.unwrap();
-        let bots = next.pair(2, &url);
+        let mut next = Harness::start(&network, data.path()).await.unwrap();
+        let bots = next.spawn_two_bots(2, &url);
         let (summary, _) = finish(&mut next.resumed[0]).await;
         for bot in bots {
-            assert_eq!(restored(&agreeing(bot, &summary).await.1), [AT]);
+            assert_eq!(restored(&finish_in_sync(bot, &summary).await.1), [AT]);
         }
         network = next.kill().await;
     }
@@ -183,26 +184,29 @@ async fn a_crash_while_the_past_is_being_written_brings_the_lobby_back() {
 
 #[tokio::test(start_paused = true)]
 async fn a_takeover_of_a_takeover_credits_each_stretch_to_those_who_played_it() {
-    let (table, data) = table(1).await;
+    let (harness, data) = start_harness(1).await;
     let play = async |name: &str, path: &Path, tick| {
         let mut config = match_from(path, tick);
         config.id = name.parse().ok();
         config.seats[1..].fill(SeatPlan::Bot("steady".to_owned()));
-        finish(&mut table.host.open(config).await.unwrap()).await.0
+        finish(&mut harness.host.open(config).await.unwrap()).await.0
     };
     let middle = play("middle", &source(data.path(), None), AT).await;
     let original = |tick| (tick, String::new(), "ann bob cy".to_owned());
     let later = play("later", &middle.replay, 1500).await;
-    assert_eq!(credits(&later), [original(AT), (1500, "middle".to_owned(), "defeated steady steady (2)".to_owned())]);
-    let host = Some(table.host.fingerprint().to_string());
-    assert!(matches!(&incidents(&later)[1], NoteKind::TakenOver { from_host, .. } if *from_host == host));
-    // That host's signatures are not in the later replay, so the next one has only its word for them.
-    let last = incidents(&play("last", &later.replay, 1600).await).into_iter().filter_map(|kind| match kind {
+    assert_eq!(
+        takeover_records(&later),
+        [original(AT), (1500, "middle".to_owned(), "defeated steady steady (2)".to_owned())]
+    );
+    let host = Some(harness.host.fingerprint().to_string());
+    assert!(matches!(&note_kinds(&later)[1], NoteKind::TakenOver { from_host, .. } if *from_host == host));
+    // That host's signatures are not in the later replay, so the next takeover can't verify who played that part.
+    let last = note_kinds(&play("last", &later.replay, 1600).await).into_iter().filter_map(|kind| match kind {
         NoteKind::TakenOver { from_host, .. } => Some(from_host),
         _ => None,
     });
     assert_eq!(Vec::from_iter(last), [None, None, host]);
-    assert_eq!(credits(&play("earlier", &middle.replay, 500).await), [original(500)]);
+    assert_eq!(takeover_records(&play("earlier", &middle.replay, 500).await), [original(500)]);
 }
 
 #[test]

@@ -64,20 +64,20 @@ fn the_native_simulation_cannot_reproduce_what_the_module_recorded() {
 fn the_archive_verifies_and_seeks_it() {
     let ((replay, hashes), open) = (record(0), |replay| Cursor::new(replay));
     let index = Index::build(replay.as_slice()).unwrap();
-    let engines = SimVersions::default().with_native(Tally::default()).with_archive(ARCHIVE);
-    let engine = engines.for_match(&index.header().setup).unwrap();
+    let versions = SimVersions::default().with_native(Tally::default()).with_archive(ARCHIVE);
+    let sim_version = versions.for_match(&index.header().setup).unwrap();
     assert_eq!(
-        (engine.origin(), engines.for_match(&setup(1)).unwrap().origin()),
+        (sim_version.origin(), versions.for_match(&setup(1)).unwrap().origin()),
         (SimSource::Archive, SimSource::Native)
     );
 
-    let verified = index.verify(&engine, || Ok(open(&replay)), NonZeroUsize::new(3).unwrap(), |_| {}).unwrap();
+    let verified = index.verify(&sim_version, || Ok(open(&replay)), NonZeroUsize::new(3).unwrap(), |_| {}).unwrap();
     assert_eq!(
         (verified.end.hash, verified.end.conclusion.to_string()),
         (hashes[200], "player 1 won on points".into())
     );
     for tick in [163, 0, 50, 200, 99] {
-        let playback = index.seek(&engine, open(&replay), Tick(tick)).unwrap();
+        let playback = index.seek(&sim_version, open(&replay), Tick(tick)).unwrap();
         assert_eq!(playback.sim().hash(), hashes[tick as usize]);
         // Natively, each of the orders would have added 5.
         assert_eq!(playback.sim().dump().units[&1]["tally"]["counter"], (tick + 2) / 20 * 10);
@@ -101,9 +101,10 @@ fn refusals_defeats_and_panics_come_through() {
 }
 
 #[test]
-fn a_match_without_an_engine_is_told_why() {
-    let why =
-        |engines: SimVersions, setup| engines.with_native(Tally::default()).for_match(&setup).unwrap_err().to_string();
+fn a_match_without_a_sim_version_is_told_why() {
+    let why = |versions: SimVersions, setup| {
+        versions.with_native(Tally::default()).for_match(&setup).unwrap_err().to_string()
+    };
     assert!(why(SimVersions::default(), setup(0)).ends_with("has version 1 and no archived module of that one"));
     assert!(why(SimVersions::default().with_archive(ARCHIVE), setup(2)).ends_with("it needs a newer program"));
     let chess = MatchSetup { game: "chess".to_owned(), ..setup(1) };

@@ -38,7 +38,7 @@ fn read(text: &str) -> Result<Module, String> {
 }
 
 #[test]
-fn a_step_that_goes_wrong_leaves_the_replay_unjudged() {
+fn a_step_that_goes_wrong_makes_verification_inconclusive() {
     let header = Header::new(Tally::default().setup(&MatchOptions::default()).unwrap());
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
     writer.turn(Default::default(), &Turn::empty(Tick(0))).unwrap();

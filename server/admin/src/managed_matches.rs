@@ -1,4 +1,5 @@
-//! Which matches were opened through the API, so that the next host keeps their lobbies and lists the public ones.
+//! The record of the matches opened through the API, so that a restarted host keeps their lobbies and lists the public
+//! ones.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,17 +8,17 @@ use phalanx_host::{DataStore, HostError, MatchId};
 
 const PUBLIC: &str = "public\n";
 
-/// A file for each such match, in `managed/` of a data folder.
+/// The matches that were opened through the API, stored as one file each in `managed/` of a data folder.
 #[derive(Clone, Debug)]
 pub struct ManagedMatches(PathBuf);
 
 impl ManagedMatches {
-    /// That of a data folder. Nothing is read or made yet.
+    /// Returns the managed matches of a data folder, without touching the disk.
     pub fn of(data: &Path) -> Self {
         Self(data.join("managed"))
     }
 
-    /// Whether the match is public, if the API opened it.
+    /// Returns whether the match is public, or `None` if the API did not open it.
     pub fn find(&self, id: &MatchId) -> Option<bool> {
         fs::read_to_string(self.0.join(id.to_string())).ok().map(|text| text == PUBLIC)
     }

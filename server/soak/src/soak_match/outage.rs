@@ -9,25 +9,26 @@ use phalanx_lockstep::{Game, NoteKind, PlayerId, Tick};
 use phalanx_recording::Overview;
 use tokio::time::sleep;
 
-use super::{Trial, replay_in};
-use crate::{Fault, Network};
+use super::{SoakMatch, replay_path};
+use crate::{Network, SoakFault};
 
-/// How long a match may run on until its host has noticed an outage, with the slowest line's packets in flight.
-const NOTICE_S: u32 = 3;
+/// How long a match may run on until its host has noticed an outage, with the slowest link's packets in flight.
+const DETECTION_S: u32 = 3;
 
-impl<G: Game> Trial<'_, G> {
-    /// Takes the host down, or its line, and keeps one player away for more than a grace period after the others.
-    pub(super) async fn cause_long_outage(&mut self, network: &Network) -> Result<(), Fault> {
-        let playing = self.playing().await;
+impl<G: Game> SoakMatch<'_, G> {
+    /// Takes the host down, or its link, and keeps one player away for more than a grace period after the others.
+    pub(super) async fn cause_long_outage(&mut self, network: &Network) -> Result<(), SoakFault> {
+        let playing = self.players_up_to_date().await;
         let Some(&straggler) = self.rng.pick(&playing) else { return Ok(()) };
         self.long_outages += 1;
-        let past_grace_s = self.stage.plan.settings.grace_s + NOTICE_S;
+        let past_grace_s = self.context.plan.settings.grace_s + DETECTION_S;
         let [down, late] = [(); 2].map(|()| Duration::from_secs((past_grace_s + 1 + self.rng.below(20)).into()));
-        let from = self.journalled()?;
+        let from = self.journal_tick()?;
         network.cut_host(down);
         network.cut_client(straggler.0, down + late);
-        self.trouble(None, down + late);
-        let (crashes, notice) = (self.rng.chance(1, 2), Duration::from_secs(NOTICE_S.into()));
+        self.record_disruption(None, down + late);
+        let crashes = self.rng.chance(1, 2);
+        let notice = Duration::from_secs(DETECTION_S.into());
         let back_at = tokio::time::Instant::now() + down + late;
         if crashes {
             self.crash_host(false).await?;
@@ -37,25 +38,25 @@ impl<G: Game> Trial<'_, G> {
         let is_awaited = self.in_play().await.contains(&straggler);
         tokio::time::sleep_until(back_at).await;
 
-        let to = self.journalled()?;
-        let most = from.0 + NOTICE_S * u32::from(self.stage.plan.setup.tick_rate);
+        let to = self.journal_tick()?;
+        let most = from.0 + DETECTION_S * u32::from(self.context.plan.setup.tick_rate);
         if (is_awaited && to.0 > most) || self.has_lost_seat(straggler, from)? {
-            return Err(Fault::PlayedThroughOutage { player: straggler, from, to });
+            return Err(SoakFault::PlayedThroughOutage { player: straggler, from, to });
         }
         Ok(())
     }
 
-    /// The seats whose clients are connected, and up to date by their own account.
-    async fn playing(&self) -> Vec<PlayerId> {
-        let Ok(tick) = self.journalled() else { return Vec::new() };
-        let seen = |player: PlayerId| self.stage.diary(player.0, |diary| diary.sightings.last().map(|(tick, _)| *tick));
-        let is_current = |seen: Tick| seen.0 + u32::from(self.stage.plan.setup.tick_rate) >= tick.0;
+    /// Returns the seats whose clients are connected and, by their own logs, up to date.
+    async fn players_up_to_date(&self) -> Vec<PlayerId> {
+        let Ok(tick) = self.journal_tick() else { return Vec::new() };
+        let seen = |player: PlayerId| self.context.with_log(player.0, |log| log.hashes.last().map(|(tick, _)| *tick));
+        let is_current = |seen: Tick| seen.0 + u32::from(self.context.plan.setup.tick_rate) >= tick.0;
         let mut players = self.in_play().await;
         players.retain(|&player| seen(player).is_some_and(is_current));
         players
     }
 
-    /// The seats of a running match that are neither out nor played by a bot on the host.
+    /// Returns the seats of a running match that are neither out nor played by a bot on the host.
     async fn in_play(&self) -> Vec<PlayerId> {
         let Some(host) = &self.host else { return Vec::new() };
         let Ok(found) = host.admin_handle().inspect(&MatchId::from_number(0)).await else { return Vec::new() };
@@ -66,9 +67,9 @@ impl<G: Game> Trial<'_, G> {
     }
 
     /// Whether the seat has forfeited, or gone to a bot, after this tick's turn.
-    fn has_lost_seat(&self, player: PlayerId, since: Tick) -> Result<bool, Fault> {
-        let file = File::open(replay_in(self.data)).map_err(Fault::System)?;
-        let notes = Overview::read(BufReader::new(file)).map_err(|error| Fault::Replay(error.into()))?.notes;
+    fn has_lost_seat(&self, player: PlayerId, since: Tick) -> Result<bool, SoakFault> {
+        let file = File::open(replay_path(self.data)).map_err(SoakFault::System)?;
+        let notes = Overview::read(BufReader::new(file)).map_err(|error| SoakFault::Replay(error.into()))?.notes;
         let mut notes = notes.iter().filter(|note| note.player == Some(player) && note.tick > since);
         Ok(notes.any(|note| matches!(note.kind, NoteKind::Forfeited | NoteKind::BotTookOver)))
     }

@@ -1,4 +1,4 @@
-//! Picking the simulation that a match was played with.
+//! Selects the simulation version that a match was played with.
 
 use std::sync::OnceLock;
 
@@ -15,7 +15,7 @@ pub struct Archived {
 }
 
 impl Archived {
-    /// The module of one version of a game, plain or packed with gzip.
+    /// Lists the module of one version of a game, plain or compressed with gzip.
     pub const fn new(game: &'static str, version: u32, bytes: &'static [u8]) -> Self {
         Self { game, version, bytes }
     }
@@ -36,7 +36,7 @@ impl std::fmt::Debug for Archived {
     }
 }
 
-/// Every simulation that a program can run.
+/// The registry of every simulation version that a program can run.
 #[derive(Debug, Default)]
 pub struct SimVersions {
     native: Vec<SimVersion>,
@@ -60,7 +60,7 @@ impl SimVersions {
         self
     }
 
-    /// Sets what the archive's modules may use.
+    /// Sets the resource limits of the archive's modules.
     #[must_use]
     pub fn with_limits(self, limits: ModuleLimits) -> Self {
         Self { limits, ..self }
@@ -73,36 +73,38 @@ impl SimVersions {
         self
     }
 
-    /// The engine of a match's game and version: a named one, or else the native one, or else the archive's.
+    /// Returns the simulation for a match's game and version: a named one, or else the native one, or else the
+    /// archive's.
     pub fn for_match(&self, setup: &MatchSetup) -> Result<SimVersion, NoSimVersion> {
-        let (game, version) = (setup.game.as_str(), setup.version);
-        let fits = |engine: &&SimVersion| (engine.name(), engine.version()) == (game, version);
+        let game = setup.game.as_str();
+        let version = setup.version;
+        let fits = |sim_version: &&SimVersion| (sim_version.name(), sim_version.version()) == (game, version);
         if !self.named.is_empty() {
             let named = self.named.iter().map(|it| format!("version {} of {:?}", it.version(), it.name())).collect();
             let none = NoSimVersion::NotNamed { game: game.to_owned(), version, named };
             return self.named.iter().find(fits).cloned().ok_or(none);
         }
-        if let Some(engine) = self.native.iter().find(fits) {
-            return Ok(engine.clone());
+        if let Some(sim_version) = self.native.iter().find(fits) {
+            return Ok(sim_version.clone());
         }
         let Some((archived, loaded)) = self.archive.iter().find(|(it, _)| (it.game, it.version) == (game, version))
         else {
-            return Err(self.why_not(setup));
+            return Err(self.missing_version_error(setup));
         };
-        if let Some(engine) = loaded.get() {
-            return Ok(engine.clone());
+        if let Some(sim_version) = loaded.get() {
+            return Ok(sim_version.clone());
         }
         let module = archived.load(self.limits).map_err(|error| NoSimVersion::Unusable(version, error))?;
         Ok(loaded.get_or_init(|| SimVersion::new(module, SimSource::Archive)).clone())
     }
 
-    fn why_not(&self, setup: &MatchSetup) -> NoSimVersion {
+    fn missing_version_error(&self, setup: &MatchSetup) -> NoSimVersion {
         let needed = setup.version;
-        match self.native.iter().find(|engine| engine.name() == setup.game).map(SimVersion::version) {
+        match self.native.iter().find(|sim_version| sim_version.name() == setup.game).map(SimVersion::version) {
             Some(current) if current < needed => NoSimVersion::Newer { needed, current },
             Some(current) => NoSimVersion::NotArchived { needed, current },
             None => {
-                let known = self.native.iter().map(|engine| format!("{:?}", engine.name())).collect();
+                let known = self.native.iter().map(|sim_version| format!("{:?}", sim_version.name())).collect();
                 NoSimVersion::OtherGame { game: setup.game.clone(), known }
             }
         }

@@ -1,15 +1,15 @@
-//! Who may talk to the server. Loopback alone does not keep out other users, or the pages of other sites.
+//! Access control for the server. Loopback alone does not keep out other users, or the pages of other sites.
 
 use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
 
 use crate::ViewerError;
 
-/// The secret that every address starts with. It is in the path, since a cookie would also go to other ports.
+/// The secret that every URL's path starts with. It is in the path, since a cookie would also go to other ports.
 #[derive(Clone)]
-pub(crate) struct Token(String);
+pub(crate) struct AccessToken(String);
 
-impl Token {
+impl AccessToken {
     pub(crate) fn random() -> Result<Self, ViewerError> {
         let mut bytes = [0; 16];
         getrandom::fill(&mut bytes).map_err(|error| ViewerError::Random(error.to_string()))?;
@@ -20,7 +20,7 @@ impl Token {
         &self.0
     }
 
-    /// Lets a request in, or says why not.
+    /// Checks a request's host, origin and token. The error is the reason for rejecting it.
     pub(crate) fn admit(&self, path: &str, headers: &HeaderMap) -> Result<(), &'static str> {
         let host = headers.get(HOST).and_then(|host| host.to_str().ok()).filter(|host| is_loopback(host));
         let host = host.ok_or("This server answers only as 127.0.0.1 or localhost.")?;
@@ -36,7 +36,8 @@ impl Token {
     }
 }
 
-/// Any other name may be one that a site has pointed at us. Any port will do, for the sake of `ssh -L`.
+/// Whether a `Host` header names loopback. Any other name may come from DNS rebinding. Any port is allowed, for `ssh
+/// -L`.
 fn is_loopback(host: &str) -> bool {
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
     ["127.0.0.1", "localhost", "[::1]"].iter().any(|known| name.eq_ignore_ascii_case(known))

@@ -1,4 +1,4 @@
-//! A host on a simulated network, and ways to seat players at it.
+//! The test harness: a host on a simulated network, and helpers that connect clients to it.
 
 use std::net::Ipv4Addr;
 use std::path::Path;
@@ -17,17 +17,18 @@ use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-pub(crate) struct Table {
+/// A host with its simulated network and disk.
+pub(crate) struct Harness {
     pub(crate) host: Host<Tally>,
     pub(crate) resumed: Vec<HostedMatch>,
     pub(crate) network: Network,
     pub(crate) disk: Arc<SimulatedDisk>,
 }
 
-/// A player's events, apart from its steps, and its end.
-pub(crate) type Played = JoinHandle<(Vec<Event>, Result<Summary, ClientError>)>;
+/// The task of a bot-driven client. It returns the client's events other than steps, and its result.
+pub(crate) type BotTask = JoinHandle<(Vec<Event>, Result<Summary, ClientError>)>;
 
-impl Table {
+impl Harness {
     pub(crate) async fn start(network: &Network, data: &Path) -> Result<Self, HostError> {
         Self::start_with(network, data, |_| {}).await
     }
@@ -53,7 +54,7 @@ impl Table {
     }
 
     pub(crate) async fn open(&self, name: &str, ticks: u32) -> Result<HostedMatch, HostError> {
-        let mut config = match_of(2, ticks);
+        let mut config = match_config(2, ticks);
         config.id = name.parse().ok();
         self.host.open(config).await
     }
@@ -68,17 +69,17 @@ impl Table {
         connect(game, self.config(number, url))
     }
 
-    pub(crate) fn bot(&self, number: u8, url: &JoinUrl, game: Tally, strategy: &'static str) -> Played {
+    pub(crate) fn bot(&self, number: u8, url: &JoinUrl, game: Tally, strategy: &'static str) -> BotTask {
         spawn_bot(self.client(number, url, game), strategy)
     }
 
-    /// Two ordinary bots, numbered from `first`.
-    pub(crate) fn pair(&self, first: u8, url: &JoinUrl) -> [Played; 2] {
+    /// Spawns two ordinary bots, numbered from `first`.
+    pub(crate) fn spawn_two_bots(&self, first: u8, url: &JoinUrl) -> [BotTask; 2] {
         [first, first + 1].map(|number| self.bot(number, url, Tally::default(), "steady"))
     }
 }
 
-/// Follows a match until it ends, and verifies its replay and who signed it. Gives the events before the end too.
+/// Follows a match until it ends, and verifies its replay and who signed it. Returns the events before the end too.
 pub(crate) async fn finish(hosted: &mut HostedMatch) -> (MatchSummary, Vec<MatchEvent>) {
     let mut events = Vec::new();
     loop {
@@ -94,21 +95,21 @@ pub(crate) async fn finish(hosted: &mut HostedMatch) -> (MatchSummary, Vec<Match
     }
 }
 
-/// Waits for a player that is to end in sync with the host.
-pub(crate) async fn agreeing(played: Played, host: &MatchSummary) -> (Summary, Vec<Event>) {
-    let (events, summary) = played.await.unwrap();
+/// Waits for a client to finish, and asserts that it ended in sync with the host.
+pub(crate) async fn finish_in_sync(task: BotTask, host: &MatchSummary) -> (Summary, Vec<Event>) {
+    let (events, summary) = task.await.unwrap();
     let summary = summary.unwrap();
     assert_eq!((summary.ticks, summary.hash, summary.desyncs), (host.end.ticks, host.end.hash, 0));
     (summary, events)
 }
 
-pub(crate) async fn table(seed: u64) -> (Table, TempDir) {
+pub(crate) async fn start_harness(seed: u64) -> (Harness, TempDir) {
     let data = tempfile::tempdir().unwrap();
-    (Table::start(&Network::new(seed), data.path()).await.unwrap(), data)
+    (Harness::start(&Network::new(seed), data.path()).await.unwrap(), data)
 }
 
-/// A match named `m`, which anyone may watch.
-pub(crate) fn match_of(players: u8, ticks: u32) -> MatchConfig {
+/// Configures a match named `m`, which anyone may watch.
+pub(crate) fn match_config(players: u8, ticks: u32) -> MatchConfig {
     let options = MatchOptions::default().with_players(players).with_max_ticks(ticks);
     let mut config = MatchConfig::new(Tally::default().setup(&options).unwrap());
     (config.id, config.settings.grace_s) = ("m".parse().ok(), 600);
@@ -120,7 +121,7 @@ pub(crate) fn connect(game: Tally, config: ClientConfig) -> Client<Tally> {
     Client::connect_on(&Handle::current(), Arc::new(game), config).unwrap()
 }
 
-pub(crate) fn spawn_bot(client: Client<Tally>, strategy: &'static str) -> Played {
+pub(crate) fn spawn_bot(client: Client<Tally>, strategy: &'static str) -> BotTask {
     tokio::spawn(async move {
         let mut events = Vec::new();
         let note = |event: &Event, _: &TallySim| {
@@ -132,20 +133,20 @@ pub(crate) fn spawn_bot(client: Client<Tally>, strategy: &'static str) -> Played
 }
 
 /// Opens a connection, and sends it these bytes.
-pub(crate) async fn call(
-    table: &Table,
+pub(crate) async fn connect_raw(
+    harness: &Harness,
     number: u8,
     url: &JoinUrl,
     bytes: &[u8],
 ) -> (quinn::Connection, quinn::SendStream, quinn::RecvStream) {
-    let mut dialer = Dialer::new(url.clone(), table.network.client(number)).unwrap();
+    let mut dialer = Dialer::new(url.clone(), harness.network.client(number)).unwrap();
     let connection = dialer.dial(Instant::now() + seconds(10)).await.unwrap();
     let (mut send, receive) = connection.open_bi().await.unwrap();
     send.write_all(bytes).await.unwrap();
     (connection, send, receive)
 }
 
-/// The first frame of a client with a token made of this number.
+/// Encodes the first frame of a client with a token made of this number.
 pub(crate) fn hello(number: u8, url: &JoinUrl, place: SeatRequest) -> Vec<u8> {
     let mut session = ClientSession::new(Credentials {
         match_id: url.match_id.clone(),
@@ -163,11 +164,11 @@ pub(crate) fn hello(number: u8, url: &JoinUrl, place: SeatRequest) -> Vec<u8> {
 }
 
 /// Polls a client up to a tick, or a little beyond it.
-pub(crate) async fn reach(client: &mut Client<Tally>, tick: u32) {
+pub(crate) async fn poll_to_tick(client: &mut Client<Tally>, tick: u32) {
     while !matches!(client.next_event().await.unwrap(), Event::Stepped(reached) if reached.0 >= tick) {}
 }
 
-/// A replay's records, as far as they are whole.
+/// Returns a replay's complete records.
 pub(crate) fn records(replay: &[u8]) -> Vec<Record> {
     let (mut reader, _) = Reader::new(replay).unwrap();
     std::iter::from_fn(|| reader.next_record().ok().flatten()).collect()
@@ -182,7 +183,7 @@ pub(crate) fn notes(summary: &MatchSummary) -> Vec<Note> {
     records.filter_map(|record| if let Record::Note(note) = record { Some(note) } else { None }).collect()
 }
 
-pub(crate) fn incidents(summary: &MatchSummary) -> Vec<NoteKind> {
+pub(crate) fn note_kinds(summary: &MatchSummary) -> Vec<NoteKind> {
     notes(summary).into_iter().map(|note| note.kind).collect()
 }
 

@@ -13,7 +13,7 @@ use crate::http::agent;
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_REASON_BYTES: u64 = 64 << 10;
 
-/// Calls a host's admin API. Its methods wait for the answer.
+/// A blocking client of a host's admin API.
 pub struct AdminClient {
     url: String,
     token: String,
@@ -21,19 +21,19 @@ pub struct AdminClient {
 }
 
 impl AdminClient {
-    /// For the API at a URL such as `http://127.0.0.1:7778`.
+    /// Creates a client for the API at a URL such as `http://127.0.0.1:7778`.
     pub fn new(url: &str, token: &str) -> Result<Self, AdminError> {
         let agent = agent(url, ANSWER_TIMEOUT)?;
         Ok(Self { url: url.trim_end_matches('/').to_owned(), token: token.to_owned(), agent })
     }
 
-    /// Makes a request, and gives its answer.
+    /// Makes a request, and returns the JSON response.
     pub fn call(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value, AdminError> {
         serde_json::from_reader(std::io::BufReader::new(self.stream(method, path, body)?))
             .map_err(|it| self.unreachable(it))
     }
 
-    /// The same, for a replay or the stream of events.
+    /// Makes a request, and returns a reader of the response body, for a replay or the event stream.
     pub fn stream(&self, method: &str, path: &str, body: Option<&Value>) -> Result<impl Read + use<>, AdminError> {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = request.header("authorization", format!("Bearer {}", self.token));
@@ -42,12 +42,13 @@ impl AdminClient {
             None => request.body(()).map(|request| self.agent.run(request)),
         };
         let response = response.map_err(|it| self.unreachable(it))?.map_err(|it| self.unreachable(it))?;
-        let (status, reader) = (response.status(), response.into_body().into_reader());
+        let status = response.status();
+        let reader = response.into_body().into_reader();
         if status.is_success() {
             return Ok(reader);
         }
-        let said: Value = serde_json::from_reader(reader.take(MAX_REASON_BYTES)).unwrap_or_default();
-        let reason = said["error"].as_str().or(status.canonical_reason()).unwrap_or_default().to_owned();
+        let body: Value = serde_json::from_reader(reader.take(MAX_REASON_BYTES)).unwrap_or_default();
+        let reason = body["error"].as_str().or(status.canonical_reason()).unwrap_or_default().to_owned();
         Err(AdminError::Refused { status: status.as_u16(), reason })
     }
 

@@ -1,4 +1,4 @@
-//! Opening the match that a request describes.
+//! Creates the match that a `POST /v1/matches` request describes.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,12 +13,12 @@ use phalanx_lockstep::{DisconnectPolicy, Game, MatchOptions, MatchSettings, Play
 use serde::Deserialize;
 
 use crate::ManagedMatches;
-use crate::problem::{Problem, blocking};
+use crate::response::{ApiError, blocking};
 
 /// The body of `POST /v1/matches`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct NewMatch {
+pub(crate) struct CreateMatchRequest {
     #[serde(rename = "match")]
     name: Option<String>,
     map: Option<String>,
@@ -26,23 +26,25 @@ pub(crate) struct NewMatch {
     seed: Option<u64>,
     tick_rate: Option<u16>,
     max_ticks: Option<u32>,
-    from: Option<Moment>,
-    seats: Option<Vec<Seat>>,
+    from: Option<TakeoverPoint>,
+    seats: Option<Vec<SeatSpec>>,
     password: Option<String>,
     public: bool,
-    settings: Settings,
+    settings: SettingsOverrides,
 }
 
+/// The replay and the tick that a takeover starts from.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Moment {
+struct TakeoverPoint {
     replay: String,
     at: Option<u32>,
 }
 
+/// One seat of a [`CreateMatchRequest`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Seat {
+struct SeatSpec {
     team: Option<u8>,
     /// If it is left out, a takeover's seat stays as it was.
     reserved: Option<bool>,
@@ -51,10 +53,10 @@ struct Seat {
     entrant: Option<String>,
 }
 
-impl Seat {
-    fn apply(self, plan: &mut SeatPlan, label: &mut SeatLabel) -> Result<(), Problem> {
+impl SeatSpec {
+    fn apply(self, plan: &mut SeatPlan, label: &mut SeatLabel) -> Result<(), ApiError> {
         let new_plan = match (self.bot, self.reserved) {
-            (Some(_), Some(true)) => return Err(Problem::invalid("seats: a bot's seat can't be reserved")),
+            (Some(_), Some(true)) => return Err(ApiError::invalid("seats: a bot's seat can't be reserved")),
             (Some(strategy), _) => Some(SeatPlan::Bot(strategy)),
             (None, Some(true)) => Some(SeatPlan::Reserved(SeatToken(random()?))),
             (None, Some(false)) if *plan != SeatPlan::Defeated => Some(SeatPlan::Open),
@@ -79,16 +81,16 @@ impl Seat {
     }
 }
 
-/// Named like the options of `serve`.
+/// Overrides of the default match settings, named like the options of `serve`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+struct SettingsOverrides {
     lobby_wait: Option<u32>,
     load_deadline: Option<u32>,
     pauses: Option<u8>,
     pause_budget: Option<u32>,
     grace: Option<u32>,
-    absent: Option<Absent>,
+    absent: Option<DisconnectPolicyName>,
     bot_strategy: Option<String>,
     spectators: Option<u16>,
     spectator_delay: Option<u32>,
@@ -98,14 +100,15 @@ struct Settings {
     record_team_chat: Option<bool>,
 }
 
+/// The JSON form of [`DisconnectPolicy`].
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Absent {
+enum DisconnectPolicyName {
     Forfeit,
     Bot,
 }
 
-impl Settings {
+impl SettingsOverrides {
     fn apply(self, to: &mut MatchSettings) {
         to.lobby_wait_s = self.lobby_wait.or(to.lobby_wait_s);
         to.load_deadline_s = self.load_deadline.unwrap_or(to.load_deadline_s);
@@ -113,7 +116,7 @@ impl Settings {
         to.pause_budget_s = self.pause_budget.unwrap_or(to.pause_budget_s);
         to.grace_s = self.grace.unwrap_or(to.grace_s);
         to.disconnect_policy = self.absent.map_or(to.disconnect_policy, |it| {
-            if matches!(it, Absent::Bot) { DisconnectPolicy::Bot } else { DisconnectPolicy::Forfeit }
+            if matches!(it, DisconnectPolicyName::Bot) { DisconnectPolicy::Bot } else { DisconnectPolicy::Forfeit }
         });
         to.replacement_bot = self.bot_strategy.unwrap_or(to.replacement_bot.clone());
         to.spectators = self.spectators.unwrap_or(to.spectators);
@@ -125,14 +128,16 @@ impl Settings {
     }
 }
 
-/// A host of any game.
-pub(crate) trait Founder: Send + Sync {
+/// Opens matches on a host. It erases the game's type, so that the routes need not be generic.
+pub(crate) trait MatchFactory: Send + Sync {
+    /// Fails if the host has no capacity for another match.
     fn check_room(&self) -> Result<(), HostError>;
 
-    fn open(self: Arc<Self>, wanted: NewMatch) -> BoxFuture<'static, Result<HostedMatch, Problem>>;
+    fn open(self: Arc<Self>, request: CreateMatchRequest) -> BoxFuture<'static, Result<HostedMatch, ApiError>>;
 }
 
-pub(crate) struct Venue<G> {
+/// The [`MatchFactory`] of one game: a host, and the defaults for what a request leaves out.
+pub(crate) struct HostMatchFactory<G> {
     pub game: Arc<G>,
     pub host: Arc<Host<G>>,
     pub map_folder: Option<PathBuf>,
@@ -141,31 +146,35 @@ pub(crate) struct Venue<G> {
     pub teams: Vec<TeamId>,
     pub settings: MatchSettings,
     pub password: Option<Password>,
-    pub register: ManagedMatches,
+    pub managed_matches: ManagedMatches,
 }
 
-impl<G: Game> Founder for Venue<G> {
+impl<G: Game> MatchFactory for HostMatchFactory<G> {
     fn check_room(&self) -> Result<(), HostError> {
         self.host.check_room()
     }
 
-    fn open(self: Arc<Self>, wanted: NewMatch) -> BoxFuture<'static, Result<HostedMatch, Problem>> {
+    fn open(self: Arc<Self>, request: CreateMatchRequest) -> BoxFuture<'static, Result<HostedMatch, ApiError>> {
         Box::pin(async move {
-            let (venue, is_public) = (Arc::clone(&self), wanted.public);
-            let mut config = blocking(move || venue.config(wanted)).await?;
+            let factory = Arc::clone(&self);
+            let is_public = request.public;
+            let mut config = blocking(move || factory.config(request)).await?;
             config.check(&*self.game)?;
             let id = config.id.take().map_or_else(|| self.host.unused_id(), Ok)?;
             self.host.check_name(&id)?;
             config.id = Some(id.clone());
-            // Opening comes last, since a match of bots starts at once and would leave a replay if anything failed later.
-            let (venue, name, seats) = (Arc::clone(&self), id.clone(), config.seats.clone());
-            let opened = match blocking(move || venue.file(&name, &seats, is_public)).await {
-                Ok(()) => self.host.open(config).await.map_err(Problem::from),
-                Err(problem) => Err(problem),
+            // Opening comes last, since a match of bots starts at once and would leave a replay if anything failed
+            // later.
+            let factory = Arc::clone(&self);
+            let name = id.clone();
+            let seats = config.seats.clone();
+            let opened = match blocking(move || factory.persist(&name, &seats, is_public)).await {
+                Ok(()) => self.host.open(config).await.map_err(ApiError::from),
+                Err(error) => Err(error),
             };
             if opened.is_err() {
-                self.register.remove(&self.host.admin_handle().store(), &id);
-                // Tokens that stay are of no match, and the next of this name replaces them.
+                self.managed_matches.remove(&self.host.admin_handle().store(), &id);
+                // Tokens that can't be removed belong to no match, and the next match of this name replaces them.
                 let _ = self.host.admin_handle().store().remove_tokens(&id);
             } else if is_public {
                 self.host.admin_handle().publish(&id);
@@ -175,85 +184,89 @@ impl<G: Game> Founder for Venue<G> {
     }
 }
 
-impl<G: Game> Venue<G> {
-    fn config(&self, wanted: NewMatch) -> Result<MatchConfig, Problem> {
-        let mut config = match &wanted.from {
-            Some(moment) => self.taking_over(moment, &wanted)?,
-            None => self.anew(&wanted)?,
+impl<G: Game> HostMatchFactory<G> {
+    fn config(&self, request: CreateMatchRequest) -> Result<MatchConfig, ApiError> {
+        let mut config = match &request.from {
+            Some(point) => self.taking_over(point, &request)?,
+            None => self.new_match_config(&request)?,
         };
-        config.id = wanted
+        config.id = request
             .name
-            .map(|name| name.parse().map_err(|error| Problem::invalid(format!("match: {error}"))))
+            .map(|name| name.parse().map_err(|error| ApiError::invalid(format!("match: {error}"))))
             .transpose()?;
-        match wanted.password.as_deref().map(str::trim) {
+        match request.password.as_deref().map(str::trim) {
             Some("") => config.remove_password(),
             Some(text) => config.password = Some(Password::new(text)),
             None if config.has_password() => {}
             None => config.password = self.password,
         }
         config.reset_settings(self.settings.clone());
-        wanted.settings.apply(&mut config.settings);
-        let seats = wanted.seats.unwrap_or_else(|| vec![Seat::default(); config.seats.len()]);
+        request.settings.apply(&mut config.settings);
+        let seats = request.seats.unwrap_or_else(|| vec![SeatSpec::default(); config.seats.len()]);
         if seats.len() != config.seats.len() {
-            return Err(Problem::invalid(format!("seats: the replay has {}", config.seats.len())));
+            return Err(ApiError::invalid(format!("seats: the replay has {}", config.seats.len())));
         }
         for (at, seat) in seats.into_iter().enumerate() {
             config.setup.teams[at] = seat.team.map_or(config.setup.teams[at], TeamId);
             seat.apply(&mut config.seats[at], &mut config.labels[at])?;
         }
         if config.setup.teams.iter().all(|team| *team == config.setup.teams[0]) {
-            return Err(Problem::invalid("seats: at least two teams have to differ"));
+            return Err(ApiError::invalid("seats: at least two teams have to differ"));
         }
         Ok(config)
     }
 
-    fn anew(&self, wanted: &NewMatch) -> Result<MatchConfig, Problem> {
-        let players = wanted.seats.as_ref().map_or(self.options.players.into(), Vec::len);
+    fn new_match_config(&self, request: &CreateMatchRequest) -> Result<MatchConfig, ApiError> {
+        let players = request.seats.as_ref().map_or(self.options.players.into(), Vec::len);
         if !(2..=MAX_PLAYERS).contains(&players) {
-            return Err(Problem::invalid(format!("seats: a match has 2 to {MAX_PLAYERS}, not {players}")));
+            return Err(ApiError::invalid(format!("seats: a match has 2 to {MAX_PLAYERS}, not {players}")));
         }
         let map = |name: &String| match (self.is_built_in_map)(name) {
             true => Ok(name.clone()),
-            false => self.file_named("map", name).map(|path| path.display().to_string()),
+            false => self.resolve_file("map", name).map(|path| path.display().to_string()),
         };
         let mut options = self.options.clone().with_players(players as u8);
-        options.map = wanted.map.as_ref().map(map).transpose()?.or(options.map);
-        options.rules = wanted.rules.as_ref().map(|name| self.file_named("rules", name)).transpose()?.or(options.rules);
-        options.seed = wanted.seed.map_or_else(|| random().map(|bytes| u32::from_le_bytes(bytes).into()), Ok)?;
-        options.tick_rate = wanted.tick_rate.unwrap_or(options.tick_rate);
-        options.max_ticks = wanted.max_ticks.or(options.max_ticks);
-        let mut setup = self.game.setup(&options).map_err(Problem::invalid)?;
+        options.map = request.map.as_ref().map(map).transpose()?.or(options.map);
+        options.rules =
+            request.rules.as_ref().map(|name| self.resolve_file("rules", name)).transpose()?.or(options.rules);
+        options.seed = request.seed.map_or_else(|| random().map(|bytes| u32::from_le_bytes(bytes).into()), Ok)?;
+        options.tick_rate = request.tick_rate.unwrap_or(options.tick_rate);
+        options.max_ticks = request.max_ticks.or(options.max_ticks);
+        let mut setup = self.game.setup(&options).map_err(ApiError::invalid)?;
         if self.teams.len() == players {
             setup.teams.clone_from(&self.teams);
         }
         Ok(MatchConfig::new(setup))
     }
 
-    fn taking_over(&self, moment: &Moment, wanted: &NewMatch) -> Result<MatchConfig, Problem> {
-        let NewMatch { map: None, rules: None, seed: None, tick_rate: None, max_ticks: None, .. } = wanted else {
+    fn taking_over(&self, point: &TakeoverPoint, request: &CreateMatchRequest) -> Result<MatchConfig, ApiError> {
+        let CreateMatchRequest { map: None, rules: None, seed: None, tick_rate: None, max_ticks: None, .. } = request
+        else {
             return Err(HostError::ChangedSetup.into());
         };
-        let id = moment.replay.parse().map_err(|error| Problem::invalid(format!("from.replay: {error}")))?;
+        let id = point.replay.parse().map_err(|error| ApiError::invalid(format!("from.replay: {error}")))?;
         let takeover =
-            Takeover::from_replay(&*self.game, &self.host.admin_handle().store().replay(&id), moment.at.map(Tick));
-        takeover.map(MatchConfig::taking_over).map_err(Problem::invalid)
+            Takeover::from_replay(&*self.game, &self.host.admin_handle().store().replay(&id), point.at.map(Tick));
+        takeover.map(MatchConfig::taking_over).map_err(ApiError::invalid)
     }
 
-    /// A plain file in the map folder. Whatever else is named gets the same answer, whether or not it exists.
-    fn file_named(&self, field: &str, name: &str) -> Result<PathBuf, Problem> {
+    /// Resolves a name to a regular file in the map folder. Any other name gets the same error, whether or not it
+    /// exists.
+    fn resolve_file(&self, field: &str, name: &str) -> Result<PathBuf, ApiError> {
         let inside = |folder: &Path| {
             let is_plain = Path::new(name).file_name().is_some_and(|last| last == name) && !name.contains('#');
-            let (path, folder) =
-                (is_plain.then(|| folder.join(name))?.canonicalize().ok()?, folder.canonicalize().ok()?);
+            let path = is_plain.then(|| folder.join(name))?.canonicalize().ok()?;
+            let folder = folder.canonicalize().ok()?;
             (path.starts_with(folder) && path.is_file()).then_some(path)
         };
         let built_in = if field == "map" { "no built-in map, and " } else { "" };
-        let unknown = || Problem::invalid(format!("{field}: {name:?} is {built_in}no file in the host's map folder"));
+        let unknown = || ApiError::invalid(format!("{field}: {name:?} is {built_in}no file in the host's map folder"));
         self.map_folder.as_deref().and_then(inside).ok_or_else(unknown)
     }
 
-    /// Only once the name is known to be free, or a request could replace another match's tokens.
-    fn file(&self, id: &MatchId, seats: &[SeatPlan], is_public: bool) -> Result<(), Problem> {
+    /// Stores the seat tokens, and registers the match as managed. Call it only once the name is known to be free, or a
+    /// request could replace another match's tokens.
+    fn persist(&self, id: &MatchId, seats: &[SeatPlan], is_public: bool) -> Result<(), ApiError> {
         let store = self.host.admin_handle().store();
         store.remove_tokens(id)?;
         for (player, plan) in (0..=u8::MAX).map(PlayerId).zip(seats) {
@@ -261,13 +274,13 @@ impl<G: Game> Venue<G> {
                 store.store_token(id, player, token)?;
             }
         }
-        self.register
+        self.managed_matches
             .add(&store, id, is_public)
-            .map_err(|error| Problem::ours(format!("cannot register the match: {error}")))
+            .map_err(|error| ApiError::internal(format!("cannot register the match: {error}")))
     }
 }
 
-fn random<const N: usize>() -> Result<[u8; N], Problem> {
+fn random<const N: usize>() -> Result<[u8; N], ApiError> {
     let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map(|()| bytes).map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error))
+    getrandom::fill(&mut bytes).map(|()| bytes).map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))
 }

@@ -5,13 +5,14 @@ use phalanx_lockstep::{
 };
 use phalanx_protocol::NO_HASH;
 
-/// It answers to the game and the version of this setup.
-pub(super) struct Blind(pub(super) MatchSetup);
+/// A game that simulates nothing, and reports the game name and version of this setup.
+pub(super) struct StubGame(pub(super) MatchSetup);
 
-pub(super) struct Counter(Tick);
+/// A simulation that only counts ticks.
+pub(super) struct StubSim(Tick);
 
-impl Game for Blind {
-    type Sim = Counter;
+impl Game for StubGame {
+    type Sim = StubSim;
 
     fn name(&self) -> &str {
         &self.0.game
@@ -25,16 +26,16 @@ impl Game for Blind {
         Ok(self.0.clone())
     }
 
-    fn create(&self, _: &MatchSetup) -> Result<Counter, GameError> {
-        Ok(Counter(Tick(0)))
+    fn create(&self, _: &MatchSetup) -> Result<StubSim, GameError> {
+        Ok(StubSim(Tick(0)))
     }
 
-    fn restore(&self, _: &MatchSetup, _: &[u8]) -> Result<Counter, GameError> {
+    fn restore(&self, _: &MatchSetup, _: &[u8]) -> Result<StubSim, GameError> {
         Err(GameError::invalid("the host sent a snapshot, which a client that does not simulate can't take"))
     }
 }
 
-impl Simulation for Counter {
+impl Simulation for StubSim {
     fn tick(&self) -> Tick {
         self.0
     }

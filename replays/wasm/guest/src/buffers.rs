@@ -1,41 +1,41 @@
-//! The bytes that go into and out of a module's memory.
+//! The input and reply buffers in a module's memory.
 
 use std::cell::RefCell;
 use std::panic;
 
 use phalanx_lockstep::Game;
 
-use crate::guest::{Answer, Guest};
+use crate::guest::{CallResult, Guest};
 use crate::interface::{Call, DONE, REFUSED};
 
 thread_local! {
-    /// Apart from the port, which stays borrowed when a panic traps.
+    /// The last panic's message. It is outside [`CallBuffers`], which stays borrowed when a panic traps.
     static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-type Answerer = Box<dyn FnMut(Call, &[u8]) -> Answer>;
+type CallHandler = Box<dyn FnMut(Call, &[u8]) -> CallResult>;
 
-/// Holds a call's input until it is made, and its reply until the next.
-pub struct Port {
-    answer: Answerer,
+/// The call buffers of a module. It holds a call's input until the call is made, and its reply until the next.
+pub struct CallBuffers {
+    answer: CallHandler,
     input: Vec<u8>,
     reply: Vec<u8>,
 }
 
-impl Port {
-    /// The port of a guest. From now on the messages of panics are kept for [`last_panic`].
+impl CallBuffers {
+    /// Creates the buffers for a guest. From now on the messages of panics are kept for [`last_panic`].
     pub fn new<G: Game>(mut guest: Guest<G>) -> Self {
         panic::set_hook(Box::new(|info| PANIC.set(info.payload_as_str().unwrap_or("no message").to_owned())));
         Self { answer: Box::new(move |call, input| guest.answer(call, input)), input: Vec::new(), reply: Vec::new() }
     }
 
-    /// Room for the next call's input.
+    /// Allocates the next call's input buffer.
     pub fn input(&mut self, length: usize) -> &mut [u8] {
         self.input = vec![0; length];
         &mut self.input
     }
 
-    /// Makes a call, and gives the place of its reply.
+    /// Makes a call, and returns the packed pointer to its reply.
     pub fn call(&mut self, call: Call) -> u64 {
         let (first, rest) = match (self.answer)(call, &std::mem::take(&mut self.input)) {
             Ok(answer) => (DONE, answer),
@@ -43,15 +43,16 @@ impl Port {
         };
         self.reply = rest;
         self.reply.insert(0, first);
-        place(&self.reply)
+        pack_pointer(&self.reply)
     }
 }
 
-/// The place of the last panic's message.
+/// Returns the packed pointer to the last panic's message.
 pub fn last_panic() -> u64 {
-    PANIC.with_borrow(|message| place(message.as_bytes()))
+    PANIC.with_borrow(|message| pack_pointer(message.as_bytes()))
 }
 
-fn place(bytes: &[u8]) -> u64 {
+/// Packs a slice's address into the high half of a `u64`, and its length into the low half.
+fn pack_pointer(bytes: &[u8]) -> u64 {
     (bytes.as_ptr().expose_provenance() as u64) << 32 | bytes.len() as u64
 }

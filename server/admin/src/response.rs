@@ -1,4 +1,4 @@
-//! A request's failure, as a status and a reason in JSON.
+//! Error responses, and helpers for JSON responses.
 
 use std::fmt::Display;
 
@@ -11,26 +11,27 @@ use serde_json::{Value, json};
 /// A reason may quote the request, which can be long.
 const MAX_REASON_CHARS: usize = 1000;
 
+/// A failed request: an HTTP status, and a message that is sent as JSON.
 #[derive(Debug)]
-pub(crate) struct Problem(StatusCode, String);
+pub(crate) struct ApiError(StatusCode, String);
 
-pub(crate) type Answer = Result<Response, Problem>;
+pub(crate) type ApiResult = Result<Response, ApiError>;
 
-impl Problem {
+impl ApiError {
     pub(crate) fn new(status: StatusCode, reason: impl Display) -> Self {
         Self(status, sanitize(&reason.to_string(), MAX_REASON_CHARS))
     }
 
-    /// The request is well formed, and asks for something impossible.
+    /// Status 422: the request is well formed, but asks for something impossible.
     pub(crate) fn invalid(reason: impl Display) -> Self {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, reason)
     }
 
-    pub(crate) fn missing(reason: impl Display) -> Self {
+    pub(crate) fn not_found(reason: impl Display) -> Self {
         Self::new(StatusCode::NOT_FOUND, reason)
     }
 
-    pub(crate) fn ours(reason: impl Display) -> Self {
+    pub(crate) fn internal(reason: impl Display) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, reason)
     }
 }
@@ -39,24 +40,24 @@ pub(crate) fn reply(status: StatusCode, body: &Value) -> Response {
     (status, [(header::CONTENT_TYPE, "application/json")], format!("{body}\n")).into_response()
 }
 
-pub(crate) fn ok(body: &Value) -> Answer {
+pub(crate) fn ok(body: &Value) -> ApiResult {
     Ok(reply(StatusCode::OK, body))
 }
 
-/// Does work that waits for a disk, away from the network's thread.
+/// Runs work that blocks on the disk, off the network's thread.
 pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
-) -> Result<T, Problem> {
-    tokio::task::spawn_blocking(work).await.map_err(Problem::ours)?
+    work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         reply(self.0, &json!({"error": self.1}))
     }
 }
 
-impl From<HostError> for Problem {
+impl From<HostError> for ApiError {
     fn from(error: HostError) -> Self {
         let status = match error {
             HostError::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
@@ -70,12 +71,12 @@ impl From<HostError> for Problem {
     }
 }
 
-impl From<AdminHandleError> for Problem {
+impl From<AdminHandleError> for ApiError {
     fn from(error: AdminHandleError) -> Self {
         match error {
             AdminHandleError::Host(error) => error.into(),
             AdminHandleError::NoSuchMatch(_) | AdminHandleError::Declined(AdminCommandError::NoSuchSeat(_)) => {
-                Self::missing(error)
+                Self::not_found(error)
             }
             AdminHandleError::Declined(AdminCommandError::Empty) => Self::invalid(error),
             _ => Self::new(StatusCode::CONFLICT, error),

@@ -1,4 +1,4 @@
-//! Any game behind one type, so that a tool can pick it after it has read a replay's header.
+//! Type erasure for games, so that a tool can pick one after it has read a replay's header.
 
 use std::any::Any;
 use std::fmt;
@@ -12,14 +12,14 @@ use phalanx_scene::{Scene, Viewpoint};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-/// A game for playing replays with. It has no bots.
+/// One version of a game's simulation, type-erased, for playing replays. It has no bots.
 #[derive(Clone)]
 pub struct SimVersion {
     game: Arc<dyn Game<Sim = DynSim>>,
     origin: SimSource,
 }
 
-/// Where an [`SimVersion`]'s code comes from.
+/// Where a [`SimVersion`]'s code comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -81,7 +81,7 @@ trait AnySim: Simulation + Any {}
 
 impl<S: Simulation + Any> AnySim for S {}
 
-/// A match in an [`SimVersion`].
+/// The type-erased simulation of a match in a [`SimVersion`].
 pub struct DynSim(Box<dyn AnySim>);
 
 impl DynSim {
@@ -130,7 +130,7 @@ impl Simulation for DynSim {
     }
 }
 
-/// A game or a narrator, with its own type of match hidden.
+/// Adapts a game or a narrator to [`DynSim`].
 struct Erased<T>(T);
 
 impl<G: Game> Game for Erased<G> {

@@ -1,11 +1,11 @@
-//! Any game, with a way to make one peer's simulation go wrong.
+//! Fault injection: a wrapper around any game that can corrupt one peer's simulation.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use phalanx_lockstep::{Action, Bot, Game, GameError, Input, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal};
 use phalanx_lockstep::{Simulation, StateDump, StateHash, Tick, Turn};
 
-/// How a step goes wrong.
+/// A fault to inject into one simulation step.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Corruption {
     /// The next turn's inputs are left out.
@@ -14,49 +14,52 @@ pub(crate) enum Corruption {
     Resign(PlayerId),
 }
 
-pub(crate) struct Troubled<G> {
+/// A game whose simulations can be corrupted on demand. Each peer has its own.
+pub(crate) struct FaultyGame<G> {
     game: Arc<G>,
-    /// The planted bug of a game whose behaviour depends on something that its snapshots leave out.
+    /// Whether the game's behaviour depends on state that its snapshots leave out, as an injected bug.
     has_unsaved_state: bool,
-    armed: Arc<Mutex<Option<Corruption>>>,
+    /// The corruption to inject at the next step that it applies to.
+    pending: Arc<Mutex<Option<Corruption>>>,
 }
 
-pub(crate) struct TroubledSim<S> {
+/// A simulation of a [`FaultyGame`].
+pub(crate) struct FaultySim<S> {
     sim: S,
-    armed: Arc<Mutex<Option<Corruption>>>,
-    /// Steps since it was created or restored, if they matter.
-    unsaved: Option<u32>,
-    /// The first tick that it was made to get wrong.
+    pending: Arc<Mutex<Option<Corruption>>>,
+    /// The steps since it was created or restored. `None` unless the unsaved-state bug is injected.
+    unsaved_steps: Option<u32>,
+    /// The first tick at which a corruption was injected.
     pub(crate) corrupted_at: Option<Tick>,
 }
 
-impl<G: Game> Troubled<G> {
+impl<G: Game> FaultyGame<G> {
     pub(crate) fn new(game: &Arc<G>, has_unsaved_state: bool) -> Arc<Self> {
-        Arc::new(Self { game: Arc::clone(game), has_unsaved_state, armed: Arc::default() })
+        Arc::new(Self { game: Arc::clone(game), has_unsaved_state, pending: Arc::default() })
     }
 
-    /// The same game for another peer.
-    pub(crate) fn twin(&self) -> Arc<Self> {
+    /// Returns a wrapper of the same game for another peer, with no corruption pending.
+    pub(crate) fn for_other_peer(&self) -> Arc<Self> {
         Self::new(&self.game, self.has_unsaved_state)
     }
 
     /// Makes the next step of this peer's simulation go wrong.
     pub(crate) fn corrupt(&self, corruption: Corruption) {
-        *self.armed.lock().unwrap_or_else(PoisonError::into_inner) = Some(corruption);
+        *self.pending.lock().unwrap_or_else(PoisonError::into_inner) = Some(corruption);
     }
 
-    fn wrap(&self, sim: G::Sim) -> TroubledSim<G::Sim> {
-        TroubledSim {
+    fn wrap(&self, sim: G::Sim) -> FaultySim<G::Sim> {
+        FaultySim {
             sim,
-            armed: Arc::clone(&self.armed),
-            unsaved: self.has_unsaved_state.then_some(0),
+            pending: Arc::clone(&self.pending),
+            unsaved_steps: self.has_unsaved_state.then_some(0),
             corrupted_at: None,
         }
     }
 }
 
-impl<G: Game> Game for Troubled<G> {
-    type Sim = TroubledSim<G::Sim>;
+impl<G: Game> Game for FaultyGame<G> {
+    type Sim = FaultySim<G::Sim>;
 
     fn name(&self) -> &str {
         self.game.name()
@@ -83,34 +86,35 @@ impl<G: Game> Game for Troubled<G> {
     }
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Self::Sim>>> {
-        Some(Box::new(Unwrapping(self.game.bot(strategy, player, seed)?)))
+        Some(Box::new(BotAdapter(self.game.bot(strategy, player, seed)?)))
     }
 }
 
-struct Unwrapping<S>(Box<dyn Bot<S>>);
+/// Adapts a bot of the wrapped game to [`FaultySim`].
+struct BotAdapter<S>(Box<dyn Bot<S>>);
 
-impl<S> Bot<TroubledSim<S>> for Unwrapping<S> {
-    fn think(&mut self, sim: &TroubledSim<S>) -> Vec<Vec<u8>> {
+impl<S> Bot<FaultySim<S>> for BotAdapter<S> {
+    fn think(&mut self, sim: &FaultySim<S>) -> Vec<Vec<u8>> {
         self.0.think(&sim.sim)
     }
 }
 
-impl<S: Simulation> Simulation for TroubledSim<S> {
+impl<S: Simulation> Simulation for FaultySim<S> {
     fn tick(&self) -> Tick {
         self.sim.tick()
     }
 
     fn step(&mut self, turn: &Turn) -> Vec<Refusal> {
-        self.unsaved = self.unsaved.map(|steps| steps + 1);
-        let strikes = |corruption: &mut _| !matches!(corruption, Corruption::SkipInputs) || !turn.inputs.is_empty();
-        let corruption = self.armed.lock().unwrap_or_else(PoisonError::into_inner).take_if(strikes);
+        self.unsaved_steps = self.unsaved_steps.map(|steps| steps + 1);
+        let applies = |corruption: &mut _| !matches!(corruption, Corruption::SkipInputs) || !turn.inputs.is_empty();
+        let corruption = self.pending.lock().unwrap_or_else(PoisonError::into_inner).take_if(applies);
         self.corrupted_at = self.corrupted_at.or(corruption.map(|_| turn.tick.next()));
         match corruption {
             Some(Corruption::Resign(player)) => {
                 let inputs = turn.inputs.iter().cloned().chain([Input { player, action: Action::Resign }]).collect();
                 self.sim.step(&Turn { tick: turn.tick, inputs })
             }
-            None if self.unsaved.is_none_or(|steps| steps % 7 < 4) => self.sim.step(turn),
+            None if self.unsaved_steps.is_none_or(|steps| steps % 7 < 4) => self.sim.step(turn),
             _ => self.sim.step(&Turn::empty(turn.tick)),
         }
     }

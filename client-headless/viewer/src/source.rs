@@ -1,0 +1,79 @@
+//! The interface that a replay and a live match both offer to the main loop.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use phalanx_lockstep::{Game, MatchSetup, PlayerId, StateHash};
+use serde_json::Value;
+
+use crate::ViewerError;
+use crate::ghosts::Ghosts;
+use crate::message::UserAction;
+
+/// The longest that a source simulates before the tabs are served.
+pub(crate) const TIME_SLICE: Duration = Duration::from_millis(15);
+/// How often an idle source is polled.
+pub(crate) const IDLE_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A source of simulation states to draw: a live match or a replay.
+pub(crate) trait Source<G: Game> {
+    /// Simulates what is due, and returns how long the caller may sleep.
+    fn advance(&mut self) -> Result<Duration, ViewerError>;
+
+    /// Carries out a tab's action. The error is a message for the user.
+    fn act(&mut self, action: UserAction) -> Result<(), String>;
+
+    /// The state to draw, once there is one.
+    fn current(&self) -> Option<CurrentState<'_, G::Sim>>;
+
+    /// The `status` message's body: all that the page shows around the match, including the `mode`.
+    fn status(&self) -> Value;
+
+    fn log(&self) -> &EventLog;
+
+    /// Returns the revision and message of the replay analysis, if its revision is not the known one.
+    fn analysis(&self, _known: u32) -> Option<(u32, String)> {
+        None
+    }
+
+    /// Called before the program exits.
+    fn finish(&mut self) {}
+}
+
+/// The current simulation state of a source, with what is needed to draw it.
+pub(crate) struct CurrentState<'a, S> {
+    pub sim: &'a S,
+    pub setup: &'a MatchSetup,
+    pub hash: StateHash,
+    /// The number of seeks that reopened the playback. Each invalidates the events and the fog memory that a tab has.
+    pub seeks: u32,
+    /// The local player's seat, if there is one. Its tabs get only what that player can see.
+    pub player: Option<PlayerId>,
+    pub ghosts: Option<&'a Ghosts<S>>,
+}
+
+/// A ring buffer of the latest chat lines and session events, so that a reloaded tab can read them.
+#[derive(Default)]
+pub(crate) struct EventLog {
+    entries: VecDeque<Value>,
+    /// The number of entries ever added.
+    count: u64,
+}
+
+impl EventLog {
+    const MAX_ENTRIES: usize = 200;
+
+    pub(crate) fn add(&mut self, entry: Value) {
+        if self.entries.len() == Self::MAX_ENTRIES {
+            self.entries.pop_front();
+        }
+        self.entries.push_back(entry);
+        self.count += 1;
+    }
+
+    /// Returns the entries after `cursor`, and moves it to the end.
+    pub(crate) fn unread(&self, cursor: &mut u64) -> Vec<&Value> {
+        let unread = self.count.saturating_sub(std::mem::replace(cursor, self.count));
+        self.entries.iter().skip(self.entries.len().saturating_sub(unread as usize)).collect()
+    }
+}

@@ -1,0 +1,50 @@
+//! The state that a match's driver and its clients share.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use tokio::time::Instant;
+
+use crate::observations::ClientLog;
+use crate::plan::MatchPlan;
+use crate::{InjectedBug, Net, Network, SimulatedDisk};
+
+/// The plan, the simulated network and disk, and the client logs of one match, shared by its driver and its clients.
+pub(crate) struct MatchContext {
+    pub(crate) plan: MatchPlan,
+    /// `None` if the match runs on real sockets.
+    pub(crate) network: Option<Network>,
+    pub(crate) disk: Arc<SimulatedDisk>,
+    client_logs: Mutex<Vec<ClientLog>>,
+    ended_at: OnceLock<Instant>,
+}
+
+impl MatchContext {
+    pub(crate) fn new(plan: &MatchPlan) -> Self {
+        let disk = if plan.injected_bug == Some(InjectedBug::EarlyTurn) {
+            SimulatedDisk::write_behind()
+        } else {
+            SimulatedDisk::default()
+        };
+        Self {
+            plan: plan.clone(),
+            network: (plan.net != Net::Quic).then(|| Network::new(plan.setup.seed)),
+            disk: Arc::new(disk),
+            client_logs: Mutex::new(vec![ClientLog::default(); plan.participants.len()]),
+            ended_at: OnceLock::new(),
+        }
+    }
+
+    /// Calls `write` with the log of one client.
+    pub(crate) fn with_log<T>(&self, number: u8, write: impl FnOnce(&mut ClientLog) -> T) -> T {
+        write(&mut self.client_logs.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(number)])
+    }
+
+    /// Records the time at which the match ended. Returns false if it had been recorded already.
+    pub(crate) fn end(&self) -> bool {
+        self.ended_at.set(Instant::now()).is_ok()
+    }
+
+    pub(crate) fn ended_at(&self) -> Option<Instant> {
+        self.ended_at.get().copied()
+    }
+}

@@ -1,0 +1,149 @@
+//! The random disruptions of a match under [`Net::Chaos`](crate::Net::Chaos).
+
+use std::fs::File;
+use std::io::BufReader;
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_client::Request;
+use phalanx_lockstep::{Audience, Game, PlayerId, Tick};
+use phalanx_recording::{Reader, Record};
+use tokio::time::{Instant, sleep};
+
+use super::{SoakMatch, replay_path};
+use crate::SoakFault;
+use crate::client::ClientAction;
+use crate::fault_injection::Corruption;
+
+/// How long a resumed match may take to find its players, or a pause may last.
+const MAX_HALT: Duration = Duration::from_secs(10);
+
+/// The most long outages in one match. Each lasts up to two minutes, and many more would make a match look hung.
+const MAX_LONG_OUTAGES: u8 = 2;
+
+impl<G: Game> SoakMatch<'_, G> {
+    /// Injects one random fault into the network, the host, the disk or a client.
+    pub(super) async fn inject_fault(&mut self) -> Result<(), SoakFault> {
+        let Some(network) = self.context.network.clone() else { return Ok(()) };
+        let victim = self.rng.below(self.actions.len() as u32) as u8;
+        let anyone = PlayerId(self.rng.below(self.context.plan.setup.players() as u32) as u8);
+        // Mostly short, and sometimes for longer than a connection or a grace period lasts.
+        let max_ms = *self.rng.pick(&[500, 3000, 3000, 12_000, 40_000]).unwrap_or(&0);
+        let time = Duration::from_millis(self.rng.below(max_ms).into());
+        let short = time.min(Duration::from_secs(5));
+        self.record_disruption(Some(victim), time);
+        match self.rng.below(100) {
+            0..6 if self.long_outages < MAX_LONG_OUTAGES => self.cause_long_outage(&network).await?,
+            0..15 => network.cut_client(victim, time),
+            15..22 => network.stall_client(victim, short),
+            22..25 => {
+                network.stall_host(short);
+                self.record_disruption(None, short);
+            }
+            25..32 => network.move_client(victim),
+            32..40 => self.send_action(victim, ClientAction::Hang(time)),
+            40..52 => self.send_action(victim, ClientAction::Restart(time)),
+            52..60 => self.crash_host(false).await?,
+            60..68 => self.crash_host(true).await?,
+            68..73 => {
+                let disk = Arc::clone(&self.context.disk);
+                disk.set_free_bytes(Some(self.rng.below(200) as usize));
+                self.record_disruption(None, short);
+                tokio::spawn(async move {
+                    sleep(short).await;
+                    disk.set_free_bytes(None);
+                });
+            }
+            73..76 => {
+                let disk = Arc::clone(&self.context.disk);
+                disk.fail_syncs(true);
+                self.record_disruption(None, short);
+                tokio::spawn(async move {
+                    sleep(short).await;
+                    disk.fail_syncs(false);
+                });
+            }
+            76..82 => self.send_action(victim, ClientAction::Corrupt(Corruption::Resign(anyone))),
+            82..86 => self.send_action(victim, ClientAction::Corrupt(Corruption::SkipInputs)),
+            86..92 => {
+                self.send_action(victim, ClientAction::Send(Request::Pause));
+                self.record_disruption(
+                    None,
+                    MAX_HALT + self.stable_since[usize::from(victim)].saturating_duration_since(Instant::now()),
+                );
+                let sender = self.actions[usize::from(victim)].clone();
+                tokio::spawn(async move {
+                    sleep(time).await;
+                    sender.send(ClientAction::Send(Request::Unpause))
+                });
+            }
+            92..99 => {
+                let audience = if self.rng.chance(1, 2) { Audience::All } else { Audience::Team };
+                self.send_action(victim, ClientAction::Send(Request::Chat(audience, "gg\u{1b}[2J".to_owned())));
+            }
+            _ => self.send_action(victim, ClientAction::Send(Request::Surrender)),
+        }
+        Ok(())
+    }
+
+    /// Kills the host, checks what its journal has kept, and starts the next.
+    pub(super) async fn crash_host(&mut self, cut_power: bool) -> Result<(), SoakFault> {
+        if let Some(network) = &self.context.network {
+            network.unplug_host();
+        }
+        self.context.disk.crash();
+        if let Some(host) = self.host.take() {
+            host.shut_down().await;
+        }
+        // The downtime is also long enough for packets in flight to arrive.
+        sleep(Duration::from_millis((300 + self.rng.below(5000)).into())).await;
+
+        let written = self.journal_tick()?;
+        let is_undone = |tick: &Tick| self.undone.iter().any(|undone| undone.contains(tick));
+        let furthest = |number| {
+            self.context
+                .with_log(number, |log| log.hashes.iter().map(|seen| seen.0).filter(|tick| !is_undone(tick)).max())
+        };
+        if let Some(seen) = (0..self.actions.len() as u8).filter_map(furthest).max().filter(|&seen| seen > written) {
+            return Err(SoakFault::LostTurns { seen, kept: written });
+        }
+        if cut_power {
+            self.context.disk.cut_power(&mut self.rng).map_err(SoakFault::System)?;
+            let kept = self.journal_tick()?;
+            if written.0 - kept.0 > u32::from(self.context.plan.setup.tick_rate) {
+                return Err(SoakFault::LostTurns { seen: written, kept });
+            }
+            if kept < written {
+                self.undone.push(kept.next()..=written);
+            }
+        }
+        self.start_host().await?;
+        self.record_disruption(None, MAX_HALT);
+        if self.hosted.is_none() {
+            return Err(SoakFault::Crashed("the next host did not resume the match".to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Returns the tick that the journal's complete turns lead to.
+    pub(super) fn journal_tick(&self) -> Result<Tick, SoakFault> {
+        let file = File::open(replay_path(self.data)).map_err(SoakFault::System)?;
+        let Ok((mut reader, _)) = Reader::new(BufReader::new(file)) else { return Ok(Tick(0)) };
+        let records = std::iter::from_fn(|| reader.next_record().ok().flatten());
+        Ok(Tick(records.filter(|record| matches!(record, Record::Turn { .. })).count() as u32))
+    }
+
+    fn send_action(&self, number: u8, action: ClientAction) {
+        // The seat may be a bot's on the host, or its client may be done.
+        let _ = self.actions[usize::from(number)].send(action);
+    }
+
+    /// Records that one client, or all, can't be expected to get commands through for this much longer.
+    pub(super) fn record_disruption(&mut self, number: Option<u8>, time: Duration) {
+        for (each, stable_since) in (0..).zip(&mut self.stable_since) {
+            if number.is_none_or(|number| number == each) {
+                *stable_since = Instant::now().max(*stable_since) + time;
+            }
+        }
+    }
+}
