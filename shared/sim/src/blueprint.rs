@@ -1,13 +1,14 @@
-//! Where the engine and a game register their state and systems.
+//! The simulation builder, where the engine and a game register their state and systems.
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{ScheduleConfigs, SingleThreadedExecutor};
 use bevy_ecs::system::ScheduleSystem;
 
-use crate::state::Registry;
+use crate::state::StateRegistry;
 use crate::{CustomSnapshot, State};
 
-/// When in a step a system runs. Within a phase, systems run one at a time in the order in which they were added.
+/// The part of a step in which a system runs. Within a phase, systems run one at a time in the order in which they were
+/// added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Phase {
@@ -19,16 +20,16 @@ pub enum Phase {
     Resolve,
 }
 
-/// A simulation under construction.
+/// Simulation builder: collects the components, resources and systems of a match.
 pub struct Blueprint {
     pub(crate) world: World,
-    registry: Registry,
+    registry: StateRegistry,
     systems: Vec<(Phase, ScheduleConfigs<ScheduleSystem>)>,
 }
 
 impl Blueprint {
     pub(crate) fn new() -> Self {
-        Self { world: World::new(), registry: Registry::default(), systems: Vec::new() }
+        Self { world: World::new(), registry: StateRegistry::default(), systems: Vec::new() }
     }
 
     /// Makes a component part of the state: saved, hashed, and dumped under `name`.
@@ -44,9 +45,9 @@ impl Blueprint {
         self
     }
 
-    /// Adds a resource that is part of the state, and has its own way to be [`CustomSnapshot`].
+    /// Adds a resource that is part of the state, and is saved and hashed through a [`CustomSnapshot`].
     pub fn stored<S: CustomSnapshot>(&mut self, name: &'static str, value: S::Resource) -> &mut Self {
-        self.registry.add_stored::<S>(name);
+        self.registry.add_custom_resource::<S>(name);
         self.world.insert_resource(value);
         self
     }
@@ -70,7 +71,8 @@ impl Blueprint {
         self
     }
 
-    pub(crate) fn finish(mut self) -> (World, Registry, Schedule) {
+    /// Returns the world, the registry, and one schedule that runs all systems in a fixed order.
+    pub(crate) fn finish(mut self) -> (World, StateRegistry, Schedule) {
         self.systems.sort_by_key(|&(phase, _)| phase);
         let mut schedule = Schedule::default();
         schedule.set_executor(SingleThreadedExecutor::new());

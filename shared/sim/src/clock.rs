@@ -1,4 +1,4 @@
-//! A match's time and its chance.
+//! A match's clock and its random number generator.
 
 use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
@@ -6,7 +6,7 @@ use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Rng};
 use serde::Serialize;
 
-/// The only time that a simulation knows.
+/// The simulation clock: the current tick and the tick rate. A simulation has no other source of time.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Clock {
     pub(crate) tick: Tick,
@@ -30,13 +30,14 @@ impl Clock {
         (scaled >> Fx::FRACTION_BITS).max(1) as u32
     }
 
-    /// Whether it is `key`'s turn at work that is done every `period_ticks`. Keys spread that work over the ticks.
+    /// Whether periodic work, done every `period_ticks`, is due for `key` in this tick. Different keys spread the work
+    /// over the ticks. This has nothing to do with lockstep turns.
     #[inline]
     pub fn is_turn_of(self, key: u32, period_ticks: u32) -> bool {
         self.tick.0.wrapping_add(key).is_multiple_of(period_ticks)
     }
 }
 
-/// The match's one source of chance. Draw from it in id order, never in the order of a query.
+/// The match's random number generator. Draw from it in id order, never in the order of a query.
 #[derive(Resource, Clone, Debug, Encode, Decode, Serialize)]
 pub struct Dice(pub Rng);

@@ -11,10 +11,10 @@ use phalanx_math::Rng;
 use phalanx_nav::Navigator;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::events::EventStore;
-use crate::fog::{self, FogStore};
-use crate::previous::{PreviousPlaces, note_places};
-use crate::state::Registry;
+use crate::events::EventsSnapshot;
+use crate::fog::{self, FogSnapshot};
+use crate::previous_positions::{PreviousPositions, record_positions};
+use crate::state::StateRegistry;
 use crate::units::NextUnitId;
 use crate::{
     Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase,
@@ -28,7 +28,7 @@ pub const COMMAND_MEMORY_BYTES: usize = 16 * MAX_COMMAND_BYTES;
 pub struct Sim<L> {
     logic: L,
     world: World,
-    registry: Registry,
+    registry: StateRegistry,
     schedule: Schedule,
     /// Ties hashes and snapshots to the map, the rules and the seed.
     setup_digest: u64,
@@ -36,29 +36,29 @@ pub struct Sim<L> {
 }
 
 impl<L: Logic> Sim<L> {
-    /// A new match at tick 0, on the terrain of a new `navigator`.
-    pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, workers: ComputePool) -> Result<Self, GameError> {
-        let mut sim = Self::empty(logic, setup, navigator, workers);
+    /// Creates a match at tick 0, on the terrain of a new `navigator`.
+    pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Result<Self, GameError> {
+        let mut sim = Self::empty(logic, setup, navigator, pool);
         sim.logic.start(&mut sim.world);
         sim.world.run_system_once(fog::refresh).map_err(|error| GameError::invalid(error.to_string()))?;
-        sim.registry.check_new(&sim.world).map_err(GameError::invalid)?;
+        sim.registry.check_registered(&sim.world).map_err(GameError::invalid)?;
         Ok(sim)
     }
 
-    /// A match as it was at a snapshot. The other arguments are those that it was first made with.
+    /// Restores a match from a snapshot. The other arguments must be those that it was first made with.
     pub fn restore(
         logic: L,
         setup: &MatchSetup,
         navigator: Navigator,
-        workers: ComputePool,
+        pool: ComputePool,
         snapshot: &[u8],
     ) -> Result<Self, GameError> {
-        let mut sim = Self::empty(logic, setup, navigator, workers);
+        let mut sim = Self::empty(logic, setup, navigator, pool);
         sim.load(setup, snapshot).map_err(GameError::invalid)?;
         Ok(sim)
     }
 
-    /// The state, to read.
+    /// The ECS world, for reading the state.
     pub fn world(&self) -> &World {
         &self.world
     }
@@ -68,7 +68,8 @@ impl<L: Logic> Sim<L> {
         &self.logic
     }
 
-    /// The events that an observer has not heard yet, however many steps ago they were. Each reader has its cursor.
+    /// Returns the events that an observer has not read yet, however many steps ago they were. Each reader has its own
+    /// cursor.
     pub fn events(&self, cursor: &mut EventCursor, observer: Observer) -> News<L::Event> {
         let reader = match observer {
             Observer::Player(player) => Some((player, self.world.resource::<Roster>().team(player))),
@@ -80,32 +81,34 @@ impl<L: Logic> Sim<L> {
     /// A [step](Simulation::step), which fails if it leaves a type in the world that a snapshot would lose.
     pub(crate) fn try_step(&mut self, turn: &Turn) -> Result<Vec<Refusal>, StateError> {
         assert_eq!(turn.tick, self.tick(), "turns are stepped in order");
-        self.events_mut().turn_to(turn.tick.next());
-        let refuse = |(place, input): (usize, &Input)| {
-            let reason = self.apply(input).err()?;
-            self.events_mut().refuse(input.player, reason.clone());
-            Some(Refusal { input: place, player: input.player, reason })
-        };
-        let refusals = turn.inputs.iter().enumerate().filter_map(refuse).collect();
+        self.events_mut().begin_tick(turn.tick.next());
+        let mut refusals = Vec::new();
+        for (index, input) in turn.inputs.iter().enumerate() {
+            if let Err(reason) = self.apply(input) {
+                self.events_mut().refuse(input.player, reason.clone());
+                refusals.push(Refusal { input: index, player: input.player, reason });
+            }
+        }
 
-        let (workers, units) = self.workers();
-        workers.enter(units, || self.schedule.run(&mut self.world));
+        let (pool, units) = self.pool();
+        pool.enter(units, || self.schedule.run(&mut self.world));
         // Bevy keeps a record of every removal until it is told to forget them.
         self.world.clear_trackers();
 
         self.world.resource_mut::<Clock>().tick = turn.tick.next();
-        self.world.resource_mut::<Roster>().judge(turn.tick.next().0 >= self.max_ticks);
-        self.registry.check_new(&self.world).map(|()| refusals)
+        self.world.resource_mut::<Roster>().check_victory(turn.tick.next().0 >= self.max_ticks);
+        self.registry.check_registered(&self.world).map(|()| refusals)
     }
 
     fn events_mut(&mut self) -> Mut<'_, Events<L::Event>> {
         self.world.resource_mut()
     }
 
-    fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, workers: ComputePool) -> Self {
+    /// Builds a simulation with everything registered, but without units.
+    fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Self {
         let mut blueprint = Blueprint::new();
         blueprint
-            .derived(workers)
+            .derived(pool)
             .derived(UnitIndex::default())
             .resource("clock", Clock { tick: Tick(0), rate: setup.tick_rate })
             .resource("dice", Dice(Rng::new(setup.seed)))
@@ -116,10 +119,10 @@ impl<L: Logic> Sim<L> {
             .component::<Position>("position")
             .component::<Footprint>("footprint")
             .component::<Sight>("sight")
-            .stored::<EventStore<L::Event>>("events", Events::new())
-            .stored::<FogStore>("fog", Fog::default())
-            .derived(PreviousPlaces::default())
-            .systems(Phase::Decide, note_places);
+            .stored::<EventsSnapshot<L::Event>>("events", Events::new())
+            .stored::<FogSnapshot>("fog", Fog::default())
+            .derived(PreviousPositions::default())
+            .systems(Phase::Decide, record_positions);
         movement::build(&mut blueprint, navigator);
         logic.build(&mut blueprint);
         let (world, registry, schedule) = blueprint.finish();
@@ -127,20 +130,23 @@ impl<L: Logic> Sim<L> {
         Self { logic, world, registry, schedule, setup_digest, max_ticks: setup.max_ticks }
     }
 
+    /// Loads and validates a snapshot.
     fn load(&mut self, setup: &MatchSetup, snapshot: &[u8]) -> Result<(), StateError> {
         let state = snapshot.strip_prefix(&self.setup_digest.to_le_bytes()).ok_or(StateError::OtherMatch)?;
         self.registry.load(&mut self.world, state)?;
-        let (clock, roster) = (self.world.resource::<Clock>(), self.world.resource::<Roster>());
+        let clock = self.world.resource::<Clock>();
+        let roster = self.world.resource::<Roster>();
         let same_teams = roster.players().map(|player| roster.team(player)).eq(setup.teams.iter().copied());
         if clock.rate != setup.tick_rate || clock.tick.0 > setup.max_ticks || !same_teams {
             return Err(StateError::OtherMatch);
         }
         let tick = clock.tick;
         self.events_mut().resume_at(tick).map_err(|cause| StateError::damaged("events", cause))?;
-        movement::check(&self.world).map_err(|cause| StateError::damaged("movement", cause))?;
+        movement::validate_restored(&self.world).map_err(|cause| StateError::damaged("movement", cause))?;
         self.logic.check(&self.world).map_err(|cause| StateError::damaged("game", cause))
     }
 
+    /// Applies one player's input, or returns why it is refused.
     fn apply(&mut self, input: &Input) -> Result<(), String> {
         if self.is_defeated(input.player) {
             return Err("you are out of the match".to_owned());
@@ -158,7 +164,8 @@ impl<L: Logic> Sim<L> {
         }
     }
 
-    fn workers(&self) -> (ComputePool, usize) {
+    /// The compute pool, and the number of units, which decides whether the pool is worth entering.
+    fn pool(&self) -> (ComputePool, usize) {
         (self.world.resource::<ComputePool>().clone(), self.world.resource::<UnitIndex>().count())
     }
 }
@@ -174,8 +181,10 @@ impl<L: Logic> Simulation for Sim<L> {
     }
 
     fn hash(&self) -> StateHash {
-        let ((workers, units), registry, world) = (self.workers(), &self.registry, &self.world);
-        StateHash(workers.enter(units, || registry.hash(world, self.setup_digest)))
+        let (pool, units) = self.pool();
+        let registry = &self.registry;
+        let world = &self.world;
+        StateHash(pool.enter(units, || registry.hash(world, self.setup_digest)))
     }
 
     fn snapshot(&self) -> Vec<u8> {

@@ -13,14 +13,14 @@ use serde::Serialize;
 pub struct Footprint(pub Rect);
 
 impl Footprint {
-    /// The square of `side` cells whose middle is nearest to a point on a map.
+    /// The square of `side` cells whose centre is nearest to a point on a map.
     pub fn around(point: Vec2, side: u8) -> Self {
         let inset = Fx::HALF * (i32::from(side) - 1);
         let corner = Cell::of(point - Vec2::new(inset, inset));
         Self(Rect::new(corner.x, corner.y, side.into(), side.into()))
     }
 
-    /// Its middle.
+    /// The centre of the cells.
     pub fn centre(self) -> Vec2 {
         let Rect { x, y, width, height } = self.0;
         Vec2::from_ints(2 * x + width, 2 * y + height) * Fx::HALF

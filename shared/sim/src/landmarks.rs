@@ -7,12 +7,13 @@ use phalanx_lockstep::PlayerId;
 
 use crate::{Footprint, UnitId, UnitView, View, Viewed};
 
-/// The buildings that an observer has seen, as they were last seen. A renderer draws them in the fog.
+/// Fog ghosts: the buildings that an observer has seen, as they were last seen. A renderer draws them in the fog.
 #[derive(Clone, Debug, Encode, Decode)]
-pub struct Landmarks<D>(BTreeMap<UnitId, Landmark<D>>);
+pub struct Landmarks<D>(BTreeMap<UnitId, RememberedBuilding<D>>);
 
+/// One building as it was last seen.
 #[derive(Clone, Debug, Encode, Decode)]
-struct Landmark<D> {
+struct RememberedBuilding<D> {
     owner: Option<PlayerId>,
     kind: String,
     cells: Footprint,
@@ -27,15 +28,18 @@ impl<D> Default for Landmarks<D> {
 }
 
 impl<D: Clone> Landmarks<D> {
-    /// Takes in a view. A building is forgotten once its place is seen without it, or if it was the team's own.
+    /// Updates the memory from a view. A building is forgotten once its cells are seen without it, or if it was the
+    /// team's own.
     pub fn update<L: Viewed<UnitDetail = D>>(&mut self, view: &View<'_, L>) {
         self.0.retain(|_, known| {
             !known.owner.is_some_and(|owner| view.lens.is_privy_to(owner))
                 && !known.cells.0.cells().any(|cell| view.lens.sees(cell))
         });
         self.0.extend(view.units.iter().filter_map(|unit| {
-            let (cells, kind, detail) = (Footprint(unit.cells?), unit.kind.to_owned(), unit.detail.clone());
-            Some((unit.id, Landmark { owner: unit.owner, kind, cells, health: unit.health, detail }))
+            let cells = Footprint(unit.cells?);
+            let kind = unit.kind.to_owned();
+            let detail = unit.detail.clone();
+            Some((unit.id, RememberedBuilding { owner: unit.owner, kind, cells, health: unit.health, detail }))
         }));
     }
 

@@ -6,7 +6,7 @@ use phalanx_nav::Cell;
 
 use crate::{Clock, Fog, Level, Motion, Owner, Position, Roster};
 
-/// Whose eyes a view or an event is for.
+/// The party that a view or an event is filtered for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Observer {
@@ -16,7 +16,7 @@ pub enum Observer {
     All,
 }
 
-/// An [`Observer`]'s eyes on one state.
+/// Visibility filter: answers what one [`Observer`] can see of one state.
 #[derive(Clone, Copy, Debug)]
 pub struct Lens<'a> {
     observer: Observer,
@@ -27,30 +27,30 @@ pub struct Lens<'a> {
 }
 
 impl<'a> Lens<'a> {
-    /// The observer's eyes on a world.
+    /// Creates the filter for an observer of `world`.
     pub fn new(world: &'a World, observer: Observer) -> Self {
         let roster = world.resource::<Roster>();
         let team = if let Observer::Player(player) = observer { Some(roster.team(player)) } else { None };
         Self { observer, team, roster, fog: world.resource(), clock: *world.resource() }
     }
 
-    /// Whose eyes they are.
+    /// The observer that it filters for.
     pub fn observer(&self) -> Observer {
         self.observer
     }
 
-    /// The match's time.
+    /// The match's clock.
     pub fn clock(&self) -> Clock {
         self.clock
     }
 
-    /// The players, their teams, and who is out. That is no secret.
+    /// Each player, its team, and whether it is defeated. Every observer may know these.
     pub fn players(&self) -> impl Iterator<Item = (PlayerId, TeamId, bool)> + use<'a> {
         let roster = self.roster;
         roster.players().map(move |player| (player, roster.team(player), roster.is_defeated(player)))
     }
 
-    /// Whether the observer may know a player's secrets: it is on that team, or a spectator.
+    /// Whether the observer may see a player's private state: it is on that player's team, or a spectator.
     pub fn is_privy_to(&self, player: PlayerId) -> bool {
         self.team.is_none_or(|team| team == self.roster.team(player))
     }

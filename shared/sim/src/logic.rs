@@ -1,4 +1,4 @@
-//! What a game gives the engine.
+//! The trait that a game implements for the engine.
 
 use bevy_ecs::prelude::*;
 use bincode::Decode;
@@ -8,11 +8,11 @@ use crate::{Blueprint, State};
 
 /// A game's state, systems and commands. With a map, it makes a [`Sim`](crate::Sim).
 pub trait Logic: Send + Sync + 'static {
-    /// What a player can order.
+    /// A player's command.
     type Command: Decode<()>;
-    /// Why an order is not accepted. Its text goes to the sender, and must be the same on every peer.
+    /// The reason for refusing a command. Its text goes to the sender, and must be the same on every peer.
     type Refusal: std::fmt::Display;
-    /// What systems tell renderers and bots, through [`Events`](crate::Events).
+    /// An event that systems send to renderers and bots, through [`Events`](crate::Events).
     type Event: State + Clone;
 
     /// Registers the game's state and systems. It runs for a new match and for a restored one.
@@ -21,7 +21,7 @@ pub trait Logic: Send + Sync + 'static {
     /// Sets up tick 0 of a new match.
     fn start(&self, world: &mut World);
 
-    /// Carries out one order, or refuses it and changes nothing.
+    /// Carries out one command, or refuses it and changes nothing.
     fn apply(&self, world: &mut World, player: PlayerId, command: Self::Command) -> Result<(), Self::Refusal>;
 
     /// Checks a restored world for values that no match can reach, and that would make a system panic.

@@ -9,12 +9,13 @@ use serde::Serialize;
 /// The players of a match. The engine ends the match when one team is left, or on points at the tick limit.
 #[derive(Resource, Clone, Debug, Encode, Decode, Serialize)]
 pub struct Roster {
-    seats: Vec<Seat>,
+    seats: Vec<RosterEntry>,
     outcome: Option<Outcome>,
 }
 
+/// One player's team, score and defeat.
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
-struct Seat {
+struct RosterEntry {
     team: TeamId,
     points: u64,
     defeated: bool,
@@ -22,7 +23,10 @@ struct Seat {
 
 impl Roster {
     pub(crate) fn new(teams: &[TeamId]) -> Self {
-        Self { seats: teams.iter().map(|&team| Seat { team, points: 0, defeated: false }).collect(), outcome: None }
+        Self {
+            seats: teams.iter().map(|&team| RosterEntry { team, points: 0, defeated: false }).collect(),
+            outcome: None,
+        }
     }
 
     /// Every player, in seat order.
@@ -70,25 +74,25 @@ impl Roster {
         self.outcome.as_ref()
     }
 
-    /// Ends the match if it is decided.
-    pub(crate) fn judge(&mut self, out_of_time: bool) {
-        let mut standing = self.seats.iter().filter(|seat| !seat.defeated).map(|seat| seat.team);
-        let first = standing.next();
+    /// Ends the match if only one team is left, or on points if it is `out_of_time`.
+    pub(crate) fn check_victory(&mut self, out_of_time: bool) {
+        let mut undefeated = self.seats.iter().filter(|seat| !seat.defeated).map(|seat| seat.team);
+        let first = undefeated.next();
         // A team that plays alone has beaten nobody.
         let had_rivals = self.seats.iter().any(|seat| Some(seat.team) != first);
-        if had_rivals && standing.all(|team| Some(team) == first) {
+        if had_rivals && undefeated.all(|team| Some(team) == first) {
             self.end(Ending::Elimination, first);
         } else if out_of_time {
             self.end(Ending::TickLimit, self.leader());
         }
     }
 
-    /// The one standing team with the most points.
+    /// The undefeated team with the most points, unless there is a tie.
     fn leader(&self) -> Option<TeamId> {
         let points = |team| self.seats.iter().filter(|s| s.team == team).map(|s| u128::from(s.points)).sum::<u128>();
-        let standing = || self.seats.iter().filter(|seat| !seat.defeated).map(|seat| seat.team);
-        let best = standing().max_by_key(|&team| points(team))?;
-        standing().all(|team| team == best || points(team) < points(best)).then_some(best)
+        let undefeated = || self.seats.iter().filter(|seat| !seat.defeated).map(|seat| seat.team);
+        let best = undefeated().max_by_key(|&team| points(team))?;
+        undefeated().all(|team| team == best || points(team) < points(best)).then_some(best)
     }
 
     fn end(&mut self, ending: Ending, team: Option<TeamId>) {
@@ -110,10 +114,10 @@ mod tests {
     fn the_last_team_wins_with_its_fallen_members() {
         let mut roster = Roster::new(&[0, 1, 0].map(TeamId));
         roster.defeat(PlayerId(0));
-        roster.judge(false);
+        roster.check_victory(false);
         assert_eq!(result(&roster), None);
         roster.defeat(PlayerId(1));
-        roster.judge(false);
+        roster.check_victory(false);
         assert_eq!(result(&roster), Some((Ending::Elimination, vec![0, 2])));
     }
 
@@ -123,17 +127,17 @@ mod tests {
         roster.award(PlayerId(2), 9);
         roster.defeat(PlayerId(2));
         let mut tied = roster.clone();
-        tied.judge(true);
+        tied.check_victory(true);
         assert_eq!(result(&tied), Some((Ending::TickLimit, vec![])));
         roster.award(PlayerId(1), 1);
-        roster.judge(true);
+        roster.check_victory(true);
         assert_eq!(result(&roster), Some((Ending::TickLimit, vec![1])));
     }
 
     #[test]
     fn a_lone_team_plays_on() {
         let mut roster = Roster::new(&[TeamId(0)]);
-        roster.judge(false);
+        roster.check_victory(false);
         assert_eq!(result(&roster), None);
     }
 }

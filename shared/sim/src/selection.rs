@@ -52,7 +52,8 @@ impl Selection {
         })
     }
 
-    /// Those of the ids that may be alive. A few bytes can name far more ids than there are units, and must not cost that.
+    /// The ids that may be alive. A few bytes can name far more ids than there are units, so the work is bounded by the
+    /// number of units.
     fn candidates(&self, count: u64, world: &World) -> Vec<UnitId> {
         if count <= 2 * world.resource::<UnitIndex>().count() as u64 {
             return self.ids().collect();
@@ -65,14 +66,15 @@ impl Selection {
         world.units().into_iter().map(|(id, _)| id).filter(is_named).collect()
     }
 
-    /// The living units, if they are all the player's. Dead ones are left out: they may have died while the order
-    /// was on its way. So are those in the fog, or a refusal would tell that they live.
+    /// Returns the living units, if they are all the player's. Dead ones are left out: they may have died while the
+    /// command was on its way. So are those in the fog, or a refusal would reveal that they are alive.
     pub fn owned_by(&self, player: PlayerId, world: &World) -> Result<Vec<UnitId>, SelectionError> {
         let count: u64 = self.runs.iter().map(|&(_, take)| u64::from(take)).sum();
         if count > Self::MAX as u64 {
             return Err(SelectionError::TooLarge);
         }
-        let (index, lens) = (world.resource::<UnitIndex>(), Lens::new(world, Observer::Player(player)));
+        let index = world.resource::<UnitIndex>();
+        let lens = Lens::new(world, Observer::Player(player));
         let check = |id| {
             let unit = world.entity(index.entity(id)?);
             if unit.get() == Some(&Owner(player)) {
@@ -86,7 +88,7 @@ impl Selection {
 }
 
 impl Serialize for Selection {
-    /// One that is too large to be accepted is cut just past the limit.
+    /// Writes a list of ids. A selection that is too large to be accepted is cut just past the limit.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.ids().take(Self::MAX + 1))
     }

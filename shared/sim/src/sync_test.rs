@@ -4,7 +4,7 @@ use phalanx_lockstep::{Difference, Game, GameError, MatchSetup, Simulation, Tick
 
 use crate::{Event, EventCursor, Happening, Logic, Observer, Sim, StateError};
 
-/// What [`sync_test`] found.
+/// A failure that [`sync_test`] found.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SyncError {

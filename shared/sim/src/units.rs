@@ -1,4 +1,4 @@
-//! Units: their stable ids, and how they come and go.
+//! Units: their stable ids, spawning and despawning.
 
 use std::fmt;
 
@@ -14,7 +14,7 @@ use crate::sealed::Sealed;
 /// The most units that one match can hold at a time.
 pub const MAX_UNITS: usize = 1_000_000;
 
-/// A unit's name for life, the same on every peer. Ids count up from 0 and are never reused.
+/// A unit's stable id, the same on every peer. Ids count up from 0 and are never reused.
 ///
 /// State refers to units by this, never by [`Entity`], which differs after a restore.
 #[derive(
@@ -33,10 +33,11 @@ impl fmt::Display for UnitId {
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Owner(pub PlayerId);
 
-/// Where a unit's centre is, in cells.
+/// The position of a unit's centre, in cells.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Position(pub Vec2);
 
+/// The id that the next spawned unit gets.
 #[derive(Resource, Default, Encode, Decode, Serialize)]
 pub(crate) struct NextUnitId(pub(crate) u32);
 

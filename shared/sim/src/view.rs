@@ -7,26 +7,26 @@ use phalanx_nav::{Cell, OffMeshLink, Rect};
 use serde::Serialize;
 
 use crate::lens::level_of;
-use crate::previous::PreviousPlaces;
+use crate::previous_positions::PreviousPositions;
 use crate::{Body, Footprint, Lens, Level, Logic, Navigation, Observer, Owner, Position, Sim, UnitId, Units, Vehicle};
 
-/// A unit that has moved further in a tick has jumped.
+/// The longest move in a tick that is interpolated. A longer one is drawn as a jump.
 const LONGEST_STEP: Fx = Fx::from_int(2);
 
-/// A game that says what its players get to see, beyond where units are.
+/// View source: a game that says what its players get to see, beyond where units are.
 pub trait Viewed: Logic {
-    /// What a view tells of each unit.
+    /// The game's data about each unit in a view.
     type UnitDetail: Serialize + Clone + Send;
-    /// What a view tells beside the units, such as the observer's gold.
+    /// The game's data in a view apart from the units, such as the observer's gold.
     type Detail: Serialize;
 
     /// Describes a unit that the observer sees.
     fn look(&self, unit: EntityRef<'_>, lens: &Lens<'_>) -> Look<'_, Self::UnitDetail>;
 
-    /// Describes the rest. It must leave out what the observer may not know.
+    /// Describes everything but the units. It must leave out what the observer may not know.
     fn detail(&self, world: &World, lens: &Lens<'_>) -> Self::Detail;
 
-    /// How much of a building stands, from 0 to 1.
+    /// A building's construction progress, from 0 to 1.
     fn built(_detail: &Self::UnitDetail) -> Fx {
         Fx::ONE
     }
@@ -37,7 +37,7 @@ pub trait Viewed: Logic {
     }
 }
 
-/// The game's part of a [`UnitView`].
+/// Unit appearance: the game's part of a [`UnitView`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Look<'a, D> {
@@ -45,17 +45,17 @@ pub struct Look<'a, D> {
     pub kind: &'a str,
     /// Its health, and the most that it can have.
     pub health: Option<(u32, u32)>,
-    /// Anything else.
+    /// The game's other data about it.
     pub detail: D,
 }
 
 impl<'a, D> Look<'a, D> {
-    /// A unit that has no health.
+    /// An appearance without health.
     pub fn new(kind: &'a str, detail: D) -> Self {
         Self { kind, health: None, detail }
     }
 
-    /// The same, with the health that it has, and the most that it can have.
+    /// Sets the current and the maximum health.
     #[must_use]
     pub fn with_health(self, left: u32, most: u32) -> Self {
         Self { health: Some((left, most)), ..self }
@@ -76,10 +76,10 @@ pub struct View<'a, L: Viewed> {
     /// The numbers of the links that are closed, and that have an end in sight or are the team's own.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub closed_links: Vec<u8>,
-    /// What the game adds.
+    /// The game's own data.
     #[serde(flatten)]
     pub detail: L::Detail,
-    /// The fog, and the players.
+    /// The observer's visibility filter, which also lists the players.
     #[serde(skip)]
     pub lens: Lens<'a>,
 }
@@ -90,13 +90,14 @@ pub struct View<'a, L: Viewed> {
 pub struct UnitView<'a, D> {
     /// Its id.
     pub id: UnitId,
-    /// Whom it obeys, if anybody.
+    /// Its owner, if it has one.
     pub owner: Option<PlayerId>,
     /// The name of its kind.
     pub kind: &'a str,
-    /// Its middle.
+    /// The position of its centre.
     pub at: Vec2,
-    /// Its middle a tick ago. For a new unit, one that has come out of a link, and just after a restore, that is `at`.
+    /// Its position a tick ago. For a new unit, one that has come out of a link, and just after a restore, that is
+    /// `at`.
     #[serde(skip)]
     pub previous: Vec2,
     /// Its radius, if it can move.
@@ -114,51 +115,51 @@ pub struct UnitView<'a, D> {
     /// Whether it is inside a tunnel, a teleporter or a drop.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub away: bool,
-    /// The way that a vehicle faces, one long.
+    /// The direction that a vehicle faces, as a unit vector.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heading: Option<Vec2>,
     /// Its health, and the most that it can have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub health: Option<(u32, u32)>,
-    /// What the game adds.
+    /// The game's own data.
     #[serde(flatten)]
     pub detail: D,
 }
 
-/// Something in flight.
+/// A projectile in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Missile {
-    /// Whose it is.
+    /// The player who fired it.
     pub owner: PlayerId,
-    /// Where it is.
+    /// Its position.
     pub at: Vec2,
-    /// Where it was a tick ago.
+    /// Its position a tick ago.
     pub previous: Vec2,
-    /// How far around it its damage reaches.
+    /// The radius of its splash damage.
     pub splash: Fx,
 }
 
 impl<D> UnitView<'_, D> {
-    /// Where to draw it when this fraction of the time until the next tick has passed.
+    /// Its interpolated position when this fraction of the time until the next tick has passed.
     pub fn between_ticks(&self, fraction: f32) -> [f32; 2] {
         between(self.previous, self.at, fraction)
     }
 }
 
 impl Missile {
-    /// One without splash, which has flown from `previous` to `at` in the last tick.
+    /// A missile without splash, which has flown from `previous` to `at` in the last tick.
     pub fn new(owner: PlayerId, previous: Vec2, at: Vec2) -> Self {
         Self { owner, at, previous, splash: Fx::ZERO }
     }
 
-    /// The same, with damage that reaches this far around it.
+    /// Sets the radius of its splash damage.
     #[must_use]
     pub fn with_splash(self, splash: Fx) -> Self {
         Self { splash, ..self }
     }
 
-    /// Where to draw it when this fraction of the time until the next tick has passed.
+    /// Its interpolated position when this fraction of the time until the next tick has passed.
     pub fn between_ticks(&self, fraction: f32) -> [f32; 2] {
         between(self.previous, self.at, fraction)
     }
@@ -171,16 +172,19 @@ fn between(from: Vec2, to: Vec2, fraction: f32) -> [f32; 2] {
 }
 
 impl<L: Viewed> Sim<L> {
-    /// What an observer sees now.
+    /// Returns what an observer sees now.
     pub fn view(&self, observer: Observer) -> View<'_, L> {
-        let (world, logic) = (self.world(), self.logic());
-        let (lens, mut places) = (Lens::new(world, observer), world.resource::<PreviousPlaces>().0.clone());
-        places.sort_unstable_by_key(|&(id, _)| id);
+        let world = self.world();
+        let logic = self.logic();
+        let lens = Lens::new(world, observer);
+        let mut positions = world.resource::<PreviousPositions>().0.clone();
+        positions.sort_unstable_by_key(|&(id, _)| id);
         let describe = |(id, entity)| {
             let unit: EntityRef = world.entity(entity);
             let at = unit.get::<Position>().filter(|_| lens.sees_unit(unit))?.0;
-            let (body, Look { kind, health, detail }) = (unit.get::<Body>(), logic.look(unit, &lens));
-            let previous = places.binary_search_by_key(&id, |&(id, _)| id).ok().map(|place| places[place].1);
+            let body = unit.get::<Body>();
+            let Look { kind, health, detail } = logic.look(unit, &lens);
+            let previous = positions.binary_search_by_key(&id, |&(id, _)| id).ok().map(|index| positions[index].1);
             Some(UnitView {
                 id,
                 owner: unit.get::<Owner>().map(|owner| owner.0),

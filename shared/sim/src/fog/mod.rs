@@ -1,6 +1,6 @@
 //! Fog of war: what each team sees, and what it has ever seen.
 
-mod plane;
+mod bit_grid;
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
@@ -10,20 +10,20 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Rect};
 use serde::Serialize;
 
-use self::plane::{Discs, Plane};
+use self::bit_grid::{BitGrid, DiscCache};
 use crate::{Clock, CustomSnapshot, Footprint, Owner, Position, Roster};
 
-/// How often the fog follows the units. In between it is stale, which is why it is state.
+/// The period of fog updates. In between the fog is stale, which is why it is state.
 const REFRESH_TICKS: u32 = 4;
 /// On maps with a longer side, the fog's tiles are several cells wide.
 const MAX_TILES: i32 = 1024;
 
-/// How far from its middle a unit lifts the fog for its team, in cells. Nothing blocks sight.
+/// Sight radius: how far from its centre a unit reveals the map to its team, in cells. Nothing blocks sight.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Sight(pub Fx);
 
 impl Sight {
-    /// A longer sight counts as this.
+    /// The largest radius. Larger ones are clamped to it.
     pub const MAX: Fx = Fx::from_int(128);
 }
 
@@ -65,43 +65,44 @@ impl std::ops::BitOr for Teams {
     }
 }
 
-/// What each team sees. Unless the game [asks for fog](crate::Blueprint::fog), that is everything.
+/// Fog of war: what each team sees. Unless the game [asks for fog](crate::Blueprint::fog), that is everything.
 #[derive(Resource, Debug, Default)]
 pub struct Fog {
     /// By team. Empty without fog.
-    layers: Vec<Layer>,
+    by_team: Vec<TeamFog>,
     /// A tile is `1 << shift` cells wide.
     shift: u32,
+    /// The cached hash of `by_team`.
     digest: u64,
-    discs: Discs,
-    /// By team, the tiles that its last move explored. Only the step of that move may read them.
+    discs: DiscCache,
+    /// By team, the tiles that the last update newly explored. Valid only in the step of that update.
     discovered: Vec<Vec<Cell>>,
 }
 
-/// One team's tiles.
+/// One team's visible and explored tiles.
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
-pub(crate) struct Layer {
-    seen: Plane,
-    explored: Plane,
+pub(crate) struct TeamFog {
+    seen: BitGrid,
+    explored: BitGrid,
 }
 
 impl Fog {
     pub(crate) fn new(bounds: Rect, roster: &Roster) -> Self {
         let shift = (((bounds.width.max(bounds.height) - 1) / MAX_TILES + 1) as u32).next_power_of_two().ilog2();
         let tiles = |cells: i32| ((cells - 1) >> shift) + 1;
-        let dark = Plane::new(tiles(bounds.width), tiles(bounds.height));
+        let empty = BitGrid::new(tiles(bounds.width), tiles(bounds.height));
         let teams = roster.players().map(|player| usize::from(roster.team(player).0) + 1).max().unwrap_or(0);
-        let layers = vec![Layer { seen: dark.clone(), explored: dark }; teams];
-        Self { digest: codec::digest(&layers), layers, shift, discs: Discs::default(), discovered: Vec::new() }
+        let by_team = vec![TeamFog { seen: empty.clone(), explored: empty }; teams];
+        Self { digest: codec::digest(&by_team), by_team, shift, discs: DiscCache::default(), discovered: Vec::new() }
     }
 
     /// Whether a team sees a cell now. Owners without a seat see everything.
     #[inline]
     pub fn sees(&self, team: TeamId, cell: Cell) -> bool {
-        self.layers.get(usize::from(team.0)).is_none_or(|layer| layer.seen.get(self.tile(cell)))
+        self.by_team.get(usize::from(team.0)).is_none_or(|team_fog| team_fog.seen.get(self.tile(cell)))
     }
 
-    /// Whether a team sees a unit that is not its own: its middle, or any cell of its footprint.
+    /// Whether a team sees a unit that is not its own: its centre, or any cell of its footprint.
     #[inline]
     pub fn sees_unit(&self, team: TeamId, at: Vec2, footprint: Option<Footprint>) -> bool {
         match footprint {
@@ -112,27 +113,28 @@ impl Fog {
 
     /// Whether a team has ever seen a cell.
     pub fn has_explored(&self, team: TeamId, cell: Cell) -> bool {
-        self.layers.get(usize::from(team.0)).is_none_or(|layer| layer.explored.get(self.tile(cell)))
+        self.by_team.get(usize::from(team.0)).is_none_or(|team_fog| team_fog.explored.get(self.tile(cell)))
     }
 
     /// The teams that see a point, or any cell of a footprint, as the audience of an event there.
     #[inline]
     pub fn watchers(&self, at: Vec2, footprint: Option<Footprint>) -> Teams {
-        if self.layers.is_empty() {
+        if self.by_team.is_empty() {
             return Teams::ALL;
         }
-        let teams = (0..self.layers.len() as u8).map(TeamId).filter(|&team| self.sees_unit(team, at, footprint));
+        let teams = (0..self.by_team.len() as u8).map(TeamId).filter(|&team| self.sees_unit(team, at, footprint));
         teams.fold(Teams::NONE, |teams, team| teams | Teams::of(team))
     }
 
-    /// Whether it follows the units in this step.
-    pub(crate) fn moves_at(clock: Clock) -> bool {
+    /// Whether the fog is updated in this step.
+    pub(crate) fn updates_at(clock: Clock) -> bool {
         clock.is_turn_of(0, REFRESH_TICKS)
     }
 
-    /// The cells that a team has seen for the first time, in a step in which the fog has moved.
-    pub(crate) fn discoveries(&self, team: TeamId) -> impl Iterator<Item = Cell> {
-        let (tiles, side) = (self.discovered.get(usize::from(team.0)).into_iter().flatten(), 1 << self.shift);
+    /// The cells that a team has seen for the first time. Valid only in a step that updated the fog.
+    pub(crate) fn newly_explored(&self, team: TeamId) -> impl Iterator<Item = Cell> {
+        let tiles = self.discovered.get(usize::from(team.0)).into_iter().flatten();
+        let side = 1 << self.shift;
         tiles.flat_map(move |tile| Rect::new(tile.x * side, tile.y * side, side, side).cells())
     }
 
@@ -142,25 +144,27 @@ impl Fog {
     }
 }
 
-/// Stores [`Fog`]. On the public type, this would make the saved form a part of the API.
-pub(crate) struct FogStore;
+/// Snapshot format of [`Fog`]. Implementing the trait on the public type would make the format a part of the API.
+pub(crate) struct FogSnapshot;
 
-impl CustomSnapshot for FogStore {
+impl CustomSnapshot for FogSnapshot {
     type Resource = Fog;
-    type Saved = Vec<Layer>;
+    type Saved = Vec<TeamFog>;
 
-    fn save<T>(fog: &Fog, visit: impl FnOnce(&Vec<Layer>) -> T) -> T {
-        visit(&fog.layers)
+    fn save<T>(fog: &Fog, visit: impl FnOnce(&Vec<TeamFog>) -> T) -> T {
+        visit(&fog.by_team)
     }
 
-    fn load(world: &mut World, layers: Vec<Layer>) -> Result<(), String> {
+    fn load(world: &mut World, by_team: Vec<TeamFog>) -> Result<(), String> {
         let mut fog = world.resource_mut::<Fog>();
-        let fits = |(ours, saved): (&Layer, &Layer)| ours.seen.fits(&saved.seen) && ours.seen.fits(&saved.explored);
-        if layers.len() != fog.layers.len() || !fog.layers.iter().zip(&layers).all(fits) {
+        let fits = |(ours, saved): (&TeamFog, &TeamFog)| {
+            ours.seen.has_same_size(&saved.seen) && ours.seen.has_same_size(&saved.explored)
+        };
+        if by_team.len() != fog.by_team.len() || !fog.by_team.iter().zip(&by_team).all(fits) {
             return Err("it is for another map or other teams".to_owned());
         }
-        fog.digest = if layers.is_empty() { 0 } else { codec::digest(&layers) };
-        fog.layers = layers;
+        fog.digest = if by_team.is_empty() { 0 } else { codec::digest(&by_team) };
+        fog.by_team = by_team;
         Ok(())
     }
 
@@ -169,24 +173,30 @@ impl CustomSnapshot for FogStore {
     }
 }
 
-/// Draws every unit's sight anew. Discs only add to each other, so the order is free.
+/// Recomputes what each team sees, if an update is due. Discs are only ORed together, so their order does not matter.
 pub(crate) fn refresh(
     mut fog: ResMut<Fog>,
     units: Query<(&Owner, &Position, &Sight)>,
     (roster, clock): (Res<Roster>, Res<Clock>),
 ) {
-    if fog.layers.is_empty() || !Fog::moves_at(*clock) {
+    if fog.by_team.is_empty() || !Fog::updates_at(*clock) {
         return;
     }
     let fog = &mut *fog;
-    fog.layers.iter_mut().for_each(|layer| layer.seen.clear());
+    for team_fog in &mut fog.by_team {
+        team_fog.seen.clear();
+    }
     for (owner, position, sight) in &units {
-        let (tile, radius) = (fog.tile(Cell::of(position.0)), sight.0.clamp(Fx::ZERO, Sight::MAX).ceil());
-        if let Some(layer) = fog.layers.get_mut(usize::from(roster.team(owner.0).0)) {
-            layer.seen.stamp(tile, fog.discs.of((radius as u32).div_ceil(1 << fog.shift)));
+        let tile = fog.tile(Cell::of(position.0));
+        let radius = sight.0.clamp(Fx::ZERO, Sight::MAX).ceil();
+        if let Some(team_fog) = fog.by_team.get_mut(usize::from(roster.team(owner.0).0)) {
+            team_fog.seen.stamp(tile, fog.discs.of((radius as u32).div_ceil(1 << fog.shift)));
         }
     }
-    fog.discovered = fog.layers.iter().map(|layer| layer.seen.beyond(&layer.explored).collect()).collect();
-    fog.layers.iter_mut().for_each(|layer| layer.explored.add(&layer.seen));
-    fog.digest = codec::digest(&fog.layers);
+    fog.discovered =
+        fog.by_team.iter().map(|team_fog| team_fog.seen.difference(&team_fog.explored).collect()).collect();
+    for team_fog in &mut fog.by_team {
+        team_fog.explored.union_with(&team_fog.seen);
+    }
+    fog.digest = codec::digest(&fog.by_team);
 }

@@ -1,4 +1,4 @@
-//! What a unit is like, as far as movement cares.
+//! A unit's fixed movement properties: radius, speed, mass and class.
 
 use bevy_ecs::prelude::Component;
 use bincode::{Decode, Encode};
@@ -6,11 +6,11 @@ use phalanx_math::Fx;
 use phalanx_nav::{Class, Navigator, Size};
 use serde::{Deserialize, Serialize};
 
-use super::step::{CELL, units};
+use super::short_vec::{CELL, to_subcells};
 use crate::Clock;
 
-/// A unit's shape and pace. A unit with a body, a [`Motion`](super::Motion), a [`Position`](crate::Position) and an
-/// [`Owner`](crate::Owner) takes part in movement.
+/// A unit's size, speed and movement class. A unit with a body, a [`Motion`](super::Motion), a
+/// [`Position`](crate::Position) and an [`Owner`](crate::Owner) takes part in movement.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Body {
     radius: Fx,
@@ -22,7 +22,7 @@ pub struct Body {
     pathing: Pathing,
 }
 
-/// How a unit finds its way. docs/navigation.md says which to choose.
+/// A unit's pathfinding method. docs/navigation.md says which to choose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -36,7 +36,7 @@ pub enum Pathing {
     Scout,
 }
 
-/// Why there can be no such body.
+/// A value of a [`Body`] that is outside its limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum BodyError {
@@ -114,7 +114,7 @@ impl Body {
         Self { mass: mass.max(1), ..self }
     }
 
-    /// Sets the place in formations: lower ranks stand in front.
+    /// Sets the formation rank: lower ranks stand in front.
     #[must_use]
     pub fn with_rank(self, rank: u8) -> Self {
         Self { rank, ..self }
@@ -126,13 +126,13 @@ impl Body {
         Self { class, airborne, ..self }
     }
 
-    /// Sets how it finds its way.
+    /// Sets the pathfinding method.
     #[must_use]
     pub fn with_pathing(self, pathing: Pathing) -> Self {
         Self { pathing, ..self }
     }
 
-    /// How it finds its way.
+    /// The pathfinding method.
     pub fn pathing(&self) -> Pathing {
         self.pathing
     }
@@ -152,7 +152,7 @@ impl Body {
         self.mass
     }
 
-    /// The place in formations.
+    /// The formation rank.
     pub fn rank(&self) -> u8 {
         self.rank
     }
@@ -172,7 +172,7 @@ impl Body {
         Size::of_radius(self.radius).unwrap_or(Size::Large)
     }
 
-    /// Prepares the map for it now, so that its first order does not hold up a tick.
+    /// Builds the navigation data for this body now, so that its first order does not hold up a tick.
     pub fn prepare(&self, navigator: &Navigator) {
         navigator.prepare(self.class, self.size());
         if self.pathing == Pathing::Exact {
@@ -182,12 +182,14 @@ impl Body {
 
     /// Checks a body that was decoded rather than built.
     pub fn check(&self) -> Result<(), BodyError> {
-        Radius::try_from(self.radius).and(Speed::try_from(self.speed)).map(drop)
+        Radius::try_from(self.radius)?;
+        Speed::try_from(self.speed)?;
+        Ok(())
     }
 
-    /// How far it walks in a tick, in the units of a step.
+    /// How far it walks in a tick, in subcells.
     #[inline]
     pub(super) fn stride(&self, clock: Clock) -> i32 {
-        (units(self.speed) / i32::from(clock.rate)).min(CELL)
+        (to_subcells(self.speed) / i32::from(clock.rate)).min(CELL)
     }
 }

@@ -5,7 +5,7 @@ use phalanx_math::{Fx, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::Body;
-use super::untangle::{Walk, untangle};
+use super::slot_assignment::{SlotAssignment, uncross_paths};
 
 /// How far from its centre a formation's slots can lie.
 const MAX_EXTENT: Fx = Fx::from_int(4096);
@@ -16,7 +16,7 @@ const MAX_EXTENT: Fx = Fx::from_int(4096);
 pub struct Formation {
     /// Its outline.
     pub shape: FormationShape,
-    /// The room between neighbours, in cells, up to [`Self::MAX_GAP`].
+    /// The space between neighbours, in cells, up to [`Self::MAX_GAP`].
     pub gap: Fx,
 }
 
@@ -33,7 +33,7 @@ pub enum FormationShape {
     Keep,
 }
 
-/// Why there can be no such formation.
+/// A value of a [`Formation`] that is outside its limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FormationError {
@@ -75,7 +75,7 @@ impl Formation {
         Self { shape, gap: Fx::ratio(2, 5) }
     }
 
-    /// The same, with this much room between neighbours.
+    /// Sets the space between neighbours.
     #[must_use]
     pub const fn with_gap(self, gap: Fx) -> Self {
         Self { gap, ..self }
@@ -93,7 +93,7 @@ impl Formation {
         }
     }
 
-    /// Each member's slot. Positions and slots are in the formation's frame: x is forward, and y to the right.
+    /// Returns each member's slot. Positions and slots are in the formation's frame: x is forward, and y to the right.
     /// The slots' mean is the origin.
     pub(super) fn assign(&self, members: &[(Vec2, Body)]) -> Vec<Vec2> {
         let mut slots: Vec<Vec2> = members.iter().map(|&(at, _)| at).collect();
@@ -110,11 +110,13 @@ impl Formation {
         let mut order: Vec<usize> = (0..members.len()).collect();
         order.sort_by_key(|&member| (kind(member), -members[member].0.x));
         let width = self.width(members);
-        let (mut front, mut ranks) = (Fx::ZERO, 0);
+        let mut front = Fx::ZERO;
+        let mut ranks = 0;
         for block in order.chunk_by_mut(|&a, &b| kind(a) == kind(b)) {
             let spacing = block.iter().map(|&member| self.spacing(&members[member].1)).max().unwrap_or(Fx::ONE);
             let most_files = (MAX_EXTENT.to_bits() / spacing.to_bits()) as usize;
-            let (mut rest, mut longest) = (&mut *block, 0);
+            let mut rest = &mut *block;
+            let mut longest = 0;
             while !rest.is_empty() {
                 let files = match self.shape {
                     FormationShape::Wedge(growth) => 1 + ranks * usize::from(growth),
@@ -126,13 +128,19 @@ impl Formation {
                 for (file, &member) in rank.iter().enumerate() {
                     slots[member] = Vec2::new(front - spacing / 2, left + spacing * file as i32);
                 }
-                (front, ranks, longest) = ((front - spacing).max(-MAX_EXTENT), ranks + 1, longest.max(rank.len()));
+                front = (front - spacing).max(-MAX_EXTENT);
+                ranks += 1;
+                longest = longest.max(rank.len());
                 rest = behind;
             }
-            let mut walks: Vec<Walk> =
-                block.iter().map(|&member| Walk { member, from: members[member].0, to: slots[member] }).collect();
-            untangle(&mut walks, longest);
-            walks.iter().for_each(|walk| slots[walk.member] = walk.to);
+            let mut assignments: Vec<SlotAssignment> = block
+                .iter()
+                .map(|&member| SlotAssignment { member, from: members[member].0, to: slots[member] })
+                .collect();
+            uncross_paths(&mut assignments, longest);
+            for assignment in &assignments {
+                slots[assignment.member] = assignment.to;
+            }
         }
     }
 

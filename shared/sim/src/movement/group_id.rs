@@ -1,9 +1,10 @@
-//! The name of a group, which units and their discs carry.
+//! The id of a group, which units and their discs carry.
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
-/// Ids count up and are never reused, so a unit that has arrived can keep its group's id to know its mates by.
+/// A group's id. Ids count up and are never reused, so a unit that has arrived can keep the id, and be recognised by
+/// the rest of its group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
 pub(super) struct GroupId(pub(super) u32);
 

@@ -1,11 +1,11 @@
-//! What movement promises of every state.
+//! The invariants of movement, which hold after every step.
 
 use bevy_ecs::prelude::*;
 use phalanx_nav::Cell;
 
 use super::group::Groups;
-use super::settle::{STUCK_SECONDS, patience_seconds};
-use super::task::Aside;
+use super::integrate::{STUCK_SECONDS, patience_seconds};
+use super::task::TaskOverride;
 use super::{Body, Motion, Navigation};
 use crate::{Clock, Position, Units};
 
@@ -14,9 +14,10 @@ const ESCAPE_SECONDS: u16 = 10;
 /// The time that an order may go on after it should have been given up.
 const GRACE_SECONDS: u16 = 10;
 
-/// Nobody stands in a wall, and no order hangs.
+/// Checks that no unit stands in a wall, and that no order hangs or has lost its group.
 pub(crate) fn check_invariants(world: &World) -> Result<(), String> {
-    let (navigation, groups) = (world.resource::<Navigation>(), world.resource::<Groups>());
+    let navigation = world.resource::<Navigation>();
+    let groups = world.resource::<Groups>();
     let rate = u32::from(world.resource::<Clock>().rate());
     let exceeds = |ticks: u16, seconds: u16| u32::from(ticks) > u32::from(seconds) * rate;
     for (id, entity) in world.units() {
@@ -25,11 +26,11 @@ pub(crate) fn check_invariants(world: &World) -> Result<(), String> {
         };
         let cell = Cell::of(navigation.within_cells(position.0));
         let is_leaving = navigation.is_being_edited(cell)
-            || (motion.aside == Aside::Escape && !exceeds(motion.waited_ticks, ESCAPE_SECONDS));
+            || (motion.aside == TaskOverride::Escape && !exceeds(motion.waited_ticks, ESCAPE_SECONDS));
         if !navigation.is_open(body.class(), cell) && !is_leaving && !motion.aside.is_in_link() {
             return Err(format!("unit {id} stands in a wall, at {}", position.0));
         }
-        if !motion.task.is_travel() || motion.aside != Aside::None {
+        if !motion.task.is_travel() || motion.aside != TaskOverride::None {
             continue;
         }
         let Some(group) = groups.get(motion.group) else {

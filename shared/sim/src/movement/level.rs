@@ -1,6 +1,6 @@
 //! The ground, the air, the decks and the inside of links.
 
-/// Where a unit is, apart from its position. Units meet only those on their own level.
+/// A unit's collision layer. Units collide only with those on their own level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Level {

@@ -1,78 +1,174 @@
-//! Movement: orders in, positions out. docs/movement.md describes how it behaves.
+//! The movement pipeline: orders in, positions out. docs/movement.md describes how it behaves.
 //!
-//! A step goes `plan` (routes and formations), `walk` (`steer`, the `crowd`, `settle`), `traffic`, `upkeep`, the `links`,
-//! and then the units' own `course`s.
+//! # Terms
+//!
+//! | term | meaning |
+//! | --- | --- |
+//! | group | The units under one [`Travel`] order |
+//! | subgroup | The members of a group that share a route. Saved fields call it a `leg`. |
+//! | route, path | A route belongs to the [`Navigator`] and is shared. A path belongs to one unit. |
+//! | traveller | A unit that is carrying out a [`Travel`] order |
+//! | to think | To choose a desired direction and speed. A unit that is awake does so at least every fifth tick. |
+//! | step, stride | A unit's displacement in one tick, and how far its speed takes it in one |
+//! | subcell | 1/16,384 of a cell, the length unit of steps |
+//! | post | The exact spot that a unit was sent to, and walks back to after a push |
+//! | buried | Inside a wall or under a building |
+//! | mouth, deck | An end of an off-mesh link, and the walkable strip of a bridge or a gate |
+//!
+//! # Order of the systems
+//!
+//! A tick applies the turn's commands, and then runs [`Phase::Decide`], [`Phase::Move`] and [`Phase::Resolve`].
+//! [`build`] puts these systems at the start of `Move`, and they run one at a time. Anything else in that phase,
+//! such as trails, runs after them. The order affects the state, so changing it changes hashes.
+//!
+//! Before units move:
+//!
+//! 1. `wake_near_edits` wakes the sleepers around changed terrain.
+//! 2. `plan_groups` puts newly ordered units into subgroups, chooses links, requests routes, spends the routes'
+//!    search budget, moves formation leaders and gives out arrival slots.
+//! 3. `update_signals` switches the traffic signals, and brings their index up to date for `move_units`.
+//! 4. `add_deck_constraints` replaces the last tick's constraints with those of the units on decks.
+//! 5. `steer_vehicles` adds each vehicle's heading constraint, from the direction that it chose in an earlier tick.
+//!
+//! Moving:
+//!
+//! 6. `move_units` works in parallel batches. Each unit [`steer`]s as if it were alone, the [`crowd`] solver makes
+//!    the steps fit each other and the walls, and [`integrate`] applies them. It rebuilds the [`Crowd`]. It only
+//!    reads groups, routes and signals: what a unit needs of them goes into [`batch_output`], for later systems.
+//! 7. `turn_vehicles` turns each vehicle by the step that it got.
+//!
+//! After units have moved:
+//!
+//! 8. `collect_signal_reports` adds up the demand on signals, and creates missing ones.
+//! 9. `reroute_jams` breaks deadlocks, measures queues and starts detours.
+//! 10. `update_groups` tracks each group's progress, and releases the routes of groups without travellers.
+//! 11. `request_routes` queues the pathfinding that units found missing, for `plan_groups` to do in later ticks.
+//! 12. `end_orders` fills [`Endings`], and starts each of those units on its next order or brings it to rest.
+//! 13. `drop_unused_groups` now and then drops the groups that no unit travels under or has queued.
+//! 14. `advance_transits` takes units out of links.
+//! 15. `enter_links` lets waiting units in, so that they can use the capacity that was just freed.
+//! 16. `plan_unit_paths` plans exact paths and vehicles' curves, which units steer by from the next tick on.
+//! 17. `fog::refresh` updates the fog from the new positions, in every fourth tick.
+//! 18. `plan_scout_paths` tells scouts what the fog has revealed, and continues their searches.
+//!
+//! # Calling contract
+//!
+//! A game calls none of these systems. It has to keep to the following.
+//!
+//! - **Units.** A unit moves if it has a [`Position`](crate::Position), an [`Owner`](crate::Owner), a [`Body`] and a
+//!   [`Motion`]. Its position must be on the map, and its class one of the navigator's, or a snapshot of it can't be
+//!   restored. It may be despawned at any time, and its followers' orders then end as [`MoveResult::Void`].
+//! - **Orders.** Give them through [`Orders`], which needs `&mut World`. An order from a command or from `Decide`
+//!   is planned in the same tick, and one from `Resolve` in the next. A unit in a link has to come out first.
+//!   `Orders` does not check who owns the units. Groups are numbered as orders are given, so the sequence of calls
+//!   must not come from a query.
+//! - **Overrides.** [`Motion::divert`] suspends a unit's orders until the game ends the override or replaces the
+//!   order. A unit that is buried or in a link ignores the call, and getting buried ends the override.
+//! - **Terrain.** Change it through the methods of [`Navigation`], in any phase. Units react in the next `Move`.
+//! - **Results.** Systems read [`Crowd`] and [`Endings`] only in `Resolve`. Neither is saved, so in a command or in
+//!   `Decide` a peer that has just restored a snapshot would find them empty, and desync. The `Crowd` is as
+//!   `move_units` left it: it does not know of later spawns, despawns or exits from links. It visits units in an
+//!   order that differs between peers.
+//!
+//! # Invariants
+//!
+//! By construction:
+//!
+//! - No result depends on the order of ECS rows, the number of threads or the instruction set. Arithmetic is in
+//!   integers, and what batches report is sorted, or combined in a way that needs no order, before it is used.
+//! - Searches are budgeted in search steps, never in time. Work that does not fit waits for a later tick.
+//! - Of these systems, only `move_units` and `advance_transits` change a position.
+//! - [`Endings`] holds at most one result for a unit, in id order. An order that is replaced, stopped or skipped
+//!   has none.
+//!
+//! Checked by [`check_invariants`](fn@check_invariants), which tests and soaks call between ticks:
+//!
+//! - No unit's centre is in a cell that is closed to its class, unless the unit is in a link, the cell has changed
+//!   since units last moved, or the unit has been on its way out for at most 10 seconds.
+//! - A traveller without an override has a group, and its order does not hang: it and its group are never both more
+//!   than 10 seconds past the times without progress at which it should give up as [`MoveResult::Stuck`].
+//!
+//! Checked by [`validate_restored`] when a snapshot is loaded:
+//!
+//! - Groups are in id order, and every traveller's group exists.
+//! - A unit is listed as inside a link if and only if its [`Motion`] says so.
+//! - Positions, bodies, motions, vehicles, groups, jams and signals are within the ranges that the systems rely on.
 
+mod batch_output;
 mod body;
-mod check;
-mod course;
 mod crowd;
 mod formation;
 mod group;
 mod group_id;
+mod integrate;
 mod invariants;
 mod level;
 mod links;
 mod motion;
+mod move_order;
+mod move_units;
 mod movers;
 mod navigation;
 mod orders;
-mod outcome;
 mod overlay;
 mod plan;
-mod settle;
+mod short_vec;
+mod slot_assignment;
 mod steer;
-mod step;
 mod task;
 mod traffic;
 mod trails;
-mod travel;
-mod untangle;
+mod unit_paths;
 mod upkeep;
+mod validate;
 mod vehicle;
-mod walk;
 
 use phalanx_nav::Navigator;
 
+pub use self::batch_output::{Endings, MoveResult};
 pub use self::body::{Body, BodyError, Pathing, Radius, Speed};
-pub(crate) use self::check::check;
-pub(crate) use self::course::Courses;
 pub use self::crowd::{Crowd, Neighbour};
 pub use self::formation::{Formation, FormationError, FormationShape};
 pub(crate) use self::invariants::check_invariants;
 pub use self::level::Level;
 pub use self::motion::{Activity, Motion, MoveOverride};
+pub use self::move_order::{Destination, Travel};
 pub use self::navigation::Navigation;
 pub use self::orders::{ActiveOrders, MAX_QUEUED, Orders};
-pub use self::outcome::{Endings, MoveResult};
-pub(crate) use self::overlay::{add_moods, marks};
+pub(crate) use self::overlay::{add_debug_states, debug_shapes};
 pub use self::trails::Trails;
-pub(crate) use self::trails::{Wear, wear};
-pub use self::travel::{Destination, Travel};
+pub(crate) use self::trails::{TrailWear, update_trails};
+pub(crate) use self::unit_paths::UnitPaths;
+pub(crate) use self::validate::validate_restored;
 pub use self::vehicle::{Chassis, ChassisError, Vehicle};
 use crate::{Blueprint, Phase, fog};
 
+/// Registers movement's state and systems.
 pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
     blueprint
-        .stored::<navigation::NavigationStore>("navigation", Navigation::new(navigator))
+        .stored::<navigation::NavigationSnapshot>("navigation", Navigation::new(navigator))
         .resource("groups", group::Groups::default())
         .resource("jams", traffic::Jams::default())
         .resource("signals", traffic::Signals::default())
         .resource("transits", links::Transits::default())
-        .stored::<Courses>("courses", Courses::default())
-        .stored::<course::Charts>("charts", course::Charts::default())
+        .stored::<UnitPaths>("courses", UnitPaths::default())
+        .stored::<unit_paths::TeamKnownMaps>("charts", unit_paths::TeamKnownMaps::default())
         .component::<Vehicle>("vehicle")
-        .derived(crowd::Fixtures::default())
+        .derived(crowd::Constraints::default())
         .component::<Body>("body")
         .component::<Motion>("motion")
-        .component::<orders::Itinerary>("itinerary")
+        .component::<orders::OrderQueue>("itinerary")
         .derived(Crowd::default())
-        .derived(outcome::Notebook::default())
-        .derived(traffic::Board::default())
+        .derived(batch_output::BatchOutputs::default())
+        .derived(traffic::SignalIndex::default())
         .derived(Endings::default())
-        .systems(Phase::Move, (navigation::rouse, plan::plan, traffic::switch))
-        .systems(Phase::Move, (links::lay_decks, vehicle::drive, walk::walk, vehicle::roll))
-        .systems(Phase::Move, (traffic::discover, traffic::relieve))
-        .systems(Phase::Move, (upkeep::review_groups, upkeep::meet_needs, upkeep::end_orders, upkeep::sweep_groups))
-        .systems(Phase::Move, (links::carry, links::let_in, course::draw_lines, fog::refresh, course::scout));
+        // The module's docs list these in order, and say what each needs of those before it.
+        .systems(Phase::Move, (navigation::wake_near_edits, plan::plan_groups, traffic::update_signals))
+        .systems(Phase::Move, (links::add_deck_constraints, vehicle::steer_vehicles))
+        .systems(Phase::Move, (move_units::move_units, vehicle::turn_vehicles))
+        .systems(Phase::Move, (traffic::collect_signal_reports, traffic::reroute_jams))
+        .systems(Phase::Move, (upkeep::update_groups, upkeep::request_routes))
+        .systems(Phase::Move, (upkeep::end_orders, upkeep::drop_unused_groups))
+        .systems(Phase::Move, (links::advance_transits, links::enter_links))
+        .systems(Phase::Move, (unit_paths::plan_unit_paths, fog::refresh, unit_paths::plan_scout_paths));
 }

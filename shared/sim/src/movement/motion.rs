@@ -1,4 +1,4 @@
-//! What a unit is doing, as far as movement cares.
+//! A unit's movement state, and its public accessors.
 
 use bevy_ecs::prelude::Component;
 use bincode::{Decode, Encode};
@@ -6,21 +6,22 @@ use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 
 use super::group_id::GroupId;
-use super::step::Step;
-use super::task::{Alertness, Aside, Task};
+use super::short_vec::ShortVec;
+use super::task::{Task, TaskOverride, WakeState};
 use super::{Body, Level};
 use crate::Clock;
 
-/// How many times a unit walks back to its post before it stays where it is.
-pub(super) const RETURNS: u8 = 16;
-/// How far it has to be from its post for that.
+/// How many times a unit walks back to its post, the exact spot that it was sent to, before it stays where it is.
+pub(super) const MAX_RETURNS: u8 = 16;
+/// The distance from its post beyond which a unit walks back.
 const DISPLACED: Fx = Fx::ratio(1, 5);
 
 /// The times after which a squeezed unit sleeps all the same: one that only creeps, and any.
 const JAMMED_SECONDS: (u16, u16) = (10, 60);
-/// Getting closer by less than this does not count as progress.
+/// The least gain in distance that counts as progress.
 const PROGRESS: Fx = Fx::ratio(1, 4);
-/// A unit that has lost more than this, as to a new wall, need not win it all back to count as making progress.
+/// The cap on `setback`. A unit that has lost more than this, as to a new wall, need not win it all back to count as
+/// making progress.
 pub(super) const MAX_SETBACK: Fx = Fx::from_int(16);
 
 /// A unit's movement state. Change it through [`Orders`](super::Orders), or with [`Motion::divert`].
@@ -28,50 +29,56 @@ pub(super) const MAX_SETBACK: Fx = Fx::from_int(16);
 /// The fields are flat and small because every one of them is hashed every tick.
 #[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Motion {
+    /// The behaviour that its current order asks for.
     pub(super) task: Task,
-    /// The order that it travels under, or arrived with.
+    /// The group of the order that it travels under, or arrived with.
     pub(super) group: GroupId,
-    /// Which of the group's routes is its own.
+    /// The index of its subgroup in the group's `legs`.
     pub(super) leg: u16,
     /// See [`Travel::tag`](super::Travel::tag).
     pub(super) tag: u8,
-    /// Whether it has somewhere to go after this, and so only has to come near.
+    /// Whether the goal is a waypoint: it has somewhere to go after this, and so only has to come near.
     pub(super) passing: bool,
-    /// While marching, its slot relative to the leader. Otherwise the exact spot that it goes to or belongs on.
+    /// Its slot or target. While marching, its slot relative to the leader. While following, where the followed unit
+    /// was when last checked. Otherwise the exact spot that it goes to or belongs on.
     pub(super) place: Vec2,
-    /// What it does instead of its task for now.
-    pub(super) aside: Aside,
-    /// Where that takes it.
+    /// The override that suspends its task for now, if any.
+    pub(super) aside: TaskOverride,
+    /// The target of an `Approach` override.
     pub(super) aside_to: Vec2,
     /// The last tick's displacement.
-    pub(super) velocity: Step,
-    /// How deeply it overlapped others then.
+    pub(super) velocity: ShortVec,
+    /// How deeply it overlapped others in the last tick, from 0 to `MAX_PRESSURE`.
     pub(super) pressure: u8,
-    /// The direction that it wants to go in, and how far a tick.
-    pub(super) way: Step,
+    /// Desired direction: a unit vector, or zero.
+    pub(super) way: ShortVec,
+    /// Desired speed, in subcells a tick.
     pub(super) pace: i16,
-    /// How far it turns from that direction to avoid others, in sixteenths of a turn to the right.
+    /// How far it turns from the desired direction to avoid others, in sixteenths of a turn to the right.
     pub(super) swerve: i8,
     /// Above zero if it is held up by an opposing crowd.
     pub(super) opposed: u8,
-    /// For how much longer it gives way to everybody, at a signal or in a standoff.
+    /// For how much longer it yields to everybody, at a signal or to break a deadlock.
     pub(super) yield_ticks: u8,
-    /// The way that is left. The largest number means unknown.
+    /// The distance left to its goal, in cells. `Fx::MAX` means unknown.
     pub(super) remaining: Fx,
-    /// How much more that is than when it last made progress.
+    /// How much `remaining` has grown since it last made progress.
     pub(super) setback: Fx,
-    /// For a traveller, the time since then. For a resting unit, since it moved. For a buried one, in all.
+    /// For a traveller, the time since it last made progress. For a resting unit, the time since it moved. For one
+    /// inside a wall, the time that it has been there.
     pub(super) waited_ticks: u16,
     /// The time that it has been awake at rest, since a traveller last disturbed it.
     pub(super) restless_ticks: u16,
     /// How many more times it walks back to `place` after a push.
     pub(super) returns: u8,
-    pub(super) alertness: Alertness,
+    /// Whether it sleeps, and when it next thinks.
+    pub(super) alertness: WakeState,
     /// Whether it is a [`Vehicle`](super::Vehicle).
     pub(super) wheeled: bool,
 }
 
-/// What a game makes a unit do for a while, such as fight. The unit keeps its orders, and goes on with them after.
+/// A temporary behaviour that a game imposes on a unit, as in a fight. The unit keeps its orders, and goes on with them
+/// after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MoveOverride {
@@ -83,7 +90,7 @@ pub enum MoveOverride {
     Stand,
 }
 
-/// What a unit is doing.
+/// A summary of a unit's current order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -107,11 +114,11 @@ impl Default for Motion {
             tag: 0,
             passing: false,
             place: Vec2::ZERO,
-            aside: Aside::None,
+            aside: TaskOverride::None,
             aside_to: Vec2::ZERO,
-            velocity: Step::ZERO,
+            velocity: ShortVec::ZERO,
             pressure: 0,
-            way: Step::ZERO,
+            way: ShortVec::ZERO,
             pace: 0,
             swerve: 0,
             opposed: 0,
@@ -121,14 +128,14 @@ impl Default for Motion {
             waited_ticks: 0,
             restless_ticks: 0,
             returns: 0,
-            alertness: Alertness::Urgent,
+            alertness: WakeState::Urgent,
             wheeled: false,
         }
     }
 }
 
 impl Motion {
-    /// What it is doing, apart from any diversion.
+    /// Its activity, ignoring any [`MoveOverride`].
     pub fn activity(&self) -> Activity {
         match self.task {
             Task::Rest | Task::Return => Activity::Idle,
@@ -143,12 +150,12 @@ impl Motion {
         self.task.is_travel().then_some(self.tag)
     }
 
-    /// Which others it can meet.
+    /// Its collision layer.
     #[inline]
     pub fn level(&self, body: &Body) -> Level {
         match self.aside {
-            Aside::Cross => Level::Deck,
-            Aside::Away => Level::Away,
+            TaskOverride::Cross => Level::Deck,
+            TaskOverride::Away => Level::Away,
             _ if body.is_airborne() => Level::Air,
             _ => Level::Ground,
         }
@@ -159,12 +166,12 @@ impl Motion {
         self.velocity.to_vec()
     }
 
-    /// The direction that it wants to go in, one long. Zero if it wants to stand, or has no way yet.
+    /// The direction that it wants to go in, as a unit vector. Zero if it wants to stand, or has no direction yet.
     pub fn heading(&self) -> Vec2 {
         self.way.to_vec()
     }
 
-    /// The share of its pace that it lost to others in the last tick, from 0 to 1.
+    /// The share of its desired speed that it lost to others in the last tick, from 0 to 1.
     pub fn hindrance(&self) -> Fx {
         match self.pace {
             _ if self.yield_ticks > 0 => Fx::ONE,
@@ -173,7 +180,7 @@ impl Motion {
         }
     }
 
-    /// Whether it has paused its way for others, at a signal or to end a standoff.
+    /// Whether it is yielding to others, at a signal or to break a deadlock.
     pub fn is_giving_way(&self) -> bool {
         self.yield_ticks > 0
     }
@@ -185,7 +192,7 @@ impl Motion {
 
     /// Whether it has settled, and is left out of movement until something touches it.
     pub fn is_asleep(&self) -> bool {
-        self.alertness == Alertness::Asleep
+        self.alertness == WakeState::Asleep
     }
 
     /// For how many ticks it has been on its way without getting closer.
@@ -193,62 +200,71 @@ impl Motion {
         if self.task.is_travel() { self.waited_ticks } else { 0 }
     }
 
-    /// Starts, changes or ends a diversion. A new order ends it too. A unit in a wall or in a link takes none.
+    /// Starts, changes or ends an override. A new order ends it too. A unit in a wall or in a link ignores the call.
     pub fn divert(&mut self, diversion: MoveOverride) {
         let (aside, to) = match diversion {
-            MoveOverride::None => (Aside::None, Vec2::ZERO),
-            MoveOverride::Approach(point) => (Aside::Approach, point),
-            MoveOverride::Stand => (Aside::Stand, Vec2::ZERO),
+            MoveOverride::None => (TaskOverride::None, Vec2::ZERO),
+            MoveOverride::Approach(point) => (TaskOverride::Approach, point),
+            MoveOverride::Stand => (TaskOverride::Stand, Vec2::ZERO),
         };
-        if self.aside.is_binding() {
+        if self.aside.is_uninterruptible() {
             return;
         }
         self.aside_to = to;
         if self.aside != aside {
             self.aside = aside;
-            self.start_afresh();
+            self.reset_steering();
         }
     }
 
-    /// Takes up a task, and drops any diversion.
+    /// Starts a task, and drops any [`MoveOverride`].
     pub(super) fn begin(&mut self, task: Task) {
         self.task = task;
-        (self.returns, self.restless_ticks) = (0, 0);
-        if !self.aside.is_binding() {
+        self.returns = 0;
+        self.restless_ticks = 0;
+        if !self.aside.is_uninterruptible() {
             self.divert(MoveOverride::None);
-            self.start_afresh();
+            self.reset_steering();
         }
     }
 
-    /// Forgets where it was heading and how well that went.
-    pub(super) fn start_afresh(&mut self) {
-        (self.way, self.pace, self.swerve, self.opposed, self.yield_ticks) = (Step::ZERO, 0, 0, 0, 0);
-        (self.setback, self.waited_ticks) = (Fx::ZERO, 0);
-        self.reconsider();
+    /// Clears its desired velocity, its yielding and its progress tracking.
+    pub(super) fn reset_steering(&mut self) {
+        self.way = ShortVec::ZERO;
+        self.pace = 0;
+        self.swerve = 0;
+        self.opposed = 0;
+        self.yield_ticks = 0;
+        self.setback = Fx::ZERO;
+        self.waited_ticks = 0;
+        self.request_think();
     }
 
-    /// Has it pick its way anew, to a place or by a route that has changed. The change does not count as progress.
-    pub(super) fn reconsider(&mut self) {
-        (self.remaining, self.alertness) = (Fx::MAX, Alertness::Urgent);
+    /// Makes it think in the next tick, as its target or route has changed. The change does not count as progress.
+    pub(super) fn request_think(&mut self) {
+        self.remaining = Fx::MAX;
+        self.alertness = WakeState::Urgent;
     }
 
-    /// Takes note of how `remaining` has changed, and returns that.
+    /// Updates the progress tracking from the change in `remaining` since `before`. Returns that change, which is above
+    /// zero for a loss.
     #[inline]
-    pub(super) fn note_progress(&mut self, before: Fx) -> Fx {
+    pub(super) fn track_progress(&mut self, before: Fx) -> Fx {
         if before == Fx::MAX || self.remaining == Fx::MAX {
             return Fx::ZERO;
         }
         let loss = (self.remaining - before).clamp(-MAX_SETBACK, MAX_SETBACK);
         self.setback = (self.setback + loss).min(MAX_SETBACK);
         if self.setback < -PROGRESS {
-            (self.setback, self.waited_ticks) = (Fx::ZERO, 0);
+            self.setback = Fx::ZERO;
+            self.waited_ticks = 0;
         }
         loss
     }
 
-    /// Whether more than walls may limit its step.
+    /// Whether more than walls may limit its step: it is a vehicle, or in a link.
     #[inline]
-    pub(super) fn is_fixed(&self) -> bool {
+    pub(super) fn is_constrained(&self) -> bool {
         self.wheeled || self.aside.is_in_link()
     }
 
@@ -257,7 +273,7 @@ impl Motion {
         at.is_within(DISPLACED, self.place)
     }
 
-    /// Whether a resting unit has tried for long enough to get room. There is evidently no more.
+    /// Whether a resting unit has tried to get room for so long that there is evidently no more.
     #[inline]
     pub(super) fn is_jammed(&self, clock: Clock) -> bool {
         self.waited_ticks > JAMMED_SECONDS.0 * clock.rate() || self.restless_ticks > JAMMED_SECONDS.1 * clock.rate()
@@ -265,7 +281,7 @@ impl Motion {
 
     pub(super) fn wake(&mut self) {
         if self.is_asleep() {
-            self.alertness = Alertness::Awake;
+            self.alertness = WakeState::Awake;
         }
     }
 }

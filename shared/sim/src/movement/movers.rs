@@ -8,36 +8,38 @@ use super::task::Task;
 use super::{Body, Motion};
 use crate::{Position, UnitId, UnitIndex};
 
+/// System parameter that reads and changes moving units by id.
 #[derive(SystemParam)]
-pub(super) struct Movers<'w, 's> {
+pub(super) struct MoverQuery<'w, 's> {
     index: Res<'w, UnitIndex>,
     movers: Query<'w, 's, (&'static Position, &'static Body, &'static mut Motion)>,
     places: Query<'w, 's, (&'static Position, Option<&'static Body>)>,
     pub ids: Query<'w, 's, &'static UnitId>,
 }
 
-pub(super) struct Member {
+/// A copy of what group planning needs to know of one unit. `place` and `remaining` are as in [`Motion`].
+pub(super) struct MoverInfo {
     pub id: UnitId,
     pub at: Vec2,
     pub body: Body,
-    pub leg: u16,
+    pub subgroup: u16,
     pub task: Task,
     pub place: Vec2,
     pub remaining: Fx,
     pub is_in_link: bool,
 }
 
-impl Movers<'_, '_> {
-    /// Those of the units that are alive and whose motion is `wanted`, in the same order.
-    pub(super) fn look_up(&self, units: &[UnitId], wanted: impl Fn(&Motion) -> bool) -> Vec<Member> {
+impl MoverQuery<'_, '_> {
+    /// Returns those of the units that are alive and whose motion is `wanted`, in the same order.
+    pub(super) fn collect_info(&self, units: &[UnitId], wanted: impl Fn(&Motion) -> bool) -> Vec<MoverInfo> {
         let member = |&id: &UnitId| {
             let (at, &body, motion) = self.get(id)?;
-            let &Motion { leg, task, place, remaining, .. } = motion;
-            wanted(motion).then_some(Member {
+            let &Motion { leg: subgroup, task, place, remaining, .. } = motion;
+            wanted(motion).then_some(MoverInfo {
                 id,
                 at,
                 body,
-                leg,
+                subgroup,
                 task,
                 place,
                 remaining,
@@ -58,7 +60,7 @@ impl Movers<'_, '_> {
         }
     }
 
-    /// Where any unit is, moving or not, and its radius.
+    /// The position and radius of any unit, moving or not.
     pub(super) fn locate(&self, unit: UnitId) -> Option<(Vec2, Fx)> {
         let (position, body) = self.places.get(self.index.entity(unit)?).ok()?;
         Some((position.0, body.map_or(Fx::ZERO, Body::radius)))

@@ -11,15 +11,15 @@ use super::Motion;
 use crate::{CustomSnapshot, Position};
 
 /// The terrain and the routes over it. Read it as a [`Navigator`], and change the terrain through its own methods,
-/// which also rouse the units that a change concerns.
+/// which also wake the units that a change concerns.
 #[derive(Resource, Debug)]
 pub struct Navigation {
     navigator: Navigator,
-    /// Where the terrain has changed since units last moved.
+    /// The areas whose terrain has changed since units last moved.
     edited: Vec<Rect>,
-    /// For how long there has been work left over at the end of a tick.
+    /// For how many ticks in a row pathfinding work has been left over.
     backlog_ticks: u8,
-    /// It counts the changes of terrain, costs and links, after which a choice of way may be out of date.
+    /// Counter of the changes to terrain, costs and links, after which a chosen link or path may be out of date.
     epoch: u32,
 }
 
@@ -55,7 +55,7 @@ impl Navigation {
         self.epoch = self.epoch.wrapping_add((self.navigator.digest() != before).into());
     }
 
-    /// Opens or closes a link. Whoever is in one that closes comes out at the nearest place where it fits.
+    /// Opens or closes a link. A unit in one that closes comes out at the nearest place where it fits.
     pub fn set_link_open(&mut self, link: u8, is_open: bool) {
         self.epoch = self.epoch.wrapping_add((self.is_link_open(link) != is_open).into());
         self.navigator.set_link_open(link, is_open);
@@ -78,7 +78,8 @@ impl Navigation {
 
     /// The nearest point that is in one of the map's cells. The right and bottom edges are not.
     pub(super) fn within_cells(&self, point: Vec2) -> Vec2 {
-        let (point, last) = (self.clamp(point), self.clamp(Vec2::new(Fx::MAX, Fx::MAX)));
+        let point = self.clamp(point);
+        let last = self.clamp(Vec2::new(Fx::MAX, Fx::MAX));
         Vec2::new(point.x.min(last.x - Fx::EPSILON), point.y.min(last.y - Fx::EPSILON))
     }
 
@@ -114,10 +115,11 @@ impl Deref for Navigation {
     }
 }
 
-/// Stores [`Navigation`]. On the public type, this would make the saved form a part of the API.
-pub(super) struct NavigationStore;
+/// Snapshot format of [`Navigation`]. Implementing the trait on the public type would make the format a part of the
+/// API.
+pub(super) struct NavigationSnapshot;
 
-impl CustomSnapshot for NavigationStore {
+impl CustomSnapshot for NavigationSnapshot {
     type Resource = Navigation;
     type Saved = (NavState, Vec<Rect>, u8, u32);
 
@@ -130,7 +132,9 @@ impl CustomSnapshot for NavigationStore {
         if edited.iter().any(|&cells| cells.intersection(navigation.bounds()) != cells) {
             return Err("an edit lies outside the map".to_owned());
         }
-        (navigation.edited, navigation.backlog_ticks, navigation.epoch) = (edited, backlog_ticks, epoch);
+        navigation.edited = edited;
+        navigation.backlog_ticks = backlog_ticks;
+        navigation.epoch = epoch;
         navigation.navigator.restore(state).map_err(|error| error.to_string())
     }
 
@@ -140,7 +144,7 @@ impl CustomSnapshot for NavigationStore {
 }
 
 /// Wakes the units around changed terrain, so that they notice a wall on top of them.
-pub(super) fn rouse(mut navigation: ResMut<Navigation>, mut units: Query<(&Position, &mut Motion)>) {
+pub(super) fn wake_near_edits(mut navigation: ResMut<Navigation>, mut units: Query<(&Position, &mut Motion)>) {
     /// The largest radius, in whole cells.
     const MARGIN: i32 = 2;
     if navigation.edited.is_empty() {
@@ -154,7 +158,7 @@ pub(super) fn rouse(mut navigation: ResMut<Navigation>, mut units: Query<(&Posit
     }
 }
 
-/// A sum of distances. A route through a maze can be longer than the largest number.
-pub(super) fn sum(a: Fx, b: Fx) -> Fx {
+/// Adds two distances, saturating. A route through a maze can be longer than the largest number.
+pub(super) fn saturating_sum(a: Fx, b: Fx) -> Fx {
     Fx::from_bits(a.to_bits().saturating_add(b.to_bits()))
 }

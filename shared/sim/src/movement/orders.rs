@@ -21,9 +21,9 @@ pub const MAX_QUEUED: usize = 64;
 
 /// A unit's queued orders.
 #[derive(Component, Debug, Default, Encode, Decode, Serialize)]
-pub(super) struct Itinerary(pub VecDeque<GroupId>);
+pub(super) struct OrderQueue(pub VecDeque<GroupId>);
 
-/// Tells a system more about the orders that units are carrying out.
+/// System parameter that looks up the orders that units are carrying out.
 #[derive(SystemParam)]
 pub struct ActiveOrders<'w> {
     groups: Res<'w, Groups>,
@@ -44,14 +44,15 @@ impl ActiveOrders<'_> {
     }
 }
 
-/// Movement orders, on a [`World`]. They skip units that are dead or can't move; whose they are is the game's affair.
+/// Movement orders, on a [`World`]. They skip units that are dead or can't move. They do not check who owns a unit: the
+/// game must.
 pub trait Orders: Sealed {
     /// Sends units somewhere, as one group.
     fn travel(&mut self, units: &[UnitId], order: Travel);
 
     /// Sends units to a point by a network's waypoints, as a convoy. A patrol goes back and forth along them.
     ///
-    /// Of more than 31 waypoints, an even sample is taken. Where the network has no way, this is a plain order.
+    /// Of more than 31 waypoints, an even sample is taken. Where the network has no path, this is a plain order.
     fn travel_by(&mut self, units: &[UnitId], network: &Waypoints, order: Travel);
 
     /// Drops the units' orders.
@@ -66,7 +67,7 @@ pub trait Orders: Sealed {
 
 impl Orders for World {
     fn travel(&mut self, units: &[UnitId], order: Travel) {
-        send(self, units, order, true);
+        issue_order(self, units, order, true);
     }
 
     fn travel_by(&mut self, units: &[UnitId], network: &Waypoints, order: Travel) {
@@ -79,8 +80,9 @@ impl Orders for World {
         let there = (0..count).map(|at| points[at * (points.len() - 1) / (count - 1).max(1)]);
         let back = there.clone().skip(1).rev().skip(1).filter(|_| order.patrol);
         for (number, point) in there.chain(back).enumerate() {
-            let (queued, facing) = (order.queued || number > 0, order.facing.filter(|_| number + 1 == count));
-            send(self, units, Travel { to: Destination::Point(point), queued, facing, ..order }, count == 1);
+            let queued = order.queued || number > 0;
+            let facing = order.facing.filter(|_| number + 1 == count);
+            issue_order(self, units, Travel { to: Destination::Point(point), queued, facing, ..order }, count == 1);
         }
     }
 
@@ -92,7 +94,8 @@ impl Orders for World {
         self.resource_scope(|world, mut groups: Mut<Groups>| {
             for &unit in units {
                 let Some(mut entity) = world.unit_mut(unit) else { continue };
-                let next = entity.get_mut::<Itinerary>().and_then(|mut rest| Some((rest.0.pop_front()?, rest.0.len())));
+                let next =
+                    entity.get_mut::<OrderQueue>().and_then(|mut rest| Some((rest.0.pop_front()?, rest.0.len())));
                 match (next.and_then(|(id, more)| Some((groups.get_mut(id)?, more))), entity.get_mut::<Motion>()) {
                     (Some((group, more)), Some(mut motion)) => join(group, unit, &mut motion, more > 0),
                     _ => stand(world, &[unit], Task::Rest),
@@ -106,13 +109,18 @@ impl Orders for World {
     }
 }
 
-/// Gives one order. A patrol that `turns_back` also gets its way back.
-fn send(world: &mut World, units: &[UnitId], mut order: Travel, turns_back: bool) {
+/// Creates the group for one order, and gives it to the units. A patrol that `turns_back` also gets a queued return
+/// order.
+fn issue_order(world: &mut World, units: &[UnitId], mut order: Travel, turns_back: bool) {
     let mut units: Vec<UnitId> = units.iter().copied().filter(|&unit| order.to != Destination::Unit(unit)).collect();
     units.sort_unstable();
     units.dedup();
     let mut bodies = Vec::with_capacity(units.len());
-    units.retain(|&unit| mover(world, unit).inspect(|&body| bodies.push(body)).is_some());
+    units.retain(|&unit| {
+        let Some(body) = mover_body(world, unit) else { return false };
+        bodies.push(body);
+        true
+    });
     let goal = match order.to {
         Destination::Point(point) => Some(world.resource::<Navigation>().within_cells(point)),
         Destination::Unit(target) => world.unit::<Position>(target).map(|position| position.0),
@@ -124,61 +132,64 @@ fn send(world: &mut World, units: &[UnitId], mut order: Travel, turns_back: bool
     order.facing = order.facing.map(|facing| (facing / 2).normalized()).filter(|&facing| facing != Vec2::ZERO);
     order.patrol &= to_point;
 
-    let way_back = (order.patrol && turns_back).then(|| patrol_start(world, &units, order.queued)).flatten();
+    let return_point = (order.patrol && turns_back).then(|| patrol_start(world, &units, order.queued)).flatten();
     let mut groups = world.resource_mut::<Groups>();
     let there = groups.add(owner, order, goal, &bodies);
     let back =
-        way_back.map(|start| groups.add(owner, Travel { to: Destination::Point(start), ..order }, start, &bodies));
+        return_point.map(|start| groups.add(owner, Travel { to: Destination::Point(start), ..order }, start, &bodies));
     world.resource_scope(|world, mut groups: Mut<Groups>| {
         for (id, queued) in [(there, order.queued)].into_iter().chain(back.map(|back| (back, true))) {
             if let Some(group) = groups.get_mut(id) {
-                units.iter().for_each(|&unit| give(world, unit, group, queued));
+                for &unit in &units {
+                    assign_order(world, unit, group, queued);
+                }
             }
         }
     });
 }
 
 /// A unit's body, if it has all that it takes to move.
-fn mover(world: &World, unit: UnitId) -> Option<Body> {
+fn mover_body(world: &World, unit: UnitId) -> Option<Body> {
     let entity = world.get_entity(world.resource::<UnitIndex>().entity(unit)?).ok()?;
     entity.get_components::<(&Body, &Motion, &Position, &Owner)>().ok().map(|(&body, ..)| body)
 }
 
-/// Where a new patrol turns back. None if the order only adds a point to a patrol.
+/// The point at which a new patrol turns back. None if the order only adds a point to a patrol.
 fn patrol_start(world: &World, units: &[UnitId], queued: bool) -> Option<Vec2> {
     let adds_a_point = queued && last_order(world, units).is_some_and(|before| before.order.patrol);
     start_of(world, units, queued).filter(|_| !adds_a_point)
 }
 
-/// Where the units will be when an order starts.
+/// The point at which the units will be when an order starts.
 fn start_of(world: &World, units: &[UnitId], queued: bool) -> Option<Vec2> {
-    let places = units.iter().filter_map(|&unit| world.unit::<Position>(unit)).map(|position| position.0);
-    last_order(world, units).filter(|_| queued).map(|before| before.goal).or_else(|| Vec2::mean(places))
+    let positions = units.iter().filter_map(|&unit| world.unit::<Position>(unit)).map(|position| position.0);
+    last_order(world, units).filter(|_| queued).map(|before| before.goal).or_else(|| Vec2::mean(positions))
 }
 
-/// The last that the first of the units has been given, unless that is over.
+/// The group of the last order that the first of the units has been given, unless that order is over.
 fn last_order<'a>(world: &'a World, units: &[UnitId]) -> Option<&'a Group> {
     let first = *units.first()?;
     let current = world.unit::<Motion>(first).filter(|motion| motion.task.is_travel()).map(|motion| motion.group);
-    let last = world.unit::<Itinerary>(first).and_then(|itinerary| itinerary.0.back().copied()).or(current);
+    let last = world.unit::<OrderQueue>(first).and_then(|queue| queue.0.back().copied()).or(current);
     world.resource::<Groups>().get(last?)
 }
 
-fn give(world: &mut World, unit: UnitId, group: &mut Group, queued: bool) {
+/// Queues a group's order for a unit, or makes it replace the unit's orders.
+fn assign_order(world: &mut World, unit: UnitId, group: &mut Group, queued: bool) {
     let Some(mut entity) = world.unit_mut(unit) else { return };
     let Some(mut motion) = entity.get_mut::<Motion>() else { return };
     if queued && motion.task.is_travel() {
         motion.passing = true;
-        let mut itinerary = entity.entry::<Itinerary>().or_default().into_mut();
-        if itinerary.0.len() < MAX_QUEUED {
-            itinerary.0.push_back(group.id);
+        let mut queue = entity.entry::<OrderQueue>().or_default().into_mut();
+        if queue.0.len() < MAX_QUEUED {
+            queue.0.push_back(group.id);
         }
     } else {
         // Only a unit that was passing through can have anything queued.
         let has_more = motion.passing;
         join(group, unit, &mut motion, false);
         if has_more {
-            entity.remove::<Itinerary>();
+            entity.remove::<OrderQueue>();
         }
     }
 }
@@ -190,18 +201,23 @@ pub(super) fn join(group: &mut Group, unit: UnitId, motion: &mut Motion, has_mor
         Destination::Point(_) if group.solitary => Task::Reach,
         Destination::Point(_) => Task::Gather,
     });
-    (motion.group, motion.leg, motion.tag, motion.place) = (group.id, 0, group.order.tag, group.goal);
+    motion.group = group.id;
+    motion.leg = 0;
+    motion.tag = group.order.tag;
+    motion.place = group.goal;
     motion.passing = has_more || group.order.patrol;
     group.joining.push(unit);
 }
 
+/// Drops the units' orders, and gives them a stationary task.
 fn stand(world: &mut World, units: &[UnitId], task: Task) {
     for &unit in units {
         let Some(mut entity) = world.unit_mut(unit) else { continue };
-        entity.remove::<Itinerary>();
+        entity.remove::<OrderQueue>();
         if let Some(mut motion) = entity.get_mut::<Motion>() {
             motion.begin(task);
-            (motion.group, motion.velocity) = (GroupId::NONE, Default::default());
+            motion.group = GroupId::NONE;
+            motion.velocity = Default::default();
         }
     }
 }

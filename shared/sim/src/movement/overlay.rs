@@ -1,4 +1,4 @@
-//! The workings of movement, for a screen to draw over the match.
+//! Debug overlays of movement, for a viewer to draw over the match.
 
 use std::collections::BTreeMap;
 
@@ -7,23 +7,25 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Layer, Navigator, Rect, RouteId, RouteSample};
 use phalanx_scene::{DebugShape, DebugState, Overlay, UnitSprite, Viewpoint};
 
-use super::course::Courses;
 use super::group::Groups;
 use super::links::Transits;
 use super::task::Task;
 use super::traffic::Jams;
+use super::unit_paths::UnitPaths;
 use super::{Body, Motion, Navigation};
 use crate::{Clock, Position, UnitId, Units};
 
-/// Of more marks than this, an overlay gets an even sample.
-const MAX_MARKS: usize = 5000;
+/// The most shapes in one overlay. Of more, it gets an even sample.
+const MAX_SHAPES: usize = 5000;
 const MAX_ROUTES: usize = 256;
 const MAX_ROUTE_POINTS: usize = 256;
 /// The most arrows of a field along the window's side.
 const MAX_ARROWS: i32 = 64;
+/// The time without progress after which a unit is drawn as stuck.
 const STUCK_SECONDS: u16 = 2;
 
-struct Mover<'a> {
+/// A moving unit, with the shared route that it follows.
+struct OverlayUnit<'a> {
     id: UnitId,
     at: Vec2,
     body: &'a Body,
@@ -31,55 +33,66 @@ struct Mover<'a> {
     route: Option<RouteId>,
 }
 
-pub(crate) fn add_moods(figures: &mut [UnitSprite], world: &World) {
+/// Marks the sprites of units that are yielding, stuck or asleep.
+pub(crate) fn add_debug_states(sprites: &mut [UnitSprite], world: &World) {
     let stuck_ticks = STUCK_SECONDS * world.resource::<Clock>().rate();
-    for figure in figures {
-        match world.unit::<Motion>(UnitId(figure.id)) {
-            Some(motion) if motion.is_giving_way() => figure.mood = DebugState::Yielding,
+    for sprite in sprites {
+        match world.unit::<Motion>(UnitId(sprite.id)) {
+            Some(motion) if motion.is_giving_way() => sprite.mood = DebugState::Yielding,
             Some(motion) if motion.stalled_ticks() > stuck_ticks && !motion.is_attending() => {
-                figure.mood = DebugState::Stuck
+                sprite.mood = DebugState::Stuck
             }
-            Some(motion) if motion.is_asleep() => figure.mood = DebugState::Asleep,
+            Some(motion) if motion.is_asleep() => sprite.mood = DebugState::Asleep,
             _ => {}
         }
     }
 }
 
-pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<DebugShape> {
+/// Returns the shapes of the overlays that a viewpoint asks for.
+pub(crate) fn debug_shapes(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<DebugShape> {
     if viewpoint.overlays.is_empty() || window.is_empty() {
         return Vec::new();
     }
-    let (navigator, groups) = (&**world.resource::<Navigation>(), world.resource::<Groups>());
+    let navigator = &**world.resource::<Navigation>();
+    let groups = world.resource::<Groups>();
     let mover = |id: UnitId| {
-        let (&Position(at), body, motion) = (world.unit(id)?, world.unit(id)?, world.unit::<Motion>(id)?);
-        let leg = groups.get(motion.group).and_then(|group| group.legs.get(usize::from(motion.leg)));
-        Some(Mover { id, at, body, motion, route: leg.filter(|_| motion.task.is_travel()).and_then(|leg| leg.route) })
+        let &Position(at) = world.unit(id)?;
+        let body = world.unit(id)?;
+        let motion = world.unit::<Motion>(id)?;
+        let subgroup = groups.get(motion.group).and_then(|group| group.legs.get(usize::from(motion.leg)));
+        Some(OverlayUnit {
+            id,
+            at,
+            body,
+            motion,
+            route: subgroup.filter(|_| motion.task.is_travel()).and_then(|subgroup| subgroup.route),
+        })
     };
     let movers = world.units().into_iter().filter_map(|(id, _)| mover(id));
-    let movers: Vec<Mover> = movers.filter(|unit| window.contains(Cell::of(unit.at))).collect();
+    let movers: Vec<OverlayUnit> = movers.filter(|unit| window.contains(Cell::of(unit.at))).collect();
     let inspected = viewpoint.inspected.first().and_then(|&id| mover(UnitId(id)));
-    let parties = parties(&movers);
+    let route_samples = route_samples(&movers);
     // Without a unit that is inspected, the largest group is the most likely to be of interest.
-    let focus = inspected.as_ref().or(parties.first().copied()).or(movers.first());
+    let focus = inspected.as_ref().or(route_samples.first().copied()).or(movers.first());
 
-    let mut marks = Vec::new();
+    let mut shapes = Vec::new();
     let mut add = |overlay, make: &dyn Fn() -> Vec<(Vec<Vec2>, i32)>| {
         if viewpoint.overlays.contains(&overlay) {
-            let mark = |(points, weight): (Vec<Vec2>, i32)| DebugShape {
+            let shape = |(points, weight): (Vec<Vec2>, i32)| DebugShape {
                 overlay,
                 points: points.into_iter().map(Vec2::to_bits).collect(),
                 weight,
             };
             let all = make();
-            let stride = all.len().div_ceil(MAX_MARKS).max(1);
-            marks.extend(all.into_iter().step_by(stride).map(mark));
+            let stride = all.len().div_ceil(MAX_SHAPES).max(1);
+            shapes.extend(all.into_iter().step_by(stride).map(shape));
         }
     };
     add(Overlay::Routes, &|| {
-        let units = inspected.iter().chain(parties.iter().copied()).take(MAX_ROUTES);
-        let shared = units.filter(|unit| own_way(world, unit).is_none());
-        let shared = shared.filter_map(|unit| Some((way(navigator, unit.route?, unit.at), 0)));
-        shared.chain(movers.iter().filter_map(|unit| own_way(world, unit)).take(MAX_ROUTES)).collect()
+        let units = inspected.iter().chain(route_samples.iter().copied()).take(MAX_ROUTES);
+        let shared = units.filter(|unit| own_path(world, unit).is_none());
+        let shared = shared.filter_map(|unit| Some((route_points(navigator, unit.route?, unit.at), 0)));
+        shared.chain(movers.iter().filter_map(|unit| own_path(world, unit)).take(MAX_ROUTES)).collect()
     });
     add(Overlay::Mesh, &|| {
         let (class, size) = focus.map_or_else(Default::default, |unit| (unit.body.class(), unit.body.size()));
@@ -95,18 +108,18 @@ pub(crate) fn marks(world: &World, viewpoint: &Viewpoint, window: Rect) -> Vec<D
     add(Overlay::Clusters, &|| clusters(navigator, focus.map(|unit| unit.body), window));
     add(Overlay::Slots, &|| movers.iter().filter_map(|unit| Some((vec![unit.at, slot(unit, groups)?], 0))).collect());
     add(Overlay::Congestion, &|| congestion(&movers, world.resource()));
-    marks
+    shapes
 }
 
 /// The first unit on each route, those of the most used routes first.
-fn parties<'a>(movers: &'a [Mover<'a>]) -> Vec<&'a Mover<'a>> {
-    let mut parties: BTreeMap<RouteId, (&Mover, u32)> = BTreeMap::new();
+fn route_samples<'a>(movers: &'a [OverlayUnit<'a>]) -> Vec<&'a OverlayUnit<'a>> {
+    let mut route_samples: BTreeMap<RouteId, (&OverlayUnit, u32)> = BTreeMap::new();
     for (unit, route) in movers.iter().filter_map(|unit| Some((unit, unit.route?))) {
-        parties.entry(route).or_insert((unit, 0)).1 += 1;
+        route_samples.entry(route).or_insert((unit, 0)).1 += 1;
     }
-    let mut parties: Vec<_> = parties.into_values().collect();
-    parties.sort_by_key(|&(unit, count)| (std::cmp::Reverse(count), unit.id));
-    parties.into_iter().map(|(unit, _)| unit).collect()
+    let mut route_samples: Vec<_> = route_samples.into_values().collect();
+    route_samples.sort_by_key(|&(unit, count)| (std::cmp::Reverse(count), unit.id));
+    route_samples.into_iter().map(|(unit, _)| unit).collect()
 }
 
 fn next_target(navigator: &Navigator, route: RouteId, at: Vec2) -> Option<Vec2> {
@@ -116,24 +129,26 @@ fn next_target(navigator: &Navigator, route: RouteId, at: Vec2) -> Option<Vec2> 
     }
 }
 
-/// As far as the route has been worked out.
-fn way(navigator: &Navigator, route: RouteId, from: Vec2) -> Vec<Vec2> {
+/// The points of a route from `from` on, as far as it has been computed.
+fn route_points(navigator: &Navigator, route: RouteId, from: Vec2) -> Vec<Vec2> {
     std::iter::successors(Some(from), |&at| next_target(navigator, route, at)).take(MAX_ROUTE_POINTS).collect()
 }
 
-/// The way that a unit has planned for itself, with the weight that says how.
-fn own_way(world: &World, unit: &Mover) -> Option<(Vec<Vec2>, i32)> {
-    let courses = world.resource::<Courses>();
-    match courses.line(unit.id).filter(|line| line.ahead().next().is_some()) {
-        Some(line) => Some(([unit.at].into_iter().chain(line.ahead()).collect(), 1 + i32::from(line.is_rounded))),
-        None if courses.is_blind(unit.body) => {
-            Some((courses.guess(world, unit.id, *world.unit(unit.id)?, unit.body, unit.at)?, 3))
+/// The path that a unit has planned for itself, and a weight for its kind: 1 exact, 2 a vehicle's, 3 a scout's.
+fn own_path(world: &World, unit: &OverlayUnit) -> Option<(Vec<Vec2>, i32)> {
+    let paths = world.resource::<UnitPaths>();
+    match paths.unit_path(unit.id).filter(|unit_path| unit_path.ahead().next().is_some()) {
+        Some(unit_path) => {
+            Some(([unit.at].into_iter().chain(unit_path.ahead()).collect(), 1 + i32::from(unit_path.is_rounded)))
+        }
+        None if paths.is_scouting(unit.body) => {
+            Some((paths.scout_path(world, unit.id, *world.unit(unit.id)?, unit.body, unit.at)?, 3))
         }
         None => None,
     }
 }
 
-/// Each run of like cells in a row is one rectangle.
+/// The extra costs in the window. Each run of like cells in a row is one rectangle.
 fn costs(navigator: &Navigator, window: Rect) -> Vec<(Vec<Vec2>, i32)> {
     let cells = Vec::from_iter(navigator.cost_overlay_cells().filter(|&(cell, _)| window.contains(cell)));
     let corners = |run: &[(Cell, i32)]| {
@@ -168,7 +183,7 @@ fn clusters(navigator: &Navigator, body: Option<&Body>, window: Rect) -> Vec<(Ve
     lines
 }
 
-fn slot(unit: &Mover, groups: &Groups) -> Option<Vec2> {
+fn slot(unit: &OverlayUnit, groups: &Groups) -> Option<Vec2> {
     match unit.motion.task {
         Task::March => Some(groups.get(unit.motion.group)?.march.as_ref()?.slot(unit.motion.place)),
         Task::Reach => Some(unit.motion.place),
@@ -176,14 +191,14 @@ fn slot(unit: &Mover, groups: &Groups) -> Option<Vec2> {
     }
 }
 
-fn congestion(movers: &[Mover], jams: &Jams) -> Vec<(Vec<Vec2>, i32)> {
+fn congestion(movers: &[OverlayUnit], jams: &Jams) -> Vec<(Vec<Vec2>, i32)> {
     const SIDE: i32 = 2;
-    let mut held: BTreeMap<Cell, i32> = BTreeMap::new();
+    let mut delayed: BTreeMap<Cell, i32> = BTreeMap::new();
     for unit in movers.iter().filter(|unit| unit.route.is_some() && unit.motion.hindrance() > Fx::HALF) {
         let cell = Cell::of(unit.at);
-        *held.entry(Cell::new(cell.x / SIDE * SIDE, cell.y / SIDE * SIDE)).or_default() -= 1;
+        *delayed.entry(Cell::new(cell.x / SIDE * SIDE, cell.y / SIDE * SIDE)).or_default() -= 1;
     }
-    let squares = held.into_iter().map(|(cell, count)| (Rect::new(cell.x, cell.y, SIDE, SIDE), count));
+    let squares = delayed.into_iter().map(|(cell, count)| (Rect::new(cell.x, cell.y, SIDE, SIDE), count));
     let corners = |area: Rect| vec![Vec2::from_ints(area.x, area.y), Vec2::from_ints(area.right(), area.bottom())];
     let queues = jams.iter().map(|jam| (jam.0, jam.1.ceil()));
     queues.chain(squares).map(|(area, weight)| (corners(area), weight)).collect()

@@ -1,14 +1,15 @@
-//! What a unit is about, what may hold it up, and how often it thinks.
+//! A unit's movement state machine: its task, what overrides that, and whether it sleeps.
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
-/// How often a unit that is awake picks its way.
+/// The period at which a unit that is awake *thinks*: chooses its desired direction and speed.
 pub(super) const THINK_TICKS: u32 = 5;
 
-/// The time that a buried unit waits for others to make room, before it passes through them.
+/// The time that a unit inside a wall waits for others to make room, before it passes through them.
 pub(super) const GHOST_TICKS: u16 = 16;
 
+/// The behaviour that a unit's current order asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(super) enum Task {
     /// Stands, and makes room for friends.
@@ -17,15 +18,15 @@ pub(super) enum Task {
     Hold,
     /// Walks back to the place that it was pushed from.
     Return,
-    /// Follows its route, to stand anywhere around the goal.
+    /// Moves to an area: follows its route, to stand anywhere around the goal. This is not resource gathering.
     Gather,
-    /// Follows its route, to stand exactly on `place`.
+    /// Moves to a point: follows its route, to stand exactly on `place`.
     Reach,
     /// Keeps its slot in a formation.
     March,
     /// Keeps close to another unit.
     Follow,
-    /// Stands by the unit that it follows, until that one leaves `place`.
+    /// Waits by the unit that it follows, until that one leaves `place`.
     Attend,
 }
 
@@ -36,10 +37,15 @@ impl Task {
     }
 }
 
+/// A temporary behaviour that suspends a unit's [`Task`]. The game sets `Approach` and `Stand`, and the engine the
+/// rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(super) enum Aside {
+pub(super) enum TaskOverride {
+    /// It carries out its task.
     None,
+    /// It walks straight at `aside_to`.
     Approach,
+    /// It stays put, and can't be pushed.
     Stand,
     /// It is inside a wall, and on its way out.
     Escape,
@@ -49,24 +55,25 @@ pub(super) enum Aside {
     Away,
 }
 
-impl Aside {
+impl TaskOverride {
     #[inline]
     pub(super) fn is_in_link(self) -> bool {
         matches!(self, Self::Cross | Self::Away)
     }
 
-    /// Whether orders and diversions have to wait for it.
-    pub(super) fn is_binding(self) -> bool {
+    /// Whether orders and the game's overrides can't interrupt it.
+    pub(super) fn is_uninterruptible(self) -> bool {
         self == Self::Escape || self.is_in_link()
     }
 }
 
+/// Whether a unit sleeps, and when it next thinks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(super) enum Alertness {
+pub(super) enum WakeState {
     /// Costs almost nothing until something touches it.
     Asleep,
-    /// Picks its way every few ticks.
+    /// Thinks every [`THINK_TICKS`].
     Awake,
-    /// Picks its way in the next tick.
+    /// Thinks in the next tick.
     Urgent,
 }

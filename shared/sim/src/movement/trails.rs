@@ -15,7 +15,7 @@ use crate::{Body, Clock, CustomSnapshot, Level, Motion, Navigation, Position};
 
 const SIDE: i32 = Layer::CLUSTER_SIDE;
 
-/// How trails form. A trail takes 1 off the cost of any ground but road.
+/// The rules by which trails form. A trail takes 1 off the cost of any ground but road.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -36,20 +36,24 @@ impl Trails {
     }
 }
 
+/// The trail rules, and how often each cell has been crossed.
 #[derive(Resource, Debug)]
-pub(crate) struct Wear {
+pub(crate) struct TrailWear {
     rules: Trails,
-    state: Worn,
-    /// The sum over all cells of a key of the cell's own times its passes, so that it needs no order.
+    state: TrailWearState,
+    /// Incremental hash of the blocks: the sum over all cells of a random key times the cell's passes, so that it needs
+    /// no order.
     sum: u64,
 }
 
+/// The saved part of [`TrailWear`].
 #[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
-pub(crate) struct Worn {
+pub(crate) struct TrailWearState {
     /// By the number of a cluster: the passes of each of its cells, and how many have faded in all since tick 0.
     blocks: BTreeMap<u32, (Vec<u16>, u32)>,
-    /// The block that was looked at last, and for how long no cost may change.
+    /// The block that was faded last.
     cursor: u32,
+    /// The time until a cost may change again.
     rest_ticks: u16,
 }
 
@@ -57,51 +61,58 @@ fn rect_of(number: u32) -> Rect {
     Rect::new((number & 0xff) as i32 * SIDE, (number >> 8 & 0xff) as i32 * SIDE, SIDE, SIDE)
 }
 
-fn key_of(number: u32, place: usize) -> u64 {
-    Rng::new(u64::from(number) << 32 | place as u64).next_u64()
+fn key_of(number: u32, index: usize) -> u64 {
+    Rng::new(u64::from(number) << 32 | index as u64).next_u64()
 }
 
 fn digest_of(number: u32, (passes, faded): &(Vec<u16>, u32)) -> u64 {
     let counts = passes.iter().map(|&count| u64::from(count)).chain([u64::from(*faded) + 1]).enumerate();
-    counts.fold(0, |sum, (place, count)| sum.wrapping_add(key_of(number, place).wrapping_mul(count)))
+    counts.fold(0, |sum, (index, count)| sum.wrapping_add(key_of(number, index).wrapping_mul(count)))
 }
 
-impl Wear {
+impl TrailWear {
     pub(crate) fn new(rules: Trails) -> Self {
-        Self { rules, state: Worn::default(), sum: 0 }
+        Self { rules, state: TrailWearState::default(), sum: 0 }
     }
 
+    /// The number of passes that have faded since tick 0.
     fn faded(&self, clock: Clock) -> u32 {
         let fade_ticks = u64::from(self.rules.fade_seconds.get()) * u64::from(clock.rate());
         (u64::from(clock.tick().0) * u64::from(self.rules.passes.get()) / fade_ticks) as u32
     }
 
-    fn tread(&mut self, cell: Cell, faded: u32) {
-        let (number, place) =
-            (((cell.y / SIDE) << 8 | (cell.x / SIDE)) as u32, (cell.y % SIDE * SIDE + cell.x % SIDE) as usize);
+    /// Counts one pass over a cell.
+    fn count_pass(&mut self, cell: Cell, faded: u32) {
+        let number = ((cell.y / SIDE) << 8 | (cell.x / SIDE)) as u32;
+        let index = (cell.y % SIDE * SIDE + cell.x % SIDE) as usize;
         let (passes, _) = self.state.blocks.entry(number).or_insert_with(|| {
             let block = (vec![0; (SIDE * SIDE) as usize], faded);
             self.sum = self.sum.wrapping_add(digest_of(number, &block));
             block
         });
-        if passes[place] < 2 * u16::from(self.rules.passes.get()) {
-            passes[place] += 1;
-            self.sum = self.sum.wrapping_add(key_of(number, place));
+        if passes[index] < 2 * u16::from(self.rules.passes.get()) {
+            passes[index] += 1;
+            self.sum = self.sum.wrapping_add(key_of(number, index));
         }
     }
 
-    /// Lets the next block fade. Changing its costs repairs the routes through it, so only one a second may.
-    fn tend(&mut self, navigation: &mut Navigation, clock: Clock) {
-        let (now, state) = (self.faded(clock), &mut self.state);
+    /// Fades the next block, and updates its costs. A change of costs repairs the routes through it, so only one block
+    /// a second may change.
+    fn fade_next_block(&mut self, navigation: &mut Navigation, clock: Clock) {
+        let now = self.faded(clock);
+        let state = &mut self.state;
         state.rest_ticks = state.rest_ticks.saturating_sub(1);
         let later = state.blocks.range((Bound::Excluded(state.cursor), Bound::Unbounded)).chain(&state.blocks);
         let Some(number) = later.map(|(&number, _)| number).next().filter(|_| state.rest_ticks == 0) else { return };
         let Some(mut block) = state.blocks.remove(&number) else { return };
         self.sum = self.sum.wrapping_sub(digest_of(number, &block));
         let lost = now.saturating_sub(std::mem::replace(&mut block.1, now)).min(u16::MAX.into()) as u16;
-        block.0.iter_mut().for_each(|passes| *passes = passes.saturating_sub(lost));
+        for passes in &mut block.0 {
+            *passes = passes.saturating_sub(lost);
+        }
 
-        let (rect, enough) = (rect_of(number), u16::from(self.rules.passes.get()));
+        let rect = rect_of(number);
+        let enough = u16::from(self.rules.passes.get());
         let is_trail = |cell: Cell| navigation.extra_cost(Trails::LAYER, cell) < 0;
         let is_worn = |(cell, &passes): (Cell, &u16)| {
             (passes >= enough || (is_trail(cell) && passes > enough / 2))
@@ -109,7 +120,7 @@ impl Wear {
         };
         let worn = Vec::from_iter(rect.cells().zip(&block.0).map(is_worn));
         if !rect.cells().map(is_trail).eq(worn.iter().copied()) {
-            // A trail is too slight a change for anybody to choose links or lines anew.
+            // A trail is too slight a change to choose links or unit paths anew, so this bypasses the epoch.
             navigation.navigator_mut().set_costs(Trails::LAYER, rect, |cell| {
                 -i8::from(worn[((cell.y - rect.y) * SIDE + cell.x - rect.x) as usize])
             });
@@ -123,9 +134,10 @@ impl Wear {
     }
 }
 
-/// Counts each unit on the ground that has entered a cell. Counts only add up, so the order is free.
-pub(crate) fn wear(
-    mut wear: ResMut<Wear>,
+/// Counts each unit on the ground that has entered a cell, and fades a block. Counts only add up, so the order does not
+/// matter.
+pub(crate) fn update_trails(
+    mut wear: ResMut<TrailWear>,
     mut navigation: ResMut<Navigation>,
     units: Query<(&Position, &Body, &Motion)>,
     clock: Res<Clock>,
@@ -137,21 +149,21 @@ pub(crate) fn wear(
             && motion.level(body) == Level::Ground
             && navigation.bounds().contains(cell)
         {
-            wear.tread(cell, faded);
+            wear.count_pass(cell, faded);
         }
     }
-    wear.tend(&mut navigation, *clock);
+    wear.fade_next_block(&mut navigation, *clock);
 }
 
-impl CustomSnapshot for Wear {
+impl CustomSnapshot for TrailWear {
     type Resource = Self;
-    type Saved = Worn;
+    type Saved = TrailWearState;
 
-    fn save<T>(wear: &Self, visit: impl FnOnce(&Worn) -> T) -> T {
+    fn save<T>(wear: &Self, visit: impl FnOnce(&TrailWearState) -> T) -> T {
         visit(&wear.state)
     }
 
-    fn load(world: &mut World, state: Worn) -> Result<(), String> {
+    fn load(world: &mut World, state: TrailWearState) -> Result<(), String> {
         if state.blocks.values().any(|(passes, _)| passes.len() != (SIDE * SIDE) as usize) {
             return Err("a block is misshapen".to_owned());
         }

@@ -1,47 +1,47 @@
-//! The end of a step: groups hear from their units, and units whose orders ended take up the next.
+//! Bookkeeping after units have moved: updates groups, requests missing routes, and ends and starts orders.
 
 use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Navigator, Priority};
 
-use super::group::{Group, Groups, Tally};
+use super::batch_output::{BatchOutput, BatchOutputs, Endings, MoveResult, RouteNeed};
+use super::group::{Group, GroupStats, Groups};
 use super::group_id::GroupId;
-use super::movers::Movers;
-use super::orders::{Itinerary, join};
-use super::outcome::{Endings, MoveResult, Need, Notebook, Notes};
-use super::task::{Aside, THINK_TICKS, Task};
+use super::movers::MoverQuery;
+use super::orders::{OrderQueue, join};
+use super::task::{THINK_TICKS, Task, TaskOverride};
 use super::{Destination, Motion, Navigation};
 use crate::{Clock, UnitIndex};
 
-/// How often groups that nobody waits for are dropped. It takes a look at every itinerary.
+/// The period at which unused groups are dropped. That takes a look at every order queue.
 const SWEEP_TICKS: u32 = 32;
 
 /// Asks for the routes that units found missing.
-pub(super) fn meet_needs(
-    notebook: Res<Notebook>,
+pub(super) fn request_routes(
+    outputs: Res<BatchOutputs>,
     mut groups: ResMut<Groups>,
     mut navigation: ResMut<Navigation>,
-    mut movers: Movers,
+    mut movers: MoverQuery,
 ) {
-    let mut needs: Vec<_> = notebook.0.iter().flat_map(|notes| notes.needs.iter().copied()).collect();
+    let mut needs: Vec<_> = outputs.0.iter().flat_map(|output| output.needs.iter().copied()).collect();
     needs.sort_unstable();
     let navigator = navigation.navigator_mut();
     let mut starts: Vec<(GroupId, u16, Vec2)> = Vec::new();
     for (unit, need) in needs {
-        let Some(member) = movers.look_up(&[unit], |_| true).pop() else { continue };
+        let Some(member) = movers.collect_info(&[unit], |_| true).pop() else { continue };
         movers.change(unit, |motion| {
             let Some(group) = groups.get_mut(motion.group) else { return };
-            if need == Need::OtherRoute || usize::from(motion.leg) >= group.legs.len() {
-                motion.leg = group.other_leg_for(navigator, &member.body, member.at);
+            if need == RouteNeed::OtherRoute || usize::from(motion.leg) >= group.legs.len() {
+                motion.leg = group.other_subgroup_for(navigator, &member.body, member.at);
             }
-            let leg = &mut group.legs[usize::from(motion.leg)];
-            if let Some(via) = leg.via.as_mut().filter(|_| need == Need::Review) {
-                via.ask(navigator.layer(leg.class, leg.size), member.at, group.goal);
+            let subgroup = &mut group.legs[usize::from(motion.leg)];
+            if let Some(next_link) = subgroup.via.as_mut().filter(|_| need == RouteNeed::Review) {
+                next_link.start_search(navigator.layer(subgroup.class, subgroup.size), member.at, group.goal);
             }
             starts.push((group.id, motion.leg, member.at));
         });
     }
-    starts.sort_by_key(|&(group, leg, _)| (group, leg));
+    starts.sort_by_key(|&(group, subgroup, _)| (group, subgroup));
     for run in starts.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let places: Vec<Vec2> = run.iter().map(|&(_, _, at)| at).collect();
         if let Some(group) = groups.get_mut(run[0].0) {
@@ -51,30 +51,31 @@ pub(super) fn meet_needs(
 }
 
 /// Updates each group from what its travellers reported, and disbands those that have none.
-pub(super) fn review_groups(
-    notebook: Res<Notebook>,
+pub(super) fn update_groups(
+    outputs: Res<BatchOutputs>,
     mut groups: ResMut<Groups>,
     mut navigation: ResMut<Navigation>,
     clock: Res<Clock>,
 ) {
-    let mut tallies = vec![Tally::NONE; groups.all.len()];
-    for (group, tally) in notebook.0.iter().flat_map(Notes::tallies) {
-        if let Some(place) = groups.place_of(group) {
-            tallies[place].add(tally);
+    let mut group_stats = vec![GroupStats::NONE; groups.all.len()];
+    for (group, stats) in outputs.0.iter().flat_map(BatchOutput::group_stats) {
+        if let Some(index) = groups.index_of(group) {
+            group_stats[index].add(stats);
         }
     }
-    for (group, tally) in groups.all.iter_mut().zip(tallies) {
-        if tally.travellers == 0 {
-            group.disband(navigation.navigator_mut());
+    for (group, stats) in groups.all.iter_mut().zip(group_stats) {
+        if stats.travellers == 0 {
+            group.release_routes(navigation.navigator_mut());
             continue;
         }
-        group.note_progress(tally, *clock);
-        group.nearest = tally.nearest;
+        group.track_progress(stats, *clock);
+        group.nearest = stats.nearest;
         if let Some(march) = &mut group.march {
             // Only some members think in a tick, so the lag fades over a few rounds instead of being replaced.
-            march.lag = tally.lag.max(march.lag - march.lag / (8 * THINK_TICKS as i32));
-            march.has_gaps |= tally.marchers as usize != march.members.len();
-            march.is_expecting = tally.marchers < tally.travellers && group.legs.iter().any(|leg| leg.hop().is_some());
+            march.lag = stats.lag.max(march.lag - march.lag / (8 * THINK_TICKS as i32));
+            march.has_gaps |= stats.marchers as usize != march.members.len();
+            march.is_expecting =
+                stats.marchers < stats.travellers && group.legs.iter().any(|subgroup| subgroup.hop().is_some());
         }
         if matches!(group.order.to, Destination::Unit(_)) && clock.is_turn_of(0, 2 * THINK_TICKS) {
             drop_stale_routes(group, navigation.navigator_mut());
@@ -82,76 +83,81 @@ pub(super) fn review_groups(
     }
 }
 
-/// A route to a followed unit serves until that unit has moved by a quarter of the way that is left.
+/// Releases each route to a followed unit once that unit has moved by a quarter of the remaining distance.
 fn drop_stale_routes(group: &mut Group, navigator: &mut Navigator) {
     let tolerance = (group.nearest / 4).clamp(Fx::ONE * 2, Fx::ONE * 32);
-    for leg in group.legs.iter_mut().filter(|leg| !leg.goal.is_within(tolerance, group.goal)) {
-        if let Some(route) = leg.route.take() {
+    for subgroup in group.legs.iter_mut().filter(|subgroup| !subgroup.goal.is_within(tolerance, group.goal)) {
+        if let Some(route) = subgroup.route.take() {
             navigator.release(route);
-            leg.via.iter_mut().for_each(|via| via.is_known = false);
+            if let Some(next_link) = &mut subgroup.via {
+                next_link.is_known = false;
+            }
         }
     }
 }
 
 /// Ends the orders that are over, and starts the queued ones.
 pub(super) fn end_orders(
-    (notebook, index, navigation): (Res<Notebook>, Res<UnitIndex>, Res<Navigation>),
-    mut endings: ResMut<Endings>,
+    (outputs, index, navigation): (Res<BatchOutputs>, Res<UnitIndex>, Res<Navigation>),
+    mut results: ResMut<Endings>,
     mut groups: ResMut<Groups>,
-    mut units: Query<(&mut Motion, Option<&mut Itinerary>)>,
+    mut units: Query<(&mut Motion, Option<&mut OrderQueue>)>,
 ) {
-    endings.0.clear();
-    endings.0.extend(notebook.0.iter().flat_map(|notes| notes.endings.iter().copied()));
-    endings.0.sort_unstable();
-    endings.0.dedup_by_key(|&mut (unit, _)| unit);
-    for (unit, ending) in &mut endings.0 {
-        let Some((mut motion, itinerary)) = index.entity(*unit).and_then(|e| units.get_mut(e).ok()) else {
+    results.0.clear();
+    results.0.extend(outputs.0.iter().flat_map(|output| output.results.iter().copied()));
+    results.0.sort_unstable();
+    results.0.dedup_by_key(|&mut (unit, _)| unit);
+    for (unit, result) in &mut results.0 {
+        let Some((mut motion, queue)) = index.entity(*unit).and_then(|e| units.get_mut(e).ok()) else {
             continue;
         };
-        if let Some(group) = groups.get_mut(motion.group).filter(|_| *ending == MoveResult::Stuck) {
+        if let Some(group) = groups.get_mut(motion.group).filter(|_| *result == MoveResult::Stuck) {
             group.is_hopeless = true;
         }
         let mut again = None;
-        if let Some(group) = groups.get(motion.group).filter(|_| *ending == MoveResult::Arrived) {
+        if let Some(group) = groups.get(motion.group).filter(|_| *result == MoveResult::Arrived) {
             again = group.order.patrol.then_some(group.id);
-            let route = group.legs.get(usize::from(motion.leg)).and_then(|leg| leg.route);
+            let route = group.legs.get(usize::from(motion.leg)).and_then(|subgroup| subgroup.route);
             if route.and_then(|route| navigation.goal(route)).is_some_and(|goal| goal.partial) {
-                *ending = MoveResult::Unreachable;
+                *result = MoveResult::Unreachable;
             }
         }
-        let next = itinerary.and_then(|mut itinerary| {
-            let next = itinerary.0.pop_front()?;
-            itinerary.0.extend(again);
-            Some((next, !itinerary.0.is_empty()))
+        let next = queue.and_then(|mut queue| {
+            let next = queue.0.pop_front()?;
+            if let Some(patrol) = again {
+                queue.0.push_back(patrol);
+            }
+            Some((next, !queue.0.is_empty()))
         });
         match next.and_then(|(next, has_more)| Some((groups.get_mut(next)?, has_more))) {
             Some((group, has_more)) => join(group, *unit, &mut motion, has_more),
-            None => come_to_rest(&mut motion, *ending),
+            None => come_to_rest(&mut motion, *result),
         }
     }
 }
 
-fn come_to_rest(motion: &mut Motion, ending: MoveResult) {
-    let (aside, returns) = (motion.aside, motion.returns);
+fn come_to_rest(motion: &mut Motion, result: MoveResult) {
+    let aside = motion.aside;
+    let returns = motion.returns;
     motion.begin(Task::Rest);
     motion.returns = returns;
-    if aside == Aside::None {
+    if aside == TaskOverride::None {
         motion.velocity = Default::default();
     }
     // Those who gave up must not be taken for the edge of a crowd that has arrived.
-    if ending == MoveResult::Stuck {
+    if result == MoveResult::Stuck {
         motion.group = GroupId::NONE;
     }
 }
 
 /// Drops the groups that nobody travels under or has queued.
-pub(super) fn sweep_groups(mut groups: ResMut<Groups>, itineraries: Query<&Itinerary>, clock: Res<Clock>) {
-    if !clock.is_turn_of(0, SWEEP_TICKS) || !groups.all.iter().any(Group::is_dormant) {
+pub(super) fn drop_unused_groups(mut groups: ResMut<Groups>, queues: Query<&OrderQueue>, clock: Res<Clock>) {
+    if !clock.is_turn_of(0, SWEEP_TICKS) || !groups.all.iter().any(Group::is_inactive) {
         return;
     }
-    let mut wanted: Vec<bool> = groups.all.iter().map(|group| !group.is_dormant()).collect();
-    for place in itineraries.iter().flat_map(|itinerary| &itinerary.0).filter_map(|&id| groups.place_of(id)) {
-        wanted[place] = true;
+    let mut wanted: Vec<bool> = groups.all.iter().map(|group| !group.is_inactive()).collect();
+    for index in queues.iter().flat_map(|queue| &queue.0).filter_map(|&id| groups.index_of(id)) {
+        wanted[index] = true;
     }
     let mut wanted = wanted.into_iter();
     groups.all.retain(|_| wanted.next().unwrap_or(true));

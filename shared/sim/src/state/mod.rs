@@ -18,11 +18,11 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::component::ComponentPart;
 pub use self::resource::CustomSnapshot;
-use self::resource::{Plain, ResourcePart};
+use self::resource::{PlainSnapshot, ResourcePart};
 use crate::units::{NextUnitId, spawn_with_id};
 use crate::{MAX_UNITS, UnitId, Units};
 
-/// What a type needs to be state: derive bincode's `Encode` and `Decode`, and serde's `Serialize`.
+/// Bound for types that are simulation state: derive bincode's `Encode` and `Decode`, and serde's `Serialize`.
 pub trait State: Encode + Decode<()> + Serialize + Send + Sync + 'static {}
 
 impl<T: Encode + Decode<()> + Serialize + Send + Sync + 'static> State for T {}
@@ -37,7 +37,7 @@ pub enum StateError {
     Damaged {
         /// The component or resource.
         part: &'static str,
-        /// What is wrong with it.
+        /// The description of the damage.
         cause: String,
     },
     /// The snapshot was taken in a match with another setup.
@@ -57,32 +57,35 @@ impl StateError {
     }
 }
 
-/// One registered type.
-trait Part: Send + Sync {
+/// Saves, loads, hashes and dumps one registered component or resource type.
+trait StatePart: Send + Sync {
     fn save(&self, world: &World, units: &[(UnitId, Entity)], bytes: &mut Vec<u8>);
     fn load(&self, world: &mut World, units: &[(UnitId, Entity)], bytes: &mut &[u8]) -> Result<(), String>;
     fn hash(&self, world: &World) -> u64;
     fn dump(&self, world: &World, name: &str, dump: &mut StateDump);
 }
 
+/// The types that a simulation's world may hold, and how to save those that are state.
 #[derive(Default)]
-pub(crate) struct Registry {
-    parts: Vec<(&'static str, Box<dyn Part>)>,
+pub(crate) struct StateRegistry {
+    /// The state types with their names, in the order of registration.
+    parts: Vec<(&'static str, Box<dyn StatePart>)>,
+    /// Every type that is registered as state or declared derived.
     known: Vec<TypeId>,
     /// By archetype: whether its types have been found to be known.
     checked: Vec<bool>,
 }
 
-impl Registry {
+impl StateRegistry {
     pub(crate) fn add_component<C: Component + State>(&mut self, world: &mut World, name: &'static str) {
         self.add::<C>(name, ComponentPart::<C>::new(world));
     }
 
     pub(crate) fn add_resource<R: Resource + State>(&mut self, name: &'static str) {
-        self.add::<R>(name, ResourcePart::<Plain<R>>::new());
+        self.add::<R>(name, ResourcePart::<PlainSnapshot<R>>::new());
     }
 
-    pub(crate) fn add_stored<S: CustomSnapshot>(&mut self, name: &'static str) {
+    pub(crate) fn add_custom_resource<S: CustomSnapshot>(&mut self, name: &'static str) {
         self.add::<S::Resource>(name, ResourcePart::<S>::new());
     }
 
@@ -90,7 +93,7 @@ impl Registry {
         self.known.push(TypeId::of::<T>());
     }
 
-    fn add<T: 'static>(&mut self, name: &'static str, part: impl Part + 'static) {
+    fn add<T: 'static>(&mut self, name: &'static str, part: impl StatePart + 'static) {
         assert!(self.parts.iter().all(|(taken, _)| *taken != name), "two kinds of state are named {name:?}");
         self.parts.push((name, Box::new(part)));
         self.known.push(TypeId::of::<T>());
@@ -134,7 +137,7 @@ impl Registry {
     }
 
     /// Checks that a snapshot would hold everything in the world. Each combination of types is looked at once.
-    pub(crate) fn check_new(&mut self, world: &World) -> Result<(), StateError> {
+    pub(crate) fn check_registered(&mut self, world: &World) -> Result<(), StateError> {
         self.checked.resize(world.archetypes().len(), false);
         let archetypes = world.archetypes().iter().zip(&mut self.checked);
         for (archetype, checked) in archetypes.filter(|(archetype, checked)| !**checked && !archetype.is_empty()) {
@@ -159,7 +162,7 @@ impl Registry {
     }
 }
 
-/// Whether it is one of the types that bevy puts into every world, and so into a restored one too.
+/// Whether a type is one of those that bevy puts into every world, and so into a restored one too.
 ///
 /// Its other types, such as `Disabled` and `ChildOf`, change what systems do, and a snapshot would lose them.
 fn is_bevy_bookkeeping(id: TypeId) -> bool {
@@ -170,6 +173,6 @@ fn read<T: Decode<()>>(bytes: &mut &[u8]) -> Result<T, String> {
     codec::decode_next::<T, MAX_SNAPSHOT_BYTES>(bytes).map_err(|error| error.to_string())
 }
 
-fn readable(value: &impl Serialize) -> serde_json::Value {
+fn to_json(value: &impl Serialize) -> serde_json::Value {
     serde_json::to_value(value).unwrap_or_else(|error| format!("unreadable: {error}").into())
 }

@@ -5,17 +5,17 @@ use std::marker::PhantomData;
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{StateDump, codec};
 
-use super::{Part, State, read, readable};
+use super::{State, StatePart, read, to_json};
 use crate::UnitId;
 
-/// How to store a resource that is too large to encode every tick, or that holds caches beside its state.
+/// Custom snapshot format for a resource that is too large to encode every tick, or that holds caches beside its state.
 pub trait CustomSnapshot: 'static {
     /// The resource.
     type Resource: Resource;
-    /// What a snapshot holds of it.
+    /// The form in which a snapshot holds it.
     type Saved: State;
 
-    /// Shows what is to be saved to `visit`.
+    /// Calls `visit` with the value to save.
     fn save<T>(resource: &Self::Resource, visit: impl FnOnce(&Self::Saved) -> T) -> T;
 
     /// Puts the resource into the world, as it was when saved. The error says what is wrong with `saved`.
@@ -25,10 +25,10 @@ pub trait CustomSnapshot: 'static {
     fn digest(resource: &Self::Resource) -> u64;
 }
 
-/// A resource that is stored as it is.
-pub(super) struct Plain<R>(PhantomData<R>);
+/// Snapshot format of a resource that is encoded as it is.
+pub(super) struct PlainSnapshot<R>(PhantomData<R>);
 
-impl<R: Resource + State> CustomSnapshot for Plain<R> {
+impl<R: Resource + State> CustomSnapshot for PlainSnapshot<R> {
     type Resource = R;
     type Saved = R;
 
@@ -46,6 +46,7 @@ impl<R: Resource + State> CustomSnapshot for Plain<R> {
     }
 }
 
+/// The [`StatePart`] for a resource with the snapshot format `S`.
 pub(super) struct ResourcePart<S>(PhantomData<fn(S)>);
 
 impl<S> ResourcePart<S> {
@@ -54,7 +55,7 @@ impl<S> ResourcePart<S> {
     }
 }
 
-impl<S: CustomSnapshot> Part for ResourcePart<S> {
+impl<S: CustomSnapshot> StatePart for ResourcePart<S> {
     fn save(&self, world: &World, _: &[(UnitId, Entity)], bytes: &mut Vec<u8>) {
         S::save(world.resource(), |saved| codec::encode_into(saved, bytes));
     }
@@ -68,6 +69,6 @@ impl<S: CustomSnapshot> Part for ResourcePart<S> {
     }
 
     fn dump(&self, world: &World, name: &str, dump: &mut StateDump) {
-        dump.resources.insert(name.to_owned(), S::save(world.resource(), readable));
+        dump.resources.insert(name.to_owned(), S::save(world.resource(), to_json));
     }
 }

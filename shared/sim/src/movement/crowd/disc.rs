@@ -5,30 +5,30 @@ use phalanx_math::Vec2;
 use phalanx_nav::Class;
 
 use crate::movement::group_id::GroupId;
-use crate::movement::step::{CELL, Step, times};
+use crate::movement::short_vec::{CELL, ShortVec, fixed_mul};
 use crate::{Level, UnitId};
 
-/// No step brings two centres closer than this share of their two radii.
+/// The share of a disc's radius that is its hard core. No step brings two cores together.
 pub(super) const CORE: i32 = CELL * 76 / 100;
 
-/// How much longer than its stride a pushed unit's step can be.
-pub(in crate::movement) const HASTE: i32 = CELL * 115 / 100;
+/// The factor by which a pushed unit's step can exceed its stride.
+pub(in crate::movement) const PUSH_SPEEDUP: i32 = CELL * 115 / 100;
 
-/// What the crowd's passes read of a unit. Lengths are in the units of a [`Step`].
+/// A unit as the crowd solver sees it. Lengths are in subcells.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::movement) struct Disc {
     pub at: Vec2,
     /// The step that it would take if it were alone.
-    pub step: Step,
+    pub step: ShortVec,
     /// The direction that it wants to go in, before any swerve, or zero.
-    pub way: Step,
+    pub direction: ShortVec,
     pub group: GroupId,
     /// Whole cells to its goal. Between friends who oppose each other, the lower has the right of way.
     pub remaining: u16,
     pub radius: i32,
     /// The longest step that it may take.
     pub stride: i32,
-    pub stance: Stance,
+    pub role: CrowdRole,
     pub team: TeamId,
     pub mass: u8,
     pub level: Level,
@@ -38,29 +38,29 @@ pub(in crate::movement) struct Disc {
     pub pressed: bool,
     /// Above zero if it is held up by an opposing crowd: the nearer the front, the higher.
     pub opposed: u8,
-    /// Whether it is its turn to look ahead.
-    pub looks: bool,
+    /// Whether it runs avoidance in this tick.
+    pub avoids: bool,
     /// Whether a wall may be within a step.
-    pub walled: bool,
+    pub near_wall: bool,
 }
 
-/// The rest of a unit, which is seldom read.
+/// The seldom-read data of a disc, kept apart from the packed form.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::movement) struct Detail {
+pub(in crate::movement) struct DiscDetail {
     pub id: UnitId,
     pub class: Class,
     pub swerve: i8,
-    /// Whether it has a [`Fixture`](super::Fixture).
-    pub is_fixed: bool,
+    /// Whether it has a [`Constraint`](super::Constraint).
+    pub is_constrained: bool,
 }
 
-impl Detail {
-    pub(super) const NONE: Self = Self { id: UnitId(0), class: Class(0), swerve: 0, is_fixed: false };
+impl DiscDetail {
+    pub(super) const NONE: Self = Self { id: UnitId(0), class: Class(0), swerve: 0, is_constrained: false };
 }
 
-/// How readily a unit gives way to a friend. The earlier yields to the later.
+/// A disc's role in collisions, in order of right of way: the earlier yields to the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::movement) enum Stance {
+pub(in crate::movement) enum CrowdRole {
     /// Stands still for this tick, and can be woken for the next.
     Asleep,
     Resting,
@@ -76,14 +76,14 @@ pub(in crate::movement) enum Stance {
     Ghost,
 }
 
-/// Two discs can't touch in this tick if they are further apart than their two reaches.
+/// A disc's reach. Two discs can't touch in this tick if they are further apart than their two reaches.
 #[inline]
 pub(super) fn reach_of(radius: i32, stride: i32) -> i32 {
-    radius.max(times(radius, CORE).wrapping_add(stride))
+    radius.max(fixed_mul(radius, CORE).wrapping_add(stride))
 }
 
-/// A walker overtakes those whose strides are shorter than this.
+/// The stride below which a walker with this `stride` overtakes another, instead of following it.
 #[inline]
-pub(super) fn slow_for(stride: i32) -> i32 {
+pub(super) fn overtake_stride(stride: i32) -> i32 {
     stride.wrapping_sub(stride >> 2)
 }

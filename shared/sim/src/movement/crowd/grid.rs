@@ -7,35 +7,36 @@ use std::ops::Range;
 
 use phalanx_math::{Fx, Vec2};
 
-use super::Compressed;
+use super::PackedDisc;
 use crate::Level;
 
 const BUCKETS_PER_DISC: usize = 3;
 /// The fewest columns and rows. No disc looks as far as this, so it sees no bucket twice.
 const LEAST_SIDE: u32 = 16;
 
-/// Small and large, on each level. Each has a grid of its own, so that one large
-/// unit doesn't widen every small one's search.
+/// The number of tiers: small and large discs, on each level. Each has a grid of its own, so that one large unit
+/// doesn't widen every small one's search.
 const TIERS: usize = 2 * Level::ALL.len();
 
 /// How many discs each tier has, their largest reach, and the longest stride of all.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::movement) struct Census {
+pub(in crate::movement) struct TierCounts {
     counts: [i32; TIERS],
     reaches: [i32; TIERS],
     pub(super) stride: i32,
 }
 
-impl Census {
-    pub(in crate::movement) fn of(discs: &[Compressed]) -> Self {
-        let mut census = Self::default();
-        for alike in discs.chunk_by(Compressed::is_sized_like) {
-            let (tier, first) = (alike[0].tier(), &alike[0]);
-            census.counts[tier] += alike.len() as i32;
-            census.reaches[tier] = census.reaches[tier].max(first.reach());
-            census.stride = census.stride.max(first.stride());
+impl TierCounts {
+    pub(in crate::movement) fn of(discs: &[PackedDisc]) -> Self {
+        let mut tier_counts = Self::default();
+        for alike in discs.chunk_by(PackedDisc::is_sized_like) {
+            let tier = alike[0].tier();
+            let first = &alike[0];
+            tier_counts.counts[tier] += alike.len() as i32;
+            tier_counts.reaches[tier] = tier_counts.reaches[tier].max(first.reach());
+            tier_counts.stride = tier_counts.stride.max(first.stride());
         }
-        census
+        tier_counts
     }
 
     pub(in crate::movement) fn merge(self, other: Self) -> Self {
@@ -47,9 +48,10 @@ impl Census {
     }
 }
 
-/// A tier's buckets are numbered row by row, and the numbers wrap around at its size.
+/// The grid for one size of disc on one level. Its buckets are numbered row by row, and the numbers wrap around at its
+/// size.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tier {
+pub(super) struct GridTier {
     /// Its first bucket among all.
     base: u32,
     /// A coordinate's bits, shifted by this, give a bucket's column or row.
@@ -61,9 +63,10 @@ pub(super) struct Tier {
     pub reach: i32,
 }
 
+/// Spatial hash of all discs, rebuilt in every tick.
 #[derive(Debug, Default)]
-pub(super) struct Grid {
-    tiers: [Tier; TIERS],
+pub(super) struct SpatialGrid {
+    tiers: [GridTier; TIERS],
     /// The tiers from here on are empty.
     used: usize,
     /// The first slot of each bucket, and then the number of slots.
@@ -72,11 +75,11 @@ pub(super) struct Grid {
     pub fullest: i32,
 }
 
-impl Grid {
+impl SpatialGrid {
     /// Sizes the buckets for a crowd on a map.
-    pub(super) fn prepare(&mut self, census: Census, map_width: u32, map_height: u32) {
+    pub(super) fn prepare(&mut self, tier_counts: TierCounts, map_width: u32, map_height: u32) {
         let mut base = 0;
-        for (number, (count, reach)) in census.counts.into_iter().zip(census.reaches).enumerate() {
+        for (number, (count, reach)) in tier_counts.counts.into_iter().zip(tier_counts.reaches).enumerate() {
             let coarseness = number as u32 % 2;
             let side = |cells: u32| (cells.next_power_of_two() >> coarseness).max(LEAST_SIDE);
             let (mut columns, mut rows) = if count == 0 { (0, 0) } else { (side(map_width), side(map_height)) };
@@ -86,7 +89,7 @@ impl Grid {
                 *(if rows >= columns { &mut rows } else { &mut columns }) /= 2;
             }
             self.tiers[number] =
-                Tier { base, shift: Fx::FRACTION_BITS + coarseness, columns, size: columns * rows, reach };
+                GridTier { base, shift: Fx::FRACTION_BITS + coarseness, columns, size: columns * rows, reach };
             base += columns * rows;
         }
         self.used = self.tiers.iter().rposition(|tier| tier.size > 0).map_or(0, |last| last + 1);
@@ -95,14 +98,16 @@ impl Grid {
     }
 
     #[inline]
-    pub(super) fn bucket_of(&self, disc: &Compressed) -> u32 {
-        let (tier, at) = (&self.tiers[disc.tier()], disc.at());
+    pub(super) fn bucket_of(&self, disc: &PackedDisc) -> u32 {
+        let tier = &self.tiers[disc.tier()];
+        let at = disc.at();
         tier.base.wrapping_add(tier.number(at.x.to_bits(), at.y.to_bits()) & tier.size.wrapping_sub(1))
     }
 
     /// A counting sort. Replaces each bucket number by a slot, and writes the reverse into `rows`.
     pub(super) fn sort(&mut self, buckets: &mut [u32], rows: &mut [u32]) {
-        let (starts, mut fullest) = (self.starts.as_mut_slice(), 0);
+        let starts = self.starts.as_mut_slice();
+        let mut fullest = 0;
         for &bucket in buckets.iter() {
             let count = &mut starts[bucket as usize];
             *count = count.wrapping_add(1);
@@ -123,35 +128,37 @@ impl Grid {
     }
 
     /// How many discs share a disc's bucket.
-    pub(super) fn crowding(&self, disc: &Compressed) -> i32 {
+    pub(super) fn crowding(&self, disc: &PackedDisc) -> i32 {
         let bucket = self.bucket_of(disc) as usize;
         self.starts[bucket + 1] - self.starts[bucket]
     }
 
     /// The tiers that have discs, each with its level.
     #[inline(always)]
-    pub(super) fn tiers(&self) -> impl Iterator<Item = (&Tier, Level)> {
+    pub(super) fn tiers(&self) -> impl Iterator<Item = (&GridTier, Level)> {
         let tiers = self.tiers[..self.used].iter().enumerate().filter(|(_, tier)| tier.size > 0);
         tiers.map(|(number, tier)| (tier, Level::ALL[number / 2 % 4]))
     }
 
     /// The first slot of each of a tier's buckets, and then the end of its last.
     #[inline(always)]
-    pub(super) fn starts(&self, tier: &Tier) -> &[i32] {
+    pub(super) fn starts(&self, tier: &GridTier) -> &[i32] {
         &self.starts[tier.base as usize..][..=tier.size as usize]
     }
 
     /// Visits runs of slots that hold, once each, all discs of a tier whose centres are within `range` of `at`.
     #[inline]
-    pub(super) fn runs(&self, tier: &Tier, at: Vec2, range: Fx, mut visit: impl FnMut(Range<usize>)) {
-        let (corner, starts) = (at - Vec2::new(range, range), self.starts(tier));
+    pub(super) fn runs(&self, tier: &GridTier, at: Vec2, range: Fx, mut visit: impl FnMut(Range<usize>)) {
+        let corner = at - Vec2::new(range, range);
+        let starts = self.starts(tier);
         let span = |first: Fx, middle: Fx| {
             (((middle + range).to_bits() >> tier.shift) - (first.to_bits() >> tier.shift) + 1).max(0) as u32
         };
         let (mut width, mut height) = (span(corner.x, at.x), span(corner.y, at.y));
         // Rows that would overlap become one long run.
         if width > tier.columns || height * tier.columns > tier.size {
-            (width, height) = ((height * tier.columns + width).min(tier.size), 1);
+            width = (height * tier.columns + width).min(tier.size);
+            height = 1;
         }
         for row in 0..height {
             let first =
@@ -165,7 +172,7 @@ impl Grid {
     }
 }
 
-impl Tier {
+impl GridTier {
     #[inline(always)]
     fn number(&self, x: i32, y: i32) -> u32 {
         ((y >> self.shift) as u32).wrapping_mul(self.columns).wrapping_add((x >> self.shift) as u32)

@@ -1,4 +1,4 @@
-//! Arithmetic on eight units at once.
+//! SIMD arithmetic on eight units at once.
 //!
 //! It is all in integers, so every instruction set gives the same bits. Nothing here checks for overflow: each
 //! function states the range that it is good for. Functions that take lanes must be `#[inline(always)]`, or they are
@@ -7,14 +7,14 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, mask32x8};
 
-use crate::movement::step::{BITS, CELL, Step};
+use crate::movement::short_vec::{BITS, CELL, ShortVec};
 
 pub(super) const LANES: usize = 8;
 
-pub(super) type Ints<S> = i32x8<S>;
-pub(super) type Mask<S> = mask32x8<S>;
+pub(super) type IntLanes<S> = i32x8<S>;
+pub(super) type LaneMask<S> = mask32x8<S>;
 /// Lanes as they are kept in memory.
-pub(super) type Words = [i32; LANES];
+pub(super) type LaneArray = [i32; LANES];
 
 /// Runs an expression with AVX2 if it is there and wanted, and otherwise with what every CPU of the target has.
 macro_rules! vectorised {
@@ -38,13 +38,13 @@ pub(super) use vectorised;
 
 /// The numbers of the lanes.
 #[inline(always)]
-pub(super) fn numbers<S: Simd>(simd: S) -> Ints<S> {
-    Ints::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
+pub(super) fn lane_numbers<S: Simd>(simd: S) -> IntLanes<S> {
+    IntLanes::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
 }
 
-/// The lanes whose bits are set.
+/// The indices of the bits that are set.
 #[inline(always)]
-pub(super) fn each(mut bits: u64) -> impl Iterator<Item = usize> {
+pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then_some(bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);
@@ -52,52 +52,54 @@ pub(super) fn each(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The words at eight places.
+/// The words at eight indices.
 #[inline(always)]
-pub(super) fn gather<S: Simd>(words: &[i32], places: Ints<S>) -> Ints<S> {
+pub(super) fn gather<S: Simd>(words: &[i32], places: IntLanes<S>) -> IntLanes<S> {
     let mut found = places.to_array();
     for word in &mut found {
         *word = words[*word as u32 as usize];
     }
-    Ints::load_array(places.simd, found)
+    IntLanes::load_array(places.simd, found)
 }
 
 /// `value` where the mask is set, and zero elsewhere.
 #[inline(always)]
-pub(super) fn when<S: Simd>(mask: Mask<S>, value: impl SimdInto<Ints<S>, S>) -> Ints<S> {
+pub(super) fn when<S: Simd>(mask: LaneMask<S>, value: impl SimdInto<IntLanes<S>, S>) -> IntLanes<S> {
     mask.to_vector() & value.simd_into(mask.token())
 }
 
+/// `set` where the mask is set, and `clear` elsewhere.
 #[inline(always)]
 pub(super) fn choose<S: Simd>(
-    mask: Mask<S>,
-    set: impl SimdInto<Ints<S>, S>,
-    clear: impl SimdInto<Ints<S>, S>,
-) -> Ints<S> {
+    mask: LaneMask<S>,
+    set: impl SimdInto<IntLanes<S>, S>,
+    clear: impl SimdInto<IntLanes<S>, S>,
+) -> IntLanes<S> {
     mask.select(set.simd_into(mask.token()), clear.simd_into(mask.token()))
 }
 
 /// `size` with the sign of `a - b`.
 #[inline(always)]
-pub(super) fn by_order<S: Simd>(a: Ints<S>, b: Ints<S>, size: i32) -> Ints<S> {
+pub(super) fn by_order<S: Simd>(a: IntLanes<S>, b: IntLanes<S>, size: i32) -> IntLanes<S> {
     when(a.simd_gt(b), size) - when(a.simd_lt(b), size)
 }
 
 /// `a * b / CELL`, to the nearest. The product must fit in 31 bits.
 #[inline(always)]
-pub(super) fn times<S: Simd>(a: Ints<S>, b: impl SimdInto<Ints<S>, S>) -> Ints<S> {
-    shrink(a * b.simd_into(a.simd))
+pub(super) fn fixed_mul<S: Simd>(a: IntLanes<S>, b: impl SimdInto<IntLanes<S>, S>) -> IntLanes<S> {
+    rescale(a * b.simd_into(a.simd))
 }
 
+/// Divides each product by [`CELL`], to the nearest.
 #[inline(always)]
-pub(super) fn shrink<S: Simd>(product: Ints<S>) -> Ints<S> {
+pub(super) fn rescale<S: Simd>(product: IntLanes<S>) -> IntLanes<S> {
     (product + CELL / 2) >> BITS
 }
 
 /// `part / whole` as a share of [`CELL`], good to `DIGITS` bits. It needs `0 <= part <= whole < 2³⁰`.
 #[inline(always)]
-pub(super) fn fraction<S: Simd, const DIGITS: u32>(mut part: Ints<S>, whole: Ints<S>) -> Ints<S> {
-    let mut share = Ints::splat(part.simd, CELL >> (DIGITS + 1));
+pub(super) fn fraction<S: Simd, const DIGITS: u32>(mut part: IntLanes<S>, whole: IntLanes<S>) -> IntLanes<S> {
+    let mut share = IntLanes::splat(part.simd, CELL >> (DIGITS + 1));
     for digit in 1..DIGITS + 1 {
         part <<= 1;
         let is_short = part.simd_lt(whole);
@@ -107,19 +109,19 @@ pub(super) fn fraction<S: Simd, const DIGITS: u32>(mut part: Ints<S>, whole: Int
     share
 }
 
-/// A [`Step`] in each lane.
+/// A [`ShortVec`] in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Steps<S: Simd>(pub Ints<S>);
+pub(super) struct ShortVecs<S: Simd>(pub IntLanes<S>);
 
-impl<S: Simd> Steps<S> {
+impl<S: Simd> ShortVecs<S> {
     #[inline(always)]
-    pub(super) fn splat(simd: S, step: Step) -> Self {
-        Self(Ints::splat(simd, step.to_word()))
+    pub(super) fn splat(simd: S, step: ShortVec) -> Self {
+        Self(IntLanes::splat(simd, step.to_word()))
     }
 
     #[inline(always)]
-    pub(super) fn load(simd: S, words: &Words) -> Self {
-        Self(Ints::load_array_ref(simd, words))
+    pub(super) fn load(simd: S, words: &LaneArray) -> Self {
+        Self(IntLanes::load_array_ref(simd, words))
     }
 
     /// The differences, which wrap around.
@@ -129,20 +131,20 @@ impl<S: Simd> Steps<S> {
     }
 
     #[inline(always)]
-    pub(super) fn dot(self, other: Self) -> Ints<S> {
+    pub(super) fn dot(self, other: Self) -> IntLanes<S> {
         self.0.simd.pairwise_dot_product_i16x16(self.halves(), other.halves())
     }
 
     /// How far each goes along a direction.
     #[inline(always)]
-    pub(super) fn along(self, direction: Self) -> Ints<S> {
-        shrink(self.dot(direction))
+    pub(super) fn along(self, direction: Self) -> IntLanes<S> {
+        rescale(self.dot(direction))
     }
 
     /// Times `factor / CELL`, for factors from 0 to 2¹⁵.
     #[inline(always)]
-    pub(super) fn scaled(self, factor: Ints<S>) -> Vectors<S> {
-        Vectors { x: shrink(self.dot(Self(factor))), y: shrink(self.dot(Self(factor << 16))) }
+    pub(super) fn scaled(self, factor: IntLanes<S>) -> WideVecs<S> {
+        WideVecs { x: rescale(self.dot(Self(factor))), y: rescale(self.dot(Self(factor << 16))) }
     }
 
     /// A quarter turn to the right.
@@ -152,8 +154,8 @@ impl<S: Simd> Steps<S> {
     }
 
     #[inline(always)]
-    pub(super) fn wide(self) -> Vectors<S> {
-        Vectors { x: (self.0 << 16) >> 16, y: self.0 >> 16 }
+    pub(super) fn wide(self) -> WideVecs<S> {
+        WideVecs { x: (self.0 << 16) >> 16, y: self.0 >> 16 }
     }
 
     #[inline(always)]
@@ -162,20 +164,20 @@ impl<S: Simd> Steps<S> {
     }
 }
 
-/// A vector in each lane, in the units of a [`Step`] but with room for sums.
+/// A vector in each lane, in subcells, with 32-bit components that have room for sums.
 #[derive(Clone, Copy)]
-pub(super) struct Vectors<S: Simd> {
-    pub x: Ints<S>,
-    pub y: Ints<S>,
+pub(super) struct WideVecs<S: Simd> {
+    pub x: IntLanes<S>,
+    pub y: IntLanes<S>,
 }
 
-impl<S: Simd> Vectors<S> {
-    /// The longest part that [`Self::direction_and_length`] takes.
+impl<S: Simd> WideVecs<S> {
+    /// The largest component that [`Self::direction_and_length`] takes.
     pub(super) const MOST: i32 = 8 * CELL - 1;
 
     #[inline(always)]
     pub(super) fn zero(simd: S) -> Self {
-        Self { x: Ints::splat(simd, 0), y: Ints::splat(simd, 0) }
+        Self { x: IntLanes::splat(simd, 0), y: IntLanes::splat(simd, 0) }
     }
 
     #[inline(always)]
@@ -193,32 +195,32 @@ impl<S: Simd> Vectors<S> {
         Self { x: self.x >> bits, y: self.y >> bits }
     }
 
-    /// Each part cut down to `most`.
+    /// Clamps each component to `most` either side of zero.
     #[inline(always)]
-    pub(super) fn boxed(self, most: i32) -> Self {
+    pub(super) fn clamped_parts(self, most: i32) -> Self {
         Self { x: self.x.min(most).max(-most), y: self.y.min(most).max(-most) }
     }
 
-    /// For parts of less than two cells.
+    /// Packs into 16-bit components, which must be less than two cells.
     #[inline(always)]
-    pub(super) fn narrow(self) -> Steps<S> {
-        Steps((self.x & 0xffff) | (self.y << 16))
+    pub(super) fn narrow(self) -> ShortVecs<S> {
+        ShortVecs((self.x & 0xffff) | (self.y << 16))
     }
 
-    /// Cut down to a length of `most`, for parts of less than four cells.
+    /// Clamps to a length of `most`, for components of less than four cells.
     #[inline(always)]
-    pub(super) fn at_most(self, most: Ints<S>) -> Steps<S> {
+    pub(super) fn at_most(self, most: IntLanes<S>) -> ShortVecs<S> {
         let half = self.shifted_down(1).narrow();
         let is_long = half.dot(half).simd_gt((most * most) >> 2) | (most.simd_eq(0));
         if is_long.all_false() {
             return self.narrow();
         }
-        Steps(is_long.select(self.direction_and_length().0.scaled(most).narrow().0, self.narrow().0))
+        ShortVecs(is_long.select(self.direction_and_length().0.scaled(most).narrow().0, self.narrow().0))
     }
 
     /// The length, within 4%.
     #[inline(always)]
-    pub(super) fn rough_length(self) -> Ints<S> {
+    pub(super) fn rough_length(self) -> IntLanes<S> {
         let (long, short) = (self.x.abs().max(self.y.abs()), self.x.abs().min(self.y.abs()));
         long.max(long - (long >> 3) + (short >> 1))
     }
@@ -226,25 +228,27 @@ impl<S: Simd> Vectors<S> {
     /// The direction and the length, both within one part in 700. Opposite vectors get exactly opposite
     /// directions, and zero gives zeros.
     #[inline(always)]
-    pub(super) fn direction_and_length(self) -> (Steps<S>, Ints<S>) {
+    pub(super) fn direction_and_length(self) -> (ShortVecs<S>, IntLanes<S>) {
         let size = Self { x: self.x.abs(), y: self.y.abs() };
         // Scale it by a power of two, to a rough length from 2²⁹ to 2³⁰.
-        let (mut rough, mut shift) = (size.rough_length() << 12, Ints::splat(self.x.simd, 12));
+        let mut rough = size.rough_length() << 12;
+        let mut shift = IntLanes::splat(self.x.simd, 12);
         for (bits, times) in [(8, 2), (2, 3), (1, 1)] {
-            let mut more = Ints::splat(self.x.simd, 0);
+            let mut more = IntLanes::splat(self.x.simd, 0);
             for time in 1..times + 1 {
                 more += when(rough.simd_lt(1 << (30 - bits * time)), bits);
             }
-            (rough, shift) = (rough << more, shift + more);
+            rough <<= more;
+            shift += more;
         }
         let scaled = Self { x: size.x << shift, y: size.y << shift }.shifted_down(16).narrow();
         let square = scaled.dot(scaled) >> BITS;
         // A cubic is within 2.5% of 1/√square. A step of Newton's method, y · (3 − square · y²) / 2, refines it.
-        let (low, high) = (CUBIC[0] + times(square, CUBIC[1]), CUBIC[2] + times(square, CUBIC[3]));
-        let guess = low + times(times(square, square), high);
-        let inverse = (guess * ((3 * CELL - times(times(square, guess), guess)) >> 1)) >> BITS;
+        let (low, high) = (CUBIC[0] + fixed_mul(square, CUBIC[1]), CUBIC[2] + fixed_mul(square, CUBIC[3]));
+        let guess = low + fixed_mul(fixed_mul(square, square), high);
+        let inverse = (guess * ((3 * CELL - fixed_mul(fixed_mul(square, guess), guess)) >> 1)) >> BITS;
         let parts = scaled.wide();
-        let unit = Self { x: times(parts.x, inverse), y: times(parts.y, inverse) };
+        let unit = Self { x: fixed_mul(parts.x, inverse), y: fixed_mul(parts.y, inverse) };
         let signed = Self { x: with_sign_of(unit.x, self.x), y: with_sign_of(unit.y, self.y) };
         (signed.narrow(), ((square * inverse) << 2) >> shift)
     }
@@ -253,7 +257,7 @@ impl<S: Simd> Vectors<S> {
 const CUBIC: [i32; 4] = [49_148, -86_543, 84_730, -30_908];
 
 #[inline(always)]
-fn with_sign_of<S: Simd>(size: Ints<S>, other: Ints<S>) -> Ints<S> {
+fn with_sign_of<S: Simd>(size: IntLanes<S>, other: IntLanes<S>) -> IntLanes<S> {
     let sign = other >> 31;
     (size ^ sign) - sign
 }
@@ -272,9 +276,9 @@ mod tests {
             let [x, y] = [0; 2].map(|_| [0; LANES].map(|_| rng.below(2 * most as u32 + 1) as i32 - most));
             let [wide, portable] = [false, true].map(|portable| {
                 vectorised!(portable, simd => {
-                    let (x, y) = (Ints::load_array(simd, x), Ints::load_array(simd, y));
-                    let (direction, length) = Vectors { x, y }.direction_and_length();
-                    let back = Vectors { x: -x, y: -y }.direction_and_length().0.wide();
+                    let (x, y) = (IntLanes::load_array(simd, x), IntLanes::load_array(simd, y));
+                    let (direction, length) = WideVecs { x, y }.direction_and_length();
+                    let back = WideVecs { x: -x, y: -y }.direction_and_length().0.wide();
                     assert_eq!([(-back.x).to_array(), (-back.y).to_array()], [*direction.wide().x, *direction.wide().y]);
                     [*direction.0, *length, *fraction::<_, 6>(x.abs(), x.abs() + y.abs() + 1)]
                 })
@@ -286,7 +290,7 @@ mod tests {
                 let exact = (fine >> 8) as i32;
                 assert!((length - exact).abs() <= 1 + exact / 700, "({x}, {y}) is {exact} long, not {length}");
                 let unit = |part: i32| (i64::from(part) * i64::from(CELL) * 256 / fine.max(1)) as i32;
-                let found = Step::from_word(direction).wide();
+                let found = ShortVec::from_word(direction).wide();
                 assert!(
                     (found.0 - unit(x)).abs().max((found.1 - unit(y)).abs()) <= CELL / 200,
                     "({x}, {y}): {found:?}"

@@ -1,20 +1,20 @@
-//! The crowd: who is near whom, and what that does to each unit's step.
+//! The crowd solver: neighbour search, local avoidance and collision response.
 //!
 //! Units are known here in two orders. A *row* is a unit's place in the engine's tables, and a *slot* its place in
 //! the spatial grid. Neither may decide a result, because both change with a restore.
 
+mod avoidance;
 mod block;
+mod constraint;
 mod contact;
+mod detection;
 mod disc;
-mod fixture;
 mod grid;
 mod lanes;
-mod lookahead;
-mod near;
+mod neighbours;
 mod packed;
 mod report;
 mod solver;
-mod survey;
 mod walls;
 
 use bevy_ecs::prelude::*;
@@ -22,35 +22,38 @@ use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 
-pub(super) use self::disc::{Detail, Disc, HASTE, Stance};
-pub(super) use self::fixture::{Deck, Drive, Fixture, Fixtures};
-pub(super) use self::grid::Census;
-use self::grid::Grid;
+pub(super) use self::avoidance::{MAX_SWERVE, turn};
+pub(super) use self::constraint::{Constraint, Constraints, HeadingConstraint, LinkDeck};
+pub(super) use self::disc::{CrowdRole, Disc, DiscDetail, PUSH_SPEEDUP};
+use self::grid::SpatialGrid;
+pub(super) use self::grid::TierCounts;
 use self::lanes::LANES;
-pub(super) use self::lookahead::{MAX_SWERVE, turn};
-pub(super) use self::packed::Compressed;
-pub(super) use self::report::{MAX_PRESSURE, Report, SQUEEZED};
-use self::solver::Solver;
-pub(super) use self::walls::is_walled;
-use super::step::{Step, cells};
-use crate::workers::BATCH_UNITS;
+pub(super) use self::packed::PackedDisc;
+pub(super) use self::report::{AWAKE_PRESSURE, MAX_PRESSURE, SolverReport};
+use self::solver::CrowdSolver;
+pub(super) use self::walls::is_near_wall;
+use super::short_vec::{ShortVec, from_subcells};
+use crate::compute_pool::BATCH_UNITS;
 use crate::{ComputePool, Level, UnitId};
 
-/// Finds the units near a place. It is rebuilt in every step, and holds in [`Phase::Resolve`](crate::Phase::Resolve).
+/// Spatial index of the moving units. It is rebuilt in every step, and is valid in
+/// [`Phase::Resolve`](crate::Phase::Resolve).
 #[derive(Resource, Debug, Default)]
 pub struct Crowd {
-    /// By row.
-    unsorted: Vec<Compressed>,
-    details: Vec<Detail>,
+    /// The discs by row. `details` and `slots` are by row too.
+    unsorted: Vec<PackedDisc>,
+    details: Vec<DiscDetail>,
     slots: Vec<u32>,
-    /// By slot. Sleepers of no size fill up the last block.
-    discs: Vec<Compressed>,
-    /// What searches read of each disc, with room to load a whole set of lanes at the last.
-    spots: Vec<i32>,
+    /// The discs by slot. Sleepers of no size fill up the last block.
+    discs: Vec<PackedDisc>,
+    /// The coarse position of each slot, for searches, with padding to load a whole set of lanes at the last.
+    coarse_positions: Vec<i32>,
+    /// The [flow](PackedDisc::flow) of each slot, padded likewise.
     flows: Vec<i32>,
+    /// The row of each slot.
     rows: Vec<u32>,
-    grid: Grid,
-    solver: Solver,
+    grid: SpatialGrid,
+    solver: CrowdSolver,
 }
 
 /// A unit that the [`Crowd`] found.
@@ -61,7 +64,7 @@ pub struct Neighbour {
     pub id: UnitId,
     /// Its owner's team.
     pub team: TeamId,
-    /// Where it is, after this step's movement.
+    /// Its position after this step's movement.
     pub at: Vec2,
     /// Its radius, rounded down to 1/16,384 of a cell.
     pub radius: Fx,
@@ -78,9 +81,10 @@ impl Crowd {
         let margin = Fx::HALF;
         let steps = self.solver.steps.as_flattened();
         for (tier, level) in self.grid.tiers().filter(|&(_, level)| level != Level::Away) {
-            self.grid.runs(tier, at, range + margin + cells(tier.reach), |run| {
+            self.grid.runs(tier, at, range + margin + from_subcells(tier.reach), |run| {
                 for (slot, (disc, &step)) in run.clone().zip(self.discs[run.clone()].iter().zip(&steps[run])) {
-                    let (there, radius) = (disc.at() + Step::from_word(step).to_vec(), cells(disc.radius()));
+                    let there = disc.at() + ShortVec::from_word(step).to_vec();
+                    let radius = from_subcells(disc.radius());
                     if at.is_within(range + radius, there) {
                         visit(Neighbour { id: self.detail(slot).id, team: disc.team(), at: there, radius, level });
                     }
@@ -89,62 +93,67 @@ impl Crowd {
         }
     }
 
-    /// Room for this tick's discs, by row.
-    pub(super) fn begin(&mut self, count: usize) -> (&mut [Compressed], &mut [Detail]) {
-        self.unsorted.resize(count, Compressed::default());
-        self.details.resize(count, Detail::NONE);
+    /// Returns the buffers for this tick's discs, by row.
+    pub(super) fn begin(&mut self, count: usize) -> (&mut [PackedDisc], &mut [DiscDetail]) {
+        self.unsorted.resize(count, PackedDisc::default());
+        self.details.resize(count, DiscDetail::NONE);
         (&mut self.unsorted, &mut self.details)
     }
 
-    /// Works out every disc's step.
+    /// Sorts the discs into the grid, and computes every disc's step.
     pub(super) fn solve(
         &mut self,
-        census: Census,
-        (navigator, fixtures): (&Navigator, &Fixtures),
-        workers: &ComputePool,
+        tier_counts: TierCounts,
+        (navigator, constraints): (&Navigator, &Constraints),
+        pool: &ComputePool,
     ) {
         const RUN: usize = 2 * BATCH_UNITS;
         let count = self.unsorted.len();
         self.slots.resize(count, 0);
         self.rows.resize(count, 0);
-        self.spots.resize(count + LANES, 0);
+        self.coarse_positions.resize(count + LANES, 0);
         self.flows.resize(count + LANES, 0);
         self.discs.truncate(count);
-        self.discs.resize(count.next_multiple_of(LANES), Compressed::default());
+        self.discs.resize(count.next_multiple_of(LANES), PackedDisc::default());
 
-        self.grid.prepare(census, navigator.bounds().width as u32, navigator.bounds().height as u32);
-        let (grid, unsorted) = (&self.grid, &self.unsorted);
-        workers.map(self.slots.chunks_mut(RUN).zip(unsorted.chunks(RUN)), |(buckets, discs)| {
+        self.grid.prepare(tier_counts, navigator.bounds().width as u32, navigator.bounds().height as u32);
+        let grid = &self.grid;
+        let unsorted = &self.unsorted;
+        pool.map(self.slots.chunks_mut(RUN).zip(unsorted.chunks(RUN)), |(buckets, discs)| {
             buckets.iter_mut().zip(discs).for_each(|(bucket, disc)| *bucket = grid.bucket_of(disc));
         });
         self.grid.sort(&mut self.slots, &mut self.rows);
-        let sorted = self.discs.chunks_mut(RUN).zip(self.spots.chunks_mut(RUN).zip(self.flows.chunks_mut(RUN)));
-        workers.map(sorted.zip(self.rows.chunks(RUN)), |((discs, (spots, flows)), rows)| {
+        let sorted =
+            self.discs.chunks_mut(RUN).zip(self.coarse_positions.chunks_mut(RUN).zip(self.flows.chunks_mut(RUN)));
+        pool.map(sorted.zip(self.rows.chunks(RUN)), |((discs, (coarse_positions, flows)), rows)| {
             // In a loop that does nothing else, many more of these scattered reads are under way at a time.
             discs.iter_mut().zip(rows).for_each(|(disc, &row)| *disc = unsorted[row as usize]);
-            for ((disc, spot), flow) in discs.iter().zip(spots).zip(flows) {
-                (*spot, *flow) = (near::spot_of(disc.at()), disc.flow(census.stride));
+            for ((disc, coarse_position), flow) in discs.iter().zip(coarse_positions).zip(flows) {
+                *coarse_position = neighbours::coarse_position(disc.at());
+                *flow = disc.flow(tier_counts.stride);
             }
         });
 
         let mut solver = std::mem::take(&mut self.solver);
-        solver.run(self, (navigator, fixtures), workers);
+        solver.run(self, (navigator, constraints), pool);
         self.solver = solver;
     }
 
-    /// What [`Self::solve`] made of a batch of units, from a row on. These scattered reads too are quickest together.
+    /// The steps and reports that [`Self::solve`] found for a batch of units, from row `first` on. These scattered
+    /// reads too are quickest together.
     #[inline]
-    pub(super) fn results(&self, first: usize) -> impl Iterator<Item = (Step, Report)> {
-        let (steps, reports) = (self.solver.steps.as_flattened(), self.solver.reports.as_flattened());
+    pub(super) fn results(&self, first: usize) -> impl Iterator<Item = (ShortVec, SolverReport)> {
+        let steps = self.solver.steps.as_flattened();
+        let reports = self.solver.reports.as_flattened();
         let mut results = [(0, 0); BATCH_UNITS];
         for (result, &slot) in results.iter_mut().zip(&self.slots[first..]) {
             *result = (steps[slot as usize], reports[slot as usize]);
         }
-        results.into_iter().map(|(step, report)| (Step::from_word(step), Report(report)))
+        results.into_iter().map(|(step, report)| (ShortVec::from_word(step), SolverReport(report)))
     }
 
     #[inline]
-    fn detail(&self, slot: usize) -> Detail {
+    fn detail(&self, slot: usize) -> DiscDetail {
         self.details[self.rows[slot] as usize]
     }
 }

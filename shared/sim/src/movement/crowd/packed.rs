@@ -5,16 +5,16 @@ use fearless_simd::prelude::*;
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 
-use super::disc::{CORE, Disc, Stance, reach_of, slow_for};
-use super::lanes::{Ints, LANES, Mask, Steps, Vectors, Words, times};
-use crate::movement::step::{BITS, CELL, Step};
+use super::disc::{CORE, CrowdRole, Disc, overtake_stride, reach_of};
+use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, ShortVecs, WideVecs, fixed_mul};
+use crate::movement::short_vec::{BITS, CELL, ShortVec};
 use crate::{Level, UnitId};
 
-/// The low bits of the last word hold the stance, then these flags. Above them are opposed, team and mass.
-const STANCE: i32 = 7;
+/// The low bits of the last word hold the role, then these flags. Above them are opposed, team and mass.
+const ROLE: i32 = 7;
 pub(super) const POSTED: i32 = 1 << 3;
-pub(super) const LOOKS: i32 = 1 << 4;
-pub(super) const WALLED: i32 = 1 << 5;
+pub(super) const AVOIDS: i32 = 1 << 4;
+pub(super) const NEAR_WALL: i32 = 1 << 5;
 /// These three bits are the number of its tier in the grid. A disc is large from this reach on.
 const LARGE: i32 = 1 << 6;
 const LEVEL_SHIFT: u32 = 7;
@@ -24,26 +24,26 @@ pub(super) const PRESSED: i32 = 1 << 15;
 const OPPOSED: i32 = 0x3f << 9;
 const LARGE_REACH: i32 = CELL * 3 / 4;
 
-/// A rank is the way that is left, and below it this many bits of the id to break ties.
+/// A disc's rank is its remaining distance, and below that this many bits of the id to break ties.
 const ID_BITS: u32 = 20;
 
-/// A [`Disc`]: x, y, step, way, radius and stride, group, rank, and everything small.
+/// A [`Disc`] packed into eight words: x, y, step, direction, radius and stride, group, rank, and everything small.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
-pub(in crate::movement) struct Compressed(Words);
+pub(in crate::movement) struct PackedDisc(LaneArray);
 
-impl Compressed {
+impl PackedDisc {
     #[inline]
     pub(in crate::movement) fn new(id: UnitId, disc: Disc) -> Self {
         let flag = |is_set: bool, bit: i32| if is_set { bit } else { 0 };
-        let flags = flag(disc.posted, POSTED) | flag(disc.looks, LOOKS) | flag(disc.walled, WALLED);
+        let flags = flag(disc.posted, POSTED) | flag(disc.avoids, AVOIDS) | flag(disc.near_wall, NEAR_WALL);
         let tier = flag(reach_of(disc.radius, disc.stride) > LARGE_REACH, LARGE) | (disc.level as i32) << LEVEL_SHIFT;
-        let first = disc.stance as i32 | flags | tier;
+        let first = disc.role as i32 | flags | tier;
         Self([
             disc.at.x.to_bits(),
             disc.at.y.to_bits(),
             disc.step.to_word(),
-            disc.way.to_word(),
+            disc.direction.to_word(),
             disc.radius | disc.stride << 16,
             disc.group.to_word(),
             i32::from(disc.remaining).min(i32::MAX >> ID_BITS) << ID_BITS | (id.0 % (1 << ID_BITS)) as i32,
@@ -60,13 +60,13 @@ impl Compressed {
     }
 
     #[inline]
-    pub(super) fn step(&self) -> Step {
-        Step::from_word(self.0[2])
+    pub(super) fn step(&self) -> ShortVec {
+        ShortVec::from_word(self.0[2])
     }
 
     #[inline]
-    pub(super) fn way(&self) -> Step {
-        Step::from_word(self.0[3])
+    pub(super) fn direction(&self) -> ShortVec {
+        ShortVec::from_word(self.0[3])
     }
 
     #[inline]
@@ -95,8 +95,8 @@ impl Compressed {
     }
 
     #[inline]
-    pub(super) fn is(&self, stance: Stance) -> bool {
-        self.0[7] & STANCE == stance as i32
+    pub(super) fn is(&self, role: CrowdRole) -> bool {
+        self.0[7] & ROLE == role as i32
     }
 
     #[inline]
@@ -114,11 +114,11 @@ impl Compressed {
         (self.0[4] ^ other.0[4]) | ((self.0[7] ^ other.0[7]) & LEVEL) == 0
     }
 
-    /// Its way if anybody who goes that way too can simply follow it, and otherwise zero.
+    /// Its direction if anybody who goes that way too can simply follow it, and otherwise zero.
     #[inline]
     pub(super) fn flow(&self, longest_stride: i32) -> i32 {
-        let is_plain = self.0[7] & (STANCE | OPPOSED) == Stance::Walking as i32;
-        if is_plain & (self.stride() >= slow_for(longest_stride)) { self.0[3] } else { 0 }
+        let is_plain = self.0[7] & (ROLE | OPPOSED) == CrowdRole::Walking as i32;
+        if is_plain & (self.stride() >= overtake_stride(longest_stride)) { self.0[3] } else { 0 }
     }
 
     #[inline]
@@ -129,102 +129,106 @@ impl Compressed {
 
 /// A [`Disc`] in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Discs<S: Simd> {
-    /// In the units of a step.
-    pub at: Vectors<S>,
-    pub step: Steps<S>,
-    pub way: Steps<S>,
-    pub radius: Ints<S>,
-    pub stride: Ints<S>,
-    pub group: Ints<S>,
+pub(super) struct DiscLanes<S: Simd> {
+    /// The positions, in subcells.
+    pub at: WideVecs<S>,
+    pub step: ShortVecs<S>,
+    pub direction: ShortVecs<S>,
+    pub radius: IntLanes<S>,
+    pub stride: IntLanes<S>,
+    pub group: IntLanes<S>,
     /// Of two friends who oppose each other, the lower has the right of way.
-    pub rank: Ints<S>,
-    pub stance: Ints<S>,
-    small: Ints<S>,
+    pub rank: IntLanes<S>,
+    pub role: IntLanes<S>,
+    small: IntLanes<S>,
 }
 
-impl<S: Simd> Discs<S> {
+impl<S: Simd> DiscLanes<S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, discs: [&Compressed; LANES]) -> Self {
-        let [x, y, step, way] = columns(simd, discs, 0);
+    pub(super) fn new(simd: S, discs: [&PackedDisc; LANES]) -> Self {
+        let [x, y, step, direction] = columns(simd, discs, 0);
         let [sizes, group, rank, small] = columns(simd, discs, 4);
         Self {
-            at: Vectors { x, y }.shifted_down(Fx::FRACTION_BITS - BITS),
-            step: Steps(step),
-            way: Steps(way),
+            at: WideVecs { x, y }.shifted_down(Fx::FRACTION_BITS - BITS),
+            step: ShortVecs(step),
+            direction: ShortVecs(direction),
             radius: sizes & 0xffff,
             stride: sizes >> 16,
             group,
             rank,
-            stance: small & STANCE,
+            role: small & ROLE,
             small,
         }
     }
 
     #[inline(always)]
-    pub(super) fn gather(simd: S, discs: &[Compressed], slots: &Words) -> Self {
+    pub(super) fn gather(simd: S, discs: &[PackedDisc], slots: &LaneArray) -> Self {
         let disc = |lane: usize| &discs[slots[lane] as u32 as usize];
         Self::new(simd, [disc(0), disc(1), disc(2), disc(3), disc(4), disc(5), disc(6), disc(7)])
     }
 
     #[inline(always)]
-    pub(super) fn are(&self, stance: Stance) -> Mask<S> {
-        self.stance.simd_eq(stance as i32)
+    pub(super) fn are(&self, role: CrowdRole) -> LaneMask<S> {
+        self.role.simd_eq(role as i32)
     }
 
     #[inline(always)]
-    pub(super) fn have(&self, flag: i32) -> Mask<S> {
+    pub(super) fn have(&self, flag: i32) -> LaneMask<S> {
         (self.small & flag).simd_eq(flag)
     }
 
     #[inline(always)]
-    pub(super) fn reach(&self) -> Ints<S> {
-        self.radius.max(times(self.radius, CORE) + self.stride)
+    pub(super) fn reach(&self) -> IntLanes<S> {
+        self.radius.max(fixed_mul(self.radius, CORE) + self.stride)
     }
 
     #[inline(always)]
-    pub(super) fn remaining(&self) -> Ints<S> {
+    pub(super) fn remaining(&self) -> IntLanes<S> {
         self.rank >> ID_BITS
     }
 
     #[inline(always)]
-    pub(super) fn opposed(&self) -> Ints<S> {
+    pub(super) fn opposed(&self) -> IntLanes<S> {
         (self.small & OPPOSED) >> 9
     }
 
     #[inline(always)]
-    pub(super) fn level(&self) -> Ints<S> {
+    pub(super) fn level(&self) -> IntLanes<S> {
         (self.small & LEVEL) >> LEVEL_SHIFT
     }
 
     #[inline(always)]
-    pub(super) fn team(&self) -> Ints<S> {
+    pub(super) fn team(&self) -> IntLanes<S> {
         (self.small >> 16) & 0xff
     }
 
     #[inline(always)]
-    pub(super) fn mass(&self) -> Ints<S> {
+    pub(super) fn mass(&self) -> IntLanes<S> {
         (self.small >> 24) & 0xff
     }
 }
 
 /// Four words of each disc, from the `first` on, turned from rows into columns.
 #[inline(always)]
-fn columns<S: Simd>(simd: S, discs: [&Compressed; LANES], first: usize) -> [Ints<S>; 4] {
-    let mut rows = [Ints::splat(simd, 0); 4];
+fn columns<S: Simd>(simd: S, discs: [&PackedDisc; LANES], first: usize) -> [IntLanes<S>; 4] {
+    let mut rows = [IntLanes::splat(simd, 0); 4];
     for (lane, row) in rows.iter_mut().enumerate() {
         let low = i32x4::from_slice(simd, &discs[lane].0[first..first + 4]);
         *row = low.combine(i32x4::from_slice(simd, &discs[lane + 4].0[first..first + 4]));
     }
-    let ((a, b), (c, d)) = (zip(rows[0], rows[2]), zip(rows[1], rows[3]));
-    let ((first, second), (third, fourth)) = (zip(a, c), zip(b, d));
+    let (a, b) = zip(rows[0], rows[2]);
+    let (c, d) = zip(rows[1], rows[3]);
+    let (first, second) = zip(a, c);
+    let (third, fourth) = zip(b, d);
     [first, second, third, fourth]
 }
 
 /// Interleaves within each half, which takes fewer instructions than across the whole.
 #[inline(always)]
-fn zip<S: Simd>(a: Ints<S>, b: Ints<S>) -> (Ints<S>, Ints<S>) {
-    let (simd, a, b) = (a.simd, a.to_array(), b.to_array());
-    let low = Ints::load_array(simd, [a[0], b[0], a[1], b[1], a[4], b[4], a[5], b[5]]);
-    (low, Ints::load_array(simd, [a[2], b[2], a[3], b[3], a[6], b[6], a[7], b[7]]))
+fn zip<S: Simd>(a: IntLanes<S>, b: IntLanes<S>) -> (IntLanes<S>, IntLanes<S>) {
+    let simd = a.simd;
+    let a = a.to_array();
+    let b = b.to_array();
+    let low = IntLanes::load_array(simd, [a[0], b[0], a[1], b[1], a[4], b[4], a[5], b[5]]);
+    (low, IntLanes::load_array(simd, [a[2], b[2], a[3], b[3], a[6], b[6], a[7], b[7]]))
 }

@@ -1,14 +1,15 @@
-//! What became of a unit in the crowd's passes, apart from its step.
+//! The solver's findings about a unit, apart from its step.
 
-/// The highest [`Report::pressure`], and the least that is too much to fall asleep under.
+/// The highest [`SolverReport::pressure`].
 pub(in crate::movement) const MAX_PRESSURE: u8 = 3;
-pub(in crate::movement) const SQUEEZED: u8 = 2;
+/// The least pressure that keeps a unit from falling asleep.
+pub(in crate::movement) const AWAKE_PRESSURE: u8 = 2;
 
-/// A set of bits, so that the findings of a unit's contacts add up in any order.
+/// The solver's findings about one unit. They are bit flags, so that those of its contacts combine in any order.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::movement) struct Report(pub(super) i32);
+pub(in crate::movement) struct SolverReport(pub(super) i32);
 
-impl Report {
+impl SolverReport {
     /// One for each depth of overlap that the unit has reached.
     pub(super) const PRESSURES: [i32; MAX_PRESSURE as usize] = [1, 1 << 1, 1 << 2];
     /// It touches a unit that has arrived under the same order.
@@ -22,9 +23,9 @@ impl Report {
     /// It is asleep, and somebody needs it awake.
     pub(in crate::movement) const WOKEN: i32 = 1 << 7;
 
-    /// The bits for what a unit decided when it looked ahead.
+    /// Encodes the result of avoidance.
     #[inline]
-    pub(super) fn of_look(swerve: i8, opposed: u8) -> i32 {
+    pub(super) fn of_avoidance(swerve: i8, opposed: u8) -> i32 {
         i32::from(swerve) << 24 | i32::from(opposed) << 16
     }
 
@@ -39,9 +40,9 @@ impl Report {
         self.0.trailing_ones().min(MAX_PRESSURE.into()) as u8
     }
 
-    /// Its swerve, and how [opposed](super::Disc::opposed) it is.
+    /// The result of avoidance: its swerve, and how [opposed](super::Disc::opposed) it is.
     #[inline]
-    pub(in crate::movement) fn look(self) -> (i8, u8) {
+    pub(in crate::movement) fn avoidance(self) -> (i8, u8) {
         ((self.0 >> 24) as i8, (self.0 >> 16) as u8)
     }
 }

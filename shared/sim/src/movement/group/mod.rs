@@ -1,9 +1,9 @@
 //! Groups: the units under one order, and the routes that they share.
 
-mod leg;
-mod ranks;
-mod tally;
-mod via;
+mod next_link;
+mod slots;
+mod stats;
+mod subgroup;
 
 use bevy_ecs::prelude::Resource;
 use bincode::{Decode, Encode};
@@ -12,10 +12,10 @@ use phalanx_math::{Fx, Vec2, WideFx};
 use phalanx_nav::{LinkEdge, Navigator, Priority, RouteRequest, RouteSample};
 use serde::Serialize;
 
-pub(super) use self::leg::{Detour, Leg};
-pub(super) use self::ranks::{APPROACH, LEFT_BEHIND, March, Muster};
-pub(super) use self::tally::Tally;
-pub(super) use self::via::Via;
+pub(super) use self::next_link::NextLink;
+pub(super) use self::slots::{APPROACH, ArrivalSlots, FormationMarch, LEFT_BEHIND};
+pub(super) use self::stats::GroupStats;
+pub(super) use self::subgroup::{Detour, Subgroup};
 use super::group_id::GroupId;
 use super::motion::MAX_SETBACK;
 use super::{Body, Travel};
@@ -24,15 +24,17 @@ use crate::{Clock, UnitId};
 /// After this long without progress, it takes more to count as some.
 const DOUBT_SECONDS: u16 = 10;
 
-/// Where there are links, members share a leg only if they start this near each other, as the best link may differ.
+/// Where there are links, members share a subgroup only if they start this near each other, as the best link may
+/// differ.
 const SAME_START: Fx = Fx::from_int(24);
 
+/// One move order, and the state that the units under it share.
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
 pub(super) struct Group {
     pub id: GroupId,
     pub owner: PlayerId,
     pub order: Travel,
-    /// Where the order leads now. It moves with a followed unit.
+    /// The order's present goal. It moves with a followed unit.
     pub goal: Vec2,
     /// The radius of the followed unit.
     pub goal_radius: Fx,
@@ -42,42 +44,53 @@ pub(super) struct Group {
     pub solitary: bool,
     /// The radius of a circle that all members fill loosely.
     pub spread: Fx,
-    /// Units that get their legs in the next step, and those that get their routes once their next link is chosen.
+    /// The units that are put into subgroups in the next step.
     pub joining: Vec<UnitId>,
+    /// The units that get their routes once their next link is chosen.
     pub waiting: Vec<UnitId>,
-    pub legs: Vec<Leg>,
-    pub march: Option<Box<March>>,
-    pub muster: Option<Box<Muster>>,
-    /// The least way that any member has left.
+    /// The subgroups, each with a route of its own.
+    pub legs: Vec<Subgroup>,
+    /// The formation's state, while the group marches in one.
+    pub march: Option<Box<FormationMarch>>,
+    /// The arrival slots, if the group has no formation.
+    pub muster: Option<Box<ArrivalSlots>>,
+    /// The least remaining distance of any member.
     pub nearest: Fx,
-    /// Like a unit's, for the sum over its members. That stays the same while they only trade places in a queue.
+    /// How much the sum of the members' remaining distances has grown since the last progress. The sum stays the same
+    /// while they only trade places in a queue.
     pub setback: Fx,
     /// The time since it made progress.
     pub stalled_ticks: u16,
-    /// Whether a member has given up. The others move up into its place, which is no reason for hope.
+    /// Whether a member has given up. The others then give up soon, even though they move up into its place.
     pub is_hopeless: bool,
 }
 
 impl Group {
-    /// The leg for a body at a place, perhaps `after` a hop. It is added if there is none yet.
-    pub(super) fn leg_for(&mut self, navigator: &Navigator, body: &Body, at: Vec2, after: Option<LinkEdge>) -> u16 {
+    /// Returns the index of the subgroup for a body at a point, perhaps `after` a link. Adds one if none fits.
+    pub(super) fn subgroup_for(
+        &mut self,
+        navigator: &Navigator,
+        body: &Body,
+        at: Vec2,
+        after: Option<LinkEdge>,
+    ) -> u16 {
         let (class, size) = (body.class(), body.size());
         let region = navigator.region(class, size, at);
         let has_links = !navigator.links().is_empty() && !body.is_airborne();
-        let goes_alike = |leg: &Leg| {
-            leg.via
-                .as_ref()
-                .map_or(!has_links, |via| has_links && via.after == after && leg.origin.is_within(SAME_START, at))
+        let goes_alike = |subgroup: &Subgroup| {
+            subgroup.via.as_ref().map_or(!has_links, |next_link| {
+                has_links && next_link.after == after && subgroup.origin.is_within(SAME_START, at)
+            })
         };
-        let fits = |leg: &Leg| {
-            (leg.class, leg.size) == (class, size)
-                && goes_alike(leg)
-                && navigator.region(class, size, leg.origin) == region
+        let fits = |subgroup: &Subgroup| {
+            (subgroup.class, subgroup.size) == (class, size)
+                && goes_alike(subgroup)
+                && navigator.region(class, size, subgroup.origin) == region
         };
         let found = self.legs.iter().position(fits);
-        // Past the last number, strays share a leg, find no way along it, and give up.
+        // Past the last number, strays share a subgroup, find no way along it, and give up.
         found.or((self.legs.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
-            self.legs.push(Leg {
+            self.legs.push(Subgroup {
                 class,
                 size,
                 origin: at,
@@ -86,64 +99,82 @@ impl Group {
                 tolls: Vec::new(),
                 depth: 0,
                 detour: None,
-                via: has_links.then(|| Box::new(Via::after(after))),
+                via: has_links.then(|| Box::new(NextLink::after(after))),
             });
             self.legs.len() - 1
         }) as u16
     }
 
-    /// The leg for a body that has found no way along its own. Walls have changed, so a route may be out of date.
-    pub(super) fn other_leg_for(&mut self, navigator: &mut Navigator, body: &Body, at: Vec2) -> u16 {
-        let number = self.leg_for(navigator, body, at, None);
-        let leg = &mut self.legs[usize::from(number)];
-        if let Some(route) = leg.route.take_if(|route| navigator.guide(*route, at) == RouteSample::NoWay) {
+    /// Returns a subgroup for a body whose own route does not lead from where it is. Walls have changed, so that
+    /// subgroup's route is released if it fails there too.
+    pub(super) fn other_subgroup_for(&mut self, navigator: &mut Navigator, body: &Body, at: Vec2) -> u16 {
+        let number = self.subgroup_for(navigator, body, at, None);
+        let subgroup = &mut self.legs[usize::from(number)];
+        if let Some(route) = subgroup.route.take_if(|route| navigator.guide(*route, at) == RouteSample::NoWay) {
             navigator.release(route);
         }
         number
     }
 
-    /// Makes sure that a leg has a route, and that it will lead from these places. Its next link comes first.
-    pub(super) fn route_from(&mut self, navigator: &mut Navigator, leg: u16, starts: &[Vec2], priority: Priority) {
-        let leg = &mut self.legs[usize::from(leg)];
-        if let Some(route) = leg.route {
-            starts.iter().for_each(|&start| navigator.want(route, start));
+    /// Makes sure that a subgroup has a route that will lead from `starts`. If its next link is not chosen yet, it
+    /// starts that choice instead.
+    pub(super) fn route_from(&mut self, navigator: &mut Navigator, subgroup: u16, starts: &[Vec2], priority: Priority) {
+        let subgroup = &mut self.legs[usize::from(subgroup)];
+        if let Some(route) = subgroup.route {
+            for &start in starts {
+                navigator.want(route, start);
+            }
             return;
         }
-        if let Some(via) = leg.via.as_mut().filter(|via| !via.is_known) {
-            return via.ask(navigator.layer(leg.class, leg.size), *starts.first().unwrap_or(&leg.origin), self.goal);
+        if let Some(next_link) = subgroup.via.as_mut().filter(|next_link| !next_link.is_known) {
+            return next_link.start_search(
+                navigator.layer(subgroup.class, subgroup.size),
+                *starts.first().unwrap_or(&subgroup.origin),
+                self.goal,
+            );
         }
-        let goal = leg.hop().map_or(self.goal, |(hop, _)| navigator.links()[usize::from(hop.link)].ends(hop)[0]);
-        let request = RouteRequest::new(leg.class, leg.size, goal).with_owner(self.owner.0).with_priority(priority);
-        (leg.route, leg.goal) = (Some(navigator.request_avoiding(request, starts, &leg.tolls)), self.goal);
+        let goal = subgroup.hop().map_or(self.goal, |(hop, _)| navigator.links()[usize::from(hop.link)].ends(hop)[0]);
+        let request =
+            RouteRequest::new(subgroup.class, subgroup.size, goal).with_owner(self.owner.0).with_priority(priority);
+        subgroup.route = Some(navigator.request_avoiding(request, starts, &subgroup.tolls));
+        subgroup.goal = self.goal;
     }
 
-    /// Takes note of what its travellers reported in a tick.
-    pub(super) fn note_progress(&mut self, tally: Tally, clock: Clock) {
-        let most = i64::from(MAX_SETBACK.to_bits()) * i64::from(tally.travellers.isqrt());
-        let setback = (i64::from(self.setback.to_bits()) + tally.loss).clamp(-most, most);
+    /// Updates the progress tracking from what its travellers reported in a tick.
+    pub(super) fn track_progress(&mut self, stats: GroupStats, clock: Clock) {
+        let most = i64::from(MAX_SETBACK.to_bits()) * i64::from(stats.travellers.isqrt());
+        let setback = (i64::from(self.setback.to_bits()) + stats.loss).clamp(-most, most);
         self.setback = Fx::from_bits(setback as i32);
         self.stalled_ticks = self.stalled_ticks.saturating_add(1);
         // A blocked crowd mills about, and now and then that looks like a little progress.
         let enough = if self.stalled_ticks > DOUBT_SECONDS * clock.rate() { most / 2 } else { most / 8 };
-        if tally.diverted || setback < -enough {
-            (self.setback, self.stalled_ticks) = (Fx::ZERO, 0);
+        if stats.diverted || setback < -enough {
+            self.setback = Fx::ZERO;
+            self.stalled_ticks = 0;
         }
     }
 
-    /// Lets go of everything that only travellers need.
-    pub(super) fn disband(&mut self, navigator: &mut Navigator) {
-        self.legs.drain(..).filter_map(|leg| leg.route).for_each(|route| navigator.release(route));
+    /// Releases the routes, and everything else that only travellers need.
+    pub(super) fn release_routes(&mut self, navigator: &mut Navigator) {
+        for route in self.legs.drain(..).filter_map(|subgroup| subgroup.route) {
+            navigator.release(route);
+        }
         self.waiting.clear();
-        (self.march, self.muster, self.nearest, self.stalled_ticks, self.is_hopeless) = (None, None, Fx::MAX, 0, false);
+        self.march = None;
+        self.muster = None;
+        self.nearest = Fx::MAX;
+        self.stalled_ticks = 0;
+        self.is_hopeless = false;
     }
 
-    /// The radius of the circle that its members have spots in, or zero if they have none.
+    /// The radius of the circle of arrival slots, or zero if there are none.
     #[inline]
-    pub(super) fn circle(&self) -> Fx {
-        self.muster.as_ref().map_or(Fx::ZERO, |muster| muster.radius)
+    pub(super) fn arrival_radius(&self) -> Fx {
+        self.muster.as_ref().map_or(Fx::ZERO, |arrival| arrival.radius)
     }
 
-    pub(super) fn is_dormant(&self) -> bool {
+    /// Whether no unit travels under it. Some may still have it queued.
+    pub(super) fn is_inactive(&self) -> bool {
         self.legs.is_empty() && self.joining.is_empty()
     }
 }
@@ -182,17 +213,17 @@ impl Groups {
     }
 
     #[inline]
-    pub(super) fn place_of(&self, id: GroupId) -> Option<usize> {
+    pub(super) fn index_of(&self, id: GroupId) -> Option<usize> {
         self.all.binary_search_by_key(&id, |group| group.id).ok()
     }
 
     #[inline]
     pub(super) fn get(&self, id: GroupId) -> Option<&Group> {
-        self.place_of(id).map(|place| &self.all[place])
+        self.index_of(id).map(|index| &self.all[index])
     }
 
     pub(super) fn get_mut(&mut self, id: GroupId) -> Option<&mut Group> {
-        self.place_of(id).map(|place| &mut self.all[place])
+        self.index_of(id).map(|index| &mut self.all[index])
     }
 
     pub(super) fn is_in_order(&self) -> bool {
@@ -200,13 +231,13 @@ impl Groups {
     }
 }
 
-/// Finds groups for a run of units, most of which share one with the unit before.
-pub(super) struct Finder<'a> {
+/// Group lookup that caches its last result, as most units share a group with the unit before.
+pub(super) struct GroupLookup<'a> {
     groups: &'a Groups,
     last: Option<&'a Group>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> GroupLookup<'a> {
     pub(super) fn new(groups: &'a Groups) -> Self {
         Self { groups, last: None }
     }

@@ -1,4 +1,4 @@
-//! Links in a match. Each leg of a group makes a [`choice`] of its next link and heads there by an ordinary route.
+//! Off-mesh links in a match. Each subgroup makes a [`choice`] of its next link and heads there by an ordinary route.
 //! [`entry`] and [`transit`] take its units through.
 
 mod choice;
@@ -9,9 +9,9 @@ use phalanx_lockstep::PlayerId;
 use phalanx_math::Fx;
 use phalanx_nav::OffMeshLink;
 
-pub(super) use self::choice::{Chosen, choose};
-pub(super) use self::entry::let_in;
-pub(super) use self::transit::{Transits, carry, lay_decks};
+pub(super) use self::choice::{LinkChoices, choose};
+pub(super) use self::entry::enter_links;
+pub(super) use self::transit::{Transits, add_deck_constraints, advance_transits};
 use crate::Roster;
 
 pub(super) fn may_use(link: &OffMeshLink, player: PlayerId, roster: &Roster) -> bool {

@@ -1,12 +1,12 @@
-//! A formation on the move: an unseen leader walks the route, and each member keeps to a slot around it.
+//! A formation on the move: a virtual leader walks the route, and each member keeps to a slot around it.
 
 use phalanx_math::{Fx, Vec2, WideFx};
 use phalanx_nav::{Navigator, RouteSample};
 
-use crate::movement::group::{Group, Leg, March};
+use crate::movement::group::{FormationMarch, Group, Subgroup};
 use crate::movement::group_id::GroupId;
-use crate::movement::movers::Movers;
-use crate::movement::step::cells;
+use crate::movement::movers::MoverQuery;
+use crate::movement::short_vec::from_subcells;
 use crate::movement::task::Task;
 use crate::{Body, Clock, Formation, FormationShape, UnitId};
 
@@ -20,39 +20,56 @@ const WHEEL: Fx = Fx::ratio(3, 4);
 /// How often slots are given out again, in seconds, while the ranks are out of order.
 const REFORM_SECONDS: u32 = 2;
 
-/// What came of a tick's marching.
+/// The state of a march after a tick.
 #[derive(PartialEq, Eq)]
-pub(super) enum Progress {
-    OnTheWay,
-    /// The members have been sent to their last places, or on their own ways.
-    Over,
+pub(super) enum MarchStatus {
+    Moving,
+    /// The members have been sent to their final slots, or on alone.
+    Finished,
 }
 
-impl March {
+impl FormationMarch {
     /// Starts a march with the units of a group that can all get to one place. The others travel alone.
-    pub(super) fn begin(group: &Group, units: &[UnitId], movers: &mut Movers, navigator: &Navigator) -> Option<Self> {
-        let members = movers.look_up(units, |_| true);
+    pub(super) fn begin(
+        group: &Group,
+        units: &[UnitId],
+        movers: &mut MoverQuery,
+        navigator: &Navigator,
+    ) -> Option<Self> {
+        let members = movers.collect_info(units, |_| true);
         let mut counts = vec![0; group.legs.len()];
-        members.iter().for_each(|member| counts[usize::from(member.leg)] += 1);
-        let goal_of = |leg: usize| group.legs[leg].last_route().and_then(|route| navigator.goal(route));
-        let leg = (0..counts.len()).filter(|&leg| counts[leg] > 0).max_by_key(|&leg| {
-            let on_ground = members.iter().any(|member| usize::from(member.leg) == leg && !member.body.is_airborne());
-            (goal_of(leg).is_some_and(|goal| !goal.partial), on_ground, group.legs[leg].size, counts[leg])
+        for member in &members {
+            counts[usize::from(member.subgroup)] += 1;
+        }
+        let goal_of = |subgroup: usize| group.legs[subgroup].final_route().and_then(|route| navigator.goal(route));
+        let subgroup = (0..counts.len()).filter(|&subgroup| counts[subgroup] > 0).max_by_key(|&subgroup| {
+            let on_ground =
+                members.iter().any(|member| usize::from(member.subgroup) == subgroup && !member.body.is_airborne());
+            (
+                goal_of(subgroup).is_some_and(|goal| !goal.partial),
+                on_ground,
+                group.legs[subgroup].size,
+                counts[subgroup],
+            )
         })?;
-        let goal = goal_of(leg)?.point;
-        let gets_there = |leg: u16| goal_of(leg.into()).is_some_and(|own| own.point.is_within(Fx::from_int(3), goal));
-        let members: Vec<_> = members.into_iter().filter(|member| gets_there(member.leg)).collect();
+        let goal = goal_of(subgroup)?.point;
+        let gets_there =
+            |subgroup: u16| goal_of(subgroup.into()).is_some_and(|own| own.point.is_within(Fx::from_int(3), goal));
+        let members: Vec<_> = members.into_iter().filter(|member| gets_there(member.subgroup)).collect();
 
         let centre = Vec2::mean(members.iter().map(|member| member.at))?;
-        let guides = members.iter().filter(|member| usize::from(member.leg) == leg);
-        let middle = guides.min_by_key(|member| ((member.at - centre).length_squared(), member.id))?;
+        let candidates = members.iter().filter(|member| usize::from(member.subgroup) == subgroup);
+        let middle = candidates.min_by_key(|member| ((member.at - centre).length_squared(), member.id))?;
         let in_the_open = navigator.can_walk(middle.body.class(), middle.at, centre, middle.body.radius());
         for member in &members {
-            movers.change(member.id, |motion| (motion.task, motion.place) = (Task::March, Vec2::ZERO));
+            movers.change(member.id, |motion| {
+                motion.task = Task::March;
+                motion.place = Vec2::ZERO;
+            });
         }
         Some(Self {
             members: members.iter().map(|member| member.id).collect(),
-            leg: leg as u16,
+            leg: subgroup as u16,
             at: if in_the_open { centre } else { middle.at },
             ..Self::default()
         })
@@ -62,27 +79,27 @@ impl March {
     pub(super) fn advance(
         &mut self,
         group: &Group,
-        movers: &mut Movers,
+        movers: &mut MoverQuery,
         navigator: &mut Navigator,
         clock: Clock,
-    ) -> Progress {
-        let route = group.legs.get(usize::from(self.leg)).and_then(Leg::last_route);
+    ) -> MarchStatus {
+        let route = group.legs.get(usize::from(self.leg)).and_then(Subgroup::final_route);
         let (Some(route), Some(formation)) = (route, group.order.formation) else {
-            return self.scatter(group.id, movers);
+            return self.break_up(group.id, movers);
         };
         self.velocity = Vec2::ZERO;
         let (point, remaining) = match navigator.guide(route, self.at) {
             RouteSample::Go { target, remaining, .. } => (target, remaining),
             RouteSample::NotReady => {
                 navigator.want(route, self.at);
-                return Progress::OnTheWay;
+                return MarchStatus::Moving;
             }
-            RouteSample::NoWay => return self.scatter(group.id, movers),
+            RouteSample::NoWay => return self.break_up(group.id, movers),
         };
-        let (way, distance) = (point - self.at).direction_and_length();
+        let (direction, distance) = (point - self.at).direction_and_length();
         self.remaining = remaining;
         self.formed_ticks = self.formed_ticks.saturating_add(1);
-        if let Some(facing) = self.face(group, way, clock) {
+        if let Some(facing) = self.face(group, direction, clock) {
             self.form_up(group.id, formation, facing, movers, clock);
         }
 
@@ -91,23 +108,23 @@ impl March {
         let pace = self.stride * (FULL_PACE - (FULL_PACE - WAITING_PACE) * waiting);
         if distance <= pace && navigator.goal(route).is_some_and(|goal| goal.point == point) {
             if self.is_expecting {
-                return Progress::OnTheWay;
+                return MarchStatus::Moving;
             }
             self.at = point;
             self.form_up(group.id, formation, group.order.facing.unwrap_or(self.facing), movers, clock);
             self.halt(group.id, movers, navigator);
-            return Progress::Over;
+            return MarchStatus::Finished;
         }
-        self.velocity = way * pace.min(distance);
+        self.velocity = direction * pace.min(distance);
         self.at = if distance <= pace { point } else { self.at + self.velocity };
-        Progress::OnTheWay
+        MarchStatus::Moving
     }
 
-    /// Wheels towards the way ahead. Returns a facing if the formation has to form up anew.
-    fn face(&mut self, group: &Group, way: Vec2, clock: Clock) -> Option<Vec2> {
-        let way = if way == Vec2::ZERO { Vec2::X } else { way };
+    /// Wheels towards the direction of travel. Returns a facing if the formation has to form up anew.
+    fn face(&mut self, group: &Group, direction: Vec2, clock: Clock) -> Option<Vec2> {
+        let direction = if direction == Vec2::ZERO { Vec2::X } else { direction };
         let is_ending = self.remaining <= self.extent.max(Fx::ONE);
-        let wanted = group.order.facing.filter(|_| is_ending).unwrap_or(way);
+        let wanted = group.order.facing.filter(|_| is_ending).unwrap_or(direction);
         if self.facing == Vec2::ZERO {
             return Some(wanted);
         }
@@ -130,11 +147,12 @@ impl March {
     }
 
     /// Gives every member the slot that suits where it stands now.
-    fn form_up(&mut self, group: GroupId, formation: Formation, facing: Vec2, movers: &mut Movers, clock: Clock) {
-        let members = movers.look_up(&self.members, |motion| motion.group == group && motion.task == Task::March);
+    fn form_up(&mut self, group: GroupId, formation: Formation, facing: Vec2, movers: &mut MoverQuery, clock: Clock) {
+        let members = movers.collect_info(&self.members, |motion| motion.group == group && motion.task == Task::March);
         self.members = members.iter().map(|member| member.id).collect();
-        self.stride = cells(members.iter().map(|member| member.body.stride(clock)).min().unwrap_or(0));
-        (self.formed_ticks, self.has_gaps) = (0, false);
+        self.stride = from_subcells(members.iter().map(|member| member.body.stride(clock)).min().unwrap_or(0));
+        self.formed_ticks = 0;
+        self.has_gaps = false;
         // Units that keep their shape keep their first slots, however the way has squeezed them since.
         if formation.shape == FormationShape::Keep && self.facing != Vec2::ZERO {
             return;
@@ -150,26 +168,32 @@ impl March {
         }
     }
 
-    /// Sends each member to its last place. Those whose slots are behind a wall gather around the goal.
-    fn halt(&self, group: GroupId, movers: &mut Movers, navigator: &Navigator) {
-        for member in movers.look_up(&self.members, |motion| motion.group == group && motion.task == Task::March) {
+    /// Sends each member to its final slot. Those whose slots are behind a wall gather around the goal.
+    fn halt(&self, group: GroupId, movers: &mut MoverQuery, navigator: &Navigator) {
+        for member in movers.collect_info(&self.members, |motion| motion.group == group && motion.task == Task::March) {
             movers.change(member.id, |motion| {
                 let slot = self.slot(motion.place);
                 let is_open = navigator.can_walk(member.body.class(), self.at, slot, member.body.radius());
-                (motion.task, motion.place) = if is_open { (Task::Reach, slot) } else { (Task::Gather, self.at) };
-                motion.start_afresh();
+                if is_open {
+                    motion.task = Task::Reach;
+                    motion.place = slot;
+                } else {
+                    motion.task = Task::Gather;
+                    motion.place = self.at;
+                }
+                motion.reset_steering();
             });
         }
     }
 
-    /// The leader has lost its way, so every member finds its own.
-    fn scatter(&self, group: GroupId, movers: &mut Movers) -> Progress {
-        for member in movers.look_up(&self.members, |motion| motion.group == group && motion.task == Task::March) {
+    /// Ends the march because the leader has no route, so that every member travels alone.
+    fn break_up(&self, group: GroupId, movers: &mut MoverQuery) -> MarchStatus {
+        for member in movers.collect_info(&self.members, |motion| motion.group == group && motion.task == Task::March) {
             movers.change(member.id, |motion| {
                 motion.task = Task::Gather;
-                motion.start_afresh();
+                motion.reset_steering();
             });
         }
-        Progress::Over
+        MarchStatus::Finished
     }
 }

@@ -1,8 +1,8 @@
-//! Each unit picks its way, as if it were alone.
+//! Steering: each unit chooses its desired velocity, as if it were alone.
 //!
-//! A unit thinks every few ticks, and keeps its course in between.
+//! A unit thinks every few ticks, and keeps its desired velocity in between.
 
-mod exit;
+mod escape;
 mod route;
 mod think;
 mod unit;
@@ -10,138 +10,152 @@ mod unit;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Cell;
 
-use self::unit::Unit;
-use super::course::Courses;
-use super::crowd::{Compressed, Disc, Fixtures, HASTE, Stance, is_walled, turn};
-use super::group::{Finder, Tally};
-use super::outcome::Notes;
-use super::step::{CELL, Step, times, units};
-use super::task::{Alertness, Aside, GHOST_TICKS, THINK_TICKS, Task};
-use super::traffic::{Board, NARROW_ROOM, Signals};
+use self::unit::SteeringUnit;
+use super::batch_output::BatchOutput;
+use super::crowd::{Constraints, CrowdRole, Disc, PUSH_SPEEDUP, PackedDisc, is_near_wall, turn};
+use super::group::{GroupLookup, GroupStats};
+use super::short_vec::{CELL, ShortVec, fixed_mul, to_subcells};
+use super::task::{GHOST_TICKS, THINK_TICKS, Task, TaskOverride, WakeState};
+use super::traffic::{NARROW_CLEARANCE, SignalIndex, Signals};
+use super::unit_paths::UnitPaths;
 use super::{Body, Motion, Navigation};
 use crate::{Clock, Owner, Roster, UnitId};
 
-/// What the units of one batch steer by.
-pub(super) struct Pilot<'a> {
+/// The inputs and the output with which one batch of units steers.
+pub(super) struct SteerContext<'a> {
     pub navigator: &'a Navigation,
-    pub courses: &'a Courses,
-    pub fixtures: &'a Fixtures,
+    pub paths: &'a UnitPaths,
+    pub constraints: &'a Constraints,
     pub roster: &'a Roster,
-    pub signals: (&'a Board, &'a Signals),
-    pub groups: Finder<'a>,
+    pub signal_index: &'a SignalIndex,
+    pub signals: &'a Signals,
+    pub groups: GroupLookup<'a>,
     pub clock: Clock,
-    pub notes: &'a mut Notes,
-    /// The last unit's speed and stride. Most share them with the one before, which saves a division.
-    pub gait: (Fx, i32),
+    pub output: &'a mut BatchOutput,
+    /// Cache of the last unit's speed and stride. Most share them with the one before, which saves a division.
+    pub last_stride: (Fx, i32),
 }
 
-impl Pilot<'_> {
+impl SteerContext<'_> {
     /// Lets a unit think if it is due to, and describes it for the crowd.
     #[inline]
-    pub(super) fn steer(&mut self, id: UnitId, owner: Owner, at: Vec2, body: &Body, motion: &mut Motion) -> Compressed {
-        let (team, radius) = (self.roster.team(owner.0), units(body.radius()));
-        let standing = |motion: &Motion, stance: Stance| Disc {
+    pub(super) fn steer(&mut self, id: UnitId, owner: Owner, at: Vec2, body: &Body, motion: &mut Motion) -> PackedDisc {
+        let team = self.roster.team(owner.0);
+        let radius = to_subcells(body.radius());
+        let standing = |motion: &Motion, role: CrowdRole| Disc {
             at,
-            step: Step::ZERO,
-            way: Step::ZERO,
+            step: ShortVec::ZERO,
+            direction: ShortVec::ZERO,
             opposed: 0,
             group: motion.group,
             remaining: u16::MAX,
             radius,
             stride: 0,
-            stance,
+            role,
             team,
             mass: body.mass(),
             level: motion.level(body),
-            posted: stance <= Stance::Resting
+            posted: role <= CrowdRole::Resting
                 && motion.task == Task::Rest
                 && motion.returns > 0
                 && motion.is_on_post(at),
             pressed: false,
-            looks: false,
-            walled: false,
+            avoids: false,
+            near_wall: false,
         };
         if motion.is_asleep() {
-            let stance = if motion.task == Task::Hold { Stance::Planted } else { Stance::Asleep };
-            return Compressed::new(id, standing(motion, stance));
+            let role = if motion.task == Task::Hold { CrowdRole::Planted } else { CrowdRole::Asleep };
+            return PackedDisc::new(id, standing(motion, role));
         }
-        if self.gait.0 != body.speed() {
-            self.gait = (body.speed(), body.stride(self.clock));
+        if self.last_stride.0 != body.speed() {
+            self.last_stride = (body.speed(), body.stride(self.clock));
         }
-        let (is_due, mut stride) = (self.clock.is_turn_of(id.0, THINK_TICKS), self.gait.1);
-        let room = self.navigator.clearance(body.class(), Cell::of(at));
-        if is_due || motion.alertness == Alertness::Urgent {
-            motion.alertness = Alertness::Awake;
-            let (before, mut unit) =
-                (motion.remaining, Unit { id, team, at, body, motion, stride, is_walled: room <= NARROW_ROOM });
+        let is_due = self.clock.is_turn_of(id.0, THINK_TICKS);
+        let mut stride = self.last_stride.1;
+        let clearance = self.navigator.clearance(body.class(), Cell::of(at));
+        if is_due || motion.alertness == WakeState::Urgent {
+            motion.alertness = WakeState::Awake;
+            let before = motion.remaining;
+            let mut unit =
+                SteeringUnit { id, team, at, body, motion, stride, is_near_wall: clearance <= NARROW_CLEARANCE };
             self.think(&mut unit);
-            if unit.motion.aside == Aside::None {
-                let loss = unit.motion.note_progress(before).to_bits().into();
-                // Those who have arrived, and only walk back to their posts, are no sign of hope for the rest.
+            if unit.motion.aside == TaskOverride::None {
+                let loss = unit.motion.track_progress(before).to_bits().into();
+                // Those who have arrived, and only walk back to their posts, must not count as the group's progress.
                 if unit.motion.task.is_travel() {
-                    self.notes.tally(unit.motion.group, Tally { loss, ..Tally::NONE });
+                    self.output.add_stats(unit.motion.group, GroupStats { loss, ..GroupStats::NONE });
                 }
             }
             stride = unit.stride;
         }
-        let stance = stance_of(motion);
-        let way = if motion.swerve == 0 { motion.way } else { motion.way.turned(turn(motion.swerve)) };
-        let wish = way.scaled(motion.pace.into());
-        let (step, stride) = match stance {
-            Stance::Planted => (Step::ZERO, stride),
-            Stance::Escaping | Stance::Ghost => (wish, stride.max(motion.pace.into())),
+        let role = role_of(motion);
+        let direction = if motion.swerve == 0 { motion.way } else { motion.way.turned(turn(motion.swerve)) };
+        let desired = direction.scaled(motion.pace.into());
+        let (step, stride) = match role {
+            CrowdRole::Planted => (ShortVec::ZERO, stride),
+            CrowdRole::Escaping | CrowdRole::Ghost => (desired, stride.max(motion.pace.into())),
             // A heap keeps spreading, or its middle would take minutes to get room.
-            Stance::Resting if motion.pressure > 0 => (motion.velocity.scaled(CELL * 15 / 16), times(stride, HASTE)),
+            CrowdRole::Resting if motion.pressure > 0 => {
+                (motion.velocity.scaled(CELL * 15 / 16), fixed_mul(stride, PUSH_SPEEDUP))
+            }
             // Easing into a new velocity smooths the walk, and carries last tick's give and take into this one.
-            _ if motion.alertness == Alertness::Awake => (
-                motion.velocity.towards(wish, if stance == Stance::Resting { 0 } else { motion.pressure }),
-                times(stride, HASTE),
+            _ if motion.alertness == WakeState::Awake => (
+                motion.velocity.towards(desired, if role == CrowdRole::Resting { 0 } else { motion.pressure }),
+                fixed_mul(stride, PUSH_SPEEDUP),
             ),
-            _ => (wish, times(stride, HASTE)),
+            _ => (desired, fixed_mul(stride, PUSH_SPEEDUP)),
         };
-        let usual = (step, stance, is_walled(room, radius, stride));
-        let (step, bearing, walled) = if motion.is_fixed() { self.fix(id, motion.aside, usual) } else { usual };
+        let usual = (step, role, is_near_wall(clearance, radius, stride));
+        let (step, crowd_role, near_wall) =
+            if motion.is_constrained() { self.constrain(id, motion.aside, usual) } else { usual };
         let disc = Disc {
             step,
-            stance: bearing,
-            way: motion.way,
+            role: crowd_role,
+            direction: motion.way,
             opposed: motion.opposed,
             remaining: motion.remaining.ceil() as u16,
             stride,
-            mass: if stance == Stance::Yielding { 1 } else { body.mass() },
+            mass: if role == CrowdRole::Yielding { 1 } else { body.mass() },
             pressed: motion.pressure > 0 && !motion.is_jammed(self.clock),
-            looks: is_due && stance == Stance::Walking,
-            walled,
-            ..standing(motion, stance)
+            avoids: is_due && role == CrowdRole::Walking,
+            near_wall,
+            ..standing(motion, role)
         };
-        Compressed::new(id, disc)
+        PackedDisc::new(id, disc)
     }
 
-    /// The step and the stance of a vehicle or of a unit in a link, and whether anything may limit that step.
+    /// Returns the step and the role of a vehicle or of a unit in a link, and whether anything may limit that step.
     ///
     /// It does not take the whole disc, which every unit would then have to build in memory.
     #[cold]
-    fn fix(&self, id: UnitId, aside: Aside, (step, stance, walled): (Step, Stance, bool)) -> (Step, Stance, bool) {
-        let fixture = self.fixtures.get(id).copied().unwrap_or_default();
-        match fixture.drive {
-            _ if aside == Aside::Away => (Step::ZERO, Stance::Ghost, false),
+    fn constrain(
+        &self,
+        id: UnitId,
+        aside: TaskOverride,
+        (step, role, near_wall): (ShortVec, CrowdRole, bool),
+    ) -> (ShortVec, CrowdRole, bool) {
+        let constraint = self.constraints.get(id).copied().unwrap_or_default();
+        match constraint.drive {
+            _ if aside == TaskOverride::Away => (ShortVec::ZERO, CrowdRole::Ghost, false),
             // It can't stand firm until it has stopped.
-            Some(drive) if stance == Stance::Planted && drive.step != Step::ZERO => (drive.step, Stance::Walking, true),
-            Some(drive) => (drive.step, stance, true),
-            None => (step, stance, walled || fixture.deck.is_some()),
+            Some(drive) if role == CrowdRole::Planted && drive.step != ShortVec::ZERO => {
+                (drive.step, CrowdRole::Walking, true)
+            }
+            Some(drive) => (drive.step, role, true),
+            None => (step, role, near_wall || constraint.deck.is_some()),
         }
     }
 }
 
 #[inline]
-fn stance_of(motion: &Motion) -> Stance {
+fn role_of(motion: &Motion) -> CrowdRole {
     match (motion.aside, motion.task) {
-        (Aside::Escape, _) if motion.waited_ticks >= GHOST_TICKS => Stance::Ghost,
-        (Aside::Escape, _) => Stance::Escaping,
-        (Aside::Stand, _) | (Aside::None, Task::Hold) => Stance::Planted,
-        (Aside::None, Task::Rest | Task::Attend) => Stance::Resting,
-        (Aside::None, Task::Return) => Stance::Returning,
-        (Aside::None, _) if motion.yield_ticks > 0 => Stance::Yielding,
-        _ => Stance::Walking,
+        (TaskOverride::Escape, _) if motion.waited_ticks >= GHOST_TICKS => CrowdRole::Ghost,
+        (TaskOverride::Escape, _) => CrowdRole::Escaping,
+        (TaskOverride::Stand, _) | (TaskOverride::None, Task::Hold) => CrowdRole::Planted,
+        (TaskOverride::None, Task::Rest | Task::Attend) => CrowdRole::Resting,
+        (TaskOverride::None, Task::Return) => CrowdRole::Returning,
+        (TaskOverride::None, _) if motion.yield_ticks > 0 => CrowdRole::Yielding,
+        _ => CrowdRole::Walking,
     }
 }

@@ -1,64 +1,65 @@
-//! Following a route, or a course of the unit's own, to the goal or to the next link.
+//! Following a route, or a path of the unit's own, to the goal or to the next link.
 
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{LinkEdge, RouteSample};
 
-use super::Pilot;
-use super::unit::Unit;
+use super::SteerContext;
+use super::unit::SteeringUnit;
 use crate::Pathing;
-use crate::movement::course::{Lead, ScoutStatus};
+use crate::movement::batch_output::{MoveResult, RouteNeed};
 use crate::movement::group::Group;
 use crate::movement::links::reach_of;
-use crate::movement::navigation::sum;
-use crate::movement::outcome::{MoveResult, Need};
-use crate::movement::step::Step;
-use crate::movement::task::{Alertness, THINK_TICKS};
+use crate::movement::navigation::saturating_sum;
+use crate::movement::short_vec::ShortVec;
+use crate::movement::task::{THINK_TICKS, WakeState};
+use crate::movement::unit_paths::{ScoutResult, SteerTarget};
 
 /// A unit that is held up this near to its link counts as queueing for it.
-const QUEUE: Fx = Fx::from_int(32);
+const QUEUE_DISTANCE: Fx = Fx::from_int(32);
 
-impl Pilot<'_> {
+impl SteerContext<'_> {
     /// Heads along the unit's route. Returns where that ends, if it could and no link comes first.
-    pub(super) fn take_route(&mut self, unit: &mut Unit, group: &Group) -> Option<Vec2> {
-        if self.courses.is_blind(unit.body) && self.scout(unit, group) {
+    pub(super) fn follow_route(&mut self, unit: &mut SteeringUnit, group: &Group) -> Option<Vec2> {
+        if self.paths.is_scouting(unit.body) && self.scout(unit, group) {
             return None;
         }
-        let leg = group.legs.get(usize::from(unit.motion.leg));
-        let route = leg.and_then(|leg| leg.route);
+        let subgroup = group.legs.get(usize::from(unit.motion.leg));
+        let route = subgroup.and_then(|subgroup| subgroup.route);
         let need = match route.map(|route| (route, self.navigator.guide(route, unit.at))) {
-            Some((route, guidance @ (RouteSample::Go { .. } | RouteSample::NotReady))) => {
+            Some((route, sample @ (RouteSample::Go { .. } | RouteSample::NotReady))) => {
                 let end = self.navigator.goal(route)?.point;
                 let own = if unit.motion.wheeled || unit.body.pathing() == Pathing::Exact {
-                    self.lead(unit, end)
+                    self.own_path_target(unit, end)
                 } else {
                     None
                 };
-                let via = leg.and_then(|leg| leg.via.as_deref());
-                if via.is_some_and(|via| via.is_stale(self.navigator, self.clock)) {
-                    self.notes.need(unit.id, Need::Review);
+                let next_link = subgroup.and_then(|subgroup| subgroup.via.as_deref());
+                if next_link.is_some_and(|next_link| next_link.is_stale(self.navigator, self.clock)) {
+                    self.output.request_route(unit.id, RouteNeed::Review);
                 }
-                let lead = match (own, guidance) {
+                let lead = match (own, sample) {
                     (Some(lead), _) => lead,
-                    (None, RouteSample::Go { target, remaining, .. }) => Lead { target, remaining },
+                    (None, RouteSample::Go { target, remaining, .. }) => SteerTarget { target, remaining },
                     _ => return self.await_route(unit, group, true),
                 };
-                return self.go(unit, group, lead, end, via.and_then(|via| via.next));
+                return self.follow_target(unit, group, lead, end, next_link.and_then(|next_link| next_link.next));
             }
-            Some((_, RouteSample::NoWay)) => Need::OtherRoute,
+            Some((_, RouteSample::NoWay)) => RouteNeed::OtherRoute,
             None => return self.await_route(unit, group, false),
         };
         unit.stand();
         unit.motion.remaining = Fx::MAX;
-        self.notes.need(unit.id, need);
+        self.output.request_route(unit.id, need);
         None
     }
 
+    /// Heads for a steering target. Returns `end`, unless a link comes first.
     #[inline]
-    fn go(
+    fn follow_target(
         &mut self,
-        unit: &mut Unit,
+        unit: &mut SteeringUnit,
         group: &Group,
-        lead: Lead,
+        lead: SteerTarget,
         end: Vec2,
         hop: Option<(LinkEdge, Fx)>,
     ) -> Option<Vec2> {
@@ -71,79 +72,87 @@ impl Pilot<'_> {
         if let Some((hop, rest)) = hop {
             self.approach(unit, hop, lead.remaining);
             // However cheap the link, nobody before it may take itself for near the goal.
-            unit.motion.remaining = sum(sum(lead.remaining, rest), group.spread * 3 + Fx::from_int(8));
+            unit.motion.remaining =
+                saturating_sum(saturating_sum(lead.remaining, rest), group.spread * 3 + Fx::from_int(8));
         }
         unit.trust_speed_if_endless(unit.motion.remaining);
         hop.is_none().then_some(end)
     }
 
-    /// Asks to be let in, if the unit is at the mouth.
-    fn approach(&mut self, unit: &mut Unit, hop: LinkEdge, remaining: Fx) {
+    /// Reports a unit that queues for its link, or is at the mouth and wants to enter.
+    fn approach(&mut self, unit: &mut SteeringUnit, hop: LinkEdge, remaining: Fx) {
         let link = &self.navigator.links()[usize::from(hop.link)];
         if remaining <= reach_of(link) + Fx::ONE {
-            unit.motion.alertness = Alertness::Urgent;
+            unit.motion.alertness = WakeState::Urgent;
         }
-        if remaining <= QUEUE && unit.motion.waited_ticks > self.clock.rate() {
-            self.notes.queueing.push((unit.motion.group, hop.link));
+        if remaining <= QUEUE_DISTANCE && unit.motion.waited_ticks > self.clock.rate() {
+            self.output.queueing.push((unit.motion.group, hop.link));
         }
         // A large unit's route ends beside a mouth that is close to a wall.
         if remaining <= reach_of(link) && unit.at.is_within(reach_of(link) + Fx::from_int(3), link.ends(hop)[0]) {
-            self.notes.boarding.push((unit.id, hop));
+            self.output.entry_requests.push((unit.id, hop));
         }
     }
 
-    fn await_route(&mut self, unit: &mut Unit, group: &Group, is_queued: bool) -> Option<Vec2> {
+    /// Keeps a unit going while its route is not ready, and asks for that route.
+    fn await_route(&mut self, unit: &mut SteeringUnit, group: &Group, is_queued: bool) -> Option<Vec2> {
         let is_first_try = unit.motion.remaining != Fx::MAX;
-        self.set_off(unit, group);
+        self.start_without_route(unit, group);
         // Until it knows better it is far away, so that it can't arrive by mistake.
         unit.motion.remaining = Fx::MAX;
         // Once the work is queued, asking again in every tick would cost more than doing it.
         if !is_queued || is_first_try || self.clock.is_turn_of(unit.id.0, THINK_TICKS) {
-            self.notes.need(unit.id, Need::Route);
+            self.output.request_route(unit.id, RouteNeed::Route);
         }
         None
     }
 
-    /// While its route is being worked out, a unit keeps its course, or starts straight for the goal if it can.
-    pub(super) fn set_off(&self, unit: &mut Unit, group: &Group) {
-        if unit.motion.way == Step::ZERO && self.sees(unit, unit.at + (group.goal - unit.at).clamp_length(Fx::ONE)) {
+    /// Steers a unit whose route is not ready: it keeps its direction, or starts straight for the goal if it can.
+    pub(super) fn start_without_route(&self, unit: &mut SteeringUnit, group: &Group) {
+        if unit.motion.way == ShortVec::ZERO && self.sees(unit, unit.at + (group.goal - unit.at).clamp_length(Fx::ONE))
+        {
             unit.walk_to(group.goal);
             unit.motion.remaining = Fx::MAX;
         }
-        unit.motion.alertness = Alertness::Urgent;
+        unit.motion.alertness = WakeState::Urgent;
     }
 
-    pub(super) fn sees(&self, unit: &Unit, point: Vec2) -> bool {
+    /// Whether a unit can walk straight to a point.
+    pub(super) fn sees(&self, unit: &SteeringUnit, point: Vec2) -> bool {
         // A unit that is pressed against a wall still sees along it.
         self.navigator.can_walk(unit.body.class(), unit.at, point, unit.body.radius() * Fx::ratio(3, 4))
     }
 
-    /// Where its own course leads. Without one it asks for one, and takes the route meanwhile.
+    /// Returns the target on the unit's own path. Without a path it asks for one, and takes the route meanwhile.
     #[cold]
-    fn lead(&mut self, unit: &Unit, end: Vec2) -> Option<Lead> {
-        let course = self.courses.to(unit.id, end);
-        self.notes.courseless.extend(course.is_none().then_some(unit.id));
-        course?.lead(unit.at)
+    fn own_path_target(&mut self, unit: &SteeringUnit, end: Vec2) -> Option<SteerTarget> {
+        let path = self.paths.path_to(unit.id, end);
+        if path.is_none() {
+            self.output.path_requests.push(unit.id);
+        }
+        path?.steer_target(unit.at)
     }
 
-    /// False if its own search has given up, so that it has to take the route after all.
+    /// Steers by a scout's own search. Returns false if that has given up, so that it has to take the route after all.
     #[cold]
-    fn scout(&mut self, unit: &mut Unit, group: &Group) -> bool {
-        match self.courses.outlook(unit.id, group.id) {
-            Some(ScoutStatus::Go { lead, end, hop }) => {
-                self.go(unit, group, lead, end, hop).into_iter().for_each(|end| unit.motion.place = end);
+    fn scout(&mut self, unit: &mut SteeringUnit, group: &Group) -> bool {
+        match self.paths.scout_result(unit.id, group.id) {
+            Some(ScoutResult::Go { lead, end, hop }) => {
+                if let Some(end) = self.follow_target(unit, group, lead, end, hop) {
+                    unit.motion.place = end;
+                }
             }
-            Some(ScoutStatus::NoWay) => self.notes.end(unit.id, MoveResult::Unreachable),
-            Some(ScoutStatus::TooFar) => return false,
-            Some(ScoutStatus::Searching) => {
-                self.set_off(unit, group);
+            Some(ScoutResult::NoWay) => self.output.end_order(unit.id, MoveResult::Unreachable),
+            Some(ScoutResult::TooFar) => return false,
+            Some(ScoutResult::Searching) => {
+                self.start_without_route(unit, group);
                 unit.motion.remaining = Fx::MAX;
             }
-            // It may be long until its turn comes, so it has to be able to arrive without.
+            // It may be long until it gets a search, so it has to be able to arrive without one.
             None => {
-                self.notes.courseless.push(unit.id);
+                self.output.path_requests.push(unit.id);
                 unit.walk_to(group.goal);
-                unit.motion.alertness = Alertness::Urgent;
+                unit.motion.alertness = WakeState::Urgent;
             }
         }
         true

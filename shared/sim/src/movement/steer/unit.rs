@@ -1,31 +1,33 @@
-//! One unit while it steers, and the ways in which it can set off.
+//! One unit while it steers, and the basic steering behaviours.
 
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 
-use crate::movement::step::{Step, cells, units};
-use crate::movement::task::{Alertness, THINK_TICKS};
+use crate::movement::short_vec::{ShortVec, from_subcells, to_subcells};
+use crate::movement::task::{THINK_TICKS, WakeState};
 use crate::{Body, Motion, UnitId};
 
-pub(super) struct Unit<'a> {
+/// The unit that is being steered.
+pub(super) struct SteeringUnit<'a> {
     pub id: UnitId,
     pub team: TeamId,
     pub at: Vec2,
     pub body: &'a Body,
     pub motion: &'a mut Motion,
-    /// Its walk in a tick, in the units of a step.
+    /// How far it walks in a tick, in subcells.
     pub stride: i32,
     /// Whether it is near enough to a wall to be in a narrow passage.
-    pub is_walled: bool,
+    pub is_near_wall: bool,
 }
 
-impl Unit<'_> {
-    /// Walks at a point that lies on the way. Returns the distance.
+impl SteeringUnit<'_> {
+    /// Walks at full speed towards a point that it will pass. Returns the distance.
     pub(super) fn head_for(&mut self, point: Vec2) -> Fx {
-        let (way, distance) = (point - self.at).direction_and_length();
-        (self.motion.way, self.motion.pace) = (Step::of(way), self.stride as i16);
-        if distance < cells(self.stride * THINK_TICKS as i32) {
-            self.motion.alertness = Alertness::Urgent;
+        let (direction, distance) = (point - self.at).direction_and_length();
+        self.motion.way = ShortVec::of(direction);
+        self.motion.pace = self.stride as i16;
+        if distance < from_subcells(self.stride * THINK_TICKS as i32) {
+            self.motion.alertness = WakeState::Urgent;
         }
         distance
     }
@@ -33,21 +35,24 @@ impl Unit<'_> {
     /// Walks at a point, to stop on it.
     pub(super) fn walk_to(&mut self, point: Vec2) {
         self.motion.remaining = self.head_for(point);
-        self.motion.pace = units(self.motion.remaining).min(self.stride) as i16;
+        self.motion.pace = to_subcells(self.motion.remaining).min(self.stride) as i16;
     }
 
-    pub(super) fn is_getting_on(&self) -> bool {
+    /// Whether it moved in its desired direction in the last tick.
+    pub(super) fn is_advancing(&self) -> bool {
         self.motion.velocity.along(self.motion.way) > self.stride / 8
     }
 
-    /// A way that is too long to measure shows no progress, so the unit's speed has to.
+    /// Counts forward speed as progress when the `remaining` distance is too long to measure.
     pub(super) fn trust_speed_if_endless(&mut self, remaining: Fx) {
-        if remaining == Fx::MAX && self.is_getting_on() {
+        if remaining == Fx::MAX && self.is_advancing() {
             self.motion.waited_ticks = 0;
         }
     }
 
     pub(super) fn stand(&mut self) {
-        (self.motion.way, self.motion.pace, self.motion.swerve) = (Step::ZERO, 0, 0);
+        self.motion.way = ShortVec::ZERO;
+        self.motion.pace = 0;
+        self.motion.swerve = 0;
     }
 }

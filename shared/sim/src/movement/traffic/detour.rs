@@ -1,23 +1,23 @@
-//! Units that are held up weigh the wait against another way.
+//! Detours: units that are held up weigh the wait against another route.
 //!
-//! The other way is a new leg of their group, whose route pays a toll at the passage. Units change over one by one,
-//! from the back of the queue, until both ways take about as long.
+//! The other route is that of a new subgroup, and pays a penalty at the passage. Units change over one by one, from the
+//! back of the queue, until both routes take about as long.
 
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{AreaPenalty, Cell, Navigator, Priority, Rect, RouteId, RouteSample};
 
 use super::jam::{Jams, LONGEST_WAIT};
-use super::passage::{Narrows, Trail};
-use crate::movement::group::{Detour, Group, Leg};
-use crate::movement::movers::Movers;
-use crate::movement::outcome::Held;
+use super::passage::{Bottleneck, RouteWalker};
+use crate::movement::batch_output::DelayedUnit;
+use crate::movement::group::{Detour, Group, Subgroup};
+use crate::movement::movers::MoverQuery;
 use crate::{Clock, Destination};
 
 /// A shorter wait, in cells, is not worth a search.
 const LEAST_WAIT: Fx = Fx::from_int(10);
 /// A detour counts as this much longer than it is, and then this many cells more. So nobody leaves for a small gain.
 const RELUCTANCE: (Fx, Fx) = (Fx::ratio(5, 4), Fx::from_int(5));
-/// The time for which a leg keeps to a detour that it has found.
+/// The time for which a subgroup keeps to a detour that it has found.
 const SETTLE_SECONDS: u32 = 6;
 /// A group that gets nowhere for this long is blocked, and expects to wait this many times as long again.
 const BLOCKED: (u16, i32) = (3, 4);
@@ -27,27 +27,32 @@ const FORESIGHT_CELLS: usize = 64;
 const MAX_DEPTH: u8 = 4;
 const MAX_DETOURS: usize = 32;
 
-/// Counts a party of neighbours on one leg into their jam, and sends those who would gain by it another way.
-pub(super) fn consider(
-    party: &[Held],
-    narrows: Option<Narrows>,
+/// Counts a party of neighbours of one subgroup into their jam, and sends those who would gain by it on a detour.
+pub(super) fn consider_detour(
+    party: &[DelayedUnit],
+    bottleneck: Option<Bottleneck>,
     group: &mut Group,
-    (jams, navigator, movers): (&mut Jams, &mut Navigator, &mut Movers),
+    (jams, navigator, movers): (&mut Jams, &mut Navigator, &mut MoverQuery),
     clock: Clock,
 ) {
-    let (first, number) = (&party[0], narrows.and_then(|narrows| jams.at(narrows.exit)));
-    let queue = number.map(|number| jams.get(number)).map(|jam| {
-        party.iter().for_each(|unit| jam.count(&unit.body));
-        AreaPenalty { area: jam.area, extra: jam.wait }
-    });
+    let first = &party[0];
+    let number = bottleneck.and_then(|bottleneck| jams.at(bottleneck.exit));
+    let mut queue = None;
+    if let Some(number) = number {
+        let jam = jams.get(number);
+        for unit in party {
+            jam.count(&unit.body);
+        }
+        queue = Some(AreaPenalty { area: jam.area, extra: jam.wait });
+    }
     // The group makes progress again as soon as its first members leave. That is no reason for the rest to stay.
     let is_here = |detour: &Detour| queue.is_some_and(|queue| queue.area.overlaps(detour.toll.area));
-    let forced = group.legs[usize::from(first.leg)]
+    let forced = group.legs[usize::from(first.subgroup)]
         .detour
         .filter(|detour| detour.is_forced && is_here(detour) && first.waited_ticks > clock.rate());
     let blocked_ticks = group.stalled_ticks.min(first.waited_ticks);
     let is_blocked = forced.is_some() || blocked_ticks > BLOCKED.0 * clock.rate();
-    let toll = if let Some(detour) = forced {
+    let penalty = if let Some(detour) = forced {
         Some(AreaPenalty { extra: LONGEST_WAIT, ..detour.toll })
     } else if is_blocked {
         let seconds = Fx::ratio(blocked_ticks.into(), clock.rate().into()).min(Fx::from_int(50));
@@ -55,108 +60,114 @@ pub(super) fn consider(
         Some(AreaPenalty { area, extra: (seconds * first.body.speed() * BLOCKED.1).clamp(LEAST_WAIT, LONGEST_WAIT) })
     } else {
         // Those in the front of a queue, which is about a half circle, will soon be through.
-        let is_far_back =
-            |narrows: Narrows, wait: Fx| (narrows.distance * 2).squared() >= wait.wide_mul(narrows.exit.width);
+        let is_far_back = |bottleneck: Bottleneck, wait: Fx| {
+            (bottleneck.distance * 2).squared() >= wait.wide_mul(bottleneck.exit.width)
+        };
         queue.filter(|queue| {
-            queue.extra >= LEAST_WAIT && narrows.is_some_and(|narrows| is_far_back(narrows, queue.extra))
+            queue.extra >= LEAST_WAIT && bottleneck.is_some_and(|bottleneck| is_far_back(bottleneck, queue.extra))
         })
     };
-    let Some(toll) = toll.filter(|_| matches!(group.order.to, Destination::Point(_))) else { return };
+    let Some(penalty) = penalty.filter(|_| matches!(group.order.to, Destination::Point(_))) else { return };
     // The route pays more than the wait, so that all who might gain get a way round, wherever they stand.
-    let price = if is_blocked { LONGEST_WAIT } else { (toll.extra * 2).min(LONGEST_WAIT) };
-    let Some((leg, routes)) = find(group, first, AreaPenalty { extra: price, ..toll }, (jams, navigator), clock) else {
+    let price = if is_blocked { LONGEST_WAIT } else { (penalty.extra * 2).min(LONGEST_WAIT) };
+    let Some((subgroup, routes)) =
+        find_detour(group, first, AreaPenalty { extra: price, ..penalty }, (jams, navigator), clock)
+    else {
         return;
     };
-    let Some(longer) = added_way(navigator, jams, routes, first.at, (toll.area, is_blocked)) else { return };
+    let Some(longer) = added_distance(navigator, jams, routes, first.at, (penalty.area, is_blocked)) else { return };
 
     for unit in party {
         let jam = number.filter(|_| !is_blocked).map(|number| jams.get(number));
         let gain = jam
             .as_ref()
-            .map_or(toll.extra, |jam| if jam.quota > Fx::ZERO { jam.wait - jam.diverted } else { Fx::ZERO });
+            .map_or(penalty.extra, |jam| if jam.quota > Fx::ZERO { jam.wait - jam.diverted } else { Fx::ZERO });
         if gain <= longer * RELUCTANCE.0 + RELUCTANCE.1 {
             return;
         }
-        jam.into_iter().for_each(|jam| jam.send_away(&unit.body));
-        group.legs[usize::from(unit.leg)]
-            .detour
-            .iter_mut()
-            .for_each(|detour| (detour.is_taken, detour.is_forced) = (true, is_blocked));
+        if let Some(jam) = jam {
+            jam.send_away(&unit.body);
+        }
+        if let Some(detour) = &mut group.legs[usize::from(unit.subgroup)].detour {
+            detour.is_taken = true;
+            detour.is_forced = is_blocked;
+        }
         movers.change(unit.id, |motion| {
-            motion.leg = leg;
-            motion.start_afresh();
+            motion.leg = subgroup;
+            motion.reset_steering();
         });
     }
 }
 
-/// Where whatever blocks a unit on open ground stands.
-fn ground_ahead(unit: &Held) -> Rect {
-    let middle = Cell::of(unit.at + unit.way.to_vec() * Fx::from_int(5));
+/// The area in which whatever blocks a unit on open ground stands.
+fn ground_ahead(unit: &DelayedUnit) -> Rect {
+    let middle = Cell::of(unit.at + unit.direction.to_vec() * Fx::from_int(5));
     Rect::new(middle.x, middle.y, 1, 1).grown(3)
 }
 
-/// The leg that avoids a toll, with the unit's route and that leg's. It asks for a new one if the last is out of date.
-fn find(
+/// Returns the subgroup that avoids a penalty's area, with the unit's route and that subgroup's. If the last detour is
+/// out of date, it requests a new one and returns none.
+fn find_detour(
     group: &mut Group,
-    unit: &Held,
-    toll: AreaPenalty,
+    unit: &DelayedUnit,
+    penalty: AreaPenalty,
     (jams, navigator): (&Jams, &mut Navigator),
     clock: Clock,
 ) -> Option<(u16, [RouteId; 2])> {
-    let own = group.legs.get(usize::from(unit.leg)).filter(|leg| leg.depth < MAX_DEPTH)?.clone();
+    let own = group.legs.get(usize::from(unit.subgroup)).filter(|subgroup| subgroup.depth < MAX_DEPTH)?.clone();
     if let Some(detour) = own.detour {
-        let is_same = detour.toll.area.overlaps(toll.area.grown(2));
-        // A way that was not worth it may be now that the wait has grown.
-        if is_same && (toll.extra < detour.toll.extra * 2 || (detour.is_taken && toll.extra < LONGEST_WAIT)) {
+        let is_same = detour.toll.area.overlaps(penalty.area.grown(2));
+        // A detour that was not worth it may be now that the wait has grown.
+        if is_same && (penalty.extra < detour.toll.extra * 2 || (detour.is_taken && penalty.extra < LONGEST_WAIT)) {
             return Some((detour.leg, [own.route?, group.legs.get(usize::from(detour.leg))?.route?]));
         }
         if !is_same && clock.tick().0.saturating_sub(detour.found.0) < SETTLE_SECONDS * u32::from(clock.rate()) {
             return None;
         }
     }
-    let mut tolls = vec![toll];
+    let mut penalties = vec![penalty];
     for other in
-        jams.tolls_near(unit.at, LEAST_WAIT).into_iter().take(AreaPenalty::MAX / 2).chain(own.tolls.iter().copied())
+        jams.penalties_near(unit.at, LEAST_WAIT).into_iter().take(AreaPenalty::MAX / 2).chain(own.tolls.iter().copied())
     {
-        if tolls.len() < AreaPenalty::MAX && !tolls.iter().any(|known| known.area.overlaps(other.area)) {
-            tolls.push(other);
+        if penalties.len() < AreaPenalty::MAX && !penalties.iter().any(|known| known.area.overlaps(other.area)) {
+            penalties.push(other);
         }
     }
-    let leg = Leg { route: None, tolls, depth: own.depth + 1, detour: None, ..own };
+    let subgroup = Subgroup { route: None, tolls: penalties, depth: own.depth + 1, detour: None, ..own };
     let unused = own.detour.filter(|detour| !detour.is_taken).map(|detour| usize::from(detour.leg));
     let number = match unused.filter(|&number| number < group.legs.len()) {
         Some(number) => {
-            std::mem::replace(&mut group.legs[number], leg)
-                .route
-                .into_iter()
-                .for_each(|route| navigator.release(route));
+            let replaced = std::mem::replace(&mut group.legs[number], subgroup);
+            if let Some(route) = replaced.route {
+                navigator.release(route);
+            }
             number
         }
-        None if group.legs.iter().filter(|leg| leg.depth > 0).count() >= MAX_DETOURS => return None,
+        None if group.legs.iter().filter(|subgroup| subgroup.depth > 0).count() >= MAX_DETOURS => return None,
         None => {
             let number = u16::try_from(group.legs.len()).ok()?;
-            group.legs.push(leg);
+            group.legs.push(subgroup);
             number.into()
         }
     } as u16;
-    group.legs[usize::from(unit.leg)].detour =
-        Some(Detour { leg: number, toll, found: clock.tick(), is_taken: false, is_forced: false });
+    group.legs[usize::from(unit.subgroup)].detour =
+        Some(Detour { leg: number, toll: penalty, found: clock.tick(), is_taken: false, is_forced: false });
     group.route_from(navigator, number, &[unit.at], Priority::Refresh);
     None
 }
 
 /// How much longer the second route is from a place, with its own jams. None if it does not avoid the area, or if
 /// that is not known yet.
-fn added_way(
+fn added_distance(
     navigator: &mut Navigator,
     jams: &Jams,
     routes: [RouteId; 2],
     from: Vec2,
     (area, is_blocked): (Rect, bool),
 ) -> Option<Fx> {
-    let mut trail = Trail::new(navigator, routes[1], from);
-    let places: Vec<Vec2> = trail.by_ref().take(FORESIGHT_CELLS).map(|(at, _)| at).collect();
-    if let Some(unknown) = trail.unknown {
+    let mut walker = RouteWalker::new(navigator, routes[1], from);
+    let places: Vec<Vec2> = walker.by_ref().take(FORESIGHT_CELLS).map(|(at, _)| at).collect();
+    if let Some(unknown) = walker.unknown {
         navigator.want(routes[1], unknown);
         return None;
     }

@@ -1,25 +1,25 @@
-//! Traffic: what units do about each other beyond the next step.
+//! Traffic: queues, one-way passages and deadlocks, which local avoidance can't resolve.
 //!
-//! Units that are held up add to the [`jam`] at the passage ahead, and take a [`detour`] when that is quicker than
-//! the queue. A passage too narrow for two gets a [`signal`]. A [`standoff`] ends with one unit giving way.
+//! Units that are held up add to the [`jam`] at the passage ahead, and take a [`detour`] when that is quicker than the
+//! queue. A passage too narrow for two gets a [`signal`]. A [`deadlock`] ends with one unit giving way.
 
-mod board;
+mod deadlock;
 mod detour;
 mod jam;
 mod passage;
 mod signal;
-mod standoff;
+mod signal_index;
 
 use bevy_ecs::prelude::*;
 use phalanx_math::Vec2;
 use phalanx_nav::Cell;
 
-pub(super) use self::board::{Board, Signals, discover, switch};
 pub(super) use self::jam::Jams;
-pub(super) use self::signal::{Light, NARROW_ROOM, is_narrow};
+pub(super) use self::signal::{NARROW_CLEARANCE, SignalInstruction, is_narrow};
+pub(super) use self::signal_index::{SignalIndex, Signals, collect_signal_reports, update_signals};
+use super::batch_output::{BatchOutputs, DelayedUnit};
 use super::group::Groups;
-use super::movers::Movers;
-use super::outcome::{Held, Notebook};
+use super::movers::MoverQuery;
 use super::{Crowd, Navigation};
 use crate::Clock;
 
@@ -37,27 +37,30 @@ pub(super) fn report_tick(at: Vec2, rate: u16) -> u32 {
     (square_of(at).wrapping_mul(0x9e37_79b9) >> 16).wrapping_mul(rate.into()) >> 16
 }
 
-/// Deals with the units that reported being held up in this tick.
-pub(super) fn relieve(
-    (notebook, crowd, clock): (Res<Notebook>, Res<Crowd>, Res<Clock>),
+/// Breaks deadlocks, measures jams and starts detours, for the units that reported being held up in this tick.
+pub(super) fn reroute_jams(
+    (outputs, crowd, clock): (Res<BatchOutputs>, Res<Crowd>, Res<Clock>),
     (mut jams, mut groups, mut navigation): (ResMut<Jams>, ResMut<Groups>, ResMut<Navigation>),
-    mut movers: Movers,
+    mut movers: MoverQuery,
 ) {
-    let mut held: Vec<Held> = notebook.0.iter().flat_map(|notes| notes.held.iter().copied()).collect();
-    held.sort_unstable_by_key(|unit| (square_of(unit.at), unit.group, unit.leg, unit.id));
-    standoff::settle(&held, &crowd, &mut movers, *clock);
+    let mut delayed: Vec<DelayedUnit> = outputs.0.iter().flat_map(|output| output.delayed.iter().copied()).collect();
+    delayed.sort_unstable_by_key(|unit| (square_of(unit.at), unit.group, unit.subgroup, unit.id));
+    deadlock::break_deadlocks(&delayed, &crowd, &mut movers, *clock);
 
     let navigator = navigation.navigator_mut();
-    for square in held.chunk_by(|a, b| square_of(a.at) == square_of(b.at)) {
-        let mut known: Option<(&Held, Option<passage::Narrows>)> = None;
-        for party in square.chunk_by(|a, b| (a.group, a.leg) == (b.group, b.leg)) {
+    for square in delayed.chunk_by(|a, b| square_of(a.at) == square_of(b.at)) {
+        let mut known: Option<(&DelayedUnit, Option<passage::Bottleneck>)> = None;
+        for party in square.chunk_by(|a, b| (a.group, a.subgroup) == (b.group, b.subgroup)) {
             let Some(group) = groups.get_mut(party[0].group) else { continue };
-            let Some(route) = group.legs.get(usize::from(party[0].leg)).and_then(|leg| leg.route) else { continue };
+            let Some(route) = group.legs.get(usize::from(party[0].subgroup)).and_then(|subgroup| subgroup.route) else {
+                continue;
+            };
             // Neighbours who are alike and head the same way queue for the same passage, whoever sent them.
-            let narrows = known.filter(|(first, _)| first.is_beside(&party[0])).map(|(_, narrows)| narrows);
-            let narrows = narrows.unwrap_or_else(|| passage::narrows_ahead(navigator, route, &party[0]));
-            known = Some((&party[0], narrows));
-            detour::consider(party, narrows, group, (&mut jams, navigator, &mut movers), *clock);
+            let bottleneck =
+                known.filter(|(first, _)| first.shares_queue_with(&party[0])).map(|(_, bottleneck)| bottleneck);
+            let bottleneck = bottleneck.unwrap_or_else(|| passage::bottleneck_ahead(navigator, route, &party[0]));
+            known = Some((&party[0], bottleneck));
+            detour::consider_detour(party, bottleneck, group, (&mut jams, navigator, &mut movers), *clock);
         }
     }
     if clock.is_turn_of(0, clock.rate().into()) {
@@ -65,9 +68,10 @@ pub(super) fn relieve(
     }
 }
 
-impl Held {
-    fn is_beside(&self, other: &Self) -> bool {
+impl DelayedUnit {
+    /// Whether two units have the same class and size, and head in about the same direction.
+    fn shares_queue_with(&self, other: &Self) -> bool {
         let kind = |unit: &Self| (unit.body.class(), unit.body.size());
-        kind(self) == kind(other) && self.way.along(other.way) > super::step::CELL * 7 / 8
+        kind(self) == kind(other) && self.direction.along(other.direction) > super::short_vec::CELL * 7 / 8
     }
 }

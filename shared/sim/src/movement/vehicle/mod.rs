@@ -1,16 +1,16 @@
 //! Vehicles: units that gather speed, move only along their heading, and turn only while they move.
 
-mod helm;
+mod controller;
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_math::{Angle, Fx, Vec2};
 use serde::{Deserialize, Serialize};
 
-use self::helm::{Helm, Outlook};
-use super::crowd::{Drive, Fixtures, turn};
-use super::step::{Step, cells};
-use super::task::{Aside, Task};
+use self::controller::{DriveInput, VehicleController};
+use super::crowd::{Constraints, HeadingConstraint, turn};
+use super::short_vec::{ShortVec, from_subcells};
+use super::task::{Task, TaskOverride};
 use super::{Body, Motion, Navigation};
 use crate::{Clock, Position, UnitId};
 
@@ -19,14 +19,14 @@ const BRAKES: i32 = 2;
 /// 65,536 over 2π.
 const ANGLE_A_RADIAN: i64 = 10_430;
 
-/// What a kind of vehicle can do. Its top speed is its [`Body`]'s.
+/// The driving limits of a kind of vehicle. Its top speed is its [`Body`]'s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Chassis {
     /// In cells a second, a second: from 0.5 to 100. It brakes twice as hard.
     pub acceleration: Fx,
-    /// That of the tightest circle that it can drive, in cells: from 0.25 to 16.
+    /// The radius of the tightest circle that it can drive, in cells: from 0.25 to 16.
     pub turning_radius: Fx,
     /// In cells a second: from 0.1 to 20, and in effect no more than its top speed.
     pub reverse_speed: Fx,
@@ -43,7 +43,7 @@ pub struct ChassisError {
 }
 
 impl Chassis {
-    /// One with these values. [`Vehicle::new`] checks them.
+    /// A chassis with these values. [`Vehicle::new`] checks them.
     pub const fn new(acceleration: Fx, turning_radius: Fx, reverse_speed: Fx) -> Self {
         Self { acceleration, turning_radius, reverse_speed }
     }
@@ -60,42 +60,43 @@ impl Chassis {
     }
 }
 
-/// Add this to a unit that moves, and it drives.
+/// Component that makes a moving unit drive like a car, with a heading and a speed.
 #[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Vehicle {
     chassis: Chassis,
     heading: Angle,
     /// In cells a second, and below zero in reverse.
     speed: Fx,
-    helm: Helm,
+    /// The state of its steering and gears.
+    helm: VehicleController,
 }
 
 impl Vehicle {
-    /// One that stands, and faces this way.
+    /// A standing vehicle that faces `heading`. Fails if the chassis is outside its limits.
     pub fn new(chassis: Chassis, heading: Angle) -> Result<Self, ChassisError> {
-        chassis.check().map(|()| Self { chassis, heading, speed: Fx::ZERO, helm: Helm::default() })
+        chassis.check().map(|()| Self { chassis, heading, speed: Fx::ZERO, helm: VehicleController::default() })
     }
 
-    /// What it can do.
+    /// Its driving limits.
     pub fn chassis(&self) -> Chassis {
         self.chassis
     }
 
-    /// The way that it faces.
+    /// The direction that it faces.
     pub fn heading(&self) -> Angle {
         self.heading
     }
 
-    /// In cells a second, and below zero in reverse.
+    /// Its speed in cells a second, below zero in reverse.
     pub fn speed(&self) -> Fx {
         self.speed
     }
 
-    /// Checks one that was decoded rather than built.
+    /// Whether its values are within their limits. For a vehicle that was decoded rather than built.
     pub fn is_sound(&self) -> bool {
         self.chassis.check().is_ok()
             && (-Body::MAX_SPEED..=Body::MAX_SPEED).contains(&self.speed)
-            && self.helm.is_sound()
+            && self.helm.is_valid()
     }
 
     /// Changes its speed towards the one that is wanted, by as much as a tick allows.
@@ -107,12 +108,13 @@ impl Vehicle {
     }
 }
 
-type Parts = (&'static UnitId, &'static Position, &'static Body, &'static mut Motion, &'static mut Vehicle);
+type VehicleComponents = (&'static UnitId, &'static Position, &'static Body, &'static mut Motion, &'static mut Vehicle);
 
-/// Each vehicle works its wheel and its pedals for the way that it has picked. It writes only to itself.
-pub(super) fn drive(
-    mut vehicles: Query<Parts>,
-    mut fixtures: ResMut<Fixtures>,
+/// Sets each vehicle's steering and speed for its desired direction, and adds its heading constraint. Each writes only
+/// to itself, so the order does not matter.
+pub(super) fn steer_vehicles(
+    mut vehicles: Query<VehicleComponents>,
+    mut constraints: ResMut<Constraints>,
     navigation: Res<Navigation>,
     clock: Res<Clock>,
 ) {
@@ -122,43 +124,52 @@ pub(super) fn drive(
             motion.wheeled = true;
         }
         // Out of a wall it is towed, as it could not turn there.
-        if motion.is_asleep() || matches!(motion.aside, Aside::Escape | Aside::Away) {
-            let stopped = Vehicle { speed: Fx::ZERO, helm: Helm::default(), ..*vehicle };
+        if motion.is_asleep() || matches!(motion.aside, TaskOverride::Escape | TaskOverride::Away) {
+            let stopped = Vehicle { speed: Fx::ZERO, helm: VehicleController::default(), ..*vehicle };
             vehicle.set_if_neq(stopped);
             continue;
         }
-        let fixture = fixtures.0.entry(id).or_default();
+        let constraint = constraints.0.entry(id).or_default();
         // Walls let a disc sink in a little, and it must still see a way out.
-        let (deck, radius) = (fixture.deck, body.radius() - Fx::ratio(1, 32));
-        let is_free = |way: Vec2| match deck {
+        let deck = constraint.deck;
+        let radius = body.radius() - Fx::ratio(1, 32);
+        let is_free = |direction: Vec2| match deck {
             Some(deck) => {
-                deck.railings(at, radius).iter().all(|&(side, gap)| way.dot(side).to_fx() <= gap.max(Fx::ZERO))
+                deck.railings(at, radius).iter().all(|&(side, gap)| direction.dot(side).to_fx() <= gap.max(Fx::ZERO))
             }
-            None => navigation.can_walk(body.class(), at, at + way, radius),
+            None => navigation.can_walk(body.class(), at, at + direction, radius),
         };
-        let outlook = Outlook {
-            way: motion.way.turned(turn(motion.swerve)).to_vec(),
-            pace: cells(motion.pace.into()) * rate,
-            top_speed: cells(body.stride(*clock)) * rate,
-            remaining: if motion.passing && motion.aside == Aside::None { Fx::MAX } else { motion.remaining },
-            is_marching: motion.task == Task::March && motion.aside == Aside::None,
+        let input = DriveInput {
+            direction: motion.way.turned(turn(motion.swerve)).to_vec(),
+            pace: from_subcells(motion.pace.into()) * rate,
+            top_speed: from_subcells(body.stride(*clock)) * rate,
+            remaining: if motion.passing && motion.aside == TaskOverride::None { Fx::MAX } else { motion.remaining },
+            is_marching: motion.task == Task::March && motion.aside == TaskOverride::None,
             is_free: &is_free,
             rate: clock.rate(),
         };
-        let mut helm = vehicle.helm;
-        let wanted = helm.steer(&vehicle, &outlook);
-        vehicle.helm = helm;
+        let mut controller = vehicle.helm;
+        let wanted = controller.steer(&vehicle, &input);
+        vehicle.helm = controller;
         vehicle.accelerate(wanted, rate);
         let heading = vehicle.heading.direction();
-        fixture.drive = Some(Drive { heading: Step::of(heading), step: Step::of(heading * (vehicle.speed / rate)) });
+        constraint.drive = Some(HeadingConstraint {
+            heading: ShortVec::of(heading),
+            step: ShortVec::of(heading * (vehicle.speed / rate)),
+        });
     }
 }
 
-/// Each vehicle turns by as much as the step that it got allows.
-pub(super) fn roll(mut vehicles: Query<(&UnitId, &Motion, &mut Vehicle)>, fixtures: Res<Fixtures>, clock: Res<Clock>) {
+/// Turns each vehicle by as much as the step that it got allows, and slows it down if it hit something.
+pub(super) fn turn_vehicles(
+    mut vehicles: Query<(&UnitId, &Motion, &mut Vehicle)>,
+    constraints: Res<Constraints>,
+    clock: Res<Clock>,
+) {
     for (&id, motion, mut vehicle) in &mut vehicles {
-        let Some(drive) = fixtures.get(id).and_then(|fixture| fixture.drive) else { continue };
-        let (wanted, made) = (cells(drive.step.along(drive.heading)), cells(motion.velocity.along(drive.heading)));
+        let Some(drive) = constraints.get(id).and_then(|constraint| constraint.drive) else { continue };
+        let wanted = from_subcells(drive.step.along(drive.heading));
+        let made = from_subcells(motion.velocity.along(drive.heading));
         let arc = i64::from((made.abs() * vehicle.helm.lock).to_bits()) * ANGLE_A_RADIAN;
         let turn = arc / i64::from(vehicle.chassis.turning_radius.to_bits());
         vehicle.heading = vehicle.heading + Angle(turn as u16);
@@ -168,6 +179,6 @@ pub(super) fn roll(mut vehicles: Query<(&UnitId, &Motion, &mut Vehicle)>, fixtur
         if gained < wanted.abs() * Fx::ratio(15, 16) {
             vehicle.speed = vehicle.speed.mul_div(gained, wanted.abs());
         }
-        vehicle.helm.note(gained, is_held, clock.rate());
+        vehicle.helm.record_progress(gained, is_held, clock.rate());
     }
 }

@@ -1,0 +1,77 @@
+//! Deadlocks: friends that wait on each other in a cycle, and the one that gives way.
+
+use phalanx_math::{Fx, Vec2};
+
+use crate::movement::Crowd;
+use crate::movement::batch_output::DelayedUnit;
+use crate::movement::movers::MoverQuery;
+use crate::{Clock, UnitId};
+
+/// A unit that has got no closer for this long is waiting on whoever is in front of it.
+const WAITING_SECONDS: u16 = 2;
+const LONGEST_CYCLE: usize = 8;
+/// The time for which the loser backs off, and lets anybody push it.
+const YIELD_SECONDS: Fx = Fx::ratio(3, 2);
+
+/// In each cycle, has the unit with the furthest to go give way. Each of the `delayed` checks only whether it is that
+/// unit.
+pub(super) fn break_deadlocks(delayed: &[DelayedUnit], crowd: &Crowd, movers: &mut MoverQuery, clock: Clock) {
+    let waiting = delayed.iter().filter(|unit| unit.waited_ticks > WAITING_SECONDS * clock.rate());
+    let yielders: Vec<UnitId> =
+        waiting.map(|unit| unit.id).filter(|&unit| must_yield(unit, crowd, movers, clock)).collect();
+    for unit in yielders {
+        let speed = movers.get(unit).map_or(0, |(_, body, _)| body.stride(clock) / 2) as i16;
+        movers.change(unit, |motion| {
+            motion.yield_ticks = clock.ticks(YIELD_SECONDS).min(u8::MAX.into()) as u8;
+            motion.way = motion.way.right().right();
+            motion.pace = speed;
+            motion.swerve = 0;
+        });
+    }
+}
+
+/// Whether a unit is in a cycle of waiting friends, and has the furthest to go of them.
+fn must_yield(unit: UnitId, crowd: &Crowd, movers: &MoverQuery, clock: Clock) -> bool {
+    let mut next = unit;
+    let mut own = None;
+    for _ in 0..LONGEST_CYCLE {
+        let Some((at, body, motion)) = movers.get(next) else { return false };
+        let rank = (motion.remaining, next);
+        if motion.stalled_ticks() <= WAITING_SECONDS * clock.rate()
+            || motion.yield_ticks > 0
+            || rank > *own.get_or_insert(rank)
+        {
+            return false;
+        }
+        match friend_ahead(crowd, next, at, (body.radius(), motion.level(body)), motion.way.to_vec()) {
+            Some(friend) if friend == unit => return true,
+            Some(friend) => next = friend,
+            None => return false,
+        }
+    }
+    false
+}
+
+/// The unit that touches this one most squarely from the front, if that is a friend. Two can also be wedged side by
+/// side.
+fn friend_ahead(
+    crowd: &Crowd,
+    unit: UnitId,
+    at: Vec2,
+    (radius, level): (Fx, crate::Level),
+    direction: Vec2,
+) -> Option<UnitId> {
+    let mut own_team = None;
+    let mut best = None;
+    crowd.near(at, radius * Fx::ratio(9, 8), |other| {
+        if other.id == unit {
+            own_team = Some(other.team);
+        } else if other.level == level {
+            let squareness = (other.at - at).normalized().dot(direction).to_fx();
+            if squareness > -Fx::ratio(1, 8) {
+                best = best.max(Some((squareness, other.id, other.team)));
+            }
+        }
+    });
+    best.filter(|&(_, _, team)| Some(team) == own_team).map(|(_, friend, _)| friend)
+}

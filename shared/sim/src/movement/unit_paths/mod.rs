@@ -1,0 +1,257 @@
+//! Paths that single units plan for themselves: exact paths, vehicles' curves, and scouts' searches through the fog.
+
+mod known_map;
+mod path;
+mod scouting;
+mod spline;
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use bincode::{Decode, Encode};
+use phalanx_lockstep::{PlayerId, codec};
+use phalanx_math::{Fx, Vec2};
+use phalanx_nav::{Cell, ResolvedLinkEdge, Scout};
+use serde::Serialize;
+
+pub(super) use self::known_map::TeamKnownMaps;
+use self::path::{PathAgent, UnitPath};
+pub(super) use self::scouting::ScoutResult;
+use self::scouting::{ScoutContext, ScoutSearch};
+use super::batch_output::BatchOutputs;
+use super::group::Groups;
+use super::group_id::GroupId;
+use super::links::may_use;
+use super::task::{THINK_TICKS, Task};
+use crate::{
+    Body, Clock, CustomSnapshot, Fog, Motion, Navigation, Owner, Pathing, Position, Roster, UnitId, UnitIndex, Vehicle,
+};
+
+/// The search steps that new paths may take in a tick. Scouts get as many again.
+const BUDGET_STEPS: u32 = 8000;
+/// The most scouts of one player that have a search. The rest walk straight for their goals until they get one.
+const MAX_SCOUTS: usize = 64;
+/// The most nodes that one player's scouts remember together.
+const MAX_NODES: usize = 2 * Scout::MAX_NODES;
+
+/// The point to walk at now, and the remaining distance to the end.
+#[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
+pub(super) struct SteerTarget {
+    pub target: Vec2,
+    pub remaining: Fx,
+}
+
+/// The paths and searches of all units that plan for themselves.
+#[derive(Resource, Debug, Default)]
+pub(crate) struct UnitPaths {
+    /// Whether the game has asked for scouting. It is not state.
+    pub(crate) has_scouts: bool,
+    state: UnitPathState,
+}
+
+/// The saved part of [`UnitPaths`].
+#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
+pub(crate) struct UnitPathState {
+    /// The exact and rounded paths.
+    lines: BTreeMap<UnitId, UnitPath>,
+    scouts: BTreeMap<UnitId, ScoutSearch>,
+    /// The search steps that paths and scouts took in the last tick. Routes get that much less in the next.
+    spent_steps: u32,
+}
+
+impl UnitPaths {
+    /// Whether a unit may plan only with what its team has seen.
+    #[inline]
+    pub(super) fn is_scouting(&self, body: &Body) -> bool {
+        body.pathing() == Pathing::Scout && self.has_scouts
+    }
+
+    pub(super) fn unit_path(&self, unit: UnitId) -> Option<&UnitPath> {
+        self.state.lines.get(&unit)
+    }
+
+    /// A unit's path, if it is for a route with this end.
+    pub(super) fn path_to(&self, unit: UnitId, end: Vec2) -> Option<&UnitPath> {
+        self.unit_path(unit).filter(|unit_path| unit_path.end == end)
+    }
+
+    /// The result of a scout's search, if it has one for this group's order.
+    pub(super) fn scout_result(&self, unit: UnitId, group: GroupId) -> Option<ScoutResult> {
+        self.state.scouts.get(&unit).filter(|scout| scout.group == group).map(|scout| scout.outlook)
+    }
+
+    /// The search steps to take off the routes' budget in this tick.
+    pub(super) fn reserved_steps(&self) -> u32 {
+        self.state.spent_steps.min(3 * BUDGET_STEPS)
+    }
+
+    /// The path that a scout has planned, for drawing.
+    pub(super) fn scout_path(
+        &self,
+        world: &World,
+        unit: UnitId,
+        owner: Owner,
+        body: &Body,
+        at: Vec2,
+    ) -> Option<Vec<Vec2>> {
+        const MOST_NODES: usize = 1024;
+        let team = world.resource::<Roster>().team(owner.0);
+        let known_cost = world.resource::<TeamKnownMaps>().known_cost(team, body, world.resource(), world.resource());
+        let nodes = self.state.scouts.get(&unit)?.nodes(body.size().node_at(at), known_cost);
+        Some(nodes.take(MOST_NODES).map(|node| body.size().centre_of(node)).collect())
+    }
+}
+
+type TravellerComponents =
+    (&'static Owner, &'static Position, &'static Body, &'static Motion, Option<&'static Vehicle>);
+
+/// System parameter that looks up the units that are travelling, and not in a link.
+#[derive(SystemParam)]
+pub(super) struct TravellerQuery<'w, 's> {
+    index: Res<'w, UnitIndex>,
+    units: Query<'w, 's, TravellerComponents>,
+    outputs: Res<'w, BatchOutputs>,
+}
+
+impl TravellerQuery<'_, '_> {
+    fn get(&self, id: UnitId) -> Option<(PathAgent<'_>, Owner, &Motion)> {
+        let (&owner, &Position(at), body, motion, vehicle) = self.units.get(self.index.entity(id)?).ok()?;
+        let is_on_its_way = motion.task.is_travel() && motion.task != Task::Attend && !motion.aside.is_in_link();
+        is_on_its_way.then_some((PathAgent { id, at, body, vehicle }, owner, motion))
+    }
+
+    /// The units that asked for a path of their own in this tick, in id order.
+    fn requesting(&self) -> Vec<UnitId> {
+        let mut units = Vec::from_iter(self.outputs.0.iter().flat_map(|output| &output.path_requests).copied());
+        units.sort_unstable();
+        units
+    }
+}
+
+/// Keeps the paths up to date, and plans new ones while the budget lasts. A unit that gets none asks again.
+pub(super) fn plan_unit_paths(
+    mut paths: ResMut<UnitPaths>,
+    mut navigation: ResMut<Navigation>,
+    groups: Res<Groups>,
+    travellers: TravellerQuery,
+    clock: Res<Clock>,
+) {
+    let mut requesting = travellers.requesting();
+    paths.state.lines.retain(|&id, unit_path| {
+        let unit = travellers.get(id);
+        let is_usable = unit.is_some_and(|(unit, ..)| unit_path.update(unit, &navigation, *clock));
+        is_usable && !requesting.contains(&id)
+    });
+    paths.state.spent_steps = 0;
+    requesting.retain(|&id| travellers.get(id).is_some_and(|(unit, ..)| !paths.is_scouting(unit.body)));
+    for (unit, _, motion) in requesting.into_iter().filter_map(|id| travellers.get(id)) {
+        let route = groups.get(motion.group).and_then(|group| group.legs.get(usize::from(motion.leg))?.route);
+        let Some((route, goal)) = route.and_then(|route| Some((route, navigation.goal(route)?))) else { continue };
+        let (unit_path, steps) = UnitPath::new(unit, route, goal.point, &mut navigation, *clock);
+        paths.state.lines.insert(unit.id, unit_path);
+        paths.state.spent_steps += steps;
+        if paths.state.spent_steps >= BUDGET_STEPS {
+            return;
+        }
+    }
+}
+
+/// Updates the teams' known maps and the scouts' searches. It must run after the fog's update.
+pub(super) fn plan_scout_paths(
+    (mut paths, mut known_maps): (ResMut<UnitPaths>, ResMut<TeamKnownMaps>),
+    (navigation, fog, groups): (Res<Navigation>, Res<Fog>, Res<Groups>),
+    (roster, clock): (Res<Roster>, Res<Clock>),
+    travellers: TravellerQuery,
+) {
+    if !paths.has_scouts {
+        return;
+    }
+    let learnt = if Fog::updates_at(*clock) { known_maps.update(&fog, &navigation, &roster) } else { BTreeMap::new() };
+    let scouts = &mut paths.state.scouts;
+    scouts.retain(|&id, scout| travellers.get(id).is_some_and(|(.., motion)| motion.group == scout.group));
+    let mut all = limit_scouts(scouts, &travellers);
+    // The order rotates, so that one long search does not keep the others from their small repairs.
+    let first = clock.tick().0 as usize % all.len().max(1);
+    all.rotate_left(first);
+    let mut steps = BUDGET_STEPS;
+    for (unit, Owner(owner), motion) in all.into_iter().filter_map(|id| travellers.get(id)) {
+        let Some(group) = groups.get(motion.group) else { continue };
+        let team = roster.team(owner);
+        let body = unit.body;
+        let known_cost = known_maps.known_cost(team, body, &fog, &navigation);
+        if let Some((scout, cells)) = scouts.get_mut(&unit.id).zip(learnt.get(&team)) {
+            steps = steps.saturating_sub(scout.notice_changes(cells, body.size(), &known_cost));
+        }
+        let is_settled = |scout: &ScoutSearch| match scout.outlook {
+            ScoutResult::Go { lead, .. } => !unit.at.is_within(Fx::ONE, lead.target),
+            result => !matches!(result, ScoutResult::Searching),
+        };
+        // A scout plans in the tick before it thinks.
+        let is_due = clock.is_turn_of(unit.id.0.wrapping_add(1), THINK_TICKS);
+        if steps == 0 || (!is_due && scouts.get(&unit.id).is_some_and(is_settled)) {
+            continue;
+        }
+        let sees = |cell: Cell| fog.sees(team, cell);
+        let mut context =
+            ScoutContext { at: unit.at, body, known_cost, sees: &sees, shortcuts: Vec::new(), navigation: &navigation };
+        if !body.is_airborne() {
+            let is_known = |it: &ResolvedLinkEdge| {
+                let link = &navigation.links()[usize::from(it.hop.link)];
+                fog.has_explored(team, it.from) && navigation.is_link_open(it.hop.link) && may_use(link, owner, &roster)
+            };
+            let all = navigation.shortcuts_where(body.class(), body.size(), |end| context.node_near(end, 1));
+            context.shortcuts = all.into_iter().filter(is_known).collect();
+        }
+        let scout = scouts.entry(unit.id).or_insert_with(|| ScoutSearch::new(group.id, group.goal, &context));
+        scout.replan(group.goal, &context, &mut steps);
+    }
+    paths.state.spent_steps += BUDGET_STEPS - steps;
+}
+
+/// Holds each player's scouts to their limits. Returns the units that have a search, and those that may begin one.
+fn limit_scouts(scouts: &mut BTreeMap<UnitId, ScoutSearch>, travellers: &TravellerQuery) -> Vec<UnitId> {
+    let mut used: BTreeMap<PlayerId, (usize, usize)> = BTreeMap::new();
+    for ((_, Owner(owner), _), scout) in scouts.iter_mut().filter_map(|(&id, it)| Some((travellers.get(id)?, it))) {
+        let (count, nodes) = used.entry(owner).or_default();
+        if *nodes + scout.search.remembered() > MAX_NODES {
+            scout.search.give_up();
+        }
+        *count += 1;
+        *nodes += scout.search.remembered();
+    }
+    let mut all = Vec::from_iter(scouts.keys().copied());
+    for (unit, Owner(owner), _) in travellers.requesting().into_iter().filter_map(|id| travellers.get(id)) {
+        let (count, _) = used.entry(owner).or_default();
+        if unit.body.pathing() == Pathing::Scout && !scouts.contains_key(&unit.id) && *count < MAX_SCOUTS {
+            *count += 1;
+            all.push(unit.id);
+        }
+    }
+    all
+}
+
+impl CustomSnapshot for UnitPaths {
+    type Resource = Self;
+    type Saved = UnitPathState;
+
+    fn save<T>(paths: &Self, visit: impl FnOnce(&UnitPathState) -> T) -> T {
+        visit(&paths.state)
+    }
+
+    fn load(world: &mut World, state: UnitPathState) -> Result<(), String> {
+        let navigation = world.resource::<Navigation>();
+        if !state.lines.values().all(|unit_path| unit_path.is_valid(navigation))
+            || !state.scouts.values().all(|scout| scout.is_valid(navigation))
+        {
+            return Err("a unit's course has a value that is out of range".to_owned());
+        }
+        world.resource_mut::<Self>().state = state;
+        Ok(())
+    }
+
+    fn digest(Self { state, .. }: &Self) -> u64 {
+        let scouts = Vec::from_iter(state.scouts.iter().map(|(id, scout)| (id, scout.digest())));
+        codec::digest(&(&state.lines, scouts, state.spent_steps))
+    }
+}
