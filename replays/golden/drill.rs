@@ -7,7 +7,7 @@ use phalanx_nav::{LinkKind, OffMeshLink};
 use phalanx_sim::{Navigation, Observer, Selection, UnitId, UnitView};
 use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim, TargetArgs, UnitDetail};
 
-/// Each player starts with an army of every kind, and gold to spend.
+/// Returns the setup, in which each player starts with units of every kind, and gold to spend.
 pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     let army = "soldier = 12\narcher = 8\nknight = 3\ncatapult = 1\ngryphon = 2";
     let text = Rules::DEFAULT_TEXT.replace("soldier = 2", army).replace("gold = 200", "gold = 500");
@@ -20,6 +20,7 @@ pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     Skirmish::default().setup_with(&map.with_links(vec![gate]).map_err(GameError::invalid)?, &rules, &options)
 }
 
+/// Returns the scripted inputs for the simulation's current tick.
 pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
     let view = sim.view(Observer::All);
     let own = |player| view.units.iter().filter(move |unit| unit.owner == Some(PlayerId(player)));

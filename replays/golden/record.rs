@@ -18,15 +18,16 @@ use phalanx_sandbox::{Sandbox, Scenario};
 use phalanx_skirmish::{Skirmish, SkirmishSim};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
-/// What the players do at each tick.
-type Players = Box<dyn FnMut(&SkirmishSim) -> Vec<Input>>;
+/// Callback that returns all players' inputs for the current tick.
+type InputSource = Box<dyn FnMut(&SkirmishSim) -> Vec<Input>>;
 
-/// Snapshots pin the bytes of a saved state, and that it loads, on every platform.
+/// Ticks between snapshots, which pin the bytes of a saved state, and that it loads, on every platform.
 const SNAPSHOT_INTERVAL_TICKS: u32 = 600;
 
 fn main() -> Result<()> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("replays/golden");
-    let (skirmish, crowd) = (Skirmish::default(), Scenario::parse(include_str!("crowd.toml"))?);
+    let skirmish = Skirmish::default();
+    let crowd = Scenario::parse(include_str!("crowd.toml"))?;
     let script = |sim: &phalanx_sandbox::SandboxSim| crowd.turn(sim.tick()).inputs;
     let mut besiegers = bots(2);
     let siege =
@@ -39,7 +40,7 @@ fn main() -> Result<()> {
         record(&folder.join("teams.phx"), &skirmish, setup("hexagon", &[0, 1, 2, 0, 1, 2], 10, 1500)?, bots(6))?,
     ];
     let mut results = String::new();
-    for Recorded { path, bytes, end } in matches {
+    for RecordedMatch { path, bytes, end } in matches {
         fs::write(&path, bytes)?;
         let file = path.file_name().unwrap_or_default().display();
         let MatchEnd { ticks, hash, .. } = end;
@@ -58,8 +59,8 @@ fn setup(map: &str, teams: &[u8], tick_rate: u16, max_ticks: u32) -> Result<Matc
     Ok(MatchSetup { teams: teams.iter().copied().map(TeamId).collect(), ..Skirmish::default().setup(&options)? })
 }
 
-/// The built-in strategies, taking the seats in turn.
-fn bots(seats: u8) -> Players {
+/// Returns the inputs of the built-in bots, whose strategies are assigned to the seats round-robin.
+fn bots(seats: u8) -> InputSource {
     let game = Skirmish::default();
     let seated = (0..seats).map(PlayerId).zip(game.strategies().iter().cycle());
     let mut bots: Vec<_> = seated.filter_map(|(player, name)| Some((player, game.bot(name, player, 1)?))).collect();
@@ -74,7 +75,7 @@ fn bots(seats: u8) -> Players {
     })
 }
 
-struct Recorded {
+struct RecordedMatch {
     path: PathBuf,
     bytes: Vec<u8>,
     end: MatchEnd,
@@ -85,15 +86,17 @@ fn record<G: Game>(
     game: &G,
     setup: MatchSetup,
     mut players: impl FnMut(&G::Sim) -> Vec<Input>,
-) -> Result<Recorded> {
+) -> Result<RecordedMatch> {
     // A replay of another version gets no verdict, and may be replaced.
     if let Some(rejected) = fs::read(path).ok().and_then(|old| verify(game, old.as_slice()).err())
         && rejected.is_conclusive()
     {
-        let (path, name) = (path.display(), game.name());
+        let path = path.display();
+        let name = game.name();
         return Err(format!("{path}: {rejected}. The simulation has changed: raise the version of {name} first").into());
     }
-    let (mut sim, mut bytes) = (game.create(&setup)?, Vec::new());
+    let mut sim = game.create(&setup)?;
+    let mut bytes = Vec::new();
     let mut writer = Writer::new(&mut bytes, &Header::new(setup))?;
     let outcome = loop {
         let turn = Turn { tick: sim.tick(), inputs: players(&sim) };
@@ -112,5 +115,5 @@ fn record<G: Game>(
     };
     let end = MatchEnd::new(sim.tick(), sim.hash(), EndStatus::Decided(outcome));
     writer.end(&end)?;
-    Ok(Recorded { path: path.to_owned(), bytes, end })
+    Ok(RecordedMatch { path: path.to_owned(), bytes, end })
 }

@@ -1,4 +1,4 @@
-//! A match on the map that has every kind of link, with every way of finding a path, and with trails.
+//! A match on the map that has every kind of link, with every pathfinding method, and with worn trails.
 
 use phalanx_lockstep::{Action, GameError, Input, MatchOptions, MatchSetup, PlayerId, Simulation, codec};
 use phalanx_maps::Map;
@@ -19,12 +19,14 @@ pub(crate) fn setup() -> Result<MatchSetup, GameError> {
     Skirmish::default().setup_with(&Map::load("citadel", None).map_err(GameError::invalid)?, &rules, &options)
 }
 
-/// A few soldiers are sent through each kind of link, the scouts into the dark, and the rest by the waypoints.
+/// Returns the scripted inputs, which send a few soldiers through each kind of link, the scouts into the fog, and the
+/// rest along the waypoints.
 pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
     if sim.tick().0 > 0 {
         return Vec::new();
     }
-    let (view, links) = (sim.view(Observer::All), sim.world().resource::<Navigation>().links());
+    let view = sim.view(Observer::All);
+    let links = sim.world().resource::<Navigation>().links();
     let mut inputs = Vec::new();
     for player in [0, 1].map(PlayerId) {
         let own = |kind: &'static str| view.units.iter().filter(move |it| it.owner == Some(player) && it.kind == kind);
@@ -32,7 +34,7 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
             |kinds: &[&'static str]| kinds.iter().flat_map(|kind| own(kind)).map(|it| it.id).collect::<Selection>();
         let mut order = |command| inputs.push(Input { player, action: Action::Command(codec::encode(&command)) });
         let hall = |own: bool| view.units.iter().find(|it| it.kind == "hall" && (it.owner == Some(player)) == own);
-        let [home, abroad] = [true, false].map(|own| hall(own).map_or(Vec2::ZERO, |hall| hall.at));
+        let [home, enemy_base] = [true, false].map(|own| hall(own).map_or(Vec2::ZERO, |hall| hall.at));
         for (number, &(_, kind)) in LinkKind::NAMED.iter().enumerate() {
             let nearest = links.iter().filter(|link| link.kind == kind).min_by_key(|link| link.from.distance(home));
             let party: Selection = own("soldier").skip(4 * number).take(4).map(|it| it.id).collect();
@@ -40,9 +42,9 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
                 order(Command::Move(MoveArgs::new(party.clone(), end).with_queued(true)));
             }
         }
-        order(Command::Move(MoveArgs::new(all(&["scout"]), abroad)));
-        order(Command::AttackMove(MoveArgs::new(all(&["knight"]), abroad)));
-        let convoy = MoveArgs::new(all(&["archer", "catapult"]), abroad);
+        order(Command::Move(MoveArgs::new(all(&["scout"]), enemy_base)));
+        order(Command::AttackMove(MoveArgs::new(all(&["knight"]), enemy_base)));
+        let convoy = MoveArgs::new(all(&["archer", "catapult"]), enemy_base);
         order(Command::AttackMove(convoy.with_waypoints(true)));
     }
     inputs

@@ -1,4 +1,4 @@
-//! What every subcommand is given.
+//! The context that is passed to every subcommand.
 
 use phalanx_engines::Archived;
 
@@ -6,10 +6,10 @@ use crate::output::Output;
 
 /// The options that every subcommand has.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Context {
+pub(crate) struct CommandContext {
     pub(crate) output: Output,
     /// The value of `--threads`.
     pub(crate) threads: usize,
-    /// The game's earlier versions.
+    /// WebAssembly modules of the game's earlier simulation versions.
     pub(crate) archive: &'static [Archived],
 }

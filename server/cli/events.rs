@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::output::add_fields;
 
-/// An event's line of JSON and its line of text, if it is worth one.
+/// Returns an event as JSON and as text, or `None` if it is not printed.
 pub(crate) fn describe(event: &Event) -> Option<(Value, String)> {
     Some(match event {
         Event::Joined(player) => {

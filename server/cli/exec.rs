@@ -1,4 +1,4 @@
-//! The options for bots that are programs of their own.
+//! The options and the log of external bots, which run as separate programs.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -30,49 +30,51 @@ pub(crate) struct ExecArgs {
 }
 
 impl ExecArgs {
-    pub(crate) fn config(&self, command: &CommandLine, voice: &Voice) -> ExternalConfig {
-        let (mut config, voice) = (ExternalConfig::new(command.clone()), voice.clone());
+    pub(crate) fn config(&self, command: &CommandLine, bot_log: &BotLog) -> ExternalConfig {
+        let mut config = ExternalConfig::new(command.clone());
+        let bot_log = bot_log.clone();
         config.every_ticks = self.every;
-        (config.start_timeout, config.turn_timeout) = (self.start_timeout, self.turn_timeout);
-        config.log = Arc::new(move |line| voice.say(&format!("[{}] {line}", voice.name)));
+        config.start_timeout = self.start_timeout;
+        config.turn_timeout = self.turn_timeout;
+        config.log = Arc::new(move |line| bot_log.print_text(&format!("[{}] {line}", bot_log.name)));
         config
     }
 }
 
-/// Speaks for and about one bot, on standard error.
+/// Writes one external bot's log lines, and warnings about it, to standard error.
 #[derive(Clone, Debug)]
-pub(crate) struct Voice {
+pub(crate) struct BotLog {
     pub(crate) name: String,
     pub(crate) bar: ProgressBar,
 }
 
-impl Voice {
-    /// Tells of the bot's lost turn of this number, counted from 1.
-    pub(crate) fn lost_turn(&self, number: u64, lapse: &BotFault) {
+impl BotLog {
+    /// Warns of a lost turn, unless enough have been shown. `number` counts from 1.
+    pub(crate) fn warn_lost_turn(&self, number: u64, fault: &BotFault) {
         if number <= MAX_SHOWN_TURNS {
             let last = if number == MAX_SHOWN_TURNS { " (further lost turns are only counted)" } else { "" };
-            self.say(&format!("warning: {} {lapse}{last}", self.name));
+            self.print_text(&format!("warning: {} {fault}{last}", self.name));
         }
     }
 
-    /// Tells of one of the bot's first refused orders.
+    /// Warns of one of the bot's first refused orders.
     pub(crate) fn refused(&self, refusal: &str) {
-        self.say(&format!("warning: {} had an order refused: {refusal}", self.name));
+        self.print_text(&format!("warning: {} had an order refused: {refusal}", self.name));
     }
 
-    /// Gives the count of a match's lost turns, if not all were shown.
-    pub(crate) fn sum_up(&self, lost_turns: u64) {
+    /// Prints the number of a match's lost turns, if not all were shown.
+    pub(crate) fn print_total_lost_turns(&self, lost_turns: u64) {
         if lost_turns > MAX_SHOWN_TURNS {
-            self.say(&format!("warning: {} lost {lost_turns} turns in all", self.name));
+            self.print_text(&format!("warning: {} lost {lost_turns} turns in all", self.name));
         }
     }
 
-    fn say(&self, line: &str) {
+    fn print_text(&self, line: &str) {
         let _ = self.bar.suspend(|| writeln!(io::stderr(), "{}", printable(line)));
     }
 }
 
-/// A name for a bot that was given none: its script's, or else its program's.
+/// Returns the default name of a bot: its script's, or else its program's.
 pub(crate) fn name_of(command: &CommandLine) -> String {
     let words = command.words();
     let file = words[1..].iter().find(|word| Path::new(word).is_file()).unwrap_or(&words[0]);

@@ -13,34 +13,34 @@ use phalanx_lockstep::text::printable;
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// The command ran, and the thing that it checked is wrong. Exit status 1.
-    Wrong(String),
+    CheckFailed(String),
     /// Bad usage, bad input or no connection. Exit status 2.
     CouldNotRun(String),
-    /// Nobody reads standard output any more, as after `| head`. Exit status 0, without a word.
+    /// Standard output was closed, as by `| head`. Exit status 0, with no message.
     OutputClosed,
-    /// A signal stopped it, and it has left everything in order. This exit status, without a word.
+    /// A signal stopped the command, and it has cleaned up. Exits with this status, and no message.
     Interrupted(u8),
 }
 
 impl Failure {
-    pub(crate) fn wrong(message: impl Display) -> Self {
-        Self::Wrong(message.to_string())
+    pub(crate) fn check_failed(message: impl Display) -> Self {
+        Self::CheckFailed(message.to_string())
     }
 
     pub(crate) fn could_not_run(message: impl Display) -> Self {
         Self::CouldNotRun(message.to_string())
     }
 
-    /// Prints the message on standard error, and gives the exit status.
+    /// Prints the message on standard error, and returns the exit status.
     pub(crate) fn report(self) -> ExitCode {
         let (message, status) = match self {
-            Self::Wrong(message) => (message, 1),
+            Self::CheckFailed(message) => (message, 1),
             Self::CouldNotRun(message) => (message, 2),
             Self::OutputClosed => return ExitCode::SUCCESS,
             Self::Interrupted(status) => return ExitCode::from(status),
         };
         let lines: Vec<String> = message.lines().map(printable).collect();
-        // With standard error closed too, the status is all that is left to say it with.
+        // If standard error is closed too, the exit status still reports the failure.
         let _ = writeln!(io::stderr(), "error: {}", lines.join("\n  "));
         ExitCode::from(status)
     }
@@ -55,7 +55,7 @@ impl<E: Error> From<E> for Failure {
 impl Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Wrong(message) | Self::CouldNotRun(message) => f.write_str(message),
+            Self::CheckFailed(message) | Self::CouldNotRun(message) => f.write_str(message),
             Self::OutputClosed => f.write_str("standard output is closed"),
             Self::Interrupted(_) => f.write_str("it was interrupted"),
         }

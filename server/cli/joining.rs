@@ -7,8 +7,8 @@ use phalanx_client::{ClientConfig, JoinUrl, SeatRequest};
 use phalanx_lockstep::{PlayerId, TeamId};
 
 use crate::failure::Failure;
+use crate::seat_token::SeatTokenFile;
 use crate::secrets::PasswordArgs;
-use crate::ticket::Ticket;
 
 /// How to reach a match.
 #[derive(Debug, clap::Args)]
@@ -25,7 +25,8 @@ impl JoinArgs {
     pub(crate) fn config(&self, url: &str) -> Result<ClientConfig, Failure> {
         let bad_url = |error| Failure::could_not_run(format!("{url:?} is not a join URL: {error}"));
         let mut config = ClientConfig::new(url.parse::<JoinUrl>().map_err(bad_url)?);
-        (config.password, config.jitter_buffer) = (self.password.read()?, false);
+        config.password = self.password.read()?;
+        config.jitter_buffer = false;
         config.connect_timeout = Duration::from_secs(self.connect_timeout.into());
         Ok(config)
     }
@@ -52,15 +53,15 @@ impl SeatArgs {
         self.seat.or(self.team).is_some() || self.token_file.is_some()
     }
 
-    pub(crate) fn apply(&self, config: &mut ClientConfig) -> Result<Ticket, Failure> {
+    pub(crate) fn apply(&self, config: &mut ClientConfig) -> Result<SeatTokenFile, Failure> {
         if config.url.spectator_key.is_some() {
             return Err(Failure::could_not_run(
                 "that is a spectator URL, for `watch` and `spectate`; a player needs the join URL",
             ));
         }
-        let (seat, team) =
-            (self.seat.map(PlayerId).map(SeatRequest::Seat), self.team.map(TeamId).map(SeatRequest::Team));
+        let seat = self.seat.map(PlayerId).map(SeatRequest::Seat);
+        let team = self.team.map(TeamId).map(SeatRequest::Team);
         config.place = seat.or(team).unwrap_or_default();
-        Ticket::named(self.token_file.as_deref(), config)
+        SeatTokenFile::for_player(self.token_file.as_deref(), config)
     }
 }

@@ -12,22 +12,23 @@ use crate::failure::Failure;
 
 /// A report of one suite, with a case for each match. Its clones share it, and it is written once.
 #[derive(Clone, Debug)]
-pub(crate) struct Junit {
+pub(crate) struct JunitReport {
     path: PathBuf,
     suite: &'static str,
     started: Instant,
-    cases: Arc<Mutex<Option<Cases>>>,
+    cases: Arc<Mutex<Option<TestCases>>>,
 }
 
 #[derive(Debug, Default)]
-struct Cases {
+struct TestCases {
     text: String,
     tests: u64,
     failures: u64,
 }
 
-impl Junit {
-    /// Empties the file at once, so that a wrong path shows before the work, and no earlier report passes for ours.
+impl JunitReport {
+    /// Creates or empties the file at once, so that a wrong path fails before the work, and a stale report is not taken
+    /// for this run's.
     pub(crate) fn create(path: &Path, suite: &'static str) -> Result<Self, Failure> {
         let mut start = Vec::new();
         if path.is_file() {
@@ -40,19 +41,23 @@ impl Junit {
                 "{path}: the JUnit report would overwrite another kind of file"
             )));
         }
-        let created = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
-        created.map_err(|error| unwritable(path, &error))?;
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).map_err(|error| unwritable(path, &error))?;
+        }
+        File::create(path).map_err(|error| unwritable(path, &error))?;
         Ok(Self {
             path: path.to_owned(),
             suite,
             started: Instant::now(),
-            cases: Arc::new(Some(Cases::default()).into()),
+            cases: Arc::new(Some(TestCases::default()).into()),
         })
     }
 
     /// Adds a match. `failure` is the reason if it failed, and `details` says how it went.
     pub(crate) fn add(&self, name: &str, took: Option<Duration>, failure: Option<&str>, details: &str) {
-        let (suite, name, details) = (self.suite, escaped(name), escaped(details));
+        let suite = self.suite;
+        let name = escaped(name);
+        let details = escaped(details);
         let time = took.map(|took| format!(" time=\"{:.3}\"", took.as_secs_f64())).unwrap_or_default();
         let body = match failure {
             Some(reason) => format!("<failure message=\"{}\">{details}</failure>", escaped(reason)),
@@ -76,20 +81,22 @@ impl Junit {
         }
     }
 
-    fn cases(&self) -> MutexGuard<'_, Option<Cases>> {
+    fn cases(&self) -> MutexGuard<'_, Option<TestCases>> {
         self.cases.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write(&self, is_interrupted: bool) -> Result<(), Failure> {
         // Held to the end, so that a signal does not end the process in the middle of the file.
         let mut unwritten = self.cases();
-        let Some(Cases { text: mut cases, tests, failures }) = unwritten.take() else { return Ok(()) };
-        let (Self { path, suite, .. }, errors) = (self, u64::from(is_interrupted));
+        let Some(TestCases { text: mut cases, tests, failures }) = unwritten.take() else { return Ok(()) };
+        let Self { path, suite, .. } = self;
+        let errors = u64::from(is_interrupted);
         if is_interrupted {
             let error = r#"<error message="interrupted">a signal stopped it before its last match</error>"#;
             cases += &format!("    <testcase classname=\"{suite}\" name=\"interrupted\">{error}</testcase>\n");
         }
-        let (tests, seconds) = (tests + errors, self.started.elapsed().as_secs_f64());
+        let tests = tests + errors;
+        let seconds = self.started.elapsed().as_secs_f64();
         let totals = format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" time="{seconds:.3}""#);
         let suite = format!("  <testsuite name=\"{suite}\" {totals}>\n{cases}  </testsuite>");
         let text =
@@ -98,7 +105,7 @@ impl Junit {
     }
 }
 
-/// XML has no way to write most control characters, nor these two.
+/// Escapes text for XML, which can't represent most control characters, nor U+FFFE and U+FFFF.
 fn escaped(text: &str) -> String {
     quick_xml::escape::escape(printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
 }
@@ -118,7 +125,7 @@ mod tests {
     fn names_and_messages_stay_text() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("reports/junit.xml");
-        let junit = Junit::create(&path, "ladder").unwrap();
+        let junit = JunitReport::create(&path, "ladder").unwrap();
         let odd = "Zoë\"/><failure a='&amp;'>]]>\0\u{ffff}";
         junit.add(odd, None, None, odd);
         junit.add("second", Some(Duration::from_millis(1500)), Some(odd), odd);
@@ -153,11 +160,11 @@ mod tests {
     fn replaces_a_report_and_no_other_file() {
         let folder = tempfile::tempdir().unwrap();
         let (report, map) = (folder.path().join("junit.xml"), folder.path().join("map.tmx"));
-        Junit::create(&report, "soak").unwrap().finish().unwrap();
-        Junit::create(&report, "soak").unwrap();
+        JunitReport::create(&report, "soak").unwrap().finish().unwrap();
+        JunitReport::create(&report, "soak").unwrap();
         assert_eq!(fs::read(&report).unwrap(), b"");
         fs::write(&map, "<?xml version=\"1.0\"?><map/>").unwrap();
-        assert!(Junit::create(&map, "soak").unwrap_err().to_string().contains("would overwrite"));
+        assert!(JunitReport::create(&map, "soak").unwrap_err().to_string().contains("would overwrite"));
         assert_eq!(fs::read(&map).unwrap(), b"<?xml version=\"1.0\"?><map/>");
     }
 }

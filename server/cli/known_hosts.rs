@@ -14,7 +14,7 @@ use serde::Serialize;
 use tracing::warn;
 
 const PATH_VARIABLE: &str = "PHALANX_KNOWN_HOSTS";
-/// Room for 600,000 hosts.
+/// The file's size limit, which is enough for 600,000 hosts.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_REMARK_CHARS: usize = 300;
 
@@ -43,7 +43,7 @@ impl KnownHosts {
         }
     }
 
-    /// What is known of the key that signed a replay, if one did.
+    /// Looks up the key that signed a replay, which is `None` for an unsigned one.
     pub(crate) fn signer(&self, key: Option<Fingerprint>) -> Signer {
         let Some(key) = key else { return Signer::Absent };
         match self.0.iter().find(|(known, _)| *known == key) {
@@ -126,7 +126,9 @@ fn parse_line(line: &str) -> Option<(Fingerprint, String)> {
 
 /// Appends a line in one write, so that the lines of several programs don't mix.
 fn append(path: &Path, line: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
     let mut file = File::options().read(true).append(true).create(true).open(path)?;
     let mut bytes = Vec::new();
     (&file).take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;

@@ -58,8 +58,8 @@ pub(crate) struct LobbyArgs {
     grace: u32,
 
     /// What then becomes of its seat
-    #[arg(long, value_name = "WHAT", value_enum, default_value_t = Absent::Forfeit)]
-    absent: Absent,
+    #[arg(long, value_name = "WHAT", value_enum, default_value_t = DisconnectPolicyArg::Forfeit)]
+    absent: DisconnectPolicyArg,
 
     /// How long, in real time, a match waits for its players after an outage before it is abandoned
     #[arg(long, value_name = "SECONDS", default_value_t = MatchSettings::default().outage_wait_s)]
@@ -84,7 +84,7 @@ pub(crate) struct LobbyArgs {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Absent {
+enum DisconnectPolicyArg {
     /// The player is out of the match
     Forfeit,
     /// A bot plays until the player is back
@@ -96,7 +96,7 @@ impl LobbyArgs {
         self.bot_strategy.as_deref()
     }
 
-    /// Empty for the game's own.
+    /// Returns each seat's team, or nothing for the game's default.
     pub(crate) fn teams(&self) -> Vec<TeamId> {
         self.teams.iter().copied().map(TeamId).collect()
     }
@@ -107,7 +107,8 @@ impl LobbyArgs {
 
     /// Applies the options to a match with the defaults, apart from its name and its tokens.
     pub(crate) fn apply(&self, mut config: MatchConfig) -> Result<MatchConfig, Failure> {
-        let (players, teams) = (config.setup.players(), &self.teams);
+        let players = config.setup.players();
+        let teams = &self.teams;
         if !teams.is_empty() {
             if teams.len() != players || teams.iter().all(|team| *team == teams[0]) {
                 let message = format!("--teams needs a team for each of the {players} players, and two that differ");
@@ -116,7 +117,8 @@ impl LobbyArgs {
             config.setup.teams = self.teams();
         }
         let live: Vec<usize> = (0..players).filter(|&seat| config.seats[seat] != SeatPlan::Defeated).collect();
-        let (seats, which) = (live.len(), if live.len() < players { " that are not defeated" } else { "" });
+        let seats = live.len();
+        let which = if live.len() < players { " that are not defeated" } else { "" };
         let too_many =
             || Failure::could_not_run(format!("--bots is {}, and there are {seats} seats{which}", self.bots));
         let people = seats.checked_sub(self.bots.into()).ok_or_else(too_many)?;
@@ -141,7 +143,7 @@ impl LobbyArgs {
         self.password.read()
     }
 
-    /// The house rules of a match that takes over from no other.
+    /// Returns the settings of a match that is not a takeover.
     pub(crate) fn settings(&self) -> MatchSettings {
         let mut settings = MatchSettings::default();
         settings.replacement_bot = self.bot_strategy.clone().unwrap_or_default();
@@ -151,8 +153,8 @@ impl LobbyArgs {
         settings.pause_budget_s = self.pause_budget;
         settings.grace_s = self.grace;
         settings.disconnect_policy = match self.absent {
-            Absent::Forfeit => DisconnectPolicy::Forfeit,
-            Absent::Bot => DisconnectPolicy::Bot,
+            DisconnectPolicyArg::Forfeit => DisconnectPolicy::Forfeit,
+            DisconnectPolicyArg::Bot => DisconnectPolicy::Bot,
         };
         settings.outage_wait_s = self.outage_wait;
         settings.records_team_chat = self.record_team_chat;

@@ -7,11 +7,11 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::spool::Spool;
+use crate::non_blocking::NonBlockingWriter;
 
 /// The values of `--log`.
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-pub(crate) enum Level {
+pub(crate) enum LogLevel {
     Off,
     Error,
     #[default]
@@ -23,30 +23,32 @@ pub(crate) enum Level {
 
 /// The values of `--log-format`.
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-pub(crate) enum Format {
+pub(crate) enum LogFormat {
     #[default]
     Text,
     Json,
 }
 
-/// Standard error, perhaps behind a queue.
+/// Writer to standard error, which is non-blocking if it has a queue.
 #[derive(Clone)]
-pub(crate) struct Log(Option<Arc<Spool>>);
+pub(crate) struct LogWriter(Option<Arc<NonBlockingWriter>>);
 
-impl Log {
+impl LogWriter {
     pub(crate) fn flush(&self) {
-        self.0.iter().for_each(|spool| spool.flush());
+        if let Some(queue) = &self.0 {
+            queue.flush();
+        }
     }
 }
 
-impl Write for Log {
+impl Write for LogWriter {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let Some(spool) = &self.0 else { return io::stderr().write_all(line).map(|()| line.len()) };
+        let Some(queue) = &self.0 else { return io::stderr().write_all(line).map(|()| line.len()) };
         let copy = line.to_vec();
-        spool.push(move |missed| {
+        queue.push(move |dropped| {
             let _ = io::stderr().write_all(&copy);
-            if missed > 0 {
-                tracing::warn!("{missed} lines of the log were left out, because it was not being read");
+            if dropped > 0 {
+                tracing::warn!("{dropped} lines of the log were left out, because it was not being read");
             }
         });
         Ok(line.len())
@@ -57,18 +59,19 @@ impl Write for Log {
     }
 }
 
-/// A service would rather lose lines than wait for their reader.
-pub(crate) fn start(level: Level, format: Format, is_service: bool) -> Log {
-    let log = Log(is_service.then(|| Spool::start("phalanx-log").ok().map(Arc::new)).flatten());
+/// Installs the log subscriber. With `is_service`, lines are dropped if their reader is too slow, so that logging never
+/// blocks.
+pub(crate) fn start(level: LogLevel, format: LogFormat, is_service: bool) -> LogWriter {
+    let log = LogWriter(is_service.then(|| NonBlockingWriter::start("phalanx-log").ok().map(Arc::new)).flatten());
     let writer = log.clone();
-    // Libraries warn about what any peer can cause, so they are heard only when asked for.
+    // Libraries warn about what any peer can cause, so they are logged only at `debug` and `trace`.
     let (ours, libraries) = match level {
-        Level::Off => (LevelFilter::OFF, LevelFilter::OFF),
-        Level::Error => (LevelFilter::ERROR, LevelFilter::OFF),
-        Level::Warn => (LevelFilter::WARN, LevelFilter::OFF),
-        Level::Info => (LevelFilter::INFO, LevelFilter::OFF),
-        Level::Debug => (LevelFilter::DEBUG, LevelFilter::INFO),
-        Level::Trace => (LevelFilter::TRACE, LevelFilter::TRACE),
+        LogLevel::Off => (LevelFilter::OFF, LevelFilter::OFF),
+        LogLevel::Error => (LevelFilter::ERROR, LevelFilter::OFF),
+        LogLevel::Warn => (LevelFilter::WARN, LevelFilter::OFF),
+        LogLevel::Info => (LevelFilter::INFO, LevelFilter::OFF),
+        LogLevel::Debug => (LevelFilter::DEBUG, LevelFilter::INFO),
+        LogLevel::Trace => (LevelFilter::TRACE, LevelFilter::TRACE),
     };
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(move || writer.clone())
@@ -76,8 +79,8 @@ pub(crate) fn start(level: Level, format: Format, is_service: bool) -> Log {
         .with_target(false)
         .log_internal_errors(false);
     let lines = match format {
-        Format::Text => lines.boxed(),
-        Format::Json => lines.with_ansi(false).json().flatten_event(true).boxed(),
+        LogFormat::Text => lines.boxed(),
+        LogFormat::Json => lines.with_ansi(false).json().flatten_event(true).boxed(),
     };
     let filter = Targets::new().with_target("phalanx", ours).with_default(libraries);
     // A program that embeds the command line may have installed its own subscriber, which then stays.

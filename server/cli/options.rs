@@ -31,12 +31,14 @@ pub(crate) struct MatchArgs {
 impl MatchArgs {
     pub(crate) fn options(&self, players: u8, seed: u64) -> MatchOptions {
         let mut options = MatchOptions::default().with_players(players).with_seed(seed).with_tick_rate(self.tick_rate);
-        (options.map, options.rules, options.max_ticks) = (self.map.clone(), self.rules.clone(), self.max_ticks);
+        options.map = self.map.clone();
+        options.rules = self.rules.clone();
+        options.max_ticks = self.max_ticks;
         options
     }
 
-    /// The arguments that give these options again.
-    pub(crate) fn words(&self) -> Vec<String> {
+    /// Returns the command-line arguments that reproduce these options.
+    pub(crate) fn to_args(&self) -> Vec<String> {
         let given = [
             ("--map", self.map.clone()),
             ("--rules", self.rules.as_ref().map(|path| path.display().to_string())),
@@ -52,7 +54,7 @@ pub(crate) fn players() -> clap::builder::RangedI64ValueParser<u8> {
     clap::value_parser!(u8).range(2..=MAX_PLAYERS as i64)
 }
 
-/// The named strategy, or the game's default.
+/// Returns the named strategy, or the game's default.
 pub(crate) fn strategy<'a>(game: &'a impl Game, name: Option<&str>) -> Result<&'a str, Failure> {
     let known = game.strategies();
     known.iter().copied().find(|&strategy| name.is_none_or(|name| name == strategy)).ok_or_else(|| match name {

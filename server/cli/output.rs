@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::failure::Failure;
 
-/// Where results go. Every line is flushed at once, and a closed pipe is an error, never a panic.
+/// Writer of results to standard output. Every line is flushed at once, and a closed pipe is an error, never a panic.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Output {
     json: bool,
@@ -21,29 +21,30 @@ impl Output {
 
     /// Prints `value` under `--json`, and `text` otherwise.
     pub(crate) fn emit(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
-        if self.json { write_line(&escaped(serde_json::to_string(value)?)) } else { self.say(text) }
+        if self.json { write_line(&escaped(serde_json::to_string(value)?)) } else { self.print_text(text) }
     }
 
-    /// Like [`emit`](Self::emit), for work that must go on, and give its exit status, when nobody reads any more.
-    pub(crate) fn announce(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+    /// Like [`emit`](Self::emit), but ignores a closed pipe, for work that must finish and give its exit status
+    /// regardless.
+    pub(crate) fn emit_if_open(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
         match self.emit(value, text) {
             Err(Failure::OutputClosed) => Ok(()),
             result => result,
         }
     }
 
-    /// Like [`announce`](Self::announce), for what people are told in another way.
-    pub(crate) fn announce_json(self, value: &impl Serialize) -> Result<(), Failure> {
-        if self.json { self.announce(value, "") } else { Ok(()) }
+    /// Like [`emit_if_open`](Self::emit_if_open), but prints nothing without `--json`.
+    pub(crate) fn emit_json_if_open(self, value: &impl Serialize) -> Result<(), Failure> {
+        if self.json { self.emit_if_open(value, "") } else { Ok(()) }
     }
 
-    /// Prints a line that is only for people: nothing under `--json`.
-    pub(crate) fn say(self, text: impl Display) -> Result<(), Failure> {
+    /// Prints a line of text, or nothing under `--json`.
+    pub(crate) fn print_text(self, text: impl Display) -> Result<(), Failure> {
         if self.json { Ok(()) } else { write_line(&printable(&text.to_string())) }
     }
 }
 
-/// JSON leaves the control characters above ASCII's first 32 as they are, and a terminal obeys some of them.
+/// Escapes the control characters above ASCII's first 32, which JSON leaves as they are and a terminal may obey.
 fn escaped(json: String) -> String {
     if printable(&json) == json {
         return json;

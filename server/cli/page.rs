@@ -1,4 +1,4 @@
-//! What `view`, `watch` and `play` share: serving the page until Ctrl-C, and keeping the replay of a live match.
+//! The browser page of `view`, `watch` and `play`: serves it until Ctrl-C, and saves the replay of a live match.
 
 use std::cell::Cell;
 
@@ -17,8 +17,8 @@ use crate::failure::Failure;
 use crate::output::Output;
 use crate::replay_file::ReplayFile;
 use crate::runtime::block_on;
+use crate::seat_token::SeatTokenFile;
 use crate::signals::Signals;
-use crate::ticket::Ticket;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct PageArgs {
@@ -38,13 +38,18 @@ pub(crate) struct LiveArgs {
     pub(crate) out: PathBuf,
 }
 
-type Stop<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
+/// Future that completes when a signal asks the program to stop.
+type StopFuture<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
 impl PageArgs {
-    /// Binds the page's port and runs `show`, which is to call [`announce`] and to end when it is told to stop.
-    pub(crate) fn serve(&self, show: impl AsyncFnOnce(Viewer, Stop<'_>) -> Result<(), Failure>) -> Result<(), Failure> {
+    /// Binds the page's port and runs `show`, which is to call [`print_url`] and to end when it is told to stop.
+    pub(crate) fn serve(
+        &self,
+        show: impl AsyncFnOnce(Viewer, StopFuture<'_>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
         block_on(async {
-            let (mut signals, status) = (Signals::listen()?.with_hangup()?, Cell::new(0));
+            let mut signals = Signals::listen()?.with_hangup()?;
+            let status = Cell::new(0);
             let viewer = Viewer::bind(self.port.unwrap_or(0)).await?;
             show(viewer, Box::pin(async { status.set(signals.next().await as u8) })).await?;
             Err(Failure::Interrupted(status.get()))
@@ -52,8 +57,8 @@ impl PageArgs {
     }
 }
 
-pub(crate) fn announce(url: &str, output: Output) -> Result<(), Failure> {
-    output.announce(
+pub(crate) fn print_url(url: &str, output: Output) -> Result<(), Failure> {
+    output.emit_if_open(
         &json!({"event": "listening", "url": url}),
         format_args!("Open {url} in a browser. Ctrl-C stops this."),
     )
@@ -61,77 +66,84 @@ pub(crate) fn announce(url: &str, output: Output) -> Result<(), Failure> {
 
 /// Refuses a game that can't be shown, before anything is joined or printed.
 pub(crate) fn check(game: &impl Game) -> Result<(), ViewerError> {
-    game.narrator().map(drop).ok_or_else(|| ViewerError::NoViews(game.name().to_owned()))
+    match game.narrator() {
+        Some(_) => Ok(()),
+        None => Err(ViewerError::NoViews(game.name().to_owned())),
+    }
 }
 
 impl LiveArgs {
-    /// Shows a match, whose replay is to be called `name`. `sit` comes after the port, so that a taken one costs no seat.
+    /// Shows a match, and saves its replay as `name`. `join` is called after the port is bound, so that a port in use
+    /// costs no seat.
     pub(crate) fn serve<G: Game>(
         &self,
         game: Arc<G>,
         name: &str,
-        ticket: &Ticket,
+        seat_token: &SeatTokenFile,
         output: Output,
-        sit: impl FnOnce() -> Result<Table<G>, Failure>,
+        join: impl FnOnce() -> Result<Table<G>, Failure>,
     ) -> Result<(), Failure> {
         check(&*game)?;
         self.page.serve(async |viewer, stop| {
-            let table = sit()?;
-            let mut clerk = Clerk {
+            let session = join()?;
+            let mut recorder = LiveMatchRecorder {
                 output,
                 folder: &self.out,
                 file: ReplayFile::new(&self.out, name),
-                is_journalling: None,
-                ticket,
-                unannounced: Some(viewer.url().to_owned()),
+                last_write_ok: None,
+                seat_token,
+                pending_url: Some(viewer.url().to_owned()),
             };
-            if matches!(table, Table::Offline(_)) {
-                clerk.unannounced.take().map(|url| announce(&url, output)).transpose()?;
+            if matches!(session, Table::Offline(_))
+                && let Some(url) = recorder.pending_url.take()
+            {
+                print_url(&url, output)?;
             }
-            viewer.live(game, table, &mut clerk, stop).await.map_err(|error| match error {
-                ViewerError::Client(error) => ticket.explain(&error),
+            viewer.live(game, session, &mut recorder, stop).await.map_err(|error| match error {
+                ViewerError::Client(error) => seat_token.explain_error(&error),
                 error => error.into(),
             })
         })
     }
 }
 
-/// Prints and files. The match goes on whether or not anybody reads.
-struct Clerk<'a> {
+/// Prints a live match's events and writes its replay file. Output errors are ignored, so that the match goes on even
+/// if nobody reads.
+struct LiveMatchRecorder<'a> {
     output: Output,
     folder: &'a Path,
     file: ReplayFile,
     /// Whether the last write of an offline match's replay so far succeeded. `None` before the first.
-    is_journalling: Option<bool>,
-    ticket: &'a Ticket,
+    last_write_ok: Option<bool>,
+    seat_token: &'a SeatTokenFile,
     /// The page's address, until the host has let us in. Printed earlier, it might lead nowhere.
-    unannounced: Option<String>,
+    pending_url: Option<String>,
 }
 
-impl Scribe for Clerk<'_> {
+impl Scribe for LiveMatchRecorder<'_> {
     fn note(&mut self, event: &Event) {
-        self.ticket.note(event);
-        if let Some(url) = self.unannounced.take() {
-            let _ = announce(&url, self.output);
+        self.seat_token.handle_event(event);
+        if let Some(url) = self.pending_url.take() {
+            let _ = print_url(&url, self.output);
         }
         // The page shows refusals and chat. Printing them too would let a full pipe hold up the match.
         if !matches!(event, Event::Refused { .. } | Event::Note(_))
             && let Some((fields, text)) = describe(event)
         {
-            let _ = self.output.announce(&fields, text);
+            let _ = self.output.emit_if_open(&fields, text);
         }
     }
 
     fn journal(&mut self, replay: &[u8]) {
         let written = self.file.extend(replay);
-        // Each change is told once.
-        if self.is_journalling.replace(written.is_ok()) == Some(written.is_ok()) {
+        // Only a change between success and failure is reported.
+        if self.last_write_ok.replace(written.is_ok()) == Some(written.is_ok()) {
             return;
         }
         match written.map(|path| path.display().to_string()) {
             Ok(file) => {
                 let text = format!("recording to {file}; if this stops, `play --resume {file}` goes on");
-                let _ = self.output.announce(&json!({"event": "recording", "file": file}), text);
+                let _ = self.output.emit_if_open(&json!({"event": "recording", "file": file}), text);
             }
             Err(error) => tracing::warn!("the match can't be recorded in {:?} for now: {error}", self.folder),
         }
@@ -139,15 +151,22 @@ impl Scribe for Clerk<'_> {
 
     fn replay_unavailable(&mut self, reason: &ReplayError) {
         let text = format!("no replay: {reason}; `replay fetch URL` asks for it again");
-        let _ = self.output.announce(&json!({"event": "replay_missed", "reason": reason.to_string()}), text);
+        let _ = self.output.emit_if_open(&json!({"event": "replay_missed", "reason": reason.to_string()}), text);
     }
 
     fn keep(&mut self, replay: &[u8]) -> Result<String, String> {
-        let file = self.file.finish(replay).map_err(|error| format!("{}: {error}", self.folder.display()));
-        let file = file.inspect_err(|error| tracing::warn!("the replay is not saved: {error}"))?.display().to_string();
-        self.ticket.finish();
-        let _ =
-            self.output.announce(&json!({"event": "replay_saved", "file": file}), format_args!("the replay is {file}"));
+        let file = match self.file.finish(replay) {
+            Ok(path) => path.display().to_string(),
+            Err(error) => {
+                let error = format!("{}: {error}", self.folder.display());
+                tracing::warn!("the replay is not saved: {error}");
+                return Err(error);
+            }
+        };
+        self.seat_token.finish();
+        let _ = self
+            .output
+            .emit_if_open(&json!({"event": "replay_saved", "file": file}), format_args!("the replay is {file}"));
         Ok(file)
     }
 }

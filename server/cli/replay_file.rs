@@ -12,7 +12,7 @@ const MAX_SAME_NAME: u32 = 100_000;
 /// How often a growing file is synced, and looked for in case it has been deleted.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
-/// A new file that follows a replay which only ever grows. A name that is taken gets a number.
+/// A new file to which a growing replay is appended. A name that is taken gets a numeric suffix.
 #[derive(Debug)]
 pub(crate) struct ReplayFile {
     folder: PathBuf,
@@ -29,12 +29,13 @@ struct OpenFile {
 }
 
 impl ReplayFile {
-    /// Nothing is created until the first write.
+    /// Prepares to write `name` in `folder`. Nothing is created until the first write.
     pub(crate) fn new(folder: &Path, name: &str) -> Self {
         Self { folder: folder.to_owned(), name: name.to_owned(), open: None }
     }
 
-    /// Writes what the file lacks of the replay, without waiting for the disk. After an error, call it again later.
+    /// Appends the part of `replay` that is not yet written, without waiting for the disk. After an error, call it
+    /// again later.
     pub(crate) fn extend(&mut self, replay: &[u8]) -> io::Result<&Path> {
         let is_due = self.open.as_ref().is_some_and(|open| open.synced_at.elapsed() >= SYNC_INTERVAL);
         let open = self.write(replay, is_due)?;

@@ -6,30 +6,30 @@ use std::{env, fs, io, process};
 use tempfile::TempDir;
 
 use crate::failure::Failure;
-use crate::signals::Watch;
+use crate::signals::SignalWatcher;
 
-/// Creates the folder. From then on Ctrl-C and SIGTERM call `last_words`, remove it, and exit with the status that a
+/// Creates the folder. From then on Ctrl-C and SIGTERM call `before_exit`, remove it, and exit with the status that a
 /// shell would give.
-pub(crate) fn folder(last_words: impl FnOnce() + Send + 'static) -> Result<TempDir, Failure> {
-    create(last_words).map_err(|error| {
+pub(crate) fn folder(before_exit: impl FnOnce() + Send + 'static) -> Result<TempDir, Failure> {
+    create(before_exit).map_err(|error| {
         let cause = error.kind();
         Failure::could_not_run(format!("cannot create a temporary folder in {}: {cause}", env::temp_dir().display()))
     })
 }
 
-fn create(last_words: impl FnOnce() + Send + 'static) -> io::Result<TempDir> {
+fn create(before_exit: impl FnOnce() + Send + 'static) -> io::Result<TempDir> {
     // Listening comes first, so that there is no moment in which a signal leaves the folder behind.
-    let watch = Watch::start()?;
+    let watcher = SignalWatcher::start()?;
     let folder = tempfile::Builder::new().prefix("phalanx-").tempdir()?;
     let path = folder.path().to_owned();
-    watch.then(move |signal| {
-        last_words();
-        leave(&path, signal as i32);
+    watcher.on_signal(move |signal| {
+        before_exit();
+        remove_and_exit(&path, signal as i32);
     })?;
     Ok(folder)
 }
 
-fn leave(folder: &Path, status: i32) {
+fn remove_and_exit(folder: &Path, status: i32) {
     // Matches fail as their files vanish. With the locks held, nobody reports that as a finding.
     let _silence = (io::stdout().lock(), io::stderr().lock());
     // They may also add a file to a folder that is being emptied.

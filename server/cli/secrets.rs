@@ -28,12 +28,12 @@ impl PasswordArgs {
     }
 }
 
-/// The secret in a file, which `what` names for an error.
+/// Reads a secret from a file. `what` names it in an error.
 pub(crate) fn secret(what: &str, path: &Path) -> Result<String, Failure> {
     read(path).map_err(|error| unusable(what, path, error))
 }
 
-/// The token in the file. If there is no such file, a new token is written to it.
+/// Reads the token in a file. If there is no such file, a new token is written to it.
 pub(crate) fn token(path: &Path) -> Result<SeatToken, Failure> {
     let token = match read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => create_token(path),
@@ -43,14 +43,19 @@ pub(crate) fn token(path: &Path) -> Result<SeatToken, Failure> {
 }
 
 fn create_token(path: &Path) -> io::Result<SeatToken> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let written = write_token(&private().create_new(true).open(path)?);
-    // A file that a full disk left empty would be refused from then on.
-    written.inspect_err(|_| drop(fs::remove_file(path)))
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    let written = write_token(&private_file_options().create_new(true).open(path)?);
+    if written.is_err() {
+        // A file that a full disk left empty would be refused from then on.
+        let _ = fs::remove_file(path);
+    }
+    written
 }
 
-/// Opens for writing. A file that it creates is for its user alone.
-pub(crate) fn private() -> OpenOptions {
+/// Returns options that open a file for writing. A file that they create is accessible only to its owner.
+pub(crate) fn private_file_options() -> OpenOptions {
     let mut options = File::options();
     options.write(true);
     #[cfg(unix)]
@@ -62,10 +67,12 @@ pub(crate) fn private() -> OpenOptions {
 pub(crate) fn write_token(mut file: &File) -> io::Result<SeatToken> {
     let mut token = SeatToken([0; 16]);
     getrandom::fill(&mut token.0).map_err(|error| io::Error::other(error.to_string()))?;
-    writeln!(file, "{}", token.reveal()).and_then(|()| file.sync_all()).map(|()| token)
+    writeln!(file, "{}", token.reveal())?;
+    file.sync_all()?;
+    Ok(token)
 }
 
-/// The file's text, without the white space around it.
+/// Reads the file's text, without the white space around it.
 fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(MAX_SECRET_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_SECRET_BYTES {

@@ -35,12 +35,12 @@ impl Setting {
     }
 }
 
-/// What to add to an error, since it speaks of flags that the user never typed.
+/// Returns a line for each setting's source, to add to an error that names flags which the user never typed.
 pub(crate) fn sources(settings: &[Setting]) -> String {
     String::from_iter(settings.iter().map(|setting| format!("\n--{} is from {}", setting.long, setting.source)))
 }
 
-/// The settings that the arguments leave open: from the environment, or failing that from the file.
+/// Returns the settings that the arguments leave open: from the environment, or failing that from the file.
 pub(crate) fn gather(mut program: Command, arguments: &[OsString]) -> Result<Vec<Setting>, Failure> {
     program.build();
     let lenient = program.clone().ignore_errors(true).try_get_matches_from(arguments).ok();
@@ -68,7 +68,8 @@ pub(crate) fn gather(mut program: Command, arguments: &[OsString]) -> Result<Vec
             _ => return Err(wrong(&format!("{long} is true or false, not {text:?}"))),
         };
         let setting = Setting { long: long.to_owned(), value, source: source.clone() };
-        // Alone, so that a value's fault is laid at the right door. What only several get wrong together comes later.
+        // Each setting is parsed alone, so that a bad value is blamed on its source. Conflicts between settings are
+        // found later.
         if let Err(error) = program.clone().try_get_matches_from(["".into(), SUBCOMMAND.into(), setting.flag()])
             && matches!(error.kind(), ErrorKind::ValueValidation | ErrorKind::InvalidValue)
         {
@@ -85,16 +86,17 @@ fn is_given(given: &ArgMatches, option: &Arg) -> bool {
     matches!(given.value_source(option.get_id().as_str()), Some(ValueSource::CommandLine | ValueSource::EnvVariable))
 }
 
-/// An option's variable and its value. An empty one counts as unset.
+/// Returns the name and the value of an option's environment variable. An empty one counts as unset.
 fn variable(long: &str) -> (String, Option<String>) {
     let name = format!("PHALANX_{}", long.to_ascii_uppercase().replace('-', "_"));
     let text = std::env::var_os(&name).map(|text| text.to_string_lossy().trim().to_owned());
     (name, text.filter(|text| !text.is_empty()))
 }
 
-/// Each option's value as a flag would have it, and where it stands.
+/// Reads a settings file, and returns each option's value as a flag would have it, with its file and line.
 fn read_file(path: &Path, options: &BTreeMap<&str, &Arg>) -> Result<BTreeMap<String, (String, String)>, Failure> {
-    let (file, mut values) = (TomlFile::read(path)?, BTreeMap::new());
+    let file = TomlFile::read(path)?;
+    let mut values = BTreeMap::new();
     for (key, value) in file.parse::<BTreeMap<Spanned<String>, Value>>()? {
         let long = key.get_ref().replace('_', "-");
         let Some(option) = options.get(long.as_str()) else {

@@ -1,4 +1,4 @@
-//! Ctrl-C, SIGTERM and a closed terminal.
+//! Signal handling: Ctrl-C, SIGTERM and a closed terminal.
 
 use std::{io, thread};
 
@@ -13,7 +13,7 @@ pub(crate) enum Signal {
     Terminate = 143,
 }
 
-/// While one exists, and afterwards, these signals no longer end the process.
+/// Async listener for stop signals. Once one has been created, these signals no longer end the process.
 pub(crate) struct Signals {
     #[cfg(unix)]
     streams: [tokio::signal::unix::Signal; 2],
@@ -75,19 +75,21 @@ impl Signals {
 }
 
 /// [`Signals`] for a command that has no runtime to wait for them on.
-pub(crate) struct Watch(Runtime, Signals);
+pub(crate) struct SignalWatcher(Runtime, Signals);
 
-impl Watch {
+impl SignalWatcher {
     pub(crate) fn start() -> io::Result<Self> {
         let runtime = Builder::new_current_thread().enable_io().build()?;
         let signals = runtime.block_on(async { Signals::listen() })?;
         Ok(Self(runtime, signals))
     }
 
-    /// Gives the first signal since the start to `leave`, on a thread of its own. That has to end the process.
-    pub(crate) fn then(self, leave: impl FnOnce(Signal) + Send + 'static) -> io::Result<()> {
+    /// Calls `handler` on a thread of its own with the first signal since the start. The handler has to end the
+    /// process.
+    pub(crate) fn on_signal(self, handler: impl FnOnce(Signal) + Send + 'static) -> io::Result<()> {
         let Self(runtime, mut signals) = self;
         let thread = thread::Builder::new().name("phalanx-signal".to_owned());
-        thread.spawn(move || leave(runtime.block_on(signals.next()))).map(drop)
+        thread.spawn(move || handler(runtime.block_on(signals.next())))?;
+        Ok(())
     }
 }

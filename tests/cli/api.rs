@@ -11,53 +11,55 @@ use std::time::{Duration, Instant};
 use phalanx_admin::{AdminClient, AdminError};
 use serde_json::Value;
 
-use crate::program::{PATIENCE, Running, start};
+use crate::program::{RunningProgram, TIMEOUT, start};
 
-pub(crate) struct Served {
-    pub(crate) host: Running,
+/// A running `phalanx serve`, with a client for its admin API.
+pub(crate) struct TestHost {
+    pub(crate) host: RunningProgram,
     pub(crate) url: String,
     pub(crate) token: String,
-    pub(crate) remote: AdminClient,
+    pub(crate) admin_client: AdminClient,
 }
 
-/// Its load is left out of account, since other tests share the machine.
-pub(crate) fn serve(folder: &Path, options: &str) -> Served {
-    Served::of(folder, start(folder, &format!("serve --json --admin 127.0.0.1:0 --matches 0 --workers 64 {options}")))
+/// Starts a host with the admin API. It has enough workers never to hit the load limit, since other tests share the
+/// machine.
+pub(crate) fn serve(folder: &Path, options: &str) -> TestHost {
+    TestHost::of(folder, start(folder, &format!("serve --json --admin 127.0.0.1:0 --matches 0 --workers 64 {options}")))
 }
 
-impl Served {
-    pub(crate) fn of(folder: &Path, host: Running) -> Self {
+impl TestHost {
+    pub(crate) fn of(folder: &Path, host: RunningProgram) -> Self {
         let listening = host.event("admin_listening");
         let url = listening["url"].as_str().unwrap().to_owned();
         let token =
             fs::read_to_string(folder.join(listening["token_file"].as_str().unwrap())).unwrap().trim().to_owned();
-        Self { host, remote: AdminClient::new(&url, &token).unwrap(), url, token }
+        Self { host, admin_client: AdminClient::new(&url, &token).unwrap(), url, token }
     }
 
     #[track_caller]
     pub(crate) fn get(&self, path: &str) -> Value {
-        self.remote.call("GET", path, None).unwrap()
+        self.admin_client.call("GET", path, None).unwrap()
     }
 
     #[track_caller]
     pub(crate) fn post(&self, path: &str, body: Value) -> Value {
-        self.remote.call("POST", path, Some(&body)).unwrap()
+        self.admin_client.call("POST", path, Some(&body)).unwrap()
     }
 
     #[track_caller]
     pub(crate) fn refusal(&self, path: &str, body: Value) -> (u16, String) {
-        match self.remote.call("POST", path, Some(&body)) {
+        match self.admin_client.call("POST", path, Some(&body)) {
             Err(AdminError::Refused { status, reason }) => (status, reason),
             other => panic!("{path} {body}: {other:?}"),
         }
     }
 
-    /// Asks until the answer is the one that is wanted.
+    /// Polls `path` until the response is the one that is wanted.
     #[track_caller]
-    pub(crate) fn until(&self, path: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
-        let deadline = Instant::now() + PATIENCE;
+    pub(crate) fn wait_until(&self, path: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let deadline = Instant::now() + TIMEOUT;
         loop {
-            match self.remote.call("GET", path, None) {
+            match self.admin_client.call("GET", path, None) {
                 Ok(answer) if is_wanted(&answer) => return answer,
                 other => assert!(Instant::now() < deadline, "{path}: {other:?}"),
             }
@@ -65,7 +67,7 @@ impl Served {
         }
     }
 
-    /// The status and the body of a request that is written by hand.
+    /// Sends a raw HTTP request, and returns the response's status and body.
     pub(crate) fn raw(&self, request: &str, authorization: &str, body: &str) -> (u16, String) {
         let (mut stream, mut answer) = (TcpStream::connect(&self.url["http://".len()..]).unwrap(), String::new());
         let head = format!("Host: x\r\nConnection: close\r\nContent-Length: {}\r\n{authorization}", body.len());
@@ -81,7 +83,7 @@ impl Served {
 }
 
 #[cfg_attr(not(unix), allow(dead_code))]
-/// Fails the first post, and passes on the signature and the body of each later one.
+/// Starts a webhook receiver, which fails the first post, and passes on the signature and the body of each later one.
 pub(crate) fn webhook() -> (String, mpsc::Receiver<(String, String)>) {
     let (listener, (posted, posts)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
     let url = format!("http://{}/results", listener.local_addr().unwrap());

@@ -13,7 +13,7 @@ const SCENARIO: &str = "map = \"field\"\nticks = 5\n[[spawn]]\nname = \"red\"\na
 #[test]
 fn wrong_urls_and_options() {
     let folder = tempdir().unwrap();
-    // Ours, and silent.
+    // A port that this test owns, and on which nothing answers.
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let (address, key) = (socket.local_addr().unwrap().to_string(), "ab".repeat(32));
     let cases: [(String, &[&str]); 9] = [
@@ -31,7 +31,7 @@ fn wrong_urls_and_options() {
         ("soak --net carrier-pigeon".to_owned(), &["perfect", "quic"]),
     ];
     for (arguments, words) in cases {
-        run(folder.path(), &arguments).could_not_run(words);
+        run(folder.path(), &arguments).assert_could_not_run(words);
     }
 }
 
@@ -46,7 +46,7 @@ fn wrong_files_and_folders() {
         ("serve --listen 127.0.0.1:0 --data notes.txt", &["cannot create the folder notes.txt"]),
     ];
     for (arguments, words) in cases {
-        run(folder.path(), arguments).could_not_run(words);
+        run(folder.path(), arguments).assert_could_not_run(words);
     }
 }
 
@@ -57,8 +57,8 @@ fn an_impostor_and_a_second_host_on_one_folder() {
     let url = host.url();
     let (place, fingerprint) = url.split_once('#').unwrap();
     let other = "ab".repeat(32);
-    run(folder.path(), &format!("bot {place}#{other}")).could_not_run(&["fingerprint", fingerprint, &other]);
-    run(folder.path(), "serve --listen 127.0.0.1:0").could_not_run(&["another host is using", "phalanx-data"]);
+    run(folder.path(), &format!("bot {place}#{other}")).assert_could_not_run(&["fingerprint", fingerprint, &other]);
+    run(folder.path(), "serve --listen 127.0.0.1:0").assert_could_not_run(&["another host is using", "phalanx-data"]);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn wrong_maps_and_rules_stop_every_command_before_it_writes_anything() {
     ];
     for subcommand in ["serve --listen 127.0.0.1:0", "soak", "demo"] {
         for (option, words) in cases {
-            run(folder.path(), &format!("{subcommand} {option}")).could_not_run(words);
+            run(folder.path(), &format!("{subcommand} {option}")).assert_could_not_run(words);
         }
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
@@ -91,9 +91,9 @@ fn wrong_scenarios_leave_no_trace() {
     ];
     for (good, bad, words) in cases {
         fs::write(folder.path().join("walk.toml"), SCENARIO.replace(good, bad)).unwrap();
-        run(folder.path(), "sim walk.toml --trace out").could_not_run(&[words, &["walk.toml"]].concat());
+        run(folder.path(), "sim walk.toml --trace out").assert_could_not_run(&[words, &["walk.toml"]].concat());
     }
-    run(folder.path(), "sim missing.toml --trace out").could_not_run(&["missing.toml"]);
+    run(folder.path(), "sim missing.toml --trace out").assert_could_not_run(&["missing.toml"]);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
@@ -104,7 +104,8 @@ fn a_trace_replaces_an_earlier_trace_and_nothing_else() {
     fs::copy(golden::folder().join("duel.phx"), folder.path().join("duel.phx")).unwrap();
     for precious in ["walk.toml", "duel.phx"] {
         let before = fs::read(folder.path().join(precious)).unwrap();
-        run(folder.path(), &format!("sim walk.toml --trace {precious}")).could_not_run(&[precious, "would overwrite"]);
+        run(folder.path(), &format!("sim walk.toml --trace {precious}"))
+            .assert_could_not_run(&[precious, "would overwrite"]);
         assert_eq!(fs::read(folder.path().join(precious)).unwrap(), before);
     }
     for _ in 0..2 {

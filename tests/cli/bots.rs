@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::program::{Running, run, start};
+use crate::program::{RunningProgram, run, start};
 
 /// Writes the program `./bot`.
 fn install(folder: &Path, script: &str) {
@@ -16,8 +16,8 @@ fn install(folder: &Path, script: &str) {
     fs::set_permissions(folder.join("bot"), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
-/// A host whose match waits for one player, and that player.
-fn play(folder: &Path, host: &str, bot: &str) -> (Running, Running) {
+/// Starts a host whose match waits for one player, and `./bot` as that player.
+fn play(folder: &Path, host: &str, bot: &str) -> (RunningProgram, RunningProgram) {
     let host = start(folder, &format!("serve --listen 127.0.0.1:0 --once --json --bots 1 {host}"));
     let bot = start(folder, &format!("bot {} --json --exec ./bot {bot}", host.url()));
     (host, bot)
@@ -102,6 +102,6 @@ fn a_program_that_is_missing_is_named_before_any_match() {
     let folder = tempfile::tempdir().unwrap();
     let host = start(folder.path(), "serve --listen 127.0.0.1:0 --once --json --max-ticks 10");
     for command in [format!("bot {}", host.url()), "ladder --max-ticks 10".to_owned()] {
-        run(folder.path(), &format!("{command} --exec ./bot")).could_not_run(&["cannot start", "\"./bot\""]);
+        run(folder.path(), &format!("{command} --exec ./bot")).assert_could_not_run(&["cannot start", "\"./bot\""]);
     }
 }

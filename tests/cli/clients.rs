@@ -9,11 +9,11 @@ use phalanx_sim::{Owner, Selection, Units};
 use phalanx_skirmish::{Command, MoveArgs, Skirmish, SkirmishSim};
 use tempfile::tempdir;
 
-use crate::program::{PATIENCE, run, start};
+use crate::program::{TIMEOUT, run, start};
 
 const SERVE: &str = "serve --json --listen 127.0.0.1:0 --seed 7 --max-ticks 120 --speed 2 --once";
 
-/// Plays to the end. At the start it sends what `orders` gives.
+/// Plays to the end, after sending the commands from `orders` at the start.
 async fn play<G: Game>(
     game: G,
     url: &str,
@@ -22,7 +22,7 @@ async fn play<G: Game>(
     let mut client = Client::connect(Arc::new(game), ClientConfig::new(url.parse().unwrap())).unwrap();
     let mut events = Vec::new();
     loop {
-        match tokio::time::timeout(PATIENCE, client.next_event()).await.unwrap().unwrap() {
+        match tokio::time::timeout(TIMEOUT, client.next_event()).await.unwrap().unwrap() {
             Event::Started(me) => {
                 for command in orders(client.sim().unwrap(), me) {
                     client.submit(command).unwrap();
@@ -77,9 +77,9 @@ async fn illegal_commands_are_refused_on_every_peer_and_only_their_sender_is_tol
 }
 
 /// Skirmish, with one bit of its state flipped before the first step.
-struct Corrupted(Skirmish);
+struct CorruptedGame(Skirmish);
 
-impl Game for Corrupted {
+impl Game for CorruptedGame {
     type Sim = SkirmishSim;
 
     fn name(&self) -> &str {
@@ -123,7 +123,7 @@ async fn one_wrong_bit_in_a_client_is_reported_and_repaired() {
     let host = start(folder.path(), SERVE);
     let url = host.url();
     let bot = start(folder.path(), &format!("bot {url} --json"));
-    let (events, ours) = play(Corrupted(Skirmish::default()), &url, |_, _| Vec::new()).await;
+    let (events, ours) = play(CorruptedGame(Skirmish::default()), &url, |_, _| Vec::new()).await;
     assert!(matches!(events[..], [Event::Desynced(Tick(0)), Event::Restored(_)]), "{events:?}");
 
     let desync = host.event("desync_report");

@@ -45,24 +45,25 @@ fn folder() -> TempDir {
 fn a_named_module_verifies_and_seeks_its_replay() {
     let folder = folder();
     let run = |arguments| run(folder.path(), arguments);
-    run("verify old.phx").could_not_run(&["old.phx", r#"a match of "tally""#]);
+    run("verify old.phx").assert_could_not_run(&["old.phx", r#"a match of "tally""#]);
     let verified = run("verify old.phx --engine old.wasm.gz --json").last_event(0);
     assert_eq!((&verified["ticks"], &verified["engine"]), (&200.into(), &"named".into()));
     let state = run("replay dump old.phx state --at 130 --engine old.wasm.gz").last_event(0);
     assert_eq!(state["units"]["0"]["tally"]["counter"], 260);
-    run("replay dump old.phx events --engine old.wasm.gz").could_not_run(&["no views or events"]);
+    run("replay dump old.phx events --engine old.wasm.gz").assert_could_not_run(&["no views or events"]);
 }
 
 #[test]
-fn a_module_that_is_wrong_or_held_back_judges_nothing() {
+fn a_module_that_is_wrong_or_over_its_limits_gives_no_verdict() {
     let folder = folder();
     fs::copy(crate::golden::folder().join("drill.phx"), folder.path().join("drill.phx")).unwrap();
     let run = |arguments| run(folder.path(), arguments);
-    run("verify drill.phx --engine old.wasm.gz").could_not_run(&["drill.phx", r#"module is version 0 of "tally""#]);
-    run("verify old.phx --engine old.phx").could_not_run(&["old.phx: it is not a WebAssembly module"]);
-    run("replay stats old.phx --engine lost.wasm").could_not_run(&["lost.wasm: cannot read it"]);
-    run("verify old.phx --engine old.wasm.gz --engine-fuel 50").could_not_run(&["used up its fuel"]);
-    run("verify old.phx --engine old.wasm.gz --engine-memory 1").could_not_run(&["more memory than its 1 MiB"]);
+    run("verify drill.phx --engine old.wasm.gz")
+        .assert_could_not_run(&["drill.phx", r#"module is version 0 of "tally""#]);
+    run("verify old.phx --engine old.phx").assert_could_not_run(&["old.phx: it is not a WebAssembly module"]);
+    run("replay stats old.phx --engine lost.wasm").assert_could_not_run(&["lost.wasm: cannot read it"]);
+    run("verify old.phx --engine old.wasm.gz --engine-fuel 50").assert_could_not_run(&["used up its fuel"]);
+    run("verify old.phx --engine old.wasm.gz --engine-memory 1").assert_could_not_run(&["more memory than its 1 MiB"]);
 }
 
 #[test]
@@ -74,16 +75,16 @@ fn every_earlier_version_is_archived_and_an_archived_one_does_not_change() {
 /// Replays of earlier versions take minutes here, so `.ci/run` verifies those in release.
 fn check_archive(game: impl Game, archive: &[Archived]) {
     let (setup, name) = (game.setup(&MatchOptions::default()).unwrap(), game.name().to_owned());
-    let engines = SimVersions::default().with_native(game).with_archive(archive);
+    let sim_versions = SimVersions::default().with_native(game).with_archive(archive);
     for version in 1..setup.version {
-        let engine = engines.for_match(&MatchSetup { version, ..setup.clone() });
-        assert_eq!(engine.expect("run scripts/archive before a version is raised").origin(), SimSource::Archive);
+        let sim_version = sim_versions.for_match(&MatchSetup { version, ..setup.clone() });
+        assert_eq!(sim_version.expect("run scripts/archive before a version is raised").origin(), SimSource::Archive);
     }
     let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("replays/archive/{name}/{}", setup.version));
     for entry in fs::read_dir(kept).into_iter().flatten() {
         let replay = fs::read(entry.unwrap().path()).unwrap();
-        let engine = engines.for_match(&Reader::new(replay.as_slice()).unwrap().1.setup).unwrap();
-        verify(&engine, replay.as_slice()).expect("this version is archived, so a change needs a higher one");
+        let sim_version = sim_versions.for_match(&Reader::new(replay.as_slice()).unwrap().1.setup).unwrap();
+        verify(&sim_version, replay.as_slice()).expect("this version is archived, so a change needs a higher one");
     }
 }
 
@@ -101,5 +102,5 @@ fn dump_shows_the_hashes_and_the_turn_in_which_the_host_panicked() {
     assert_eq!(run("replay dump fatal.phx hashes").lines, [format!(r#"{{"hash":"{hash}","tick":0}}"#)]);
     let verdict = &run("verify fatal.phx").lines[0];
     assert!(verdict.starts_with("fatal.phx: unsigned") && verdict.ends_with(r#"aborted: "x; signed""#), "{verdict}");
-    run("replay dump old.phx --from 20 --to 10").could_not_run(&["--to 10 is before --from 20"]);
+    run("replay dump old.phx --from 20 --to 10").assert_could_not_run(&["--to 10 is before --from 20"]);
 }

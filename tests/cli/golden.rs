@@ -62,7 +62,7 @@ fn the_drill_has_every_command_refusals_and_a_resignation() {
 }
 
 #[test]
-fn the_siege_has_every_kind_of_link_and_of_course_and_trails() {
+fn the_siege_has_every_kind_of_link_and_of_path_and_trails() {
     let (game, replay) = (Skirmish::default(), fs::read(folder().join("siege.phx")).unwrap());
     let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
     let (window, overlays) =
@@ -85,18 +85,18 @@ fn the_siege_has_every_kind_of_link_and_of_course_and_trails() {
 }
 
 #[test]
-fn they_have_building_fog_that_lifts_and_a_crowd() {
+fn the_golden_replays_have_building_fog_that_lifts_and_a_crowd() {
     let replay = fs::read(folder().join("drill.phx")).unwrap();
     let (mut playback, _) = Playback::new(&Skirmish::default(), replay.as_slice()).expect(HINT);
     let count = |sim: &SkirmishSim, observer, kind: &str| {
         sim.view(observer).units.iter().filter(|unit| unit.owner == Some(PlayerId(1)) && unit.kind == kind).count()
     };
-    let census = |sim: &SkirmishSim| {
+    let counts = |sim: &SkirmishSim| {
         [count(sim, Observer::All, "tower"), count(sim, Observer::Player(PlayerId(0)), "soldier").min(1)]
     };
-    let (first, mut most) = (census(playback.sim()), [0; 2]);
+    let (first, mut most) = (counts(playback.sim()), [0; 2]);
     while let Step::Turn { .. } = playback.step().expect(HINT) {
-        most = [0, 1].map(|which| most[which].max(census(playback.sim())[which]));
+        most = [0, 1].map(|which| most[which].max(counts(playback.sim())[which]));
     }
     assert_eq!((first, most), ([0, 0], [1, 1]));
 

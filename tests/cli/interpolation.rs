@@ -1,4 +1,4 @@
-//! A client's tick fraction, on a simulated line and in virtual time.
+//! A client's tick fraction, on a simulated network and in virtual time.
 
 use std::net::Ipv4Addr;
 use std::num::NonZeroU16;
@@ -13,7 +13,7 @@ use phalanx_soak::{Conditions, Network};
 
 const FRAME: Duration = Duration::from_millis(7);
 
-/// The moment of the match that each of so many frames draws, in ticks.
+/// Returns the match time, in ticks, that each of the next `frames` frames would draw.
 async fn draw(session: &mut dyn Session<Tally>, frames: usize) -> Vec<f64> {
     let mut moments = Vec::new();
     for _ in 0..frames {
@@ -25,7 +25,7 @@ async fn draw(session: &mut dyn Session<Tally>, frames: usize) -> Vec<f64> {
     moments
 }
 
-/// The share of frames that move on by more than a quarter less or more than they should.
+/// Returns the share of frames whose time step is off by more than a quarter.
 fn uneven(moments: &[f64], speed: u16) -> f64 {
     let even = FRAME.as_secs_f64() * 20.0 * f64::from(speed);
     assert!(moments.is_sorted());

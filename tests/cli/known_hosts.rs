@@ -7,16 +7,16 @@ use phalanx_recording::{Header, Reader, Record, Signer, Writer};
 use rcgen::{KeyPair, PKCS_ED25519};
 use tempfile::tempdir;
 
-use crate::program::{Exited, Running, command};
+use crate::program::{ExitedProgram, RunningProgram, command};
 
-/// The program, run by a user who has a file of known hosts of their own.
-fn start_as(user: &str, folder: &Path, arguments: &str) -> Running {
+/// Starts the program as a user who has their own file of known hosts.
+fn start_as(user: &str, folder: &Path, arguments: &str) -> RunningProgram {
     let mut command = command(folder, arguments);
     command.env("PHALANX_KNOWN_HOSTS", folder.join(user).join("known_hosts"));
-    Running::of(command)
+    RunningProgram::of(command)
 }
 
-/// A copy of the replay with another header, signed with the key that this names, if any.
+/// Returns a copy of the replay with a changed header, signed by `signer` if there is one.
 fn forge(replay: &Path, signer: Option<Signer>, change: fn(&mut Header)) -> Vec<u8> {
     let bytes = fs::read(replay).unwrap();
     let (mut reader, mut header) = Reader::new(bytes.as_slice()).unwrap();
@@ -52,7 +52,7 @@ fn only_a_host_that_the_user_ran_or_played_on_verifies_a_replay() {
     fs::write(folder.join("stripped.phx"), forge(&real, None, |_| {})).unwrap();
     fs::write(folder.join("offline.phx"), forge(&real, None, |header| header.match_id.clear())).unwrap();
 
-    let run = |user, arguments: String| -> Exited { start_as(user, folder, &arguments).wait() };
+    let run = |user, arguments: String| -> ExitedProgram { start_as(user, folder, &arguments).wait() };
     for (user, file, status, words) in [
         ("host", "real.phx", "known", "known signer"),
         ("player", "real.phx", "known", "known signer"),

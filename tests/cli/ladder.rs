@@ -55,7 +55,7 @@ fn wrong_options_stop_a_ladder_before_it_plays() {
         ("--out notes", &["cannot keep replays in notes"]),
         ("--junit notes", &["notes: the JUnit report would overwrite"]),
     ] {
-        run(folder.path(), &format!("ladder --max-ticks 10 {options}")).could_not_run(words);
+        run(folder.path(), &format!("ladder --max-ticks 10 {options}")).assert_could_not_run(words);
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     assert_eq!(fs::read(folder.path().join("notes")).unwrap(), b"mine");

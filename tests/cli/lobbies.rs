@@ -25,17 +25,19 @@ fn tokens_and_a_password_guard_a_match_and_reach_no_log_and_no_replay() {
     let listening = host.event("listening");
     let [url, spectator_url] = ["url", "spectator_url"].map(|field| listening[field].as_str().unwrap().to_owned());
     let token_file = host.event("seat_reserved")["token_file"].as_str().unwrap().to_owned();
-    run(folder, &format!("spectate {spectator_url}")).could_not_run(&[
+    run(folder, &format!("spectate {spectator_url}")).assert_could_not_run(&[
         "needs a password",
         "--password-file",
         "PHALANX_PASSWORD",
     ]);
-    run(folder, &format!("spectate {spectator_url} --password-file wrong")).could_not_run(&["the password is wrong"]);
-    run(folder, &format!("bot {url} --password-file theirs")).could_not_run(&["every seat", "--token-file"]);
+    run(folder, &format!("spectate {spectator_url} --password-file wrong"))
+        .assert_could_not_run(&["the password is wrong"]);
+    run(folder, &format!("bot {url} --password-file theirs")).assert_could_not_run(&["every seat", "--token-file"]);
     run(folder, &format!("bot {url} --password-file theirs --token-file typo"))
-        .could_not_run(&["the token in typo has no seat", "a new token was made"]);
+        .assert_could_not_run(&["the token in typo has no seat", "a new token was made"]);
     assert!(!folder.join("typo").exists());
-    run(folder, &format!("bot {url} --token-file wrong")).could_not_run(&["wrong as a token file", "32 hex digits"]);
+    run(folder, &format!("bot {url} --token-file wrong"))
+        .assert_could_not_run(&["wrong as a token file", "32 hex digits"]);
 
     let spectator = start(folder, &format!("spectate {spectator_url} --json --log trace --password-file theirs"));
     spectator.event("watching");
@@ -93,7 +95,7 @@ fn wrong_settings_are_named_before_anything_is_written() {
         ("--password-file missing", &["missing as a password file"]),
     ];
     for (option, words) in cases {
-        run(folder.path(), &format!("{SERVE} {option}")).could_not_run(words);
+        run(folder.path(), &format!("{SERVE} {option}")).assert_could_not_run(words);
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }

@@ -13,8 +13,8 @@ fn a_generated_map_is_written_once_and_passes_its_check() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
     assert_eq!(run(folder, "map generate a.tmx --players 3 --json").last_event(0)["width"], 128);
-    run(folder, "map convert duel a.tmx").could_not_run(&["a.tmx", "never overwrites"]);
-    run(folder, "map convert duel a.txt").could_not_run(&["a.txt", ".tmx", ".map"]);
+    run(folder, "map convert duel a.tmx").assert_could_not_run(&["a.tmx", "never overwrites"]);
+    run(folder, "map convert duel a.txt").assert_could_not_run(&["a.txt", ".tmx", ".map"]);
     let report = run(folder, "map check a.tmx --json").last_event(0);
     assert_eq!(["starts", "problems"].map(|list| report[list].as_array().unwrap().len()), [3, 0]);
     run(folder, "map png a.tmx a.png --json").last_event(0);

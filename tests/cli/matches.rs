@@ -35,7 +35,7 @@ fn host_bots_and_replay_agree_and_the_replay_is_then_safe() {
     assert_eq!(ticks_and_hash(&run(folder, &format!("verify --json {replay}")).last_event(0)), ticks_and_hash(&end));
 
     let whole = fs::read(folder.join(replay)).unwrap();
-    run(folder, &format!("{SERVE} --once --match final")).could_not_run(&[replay, "never overwritten"]);
+    run(folder, &format!("{SERVE} --once --match final")).assert_could_not_run(&[replay, "never overwritten"]);
     assert_eq!(fs::read(folder.join(replay)).unwrap(), whole);
 
     fs::write(folder.join("cut.phx"), &whole[..whole.len() - 1]).unwrap();
@@ -43,7 +43,7 @@ fn host_bots_and_replay_agree_and_the_replay_is_then_safe() {
     assert_eq!((rejected["file"].as_str(), rejected["tick"].as_u64()), (Some("cut.phx"), Some(199)));
     assert!(rejected["reason"].as_str().unwrap().contains("cut short"));
 
-    // A reader that has gone away changes neither the verdict nor the manner of leaving.
+    // A closed standard output changes neither the verdict nor the exit status.
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let unread = command(folder, "verify --json cut.phx").stdout(writer).output().unwrap();

@@ -49,7 +49,7 @@ fn what_cannot_be_shown_is_refused_with_the_cause() {
         (&format!("play --port {port}"), &["cannot listen", &port]),
     ] {
         let exited = run(folder.path(), arguments);
-        exited.could_not_run(words);
+        exited.assert_could_not_run(words);
         assert!(exited.lines.is_empty(), "{exited:?}");
     }
 }
@@ -62,12 +62,12 @@ fn the_same_command_takes_its_seat_again_and_two_in_one_folder_get_two() {
         let paths = fs::read_dir(folder.join("phalanx-replays")).unwrap().map(|entry| entry.unwrap().path());
         Vec::from_iter(paths.filter(|path| path.extension().is_some_and(|it| it == "token")))
     };
-    let served = serve(folder, "--listen 127.0.0.1:0");
-    let play = format!("play --json {}", served.post("/v1/matches", json!({"match": "m"}))["url"]);
+    let server = serve(folder, "--listen 127.0.0.1:0");
+    let play = format!("play --json {}", server.post("/v1/matches", json!({"match": "m"}))["url"]);
     let [first, second] = [(); 2].map(|()| start(folder, &play));
     let seats = [&first, &second].map(|player| player.event("match_started")["player"].clone());
     assert_ne!(seats[0], seats[1]);
-    run(folder, &play).could_not_run(&["every seat", "--token-file"]);
+    run(folder, &play).assert_could_not_run(&["every seat", "--token-file"]);
     assert_eq!(tokens().len(), 2);
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&tokens()[0].metadata().unwrap()) & 0o077, 0);
@@ -75,7 +75,7 @@ fn the_same_command_takes_its_seat_again_and_two_in_one_folder_get_two() {
     second.kill();
     let second = start(folder, &play);
     assert_eq!(second.event("match_started")["player"], seats[1]);
-    served.post("/v1/matches/m/end", json!({"reason": "enough", "release": true}));
+    server.post("/v1/matches/m/end", json!({"reason": "enough", "release": true}));
     for player in [&first, &second] {
         player.event("replay_saved");
     }
@@ -86,21 +86,21 @@ fn the_same_command_takes_its_seat_again_and_two_in_one_folder_get_two() {
 fn a_token_is_kept_when_the_host_cannot_resume_the_match_or_does_not_have_it() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
-    let served = serve(folder, "--listen 127.0.0.1:0");
-    let opened = served.post("/v1/matches", json!({"match": "m", "seats": [{}, {"bot": ""}]}));
+    let server = serve(folder, "--listen 127.0.0.1:0");
+    let opened = server.post("/v1/matches", json!({"match": "m", "seats": [{}, {"bot": ""}]}));
     let play = format!("play --json --connect-timeout 3 {}", opened["url"]);
-    let options = format!("--listen {}", served.get("/v1/host")["address"]);
+    let options = format!("--listen {}", server.get("/v1/host")["address"]);
     start(folder, &play).event("match_started");
-    served.host.kill();
+    server.host.kill();
 
     let path = folder.join("phalanx-data/running/m");
     let whole = fs::read(&path).unwrap();
     fs::write(&path, "damaged").unwrap();
-    let served = serve(folder, &options);
-    run(folder, &play).could_not_run(&["could not resume match m"]);
+    let server = serve(folder, &options);
+    run(folder, &play).assert_could_not_run(&["could not resume match m"]);
     fs::remove_file(&path).unwrap();
-    run(folder, &play).could_not_run(&["no open match m"]);
-    served.host.kill();
+    run(folder, &play).assert_could_not_run(&["no open match m"]);
+    server.host.kill();
 
     fs::write(&path, whole).unwrap();
     let _served = serve(folder, &options);

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::program::run;
 
-/// A wall to go round, and beyond the water an island.
+/// Returns a folder with a map that has a wall to go round, and an island beyond water.
 fn folder() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let map = "type octile\nheight 4\nwidth 9\nmap\n..@....W.\n..@....W.\n.......W.\n.......W.\n";
@@ -107,7 +107,7 @@ fn bad_queries_are_named_and_no_other_file_is_overwritten() {
         ("--from 0,0 --to 1,1 --png no/out.png", &["no/out.png", "can't be written"]),
         ("--from 0,0 --to 1,1 --png out.png --scale 999", &["from 1 to 910"]),
     ] {
-        run(folder.path(), &format!("path yard.map {more}")).could_not_run(words);
+        run(folder.path(), &format!("path yard.map {more}")).assert_could_not_run(words);
     }
     assert!(fs::read_to_string(folder.path().join("yard.map")).unwrap().starts_with("type octile"));
 }

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-/// Far longer than anything here takes. It only keeps a hang from stopping the whole test run.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
+/// Timeout that is far longer than anything here takes. It only keeps a hang from stopping the whole test run.
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(90);
 
 /// The program with these arguments, which are split as a shell would, to be run in a folder.
 pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
@@ -26,7 +26,7 @@ pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
 }
 
 /// A running program. It is killed if it is dropped.
-pub(crate) struct Running {
+pub(crate) struct RunningProgram {
     child: Child,
     lines: mpsc::Receiver<String>,
     /// Standard error, a line at a time as it comes, and then as a whole when it ends.
@@ -36,21 +36,21 @@ pub(crate) struct Running {
 
 /// A program that has exited, and what it printed that has not been read before.
 #[derive(Debug)]
-pub(crate) struct Exited {
+pub(crate) struct ExitedProgram {
     pub(crate) status: Option<i32>,
     pub(crate) lines: Vec<String>,
     pub(crate) errors: String,
 }
 
-pub(crate) fn start(folder: &Path, arguments: &str) -> Running {
-    Running::of(command(folder, arguments))
+pub(crate) fn start(folder: &Path, arguments: &str) -> RunningProgram {
+    RunningProgram::of(command(folder, arguments))
 }
 
-pub(crate) fn run(folder: &Path, arguments: &str) -> Exited {
+pub(crate) fn run(folder: &Path, arguments: &str) -> ExitedProgram {
     start(folder, arguments).wait()
 }
 
-impl Running {
+impl RunningProgram {
     pub(crate) fn of(mut command: Command) -> Self {
         let mut child = command.spawn().unwrap();
         let (stdout, stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
@@ -60,10 +60,10 @@ impl Running {
             let lines = BufReader::new(stderr).lines().map(|text| text.unwrap() + "\n");
             error.send(lines.inspect(|text| _ = logged.send(text.clone())).collect())
         });
-        Running { child, lines, log, errors }
+        RunningProgram { child, lines, log, errors }
     }
 
-    pub(crate) fn kill(mut self) -> Exited {
+    pub(crate) fn kill(mut self) -> ExitedProgram {
         self.child.kill().unwrap();
         self.wait()
     }
@@ -72,7 +72,7 @@ impl Running {
     #[track_caller]
     pub(crate) fn event(&self, name: &str) -> Value {
         loop {
-            let Ok(line) = self.lines.recv_timeout(PATIENCE) else {
+            let Ok(line) = self.lines.recv_timeout(TIMEOUT) else {
                 panic!("no {name} was printed: {:?}", self.errors.recv_timeout(Duration::from_secs(1)));
             };
             let event: Value = serde_json::from_str(&line).unwrap();
@@ -84,7 +84,7 @@ impl Running {
 
     /// Reads a log in JSON up to the next line about this event.
     pub(crate) fn logged(&self, event: &str) -> Value {
-        let lines = std::iter::from_fn(|| self.log.recv_timeout(PATIENCE).ok());
+        let lines = std::iter::from_fn(|| self.log.recv_timeout(TIMEOUT).ok());
         let mut lines = lines.map(|line| serde_json::from_str::<Value>(&line).unwrap());
         lines.find(|line| line["event"] == event).expect("the event is logged")
     }
@@ -101,20 +101,20 @@ impl Running {
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
-    pub(crate) fn wait(mut self) -> Exited {
-        let errors = self.errors.recv_timeout(PATIENCE).expect("the program exits");
-        Exited { status: self.child.wait().unwrap().code(), lines: self.lines.iter().collect(), errors }
+    pub(crate) fn wait(mut self) -> ExitedProgram {
+        let errors = self.errors.recv_timeout(TIMEOUT).expect("the program exits");
+        ExitedProgram { status: self.child.wait().unwrap().code(), lines: self.lines.iter().collect(), errors }
     }
 }
 
-impl Drop for Running {
+impl Drop for RunningProgram {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
 }
 
-impl Exited {
+impl ExitedProgram {
     /// The last line as JSON, after checking the exit status.
     #[track_caller]
     pub(crate) fn last_event(&self, status: i32) -> Value {
@@ -124,7 +124,7 @@ impl Exited {
 
     /// Checks that the program could not run, and said so once, with all of these words.
     #[track_caller]
-    pub(crate) fn could_not_run(&self, words: &[&str]) {
+    pub(crate) fn assert_could_not_run(&self, words: &[&str]) {
         assert_eq!(self.status, Some(2), "{self:?}");
         assert_eq!(self.errors.matches("error: ").count(), 1, "{self:?}");
         assert!(words.iter().all(|word| self.errors.contains(word)), "{words:?} in {self:?}");

@@ -48,7 +48,7 @@ fn lines(folder: &Path, arguments: &str) -> Vec<Value> {
 }
 
 #[test]
-fn info_tells_of_a_whole_replay_and_of_a_cut_one() {
+fn info_describes_a_whole_replay_and_a_cut_one() {
     let folder = folder();
     let info = run(folder.path(), "replay info a.phx --json").last_event(0);
     assert_eq!(
@@ -63,7 +63,7 @@ fn info_tells_of_a_whole_replay_and_of_a_cut_one() {
     );
 
     fs::write(folder.path().join("notes.txt"), "no replay").unwrap();
-    run(folder.path(), "replay info notes.txt").could_not_run(&["notes.txt: it is not a Phalanx replay"]);
+    run(folder.path(), "replay info notes.txt").assert_could_not_run(&["notes.txt: it is not a Phalanx replay"]);
     assert_eq!(run(folder.path(), "verify notes.txt --json").last_event(2)["conclusive"], false);
     assert_eq!(run(folder.path(), "verify cut.phx --json").last_event(1)["conclusive"], true);
 }
@@ -104,7 +104,7 @@ fn dump_prints_commands_events_and_a_state() {
 
     let state = lines(folder.path(), "replay dump a.phx state --at 650").remove(0);
     assert_eq!([&state["tick"], &state["units"]["0"]["health"]], [650, 1500]);
-    run(folder.path(), "replay dump a.phx state --at 701").could_not_run(&["ends at tick 700"]);
+    run(folder.path(), "replay dump a.phx state --at 701").assert_could_not_run(&["ends at tick 700"]);
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn a_tick_beyond_a_cut_or_damage_is_refused_with_that_reason() {
     fs::write(folder.path().join("damaged.phx"), bytes).unwrap();
     for command in ["dump FILE state --at 700", "dump FILE commands --from 700", "png FILE a.png --at 700"] {
         let of = |file| run(folder.path(), &format!("replay {}", command.replace("FILE", file)));
-        of("cut.phx").could_not_run(&["cut short", "ends at tick"]);
+        of("cut.phx").assert_could_not_run(&["cut short", "ends at tick"]);
         let damaged = of("damaged.phx");
         assert!(damaged.status == Some(1) && damaged.errors.contains("damaged at byte"), "{damaged:?}");
     }
@@ -171,9 +171,9 @@ fn diff_reads_a_state_that_a_tool_has_rewritten_and_says_what_is_wrong_with_one(
     assert_eq!(run(folder, "replay diff state.json a.phx --json").last_event(0)["tick"], 650);
 
     fs::write(folder.join("state.json"), format!("\n// saved by me\n{state}")).unwrap();
-    run(folder, "replay diff state.json a.phx").could_not_run(&["state.json", "nor a state", "line 2"]);
+    run(folder, "replay diff state.json a.phx").assert_could_not_run(&["state.json", "nor a state", "line 2"]);
     fs::write(folder.join("state.json"), b"{\xff}").unwrap();
-    run(folder, "replay diff state.json a.phx").could_not_run(&["state.json", "nor a state", "UTF-8"]);
+    run(folder, "replay diff state.json a.phx").assert_could_not_run(&["state.json", "nor a state", "UTF-8"]);
 }
 
 #[test]
@@ -188,5 +188,5 @@ fn png_draws_the_tick_that_is_asked_for() {
     };
     let blue = [0x00, 0x72, 0xb2];
     assert!(colour_at(0, 66, 66) == blue && colour_at(600, 80, 80) != blue && colour_at(700, 80, 80) == blue);
-    run(folder.path(), "replay png a.phx cut.phx").could_not_run(&["not a PNG"]);
+    run(folder.path(), "replay png a.phx cut.phx").assert_could_not_run(&["not a PNG"]);
 }

@@ -62,10 +62,10 @@ fn a_picture_and_a_trace_replace_only_their_own_kind_and_a_replay_nothing() {
 
     let contents = || ["gap.toml", "out.jsonl", "out.replay"].map(|name| fs::read(folder.path().join(name)).unwrap());
     let before = contents();
-    sim("--png gap.toml --record new.replay").could_not_run(&["gap.toml", "not a PNG"]);
-    sim("--trace out.replay").could_not_run(&["out.replay", "not a trace"]);
-    sim("--trace out.jsonl --record out.replay").could_not_run(&["out.replay", "exists"]);
-    sim("--trace gap.toml --record new.replay").could_not_run(&["gap.toml", "not a trace"]);
+    sim("--png gap.toml --record new.replay").assert_could_not_run(&["gap.toml", "not a PNG"]);
+    sim("--trace out.replay").assert_could_not_run(&["out.replay", "not a trace"]);
+    sim("--trace out.jsonl --record out.replay").assert_could_not_run(&["out.replay", "exists"]);
+    sim("--trace gap.toml --record new.replay").assert_could_not_run(&["gap.toml", "not a trace"]);
     assert!(contents() == before, "a refused run has changed a file");
     assert!(!folder.path().join("new.replay").exists(), "a refused run has left a replay behind");
 }

@@ -6,16 +6,16 @@ use std::path::Path;
 
 use tempfile::tempdir;
 
-use crate::program::{Running, command, run, start};
+use crate::program::{RunningProgram, command, run, start};
 
-fn with(folder: &Path, variables: &[(&str, &str)], arguments: &str) -> Running {
+fn with(folder: &Path, variables: &[(&str, &str)], arguments: &str) -> RunningProgram {
     let mut command = command(folder, arguments);
     command.envs(variables.iter().copied());
-    Running::of(command)
+    RunningProgram::of(command)
 }
 
 #[test]
-fn a_flag_counts_before_a_variable_and_that_before_the_file() {
+fn a_flag_overrides_a_variable_and_a_variable_overrides_the_file() {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("etc")).unwrap();
     let file = "\u{feff}listen = '127.0.0.1:0'\r\ndata = 'state'\r\nadvertise = 'file.example:9'\r\nplayers = 3\r\nteams = [0, 0, 1]\r\n\
@@ -49,19 +49,22 @@ fn a_bad_setting_stops_the_start_and_names_its_source() {
         ("webhook = 'ftp://x'", &["serve.toml, line 1", "http://"]),
     ] {
         fs::write(folder.join("serve.toml"), text).unwrap();
-        run(folder, "serve --config serve.toml").could_not_run(words);
+        run(folder, "serve --config serve.toml").assert_could_not_run(words);
     }
-    with(folder, &[("PHALANX_LISTEN", "here")], "serve").wait().could_not_run(&["PHALANX_LISTEN", "an IP address"]);
-    run(folder, "serve --config lost.toml").could_not_run(&["lost.toml"]);
-    run(folder, "serve --matches 0").could_not_run(&["needs --admin"]);
+    with(folder, &[("PHALANX_LISTEN", "here")], "serve")
+        .wait()
+        .assert_could_not_run(&["PHALANX_LISTEN", "an IP address"]);
+    run(folder, "serve --config lost.toml").assert_could_not_run(&["lost.toml"]);
+    run(folder, "serve --matches 0").assert_could_not_run(&["needs --admin"]);
     assert!(!folder.join("phalanx-data").exists());
 
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
-    run(folder, &format!("serve --listen 127.0.0.1:0 --admin {address}")).could_not_run(&["cannot listen", &address]);
+    run(folder, &format!("serve --listen 127.0.0.1:0 --admin {address}"))
+        .assert_could_not_run(&["cannot listen", &address]);
     fs::write(folder.join("weak"), "short").unwrap();
     run(folder, "serve --listen 127.0.0.1:0 --admin 127.0.0.1:0 --admin-token-file weak")
-        .could_not_run(&["weak", "16"]);
+        .assert_could_not_run(&["weak", "16"]);
 }
 
 #[test]
@@ -69,7 +72,7 @@ fn a_host_serves_ipv6_where_the_machine_has_it() {
     let folder = tempdir().unwrap();
     let host = start(folder.path(), "serve --json --once --listen [::1]:0 --bots 1 --max-ticks 20");
     if UdpSocket::bind("[::1]:0").is_err() {
-        return host.wait().could_not_run(&["cannot listen on [::1]:0"]);
+        return host.wait().assert_could_not_run(&["cannot listen on [::1]:0"]);
     }
     assert_eq!(run(folder.path(), &format!("bot --json {}", host.url())).last_event(0)["ticks"], 20);
 }

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::program::PATIENCE;
+use crate::program::TIMEOUT;
 
-/// It hangs up on so many connections first, as if it had not started yet.
-const LATE_BY: usize = 3;
+/// The number of connections that the sidecar drops at first, as if it had not started yet.
+const DROPPED_CONNECTIONS: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GameServer {
@@ -26,12 +26,12 @@ pub(crate) struct GameServer {
     refused: Vec<String>,
 }
 
-pub(crate) struct Sidecar {
+pub(crate) struct MockSidecar {
     pub(crate) port: u16,
     server: Arc<Mutex<GameServer>>,
 }
 
-impl Sidecar {
+impl MockSidecar {
     pub(crate) fn start(state: &'static str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (port, server) = (
@@ -40,7 +40,7 @@ impl Sidecar {
         );
         let shared = Arc::clone(&server);
         thread::spawn(move || {
-            for stream in listener.incoming().skip(LATE_BY).take(2000) {
+            for stream in listener.incoming().skip(DROPPED_CONNECTIONS).take(2000) {
                 let server = Arc::clone(&shared);
                 thread::spawn(move || answer(stream.unwrap(), &server));
             }
@@ -54,20 +54,20 @@ impl Sidecar {
         (server.state, server.rooms, server.allocations) = ("Allocated", server.rooms + 1, server.allocations + 1);
     }
 
-    /// As the Fleet's `allocationOverflow` does after an update.
+    /// Labels the server as retired, as the Fleet's `allocationOverflow` does after an update.
     pub(crate) fn retire(&self) {
         self.server.lock().unwrap().is_retired = true;
     }
 
-    /// As when a request to be Ready crosses an allocation.
+    /// Resets the state to Ready, as when a request to be Ready races with an allocation.
     pub(crate) fn forget_allocation(&self) {
         self.server.lock().unwrap().state = "Ready";
     }
 
-    /// Fails as soon as a request has been refused.
+    /// Waits until the game server is as wanted. Fails as soon as a request has been refused.
     #[track_caller]
-    pub(crate) fn until(&self, is_wanted: impl Fn(&GameServer) -> bool) -> GameServer {
-        let deadline = Instant::now() + PATIENCE;
+    pub(crate) fn wait_until(&self, is_wanted: impl Fn(&GameServer) -> bool) -> GameServer {
+        let deadline = Instant::now() + TIMEOUT;
         loop {
             let server = self.server.lock().unwrap().clone();
             assert!(server.refused.is_empty() && Instant::now() < deadline, "{server:?}");
@@ -128,7 +128,7 @@ fn answer(mut stream: TcpStream, server: &Mutex<GameServer>) -> Option<()> {
     reader.read_exact(&mut body).ok()?;
     if request == "GET /watch/gameserver" {
         stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n").ok()?;
-        // It repeats itself, and breaks off after a second.
+        // The stream repeats the resource, and breaks off after a second.
         for _ in 0..10 {
             let resource = server.lock().unwrap().resource();
             writeln!(stream, "{}", json!({"result": resource})).ok()?;

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 use tempfile::tempdir;
 
 use crate::api::{serve, webhook};
-use crate::program::{PATIENCE, command, start};
+use crate::program::{TIMEOUT, command, start};
 
 const SERVE: &str = "serve --json --listen 127.0.0.1:0 --admin 127.0.0.1:0 --matches 0 --workers 64 --log info";
 
-fn remote(folder: &std::path::Path, url: &str) -> AdminClient {
+fn admin_client(folder: &std::path::Path, url: &str) -> AdminClient {
     AdminClient::new(url, fs::read_to_string(folder.join("phalanx-data/admin.token")).unwrap().trim()).unwrap()
 }
 
@@ -25,14 +25,15 @@ fn full_pipes_hold_up_neither_a_result_nor_a_signal() {
     let mut host = command(folder.path(), &options).spawn().unwrap();
     let (mut output, mut line) = (BufReader::new(host.stdout.take().unwrap()), String::new());
     output.read_line(&mut line).unwrap();
-    let remote = remote(folder.path(), serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap());
-    let call = |path: &str, body: Value| remote.call("POST", path, Some(&body));
+    let admin_client =
+        admin_client(folder.path(), serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap());
+    let call = |path: &str, body: Value| admin_client.call("POST", path, Some(&body));
     let filled = (|| {
         call("/v1/matches", json!({"match": "lobby"}))?;
         (0..600).try_for_each(|_| call("/v1/announce", json!({"text": "a".repeat(200)})).map(drop))?;
         call("/v1/matches", json!({"match": "late", "max_ticks": 5, "seats": [{"bot": ""}, {"bot": ""}]}))
     })();
-    let posted = posts.recv_timeout(PATIENCE);
+    let posted = posts.recv_timeout(TIMEOUT);
     Command::new("sh").args(["-c", &format!("kill {}", host.id())]).status().unwrap();
     if posted.is_err() {
         host.kill().unwrap();
@@ -68,5 +69,5 @@ fn a_result_is_posted_although_its_host_never_heard_of_the_end() {
     fs::write(folder.path().join("phalanx-data/awaited/lost"), "").unwrap();
     fs::write(folder.path().join("secret"), "a secret").unwrap();
     let _served = serve(folder.path(), &format!("--listen 127.0.0.1:0 --webhook {hook} --webhook-secret-file secret"));
-    assert!(posts.recv_timeout(PATIENCE).unwrap().1.contains("lost"));
+    assert!(posts.recv_timeout(TIMEOUT).unwrap().1.contains("lost"));
 }

@@ -111,13 +111,13 @@ fn bad_input_is_refused_and_leaves_no_data_folder() {
         ("--at 5", &["--from"]),
     ];
     for (options, words) in cases {
-        run(folder, &format!("{SERVE} {options}")).could_not_run(words);
+        run(folder, &format!("{SERVE} {options}")).assert_could_not_run(words);
     }
     for option in
         ["--map duel", "--rules r", "--players 2", "--seed 1", "--max-ticks 9", "--tick-rate 20", "--teams 0,1"]
     {
         let flag = option.split(' ').next().unwrap();
-        run(folder, &format!("{SERVE} --from old.phx {option}")).could_not_run(&["cannot be used with", flag]);
+        run(folder, &format!("{SERVE} --from old.phx {option}")).assert_could_not_run(&["cannot be used with", flag]);
     }
     assert!(!folder.join("phalanx-data").exists());
 }

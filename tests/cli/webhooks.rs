@@ -12,8 +12,8 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::api::{Served, serve, webhook};
-use crate::program::{PATIENCE, Running, command};
+use crate::api::{TestHost, serve, webhook};
+use crate::program::{RunningProgram, TIMEOUT, command};
 
 fn authority(name: &str) -> CertifiedIssuer<'static, KeyPair> {
     let mut params = CertificateParams::default();
@@ -56,10 +56,10 @@ fn https_server(folder: &Path) -> (u16, mpsc::Receiver<Vec<String>>) {
     (port, requests)
 }
 
-fn start_trusting(folder: &Path, roots: &str, arguments: &str) -> Running {
+fn start_trusting(folder: &Path, roots: &str, arguments: &str) -> RunningProgram {
     let mut command = command(folder, arguments);
     command.env("SSL_CERT_FILE", roots).env_remove("SSL_CERT_DIR");
-    Running::of(command)
+    RunningProgram::of(command)
 }
 
 #[test]
@@ -69,9 +69,9 @@ fn the_webhook_trusts_a_private_authority_and_decodes_the_urls_credentials() {
     let serve = format!(
         "serve --json --listen 127.0.0.1:0 --once --bots 2 --max-ticks 5 --webhook https://a%40b:p%2Fw%3A@127.0.0.1:{port}/"
     );
-    start_trusting(folder.path(), "missing.pem", &serve).wait().could_not_run(&["missing.pem", "SSL_CERT_FILE"]);
+    start_trusting(folder.path(), "missing.pem", &serve).wait().assert_could_not_run(&["missing.pem", "SSL_CERT_FILE"]);
     let _host = start_trusting(folder.path(), "ca.pem", &serve);
-    let head = requests.recv_timeout(PATIENCE).unwrap();
+    let head = requests.recv_timeout(TIMEOUT).unwrap();
     // It is `a@b:p/w:`.
     assert!(head.contains(&"authorization: Basic YUBiOnAvdzo=".to_owned()), "{head:?}");
 }
@@ -83,7 +83,7 @@ fn the_admin_command_trusts_only_the_named_authority() {
     write_pem(&folder.path().join("other.pem"), authority("another").der());
     fs::write(folder.path().join("token"), "0123456789abcdef0123").unwrap();
     let list = format!("admin list --json --token-file token --url https://127.0.0.1:{port}");
-    start_trusting(folder.path(), "other.pem", &list).wait().could_not_run(&["certificate"]);
+    start_trusting(folder.path(), "other.pem", &list).wait().assert_could_not_run(&["certificate"]);
     assert!(requests.try_recv().is_err());
     assert_eq!(start_trusting(folder.path(), "ca.pem", &list).wait().status, Some(0));
 }
@@ -94,21 +94,21 @@ fn a_delivered_result_is_not_posted_again_after_a_restart() {
     let folder = folder.path();
     fs::write(folder.join("secret"), "shared").unwrap();
     let options = format!("--listen 127.0.0.1:0 --webhook {hook} --webhook-secret-file secret");
-    let play = |served: &Served, name: &str| {
-        served.post("/v1/matches", json!({"match": name, "seats": [{"bot": ""}, {"bot": ""}]}));
-        served.until(&format!("/v1/matches/{name}"), |it| it["tick"].as_u64() > Some(0));
+    let play = |server: &TestHost, name: &str| {
+        server.post("/v1/matches", json!({"match": name, "seats": [{"bot": ""}, {"bot": ""}]}));
+        server.wait_until(&format!("/v1/matches/{name}"), |it| it["tick"].as_u64() > Some(0));
         let unclosed = fs::read(folder.join("phalanx-data/running").join(name)).unwrap();
-        served.post(&format!("/v1/matches/{name}/end"), json!({}));
-        let posted: Value = serde_json::from_str(&posts.recv_timeout(PATIENCE).unwrap().1).unwrap();
+        server.post(&format!("/v1/matches/{name}/end"), json!({}));
+        let posted: Value = serde_json::from_str(&posts.recv_timeout(TIMEOUT).unwrap().1).unwrap();
         assert_eq!(posted["match"], name);
         unclosed
     };
-    let served = serve(folder, &options);
-    let unclosed = play(&served, "first");
+    let server = serve(folder, &options);
+    let unclosed = play(&server, "first");
     // Posts go out one at a time, so the first is recorded as delivered by now.
-    play(&served, "second");
-    served.host.signal("INT");
-    served.host.wait();
+    play(&server, "second");
+    server.host.signal("INT");
+    server.host.wait();
     // The host stopped while the match still waited for its clients.
     fs::write(folder.join("phalanx-data/running/first"), unclosed).unwrap();
     play(&serve(folder, &options), "third");
@@ -117,8 +117,8 @@ fn a_delivered_result_is_not_posted_again_after_a_restart() {
 #[test]
 fn every_counter_is_there_from_the_start() {
     let folder = tempdir().unwrap();
-    let served = serve(folder.path(), "--listen 127.0.0.1:0");
-    let metrics = served.raw("GET /metrics", &served.bearer(), "").1;
+    let server = serve(folder.path(), "--listen 127.0.0.1:0");
+    let metrics = server.raw("GET /metrics", &server.bearer(), "").1;
     for series in
         [r#"{reason="kicked"} 0"#, r#"{reason="other"} 0"#, r#"{result="failed"} 0"#, r#"{result="delivered"} 0"#]
     {

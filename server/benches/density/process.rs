@@ -1,14 +1,14 @@
-//! A child on one core, and what it has used.
+//! A child process that is pinned to one core, and its CPU and memory use.
 
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-/// It is killed when this is dropped.
-pub(crate) struct Pinned(Child);
+/// Child process pinned to one core. It is killed when this is dropped.
+pub(crate) struct PinnedProcess(Child);
 
-impl Pinned {
+impl PinnedProcess {
     pub(crate) fn start(core: u8, program: impl AsRef<OsStr>, arguments: &[String]) -> (Self, BufReader<ChildStdout>) {
         let mut command = Command::new("taskset");
         command.args(["--cpu-list", &core.to_string()]).arg(program).args(arguments).stdout(Stdio::piped());
@@ -17,8 +17,8 @@ impl Pinned {
         (Self(child), output)
     }
 
-    /// In user space and in the kernel, of all its threads.
-    pub(crate) fn processor_seconds(&self) -> f64 {
+    /// Returns the user and kernel CPU time of all its threads.
+    pub(crate) fn cpu_seconds(&self) -> f64 {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.0.id())).expect("it runs");
         let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ').skip(11).take(2);
         // Linux gives them in hundredths of a second, whatever its own tick is.
@@ -32,7 +32,7 @@ impl Pinned {
     }
 }
 
-impl Drop for Pinned {
+impl Drop for PinnedProcess {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();

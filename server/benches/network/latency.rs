@@ -1,4 +1,4 @@
-//! How long a turn takes from being sealed to being simulated, beside a reliable stream on the same line.
+//! The latency from sealing a turn to simulating it, compared with a reliable stream on the same network.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,47 +13,51 @@ use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime};
 use tokio::time::{Instant, sleep_until};
 
-use crate::rig::{LINE, Rig, TICK};
-use crate::{percentile, target};
+use crate::harness::{CONDITIONS, Harness, TICK};
+use crate::{check_target, percentile};
 
 const TURNS: u32 = 20_000;
 
 pub(crate) async fn measure() -> bool {
     let [datagrams, buffered] = over_datagrams().await;
-    let ways =
+    let transports =
         [("in datagrams", datagrams), ("after the jitter buffer", buffered), ("on a stream", over_a_stream().await)];
-    let [p99, ..] = ways.map(|(way, mut delays)| {
+    let [p99, ..] = transports.map(|(transport, mut delays)| {
         let stutters = delays.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) > TICK / 4).count();
         let [p50, p99] = [50, 99].map(|percent| percentile(&mut delays, percent).as_millis());
         let off_beat = 100.0 * stutters as f64 / delays.len() as f64;
-        println!("turns {way}: p50 {p50} ms, p99 {p99} ms; {off_beat:.1}% over a quarter tick off the beat");
+        println!("turns {transport}: p50 {p50} ms, p99 {p99} ms; {off_beat:.1}% over a quarter tick off the beat");
         p99
     });
-    target("turns arrive at p99 within 120 ms", p99 <= 120)
+    check_target("turns arrive at p99 within 120 ms", p99 <= 120)
 }
 
-/// The delays of a client without the jitter buffer, and of one with it.
+/// Returns the turn delays of a client without the jitter buffer, and of one with it.
 async fn over_datagrams() -> [Vec<Duration>; 2] {
     let setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(TURNS)).unwrap();
-    let mut rig = Rig::open(Tally::default(), MatchConfig::new(setup)).await;
+    let mut harness = Harness::open(Tally::default(), MatchConfig::new(setup)).await;
     let [first, second] = [0, 1].map(|seat| {
-        let client = rig.client(seat, seat == 1);
+        let client = harness.client(seat, seat == 1);
         tokio::spawn(async move {
             let mut steps = Vec::new();
-            let note =
-                |event: &Event, _: &TallySim| steps.extend(matches!(event, Event::Stepped(_)).then(Instant::now));
+            let note = |event: &Event, _: &TallySim| {
+                if matches!(event, Event::Stepped(_)) {
+                    steps.push(Instant::now());
+                }
+            };
             play(client, |_, player| Tally::default().bot("steady", player, 1), note).await.unwrap();
             steps
         })
     });
-    let started = rig.started().await;
+    let started = harness.started().await;
     [first.await.unwrap(), second.await.unwrap()].map(|steps| delays(started, steps))
 }
 
-/// The same QUIC with its defaults. A turn goes down a stream at every tick, and a hash comes back.
+/// Returns the turn delays over a QUIC stream with default settings. A turn goes down at every tick, and a hash comes
+/// back.
 async fn over_a_stream() -> Vec<Duration> {
     let network = Network::new(1);
-    network.set_conditions(0, LINE);
+    network.set_conditions(0, CONDITIONS);
     let (endpoint, url) = listen(&network);
     let host = tokio::spawn(async move {
         let connection = endpoint.accept().await.unwrap().await.unwrap();
@@ -91,8 +95,8 @@ fn listen(network: &Network) -> (Endpoint, JoinUrl) {
     let mut config = EndpointConfig::default();
     config.rng_seed(Some(seed));
     let endpoint = Endpoint::new_with_abstract_socket(config, Some(server), socket, Arc::new(TokioRuntime)).unwrap();
-    let (address, fingerprint) =
-        (endpoint.local_addr().unwrap(), Fingerprint(key.public_key_raw().try_into().unwrap()));
+    let address = endpoint.local_addr().unwrap();
+    let fingerprint = Fingerprint(key.public_key_raw().try_into().unwrap());
     (
         endpoint,
         JoinUrl {

@@ -1,12 +1,12 @@
-//! What a player gets over a bad line: `cargo bench --bench network`. It fails if a target is missed.
+//! Latency, bandwidth and rejoin time on a bad network: `cargo bench --bench network`. It fails if a target is missed.
 //!
 //! The real host and client talk QUIC over the soak's network in virtual time, so the machine's load can't touch
 //! the delays and the byte counts.
 
 mod bandwidth;
+mod harness;
 mod latency;
 mod rejoin;
-mod rig;
 
 use std::process::ExitCode;
 
@@ -26,8 +26,8 @@ fn in_virtual_time(measure: impl Future<Output = bool>) -> bool {
     Builder::new_current_thread().enable_time().start_paused(true).build().unwrap().block_on(measure)
 }
 
-/// Prints whether a target is met, and gives that.
-fn target(what: &str, met: bool) -> bool {
+/// Prints whether a target is met, and returns `met`.
+fn check_target(what: &str, met: bool) -> bool {
     println!("  {} {what}", if met { "met:   " } else { "MISSED:" });
     met
 }

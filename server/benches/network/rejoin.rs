@@ -8,37 +8,41 @@ use phalanx_lockstep::DisconnectPolicy;
 use phalanx_sandbox::Sandbox;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::rig::{Rig, TICK, plain};
-use crate::{percentile, target};
+use crate::harness::{Harness, TICK, open_field};
+use crate::{check_target, percentile};
 
 const UNITS: usize = 200;
 const REJOINS: usize = 21;
-/// A client is back in play once it is no further behind than the line itself can put it.
+/// The most that the network alone can delay a client. One that is no further behind has caught up.
 const CAUGHT_UP: Duration = Duration::from_millis(120);
 
 pub(crate) async fn measure() -> bool {
-    let mut config = MatchConfig::new(plain(UNITS, 20 * 60 * 130));
-    (config.seats[0], config.settings.disconnect_policy) = (SeatPlan::Bot(String::new()), DisconnectPolicy::Bot);
-    let mut rig = Rig::open(Sandbox::default(), config).await;
-    let mut first = rig.client(1, false);
+    let mut config = MatchConfig::new(open_field(UNITS, 20 * 60 * 130));
+    config.seats[0] = SeatPlan::Bot(String::new());
+    config.settings.disconnect_policy = DisconnectPolicy::Bot;
+    let mut harness = Harness::open(Sandbox::default(), config).await;
+    let mut first = harness.client(1, false);
     let (started, _) =
-        tokio::join!(rig.started(), async { while !matches!(first.next_event().await, Ok(Event::Started(_))) {} });
+        tokio::join!(harness.started(), async { while !matches!(first.next_event().await, Ok(Event::Started(_))) {} });
     drop(first);
-    let (early, late) = (rejoin(&rig, started, 2).await, rejoin(&rig, started, 120).await);
+    let (early, late) = (rejoin(&harness, started, 2).await, rejoin(&harness, started, 120).await);
     let ratio = late.div_duration_f64(early);
-    target(
+    check_target(
         &format!("rejoining at minute 120 takes at most 1.5 times as long as at minute 2 ({ratio:.2})"),
         ratio <= 1.5,
     )
 }
 
-/// The median time on the line, which is virtual, and the median work of both sides, which is real.
-async fn rejoin(rig: &Rig<Sandbox>, started: Instant, minute: u64) -> Duration {
+/// Returns the time to rejoin: the median network time, which is virtual, plus the median work of both sides, which is
+/// real.
+async fn rejoin(harness: &Harness<Sandbox>, started: Instant, minute: u64) -> Duration {
     sleep_until(started + Duration::from_secs(60 * minute)).await;
-    let (mut waits, mut works) = (Vec::new(), Vec::new());
+    let mut waits = Vec::new();
+    let mut works = Vec::new();
     for _ in 0..REJOINS {
-        let (began, began_work) = (Instant::now(), std::time::Instant::now());
-        let mut client = rig.client(1, false);
+        let began = Instant::now();
+        let began_work = std::time::Instant::now();
+        let mut client = harness.client(1, false);
         let is_current =
             |event| matches!(event, Event::Stepped(tick) if started + TICK * tick.0 + CAUGHT_UP >= Instant::now());
         while !is_current(client.next_event().await.unwrap()) {}

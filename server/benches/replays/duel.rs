@@ -1,4 +1,4 @@
-//! A one against one that is fought for as long as it lasts, recorded by the real host.
+//! Records a 1v1 match on the real host, in which the fighting never stops.
 
 use std::fs;
 use std::net::Ipv4Addr;
@@ -15,12 +15,13 @@ use tokio::runtime::Builder;
 use crate::{open, size_bytes};
 
 const HOUR_TICKS: u32 = 72_000;
-/// In every stretch this long, each player has to give orders and lose units.
-const STRETCH_TICKS: u32 = HOUR_TICKS / 6;
-const LEAST_ORDERS: u32 = 100;
-const LEAST_DEATHS: u32 = 20;
+/// The length of the intervals in each of which both players have to give orders and lose units.
+const INTERVAL_TICKS: u32 = HOUR_TICKS / 6;
+const MIN_ORDERS: u32 = 100;
+const MIN_DEATHS: u32 = 20;
 
-/// The built-in rules, in which gold never runs out, and a hall never falls and drives off those who would camp at it.
+/// Returns the built-in rules, changed so that gold never runs out, and a hall never falls and drives off those who
+/// would camp at it.
 fn endless_rules() -> String {
     let changes = [
         ("deposit_gold = 4000", "deposit_gold = 1000000000"),
@@ -32,9 +33,10 @@ fn endless_rules() -> String {
     })
 }
 
-/// Has two bots play for this long, and gives the replay.
+/// Has two bots play for `hours`, and returns the replay's path.
 pub(crate) fn record(folder: &Path, hours: u32) -> PathBuf {
-    let (game, rules) = (Arc::new(Skirmish::default()), folder.join("rules.toml"));
+    let game = Arc::new(Skirmish::default());
+    let rules = folder.join("rules.toml");
     fs::write(&rules, endless_rules()).expect("the rules are written");
     let max_ticks = hours * HOUR_TICKS;
     let options = MatchOptions::default().with_rules(rules).with_seed(1).with_max_ticks(max_ticks);
@@ -59,28 +61,33 @@ pub(crate) fn record(folder: &Path, hours: u32) -> PathBuf {
 
 /// Prints how much happened, and checks that the fight never died down.
 fn describe(game: &Skirmish, replay: &Path, hours: u32) {
-    let mut orders = vec![[0; 2]; (hours * HOUR_TICKS / STRETCH_TICKS) as usize];
+    let mut orders = vec![[0; 2]; (hours * HOUR_TICKS / INTERVAL_TICKS) as usize];
     let index = Index::build_with(open(replay), |record| {
         if let Record::Turn { turn, .. } = record {
-            let stretch = &mut orders[(turn.tick.0 / STRETCH_TICKS) as usize];
-            turn.inputs.iter().for_each(|input| stretch[input.player.index()] += 1);
+            let interval = &mut orders[(turn.tick.0 / INTERVAL_TICKS) as usize];
+            for input in &turn.inputs {
+                interval[input.player.index()] += 1;
+            }
         }
     });
     let index = index.expect("the replay is whole");
     assert_eq!(index.signed_to(), Some(index.last_tick()), "its size includes the host's signatures");
-    let (mut all_orders, mut all_deaths) = (0, 0);
-    for (from, orders) in (0..).step_by(STRETCH_TICKS as usize).zip(orders) {
-        let playback = index.seek(game, open(replay), Tick(from + STRETCH_TICKS)).expect("the replay holds");
+    let mut all_orders = 0;
+    let mut all_deaths = 0;
+    for (from, orders) in (0..).step_by(INTERVAL_TICKS as usize).zip(orders) {
+        let playback = index.seek(game, open(replay), Tick(from + INTERVAL_TICKS)).expect("the replay holds");
         let mut deaths = [0; 2];
         for event in playback.sim().events(&mut EventCursor::after(Tick(from)), Observer::All).events {
             if let Happening::Game(Event::Death { owner, .. }) = event.what {
                 deaths[owner.index()] += 1;
             }
         }
-        let is_fought = (0..2).all(|seat| orders[seat] >= LEAST_ORDERS && deaths[seat] >= LEAST_DEATHS);
+        let is_fought = (0..2).all(|seat| orders[seat] >= MIN_ORDERS && deaths[seat] >= MIN_DEATHS);
         assert!(is_fought, "no fight after tick {from}: {orders:?} orders, {deaths:?} deaths");
-        (all_orders, all_deaths) = (all_orders + orders[0] + orders[1], all_deaths + deaths[0] + deaths[1]);
+        all_orders += orders[0] + orders[1];
+        all_deaths += deaths[0] + deaths[1];
     }
-    let (bytes, snapshots) = (size_bytes(replay), index.keyframes().len() - 1);
+    let bytes = size_bytes(replay);
+    let snapshots = index.keyframes().len() - 1;
     println!("{hours} h: {all_orders} orders, {all_deaths} deaths, {snapshots} snapshots, {bytes} bytes");
 }

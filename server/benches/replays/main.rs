@@ -1,4 +1,4 @@
-//! What the replay of a long match costs to keep, to seek in and to verify.
+//! The size of a long match's replay, and the time to seek in it and to verify it.
 //!
 //! `cargo bench --bench replays` fails if a target is missed, and `-- --short` leaves out the match of ten hours.
 //! docs/performance.md has the method and the figures.
@@ -12,7 +12,7 @@ use std::io::BufReader;
 use std::path::Path;
 use std::process::ExitCode;
 
-const MOST_BYTES: u64 = 3_000_000;
+const MAX_BYTES: u64 = 3_000_000;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().collect();
@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     }
     let folder = tempfile::tempdir().expect("a temporary folder");
     let hour = duel::record(folder.path(), 1);
-    let mut met = vec![target("an hour takes under 3 MB", size_bytes(&hour) < MOST_BYTES)];
+    let mut met = vec![check_target("an hour takes under 3 MB", size_bytes(&hour) < MAX_BYTES)];
     met.extend([seeking::measure(&hour), verifying::on_two_threads(&hour)]);
     if !arguments.iter().any(|argument| argument == "--short") {
         met.push(verifying::at_ten_times(&hour, &duel::record(folder.path(), 10)));
@@ -32,8 +32,8 @@ fn main() -> ExitCode {
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-/// Prints whether a target is met, and gives that.
-fn target(what: &str, met: bool) -> bool {
+/// Prints whether a target is met, and returns `met`.
+fn check_target(what: &str, met: bool) -> bool {
     println!("  {} {what}", if met { "met:   " } else { "MISSED:" });
     met
 }

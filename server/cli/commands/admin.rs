@@ -11,7 +11,7 @@ use phalanx_recording::EXTENSION;
 use serde_json::{Value, json};
 
 use super::serve::TOKEN_FILE;
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::secrets;
@@ -22,7 +22,7 @@ const MAX_REQUEST_BYTES: u64 = 64 << 10;
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
-    task: Task,
+    task: AdminSubcommand,
 
     /// The host's admin API
     #[arg(long, global = true, env = "PHALANX_ADMIN_URL", default_value = "http://127.0.0.1:7778")]
@@ -34,11 +34,11 @@ pub(crate) struct Args {
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Task {
+enum AdminSubcommand {
     /// Show the host's fingerprint and load
     Host,
     /// Open a match
-    Create(Create),
+    Create(CreateArgs),
     /// List the open matches
     List,
     /// Show an open match
@@ -105,7 +105,7 @@ enum Task {
 }
 
 #[derive(Debug, clap::Args)]
-struct Create {
+struct CreateArgs {
     /// The match's name [default: random]
     name: Option<MatchId>,
     /// A built-in map, or a file in the host's map folder [default: the host's --map]
@@ -139,7 +139,8 @@ fn seat(text: &str) -> Result<Value, &'static str> {
     }
 }
 
-impl Create {
+impl CreateArgs {
+    /// Returns the JSON request: the `--request` file, overridden by the other options.
     fn body(self) -> Result<Value, Failure> {
         let read = |path: &Path| {
             let wrong = |error| Failure::could_not_run(format!("{}: it is not a JSON object: {error}", path.display()));
@@ -169,88 +170,104 @@ impl Create {
     }
 }
 
-/// The API at a URL, with the token in this file or else in the usual one.
-pub(super) fn remote(url: &str, token_file: Option<PathBuf>) -> Result<AdminClient, Failure> {
+/// Returns a client for the admin API at `url`, with the token in `token_file` or else in the default file.
+pub(super) fn admin_client(url: &str, token_file: Option<PathBuf>) -> Result<AdminClient, Failure> {
     let token_file = token_file.unwrap_or(Path::new("phalanx-data").join(TOKEN_FILE));
     Ok(AdminClient::new(url, &secrets::secret("token", &token_file)?)?)
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
-    let (remote, output) = (remote(&args.url, args.token_file)?, context.output);
-    let steer = |name: MatchId, verb: &str, body| ("POST", format!("/v1/matches/{name}/{verb}"), Some(body));
+pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let admin_client = admin_client(&args.url, args.token_file)?;
+    let output = context.output;
+    let match_request = |name: MatchId, verb: &str, body| ("POST", format!("/v1/matches/{name}/{verb}"), Some(body));
     let (method, path, body) = match args.task {
-        Task::Host => ("GET", "/v1/host".to_owned(), None),
-        Task::Create(create) => ("POST", "/v1/matches".to_owned(), Some(create.body()?)),
-        Task::List => return print_all(&remote.call("GET", "/v1/matches", None)?["matches"], output),
-        Task::Show { name } => ("GET", format!("/v1/matches/{name}"), None),
-        Task::Tokens { name } => ("GET", format!("/v1/matches/{name}/tokens"), None),
-        Task::End { name, reason, release } => steer(name, "end", json!({"reason": reason, "release": release})),
-        Task::Release { name } => ("POST", format!("/v1/results/{name}/release"), Some(json!({}))),
-        Task::Pause { name, reason } => steer(name, "pause", json!({"reason": reason})),
-        Task::Unpause { name } => steer(name, "unpause", json!({})),
-        Task::Announce { text, name: Some(name) } => steer(name, "announce", json!({"text": text})),
-        Task::Announce { text, name: None } => ("POST", "/v1/announce".to_owned(), Some(json!({"text": text}))),
-        Task::Kick { name, player, reason, ban } => {
-            steer(name, "kick", json!({"player": player, "reason": reason, "ban": ban}))
+        AdminSubcommand::Host => ("GET", "/v1/host".to_owned(), None),
+        AdminSubcommand::Create(create) => ("POST", "/v1/matches".to_owned(), Some(create.body()?)),
+        AdminSubcommand::List => return print_all(&admin_client.call("GET", "/v1/matches", None)?["matches"], output),
+        AdminSubcommand::Show { name } => ("GET", format!("/v1/matches/{name}"), None),
+        AdminSubcommand::Tokens { name } => ("GET", format!("/v1/matches/{name}/tokens"), None),
+        AdminSubcommand::End { name, reason, release } => {
+            match_request(name, "end", json!({"reason": reason, "release": release}))
         }
-        Task::Ban { address, reason } => ("PUT", format!("/v1/bans/{address}"), Some(json!({"reason": reason}))),
-        Task::Unban { address } => ("DELETE", format!("/v1/bans/{address}"), None),
-        Task::Bans => return print_all(&remote.call("GET", "/v1/bans", None)?["bans"], output),
-        Task::Results { name: Some(name) } => ("GET", format!("/v1/results/{name}"), None),
-        Task::Results { name: None } => return all_results(&remote, output),
-        Task::Replay { name, file } => return download(&remote, &name, file, output),
-        Task::Events => return events(&remote),
+        AdminSubcommand::Release { name } => ("POST", format!("/v1/results/{name}/release"), Some(json!({}))),
+        AdminSubcommand::Pause { name, reason } => match_request(name, "pause", json!({"reason": reason})),
+        AdminSubcommand::Unpause { name } => match_request(name, "unpause", json!({})),
+        AdminSubcommand::Announce { text, name: Some(name) } => match_request(name, "announce", json!({"text": text})),
+        AdminSubcommand::Announce { text, name: None } => {
+            ("POST", "/v1/announce".to_owned(), Some(json!({"text": text})))
+        }
+        AdminSubcommand::Kick { name, player, reason, ban } => {
+            match_request(name, "kick", json!({"player": player, "reason": reason, "ban": ban}))
+        }
+        AdminSubcommand::Ban { address, reason } => {
+            ("PUT", format!("/v1/bans/{address}"), Some(json!({"reason": reason})))
+        }
+        AdminSubcommand::Unban { address } => ("DELETE", format!("/v1/bans/{address}"), None),
+        AdminSubcommand::Bans => return print_all(&admin_client.call("GET", "/v1/bans", None)?["bans"], output),
+        AdminSubcommand::Results { name: Some(name) } => ("GET", format!("/v1/results/{name}"), None),
+        AdminSubcommand::Results { name: None } => return all_results(&admin_client, output),
+        AdminSubcommand::Replay { name, file } => return download(&admin_client, &name, file, output),
+        AdminSubcommand::Events => return events(&admin_client),
     };
-    print(&remote.call(method, &path, body.as_ref())?, output)
+    print(&admin_client.call(method, &path, body.as_ref())?, output)
 }
 
-/// For people, a line for each field, and for each entry of a list.
-fn print(answer: &Value, output: Output) -> Result<(), Failure> {
+/// Prints a response: as JSON under `--json`, and otherwise as a line for each field and for each entry of a list.
+fn print(response: &Value, output: Output) -> Result<(), Failure> {
     fn brief(value: &Value) -> String {
-        let is_told = |(_, value): &(&String, &Value)| !matches!(value, Value::Null | Value::Bool(false));
+        let is_shown = |(_, value): &(&String, &Value)| !matches!(value, Value::Null | Value::Bool(false));
         let field =
             |(name, value): (&String, &Value)| if *value == true { name.clone() } else { format!("{name} {value}") };
         match value {
-            Value::Object(fields) => Vec::from_iter(fields.iter().filter(is_told).map(field)).join(", "),
+            Value::Object(fields) => Vec::from_iter(fields.iter().filter(is_shown).map(field)).join(", "),
             Value::String(text) => text.clone(),
             other => other.to_string(),
         }
     }
-    output.announce_json(answer)?;
-    for (name, value) in answer.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+    output.emit_json_if_open(response)?;
+    for (name, value) in response.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
         let entries = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        entries.iter().try_for_each(|entry| output.say(format_args!("{name:<12} {}", brief(entry))))?;
+        for entry in entries {
+            output.print_text(format_args!("{name:<12} {}", brief(entry)))?;
+        }
     }
     Ok(())
 }
 
 fn print_all(list: &Value, output: Output) -> Result<(), Failure> {
-    list.as_array().into_iter().flatten().try_for_each(|entry| print(entry, output).and_then(|()| output.say("")))
+    for entry in list.as_array().into_iter().flatten() {
+        print(entry, output)?;
+        output.print_text("")?;
+    }
+    Ok(())
 }
 
-fn all_results(remote: &AdminClient, output: Output) -> Result<(), Failure> {
+fn all_results(admin_client: &AdminClient, output: Output) -> Result<(), Failure> {
     let mut after = Some(String::new());
     while let Some(name) = after {
-        let page = remote.call("GET", &format!("/v1/results?after={name}"), None)?;
+        let page = admin_client.call("GET", &format!("/v1/results?after={name}"), None)?;
         print_all(&page["results"], output)?;
         after = page["next"].as_str().map(str::to_owned);
     }
     Ok(())
 }
 
-fn download(remote: &AdminClient, name: &MatchId, file: Option<PathBuf>, output: Output) -> Result<(), Failure> {
+fn download(admin_client: &AdminClient, name: &MatchId, file: Option<PathBuf>, output: Output) -> Result<(), Failure> {
     let path = file.unwrap_or(format!("{name}.{EXTENSION}").into());
-    let mut replay = remote.stream("GET", &format!("/v1/results/{name}/replay"), None)?;
+    let mut replay = admin_client.stream("GET", &format!("/v1/results/{name}/replay"), None)?;
     let unwritable = |error| Failure::could_not_run(format!("{}: {error}", path.display()));
     let mut file = std::fs::File::create_new(&path).map_err(unwritable)?;
-    // Half a replay would look like one that the host has cut short.
-    io::copy(&mut replay, &mut file).inspect_err(|_| _ = std::fs::remove_file(&path)).map_err(unwritable)?;
+    if let Err(error) = io::copy(&mut replay, &mut file) {
+        // Half a replay would look like one that the host has cut short.
+        let _ = std::fs::remove_file(&path);
+        return Err(unwritable(error));
+    }
     let file = path.display().to_string();
     output.emit(&json!({"event": "replay_saved", "file": file}), format_args!("the replay is {file}"))
 }
 
-fn events(remote: &AdminClient) -> Result<(), Failure> {
-    let lines = BufReader::new(remote.stream("GET", "/v1/events", None)?).lines().map_while(Result::ok);
+fn events(admin_client: &AdminClient) -> Result<(), Failure> {
+    let lines = BufReader::new(admin_client.stream("GET", "/v1/events", None)?).lines().map_while(Result::ok);
     for event in lines.filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok()) {
         Output::new(true).emit(&event, "")?;
     }

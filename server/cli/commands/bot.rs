@@ -8,14 +8,14 @@ use phalanx_client::{Client, Event, Summary, play};
 use phalanx_lockstep::{Bot, EndStatus, Game, MatchSetup, PlayerId};
 use serde_json::json;
 
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::events::describe;
-use crate::exec::{self, ExecArgs, Voice};
+use crate::exec::{self, BotLog, ExecArgs};
 use crate::failure::Failure;
 use crate::joining::{JoinArgs, SeatArgs};
 use crate::options;
 use crate::runtime::block_on;
-use crate::ticket::Ticket;
+use crate::seat_token::SeatTokenFile;
 
 /// Join a match, and play it with a built-in bot or a program of your own
 #[derive(Debug, clap::Args)]
@@ -49,51 +49,59 @@ pub(crate) struct Args {
     limits: ExecArgs,
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    let (mut config, game) = (args.join.config(&args.url)?, Arc::new(game));
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let mut config = args.join.config(&args.url)?;
+    let game = Arc::new(game);
     let own_name = match &args.exec {
         Some(command) => exec::name_of(command),
         None => options::strategy(&*game, args.strategy.as_deref())?.to_owned(),
     };
     config.name = args.name.unwrap_or_else(|| own_name.clone());
-    let ticket = args.seat.apply(&mut config)?;
+    let seat_token = args.seat.apply(&mut config)?;
     if let Some(command) = &args.exec {
-        let voice = Voice { name: config.name.clone(), bar: ProgressBar::hidden() };
-        let mut external = args.limits.config(command, &voice);
+        let bot_log = BotLog { name: config.name.clone(), bar: ProgressBar::hidden() };
+        let mut external = args.limits.config(command, &bot_log);
         external.seed = args.seed;
         // It starts first, so that a wrong command takes no seat, and so that it loads while the lobby fills.
         let program = Program::start(&*game, external)?;
-        return attend_with(program, Client::connect(game, config)?, &voice, &ticket, context);
+        return run_external_bot(program, Client::connect(game, config)?, &bot_log, &seat_token, context);
     }
     let make_bot =
         |setup: &MatchSetup, player| game.bot(&own_name, player, args.seed.unwrap_or(setup.bot_seed(player)));
-    attend(Client::connect(Arc::clone(&game), config)?, make_bot, &ticket, context)
+    run_client(Client::connect(Arc::clone(&game), config)?, make_bot, &seat_token, context)
 }
 
-/// Like [`attend`], for an external bot.
-fn attend_with<G: Game>(
+/// Like [`run_client`], but an external program plays.
+fn run_external_bot<G: Game>(
     program: Program,
     client: Client<G>,
-    voice: &Voice,
-    ticket: &Ticket,
-    context: &Context,
+    bot_log: &BotLog,
+    seat_token: &SeatTokenFile,
+    context: &CommandContext,
 ) -> Result<(), Failure> {
-    let (output, mut printed, mut lost_turns, mut forfeit) = (context.output, Ok(()), 0, None);
-    let print = |news: BotEvent<'_>| {
-        let fields = |event, lapse: &BotFault| json!({"event": event, "tick": lapse.tick, "reason": lapse.reason});
-        let result = match news {
+    let output = context.output;
+    let mut printed = Ok(());
+    let mut lost_turns = 0;
+    let mut forfeit = None;
+    let print = |bot_event: BotEvent<'_>| {
+        let fields = |event, fault: &BotFault| json!({"event": event, "tick": fault.tick, "reason": fault.reason});
+        let result = match bot_event {
             BotEvent::Event(event) => {
-                ticket.note(event);
-                describe(event).map_or(Ok(()), |(fields, text)| output.announce(&fields, text))
+                seat_token.handle_event(event);
+                match describe(event) {
+                    Some((fields, text)) => output.emit_if_open(&fields, text),
+                    None => Ok(()),
+                }
             }
-            BotEvent::BotFault(lapse) if lapse.forfeits => {
-                forfeit = Some(lapse.clone());
-                output.announce(&fields("bot_forfeited", lapse), format_args!("forfeiting: {} {lapse}", voice.name))
+            BotEvent::BotFault(fault) if fault.forfeits => {
+                forfeit = Some(fault.clone());
+                output
+                    .emit_if_open(&fields("bot_forfeited", fault), format_args!("forfeiting: {} {fault}", bot_log.name))
             }
-            BotEvent::BotFault(lapse) => {
+            BotEvent::BotFault(fault) => {
                 lost_turns += 1;
-                voice.lost_turn(lost_turns, lapse);
-                output.announce_json(&fields("turn_lost", lapse))
+                bot_log.warn_lost_turn(lost_turns, fault);
+                output.emit_json_if_open(&fields("turn_lost", fault))
             }
             _ => Ok(()),
         };
@@ -101,35 +109,39 @@ fn attend_with<G: Game>(
             printed = result;
         }
     };
-    let summary =
-        block_on(async { external::play(client, program, print).await.map_err(|error| ticket.explain(&error)) })?;
+    let summary = block_on(async {
+        external::play(client, program, print).await.map_err(|error| seat_token.explain_error(&error))
+    })?;
     printed?;
-    voice.sum_up(lost_turns);
-    forfeit.map_or_else(|| judge(summary), |lapse| Err(Failure::wrong(format!("{} {lapse}", voice.name))))
+    bot_log.print_total_lost_turns(lost_turns);
+    forfeit
+        .map_or_else(|| check_summary(summary), |fault| Err(Failure::check_failed(format!("{} {fault}", bot_log.name))))
 }
 
 /// Plays or watches to the end, and prints what happens.
-pub(super) fn attend<G: Game>(
+pub(super) fn run_client<G: Game>(
     client: Client<G>,
     make_bot: impl FnOnce(&MatchSetup, PlayerId) -> Option<Box<dyn Bot<G::Sim>>>,
-    ticket: &Ticket,
-    context: &Context,
+    seat_token: &SeatTokenFile,
+    context: &CommandContext,
 ) -> Result<(), Failure> {
     let mut printed = Ok(());
     let print = |event: &Event, _: &G::Sim| {
-        ticket.note(event);
+        seat_token.handle_event(event);
         if let Some((fields, text)) = describe(event).filter(|_| printed.is_ok()) {
-            printed = context.output.announce(&fields, text);
+            printed = context.output.emit_if_open(&fields, text);
         }
     };
-    let summary = block_on(async { play(client, make_bot, print).await.map_err(|error| ticket.explain(&error)) })?;
-    printed.and_then(|()| judge(summary))
+    let summary =
+        block_on(async { play(client, make_bot, print).await.map_err(|error| seat_token.explain_error(&error)) })?;
+    printed.and_then(|()| check_summary(summary))
 }
 
-fn judge(summary: Summary) -> Result<(), Failure> {
+/// Fails if the match was aborted or this client desynced.
+fn check_summary(summary: Summary) -> Result<(), Failure> {
     match summary.end.conclusion {
-        EndStatus::Aborted(reason) => Err(Failure::wrong(format!("the host aborted the match: {reason}"))),
-        _ if summary.desyncs > 0 => Err(Failure::wrong("our simulation desynced from the host's")),
+        EndStatus::Aborted(reason) => Err(Failure::check_failed(format!("the host aborted the match: {reason}"))),
+        _ if summary.desyncs > 0 => Err(Failure::check_failed("our simulation desynced from the host's")),
         EndStatus::Decided(_) => Ok(()),
     }
 }

@@ -20,5 +20,8 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
     let name = Path::new(&program).file_stem().and_then(|name| name.to_str()).unwrap_or("phalanx");
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::Cli::command(), name, &mut script);
-    String::from_utf8(script)?.lines().try_for_each(|line| Output::new(false).say(line.replace('\t', "    ")))
+    for line in String::from_utf8(script)?.lines() {
+        Output::new(false).print_text(line.replace('\t', "    "))?;
+    }
+    Ok(())
 }

@@ -12,7 +12,7 @@ use phalanx_lockstep::{Game, MatchSetup, Note, NoteKind, Simulation};
 use serde_json::json;
 
 use super::verify;
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::known_hosts::{self, KnownHostSource};
 use crate::options::{self, MatchArgs};
@@ -20,7 +20,7 @@ use crate::output::{Output, add_fields};
 use crate::runtime::block_on;
 use crate::scratch;
 
-/// How much of the game lies between two reports.
+/// Game time between two progress lines.
 const REPORT_INTERVAL_S: u32 = 30;
 
 /// Host a match on loopback, play it with bots over QUIC, and verify its replay
@@ -46,8 +46,9 @@ pub(crate) struct Args {
     game: MatchArgs,
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    let (game, output) = (Arc::new(game), context.output);
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let game = Arc::new(game);
+    let output = context.output;
     options::strategy(&*game, None)?;
     let setup = game.setup(&args.game.options(args.players, args.seed))?;
     let scratch;
@@ -60,56 +61,58 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         }
     };
     let MatchSetup { game: name, map_name, seed, .. } = &setup;
-    output.say(format_args!("A match of {name} on {map_name}, with {} bots and seed {seed}.", args.players))?;
+    output.print_text(format_args!("A match of {name} on {map_name}, with {} bots and seed {seed}.", args.players))?;
 
     let (host, mut bots) = thread::scope(|scope| {
         let mut bots = Vec::new();
-        let seat = |url: &JoinUrl| {
+        let start_players = |url: &JoinUrl| {
             if args.data.is_some() {
                 known_hosts::remember(url, KnownHostSource::Ran);
             }
             bots.extend((0..args.players).map(|number| spawn_bot(scope, &game, url, number, output)));
         };
-        let host = block_on(host_match(&game, setup, &data, args.speed, output, seat))?;
-        let joined = bots.into_iter().map(|bot| bot.join().unwrap_or_else(|_| Err(Failure::wrong("a bot panicked"))));
+        let host = block_on(host_match(&game, setup, &data, args.speed, output, start_players))?;
+        let joined =
+            bots.into_iter().map(|bot| bot.join().unwrap_or_else(|_| Err(Failure::check_failed("a bot panicked"))));
         Ok::<_, Failure>((host, joined.collect::<Result<Vec<Summary>, Failure>>()?))
     })?;
 
     bots.sort_by_key(|bot| bot.player);
     let end = &host.end;
-    output.say(format_args!("The match ended at tick {}: {end}.", end.ticks))?;
-    output.say(format_args!("  the host    has hash {}, and applied {} commands", end.hash, host.commands))?;
+    output.print_text(format_args!("The match ended at tick {}: {end}.", end.ticks))?;
+    output.print_text(format_args!("  the host    has hash {}, and applied {} commands", end.hash, host.commands))?;
     for (player, Summary { hash, commands, .. }) in bots.iter().enumerate() {
-        output.say(format_args!("  player {player:<4} has hash {hash}, and gave {commands} of them"))?;
+        output.print_text(format_args!("  player {player:<4} has hash {hash}, and gave {commands} of them"))?;
     }
     if bots.iter().any(|bot| bot.desyncs > 0 || bot.hash != end.hash) {
-        return Err(Failure::wrong("a bot's simulation desynced from the host's"));
+        return Err(Failure::check_failed("a bot's simulation desynced from the host's"));
     }
     let bytes = host.replay.metadata()?.len();
-    output.say(format_args!("Simulating the replay again ({bytes} bytes, with the map and the rules in it)."))?;
-    let rejected = |error| Failure::wrong(format!("{}: {error}", host.replay.display()));
+    output
+        .print_text(format_args!("Simulating the replay again ({bytes} bytes, with the map and the rules in it)."))?;
+    let rejected = |error| Failure::check_failed(format!("{}: {error}", host.replay.display()));
     let verified = verify::verify_file(&*game, &host.replay, NonZeroUsize::MIN).map_err(rejected)?.end;
     if verified != *end {
-        return Err(Failure::wrong("the replay ends otherwise than the match did"));
+        return Err(Failure::check_failed("the replay ends otherwise than the match did"));
     }
     let mut fields = json!({"event": "verified", "file": host.replay.display().to_string()});
     add_fields(&mut fields, end);
     output
         .emit(&fields, format_args!("  the replay  has hash {}, and matches at every tick: verified", verified.hash))?;
     match args.data {
-        Some(_) => output.say(format_args!("The replay is {}.", host.replay.display())),
-        None => output.say("Next: run `phalanx serve`, and `phalanx bot URL` in two other terminals."),
+        Some(_) => output.print_text(format_args!("The replay is {}.", host.replay.display())),
+        None => output.print_text("Next: run `phalanx serve`, and `phalanx bot URL` in two other terminals."),
     }
 }
 
-/// Hosts the match to its end. `seat` is to bring the players.
+/// Hosts the match to its end. `start_players` is called with the join URL once the match is open.
 async fn host_match<G: Game>(
     game: &Arc<G>,
     setup: MatchSetup,
     data: &Path,
     speed: NonZeroU16,
     output: Output,
-    seat: impl FnOnce(&JoinUrl),
+    start_players: impl FnOnce(&JoinUrl),
 ) -> Result<MatchSummary, Failure> {
     let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data);
     config.pace = HostPace::Clock(speed);
@@ -121,17 +124,17 @@ async fn host_match<G: Game>(
     }
     let (host, _) = Host::start(Arc::clone(game), config).await?;
     let mut hosted = host.open(MatchConfig::new(setup)).await?;
-    output.say(format_args!("The host listens at {}", hosted.url()))?;
-    seat(hosted.url());
+    output.print_text(format_args!("The host listens at {}", hosted.url()))?;
+    start_players(hosted.url());
 
-    let mut summary = Err(Failure::wrong("the match stopped without an end"));
+    let mut summary = Err(Failure::check_failed("the match stopped without an end"));
     while let Some(event) = hosted.next_event().await {
         // The bots' threads are waited for, so the match has to reach its end even if nobody reads.
         let _ = match event {
-            MatchEvent::Note(Note { player: Some(player), kind: NoteKind::Joined { name }, .. }) => {
-                output.say(format_args!("  player {player} ({name}) joined over QUIC, and gets the map and the rules"))
-            }
-            MatchEvent::Started => output.say(format_args!("The match runs at {speed} times real time.")),
+            MatchEvent::Note(Note { player: Some(player), kind: NoteKind::Joined { name }, .. }) => output.print_text(
+                format_args!("  player {player} ({name}) joined over QUIC, and gets the map and the rules"),
+            ),
+            MatchEvent::Started => output.print_text(format_args!("The match runs at {speed} times real time.")),
             MatchEvent::Ended(ended) => {
                 summary = Ok(ended);
                 continue;
@@ -147,7 +150,7 @@ async fn host_match<G: Game>(
     summary
 }
 
-/// A bot on a thread of its own, as if it were another process. The first one reports on the match.
+/// Starts a bot on a thread of its own, as if it were another process. Bot 0 prints the match's progress.
 fn spawn_bot<'scope, G: Game>(
     scope: &'scope Scope<'scope, '_>,
     game: &'scope Arc<G>,
@@ -157,7 +160,8 @@ fn spawn_bot<'scope, G: Game>(
 ) -> ScopedJoinHandle<'scope, Result<Summary, Failure>> {
     let strategy = game.strategies()[usize::from(number) % game.strategies().len()];
     let mut config = ClientConfig::new(url.clone());
-    (config.name, config.jitter_buffer) = (strategy.to_owned(), false);
+    config.name = strategy.to_owned();
+    config.jitter_buffer = false;
     scope.spawn(move || {
         let client = Client::connect(Arc::clone(game), config)?;
         let tick_rate = std::cell::Cell::new(1);
@@ -169,9 +173,14 @@ fn spawn_bot<'scope, G: Game>(
             if let (0, Event::Stepped(tick)) = (number, event)
                 && tick.0.is_multiple_of(REPORT_INTERVAL_S * tick_rate.get())
             {
-                let (seconds, units) = (tick.0 / tick_rate.get(), sim.dump().units.len());
+                let seconds = tick.0 / tick_rate.get();
+                let units = sim.dump().units.len();
                 let clock = format!("{}:{:02}", seconds / 60, seconds % 60);
-                let _ = output.say(format_args!("  {clock}  tick {:>5}  hash {}  {units} units", tick.0, sim.hash()));
+                let _ = output.print_text(format_args!(
+                    "  {clock}  tick {:>5}  hash {}  {units} units",
+                    tick.0,
+                    sim.hash()
+                ));
             }
         };
         block_on(async { Ok(play(client, make_bot, report).await?) })

@@ -5,7 +5,7 @@ use std::time::Duration;
 use phalanx_client::{JoinUrl, Listing, list_matches};
 use serde_json::json;
 
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::runtime::block_on;
 
@@ -31,19 +31,21 @@ fn host_url(text: &str) -> Result<JoinUrl, String> {
     Ok(JoinUrl { spectator_key: None, ..url })
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
-    let patience = Duration::from_secs(args.connect_timeout.into());
-    let listings = block_on(async { Ok(list_matches(args.url.clone(), patience).await?) })?;
+pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let timeout = Duration::from_secs(args.connect_timeout.into());
+    let listings = block_on(async { Ok(list_matches(args.url.clone(), timeout).await?) })?;
     if listings.is_empty() {
-        context.output.say("The host has no public match.")?;
+        context.output.print_text("The host has no public match.")?;
     }
     for Listing { id, map_name, progress, tick, players, open_seats, has_password, open_spectating, .. } in listings {
-        let (url, state) = (JoinUrl { match_id: id.clone(), ..args.url.clone() }.to_string(), progress.name());
+        let url = JoinUrl { match_id: id.clone(), ..args.url.clone() }.to_string();
+        let state = progress.name();
         let fields = json!({
             "event": "match", "match": id.to_string(), "url": url, "map": map_name, "state": state, "tick": tick,
             "players": players, "open_seats": open_seats, "password": has_password, "open_spectating": open_spectating,
         });
-        let (seats, password) = (players.len(), if has_password { ", with a password" } else { "" });
+        let seats = players.len();
+        let password = if has_password { ", with a password" } else { "" };
         context.output.emit(
             &fields,
             format_args!("{url}  {state} on {map_name:?}, {open_seats} of {seats} seats open{password}"),

@@ -10,14 +10,15 @@ use phalanx_client::ClientConfig;
 use phalanx_soak::{Load, LoadReport, Script};
 use serde_json::json;
 
-use super::admin::remote;
-use crate::context::Context;
+use super::admin::admin_client;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
 use crate::output::Output;
 use crate::runtime::block_on;
 
-type Opener = Box<dyn Fn(&Script) -> Result<ClientConfig, String> + Send + Sync>;
+/// Callback that opens a match for a script, and returns the configuration to join it with.
+type MatchOpener = Box<dyn Fn(&Script) -> Result<ClientConfig, String> + Send + Sync>;
 
 /// Put load on a host of your own: play the commands of replays without simulating, and report how late turns come
 #[derive(Debug, clap::Args)]
@@ -65,21 +66,23 @@ pub(crate) struct Args {
     join: JoinArgs,
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
     let scripts = args.replays.iter().map(|path| read(path, args.seconds).map(Arc::new));
     let mut load = Load::new(scripts.collect::<Result<_, _>>()?);
     load.matches = args.matches.unwrap_or(load.matches);
     load.at_once = args.at_once.unwrap_or(4096).min(load.matches);
     load.ramp = Duration::from_secs(args.ramp.into());
-    let (output, max_late) = (context.output, args.max_late);
-    let open = if args.url.starts_with("http") { through_the_api(args)? } else { by_url(&args, load.matches)? };
+    let output = context.output;
+    let max_late = args.max_late;
+    let open =
+        if args.url.starts_with("http") { admin_api_opener(args)? } else { join_url_opener(&args, load.matches)? };
     let failed = |number: u32, reason: &str| {
         let fields = json!({"event": "match_failed", "number": number, "reason": reason});
         // The last line says how many there were.
-        let _ = output.announce(&fields, format_args!("match {number} failed: {reason}"));
+        let _ = output.emit_if_open(&fields, format_args!("match {number} failed: {reason}"));
     };
     let report = block_on(async { Ok(phalanx_soak::load(&load, open, failed).await) })?;
-    conclude(&report, max_late, output)
+    print_report(&report, max_late, output)
 }
 
 fn read(path: &Path, seconds: u32) -> Result<Script, Failure> {
@@ -89,7 +92,7 @@ fn read(path: &Path, seconds: u32) -> Result<Script, Failure> {
     if script.ticks().0 == 0 { Err(wrong("it has no turns".to_owned())) } else { Ok(script) }
 }
 
-fn by_url(args: &Args, matches: u32) -> Result<Opener, Failure> {
+fn join_url_opener(args: &Args, matches: u32) -> Result<MatchOpener, Failure> {
     let config = args.join.config(&args.url)?;
     if matches > 1 {
         return Err(Failure::could_not_run("a join URL is one match; for more, give the URL of the host's admin API"));
@@ -97,10 +100,10 @@ fn by_url(args: &Args, matches: u32) -> Result<Opener, Failure> {
     Ok(Box::new(move |_| Ok(config.clone())))
 }
 
-fn through_the_api(Args { url, map, rules, token_file, join, .. }: Args) -> Result<Opener, Failure> {
-    let remote = remote(&url, token_file)?;
-    // So that a wrong address or token is said once, and not for every match.
-    remote.call("GET", "/v1/host", None)?;
+fn admin_api_opener(Args { url, map, rules, token_file, join, .. }: Args) -> Result<MatchOpener, Failure> {
+    let admin_client = admin_client(&url, token_file)?;
+    // Checked first, so that a wrong address or token is reported once, and not for every match.
+    admin_client.call("GET", "/v1/host", None)?;
     Ok(Box::new(move |script| {
         let setup = script.setup();
         let request = json!({
@@ -108,12 +111,13 @@ fn through_the_api(Args { url, map, rules, token_file, join, .. }: Args) -> Resu
             "tick_rate": setup.tick_rate, "max_ticks": script.ticks(),
             "seats": Vec::from_iter(setup.teams.iter().map(|team| json!({"team": team}))),
         });
-        let opened = remote.call("POST", "/v1/matches", Some(&request)).map_err(|error| error.to_string())?;
+        let opened = admin_client.call("POST", "/v1/matches", Some(&request)).map_err(|error| error.to_string())?;
         join.config(opened["url"].as_str().unwrap_or_default()).map_err(|failure| failure.to_string())
     }))
 }
 
-fn conclude(report: &LoadReport, max_late_ms: Option<u32>, output: Output) -> Result<(), Failure> {
+/// Prints the report, and fails if a match failed or too many turns were late.
+fn print_report(report: &LoadReport, max_late_ms: Option<u32>, output: Output) -> Result<(), Failure> {
     let LoadReport { played, mismatched, failed, commands, reconnects, lateness, .. } = report;
 
     let [p50, p99, worst] = [500, 990, 1000].map(|permille| lateness.permille(permille).as_micros() as f64 / 1000.0);
@@ -127,16 +131,16 @@ fn conclude(report: &LoadReport, max_late_ms: Option<u32>, output: Output) -> Re
         "{played} matches played and {failed} failed, with {commands} commands; of {turns} turns, half were at most \
          {p50} ms late, 99% at most {p99} ms, and the worst {worst} ms"
     );
-    output.announce(&fields, text)?;
+    output.emit_if_open(&fields, text)?;
     match max_late_ms {
         _ if *played == 0 => Err(Failure::could_not_run("no match could be played")),
-        _ if *failed > 0 => Err(Failure::wrong(format!("{failed} matches failed"))),
-        _ if *mismatched > 0 => Err(Failure::wrong(format!(
+        _ if *failed > 0 => Err(Failure::check_failed(format!("{failed} matches failed"))),
+        _ if *mismatched > 0 => Err(Failure::check_failed(format!(
             "{mismatched} matches did not have their replay's map, rules and seed, so the host may have refused their \
              commands, and the load was too light"
         ))),
         Some(most) if p99 > f64::from(most) => {
-            Err(Failure::wrong(format!("over 1% of turns were over {most} ms late")))
+            Err(Failure::check_failed(format!("over 1% of turns were over {most} ms late")))
         }
         _ => Ok(()),
     }

@@ -10,8 +10,8 @@ use phalanx_maps::{Map, Report, UnusedObject};
 use phalanx_nav::{OffMeshLink, Rect, Size, Terrain};
 use serde_json::json;
 
-use super::Context;
-use crate::drawing::{Canvas, draw_places};
+use super::CommandContext;
+use crate::drawing::{Canvas, draw_map_objects};
 use crate::failure::Failure;
 use crate::output::add_fields;
 
@@ -22,11 +22,11 @@ const TILESET: &str = "phalanx-terrain.png";
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
-    task: Task,
+    task: MapSubcommand,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Task {
+enum MapSubcommand {
     /// Write a fair map to a new file
     Generate {
         /// A .tmx or .map file
@@ -74,9 +74,9 @@ enum Task {
     },
 }
 
-pub(crate) fn run(game: &impl Game, args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run(game: &impl Game, args: Args, context: &CommandContext) -> Result<(), Failure> {
     let (map, file) = match args.task {
-        Task::Check { map: name, players, resource_size, rules } => {
+        MapSubcommand::Check { map: name, players, resource_size, rules } => {
             let map = Map::load(&name, None)?;
             let players = players.unwrap_or(map.starts().len().max(2) as u8);
             let mut options = MatchOptions::default();
@@ -87,15 +87,17 @@ pub(crate) fn run(game: &impl Game, args: Args, context: &Context) -> Result<(),
             let unused = map.unused_objects(game.object_classes());
             return check(&map, &map.check(players.into(), resource_size)?, &unused, setup.err(), context);
         }
-        Task::Generate { file, players, seed } => (save(Map::generate(players, seed)?, &file)?, file),
-        Task::Convert { map, file } => (save(Map::load(map, None)?, &file)?, file),
-        Task::Png { map, file, players, scale } => {
+        MapSubcommand::Generate { file, players, seed } => (save(Map::generate(players, seed)?, &file)?, file),
+        MapSubcommand::Convert { map, file } => (save(Map::load(map, None)?, &file)?, file),
+        MapSubcommand::Png { map, file, players, scale } => {
             let map = Map::load(map, None)?;
             draw(&map, players, scale)?.save(&file)?;
             (map, file)
         }
     };
-    let (file, width, height) = (file.display().to_string(), map.width(), map.height());
+    let file = file.display().to_string();
+    let width = map.width();
+    let height = map.height();
     context.output.emit(
         &json!({"event": "map_written", "file": file, "width": width, "height": height}),
         format_args!("{file}: {width} by {height} cells"),
@@ -134,9 +136,12 @@ fn check(
     report: &Report,
     unused: &[UnusedObject],
     unplayable: Option<GameError>,
-    context: &Context,
+    context: &CommandContext,
 ) -> Result<(), Failure> {
-    let (name, width, height, resources) = (map.name(), map.width(), map.height(), map.deposits().len());
+    let name = map.name();
+    let width = map.width();
+    let height = map.height();
+    let resources = map.deposits().len();
     let mut fields =
         json!({"event": "map_checked", "name": name, "width": width, "height": height, "resources": resources});
     let waypoints = BTreeSet::from_iter(map.waypoints().iter().flatten()).len();
@@ -154,30 +159,30 @@ fn check(
         let distances = [(start.to_rival, "rival"), (start.to_resource, "resource")];
         let distances =
             distances.iter().filter_map(|(cells, what)| Some(format!(", {} cells from a {what}", (*cells)?)));
-        context.output.say(format_args!("start {number} at {}{}", start.cell, String::from_iter(distances)))?;
+        context.output.print_text(format_args!("start {number} at {}{}", start.cell, String::from_iter(distances)))?;
     }
     for (number, link) in (1..).zip(map.links()) {
-        context.output.say(format_args!("link {number}: {}", describe(link)))?;
+        context.output.print_text(format_args!("link {number}: {}", describe(link)))?;
     }
     if waypoints > 0 {
-        context.output.say(format_args!("{waypoints} waypoints"))?;
+        context.output.print_text(format_args!("{waypoints} waypoints"))?;
     }
     for line in describe_unused(unused) {
-        context.output.say(format_args!("{line}"))?;
+        context.output.print_text(format_args!("{line}"))?;
     }
     let problems = report.problems.iter().map(ToString::to_string).chain(unplayable.map(|error| error.to_string()));
     let problems: Vec<String> = problems.collect();
     for problem in &problems {
-        context.output.say(format_args!("problem: {problem}"))?;
+        context.output.print_text(format_args!("problem: {problem}"))?;
     }
     match problems.len() {
-        0 => context.output.say("no problems"),
-        1 => Err(Failure::wrong("the map has a problem")),
-        count => Err(Failure::wrong(format!("the map has {count} problems"))),
+        0 => context.output.print_text("no problems"),
+        1 => Err(Failure::check_failed("the map has a problem")),
+        count => Err(Failure::check_failed(format!("the map has {count} problems"))),
     }
 }
 
-/// A line for each class of unused objects, with the likely typing errors first.
+/// Returns a line for each class of unused objects, with the likely typing errors first.
 fn describe_unused(unused: &[UnusedObject]) -> Vec<String> {
     let mut groups = BTreeMap::new();
     for object in unused {
@@ -207,6 +212,6 @@ fn describe(link: &OffMeshLink) -> String {
 fn draw(map: &Map, players: Option<usize>, scale: Option<u32>) -> Result<Canvas, Failure> {
     let starts = players.map_or_else(|| Ok(map.starts().to_vec()), |players| map.starts_for(players))?;
     let mut canvas = Canvas::of_map(map.grid().bounds(), scale, |cell| map.grid().get(cell))?;
-    draw_places(&mut canvas, &map.clone().with_starts(starts)?);
+    draw_map_objects(&mut canvas, &map.clone().with_starts(starts)?);
     Ok(canvas)
 }

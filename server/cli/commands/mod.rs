@@ -21,7 +21,7 @@ mod watch;
 
 use phalanx_lockstep::Game;
 
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 
 #[derive(Debug, clap::Subcommand)]
@@ -47,7 +47,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run<G: Game>(self, game: G, context: &Context) -> Result<(), Failure> {
+    pub(crate) fn run<G: Game>(self, game: G, context: &CommandContext) -> Result<(), Failure> {
         match self {
             Self::Demo(args) => demo::run(game, args, context),
             Self::Play(args) => play::run(game, args, context),

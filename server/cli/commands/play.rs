@@ -10,12 +10,12 @@ use phalanx_lockstep::text::sanitize;
 use phalanx_viewer::Table;
 
 use super::watch;
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::joining::{JoinArgs, SeatArgs};
 use crate::options::{self, MatchArgs};
 use crate::page::LiveArgs;
-use crate::ticket::Ticket;
+use crate::seat_token::SeatTokenFile;
 
 /// Play in a browser: in a host's match, or without a URL against a bot
 #[derive(Debug, clap::Args)]
@@ -53,16 +53,16 @@ pub(crate) struct Args {
     game: MatchArgs,
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
     let Some(url) = &args.url else { return against_bots(game, &args, context) };
     let mut config = args.join.config(url)?;
-    let mut ticket = args.seat.apply(&mut config)?;
-    ticket.keep_in(&args.live.out, &mut config);
+    let mut seat_token = args.seat.apply(&mut config)?;
+    seat_token.keep_in(&args.live.out, &mut config);
     config.name = args.name.unwrap_or_default();
-    watch::attend(game, config, &ticket, &args.live, context)
+    watch::join_in_browser(game, config, &seat_token, &args.live, context)
 }
 
-fn against_bots<G: Game>(game: G, args: &Args, context: &Context) -> Result<(), Failure> {
+fn against_bots<G: Game>(game: G, args: &Args, context: &CommandContext) -> Result<(), Failure> {
     if args.seat.is_given() {
         return Err(Failure::could_not_run("--seat, --team and --token-file need a join URL"));
     }
@@ -71,7 +71,8 @@ fn against_bots<G: Game>(game: G, args: &Args, context: &Context) -> Result<(), 
         Some(path) => Offline::resume(Arc::clone(&game), path, Pace::REAL_TIME)?,
         None => new_match(&game, args)?,
     };
-    args.live.serve(game, "offline", &Ticket::default(), context.output, || Ok(Table::Offline(Box::new(offline))))
+    args.live
+        .serve(game, "offline", &SeatTokenFile::default(), context.output, || Ok(Table::Offline(Box::new(offline))))
 }
 
 fn new_match<G: Game>(game: &Arc<G>, args: &Args) -> Result<Offline<G>, Failure> {

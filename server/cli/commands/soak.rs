@@ -11,9 +11,9 @@ use phalanx_lockstep::Game;
 use phalanx_soak::{InjectedBug, Net, Report, Soak, Totals};
 use serde_json::{Value, json};
 
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
-use crate::junit::Junit;
+use crate::junit::JunitReport;
 use crate::options::{self, MatchArgs};
 use crate::{progress, scratch};
 
@@ -29,12 +29,12 @@ pub(crate) struct Args {
     seed: u64,
 
     /// What the matches are played over
-    #[arg(long, value_name = "PROFILE", value_enum, default_value_t = Profile::Perfect)]
-    net: Profile,
+    #[arg(long, value_name = "PROFILE", value_enum, default_value_t = NetProfile::Perfect)]
+    net: NetProfile,
 
     /// Put this bug into every match, to see the soak find it
     #[arg(long, value_name = "BUG", value_enum)]
-    plant: Option<Bug>,
+    plant: Option<BugArg>,
 
     /// The folder for the replays of failed matches
     #[arg(long, value_name = "DIR", default_value = "soak-failures")]
@@ -57,7 +57,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Profile {
+enum NetProfile {
     /// A simulated network without loss or delay, in virtual time
     Perfect,
     /// A simulated network with loss, delay, jitter, reordering and duplication
@@ -69,7 +69,7 @@ enum Profile {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Bug {
+enum BugArg {
     /// The game depends on state that its snapshots leave out; needs --net chaos
     UnsavedState,
     /// One command in twenty is lost
@@ -80,13 +80,17 @@ enum Bug {
     NoWait,
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
     options::strategy(&game, None)?;
-    let junit = args.junit.as_deref().map(|path| Junit::create(path, "soak")).transpose()?;
+    let junit = args.junit.as_deref().map(|path| JunitReport::create(path, "soak")).transpose()?;
     let unfinished = junit.clone();
-    let scratch = scratch::folder(move || unfinished.into_iter().for_each(Junit::interrupt))?;
-    if let Some(bug @ (Bug::UnsavedState | Bug::EarlyTurn | Bug::NoWait)) =
-        args.plant.filter(|_| !matches!(args.net, Profile::Chaos))
+    let scratch = scratch::folder(move || {
+        if let Some(junit) = unfinished {
+            junit.interrupt();
+        }
+    })?;
+    if let Some(bug @ (BugArg::UnsavedState | BugArg::EarlyTurn | BugArg::NoWait)) =
+        args.plant.filter(|_| !matches!(args.net, NetProfile::Chaos))
     {
         // Not through the log, which a soak turns off.
         let _ = writeln!(io::stderr(), "warning: --plant {} needs --net chaos to be found", name_of(bug));
@@ -95,16 +99,16 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         matches: args.matches,
         seed: args.seed,
         net: match args.net {
-            Profile::Perfect => Net::Perfect,
-            Profile::Lossy => Net::Lossy,
-            Profile::Chaos => Net::Chaos,
-            Profile::Quic => Net::Quic,
+            NetProfile::Perfect => Net::Perfect,
+            NetProfile::Lossy => Net::Lossy,
+            NetProfile::Chaos => Net::Chaos,
+            NetProfile::Quic => Net::Quic,
         },
         plant: args.plant.map(|bug| match bug {
-            Bug::UnsavedState => InjectedBug::UnsavedState,
-            Bug::DroppedCommand => InjectedBug::DroppedCommand,
-            Bug::EarlyTurn => InjectedBug::EarlyTurn,
-            Bug::NoWait => InjectedBug::NoWait,
+            BugArg::UnsavedState => InjectedBug::UnsavedState,
+            BugArg::DroppedCommand => InjectedBug::DroppedCommand,
+            BugArg::EarlyTurn => InjectedBug::EarlyTurn,
+            BugArg::NoWait => InjectedBug::NoWait,
         }),
         options: args.game.options(2, args.seed),
         players: args.players,
@@ -112,7 +116,8 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
         out: args.out.clone(),
         scratch: scratch.path().to_owned(),
     };
-    let (started, bar) = (Instant::now(), progress::bar(soak.matches, "{pos}/{len} matches"));
+    let started = Instant::now();
+    let bar = progress::bar(soak.matches, "{pos}/{len} matches");
     let mut printed = Ok(());
     let totals = phalanx_soak::run(&Arc::new(game), &soak, |report| {
         let (fields, text) = describe(report, &args);
@@ -120,30 +125,34 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
             junit.add(&format!("seed {}", report.seed), None, fields["reason"].as_str(), &text);
         }
         if report.result.is_err() && printed.is_ok() {
-            printed = bar.suspend(|| context.output.announce(&fields, &text));
+            printed = bar.suspend(|| context.output.emit_if_open(&fields, &text));
         }
         bar.inc(1);
     })?;
     bar.finish_and_clear();
-    junit.map_or(Ok(()), Junit::finish)?;
+    if let Some(junit) = junit {
+        junit.finish()?;
+    }
     printed?;
 
     let Totals { matches, ticks, failures, digest } = totals;
-    let (digest, seconds) = (digest.to_string(), started.elapsed().as_secs_f64());
-    context.output.announce(
+    let digest = digest.to_string();
+    let seconds = started.elapsed().as_secs_f64();
+    context.output.emit_if_open(
         &json!({"event": "soak_ended", "matches": matches, "ticks": ticks, "failures": failures, "digest": digest}),
         format_args!("{matches} played, {failures} failed, {ticks} ticks in {seconds:.1} s; digest {digest}"),
     )?;
-    if failures == 0 { Ok(()) } else { Err(Failure::wrong(format!("{failures} of {matches} failed"))) }
+    if failures == 0 { Ok(()) } else { Err(Failure::check_failed(format!("{failures} of {matches} failed"))) }
 }
 
-/// How a match went, for programs and for people. Only a failure has an event.
+/// Returns a match's result as JSON and as text. The JSON is null unless the match failed.
 fn describe(Report { seed, result }: &Report, args: &Args) -> (Value, String) {
     let failure = match result {
         Ok(end) => return (Value::Null, format!("{end} at tick {}, hash {}", end.ticks, end.hash)),
         Err(failure) => failure,
     };
-    let (reason, command) = (failure.fault.to_string(), reproduction(args, *seed));
+    let reason = failure.fault.to_string();
+    let command = reproduction(args, *seed);
     let mut fields = json!({"event": "match_failed", "seed": seed, "reason": reason, "reproduce": command});
     let mut kept = match &failure.replay {
         Some(Ok(path)) => {
@@ -160,14 +169,14 @@ fn describe(Report { seed, result }: &Report, args: &Args) -> (Value, String) {
     (fields, format!("seed {seed} failed: {reason}; {kept}. To play it again: {command}"))
 }
 
-/// The command that plays one seed's match again, quoted for a POSIX shell.
+/// Returns the command that plays one seed's match again, quoted for a POSIX shell.
 fn reproduction(args: &Args, seed: u64) -> String {
     let net = name_of(args.net);
     let mut words = vec![std::env::args_os().next().map_or("phalanx".into(), |name| name.display().to_string())];
     words.extend(["soak", "--matches", "1", "--seed", &seed.to_string(), "--net", &net].map(str::to_owned));
     words.extend(args.players.into_iter().flat_map(|players| ["--players".to_owned(), players.to_string()]));
     words.extend(args.plant.into_iter().flat_map(|bug| ["--plant".to_owned(), name_of(bug)]));
-    words.extend(args.game.words());
+    words.extend(args.game.to_args());
     words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
 }
 

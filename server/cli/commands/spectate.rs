@@ -5,11 +5,11 @@ use std::sync::Arc;
 use phalanx_client::Client;
 use phalanx_lockstep::Game;
 
-use super::bot::attend;
-use crate::context::Context;
+use super::bot::run_client;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
-use crate::ticket::Ticket;
+use crate::seat_token::SeatTokenFile;
 
 /// Follow a match without a seat: simulate it, and print what happens around it
 #[derive(Debug, clap::Args)]
@@ -21,8 +21,8 @@ pub(crate) struct Args {
     join: JoinArgs,
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
     let mut config = args.join.config(&args.url)?;
-    let ticket = Ticket::to_watch(&mut config);
-    attend(Client::connect(Arc::new(game), config)?, |_, _| None, &ticket, context)
+    let seat_token = SeatTokenFile::for_spectator(&mut config);
+    run_client(Client::connect(Arc::new(game), config)?, |_, _| None, &seat_token, context)
 }

@@ -15,12 +15,12 @@ use serde::Serialize;
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::context::Context;
-use crate::engines::EngineOptions;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::known_hosts::{KnownHosts, Signer, SignerFields};
 use crate::output::add_fields;
 use crate::progress;
+use crate::sim_versions::SimVersionArgs;
 
 /// Simulate replays again, compare the hash of every tick, and say whether a host that you know has signed them
 #[derive(Debug, clap::Args)]
@@ -35,92 +35,97 @@ pub(crate) struct Args {
 
     /// Reject a replay that this host has not signed: its fingerprint, or the join URL of one of its matches
     #[arg(long, value_name = "FINGERPRINT", value_parser = parse_signer)]
-    signer: Option<Wanted>,
+    signer: Option<ExpectedSigner>,
 
     #[command(flatten)]
-    engines: EngineOptions,
+    engines: SimVersionArgs,
 }
 
-/// Whose replay it has to be, and of which of that host's matches.
+/// The value of `--signer`: the host that must have signed a replay, and optionally the match that it must be of.
 #[derive(Clone, Debug)]
-struct Wanted {
+struct ExpectedSigner {
     host: Fingerprint,
     match_id: Option<String>,
 }
 
-fn parse_signer(text: &str) -> Result<Wanted, String> {
-    let wanted = if text.contains(':') {
-        text.parse().map(|url: JoinUrl| Wanted { host: url.fingerprint, match_id: Some(url.match_id.to_string()) })
+fn parse_signer(text: &str) -> Result<ExpectedSigner, String> {
+    let expected = if text.contains(':') {
+        text.parse()
+            .map(|url: JoinUrl| ExpectedSigner { host: url.fingerprint, match_id: Some(url.match_id.to_string()) })
     } else {
-        text.trim().parse().map(|host| Wanted { host, match_id: None })
+        text.trim().parse().map(|host| ExpectedSigner { host, match_id: None })
     };
-    wanted.map_err(|error| error.to_string())
+    expected.map_err(|error| error.to_string())
 }
 
-impl Wanted {
+impl ExpectedSigner {
     fn check(&self, header: &Header) -> Result<(), String> {
-        let (Self { host, match_id }, signer) = (self, header.signer().map(Fingerprint));
+        let Self { host, match_id } = self;
+        let signer = header.signer().map(Fingerprint);
         if signer != Some(*host) {
             let found = signer.map_or("it is unsigned".to_owned(), |signer| format!("it names host {signer}"));
             return Err(format!("it is not signed by host {host}: {found}"));
         }
-        match match_id.as_ref().filter(|wanted| **wanted != header.match_id) {
-            Some(wanted) => Err(format!("it is match {} of that host, and not {wanted:?}", quoted(&header.match_id))),
+        match match_id.as_ref().filter(|expected| **expected != header.match_id) {
+            Some(expected) => {
+                Err(format!("it is match {} of that host, and not {expected:?}", quoted(&header.match_id)))
+            }
             None => Ok(()),
         }
     }
 }
 
-/// Text from a replay, in a form that can't be taken for a part of the verdict.
+/// Quotes text from a replay, so that it can't be taken for a part of the verdict.
 fn quoted(text: &str) -> String {
     format!("{:?}", sanitize(text, 200))
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    let engines = args.engines.load(game, context)?;
-    let (mut wrong, mut unjudged) = (0, Vec::new());
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let sim_versions = args.engines.load(game, context)?;
+    let mut wrong = 0;
+    let mut inconclusive = Vec::new();
     let mut files = Vec::new();
     for path in args.files {
         match replays_at(&path) {
             Ok(found) if found.is_empty() => {
-                unjudged.push(format!("{}: it holds no .{EXTENSION} file", path.display()))
+                inconclusive.push(format!("{}: it holds no .{EXTENSION} file", path.display()))
             }
             Ok(found) => files.extend(found),
-            Err(error) => unjudged.push(error.to_string()),
+            Err(error) => inconclusive.push(error.to_string()),
         }
     }
     let jobs = args.jobs.unwrap_or_else(|| available_parallelism().unwrap_or(NonZeroUsize::MIN));
     let known_hosts = KnownHosts::load();
     for path in &files {
         let file = path.display().to_string();
-        match judge(path, &engines, args.signer.as_ref(), jobs) {
+        match verify_replay(path, &sim_versions, args.signer.as_ref(), jobs) {
             Ok((verified, engine)) => {
                 let signer = match &args.signer {
-                    Some(wanted) => Signer::Known(wanted.host, "as --signer names it".to_owned()),
+                    Some(expected) => Signer::Known(expected.host, "as --signer names it".to_owned()),
                     None => known_hosts.signer(verified.header.signer().map(Fingerprint)),
                 };
                 let event = VerifiedEvent::new(&file, &verified, &signer, engine);
-                context.output.announce(&event, describe(&file, &verified, &signer, engine))?;
+                context.output.emit_if_open(&event, describe(&file, &verified, &signer, engine))?;
             }
-            Err(objection) => {
+            Err(failure) => {
                 let mut fields = json!({"event": "rejected", "file": file});
-                add_fields(&mut fields, &objection);
-                if objection.is_conclusive {
+                add_fields(&mut fields, &failure);
+                if failure.is_conclusive {
                     wrong += 1;
-                    context.output.announce(&fields, format_args!("{file}: rejected: {}", objection.reason))?;
+                    context.output.emit_if_open(&fields, format_args!("{file}: rejected: {}", failure.reason))?;
                 } else {
-                    // People read it once, as the error.
-                    unjudged.push(format!("{file}: {}", objection.reason));
-                    context.output.announce_json(&fields)?;
+                    // In text mode it is printed once, as the error.
+                    inconclusive.push(format!("{file}: {}", failure.reason));
+                    context.output.emit_json_if_open(&fields)?;
                 }
             }
         }
     }
     match (wrong, files.len()) {
-        _ if !unjudged.is_empty() => Err(Failure::could_not_run(unjudged.join("\n"))),
+        _ if !inconclusive.is_empty() => Err(Failure::could_not_run(inconclusive.join("\n"))),
         (0, _) => Ok(()),
-        (_, 1) => Err(Failure::wrong("the replay was rejected")),
-        (wrong, all) => Err(Failure::wrong(format!("of {all} replays, {wrong} did not verify"))),
+        (_, 1) => Err(Failure::check_failed("the replay was rejected")),
+        (wrong, all) => Err(Failure::check_failed(format!("of {all} replays, {wrong} did not verify"))),
     }
 }
 
@@ -144,7 +149,8 @@ impl<'a> VerifiedEvent<'a> {
     }
 }
 
-/// Only a known host's replay is called verified. Any other merely agrees with itself, as a forger's does.
+/// Returns the verdict as text. Only a known host's replay is called verified. Any other is merely consistent, as a
+/// forgery can be too.
 fn describe(file: &str, Verified { header, end, .. }: &Verified, signer: &Signer, engine: SimSource) -> String {
     let holds = if matches!(signer, Signer::Known(..)) { "verified" } else { "consistent over" };
     let mut shown = end.clone();
@@ -163,43 +169,45 @@ fn describe(file: &str, Verified { header, end, .. }: &Verified, signer: &Signer
 
 /// Why a replay did not verify.
 #[derive(Default, Serialize)]
-struct Objection {
+struct VerifyFailure {
     reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     tick: Option<Tick>,
     #[serde(skip_serializing_if = "Option::is_none")]
     signed_to: Option<Tick>,
+    /// Whether the replay is certainly wrong, and not just impossible to check.
     #[serde(rename = "conclusive")]
     is_conclusive: bool,
 }
 
-impl From<Rejected> for Objection {
+impl From<Rejected> for VerifyFailure {
     fn from(rejected: Rejected) -> Self {
-        let (tick, is_conclusive) = (rejected.tick(), rejected.is_conclusive());
+        let tick = rejected.tick();
+        let is_conclusive = rejected.is_conclusive();
         Self { reason: rejected.to_string(), tick, signed_to: rejected.signed_to, is_conclusive }
     }
 }
 
-fn judge(
+fn verify_replay(
     path: &Path,
-    engines: &SimVersions,
-    wanted: Option<&Wanted>,
+    sim_versions: &SimVersions,
+    expected: Option<&ExpectedSigner>,
     jobs: NonZeroUsize,
-) -> Result<(Verified, SimSource), Objection> {
-    let opened = Opened::new(path).map_err(Rejected::from)?;
-    if let Some(Err(reason)) = wanted.map(|wanted| wanted.check(opened.header())) {
-        return Err(Objection { reason, is_conclusive: true, ..Objection::default() });
+) -> Result<(Verified, SimSource), VerifyFailure> {
+    let input = ReplayInput::new(path).map_err(Rejected::from)?;
+    if let Some(Err(reason)) = expected.map(|expected| expected.check(input.header())) {
+        return Err(VerifyFailure { reason, is_conclusive: true, ..VerifyFailure::default() });
     }
-    match engines.for_match(&opened.header().setup) {
-        Ok(engine) => Ok((opened.verify(&engine, jobs)?, engine.origin())),
-        Err(error) => Err(match opened.forgery() {
+    match sim_versions.for_match(&input.header().setup) {
+        Ok(version) => Ok((input.verify(&version, jobs)?, version.origin())),
+        Err(error) => Err(match input.forgery() {
             Some(forged) => Rejected::from(forged).into(),
-            None => Objection { reason: error.to_string(), ..Objection::default() },
+            None => VerifyFailure { reason: error.to_string(), ..VerifyFailure::default() },
         }),
     }
 }
 
-/// The path itself, or the replays under a folder in the order of their names. Links to folders are not followed.
+/// Returns the path itself, or the replays under a folder sorted by name. Links to folders are not followed.
 fn replays_at(path: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
@@ -211,18 +219,18 @@ fn replays_at(path: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
 }
 
 pub(super) fn verify_file<G: Game>(game: &G, path: &Path, jobs: NonZeroUsize) -> Result<Verified, Rejected> {
-    Opened::new(path)?.verify(game, jobs)
+    ReplayInput::new(path)?.verify(game, jobs)
 }
 
 /// A replay whose header is known, and of which nothing has been simulated.
 #[allow(clippy::large_enum_variant, reason = "there is one for each file that is being verified")]
-enum Opened<'a> {
+enum ReplayInput<'a> {
     Indexed(&'a Path, Index),
     /// A pipe can be read only once.
     Piped(Reader<BufReader<File>>, Header),
 }
 
-impl<'a> Opened<'a> {
+impl<'a> ReplayInput<'a> {
     fn new(path: &'a Path) -> Result<Self, ReadError> {
         let file = File::open(path).map_err(ReadError::Io)?;
         if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
@@ -239,7 +247,7 @@ impl<'a> Opened<'a> {
         }
     }
 
-    /// Why the first signature, which covers the header, is false or missing.
+    /// Returns the error if the first signature, which covers the header, is false or missing.
     fn forgery(self) -> Option<ReadError> {
         if self.header().signer().is_none() && !self.header().match_id.is_empty() {
             return Some(ReadError::Unsigned);

@@ -7,12 +7,12 @@ use phalanx_host::Fingerprint;
 use phalanx_lockstep::Game;
 use phalanx_viewer::{Recording, ViewerError};
 
-use super::replay::{check_plain, failure};
-use crate::context::Context;
-use crate::engines::EngineOptions;
+use super::replay::{check_regular_file, failure};
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::known_hosts::KnownHosts;
 use crate::page::{self, PageArgs};
+use crate::sim_versions::SimVersionArgs;
 
 /// Watch a replay in a browser, also one that is cut short
 #[derive(Debug, clap::Args)]
@@ -24,24 +24,25 @@ pub(crate) struct Args {
     page: PageArgs,
 
     #[command(flatten)]
-    engines: EngineOptions,
+    engines: SimVersionArgs,
 }
 
-pub(crate) fn run(game: impl Game, args: Args, context: &Context) -> Result<(), Failure> {
-    let (engines, path) = (args.engines.load(game, context)?, &args.file);
-    let blame = |error| match error {
+pub(crate) fn run(game: impl Game, args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let sim_versions = args.engines.load(game, context)?;
+    let path = &args.file;
+    let to_failure = |error| match error {
         ViewerError::Replay(rejected) => failure(path, rejected),
         error => error.into(),
     };
-    check_plain(path)?;
-    let recording = Recording::open(path).map_err(blame)?;
-    let engine = engines.for_match(&recording.header().setup);
-    let engine = engine.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
-    page::check(&engine)?;
+    check_regular_file(path)?;
+    let recording = Recording::open(path).map_err(to_failure)?;
+    let version = sim_versions.for_match(&recording.header().setup);
+    let version = version.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
+    page::check(&version)?;
     let signer = KnownHosts::load().signer(recording.signer().map(Fingerprint));
     args.page.serve(async |viewer, stop| {
-        page::announce(viewer.url(), context.output)?;
-        context.output.say(format_args!("{}: {signer}", path.display()))?;
-        viewer.replay(Arc::new(engine), recording, stop).await.map_err(blame)
+        page::print_url(viewer.url(), context.output)?;
+        context.output.print_text(format_args!("{}: {signer}", path.display()))?;
+        viewer.replay(Arc::new(version), recording, stop).await.map_err(to_failure)
     })
 }

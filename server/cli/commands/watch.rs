@@ -6,11 +6,11 @@ use phalanx_client::{Client, ClientConfig};
 use phalanx_lockstep::Game;
 use phalanx_viewer::Table;
 
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::joining::JoinArgs;
 use crate::page::LiveArgs;
-use crate::ticket::Ticket;
+use crate::seat_token::SeatTokenFile;
 
 /// Watch a live match in a browser, as a spectator
 #[derive(Debug, clap::Args)]
@@ -25,23 +25,25 @@ pub(crate) struct Args {
     live: LiveArgs,
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
     let mut config = args.join.config(&args.url)?;
-    let ticket = Ticket::to_watch(&mut config);
-    attend(game, config, &ticket, &args.live, context)
+    let seat_token = SeatTokenFile::for_spectator(&mut config);
+    join_in_browser(game, config, &seat_token, &args.live, context)
 }
 
-/// Joins a match, with the page as the screen.
-pub(super) fn attend<G: Game>(
+/// Joins a match, and shows it in the browser.
+pub(super) fn join_in_browser<G: Game>(
     game: G,
     mut config: ClientConfig,
-    ticket: &Ticket,
+    seat_token: &SeatTokenFile,
     live: &LiveArgs,
-    context: &Context,
+    context: &CommandContext,
 ) -> Result<(), Failure> {
-    (config.jitter_buffer, config.fetch_replay) = (true, true);
-    let (game, name) = (Arc::new(game), config.url.match_id.to_string());
-    live.serve(Arc::clone(&game), &name, ticket, context.output, || {
+    config.jitter_buffer = true;
+    config.fetch_replay = true;
+    let game = Arc::new(game);
+    let name = config.url.match_id.to_string();
+    live.serve(Arc::clone(&game), &name, seat_token, context.output, || {
         Ok(Table::Online(Box::new(Client::connect(game, config)?)))
     })
 }

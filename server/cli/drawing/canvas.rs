@@ -1,4 +1,4 @@
-//! A picture of a map to draw on. Places are in cells, and widths in pixels.
+//! An RGB image of a map to draw on. Positions are in cells, and widths in pixels.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -12,24 +12,25 @@ use crate::failure::Failure;
 
 /// The longest side of a picture, in pixels.
 const MAX_SIDE: u32 = 8192;
-/// Without a scale of its own, a picture has the largest that keeps within both of these.
-const USUAL_SIDE: u32 = 2048;
-const USUAL_SCALE: u32 = 16;
+/// The default scale is the largest that keeps within both `DEFAULT_MAX_SIDE` and `DEFAULT_MAX_SCALE`.
+const DEFAULT_MAX_SIDE: u32 = 2048;
+const DEFAULT_MAX_SCALE: u32 = 16;
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG";
 
-/// A place on the map, in cells.
+/// A position on the map, in cells.
 pub(crate) type Point = [f64; 2];
 
-pub(crate) fn point_of(place: Vec2) -> Point {
-    [place.x.to_f64(), place.y.to_f64()]
+pub(crate) fn point_of(position: Vec2) -> Point {
+    [position.x.to_f64(), position.y.to_f64()]
 }
 
-/// The middle of a cell.
-pub(crate) fn middle(cell: Cell) -> Point {
+/// Returns the centre of a cell.
+pub(crate) fn cell_centre(cell: Cell) -> Point {
     [f64::from(cell.x) + 0.5, f64::from(cell.y) + 0.5]
 }
 
+/// RGB image with alpha blending and anti-aliased lines.
 pub(crate) struct Canvas {
     /// The side of a cell, in pixels.
     scale: i32,
@@ -39,14 +40,15 @@ pub(crate) struct Canvas {
 }
 
 impl Canvas {
-    /// A picture of a map's terrain, at `scale` pixels a cell or at a scale that suits its size.
+    /// Creates a picture of a map's terrain, at `scale` pixels a cell or at a scale that suits its size.
     pub(crate) fn of_map(
         cells: Rect,
         scale: Option<u32>,
         terrain: impl Fn(Cell) -> Option<Terrain>,
     ) -> Result<Self, Failure> {
         let side = cells.width.max(cells.height).max(1) as u32;
-        let (scale, most) = (scale.unwrap_or((USUAL_SIDE / side).clamp(1, USUAL_SCALE)), MAX_SIDE / side);
+        let scale = scale.unwrap_or((DEFAULT_MAX_SIDE / side).clamp(1, DEFAULT_MAX_SCALE));
+        let most = MAX_SIDE / side;
         if !(1..=most).contains(&scale) {
             return Err(Failure::could_not_run(format_args!(
                 "the scale must be from 1 to {most} for this map, as a picture has at most {MAX_SIDE} pixels a side"
@@ -68,36 +70,39 @@ impl Canvas {
 
     pub(crate) fn fill(&mut self, cell: Cell, colour: Colour) {
         let square = Rect::new(cell.x * self.scale, cell.y * self.scale, self.scale, self.scale);
-        square.intersection(self.bounds).cells().for_each(|pixel| self.paint(pixel, colour));
+        for pixel in square.intersection(self.bounds).cells() {
+            self.paint(pixel, colour);
+        }
     }
 
-    /// A disc with a radius in cells. However small that is, it shows.
+    /// Draws a disc with a radius in cells. It is at least 1.5 pixels wide, so that it always shows.
     pub(crate) fn disc(&mut self, centre: Point, radius: f64, colour: Colour) {
         self.line(centre, centre, (2.0 * radius * self.scale()).max(1.5), colour);
     }
 
-    /// A smooth line with round ends.
+    /// Draws an anti-aliased line with round caps.
     pub(crate) fn line(&mut self, from: Point, to: Point, width: f64, colour: Colour) {
         let [from, to] = [from, to].map(|point| point.map(|part| part * self.scale()));
-        let (way, reach) = ([to[0] - from[0], to[1] - from[1]], width / 2.0 + 0.5);
-        let square = (way[0] * way[0] + way[1] * way[1]).max(f64::MIN_POSITIVE);
+        let delta = [to[0] - from[0], to[1] - from[1]];
+        let reach = width / 2.0 + 0.5;
+        let square = (delta[0] * delta[0] + delta[1] * delta[1]).max(f64::MIN_POSITIVE);
         let pixels =
             |a: f64, b: f64, side: i32| ((a.min(b) - reach) as i32).max(0)..((a.max(b) + reach + 1.0) as i32).min(side);
         for y in pixels(from[1], to[1], self.bounds.height) {
             // Only the part of the line that comes near this row.
-            let share = |row: f64| ((row - from[1]) / way[1]).clamp(0.0, 1.0);
+            let share = |row: f64| ((row - from[1]) / delta[1]).clamp(0.0, 1.0);
             let shares =
-                if way[1] == 0.0 { [0.0, 1.0] } else { [-reach, reach + 1.0].map(|dy| share(f64::from(y) + dy)) };
-            for x in pixels(from[0] + way[0] * shares[0], from[0] + way[0] * shares[1], self.bounds.width) {
+                if delta[1] == 0.0 { [0.0, 1.0] } else { [-reach, reach + 1.0].map(|dy| share(f64::from(y) + dy)) };
+            for x in pixels(from[0] + delta[0] * shares[0], from[0] + delta[0] * shares[1], self.bounds.width) {
                 let (dx, dy) = (f64::from(x) + 0.5 - from[0], f64::from(y) + 0.5 - from[1]);
-                let along = ((dx * way[0] + dy * way[1]) / square).clamp(0.0, 1.0);
-                let cover = (reach - (dx - along * way[0]).hypot(dy - along * way[1])).clamp(0.0, 1.0);
+                let along = ((dx * delta[0] + dy * delta[1]) / square).clamp(0.0, 1.0);
+                let cover = (reach - (dx - along * delta[0]).hypot(dy - along * delta[1])).clamp(0.0, 1.0);
                 self.paint(Cell::new(x, y), colour.faded(cover));
             }
         }
     }
 
-    /// A picture replaces an earlier one, and no other kind of file.
+    /// Fails if `path` is an existing file that is not a PNG, which a picture must not overwrite.
     pub(crate) fn check_target(path: &Path) -> Result<(), Failure> {
         let mut start = Vec::new();
         let read = || File::open(path).and_then(|file| file.take(PNG_SIGNATURE.len() as u64).read_to_end(&mut start));
@@ -110,7 +115,7 @@ impl Canvas {
         Ok(())
     }
 
-    /// Writes a PNG file, [if it may](Self::check_target).
+    /// Writes a PNG file, unless [`check_target`](Self::check_target) fails.
     pub(crate) fn save(&self, path: &Path) -> Result<(), Failure> {
         Self::check_target(path)?;
         fs::write(path, self.encode()?).map_err(|error| {

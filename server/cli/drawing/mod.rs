@@ -2,8 +2,8 @@
 
 mod canvas;
 mod colour;
-mod places;
+mod map_objects;
 
-pub(crate) use canvas::{Canvas, Point, middle, point_of};
+pub(crate) use canvas::{Canvas, Point, cell_centre, point_of};
 pub(crate) use colour::Colour;
-pub(crate) use places::draw_places;
+pub(crate) use map_objects::draw_map_objects;

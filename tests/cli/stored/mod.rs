@@ -1,4 +1,4 @@
-//! What each release left on its users' disks still opens, whole. tests/stored/README.md says what the files are.
+//! Checks that the files of every release still open. tests/stored/README.md says what the files are.
 
 #[cfg(unix)]
 mod record;
@@ -14,27 +14,28 @@ use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 use walkdir::WalkDir;
 
-use crate::api::{Served, serve};
+use crate::api::{TestHost, serve};
 use crate::program::{run, start};
 
-/// Of the stored lobby `rematch`.
+/// The password of the stored lobby `rematch`.
 const PASSWORD: &str = "once more";
 
-fn shelf() -> PathBuf {
+fn stored_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored")
 }
 
 fn copy(from: &Path, to: &Path) {
     for entry in WalkDir::new(from).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
-        let place = to.join(entry.path().strip_prefix(from).unwrap());
-        fs::create_dir_all(place.parent().unwrap()).unwrap();
-        fs::copy(entry.path(), place).unwrap();
+        let destination = to.join(entry.path().strip_prefix(from).unwrap());
+        fs::create_dir_all(destination.parent().unwrap()).unwrap();
+        fs::copy(entry.path(), destination).unwrap();
     }
 }
 
-/// A copy of each release's files, with what that release made of them.
+/// Returns a copy of each release's files, with the results that the release itself got from them.
 fn releases() -> Vec<(TempDir, Value)> {
-    let folders = fs::read_dir(shelf()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
+    let folders =
+        fs::read_dir(stored_folder()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
     let unpack = |folder: PathBuf| {
         let scratch = tempdir().unwrap();
         copy(&folder, scratch.path());
@@ -45,7 +46,7 @@ fn releases() -> Vec<(TempDir, Value)> {
     releases
 }
 
-/// All that was there then is the same now. Objects may have gained fields.
+/// Asserts that `now` has everything that `then` had. Objects may have gained fields.
 #[track_caller]
 fn assert_keeps(now: &Value, then: &Value) {
     match (now, then) {
@@ -59,7 +60,7 @@ fn assert_keeps(now: &Value, then: &Value) {
     }
 }
 
-/// What the tools say of the replays, apart from which engine ran them.
+/// Returns what `verify` and `replay info` say of the replays, apart from which simulation ran them.
 fn replays(folder: &Path) -> Value {
     let mut verified = run(folder, "verify finished.phx --json").last_event(0);
     verified.as_object_mut().unwrap().remove("engine");
@@ -71,30 +72,30 @@ fn replays(folder: &Path) -> Value {
     })
 }
 
-/// What the files that people write are read as.
-fn written(folder: &Path) -> Value {
+/// Returns the parsed form of the files that users write: the map, the rules and the scenario.
+fn parsed_user_files(folder: &Path) -> Value {
     let (map, rules) = (Map::load("map.tmx", Some(folder)).unwrap(), Rules::load(&folder.join("rules.toml")).unwrap());
     let scenario = run(folder, "sim scenario.toml --json").last_event(0);
     json!({"map": map.outline(), "rules": rules, "scenario": [scenario["units"], scenario["arrived"]]})
 }
 
-/// What a host says of all that it took up from its data folder.
-fn suspended(served: &Served) -> Value {
+/// Returns what a host reports of the state that it resumed from its data folder.
+fn suspended(server: &TestHost) -> Value {
     let describe = |name: &str| {
         let (it, tokens) =
-            (served.get(&format!("/v1/matches/{name}")), served.get(&format!("/v1/matches/{name}/tokens")));
+            (server.get(&format!("/v1/matches/{name}")), server.get(&format!("/v1/matches/{name}/tokens")));
         let names = Value::from_iter(it["seats"].as_array().unwrap().iter().map(|seat| seat["name"].clone()));
         json!({"state": it["state"], "held": it["held"], "names": names, "tokens": tokens["tokens"]})
     };
     json!({
-        "fingerprint": served.get("/v1/host")["fingerprint"], "bans": served.get("/v1/bans"),
+        "fingerprint": server.get("/v1/host")["fingerprint"], "bans": server.get("/v1/bans"),
         "paused": describe("paused"), "lobby": describe("lobby"),
     })
 }
 
 #[test]
 fn this_version_has_its_files() {
-    assert!(shelf().join(env!("CARGO_PKG_VERSION")).is_dir(), "record them, as tests/stored/README.md says");
+    assert!(stored_folder().join(env!("CARGO_PKG_VERSION")).is_dir(), "record them, as tests/stored/README.md says");
 }
 
 #[test]
@@ -107,7 +108,7 @@ fn a_finished_replay_verifies_and_a_cut_one_holds_as_far_as_it_did() {
 #[test]
 fn rules_a_map_and_a_scenario_read_as_they_did() {
     for (folder, expected) in releases() {
-        assert_keeps(&written(folder.path()), &expected["written"]);
+        assert_keeps(&parsed_user_files(folder.path()), &expected["written"]);
     }
 }
 
@@ -115,15 +116,15 @@ fn rules_a_map_and_a_scenario_read_as_they_did() {
 fn a_data_folder_keeps_its_identity_and_its_suspended_match_is_played_to_the_end() {
     for (folder, expected) in releases() {
         let (folder, journal) = (folder.path(), folder.path().join("data/replays/paused.phx"));
-        let (before, served) =
+        let (before, server) =
             (fs::read(&journal).unwrap(), serve(folder, "--listen 127.0.0.1:0 --data data --speed 50"));
-        assert_keeps(&suspended(&served), &expected["data"]);
+        assert_keeps(&suspended(&server), &expected["data"]);
 
         fs::write(folder.join("token"), expected["data"]["paused"]["tokens"][0]["token"].as_str().unwrap()).unwrap();
-        let url = served.get("/v1/matches/paused")["url"].clone();
+        let url = server.get("/v1/matches/paused")["url"].clone();
         let bot = start(folder, &format!("bot {url} --json --token-file token"));
-        served.until("/v1/matches/paused", |it| it["seats"][0]["connected"] == true);
-        served.post("/v1/matches/paused/unpause", json!({}));
+        server.wait_until("/v1/matches/paused", |it| it["seats"][0]["connected"] == true);
+        server.post("/v1/matches/paused/unpause", json!({}));
         let ended = bot.wait().last_event(0);
         let verify = format!("verify data/replays/paused.phx --json --signer {url}");
         assert_eq!((&ended["ticks"], &ended["hash"]), (&json!(900), &run(folder, &verify).last_event(0)["hash"]));
@@ -135,9 +136,9 @@ fn a_data_folder_keeps_its_identity_and_its_suspended_match_is_played_to_the_end
 fn a_lobby_keeps_its_password_and_the_moment_that_it_takes_over() {
     for (folder, _) in releases() {
         let folder = folder.path();
-        let served = serve(folder, "--listen 127.0.0.1:0 --data data --speed 50");
-        let url = served.get("/v1/matches/rematch")["url"].clone();
-        run(folder, &format!("bot {url}")).could_not_run(&["needs a password"]);
+        let server = serve(folder, "--listen 127.0.0.1:0 --data data --speed 50");
+        let url = server.get("/v1/matches/rematch")["url"].clone();
+        run(folder, &format!("bot {url}")).assert_could_not_run(&["needs a password"]);
         fs::write(folder.join("password"), PASSWORD).unwrap();
         let ended = run(folder, &format!("bot {url} --json --password-file password")).last_event(0);
         let verified = run(folder, "verify data/replays/rematch.phx --json").last_event(0);

@@ -10,34 +10,35 @@ use phalanx_skirmish::{Rules, Skirmish};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use super::{PASSWORD, copy, replays, shelf, suspended, written};
+use super::{PASSWORD, copy, parsed_user_files, replays, stored_folder, suspended};
 use crate::api::serve;
 use crate::program::{run, start};
 
 #[test]
 #[ignore = "it writes into the repository, once for each release"]
 fn record_this_version() {
-    let (place, scratch) = (shelf().join(env!("CARGO_PKG_VERSION")), tempdir().unwrap());
-    assert!(!place.exists(), "what a release stored is never replaced");
+    let (destination, scratch) = (stored_folder().join(env!("CARGO_PKG_VERSION")), tempdir().unwrap());
+    assert!(!destination.exists(), "what a release stored is never replaced");
     let folder = scratch.path();
     for name in ["scenario.toml", "serve.toml"] {
-        fs::copy(shelf().join(name), folder.join(name)).unwrap();
+        fs::copy(stored_folder().join(name), folder.join(name)).unwrap();
     }
     fs::write(folder.join("rules.toml"), Rules::DEFAULT_TEXT.replace("# trails", "trails")).unwrap();
     run(folder, "map convert citadel map.tmx --json").last_event(0);
 
     let (data, save) = (host(folder), save(folder));
-    let expected = json!({"replays": replays(folder), "written": written(folder), "data": data, "save": save});
+    let expected =
+        json!({"replays": replays(folder), "written": parsed_user_files(folder), "data": data, "save": save});
     fs::write(folder.join("expected.json"), format!("{expected:#}\n")).unwrap();
-    copy(folder, &place);
+    copy(folder, &destination);
 }
 
 /// Plays one match to its end, and stops the host with another one paused and two lobbies open.
 fn host(folder: &Path) -> Value {
-    let served = serve(folder, "--listen 127.0.0.1:0 --data data --speed 10 --snapshot-interval 10 --drain-timeout 0");
+    let server = serve(folder, "--listen 127.0.0.1:0 --data data --speed 10 --snapshot-interval 10 --drain-timeout 0");
     let open = |name: &str| {
         let seats = json!([{"reserved": true}, {"bot": ""}]);
-        served
+        server
             .post("/v1/matches", json!({"match": name, "seats": seats, "map": "citadel", "max_ticks": 900, "seed": 3}))
     };
     let join = |opened: Value| {
@@ -50,20 +51,20 @@ fn host(folder: &Path) -> Value {
     fs::write(folder.join("finished.phx"), finished).unwrap();
 
     let _player = join(open("paused"));
-    served.until("/v1/matches/paused", |it| it["tick"].as_u64() > Some(450));
-    served.post("/v1/matches/paused/pause", json!({"reason": "an upgrade"}));
+    server.wait_until("/v1/matches/paused", |it| it["tick"].as_u64() > Some(450));
+    server.post("/v1/matches/paused/pause", json!({"reason": "an upgrade"}));
     open("lobby");
     let (from, seats) = (json!({"replay": "finished", "at": 650}), json!([{}, {"bot": ""}]));
-    served.post("/v1/matches", json!({"match": "rematch", "from": from, "seats": seats, "password": PASSWORD}));
-    served.remote.call("PUT", "/v1/bans/192.0.2.1", Some(&json!({"reason": "an example"}))).unwrap();
-    let expected = suspended(&served);
-    served.host.signal("TERM");
-    assert_eq!(served.host.wait().last_event(0)["suspended"], 3);
+    server.post("/v1/matches", json!({"match": "rematch", "from": from, "seats": seats, "password": PASSWORD}));
+    server.admin_client.call("PUT", "/v1/bans/192.0.2.1", Some(&json!({"reason": "an example"}))).unwrap();
+    let expected = suspended(&server);
+    server.host.signal("TERM");
+    assert_eq!(server.host.wait().last_event(0)["suspended"], 3);
     fs::remove_file(folder.join("token")).unwrap();
     expected
 }
 
-/// Returns the hash at which it was saved.
+/// Writes a save of an offline match, and returns its state hash.
 fn save(folder: &Path) -> String {
     let game = Arc::new(Skirmish::default());
     let setup = game.setup(&MatchOptions::default().with_map("citadel").with_max_ticks(900)).unwrap();

@@ -10,21 +10,21 @@ use crate::failure::Failure;
 use crate::{exec, options};
 
 const MAX_ENTRANTS: usize = 64;
-/// With a number behind it, it still fits a replay.
+/// The longest name that still fits a replay with a numeric suffix.
 const MAX_NAME_CHARS: usize = 29;
 
 /// A value of `--exec`.
 #[derive(Clone, Debug)]
-pub(super) struct Exec {
+pub(super) struct ExecSpec {
     name: String,
     command: CommandLine,
 }
 
-impl FromStr for Exec {
+impl FromStr for ExecSpec {
     type Err = StartError;
 
     fn from_str(text: &str) -> Result<Self, StartError> {
-        // In `python3 bot.py --depth=3` and `./a=b`, the sign is the command's.
+        // In `python3 bot.py --depth=3` and `./a=b`, the `=` is part of the command.
         let is_name = |name: &str| !name.contains(|letter: char| letter.is_whitespace() || "/\\'\"".contains(letter));
         let (name, command) = text.split_once('=').filter(|(name, _)| is_name(name)).unwrap_or(("", text));
         let command = command.parse()?;
@@ -33,25 +33,27 @@ impl FromStr for Exec {
     }
 }
 
+/// A bot that takes part in the ladder.
 #[derive(Clone, Debug)]
 pub(super) struct Entrant {
-    /// No other entrant has it.
+    /// Unique among the entrants.
     pub(super) name: String,
-    pub(super) brain: Brain,
+    pub(super) kind: BotKind,
 }
 
+/// A built-in strategy or an external program.
 #[derive(Clone, Debug)]
-pub(super) enum Brain {
+pub(super) enum BotKind {
     Strategy(String),
     Program(CommandLine),
 }
 
-/// The bots that the options name, and the built-in ones if those would have nobody to play. If that is because one
-/// was named alone, also its place among them.
-pub(super) fn enter(
+/// Returns the bots that the options name, plus the built-in ones if those would have no opponent. If one bot was named
+/// alone, also returns its index.
+pub(super) fn collect_entrants(
     game: &impl Game,
     bots: &[String],
-    execs: &[Exec],
+    execs: &[ExecSpec],
     mirror: bool,
 ) -> Result<(Vec<Entrant>, Option<usize>), Failure> {
     let named = bots.iter().map(|name| options::strategy(game, Some(name)));
@@ -65,16 +67,17 @@ pub(super) fn enter(
         let message = format!("a ladder needs 2 to {MAX_ENTRANTS} bots, or one and --mirror, and this has {count}");
         return Err(Failure::could_not_run(message));
     }
-    let built_in = strategies.into_iter().map(|name| (name, Brain::Strategy(name.to_owned())));
-    let external = execs.iter().map(|exec| (exec.name.as_str(), Brain::Program(exec.command.clone())));
+    let built_in = strategies.into_iter().map(|name| (name, BotKind::Strategy(name.to_owned())));
+    let external = execs.iter().map(|exec| (exec.name.as_str(), BotKind::Program(exec.command.clone())));
     let mut entrants = Vec::<Entrant>::new();
-    for (given, brain) in built_in.chain(external) {
-        let (mut name, mut copy) = (given.to_owned(), 1);
+    for (given, kind) in built_in.chain(external) {
+        let mut name = given.to_owned();
+        let mut copy = 1;
         while entrants.iter().any(|entrant| entrant.name == name) {
             copy += 1;
             name = format!("{given}-{copy}");
         }
-        entrants.push(Entrant { name, brain });
+        entrants.push(Entrant { name, kind });
     }
     let is_lone = !mirror && bots.len() + execs.len() == 1;
     Ok((entrants, is_lone.then_some(if execs.is_empty() { 0 } else { count - 1 })))

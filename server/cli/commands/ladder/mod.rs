@@ -1,9 +1,9 @@
 //! `phalanx ladder`.
 
-mod bout;
 mod entrant;
 mod rating;
 mod report;
+mod run_match;
 mod schedule;
 mod standings;
 #[cfg(test)]
@@ -22,17 +22,17 @@ use phalanx_client::external::StartError;
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::{Game, GameError, MatchOptions, MatchSetup, PlayerId, TeamId};
 
-use self::bout::Played;
-use self::entrant::{Entrant, Exec};
-use self::schedule::{Fixture, Mirror};
+use self::entrant::{Entrant, ExecSpec};
+use self::run_match::PlayedMatch;
+use self::schedule::{Mirror, ScheduledMatch};
 use self::standings::Standings;
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::exec::ExecArgs;
 use crate::failure::Failure;
-use crate::junit::Junit;
+use crate::junit::JunitReport;
 use crate::options::{self, MatchArgs};
 use crate::progress;
-use crate::signals::Watch;
+use crate::signals::SignalWatcher;
 
 /// Let bots play seeded matches offline, as fast as they can, and rate them
 #[derive(Debug, clap::Args)]
@@ -44,7 +44,7 @@ pub(crate) struct Args {
 
     /// Enter a program, such as "mine=python3 my_bot.py"; may be repeated. A lone bot meets the built-in ones in turn
     #[arg(long, value_name = "[NAME=]COMMAND")]
-    exec: Vec<Exec>,
+    exec: Vec<ExecSpec>,
 
     /// How many matches in all; the last pairing is played out from every side
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
@@ -86,34 +86,37 @@ pub(crate) struct Args {
     limits: ExecArgs,
 }
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
-    let (ladder, output) = (Ladder::new(game, args)?, context.output);
-    let junit = ladder.args.junit.as_deref().map(|path| Junit::create(path, "ladder")).transpose()?;
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let ladder = Ladder::new(game, args)?;
+    let output = context.output;
+    let junit = ladder.args.junit.as_deref().map(|path| JunitReport::create(path, "ladder")).transpose()?;
     if let Some(junit) = junit.clone() {
-        Watch::start()?.then(move |signal| {
+        SignalWatcher::start()?.on_signal(move |signal| {
             junit.interrupt();
             process::exit(signal as i32);
         })?;
     }
     let started = Instant::now();
-    let standings = ladder.play(|fixture, played| {
-        let entry = report::Entry::new(&ladder.entrants, fixture, played);
+    let standings = ladder.play(|scheduled, played| {
+        let entry = report::MatchReport::new(&ladder.entrants, scheduled, played);
         if let Some(junit) = &junit {
             junit.add(&entry.name, Some(played.took), entry.failure.as_deref(), &entry.details);
         }
         if !played.has_failed() {
-            return output.announce_json(&entry.fields);
+            return output.emit_json_if_open(&entry.fields);
         }
-        ladder.bar.suspend(|| output.announce(&entry.fields, format_args!("{}: {}", entry.name, entry.details)))
+        ladder.bar.suspend(|| output.emit_if_open(&entry.fields, format_args!("{}: {}", entry.name, entry.details)))
     })?;
     let took = started.elapsed();
-    junit.map_or(Ok(()), Junit::finish)?;
+    if let Some(junit) = junit {
+        junit.finish()?;
+    }
 
-    let totals = report::Totals::new(&ladder.entrants, &standings, took, &ladder.args.out);
-    output.announce_json(&totals)?;
-    match totals.lines().iter().try_for_each(|line| output.say(line)) {
+    let totals = report::LadderReport::new(&ladder.entrants, &standings, took, &ladder.args.out);
+    output.emit_json_if_open(&totals)?;
+    match totals.lines().iter().try_for_each(|line| output.print_text(line)) {
         Ok(()) | Err(Failure::OutputClosed) if standings.failures > 0 => {
-            Err(Failure::wrong(format!("{} of {} matches failed", standings.failures, standings.matches)))
+            Err(Failure::check_failed(format!("{} of {} matches failed", standings.failures, standings.matches)))
         }
         printed => printed,
     }
@@ -123,69 +126,75 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
 struct Ladder<G> {
     game: Arc<G>,
     args: Args,
-    venue: Venue,
+    template: SetupTemplate,
     entrants: Vec<Entrant>,
-    fixtures: Vec<Fixture>,
-    /// Each seat's side, which is its team's place among the teams.
+    schedule: Vec<ScheduledMatch>,
+    /// Each seat's side, which is the index of its team among the distinct teams.
     sides: Vec<usize>,
     bar: ProgressBar,
 }
 
 impl<G: Game> Ladder<G> {
     fn new(game: G, args: Args) -> Result<Self, Failure> {
-        let (entrants, lone) = entrant::enter(&game, &args.bot, &args.exec, args.mirror.is_some())?;
+        let (entrants, lone) = entrant::collect_entrants(&game, &args.bot, &args.exec, args.mirror.is_some())?;
         if !args.exec.is_empty() && game.interpreter(PlayerId(0)).is_none() {
             return Err(StartError::NoInterpreter(game.name().to_owned()).into());
         }
-        // Wrong options are the user's mistake and no finding. And a game need not know the generator's names.
-        let mut venue =
-            Venue { options: args.game.options(players(&args)?, 0), generates_maps: true, teams: Vec::new() };
-        venue.teams.extend(args.teams.iter().copied().map(TeamId));
-        let setup = venue.setup(&game, args.seed).or_else(|_| {
-            venue.generates_maps = false;
-            venue.setup(&game, args.seed)
+        // Wrong options are a usage error, not a failed match. And a game need not support generated maps.
+        let mut template =
+            SetupTemplate { options: args.game.options(players(&args)?, 0), generates_maps: true, teams: Vec::new() };
+        template.teams.extend(args.teams.iter().copied().map(TeamId));
+        let setup = template.setup(&game, args.seed).or_else(|_| {
+            template.generates_maps = false;
+            template.setup(&game, args.seed)
         });
         let teams = setup?.teams;
         let distinct = BTreeSet::from_iter(teams.iter().copied());
         let sides = teams.iter().map(|team| distinct.range(..team).count()).collect();
-        let fixtures = schedule::fixtures(entrants.len(), lone, distinct.len(), args.mirror, args.seed, args.matches);
+        let schedule = schedule::schedule(entrants.len(), lone, distinct.len(), args.mirror, args.seed, args.matches);
         for (at, Entrant { name, .. }) in entrants.iter().enumerate() {
-            if !fixtures.iter().any(|fixture| fixture.lineup.contains(&at)) {
-                tracing::warn!("{name:?} plays in none of the {} matches; raise --matches", fixtures.len());
+            if !schedule.iter().any(|scheduled| scheduled.lineup.contains(&at)) {
+                tracing::warn!("{name:?} plays in none of the {} matches; raise --matches", schedule.len());
             }
         }
-        let bar = progress::bar(fixtures.len() as u64, "{pos}/{len} matches");
-        Ok(Self { game: Arc::new(game), args, venue, entrants, fixtures, sides, bar })
+        let bar = progress::bar(schedule.len() as u64, "{pos}/{len} matches");
+        Ok(Self { game: Arc::new(game), args, template, entrants, schedule, sides, bar })
     }
 
-    /// Plays every match. `report` is told of each, on this thread and in the schedule's order.
-    fn play(&self, mut report: impl FnMut(&Fixture, &Played) -> Result<(), Failure>) -> Result<Standings, Failure> {
+    /// Plays every match, and calls `report` for each, on this thread and in schedule order.
+    fn play(
+        &self,
+        mut report: impl FnMut(&ScheduledMatch, &PlayedMatch) -> Result<(), Failure>,
+    ) -> Result<Standings, Failure> {
         let out = &self.args.out;
-        fs::create_dir_all(out).map_err(|error| bout::unwritable(out, &error))?;
+        fs::create_dir_all(out).map_err(|error| run_match::unwritable(out, &error))?;
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let (next, (sender, finished)) = (AtomicUsize::new(0), mpsc::channel());
+        let next = AtomicUsize::new(0);
+        let (sender, finished) = mpsc::channel();
         let mut standings = Standings::new(self.entrants.len(), self.sides.clone());
         let result = thread::scope(|scope| {
-            for _ in 0..self.args.jobs.map_or(cores, usize::from).min(self.fixtures.len()) {
-                let (sender, next) = (sender.clone(), &next);
+            for _ in 0..self.args.jobs.map_or(cores, usize::from).min(self.schedule.len()) {
+                let sender = sender.clone();
+                let next = &next;
                 thread::Builder::new().name("phalanx-ladder".to_owned()).spawn_scoped(scope, move || {
                     // An error that ends the ladder drops the receiver, and so ends the workers.
-                    while let Some(fixture) = self.fixtures.get(next.fetch_add(1, Ordering::Relaxed))
-                        && sender.send((fixture.number, self.bout(fixture))).is_ok()
+                    while let Some(scheduled) = self.schedule.get(next.fetch_add(1, Ordering::Relaxed))
+                        && sender.send((scheduled.number, self.run_match(scheduled))).is_ok()
                     {
                         self.bar.inc(1);
                     }
                 })?;
             }
             drop(sender);
-            let (mut early, mut awaited) = (BTreeMap::new(), self.fixtures.iter().peekable());
+            let mut early = BTreeMap::new();
+            let mut awaited = self.schedule.iter().peekable();
             for (number, played) in finished {
                 early.insert(number, played?);
-                while let Some(fixture) = awaited.next_if(|fixture| early.contains_key(&fixture.number))
-                    && let Some(played) = early.remove(&fixture.number)
+                while let Some(scheduled) = awaited.next_if(|scheduled| early.contains_key(&scheduled.number))
+                    && let Some(played) = early.remove(&scheduled.number)
                 {
-                    standings.add(fixture, &played);
-                    report(fixture, &played)?;
+                    standings.add(scheduled, &played);
+                    report(scheduled, &played)?;
                 }
             }
             Ok(standings)
@@ -195,16 +204,16 @@ impl<G: Game> Ladder<G> {
     }
 }
 
-/// What every match is played on and by.
-struct Venue {
+/// The map, rules and teams that all matches share. With a seed, it gives a match's setup.
+struct SetupTemplate {
     options: MatchOptions,
     /// Whether each seed has a map of its own, unless the options name one.
     generates_maps: bool,
-    /// Empty for the game's own.
+    /// Each seat's team, or empty for the game's default.
     teams: Vec<TeamId>,
 }
 
-impl Venue {
+impl SetupTemplate {
     fn setup(&self, game: &impl Game, seed: u64) -> Result<MatchSetup, GameError> {
         let mut options = self.options.clone().with_seed(seed);
         let generated = self.generates_maps.then(|| format!("generated:{}:{seed}", options.players));
@@ -217,6 +226,7 @@ impl Venue {
     }
 }
 
+/// Returns the number of seats, from `--players` and `--teams`.
 fn players(args: &Args) -> Result<u8, Failure> {
     let Some(first) = args.teams.first() else { return Ok(args.players.unwrap_or(2)) };
     let players = args.players.unwrap_or(args.teams.len().clamp(2, MAX_PLAYERS) as u8);

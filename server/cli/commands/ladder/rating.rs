@@ -6,87 +6,100 @@
 use std::collections::BTreeMap;
 use std::f64::consts::LN_10;
 
-const ELO_A_LOGIT: f64 = 400.0 / LN_10;
+const ELO_PER_LOGIT: f64 = 400.0 / LN_10;
 /// The prior's standard deviation.
 const PRIOR_ELO: f64 = 600.0;
 const DEVIATIONS_95: f64 = 1.96;
 
-/// How often each result came about. A result is each side's entrant and whether it won. Winners share the win.
+/// Counts of each distinct match result. A result lists each side's entrant and whether it won. Winners share the win.
 #[derive(Debug, Default)]
-pub(super) struct Results(BTreeMap<Vec<(usize, bool)>, u32>);
+pub(super) struct ResultCounts(BTreeMap<Vec<(usize, bool)>, u32>);
 
-/// In Elo points above the entrants' mean. The 95% interval is the margin to either side.
+/// A rating in Elo points above the entrants' mean. The 95% confidence interval is `margin` to either side.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Rating {
     pub(super) elo: f64,
     pub(super) margin: f64,
 }
 
-impl Results {
+impl ResultCounts {
     pub(super) fn add(&mut self, mut sides: Vec<(usize, bool)>) {
         if !sides.iter().any(|&(_, won)| won) {
-            sides.iter_mut().for_each(|(_, won)| *won = true);
+            for (_, won) in &mut sides {
+                *won = true;
+            }
         }
         sides.sort_unstable();
         *self.0.entry(sides).or_default() += 1;
     }
 
-    /// By Newton's method. The likelihood is concave, and steps are kept short so that it can't overshoot.
+    /// Fits the ratings by Newton's method. The likelihood is concave, and steps are kept short so that it can't
+    /// overshoot.
     pub(super) fn ratings(&self, entrants: usize) -> Vec<Rating> {
         let mut logits = vec![0.0; entrants];
         for _ in 0..200 {
-            let (slope, covariance) = self.shape(&logits);
+            let (gradient, covariance) = self.gradient_and_covariance(&logits);
             let steps: Vec<f64> =
-                covariance.iter().map(|row| row.iter().zip(&slope).map(|(a, b)| a * b).sum()).collect();
+                covariance.iter().map(|row| row.iter().zip(&gradient).map(|(a, b)| a * b).sum()).collect();
             let longest = steps.iter().fold(0.0, |longest, step| step.abs().max(longest));
-            logits.iter_mut().zip(&steps).for_each(|(logit, step)| *logit += step / longest.max(1.0));
+            for (logit, step) in logits.iter_mut().zip(&steps) {
+                *logit += step / longest.max(1.0);
+            }
             if longest < 1e-9 {
                 break;
             }
         }
-        // No match says anything of the mean, so the prior's doubt about it is taken out.
-        let (covariance, of_mean) = (self.shape(&logits).1, prior_variance() / entrants as f64);
+        // Results say nothing about the mean rating, so the prior's variance of the mean is subtracted.
+        let covariance = self.gradient_and_covariance(&logits).1;
+        let mean_variance = prior_variance() / entrants as f64;
         let rating = |(at, logit): (usize, f64)| Rating {
-            elo: logit * ELO_A_LOGIT,
-            margin: DEVIATIONS_95 * (covariance[at][at] - of_mean).max(0.0).sqrt() * ELO_A_LOGIT,
+            elo: logit * ELO_PER_LOGIT,
+            margin: DEVIATIONS_95 * (covariance[at][at] - mean_variance).max(0.0).sqrt() * ELO_PER_LOGIT,
         };
         logits.into_iter().enumerate().map(rating).collect()
     }
 
-    /// The slope of the log posterior, and the inverse of its curvature.
-    fn shape(&self, logits: &[f64]) -> (Vec<f64>, Vec<Vec<f64>>) {
-        let mut slope: Vec<f64> = logits.iter().map(|logit| -logit / prior_variance()).collect();
-        let mut curvature = vec![vec![0.0; logits.len()]; logits.len()];
-        curvature.iter_mut().enumerate().for_each(|(at, row)| row[at] = 1.0 / prior_variance());
+    /// Returns the gradient of the log posterior, and the inverse of its negated Hessian.
+    fn gradient_and_covariance(&self, logits: &[f64]) -> (Vec<f64>, Vec<Vec<f64>>) {
+        let mut gradient: Vec<f64> = logits.iter().map(|logit| -logit / prior_variance()).collect();
+        let mut negated_hessian = vec![vec![0.0; logits.len()]; logits.len()];
+        for (at, row) in negated_hessian.iter_mut().enumerate() {
+            row[at] = 1.0 / prior_variance();
+        }
         for (sides, &times) in &self.0 {
             let total: f64 = sides.iter().map(|&(entrant, _)| logits[entrant].exp()).sum();
             let chance = |entrant: usize| logits[entrant].exp() / total;
-            let (times, winners) = (f64::from(times), sides.iter().filter(|(_, won)| *won).count() as f64);
+            let times = f64::from(times);
+            let winners = sides.iter().filter(|(_, won)| *won).count() as f64;
             for &(entrant, won) in sides {
-                slope[entrant] += times * (f64::from(won) / winners - chance(entrant));
-                curvature[entrant][entrant] += times * chance(entrant);
+                gradient[entrant] += times * (f64::from(won) / winners - chance(entrant));
+                negated_hessian[entrant][entrant] += times * chance(entrant);
                 for &(other, _) in sides {
-                    curvature[entrant][other] -= times * chance(entrant) * chance(other);
+                    negated_hessian[entrant][other] -= times * chance(entrant) * chance(other);
                 }
             }
         }
-        (slope, inverse(curvature))
+        (gradient, inverse(negated_hessian))
     }
 }
 
 fn prior_variance() -> f64 {
-    (PRIOR_ELO / ELO_A_LOGIT).powi(2)
+    (PRIOR_ELO / ELO_PER_LOGIT).powi(2)
 }
 
-/// Gauss-Jordan elimination in place. The matrix is positive definite, and so needs no pivoting.
+/// Inverts a matrix by Gauss-Jordan elimination in place. It is positive definite, and so needs no pivoting.
 fn inverse(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
     for at in 0..matrix.len() {
         let mut pivot_row = std::mem::take(&mut matrix[at]);
         let pivot = std::mem::replace(&mut pivot_row[at], 1.0);
-        pivot_row.iter_mut().for_each(|value| *value /= pivot);
+        for value in &mut pivot_row {
+            *value /= pivot;
+        }
         for row in matrix.iter_mut().filter(|row| !row.is_empty()) {
             let factor = std::mem::take(&mut row[at]);
-            row.iter_mut().zip(&pivot_row).for_each(|(value, above)| *value -= factor * above);
+            for (value, above) in row.iter_mut().zip(&pivot_row) {
+                *value -= factor * above;
+            }
         }
         matrix[at] = pivot_row;
     }
@@ -100,7 +113,7 @@ mod tests {
     use super::*;
 
     fn duel(wins: u32, draws: u32, losses: u32) -> Vec<Rating> {
-        let mut results = Results::default();
+        let mut results = ResultCounts::default();
         for (times, sides) in [(wins, [true, false]), (draws, [false, false]), (losses, [false, true])] {
             (0..times).for_each(|_| results.add(sides.into_iter().enumerate().collect()));
         }
@@ -125,17 +138,17 @@ mod tests {
 
     #[test]
     fn the_intervals_hold_the_true_ratings_about_95_times_in_100() {
-        let (truth, mut dice) = ([-250.0, -50.0, 100.0, 200.0], Rng::new(1));
+        let (truth, mut rng) = ([-250.0, -50.0, 100.0, 200.0], Rng::new(1));
         for sides in [2, 3] {
             let mut held = 0;
             for _ in 0..250 {
-                let mut results = Results::default();
+                let mut results = ResultCounts::default();
                 for _ in 0..200 {
                     let mut lineup = [0, 1, 2, 3];
-                    dice.shuffle(&mut lineup);
+                    rng.shuffle(&mut lineup);
                     let strength = |entrant: usize| 10f64.powf(truth[entrant] / 400.0);
                     let total: f64 = lineup[..sides].iter().map(|&entrant| strength(entrant)).sum();
-                    let mut left = total * f64::from(dice.below(1 << 30)) / f64::from(1 << 30);
+                    let mut left = total * f64::from(rng.below(1 << 30)) / f64::from(1 << 30);
                     let side = |&entrant: &usize| {
                         left -= strength(entrant);
                         (entrant, (-strength(entrant)..0.0).contains(&left))

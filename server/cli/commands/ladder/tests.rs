@@ -15,15 +15,15 @@ use tempfile::TempDir;
 use super::*;
 
 /// Tally, with an invariant that no counter is over 1,000, and no generator of maps. A bot adds its name at each tick.
-struct Capped;
+struct CappedGame;
 
 struct CappedSim(TallySim);
 
-struct Repeats(Option<Vec<u8>>);
+struct RepeatingBot(Option<Vec<u8>>);
 
-struct Words(Box<dyn Interpreter<TallySim>>);
+struct CappedInterpreter(Box<dyn Interpreter<TallySim>>);
 
-impl Game for Capped {
+impl Game for CappedGame {
     type Sim = CappedSim;
 
     fn name(&self) -> &str {
@@ -56,21 +56,21 @@ impl Game for Capped {
 
     fn bot(&self, strategy: &str, player: PlayerId, _: u64) -> Option<Box<dyn Bot<CappedSim>>> {
         let bomb = (strategy == "bomb").then(|| codec::encode(&Order::Panic));
-        Some(Box::new(Repeats(bomb.or(strategy.parse().ok().map(|amount| Order::add(player, amount))))))
+        Some(Box::new(RepeatingBot(bomb.or(strategy.parse().ok().map(|amount| Order::add(player, amount))))))
     }
 
     fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<CappedSim>>> {
-        Some(Box::new(Words(Tally::default().interpreter(player)?)))
+        Some(Box::new(CappedInterpreter(Tally::default().interpreter(player)?)))
     }
 }
 
-impl Bot<CappedSim> for Repeats {
+impl Bot<CappedSim> for RepeatingBot {
     fn think(&mut self, _: &CappedSim) -> Vec<Vec<u8>> {
         vec![self.0.clone().expect("out of ideas")]
     }
 }
 
-impl Interpreter<CappedSim> for Words {
+impl Interpreter<CappedSim> for CappedInterpreter {
     fn briefing(&self, sim: &CappedSim) -> Map<String, Value> {
         self.0.briefing(&sim.0)
     }
@@ -119,30 +119,31 @@ impl Simulation for CappedSim {
     }
 }
 
-/// The options, split at `|`.
+/// Parses options that are separated by `|`.
 fn args(options: &str, folder: &TempDir) -> Args {
     #[derive(Parser)]
-    struct Line {
+    struct TestCli {
         #[command(flatten)]
         args: Args,
     }
-    Line::parse_from(["ladder", "--out", folder.path().to_str().unwrap()].into_iter().chain(options.split('|'))).args
+    TestCli::parse_from(["ladder", "--out", folder.path().to_str().unwrap()].into_iter().chain(options.split('|'))).args
 }
 
-/// The line of each match, the totals, and their text.
+/// Plays a ladder, and returns each match's JSON line, the totals as JSON, and the totals as text.
 fn play(game: impl Game, options: &str, folder: &TempDir) -> (Vec<Value>, Value, String) {
     let (ladder, mut lines) = (Ladder::new(game, args(options, folder)).unwrap(), Vec::new());
-    let played = ladder.play(|fixture, played| {
-        lines.push(report::Entry::new(&ladder.entrants, fixture, played).fields);
+    let played = ladder.play(|scheduled, played| {
+        lines.push(report::MatchReport::new(&ladder.entrants, scheduled, played).fields);
         Ok(())
     });
     let standings = played.unwrap();
-    let totals = report::Totals::new(&ladder.entrants, &standings, Duration::from_secs(2), folder.path());
+    let totals = report::LadderReport::new(&ladder.entrants, &standings, Duration::from_secs(2), folder.path());
     (lines, json!(totals), totals.lines().join("\n"))
 }
 
 fn verified(line: &Value) -> phalanx_recording::Verified {
-    phalanx_recording::verify(&Capped, BufReader::new(File::open(line["replay"].as_str().unwrap()).unwrap())).unwrap()
+    phalanx_recording::verify(&CappedGame, BufReader::new(File::open(line["replay"].as_str().unwrap()).unwrap()))
+        .unwrap()
 }
 
 fn column(rows: &Value, key: &str) -> Value {
@@ -152,7 +153,7 @@ fn column(rows: &Value, key: &str) -> Value {
 #[test]
 fn the_stronger_bot_is_rated_higher_and_every_figure_adds_up() {
     let folder = TempDir::new().unwrap();
-    let (lines, totals, text) = play(Capped, "--bot=1,3,2,2|--matches=32|--mirror|--max-ticks=50", &folder);
+    let (lines, totals, text) = play(CappedGame, "--bot=1,3,2,2|--matches=32|--mirror|--max-ticks=50", &folder);
     let bots = &totals["standings"];
     assert_eq!(column(bots, "name"), json!(["3", "2", "2-2", "1"]));
     assert_eq!(
@@ -193,11 +194,11 @@ fn the_seed_decides_everything_and_no_replay_is_overwritten() {
 #[test]
 fn seats_rotate_among_many_players_and_a_team_is_one_bots() {
     let folder = TempDir::new().unwrap();
-    let (_, totals, _) = play(Capped, "--bot=1,2,3|--players=3|--matches=9|--max-ticks=20", &folder);
+    let (_, totals, _) = play(CappedGame, "--bot=1,2,3|--players=3|--matches=9|--max-ticks=20", &folder);
     assert_eq!(totals["starts"]["wins"], json!([3, 3, 3]));
     assert_eq!(column(&totals["standings"], "losses"), json!([0, 9, 9]));
 
-    let (lines, totals, _) = play(Capped, "--bot=1,2|--teams=5,0,0,5|--matches=2|--max-ticks=20", &folder);
+    let (lines, totals, _) = play(CappedGame, "--bot=1,2|--teams=5,0,0,5|--matches=2|--max-ticks=20", &folder);
     assert_eq!(column(&json!(lines), "bots"), json!([["2", "1", "1", "2"], ["1", "2", "2", "1"]]));
     assert_eq!(verified(&lines[0]).header.setup.teams, [5, 0, 0, 5].map(TeamId));
     assert_eq!(column(&totals["standings"], "wins"), json!([2, 0]));
@@ -212,15 +213,16 @@ fn a_broken_invariant_or_a_panic_fails_its_match_and_keeps_the_replay() {
         ("--bot=bomb,1", "the simulation panicked: ordered to panic", true),
         ("--bot=fragile,1", "the simulation panicked: in player 0's bot: out of ideas", true),
     ] {
-        let (lines, totals, _) = play(Capped, &format!("{options}|--matches=2"), &folder);
+        let (lines, totals, _) = play(CappedGame, &format!("{options}|--matches=2"), &folder);
         assert_eq!((&lines[0]["event"], &lines[0]["reason"]), (&json!("match_failed"), &json!(reason)));
         assert_eq!(verified(&lines[0]).end.conclusion == EndStatus::Aborted(reason.to_owned()), is_aborted);
         assert_eq!((&totals["failures"], column(&totals["standings"], "wins")), (&json!(2), json!([0, 0])));
     }
     let report = folder.path().join("junit.xml");
     let args = args(&format!("--bot=1,2,30|--matches=6|--junit={}", report.display()), &folder);
-    let result = run(Capped, args, &Context { output: crate::output::Output::new(true), threads: 1, archive: &[] });
-    assert!(matches!(&result, Err(Failure::Wrong(message)) if message == "4 of 6 matches failed"), "{result:?}");
+    let result =
+        run(CappedGame, args, &CommandContext { output: crate::output::Output::new(true), threads: 1, archive: &[] });
+    assert!(matches!(&result, Err(Failure::CheckFailed(message)) if message == "4 of 6 matches failed"), "{result:?}");
     assert_eq!(fs::read_to_string(report).unwrap().matches("<failure message=\"an invariant is broken").count(), 4);
 }
 
@@ -236,7 +238,7 @@ fn external_bots_hear_only_their_own_refusals_and_a_crash_is_a_forfeit() {
     let folder = TempDir::new().unwrap();
     let quitter = r#"sh -c 'read start; read turn; echo "{\"tick\": 0, \"orders\": []}"; exit 1'"#;
     let options = format!("--exec=<&>={quitter}|--exec=py=python3 -c \"{script}\"|--mirror|--matches=4|--max-ticks=30");
-    let (lines, totals, _) = play(Capped, &options, &folder);
+    let (lines, totals, _) = play(CappedGame, &options, &folder);
     assert_eq!(lines[3]["outcome"]["scores"], json!([302, 302]));
     assert_eq!(lines[3]["refused"], json!([3, 3]));
     assert_eq!(

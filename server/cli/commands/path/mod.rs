@@ -1,6 +1,6 @@
 //! `phalanx path`.
 
-mod finder;
+mod pathfinder;
 mod picture;
 
 use std::path::PathBuf;
@@ -11,9 +11,9 @@ use phalanx_maps::{Map, read_queries};
 use phalanx_nav::{Algorithm, Cell, MeshSearch, MoveClass, Size};
 use serde::Serialize;
 
-use self::finder::{Finder, Method, Way};
-use self::picture::{Detail, Picture};
-use super::Context;
+use self::pathfinder::{FoundPath, Pathfinder, SearchMethod};
+use self::picture::{PathPicture, PictureDetail};
+use super::CommandContext;
 use crate::drawing::{Canvas, point_of};
 use crate::failure::Failure;
 
@@ -38,7 +38,7 @@ pub(crate) struct Args {
 
     /// How to find the paths
     #[arg(long, value_enum, default_value_t)]
-    algo: Algo,
+    algo: AlgorithmArg,
 
     /// The side of the square of cells that the unit covers; a path lists its top left cell
     #[arg(long, value_name = "CELLS", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=3))]
@@ -46,7 +46,7 @@ pub(crate) struct Args {
 
     /// How the unit moves
     #[arg(long, value_enum, default_value_t)]
-    class: Moves,
+    class: MoveClassArg,
 
     /// Draw the map and the paths into this file
     #[arg(long, value_name = "FILE")]
@@ -54,7 +54,7 @@ pub(crate) struct Args {
 
     /// What to draw [default: for one path, all that its algorithm used; for many, the paths]
     #[arg(long, value_enum, value_name = "WHAT,...", value_delimiter = ',', requires = "png")]
-    show: Vec<Detail>,
+    show: Vec<PictureDetail>,
 
     /// Pixels a cell [default: to suit the map]
     #[arg(long, value_name = "PIXELS", requires = "png")]
@@ -62,7 +62,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Algo {
+enum AlgorithmArg {
     /// A*, which finds a cheapest path
     Astar,
     /// Dijkstra's algorithm, which finds a cheapest path more slowly
@@ -80,22 +80,22 @@ enum Algo {
     Funnel,
 }
 
-impl From<Algo> for Method {
-    fn from(algo: Algo) -> Self {
+impl From<AlgorithmArg> for SearchMethod {
+    fn from(algo: AlgorithmArg) -> Self {
         match algo {
-            Algo::Astar => Self::Grid(Algorithm::Astar),
-            Algo::Dijkstra => Self::Grid(Algorithm::Dijkstra),
-            Algo::Jps => Self::Grid(Algorithm::Jps),
-            Algo::Hierarchy => Self::Grid(Algorithm::Hierarchy),
-            Algo::Flow => Self::Grid(Algorithm::Flow),
-            Algo::Mesh => Self::Mesh(MeshSearch::Optimal),
-            Algo::Funnel => Self::Mesh(MeshSearch::Funnel),
+            AlgorithmArg::Astar => Self::Grid(Algorithm::Astar),
+            AlgorithmArg::Dijkstra => Self::Grid(Algorithm::Dijkstra),
+            AlgorithmArg::Jps => Self::Grid(Algorithm::Jps),
+            AlgorithmArg::Hierarchy => Self::Grid(Algorithm::Hierarchy),
+            AlgorithmArg::Flow => Self::Grid(Algorithm::Flow),
+            AlgorithmArg::Mesh => Self::Mesh(MeshSearch::Optimal),
+            AlgorithmArg::Funnel => Self::Mesh(MeshSearch::Funnel),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Moves {
+enum MoveClassArg {
     /// Road costs 3, ground 4 and rough 8
     #[default]
     Ground,
@@ -105,117 +105,140 @@ enum Moves {
     Air,
 }
 
-impl From<Moves> for MoveClass {
-    fn from(moves: Moves) -> Self {
+impl From<MoveClassArg> for MoveClass {
+    fn from(moves: MoveClassArg) -> Self {
         match moves {
-            Moves::Ground => Self::ground(),
-            Moves::Amphibious => Self::amphibious(),
-            Moves::Air => Self::air(),
+            MoveClassArg::Ground => Self::ground(),
+            MoveClassArg::Amphibious => Self::amphibious(),
+            MoveClassArg::Air => Self::air(),
         }
     }
 }
 
-struct Query {
+/// One path query, from the command line or from a `.scen` file.
+struct PathQuery {
     start: Cell,
     goal: Cell,
-    /// The length that a query file gives. Its queries are answered in whole or not at all.
+    /// The optimal length that a `.scen` file lists. Such a query gets no partial path.
     listed: Option<f64>,
 }
 
+/// The JSON result of one query.
 #[derive(Serialize)]
-struct Answer<'a> {
+struct PathResult<'a> {
     #[serde(flatten)]
-    line: Line,
-    links: Vec<Crossing<'a>>,
+    line: Polyline,
+    links: Vec<LinkCrossing<'a>>,
     length: Option<f64>,
     partial: bool,
     micros: f64,
 }
 
+/// A path as grid cells or as mesh points, which are `None` if there is no route.
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Line {
+enum Polyline {
     Cells(Option<Vec<[i32; 2]>>),
     Points(Option<Vec<[f64; 2]>>),
 }
 
+/// An off-mesh link that a path takes.
 #[derive(Serialize)]
-struct Crossing<'a> {
+struct LinkCrossing<'a> {
     name: &'a str,
-    /// The place in the line of the link's near end. Its far end comes next.
+    /// The index in the polyline of the link's near end. Its far end comes next.
     at: usize,
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
     let map = Map::load(&args.map, None)?;
     let queries = queries(&args, &map)?;
     let nav = map.navigator(&[args.class.into()])?;
-    let finder = Finder::new(&nav, Size::ALL[usize::from(args.size) - 1], args.algo.into())?;
+    let pathfinder = Pathfinder::new(&nav, Size::ALL[usize::from(args.size) - 1], args.algo.into())?;
     let canvas = args.png.as_ref().map(|_| Canvas::of_map(nav.bounds(), args.scale, |cell| nav.terrain(cell)));
-    let details = if args.show.is_empty() { Detail::usual(finder.method, queries.len()) } else { &args.show };
-    let mut picture = canvas.transpose()?.map(|canvas| Picture::new(canvas, &finder, details));
+    let details =
+        if args.show.is_empty() { PictureDetail::defaults(pathfinder.method, queries.len()) } else { &args.show };
+    let mut picture = canvas.transpose()?.map(|canvas| PathPicture::new(canvas, &pathfinder, details));
 
-    let (mut found, mut total_micros) = (0, 0.0);
+    let mut found = 0;
+    let mut total_micros = 0.0;
     for query in &queries {
-        let (way, micros) = answer(&finder, query, context)?;
-        (found, total_micros) = (found + usize::from(way.is_some()), total_micros + micros);
+        let (path, micros) = answer(&pathfinder, query, context)?;
+        found += usize::from(path.is_some());
+        total_micros += micros;
         if let Some(picture) = &mut picture {
-            picture.add([query.start, query.goal], way.map_or_else(Vec::new, |way| way.stages));
+            picture.add([query.start, query.goal], path.map_or_else(Vec::new, |path| path.segments));
         }
     }
     if args.scen.is_some() {
         let mean = total_micros / queries.len().max(1) as f64;
-        context.output.say(format_args!("{found} of {} queries have a route; {mean:.1} µs a query", queries.len()))?;
+        context
+            .output
+            .print_text(format_args!("{found} of {} queries have a route; {mean:.1} µs a query", queries.len()))?;
     }
-    picture.zip(args.png).map_or(Ok(()), |(picture, file)| picture.finish().save(&file))
+    if let Some((picture, file)) = picture.zip(args.png) {
+        picture.finish().save(&file)?;
+    }
+    Ok(())
 }
 
-fn queries(args: &Args, map: &Map) -> Result<Vec<Query>, Failure> {
+fn queries(args: &Args, map: &Map) -> Result<Vec<PathQuery>, Failure> {
     let listed = args.scen.as_ref().map(|file| read_queries(file, map)).transpose()?.unwrap_or_default();
-    let listed = listed.into_iter().map(|row| Query { start: row.start, goal: row.goal, listed: Some(row.optimum) });
-    Ok(listed.chain(args.from.zip(args.to).map(|(start, goal)| Query { start, goal, listed: None })).collect())
+    let listed =
+        listed.into_iter().map(|row| PathQuery { start: row.start, goal: row.goal, listed: Some(row.optimum) });
+    Ok(listed.chain(args.from.zip(args.to).map(|(start, goal)| PathQuery { start, goal, listed: None })).collect())
 }
 
 /// Finds and prints one path, and returns it with its time in microseconds.
-fn answer(finder: &Finder, query: &Query, context: &Context) -> Result<(Option<Way>, f64), Failure> {
-    let &Query { start, goal, listed } = query;
+fn answer(
+    pathfinder: &Pathfinder,
+    query: &PathQuery,
+    context: &CommandContext,
+) -> Result<(Option<FoundPath>, f64), Failure> {
+    let &PathQuery { start, goal, listed } = query;
     let began = Instant::now();
-    let found = finder.find(start, goal, listed.is_none())?;
+    let found = pathfinder.find(start, goal, listed.is_none())?;
     let micros = began.elapsed().as_nanos() as f64 / 1e3;
 
-    let way = found.as_ref();
-    let nodes = |way: &Way| Vec::from_iter(way.places().map(|place| finder.size.node_at(place)));
-    let links = way.map_or_else(Vec::new, |way| crossings(finder, way));
-    let mut outcome = match (way, listed) {
-        (None, _) if !finder.layer.is_open(start) => "no route, as the unit does not fit on the start".to_owned(),
+    let path = found.as_ref();
+    let nodes = |path: &FoundPath| Vec::from_iter(path.positions().map(|position| pathfinder.size.node_at(position)));
+    let links = path.map_or_else(Vec::new, |path| crossings(pathfinder, path));
+    let mut outcome = match (path, listed) {
+        (None, _) if !pathfinder.layer.is_open(start) => "no route, as the unit does not fit on the start".to_owned(),
         (None, _) => "no route".to_owned(),
-        (Some(way), _) if way.partial => {
-            format!("partial, length {:.2} as far as {}", way.length(), nodes(way).pop().unwrap_or(start))
+        (Some(path), _) if path.partial => {
+            format!("partial, length {:.2} as far as {}", path.length(), nodes(path).pop().unwrap_or(start))
         }
-        (Some(way), Some(listed)) => format!("length {:.2} (listed {listed:.2})", way.length()),
-        (Some(way), None) => format!("length {:.2}", way.length()),
+        (Some(path), Some(listed)) => format!("length {:.2} (listed {listed:.2})", path.length()),
+        (Some(path), None) => format!("length {:.2}", path.length()),
     };
     outcome.extend(links.iter().map(|link| format!(", through {:?}", link.name)));
-    let line = match finder.method {
-        Method::Grid(_) => Line::Cells(way.map(|way| nodes(way).iter().map(|it| [it.x, it.y]).collect())),
-        Method::Mesh(_) => Line::Points(way.map(|way| way.places().map(point_of).collect())),
+    let line = match pathfinder.method {
+        SearchMethod::Grid(_) => Polyline::Cells(path.map(|path| nodes(path).iter().map(|it| [it.x, it.y]).collect())),
+        SearchMethod::Mesh(_) => Polyline::Points(path.map(|path| path.positions().map(point_of).collect())),
     };
-    let answer =
-        Answer { line, links, length: way.map(Way::length), partial: way.is_some_and(|it| it.partial), micros };
+    let answer = PathResult {
+        line,
+        links,
+        length: path.map(FoundPath::length),
+        partial: path.is_some_and(|it| it.partial),
+        micros,
+    };
     context.output.emit(&answer, format_args!("{start} to {goal}: {outcome}, {micros:.1} µs"))?;
     Ok((found, micros))
 }
 
-fn crossings<'a>(finder: &Finder<'a>, way: &Way) -> Vec<Crossing<'a>> {
-    let (mut crossings, mut count) = (Vec::new(), 0);
-    for (stage, hop) in way.stages.iter().zip(&way.hops) {
-        count += stage.len();
-        crossings.push(Crossing { name: &finder.nav.links()[usize::from(hop.link)].name, at: count - 1 });
+fn crossings<'a>(pathfinder: &Pathfinder<'a>, path: &FoundPath) -> Vec<LinkCrossing<'a>> {
+    let mut crossings = Vec::new();
+    let mut count = 0;
+    for (segment, edge) in path.segments.iter().zip(&path.links) {
+        count += segment.len();
+        crossings.push(LinkCrossing { name: &pathfinder.nav.links()[usize::from(edge.link)].name, at: count - 1 });
     }
     crossings
 }
 
-/// Also takes a cell as this command prints it: `(12, 40)`.
+/// Parses `12,40`, and also a cell as this command prints it: `(12, 40)`.
 fn parse_cell(text: &str) -> Result<Cell, &'static str> {
     let parts = text.trim().trim_matches(['(', ')', '[', ']']).split_once(',');
     let cell = parts.and_then(|(x, y)| Some(Cell::new(x.trim().parse().ok()?, y.trim().parse().ok()?)));

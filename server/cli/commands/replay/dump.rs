@@ -7,7 +7,7 @@ use phalanx_lockstep::{Action, EndStatus, Game, Refusal, Simulation, Tick, Turn,
 use phalanx_recording::{Index, Record};
 use serde_json::json;
 
-use super::file::{Replay, failure, narrator, source};
+use super::file::{IndexedReplay, failure, narrator, open_reader};
 use crate::failure::Failure;
 use crate::output::Output;
 
@@ -17,8 +17,8 @@ pub(super) struct Args {
     /// The replay
     file: PathBuf,
     /// What to print
-    #[arg(value_enum, default_value_t = What::Commands)]
-    what: What,
+    #[arg(value_enum, default_value_t = DumpKind::Commands)]
+    what: DumpKind,
     /// The tick of the state [default: the last]
     #[arg(long, value_name = "TICK", conflicts_with_all = ["from", "to"])]
     at: Option<u32>,
@@ -31,7 +31,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum What {
+enum DumpKind {
     /// What each player ordered, and what was refused
     Commands,
     /// Shots, deaths and whatever else the game tells
@@ -42,12 +42,15 @@ enum What {
     State,
 }
 
-pub(super) fn run(engines: &SimVersions, args: &Args) -> Result<(), Failure> {
-    if args.what == What::State && args.from.or(args.to).is_some() || args.what != What::State && args.at.is_some() {
+pub(super) fn run(sim_versions: &SimVersions, args: &Args) -> Result<(), Failure> {
+    if args.what == DumpKind::State && args.from.or(args.to).is_some()
+        || args.what != DumpKind::State && args.at.is_some()
+    {
         return Err(Failure::could_not_run("--at is for the state, and --from and --to are for the rest"));
     }
-    let (replay, output) = (Replay::open(&args.file)?, Output::new(true));
-    let game = &replay.engine(engines)?;
+    let replay = IndexedReplay::open(&args.file)?;
+    let output = Output::new(true);
+    let game = &replay.sim_version(sim_versions)?;
     let from = replay.tick(Some(args.from.unwrap_or(0)))?;
     let to = args.to.map_or(Tick(u32::MAX), Tick);
     if to < from {
@@ -55,35 +58,38 @@ pub(super) fn run(engines: &SimVersions, args: &Args) -> Result<(), Failure> {
     }
     let span = (from, to.min(replay.index.last_tick()));
     match args.what {
-        What::State => {
+        DumpKind::State => {
             let playback = replay.seek(game, replay.tick(args.at)?)?;
             output.emit(&catch_panic(|| playback.sim().dump())?, "")?;
         }
-        What::Events => {
+        DumpKind::Events => {
             let mut narrator = narrator(game)?;
             replay.play(game, span, |_, _, sim| {
                 // The first call also brings what led up to the first tick.
                 let events = catch_panic(|| narrator.events(sim))?.into_iter();
-                events.filter(|event| event["tick"] == sim.tick().0).try_for_each(|event| output.emit(&event, ""))
+                for event in events.filter(|event| event["tick"] == sim.tick().0) {
+                    output.emit(&event, "")?;
+                }
+                Ok(())
             })?;
         }
-        What::Hashes => {
+        DumpKind::Hashes => {
             let mut playback = replay.seek(game, from)?;
             for tick in (from.0..=span.1.0).map(Tick) {
                 playback.advance_to(tick).map_err(|rejected| failure(&replay.path, rejected))?;
                 output.emit(&json!({"tick": tick, "hash": catch_panic(|| playback.sim().hash())?}), "")?;
             }
         }
-        What::Commands => commands(game, &replay, (from, to), output)?,
+        DumpKind::Commands => commands(game, &replay, (from, to), output)?,
     }
-    replay.close()
+    replay.check_intact()
 }
 
-fn commands(game: &SimVersion, replay: &Replay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
+fn commands(game: &SimVersion, replay: &IndexedReplay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
     let narrator = game.narrator();
     let is_unsigned = |tick| replay.index.signed_to().is_some_and(|signed_to| tick >= signed_to);
     let print = |turn: &Turn, refusals: Option<&[Refusal]>| {
-        for (place, input) in turn.inputs.iter().enumerate() {
+        for (position, input) in turn.inputs.iter().enumerate() {
             let mut line = json!({"tick": turn.tick, "player": input.player});
             match &input.action {
                 Action::Resign => line["resigned"] = true.into(),
@@ -96,8 +102,10 @@ fn commands(game: &SimVersion, replay: &Replay, span: (Tick, Tick), output: Outp
             }
             let is_by_bot = matches!(input.action, Action::BotCommand(_));
             let flags = [("by_bot", is_by_bot), ("unsigned", is_unsigned(turn.tick)), ("aborted", refusals.is_none())];
-            flags.into_iter().filter(|(_, is_set)| *is_set).for_each(|(name, _)| line[name] = true.into());
-            if let Some(refusal) = refusals.into_iter().flatten().find(|refusal| refusal.input == place) {
+            for (name, _) in flags.into_iter().filter(|(_, is_set)| *is_set) {
+                line[name] = true.into();
+            }
+            if let Some(refusal) = refusals.into_iter().flatten().find(|refusal| refusal.input == position) {
                 line["refused"] = refusal.reason.as_str().into();
             }
             output.emit(&line, "")?;
@@ -106,16 +114,21 @@ fn commands(game: &SimVersion, replay: &Replay, span: (Tick, Tick), output: Outp
     };
     replay
         .play(game, (span.0, span.1.min(replay.index.last_tick())), |turn, refusals, _| print(turn, Some(refusals)))?;
-    fatal_turn(replay)?.filter(|turn| turn.tick < span.1).map_or(Ok(()), |turn| print(&turn, None))
+    if let Some(turn) = fatal_turn(replay)?
+        && turn.tick < span.1
+    {
+        print(&turn, None)?;
+    }
+    Ok(())
 }
 
-/// The turn in which the host's simulation panicked. It is on record, and led to no tick.
-fn fatal_turn(replay: &Replay) -> Result<Option<Turn>, Failure> {
+/// Returns the turn in which the host's simulation panicked, if any. It is recorded, but led to no tick.
+fn fatal_turn(replay: &IndexedReplay) -> Result<Option<Turn>, Failure> {
     if !replay.index.end().is_ok_and(|end| matches!(end.conclusion, EndStatus::Aborted(_))) {
         return Ok(None);
     }
     let mut fatal = None;
-    Index::build_with(source(&replay.path)?, |record| match record {
+    Index::build_with(open_reader(&replay.path)?, |record| match record {
         Record::Turn { turn, .. } if turn.tick == replay.index.last_tick() => fatal = Some(turn.clone()),
         _ => {}
     })?;

@@ -6,11 +6,11 @@ use std::time::Duration;
 use phalanx_client::{ClientConfig, ClientError, DisconnectCode, JoinUrl, SeatToken, fetch_replay};
 use serde_json::json;
 
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::replay_file::ReplayFile;
 use crate::runtime::block_on;
-use crate::{secrets, ticket};
+use crate::{seat_token, secrets};
 
 /// Get the replay of a finished match from its host, as one of its players or spectators
 #[derive(Debug, clap::Args)]
@@ -28,7 +28,7 @@ pub(super) struct Args {
     connect_timeout: u32,
 }
 
-pub(super) fn run(args: &Args, context: &Context) -> Result<(), Failure> {
+pub(super) fn run(args: &Args, context: &CommandContext) -> Result<(), Failure> {
     let mut config = ClientConfig::new(args.url.clone());
     config.connect_timeout = Duration::from_secs(args.connect_timeout.into());
     let replay = match &args.token_file {
@@ -42,12 +42,12 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<(), Failure> {
 }
 
 fn fetch_with_kept_token(config: &mut ClientConfig, args: &Args) -> Result<Vec<u8>, Failure> {
-    for path in ticket::kept_token_files(&args.out, &args.url) {
+    for path in seat_token::kept_token_files(&args.out, &args.url) {
         let Some(token) = crate::secrets::secret("token", &path).ok().and_then(|text| text.parse().ok()) else {
             continue;
         };
         match fetch(config, Some(token))? {
-            Err(ClientError::Dismissed(dismissal)) if dismissal.kind == DisconnectCode::SpectatorKey => {}
+            Err(ClientError::Dismissed(reason)) if reason.kind == DisconnectCode::SpectatorKey => {}
             result => return Ok(result?),
         }
     }

@@ -11,12 +11,13 @@ use phalanx_recording::{Overview, Playback, ReadError, Rejected, Step};
 
 use crate::failure::Failure;
 
-pub(super) struct Replay {
+/// A replay file that has been indexed.
+pub(super) struct IndexedReplay {
     pub path: PathBuf,
     overview: Overview,
 }
 
-impl Deref for Replay {
+impl Deref for IndexedReplay {
     type Target = Overview;
 
     fn deref(&self) -> &Overview {
@@ -24,28 +25,29 @@ impl Deref for Replay {
     }
 }
 
-impl Replay {
+impl IndexedReplay {
     pub(super) fn open(path: &Path) -> Result<Self, Failure> {
-        let overview = Overview::read(source(path)?).map_err(|error| failure(path, error.into()))?;
+        let overview = Overview::read(open_reader(path)?).map_err(|error| failure(path, error.into()))?;
         Ok(Self { path: path.to_owned(), overview })
     }
 
-    /// The simulation that it was played with.
-    pub(super) fn engine(&self, engines: &SimVersions) -> Result<SimVersion, Failure> {
-        let engine = engines.for_match(&self.index.header().setup);
-        engine.map_err(|error| match self.index.end() {
-            Err(forged) if forged.is_forgery() => Failure::wrong(format!("{}: {forged}", self.path.display())),
+    /// Returns the simulation version that the replay was played with.
+    pub(super) fn sim_version(&self, sim_versions: &SimVersions) -> Result<SimVersion, Failure> {
+        let version = sim_versions.for_match(&self.index.header().setup);
+        version.map_err(|error| match self.index.end() {
+            Err(forged) if forged.is_forgery() => Failure::check_failed(format!("{}: {forged}", self.path.display())),
             _ => Failure::could_not_run(format!("{}: {error}", self.path.display())),
         })
     }
 
-    /// A tick that the user named, or the last.
+    /// Returns the tick that the user named, or else the last. Fails if it is past the end.
     pub(super) fn tick(&self, wanted: Option<u32>) -> Result<Tick, Failure> {
-        let (last, path) = (self.index.last_tick(), self.path.display());
+        let last = self.index.last_tick();
+        let path = self.path.display();
         match wanted.map(Tick) {
             Some(tick) if tick > last => {
                 // The match may have gone on, so say first what is wrong with the file.
-                self.close()?;
+                self.check_intact()?;
                 Err(Failure::could_not_run(format!("{path}: it ends at tick {last}, before {tick}")))
             }
             wanted => Ok(wanted.unwrap_or(last)),
@@ -53,10 +55,10 @@ impl Replay {
     }
 
     pub(super) fn seek(&self, game: &SimVersion, tick: Tick) -> Result<Playback<DynSim, BufReader<File>>, Failure> {
-        self.index.seek(game, source(&self.path)?, tick).map_err(|rejected| failure(&self.path, rejected))
+        self.index.seek(game, open_reader(&self.path)?, tick).map_err(|rejected| failure(&self.path, rejected))
     }
 
-    /// Shows `visit` each turn from one tick to another, with what was refused of it and the state that it left.
+    /// Plays from one tick to another, and calls `visit` with each turn, its refusals and the state after it.
     pub(super) fn play(
         &self,
         game: &SimVersion,
@@ -73,8 +75,9 @@ impl Replay {
         Ok(())
     }
 
-    /// For when all that could be shown has been: a cut replay gets a warning, and a damaged or forged one fails.
-    pub(super) fn close(&self) -> Result<(), Failure> {
+    /// Warns if the replay is cut short, and fails if it is damaged or forged. Call it after printing all that is
+    /// readable.
+    pub(super) fn check_intact(&self) -> Result<(), Failure> {
         match self.index.end() {
             Ok(_) => Ok(()),
             Err(error @ ReadError::CutShort { .. }) => {
@@ -83,14 +86,14 @@ impl Replay {
                 Ok(())
             }
             Err(error) if error.is_forgery() || matches!(error, ReadError::Damaged { .. }) => {
-                Err(Failure::wrong(format!("{}: {error}", self.path.display())))
+                Err(Failure::check_failed(format!("{}: {error}", self.path.display())))
             }
             Err(error) => Err(Failure::could_not_run(format!("{}: {error}", self.path.display()))),
         }
     }
 
-    /// A tick as hours, minutes and seconds.
-    pub(super) fn clock(&self, tick: Tick) -> String {
+    /// Formats a tick as hours, minutes and seconds.
+    pub(super) fn format_time(&self, tick: Tick) -> String {
         let seconds = tick.0 / u32::from(self.index.header().setup.tick_rate.max(1));
         format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
     }
@@ -100,20 +103,21 @@ pub(super) fn narrator(game: &SimVersion) -> Result<Box<dyn Narrator<DynSim>>, F
     game.narrator().ok_or_else(|| Failure::could_not_run(format!("{} gives tools no views or events", game.name())))
 }
 
-/// To be asked first, since opening a pipe would wait for its writer.
-pub(crate) fn check_plain(path: &Path) -> Result<(), Failure> {
+/// Fails unless the path is a regular file or missing. Call it before opening, since opening a pipe waits for its
+/// writer.
+pub(crate) fn check_regular_file(path: &Path) -> Result<(), Failure> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Err(Failure::could_not_run(format!("{}: it is not a plain file", path.display())));
     }
     Ok(())
 }
 
-pub(super) fn source(path: &Path) -> Result<BufReader<File>, Failure> {
-    check_plain(path)?;
+pub(super) fn open_reader(path: &Path) -> Result<BufReader<File>, Failure> {
+    check_regular_file(path)?;
     File::open(path).map(BufReader::new).map_err(|error| failure(path, ReadError::Io(error).into()))
 }
 
 pub(crate) fn failure(path: &Path, rejected: Rejected) -> Failure {
     let message = format!("{}: {rejected}", path.display());
-    if rejected.is_conclusive() { Failure::wrong(message) } else { Failure::could_not_run(message) }
+    if rejected.is_conclusive() { Failure::check_failed(message) } else { Failure::could_not_run(message) }
 }

@@ -6,15 +6,18 @@ use phalanx_recording::FORMAT_VERSION;
 use serde_json::{Value, json};
 use time::UtcDateTime;
 
-use super::Replay;
-use crate::context::Context;
+use super::IndexedReplay;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::known_hosts::{KnownHosts, Signer};
 use crate::output::add_fields;
 
-pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
-    let (index, output) = (&replay.index, context.output);
-    let (header, setup, ticks) = (index.header(), &index.header().setup, index.last_tick());
+pub(super) fn run(replay: &IndexedReplay, context: &CommandContext) -> Result<(), Failure> {
+    let index = &replay.index;
+    let output = context.output;
+    let header = index.header();
+    let setup = &index.header().setup;
+    let ticks = index.last_tick();
     let (notes, unsigned_notes) = replay.notes.split_at(replay.notes.len() - replay.unsigned_notes);
     let notes_of = |seat: usize| notes.iter().filter(move |note| note.player.is_some_and(|it| it.index() == seat));
     let player = |(seat, name): (usize, &String)| {
@@ -42,45 +45,50 @@ pub(super) fn run(replay: &Replay, context: &Context) -> Result<(), Failure> {
         Ok(end) => add_fields(&mut fields, end),
         Err(error) => fields["unfinished"] = error.to_string().into(),
     }
-    let (game, version) = (&setup.game, setup.version);
+    let game = &setup.game;
+    let version = setup.version;
     output
         .emit(&fields, format_args!("game     {game}, simulation version {version}, replay format {FORMAT_VERSION}"))?;
     match name {
-        None => output.say("match    none: it was played offline")?,
-        Some(name) => output.say(format_args!("match    {name:?}"))?,
+        None => output.print_text("match    none: it was played offline")?,
+        Some(name) => output.print_text(format_args!("match    {name:?}"))?,
     }
     if header.started_unix_s > 0 {
-        output.say(format_args!("started  {}", date(header.started_unix_s)))?;
+        output.print_text(format_args!("started  {}", date(header.started_unix_s)))?;
     }
-    output.say(format_args!("map      {}, with seed {}", setup.map_name, setup.seed))?;
-    output.say(format_args!("length   {}: {ticks} ticks at {} a second", replay.clock(ticks), setup.tick_rate))?;
+    output.print_text(format_args!("map      {}, with seed {}", setup.map_name, setup.seed))?;
+    output.print_text(format_args!(
+        "length   {}: {ticks} ticks at {} a second",
+        replay.format_time(ticks),
+        setup.tick_rate
+    ))?;
     let result = index.end().map_or_else(|error| format!("none: {error}"), ToString::to_string);
-    output.say(format_args!("result   {result}"))?;
+    output.print_text(format_args!("result   {result}"))?;
     match (&signer, index.signed_to()) {
         (Signer::Absent, _) if header.signer().is_some() || name.is_some() => {
-            output.say("signer   none: it names a hosted match, and has no signature")?;
+            output.print_text("signer   none: it names a hosted match, and has no signature")?;
         }
         (_, Some(tick)) if index.end().is_err() => {
-            output.say(format_args!("signer   {signer}; only up to tick {tick}"))?
+            output.print_text(format_args!("signer   {signer}; only up to tick {tick}"))?
         }
-        _ => output.say(format_args!("signer   {signer}"))?,
+        _ => output.print_text(format_args!("signer   {signer}"))?,
     }
     for (seat, (name, player)) in replay.names.iter().zip(&players).enumerate() {
         let [team, pauses, drops, desyncs] = ["team", "pauses", "drops", "desyncs"].map(|key| &player[key]);
         let bot = if header.seats[seat].bot { ", a built-in bot" } else { "" };
         let entrant = header.seats[seat].entrant.as_ref().map(|id| format!(", entrant {id:?}")).unwrap_or_default();
-        output.say(format_args!(
+        output.print_text(format_args!(
             "player {seat} {name:?}{bot}{entrant}: team {team}, pauses {pauses}, drops {drops}, desyncs {desyncs}"
         ))?;
     }
-    for (place, note) in replay.notes.iter().enumerate() {
-        let doubt = if place < notes.len() { "" } else { "unsigned: " };
-        output.say(format_args!("{}  tick {}  {doubt}{note}", replay.clock(note.tick), note.tick))?;
+    for (position, note) in replay.notes.iter().enumerate() {
+        let doubt = if position < notes.len() { "" } else { "unsigned: " };
+        output.print_text(format_args!("{}  tick {}  {doubt}{note}", replay.format_time(note.tick), note.tick))?;
     }
-    replay.close()
+    replay.check_intact()
 }
 
-/// Seconds since 1970 as a date and a time.
+/// Formats a Unix time as a date and a time.
 fn date(unix_s: u64) -> String {
     match i64::try_from(unix_s).ok().and_then(|seconds| UtcDateTime::from_unix_timestamp(seconds).ok()) {
         Some(at) => format!("{} {:02}:{:02}:{:02} UTC", at.date(), at.hour(), at.minute(), at.second()),

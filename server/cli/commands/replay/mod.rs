@@ -12,24 +12,24 @@ use std::path::PathBuf;
 
 use phalanx_lockstep::Game;
 
-use self::file::Replay;
-pub(super) use self::file::{check_plain, failure};
-use crate::context::Context;
-use crate::engines::EngineOptions;
+use self::file::IndexedReplay;
+pub(super) use self::file::{check_regular_file, failure};
+use crate::context::CommandContext;
 use crate::failure::Failure;
+use crate::sim_versions::SimVersionArgs;
 
 /// Show what is in a replay, also one that is cut short
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
-    task: Task,
+    task: ReplaySubcommand,
 
     #[command(flatten)]
-    engines: EngineOptions,
+    engines: SimVersionArgs,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Task {
+enum ReplaySubcommand {
     /// Show the players, the map, the length, the result and what happened around the match
     Info {
         /// The replay
@@ -42,14 +42,14 @@ enum Task {
     Fetch(fetch::Args),
 }
 
-pub(crate) fn run(game: impl Game, args: Args, context: &Context) -> Result<(), Failure> {
-    let engines = args.engines.load(game, context)?;
+pub(crate) fn run(game: impl Game, args: Args, context: &CommandContext) -> Result<(), Failure> {
+    let sim_versions = args.engines.load(game, context)?;
     match args.task {
-        Task::Info { file } => info::run(&Replay::open(&file)?, context),
-        Task::Dump(args) => dump::run(&engines, &args),
-        Task::Stats(args) => stats::run(&engines, &args, context),
-        Task::Diff(args) => diff::run(&engines, &args, context),
-        Task::Fetch(args) => fetch::run(&args, context),
-        Task::Png(args) => picture::run(&engines, &args, context),
+        ReplaySubcommand::Info { file } => info::run(&IndexedReplay::open(&file)?, context),
+        ReplaySubcommand::Dump(args) => dump::run(&sim_versions, &args),
+        ReplaySubcommand::Stats(args) => stats::run(&sim_versions, &args, context),
+        ReplaySubcommand::Diff(args) => diff::run(&sim_versions, &args, context),
+        ReplaySubcommand::Fetch(args) => fetch::run(&args, context),
+        ReplaySubcommand::Png(args) => picture::run(&sim_versions, &args, context),
     }
 }

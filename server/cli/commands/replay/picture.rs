@@ -8,8 +8,8 @@ use phalanx_nav::{Cell, Rect, Terrain};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::file::{Replay, narrator};
-use crate::context::Context;
+use super::file::{IndexedReplay, narrator};
+use crate::context::CommandContext;
 use crate::drawing::{Canvas, Colour};
 use crate::failure::Failure;
 
@@ -32,79 +32,90 @@ pub(super) struct Args {
     scale: Option<u32>,
 }
 
+/// The terrain in the game's JSON map: a row of characters for each row of cells.
 #[derive(Deserialize)]
-struct Ground {
+struct MapJson {
     width: u16,
     height: u16,
     rows: Vec<String>,
 }
 
+/// The parts of the game's JSON view that are drawn.
 #[derive(Deserialize)]
-struct Scene {
-    units: Vec<Thing>,
+struct ViewJson {
+    units: Vec<ObjectJson>,
     #[serde(default)]
-    missiles: Vec<Thing>,
+    missiles: Vec<ObjectJson>,
 }
 
+/// A unit, a building or a missile. Only a building has `cells`.
 #[derive(Deserialize)]
-struct Thing {
+struct ObjectJson {
     owner: Option<u8>,
-    at: Place,
+    at: PointJson,
     radius: Option<f64>,
-    cells: Option<Cells>,
+    cells: Option<RectJson>,
     health: Option<[f64; 2]>,
 }
 
 #[derive(Deserialize)]
-struct Place {
+struct PointJson {
     x: f64,
     y: f64,
 }
 
 #[derive(Deserialize)]
-struct Cells {
+struct RectJson {
     x: u16,
     y: u16,
     width: u16,
     height: u16,
 }
 
-pub(super) fn run(engines: &SimVersions, args: &Args, context: &Context) -> Result<(), Failure> {
+pub(super) fn run(sim_versions: &SimVersions, args: &Args, context: &CommandContext) -> Result<(), Failure> {
     Canvas::check_target(&args.picture)?;
-    let replay = Replay::open(&args.file)?;
-    let game = &replay.engine(engines)?;
-    let (narrator, tick) = (narrator(game)?, replay.tick(args.at)?);
+    let replay = IndexedReplay::open(&args.file)?;
+    let game = &replay.sim_version(sim_versions)?;
+    let narrator = narrator(game)?;
+    let tick = replay.tick(args.at)?;
     let playback = replay.seek(game, tick)?;
     let (ground, scene) = catch_panic(|| (narrator.map(playback.sim()), narrator.view(playback.sim())))?;
-    draw(&Ground::deserialize(ground)?, &Scene::deserialize(Value::Object(scene))?, args.scale)?.save(&args.picture)?;
+    draw(&MapJson::deserialize(ground)?, &ViewJson::deserialize(Value::Object(scene))?, args.scale)?
+        .save(&args.picture)?;
     let file = args.picture.display().to_string();
     context.output.emit(
         &json!({"event": "picture_written", "file": file, "tick": tick}),
-        format_args!("{file}: tick {tick}, at {}", replay.clock(tick)),
+        format_args!("{file}: tick {tick}, at {}", replay.format_time(tick)),
     )?;
-    replay.close()
+    replay.check_intact()
 }
 
-/// Buildings are squares and units discs. The hurt are paler.
-fn draw(ground: &Ground, scene: &Scene, scale: Option<u32>) -> Result<Canvas, Failure> {
+/// Draws buildings as squares and units as discs. Damaged ones are paler.
+fn draw(ground: &MapJson, scene: &ViewJson, scale: Option<u32>) -> Result<Canvas, Failure> {
     let terrain = |cell: Cell| {
         let sign = char::from(*ground.rows.get(cell.y as usize)?.as_bytes().get(cell.x as usize)?);
         (0..).map_while(Terrain::from_index).find(|terrain| terrain.sign() == sign)
     };
     let mut canvas = Canvas::of_map(Rect::new(0, 0, ground.width.into(), ground.height.into()), scale, terrain)?;
-    let colour = |thing: &Thing| {
-        let vigour = thing.health.map_or(1.0, |[left, most]| 0.4 + 0.6 * left / most);
-        thing.owner.map_or(UNOWNED, |owner| Colour::of_player(PlayerId(owner))).faded(vigour)
+    let colour = |object: &ObjectJson| {
+        let opacity = object.health.map_or(1.0, |[left, most]| 0.4 + 0.6 * left / most);
+        object.owner.map_or(UNOWNED, |owner| Colour::of_player(PlayerId(owner))).faded(opacity)
     };
-    for (thing, Cells { x, y, width, height }) in scene.units.iter().filter_map(|it| Some((it, it.cells.as_ref()?))) {
+    for (object, RectJson { x, y, width, height }) in scene.units.iter().filter_map(|it| Some((it, it.cells.as_ref()?)))
+    {
         let [x, y, width, height] = [x, y, width, height].map(|&part| i32::from(part));
-        Rect::new(x, y, width, height).cells().for_each(|cell| canvas.fill(cell, colour(thing)));
+        for cell in Rect::new(x, y, width, height).cells() {
+            canvas.fill(cell, colour(object));
+        }
     }
     for unit in scene.units.iter().filter(|unit| unit.cells.is_none()) {
-        let (at, radius) = ([unit.at.x, unit.at.y], unit.radius.unwrap_or(0.5));
+        let at = [unit.at.x, unit.at.y];
+        let radius = unit.radius.unwrap_or(0.5);
         canvas.disc(at, radius + 1.0 / canvas.scale(), OUTLINE);
         canvas.disc(at, radius, colour(unit));
     }
-    scene.missiles.iter().for_each(|missile| canvas.disc([missile.at.x, missile.at.y], 0.15, MISSILE));
+    for missile in &scene.missiles {
+        canvas.disc([missile.at.x, missile.at.y], 0.15, MISSILE);
+    }
     Ok(canvas)
 }

@@ -7,15 +7,15 @@ use phalanx_lockstep::text::printable;
 use phalanx_lockstep::{Action, Game, Simulation, Tick, catch_panic};
 use serde_json::{Map, Value, json};
 
-use super::file::Replay;
-use crate::context::Context;
+use super::file::IndexedReplay;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::output::Output;
 
 /// The columns that every game has. Its own figures follow.
 const COLUMNS: [&str; 5] = ["time", "tick", "player", "name", "orders_a_minute"];
 /// In a table, every column has at least this width.
-const LEAST_WIDTH: usize = 7;
+const MIN_WIDTH: usize = 7;
 
 /// Show each player's orders a minute, economy and army over time
 #[derive(Debug, clap::Args)]
@@ -30,14 +30,16 @@ pub(super) struct Args {
     csv: bool,
 }
 
-pub(super) fn run(engines: &SimVersions, args: &Args, context: &Context) -> Result<(), Failure> {
-    let replay = Replay::open(&args.file)?;
-    let game = &replay.engine(engines)?;
+pub(super) fn run(sim_versions: &SimVersions, args: &Args, context: &CommandContext) -> Result<(), Failure> {
+    let replay = IndexedReplay::open(&args.file)?;
+    let game = &replay.sim_version(sim_versions)?;
     let narrator = game.narrator();
-    let (rate, last) = (u32::from(replay.index.header().setup.tick_rate), replay.index.last_tick());
+    let rate = u32::from(replay.index.header().setup.tick_rate);
+    let last = replay.index.last_tick();
     let name_width = replay.names.iter().map(|name| printable(name).chars().count()).max().unwrap_or(0);
-    let mut sheet = Sheet { output: context.output, is_csv: args.csv, name_width, columns: Vec::new() };
-    let (mut orders, mut since) = (vec![0u64; replay.names.len()], 0);
+    let mut table = StatsTable { output: context.output, is_csv: args.csv, name_width, columns: Vec::new() };
+    let mut orders = vec![0u64; replay.names.len()];
+    let mut since = 0;
     replay.play(game, (Tick(0), last), |turn, _, sim| {
         for input in turn.inputs.iter().filter(|input| input.action != Action::Resign) {
             orders[input.player.index()] += 1;
@@ -54,32 +56,32 @@ pub(super) fn run(engines: &SimVersions, args: &Args, context: &Context) -> Resu
             let mut row =
                 figures.clone().find(|it| it.get("player") == Some(&json!(seat))).cloned().unwrap_or_default();
             row.retain(|_, figure| figure.is_number());
-            let values = [json!(replay.clock(tick)), json!(tick), json!(seat), json!(name), json!(a_minute)];
+            let values = [json!(replay.format_time(tick)), json!(tick), json!(seat), json!(name), json!(a_minute)];
             row.extend(COLUMNS.map(str::to_owned).into_iter().zip(values));
-            sheet.add(&row)?;
+            table.add(&row)?;
         }
         Ok(())
     })?;
-    replay.close()
+    replay.check_intact()
 }
 
-/// Prints rows as they come, under the columns of the first.
-struct Sheet {
+/// Text or CSV table that prints rows as they come. The first row fixes the columns.
+struct StatsTable {
     output: Output,
     is_csv: bool,
     name_width: usize,
     columns: Vec<String>,
 }
 
-impl Sheet {
+impl StatsTable {
     fn add(&mut self, row: &Map<String, Value>) -> Result<(), Failure> {
         if self.columns.is_empty() {
             let own = row.keys().map(String::as_str).filter(|key| !COLUMNS.contains(key));
             self.columns = COLUMNS.into_iter().chain(own).map(str::to_owned).collect();
-            self.output.say(self.line(self.columns.clone())?)?;
+            self.output.print_text(self.line(self.columns.clone())?)?;
         }
         let cell = |column: &String| match row.get(column) {
-            Some(Value::String(text)) if self.is_csv => inert(text),
+            Some(Value::String(text)) if self.is_csv => escape_formula(text),
             Some(Value::String(text)) => printable(text),
             other => other.map(Value::to_string).unwrap_or_default(),
         };
@@ -95,15 +97,15 @@ impl Sheet {
             return Ok(String::from_utf8(writer.into_inner()?)?.trim_end_matches('\n').to_owned());
         }
         let pad = |(column, cell): (&String, String)| match column.as_str() {
-            "name" => format!("{cell:<0$}", self.name_width.clamp(LEAST_WIDTH, 64)),
-            _ => format!("{cell:>0$}", column.len().max(LEAST_WIDTH)),
+            "name" => format!("{cell:<0$}", self.name_width.clamp(MIN_WIDTH, 64)),
+            _ => format!("{cell:>0$}", column.len().max(MIN_WIDTH)),
         };
         Ok(Vec::from_iter(self.columns.iter().zip(cells).map(pad)).join("  "))
     }
 }
 
-/// Text that no spreadsheet takes for a formula, also one that splits lines at semicolons.
-fn inert(text: &str) -> String {
+/// Escapes text so that no spreadsheet takes it for a formula, even one that splits lines at semicolons.
+fn escape_formula(text: &str) -> String {
     let guarded = |part: &str| {
         let is_formula =
             part.trim_start().trim_start_matches('"').starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
@@ -118,7 +120,7 @@ mod tests {
 
     #[test]
     fn no_name_becomes_a_formula() {
-        let names = ["Zoë", "a-b", "=1+1", " @x", "\t+1", "x;=1", "x;\"=1"].map(inert);
+        let names = ["Zoë", "a-b", "=1+1", " @x", "\t+1", "x;=1", "x;\"=1"].map(escape_formula);
         assert_eq!(names, ["Zoë", "a-b", "'=1+1", "' @x", "\\t+1", "x;'=1", "x;'\"=1"]);
     }
 }

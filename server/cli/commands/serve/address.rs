@@ -12,7 +12,7 @@ pub(super) fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
     address.ok_or("give an IP address and a port: 127.0.0.1:7777 for this machine only, or 0.0.0.0:7777 with --advertise for others too")
 }
 
-/// What a join URL would take in that place.
+/// Parses `HOST[:PORT]` by the rules of a join URL.
 pub(super) fn advertised_address(text: &str) -> Result<(String, Option<u16>), String> {
     if text.parse::<Ipv6Addr>().is_ok() {
         return Ok((text.to_owned(), None));
@@ -23,7 +23,7 @@ pub(super) fn advertised_address(text: &str) -> Result<(String, Option<u16>), St
     Ok((url.host, (text.contains(':') && !text.ends_with(']')).then_some(url.port)))
 }
 
-/// `true` is for a settings file, where the key can't stand alone.
+/// Parses `--admin`. `true` means the default address, since a key in a settings file can't stand alone.
 pub(super) fn admin_address(text: &str) -> Result<SocketAddr, &'static str> {
     listen_address(if text == "true" { "127.0.0.1:7778" } else { text })
         .map_err(|_| "give an IP address and a port, such as 127.0.0.1:7778")

@@ -108,24 +108,28 @@ pub(crate) struct Args {
 impl Args {
     pub(super) fn host_config(&self) -> HostConfig {
         let mut config = HostConfig::new(self.listen, &self.data);
-        (config.pace, config.advertise) = (HostPace::Clock(self.speed), self.advertise.clone());
+        config.pace = HostPace::Clock(self.speed);
+        config.advertise = self.advertise.clone();
         config.workers =
             self.workers.and_then(|count| NonZeroUsize::new(count.into())).map_or(config.workers, Workers::Threads);
         let limits = &mut config.limits;
-        (limits.connections, limits.connections_per_address) = (self.max_connections, self.max_per_address);
+        limits.connections = self.max_connections;
+        limits.connections_per_address = self.max_per_address;
         // An address that may have many connections has to be able to make them.
         let burst = self.max_per_address.clamp(limits.handshake_rate.burst as usize, 1 << 20) as u32;
         limits.handshake_rate = Rate::per_second(burst / 25, burst);
-        (limits.matches, limits.load_percent) = (self.max_matches, (self.max_load > 0).then_some(self.max_load));
+        limits.matches = self.max_matches;
+        limits.load_percent = (self.max_load > 0).then_some(self.max_load);
         config
     }
 
-    /// What the admin API opens a match with, where a request does not say. Each has a seed of its own.
+    /// Returns the options and teams that the admin API uses where a request gives none. Each match gets its own seed.
     pub(super) fn defaults(&self) -> (MatchOptions, Vec<TeamId>) {
         (self.game.options(self.players, 0), self.lobby.teams())
     }
 
-    /// Whether a host with these options could have opened the lobby. A new map or password must not go unheeded.
+    /// Returns whether a host with these options could have opened the lobby, so that a new map or password is not
+    /// ignored after a restart.
     pub(super) fn would_open(&self, game: &impl Game, takeover: Option<&Takeover>, lobby: &Lobby) -> bool {
         let seed = lobby.setup.seed;
         let Ok(mut config) = self.config(game, takeover, seed) else { return false };
@@ -134,7 +138,7 @@ impl Args {
         self.seed.is_none_or(is_in_sequence) && !self.lobby.reserves_seats() && lobby.fits(&config)
     }
 
-    /// A match without its name and its tokens. The seed is only used if it takes nothing over.
+    /// Returns a match's configuration, without its name and its tokens. A takeover ignores `seed`.
     pub(super) fn config(
         &self,
         game: &impl Game,

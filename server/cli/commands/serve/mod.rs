@@ -2,7 +2,7 @@
 
 mod address;
 mod args;
-mod follow;
+mod match_events;
 mod printer;
 mod service;
 
@@ -20,10 +20,10 @@ use tokio::time::{Instant, interval, sleep, sleep_until};
 use tracing::{error, warn};
 
 pub(crate) use self::args::Args;
-use self::follow::{Slot, follow};
-use self::service::Service;
+use self::match_events::{OpenMatchGuard, follow};
+use self::service::ServiceContext;
 pub(super) use self::service::TOKEN_FILE;
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::known_hosts::{self, KnownHostSource};
 use crate::lobby::TokenFiles;
@@ -32,14 +32,16 @@ use crate::output::Output;
 use crate::runtime::block_on;
 use crate::signals::{Signal, Signals};
 
-const RETRY: Duration = Duration::from_secs(2);
-const FLEET_REPORT: Duration = Duration::from_millis(250);
-/// How often a host that is about to stop looks whether it may.
-const DRAIN_POLL: Duration = Duration::from_millis(100);
-/// How long such a host waits for the webhook. What is left, the next one posts.
-const WEBHOOK_PATIENCE: Duration = Duration::from_secs(3);
+/// How long to wait before trying again to open a match.
+const RETRY_INTERVAL: Duration = Duration::from_secs(2);
+/// How often the host's state is reported to Agones.
+const FLEET_REPORT_INTERVAL: Duration = Duration::from_millis(250);
+/// How often a host that is stopping checks whether its work is done.
+const DRAIN_POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a host that is stopping waits for webhook deliveries. The next start posts those that are left.
+const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(3);
 
-pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
     block_on(async {
         let (mut server, opened) = Server::start(Arc::new(game), Arc::new(args), context.output).await?;
         // Only now, so that a signal still ends a start that takes long.
@@ -49,18 +51,21 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &Context) -> Result<(),
     })
 }
 
+/// The state of `phalanx serve`, which keeps matches open on a host until it is stopped.
 struct Server<G> {
     game: Arc<G>,
     args: Arc<Args>,
     host: Arc<Host<G>>,
-    service: Rc<Service>,
+    service: Rc<ServiceContext>,
     agones: Option<Agones>,
     takeover: Option<Takeover>,
     /// The next match of those that `--matches` keeps open: its seed, and its configuration if that is ready.
     next: (u64, Option<MatchConfig>),
-    /// How many of those have not ended (under Agones, of all), and the way by which each says that it has.
+    /// How many of those matches have not ended. Under Agones, all matches count.
     open: usize,
+    /// Channel on which each counted match signals its end.
     ended: (mpsc::UnboundedSender<()>, mpsc::UnboundedReceiver<()>),
+    /// A task for each match, which reports its events.
     followers: JoinSet<Result<(), Failure>>,
 }
 
@@ -90,13 +95,14 @@ impl<G: Game> Server<G> {
             HostError::PasswordLost => Failure::could_not_run(format!("{error} with --open-seats")),
             error => error.into(),
         })?;
-        let (metrics, mut config, register) =
-            (Arc::new(Metrics::default()), args.host_config(), ManagedMatches::of(&args.data));
+        let metrics = Arc::new(Metrics::default());
+        let mut config = args.host_config();
+        let managed_matches = ManagedMatches::of(&args.data);
         config.meter = metrics.clone();
         let agones = args.service.join_fleet(&mut config).await?;
         let mut given_up = Vec::new();
         let keep = |lobby: &Lobby| {
-            let is_promised = lobby.has_reserved_seats() || register.find(&lobby.id).is_some();
+            let is_promised = lobby.has_reserved_seats() || managed_matches.find(&lobby.id).is_some();
             let keeps = is_promised || args.matches > 0 && args.would_open(&*game, takeover.as_ref(), lobby);
             if !keeps {
                 warn!("giving up match {}, which had not started, and was opened with other options", lobby.id);
@@ -122,22 +128,28 @@ impl<G: Game> Server<G> {
                 webhook.post_cancellation(&id, "the host was started with other options", false, &players);
             }
         }
-        let (service, next, ended) = (Rc::new(service), (seed, Some(first)), mpsc::unbounded_channel());
+        let service = Rc::new(service);
+        let next = (seed, Some(first));
+        let ended = mpsc::unbounded_channel();
         let mut server =
             Self { game, args, host, service, agones, takeover, next, open: 0, ended, followers: JoinSet::new() };
-        resumed.into_iter().for_each(|hosted| server.resume(hosted));
-        server.agones.iter().try_for_each(|agones| agones.offer(server.host.fingerprint().to_string()))?;
+        for hosted in resumed {
+            server.resume(hosted);
+        }
+        if let Some(agones) = &server.agones {
+            agones.offer(server.host.fingerprint().to_string())?;
+        }
         Ok((server, opened))
     }
 
     fn resume(&mut self, hosted: HostedMatch) {
         let id = hosted.url().match_id.clone();
         if hosted.was_over() {
-            return self.service.register.remove(&self.host.admin_handle().store(), &id);
+            return self.service.managed_matches.remove(&self.host.admin_handle().store(), &id);
         }
         warn!("resuming the unfinished match {id}, with the map and the settings that it had");
-        self.service.register.keep(&self.host.admin_handle().store(), &id);
-        let managed = self.service.register.find(&id);
+        self.service.managed_matches.keep(&self.host.admin_handle().store(), &id);
+        let managed = self.service.managed_matches.find(&id);
         if managed.unwrap_or(self.args.public) {
             self.host.admin_handle().publish(&id);
         }
@@ -147,9 +159,11 @@ impl<G: Game> Server<G> {
     fn follow(&mut self, hosted: HostedMatch, tokens: TokenFiles, is_kept_open: bool) {
         let is_counted = is_kept_open || self.agones.is_some();
         self.open += usize::from(is_counted);
-        self.agones.iter().for_each(Agones::match_opened);
-        let slot = is_counted.then(|| Slot(self.ended.0.clone()));
-        self.followers.spawn_local(follow(hosted, tokens, Rc::clone(&self.service), slot));
+        if let Some(agones) = &self.agones {
+            agones.match_opened();
+        }
+        let guard = is_counted.then(|| OpenMatchGuard(self.ended.0.clone()));
+        self.followers.spawn_local(follow(hosted, tokens, Rc::clone(&self.service), guard));
     }
 
     /// Keeps matches open until a signal, or with `--once` until they have closed.
@@ -158,8 +172,10 @@ impl<G: Game> Server<G> {
         mut opened: mpsc::UnboundedReceiver<HostedMatch>,
         signals: &mut Signals,
     ) -> Result<(), Failure> {
-        let (once, mut open_at, mut results) = (self.args.once, Instant::now(), Ok(()));
-        let mut reports = interval(FLEET_REPORT);
+        let once = self.args.once;
+        let mut open_at = Instant::now();
+        let mut results = Ok(());
+        let mut reports = interval(FLEET_REPORT_INTERVAL);
         if once && self.followers.is_empty() {
             self.open_next().await?;
         }
@@ -175,7 +191,7 @@ impl<G: Game> Server<G> {
                     _ => return Err(Failure::Interrupted(signal as u8)),
                 },
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
-                Some(()) = self.ended.1.recv() => self.note_end(),
+                Some(()) = self.ended.1.recv() => self.handle_match_end(),
                 _ = reports.tick(), if self.agones.is_some() => self.report_to_fleet(self.host.check_room().is_ok()),
                 Some(followed) = self.followers.join_next() => match followed? {
                     result if once => results = results.and(result),
@@ -185,8 +201,8 @@ impl<G: Game> Server<G> {
                 () = sleep_until(open_at), if wants_more => match self.open_next().await {
                     // A full disk or a missing map is no reason to drop the matches that are being played.
                     Err(failure) if self.has_work() => {
-                        error!("the next match can't be opened, and is tried again in {} s: {failure}", RETRY.as_secs());
-                        open_at = Instant::now() + RETRY;
+                        error!("the next match can't be opened, and is tried again in {} s: {failure}", RETRY_INTERVAL.as_secs());
+                        open_at = Instant::now() + RETRY_INTERVAL;
                     }
                     result => result?,
                 },
@@ -195,17 +211,22 @@ impl<G: Game> Server<G> {
         results
     }
 
-    fn note_end(&mut self) {
+    fn handle_match_end(&mut self) {
         self.open -= 1;
-        self.agones.iter().for_each(Agones::match_ended);
+        if let Some(agones) = &self.agones {
+            agones.match_ended();
+        }
     }
 
     fn report_to_fleet(&self, has_room: bool) {
-        let owes_results = self.service.webhook.as_ref().is_some_and(|webhook| !webhook.is_idle());
-        self.agones.iter().for_each(|agones| agones.report(has_room, owes_results));
+        let has_pending_results = self.service.webhook.as_ref().is_some_and(|webhook| !webhook.is_idle());
+        if let Some(agones) = &self.agones {
+            agones.report(has_room, has_pending_results);
+        }
     }
 
-    /// A pod's lobbies and replays go with it, so it waits for those too.
+    /// Returns whether no started match is left. A pod's lobbies and replays are lost with it, so under Agones this
+    /// waits for those too.
     async fn is_drained(&self) -> bool {
         self.report_to_fleet(false);
         self.agones.as_ref().is_none_or(Agones::is_idle)
@@ -218,11 +239,14 @@ impl<G: Game> Server<G> {
 
     async fn open_next(&mut self) -> Result<(), Failure> {
         self.host.check_room()?;
-        let (seed, args) = (self.next.0, Arc::clone(&self.args));
+        let seed = self.next.0;
+        let args = Arc::clone(&self.args);
         let mut config = match self.next.1.take() {
             Some(config) => config,
             None => {
-                let (game, args, takeover) = (Arc::clone(&self.game), Arc::clone(&args), self.takeover.clone());
+                let game = Arc::clone(&self.game);
+                let args = Arc::clone(&args);
+                let takeover = self.takeover.clone();
                 spawn_blocking(move || args.config(&*game, takeover.as_ref(), seed)).await??
             }
         };
@@ -240,7 +264,8 @@ impl<G: Game> Server<G> {
         Ok(())
     }
 
-    /// After SIGTERM, waits for the matches that have started, and counts those left. Ctrl-C, or a second signal, does not wait.
+    /// After SIGTERM, waits for the matches that have started, and returns how many matches are left to suspend.
+    /// Ctrl-C, or a second signal, does not wait.
     async fn drain(
         &mut self,
         signal: Signal,
@@ -250,10 +275,12 @@ impl<G: Game> Server<G> {
         if signal == Signal::Interrupt {
             return Err(Failure::Interrupted(signal as u8));
         }
-        self.service.admin.iter().for_each(|admin| admin.drain());
+        if let Some(admin) = &self.service.admin {
+            admin.drain();
+        }
         let seconds = self.args.service.drain_timeout;
         let deadline = Instant::now() + Duration::from_secs(seconds.into());
-        self.tell(
+        self.publish_event(
             json!({"event": "draining", "seconds": seconds}),
             &format!("draining: running matches have {seconds} s"),
         );
@@ -262,26 +289,31 @@ impl<G: Game> Server<G> {
                 _ = signals.next() => break,
                 () = sleep_until(deadline) => break,
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
-                Some(()) = self.ended.1.recv() => self.note_end(),
-                () = sleep(DRAIN_POLL) => {}
+                Some(()) = self.ended.1.recv() => self.handle_match_end(),
+                () = sleep(DRAIN_POLL_INTERVAL) => {}
             }
         }
         let suspended = self.count(|progress| progress != MatchPhase::Ended).await;
         let text = format!("stopping; the next start on this data folder resumes {suspended} of the matches");
-        self.tell(json!({"event": "stopped", "suspended": suspended}), &text);
+        self.publish_event(json!({"event": "stopped", "suspended": suspended}), &text);
         Ok(suspended)
     }
 
+    /// Counts the open matches whose phase is wanted.
     async fn count(&self, is_wanted: impl Fn(MatchPhase) -> bool) -> usize {
-        let (admin_handle, mut count) = (self.host.admin_handle(), 0);
+        let admin_handle = self.host.admin_handle();
+        let mut count = 0;
         for id in admin_handle.matches() {
             count += usize::from(admin_handle.inspect(&id).await.is_ok_and(|found| is_wanted(found.info.progress)));
         }
         count
     }
 
-    fn tell(&self, fields: serde_json::Value, text: &str) {
-        self.service.admin.iter().for_each(|admin| admin.tell(&fields));
+    /// Sends an event to the API's stream and to standard output.
+    fn publish_event(&self, fields: serde_json::Value, text: &str) {
+        if let Some(admin) = &self.service.admin {
+            admin.tell(&fields);
+        }
         self.service.printer.print(fields, text.to_owned());
     }
 
@@ -289,9 +321,9 @@ impl<G: Game> Server<G> {
         // First, or a follower would take its match's suspension for its close.
         self.followers.shutdown().await;
         self.host.suspend().await;
-        let deadline = Instant::now() + WEBHOOK_PATIENCE;
+        let deadline = Instant::now() + WEBHOOK_TIMEOUT;
         while self.service.webhook.as_ref().is_some_and(|webhook| !webhook.is_idle()) && Instant::now() < deadline {
-            sleep(DRAIN_POLL).await;
+            sleep(DRAIN_POLL_INTERVAL).await;
         }
         if let Some(agones) = self.agones.take()
             && let Ok(Err(error)) = spawn_blocking(|| agones.shut_down()).await

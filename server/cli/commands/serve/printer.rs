@@ -1,4 +1,4 @@
-//! A host's standard output, which it never waits for.
+//! Non-blocking standard output for a host.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,26 +8,29 @@ use tokio::sync::oneshot;
 use tracing::warn;
 
 use crate::failure::Failure;
+use crate::non_blocking::NonBlockingWriter;
 use crate::output::Output;
-use crate::spool::Spool;
 
-pub(super) struct Printer {
+/// Prints events on a thread of its own, and reports lines that had to be dropped.
+pub(super) struct EventPrinter {
     output: Output,
-    spool: Spool,
+    queue: NonBlockingWriter,
     is_failing: Arc<AtomicBool>,
 }
 
-impl Printer {
+impl EventPrinter {
     pub(super) fn start(output: Output) -> Result<Self, Failure> {
-        Ok(Self { output, spool: Spool::start("phalanx-print")?, is_failing: Arc::default() })
+        Ok(Self { output, queue: NonBlockingWriter::start("phalanx-print")?, is_failing: Arc::default() })
     }
 
-    /// Queues a line. Whoever can't do without it may wait for the answer; otherwise a failure is logged.
+    /// Queues a line. A caller that depends on it may await the result; a failure is also logged.
     pub(super) fn print(&self, fields: Value, text: String) -> oneshot::Receiver<Result<(), Failure>> {
-        let (output, is_failing, (answer, answered)) = (self.output, Arc::clone(&self.is_failing), oneshot::channel());
-        self.spool.push(move |missed| {
-            tell_missed(output, missed);
-            let result = output.announce(&fields, text);
+        let output = self.output;
+        let is_failing = Arc::clone(&self.is_failing);
+        let (answer, answered) = oneshot::channel();
+        self.queue.push(move |dropped| {
+            print_dropped_count(output, dropped);
+            let result = output.emit_if_open(&fields, text);
             // The output may be a file on the disk that has just filled up, which the matches have to outlast.
             if !is_failing.swap(result.is_err(), Ordering::Relaxed)
                 && let Err(failure) = &result
@@ -39,24 +42,24 @@ impl Printer {
         answered
     }
 
-    /// Queues a line that is only for people.
-    pub(super) fn say(&self, text: String) {
+    /// Queues a line of text, which `--json` leaves out.
+    pub(super) fn print_text(&self, text: String) {
         let output = self.output;
         // A failure shows in the lines around it.
-        self.spool.push(move |missed| {
-            tell_missed(output, missed);
-            let _ = output.say(text);
+        self.queue.push(move |dropped| {
+            print_dropped_count(output, dropped);
+            let _ = output.print_text(text);
         });
     }
 
     pub(super) fn flush(&self) {
-        self.spool.flush();
+        self.queue.flush();
     }
 }
 
-fn tell_missed(output: Output, missed: u64) {
-    if missed > 0 {
-        let text = format!("{missed} lines are left out here, because the output was not being read");
-        let _ = output.announce(&json!({"event": "lines_missed", "count": missed}), text);
+fn print_dropped_count(output: Output, dropped: u64) {
+    if dropped > 0 {
+        let text = format!("{dropped} lines are left out here, because the output was not being read");
+        let _ = output.emit_if_open(&json!({"event": "lines_missed", "count": dropped}), text);
     }
 }

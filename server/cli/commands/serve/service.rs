@@ -1,4 +1,4 @@
-//! What makes `serve` a service: the admin API, the webhook, and clearing out old replays.
+//! The service features of `serve`: the admin API, the webhook, and pruning old replays.
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -14,13 +14,13 @@ use tokio::sync::mpsc;
 use tracing::{info, warn};
 
 use super::address::admin_address;
-use super::printer::Printer;
+use super::printer::EventPrinter;
 use crate::failure::Failure;
 use crate::lobby::LobbyArgs;
 use crate::output::Output;
 use crate::secrets;
 
-/// Where a host keeps the token that it made, and `phalanx admin` looks for it.
+/// The file in the data folder that holds the generated admin token. `phalanx admin` reads it by default.
 pub(crate) const TOKEN_FILE: &str = "admin.token";
 const AGONES_PORT: (&str, u16) = ("AGONES_SDK_HTTP_PORT", 9358);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
@@ -79,12 +79,12 @@ fn webhook_url(text: &str) -> Result<String, phalanx_admin::AdminError> {
     Webhook::check(text).map(|()| text.to_owned())
 }
 
-/// Whoever is told of the matches.
-pub(super) struct Service {
-    pub printer: Printer,
+/// The event sinks and host handles that the tasks of all matches share.
+pub(super) struct ServiceContext {
+    pub printer: EventPrinter,
     pub admin_handle: AdminHandle,
     pub lobby_expiry: Option<Duration>,
-    pub register: ManagedMatches,
+    pub managed_matches: ManagedMatches,
     pub admin: Option<Admin>,
     pub webhook: Option<Webhook>,
 }
@@ -111,7 +111,8 @@ impl ServiceArgs {
         Ok(Some(agones))
     }
 
-    /// Also gives the matches that are opened through the API.
+    /// Starts the printer, the webhook, pruning and the admin API. Also returns a channel of the matches that are
+    /// opened through the API.
     pub(super) async fn start<G: Game>(
         &self,
         (game, host): (&Arc<G>, &Arc<Host<G>>),
@@ -119,14 +120,15 @@ impl ServiceArgs {
         (data, lobby): (&Path, &LobbyArgs),
         defaults: (MatchOptions, Vec<TeamId>),
         output: Output,
-    ) -> Result<(Service, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
-        let (printer, admin_handle) = (Printer::start(output)?, host.admin_handle());
+    ) -> Result<(ServiceContext, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
+        let printer = EventPrinter::start(output)?;
+        let admin_handle = host.admin_handle();
         let lobby_expiry = self.lobby_expiry.map(|seconds| Duration::from_secs(seconds.into()));
-        let mut service = Service {
+        let mut service = ServiceContext {
             printer,
             admin_handle,
             lobby_expiry,
-            register: ManagedMatches::of(data),
+            managed_matches: ManagedMatches::of(data),
             admin: None,
             webhook: None,
         };
@@ -148,12 +150,14 @@ impl ServiceArgs {
         }
         let config = AdminConfig::new(listen, &secrets::secret("token", &file)?, data);
         let mut config = config.map_err(|error| Failure::could_not_run(format!("{}: {error}", file.display())))?;
-        (config.map_folder, config.settings, config.password) =
-            (self.map_folder.clone(), lobby.settings(), lobby.password()?);
+        config.map_folder = self.map_folder.clone();
+        config.settings = lobby.settings();
+        config.password = lobby.password()?;
         (config.options, config.teams) = defaults;
         config.is_built_in_map = Map::is_built_in;
         let (admin, opened) = Admin::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;
-        let (url, file) = (format!("http://{}", admin.address()), file.display().to_string());
+        let url = format!("http://{}", admin.address());
+        let file = file.display().to_string();
         let fields = json!({"event": "admin_listening", "url": url, "token_file": file, "fingerprint": host.fingerprint().to_string()});
         service.printer.print(fields, format!("the admin API is at {url}, for the token in {file}"));
         service.admin = Some(admin);
@@ -166,7 +170,11 @@ impl ServiceArgs {
         retention.bytes = self.keep_mib.map(|mib| u64::from(mib) << 20);
         let posts = self.webhook.is_some();
         let prune = move || match store.prune(retention, |id| posts && Webhook::is_due(&data, id)) {
-            Ok(deleted) => deleted.iter().for_each(|id| info!(r#match = %id, "the replay is deleted")),
+            Ok(deleted) => {
+                for id in &deleted {
+                    info!(r#match = %id, "the replay is deleted");
+                }
+            }
             Err(error) => warn!("old replays stay for now: {error}"),
         };
         if retention != Retention::default() {

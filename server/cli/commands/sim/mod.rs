@@ -13,9 +13,9 @@ use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
 use phalanx_sim::{Activity, Endings, Motion, MoveResult, Units};
 use serde_json::json;
 
-use self::picture::Picture;
-use self::trace::Trace;
-use super::Context;
+use self::picture::RunPicture;
+use self::trace::TraceWriter;
+use super::CommandContext;
 use crate::drawing::Canvas;
 use crate::failure::Failure;
 
@@ -42,45 +42,66 @@ pub(crate) struct Args {
     record: Option<PathBuf>,
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<(), Failure> {
+pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
     let scenario = Scenario::load(&args.scenario)?;
     let mut sim = Sandbox::default().with_threads(context.threads).create(scenario.setup())?;
-    let mut picture = args.png.as_ref().map(|_| Picture::new(&sim, args.scale)).transpose()?;
-    // Every refusal comes before the run, and before an earlier trace is emptied.
-    args.png.as_deref().map(Canvas::check_target).transpose()?;
+    let mut picture = args.png.as_ref().map(|_| RunPicture::new(&sim, args.scale)).transpose()?;
+    // Every check comes before the run, and before an earlier trace is emptied.
+    if let Some(path) = &args.png {
+        Canvas::check_target(path)?;
+    }
     if let Some(path) = args.record.as_deref().filter(|path| path.exists()) {
         return Err(unwritable(path, &ErrorKind::AlreadyExists.into()));
     }
-    let mut trace = args.trace.as_deref().map(Trace::create).transpose()?;
-    let mut replay = args.record.as_deref().map(|path| Replay::create(path, &scenario)).transpose()?;
-    let mut endings = Vec::new();
+    let mut trace = args.trace.as_deref().map(TraceWriter::create).transpose()?;
+    let mut replay = args.record.as_deref().map(|path| ScenarioRecorder::create(path, &scenario)).transpose()?;
+    let mut move_results = Vec::new();
     let outcome = loop {
-        trace.as_mut().map(|trace| trace.add(&sim)).transpose()?;
-        picture.iter_mut().for_each(|picture| picture.add(&sim));
+        if let Some(trace) = &mut trace {
+            trace.add(&sim)?;
+        }
+        if let Some(picture) = &mut picture {
+            picture.add(&sim);
+        }
         if let Some(outcome) = sim.outcome() {
             break outcome;
         }
         let turn = scenario.turn(sim.tick());
-        replay.as_mut().map(|replay| replay.write(|writer| writer.turn(sim.hash(), &turn))).transpose()?;
+        if let Some(replay) = &mut replay {
+            replay.write(|writer| writer.turn(sim.hash(), &turn))?;
+        }
         for refusal in sim.step(&turn) {
             tracing::warn!("an order before tick {} was refused: {}", sim.tick(), refusal.reason);
         }
-        replay.as_mut().filter(|_| sim.outcome().is_none()).map(|replay| replay.snapshot_if_due(&sim)).transpose()?;
-        endings.extend(sim.world().resource::<Endings>().iter().map(|(_, ending)| ending));
+        if let Some(replay) = &mut replay
+            && sim.outcome().is_none()
+        {
+            replay.snapshot_if_due(&sim)?;
+        }
+        move_results.extend(sim.world().resource::<Endings>().iter().map(|(_, result)| result));
     };
     let end = MatchEnd::new(sim.tick(), sim.hash(), EndStatus::Decided(outcome));
-    replay.map(|mut replay| replay.write(|writer| writer.end(&end))).transpose()?;
-    trace.map(Trace::finish).transpose()?;
-    picture.zip(args.png).map(|(picture, path)| picture.finish(&sim)?.save(&path)).transpose()?;
-    report(&sim, &endings, context)
+    if let Some(mut replay) = replay {
+        replay.write(|writer| writer.end(&end))?;
+    }
+    if let Some(trace) = trace {
+        trace.finish()?;
+    }
+    if let Some((picture, path)) = picture.zip(args.png) {
+        picture.finish(&sim)?.save(&path)?;
+    }
+    report(&sim, &move_results, context)
 }
 
-fn report(sim: &SandboxSim, endings: &[MoveResult], context: &Context) -> Result<(), Failure> {
-    let (world, ticks, hash) = (sim.world(), sim.tick(), sim.hash());
+fn report(sim: &SandboxSim, move_results: &[MoveResult], context: &CommandContext) -> Result<(), Failure> {
+    let world = sim.world();
+    let ticks = sim.tick();
+    let hash = sim.hash();
     let units = world.units();
     let motions = units.iter().filter_map(|&(_, entity)| world.get::<Motion>(entity));
-    let (units, travelling) = (units.len(), motions.filter(|motion| motion.activity() == Activity::Travelling).count());
-    let count = |wanted| endings.iter().filter(|&&ending| ending == wanted).count();
+    let units = units.len();
+    let travelling = motions.filter(|motion| motion.activity() == Activity::Travelling).count();
+    let count = |wanted| move_results.iter().filter(|&&result| result == wanted).count();
     let [arrived, unreachable, stuck] = [MoveResult::Arrived, MoveResult::Unreachable, MoveResult::Stuck].map(count);
     context.output.emit(
         &json!({
@@ -94,13 +115,14 @@ fn report(sim: &SandboxSim, endings: &[MoveResult], context: &Context) -> Result
     )
 }
 
-struct Replay<'a> {
+/// Writes the replay of a scenario's run.
+struct ScenarioRecorder<'a> {
     path: &'a Path,
     writer: Writer<File>,
     snapshot_interval_ticks: u32,
 }
 
-impl<'a> Replay<'a> {
+impl<'a> ScenarioRecorder<'a> {
     fn create(path: &'a Path, scenario: &Scenario) -> Result<Self, Failure> {
         let header = Header::new(scenario.setup().clone());
         let snapshot_interval_ticks = header.settings.snapshot_interval_s * u32::from(header.setup.tick_rate);

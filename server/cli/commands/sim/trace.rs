@@ -1,4 +1,4 @@
-//! Every unit's place at every tick, as JSON lines.
+//! Writes every unit's position at every tick, as JSON lines.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
@@ -12,13 +12,14 @@ use crate::failure::Failure;
 /// How every line of a trace begins.
 const LINE_START: &str = r#"{"tick": "#;
 
-pub(super) struct Trace<'a> {
+pub(super) struct TraceWriter<'a> {
     path: &'a Path,
     file: BufWriter<File>,
 }
 
-impl<'a> Trace<'a> {
-    /// Replaces an earlier trace, but no other file: a slip of the hand must not cost a scenario, a map or a replay.
+impl<'a> TraceWriter<'a> {
+    /// Creates the file. It replaces an earlier trace but no other file, so that a typo can't destroy a scenario, a map
+    /// or a replay.
     pub(super) fn create(path: &'a Path) -> Result<Self, Failure> {
         let mut start = Vec::new();
         if path.is_file() {

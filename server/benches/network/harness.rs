@@ -1,4 +1,4 @@
-//! A host with one match, behind the line that all figures are for.
+//! A host with one match, behind the simulated network that all figures are for.
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -14,47 +14,54 @@ use tokio::runtime::Handle;
 use tokio::time::Instant;
 
 pub(crate) const TICK: Duration = Duration::from_millis(50);
-pub(crate) const LINE: Conditions = Conditions {
+pub(crate) const CONDITIONS: Conditions = Conditions {
     delay: Duration::from_millis(40),
     jitter: Duration::from_millis(20),
     loss_percent: 5,
     duplicate_percent: 0,
 };
 
-pub(crate) struct Rig<G> {
+/// A host with one open match on a simulated network.
+pub(crate) struct Harness<G> {
     game: Arc<G>,
     pub(crate) network: Network,
     hosted: HostedMatch,
     _host: (Host<G>, TempDir),
 }
 
-impl<G: Game> Rig<G> {
+impl<G: Game> Harness<G> {
     pub(crate) async fn open(game: G, config: MatchConfig) -> Self {
-        let (game, network, data) = (Arc::new(game), Network::new(1), tempfile::tempdir().unwrap());
+        let game = Arc::new(game);
+        let network = Network::new(1);
+        let data = tempfile::tempdir().unwrap();
         let mut host = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
-        (host.listen, host.workers, host.disk) = (network.host(), Workers::Inline, Arc::new(Volatile));
+        host.listen = network.host();
+        host.workers = Workers::Inline;
+        host.disk = Arc::new(Volatile);
         let (host, _) = Host::start(Arc::clone(&game), host).await.unwrap();
         Self { game, network, hosted: host.open(config).await.unwrap(), _host: (host, data) }
     }
 
-    /// A new program for a seat.
+    /// Connects a new client to a seat, as after a restart of its process.
     pub(crate) fn client(&self, seat: u8, jitter_buffer: bool) -> Client<G> {
-        self.network.set_conditions(seat, LINE);
+        self.network.set_conditions(seat, CONDITIONS);
         let mut config = ClientConfig::new(self.hosted.url().clone());
-        (config.socket, config.jitter_buffer) = (self.network.client(seat), jitter_buffer);
-        (config.token, config.place) = (Some(SeatToken([seat; 16])), SeatRequest::Seat(PlayerId(seat)));
+        config.socket = self.network.client(seat);
+        config.jitter_buffer = jitter_buffer;
+        config.token = Some(SeatToken([seat; 16]));
+        config.place = SeatRequest::Seat(PlayerId(seat));
         Client::connect_on(&Handle::current(), Arc::clone(&self.game), config).unwrap()
     }
 
-    /// When the host's clock starts.
+    /// Waits for the match to start, and returns that instant.
     pub(crate) async fn started(&mut self) -> Instant {
         while !matches!(self.hosted.next_event().await.unwrap(), MatchEvent::Started) {}
         Instant::now()
     }
 }
 
-/// A sandbox match on a plain. Units 0 to 49 are player 0's, and units 50 to 99 player 1's.
-pub(crate) fn plain(units: usize, ticks: u32) -> MatchSetup {
+/// Returns a sandbox match on an empty map. Units 0 to 49 are player 0's, and units 50 to 99 player 1's.
+pub(crate) fn open_field(units: usize, ticks: u32) -> MatchSetup {
     let folder = tempfile::tempdir().unwrap();
     let map = format!("type octile\nheight 280\nwidth 280\nmap\n{}", format!("{}\n", ".".repeat(280)).repeat(280));
     std::fs::write(folder.path().join("plain.map"), map).unwrap();

@@ -1,4 +1,4 @@
-//! Telling of one match: on standard output, in the log, in the API's stream, and to the webhook.
+//! Reports one match's events: on standard output, in the log, in the API's event stream, and to the webhook.
 
 use std::rc::Rc;
 
@@ -9,53 +9,58 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::{info, warn};
 
-use super::service::Service;
+use super::service::ServiceContext;
 use crate::failure::Failure;
 use crate::lobby::TokenFiles;
 use crate::output::add_fields;
 
-/// A match's place among those that are kept open. Dropping it makes room for the next.
-pub(super) struct Slot(pub mpsc::UnboundedSender<()>);
+/// Guard that counts a match as open. Dropping it lets the server open the next.
+pub(super) struct OpenMatchGuard(pub mpsc::UnboundedSender<()>);
 
-impl Drop for Slot {
+impl Drop for OpenMatchGuard {
     fn drop(&mut self) {
         let _ = self.0.send(());
     }
 }
 
-/// Tells what happens in a match until it is closed.
+/// Reports a match's events until it is closed.
 pub(super) async fn follow(
     mut hosted: HostedMatch,
     tokens: TokenFiles,
-    service: Rc<Service>,
-    mut slot: Option<Slot>,
+    service: Rc<ServiceContext>,
+    mut guard: Option<OpenMatchGuard>,
 ) -> Result<(), Failure> {
-    let (url, id) = (hosted.url().to_string(), hosted.url().match_id.clone());
+    let url = hosted.url().to_string();
+    let id = hosted.url().match_id.clone();
     let print = |(mut fields, text): (Value, String)| {
         fields["match"] = json!(id.to_string());
         info!(r#match = %id, event = fields["event"].as_str(), "{}", phalanx_lockstep::text::printable(&text));
-        service.admin.iter().for_each(|admin| admin.tell(&fields));
+        if let Some(admin) = &service.admin {
+            admin.tell(&fields);
+        }
         service.printer.print(fields, format!("match {id}: {text}"))
     };
-    let announce = |line| drop(print(line));
+    let print_detached = |line| {
+        print(line);
+    };
     let spectator_url = hosted.spectator_url().to_string();
     let listening = json!({"event": "listening", "url": url, "spectator_url": spectator_url});
-    let mut introduced = print((listening, format!("join at {url}")));
+    let mut url_printed = print((listening, format!("join at {url}")));
     // It is a secret, so it stays out of the log, and out of the line that is passed on to the players.
-    service.printer.say(format!("match {id}: spectators, but not the players, watch at {spectator_url}"));
+    service.printer.print_text(format!("match {id}: spectators, but not the players, watch at {spectator_url}"));
     for (player, file) in tokens.iter().map(|(player, path)| (player, path.display().to_string())) {
         let text = format!("seat {player} is reserved for the token in {file}");
-        announce((json!({"event": "seat_reserved", "player": player, "token_file": file}), text));
+        print_detached((json!({"event": "seat_reserved", "player": player, "token_file": file}), text));
     }
-    // Unless the API can tell of it, nobody would find a match whose address was not printed.
-    let mut must_introduce = service.admin.is_none();
+    // Without the admin API, nobody would find a match whose URL was not printed, so a failure to print it is fatal.
+    let mut must_print_url = service.admin.is_none();
     let mut expiry = service.lobby_expiry.map(|wait| Instant::now() + wait);
-    let mut result = Err(Failure::wrong(format!("match {id} stopped without an end")));
+    let mut result = Err(Failure::check_failed(format!("match {id} stopped without an end")));
     loop {
         let event = tokio::select! {
             biased;
-            printed = &mut introduced, if must_introduce => {
-                must_introduce = false;
+            printed = &mut url_printed, if must_print_url => {
+                must_print_url = false;
                 printed.unwrap_or(Ok(()))?;
                 continue;
             }
@@ -71,23 +76,29 @@ pub(super) async fn follow(
         match event {
             MatchEvent::Started => {
                 expiry = None;
-                service.webhook.iter().for_each(|webhook| webhook.expect(&id));
-                announce((json!({"event": "match_started"}), "started".to_owned()));
+                if let Some(webhook) = &service.webhook {
+                    webhook.expect(&id);
+                }
+                print_detached((json!({"event": "match_started"}), "started".to_owned()));
             }
-            MatchEvent::Note(note) => announce((json!(note), note.to_string())),
+            MatchEvent::Note(note) => print_detached((json!(note), note.to_string())),
             MatchEvent::NotesMissed(count) => {
                 let text = format!("{count} notes are left out here, because they came too fast");
-                announce((json!({"event": "notes_missed", "count": count}), text));
+                print_detached((json!({"event": "notes_missed", "count": count}), text));
             }
-            MatchEvent::DesyncReport(report) => announce(describe_desync(&report)),
+            MatchEvent::DesyncReport(report) => print_detached(describe_desync(&report)),
             MatchEvent::Ended(summary) => {
-                service.webhook.iter().for_each(|webhook| webhook.post(&id));
-                announce(describe_end(&summary));
+                if let Some(webhook) = &service.webhook {
+                    webhook.post(&id);
+                }
+                print_detached(describe_end(&summary));
                 result = match summary.end.conclusion {
                     EndStatus::Decided(_) => Ok(()),
-                    EndStatus::Aborted(reason) => Err(Failure::wrong(format!("match {id} was aborted: {reason}"))),
+                    EndStatus::Aborted(reason) => {
+                        Err(Failure::check_failed(format!("match {id} was aborted: {reason}")))
+                    }
                 };
-                slot.take();
+                drop(guard.take());
             }
             MatchEvent::Cancelled(Cancellation { reason, by_admin, players, .. }) => {
                 if let Some(webhook) = &service.webhook {
@@ -95,10 +106,10 @@ pub(super) async fn follow(
                 }
                 let decided_by = by_admin.then_some(DecidedBy::Admin);
                 let fields = json!({"event": "match_cancelled", "reason": reason, "decided_by": decided_by});
-                announce((fields, format!("cancelled: {reason}")));
+                print_detached((fields, format!("cancelled: {reason}")));
                 service.admin_handle.store().remove_tokens(&id).unwrap_or_else(|error| warn!("{error}"));
-                result = Err(Failure::wrong(format!("match {id} was cancelled: {reason}")));
-                slot.take();
+                result = Err(Failure::check_failed(format!("match {id} was cancelled: {reason}")));
+                drop(guard.take());
             }
             MatchEvent::Failed(error) => {
                 if let Some(webhook) = &service.webhook {
@@ -115,20 +126,20 @@ pub(super) async fn follow(
             _ => {}
         }
     }
-    service.register.remove(&service.admin_handle.store(), &id);
+    service.managed_matches.remove(&service.admin_handle.store(), &id);
     result
 }
 
 fn describe_desync(DesyncReport { player, tick, finding, file, .. }: &DesyncReport) -> (Value, String) {
     let mut fields = json!({"event": "desync_report", "player": player, "tick": tick, "finding": finding});
-    let whereabouts = match file {
+    let location = match file {
         Ok(path) => {
             fields["report"] = json!(path.display().to_string());
             format!("the report is {}", path.display())
         }
         Err(error) => error.to_string(),
     };
-    (fields, format!("player {player} at tick {tick}: {finding}; {whereabouts}"))
+    (fields, format!("player {player} at tick {tick}: {finding}; {location}"))
 }
 
 fn describe_end(MatchSummary { end, replay, commands, players, .. }: &MatchSummary) -> (Value, String) {

@@ -7,14 +7,14 @@ use phalanx_engines::{Archived, Module, ModuleError, ModuleLimits, SimVersions};
 use phalanx_lockstep::Game;
 use phalanx_sandbox::Sandbox;
 
-use crate::context::Context;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 
 const SANDBOX_ARCHIVE: &[Archived] = include!("../../replays/archive/sandbox/list.rs");
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Simulation versions")]
-pub(crate) struct EngineOptions {
+pub(crate) struct SimVersionArgs {
     /// Simulate with this WebAssembly module, and not with the program's own; may be repeated
     #[arg(long = "engine", global = true, value_name = "FILE")]
     modules: Vec<PathBuf>,
@@ -29,19 +29,21 @@ pub(crate) struct EngineOptions {
     engine_memory: u16,
 }
 
-impl EngineOptions {
-    pub(crate) fn load(&self, game: impl Game, context: &Context) -> Result<SimVersions, Failure> {
+impl SimVersionArgs {
+    pub(crate) fn load(&self, game: impl Game, context: &CommandContext) -> Result<SimVersions, Failure> {
         let mut limits = ModuleLimits::default();
         limits.fuel = self.engine_fuel;
         limits.memory_bytes = usize::from(self.engine_memory).saturating_mul(1 << 20);
-        let mut engines = SimVersions::default().with_limits(limits).with_native(game).with_archive(context.archive);
+        let mut sim_versions =
+            SimVersions::default().with_limits(limits).with_native(game).with_archive(context.archive);
         // Every program has `sim`, and so must be able to play what that records.
-        engines = engines.with_native(Sandbox::default().with_threads(context.threads)).with_archive(SANDBOX_ARCHIVE);
+        sim_versions =
+            sim_versions.with_native(Sandbox::default().with_threads(context.threads)).with_archive(SANDBOX_ARCHIVE);
         for path in &self.modules {
             let module = File::open(path).map_err(ModuleError::Io).and_then(|file| Module::read(file, limits));
             let module = module.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
-            engines = engines.with_named(module);
+            sim_versions = sim_versions.with_named(module);
         }
-        Ok(engines)
+        Ok(sim_versions)
     }
 }

@@ -1,4 +1,4 @@
-//! A one against one between bots that start with their armies.
+//! Records a 1v1 match between bots that start with their armies.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,18 +8,21 @@ use phalanx_recording::{Header, Writer};
 use phalanx_sim::Observer;
 use phalanx_skirmish::Skirmish;
 
-pub(crate) struct Recording {
+/// A recorded match, as a replay file and in memory.
+pub(crate) struct RecordedMatch {
     pub(crate) replay: PathBuf,
-    /// The names of its files in the folder.
+    /// The name of its rules file in the folder.
     pub(crate) rules: String,
     pub(crate) setup: MatchSetup,
     pub(crate) turns: Vec<Turn>,
 }
 
-impl Recording {
-    /// A fifth of the units gather, and the rest are sent to fight. They have ten times their health, so that they last.
+impl RecordedMatch {
+    /// Plays and records a match. A fifth of the units gather, and the rest are sent to fight. They have ten times
+    /// their health, so that they last.
     pub(crate) fn make(folder: &Path, units: u32, seed: u64, seconds: u32) -> Self {
-        let (tenth, rules) = (units / 10, format!("{units}-units.toml"));
+        let tenth = units / 10;
+        let rules = format!("{units}-units.toml");
         let start = format!("worker = {tenth}\nsoldier = {}\narcher = {}", tenth * 5 / 2, tenth * 3 / 2);
         let changes = [
             ("worker = 6\nsoldier = 2", &*start),
@@ -35,11 +38,13 @@ impl Recording {
             });
         fs::write(folder.join(&rules), text).expect("the rules are written");
 
-        let (game, map) = (Skirmish::default(), (units > 1000).then(|| "arena".to_owned()));
+        let game = Skirmish::default();
+        let map = (units > 1000).then(|| "arena".to_owned());
         let mut options = MatchOptions::default().with_rules(folder.join(&rules)).with_seed(seed);
         options.map = map;
         let setup = game.setup(&options).expect("a valid setup");
-        let (mut sim, replay) = (game.create(&setup).expect("a match"), folder.join(format!("{units}-{seed}.phx")));
+        let mut sim = game.create(&setup).expect("a match");
+        let replay = folder.join(format!("{units}-{seed}.phx"));
         let mut writer = Writer::create(&replay, &Header::new(setup.clone())).expect("a new file");
         let mut bots = phalanx_kit::BotTable::new(&game, &["rusher", "rusher"], seed).expect("built-in bots");
         let turns = Vec::from_iter((0..seconds * u32::from(setup.tick_rate)).map(|_| {

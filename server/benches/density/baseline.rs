@@ -1,4 +1,4 @@
-//! The work that no host could do without: QUIC's datagrams, and the simulations.
+//! The baseline that no host could go below: the CPU cost of QUIC's datagrams and of the simulations alone.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -10,25 +10,29 @@ use quinn::{ClientConfig, Connection, Endpoint, ServerConfig};
 use rustls::pki_types::CertificateDer;
 use tokio::runtime::Builder;
 
-use crate::army::Recording;
-use crate::process::{Pinned, line};
+use crate::process::{PinnedProcess, line};
+use crate::recording::RecordedMatch;
 use crate::{RAMP, WINDOW};
 
 const TICK: Duration = Duration::from_millis(50);
-/// About what a turn and its answer take when nobody gives an order.
+/// A payload of about the size of a turn or its reply when nobody gives an order.
 const DATAGRAM: [u8; 16] = [0; 16];
 
-/// What that many matches take of a core, stepping and hashing one after another at the ticks that the host was timed at.
-pub(crate) fn simulation_cores(armies: &[Recording], matches: u32) -> f64 {
-    let (game, ticks) = (Skirmish::default(), |time: Duration| (time.as_millis() / TICK.as_millis()) as usize);
-    let start = |(number, army): (u32, _)| {
-        let army: &Recording = army;
-        let (past, future) = army.turns.split_at(ticks(Duration::from_secs(3) + RAMP * number / matches));
-        let mut sim = game.create(&army.setup).expect("a match");
-        past.iter().for_each(|turn| drop(sim.step(turn)));
+/// Returns the cores needed to step and hash `matches` simulations on one thread, at the ticks that the host was timed
+/// at.
+pub(crate) fn simulation_cores(recordings: &[RecordedMatch], matches: u32) -> f64 {
+    let game = Skirmish::default();
+    let ticks = |time: Duration| (time.as_millis() / TICK.as_millis()) as usize;
+    let start = |(number, recording): (u32, _)| {
+        let recording: &RecordedMatch = recording;
+        let (past, future) = recording.turns.split_at(ticks(Duration::from_secs(3) + RAMP * number / matches));
+        let mut sim = game.create(&recording.setup).expect("a match");
+        for turn in past {
+            sim.step(turn);
+        }
         (sim, future)
     };
-    let mut sims = Vec::from_iter((0..matches).zip(armies.iter().cycle()).map(start));
+    let mut sims = Vec::from_iter((0..matches).zip(recordings.iter().cycle()).map(start));
     let began = Instant::now();
     for tick in 0..ticks(WINDOW) {
         for (sim, turns) in &mut sims {
@@ -39,20 +43,22 @@ pub(crate) fn simulation_cores(armies: &[Recording], matches: u32) -> f64 {
     began.elapsed().as_secs_f64() / WINDOW.as_secs_f64()
 }
 
-/// What a quinn server on one thread takes of a core, to send each connection a datagram a tick and read its answer.
+/// Returns the cores that a single-threaded quinn server needs to send each connection a datagram a tick and read its
+/// reply.
 pub(crate) fn quinn_cores(connections: u32) -> f64 {
     let this = std::env::current_exe().expect("a path");
-    let (server, mut output) = Pinned::start(0, &this, &["bare-server".to_owned()]);
+    let (server, mut output) = PinnedProcess::start(0, &this, &["bare-server".to_owned()]);
     let arguments = ["bare-clients".to_owned(), line(&mut output), line(&mut output), connections.to_string()];
-    let (_clients, mut output) = Pinned::start(1, &this, &arguments);
+    let (_clients, mut output) = PinnedProcess::start(1, &this, &arguments);
     line(&mut output);
-    let (before, began) = (server.processor_seconds(), Instant::now());
+    let before = server.cpu_seconds();
+    let began = Instant::now();
     std::thread::sleep(WINDOW / 4);
-    (server.processor_seconds() - before) / began.elapsed().as_secs_f64()
+    (server.cpu_seconds() - before) / began.elapsed().as_secs_f64()
 }
 
-/// Runs one of the two children of [`quinn_cores`], if that is what is asked for.
-pub(crate) fn run_part(part: &str, arguments: &[String]) -> bool {
+/// Runs one of the two child processes of [`quinn_cores`]. Returns false if the arguments name neither.
+pub(crate) fn run_child(part: &str, arguments: &[String]) -> bool {
     let runtime = Builder::new_current_thread().enable_all().build().expect("a runtime");
     match (part, arguments) {
         ("bare-server", []) => runtime.block_on(serve()),
@@ -89,7 +95,7 @@ async fn tick(connection: Connection, origin: tokio::time::Instant) {
     loop {
         tokio::select! {
             _ = clock.tick() => connection.send_datagram(DATAGRAM.as_slice().into()).expect("a connection"),
-            answer = connection.read_datagram() => drop(answer.expect("a connection")),
+            answer = connection.read_datagram() => { answer.expect("a connection"); }
         }
     }
 }

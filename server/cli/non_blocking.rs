@@ -1,4 +1,4 @@
-//! Writing on a thread of its own, so that a pipe which nobody reads can't stop a host.
+//! Non-blocking output, so that a pipe which nobody reads can't stall a host.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 use std::thread;
@@ -6,32 +6,32 @@ use std::time::Duration;
 
 const MAX_WAITING_LINES: usize = 4096;
 /// How long a program that is about to exit waits for a reader that takes nothing.
-const PATIENCE: Duration = Duration::from_secs(3);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Writes one line. It is told how many were left out just before.
-type Writing = Box<dyn FnOnce(u64) + Send>;
+/// Callback that writes one line. Its argument is the number of lines that were dropped just before it.
+type WriteLine = Box<dyn FnOnce(u64) + Send>;
 
 #[derive(Debug, Default)]
-struct Counts {
+struct QueueCounts {
     waiting: usize,
-    missed: u64,
+    dropped: u64,
 }
 
-/// A bounded queue of lines. Its thread ends when this is dropped.
+/// Bounded queue of lines that a thread of its own writes. The thread ends when this is dropped.
 #[derive(Debug)]
-pub(crate) struct Spool {
-    lines: mpsc::Sender<(Writing, u64)>,
-    counts: Arc<(Mutex<Counts>, Condvar)>,
+pub(crate) struct NonBlockingWriter {
+    lines: mpsc::Sender<(WriteLine, u64)>,
+    counts: Arc<(Mutex<QueueCounts>, Condvar)>,
 }
 
-impl Spool {
+impl NonBlockingWriter {
     pub(crate) fn start(name: &str) -> std::io::Result<Self> {
-        let (lines, inbox) = mpsc::channel::<(Writing, u64)>();
-        let counts = Arc::new((Mutex::new(Counts::default()), Condvar::new()));
+        let (lines, receiver) = mpsc::channel::<(WriteLine, u64)>();
+        let counts = Arc::new((Mutex::new(QueueCounts::default()), Condvar::new()));
         let shared = Arc::clone(&counts);
         thread::Builder::new().name(name.to_owned()).spawn(move || {
-            for (write, missed) in inbox {
-                write(missed);
+            for (write, dropped) in receiver {
+                write(dropped);
                 shared.0.lock().unwrap_or_else(PoisonError::into_inner).waiting -= 1;
                 shared.1.notify_all();
             }
@@ -39,12 +39,12 @@ impl Spool {
         Ok(Self { lines, counts })
     }
 
-    /// Never waits. If the queue is full, the line is left out.
+    /// Queues a line without blocking. If the queue is full, the line is dropped and counted.
     pub(crate) fn push(&self, write: impl FnOnce(u64) + Send + 'static) {
         let mut counts = self.counts.0.lock().unwrap_or_else(PoisonError::into_inner);
         if counts.waiting == MAX_WAITING_LINES {
-            counts.missed += 1;
-        } else if self.lines.send((Box::new(write), std::mem::take(&mut counts.missed))).is_ok() {
+            counts.dropped += 1;
+        } else if self.lines.send((Box::new(write), std::mem::take(&mut counts.dropped))).is_ok() {
             counts.waiting += 1;
         }
     }
@@ -53,7 +53,8 @@ impl Spool {
     pub(crate) fn flush(&self) {
         let mut counts = self.counts.0.lock().unwrap_or_else(PoisonError::into_inner);
         while counts.waiting > 0 {
-            let (after, waited) = self.counts.1.wait_timeout(counts, PATIENCE).unwrap_or_else(PoisonError::into_inner);
+            let (after, waited) =
+                self.counts.1.wait_timeout(counts, FLUSH_TIMEOUT).unwrap_or_else(PoisonError::into_inner);
             if waited.timed_out() {
                 return;
             }
@@ -67,18 +68,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lines_beyond_the_limit_are_counted_and_hold_nobody_up() {
-        let (spool, (open, gate), (wrote, written)) = (Spool::start("test").unwrap(), mpsc::channel(), mpsc::channel());
-        spool.push(move |_| gate.recv().unwrap());
+    fn lines_beyond_the_limit_are_dropped_and_counted_without_blocking() {
+        let (writer, (open, gate), (wrote, written)) =
+            (NonBlockingWriter::start("test").unwrap(), mpsc::channel(), mpsc::channel());
+        writer.push(move |_| gate.recv().unwrap());
         let push = |line: usize| {
             let wrote = wrote.clone();
-            spool.push(move |missed| wrote.send((line, missed)).unwrap());
+            writer.push(move |dropped| wrote.send((line, dropped)).unwrap());
         };
         (1..MAX_WAITING_LINES + 10).for_each(push);
         open.send(()).unwrap();
-        spool.flush();
+        writer.flush();
         push(0);
-        spool.flush();
+        writer.flush();
         let expected = (1..MAX_WAITING_LINES).map(|line| (line, 0)).chain([(0, 10)]);
         assert!(written.try_iter().eq(expected));
     }

@@ -9,32 +9,38 @@ use phalanx_admin::AdminClient;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::army::Recording;
-use crate::process::{Pinned, line};
+use crate::process::{PinnedProcess, line};
+use crate::recording::RecordedMatch;
 
 const PHALANX: &str = env!("CARGO_BIN_EXE_phalanx");
 
-pub(crate) struct Served {
-    process: Pinned,
+/// A running `phalanx serve`, with a client for its admin API.
+pub(crate) struct HostProcess {
+    process: PinnedProcess,
     listening: Value,
-    remote: AdminClient,
+    admin_client: AdminClient,
     _data: TempDir,
 }
 
-pub(crate) struct Reading {
+/// The host's CPU time, turn counters and memory at one instant.
+pub(crate) struct HostSample {
     at: Instant,
-    processor_seconds: f64,
+    cpu_seconds: f64,
     turns: f64,
     turns_on_time: f64,
     pub(crate) resident_mb: f64,
 }
 
-pub(crate) struct Loading(#[expect(dead_code, reason = "dropping it ends the process")] Pinned, BufReader<ChildStdout>);
+/// A running `phalanx load`, with its standard output.
+pub(crate) struct LoadProcess(
+    #[expect(dead_code, reason = "dropping it ends the process")] PinnedProcess,
+    BufReader<ChildStdout>,
+);
 
-impl Served {
+impl HostProcess {
     pub(crate) fn start(folder: &Path, options: &str) -> Self {
         let data = tempfile::tempdir_in(folder).expect("a folder");
-        // The limit on load is out of the way, since the point is to find where it should be.
+        // The load limit is off, since the point is to find where it should be.
         let fixed =
             "serve --json --listen 127.0.0.1:0 --admin 127.0.0.1:0 --matches 0 --max-per-address 8192 --max-load 0";
         let mut arguments = words(&format!("{fixed} {options}"));
@@ -42,42 +48,46 @@ impl Served {
             [("--data", data.path()), ("--map-folder", folder)]
                 .map(|(flag, path)| format!("{flag}={}", path.display())),
         );
-        let (process, mut output) = Pinned::start(0, PHALANX, &arguments);
+        let (process, mut output) = PinnedProcess::start(0, PHALANX, &arguments);
         let listening: Value = serde_json::from_str(&line(&mut output)).expect("JSON");
         std::thread::spawn(move || io::copy(&mut output, &mut io::sink()));
         let token = std::fs::read_to_string(text(&listening["token_file"])).expect("a token");
-        let remote = AdminClient::new(text(&listening["url"]), token.trim()).expect("a URL");
-        Self { process, listening, remote, _data: data }
+        let admin_client = AdminClient::new(text(&listening["url"]), token.trim()).expect("a URL");
+        Self { process, listening, admin_client, _data: data }
     }
 
-    pub(crate) fn load(&self, armies: &[Recording], options: &str) -> Loading {
+    pub(crate) fn load(&self, recordings: &[RecordedMatch], options: &str) -> LoadProcess {
         let mut arguments =
-            words(&format!("load --json {} --rules {} {options}", text(&self.listening["url"]), armies[0].rules));
+            words(&format!("load --json {} --rules {} {options}", text(&self.listening["url"]), recordings[0].rules));
         arguments.push(format!("--token-file={}", text(&self.listening["token_file"])));
-        arguments.extend(armies.iter().map(|army| army.replay.display().to_string()));
-        let (process, output) = Pinned::start(1, PHALANX, &arguments);
-        Loading(process, output)
+        arguments.extend(recordings.iter().map(|recording| recording.replay.display().to_string()));
+        let (process, output) = PinnedProcess::start(1, PHALANX, &arguments);
+        LoadProcess(process, output)
     }
 
-    /// It runs for as long as the host does.
-    pub(crate) fn open_with_bots(&self, army: &Recording) {
+    /// Opens a match between bots on the host, which runs for as long as the host does.
+    pub(crate) fn open_with_bots(&self, recording: &RecordedMatch) {
         let seats = [json!({"bot": "rusher"}), json!({"bot": "rusher"})];
-        let request = json!({"map": army.setup.map_name, "rules": army.rules, "seats": seats});
-        self.remote.call("POST", "/v1/matches", Some(&request)).expect("the match opens");
+        let request = json!({"map": recording.setup.map_name, "rules": recording.rules, "seats": seats});
+        self.admin_client.call("POST", "/v1/matches", Some(&request)).expect("the match opens");
     }
 
-    pub(crate) fn read(&self) -> Reading {
+    pub(crate) fn sample(&self) -> HostSample {
         let mut metrics = String::new();
-        self.remote.stream("GET", "/metrics", None).expect("an answer").read_to_string(&mut metrics).expect("text");
+        self.admin_client
+            .stream("GET", "/metrics", None)
+            .expect("an answer")
+            .read_to_string(&mut metrics)
+            .expect("text");
         let lateness = |part: &str| {
             let figure = |line: &str| {
                 line.strip_prefix("phalanx_turn_lateness_seconds_")?.strip_prefix(part)?.trim().parse().ok()
             };
             metrics.lines().find_map(figure).expect("the metric")
         };
-        Reading {
+        HostSample {
             at: Instant::now(),
-            processor_seconds: self.process.processor_seconds(),
+            cpu_seconds: self.process.cpu_seconds(),
             turns: lateness("count"),
             turns_on_time: lateness("bucket{le=\"0.005\"}"),
             resident_mb: self.process.resident_mb(),
@@ -85,9 +95,9 @@ impl Served {
     }
 }
 
-impl Reading {
+impl HostSample {
     pub(crate) fn cores_since(&self, before: &Self) -> f64 {
-        (self.processor_seconds - before.processor_seconds) / (self.at - before.at).as_secs_f64()
+        (self.cpu_seconds - before.cpu_seconds) / (self.at - before.at).as_secs_f64()
     }
 
     pub(crate) fn on_time_since(&self, before: &Self) -> f64 {
@@ -95,7 +105,7 @@ impl Reading {
     }
 }
 
-impl Loading {
+impl LoadProcess {
     /// Waits for its report.
     pub(crate) fn finish(self) -> Value {
         let lines: Vec<String> = self.1.lines().map_while(Result::ok).collect();

@@ -1,4 +1,4 @@
-//! The file of a client's seat token, and what a user can do about a host's refusal.
+//! The file of a client's seat token, and hints for when a host refuses the client.
 
 use std::cell::Cell;
 use std::fs::{self, File, TryLockError};
@@ -13,45 +13,40 @@ use crate::known_hosts::{self, KnownHostSource};
 use crate::secrets;
 
 /// How many tokens of one match a folder holds: every seat's, and as many for clients that are being refused.
-const MAX_KEPT: usize = 2 * MAX_PLAYERS;
+const MAX_TOKEN_FILES: usize = 2 * MAX_PLAYERS;
 const MAX_TOKEN_BYTES: u64 = 64;
 
-/// What a client comes to a host with. The default is that of an offline match.
+/// The file that holds a client's seat token, if it has one. It also records the host as known once the client is
+/// admitted. The default is for an offline match.
 #[derive(Debug, Default)]
-pub(crate) struct Ticket {
+pub(crate) struct SeatTokenFile {
     url: Option<JoinUrl>,
     wants_seat: bool,
     path: Option<PathBuf>,
-    /// On a file that we chose, so that another client in the same folder takes another.
+    /// Lock on a file that the user did not name, so that another client in the same folder takes another.
     lock: Option<File>,
-    /// Whether the token was made just now, and no host has taken it yet.
-    is_untried: Cell<bool>,
+    /// Whether the token was generated just now, and no host has accepted it yet.
+    is_new: Cell<bool>,
 }
 
-impl Ticket {
-    /// A spectator's ticket, which holds no seat token.
-    pub(crate) fn to_watch(config: &mut ClientConfig) -> Self {
+impl SeatTokenFile {
+    /// Configures a spectator, which has no seat token.
+    pub(crate) fn for_spectator(config: &mut ClientConfig) -> Self {
         config.place = SeatRequest::Spectator;
-        Self { url: Some(config.url.clone()), wants_seat: false, path: None, lock: None, is_untried: Cell::default() }
+        Self { url: Some(config.url.clone()), wants_seat: false, path: None, lock: None, is_new: Cell::default() }
     }
 
-    /// A player's, with the token in the file that the user has named, if any.
-    pub(crate) fn named(path: Option<&Path>, config: &mut ClientConfig) -> Result<Self, Failure> {
-        let is_untried = path.is_some_and(|path| !path.exists()).into();
+    /// Configures a player, with the token in the file that the user has named, if any.
+    pub(crate) fn for_player(path: Option<&Path>, config: &mut ClientConfig) -> Result<Self, Failure> {
+        let is_new = path.is_some_and(|path| !path.exists()).into();
         config.token = path.map(secrets::token).transpose()?;
-        Ok(Self {
-            url: Some(config.url.clone()),
-            wants_seat: true,
-            path: path.map(Path::to_owned),
-            lock: None,
-            is_untried,
-        })
+        Ok(Self { url: Some(config.url.clone()), wants_seat: true, path: path.map(Path::to_owned), lock: None, is_new })
     }
 
     /// Unless the user has named a file, keeps the token in this folder, where the same command finds it again.
     pub(crate) fn keep_in(&mut self, folder: &Path, config: &mut ClientConfig) {
         if self.path.is_none() {
-            match self.claim(folder, &stem(config)) {
+            match self.claim(folder, &file_stem(config)) {
                 Ok(token) => config.token = Some(token),
                 Err(error) => tracing::warn!(
                     "the seat's token can't be kept in {folder:?}, so the seat is lost if this program stops: {error}"
@@ -60,12 +55,13 @@ impl Ticket {
         }
     }
 
-    fn claim(&mut self, folder: &Path, stem: &str) -> io::Result<SeatToken> {
+    /// Locks a token file in `folder` that no other client holds, and returns its token, which is generated if need be.
+    fn claim(&mut self, folder: &Path, file_stem: &str) -> io::Result<SeatToken> {
         fs::create_dir_all(folder)?;
-        let paths = (1..=MAX_KEPT).map(|number| folder.join(format!("{stem}-{number}.token")));
+        let paths = (1..=MAX_TOKEN_FILES).map(|number| folder.join(format!("{file_stem}-{number}.token")));
         // A token that was left behind comes before a new one, whatever its number.
         for (path, may_create) in [false, true].into_iter().flat_map(|may| paths.clone().map(move |path| (path, may))) {
-            let mut file = match secrets::private().read(true).create(may_create).open(&path) {
+            let mut file = match secrets::private_file_options().read(true).create(may_create).open(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound && !may_create => continue,
                 opened => opened?,
             };
@@ -78,42 +74,46 @@ impl Ticket {
             let token = match phalanx_lockstep::text::decode(&bytes).unwrap_or_default().trim().parse() {
                 Ok(token) => token,
                 Err(_) => {
-                    self.is_untried.set(true);
-                    file.set_len(0).and_then(|()| file.rewind()).and_then(|()| secrets::write_token(&file))?
+                    self.is_new.set(true);
+                    file.set_len(0)?;
+                    file.rewind()?;
+                    secrets::write_token(&file)?
                 }
             };
-            (self.path, self.lock) = (Some(path), Some(file));
+            self.path = Some(path);
+            self.lock = Some(file);
             return Ok(token);
         }
-        Err(io::Error::other(format!("{MAX_KEPT} others of this match are in use")))
+        Err(io::Error::other(format!("{MAX_TOKEN_FILES} others of this match are in use")))
     }
 
-    /// Is told every event.
-    pub(crate) fn note(&self, event: &Event) {
+    /// Handles a client event. Admission marks the token as accepted, and the host as known.
+    pub(crate) fn handle_event(&self, event: &Event) {
         let how = match event {
             Event::Joined(_) => KnownHostSource::Played,
             Event::Watching => KnownHostSource::Watched,
             _ => return,
         };
-        self.is_untried.set(false);
+        self.is_new.set(false);
         if let Some(url) = &self.url {
             known_hosts::remember(url, how);
         }
     }
 
-    /// The match is over and its replay is saved, so a token that we kept is of no more use.
+    /// Removes the token's file, unless the user named it. Call it once the match is over and its replay is saved.
     pub(crate) fn finish(&self) {
         if self.lock.is_some() {
             self.discard();
         }
     }
 
-    /// The error with the options that help. A token that is of no more use is removed, unless it is the user's own.
-    pub(crate) fn explain(&self, error: &ClientError) -> Failure {
+    /// Adds to an error the options that would help. A token that is of no more use is removed, unless it is the user's
+    /// own.
+    pub(crate) fn explain_error(&self, error: &ClientError) -> Failure {
         use DisconnectCode::{Full, Password};
-        let ClientError::Dismissed(dismissal) = error else { return Failure::could_not_run(error) };
+        let ClientError::Dismissed(reason) = error else { return Failure::could_not_run(error) };
         let mut lines = vec![error.to_string()];
-        match dismissal.kind {
+        match reason.kind {
             Full if self.wants_seat => lines.push(match (&self.path, &self.lock) {
                 (Some(path), None) => format!("the token in {} has no seat in this match", path.display()),
                 _ => "if one of the seats is yours, name the file of its token with --token-file".to_owned(),
@@ -123,8 +123,8 @@ impl Ticket {
         }
         match (&self.path, &self.lock) {
             // After any other refusal the token may still hold a seat, or be needed to fetch the replay.
-            (_, Some(_)) if matches!(dismissal.kind, Full | Password) => self.discard(),
-            (Some(path), None) if self.is_untried.get() => {
+            (_, Some(_)) if matches!(reason.kind, Full | Password) => self.discard(),
+            (Some(path), None) if self.is_new.get() => {
                 self.discard();
                 let path = path.display();
                 lines.push(format!("there was no file {path}, so a new token was made, and has been removed again"));
@@ -135,21 +135,23 @@ impl Ticket {
     }
 
     fn discard(&self) {
-        self.is_untried.set(false);
-        // One that stays does no harm.
-        let _ = self.path.as_ref().map(fs::remove_file);
+        self.is_new.set(false);
+        // A file that can't be removed does no harm.
+        if let Some(path) = &self.path {
+            let _ = fs::remove_file(path);
+        }
     }
 }
 
-impl Drop for Ticket {
+impl Drop for SeatTokenFile {
     fn drop(&mut self) {
-        if self.lock.is_some() && self.is_untried.get() {
+        if self.lock.is_some() && self.is_new.get() {
             self.discard();
         }
     }
 }
 
-/// The files of the tokens that `play` has kept in a folder for a match.
+/// Returns the token files that `play` has kept in a folder for a match.
 pub(crate) fn kept_token_files(folder: &Path, url: &JoinUrl) -> Vec<PathBuf> {
     let prefix = format!("{}-", match_stem(url));
     let is_ours = |name: &str| name.starts_with(&prefix) && name.ends_with(".token");
@@ -161,12 +163,13 @@ fn match_stem(url: &JoinUrl) -> String {
     format!("{}-{:.16}", url.match_id, url.fingerprint.to_string())
 }
 
-/// A token wins over the place that is asked for, so each place has files of its own.
-fn stem(config: &ClientConfig) -> String {
-    let place = match config.place {
+/// Returns the start of a token file's name. A token overrides the requested seat or team, so each request has files of
+/// its own.
+fn file_stem(config: &ClientConfig) -> String {
+    let suffix = match config.place {
         SeatRequest::Seat(seat) => format!("-seat-{seat}"),
         SeatRequest::Team(team) => format!("-team-{}", team.0),
         _ => String::new(),
     };
-    match_stem(&config.url) + &place
+    match_stem(&config.url) + &suffix
 }
