@@ -1,4 +1,4 @@
-//! What a host is started with.
+//! A host's configuration.
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -9,29 +9,29 @@ use std::thread::available_parallelism;
 use phalanx_protocol::{HostPace, Rate};
 use quinn::AsyncUdpSocket;
 
-use crate::metrics::Unmetered;
+use crate::metrics::NoopMetricsSink;
 use crate::{Disk, Durable, MetricsSink, Workers};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct HostConfig {
-    /// Where clients reach it.
+    /// The socket to listen on.
     pub listen: Listen,
     /// The folder for its identity and its replays. It is created if need be.
     pub data: PathBuf,
-    /// Where matches are simulated. By default, on a thread for each core.
+    /// The threads that simulate matches. By default, one for each core.
     pub workers: Workers,
-    /// What moves its matches on. By default, real time.
+    /// The pace at which matches advance. By default, real time.
     pub pace: HostPace,
-    /// What its files are written through. By default, the system's disk.
+    /// The interface through which files are written. By default, the system's disk.
     #[doc(hidden)]
     pub disk: Arc<dyn Disk>,
-    /// How many peers it deals with.
+    /// The limits on matches, connections and handshakes.
     pub limits: Limits,
     /// The name or address in its join URLs, and their port if that differs too, as behind a NAT. By default, the socket's.
     pub advertise: Option<(String, Option<u16>)>,
-    /// Who is told what it measures. By default, nobody.
+    /// The sink for the host's metrics. By default, they are discarded.
     pub meter: Arc<dyn MetricsSink>,
 }
 
@@ -39,19 +39,19 @@ pub struct HostConfig {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Matches that are open at a time. Those that it resumes are never refused.
+    /// The most matches that may be open at a time. Resumed matches are never refused.
     pub matches: usize,
-    /// It opens no match while the others take this share of its [workers](Workers::Threads)' time. By default, no limit.
+    /// The share of the [workers](Workers::Threads)' time at which new matches are refused. By default, no limit.
     pub load_percent: Option<u8>,
-    /// Connections in all.
+    /// The most connections in all.
     pub connections: usize,
-    /// Connections from one address.
+    /// The most connections from one address.
     pub connections_per_address: usize,
-    /// Handshakes under way. From an eighth of this on, a client first has to prove its address by a QUIC Retry.
+    /// The most handshakes under way. From an eighth of this on, a client's address is first validated by a QUIC Retry.
     pub handshakes: usize,
-    /// Handshakes without such proof, of all addresses together. Beyond it there is a Retry.
+    /// The rate limit on handshakes from all unvalidated addresses together. Beyond it, clients get a Retry.
     pub unproven_handshake_rate: Rate,
-    /// Handshakes with it, of one address.
+    /// The rate limit on handshakes from one validated address.
     pub handshake_rate: Rate,
 }
 
@@ -70,7 +70,7 @@ impl Default for Limits {
 }
 
 impl HostConfig {
-    /// The defaults, on a UDP address. Port 0 picks a free one.
+    /// The default configuration for a UDP address. Port 0 picks a free port.
     pub fn new(listen: SocketAddr, data: impl Into<PathBuf>) -> Self {
         Self {
             listen: Listen::Udp(listen),
@@ -80,7 +80,7 @@ impl HostConfig {
             disk: Arc::new(Durable),
             limits: Limits::default(),
             advertise: None,
-            meter: Arc::new(Unmetered),
+            meter: Arc::new(NoopMetricsSink),
         }
     }
 }
@@ -89,9 +89,9 @@ impl HostConfig {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Listen {
-    /// The system's, bound to this address.
+    /// A UDP socket, bound to this address.
     Udp(SocketAddr),
-    /// One of a simulated network.
+    /// A socket of a simulated network.
     #[doc(hidden)]
     Simulated {
         /// The socket.

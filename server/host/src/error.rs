@@ -1,4 +1,4 @@
-//! What can go wrong for a host.
+//! The host's error types.
 
 use std::io;
 use std::net::SocketAddr;
@@ -8,7 +8,7 @@ use phalanx_lockstep::{GameError, Panicked, PlayerId};
 use phalanx_protocol::{AdminCommandError, Fingerprint, MatchId};
 use phalanx_recording::Rejected;
 
-/// Why a host, or one of its matches, can't go on.
+/// An error that stops a host or one of its matches.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum HostError {
@@ -19,11 +19,11 @@ pub enum HostError {
     #[error("cannot {action} {}: {cause}", path.display())]
     #[non_exhaustive]
     File {
-        /// What was tried.
+        /// The operation that failed, as a verb.
         action: &'static str,
-        /// On what.
+        /// The file or folder.
         path: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         cause: io::Error,
     },
     /// Another host holds the data folder's lock.
@@ -35,33 +35,33 @@ pub enum HostError {
     /// The key file holds no key.
     #[error("{} is not an Ed25519 key in PKCS#8 DER: restore it, or delete it to get a new fingerprint", .0.display())]
     BadKey(PathBuf),
-    /// A match's name is that of an earlier one.
+    /// An earlier match with this name has left a replay.
     #[error("the replay {} exists already, and is never overwritten", .0.display())]
     ReplayExists(PathBuf),
-    /// A match's name is that of an open one.
+    /// A match with this name is open.
     #[error("a match named {0} is open already")]
     MatchExists(MatchId),
-    /// A match's name is that of one which an earlier host left, and this one could not resume.
+    /// An earlier host left a match with this name, and this host could not resume it.
     #[error("{} holds a match of that name that could not be resumed; delete the file to give that match up", .0.display())]
     Suspended(PathBuf),
-    /// A takeover's original had a password, and the data folder that knows it is not at hand.
+    /// The match that is taken over had a password, and the data folder with its digest was not found.
     #[error(
         "the match that is taken over had a password, which is not in its replay; give a password, or open the match to all"
     )]
     PasswordLost,
-    /// The host takes on no more, for this reason.
+    /// The host has reached a limit, which the text names.
     #[error("the host is full: {0}")]
     Full(String),
-    /// A match's seats or bots are not possible.
+    /// A match's seats or bots are invalid.
     #[error("{0}")]
     Seats(String),
     /// A match that takes over from a replay was given another setup than the replay's.
     #[error("a match that takes over from a replay keeps its map, rules, seed, teams, tick rate and tick limit")]
     ChangedSetup,
-    /// An unfinished match's journal does not hold.
+    /// An unfinished match's journal is damaged or fails verification.
     #[error("cannot resume {}: {}", .0.display(), .1)]
     Resume(PathBuf, Rejected),
-    /// An unfinished match's journal names another key than the host's, which so can't go on signing it.
+    /// An unfinished match's journal names another host's key, so this host can't go on signing it.
     #[error(
         "cannot resume {}: it {}, and this host is {ours}; restore the identity.key that the match started with",
         path.display(),
@@ -71,9 +71,9 @@ pub enum HostError {
     OtherHost {
         /// The journal.
         path: PathBuf,
-        /// The key that it names.
+        /// The key that the journal names, or `None` if it is unsigned.
         theirs: Option<Fingerprint>,
-        /// The host's.
+        /// This host's key.
         ours: Fingerprint,
     },
     /// The game does not accept a setup.
@@ -88,28 +88,28 @@ pub enum HostError {
 }
 
 impl HostError {
-    /// For `map_err`.
+    /// Returns a closure for `map_err` that makes a [`File`](Self::File) error.
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File { action, path: path.to_owned(), cause }
     }
 
-    /// For `map_err`.
+    /// Returns a closure for `map_err` that makes a [`System`](Self::System) error.
     pub(crate) fn system<E: ToString>(action: &'static str) -> impl FnOnce(E) -> Self {
         move |cause| Self::System(action, cause.to_string())
     }
 }
 
-/// Why the console could not do something.
+/// The error of an [`AdminHandle`](crate::AdminHandle) call.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum AdminHandleError {
-    /// The match has closed, or never was.
+    /// The match has closed, or never existed.
     #[error("there is no open match {0}")]
     NoSuchMatch(MatchId),
-    /// The match's state does not allow it.
+    /// The match's state does not allow the command.
     #[error(transparent)]
     Declined(#[from] AdminCommandError),
-    /// A ban needs an address.
+    /// The player is not connected, so there is no address to ban.
     #[error("player {0} is not connected, so there is no address to ban")]
     NotConnected(PlayerId),
     /// The host failed.

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::{Instrument, debug_span, error, warn};
 
-use crate::admin::bans::Bans;
+use crate::admin::bans::BanList;
 use crate::matches::cpu_load::CpuLoad;
 use crate::matches::open::{HostContext, OpenedMatch};
 use crate::matches::registry::{MatchHandle, MatchRegistry};
@@ -24,16 +24,17 @@ use crate::net::identity::Identity;
 use crate::net::peer_event::inboxes;
 use crate::net::quic_listener::QuicListener;
 
-use crate::storage::folder::{DataFolder, Layout};
-use crate::thread_pool::{Pool, Pools};
+use crate::storage::folder::{DataFolder, FolderLayout};
+use crate::thread_pool::{ThreadPool, ThreadPools};
 use crate::{AdminHandle, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Metric, Workers};
 
-/// How long a host that shuts down spends on telling its clients so.
-const FAREWELL: Duration = Duration::from_millis(500);
+/// How long a shutdown waits for clients to be told that their connections are closed.
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// Adding this again and again spreads the matches evenly over a tick, however many there are: it is 2¹⁶ over the golden ratio.
-const STAGGER: u16 = 40_503;
-const WAITING_ERRANDS: usize = 8;
+/// The step from one match's phase offset to the next one's. It is 2¹⁶ over the golden ratio, which spreads any number
+/// of matches evenly over a tick.
+const PHASE_OFFSET_STEP: u16 = 40_503;
+const MAX_QUEUED_ADMIN_REQUESTS: usize = 8;
 /// How often the host looks for files of its own that have been deleted.
 const RESTORE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -45,9 +46,11 @@ pub struct Host<G> {
     advertise: Option<(String, Option<u16>)>,
     workers: Workers,
     limits: Limits,
-    pools: Pools,
-    /// Where in a tick the last match to open has its turns.
-    beat: (std::time::Instant, AtomicU16),
+    pools: ThreadPools,
+    /// The instant that the matches' phase offsets count from.
+    phase_epoch: std::time::Instant,
+    /// The next match's phase offset: where in a tick its turns fall due, in units of 2⁻¹⁶ ticks.
+    next_phase_offset: AtomicU16,
     registry: Arc<MatchRegistry>,
     /// Held while a match is opened, so that two of one name can't both write their files.
     opening: tokio::sync::Mutex<()>,
@@ -55,38 +58,40 @@ pub struct Host<G> {
 }
 
 impl<G: Game> Host<G> {
-    /// Starts listening, and gives the matches that an earlier host left in the data folder, which it has resumed.
+    /// Starts listening, and resumes and returns the matches that an earlier host left in the data folder.
     ///
     /// A journal that can't be resumed is logged and left as it is.
     pub async fn start(game: Arc<G>, config: HostConfig) -> Result<(Self, Vec<HostedMatch>), HostError> {
         Self::start_choosing(game, config, |_| true).await
     }
 
-    /// Like [`start`](Self::start), but of the matches that had not started it gives up those that `keep` declines.
+    /// Like [`start`](Self::start), but discards each unstarted match for which `keep` returns false.
     pub async fn start_choosing(
         game: Arc<G>,
         config: HostConfig,
         mut keep: impl FnMut(&Lobby) -> bool,
     ) -> Result<(Self, Vec<HostedMatch>), HostError> {
-        let HostConfig { listen, data, workers, pace, disk, limits, advertise, meter } = config;
+        let HostConfig { listen, data, workers, pace, disk, limits, advertise, meter: metrics } = config;
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
         let listener = QuicListener::bind(listen, &identity)?;
-        let (pools, admission) = (Pools::start(workers)?, AdmissionControl::new(limits, now()));
+        let pools = ThreadPools::start(workers)?;
+        let admission = AdmissionControl::new(limits, now());
         let registry = MatchRegistry::new(
             admission,
-            Bans::load(&folder)?,
-            Arc::clone(&meter),
-            Layout::new(&data),
+            BanList::load(&folder)?,
+            Arc::clone(&metrics),
+            FolderLayout::new(&data),
             pools.replays.clone(),
         );
         let spectator_secret = identity.derive("phalanx spectator keys 1");
         let host = Self {
-            context: Arc::new(HostContext { game, folder, signer: identity.signer, spectator_secret, pace, meter }),
+            context: Arc::new(HostContext { game, folder, signer: identity.signer, spectator_secret, pace, metrics }),
             address: listener.local_address().map_err(HostError::system("learn the socket's address"))?,
             listener,
             pools,
-            beat: (now(), AtomicU16::new(0)),
+            phase_epoch: now(),
+            next_phase_offset: AtomicU16::new(0),
             advertise,
             workers,
             limits,
@@ -100,7 +105,8 @@ impl<G: Game> Host<G> {
                 host.context.folder.remove_manifest(&id);
                 continue;
             }
-            let (context, name) = (Arc::clone(&host.context), id.clone());
+            let context = Arc::clone(&host.context);
+            let name = id.clone();
             match host.pools.matches.run(move || context.resume(&name, now)).await {
                 Ok(resumed) => opened.push((id, resumed)),
                 Err(error @ HostError::JournalInUse(_)) => return Err(error),
@@ -110,29 +116,33 @@ impl<G: Game> Host<G> {
                 }
             }
         }
-        // All together, or the first would use up its wait for players while the others are restored.
+        // Launch them all together, or the first would use up its wait for players while the others are restored.
         let resumed = opened.into_iter().map(|(id, opened)| host.launch(id, opened)).collect::<Result<_, _>>()?;
-        // Only now, or a returning client would be told that its match is gone.
+        // Accept connections only now, or a returning client would be told that its match is gone.
         host.spawn(host.listener.clone().accept_all(Arc::clone(&host.registry)));
-        host.spawn(restore_repeatedly(Arc::downgrade(&host.context.folder), host.pools.replays.clone()));
+        host.spawn(restore_periodically(Arc::downgrade(&host.context.folder), host.pools.replays.clone()));
         Ok((host, resumed))
     }
 
     /// Opens a match's lobby, which outlasts a restart of the host as the match does.
     pub async fn open(&self, config: MatchConfig) -> Result<HostedMatch, HostError> {
         config.check(&*self.context.game)?;
-        let _alone = self.opening.lock().await;
+        let _opening = self.opening.lock().await;
         let id = config.id.clone().map_or_else(|| self.unused_id(), Ok)?;
         self.check_name(&id)?;
-        self.check_room().inspect_err(|_| self.context.meter.record(Metric::RefusedMatch))?;
-        let (context, name) = (Arc::clone(&self.context), id.clone());
+        if let Err(error) = self.check_room() {
+            self.context.metrics.record(Metric::RefusedMatch);
+            return Err(error);
+        }
+        let context = Arc::clone(&self.context);
+        let name = id.clone();
         let create = move || {
-            let opened = context.create(&name, &config.setup, config.manifest(), config.past(), now())?;
-            // An earlier match of this name may have left them, if its replay was deleted by hand.
+            let opened = context.create(&name, &config.setup, config.manifest(), config.prefix(), now())?;
+            // An earlier match of this name may have left these files, if its replay was deleted by hand.
             context.folder.remove(&context.folder.released(&name))?;
             context.folder.remove(&context.folder.access(&name))?;
-            match context.folder.write_manifest(&name, &config.setup, &config.manifest(), config.past()) {
-                // Tokens are a promise. Any other lobby is better open without its file than not at all.
+            match context.folder.write_manifest(&name, &config.setup, &config.manifest(), config.prefix()) {
+                // Tokens must outlast a restart. Any other lobby is better open without its file than not at all.
                 Err(error) if config.seats.iter().any(|plan| plan.is_reserved()) => {
                     return Err(error);
                 }
@@ -140,7 +150,7 @@ impl<G: Game> Host<G> {
                     warn!(
                         "the lobby of match {name} will outlast a restart only once its file can be written: {error}"
                     );
-                    context.folder.mark_manifest_restorable(&name, &config.setup, &config.manifest(), config.past());
+                    context.folder.mark_manifest_restorable(&name, &config.setup, &config.manifest(), config.prefix());
                 }
                 Ok(()) => {}
             }
@@ -163,26 +173,27 @@ impl<G: Game> Host<G> {
         }
     }
 
-    /// What it is carrying now.
+    /// The host's current load.
     pub fn load(&self) -> Load {
         self.registry.load()
     }
 
-    /// Whether it would open another match now, or why not.
+    /// Checks that the host has the capacity for another match.
     pub fn check_room(&self) -> Result<(), HostError> {
         let Load { matches, core_percent, .. } = self.load();
         match (self.limits.load_percent, self.workers) {
             _ if matches >= self.limits.matches => Err(HostError::Full(format!("it has {matches} matches open"))),
-            (Some(most), Workers::Threads(threads)) if core_percent >= u64::from(most) * threads.get() as u64 => {
+            (Some(limit), Workers::Threads(threads)) if core_percent >= u64::from(limit) * threads.get() as u64 => {
                 Err(HostError::Full(format!("its matches take {}% of its time", core_percent / threads.get() as u64)))
             }
             _ => Ok(()),
         }
     }
 
-    /// A handle for steering it.
+    /// A handle for administering the host and its matches.
     pub fn admin_handle(&self) -> AdminHandle {
-        let (registry, folder) = (Arc::clone(&self.registry), Arc::clone(&self.context.folder));
+        let registry = Arc::clone(&self.registry);
+        let folder = Arc::clone(&self.context.folder);
         AdminHandle { registry, folder, url: self.url(MatchId::from_number(0)) }
     }
 
@@ -191,7 +202,7 @@ impl<G: Game> Host<G> {
         self.address
     }
 
-    /// What clients know this host by.
+    /// The fingerprint of the host's key, by which clients identify it.
     pub fn fingerprint(&self) -> Fingerprint {
         self.context.fingerprint()
     }
@@ -204,7 +215,7 @@ impl<G: Game> Host<G> {
     /// Like [`shut_down`](Self::shut_down), for a host that is shared. Its data folder stays locked until it is dropped.
     pub async fn suspend(&self) {
         self.listener.close();
-        // While the matches still have their journals open.
+        // Restore deleted files while the matches still have their journals open.
         let folder = Arc::clone(&self.context.folder);
         if let Err(error) = self.pools.replays.run(move || folder.restore()).await {
             error!("{error}");
@@ -212,27 +223,29 @@ impl<G: Game> Host<G> {
         let mut tasks = std::mem::take(&mut *self.tasks.lock().unwrap_or_else(PoisonError::into_inner));
         tasks.shutdown().await;
         // A client that doesn't hear of it in time finds out by its own timeout.
-        let _ = tokio::time::timeout(FAREWELL, self.listener.wait_idle()).await;
+        let _ = tokio::time::timeout(CLOSE_TIMEOUT, self.listener.wait_idle()).await;
     }
 
+    /// Registers an opened match, and spawns its task.
     fn launch(&self, id: MatchId, mut opened: OpenedMatch<G>) -> Result<HostedMatch, HostError> {
-        let ((inboxes, arrivals), (errands, errands_due)) = (inboxes(), mpsc::channel(WAITING_ERRANDS));
+        let (inboxes, peer_events) = inboxes();
+        let (admin_requests, admin_receiver) = mpsc::channel(MAX_QUEUED_ADMIN_REQUESTS);
         match self.registry.matches() {
             matches if matches.contains_key(&id) => return Err(HostError::MatchExists(id)),
             mut matches => matches.insert(
                 id.clone(),
-                MatchHandle { inboxes, errands, is_public: false, spectator_key: opened.spectator_key },
+                MatchHandle { inboxes, admin_requests, is_public: false, spectator_key: opened.spectator_key },
             ),
         };
         let session = &mut opened.session;
         session.set_spectator_key(opened.spectator_key);
         // In virtual time, no match waits for another.
         if self.workers != Workers::Inline {
-            session.stagger(self.beat.0, self.beat.1.fetch_add(STAGGER, Ordering::Relaxed));
+            session.stagger(self.phase_epoch, self.next_phase_offset.fetch_add(PHASE_OFFSET_STEP, Ordering::Relaxed));
         }
         let cpu_load =
             CpuLoad::new(&self.registry.cpu_load, session.turns_a_second().unwrap_or(0), session.status().seats.len());
-        let (hosted, teller) = HostedMatch::new(self.url(id.clone()), opened.spectator_key, opened.end.is_some());
+        let (hosted, event_sender) = HostedMatch::new(self.url(id.clone()), opened.spectator_key, opened.end.is_some());
         let span = debug_span!("match", %id);
         let mut task = MatchTask::new(
             id.clone(),
@@ -240,12 +253,12 @@ impl<G: Game> Host<G> {
             opened,
             self.pools.clone(),
             cpu_load,
-            teller,
+            event_sender,
             span.clone(),
         );
         let registry = Arc::clone(&self.registry);
         self.spawn(async move {
-            task.run(arrivals, errands_due).instrument(span).await;
+            task.run(peer_events, admin_receiver).instrument(span).await;
             registry.matches().remove(&id);
         });
         Ok(hosted)
@@ -257,10 +270,13 @@ impl<G: Game> Host<G> {
         tasks.spawn(task);
     }
 
-    /// `None` if the match has started. A manifest that can't be read is reported when it is resumed.
+    /// Reads a stored lobby. `None` if the match has started, or its manifest can't be read, which resuming then reports.
     fn lobby(&self, id: &MatchId) -> Option<Lobby> {
-        let (setup, manifest, past) = (!self.has_replay(id)).then(|| self.context.folder.read_manifest(id))?.ok()?;
-        Some(Lobby { id: id.clone(), setup, manifest, past })
+        if self.has_replay(id) {
+            return None;
+        }
+        let (setup, manifest, prefix) = self.context.folder.read_manifest(id).ok()?;
+        Some(Lobby { id: id.clone(), setup, manifest, prefix })
     }
 
     fn has_replay(&self, id: &MatchId) -> bool {
@@ -296,13 +312,15 @@ impl<G: Game> Host<G> {
 }
 
 /// Writes again whatever is deleted from the data folder, and logs the first failure of each series.
-async fn restore_repeatedly(folder: Weak<DataFolder>, pool: Pool) {
+async fn restore_periodically(folder: Weak<DataFolder>, pool: ThreadPool) {
     let mut was_failing = false;
     loop {
         tokio::time::sleep(RESTORE_INTERVAL).await;
         let Some(folder) = folder.upgrade() else { return };
         let result = pool.run(move || folder.restore()).await;
-        if let Some(error) = result.as_ref().err().filter(|_| !was_failing) {
+        if let Err(error) = &result
+            && !was_failing
+        {
             error!("{error}; the host keeps trying");
         }
         was_failing = result.is_err();

@@ -1,31 +1,31 @@
-//! What a host measures, for whoever keeps its metrics.
+//! The host's metrics, and the sink that receives them.
 
 use std::fmt::Debug;
 use std::time::Duration;
 
 use phalanx_protocol::DisconnectCode;
 
-/// Takes a host's measurements. It is called from the network's and the workers' threads, and must not wait.
+/// A receiver of a host's metrics. It is called from the network's and the workers' threads, and must not block.
 pub trait MetricsSink: Debug + Send + Sync {
-    /// Takes one.
-    fn record(&self, measurement: Metric);
+    /// Records one measurement.
+    fn record(&self, metric: Metric);
 }
 
-/// One thing that was measured.
+/// One measurement or counted event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Metric {
-    /// From when a turn was due until it was in the journal and on its way to the players.
+    /// The time from when a turn was due until it was in the journal and on its way to the players.
     TurnLateness(Duration),
     /// The CPU time of simulating and hashing one tick, with the host's bots.
     TickCost(Duration),
-    /// Handing one turn to the system. Syncing comes later, on another thread.
+    /// The time taken to write one turn to the journal. Syncing comes later, on another thread.
     JournalWrite(Duration),
-    /// QUIC's estimate for one player. It is taken every few seconds.
+    /// QUIC's estimate of one player's round-trip time. It is sampled every few seconds.
     RoundTrip(Duration),
     /// A player's state differed from the host's.
     Desync,
-    /// A player came back.
+    /// A player reconnected.
     Reconnect,
     /// The game refused this many commands of a turn.
     RefusedCommands(usize),
@@ -37,10 +37,10 @@ pub enum Metric {
     RefusedMatch,
 }
 
-/// For a host whose measurements nobody wants.
+/// The default sink, which discards all metrics.
 #[derive(Debug)]
-pub(crate) struct Unmetered;
+pub(crate) struct NoopMetricsSink;
 
-impl MetricsSink for Unmetered {
+impl MetricsSink for NoopMetricsSink {
     fn record(&self, _: Metric) {}
 }

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use crate::HostError;
 
-/// Where a host simulates its matches.
+/// The threads on which a host simulates its matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Workers {
@@ -23,46 +23,47 @@ pub enum Workers {
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// A host's threads.
+/// A host's thread pools.
 #[derive(Clone, Debug)]
-pub(crate) struct Pools {
-    /// Writes a turn that would otherwise queue behind a simulation. The system lets it go before any simulation.
-    pub(crate) journals: Pool,
-    pub(crate) matches: Pool,
-    /// For large matches, and for opening any. The system lets the small ones go first.
-    pub(crate) heavy: Pool,
-    /// Looking into a desync takes many ticks' work, which no match may have to queue behind.
-    pub(crate) forensics: Pool,
+pub(crate) struct ThreadPools {
+    /// Writes a turn that would otherwise queue behind a simulation. It has a higher priority than any simulation.
+    pub(crate) journals: ThreadPool,
+    /// Simulates small matches.
+    pub(crate) matches: ThreadPool,
+    /// Simulates large matches, and opens new ones. It has a lower priority than `matches`.
+    pub(crate) heavy: ThreadPool,
+    /// Writes desync reports. One takes many ticks' work, which no match may have to queue behind.
+    pub(crate) desync_reports: ThreadPool,
     /// Reads replays for clients.
-    pub(crate) replays: Pool,
+    pub(crate) replays: ThreadPool,
 }
 
-impl Pools {
+impl ThreadPools {
     pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
-        let one = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
+        let one_thread = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
         Ok(Self {
-            journals: Pool::start(workers, "write", || {})?,
-            matches: Pool::start(workers, "sim", || give_way(7))?,
-            heavy: Pool::start(workers, "heavy", || give_way(17))?,
-            forensics: Pool::start(one, "desync", || give_way(17))?,
-            replays: Pool::start(one, "replay", || {})?,
+            journals: ThreadPool::start(workers, "write", || {})?,
+            matches: ThreadPool::start(workers, "sim", || lower_priority(7))?,
+            heavy: ThreadPool::start(workers, "heavy", || lower_priority(17))?,
+            desync_reports: ThreadPool::start(one_thread, "desync", || lower_priority(17))?,
+            replays: ThreadPool::start(one_thread, "replay", || {})?,
         })
     }
 }
 
 /// Lowers the calling thread's priority, where threads have their own.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-fn give_way(steps: i32) {
+fn lower_priority(steps: i32) {
     #[cfg(target_os = "linux")]
     if let Ok(niceness) = rustix::process::getpriority_process(Some(rustix::thread::gettid())) {
-        // Without it the system still shares the cores, only evenly.
+        // If this fails, the threads still run, at equal priority.
         let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), niceness + steps);
     }
 }
 
-/// Runs jobs in the order in which they come. Its threads end when the last clone is dropped.
+/// A thread pool that starts jobs in FIFO order. Its threads end when the last clone is dropped.
 #[derive(Clone, Debug)]
-pub(crate) struct Pool {
+pub(crate) struct ThreadPool {
     /// `None` if jobs run on the caller's thread.
     sender: Option<mpsc::Sender<Job>>,
     threads: usize,
@@ -70,7 +71,7 @@ pub(crate) struct Pool {
     unfinished_jobs: Arc<AtomicUsize>,
 }
 
-impl Pool {
+impl ThreadPool {
     fn start(workers: Workers, name: &str, prepare: fn()) -> Result<Self, HostError> {
         let unfinished_jobs = Arc::new(AtomicUsize::new(0));
         let Workers::Threads(count) = workers else { return Ok(Self { sender: None, threads: 1, unfinished_jobs }) };
@@ -114,7 +115,10 @@ impl Pool {
         job: impl FnOnce() -> Result<T, HostError> + Send + 'static,
     ) -> Result<T, HostError> {
         let (sender, receiver) = oneshot::channel();
-        self.spawn(move || drop(sender.send(catch_panic(job))));
+        self.spawn(move || {
+            // Sending fails only if the caller no longer waits.
+            let _ = sender.send(catch_panic(job));
+        });
         receiver.await.map_err(HostError::system("run a job"))??
     }
 }

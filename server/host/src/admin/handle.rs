@@ -1,4 +1,4 @@
-//! Steering a host and its matches from outside.
+//! The API for administering a host and its matches.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -12,12 +12,12 @@ use crate::matches::registry::MatchRegistry;
 use crate::storage::folder::DataFolder;
 use crate::{AdminHandleError, DataStore, HostError, Load, MatchDetails};
 
-/// A handle to a [`Host`](crate::Host) of any game. It keeps the data folder locked, and the host not running.
+/// A handle to a [`Host`](crate::Host) of any game. It keeps the data folder locked, but does not keep the host running.
 #[derive(Clone, Debug)]
 pub struct AdminHandle {
     pub(crate) registry: Arc<MatchRegistry>,
     pub(crate) folder: Arc<DataFolder>,
-    /// With any match's name.
+    /// The template for join URLs. Its match id is a placeholder.
     pub(crate) url: JoinUrl,
 }
 
@@ -27,12 +27,12 @@ impl AdminHandle {
         self.registry.matches().keys().cloned().collect()
     }
 
-    /// What players join a match with.
+    /// The URL with which players join a match.
     pub fn url(&self, id: &MatchId) -> JoinUrl {
         JoinUrl { match_id: id.clone(), ..self.url.clone() }
     }
 
-    /// What spectators watch an open match with. Keep it from the players.
+    /// The URL with which spectators watch an open match. Keep it from the players.
     pub fn spectator_url(&self, id: &MatchId) -> Option<JoinUrl> {
         let spectator_key = self.registry.matches().get(id)?.spectator_key;
         Some(JoinUrl { spectator_key: Some(spectator_key), ..self.url(id) })
@@ -44,7 +44,7 @@ impl AdminHandle {
         spawn_blocking(move || folder.restore_folders()).await.map_err(HostError::system("check the data folder"))?
     }
 
-    /// What the host is carrying now.
+    /// The host's current load.
     pub fn load(&self) -> Load {
         self.registry.load()
     }
@@ -56,57 +56,60 @@ impl AdminHandle {
 
     /// Puts a match into the list that anyone can ask the host for, until the host stops.
     pub fn publish(&self, id: &MatchId) {
-        self.registry.matches().get_mut(id).into_iter().for_each(|desk| desk.is_public = true);
+        if let Some(handle) = self.registry.matches().get_mut(id) {
+            handle.is_public = true;
+        }
     }
 
     /// Whether a match is [published](Self::publish).
     pub fn is_public(&self, id: &MatchId) -> bool {
-        self.registry.matches().get(id).is_some_and(|desk| desk.is_public)
+        self.registry.matches().get(id).is_some_and(|handle| handle.is_public)
     }
 
-    /// How a match stands.
+    /// Returns a match's current status and connections.
     pub async fn inspect(&self, id: &MatchId) -> Result<MatchDetails, AdminHandleError> {
-        self.registry.ask(id, AdminRequest::Inspect).await
+        self.registry.request(id, AdminRequest::Inspect).await
     }
 
-    /// Has a match do what an admin says.
+    /// Executes an admin command in a match.
     pub async fn execute(&self, id: &MatchId, command: AdminCommand) -> Result<(), AdminHandleError> {
-        Ok(self.registry.ask(id, |answer| AdminRequest::Direct(command, answer)).await??)
+        Ok(self.registry.request(id, |reply| AdminRequest::Execute(command, reply)).await??)
     }
 
     /// Ends a match undecided, with the reason in its replay. One that had not started leaves none.
     pub async fn end(&self, id: &MatchId, reason: &str) -> Result<(), AdminHandleError> {
-        Ok(self.registry.ask(id, |answer| AdminRequest::End(reason.to_owned(), answer)).await??)
+        Ok(self.registry.request(id, |reply| AdminRequest::End(reason.to_owned(), reply)).await??)
     }
 
-    /// Cancels a match unless it has started, and says whether it did.
+    /// Cancels a match unless it has started, and returns whether it did.
     pub async fn end_lobby(&self, id: &MatchId, reason: &str) -> Result<bool, AdminHandleError> {
-        self.registry.ask(id, |answer| AdminRequest::EndLobby(reason.to_owned(), answer)).await
+        self.registry.request(id, |reply| AdminRequest::EndLobby(reason.to_owned(), reply)).await
     }
 
-    /// [Bans](Self::ban) the address that a player is connected from, and gives it.
+    /// [Bans](Self::ban) the address that a player is connected from, and returns it.
     pub async fn ban_player(
         &self,
         id: &MatchId,
         player: PlayerId,
         reason: &str,
     ) -> Result<AddressKey, AdminHandleError> {
-        let line = *self.inspect(id).await?.lines.get(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
-        Ok(self.ban(line.ok_or(AdminHandleError::NotConnected(player))?.address.ip(), reason).await?)
+        let connection =
+            *self.inspect(id).await?.lines.get(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
+        Ok(self.ban(connection.ok_or(AdminHandleError::NotConnected(player))?.address.ip(), reason).await?)
     }
 
     /// Refuses an address from now on, and kicks whoever is connected from it. For IPv6 that is a network of 64 bits.
     pub async fn ban(&self, address: IpAddr, reason: &str) -> Result<AddressKey, HostError> {
         self.set_ban(address, Some(reason.to_owned())).await?;
-        let desks: Vec<_> = self.registry.matches().values().map(|desk| desk.errands.clone()).collect();
-        for errands in desks {
-            // A match that has closed meanwhile has nobody to send away.
-            let _ = errands.send(AdminRequest::Expel(address.into(), reason.to_owned())).await;
+        let senders: Vec<_> = self.registry.matches().values().map(|handle| handle.admin_requests.clone()).collect();
+        for sender in senders {
+            // A match that has closed meanwhile has nobody to kick.
+            let _ = sender.send(AdminRequest::KickAddress(address.into(), reason.to_owned())).await;
         }
         Ok(address.into())
     }
 
-    /// Lifts a ban, and says whether there was one.
+    /// Lifts a ban, and returns whether there was one.
     pub async fn unban(&self, address: IpAddr) -> Result<bool, HostError> {
         self.set_ban(address, None).await
     }
@@ -117,7 +120,8 @@ impl AdminHandle {
     }
 
     async fn set_ban(&self, address: IpAddr, reason: Option<String>) -> Result<bool, HostError> {
-        let (bans, folder) = (Arc::clone(&self.registry.bans), Arc::clone(&self.folder));
+        let bans = Arc::clone(&self.registry.bans);
+        let folder = Arc::clone(&self.folder);
         let stored = spawn_blocking(move || bans.set(&folder, address.into(), reason.as_deref()));
         stored.await.map_err(HostError::system("store a ban"))?
     }

@@ -1,24 +1,27 @@
-//! The way from the console to a match, and what comes back.
+//! Requests from the admin handle to a match, and their replies.
 
 use phalanx_protocol::{AddressKey, AdminCommand, AdminCommandError, MatchInfo};
 use tokio::sync::oneshot;
 
 use crate::net::transport::ConnectionInfo;
 
-/// What the console asks of a match's task.
+/// A request from the [`AdminHandle`](crate::AdminHandle) to a match's task, with the channel for its reply.
 pub(crate) enum AdminRequest {
     Inspect(oneshot::Sender<MatchDetails>),
-    Direct(AdminCommand, oneshot::Sender<Result<(), AdminCommandError>>),
+    Execute(AdminCommand, oneshot::Sender<Result<(), AdminCommandError>>),
+    /// End the match undecided, for this reason.
     End(String, oneshot::Sender<Result<(), AdminCommandError>>),
+    /// Cancel the match for this reason, unless it has started. The reply says whether it was cancelled.
     EndLobby(String, oneshot::Sender<bool>),
-    Expel(AddressKey, String),
+    /// Kick every peer at this address, for this reason.
+    KickAddress(AddressKey, String),
 }
 
 /// An open match, as an admin sees it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MatchDetails {
-    /// How it stands.
+    /// The status of the match and its seats.
     pub info: MatchInfo,
     /// Each seat's connection.
     pub lines: Vec<Option<ConnectionInfo>>,

@@ -1,4 +1,4 @@
-//! What a match is opened with.
+//! A match's configuration.
 
 use phalanx_lockstep::limits::{MAX_ENTRANT_CHARS, MAX_NAME_CHARS};
 use phalanx_lockstep::text::{distinct_names, printable, sanitize};
@@ -15,15 +15,15 @@ use crate::{HostError, Takeover};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MatchConfig {
-    /// What is played.
+    /// The game, map, rules, seed and teams.
     pub setup: MatchSetup,
     /// Its name in the join URL, and that of its replay. By default, a random one.
     pub id: Option<MatchId>,
-    /// The house rules.
+    /// The session's settings, such as those for pauses, disconnects and spectators.
     pub settings: MatchSettings,
-    /// What it takes to get an open seat, or to watch. By default nothing, or in a takeover the original's password.
+    /// The password for taking an open seat, or for watching. By default none, or in a takeover the original's password.
     pub password: Option<Password>,
-    /// Who each of the setup's seats is for. By default, all are open.
+    /// The plan for each of the setup's seats. By default, all are open.
     pub seats: Vec<SeatPlan>,
     /// Each seat's name and entrant. By default, players name themselves.
     pub labels: Vec<SeatLabel>,
@@ -32,11 +32,11 @@ pub struct MatchConfig {
     original_password: OriginalPassword,
 }
 
-/// Who a seat is for.
+/// The intended occupant of a seat.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SeatPlan {
-    /// The first comer.
+    /// The first player to ask for it.
     Open,
     /// Whoever shows this token.
     Reserved(SeatToken),
@@ -49,7 +49,7 @@ pub enum SeatPlan {
 }
 
 impl SeatPlan {
-    /// Whether it takes a token.
+    /// Whether a token is needed for the seat.
     pub fn is_reserved(&self) -> bool {
         self.token_digest().is_some()
     }
@@ -64,7 +64,7 @@ impl SeatPlan {
 }
 
 impl MatchConfig {
-    /// The defaults.
+    /// The default configuration for a setup.
     pub fn new(setup: MatchSetup) -> Self {
         Self {
             id: None,
@@ -94,7 +94,7 @@ impl MatchConfig {
         config
     }
 
-    /// Replaces the house rules, apart from those for spectators that a takeover keeps from a hosted match.
+    /// Replaces the settings, apart from those for spectators that a takeover keeps from a hosted match.
     pub fn reset_settings(&mut self, settings: MatchSettings) {
         self.settings = settings;
         if let Some(original) = self.takeover.as_ref().and_then(|takeover| takeover.original.settings.as_ref()) {
@@ -104,7 +104,7 @@ impl MatchConfig {
         }
     }
 
-    /// Whether the match has a password, be it the one that a takeover keeps.
+    /// Whether the match has a password, including one that a takeover keeps.
     pub fn has_password(&self) -> bool {
         self.password_digest().is_some()
     }
@@ -119,7 +119,8 @@ impl MatchConfig {
     pub fn check(&self, game: &impl Game) -> Result<(), HostError> {
         self.settings.check()?;
         if self.seats.len() != self.setup.players() {
-            let (plans, players) = (self.seats.len(), self.setup.players());
+            let plans = self.seats.len();
+            let players = self.setup.players();
             return Err(HostError::Seats(format!("there are {plans} seats for {players} players")));
         }
         self.check_labels()?;
@@ -130,9 +131,12 @@ impl MatchConfig {
             return Err(HostError::ChangedSetup);
         }
         let defeated = self.takeover.as_ref().map_or(&[][..], Takeover::defeated);
-        let stands_in =
+        let uses_replacement_bot =
             self.settings.disconnect_policy == DisconnectPolicy::Bot || self.settings.lobby_wait_s.is_some();
-        let mut strategies = Vec::from_iter(stands_in.then_some(&self.settings.replacement_bot));
+        let mut strategies = Vec::new();
+        if uses_replacement_bot {
+            strategies.push(&self.settings.replacement_bot);
+        }
         for (seat, plan) in self.seats.iter().enumerate() {
             let is_defeated = defeated.contains(&PlayerId(seat as u8));
             match plan {
@@ -149,15 +153,15 @@ impl MatchConfig {
                 _ => {}
             }
         }
-        let unknown = strategies.into_iter().find(|name| strategy_named(game, name).is_none());
-        let known = || game.strategies().join(", ");
-        unknown.map_or(Ok(()), |name| {
-            Err(HostError::Seats(format!("there is no strategy {name:?}; there are {}", known())))
-        })
+        if let Some(name) = strategies.into_iter().find(|name| strategy_named(game, name).is_none()) {
+            let known = game.strategies().join(", ");
+            return Err(HostError::Seats(format!("there is no strategy {name:?}; there are {known}")));
+        }
+        Ok(())
     }
 
-    pub(crate) fn past(&self) -> Option<&ReplayPrefix> {
-        self.takeover.as_ref().map(|takeover| &takeover.past)
+    pub(crate) fn prefix(&self) -> Option<&ReplayPrefix> {
+        self.takeover.as_ref().map(|takeover| &takeover.prefix)
     }
 
     pub(crate) fn manifest(&self) -> MatchManifest {
@@ -175,7 +179,11 @@ impl MatchConfig {
         let mut seats: Vec<SeatAssignment> = self.seats.iter().zip(&self.labels).map(assignment).collect();
         let names = distinct_names(&Vec::from_iter(seats.iter().map(SeatAssignment::shown_name)), MAX_NAME_CHARS);
         for (seat, name) in seats.iter_mut().zip(names) {
-            *(if seat.name.is_empty() { &mut seat.label.name } else { &mut seat.name }) = name;
+            if seat.name.is_empty() {
+                seat.label.name = name;
+            } else {
+                seat.name = name;
+            }
         }
         MatchManifest { settings: self.settings.clone(), password: self.password_digest(), seats }
     }
@@ -198,8 +206,8 @@ impl MatchConfig {
             )));
         }
         for (seat, SeatLabel { name, is_name_fixed, entrant, .. }) in self.labels.iter().enumerate() {
-            let refuse = |what, most| {
-                let rule = format!("must have 1 to {most} characters, and no control characters");
+            let refuse = |what, limit| {
+                let rule = format!("must have 1 to {limit} characters, and no control characters");
                 Err(HostError::Seats(format!("the {what} of seat {seat} {rule}")))
             };
             if *name != sanitize(name, MAX_NAME_CHARS) || (*is_name_fixed && name.is_empty()) {

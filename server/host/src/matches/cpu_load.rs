@@ -1,4 +1,4 @@
-//! How much of the machine the matches take, which decides where each is simulated and whether another fits.
+//! The matches' CPU load, which decides where each is simulated and whether another fits.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -7,18 +7,18 @@ use std::time::{Duration, Instant};
 use phalanx_lockstep::cpu;
 
 /// A tick that usually costs more than this would make the small matches behind it late.
-const HEAVY: Duration = Duration::from_millis(2);
-/// What a match counts for before it has been measured: a usual one-on-one, and its connections.
-const USUAL_TICK: Duration = Duration::from_micros(200);
-/// What QUIC costs for a connection and a tick.
-const CONNECTION_TICK: Duration = Duration::from_micros(50);
+const HEAVY_TICK_COST: Duration = Duration::from_millis(2);
+/// The tick cost assumed until a match has been measured: that of a usual one-on-one. Its connections are added to it.
+const DEFAULT_TICK_COST: Duration = Duration::from_micros(200);
+/// QUIC's CPU time for each connection and tick.
+const CONNECTION_TICK_COST: Duration = Duration::from_micros(50);
 
 /// The processor time that all of a host's matches take in a second, in nanoseconds.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TotalCpuLoad(Arc<AtomicU64>);
 
 impl TotalCpuLoad {
-    /// In hundredths of one core.
+    /// The load, in hundredths of one core.
     pub(crate) fn percent(&self) -> u64 {
         self.0.load(Relaxed) / 10_000_000
     }
@@ -44,6 +44,7 @@ impl TickTime {
 #[derive(Debug)]
 pub(crate) struct CpuLoad {
     total: TotalCpuLoad,
+    /// This match's part of `total`.
     counted_ns: u64,
     turns_a_second: u64,
     /// A moving average over about 16 ticks.
@@ -51,40 +52,41 @@ pub(crate) struct CpuLoad {
 }
 
 impl CpuLoad {
-    /// A lobby counts as if it were running, or a host could promise more than it can start.
+    /// Adds a match to the total. A lobby counts as if it were running, or a host could open more than it can run.
     pub(crate) fn new(total: &TotalCpuLoad, turns_a_second: u32, seats: usize) -> Self {
         let mut cpu_load = Self {
             total: total.clone(),
             counted_ns: 0,
             turns_a_second: turns_a_second.into(),
-            tick: TickTime { cpu: USUAL_TICK, wall: USUAL_TICK },
+            tick: TickTime { cpu: DEFAULT_TICK_COST, wall: DEFAULT_TICK_COST },
         };
-        cpu_load.count(seats);
+        cpu_load.update_total(seats);
         cpu_load
     }
 
-    pub(crate) fn note_tick(&mut self, time: TickTime, connections: usize) {
+    pub(crate) fn record_tick(&mut self, time: TickTime, connections: usize) {
         self.tick =
             TickTime { cpu: (self.tick.cpu * 15 + time.cpu) / 16, wall: (self.tick.wall * 15 + time.wall) / 16 };
-        self.count(connections);
+        self.update_total(connections);
     }
 
     pub(crate) fn is_heavy(&self) -> bool {
-        self.tick.cpu > HEAVY
+        self.tick.cpu > HEAVY_TICK_COST
     }
 
-    /// The match takes no more steps.
+    /// Removes the match from the total, once it simulates no more ticks.
     pub(crate) fn end(&mut self) {
         self.turns_a_second = 0;
-        self.count(0);
+        self.update_total(0);
     }
 
     /// Updates the total. However far behind a match is, it takes no more cores than its ticks keep busy.
-    fn count(&mut self, connections: usize) {
-        let tick_ns = (self.tick.cpu + CONNECTION_TICK * connections as u32).as_nanos() as u64;
+    fn update_total(&mut self, connections: usize) {
+        let tick_cost_ns = (self.tick.cpu + CONNECTION_TICK_COST * connections as u32).as_nanos() as u64;
         let cores = self.tick.cpu.div_duration_f64(self.tick.wall).max(1.0);
-        let now_ns = tick_ns.saturating_mul(self.turns_a_second).min((cores * 1e9) as u64);
-        self.total.0.fetch_add(now_ns.wrapping_sub(std::mem::replace(&mut self.counted_ns, now_ns)), Relaxed);
+        let load_ns = tick_cost_ns.saturating_mul(self.turns_a_second).min((cores * 1e9) as u64);
+        self.total.0.fetch_add(load_ns.wrapping_sub(self.counted_ns), Relaxed);
+        self.counted_ns = load_ns;
     }
 }
 
@@ -113,7 +115,7 @@ mod tests {
         for (time, percent) in [(millis(200, 200), 100), (millis(200, 900), 100), (millis(301, 100), 300)] {
             let total = TotalCpuLoad::default();
             let mut cpu_load = CpuLoad::new(&total, 20, 2);
-            (0..400).for_each(|_| cpu_load.note_tick(time, 2));
+            (0..400).for_each(|_| cpu_load.record_tick(time, 2));
             assert!(total.percent().abs_diff(percent) <= 1, "{time:?}: {}", total.percent());
         }
     }
@@ -124,9 +126,9 @@ mod tests {
         let lobbies: Vec<CpuLoad> = (0..50).map(|_| CpuLoad::new(&total, 20, 2)).collect();
         assert_eq!(total.percent(), 30);
         let mut huge = CpuLoad::new(&total, 20, 2);
-        huge.note_tick(millis(10, 10), 2);
+        huge.record_tick(millis(10, 10), 2);
         assert!(!huge.is_heavy(), "one slow tick is not enough");
-        (0..200).for_each(|_| huge.note_tick(millis(20, 20), 2));
+        (0..200).for_each(|_| huge.record_tick(millis(20, 20), 2));
         assert_eq!((huge.is_heavy(), total.percent()), (true, 70));
         drop((lobbies, huge));
         assert_eq!(total.0.load(Relaxed), 0);

@@ -19,10 +19,10 @@ const MAX_DIFFERENCES: usize = 100;
 const MAX_FINDING_CHARS: usize = 500;
 
 /// Rebuilds the host's state at the tick from the journal, compares the two, and writes a report.
-pub(crate) fn investigate<G: Game>(context: &HostContext<G>, id: &MatchId, evidence: &DesyncDump) -> DesyncReport {
-    let DesyncDump { player, name, tick, host_hash, client_hash, .. } = evidence;
-    // The client's state is a stranger's input to the game's own code.
-    let compared = catch_panic(|| compare(&*context.game, &context.folder.replay(id), evidence));
+pub(crate) fn write_desync_report<G: Game>(context: &HostContext<G>, id: &MatchId, dump: &DesyncDump) -> DesyncReport {
+    let DesyncDump { player, name, tick, host_hash, client_hash, .. } = dump;
+    // The client's state is untrusted input to the game's own code.
+    let compared = catch_panic(|| compare(&*context.game, &context.folder.replay(id), dump));
     let (differences, finding) = match compared.unwrap_or_else(|panicked| Err(panicked.into())) {
         Ok(differences) => {
             let finding = differences.first().map(|first| format!("{first}, the host's against the client's"));
@@ -45,17 +45,19 @@ pub(crate) fn investigate<G: Game>(context: &HostContext<G>, id: &MatchId, evide
     });
     let path = context.folder.desync_report(id, *player, *tick);
     let write = || -> io::Result<()> {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder)?;
+        }
         fs::write(&path, format!("{report:#}\n"))
     };
     let file = write().map_err(HostError::file("write", &path)).map(|()| path.clone());
     DesyncReport { player: *player, tick: *tick, finding, file }
 }
 
-fn compare<G: Game>(game: &G, replay: &Path, evidence: &DesyncDump) -> Result<Vec<Difference>, Box<dyn Error>> {
-    let state = evidence.state.as_ref().ok_or("the client did not hand in its state")?;
-    let Rebuilt { setup, core } =
-        rebuild(game, replay, evidence).map_err(|error| format!("the host can't rebuild its own state: {error}"))?;
+fn compare<G: Game>(game: &G, replay: &Path, dump: &DesyncDump) -> Result<Vec<Difference>, Box<dyn Error>> {
+    let state = dump.state.as_ref().ok_or("the client did not hand in its state")?;
+    let RebuiltState { setup, core } =
+        rebuild(game, replay, dump).map_err(|error| format!("the host can't rebuild its own state: {error}"))?;
     let ours = core.sim();
     // No honest state is much larger than the host's.
     let state = state.unpack(2 * ours.snapshot().len() + (1 << 20));
@@ -69,19 +71,19 @@ fn compare<G: Game>(game: &G, replay: &Path, evidence: &DesyncDump) -> Result<Ve
 }
 
 /// The host's own state at the tick of a desync.
-struct Rebuilt<S: Simulation> {
+struct RebuiltState<S: Simulation> {
     setup: MatchSetup,
     core: MatchCore<S>,
 }
 
 /// Simulates the journal again, up to the tick of the desync.
-fn rebuild<G: Game>(game: &G, replay: &Path, evidence: &DesyncDump) -> Result<Rebuilt<G::Sim>, Box<dyn Error>> {
+fn rebuild<G: Game>(game: &G, replay: &Path, dump: &DesyncDump) -> Result<RebuiltState<G::Sim>, Box<dyn Error>> {
     let (mut reader, header) = Reader::new(BufReader::new(File::open(replay)?))?;
     let mut seeker = Seeker::default();
-    while seeker.tick() < evidence.tick {
+    while seeker.tick() < dump.tick {
         seeker.push(reader.next_record()?.ok_or("the journal ends before that tick")?);
     }
     let unsaved = "the game has state that its snapshots leave out, or is not deterministic";
     let core = seeker.simulate(game, &header.setup, |_, _| {}).map_err(|fault| format!("{fault}; {unsaved}"))?;
-    if core.hash() == evidence.host_hash { Ok(Rebuilt { setup: header.setup, core }) } else { Err(unsaved.into()) }
+    if core.hash() == dump.host_hash { Ok(RebuiltState { setup: header.setup, core }) } else { Err(unsaved.into()) }
 }

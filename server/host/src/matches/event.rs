@@ -1,4 +1,4 @@
-//! Following a match from outside.
+//! The events that a hosted match reports to the program that opened it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use crate::HostError;
 /// Only notes need a limit. Of any other event a match has one, or a few for each seat.
 const MAX_UNREAD_NOTES: usize = 1024;
 
-/// An event, and for a note its room in the queue.
-type Queued = (MatchEvent, Option<OwnedSemaphorePermit>);
+/// An event in the queue. A note holds a permit, which counts it against `MAX_UNREAD_NOTES`.
+type QueuedEvent = (MatchEvent, Option<OwnedSemaphorePermit>);
 
 /// A view of one match on a host. The match goes on if this is dropped, or not read.
 #[derive(Debug)]
@@ -21,22 +21,23 @@ pub struct HostedMatch {
     url: JoinUrl,
     spectator_key: SpectatorKey,
     was_over: bool,
-    events: mpsc::UnboundedReceiver<Queued>,
+    events: mpsc::UnboundedReceiver<QueuedEvent>,
 }
 
 impl HostedMatch {
     pub(crate) fn new(url: JoinUrl, spectator_key: SpectatorKey, was_over: bool) -> (Self, EventSender) {
         let (sender, events) = mpsc::unbounded_channel();
-        let teller = EventSender { sender, room: Arc::new(Semaphore::new(MAX_UNREAD_NOTES)), missed: 0 };
-        (Self { url, spectator_key, was_over, events }, teller)
+        let event_sender =
+            EventSender { sender, note_permits: Arc::new(Semaphore::new(MAX_UNREAD_NOTES)), missed_notes: 0 };
+        (Self { url, spectator_key, was_over, events }, event_sender)
     }
 
-    /// What players join with.
+    /// The URL with which players join.
     pub fn url(&self) -> &JoinUrl {
         &self.url
     }
 
-    /// What spectators watch with. It shows the match without fog, so keep it from the players.
+    /// The URL with which spectators watch. It shows the match without fog, so keep it from the players.
     pub fn spectator_url(&self) -> JoinUrl {
         JoinUrl { spectator_key: Some(self.spectator_key), ..self.url.clone() }
     }
@@ -46,7 +47,7 @@ impl HostedMatch {
         self.was_over
     }
 
-    /// The next thing that happens. `None` once the match is over and waits for no client any more.
+    /// Waits for the next event. `None` once the match is over and waits for no client any more.
     pub async fn next_event(&mut self) -> Option<MatchEvent> {
         self.events.recv().await.map(|(event, _)| event)
     }
@@ -54,47 +55,58 @@ impl HostedMatch {
 
 /// The match's end of a [`HostedMatch`]. It never waits, and sending may fail: nobody has to follow a match.
 pub(crate) struct EventSender {
-    sender: mpsc::UnboundedSender<Queued>,
-    room: Arc<Semaphore>,
-    missed: u64,
+    sender: mpsc::UnboundedSender<QueuedEvent>,
+    note_permits: Arc<Semaphore>,
+    /// How many notes have been dropped since the last event that was sent.
+    missed_notes: u64,
 }
 
 impl EventSender {
-    pub(crate) fn tell(&mut self, event: MatchEvent) {
-        let room = matches!(event, MatchEvent::Note(_)).then(|| Arc::clone(&self.room).try_acquire_owned());
-        let Ok(room) = room.transpose() else { return self.missed += 1 };
-        self.tell_missed();
-        let _ = self.sender.send((event, room));
+    /// Sends an event. A note is dropped and counted if too many are unread.
+    pub(crate) fn send(&mut self, event: MatchEvent) {
+        let permit = if matches!(event, MatchEvent::Note(_)) {
+            let Ok(permit) = Arc::clone(&self.note_permits).try_acquire_owned() else {
+                self.missed_notes += 1;
+                return;
+            };
+            Some(permit)
+        } else {
+            None
+        };
+        self.send_missed();
+        let _ = self.sender.send((event, permit));
     }
 
-    /// A way to tell of one report later. The events don't end before it is used or dropped.
-    pub(crate) fn promise_report(&self) -> impl FnOnce(DesyncReport) + use<> {
+    /// Returns a callback that sends one desync report. The stream of events stays open until it is called or dropped.
+    pub(crate) fn desync_report_sender(&self) -> impl FnOnce(DesyncReport) + use<> {
         let sender = self.sender.clone();
-        move |report| drop(sender.send((MatchEvent::DesyncReport(report), None)))
+        move |report| {
+            let _ = sender.send((MatchEvent::DesyncReport(report), None));
+        }
     }
 
-    fn tell_missed(&mut self) {
-        if self.missed > 0 {
-            let _ = self.sender.send((MatchEvent::NotesMissed(std::mem::take(&mut self.missed)), None));
+    fn send_missed(&mut self) {
+        if self.missed_notes > 0 {
+            let _ = self.sender.send((MatchEvent::NotesMissed(std::mem::take(&mut self.missed_notes)), None));
         }
     }
 }
 
 impl Drop for EventSender {
     fn drop(&mut self) {
-        self.tell_missed();
+        self.send_missed();
     }
 }
 
-/// What happens in a hosted match.
+/// An event of a hosted match.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum MatchEvent {
-    /// Something happened around the match.
+    /// A session event outside the simulation, such as a join, a pause or a chat message.
     Note(Note),
     /// This many notes were left out here, because 1,024 were waiting to be read. The replay is not affected.
     NotesMissed(u64),
-    /// A desync has been looked into.
+    /// A desync has been analysed.
     DesyncReport(DesyncReport),
     /// The match has started, or is running again after a restart. It then still waits for its players.
     Started,
@@ -106,13 +118,13 @@ pub enum MatchEvent {
     Failed(HostError),
 }
 
-/// What the host found out about a desync.
+/// The result of comparing a desynced client's state with the host's.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct DesyncReport {
-    /// Whose state differed.
+    /// The player whose state differed.
     pub player: PlayerId,
-    /// Where it first did.
+    /// The first tick at which it differed.
     pub tick: Tick,
     /// The first unit, component and field that differ, or why there is none to name.
     pub finding: String,
@@ -124,13 +136,13 @@ pub struct DesyncReport {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MatchSummary {
-    /// Where and how.
+    /// The final tick, hash and status.
     pub end: MatchEnd,
     /// Its replay.
     pub replay: PathBuf,
     /// How many commands the simulation applied.
     pub commands: u64,
-    /// Who played, by seat.
+    /// The players, by seat.
     pub players: Vec<PlayerInfo>,
 }
 
@@ -138,10 +150,10 @@ pub struct MatchSummary {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Cancellation {
-    /// Why.
+    /// The reason that was given.
     pub reason: String,
     /// Whether an admin [ended](crate::AdminHandle::end) it.
     pub by_admin: bool,
-    /// Who had come or was expected, by seat.
+    /// The players who had joined or were expected, by seat.
     pub players: Vec<PlayerInfo>,
 }

@@ -11,10 +11,10 @@ use crate::matches::takeover::ReplayPrefix;
 pub struct Lobby {
     /// Its name.
     pub id: MatchId,
-    /// What was to be played.
+    /// The match's setup.
     pub setup: MatchSetup,
     pub(crate) manifest: MatchManifest,
-    pub(crate) past: Option<ReplayPrefix>,
+    pub(crate) prefix: Option<ReplayPrefix>,
 }
 
 impl Lobby {
@@ -23,7 +23,7 @@ impl Lobby {
         self.manifest.seats.iter().any(|seat| matches!(seat.owner, SeatOwner::Token(_)))
     }
 
-    /// Who was expected, by seat.
+    /// The expected players, by seat.
     pub fn players(&self) -> Vec<PlayerInfo> {
         let info = |(seat, assignment): (usize, &SeatAssignment)| PlayerInfo {
             player: PlayerId(seat as u8),
@@ -44,6 +44,6 @@ impl Lobby {
         config.id.as_ref().is_none_or(|id| *id == self.id)
             && config.setup == self.setup
             && config.manifest() == self.manifest
-            && config.past() == self.past.as_ref()
+            && config.prefix() == self.prefix.as_ref()
     }
 }

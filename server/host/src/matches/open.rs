@@ -1,4 +1,4 @@
-//! Making a match ready to run, anew or from what an earlier host left. Everything here runs on a worker.
+//! Creating a match, or resuming one that an earlier host left. Everything here runs on a worker.
 
 use std::fs;
 use std::io::{self, BufReader, ErrorKind};
@@ -15,28 +15,29 @@ use tracing::warn;
 
 use crate::matches::takeover::ReplayPrefix;
 use crate::matches::worker::MatchWorker;
-use crate::storage::access::Access;
+use crate::storage::access::AccessFile;
 use crate::storage::folder::DataFolder;
 use crate::storage::journal::Journal;
 use crate::storage::journal_file::JournalFile;
-use crate::storage::torn::{is_torn, is_unstarted, set_aside};
+use crate::storage::torn_write::{back_up_torn_end, is_torn, is_unstarted};
 use crate::{HostError, MetricsSink};
 
-/// What every match of a host is made with.
+/// The resources that all of a host's matches share.
 pub(crate) struct HostContext<G> {
     pub(crate) game: Arc<G>,
     pub(crate) folder: Arc<DataFolder>,
     pub(crate) signer: Signer,
-    /// What each match's spectator key is derived from.
+    /// The secret from which each match's spectator key is derived.
     pub(crate) spectator_secret: [u8; 32],
     pub(crate) pace: HostPace,
-    pub(crate) meter: Arc<dyn MetricsSink>,
+    pub(crate) metrics: Arc<dyn MetricsSink>,
 }
 
+/// A match that has been created or resumed, and has no task yet.
 pub(crate) struct OpenedMatch<G: Game> {
     pub(crate) session: HostSession,
     pub(crate) worker: MatchWorker<G>,
-    /// How it ended under an earlier host, whose clients may not all have heard.
+    /// The result, if it ended under an earlier host. That host's clients may not all have received it.
     pub(crate) end: Option<MatchEnd>,
     pub(crate) spectator_key: SpectatorKey,
 }
@@ -52,19 +53,20 @@ impl<G: Game> HostContext<G> {
         SpectatorKey(std::array::from_fn(|at| hash.as_bytes()[at]))
     }
 
+    /// Creates a match in its lobby. With a replay prefix, the match takes over from the end of that.
     pub(crate) fn create(
         &self,
         id: &MatchId,
         setup: &MatchSetup,
         manifest: MatchManifest,
-        past: Option<&ReplayPrefix>,
+        prefix: Option<&ReplayPrefix>,
         now: Instant,
     ) -> Result<OpenedMatch<G>, HostError> {
         let spectator_key = self.spectator_key(id, setup);
-        let journal = Journal::plan(&self.folder, id, setup, &self.signer, spectator_key, past.cloned());
-        let (session, core) = match past {
-            Some(past) => self
-                .take_over(setup, SessionRecovery::new(setup, manifest, self.pace, now), past)
+        let journal = Journal::plan(&self.folder, id, setup, &self.signer, spectator_key, prefix.cloned());
+        let (session, core) = match prefix {
+            Some(prefix) => self
+                .take_over(setup, SessionRecovery::new(setup, manifest, self.pace, now), prefix)
                 .map_err(|fault| HostError::Resume(self.folder.replay(id), fault.into()))?,
             None => {
                 let core = MatchCore::create(&*self.game, setup)?;
@@ -75,38 +77,40 @@ impl<G: Game> HostContext<G> {
         Ok(OpenedMatch { session, worker, end: None, spectator_key })
     }
 
-    /// The lobby of a match that starts with the past's last snapshot.
+    /// Builds the lobby and the core of a match that starts from the prefix's last snapshot.
     fn take_over(
         &self,
         setup: &MatchSetup,
         mut recovery: SessionRecovery,
-        past: &ReplayPrefix,
+        prefix: &ReplayPrefix,
     ) -> Result<(HostSession, MatchCore<G::Sim>), Fault> {
-        let (mut rewind, mut is_whole) = (Seeker::default(), false);
-        for record in past.records()? {
+        let mut seeker = Seeker::default();
+        let mut ends_with_snapshot = false;
+        for record in prefix.records()? {
             let record = record?;
-            recall(&mut recovery, &record)?;
-            is_whole = matches!(record, Record::Snapshot(_));
-            rewind.push(record);
+            recover_record(&mut recovery, &record)?;
+            ends_with_snapshot = matches!(record, Record::Snapshot(_));
+            seeker.push(record);
         }
-        if !is_whole {
-            return Err(Fault::WrongSnapshot(rewind.tick()));
+        if !ends_with_snapshot {
+            return Err(Fault::WrongSnapshot(seeker.tick()));
         }
-        let core = rewind.simulate(&*self.game, setup, |_, _| {})?;
+        let core = seeker.simulate(&*self.game, setup, |_, _| {})?;
         Ok((recovery.into_lobby(core.hash(), &core.defeated()), core))
     }
 
-    /// Takes up a match that has a manifest. If that fails, the manifest is left as it is.
+    /// Resumes a match that has a manifest. If that fails, the manifest is left as it is.
     pub(crate) fn resume(&self, id: &MatchId, now: impl Fn() -> Instant) -> Result<OpenedMatch<G>, HostError> {
-        let (setup, manifest, past) = self.folder.read_manifest(id)?;
+        let (setup, manifest, prefix) = self.folder.read_manifest(id)?;
         setup.check(self.game.name(), self.game.version())?;
-        let opened = self.read_journal(id, &setup, manifest.clone(), past.as_ref(), now)?;
-        self.folder.mark_manifest_restorable(id, &setup, &manifest, past.as_ref());
+        let opened = self.read_journal(id, &setup, manifest.clone(), prefix.as_ref(), now)?;
+        self.folder.mark_manifest_restorable(id, &setup, &manifest, prefix.as_ref());
         for player in (0..manifest.seats.len() as u8).map(PlayerId) {
-            self.folder.mark_restorable_as_it_is(&self.folder.token(id, player));
+            self.folder.mark_existing_restorable(&self.folder.token(id, player));
         }
         if opened.session.progress() != MatchPhase::Lobby {
-            let (path, access) = (self.folder.access(id), Access::encode(&manifest, opened.spectator_key));
+            let path = self.folder.access(id);
+            let access = AccessFile::encode(&manifest, opened.spectator_key);
             // A match that release 1 started has no such file.
             if !path.exists()
                 && let Err(error) = self.folder.write_restorable(&path, access.clone())
@@ -124,7 +128,7 @@ impl<G: Game> HostContext<G> {
         id: &MatchId,
         setup: &MatchSetup,
         manifest: MatchManifest,
-        past: Option<&ReplayPrefix>,
+        prefix: Option<&ReplayPrefix>,
         now: impl Fn() -> Instant,
     ) -> Result<OpenedMatch<G>, HostError> {
         let path = self.folder.replay(id);
@@ -132,24 +136,24 @@ impl<G: Game> HostContext<G> {
         let file = match JournalFile::claim(&path) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(HostError::JournalInUse(path)),
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return self.create(id, setup, manifest, past, now());
+                return self.create(id, setup, manifest, prefix, now());
             }
             file => file.map_err(HostError::file("resume", &path))?,
         };
         let (mut reader, header) = match Reader::new(BufReader::new(&file)) {
             Ok(read) => read,
             // No turn is sealed before the header is synced, so the match can start afresh.
-            Err(error) if is_unstarted(&path, &error, past.is_some()) => {
+            Err(error) if is_unstarted(&path, &error, prefix.is_some()) => {
                 // A file that does not even start as a replay may be somebody's own.
-                if !set_aside(&path, 0) && matches!(error, ReadError::NotAReplay) {
+                if !back_up_torn_end(&path, 0) && matches!(error, ReadError::NotAReplay) {
                     return Err(rejected(error.into()));
                 }
                 fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
-                return self.create(id, setup, manifest, past, now());
+                return self.create(id, setup, manifest, prefix, now());
             }
             Err(error) => return Err(rejected(error.into())),
         };
-        if header.setup != *setup || (past.is_some() && header.match_id != id.to_string()) {
+        if header.setup != *setup || (prefix.is_some() && header.match_id != id.to_string()) {
             return Err(HostError::file("resume", &path)(io::Error::other("it is the replay of another match")));
         }
         if header.host_key != self.signer.public_key() {
@@ -159,15 +163,16 @@ impl<G: Game> HostContext<G> {
                 ours: self.fingerprint(),
             });
         }
-        if past.is_some() {
-            // The manifest keeps a past until all of it is synced in the journal, and nobody hears of the start before.
+        if prefix.is_some() {
+            // The manifest keeps a prefix until all of it is synced in the journal, and nobody hears of the start before.
             drop(reader);
             drop(file);
             fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
-            return self.create(id, setup, manifest, past, now());
+            return self.create(id, setup, manifest, prefix, now());
         }
 
-        let (mut recovery, mut rewind) = (SessionRecovery::new(setup, manifest, self.pace, now()), Seeker::default());
+        let mut recovery = SessionRecovery::new(setup, manifest, self.pace, now());
+        let mut seeker = Seeker::default();
         let end = loop {
             let record = match reader.next_record() {
                 Ok(Some(record)) => record,
@@ -176,7 +181,7 @@ impl<G: Game> HostContext<G> {
                     if !is_torn(&path, offset_bytes).map_err(HostError::file("resume", &path))? {
                         return Err(rejected(error.into()));
                     }
-                    set_aside(&path, offset_bytes);
+                    back_up_torn_end(&path, offset_bytes);
                     break None;
                 }
                 Err(error) => return Err(rejected(error.into())),
@@ -184,22 +189,24 @@ impl<G: Game> HostContext<G> {
             if let Record::End(end) = record {
                 break Some(end);
             }
-            recall(&mut recovery, &record).map_err(rejected)?;
-            rewind.push(record);
+            recover_record(&mut recovery, &record).map_err(rejected)?;
+            seeker.push(record);
         };
-        if end.as_ref().is_some_and(|end| end.ticks != rewind.tick()) {
+        if end.as_ref().is_some_and(|end| end.ticks != seeker.tick()) {
             // Its last turn made the simulation panic, and would again.
             self.folder.remove_manifest(id);
             return Err(HostError::file("resume", &path)(io::Error::other("the match was aborted")));
         }
-        let core = rewind.simulate(&*self.game, setup, |turn, refusals| recovery.simulated(turn, refusals));
+        let core = seeker.simulate(&*self.game, setup, |turn, refusals| recovery.simulated(turn, refusals));
         let core = core.map_err(rejected)?;
         let position = reader.position();
         let journal = match end {
             Some(_) => {
                 // The earlier host may have stopped before the end was synced.
                 let file = JournalFile::reopen(&self.folder, &path, file, position.offset_bytes());
-                file.and_then(|file| file.mend()).unwrap_or_else(|error| warn!("{error}"));
+                if let Err(error) = file.and_then(|file| file.rewrite_unsynced()) {
+                    warn!("{error}");
+                }
                 Journal::closed(&self.folder, id)
             }
             None => Journal::reopen(&self.folder, id, file, position, &self.signer)?,
@@ -210,7 +217,8 @@ impl<G: Game> HostContext<G> {
     }
 }
 
-fn recall(recovery: &mut SessionRecovery, record: &Record) -> Result<(), Fault> {
+/// Passes a journal's record on to the session's recovery.
+fn recover_record(recovery: &mut SessionRecovery, record: &Record) -> Result<(), Fault> {
     match record {
         Record::Turn { hash, turn } => recovery.turn(*hash, turn),
         Record::Note(note) => recovery.note(note),

@@ -1,4 +1,4 @@
-//! What all of a host's connections share: the ways to its matches, and who may come in.
+//! The registry of open matches, and the other state that all of a host's connections share.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
@@ -10,19 +10,19 @@ use phalanx_protocol::{DisconnectCode, DisconnectReason, Listing, MatchId, Match
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
-use crate::admin::bans::Bans;
+use crate::admin::bans::BanList;
 use crate::admin::request::AdminRequest;
 use crate::matches::cpu_load::TotalCpuLoad;
 use crate::net::admission::AdmissionControl;
 use crate::net::peer_event::{ByRole, Inbox};
-use crate::storage::folder::Layout;
-use crate::thread_pool::Pool;
+use crate::storage::folder::FolderLayout;
+use crate::thread_pool::ThreadPool;
 use crate::{AdminHandleError, MetricsSink};
 
-/// However many ask for the list, the matches are asked no more often than this.
+/// How long the list of matches is cached, so that many requests for it don't load the matches.
 const LISTING_INTERVAL: Duration = Duration::from_secs(1);
 
-/// What a host is carrying.
+/// A host's current load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Load {
@@ -30,34 +30,36 @@ pub struct Load {
     pub matches: usize,
     /// Connections that are past their handshake.
     pub connections: usize,
-    /// What waits for clients beyond QUIC's send windows, apart from the setups and snapshots that they share.
+    /// The bytes queued for clients beyond QUIC's send windows, apart from the setups and snapshots that they share.
     pub queued_bytes: usize,
-    /// What the matches take, with their connections, in hundredths of one core. A lobby counts as a usual match.
+    /// The CPU load of the matches and their connections, in hundredths of one core. A lobby counts as a usual match.
     pub core_percent: u64,
 }
 
-/// The ways to one match's task.
+/// A match's entry in the registry, with the channels to its task.
 #[derive(Debug)]
 pub(crate) struct MatchHandle {
     pub(crate) inboxes: ByRole<Inbox>,
-    pub(crate) errands: mpsc::Sender<AdminRequest>,
+    pub(crate) admin_requests: mpsc::Sender<AdminRequest>,
     pub(crate) is_public: bool,
     pub(crate) spectator_key: SpectatorKey,
 }
 
+/// A host's open matches by name, with the state that its connections and admin handles share.
 #[derive(Debug)]
 pub(crate) struct MatchRegistry {
     matches: Mutex<BTreeMap<MatchId, MatchHandle>>,
+    /// The cached list of public matches, encoded, and when it was made.
     listing: tokio::sync::Mutex<Option<(Instant, Bytes)>>,
     /// The matches in the data folder that could not be resumed.
     suspended: Mutex<BTreeSet<MatchId>>,
     /// The data folder's paths. It is not the folder itself, which a connection's task would keep locked.
-    pub(crate) folder: Layout,
+    pub(crate) folder: FolderLayout,
     /// Reads replays for clients.
-    pub(crate) replay_pool: Pool,
+    pub(crate) replay_pool: ThreadPool,
     pub(crate) admission: AdmissionControl,
-    pub(crate) bans: Arc<Bans>,
-    pub(crate) meter: Arc<dyn MetricsSink>,
+    pub(crate) bans: Arc<BanList>,
+    pub(crate) metrics: Arc<dyn MetricsSink>,
     pub(crate) cpu_load: TotalCpuLoad,
     pub(crate) queued_bytes: Arc<AtomicUsize>,
     next_peer_id: AtomicU64,
@@ -66,10 +68,10 @@ pub(crate) struct MatchRegistry {
 impl MatchRegistry {
     pub(crate) fn new(
         admission: AdmissionControl,
-        bans: Arc<Bans>,
-        meter: Arc<dyn MetricsSink>,
-        folder: Layout,
-        replay_pool: Pool,
+        bans: Arc<BanList>,
+        metrics: Arc<dyn MetricsSink>,
+        folder: FolderLayout,
+        replay_pool: ThreadPool,
     ) -> Arc<Self> {
         Arc::new(Self {
             matches: Mutex::default(),
@@ -79,7 +81,7 @@ impl MatchRegistry {
             replay_pool,
             admission,
             bans,
-            meter,
+            metrics,
             cpu_load: TotalCpuLoad::default(),
             queued_bytes: Arc::default(),
             next_peer_id: AtomicU64::new(0),
@@ -95,10 +97,10 @@ impl MatchRegistry {
         self.suspended.lock().unwrap_or_else(PoisonError::into_inner).insert(id);
     }
 
-    /// What a client is told that asks for a match which is not open.
-    pub(crate) fn not_open(&self, id: &MatchId) -> DisconnectReason {
-        let was_left = self.suspended.lock().unwrap_or_else(PoisonError::into_inner).contains(id);
-        if was_left && self.folder.has_manifest(id) {
+    /// The reason for disconnecting a client that asks for a match which is not open.
+    pub(crate) fn not_open_reason(&self, id: &MatchId) -> DisconnectReason {
+        let is_suspended = self.suspended.lock().unwrap_or_else(PoisonError::into_inner).contains(id);
+        if is_suspended && self.folder.has_manifest(id) {
             let reason = format!("the host could not resume match {id}, and its log says why");
             return DisconnectReason::new(DisconnectCode::Suspended, reason);
         }
@@ -111,36 +113,45 @@ impl MatchRegistry {
     }
 
     pub(crate) fn load(&self) -> Load {
-        let (matches, connections) = (self.matches().len(), self.admission.connections());
-        let (queued_bytes, core_percent) = (self.queued_bytes.load(Ordering::Relaxed), self.cpu_load.percent());
+        let matches = self.matches().len();
+        let connections = self.admission.connections();
+        let queued_bytes = self.queued_bytes.load(Ordering::Relaxed);
+        let core_percent = self.cpu_load.percent();
         Load { matches, connections, queued_bytes, core_percent }
     }
 
-    pub(crate) async fn ask<T>(
+    /// Sends a request to a match's task, and waits for the reply.
+    pub(crate) async fn request<T>(
         &self,
         id: &MatchId,
-        errand: impl FnOnce(oneshot::Sender<T>) -> AdminRequest,
+        make_request: impl FnOnce(oneshot::Sender<T>) -> AdminRequest,
     ) -> Result<T, AdminHandleError> {
         let gone = || AdminHandleError::NoSuchMatch(id.clone());
-        let errands = self.matches().get(id).map(|desk| desk.errands.clone()).ok_or_else(gone)?;
-        let (answer, answered) = oneshot::channel();
-        errands.send(errand(answer)).await.map_err(|_| gone())?;
-        answered.await.map_err(|_| gone())
+        let admin_requests = self.matches().get(id).map(|handle| handle.admin_requests.clone()).ok_or_else(gone)?;
+        let (reply_sender, reply) = oneshot::channel();
+        admin_requests.send(make_request(reply_sender)).await.map_err(|_| gone())?;
+        reply.await.map_err(|_| gone())
     }
 
-    /// The public matches that are not over, those with open seats first.
+    /// The encoded list of the public matches that are not over, those with open seats first.
     pub(crate) async fn listing(&self) -> Bytes {
-        let mut kept = self.listing.lock().await;
-        if let Some((_, answer)) = kept.as_ref().filter(|(made, _)| made.elapsed() < LISTING_INTERVAL) {
+        let mut cached = self.listing.lock().await;
+        if let Some((_, answer)) = cached.as_ref().filter(|(made, _)| made.elapsed() < LISTING_INTERVAL) {
             return answer.clone();
         }
-        let ids = Vec::from_iter(self.matches().iter().filter(|(_, desk)| desk.is_public).map(|(id, _)| id.clone()));
+        let ids =
+            Vec::from_iter(self.matches().iter().filter(|(_, handle)| handle.is_public).map(|(id, _)| id.clone()));
         let mut listings = Vec::new();
         for id in ids {
-            listings.extend(self.ask(&id, AdminRequest::Inspect).await.ok().map(|found| Listing::of(id, &found.info)));
+            if let Ok(details) = self.request(&id, AdminRequest::Inspect).await {
+                listings.push(Listing::of(id, &details.info));
+            }
         }
         listings.retain(|listing| listing.progress != MatchPhase::Ended);
         listings.sort_by_key(|listing| listing.open_seats == 0);
-        kept.insert((Instant::now(), Listing::answer(&listings))).1.clone()
+        let made = Instant::now();
+        let answer = Listing::answer(&listings);
+        *cached = Some((made, answer.clone()));
+        answer
     }
 }

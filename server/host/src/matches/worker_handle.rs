@@ -11,12 +11,12 @@ use tokio::sync::mpsc;
 use tracing::Span;
 
 use crate::matches::worker::{MatchWorker, WorkerEvent, WorkerRequest};
-use crate::thread_pool::{Pool, Pools};
+use crate::thread_pool::{ThreadPool, ThreadPools};
 
 /// The task's end of a [`MatchWorker`]. Dropping it discards the requests that have not been started.
 pub(crate) struct WorkerHandle<G: Game> {
     shared: Arc<SharedWorker<G>>,
-    pools: Pools,
+    pools: ThreadPools,
 }
 
 struct SharedWorker<G: Game> {
@@ -38,7 +38,7 @@ impl<G: Game> WorkerHandle<G> {
     /// The worker sends a batch of events, which may be empty, for each request and for each turn that it simulates.
     pub(crate) fn new(
         worker: MatchWorker<G>,
-        pools: Pools,
+        pools: ThreadPools,
         events: mpsc::UnboundedSender<Vec<WorkerEvent>>,
         span: Span,
     ) -> Self {
@@ -82,7 +82,7 @@ impl<G: Game> Drop for WorkerHandle<G> {
 }
 
 impl<G: Game> SharedWorker<G> {
-    fn spawn_on(self: Arc<Self>, pool: &Pool) {
+    fn spawn_on(self: Arc<Self>, pool: &ThreadPool) {
         pool.spawn(move || {
             self.simulate();
             while self.handle_next_request() {

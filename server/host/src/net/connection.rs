@@ -39,7 +39,7 @@ pub(crate) async fn serve_connection(
     mut permit: ConnectionPermit,
     registry: &MatchRegistry,
 ) {
-    let connection = Connection { transport: Arc::new(transport), source, peer: registry.next_peer_id(), registry };
+    let connection = ConnectionTask { transport: Arc::new(transport), source, peer: registry.next_peer_id(), registry };
     let span = debug_span!("connection", peer = connection.peer.0, address = %connection.transport.info().address);
     let admitted = match registry.bans.reason(source.origin()) {
         Some(reason) => Err(DisconnectReason::kicked(&reason)),
@@ -52,14 +52,15 @@ pub(crate) async fn serve_connection(
     connection.finish(end);
 }
 
-struct Connection<'a, T> {
+/// The state of the task that serves one connection.
+struct ConnectionTask<'a, T> {
     transport: Arc<T>,
     source: PeerAddress,
     peer: PeerId,
     registry: &'a MatchRegistry,
 }
 
-impl<T: Transport> Connection<'_, T> {
+impl<T: Transport> ConnectionTask<'_, T> {
     async fn serve(&self) -> ConnectionEnd {
         match timeout(IDLE_TIMEOUT, self.read_first_frame()).await {
             Ok(Ok((writer, frames, FirstFrame::Hello(hello)))) => self.join_match(writer, frames, hello).await,
@@ -96,7 +97,7 @@ impl<T: Transport> Connection<'_, T> {
         let id = &hello.credentials.match_id;
         let is_spectator = hello.credentials.place == SeatRequest::Spectator;
         debug!(r#match = %id, is_spectator, "hello received");
-        let no_match = ConnectionEnd::Close(self.registry.not_open(id));
+        let no_match = ConnectionEnd::Close(self.registry.not_open_reason(id));
         let inboxes = self.registry.matches().get(id).map(|handle| handle.inboxes.clone());
         let Some(ByRole { players, spectators }) = inboxes else { return no_match };
         let (inbox, limit_bytes) =
@@ -137,7 +138,7 @@ impl<T: Transport> Connection<'_, T> {
 
     fn finish(&self, end: ConnectionEnd) {
         if let ConnectionEnd::Close(reason) = end {
-            self.registry.meter.record(Metric::Disconnect(reason.kind));
+            self.registry.metrics.record(Metric::Disconnect(reason.kind));
             self.transport.close(&reason);
         }
     }

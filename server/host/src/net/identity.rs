@@ -14,7 +14,7 @@ use crate::storage::folder::DataFolder;
 /// Far more than any Ed25519 key file holds.
 const MAX_KEY_BYTES: u64 = 4096;
 
-/// An Ed25519 key, and a certificate for it that is signed by itself.
+/// An Ed25519 key, and a self-signed certificate for it.
 pub(crate) struct Identity {
     pub(crate) key: PrivatePkcs8KeyDer<'static>,
     pub(crate) certificate: CertificateDer<'static>,
@@ -51,7 +51,7 @@ impl Identity {
         Ok(Self { key, certificate, signer })
     }
 
-    /// A secret for one purpose that is the same after a restart.
+    /// Derives a secret for one purpose from the key, so it is the same after a restart.
     pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
         blake3::derive_key(purpose, self.key.secret_pkcs8_der())
     }

@@ -1,4 +1,4 @@
-//! The way from a connection to its match.
+//! The channels that carry events from connections to their match.
 
 use bytes::Bytes;
 use phalanx_protocol::{Hello, PeerAddress, PeerId};
@@ -6,10 +6,10 @@ use tokio::sync::mpsc;
 
 use crate::net::peer_sender::PeerSender;
 
-/// When a match has this many arrivals unread, its connections wait, and QUIC slows their peers.
-const INBOX_ARRIVALS: usize = 64;
+/// When a match has this many events unread, its connections wait, and QUIC slows their peers.
+const INBOX_CAPACITY: usize = 64;
 
-/// What a connection tells its match.
+/// An event from a connection to its match.
 pub(crate) enum PeerEvent {
     Hello(Box<Hello>, PeerAddress, PeerSender),
     Frame(Bytes),
@@ -17,18 +17,24 @@ pub(crate) enum PeerEvent {
     Disconnected,
 }
 
-/// One for a match's players and one for its spectators, so that no player queues behind a spectator.
+/// A pair of channel ends, one for a match's players and one for its spectators, so that no player queues
+/// behind a spectator.
 #[derive(Clone, Debug)]
 pub(crate) struct ByRole<T> {
     pub(crate) players: T,
     pub(crate) spectators: T,
 }
 
+/// The sending end of a match's channel of peer events.
 pub(crate) type Inbox = mpsc::Sender<(PeerId, PeerEvent)>;
 
 pub(crate) type PeerEventReceivers = ByRole<mpsc::Receiver<(PeerId, PeerEvent)>>;
 
+/// Creates a match's two channels of peer events.
 pub(crate) fn inboxes() -> (ByRole<Inbox>, PeerEventReceivers) {
-    let (players, spectators) = (mpsc::channel(INBOX_ARRIVALS), mpsc::channel(INBOX_ARRIVALS));
-    (ByRole { players: players.0, spectators: spectators.0 }, ByRole { players: players.1, spectators: spectators.1 })
+    let (player_inbox, player_events) = mpsc::channel(INBOX_CAPACITY);
+    let (spectator_inbox, spectator_events) = mpsc::channel(INBOX_CAPACITY);
+    let inboxes = ByRole { players: player_inbox, spectators: spectator_inbox };
+    let receivers = ByRole { players: player_events, spectators: spectator_events };
+    (inboxes, receivers)
 }

@@ -1,4 +1,4 @@
-//! A match's way to one client. Nothing on it ever waits, and what it holds for a slow client is bounded.
+//! Sending from a match to one client. Sending never blocks, and the queue for a slow client is bounded.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -10,102 +10,113 @@ use phalanx_protocol::{DisconnectCode, DisconnectReason, TransferDeadline, Trans
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep};
 
-use crate::net::replay_sender::{REPLAY_SEND_WINDOW_BYTES, ReplayAnswer, deliver, too_slow};
+use crate::net::replay_sender::{REPLAY_SEND_WINDOW_BYTES, ReplayAnswer, send_replay, too_slow};
 use crate::net::transport::{ConnectionInfo, StreamWriter, Transport};
 
 /// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
 const MAX_QUEUED_BYTES: usize = 6 << 20;
 const MAX_SPECTATOR_QUEUED_BYTES: usize = 512 << 10;
-/// A setup, a snapshot and a repair.
+/// The most bulk frames in a queue: a setup, a snapshot and a repair.
 const MAX_QUEUED_BULK: usize = 3;
-/// What a frame takes in a queue besides its bytes.
+/// The memory that a queued frame takes besides its bytes.
 const FRAME_OVERHEAD_BYTES: usize = 128;
 const SPECTATOR_SEND_WINDOW_BYTES: u64 = 256 << 10;
 
 /// A match's handle for sending to one client.
 pub(crate) struct PeerSender {
     connection: Arc<dyn Transport>,
-    frames: mpsc::UnboundedSender<Outgoing>,
-    /// A replay has been queued.
-    fetches: Arc<Notify>,
+    frames: mpsc::UnboundedSender<SendQueueItem>,
+    /// Notified when a replay has been queued.
+    replay_queued: Arc<Notify>,
     limit_bytes: usize,
     queued_bytes: Arc<AtomicUsize>,
     queued_bulk: Arc<AtomicUsize>,
     host_queued_bytes: Arc<AtomicUsize>,
 }
 
-enum Outgoing {
-    Frame(Queued),
-    /// Nothing follows it.
+/// An item in a client's send queue.
+enum SendQueueItem {
+    Frame(QueuedFrame),
+    /// The replay, which is the last item to be sent.
     Replay(ReplayAnswer, TransferDeadline),
 }
 
-/// A frame, and what it counts for until QUIC has taken it.
-struct Queued {
+/// A frame in the send queue. It counts against the peer's and the host's totals until QUIC has taken it.
+struct QueuedFrame {
     frame: Bytes,
-    _charges: [Charge; 2],
+    _guards: [CounterGuard; 2],
 }
 
-struct Charge(Arc<AtomicUsize>, usize);
+/// A guard that adds an amount to a shared counter until it is dropped.
+struct CounterGuard {
+    counter: Arc<AtomicUsize>,
+    amount: usize,
+}
 
-impl Charge {
-    fn new(account: &Arc<AtomicUsize>, amount: usize) -> Self {
-        account.fetch_add(amount, Relaxed);
-        Self(Arc::clone(account), amount)
+impl CounterGuard {
+    fn new(counter: &Arc<AtomicUsize>, amount: usize) -> Self {
+        counter.fetch_add(amount, Relaxed);
+        Self { counter: Arc::clone(counter), amount }
     }
 }
 
-impl Drop for Charge {
+impl Drop for CounterGuard {
     fn drop(&mut self) {
-        self.0.fetch_sub(self.1, Relaxed);
+        self.counter.fetch_sub(self.amount, Relaxed);
     }
 }
 
 impl PeerSender {
-    /// The link, and the work of writing its frames, which ends when the link is dropped or the stream fails.
+    /// Returns the sender, and the future that writes its frames. That ends when the sender is dropped or the stream fails.
     pub(crate) fn new(
         connection: Arc<dyn Transport>,
         mut stream: impl StreamWriter,
-        watches: bool,
+        is_spectator: bool,
         host_queued_bytes: Arc<AtomicUsize>,
     ) -> (Self, impl Future<Output = ()>) {
-        if watches {
+        if is_spectator {
             connection.set_send_window(SPECTATOR_SEND_WINDOW_BYTES);
         }
         let (frames, mut queue) = mpsc::unbounded_channel();
-        let limit_bytes = if watches { MAX_SPECTATOR_QUEUED_BYTES } else { MAX_QUEUED_BYTES };
-        let (queued_bytes, queued_bulk) = Default::default();
-        let fetches = Arc::new(Notify::new());
-        let (line, fetching) = (connection.clone(), Arc::clone(&fetches));
+        let limit_bytes = if is_spectator { MAX_SPECTATOR_QUEUED_BYTES } else { MAX_QUEUED_BYTES };
+        let queued_bytes = Arc::default();
+        let queued_bulk = Arc::default();
+        let replay_queued = Arc::new(Notify::new());
+        let transport = connection.clone();
+        let replay_signal = Arc::clone(&replay_queued);
         let write_all = async move {
             let write_frames = async {
                 loop {
                     match queue.recv().await? {
-                        Outgoing::Frame(queued) => stream.write(queued.frame.clone()).await.ok()?,
-                        Outgoing::Replay(answer, deadline) => return Some((answer, deadline)),
+                        SendQueueItem::Frame(queued) => stream.write(queued.frame.clone()).await.ok()?,
+                        SendQueueItem::Replay(answer, deadline) => return Some((answer, deadline)),
                     }
                 }
             };
             // The match waits for a client that fetches, so the frames before its replay share its deadline.
             let overdue = async {
-                fetching.notified().await;
+                replay_signal.notified().await;
                 sleep(REPLAY_PATIENCE).await;
             };
             let replay = tokio::select! {
                 biased;
                 replay = write_frames => replay,
-                () = overdue => return line.close(&too_slow()),
+                () = overdue => return transport.close(&too_slow()),
             };
             if let Some((answer, deadline)) = replay {
-                line.set_send_window(REPLAY_SEND_WINDOW_BYTES);
-                line.close(&deliver(answer, deadline, &mut stream).await);
+                transport.set_send_window(REPLAY_SEND_WINDOW_BYTES);
+                transport.close(&send_replay(answer, deadline, &mut stream).await);
             }
         };
-        (Self { connection, frames, fetches, limit_bytes, queued_bytes, queued_bulk, host_queued_bytes }, write_all)
+        (
+            Self { connection, frames, replay_queued, limit_bytes, queued_bytes, queued_bulk, host_queued_bytes },
+            write_all,
+        )
     }
 
+    /// Sends a datagram or queues a frame. If the queue is full, it closes the connection instead.
     pub(crate) fn send(&self, transmit: Transmit) {
-        let (frame, account, amount, own_bytes, limit) = match transmit {
+        let (frame, counter, amount, host_bytes, limit) = match transmit {
             // A datagram that can't be sent is as good as lost, which the protocol expects.
             Transmit::Datagram(bytes) => return self.connection.send_datagram(bytes),
             Transmit::Bulk(frame) => (frame, &self.queued_bulk, 1, 0, MAX_QUEUED_BULK),
@@ -114,18 +125,18 @@ impl PeerSender {
                 (frame, &self.queued_bytes, bytes, bytes, self.limit_bytes)
             }
         };
-        if account.load(Relaxed) >= limit {
+        if counter.load(Relaxed) >= limit {
             return self.close(&DisconnectReason::new(DisconnectCode::FellBehind, "the stream is not being read"));
         }
-        let charges = [Charge::new(account, amount), Charge::new(&self.host_queued_bytes, own_bytes)];
+        let guards = [CounterGuard::new(counter, amount), CounterGuard::new(&self.host_queued_bytes, host_bytes)];
         // If the connection is gone, its match is about to hear of it.
-        let _ = self.frames.send(Outgoing::Frame(Queued { frame, _charges: charges }));
+        let _ = self.frames.send(SendQueueItem::Frame(QueuedFrame { frame, _guards: guards }));
     }
 
-    /// Sends the replay behind the frames so far, or word that there is none.
+    /// Queues the replay behind the frames so far, or a frame that says why there is none.
     pub(crate) fn send_replay(&self, answer: ReplayAnswer) {
-        let _ = self.frames.send(Outgoing::Replay(answer, TransferDeadline::new(Instant::now().into_std())));
-        self.fetches.notify_one();
+        let _ = self.frames.send(SendQueueItem::Replay(answer, TransferDeadline::new(Instant::now().into_std())));
+        self.replay_queued.notify_one();
     }
 
     pub(crate) fn info(&self) -> ConnectionInfo {

@@ -1,4 +1,4 @@
-//! The QUIC endpoint, and what it lets a peer make us hold.
+//! Setting up the QUIC endpoint: its socket, TLS, and the limits on the memory that a peer can take.
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -48,7 +48,7 @@ pub(crate) fn bind(listen: Listen, identity: &Identity) -> Result<Endpoint, Host
 
 fn udp_socket(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
-    // Both are only wishes: `[::]` should serve IPv4 too, and a burst from many clients should find room.
+    // Both options are best effort: `[::]` should serve IPv4 too, and a burst from many clients should find room.
     if address.is_ipv6() {
         let _ = socket.set_only_v6(false);
     }

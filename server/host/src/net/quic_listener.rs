@@ -39,16 +39,20 @@ impl QuicListener {
         while let Some(incoming) = self.0.accept().await {
             while connections.try_join_next().is_some() {}
             let address = incoming.remote_address().ip().into();
-            match registry.admission.judge(address, incoming.remote_address_validated(), Instant::now().into_std()) {
+            match registry.admission.check_handshake(
+                address,
+                incoming.remote_address_validated(),
+                Instant::now().into_std(),
+            ) {
                 Admission::Accept(permit) => {
                     connections.spawn(handshake(incoming, permit, Arc::clone(&registry)));
                 }
                 Admission::Retry => {
-                    // It fails only for an address that is proven already.
+                    // It fails only for an address that is validated already.
                     let _ = incoming.retry();
                 }
                 Admission::Refuse => {
-                    registry.meter.record(Metric::RefusedHandshake);
+                    registry.metrics.record(Metric::RefusedHandshake);
                     incoming.refuse();
                 }
             }

@@ -15,11 +15,12 @@ use crate::HostError;
 use crate::matches::registry::MatchRegistry;
 use crate::net::transport::{StreamWriter, Transport};
 use crate::storage::access::{authorize, is_withheld};
-use crate::thread_pool::Pool;
+use crate::thread_pool::ThreadPool;
 
 const PIECE_BYTES: u64 = 64 << 10;
 
-/// What QUIC holds when the last piece has been written. The slowest line needs half of its patience for that.
+/// The send window of a replay transfer, and so what QUIC still holds when the last piece has been written.
+/// At the lowest rate allowed, delivering that takes half of the transfer's timeout.
 pub(crate) const REPLAY_SEND_WINDOW_BYTES: u64 = 256 << 10;
 
 /// The answer to a client that wants a replay.
@@ -30,25 +31,31 @@ pub(crate) enum ReplayAnswer {
     Unavailable,
 }
 
-/// One match's replay. All its transfers share a handle, which is opened for the first.
+/// The source of one match's replay for transfers. They share one file handle, which the first of them opens.
 pub(crate) struct ReplaySender {
     path: PathBuf,
     file: Mutex<Option<File>>,
-    pool: Pool,
+    pool: ThreadPool,
 }
 
 impl ReplaySender {
-    pub(crate) fn new(path: PathBuf, pool: Pool) -> Arc<Self> {
+    pub(crate) fn new(path: PathBuf, pool: ThreadPool) -> Arc<Self> {
         Arc::new(Self { path, file: Mutex::default(), pool })
     }
 
-    /// The size if that is not known yet, and otherwise the piece at the offset.
+    /// Reads the next frame to send: the file's size if that is not known yet, and otherwise the piece at the offset.
     async fn read(self: &Arc<Self>, offset_bytes: u64, size_bytes: Option<u64>) -> ReplayFrame {
         let replay_sender = Arc::clone(self);
         let read = move || {
             replay_sender.read_blocking(offset_bytes, size_bytes).map_err(HostError::file("send", &replay_sender.path))
         };
-        self.pool.run(read).await.inspect_err(|error| warn!("{error}")).unwrap_or(ReplayFrame::Unavailable)
+        match self.pool.run(read).await {
+            Ok(frame) => frame,
+            Err(error) => {
+                warn!("{error}");
+                ReplayFrame::Unavailable
+            }
+        }
     }
 
     fn read_blocking(&self, offset_bytes: u64, size_bytes: Option<u64>) -> io::Result<ReplayFrame> {
@@ -72,7 +79,8 @@ pub(crate) async fn answer_request(
     mut stream: impl StreamWriter,
     registry: &MatchRegistry,
 ) -> DisconnectReason {
-    let (folder, pool) = (registry.folder.clone(), registry.replay_pool.clone());
+    let folder = registry.folder.clone();
+    let pool = registry.replay_pool.clone();
     let decide = move || {
         let id = &request.match_id;
         Ok(authorize(&folder, &request).map(|end| match is_withheld(&folder, id, &end) {
@@ -83,21 +91,23 @@ pub(crate) async fn answer_request(
     match registry.replay_pool.run(decide).await.unwrap_or(Ok(ReplayAnswer::Unavailable)) {
         Ok(answer) => {
             connection.set_send_window(REPLAY_SEND_WINDOW_BYTES);
-            deliver(answer, TransferDeadline::new(Instant::now().into_std()), &mut stream).await
+            send_replay(answer, TransferDeadline::new(Instant::now().into_std()), &mut stream).await
         }
-        Err(dismissal) => dismissal,
+        Err(reason) => reason,
     }
 }
 
 /// Sends a replay, and waits for the client to hang up. If it returns, the connection is to be closed.
-pub(crate) async fn deliver(
+pub(crate) async fn send_replay(
     answer: ReplayAnswer,
     mut deadline: TransferDeadline,
     stream: &mut impl StreamWriter,
 ) -> DisconnectReason {
-    let (mut offset_bytes, mut size_bytes) = (0, None);
+    let mut offset_bytes = 0;
+    let mut size_bytes = None;
     while size_bytes.is_none_or(|size_bytes| offset_bytes < size_bytes) {
-        let (before_bytes, due) = (offset_bytes, deadline.at().into());
+        let before_bytes = offset_bytes;
+        let due = deadline.at().into();
         let step = async {
             let frame = match &answer {
                 ReplayAnswer::Send(replay_sender) => replay_sender.read(offset_bytes, size_bytes).await,

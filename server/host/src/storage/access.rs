@@ -1,4 +1,4 @@
-//! The file `access/MATCH`: who was let into a match. Unlike `running/MATCH`, it stays for as long as the replay.
+//! The file `access/MATCH`: who has access to a match. Unlike `running/MATCH`, it stays for as long as the replay.
 
 use std::fs::File;
 use std::io::{BufReader, Read};
@@ -9,24 +9,24 @@ use phalanx_protocol::{
 };
 use phalanx_recording::Index;
 
-use crate::storage::folder::Layout;
+use crate::storage::folder::FolderLayout;
 use crate::storage::manifest_file::MANIFEST_VERSION;
 
 const MAX_ACCESS_BYTES: usize = 1 << 20;
 
 /// The digests of a started match's secrets.
-pub(crate) struct Access {
+pub(crate) struct AccessFile {
     pub(crate) manifest: MatchManifest,
     spectator_key: SecretDigest,
 }
 
-impl Access {
+impl AccessFile {
     pub(crate) fn encode(manifest: &MatchManifest, spectator_key: SpectatorKey) -> Vec<u8> {
         codec::encode(&(MANIFEST_VERSION, manifest, spectator_key.digest()))
     }
 
     /// `None` if the match has no such file, or none that this program can read.
-    pub(crate) fn read(folder: &Layout, id: &MatchId) -> Option<Self> {
+    pub(crate) fn read(folder: &FolderLayout, id: &MatchId) -> Option<Self> {
         let mut bytes = Vec::new();
         File::open(folder.access(id)).ok()?.take(MAX_ACCESS_BYTES as u64).read_to_end(&mut bytes).ok()?;
         let (version, manifest, spectator_key) = codec::decode::<(u16, _, _), MAX_ACCESS_BYTES>(&bytes).ok()?;
@@ -43,16 +43,18 @@ impl Access {
     }
 }
 
-/// Whether clients may not have the replay of a match that ended so. It shows all of a match that may be taken over.
-pub(crate) fn is_withheld(folder: &Layout, id: &MatchId, end: &MatchEnd) -> bool {
+/// Whether a replay is withheld from clients: its match was aborted, and no admin has released it.
+///
+/// Such a match may yet be taken over, and its replay shows it without fog.
+pub(crate) fn is_withheld(folder: &FolderLayout, id: &MatchId, end: &MatchEnd) -> bool {
     matches!(end.conclusion, EndStatus::Aborted(_)) && !folder.released(id).exists()
 }
 
-/// How the match that a client asks for ended, or why the client gets no replay of it. It reads the whole replay.
-pub(crate) fn authorize(folder: &Layout, request: &ReplayRequest) -> Result<MatchEnd, DisconnectReason> {
+/// Checks a client's right to a replay, and returns how its match ended. It reads the whole replay.
+pub(crate) fn authorize(folder: &FolderLayout, request: &ReplayRequest) -> Result<MatchEnd, DisconnectReason> {
     let id = &request.match_id;
     let no_replay = || DisconnectReason::new(DisconnectCode::NoSuchMatch, format!("there is no finished match {id}"));
-    if !Access::read(folder, id).ok_or_else(no_replay)?.admits(request) {
+    if !AccessFile::read(folder, id).ok_or_else(no_replay)?.admits(request) {
         let reason = "the replay takes the token of one of the match's seats, or its spectator URL";
         return Err(DisconnectReason::new(DisconnectCode::SpectatorKey, reason));
     }

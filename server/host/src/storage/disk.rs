@@ -1,4 +1,4 @@
-//! How a host's bytes reach the disk.
+//! The interface to the disk, and helpers for durable writes.
 
 use std::fmt::Debug;
 use std::fs::{self, File};
@@ -7,9 +7,9 @@ use std::path::Path;
 
 use phalanx_recording::atomic_file::{Readers, write_atomically};
 
-/// The two calls on which a journal's safety rests. A simulated disk can fill up, or lose what was not synced.
+/// The disk operations on which a journal's durability rests. A simulated disk can fill up, or lose what was not synced.
 pub trait Disk: Debug + Send + Sync {
-    /// Writes some of the bytes at the cursor of the file at this path, and says how many.
+    /// Writes some of the bytes at the cursor of the file at this path, and returns how many.
     fn append(&self, _path: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
         file.write(bytes)
     }
@@ -42,12 +42,15 @@ pub(crate) fn write_secret(disk: &dyn Disk, path: &Path, bytes: &[u8]) -> io::Re
         file.write_all(bytes)?;
         disk.sync(path, file)
     })?;
-    sync_name(disk, path)
+    sync_parent_folder(disk, path)
 }
 
-/// Makes a new file's name outlast a power cut. Only Unix needs that, and only Unix can open a folder for it.
-pub(crate) fn sync_name(disk: &dyn Disk, path: &Path) -> io::Result<()> {
-    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| disk.sync(folder, &File::open(folder)?))
+/// Syncs a new file's folder, so that its name outlasts a power cut. Only Unix needs that, or can open a folder for it.
+pub(crate) fn sync_parent_folder(disk: &dyn Disk, path: &Path) -> io::Result<()> {
+    match path.parent() {
+        Some(folder) if cfg!(unix) => disk.sync(folder, &File::open(folder)?),
+        _ => Ok(()),
+    }
 }
 
 /// Whether the path still leads to this open file.
@@ -74,9 +77,9 @@ mod tests {
     use super::*;
 
     #[derive(Debug)]
-    struct Full;
+    struct FullDisk;
 
-    impl Disk for Full {
+    impl Disk for FullDisk {
         fn sync(&self, _: &Path, _: &File) -> io::Result<()> {
             Err(io::ErrorKind::StorageFull.into())
         }
@@ -87,7 +90,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("secret");
         write_secret(&Volatile, &path, b"old").unwrap();
-        write_secret(&Full, &path, b"new").unwrap_err();
+        write_secret(&FullDisk, &path, b"new").unwrap_err();
         assert_eq!((fs::read(path).unwrap(), folder.path().read_dir().unwrap().count()), (b"old".to_vec(), 1));
     }
 }

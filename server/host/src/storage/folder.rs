@@ -31,9 +31,9 @@ use crate::{Disk, HostError};
 
 /// The paths in a data folder, which may be another host's.
 #[derive(Clone, Debug)]
-pub(crate) struct Layout(PathBuf);
+pub(crate) struct FolderLayout(PathBuf);
 
-impl Layout {
+impl FolderLayout {
     pub(crate) fn new(root: &Path) -> Self {
         Self(root.to_owned())
     }
@@ -108,7 +108,7 @@ impl Layout {
 /// A data folder that no other host is using.
 #[derive(Debug)]
 pub(crate) struct DataFolder {
-    layout: Layout,
+    layout: FolderLayout,
     pub(crate) disk: Arc<dyn Disk>,
     /// The locked files, by path. The system releases them however the process ends.
     locks: Mutex<BTreeMap<PathBuf, File>>,
@@ -120,9 +120,9 @@ pub(crate) struct DataFolder {
 }
 
 impl Deref for DataFolder {
-    type Target = Layout;
+    type Target = FolderLayout;
 
-    fn deref(&self) -> &Layout {
+    fn deref(&self) -> &FolderLayout {
         &self.layout
     }
 }
@@ -130,8 +130,14 @@ impl Deref for DataFolder {
 impl DataFolder {
     pub(crate) fn open(root: &Path, disk: Arc<dyn Disk>) -> Result<Self, HostError> {
         fs::create_dir_all(root).map_err(HostError::file("create the folder", root))?;
-        let (locks, restorable, restoring, journals) = Default::default();
-        let folder = Self { layout: Layout::new(root), disk, locks, restorable, restoring, journals };
+        let folder = Self {
+            layout: FolderLayout::new(root),
+            disk,
+            locks: Mutex::default(),
+            restorable: Mutex::default(),
+            restoring: RwLock::default(),
+            journals: Mutex::default(),
+        };
         folder.restore_folders()?;
         Ok(folder)
     }
@@ -144,13 +150,13 @@ impl DataFolder {
         Ok(())
     }
 
-    /// Has a file with these contents written again whenever it goes missing.
+    /// Registers a file to be written again, with these contents, whenever it goes missing.
     pub(crate) fn mark_restorable(&self, path: &Path, bytes: Vec<u8>) {
         lock(&self.restorable).insert(path.to_owned(), bytes.into());
     }
 
     /// Marks a file as restorable with the contents that it has now, if it can be read.
-    pub(crate) fn mark_restorable_as_it_is(&self, path: &Path) {
+    pub(crate) fn mark_existing_restorable(&self, path: &Path) {
         if let Ok(bytes) = fs::read(path) {
             self.mark_restorable(path, bytes);
         }
@@ -162,7 +168,7 @@ impl DataFolder {
         lock(&self.restorable).retain(|file, _| !file.starts_with(path));
     }
 
-    /// Has a journal written out again whenever it goes missing, until it is complete.
+    /// Registers a journal to be written out again whenever it goes missing, until it is complete.
     pub(crate) fn mark_journal_restorable(&self, journal: &Arc<JournalFile>) {
         lock(&self.journals).push(Arc::downgrade(journal));
     }
@@ -185,7 +191,11 @@ impl DataFolder {
             result = result.and(self.restore_file(path));
         }
         let mut journals = Vec::new();
-        lock(&self.journals).retain(|journal| journal.upgrade().map(|journal| journals.push(journal)).is_some());
+        lock(&self.journals).retain(|journal| {
+            let Some(journal) = journal.upgrade() else { return false };
+            journals.push(journal);
+            true
+        });
         for journal in journals {
             result = result.and(journal.restore());
         }
@@ -208,6 +218,7 @@ impl DataFolder {
         self.hold_lock(&root.join("lock"), |path| File::create(path))
     }
 
+    /// Locks the file or folder at this path, unless this host holds the lock on that very file already.
     fn hold_lock(&self, path: &Path, open: fn(&Path) -> io::Result<File>) -> Result<(), HostError> {
         let mut locks = lock(&self.locks);
         if locks.get(path).is_some_and(|file| is_file_at(file, path)) {

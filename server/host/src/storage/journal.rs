@@ -16,34 +16,38 @@ use phalanx_recording::{Header, Record, ReplayPosition, Seat, Signer, Writer};
 
 use crate::HostError;
 use crate::matches::takeover::ReplayPrefix;
-use crate::storage::access::Access;
-use crate::storage::disk::sync_name;
+use crate::storage::access::AccessFile;
+use crate::storage::disk::sync_parent_folder;
 use crate::storage::folder::DataFolder;
 use crate::storage::journal_file::JournalFile;
 
-const MAX_LOBBY_LINES: usize = 256;
-/// While the disk is full, notes beyond this much are left out.
+/// How many of a lobby's last chat messages and announcements are kept for the replay.
+const MAX_LOBBY_MESSAGES: usize = 256;
+/// While the disk is full, notes are dropped once this many bytes wait to be written.
 const MAX_UNWRITTEN_BYTES: usize = 4 << 20;
 
+/// The buffered writer of one match's replay.
 pub(crate) struct Journal {
     file: Option<Arc<JournalFile>>,
-    /// It stays locked for as long as a worker may write.
+    /// The data folder, which this keeps locked for as long as a worker may write.
     folder: Arc<DataFolder>,
     id: MatchId,
     path: PathBuf,
-    state: State,
-    /// What is to be written before the first record.
-    opening: Option<Box<(Header, MatchManifest, SpectatorKey)>>,
-    /// What a planned one will start with, if its match takes over from another.
-    past: Option<ReplayPrefix>,
-    /// The manifest, while the one on disk is still the lobby's with its past. A crash until then brings the lobby back.
-    takeover: Option<Box<(MatchSetup, MatchManifest)>>,
+    state: JournalState,
+    /// The data for the access file and the manifest file, until they have been written. They precede the first record.
+    pending_start: Option<Box<(Header, MatchManifest, SpectatorKey)>>,
+    /// The records that a planned journal will start with, if its match takes over from another.
+    prefix: Option<ReplayPrefix>,
+    /// The manifest of a takeover that has started, while the file is still the lobby's with its prefix.
+    /// Until the file is replaced, a crash brings the lobby back.
+    pending_manifest: Option<Box<(MatchSetup, MatchManifest)>>,
+    /// Whether the next flush has to sync too.
     must_sync: bool,
 }
 
 #[allow(clippy::large_enum_variant, reason = "a match has one, which is open nearly all the time")]
-enum State {
-    /// A match that never starts leaves no replay. Its chat waits for the start.
+enum JournalState {
+    /// It has no file yet, since a match that never starts leaves no replay. The lobby's chat waits for the start.
     Planned(Box<Header>, Signer, SpectatorKey, Vec<Note>),
     Open(Writer<Vec<u8>>),
     /// It takes no more records. These bytes are still to be written.
@@ -51,24 +55,26 @@ enum State {
 }
 
 impl Journal {
+    /// Creates the journal of a new match. It gets its file only after [`start`](Self::start).
     pub(crate) fn plan(
         folder: &Arc<DataFolder>,
         id: &MatchId,
         setup: &MatchSetup,
         signer: &Signer,
         spectator_key: SpectatorKey,
-        past: Option<ReplayPrefix>,
+        prefix: Option<ReplayPrefix>,
     ) -> Self {
         let mut header = Header::new(setup.clone());
-        (header.match_id, header.host_key) = (id.to_string(), signer.public_key());
+        header.match_id = id.to_string();
+        header.host_key = signer.public_key();
         Self {
-            state: State::Planned(Box::new(header), signer.clone(), spectator_key, Vec::new()),
-            past,
+            state: JournalState::Planned(Box::new(header), signer.clone(), spectator_key, Vec::new()),
+            prefix,
             ..Self::closed(folder, id)
         }
     }
 
-    /// Goes on with an unfinished journal, without the torn record that may follow the bookmark.
+    /// Continues an unfinished journal at a position, and drops the torn record that may follow it.
     pub(crate) fn reopen(
         folder: &Arc<DataFolder>,
         id: &MatchId,
@@ -78,51 +84,53 @@ impl Journal {
     ) -> Result<Self, HostError> {
         let path = folder.replay(id);
         let writer = Writer::resume(Vec::new(), at).signed_by(signer.clone());
-        let state = State::Open(writer.map_err(HostError::file("resume", &path))?);
+        let state = JournalState::Open(writer.map_err(HostError::file("resume", &path))?);
         let file = JournalFile::reopen(folder, &path, file, at.offset_bytes())?;
         Ok(Self { state, file: Some(file), ..Self::closed(folder, id) })
     }
 
-    /// That of a match which has ended.
+    /// Creates a journal that takes no records, for a match that has ended.
     pub(crate) fn closed(folder: &Arc<DataFolder>, id: &MatchId) -> Self {
-        let (path, state) = (folder.replay(id), State::Closed(Vec::new()));
         Self {
             folder: Arc::clone(folder),
             id: id.clone(),
-            path,
-            state,
+            path: folder.replay(id),
+            state: JournalState::Closed(Vec::new()),
             file: None,
-            opening: None,
-            past: None,
-            takeover: None,
+            pending_start: None,
+            prefix: None,
+            pending_manifest: None,
             must_sync: false,
         }
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        matches!(self.state, State::Open(_))
+        matches!(self.state, JournalState::Open(_))
     }
 
     pub(crate) fn is_planned(&self) -> bool {
-        matches!(self.state, State::Planned(..))
+        matches!(self.state, JournalState::Planned(..))
     }
 
-    /// A handle to sync it by.
+    /// The file, for syncing in the background.
     pub(crate) fn file(&self) -> Option<Arc<JournalFile>> {
         self.file.clone()
     }
 
-    /// Does nothing unless it is only planned.
+    /// Opens a planned journal with its header, any replay prefix and the lobby's chat. Otherwise it does nothing.
     pub(crate) fn start(&mut self, manifest: MatchManifest) -> Result<(), HostError> {
-        let State::Planned(header, signer, spectator_key, lines) = &mut self.state else { return Ok(()) };
-        let seat = |(player, who): (usize, &SeatAssignment)| {
+        let JournalState::Planned(header, signer, spectator_key, lobby_chat) = &mut self.state else { return Ok(()) };
+        let seat = |(player, assignment): (usize, &SeatAssignment)| {
             // A player who comes later is named by a note.
-            let name =
-                if who.shown_name().is_empty() { format!("player {player}") } else { who.shown_name().to_owned() };
-            let mut seat = Seat::new(name, matches!(who.owner, SeatOwner::Bot(_)));
-            seat.is_reserved = who.is_reserved;
-            seat.has_fixed_name = who.label.is_name_fixed;
-            seat.entrant.clone_from(&who.label.entrant);
+            let name = if assignment.shown_name().is_empty() {
+                format!("player {player}")
+            } else {
+                assignment.shown_name().to_owned()
+            };
+            let mut seat = Seat::new(name, matches!(assignment.owner, SeatOwner::Bot(_)));
+            seat.is_reserved = assignment.is_reserved;
+            seat.has_fixed_name = assignment.label.is_name_fixed;
+            seat.entrant.clone_from(&assignment.label.entrant);
             seat
         };
         let mut header = (**header).clone();
@@ -130,26 +138,33 @@ impl Journal {
         header.seats = manifest.seats.iter().enumerate().map(seat).collect();
         header.settings = manifest.settings.clone();
         header.has_password = manifest.password.is_some();
-        let (lines, spectator_key) = (std::mem::take(lines), *spectator_key);
+        let lobby_chat = std::mem::take(lobby_chat);
+        let spectator_key = *spectator_key;
         let writer = Writer::new(Vec::new(), &header).and_then(|writer| writer.signed_by(signer.clone()));
-        self.state = State::Open(writer.map_err(HostError::file("write", &self.path))?);
-        if let Some(past) = self.past.take() {
-            self.append(|writer| copy(&past, writer))?;
-            self.takeover = Some(Box::new((header.setup.clone(), manifest.clone())));
+        self.state = JournalState::Open(writer.map_err(HostError::file("write", &self.path))?);
+        if let Some(prefix) = self.prefix.take() {
+            self.append(|writer| copy_prefix(&prefix, writer))?;
+            self.pending_manifest = Some(Box::new((header.setup.clone(), manifest.clone())));
         }
-        (self.opening, self.must_sync) = (Some(Box::new((header, manifest, spectator_key))), true);
-        lines.iter().try_for_each(|note| self.append(|writer| writer.note(note)))
+        self.pending_start = Some(Box::new((header, manifest, spectator_key)));
+        self.must_sync = true;
+        for note in &lobby_chat {
+            self.append(|writer| writer.note(note))?;
+        }
+        Ok(())
     }
 
     fn note(&mut self, note: &Note) -> Result<(), HostError> {
         match &mut self.state {
-            State::Planned(.., lines) if matches!(note.kind, NoteKind::Chat { .. } | NoteKind::Announced { .. }) => {
-                lines.drain(..lines.len().saturating_sub(MAX_LOBBY_LINES - 1));
-                lines.push(note.clone());
+            JournalState::Planned(.., lobby_chat)
+                if matches!(note.kind, NoteKind::Chat { .. } | NoteKind::Announced { .. }) =>
+            {
+                lobby_chat.drain(..lobby_chat.len().saturating_sub(MAX_LOBBY_MESSAGES - 1));
+                lobby_chat.push(note.clone());
                 Ok(())
             }
 
-            State::Open(writer)
+            JournalState::Open(writer)
                 if writer.get_ref().len() > MAX_UNWRITTEN_BYTES && !explains_resignation(&note.kind) =>
             {
                 Ok(())
@@ -158,7 +173,7 @@ impl Journal {
         }
     }
 
-    /// Writes nothing more, not even what is waiting.
+    /// Closes the journal, and discards whatever has not been written.
     pub(crate) fn abandon(&mut self) {
         *self = Self::closed(&self.folder, &self.id);
     }
@@ -166,12 +181,12 @@ impl Journal {
     /// Hands every record so far to the system. The first and the last are synced too, and so is all that a failed
     /// sync left in doubt.
     pub(crate) fn flush(&mut self) -> Result<(), HostError> {
-        self.create()?;
+        self.create_files()?;
         let Some(file) = &self.file else { return Ok(()) };
         let unwritten = match &mut self.state {
-            State::Planned(..) => return Ok(()),
-            State::Open(writer) => writer.get_mut(),
-            State::Closed(bytes) => bytes,
+            JournalState::Planned(..) => return Ok(()),
+            JournalState::Open(writer) => writer.get_mut(),
+            JournalState::Closed(bytes) => bytes,
         };
         file.append(unwritten)?;
         unwritten.shrink_to(4096);
@@ -179,32 +194,33 @@ impl Journal {
             file.sync()?;
         }
         self.must_sync = false;
-        if matches!(self.state, State::Closed(_)) {
+        if matches!(self.state, JournalState::Closed(_)) {
             file.complete()?;
         }
-        if let Some((setup, manifest)) = self.takeover.as_deref() {
+        if let Some((setup, manifest)) = self.pending_manifest.as_deref() {
             self.folder.write_manifest(&self.id, setup, manifest, None)?;
-            self.takeover = None;
+            self.pending_manifest = None;
         }
         Ok(())
     }
 
-    fn create(&mut self) -> Result<(), HostError> {
-        let Some((header, manifest, spectator_key)) = self.opening.as_deref() else { return Ok(()) };
+    /// Creates the journal's file, and writes the access file and the manifest, unless that has been done.
+    fn create_files(&mut self) -> Result<(), HostError> {
+        let Some((header, manifest, spectator_key)) = self.pending_start.as_deref() else { return Ok(()) };
         if self.file.is_none() {
             self.file = Some(JournalFile::create(&self.folder, &self.path)?);
         }
-        sync_name(&*self.folder.disk, &self.path).map_err(HostError::file("sync", &self.path))?;
-        self.folder.write_restorable(&self.folder.access(&self.id), Access::encode(manifest, *spectator_key))?;
-        if self.takeover.is_none() {
+        sync_parent_folder(&*self.folder.disk, &self.path).map_err(HostError::file("sync", &self.path))?;
+        self.folder.write_restorable(&self.folder.access(&self.id), AccessFile::encode(manifest, *spectator_key))?;
+        if self.pending_manifest.is_none() {
             self.folder.write_manifest(&self.id, &header.setup, manifest, None)?;
         }
-        self.opening = None;
+        self.pending_start = None;
         Ok(())
     }
 
     fn append(&mut self, write: impl FnOnce(&mut Writer<Vec<u8>>) -> io::Result<()>) -> Result<(), HostError> {
-        let State::Open(writer) = &mut self.state else { return Ok(()) };
+        let JournalState::Open(writer) = &mut self.state else { return Ok(()) };
         write(writer).map_err(HostError::file("write", &self.path))
     }
 }
@@ -225,9 +241,9 @@ impl Recorder for Journal {
     }
 
     fn record_end(&mut self, ticks: Tick, hash: StateHash, status: EndStatus) -> Result<MatchEnd, HostError> {
-        let State::Open(writer) = &mut self.state else { return Ok(MatchEnd::new(ticks, hash, status)) };
+        let JournalState::Open(writer) = &mut self.state else { return Ok(MatchEnd::new(ticks, hash, status)) };
         let end = writer.conclude(ticks, hash, status).map_err(HostError::file("write", &self.path))?;
-        self.state = State::Closed(std::mem::take(writer.get_mut()));
+        self.state = JournalState::Closed(std::mem::take(writer.get_mut()));
         self.must_sync = true;
         Ok(end)
     }
@@ -238,11 +254,14 @@ fn explains_resignation(kind: &NoteKind) -> bool {
     matches!(kind, NoteKind::Surrendered | NoteKind::Forfeited | NoteKind::BotFailed { .. } | NoteKind::Kicked { .. })
 }
 
-fn copy(past: &ReplayPrefix, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
-    past.records().map_err(io::Error::other)?.try_for_each(|record| match record.map_err(io::Error::other)? {
-        Record::Turn { hash, turn } => writer.turn(hash, &turn),
-        Record::Note(note) => writer.note(&note),
-        Record::Snapshot(snapshot) => writer.snapshot(&snapshot),
-        _ => Ok(()),
-    })
+fn copy_prefix(prefix: &ReplayPrefix, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
+    for record in prefix.records().map_err(io::Error::other)? {
+        match record.map_err(io::Error::other)? {
+            Record::Turn { hash, turn } => writer.turn(hash, &turn)?,
+            Record::Note(note) => writer.note(&note)?,
+            Record::Snapshot(snapshot) => writer.snapshot(&snapshot)?,
+            _ => {}
+        }
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! A journal's file, and what of it is not sure to be on the disk.
+//! A journal's file, with recovery from failed syncs and from deletion.
 //!
 //! After a failed sync a system may forget what it had to write, and report success the next time. So whatever has not
 //! been synced is kept here, and is then written again, in place.
@@ -12,11 +12,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 use tracing::warn;
 
 use crate::HostError;
-use crate::storage::disk::{is_file_at, sync_name};
+use crate::storage::disk::{is_file_at, sync_parent_folder};
 use crate::storage::folder::DataFolder;
 
 /// An earlier host's last sync may have failed, so the next one writes this much of the file's end again.
-const INHERITED_BYTES: u64 = 4 << 20;
+const REWRITE_ON_RESUME_BYTES: u64 = 4 << 20;
 
 /// A journal's open file, locked against other hosts. One thread at a time writes it, and another may sync it meanwhile.
 pub(crate) struct JournalFile {
@@ -27,17 +27,17 @@ pub(crate) struct JournalFile {
     path: PathBuf,
     /// Whether its end is on the disk, so that it is the user's to move or delete.
     is_complete: AtomicBool,
-    tail: Mutex<Tail>,
+    tail: Mutex<UnsyncedTail>,
     /// Of two syncs at once, only one would be told of a failure.
     syncing: Mutex<()>,
 }
 
-/// What has been written since the last sync that succeeded.
+/// The bytes that have been written since the last sync that succeeded.
 #[derive(Default)]
-struct Tail {
+struct UnsyncedTail {
     offset_bytes: u64,
     bytes: Vec<u8>,
-    /// No sync counts until it has been written again.
+    /// Whether a sync of these bytes may have failed. No later sync counts until they have been written again.
     in_doubt: bool,
 }
 
@@ -48,7 +48,7 @@ impl JournalFile {
             ErrorKind::AlreadyExists => HostError::ReplayExists(path.to_owned()),
             _ => HostError::file("write", path)(error),
         })?;
-        Ok(Self::new(folder, path, file, Tail::default()))
+        Ok(Self::new(folder, path, file, UnsyncedTail::default()))
     }
 
     /// Opens an earlier host's file. It fails with [`ErrorKind::WouldBlock`] if that host is still writing it.
@@ -56,21 +56,22 @@ impl JournalFile {
         open_locked(&mut File::options(), path)
     }
 
-    /// Goes on with a [claimed](Self::claim) file, and cuts it to this length.
+    /// Continues a [claimed](Self::claim) file, and truncates it to this length.
     pub(crate) fn reopen(
         folder: &Arc<DataFolder>,
         path: &Path,
         mut file: File,
         length_bytes: u64,
     ) -> Result<Arc<Self>, HostError> {
-        let (offset_bytes, mut bytes) = (length_bytes.saturating_sub(INHERITED_BYTES), Vec::new());
+        let offset_bytes = length_bytes.saturating_sub(REWRITE_ON_RESUME_BYTES);
+        let mut bytes = Vec::new();
         let mut read_tail = || {
             file.set_len(length_bytes)?;
             file.seek(SeekFrom::Start(offset_bytes))?;
             file.read_to_end(&mut bytes)
         };
         read_tail().map_err(HostError::file("reopen", path))?;
-        Ok(Self::new(folder, path, file, Tail { offset_bytes, bytes, in_doubt: true }))
+        Ok(Self::new(folder, path, file, UnsyncedTail { offset_bytes, bytes, in_doubt: true }))
     }
 
     /// Writes the whole journal out again if its file has been deleted, moved or replaced.
@@ -79,15 +80,16 @@ impl JournalFile {
         if is_in_place() {
             return Ok(());
         }
-        let (_alone, _tail) = (lock(&self.syncing), lock(&self.tail));
+        let _syncing = lock(&self.syncing);
+        let _tail = lock(&self.tail);
         if is_in_place() {
             return Ok(());
         }
         self.folder.restore_folders()?;
-        let draft = self.path.with_extension("new");
-        let copied = self.copy_into_place(&draft);
+        let temporary = self.path.with_extension("new");
+        let copied = self.copy_into_place(&temporary);
         if copied.is_err() {
-            let _ = fs::remove_file(&draft);
+            let _ = fs::remove_file(&temporary);
         }
         // Copying has moved the cursor.
         (&*self.file()).seek(SeekFrom::End(0)).and(copied).map_err(HostError::file("write", &self.path))?;
@@ -102,56 +104,63 @@ impl JournalFile {
         Ok(())
     }
 
-    fn copy_into_place(&self, draft: &Path) -> io::Result<()> {
+    fn copy_into_place(&self, temporary: &Path) -> io::Result<()> {
         let mut file = self.file.write().unwrap_or_else(PoisonError::into_inner);
-        let mut copy = open_locked(File::options().create(true).truncate(true), draft)?;
+        let mut copy = open_locked(File::options().create(true).truncate(true), temporary)?;
         file.rewind()?;
         io::copy(&mut *file, &mut copy)?;
-        self.folder.disk.sync(draft, &copy)?;
+        self.folder.disk.sync(temporary, &copy)?;
         if self.path.exists() {
             // Whatever has been put there is somebody's file too.
             let names = (1..).map(|number| self.path.with_extension(format!("replaced-{number}")));
             fs::rename(&self.path, names.into_iter().find(|name| !name.exists()).expect("some number is free"))?;
         }
-        fs::rename(draft, &self.path)?;
+        fs::rename(temporary, &self.path)?;
         *file = copy;
-        sync_name(&*self.folder.disk, &self.path)
+        sync_parent_folder(&*self.folder.disk, &self.path)
     }
 
     /// Moves the bytes to the file's end. After an error, those that are left are the ones to try again with.
     pub(crate) fn append(&self, unwritten: &mut Vec<u8>) -> Result<(), HostError> {
-        self.mend()?;
-        let (mut tail, mut rest) = (lock(&self.tail), unwritten.as_slice());
+        self.rewrite_unsynced()?;
+        let mut tail = lock(&self.tail);
+        let mut rest = unwritten.as_slice();
         let result = self.write(&mut rest);
         let written = unwritten.len() - rest.len();
         tail.bytes.extend(unwritten.drain(..written));
         result
     }
 
-    /// Returns once all that was appended will outlast a power cut. After an error, it has to be [mended](Self::mend).
+    /// Returns once all that was appended will outlast a power cut. After an error, call [`Self::rewrite_unsynced`].
     pub(crate) fn sync(&self) -> Result<(), HostError> {
-        let _alone = lock(&self.syncing);
-        let covered = Some(lock(&self.tail)).filter(|tail| !tail.in_doubt).map(|tail| tail.bytes.len());
-        let Some(covered) = covered else {
-            return Err(HostError::file("sync", &self.path)(io::Error::other("an earlier sync has failed")));
+        let _syncing = lock(&self.syncing);
+        let synced_bytes = {
+            let tail = lock(&self.tail);
+            if tail.in_doubt {
+                return Err(HostError::file("sync", &self.path)(io::Error::other("an earlier sync has failed")));
+            }
+            tail.bytes.len()
         };
         let result = self.folder.disk.sync(&self.path, &self.file());
         let mut tail = lock(&self.tail);
         tail.in_doubt = result.is_err();
-        result.map(|()| tail.forget(covered)).map_err(HostError::file("sync", &self.path))
+        result.map_err(HostError::file("sync", &self.path))?;
+        tail.drop_synced(synced_bytes);
+        Ok(())
     }
 
     /// Writes and syncs again what is in doubt, if anything is.
-    pub(crate) fn mend(&self) -> Result<(), HostError> {
+    pub(crate) fn rewrite_unsynced(&self) -> Result<(), HostError> {
         if !self.is_in_doubt() {
             return Ok(());
         }
-        let (_alone, mut tail) = (lock(&self.syncing), lock(&self.tail));
+        let _syncing = lock(&self.syncing);
+        let mut tail = lock(&self.tail);
         (&*self.file()).seek(SeekFrom::Start(tail.offset_bytes)).map_err(HostError::file("write", &self.path))?;
         self.write(&mut tail.bytes.as_slice())?;
         self.folder.disk.sync(&self.path, &self.file()).map_err(HostError::file("sync", &self.path))?;
-        let covered = tail.bytes.len();
-        tail.forget(covered);
+        let synced_bytes = tail.bytes.len();
+        tail.drop_synced(synced_bytes);
         tail.in_doubt = false;
         Ok(())
     }
@@ -160,7 +169,7 @@ impl JournalFile {
         lock(&self.tail).in_doubt
     }
 
-    fn new(folder: &Arc<DataFolder>, path: &Path, file: File, tail: Tail) -> Arc<Self> {
+    fn new(folder: &Arc<DataFolder>, path: &Path, file: File, tail: UnsyncedTail) -> Arc<Self> {
         let journal = Arc::new(Self {
             file: RwLock::new(file),
             folder: Arc::clone(folder),
@@ -177,7 +186,7 @@ impl JournalFile {
         self.file.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Leaves in `rest` what could not be written.
+    /// Writes the bytes at the cursor, and leaves in `rest` those that could not be written.
     fn write(&self, rest: &mut &[u8]) -> Result<(), HostError> {
         while !rest.is_empty() {
             match self.folder.disk.append(&self.path, &self.file(), rest) {
@@ -191,8 +200,8 @@ impl JournalFile {
     }
 }
 
-impl Tail {
-    fn forget(&mut self, synced_bytes: usize) {
+impl UnsyncedTail {
+    fn drop_synced(&mut self, synced_bytes: usize) {
         self.bytes.drain(..synced_bytes);
         self.bytes.shrink_to(4096);
         self.offset_bytes += synced_bytes as u64;
@@ -224,15 +233,15 @@ mod tests {
     use super::*;
     use crate::{Disk, Volatile};
 
-    /// It notes every write, and each sync waits to be told its result.
+    /// A disk that logs every write, and whose syncs wait for the test to supply their results.
     #[derive(Debug)]
-    struct Scripted {
+    struct ScriptedDisk {
         writes: Mutex<Vec<String>>,
         began: mpsc::Sender<()>,
         results: Mutex<mpsc::Receiver<io::Result<()>>>,
     }
 
-    impl Disk for Scripted {
+    impl Disk for ScriptedDisk {
         fn append(&self, _: &Path, mut file: &File, bytes: &[u8]) -> io::Result<usize> {
             lock(&self.writes).push(format!("{} at {}", bytes.escape_ascii(), file.stream_position()?));
             file.write(bytes)
@@ -275,7 +284,7 @@ mod tests {
     fn what_is_appended_during_a_sync_waits_for_none_and_is_written_again_if_the_next_fails() {
         let folder = tempfile::tempdir().unwrap();
         let ((began, has_begun), (answer, results)) = (mpsc::channel(), mpsc::channel());
-        let disk = Arc::new(Scripted { writes: Mutex::default(), began, results: Mutex::new(results) });
+        let disk = Arc::new(ScriptedDisk { writes: Mutex::default(), began, results: Mutex::new(results) });
         let path = folder.path().join("journal");
         let data = Arc::new(DataFolder::open(folder.path(), disk.clone()).unwrap());
         let file = JournalFile::create(&data, &path).unwrap();

@@ -11,37 +11,38 @@ use phalanx_recording::SettingsV1;
 use tracing::warn;
 
 use crate::HostError;
-use crate::matches::takeover::{MAX_PAST_BYTES, ReplayPrefix};
+use crate::matches::takeover::{MAX_PREFIX_BYTES, ReplayPrefix};
 use crate::storage::folder::DataFolder;
 
 /// The version of a [`MatchManifest`]'s encoding.
 pub(crate) const MANIFEST_VERSION: u16 = 2;
 const MAX_MANIFEST_BYTES: usize = 2 * MAX_SETUP_BYTES;
 
-/// The settings, the password, and each seat's name and holder.
+/// A manifest in format 1: the settings, the password, and each seat's name and owner.
 type ManifestV1 = (SettingsV1, Option<SecretDigest>, Vec<(String, SeatOwner)>);
 
 impl DataFolder {
-    /// The setup and any past are kept with it, for a match whose journal does not hold them yet.
+    /// Writes a match's manifest. The setup and any replay prefix are kept with it,
+    /// for a match whose journal does not hold them yet.
     pub(crate) fn write_manifest(
         &self,
         id: &MatchId,
         setup: &MatchSetup,
         manifest: &MatchManifest,
-        past: Option<&ReplayPrefix>,
+        prefix: Option<&ReplayPrefix>,
     ) -> Result<(), HostError> {
-        self.write_restorable(&self.manifest(id), encode(setup, manifest, past))
+        self.write_restorable(&self.manifest(id), encode(setup, manifest, prefix))
     }
 
-    /// Has the file of a resumed match written again if it goes missing.
+    /// Registers a match's manifest file to be written again if it goes missing.
     pub(crate) fn mark_manifest_restorable(
         &self,
         id: &MatchId,
         setup: &MatchSetup,
         manifest: &MatchManifest,
-        past: Option<&ReplayPrefix>,
+        prefix: Option<&ReplayPrefix>,
     ) {
-        self.mark_restorable(&self.manifest(id), encode(setup, manifest, past));
+        self.mark_restorable(&self.manifest(id), encode(setup, manifest, prefix));
     }
 
     pub(crate) fn read_manifest(
@@ -51,7 +52,7 @@ impl DataFolder {
         let path = self.manifest(id);
         let read = || -> Result<_, Box<dyn Error + Send + Sync>> {
             let mut bytes = Vec::new();
-            File::open(&path)?.take((MAX_MANIFEST_BYTES + MAX_PAST_BYTES) as u64).read_to_end(&mut bytes)?;
+            File::open(&path)?.take((MAX_MANIFEST_BYTES + MAX_PREFIX_BYTES) as u64).read_to_end(&mut bytes)?;
             let mut rest = bytes.as_slice();
             let manifest = match codec::decode_next::<u16, 16>(&mut rest)? {
                 1 => self.migrate_v1(id, codec::decode_next::<_, MAX_MANIFEST_BYTES>(&mut rest)?),
@@ -74,7 +75,9 @@ impl DataFolder {
         read().map_err(io::Error::other).map_err(HostError::file("resume from", &path))
     }
 
-    /// A manifest that stays does no harm: the next host finds the journal's end, and tries again.
+    /// Removes a closed match's manifest, and stops restoring its files.
+    ///
+    /// A failure is only logged: the next host finds the journal's end, and tries again.
     pub(crate) fn remove_manifest(&self, id: &MatchId) {
         self.unmark_restorable(&self.access(id));
         self.unmark_restorable(&self.tokens(id));
@@ -95,10 +98,10 @@ impl DataFolder {
     }
 }
 
-fn encode(setup: &MatchSetup, manifest: &MatchManifest, past: Option<&ReplayPrefix>) -> Vec<u8> {
+fn encode(setup: &MatchSetup, manifest: &MatchManifest, prefix: Option<&ReplayPrefix>) -> Vec<u8> {
     let mut bytes = codec::encode(&(MANIFEST_VERSION, manifest, Compressed::from_setup(setup)));
-    if let Some(past) = past {
-        bytes.extend_from_slice(&past.0);
+    if let Some(prefix) = prefix {
+        bytes.extend_from_slice(&prefix.0);
     }
     bytes
 }

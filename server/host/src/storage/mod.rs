@@ -8,4 +8,4 @@ pub(crate) mod journal_file;
 pub(crate) mod manifest_file;
 pub(crate) mod store;
 pub(crate) mod syncer;
-pub(crate) mod torn;
+pub(crate) mod torn_write;

@@ -1,4 +1,4 @@
-//! What a host keeps of its matches beside their journals, and for how long.
+//! The public API of the data folder: replays, their retention, and seat tokens.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -16,7 +16,7 @@ use crate::storage::access::is_withheld;
 
 use crate::storage::folder::DataFolder;
 
-/// The replays and the seat tokens in a host's data folder. Its methods wait for the disk.
+/// The replays and the seat tokens in a host's data folder. Its methods block on the disk.
 #[derive(Clone, Debug)]
 pub struct DataStore(pub(crate) Arc<DataFolder>);
 
@@ -32,18 +32,18 @@ pub struct StoredReplay {
     pub modified: SystemTime,
 }
 
-/// Which replays are deleted. By default, none.
+/// The policy for deleting old replays. By default, all are kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Retention {
-    /// Those that ended longer ago than this.
+    /// Replays that ended longer ago than this are deleted.
     pub age: Option<Duration>,
-    /// The oldest, until all together are no larger than this.
+    /// The oldest replays are deleted until all together are no larger than this.
     pub bytes: Option<u64>,
 }
 
 impl DataStore {
-    /// Where a match's replay is, if it has one.
+    /// The path of a match's replay, if it has one.
     pub fn replay(&self, id: &MatchId) -> PathBuf {
         self.0.replay(id)
     }
@@ -72,17 +72,21 @@ impl DataStore {
         Ok(replays)
     }
 
-    /// Deletes replays with their tokens, and says which. One stays if it `is_needed`, or its match is open or suspended.
+    /// Deletes replays with their tokens, and returns their ids.
+    ///
+    /// A replay stays if it `is_needed`, or its match is open or suspended.
     pub fn prune(&self, retention: Retention, is_needed: impl Fn(&MatchId) -> bool) -> Result<Vec<MatchId>, HostError> {
         // In this order, since a match has its manifest before its replay.
-        let (mut replays, unclosed) = (self.replays()?, self.0.unclosed()?);
-        let (mut total_bytes, mut deleted) = (replays.iter().map(|replay| replay.bytes).sum::<u64>(), Vec::new());
+        let mut replays = self.replays()?;
+        let unclosed = self.0.unclosed()?;
+        let mut total_bytes: u64 = replays.iter().map(|replay| replay.bytes).sum();
+        let mut deleted = Vec::new();
         replays.sort_by_key(|replay| replay.modified);
         for StoredReplay { id, bytes, modified } in
             replays.into_iter().filter(|it| unclosed.binary_search(&it.id).is_err() && !is_needed(&it.id))
         {
-            let is_old = retention.age.is_some_and(|most| modified.elapsed().is_ok_and(|age| age > most));
-            if is_old || retention.bytes.is_some_and(|most| total_bytes > most) {
+            let is_old = retention.age.is_some_and(|limit| modified.elapsed().is_ok_and(|age| age > limit));
+            if is_old || retention.bytes.is_some_and(|limit| total_bytes > limit) {
                 let path = self.0.replay(&id);
                 fs::remove_file(&path).map_err(HostError::file("remove", &path))?;
                 self.remove_tokens(&id)?;
@@ -100,7 +104,7 @@ impl DataStore {
         self.store_file(&self.0.token(id, player), format!("{}\n", token.reveal()).as_bytes())
     }
 
-    /// Where a seat's token is kept.
+    /// The path of a seat's token file.
     pub fn token_file(&self, id: &MatchId, player: PlayerId) -> PathBuf {
         self.0.token(id, player)
     }
@@ -128,7 +132,7 @@ impl DataStore {
 
     /// Treats a file that is already in the data folder as if it had been [stored](Self::store_file).
     pub fn keep_file(&self, path: &Path) {
-        self.0.mark_restorable_as_it_is(path);
+        self.0.mark_existing_restorable(path);
     }
 
     /// Removes a [stored](Self::store_file) file for good, if it is there.

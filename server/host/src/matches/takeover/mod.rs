@@ -1,7 +1,7 @@
 //! Starting a new match from a moment of another's replay.
 
-mod credits;
 mod original;
+mod provenance;
 
 use std::fmt;
 use std::fs::File;
@@ -14,12 +14,12 @@ use phalanx_protocol::SessionRecovery;
 use phalanx_recording::{Fault, Header, Index, Overview, ReadError, Reader, Record, Rejected, Snapshot, Step, Writer};
 use tracing::warn;
 
-use self::credits::{Credits, MAX_TAKEOVERS};
-use self::original::Original;
+use self::original::OriginalMatch;
 pub(crate) use self::original::OriginalPassword;
+use self::provenance::{MAX_TAKEOVERS, Provenance};
 
-/// The most that is copied from a replay. It is held in memory until the match starts.
-pub(crate) const MAX_PAST_BYTES: usize = 256 << 20;
+/// The largest [`ReplayPrefix`]. It is held in memory until the match starts.
+pub(crate) const MAX_PREFIX_BYTES: usize = 256 << 20;
 
 /// A moment of a replay, from which any number of matches can [start](crate::MatchConfig::taking_over).
 ///
@@ -29,12 +29,14 @@ pub struct Takeover {
     setup: Arc<MatchSetup>,
     tick: Tick,
     defeated: Vec<PlayerId>,
-    pub(crate) past: ReplayPrefix,
-    pub(crate) original: Original,
+    pub(crate) prefix: ReplayPrefix,
+    pub(crate) original: OriginalMatch,
 }
 
-/// What a match's journal starts with, as a replay without a host or an end: the notes that say where the turns are
-/// from, the turns, and snapshots with blank ledgers, of which the last is the state to start from.
+/// The part of a replay that a takeover copies to the start of its own journal.
+///
+/// It is encoded as a replay without a host or an end: the notes that say where the turns are from, the turns, and
+/// snapshots with a blank session state, of which the last is the state to start from.
 ///
 /// The notes come first, so that no cut copy of a journal shows the turns without them.
 #[derive(Clone, PartialEq, Eq)]
@@ -47,7 +49,7 @@ pub(crate) struct ReplayPrefix(pub(crate) Arc<[u8]>);
 pub struct TakeoverError {
     /// The replay.
     pub path: PathBuf,
-    /// What is wrong.
+    /// The cause.
     pub fault: TakeoverFault,
 }
 
@@ -86,9 +88,9 @@ pub enum TakeoverFault {
     #[error("its match is decided at tick {0}; name an earlier tick")]
     Decided(Tick),
     /// There is too much to copy.
-    #[error("up to tick {0} it takes more than {mib} MiB; name an earlier tick", mib = MAX_PAST_BYTES >> 20)]
+    #[error("up to tick {0} it takes more than {mib} MiB; name an earlier tick", mib = MAX_PREFIX_BYTES >> 20)]
     TooLarge(Tick),
-    /// It has been handed on too often.
+    /// It goes back through too many takeovers.
     #[error("it goes back through {MAX_TAKEOVERS} takeovers, which is the limit")]
     TooManyTakeovers,
     /// The system gave no random bytes for a reserved seat's token.
@@ -97,7 +99,7 @@ pub enum TakeoverFault {
 }
 
 impl Takeover {
-    /// The moment at a tick of a replay or a save; without one, at its last tick that is not decided.
+    /// Prepares a takeover at a tick of a replay or a save. Without a tick, it takes the last one that is not decided.
     ///
     /// It simulates every turn up to there, so that the new match's replay is sure to verify. That blocks.
     ///
@@ -118,7 +120,7 @@ impl Takeover {
         read.map_err(|fault| TakeoverError { path: path.to_owned(), fault })
     }
 
-    /// What is played.
+    /// The replay's setup.
     pub fn setup(&self) -> &MatchSetup {
         &self.setup
     }
@@ -128,19 +130,20 @@ impl Takeover {
         self.tick
     }
 
-    /// The seats that are out by then.
+    /// The seats that are defeated at that tick.
     pub fn defeated(&self) -> &[PlayerId] {
         &self.defeated
     }
 
     fn read(game: &impl Game, path: &Path, wanted: Option<Tick>, data: Option<&Path>) -> Result<Self, TakeoverFault> {
-        // Asked first, since opening a pipe would wait for its writer.
+        // Checked first, since opening a pipe would wait for its writer.
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return Err(TakeoverFault::NotAFile);
         }
         let file = File::open(path).map_err(|error| Rejected::from(ReadError::Io(error)))?;
-        let mut credits = Credits::default();
-        let index = Index::build_with(BufReader::new(&file), |record| credits.read(record)).map_err(Rejected::from)?;
+        let mut provenance = Provenance::default();
+        let index =
+            Index::build_with(BufReader::new(&file), |record| provenance.read(record)).map_err(Rejected::from)?;
         let setup = &index.header().setup;
         setup.check(game.name(), game.version()).map_err(|error| Rejected::from(Fault::from(error)))?;
         let seek = |tick| index.seek(game, BufReader::new(&file), tick);
@@ -148,21 +151,24 @@ impl Takeover {
 
         let too_large = |tick| move |_: io::Error| TakeoverFault::TooLarge(tick);
         let mut writer = Writer::new(Vec::new(), &Header::new(setup.clone())).map_err(too_large(Tick(0)))?;
-        credits.notes(&index, tick)?.iter().try_for_each(|note| writer.note(note)).map_err(too_large(Tick(0)))?;
+        for note in provenance.notes(&index, tick)? {
+            writer.note(&note).map_err(too_large(Tick(0)))?;
+        }
         let interval_ticks = MatchSettings::default().snapshot_interval_s * u32::from(setup.tick_rate);
         let mut playback = seek(Tick(0))?;
         let mut hash = playback.sim().hash();
         loop {
-            let (sim, at) = (playback.sim(), playback.sim().tick());
+            let sim = playback.sim();
+            let at = sim.tick();
             if sim.outcome().is_some() {
                 return Err(TakeoverFault::Decided(at));
             }
             if at == tick || (at.0 > 0 && at.0.is_multiple_of(interval_ticks)) {
-                let (state, session_state) =
-                    (Compressed::new(&sim.snapshot()), SessionRecovery::blank_ledger(setup.players()));
+                let state = Compressed::new(&sim.snapshot());
+                let session_state = SessionRecovery::blank_ledger(setup.players());
                 writer.snapshot(&Snapshot { tick: at, state, session_state }).map_err(too_large(at))?;
             }
-            if writer.get_ref().len() > MAX_PAST_BYTES {
+            if writer.get_ref().len() > MAX_PREFIX_BYTES {
                 return Err(TakeoverFault::TooLarge(at));
             }
             if at == tick {
@@ -171,27 +177,29 @@ impl Takeover {
             let Step::Turn { turn, hash: next, .. } = playback.step()? else {
                 return Err(TakeoverFault::PastTheEnd { wanted: tick, last: at });
             };
-            writer.turn(std::mem::replace(&mut hash, next), &turn).map_err(too_large(at))?;
+            writer.turn(hash, &turn).map_err(too_large(at))?;
+            hash = next;
         }
-        // Holds the last state to its hash too.
+        // This checks the last state against its hash too.
         playback.advance_to(tick)?;
         let seats = (0..setup.players() as u8).map(PlayerId);
         let defeated = seats.filter(|&player| playback.sim().is_defeated(player)).collect();
         let overview = (&file).rewind().map_err(ReadError::Io).and_then(|()| Overview::read(BufReader::new(&file)));
         let real_path = path.canonicalize().unwrap_or_default();
         let folders: Vec<&Path> = data.into_iter().chain(real_path.ancestors().nth(2)).collect();
-        let original = Original::read(game, &overview.map_err(Rejected::from)?, &folders);
+        let original = OriginalMatch::read(game, &overview.map_err(Rejected::from)?, &folders);
         let original = original.map_err(|error| TakeoverFault::Random(error.to_string()))?;
         Ok(Self {
             setup: Arc::new(setup.clone()),
             tick,
             defeated,
             original,
-            past: ReplayPrefix(writer.get_ref().as_slice().into()),
+            prefix: ReplayPrefix(writer.get_ref().as_slice().into()),
         })
     }
 }
 
+/// Checks the wanted tick against the replay's end and any damage. Without one, it picks the last undecided tick.
 fn choose_tick(
     index: &Index,
     path: &Path,
@@ -203,7 +211,9 @@ fn choose_tick(
     match (wanted, damage) {
         (_, Some(forged)) if forged.is_forgery() => Err(TakeoverFault::Forged(forged.to_string())),
         (Some(wanted), damage) if wanted <= last => {
-            damage.inspect(|damage| warn!("{path:?}: {damage}, which is after tick {wanted}"));
+            if let Some(damage) = damage {
+                warn!("{path:?}: {damage}, which is after tick {wanted}");
+            }
             Ok(wanted)
         }
         (_, Some(damage)) => Err(TakeoverFault::Damaged { last, cause: damage.to_string() }),
@@ -217,7 +227,7 @@ impl ReplayPrefix {
     pub(crate) fn records(&self) -> Result<impl Iterator<Item = Result<Record, ReadError>>, ReadError> {
         let (mut reader, _) = Reader::new(&*self.0)?;
         Ok(std::iter::from_fn(move || {
-            (reader.position().offset_bytes() < self.0.len() as u64).then(|| reader.next_record().transpose())?
+            if reader.position().offset_bytes() < self.0.len() as u64 { reader.next_record().transpose() } else { None }
         }))
     }
 }

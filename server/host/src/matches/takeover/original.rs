@@ -1,4 +1,4 @@
-//! What a takeover keeps of the match that it takes over: who may sit where, under which name, and who may watch.
+//! The reserved seats, names, password and spectator settings that a takeover keeps from the original match.
 //!
 //! A replay says which seats were reserved and whether there was a password, but holds no secret. Those are in the
 //! data folder of the host that ran the match.
@@ -14,21 +14,21 @@ use phalanx_protocol::{MatchId, SeatLabel, SeatOwner, SeatToken, SecretDigest};
 use phalanx_recording::{Header, Overview, Reader};
 
 use crate::SeatPlan;
-use crate::storage::access::Access;
-use crate::storage::folder::Layout;
+use crate::storage::access::AccessFile;
+use crate::storage::folder::FolderLayout;
 
 /// The password of the match that is taken over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum OriginalPassword {
     None,
     Known(SecretDigest),
-    /// It had one, and its host's data folder is not at hand.
+    /// It had one, and its host's data folder was not found.
     Lost,
 }
 
 /// The seats and the secrets of the match that is taken over.
 #[derive(Clone, Debug)]
-pub(crate) struct Original {
+pub(crate) struct OriginalMatch {
     pub(crate) seats: Vec<SeatPlan>,
     pub(crate) labels: Vec<SeatLabel>,
     pub(crate) password: OriginalPassword,
@@ -36,17 +36,18 @@ pub(crate) struct Original {
     pub(crate) settings: Option<MatchSettings>,
 }
 
-impl Original {
+impl OriginalMatch {
     /// Reads it from the replay, and from the first of the data folders that has that very match.
     ///
     /// A reserved seat whose token is in none of them gets a new one.
     pub(crate) fn read(game: &impl Game, replay: &Overview, folders: &[&Path]) -> Result<Self, getrandom::Error> {
         let header = replay.index.header();
-        let home = header.match_id.parse::<MatchId>().ok().and_then(|id| {
-            let folder = folders.iter().map(|root| Layout::new(root)).find(|folder| has_match(folder, &id, header))?;
+        let data_folder = header.match_id.parse::<MatchId>().ok().and_then(|id| {
+            let folder =
+                folders.iter().map(|root| FolderLayout::new(root)).find(|folder| has_match(folder, &id, header))?;
             Some((folder, id))
         });
-        let access = home.as_ref().and_then(|(folder, id)| Access::read(folder, id));
+        let access = data_folder.as_ref().and_then(|(folder, id)| AccessFile::read(folder, id));
         let mut original = Self {
             seats: Vec::new(),
             labels: Vec::new(),
@@ -59,7 +60,7 @@ impl Original {
         };
 
         for (at, seat) in header.seats.iter().enumerate() {
-            let token = home.as_ref().and_then(|(folder, id)| folder.read_token(id, PlayerId(at as u8)));
+            let token = data_folder.as_ref().and_then(|(folder, id)| folder.read_token(id, PlayerId(at as u8)));
             let assignment = access.as_ref().and_then(|access| access.manifest.seats.get(at));
             let plan = match (assignment.map(|assignment| (assignment.is_reserved, &assignment.owner)), token) {
                 (Some((true, SeatOwner::Token(digest))), Some(token)) if token.digest() == *digest => {
@@ -82,7 +83,7 @@ impl Original {
             original.labels.push(label);
         }
 
-        // Where the organiser chose the players, a bot's seat must not fall to the first comer either.
+        // Where the organiser chose the players, a bot's seat must not become an open seat either.
         let is_closed = original.seats.iter().any(SeatPlan::is_reserved);
         for (at, seat) in header.seats.iter().enumerate().filter(|(_, seat)| seat.bot) {
             if !is_closed && !seat.has_fixed_name && seat.entrant.is_none() {
@@ -100,7 +101,7 @@ impl Original {
 }
 
 /// Whether the folder's replay of this name is of the same match.
-fn has_match(folder: &Layout, id: &MatchId, header: &Header) -> bool {
+fn has_match(folder: &FolderLayout, id: &MatchId, header: &Header) -> bool {
     let Ok(file) = File::open(folder.replay(id)) else { return false };
     Reader::new(BufReader::new(file)).is_ok_and(|(_, found)| found == *header)
 }

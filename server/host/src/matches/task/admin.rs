@@ -18,13 +18,14 @@ impl<G: Game> MatchTask<G> {
         match request {
             AdminRequest::Inspect(reply) => {
                 let info = self.session.info();
-                let lines = info.seats.iter().map(|seat| self.peers.get(&seat.peer?).map(PeerSender::info)).collect();
-                let _ = reply.send(MatchDetails { info, lines });
+                let connections =
+                    info.seats.iter().map(|seat| self.peers.get(&seat.peer?).map(PeerSender::info)).collect();
+                let _ = reply.send(MatchDetails { info, lines: connections });
             }
-            AdminRequest::Direct(command, reply) => match self.session.execute(now, command) {
+            AdminRequest::Execute(command, reply) => match self.session.execute(now, command) {
                 Ok(()) => self.reply_when_written(reply),
-                declined => {
-                    let _ = reply.send(declined);
+                refused => {
+                    let _ = reply.send(refused);
                 }
             },
             AdminRequest::End(_, reply) if self.session.progress() == MatchPhase::Ended => {
@@ -41,7 +42,7 @@ impl<G: Game> MatchTask<G> {
                 }
                 let _ = reply.send(is_lobby);
             }
-            AdminRequest::Expel(banned, reason) => {
+            AdminRequest::KickAddress(banned, reason) => {
                 for (&peer, sender) in &self.peers {
                     if AddressKey::from(sender.info().address.ip()) == banned {
                         self.session.expel(now, peer, &reason);

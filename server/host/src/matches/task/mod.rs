@@ -19,7 +19,7 @@ use tracing::Span;
 
 use crate::admin::request::AdminRequest;
 use crate::matches::cpu_load::CpuLoad;
-use crate::matches::desync_report::investigate;
+use crate::matches::desync_report::write_desync_report;
 use crate::matches::event::EventSender;
 use crate::matches::open::{HostContext, OpenedMatch};
 use crate::matches::worker::{WorkerEvent, WorkerRequest};
@@ -28,8 +28,8 @@ use crate::net::peer_event::{PeerEvent, PeerEventReceivers};
 use crate::net::peer_sender::PeerSender;
 use crate::net::replay_sender::{ReplayAnswer, ReplaySender};
 use crate::storage::access::is_withheld;
-use crate::storage::syncer::Syncer;
-use crate::thread_pool::Pools;
+use crate::storage::syncer::JournalSyncer;
+use crate::thread_pool::ThreadPools;
 use crate::{MatchEvent, MatchSummary, Metric};
 
 /// How often a journal that can't be written is tried again.
@@ -47,14 +47,14 @@ pub(crate) struct MatchTask<G: Game> {
     worker_event_sender: mpsc::UnboundedSender<Vec<WorkerEvent>>,
     /// How many admins wait for the worker to acknowledge their commands. The task stays until they have their replies.
     unanswered_admins: usize,
-    pools: Pools,
+    pools: ThreadPools,
     cpu_load: CpuLoad,
-    syncer: Option<Syncer>,
+    syncer: Option<JournalSyncer>,
     /// When a stalled journal is next tried again.
     retry_at: Option<Instant>,
     /// The result and the replay, once that is complete. A match that has failed has none, and the file of its name may be another's.
     replay: Option<(MatchEnd, Arc<ReplaySender>)>,
-    /// Both clocks at the last look, to notice that the machine has slept.
+    /// The last readings of the monotonic clock and the wall clock, to notice that the machine has slept.
     clocks: (Instant, SystemTime),
     events: EventSender,
 }
@@ -65,7 +65,7 @@ impl<G: Game> MatchTask<G> {
         id: MatchId,
         context: Arc<HostContext<G>>,
         OpenedMatch { session, worker, end, .. }: OpenedMatch<G>,
-        pools: Pools,
+        pools: ThreadPools,
         cpu_load: CpuLoad,
         events: EventSender,
         span: Span,
@@ -111,7 +111,7 @@ impl<G: Game> MatchTask<G> {
             }
             self.poll_journal(now);
             self.worker.schedule(self.cpu_load.is_heavy());
-            let sync_at = self.syncer.as_ref().and_then(Syncer::due);
+            let sync_at = self.syncer.as_ref().and_then(JournalSyncer::due);
             let timeouts = [self.session.next_timeout().map(Instant::from_std), self.retry_at, sync_at];
             let timeout = timeouts.into_iter().flatten().min();
             if let Some(deadline) = timeout.filter(|&deadline| deadline != timer.deadline()) {
@@ -185,8 +185,8 @@ impl<G: Game> MatchTask<G> {
             HostAction::TakeSnapshot { session_state } => self.worker.push(WorkerRequest::Snapshot { session_state }),
             HostAction::SetBot(player, strategy) => self.worker.push(WorkerRequest::SetBot(player, strategy)),
             HostAction::Abandon(reason) => self.worker.push(WorkerRequest::Abort(reason)),
-            HostAction::Inquest(dump) => self.write_desync_report(dump),
-            HostAction::Log(note) => self.events.tell(MatchEvent::Note(note)),
+            HostAction::Inquest(dump) => self.spawn_desync_report(dump),
+            HostAction::Log(note) => self.events.send(MatchEvent::Note(note)),
             HostAction::Record(note) => self.worker.push(WorkerRequest::Note(note)),
             HostAction::Note(note) => {
                 match note.kind {
@@ -195,7 +195,7 @@ impl<G: Game> MatchTask<G> {
                     _ => {}
                 }
                 self.worker.push(WorkerRequest::Note(note.clone()));
-                self.events.tell(MatchEvent::Note(note));
+                self.events.send(MatchEvent::Note(note));
             }
         }
     }
@@ -223,14 +223,14 @@ impl<G: Game> MatchTask<G> {
     }
 
     fn record_metric(&self, metric: Metric) {
-        self.context.meter.record(metric);
+        self.context.metrics.record(metric);
     }
 
-    fn write_desync_report(&self, dump: DesyncDump) {
+    fn spawn_desync_report(&self, dump: DesyncDump) {
         let context = Arc::clone(&self.context);
         let id = self.id.clone();
-        let send_report = self.events.promise_report();
-        self.pools.forensics.spawn(move || send_report(investigate(&context, &id, &dump)));
+        let send_report = self.events.desync_report_sender();
+        self.pools.desync_reports.spawn(move || send_report(write_desync_report(&context, &id, &dump)));
     }
 
     fn report_end(&mut self, end: MatchEnd) {
@@ -239,6 +239,6 @@ impl<G: Game> MatchTask<G> {
         self.replay = Some((end.clone(), ReplaySender::new(replay.clone(), self.pools.replays.clone())));
         let commands = self.session.commands_applied();
         let players = self.session.player_infos();
-        self.events.tell(MatchEvent::Ended(MatchSummary { end, replay, commands, players }));
+        self.events.send(MatchEvent::Ended(MatchSummary { end, replay, commands, players }));
     }
 }

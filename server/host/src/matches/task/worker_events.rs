@@ -8,7 +8,7 @@ use tracing::error;
 
 use super::{MatchTask, RETRY_INTERVAL};
 use crate::matches::worker::{WorkerEvent, WorkerRequest};
-use crate::storage::syncer::Syncer;
+use crate::storage::syncer::JournalSyncer;
 use crate::{Cancellation, HostError, MatchEvent, Metric};
 
 /// Every so many ticks, the players' round trips are measured.
@@ -20,7 +20,7 @@ impl<G: Game> MatchTask<G> {
             self.handle_worker_event(event);
         }
         if let Some(syncer) = &mut self.syncer {
-            syncer.touch();
+            syncer.mark_dirty();
         }
     }
 
@@ -28,9 +28,9 @@ impl<G: Game> MatchTask<G> {
         let now = Instant::now().into_std();
         match event {
             WorkerEvent::Started(file) => {
-                self.syncer = file.map(|file| Syncer::new(file, self.pools.matches.is_inline()));
+                self.syncer = file.map(|file| JournalSyncer::new(file, self.pools.matches.is_inline()));
                 self.session.journal_opened(now);
-                self.events.tell(MatchEvent::Started);
+                self.events.send(MatchEvent::Started);
             }
             WorkerEvent::TurnWritten(took) => {
                 self.record_metric(Metric::TurnLateness(now.saturating_duration_since(self.session.last_due())));
@@ -38,7 +38,7 @@ impl<G: Game> MatchTask<G> {
                 self.session.turn_journalled(now);
             }
             WorkerEvent::TurnSimulated(result, time) => {
-                self.cpu_load.note_tick(time, self.peers.len());
+                self.cpu_load.record_tick(time, self.peers.len());
                 self.record_metric(Metric::TickCost(time.cpu));
                 self.record_metric(Metric::RefusedCommands(result.refusals.len()));
                 self.session.turn_simulated(result);
@@ -74,7 +74,7 @@ impl<G: Game> MatchTask<G> {
             }
             WorkerEvent::Failed(error, end) => {
                 self.session.end(now, end);
-                self.events.tell(MatchEvent::Failed(error));
+                self.events.send(MatchEvent::Failed(error));
             }
         }
     }
@@ -83,7 +83,7 @@ impl<G: Game> MatchTask<G> {
         self.context.folder.remove_manifest(&self.id);
         self.cpu_load.end();
         if let EndStatus::Aborted(reason) = &end.conclusion {
-            self.events.tell(MatchEvent::Cancelled(Cancellation {
+            self.events.send(MatchEvent::Cancelled(Cancellation {
                 reason: reason.clone(),
                 by_admin: end.decided_by == Some(DecidedBy::Admin),
                 players: self.session.player_infos(),

@@ -1,4 +1,4 @@
-//! Saying whose the turns are that a match takes over.
+//! The notes that record which match, host and players the turns of a takeover come from.
 //!
 //! The new host signs these notes, so they name no other host whose signature it has not checked itself.
 
@@ -15,16 +15,18 @@ use super::TakeoverFault;
 pub(super) const MAX_TAKEOVERS: usize = 1000;
 const MAX_MATCH_NAME_CHARS: usize = 64;
 
-/// Who played a replay's turns, as far as its notes tell.
+/// The origin of a replay's turns, collected from its notes.
 #[derive(Default)]
-pub(super) struct Credits {
+pub(super) struct Provenance {
+    /// How many turns have been read.
     turns: u32,
+    /// The notes on the takeovers that the replay itself goes back through.
     takeovers: Vec<Note>,
-    /// By seat, those who came after the start: after how many turns, and under which name.
-    latecomers: Vec<Option<(u32, String)>>,
+    /// The players who joined after the start, by seat: after how many turns, and under which name.
+    late_joiners: Vec<Option<(u32, String)>>,
 }
 
-impl Credits {
+impl Provenance {
     pub(super) fn read(&mut self, record: &Record) {
         self.turns += u32::from(matches!(record, Record::Turn { .. }));
         let Record::Note(note) = record else { return };
@@ -37,8 +39,8 @@ impl Credits {
                 self.takeovers.push(Note { tick: note.tick, player: None, kind });
             }
             (NoteKind::Joined { name }, Some(player)) => {
-                self.latecomers.resize(self.latecomers.len().max(player.index() + 1), None);
-                self.latecomers[player.index()].get_or_insert_with(|| (self.turns, sanitize(name, MAX_NAME_CHARS)));
+                self.late_joiners.resize(self.late_joiners.len().max(player.index() + 1), None);
+                self.late_joiners[player.index()].get_or_insert_with(|| (self.turns, sanitize(name, MAX_NAME_CHARS)));
             }
             _ => {}
         }
@@ -55,7 +57,7 @@ impl Credits {
             let header = index.header();
             let host = header.signer().filter(|_| index.signed_to() >= Some(tick)).map(Fingerprint);
             // Whoever came later played none of these turns, and may be named where no signature reaches.
-            let late = |seat: usize| self.latecomers.get(seat)?.as_ref().filter(|(turns, _)| *turns < tick.0);
+            let late = |seat: usize| self.late_joiners.get(seat)?.as_ref().filter(|(turns, _)| *turns < tick.0);
             let names = header.seats.iter().enumerate().map(|(at, seat)| late(at).map_or(&seat.name, |(_, name)| name));
             taken_over(&header.match_id, host, names)
         });
@@ -64,7 +66,7 @@ impl Credits {
     }
 }
 
-/// The texts are a stranger's, and go into our journal and our log.
+/// Builds a `TakenOver` note. The texts are sanitized, since they are untrusted and go into our journal and our log.
 fn taken_over<'a>(match_id: &str, host: Option<Fingerprint>, names: impl Iterator<Item = &'a String>) -> NoteKind {
     NoteKind::TakenOver {
         from_match: sanitize(match_id, MAX_MATCH_NAME_CHARS),

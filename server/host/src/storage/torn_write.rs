@@ -1,4 +1,4 @@
-//! Telling a write that a power cut tore from other damage to a journal.
+//! Telling a torn write, which a power cut leaves at a journal's end, from other damage.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -10,16 +10,18 @@ use tracing::warn;
 /// Damage this close to a journal's end is taken for a write that a power cut tore.
 const TORN_BYTES: u64 = 64 << 10;
 
-/// Whether a header that can't be read may be one that was never synced. A past is written with it, in one large piece.
-pub(crate) fn is_unstarted(path: &Path, error: &ReadError, has_past: bool) -> bool {
+/// Whether a header that can't be read may be one that was never synced.
+///
+/// A replay prefix is written with the header, in one large piece.
+pub(crate) fn is_unstarted(path: &Path, error: &ReadError, has_prefix: bool) -> bool {
     match error {
-        ReadError::CutShort { .. } | ReadError::NotAReplay => has_past || is_torn(path, 0).is_ok_and(|torn| torn),
-        ReadError::Damaged { .. } => has_past,
+        ReadError::CutShort { .. } | ReadError::NotAReplay => has_prefix || is_torn(path, 0).is_ok_and(|torn| torn),
+        ReadError::Damaged { .. } => has_prefix,
         _ => false,
     }
 }
 
-/// Whether the file from this place on looks like a torn write.
+/// Whether the file from this offset on looks like a torn write.
 pub(crate) fn is_torn(path: &Path, offset_bytes: u64) -> io::Result<bool> {
     let mut file = File::open(path)?;
     let left_bytes = file.metadata()?.len().saturating_sub(offset_bytes);
@@ -37,8 +39,8 @@ pub(crate) fn is_torn(path: &Path, offset_bytes: u64) -> io::Result<bool> {
     Ok(true)
 }
 
-/// Keeps a copy of a torn end, and says so. False if it can't, as on a full disk.
-pub(crate) fn set_aside(path: &Path, offset_bytes: u64) -> bool {
+/// Copies a torn end to a file of its own, and logs that. Returns false if it can't, as on a full disk.
+pub(crate) fn back_up_torn_end(path: &Path, offset_bytes: u64) -> bool {
     if fs::metadata(path).is_ok_and(|file| file.len() <= offset_bytes) {
         return true;
     }
