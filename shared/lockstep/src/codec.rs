@@ -1,4 +1,4 @@
-//! The one binary encoding, of commands, messages, records and snapshots.
+//! The binary encoding of all commands, messages, records and snapshots.
 //!
 //! It is bincode's standard form: little-endian, with variable-length integers. Only this and [`digest`] call
 //! bincode's functions, so that the crate can be replaced without changing a stored byte.
@@ -23,7 +23,7 @@ pub enum DecodeError {
     /// Bytes are left after the value.
     #[error("{0} stray bytes follow the data")]
     Trailing(usize),
-    /// The bytes are no value of the type.
+    /// The bytes are not a valid value of the type.
     #[error("the data is malformed: {0}")]
     Malformed(String),
 }
@@ -37,7 +37,7 @@ pub fn encode<T: Encode + ?Sized>(value: &T) -> Vec<u8> {
 
 /// Encodes a value onto the end of `bytes`.
 pub fn encode_into<T: Encode + ?Sized>(value: &T, bytes: &mut Vec<u8>) {
-    bincode::encode_into_writer(value, Appender(bytes), config::standard())
+    bincode::encode_into_writer(value, VecWriter(bytes), config::standard())
         .expect("plain data always encodes into memory");
 }
 
@@ -47,7 +47,8 @@ pub fn decode<T: Decode<()>, const LIMIT: usize>(mut bytes: &[u8]) -> Result<T, 
     if bytes.is_empty() { Ok(value) } else { Err(DecodeError::Trailing(bytes.len())) }
 }
 
-/// Like [`decode`], for a large `LIMIT`: a few bytes can't make it reserve that much by claiming to be many.
+/// Like [`decode`], for a large `LIMIT`. Short input gets a lower limit, so that a false length can't reserve much
+/// memory.
 pub fn decode_large<T: Decode<()>, const LIMIT: usize>(bytes: &[u8]) -> Result<T, DecodeError> {
     if bytes.len() > 16 << 10 {
         return decode::<T, LIMIT>(bytes);
@@ -60,33 +61,36 @@ pub fn decode_large<T: Decode<()>, const LIMIT: usize>(bytes: &[u8]) -> Result<T
 
 /// Decodes one value from the front of `bytes`, and leaves the rest there.
 pub fn decode_next<T: Decode<()>, const LIMIT: usize>(bytes: &mut &[u8]) -> Result<T, DecodeError> {
-    use bincode::error::DecodeError as Cause;
+    use bincode::error::DecodeError as BincodeError;
     match bincode::decode_from_slice(bytes, config::standard().with_limit::<LIMIT>()) {
         Ok((value, used)) => {
             *bytes = &bytes[used..];
             Ok(value)
         }
-        Err(Cause::UnexpectedEnd { .. }) => Err(DecodeError::Truncated),
-        Err(Cause::LimitExceeded | Cause::OutsideUsizeRange(_)) => Err(DecodeError::TooLarge(LIMIT)),
+        Err(BincodeError::UnexpectedEnd { .. }) => Err(DecodeError::Truncated),
+        Err(BincodeError::LimitExceeded | BincodeError::OutsideUsizeRange(_)) => Err(DecodeError::TooLarge(LIMIT)),
         // Refusals quote these, so they must read the same on every platform and in every build.
-        Err(Cause::UnexpectedVariant { found, .. }) => Err(DecodeError::Malformed(format!("unknown kind {found}"))),
-        Err(Cause::Other(reason)) => Err(DecodeError::Malformed(reason.to_owned())),
-        Err(Cause::OtherString(reason)) => Err(DecodeError::Malformed(reason)),
-        Err(Cause::Utf8 { .. }) => Err(DecodeError::Malformed("text that is not UTF-8".to_owned())),
+        Err(BincodeError::UnexpectedVariant { found, .. }) => {
+            Err(DecodeError::Malformed(format!("unknown kind {found}")))
+        }
+        Err(BincodeError::Other(reason)) => Err(DecodeError::Malformed(reason.to_owned())),
+        Err(BincodeError::OtherString(reason)) => Err(DecodeError::Malformed(reason)),
+        Err(BincodeError::Utf8 { .. }) => Err(DecodeError::Malformed("text that is not UTF-8".to_owned())),
         Err(_) => Err(DecodeError::Malformed("a value out of range".to_owned())),
     }
 }
 
-/// Takes encoded bytes, which follow their length, from the front of `bytes` without copying them.
+/// Takes a length-prefixed byte string from the front of `bytes`, without copying it.
 #[doc(hidden)]
 pub fn decode_slice<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8], DecodeError> {
     let length = usize::try_from(decode_next::<u64, 16>(bytes)?).unwrap_or(usize::MAX);
     bytes.split_off(..length).ok_or(DecodeError::Truncated)
 }
 
-struct Appender<'a>(&'a mut Vec<u8>);
+/// Encoder sink that appends to a vector.
+struct VecWriter<'a>(&'a mut Vec<u8>);
 
-impl Writer for Appender<'_> {
+impl Writer for VecWriter<'_> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
         self.0.extend_from_slice(bytes);

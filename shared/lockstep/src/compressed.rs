@@ -1,4 +1,4 @@
-//! Compression, for the two large things that are sent and stored: setups and snapshots.
+//! Compression of setups and snapshots.
 
 use std::io::{self, Read, Write};
 
@@ -8,9 +8,11 @@ use crate::MatchSetup;
 use crate::codec::{self, DecodeError};
 use crate::limits::MAX_SETUP_BYTES;
 
-/// The decoder's own memory is this window, whatever a frame claims. The default level never uses more.
+/// Log2 of the decoder's largest window, which bounds its memory whatever a frame claims. The default compression level
+/// never uses more.
 const MAX_WINDOW_LOG: u32 = 23;
-/// The default level overlooks much of what two states share, and higher ones cost far more than they gain.
+/// Compression level for patches. The default overlooks much of what two states share, and higher levels cost far more
+/// than they gain.
 const PATCH_LEVEL: i32 = 7;
 
 /// Bytes compressed as a Zstandard frame.
@@ -35,7 +37,7 @@ impl Compressed {
         Self(compress().expect("compressing in memory can't fail"))
     }
 
-    /// Takes bytes that claim to be compressed already. [Unpacking](Self::unpack) tells whether they are.
+    /// Wraps bytes that are already compressed. They are only validated by [`unpack`](Self::unpack).
     #[doc(hidden)]
     pub fn from_compressed(bytes: Vec<u8>) -> Self {
         Self(bytes)
@@ -52,12 +54,12 @@ impl Compressed {
         self.0.len()
     }
 
-    /// The original bytes, unless there are more than `limit_bytes` of them.
+    /// Decompresses the bytes. Fails if the result would exceed `limit_bytes`.
     pub fn unpack(&self, limit_bytes: usize) -> Result<Vec<u8>, DecodeError> {
         self.unpack_against(&[], limit_bytes)
     }
 
-    /// The same, of a patch that was made against this base.
+    /// Decompresses a patch that was made against `base`. Fails if the result would exceed `limit_bytes`.
     #[doc(hidden)]
     pub fn unpack_against(&self, base: &[u8], limit_bytes: usize) -> Result<Vec<u8>, DecodeError> {
         let malformed = |error| DecodeError::Malformed(format!("bad compression ({error})"));
@@ -68,7 +70,7 @@ impl Compressed {
         if bytes.len() > limit_bytes { Err(DecodeError::TooLarge(limit_bytes)) } else { Ok(bytes) }
     }
 
-    /// The setup that `from_setup` packed.
+    /// Decompresses and decodes the result of `from_setup`.
     #[doc(hidden)]
     pub fn to_setup(&self) -> Result<MatchSetup, DecodeError> {
         codec::decode_large::<MatchSetup, MAX_SETUP_BYTES>(&self.unpack(MAX_SETUP_BYTES)?)
@@ -82,9 +84,9 @@ mod tests {
     #[test]
     fn unpacks_up_to_the_limit_and_no_further() {
         let large = vec![7; 20 << 20];
-        let packed = Compressed::new(&large);
-        assert!(packed.unpack(large.len()).unwrap() == large);
-        assert_eq!(packed.unpack(1000), Err(DecodeError::TooLarge(1000)));
+        let compressed = Compressed::new(&large);
+        assert!(compressed.unpack(large.len()).unwrap() == large);
+        assert_eq!(compressed.unpack(1000), Err(DecodeError::TooLarge(1000)));
         assert!(matches!(Compressed(vec![1, 2, 3, 4, 5]).unpack(1000), Err(DecodeError::Malformed(_))));
     }
 }

@@ -39,8 +39,8 @@ mod tests {
 
     #[test]
     fn waiting_is_free_and_charged_time_counts() {
-        let nap = Duration::from_millis(100);
-        assert!(measure(|| std::thread::sleep(nap)).1 < nap / 2);
-        assert!(measure(|| charge(nap)).1 >= nap);
+        let delay = Duration::from_millis(100);
+        assert!(measure(|| std::thread::sleep(delay)).1 < delay / 2);
+        assert!(measure(|| charge(delay)).1 >= delay);
     }
 }

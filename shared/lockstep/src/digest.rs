@@ -8,31 +8,32 @@ use bincode::Encode;
 use bincode::enc::write::Writer;
 use bincode::error::EncodeError;
 
-const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The hash of a value. It is the same on every platform.
 #[inline]
 pub fn digest<T: Encode + ?Sized>(value: &T) -> u64 {
-    let mut sum = Sum { total: 0, key: STEP };
+    let mut sum = MultilinearSum { total: 0, key: KEY_MULTIPLIER };
     // In this form an integer is written in one piece, at its full width.
     bincode::encode_into_writer(value, &mut sum, bincode::config::legacy()).expect("plain data always encodes");
     // Hashes get added up, so they must not be linear themselves.
-    let product = u128::from(sum.total ^ STEP) * u128::from(sum.total.rotate_left(32) ^ sum.key);
+    let product = u128::from(sum.total ^ KEY_MULTIPLIER) * u128::from(sum.total.rotate_left(32) ^ sum.key);
     (product >> 64) as u64 ^ product as u64 ^ sum.total
 }
 
-struct Sum {
+/// Encoder sink that sums each 32-bit word times a key, which changes from word to word.
+struct MultilinearSum {
     total: u64,
     key: u64,
 }
 
-impl Writer for Sum {
+impl Writer for MultilinearSum {
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
         for piece in bytes.chunks(4) {
             let mut word = [0; 4];
             word[..piece.len()].copy_from_slice(piece);
-            self.key = self.key.wrapping_mul(STEP).rotate_left(29);
+            self.key = self.key.wrapping_mul(KEY_MULTIPLIER).rotate_left(29);
             self.total = self.total.wrapping_add(u64::from(u32::from_le_bytes(word)).wrapping_mul(self.key | 1));
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! A state in readable form, and where two states part.
+//! Readable state dumps, and the differences between two of them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use crate::Tick;
 
-/// A simulation's whole state, by the names under which its parts are registered.
+/// A simulation's whole state as JSON, keyed by the registered names of its components and resources.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StateDump {
-    /// The tick that this is the state of.
+    /// The tick of the state.
     pub tick: Tick,
-    /// What belongs to the match as a whole.
+    /// The resources, which are the state that belongs to no unit.
     pub resources: BTreeMap<String, Value>,
     /// Each unit's components, by unit id.
     pub units: BTreeMap<u32, BTreeMap<String, Value>>,
@@ -25,13 +25,13 @@ pub struct StateDump {
 pub struct Difference {
     /// The unit, or `None` for a resource.
     pub unit: Option<u32>,
-    /// The component or resource.
+    /// The name of the component or resource.
     pub component: String,
-    /// The way to the value inside it, such as `.velocity.x`. Empty for the component as a whole.
+    /// The path to the value inside it, such as `.velocity.x`. Empty for the component as a whole.
     pub field: String,
     /// The value in the first state.
     pub first: Value,
-    /// The value in the second.
+    /// The value in the second state.
     pub second: Value,
 }
 
@@ -41,33 +41,41 @@ impl StateDump {
         self.differences(other).next()
     }
 
-    /// For each component and resource that differs, its first value that does: units in id order, then resources.
+    /// The first differing value of each component and resource: units in id order, then resources.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Difference> + 'a {
-        static NONE: Parts = BTreeMap::new();
+        static NONE: ComponentMap = BTreeMap::new();
         let ids: BTreeSet<u32> = self.units.keys().chain(other.units.keys()).copied().collect();
-        let of_unit = |id| parts(Some(id), self.units.get(&id).unwrap_or(&NONE), other.units.get(&id).unwrap_or(&NONE));
-        ids.into_iter().flat_map(of_unit).chain(parts(None, &self.resources, &other.resources))
+        let of_unit = |id| {
+            component_differences(Some(id), self.units.get(&id).unwrap_or(&NONE), other.units.get(&id).unwrap_or(&NONE))
+        };
+        ids.into_iter().flat_map(of_unit).chain(component_differences(None, &self.resources, &other.resources))
     }
 }
 
-type Parts = BTreeMap<String, Value>;
+/// Components or resources, by name.
+type ComponentMap = BTreeMap<String, Value>;
 
-fn parts<'a>(unit: Option<u32>, ours: &'a Parts, theirs: &'a Parts) -> impl Iterator<Item = Difference> + 'a {
-    ours.keys().chain(theirs.keys().filter(|part| !ours.contains_key(*part))).filter_map(move |part| {
-        let (field, first, second) = values(ours.get(part), theirs.get(part))?;
-        Some(Difference { unit, component: part.clone(), field, first, second })
+fn component_differences<'a>(
+    unit: Option<u32>,
+    ours: &'a ComponentMap,
+    theirs: &'a ComponentMap,
+) -> impl Iterator<Item = Difference> + 'a {
+    ours.keys().chain(theirs.keys().filter(|name| !ours.contains_key(*name))).filter_map(move |name| {
+        let (field, first, second) = first_differing_leaf(ours.get(name), theirs.get(name))?;
+        Some(Difference { unit, component: name.clone(), field, first, second })
     })
 }
 
-fn values(ours: Option<&Value>, theirs: Option<&Value>) -> Option<(String, Value, Value)> {
+/// The path of the first leaf that differs, and its value on each side.
+fn first_differing_leaf(ours: Option<&Value>, theirs: Option<&Value>) -> Option<(String, Value, Value)> {
     match (ours, theirs) {
         _ if ours == theirs => None,
-        (Some(Value::Object(a)), Some(Value::Object(b))) => a
-            .keys()
-            .chain(b.keys())
-            .find_map(|key| values(a.get(key), b.get(key)).map(|(field, a, b)| (format!(".{key}{field}"), a, b))),
-        (Some(Value::Array(a)), Some(Value::Array(b))) => (0..a.len().max(b.len()))
-            .find_map(|at| values(a.get(at), b.get(at)).map(|(field, a, b)| (format!("[{at}]{field}"), a, b))),
+        (Some(Value::Object(a)), Some(Value::Object(b))) => a.keys().chain(b.keys()).find_map(|key| {
+            first_differing_leaf(a.get(key), b.get(key)).map(|(field, a, b)| (format!(".{key}{field}"), a, b))
+        }),
+        (Some(Value::Array(a)), Some(Value::Array(b))) => (0..a.len().max(b.len())).find_map(|at| {
+            first_differing_leaf(a.get(at), b.get(at)).map(|(field, a, b)| (format!("[{at}]{field}"), a, b))
+        }),
         _ => Some((String::new(), ours.cloned().unwrap_or_default(), theirs.cloned().unwrap_or_default())),
     }
 }

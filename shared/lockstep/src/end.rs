@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::{EndTracker, Ending, Outcome, PlayerId, StateHash, TeamId, Tick};
 
-/// How the reason of a match that an admin ended starts. Replays have no other mark of that.
+/// Prefix of the abort reason when an admin ends a match. Replays record that in no other way.
 const ENDED_BY_ADMIN: &str = "an admin ended it";
 
 /// The result of a match: where and how it ended. It prints as "player 1 won by forfeit".
@@ -18,32 +18,32 @@ pub struct MatchEnd {
     pub ticks: Tick,
     /// The hash of the state at that tick.
     pub hash: StateHash,
-    /// Why it went no further.
+    /// Whether the match was decided or aborted.
     #[serde(flatten)]
     pub conclusion: EndStatus,
-    /// What decided it. `None` if nothing did, as when it was abandoned or the simulation panicked.
+    /// The cause of the result. `None` if there is none, as when the match was abandoned or the simulation panicked.
     pub decided_by: Option<DecidedBy>,
-    /// The tick at which it took over from another match's replay, if it did.
+    /// The tick at which this match took over from another match's replay, if it did.
     pub taken_over_at: Option<Tick>,
 }
 
 impl MatchEnd {
-    /// The end of a match in which nobody resigned. An [`EndTracker`] gives that of any match.
+    /// Creates the result of a match in which nobody resigned. For any other match, use an [`EndTracker`].
     pub fn new(ticks: Tick, hash: StateHash, conclusion: EndStatus) -> Self {
         EndTracker::default().end(ticks, hash, conclusion)
     }
 }
 
-/// What decided a match.
+/// The cause of a match's result. Unlike [`Ending`], it tells surrenders, forfeits and kicks from eliminations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DecidedBy {
     /// The last opponent was defeated in play.
     Elimination,
-    /// A victory rule of the game's own.
+    /// A game-specific victory condition was met.
     Objective,
-    /// The points at the tick limit.
+    /// The tick limit was reached, and points decided.
     TickLimit,
     /// The last opponent gave up.
     Surrender,
@@ -55,7 +55,7 @@ pub enum DecidedBy {
     Admin,
 }
 
-/// One player of a result.
+/// A player's identity, as a match's result lists it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct PlayerInfo {
     /// The seat.
@@ -70,19 +70,19 @@ pub struct PlayerInfo {
     pub entrant: Option<String>,
 }
 
-/// Why a match went no further.
+/// Whether a match was decided or aborted.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EndStatus {
-    /// The game decided it.
+    /// The simulation reached an outcome.
     #[serde(rename = "outcome")]
     Decided(Outcome),
-    /// The host had to stop it, for this reason.
+    /// The host stopped the match, for this reason.
     Aborted(String),
 }
 
 impl EndStatus {
-    /// The reason to abort a match with when an admin ends it. The admin's own reason may be empty.
+    /// Builds the abort reason for a match that an admin ends. The admin's own `reason` may be empty.
     pub fn admin_reason(reason: &str) -> String {
         let colon = if reason.is_empty() { "" } else { ": " };
         format!("{ENDED_BY_ADMIN}{colon}{reason}")
@@ -124,7 +124,10 @@ impl fmt::Display for MatchEnd {
             EndStatus::Decided(outcome) => write_winners(f, &outcome.winners, how)?,
             aborted => aborted.fmt(f)?,
         }
-        self.taken_over_at.map_or(Ok(()), |tick| write!(f, " (a takeover from tick {tick})"))
+        if let Some(tick) = self.taken_over_at {
+            write!(f, " (a takeover from tick {tick})")?;
+        }
+        Ok(())
     }
 }
 
@@ -143,7 +146,7 @@ mod tests {
     use crate::codec;
 
     #[test]
-    fn every_conclusion_keeps_its_bytes() {
+    fn every_end_status_keeps_its_bytes() {
         for (number, ending) in (0..).zip([Ending::Elimination, Ending::TickLimit, Ending::Objective]) {
             let outcome = Outcome { ending, winners: vec![PlayerId(1)], scores: vec![4, 5] };
             assert_eq!(codec::encode(&EndStatus::Decided(outcome)), [0, number, 1, 1, 2, 4, 5]);

@@ -3,21 +3,21 @@
 use crate::limits::MAX_PLAYERS;
 use crate::{Action, DecidedBy, EndStatus, Ending, MatchEnd, Note, NoteKind, Outcome, StateHash, Tick, Turn};
 
-/// Follows a match's turns and notes, in the order of its replay, and completes its [`MatchEnd`] from them.
+/// Builder of a [`MatchEnd`]. Feed it the match's turns and notes, in the order of the replay.
 ///
 /// A simulation sees only that a seat resigned. The note before that turn says why.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct EndTracker {
     /// By seat, why it resigned or is about to.
-    causes: [Cause; MAX_PLAYERS],
+    causes: [ResignCause; MAX_PLAYERS],
     /// By seat, the tick of the turn in which it resigned.
     resigned_at: [Option<Tick>; MAX_PLAYERS],
     taken_over_at: Option<Tick>,
 }
 
-/// Why a seat resigns. Of several in one turn, the greatest names the result.
+/// The cause of a resignation. If several seats resign in one turn, the greatest cause names the result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Cause {
+enum ResignCause {
     #[default]
     Surrender,
     Forfeit,
@@ -25,7 +25,7 @@ enum Cause {
 }
 
 impl EndTracker {
-    /// Takes in the next note.
+    /// Records the next note.
     pub fn note(&mut self, note: &Note) {
         if matches!(note.kind, NoteKind::TakenOver { .. }) {
             self.taken_over_at = self.taken_over_at.max(Some(note.tick));
@@ -33,15 +33,15 @@ impl EndTracker {
         let Some(cause) = note.player.and_then(|player| self.causes.get_mut(player.index())) else { return };
         *cause = match note.kind {
             // A kicked seat's resignation is noted as a forfeit too.
-            _ if *cause == Cause::Kick => Cause::Kick,
-            NoteKind::Kicked { .. } => Cause::Kick,
-            NoteKind::Forfeited | NoteKind::BotFailed { .. } => Cause::Forfeit,
-            NoteKind::Surrendered => Cause::Surrender,
+            _ if *cause == ResignCause::Kick => ResignCause::Kick,
+            NoteKind::Kicked { .. } => ResignCause::Kick,
+            NoteKind::Forfeited | NoteKind::BotFailed { .. } => ResignCause::Forfeit,
+            NoteKind::Surrendered => ResignCause::Surrender,
             _ => *cause,
         };
     }
 
-    /// Takes in the next turn.
+    /// Records the next turn.
     pub fn turn(&mut self, turn: &Turn) {
         for input in turn.inputs.iter().filter(|input| input.action == Action::Resign) {
             if let Some(resigned_at) = self.resigned_at.get_mut(input.player.index()) {
@@ -62,16 +62,17 @@ impl EndTracker {
     fn decided_by(&self, ticks: Tick, outcome: &Outcome) -> DecidedBy {
         match (outcome.ending, self.deciding_resignation(ticks, outcome)) {
             (Ending::TickLimit, _) => DecidedBy::TickLimit,
-            (_, Some(Cause::Surrender)) => DecidedBy::Surrender,
-            (_, Some(Cause::Forfeit)) => DecidedBy::Forfeit,
-            (_, Some(Cause::Kick)) => DecidedBy::Kick,
+            (_, Some(ResignCause::Surrender)) => DecidedBy::Surrender,
+            (_, Some(ResignCause::Forfeit)) => DecidedBy::Forfeit,
+            (_, Some(ResignCause::Kick)) => DecidedBy::Kick,
             (Ending::Elimination, None) => DecidedBy::Elimination,
             (Ending::Objective, None) => DecidedBy::Objective,
         }
     }
 
-    /// The last resignation of a loser decides if the match ended with its turn, or if no loser played on.
-    fn deciding_resignation(&self, ticks: Tick, outcome: &Outcome) -> Option<Cause> {
+    /// The cause of the last resignation by a loser, if that decided the match: the match ended with that turn, or
+    /// every loser resigned.
+    fn deciding_resignation(&self, ticks: Tick, outcome: &Outcome) -> Option<ResignCause> {
         let has_lost = |seat: &usize| !outcome.winners.iter().any(|winner| winner.index() == *seat);
         let losers = || (0..MAX_PLAYERS).filter(has_lost);
         let (tick, cause) = losers().filter_map(|seat| Some((self.resigned_at[seat]?, self.causes[seat]))).max()?;
@@ -89,9 +90,9 @@ mod tests {
     /// The result of a match of three that seat 0 wins at tick 100, after these resignations.
     fn result(ending: Ending, resignations: &[(u32, u8, &[NoteKind])]) -> String {
         let mut tracker = EndTracker::default();
-        for &(tick, seat, incidents) in resignations {
+        for &(tick, seat, kinds) in resignations {
             let (tick, player) = (Tick(tick), PlayerId(seat));
-            for kind in incidents {
+            for kind in kinds {
                 tracker.note(&Note { tick, player: Some(player), kind: kind.clone() });
             }
             tracker.turn(&Turn { tick, inputs: vec![Input { player, action: Action::Resign }] });
@@ -121,7 +122,7 @@ mod tests {
     }
 
     #[test]
-    fn of_aborted_matches_only_an_admins_is_decided_by_anything() {
+    fn an_aborted_match_has_a_cause_only_if_an_admin_ended_it() {
         let decided_by = |conclusion| MatchEnd::new(Tick(1), StateHash(0), conclusion).decided_by;
         assert_eq!(decided_by(EndStatus::Aborted(EndStatus::admin_reason(""))), Some(DecidedBy::Admin));
         assert_eq!(decided_by(EndStatus::Aborted("an admin ended it: rain".into())), Some(DecidedBy::Admin));

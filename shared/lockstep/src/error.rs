@@ -1,4 +1,4 @@
-//! Why a game does not accept a match.
+//! The error type of [`Game`](crate::Game).
 
 use std::error::Error;
 
@@ -12,7 +12,7 @@ pub enum GameError {
     OtherGame {
         /// The setup's game.
         found: String,
-        /// Ours.
+        /// This program's game.
         expected: String,
     },
     /// The setup is for another version of the simulation.
@@ -21,20 +21,20 @@ pub enum GameError {
     OtherVersion {
         /// The setup's version.
         found: u32,
-        /// Ours.
+        /// This program's version.
         expected: u32,
     },
     /// A number is outside its limits.
     #[error("{what} is {found}, and must be from {least} to {most}")]
     #[non_exhaustive]
     OutOfRange {
-        /// What the number counts.
+        /// The name of the quantity.
         what: &'static str,
-        /// The number.
+        /// Its value.
         found: u64,
-        /// The least it may be.
+        /// The minimum.
         least: u64,
-        /// The most it may be.
+        /// The maximum.
         most: u64,
     },
     /// A map, rules file or snapshot is wrong. The message names it, the place and the cause.
@@ -49,6 +49,7 @@ impl GameError {
     }
 }
 
-pub(crate) fn within(what: &'static str, found: u64, least: u64, most: u64) -> Result<(), GameError> {
+/// Checks that `found` is in `least..=most`. `what` names the quantity in the error.
+pub(crate) fn check_range(what: &'static str, found: u64, least: u64, most: u64) -> Result<(), GameError> {
     if (least..=most).contains(&found) { Ok(()) } else { Err(GameError::OutOfRange { what, found, least, most }) }
 }

@@ -1,28 +1,32 @@
-//! A game: what makes matches, simulations and bots.
+//! The traits that a game implements: [`Game`], and optionally [`Bot`], [`Interpreter`] and [`Narrator`].
 
 use serde_json::{Map, Value};
 
 use crate::{GameError, MatchOptions, MatchSetup, PlayerId, Simulation};
 use phalanx_scene::{Scene, Viewpoint};
 
-/// A game, as the host, the client, the verifier and the command line know it.
+/// A game's entry point: the factory for its match setups, simulations and bots.
+///
+/// The host, the client, the verifier and the command line use a game through this trait.
 pub trait Game: Send + Sync + 'static {
-    /// A running match of this game.
+    /// The game's simulation type, which holds the state of one match.
     type Sim: Simulation + 'static;
 
-    /// A short name, such as `skirmish`.
+    /// The game's short name, such as `skirmish`.
     fn name(&self) -> &str;
 
-    /// The simulation's version. It changes whenever the same match would give other hashes.
+    /// The simulation's version. It must change whenever the same match would give different hashes.
     fn version(&self) -> u32;
 
-    /// Reads and checks the map and the rules that `options` name. The only method that may touch files.
+    /// Builds a match's setup: reads and validates the map and the rules that `options` name.
+    ///
+    /// This is the only method that may touch files.
     fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError>;
 
-    /// The match at tick 0. The setup may come from an untrusted peer or file.
+    /// Creates the simulation at tick 0. The setup may come from an untrusted peer or file.
     fn create(&self, setup: &MatchSetup) -> Result<Self::Sim, GameError>;
 
-    /// The match as it was at a [snapshot](Simulation::snapshot). It goes on exactly as the original does.
+    /// Restores a simulation from a [snapshot](Simulation::snapshot). It must continue exactly as the original does.
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError>;
 
     /// The classes of map objects that the game reads, beside starts, resources, links and waypoints.
@@ -35,68 +39,82 @@ pub trait Game: Send + Sync + 'static {
         &[]
     }
 
-    /// A built-in bot for one seat, or `None` for a name not among the [strategies](Self::strategies).
+    /// Creates a built-in bot for one seat. Returns `None` for a name not among the [strategies](Self::strategies).
     fn bot(&self, _strategy: &str, _player: PlayerId, _seed: u64) -> Option<Box<dyn Bot<Self::Sim>>> {
         None
     }
 
-    /// What lets a program in any language play one seat, or `None` if the game offers that to nobody.
+    /// Creates the JSON adapter through which an external bot, in any language, plays one seat.
+    ///
+    /// Returns `None` if the game does not support external bots.
     fn interpreter(&self, _player: PlayerId) -> Option<Box<dyn Interpreter<Self::Sim>>> {
         None
     }
 
-    /// What lets tools and screens look into a match, or `None` if they get only commands' bytes and dumps of the state.
+    /// Creates the spectator view that the replay tools and the viewer use.
+    ///
+    /// Returns `None` if the game has none. Tools then get only the bytes of commands, and state dumps.
     fn narrator(&self) -> Option<Box<dyn Narrator<Self::Sim>>> {
         None
     }
 }
 
-/// Puts a whole match into JSON, as a spectator sees it. `docs/replays.md` says which fields the tools use.
+/// Spectator view of a match: presents its state, events and commands as JSON, and as scenes to draw.
+///
+/// `docs/replays.md` says which fields the tools use.
 pub trait Narrator<S>: Send {
     /// The map as it was at the start.
     fn map(&self, sim: &S) -> Value;
 
-    /// Everything that there is to see now.
+    /// The current state, as a spectator sees it.
     fn view(&self, sim: &S) -> Map<String, Value>;
 
-    /// What has happened since the last call, oldest first. Each event is an object with a `tick`.
+    /// The events since the last call, oldest first. Each is an object with a `tick`.
     fn events(&mut self, sim: &S) -> Vec<Value>;
 
-    /// What a command says, or `None` if it is not one of the game's.
+    /// Decodes a command into JSON. Returns `None` if the bytes are not a command of this game.
     fn command(&self, bytes: &[u8]) -> Option<Value>;
 
-    /// What to draw. It may remember what earlier calls saw, so a screen takes a new narrator after a jump.
+    /// Builds the scene to draw from a viewpoint.
+    ///
+    /// A narrator may keep state from earlier calls, so a viewer creates a new one after a seek.
     fn scene(&mut self, sim: &S, viewpoint: &Viewpoint) -> Scene;
 
-    /// How the game's units look and are ordered about, as `docs/viewer.md` defines it. `null` for plain shapes.
+    /// The UI description: how units look and which orders they take, as `docs/viewer.md` defines it.
+    ///
+    /// The default, `null`, gives plain shapes.
     fn legend(&self, _sim: &S) -> Value {
         Value::Null
     }
 }
 
-/// Puts one player's side of a match into JSON, and that player's JSON into commands.
+/// JSON adapter for an external bot: turns one player's view into observations, and its orders into commands.
 pub trait Interpreter<S>: Send {
-    /// What a player knows from the start, such as the map and the rules.
+    /// The initial observation: what a player knows from the start, such as the map and the rules.
     fn briefing(&self, sim: &S) -> Map<String, Value>;
 
-    /// What the player sees now, and has seen happen since the last call. Refusals are the caller's to pass on.
+    /// The next observation: what the player sees now, and the events that it has seen since the last call.
+    ///
+    /// Refused commands are not included. The caller reports those.
     fn observe(&mut self, sim: &S) -> Map<String, Value>;
 
-    /// Encodes one order, or says what is wrong with its form. Whether it is legal is the simulation's to say.
+    /// Encodes a JSON order as a command, or says why it is malformed. The simulation decides whether it is legal.
     fn command(&self, order: &Value) -> Result<Vec<u8>, String>;
 }
 
-/// A player that is a program. Its orders are a function of its seed and the states it was shown.
+/// A built-in AI player. Its commands must depend only on its seed and the states that it was shown.
 pub trait Bot<S>: Send {
-    /// Looks at the match and returns the commands to send. Ticks may be skipped between calls.
+    /// Reads the state and returns the encoded commands to send. Ticks may be skipped between calls.
     fn think(&mut self, sim: &S) -> Vec<Vec<u8>>;
 
-    /// What the bot has learnt and planned, for a saved match. A bot without one starts afresh at every save.
+    /// Serializes the bot's own state for a saved match. A bot that returns `None` starts afresh at every save.
     fn memory(&self) -> Option<Vec<u8>> {
         None
     }
 
-    /// Makes a new bot go on as the one did whose [memory](Self::memory) this is. The bytes come from a file.
+    /// Loads the state that [`memory`](Self::memory) saved into a new bot, which then continues as the original did.
+    ///
+    /// The bytes come from a file, so they may be malformed.
     fn recall(&mut self, _memory: &[u8]) -> Result<(), GameError> {
         Ok(())
     }

@@ -1,11 +1,11 @@
-//! The small values that name a moment, a player and a state.
+//! Identifiers of ticks, players, teams and states.
 
 use std::fmt;
 
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize, Serializer};
 
-/// A moment in a match. Tick `t` is the state after `t` steps.
+/// A tick number. Tick `t` is the state after `t` steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct Tick(pub u32);
 
@@ -23,18 +23,18 @@ impl fmt::Display for Tick {
     }
 }
 
-/// A seat in a match, counted from 0.
+/// A player's id, which is the number of its seat, counted from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct PlayerId(pub u8);
 
 impl PlayerId {
-    /// Seats in words, such as "player 1" or "players 0, 2".
+    /// Formats a list of players, such as "player 1" or "players 0, 2".
     pub fn list(players: &[Self]) -> String {
         let numbers: Vec<String> = players.iter().map(ToString::to_string).collect();
         format!("{} {}", if numbers.len() == 1 { "player" } else { "players" }, numbers.join(", "))
     }
 
-    /// The seat's place in a list of all players.
+    /// The id as an index into a list of all players.
     pub const fn index(self) -> usize {
         self.0 as usize
     }
@@ -46,7 +46,7 @@ impl fmt::Display for PlayerId {
     }
 }
 
-/// A side. Players of one team are friends, and win together.
+/// A team's id. Players of one team are allies, and win together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
 pub struct TeamId(pub u8);
 

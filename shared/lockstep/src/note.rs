@@ -1,4 +1,4 @@
-//! What happens around a match without touching its simulation.
+//! Session events, such as joins, pauses and chat, which never reach the simulation.
 
 use std::fmt;
 
@@ -8,12 +8,13 @@ use serde::{Serialize, Serializer};
 use crate::text::sanitize;
 use crate::{PlayerId, Tick, codec};
 
-/// Something that the host saw or did. It is told to the clients, and kept in the replay.
+/// A session event, such as a join, a pause or a chat message. The host sends it to clients and records it in the
+/// replay.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Note {
     /// The host's tick at the time.
     pub tick: Tick,
-    /// Whom it concerns. `None` for the host itself.
+    /// The player concerned. `None` for the host itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub player: Option<PlayerId>,
     /// What happened.
@@ -22,17 +23,18 @@ pub struct Note {
 }
 
 impl Note {
-    /// Whether these bytes are a note of a kind that came after this program.
+    /// Whether the bytes encode a note of a kind that only a newer release knows.
     #[doc(hidden)]
     pub fn is_newer(mut bytes: &[u8]) -> bool {
-        codec::decode_next::<(Tick, Option<PlayerId>, u32), 64>(&mut bytes).is_ok_and(|(_, _, kind)| kind >= KINDS)
+        codec::decode_next::<(Tick, Option<PlayerId>, u32), 64>(&mut bytes)
+            .is_ok_and(|(_, _, kind)| kind >= NOTE_KIND_COUNT)
     }
 }
 
-/// How many kinds of [`NoteKind`] there are.
-const KINDS: u32 = 24;
+/// The number of variants of [`NoteKind`].
+const NOTE_KIND_COUNT: u32 = 24;
 
-/// The kinds of [`Note`]. Replays hold them, so each keeps its place and its fields, and new ones go at the end.
+/// The kinds of [`Note`]. Replays store them, so each keeps its position and its fields, and new ones go at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -49,13 +51,13 @@ pub enum NoteKind {
         /// The host's tick when it last heard the player. It notices a silent connection only later.
         silent_from: Tick,
     },
-    /// The player came back, and a bot that stood in has stopped.
+    /// The player reconnected. Any replacement bot has stopped.
     #[serde(rename = "player_rejoined")]
     Rejoined,
-    /// The player's state differed from the host's, first at the note's tick.
+    /// The player's state hash differed from the host's, first at the note's tick.
     #[serde(rename = "desync")]
     Desynced,
-    /// The player was sent the host's state.
+    /// The desynced player was sent a snapshot of the host's state.
     Repaired,
     /// The player paused the match.
     Paused,
@@ -70,32 +72,32 @@ pub enum NoteKind {
     Forfeited,
     /// The player stayed away for longer than the grace period, and a bot plays for it.
     BotTookOver,
-    /// The player said something.
+    /// The player sent a chat message.
     Chat {
-        /// To whom.
+        /// The recipients.
         audience: Audience,
-        /// What, cleaned of control characters.
+        /// The message, without control characters.
         text: String,
     },
     /// The host has stopped the clock.
     #[serde(rename = "held")]
     HostPaused {
-        /// Why.
+        /// The reason.
         reason: String,
     },
     /// The host has started the clock again.
     #[serde(rename = "released")]
     HostResumed,
-    /// A new host took the match up from its journal.
+    /// A restarted host resumed the match from its journal.
     Resumed,
-    /// The player's pause goes on. Only the journal is told, so that a crash does not refund the time.
+    /// The player's pause is still running. This goes only to the journal, so that a crash does not refund the time.
     StillPaused {
         /// How much of its budget the pause has taken so far.
         lasted_ms: u32,
     },
     /// The match starts at the note's tick, and the turns before that are copied from another's replay.
     ///
-    /// The names are what that replay says of itself. No client is told.
+    /// The names are those that the replay claims. This note is not sent to clients.
     TakenOver {
         /// That match's name. Empty if it was played offline.
         #[serde(serialize_with = "null_if_empty")]
@@ -105,61 +107,61 @@ pub enum NoteKind {
         /// Its players' names, by seat.
         from_players: Vec<String>,
     },
-    /// An admin said something to everyone.
+    /// An admin sent an announcement to everyone.
     Announced {
-        /// What, cleaned of control characters.
+        /// The message, without control characters.
         text: String,
     },
-    /// An admin sent the player away. After the start, the seat is lost.
+    /// An admin kicked the player. After the start, the player loses the seat.
     Kicked {
-        /// Why.
+        /// The reason.
         reason: String,
-        /// Whether its address may not come back either.
+        /// Whether the player's address is banned too.
         banned: bool,
     },
     /// An admin has stopped the clock.
     AdminPaused {
-        /// Why.
+        /// The reason.
         reason: String,
     },
-    /// An admin has started it again.
+    /// An admin has started the clock again.
     AdminUnpaused,
     /// The host has stopped the clock and every grace period, until those who were playing are back.
     OutageBegan {
-        /// What the host noticed.
+        /// The kind of outage that the host detected.
         cause: OutageCause,
-        /// Who was playing.
+        /// The players whom the host waits for: those who were playing.
         awaited: Vec<PlayerId>,
     },
-    /// The player is willing to go on without those who are not back.
+    /// The player voted to continue without those who have not reconnected.
     AgreedToContinue,
     /// The wait after an outage is over, and the match goes on.
     OutageEnded {
-        /// Who is not back. Their grace periods start now.
+        /// The players who have not reconnected. Their grace periods start now.
         without: Vec<PlayerId>,
     },
     /// The program that played the seat crashed or hung, and the seat is out.
     BotFailed {
-        /// What it did.
+        /// How the program failed.
         reason: String,
     },
 }
 
-/// Why a host began to wait for its players.
+/// The cause of an outage, during which the host stops the clock and waits for its players.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum OutageCause {
-    /// It heard no player, so its own connection may be down.
+    /// The host heard from no player, so its own connection may be down.
     Silence,
-    /// It was started again.
+    /// The host was restarted.
     Restart,
-    /// It did not run for a while, or could not write its journal.
+    /// The host did not run for a while, or could not write its journal.
     Stall,
 }
 
 impl NoteKind {
-    /// Removes the control characters from all of its texts, and cuts each to `max_chars`.
+    /// [Sanitizes](sanitize) all text fields, and truncates each to `max_chars`.
     pub fn clean(&mut self, max_chars: usize) {
         let texts: Vec<&mut String> = match self {
             Self::Joined { name: text }
@@ -200,7 +202,7 @@ fn null_if_empty<S: Serializer>(name: &str, serializer: S) -> Result<S::Ok, S::E
     Some(name).filter(|name| !name.is_empty()).serialize(serializer)
 }
 
-/// Who hears a line of chat.
+/// The recipients of a chat message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -213,11 +215,11 @@ pub enum Audience {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_admins =
+        let is_by_admin =
             matches!(self.kind, NoteKind::Announced { .. } | NoteKind::AdminPaused { .. } | NoteKind::AdminUnpaused);
         match self.player {
             Some(player) => write!(f, "player {player} ")?,
-            None if is_admins => f.write_str("an admin ")?,
+            None if is_by_admin => f.write_str("an admin ")?,
             None => f.write_str("the host ")?,
         }
         match &self.kind {
@@ -275,7 +277,7 @@ mod tests {
     #[test]
     fn every_kind_keeps_its_number_and_its_bytes() {
         let text = || "a".to_owned();
-        let kinds: [(NoteKind, &[u8]); KINDS as usize] = [
+        let kinds: [(NoteKind, &[u8]); NOTE_KIND_COUNT as usize] = [
             (NoteKind::Joined { name: text() }, b"\x01a"),
             (NoteKind::Left { silent_from: Tick(300) }, &[251, 44, 1]),
             (NoteKind::Rejoined, &[]),
@@ -309,11 +311,11 @@ mod tests {
             assert_eq!(bytes, [&[9, 1, 3, number], fields].concat());
             assert!(!Note::is_newer(&bytes));
         }
-        let next = [9, 0, KINDS as u8];
+        let next = [9, 0, NOTE_KIND_COUNT as u8];
         assert!(Note::is_newer(&next));
         assert_eq!(
             codec::decode::<Note, 64>(&next),
-            Err(codec::DecodeError::Malformed(format!("unknown kind {KINDS}")))
+            Err(codec::DecodeError::Malformed(format!("unknown kind {NOTE_KIND_COUNT}")))
         );
     }
 }

@@ -1,10 +1,12 @@
-//! What a user asks of a new match.
+//! The user's options for a new match.
 
 use std::path::PathBuf;
 
 use crate::limits::DEFAULT_TICK_RATE;
 
-/// What a user asks of a new match. By default, two players with seed 1, at 20 ticks a second.
+/// Options from which [`Game::setup`](crate::Game::setup) builds a match.
+///
+/// The default is two players with seed 1, at 20 ticks a second.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MatchOptions {
@@ -29,13 +31,13 @@ impl Default for MatchOptions {
 }
 
 impl MatchOptions {
-    /// Names the [map](Self::map).
+    /// Sets the [map](Self::map).
     #[must_use]
     pub fn with_map(self, map: impl Into<String>) -> Self {
         Self { map: Some(map.into()), ..self }
     }
 
-    /// Names the [rules file](Self::rules).
+    /// Sets the [rules file](Self::rules).
     #[must_use]
     pub fn with_rules(self, rules: impl Into<PathBuf>) -> Self {
         Self { rules: Some(rules.into()), ..self }

@@ -1,26 +1,26 @@
-//! Keeping a game's panic inside its own match.
+//! Panic isolation, so that a game's panic affects only its own match.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-/// Why a game's code did not return.
+/// The error of game code that panicked or was stopped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Panicked {
-    /// The game panicked, with this message. It does so wherever the same match is run.
+    /// The game panicked, with this message. The panic recurs wherever the same match is run.
     #[error("the simulation panicked: {0}")]
     InGame(String),
-    /// What runs the game stopped it, at a limit for example. That says nothing about the match.
+    /// The runtime stopped the game, for example at a resource limit. That says nothing about the match.
     #[error("the simulation was stopped: {0}")]
     Stopped(String),
 }
 
 impl Panicked {
-    /// Leaves the code that [`catch_panic`] runs with this error, and prints nothing.
+    /// Unwinds to the enclosing [`catch_panic`], which returns this error. Nothing is printed.
     pub fn raise(self) -> ! {
         resume_unwind(Box::new(self))
     }
 
-    /// The same, with `place` before the message.
+    /// Prefixes the message with `place`.
     #[must_use]
     #[doc(hidden)]
     pub fn within(mut self, place: &str) -> Self {

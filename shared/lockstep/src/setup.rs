@@ -1,12 +1,12 @@
-//! Everything that decides a match before its first turn.
+//! The initial conditions of a match.
 
 use bincode::{Decode, Encode};
 
-use crate::error::within;
+use crate::error::check_range;
 use crate::limits::{MAX_MAP_BYTES, MAX_PLAYERS, MAX_RULES_BYTES, MAX_TICK_RATE, MAX_TICKS, MIN_TICK_RATE};
 use crate::{GameError, PlayerId, TeamId};
 
-/// The start of a match. With the turns, it is all that a peer needs.
+/// The initial conditions of a match: game, seed, teams, map and rules. With the turns, it is all that a peer needs.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct MatchSetup {
     /// The [name](crate::Game::name) of the game.
@@ -35,7 +35,7 @@ impl MatchSetup {
         self.teams.len()
     }
 
-    /// The usual seed of a seat's bot. It differs from seat to seat, and from match to match.
+    /// The default seed of a seat's bot. It differs from seat to seat, and from match to match.
     pub fn bot_seed(&self, player: PlayerId) -> u64 {
         self.seed.rotate_left(8) ^ u64::from(player.0)
     }
@@ -48,13 +48,13 @@ impl MatchSetup {
         if self.version != version {
             return Err(GameError::OtherVersion { found: self.version, expected: version });
         }
-        within("the number of players", self.players() as u64, 1, MAX_PLAYERS as u64)?;
+        check_range("the number of players", self.players() as u64, 1, MAX_PLAYERS as u64)?;
         for team in &self.teams {
-            within("a team's number", team.0.into(), 0, MAX_PLAYERS as u64 - 1)?;
+            check_range("a team's number", team.0.into(), 0, MAX_PLAYERS as u64 - 1)?;
         }
-        within("the tick rate", self.tick_rate.into(), MIN_TICK_RATE.into(), MAX_TICK_RATE.into())?;
-        within("the tick limit", self.max_ticks.into(), 1, MAX_TICKS.into())?;
-        within("the map's size in bytes", self.map.len() as u64, 0, MAX_MAP_BYTES as u64)?;
-        within("the rules' size in bytes", self.rules.len() as u64, 0, MAX_RULES_BYTES as u64)
+        check_range("the tick rate", self.tick_rate.into(), MIN_TICK_RATE.into(), MAX_TICK_RATE.into())?;
+        check_range("the tick limit", self.max_ticks.into(), 1, MAX_TICKS.into())?;
+        check_range("the map's size in bytes", self.map.len() as u64, 0, MAX_MAP_BYTES as u64)?;
+        check_range("the rules' size in bytes", self.rules.len() as u64, 0, MAX_RULES_BYTES as u64)
     }
 }

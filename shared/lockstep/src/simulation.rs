@@ -1,28 +1,30 @@
-//! A running match, as a host, a client or a verifier sees it.
+//! The [`Simulation`] trait, and the results of stepping one.
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
 use crate::{PlayerId, StateDump, StateHash, Tick, Turn};
 
-/// A state that is a pure function of its [`MatchSetup`](crate::MatchSetup) and the turns it has stepped.
+/// The deterministic state of a running match.
+///
+/// It must be a pure function of its [`MatchSetup`](crate::MatchSetup) and the turns it has stepped.
 pub trait Simulation: Send {
-    /// How many steps have been taken.
+    /// The current tick, which is the number of steps taken.
     fn tick(&self) -> Tick;
 
     /// Applies the turn for the current tick and advances by one.
     ///
     /// An illegal or malformed command changes nothing, and is returned with the reason. Every peer refuses the
-    /// same commands. Not to be called once there is an [outcome](Self::outcome).
+    /// same commands. Do not call this once there is an [outcome](Self::outcome).
     fn step(&mut self, turn: &Turn) -> Vec<Refusal>;
 
     /// The hash of the whole state.
     fn hash(&self) -> StateHash;
 
-    /// The whole state, for [`Game::restore`](crate::Game::restore). Equal states give equal bytes.
+    /// Serializes the whole state for [`Game::restore`](crate::Game::restore). Equal states give equal bytes.
     fn snapshot(&self) -> Vec<u8>;
 
-    /// The whole state, for people to read and compare.
+    /// The whole state in readable form, for inspection and desync reports.
     fn dump(&self) -> StateDump;
 
     /// Whether the player is out of the match.
@@ -31,35 +33,35 @@ pub trait Simulation: Send {
     /// The result, once the match is over. There is one at the setup's `max_ticks` at the latest.
     fn outcome(&self) -> Option<Outcome>;
 
-    /// Checks what must hold in every state, and says what does not. It may be slow: only tests and soaks ask.
+    /// Checks the state's invariants, and describes any that is broken. It may be slow: only tests and soaks call it.
     fn check_invariants(&self) -> Result<(), String> {
         Ok(())
     }
 }
 
-/// An input that the game did not accept.
+/// An input that the simulation rejected, with the reason.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct Refusal {
-    /// Its place in [`Turn::inputs`].
+    /// The input's index in [`Turn::inputs`].
     pub input: usize,
-    /// Who sent it.
+    /// The player who sent the input.
     pub player: PlayerId,
-    /// Why, in words for its sender.
+    /// The reason, as a message for that player.
     pub reason: String,
 }
 
-/// How a match ended.
+/// The result of a match, as the simulation decided it.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Outcome {
-    /// What ended it.
+    /// The victory condition that ended the match.
     pub ending: Ending,
-    /// Who won, in seat order. Empty for a draw.
+    /// The winners, in seat order. Empty for a draw.
     pub winners: Vec<PlayerId>,
     /// Each player's points, by seat.
     pub scores: Vec<u64>,
 }
 
-/// What ends a match.
+/// The victory condition that ended a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -68,6 +70,6 @@ pub enum Ending {
     Elimination,
     /// The tick limit was reached, and points decide.
     TickLimit,
-    /// A victory rule of the game's own.
+    /// A game-specific victory condition was met.
     Objective,
 }

@@ -1,4 +1,4 @@
-//! A game small enough to reason about, for testing what hosts, records or verifies matches.
+//! A minimal game, for testing code that hosts, records or verifies matches.
 //!
 //! Each player owns one counter and adds to it. The first to reach the goal wins. Any release may change this module.
 //!
@@ -26,10 +26,10 @@ use crate::{
 const GOAL: u64 = 1_000_000;
 const DEFAULT_MAX_TICKS: u32 = 200;
 
-/// The game. Its fields plant faults in one peer's simulation.
+/// The test game. Its fields inject faults into one peer's simulation.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
-    /// The step to this tick adds one to the first counter.
+    /// Causes a desync: the step to this tick adds one to the first counter.
     pub corrupt_at: Option<Tick>,
 }
 
@@ -38,9 +38,9 @@ pub struct Tally {
 pub enum Order {
     /// Adds to a counter. Refused unless it is the sender's own.
     Add {
-        /// Whose counter.
+        /// The owner of the counter.
         counter: PlayerId,
-        /// How much.
+        /// The amount to add.
         amount: u32,
         /// Any bytes, to make a command large.
         padding: Vec<u8>,
@@ -56,20 +56,20 @@ impl Order {
     }
 }
 
-/// A match of [`Tally`].
+/// The simulation of [`Tally`].
 #[derive(Clone, Debug, Encode, Decode)]
 pub struct TallySim {
     tick: Tick,
     max_ticks: u32,
     counters: Vec<u64>,
     resigned: Vec<bool>,
-    /// Depends on the seed, on every accepted order and on their sequence.
+    /// Running hash of the seed and of every accepted order, in sequence.
     history: u64,
     corrupt_at: Option<Tick>,
 }
 
 impl TallySim {
-    /// What the player has added so far.
+    /// The value of the player's counter.
     pub fn counter(&self, player: PlayerId) -> u64 {
         self.counters[player.index()]
     }
@@ -137,15 +137,15 @@ impl Simulation for TallySim {
     }
 
     fn outcome(&self) -> Option<Outcome> {
-        let left = || (0..self.counters.len() as u8).map(PlayerId).filter(|&player| !self.is_defeated(player));
-        let best = left().map(|player| self.counter(player)).max().unwrap_or(0);
+        let remaining = || (0..self.counters.len() as u8).map(PlayerId).filter(|&player| !self.is_defeated(player));
+        let best = remaining().map(|player| self.counter(player)).max().unwrap_or(0);
         let ending = match () {
-            () if left().count() < self.counters.len().min(2) => Ending::Elimination,
+            () if remaining().count() < self.counters.len().min(2) => Ending::Elimination,
             () if best >= GOAL => Ending::Objective,
             () if self.tick.0 >= self.max_ticks => Ending::TickLimit,
             () => return None,
         };
-        let winners = left().filter(|&player| self.counter(player) == best).collect();
+        let winners = remaining().filter(|&player| self.counter(player) == best).collect();
         Some(Outcome { ending, winners, scores: self.counters.clone() })
     }
 }
@@ -200,7 +200,7 @@ impl Game for Tally {
     }
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<TallySim>>> {
-        let bot = TallyBot { player, cheats: strategy == "cheat", dice: seed, next: Tick(0) };
+        let bot = TallyBot { player, cheats: strategy == "cheat", rng_state: seed, next_order_at: Tick(0) };
         self.strategies().contains(&strategy).then(|| Box::new(bot) as _)
     }
 
@@ -229,31 +229,33 @@ impl Interpreter<TallySim> for TallyInterpreter {
     }
 }
 
-/// Adds a little every few ticks. A cheat sometimes adds to its neighbour's counter.
+/// Bot that adds a little every few ticks. If it cheats, it sometimes tries to add to its neighbour's counter.
 struct TallyBot {
     player: PlayerId,
     cheats: bool,
-    dice: u64,
-    next: Tick,
+    rng_state: u64,
+    next_order_at: Tick,
 }
 
 impl Bot<TallySim> for TallyBot {
     fn think(&mut self, sim: &TallySim) -> Vec<Vec<u8>> {
-        if sim.tick < self.next {
+        if sim.tick < self.next_order_at {
             return Vec::new();
         }
-        self.dice = mix(self.dice, sim.history);
-        self.next = Tick(sim.tick.0 + 1 + (self.dice % 5) as u32);
-        let counter = PlayerId(self.player.0 ^ u8::from(self.cheats && self.dice.is_multiple_of(3)));
-        vec![Order::add(counter, 1 + (self.dice >> 58) as u32)]
+        self.rng_state = mix(self.rng_state, sim.history);
+        self.next_order_at = Tick(sim.tick.0 + 1 + (self.rng_state % 5) as u32);
+        let counter = PlayerId(self.player.0 ^ u8::from(self.cheats && self.rng_state.is_multiple_of(3)));
+        vec![Order::add(counter, 1 + (self.rng_state >> 58) as u32)]
     }
 
     fn memory(&self) -> Option<Vec<u8>> {
-        Some(codec::encode(&(self.dice, self.next)))
+        Some(codec::encode(&(self.rng_state, self.next_order_at)))
     }
 
     fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        (self.dice, self.next) = codec::decode::<_, 64>(memory).map_err(GameError::invalid)?;
+        let (rng_state, next_order_at) = codec::decode::<_, 64>(memory).map_err(GameError::invalid)?;
+        self.rng_state = rng_state;
+        self.next_order_at = next_order_at;
         Ok(())
     }
 }

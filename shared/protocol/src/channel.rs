@@ -1,7 +1,7 @@
-//! A lane delivers numbered items once and in order, without waiting for a retransmission.
+//! Redundant channels, which deliver numbered items once and in order without waiting for a retransmission.
 //!
 //! Every datagram repeats all items that are not yet acknowledged, so the next one makes up for a loss. What does not
-//! fit goes on the stream, oldest first, and is not repeated. Turns, commands and hashes each have a lane.
+//! fit goes on the stream, oldest first, and is not repeated. Turns, commands and hashes each have a channel.
 
 use std::collections::VecDeque;
 
@@ -11,55 +11,55 @@ use phalanx_lockstep::StateHash;
 /// A batch on the stream ends with the item that takes it past this size.
 const STREAM_BATCH_BYTES: u64 = 64 << 10;
 
-/// What a lane carries.
-pub(crate) trait Item: Clone {
-    /// At least the size of its encoding.
+/// An item that a channel can carry.
+pub(crate) trait ChannelItem: Clone {
+    /// An upper bound on the item's encoded size.
     fn wire_bytes(&self) -> u64;
 }
 
-impl Item for Vec<u8> {
+impl ChannelItem for Vec<u8> {
     fn wire_bytes(&self) -> u64 {
         length_bytes(self.len()) + self.len() as u64
     }
 }
 
-impl Item for StateHash {
+impl ChannelItem for StateHash {
     fn wire_bytes(&self) -> u64 {
         9
     }
 }
 
-/// At least the size of a list's encoded length.
+/// An upper bound on the encoded size of a list's length prefix.
 pub(crate) fn length_bytes(length: usize) -> u64 {
     if length <= 250 { 1 } else { 5 }
 }
 
-/// Consecutive items of a lane.
+/// Consecutive items of a channel.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub(crate) struct Batch<T> {
-    /// The number of the first item.
+    /// The sequence number of the first item.
     pub(crate) first: u64,
     pub(crate) items: Vec<T>,
 }
 
 impl<T> Batch<T> {
     /// The items from number `next` on, or `None` if they would leave a gap. They will be repeated in that case.
-    pub(crate) fn from(self, next: u64) -> Option<impl Iterator<Item = T>> {
+    pub(crate) fn items_from(self, next: u64) -> Option<impl Iterator<Item = T>> {
         let known = next.checked_sub(self.first)?;
         Some(self.items.into_iter().skip(usize::try_from(known).unwrap_or(usize::MAX)))
     }
 }
 
-/// The items that a sender still has.
+/// Queue of the items that a sender still holds, indexed by sequence number.
 #[derive(Debug)]
 pub(crate) struct SendBuffer<T> {
     first: u64,
-    /// Each item, after the size of all that were ever pushed before it.
+    /// Each item with its byte offset, which is the total size of all items ever pushed before it.
     items: VecDeque<(u64, T)>,
     pushed_bytes: u64,
 }
 
-impl<T: Item> SendBuffer<T> {
+impl<T: ChannelItem> SendBuffer<T> {
     pub(crate) fn starting_at(first: u64) -> Self {
         Self { first, items: VecDeque::new(), pushed_bytes: 0 }
     }
@@ -68,7 +68,7 @@ impl<T: Item> SendBuffer<T> {
         self.first
     }
 
-    /// The number that the next item will get.
+    /// The sequence number that the next item will get.
     pub(crate) fn end(&self) -> u64 {
         self.first + self.items.len() as u64
     }
@@ -97,7 +97,7 @@ impl<T: Item> SendBuffer<T> {
         Some(item)
     }
 
-    pub(crate) fn forget_before(&mut self, number: u64) {
+    pub(crate) fn discard_before(&mut self, number: u64) {
         while self.first < number && self.pop().is_some() {}
     }
 
@@ -124,14 +124,16 @@ impl<T: Item> SendBuffer<T> {
     }
 }
 
-/// How far one receiver is in a [`SendBuffer`]. Its methods need [`next`](Self::next) to be within the backlog.
+/// One receiver's position in a [`SendBuffer`]. Its methods need [`next`](Self::next) to be within the buffer.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Cursor {
+pub(crate) struct SendCursor {
+    /// The receiver has acknowledged every item before this one.
     acknowledged: u64,
+    /// Items before this one need no repeating, because the reliable stream carries them.
     streamed: u64,
 }
 
-impl Cursor {
+impl SendCursor {
     pub(crate) fn at(number: u64) -> Self {
         Self { acknowledged: number, streamed: number }
     }
@@ -147,24 +149,37 @@ impl Cursor {
     }
 
     /// The size of what is on the stream and not acknowledged.
-    pub(crate) fn streaming_bytes<T: Item>(&self, backlog: &SendBuffer<T>) -> u64 {
-        backlog.bytes_from(self.acknowledged) - backlog.bytes_from(self.next())
+    pub(crate) fn streaming_bytes<T: ChannelItem>(&self, buffer: &SendBuffer<T>) -> u64 {
+        buffer.bytes_from(self.acknowledged) - buffer.bytes_from(self.next())
     }
 
-    /// A batch for the stream, for as long as more than `room_bytes` before item `end` are left for the datagram.
-    pub(crate) fn overflow<T: Item>(&mut self, backlog: &SendBuffer<T>, end: u64, room_bytes: u64) -> Option<Batch<T>> {
-        let (first, end) = (self.next(), end.min(backlog.end()));
-        let bytes_from = |number| backlog.bytes_from(number).saturating_sub(backlog.bytes_from(end));
-        let left_bytes = bytes_from(first).saturating_sub(STREAM_BATCH_BYTES).max(room_bytes);
+    /// Takes the next batch for the stream. Returns `None` once the items before `end` fit in a datagram's
+    /// `budget_bytes`.
+    pub(crate) fn next_stream_batch<T: ChannelItem>(
+        &mut self,
+        buffer: &SendBuffer<T>,
+        end: u64,
+        budget_bytes: u64,
+    ) -> Option<Batch<T>> {
+        let first = self.next();
+        let end = end.min(buffer.end());
+        let bytes_from = |number| buffer.bytes_from(number).saturating_sub(buffer.bytes_from(end));
+        let left_bytes = bytes_from(first).saturating_sub(STREAM_BATCH_BYTES).max(budget_bytes);
         let last = (first..=end).find(|&last| bytes_from(last) <= left_bytes)?;
         self.streamed = last;
-        (last > first).then(|| backlog.batch(first, last))
+        (last > first).then(|| buffer.batch(first, last))
     }
 
-    /// The batch for a datagram: everything that is left before item `end`, or nothing if that is over `room_bytes`.
-    pub(crate) fn repeat<T: Item>(&self, backlog: &SendBuffer<T>, end: u64, room_bytes: u64) -> Batch<T> {
-        let (first, end) = (self.next(), end.min(backlog.end()));
-        let fits = backlog.bytes_from(first).saturating_sub(backlog.bytes_from(end)) <= room_bytes;
-        backlog.batch(first, if fits { end } else { first })
+    /// The batch for a datagram: everything that is left before item `end`, or nothing if that is over `budget_bytes`.
+    pub(crate) fn datagram_batch<T: ChannelItem>(
+        &self,
+        buffer: &SendBuffer<T>,
+        end: u64,
+        budget_bytes: u64,
+    ) -> Batch<T> {
+        let first = self.next();
+        let end = end.min(buffer.end());
+        let fits = buffer.bytes_from(first).saturating_sub(buffer.bytes_from(end)) <= budget_bytes;
+        buffer.batch(first, if fits { end } else { first })
     }
 }

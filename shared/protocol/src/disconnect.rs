@@ -1,11 +1,11 @@
-//! Why a connection is closed.
+//! Disconnect reasons and protocol violations.
 
 use phalanx_lockstep::codec::DecodeError;
 use phalanx_lockstep::text::sanitize;
 
 use crate::limits::MAX_CHAT_CHARS;
 
-/// A peer broke the protocol.
+/// The error of a peer that broke the protocol.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("protocol violation: {0}")]
 pub struct Violation(pub(crate) String);
@@ -27,9 +27,9 @@ impl From<DecodeError> for Violation {
 #[error("{reason}")]
 #[non_exhaustive]
 pub struct DisconnectReason {
-    /// For programs.
+    /// The machine-readable code.
     pub kind: DisconnectCode,
-    /// For people.
+    /// The human-readable message.
     pub reason: String,
 }
 
@@ -59,13 +59,13 @@ pub enum DisconnectCode {
     OverLimit = 9,
     /// The host, the client's address or its seat has had too many connections for now.
     Busy = 10,
-    /// An admin has sent the player away, or has banned its address.
+    /// An admin has kicked the player, or has banned its address.
     Kicked = 11,
     /// The client wants to watch, and does not have the match's spectator key.
     SpectatorKey = 12,
-    /// The host has the match in its data folder, and could not resume it.
+    /// The host has the match in its data folder, but could not resume it.
     Suspended = 13,
-    /// A code that came after this program.
+    /// A code that only a newer release knows.
     Other = 255,
 }
 
@@ -91,19 +91,19 @@ impl DisconnectCode {
 }
 
 impl DisconnectReason {
-    /// A dismissal with its reason in words.
+    /// Creates a reason from a code and a message.
     pub fn new(kind: DisconnectCode, reason: impl Into<String>) -> Self {
         Self { kind, reason: reason.into() }
     }
 
-    /// The dismissal that a QUIC close carried.
+    /// Decodes the code and the reason phrase of a QUIC close.
     #[doc(hidden)]
     pub fn from_close(code: u64, reason: &[u8]) -> Self {
         let kind = DisconnectCode::ALL.into_iter().find(|&kind| kind as u64 == code).unwrap_or(DisconnectCode::Other);
         Self::new(kind, sanitize(&String::from_utf8_lossy(reason), MAX_CHAT_CHARS))
     }
 
-    /// Of a player whom an admin has sent away, or of a banned address.
+    /// The reason for disconnecting a kicked player or a banned address.
     #[doc(hidden)]
     pub fn kicked(reason: &str) -> Self {
         let reason = sanitize(reason, MAX_CHAT_CHARS);

@@ -1,4 +1,4 @@
-//! Asking a host for its public matches.
+//! The request for a host's list of public matches, and its response.
 
 use bincode::{Decode, Encode};
 use bytes::Bytes;
@@ -10,7 +10,7 @@ use crate::limits::MAX_CHAT_CHARS;
 use crate::message::NO_HELLO;
 use crate::{MatchId, MatchPhase, PROTOCOL_VERSION, Violation};
 
-/// A match that anyone may know of.
+/// An entry in a host's list of public matches.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub struct Listing {
@@ -18,15 +18,15 @@ pub struct Listing {
     pub id: MatchId,
     /// The map's name.
     pub map_name: String,
-    /// How far it has come.
+    /// The match's phase.
     pub progress: MatchPhase,
     /// The tick that it has reached.
     pub tick: Tick,
-    /// Its players' names by seat. It is empty for a seat that nobody has taken, unless the organiser has named it.
+    /// The players' names by seat. A name is empty while its seat is untaken, unless the organiser has named it.
     pub players: Vec<String>,
-    /// How many seats the first comers can get.
+    /// The number of seats that anyone may take.
     pub open_seats: u8,
-    /// Whether it takes a password to join or watch.
+    /// Whether a password is needed to join or watch.
     pub has_password: bool,
     /// Whether the join URL is enough to watch.
     pub open_spectating: bool,
@@ -39,7 +39,7 @@ impl Listing {
     /// The largest answer.
     pub const MAX_ANSWER_BYTES: usize = 4 << 20;
 
-    /// A match as it is listed.
+    /// Creates the entry for a match.
     pub fn of(id: MatchId, info: &crate::MatchInfo) -> Self {
         Self {
             id,
@@ -53,7 +53,7 @@ impl Listing {
         }
     }
 
-    /// What a client sends in place of a hello.
+    /// The frame that requests the list. A client sends it in place of a hello.
     pub fn request() -> Bytes {
         framed(&(NO_HELLO, PROTOCOL_VERSION))
     }
@@ -63,7 +63,7 @@ impl Listing {
         codec::decode::<(u16, u16), 16>(frame) == Ok((NO_HELLO, PROTOCOL_VERSION))
     }
 
-    /// The host's answer, which is all that its stream carries.
+    /// Encodes the host's answer, which is all that its stream carries.
     pub fn answer(listings: &[Self]) -> Bytes {
         codec::encode(&listings[..listings.len().min(Self::MAX)]).into()
     }

@@ -13,7 +13,7 @@ use crate::ids::from_hex;
 pub struct SeatToken(pub [u8; 16]);
 
 impl SeatToken {
-    /// What a host keeps in place of the token.
+    /// The digest that a host stores in place of the token.
     #[doc(hidden)]
     pub fn digest(&self) -> SecretDigest {
         SecretDigest(blake3::derive_key("phalanx seat token 1", &self.0))
@@ -38,7 +38,7 @@ impl FromStr for SeatToken {
 pub struct SpectatorKey(pub [u8; 16]);
 
 impl SpectatorKey {
-    /// What a host compares in place of the key.
+    /// The digest that a host compares in place of the key.
     #[doc(hidden)]
     pub fn digest(&self) -> SecretDigest {
         SecretDigest(blake3::derive_key("phalanx spectator key 1", &self.0))
@@ -68,7 +68,7 @@ impl Password {
         Self(blake3::derive_key("phalanx password 1", text.as_bytes()))
     }
 
-    /// What a host keeps in place of the password.
+    /// The digest that a host stores in place of the password.
     #[doc(hidden)]
     pub fn digest(&self) -> SecretDigest {
         SecretDigest(blake3::derive_key("phalanx stored password 1", &self.0))

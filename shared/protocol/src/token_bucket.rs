@@ -1,40 +1,40 @@
-//! Limits on how often something may happen.
+//! Token-bucket rate limiting.
 
 use std::time::Duration;
 
 use web_time::Instant;
 
-/// How much is allowed at once, and how quickly that comes back.
+/// A rate limit: the capacity and the refill rate of a [`TokenBucket`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rate {
-    /// How much may be taken at once.
+    /// The capacity, which is the most tokens that can be taken at once.
     pub burst: u32,
-    /// How long one unit takes to come back.
+    /// The time to refill one token.
     pub refill: Duration,
 }
 
 impl Rate {
-    /// `amount` a second, and up to `burst` at once.
+    /// A rate of `amount` tokens a second, in bursts of up to `burst`.
     pub const fn per_second(amount: u32, burst: u32) -> Self {
         Self { burst, refill: Duration::from_nanos(1_000_000_000 / amount as u64) }
     }
 }
 
-/// A token bucket.
+/// Rate limiter that allows bursts of up to [`Rate::burst`] tokens.
 #[derive(Clone, Copy, Debug)]
 pub struct TokenBucket {
     rate: Rate,
-    /// When all that has been taken will have come back.
+    /// The time at which the bucket will be full again.
     full_at: Instant,
 }
 
 impl TokenBucket {
-    /// A full one.
+    /// Creates a full bucket.
     pub fn new(rate: Rate, now: Instant) -> Self {
         Self { rate, full_at: now }
     }
 
-    /// Takes `amount`, or nothing if there is less than that.
+    /// Takes `amount` tokens. Returns false, and takes none, if there are too few.
     pub fn take(&mut self, amount: u32, now: Instant) -> bool {
         let full_at = self.full_at.max(now) + self.rate.refill * amount;
         let allowed = full_at <= now + self.rate.refill * self.rate.burst;
@@ -44,12 +44,12 @@ impl TokenBucket {
         allowed
     }
 
-    /// Gives some back early.
+    /// Refills `amount` tokens at once.
     pub fn grant(&mut self, amount: u32) {
         self.full_at = self.full_at.checked_sub(self.rate.refill * amount).unwrap_or(self.full_at);
     }
 
-    /// Whether it is as good as new, and so need not be remembered.
+    /// Whether the bucket is full. A full bucket equals a new one, so it need not be stored.
     pub fn is_full(&self, now: Instant) -> bool {
         self.full_at <= now
     }

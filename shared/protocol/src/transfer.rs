@@ -1,4 +1,4 @@
-//! A replay's way from the host to a client: the host's frames, and how long both sides wait.
+//! Replay transfer from the host to a client: the request, the host's frames, and the deadline that both sides keep.
 
 use std::time::Duration;
 
@@ -40,10 +40,11 @@ impl ReplayRequest {
     }
 }
 
-/// What a driver writes for [`SendReplay`](crate::HostAction::SendReplay).
+/// A frame of a replay transfer, which the driver writes for [`SendReplay`](crate::HostAction::SendReplay).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReplayFrame {
-    /// Comes first. No piece follows a size that is over [the limit](crate::limits::MAX_SENT_REPLAY_BYTES).
+    /// The replay's size, which comes first. No piece follows a size over [the
+    /// limit](crate::limits::MAX_SENT_REPLAY_BYTES).
     Size(u64),
     /// The file's next bytes.
     Piece(Vec<u8>),
@@ -65,23 +66,25 @@ impl ReplayFrame {
     }
 }
 
-/// When a transfer is given up. Bytes earn time, but only so much can be saved up, so a quick start buys no long stall.
+/// Deadline that enforces a minimum transfer rate.
+///
+/// Transferred bytes extend it, but only up to a cap, so that a fast start does not allow a long stall.
 #[derive(Clone, Copy, Debug)]
 pub struct TransferDeadline(Instant);
 
 impl TransferDeadline {
-    /// That of a transfer which starts now.
+    /// Creates the deadline of a transfer that starts now.
     pub fn new(now: Instant) -> Self {
         Self(now + REPLAY_PATIENCE)
     }
 
-    /// This many more bytes have got through.
+    /// Extends the deadline for `bytes` more bytes transferred.
     pub fn extend(&mut self, bytes: usize, now: Instant) {
         let earned = Duration::from_secs(bytes as u64) / SLOWEST_REPLAY_BYTES_A_SECOND;
         self.0 = (self.0 + earned).min(now + REPLAY_PATIENCE);
     }
 
-    /// The time, unless more bytes get through first.
+    /// The time at which the transfer is given up, unless more bytes get through first.
     pub fn at(self) -> Instant {
         self.0
     }

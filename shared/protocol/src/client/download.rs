@@ -27,12 +27,12 @@ pub enum TransferError {
         limit = MAX_SENT_REPLAY_BYTES >> 20
     )]
     TooLarge(u64),
-    /// The connection ended on the way.
+    /// The connection ended during the transfer.
     #[error("the connection to the host ended after {received_bytes} of the replay's {size_bytes} bytes")]
     Cut {
-        /// How much had arrived.
+        /// The number of bytes that had arrived.
         received_bytes: u64,
-        /// How much there is.
+        /// The replay's size.
         size_bytes: u64,
     },
     /// It missed its [deadline](TransferDeadline).
@@ -40,15 +40,16 @@ pub enum TransferError {
     TooSlow,
 }
 
+/// The state of a replay download.
 #[derive(Debug)]
-pub(super) enum Download {
+pub(super) enum DownloadState {
     Unwanted,
     Wanted,
     Running { size_bytes: Option<u64>, bytes: Vec<u8>, deadline: TransferDeadline },
-    Over(Result<Vec<u8>, TransferError>),
+    Finished(Result<Vec<u8>, TransferError>),
 }
 
-impl Download {
+impl DownloadState {
     pub(super) fn begin(&mut self, now: Instant) {
         if matches!(self, Self::Wanted) {
             *self = Self::Running { size_bytes: None, bytes: Vec::new(), deadline: TransferDeadline::new(now) };
@@ -59,14 +60,14 @@ impl Download {
         if let Self::Running { deadline, .. } = self { Some(deadline.at()) } else { None }
     }
 
-    /// Takes in one of the frames of a transfer. Any other is a violation.
+    /// Handles a frame of a transfer. Any other frame is a violation.
     pub(super) fn receive(&mut self, now: Instant, frame: HostFrame) -> Result<(), Violation> {
         let is_running = self.deadline().is_some();
         match frame {
             HostFrame::ReplaySize(size_bytes) => self.receive_size(size_bytes)?,
             HostFrame::ReplayPiece(piece) => self.receive_piece(now, &piece)?,
-            HostFrame::NoReplay if is_running => *self = Self::Over(Err(TransferError::Unavailable)),
-            HostFrame::ReplayWithheld if is_running => *self = Self::Over(Err(TransferError::Withheld)),
+            HostFrame::NoReplay if is_running => *self = Self::Finished(Err(TransferError::Unavailable)),
+            HostFrame::ReplayWithheld if is_running => *self = Self::Finished(Err(TransferError::Withheld)),
             _ => return Err(Violation::new("a frame out of its order")),
         }
         Ok(())
@@ -74,7 +75,7 @@ impl Download {
 
     fn finish(self, now: Instant) -> Result<Vec<u8>, TransferError> {
         match self {
-            Self::Over(result) => result,
+            Self::Finished(result) => result,
             Self::Running { deadline, .. } if now >= deadline.at() => Err(TransferError::TooSlow),
             Self::Unwanted | Self::Wanted | Self::Running { size_bytes: None, .. } => Err(TransferError::NotSent),
             Self::Running { size_bytes: Some(size_bytes), bytes, .. } => {
@@ -86,7 +87,7 @@ impl Download {
     fn receive_size(&mut self, size: u64) -> Result<(), Violation> {
         match self {
             Self::Running { size_bytes: None, .. } if size > MAX_SENT_REPLAY_BYTES => {
-                *self = Self::Over(Err(TransferError::TooLarge(size)));
+                *self = Self::Finished(Err(TransferError::TooLarge(size)));
             }
             Self::Running { size_bytes: size_bytes @ None, .. } if size > 0 => *size_bytes = Some(size),
             _ => return Err(Violation::new("a replay's size that is zero or out of its order")),
@@ -94,7 +95,7 @@ impl Download {
         Ok(())
     }
 
-    /// Memory grows with what arrives, not with the size that was claimed.
+    /// Appends a piece. Memory grows with what arrives, not with the size that was claimed.
     fn receive_piece(&mut self, now: Instant, piece: &[u8]) -> Result<(), Violation> {
         let Self::Running { size_bytes: Some(size_bytes), bytes, deadline } = self else {
             return Err(Violation::new("a piece of a replay out of its order"));
@@ -105,7 +106,7 @@ impl Download {
         bytes.extend_from_slice(piece);
         deadline.extend(piece.len(), now);
         if bytes.len() as u64 == *size_bytes {
-            *self = Self::Over(Ok(std::mem::take(bytes)));
+            *self = Self::Finished(Ok(std::mem::take(bytes)));
         }
         Ok(())
     }
@@ -115,18 +116,21 @@ impl ClientSession {
     /// Asks for the match's replay once it has ended.
     #[must_use]
     pub fn fetching_replay(self, fetches: bool) -> Self {
-        Self { download: if fetches { Download::Wanted } else { Download::Unwanted }, ..self }
+        Self { download: if fetches { DownloadState::Wanted } else { DownloadState::Unwanted }, ..self }
     }
 
-    /// Whether the replay is on its way and in time, so that the connection should stay although it [is done](Self::is_done).
+    /// Whether the replay is downloading and not overdue. If so, keep the connection although the session [is
+    /// done](Self::is_done).
     pub fn awaits_replay(&self, now: Instant) -> bool {
         self.download.deadline().is_some_and(|deadline| now < deadline)
     }
 
-    /// Ends the transfer, and gives what came of it, unchecked. `None` if no replay was asked for, and after the first call.
+    /// Ends the transfer, and returns the unverified replay or the error.
+    ///
+    /// Returns `None` if no replay was asked for, and after the first call.
     pub fn take_replay(&mut self, now: Instant) -> Option<Result<Vec<u8>, TransferError>> {
-        match std::mem::replace(&mut self.download, Download::Unwanted) {
-            Download::Unwanted => None,
+        match std::mem::replace(&mut self.download, DownloadState::Unwanted) {
+            DownloadState::Unwanted => None,
             download => Some(download.finish(now)),
         }
     }
@@ -134,27 +138,27 @@ impl ClientSession {
 
 /// The receiver of the answer to a [`ReplayRequest`](crate::ReplayRequest).
 #[derive(Debug)]
-pub struct ReplayDownload(Download);
+pub struct ReplayDownload(DownloadState);
 
 impl ReplayDownload {
-    /// For a request that has just been sent.
+    /// Starts the download, for a request that has just been sent.
     pub fn new(now: Instant) -> Self {
-        let mut download = Download::Wanted;
+        let mut download = DownloadState::Wanted;
         download.begin(now);
         Self(download)
     }
 
-    /// A whole frame arrived on the stream.
+    /// Handles a whole frame from the stream.
     pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
         self.0.receive(now, codec::decode_large::<_, MAX_HOST_FRAME_BYTES>(frame)?)
     }
 
-    /// Until when to wait for the next frame. `None` once the transfer is over.
+    /// The deadline for the next frame. `None` once the transfer is over.
     pub fn deadline(&self) -> Option<Instant> {
         self.0.deadline()
     }
 
-    /// Ends the transfer, and returns the replay, unchecked.
+    /// Ends the transfer, and returns the unverified replay.
     pub fn finish(self, now: Instant) -> Result<Vec<u8>, TransferError> {
         self.0.finish(now)
     }

@@ -1,4 +1,4 @@
-//! What a client's session tells its driver.
+//! The events and errors that a client's session returns to its driver.
 
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::{Compressed, MatchEnd, Note, PlayerId, Tick, Turn};
@@ -7,7 +7,7 @@ use phalanx_match::QueueError;
 
 use crate::{CommandTally, ShortHash, Status};
 
-/// What a client's simulation has to do or know, in order.
+/// An event for a client's game loop. Events must be handled in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ClientEvent {
     /// Create the match from this setup, and then call [`loaded`](crate::ClientSession::loaded).
@@ -18,7 +18,7 @@ pub enum ClientEvent {
         tick: Tick,
         /// The state, or `None` for the one that the setup creates.
         state: Option<Compressed>,
-        /// What became of our commands before it.
+        /// The results of our commands before that tick.
         skipped: CommandTally,
     },
     /// The host gave us this seat, or let us watch, for the first time or after a lost connection.
@@ -27,16 +27,16 @@ pub enum ClientEvent {
     Started,
     /// Simulate this turn, and then call [`report_hash`](crate::ClientSession::report_hash).
     ///
-    /// If the state's hash does not give the check, keep the state: the host will ask for it.
+    /// If the hash before the turn does not match the [`ShortHash`], keep that state: the host will ask for it.
     Turn(Turn, ShortHash),
     /// Our state differed from the host's. A snapshot will follow.
     Desync {
-        /// Where it first did.
+        /// The first tick that differed.
         tick: Tick,
         /// Whether to call [`hand_in`](crate::ClientSession::hand_in) with our state at that tick.
         wants_evidence: bool,
     },
-    /// Something happened around the match.
+    /// A session event, such as a join, a pause or a chat message.
     Note(Note),
     /// The seats or the clock have changed.
     Status(Status),
@@ -50,7 +50,7 @@ pub enum ClientEvent {
     Recovered,
 }
 
-/// Why a command or a request was not taken.
+/// Why a command or a request could not be submitted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SubmitError {
@@ -60,13 +60,13 @@ pub enum SubmitError {
     /// The command is over [`MAX_COMMAND_BYTES`].
     #[error("a command of {0} bytes is over the limit of {MAX_COMMAND_BYTES}")]
     TooLarge(usize),
-    /// Earlier commands have to get into a turn first.
+    /// The queue is full, until earlier commands get into a turn.
     #[error("too many commands are waiting for a turn")]
     Backlog,
     /// The client has no seat.
     #[error("a spectator can only watch")]
     Spectator,
-    /// A pause or a line of chat is not kept for a later connection.
+    /// There is no connection, and requests such as pauses and chat are not queued for a later one.
     #[error("there is no connection to the host")]
     Disconnected,
 }

@@ -2,8 +2,8 @@
 
 mod download;
 mod event;
+mod jitter_buffer;
 mod outbox;
-mod playout;
 mod receive;
 
 use std::collections::VecDeque;
@@ -14,24 +14,27 @@ use phalanx_lockstep::{Compressed, MatchEnd, PlayerId, StateHash, Tick, codec};
 use tracing::debug;
 use web_time::Instant;
 
-use self::download::Download;
+use self::download::DownloadState;
 pub use self::download::{ReplayDownload, TransferError};
 pub use self::event::{ClientEvent, SubmitError};
+use self::jitter_buffer::JitterBuffer;
 pub use self::outbox::CommandIds;
-use self::outbox::Outbox;
-use self::playout::Playout;
-use crate::channel::{Cursor, SendBuffer};
-use crate::limits::{HEARTBEAT_INTERVAL, MAX_CHAT_CHARS, MAX_EVIDENCE_BYTES, MAX_NAME_CHARS};
+use self::outbox::CommandOutbox;
+use crate::channel::{SendBuffer, SendCursor};
+use crate::limits::{HEARTBEAT_INTERVAL, MAX_CHAT_CHARS, MAX_DESYNC_DUMP_BYTES, MAX_NAME_CHARS};
 use crate::message::{ClientDatagram, ClientFrame, SetupId, Snapshot, TurnChainHash};
 use crate::{CommandId, Credentials, Hello, PROTOCOL_VERSION, Request, SeatRequest, Transmit};
 
-/// A little over a tick at the default rate, so that in steady play each tick's own datagram is the only one.
-const REPEAT_INTERVAL: Duration = Duration::from_millis(60);
+/// How often unacknowledged items are resent. It is a little over a tick at the default rate, so that in steady play
+/// each tick's own datagram is the only one.
+const RESEND_INTERVAL: Duration = Duration::from_millis(60);
 /// Commands that follow each other more closely share a datagram, which keeps us within the host's byte rate.
 const COMMAND_INTERVAL: Duration = Duration::from_millis(10);
-const COMMAND_ROOM_BYTES: u64 = 750;
-const HASH_ROOM_BYTES: u64 = 300;
-const EVIDENCE_PIECE_BYTES: usize = 64 << 10;
+/// The space for commands in a datagram.
+const COMMAND_BUDGET_BYTES: u64 = 750;
+/// The space for hashes in a datagram.
+const HASH_BUDGET_BYTES: u64 = 300;
+const DESYNC_DUMP_PIECE_BYTES: usize = 64 << 10;
 
 /// The protocol's state machine for one player or spectator. It has no socket, clock or simulation, and outlives its connections.
 ///
@@ -62,50 +65,56 @@ const EVIDENCE_PIECE_BYTES: usize = 64 << 10;
 pub struct ClientSession {
     credentials: Credentials,
     /// Whether the current connection has been welcomed.
-    seated: bool,
-    /// Whether it has been reported as lost, although it may yet recover.
+    welcomed: bool,
+    /// Whether the current connection has been reported as lost, although it may yet recover.
     silent: bool,
     player: Option<PlayerId>,
     setup: Option<SetupId>,
     loaded: bool,
     started: bool,
     end: Option<MatchEnd>,
+    /// Whether the game has simulated the last turn.
     finished: bool,
     /// Our surrender or forfeit, which is repeated on every new connection.
     resignation: Option<Request>,
     reconnect_window: Duration,
-    said_goodbye: bool,
-    download: Download,
+    goodbye_received: bool,
+    download: DownloadState,
     /// A snapshot that waits for its `Welcome` or `Repair`.
     snapshot: Option<Snapshot>,
-    /// While a snapshot waits to be polled, any hash is of the state that it replaces.
+    /// The number of snapshots among the events. While there is one, any reported hash is of the state that it
+    /// replaces.
     snapshots_unread: usize,
-    era: u8,
+    /// The number of repairs on the current connection.
+    epoch: u8,
     turns_received: u64,
     chain_hash: TurnChainHash,
-    buffered: bool,
+    uses_jitter_buffer: bool,
     turn_period: Duration,
-    playout: Playout,
-    outbox: Outbox,
+    jitter_buffer: JitterBuffer,
+    outbox: CommandOutbox,
+    /// Reported hashes that the host has not acknowledged, by tick.
     hashes: SendBuffer<StateHash>,
-    hashes_cursor: Cursor,
+    hashes_cursor: SendCursor,
     /// Each event, with the memory that it takes.
     events: VecDeque<(ClientEvent, usize)>,
     unread_bytes: usize,
-    frames: VecDeque<Transmit>,
+    /// Frames and datagrams that wait for `poll_transmit`.
+    transmits: VecDeque<Transmit>,
     owes_acknowledgement: bool,
-    /// How long after the last datagram the next is due, if there is news.
-    patience: Duration,
+    /// The delay from the last datagram to the next, if there is something to send.
+    send_delay: Duration,
     last_datagram: Option<Instant>,
 }
 
 impl ClientSession {
-    /// A client that has not connected yet. It hands on turns as soon as they arrive.
+    /// Creates a session that has not connected yet. It has no jitter buffer, and delivers turns as soon as they
+    /// arrive.
     pub fn new(mut credentials: Credentials) -> Self {
         credentials.name = sanitize(&credentials.name, MAX_NAME_CHARS);
         Self {
             credentials,
-            seated: false,
+            welcomed: false,
             silent: false,
             player: None,
             setup: None,
@@ -115,35 +124,35 @@ impl ClientSession {
             finished: false,
             resignation: None,
             reconnect_window: Duration::ZERO,
-            said_goodbye: false,
-            download: Download::Unwanted,
+            goodbye_received: false,
+            download: DownloadState::Unwanted,
             snapshot: None,
             snapshots_unread: 0,
-            era: 0,
+            epoch: 0,
             turns_received: 0,
             chain_hash: TurnChainHash::default(),
-            buffered: false,
+            uses_jitter_buffer: false,
             turn_period: Duration::ZERO,
-            playout: Playout::new(0),
-            outbox: Outbox::new(),
+            jitter_buffer: JitterBuffer::new(0),
+            outbox: CommandOutbox::new(),
             hashes: SendBuffer::starting_at(0),
-            hashes_cursor: Cursor::default(),
+            hashes_cursor: SendCursor::default(),
             events: VecDeque::new(),
             unread_bytes: 0,
-            frames: VecDeque::new(),
+            transmits: VecDeque::new(),
             owes_acknowledgement: false,
-            patience: REPEAT_INTERVAL,
+            send_delay: RESEND_INTERVAL,
             last_datagram: None,
         }
     }
 
-    /// Holds turns back just enough to hand them on at an even pace.
+    /// Turns the jitter buffer on or off. It delays turns just enough to deliver them at an even pace.
     #[must_use]
-    pub fn with_jitter_buffer(self, buffered: bool) -> Self {
-        Self { buffered, ..self }
+    pub fn with_jitter_buffer(self, uses_jitter_buffer: bool) -> Self {
+        Self { uses_jitter_buffer, ..self }
     }
 
-    /// A connection to the host is open.
+    /// Handles a new connection to the host, and queues the hello.
     pub fn handle_connected(&mut self) {
         let hello = Hello {
             credentials: self.credentials.clone(),
@@ -152,28 +161,31 @@ impl ClientSession {
             chain_hash: self.chain_hash,
             first_hash: self.hashes.first(),
         };
-        self.frames = [Transmit::frame(&(PROTOCOL_VERSION, hello))].into();
+        self.transmits = [Transmit::frame(&(PROTOCOL_VERSION, hello))].into();
     }
 
-    /// The connection is gone. Nothing is lost if another follows.
+    /// Handles the loss of the connection. No data is lost if another connection follows.
     pub fn handle_disconnected(&mut self) {
-        self.frames.clear();
+        self.transmits.clear();
         self.snapshot = None;
         self.stop_buffering();
         self.handle_silence();
-        (self.seated, self.silent) = (false, false);
+        self.welcomed = false;
+        self.silent = false;
     }
 
-    /// Nothing has come from the host [for a while](crate::limits::SILENCE_NOTICE), but the connection is kept.
+    /// Handles a host that has been silent [for a while](crate::limits::SILENCE_NOTICE), on a connection that is kept.
     pub fn handle_silence(&mut self) {
-        if self.seated && !self.has_ended() && !std::mem::replace(&mut self.silent, true) {
+        if self.welcomed && !self.has_ended() && !self.silent {
+            self.silent = true;
             self.events.push_back((ClientEvent::Disconnected, 0));
         }
     }
 
-    /// Something has come from the host, if only an acknowledgement. A frame or a datagram says so by itself.
+    /// Ends a silence, when any packet has come from the host. Handling a frame or a datagram does this too.
     pub fn handle_sign_of_life(&mut self) {
-        if std::mem::take(&mut self.silent) {
+        if self.silent {
+            self.silent = false;
             self.events.push_back((ClientEvent::Recovered, 0));
         }
     }
@@ -183,12 +195,12 @@ impl ClientSession {
         self.silent
     }
 
-    /// Lets go of the turns that the jitter buffer holds, because no more will follow soon.
+    /// Releases the turns that the jitter buffer holds. Call it when no more will follow soon.
     pub fn stop_buffering(&mut self) {
-        self.playout.reset();
+        self.jitter_buffer.reset();
     }
 
-    /// The simulation has been created from the setup.
+    /// Tells the host that the simulation has been created from the setup.
     pub fn loaded(&mut self) {
         self.loaded = true;
         self.send_frame(&ClientFrame::Loaded);
@@ -200,16 +212,16 @@ impl ClientSession {
         let bytes = command.len();
         let id = self.outbox.push(command)?;
         debug!(command = %id, bytes, "command submitted");
-        self.patience = self.patience.min(COMMAND_INTERVAL);
+        self.send_delay = self.send_delay.min(COMMAND_INTERVAL);
         Ok(id)
     }
 
-    /// The ids that [`submit`](Self::submit) gave, for the commands in turns and tallies.
+    /// The mapping from commands in turns and tallies to the ids that [`submit`](Self::submit) returned.
     pub fn command_ids(&self) -> CommandIds {
         self.outbox.ids
     }
 
-    /// Asks the host for something. The answer is a [note](ClientEvent::Note) or a [denial](ClientEvent::Denied).
+    /// Sends a request. The answer is a [note](ClientEvent::Note) or a [denial](ClientEvent::Denied).
     pub fn request(&mut self, mut request: Request) -> Result<(), SubmitError> {
         match &mut request {
             Request::Chat(_, text) if self.credentials.place != SeatRequest::Spectator => {
@@ -224,7 +236,7 @@ impl ClientSession {
         if matches!(request, Request::Surrender | Request::BotFailed(_)) {
             self.resignation.get_or_insert(request.clone());
             self.stream_commands(0);
-        } else if !self.seated {
+        } else if !self.welcomed {
             return Err(SubmitError::Disconnected);
         }
         self.send_frame(&ClientFrame::Request(request));
@@ -236,20 +248,20 @@ impl ClientSession {
         if self.snapshots_unread == 0 && u64::from(tick.0) == self.hashes.end() {
             self.hashes.push(hash);
             if self.hashes.end() > self.turns_received {
-                self.patience = Duration::ZERO;
+                self.send_delay = Duration::ZERO;
             }
         }
     }
 
-    /// Answers a [desync](ClientEvent::Desync) with our state at its tick, or says that we don't have it.
+    /// Uploads our state at the tick of a [desync](ClientEvent::Desync). `None` tells the host that we don't have it.
     pub fn hand_in(&mut self, state: Option<&Compressed>) {
-        let bytes = state.map(codec::encode).filter(|bytes| bytes.len() <= MAX_EVIDENCE_BYTES).unwrap_or_default();
-        for piece in bytes.chunks(EVIDENCE_PIECE_BYTES).chain([[].as_slice()]) {
+        let bytes = state.map(codec::encode).filter(|bytes| bytes.len() <= MAX_DESYNC_DUMP_BYTES).unwrap_or_default();
+        for piece in bytes.chunks(DESYNC_DUMP_PIECE_BYTES).chain([[].as_slice()]) {
             self.send_frame(&ClientFrame::DesyncDump(piece.to_vec()));
         }
     }
 
-    /// The last turn has been simulated, and its hash reported.
+    /// Tells the host that the last turn has been simulated. Report its hash first.
     pub fn finish(&mut self) {
         self.finished = true;
         self.stream_hashes(0);
@@ -258,27 +270,27 @@ impl ClientSession {
 
     /// Whether the current connection has been welcomed.
     pub fn is_seated(&self) -> bool {
-        self.seated
+        self.welcomed
     }
 
-    /// Whether every turn of the match has arrived, so that a lost connection needs no successor.
+    /// Whether every turn of the match has arrived, so that there is no need to reconnect.
     pub fn has_ended(&self) -> bool {
         self.end.is_some()
     }
 
-    /// The host's word on the match, once it has arrived.
+    /// The match's result according to the host, once it has arrived.
     pub fn end(&self) -> Option<&MatchEnd> {
         self.end.as_ref()
     }
 
-    /// Whether the host has judged every hash, so that the connection can be closed.
+    /// Whether the host has compared every hash and said goodbye, so that the connection can be closed.
     pub fn is_done(&self) -> bool {
-        self.said_goodbye
+        self.goodbye_received
     }
 
     /// How long the jitter buffer holds the quickest turns at present.
     pub fn buffer_delay(&self) -> Duration {
-        self.playout.delay()
+        self.jitter_buffer.delay()
     }
 
     /// The time from one of the host's turns to the next. Zero before the welcome, and at the stepped pace.
@@ -291,7 +303,7 @@ impl ClientSession {
         self.reconnect_window
     }
 
-    /// The next thing for the simulation to do or know.
+    /// Returns the next event for the game, unless the jitter buffer still holds it.
     pub fn poll_event(&mut self, now: Instant) -> Option<ClientEvent> {
         if self.next_event_at().is_some_and(|due| now < due) {
             return None;
@@ -299,34 +311,37 @@ impl ClientSession {
         let (event, bytes) = self.events.pop_front()?;
         self.unread_bytes -= bytes;
         match event {
-            ClientEvent::Turn(..) => self.playout.played(),
+            ClientEvent::Turn(..) => self.jitter_buffer.record_delivery(),
             ClientEvent::Snapshot { .. } => self.snapshots_unread -= 1,
             _ => {}
         }
         Some(event)
     }
 
-    /// Until when the jitter buffer holds the next event back, if it does.
+    /// The time at which the jitter buffer releases the next event, if it holds that back.
     pub fn next_event_at(&self) -> Option<Instant> {
         let (ClientEvent::Turn(turn, _), _) = self.events.front()? else { return None };
-        self.playout.due(turn.tick.0.into())
+        self.jitter_buffer.due(turn.tick.0.into())
     }
 
-    /// The next thing to send. Call it until `None` after any other call, and at the [timeout](Self::next_timeout).
+    /// Returns the next frame or datagram to send. Call it until `None` after any other call, and at the
+    /// [timeout](Self::next_timeout).
     pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
         if self.datagram_interval().is_some_and(|interval| self.last_datagram.is_none_or(|sent| now >= sent + interval))
         {
-            self.stream_commands(COMMAND_ROOM_BYTES);
-            self.stream_hashes(HASH_ROOM_BYTES);
-            self.frames.push_back(Transmit::datagram(&ClientDatagram {
-                era: self.era,
+            self.stream_commands(COMMAND_BUDGET_BYTES);
+            self.stream_hashes(HASH_BUDGET_BYTES);
+            self.transmits.push_back(Transmit::datagram(&ClientDatagram {
+                epoch: self.epoch,
                 turns_received: self.turns_received,
-                commands: self.outbox.cursor.repeat(&self.outbox.commands, u64::MAX, COMMAND_ROOM_BYTES),
-                hashes: self.hashes_cursor.repeat(&self.hashes, u64::MAX, HASH_ROOM_BYTES),
+                commands: self.outbox.cursor.datagram_batch(&self.outbox.commands, u64::MAX, COMMAND_BUDGET_BYTES),
+                hashes: self.hashes_cursor.datagram_batch(&self.hashes, u64::MAX, HASH_BUDGET_BYTES),
             }));
-            (self.patience, self.owes_acknowledgement, self.last_datagram) = (REPEAT_INTERVAL, false, Some(now));
+            self.send_delay = RESEND_INTERVAL;
+            self.owes_acknowledgement = false;
+            self.last_datagram = Some(now);
         }
-        self.frames.pop_front()
+        self.transmits.pop_front()
     }
 
     /// When [`poll_transmit`](Self::poll_transmit) will have something or the replay is overdue, if nothing else
@@ -346,34 +361,34 @@ impl ClientSession {
 
     /// How long after the last datagram the next one is due, if one is.
     fn datagram_interval(&self) -> Option<Duration> {
-        if self.has_news() {
-            return Some(self.patience);
+        if self.has_data_to_send() {
+            return Some(self.send_delay);
         }
-        let is_playing = self.seated && self.player.is_some() && self.started && !self.has_ended();
+        let is_playing = self.welcomed && self.player.is_some() && self.started && !self.has_ended();
         is_playing.then_some(HEARTBEAT_INTERVAL)
     }
 
-    fn has_news(&self) -> bool {
+    fn has_data_to_send(&self) -> bool {
         let has_hashes = self.hashes_cursor.next() < self.hashes.end();
-        self.seated && !self.finished && (self.owes_acknowledgement || has_hashes || self.outbox.has_unacknowledged())
+        self.welcomed && !self.finished && (self.owes_acknowledgement || has_hashes || self.outbox.has_unacknowledged())
     }
 
     /// Moves to the stream the commands that a datagram has no room for.
-    fn stream_commands(&mut self, room_bytes: u64) {
-        while let Some(batch) = self.outbox.cursor.overflow(&self.outbox.commands, u64::MAX, room_bytes) {
+    fn stream_commands(&mut self, budget_bytes: u64) {
+        while let Some(batch) = self.outbox.cursor.next_stream_batch(&self.outbox.commands, u64::MAX, budget_bytes) {
             self.send_frame(&ClientFrame::Commands(batch));
         }
     }
 
-    fn stream_hashes(&mut self, room_bytes: u64) {
-        while let Some(hashes) = self.hashes_cursor.overflow(&self.hashes, u64::MAX, room_bytes) {
-            self.send_frame(&ClientFrame::Hashes { era: self.era, hashes });
+    fn stream_hashes(&mut self, budget_bytes: u64) {
+        while let Some(hashes) = self.hashes_cursor.next_stream_batch(&self.hashes, u64::MAX, budget_bytes) {
+            self.send_frame(&ClientFrame::Hashes { epoch: self.epoch, hashes });
         }
     }
 
     fn send_frame(&mut self, frame: &ClientFrame) {
-        if self.seated {
-            self.frames.push_back(Transmit::frame(frame));
+        if self.welcomed {
+            self.transmits.push_back(Transmit::frame(frame));
         }
     }
 }

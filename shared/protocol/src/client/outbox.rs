@@ -4,39 +4,47 @@ use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 
 use super::SubmitError;
 use crate::CommandId;
-use crate::channel::{Cursor, Item, SendBuffer};
+use crate::channel::{ChannelItem, SendBuffer, SendCursor};
 use crate::limits::{MAX_PENDING_COMMAND_BYTES, MAX_PENDING_COMMANDS};
 
-/// Turns the host's number for one of a seat's commands into the id that its client gave it.
+/// Mapping from the host's sequence number for a seat's command to the id that its client gave it.
 ///
-/// The two part when a host crashes with commands that the seat's previous client had left waiting.
+/// The two differ after a host crashes with commands that the seat's previous client had left waiting.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CommandIds {
-    /// The host's number for the first command that moved up.
+    /// The host's number for the first renumbered command.
     from: u64,
+    /// The number of commands that the host lost. Ids from `from` on are higher than the host's numbers by this much.
     lost: u64,
 }
 
 impl CommandIds {
-    /// The id of the command that is this far into the seat's commands in the turns.
+    /// The id of the seat's command with this sequence number in the turns.
     pub fn of(self, number: u64) -> CommandId {
         CommandId(if number < self.from { number } else { number.saturating_add(self.lost) })
     }
 }
 
-/// Commands stay for a while after they were seen in a turn, since a power cut can undo the last second of turns.
+/// Send queue of a client's commands.
+///
+/// They stay for a while after they were seen in a turn, since a power cut can undo the last second of turns.
 #[derive(Debug)]
-pub(super) struct Outbox {
+pub(super) struct CommandOutbox {
     pub(super) commands: SendBuffer<Vec<u8>>,
-    pub(super) cursor: Cursor,
+    pub(super) cursor: SendCursor,
     pub(super) ids: CommandIds,
     /// How many of the seat's commands are in the turns that we have.
     sealed: u64,
 }
 
-impl Outbox {
+impl CommandOutbox {
     pub(super) fn new() -> Self {
-        Self { commands: SendBuffer::starting_at(0), cursor: Cursor::default(), ids: CommandIds::default(), sealed: 0 }
+        Self {
+            commands: SendBuffer::starting_at(0),
+            cursor: SendCursor::default(),
+            ids: CommandIds::default(),
+            sealed: 0,
+        }
     }
 
     pub(super) fn push(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
@@ -52,8 +60,8 @@ impl Outbox {
         Ok(self.ids.of(self.commands.end() - 1))
     }
 
-    /// Starts a connection to a host that has this many of the seat's commands. Its count stands.
-    pub(super) fn rewind(&mut self, received: u64) {
+    /// Resumes sending to a host that has `received` of the seat's commands. The host's count is authoritative.
+    pub(super) fn resume_from(&mut self, received: u64) {
         if received > self.commands.end() {
             // Another program has played this seat.
             self.commands = SendBuffer::starting_at(received);
@@ -63,20 +71,20 @@ impl Outbox {
             self.ids = CommandIds { from: received, lost };
             self.commands.renumber(received);
         }
-        self.cursor = Cursor::at(received);
+        self.cursor = SendCursor::at(received);
     }
 
-    /// Goes on from a snapshot, before which this many were sealed.
+    /// Continues from a snapshot, before which `sealed` commands were in turns.
     pub(super) fn skip_to(&mut self, sealed: u64) {
         self.sealed = sealed;
     }
 
-    /// A turn held this many more.
-    pub(super) fn note_sealed(&mut self, count: u64) {
+    /// Records that a turn held `count` more of our commands, and drops those that are too old to need resending.
+    pub(super) fn record_sealed(&mut self, count: u64) {
         self.sealed += count;
         let sealed = self.sealed.min(self.commands.end());
         self.cursor.acknowledge(sealed);
-        self.commands.forget_before(sealed.saturating_sub(MAX_PENDING_COMMANDS as u64));
+        self.commands.discard_before(sealed.saturating_sub(MAX_PENDING_COMMANDS as u64));
         while self.commands.bytes() - self.commands.bytes_from(sealed) > MAX_PENDING_COMMAND_BYTES {
             self.commands.pop();
         }

@@ -1,4 +1,4 @@
-//! What a client makes of the host's frames and datagrams.
+//! A client's handling of the host's frames and datagrams.
 
 use std::time::Duration;
 
@@ -8,18 +8,18 @@ use phalanx_lockstep::{Action, EndStatus, Input, Note, NoteKind, PlayerId, Tick,
 use tracing::debug;
 use web_time::Instant;
 
-use super::{ClientEvent, ClientSession, Download, Playout};
-use crate::channel::{Batch, Cursor, Item, SendBuffer};
+use super::{ClientEvent, ClientSession, DownloadState, JitterBuffer};
+use crate::channel::{Batch, ChannelItem, SendBuffer, SendCursor};
 use crate::limits::{MAX_CHAT_CHARS, MAX_HOST_FRAME_BYTES, MAX_UNREAD_BYTES};
 use crate::message::{ClientFrame, DATAGRAM_MEMORY_BYTES, HostDatagram, HostFrame, MAX_COMMANDS, SealedTurn, Snapshot};
 use crate::{CommandTally, SeatRequest, Status, Violation};
 
 impl ClientSession {
-    /// A whole frame arrived on the stream.
+    /// Handles a whole frame from the stream.
     pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
         self.handle_sign_of_life();
         let bytes = frame.len();
-        match (codec::decode_large::<HostFrame, MAX_HOST_FRAME_BYTES>(frame)?, self.seated) {
+        match (codec::decode_large::<HostFrame, MAX_HOST_FRAME_BYTES>(frame)?, self.welcomed) {
             (HostFrame::Setup(id, setup), false) if self.setup.is_none() => {
                 self.setup = Some(id);
                 self.emit(ClientEvent::Setup(setup), bytes)?;
@@ -30,15 +30,17 @@ impl ClientSession {
             {
                 self.reconnect_window = Duration::from_secs(reconnect_s.into());
                 self.turn_period = Duration::from_nanos(period_ns.into());
-                self.playout = Playout::new(if self.buffered { period_ns } else { 0 });
-                skipped.map_or(Ok(()), |skipped| self.restore(skipped))?;
-                self.take_seat(player, commands_received)?;
+                self.jitter_buffer = JitterBuffer::new(if self.uses_jitter_buffer { period_ns } else { 0 });
+                if let Some(skipped) = skipped {
+                    self.apply_snapshot(skipped)?;
+                }
+                self.handle_welcome(player, commands_received)?;
             }
             (HostFrame::Repair(skipped), true) => {
-                self.era = self.era.wrapping_add(1);
-                self.restore(skipped)?;
+                self.epoch = self.epoch.wrapping_add(1);
+                self.apply_snapshot(skipped)?;
             }
-            (HostFrame::Started, true) => self.start()?,
+            (HostFrame::Started, true) => self.mark_started()?,
             (HostFrame::Turns(turns), true) => self.receive_turns(now, turns)?,
             (HostFrame::Desync { tick, wants_evidence }, true) => {
                 self.emit(ClientEvent::Desync { tick, wants_evidence }, 0)?;
@@ -53,13 +55,13 @@ impl ClientSession {
                     *reason = sanitize(reason, MAX_CHAT_CHARS);
                 }
                 self.end = Some(end.clone());
-                if matches!(self.download, Download::Wanted) {
+                if matches!(self.download, DownloadState::Wanted) {
                     self.send_frame(&ClientFrame::WantReplay);
                 }
                 self.emit(ClientEvent::Ended(end), bytes)?;
             }
             (HostFrame::Goodbye, true) if self.finished => {
-                self.said_goodbye = true;
+                self.goodbye_received = true;
                 self.download.begin(now);
             }
             (HostFrame::Ping(number), true) => self.send_frame(&ClientFrame::Pong(number)),
@@ -69,15 +71,15 @@ impl ClientSession {
         Ok(())
     }
 
-    /// A datagram arrived.
+    /// Handles a datagram.
     pub fn handle_datagram(&mut self, now: Instant, datagram: &[u8]) -> Result<(), Violation> {
         self.handle_sign_of_life();
         // A datagram can overtake a welcome or a repair, or be overtaken by one. What it holds will be repeated.
-        if !self.seated {
+        if !self.welcomed {
             return Ok(());
         }
         let datagram = codec::decode::<HostDatagram, DATAGRAM_MEMORY_BYTES>(datagram)?;
-        if datagram.era != self.era {
+        if datagram.epoch != self.epoch {
             return Ok(());
         }
         if datagram.commands_received > self.outbox.commands.end() || datagram.hashes_received > self.hashes.end() {
@@ -85,19 +87,22 @@ impl ClientSession {
         }
         self.outbox.cursor.acknowledge(datagram.commands_received);
         self.hashes_cursor.acknowledge(datagram.hashes_received);
-        self.hashes.forget_before(datagram.hashes_received);
+        self.hashes.discard_before(datagram.hashes_received);
         self.receive_turns(now, datagram.turns)
     }
 
-    fn take_seat(&mut self, player: Option<PlayerId>, received: u64) -> Result<(), Violation> {
+    fn handle_welcome(&mut self, player: Option<PlayerId>, received: u64) -> Result<(), Violation> {
         let as_asked = player.is_none() == (self.credentials.place == SeatRequest::Spectator);
         if !as_asked || player.is_some_and(|player| player.index() >= MAX_PLAYERS) || received > MAX_COMMANDS {
             return Err(Violation::new("a welcome out of range"));
         }
         debug!(?player, commands_received = received, "welcomed by the host");
-        self.outbox.rewind(received);
-        self.hashes_cursor = Cursor::at(self.hashes.first());
-        (self.seated, self.player, self.era, self.last_datagram) = (true, player, 0, None);
+        self.outbox.resume_from(received);
+        self.hashes_cursor = SendCursor::at(self.hashes.first());
+        self.welcomed = true;
+        self.player = player;
+        self.epoch = 0;
+        self.last_datagram = None;
         if self.loaded {
             self.send_frame(&ClientFrame::Loaded);
         }
@@ -108,56 +113,65 @@ impl ClientSession {
         self.emit(ClientEvent::Seated(player), 0)
     }
 
-    fn restore(&mut self, mut skipped: CommandTally) -> Result<(), Violation> {
+    /// Continues from the pending snapshot, and drops the turns that have not been polled.
+    fn apply_snapshot(&mut self, mut skipped: CommandTally) -> Result<(), Violation> {
         let snapshot = self.snapshot.take().filter(|_| skipped.settled <= MAX_COMMANDS);
         let Snapshot { tick, chain_hash, state } = snapshot.ok_or_else(|| Violation::new("a snapshot is missing"))?;
         self.events.retain(|(event, _)| !matches!(event, ClientEvent::Turn(..)));
         self.unread_bytes = self.events.iter().map(|(_, bytes)| bytes).sum();
-        (self.turns_received, self.chain_hash) = (tick.0.into(), chain_hash);
-        (self.hashes, self.hashes_cursor) = (SendBuffer::starting_at(tick.0.into()), Cursor::at(tick.0.into()));
+        self.turns_received = tick.0.into();
+        self.chain_hash = chain_hash;
+        self.hashes = SendBuffer::starting_at(tick.0.into());
+        self.hashes_cursor = SendCursor::at(tick.0.into());
         debug!(%tick, "snapshot received");
         self.outbox.skip_to(skipped.settled);
-        self.playout.reset();
-        skipped.refused.iter_mut().for_each(|(_, reason)| *reason = sanitize(reason, MAX_CHAT_CHARS));
+        self.jitter_buffer.reset();
+        for (_, reason) in &mut skipped.refused {
+            *reason = sanitize(reason, MAX_CHAT_CHARS);
+        }
         let bytes = state.as_ref().map_or(0, |state| state.size_bytes()) + skipped.refused.len() * MAX_CHAT_CHARS;
         self.emit(ClientEvent::Snapshot { tick, state, skipped }, bytes)?;
         self.snapshots_unread += 1;
         Ok(())
     }
 
-    fn start(&mut self) -> Result<(), Violation> {
-        if std::mem::replace(&mut self.started, true) { Ok(()) } else { self.emit(ClientEvent::Started, 0) }
+    fn mark_started(&mut self) -> Result<(), Violation> {
+        if self.started {
+            return Ok(());
+        }
+        self.started = true;
+        self.emit(ClientEvent::Started, 0)
     }
 
     fn receive_turns(&mut self, now: Instant, turns: Batch<SealedTurn>) -> Result<(), Violation> {
         self.owes_acknowledgement |= !turns.items.is_empty();
         let first = self.turns_received;
-        for turn in turns.from(first).into_iter().flatten() {
+        for turn in turns.items_from(first).into_iter().flatten() {
             if self.has_ended() || self.turns_received >= MAX_TICKS.into() {
                 return Err(Violation::new("a turn after the end"));
             }
-            self.start()?;
+            self.mark_started()?;
             let ours = |input: &&Input| Some(input.player) == self.player && matches!(input.action, Action::Command(_));
             let own_commands = turn.inputs.iter().filter(ours).count() as u64;
-            self.outbox.note_sealed(own_commands);
+            self.outbox.record_sealed(own_commands);
             if !turn.inputs.is_empty() {
                 debug!(tick = self.turns_received, inputs = turn.inputs.len(), own_commands, "turn received");
             }
             self.chain_hash = self.chain_hash.after(&turn);
             let bytes = turn.wire_bytes() as usize + size_of_val(turn.inputs.as_slice());
             let tick = Tick(self.turns_received as u32);
-            self.emit(ClientEvent::Turn(Turn { tick, inputs: turn.inputs }, turn.check), bytes)?;
+            self.emit(ClientEvent::Turn(Turn { tick, inputs: turn.inputs }, turn.short_hash), bytes)?;
             self.turns_received += 1;
         }
-        self.playout.arrived(first, self.turns_received, now);
+        self.jitter_buffer.record_arrival(first, self.turns_received, now);
         Ok(())
     }
 
-    /// The host has cleaned the text, but it is as much a stranger to us as the players are to it.
+    /// Sanitizes a note and queues it. The host has sanitized it too, but a client does not trust the host.
     fn receive_note(&mut self, mut note: Note, bytes: usize) -> Result<(), Violation> {
         note.kind.clean(MAX_CHAT_CHARS);
         if matches!(note.kind, NoteKind::Unpaused { .. } | NoteKind::HostResumed | NoteKind::OutageEnded { .. }) {
-            self.playout.reset();
+            self.jitter_buffer.reset();
         }
         self.emit(ClientEvent::Note(note), bytes)
     }
@@ -172,10 +186,13 @@ impl ClientSession {
             return Err(Violation::new("too many seats"));
         }
         let names = status.seats.iter_mut().map(|seat| &mut seat.name);
-        names.chain(&mut status.held).for_each(|text| *text = sanitize(text, MAX_CHAT_CHARS));
+        for text in names.chain(&mut status.held) {
+            *text = sanitize(text, MAX_CHAT_CHARS);
+        }
         self.emit(ClientEvent::Status(status), bytes)
     }
 
+    /// Queues an event, and counts its memory against the limit.
     fn emit(&mut self, event: ClientEvent, payload_bytes: usize) -> Result<(), Violation> {
         let bytes = payload_bytes + size_of::<ClientEvent>();
         if self.unread_bytes + bytes > MAX_UNREAD_BYTES {

@@ -1,17 +1,17 @@
-//! What a host's session asks of its driver, and is told in return.
+//! The actions that a host's session asks of its driver, and their results.
 
 use phalanx_lockstep::{Compressed, Note, PlayerId, Refusal, StateHash, Tick, Turn};
 
 use crate::{DisconnectReason, MatchManifest, Transmit};
 
-/// One connection. Its driver picks the number, and never uses it twice.
+/// A connection's id. The driver picks the number, and never uses it twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PeerId(pub u64);
 
-/// What a [`HostSession`](crate::HostSession) needs done, in order.
+/// An action that a [`HostSession`](crate::HostSession) asks of its driver. Actions must be carried out in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HostAction {
-    /// Send this.
+    /// Send a frame or a datagram on a connection.
     Send(PeerId, Transmit),
     /// Close the connection. The session has already forgotten it.
     Dismiss(PeerId, DisconnectReason),
@@ -23,50 +23,50 @@ pub enum HostAction {
     Seal(Turn),
     /// Call [`snapshot_taken`](crate::HostSession::snapshot_taken) with the state before any later turn.
     TakeSnapshot {
-        /// If there is one, write the snapshot to the journal with it, to be [recalled](crate::SessionRecovery).
+        /// If set, write the snapshot to the journal with this state, for [recovery](crate::SessionRecovery).
         session_state: Option<Vec<u8>>,
     },
     /// Let a bot with this strategy play the seat, or none. An empty strategy is the game's first.
     SetBot(PlayerId, Option<String>),
-    /// For the log and the journal.
+    /// Write the note to the log and the journal.
     Note(Note),
-    /// For the log alone.
+    /// Write the note to the log only.
     Log(Note),
-    /// For the journal alone.
+    /// Write the note to the journal only.
     Record(Note),
     /// The wait after an outage has run out. Abort the match for this reason, and call [`end`](crate::HostSession::end).
     Abandon(String),
-    /// Find out what differs.
+    /// Write a desync report: compare the client's state with the host's.
     Inquest(DesyncDump),
     /// Send the replay as [frames](crate::ReplayFrame), and close the connection if it misses its
     /// [deadline](crate::TransferDeadline). The session sends it nothing more, and stays open until it is gone.
     SendReplay(PeerId),
 }
 
-/// What the host's simulation made of a turn.
+/// The result of simulating one turn on the host.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StepResult {
     /// The inputs that it refused.
     pub refusals: Vec<Refusal>,
     /// The hash of the new state.
     pub hash: StateHash,
-    /// Who is out of the match.
+    /// The players who are out of the match.
     pub defeated: Vec<PlayerId>,
 }
 
-/// What is known of a desync.
+/// The input of a desync report: both hashes, and the state that the client uploaded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DesyncDump {
-    /// Whose state differed.
+    /// The player whose state differed.
     pub player: PlayerId,
     /// That player's name.
     pub name: String,
-    /// Where it first did.
+    /// The first tick that differed.
     pub tick: Tick,
     /// The host's hash of that tick.
     pub host_hash: StateHash,
-    /// The client's.
+    /// The client's hash of that tick.
     pub client_hash: StateHash,
-    /// What the client says its state was. `None` if it did not say in time.
+    /// The state that the client uploaded. `None` if it did not arrive in time.
     pub state: Option<Compressed>,
 }

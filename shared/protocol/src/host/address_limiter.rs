@@ -1,36 +1,37 @@
-//! How often each address may do something.
+//! Rate limiting by source address.
 
 use std::collections::BTreeMap;
 use web_time::Instant;
 
 use super::AddressKey;
-use crate::limits::MAX_RATIONED_ADDRESSES;
+use crate::limits::MAX_TRACKED_ADDRESSES;
 use crate::{Rate, TokenBucket};
 
+/// Rate limiter with one token bucket for each address, in a table of bounded size.
 #[derive(Debug)]
 pub(super) struct PerAddressLimiter {
     rate: Rate,
-    drawn_on: BTreeMap<AddressKey, TokenBucket>,
+    buckets: BTreeMap<AddressKey, TokenBucket>,
 }
 
 impl PerAddressLimiter {
     pub(super) fn new(rate: Rate) -> Self {
-        Self { rate, drawn_on: BTreeMap::new() }
+        Self { rate, buckets: BTreeMap::new() }
     }
 
-    /// Whether the address has a turn left, and there is room to remember that it took it.
-    pub(super) fn allows(&mut self, origin: AddressKey, now: Instant) -> bool {
-        if self.drawn_on.len() >= MAX_RATIONED_ADDRESSES {
-            self.drawn_on.retain(|_, bucket| !bucket.is_full(now));
+    /// Whether the address has a token left, and the table has room for its bucket.
+    pub(super) fn allows(&mut self, address_key: AddressKey, now: Instant) -> bool {
+        if self.buckets.len() >= MAX_TRACKED_ADDRESSES {
+            self.buckets.retain(|_, bucket| !bucket.is_full(now));
         }
-        match self.drawn_on.get(&origin).copied() {
+        match self.buckets.get(&address_key).copied() {
             Some(mut bucket) => bucket.take(1, now),
-            None => self.drawn_on.len() < MAX_RATIONED_ADDRESSES,
+            None => self.buckets.len() < MAX_TRACKED_ADDRESSES,
         }
     }
 
-    /// Takes a turn that was [allowed](Self::allows).
-    pub(super) fn charge(&mut self, origin: AddressKey, now: Instant) {
-        self.drawn_on.entry(origin).or_insert(TokenBucket::new(self.rate, now)).take(1, now);
+    /// Takes a token. Check with [`allows`](Self::allows) first.
+    pub(super) fn charge(&mut self, address_key: AddressKey, now: Instant) {
+        self.buckets.entry(address_key).or_insert(TokenBucket::new(self.rate, now)).take(1, now);
     }
 }

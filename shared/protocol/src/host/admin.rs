@@ -1,42 +1,43 @@
-//! What an admin can do to a match, and learn of it.
+//! Admin commands, and the match information that admins can query.
 
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{NoteKind, PlayerId, PlayerInfo, TeamId, Tick};
 use web_time::Instant;
 
-use super::{HostSession, PeerId, Phase, SeatOwner};
+use super::{HostSession, PeerId, SeatOwner, SessionPhase};
 use crate::limits::MAX_CHAT_CHARS;
 use crate::{DisconnectReason, Status};
 
-/// An admin's word. Each leaves a [note](NoteKind) in the replay. Texts are cut to the length of a line of chat.
+/// An admin's command to a match. Each leaves a [note](NoteKind) in the replay. Texts are truncated like chat messages.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AdminCommand {
-    /// Tell everyone this.
+    /// Send this announcement to everyone.
     Announce(String),
     /// Stop the clock for this reason, without a time limit and beyond a restart of the host.
     Pause(String),
     /// End an admin's pause, and any player's. If there is neither, go on without those who are missing after an outage.
     Unpause,
-    /// Send a player away. In a lobby that frees an open seat. After the start, the seat is treated as overdue for good.
+    /// Kick a player. In a lobby, that frees an open seat. After the start, the disconnect policy applies at once and
+    /// for good.
     Kick {
-        /// Whom.
+        /// The player to kick.
         player: PlayerId,
-        /// Why. The player is told.
+        /// The reason, which the player is sent.
         reason: String,
         /// Whether the driver bans its address too.
         banned: bool,
     },
 }
 
-/// Why a [`AdminCommand`] was not carried out.
+/// Why an [`AdminCommand`] was not carried out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum AdminCommandError {
-    /// It has ended.
+    /// The match has ended.
     #[error("the match is over")]
     Over,
-    /// It is in its lobby.
+    /// The match is still in its lobby.
     #[error("the match has not started")]
     NotStarted,
     /// The seat does not exist.
@@ -45,21 +46,21 @@ pub enum AdminCommandError {
     /// The seat is open, a bot's, or its player has been kicked.
     #[error("seat {0} has no player to send away")]
     NobodyThere(PlayerId),
-    /// There is nothing to say.
+    /// The announcement is empty.
     #[error("the text is empty")]
     Empty,
-    /// An admin has paused it already.
+    /// An admin has paused the match already.
     #[error("the match is paused already")]
     Paused,
-    /// Nobody has paused it.
+    /// The match is not paused.
     #[error("the match is not paused")]
     NotPaused,
-    /// It waits after an outage, and has no player to go on with.
+    /// The match is waiting after an outage, and no player has reconnected.
     #[error("the match waits for its players, and none is back")]
     NobodyBack,
 }
 
-/// How far a match has come.
+/// The phase of a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode)]
 #[non_exhaustive]
 pub enum MatchPhase {
@@ -67,7 +68,7 @@ pub enum MatchPhase {
     Lobby,
     /// It has started. It may be paused, or wait for its players after a restart.
     Running,
-    /// It is over, and waits for clients to hear so.
+    /// It is over, and waits for clients to receive the result.
     Ended,
 }
 
@@ -82,27 +83,27 @@ impl MatchPhase {
     }
 }
 
-/// How a match stands.
+/// A summary of a match's current state, for admins and listings.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MatchInfo {
-    /// How far it has come.
+    /// The match's phase.
     pub progress: MatchPhase,
     /// The last tick that the host has simulated.
     pub tick: Tick,
     /// The map's name.
     pub map_name: String,
-    /// What the players are told.
+    /// The status that the players see.
     pub status: Status,
-    /// What else is known of each seat.
+    /// Further details of each seat.
     pub seats: Vec<SeatInfo>,
-    /// How many watch.
+    /// The number of spectators.
     pub spectators: usize,
-    /// Whether it takes a password to join or watch.
+    /// Whether a password is needed to join or watch.
     pub has_password: bool,
     /// Whether the join URL is enough to watch.
     pub open_spectating: bool,
-    /// Who plays, as the result will say it.
+    /// The players, as the result will list them.
     pub players: Vec<PlayerInfo>,
 }
 
@@ -115,27 +116,27 @@ pub struct SeatInfo {
     /// Its player's connection.
     #[doc(hidden)]
     pub peer: Option<PeerId>,
-    /// Whether the first comer gets it.
+    /// Whether anyone may take the seat.
     pub is_open: bool,
     /// Whether it is defeated, or has resigned.
     pub is_out: bool,
 }
 
 impl HostSession {
-    /// How far the match has come.
+    /// The match's phase.
     pub fn progress(&self) -> MatchPhase {
-        match self.committed {
+        match self.has_started {
             _ if self.has_ended() => MatchPhase::Ended,
             true => MatchPhase::Running,
             false => MatchPhase::Lobby,
         }
     }
 
-    /// How the match stands.
+    /// A summary of the match's current state.
     pub fn info(&self) -> MatchInfo {
         let seats = self.seats.iter().zip(&self.teams).map(|(seat, &team)| SeatInfo {
             team,
-            peer: seat.peer,
+            peer: seat.peer_id,
             is_open: seat.assignment.owner == SeatOwner::Nobody,
             is_out: seat.out,
         });
@@ -145,14 +146,14 @@ impl HostSession {
             map_name: self.map_name.clone(),
             status: self.status(),
             seats: seats.collect(),
-            spectators: self.links.values().filter(|link| link.player.is_none()).count(),
+            spectators: self.peers.values().filter(|peer| peer.player.is_none()).count(),
             has_password: self.password.is_some(),
             open_spectating: self.settings.open_spectating,
             players: self.player_infos(),
         }
     }
 
-    /// Who plays, by seat. A seat that nobody has taken or named is called by its number.
+    /// The players, by seat. A seat that nobody has taken or named is called by its number.
     pub fn player_infos(&self) -> Vec<PlayerInfo> {
         let info = |player: PlayerId| {
             let assignment = &self.seats[player.index()].assignment;
@@ -160,13 +161,14 @@ impl HostSession {
                 "" => self.distinct_name(player, &format!("player {player}")),
                 name => name.to_owned(),
             };
-            let (team, bot) = (self.teams[player.index()], matches!(assignment.owner, SeatOwner::Bot(_)));
+            let team = self.teams[player.index()];
+            let bot = matches!(assignment.owner, SeatOwner::Bot(_));
             PlayerInfo { player, name, team, bot, entrant: assignment.label.entrant.clone() }
         };
         self.players().map(info).collect()
     }
 
-    /// Does what an admin says.
+    /// Carries out an admin's command.
     pub fn execute(&mut self, now: Instant, command: AdminCommand) -> Result<(), AdminCommandError> {
         self.now = now;
         match command {
@@ -175,7 +177,7 @@ impl HostSession {
                 text if text.is_empty() => return Err(AdminCommandError::Empty),
                 text => self.note(None, NoteKind::Announced { text }),
             },
-            AdminCommand::Pause(_) if !self.committed => return Err(AdminCommandError::NotStarted),
+            AdminCommand::Pause(_) if !self.has_started => return Err(AdminCommandError::NotStarted),
             AdminCommand::Pause(_) if self.admin_pause.is_some() => return Err(AdminCommandError::Paused),
             AdminCommand::Pause(reason) => {
                 // A player's budget must not run down meanwhile.
@@ -207,35 +209,46 @@ impl HostSession {
         Ok(())
     }
 
-    /// Sends away a connection from an address that has been banned, and kicks its player if it has one.
-    pub fn expel(&mut self, now: Instant, peer: PeerId, reason: &str) {
-        let player = self.links.get(&peer).and_then(|link| link.player);
-        let kick = |player| self.execute(now, AdminCommand::Kick { player, reason: reason.to_owned(), banned: true });
-        if player.map(kick).is_none_or(|kicked| kicked.is_err()) {
-            self.dismiss(peer, DisconnectReason::kicked(reason));
+    /// Disconnects a peer whose address has been banned, and kicks its player if it has one.
+    pub fn expel(&mut self, now: Instant, peer_id: PeerId, reason: &str) {
+        let kicked = match self.peers.get(&peer_id).and_then(|peer| peer.player) {
+            Some(player) => {
+                self.execute(now, AdminCommand::Kick { player, reason: reason.to_owned(), banned: true }).is_ok()
+            }
+            None => false,
+        };
+        if !kicked {
+            self.disconnect(peer_id, DisconnectReason::kicked(reason));
         }
     }
 
     fn kick(&mut self, player: PlayerId, reason: String, banned: bool) -> Result<(), AdminCommandError> {
         let seat = self.seats.get_mut(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
-        let is_taken = matches!(seat.assignment.owner, SeatOwner::Token(_)) && (self.committed || seat.peer.is_some());
+        let is_taken =
+            matches!(seat.assignment.owner, SeatOwner::Token(_)) && (self.has_started || seat.peer_id.is_some());
         if !is_taken || seat.kicked {
             return Err(AdminCommandError::NobodyThere(player));
         }
-        seat.kicked = self.committed;
-        let (peer, dismissal) = (seat.peer, DisconnectReason::kicked(&reason));
-        if self.pauser() == Some(player) {
+        seat.kicked = self.has_started;
+        let peer_id = seat.peer_id;
+        let disconnect_reason = DisconnectReason::kicked(&reason);
+        if self.paused_by() == Some(player) {
             self.unpause();
         }
         self.note(Some(player), NoteKind::Kicked { reason, banned });
-        peer.into_iter().for_each(|peer| self.dismiss(peer, dismissal.clone()));
+        if let Some(peer_id) = peer_id {
+            self.disconnect(peer_id, disconnect_reason);
+        }
         Ok(())
     }
 
-    /// Has the turns fall due this share of their period after `epoch`, so that a host's matches don't all step at once.
-    pub fn stagger(&mut self, epoch: Instant, share: u16) {
-        self.beat = Some((epoch, share));
-        if matches!(self.phase, Phase::Running { .. }) {
+    /// Offsets the turn clock from `reference` by `share` 65,536ths of a period.
+    ///
+    /// This keeps a host's matches from all stepping at once.
+    /// once.
+    pub fn stagger(&mut self, reference: Instant, share: u16) {
+        self.phase_offset = Some((reference, share));
+        if matches!(self.phase, SessionPhase::Running { .. }) {
             self.restart_clock();
         }
     }

@@ -1,104 +1,113 @@
-//! Letting connections in, to a seat or to watch, and seeing them out.
+//! Admission of players and spectators, and removal of their connections.
 
 use phalanx_lockstep::text::{distinct_name, sanitize};
 use phalanx_lockstep::{NoteKind, PlayerId, Tick};
 use tracing::debug;
 use web_time::Instant;
 
-use super::peer::{Peer, PeerLimits, Stage};
-use super::seat::Seat;
-use super::{AddressKey, HostAction, HostSession, PeerAddress, PeerId, Phase, SeatAssignment, SeatOwner, match_over};
+use super::peer::{Peer, PeerLimits, PeerPhase};
+use super::seat::HostSeat;
+use super::{
+    AddressKey, HostAction, HostSession, PeerAddress, PeerId, SeatAssignment, SeatOwner, SessionPhase, match_over,
+};
 use crate::limits::{CATCH_UP_TURNS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
 use crate::message::HostFrame;
 use crate::{CommandTally, Credentials, DisconnectCode, DisconnectReason, Hello, SeatRequest, Transmit, Violation};
 
-/// A joining player makes do with a snapshot this old, so joins can't have the host take one after another.
-const FRESH_S: u32 = 2;
+/// The maximum age of the snapshot for a joining player. Reusing one keeps joins from forcing snapshot after snapshot.
+const MAX_JOIN_SNAPSHOT_AGE_S: u32 = 2;
 
 impl HostSession {
-    /// A new connection asks for its own seat, for an open one, or to watch.
-    pub fn handle_hello(&mut self, now: Instant, peer: PeerId, address: PeerAddress, hello: &Hello) {
+    /// Handles a new connection's hello: admits it to its own seat, to an open one or as a spectator, or disconnects
+    /// it.
+    pub fn handle_hello(&mut self, now: Instant, peer_id: PeerId, address: PeerAddress, hello: &Hello) {
         self.now = now;
-        let player = match self.admit(address.origin, hello) {
+        let player = match self.admit(address.key, hello) {
             Ok(player) => player,
-            Err(dismissal) => return self.actions.push_back(HostAction::Dismiss(peer, dismissal)),
+            Err(reason) => return self.actions.push_back(HostAction::Dismiss(peer_id, reason)),
         };
-        let older = self.link_of(player, hello).and_then(|older| {
-            let dismissal = DisconnectReason::new(DisconnectCode::Replaced, "another connection has taken this seat");
-            self.actions.push_back(HostAction::Dismiss(older, dismissal));
-            self.remove_link(older)
-        });
+        let mut replaced = None;
+        if let Some(replaced_id) = self.existing_peer(player, hello) {
+            let reason = DisconnectReason::new(DisconnectCode::Replaced, "another connection has taken this seat");
+            self.actions.push_back(HostAction::Dismiss(replaced_id, reason));
+            replaced = self.remove_peer(replaced_id);
+        }
         // A client that was killed can be back before its old connection has timed out.
-        older.iter().for_each(|older| self.note_left(older));
+        if let Some(replaced) = &replaced {
+            self.note_left(replaced);
+        }
         let limits = match player {
             Some(player) => self.seats[player.index()].limits,
-            None => older.map_or(PeerLimits::new(SPECTATOR_BYTE_RATE, now), |older| older.limits),
+            None => replaced.map_or(PeerLimits::new(SPECTATOR_BYTE_RATE, now), |replaced| replaced.limits),
         };
-        self.links.insert(peer, Peer::new(player, hello, limits, self.tick()));
+        self.peers.insert(peer_id, Peer::new(player, hello, limits, self.tick()));
         if let Some(player) = player {
-            self.sit(player, peer, address, &hello.credentials);
+            self.assign_seat(player, peer_id, address, &hello.credentials);
         }
         if hello.setup.is_none() {
-            self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(self.setup_frame.clone())));
+            self.actions.push_back(HostAction::Send(peer_id, Transmit::Bulk(self.setup_frame.clone())));
         }
 
         let visible = self.visible_turns(player);
         // A player would take the commands before a takeover for its own.
         let first = if player.is_some() { self.history.start.0.into() } else { 0 };
-        let is_ours = (first..=visible).contains(&hello.turns_received)
+        let shares_history = (first..=visible).contains(&hello.turns_received)
             && self.history.chain_hash(hello.turns_received) == Some(hello.chain_hash);
-        let newest = self.history.checkpoint(visible).map_or(0, |checkpoint| checkpoint.tick.0.into());
-        // A spectator gets only such snapshots as there are anyway.
-        let shortcut = if player.is_some() { visible } else { newest };
-        self.has_chores = true;
-        if is_ours && shortcut <= hello.turns_received + CATCH_UP_TURNS {
-            self.welcome(peer, None);
+        let newest = self.history.newest_snapshot(visible).map_or(0, |snapshot| snapshot.tick.0.into());
+        // A spectator only gets snapshots that exist already.
+        let snapshot_tick = if player.is_some() { visible } else { newest };
+        self.peers_need_service = true;
+        if shares_history && snapshot_tick <= hello.turns_received + CATCH_UP_TURNS {
+            self.welcome(peer_id, None);
         } else {
-            let oldest = player.map_or(0, |_| self.tick().0.saturating_sub(FRESH_S * self.tick_rate));
-            self.link(peer).needs = Some(Tick(oldest));
+            let oldest = player.map_or(0, |_| self.tick().0.saturating_sub(MAX_JOIN_SNAPSHOT_AGE_S * self.tick_rate));
+            self.peer_mut(peer_id).needs_snapshot = Some(Tick(oldest));
         }
     }
 
-    /// A connection is gone.
-    pub fn handle_disconnected(&mut self, now: Instant, peer: PeerId) {
+    /// Handles the loss of a connection.
+    pub fn handle_disconnected(&mut self, now: Instant, peer_id: PeerId) {
         self.now = now;
-        self.unlink(peer);
+        self.handle_peer_left(peer_id);
     }
 
-    pub(super) fn welcome(&mut self, peer: PeerId, skipped: Option<CommandTally>) {
-        let link = self.link(peer);
-        link.stage = Stage::Welcomed;
-        let player = link.player;
-        debug!(peer = peer.0, ?player, from_snapshot = skipped.is_some(), "peer welcomed");
+    /// Sends the welcome, the status and any turns. `skipped` is the tally of the snapshot that was just sent, if one
+    /// was.
+    pub(super) fn welcome(&mut self, peer_id: PeerId, skipped: Option<CommandTally>) {
+        let peer = self.peer_mut(peer_id);
+        peer.phase = PeerPhase::Welcomed;
+        let player = peer.player;
+        debug!(peer = peer_id.0, ?player, from_snapshot = skipped.is_some(), "peer welcomed");
         let commands_received = self.commands_received(player);
         let period_ns = self.turns_a_second().map_or(0, |rate| 1_000_000_000 / rate);
         let reconnect_s = self.settings.outage_wait_s.max(self.settings.grace_s);
-        self.send_frame(peer, &HostFrame::Welcome { player, commands_received, period_ns, skipped, reconnect_s });
-        let status = if player.is_some() { self.status() } else { self.gallery.status.clone() };
-        self.send_frame(peer, &HostFrame::Status(status));
-        if self.on_record || self.has_ended() {
-            self.send_frame(peer, &HostFrame::Started);
-            self.send_turns(peer);
+        self.send_frame(peer_id, &HostFrame::Welcome { player, commands_received, period_ns, skipped, reconnect_s });
+        let status = if player.is_some() { self.status() } else { self.spectator_queue.status.clone() };
+        self.send_frame(peer_id, &HostFrame::Status(status));
+        if self.journal_open || self.has_ended() {
+            self.send_frame(peer_id, &HostFrame::Started);
+            self.send_turns(peer_id);
         }
     }
 
-    /// The player is ready to play. If that took longer than the grace period, a bot may have the seat.
-    pub(super) fn loaded(&mut self, player: PlayerId) {
+    /// Marks the player as loaded. If loading outlasted the grace period, this takes the seat back from its bot.
+    pub(super) fn handle_loaded(&mut self, player: PlayerId) {
         let seat = &mut self.seats[player.index()];
         seat.absent_since = None;
-        if std::mem::take(&mut seat.proxied) {
+        if seat.bot_controlled {
+            seat.bot_controlled = false;
             self.actions.push_back(HostAction::SetBot(player, None));
             self.note(Some(player), NoteKind::Rejoined);
         }
     }
 
-    pub(super) fn dismiss(&mut self, peer: PeerId, dismissal: DisconnectReason) {
-        self.actions.push_back(HostAction::Dismiss(peer, dismissal));
-        self.unlink(peer);
+    pub(super) fn disconnect(&mut self, peer_id: PeerId, reason: DisconnectReason) {
+        self.actions.push_back(HostAction::Dismiss(peer_id, reason));
+        self.handle_peer_left(peer_id);
     }
 
-    /// The client's seat, or `None` for a spectator.
-    fn admit(&mut self, origin: AddressKey, hello: &Hello) -> Result<Option<PlayerId>, DisconnectReason> {
+    /// Checks a hello. Returns the client's seat, `None` for a spectator, or the reason for refusing it.
+    fn admit(&mut self, address_key: AddressKey, hello: &Hello) -> Result<Option<PlayerId>, DisconnectReason> {
         let Credentials { game, game_version, token, place, .. } = &hello.credentials;
         let (our_game, our_version) = &self.game;
         if (game, game_version) != (our_game, our_version) {
@@ -113,26 +122,29 @@ impl HostSession {
         if hello.first_hash > hello.turns_received.saturating_add(1) {
             return Err(Violation::new("a hash of a turn that was never received").into());
         }
-        if matches!(self.phase, Phase::Ended { overtime: true, .. } | Phase::Closed) {
+        if matches!(self.phase, SessionPhase::Ended { past_deadline: true, .. } | SessionPhase::Closed) {
             return Err(match_over());
         }
         let owner = |player: &PlayerId| &self.seats[player.index()].assignment.owner;
         let own = SeatOwner::Token(token.digest());
         if let Some(player) = self.players().find(|player| *place != SeatRequest::Spectator && *owner(player) == own) {
-            return self.charge_for_seat(origin, player);
+            return self.charge_for_seat(address_key, player);
         }
         let open = self.open_seat_for(&hello.credentials);
         if *place == SeatRequest::Spectator {
             self.check_spectator_key(&hello.credentials)?;
         }
-        self.check_password(origin, &hello.credentials)?;
-        let (most, watching) = (self.settings.spectators, self.links.values().filter(|link| link.player.is_none()));
+        self.check_password(address_key, &hello.credentials)?;
+        let max_spectators = self.settings.spectators;
+        let spectators = self.peers.values().filter(|peer| peer.player.is_none());
         let reason = match (*place, open) {
-            (SeatRequest::Spectator, _) if watching.count() < most.into() || self.link_of(None, hello).is_some() => {
+            (SeatRequest::Spectator, _)
+                if spectators.count() < max_spectators.into() || self.existing_peer(None, hello).is_some() =>
+            {
                 return Ok(None);
             }
-            (SeatRequest::Spectator, _) => format!("the match has room for {most} spectators, and no more"),
-            (_, Some(player)) => return self.charge_for_seat(origin, player),
+            (SeatRequest::Spectator, _) => format!("the match has room for {max_spectators} spectators, and no more"),
+            (_, Some(player)) => return self.charge_for_seat(address_key, player),
             (SeatRequest::Seat(seat), None) => format!("seat {seat} of the match is not open"),
             (SeatRequest::Team(team), None) => format!("team {} has no open seat", team.0),
             (SeatRequest::Any, None) => "every seat of the match is taken, or reserved for another token".to_owned(),
@@ -178,55 +190,60 @@ impl HostSession {
         self.distinct_name(player, &if given.is_empty() { format!("player {player}") } else { given })
     }
 
-    /// Gives the seat, unless it or the address has seen too much coming and going.
-    fn charge_for_seat(&mut self, origin: AddressKey, player: PlayerId) -> Result<Option<PlayerId>, DisconnectReason> {
+    /// Charges a join to the rate limits of the seat and the address. Returns the seat if both allow it.
+    fn charge_for_seat(
+        &mut self,
+        address_key: AddressKey,
+        player: PlayerId,
+    ) -> Result<Option<PlayerId>, DisconnectReason> {
         let seat = &mut self.seats[player.index()];
         if seat.kicked {
             return Err(DisconnectReason::kicked(""));
         }
-        let is_anyones = !self.committed && !seat.reserved;
-        if is_anyones && !self.joins.allows(origin, self.now) {
+        let is_open = !self.has_started && !seat.reserved;
+        if is_open && !self.join_limiter.allows(address_key, self.now) {
             return Err(DisconnectReason::new(DisconnectCode::Busy, "your address has joined the lobby too often"));
         }
-        if !seat.rejoins.take(1, self.now) {
+        if !seat.rejoin_limiter.take(1, self.now) {
             return Err(DisconnectReason::new(DisconnectCode::Busy, "the seat has been rejoined too often"));
         }
-        if is_anyones {
-            self.joins.charge(origin, self.now);
+        if is_open {
+            self.join_limiter.charge(address_key, self.now);
         }
         Ok(Some(player))
     }
 
-    fn check_password(&mut self, origin: AddressKey, credentials: &Credentials) -> Result<(), DisconnectReason> {
+    fn check_password(&mut self, address_key: AddressKey, credentials: &Credentials) -> Result<(), DisconnectReason> {
         let Some(expected) = self.password else { return Ok(()) };
         let refuse = |kind, reason| Err(DisconnectReason::new(kind, reason));
         let Some(given) = credentials.password else {
             return refuse(DisconnectCode::Password, "the match needs a password");
         };
         // The right password is refused too, or the answer would still tell a guesser which one it is.
-        if !self.guesses.allows(origin, self.now) {
+        if !self.password_limiter.allows(address_key, self.now) {
             return refuse(DisconnectCode::OverLimit, "too many wrong passwords: try again in a minute");
         }
         if given.digest() == expected {
             return Ok(());
         }
-        self.guesses.charge(origin, self.now);
+        self.password_limiter.charge(address_key, self.now);
         refuse(DisconnectCode::Password, "the password is wrong")
     }
 
     /// The connection that this client has already.
-    fn link_of(&self, player: Option<PlayerId>, hello: &Hello) -> Option<PeerId> {
+    fn existing_peer(&self, player: Option<PlayerId>, hello: &Hello) -> Option<PeerId> {
         let token = hello.credentials.token.digest();
-        self.links.iter().find(|(_, link)| link.player == player && link.token == token).map(|(peer, _)| *peer)
+        self.peers.iter().find(|(_, peer)| peer.player == player && peer.token == token).map(|(peer_id, _)| *peer_id)
     }
 
-    fn sit(&mut self, player: PlayerId, peer: PeerId, address: PeerAddress, credentials: &Credentials) {
+    /// Assigns a connection to a seat, and publishes the join.
+    fn assign_seat(&mut self, player: PlayerId, peer_id: PeerId, address: PeerAddress, credentials: &Credentials) {
         let name = self.name_for(player, credentials);
         self.mark_heard(player);
         let seat = &mut self.seats[player.index()];
-        seat.peer = Some(peer);
-        seat.presence.owes_pong = false;
-        seat.presence.proximity = address.proximity;
+        seat.peer_id = Some(peer_id);
+        seat.liveness.owes_pong = false;
+        seat.liveness.distance = address.distance;
         let kind = if seat.assignment.name.is_empty() {
             seat.assignment.name.clone_from(&name);
             seat.assignment.owner = SeatOwner::Token(credentials.token.digest());
@@ -234,44 +251,48 @@ impl HostSession {
         } else {
             NoteKind::Rejoined
         };
-        if std::mem::take(&mut seat.proxied) {
+        if seat.bot_controlled {
+            seat.bot_controlled = false;
             seat.absent_since = Some(self.history.tick());
             self.actions.push_back(HostAction::SetBot(player, None));
         }
         self.note(Some(player), kind);
     }
 
-    fn unlink(&mut self, peer: PeerId) {
-        let Some(link) = self.remove_link(peer) else { return };
-        let Some(player) = link.player else { return };
+    /// Removes a connection and publishes that it left. In the lobby, this frees a seat that is not reserved.
+    fn handle_peer_left(&mut self, peer_id: PeerId) {
+        let Some(peer) = self.remove_peer(peer_id) else { return };
+        let Some(player) = peer.player else { return };
         let seat = &mut self.seats[player.index()];
-        if !self.committed && !seat.reserved {
-            // Its allowances stay, or leaving and joining would refill them.
+        if !self.has_started && !seat.reserved {
+            // Its rate limits stay, or leaving and joining would refill them.
             let vacant = SeatAssignment { label: seat.assignment.label.clone(), ..SeatAssignment::default() };
-            let left = std::mem::replace(seat, Seat::new(vacant, &self.settings, self.now));
-            (seat.chat, seat.rejoins) = (left.chat, left.rejoins);
+            let previous = std::mem::replace(seat, HostSeat::new(vacant, &self.settings, self.now));
+            seat.chat_limiter = previous.chat_limiter;
+            seat.rejoin_limiter = previous.rejoin_limiter;
         }
         if self.seats[player.index()].kicked {
             self.publish_status();
         } else {
-            self.note_left(&link);
+            self.note_left(&peer);
         }
     }
 
-    fn note_left(&mut self, link: &Peer) {
-        if link.player.is_some() && !self.has_ended() {
-            self.note(link.player, NoteKind::Left { silent_from: link.heard_at });
+    fn note_left(&mut self, peer: &Peer) {
+        if peer.player.is_some() && !self.has_ended() {
+            self.note(peer.player, NoteKind::Left { silent_from: peer.heard_tick });
         }
     }
 
-    fn remove_link(&mut self, peer: PeerId) -> Option<Peer> {
-        self.close_inquest(peer);
-        let link = self.links.remove(&peer)?;
-        if let Some(player) = link.player {
+    fn remove_peer(&mut self, peer_id: PeerId) -> Option<Peer> {
+        self.finish_desync_upload(peer_id);
+        let peer = self.peers.remove(&peer_id)?;
+        if let Some(player) = peer.player {
             let seat = &mut self.seats[player.index()];
-            (seat.peer, seat.limits) = (None, link.limits);
+            seat.peer_id = None;
+            seat.limits = peer.limits;
             seat.absent_since.get_or_insert(self.history.tick());
         }
-        Some(link)
+        Some(peer)
     }
 }

@@ -1,4 +1,4 @@
-//! The recent past of a match, from which clients are served.
+//! A match's recent turns, hashes and snapshots, from which clients are served.
 
 use bytes::Bytes;
 use phalanx_lockstep::{Compressed, Input, StateHash, Tick};
@@ -9,42 +9,45 @@ use crate::frame::framed;
 use crate::limits::{KEPT_HASHES, KEPT_SNAPSHOT_BYTES, KEPT_TURN_BYTES, KEPT_TURNS};
 use crate::message::{HostFrame, SealedTurn, Snapshot, TurnChainHash};
 
-/// A snapshot, shared by all who join while the turns after it are kept.
+/// An encoded snapshot, shared by all who join while the turns after it are kept.
 #[derive(Debug)]
-pub(super) struct Checkpoint {
+pub(super) struct CachedSnapshot {
     pub(super) tick: Tick,
     pub(super) frame: Bytes,
     pub(super) tallies: Vec<CommandTally>,
 }
 
+/// Bounded buffers of a match's recent turns, hashes and snapshots.
 #[derive(Debug)]
-pub(super) struct History {
+pub(super) struct MatchHistory {
     /// Only turns that are in the journal.
     pub(super) turns: SendBuffer<SealedTurn>,
     pub(super) hashes: SendBuffer<StateHash>,
-    /// By the number of turns that each covers.
-    trails: SendBuffer<TurnChainHash>,
+    /// Chain hashes, indexed by the number of turns that each covers.
+    chain_hashes: SendBuffer<TurnChainHash>,
     /// Oldest first.
-    checkpoints: Vec<Checkpoint>,
+    snapshots: Vec<CachedSnapshot>,
     /// The tick at which the match starts: 0, unless it was taken over from another.
     pub(super) start: Tick,
+    /// The spectators' delay.
     delay_ticks: u32,
+    /// The time between two snapshots in the journal.
     interval_ticks: u32,
 }
 
-impl History {
+impl MatchHistory {
     pub(super) fn new(players: usize, delay_ticks: u32, interval_ticks: u32) -> Self {
         let mut history = Self {
             turns: SendBuffer::starting_at(0),
             hashes: SendBuffer::starting_at(0),
-            trails: SendBuffer::starting_at(0),
-            checkpoints: Vec::new(),
+            chain_hashes: SendBuffer::starting_at(0),
+            snapshots: Vec::new(),
             start: Tick(0),
             delay_ticks,
             interval_ticks,
         };
-        history.trails.push(TurnChainHash::default());
-        history.keep_snapshot(Tick(0), None, vec![CommandTally::default(); players]);
+        history.chain_hashes.push(TurnChainHash::default());
+        history.push_snapshot(Tick(0), None, vec![CommandTally::default(); players]);
         history
     }
 
@@ -54,57 +57,59 @@ impl History {
     }
 
     /// How many turns a spectator may have while the match runs.
-    pub(super) fn horizon(&self) -> u64 {
+    pub(super) fn spectator_turns(&self) -> u64 {
         self.turns.end().saturating_sub(self.delay_ticks.into())
     }
 
-    /// The turns so far are another match's. Only spectators are sent them, until their delay has passed.
-    pub(super) fn start_here(&mut self) {
+    /// Marks a takeover: the turns so far are another match's. Only spectators are sent them, until their delay has
+    /// passed.
+    pub(super) fn mark_takeover(&mut self) {
         self.start = Tick(self.turns.end() as u32);
     }
 
-    pub(super) fn keep_hash(&mut self, hash: StateHash) {
+    pub(super) fn push_hash(&mut self, hash: StateHash) {
         self.hashes.push(hash);
         self.hashes.trim(KEPT_HASHES + self.delay_ticks as usize, u64::MAX);
     }
 
     /// Adds the turn that applies to the state whose hash was kept last.
-    pub(super) fn keep_turn(&mut self, inputs: Vec<Input>) {
+    pub(super) fn push_turn(&mut self, inputs: Vec<Input>) {
         let hash = self.hashes.get(self.turns.end()).copied().unwrap_or_default();
-        let turn = SealedTurn { check: hash.into(), inputs };
-        self.trails.push(self.chain_hash(self.turns.end()).unwrap_or_default().after(&turn));
+        let turn = SealedTurn { short_hash: hash.into(), inputs };
+        self.chain_hashes.push(self.chain_hash(self.turns.end()).unwrap_or_default().after(&turn));
         self.turns.push(turn);
         self.turns.trim(KEPT_TURNS + (self.delay_ticks + self.interval_ticks) as usize, KEPT_TURN_BYTES);
-        self.trails.forget_before(self.turns.first());
+        self.chain_hashes.discard_before(self.turns.first());
         self.prune();
     }
 
-    pub(super) fn keep_snapshot(&mut self, tick: Tick, state: Option<Compressed>, tallies: Vec<CommandTally>) {
+    pub(super) fn push_snapshot(&mut self, tick: Tick, state: Option<Compressed>, tallies: Vec<CommandTally>) {
         if let Some(chain_hash) = self.chain_hash(tick.0.into()) {
             let frame = framed(&HostFrame::Snapshot(Snapshot { tick, chain_hash, state }));
-            self.checkpoints.push(Checkpoint { tick, frame, tallies });
+            self.snapshots.push(CachedSnapshot { tick, frame, tallies });
             self.prune();
         }
     }
 
-    /// The trail of the first `turns` turns, if those that follow are kept.
+    /// The chain hash of the first `turns` turns, if those that follow are kept.
     pub(super) fn chain_hash(&self, turns: u64) -> Option<TurnChainHash> {
-        self.trails.get(turns).copied()
+        self.chain_hashes.get(turns).copied()
     }
 
-    /// The newest checkpoint that is not beyond `last`.
-    pub(super) fn checkpoint(&self, last: u64) -> Option<&Checkpoint> {
-        self.checkpoints.iter().rfind(|checkpoint| u64::from(checkpoint.tick.0) <= last)
+    /// The newest snapshot whose tick is at most `last`.
+    pub(super) fn newest_snapshot(&self, last: u64) -> Option<&CachedSnapshot> {
+        self.snapshots.iter().rfind(|snapshot| u64::from(snapshot.tick.0) <= last)
     }
 
+    /// Drops the snapshots that no client can use any more, and then those over the memory limit.
     fn prune(&mut self) {
-        let oldest = self.checkpoint(self.horizon()).map_or(0, |checkpoint| checkpoint.tick.0.into());
+        let oldest = self.newest_snapshot(self.spectator_turns()).map_or(0, |snapshot| snapshot.tick.0.into());
         let oldest = self.turns.first().max(oldest);
-        self.checkpoints.retain(|checkpoint| u64::from(checkpoint.tick.0) >= oldest);
-        while let [_, between @ .., _] = self.checkpoints.as_slice()
-            && between.iter().map(|checkpoint| checkpoint.frame.len()).sum::<usize>() > KEPT_SNAPSHOT_BYTES
+        self.snapshots.retain(|snapshot| u64::from(snapshot.tick.0) >= oldest);
+        while let [_, between @ .., _] = self.snapshots.as_slice()
+            && between.iter().map(|snapshot| snapshot.frame.len()).sum::<usize>() > KEPT_SNAPSHOT_BYTES
         {
-            self.checkpoints.remove(self.checkpoints.len() - 2);
+            self.snapshots.remove(self.snapshots.len() - 2);
         }
     }
 }

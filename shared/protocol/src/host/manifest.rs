@@ -1,43 +1,45 @@
-//! Who may sit where, and by what rules.
+//! The match manifest: settings, password and seat assignments.
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::MatchSettings;
 
 use crate::SecretDigest;
 
-/// All that a host must remember of a match besides its journal. It holds digests of secrets, so keep it private.
+/// A match's settings and seat assignments, which a host stores beside the journal.
+///
+/// It holds digests of secrets, so keep it private.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct MatchManifest {
-    /// The house rules.
+    /// The host-side settings.
     pub settings: MatchSettings,
-    /// Of the password that takes an open seat or lets one watch.
+    /// The digest of the password that is needed to take an open seat or to watch.
     pub password: Option<SecretDigest>,
     /// One for each of the setup's seats.
     pub seats: Vec<SeatAssignment>,
 }
 
 impl MatchManifest {
-    /// The default rules, with every seat open to anyone.
+    /// A manifest with the default settings, and every seat open to anyone.
     pub fn open(players: usize) -> Self {
         Self { settings: MatchSettings::default(), password: None, seats: vec![SeatAssignment::default(); players] }
     }
 }
 
-/// Who has a seat.
+/// A seat's owner, name and label.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
 pub struct SeatAssignment {
-    /// The player's name, cleaned of control characters. Empty until somebody has come.
+    /// The player's name, without control characters. Empty until a player has joined.
     pub name: String,
-    /// Whose the seat is.
+    /// The seat's owner.
     pub owner: SeatOwner,
-    /// Whether it was its token's before anybody came.
+    /// Whether the seat was reserved for its token before anybody joined.
     pub is_reserved: bool,
-    /// What the match's organiser has said of it.
+    /// The name and the id that the match's organiser gave the seat.
     pub label: SeatLabel,
 }
 
 impl SeatAssignment {
-    /// The player's name, or until somebody has come the label's.
+    /// The player's name, or the label's name until a player has joined.
     pub fn shown_name(&self) -> &str {
         if self.name.is_empty() { &self.label.name } else { &self.name }
     }
@@ -55,14 +57,14 @@ pub struct SeatLabel {
     pub entrant: Option<String>,
 }
 
-/// Whose a seat is.
+/// The owner of a seat.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
 pub enum SeatOwner {
-    /// The first comer's.
+    /// Nobody: the seat is open.
     #[default]
     Nobody,
-    /// That of whoever shows the token with this digest.
+    /// The client that shows the token with this digest.
     Token(SecretDigest),
-    /// That of a bot on the host, with this strategy. An empty one is the game's first.
+    /// A bot on the host, with this strategy. An empty one is the game's first.
     Bot(String),
 }

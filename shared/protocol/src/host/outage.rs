@@ -7,40 +7,41 @@
 use phalanx_lockstep::{DisconnectPolicy, NoteKind, OutageCause, PlayerId, Tick};
 use web_time::Instant;
 
-use super::address::Proximity;
-use super::seat::Seat;
-use super::{HostAction, HostSession, Phase, seconds};
+use super::address::NetworkDistance;
+use super::seat::HostSeat;
+use super::{HostAction, HostSession, SessionPhase, seconds};
 use crate::OutageStatus;
 use crate::limits::{IDLE_TIMEOUT, OUTAGE_THRESHOLD};
 use crate::message::HostFrame;
 
-/// A wait for the players that is under way.
+/// An outage in progress, during which the host waits for its players.
 #[derive(Debug)]
 pub(super) struct Outage {
     pub(super) since: Instant,
-    /// Who was playing when it began.
+    /// The players who were playing when it began.
     awaited: Vec<PlayerId>,
     /// Those of them who are not back, as the clients were last told.
     missing: Vec<PlayerId>,
+    /// The players who have voted to continue without the missing ones.
     agreed: Vec<PlayerId>,
-    /// `None` while the host or an admin has paused the match.
+    /// When the match is abandoned. `None` while the host or an admin has paused it.
     deadline: Option<Instant>,
     is_abandoned: bool,
 }
 
-/// When a seat's client was last heard.
+/// Liveness of a seat's client: when it was last heard, and how far away it is.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Presence {
+pub(super) struct Liveness {
     /// The host's tick at the time. `None` if it has never come, or the others have agreed to play without it.
     pub(super) heard_tick: Option<Tick>,
     pub(super) heard_at: Option<Instant>,
     /// Whether it has yet to answer the last ping.
     pub(super) owes_pong: bool,
-    pub(super) proximity: Proximity,
+    pub(super) distance: NetworkDistance,
 }
 
 impl HostSession {
-    /// The driver has not run for a while without the time showing it, as when its machine was asleep.
+    /// Begins an outage after a stall that the clock does not show, as when the machine was asleep.
     pub fn handle_stall(&mut self, now: Instant) {
         self.now = now;
         self.begin_outage(OutageCause::Stall);
@@ -49,15 +50,15 @@ impl HostSession {
     /// Records that something has come from a player's client.
     pub(super) fn mark_heard(&mut self, player: PlayerId) {
         let tick = self.tick();
-        let presence = &mut self.seats[player.index()].presence;
-        presence.heard_tick = Some(tick);
-        presence.heard_at = Some(self.now);
+        let liveness = &mut self.seats[player.index()].liveness;
+        liveness.heard_tick = Some(tick);
+        liveness.heard_at = Some(self.now);
         self.last_heard_tick = tick;
     }
 
     pub(super) fn handle_pong(&mut self, player: PlayerId, number: u32) {
         if number == self.last_ping {
-            self.seats[player.index()].presence.owes_pong = false;
+            self.seats[player.index()].liveness.owes_pong = false;
         }
     }
 
@@ -82,17 +83,17 @@ impl HostSession {
 
     /// Stops the clock, unless no client plays the match any more. A wait that is under way starts afresh.
     pub(super) fn begin_outage(&mut self, cause: OutageCause) {
-        let in_play = self.seats_where(Seat::is_in_play);
+        let in_play = self.seats_where(HostSeat::is_in_play);
         if in_play.is_empty() || !self.is_running() {
             return;
         }
         self.last_ping = self.last_ping.wrapping_add(1);
         for player in self.players() {
             // A connection that is not welcomed yet has still to say that it has loaded, which does as well.
-            let peer = self.seats[player.index()].peer.filter(|&peer| self.is_welcomed(peer));
-            self.seats[player.index()].presence.owes_pong = peer.is_some();
-            if let Some(peer) = peer {
-                self.send_frame(peer, &HostFrame::Ping(self.last_ping));
+            let peer_id = self.seats[player.index()].peer_id.filter(|&peer_id| self.is_welcomed(peer_id));
+            self.seats[player.index()].liveness.owes_pong = peer_id.is_some();
+            if let Some(peer_id) = peer_id {
+                self.send_frame(peer_id, &HostFrame::Ping(self.last_ping));
             }
         }
         let deadline = self.new_outage_deadline();
@@ -147,7 +148,7 @@ impl HostSession {
         for player in &without {
             let seat = &mut self.seats[player.index()];
             seat.absent_since = seat.absent_since.and(Some(tick));
-            seat.presence.heard_tick = None;
+            seat.liveness.heard_tick = None;
         }
         if let Some(pause) = &mut self.pause {
             pause.postpone(self.now.saturating_duration_since(outage.since));
@@ -159,7 +160,7 @@ impl HostSession {
     /// Whether an outage keeps the next turn from being sealed.
     pub(super) fn outage_stops_clock(&self) -> bool {
         let forfeits = self.settings.disconnect_policy == DisconnectPolicy::Forfeit;
-        let must_resign = |seat: &Seat| !seat.out && (seat.resignation.is_some() || (seat.kicked && forfeits));
+        let must_resign = |seat: &HostSeat| !seat.out && (seat.resignation.is_some() || (seat.kicked && forfeits));
         self.outage.as_ref().is_some_and(|outage| outage.is_abandoned || !self.seats.iter().any(must_resign))
     }
 
@@ -186,7 +187,8 @@ impl HostSession {
         let has_changed = missing != outage.missing || deadline != outage.deadline;
         let is_abandoned = deadline.is_some_and(|deadline| self.now >= deadline);
         if is_abandoned {
-            let (who, wait_s) = (PlayerId::list(&missing), self.settings.outage_wait_s);
+            let who = PlayerId::list(&missing);
+            let wait_s = self.settings.outage_wait_s;
             let reason = format!("abandoned: {who} did not come back within {wait_s} s of an outage");
             self.actions.push_back(HostAction::Abandon(reason));
         }
@@ -201,49 +203,49 @@ impl HostSession {
     }
 
     fn new_outage_deadline(&self) -> Option<Instant> {
-        self.hindrance().is_none().then(|| self.now + seconds(self.settings.outage_wait_s))
+        self.pause_reason().is_none().then(|| self.now + seconds(self.settings.outage_wait_s))
     }
 
     /// Whether the players' silence can be the fault of the host's own connection.
     fn may_be_cut_off(&self) -> bool {
         let heard = self.seats.iter().filter(|seat| self.is_heard(seat));
-        let Some(farthest) = heard.map(|seat| seat.presence.proximity).max() else { return true };
+        let Some(farthest) = heard.map(|seat| seat.liveness.distance).max() else { return true };
         // Nearer players are still heard when the network beyond them is down. A player who has closed the
         // connection has shown that it is up.
         self.seats
             .iter()
-            .any(|seat| seat.presence.proximity > farthest && seat.peer.is_some() && self.was_playing(seat))
+            .any(|seat| seat.liveness.distance > farthest && seat.peer_id.is_some() && self.was_playing(seat))
     }
 
-    /// Whether the seat's client was there until the trouble began.
+    /// Whether the seat's client was present until the outage began.
     ///
-    /// One that others have outlasted by more than a connection's timeout was absent for a reason of its own.
-    fn was_playing(&self, seat: &Seat) -> bool {
+    /// A client that fell silent more than a connection's timeout before the others left for a reason of its own.
+    fn was_playing(&self, seat: &HostSeat) -> bool {
         let window_ticks = IDLE_TIMEOUT.as_secs() as u32 * self.turns_a_second().unwrap_or(self.tick_rate);
         let is_recent = |tick: Tick| self.last_heard_tick.0.saturating_sub(tick.0) <= window_ticks;
-        seat.is_in_play() && seat.presence.heard_tick.is_some_and(is_recent)
+        seat.is_in_play() && seat.liveness.heard_tick.is_some_and(is_recent)
     }
 
-    fn is_heard(&self, seat: &Seat) -> bool {
+    fn is_heard(&self, seat: &HostSeat) -> bool {
         let is_recent = |at: Instant| self.now.saturating_duration_since(at) < OUTAGE_THRESHOLD;
-        seat.peer.is_some() && seat.presence.heard_at.is_some_and(is_recent)
+        seat.peer_id.is_some() && seat.liveness.heard_at.is_some_and(is_recent)
     }
 
-    fn is_back(&self, seat: &Seat) -> bool {
-        self.is_heard(seat) && !seat.presence.owes_pong && seat.absent_since.is_none()
+    fn is_back(&self, seat: &HostSeat) -> bool {
+        self.is_heard(seat) && !seat.liveness.owes_pong && seat.absent_since.is_none()
     }
 
     fn missing_players(&self) -> Vec<PlayerId> {
         let awaited = self.outage.iter().flat_map(|outage| &outage.awaited).copied();
-        let is_missing = |seat: &Seat| seat.is_in_play() && !self.is_back(seat);
+        let is_missing = |seat: &HostSeat| seat.is_in_play() && !self.is_back(seat);
         awaited.filter(|player| is_missing(&self.seats[player.index()])).collect()
     }
 
-    fn seats_where(&self, test: impl Fn(&Seat) -> bool) -> Vec<PlayerId> {
+    fn seats_where(&self, test: impl Fn(&HostSeat) -> bool) -> Vec<PlayerId> {
         self.players().filter(|player| test(&self.seats[player.index()])).collect()
     }
 
     fn is_running(&self) -> bool {
-        self.on_record && matches!(self.phase, Phase::Running { .. })
+        self.journal_open && matches!(self.phase, SessionPhase::Running { .. })
     }
 }

@@ -1,4 +1,4 @@
-//! Bringing a session back from its journal.
+//! Recovery of a session from its journal.
 
 use std::time::Duration;
 
@@ -12,16 +12,16 @@ use crate::CommandTally;
 use crate::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
 use crate::message::MAX_COMMANDS;
 
-/// Every seat's refusals, at their limit.
-const LEDGER_MEMORY_BYTES: usize = 128 << 20;
+/// Memory limit for decoding a snapshot's session state. It has room for every seat's refusals, at their limit.
+const SESSION_STATE_MEMORY_BYTES: usize = 128 << 20;
 
-/// A match that an earlier host started, or one that takes over from another's replay.
+/// Builder of a [`HostSession`] from a journal: after a restart, or for a takeover from another match's replay.
 ///
 /// Give it every record of the journal in order. Then simulate the turns since the last snapshot, telling it of each.
 #[derive(Debug)]
 pub struct SessionRecovery {
     session: HostSession,
-    /// Whose pause has no end on record, and for how many milliseconds it is known to have lasted.
+    /// The player whose pause has no end in the journal, and the milliseconds that it is known to have lasted.
     pause: Option<(PlayerId, u32)>,
     /// The last note of a takeover. It comes before the turns, and the match starts with the snapshot of its tick.
     takeover: Option<Note>,
@@ -32,24 +32,24 @@ pub struct SessionRecovery {
 impl SessionRecovery {
     /// Starts from the manifest that [`HostAction::Start`](crate::HostAction::Start) gave.
     pub fn new(setup: &MatchSetup, manifest: MatchManifest, pace: HostPace, now: Instant) -> Self {
-        let mut session = HostSession { committed: true, ..HostSession::blank(setup, manifest, pace, now) };
-        // That of the start. The present one has to wait out the spectators' delay.
-        session.gallery.status = session.status();
+        let mut session = HostSession { has_started: true, ..HostSession::empty(setup, manifest, pace, now) };
+        // Spectators get the status at the start. The current one has to wait out their delay.
+        session.spectator_queue.status = session.status();
         Self { session, pause: None, takeover: None, silent_from: vec![None; setup.players()] }
     }
 
-    /// The ledger of a snapshot before which these seats have given no command.
+    /// The encoded session state for a snapshot before which no seat has given a command.
     pub fn blank_ledger(players: usize) -> Vec<u8> {
         codec::encode(&(vec![CommandTally::default(); players], 0u64))
     }
 
-    /// The next turn, with the hash of the state before it.
+    /// Adds the next turn, with the hash of the state before it.
     pub fn turn(&mut self, hash: StateHash, turn: &Turn) {
-        self.session.history.keep_hash(hash);
-        self.session.history.keep_turn(turn.inputs.clone());
+        self.session.history.push_hash(hash);
+        self.session.history.push_turn(turn.inputs.clone());
     }
 
-    /// A note. Pauses stay spent, what an admin did stands, a bot that stood in goes on, and a player who came late keeps its name.
+    /// Applies a note. This restores spent pauses, admins' pauses and kicks, replacement bots and late joiners' names.
     pub fn note(&mut self, note: &Note) {
         match &note.kind {
             NoteKind::TakenOver { .. } => self.takeover = Some(note.clone()),
@@ -71,7 +71,8 @@ impl SessionRecovery {
         }
         match note.kind {
             NoteKind::Paused => {
-                (seat.pauses_left, self.pause) = (seat.pauses_left.saturating_sub(1), Some((player, 0)))
+                seat.pauses_left = seat.pauses_left.saturating_sub(1);
+                self.pause = Some((player, 0));
             }
             NoteKind::StillPaused { lasted_ms } => self.pause = Some((player, lasted_ms)),
             NoteKind::Unpaused { lasted_ms } => {
@@ -79,50 +80,61 @@ impl SessionRecovery {
                 self.pause = None;
             }
             NoteKind::Kicked { .. } => seat.kicked = true,
-            NoteKind::BotTookOver => seat.proxied = true,
+            NoteKind::BotTookOver => seat.bot_controlled = true,
             NoteKind::Joined { ref name } => {
-                (seat.assignment.name, seat.proxied) = (sanitize(name, MAX_NAME_CHARS), false)
+                seat.assignment.name = sanitize(name, MAX_NAME_CHARS);
+                seat.bot_controlled = false;
             }
-            NoteKind::Rejoined => seat.proxied = false,
+            NoteKind::Rejoined => seat.bot_controlled = false,
             _ => {}
         }
     }
 
-    /// A snapshot of the state after the turns so far, with its [ledger](crate::HostAction::TakeSnapshot).
+    /// Adds a snapshot of the state after the turns so far, with its [session state](crate::HostAction::TakeSnapshot).
     pub fn snapshot(&mut self, state: Compressed, session_state: &[u8]) -> Result<(), DecodeError> {
         let session = &mut self.session;
-        let (tallies, orders_applied) =
-            codec::decode_large::<(Vec<CommandTally>, u64), LEDGER_MEMORY_BYTES>(session_state)?;
-        let is_sound = |tally: &CommandTally| tally.applied <= tally.settled && tally.settled <= MAX_COMMANDS;
-        if tallies.len() != session.seats.len() || !tallies.iter().all(is_sound) || orders_applied > MAX_COMMANDS {
+        let (tallies, bot_commands_applied) =
+            codec::decode_large::<(Vec<CommandTally>, u64), SESSION_STATE_MEMORY_BYTES>(session_state)?;
+        let is_valid = |tally: &CommandTally| tally.applied <= tally.settled && tally.settled <= MAX_COMMANDS;
+        if tallies.len() != session.seats.len() || !tallies.iter().all(is_valid) || bot_commands_applied > MAX_COMMANDS
+        {
             return Err(DecodeError::Malformed("a ledger out of range".to_owned()));
         }
         let tick = Tick(session.history.turns.end() as u32);
-        session.seats.iter_mut().zip(&tallies).for_each(|(seat, tally)| seat.recall(tick, tally));
-        if self.takeover.as_ref().is_some_and(|note| note.tick == tick) {
-            session.history.start_here();
+        for (seat, tally) in session.seats.iter_mut().zip(&tallies) {
+            seat.restore_tally(tick, tally);
         }
-        session.history.keep_snapshot(tick, Some(state), tallies);
-        (session.last_kept, session.orders_applied) = (tick, orders_applied);
+        if self.takeover.as_ref().is_some_and(|note| note.tick == tick) {
+            session.history.mark_takeover();
+        }
+        session.history.push_snapshot(tick, Some(state), tallies);
+        session.last_journal_snapshot = tick;
+        session.bot_commands_applied = bot_commands_applied;
         Ok(())
     }
 
-    /// What the simulation refused of a turn after the last snapshot.
+    /// Records the results of simulating a turn after the last snapshot.
     pub fn simulated(&mut self, turn: &Turn, refusals: &[Refusal]) {
-        self.session.settle(turn, refusals);
+        self.session.record_turn_results(turn, refusals);
     }
 
-    /// The lobby of a match that takes over here, at the state with this hash. The last record was its snapshot.
+    /// Builds the lobby of a match that takes over at the state with this hash. The last record must be its snapshot.
     pub fn into_lobby(self, hash: StateHash, defeated: &[PlayerId]) -> HostSession {
-        let mut session = HostSession { committed: false, ..self.session };
-        session.history.keep_hash(hash);
-        defeated.iter().for_each(|player| session.seats[player.index()].out = true);
-        session.actions.extend(self.takeover.map(HostAction::Note));
+        let mut session = HostSession { has_started: false, ..self.session };
+        session.history.push_hash(hash);
+        for player in defeated {
+            session.seats[player.index()].out = true;
+        }
+        if let Some(note) = self.takeover {
+            session.actions.push_back(HostAction::Note(note));
+        }
         session.publish_status();
         session
     }
 
-    /// The session, at the state with this hash. Unless the journal has an `end`, it waits for its players as after any outage.
+    /// Builds the session, at the state with this hash.
+    ///
+    /// Unless the journal has an `end`, the session waits for its players as after any outage.
     pub fn finish(
         mut self,
         now: Instant,
@@ -133,21 +145,28 @@ impl SessionRecovery {
         // The restart ends a running pause.
         let tick = Tick(self.session.history.turns.end() as u32);
         let unpause = |(player, lasted_ms)| Note { tick, player: Some(player), kind: NoteKind::Unpaused { lasted_ms } };
-        let unpaused = self.pause.map(unpause).inspect(|note| self.note(note));
+        let unpaused = self.pause.map(unpause);
+        if let Some(note) = &unpaused {
+            self.note(note);
+        }
         let mut session = HostSession { now, is_resumed: true, ..self.session };
         for (seat, silent_from) in session.seats.iter_mut().zip(self.silent_from) {
             let has_come = matches!(seat.assignment.owner, SeatOwner::Token(_)) && !seat.assignment.name.is_empty();
-            seat.presence.heard_tick = has_come.then(|| silent_from.unwrap_or(tick));
+            seat.liveness.heard_tick = has_come.then(|| silent_from.unwrap_or(tick));
         }
         session.last_heard_tick =
-            session.seats.iter().filter_map(|seat| seat.presence.heard_tick).max().unwrap_or(tick);
-        session.history.keep_hash(hash);
-        defeated.iter().for_each(|player| session.seats[player.index()].out = true);
+            session.seats.iter().filter_map(|seat| seat.liveness.heard_tick).max().unwrap_or(tick);
+        session.history.push_hash(hash);
+        for player in defeated {
+            session.seats[player.index()].out = true;
+        }
         match end {
             Some(end) => session.end(now, end),
             None => {
                 session.note(None, NoteKind::Resumed);
-                unpaused.into_iter().for_each(|note| session.publish(note));
+                if let Some(note) = unpaused {
+                    session.publish(note);
+                }
             }
         }
         session.publish_status();

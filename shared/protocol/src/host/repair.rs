@@ -1,173 +1,192 @@
-//! Snapshots and desyncs: judging hashes, gathering evidence, and giving clients the host's state.
+//! Desync detection and repair: comparing hashes, collecting state dumps, and sending snapshots to clients.
 
 use phalanx_lockstep::{Compressed, Note, NoteKind, Tick, codec};
 
-use super::peer::{Inquest, Stage};
-use super::seat::Seat;
-use super::{DesyncDump, HostAction, HostSession, PeerId, Phase, match_over};
-use crate::channel::{Cursor, SendBuffer};
-use crate::limits::{EVIDENCE_DEADLINE, MAX_EVIDENCE_BYTES, MAX_INQUESTS, REPAIR_INTERVAL};
+use super::peer::{DesyncUpload, PeerPhase};
+use super::seat::HostSeat;
+use super::{DesyncDump, HostAction, HostSession, PeerId, SessionPhase, match_over};
+use crate::channel::{SendBuffer, SendCursor};
+use crate::limits::{DESYNC_UPLOAD_TIMEOUT, MAX_DESYNC_DUMP_BYTES, MAX_DESYNC_DUMPS, REPAIR_INTERVAL};
 use crate::message::HostFrame;
 use crate::{NO_HASH, Transmit, Violation};
 
 impl HostSession {
-    /// The state that was [asked for](HostAction::TakeSnapshot), or `None` if the simulation can't give one any more.
+    /// Answers [`TakeSnapshot`](HostAction::TakeSnapshot) with the state, or `None` if the simulation can't give one
+    /// any more.
     pub fn snapshot_taken(&mut self, state: Option<Compressed>) {
-        let Some((tick, tallies)) = self.taking.take() else { return };
+        let Some((tick, tallies)) = self.pending_snapshot.take() else { return };
         if state.is_some() {
-            return self.history.keep_snapshot(tick, state, tallies);
+            return self.history.push_snapshot(tick, state, tallies);
         }
-        for peer in self.peers() {
-            if self.link(peer).needs.is_some() {
-                self.dismiss(peer, match_over());
+        for peer_id in self.peer_ids() {
+            if self.peer_mut(peer_id).needs_snapshot.is_some() {
+                self.disconnect(peer_id, match_over());
             }
         }
     }
 
     /// Compares a client's hashes with the host's as far as both go.
-    pub(super) fn judge(&mut self, peer: PeerId) {
-        while let Some(link) = self.links.get_mut(&peer)
-            && link.hashes.first() < self.history.hashes.end()
+    pub(super) fn compare_hashes(&mut self, peer_id: PeerId) {
+        while let Some(peer) = self.peers.get_mut(&peer_id)
+            && peer.hashes.first() < self.history.hashes.end()
         {
-            let tick = Tick(link.hashes.first() as u32);
-            let Some(client_hash) = link.hashes.pop() else { return };
-            let truth = self.history.hashes.get(tick.0.into()).filter(|_| link.limits.wrong_since.is_none());
-            let Some(&host_hash) = truth else { continue };
+            let tick = Tick(peer.hashes.first() as u32);
+            let Some(client_hash) = peer.hashes.pop() else { return };
+            let expected = self.history.hashes.get(tick.0.into()).filter(|_| peer.limits.desynced_since.is_none());
+            let Some(&host_hash) = expected else { continue };
             if client_hash == host_hash || client_hash == NO_HASH {
-                link.player.inspect(|player| self.seats[player.index()].confirm(tick));
+                if let Some(player) = peer.player {
+                    self.seats[player.index()].confirm_refusals(tick);
+                }
                 continue;
             }
-            (link.limits.wrong_since, self.has_chores) = (Some(tick), true);
-            // A spectator's desync is its own affair: it must cause the match no work, and leave no mark on it.
-            let (player, may_ask) = (link.player, link.limits.inquests < MAX_INQUESTS && link.inquest.is_none());
+            peer.limits.desynced_since = Some(tick);
+            self.peers_need_service = true;
+            // A spectator's desync must cause the match no work, and is not recorded.
+            let player = peer.player;
+            let may_ask = peer.limits.dumps_requested < MAX_DESYNC_DUMPS && peer.desync_upload.is_none();
             if let Some(player) = player.filter(|_| may_ask) {
                 let name = self.seats[player.index()].assignment.name.clone();
-                let evidence = DesyncDump { player, name, tick, host_hash, client_hash, state: None };
-                let deadline = self.now + EVIDENCE_DEADLINE;
-                link.inquest = Some(Box::new(Inquest { evidence, bytes: Vec::new(), deadline }));
-                link.limits.inquests += 1;
+                let dump = DesyncDump { player, name, tick, host_hash, client_hash, state: None };
+                let deadline = self.now + DESYNC_UPLOAD_TIMEOUT;
+                peer.desync_upload = Some(Box::new(DesyncUpload { dump, bytes: Vec::new(), deadline }));
+                peer.limits.dumps_requested += 1;
             }
-            self.send_frame(peer, &HostFrame::Desync { tick, wants_evidence: player.is_some() && may_ask });
+            self.send_frame(peer_id, &HostFrame::Desync { tick, wants_evidence: player.is_some() && may_ask });
             if player.is_some() {
                 self.publish(Note { tick, player, kind: NoteKind::Desynced });
             }
         }
     }
 
-    pub(super) fn receive_evidence(&mut self, peer: PeerId, piece: &[u8]) -> Result<(), Violation> {
-        let link = self.link(peer);
+    /// Appends a piece to the peer's desync upload. An empty piece completes it.
+    pub(super) fn receive_desync_dump(&mut self, peer_id: PeerId, piece: &[u8]) -> Result<(), Violation> {
+        let peer = self.peer_mut(peer_id);
         // It may have come after its deadline, or have been asked for on an earlier connection.
-        let Some(inquest) = &mut link.inquest else { return Ok(()) };
-        if inquest.bytes.len() + piece.len() > MAX_EVIDENCE_BYTES {
-            return Err(Violation::new(format!("a state is over the limit of {MAX_EVIDENCE_BYTES} bytes")));
+        let Some(desync_upload) = &mut peer.desync_upload else { return Ok(()) };
+        if desync_upload.bytes.len() + piece.len() > MAX_DESYNC_DUMP_BYTES {
+            return Err(Violation::new(format!("a state is over the limit of {MAX_DESYNC_DUMP_BYTES} bytes")));
         }
-        inquest.bytes.extend_from_slice(piece);
-        link.limits.bytes.grant(piece.len() as u32);
+        desync_upload.bytes.extend_from_slice(piece);
+        peer.limits.bytes.grant(piece.len() as u32);
         if piece.is_empty() {
-            inquest.evidence.state = codec::decode_large::<_, { 2 * MAX_EVIDENCE_BYTES }>(&inquest.bytes).ok();
-            self.close_inquest(peer);
+            desync_upload.dump.state =
+                codec::decode_large::<_, { 2 * MAX_DESYNC_DUMP_BYTES }>(&desync_upload.bytes).ok();
+            self.finish_desync_upload(peer_id);
         }
         Ok(())
     }
 
-    pub(super) fn close_inquest(&mut self, peer: PeerId) {
-        let inquest = self.links.get_mut(&peer).and_then(|link| link.inquest.take());
-        self.actions.extend(inquest.map(|inquest| HostAction::Inquest(inquest.evidence)));
+    /// Ends the peer's desync upload, complete or not, and asks the driver for a report.
+    pub(super) fn finish_desync_upload(&mut self, peer_id: PeerId) {
+        if let Some(upload) = self.peers.get_mut(&peer_id).and_then(|peer| peer.desync_upload.take()) {
+            self.actions.push_back(HostAction::Inquest(upload.dump));
+        }
     }
 
-    /// Serves the links that wait for something, as far as they can be served now.
-    pub(super) fn do_chores(&mut self) {
-        if std::mem::take(&mut self.has_chores) {
-            for peer in self.peers() {
-                self.has_chores |= self.attend(peer);
+    /// Services every peer, if any may be waiting for something.
+    pub(super) fn service_peers(&mut self) {
+        if self.peers_need_service {
+            self.peers_need_service = false;
+            for peer_id in self.peer_ids() {
+                self.peers_need_service |= self.service_peer(peer_id);
             }
         }
     }
 
-    pub(super) fn keep_snapshot_if_due(&mut self) {
-        let due = self.last_kept.0 + self.settings.snapshot_interval_s * self.tick_rate;
-        if matches!(self.phase, Phase::Running { .. }) && self.tick().0 >= due && self.take_snapshot(true) {
-            self.last_kept = self.tick();
+    pub(super) fn journal_snapshot_if_due(&mut self) {
+        let due = self.last_journal_snapshot.0 + self.settings.snapshot_interval_s * self.tick_rate;
+        if matches!(self.phase, SessionPhase::Running { .. }) && self.tick().0 >= due && self.take_snapshot(true) {
+            self.last_journal_snapshot = self.tick();
         }
     }
 
-    /// True if the link still waits for something.
-    fn attend(&mut self, peer: PeerId) -> bool {
-        let (now, has_ended, last_tick) = (self.now, self.has_ended(), self.tick());
-        let is_delay_over = self.is_delay_over();
-        let link = self.link(peer);
-        let is_player = link.player.is_some();
-        if let Some(wrong) = link.limits.wrong_since.filter(|_| link.needs.is_none()) {
-            if link.had_last_repair || (!is_player && link.stage >= Stage::Told) {
-                link.limits.wrong_since = None;
-            } else if now >= link.limits.next_repair || has_ended {
-                link.needs = Some(if is_player { wrong.max(Tick(1)) } else { Tick(0) });
+    /// Does a peer's pending work: a snapshot, a repair, an upload's timeout or the goodbye. True if some is left.
+    fn service_peer(&mut self, peer_id: PeerId) -> bool {
+        let now = self.now;
+        let has_ended = self.has_ended();
+        let last_tick = self.tick();
+        let is_spectator_delay_over = self.is_spectator_delay_over();
+        let peer = self.peer_mut(peer_id);
+        let is_player = peer.player.is_some();
+        if let Some(desync_tick) = peer.limits.desynced_since.filter(|_| peer.needs_snapshot.is_none()) {
+            if peer.had_last_repair || (!is_player && peer.phase >= PeerPhase::EndSent) {
+                peer.limits.desynced_since = None;
+            } else if now >= peer.limits.next_repair || has_ended {
+                peer.needs_snapshot = Some(if is_player { desync_tick.max(Tick(1)) } else { Tick(0) });
             }
         }
         // No turn can follow the end, so only the last state will do.
-        let sees_the_end = is_player || (is_delay_over && link.stage >= Stage::Told);
-        if let Some(needs) = link.needs.as_mut().filter(|_| has_ended && sees_the_end) {
-            *needs = last_tick;
+        let sees_the_end = is_player || (is_spectator_delay_over && peer.phase >= PeerPhase::EndSent);
+        if let Some(needs_snapshot) = peer.needs_snapshot.as_mut().filter(|_| has_ended && sees_the_end) {
+            *needs_snapshot = last_tick;
         }
-        if link.inquest.as_ref().is_some_and(|inquest| now >= inquest.deadline) {
-            self.close_inquest(peer);
+        if peer.desync_upload.as_ref().is_some_and(|desync_upload| now >= desync_upload.deadline) {
+            self.finish_desync_upload(peer_id);
         }
-        self.serve_snapshot(peer);
+        self.serve_snapshot(peer_id);
 
-        let Some(link) = self.links.get_mut(&peer) else { return false };
-        let waits = link.needs.is_some() || link.inquest.is_some() || link.limits.wrong_since.is_some();
-        if !waits && link.stage == Stage::Finished {
-            link.stage = Stage::Done;
-            self.send_frame(peer, &HostFrame::Goodbye);
-            if self.link(peer).wants_replay {
-                self.link(peer).stage = Stage::Fetching;
-                self.actions.push_back(HostAction::SendReplay(peer));
+        let Some(peer) = self.peers.get_mut(&peer_id) else { return false };
+        let waits =
+            peer.needs_snapshot.is_some() || peer.desync_upload.is_some() || peer.limits.desynced_since.is_some();
+        if !waits && peer.phase == PeerPhase::Finished {
+            peer.phase = PeerPhase::GoodbyeSent;
+            self.send_frame(peer_id, &HostFrame::Goodbye);
+            if self.peer_mut(peer_id).wants_replay {
+                self.peer_mut(peer_id).phase = PeerPhase::FetchingReplay;
+                self.actions.push_back(HostAction::SendReplay(peer_id));
             }
         }
         waits
     }
 
-    fn serve_snapshot(&mut self, peer: PeerId) {
-        let link = self.link(peer);
-        let (Some(needs), player) = (link.needs, link.player) else { return };
-        let checkpoint = self.history.checkpoint(self.visible_turns(player));
-        let Some(checkpoint) = checkpoint.filter(|checkpoint| checkpoint.tick >= needs) else {
-            if (player.is_some() || self.is_delay_over()) && self.tick() >= needs {
+    /// Sends a waiting peer a cached snapshot, or requests one if none is new enough.
+    fn serve_snapshot(&mut self, peer_id: PeerId) {
+        let peer = self.peer_mut(peer_id);
+        let Some(needs_snapshot) = peer.needs_snapshot else { return };
+        let player = peer.player;
+        let snapshot = self.history.newest_snapshot(self.visible_turns(player));
+        let Some(snapshot) = snapshot.filter(|snapshot| snapshot.tick >= needs_snapshot) else {
+            if (player.is_some() || self.is_spectator_delay_over()) && self.tick() >= needs_snapshot {
                 self.take_snapshot(false);
             }
             return;
         };
-        let (tick, now) = (checkpoint.tick.0.into(), self.now);
-        let is_last = self.has_ended() && checkpoint.tick == self.tick();
-        let tally = player.map(|player| checkpoint.tallies[player.index()].clone()).unwrap_or_default();
-        self.actions.push_back(HostAction::Send(peer, Transmit::Bulk(checkpoint.frame.clone())));
+        let tick = snapshot.tick.0.into();
+        let now = self.now;
+        let is_last = self.has_ended() && snapshot.tick == self.tick();
+        let tally = player.map(|player| snapshot.tallies[player.index()].clone()).unwrap_or_default();
+        self.actions.push_back(HostAction::Send(peer_id, Transmit::Bulk(snapshot.frame.clone())));
 
-        let link = self.link(peer);
-        (link.needs, link.turns, link.hashes) = (None, Cursor::at(tick), SendBuffer::starting_at(tick));
-        let was_wrong = link.limits.wrong_since.take().is_some();
-        if was_wrong {
-            (link.limits.next_repair, link.had_last_repair) = (now + REPAIR_INTERVAL, is_last);
+        let peer = self.peer_mut(peer_id);
+        peer.needs_snapshot = None;
+        peer.turns = SendCursor::at(tick);
+        peer.hashes = SendBuffer::starting_at(tick);
+        let was_desynced = peer.limits.desynced_since.take().is_some();
+        if was_desynced {
+            peer.limits.next_repair = now + REPAIR_INTERVAL;
+            peer.had_last_repair = is_last;
         }
-        if link.stage == Stage::Waiting {
-            self.welcome(peer, Some(tally));
+        if peer.phase == PeerPhase::AwaitingSnapshot {
+            self.welcome(peer_id, Some(tally));
         } else {
-            link.era = link.era.wrapping_add(1);
-            self.send_frame(peer, &HostFrame::Repair(tally));
-            self.send_turns(peer);
+            peer.epoch = peer.epoch.wrapping_add(1);
+            self.send_frame(peer_id, &HostFrame::Repair(tally));
+            self.send_turns(peer_id);
         }
-        if was_wrong && player.is_some() {
+        if was_desynced && player.is_some() {
             self.note(player, NoteKind::Repaired);
         }
     }
 
-    /// False if it has to wait for a turn or for another snapshot.
+    /// Asks the driver for a snapshot. False if that has to wait for a turn or for another snapshot.
     fn take_snapshot(&mut self, for_journal: bool) -> bool {
-        if self.in_flight.is_some() || self.taking.is_some() {
+        if self.in_flight.is_some() || self.pending_snapshot.is_some() {
             return false;
         }
-        let tallies: Vec<_> = self.seats.iter().map(Seat::tally).collect();
-        let session_state = for_journal.then(|| codec::encode(&(&tallies, self.orders_applied)));
-        self.taking = Some((self.tick(), tallies));
+        let tallies: Vec<_> = self.seats.iter().map(HostSeat::tally).collect();
+        let session_state = for_journal.then(|| codec::encode(&(&tallies, self.bot_commands_applied)));
+        self.pending_snapshot = Some((self.tick(), tallies));
         self.actions.push_back(HostAction::TakeSnapshot { session_state });
         true
     }

@@ -4,23 +4,23 @@ use phalanx_lockstep::{Audience, Simulation};
 use phalanx_math::Rng;
 use phalanx_protocol::{ClientSession, Hello, Request, Transmit};
 
-use crate::bench::{Bench, Way, credentials, unframe};
+use crate::harness::{Direction, Harness, credentials, unframe};
 use crate::order;
 
 /// A match in which the last client has sent and been sent every kind of message.
-fn eventful(seed: u64) -> Bench {
-    let mut bench = Bench::started(3, 30, seed);
-    bench.clients[2].lies = true;
+fn eventful(seed: u64) -> Harness {
+    let mut harness = Harness::started(3, 30, seed);
+    harness.clients[2].sends_false_hashes = true;
     for request in [Request::Pause, Request::Pause, Request::Chat(Audience::All, "hi".into()), Request::Unpause] {
-        let session = &mut bench.clients[2].session;
+        let session = &mut harness.clients[2].session;
         session.submit(order(2, 1, seed as usize % 2 * 1200)).unwrap();
         session.request(request).unwrap();
-        bench.run_ms(100);
+        harness.run_ms(100);
     }
-    bench
+    harness
 }
 
-/// The message without its framing, and one time in `one_in` changed.
+/// Strips a message's framing, and mutates it one time in `one_in`.
 fn mutated(transmit: &Transmit, one_in: u32, rng: &mut Rng) -> Vec<u8> {
     let mut bytes = match transmit {
         Transmit::Datagram(bytes) => bytes.to_vec(),
@@ -40,46 +40,54 @@ fn mutated(transmit: &Transmit, one_in: u32, rng: &mut Rng) -> Vec<u8> {
 #[test]
 fn whatever_a_client_sends_the_others_finish_in_sync() {
     for seed in 0..1500 {
-        let mut bench = eventful(seed);
-        let sent: Vec<_> = bench.clients[2].traffic.iter().filter(|(way, _)| matches!(way, Way::Up)).cloned().collect();
-        let peer = bench.clients[2].peer.take().unwrap();
-        if let Ok(hello) = Hello::from_frame(&mutated(&sent[0].1, 1, &mut bench.rng)) {
+        let mut harness = eventful(seed);
+        let sent: Vec<_> = harness.clients[2]
+            .traffic
+            .iter()
+            .filter(|(direction, _)| matches!(direction, Direction::ToHost))
+            .cloned()
+            .collect();
+        let peer = harness.clients[2].peer.take().unwrap();
+        if let Ok(hello) = Hello::from_frame(&mutated(&sent[0].1, 1, &mut harness.rng)) {
             let stranger = phalanx_protocol::PeerId(u64::MAX);
-            bench.host.handle_hello(bench.now, stranger, std::net::IpAddr::from([127, 0, 0, 2]).into(), &hello);
+            harness.host.handle_hello(harness.now, stranger, std::net::IpAddr::from([127, 0, 0, 2]).into(), &hello);
         }
         for (_, transmit) in &sent[1..] {
             // Pauses are legal, and would only make the test wait.
-            let bytes = Some(mutated(transmit, 4, &mut bench.rng)).filter(|bytes| *bytes != [4, 0]).unwrap_or(vec![0]);
+            let bytes =
+                Some(mutated(transmit, 4, &mut harness.rng)).filter(|bytes| *bytes != [4, 0]).unwrap_or(vec![0]);
             for peer in [peer, phalanx_protocol::PeerId(u64::MAX)] {
                 match transmit {
-                    Transmit::Datagram(_) => bench.host.handle_datagram(bench.now, peer, &bytes),
-                    _ => bench.host.handle_frame(bench.now, peer, &bytes),
+                    Transmit::Datagram(_) => harness.host.handle_datagram(harness.now, peer, &bytes),
+                    _ => harness.host.handle_frame(harness.now, peer, &bytes),
                 }
             }
         }
-        bench.run_ms(1600);
-        assert!(bench.clients[0].session.is_done(), "seed {seed}");
-        assert_eq!(bench.clients[0].sim.as_ref().unwrap().hash(), bench.referee.hash(), "seed {seed}");
+        harness.run_ms(1600);
+        assert!(harness.clients[0].session.is_done(), "seed {seed}");
+        assert_eq!(harness.clients[0].sim.as_ref().unwrap().hash(), harness.host_sim.hash(), "seed {seed}");
     }
 }
 
 #[test]
 fn whatever_a_host_sends_a_client_gives_an_error_or_goes_on() {
-    let mut bench = eventful(1);
-    bench.run_ms(2000);
+    let mut harness = eventful(1);
+    harness.run_ms(2000);
     let (mut rng, mut violations) = (Rng::new(1), 0);
     for _ in 0..5000 {
         let mut session = ClientSession::new(credentials(2)).with_jitter_buffer(true);
         session.handle_connected();
-        for (_, transmit) in bench.clients[2].traffic.iter().filter(|(way, _)| matches!(way, Way::Down)) {
+        for (_, transmit) in
+            harness.clients[2].traffic.iter().filter(|(direction, _)| matches!(direction, Direction::ToClient))
+        {
             let bytes = mutated(transmit, 8, &mut rng);
             let heard = match transmit {
-                Transmit::Datagram(_) => session.handle_datagram(bench.now, &bytes),
-                _ => session.handle_frame(bench.now, &bytes),
+                Transmit::Datagram(_) => session.handle_datagram(harness.now, &bytes),
+                _ => session.handle_frame(harness.now, &bytes),
             };
             violations += usize::from(heard.is_err());
             let _ = session.submit(vec![1]);
-            while session.poll_event(bench.now).is_some() || session.poll_transmit(bench.now).is_some() {}
+            while session.poll_event(harness.now).is_some() || session.poll_transmit(harness.now).is_some() {}
         }
     }
     assert!(violations > 5000, "{violations}");

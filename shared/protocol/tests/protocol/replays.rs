@@ -8,90 +8,93 @@ use phalanx_protocol::{
     ClientSession, Credentials, DisconnectCode, ReplayFrame, Request, TransferDeadline, TransferError, Violation,
 };
 
-use crate::bench::{Bench, credentials, spectator, unframe};
+use crate::harness::{Harness, credentials, spectator, unframe};
 
 const WANT_REPLAY: [u8; 1] = [6];
 const FINISHED: [u8; 1] = [3];
 
-fn add_fetcher(bench: &mut Bench, credentials: Credentials) {
-    bench.add_session(ClientSession::new(credentials).fetching_replay(true));
+fn add_replay_client(harness: &mut Harness, credentials: Credentials) {
+    harness.add_session(ClientSession::new(credentials).fetching_replay(true));
 }
 
 /// A match of one second that has just started. Client 0 wants its replay.
-fn started() -> Bench {
-    let mut bench = Bench::lobby(2, 20, 1);
-    add_fetcher(&mut bench, credentials(0));
-    bench.add(credentials(1));
-    bench.run_ms(30);
-    bench
+fn started() -> Harness {
+    let mut harness = Harness::lobby(2, 20, 1);
+    add_replay_client(&mut harness, credentials(0));
+    harness.add(credentials(1));
+    harness.run_ms(30);
+    harness
 }
 
-fn ended() -> Bench {
-    let mut bench = started();
-    bench.run_ms(1100);
-    assert_eq!(bench.fetchers, [0]);
-    bench
+fn ended() -> Harness {
+    let mut harness = started();
+    harness.run_ms(1100);
+    assert_eq!(harness.replay_recipients, [0]);
+    harness
 }
 
-fn send(bench: &mut Bench, frame: ReplayFrame) -> Result<(), Violation> {
-    bench.clients[0].session.handle_frame(bench.now, &unframe(&frame.into_bytes()))
+fn send(harness: &mut Harness, frame: ReplayFrame) -> Result<(), Violation> {
+    harness.clients[0].session.handle_frame(harness.now, &unframe(&frame.into_bytes()))
 }
 
 #[test]
 fn the_match_stays_open_for_a_transfer_and_for_nobody_else() {
-    let mut bench = ended();
-    send(&mut bench, ReplayFrame::Size(5)).unwrap();
-    send(&mut bench, ReplayFrame::Piece(b"abc".to_vec())).unwrap();
-    bench.run_ms(11_000);
-    bench.add(spectator(9));
-    bench.run_ms(20);
-    assert_eq!(bench.clients[2].dismissal.as_ref().unwrap().kind, DisconnectCode::MatchOver);
-    assert!(!bench.host.is_closed() && bench.clients[0].session.awaits_replay(bench.now));
+    let mut harness = ended();
+    send(&mut harness, ReplayFrame::Size(5)).unwrap();
+    send(&mut harness, ReplayFrame::Piece(b"abc".to_vec())).unwrap();
+    harness.run_ms(11_000);
+    harness.add(spectator(9));
+    harness.run_ms(20);
+    assert_eq!(harness.clients[2].disconnect_reason.as_ref().unwrap().kind, DisconnectCode::MatchOver);
+    assert!(!harness.host.is_closed() && harness.clients[0].session.awaits_replay(harness.now));
 
-    send(&mut bench, ReplayFrame::Piece(b"de".to_vec())).unwrap();
-    bench.run_ms(20);
-    assert!(bench.host.is_closed());
-    assert_eq!(bench.clients[0].session.take_replay(bench.now), Some(Ok(b"abcde".to_vec())));
-    assert!(bench.clients.iter_mut().all(|client| client.session.take_replay(bench.now).is_none()));
+    send(&mut harness, ReplayFrame::Piece(b"de".to_vec())).unwrap();
+    harness.run_ms(20);
+    assert!(harness.host.is_closed());
+    assert_eq!(harness.clients[0].session.take_replay(harness.now), Some(Ok(b"abcde".to_vec())));
+    assert!(harness.clients.iter_mut().all(|client| client.session.take_replay(harness.now).is_none()));
 }
 
 #[test]
-fn nobody_gets_it_before_the_end_or_twice_on_a_connection() {
-    let mut bench = started();
-    bench.add(spectator(9));
-    bench.run_ms(500);
+fn nobody_gets_the_replay_before_the_end_or_twice_on_a_connection() {
+    let mut harness = started();
+    harness.add(spectator(9));
+    harness.run_ms(500);
     for client in [1, 2] {
-        bench.host.handle_frame(bench.now, bench.clients[client].peer.unwrap(), &WANT_REPLAY);
-        bench.run_ms(20);
-        let reason = &bench.clients[client].dismissal.as_ref().unwrap().reason;
+        harness.host.handle_frame(harness.now, harness.clients[client].peer.unwrap(), &WANT_REPLAY);
+        harness.run_ms(20);
+        let reason = &harness.clients[client].disconnect_reason.as_ref().unwrap().reason;
         assert_eq!(reason, "protocol violation: asked for the replay out of turn");
     }
-    assert!(bench.fetchers.is_empty());
-    bench.run_ms(600);
-    let notes = bench.notes.len();
+    assert!(harness.replay_recipients.is_empty());
+    harness.run_ms(600);
+    let notes = harness.notes.len();
     for frame in [WANT_REPLAY, FINISHED] {
-        bench.host.handle_frame(bench.now, bench.clients[0].peer.unwrap(), &frame);
+        harness.host.handle_frame(harness.now, harness.clients[0].peer.unwrap(), &frame);
     }
-    bench.clients[0].session.request(Request::Chat(Audience::All, "still here".into())).unwrap();
-    bench.run_ms(100);
-    assert_eq!((bench.fetchers, bench.notes.len()), (vec![0], notes));
+    harness.clients[0].session.request(Request::Chat(Audience::All, "still here".into())).unwrap();
+    harness.run_ms(100);
+    assert_eq!((harness.replay_recipients, harness.notes.len()), (vec![0], notes));
 }
 
 #[test]
-fn a_spectator_gets_it_when_its_view_has_reached_the_end_and_has_a_minute_more_for_that() {
-    let mut bench = started();
-    [8, 9].into_iter().for_each(|token| add_fetcher(&mut bench, spectator(token)));
-    bench.add(spectator(7));
-    bench.clients[2..].iter_mut().for_each(|client| client.hung = true);
-    bench.run_ms(30_000);
-    let dismissed = |bench: &Bench| [2, 3, 4].map(|client| bench.clients[client].dismissal.is_some());
-    assert_eq!((dismissed(&bench), &bench.fetchers), ([false, false, true], &vec![0]));
-    bench.clients[2].hung = false;
-    bench.run_ms(40_000);
-    assert_eq!((dismissed(&bench), &bench.fetchers, bench.tick_of(2)), ([false, false, true], &vec![0, 2], 20));
-    bench.run_ms(1100);
-    assert_eq!((dismissed(&bench), bench.host.next_timeout()), ([false, true, true], None));
-    assert_eq!(bench.clients[3].session.take_replay(bench.now), Some(Err(TransferError::NotSent)));
+fn a_spectator_gets_the_replay_after_the_last_turn_and_has_an_extra_minute_to_reach_it() {
+    let mut harness = started();
+    [8, 9].into_iter().for_each(|token| add_replay_client(&mut harness, spectator(token)));
+    harness.add(spectator(7));
+    harness.clients[2..].iter_mut().for_each(|client| client.hung = true);
+    harness.run_ms(30_000);
+    let disconnected = |harness: &Harness| [2, 3, 4].map(|client| harness.clients[client].disconnect_reason.is_some());
+    assert_eq!((disconnected(&harness), &harness.replay_recipients), ([false, false, true], &vec![0]));
+    harness.clients[2].hung = false;
+    harness.run_ms(40_000);
+    assert_eq!(
+        (disconnected(&harness), &harness.replay_recipients, harness.tick_of(2)),
+        ([false, false, true], &vec![0, 2], 20)
+    );
+    harness.run_ms(1100);
+    assert_eq!((disconnected(&harness), harness.host.next_timeout()), ([false, true, true], None));
+    assert_eq!(harness.clients[3].session.take_replay(harness.now), Some(Err(TransferError::NotSent)));
 }
 
 #[test]
@@ -107,10 +110,10 @@ fn a_transfer_that_fails_says_why() {
         (vec![Size(LIMIT), Piece(vec![1])], 60_000, TransferError::TooSlow),
     ];
     for (frames, wait_ms, error) in cases {
-        let mut bench = ended();
-        frames.into_iter().for_each(|frame| send(&mut bench, frame).unwrap());
-        bench.run_ms(wait_ms);
-        assert_eq!(bench.clients[0].session.take_replay(bench.now), Some(Err(error)));
+        let mut harness = ended();
+        frames.into_iter().for_each(|frame| send(&mut harness, frame).unwrap());
+        harness.run_ms(wait_ms);
+        assert_eq!(harness.clients[0].session.take_replay(harness.now), Some(Err(error)));
     }
 }
 
@@ -121,15 +124,15 @@ fn a_client_takes_no_more_than_was_announced_and_nothing_out_of_order() {
         send(&mut started(), frame).unwrap_err();
     }
     for wrong in [Size(2), Piece(vec![1, 2])] {
-        let mut bench = ended();
-        send(&mut bench, Piece(vec![1])).unwrap_err();
-        send(&mut bench, Size(1)).unwrap();
-        send(&mut bench, wrong).unwrap_err();
+        let mut harness = ended();
+        send(&mut harness, Piece(vec![1])).unwrap_err();
+        send(&mut harness, Size(1)).unwrap();
+        send(&mut harness, wrong).unwrap_err();
     }
 }
 
 #[test]
-fn the_slowest_line_never_meets_the_deadline_and_a_quick_start_buys_no_time() {
+fn the_minimum_rate_never_times_out_and_a_fast_start_earns_no_extra_time() {
     let (start, rate) = (started().now, SLOWEST_REPLAY_BYTES_A_SECOND as usize);
     let lasts_s = |bytes_a_second| {
         let mut deadline = TransferDeadline::new(start);

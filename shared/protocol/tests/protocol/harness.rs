@@ -1,4 +1,4 @@
-//! A host and its clients on wires that a test controls, with a clock that it winds.
+//! Test harness: a host and its clients on a simulated network, with a virtual clock.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -18,41 +18,46 @@ use phalanx_protocol::{
 const STEP: Duration = Duration::from_millis(5);
 const SPECTATOR_KEY: SpectatorKey = SpectatorKey([9; 16]);
 
-pub(crate) struct Bench {
+/// A host's session, its clients and the network between them.
+pub(crate) struct Harness {
     pub(crate) host: HostSession,
-    pub(crate) referee: TallySim,
+    pub(crate) host_sim: TallySim,
     pub(crate) journal: Vec<Turn>,
     /// While this is set, a sealed turn stays out of the journal.
     pub(crate) disk_stalled: bool,
     /// The host is told that the game has defeated this player.
-    pub(crate) beaten: Option<PlayerId>,
+    pub(crate) defeated_player: Option<PlayerId>,
     pub(crate) notes: Vec<Note>,
-    pub(crate) inquests: Vec<DesyncDump>,
+    pub(crate) desync_dumps: Vec<DesyncDump>,
     pub(crate) snapshots_taken: usize,
     /// The clients that the host has asked to be sent the replay.
-    pub(crate) fetchers: Vec<usize>,
-    pub(crate) clients: Vec<Player>,
+    pub(crate) replay_recipients: Vec<usize>,
+    pub(crate) clients: Vec<TestClient>,
     pub(crate) rng: Rng,
     pub(crate) setup: MatchSetup,
     pub(crate) now: Instant,
+    /// The turn that is sealed and not yet journalled.
     sealed: Option<Turn>,
+    /// Counter for peer ids, and for ordering packets that are due at the same time.
     serial: u64,
-    wire: BTreeMap<(Instant, u64), (PeerId, Way, Transmit)>,
+    /// Packets in flight, by delivery time.
+    in_flight: BTreeMap<(Instant, u64), (PeerId, Direction, Transmit)>,
 }
 
-pub(crate) struct Player {
+/// A client's session and simulation, with the faults that a test injects.
+pub(crate) struct TestClient {
     pub(crate) session: ClientSession,
     pub(crate) sim: Option<TallySim>,
     pub(crate) peer: Option<PeerId>,
     pub(crate) events: Vec<ClientEvent>,
-    pub(crate) dismissal: Option<DisconnectReason>,
+    pub(crate) disconnect_reason: Option<DisconnectReason>,
     /// The game loop is not running, though the network is.
     pub(crate) hung: bool,
     pub(crate) delay_ms: u64,
     /// Datagrams are lost this often, and are also repeated and reordered.
     pub(crate) loss_percent: u32,
     /// It reports false hashes.
-    pub(crate) lies: bool,
+    pub(crate) sends_false_hashes: bool,
     /// The last byte of its IP address.
     pub(crate) address: u8,
     /// The first byte of that address.
@@ -62,15 +67,16 @@ pub(crate) struct Player {
     /// When each turn was handed to it.
     pub(crate) steps: Vec<Instant>,
     /// All that it has sent and been sent.
-    pub(crate) traffic: Vec<(Way, Transmit)>,
+    pub(crate) traffic: Vec<(Direction, Transmit)>,
     pub(crate) bytes_sent: usize,
-    greeted: bool,
+    hello_delivered: bool,
 }
 
+/// The direction of a packet.
 #[derive(Clone, Copy)]
-pub(crate) enum Way {
-    Up,
-    Down,
+pub(crate) enum Direction {
+    ToHost,
+    ToClient,
 }
 
 pub(crate) fn credentials(token: u8) -> Credentials {
@@ -91,38 +97,38 @@ pub(crate) fn spectator(token: u8) -> Credentials {
     Credentials { place: SeatRequest::Spectator, spectator_key: Some(SPECTATOR_KEY), ..credentials(token) }
 }
 
-impl Bench {
+impl Harness {
     pub(crate) fn lobby(players: u8, ticks: u32, seed: u64) -> Self {
-        Self::chartered(MatchManifest::open(players.into()), ticks, seed)
+        Self::with_manifest(MatchManifest::open(players.into()), ticks, seed)
     }
 
     /// A lobby in which the even seats play the odd ones.
-    #[expect(clippy::disallowed_methods, reason = "only the origin of the bench's own clock")]
-    pub(crate) fn chartered(manifest: MatchManifest, ticks: u32, seed: u64) -> Self {
+    #[expect(clippy::disallowed_methods, reason = "only the origin of the harness's own clock")]
+    pub(crate) fn with_manifest(manifest: MatchManifest, ticks: u32, seed: u64) -> Self {
         let (players, now) = (manifest.seats.len() as u8, Instant::now());
         let options = MatchOptions::default().with_players(players).with_max_ticks(ticks);
         let setup = Tally::default().setup(&options).unwrap();
         let setup = MatchSetup { teams: (0..players).map(|seat| TeamId(seat % 2)).collect(), ..setup };
-        let referee = Tally::default().create(&setup).unwrap();
-        let mut host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, referee.hash(), now);
+        let host_sim = Tally::default().create(&setup).unwrap();
+        let mut host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, host_sim.hash(), now);
         host.set_spectator_key(SPECTATOR_KEY);
         Self {
             host,
-            referee,
+            host_sim,
             journal: Vec::new(),
             disk_stalled: false,
-            beaten: None,
+            defeated_player: None,
             notes: Vec::new(),
-            inquests: Vec::new(),
+            desync_dumps: Vec::new(),
             snapshots_taken: 0,
-            fetchers: Vec::new(),
+            replay_recipients: Vec::new(),
             clients: Vec::new(),
             rng: Rng::new(seed),
             setup,
             now,
             sealed: None,
             serial: 0,
-            wire: BTreeMap::new(),
+            in_flight: BTreeMap::new(),
         }
     }
 
@@ -131,6 +137,7 @@ impl Bench {
         Self::lobby(players, ticks, seed).seated()
     }
 
+    /// Connects a client for every seat, and runs until the match has started.
     pub(crate) fn seated(mut self) -> Self {
         (0..self.setup.players() as u8).for_each(|token| self.add(credentials(token)));
         self.run_ms(30);
@@ -143,8 +150,8 @@ impl Bench {
         notes.map(|note| (note.tick.0, note.player.unwrap().0)).collect()
     }
 
-    /// The tick of each note of a drop, and that at which its player was last heard.
-    pub(crate) fn drops(&self) -> Vec<(u32, u32)> {
+    /// For each lost connection, the tick of its note and the tick at which its player was last heard.
+    pub(crate) fn disconnects(&self) -> Vec<(u32, u32)> {
         let ticks = |note: &Note| match note.kind {
             NoteKind::Left { silent_from } => Some((note.tick.0, silent_from.0)),
             _ => None,
@@ -161,23 +168,23 @@ impl Bench {
     }
 
     pub(crate) fn add_session(&mut self, session: ClientSession) {
-        self.clients.push(Player {
+        self.clients.push(TestClient {
             session,
             sim: None,
             peer: None,
             events: Vec::new(),
-            dismissal: None,
+            disconnect_reason: None,
             hung: false,
             delay_ms: 0,
             loss_percent: 0,
-            lies: false,
+            sends_false_hashes: false,
             address: 1,
             network: 127,
             is_cut_off: false,
             steps: Vec::new(),
             traffic: Vec::new(),
             bytes_sent: 0,
-            greeted: false,
+            hello_delivered: false,
         });
         self.connect(self.clients.len() - 1);
     }
@@ -185,7 +192,7 @@ impl Bench {
     pub(crate) fn connect(&mut self, client: usize) {
         self.serial += 1;
         let player = &mut self.clients[client];
-        (player.peer, player.greeted) = (Some(PeerId(self.serial)), false);
+        (player.peer, player.hello_delivered) = (Some(PeerId(self.serial)), false);
         player.session.handle_connected();
     }
 
@@ -210,9 +217,9 @@ impl Bench {
     pub(crate) fn run_ms(&mut self, ms: u64) {
         for _ in 0..ms.div_ceil(STEP.as_millis() as u64) {
             self.now += STEP;
-            while let Some(due) = self.wire.first_entry().filter(|entry| entry.key().0 <= self.now) {
-                let (peer, way, transmit) = due.remove();
-                self.deliver(peer, way, transmit);
+            while let Some(due) = self.in_flight.first_entry().filter(|entry| entry.key().0 <= self.now) {
+                let (peer, direction, transmit) = due.remove();
+                self.deliver(peer, direction, transmit);
             }
             self.run_host();
             (0..self.clients.len()).for_each(|client| self.run_client(client));
@@ -227,10 +234,10 @@ impl Bench {
             }
             match self.host.poll_action() {
                 None => return,
-                Some(HostAction::Send(peer, transmit)) => self.send(peer, Way::Down, transmit),
-                Some(HostAction::Dismiss(peer, dismissal)) => {
+                Some(HostAction::Send(peer, transmit)) => self.send(peer, Direction::ToClient, transmit),
+                Some(HostAction::Dismiss(peer, disconnect_reason)) => {
                     if let Some(client) = self.client_of(peer) {
-                        self.clients[client].dismissal = Some(dismissal);
+                        self.clients[client].disconnect_reason = Some(disconnect_reason);
                         self.disconnect(client);
                     }
                 }
@@ -239,36 +246,36 @@ impl Bench {
                 Some(HostAction::Seal(turn)) => self.sealed = Some(turn),
                 Some(HostAction::TakeSnapshot { .. }) => {
                     self.snapshots_taken += 1;
-                    self.host.snapshot_taken(Some(Compressed::new(&self.referee.snapshot())));
+                    self.host.snapshot_taken(Some(Compressed::new(&self.host_sim.snapshot())));
                 }
                 Some(HostAction::Note(note) | HostAction::Log(note) | HostAction::Record(note)) => {
                     self.notes.push(note)
                 }
                 Some(HostAction::Abandon(reason)) => {
-                    let end = MatchEnd::new(self.referee.tick(), self.referee.hash(), EndStatus::Aborted(reason));
+                    let end = MatchEnd::new(self.host_sim.tick(), self.host_sim.hash(), EndStatus::Aborted(reason));
                     self.host.end(self.now, end);
                 }
-                Some(HostAction::Inquest(evidence)) => self.inquests.push(evidence),
-                Some(HostAction::SendReplay(peer)) => self.fetchers.extend(self.client_of(peer)),
+                Some(HostAction::Inquest(dump)) => self.desync_dumps.push(dump),
+                Some(HostAction::SendReplay(peer)) => self.replay_recipients.extend(self.client_of(peer)),
             }
         }
     }
 
     fn play(&mut self, turn: Turn) {
         self.host.turn_journalled(self.now);
-        let refusals = self.referee.step(&turn);
+        let refusals = self.host_sim.step(&turn);
         self.journal.push(turn);
-        let (ticks, hash) = (self.referee.tick(), self.referee.hash());
-        let defeated = (0..self.setup.players() as u8).map(PlayerId).filter(|&seat| self.referee.is_defeated(seat));
-        let defeated = defeated.chain(self.beaten).collect();
+        let (ticks, hash) = (self.host_sim.tick(), self.host_sim.hash());
+        let defeated = (0..self.setup.players() as u8).map(PlayerId).filter(|&seat| self.host_sim.is_defeated(seat));
+        let defeated = defeated.chain(self.defeated_player).collect();
         self.host.turn_simulated(StepResult { refusals, hash, defeated });
-        if let Some(outcome) = self.referee.outcome() {
+        if let Some(outcome) = self.host_sim.outcome() {
             self.host.end(self.now, MatchEnd::new(ticks, hash, EndStatus::Decided(outcome)));
         }
     }
 
     fn run_client(&mut self, client: usize) {
-        let Player { session, sim, events, hung, lies, steps, .. } = &mut self.clients[client];
+        let TestClient { session, sim, events, hung, sends_false_hashes, steps, .. } = &mut self.clients[client];
         while !*hung && let Some(event) = session.poll_event(self.now) {
             match &event {
                 ClientEvent::Setup(setup) => {
@@ -290,7 +297,10 @@ impl Bench {
             if let (ClientEvent::Started | ClientEvent::Snapshot { .. } | ClientEvent::Turn(..), Some(sim)) =
                 (&event, &sim)
             {
-                session.report_hash(sim.tick(), phalanx_lockstep::StateHash(sim.hash().0 ^ u64::from(*lies)));
+                session.report_hash(
+                    sim.tick(),
+                    phalanx_lockstep::StateHash(sim.hash().0 ^ u64::from(*sends_false_hashes)),
+                );
             }
             events.push(event);
         }
@@ -299,7 +309,7 @@ impl Bench {
         {
             let (Transmit::Stream(bytes) | Transmit::Bulk(bytes) | Transmit::Datagram(bytes)) = &transmit;
             self.clients[client].bytes_sent += bytes.len();
-            self.send(peer, Way::Up, transmit);
+            self.send(peer, Direction::ToHost, transmit);
         }
         let session = &self.clients[client].session;
         if session.is_done() && !session.awaits_replay(self.now) {
@@ -307,10 +317,10 @@ impl Bench {
         }
     }
 
-    fn send(&mut self, peer: PeerId, way: Way, transmit: Transmit) {
+    fn send(&mut self, peer: PeerId, direction: Direction, transmit: Transmit) {
         let Some(client) = self.client_of(peer) else { return };
-        self.clients[client].traffic.push((way, transmit.clone()));
-        let Player { delay_ms, loss_percent, .. } = self.clients[client];
+        self.clients[client].traffic.push((direction, transmit.clone()));
+        let TestClient { delay_ms, loss_percent, .. } = self.clients[client];
         let delays_ms = match &transmit {
             Transmit::Datagram(bytes) if bytes.len() > MAX_DATAGRAM_BYTES => panic!("a datagram of {}", bytes.len()),
             Transmit::Datagram(_) if self.rng.chance(loss_percent, 100) => vec![],
@@ -321,25 +331,28 @@ impl Bench {
         };
         for delay_ms in delays_ms {
             self.serial += 1;
-            self.wire.insert((self.now + Duration::from_millis(delay_ms), self.serial), (peer, way, transmit.clone()));
+            self.in_flight
+                .insert((self.now + Duration::from_millis(delay_ms), self.serial), (peer, direction, transmit.clone()));
         }
     }
 
-    fn deliver(&mut self, peer: PeerId, way: Way, transmit: Transmit) {
+    fn deliver(&mut self, peer: PeerId, direction: Direction, transmit: Transmit) {
         let Some(client) = self.client_of(peer) else { return };
         let player = &mut self.clients[client];
-        match (way, transmit) {
-            (Way::Up, Transmit::Datagram(datagram)) => self.host.handle_datagram(self.now, peer, &datagram),
-            (Way::Up, Transmit::Stream(bytes)) if player.greeted => {
+        match (direction, transmit) {
+            (Direction::ToHost, Transmit::Datagram(datagram)) => self.host.handle_datagram(self.now, peer, &datagram),
+            (Direction::ToHost, Transmit::Stream(bytes)) if player.hello_delivered => {
                 self.host.handle_frame(self.now, peer, &unframe(&bytes))
             }
-            (Way::Up, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
-                let origin = std::net::IpAddr::from([player.network, 0, 0, player.address]).into();
-                player.greeted = true;
-                self.host.handle_hello(self.now, peer, origin, &Hello::from_frame(&unframe(&bytes)).unwrap());
+            (Direction::ToHost, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
+                let address = std::net::IpAddr::from([player.network, 0, 0, player.address]).into();
+                player.hello_delivered = true;
+                self.host.handle_hello(self.now, peer, address, &Hello::from_frame(&unframe(&bytes)).unwrap());
             }
-            (Way::Down, Transmit::Datagram(datagram)) => player.session.handle_datagram(self.now, &datagram).unwrap(),
-            (Way::Down, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
+            (Direction::ToClient, Transmit::Datagram(datagram)) => {
+                player.session.handle_datagram(self.now, &datagram).unwrap()
+            }
+            (Direction::ToClient, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
                 player.session.handle_frame(self.now, &unframe(&bytes)).unwrap()
             }
         }
