@@ -14,14 +14,14 @@ for turn in map(json.loads, sys.stdin):
     if turn["type"] != "turn":
         continue
     gold = next(player["gold"] for player in turn["players"] if player["player"] == me)
-    mine = [unit for unit in turn["units"] if unit["owner"] == me]
-    idle = [unit for unit in mine if unit["doing"] == "idle" and "built" not in unit]
+    own_units = [unit for unit in turn["units"] if unit["owner"] == me]
+    idle = [unit for unit in own_units if unit["doing"] == "idle" and "built" not in unit]
     workers, soldiers, barracks = ([u["id"] for u in idle if u["kind"] == k] for k in ("worker", "soldier", "barracks"))
     deposits = [unit["id"] for unit in turn["units"] if unit["kind"] == "deposit"]
     orders: list[dict[str, Any]] = []
     if barracks and gold >= cost["soldier"]:
         orders.append({"do": "train", "building": barracks[0], "kind": "soldier"})
-    if workers and not any(unit["kind"] == "barracks" for unit in mine):
+    if workers and not any(unit["kind"] == "barracks" for unit in own_units):
         site = [home["x"] + (5 if home["x"] < start["map"]["width"] / 2 else -5), home["y"]]
         builder = workers.pop()
         if gold >= cost["barracks"]:

@@ -33,7 +33,7 @@ def allocate(kubectl: str, allocation: Path) -> str:
     command = [*shlex.split(kubectl), "create", "-f", str(allocation), "-o", "json"]
     answer = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=REQUEST_TIMEOUT_SECONDS)
     status = json.loads(answer.stdout)["status"]
-    # Both also come while rooms are free, when another request has had the host in this batch.
+    # Both states also occur while rooms are free, if another request was allocated the host in this batch.
     if status["state"] in ("UnAllocated", "Contention"):
         raise TryAgain(f"the allocation is {status['state']}")
     return str(next(entry["address"] for entry in status["addresses"] if entry["type"] == "PodIP"))
@@ -53,7 +53,7 @@ def create_match(address: str, port: int, token: str, players: list[str]) -> str
         with opener.open(request, timeout=REQUEST_TIMEOUT_SECONDS) as response:
             return str(response.read().decode())
     except urllib.error.HTTPError as error:
-        # The host gives the room back by itself.
+        # The host releases the room by itself.
         if error.code == 503:
             raise TryAgain("the host is full or draining") from error
         sys.exit(f"the host answered {error.code}: {error.read().decode()}")

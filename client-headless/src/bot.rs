@@ -6,23 +6,26 @@ use tracing::warn;
 
 use crate::{Client, ClientError, Event, Summary};
 
-/// Plays to the end of the match. The bot is made once the seat is known, and thinks at every tick.
+/// Plays a match to its end with a bot. The bot is created once the seat is known, and thinks at every tick.
 ///
-/// `watch` sees every event, with the state that it left.
+/// `on_event` is called with every event, and the simulation's state after it.
 pub async fn play<G: Game>(
     mut client: Client<G>,
     make_bot: impl FnOnce(&MatchSetup, PlayerId) -> Option<Box<dyn Bot<G::Sim>>>,
-    mut watch: impl FnMut(&Event, &G::Sim),
+    mut on_event: impl FnMut(&Event, &G::Sim),
 ) -> Result<Summary, ClientError> {
     let mut make_bot = Some(make_bot);
     let mut playing = None;
     loop {
         let event = client.next_event().await?;
         let Some((sim, setup)) = client.sim().zip(client.setup()) else { continue };
-        watch(&event, sim);
+        on_event(&event, sim);
         match event {
             Event::Ended(summary) => return Ok(summary),
-            Event::Started(player) => playing = make_bot.take().and_then(|make| make(setup, player)).zip(Some(player)),
+            Event::Started(player) => {
+                let bot = make_bot.take().and_then(|make| make(setup, player));
+                playing = bot.map(|bot| (bot, player));
+            }
             Event::Stepped(_) | Event::Restored(_) => {}
             _ => continue,
         }

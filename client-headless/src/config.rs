@@ -1,4 +1,4 @@
-//! What a client is started with.
+//! Client configuration.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,11 +14,12 @@ pub struct ClientConfig {
     pub url: JoinUrl,
     /// The player's name. By default, the host makes one from the seat's number.
     pub name: String,
-    /// The token of a reserved seat, or [that](crate::Client::token) of an earlier client. By default, a random one.
+    /// The token of a reserved seat, or the [token](crate::Client::token) of an earlier client.
+    /// By default, a random one.
     pub token: Option<SeatToken>,
     /// The match's password, if it has one.
     pub password: Option<Password>,
-    /// Where to sit, or to watch. By default, any open seat.
+    /// The seat to ask for, or a request to spectate. By default, any open seat.
     pub place: SeatRequest,
     /// Whether turns are held back just enough to come at an even pace. On by default; a bot has no use for it.
     pub jitter_buffer: bool,
@@ -26,15 +27,15 @@ pub struct ClientConfig {
     pub fetch_replay: bool,
     /// How long to try for the first connection. By default, 10 s.
     pub connect_timeout: Duration,
-    /// How long to try after losing a connection. By default, as long as the host waits after an outage, and a minute.
+    /// How long to try to reconnect. By default, as long as the host waits after an outage, plus a minute.
     pub reconnect_timeout: Option<Duration>,
-    /// What to send through. By default, the system's UDP.
+    /// The socket to use. By default, the system's UDP.
     #[doc(hidden)]
     pub socket: Socket,
 }
 
 impl ClientConfig {
-    /// The defaults.
+    /// Creates the default settings for joining `url`.
     pub fn new(url: JoinUrl) -> Self {
         Self {
             url,
@@ -54,9 +55,9 @@ impl ClientConfig {
 /// The socket that a client sends through.
 #[derive(Clone, Debug)]
 pub enum Socket {
-    /// The system's.
+    /// A UDP socket of the operating system.
     Udp,
-    /// One of a simulated network.
+    /// A socket of a simulated network.
     Simulated {
         /// The socket.
         socket: Arc<dyn AsyncUdpSocket>,

@@ -13,33 +13,35 @@ use tokio::net::lookup_host;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
-use crate::pin::Pin;
+use crate::key_pinning::PinnedKeyVerifier;
 use crate::{ClientError, Socket};
 
-/// QUIC doubles its wait at every try, so a fresh handshake is the quick way to find a host that has come back.
+/// The interval between new handshakes. QUIC backs off exponentially, so a new one finds a restarted host sooner.
 const DIAL_INTERVAL: Duration = Duration::from_secs(1);
 const RECEIVE_WINDOW_BYTES: u32 = 4 << 20;
 const DATAGRAM_RECEIVE_BYTES: usize = 256 << 10;
-/// Each datagram repeats the ones before it, so a long queue would hold nothing but stale copies.
+/// The datagram send buffer. Each datagram repeats the ones before it, so a long queue would hold only stale copies.
 const DATAGRAM_SEND_BYTES: usize = 4 << 10;
-const FAREWELL: Duration = Duration::from_millis(200);
+/// How long to wait for the host to be told that a connection is closed.
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// Makes QUIC connections to one host, for a program that drives a session itself. A [`Client`](crate::Client) has its own.
 #[derive(Debug)]
 pub struct Dialer {
     url: JoinUrl,
     socket: Socket,
-    pin: Arc<Pin>,
+    verifier: Arc<PinnedKeyVerifier>,
     config: quinn::ClientConfig,
-    /// For IPv4 and for IPv6, once they are needed.
+    /// The IPv4 and the IPv6 endpoint, each bound on first use.
     endpoints: [Option<Endpoint>; 2],
     attempts: usize,
 }
 
 impl Dialer {
-    /// One that accepts only the host with the URL's fingerprint.
+    /// Creates a dialer that accepts only the host with the URL's fingerprint.
     pub fn new(url: JoinUrl, socket: Socket) -> Result<Self, ClientError> {
-        let (pin, tls) = Pin::with_tls(url.fingerprint).map_err(ClientError::system("set up TLS"))?;
+        let (verifier, tls) =
+            PinnedKeyVerifier::with_tls(url.fingerprint).map_err(ClientError::system("set up TLS"))?;
         let tls = QuicClientConfig::try_from(tls).map_err(ClientError::system("set up TLS"))?;
         let mut transport = TransportConfig::default();
         transport
@@ -55,24 +57,26 @@ impl Dialer {
             .mtu_discovery_config(None);
         let mut config = quinn::ClientConfig::new(Arc::new(tls));
         config.transport_config(Arc::new(transport));
-        Ok(Self { url, socket, pin, config, endpoints: [None, None], attempts: 0 })
+        Ok(Self { url, socket, verifier, config, endpoints: [None, None], attempts: 0 })
     }
 
-    /// Tries the host's addresses in turn until one answers. Earlier tries go on beside later ones.
+    /// Tries the host's addresses in rotation until one answers. Earlier attempts keep running beside later ones.
     pub async fn dial(&mut self, deadline: Instant) -> Result<Connection, ClientError> {
         let mut handshakes = JoinSet::new();
-        let mut cause = format!("no answer; {}", advice(&self.url.host, self.url.port));
+        let mut cause = format!("no answer; {}", troubleshooting_hint(&self.url.host, self.url.port));
         while Instant::now() < deadline {
             let next_try = deadline.min(Instant::now() + DIAL_INTERVAL);
-            match timeout_at(deadline, self.begin()).await {
-                Ok(Ok(connecting)) => drop(handshakes.spawn(connecting)),
+            match timeout_at(deadline, self.start_handshake()).await {
+                Ok(Ok(connecting)) => {
+                    handshakes.spawn(connecting);
+                }
                 Ok(Err(error)) => cause = error.to_string(),
                 Err(_) => cause = "looking up its name took too long".to_owned(),
             }
             while let Ok(Some(Ok(handshake))) = timeout_at(next_try, handshakes.join_next()).await {
-                match (handshake, self.pin.refusal()) {
+                match (handshake, self.verifier.rejection()) {
                     (Ok(connection), _) => return Ok(connection),
-                    (Err(_), Some(refusal)) => return Err(refusal),
+                    (Err(_), Some(rejection)) => return Err(rejection),
                     (Err(quinn::ConnectionError::TimedOut), None) => {}
                     (Err(error), None) => cause = error.to_string(),
                 }
@@ -86,16 +90,17 @@ impl Dialer {
         ClientError::Unreachable { address: self.url.authority(), cause }
     }
 
-    /// Gives closed connections a moment to tell the host.
-    pub(crate) async fn hang_up(&self) {
+    /// Closes all connections, and waits briefly for the host to be told.
+    pub(crate) async fn close(&self) {
         for endpoint in self.endpoints.iter().flatten() {
             endpoint.close(0u8.into(), b"");
-            // If the word doesn't get there, the host finds out by its own timeout.
-            let _ = timeout(FAREWELL, endpoint.wait_idle()).await;
+            // If the close frame is lost, the host's idle timeout ends the connection.
+            let _ = timeout(CLOSE_TIMEOUT, endpoint.wait_idle()).await;
         }
     }
 
-    async fn begin(&mut self) -> io::Result<quinn::Connecting> {
+    /// Resolves the host's name, and starts a handshake with its next address.
+    async fn start_handshake(&mut self) -> io::Result<quinn::Connecting> {
         let addresses: Vec<SocketAddr> = lookup_host((self.url.host.as_str(), self.url.port)).await?.collect();
         let address = self.attempts.checked_rem(addresses.len()).map(|at| addresses[at]);
         let address = address.ok_or_else(|| io::Error::other("its name has no address"))?;
@@ -108,8 +113,8 @@ impl Dialer {
     }
 }
 
-/// The likely causes of a host's silence.
-fn advice(host: &str, port: u16) -> String {
+/// Returns troubleshooting advice for a host that does not answer.
+fn troubleshooting_hint(host: &str, port: u16) -> String {
     if host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
         "check that the host is running on this machine; for another, put that one's address into the URL".into()
     } else {
@@ -139,8 +144,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn silence_is_put_down_to_a_loopback_address_or_else_to_a_firewall() {
-        assert!(["127.0.0.1", "::1", "localhost"].iter().all(|host| advice(host, 7000).contains("this machine")));
-        assert!(["192.0.2.7", "play.example.org"].iter().all(|host| advice(host, 7000).contains("UDP port 7000")));
+    fn the_hint_names_a_loopback_address_or_else_a_firewall() {
+        assert!(
+            ["127.0.0.1", "::1", "localhost"]
+                .iter()
+                .all(|host| troubleshooting_hint(host, 7000).contains("this machine"))
+        );
+        assert!(
+            ["192.0.2.7", "play.example.org"]
+                .iter()
+                .all(|host| troubleshooting_hint(host, 7000).contains("UDP port 7000"))
+        );
     }
 }

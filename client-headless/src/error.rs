@@ -1,10 +1,10 @@
-//! What can go wrong for a client.
+//! Client errors.
 
 use phalanx_lockstep::codec::DecodeError;
 use phalanx_lockstep::{GameError, Panicked};
 use phalanx_protocol::{DisconnectReason, Fingerprint, Violation};
 
-/// Why a client can't go on.
+/// An error that stops a client.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ClientError {
@@ -14,19 +14,19 @@ pub enum ClientError {
     Unreachable {
         /// `HOST:PORT`.
         address: String,
-        /// What was last seen.
+        /// The last failure.
         cause: String,
     },
     /// The host that answered is not the one in the URL.
     #[error("refusing the host: its fingerprint is {found}, and the URL's fingerprint is {expected}")]
     #[non_exhaustive]
     Impostor {
-        /// The URL's.
+        /// The fingerprint in the URL.
         expected: Fingerprint,
-        /// The host's, or a word on why it has none.
+        /// The host's fingerprint, or why it has none.
         found: String,
     },
-    /// The host closed the connection for good.
+    /// The host closed the connection, for a reason that reconnecting does not change.
     #[error("the host turned us away: {0}")]
     Dismissed(#[from] DisconnectReason),
     /// The host broke the protocol.
@@ -53,7 +53,7 @@ pub enum ClientError {
 }
 
 impl ClientError {
-    /// For `map_err`.
+    /// Returns a function for `map_err` that wraps an error in [`System`](Self::System).
     pub(crate) fn system<E: ToString>(action: &'static str) -> impl FnOnce(E) -> Self {
         move |cause| Self::System(action, cause.to_string())
     }

@@ -1,9 +1,9 @@
-//! What a client tells its game loop.
+//! The events that a client reports to its game loop.
 
 use phalanx_lockstep::{MatchEnd, Note, PlayerId, StateHash, Tick};
 use phalanx_protocol::CommandId;
 
-/// What [`Client::poll`](crate::Client::poll) or [`Offline::poll`](crate::Offline::poll) came to.
+/// An event returned by [`Client::poll`](crate::Client::poll) or [`Offline::poll`](crate::Offline::poll).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -15,25 +15,26 @@ pub enum Event {
     Started(PlayerId),
     /// The simulation has taken a step, and is at this tick.
     Stepped(Tick),
-    /// The simulation has jumped to this tick: to the host's state if we were far behind or wrong, or to a save's.
+    /// The simulation was restored at this tick: from the host's state if we were far behind or desynced, or from a
+    /// save.
     Restored(Tick),
     /// The game refused one of our commands.
     #[non_exhaustive]
     Refused {
-        /// What [`Client::submit`](crate::Client::submit) returned for it.
+        /// The id that [`Client::submit`](crate::Client::submit) returned for it.
         command: CommandId,
-        /// Why.
+        /// The game's reason.
         reason: String,
     },
-    /// Our state first differed from the host's at this tick. The host's stands, and will be restored here.
+    /// Our state first differed from the host's at this tick. The host's is authoritative, and will be restored here.
     Desynced(Tick),
-    /// Something happened around the match, such as a pause or a line of chat.
+    /// A session event that does not affect the simulation, such as a pause or a chat message.
     Note(Note),
     /// The [status](crate::Client::status) has changed.
     Status,
     /// The host did not grant a [request](crate::Client::request), for this reason.
     Denied(String),
-    /// The connection was lost or has been silent for 3 s, and the client is getting it back. Commands are kept.
+    /// The connection was lost or has been silent for 3 s, and the client is reconnecting. Commands are kept.
     Disconnected,
     /// The connection is back.
     Reconnected,
@@ -41,13 +42,13 @@ pub enum Event {
     Ended(Summary),
 }
 
-/// A match that has ended, as one client saw it.
+/// The result and statistics of a finished match, as one client saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Summary {
     /// Our seat. `None` for a spectator.
     pub player: Option<PlayerId>,
-    /// The host's word on the match.
+    /// The result that the host reported.
     pub end: MatchEnd,
     /// The tick that our own simulation reached.
     pub ticks: Tick,
@@ -55,10 +56,10 @@ pub struct Summary {
     pub hash: StateHash,
     /// How many of our commands were applied.
     pub commands: u64,
-    /// How many of our commands were refused. Those still on their way at the end are in neither count.
+    /// How many of our commands were refused. Those still in flight at the end are in neither count.
     pub refused: u64,
-    /// How often our state parted from the host's.
+    /// How often our state diverged from the host's.
     pub desyncs: u32,
-    /// How often the connection was made again.
+    /// How often the client reconnected.
     pub reconnects: u32,
 }

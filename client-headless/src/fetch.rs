@@ -5,9 +5,9 @@ use phalanx_protocol::{DisconnectReason, FrameReader, ReplayDownload, ReplayRequ
 use quinn::{Connection, ConnectionError};
 use tokio::time::{Instant, timeout_at};
 
-use crate::{ClientConfig, ClientError, Dialer, ReplayError, replay};
+use crate::{ClientConfig, ClientError, Dialer, ReplayError, replay_check};
 
-/// The host's signed replay of a match that is over, checked as [`take_replay`](crate::Client::take_replay) checks it.
+/// Downloads the signed replay of a finished match, and checks it as [`take_replay`](crate::Client::take_replay) does.
 ///
 /// It takes the token of one of the match's seats, or its spectator URL. The replay of an aborted match comes only
 /// once an admin has released it.
@@ -20,7 +20,7 @@ pub async fn fetch_replay(config: &ClientConfig) -> Result<Vec<u8>, ClientError>
     let mut download = ReplayDownload::new(Instant::now().into_std());
     let received = receive(&connection, &request, &mut download).await;
     let closed = connection.close_reason();
-    dialer.hang_up().await;
+    dialer.close().await;
     received?;
     let bytes = match (download.finish(Instant::now().into_std()), closed) {
         (Err(TransferError::NotSent), Some(ConnectionError::ApplicationClosed(close))) => {
@@ -28,11 +28,12 @@ pub async fn fetch_replay(config: &ClientConfig) -> Result<Vec<u8>, ClientError>
         }
         (result, _) => result.map_err(ReplayError::from)?,
     };
-    replay::check(&bytes, url, None)?;
+    replay_check::check(&bytes, url, None)?;
     Ok(bytes)
 }
 
-/// Returns when the transfer is over, overdue or cut. The download knows which.
+/// Sends the request, and feeds `download` until the transfer completes, times out or is cut off.
+/// `download` records which.
 async fn receive(
     connection: &Connection,
     request: &ReplayRequest,

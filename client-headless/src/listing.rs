@@ -8,12 +8,14 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::{ClientError, Dialer, Socket};
 
-/// The public matches of the URL's host, those with open seats first. The URL's own match does not matter.
-pub async fn list_matches(url: JoinUrl, patience: Duration) -> Result<Vec<Listing>, ClientError> {
-    let (mut dialer, deadline) = (Dialer::new(url, Socket::Udp)?, Instant::now() + patience);
+/// Lists the public matches of the URL's host, those with open seats first. The URL's match id is ignored.
+pub async fn list_matches(url: JoinUrl, timeout: Duration) -> Result<Vec<Listing>, ClientError> {
+    let mut dialer = Dialer::new(url, Socket::Udp)?;
+    let deadline = Instant::now() + timeout;
     let connection = dialer.dial(deadline).await?;
-    let (answer, closed) = (timeout_at(deadline, ask(&connection)).await, connection.close_reason());
-    dialer.hang_up().await;
+    let answer = timeout_at(deadline, request_listing(&connection)).await;
+    let closed = connection.close_reason();
+    dialer.close().await;
     match (answer, closed) {
         (Ok(Some(answer)), _) => Ok(Listing::from_answer(&answer)?),
         (_, Some(ConnectionError::ApplicationClosed(close))) => {
@@ -23,7 +25,7 @@ pub async fn list_matches(url: JoinUrl, patience: Duration) -> Result<Vec<Listin
     }
 }
 
-async fn ask(connection: &Connection) -> Option<Vec<u8>> {
+async fn request_listing(connection: &Connection) -> Option<Vec<u8>> {
     let (mut send, mut receive) = connection.open_bi().await.ok()?;
     send.write_chunk(Listing::request()).await.ok()?;
     receive.read_to_end(Listing::MAX_ANSWER_BYTES).await.ok()

@@ -13,18 +13,20 @@ use tokio::time::{Instant, sleep};
 use tracing::debug;
 
 use crate::dial::Dialer;
-use crate::{ClientConfig, ClientError, ReplayError, replay};
+use crate::{ClientConfig, ClientError, ReplayError, replay_check};
 
-/// Keeps a host that accepts connections and drops them from being dialled in a tight loop.
-const REDIAL_PAUSE: Duration = Duration::from_millis(50);
-const BUSY_PAUSE: Duration = Duration::from_secs(1);
-/// A host that has restarted begins its wait later than we lost it.
+/// The delay before reconnecting, so that a host that accepts connections and drops them is not dialled in a tight
+/// loop.
+const RECONNECT_DELAY: Duration = Duration::from_millis(50);
+/// The delay before reconnecting to a host that is busy or has suspended the match.
+const BUSY_RECONNECT_DELAY: Duration = Duration::from_secs(1);
+/// Added to the host's reconnect window, which for a restarted host begins later than we lost the connection.
 const RECONNECT_MARGIN: Duration = Duration::from_secs(60);
 
-/// What the game loop and the network task both hold.
+/// The state and the wake-up signals that the game loop shares with the network task.
 #[derive(Debug)]
-pub(crate) struct Shared {
-    state: Mutex<State>,
+pub(crate) struct SharedSession {
+    state: Mutex<NetworkState>,
     /// Wakes the network task: the session may have something to send.
     pub(crate) outgoing: Notify,
     /// Wakes the game loop: the session may have an event.
@@ -33,39 +35,40 @@ pub(crate) struct Shared {
     pub(crate) dropped: Notify,
 }
 
+/// The part of [`SharedSession`] that is behind its lock.
 #[derive(Debug)]
-pub(crate) struct State {
+pub(crate) struct NetworkState {
     pub(crate) session: ClientSession,
     /// When to wake the game loop, for a turn that the jitter buffer holds.
     pub(crate) wake_at: Option<std::time::Instant>,
     /// How the network task ended, once it has.
     pub(crate) result: Option<Result<(), ClientError>>,
     pub(crate) connection: Option<Connection>,
-    /// The host has said goodbye, and the task goes on only for the replay.
-    pub(crate) stays_for_replay: bool,
+    /// Whether the session is done, and the task keeps running only to download the replay.
+    pub(crate) is_downloading_replay: bool,
     pub(crate) replay: Option<Result<Vec<u8>, ReplayError>>,
 }
 
-impl Shared {
+impl SharedSession {
     pub(crate) fn new(session: ClientSession) -> Arc<Self> {
-        let state = Mutex::new(State {
+        let state = Mutex::new(NetworkState {
             session,
             wake_at: None,
             result: None,
             connection: None,
-            stays_for_replay: false,
+            is_downloading_replay: false,
             replay: None,
         });
         Arc::new(Self { state, outgoing: Notify::new(), incoming: Notify::new(), dropped: Notify::new() })
     }
 
-    pub(crate) fn lock(&self) -> MutexGuard<'_, State> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, NetworkState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Runs until the match is over, the client is dropped, or the host can't be had.
-pub(crate) async fn run(shared: Arc<Shared>, config: ClientConfig) {
+/// Runs the network task until the match is over, the client is dropped, or connecting fails for good.
+pub(crate) async fn run(shared: Arc<SharedSession>, config: ClientConfig) {
     let result = async {
         let mut dialer = Dialer::new(config.url.clone(), config.socket.clone())?;
         let mut watchdog = JoinSet::new();
@@ -76,7 +79,7 @@ pub(crate) async fn run(shared: Arc<Shared>, config: ClientConfig) {
             result = stay_connected(&shared, &mut dialer, &config) => result,
         };
         shared.lock().connection = None;
-        dialer.hang_up().await;
+        dialer.close().await;
         result
     };
     let result = result.await;
@@ -91,7 +94,8 @@ pub(crate) async fn run(shared: Arc<Shared>, config: ClientConfig) {
     shared.lock().replay = replay;
 }
 
-async fn checked_replay(shared: &Shared, url: JoinUrl) -> Option<Result<Vec<u8>, ReplayError>> {
+/// Takes the downloaded replay from the session, and checks it. Returns `None` if there is no download.
+async fn checked_replay(shared: &SharedSession, url: JoinUrl) -> Option<Result<Vec<u8>, ReplayError>> {
     let (received, end) = {
         let session = &mut shared.lock().session;
         (session.take_replay(Instant::now().into_std())?, session.end().cloned())
@@ -102,24 +106,26 @@ async fn checked_replay(shared: &Shared, url: JoinUrl) -> Option<Result<Vec<u8>,
     };
     let end = end.expect("a replay only arrives after the end");
     // The runtime may be the game's, and hours of play take a while to read.
-    let checked = spawn_blocking(move || replay::check(&bytes, &url, Some(&end)).map(|()| bytes)).await;
+    let checked = spawn_blocking(move || replay_check::check(&bytes, &url, Some(&end)).map(|()| bytes)).await;
     Some(checked.unwrap_or_else(|error| Err(ReplayError::Unreadable(error.to_string()))))
 }
 
-/// Notices a host that has stopped acknowledging our keep-alives, long before QUIC gives the connection up.
+/// Detects a host that has stopped acknowledging our keep-alives, long before QUIC's idle timeout.
 ///
-/// It counts looks and not time, so that a client which was suspended itself doesn't blame the host.
-async fn watch_for_silence(shared: Arc<Shared>) {
-    let (mut heard, mut quiet_looks) = (None, 0);
+/// It counts checks and not elapsed time, so that a client which was suspended itself doesn't blame the host.
+async fn watch_for_silence(shared: Arc<SharedSession>) {
+    let mut last_packets = None;
+    let mut quiet_checks = 0;
     loop {
         sleep(KEEP_ALIVE).await;
-        let State { session, connection, .. } = &mut *shared.lock();
+        let NetworkState { session, connection, .. } = &mut *shared.lock();
         let packets = connection.as_ref().map(|connection| connection.stats().udp_rx.datagrams);
-        quiet_looks = if std::mem::replace(&mut heard, packets) == packets { quiet_looks + 1 } else { 0 };
+        quiet_checks = if packets == last_packets { quiet_checks + 1 } else { 0 };
+        last_packets = packets;
         let was_silent = session.is_silent();
-        if quiet_looks == 0 {
+        if quiet_checks == 0 {
             session.handle_sign_of_life();
-        } else if KEEP_ALIVE * quiet_looks >= SILENCE_NOTICE {
+        } else if KEEP_ALIVE * quiet_checks >= SILENCE_NOTICE {
             session.handle_silence();
         }
         if session.is_silent() != was_silent {
@@ -128,15 +134,16 @@ async fn watch_for_silence(shared: Arc<Shared>) {
     }
 }
 
-async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientConfig) -> Result<(), ClientError> {
+/// Connects, and reconnects after each loss, until the match ends, the deadline passes or the host rejects us.
+async fn stay_connected(shared: &SharedSession, dialer: &mut Dialer, config: &ClientConfig) -> Result<(), ClientError> {
     let mut deadline = Instant::now() + config.connect_timeout;
     loop {
         let connection = dialer.dial(deadline).await?;
         shared.lock().session.handle_connected();
         shared.lock().connection = Some(connection.clone());
-        converse(shared, &connection).await?;
+        drive_connection(shared, &connection).await?;
         {
-            let State { session, connection, .. } = &mut *shared.lock();
+            let NetworkState { session, connection, .. } = &mut *shared.lock();
             *connection = None;
             if session.has_ended() {
                 return Ok(());
@@ -148,17 +155,17 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
             session.handle_disconnected();
         }
         shared.incoming.notify_one();
-        let mut pause = REDIAL_PAUSE;
+        let mut delay = RECONNECT_DELAY;
         let cause = match connection.close_reason() {
             Some(ConnectionError::ApplicationClosed(close)) => {
                 match DisconnectReason::from_close(close.error_code.into_inner(), &close.reason) {
-                    dismissal if dismissal.is_temporary() => {
-                        if matches!(dismissal.kind, DisconnectCode::Busy | DisconnectCode::Suspended) {
-                            pause = BUSY_PAUSE;
+                    disconnect if disconnect.is_temporary() => {
+                        if matches!(disconnect.kind, DisconnectCode::Busy | DisconnectCode::Suspended) {
+                            delay = BUSY_RECONNECT_DELAY;
                         }
-                        dismissal.reason
+                        disconnect.reason
                     }
-                    dismissal => return Err(dismissal.into()),
+                    disconnect => return Err(disconnect.into()),
                 }
             }
             Some(error) => phalanx_lockstep::text::printable(&error.to_string()),
@@ -167,22 +174,22 @@ async fn stay_connected(shared: &Shared, dialer: &mut Dialer, config: &ClientCon
         debug!("lost the connection: {cause}");
         drop(connection);
         // A last try that the deadline cuts short would hide the cause.
-        if Instant::now() + 2 * pause >= deadline {
+        if Instant::now() + 2 * delay >= deadline {
             return Err(dialer.unreachable(cause));
         }
-        sleep(pause).await;
+        sleep(delay).await;
     }
 }
 
-/// Carries bytes both ways until the connection is lost, or the session is done with it.
-async fn converse(shared: &Shared, connection: &Connection) -> Result<(), Violation> {
+/// Passes frames and datagrams between the session and one connection, until that is lost or the session is done.
+async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Result<(), Violation> {
     let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(()) };
     let mut reader = FrameReader::default();
     let mut unsent = VecDeque::new();
     let mut timer = std::pin::pin!(sleep(Duration::ZERO));
     loop {
         let timeout = {
-            let State { session, wake_at, stays_for_replay, .. } = &mut *shared.lock();
+            let NetworkState { session, wake_at, is_downloading_replay, .. } = &mut *shared.lock();
             if wake_at.take_if(|wake_at| *wake_at <= Instant::now().into_std()).is_some() {
                 shared.incoming.notify_one();
             }
@@ -190,14 +197,16 @@ async fn converse(shared: &Shared, connection: &Connection) -> Result<(), Violat
                 if !session.awaits_replay(Instant::now().into_std()) {
                     return Ok(());
                 }
-                *stays_for_replay = true;
+                *is_downloading_replay = true;
                 shared.incoming.notify_one();
             }
             while let Some(transmit) = session.poll_transmit(Instant::now().into_std()) {
                 match transmit {
                     Transmit::Stream(frame) | Transmit::Bulk(frame) => unsent.push_back(frame),
                     // A datagram that can't be sent is as good as lost, which the protocol expects.
-                    Transmit::Datagram(datagram) => drop(connection.send_datagram(datagram)),
+                    Transmit::Datagram(datagram) => {
+                        let _ = connection.send_datagram(datagram);
+                    }
                 }
             }
             session.next_timeout().into_iter().chain(*wake_at).min().map(Instant::from_std)

@@ -17,14 +17,14 @@ pub(crate) struct Replica<G: Game> {
     pub(crate) setup: MatchSetup,
     pub(crate) core: MatchCore<G::Sim>,
     pub(crate) player: Option<PlayerId>,
-    /// The session's numbering of our commands, as it was when the session gave the event in hand.
+    /// The session's numbering of our commands, as of the event that is being handled.
     pub(crate) ids: CommandIds,
     /// How many of our commands have been applied or refused, which is also the number of the next.
     settled: u64,
     applied: u64,
     /// The latest commands whose refusal has been reported. A snapshot may bring it again, or take us back before it.
     reported: BTreeSet<CommandId>,
-    /// Our state when we first saw that it was not the host's.
+    /// Our state at the first hash mismatch, kept for the host's desync report.
     desynced_state: Option<(Tick, Option<Compressed>)>,
 }
 
@@ -44,7 +44,7 @@ impl<G: Game> Replica<G> {
         })
     }
 
-    /// Replaces the state with the host's. `skipped` says what became of our commands before it.
+    /// Replaces the state with the host's. `skipped` holds the results of our commands in the turns before it.
     pub(crate) fn restore(
         &mut self,
         tick: Tick,
@@ -98,7 +98,7 @@ impl<G: Game> Replica<G> {
         Ok(())
     }
 
-    /// Our state at this tick, if we still have it.
+    /// Returns our state at this tick, if we still have it.
     pub(crate) fn state_at(&mut self, tick: Tick) -> Result<Option<Compressed>, ClientError> {
         match &self.desynced_state {
             Some((kept, state)) if *kept == tick => Ok(state.clone()),

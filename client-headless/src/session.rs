@@ -1,4 +1,4 @@
-//! What a match on a host and one played offline have in common.
+//! The interface that online and offline matches have in common.
 
 use phalanx_lockstep::{Game, MatchSetup, StateHash};
 use phalanx_protocol::{CommandId, Request, Status, SubmitError};
@@ -7,32 +7,34 @@ use crate::{Client, ClientError, Event, Offline};
 
 /// One player's side of a match, wherever it runs. A game loop over `&mut dyn Session<G>` serves both kinds.
 pub trait Session<G: Game> {
-    /// Does the next thing there is to do, and says what it was. Call it until it gives `None`. It never waits.
+    /// Does one unit of work, and returns the next event. Call it until it returns `None`. It never blocks.
     fn poll(&mut self) -> Result<Option<Event>, ClientError>;
 
-    /// Gives a command. It is applied exactly once, after all earlier ones, or else [refused](Event::Refused).
+    /// Submits a command. It is applied exactly once, after all earlier ones, or else [refused](Event::Refused).
     fn submit(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError>;
 
-    /// Asks to pause, to go on, to give up or to chat. The answer is an [`Event::Note`] or an [`Event::Denied`].
+    /// Asks to pause, unpause, surrender or chat. The answer is an [`Event::Note`] or an [`Event::Denied`].
     fn request(&mut self, request: Request) -> Result<(), SubmitError>;
 
-    /// Who is at the table, and whether the clock runs.
+    /// The state of the seats, and whether the match is paused.
     fn status(&self) -> &Status;
 
-    /// The match as far as it has been polled, from [`Event::Joined`] on.
+    /// The simulation as of the last poll. It is available from [`Event::Joined`] on.
     fn sim(&self) -> Option<&G::Sim>;
 
-    /// What is being played, from [`Event::Joined`] on.
+    /// The match's setup. It is available from [`Event::Joined`] on.
     fn setup(&self) -> Option<&MatchSetup>;
 
     /// The hash of [`sim`](Self::sim).
     fn hash(&self) -> Option<StateHash>;
 
-    /// How far the wall clock is from the last step to the next, from 0 to 1.
+    /// The interpolation factor for drawing between two ticks, from 0 at the last step to 1 at the next.
     fn tick_fraction(&self) -> f32;
 }
 
-/// Both types have these methods as their own. Offline, the state is there from the start, and so is no `Option`.
+/// Implements [`Session`] by forwarding to a type's inherent methods.
+///
+/// An offline match has its state from the start, so its methods return no `Option`, and `into` wraps their results.
 macro_rules! session {
     ($kind:ident) => {
         impl<G: Game> Session<G> for $kind<G> {

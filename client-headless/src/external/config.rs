@@ -1,4 +1,4 @@
-//! How a bot's program is started, and how long it may take.
+//! An external bot's command line and timeouts.
 
 use std::fmt;
 use std::str::FromStr;
@@ -24,7 +24,7 @@ pub enum StartError {
     System {
         /// The command's first word.
         program: String,
-        /// What the system said.
+        /// The operating system's error.
         cause: std::io::Error,
     },
 }
@@ -49,20 +49,20 @@ impl FromStr for CommandLine {
     }
 }
 
-/// What is given the lines of a bot's standard error, made printable, on a thread of their own.
+/// A callback for each line of a bot's standard error, made printable. It runs on a thread of its own.
 pub type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// The settings of a [`Program`](super::Program).
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ExternalConfig {
-    /// What to run.
+    /// The program and its arguments.
     pub command: CommandLine,
     /// How many ticks lie between two turns. By default, 10.
     pub every_ticks: u32,
-    /// How long an answer may take until there has been a good one. By default, 30 s.
+    /// The timeout for an answer, until the first valid one. By default, 30 s.
     pub start_timeout: Duration,
-    /// How long each later one may take. By default, 5 s.
+    /// The timeout for each later answer. By default, 5 s.
     pub turn_timeout: Duration,
     /// The seed that the bot is told. By default, [its seat's](phalanx_lockstep::MatchSetup::bot_seed).
     pub seed: Option<u64>,
@@ -71,7 +71,7 @@ pub struct ExternalConfig {
 }
 
 impl ExternalConfig {
-    /// The defaults.
+    /// Creates the default settings for running `command`.
     pub fn new(command: CommandLine) -> Self {
         Self {
             command,

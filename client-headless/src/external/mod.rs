@@ -4,10 +4,10 @@
 //! [`ExternalBot`] in an [`Offline`](crate::Offline) match can be waited for, so that timing changes no result.
 
 mod config;
-mod family;
-mod lines;
 mod online;
-mod orders;
+mod order_log;
+mod output;
+mod process_group;
 mod program;
 
 use std::fmt;
@@ -18,15 +18,15 @@ use phalanx_protocol::{CommandId, SubmitError};
 use serde_json::{Map, Value, json};
 
 pub use self::config::{CommandLine, ExternalConfig, Log, StartError};
-use self::lines::Answer;
 pub use self::online::{BotEvent, play};
-use self::orders::Orders;
+use self::order_log::OrderLog;
+use self::output::BotAnswer;
 pub use self::program::Program;
 
-/// The version of the lines' form. New fields don't change it.
+/// The version of the JSON lines protocol. New fields don't change it.
 pub const PROTOCOL_VERSION: u32 = 1;
 
-/// The longest line from a bot, with its end.
+/// The longest line from a bot, including its line ending.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// The most orders in one answer.
@@ -35,13 +35,13 @@ pub const MAX_ORDERS_A_TURN: usize = 256;
 /// A bot that loses this many turns in a row loses the match.
 pub const MAX_LOST_TURNS: u32 = 10;
 
-/// How much of a bot's standard error is passed on in a match.
+/// How much of a bot's standard error is logged in a match.
 pub const MAX_LOG_BYTES: usize = 1 << 20;
 
 /// How long a bot has to exit after the last line.
 const EXIT_GRACE: Duration = Duration::from_secs(2);
 
-/// What a bot did wrong.
+/// A bot's failure to answer a turn: an invalid line, a timeout or an exit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BotFault {
@@ -49,7 +49,9 @@ pub struct BotFault {
     pub tick: Tick,
     /// What it did, in printable text.
     pub reason: String,
-    /// Whether it costs the match, and not only the turn. The program has then been ended, and its seat is to [forfeit](crate::Request::BotFailed).
+    /// Whether it costs the match, and not only the turn.
+    ///
+    /// The program has then been stopped, and the caller has to [forfeit](crate::Request::BotFailed) its seat.
     pub forfeits: bool,
 }
 
@@ -65,9 +67,9 @@ pub struct ExternalBot<S> {
     program: Program,
     interpreter: Box<dyn Interpreter<S>>,
     player: PlayerId,
-    orders: Orders,
+    orders: OrderLog,
     last_turn: Option<Tick>,
-    /// When the last turn was sent, while it is not answered.
+    /// When the last turn was sent, while its answer is pending.
     asked_at: Option<Instant>,
     has_answered: bool,
     lost_in_a_row: u32,
@@ -89,10 +91,17 @@ impl<S: Simulation> ExternalBot<S> {
             "player": player, "teams": setup.teams, "tick_rate": setup.tick_rate, "max_ticks": setup.max_ticks,
             "every": config.every_ticks, "seed": config.seed.unwrap_or(setup.bot_seed(player)),
         });
-        program.send(joined(interpreter.briefing(sim), start), None);
-        let orders = Orders::default();
-        let (last_turn, asked_at) = (None, None);
-        Ok(Self { program, interpreter, player, orders, last_turn, asked_at, has_answered: false, lost_in_a_row: 0 })
+        program.send(merge_fields(interpreter.briefing(sim), start), None);
+        Ok(Self {
+            program,
+            interpreter,
+            player,
+            orders: OrderLog::default(),
+            last_turn: None,
+            asked_at: None,
+            has_answered: false,
+            lost_in_a_row: 0,
+        })
     }
 
     /// Sends a `turn` line, if one is due and the last has been answered. It never waits.
@@ -104,8 +113,9 @@ impl<S: Simulation> ExternalBot<S> {
         }
         if !sim.is_defeated(self.player) && sim.outcome().is_none() {
             let turn = json!({"type": "turn", "tick": tick, "refused": self.orders.take_refused()});
-            self.program.send(joined(self.interpreter.observe(sim), turn), Some(tick));
-            (self.last_turn, self.asked_at) = (Some(tick), Some(Instant::now()));
+            self.program.send(merge_fields(self.interpreter.observe(sim), turn), Some(tick));
+            self.last_turn = Some(tick);
+            self.asked_at = Some(Instant::now());
         }
     }
 
@@ -119,7 +129,7 @@ impl<S: Simulation> ExternalBot<S> {
         self.take_answer(Duration::MAX, submit)
     }
 
-    /// Passes on an [`Event::Refused`](crate::Event::Refused), with the next line.
+    /// Records an [`Event::Refused`](crate::Event::Refused), which the bot is told of in the next line.
     pub fn refused(&mut self, command: CommandId, reason: &str) {
         self.orders.refuse_sent(command, reason);
     }
@@ -129,12 +139,12 @@ impl<S: Simulation> ExternalBot<S> {
         self.orders.refusals
     }
 
-    /// The first few of those, each as the order and the reason in printable text.
+    /// The first few refusals, each as the order and the reason in printable text.
     pub fn first_refusals(&self) -> &[String] {
         &self.orders.first_refusals
     }
 
-    /// Whether it has given a good answer yet.
+    /// Whether it has given a valid answer yet.
     pub fn has_answered(&self) -> bool {
         self.has_answered
     }
@@ -151,8 +161,8 @@ impl<S: Simulation> ExternalBot<S> {
             "type": "end", "tick": end.ticks, "result": result, "decided_by": end.decided_by,
             "refused": self.orders.take_refused(),
         });
-        self.program.send(joined(fields(json!(end.conclusion)), line), None);
-        self.program.end(EXIT_GRACE);
+        self.program.send(merge_fields(into_fields(json!(end.conclusion)), line), None);
+        self.program.stop(EXIT_GRACE);
     }
 
     fn time_limit(&self) -> Duration {
@@ -164,64 +174,68 @@ impl<S: Simulation> ExternalBot<S> {
         self.asked_at.map(|since| self.time_limit().saturating_sub(since.elapsed()))
     }
 
+    /// Waits up to `max_wait` for a pending answer, and submits its orders. Returns the bot's fault, if any.
     fn take_answer(
         &mut self,
-        patience: Duration,
+        max_wait: Duration,
         mut submit: impl FnMut(Vec<u8>) -> Result<CommandId, SubmitError>,
     ) -> Option<BotFault> {
         let (tick, time_left) = self.last_turn.zip(self.time_left())?;
-        let answer = self.program.answer(patience.min(time_left));
-        if answer.is_none() && patience < time_left {
+        let answer = self.program.receive_answer(max_wait.min(time_left));
+        if answer.is_none() && max_wait < time_left {
             return None;
         }
         self.asked_at = None;
         let reason = match answer {
-            Some(Answer::Orders(orders)) => {
-                (self.has_answered, self.lost_in_a_row) = (true, 0);
+            Some(BotAnswer::Orders(orders)) => {
+                self.has_answered = true;
+                self.lost_in_a_row = 0;
                 for order in &orders {
-                    let command = self.interpreter.command(&lines::with_integers(order));
+                    let command = self.interpreter.command(&output::with_integers(order));
                     match command.and_then(|command| submit(command).map_err(|error| error.to_string())) {
-                        Ok(command) => self.orders.sent(command, order),
+                        Ok(command) => self.orders.record_sent(command, order),
                         Err(reason) => self.orders.refuse(order, &reason),
                     }
                 }
                 return None;
             }
-            Some(Answer::Nonsense(reason)) => {
+            Some(BotAnswer::Invalid(reason)) => {
                 self.lost_in_a_row += 1;
                 if self.lost_in_a_row < MAX_LOST_TURNS {
                     return Some(BotFault { tick, reason, forfeits: false });
                 }
                 format!("it lost {MAX_LOST_TURNS} turns in a row, the last because {reason}")
             }
-            Some(Answer::Endless) => format!("it printed {MAX_LINE_BYTES} bytes without ending a line of JSON"),
-            Some(Answer::Closed) => match self.program.end(EXIT_GRACE) {
+            Some(BotAnswer::LineTooLong) => format!("it printed {MAX_LINE_BYTES} bytes without ending a line of JSON"),
+            Some(BotAnswer::Closed) => match self.program.stop(EXIT_GRACE) {
                 Some(status) => format!("its program ended ({status})"),
                 None => "it closed its standard output".to_owned(),
             },
-            None => self.explain_silence(),
+            None => self.explain_timeout(),
         };
-        self.program.end(Duration::ZERO);
+        self.program.stop(Duration::ZERO);
         Some(BotFault { tick, reason, forfeits: true })
     }
 
-    fn explain_silence(&mut self) -> String {
-        let (limit_s, is_unread) = (self.time_limit().as_secs_f64(), self.program.is_unread());
-        match self.program.end(Duration::ZERO) {
+    /// Kills a program that has timed out, and returns the likely cause.
+    fn explain_timeout(&mut self) -> String {
+        let limit_s = self.time_limit().as_secs_f64();
+        let is_write_blocked = self.program.is_write_blocked();
+        match self.program.stop(Duration::ZERO) {
             Some(status) => format!("its program ended ({status})"),
-            None if is_unread => format!("it did not read its standard input within {limit_s} s"),
+            None if is_write_blocked => format!("it did not read its standard input within {limit_s} s"),
             None if self.has_answered => format!("it did not answer within {limit_s} s"),
             None => format!("it did not answer within {limit_s} s; does it end each line, and flush it?"),
         }
     }
 }
 
-/// The game's fields and ours in one object. Ours stand.
-fn joined(mut theirs: Map<String, Value>, ours: Value) -> Value {
-    theirs.extend(fields(ours));
-    Value::Object(theirs)
+/// Merges the game's fields and the protocol's into one object. The protocol's take precedence.
+fn merge_fields(mut game_fields: Map<String, Value>, protocol_fields: Value) -> Value {
+    game_fields.extend(into_fields(protocol_fields));
+    Value::Object(game_fields)
 }
 
-fn fields(object: Value) -> Map<String, Value> {
+fn into_fields(object: Value) -> Map<String, Value> {
     if let Value::Object(fields) = object { fields } else { Map::new() }
 }

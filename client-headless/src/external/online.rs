@@ -9,37 +9,38 @@ use phalanx_protocol::Request;
 use super::{BotFault, ExternalBot, Program};
 use crate::{Client, ClientError, Event, Summary};
 
-/// A client that is behind catches up before it shows the bot a turn, but for no longer than this at a time.
+/// The longest that a client which is behind catches up before it sends the bot a turn.
 const MAX_CATCH_UP: Duration = Duration::from_millis(100);
 
-/// What [`play`] has to tell.
+/// An event that [`play`] reports to its caller.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum BotEvent<'a> {
-    /// The client polled this.
+    /// An event of the client.
     Event(&'a Event),
     /// The bot lost a turn, or the match.
     BotFault(&'a BotFault),
 }
 
-/// Plays to the end of the match, on a tokio runtime. If the bot loses the match by a lapse, its seat forfeits.
+/// Plays a match to its end, on a tokio runtime. If a fault of the bot costs the match, its seat forfeits.
 pub async fn play<G: Game>(
     mut client: Client<G>,
     program: Program,
-    mut watch: impl FnMut(BotEvent<'_>),
+    mut on_event: impl FnMut(BotEvent<'_>),
 ) -> Result<Summary, ClientError> {
-    let shared = Arc::clone(&program.shared);
-    let (mut program, mut bot) = (Some(program), None::<ExternalBot<G::Sim>>);
+    let signals = Arc::clone(&program.signals);
+    let mut program = Some(program);
+    let mut bot: Option<ExternalBot<G::Sim>> = None;
     loop {
         let time_left = bot.as_ref().and_then(ExternalBot::time_left);
         let mut next = tokio::select! {
             event = client.next_event() => Some(event?),
-            () = shared.answered.notified() => None,
+            () = signals.answered.notified() => None,
             () = tokio::time::sleep(time_left.unwrap_or_default()), if time_left.is_some() => None,
         };
         let began = Instant::now();
         while let Some(event) = next {
-            watch(BotEvent::Event(&event));
+            on_event(BotEvent::Event(&event));
             match event {
                 Event::Started(player) => {
                     if let (Some(program), Some(setup), Some(sim)) = (program.take(), client.setup(), client.sim()) {
@@ -47,9 +48,15 @@ pub async fn play<G: Game>(
                         bot = Some(seated.map_err(GameError::invalid)?);
                     }
                 }
-                Event::Refused { command, reason } => bot.iter_mut().for_each(|bot| bot.refused(command, &reason)),
+                Event::Refused { command, reason } => {
+                    if let Some(bot) = &mut bot {
+                        bot.refused(command, &reason);
+                    }
+                }
                 Event::Ended(summary) => {
-                    bot.into_iter().for_each(|bot| bot.end(&summary.end));
+                    if let Some(bot) = bot {
+                        bot.end(&summary.end);
+                    }
                     return Ok(summary);
                 }
                 _ => {}
@@ -57,13 +64,15 @@ pub async fn play<G: Game>(
             next = if began.elapsed() < MAX_CATCH_UP { client.poll()? } else { None };
         }
         let Some(bot) = &mut bot else { continue };
-        if let Some(lapse) = catch_panic(|| bot.poll_answer(|command| client.submit(command)))? {
-            if lapse.forfeits {
+        if let Some(fault) = catch_panic(|| bot.poll_answer(|command| client.submit(command)))? {
+            if fault.forfeits {
                 // It fails only if the match is over.
-                let _ = client.request(Request::BotFailed(lapse.reason.clone()));
+                let _ = client.request(Request::BotFailed(fault.reason.clone()));
             }
-            watch(BotEvent::BotFault(&lapse));
+            on_event(BotEvent::BotFault(&fault));
         }
-        catch_panic(|| client.sim().map(|sim| bot.offer_turn(sim)))?;
+        if let Some(sim) = client.sim() {
+            catch_panic(|| bot.offer_turn(sim))?;
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What can go wrong with starting, saving and loading an offline match.
+//! Errors in starting, saving and loading an offline match.
 
 use std::io;
 use std::path::PathBuf;
@@ -25,13 +25,13 @@ pub enum OfflineError {
     /// Only a running match can be saved.
     #[error("the match is over, so there is nothing to save but its replay")]
     Over,
-    /// A save could not be written. An earlier file of its name is as it was.
+    /// A save could not be written. An earlier file of that name is unchanged.
     #[error("cannot save to {}: {cause}", path.display())]
     #[non_exhaustive]
     Save {
         /// The file.
         path: PathBuf,
-        /// What the system said.
+        /// The operating system's error.
         cause: io::Error,
     },
     /// A save could not be loaded.
@@ -45,14 +45,14 @@ pub enum OfflineError {
     },
 }
 
-/// What can be wrong with a save.
+/// The reason that a save could not be loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SaveFault {
     /// It is unreadable, cut short, damaged, or in another version of the replay format.
     #[error(transparent)]
     Read(#[from] ReadError),
-    /// It is some other file, of this kind.
+    /// It is not a save. The text is appended to the message, and says what it is instead.
     #[error("it is not a saved match{0}")]
     NotASave(&'static str),
     /// It has this many bytes, which are over [`MAX_SAVE_BYTES`].
@@ -67,7 +67,7 @@ pub enum SaveFault {
     /// It is of another game or version, or the game does not accept its state.
     #[error(transparent)]
     Game(#[from] GameError),
-    /// The game panicked over it.
+    /// The game panicked while loading it.
     #[error(transparent)]
     Panicked(#[from] Panicked),
 }

@@ -19,15 +19,15 @@ use phalanx_protocol::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
 use phalanx_protocol::{CommandId, Request, SeatStatus, Status, SubmitError};
 use phalanx_recording::{Header, Writer};
 
-use self::clock::Clock;
 pub use self::clock::Pace;
+use self::clock::TickClock;
 pub use self::error::{OfflineError, SaveFault};
+use self::seat::OfflineSeat;
 pub use self::seat::Participant;
-use self::seat::Seat;
 use self::step::IN_MEMORY;
 use crate::{ClientError, Event};
 
-/// An offline match keeps its replay in memory, and is aborted once that is larger than this.
+/// The largest replay of an offline match. It is kept in memory, and the match is aborted once it is larger.
 pub const MAX_REPLAY_BYTES: usize = 1 << 30;
 
 /// The largest save: the replay so far, and the largest snapshot.
@@ -60,13 +60,13 @@ pub struct Offline<G: Game> {
     setup: MatchSetup,
     core: MatchCore<G::Sim, Writer<Vec<u8>>>,
     sequencer: Sequencer,
-    seats: Vec<Seat>,
+    seats: Vec<OfflineSeat>,
     next_command: u64,
     events: VecDeque<Event>,
     status: Status,
-    clock: Clock,
-    /// Steps that the caller has asked for.
-    granted: u32,
+    clock: TickClock,
+    /// Steps that [`advance`](Self::advance) has asked for, and that have not been taken yet.
+    requested_steps: u32,
     polled: bool,
     panicked: bool,
 }
@@ -82,7 +82,7 @@ impl<G: Game> Offline<G> {
         setup.check(game.name(), game.version())?;
         let mut header = Header::new(setup);
         header.started_unix_s = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
-        header.seats = participants.iter().map(recorded).collect();
+        header.seats = participants.iter().map(recorded_seat).collect();
         let replay = Writer::new(Vec::new(), &header).map_err(GameError::invalid)?;
         let mut offline = catch_panic(|| {
             let core = MatchCore::create(&*game, &header.setup)?.with_recorder(replay);
@@ -92,18 +92,19 @@ impl<G: Game> Offline<G> {
         Ok(offline)
     }
 
-    /// Does the next thing there is to do, such as one step, and says what it was. It never waits.
+    /// Does one unit of work, such as a simulation step, and returns the next event. It never blocks.
     ///
-    /// Call it until it gives `None`. The only error is a panic of the game or of a bot, which ends the replay too.
+    /// Call it until it returns `None`. The only error is a panic of the game or of a bot, which ends the replay too.
     pub fn poll(&mut self) -> Result<Option<Event>, ClientError> {
         if self.panicked {
             return Err(ClientError::Stopped);
         }
-        if !std::mem::replace(&mut self.polled, true) {
+        if !self.polled {
+            self.polled = true;
             self.clock.restart();
         }
-        if self.events.is_empty() && self.end().is_none() && (self.granted > 0 || self.clock.take_step()) {
-            self.granted = self.granted.saturating_sub(1);
+        if self.events.is_empty() && self.end().is_none() && (self.requested_steps > 0 || self.clock.take_step()) {
+            self.requested_steps = self.requested_steps.saturating_sub(1);
             if let Err(panicked) = catch_panic(|| self.step()).flatten() {
                 self.abort(&panicked.to_string());
                 self.panicked = true;
@@ -115,20 +116,20 @@ impl<G: Game> Offline<G> {
 
     /// Lets the next polls take this many more steps, at any pace and in a pause too.
     pub fn advance(&mut self, ticks: u32) {
-        self.granted = self.granted.saturating_add(ticks);
+        self.requested_steps = self.requested_steps.saturating_add(ticks);
     }
 
-    /// Changes the speed, or who moves the match on.
+    /// Changes the speed, or switches between the clock and manual stepping.
     pub fn set_pace(&mut self, pace: Pace) -> Result<(), OfflineError> {
         self.clock.set_pace(pace, self.setup.tick_rate)
     }
 
-    /// Gives a command for our seat. It is applied in the next step, unless many are waiting before it.
+    /// Submits a command for our seat. It is applied in the next step, unless many are waiting before it.
     pub fn submit(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
         self.submit_as(self.player().ok_or(SubmitError::Spectator)?, command)
     }
 
-    /// Gives a command for any local seat. All of them share one series of ids, and the [refusals](Event::Refused).
+    /// Submits a command for any local seat. All of them share one series of ids, and the [refusals](Event::Refused).
     pub fn submit_as(&mut self, player: PlayerId, command: Vec<u8>) -> Result<CommandId, SubmitError> {
         let id = CommandId(self.next_command);
         self.local_seat(player)?;
@@ -138,7 +139,7 @@ impl<G: Game> Offline<G> {
         Ok(id)
     }
 
-    /// Pauses, goes on, gives up or chats. Pauses have no budget, and are open to one who only watches.
+    /// Pauses, unpauses, surrenders or chats. Pauses have no budget, and a spectator may pause too.
     pub fn request(&mut self, request: Request) -> Result<(), SubmitError> {
         match (self.player(), request) {
             (Some(player), request) => self.request_as(player, request),
@@ -167,14 +168,14 @@ impl<G: Game> Offline<G> {
             }
             Request::Chat(audience, text) => match sanitize(&text, MAX_CHAT_CHARS) {
                 text if text.is_empty() => self.deny("the line is empty"),
-                text => self.record(player, NoteKind::Chat { audience, text }),
+                text => self.record_note(player, NoteKind::Chat { audience, text }),
             },
             _ => self.deny("only a host can do that"),
         }
         Ok(())
     }
 
-    /// Ends a running match undecided, so that its [replay](Self::replay) is whole.
+    /// Ends a running match undecided, so that its [replay](Self::replay) is complete.
     pub fn abort(&mut self, reason: &str) {
         if let Some(end) = self.core.abort(sanitize(reason, 4 * MAX_CHAT_CHARS)).expect(IN_MEMORY) {
             self.report_end(end);
@@ -186,27 +187,27 @@ impl<G: Game> Offline<G> {
         (0..).zip(&self.seats).find(|(_, seat)| seat.is_local()).map(|(player, _)| PlayerId(player))
     }
 
-    /// Who is at the table, and whether the clock runs.
+    /// The state of the seats, and whether the match is paused.
     pub fn status(&self) -> &Status {
         &self.status
     }
 
-    /// The match as far as it has been polled.
+    /// The simulation as of the last poll.
     pub fn sim(&self) -> &G::Sim {
         self.core.sim()
     }
 
-    /// What is being played.
+    /// The match's setup.
     pub fn setup(&self) -> &MatchSetup {
         &self.setup
     }
 
-    /// The hash of [`sim`](Self::sim), which has been worked out already.
+    /// The cached hash of [`sim`](Self::sim).
     pub fn hash(&self) -> StateHash {
         self.core.hash()
     }
 
-    /// How far the wall clock is from the last step to the next, from 0 to 1, for drawing between two ticks.
+    /// The interpolation factor for drawing between two ticks, from 0 at the last step to 1 at the next.
     ///
     /// It holds still in a pause, and is 1 at the [stepped](Pace::Stepped) pace.
     pub fn tick_fraction(&self) -> f32 {
@@ -225,7 +226,7 @@ impl<G: Game> Offline<G> {
         self.core.recorder().get_ref()
     }
 
-    /// A match at the simulation's tick, with new bots.
+    /// Builds a match around `core` at its current tick, with new bots, and queues the first events.
     fn assemble(
         game: Arc<G>,
         setup: MatchSetup,
@@ -245,16 +246,15 @@ impl<G: Game> Offline<G> {
             game,
             setup,
             core,
-            seats: participants.into_iter().map(Seat::new).collect(),
+            seats: participants.into_iter().map(OfflineSeat::new).collect(),
             next_command: 0,
             events: VecDeque::new(),
-            clock: Clock::new(),
-            granted: 0,
+            clock: TickClock::new(),
+            requested_steps: 0,
             polled: false,
-
             panicked: false,
         };
-        offline.status.seats = offline.seats.iter().map(status).collect();
+        offline.status.seats = offline.seats.iter().map(initial_status).collect();
         let names = Vec::from_iter(offline.status.seats.iter().map(|seat| seat.name.clone()));
         for (seat, name) in offline.status.seats.iter_mut().zip(distinct_names(&names, MAX_NAME_CHARS)) {
             seat.name = name;
@@ -288,12 +288,12 @@ impl<G: Game> Offline<G> {
         }
     }
 
-    fn local_seat(&mut self, player: PlayerId) -> Result<&mut Seat, SubmitError> {
+    fn local_seat(&mut self, player: PlayerId) -> Result<&mut OfflineSeat, SubmitError> {
         let seat = self.seats.get_mut(player.index()).filter(|seat| seat.is_local()).ok_or(SubmitError::Spectator)?;
         if self.core.end().is_some() { Err(SubmitError::NotRunning) } else { Ok(seat) }
     }
 
-    /// Pauses stay out of the replay, since a match that is saved in one is loaded running.
+    /// Pauses or unpauses. Pauses are not recorded, since a match that is saved while paused is loaded running.
     fn set_paused(&mut self, player: Option<PlayerId>, paused: bool) {
         let kind = if paused {
             self.clock.pause().then_some(NoteKind::Paused)
@@ -314,15 +314,18 @@ impl<G: Game> Offline<G> {
     }
 }
 
-fn recorded(participant: &Participant) -> phalanx_recording::Seat {
+fn recorded_seat(participant: &Participant) -> phalanx_recording::Seat {
     let (Participant::Local(name) | Participant::Bot(name)) = participant;
     phalanx_recording::Seat::new(sanitize(name, MAX_NAME_CHARS), matches!(participant, Participant::Bot(_)))
 }
 
-fn status(seat: &Seat) -> SeatStatus {
-    let phalanx_recording::Seat { name, bot, .. } = recorded(&seat.participant);
+fn initial_status(seat: &OfflineSeat) -> SeatStatus {
+    let phalanx_recording::Seat { name, bot, .. } = recorded_seat(&seat.participant);
     let mut status = SeatStatus::default();
-    (status.name, status.connected, status.bot) = (name, !bot, bot);
-    (status.pauses_left, status.pause_left_ms) = (u8::MAX, u32::MAX);
+    status.name = name;
+    status.connected = !bot;
+    status.bot = bot;
+    status.pauses_left = u8::MAX;
+    status.pause_left_ms = u32::MAX;
     status
 }

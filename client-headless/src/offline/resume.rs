@@ -1,4 +1,4 @@
-//! Going on with an offline match from its unfinished replay, as a killed program leaves it.
+//! Resuming an offline match from its unfinished replay, as a killed program leaves it.
 
 use std::fs;
 use std::path::Path;
@@ -8,24 +8,26 @@ use phalanx_lockstep::{EndStatus, Game, catch_panic};
 use phalanx_recording::{ReadError, Reader, Record, Seat as RecordedSeat, Seeker, Writer};
 use tracing::warn;
 
-use super::saved_session::MARK;
-
+use super::saved_session::SAVE_MAGIC;
 use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, Participant, SaveFault};
 
 impl<G: Game> Offline<G> {
-    /// Takes up an offline match from a [replay](Self::replay) that is cut short or aborted, or from a save.
+    /// Resumes an offline match from a [replay](Self::replay) that is truncated or aborted, or from a save.
     ///
-    /// From a replay it goes on after the last whole turn, and the bots start afresh. The file is only read.
+    /// From a replay it continues after the last complete turn, and the bots start afresh. The file is only read.
     pub fn resume(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
         let path = path.as_ref();
         let resumed = catch_panic(|| Self::read_replay(&game, path)).unwrap_or_else(|panicked| Err(panicked.into()));
         match resumed.map_err(|fault| OfflineError::Load { path: path.to_owned(), fault })? {
-            Some(mut offline) => offline.set_pace(pace).map(|()| offline),
+            Some(mut offline) => {
+                offline.set_pace(pace)?;
+                Ok(offline)
+            }
             None => Self::load(game, path, pace),
         }
     }
 
-    /// `None` if the file is a save.
+    /// Rebuilds the match from an unfinished replay. Returns `None` if the file is a save.
     fn read_replay(game: &Arc<G>, path: &Path) -> Result<Option<Self>, SaveFault> {
         let metadata = fs::metadata(path).map_err(ReadError::Io)?;
         if !metadata.is_file() {
@@ -39,33 +41,35 @@ impl<G: Game> Offline<G> {
         if header.signer().is_some() || !header.match_id.is_empty() {
             return Err(SaveFault::NotASave(", but the replay of a match on a host"));
         }
-        let mut rewind = Seeker::default();
-        let at = loop {
+        let mut seeker = Seeker::default();
+        let position = loop {
             let before = reader.position();
             match reader.next_record() {
-                Ok(Some(Record::Snapshot(snapshot))) if snapshot.session_state.starts_with(MARK) => return Ok(None),
+                Ok(Some(Record::Snapshot(snapshot))) if snapshot.session_state.starts_with(SAVE_MAGIC) => {
+                    return Ok(None);
+                }
                 Ok(Some(Record::End(end))) if matches!(end.conclusion, EndStatus::Decided(_)) => {
                     return Err(SaveFault::NotASave(", but the replay of one that is over"));
                 }
                 Ok(Some(Record::End(_)) | None) | Err(ReadError::CutShort { .. }) => break before,
-                Ok(Some(record)) => rewind.push(record),
+                Ok(Some(record)) => seeker.push(record),
                 // A power cut can garble the last records.
                 Err(error @ ReadError::Damaged { .. }) => {
-                    warn!("{path:?}: {error}; the match goes on from tick {}", rewind.tick());
+                    warn!("{path:?}: {error}; the match goes on from tick {}", seeker.tick());
                     break before;
                 }
                 Err(error) => return Err(error.into()),
             }
         };
-        let core = rewind.simulate(&**game, &header.setup, |_, _| {})?;
+        let core = seeker.simulate(&**game, &header.setup, |_, _| {})?;
         let participant =
             |RecordedSeat { name, bot, .. }| if bot { Participant::Bot(name) } else { Participant::Local(name) };
         let participants = header.seats.into_iter().map(participant).collect();
-        bytes.truncate(at.offset_bytes() as usize);
+        bytes.truncate(position.offset_bytes() as usize);
         Ok(Some(Self::assemble(
             Arc::clone(game),
             header.setup,
-            core.with_recorder(Writer::resume(bytes, at)),
+            core.with_recorder(Writer::resume(bytes, position)),
             participants,
         )?))
     }

@@ -11,14 +11,14 @@ use phalanx_match::MatchCore;
 use phalanx_recording::atomic_file::{Readers, write_atomically};
 use phalanx_recording::{ReadError, Reader, Record, ReplayPosition, Snapshot, Writer};
 
-use super::saved_session::{FORMAT_VERSION, MARK, MAX_SESSION_BYTES, SavedSeat, SavedSession};
+use super::saved_session::{FORMAT_VERSION, MAX_SESSION_BYTES, SAVE_MAGIC, SavedSeat, SavedSession};
 use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, SaveFault};
 
 impl<G: Game> Offline<G> {
-    /// Writes the match to a file, which is replaced whole or not at all.
+    /// Saves the match to a file, which is replaced atomically.
     ///
-    /// The loaded match goes on exactly as this one does. To make it so, a bot without a
-    /// [memory](phalanx_lockstep::Bot::memory) starts afresh here too.
+    /// The loaded match continues exactly as this one does. To make it so, a bot without a
+    /// [saved state](phalanx_lockstep::Bot::memory) starts afresh here too.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), OfflineError> {
         if self.end().is_some() {
             return Err(OfflineError::Over);
@@ -36,7 +36,7 @@ impl<G: Game> Offline<G> {
         Ok(())
     }
 
-    /// Takes up a saved match from its snapshot, without simulating a turn. It is not paused.
+    /// Loads a saved match from its snapshot, without simulating a turn. It is not paused.
     pub fn load(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
         let path = path.as_ref();
         let loaded = catch_panic(|| Self::read(game, path)).unwrap_or_else(|panicked| Err(panicked.into()));
@@ -46,10 +46,10 @@ impl<G: Game> Offline<G> {
     }
 
     fn write(&self, path: &Path, state: Option<Compressed>, session: &SavedSession) -> io::Result<()> {
-        // What could not be loaded must not replace a save that can.
+        // A save that is too large to load must not replace one that loads.
         let too_large = |what, limit| io::Error::other(format!("its {what} is over the limit of {limit} bytes"));
         let state = state.ok_or_else(|| too_large("state", MAX_SNAPSHOT_BYTES))?;
-        let session_state = [MARK, &codec::encode(&(FORMAT_VERSION, session))].concat();
+        let session_state = [SAVE_MAGIC, &codec::encode(&(FORMAT_VERSION, session))].concat();
         if session_state.len() > MAX_SESSION_BYTES {
             return Err(too_large("session state", MAX_SESSION_BYTES));
         }
@@ -69,7 +69,7 @@ impl<G: Game> Offline<G> {
         let mut file = File::open(path).map_err(ReadError::Io)?;
         let (setup, before, snapshot) = last_snapshot(&*game, &file)?;
         let damaged = |cause: String| ReadError::Damaged { offset_bytes: before.offset_bytes(), cause };
-        let mut rest = &snapshot.session_state[MARK.len()..];
+        let mut rest = &snapshot.session_state[SAVE_MAGIC.len()..];
         match codec::decode_next::<u16, 16>(&mut rest).map_err(|error| damaged(error.to_string()))? {
             FORMAT_VERSION => {}
             other => return Err(SaveFault::OtherFormat(other)),
@@ -109,7 +109,7 @@ impl<G: Game> Offline<G> {
     }
 }
 
-/// Checks a save's hash chain, and gives its setup, the place before its snapshot, and that snapshot.
+/// Checks a save's hash chain, and returns its setup, the position before its snapshot, and that snapshot.
 fn last_snapshot(game: &impl Game, file: &File) -> Result<(MatchSetup, ReplayPosition, Snapshot), SaveFault> {
     let size_bytes = file.metadata().map_err(ReadError::Io)?.len();
     if size_bytes > MAX_SAVE_BYTES {
@@ -126,7 +126,7 @@ fn last_snapshot(game: &impl Game, file: &File) -> Result<(MatchSetup, ReplayPos
     loop {
         let before = reader.position();
         match reader.next_record()? {
-            Some(Record::Snapshot(snapshot)) if snapshot.session_state.starts_with(MARK) => {
+            Some(Record::Snapshot(snapshot)) if snapshot.session_state.starts_with(SAVE_MAGIC) => {
                 let offset_bytes = reader.position().offset_bytes();
                 if offset_bytes < size_bytes {
                     return Err(ReadError::Damaged { offset_bytes, cause: "data follows the save".to_owned() }.into());

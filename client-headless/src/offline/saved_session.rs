@@ -5,15 +5,16 @@ use phalanx_lockstep::{NoteKind, PlayerId, StateHash};
 use phalanx_match::{QueueError, Sequencer};
 use phalanx_protocol::CommandId;
 
-use super::seat::{Participant, Seat};
+use super::seat::{OfflineSeat, Participant};
 
 /// The version of [`SavedSession`]. The replay around it and the game's state have their own.
 pub(super) const FORMAT_VERSION: u16 = 1;
 /// The prefix that tells a save's session state from a host's.
-pub(super) const MARK: &[u8] = b"phalanx save";
-/// Room for every seat's waiting commands, and as much again for the bots.
+pub(super) const SAVE_MAGIC: &[u8] = b"phalanx save";
+/// The largest session state: room for every seat's waiting commands, and as much again for the bots.
 pub(super) const MAX_SESSION_BYTES: usize = 128 << 20;
 
+/// The session state of a save, stored after [`SAVE_MAGIC`] and [`FORMAT_VERSION`].
 #[derive(Encode, Decode)]
 pub(super) struct SavedSession {
     pub(super) hash: StateHash,
@@ -23,20 +24,20 @@ pub(super) struct SavedSession {
     pub(super) bot_states: Vec<Option<Vec<u8>>>,
 }
 
-/// A [`Seat`] and its part of the [`Sequencer`], as a save stores them.
+/// A [`OfflineSeat`] and its part of the [`Sequencer`], as a save stores them.
 #[derive(Encode, Decode)]
 pub(super) struct SavedSeat {
     pub(super) participant: Participant,
     is_surrendering: bool,
     applied: u64,
     refused: u64,
-    /// A bot's commands have no id.
+    /// The queued commands, with their ids. A bot's commands have none.
     waiting: Vec<(Option<CommandId>, Vec<u8>)>,
     budget_bytes: usize,
 }
 
 impl SavedSeat {
-    pub(super) fn new(seat: &Seat, player: PlayerId, sequencer: &Sequencer) -> Self {
+    pub(super) fn new(seat: &OfflineSeat, player: PlayerId, sequencer: &Sequencer) -> Self {
         let of_bot = sequencer.bot_queue(player).iter().map(|command| (None, command));
         let of_player = seat.pending_ids.iter().copied().map(Some).zip(sequencer.player_queue(player).iter());
         Self {
@@ -52,7 +53,7 @@ impl SavedSeat {
     /// Fills in a new seat and its queues.
     pub(super) fn restore(
         self,
-        seat: &mut Seat,
+        seat: &mut OfflineSeat,
         player: PlayerId,
         sequencer: &mut Sequencer,
     ) -> Result<(), QueueError> {

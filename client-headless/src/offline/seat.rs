@@ -18,7 +18,7 @@ pub enum Participant {
 
 /// The state of a seat that the match core does not hold.
 #[derive(Clone, Debug)]
-pub(super) struct Seat {
+pub(super) struct OfflineSeat {
     pub(super) participant: Participant,
     /// Why it resigns once its waiting commands are sealed, if it does.
     pub(super) resignation: Option<NoteKind>,
@@ -28,7 +28,7 @@ pub(super) struct Seat {
     pub(super) refused: u64,
 }
 
-impl Seat {
+impl OfflineSeat {
     pub(super) fn new(participant: Participant) -> Self {
         Self { participant, resignation: None, pending_ids: VecDeque::new(), applied: 0, refused: 0 }
     }

@@ -9,6 +9,7 @@ use tracing::warn;
 use super::{MAX_REPLAY_BYTES, Offline};
 use crate::{Event, Summary};
 
+/// The `expect` message for writes to the in-memory replay, which can't fail.
 pub(super) const IN_MEMORY: &str = "a record within its limits is written to memory";
 
 impl<G: Game> Offline<G> {
@@ -50,7 +51,7 @@ impl<G: Game> Offline<G> {
     }
 
     /// Adds a note to the replay, and reports it to the game loop.
-    pub(super) fn record(&mut self, player: PlayerId, kind: NoteKind) {
+    pub(super) fn record_note(&mut self, player: PlayerId, kind: NoteKind) {
         let note = Note { tick: self.core.tick(), player: Some(player), kind };
         self.core.recorder_mut().record_note(&note).expect(IN_MEMORY);
         self.events.push_back(Event::Note(note));
@@ -70,6 +71,7 @@ impl<G: Game> Offline<G> {
         Ok(())
     }
 
+    /// Seals the next turn. A seat resigns only after its last waiting command.
     fn seal(&mut self) -> Turn {
         let mut resignations = Vec::new();
         let turn = self.sequencer.seal(self.core.tick(), |player, waiting| {
@@ -79,7 +81,7 @@ impl<G: Game> Offline<G> {
             true
         });
         for (player, cause) in resignations {
-            self.record(player, cause);
+            self.record_note(player, cause);
         }
         turn
     }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{ME, advance, duel};
 
-/// Gives a script `turns`, which it logs as they come, and `answer`.
+/// Python code that defines `turns`, which logs each line as it comes, and `answer`.
 const PRELUDE: &str = "
 import json, os, sys, time
 def lines():
@@ -28,13 +28,14 @@ fn python(script: &str) -> String {
     format!("python3 -c {}", shlex::try_quote(&format!("{PRELUDE}{script}")).unwrap())
 }
 
-struct Table {
+/// An offline duel with an external bot in our seat.
+struct BotMatch {
     offline: Offline<Tally>,
     bot: ExternalBot<TallySim>,
     log: Arc<Mutex<Vec<String>>>,
 }
 
-impl Table {
+impl BotMatch {
     fn new(command: &str, adjust: impl FnOnce(&mut ExternalConfig)) -> Self {
         let (game, log) = (Tally::default(), Arc::new(Mutex::new(Vec::new())));
         let (mut config, lines) = (ExternalConfig::new(command.parse().unwrap()), Arc::clone(&log));
@@ -45,13 +46,13 @@ impl Table {
         Self { bot: ExternalBot::new(program, &game, offline.setup(), offline.sim(), ME).unwrap(), offline, log }
     }
 
-    /// Plays to the end, and gives the lapses, our counter and the bot's standard error.
+    /// Plays to the end, and returns the bot's faults, our counter and the bot's standard error.
     fn play(self) -> (Vec<BotFault>, u64, Vec<String>) {
-        let (Self { mut offline, mut bot, log }, mut lapses) = (self, Vec::<BotFault>::new());
+        let (Self { mut offline, mut bot, log }, mut faults) = (self, Vec::<BotFault>::new());
         while offline.end().is_none() {
             bot.offer_turn(offline.sim());
-            lapses.extend(bot.await_answer(|command| offline.submit(command)));
-            if lapses.last().is_some_and(|lapse| lapse.forfeits) {
+            faults.extend(bot.await_answer(|command| offline.submit(command)));
+            if faults.last().is_some_and(|fault| fault.forfeits) {
                 offline.request(Request::Surrender).unwrap();
             }
             for event in advance(&mut offline, 1) {
@@ -61,7 +62,7 @@ impl Table {
             }
         }
         bot.end(offline.end().unwrap());
-        (lapses, offline.sim().counter(ME), log.lock().unwrap().clone())
+        (faults, offline.sim().counter(ME), log.lock().unwrap().clone())
     }
 }
 
@@ -71,8 +72,8 @@ fn a_bot_gets_the_documented_lines_and_each_refusal_once() {
 for turn in turns:
     extra = {0: [{'counter': 1, 'add': 2, 'note': 'Zoë'}, 'jump'], 160: [{'counter': 1, 'add': 3}]}
     answer(turn, {'counter': 0, 'add': 1000.0}, *extra.get(turn['tick'], []))";
-    let (lapses, counter, log) = Table::new(&python(script), |config| config.every_ticks = 80).play();
-    assert_eq!((lapses, counter), (vec![], 3000));
+    let (faults, counter, log) = BotMatch::new(&python(script), |config| config.every_ticks = 80).play();
+    assert_eq!((faults, counter), (vec![], 3000));
     let lines: Vec<Value> = log.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
     let refusal = |order| json!({"order": order, "reason": "counter 1 is not yours"});
     let malformed = json!({"order": "jump", "reason": "`counter`: invalid type: null, expected u8"});
@@ -102,15 +103,15 @@ fn a_stray_line_costs_its_turn_and_no_more() {
 for turn in turns:
     if turn['tick'] % 20 == 0: print('thinking')
     answer(turn, {'counter': 0, 'add': 1})";
-    let (lapses, counter, _) = Table::new(&python(script), |config| config.every_ticks = 5).play();
-    assert_eq!(Vec::from_iter(lapses.iter().map(|lapse| lapse.tick.0)), Vec::from_iter((0..200).step_by(20)));
-    assert!(lapses[9].to_string().starts_with("loses its turn at tick 180: its line `thinking` is not"), "{lapses:?}");
+    let (faults, counter, _) = BotMatch::new(&python(script), |config| config.every_ticks = 5).play();
+    assert_eq!(Vec::from_iter(faults.iter().map(|fault| fault.tick.0)), Vec::from_iter((0..200).step_by(20)));
+    assert!(faults[9].to_string().starts_with("loses its turn at tick 180: its line `thinking` is not"), "{faults:?}");
     assert_eq!(counter, 30);
 }
 
 #[test]
 fn a_bot_that_floods_or_crashes_loses_the_match() {
-    for (command, tick, words) in [
+    for (command, tick, expected_text) in [
         ("yes", 90, "it lost 10 turns in a row, the last because its line `y` is not a JSON object"),
         ("cat", 90, "it lost 10 turns in a row"),
         ("cat /dev/zero", 0, "it printed 1048576 bytes without ending a line"),
@@ -119,17 +120,21 @@ fn a_bot_that_floods_or_crashes_loses_the_match() {
         ("sh -c 'kill -s KILL $$'", 0, "its program ended (signal: 9"),
         ("sh -c 'exec sleep 100 >&-'", 0, "it closed its standard output"),
     ] {
-        let last = Table::new(command, |_| {}).play().0.pop().unwrap();
-        assert!(last.forfeits && last.tick == Tick(tick) && last.reason.starts_with(words), "{command}: {last:?}");
+        let last = BotMatch::new(command, |_| {}).play().0.pop().unwrap();
+        assert!(
+            last.forfeits && last.tick == Tick(tick) && last.reason.starts_with(expected_text),
+            "{command}: {last:?}"
+        );
     }
-    let (lapses, _, log) = Table::new(&python("answer(next(turns)); next(turns); 1 / 0"), |_| {}).play();
-    assert_eq!(lapses[0].to_string(), "loses the match at tick 10: its program ended (exit status: 1)");
+    let (faults, _, log) = BotMatch::new(&python("answer(next(turns)); next(turns); 1 / 0"), |_| {}).play();
+    assert_eq!(faults[0].to_string(), "loses the match at tick 10: its program ended (exit status: 1)");
     assert_eq!(log.last().unwrap(), "ZeroDivisionError: division by zero");
 }
 
 #[test]
 fn a_bot_that_hangs_or_stops_reading_loses_the_match_after_its_time() {
-    let reason = |command: &str, adjust: fn(&mut ExternalConfig)| Table::new(command, adjust).play().0.remove(0).reason;
+    let reason =
+        |command: &str, adjust: fn(&mut ExternalConfig)| BotMatch::new(command, adjust).play().0.remove(0).reason;
     let unflushed = reason("sleep 100", |config| config.start_timeout = Duration::from_millis(500));
     assert_eq!(unflushed, "it did not answer within 0.5 s; does it end each line, and flush it?");
 
@@ -147,10 +152,10 @@ fn a_bots_children_end_with_it() {
     let pipe = folder.path().join("pipe");
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let script = "trap '' TERM; exec 3>$0; (sleep 60; echo child >&3) & echo >&3; sleep 60; echo bot >&3";
-    let table = Table::new(&format!("sh -c \"{script}\" '{}'", pipe.display()), |_| {});
+    let bot_match = BotMatch::new(&format!("sh -c \"{script}\" '{}'", pipe.display()), |_| {});
     let (mut pipe, mut survivors) = (File::open(pipe).unwrap(), String::new());
     pipe.read_exact(&mut [0]).unwrap();
-    drop(table);
+    drop(bot_match);
     pipe.read_to_string(&mut survivors).unwrap();
     assert_eq!(survivors, "");
 }

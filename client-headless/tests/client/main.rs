@@ -13,19 +13,19 @@ use phalanx_lockstep::{Game, MatchOptions, PlayerId};
 
 const ME: PlayerId = PlayerId(0);
 
-/// Us against a bot, for 200 ticks.
+/// Starts a match of 200 ticks between a local player and a bot.
 fn duel<G: Game>(game: G, pace: Pace) -> Offline<G> {
     let setup = Tally::default().setup(&MatchOptions::default()).unwrap();
     let seats = vec![Participant::Local("Zoë".into()), Participant::Bot("cheat".into())];
     Offline::new(Arc::new(game), setup, seats, pace).unwrap()
 }
 
-/// What one frame of a game loop polls.
-fn frame<G: Game>(session: &mut impl Session<G>) -> Vec<Event> {
+/// Polls all pending events, as one frame of a game loop does.
+fn poll_all<G: Game>(session: &mut impl Session<G>) -> Vec<Event> {
     std::iter::from_fn(|| session.poll().unwrap()).collect()
 }
 
 fn advance<G: Game>(offline: &mut Offline<G>, ticks: u32) -> Vec<Event> {
     offline.advance(ticks);
-    frame(offline)
+    poll_all(offline)
 }

@@ -7,12 +7,12 @@ use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{Audience, EndStatus, Game, MatchOptions, Note, NoteKind, PlayerId, Simulation, Tick, codec};
 use phalanx_recording::verify;
 
-use crate::{ME, advance, duel, frame};
+use crate::{ME, advance, duel, poll_all};
 
 #[test]
 fn a_match_gives_a_clients_events_and_a_replay_that_verifies() {
     let mut offline = duel(Tally::default(), Pace::Stepped);
-    assert_eq!(frame(&mut offline), [Event::Joined(ME), Event::Status, Event::Started(ME)]);
+    assert_eq!(poll_all(&mut offline), [Event::Joined(ME), Event::Status, Event::Started(ME)]);
     assert_eq!(offline.submit(Order::add(ME, 5)), Ok(CommandId(0)));
     let command = offline.submit(Order::add(PlayerId(1), 5)).unwrap();
     let events = advance(&mut offline, 2);
@@ -71,13 +71,13 @@ fn a_panic_or_an_abort_leaves_the_replay_whole() {
     offline.request(Request::Chat(Audience::All, "bye\u{7}".to_owned())).unwrap();
     offline.abort("left");
     assert!(
-        matches!(&frame(&mut offline)[..], [Event::Note(note), Event::Ended(_)] if note.to_string().ends_with("\"bye\""))
+        matches!(&poll_all(&mut offline)[..], [Event::Note(note), Event::Ended(_)] if note.to_string().ends_with("\"bye\""))
     );
     assert_eq!(verify(&Tally::default(), offline.replay()).unwrap().end.conclusion, EndStatus::Aborted("left".into()));
 }
 
 #[test]
-fn wrong_participants_and_speeds_are_named() {
+fn wrong_participants_and_speeds_get_specific_errors() {
     let start = |strategies: &[&str], pace| {
         let setup = Tally::default().setup(&MatchOptions::default()).unwrap();
         let seats = strategies.iter().map(|&strategy| Participant::Bot(strategy.into())).collect();
@@ -90,7 +90,7 @@ fn wrong_participants_and_speeds_are_named() {
         assert!(start(&["steady"; 2], Pace::Clock(speed)).err().unwrap().ends_with("must be from 0.01 to 1000"));
     }
     let mut watched = start(&["steady"; 2], Pace::Stepped).unwrap();
-    assert_eq!(frame(&mut watched), [Event::Watching, Event::Status]);
+    assert_eq!(poll_all(&mut watched), [Event::Watching, Event::Status]);
     assert_eq!(watched.request(Request::Surrender), Err(SubmitError::Spectator));
     watched.request(Request::Pause).unwrap();
     assert!(watched.status().held.is_some());
@@ -99,7 +99,7 @@ fn wrong_participants_and_speeds_are_named() {
 /// The match's tick and its fraction, as one number, after this much virtual time and a frame.
 async fn after_ms(offline: &mut Offline<Tally>, ms: u64) -> f32 {
     tokio::time::advance(Duration::from_millis(ms)).await;
-    frame(offline);
+    poll_all(offline);
     ((offline.sim().tick().0 as f32 + offline.tick_fraction()) * 100.0).round() / 100.0
 }
 
@@ -119,7 +119,7 @@ async fn the_clock_follows_the_speed_and_stands_still_in_a_pause() {
     );
     offline.request(Request::Unpause).unwrap();
     let kind = NoteKind::Unpaused { lasted_ms: 3000 };
-    assert_eq!(frame(&mut offline), [Event::Status, Event::Note(Note { tick: Tick(3), player: Some(ME), kind })]);
+    assert_eq!(poll_all(&mut offline), [Event::Status, Event::Note(Note { tick: Tick(3), player: Some(ME), kind })]);
     assert_eq!(after_ms(&mut offline, 10).await, 3.6);
 
     offline.set_pace(Pace::Clock(4.0)).unwrap();
@@ -134,7 +134,7 @@ async fn the_clock_follows_the_speed_and_stands_still_in_a_pause() {
 #[tokio::test(start_paused = true)]
 async fn a_match_that_is_slower_than_its_clock_still_lets_the_loop_draw() {
     let mut offline = duel(Tally::default(), Pace::Clock(8.0));
-    frame(&mut offline);
+    poll_all(&mut offline);
     for _ in 0..5 {
         tokio::time::advance(Duration::from_millis(200)).await;
         let mut steps = 0;

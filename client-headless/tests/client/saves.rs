@@ -8,11 +8,11 @@ use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId,
 use phalanx_recording::{Header, Writer, verify};
 use tempfile::TempDir;
 
-use crate::{ME, advance, duel, frame};
+use crate::{ME, advance, duel, poll_all};
 
-/// Tally, with something changed.
+/// The `Tally` game, with one thing changed.
 #[derive(Clone, Copy, PartialEq)]
-enum Altered {
+enum AlteredTally {
     Name,
     Version,
     BotsWithoutMemory,
@@ -21,15 +21,16 @@ enum Altered {
     RestoresWrongly,
 }
 
-struct Forgetful(Box<dyn Bot<TallySim>>);
+/// A bot wrapper that saves no state.
+struct StatelessBot(Box<dyn Bot<TallySim>>);
 
-impl Bot<TallySim> for Forgetful {
+impl Bot<TallySim> for StatelessBot {
     fn think(&mut self, sim: &TallySim) -> Vec<Vec<u8>> {
         self.0.think(sim)
     }
 }
 
-impl Game for Altered {
+impl Game for AlteredTally {
     type Sim = TallySim;
 
     fn name(&self) -> &str {
@@ -62,12 +63,12 @@ impl Game for Altered {
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<TallySim>>> {
         let bot = Tally::default().bot(strategy, player, seed)?;
-        Some(if *self == Self::BotsWithoutMemory { Box::new(Forgetful(bot)) } else { bot })
+        Some(if *self == Self::BotsWithoutMemory { Box::new(StatelessBot(bot)) } else { bot })
     }
 }
 
 /// A match at tick 30, with more commands waiting than a turn takes. The last of them will be refused.
-fn under_way<G: Game>(game: G) -> Offline<G> {
+fn match_in_progress<G: Game>(game: G) -> Offline<G> {
     let mut offline = duel(game, Pace::Stepped);
     offline.submit(Order::add(ME, 7)).unwrap();
     advance(&mut offline, 30);
@@ -83,10 +84,13 @@ fn load<G: Game>(game: G, path: &Path) -> Result<Offline<G>, String> {
 fn a_loaded_match_goes_on_as_if_it_had_never_been_saved() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("Zoë's.save");
-    let (mut unsaved, mut saved) = (under_way(Tally::default()), under_way(Tally::default()));
+    let (mut unsaved, mut saved) = (match_in_progress(Tally::default()), match_in_progress(Tally::default()));
     saved.save(&path).unwrap();
-    let mut loaded = load(Altered::NoStart, &path).unwrap();
-    assert_eq!(frame(&mut loaded), [Event::Joined(ME), Event::Restored(Tick(30)), Event::Status, Event::Started(ME)]);
+    let mut loaded = load(AlteredTally::NoStart, &path).unwrap();
+    assert_eq!(
+        poll_all(&mut loaded),
+        [Event::Joined(ME), Event::Restored(Tick(30)), Event::Status, Event::Started(ME)]
+    );
     assert_eq!(loaded.status(), saved.status());
 
     let expected = advance(&mut unsaved, 200);
@@ -94,7 +98,7 @@ fn a_loaded_match_goes_on_as_if_it_had_never_been_saved() {
     assert_eq!(advance(&mut saved, 200), expected);
     let mut events = advance(&mut loaded, 1);
     loaded.save(&path).unwrap();
-    let mut loaded = load(Altered::NoStart, &path).unwrap();
+    let mut loaded = load(AlteredTally::NoStart, &path).unwrap();
     events.extend(advance(&mut loaded, 200).split_off(4));
     assert_eq!(events, expected);
     assert_eq!(loaded.replay(), saved.replay());
@@ -103,12 +107,12 @@ fn a_loaded_match_goes_on_as_if_it_had_never_been_saved() {
 }
 
 #[test]
-fn a_bot_without_a_memory_plays_the_same_in_both() {
+fn a_bot_without_saved_state_plays_the_same_in_the_saved_and_the_loaded_match() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("save");
-    let mut saved = under_way(Altered::BotsWithoutMemory);
+    let mut saved = match_in_progress(AlteredTally::BotsWithoutMemory);
     saved.save(&path).unwrap();
-    let mut loaded = load(Altered::BotsWithoutMemory, &path).unwrap();
+    let mut loaded = load(AlteredTally::BotsWithoutMemory, &path).unwrap();
     assert_eq!(
         [&mut loaded, &mut saved].map(|offline| offline.submit(Order::add(ME, 1))),
         [const { Ok(CommandId(101)) }; 2]
@@ -118,10 +122,10 @@ fn a_bot_without_a_memory_plays_the_same_in_both() {
 }
 
 #[test]
-fn every_cut_and_every_changed_byte_is_refused() {
+fn every_truncation_and_every_changed_byte_is_refused() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("save");
-    under_way(Tally::default()).save(&path).unwrap();
+    match_in_progress(Tally::default()).save(&path).unwrap();
     let whole = fs::read(&path).unwrap();
     let refusal = |bytes: &[u8]| {
         fs::write(&path, bytes).unwrap();
@@ -140,16 +144,18 @@ fn every_cut_and_every_changed_byte_is_refused() {
 }
 
 #[test]
-fn other_games_versions_and_files_are_named() {
+fn other_games_versions_and_files_get_specific_errors() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("save");
     let refusal = |game| load(game, &path).err().unwrap();
-    assert!(refusal(Altered::NoStart).contains("cannot read it"));
-    let mut offline = under_way(Tally::default());
+    assert!(refusal(AlteredTally::NoStart).contains("cannot read it"));
+    let mut offline = match_in_progress(Tally::default());
     offline.save(&path).unwrap();
-    assert!(refusal(Altered::Name).ends_with("this is a match of \"tally\", not of \"chess\""));
-    assert!(refusal(Altered::Version).ends_with("needs simulation version 1, and this program has version 2"));
-    assert!(refusal(Altered::RestoresWrongly).contains(&format!("the state at tick 30 had hash {}", offline.hash())));
+    assert!(refusal(AlteredTally::Name).ends_with("this is a match of \"tally\", not of \"chess\""));
+    assert!(refusal(AlteredTally::Version).ends_with("needs simulation version 1, and this program has version 2"));
+    assert!(
+        refusal(AlteredTally::RestoresWrongly).contains(&format!("the state at tick 30 had hash {}", offline.hash()))
+    );
 
     let mut header = Header::new(offline.setup().clone());
     let mut newer = Writer::new(Vec::new(), &header).unwrap();
@@ -157,24 +163,24 @@ fn other_games_versions_and_files_are_named() {
     newer.snapshot(&phalanx_recording::Snapshot { tick: Tick(0), state, session_state }).unwrap();
     header.host_key = [1; 32];
     advance(&mut offline, 200);
-    for (bytes, words) in [
+    for (bytes, expected_text) in [
         (&newer.get_ref()[..], "it has save format 2, and this program reads format 1"),
         (Writer::new(Vec::new(), &header).unwrap().get_ref(), "but the replay of a match on a host"),
         (offline.replay(), "but the replay of one that is over"),
     ] {
         fs::write(&path, bytes).unwrap();
-        assert!(refusal(Altered::NoStart).ends_with(words), "{words}");
+        assert!(refusal(AlteredTally::NoStart).ends_with(expected_text), "{expected_text}");
     }
     fs::File::create(&path).unwrap().set_len(MAX_SAVE_BYTES + 1).unwrap();
-    assert!(refusal(Altered::NoStart).ends_with("a save has at most 2147483648"));
+    assert!(refusal(AlteredTally::NoStart).ends_with("a save has at most 2147483648"));
     assert!(matches!(offline.save(&path), Err(OfflineError::Over)));
 }
 
 #[test]
-fn a_save_is_replaced_whole_or_not_at_all() {
+fn a_save_is_replaced_atomically() {
     let folder = TempDir::new().unwrap();
     let [path, link, taken] = ["save", "link", "taken"].map(|name| folder.path().join(name));
-    let mut offline = under_way(Tally::default());
+    let mut offline = match_in_progress(Tally::default());
     offline.save(&path).unwrap();
     // The link would see any write to the earlier file.
     fs::hard_link(&path, &link).unwrap();
@@ -210,7 +216,7 @@ fn a_match_is_resumed_from_its_replay_wherever_that_was_cut_or_aborted() {
         fs::write(&path, &whole[..length]).unwrap();
         let mut resumed = Offline::resume(Arc::clone(&game), &path, Pace::Stepped).unwrap();
         assert_eq!(resumed.hash(), hash);
-        assert!(frame(&mut resumed).contains(&Event::Restored(Tick(tick))));
+        assert!(poll_all(&mut resumed).contains(&Event::Restored(Tick(tick))));
         advance(&mut resumed, 1000);
         assert_eq!(verify(&*game, resumed.replay()).unwrap().end.ticks, Tick(1000));
         fs::write(&path, resumed.replay()).unwrap();

@@ -1,4 +1,4 @@
-//! Replacing a file whole or not at all.
+//! Atomic file replacement.
 
 use std::fs::File;
 use std::io;
@@ -28,10 +28,10 @@ pub fn write_atomically(
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let draft = tempfile::Builder::new().prefix(".writing-").make_in(folder, |path| options.open(path));
+    let temp_file = tempfile::Builder::new().prefix(".writing-").make_in(folder, |path| options.open(path));
     // The error would name the temporary file.
-    let mut draft = draft.map_err(|error| io::Error::from(error.kind()))?;
-    write(draft.as_file_mut())?;
-    draft.persist(path)?;
+    let mut temp_file = temp_file.map_err(|error| io::Error::from(error.kind()))?;
+    write(temp_file.as_file_mut())?;
+    temp_file.persist(path)?;
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Why a replay could not be read.
+//! Errors in reading a replay.
 
 use std::io;
 
@@ -46,7 +46,7 @@ pub enum ReadError {
     /// It names a hosted match and has no signature. A host signs every replay, so the signatures were removed.
     #[error("it is forged: it names a hosted match, and has no signature")]
     Unsigned,
-    /// Its chain holds, but a signature is not that of the host in its header. So it was changed on purpose.
+    /// Its hash chain is intact, but a signature is not from the host in its header. So it was changed on purpose.
     #[error(
         "it is forged: the signature of tick {tick}, in the record at byte {offset_bytes}, is not its host's, and {}{}",
         signed_to.map_or("none of it is signed".to_owned(), |tick| format!("the last that is has tick {tick}")),

@@ -1,4 +1,4 @@
-//! Where a replay's snapshots are, so that any tick can be reached from the last one before it.
+//! The seek index: where a replay's snapshots are, so that any tick can be reached from the last one before it.
 
 use std::io::{BufRead, Seek};
 use std::ops::Range;
@@ -6,39 +6,39 @@ use std::ops::Range;
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Game, MatchEnd, Tick};
 
-use crate::reader::Patches;
+use crate::reader::PatchMode;
 use crate::{Header, Playback, ReadError, Reader, Record, Rejected, ReplayPosition};
 
-/// What one pass over a replay finds out, without simulating. It is never stored, so it can't be stale or forged.
+/// A replay's seek index, built in one pass without simulating. It is never stored, so it can't be stale or forged.
 #[derive(Debug)]
 pub struct Index {
     header: Header,
-    /// The places from which the match can be played: after the header, and before each later tick's snapshot.
-    starts: Vec<Start>,
-    /// The place before each snapshot.
+    /// The keyframes: one after the header, and one before each later tick's snapshot.
+    keyframes: Vec<Keyframe>,
+    /// The position before each snapshot.
     snapshots: Vec<ReplayPosition>,
     last_tick: Tick,
     signed_to: Option<Tick>,
     /// How much of the file the last good signature covers.
     pub(crate) signed_bytes: u64,
-
     end: Result<MatchEnd, ReadError>,
 }
 
+/// A position from which playback can start.
 #[derive(Debug)]
-struct Start {
-    at: ReplayPosition,
-    /// The snapshots that the one here is a patch to, oldest first.
+struct Keyframe {
+    position: ReplayPosition,
+    /// The range of `Index::snapshots` that the snapshot here is a patch to, oldest first.
     bases: Range<usize>,
 }
 
 impl Index {
-    /// Reads a replay as far as it is whole, and checks its chain and signatures. Only a bad header is an error.
+    /// Reads a replay as far as it is intact, and checks its hash chain and signatures. Only a bad header is an error.
     pub fn build(source: impl BufRead) -> Result<Self, ReadError> {
         Self::build_with(source, |_| {})
     }
 
-    /// Like [`build`](Self::build), and shows every record but the snapshots to `visit`.
+    /// Like [`build`](Self::build), and calls `visit` with every record but the snapshots.
     pub fn build_with(source: impl BufRead, mut visit: impl FnMut(&Record)) -> Result<Self, ReadError> {
         Self::build_with_offsets(source, |record, _| visit(record))
     }
@@ -48,21 +48,27 @@ impl Index {
         mut visit: impl FnMut(&Record, u64),
     ) -> Result<Self, ReadError> {
         let (mut reader, header) = Reader::new(source)?;
-        let (mut starts, mut snapshots) = (vec![Start { at: reader.position(), bases: 0..0 }], Vec::new());
+        let mut keyframes = vec![Keyframe { position: reader.position(), bases: 0..0 }];
+        let mut snapshots = Vec::new();
         let end = loop {
             let before = reader.position();
-            let record = reader.next_with(Patches::Count);
-            let shown = record.iter().flatten().filter(|record| !matches!(record, Record::Snapshot(_)));
-            shown.for_each(|record| visit(record, before.offset_bytes));
+            let record = reader.next_with(PatchMode::Count);
+            if let Ok(Some(record)) = &record
+                && !matches!(record, Record::Snapshot(_))
+            {
+                visit(record, before.offset_bytes);
+            }
             match record {
                 Ok(Some(Record::Snapshot(_))) => {
-                    let is_first = starts.last().is_some_and(|last| last.at.tick < before.tick);
+                    let is_first = keyframes.last().is_some_and(|last| last.position.tick < before.tick);
                     // Any number of snapshots may share a tick, so only those stay that a patch could build on.
-                    if !is_first && reader.bases() == 0 {
-                        snapshots.truncate(starts.last().map_or(0, |last| last.bases.end + 1));
+                    if !is_first && reader.base_count() == 0 {
+                        snapshots.truncate(keyframes.last().map_or(0, |last| last.bases.end + 1));
                     }
-                    let bases = snapshots.len() - reader.bases()..snapshots.len();
-                    starts.extend(is_first.then_some(Start { at: before, bases }));
+                    let bases = snapshots.len() - reader.base_count()..snapshots.len();
+                    if is_first {
+                        keyframes.push(Keyframe { position: before, bases });
+                    }
                     snapshots.push(before);
                 }
                 Ok(Some(Record::End(end))) => break reader.next_record().map(|_| end),
@@ -74,10 +80,10 @@ impl Index {
         let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.position().tick);
         let signed_to = reader.position().signed_to.min(Some(last_tick));
         let signed_bytes = reader.position().signed_bytes;
-        Ok(Self { header, starts, snapshots, last_tick, signed_to, signed_bytes, end })
+        Ok(Self { header, keyframes, snapshots, last_tick, signed_to, signed_bytes, end })
     }
 
-    /// What was played, and by whom.
+    /// The replay's header.
     pub fn header(&self) -> &Header {
         &self.header
     }
@@ -97,14 +103,14 @@ impl Index {
         self.end.as_ref()
     }
 
-    /// The ticks that cost no simulating to reach: 0, and those of the snapshots.
+    /// The ticks that can be reached without simulating: 0, and those of the snapshots.
     pub fn keyframes(&self) -> impl ExactSizeIterator<Item = Tick> {
-        self.starts.iter().map(|start| start.at.tick)
+        self.keyframes.iter().map(|keyframe| keyframe.position.tick)
     }
 
-    /// The match at a tick, or at the [last](Self::last_tick) if that is earlier, ready to be stepped on.
+    /// Returns a playback at `tick`, or at the [last tick](Self::last_tick) if that is earlier.
     ///
-    /// `source` is the same replay. The state is held to the replay's hash, but the history before it is not verified.
+    /// `source` is the same replay. The state is checked against the replay's hash, but the history before it is not.
     pub fn seek<G: Game, R: BufRead + Seek>(
         &self,
         game: &G,
@@ -112,12 +118,13 @@ impl Index {
         tick: Tick,
     ) -> Result<Playback<G::Sim, R>, Rejected> {
         let tick = tick.min(self.last_tick);
-        let keyframe = self.starts.partition_point(|start| start.at.tick <= tick) - 1;
+        let keyframe = self.keyframes.partition_point(|keyframe| keyframe.position.tick <= tick) - 1;
         let mut playback = self.play_from(game, source, keyframe, MAX_SNAPSHOT_BYTES)?;
-        playback.advance_to(tick).map(|_| playback)
+        playback.advance_to(tick)?;
+        Ok(playback)
     }
 
-    /// The match at one of the [keyframes](Self::keyframes), if its snapshot is within a limit.
+    /// Returns a playback at one of the [keyframes](Self::keyframes), if its snapshot is within `limit_bytes`.
     pub(crate) fn play_from<G: Game, R: BufRead + Seek>(
         &self,
         game: &G,
@@ -125,8 +132,8 @@ impl Index {
         keyframe: usize,
         limit_bytes: usize,
     ) -> Result<Playback<G::Sim, R>, Rejected> {
-        let Start { at, bases } = &self.starts[keyframe];
-        let reader = Reader::resume(source, &self.snapshots[bases.clone()], *at, &self.header)?;
+        let Keyframe { position, bases } = &self.keyframes[keyframe];
+        let reader = Reader::resume(source, &self.snapshots[bases.clone()], *position, &self.header)?;
         match keyframe {
             0 => Playback::at_start(game, &self.header, reader),
             _ => Playback::at_snapshot(game, &self.header, reader, limit_bytes),

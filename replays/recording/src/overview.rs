@@ -1,4 +1,4 @@
-//! What a replay says of its match without being simulated.
+//! The summary of a match that can be read from its replay without simulating.
 
 use std::io::BufRead;
 
@@ -17,18 +17,19 @@ const MAX_NOTES: usize = 100_000;
 pub struct Overview {
     /// Its header, its length and its end.
     pub index: Index,
-    /// The players' names, by seat. One that an earlier seat has too gets a number.
+    /// The players' names, by seat. A duplicate of an earlier seat's name gets a number.
     pub names: Vec<String>,
-    /// The first 100,000 notes, without those that only keep the time of a pause.
+    /// The first 100,000 notes, without the `StillPaused` ones, which only track the length of a pause.
     pub notes: Vec<Note>,
     /// How many of the last notes follow the last signature of a host's replay. Anyone may have added them.
     pub unsigned_notes: usize,
 }
 
 impl Overview {
-    /// Reads a replay as far as it is whole. Only a bad header is an error.
+    /// Reads a replay as far as it is intact. Only a bad header is an error.
     pub fn read(source: impl BufRead) -> Result<Self, ReadError> {
-        let (mut notes, mut offsets) = (Vec::new(), Vec::new());
+        let mut notes = Vec::new();
+        let mut offsets = Vec::new();
         let index = Index::build_with_offsets(source, |record, offset| match record {
             Record::Note(Note { kind: NoteKind::StillPaused { .. }, .. }) => {}
             Record::Note(note) if notes.len() < MAX_NOTES => {
@@ -37,7 +38,7 @@ impl Overview {
             }
             _ => {}
         })?;
-        // Without any signature, the notes are as good as the header.
+        // Without any signature, the notes are no less trustworthy than the header.
         let is_unsigned = |offset: &&u64| index.signed_to().is_some() && **offset >= index.signed_bytes;
         let unsigned_notes = offsets.iter().filter(is_unsigned).count();
         let mut names: Vec<String> = index.header().seats.iter().map(|seat| seat.name.clone()).collect();

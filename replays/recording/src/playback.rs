@@ -1,4 +1,4 @@
-//! Simulating a replay again, and holding it to its hashes.
+//! Simulating a replay again, and checking it against its hashes.
 
 use std::io::BufRead;
 
@@ -6,7 +6,7 @@ use phalanx_lockstep::{EndStatus, Game, MatchEnd, Refusal, Simulation, StateHash
 
 use phalanx_match::MatchCore;
 
-use crate::reader::Patches;
+use crate::reader::PatchMode;
 use crate::{Fault, Header, ReadError, Reader, Record, Rejected, Verified};
 
 /// Simulates a whole replay again, and compares every tick's hash and the result.
@@ -15,7 +15,7 @@ pub fn verify<G: Game>(game: &G, source: impl BufRead) -> Result<Verified, Rejec
     verify_rest(game, reader, header)
 }
 
-/// Like [`verify`], with what [`Reader::new`] gave. So a source that can be read only once may be judged by its header.
+/// Like [`verify`], after [`Reader::new`]. So the caller can inspect the header of a source that can be read only once.
 pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Header) -> Result<Verified, Rejected> {
     let mut playback = Playback::at_start(game, &header, reader)?;
     loop {
@@ -25,20 +25,20 @@ pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Head
     }
 }
 
-/// What [`Playback::step`] came to.
+/// The result of [`Playback::step`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     /// This turn was applied.
     #[non_exhaustive]
     Turn {
-        /// What the players did.
+        /// The players' inputs.
         turn: Turn,
-        /// What the game refused of it.
+        /// The inputs that the game refused.
         refusals: Vec<Refusal>,
         /// The hash of the state after it.
         hash: StateHash,
     },
-    /// The replay is over, and all of it held.
+    /// The replay is over, and all of it verified.
     End(MatchEnd),
 }
 
@@ -46,9 +46,10 @@ pub enum Step {
 pub struct Playback<S, R> {
     reader: Reader<R>,
     core: MatchCore<S>,
+    /// The last tick whose hash was confirmed.
     held_to: Option<Tick>,
     /// The record after the turn that was last applied, or the error in its place.
-    ahead: Option<Result<Option<Record>, ReadError>>,
+    lookahead: Option<Result<Option<Record>, ReadError>>,
 }
 
 impl<S: Simulation, R: BufRead> Playback<S, R> {
@@ -58,7 +59,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         Ok((Self::at_start(game, &header, reader)?, header))
     }
 
-    /// Creates the match, for a reader that stands just after the header.
+    /// Creates the match, for a reader that is positioned just after the header.
     pub(crate) fn at_start<G: Game<Sim = S>>(
         game: &G,
         header: &Header,
@@ -66,7 +67,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     ) -> Result<Self, Rejected> {
         let start = || -> Result<_, Fault> { Ok(catch_panic(|| MatchCore::create(game, &header.setup))??) };
         match start() {
-            Ok(core) => Ok(Self { reader, core, held_to: None, ahead: None }),
+            Ok(core) => Ok(Self { reader, core, held_to: None, lookahead: None }),
             Err(fault) => match reader.skip_to_signature() {
                 Err(forged @ ReadError::Forged { .. }) => Err(forged.into()),
                 _ => Err(fault.into()),
@@ -74,7 +75,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         }
     }
 
-    /// Restores the match, for a reader that stands just before a snapshot.
+    /// Restores the match, for a reader that is positioned just before a snapshot.
     pub(crate) fn at_snapshot<G: Game<Sim = S>>(
         game: &G,
         header: &Header,
@@ -84,27 +85,28 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         let tick = reader.position().tick;
         let start = || -> Result<_, Fault> {
             header.setup.check(game.name(), game.version())?;
-            let Some(Record::Snapshot(snapshot)) = reader.next_with(Patches::Apply)? else {
+            let Some(Record::Snapshot(snapshot)) = reader.next_with(PatchMode::Apply)? else {
                 return Err(Fault::WrongSnapshot(tick));
             };
             let state = reader.state_of(&snapshot, limit_bytes);
             let core = catch_panic(|| MatchCore::restore(game, &header.setup, &state?).ok())?;
             let core = core.filter(|core| core.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
-            Ok(Self { reader, core, held_to: None, ahead: None })
+            Ok(Self { reader, core, held_to: None, lookahead: None })
         };
         start().map_err(Rejected::from)
     }
 
-    /// Steps to a tick, and holds the state there to the replay's snapshot and hash for it.
+    /// Steps to a tick, and checks the state there against the replay's snapshot and hash for it.
     ///
-    /// It stops early at the replay's end, and gives that.
+    /// It stops early at the replay's end, and returns that.
     pub fn advance_to(&mut self, tick: Tick) -> Result<Option<MatchEnd>, Rejected> {
         while self.core.tick() < tick {
             if let Step::End(end) = self.step()? {
                 return Ok(Some(end));
             }
         }
-        self.guarded(Self::check_ahead).map(|()| None)
+        self.guarded(Self::check_lookahead)?;
+        Ok(None)
     }
 
     /// Checks the current state against the replay, and applies the next turn.
@@ -112,19 +114,21 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         self.guarded(Self::try_step)
     }
 
-    /// The match as far as it has been played.
+    /// The simulation at the current tick.
     pub fn sim(&self) -> &S {
         self.core.sim()
     }
 
+    /// Runs `work`, and turns a fault or a panic into a rejection.
     fn guarded<T>(&mut self, work: fn(&mut Self) -> Result<T, Fault>) -> Result<T, Rejected> {
         let result = catch_panic(|| work(self)).unwrap_or_else(|panicked| Err(panicked.into()));
         result.map_err(|fault| self.reject(fault))
     }
 
-    /// Whether a fault is the host's or a forger's shows only at the next signature, so this reads on to there.
+    /// Builds the rejection for a fault.
+    /// It reads on to the next signature, which alone tells a host's fault from a forgery.
     fn reject(&mut self, fault: Fault) -> Rejected {
-        let signature = match (&fault, self.ahead.take()) {
+        let signature = match (&fault, self.lookahead.take()) {
             (Fault::Read(_), _) => Ok(()),
             (_, Some(Err(error))) => Err(error),
             _ => self.reader.skip_to_signature(),
@@ -135,17 +139,17 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             }
             _ => fault,
         };
-        let at = self.reader.position();
+        let position = self.reader.position();
         if matches!(fault, Fault::Read(ReadError::Forged { .. })) {
-            return Rejected { held_to: self.held_to.min(at.signed_to), signed_to: None, fault };
+            return Rejected { held_to: self.held_to.min(position.signed_to), signed_to: None, fault };
         }
-        let signed_to = at.awaits_signature().then(|| at.signed_to.unwrap_or(Tick(0)));
+        let signed_to = position.awaits_signature().then(|| position.signed_to.unwrap_or(Tick(0)));
         Rejected { held_to: self.held_to, signed_to, fault }
     }
 
-    /// Checks any snapshots of this tick, and gives what follows them.
-    fn past_snapshots(&mut self) -> Result<Result<Option<Record>, ReadError>, Fault> {
-        let mut record = self.ahead.take().unwrap_or_else(|| self.read());
+    /// Checks any snapshots of this tick, and returns the record after them.
+    fn check_snapshots(&mut self) -> Result<Result<Option<Record>, ReadError>, Fault> {
+        let mut record = self.lookahead.take().unwrap_or_else(|| self.read());
         while let Ok(Some(Record::Snapshot(snapshot))) = record {
             let ours = self.core.sim().snapshot();
             if self.reader.state_of(&snapshot, ours.len()).as_deref() != Some(&ours) {
@@ -156,22 +160,28 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         Ok(record)
     }
 
-    /// A replay that is cut here has no hash for this tick, which is only an error of the next step.
-    fn check_ahead(&mut self) -> Result<(), Fault> {
-        let record = self.past_snapshots()?;
+    /// Checks the current state against the next record, without consuming that.
+    ///
+    /// A replay that is truncated here has no hash for this tick, which is only an error of the next step.
+    fn check_lookahead(&mut self) -> Result<(), Fault> {
+        let record = self.check_snapshots()?;
         match &record {
-            Ok(Some(Record::Turn { hash, .. })) => self.confirm(*hash)?,
-            Ok(Some(Record::End(end))) if end.ticks == self.core.tick() => self.confirm(end.hash)?,
+            Ok(Some(Record::Turn { hash, .. })) => self.check_hash(*hash)?,
+            Ok(Some(Record::End(end))) if end.ticks == self.core.tick() => self.check_hash(end.hash)?,
             _ => {}
         }
-        self.ahead = Some(record);
+        self.lookahead = Some(record);
         Ok(())
     }
 
     fn try_step(&mut self) -> Result<Step, Fault> {
-        let (tick, record) = (self.core.tick(), self.past_snapshots()??);
+        let tick = self.core.tick();
+        let record = self.check_snapshots()??;
         let turn = match record {
-            Some(Record::Turn { hash, turn }) => self.confirm(hash).map(|()| turn)?,
+            Some(Record::Turn { hash, turn }) => {
+                self.check_hash(hash)?;
+                turn
+            }
             Some(Record::End(end)) => return self.finish(end),
             _ => return Err(Fault::WrongEnd(tick)),
         };
@@ -183,7 +193,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             Ok(Some(Record::End(end))) if end.ticks == tick && matches!(end.conclusion, EndStatus::Aborted(_)) => {
                 return self.finish(end);
             }
-            ahead => self.ahead = Some(ahead),
+            lookahead => self.lookahead = Some(lookahead),
         }
         let refusals = self.core.step(&turn)?;
         Ok(Step::Turn { turn, refusals, hash: self.core.hash() })
@@ -194,7 +204,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         if end.ticks != tick {
             return Err(Fault::WrongEnd(tick));
         }
-        self.confirm(end.hash)?;
+        self.check_hash(end.hash)?;
         let recorded = match &end.conclusion {
             EndStatus::Decided(outcome) => Some(outcome),
             EndStatus::Aborted(_) => None,
@@ -206,7 +216,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         Ok(Step::End(end))
     }
 
-    fn confirm(&mut self, recorded: StateHash) -> Result<(), Fault> {
+    fn check_hash(&mut self, recorded: StateHash) -> Result<(), Fault> {
         let tick = self.core.tick();
         if recorded != self.core.hash() {
             return Err(Fault::Diverged { tick, recorded, simulated: self.core.hash() });
@@ -215,12 +225,13 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         Ok(())
     }
 
-    /// The next record that concerns the simulation.
+    /// Reads the next record that concerns the simulation.
     ///
-    /// A patch stays one: a compressor for each would cost time, and leave megabytes with the allocator.
+    /// A patched state is not compressed again: a compressor for each would cost time, and leave megabytes with the
+    /// allocator.
     fn read(&mut self) -> Result<Option<Record>, ReadError> {
         loop {
-            match self.reader.next_with(Patches::Apply)? {
+            match self.reader.next_with(PatchMode::Apply)? {
                 Some(Record::Note(_)) => {}
                 record => return Ok(record),
             }

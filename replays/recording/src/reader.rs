@@ -7,43 +7,53 @@ use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::{MAX_TICKS, MAX_TURN_BYTES};
 use phalanx_lockstep::{Compressed, Input, Note, StateHash, Tick, Turn};
 
-use crate::frame::{Kind, MAGIC, MAX_SMALL_BYTES, ReplayPosition};
-use crate::patch::Base;
-use crate::stored_header::{Extension, StoredHeader};
+use crate::frame::{MAGIC, MAX_SMALL_BYTES, RecordKind, ReplayPosition};
+use crate::patch::PatchBase;
+use crate::stored_header::{HeaderExtension, StoredHeader};
 use crate::{FORMAT_VERSION, Header, ReadError, Record, Snapshot, signature};
 
 /// Streams a replay's records, checking the hash chain and the signatures. It holds one record in memory, and one
 /// small snapshot.
 ///
-/// A turn or a note is given before the signature that covers it has been read.
+/// A turn or a note is returned before the signature that covers it has been read.
 #[derive(Debug)]
 pub struct Reader<R> {
     source: R,
-    at: ReplayPosition,
+    position: ReplayPosition,
     body: Vec<u8>,
     players: usize,
     ended: bool,
-    base: Base,
+    base: PatchBase,
     /// Whether the header names a hosted match, whose end has to be signed.
     is_hosted: bool,
 }
 
-/// How much is done with a snapshot that is stored as a patch. Only the last gives a record with its state.
+/// How a reader handles a snapshot that is stored as a patch.
 #[derive(Clone, Copy)]
-pub(crate) enum Patches {
+pub(crate) enum PatchMode {
+    /// Only count it. The record holds the patch.
     Count,
+    /// Apply it, for [`Reader::state_of`]. The record holds the patch.
     Apply,
+    /// Apply it and compress the result, so that the record holds the whole state.
     Repack,
 }
 
 impl<R: BufRead> Reader<R> {
-    /// Reads as far as the header.
+    /// Creates a reader, and reads the header.
     pub fn new(mut source: R) -> Result<(Self, Header), ReadError> {
         read_magic(&mut source)?;
-        let (at, base) = (ReplayPosition::start(), Base::default());
-        let mut reader = Self { source, at, body: Vec::new(), players: 0, ended: false, base, is_hosted: false };
+        let mut reader = Self {
+            source,
+            position: ReplayPosition::start(),
+            body: Vec::new(),
+            players: 0,
+            ended: false,
+            base: PatchBase::default(),
+            is_hosted: false,
+        };
         let (kind, after) = reader.read_frame()?;
-        if kind != Kind::HEADER {
+        if kind != RecordKind::HEADER {
             return Err(reader.damaged("the first record is not a header"));
         }
         let mut body = reader.body.as_slice();
@@ -52,85 +62,101 @@ impl<R: BufRead> Reader<R> {
             return Err(ReadError::OtherFormat(version));
         }
         let mut header = StoredHeader::read(body).map_err(|error| reader.damaged(error))?;
-        (reader.at, reader.players, reader.body) = (after, header.setup.players(), Vec::new());
-        reader.at.signer = header.signer();
+        reader.position = after;
+        reader.players = header.setup.players();
+        reader.body = Vec::new();
+        reader.position.signer = header.signer();
         reader.is_hosted = !header.match_id.is_empty();
-        if reader.source.fill_buf().map_err(ReadError::Io)?.first() == Some(&Kind::HEADER_EXTENSION.0) {
+        if reader.source.fill_buf().map_err(ReadError::Io)?.first() == Some(&RecordKind::HEADER_EXTENSION.0) {
             let (_, after) = reader.read_frame()?;
-            Extension::read_into(&mut header, &reader.body).map_err(|error| reader.damaged(error))?;
-            reader.at = after;
+            HeaderExtension::read_into(&mut header, &reader.body).map_err(|error| reader.damaged(error))?;
+            reader.position = after;
         }
         Ok((reader, header))
     }
 
-    /// Goes on from another reader's bookmark. `bases` are those before the snapshots that the next one builds on.
+    /// Continues from another reader's position.
+    /// `bases` are the positions of the snapshots that the next one builds on.
     pub(crate) fn resume(
         source: R,
         bases: &[ReplayPosition],
-        at: ReplayPosition,
+        position: ReplayPosition,
         header: &Header,
     ) -> Result<Self, ReadError>
     where
         R: Seek,
     {
-        let (players, base) = (header.setup.players(), Base::default());
-        let mut reader =
-            Self { source, at, body: Vec::new(), players, ended: false, base, is_hosted: !header.match_id.is_empty() };
+        let mut reader = Self {
+            source,
+            position,
+            body: Vec::new(),
+            players: header.setup.players(),
+            ended: false,
+            base: PatchBase::default(),
+            is_hosted: !header.match_id.is_empty(),
+        };
         for &base in bases {
-            reader.jump(base)?;
-            reader.next_with(Patches::Apply)?;
+            reader.seek_to(base)?;
+            reader.next_with(PatchMode::Apply)?;
         }
-        reader.jump(at).map(|()| reader)
+        reader.seek_to(position)?;
+        Ok(reader)
     }
 
-    fn jump(&mut self, to: ReplayPosition) -> Result<(), ReadError>
+    fn seek_to(&mut self, to: ReplayPosition) -> Result<(), ReadError>
     where
         R: Seek,
     {
-        self.at = to;
-        self.source.seek(SeekFrom::Start(to.offset_bytes)).map(drop).map_err(ReadError::Io)
+        self.position = to;
+        self.source.seek(SeekFrom::Start(to.offset_bytes)).map_err(ReadError::Io)?;
+        Ok(())
     }
 
     /// How many earlier snapshots the last one builds on.
-    pub(crate) fn bases(&self) -> usize {
+    pub(crate) fn base_count(&self) -> usize {
         self.base.patches()
     }
 
-    /// The state of the last record, which is this snapshot and was read with [`Patches::Apply`].
+    /// Returns the whole state of `snapshot`, which has to be the last record, read with [`PatchMode::Apply`].
     pub(crate) fn state_of(&self, snapshot: &Snapshot, limit_bytes: usize) -> Option<Cow<'_, [u8]>> {
         self.base.patched().map(Cow::Borrowed).or_else(|| snapshot.state.unpack(limit_bytes).ok().map(Cow::Owned))
     }
 
-    /// The next record, or `None` after [`Record::End`]. Notes and optional records of unknown kinds are skipped.
+    /// Returns the next record, or `None` after [`Record::End`].
+    /// It skips unknown kinds of notes and of optional records.
     pub fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
-        self.next_with(Patches::Repack)
+        self.next_with(PatchMode::Repack)
     }
 
-    pub(crate) fn next_with(&mut self, patches: Patches) -> Result<Option<Record>, ReadError> {
+    pub(crate) fn next_with(&mut self, patch_mode: PatchMode) -> Result<Option<Record>, ReadError> {
         while !self.ended {
             let (kind, mut after) = self.read_frame()?;
-            if kind.is_signed() && self.at.signer.is_some() {
+            if kind.is_signed() && self.position.signer.is_some() {
                 self.take_signature(kind)?;
-                (after.signed_to, after.signed_bytes) = (Some(after.tick), after.offset_bytes);
+                after.signed_to = Some(after.tick);
+                after.signed_bytes = after.offset_bytes;
             }
             let record = match kind {
-                Kind::TURN => {
+                RecordKind::TURN => {
                     after.tick = after.tick.next();
                     self.decode_turn()
                 }
-                Kind::NOTE if !Note::is_newer(&self.body) => {
+                RecordKind::NOTE if !Note::is_newer(&self.body) => {
                     codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(Record::Note)
                 }
-                Kind::SNAPSHOT | Kind::PATCH => self.decode_snapshot((kind == Kind::PATCH).then_some(patches)),
-                Kind::END if self.is_hosted && self.at.signer.is_none() => return Err(ReadError::Unsigned),
-                Kind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body)
-                    .map(|(ticks, hash, conclusion)| Record::End(self.at.end_tracker.end(ticks, hash, conclusion))),
-                Kind::HEADER => return Err(self.damaged("a second header")),
+                RecordKind::SNAPSHOT | RecordKind::PATCH => {
+                    self.decode_snapshot((kind == RecordKind::PATCH).then_some(patch_mode))
+                }
+                RecordKind::END if self.is_hosted && self.position.signer.is_none() => return Err(ReadError::Unsigned),
+                RecordKind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(|(ticks, hash, conclusion)| {
+                    Record::End(self.position.end_tracker.end(ticks, hash, conclusion))
+                }),
+                RecordKind::HEADER => return Err(self.damaged("a second header")),
                 _ if kind.is_optional() => {
-                    self.at = after;
+                    self.position = after;
                     continue;
                 }
-                Kind(kind) => return Err(self.unknown(kind, after)),
+                RecordKind(kind) => return Err(self.unknown_kind_error(kind, after)),
             };
             let record = record.map_err(|error| self.damaged(error))?;
             match &record {
@@ -138,67 +164,73 @@ impl<R: BufRead> Reader<R> {
                 Record::Note(note) => after.end_tracker.note(note),
                 Record::Snapshot(_) | Record::End(_) => {}
             }
-            (self.at, self.ended) = (after, kind == Kind::END);
+            self.position = after;
+            self.ended = kind == RecordKind::END;
             return Ok(Some(record));
         }
         let rest = self.source.fill_buf().map_err(ReadError::Io)?;
         if rest.is_empty() { Ok(None) } else { Err(self.damaged("data follows the end record")) }
     }
 
-    /// The place after the last record that was read whole and intact.
+    /// The position after the last record that was read whole and intact.
     pub fn position(&self) -> ReplayPosition {
-        self.at
+        self.position
     }
 
     /// Reads on until a signature covers every record so far. In an unsigned replay it does nothing.
     pub fn skip_to_signature(&mut self) -> Result<(), ReadError> {
-        while self.at.awaits_signature() {
-            self.next_with(Patches::Count)?;
+        while self.position.awaits_signature() {
+            self.next_with(PatchMode::Count)?;
         }
         Ok(())
     }
 
-    /// A record from a newer program, unless the next signature shows that a forger put it there.
-    fn unknown(&mut self, kind: u8, after: ReplayPosition) -> ReadError {
-        let before = std::mem::replace(&mut self.at, after);
+    /// Returns the error for a record of an unknown kind: it needs a newer program, or the next signature shows it is
+    /// forged.
+    fn unknown_kind_error(&mut self, kind: u8, after: ReplayPosition) -> ReadError {
+        let before = std::mem::replace(&mut self.position, after);
         let mut forged = None;
-        while let Some((next, after)) = self.at.signer.and_then(|_| self.read_frame().ok()) {
+        while let Some((next, after)) = self.position.signer.and_then(|_| self.read_frame().ok()) {
             if next.is_signed() {
                 forged = self.take_signature(next).err();
                 break;
             }
-            self.at = ReplayPosition { tick: Tick(after.tick.0.saturating_add((next == Kind::TURN).into())), ..after };
+            self.position =
+                ReplayPosition { tick: Tick(after.tick.0.saturating_add((next == RecordKind::TURN).into())), ..after };
         }
-        self.at = before;
+        self.position = before;
         forged.unwrap_or(ReadError::UnknownKind { offset_bytes: before.offset_bytes, kind })
     }
 
     /// Checks the signature at the end of `self.body`, and removes it.
-    fn take_signature(&mut self, kind: Kind) -> Result<(), ReadError> {
-        let ReplayPosition { offset_bytes, tick, signed_to, .. } = self.at;
+    fn take_signature(&mut self, kind: RecordKind) -> Result<(), ReadError> {
+        let ReplayPosition { offset_bytes, tick, signed_to, .. } = self.position;
         let forged = ReadError::Forged { offset_bytes, tick, signed_to, differs_at: None };
-        let payload_bytes = signature::checked(&self.at, kind, &self.body).ok_or(forged)?.len();
+        let payload_bytes = signature::verify_and_strip(&self.position, kind, &self.body).ok_or(forged)?.len();
         self.body.truncate(payload_bytes);
         Ok(())
     }
 
     fn decode_turn(&self) -> Result<Record, DecodeError> {
         let (hash, inputs) = codec::decode_large::<([u8; 8], Vec<Input>), MAX_TURN_BYTES>(&self.body)?;
-        if self.at.tick.0 >= MAX_TICKS {
+        if self.position.tick.0 >= MAX_TICKS {
             return Err(DecodeError::Malformed(format!("more than {MAX_TICKS} turns")));
         }
         if let Some(input) = inputs.iter().find(|input| input.player.index() >= self.players) {
             return Err(DecodeError::Malformed(format!("an input of player {}, who has no seat", input.player)));
         }
-        Ok(Record::Turn { hash: StateHash(u64::from_le_bytes(hash)), turn: Turn { tick: self.at.tick, inputs } })
+        Ok(Record::Turn { hash: StateHash(u64::from_le_bytes(hash)), turn: Turn { tick: self.position.tick, inputs } })
     }
 
-    fn decode_snapshot(&mut self, as_patch: Option<Patches>) -> Result<Record, DecodeError> {
+    fn decode_snapshot(&mut self, as_patch: Option<PatchMode>) -> Result<Record, DecodeError> {
         // Read as slices, so that memory follows the bytes that are there and not the lengths that they claim.
         let mut rest = self.body.as_slice();
         let tick = codec::decode_next::<Tick, 16>(&mut rest)?;
-        if tick != self.at.tick {
-            return Err(DecodeError::Malformed(format!("a snapshot of tick {tick} stands at tick {}", self.at.tick)));
+        if tick != self.position.tick {
+            return Err(DecodeError::Malformed(format!(
+                "a snapshot of tick {tick} stands at tick {}",
+                self.position.tick
+            )));
         }
         let mut state = Compressed::from_compressed(codec::decode_slice(&mut rest)?.to_vec());
         let session_state = codec::decode_slice(&mut rest)?.to_vec();
@@ -206,19 +238,19 @@ impl<R: BufRead> Reader<R> {
             return Err(DecodeError::Trailing(rest.len()));
         }
         match as_patch {
-            None => self.base.keep(&state, false),
-            Some(Patches::Count) => self.base.count_patch()?,
-            Some(Patches::Apply) => self.base.apply(&state, |_| {})?,
-            Some(Patches::Repack) => state = self.base.apply(&state, Compressed::new)?,
+            None => self.base.set(&state, false),
+            Some(PatchMode::Count) => self.base.count_patch()?,
+            Some(PatchMode::Apply) => self.base.apply(&state, |_| {})?,
+            Some(PatchMode::Repack) => state = self.base.apply(&state, Compressed::new)?,
         }
         Ok(Record::Snapshot(Snapshot { tick, state, session_state }))
     }
 
-    /// Reads one record into `self.body`, and gives the place after it.
-    fn read_frame(&mut self) -> Result<(Kind, ReplayPosition), ReadError> {
+    /// Reads one record into `self.body`, and returns its kind and the position after it.
+    fn read_frame(&mut self) -> Result<(RecordKind, ReplayPosition), ReadError> {
         let mut head = [0; 6];
         self.read_exact(&mut head[..2])?;
-        let kind = Kind(head[0]);
+        let kind = RecordKind(head[0]);
         let head_bytes = match head[1] {
             0..=250 => 2,
             251 => 4,
@@ -231,37 +263,37 @@ impl<R: BufRead> Reader<R> {
             return Err(self.damaged(format!("a record claims {length} bytes, over {}", kind.max_body_bytes())));
         }
 
-        let mut link = self.at.next_link();
-        link.update(&head[..head_bytes]);
+        let mut hasher = self.position.chain_hasher();
+        hasher.update(&head[..head_bytes]);
         // Memory grows with the bytes that are there, not with those claimed, and not at all for unknown kinds.
         let mut body = self.source.by_ref().take(length);
         self.body.clear();
         if kind.is_known() {
             body.read_to_end(&mut self.body).map_err(ReadError::Io)?;
-            link.update(&self.body);
+            hasher.update(&self.body);
         } else {
-            link.update_reader(body).map_err(ReadError::Io)?;
+            hasher.update_reader(body).map_err(ReadError::Io)?;
         }
 
-        let chain: [u8; blake3::OUT_LEN] = link.finalize().into();
+        let chain: [u8; blake3::OUT_LEN] = hasher.finalize().into();
         let check = &mut [0; blake3::OUT_LEN][..kind.check_bytes()];
         self.read_exact(check)?;
         if !chain.starts_with(check) {
             return Err(self.damaged("the record does not match the hash chain"));
         }
-        let offset_bytes = self.at.offset_bytes + length + (head_bytes + check.len()) as u64;
-        Ok((kind, ReplayPosition { offset_bytes, chain, ..self.at }))
+        let offset_bytes = self.position.offset_bytes + length + (head_bytes + check.len()) as u64;
+        Ok((kind, ReplayPosition { offset_bytes, chain, ..self.position }))
     }
 
     fn read_exact(&mut self, bytes: &mut [u8]) -> Result<(), ReadError> {
         self.source.read_exact(bytes).map_err(|error| match error.kind() {
-            ErrorKind::UnexpectedEof => ReadError::CutShort { offset_bytes: self.at.offset_bytes },
+            ErrorKind::UnexpectedEof => ReadError::CutShort { offset_bytes: self.position.offset_bytes },
             _ => ReadError::Io(error),
         })
     }
 
     fn damaged(&self, cause: impl ToString) -> ReadError {
-        ReadError::Damaged { offset_bytes: self.at.offset_bytes, cause: cause.to_string() }
+        ReadError::Damaged { offset_bytes: self.position.offset_bytes, cause: cause.to_string() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a replay holds.
+//! The record types of a replay.
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{Compressed, MatchEnd, MatchSettings, MatchSetup, Note, StateHash, Tick, Turn};
@@ -15,7 +15,7 @@ pub struct Header {
     pub started_unix_s: u64,
     /// Who played, by seat.
     pub seats: Vec<Seat>,
-    /// The house rules.
+    /// The match's settings, such as its pause budgets and its disconnect policy.
     pub settings: MatchSettings,
     /// Whether it took a password to get an open seat.
     pub has_password: bool,
@@ -24,7 +24,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// The header of a match without a host, a date or names.
+    /// Creates the header of a match without a host, a date or names.
     pub fn new(setup: MatchSetup) -> Self {
         let seats = vec![Seat::default(); setup.players()];
         Self {
@@ -61,7 +61,7 @@ pub struct Seat {
 }
 
 impl Seat {
-    /// The seat of a player, or of a bot on the host.
+    /// Creates the seat of a player, or of a bot on the host.
     pub fn new(name: impl Into<String>, bot: bool) -> Self {
         Self { name: name.into(), bot, ..Self::default() }
     }
@@ -75,10 +75,10 @@ pub enum Record {
     Turn {
         /// The hash of the state that the turn is applied to. A turn is written before it is simulated.
         hash: StateHash,
-        /// What the players did.
+        /// The players' inputs.
         turn: Turn,
     },
-    /// Something that happened around the match, and did not affect it.
+    /// A session event that did not affect the simulation, such as a pause or a chat message.
     Note(Note),
     /// The state after the turns so far.
     Snapshot(Snapshot),
@@ -86,13 +86,13 @@ pub enum Record {
     End(MatchEnd),
 }
 
-/// A state from which a match can be taken up without the turns before it.
+/// A saved state, from which a match can be restored without the turns before it.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct Snapshot {
     /// The tick of the state, and of the next turn.
     pub tick: Tick,
     /// The [state](phalanx_lockstep::Simulation::snapshot).
     pub state: Compressed,
-    /// What a host needs to go on counting each seat's commands, or in a save what an offline match does.
+    /// State outside the simulation: a host's counts of each seat's commands, or in a save the offline match's session.
     pub session_state: Vec<u8>,
 }

@@ -7,7 +7,7 @@ use phalanx_match::MatchCore;
 
 use crate::{Fault, Record};
 
-/// The shortest way to the state after the records so far: their last snapshot, and the turns since.
+/// Buffer of the last snapshot and the turns since, which is enough to rebuild the state after the records so far.
 #[derive(Debug, Default)]
 pub struct Seeker {
     snapshot: Option<(Tick, Compressed)>,
@@ -15,7 +15,7 @@ pub struct Seeker {
 }
 
 impl Seeker {
-    /// Takes in a replay's next record. Nothing is simulated yet.
+    /// Adds a replay's next record. Nothing is simulated yet.
     pub fn push(&mut self, record: Record) {
         match record {
             Record::Turn { hash, turn } => self.turns.push((hash, turn)),
@@ -31,14 +31,14 @@ impl Seeker {
         Tick(self.snapshot.as_ref().map_or(0, |(tick, _)| tick.0) + self.turns.len() as u32)
     }
 
-    /// Restores the snapshot and simulates the turns, holding each state to its recorded hash.
+    /// Restores the snapshot and simulates the turns, checking each state against its recorded hash.
     ///
-    /// `stepped` is told of every turn, and of what the game refused of it.
+    /// `on_step` is called with every turn, and the inputs of it that the game refused.
     pub fn simulate<G: Game>(
         &self,
         game: &G,
         setup: &MatchSetup,
-        mut stepped: impl FnMut(&Turn, &[Refusal]),
+        mut on_step: impl FnMut(&Turn, &[Refusal]),
     ) -> Result<MatchCore<G::Sim>, Fault> {
         let mut core = match &self.snapshot {
             None => catch_panic(|| MatchCore::create(game, setup))??,
@@ -58,7 +58,7 @@ impl Seeker {
             if core.outcome().is_some() {
                 return Err(Fault::WrongEnd(turn.tick));
             }
-            stepped(turn, &core.step(turn)?);
+            on_step(turn, &core.step(turn)?);
         }
         Ok(core)
     }

@@ -21,7 +21,7 @@ pub(crate) struct StoredHeader {
 }
 
 impl StoredHeader {
-    pub(crate) fn of(header: &Header) -> Self {
+    pub(crate) fn from_header(header: &Header) -> Self {
         Self {
             match_id: header.match_id.clone(),
             host_key: header.host_key,
@@ -32,7 +32,7 @@ impl StoredHeader {
         }
     }
 
-    /// The header in this body, with defaults for all that is in an [`Extension`].
+    /// Decodes a header record's body, with defaults for all that is in an [`HeaderExtension`].
     pub(crate) fn read(body: &[u8]) -> Result<Header, DecodeError> {
         let Self { match_id, host_key, started_unix_s, seats, settings, setup } =
             codec::decode_large::<_, { 2 * MAX_SETUP_BYTES }>(body)?;
@@ -45,7 +45,7 @@ impl StoredHeader {
 
 /// The fields of a header that format 1 has no place for. New ones go at the end, where earlier readers ignore them.
 #[derive(PartialEq, Encode, Decode)]
-pub(crate) struct Extension {
+pub(crate) struct HeaderExtension {
     outage_wait_s: u32,
     open_spectating: bool,
     records_team_chat: bool,
@@ -53,6 +53,7 @@ pub(crate) struct Extension {
     seats: Vec<SeatExtension>,
 }
 
+/// The fields of a [`Seat`] that are stored in the [`HeaderExtension`].
 #[derive(Clone, Default, PartialEq, Encode, Decode)]
 struct SeatExtension {
     is_reserved: bool,
@@ -60,9 +61,9 @@ struct SeatExtension {
     entrant: Option<String>,
 }
 
-impl Extension {
-    /// `None` if it would hold only what a reader assumes without one.
-    pub(crate) fn of(header: &Header) -> Option<Self> {
+impl HeaderExtension {
+    /// Returns the header's extension, or `None` if it would hold only what a reader assumes without one.
+    pub(crate) fn from_header(header: &Header) -> Option<Self> {
         let seat = |seat: &Seat| SeatExtension {
             is_reserved: seat.is_reserved,
             has_fixed_name: seat.has_fixed_name,
@@ -85,7 +86,7 @@ impl Extension {
         (extension != assumed).then_some(extension)
     }
 
-    /// Puts the fields in this body into the header.
+    /// Decodes an extension record's body into `header`.
     pub(crate) fn read_into(header: &mut Header, mut body: &[u8]) -> Result<(), DecodeError> {
         let extension = codec::decode_next::<Self, MAX_SMALL_BYTES>(&mut body)?;
         check_seats(extension.seats.len(), header.seats.len())?;
@@ -106,7 +107,7 @@ fn check_seats(seats: usize, players: usize) -> Result<(), DecodeError> {
     if seats == players { Ok(()) } else { Err(DecodeError::Malformed(format!("{seats} seats for {players} players"))) }
 }
 
-/// Part of the format, so it stays if the setting's default changes.
+/// The outage wait of a replay without an extension. It is part of the format, so it stays if the default changes.
 const ASSUMED_OUTAGE_WAIT_S: u32 = 900;
 
 /// The [`MatchSettings`] that format 1 of replays, and of data folders, stores.

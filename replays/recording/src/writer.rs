@@ -8,19 +8,19 @@ use phalanx_lockstep::codec::{self, Encode};
 use phalanx_lockstep::{Compressed, EndStatus, MatchEnd, Note, StateHash, Tick, Turn};
 use phalanx_match::Recorder;
 
-use crate::frame::{Kind, MAGIC, ReplayPosition};
-use crate::patch::Base;
-use crate::stored_header::{Extension, StoredHeader};
+use crate::frame::{MAGIC, RecordKind, ReplayPosition};
+use crate::patch::PatchBase;
+use crate::stored_header::{HeaderExtension, StoredHeader};
 use crate::{FORMAT_VERSION, Header, Signer, Snapshot};
 
-/// Writes a replay. Nothing is held back: each record is one write, done when its method returns.
+/// Append-only replay writer. It does not buffer: each record is one write, done when its method returns.
 ///
-/// After an error the last record may be torn. Go on only through [`Writer::reopen`].
+/// After an error the last record may be torn. Continue only through [`Writer::reopen`].
 #[derive(Debug)]
 pub struct Writer<W> {
     sink: W,
-    at: ReplayPosition,
-    base: Base,
+    position: ReplayPosition,
+    base: PatchBase,
     signer: Option<Signer>,
 }
 
@@ -36,12 +36,12 @@ impl Writer<File> {
         writer
     }
 
-    /// Goes on with an unfinished replay from a reader's [bookmark](crate::Reader::position), dropping what follows.
-    pub fn reopen(path: &Path, at: ReplayPosition) -> io::Result<Self> {
+    /// Continues an unfinished replay from a reader's [position](crate::Reader::position), truncating the file there.
+    pub fn reopen(path: &Path, position: ReplayPosition) -> io::Result<Self> {
         let mut file = File::options().write(true).open(path)?;
-        file.set_len(at.offset_bytes)?;
+        file.set_len(position.offset_bytes)?;
         file.seek(SeekFrom::End(0))?;
-        Ok(Self::resume(file, at))
+        Ok(Self::resume(file, position))
     }
 }
 
@@ -66,26 +66,26 @@ impl<W: Write> Recorder for Writer<W> {
 }
 
 impl<W: Write> Writer<W> {
-    /// Starts a replay by writing its header. If that names a host, go on with [`signed_by`](Self::signed_by).
+    /// Starts a replay by writing its header. If that names a host, call [`signed_by`](Self::signed_by) next.
     pub fn new(mut sink: W, header: &Header) -> io::Result<Self> {
         sink.write_all(&MAGIC)?;
         let mut writer = Self::resume(sink, ReplayPosition::start());
-        writer.append(Kind::HEADER, &(FORMAT_VERSION, StoredHeader::of(header)))?;
-        if let Some(extension) = Extension::of(header) {
-            writer.append(Kind::HEADER_EXTENSION, &extension)?;
+        writer.append(RecordKind::HEADER, &(FORMAT_VERSION, StoredHeader::from_header(header)))?;
+        if let Some(extension) = HeaderExtension::from_header(header) {
+            writer.append(RecordKind::HEADER_EXTENSION, &extension)?;
         }
-        writer.at.signer = header.signer();
+        writer.position.signer = header.signer();
         Ok(writer)
     }
 
-    /// Goes on from a reader's [bookmark](crate::Reader::position). `sink` gets what is to follow that place.
-    pub fn resume(sink: W, at: ReplayPosition) -> Self {
-        Self { sink, at, base: Base::default(), signer: None }
+    /// Continues from a reader's [position](crate::Reader::position). `sink` gets the records that follow it.
+    pub fn resume(sink: W, position: ReplayPosition) -> Self {
+        Self { sink, position, base: PatchBase::default(), signer: None }
     }
 
     /// Signs every snapshot and the end from here on. It fails unless the header names this key.
     pub fn signed_by(self, signer: Signer) -> io::Result<Self> {
-        if self.at.signer != Some(signer.public_key()) {
+        if self.position.signer != Some(signer.public_key()) {
             return Err(io::Error::new(ErrorKind::InvalidInput, "the replay's header does not name the signer's key"));
         }
         Ok(Self { signer: Some(signer), ..self })
@@ -93,86 +93,87 @@ impl<W: Write> Writer<W> {
 
     /// Appends the next turn, with the hash of the state that it is about to be applied to.
     pub fn turn(&mut self, hash: StateHash, turn: &Turn) -> io::Result<()> {
-        self.expect(turn.tick, "turn")?;
-        self.append(Kind::TURN, &(hash.0.to_le_bytes(), &turn.inputs))?;
-        self.at.tick = turn.tick.next();
-        self.at.end_tracker.turn(turn);
+        self.check_tick(turn.tick, "turn")?;
+        self.append(RecordKind::TURN, &(hash.0.to_le_bytes(), &turn.inputs))?;
+        self.position.tick = turn.tick.next();
+        self.position.end_tracker.turn(turn);
         Ok(())
     }
 
     /// Appends a note.
     pub fn note(&mut self, note: &Note) -> io::Result<()> {
-        self.append(Kind::NOTE, note)?;
-        self.at.end_tracker.note(note);
+        self.append(RecordKind::NOTE, note)?;
+        self.position.end_tracker.note(note);
         Ok(())
     }
 
     /// Appends a snapshot of the state that the next turn will be applied to.
     pub fn snapshot(&mut self, snapshot: &Snapshot) -> io::Result<()> {
-        self.expect(snapshot.tick, "snapshot")?;
+        self.check_tick(snapshot.tick, "snapshot")?;
         let patch = self.base.patch_to(&snapshot.state);
         match &patch {
-            Some(patch) => self.append(Kind::PATCH, &(snapshot.tick, patch, &snapshot.session_state))?,
-            None => self.append(Kind::SNAPSHOT, snapshot)?,
+            Some(patch) => self.append(RecordKind::PATCH, &(snapshot.tick, patch, &snapshot.session_state))?,
+            None => self.append(RecordKind::SNAPSHOT, snapshot)?,
         }
-        self.base.keep(&snapshot.state, patch.is_some());
+        self.base.set(&snapshot.state, patch.is_some());
         Ok(())
     }
 
     /// Appends the last record. It holds the tick, the hash and the conclusion; a reader works out the rest.
     pub fn end(&mut self, end: &MatchEnd) -> io::Result<()> {
-        self.append(Kind::END, &(end.ticks, end.hash, &end.conclusion))
+        self.append(RecordKind::END, &(end.ticks, end.hash, &end.conclusion))
     }
 
     /// Appends the last record, and returns the result as every reader of the replay will find it.
     pub fn conclude(&mut self, ticks: Tick, hash: StateHash, conclusion: EndStatus) -> io::Result<MatchEnd> {
-        let end = self.at.end_tracker.end(ticks, hash, conclusion);
+        let end = self.position.end_tracker.end(ticks, hash, conclusion);
         self.end(&end)?;
         Ok(end)
     }
 
-    /// The place after the last record, from which another writer can [resume](Self::resume).
+    /// The position after the last record, from which another writer can [resume](Self::resume).
     pub fn position(&self) -> ReplayPosition {
-        self.at
+        self.position
     }
 
-    /// What is being written to.
+    /// The underlying sink.
     pub fn get_ref(&self) -> &W {
         &self.sink
     }
 
-    /// What is being written to, for example to drain a buffer.
+    /// The underlying sink, for example to drain a buffer.
     pub fn get_mut(&mut self) -> &mut W {
         &mut self.sink
     }
 
-    fn expect(&self, tick: Tick, what: &str) -> io::Result<()> {
-        if tick == self.at.tick {
+    fn check_tick(&self, tick: Tick, what: &str) -> io::Result<()> {
+        if tick == self.position.tick {
             return Ok(());
         }
-        let message = format!("the {what} of tick {tick} was written at tick {}", self.at.tick);
+        let message = format!("the {what} of tick {tick} was written at tick {}", self.position.tick);
         Err(io::Error::new(ErrorKind::InvalidInput, message))
     }
 
-    fn append(&mut self, kind: Kind, body: &impl Encode) -> io::Result<()> {
+    fn append(&mut self, kind: RecordKind, body: &impl Encode) -> io::Result<()> {
         let mut body = codec::encode(body);
-        let is_signed = kind.is_signed() && self.at.signer.is_some();
+        let is_signed = kind.is_signed() && self.position.signer.is_some();
         if is_signed {
             let no_key = || io::Error::new(ErrorKind::InvalidInput, "a host's replay needs that host's key to sign it");
-            self.signer.as_ref().ok_or_else(no_key)?.sign(&self.at, kind, &mut body);
+            self.signer.as_ref().ok_or_else(no_key)?.sign(&self.position, kind, &mut body);
         }
         if body.len() > kind.max_body_bytes() {
             let message = format!("a record of {} bytes is over the limit of {}", body.len(), kind.max_body_bytes());
             return Err(io::Error::new(ErrorKind::InvalidInput, message));
         }
         let mut record = codec::encode(&(kind.0, body));
-        let chain: [u8; blake3::OUT_LEN] = self.at.next_link().update(&record).finalize().into();
+        let chain: [u8; blake3::OUT_LEN] = self.position.chain_hasher().update(&record).finalize().into();
         record.extend_from_slice(&chain[..kind.check_bytes()]);
         self.sink.write_all(&record)?;
-        self.at.offset_bytes += record.len() as u64;
-        self.at.chain = chain;
+        self.position.offset_bytes += record.len() as u64;
+        self.position.chain = chain;
         if is_signed {
-            (self.at.signed_to, self.at.signed_bytes) = (Some(self.at.tick), self.at.offset_bytes);
+            self.position.signed_to = Some(self.position.tick);
+            self.position.signed_bytes = self.position.offset_bytes;
         }
         Ok(())
     }

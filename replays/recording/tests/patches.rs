@@ -15,8 +15,8 @@ const WHOLE: u8 = 129;
 const PATCH: u8 = 131;
 
 /// [`Tally`], with a log in its snapshots that does not compress, and of which each tick replaces a little.
-struct Logged;
-struct LoggedSim(TallySim);
+struct PaddedTally;
+struct PaddedSim(TallySim);
 
 fn log_at(tick: Tick) -> Vec<u8> {
     let (mut noise, mut log) = (blake3::Hasher::new().finalize_xof(), vec![0; LOG_BYTES]);
@@ -25,8 +25,8 @@ fn log_at(tick: Tick) -> Vec<u8> {
     log
 }
 
-impl Game for Logged {
-    type Sim = LoggedSim;
+impl Game for PaddedTally {
+    type Sim = PaddedSim;
 
     fn name(&self) -> &str {
         "tally"
@@ -40,17 +40,17 @@ impl Game for Logged {
         Tally::default().setup(options)
     }
 
-    fn create(&self, setup: &MatchSetup) -> Result<LoggedSim, GameError> {
-        Tally::default().create(setup).map(LoggedSim)
+    fn create(&self, setup: &MatchSetup) -> Result<PaddedSim, GameError> {
+        Tally::default().create(setup).map(PaddedSim)
     }
 
-    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<LoggedSim, GameError> {
-        let sim = LoggedSim(Tally::default().restore(setup, &snapshot[LOG_BYTES..])?);
+    fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<PaddedSim, GameError> {
+        let sim = PaddedSim(Tally::default().restore(setup, &snapshot[LOG_BYTES..])?);
         if sim.snapshot() == snapshot { Ok(sim) } else { Err(GameError::invalid("another log")) }
     }
 }
 
-impl Simulation for LoggedSim {
+impl Simulation for PaddedSim {
     fn tick(&self) -> Tick {
         self.0.tick()
     }
@@ -81,16 +81,16 @@ impl Simulation for LoggedSim {
 }
 
 fn setup() -> MatchSetup {
-    Logged.setup(&MatchOptions::default().with_max_ticks(TICKS)).unwrap()
+    PaddedTally.setup(&MatchOptions::default().with_max_ticks(TICKS)).unwrap()
 }
 
-/// A replay with as many snapshots at each tick as `count` says. That of `false_tick` has a wrong byte.
-fn record(count: fn(u32) -> u32, false_tick: Option<u32>) -> Vec<u8> {
+/// Records a replay with `count(tick)` snapshots at each tick. The snapshot at `corrupt_tick` has a wrong byte.
+fn record(count: fn(u32) -> u32, corrupt_tick: Option<u32>) -> Vec<u8> {
     let (mut sim, mut writer) =
-        (Logged.create(&setup()).unwrap(), Writer::new(Vec::new(), &Header::new(setup())).unwrap());
+        (PaddedTally.create(&setup()).unwrap(), Writer::new(Vec::new(), &Header::new(setup())).unwrap());
     for tick in (0..TICKS).map(Tick) {
         let mut state = sim.snapshot();
-        state[7] ^= u8::from(false_tick == Some(tick.0));
+        state[7] ^= u8::from(corrupt_tick == Some(tick.0));
         for _ in 0..count(tick.0) {
             writer
                 .snapshot(&Snapshot { tick, state: Compressed::new(&state), session_state: vec![tick.0 as u8] })
@@ -125,22 +125,22 @@ fn every_tick_can_be_sought_also_where_snapshots_share_a_tick() {
         [|tick| tick % 2, |tick| (tick + 2) % 4, |tick| if tick % 50 == 0 { 70 } else { 1 }];
     for count in counts {
         let replay = record(count, None);
-        let (index, mut sim) = (Index::build(replay.as_slice()).unwrap(), Logged.create(&setup()).unwrap());
+        let (index, mut sim) = (Index::build(replay.as_slice()).unwrap(), PaddedTally.create(&setup()).unwrap());
         for tick in (0..TICKS).map(Tick) {
-            assert_eq!(index.seek(&Logged, Cursor::new(&replay), tick).unwrap().sim().hash(), sim.hash());
+            assert_eq!(index.seek(&PaddedTally, Cursor::new(&replay), tick).unwrap().sim().hash(), sim.hash());
             sim.step(&Turn::empty(tick));
         }
-        let verified = index.verify(&Logged, || Ok(Cursor::new(&replay)), 3.try_into().unwrap(), |_| {});
+        let verified = index.verify(&PaddedTally, || Ok(Cursor::new(&replay)), 3.try_into().unwrap(), |_| {});
         assert_eq!(verified.unwrap().end.hash, sim.hash());
     }
 }
 
 #[test]
-fn a_false_patch_is_found_at_its_own_tick() {
+fn a_corrupt_patch_is_found_at_its_own_tick() {
     let replay = record(|tick| tick % 2, Some(41));
     let index = Index::build(replay.as_slice()).unwrap();
-    let in_segments = index.verify(&Logged, || Ok(Cursor::new(&replay)), 3.try_into().unwrap(), |_| {});
-    for result in [verify(&Logged, replay.as_slice()), in_segments] {
+    let in_segments = index.verify(&PaddedTally, || Ok(Cursor::new(&replay)), 3.try_into().unwrap(), |_| {});
+    for result in [verify(&PaddedTally, replay.as_slice()), in_segments] {
         assert!(matches!(result.unwrap_err().fault, Fault::WrongSnapshot(Tick(41))));
     }
 }
@@ -151,8 +151,8 @@ fn a_patch_without_a_base_or_beyond_the_limits_is_damage() {
         let mut replay = Writer::new(Vec::new(), &Header::new(setup())).unwrap().get_ref().clone();
         for (kind, state) in records {
             let record = codec::encode(&(kind, codec::encode(&(Tick(0), state, Vec::<u8>::new()))));
-            let link = blake3::hash(&[&replay[replay.len() - blake3::OUT_LEN..], &record].concat());
-            replay.extend([&record[..], link.as_bytes()].concat());
+            let chain_hash = blake3::hash(&[&replay[replay.len() - blake3::OUT_LEN..], &record].concat());
+            replay.extend([&record[..], chain_hash.as_bytes()].concat());
         }
         let (mut reader, _) = Reader::new(replay.as_slice()).unwrap();
         match std::iter::repeat_with(|| reader.next_record()).find_map(Result::err).unwrap() {

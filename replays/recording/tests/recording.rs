@@ -16,13 +16,13 @@ const MAGIC: &[u8] = b"\x89PHX\r\n\x1a\n";
 type Records = Vec<(u8, Vec<u8>)>;
 
 /// A match as plain values, to be tampered with and then written with a correct chain.
-struct Match {
+struct PlayedMatch {
     header: Header,
     turns: Vec<(StateHash, Turn)>,
     end: MatchEnd,
 }
 
-impl Match {
+impl PlayedMatch {
     /// Player 0 gives an order at every fourth tick.
     fn play(ticks: u32) -> Self {
         let setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(ticks)).unwrap();
@@ -83,7 +83,7 @@ fn join(records: &Records) -> Vec<u8> {
 
 #[test]
 fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
-    let played = Match::play(20);
+    let played = PlayedMatch::play(20);
     let bytes = played.bytes();
     let Verified { header, end, .. } = verify(&bytes).unwrap();
     assert_eq!((header, end), (played.header, played.end));
@@ -95,7 +95,7 @@ fn a_whole_replay_verifies_and_is_laid_out_as_documented() {
 
 #[test]
 fn every_flipped_bit_is_found() {
-    let bytes = Match::play(8).bytes();
+    let bytes = PlayedMatch::play(8).bytes();
     for bit in 0..bytes.len() * 8 {
         let mut damaged = bytes.clone();
         damaged[bit / 8] ^= 1 << (bit % 8);
@@ -104,8 +104,8 @@ fn every_flipped_bit_is_found() {
 }
 
 #[test]
-fn a_cut_replay_holds_as_far_as_it_goes() {
-    let bytes = Match::play(20).bytes();
+fn a_truncated_replay_verifies_as_far_as_it_goes() {
+    let bytes = PlayedMatch::play(20).bytes();
     let mut held_to = Vec::new();
     for length in 1..bytes.len() {
         let rejected = verify(&bytes[..length]).unwrap_err();
@@ -119,7 +119,7 @@ fn a_cut_replay_holds_as_far_as_it_goes() {
 
 #[test]
 fn a_changed_command_under_a_correct_chain_is_named_by_its_tick() {
-    let mut played = Match::play(20);
+    let mut played = PlayedMatch::play(20);
     played.turns[12].1.inputs = vec![input(Order::add(PlayerId(0), 2))];
     let rejected = verify(&played.bytes()).unwrap_err();
     assert!(matches!(rejected.fault, Fault::Diverged { tick: Tick(13), .. }), "{rejected}");
@@ -128,25 +128,25 @@ fn a_changed_command_under_a_correct_chain_is_named_by_its_tick() {
 
 #[test]
 fn a_false_end_is_rejected() {
-    let lies: [fn(&mut Match); 5] = [
-        |played| played.end.conclusion = Match::play(4).end.conclusion,
+    let lies: [fn(&mut PlayedMatch); 5] = [
+        |played| played.end.conclusion = PlayedMatch::play(4).end.conclusion,
         |played| played.end.conclusion = EndStatus::Aborted("never mind who won".into()),
         |played| played.end.ticks = Tick(19),
         |played| played.turns.push((played.end.hash, Turn::empty(Tick(20)))),
         |played| (played.end.hash, played.end.ticks) = (played.turns.pop().unwrap().0, Tick(19)),
     ];
     for (number, lie) in lies.into_iter().enumerate() {
-        let mut played = Match::play(20);
+        let mut played = PlayedMatch::play(20);
         lie(&mut played);
         assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::WrongEnd(_)), "lie {number}");
     }
-    let trailing = [Match::play(20).bytes(), vec![0]].concat();
+    let trailing = [PlayedMatch::play(20).bytes(), vec![0]].concat();
     assert!(verify(&trailing).unwrap_err().to_string().contains("data follows the end record"));
 }
 
 #[test]
 fn a_panic_is_a_rejection_unless_it_is_what_ended_the_match() {
-    let mut played = Match::play(20);
+    let mut played = PlayedMatch::play(20);
     played.turns[5].1.inputs = vec![input(codec::encode(&Order::Panic))];
     assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::Panicked(_)));
 
@@ -158,7 +158,7 @@ fn a_panic_is_a_rejection_unless_it_is_what_ended_the_match() {
 #[test]
 fn what_a_newer_program_wrote_is_skipped_or_refused_but_never_called_damaged() {
     let changed = |change: fn(&mut Records)| {
-        let mut records = split(&Match::play(8).bytes());
+        let mut records = split(&PlayedMatch::play(8).bytes());
         change(&mut records);
         verify(&join(&records))
     };
@@ -166,7 +166,7 @@ fn what_a_newer_program_wrote_is_skipped_or_refused_but_never_called_damaged() {
     let newer_note = |records: &mut Records| records.insert(4, (128, vec![3, 0, 200, 7, 7]));
     assert_eq!(changed(newer_note).unwrap().end.ticks, Tick(8));
 
-    let mut other_version = Match::play(8);
+    let mut other_version = PlayedMatch::play(8);
     other_version.header.setup.version = 2;
     let refusals = [
         (changed(|records| records.insert(4, (9, vec![7]))), "is of kind 9, which needs a newer program"),
@@ -183,7 +183,7 @@ fn what_a_newer_program_wrote_is_skipped_or_refused_but_never_called_damaged() {
 
 #[test]
 fn noise_under_a_correct_chain_is_rejected_without_a_panic() {
-    let (mut rng, records) = (Rng::new(1), split(&Match::play(8).bytes()));
+    let (mut rng, records) = (Rng::new(1), split(&PlayedMatch::play(8).bytes()));
     for _ in 0..2000 {
         let mut records = records.clone();
         let at = 2 + rng.below(records.len() as u32 - 2) as usize;
@@ -196,14 +196,14 @@ fn noise_under_a_correct_chain_is_rejected_without_a_panic() {
 
 #[test]
 fn an_hour_with_five_orders_a_second_takes_under_20_bytes_a_tick() {
-    let bytes = Match::play(72_000).bytes();
+    let bytes = PlayedMatch::play(72_000).bytes();
     assert!(bytes.len() < 72_000 * 20, "{}", bytes.len());
     assert_eq!(verify(&bytes).unwrap().end.ticks, Tick(72_000));
 }
 
 #[test]
 fn an_existing_file_is_never_overwritten_but_a_torn_one_can_be_continued() {
-    let (folder, played) = (tempfile::tempdir().unwrap(), Match::play(20));
+    let (folder, played) = (tempfile::tempdir().unwrap(), PlayedMatch::play(20));
     let (path, whole) = (folder.path().join("a.phx"), played.bytes());
     let torn = &whole[..whole.len() - 100];
     std::fs::write(&path, torn).unwrap();
@@ -221,7 +221,7 @@ fn an_existing_file_is_never_overwritten_but_a_torn_one_can_be_continued() {
 }
 
 /// A replay of 20 ticks with a snapshot at tick 12, which holds the state of tick `state_of`.
-fn with_snapshot(played: &Match, state_of: usize) -> Vec<u8> {
+fn with_snapshot(played: &PlayedMatch, state_of: usize) -> Vec<u8> {
     let mut sim = Tally::default().create(&played.header.setup).unwrap();
     played.turns[..state_of].iter().for_each(|(_, turn)| drop(sim.step(turn)));
     let mut writer = Writer::new(Vec::new(), &played.header).unwrap();
@@ -242,29 +242,29 @@ fn with_snapshot(played: &Match, state_of: usize) -> Vec<u8> {
 }
 
 #[test]
-fn a_snapshot_is_a_shortcut_and_must_be_the_state_at_its_tick() {
-    let played = Match::play(20);
+fn a_snapshot_saves_simulating_and_must_be_the_state_at_its_tick() {
+    let played = PlayedMatch::play(20);
     let bytes = with_snapshot(&played, 12);
     assert_eq!(verify(&bytes).unwrap().end, played.end);
-    let (mut reader, mut rewind, mut steps) = (Reader::new(bytes.as_slice()).unwrap().0, Seeker::default(), 0);
-    std::iter::from_fn(|| reader.next_record().unwrap()).for_each(|record| rewind.push(record));
-    let sim = rewind.simulate(&Tally::default(), &played.header.setup, |_, _| steps += 1).unwrap();
+    let (mut reader, mut seeker, mut steps) = (Reader::new(bytes.as_slice()).unwrap().0, Seeker::default(), 0);
+    std::iter::from_fn(|| reader.next_record().unwrap()).for_each(|record| seeker.push(record));
+    let sim = seeker.simulate(&Tally::default(), &played.header.setup, |_, _| steps += 1).unwrap();
     assert_eq!((sim.hash(), steps), (played.end.hash, 8));
     assert!(matches!(verify(&with_snapshot(&played, 11)).unwrap_err().fault, Fault::WrongSnapshot(Tick(12))));
 }
 
 #[test]
 fn any_change_to_any_record_under_a_correct_chain_is_read_without_a_panic() {
-    let played = Match::play(20);
+    let played = PlayedMatch::play(20);
     let (mut rng, records, mut rejected) = (Rng::new(2), split(&with_snapshot(&played, 12)), 0);
     for _ in 0..5000 {
         let mut records = records.clone();
         let (at, other) = (rng.below(records.len() as u32) as usize, rng.below(records.len() as u32) as usize);
-        let (place, byte) = (rng.below(records[at].1.len() as u32) as usize, rng.next_u64() as u8);
+        let (offset, byte) = (rng.below(records[at].1.len() as u32) as usize, rng.next_u64() as u8);
         match rng.below(5) {
-            0 => records[at].1[place] = byte,
-            1 => records[at].1.insert(place, byte | 0xf8),
-            2 => records[at].1.truncate(place),
+            0 => records[at].1[offset] = byte,
+            1 => records[at].1.insert(offset, byte | 0xf8),
+            2 => records[at].1.truncate(offset),
             3 => records[at].0 = records[other].0,
             _ => records.swap(at, other),
         }

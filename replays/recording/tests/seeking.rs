@@ -12,18 +12,19 @@ use phalanx_recording::{Fault, Header, Index, Rejected, Snapshot, Step, Verified
 const TICKS: u32 = 95;
 const INTERVAL: u32 = 10;
 
+/// A way of tampering with a replay.
 #[derive(Clone, Copy, PartialEq)]
-enum Edit {
+enum Tampering {
     None,
-    /// The order in the turn of this tick is another.
+    /// The command in the turn of this tick is changed.
     Command(u32),
-    /// The snapshot of this tick is the one before it.
+    /// The snapshot of this tick is replaced with the previous one.
     Snapshot(u32),
     Result,
 }
 
 /// A replay with a correct chain, and the true hash of every tick.
-fn record(edit: Edit) -> (Vec<u8>, Vec<StateHash>) {
+fn record(tampering: Tampering) -> (Vec<u8>, Vec<StateHash>) {
     let setup = Tally::default().setup(&MatchOptions::default().with_max_ticks(TICKS)).unwrap();
     let mut sim = Tally::default().create(&setup).unwrap();
     let mut writer = Writer::new(Vec::new(), &Header::new(setup)).unwrap();
@@ -31,17 +32,17 @@ fn record(edit: Edit) -> (Vec<u8>, Vec<StateHash>) {
     for tick in 0..TICKS {
         if tick > 0 && tick % INTERVAL == 0 {
             let before = std::mem::replace(&mut earlier, sim.snapshot());
-            let state = Compressed::new(if edit == Edit::Snapshot(tick) { &before } else { &earlier });
+            let state = Compressed::new(if tampering == Tampering::Snapshot(tick) { &before } else { &earlier });
             writer.snapshot(&Snapshot { tick: Tick(tick), state, session_state: Vec::new() }).unwrap();
         }
         let input = |amount| Input { player: PlayerId(0), action: Action::Command(Order::add(PlayerId(0), amount)) };
         let turn = |amount| Turn { tick: Tick(tick), inputs: vec![input(amount)] };
-        writer.turn(sim.hash(), &turn(1 + u32::from(edit == Edit::Command(tick)))).unwrap();
+        writer.turn(sim.hash(), &turn(1 + u32::from(tampering == Tampering::Command(tick)))).unwrap();
         sim.step(&turn(1));
         hashes.push(sim.hash());
     }
     let mut outcome = sim.outcome().unwrap();
-    outcome.winners[0].0 += u8::from(edit == Edit::Result);
+    outcome.winners[0].0 += u8::from(tampering == Tampering::Result);
     writer.end(&MatchEnd::new(sim.tick(), sim.hash(), EndStatus::Decided(outcome))).unwrap();
     (writer.get_ref().clone(), hashes)
 }
@@ -52,7 +53,7 @@ fn in_segments(bytes: &[u8], threads: usize) -> Result<Verified, Rejected> {
 
 #[test]
 fn a_seek_reaches_any_tick_and_plays_on_to_the_end() {
-    let (bytes, hashes) = record(Edit::None);
+    let (bytes, hashes) = record(Tampering::None);
     let index = Index::build(bytes.as_slice()).unwrap();
     assert!(index.keyframes().eq((0..TICKS).step_by(INTERVAL as usize).map(Tick)));
     for tick in 0..TICKS + 3 {
@@ -64,15 +65,15 @@ fn a_seek_reaches_any_tick_and_plays_on_to_the_end() {
 
 #[test]
 fn a_seek_simulates_nothing_before_its_snapshot_and_checks_what_it_does_simulate() {
-    let (bytes, _) = record(Edit::None);
+    let (bytes, _) = record(Tampering::None);
     let (index, game) = (Index::build(bytes.as_slice()).unwrap(), Tally { corrupt_at: Some(Tick(49)) });
     let seek = |tick| index.seek(&game, Cursor::new(&bytes), Tick(tick)).err().and_then(|rejected| rejected.tick());
     assert_eq!([48, 49, 50, 59].map(seek), [None, Some(Tick(49)), None, None]);
 }
 
 #[test]
-fn a_cut_replay_can_be_sought_as_far_as_it_goes() {
-    let (bytes, hashes) = record(Edit::None);
+fn a_truncated_replay_is_seekable_as_far_as_it_goes() {
+    let (bytes, hashes) = record(Tampering::None);
     let cut = &bytes[..bytes.len() * 2 / 3];
     let index = Index::build(cut).unwrap();
     let mut playback = index.seek(&Tally::default(), Cursor::new(cut), Tick(TICKS)).unwrap();
@@ -84,17 +85,19 @@ fn a_cut_replay_can_be_sought_as_far_as_it_goes() {
 #[test]
 fn an_edit_with_the_chain_recomputed_is_found_at_its_tick_on_any_number_of_threads() {
     for threads in [1, 2, 7] {
-        let fault = |edit| in_segments(&record(edit).0, threads).unwrap_err().fault;
-        assert!(matches!(fault(Edit::Command(33)), Fault::Diverged { tick: Tick(34), .. }));
-        assert!(matches!(fault(Edit::Snapshot(60)), Fault::WrongSnapshot(Tick(60))));
-        assert!(matches!(fault(Edit::Result), Fault::WrongEnd(Tick(TICKS))));
+        let fault = |tampering| in_segments(&record(tampering).0, threads).unwrap_err().fault;
+        assert!(matches!(fault(Tampering::Command(33)), Fault::Diverged { tick: Tick(34), .. }));
+        assert!(matches!(fault(Tampering::Snapshot(60)), Fault::WrongSnapshot(Tick(60))));
+        assert!(matches!(fault(Tampering::Result), Fault::WrongEnd(Tick(TICKS))));
     }
 }
 
 #[test]
 fn segments_find_what_one_pass_finds() {
-    let whole = record(Edit::None).0;
-    let edits = (0..TICKS).flat_map(|tick| [Edit::Command(tick), Edit::Snapshot(tick)]).map(|edit| record(edit).0);
+    let whole = record(Tampering::None).0;
+    let edits = (0..TICKS)
+        .flat_map(|tick| [Tampering::Command(tick), Tampering::Snapshot(tick)])
+        .map(|tampering| record(tampering).0);
     let cuts = (0..whole.len()).step_by(3).map(|length| whole[..length].to_vec());
     let flips = (0..whole.len()).step_by(3).map(|at| [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat());
     for bytes in edits.chain(cuts).chain(flips).chain([[&whole[..], &[0]].concat()]) {
@@ -105,7 +108,7 @@ fn segments_find_what_one_pass_finds() {
 
 #[test]
 fn progress_adds_up_to_the_matchs_ticks() {
-    let ((bytes, _), ticks) = (record(Edit::None), AtomicU32::new(0));
+    let ((bytes, _), ticks) = (record(Tampering::None), AtomicU32::new(0));
     let count = |more| _ = ticks.fetch_add(more, Ordering::Relaxed);
     let index = Index::build(bytes.as_slice()).unwrap();
     index.verify(&Tally::default(), || Ok(Cursor::new(&bytes)), 2.try_into().unwrap(), count).unwrap();

@@ -1,4 +1,4 @@
-//! What verifying a replay comes to.
+//! The results of verifying a replay.
 
 use std::fmt;
 
@@ -6,17 +6,17 @@ use phalanx_lockstep::{GameError, MatchEnd, Panicked, StateHash, Tick};
 
 use crate::{Header, ReadError};
 
-/// A replay that is whole, intact, true to its hashes, and signed by the host that its header names, if any.
+/// A replay that is complete, intact, consistent with its hashes, and signed by the host that its header names, if any.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verified {
-    /// What was played, and by whom.
+    /// The replay's header.
     pub header: Header,
     /// How it ended.
     pub end: MatchEnd,
 }
 
-/// A replay that did not verify, and how far it held.
+/// A verification failure, and how far the replay was valid.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub struct Rejected {
@@ -28,11 +28,11 @@ pub struct Rejected {
     pub fault: Fault,
 }
 
-/// What can be wrong with a replay.
+/// The reason that a replay did not verify.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Fault {
-    /// The file itself.
+    /// The file could not be read to its end.
     #[error(transparent)]
     Read(#[from] ReadError),
     /// The game does not accept the setup.
@@ -49,7 +49,7 @@ pub enum Fault {
         tick: Tick,
         /// The replay's hash.
         recorded: StateHash,
-        /// Ours.
+        /// The simulation's hash.
         simulated: StateHash,
     },
     /// The replay ends at another tick, or with another result, than the simulation.
@@ -61,6 +61,7 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// The tick at which the replay and the simulation disagree, if that is the fault.
     pub(crate) fn differs_at(&self) -> Option<Tick> {
         match *self {
             Self::Diverged { tick, .. } | Self::WrongEnd(tick) | Self::WrongSnapshot(tick) => Some(tick),
@@ -70,7 +71,7 @@ impl Fault {
 }
 
 impl Rejected {
-    /// The first tick that differs, or that of a false signature, or else the last one that held.
+    /// The first tick that differs, or the tick of a forged signature, or else the last tick that was confirmed.
     pub fn tick(&self) -> Option<Tick> {
         match self.fault {
             Fault::Read(ReadError::Forged { tick, differs_at, .. }) => differs_at.or(Some(tick)),
@@ -106,7 +107,9 @@ impl From<ReadError> for Rejected {
 impl fmt::Display for Rejected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fault.fmt(f)?;
-        self.held_to.map_or(Ok(()), |tick| write!(f, "; it holds up to tick {tick}"))?;
+        if let Some(tick) = self.held_to {
+            write!(f, "; it holds up to tick {tick}")?;
+        }
         match self.signed_to {
             None => Ok(()),
             Some(Tick(0)) => f.write_str("; none of it is signed"),

@@ -1,4 +1,4 @@
-//! Knowing a host by its key alone.
+//! Public key pinning: authenticating a host by its key alone.
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,44 +11,44 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, PeerIncompatible, S
 
 use crate::ClientError;
 
-/// What comes before an Ed25519 key in a certificate's SubjectPublicKeyInfo (RFC 8410).
+/// The bytes before an Ed25519 key in a certificate's SubjectPublicKeyInfo (RFC 8410).
 const ED25519_PREFIX: [u8; 12] = [0x30, 0x2a, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x03, 0x21, 0x00];
 
-/// Accepts the one host that has the fingerprint's key. Names, dates and authorities play no part.
+/// TLS certificate verifier that accepts only the pinned key. It ignores names, dates and authorities.
 #[derive(Debug)]
-pub(crate) struct Pin {
+pub(crate) struct PinnedKeyVerifier {
     expected: Fingerprint,
     algorithms: WebPkiSupportedAlgorithms,
-    /// What a refused host had in place of the key.
+    /// The key of the first host that was rejected. It is `None` if that was not an Ed25519 key.
     found: OnceLock<Option<Fingerprint>>,
 }
 
-impl Pin {
-    /// A pin, and the TLS settings that use it.
+impl PinnedKeyVerifier {
+    /// Creates a verifier, and the TLS settings that use it.
     pub(crate) fn with_tls(expected: Fingerprint) -> Result<(Arc<Self>, rustls::ClientConfig), Error> {
         #[allow(deprecated, reason = "it only lacks post-quantum key exchange, and builds without CMake")]
         let provider = rustls::crypto::ring::default_provider();
         let algorithms = provider.signature_verification_algorithms;
-        let pin = Arc::new(Self { expected, algorithms, found: OnceLock::new() });
+        let verifier = Arc::new(Self { expected, algorithms, found: OnceLock::new() });
         let mut tls = rustls::ClientConfig::builder_with_provider(Arc::new(provider))
             .with_protocol_versions(&[&rustls::version::TLS13])?
             .dangerous()
-            .with_custom_certificate_verifier(pin.clone())
+            .with_custom_certificate_verifier(verifier.clone())
             .with_no_client_auth();
         tls.alpn_protocols = vec![ALPN.to_vec()];
         tls.enable_sni = false;
         tls.resumption = rustls::client::Resumption::disabled();
-        Ok((pin, tls))
+        Ok((verifier, tls))
     }
 
-    /// The error to give if a host has been refused.
-    pub(crate) fn refusal(&self) -> Option<ClientError> {
+    /// Returns the error to report, if a host has been rejected.
+    pub(crate) fn rejection(&self) -> Option<ClientError> {
         let found = self.found.get()?.map_or_else(|| "not an Ed25519 key".to_owned(), |found| found.to_string());
         Some(ClientError::Impostor { expected: self.expected, found })
     }
 }
 
-impl ServerCertVerifier for Pin {
+impl ServerCertVerifier for PinnedKeyVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,
@@ -66,7 +66,7 @@ impl ServerCertVerifier for Pin {
         Err(CertificateError::ApplicationVerificationFailure.into())
     }
 
-    /// Anyone can show the certificate. This is what proves that the host has its key.
+    /// Checks that the host has the private key, since anyone can present the certificate.
     fn verify_tls13_signature(
         &self,
         message: &[u8],

@@ -9,36 +9,38 @@ use serde_json::Value;
 use super::{MAX_LINE_BYTES, MAX_LOG_BYTES, MAX_ORDERS_A_TURN};
 
 const MAX_QUOTE_CHARS: usize = 80;
-/// A longer line of standard error is passed on in pieces.
+/// The longest line of standard error that is logged whole. A longer one is split.
 const MAX_LOG_LINE_BYTES: u64 = 4096;
-/// The least that a line counts for against the limit, since each is shown with the bot's name.
+/// The least that a line counts towards [`MAX_LOG_BYTES`], since each is shown with the bot's name.
 const LOG_LINE_COST_BYTES: usize = 32;
 
-/// What a bot made of a turn.
+/// The result of reading a bot's answer to a turn.
 #[derive(Debug, PartialEq)]
-pub(super) enum Answer {
+pub(super) enum BotAnswer {
     Orders(Vec<Value>),
-    /// A line that is no answer, and what is wrong with it.
-    Nonsense(String),
+    /// A line that is not a valid answer, and what is wrong with it.
+    Invalid(String),
     /// A line over the limit, after which nothing can be read.
-    Endless,
+    LineTooLong,
+    /// The bot's standard output has ended.
     Closed,
 }
 
-/// A bot's standard output. It is read only while an answer is due, so a flood stays in the pipe.
+/// Parser of a bot's standard output. It reads only while an answer is due, so a flood stays in the pipe.
 #[derive(Debug)]
-pub(super) struct Answers<R> {
+pub(super) struct AnswerReader<R> {
     source: R,
     /// Turns that were lost to a stray line. Their real answers may still come.
     lost: Vec<Tick>,
 }
 
-impl<R: BufRead> Answers<R> {
+impl<R: BufRead> AnswerReader<R> {
     pub(super) fn new(source: R) -> Self {
         Self { source, lost: Vec::new() }
     }
 
-    pub(super) fn read(&mut self, tick: Tick) -> Answer {
+    /// Blocks until the answer for `tick` has been read. Late answers to lost turns are skipped.
+    pub(super) fn read(&mut self, tick: Tick) -> BotAnswer {
         loop {
             let line = match self.next_line() {
                 Ok(line) => line,
@@ -47,7 +49,7 @@ impl<R: BufRead> Answers<R> {
             let fault = match parse(&line) {
                 Ok((answered, orders)) if answered == tick => {
                     self.lost.clear();
-                    return Answer::Orders(orders);
+                    return BotAnswer::Orders(orders);
                 }
                 Ok((answered, _)) => match self.lost.iter().position(|&lost| lost == answered) {
                     Some(at) => {
@@ -62,29 +64,33 @@ impl<R: BufRead> Answers<R> {
             let line = String::from_utf8_lossy(&line);
             let quote: String = line.chars().take(MAX_QUOTE_CHARS).collect();
             let more = if quote.len() < line.len() { "…" } else { "" };
-            return Answer::Nonsense(format!("its line `{}{more}` {fault}", printable(&quote)));
+            return BotAnswer::Invalid(format!("its line `{}{more}` {fault}", printable(&quote)));
         }
     }
 
-    /// Reads on for a while, so that a bot's last words don't end it with a broken pipe.
+    /// Discards a limited amount of further output, so that a bot that prints as it exits does not get a broken pipe.
     pub(super) fn drain(self) {
         let _ = io::copy(&mut self.source.take(MAX_LINE_BYTES as u64), &mut io::sink());
     }
 
-    /// The next line that is not blank. Blank ones count towards its size.
-    fn next_line(&mut self) -> Result<Vec<u8>, Answer> {
-        let (mut source, mut line) = (self.source.by_ref().take(MAX_LINE_BYTES as u64), Vec::new());
+    /// Returns the next line that is not blank. Blank ones count towards its size.
+    fn next_line(&mut self) -> Result<Vec<u8>, BotAnswer> {
+        let mut source = self.source.by_ref().take(MAX_LINE_BYTES as u64);
+        let mut line = Vec::new();
         loop {
             line.clear();
-            let read_bytes = source.read_until(b'\n', &mut line).map_err(|_| Answer::Closed)?;
-            // What is not text is passed on, to be quoted in the error.
+            let read_bytes = source.read_until(b'\n', &mut line).map_err(|_| BotAnswer::Closed)?;
+            // Bytes that are not text are kept, to be quoted in the error.
             let decoded = phalanx_lockstep::text::decode(&line);
             let text = decoded.as_deref().map_or(&line[..], str::as_bytes).trim_ascii();
-            match () {
-                () if source.limit() == 0 && !line.ends_with(b"\n") => return Err(Answer::Endless),
-                () if read_bytes == 0 => return Err(Answer::Closed),
-                () if !text.is_empty() => return Ok(text.to_vec()),
-                () => {}
+            if source.limit() == 0 && !line.ends_with(b"\n") {
+                return Err(BotAnswer::LineTooLong);
+            }
+            if read_bytes == 0 {
+                return Err(BotAnswer::Closed);
+            }
+            if !text.is_empty() {
+                return Ok(text.to_vec());
             }
         }
     }
@@ -107,13 +113,13 @@ fn parse(line: &[u8]) -> Result<(Tick, Vec<Value>), String> {
             Err(format!("has {} orders, and a turn has room for {MAX_ORDERS_A_TURN}", orders.len()))
         }
         Some(Value::Array(orders)) => Ok((tick, orders)),
-        // Go writes an empty list so.
+        // Go encodes an empty list as `null`.
         Some(Value::Null) => Ok((tick, Vec::new())),
         _ => Err("needs `orders`, which is a list".to_owned()),
     }
 }
 
-/// The value with 10 for every 10.0, as which some languages write it.
+/// Converts whole floats to integers, since some languages write 10 as 10.0.
 pub(super) fn with_integers(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(with_integers).collect(),
@@ -125,9 +131,10 @@ pub(super) fn with_integers(value: &Value) -> Value {
     }
 }
 
-/// Passes on a bot's standard error up to the limit, and reads the rest so that the bot is not held up.
-pub(super) fn pass_on(mut source: impl BufRead, log: &dyn Fn(&str)) {
-    let (mut line, mut left_bytes) = (Vec::new(), MAX_LOG_BYTES);
+/// Logs a bot's standard error up to the limit, and discards the rest so that the bot does not block.
+pub(super) fn forward_stderr(mut source: impl BufRead, log: &dyn Fn(&str)) {
+    let mut line = Vec::new();
+    let mut left_bytes = MAX_LOG_BYTES;
     while source.by_ref().take(MAX_LOG_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|bytes| bytes > 0) {
         let text = printable(&String::from_utf8_lossy(line.trim_ascii_end()).replace('\t', "    "));
         let Some(left) = left_bytes.checked_sub(text.len().max(LOG_LINE_COST_BYTES)) else {
@@ -149,8 +156,8 @@ mod tests {
 
     use super::*;
 
-    fn first(output: impl AsRef<[u8]>) -> Answer {
-        Answers::new(output.as_ref()).read(Tick(10))
+    fn first(output: impl AsRef<[u8]>) -> BotAnswer {
+        AnswerReader::new(output.as_ref()).read(Tick(10))
     }
 
     #[test]
@@ -160,9 +167,9 @@ mod tests {
             "\u{feff}{\"tick\": 10, \"orders\": [\"Zo\\u00eb\"]}\r\n",
             "\n \r\n\t{\"orders\":[\"Zoë\"],\"tick\":10.0,\"mood\":1}",
         ] {
-            assert_eq!(first(output), Answer::Orders(vec![json!("Zoë")]), "{output:?}");
+            assert_eq!(first(output), BotAnswer::Orders(vec![json!("Zoë")]), "{output:?}");
         }
-        assert_eq!(first("{\"tick\":10,\"orders\":null}\n"), Answer::Orders(Vec::new()));
+        assert_eq!(first("{\"tick\":10,\"orders\":null}\n"), BotAnswer::Orders(Vec::new()));
     }
 
     #[test]
@@ -189,7 +196,7 @@ mod tests {
             (deep.as_bytes(), "recursion limit"),
         ] {
             let answer = first(line);
-            assert!(matches!(&answer, Answer::Nonsense(fault) if fault.contains(words)), "{words}: {answer:?}");
+            assert!(matches!(&answer, BotAnswer::Invalid(fault) if fault.contains(words)), "{words}: {answer:?}");
         }
     }
 
@@ -197,25 +204,25 @@ mod tests {
     fn a_line_may_be_as_long_as_the_limit_and_no_longer() {
         let answer = r#"{"tick":10,"orders":[]}"#;
         let padded = |bytes: usize| format!("{answer}{}\n", " ".repeat(bytes - answer.len() - 1));
-        assert_eq!(first(padded(MAX_LINE_BYTES)), Answer::Orders(Vec::new()));
-        assert_eq!(first(padded(MAX_LINE_BYTES + 1)), Answer::Endless);
-        assert_eq!(first("\n".repeat(MAX_LINE_BYTES + 1)), Answer::Endless);
-        assert_eq!(first("\n\n"), Answer::Closed);
+        assert_eq!(first(padded(MAX_LINE_BYTES)), BotAnswer::Orders(Vec::new()));
+        assert_eq!(first(padded(MAX_LINE_BYTES + 1)), BotAnswer::LineTooLong);
+        assert_eq!(first("\n".repeat(MAX_LINE_BYTES + 1)), BotAnswer::LineTooLong);
+        assert_eq!(first("\n\n"), BotAnswer::Closed);
     }
 
     #[test]
     fn a_stray_line_costs_one_turn() {
         let output = "ready\n{\"tick\":0,\"orders\":[1]}\n{\"tick\":10,\"orders\":[2]}\n";
-        let mut answers = Answers::new(output.as_bytes());
-        assert!(matches!(answers.read(Tick(0)), Answer::Nonsense(_)));
-        assert_eq!(answers.read(Tick(10)), Answer::Orders(vec![json!(2)]));
+        let mut answers = AnswerReader::new(output.as_bytes());
+        assert!(matches!(answers.read(Tick(0)), BotAnswer::Invalid(_)));
+        assert_eq!(answers.read(Tick(10)), BotAnswer::Orders(vec![json!(2)]));
     }
 
     #[test]
     fn standard_error_is_made_printable_and_has_a_limit() {
         let lines = RefCell::new(Vec::new());
         let output = [b"\tat \x1b[31mZo\xc3\xab\xff\r\n".to_vec(), vec![b'x'; 2 * MAX_LOG_BYTES]].concat();
-        pass_on(output.as_slice(), &|line| lines.borrow_mut().push(line.to_owned()));
+        forward_stderr(output.as_slice(), &|line| lines.borrow_mut().push(line.to_owned()));
         let lines = lines.into_inner();
         assert_eq!(lines[0], "    at \\u{1b}[31mZoë\u{fffd}");
         let (last, passed) = lines.split_last().unwrap();

@@ -1,18 +1,18 @@
-//! Checking that a replay which the host has sent is that of our match.
+//! Checking that a downloaded replay is the replay of our match.
 
 use phalanx_lockstep::MatchEnd;
 use phalanx_lockstep::text::printable;
 use phalanx_protocol::{JoinUrl, TransferError};
 use phalanx_recording::{Index, ReadError};
 
-/// Why [`Client::take_replay`](crate::Client::take_replay) has no replay to give.
+/// A failure to download or check the replay for [`Client::take_replay`](crate::Client::take_replay).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReplayError {
     /// It did not arrive whole.
     #[error(transparent)]
     Transfer(#[from] TransferError),
-    /// Its chain or a signature does not hold, or it has no end.
+    /// Its hash chain or a signature is invalid, or it has no end record.
     #[error("the replay that the host sent is unusable: {0}")]
     Unreadable(String),
     /// It is not signed with the key in the join URL.
@@ -26,7 +26,7 @@ pub enum ReplayError {
     OtherEnd,
 }
 
-/// Reads the whole replay, without simulating it.
+/// Checks a replay's hash chain, signer, match id and end, without simulating it.
 pub(crate) fn check(replay: &[u8], url: &JoinUrl, end: Option<&MatchEnd>) -> Result<(), ReplayError> {
     let unreadable = |error: &ReadError| ReplayError::Unreadable(printable(&error.to_string()));
     let index = Index::build(replay).map_err(|error| unreadable(&error))?;

@@ -12,18 +12,22 @@ const MAX_KEPT_BYTES: usize = 16 << 20;
 const MAX_QUOTED_REFUSALS: usize = 3;
 const MAX_QUOTED_CHARS: usize = 200;
 
+/// A bot's recently submitted orders, and their refusals.
 #[derive(Debug, Default)]
-pub(super) struct Orders {
-    /// The latest, as text, which is smaller than a value. Nobody tells us of those that are applied.
+pub(super) struct OrderLog {
+    /// The latest orders, as text, which is smaller than a `Value`.
+    /// Applied orders are not reported, so old ones are evicted.
     sent: BTreeMap<CommandId, String>,
     sent_bytes: usize,
+    /// The refusals that the bot has not been told of.
     refused: Vec<Value>,
     pub(super) refusals: u64,
     pub(super) first_refusals: Vec<String>,
 }
 
-impl Orders {
-    pub(super) fn sent(&mut self, command: CommandId, order: &Value) {
+impl OrderLog {
+    /// Remembers the order that a command was made from.
+    pub(super) fn record_sent(&mut self, command: CommandId, order: &Value) {
         let text = order.to_string();
         self.sent_bytes += text.len();
         self.sent_bytes -= self.sent.insert(command, text).map_or(0, |replaced| replaced.len());
@@ -32,7 +36,9 @@ impl Orders {
         }
     }
 
-    /// The order is `null` if it is no longer known, or was given by an earlier program in this seat.
+    /// Records the refusal of a submitted command.
+    ///
+    /// Its order is `null` if it is no longer known, or was given by an earlier program in this seat.
     pub(super) fn refuse_sent(&mut self, command: CommandId, reason: &str) {
         let text = self.sent.remove(&command).unwrap_or_default();
         self.sent_bytes -= text.len();
@@ -48,7 +54,7 @@ impl Orders {
         self.refused.push(json!({"order": order, "reason": reason}));
     }
 
-    /// The refusals that the bot has not been told of.
+    /// Takes the refusals for the next line to the bot.
     pub(super) fn take_refused(&mut self) -> Vec<Value> {
         std::mem::take(&mut self.refused)
     }
