@@ -20,7 +20,7 @@ pub struct ClientConfig {
     /// The match's password, if it has one.
     pub password: Option<Password>,
     /// The seat to ask for, or a request to spectate. By default, any open seat.
-    pub place: SeatRequest,
+    pub seat_request: SeatRequest,
     /// Whether turns are held back just enough to come at an even pace. On by default; a bot has no use for it.
     pub jitter_buffer: bool,
     /// Whether to fetch the host's replay after the end, for [`take_replay`](crate::Client::take_replay). Off by default.
@@ -31,7 +31,7 @@ pub struct ClientConfig {
     pub reconnect_timeout: Option<Duration>,
     /// The socket to use. By default, the system's UDP.
     #[doc(hidden)]
-    pub socket: Socket,
+    pub socket: ClientSocket,
 }
 
 impl ClientConfig {
@@ -42,19 +42,19 @@ impl ClientConfig {
             name: String::new(),
             token: None,
             password: None,
-            place: SeatRequest::Any,
+            seat_request: SeatRequest::Any,
             jitter_buffer: true,
             fetch_replay: false,
             connect_timeout: Duration::from_secs(10),
             reconnect_timeout: None,
-            socket: Socket::Udp,
+            socket: ClientSocket::Udp,
         }
     }
 }
 
 /// The socket that a client sends through.
 #[derive(Clone, Debug)]
-pub enum Socket {
+pub enum ClientSocket {
     /// A UDP socket of the operating system.
     Udp,
     /// A socket of a simulated network.

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use crate::key_pinning::PinnedKeyVerifier;
-use crate::{ClientError, Socket};
+use crate::{ClientError, ClientSocket};
 
 /// The interval between new handshakes. QUIC backs off exponentially, so a new one finds a restarted host sooner.
 const DIAL_INTERVAL: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
 #[derive(Debug)]
 pub struct Dialer {
     url: JoinUrl,
-    socket: Socket,
+    socket: ClientSocket,
     verifier: Arc<PinnedKeyVerifier>,
     config: quinn::ClientConfig,
     /// The IPv4 and the IPv6 endpoint, each bound on first use.
@@ -39,7 +39,7 @@ pub struct Dialer {
 
 impl Dialer {
     /// Creates a dialer that accepts only the host with the URL's fingerprint.
-    pub fn new(url: JoinUrl, socket: Socket) -> Result<Self, ClientError> {
+    pub fn new(url: JoinUrl, socket: ClientSocket) -> Result<Self, ClientError> {
         let (verifier, tls) =
             PinnedKeyVerifier::with_tls(url.fingerprint).map_err(ClientError::system("set up TLS"))?;
         let tls = QuicClientConfig::try_from(tls).map_err(ClientError::system("set up TLS"))?;
@@ -122,10 +122,10 @@ fn troubleshooting_hint(host: &str, port: u16) -> String {
     }
 }
 
-fn bind(socket: &Socket, remote: IpAddr) -> io::Result<Endpoint> {
+fn bind(socket: &ClientSocket, remote: IpAddr) -> io::Result<Endpoint> {
     let mut config = EndpointConfig::default();
     let runtime = Arc::new(TokioRuntime);
-    if let Socket::Simulated { socket, seed } = socket {
+    if let ClientSocket::Simulated { socket, seed } = socket {
         config.rng_seed(Some(*seed));
         return Endpoint::new_with_abstract_socket(config, None, Arc::clone(socket), runtime);
     }

@@ -2,7 +2,7 @@
 
 use phalanx_lockstep::codec::DecodeError;
 use phalanx_lockstep::{GameError, Panicked};
-use phalanx_protocol::{DisconnectReason, Fingerprint, Violation};
+use phalanx_protocol::{DisconnectReason, Fingerprint, ProtocolViolation};
 
 /// An error that stops a client.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +20,7 @@ pub enum ClientError {
     /// The host that answered is not the one in the URL.
     #[error("refusing the host: its fingerprint is {found}, and the URL's fingerprint is {expected}")]
     #[non_exhaustive]
-    Impostor {
+    FingerprintMismatch {
         /// The fingerprint in the URL.
         expected: Fingerprint,
         /// The host's fingerprint, or why it has none.
@@ -28,10 +28,10 @@ pub enum ClientError {
     },
     /// The host closed the connection, for a reason that reconnecting does not change.
     #[error("the host turned us away: {0}")]
-    Dismissed(#[from] DisconnectReason),
+    Disconnected(#[from] DisconnectReason),
     /// The host broke the protocol.
     #[error("the host made a {0}")]
-    Violation(#[from] Violation),
+    Violation(#[from] ProtocolViolation),
     /// A setup or a snapshot can't be unpacked.
     #[error("cannot read what the host sent: {0}")]
     Unreadable(#[from] DecodeError),

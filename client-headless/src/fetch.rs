@@ -1,7 +1,9 @@
 //! Asking a host for the replay of a match that is over.
 
 use phalanx_protocol::limits::MAX_HOST_FRAME_BYTES;
-use phalanx_protocol::{DisconnectReason, FrameReader, ReplayDownload, ReplayRequest, TransferError, Violation};
+use phalanx_protocol::{
+    DisconnectReason, FrameReader, ProtocolViolation, ReplayDownload, ReplayRequest, TransferError,
+};
 use quinn::{Connection, ConnectionError};
 use tokio::time::{Instant, timeout_at};
 
@@ -38,7 +40,7 @@ async fn receive(
     connection: &Connection,
     request: &ReplayRequest,
     download: &mut ReplayDownload,
-) -> Result<(), Violation> {
+) -> Result<(), ProtocolViolation> {
     let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(()) };
     if send.write_chunk(request.to_bytes()).await.is_err() {
         return Ok(());

@@ -44,7 +44,7 @@ impl PinnedKeyVerifier {
     /// Returns the error to report, if a host has been rejected.
     pub(crate) fn rejection(&self) -> Option<ClientError> {
         let found = self.found.get()?.map_or_else(|| "not an Ed25519 key".to_owned(), |found| found.to_string());
-        Some(ClientError::Impostor { expected: self.expected, found })
+        Some(ClientError::FingerprintMismatch { expected: self.expected, found })
     }
 }
 

@@ -2,22 +2,22 @@
 
 use std::time::Duration;
 
-use phalanx_protocol::{DisconnectReason, JoinUrl, Listing};
+use phalanx_protocol::{DisconnectReason, JoinUrl, MatchListing};
 use quinn::{Connection, ConnectionError};
 use tokio::time::{Instant, timeout_at};
 
-use crate::{ClientError, Dialer, Socket};
+use crate::{ClientError, ClientSocket, Dialer};
 
 /// Lists the public matches of the URL's host, those with open seats first. The URL's match id is ignored.
-pub async fn list_matches(url: JoinUrl, timeout: Duration) -> Result<Vec<Listing>, ClientError> {
-    let mut dialer = Dialer::new(url, Socket::Udp)?;
+pub async fn list_matches(url: JoinUrl, timeout: Duration) -> Result<Vec<MatchListing>, ClientError> {
+    let mut dialer = Dialer::new(url, ClientSocket::Udp)?;
     let deadline = Instant::now() + timeout;
     let connection = dialer.dial(deadline).await?;
     let answer = timeout_at(deadline, request_listing(&connection)).await;
     let closed = connection.close_reason();
     dialer.close().await;
     match (answer, closed) {
-        (Ok(Some(answer)), _) => Ok(Listing::from_answer(&answer)?),
+        (Ok(Some(answer)), _) => Ok(MatchListing::from_answer(&answer)?),
         (_, Some(ConnectionError::ApplicationClosed(close))) => {
             Err(DisconnectReason::from_close(close.error_code.into_inner(), &close.reason).into())
         }
@@ -27,6 +27,6 @@ pub async fn list_matches(url: JoinUrl, timeout: Duration) -> Result<Vec<Listing
 
 async fn request_listing(connection: &Connection) -> Option<Vec<u8>> {
     let (mut send, mut receive) = connection.open_bi().await.ok()?;
-    send.write_chunk(Listing::request()).await.ok()?;
-    receive.read_to_end(Listing::MAX_ANSWER_BYTES).await.ok()
+    send.write_chunk(MatchListing::request()).await.ok()?;
+    receive.read_to_end(MatchListing::MAX_ANSWER_BYTES).await.ok()
 }

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use phalanx_protocol::limits::{KEEP_ALIVE, MAX_HOST_FRAME_BYTES, SILENCE_NOTICE};
-use phalanx_protocol::{ClientSession, DisconnectCode, DisconnectReason, FrameReader, JoinUrl, Transmit, Violation};
+use phalanx_protocol::limits::{KEEP_ALIVE, MAX_HOST_FRAME_BYTES, SILENCE_THRESHOLD};
+use phalanx_protocol::{
+    ClientSession, DisconnectCode, DisconnectReason, FrameReader, JoinUrl, ProtocolViolation, Transmit,
+};
 use quinn::{Connection, ConnectionError};
 use tokio::sync::Notify;
 use tokio::task::{JoinSet, spawn_blocking};
@@ -125,7 +127,7 @@ async fn watch_for_silence(shared: Arc<SharedSession>) {
         let was_silent = session.is_silent();
         if quiet_checks == 0 {
             session.handle_sign_of_life();
-        } else if KEEP_ALIVE * quiet_checks >= SILENCE_NOTICE {
+        } else if KEEP_ALIVE * quiet_checks >= SILENCE_THRESHOLD {
             session.handle_silence();
         }
         if session.is_silent() != was_silent {
@@ -182,7 +184,7 @@ async fn stay_connected(shared: &SharedSession, dialer: &mut Dialer, config: &Cl
 }
 
 /// Passes frames and datagrams between the session and one connection, until that is lost or the session is done.
-async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Result<(), Violation> {
+async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Result<(), ProtocolViolation> {
     let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(()) };
     let mut reader = FrameReader::default();
     let mut unsent = VecDeque::new();

@@ -33,11 +33,11 @@ fuzz_target!(|data: &[u8]| {
 });
 
 impl Table {
-    fn new(place: SeatRequest) -> Self {
+    fn new(seat_request: SeatRequest) -> Self {
         let (setup, now) = (Tally::default().setup(&MatchOptions::default()).unwrap(), Instant::now());
         let mut manifest = MatchManifest::open(2);
         manifest.seats[1].holder = SeatOwner::Bot(String::new());
-        if place == SeatRequest::Spectator {
+        if seat_request == SeatRequest::Spectator {
             manifest.seats[0].holder = SeatOwner::Bot(String::new());
         }
         let settings = &mut manifest.settings;
@@ -45,7 +45,7 @@ impl Table {
 settings.open_spectating = true;
         let (match_id, game, token) = (MatchId::from_number(1), "tally".to_owned(), SeatToken([0; 16]));
         let credentials =
-            Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, spectator_key: None, place };
+            Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, spectator_key: None, seat_request };
         let mut client = ClientSession::new(credentials).with_jitter_buffer(true);
         client.handle_connected();
         let host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, StateHash(0), now);

@@ -61,7 +61,7 @@ impl SeatArgs {
         }
         let seat = self.seat.map(PlayerId).map(SeatRequest::Seat);
         let team = self.team.map(TeamId).map(SeatRequest::Team);
-        config.place = seat.or(team).unwrap_or_default();
+        config.seat_request = seat.or(team).unwrap_or_default();
         SeatTokenFile::for_player(self.token_file.as_deref(), config)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use phalanx_host::{DataStore, MatchConfig, MatchId, Password, SeatLabel, SeatPlan};
+use phalanx_host::{DataStore, MatchConfig, MatchId, Password, SeatConfig, SeatLabel};
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::{DisconnectPolicy, MatchSettings, PlayerId, TeamId};
 
@@ -116,7 +116,7 @@ impl LobbyArgs {
             }
             config.setup.teams = self.teams();
         }
-        let live: Vec<usize> = (0..players).filter(|&seat| config.seats[seat] != SeatPlan::Defeated).collect();
+        let live: Vec<usize> = (0..players).filter(|&seat| config.seats[seat] != SeatConfig::Defeated).collect();
         let seats = live.len();
         let which = if live.len() < players { " that are not defeated" } else { "" };
         let too_many =
@@ -126,14 +126,14 @@ impl LobbyArgs {
             config.remove_password();
             config.labels.fill(SeatLabel::default());
             for &seat in &live {
-                config.seats[seat] = SeatPlan::Open;
+                config.seats[seat] = SeatConfig::Open;
             }
         }
         config.password = self.password()?;
         config.reset_settings(self.settings());
         self.apply_spectator_options(&mut config.settings);
         for &seat in &live[people..] {
-            config.seats[seat] = SeatPlan::Bot(config.settings.replacement_bot.clone());
+            config.seats[seat] = SeatConfig::Bot(config.settings.replacement_bot.clone());
             config.labels[seat] = SeatLabel::default();
         }
         Ok(config)
@@ -180,8 +180,8 @@ impl LobbyArgs {
         for (player, plan) in (0..=u8::MAX).map(PlayerId).zip(&mut config.seats) {
             let path = store.token_file(id, player);
             match plan {
-                SeatPlan::Open if self.tokens => *plan = SeatPlan::Reserved(secrets::token(&path)?),
-                SeatPlan::Reserved(token) => store.store_token(id, player, token)?,
+                SeatConfig::Open if self.tokens => *plan = SeatConfig::Reserved(secrets::token(&path)?),
+                SeatConfig::Reserved(token) => store.store_token(id, player, token)?,
                 _ => continue,
             }
             files.push((player, path));

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use phalanx_client::{Event, ReplayError};
 use phalanx_lockstep::Game;
 
-use phalanx_viewer::{Scribe, Table, Viewer, ViewerError};
+use phalanx_viewer::{LiveSession, MatchObserver, Viewer, ViewerError};
 use serde_json::json;
 
 use crate::events::describe;
@@ -81,7 +81,7 @@ impl LiveArgs {
         name: &str,
         seat_token: &SeatTokenFile,
         output: Output,
-        join: impl FnOnce() -> Result<Table<G>, Failure>,
+        join: impl FnOnce() -> Result<LiveSession<G>, Failure>,
     ) -> Result<(), Failure> {
         check(&*game)?;
         self.page.serve(async |viewer, stop| {
@@ -94,7 +94,7 @@ impl LiveArgs {
                 seat_token,
                 pending_url: Some(viewer.url().to_owned()),
             };
-            if matches!(session, Table::Offline(_))
+            if matches!(session, LiveSession::Offline(_))
                 && let Some(url) = recorder.pending_url.take()
             {
                 print_url(&url, output)?;
@@ -120,8 +120,8 @@ struct LiveMatchRecorder<'a> {
     pending_url: Option<String>,
 }
 
-impl Scribe for LiveMatchRecorder<'_> {
-    fn note(&mut self, event: &Event) {
+impl MatchObserver for LiveMatchRecorder<'_> {
+    fn on_event(&mut self, event: &Event) {
         self.seat_token.handle_event(event);
         if let Some(url) = self.pending_url.take() {
             let _ = print_url(&url, self.output);
@@ -134,7 +134,7 @@ impl Scribe for LiveMatchRecorder<'_> {
         }
     }
 
-    fn journal(&mut self, replay: &[u8]) {
+    fn on_replay_grown(&mut self, replay: &[u8]) {
         let written = self.file.extend(replay);
         // Only a change between success and failure is reported.
         if self.last_write_ok.replace(written.is_ok()) == Some(written.is_ok()) {
@@ -154,7 +154,7 @@ impl Scribe for LiveMatchRecorder<'_> {
         let _ = self.output.emit_if_open(&json!({"event": "replay_missed", "reason": reason.to_string()}), text);
     }
 
-    fn keep(&mut self, replay: &[u8]) -> Result<String, String> {
+    fn store_replay(&mut self, replay: &[u8]) -> Result<String, String> {
         let file = match self.file.finish(replay) {
             Ok(path) => path.display().to_string(),
             Err(error) => {

@@ -32,7 +32,7 @@ pub(crate) struct SeatTokenFile {
 impl SeatTokenFile {
     /// Configures a spectator, which has no seat token.
     pub(crate) fn for_spectator(config: &mut ClientConfig) -> Self {
-        config.place = SeatRequest::Spectator;
+        config.seat_request = SeatRequest::Spectator;
         Self { url: Some(config.url.clone()), wants_seat: false, path: None, lock: None, is_new: Cell::default() }
     }
 
@@ -111,7 +111,7 @@ impl SeatTokenFile {
     /// own.
     pub(crate) fn explain_error(&self, error: &ClientError) -> Failure {
         use DisconnectCode::{Full, Password};
-        let ClientError::Dismissed(reason) = error else { return Failure::could_not_run(error) };
+        let ClientError::Disconnected(reason) = error else { return Failure::could_not_run(error) };
         let mut lines = vec![error.to_string()];
         match reason.kind {
             Full if self.wants_seat => lines.push(match (&self.path, &self.lock) {
@@ -166,7 +166,7 @@ fn match_stem(url: &JoinUrl) -> String {
 /// Returns the start of a token file's name. A token overrides the requested seat or team, so each request has files of
 /// its own.
 fn file_stem(config: &ClientConfig) -> String {
-    let suffix = match config.place {
+    let suffix = match config.seat_request {
         SeatRequest::Seat(seat) => format!("-seat-{seat}"),
         SeatRequest::Team(team) => format!("-team-{}", team.0),
         _ => String::new(),

@@ -78,7 +78,7 @@ fn check_archive(game: impl Game, archive: &[Archived]) {
     let sim_versions = SimVersions::default().with_native(game).with_archive(archive);
     for version in 1..setup.version {
         let sim_version = sim_versions.for_match(&MatchSetup { version, ..setup.clone() });
-        assert_eq!(sim_version.expect("run scripts/archive before a version is raised").origin(), SimSource::Archive);
+        assert_eq!(sim_version.expect("run scripts/archive before a version is raised").source(), SimSource::Archive);
     }
     let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("replays/archive/{name}/{}", setup.version));
     for entry in fs::read_dir(kept).into_iter().flatten() {

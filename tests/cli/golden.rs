@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fs, iter};
 
 use phalanx_lockstep::{Action, Game, PlayerId, Simulation, Tick, codec};
-use phalanx_recording::{Index, Playback, Reader, Record, Step, Writer};
+use phalanx_recording::{Index, Playback, PlaybackStep, Reader, Record, Writer};
 use phalanx_sandbox::{Sandbox, positions};
 use phalanx_scene::{CellRect, DebugState, Overlay, Viewpoint};
 use phalanx_sim::{Navigation, Observer, sync_test};
@@ -46,7 +46,7 @@ fn the_drill_has_every_command_refusals_and_a_resignation() {
     let replay = fs::read(folder().join("drill.phx")).unwrap();
     let (mut playback, _) = Playback::new(&Skirmish::default(), replay.as_slice()).expect(HINT);
     let (mut applied, mut refused, mut resigned) = (BTreeSet::new(), 0, 0);
-    while let Step::Turn { turn, refusals, .. } = playback.step().expect(HINT) {
+    while let PlaybackStep::Turn { turn, refusals, .. } = playback.step().expect(HINT) {
         for (at, input) in turn.inputs.iter().enumerate() {
             match &input.action {
                 _ if refusals.iter().any(|refusal| refusal.input == at) => refused += 1,
@@ -69,7 +69,7 @@ fn the_siege_has_every_kind_of_link_and_of_path_and_trails() {
         (CellRect { x: 0, y: 0, width: 999, height: 999 }, vec![Overlay::Links, Overlay::Routes, Overlay::Costs]);
     let (viewpoint, mut narrator) = (Viewpoint::default().with_overlays(window, overlays), game.narrator().unwrap());
     let mut seen = BTreeSet::new();
-    while let Step::Turn { turn, .. } = playback.step().expect(HINT) {
+    while let PlaybackStep::Turn { turn, .. } = playback.step().expect(HINT) {
         if turn.tick.0 % 8 != 0 {
             continue;
         }
@@ -95,7 +95,7 @@ fn the_golden_replays_have_building_fog_that_lifts_and_a_crowd() {
         [count(sim, Observer::All, "tower"), count(sim, Observer::Player(PlayerId(0)), "soldier").min(1)]
     };
     let (first, mut most) = (counts(playback.sim()), [0; 2]);
-    while let Step::Turn { .. } = playback.step().expect(HINT) {
+    while let PlaybackStep::Turn { .. } = playback.step().expect(HINT) {
         most = [0, 1].map(|which| most[which].max(counts(playback.sim())[which]));
     }
     assert_eq!((first, most), ([0, 0], [1, 1]));

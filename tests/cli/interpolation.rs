@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Client, ClientConfig, Request, Session};
-use phalanx_host::{Host, HostConfig, HostPace, MatchConfig, SeatPlan, Volatile, Workers};
+use phalanx_host::{Host, HostConfig, HostPace, MatchConfig, SeatConfig, UnsyncedDisk, WorkerThreads};
 use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Game, MatchOptions, Simulation};
-use phalanx_soak::{Conditions, Network};
+use phalanx_soak::{LinkConditions, SimulatedNetwork};
 
 const FRAME: Duration = Duration::from_millis(7);
 
@@ -36,17 +36,18 @@ fn uneven(moments: &[f64], speed: u16) -> f64 {
 #[tokio::test(start_paused = true)]
 async fn the_fraction_is_steady_under_the_jitter_buffer_and_still_in_a_pause() {
     for (speed, jitter_buffer) in [(1, true), (3, true), (1, false)] {
-        let (game, network, data) = (Arc::new(Tally::default()), Network::new(1), tempfile::tempdir().unwrap());
+        let (game, network, data) =
+            (Arc::new(Tally::default()), SimulatedNetwork::new(1), tempfile::tempdir().unwrap());
         let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
-        (config.listen, config.workers, config.disk) = (network.host(), Workers::Inline, Arc::new(Volatile));
+        (config.listen, config.workers, config.disk) = (network.host(), WorkerThreads::Inline, Arc::new(UnsyncedDisk));
         config.pace = HostPace::Clock(NonZeroU16::new(speed).unwrap());
         let (host, _) = Host::start(Arc::clone(&game), config).await.unwrap();
         let options = MatchOptions::default().with_max_ticks(10_000);
         let mut config = MatchConfig::new(game.setup(&options).unwrap());
-        config.seats[1] = SeatPlan::Bot(String::new());
+        config.seats[1] = SeatConfig::Bot(String::new());
         let hosted = host.open(config).await.unwrap();
         let (delay, jitter) = (Duration::from_millis(40), Duration::from_millis(30));
-        network.set_conditions(0, Conditions { delay, jitter, loss_percent: 2, duplicate_percent: 0 });
+        network.set_conditions(0, LinkConditions { delay, jitter, loss_percent: 2, duplicate_percent: 0 });
         let mut config = ClientConfig::new(hosted.url().clone());
         (config.socket, config.jitter_buffer) = (network.client(0), jitter_buffer);
         let mut client = Client::connect_on(&tokio::runtime::Handle::current(), game, config).unwrap();

@@ -3,7 +3,7 @@
 use std::fs;
 
 use phalanx_lockstep::PlayerId;
-use phalanx_recording::{Playback, Step};
+use phalanx_recording::{Playback, PlaybackStep};
 use phalanx_sim::Observer;
 use phalanx_skirmish::Skirmish;
 
@@ -25,7 +25,7 @@ fn it_plays_a_match_over_quic() {
 
     let replay = fs::read(folder.path().join(end["replay"].as_str().unwrap())).unwrap();
     let (mut playback, _) = Playback::new(&Skirmish::default(), replay.as_slice()).unwrap();
-    while let Step::Turn { .. } = playback.step().unwrap() {}
+    while let PlaybackStep::Turn { .. } = playback.step().unwrap() {}
     let view = playback.sim().view(Observer::Player(PlayerId(bot["player"].as_u64().unwrap() as u8)));
     let me = &view.detail.players[0];
     assert!(

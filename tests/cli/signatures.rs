@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use phalanx_host::Fingerprint;
 use phalanx_lockstep::{Compressed, EndStatus, Game, Note, NoteKind, PlayerId, Simulation, Tick, codec};
-use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Rejected, Signer, Writer, verify};
+use phalanx_recording::{Header, Index, ReadError, Reader, Record, Rejected, ReplayFault, Signer, Writer, verify};
 use phalanx_skirmish::Skirmish;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
@@ -176,8 +176,8 @@ fn piped(replay: &[u8], options: &str) -> Value {
 /// Returns the tick that is reported, the tick of the false signature, and the tick of the last good one.
 fn forgery(replay: &[u8]) -> (u32, u32, Option<u32>) {
     let rejected = rejection(replay);
-    let Fault::Read(ReadError::Forged { tick, signed_to, .. }) = rejected.fault else { panic!("{rejected}") };
-    assert!(rejected.to_string().starts_with("it is forged") && rejected.held_to == signed_to, "{rejected}");
+    let ReplayFault::Read(ReadError::Forged { tick, signed_to, .. }) = rejected.fault else { panic!("{rejected}") };
+    assert!(rejected.to_string().starts_with("it is forged") && rejected.verified_to == signed_to, "{rejected}");
     (rejected.tick().unwrap().0, tick.0, signed_to.map(|tick| tick.0))
 }
 
@@ -268,7 +268,7 @@ fn a_forger_who_cuts_off_the_next_signature_gets_no_word_that_the_host_signed() 
         join_records(&whole[..(0..).filter(|&at| SIGNED_KINDS.contains(&whole[at].0)).nth(1).unwrap()])
     };
     let diverged = rejection(&cut(&records));
-    assert!(matches!(diverged.fault, Fault::Diverged { tick: Tick(at), .. } if at == tick + 1), "{diverged}");
+    assert!(matches!(diverged.fault, ReplayFault::Diverged { tick: Tick(at), .. } if at == tick + 1), "{diverged}");
     let replay = cut(&resimulated(records));
     for rejected in [diverged, rejection(&replay)] {
         assert!(rejected.to_string().ends_with("; it is signed only up to tick 100"), "{rejected}");

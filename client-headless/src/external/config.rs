@@ -50,9 +50,9 @@ impl FromStr for CommandLine {
 }
 
 /// A callback for each line of a bot's standard error, made printable. It runs on a thread of its own.
-pub type Log = Arc<dyn Fn(&str) + Send + Sync>;
+pub type LogCallback = Arc<dyn Fn(&str) + Send + Sync>;
 
-/// The settings of a [`Program`](super::Program).
+/// The settings of a [`BotProcess`](super::BotProcess).
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ExternalConfig {
@@ -67,7 +67,7 @@ pub struct ExternalConfig {
     /// The seed that the bot is told. By default, [its seat's](phalanx_lockstep::MatchSetup::bot_seed).
     pub seed: Option<u64>,
     /// Where its standard error goes. By default, to the log as warnings.
-    pub log: Log,
+    pub log: LogCallback,
 }
 
 impl ExternalConfig {

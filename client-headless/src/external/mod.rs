@@ -1,6 +1,6 @@
 //! Bots in any language: programs that read a match and write their orders as lines of JSON.
 //!
-//! A [`Program`] is started before the match, and [`play`] runs it on a host, which never waits for it. An
+//! A [`BotProcess`] is started before the match, and [`play`] runs it on a host, which never waits for it. An
 //! [`ExternalBot`] in an [`Offline`](crate::Offline) match can be waited for, so that timing changes no result.
 
 mod config;
@@ -17,11 +17,11 @@ use phalanx_lockstep::{EndStatus, Game, Interpreter, MatchEnd, MatchSetup, Playe
 use phalanx_protocol::{CommandId, SubmitError};
 use serde_json::{Map, Value, json};
 
-pub use self::config::{CommandLine, ExternalConfig, Log, StartError};
+pub use self::config::{CommandLine, ExternalConfig, LogCallback, StartError};
 pub use self::online::{BotEvent, play};
 use self::order_log::OrderLog;
 use self::output::BotAnswer;
-pub use self::program::Program;
+pub use self::program::BotProcess;
 
 /// The version of the JSON lines protocol. New fields don't change it.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -64,7 +64,7 @@ impl fmt::Display for BotFault {
 
 /// A program that plays one seat. It has one turn at a time, and misses those that pass while it thinks.
 pub struct ExternalBot<S> {
-    program: Program,
+    program: BotProcess,
     interpreter: Box<dyn Interpreter<S>>,
     player: PlayerId,
     orders: OrderLog,
@@ -78,7 +78,7 @@ pub struct ExternalBot<S> {
 impl<S: Simulation> ExternalBot<S> {
     /// Gives the program a seat, and sends it the `start` line.
     pub fn new<G: Game<Sim = S>>(
-        program: Program,
+        program: BotProcess,
         game: &G,
         setup: &MatchSetup,
         sim: &S,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use phalanx_lockstep::{Game, GameError, catch_panic};
 use phalanx_protocol::Request;
 
-use super::{BotFault, ExternalBot, Program};
+use super::{BotFault, BotProcess, ExternalBot};
 use crate::{Client, ClientError, Event, Summary};
 
 /// The longest that a client which is behind catches up before it sends the bot a turn.
@@ -25,7 +25,7 @@ pub enum BotEvent<'a> {
 /// Plays a match to its end, on a tokio runtime. If a fault of the bot costs the match, its seat forfeits.
 pub async fn play<G: Game>(
     mut client: Client<G>,
-    program: Program,
+    program: BotProcess,
     mut on_event: impl FnMut(BotEvent<'_>),
 ) -> Result<Summary, ClientError> {
     let signals = Arc::clone(&program.signals);

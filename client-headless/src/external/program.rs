@@ -24,7 +24,7 @@ type OutgoingLine = (Value, Option<Tick>);
 
 /// A bot's running process, which has been sent nothing yet. Dropping it kills the process and its children.
 #[derive(Debug)]
-pub struct Program {
+pub struct BotProcess {
     pub(super) config: ExternalConfig,
     pub(super) signals: Arc<IoSignals>,
     running: Option<(ProcessGroup, Sender<OutgoingLine>)>,
@@ -33,7 +33,7 @@ pub struct Program {
     log_closed: Receiver<()>,
 }
 
-/// The signals from a [`Program`]'s I/O thread.
+/// The signals from a [`BotProcess`]'s I/O thread.
 #[derive(Debug, Default)]
 pub(super) struct IoSignals {
     /// Notified after each answer.
@@ -42,7 +42,7 @@ pub(super) struct IoSignals {
     writing: AtomicBool,
 }
 
-impl Program {
+impl BotProcess {
     /// Starts the program, if the game can be played by one.
     pub fn start(game: &impl Game, config: ExternalConfig) -> Result<Self, StartError> {
         if game.interpreter(PlayerId(0)).is_none() {

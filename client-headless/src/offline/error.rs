@@ -63,7 +63,7 @@ pub enum SaveFault {
     OtherFormat(u16),
     /// Its turns do not lead to its hashes.
     #[error(transparent)]
-    Diverged(#[from] phalanx_recording::Fault),
+    Diverged(#[from] phalanx_recording::ReplayFault),
     /// It is of another game or version, or the game does not accept its state.
     #[error(transparent)]
     Game(#[from] GameError),

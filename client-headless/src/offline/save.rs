@@ -8,7 +8,7 @@ use std::sync::Arc;
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Compressed, Game, GameError, MatchSetup, catch_panic, codec};
 use phalanx_match::MatchCore;
-use phalanx_recording::atomic_file::{Readers, write_atomically};
+use phalanx_recording::atomic_file::{FileAccess, write_atomically};
 use phalanx_recording::{ReadError, Reader, Record, ReplayPosition, Snapshot, Writer};
 
 use super::saved_session::{FORMAT_VERSION, MAX_SESSION_BYTES, SAVE_MAGIC, SavedSeat, SavedSession};
@@ -54,7 +54,7 @@ impl<G: Game> Offline<G> {
             return Err(too_large("session state", MAX_SESSION_BYTES));
         }
         let snapshot = Snapshot { tick: self.core.tick(), state, session_state };
-        write_atomically(path, Readers::Default, |file| {
+        write_atomically(path, FileAccess::Default, |file| {
             file.write_all(self.replay())?;
             Writer::resume(&mut *file, self.core.recorder().position()).snapshot(&snapshot)?;
             file.sync_all()

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use phalanx_client::external::{BotFault, CommandLine, ExternalBot, ExternalConfig, Program};
+use phalanx_client::external::{BotFault, BotProcess, CommandLine, ExternalBot, ExternalConfig};
 use phalanx_client::{Event, Offline, Pace, Request};
 use phalanx_lockstep::Tick;
 use phalanx_lockstep::testing::{Tally, TallySim};
@@ -42,7 +42,7 @@ impl BotMatch {
         config.log = Arc::new(move |line| lines.lock().unwrap().push(line.to_owned()));
         config.turn_timeout = config.start_timeout;
         adjust(&mut config);
-        let (program, offline) = (Program::start(&game, config).unwrap(), duel(game, Pace::Stepped));
+        let (program, offline) = (BotProcess::start(&game, config).unwrap(), duel(game, Pace::Stepped));
         Self { bot: ExternalBot::new(program, &game, offline.setup(), offline.sim(), ME).unwrap(), offline, log }
     }
 
@@ -166,6 +166,7 @@ fn a_command_is_split_without_a_shell() {
     assert_eq!(command.words(), ["python3", "my bot.py", "$HOME;", "a b"]);
     assert_eq!(" ".parse::<CommandLine>().unwrap_err().to_string(), "the command is empty");
     assert!("python3 'bot".parse::<CommandLine>().unwrap_err().to_string().contains("not closed"));
-    let error = Program::start(&Tally::default(), ExternalConfig::new("./no-such-bot 1".parse().unwrap())).unwrap_err();
+    let error =
+        BotProcess::start(&Tally::default(), ExternalConfig::new("./no-such-bot 1".parse().unwrap())).unwrap_err();
     assert!(error.to_string().starts_with("cannot start the bot's program \"./no-such-bot\": No such file"), "{error}");
 }

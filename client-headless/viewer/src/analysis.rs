@@ -5,12 +5,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::{Game, Note, Simulation, Tick, catch_panic};
-use phalanx_recording::{Fault, Rejected};
+use phalanx_recording::{Rejected, ReplayFault};
 use phalanx_scene::Viewpoint;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::Recording;
+use crate::IndexedReplay;
 
 /// The most samples in a chart: about one for every other pixel.
 const MAX_SAMPLES: u32 = 300;
@@ -58,16 +58,17 @@ struct Battle {
 }
 
 impl ReplayAnalysis {
-    pub(crate) fn start<G: Game>(game: Arc<G>, recording: Arc<Recording>) -> Self {
+    pub(crate) fn start<G: Game>(game: Arc<G>, recording: Arc<IndexedReplay>) -> Self {
         let latest = Arc::default();
         let published = Arc::downgrade(&latest);
         // Without a thread there are no charts, and the replay plays all the same.
-        let _ = thread::Builder::new().name("phalanx-survey".to_owned()).spawn(move || {
+        let _ = thread::Builder::new().name("phalanx-analysis".to_owned()).spawn(move || {
             let notes = &recording.overview.notes;
             let mut results =
                 AnalysisResults { notes: &notes[..notes.len().min(MAX_NOTES)], ..AnalysisResults::default() };
             let result = catch_panic(|| results.analyse(&*game, &recording, &published));
-            results.fault = result.unwrap_or_else(|it| Err(Fault::from(it).into())).err().map(|it| it.to_string());
+            results.fault =
+                result.unwrap_or_else(|it| Err(ReplayFault::from(it).into())).err().map(|it| it.to_string());
             results.battles.retain(|battle| battle.deaths >= BATTLE_MIN_DEATHS);
             results.publish(&published);
         });
@@ -90,7 +91,7 @@ impl AnalysisResults<'_> {
     fn analyse<G: Game>(
         &mut self,
         game: &G,
-        recording: &Recording,
+        recording: &IndexedReplay,
         published: &Weak<Mutex<PublishedResults>>,
     ) -> Result<(), Rejected> {
         let index = &recording.overview.index;

@@ -9,10 +9,10 @@
 //! use std::sync::Arc;
 //!
 //! use phalanx_lockstep::Game;
-//! use phalanx_viewer::{Recording, Viewer, ViewerError};
+//! use phalanx_viewer::{IndexedReplay, Viewer, ViewerError};
 //!
 //! async fn source(viewer: Viewer, game: impl Game) -> Result<(), ViewerError> {
-//!     let recording = Recording::open("match.phx".as_ref())?;
+//!     let recording = IndexedReplay::open("match.phx".as_ref())?;
 //!     viewer.replay(Arc::new(game), recording, std::future::pending()).await
 //! }
 //!
@@ -39,6 +39,6 @@ mod source;
 mod tab;
 
 pub use error::ViewerError;
-pub use live::{Scribe, Table};
+pub use live::{LiveSession, MatchObserver};
 pub use main_loop::Viewer;
-pub use recording::Recording;
+pub use recording::IndexedReplay;

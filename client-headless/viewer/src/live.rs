@@ -20,7 +20,7 @@ use crate::source::{CurrentState, EventLog, IDLE_INTERVAL, Source, TIME_SLICE};
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 /// The client session of a live match, online or offline.
-pub enum Table<G: Game> {
+pub enum LiveSession<G: Game> {
     /// A match on a host. The client should have been configured to fetch the replay.
     Online(Box<Client<G>>),
     /// A match in this process. It starts when the page says so.
@@ -28,21 +28,21 @@ pub enum Table<G: Game> {
 }
 
 /// The observer of a live match. It receives the match's events and stores its replay.
-pub trait Scribe {
+pub trait MatchObserver {
     /// Called with every event of the session.
-    fn note(&mut self, event: &Event);
+    fn on_event(&mut self, event: &Event);
 
     /// Called with an offline match's replay so far, whenever that may have grown and before the page shows it.
-    fn journal(&mut self, replay: &[u8]);
+    fn on_replay_grown(&mut self, replay: &[u8]);
 
     /// Stores the finished replay. Returns its location, or why it could not be stored.
-    fn keep(&mut self, replay: &[u8]) -> Result<String, String>;
+    fn store_replay(&mut self, replay: &[u8]) -> Result<String, String>;
 
     /// Called if the replay could not be fetched from the host.
     fn replay_unavailable(&mut self, reason: &ReplayError);
 }
 
-impl<G: Game> Table<G> {
+impl<G: Game> LiveSession<G> {
     fn as_dyn(&self) -> &dyn Session<G> {
         match self {
             Self::Online(client) => &**client,
@@ -72,8 +72,8 @@ enum LivePhase {
 /// A [`Source`] that follows a live session and passes the player's commands to it.
 pub(crate) struct LiveSource<'a, G: Game> {
     game: Arc<G>,
-    session: Table<G>,
-    observer: &'a mut dyn Scribe,
+    session: LiveSession<G>,
+    observer: &'a mut dyn MatchObserver,
     phase: LivePhase,
     /// The local player's seat. `None` for a spectator.
     player: Option<PlayerId>,
@@ -96,8 +96,8 @@ pub(crate) struct LiveSource<'a, G: Game> {
 impl<'a, G: Game> LiveSource<'a, G> {
     pub(crate) fn new(
         game: Arc<G>,
-        session: Table<G>,
-        observer: &'a mut dyn Scribe,
+        session: LiveSession<G>,
+        observer: &'a mut dyn MatchObserver,
         download: Arc<OnceLock<Bytes>>,
     ) -> Self {
         let mut live = Self {
@@ -117,7 +117,7 @@ impl<'a, G: Game> LiveSource<'a, G> {
             download,
             log: EventLog::default(),
         };
-        if let Table::Offline(offline) = &live.session {
+        if let LiveSession::Offline(offline) = &live.session {
             live.take_seat(offline.player());
         }
         live
@@ -133,7 +133,7 @@ impl<'a, G: Game> LiveSource<'a, G> {
     }
 
     fn handle_event(&mut self, event: Event) {
-        self.observer.note(&event);
+        self.observer.on_event(&event);
         match event {
             Event::Joined(player) => self.take_seat(Some(player)),
             Event::Watching => self.take_seat(None),
@@ -187,8 +187,8 @@ impl<'a, G: Game> LiveSource<'a, G> {
     fn collect_replay(&mut self) {
         let fetched = match &mut self.session {
             _ if self.replay.is_some() => None,
-            Table::Online(client) => client.take_replay(),
-            Table::Offline(offline) => Some(Ok(offline.replay().to_vec())),
+            LiveSession::Online(client) => client.take_replay(),
+            LiveSession::Offline(offline) => Some(Ok(offline.replay().to_vec())),
         };
         let Some(fetched) = fetched else { return };
         self.replay = Some(match fetched {
@@ -198,7 +198,7 @@ impl<'a, G: Game> LiveSource<'a, G> {
                 json!({"is_there": false, "is_withheld": is_withheld, "problem": reason.to_string()})
             }
             Ok(bytes) => {
-                let kept = self.observer.keep(self.download.get_or_init(|| bytes.into()));
+                let kept = self.observer.store_replay(self.download.get_or_init(|| bytes.into()));
                 json!({"is_there": true, "file": kept.as_ref().ok(), "problem": kept.as_ref().err()})
             }
         });
@@ -219,7 +219,7 @@ impl<'a, G: Game> LiveSource<'a, G> {
 impl<G: Game> Source<G> for LiveSource<'_, G> {
     fn advance(&mut self) -> Result<Duration, ViewerError> {
         match (self.phase, &self.session) {
-            (LivePhase::Lobby, Table::Offline(_)) => return Ok(IDLE_INTERVAL),
+            (LivePhase::Lobby, LiveSession::Offline(_)) => return Ok(IDLE_INTERVAL),
             (LivePhase::Ended, _) => {
                 self.collect_replay();
                 return Ok(IDLE_INTERVAL);
@@ -227,16 +227,18 @@ impl<G: Game> Source<G> for LiveSource<'_, G> {
             _ => {}
         }
         let idle_time = self.poll();
-        if let Table::Offline(offline) = &self.session {
-            self.observer.journal(offline.replay());
+        if let LiveSession::Offline(offline) = &self.session {
+            self.observer.on_replay_grown(offline.replay());
         }
         idle_time
     }
 
     fn act(&mut self, action: UserAction) -> Result<(), String> {
         match (action, &mut self.session) {
-            (UserAction::Play, Table::Offline(_)) if self.phase == LivePhase::Lobby => self.phase = LivePhase::Running,
-            (UserAction::Speed { speed }, Table::Offline(offline)) => {
+            (UserAction::Play, LiveSession::Offline(_)) if self.phase == LivePhase::Lobby => {
+                self.phase = LivePhase::Running
+            }
+            (UserAction::Speed { speed }, LiveSession::Offline(offline)) => {
                 self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end());
                 offline.set_pace(Pace::Clock(self.speed)).map_err(|error| error.to_string())?;
             }
@@ -281,8 +283,8 @@ impl<G: Game> Source<G> for LiveSource<'_, G> {
             json!({"missing": outage.missing, "agreed": outage.agreed, "seconds_left": seconds_left})
         };
         let (mode, ping) = match &self.session {
-            Table::Online(client) => ("online", client.round_trip().map(|time| time.as_millis() as u64)),
-            Table::Offline(_) => ("offline", None),
+            LiveSession::Online(client) => ("online", client.round_trip().map(|time| time.as_millis() as u64)),
+            LiveSession::Offline(_) => ("offline", None),
         };
         let is_playing = self.phase == LivePhase::Running && status.paused_by.is_none() && status.held.is_none();
         json!({
@@ -298,7 +300,7 @@ impl<G: Game> Source<G> for LiveSource<'_, G> {
     }
 
     fn finish(&mut self) {
-        if let Table::Offline(offline) = &mut self.session
+        if let LiveSession::Offline(offline) = &mut self.session
             && self.phase != LivePhase::Lobby
         {
             if offline.end().is_none() {

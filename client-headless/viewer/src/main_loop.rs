@@ -19,7 +19,7 @@ use crate::message::{TabEvent, TabMessage, UserAction};
 use crate::replay::ReplaySource;
 use crate::source::Source;
 use crate::tab::Tab;
-use crate::{Recording, Scribe, Table, ViewerError, server};
+use crate::{IndexedReplay, LiveSession, MatchObserver, ViewerError, server};
 
 /// The capacity of the queue from the tabs. When it is full, their sockets wait.
 const INBOX_MESSAGES: usize = 64;
@@ -60,7 +60,7 @@ impl Viewer {
     pub async fn replay<G: Game>(
         self,
         game: Arc<G>,
-        recording: Recording,
+        recording: IndexedReplay,
         stop: impl Future<Output = ()>,
     ) -> Result<(), ViewerError> {
         let source = ReplaySource::new(Arc::clone(&game), recording)?;
@@ -71,8 +71,8 @@ impl Viewer {
     pub async fn live<G: Game>(
         self,
         game: Arc<G>,
-        session: Table<G>,
-        observer: &mut dyn Scribe,
+        session: LiveSession<G>,
+        observer: &mut dyn MatchObserver,
         stop: impl Future<Output = ()>,
     ) -> Result<(), ViewerError> {
         let source = LiveSource::new(Arc::clone(&game), session, observer, Arc::clone(&self.download));
@@ -170,7 +170,8 @@ impl<G: Game> MainLoop<'_, G> {
     /// Replaces a match that has ended with its replay.
     fn review(&mut self) -> Result<(), String> {
         let bytes = self.download.get().ok_or("there is no replay yet")?;
-        let replay = Recording::of_bytes(bytes.clone()).and_then(|it| ReplaySource::new(Arc::clone(&self.game), it));
+        let replay =
+            IndexedReplay::of_bytes(bytes.clone()).and_then(|it| ReplaySource::new(Arc::clone(&self.game), it));
         self.source = Box::new(replay.map_err(|error| error.to_string())?);
         for tab in self.tabs.values_mut() {
             tab.reset_sent();

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use phalanx_recording::{Header, Overview, ReadError, Rejected};
+use phalanx_recording::{Header, ReadError, Rejected, ReplayOverview};
 
 use crate::ViewerError;
 
@@ -16,8 +16,8 @@ impl<S: BufRead + Seek> ReplayReader for S {}
 
 /// An indexed replay. It may be truncated.
 #[derive(Debug)]
-pub struct Recording {
-    pub(crate) overview: Overview,
+pub struct IndexedReplay {
+    pub(crate) overview: ReplayOverview,
     location: ReplayLocation,
 }
 
@@ -37,7 +37,7 @@ impl ReplayLocation {
     }
 }
 
-impl Recording {
+impl IndexedReplay {
     /// Indexes a file.
     pub fn open(path: &Path) -> Result<Self, ViewerError> {
         Self::index(ReplayLocation::File(path.to_owned()))
@@ -48,7 +48,7 @@ impl Recording {
     }
 
     fn index(location: ReplayLocation) -> Result<Self, ViewerError> {
-        Ok(Self { overview: Overview::read(location.open()?).map_err(Rejected::from)?, location })
+        Ok(Self { overview: ReplayOverview::read(location.open()?).map_err(Rejected::from)?, location })
     }
 
     /// The replay's header, which names the game that can show it.

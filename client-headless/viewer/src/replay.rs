@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::{Game, Simulation, StateHash, Tick, catch_panic};
-use phalanx_recording::{Fault, Playback, Rejected, Step};
+use phalanx_recording::{Playback, PlaybackStep, Rejected, ReplayFault};
 use serde_json::{Value, json};
 
 use crate::analysis::ReplayAnalysis;
 use crate::message::UserAction;
 use crate::recording::ReplayReader;
 use crate::source::{CurrentState, EventLog, IDLE_INTERVAL, Source, TIME_SLICE};
-use crate::{Recording, ViewerError};
+use crate::{IndexedReplay, ViewerError};
 
 /// The allowed playback speeds, as multiples of real time.
 pub(crate) const SPEEDS: std::ops::RangeInclusive<f32> = 0.1..=64.0;
@@ -21,7 +21,7 @@ const MAX_LAG: Duration = Duration::from_millis(100);
 /// A [`Source`] that plays back a replay.
 pub(crate) struct ReplaySource<G: Game> {
     game: Arc<G>,
-    recording: Arc<Recording>,
+    recording: Arc<IndexedReplay>,
     playback: Playback<G::Sim, Box<dyn ReplayReader>>,
     hash: StateHash,
     seeks: u32,
@@ -39,7 +39,7 @@ pub(crate) struct ReplaySource<G: Game> {
 }
 
 impl<G: Game> ReplaySource<G> {
-    pub(crate) fn new(game: Arc<G>, recording: Recording) -> Result<Self, ViewerError> {
+    pub(crate) fn new(game: Arc<G>, recording: IndexedReplay) -> Result<Self, ViewerError> {
         let (playback, hash) = open_at(&*game, &recording, Tick(0))?;
         let recording = Arc::new(recording);
         let analysis = ReplayAnalysis::start(Arc::clone(&game), Arc::clone(&recording));
@@ -64,7 +64,7 @@ impl<G: Game> ReplaySource<G> {
     }
 
     fn last_tick(&self) -> Tick {
-        self.fault.as_ref().map_or(self.recording.overview.index.last_tick(), |(held_to, _)| *held_to)
+        self.fault.as_ref().map_or(self.recording.overview.index.last_tick(), |(verified_to, _)| *verified_to)
     }
 
     fn keyframe_before(&self, tick: Tick) -> Tick {
@@ -72,7 +72,7 @@ impl<G: Game> ReplaySource<G> {
     }
 
     fn step(&mut self) -> Result<(), Rejected> {
-        if let Step::Turn { hash, .. } = self.playback.step()? {
+        if let PlaybackStep::Turn { hash, .. } = self.playback.step()? {
             self.hash = hash;
         }
         // Checks the state against the replay's hash before it is shown.
@@ -121,9 +121,9 @@ impl<G: Game> ReplaySource<G> {
 
 type OpenedPlayback<S> = (Playback<S, Box<dyn ReplayReader>>, StateHash);
 
-fn open_at<G: Game>(game: &G, recording: &Recording, keyframe: Tick) -> Result<OpenedPlayback<G::Sim>, Rejected> {
+fn open_at<G: Game>(game: &G, recording: &IndexedReplay, keyframe: Tick) -> Result<OpenedPlayback<G::Sim>, Rejected> {
     let playback = recording.overview.index.seek(game, recording.reader()?, keyframe)?;
-    let hash = catch_panic(|| playback.sim().hash()).map_err(Fault::from)?;
+    let hash = catch_panic(|| playback.sim().hash()).map_err(ReplayFault::from)?;
     Ok((playback, hash))
 }
 
@@ -133,7 +133,8 @@ impl<G: Game> Source<G> for ReplaySource<G> {
             // Each failure lowers the limit, so going back comes to an end even if the file is gone.
             let failed_at = self.target.unwrap_or(self.tick().next()).min(self.last_tick());
             let earlier = failed_at.0.checked_sub(1).map(Tick);
-            let back = earlier.map(|earlier| rejected.held_to.unwrap_or(self.keyframe_before(earlier)).min(earlier));
+            let back =
+                earlier.map(|earlier| rejected.verified_to.unwrap_or(self.keyframe_before(earlier)).min(earlier));
             self.fault = Some((back.unwrap_or_default(), rejected.to_string()));
             self.is_broken = true;
             self.target = back;
@@ -143,7 +144,7 @@ impl<G: Game> Source<G> for ReplaySource<G> {
     }
 
     fn act(&mut self, action: UserAction) -> Result<(), String> {
-        if let Some(fault) = self.analysis.fault().filter(|(held_to, _)| *held_to < self.last_tick()) {
+        if let Some(fault) = self.analysis.fault().filter(|(verified_to, _)| *verified_to < self.last_tick()) {
             self.fault = Some(fault);
         }
         let at = self.target.unwrap_or(self.tick());

@@ -6,7 +6,7 @@ use std::path::Path;
 
 /// Who may read a file, on systems with Unix permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Readers {
+pub enum FileAccess {
     /// Only the file's owner.
     Owner,
     /// Whoever the process's umask allows.
@@ -18,13 +18,13 @@ pub enum Readers {
 /// For the file to outlast a power cut, `write` has to sync it, and the caller has to sync the folder afterwards.
 pub fn write_atomically(
     path: &Path,
-    #[cfg_attr(not(unix), allow(unused_variables))] readers: Readers,
+    #[cfg_attr(not(unix), allow(unused_variables))] readers: FileAccess,
     write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut options = File::options();
     options.write(true).create_new(true);
     #[cfg(unix)]
-    if readers == Readers::Owner {
+    if readers == FileAccess::Owner {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -14,7 +14,7 @@ const MAX_NOTES: usize = 100_000;
 /// A replay's index, players and notes.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Overview {
+pub struct ReplayOverview {
     /// Its header, its length and its end.
     pub index: Index,
     /// The players' names, by seat. A duplicate of an earlier seat's name gets a number.
@@ -25,7 +25,7 @@ pub struct Overview {
     pub unsigned_notes: usize,
 }
 
-impl Overview {
+impl ReplayOverview {
     /// Reads a replay as far as it is intact. Only a bad header is an error.
     pub fn read(source: impl BufRead) -> Result<Self, ReadError> {
         let mut notes = Vec::new();

@@ -7,7 +7,7 @@ use phalanx_lockstep::{EndStatus, Game, MatchEnd, Refusal, Simulation, StateHash
 use phalanx_match::MatchCore;
 
 use crate::reader::PatchMode;
-use crate::{Fault, Header, ReadError, Reader, Record, Rejected, Verified};
+use crate::{Header, ReadError, Reader, Record, Rejected, ReplayFault, Verified};
 
 /// Simulates a whole replay again, and compares every tick's hash and the result.
 pub fn verify<G: Game>(game: &G, source: impl BufRead) -> Result<Verified, Rejected> {
@@ -19,7 +19,7 @@ pub fn verify<G: Game>(game: &G, source: impl BufRead) -> Result<Verified, Rejec
 pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Header) -> Result<Verified, Rejected> {
     let mut playback = Playback::at_start(game, &header, reader)?;
     loop {
-        if let Step::End(end) = playback.step()? {
+        if let PlaybackStep::End(end) = playback.step()? {
             return Ok(Verified { header, end });
         }
     }
@@ -27,7 +27,7 @@ pub fn verify_rest<G: Game>(game: &G, reader: Reader<impl BufRead>, header: Head
 
 /// The result of [`Playback::step`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum PlaybackStep {
     /// This turn was applied.
     #[non_exhaustive]
     Turn {
@@ -47,7 +47,7 @@ pub struct Playback<S, R> {
     reader: Reader<R>,
     core: MatchCore<S>,
     /// The last tick whose hash was confirmed.
-    held_to: Option<Tick>,
+    verified_to: Option<Tick>,
     /// The record after the turn that was last applied, or the error in its place.
     lookahead: Option<Result<Option<Record>, ReadError>>,
 }
@@ -65,9 +65,9 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         header: &Header,
         mut reader: Reader<R>,
     ) -> Result<Self, Rejected> {
-        let start = || -> Result<_, Fault> { Ok(catch_panic(|| MatchCore::create(game, &header.setup))??) };
+        let start = || -> Result<_, ReplayFault> { Ok(catch_panic(|| MatchCore::create(game, &header.setup))??) };
         match start() {
-            Ok(core) => Ok(Self { reader, core, held_to: None, lookahead: None }),
+            Ok(core) => Ok(Self { reader, core, verified_to: None, lookahead: None }),
             Err(fault) => match reader.skip_to_signature() {
                 Err(forged @ ReadError::Forged { .. }) => Err(forged.into()),
                 _ => Err(fault.into()),
@@ -83,15 +83,15 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         limit_bytes: usize,
     ) -> Result<Self, Rejected> {
         let tick = reader.position().tick;
-        let start = || -> Result<_, Fault> {
+        let start = || -> Result<_, ReplayFault> {
             header.setup.check(game.name(), game.version())?;
             let Some(Record::Snapshot(snapshot)) = reader.next_with(PatchMode::Apply)? else {
-                return Err(Fault::WrongSnapshot(tick));
+                return Err(ReplayFault::WrongSnapshot(tick));
             };
             let state = reader.state_of(&snapshot, limit_bytes);
             let core = catch_panic(|| MatchCore::restore(game, &header.setup, &state?).ok())?;
-            let core = core.filter(|core| core.tick() == tick).ok_or(Fault::WrongSnapshot(tick))?;
-            Ok(Self { reader, core, held_to: None, lookahead: None })
+            let core = core.filter(|core| core.tick() == tick).ok_or(ReplayFault::WrongSnapshot(tick))?;
+            Ok(Self { reader, core, verified_to: None, lookahead: None })
         };
         start().map_err(Rejected::from)
     }
@@ -101,7 +101,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     /// It stops early at the replay's end, and returns that.
     pub fn advance_to(&mut self, tick: Tick) -> Result<Option<MatchEnd>, Rejected> {
         while self.core.tick() < tick {
-            if let Step::End(end) = self.step()? {
+            if let PlaybackStep::End(end) = self.step()? {
                 return Ok(Some(end));
             }
         }
@@ -110,7 +110,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     }
 
     /// Checks the current state against the replay, and applies the next turn.
-    pub fn step(&mut self) -> Result<Step, Rejected> {
+    pub fn step(&mut self) -> Result<PlaybackStep, Rejected> {
         self.guarded(Self::try_step)
     }
 
@@ -120,16 +120,16 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     }
 
     /// Runs `work`, and turns a fault or a panic into a rejection.
-    fn guarded<T>(&mut self, work: fn(&mut Self) -> Result<T, Fault>) -> Result<T, Rejected> {
+    fn guarded<T>(&mut self, work: fn(&mut Self) -> Result<T, ReplayFault>) -> Result<T, Rejected> {
         let result = catch_panic(|| work(self)).unwrap_or_else(|panicked| Err(panicked.into()));
         result.map_err(|fault| self.reject(fault))
     }
 
     /// Builds the rejection for a fault.
     /// It reads on to the next signature, which alone tells a host's fault from a forgery.
-    fn reject(&mut self, fault: Fault) -> Rejected {
+    fn reject(&mut self, fault: ReplayFault) -> Rejected {
         let signature = match (&fault, self.lookahead.take()) {
-            (Fault::Read(_), _) => Ok(()),
+            (ReplayFault::Read(_), _) => Ok(()),
             (_, Some(Err(error))) => Err(error),
             _ => self.reader.skip_to_signature(),
         };
@@ -140,20 +140,20 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             _ => fault,
         };
         let position = self.reader.position();
-        if matches!(fault, Fault::Read(ReadError::Forged { .. })) {
-            return Rejected { held_to: self.held_to.min(position.signed_to), signed_to: None, fault };
+        if matches!(fault, ReplayFault::Read(ReadError::Forged { .. })) {
+            return Rejected { verified_to: self.verified_to.min(position.signed_to), signed_to: None, fault };
         }
         let signed_to = position.awaits_signature().then(|| position.signed_to.unwrap_or(Tick(0)));
-        Rejected { held_to: self.held_to, signed_to, fault }
+        Rejected { verified_to: self.verified_to, signed_to, fault }
     }
 
     /// Checks any snapshots of this tick, and returns the record after them.
-    fn check_snapshots(&mut self) -> Result<Result<Option<Record>, ReadError>, Fault> {
+    fn check_snapshots(&mut self) -> Result<Result<Option<Record>, ReadError>, ReplayFault> {
         let mut record = self.lookahead.take().unwrap_or_else(|| self.read());
         while let Ok(Some(Record::Snapshot(snapshot))) = record {
             let ours = self.core.sim().snapshot();
             if self.reader.state_of(&snapshot, ours.len()).as_deref() != Some(&ours) {
-                return Err(Fault::WrongSnapshot(self.core.tick()));
+                return Err(ReplayFault::WrongSnapshot(self.core.tick()));
             }
             record = self.read();
         }
@@ -163,7 +163,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
     /// Checks the current state against the next record, without consuming that.
     ///
     /// A replay that is truncated here has no hash for this tick, which is only an error of the next step.
-    fn check_lookahead(&mut self) -> Result<(), Fault> {
+    fn check_lookahead(&mut self) -> Result<(), ReplayFault> {
         let record = self.check_snapshots()?;
         match &record {
             Ok(Some(Record::Turn { hash, .. })) => self.check_hash(*hash)?,
@@ -174,7 +174,7 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
         Ok(())
     }
 
-    fn try_step(&mut self) -> Result<Step, Fault> {
+    fn try_step(&mut self) -> Result<PlaybackStep, ReplayFault> {
         let tick = self.core.tick();
         let record = self.check_snapshots()??;
         let turn = match record {
@@ -183,10 +183,10 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
                 turn
             }
             Some(Record::End(end)) => return self.finish(end),
-            _ => return Err(Fault::WrongEnd(tick)),
+            _ => return Err(ReplayFault::WrongEnd(tick)),
         };
         if self.core.outcome().is_some() {
-            return Err(Fault::WrongEnd(tick));
+            return Err(ReplayFault::WrongEnd(tick));
         }
         match self.read() {
             // The turn that made the host's simulation panic is on record, but was never completed.
@@ -196,13 +196,13 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             lookahead => self.lookahead = Some(lookahead),
         }
         let refusals = self.core.step(&turn)?;
-        Ok(Step::Turn { turn, refusals, hash: self.core.hash() })
+        Ok(PlaybackStep::Turn { turn, refusals, hash: self.core.hash() })
     }
 
-    fn finish(&mut self, end: MatchEnd) -> Result<Step, Fault> {
+    fn finish(&mut self, end: MatchEnd) -> Result<PlaybackStep, ReplayFault> {
         let tick = self.core.tick();
         if end.ticks != tick {
-            return Err(Fault::WrongEnd(tick));
+            return Err(ReplayFault::WrongEnd(tick));
         }
         self.check_hash(end.hash)?;
         let recorded = match &end.conclusion {
@@ -210,18 +210,18 @@ impl<S: Simulation, R: BufRead> Playback<S, R> {
             EndStatus::Aborted(_) => None,
         };
         if recorded != self.core.outcome() {
-            return Err(Fault::WrongEnd(tick));
+            return Err(ReplayFault::WrongEnd(tick));
         }
         self.read()?;
-        Ok(Step::End(end))
+        Ok(PlaybackStep::End(end))
     }
 
-    fn check_hash(&mut self, recorded: StateHash) -> Result<(), Fault> {
+    fn check_hash(&mut self, recorded: StateHash) -> Result<(), ReplayFault> {
         let tick = self.core.tick();
         if recorded != self.core.hash() {
-            return Err(Fault::Diverged { tick, recorded, simulated: self.core.hash() });
+            return Err(ReplayFault::Diverged { tick, recorded, simulated: self.core.hash() });
         }
-        self.held_to = Some(tick);
+        self.verified_to = Some(tick);
         Ok(())
     }
 

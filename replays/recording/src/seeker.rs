@@ -5,7 +5,7 @@ use phalanx_lockstep::{Compressed, Game, MatchSetup, Refusal, StateHash, Tick, T
 
 use phalanx_match::MatchCore;
 
-use crate::{Fault, Record};
+use crate::{Record, ReplayFault};
 
 /// Buffer of the last snapshot and the turns since, which is enough to rebuild the state after the records so far.
 #[derive(Debug, Default)]
@@ -39,24 +39,24 @@ impl Seeker {
         game: &G,
         setup: &MatchSetup,
         mut on_step: impl FnMut(&Turn, &[Refusal]),
-    ) -> Result<MatchCore<G::Sim>, Fault> {
+    ) -> Result<MatchCore<G::Sim>, ReplayFault> {
         let mut core = match &self.snapshot {
             None => catch_panic(|| MatchCore::create(game, setup))??,
             Some((tick, state)) => {
-                let state = state.unpack(MAX_SNAPSHOT_BYTES).map_err(|_| Fault::WrongSnapshot(*tick))?;
+                let state = state.unpack(MAX_SNAPSHOT_BYTES).map_err(|_| ReplayFault::WrongSnapshot(*tick))?;
                 let core = catch_panic(|| MatchCore::restore(game, setup, &state))??;
                 if core.tick() != *tick {
-                    return Err(Fault::WrongSnapshot(*tick));
+                    return Err(ReplayFault::WrongSnapshot(*tick));
                 }
                 core
             }
         };
         for (recorded, turn) in &self.turns {
             if core.hash() != *recorded {
-                return Err(Fault::Diverged { tick: turn.tick, recorded: *recorded, simulated: core.hash() });
+                return Err(ReplayFault::Diverged { tick: turn.tick, recorded: *recorded, simulated: core.hash() });
             }
             if core.outcome().is_some() {
-                return Err(Fault::WrongEnd(turn.tick));
+                return Err(ReplayFault::WrongEnd(turn.tick));
             }
             on_step(turn, &core.step(turn)?);
         }

@@ -13,7 +13,7 @@ use std::thread;
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Game, MatchEnd, Simulation, Tick};
 
-use crate::{Fault, Index, ReadError, Rejected, Verified};
+use crate::{Index, ReadError, Rejected, ReplayFault, Verified};
 
 /// Segments for each thread: enough for the threads to finish together, and few enough that restoring costs little.
 const SEGMENTS_PER_THREAD: usize = 16;
@@ -50,7 +50,7 @@ impl Index {
         let check = |number: usize| -> Result<Option<MatchEnd>, Rejected> {
             let start = |limit| self.play_from(game, open().map_err(ReadError::Io)?, segments[number].0, limit);
             let mut playback = match start(SMALL_SNAPSHOT_BYTES) {
-                Err(Rejected { fault: Fault::WrongSnapshot(_), .. }) => {
+                Err(Rejected { fault: ReplayFault::WrongSnapshot(_), .. }) => {
                     let _guard = large_snapshot_lock.lock().unwrap_or_else(PoisonError::into_inner);
                     if number > first_end.load(Ordering::Relaxed) {
                         return Ok(None);
@@ -96,7 +96,8 @@ impl Index {
         });
         let (number, result) = first.expect("the last segment reaches the end, or a fault");
         let verified_before = segments[number].1.0.checked_sub(1).map(Tick);
-        let end = result.map_err(|rejected| Rejected { held_to: rejected.held_to.or(verified_before), ..rejected })?;
+        let end = result
+            .map_err(|rejected| Rejected { verified_to: rejected.verified_to.or(verified_before), ..rejected })?;
         Ok(Verified { header: self.header().clone(), end })
     }
 }

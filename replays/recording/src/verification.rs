@@ -21,17 +21,17 @@ pub struct Verified {
 #[non_exhaustive]
 pub struct Rejected {
     /// The last tick whose hash was confirmed. In a forged replay, it is no later than the last good signature.
-    pub held_to: Option<Tick>,
+    pub verified_to: Option<Tick>,
     /// If a host's replay breaks off between two signatures: the tick of the last. Anyone may have written the rest.
     pub signed_to: Option<Tick>,
     /// What went wrong after that.
-    pub fault: Fault,
+    pub fault: ReplayFault,
 }
 
 /// The reason that a replay did not verify.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Fault {
+pub enum ReplayFault {
     /// The file could not be read to its end.
     #[error(transparent)]
     Read(#[from] ReadError),
@@ -60,7 +60,7 @@ pub enum Fault {
     WrongSnapshot(Tick),
 }
 
-impl Fault {
+impl ReplayFault {
     /// The tick at which the replay and the simulation disagree, if that is the fault.
     pub(crate) fn differs_at(&self) -> Option<Tick> {
         match *self {
@@ -74,40 +74,40 @@ impl Rejected {
     /// The first tick that differs, or the tick of a forged signature, or else the last tick that was confirmed.
     pub fn tick(&self) -> Option<Tick> {
         match self.fault {
-            Fault::Read(ReadError::Forged { tick, differs_at, .. }) => differs_at.or(Some(tick)),
-            _ => self.fault.differs_at().or(self.held_to),
+            ReplayFault::Read(ReadError::Forged { tick, differs_at, .. }) => differs_at.or(Some(tick)),
+            _ => self.fault.differs_at().or(self.verified_to),
         }
     }
 
     /// Whether the replay is known to be bad. If not, this program could not judge it.
     pub fn is_conclusive(&self) -> bool {
         match &self.fault {
-            Fault::Read(error) => {
+            ReplayFault::Read(error) => {
                 matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. }) || error.is_forgery()
             }
-            Fault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
-            Fault::Panicked(panicked) => matches!(panicked, Panicked::InGame(_)),
+            ReplayFault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
+            ReplayFault::Panicked(panicked) => matches!(panicked, Panicked::InGame(_)),
             _ => true,
         }
     }
 }
 
-impl From<Fault> for Rejected {
-    fn from(fault: Fault) -> Self {
-        Self { held_to: None, signed_to: None, fault }
+impl From<ReplayFault> for Rejected {
+    fn from(fault: ReplayFault) -> Self {
+        Self { verified_to: None, signed_to: None, fault }
     }
 }
 
 impl From<ReadError> for Rejected {
     fn from(error: ReadError) -> Self {
-        Fault::from(error).into()
+        ReplayFault::from(error).into()
     }
 }
 
 impl fmt::Display for Rejected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fault.fmt(f)?;
-        if let Some(tick) = self.held_to {
+        if let Some(tick) = self.verified_to {
             write!(f, "; it holds up to tick {tick}")?;
         }
         match self.signed_to {

@@ -7,7 +7,7 @@ use phalanx_lockstep::{
     Compressed, EndStatus, Game, GameError, MatchEnd, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal, Simulation,
     StateDump, StateHash, Tick, Turn, codec,
 };
-use phalanx_recording::{Fault, Header, Index, ReadError, Reader, Record, Snapshot, Writer, verify};
+use phalanx_recording::{Header, Index, ReadError, Reader, Record, ReplayFault, Snapshot, Writer, verify};
 
 const TICKS: u32 = 150;
 const LOG_BYTES: usize = 20_000;
@@ -141,7 +141,7 @@ fn a_corrupt_patch_is_found_at_its_own_tick() {
     let index = Index::build(replay.as_slice()).unwrap();
     let in_segments = index.verify(&PaddedTally, || Ok(Cursor::new(&replay)), 3.try_into().unwrap(), |_| {});
     for result in [verify(&PaddedTally, replay.as_slice()), in_segments] {
-        assert!(matches!(result.unwrap_err().fault, Fault::WrongSnapshot(Tick(41))));
+        assert!(matches!(result.unwrap_err().fault, ReplayFault::WrongSnapshot(Tick(41))));
     }
 }
 

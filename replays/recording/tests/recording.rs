@@ -8,7 +8,7 @@ use phalanx_lockstep::{
     StateHash, Tick, Turn, codec,
 };
 use phalanx_math::Rng;
-use phalanx_recording::{Fault, Header, ReadError, Reader, Record, Rejected, Seeker, Snapshot, Verified, Writer};
+use phalanx_recording::{Header, ReadError, Reader, Record, Rejected, ReplayFault, Seeker, Snapshot, Verified, Writer};
 
 const MAGIC: &[u8] = b"\x89PHX\r\n\x1a\n";
 
@@ -106,14 +106,14 @@ fn every_flipped_bit_is_found() {
 #[test]
 fn a_truncated_replay_verifies_as_far_as_it_goes() {
     let bytes = PlayedMatch::play(20).bytes();
-    let mut held_to = Vec::new();
+    let mut verified_to = Vec::new();
     for length in 1..bytes.len() {
         let rejected = verify(&bytes[..length]).unwrap_err();
-        assert!(matches!(rejected.fault, Fault::Read(ReadError::CutShort { .. })), "{length}: {rejected}");
-        held_to.push(rejected.held_to);
+        assert!(matches!(rejected.fault, ReplayFault::Read(ReadError::CutShort { .. })), "{length}: {rejected}");
+        verified_to.push(rejected.verified_to);
     }
-    held_to.dedup();
-    assert_eq!(held_to, [None].into_iter().chain((0..20).map(|tick| Some(Tick(tick)))).collect::<Vec<_>>());
+    verified_to.dedup();
+    assert_eq!(verified_to, [None].into_iter().chain((0..20).map(|tick| Some(Tick(tick)))).collect::<Vec<_>>());
     assert!(verify(&bytes[..bytes.len() - 1]).unwrap_err().to_string().ends_with("it holds up to tick 19"));
 }
 
@@ -122,8 +122,8 @@ fn a_changed_command_under_a_correct_chain_is_named_by_its_tick() {
     let mut played = PlayedMatch::play(20);
     played.turns[12].1.inputs = vec![input(Order::add(PlayerId(0), 2))];
     let rejected = verify(&played.bytes()).unwrap_err();
-    assert!(matches!(rejected.fault, Fault::Diverged { tick: Tick(13), .. }), "{rejected}");
-    assert_eq!((rejected.tick(), rejected.held_to), (Some(Tick(13)), Some(Tick(12))));
+    assert!(matches!(rejected.fault, ReplayFault::Diverged { tick: Tick(13), .. }), "{rejected}");
+    assert_eq!((rejected.tick(), rejected.verified_to), (Some(Tick(13)), Some(Tick(12))));
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn a_false_end_is_rejected() {
     for (number, lie) in lies.into_iter().enumerate() {
         let mut played = PlayedMatch::play(20);
         lie(&mut played);
-        assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::WrongEnd(_)), "lie {number}");
+        assert!(matches!(verify(&played.bytes()).unwrap_err().fault, ReplayFault::WrongEnd(_)), "lie {number}");
     }
     let trailing = [PlayedMatch::play(20).bytes(), vec![0]].concat();
     assert!(verify(&trailing).unwrap_err().to_string().contains("data follows the end record"));
@@ -148,7 +148,7 @@ fn a_false_end_is_rejected() {
 fn a_panic_is_a_rejection_unless_it_is_what_ended_the_match() {
     let mut played = PlayedMatch::play(20);
     played.turns[5].1.inputs = vec![input(codec::encode(&Order::Panic))];
-    assert!(matches!(verify(&played.bytes()).unwrap_err().fault, Fault::Panicked(_)));
+    assert!(matches!(verify(&played.bytes()).unwrap_err().fault, ReplayFault::Panicked(_)));
 
     played.turns.truncate(6);
     played.end = MatchEnd::new(Tick(5), played.turns[5].0, EndStatus::Aborted("panic".into()));
@@ -188,7 +188,7 @@ fn noise_under_a_correct_chain_is_rejected_without_a_panic() {
         let mut records = records.clone();
         let at = 2 + rng.below(records.len() as u32 - 2) as usize;
         records[at].1 = (0..rng.below(40)).map(|_| *rng.pick(&[0, 1, 2, 17, 251, 252, 253, 255]).unwrap()).collect();
-        assert!(!matches!(verify(&join(&records)).unwrap_err().fault, Fault::Panicked(_)));
+        assert!(!matches!(verify(&join(&records)).unwrap_err().fault, ReplayFault::Panicked(_)));
     }
     let huge = [MAGIC, &[1, 252, 255, 255, 255, 255]].concat();
     assert!(verify(&huge).unwrap_err().to_string().contains("a record claims 4294967295 bytes"));
@@ -250,7 +250,7 @@ fn a_snapshot_saves_simulating_and_must_be_the_state_at_its_tick() {
     std::iter::from_fn(|| reader.next_record().unwrap()).for_each(|record| seeker.push(record));
     let sim = seeker.simulate(&Tally::default(), &played.header.setup, |_, _| steps += 1).unwrap();
     assert_eq!((sim.hash(), steps), (played.end.hash, 8));
-    assert!(matches!(verify(&with_snapshot(&played, 11)).unwrap_err().fault, Fault::WrongSnapshot(Tick(12))));
+    assert!(matches!(verify(&with_snapshot(&played, 11)).unwrap_err().fault, ReplayFault::WrongSnapshot(Tick(12))));
 }
 
 #[test]
@@ -270,7 +270,7 @@ fn any_change_to_any_record_under_a_correct_chain_is_read_without_a_panic() {
         }
         match verify(&join(&records)) {
             Ok(verified) => assert_eq!(verified.end.hash, played.end.hash),
-            Err(Rejected { fault: Fault::Panicked(Panicked::InGame(cause)), .. }) => {
+            Err(Rejected { fault: ReplayFault::Panicked(Panicked::InGame(cause)), .. }) => {
                 assert_eq!(cause, "ordered to panic")
             }
             Err(_) => rejected += 1,

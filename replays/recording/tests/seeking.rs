@@ -7,7 +7,7 @@ use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
     Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, PlayerId, Simulation, StateHash, Tick, Turn,
 };
-use phalanx_recording::{Fault, Header, Index, Rejected, Snapshot, Step, Verified, Writer, verify};
+use phalanx_recording::{Header, Index, PlaybackStep, Rejected, ReplayFault, Snapshot, Verified, Writer, verify};
 
 const TICKS: u32 = 95;
 const INTERVAL: u32 = 10;
@@ -79,16 +79,16 @@ fn a_truncated_replay_is_seekable_as_far_as_it_goes() {
     let mut playback = index.seek(&Tally::default(), Cursor::new(cut), Tick(TICKS)).unwrap();
     assert!(index.end().is_err() && (50..70).contains(&index.last_tick().0));
     assert_eq!(playback.sim().hash(), hashes[index.last_tick().0 as usize]);
-    assert!(!matches!(playback.step(), Ok(Step::Turn { .. } | Step::End(_))));
+    assert!(!matches!(playback.step(), Ok(PlaybackStep::Turn { .. } | PlaybackStep::End(_))));
 }
 
 #[test]
 fn an_edit_with_the_chain_recomputed_is_found_at_its_tick_on_any_number_of_threads() {
     for threads in [1, 2, 7] {
         let fault = |tampering| in_segments(&record(tampering).0, threads).unwrap_err().fault;
-        assert!(matches!(fault(Tampering::Command(33)), Fault::Diverged { tick: Tick(34), .. }));
-        assert!(matches!(fault(Tampering::Snapshot(60)), Fault::WrongSnapshot(Tick(60))));
-        assert!(matches!(fault(Tampering::Result), Fault::WrongEnd(Tick(TICKS))));
+        assert!(matches!(fault(Tampering::Command(33)), ReplayFault::Diverged { tick: Tick(34), .. }));
+        assert!(matches!(fault(Tampering::Snapshot(60)), ReplayFault::WrongSnapshot(Tick(60))));
+        assert!(matches!(fault(Tampering::Result), ReplayFault::WrongEnd(Tick(TICKS))));
     }
 }
 

@@ -59,6 +59,6 @@ impl AdminClient {
 
 impl std::fmt::Debug for AdminClient {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Remote").field(&self.url).finish()
+        f.debug_tuple("AdminClient").field(&self.url).finish()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use futures_util::future::BoxFuture;
 use phalanx_host::{
-    Host, HostError, HostedMatch, MatchConfig, MatchId, Password, SeatLabel, SeatPlan, SeatToken, Takeover,
+    Host, HostError, HostedMatch, MatchConfig, MatchId, Password, SeatConfig, SeatLabel, SeatToken, Takeover,
 };
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::{DisconnectPolicy, Game, MatchOptions, MatchSettings, PlayerId, TeamId, Tick};
@@ -54,18 +54,18 @@ struct SeatSpec {
 }
 
 impl SeatSpec {
-    fn apply(self, plan: &mut SeatPlan, label: &mut SeatLabel) -> Result<(), ApiError> {
+    fn apply(self, plan: &mut SeatConfig, label: &mut SeatLabel) -> Result<(), ApiError> {
         let new_plan = match (self.bot, self.reserved) {
             (Some(_), Some(true)) => return Err(ApiError::invalid("seats: a bot's seat can't be reserved")),
-            (Some(strategy), _) => Some(SeatPlan::Bot(strategy)),
-            (None, Some(true)) => Some(SeatPlan::Reserved(SeatToken(random()?))),
-            (None, Some(false)) if *plan != SeatPlan::Defeated => Some(SeatPlan::Open),
+            (Some(strategy), _) => Some(SeatConfig::Bot(strategy)),
+            (None, Some(true)) => Some(SeatConfig::Reserved(SeatToken(random()?))),
+            (None, Some(false)) if *plan != SeatConfig::Defeated => Some(SeatConfig::Open),
             (None, _) => None,
         };
         if let Some(new_plan) = new_plan {
             // The original's name and entrant must not be credited with what a bot or a stranger does.
-            let is_other_player = matches!(new_plan, SeatPlan::Bot(_))
-                || matches!(plan, SeatPlan::Bot(_))
+            let is_other_player = matches!(new_plan, SeatConfig::Bot(_))
+                || matches!(plan, SeatConfig::Bot(_))
                 || (plan.is_reserved() && !new_plan.is_reserved());
             if is_other_player && new_plan != *plan {
                 *label = SeatLabel::default();
@@ -131,7 +131,7 @@ impl SettingsOverrides {
 /// Opens matches on a host. It erases the game's type, so that the routes need not be generic.
 pub(crate) trait MatchFactory: Send + Sync {
     /// Fails if the host has no capacity for another match.
-    fn check_room(&self) -> Result<(), HostError>;
+    fn check_capacity(&self) -> Result<(), HostError>;
 
     fn open(self: Arc<Self>, request: CreateMatchRequest) -> BoxFuture<'static, Result<HostedMatch, ApiError>>;
 }
@@ -150,8 +150,8 @@ pub(crate) struct HostMatchFactory<G> {
 }
 
 impl<G: Game> MatchFactory for HostMatchFactory<G> {
-    fn check_room(&self) -> Result<(), HostError> {
-        self.host.check_room()
+    fn check_capacity(&self) -> Result<(), HostError> {
+        self.host.check_capacity()
     }
 
     fn open(self: Arc<Self>, request: CreateMatchRequest) -> BoxFuture<'static, Result<HostedMatch, ApiError>> {
@@ -266,11 +266,11 @@ impl<G: Game> HostMatchFactory<G> {
 
     /// Stores the seat tokens, and registers the match as managed. Call it only once the name is known to be free, or a
     /// request could replace another match's tokens.
-    fn persist(&self, id: &MatchId, seats: &[SeatPlan], is_public: bool) -> Result<(), ApiError> {
+    fn persist(&self, id: &MatchId, seats: &[SeatConfig], is_public: bool) -> Result<(), ApiError> {
         let store = self.host.admin_handle().store();
         store.remove_tokens(id)?;
         for (player, plan) in (0..=u8::MAX).map(PlayerId).zip(seats) {
-            if let SeatPlan::Reserved(token) = plan {
+            if let SeatConfig::Reserved(token) = plan {
                 store.store_token(id, player, token)?;
             }
         }

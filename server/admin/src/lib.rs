@@ -8,7 +8,7 @@
 //! ```
 //! use std::sync::Arc;
 //!
-//! use phalanx_admin::{Admin, AdminConfig, Metrics};
+//! use phalanx_admin::{AdminServer, AdminConfig, Metrics};
 //! use phalanx_host::{Host, HostConfig};
 //! use phalanx_lockstep::testing::Tally;
 //!
@@ -17,11 +17,11 @@
 //! # let data = tempfile::tempdir()?;
 //! let (game, metrics) = (Arc::new(Tally::default()), Arc::new(Metrics::default()));
 //! let mut config = HostConfig::new("127.0.0.1:0".parse()?, data.path());
-//! config.meter = metrics.clone();
+//! config.metrics = metrics.clone();
 //! let host = Arc::new(Host::start(Arc::clone(&game), config).await?.0);
 //!
 //! let config = AdminConfig::new("127.0.0.1:0".parse()?, "a-long-and-random-secret", data.path())?;
-//! let (admin, _opened) = Admin::start(game, host, metrics, config).await?;
+//! let (admin, _opened) = AdminServer::start(game, host, metrics, config).await?;
 //! println!("the API is at http://{}", admin.address());
 //! # Ok(())
 //! # }
@@ -44,5 +44,5 @@ pub use client::AdminClient;
 pub use error::AdminError;
 pub use managed_matches::ManagedMatches;
 pub use metrics::Metrics;
-pub use server::{Admin, AdminConfig};
+pub use server::{AdminConfig, AdminServer};
 pub use webhook::Webhook;

@@ -14,7 +14,7 @@ pub struct ManagedMatches(PathBuf);
 
 impl ManagedMatches {
     /// Returns the managed matches of a data folder, without touching the disk.
-    pub fn of(data: &Path) -> Self {
+    pub fn new(data: &Path) -> Self {
         Self(data.join("managed"))
     }
 

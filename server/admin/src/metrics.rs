@@ -7,7 +7,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{self, Registry};
 
-use phalanx_host::{DisconnectCode, Load, Metric, MetricsSink};
+use phalanx_host::{DisconnectCode, HostLoad, Metric, MetricsSink};
 
 /// The histogram buckets for the host's work, in seconds. 5 ms is a bound, since that is what a turn may be late by.
 const WORK_BUCKETS: [f64; 12] = [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.25, 1.0];
@@ -15,7 +15,7 @@ const ROUND_TRIP_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25,
 
 type LabelledCounter = Family<[(&'static str, &'static str); 1], Counter>;
 
-/// The Prometheus metrics of a host. Give it to the host as its [`MetricsSink`], and to the [`Admin`](crate::Admin),
+/// The Prometheus metrics of a host. Give it to the host as its [`MetricsSink`], and to the [`AdminServer`](crate::AdminServer),
 /// which serves it.
 #[derive(Debug)]
 pub struct Metrics {
@@ -89,7 +89,7 @@ impl Metrics {
     }
 
     /// Renders all metrics in the OpenMetrics text format.
-    pub(crate) fn render(&self, load: Load) -> String {
+    pub(crate) fn render(&self, load: HostLoad) -> String {
         self.matches.set(load.matches as i64);
         self.connections.set(load.connections as i64);
         self.queued_bytes.set(load.queued_bytes as i64);

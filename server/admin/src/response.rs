@@ -75,10 +75,10 @@ impl From<AdminHandleError> for ApiError {
     fn from(error: AdminHandleError) -> Self {
         match error {
             AdminHandleError::Host(error) => error.into(),
-            AdminHandleError::NoSuchMatch(_) | AdminHandleError::Declined(AdminCommandError::NoSuchSeat(_)) => {
+            AdminHandleError::NoSuchMatch(_) | AdminHandleError::Refused(AdminCommandError::NoSuchSeat(_)) => {
                 Self::not_found(error)
             }
-            AdminHandleError::Declined(AdminCommandError::Empty) => Self::invalid(error),
+            AdminHandleError::Refused(AdminCommandError::Empty) => Self::invalid(error),
             _ => Self::new(StatusCode::CONFLICT, error),
         }
     }

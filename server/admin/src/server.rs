@@ -30,7 +30,7 @@ const MAX_HEAD_BYTES: usize = 64 << 10;
 /// A reader of the event stream that is this far behind misses some, and is told so.
 const UNREAD_EVENTS: usize = 4096;
 
-/// The settings of an [`Admin`].
+/// The settings of an [`AdminServer`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct AdminConfig {
@@ -75,13 +75,13 @@ impl AdminConfig {
 }
 
 /// The running admin API server. Dropping it closes its port and its connections.
-pub struct Admin {
+pub struct AdminServer {
     state: Arc<ApiState>,
     address: SocketAddr,
     listener: JoinHandle<()>,
 }
 
-impl Admin {
+impl AdminServer {
     /// Starts to listen, on the caller's runtime. The receiver yields each match that is opened through the API, for
     /// the caller to read its events.
     pub async fn start<G: Game>(
@@ -110,7 +110,7 @@ impl Admin {
                 teams,
                 settings,
                 password,
-                managed_matches: ManagedMatches::of(&data),
+                managed_matches: ManagedMatches::new(&data),
             }),
             opened: Mutex::new(opened),
             metrics,
@@ -127,7 +127,7 @@ impl Admin {
     }
 
     /// Broadcasts an event to the readers of the event stream. It never blocks.
-    pub fn tell(&self, event: &Value) {
+    pub fn publish_event(&self, event: &Value) {
         if self.state.events.receiver_count() > 0 {
             let _ = self.state.events.send(event.to_string().into());
         }
@@ -139,13 +139,13 @@ impl Admin {
     }
 }
 
-impl std::fmt::Debug for Admin {
+impl std::fmt::Debug for AdminServer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Admin").field(&self.address).finish()
     }
 }
 
-impl Drop for Admin {
+impl Drop for AdminServer {
     fn drop(&mut self) {
         self.listener.abort();
     }

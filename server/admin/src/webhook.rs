@@ -115,7 +115,7 @@ impl Webhook {
     }
 
     /// Notes that a match has started, so that its result is delivered even if this host never hears of its end.
-    pub fn expect(&self, id: &MatchId) {
+    pub fn mark_pending(&self, id: &MatchId) {
         // `post` says so if the folder can't be written.
         let _ = write(&self.awaited, &id.to_string(), "");
     }
@@ -169,7 +169,7 @@ fn write(folder: &Path, file_name: &str, contents: &str) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     phalanx_recording::atomic_file::write_atomically(
         &folder.join(file_name),
-        phalanx_recording::atomic_file::Readers::Owner,
+        phalanx_recording::atomic_file::FileAccess::Owner,
         |file| io::Write::write_all(file, contents.as_bytes()),
     )
 }

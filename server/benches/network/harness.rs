@@ -5,16 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Client, ClientConfig, SeatRequest, SeatToken};
-use phalanx_host::{Host, HostConfig, HostedMatch, MatchConfig, MatchEvent, Volatile, Workers};
+use phalanx_host::{Host, HostConfig, HostedMatch, MatchConfig, MatchEvent, UnsyncedDisk, WorkerThreads};
 use phalanx_lockstep::{Game, MatchSetup, PlayerId};
 use phalanx_sandbox::Scenario;
-use phalanx_soak::{Conditions, Network};
+use phalanx_soak::{LinkConditions, SimulatedNetwork};
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
 
 pub(crate) const TICK: Duration = Duration::from_millis(50);
-pub(crate) const CONDITIONS: Conditions = Conditions {
+pub(crate) const CONDITIONS: LinkConditions = LinkConditions {
     delay: Duration::from_millis(40),
     jitter: Duration::from_millis(20),
     loss_percent: 5,
@@ -24,7 +24,7 @@ pub(crate) const CONDITIONS: Conditions = Conditions {
 /// A host with one open match on a simulated network.
 pub(crate) struct Harness<G> {
     game: Arc<G>,
-    pub(crate) network: Network,
+    pub(crate) network: SimulatedNetwork,
     hosted: HostedMatch,
     _host: (Host<G>, TempDir),
 }
@@ -32,12 +32,12 @@ pub(crate) struct Harness<G> {
 impl<G: Game> Harness<G> {
     pub(crate) async fn open(game: G, config: MatchConfig) -> Self {
         let game = Arc::new(game);
-        let network = Network::new(1);
+        let network = SimulatedNetwork::new(1);
         let data = tempfile::tempdir().unwrap();
         let mut host = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
         host.listen = network.host();
-        host.workers = Workers::Inline;
-        host.disk = Arc::new(Volatile);
+        host.workers = WorkerThreads::Inline;
+        host.disk = Arc::new(UnsyncedDisk);
         let (host, _) = Host::start(Arc::clone(&game), host).await.unwrap();
         Self { game, network, hosted: host.open(config).await.unwrap(), _host: (host, data) }
     }
@@ -49,7 +49,7 @@ impl<G: Game> Harness<G> {
         config.socket = self.network.client(seat);
         config.jitter_buffer = jitter_buffer;
         config.token = Some(SeatToken([seat; 16]));
-        config.place = SeatRequest::Seat(PlayerId(seat));
+        config.seat_request = SeatRequest::Seat(PlayerId(seat));
         Client::connect_on(&Handle::current(), Arc::clone(&self.game), config).unwrap()
     }
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Dialer, Event, play};
-use phalanx_host::{JoinUrl, Listen, MatchConfig, MatchId};
+use phalanx_host::{JoinUrl, ListenSocket, MatchConfig, MatchId};
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Game, MatchOptions};
 use phalanx_protocol::{ALPN, Fingerprint};
-use phalanx_soak::Network;
+use phalanx_soak::SimulatedNetwork;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime};
 use tokio::time::{Instant, sleep_until};
@@ -56,7 +56,7 @@ async fn over_datagrams() -> [Vec<Duration>; 2] {
 /// Returns the turn delays over a QUIC stream with default settings. A turn goes down at every tick, and a hash comes
 /// back.
 async fn over_a_stream() -> Vec<Duration> {
-    let network = Network::new(1);
+    let network = SimulatedNetwork::new(1);
     network.set_conditions(0, CONDITIONS);
     let (endpoint, url) = listen(&network);
     let host = tokio::spawn(async move {
@@ -82,7 +82,7 @@ async fn over_a_stream() -> Vec<Duration> {
     delays(host.await.unwrap(), arrivals)
 }
 
-fn listen(network: &Network) -> (Endpoint, JoinUrl) {
+fn listen(network: &SimulatedNetwork) -> (Endpoint, JoinUrl) {
     let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap();
     let certificate = rcgen::CertificateParams::default().self_signed(&key).unwrap().der().clone();
     #[allow(deprecated, reason = "it is the provider that the host uses")]
@@ -91,7 +91,7 @@ fn listen(network: &Network) -> (Endpoint, JoinUrl) {
     let mut tls = tls.with_single_cert(vec![certificate], key.serialize_der().try_into().unwrap()).unwrap();
     tls.alpn_protocols = vec![ALPN.to_vec()];
     let server = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).unwrap()));
-    let Listen::Simulated { socket, seed } = network.host() else { unreachable!() };
+    let ListenSocket::Simulated { socket, seed } = network.host() else { unreachable!() };
     let mut config = EndpointConfig::default();
     config.rng_seed(Some(seed));
     let endpoint = Endpoint::new_with_abstract_socket(config, Some(server), socket, Arc::new(TokioRuntime)).unwrap();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use phalanx_client::Event;
-use phalanx_host::{MatchConfig, SeatPlan};
+use phalanx_host::{MatchConfig, SeatConfig};
 use phalanx_lockstep::DisconnectPolicy;
 use phalanx_sandbox::Sandbox;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -18,7 +18,7 @@ const CAUGHT_UP: Duration = Duration::from_millis(120);
 
 pub(crate) async fn measure() -> bool {
     let mut config = MatchConfig::new(open_field(UNITS, 20 * 60 * 130));
-    config.seats[0] = SeatPlan::Bot(String::new());
+    config.seats[0] = SeatConfig::Bot(String::new());
     config.settings.disconnect_policy = DisconnectPolicy::Bot;
     let mut harness = Harness::open(Sandbox::default(), config).await;
     let mut first = harness.client(1, false);

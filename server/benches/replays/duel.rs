@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use phalanx_host::{Host, HostConfig, HostPace, MatchConfig, MatchEvent, SeatPlan};
+use phalanx_host::{Host, HostConfig, HostPace, MatchConfig, MatchEvent, SeatConfig};
 use phalanx_lockstep::{Game, MatchOptions, Tick};
 use phalanx_recording::{Index, Record};
 use phalanx_sim::{EventCursor, Happening, Observer};
@@ -41,7 +41,7 @@ pub(crate) fn record(folder: &Path, hours: u32) -> PathBuf {
     let max_ticks = hours * HOUR_TICKS;
     let options = MatchOptions::default().with_rules(rules).with_seed(1).with_max_ticks(max_ticks);
     let mut config = MatchConfig::new(game.setup(&options).expect("a valid setup"));
-    config.seats.fill(SeatPlan::Bot("economic".to_owned()));
+    config.seats.fill(SeatConfig::Bot("economic".to_owned()));
     let mut hosting = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), folder.join(format!("{hours}-hours")));
     hosting.pace = HostPace::Stepped;
 

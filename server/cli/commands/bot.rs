@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indicatif::ProgressBar;
-use phalanx_client::external::{self, BotEvent, BotFault, CommandLine, Program};
+use phalanx_client::external::{self, BotEvent, BotFault, BotProcess, CommandLine};
 use phalanx_client::{Client, Event, Summary, play};
 use phalanx_lockstep::{Bot, EndStatus, Game, MatchSetup, PlayerId};
 use serde_json::json;
@@ -63,7 +63,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         let mut external = args.limits.config(command, &bot_log);
         external.seed = args.seed;
         // It starts first, so that a wrong command takes no seat, and so that it loads while the lobby fills.
-        let program = Program::start(&*game, external)?;
+        let program = BotProcess::start(&*game, external)?;
         return run_external_bot(program, Client::connect(game, config)?, &bot_log, &seat_token, context);
     }
     let make_bot =
@@ -73,7 +73,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
 
 /// Like [`run_client`], but an external program plays.
 fn run_external_bot<G: Game>(
-    program: Program,
+    program: BotProcess,
     client: Client<G>,
     bot_log: &BotLog,
     seat_token: &SeatTokenFile,

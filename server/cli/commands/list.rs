@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_client::{JoinUrl, Listing, list_matches};
+use phalanx_client::{JoinUrl, MatchListing, list_matches};
 use serde_json::json;
 
 use crate::context::CommandContext;
@@ -37,9 +37,9 @@ pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
     if listings.is_empty() {
         context.output.print_text("The host has no public match.")?;
     }
-    for Listing { id, map_name, progress, tick, players, open_seats, has_password, open_spectating, .. } in listings {
+    for MatchListing { id, map_name, phase, tick, players, open_seats, has_password, open_spectating, .. } in listings {
         let url = JoinUrl { match_id: id.clone(), ..args.url.clone() }.to_string();
-        let state = progress.name();
+        let state = phase.name();
         let fields = json!({
             "event": "match", "match": id.to_string(), "url": url, "map": map_name, "state": state, "tick": tick,
             "players": players, "open_seats": open_seats, "password": has_password, "open_spectating": open_spectating,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::ClientConfig;
-use phalanx_soak::{Load, LoadReport, Script};
+use phalanx_soak::{LoadConfig, LoadReport, LoadScript};
 use serde_json::json;
 
 use super::admin::admin_client;
@@ -18,7 +18,7 @@ use crate::output::Output;
 use crate::runtime::block_on;
 
 /// Callback that opens a match for a script, and returns the configuration to join it with.
-type MatchOpener = Box<dyn Fn(&Script) -> Result<ClientConfig, String> + Send + Sync>;
+type MatchOpener = Box<dyn Fn(&LoadScript) -> Result<ClientConfig, String> + Send + Sync>;
 
 /// Put load on a host of your own: play the commands of replays without simulating, and report how late turns come
 #[derive(Debug, clap::Args)]
@@ -68,7 +68,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
     let scripts = args.replays.iter().map(|path| read(path, args.seconds).map(Arc::new));
-    let mut load = Load::new(scripts.collect::<Result<_, _>>()?);
+    let mut load = LoadConfig::new(scripts.collect::<Result<_, _>>()?);
     load.matches = args.matches.unwrap_or(load.matches);
     load.at_once = args.at_once.unwrap_or(4096).min(load.matches);
     load.ramp = Duration::from_secs(args.ramp.into());
@@ -85,10 +85,10 @@ pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
     print_report(&report, max_late, output)
 }
 
-fn read(path: &Path, seconds: u32) -> Result<Script, Failure> {
+fn read(path: &Path, seconds: u32) -> Result<LoadScript, Failure> {
     let wrong = |cause: String| Failure::could_not_run(format!("{}: {cause}", path.display()));
     let file = File::open(path).map_err(|error| wrong(error.to_string()))?;
-    let script = Script::read(BufReader::new(file), seconds).map_err(|error| wrong(error.to_string()))?;
+    let script = LoadScript::read(BufReader::new(file), seconds).map_err(|error| wrong(error.to_string()))?;
     if script.ticks().0 == 0 { Err(wrong("it has no turns".to_owned())) } else { Ok(script) }
 }
 

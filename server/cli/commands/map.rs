@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::{Game, GameError, MatchOptions};
-use phalanx_maps::{Map, Report, UnusedObject};
+use phalanx_maps::{Map, MapCheckReport, UnusedObject};
 use phalanx_nav::{OffMeshLink, Rect, Size, Terrain};
 use serde_json::json;
 
@@ -133,7 +133,7 @@ fn save(map: Map, path: &Path) -> Result<Map, Failure> {
 
 fn check(
     map: &Map,
-    report: &Report,
+    report: &MapCheckReport,
     unused: &[UnusedObject],
     unplayable: Option<GameError>,
     context: &CommandContext,

@@ -7,7 +7,7 @@ use phalanx_client::{Offline, Pace, Participant};
 use phalanx_lockstep::Game;
 use phalanx_lockstep::limits::{MAX_NAME_CHARS, MAX_PLAYERS};
 use phalanx_lockstep::text::sanitize;
-use phalanx_viewer::Table;
+use phalanx_viewer::LiveSession;
 
 use super::watch;
 use crate::context::CommandContext;
@@ -71,8 +71,9 @@ fn against_bots<G: Game>(game: G, args: &Args, context: &CommandContext) -> Resu
         Some(path) => Offline::resume(Arc::clone(&game), path, Pace::REAL_TIME)?,
         None => new_match(&game, args)?,
     };
-    args.live
-        .serve(game, "offline", &SeatTokenFile::default(), context.output, || Ok(Table::Offline(Box::new(offline))))
+    args.live.serve(game, "offline", &SeatTokenFile::default(), context.output, || {
+        Ok(LiveSession::Offline(Box::new(offline)))
+    })
 }
 
 fn new_match<G: Game>(game: &Arc<G>, args: &Args) -> Result<Offline<G>, Failure> {

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use clap::ValueEnum;
 use phalanx_lockstep::Game;
-use phalanx_soak::{InjectedBug, Net, Report, Soak, Totals};
+use phalanx_soak::{InjectedBug, MatchReport, NetworkProfile, SoakConfig, SoakTotals};
 use serde_json::{Value, json};
 
 use crate::context::CommandContext;
@@ -95,14 +95,14 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         // Not through the log, which a soak turns off.
         let _ = writeln!(io::stderr(), "warning: --plant {} needs --net chaos to be found", name_of(bug));
     }
-    let soak = Soak {
+    let soak = SoakConfig {
         matches: args.matches,
         seed: args.seed,
         net: match args.net {
-            NetProfile::Perfect => Net::Perfect,
-            NetProfile::Lossy => Net::Lossy,
-            NetProfile::Chaos => Net::Chaos,
-            NetProfile::Quic => Net::Quic,
+            NetProfile::Perfect => NetworkProfile::Perfect,
+            NetProfile::Lossy => NetworkProfile::Lossy,
+            NetProfile::Chaos => NetworkProfile::Chaos,
+            NetProfile::Quic => NetworkProfile::Quic,
         },
         plant: args.plant.map(|bug| match bug {
             BugArg::UnsavedState => InjectedBug::UnsavedState,
@@ -112,7 +112,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         }),
         options: args.game.options(2, args.seed),
         players: args.players,
-        jobs: args.jobs.unwrap_or(Soak::default().jobs),
+        jobs: args.jobs.unwrap_or(SoakConfig::default().jobs),
         out: args.out.clone(),
         scratch: scratch.path().to_owned(),
     };
@@ -135,7 +135,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
     }
     printed?;
 
-    let Totals { matches, ticks, failures, digest } = totals;
+    let SoakTotals { matches, ticks, failures, digest } = totals;
     let digest = digest.to_string();
     let seconds = started.elapsed().as_secs_f64();
     context.output.emit_if_open(
@@ -146,7 +146,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
 }
 
 /// Returns a match's result as JSON and as text. The JSON is null unless the match failed.
-fn describe(Report { seed, result }: &Report, args: &Args) -> (Value, String) {
+fn describe(MatchReport { seed, result }: &MatchReport, args: &Args) -> (Value, String) {
     let failure = match result {
         Ok(end) => return (Value::Null, format!("{end} at tick {}, hash {}", end.ticks, end.hash)),
         Err(failure) => failure,
@@ -198,12 +198,12 @@ mod tests {
     #[test]
     fn the_reproduction_keeps_every_option_that_shapes_a_match() {
         #[derive(Parser)]
-        struct Soak {
+        struct SoakConfig {
             #[command(flatten)]
             args: Args,
         }
         let given = "soak|--matches=50|--net=quic|--players=3|--map|Ada's map.map|--max-ticks=99|--jobs=4".split('|');
-        let command = reproduction(&Soak::parse_from(given).args, 17);
+        let command = reproduction(&SoakConfig::parse_from(given).args, 17);
         let expected = r" soak --matches 1 --seed 17 --net quic --players 3 --map 'Ada'\''s map.map' --max-ticks 99";
         assert!(command.ends_with(expected), "{command}");
     }

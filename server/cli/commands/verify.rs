@@ -199,7 +199,7 @@ fn verify_replay(
         return Err(VerifyFailure { reason, is_conclusive: true, ..VerifyFailure::default() });
     }
     match sim_versions.for_match(&input.header().setup) {
-        Ok(version) => Ok((input.verify(&version, jobs)?, version.origin())),
+        Ok(version) => Ok((input.verify(&version, jobs)?, version.source())),
         Err(error) => Err(match input.forgery() {
             Some(forged) => Rejected::from(forged).into(),
             None => VerifyFailure { reason: error.to_string(), ..VerifyFailure::default() },

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use phalanx_host::Fingerprint;
 use phalanx_lockstep::Game;
-use phalanx_viewer::{Recording, ViewerError};
+use phalanx_viewer::{IndexedReplay, ViewerError};
 
 use super::replay::{check_regular_file, failure};
 use crate::context::CommandContext;
@@ -35,7 +35,7 @@ pub(crate) fn run(game: impl Game, args: Args, context: &CommandContext) -> Resu
         error => error.into(),
     };
     check_regular_file(path)?;
-    let recording = Recording::open(path).map_err(to_failure)?;
+    let recording = IndexedReplay::open(path).map_err(to_failure)?;
     let version = sim_versions.for_match(&recording.header().setup);
     let version = version.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
     page::check(&version)?;

@@ -6,42 +6,42 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use phalanx_protocol::{HostPace, Rate};
+use phalanx_protocol::{HostPace, RateLimit};
 use quinn::AsyncUdpSocket;
 
 use crate::metrics::NoopMetricsSink;
-use crate::{Disk, Durable, MetricsSink, Workers};
+use crate::{Disk, MetricsSink, SystemDisk, WorkerThreads};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct HostConfig {
     /// The socket to listen on.
-    pub listen: Listen,
+    pub listen: ListenSocket,
     /// The folder for its identity and its replays. It is created if need be.
     pub data: PathBuf,
     /// The threads that simulate matches. By default, one for each core.
-    pub workers: Workers,
+    pub workers: WorkerThreads,
     /// The pace at which matches advance. By default, real time.
     pub pace: HostPace,
     /// The interface through which files are written. By default, the system's disk.
     #[doc(hidden)]
     pub disk: Arc<dyn Disk>,
     /// The limits on matches, connections and handshakes.
-    pub limits: Limits,
+    pub limits: HostLimits,
     /// The name or address in its join URLs, and their port if that differs too, as behind a NAT. By default, the socket's.
     pub advertise: Option<(String, Option<u16>)>,
     /// The sink for the host's metrics. By default, they are discarded.
-    pub meter: Arc<dyn MetricsSink>,
+    pub metrics: Arc<dyn MetricsSink>,
 }
 
 /// A host's limits on matches and connections. An IPv6 network of 64 bits counts as one address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Limits {
+pub struct HostLimits {
     /// The most matches that may be open at a time. Resumed matches are never refused.
     pub matches: usize,
-    /// The share of the [workers](Workers::Threads)' time at which new matches are refused. By default, no limit.
+    /// The share of the [workers](WorkerThreads::Threads)' time at which new matches are refused. By default, no limit.
     pub load_percent: Option<u8>,
     /// The most connections in all.
     pub connections: usize,
@@ -50,12 +50,12 @@ pub struct Limits {
     /// The most handshakes under way. From an eighth of this on, a client's address is first validated by a QUIC Retry.
     pub handshakes: usize,
     /// The rate limit on handshakes from all unvalidated addresses together. Beyond it, clients get a Retry.
-    pub unproven_handshake_rate: Rate,
+    pub unproven_handshake_rate: RateLimit,
     /// The rate limit on handshakes from one validated address.
-    pub handshake_rate: Rate,
+    pub handshake_rate: RateLimit,
 }
 
-impl Default for Limits {
+impl Default for HostLimits {
     fn default() -> Self {
         Self {
             matches: 4096,
@@ -63,8 +63,8 @@ impl Default for Limits {
             connections: 8192,
             connections_per_address: 256,
             handshakes: 1024,
-            unproven_handshake_rate: Rate::per_second(20, 64),
-            handshake_rate: Rate::per_second(10, 256),
+            unproven_handshake_rate: RateLimit::per_second(20, 64),
+            handshake_rate: RateLimit::per_second(10, 256),
         }
     }
 }
@@ -73,14 +73,14 @@ impl HostConfig {
     /// The default configuration for a UDP address. Port 0 picks a free port.
     pub fn new(listen: SocketAddr, data: impl Into<PathBuf>) -> Self {
         Self {
-            listen: Listen::Udp(listen),
+            listen: ListenSocket::Udp(listen),
             data: data.into(),
-            workers: Workers::Threads(available_parallelism().unwrap_or(NonZeroUsize::MIN)),
+            workers: WorkerThreads::Threads(available_parallelism().unwrap_or(NonZeroUsize::MIN)),
             pace: HostPace::REAL_TIME,
-            disk: Arc::new(Durable),
-            limits: Limits::default(),
+            disk: Arc::new(SystemDisk),
+            limits: HostLimits::default(),
             advertise: None,
-            meter: Arc::new(NoopMetricsSink),
+            metrics: Arc::new(NoopMetricsSink),
         }
     }
 }
@@ -88,7 +88,7 @@ impl HostConfig {
 /// The socket that a host listens on.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Listen {
+pub enum ListenSocket {
     /// A UDP socket, bound to this address.
     Udp(SocketAddr),
     /// A socket of a simulated network.

@@ -108,7 +108,7 @@ pub enum AdminHandleError {
     NoSuchMatch(MatchId),
     /// The match's state does not allow the command.
     #[error(transparent)]
-    Declined(#[from] AdminCommandError),
+    Refused(#[from] AdminCommandError),
     /// The player is not connected, so there is no address to ban.
     #[error("player {0} is not connected, so there is no address to ban")]
     NotConnected(PlayerId),

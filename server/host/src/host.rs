@@ -26,7 +26,9 @@ use crate::net::quic_listener::QuicListener;
 
 use crate::storage::folder::{DataFolder, FolderLayout};
 use crate::thread_pool::{ThreadPool, ThreadPools};
-use crate::{AdminHandle, HostConfig, HostError, HostedMatch, Limits, Load, Lobby, MatchConfig, Metric, Workers};
+use crate::{
+    AdminHandle, HostConfig, HostError, HostLimits, HostLoad, HostedMatch, Lobby, MatchConfig, Metric, WorkerThreads,
+};
 
 /// How long a shutdown waits for clients to be told that their connections are closed.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
@@ -44,8 +46,8 @@ pub struct Host<G> {
     listener: QuicListener,
     address: SocketAddr,
     advertise: Option<(String, Option<u16>)>,
-    workers: Workers,
-    limits: Limits,
+    workers: WorkerThreads,
+    limits: HostLimits,
     pools: ThreadPools,
     /// The instant that the matches' phase offsets count from.
     phase_epoch: std::time::Instant,
@@ -71,7 +73,7 @@ impl<G: Game> Host<G> {
         config: HostConfig,
         mut keep: impl FnMut(&Lobby) -> bool,
     ) -> Result<(Self, Vec<HostedMatch>), HostError> {
-        let HostConfig { listen, data, workers, pace, disk, limits, advertise, meter: metrics } = config;
+        let HostConfig { listen, data, workers, pace, disk, limits, advertise, metrics } = config;
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
         let listener = QuicListener::bind(listen, &identity)?;
@@ -130,7 +132,7 @@ impl<G: Game> Host<G> {
         let _opening = self.opening.lock().await;
         let id = config.id.clone().map_or_else(|| self.unused_id(), Ok)?;
         self.check_name(&id)?;
-        if let Err(error) = self.check_room() {
+        if let Err(error) = self.check_capacity() {
             self.context.metrics.record(Metric::RefusedMatch);
             return Err(error);
         }
@@ -174,16 +176,18 @@ impl<G: Game> Host<G> {
     }
 
     /// The host's current load.
-    pub fn load(&self) -> Load {
+    pub fn load(&self) -> HostLoad {
         self.registry.load()
     }
 
     /// Checks that the host has the capacity for another match.
-    pub fn check_room(&self) -> Result<(), HostError> {
-        let Load { matches, core_percent, .. } = self.load();
+    pub fn check_capacity(&self) -> Result<(), HostError> {
+        let HostLoad { matches, core_percent, .. } = self.load();
         match (self.limits.load_percent, self.workers) {
             _ if matches >= self.limits.matches => Err(HostError::Full(format!("it has {matches} matches open"))),
-            (Some(limit), Workers::Threads(threads)) if core_percent >= u64::from(limit) * threads.get() as u64 => {
+            (Some(limit), WorkerThreads::Threads(threads))
+                if core_percent >= u64::from(limit) * threads.get() as u64 =>
+            {
                 Err(HostError::Full(format!("its matches take {}% of its time", core_percent / threads.get() as u64)))
             }
             _ => Ok(()),
@@ -240,7 +244,7 @@ impl<G: Game> Host<G> {
         let session = &mut opened.session;
         session.set_spectator_key(opened.spectator_key);
         // In virtual time, no match waits for another.
-        if self.workers != Workers::Inline {
+        if self.workers != WorkerThreads::Inline {
             session.stagger(self.phase_epoch, self.next_phase_offset.fetch_add(PHASE_OFFSET_STEP, Ordering::Relaxed));
         }
         let cpu_load =

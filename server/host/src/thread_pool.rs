@@ -13,7 +13,7 @@ use crate::HostError;
 /// The threads on which a host simulates its matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Workers {
+pub enum WorkerThreads {
     /// On this many threads, shared by all small matches, as many for the large ones, and as many to write journals.
     Threads(NonZeroUsize),
     /// On the match's own task. This is for virtual time, where real threads would make runs differ.
@@ -39,8 +39,9 @@ pub(crate) struct ThreadPools {
 }
 
 impl ThreadPools {
-    pub(crate) fn start(workers: Workers) -> Result<Self, HostError> {
-        let one_thread = if workers == Workers::Inline { workers } else { Workers::Threads(NonZeroUsize::MIN) };
+    pub(crate) fn start(workers: WorkerThreads) -> Result<Self, HostError> {
+        let one_thread =
+            if workers == WorkerThreads::Inline { workers } else { WorkerThreads::Threads(NonZeroUsize::MIN) };
         Ok(Self {
             journals: ThreadPool::start(workers, "write", || {})?,
             matches: ThreadPool::start(workers, "sim", || lower_priority(7))?,
@@ -72,9 +73,11 @@ pub(crate) struct ThreadPool {
 }
 
 impl ThreadPool {
-    fn start(workers: Workers, name: &str, prepare: fn()) -> Result<Self, HostError> {
+    fn start(workers: WorkerThreads, name: &str, prepare: fn()) -> Result<Self, HostError> {
         let unfinished_jobs = Arc::new(AtomicUsize::new(0));
-        let Workers::Threads(count) = workers else { return Ok(Self { sender: None, threads: 1, unfinished_jobs }) };
+        let WorkerThreads::Threads(count) = workers else {
+            return Ok(Self { sender: None, threads: 1, unfinished_jobs });
+        };
         let (sender, receiver) = mpsc::channel::<Job>();
         let receiver = Arc::new(Mutex::new(receiver));
         for number in 0..count.get() {

@@ -6,11 +6,11 @@ use std::io::BufReader;
 use std::time::Duration;
 
 use phalanx_lockstep::{Action, EndStatus, Game, PlayerId, Simulation, StateHash, Tick};
-use phalanx_recording::{Playback, Step};
+use phalanx_recording::{Playback, PlaybackStep};
 
 use crate::discrepancies::Discrepancies;
 use crate::observations::{ClientLog, IssuedCommand, Observations};
-use crate::{Net, SoakFault};
+use crate::{NetworkProfile, SoakFault};
 
 /// On a good network, a command issued this close to the end may still have been in flight.
 const IN_FLIGHT_TICKS: u32 = 10;
@@ -20,7 +20,7 @@ const RECOVERY: Duration = Duration::from_secs(15);
 /// Verifies the replay. Checks that it holds every command once and in order, and that the host and the clients agree
 /// with it.
 /// The game's invariants are checked once per second of game time, and at the end.
-pub(crate) fn audit<G: Game>(game: &G, net: Net, observations: &Observations) -> Result<(), SoakFault> {
+pub(crate) fn audit<G: Game>(game: &G, net: NetworkProfile, observations: &Observations) -> Result<(), SoakFault> {
     let Observations { host, client_logs, .. } = observations;
     if let EndStatus::Aborted(reason) = &host.end.conclusion {
         return Err(SoakFault::Aborted(reason.clone()));
@@ -37,8 +37,8 @@ pub(crate) fn audit<G: Game>(game: &G, net: Net, observations: &Observations) ->
     let mut by_host_bots = 0;
     let end = loop {
         let (turn, refusals, hash) = match playback.step()? {
-            Step::Turn { turn, refusals, hash, .. } => (turn, refusals, hash),
-            Step::End(end) => break end,
+            PlaybackStep::Turn { turn, refusals, hash, .. } => (turn, refusals, hash),
+            PlaybackStep::End(end) => break end,
         };
         hashes.push(hash);
         let sim = playback.sim();
@@ -70,7 +70,7 @@ pub(crate) fn audit<G: Game>(game: &G, net: Net, observations: &Observations) ->
 
 /// Checks one client's hashes, commands and summary against the replay.
 fn audit_client(
-    net: Net,
+    net: NetworkProfile,
     observations: &Observations,
     player: PlayerId,
     matcher: &CommandMatcher,
@@ -172,7 +172,7 @@ mod tests {
     use phalanx_lockstep::testing::Tally;
 
     use super::*;
-    use crate::Soak;
+    use crate::SoakConfig;
     use crate::fault_injection::FaultyGame;
     use crate::plan::MatchPlan;
     use crate::soak_match::play_match;
@@ -180,11 +180,12 @@ mod tests {
     #[test]
     fn notices_every_kind_of_wrong_observation() {
         let (game, data) = (FaultyGame::new(&Arc::new(Tally::default()), false), tempfile::tempdir().unwrap());
-        let truth = play_match(&game, &MatchPlan::new(&*game, &Soak::default(), 1).unwrap(), data.path()).unwrap();
+        let truth =
+            play_match(&game, &MatchPlan::new(&*game, &SoakConfig::default(), 1).unwrap(), data.path()).unwrap();
         let audit_with = |change: &dyn Fn(&mut Observations)| {
             let mut observations = truth.clone();
             change(&mut observations);
-            audit(&*game, Net::Perfect, &observations)
+            audit(&*game, NetworkProfile::Perfect, &observations)
         };
         audit_with(&|_| {}).unwrap();
 

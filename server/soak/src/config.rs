@@ -8,13 +8,13 @@ use phalanx_lockstep::MatchOptions;
 
 /// The configuration of a soak test: which matches to play, and over which network.
 #[derive(Clone, Debug)]
-pub struct Soak {
+pub struct SoakConfig {
     /// The number of matches.
     pub matches: u64,
     /// The first match's seed. Each further one has the next.
     pub seed: u64,
     /// The network profile.
-    pub net: Net,
+    pub net: NetworkProfile,
     /// A bug to put into every match, to show that the soak finds it.
     pub plant: Option<InjectedBug>,
     /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a tick limit,
@@ -30,12 +30,12 @@ pub struct Soak {
     pub scratch: PathBuf,
 }
 
-impl Default for Soak {
+impl Default for SoakConfig {
     fn default() -> Self {
         Self {
             matches: 20,
             seed: 1,
-            net: Net::Perfect,
+            net: NetworkProfile::Perfect,
             plant: None,
             options: MatchOptions::default(),
             players: None,
@@ -48,19 +48,19 @@ impl Default for Soak {
 
 /// The network profile of a soak test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Net {
+pub enum NetworkProfile {
     /// A simulated network without loss or delay, in virtual time.
     Perfect,
     /// A simulated network that loses, delays, reorders and repeats packets.
     Lossy,
-    /// As [`Net::Lossy`], plus partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a
+    /// As [`NetworkProfile::Lossy`], plus partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a
     /// full disk, outages that outlast the grace period, corrupted clients, pauses, spectators and bots on the host.
     Chaos,
     /// Real sockets on loopback, at the [stepped](phalanx_host::HostPace::Stepped) pace.
     Quic,
 }
 
-impl Net {
+impl NetworkProfile {
     pub(crate) fn is_bad(self) -> bool {
         matches!(self, Self::Lossy | Self::Chaos)
     }
@@ -69,12 +69,12 @@ impl Net {
 /// A bug that is injected on purpose, to show that the soak finds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InjectedBug {
-    /// The game depends on state that its snapshots leave out. It takes a restore to show, and so [`Net::Chaos`].
+    /// The game depends on state that its snapshots leave out. It takes a restore to show, and so [`NetworkProfile::Chaos`].
     UnsavedState,
     /// One command in twenty gets lost between a bot and its client.
     DroppedCommand,
-    /// Each turn is sent before it has reached the journal. It takes a crash to show, and so [`Net::Chaos`].
+    /// Each turn is sent before it has reached the journal. It takes a crash to show, and so [`NetworkProfile::Chaos`].
     EarlyTurn,
-    /// After an outage the match goes on as soon as anybody is back. It takes an outage to show, and so [`Net::Chaos`].
+    /// After an outage the match goes on as soon as anybody is back. It takes an outage to show, and so [`NetworkProfile::Chaos`].
     NoWait,
 }

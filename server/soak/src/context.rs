@@ -6,13 +6,13 @@ use tokio::time::Instant;
 
 use crate::observations::ClientLog;
 use crate::plan::MatchPlan;
-use crate::{InjectedBug, Net, Network, SimulatedDisk};
+use crate::{InjectedBug, NetworkProfile, SimulatedDisk, SimulatedNetwork};
 
 /// The plan, the simulated network and disk, and the client logs of one match, shared by its driver and its clients.
 pub(crate) struct MatchContext {
     pub(crate) plan: MatchPlan,
     /// `None` if the match runs on real sockets.
-    pub(crate) network: Option<Network>,
+    pub(crate) network: Option<SimulatedNetwork>,
     pub(crate) disk: Arc<SimulatedDisk>,
     client_logs: Mutex<Vec<ClientLog>>,
     ended_at: OnceLock<Instant>,
@@ -27,7 +27,7 @@ impl MatchContext {
         };
         Self {
             plan: plan.clone(),
-            network: (plan.net != Net::Quic).then(|| Network::new(plan.setup.seed)),
+            network: (plan.net != NetworkProfile::Quic).then(|| SimulatedNetwork::new(plan.setup.seed)),
             disk: Arc::new(disk),
             client_logs: Mutex::new(vec![ClientLog::default(); plan.participants.len()]),
             ended_at: OnceLock::new(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use phalanx_lockstep::{DisconnectPolicy, Game, GameError, MatchSettings, MatchSetup, TeamId};
 use phalanx_math::Rng;
 
-use crate::{Conditions, InjectedBug, Net, Soak};
+use crate::{InjectedBug, LinkConditions, NetworkProfile, SoakConfig};
 
 /// The player counts to draw from. Most are 2, since every client simulates every player, so cost grows with the square.
 const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 6, 8];
@@ -18,7 +18,7 @@ const LONG_EVERY: u64 = 20;
 /// The parameters of one soak match, all derived from its seed.
 #[derive(Clone, Debug)]
 pub(crate) struct MatchPlan {
-    pub(crate) net: Net,
+    pub(crate) net: NetworkProfile,
     pub(crate) injected_bug: Option<InjectedBug>,
     pub(crate) setup: MatchSetup,
     pub(crate) settings: MatchSettings,
@@ -35,12 +35,12 @@ pub(crate) struct ParticipantPlan {
     pub(crate) seed: u64,
     /// A bot on the host plays the seat, and there is no client.
     pub(crate) on_host: bool,
-    pub(crate) conditions: Conditions,
+    pub(crate) conditions: LinkConditions,
     pub(crate) jitter_buffer: bool,
 }
 
 impl MatchPlan {
-    pub(crate) fn new<G: Game>(game: &G, soak: &Soak, seed: u64) -> Result<Self, GameError> {
+    pub(crate) fn new<G: Game>(game: &G, soak: &SoakConfig, seed: u64) -> Result<Self, GameError> {
         let mut rng = Rng::stream(seed, u64::from_le_bytes(*b"soakplan"));
         let drawn = *rng.pick(&PLAYER_COUNTS).unwrap_or(&2);
         let setup_for = |players| game.setup(&soak.options.clone().with_players(players).with_seed(seed));
@@ -61,7 +61,7 @@ impl MatchPlan {
             strategy: rng.pick(game.strategies()).copied().unwrap_or_default().to_owned(),
             seed: rng.next_u64(),
             on_host: false,
-            conditions: Conditions::PERFECT,
+            conditions: LinkConditions::PERFECT,
             jitter_buffer: false,
         };
         let participants = (0..setup.players()).map(participant).collect();
@@ -74,7 +74,7 @@ impl MatchPlan {
             reserved: rng.chance(1, 2),
             participants,
         };
-        if net == Net::Chaos {
+        if net == NetworkProfile::Chaos {
             plan.vary_settings(&mut rng);
         }
         if net.is_bad() {
@@ -104,8 +104,8 @@ impl MatchPlan {
     }
 }
 
-fn bad_conditions(rng: &mut Rng) -> Conditions {
-    Conditions {
+fn bad_conditions(rng: &mut Rng) -> LinkConditions {
+    LinkConditions {
         delay: Duration::from_millis(rng.below(120).into()),
         jitter: Duration::from_millis(rng.below(80).into()),
         loss_percent: rng.below(16),

@@ -15,11 +15,11 @@ use crate::audit::audit;
 use crate::fault_injection::FaultyGame;
 use crate::plan::MatchPlan;
 use crate::soak_match::{play_match, replay_path};
-use crate::{InjectedBug, Soak, SoakFault};
+use crate::{InjectedBug, SoakConfig, SoakFault};
 
 /// The result of one soak match.
 #[derive(Debug)]
-pub struct Report {
+pub struct MatchReport {
     /// The seed that reproduces it.
     pub seed: u64,
     /// The end of the match, or its failure.
@@ -39,7 +39,7 @@ pub struct MatchFailure {
 
 /// The totals of a soak test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Totals {
+pub struct SoakTotals {
     /// How many matches were played.
     pub matches: u64,
     /// How many ticks the matches that passed had.
@@ -73,7 +73,11 @@ pub enum SoakError {
 }
 
 /// Plays and checks every match. `report` is called with each result, on the caller's thread and in seed order.
-pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report)) -> Result<Totals, SoakError> {
+pub fn run<G: Game>(
+    game: &Arc<G>,
+    soak: &SoakConfig,
+    mut report: impl FnMut(&MatchReport),
+) -> Result<SoakTotals, SoakError> {
     // Wrong options are the user's mistake and no finding, so they are tried once beforehand.
     game.setup(&soak.options.clone().with_players(soak.players.unwrap_or(2)).with_seed(soak.seed))?;
     let scratch =
@@ -113,11 +117,11 @@ pub fn run<G: Game>(game: &Arc<G>, soak: &Soak, mut report: impl FnMut(&Report))
             }
         }
     });
-    Ok(Totals { matches, ticks, failures, digest: Digest(digest.finalize()) })
+    Ok(SoakTotals { matches, ticks, failures, digest: Digest(digest.finalize()) })
 }
 
 /// Plays and audits one match. If it fails, keeps its replay and desync reports.
-fn play_and_audit<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path) -> Report {
+fn play_and_audit<G: Game>(game: &Arc<G>, soak: &SoakConfig, seed: u64, scratch: &Path) -> MatchReport {
     let data = scratch.join(seed.to_string());
     let checked = catch_panic(|| {
         let plan = MatchPlan::new(&**game, soak, seed)?;
@@ -138,7 +142,7 @@ fn play_and_audit<G: Game>(game: &Arc<G>, soak: &Soak, seed: u64, scratch: &Path
     });
     // Whatever stays is removed with the scratch folder.
     let _ = fs::remove_dir_all(data);
-    Report { seed, result }
+    MatchReport { seed, result }
 }
 
 /// Copies a replay into the folder, under a name that no file there has.

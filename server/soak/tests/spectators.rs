@@ -39,7 +39,7 @@ async fn measure(spectators: u8, ticks: u32) -> Measurements {
     for number in 2..2 + spectators {
         if number % 2 == 0 {
             let mut config = harness.config(number, &url);
-            config.place = SeatRequest::Spectator;
+            config.seat_request = SeatRequest::Spectator;
             bots.push(spawn_bot(connect(Tally::default(), config), "none"));
         } else {
             non_readers.push(connect_raw(&harness, number, &url, &hello(number, &url, SeatRequest::Spectator)).await);

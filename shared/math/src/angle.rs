@@ -100,7 +100,7 @@ impl Vec2 {
     /// The vector rotated by an angle.
     #[must_use]
     pub fn rotated(self, angle: Angle) -> Self {
-        self.turned_to(angle.direction())
+        self.rotated_to(angle.direction())
     }
 }
 

@@ -131,7 +131,7 @@ impl Vec2 {
     /// The vector rotated by the angle that takes [`Self::X`] to the unit vector `facing`.
     #[inline]
     #[must_use]
-    pub fn turned_to(self, facing: Self) -> Self {
+    pub fn rotated_to(self, facing: Self) -> Self {
         Self::new(Self::new(self.x, -self.y).dot(facing).to_fx(), Self::new(self.y, self.x).dot(facing).to_fx())
     }
 }

@@ -86,7 +86,7 @@ impl MoveClass {
     }
 
     /// Whether a cost layer applies to this class. By default all do.
-    pub fn heeds(&self, layer: CostLayer) -> bool {
+    pub fn uses_cost_layer(&self, layer: CostLayer) -> bool {
         self.layers & layer.bit() != 0
     }
 

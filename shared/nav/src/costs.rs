@@ -40,7 +40,7 @@ impl CostSource<'_> {
     /// closes a cell.
     pub(crate) fn costs_in(self, window: Rect) -> Vec<u8> {
         let mut costs = clearance::costs_in(self.terrain, self.class, window);
-        let applied = self.overlays.grids.iter().filter(|(layer, _)| self.class.heeds(**layer));
+        let applied = self.overlays.grids.iter().filter(|(layer, _)| self.class.uses_cost_layer(**layer));
         let extras = Vec::from_iter(applied.map(|(_, grid)| grid.read(window)));
         if !extras.is_empty() {
             for (at, cost) in costs.iter_mut().enumerate().filter(|(_, cost)| **cost > 0) {

@@ -39,7 +39,7 @@ pub enum NavError {
     },
     /// A route has too many penalties.
     #[error("a route can have at most {MAX_PENALTIES} tolls, and this has {0}")]
-    TollCount(usize),
+    PenaltyCount(usize),
     /// A route's goal areas are too many or too large.
     #[error("a route can have at most {MAX_AREAS} goal areas, which touch at most {MAX_AREA_CLUSTERS} clusters in all")]
     Areas,

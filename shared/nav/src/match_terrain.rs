@@ -142,7 +142,7 @@ impl MatchTerrain {
         if !has_changed {
             return None;
         }
-        Some(self.repair(rect, |class| class.heeds(layer)))
+        Some(self.repair(rect, |class| class.uses_cost_layer(layer)))
     }
 
     fn repair(&mut self, rect: Rect, is_affected: impl Fn(&MoveClass) -> bool) -> LayerChanges {

@@ -33,7 +33,7 @@ pub struct Path {
 /// The nodes that a search visited, for drawing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Trace {
+pub struct SearchTrace {
     /// The nodes that it expanded, earlier ones first. Those of the hierarchy are at its portals.
     pub expanded: Vec<Cell>,
     /// For a flow field, each node of the tiles that were built, with the node that it points at.
@@ -83,7 +83,7 @@ impl Layer {
     }
 
     /// Runs a search and returns what it visited. The trace is empty if there is no path.
-    pub fn trace(&self, algorithm: Algorithm, start: Cell, goal: Cell) -> Trace {
+    pub fn trace(&self, algorithm: Algorithm, start: Cell, goal: Cell) -> SearchTrace {
         let mut expanded = Vec::new();
         let mut signs = Vec::new();
         self.with_search(start, goal, |search| {
@@ -104,7 +104,7 @@ impl Layer {
                 }
             }
         });
-        Trace { expanded, signs }
+        SearchTrace { expanded, signs }
     }
 
     /// Every portal of the hierarchy, as the two nodes on its sides.

@@ -8,15 +8,15 @@ use crate::limits::MAX_CHAT_CHARS;
 /// The error of a peer that broke the protocol.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("protocol violation: {0}")]
-pub struct Violation(pub(crate) String);
+pub struct ProtocolViolation(pub(crate) String);
 
-impl Violation {
+impl ProtocolViolation {
     pub(crate) fn new(what: impl Into<String>) -> Self {
         Self(what.into())
     }
 }
 
-impl From<DecodeError> for Violation {
+impl From<DecodeError> for ProtocolViolation {
     fn from(error: DecodeError) -> Self {
         Self(error.to_string())
     }
@@ -131,8 +131,8 @@ impl DisconnectReason {
     }
 }
 
-impl From<Violation> for DisconnectReason {
-    fn from(violation: Violation) -> Self {
+impl From<ProtocolViolation> for DisconnectReason {
+    fn from(violation: ProtocolViolation) -> Self {
         Self::new(DisconnectCode::Violation, violation.to_string())
     }
 }

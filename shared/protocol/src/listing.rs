@@ -8,18 +8,18 @@ use phalanx_lockstep::{Tick, codec};
 use crate::frame::framed;
 use crate::limits::MAX_CHAT_CHARS;
 use crate::message::NO_HELLO;
-use crate::{MatchId, MatchPhase, PROTOCOL_VERSION, Violation};
+use crate::{MatchId, MatchPhase, PROTOCOL_VERSION, ProtocolViolation};
 
 /// An entry in a host's list of public matches.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
-pub struct Listing {
+pub struct MatchListing {
     /// Its name in a join URL.
     pub id: MatchId,
     /// The map's name.
     pub map_name: String,
     /// The match's phase.
-    pub progress: MatchPhase,
+    pub phase: MatchPhase,
     /// The tick that it has reached.
     pub tick: Tick,
     /// The players' names by seat. A name is empty while its seat is untaken, unless the organiser has named it.
@@ -33,7 +33,7 @@ pub struct Listing {
 }
 
 #[doc(hidden)]
-impl Listing {
+impl MatchListing {
     /// The most matches in one answer.
     pub const MAX: usize = 1000;
     /// The largest answer.
@@ -44,7 +44,7 @@ impl Listing {
         Self {
             id,
             map_name: info.map_name.clone(),
-            progress: info.progress,
+            phase: info.phase,
             tick: info.tick,
             players: info.status.seats.iter().map(|seat| seat.name.clone()).collect(),
             open_seats: info.seats.iter().filter(|seat| seat.is_open).count() as u8,
@@ -69,7 +69,7 @@ impl Listing {
     }
 
     /// Reads an [answer](Self::answer).
-    pub fn from_answer(bytes: &[u8]) -> Result<Vec<Self>, Violation> {
+    pub fn from_answer(bytes: &[u8]) -> Result<Vec<Self>, ProtocolViolation> {
         let mut listings = codec::decode_large::<Vec<Self>, { 2 * Self::MAX_ANSWER_BYTES }>(bytes)?;
         for listing in &mut listings {
             for text in listing.players.iter_mut().chain([&mut listing.map_name]) {

@@ -6,31 +6,31 @@ use web_time::Instant;
 
 /// A rate limit: the capacity and the refill rate of a [`TokenBucket`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rate {
+pub struct RateLimit {
     /// The capacity, which is the most tokens that can be taken at once.
     pub burst: u32,
     /// The time to refill one token.
     pub refill: Duration,
 }
 
-impl Rate {
+impl RateLimit {
     /// A rate of `amount` tokens a second, in bursts of up to `burst`.
     pub const fn per_second(amount: u32, burst: u32) -> Self {
         Self { burst, refill: Duration::from_nanos(1_000_000_000 / amount as u64) }
     }
 }
 
-/// Rate limiter that allows bursts of up to [`Rate::burst`] tokens.
+/// Rate limiter that allows bursts of up to [`RateLimit::burst`] tokens.
 #[derive(Clone, Copy, Debug)]
 pub struct TokenBucket {
-    rate: Rate,
+    rate: RateLimit,
     /// The time at which the bucket will be full again.
     full_at: Instant,
 }
 
 impl TokenBucket {
     /// Creates a full bucket.
-    pub fn new(rate: Rate, now: Instant) -> Self {
+    pub fn new(rate: RateLimit, now: Instant) -> Self {
         Self { rate, full_at: now }
     }
 

@@ -8,7 +8,7 @@ use phalanx_lockstep::codec;
 use web_time::Instant;
 
 use crate::frame::framed;
-use crate::limits::{MAX_HELLO_BYTES, REPLAY_PATIENCE, SLOWEST_REPLAY_BYTES_A_SECOND};
+use crate::limits::{MAX_HELLO_BYTES, REPLAY_TRANSFER_TIMEOUT, SLOWEST_REPLAY_BYTES_A_SECOND};
 use crate::message::{HostFrame, NO_HELLO};
 use crate::{MatchId, PROTOCOL_VERSION, SeatToken, SpectatorKey};
 
@@ -75,13 +75,13 @@ pub struct TransferDeadline(Instant);
 impl TransferDeadline {
     /// Creates the deadline of a transfer that starts now.
     pub fn new(now: Instant) -> Self {
-        Self(now + REPLAY_PATIENCE)
+        Self(now + REPLAY_TRANSFER_TIMEOUT)
     }
 
     /// Extends the deadline for `bytes` more bytes transferred.
     pub fn extend(&mut self, bytes: usize, now: Instant) {
         let earned = Duration::from_secs(bytes as u64) / SLOWEST_REPLAY_BYTES_A_SECOND;
-        self.0 = (self.0 + earned).min(now + REPLAY_PATIENCE);
+        self.0 = (self.0 + earned).min(now + REPLAY_TRANSFER_TIMEOUT);
     }
 
     /// The time at which the transfer is given up, unless more bytes get through first.

@@ -35,12 +35,12 @@ impl Sandbox {
     /// Spreads each match's heavy work over this many threads. No result depends on it.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        self.with_workers(ComputePool::new(threads))
+        self.with_pool(ComputePool::new(threads))
     }
 
     /// Does each match's heavy work on these workers, which other games may share.
     #[must_use]
-    pub fn with_workers(self, pool: ComputePool) -> Self {
+    pub fn with_pool(self, pool: ComputePool) -> Self {
         Self { pool }
     }
 }
@@ -129,7 +129,7 @@ fn decode_setup(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameErr
     let is_valid = |spawn: &Spawn| {
         spawn.body.check().is_ok()
             && usize::from(spawn.body.class().0) < navigator.classes().len()
-            && spawn.vehicle.as_ref().is_none_or(Vehicle::is_sound)
+            && spawn.vehicle.as_ref().is_none_or(Vehicle::is_valid)
             && spawn.positions.iter().all(|&position| is_on_map(&map, position))
     };
     if !spawns.iter().all(is_valid) || spawns.iter().map(|spawn| spawn.positions.len()).sum::<usize>() > MAX_UNITS {

@@ -31,5 +31,5 @@ mod scenario;
 
 pub use game::{Sandbox, positions};
 pub use logic::{Command, Refused, SandboxLogic, SandboxSim};
-pub use narrator::{Nothing, UnitStatus};
+pub use narrator::{EmptyDetail, MovementStatus};
 pub use scenario::Scenario;

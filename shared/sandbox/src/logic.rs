@@ -9,7 +9,7 @@ use phalanx_nav::graph::Waypoints;
 use phalanx_nav::{CostLayer, MoveClass, Rect};
 use phalanx_sim::{
     Blueprint, Body, Logic, Motion, Navigation, Orders, Owner, Pathing, Position, Selection, SelectionError, Sight,
-    Sim, Trails, Travel, Units, Vehicle,
+    Sim, TrailRules, Travel, Units, Vehicle,
 };
 use serde::Serialize;
 
@@ -55,7 +55,7 @@ pub enum Refused {
 #[derive(Clone, Debug, Default, Encode, Decode)]
 pub(crate) struct Rules {
     pub spawns: Vec<Spawn>,
-    pub trails: Option<Trails>,
+    pub trails: Option<TrailRules>,
 }
 
 /// How far every unit sees, in a match that has scouts.

@@ -11,7 +11,7 @@ use crate::{Command, SandboxLogic, SandboxSim};
 
 /// A unit's movement state in a view.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct UnitStatus {
+pub struct MovementStatus {
     doing: Option<Activity>,
     stalled_ticks: u16,
 }
@@ -19,21 +19,23 @@ pub struct UnitStatus {
 /// The sandbox's view data apart from its units, which is empty.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Nothing {}
+pub struct EmptyDetail {}
 
 impl Viewed for SandboxLogic {
-    type UnitDetail = UnitStatus;
-    type Detail = Nothing;
+    type UnitDetail = MovementStatus;
+    type Detail = EmptyDetail;
 
-    fn look(&self, unit: EntityRef<'_>, _: &Lens<'_>) -> Look<'_, UnitStatus> {
+    fn look(&self, unit: EntityRef<'_>, _: &Lens<'_>) -> Look<'_, MovementStatus> {
         let motion = unit.get::<Motion>();
-        let detail =
-            UnitStatus { doing: motion.map(Motion::activity), stalled_ticks: motion.map_or(0, Motion::stalled_ticks) };
+        let detail = MovementStatus {
+            doing: motion.map(Motion::activity),
+            stalled_ticks: motion.map_or(0, Motion::stalled_ticks),
+        };
         Look::new("unit", detail)
     }
 
-    fn detail(&self, _: &World, _: &Lens<'_>) -> Nothing {
-        Nothing {}
+    fn detail(&self, _: &World, _: &Lens<'_>) -> EmptyDetail {
+        EmptyDetail {}
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::blueprint::Phase;
 use crate::movement::{TrailWear, UnitPaths, update_trails};
-use crate::{Blueprint, Fog, Navigation, Trails};
+use crate::{Blueprint, Fog, Navigation, TrailRules};
 
 impl Blueprint {
     /// Turns on fog of war, which hides from each team whatever is outside the [`Sight`](crate::Sight) of its units.
@@ -20,7 +20,7 @@ impl Blueprint {
     }
 
     /// Turns on trails: ground gets cheaper where many units walk.
-    pub fn trails(&mut self, rules: Trails) -> &mut Self {
+    pub fn trails(&mut self, rules: TrailRules) -> &mut Self {
         self.stored::<TrailWear>("trails", TrailWear::new(rules)).systems(Phase::Move, update_trails)
     }
 }

@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use phalanx_lockstep::{PlayerId, TeamId};
 use phalanx_nav::Cell;
 
-use crate::{Clock, Fog, Level, Motion, Owner, Position, Roster};
+use crate::{Clock, CollisionLayer, Fog, Motion, Owner, Position, Roster};
 
 /// The party that a view or an event is filtered for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,15 +65,15 @@ impl<'a> Lens<'a> {
         self.team.is_none_or(|team| self.fog.has_explored(team, cell))
     }
 
-    /// Whether a unit is in sight. The team's own always are, and others never while they are [away](Level::Away).
+    /// Whether a unit is in sight. The team's own always are, and others never while they are [away](CollisionLayer::Away).
     pub fn sees_unit(&self, unit: EntityRef<'_>) -> bool {
         let Some(team) = self.team else { return true };
         unit.get::<Owner>().is_some_and(|owner| self.is_privy_to(owner.0))
-            || (level_of(unit) != Level::Away
+            || (level_of(unit) != CollisionLayer::Away
                 && unit.get::<Position>().is_none_or(|at| self.fog.sees_unit(team, at.0, unit.get().copied())))
     }
 }
 
-pub(crate) fn level_of(unit: EntityRef<'_>) -> Level {
-    unit.get::<Motion>().zip(unit.get()).map_or(Level::Ground, |(motion, body)| motion.level(body))
+pub(crate) fn level_of(unit: EntityRef<'_>) -> CollisionLayer {
+    unit.get::<Motion>().zip(unit.get()).map_or(CollisionLayer::Ground, |(motion, body)| motion.level(body))
 }

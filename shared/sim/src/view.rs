@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use crate::lens::level_of;
 use crate::previous_positions::PreviousPositions;
-use crate::{Body, Footprint, Lens, Level, Logic, Navigation, Observer, Owner, Position, Sim, UnitId, Units, Vehicle};
+use crate::{
+    Body, CollisionLayer, Footprint, Lens, Logic, Navigation, Observer, Owner, Position, Sim, UnitId, Units, Vehicle,
+};
 
 /// The longest move in a tick that is interpolated. A longer one is drawn as a jump.
 const LONGEST_STEP: Fx = Fx::from_int(2);
@@ -194,8 +196,8 @@ impl<L: Viewed> Sim<L> {
                 radius: body.map(Body::radius),
                 cells: unit.get::<Footprint>().map(|footprint| footprint.0),
                 flies: body.is_some_and(Body::is_airborne),
-                raised: level_of(unit) == Level::Deck,
-                away: level_of(unit) == Level::Away,
+                raised: level_of(unit) == CollisionLayer::Deck,
+                away: level_of(unit) == CollisionLayer::Away,
                 heading: unit.get::<Vehicle>().map(|vehicle| vehicle.heading().direction()),
                 health,
                 detail,

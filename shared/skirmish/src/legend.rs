@@ -5,7 +5,7 @@ use phalanx_math::Fx;
 use serde_json::{Value, json};
 
 use crate::rules::DEPOSIT;
-use crate::{Defeat, KindRules, Rules};
+use crate::{DefeatCondition, KindRules, Rules};
 
 pub(crate) fn of(rules: &Rules, has_waypoints: bool) -> Legend {
     let mut legend = Legend::default();
@@ -13,7 +13,7 @@ pub(crate) fn of(rules: &Rules, has_waypoints: bool) -> Legend {
     legend.emblems.insert(DEPOSIT.to_owned(), Icon::Gold);
     legend.formations = rules.formations.iter().map(|(name, _)| name.clone()).collect();
     let objective =
-        if rules.defeat == Defeat::NoBuildings { "the enemy's buildings" } else { "all that the enemy has" };
+        if rules.defeat == DefeatCondition::NoBuildings { "the enemy's buildings" } else { "all that the enemy has" };
     legend.advice = format!("Gather gold with your workers, build a base, train an army, and destroy {objective}.");
     legend.controls = order_controls(rules, has_waypoints);
     let mut kinds: Vec<&KindRules> = rules.kinds.iter().collect();

@@ -5,7 +5,7 @@ use phalanx_sim::{Owner, Roster, Units};
 
 use crate::economy::UnitTotals;
 use crate::rules::SharedRules;
-use crate::{Defeat, unit};
+use crate::{DefeatCondition, unit};
 
 /// System that defeats the players who meet the rules' defeat condition, and removes the units and buildings of all who
 /// are defeated or have resigned.
@@ -13,7 +13,7 @@ pub(crate) fn defeat_players(world: &mut World) {
     let rules = SharedRules::from(world);
     for player in world.resource::<Roster>().players() {
         let owned = world.resource::<UnitTotals>().of(player);
-        let has_lost = owned.buildings == 0 && (owned.units == 0 || rules.defeat == Defeat::NoBuildings);
+        let has_lost = owned.buildings == 0 && (owned.units == 0 || rules.defeat == DefeatCondition::NoBuildings);
         if has_lost {
             world.resource_mut::<Roster>().defeat(player);
         }

@@ -7,7 +7,7 @@ use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TURN_BYTES};
 use phalanx_lockstep::{Game, MatchSetup, Narrator, Simulation, Turn, codec};
 use serde_json::{from_str, to_vec};
 
-use crate::interface::{Call, Description, Query, Status};
+use crate::interface::{Call, ModuleDescription, SimQuery, SimStatus};
 
 /// The encoded result of a call, or the reason for refusing it.
 pub(crate) type CallResult = Result<Vec<u8>, Box<dyn Error>>;
@@ -32,7 +32,7 @@ impl<G: Game> Guest<G> {
 
     pub(crate) fn answer(&mut self, call: Call, mut input: &[u8]) -> CallResult {
         match call {
-            Call::Describe => Ok(codec::encode(&Description {
+            Call::Describe => Ok(codec::encode(&ModuleDescription {
                 game: self.game.name().to_owned(),
                 version: self.game.version(),
                 narrates: self.game.narrator().is_some(),
@@ -42,30 +42,30 @@ impl<G: Game> Guest<G> {
                 let sim = if call == Call::Load { self.game.restore(&setup, input) } else { self.game.create(&setup) };
                 self.players = setup.players();
                 self.narrators.clear();
-                Ok(codec::encode(&Status::of(self.sim.insert(sim?), self.players)))
+                Ok(codec::encode(&SimStatus::of(self.sim.insert(sim?), self.players)))
             }
             Call::Step => {
                 let sim = self.sim.as_mut().ok_or(NO_MATCH)?;
                 let refusals = sim.step(&codec::decode::<Turn, { 2 * MAX_TURN_BYTES }>(input)?);
-                Ok(codec::encode(&(Status::of(sim, self.players), refusals)))
+                Ok(codec::encode(&(SimStatus::of(sim, self.players), refusals)))
             }
             Call::Hash => Ok(self.sim.as_ref().ok_or(NO_MATCH)?.hash().0.to_le_bytes().to_vec()),
             Call::Save => Ok(self.sim.as_ref().ok_or(NO_MATCH)?.snapshot()),
-            Call::View => self.view(codec::decode::<Query, MAX_TURN_BYTES>(input)?),
+            Call::View => self.view(codec::decode::<SimQuery, MAX_TURN_BYTES>(input)?),
         }
     }
 
-    fn view(&mut self, query: Query) -> CallResult {
+    fn view(&mut self, query: SimQuery) -> CallResult {
         let sim = self.sim.as_ref().ok_or(NO_MATCH);
         let narrator = || self.game.narrator().ok_or(NO_VIEWS);
         let text = match query {
-            Query::State => to_vec(&sim?.dump()),
-            Query::Command(bytes) => to_vec(&narrator()?.command(&bytes)),
-            Query::Map => to_vec(&narrator()?.map(sim?)),
-            Query::View => to_vec(&narrator()?.view(sim?)),
-            Query::Legend => to_vec(&narrator()?.legend(sim?)),
-            Query::Events(reader) => to_vec(&self.narrators.entry(reader).or_insert(narrator()?).events(sim?)),
-            Query::Scene(reader, viewpoint) => {
+            SimQuery::State => to_vec(&sim?.dump()),
+            SimQuery::Command(bytes) => to_vec(&narrator()?.command(&bytes)),
+            SimQuery::Map => to_vec(&narrator()?.map(sim?)),
+            SimQuery::View => to_vec(&narrator()?.view(sim?)),
+            SimQuery::Legend => to_vec(&narrator()?.legend(sim?)),
+            SimQuery::Events(reader) => to_vec(&self.narrators.entry(reader).or_insert(narrator()?).events(sim?)),
+            SimQuery::Scene(reader, viewpoint) => {
                 to_vec(&self.narrators.entry(reader).or_insert(narrator()?).scene(sim?, &from_str(&viewpoint)?))
             }
         };

@@ -26,19 +26,19 @@ pub const REFUSED: u8 = 1;
 /// runs one match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
-    /// Returns a [`Description`].
+    /// Returns a [`ModuleDescription`].
     Describe,
-    /// Takes a `MatchSetup`, and returns the [`Status`] at tick 0.
+    /// Takes a `MatchSetup`, and returns the [`SimStatus`] at tick 0.
     Create,
-    /// Takes a `MatchSetup` followed by a snapshot's bytes, and returns the [`Status`] at that snapshot.
+    /// Takes a `MatchSetup` followed by a snapshot's bytes, and returns the [`SimStatus`] at that snapshot.
     Load,
-    /// Takes a `Turn`, and returns the [`Status`] after it, followed by a list of `Refusal`s.
+    /// Takes a `Turn`, and returns the [`SimStatus`] after it, followed by a list of `Refusal`s.
     Step,
     /// Returns the state hash, as eight little-endian bytes.
     Hash,
     /// Returns a snapshot's bytes.
     Save,
-    /// Takes a [`Query`], and returns JSON text.
+    /// Takes a [`SimQuery`], and returns JSON text.
     View,
 }
 
@@ -63,18 +63,18 @@ impl Call {
 
 /// The game and the simulation version that a module implements.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-pub struct Description {
+pub struct ModuleDescription {
     /// The [game's name](phalanx_lockstep::Game::name).
     pub game: String,
     /// The [simulation's version](phalanx_lockstep::Game::version).
     pub version: u32,
-    /// Whether it answers more than [`Query::State`].
+    /// Whether it answers more than [`SimQuery::State`].
     pub narrates: bool,
 }
 
 /// The progress and the result of a match.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-pub struct Status {
+pub struct SimStatus {
     /// How many steps have been taken.
     pub tick: Tick,
     /// The defeated players.
@@ -83,7 +83,7 @@ pub struct Status {
     pub outcome: Option<Outcome>,
 }
 
-impl Status {
+impl SimStatus {
     pub(crate) fn of(sim: &impl Simulation, players: usize) -> Self {
         let defeated = (0..=u8::MAX).take(players).map(PlayerId).filter(|&player| sim.is_defeated(player)).collect();
         Self { tick: sim.tick(), defeated, outcome: sim.outcome() }
@@ -92,7 +92,7 @@ impl Status {
 
 /// The argument of [`Call::View`]. All but the first are a [`Narrator`](phalanx_lockstep::Narrator)'s answers.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-pub enum Query {
+pub enum SimQuery {
     /// The [whole state](Simulation::dump).
     State,
     /// A command decoded to JSON, or `null`. It needs no match.

@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 #[derive(Clone)]
 pub struct SimVersion {
     game: Arc<dyn Game<Sim = DynSim>>,
-    origin: SimSource,
+    source: SimSource,
 }
 
 /// Where a [`SimVersion`]'s code comes from.
@@ -33,19 +33,19 @@ pub enum SimSource {
 }
 
 impl SimVersion {
-    pub(crate) fn new(game: impl Game, origin: SimSource) -> Self {
-        Self { game: Arc::new(Erased(game)), origin }
+    pub(crate) fn new(game: impl Game, source: SimSource) -> Self {
+        Self { game: Arc::new(Erased(game)), source }
     }
 
     /// Where its code comes from.
-    pub fn origin(&self) -> SimSource {
-        self.origin
+    pub fn source(&self) -> SimSource {
+        self.source
     }
 }
 
 impl fmt::Debug for SimVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Engine").field(&self.name()).field(&self.version()).field(&self.origin).finish()
+        f.debug_tuple("SimVersion").field(&self.name()).field(&self.version()).field(&self.source).finish()
     }
 }
 
@@ -92,7 +92,7 @@ impl DynSim {
 
 impl fmt::Debug for DynSim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("EngineSim").field(&self.tick()).finish()
+        f.debug_tuple("DynSim").field(&self.tick()).finish()
     }
 }
 

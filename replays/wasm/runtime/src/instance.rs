@@ -3,7 +3,7 @@
 use phalanx_lockstep::Panicked;
 use phalanx_lockstep::codec::{self, Decode};
 use phalanx_lockstep::limits::MAX_TURN_BYTES;
-use phalanx_module::interface::{Call, DONE, INPUT_EXPORT, PANIC_EXPORT, Query, REFUSED, VERSION, VERSION_EXPORT};
+use phalanx_module::interface::{Call, DONE, INPUT_EXPORT, PANIC_EXPORT, REFUSED, SimQuery, VERSION, VERSION_EXPORT};
 use serde::de::DeserializeOwned;
 use wasmi::errors::{ErrorKind, InstantiationError, MemoryError};
 use wasmi::{Memory, Store, StoreLimits, StoreLimitsBuilder, TrapCode, TypedFunc, WasmParams, WasmResults};
@@ -74,7 +74,7 @@ impl Instance {
     }
 
     /// Makes a query, and decodes its JSON answer. A failure is [raised](Panicked::raise).
-    pub(crate) fn view<T: DeserializeOwned>(&mut self, query: &Query) -> T {
+    pub(crate) fn view<T: DeserializeOwned>(&mut self, query: &SimQuery) -> T {
         let text = or_raise(self.answer(Call::View, &codec::encode(query)));
         or_raise(serde_json::from_slice(text).map_err(|error| malformed(Call::View, error)))
     }

@@ -13,7 +13,7 @@
 //! let versions = SimVersions::default().with_native(Tally::default()).with_archive(ARCHIVE);
 //!
 //! let old = MatchSetup { version: 0, ..Tally::default().setup(&MatchOptions::default())? };
-//! assert_eq!(versions.for_match(&old)?.origin(), SimSource::Archive);
+//! assert_eq!(versions.for_match(&old)?.source(), SimSource::Archive);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

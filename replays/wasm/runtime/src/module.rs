@@ -5,7 +5,7 @@ use std::io::Read;
 
 use flate2::read::GzDecoder;
 use phalanx_lockstep::{Game, GameError, MatchOptions, MatchSetup, Narrator, codec};
-use phalanx_module::interface::{Call, Description};
+use phalanx_module::interface::{Call, ModuleDescription};
 
 use crate::instance::{Instance, SMALL_FUEL, decode, or_raise};
 use crate::limits::MAX_MODULE_BYTES;
@@ -19,7 +19,7 @@ use crate::{ModuleError, ModuleLimits, ModuleSim};
 #[derive(Clone)]
 pub struct Module {
     code: wasmi::Module,
-    description: Description,
+    description: ModuleDescription,
     limits: ModuleLimits,
 }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use phalanx_lockstep::Narrator;
-use phalanx_module::interface::Query;
+use phalanx_module::interface::SimQuery;
 use phalanx_scene::{Scene, Viewpoint};
 use serde_json::{Map, Value, json};
 
@@ -30,27 +30,27 @@ impl ModuleNarrator {
 
 impl Narrator<ModuleSim> for ModuleNarrator {
     fn map(&self, sim: &ModuleSim) -> Value {
-        sim.view(&Query::Map)
+        sim.view(&SimQuery::Map)
     }
 
     fn view(&self, sim: &ModuleSim) -> Map<String, Value> {
-        sim.view(&Query::View)
+        sim.view(&SimQuery::View)
     }
 
     fn events(&mut self, sim: &ModuleSim) -> Vec<Value> {
-        sim.view(&Query::Events(self.reader))
+        sim.view(&SimQuery::Events(self.reader))
     }
 
     fn scene(&mut self, sim: &ModuleSim, viewpoint: &Viewpoint) -> Scene {
-        sim.view(&Query::Scene(self.reader, json!(viewpoint).to_string()))
+        sim.view(&SimQuery::Scene(self.reader, json!(viewpoint).to_string()))
     }
 
     fn legend(&self, sim: &ModuleSim) -> Value {
-        sim.view(&Query::Legend)
+        sim.view(&SimQuery::Legend)
     }
 
     fn command(&self, bytes: &[u8]) -> Option<Value> {
         let start = || Instance::start(&self.code, self.limits);
-        self.command_decoder.borrow_mut().get_or_insert_with(start).view(&Query::Command(bytes.to_vec()))
+        self.command_decoder.borrow_mut().get_or_insert_with(start).view(&SimQuery::Command(bytes.to_vec()))
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use phalanx_lockstep::{Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick, Turn, codec};
-use phalanx_module::interface::{Call, Query, Status};
+use phalanx_module::interface::{Call, SimQuery, SimStatus};
 use serde::de::DeserializeOwned;
 
 use crate::instance::{Instance, decode, malformed, or_raise};
@@ -12,15 +12,15 @@ use crate::instance::{Instance, decode, malformed, or_raise};
 /// A match in a [`Module`](crate::Module), with a memory of its own.
 pub struct ModuleSim {
     instance: RefCell<Instance>,
-    status: Status,
+    status: SimStatus,
 }
 
 impl ModuleSim {
-    pub(crate) fn new(instance: Instance, status: Status) -> Self {
+    pub(crate) fn new(instance: Instance, status: SimStatus) -> Self {
         Self { instance: RefCell::new(instance), status }
     }
 
-    pub(crate) fn view<T: DeserializeOwned>(&self, query: &Query) -> T {
+    pub(crate) fn view<T: DeserializeOwned>(&self, query: &SimQuery) -> T {
         self.instance.borrow_mut().view(query)
     }
 }
@@ -38,7 +38,7 @@ impl Simulation for ModuleSim {
 
     fn step(&mut self, turn: &Turn) -> Vec<Refusal> {
         let answer = or_raise(self.instance.get_mut().answer(Call::Step, &codec::encode(turn)));
-        let (status, refusals): (Status, Vec<Refusal>) = or_raise(decode(Call::Step, answer));
+        let (status, refusals): (SimStatus, Vec<Refusal>) = or_raise(decode(Call::Step, answer));
         // Callers count on both, to end their loops and to find the input.
         if status.tick != turn.tick.next() || refusals.iter().any(|refusal| refusal.input >= turn.inputs.len()) {
             malformed(Call::Step, "it is for another turn").raise();
@@ -57,7 +57,7 @@ impl Simulation for ModuleSim {
     }
 
     fn dump(&self) -> StateDump {
-        self.view(&Query::State)
+        self.view(&SimQuery::State)
     }
 
     fn is_defeated(&self, player: PlayerId) -> bool {

@@ -99,7 +99,7 @@ impl Agones {
     }
 
     /// Publishes the host's fingerprint, and then offers its rooms. Call it once, with the admin API listening.
-    pub fn offer(&self, fingerprint: String) -> Result<(), AdminError> {
+    pub fn advertise(&self, fingerprint: String) -> Result<(), AdminError> {
         let mut is_published = false;
         let mut label = None;
         let mut full_capacity = None;

@@ -42,7 +42,7 @@ pub(super) struct EndBody {
 
 /// Returns the JSON description of an open match.
 async fn describe(state: &ApiState, id: &MatchId) -> Result<Value, ApiError> {
-    let MatchDetails { info, lines: connections, .. } = state.admin_handle.inspect(id).await?;
+    let MatchDetails { info, connections, .. } = state.admin_handle.inspect(id).await?;
     let seats = info.seats.iter().zip(&info.status.seats).zip(connections).enumerate();
     let seats = seats.map(|(player, ((seat, status), connection))| {
         json!({
@@ -54,7 +54,7 @@ async fn describe(state: &ApiState, id: &MatchId) -> Result<Value, ApiError> {
         })
     });
     Ok(json!({
-        "match": id.to_string(), "url": state.admin_handle.url(id).to_string(), "state": info.progress.name(),
+        "match": id.to_string(), "url": state.admin_handle.url(id).to_string(), "state": info.phase.name(),
         "tick": info.tick, "map": info.map_name, "seats": Vec::from_iter(seats),
         "spectators": info.spectators, "password": info.has_password, "public": state.admin_handle.is_public(id),
         "paused_by": info.status.paused_by, "held": info.status.held,
@@ -114,7 +114,7 @@ pub(super) async fn end(
     JsonBody(end): JsonBody<EndBody>,
 ) -> ApiResult {
     // The replay is released first, so that the connected clients get it with the end.
-    if end.release && state.admin_handle.inspect(&id).await?.info.progress == MatchPhase::Running {
+    if end.release && state.admin_handle.inspect(&id).await?.info.phase == MatchPhase::Running {
         let store = state.admin_handle.store();
         let id = id.clone();
         blocking(move || Ok(store.release(&id)?)).await?;
@@ -156,7 +156,7 @@ pub(super) async fn announce_to_all(
     let mut announced = 0;
     for id in state.admin_handle.matches() {
         match state.admin_handle.execute(&id, AdminCommand::Announce(body.text.clone())).await {
-            Err(error @ AdminHandleError::Declined(AdminCommandError::Empty)) => return Err(error.into()),
+            Err(error @ AdminHandleError::Refused(AdminCommandError::Empty)) => return Err(error.into()),
             result => announced += usize::from(result.is_ok()),
         }
     }

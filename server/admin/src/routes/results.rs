@@ -9,7 +9,7 @@ use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use phalanx_host::{DataStore, MatchId};
-use phalanx_recording::{EXTENSION, Overview, ReadError};
+use phalanx_recording::{EXTENSION, ReadError, ReplayOverview};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
@@ -40,7 +40,7 @@ fn open(store: &DataStore, id: &MatchId) -> Result<File, ApiError> {
 
 /// Returns the result of a match, or why it has none yet.
 pub(crate) fn result_of(store: &DataStore, id: &MatchId) -> Result<Value, ApiError> {
-    let overview = match Overview::read(BufReader::new(open(store, id)?)) {
+    let overview = match ReplayOverview::read(BufReader::new(open(store, id)?)) {
         Ok(overview) => overview,
         Err(error) => return Ok(json!({"match": id.to_string(), "unfinished": why_unfinished(&error)})),
     };

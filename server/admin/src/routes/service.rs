@@ -36,7 +36,10 @@ pub(super) fn check_not_draining(state: &ApiState) -> Result<(), ApiError> {
 pub(super) async fn readiness(State(state): ApiStateRef) -> ApiResult {
     check_not_draining(&state)?;
     // Anyone may ask, so the figures stay behind the token.
-    state.match_factory.check_room().map_err(|_| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the host is full"))?;
+    state
+        .match_factory
+        .check_capacity()
+        .map_err(|_| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the host is full"))?;
     let unusable = |_| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the host cannot use its data folder");
     state.admin_handle.check_folder().await.map_err(unusable)?;
     ok(&json!({"status": "ready"}))
@@ -62,7 +65,7 @@ pub(super) async fn host(State(state): ApiStateRef) -> ApiResult {
     ok(&json!({
         "address": url.authority(), "fingerprint": url.fingerprint.to_string(), "version": env!("CARGO_PKG_VERSION"),
         "matches": load.matches, "connections": load.connections, "load_cores": load.core_percent as f64 / 100.0,
-        "draining": check_not_draining(&state).is_err(), "full": state.match_factory.check_room().is_err(),
+        "draining": check_not_draining(&state).is_err(), "full": state.match_factory.check_capacity().is_err(),
     }))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_client::external::{BotFault, ExternalBot, Program};
+use phalanx_client::external::{BotFault, BotProcess, ExternalBot};
 use phalanx_client::{CommandId, Event, Offline, Pace, Participant, Request};
 use phalanx_lockstep::{EndStatus, Game, MatchEnd, Outcome, PlayerId, Simulation, catch_panic};
 use phalanx_recording::EXTENSION;
@@ -78,7 +78,7 @@ impl<G: Game> Ladder<G> {
                     let bot_log = BotLog { name, bar: self.bar.clone() };
                     programs.push((
                         player,
-                        Program::start(&*self.game, self.args.limits.config(command, &bot_log))?,
+                        BotProcess::start(&*self.game, self.args.limits.config(command, &bot_log))?,
                         bot_log,
                     ));
                     Participant::Local(entrant.name.clone())
@@ -111,7 +111,7 @@ impl<G: Game> Ladder<G> {
     fn run_to_end(
         &self,
         offline: &mut Offline<G>,
-        programs: Vec<(PlayerId, Program, BotLog)>,
+        programs: Vec<(PlayerId, BotProcess, BotLog)>,
         played: &mut PlayedMatch,
     ) -> Result<(), Failure> {
         let mut seated_bots = Vec::new();

@@ -1,7 +1,7 @@
 //! Draws paths, and what it took to find them.
 
 use phalanx_math::Vec2;
-use phalanx_nav::{Algorithm, Cell, Layer, Trace};
+use phalanx_nav::{Algorithm, Cell, Layer, SearchTrace};
 
 use super::pathfinder::{Pathfinder, SearchMethod};
 use crate::drawing::{Canvas, Colour, Point, cell_centre, point_of};
@@ -143,10 +143,10 @@ impl<'a> PathPicture<'a> {
         }
     }
 
-    fn expanded(&mut self, algorithm: Algorithm, trace: &Trace) {
+    fn expanded(&mut self, algorithm: Algorithm, trace: &SearchTrace) {
         let radius = (5.5 / self.canvas.scale()).max(0.45);
         let is_dense = matches!(algorithm, Algorithm::Astar | Algorithm::Dijkstra)
-            || (algorithm == Algorithm::Jps && !self.pathfinder.layer.is_even());
+            || (algorithm == Algorithm::Jps && !self.pathfinder.layer.is_uniform());
         for (order, &node) in trace.expanded.iter().enumerate() {
             let colour = Colour::heat(order as f64 / trace.expanded.len() as f64);
             if is_dense {
@@ -158,7 +158,7 @@ impl<'a> PathPicture<'a> {
         }
     }
 
-    fn field(&mut self, trace: &Trace) {
+    fn field(&mut self, trace: &SearchTrace) {
         let spacing = (ARROW_PIXELS / self.canvas.scale()).ceil();
         let is_shown = |node: Cell| node.x % spacing as i32 == 0 && node.y % spacing as i32 == 0;
         for &(node, target) in trace.signs.iter().filter(|&&(node, target)| is_shown(node) && node != target) {

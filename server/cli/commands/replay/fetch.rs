@@ -47,7 +47,7 @@ fn fetch_with_kept_token(config: &mut ClientConfig, args: &Args) -> Result<Vec<u
             continue;
         };
         match fetch(config, Some(token))? {
-            Err(ClientError::Dismissed(reason)) if reason.kind == DisconnectCode::SpectatorKey => {}
+            Err(ClientError::Disconnected(reason)) if reason.kind == DisconnectCode::SpectatorKey => {}
             result => return Ok(result?),
         }
     }

@@ -7,27 +7,27 @@ use std::path::{Path, PathBuf};
 
 use phalanx_engines::{DynSim, SimVersion, SimVersions};
 use phalanx_lockstep::{Game, Narrator, Refusal, Simulation, Tick, Turn};
-use phalanx_recording::{Overview, Playback, ReadError, Rejected, Step};
+use phalanx_recording::{Playback, PlaybackStep, ReadError, Rejected, ReplayOverview};
 
 use crate::failure::Failure;
 
 /// A replay file that has been indexed.
 pub(super) struct IndexedReplay {
     pub path: PathBuf,
-    overview: Overview,
+    overview: ReplayOverview,
 }
 
 impl Deref for IndexedReplay {
-    type Target = Overview;
+    type Target = ReplayOverview;
 
-    fn deref(&self) -> &Overview {
+    fn deref(&self) -> &ReplayOverview {
         &self.overview
     }
 }
 
 impl IndexedReplay {
     pub(super) fn open(path: &Path) -> Result<Self, Failure> {
-        let overview = Overview::read(open_reader(path)?).map_err(|error| failure(path, error.into()))?;
+        let overview = ReplayOverview::read(open_reader(path)?).map_err(|error| failure(path, error.into()))?;
         Ok(Self { path: path.to_owned(), overview })
     }
 
@@ -68,8 +68,8 @@ impl IndexedReplay {
         let mut playback = self.seek(game, from)?;
         while playback.sim().tick() < to {
             match playback.step().map_err(|rejected| failure(&self.path, rejected))? {
-                Step::Turn { turn, refusals, .. } => visit(&turn, &refusals, playback.sim())?,
-                Step::End(_) => break,
+                PlaybackStep::Turn { turn, refusals, .. } => visit(&turn, &refusals, playback.sim())?,
+                PlaybackStep::End(_) => break,
             }
         }
         Ok(())

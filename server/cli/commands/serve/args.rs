@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::PathBuf;
 
-use phalanx_host::{HostConfig, HostPace, Limits, Lobby, MatchConfig, MatchId, Rate, Takeover, Workers};
+use phalanx_host::{HostConfig, HostLimits, HostPace, Lobby, MatchConfig, MatchId, RateLimit, Takeover, WorkerThreads};
 use phalanx_lockstep::{Game, MatchOptions, TeamId};
 
 use super::address::{advertised_address, listen_address};
@@ -79,7 +79,7 @@ pub(crate) struct Args {
     pub public: bool,
 
     /// The most matches that are open at a time
-    #[arg(long, value_name = "N", default_value_t = Limits::default().matches)]
+    #[arg(long, value_name = "N", default_value_t = HostLimits::default().matches)]
     max_matches: usize,
 
     /// Open no match while the others take this share of the workers' CPU time; 0 for no limit
@@ -91,11 +91,11 @@ pub(crate) struct Args {
     workers: Option<u16>,
 
     /// The most connections in all
-    #[arg(long, value_name = "N", default_value_t = Limits::default().connections)]
+    #[arg(long, value_name = "N", default_value_t = HostLimits::default().connections)]
     max_connections: usize,
 
     /// The most connections from one address
-    #[arg(long, value_name = "N", default_value_t = Limits::default().connections_per_address)]
+    #[arg(long, value_name = "N", default_value_t = HostLimits::default().connections_per_address)]
     max_per_address: usize,
 
     #[command(flatten)]
@@ -110,14 +110,16 @@ impl Args {
         let mut config = HostConfig::new(self.listen, &self.data);
         config.pace = HostPace::Clock(self.speed);
         config.advertise = self.advertise.clone();
-        config.workers =
-            self.workers.and_then(|count| NonZeroUsize::new(count.into())).map_or(config.workers, Workers::Threads);
+        config.workers = self
+            .workers
+            .and_then(|count| NonZeroUsize::new(count.into()))
+            .map_or(config.workers, WorkerThreads::Threads);
         let limits = &mut config.limits;
         limits.connections = self.max_connections;
         limits.connections_per_address = self.max_per_address;
         // An address that may have many connections has to be able to make them.
         let burst = self.max_per_address.clamp(limits.handshake_rate.burst as usize, 1 << 20) as u32;
-        limits.handshake_rate = Rate::per_second(burst / 25, burst);
+        limits.handshake_rate = RateLimit::per_second(burst / 25, burst);
         limits.matches = self.max_matches;
         limits.load_percent = (self.max_load > 0).then_some(self.max_load);
         config

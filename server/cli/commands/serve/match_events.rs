@@ -36,7 +36,7 @@ pub(super) async fn follow(
         fields["match"] = json!(id.to_string());
         info!(r#match = %id, event = fields["event"].as_str(), "{}", phalanx_lockstep::text::printable(&text));
         if let Some(admin) = &service.admin {
-            admin.tell(&fields);
+            admin.publish_event(&fields);
         }
         service.printer.print(fields, format!("match {id}: {text}"))
     };
@@ -77,7 +77,7 @@ pub(super) async fn follow(
             MatchEvent::Started => {
                 expiry = None;
                 if let Some(webhook) = &service.webhook {
-                    webhook.expect(&id);
+                    webhook.mark_pending(&id);
                 }
                 print_detached((json!({"event": "match_started"}), "started".to_owned()));
             }

@@ -97,8 +97,8 @@ impl<G: Game> Server<G> {
         })?;
         let metrics = Arc::new(Metrics::default());
         let mut config = args.host_config();
-        let managed_matches = ManagedMatches::of(&args.data);
-        config.meter = metrics.clone();
+        let managed_matches = ManagedMatches::new(&args.data);
+        config.metrics = metrics.clone();
         let agones = args.service.join_fleet(&mut config).await?;
         let mut given_up = Vec::new();
         let keep = |lobby: &Lobby| {
@@ -137,7 +137,7 @@ impl<G: Game> Server<G> {
             server.resume(hosted);
         }
         if let Some(agones) = &server.agones {
-            agones.offer(server.host.fingerprint().to_string())?;
+            agones.advertise(server.host.fingerprint().to_string())?;
         }
         Ok((server, opened))
     }
@@ -192,7 +192,7 @@ impl<G: Game> Server<G> {
                 },
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
                 Some(()) = self.ended.1.recv() => self.handle_match_end(),
-                _ = reports.tick(), if self.agones.is_some() => self.report_to_fleet(self.host.check_room().is_ok()),
+                _ = reports.tick(), if self.agones.is_some() => self.report_to_fleet(self.host.check_capacity().is_ok()),
                 Some(followed) = self.followers.join_next() => match followed? {
                     result if once => results = results.and(result),
                     Err(failure @ Failure::CouldNotRun(_)) if !self.has_work() => return Err(failure),
@@ -238,7 +238,7 @@ impl<G: Game> Server<G> {
     }
 
     async fn open_next(&mut self) -> Result<(), Failure> {
-        self.host.check_room()?;
+        self.host.check_capacity()?;
         let seed = self.next.0;
         let args = Arc::clone(&self.args);
         let mut config = match self.next.1.take() {
@@ -304,7 +304,7 @@ impl<G: Game> Server<G> {
         let admin_handle = self.host.admin_handle();
         let mut count = 0;
         for id in admin_handle.matches() {
-            count += usize::from(admin_handle.inspect(&id).await.is_ok_and(|found| is_wanted(found.info.progress)));
+            count += usize::from(admin_handle.inspect(&id).await.is_ok_and(|found| is_wanted(found.info.phase)));
         }
         count
     }
@@ -312,7 +312,7 @@ impl<G: Game> Server<G> {
     /// Sends an event to the API's stream and to standard output.
     fn publish_event(&self, fields: serde_json::Value, text: &str) {
         if let Some(admin) = &self.service.admin {
-            admin.tell(&fields);
+            admin.publish_event(&fields);
         }
         self.service.printer.print(fields, text.to_owned());
     }

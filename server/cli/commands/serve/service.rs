@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_admin::{Admin, AdminConfig, Agones, ManagedMatches, Metrics, Webhook};
+use phalanx_admin::{AdminConfig, AdminServer, Agones, ManagedMatches, Metrics, Webhook};
 use phalanx_host::{AdminHandle, DataStore, Host, HostConfig, HostedMatch, Retention};
 use phalanx_lockstep::{Game, MatchOptions, TeamId};
 use phalanx_maps::Map;
@@ -85,7 +85,7 @@ pub(super) struct ServiceContext {
     pub admin_handle: AdminHandle,
     pub lobby_expiry: Option<Duration>,
     pub managed_matches: ManagedMatches,
-    pub admin: Option<Admin>,
+    pub admin: Option<AdminServer>,
     pub webhook: Option<Webhook>,
 }
 
@@ -128,7 +128,7 @@ impl ServiceArgs {
             printer,
             admin_handle,
             lobby_expiry,
-            managed_matches: ManagedMatches::of(data),
+            managed_matches: ManagedMatches::new(data),
             admin: None,
             webhook: None,
         };
@@ -155,7 +155,7 @@ impl ServiceArgs {
         config.password = lobby.password()?;
         (config.options, config.teams) = defaults;
         config.is_built_in_map = Map::is_built_in;
-        let (admin, opened) = Admin::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;
+        let (admin, opened) = AdminServer::start(Arc::clone(game), Arc::clone(host), metrics, config).await?;
         let url = format!("http://{}", admin.address());
         let file = file.display().to_string();
         let fields = json!({"event": "admin_listening", "url": url, "token_file": file, "fingerprint": host.fingerprint().to_string()});

@@ -60,7 +60,7 @@ impl RunPicture {
             let cell = Cell::of(position.0);
             if motion.activity() == Activity::Travelling && self.bounds.contains(cell) {
                 self.lost_seconds[(cell.y * self.bounds.width + cell.x) as usize] +=
-                    (motion.hindrance().to_f64() * tick_seconds) as f32;
+                    (motion.speed_loss().to_f64() * tick_seconds) as f32;
             }
         }
     }

@@ -10,7 +10,7 @@ use tokio::task::spawn_blocking;
 use crate::admin::request::AdminRequest;
 use crate::matches::registry::MatchRegistry;
 use crate::storage::folder::DataFolder;
-use crate::{AdminHandleError, DataStore, HostError, Load, MatchDetails};
+use crate::{AdminHandleError, DataStore, HostError, HostLoad, MatchDetails};
 
 /// A handle to a [`Host`](crate::Host) of any game. It keeps the data folder locked, but does not keep the host running.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl AdminHandle {
     }
 
     /// The host's current load.
-    pub fn load(&self) -> Load {
+    pub fn load(&self) -> HostLoad {
         self.registry.load()
     }
 
@@ -94,7 +94,7 @@ impl AdminHandle {
         reason: &str,
     ) -> Result<AddressKey, AdminHandleError> {
         let connection =
-            *self.inspect(id).await?.lines.get(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
+            *self.inspect(id).await?.connections.get(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
         Ok(self.ban(connection.ok_or(AdminHandleError::NotConnected(player))?.address.ip(), reason).await?)
     }
 

@@ -24,5 +24,5 @@ pub struct MatchDetails {
     /// The status of the match and its seats.
     pub info: MatchInfo,
     /// Each seat's connection.
-    pub lines: Vec<Option<ConnectionInfo>>,
+    pub connections: Vec<Option<ConnectionInfo>>,
 }

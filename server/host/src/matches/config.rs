@@ -24,7 +24,7 @@ pub struct MatchConfig {
     /// The password for taking an open seat, or for watching. By default none, or in a takeover the original's password.
     pub password: Option<Password>,
     /// The plan for each of the setup's seats. By default, all are open.
-    pub seats: Vec<SeatPlan>,
+    pub seats: Vec<SeatConfig>,
     /// Each seat's name and entrant. By default, players name themselves.
     pub labels: Vec<SeatLabel>,
     takeover: Option<Takeover>,
@@ -35,7 +35,7 @@ pub struct MatchConfig {
 /// The intended occupant of a seat.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum SeatPlan {
+pub enum SeatConfig {
     /// The first player to ask for it.
     Open,
     /// Whoever shows this token.
@@ -48,7 +48,7 @@ pub enum SeatPlan {
     Defeated,
 }
 
-impl SeatPlan {
+impl SeatConfig {
     /// Whether a token is needed for the seat.
     pub fn is_reserved(&self) -> bool {
         self.token_digest().is_some()
@@ -70,7 +70,7 @@ impl MatchConfig {
             id: None,
             settings: MatchSettings::default(),
             password: None,
-            seats: vec![SeatPlan::Open; setup.players()],
+            seats: vec![SeatConfig::Open; setup.players()],
             labels: vec![SeatLabel::default(); setup.players()],
             takeover: None,
             original_password: OriginalPassword::None,
@@ -87,7 +87,7 @@ impl MatchConfig {
         config.labels.clone_from(&takeover.original.labels);
         config.original_password = takeover.original.password;
         for player in takeover.defeated() {
-            config.seats[player.index()] = SeatPlan::Defeated;
+            config.seats[player.index()] = SeatConfig::Defeated;
         }
         config.takeover = Some(takeover);
         config.reset_settings(MatchSettings::default());
@@ -140,11 +140,11 @@ impl MatchConfig {
         for (seat, plan) in self.seats.iter().enumerate() {
             let is_defeated = defeated.contains(&PlayerId(seat as u8));
             match plan {
-                _ if is_defeated != (*plan == SeatPlan::Defeated) => {
+                _ if is_defeated != (*plan == SeatConfig::Defeated) => {
                     let state = if is_defeated { "is defeated, and can't be taken" } else { "is not defeated" };
                     return Err(HostError::Seats(format!("seat {seat} {state}")));
                 }
-                SeatPlan::Bot(strategy) => strategies.push(strategy),
+                SeatConfig::Bot(strategy) => strategies.push(strategy),
                 _ if plan.is_reserved()
                     && self.seats[..seat].iter().any(|it| it.token_digest() == plan.token_digest()) =>
                 {
@@ -165,12 +165,12 @@ impl MatchConfig {
     }
 
     pub(crate) fn manifest(&self) -> MatchManifest {
-        let assignment = |(plan, label): (&SeatPlan, &SeatLabel)| {
+        let assignment = |(plan, label): (&SeatConfig, &SeatLabel)| {
             let (name, owner) = match (plan, plan.token_digest()) {
                 (_, Some(digest)) => ("", SeatOwner::Token(digest)),
-                (SeatPlan::Bot(strategy), _) => (strategy.as_str(), SeatOwner::Bot(strategy.clone())),
+                (SeatConfig::Bot(strategy), _) => (strategy.as_str(), SeatOwner::Bot(strategy.clone())),
                 // Nobody waits for a bot's seat or can take it, and a defeated bot never thinks.
-                (SeatPlan::Defeated, _) => ("defeated", SeatOwner::Bot(String::new())),
+                (SeatConfig::Defeated, _) => ("defeated", SeatOwner::Bot(String::new())),
                 _ => ("", SeatOwner::Nobody),
             };
             let name = if label.is_name_fixed { "" } else { name };

@@ -10,7 +10,7 @@ use phalanx_match::MatchCore;
 use phalanx_protocol::{
     Fingerprint, HostPace, HostSession, MatchId, MatchManifest, MatchPhase, SessionRecovery, SpectatorKey,
 };
-use phalanx_recording::{Fault, ReadError, Reader, Record, Seeker, Signer};
+use phalanx_recording::{ReadError, Reader, Record, ReplayFault, Seeker, Signer};
 use tracing::warn;
 
 use crate::matches::takeover::ReplayPrefix;
@@ -83,7 +83,7 @@ impl<G: Game> HostContext<G> {
         setup: &MatchSetup,
         mut recovery: SessionRecovery,
         prefix: &ReplayPrefix,
-    ) -> Result<(HostSession, MatchCore<G::Sim>), Fault> {
+    ) -> Result<(HostSession, MatchCore<G::Sim>), ReplayFault> {
         let mut seeker = Seeker::default();
         let mut ends_with_snapshot = false;
         for record in prefix.records()? {
@@ -93,7 +93,7 @@ impl<G: Game> HostContext<G> {
             seeker.push(record);
         }
         if !ends_with_snapshot {
-            return Err(Fault::WrongSnapshot(seeker.tick()));
+            return Err(ReplayFault::WrongSnapshot(seeker.tick()));
         }
         let core = seeker.simulate(&*self.game, setup, |_, _| {})?;
         Ok((recovery.into_lobby(core.hash(), &core.defeated()), core))
@@ -108,7 +108,7 @@ impl<G: Game> HostContext<G> {
         for player in (0..manifest.seats.len() as u8).map(PlayerId) {
             self.folder.mark_existing_restorable(&self.folder.token(id, player));
         }
-        if opened.session.progress() != MatchPhase::Lobby {
+        if opened.session.phase() != MatchPhase::Lobby {
             let path = self.folder.access(id);
             let access = AccessFile::encode(&manifest, opened.spectator_key);
             // A match that release 1 started has no such file.
@@ -132,7 +132,7 @@ impl<G: Game> HostContext<G> {
         now: impl Fn() -> Instant,
     ) -> Result<OpenedMatch<G>, HostError> {
         let path = self.folder.replay(id);
-        let rejected = |fault: Fault| HostError::Resume(path.clone(), fault.into());
+        let rejected = |fault: ReplayFault| HostError::Resume(path.clone(), fault.into());
         let file = match JournalFile::claim(&path) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(HostError::JournalInUse(path)),
             Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -218,13 +218,13 @@ impl<G: Game> HostContext<G> {
 }
 
 /// Passes a journal's record on to the session's recovery.
-fn recover_record(recovery: &mut SessionRecovery, record: &Record) -> Result<(), Fault> {
+fn recover_record(recovery: &mut SessionRecovery, record: &Record) -> Result<(), ReplayFault> {
     match record {
         Record::Turn { hash, turn } => recovery.turn(*hash, turn),
         Record::Note(note) => recovery.note(note),
         Record::Snapshot(snapshot) => recovery
             .snapshot(snapshot.state.clone(), &snapshot.session_state)
-            .map_err(|_| Fault::WrongSnapshot(snapshot.tick))?,
+            .map_err(|_| ReplayFault::WrongSnapshot(snapshot.tick))?,
         _ => {}
     }
     Ok(())

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use phalanx_protocol::{DisconnectCode, DisconnectReason, Listing, MatchId, MatchPhase, PeerId, SpectatorKey};
+use phalanx_protocol::{DisconnectCode, DisconnectReason, MatchId, MatchListing, MatchPhase, PeerId, SpectatorKey};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
@@ -25,7 +25,7 @@ const LISTING_INTERVAL: Duration = Duration::from_secs(1);
 /// A host's current load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Load {
+pub struct HostLoad {
     /// Matches that are not closed.
     pub matches: usize,
     /// Connections that are past their handshake.
@@ -112,12 +112,12 @@ impl MatchRegistry {
         self.matches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn load(&self) -> Load {
+    pub(crate) fn load(&self) -> HostLoad {
         let matches = self.matches().len();
         let connections = self.admission.connections();
         let queued_bytes = self.queued_bytes.load(Ordering::Relaxed);
         let core_percent = self.cpu_load.percent();
-        Load { matches, connections, queued_bytes, core_percent }
+        HostLoad { matches, connections, queued_bytes, core_percent }
     }
 
     /// Sends a request to a match's task, and waits for the reply.
@@ -144,13 +144,13 @@ impl MatchRegistry {
         let mut listings = Vec::new();
         for id in ids {
             if let Ok(details) = self.request(&id, AdminRequest::Inspect).await {
-                listings.push(Listing::of(id, &details.info));
+                listings.push(MatchListing::of(id, &details.info));
             }
         }
-        listings.retain(|listing| listing.progress != MatchPhase::Ended);
+        listings.retain(|listing| listing.phase != MatchPhase::Ended);
         listings.sort_by_key(|listing| listing.open_seats == 0);
         let made = Instant::now();
-        let answer = Listing::answer(&listings);
+        let answer = MatchListing::answer(&listings);
         *cached = Some((made, answer.clone()));
         answer
     }

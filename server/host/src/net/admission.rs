@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use phalanx_protocol::{AddressKey, DisconnectCode, DisconnectReason, TokenBucket};
 
-use crate::Limits;
+use crate::HostLimits;
 
 /// Beyond this many addresses with recent handshakes, new ones are refused until some are forgotten.
 const MAX_TRACKED_ADDRESSES: usize = 1 << 16;
@@ -19,14 +19,14 @@ pub(crate) enum Admission {
     Refuse,
 }
 
-/// The enforcer of the [`Limits`] on handshakes and connections. Its clones share their counts.
+/// The enforcer of the [`HostLimits`] on handshakes and connections. Its clones share their counts.
 #[derive(Clone, Debug)]
 pub(crate) struct AdmissionControl(Arc<Mutex<AdmissionCounts>>);
 
 /// The current handshakes and connections, and the rate limiters for new handshakes.
 #[derive(Debug)]
 struct AdmissionCounts {
-    limits: Limits,
+    limits: HostLimits,
     handshakes: usize,
     connections: usize,
     /// The rate limiter that all unvalidated addresses share. With one each, a spoofer could lock others out.
@@ -45,7 +45,7 @@ pub(crate) struct ConnectionPermit {
 }
 
 impl AdmissionControl {
-    pub(crate) fn new(limits: Limits, now: Instant) -> Self {
+    pub(crate) fn new(limits: HostLimits, now: Instant) -> Self {
         Self(Arc::new(Mutex::new(AdmissionCounts {
             limits,
             handshakes: 0,
@@ -100,7 +100,7 @@ impl ConnectionPermit {
     /// The check comes this late because only now is the address validated, and the client can be given a reason.
     pub(crate) fn admit(&mut self, address: AddressKey) -> Result<(), DisconnectReason> {
         let mut counts = self.admission.lock();
-        let Limits { connections, connections_per_address, .. } = counts.limits;
+        let HostLimits { connections, connections_per_address, .. } = counts.limits;
         let busy = |reason| Err(DisconnectReason::new(DisconnectCode::Busy, reason));
         if counts.connections >= connections {
             return busy(format!("the host is at its limit of {connections} connections"));
@@ -144,7 +144,7 @@ mod tests {
     #[test]
     fn forged_handshakes_bring_on_retries_and_lock_nobody_out() {
         let (now, victim) = (Instant::now(), address_key("127.0.0.9"));
-        let admission = AdmissionControl::new(Limits::default(), now);
+        let admission = AdmissionControl::new(HostLimits::default(), now);
         let forged: Vec<_> = (0..5000).map(|_| admission.check_handshake(victim, false, now)).collect();
         assert_eq!(forged.iter().filter(|decision| matches!(decision, Admission::Accept(_))).count(), 64);
         assert!(matches!(admission.check_handshake(victim, false, now), Admission::Retry));
@@ -154,7 +154,7 @@ mod tests {
     #[test]
     fn one_network_has_one_rate_of_handshakes() {
         let now = Instant::now();
-        let admission = AdmissionControl::new(Limits::default(), now);
+        let admission = AdmissionControl::new(HostLimits::default(), now);
         let accepts = |address: &str, now| {
             matches!(admission.check_handshake(address_key(address), true, now), Admission::Accept(_))
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES, MAX_SPECTATOR_FRAME_BYTES};
 use phalanx_protocol::{
-    DisconnectCode, DisconnectReason, FrameReader, Hello, Listing, PeerAddress, PeerId, ReplayRequest, SeatRequest,
+    DisconnectCode, DisconnectReason, FrameReader, Hello, MatchListing, PeerAddress, PeerId, ReplayRequest, SeatRequest,
 };
 use tokio::time::timeout;
 use tracing::{Instrument, debug, debug_span};
@@ -41,9 +41,9 @@ pub(crate) async fn serve_connection(
 ) {
     let connection = ConnectionTask { transport: Arc::new(transport), source, peer: registry.next_peer_id(), registry };
     let span = debug_span!("connection", peer = connection.peer.0, address = %connection.transport.info().address);
-    let admitted = match registry.bans.reason(source.origin()) {
+    let admitted = match registry.bans.reason(source.key()) {
         Some(reason) => Err(DisconnectReason::kicked(&reason)),
-        None => permit.admit(source.origin()),
+        None => permit.admit(source.key()),
     };
     let end = match admitted {
         Ok(()) => connection.serve().instrument(span).await,
@@ -79,7 +79,7 @@ impl<T: Transport> ConnectionTask<'_, T> {
         let (mut writer, stream) = self.transport.accept_stream().await.ok_or(ConnectionEnd::Gone)?;
         let mut frames = FrameStream { stream, reader: FrameReader::default() };
         let first = frames.next(MAX_HELLO_BYTES).await?;
-        if Listing::is_request(&first) {
+        if MatchListing::is_request(&first) {
             writer.write(self.registry.listing().await).await.map_err(|_| ConnectionEnd::Gone)?;
             drop(writer);
             // Closing first would throw away what is still on its way.
@@ -95,7 +95,7 @@ impl<T: Transport> ConnectionTask<'_, T> {
 
     async fn join_match(&self, writer: T::Writer, mut frames: FrameStream<T::Reader>, hello: Hello) -> ConnectionEnd {
         let id = &hello.credentials.match_id;
-        let is_spectator = hello.credentials.place == SeatRequest::Spectator;
+        let is_spectator = hello.credentials.seat_request == SeatRequest::Spectator;
         debug!(r#match = %id, is_spectator, "hello received");
         let no_match = ConnectionEnd::Close(self.registry.not_open_reason(id));
         let inboxes = self.registry.matches().get(id).map(|handle| handle.inboxes.clone());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
-use phalanx_protocol::limits::REPLAY_PATIENCE;
+use phalanx_protocol::limits::REPLAY_TRANSFER_TIMEOUT;
 use phalanx_protocol::{DisconnectCode, DisconnectReason, TransferDeadline, Transmit};
 
 use tokio::sync::{Notify, mpsc};
@@ -96,7 +96,7 @@ impl PeerSender {
             // The match waits for a client that fetches, so the frames before its replay share its deadline.
             let overdue = async {
                 replay_signal.notified().await;
-                sleep(REPLAY_PATIENCE).await;
+                sleep(REPLAY_TRANSFER_TIMEOUT).await;
             };
             let replay = tokio::select! {
                 biased;

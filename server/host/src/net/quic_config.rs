@@ -14,7 +14,7 @@ use socket2::{Domain, Socket, Type};
 use tracing::{info, warn};
 
 use crate::net::identity::Identity;
-use crate::{HostError, Listen};
+use crate::{HostError, ListenSocket};
 
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 const RECEIVE_WINDOW_BYTES: u32 = 512 << 10;
@@ -25,7 +25,7 @@ const DATAGRAM_SEND_BYTES: usize = 4 << 10;
 const MAX_WAITING_HANDSHAKES: usize = 1024;
 const HANDSHAKE_BUFFER_BYTES: u64 = 16 << 10;
 
-pub(crate) fn bind(listen: Listen, identity: &Identity) -> Result<Endpoint, HostError> {
+pub(crate) fn bind(listen: ListenSocket, identity: &Identity) -> Result<Endpoint, HostError> {
     // With the same two keys, a restarted host tells its old clients at once that their connections are gone.
     let reset_key = hmac::Key::new(hmac::HMAC_SHA256, &identity.derive("phalanx stateless reset 1"));
     let id_key = identity.derive("phalanx connection ids 1");
@@ -36,10 +36,10 @@ pub(crate) fn bind(listen: Listen, identity: &Identity) -> Result<Endpoint, Host
     let server = Some(server_config(identity).map_err(HostError::system("set up TLS"))?);
     let runtime = Arc::new(TokioRuntime);
     match listen {
-        Listen::Udp(address) => udp_socket(address)
+        ListenSocket::Udp(address) => udp_socket(address)
             .and_then(|socket| Endpoint::new(config, server, socket, runtime))
             .map_err(|error| HostError::Listen(address, error)),
-        Listen::Simulated { socket, seed } => {
+        ListenSocket::Simulated { socket, seed } => {
             config.rng_seed(Some(seed));
             Endpoint::new_with_abstract_socket(config, server, socket, runtime).map_err(HostError::system("listen"))
         }

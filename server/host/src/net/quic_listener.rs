@@ -18,14 +18,14 @@ use crate::net::connection::serve_connection;
 use crate::net::identity::Identity;
 use crate::net::quic_config;
 use crate::net::transport::{ConnectionInfo, StreamClosed, StreamReader, StreamWriter, Transport};
-use crate::{HostError, Listen, Metric};
+use crate::{HostError, ListenSocket, Metric};
 
 /// The host's QUIC endpoint. Its clones share one socket.
 #[derive(Clone)]
 pub(crate) struct QuicListener(Endpoint);
 
 impl QuicListener {
-    pub(crate) fn bind(listen: Listen, identity: &Identity) -> Result<Self, HostError> {
+    pub(crate) fn bind(listen: ListenSocket, identity: &Identity) -> Result<Self, HostError> {
         quic_config::bind(listen, identity).map(Self)
     }
 

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use phalanx_recording::atomic_file::{Readers, write_atomically};
+use phalanx_recording::atomic_file::{FileAccess, write_atomically};
 
 /// The disk operations on which a journal's durability rests. A simulated disk can fill up, or lose what was not synced.
 pub trait Disk: Debug + Send + Sync {
@@ -22,15 +22,15 @@ pub trait Disk: Debug + Send + Sync {
 
 /// The system's disk.
 #[derive(Clone, Copy, Debug)]
-pub struct Durable;
+pub struct SystemDisk;
 
-impl Disk for Durable {}
+impl Disk for SystemDisk {}
 
 /// The system's disk without syncing, for files that need not outlast a power cut.
 #[derive(Clone, Copy, Debug)]
-pub struct Volatile;
+pub struct UnsyncedDisk;
 
-impl Disk for Volatile {
+impl Disk for UnsyncedDisk {
     fn sync(&self, _: &Path, _: &File) -> io::Result<()> {
         Ok(())
     }
@@ -38,7 +38,7 @@ impl Disk for Volatile {
 
 /// Writes a file that only its owner can read, all of it or nothing.
 pub(crate) fn write_secret(disk: &dyn Disk, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    write_atomically(path, Readers::Owner, |file| {
+    write_atomically(path, FileAccess::Owner, |file| {
         file.write_all(bytes)?;
         disk.sync(path, file)
     })?;
@@ -89,7 +89,7 @@ mod tests {
     fn a_secret_that_cannot_be_written_leaves_the_old_one_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("secret");
-        write_secret(&Volatile, &path, b"old").unwrap();
+        write_secret(&UnsyncedDisk, &path, b"old").unwrap();
         write_secret(&FullDisk, &path, b"new").unwrap_err();
         assert_eq!((fs::read(path).unwrap(), folder.path().read_dir().unwrap().count()), (b"old".to_vec(), 1));
     }

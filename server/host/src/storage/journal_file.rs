@@ -231,7 +231,7 @@ mod tests {
     use std::thread;
 
     use super::*;
-    use crate::{Disk, Volatile};
+    use crate::{Disk, UnsyncedDisk};
 
     /// A disk that logs every write, and whose syncs wait for the test to supply their results.
     #[derive(Debug)]
@@ -257,7 +257,7 @@ mod tests {
     #[cfg(unix)]
     fn an_open_journal_is_locked_and_comes_back_whole_until_it_is_complete() {
         let folder = tempfile::tempdir().unwrap();
-        let data = Arc::new(DataFolder::open(folder.path(), Arc::new(Volatile)).unwrap());
+        let data = Arc::new(DataFolder::open(folder.path(), Arc::new(UnsyncedDisk)).unwrap());
         let path = data.replay(&"m".parse().unwrap());
         let file = JournalFile::create(&data, &path).unwrap();
         file.append(&mut b"a".to_vec()).unwrap();

@@ -144,13 +144,13 @@ impl DataStore {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Volatile;
+    use crate::UnsyncedDisk;
 
     #[test]
     fn pruning_takes_the_oldest_first_and_spares_unfinished_matches_and_other_files() {
         const DAY: Duration = Duration::from_secs(86_400);
         let data = tempfile::tempdir().unwrap();
-        let store = DataStore(Arc::new(DataFolder::open(data.path(), Arc::new(Volatile)).unwrap()));
+        let store = DataStore(Arc::new(DataFolder::open(data.path(), Arc::new(UnsyncedDisk)).unwrap()));
         for (name, days) in [("suspended.phx", 9), ("notes.txt", 9), ("old.phx", 8), ("mid.phx", 3), ("fresh.phx", 1)] {
             let file = fs::File::create(data.path().join("replays").join(name)).unwrap();
             file.set_len(100).unwrap();

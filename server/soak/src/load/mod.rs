@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 pub use self::lateness::LatenessHistogram;
 use self::lateness::TurnTimer;
-pub use self::script::Script;
+pub use self::script::LoadScript;
 
 /// A client gives up if nothing happens for this long, as in a lobby that never fills.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -24,9 +24,9 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The configuration of a load test.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Load {
+pub struct LoadConfig {
     /// The scripts, which the matches use round-robin.
-    pub scripts: Vec<Arc<Script>>,
+    pub scripts: Vec<Arc<LoadScript>>,
     /// How many matches in all.
     pub matches: u32,
     /// How many of them at a time.
@@ -35,9 +35,9 @@ pub struct Load {
     pub ramp: Duration,
 }
 
-impl Load {
+impl LoadConfig {
     /// Creates a load of one match for each script, all at once.
-    pub fn new(scripts: Vec<Arc<Script>>) -> Self {
+    pub fn new(scripts: Vec<Arc<LoadScript>>) -> Self {
         let matches = scripts.len() as u32;
         Self { scripts, matches, at_once: matches, ramp: Duration::ZERO }
     }
@@ -77,8 +77,8 @@ impl LoadReport {
 /// `open` has the host open a match for a script, and returns the configuration for joining it. It may block. `failed`
 /// is called with the number of each match that fails, and why.
 pub async fn load(
-    load: &Load,
-    open: impl Fn(&Script) -> Result<ClientConfig, String> + Send + Sync + 'static,
+    load: &LoadConfig,
+    open: impl Fn(&LoadScript) -> Result<ClientConfig, String> + Send + Sync + 'static,
     mut failed: impl FnMut(u32, &str),
 ) -> LoadReport {
     let open = Arc::new(open);
@@ -109,15 +109,15 @@ pub async fn load(
 }
 
 async fn play_match(
-    script: Arc<Script>,
-    open: impl FnOnce(&Script) -> Result<ClientConfig, String> + Send + 'static,
+    script: Arc<LoadScript>,
+    open: impl FnOnce(&LoadScript) -> Result<ClientConfig, String> + Send + 'static,
 ) -> Result<LoadReport, String> {
     let wanted = Arc::clone(&script);
     let config = spawn_blocking(move || open(&wanted)).await.map_err(|error| error.to_string())??;
     let mut seats = JoinSet::new();
     for player in (0..script.setup().players() as u8).map(PlayerId) {
         let mut config = config.clone();
-        config.place = SeatRequest::Seat(player);
+        config.seat_request = SeatRequest::Seat(player);
         config.name = format!("load {player}");
         config.jitter_buffer = false;
         seats.spawn(play_seat(Arc::clone(&script), player, config));
@@ -129,7 +129,7 @@ async fn play_match(
     Ok(LoadReport { played: 1, mismatched: report.mismatched.min(1), ..report })
 }
 
-async fn play_seat(script: Arc<Script>, player: PlayerId, config: ClientConfig) -> Result<LoadReport, String> {
+async fn play_seat(script: Arc<LoadScript>, player: PlayerId, config: ClientConfig) -> Result<LoadReport, String> {
     let client = Client::connect_on(&Handle::current(), Arc::clone(&script.game), config);
     let mut client = client.map_err(|error| error.to_string())?;
     let mut report = LoadReport::default();

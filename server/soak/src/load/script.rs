@@ -12,14 +12,14 @@ use super::stub_game::StubGame;
 const MAX_COMMANDS_BYTES: usize = 128 << 20;
 
 /// The commands of a replay, for load clients to send again.
-pub struct Script {
+pub struct LoadScript {
     pub(super) game: Arc<StubGame>,
     /// Each seat's commands, in tick order.
     commands: Vec<Vec<(Tick, Vec<u8>)>>,
     ticks: Tick,
 }
 
-impl Script {
+impl LoadScript {
     /// Reads up to `max_seconds` of a replay. One that is cut short counts as far as it goes.
     pub fn read(replay: impl BufRead, max_seconds: u32) -> Result<Self, ReadError> {
         let (mut reader, header) = Reader::new(replay)?;
@@ -66,7 +66,7 @@ impl Script {
     }
 }
 
-impl std::fmt::Debug for Script {
+impl std::fmt::Debug for LoadScript {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Script({} ticks on {:?})", self.ticks, self.setup().map_name)
     }

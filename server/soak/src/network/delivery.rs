@@ -14,7 +14,7 @@ const HEADER_BYTES: u64 = 28;
 
 /// The delay, jitter, loss and duplication of one client's link.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Conditions {
+pub struct LinkConditions {
     /// The minimum one-way delay.
     pub delay: Duration,
     /// The maximum random extra delay. It reorders packets.
@@ -25,7 +25,7 @@ pub struct Conditions {
     pub duplicate_percent: u32,
 }
 
-impl Conditions {
+impl LinkConditions {
     /// Everything arrives, in order and at once.
     pub const PERFECT: Self =
         Self { delay: Duration::ZERO, jitter: Duration::ZERO, loss_percent: 0, duplicate_percent: 0 };
@@ -66,7 +66,7 @@ pub(super) struct NetworkState {
 /// The link between one node and the network. It outlasts the node's sockets.
 #[derive(Debug, Default)]
 pub(super) struct Link {
-    pub(super) conditions: Conditions,
+    pub(super) conditions: LinkConditions,
     pub(super) cut_until: Option<Instant>,
     pub(super) stalled_until: Option<Instant>,
     pub(super) traffic: TrafficCounts,

@@ -8,12 +8,12 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use phalanx_client::Socket;
-use phalanx_host::Listen;
+use phalanx_client::ClientSocket;
+use phalanx_host::ListenSocket;
 use quinn::AsyncUdpSocket;
 use tokio::time::Instant;
 
-pub use self::delivery::{Conditions, TrafficCounts};
+pub use self::delivery::{LinkConditions, TrafficCounts};
 use self::delivery::{NetworkState, Node, ReceiveQueue};
 use self::socket::SimulatedSocket;
 
@@ -22,30 +22,30 @@ const HOST_PORT: u16 = 7777;
 /// A simulated network for one host and its clients. On one thread with a paused clock, its seed decides all that
 /// happens.
 #[derive(Clone, Debug)]
-pub struct Network(Arc<Mutex<NetworkState>>);
+pub struct SimulatedNetwork(Arc<Mutex<NetworkState>>);
 
-impl Network {
+impl SimulatedNetwork {
     /// Creates a network with no sockets yet.
     pub fn new(seed: u64) -> Self {
         Self(Arc::new(Mutex::new(NetworkState::new(seed))))
     }
 
     /// Binds the host's socket. Its previous socket stops working.
-    pub fn host(&self) -> Listen {
+    pub fn host(&self) -> ListenSocket {
         let (socket, seed) = self.bind(Node::Host, (Ipv4Addr::LOCALHOST, HOST_PORT).into());
-        Listen::Simulated { socket, seed }
+        ListenSocket::Simulated { socket, seed }
     }
 
     /// Binds a socket for the client with this number, at an IP address of its own. Its previous socket stops working.
-    pub fn client(&self, number: u8) -> Socket {
+    pub fn client(&self, number: u8) -> ClientSocket {
         self.client_behind(number, number)
     }
 
     /// Binds a client's socket at the IP address of client `other`, as if both were behind one NAT.
-    pub fn client_behind(&self, number: u8, other: u8) -> Socket {
+    pub fn client_behind(&self, number: u8, other: u8) -> ClientSocket {
         let address = self.lock().new_address(1, other);
         let (socket, seed) = self.bind(Node::Client(number), address);
-        Socket::Simulated { socket, seed }
+        ClientSocket::Simulated { socket, seed }
     }
 
     /// Makes the host's socket stop working without notice, as in a crash.
@@ -71,7 +71,7 @@ impl Network {
     }
 
     /// Sets the conditions of a client's link, in both directions.
-    pub fn set_conditions(&self, number: u8, conditions: Conditions) {
+    pub fn set_conditions(&self, number: u8, conditions: LinkConditions) {
         self.lock().link(Node::Client(number)).conditions = conditions;
     }
 

@@ -1,4 +1,4 @@
-//! The random disruptions of a match under [`Net::Chaos`](crate::Net::Chaos).
+//! The random disruptions of a match under [`NetworkProfile::Chaos`](crate::NetworkProfile::Chaos).
 
 use std::fs::File;
 use std::io::BufReader;

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use phalanx_client::{ClientConfig, ClientError, Password, SeatRequest, SeatToken};
 use phalanx_host::{
-    Host, HostConfig, HostPace, HostedMatch, MatchConfig, MatchEvent, MatchId, MatchSummary, SeatPlan, Workers,
+    Host, HostConfig, HostPace, HostedMatch, MatchConfig, MatchEvent, MatchId, MatchSummary, SeatConfig, WorkerThreads,
 };
 use phalanx_lockstep::{Game, Note, NoteKind, PlayerId, Tick};
 use phalanx_math::Rng;
@@ -28,7 +28,7 @@ use crate::discrepancies::Discrepancies;
 use crate::fault_injection::FaultyGame;
 use crate::observations::Observations;
 use crate::plan::MatchPlan;
-use crate::{Net, SoakFault};
+use crate::{NetworkProfile, SoakFault};
 
 /// How much longer than thrice its tick limit a match may take before it counts as hung.
 const HANG_MARGIN: Duration = Duration::from_secs(800);
@@ -67,7 +67,7 @@ pub(crate) fn play_match<G: Game>(
     data: &Path,
 ) -> Result<Observations, SoakFault> {
     let mut builder = Builder::new_current_thread();
-    if plan.net == Net::Quic {
+    if plan.net == NetworkProfile::Quic {
         builder.enable_all()
     } else {
         builder.enable_time().start_paused(true)
@@ -103,12 +103,12 @@ impl<'a, G: Game> SoakMatch<'a, G> {
         match &self.context.network {
             Some(network) => {
                 config.listen = network.host();
-                config.workers = Workers::Inline;
+                config.workers = WorkerThreads::Inline;
             }
             // Real sockets have real timing, which a stepped match doesn't depend on.
             None => {
                 config.pace = HostPace::Stepped;
-                config.workers = Workers::Threads(NonZeroUsize::MIN);
+                config.workers = WorkerThreads::Threads(NonZeroUsize::MIN);
             }
         }
         let (host, mut resumed) = Host::start(Arc::clone(self.game), config).await?;
@@ -169,7 +169,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
                 self.summary = Some(summary);
                 self.next_fault_at = None;
                 // The worst moment for a crash: the result is on record, and no client has heard of it.
-                if is_first_end && self.context.plan.net == Net::Chaos && self.rng.chance(1, 10) {
+                if is_first_end && self.context.plan.net == NetworkProfile::Chaos && self.rng.chance(1, 10) {
                     self.crash_host(false).await?;
                 }
             }
@@ -180,7 +180,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
 
     fn schedule_fault(&mut self) {
         let wait = Duration::from_millis(self.rng.below(10_000).into());
-        let goes_on = self.context.plan.net == Net::Chaos && self.summary.is_none();
+        let goes_on = self.context.plan.net == NetworkProfile::Chaos && self.summary.is_none();
         self.next_fault_at = goes_on.then(|| Instant::now() + wait);
     }
 
@@ -192,9 +192,9 @@ impl<'a, G: Game> SoakMatch<'a, G> {
         config.password = (!plan.reserved).then(password);
         for (number, (seat, participant)) in (0..).zip(config.seats.iter_mut().zip(&plan.participants)) {
             if participant.on_host {
-                *seat = SeatPlan::Bot(participant.strategy.clone());
+                *seat = SeatConfig::Bot(participant.strategy.clone());
             } else if plan.reserved {
-                *seat = SeatPlan::Reserved(token(number));
+                *seat = SeatConfig::Reserved(token(number));
             }
         }
         config
@@ -217,7 +217,8 @@ impl<'a, G: Game> SoakMatch<'a, G> {
                 ClientConfig::new(if is_spectator { hosted.spectator_url() } else { hosted.url().clone() });
             config.token = Some(token(number));
             config.password = Some(password());
-            config.place = if is_spectator { SeatRequest::Spectator } else { SeatRequest::Seat(PlayerId(number)) };
+            config.seat_request =
+                if is_spectator { SeatRequest::Spectator } else { SeatRequest::Seat(PlayerId(number)) };
             config.connect_timeout = HANG_MARGIN;
             config.jitter_buffer = participant.jitter_buffer;
             let context = Arc::clone(&self.context);
@@ -237,7 +238,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
                 }
                 match client.run().await {
                     // A match that is over does not wait for a spectator who is not there.
-                    Err(ClientError::Dismissed(why))
+                    Err(ClientError::Disconnected(why))
                         if is_spectator && context.ended_at().is_some() && why.is_too_late() =>
                     {
                         Ok(())

@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use phalanx_host::{MatchId, MatchPhase};
 use phalanx_lockstep::{Game, NoteKind, PlayerId, Tick};
-use phalanx_recording::Overview;
+use phalanx_recording::ReplayOverview;
 use tokio::time::sleep;
 
 use super::{SoakMatch, replay_path};
-use crate::{Network, SoakFault};
+use crate::{SimulatedNetwork, SoakFault};
 
 /// How long a match may run on until its host has noticed an outage, with the slowest link's packets in flight.
 const DETECTION_S: u32 = 3;
 
 impl<G: Game> SoakMatch<'_, G> {
     /// Takes the host down, or its link, and keeps one player away for more than a grace period after the others.
-    pub(super) async fn cause_long_outage(&mut self, network: &Network) -> Result<(), SoakFault> {
+    pub(super) async fn cause_long_outage(&mut self, network: &SimulatedNetwork) -> Result<(), SoakFault> {
         let playing = self.players_up_to_date().await;
         let Some(&straggler) = self.rng.pick(&playing) else { return Ok(()) };
         self.long_outages += 1;
@@ -63,13 +63,13 @@ impl<G: Game> SoakMatch<'_, G> {
         let info = found.info;
         let seats = (0..).map(PlayerId).zip(info.seats.iter().zip(&info.status.seats));
         let in_play = seats.take(info.seats.len()).filter(|(_, (seat, status))| !seat.is_out && !status.bot);
-        in_play.map(|(player, _)| player).filter(|_| info.progress == MatchPhase::Running).collect()
+        in_play.map(|(player, _)| player).filter(|_| info.phase == MatchPhase::Running).collect()
     }
 
     /// Whether the seat has forfeited, or gone to a bot, after this tick's turn.
     fn has_lost_seat(&self, player: PlayerId, since: Tick) -> Result<bool, SoakFault> {
         let file = File::open(replay_path(self.data)).map_err(SoakFault::System)?;
-        let notes = Overview::read(BufReader::new(file)).map_err(|error| SoakFault::Replay(error.into()))?.notes;
+        let notes = ReplayOverview::read(BufReader::new(file)).map_err(|error| SoakFault::Replay(error.into()))?.notes;
         let mut notes = notes.iter().filter(|note| note.player == Some(player) && note.tick > since);
         Ok(notes.any(|note| matches!(note.kind, NoteKind::Forfeited | NoteKind::BotTookOver)))
     }

@@ -4,12 +4,12 @@ use std::fs;
 use std::time::Duration;
 
 use phalanx_client::{Event, Password, Request, SeatToken};
-use phalanx_host::{MatchEvent, SeatPlan};
+use phalanx_host::{MatchEvent, SeatConfig};
 use phalanx_lockstep::codec::encode;
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{Audience, DisconnectPolicy, Note, NoteKind, PlayerId};
 use phalanx_recording::Record;
-use phalanx_soak::Network;
+use phalanx_soak::SimulatedNetwork;
 use tokio::time::sleep;
 
 use crate::harness::{
@@ -21,7 +21,7 @@ use crate::harness::{
 async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
     let (first, data) = start_harness(1).await;
     let mut config = match_config(3, 46);
-    (config.settings.snapshot_interval_s, config.seats[2]) = (2, SeatPlan::Bot(String::new()));
+    (config.settings.snapshot_interval_s, config.seats[2]) = (2, SeatConfig::Bot(String::new()));
     let url = first.host.open(config).await.unwrap().url().clone();
     let other = first.client(0, &url, Tally::default());
     let other_token = other.token();
@@ -42,7 +42,7 @@ async fn a_journal_cut_at_any_byte_of_its_last_records_resumes() {
     for length in (0..40).chain(from..=whole.len()) {
         fs::write(&journal, &whole[..length]).unwrap();
         fs::write(&manifest, &manifest_bytes).unwrap();
-        let mut next = Harness::start(&Network::new(1), data.path()).await.unwrap();
+        let mut next = Harness::start(&SimulatedNetwork::new(1), data.path()).await.unwrap();
         let mut hosted = next.resumed.pop().unwrap();
         assert_eq!(*hosted.url(), url);
         if length >= from {
@@ -124,7 +124,7 @@ async fn a_refusal_names_its_command_after_a_restart_of_the_client_and_then_of_t
 async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
     let (first, data) = start_harness(1).await;
     let mut config = match_config(2, 100_000);
-    config.seats.fill(SeatPlan::Bot(String::new()));
+    config.seats.fill(SeatConfig::Bot(String::new()));
     first.host.open(config).await.unwrap();
     sleep(seconds(400)).await;
     let (network, journal) = (first.kill().await, data.path().join("replays/m.phx"));
@@ -139,7 +139,7 @@ async fn damage_in_the_middle_of_a_long_journal_is_not_taken_for_a_torn_end() {
 async fn a_journal_waits_untouched_for_the_key_that_signed_it() {
     let (first, data) = start_harness(1).await;
     let mut config = match_config(2, 300);
-    config.seats.fill(SeatPlan::Bot(String::new()));
+    config.seats.fill(SeatConfig::Bot(String::new()));
     config.settings.snapshot_interval_s = 2;
     let url = first.host.open(config).await.unwrap().url().clone();
     sleep(seconds(5)).await;
@@ -216,7 +216,7 @@ async fn a_crash_refunds_less_than_a_second_of_a_running_pause() {
 async fn a_reserved_seat_that_is_taken_after_the_start_gets_its_players_name_and_keeps_it_through_a_crash() {
     let (first, data) = start_harness(1).await;
     let (mut config, token) = (match_config(2, 300), SeatToken([7; 16]));
-    (config.seats[1], config.settings.lobby_wait_s) = (SeatPlan::Reserved(token), Some(1));
+    (config.seats[1], config.settings.lobby_wait_s) = (SeatConfig::Reserved(token), Some(1));
     (config.settings.disconnect_policy, config.settings.grace_s) = (DisconnectPolicy::Bot, 1);
     let url = first.host.open(config).await.unwrap().url().clone();
     let mut client = first.client(0, &url, Tally::default());
@@ -246,7 +246,7 @@ async fn a_reserved_lobby_tokens_the_password_and_spent_pauses_outlast_restarts_
     let (first, data) = start_harness(1).await;
     let (token, password) = (SeatToken(*b"0123456789abcdef"), Password::new("sesame"));
     let mut config = match_config(2, 200);
-    (config.seats[1], config.password, config.settings.pauses) = (SeatPlan::Reserved(token), Some(password), 1);
+    (config.seats[1], config.password, config.settings.pauses) = (SeatConfig::Reserved(token), Some(password), 1);
     let url = first.host.open(config).await.unwrap().url().clone();
     let second = Harness::start(&first.kill().await, data.path()).await.unwrap();
     let (mut guest, mut invited) = (second.config(0, &url), second.config(1, &url));

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use phalanx_client::Event;
-use phalanx_host::{HostConfig, SeatPlan};
+use phalanx_host::{HostConfig, SeatConfig};
 use phalanx_lockstep::NoteKind;
 use phalanx_lockstep::testing::Tally;
 use phalanx_math::Rng;
@@ -102,7 +102,7 @@ async fn a_failed_sync_of_the_first_or_the_last_record_holds_back_the_start_or_t
 async fn a_torn_journal_is_resumed_even_if_no_copy_of_its_end_can_be_kept() {
     let (first, data) = start_harness(1).await;
     let mut config = match_config(2, 100);
-    config.seats.fill(SeatPlan::Bot(String::new()));
+    config.seats.fill(SeatConfig::Bot(String::new()));
     first.host.open(config).await.unwrap();
     sleep(seconds(2)).await;
     let (network, journal) = (first.kill().await, data.path().join("replays/m.phx"));

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Client, ClientConfig, Event, ReplayError, SeatRequest, TransferError};
-use phalanx_host::{Host, HostConfig, HostedMatch, JoinUrl, MatchSummary, SeatPlan};
+use phalanx_host::{Host, HostConfig, HostedMatch, JoinUrl, MatchSummary, SeatConfig};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{MatchEnd, PlayerId, StateHash, codec};
 use phalanx_protocol::limits::MAX_SENT_REPLAY_BYTES;
 use phalanx_recording::{Header, Reader, Record, Signer, Writer};
-use phalanx_soak::Conditions;
+use phalanx_soak::LinkConditions;
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
 
@@ -19,16 +19,16 @@ use crate::harness::{
     Harness, connect, connect_raw, finish, hello, match_config, poll_to_tick, records, seconds, start_harness,
 };
 
-const LOSSY: Conditions = Conditions {
+const LOSSY: LinkConditions = LinkConditions {
     delay: Duration::from_millis(80),
     jitter: Duration::from_millis(20),
     loss_percent: 10,
     duplicate_percent: 5,
 };
 
-fn fetcher(harness: &Harness, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
+fn fetcher(harness: &Harness, number: u8, url: &JoinUrl, seat_request: SeatRequest) -> Client<Tally> {
     let mut config = harness.config(number, url);
-    (config.fetch_replay, config.place) = (true, place);
+    (config.fetch_replay, config.seat_request) = (true, seat_request);
     connect(Tally::default(), config)
 }
 
@@ -65,7 +65,7 @@ struct EndedMatch {
 async fn ended_match(size: u32) -> EndedMatch {
     let (harness, data) = start_harness(1).await;
     let mut config = match_config(2, 40 * size + 100);
-    config.seats[1] = SeatPlan::Bot(String::new());
+    config.seats[1] = SeatConfig::Bot(String::new());
     let mut hosted = harness.host.open(config).await.unwrap();
     let mut player = fetcher(&harness, 0, hosted.url(), SeatRequest::Any);
     for step in 1..=size {
@@ -82,13 +82,13 @@ async fn a_player_and_a_late_spectator_get_the_whole_replay_through_loss_and_onl
     for seed in 0..3 {
         let (harness, _data) = start_harness(seed).await;
         let mut config = match_config(2, 2000);
-        config.seats[1] = SeatPlan::Bot(String::new());
+        config.seats[1] = SeatConfig::Bot(String::new());
         let mut hosted = harness.host.open(config).await.unwrap();
         let url = hosted.url().clone();
         (0..2).for_each(|number| harness.network.set_conditions(number, LOSSY));
-        let follow = async |number, place, delay_s| {
+        let follow = async |number, seat_request, delay_s| {
             sleep(seconds(delay_s)).await;
-            let (mut client, mut jumped) = (fetcher(&harness, number, &url, place), false);
+            let (mut client, mut jumped) = (fetcher(&harness, number, &url, seat_request), false);
             loop {
                 match client.next_event().await.unwrap() {
                     Event::Restored(_) => jumped = true,
@@ -111,7 +111,7 @@ async fn it_also_works_on_real_sockets_and_threads() {
     let config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
     let (host, _) = Host::start(Arc::clone(&game), config).await.unwrap();
     let mut config = match_config(2, 5);
-    config.seats[1] = SeatPlan::Bot(String::new());
+    config.seats[1] = SeatConfig::Bot(String::new());
     let mut hosted = host.open(config).await.unwrap();
     let mut config = ClientConfig::new(hosted.url().clone());
     config.fetch_replay = true;

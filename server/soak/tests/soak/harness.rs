@@ -6,12 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Client, ClientConfig, ClientError, Dialer, Event, SeatRequest, SeatToken, Summary, play};
-use phalanx_host::{Host, HostConfig, HostError, HostedMatch, JoinUrl, MatchConfig, MatchEvent, MatchSummary, Workers};
+use phalanx_host::{
+    Host, HostConfig, HostError, HostedMatch, JoinUrl, MatchConfig, MatchEvent, MatchSummary, WorkerThreads,
+};
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Game, MatchOptions, Note, NoteKind};
 use phalanx_protocol::{ClientSession, Credentials, Transmit};
 use phalanx_recording::{Reader, Record};
-use phalanx_soak::{Network, SimulatedDisk};
+use phalanx_soak::{SimulatedDisk, SimulatedNetwork};
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
@@ -21,7 +23,7 @@ use tokio::time::Instant;
 pub(crate) struct Harness {
     pub(crate) host: Host<Tally>,
     pub(crate) resumed: Vec<HostedMatch>,
-    pub(crate) network: Network,
+    pub(crate) network: SimulatedNetwork,
     pub(crate) disk: Arc<SimulatedDisk>,
 }
 
@@ -29,25 +31,25 @@ pub(crate) struct Harness {
 pub(crate) type BotTask = JoinHandle<(Vec<Event>, Result<Summary, ClientError>)>;
 
 impl Harness {
-    pub(crate) async fn start(network: &Network, data: &Path) -> Result<Self, HostError> {
+    pub(crate) async fn start(network: &SimulatedNetwork, data: &Path) -> Result<Self, HostError> {
         Self::start_with(network, data, |_| {}).await
     }
 
     pub(crate) async fn start_with(
-        network: &Network,
+        network: &SimulatedNetwork,
         data: &Path,
         change: impl FnOnce(&mut HostConfig),
     ) -> Result<Self, HostError> {
         let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), data);
         let disk = Arc::new(SimulatedDisk::default());
-        (config.listen, config.workers, config.disk) = (network.host(), Workers::Inline, disk.clone());
+        (config.listen, config.workers, config.disk) = (network.host(), WorkerThreads::Inline, disk.clone());
         change(&mut config);
         let (host, resumed) = Host::start(Arc::new(Tally::default()), config).await?;
         Ok(Self { host, resumed, network: network.clone(), disk })
     }
 
     /// Stops the host as SIGKILL does.
-    pub(crate) async fn kill(self) -> Network {
+    pub(crate) async fn kill(self) -> SimulatedNetwork {
         self.network.unplug_host();
         self.host.shut_down().await;
         self.network
@@ -105,7 +107,7 @@ pub(crate) async fn finish_in_sync(task: BotTask, host: &MatchSummary) -> (Summa
 
 pub(crate) async fn start_harness(seed: u64) -> (Harness, TempDir) {
     let data = tempfile::tempdir().unwrap();
-    (Harness::start(&Network::new(seed), data.path()).await.unwrap(), data)
+    (Harness::start(&SimulatedNetwork::new(seed), data.path()).await.unwrap(), data)
 }
 
 /// Configures a match named `m`, which anyone may watch.
@@ -147,7 +149,7 @@ pub(crate) async fn connect_raw(
 }
 
 /// Encodes the first frame of a client with a token made of this number.
-pub(crate) fn hello(number: u8, url: &JoinUrl, place: SeatRequest) -> Vec<u8> {
+pub(crate) fn hello(number: u8, url: &JoinUrl, seat_request: SeatRequest) -> Vec<u8> {
     let mut session = ClientSession::new(Credentials {
         match_id: url.match_id.clone(),
         game: "tally".to_owned(),
@@ -156,7 +158,7 @@ pub(crate) fn hello(number: u8, url: &JoinUrl, place: SeatRequest) -> Vec<u8> {
         name: String::new(),
         password: None,
         spectator_key: url.spectator_key,
-        place,
+        seat_request,
     });
     session.handle_connected();
     let Some(Transmit::Stream(hello)) = session.poll_transmit(Instant::now().into_std()) else { panic!() };

@@ -9,7 +9,7 @@ use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{EndStatus, Game, MatchOptions, NoteKind, PlayerId, Tick, codec};
 use phalanx_math::Rng;
-use phalanx_soak::{Conditions, Network};
+use phalanx_soak::{LinkConditions, SimulatedNetwork};
 use tokio::time::{Instant, sleep};
 
 use crate::harness::{Harness, finish, finish_in_sync, note_kinds, seconds, start_harness};
@@ -24,7 +24,9 @@ async fn one_corrupted_field_is_named_in_a_report_and_the_client_is_repaired() {
         sleep(seconds(1)).await;
         let corrupt = harness.bot(1, hosted.url(), Tally { corrupt_at: Some(tick) }, "steady");
         // It is several ticks further by the time that it is asked for its state.
-        harness.network.set_conditions(1, Conditions { delay: Duration::from_millis(150), ..Conditions::PERFECT });
+        harness
+            .network
+            .set_conditions(1, LinkConditions { delay: Duration::from_millis(150), ..LinkConditions::PERFECT });
         let (summary, mut events) = finish(&mut hosted).await;
         while let Some(event) = hosted.next_event().await {
             events.push(event);
@@ -87,9 +89,9 @@ async fn a_client_that_is_cut_off_holds_nobody_up_and_comes_back_by_itself() {
         let steady = harness.bot(0, hosted.url(), Tally::default(), "steady");
         let unlucky = harness.bot(1, hosted.url(), Tally::default(), "cheat");
         sleep(seconds(2)).await;
-        harness.network.set_conditions(1, Conditions::CUT);
+        harness.network.set_conditions(1, LinkConditions::CUT);
         sleep(seconds(cut_s)).await;
-        harness.network.set_conditions(1, Conditions::PERFECT);
+        harness.network.set_conditions(1, LinkConditions::PERFECT);
 
         let (summary, _) = finish(&mut hosted).await;
         assert_eq!(started.elapsed().as_secs(), cut_s + 15);
@@ -115,7 +117,7 @@ async fn a_large_map_and_large_commands_cross_a_bad_link_to_a_polled_client() {
     let mut hosted = harness.host.open(MatchConfig::new(setup.clone())).await.unwrap();
     let other = harness.bot(0, hosted.url(), Tally::default(), "steady");
     let mut client = harness.client(1, hosted.url(), Tally::default());
-    let mut bad = Conditions::PERFECT;
+    let mut bad = LinkConditions::PERFECT;
     (bad.delay, bad.jitter, bad.loss_percent) = (Duration::from_millis(5), Duration::from_millis(2), 2);
     harness.network.set_conditions(1, bad);
 
@@ -146,7 +148,7 @@ fn a_seed_reproduces_a_match_on_a_bad_network() {
             let (harness, _data) = start_harness(seed).await;
             let mut hosted = harness.open("m", 400).await.unwrap();
             let bots = harness.spawn_two_bots(0, hosted.url());
-            let mut bad = Conditions::PERFECT;
+            let mut bad = LinkConditions::PERFECT;
             (bad.delay, bad.jitter, bad.loss_percent) = (Duration::from_millis(80), Duration::from_millis(60), 15);
             (0..2).for_each(|client| harness.network.set_conditions(client, bad));
             let (summary, _) = finish(&mut hosted).await;
@@ -255,7 +257,7 @@ async fn a_client_says_why_it_cannot_join() {
 #[tokio::test(start_paused = true)]
 async fn a_data_folder_has_one_host_and_keeps_its_key() {
     let (first, data) = start_harness(1).await;
-    let (network, fingerprint) = (Network::new(2), first.host.fingerprint());
+    let (network, fingerprint) = (SimulatedNetwork::new(2), first.host.fingerprint());
     assert!(matches!(Harness::start(&network, data.path()).await, Err(HostError::FolderInUse(_))));
     first.host.shut_down().await;
     assert_eq!(Harness::start(&network, data.path()).await.unwrap().host.fingerprint(), fingerprint);

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use phalanx_client::{Client, Event, SeatRequest};
-use phalanx_host::SeatPlan;
+use phalanx_host::SeatConfig;
 use phalanx_lockstep::testing::Tally;
-use phalanx_soak::Conditions;
+use phalanx_soak::LinkConditions;
 use tokio::time::{Instant, sleep};
 
 use crate::harness::{connect, match_config, poll_to_tick, seconds, start_harness};
@@ -35,9 +35,9 @@ async fn next_change(client: &mut Client<Tally>) -> (Event, u64) {
 async fn players_and_spectators_see_seats_being_taken_and_left() {
     let (harness, _data) = start_harness(1).await;
     let hosted = harness.host.open(match_config(3, 100)).await.unwrap();
-    let join = async |number, name: &str, place| {
+    let join = async |number, name: &str, seat_request| {
         let mut config = harness.config(number, hosted.url());
-        (config.name, config.place) = (name.to_owned(), place);
+        (config.name, config.seat_request) = (name.to_owned(), seat_request);
         let client = connect(Tally::default(), config);
         sleep(seconds(1)).await;
         client
@@ -60,13 +60,15 @@ async fn players_and_spectators_see_seats_being_taken_and_left() {
 
 #[tokio::test(start_paused = true)]
 async fn a_frozen_or_killed_host_is_noticed_in_three_seconds_in_the_lobby_and_in_the_match() {
-    for (place, running) in [(SeatRequest::Any, false), (SeatRequest::Any, true), (SeatRequest::Spectator, false)] {
+    for (seat_request, running) in
+        [(SeatRequest::Any, false), (SeatRequest::Any, true), (SeatRequest::Spectator, false)]
+    {
         let (harness, _data) = start_harness(1).await;
         let mut config = match_config(2, 20_000);
-        config.seats[1] = if running { SeatPlan::Bot(String::new()) } else { SeatPlan::Open };
+        config.seats[1] = if running { SeatConfig::Bot(String::new()) } else { SeatConfig::Open };
         let hosted = harness.host.open(config).await.unwrap();
         let mut config = harness.config(0, hosted.url());
-        config.place = place;
+        config.seat_request = seat_request;
         let mut client = connect(Tally::default(), config);
         let quiet = tokio::time::timeout(seconds(30), next_change(&mut client)).await;
         assert!(quiet.is_err(), "a host with nothing to say is not a lost one: {quiet:?}");
@@ -91,14 +93,14 @@ async fn a_frozen_or_killed_host_is_noticed_in_three_seconds_in_the_lobby_and_in
 async fn the_round_trip_follows_the_link_while_there_is_a_connection() {
     let (harness, _data) = start_harness(1).await;
     let mut config = match_config(2, 300);
-    config.seats[1] = SeatPlan::Bot(String::new());
+    config.seats[1] = SeatConfig::Bot(String::new());
     let hosted = harness.host.open(config).await.unwrap();
     let mut client = harness.client(0, hosted.url(), Tally::default());
     assert_eq!(client.round_trip(), None);
     for (tick, one_way_ms) in [(100, 20), (200, 75)] {
         harness
             .network
-            .set_conditions(0, Conditions { delay: Duration::from_millis(one_way_ms), ..Conditions::PERFECT });
+            .set_conditions(0, LinkConditions { delay: Duration::from_millis(one_way_ms), ..LinkConditions::PERFECT });
         poll_to_tick(&mut client, tick).await;
         let measured_ms = client.round_trip().unwrap().as_millis() as u64;
         assert!(measured_ms.abs_diff(2 * one_way_ms) <= 5, "{measured_ms}");

@@ -3,18 +3,19 @@
 use std::time::Duration;
 
 use phalanx_client::{CommandId, Event};
-use phalanx_host::SeatPlan;
+use phalanx_host::SeatConfig;
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{Action, DisconnectPolicy, NoteKind, PlayerId};
 use phalanx_recording::Record;
-use phalanx_soak::Conditions;
+use phalanx_soak::LinkConditions;
 use tokio::time::{Instant, sleep};
 
 use crate::harness::{
     connect, finish, finish_in_sync, match_config, note_kinds, poll_to_tick, records, seconds, spawn_bot, start_harness,
 };
 
-const SLOW: Conditions = Conditions { delay: Duration::from_millis(80), loss_percent: 10, ..Conditions::PERFECT };
+const SLOW: LinkConditions =
+    LinkConditions { delay: Duration::from_millis(80), loss_percent: 10, ..LinkConditions::PERFECT };
 
 #[tokio::test(start_paused = true)]
 async fn one_of_ten_clients_drops_with_orders_in_flight_and_the_rest_stay_in_sync() {
@@ -77,7 +78,7 @@ async fn a_client_released_after_ten_seconds_has_each_order_of_its_backlog_appli
 async fn a_bot_on_the_host_stands_in_until_a_restarted_client_is_back_from_a_snapshot() {
     let (harness, _data) = start_harness(1).await;
     let mut config = match_config(3, 1600);
-    config.seats[2] = SeatPlan::Bot("steady".to_owned());
+    config.seats[2] = SeatConfig::Bot("steady".to_owned());
     (config.settings.disconnect_policy, config.settings.grace_s) = (DisconnectPolicy::Bot, 5);
     let mut hosted = harness.host.open(config).await.unwrap();
     let other = harness.bot(0, hosted.url(), Tally::default(), "steady");

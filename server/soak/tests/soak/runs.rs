@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, PlayerId, Tick};
-use phalanx_soak::{InjectedBug, Net, Soak, SoakFault, Totals, run};
+use phalanx_soak::{InjectedBug, NetworkProfile, SoakConfig, SoakFault, SoakTotals, run};
 
-fn soak(change: impl FnOnce(&mut Soak)) -> Totals {
-    let mut soak = Soak { matches: 12, ..Soak::default() };
+fn soak(change: impl FnOnce(&mut SoakConfig)) -> SoakTotals {
+    let mut soak = SoakConfig { matches: 12, ..SoakConfig::default() };
     change(&mut soak);
     let mut seeds = Vec::new();
     let totals = run(&Arc::new(Tally::default()), &soak, |report| {
@@ -25,14 +25,14 @@ fn the_digest_depends_on_the_seed_and_on_nothing_else() {
     let totals = soak(|_| {});
     assert_eq!((totals.matches, totals.ticks, totals.failures), (12, 2400, 0));
     assert_eq!(soak(|soak| soak.jobs = NonZeroUsize::MIN), totals);
-    assert_eq!(soak(|soak| soak.net = Net::Quic), totals);
+    assert_eq!(soak(|soak| soak.net = NetworkProfile::Quic), totals);
     assert_ne!(soak(|soak| soak.seed = 2).digest, totals.digest);
 }
 
 #[test]
 fn bad_networks_bring_no_failure_and_a_seed_repeats_exactly() {
-    for net in [Net::Lossy, Net::Chaos] {
-        let long = |soak: &mut Soak| (soak.net, soak.matches, soak.options.max_ticks) = (net, 16, Some(1500));
+    for net in [NetworkProfile::Lossy, NetworkProfile::Chaos] {
+        let long = |soak: &mut SoakConfig| (soak.net, soak.matches, soak.options.max_ticks) = (net, 16, Some(1500));
         assert_eq!(soak(long), soak(long));
     }
 }
@@ -41,7 +41,8 @@ fn bad_networks_bring_no_failure_and_a_seed_repeats_exactly() {
 #[ignore = "takes minutes"]
 fn two_thousand_chaotic_matches_of_the_test_game_bring_no_failure() {
     let out = tempfile::tempdir().unwrap();
-    let mut soak = Soak { net: Net::Chaos, matches: 2000, out: out.path().into(), ..Soak::default() };
+    let mut soak =
+        SoakConfig { net: NetworkProfile::Chaos, matches: 2000, out: out.path().into(), ..SoakConfig::default() };
     soak.options.max_ticks = Some(1200);
     let totals = run(&Arc::new(Tally::default()), &soak, |report| {
         report.result.as_ref().inspect_err(|failure| println!("seed {}: {}", report.seed, failure.fault)).ok();
@@ -60,11 +61,16 @@ fn chaos_finds_each_injected_bug() {
     ];
     for (plant, is_expected_fault) in cases {
         let out = tempfile::tempdir().unwrap();
-        let mut soak =
-            Soak { net: Net::Chaos, plant: Some(plant), matches: 10, out: out.path().into(), ..Soak::default() };
+        let mut soak = SoakConfig {
+            net: NetworkProfile::Chaos,
+            plant: Some(plant),
+            matches: 10,
+            out: out.path().into(),
+            ..SoakConfig::default()
+        };
         soak.options.max_ticks = Some(1200);
         let mut found = 0;
-        let count = |report: &phalanx_soak::Report| {
+        let count = |report: &phalanx_soak::MatchReport| {
             found += usize::from(report.result.as_ref().is_err_and(|failure| is_expected_fault(&failure.fault)))
         };
         run(&Arc::new(Tally::default()), &soak, count).unwrap();
@@ -118,7 +124,7 @@ impl Game for Flaky {
 fn a_failure_is_named_keeps_its_replay_and_comes_again_from_its_seed() {
     let out = tempfile::tempdir().unwrap();
     for (seed, matches, name) in [(1, 5, "seed-3.phx"), (3, 1, "seed-3-2.phx")] {
-        let soak = Soak { seed, matches, out: out.path().into(), ..Soak::default() };
+        let soak = SoakConfig { seed, matches, out: out.path().into(), ..SoakConfig::default() };
         let totals = run(&Arc::new(Flaky::default()), &soak, |report| {
             let Err(failure) = &report.result else { return };
             assert!(

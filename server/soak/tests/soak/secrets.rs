@@ -4,7 +4,7 @@ use phalanx_client::{
     Client, ClientError, DisconnectCode, Event, JoinUrl, ReplayError, Request, SeatRequest, SeatToken, SpectatorKey,
     TransferError, fetch_replay,
 };
-use phalanx_host::{HostedMatch, MatchConfig, SeatPlan, Takeover};
+use phalanx_host::{HostedMatch, MatchConfig, SeatConfig, Takeover};
 use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Audience, NoteKind, Simulation, Tick};
 use tokio::time::timeout;
@@ -17,13 +17,14 @@ const TOKEN: SeatToken = SeatToken([7; 16]);
 async fn open(harness: &Harness, ticks: u32) -> HostedMatch {
     let mut config = match_config(2, ticks);
     config.settings.open_spectating = false;
-    config.seats = vec![SeatPlan::Reserved(TOKEN), SeatPlan::Bot(String::new())];
+    config.seats = vec![SeatConfig::Reserved(TOKEN), SeatConfig::Bot(String::new())];
     harness.host.open(config).await.unwrap()
 }
 
-fn join(harness: &Harness, number: u8, url: &JoinUrl, place: SeatRequest) -> Client<Tally> {
+fn join(harness: &Harness, number: u8, url: &JoinUrl, seat_request: SeatRequest) -> Client<Tally> {
     let mut config = harness.config(number, url);
-    (config.place, config.token, config.fetch_replay) = (place, (place == SeatRequest::Any).then_some(TOKEN), true);
+    (config.seat_request, config.token, config.fetch_replay) =
+        (seat_request, (seat_request == SeatRequest::Any).then_some(TOKEN), true);
     connect(Tally::default(), config)
 }
 
@@ -46,7 +47,7 @@ async fn only_the_matchs_own_spectator_url_lets_one_watch_and_it_outlasts_a_rest
     let with_key = |spectator_key| JoinUrl { spectator_key, ..hosted.url().clone() };
     for url in [with_key(None), with_key(Some(SpectatorKey([0; 16]))), with_key(other.spectator_key)] {
         let refused = join(&harness, 1, &url, SeatRequest::Spectator).next_event().await;
-        assert!(matches!(refused, Err(ClientError::Dismissed(why)) if why.kind == DisconnectCode::SpectatorKey));
+        assert!(matches!(refused, Err(ClientError::Disconnected(why)) if why.kind == DisconnectCode::SpectatorKey));
     }
     let harness = Harness::start(&harness.kill().await, data.path()).await.unwrap();
     let mut spectator = join(&harness, 1, &hosted.spectator_url(), SeatRequest::Spectator);
@@ -91,7 +92,7 @@ async fn an_aborted_match_and_its_takeover_show_nobody_the_last_moment_until_an_
     assert_eq!(fetch(&url, Some(TOKEN)).await.unwrap(), replay);
     assert_eq!(fetch(&hosted.spectator_url(), None).await.unwrap(), replay);
     for (url, token) in [(&url, None), (&url, Some(SeatToken([8; 16]))), (again.url(), Some(TOKEN))] {
-        assert!(matches!(fetch(url, token).await, Err(ClientError::Dismissed(_))), "{url}");
+        assert!(matches!(fetch(url, token).await, Err(ClientError::Disconnected(_))), "{url}");
     }
 }
 
@@ -100,7 +101,7 @@ async fn team_chat_is_in_the_replay_only_if_the_host_asks_for_that() {
     for records_team_chat in [false, true] {
         let (harness, _data) = start_harness(1).await;
         let mut config = match_config(2, 100);
-        (config.seats[1], config.settings.records_team_chat) = (SeatPlan::Bot(String::new()), records_team_chat);
+        (config.seats[1], config.settings.records_team_chat) = (SeatConfig::Bot(String::new()), records_team_chat);
         let mut hosted = harness.host.open(config).await.unwrap();
         let mut player = join(&harness, 0, hosted.url(), SeatRequest::Any);
         follow(&mut player, 1).await;

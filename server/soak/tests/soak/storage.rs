@@ -5,7 +5,7 @@ use std::fs;
 use phalanx_client::{ClientError, Event};
 use phalanx_host::HostError;
 use phalanx_lockstep::testing::Tally;
-use phalanx_soak::Network;
+use phalanx_soak::SimulatedNetwork;
 use tokio::time::sleep;
 
 use crate::harness::{Harness, finish, finish_in_sync, seconds, start_harness};
@@ -18,14 +18,14 @@ async fn a_second_host_stays_out_although_the_lock_file_is_gone() {
     let _bots = harness.spawn_two_bots(0, hosted.url());
     sleep(seconds(3)).await;
     fs::remove_file(data.path().join("lock")).unwrap();
-    assert!(matches!(Harness::start(&Network::new(2), data.path()).await, Err(HostError::FolderInUse(_))));
+    assert!(matches!(Harness::start(&SimulatedNetwork::new(2), data.path()).await, Err(HostError::FolderInUse(_))));
 
     // Another folder that leads to the same files has no lock in common with this one but the journal's.
     let other = tempfile::tempdir().unwrap();
     for name in ["identity.key", "replays", "running"] {
         std::os::unix::fs::symlink(data.path().join(name), other.path().join(name)).unwrap();
     }
-    assert!(matches!(Harness::start(&Network::new(2), other.path()).await, Err(HostError::JournalInUse(_))));
+    assert!(matches!(Harness::start(&SimulatedNetwork::new(2), other.path()).await, Err(HostError::JournalInUse(_))));
     finish(&mut hosted).await;
 }
 

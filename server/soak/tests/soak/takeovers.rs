@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use phalanx_client::{Event, Password, SeatRequest, SeatToken};
-use phalanx_host::{HostError, MatchConfig, MatchEvent, MatchSummary, SeatPlan, Takeover, TakeoverFault};
+use phalanx_host::{HostError, MatchConfig, MatchEvent, MatchSummary, SeatConfig, Takeover, TakeoverFault};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
     Action, EndStatus, Game, Input, MatchEnd, Note, NoteKind, PlayerId, Simulation, StateHash, Tick, Turn,
 };
-use phalanx_recording::{Fault, Header, Index, Reader, Record, Rejected, Seat, Writer};
+use phalanx_recording::{Header, Index, Reader, Record, Rejected, ReplayFault, Seat, Writer};
 use tokio::time::{Instant, sleep};
 
 use crate::harness::{
@@ -103,10 +103,10 @@ async fn new_players_go_on_from_the_tick_without_the_defeated_seat() {
 async fn a_spectator_starts_before_the_tick_and_a_desynced_player_is_reported_and_repaired() {
     let (harness, data) = start_harness(1).await;
     let mut config = match_from(&source(data.path(), None), AT);
-    config.seats[2] = SeatPlan::Bot("steady".to_owned());
+    config.seats[2] = SeatConfig::Bot("steady".to_owned());
     let mut hosted = harness.host.open(config).await.unwrap();
     let mut watching = harness.config(5, &hosted.spectator_url());
-    watching.place = SeatRequest::Spectator;
+    watching.seat_request = SeatRequest::Spectator;
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
     sleep(seconds(1)).await;
     let player = harness.bot(0, hosted.url(), Tally { corrupt_at: Some(Tick(AT + 7)) }, "steady");
@@ -124,7 +124,7 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
     let (first, data) = start_harness(1).await;
     let (path, token, password) = (source(data.path(), None), SeatToken([7; 16]), Password::new("sesame"));
     let mut config = match_from(&path, AT);
-    (config.seats[1], config.password) = (SeatPlan::Reserved(token), Some(password));
+    (config.seats[1], config.password) = (SeatConfig::Reserved(token), Some(password));
     let url = first.host.open(config).await.unwrap().url().clone();
     fs::remove_file(path).unwrap();
     let mut reserved = first.config(0, &url);
@@ -143,7 +143,7 @@ async fn it_outlasts_a_restart_in_the_lobby_and_one_in_play_without_its_source()
 
     let mut third = Harness::start(&second.kill().await, data.path()).await.unwrap();
     let mut watching = third.config(5, &third.resumed[0].spectator_url());
-    (watching.place, watching.password) = (SeatRequest::Spectator, Some(password));
+    (watching.seat_request, watching.password) = (SeatRequest::Spectator, Some(password));
     let spectator = spawn_bot(connect(Tally::default(), watching), "none");
     let mut again = third.config(6, &url);
     again.token = Some(late.token());
@@ -188,7 +188,7 @@ async fn a_takeover_of_a_takeover_credits_each_stretch_to_those_who_played_it() 
     let play = async |name: &str, path: &Path, tick| {
         let mut config = match_from(path, tick);
         config.id = name.parse().ok();
-        config.seats[1..].fill(SeatPlan::Bot("steady".to_owned()));
+        config.seats[1..].fill(SeatConfig::Bot("steady".to_owned()));
         finish(&mut harness.host.open(config).await.unwrap()).await.0
     };
     let middle = play("middle", &source(data.path(), None), AT).await;
@@ -238,7 +238,7 @@ fn the_tick_has_to_be_whole_true_and_undecided() {
         else {
             panic!("a false hash was taken over at tick {tick}");
         };
-        assert!(matches!(fault, Fault::Diverged { tick: Tick(300), .. }));
+        assert!(matches!(fault, ReplayFault::Diverged { tick: Tick(300), .. }));
     }
 }
 
@@ -252,6 +252,6 @@ fn its_setup_and_its_defeated_seats_cannot_be_changed() {
         config.check(&Tally::default()).unwrap_err().to_string()
     };
     assert_eq!(refusal(|config| config.setup.seed += 1), HostError::ChangedSetup.to_string());
-    assert_eq!(refusal(|config| config.seats[0] = SeatPlan::Open), "seat 0 is defeated, and can't be taken");
-    assert_eq!(refusal(|config| config.seats[1] = SeatPlan::Defeated), "seat 1 is not defeated");
+    assert_eq!(refusal(|config| config.seats[0] = SeatConfig::Open), "seat 0 is defeated, and can't be taken");
+    assert_eq!(refusal(|config| config.seats[1] = SeatConfig::Defeated), "seat 1 is not defeated");
 }

@@ -18,11 +18,11 @@ const MIN_START_DISTANCE: u32 = 4;
 /// The result of [`Map::check`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct MapCheckReport {
     /// One entry for each player.
     pub starts: Vec<StartReport>,
     /// The problems found. Empty for a good map.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<MapProblem>,
 }
 
 /// A start, and its path distances for the smallest ground unit, in cells of plain ground. `None` if there is no path.
@@ -42,7 +42,7 @@ pub struct StartReport {
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
-pub enum Problem {
+pub enum MapProblem {
     #[error("start {start} is in a wall, in water or under a resource")]
     Buried { start: usize },
     #[error("start {start} can't be reached from start {from}")]
@@ -67,7 +67,7 @@ impl Map {
     /// Checks the starts that this many players would get, where each resource blocks a square of `resource_side`.
     ///
     /// Each player may take the links that have no owner, and its own.
-    pub fn check(&self, players: usize, resource_side: u8) -> Result<Report, MapError> {
+    pub fn check(&self, players: usize, resource_side: u8) -> Result<MapCheckReport, MapError> {
         let map = self.clone().with_starts(self.starts_for(players)?)?;
         let mut navigator =
             map.navigator(&[MoveClass::ground()]).map_err(|error| MapError::Invalid(error.to_string()))?;
@@ -83,13 +83,13 @@ impl Map {
         for (number, start) in cells.iter().enumerate() {
             let other = cells[..number].iter().position(|other| other.steps_to(*start) < MIN_START_DISTANCE);
             if let Some(other) = other {
-                problems.push(Problem::Crowded { start: number + 1, other: other + 1 });
+                problems.push(MapProblem::Crowded { start: number + 1, other: other + 1 });
             }
         }
         for (link, number) in map.links().iter().zip(1..) {
             let cell = [link.from, link.to].map(Cell::of).into_iter().find(|&end| !layer.is_open(end));
             if let Some(cell) = cell {
-                problems.push(Problem::BuriedLink { link: number, cell });
+                problems.push(MapProblem::BuriedLink { link: number, cell });
             }
         }
 
@@ -100,20 +100,20 @@ impl Map {
                 open.any(|(reach, _)| beside(cell).any(|near| test(reach, near)))
             };
             if !is_for_any(&|reach, near| reach.can_reach(near)) {
-                problems.push(Problem::StrandedResource { cell });
+                problems.push(MapProblem::StrandedResource { cell });
             } else if !is_for_any(&|reach, near| reach.can_reach(near) && reach.can_return_from(near)) {
-                problems.push(Problem::OneWayResource { cell });
+                problems.push(MapProblem::OneWayResource { cell });
             }
         }
         let sites = Vec::from_iter(map.deposits().iter().flat_map(|deposit| beside(deposit.cell)));
         let starts = distances(layer, cells, &reaches, &sites);
         if let Some([(shortest, near), (longest, far)]) = unfair(starts.iter().map(|start| start.to_rival)) {
-            problems.push(Problem::UnfairRivals { near, shortest, far, longest });
+            problems.push(MapProblem::UnfairRivals { near, shortest, far, longest });
         }
         if let Some([(shortest, near), (longest, far)]) = unfair(starts.iter().map(|start| start.to_resource)) {
-            problems.push(Problem::UnfairResources { near, shortest, far, longest });
+            problems.push(MapProblem::UnfairResources { near, shortest, far, longest });
         }
-        Ok(Report { starts, problems })
+        Ok(MapCheckReport { starts, problems })
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use phalanx_nav::{Cell, Class, Layer, Navigator, Region, ResolvedLinkEdge, Size};
 
-use super::Problem;
+use super::MapProblem;
 
 /// A large unit that does not fit on a start itself appears within so many steps of it.
 const MAX_SPAWN_STEPS: u32 = 6;
@@ -62,7 +62,7 @@ fn reachable_regions(layer: &Layer, start: Option<Cell>, edges: impl Iterator<It
 ///
 /// With owners and one-way links, every pair has to be tried both ways. A start that already has a problem is left out
 /// of that, so that one fault is reported once.
-pub(super) fn between_starts(navigator: &Navigator, starts: &[Cell]) -> Vec<Problem> {
+pub(super) fn between_starts(navigator: &Navigator, starts: &[Cell]) -> Vec<MapProblem> {
     let by_size = Size::ALL.map(|size| (size, Reachability::of_all(navigator, size, starts)));
     let mut valid_starts = Vec::new();
     let mut problems = Vec::new();
@@ -72,12 +72,13 @@ pub(super) fn between_starts(navigator: &Navigator, starts: &[Cell]) -> Vec<Prob
             let is_cut = |&[from, to]: &[usize; 2]| reaches[to].start.is_none_or(|node| !reaches[from].can_reach(node));
             let [from, start] = pairs.find(is_cut)?.map(|seat| seat + 1);
             Some(match size {
-                Size::Small => Problem::Unreachable { start, from },
-                _ => Problem::TooNarrow { start, from, cells: size.cells() },
+                Size::Small => MapProblem::Unreachable { start, from },
+                _ => MapProblem::TooNarrow { start, from, cells: size.cells() },
             })
         };
         let is_buried = !navigator.layer(Class(0), Size::Small).is_open(cell);
-        let problem = if is_buried { Some(Problem::Buried { start: seat + 1 }) } else { by_size.iter().find_map(cut) };
+        let problem =
+            if is_buried { Some(MapProblem::Buried { start: seat + 1 }) } else { by_size.iter().find_map(cut) };
         match problem {
             Some(problem) => problems.push(problem),
             None => valid_starts.push(seat),

@@ -1,11 +1,11 @@
 //! Reachability and fairness.
 
-use phalanx_maps::{Deposit, Map, Problem, Report};
+use phalanx_maps::{Deposit, Map, MapCheckReport, MapProblem};
 use phalanx_math::Fx;
 use phalanx_nav::{Cell, Grid, LinkKind, OffMeshLink, Rect, Size, Terrain};
 
 /// A field of 100 by 20 with a wall at x = 50, in which there is a gap.
-fn problems(gap: i32, starts: &[i32], deposits: &[i32]) -> Vec<Problem> {
+fn problems(gap: i32, starts: &[i32], deposits: &[i32]) -> Vec<MapProblem> {
     let mut grid = Grid::new(100, 20).unwrap();
     grid.fill(Rect::new(50, 0, 10, 20), Terrain::WALL);
     grid.fill(Rect::new(50, 0, 10, gap), Terrain::GROUND);
@@ -17,32 +17,32 @@ fn problems(gap: i32, starts: &[i32], deposits: &[i32]) -> Vec<Problem> {
 #[test]
 fn finds_starts_and_resources_that_cannot_be_reached() {
     assert_eq!(problems(3, &[10, 90], &[20, 80]), []);
-    assert_eq!(problems(2, &[10, 90], &[]), [Problem::TooNarrow { start: 2, from: 1, cells: 3 }]);
-    assert_eq!(problems(0, &[10, 90], &[]), [Problem::Unreachable { start: 2, from: 1 }]);
-    assert_eq!(problems(3, &[55, 10, 90], &[]), [Problem::Buried { start: 1 }]);
-    assert_eq!(problems(3, &[10, 90], &[20, 55, 80]), [Problem::StrandedResource { cell: Cell::new(55, 10) }]);
+    assert_eq!(problems(2, &[10, 90], &[]), [MapProblem::TooNarrow { start: 2, from: 1, cells: 3 }]);
+    assert_eq!(problems(0, &[10, 90], &[]), [MapProblem::Unreachable { start: 2, from: 1 }]);
+    assert_eq!(problems(3, &[55, 10, 90], &[]), [MapProblem::Buried { start: 1 }]);
+    assert_eq!(problems(3, &[10, 90], &[20, 55, 80]), [MapProblem::StrandedResource { cell: Cell::new(55, 10) }]);
 }
 
 #[test]
 fn finds_a_resource_that_plugs_a_pass_or_lies_just_behind_a_wall_and_starts_on_one_spot() {
-    let stranded = Problem::StrandedResource { cell: Cell::new(52, 10) };
+    let stranded = MapProblem::StrandedResource { cell: Cell::new(52, 10) };
     assert_eq!(problems(3, &[10, 90], &[20, 52, 80]), [stranded]);
-    assert_eq!(problems(3, &[10, 11], &[]), [Problem::Crowded { start: 2, other: 1 }]);
+    assert_eq!(problems(3, &[10, 11], &[]), [MapProblem::Crowded { start: 2, other: 1 }]);
 
     let map = Map::new("lane", Grid::new(41, 3).unwrap(), vec![Cell::new(5, 1), Cell::new(35, 1)]).unwrap();
     let map = map.with_deposits(vec![Deposit::new(Cell::new(20, 1))]).unwrap();
-    assert_eq!(map.check(2, 3).unwrap().problems, [Problem::Unreachable { start: 2, from: 1 }]);
+    assert_eq!(map.check(2, 3).unwrap().problems, [MapProblem::Unreachable { start: 2, from: 1 }]);
 }
 
 #[test]
 fn finds_unfair_distances() {
     assert_eq!(
         problems(20, &[10, 30, 90], &[]),
-        [Problem::UnfairRivals { near: 1, shortest: 20, far: 3, longest: 60 }]
+        [MapProblem::UnfairRivals { near: 1, shortest: 20, far: 3, longest: 60 }]
     );
     assert_eq!(
         problems(20, &[10, 90], &[20]),
-        [Problem::UnfairResources { near: 1, shortest: 8, far: 2, longest: 68 }]
+        [MapProblem::UnfairResources { near: 1, shortest: 8, far: 2, longest: 68 }]
     );
 }
 
@@ -54,7 +54,7 @@ fn generated_maps_are_fair() {
 }
 
 /// Two fields of 50 and 40 by 20, with starts at x = 10 and x = 90, and a closed pit round (55, 10) between them.
-fn check_linked(links: &[OffMeshLink], deposits: &[i32]) -> Report {
+fn check_linked(links: &[OffMeshLink], deposits: &[i32]) -> MapCheckReport {
     let mut grid = Grid::new(100, 20).unwrap();
     grid.fill(Rect::new(50, 0, 10, 20), Terrain::WALL);
     grid.fill(Rect::new(52, 2, 6, 16), Terrain::GROUND);
@@ -75,14 +75,14 @@ fn links_connect_starts_for_those_who_may_take_them() {
     let report = check_linked(&[link(LinkKind::Teleporter, 20, 80, |_| ())], &[]);
     assert_eq!((report.problems, report.starts[0].to_rival), (Vec::new(), Some(23)));
     let drop = |from, to| link(LinkKind::Drop, from, to, |_| ());
-    assert_eq!(problems(&[drop(45, 65)]), [Problem::Unreachable { start: 1, from: 2 }]);
-    assert_eq!(problems(&[drop(65, 45)]), [Problem::Unreachable { start: 2, from: 1 }]);
+    assert_eq!(problems(&[drop(45, 65)]), [MapProblem::Unreachable { start: 1, from: 2 }]);
+    assert_eq!(problems(&[drop(65, 45)]), [MapProblem::Unreachable { start: 2, from: 1 }]);
     assert_eq!(problems(&[drop(45, 55), drop(55, 65), drop(65, 45)]), []);
     let gate = |seat| link(LinkKind::Gate, 45, 65, |link| link.owner = Some(seat));
-    assert_eq!(problems(&[gate(0)]), [Problem::Unreachable { start: 1, from: 2 }]);
+    assert_eq!(problems(&[gate(0)]), [MapProblem::Unreachable { start: 1, from: 2 }]);
     assert_eq!(problems(&[gate(0), gate(1)]), []);
     let tunnel = link(LinkKind::Tunnel, 45, 65, |link| link.largest = Size::Small);
-    assert_eq!(problems(&[tunnel]), [Problem::TooNarrow { start: 2, from: 1, cells: 2 }]);
+    assert_eq!(problems(&[tunnel]), [MapProblem::TooNarrow { start: 2, from: 1, cells: 2 }]);
 }
 
 #[test]
@@ -94,9 +94,9 @@ fn a_resource_needs_a_way_there_and_back_and_a_link_needs_open_ends() {
         check_linked(&links, &[55]).problems
     };
     assert_eq!(problems(LinkKind::Tunnel), []);
-    assert_eq!(problems(LinkKind::Drop), [Problem::OneWayResource { cell }]);
+    assert_eq!(problems(LinkKind::Drop), [MapProblem::OneWayResource { cell }]);
     let buried = link(LinkKind::Tunnel, 45, 55, |link| link.to = cell.centre());
-    assert_eq!(check_linked(&[bridge, buried], &[55]).problems[0], Problem::BuriedLink { link: 2, cell });
+    assert_eq!(check_linked(&[bridge, buried], &[55]).problems[0], MapProblem::BuriedLink { link: 2, cell });
 }
 
 #[test]

@@ -177,7 +177,7 @@ impl Layer {
     }
 
     /// Whether all open nodes cost the same.
-    pub fn is_even(&self) -> bool {
+    pub fn is_uniform(&self) -> bool {
         self.max_cost <= self.min_cost
     }
 

@@ -39,14 +39,14 @@ impl Navigator {
     /// The edges of the open links that fit a unit and that it `may_use`. One whose end is built over is left out.
     pub fn shortcuts(&self, class: Class, size: Size, may_use: impl Fn(&OffMeshLink) -> bool) -> Vec<ResolvedLinkEdge> {
         let layer = self.layer(class, size);
-        let mut shortcuts = self.shortcuts_where(class, size, |end| layer.node_of(end));
+        let mut shortcuts = self.link_edges_with(class, size, |end| layer.node_of(end));
         shortcuts.retain(|it| self.is_link_open(it.hop.link) && may_use(&self.links[usize::from(it.hop.link)]));
         shortcuts
     }
 
     /// The edges of all links that fit a unit, open or not, with their ends resolved by `node_of`. It serves a caller
     /// with its own view of the map.
-    pub fn shortcuts_where(
+    pub fn link_edges_with(
         &self,
         class: Class,
         size: Size,

@@ -18,8 +18,8 @@ use crate::prepared::PreparedMap;
 use crate::route::RouteTable;
 use crate::search::options::SearchOptions;
 use crate::{
-    Cell, Class, CostLayer, Goal, Grid, Layer, MoveClass, NavError, OffMeshLink, Rect, Region, Size, Terrain, cluster,
-    sight,
+    Cell, Class, CostLayer, Grid, Layer, MoveClass, NavError, OffMeshLink, Rect, Region, ResolvedGoal, Size, Terrain,
+    cluster, sight,
 };
 
 /// One match's terrain and routes. Every answer is a function of the map, the classes and the [state](Self::state).
@@ -138,8 +138,8 @@ impl Navigator {
     }
 
     /// The place nearest to `goal` that a unit at `from` can reach. `None` if it fits nowhere.
-    pub fn nearest_reachable(&self, class: Class, size: Size, from: Vec2, goal: Vec2) -> Option<Goal> {
-        Goal::nearest(self.layer(class, size), from, goal, &SearchOptions::default())
+    pub fn nearest_reachable(&self, class: Class, size: Size, from: Vec2, goal: Vec2) -> Option<ResolvedGoal> {
+        ResolvedGoal::nearest(self.layer(class, size), from, goal, &SearchOptions::default())
     }
 
     /// The region of a unit that stands at a point, or `None` if that is deep in a wall.

@@ -4,7 +4,7 @@ use phalanx_math::Vec2;
 
 use super::Navigator;
 use crate::search::options::SearchOptions;
-use crate::{AreaPenalty, Goal, Method, NavError, Rect, RouteId, RouteRequest, RouteSample};
+use crate::{AreaPenalty, Method, NavError, Rect, ResolvedGoal, RouteId, RouteRequest, RouteSample};
 
 /// Routes. An id that names no route is ignored.
 impl Navigator {
@@ -55,7 +55,7 @@ impl Navigator {
 
     /// Where a route ends. An edit can move that. `None` if the unit fits nowhere on the map.
     #[inline]
-    pub fn goal(&self, route: RouteId) -> Option<Goal> {
+    pub fn goal(&self, route: RouteId) -> Option<ResolvedGoal> {
         self.routes.goal(route)
     }
 

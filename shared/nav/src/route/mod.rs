@@ -88,14 +88,14 @@ pub enum Method {
 /// The resolved end of a route, which may differ from the requested one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
 #[non_exhaustive]
-pub struct Goal {
+pub struct ResolvedGoal {
     /// A place where the unit fits.
     pub point: Vec2,
     /// Whether this is only the nearest place that can be reached.
     pub partial: bool,
 }
 
-impl Goal {
+impl ResolvedGoal {
     /// The place nearest to `asked` that can be reached from `from`. A place in a goal area is better than a near miss.
     pub(crate) fn nearest(layer: &Layer, from: Vec2, asked: Vec2, options: &SearchOptions) -> Option<Self> {
         let region = layer.region(layer.node_of(from).or_else(|| layer.nearest_node(from, None))?);

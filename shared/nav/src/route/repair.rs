@@ -1,6 +1,6 @@
 //! Updating one route after an edit of the terrain.
 
-use super::Goal;
+use super::ResolvedGoal;
 use super::polyline::{Polyline, lower_bound_through};
 use super::state::{CachedTile, Route};
 use crate::layer::LayerChange;
@@ -69,7 +69,7 @@ impl Route {
         self.want_all(layer, again);
     }
 
-    fn goal_after(&self, layer: &Layer, change: &LayerChange) -> Option<Goal> {
+    fn goal_after(&self, layer: &Layer, change: &LayerChange) -> Option<ResolvedGoal> {
         let key = self.plan.key;
         let node = self.goal_node();
         let may_come_nearer = change.any_cheaper && node != Some(key.size.node_at(key.asked));
@@ -80,7 +80,12 @@ impl Route {
         let newest = self.plan.tiles.iter().max_by_key(|cached| cached.built_tick).map(|cached| cached.wanted);
         let group = [self.plan.wanted.back().copied(), newest, self.plan.lane.start()];
         let anchor = [node].into_iter().chain(group).flatten().find(|&node| layer.is_open(node)).or(node);
-        Goal::nearest(layer, anchor.map_or(key.asked, |node| key.size.centre_of(node)), key.asked, &self.plan.terms)
+        ResolvedGoal::nearest(
+            layer,
+            anchor.map_or(key.asked, |node| key.size.centre_of(node)),
+            key.asked,
+            &self.plan.terms,
+        )
     }
 
     /// Whether the paths' last stretches have changed, or another goal area may have come nearer.

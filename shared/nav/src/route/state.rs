@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::polyline::Polyline;
 use super::tile::{FlowCell, FlowTile};
-use super::{Goal, Method, Priority, RouteSample};
+use super::{Method, Priority, ResolvedGoal, RouteSample};
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::search::label::PortalLabel;
@@ -32,7 +32,7 @@ pub(super) struct RouteKey {
     /// The goal as it was requested.
     pub(super) asked: Vec2,
     /// The resolved goal. `None` if the unit fits nowhere on the map.
-    pub(super) goal: Option<Goal>,
+    pub(super) goal: Option<ResolvedGoal>,
 }
 
 /// A flow field tile that a route has built, with its age.

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::index::{IndexEntry, RouteIndex};
 use super::state::{Route, RouteKey, SavedRoute};
-use super::{Goal, Method, Priority, RouteId, RouteRequest, RouteSample};
+use super::{Method, Priority, ResolvedGoal, RouteId, RouteRequest, RouteSample};
 use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::layer::LayerChange;
@@ -104,7 +104,7 @@ impl RouteTable {
         });
         let id = shared.map(|(_, id)| id).unwrap_or_else(|| {
             self.insert(Route::new(
-                RouteKey { goal: Goal::nearest(layer, from, asked, &options), ..key },
+                RouteKey { goal: ResolvedGoal::nearest(layer, from, asked, &options), ..key },
                 options,
                 priority,
             ))
@@ -157,7 +157,7 @@ impl RouteTable {
     }
 
     #[inline]
-    pub(crate) fn goal(&self, id: RouteId) -> Option<Goal> {
+    pub(crate) fn goal(&self, id: RouteId) -> Option<ResolvedGoal> {
         self.get(id)?.plan.key.goal
     }
 

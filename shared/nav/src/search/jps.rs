@@ -27,7 +27,7 @@ impl Layer {
         if !self.connects(start, goal) {
             return None;
         }
-        if !self.is_even() {
+        if !self.is_uniform() {
             return self.search_within(self.bounds(), start, goal, true, on_expand);
         }
         let [rows, columns] = &self.jump_bitmaps().0;

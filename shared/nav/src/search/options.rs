@@ -37,7 +37,7 @@ pub(crate) struct SearchOptions {
 impl SearchOptions {
     pub(crate) fn new(bounds: Rect, penalties: &[AreaPenalty], areas: &[Rect]) -> Result<Self, NavError> {
         if penalties.len() > AreaPenalty::MAX {
-            return Err(NavError::TollCount(penalties.len()));
+            return Err(NavError::PenaltyCount(penalties.len()));
         }
         let penalties =
             penalties.iter().map(|&penalty| AreaPenalty { area: penalty.area.intersection(bounds), ..penalty });

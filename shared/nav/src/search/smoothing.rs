@@ -151,11 +151,11 @@ impl CostedPath {
         line: OctileLine,
         shape: impl Fn(i32) -> i32,
     ) -> bool {
-        let Some(is_even) = line.check_steps(layer, limit, &shape) else { return false };
+        let Some(is_uniform) = line.check_steps(layer, limit, &shape) else { return false };
         let start = self.0[first];
         let cost = u32::from(layer.cost(line.from));
         self.0.truncate(first + 1);
-        if is_even {
+        if is_uniform {
             let straight = PackedNode::new(line.straight.0, line.straight.1, STRAIGHT * cost).0;
             let aside = PackedNode::new(line.aside.0, line.aside.1, (DIAGONAL - STRAIGHT) * cost).0;
             let times = |step: u64, count: i32| PackedNode(step.wrapping_mul(count as u64));
@@ -205,7 +205,7 @@ impl OctileLine {
         let mut steps = 0;
         let mut diagonals = 0;
         let mut total = 0;
-        let mut is_even = true;
+        let mut is_uniform = true;
         let mut here = layer.node_info.get(self.from);
         while steps < self.long {
             let skip = (i32::from(here.clearance) - 1).clamp(1, self.long - steps);
@@ -218,11 +218,11 @@ impl OctileLine {
             }
             let half_length = STRAIGHT / 2 * skip as u32 + (DIAGONAL - STRAIGHT) / 2 * (turned - diagonals) as u32;
             total += half_length * (u32::from(here.cost) + u32::from(there.cost));
-            is_even &= here.cost == there.cost;
+            is_uniform &= here.cost == there.cost;
             steps += skip;
             diagonals = turned;
             here = there;
         }
-        (u64::from(total) < limit).then_some(is_even)
+        (u64::from(total) < limit).then_some(is_uniform)
     }
 }

@@ -92,5 +92,5 @@ fn too_many_penalties_or_areas_are_refused() {
     let specks = Vec::from_iter((0..=MAX_AREAS as i32).map(|x| Rect::new(x, 0, 1, 1)));
     assert_eq!(nav.request_any(request, &[], &specks, &[]), Err(NavError::Areas));
     assert_eq!(nav.request_any(request, &[], &[nav.bounds()], &[]), Err(NavError::Areas));
-    assert_eq!(nav.request_any(request, &[], &[], &[penalty(1)[0]; 9]), Err(NavError::TollCount(9)));
+    assert_eq!(nav.request_any(request, &[], &[], &[penalty(1)[0]; 9]), Err(NavError::PenaltyCount(9)));
 }

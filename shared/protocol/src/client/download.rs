@@ -6,7 +6,7 @@ use web_time::Instant;
 use super::ClientSession;
 use crate::limits::{MAX_HOST_FRAME_BYTES, MAX_SENT_REPLAY_BYTES};
 use crate::message::HostFrame;
-use crate::{TransferDeadline, Violation};
+use crate::{ProtocolViolation, TransferDeadline};
 
 /// Why a replay did not arrive whole.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -61,14 +61,14 @@ impl DownloadState {
     }
 
     /// Handles a frame of a transfer. Any other frame is a violation.
-    pub(super) fn receive(&mut self, now: Instant, frame: HostFrame) -> Result<(), Violation> {
+    pub(super) fn receive(&mut self, now: Instant, frame: HostFrame) -> Result<(), ProtocolViolation> {
         let is_running = self.deadline().is_some();
         match frame {
             HostFrame::ReplaySize(size_bytes) => self.receive_size(size_bytes)?,
             HostFrame::ReplayPiece(piece) => self.receive_piece(now, &piece)?,
             HostFrame::NoReplay if is_running => *self = Self::Finished(Err(TransferError::Unavailable)),
             HostFrame::ReplayWithheld if is_running => *self = Self::Finished(Err(TransferError::Withheld)),
-            _ => return Err(Violation::new("a frame out of its order")),
+            _ => return Err(ProtocolViolation::new("a frame out of its order")),
         }
         Ok(())
     }
@@ -84,24 +84,24 @@ impl DownloadState {
         }
     }
 
-    fn receive_size(&mut self, size: u64) -> Result<(), Violation> {
+    fn receive_size(&mut self, size: u64) -> Result<(), ProtocolViolation> {
         match self {
             Self::Running { size_bytes: None, .. } if size > MAX_SENT_REPLAY_BYTES => {
                 *self = Self::Finished(Err(TransferError::TooLarge(size)));
             }
             Self::Running { size_bytes: size_bytes @ None, .. } if size > 0 => *size_bytes = Some(size),
-            _ => return Err(Violation::new("a replay's size that is zero or out of its order")),
+            _ => return Err(ProtocolViolation::new("a replay's size that is zero or out of its order")),
         }
         Ok(())
     }
 
     /// Appends a piece. Memory grows with what arrives, not with the size that was claimed.
-    fn receive_piece(&mut self, now: Instant, piece: &[u8]) -> Result<(), Violation> {
+    fn receive_piece(&mut self, now: Instant, piece: &[u8]) -> Result<(), ProtocolViolation> {
         let Self::Running { size_bytes: Some(size_bytes), bytes, deadline } = self else {
-            return Err(Violation::new("a piece of a replay out of its order"));
+            return Err(ProtocolViolation::new("a piece of a replay out of its order"));
         };
         if (bytes.len() + piece.len()) as u64 > *size_bytes {
-            return Err(Violation::new("a replay is longer than its size"));
+            return Err(ProtocolViolation::new("a replay is longer than its size"));
         }
         bytes.extend_from_slice(piece);
         deadline.extend(piece.len(), now);
@@ -149,7 +149,7 @@ impl ReplayDownload {
     }
 
     /// Handles a whole frame from the stream.
-    pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
+    pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), ProtocolViolation> {
         self.0.receive(now, codec::decode_large::<_, MAX_HOST_FRAME_BYTES>(frame)?)
     }
 

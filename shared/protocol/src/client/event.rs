@@ -33,8 +33,8 @@ pub enum ClientEvent {
     Desync {
         /// The first tick that differed.
         tick: Tick,
-        /// Whether to call [`hand_in`](crate::ClientSession::hand_in) with our state at that tick.
-        wants_evidence: bool,
+        /// Whether to call [`send_desync_dump`](crate::ClientSession::send_desync_dump) with our state at that tick.
+        wants_dump: bool,
     },
     /// A session event, such as a join, a pause or a chat message.
     Note(Note),

@@ -47,7 +47,7 @@ const DESYNC_DUMP_PIECE_BYTES: usize = 64 << 10;
 /// 1. calls [`handle_connected`](Self::handle_connected) for each new connection, and
 ///    [`handle_disconnected`](Self::handle_disconnected) when it is lost;
 /// 2. passes on what arrives, to [`handle_frame`](Self::handle_frame) and [`handle_datagram`](Self::handle_datagram).
-///    After a [`Violation`](crate::Violation) it closes the connection for good;
+///    After a [`ProtocolViolation`](crate::ProtocolViolation) it closes the connection for good;
 /// 3. calls [`poll_transmit`](Self::poll_transmit) until `None` after every call of either driver, and at
 ///    [`next_timeout`](Self::next_timeout);
 /// 4. closes the connection once the session [is done](Self::is_done), and [awaits no replay](Self::awaits_replay).
@@ -174,7 +174,7 @@ impl ClientSession {
         self.silent = false;
     }
 
-    /// Handles a host that has been silent [for a while](crate::limits::SILENCE_NOTICE), on a connection that is kept.
+    /// Handles a host that has been silent [for a while](crate::limits::SILENCE_THRESHOLD), on a connection that is kept.
     pub fn handle_silence(&mut self) {
         if self.welcomed && !self.has_ended() && !self.silent {
             self.silent = true;
@@ -224,7 +224,7 @@ impl ClientSession {
     /// Sends a request. The answer is a [note](ClientEvent::Note) or a [denial](ClientEvent::Denied).
     pub fn request(&mut self, mut request: Request) -> Result<(), SubmitError> {
         match &mut request {
-            Request::Chat(_, text) if self.credentials.place != SeatRequest::Spectator => {
+            Request::Chat(_, text) if self.credentials.seat_request != SeatRequest::Spectator => {
                 *text = sanitize(text, MAX_CHAT_CHARS)
             }
             Request::BotFailed(reason) => {
@@ -254,7 +254,7 @@ impl ClientSession {
     }
 
     /// Uploads our state at the tick of a [desync](ClientEvent::Desync). `None` tells the host that we don't have it.
-    pub fn hand_in(&mut self, state: Option<&Compressed>) {
+    pub fn send_desync_dump(&mut self, state: Option<&Compressed>) {
         let bytes = state.map(codec::encode).filter(|bytes| bytes.len() <= MAX_DESYNC_DUMP_BYTES).unwrap_or_default();
         for piece in bytes.chunks(DESYNC_DUMP_PIECE_BYTES).chain([[].as_slice()]) {
             self.send_frame(&ClientFrame::DesyncDump(piece.to_vec()));
@@ -352,7 +352,7 @@ impl ClientSession {
     }
 
     fn check_playing(&self) -> Result<(), SubmitError> {
-        match self.credentials.place {
+        match self.credentials.seat_request {
             SeatRequest::Spectator => Err(SubmitError::Spectator),
             _ if !self.started || self.has_ended() => Err(SubmitError::NotRunning),
             _ => Ok(()),

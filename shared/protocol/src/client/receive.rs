@@ -12,11 +12,11 @@ use super::{ClientEvent, ClientSession, DownloadState, JitterBuffer};
 use crate::channel::{Batch, ChannelItem, SendBuffer, SendCursor};
 use crate::limits::{MAX_CHAT_CHARS, MAX_HOST_FRAME_BYTES, MAX_UNREAD_BYTES};
 use crate::message::{ClientFrame, DATAGRAM_MEMORY_BYTES, HostDatagram, HostFrame, MAX_COMMANDS, SealedTurn, Snapshot};
-use crate::{CommandTally, SeatRequest, Status, Violation};
+use crate::{CommandTally, ProtocolViolation, SeatRequest, Status};
 
 impl ClientSession {
     /// Handles a whole frame from the stream.
-    pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), Violation> {
+    pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) -> Result<(), ProtocolViolation> {
         self.handle_sign_of_life();
         let bytes = frame.len();
         match (codec::decode_large::<HostFrame, MAX_HOST_FRAME_BYTES>(frame)?, self.welcomed) {
@@ -42,8 +42,8 @@ impl ClientSession {
             }
             (HostFrame::Started, true) => self.mark_started()?,
             (HostFrame::Turns(turns), true) => self.receive_turns(now, turns)?,
-            (HostFrame::Desync { tick, wants_evidence }, true) => {
-                self.emit(ClientEvent::Desync { tick, wants_evidence }, 0)?;
+            (HostFrame::Desync { tick, wants_dump }, true) => {
+                self.emit(ClientEvent::Desync { tick, wants_dump }, 0)?;
             }
             (HostFrame::Note(note), true) => self.receive_note(note, bytes)?,
             (HostFrame::Status(status), true) => self.receive_status(status, bytes)?,
@@ -66,13 +66,13 @@ impl ClientSession {
             }
             (HostFrame::Ping(number), true) => self.send_frame(&ClientFrame::Pong(number)),
             (frame, true) => self.download.receive(now, frame)?,
-            _ => return Err(Violation::new("a frame out of its order")),
+            _ => return Err(ProtocolViolation::new("a frame out of its order")),
         }
         Ok(())
     }
 
     /// Handles a datagram.
-    pub fn handle_datagram(&mut self, now: Instant, datagram: &[u8]) -> Result<(), Violation> {
+    pub fn handle_datagram(&mut self, now: Instant, datagram: &[u8]) -> Result<(), ProtocolViolation> {
         self.handle_sign_of_life();
         // A datagram can overtake a welcome or a repair, or be overtaken by one. What it holds will be repeated.
         if !self.welcomed {
@@ -83,7 +83,7 @@ impl ClientSession {
             return Ok(());
         }
         if datagram.commands_received > self.outbox.commands.end() || datagram.hashes_received > self.hashes.end() {
-            return Err(Violation::new("an acknowledgement of what was never sent"));
+            return Err(ProtocolViolation::new("an acknowledgement of what was never sent"));
         }
         self.outbox.cursor.acknowledge(datagram.commands_received);
         self.hashes_cursor.acknowledge(datagram.hashes_received);
@@ -91,10 +91,10 @@ impl ClientSession {
         self.receive_turns(now, datagram.turns)
     }
 
-    fn handle_welcome(&mut self, player: Option<PlayerId>, received: u64) -> Result<(), Violation> {
-        let as_asked = player.is_none() == (self.credentials.place == SeatRequest::Spectator);
+    fn handle_welcome(&mut self, player: Option<PlayerId>, received: u64) -> Result<(), ProtocolViolation> {
+        let as_asked = player.is_none() == (self.credentials.seat_request == SeatRequest::Spectator);
         if !as_asked || player.is_some_and(|player| player.index() >= MAX_PLAYERS) || received > MAX_COMMANDS {
-            return Err(Violation::new("a welcome out of range"));
+            return Err(ProtocolViolation::new("a welcome out of range"));
         }
         debug!(?player, commands_received = received, "welcomed by the host");
         self.outbox.resume_from(received);
@@ -114,9 +114,10 @@ impl ClientSession {
     }
 
     /// Continues from the pending snapshot, and drops the turns that have not been polled.
-    fn apply_snapshot(&mut self, mut skipped: CommandTally) -> Result<(), Violation> {
+    fn apply_snapshot(&mut self, mut skipped: CommandTally) -> Result<(), ProtocolViolation> {
         let snapshot = self.snapshot.take().filter(|_| skipped.settled <= MAX_COMMANDS);
-        let Snapshot { tick, chain_hash, state } = snapshot.ok_or_else(|| Violation::new("a snapshot is missing"))?;
+        let Snapshot { tick, chain_hash, state } =
+            snapshot.ok_or_else(|| ProtocolViolation::new("a snapshot is missing"))?;
         self.events.retain(|(event, _)| !matches!(event, ClientEvent::Turn(..)));
         self.unread_bytes = self.events.iter().map(|(_, bytes)| bytes).sum();
         self.turns_received = tick.0.into();
@@ -135,7 +136,7 @@ impl ClientSession {
         Ok(())
     }
 
-    fn mark_started(&mut self) -> Result<(), Violation> {
+    fn mark_started(&mut self) -> Result<(), ProtocolViolation> {
         if self.started {
             return Ok(());
         }
@@ -143,12 +144,12 @@ impl ClientSession {
         self.emit(ClientEvent::Started, 0)
     }
 
-    fn receive_turns(&mut self, now: Instant, turns: Batch<SealedTurn>) -> Result<(), Violation> {
+    fn receive_turns(&mut self, now: Instant, turns: Batch<SealedTurn>) -> Result<(), ProtocolViolation> {
         self.owes_acknowledgement |= !turns.items.is_empty();
         let first = self.turns_received;
         for turn in turns.items_from(first).into_iter().flatten() {
             if self.has_ended() || self.turns_received >= MAX_TICKS.into() {
-                return Err(Violation::new("a turn after the end"));
+                return Err(ProtocolViolation::new("a turn after the end"));
             }
             self.mark_started()?;
             let ours = |input: &&Input| Some(input.player) == self.player && matches!(input.action, Action::Command(_));
@@ -168,7 +169,7 @@ impl ClientSession {
     }
 
     /// Sanitizes a note and queues it. The host has sanitized it too, but a client does not trust the host.
-    fn receive_note(&mut self, mut note: Note, bytes: usize) -> Result<(), Violation> {
+    fn receive_note(&mut self, mut note: Note, bytes: usize) -> Result<(), ProtocolViolation> {
         note.kind.clean(MAX_CHAT_CHARS);
         if matches!(note.kind, NoteKind::Unpaused { .. } | NoteKind::HostResumed | NoteKind::OutageEnded { .. }) {
             self.jitter_buffer.reset();
@@ -176,14 +177,14 @@ impl ClientSession {
         self.emit(ClientEvent::Note(note), bytes)
     }
 
-    fn receive_status(&mut self, mut status: Status, bytes: usize) -> Result<(), Violation> {
+    fn receive_status(&mut self, mut status: Status, bytes: usize) -> Result<(), ProtocolViolation> {
         let is_seat = |player: &PlayerId| player.index() < status.seats.len();
         let mut named = status.outage.iter().flat_map(|outage| outage.missing.iter().chain(&outage.agreed));
         if !named.all(is_seat) {
-            return Err(Violation::new("a wait for a seat that the match does not have"));
+            return Err(ProtocolViolation::new("a wait for a seat that the match does not have"));
         }
         if status.seats.len() > MAX_PLAYERS {
-            return Err(Violation::new("too many seats"));
+            return Err(ProtocolViolation::new("too many seats"));
         }
         let names = status.seats.iter_mut().map(|seat| &mut seat.name);
         for text in names.chain(&mut status.held) {
@@ -193,10 +194,10 @@ impl ClientSession {
     }
 
     /// Queues an event, and counts its memory against the limit.
-    fn emit(&mut self, event: ClientEvent, payload_bytes: usize) -> Result<(), Violation> {
+    fn emit(&mut self, event: ClientEvent, payload_bytes: usize) -> Result<(), ProtocolViolation> {
         let bytes = payload_bytes + size_of::<ClientEvent>();
         if self.unread_bytes + bytes > MAX_UNREAD_BYTES {
-            return Err(Violation::new(format!("over {MAX_UNREAD_BYTES} bytes are waiting to be simulated")));
+            return Err(ProtocolViolation::new(format!("over {MAX_UNREAD_BYTES} bytes are waiting to be simulated")));
         }
         self.unread_bytes += bytes;
         self.events.push_back((event, bytes));

@@ -14,7 +14,7 @@ pub enum HostAction {
     /// Send a frame or a datagram on a connection.
     Send(PeerId, Transmit),
     /// Close the connection. The session has already forgotten it.
-    Dismiss(PeerId, DisconnectReason),
+    Disconnect(PeerId, DisconnectReason),
     /// The match starts, or goes on after a restart, with these players and the bots that were set. Open the journal, and call
     /// [`journal_opened`](crate::HostSession::journal_opened).
     Start(Box<MatchManifest>),
@@ -37,7 +37,7 @@ pub enum HostAction {
     /// The wait after an outage has run out. Abort the match for this reason, and call [`end`](crate::HostSession::end).
     Abandon(String),
     /// Write a desync report: compare the client's state with the host's.
-    Inquest(DesyncDump),
+    ReportDesync(DesyncDump),
     /// Send the replay as [frames](crate::ReplayFrame), and close the connection if it misses its
     /// [deadline](crate::TransferDeadline). The session sends it nothing more, and stays open until it is gone.
     SendReplay(PeerId),

@@ -58,7 +58,7 @@ impl PeerAddress {
     }
 
     /// The key for limits and bans.
-    pub fn origin(self) -> AddressKey {
+    pub fn key(self) -> AddressKey {
         self.key
     }
 }

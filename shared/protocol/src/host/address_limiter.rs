@@ -5,17 +5,17 @@ use web_time::Instant;
 
 use super::AddressKey;
 use crate::limits::MAX_TRACKED_ADDRESSES;
-use crate::{Rate, TokenBucket};
+use crate::{RateLimit, TokenBucket};
 
 /// Rate limiter with one token bucket for each address, in a table of bounded size.
 #[derive(Debug)]
 pub(super) struct PerAddressLimiter {
-    rate: Rate,
+    rate: RateLimit,
     buckets: BTreeMap<AddressKey, TokenBucket>,
 }
 
 impl PerAddressLimiter {
-    pub(super) fn new(rate: Rate) -> Self {
+    pub(super) fn new(rate: RateLimit) -> Self {
         Self { rate, buckets: BTreeMap::new() }
     }
 

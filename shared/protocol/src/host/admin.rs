@@ -88,7 +88,7 @@ impl MatchPhase {
 #[non_exhaustive]
 pub struct MatchInfo {
     /// The match's phase.
-    pub progress: MatchPhase,
+    pub phase: MatchPhase,
     /// The last tick that the host has simulated.
     pub tick: Tick,
     /// The map's name.
@@ -124,7 +124,7 @@ pub struct SeatInfo {
 
 impl HostSession {
     /// The match's phase.
-    pub fn progress(&self) -> MatchPhase {
+    pub fn phase(&self) -> MatchPhase {
         match self.has_started {
             _ if self.has_ended() => MatchPhase::Ended,
             true => MatchPhase::Running,
@@ -141,7 +141,7 @@ impl HostSession {
             is_out: seat.out,
         });
         MatchInfo {
-            progress: self.progress(),
+            phase: self.phase(),
             tick: self.tick(),
             map_name: self.map_name.clone(),
             status: self.status(),
@@ -210,7 +210,7 @@ impl HostSession {
     }
 
     /// Disconnects a peer whose address has been banned, and kicks its player if it has one.
-    pub fn expel(&mut self, now: Instant, peer_id: PeerId, reason: &str) {
+    pub fn disconnect_banned(&mut self, now: Instant, peer_id: PeerId, reason: &str) {
         let kicked = match self.peers.get(&peer_id).and_then(|peer| peer.player) {
             Some(player) => {
                 self.execute(now, AdminCommand::Kick { player, reason: reason.to_owned(), banned: true }).is_ok()

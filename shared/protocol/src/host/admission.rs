@@ -12,7 +12,9 @@ use super::{
 };
 use crate::limits::{CATCH_UP_TURNS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
 use crate::message::HostFrame;
-use crate::{CommandTally, Credentials, DisconnectCode, DisconnectReason, Hello, SeatRequest, Transmit, Violation};
+use crate::{
+    CommandTally, Credentials, DisconnectCode, DisconnectReason, Hello, ProtocolViolation, SeatRequest, Transmit,
+};
 
 /// The maximum age of the snapshot for a joining player. Reusing one keeps joins from forcing snapshot after snapshot.
 const MAX_JOIN_SNAPSHOT_AGE_S: u32 = 2;
@@ -24,12 +26,12 @@ impl HostSession {
         self.now = now;
         let player = match self.admit(address.key, hello) {
             Ok(player) => player,
-            Err(reason) => return self.actions.push_back(HostAction::Dismiss(peer_id, reason)),
+            Err(reason) => return self.actions.push_back(HostAction::Disconnect(peer_id, reason)),
         };
         let mut replaced = None;
         if let Some(replaced_id) = self.existing_peer(player, hello) {
             let reason = DisconnectReason::new(DisconnectCode::Replaced, "another connection has taken this seat");
-            self.actions.push_back(HostAction::Dismiss(replaced_id, reason));
+            self.actions.push_back(HostAction::Disconnect(replaced_id, reason));
             replaced = self.remove_peer(replaced_id);
         }
         // A client that was killed can be back before its old connection has timed out.
@@ -102,13 +104,13 @@ impl HostSession {
     }
 
     pub(super) fn disconnect(&mut self, peer_id: PeerId, reason: DisconnectReason) {
-        self.actions.push_back(HostAction::Dismiss(peer_id, reason));
+        self.actions.push_back(HostAction::Disconnect(peer_id, reason));
         self.handle_peer_left(peer_id);
     }
 
     /// Checks a hello. Returns the client's seat, `None` for a spectator, or the reason for refusing it.
     fn admit(&mut self, address_key: AddressKey, hello: &Hello) -> Result<Option<PlayerId>, DisconnectReason> {
-        let Credentials { game, game_version, token, place, .. } = &hello.credentials;
+        let Credentials { game, game_version, token, seat_request, .. } = &hello.credentials;
         let (our_game, our_version) = &self.game;
         if (game, game_version) != (our_game, our_version) {
             let game = sanitize(game, MAX_NAME_CHARS);
@@ -120,24 +122,26 @@ impl HostSession {
             return Err(DisconnectReason::new(DisconnectCode::NoSuchMatch, reason));
         }
         if hello.first_hash > hello.turns_received.saturating_add(1) {
-            return Err(Violation::new("a hash of a turn that was never received").into());
+            return Err(ProtocolViolation::new("a hash of a turn that was never received").into());
         }
         if matches!(self.phase, SessionPhase::Ended { past_deadline: true, .. } | SessionPhase::Closed) {
             return Err(match_over());
         }
         let owner = |player: &PlayerId| &self.seats[player.index()].assignment.owner;
         let own = SeatOwner::Token(token.digest());
-        if let Some(player) = self.players().find(|player| *place != SeatRequest::Spectator && *owner(player) == own) {
+        if let Some(player) =
+            self.players().find(|player| *seat_request != SeatRequest::Spectator && *owner(player) == own)
+        {
             return self.charge_for_seat(address_key, player);
         }
         let open = self.open_seat_for(&hello.credentials);
-        if *place == SeatRequest::Spectator {
+        if *seat_request == SeatRequest::Spectator {
             self.check_spectator_key(&hello.credentials)?;
         }
         self.check_password(address_key, &hello.credentials)?;
         let max_spectators = self.settings.spectators;
         let spectators = self.peers.values().filter(|peer| peer.player.is_none());
-        let reason = match (*place, open) {
+        let reason = match (*seat_request, open) {
             (SeatRequest::Spectator, _)
                 if spectators.count() < max_spectators.into() || self.existing_peer(None, hello).is_some() =>
             {
@@ -155,7 +159,7 @@ impl HostSession {
     /// Of the open seats that the client would accept, the one that is labelled with its name, or else the first.
     fn open_seat_for(&self, credentials: &Credentials) -> Option<PlayerId> {
         let assignment = |player: PlayerId| &self.seats[player.index()].assignment;
-        let fits = |player: &PlayerId| match credentials.place {
+        let fits = |player: &PlayerId| match credentials.seat_request {
             SeatRequest::Seat(seat) => *player == seat,
             SeatRequest::Team(team) => self.teams[player.index()] == team,
             _ => true,

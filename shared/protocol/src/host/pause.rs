@@ -32,16 +32,16 @@ impl PlayerPause {
 }
 
 impl HostSession {
-    /// Stops the clock for a reason of the host's own, until it is [released](Self::release).
-    pub fn hold(&mut self, now: Instant, reason: &str) {
+    /// Stops the clock for a reason of the host's own, until it is [released](Self::resume_by_host).
+    pub fn pause_by_host(&mut self, now: Instant, reason: &str) {
         self.now = now;
         if self.host_pause_reason.replace(reason.to_owned()).is_none() {
             self.note(None, NoteKind::HostPaused { reason: reason.to_owned() });
         }
     }
 
-    /// Ends a [hold](Self::hold).
-    pub fn release(&mut self, now: Instant) {
+    /// Ends a [hold](Self::pause_by_host).
+    pub fn resume_by_host(&mut self, now: Instant) {
         self.now = now;
         if self.host_pause_reason.take().is_some() {
             self.restart_clock();

@@ -4,7 +4,7 @@ use phalanx_lockstep::{PlayerId, StateHash, Tick};
 use web_time::Instant;
 
 use crate::channel::{SendBuffer, SendCursor};
-use crate::{DesyncDump, Hello, Rate, SecretDigest, TokenBucket};
+use crate::{DesyncDump, Hello, RateLimit, SecretDigest, TokenBucket};
 
 /// An admitted connection, of a player or a spectator.
 #[derive(Debug)]
@@ -70,7 +70,7 @@ pub(super) struct DesyncUpload {
 }
 
 impl PeerLimits {
-    pub(super) fn new(rate: Rate, now: Instant) -> Self {
+    pub(super) fn new(rate: RateLimit, now: Instant) -> Self {
         Self { bytes: TokenBucket::new(rate, now), desynced_since: None, next_repair: now, dumps_requested: 0 }
     }
 }

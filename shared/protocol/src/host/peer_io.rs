@@ -9,7 +9,7 @@ use super::{HostAction, HostSession, PeerId, SessionPhase};
 use crate::channel::Batch;
 use crate::limits::{MAX_CLIENT_FRAME_BYTES, MESSAGE_COST_BYTES, SPECTATOR_WINDOW_BYTES, STREAM_WINDOW_BYTES};
 use crate::message::{ClientDatagram, ClientFrame, DATAGRAM_MEMORY_BYTES, HostDatagram, HostFrame};
-use crate::{DisconnectCode, DisconnectReason, Transmit, Violation};
+use crate::{DisconnectCode, DisconnectReason, ProtocolViolation, Transmit};
 
 /// The space for turns in a datagram.
 const TURN_BUDGET_BYTES: u64 = 1050;
@@ -25,7 +25,7 @@ impl HostSession {
                 (ClientFrame::Loaded | ClientFrame::Pong(_), None) => {}
                 (ClientFrame::Commands(commands), _) => {
                     if !session.receive_commands(player, commands)? {
-                        return Err(Violation::new("a gap in the commands on the stream"));
+                        return Err(ProtocolViolation::new("a gap in the commands on the stream"));
                     }
                 }
                 (ClientFrame::Hashes { epoch, hashes }, _) if epoch == session.peer_mut(peer_id).epoch => {
@@ -39,11 +39,11 @@ impl HostSession {
                         session.seats[player.index()].finished = true;
                     }
                 }
-                (ClientFrame::Finished, _) => return Err(Violation::new("finished before the match did")),
+                (ClientFrame::Finished, _) => return Err(ProtocolViolation::new("finished before the match did")),
                 (ClientFrame::WantReplay, _) if session.peer_phase(peer_id) == Some(PeerPhase::EndSent) => {
                     session.peer_mut(peer_id).wants_replay = true;
                 }
-                (ClientFrame::WantReplay, _) => return Err(Violation::new("asked for the replay out of turn")),
+                (ClientFrame::WantReplay, _) => return Err(ProtocolViolation::new("asked for the replay out of turn")),
                 (ClientFrame::Request(request), Some(player)) => {
                     if let Err(reason) = session.handle_request(player, request) {
                         session.send_frame(peer_id, &HostFrame::Denied(reason.to_owned()));
@@ -65,7 +65,7 @@ impl HostSession {
                 return Ok(());
             }
             if datagram.turns_received > session.visible_turns(player) {
-                return Err(Violation::new("an acknowledgement of a turn that was never sent"));
+                return Err(ProtocolViolation::new("an acknowledgement of a turn that was never sent"));
             }
             session.peer_mut(peer_id).turns.acknowledge(datagram.turns_received);
             // A tick's hash never overtakes its commands, so a stepped match can take it for the whole answer.
@@ -140,7 +140,7 @@ impl HostSession {
     }
 
     pub(super) fn peer_mut(&mut self, peer_id: PeerId) -> &mut Peer {
-        self.peers.get_mut(&peer_id).expect("the peer was found among the links")
+        self.peers.get_mut(&peer_id).expect("the peer is connected")
     }
 
     /// Rate-limits a message from an admitted peer and passes it to `handle`. Disconnects the peer if either fails.
@@ -149,7 +149,7 @@ impl HostSession {
         now: Instant,
         peer_id: PeerId,
         message: &[u8],
-        handle: impl FnOnce(&mut Self, Option<PlayerId>) -> Result<(), Violation>,
+        handle: impl FnOnce(&mut Self, Option<PlayerId>) -> Result<(), ProtocolViolation>,
     ) {
         self.now = now;
         let tick = self.tick();
@@ -163,7 +163,7 @@ impl HostSession {
                 "the client sends more bytes a second than are allowed",
             ))
         } else if peer.phase == PeerPhase::AwaitingSnapshot {
-            Err(Violation::new("a message before the welcome").into())
+            Err(ProtocolViolation::new("a message before the welcome").into())
         } else if peer.phase == PeerPhase::FetchingReplay {
             // Its part in the match is over. Datagrams may still be on their way.
             Ok(())
@@ -179,9 +179,15 @@ impl HostSession {
     }
 
     /// Checks that the peer may send commands, and queues them. False if earlier ones are still on their way.
-    fn receive_commands(&mut self, player: Option<PlayerId>, commands: Batch<Vec<u8>>) -> Result<bool, Violation> {
+    fn receive_commands(
+        &mut self,
+        player: Option<PlayerId>,
+        commands: Batch<Vec<u8>>,
+    ) -> Result<bool, ProtocolViolation> {
         match player {
-            Some(_) if !self.has_started && !commands.items.is_empty() => Err(Violation::new("a command in the lobby")),
+            Some(_) if !self.has_started && !commands.items.is_empty() => {
+                Err(ProtocolViolation::new("a command in the lobby"))
+            }
             Some(player) => self.queue_commands(player, commands),
             None if commands.items.is_empty() => Ok(true),
             None => Err(spectator_violation()),
@@ -189,24 +195,26 @@ impl HostSession {
     }
 
     /// Queues a player's commands that are new. It returns false if earlier ones are still on their way.
-    fn queue_commands(&mut self, player: PlayerId, batch: Batch<Vec<u8>>) -> Result<bool, Violation> {
+    fn queue_commands(&mut self, player: PlayerId, batch: Batch<Vec<u8>>) -> Result<bool, ProtocolViolation> {
         let received = &mut self.seats[player.index()].commands_received;
         let Some(commands) = batch.items_from(*received) else { return Ok(false) };
         for command in commands {
             debug!(%player, command = *received, bytes = command.len(), "command received");
-            self.sequencer.push_remote_command(player, command).map_err(|error| Violation::new(error.to_string()))?;
+            self.sequencer
+                .push_remote_command(player, command)
+                .map_err(|error| ProtocolViolation::new(error.to_string()))?;
             *received += 1;
         }
         Ok(true)
     }
 
-    fn receive_hashes(&mut self, peer_id: PeerId, batch: Batch<StateHash>) -> Result<(), Violation> {
+    fn receive_hashes(&mut self, peer_id: PeerId, batch: Batch<StateHash>) -> Result<(), ProtocolViolation> {
         let player = self.peer_mut(peer_id).player;
         let last_tick = self.visible_turns(player);
         let hashes = &mut self.peer_mut(peer_id).hashes;
         for hash in batch.items_from(hashes.end()).into_iter().flatten() {
             if hashes.end() > last_tick {
-                return Err(Violation::new("a hash of a tick that is yet to come"));
+                return Err(ProtocolViolation::new("a hash of a tick that is yet to come"));
             }
             hashes.push(hash);
         }
@@ -215,6 +223,6 @@ impl HostSession {
     }
 }
 
-fn spectator_violation() -> Violation {
-    Violation::new("a spectator can only watch")
+fn spectator_violation() -> ProtocolViolation {
+    ProtocolViolation::new("a spectator can only watch")
 }

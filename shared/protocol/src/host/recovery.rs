@@ -39,7 +39,7 @@ impl SessionRecovery {
     }
 
     /// The encoded session state for a snapshot before which no seat has given a command.
-    pub fn blank_ledger(players: usize) -> Vec<u8> {
+    pub fn empty_session_state(players: usize) -> Vec<u8> {
         codec::encode(&(vec![CommandTally::default(); players], 0u64))
     }
 
@@ -98,7 +98,7 @@ impl SessionRecovery {
         let is_valid = |tally: &CommandTally| tally.applied <= tally.settled && tally.settled <= MAX_COMMANDS;
         if tallies.len() != session.seats.len() || !tallies.iter().all(is_valid) || bot_commands_applied > MAX_COMMANDS
         {
-            return Err(DecodeError::Malformed("a ledger out of range".to_owned()));
+            return Err(DecodeError::Malformed("a session state out of range".to_owned()));
         }
         let tick = Tick(session.history.turns.end() as u32);
         for (seat, tally) in session.seats.iter_mut().zip(&tallies) {

@@ -8,7 +8,7 @@ use super::{DesyncDump, HostAction, HostSession, PeerId, SessionPhase, match_ove
 use crate::channel::{SendBuffer, SendCursor};
 use crate::limits::{DESYNC_UPLOAD_TIMEOUT, MAX_DESYNC_DUMP_BYTES, MAX_DESYNC_DUMPS, REPAIR_INTERVAL};
 use crate::message::HostFrame;
-use crate::{NO_HASH, Transmit, Violation};
+use crate::{NO_HASH, ProtocolViolation, Transmit};
 
 impl HostSession {
     /// Answers [`TakeSnapshot`](HostAction::TakeSnapshot) with the state, or `None` if the simulation can't give one
@@ -52,7 +52,7 @@ impl HostSession {
                 peer.desync_upload = Some(Box::new(DesyncUpload { dump, bytes: Vec::new(), deadline }));
                 peer.limits.dumps_requested += 1;
             }
-            self.send_frame(peer_id, &HostFrame::Desync { tick, wants_evidence: player.is_some() && may_ask });
+            self.send_frame(peer_id, &HostFrame::Desync { tick, wants_dump: player.is_some() && may_ask });
             if player.is_some() {
                 self.publish(Note { tick, player, kind: NoteKind::Desynced });
             }
@@ -60,12 +60,12 @@ impl HostSession {
     }
 
     /// Appends a piece to the peer's desync upload. An empty piece completes it.
-    pub(super) fn receive_desync_dump(&mut self, peer_id: PeerId, piece: &[u8]) -> Result<(), Violation> {
+    pub(super) fn receive_desync_dump(&mut self, peer_id: PeerId, piece: &[u8]) -> Result<(), ProtocolViolation> {
         let peer = self.peer_mut(peer_id);
         // It may have come after its deadline, or have been asked for on an earlier connection.
         let Some(desync_upload) = &mut peer.desync_upload else { return Ok(()) };
         if desync_upload.bytes.len() + piece.len() > MAX_DESYNC_DUMP_BYTES {
-            return Err(Violation::new(format!("a state is over the limit of {MAX_DESYNC_DUMP_BYTES} bytes")));
+            return Err(ProtocolViolation::new(format!("a state is over the limit of {MAX_DESYNC_DUMP_BYTES} bytes")));
         }
         desync_upload.bytes.extend_from_slice(piece);
         peer.limits.bytes.grant(piece.len() as u32);
@@ -80,7 +80,7 @@ impl HostSession {
     /// Ends the peer's desync upload, complete or not, and asks the driver for a report.
     pub(super) fn finish_desync_upload(&mut self, peer_id: PeerId) {
         if let Some(upload) = self.peers.get_mut(&peer_id).and_then(|peer| peer.desync_upload.take()) {
-            self.actions.push_back(HostAction::Inquest(upload.dump));
+            self.actions.push_back(HostAction::ReportDesync(upload.dump));
         }
     }
 

@@ -89,12 +89,12 @@ pub(crate) fn credentials(token: u8) -> Credentials {
         name,
         password: None,
         spectator_key: None,
-        place: SeatRequest::Any,
+        seat_request: SeatRequest::Any,
     }
 }
 
 pub(crate) fn spectator(token: u8) -> Credentials {
-    Credentials { place: SeatRequest::Spectator, spectator_key: Some(SPECTATOR_KEY), ..credentials(token) }
+    Credentials { seat_request: SeatRequest::Spectator, spectator_key: Some(SPECTATOR_KEY), ..credentials(token) }
 }
 
 impl Harness {
@@ -235,7 +235,7 @@ impl Harness {
             match self.host.poll_action() {
                 None => return,
                 Some(HostAction::Send(peer, transmit)) => self.send(peer, Direction::ToClient, transmit),
-                Some(HostAction::Dismiss(peer, disconnect_reason)) => {
+                Some(HostAction::Disconnect(peer, disconnect_reason)) => {
                     if let Some(client) = self.client_of(peer) {
                         self.clients[client].disconnect_reason = Some(disconnect_reason);
                         self.disconnect(client);
@@ -255,7 +255,7 @@ impl Harness {
                     let end = MatchEnd::new(self.host_sim.tick(), self.host_sim.hash(), EndStatus::Aborted(reason));
                     self.host.end(self.now, end);
                 }
-                Some(HostAction::Inquest(dump)) => self.desync_dumps.push(dump),
+                Some(HostAction::ReportDesync(dump)) => self.desync_dumps.push(dump),
                 Some(HostAction::SendReplay(peer)) => self.replay_recipients.extend(self.client_of(peer)),
             }
         }
@@ -290,7 +290,7 @@ impl Harness {
                     sim.as_mut().unwrap().step(turn);
                     steps.push(self.now);
                 }
-                ClientEvent::Desync { wants_evidence: true, .. } => session.hand_in(None),
+                ClientEvent::Desync { wants_dump: true, .. } => session.send_desync_dump(None),
                 ClientEvent::Ended(_) => session.finish(),
                 _ => {}
             }

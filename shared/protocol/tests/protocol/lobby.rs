@@ -23,7 +23,7 @@ fn a_player_picks_a_seat_or_a_team_and_a_reserved_seat_is_only_its_tokens() {
     let mut manifest = MatchManifest::open(5);
     manifest.seats[0].owner = SeatOwner::Token(credentials(7).token.digest());
     let mut harness = Harness::with_manifest(manifest, 60, 1);
-    let mut sit = |token, place| join(&mut harness, 1, Credentials { place, ..credentials(token) });
+    let mut sit = |token, seat_request| join(&mut harness, 1, Credentials { seat_request, ..credentials(token) });
     assert_eq!(sit(1, SeatRequest::Seat(PlayerId(0))).unwrap_err(), "seat 0 of the match is not open");
     assert_eq!(sit(1, SeatRequest::Seat(PlayerId(3))), Ok(Some(3)));
     assert_eq!(sit(2, SeatRequest::Team(TeamId(1))), Ok(Some(1)));
@@ -116,7 +116,11 @@ fn many_addresses_cannot_take_and_leave_an_open_seat_without_end() {
     let mut harness = Harness::lobby(3, 20, 1);
     harness.add(credentials(0));
     for token in 1..=200 {
-        _ = join(&mut harness, token, Credentials { place: SeatRequest::Seat(PlayerId(1)), ..credentials(token) });
+        _ = join(
+            &mut harness,
+            token,
+            Credentials { seat_request: SeatRequest::Seat(PlayerId(1)), ..credentials(token) },
+        );
         harness.disconnect(token.into());
     }
     // That took 4 s, and the last second's is not due yet.

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use phalanx_lockstep::Audience;
-use phalanx_protocol::limits::{MAX_SENT_REPLAY_BYTES, REPLAY_PATIENCE, SLOWEST_REPLAY_BYTES_A_SECOND};
+use phalanx_protocol::limits::{MAX_SENT_REPLAY_BYTES, REPLAY_TRANSFER_TIMEOUT, SLOWEST_REPLAY_BYTES_A_SECOND};
 use phalanx_protocol::{
-    ClientSession, Credentials, DisconnectCode, ReplayFrame, Request, TransferDeadline, TransferError, Violation,
+    ClientSession, Credentials, DisconnectCode, ProtocolViolation, ReplayFrame, Request, TransferDeadline,
+    TransferError,
 };
 
 use crate::harness::{Harness, credentials, spectator, unframe};
@@ -33,7 +34,7 @@ fn ended() -> Harness {
     harness
 }
 
-fn send(harness: &mut Harness, frame: ReplayFrame) -> Result<(), Violation> {
+fn send(harness: &mut Harness, frame: ReplayFrame) -> Result<(), ProtocolViolation> {
     harness.clients[0].session.handle_frame(harness.now, &unframe(&frame.into_bytes()))
 }
 
@@ -137,7 +138,7 @@ fn the_minimum_rate_never_times_out_and_a_fast_start_earns_no_extra_time() {
     let lasts_s = |bytes_a_second| {
         let mut deadline = TransferDeadline::new(start);
         deadline.extend(100 << 20, start);
-        assert_eq!(deadline.at(), start + REPLAY_PATIENCE);
+        assert_eq!(deadline.at(), start + REPLAY_TRANSFER_TIMEOUT);
         (1..10_000).find(|&second| {
             let now = start + Duration::from_secs(second);
             let is_overdue = now >= deadline.at();

@@ -1,7 +1,7 @@
 //! A scenario file as it is written. docs/scenarios.md describes every key.
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_sim::{Chassis, Pathing, Radius, Speed, Trails};
+use phalanx_sim::{Chassis, Pathing, Radius, Speed, TrailRules};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -25,7 +25,7 @@ pub(super) struct ScenarioFile {
     #[serde(default)]
     pub cost: Vec<Cost>,
     pub waypoints: Option<Spanned<Vec<Vec<Spanned<Vec2>>>>>,
-    pub trails: Option<Trails>,
+    pub trails: Option<TrailRules>,
 }
 
 #[derive(Deserialize)]

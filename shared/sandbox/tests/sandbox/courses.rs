@@ -2,7 +2,7 @@
 
 use phalanx_math::Rng;
 use phalanx_nav::Cell;
-use phalanx_sim::{Level, MoveResult, Navigation, Trails};
+use phalanx_sim::{CollisionLayer, MoveResult, Navigation, TrailRules};
 
 use crate::run::{ScenarioRun, distance};
 
@@ -68,7 +68,7 @@ fn a_scout_takes_a_link_only_once_it_has_seen_it_and_gives_up_a_goal_that_is_wal
             &format!("link = [{{ name = 't', kind = 'teleporter', from = {from}, to = [105.5, 60.5] }}]"),
         );
         run.all_ended(MoveResult::Arrived);
-        run.on_level(Level::Away).any(|count| count > 0)
+        run.on_level(CollisionLayer::Away).any(|count| count > 0)
     };
     assert_eq!([is_taken("[30.5, 70.5]"), is_taken("[12.5, 80.5]")], [true, false]);
     let cage = "wall = [{ cells = [106, 60, 9, 1] }, { cells = [106, 68, 9, 1] }, { cells = [106, 60, 1, 9] }, { cells = [114, 60, 1, 9] }]";
@@ -94,7 +94,7 @@ fn a_trail_wears_in_with_use_and_fades() {
              order = [{{ units = ['all'], do = 'patrol', to = [45.5, 20.5] }}, {{ tick = {stop_tick}, units = ['all'], do = 'stop' }}]"
         ));
         let navigation = run.sim.world().resource::<Navigation>();
-        let is_trail = |y: &i32| navigation.extra_cost(Trails::LAYER, Cell::new(30, *y)) == -1;
+        let is_trail = |y: &i32| navigation.extra_cost(TrailRules::LAYER, Cell::new(30, *y)) == -1;
         Vec::from_iter((0..128).filter(is_trail))
     };
     let kept = worn(5000);

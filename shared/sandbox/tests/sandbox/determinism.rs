@@ -30,7 +30,7 @@ fn neither_the_threads_nor_the_instruction_set_change_a_hash() {
     assert_eq!(one.hashes, two.hashes);
     assert_eq!(
         one.hashes,
-        ScenarioRun::on(&Sandbox::default().with_workers(ComputePool::new(1).portable()), &scenario).hashes
+        ScenarioRun::on(&Sandbox::default().with_pool(ComputePool::new(1).portable()), &scenario).hashes
     );
     assert_ne!(one.places[0], one.last());
 }

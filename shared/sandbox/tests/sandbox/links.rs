@@ -1,7 +1,7 @@
 //! Teleporters, tunnels, drops, bridges and gates.
 
 use phalanx_sandbox::Scenario;
-use phalanx_sim::{Level, MoveResult};
+use phalanx_sim::{CollisionLayer, MoveResult};
 
 use crate::run::{ScenarioRun, centre, distance, extent};
 
@@ -30,7 +30,7 @@ fn two_hundred_go_through_a_teleporter_that_is_shorter_than_the_straight_line() 
         let run = ScenarioRun::checked(&format!("map = 'field'\nticks = 1500\n{pads}{units}"));
         run.all_ended(MoveResult::Arrived);
         assert_eq!(run.visitors([40.0, 0.0, 30.0, 128.0]), 0, "it is behind them, and still the way");
-        assert!((8..=12).contains(&run.on_level(Level::Away).max().unwrap()));
+        assert!((8..=12).contains(&run.on_level(CollisionLayer::Away).max().unwrap()));
         assert!(distance(centre(run.last()), [95.5, 80.5]) < 1.5 && run.least_spacing() > 0.6, "{formation}");
         assert!(extent(run.last()).iter().all(|&side| side < 25.0), "{:?}", extent(run.last()));
     }
@@ -43,7 +43,7 @@ fn a_link_that_is_no_short_cut_is_left_alone() {
         "map = 'field'\nticks = 500\n{}{units}",
         link("tunnel", [32.5, 20.5], [66.5, 20.5], "cost = 60")
     ));
-    assert!(run.all_ended(MoveResult::Arrived) > 0 && run.on_level(Level::Away).all(|count| count == 0));
+    assert!(run.all_ended(MoveResult::Arrived) > 0 && run.on_level(CollisionLayer::Away).all(|count| count == 0));
 }
 
 #[test]
@@ -99,14 +99,14 @@ fn a_drop_leads_one_way_and_a_tunnel_takes_only_those_who_fit() {
         + &link("tunnel", [55.5, 60.5], [68.5, 60.5], "largest = 1\nseconds = 4");
     let run = ScenarioRun::checked(&format!("{DIVIDED}ticks = 700\n{links}{units}{orders}"));
     assert_eq!((run.within(700, [64.0, 0.0, 64.0, 128.0]), run.count(MoveResult::Arrived)), (vec![0, 1], 2));
-    assert_eq!(run.levels.iter().filter(|levels| levels[2] == Level::Away).count(), 80);
+    assert_eq!(run.levels.iter().filter(|levels| levels[2] == CollisionLayer::Away).count(), 80);
 }
 
 #[test]
 fn whoever_is_inside_comes_out_at_a_legal_place_when_a_link_closes_or_its_exit_is_built_over() {
     let units = army("red", 0, [45.5, 62.5], 30) + &go("red", [90.5, 64.5], "");
     let closing = "[[switch]]\ntick = 100\nlink = 'way'\nopen = false\n";
-    for (kind, level) in [("tunnel", Level::Away), ("bridge", Level::Deck)] {
+    for (kind, level) in [("tunnel", CollisionLayer::Away), ("bridge", CollisionLayer::Deck)] {
         for (event, building) in [(closing, ""), ("", ", { tick = 100, cells = [64, 60, 8, 9] }")] {
             let map = format!("map = 'field'\nticks = 900\nwall = [{{ cells = [60, 0, 4, 128] }}{building}]\n");
             let run = ScenarioRun::checked(
@@ -123,9 +123,9 @@ fn whoever_is_inside_comes_out_at_a_legal_place_when_a_link_closes_or_its_exit_i
                     let walls = [[60.0, 0.0, 4.0, 128.0], [64.0, 60.0, 8.0, 9.0]]
                         .into_iter()
                         .take(if event.is_empty() { 2 } else { 1 });
-                    walls
-                        .flat_map(|wall| run.within(tick, wall))
-                        .any(|unit| run.levels[tick][unit] == Level::Ground && run.levels[tick - 1][unit] == level)
+                    walls.flat_map(|wall| run.within(tick, wall)).any(|unit| {
+                        run.levels[tick][unit] == CollisionLayer::Ground && run.levels[tick - 1][unit] == level
+                    })
                 };
             assert!(!(101..900).any(in_a_wall), "{kind} {event}");
             assert_eq!(run.count(MoveResult::Arrived) + run.count(MoveResult::Unreachable), 30, "{kind} {event}");

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use phalanx_lockstep::{Game, Simulation, StateHash};
 use phalanx_nav::{Cell, Class};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario, positions};
-use phalanx_sim::{Endings, Level, Motion, MoveResult, Navigation, Units, Vehicle};
+use phalanx_sim::{CollisionLayer, Endings, Motion, MoveResult, Navigation, Units, Vehicle};
 
 pub(crate) type Point = [f64; 2];
 
@@ -13,7 +13,7 @@ pub(crate) type Point = [f64; 2];
 pub(crate) struct ScenarioRun {
     /// The positions, by tick and then by unit.
     pub(crate) places: Vec<Vec<Point>>,
-    pub(crate) levels: Vec<Vec<Level>>,
+    pub(crate) levels: Vec<Vec<CollisionLayer>>,
     /// The vehicles' states, by tick.
     pub(crate) vehicles: Vec<Vec<Vehicle>>,
     pub(crate) hashes: Vec<StateHash>,
@@ -53,7 +53,7 @@ impl ScenarioRun {
         self.endings.extend(endings.iter().map(|(_, ending)| (tick, ending)));
         self.places.push(positions(&self.sim).iter().map(|(_, at)| [at.x.to_f64(), at.y.to_f64()]).collect());
         let world = self.sim.world();
-        let yields = |&(_, entity): &(_, _)| world.get::<Motion>(entity).is_some_and(Motion::is_giving_way);
+        let yields = |&(_, entity): &(_, _)| world.get::<Motion>(entity).is_some_and(Motion::is_yielding);
         self.yielded_ticks += usize::from(world.units().iter().any(yields));
         let level = |&(_, entity): &(_, _)| world.get::<Motion>(entity).unwrap().level(world.get(entity).unwrap());
         self.levels.push(world.units().iter().map(level).collect());
@@ -77,7 +77,7 @@ impl ScenarioRun {
     }
 
     /// How many units are on a level at each tick.
-    pub(crate) fn on_level(&self, level: Level) -> impl Iterator<Item = usize> {
+    pub(crate) fn on_level(&self, level: CollisionLayer) -> impl Iterator<Item = usize> {
         self.levels.iter().map(move |levels| levels.iter().filter(|&&own| own == level).count())
     }
 

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use phalanx_math::Rng;
-use phalanx_sim::{Level, MoveResult};
+use phalanx_sim::{CollisionLayer, MoveResult};
 
 use crate::run::{ScenarioRun, distance};
 
@@ -22,7 +22,8 @@ fn drive(walls: &str, at: [f64; 2], to: [f64; 2], ticks: u32) -> String {
 fn assert_vehicle_constraints(run: &ScenarioRun) {
     for (tick, unit) in (1..run.places.len()).flat_map(|tick| (0..run.vehicles[0].len()).map(move |unit| (tick, unit)))
     {
-        if run.levels[tick][unit] != run.levels[tick - 1][unit] && run.levels[tick - 1][unit] != Level::Ground {
+        if run.levels[tick][unit] != run.levels[tick - 1][unit] && run.levels[tick - 1][unit] != CollisionLayer::Ground
+        {
             continue;
         }
         let ([from, to], [before, after]) =
@@ -153,7 +154,7 @@ fn a_column_that_is_called_back_while_it_crosses_a_narrow_bridge_gets_home() {
         assert_vehicle_constraints(&run);
         assert_eq!(run.within(2400, [30.0, 50.0, 20.0, 20.0]).len(), 8, "at {tick}: {:?}", run.last());
         let longest = |unit: usize| {
-            run.levels.chunk_by(move |a, b| a[unit] == b[unit]).filter(move |run| run[0][unit] == Level::Deck)
+            run.levels.chunk_by(move |a, b| a[unit] == b[unit]).filter(move |run| run[0][unit] == CollisionLayer::Deck)
         };
         assert!((0..8).flat_map(longest).all(|ticks| ticks.len() < 600), "at {tick}, one had to be put off");
     }

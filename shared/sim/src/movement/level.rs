@@ -3,7 +3,7 @@
 /// A unit's collision layer. Units collide only with those on their own level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Level {
+pub enum CollisionLayer {
     /// On the ground, which may be under a bridge.
     Ground,
     /// In the air.
@@ -14,6 +14,6 @@ pub enum Level {
     Away,
 }
 
-impl Level {
+impl CollisionLayer {
     pub(super) const ALL: [Self; 4] = [Self::Ground, Self::Air, Self::Deck, Self::Away];
 }

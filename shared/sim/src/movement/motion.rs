@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::group_id::GroupId;
 use super::short_vec::ShortVec;
 use super::task::{Task, TaskOverride, WakeState};
-use super::{Body, Level};
+use super::{Body, CollisionLayer};
 use crate::Clock;
 
 /// How many times a unit walks back to its post, the exact spot that it was sent to, before it stays where it is.
@@ -152,12 +152,12 @@ impl Motion {
 
     /// Its collision layer.
     #[inline]
-    pub fn level(&self, body: &Body) -> Level {
+    pub fn level(&self, body: &Body) -> CollisionLayer {
         match self.aside {
-            TaskOverride::Cross => Level::Deck,
-            TaskOverride::Away => Level::Away,
-            _ if body.is_airborne() => Level::Air,
-            _ => Level::Ground,
+            TaskOverride::Cross => CollisionLayer::Deck,
+            TaskOverride::Away => CollisionLayer::Away,
+            _ if body.is_airborne() => CollisionLayer::Air,
+            _ => CollisionLayer::Ground,
         }
     }
 
@@ -172,7 +172,7 @@ impl Motion {
     }
 
     /// The share of its desired speed that it lost to others in the last tick, from 0 to 1.
-    pub fn hindrance(&self) -> Fx {
+    pub fn speed_loss(&self) -> Fx {
         match self.pace {
             _ if self.yield_ticks > 0 => Fx::ONE,
             0 => Fx::ZERO,
@@ -181,12 +181,12 @@ impl Motion {
     }
 
     /// Whether it is yielding to others, at a signal or to break a deadlock.
-    pub fn is_giving_way(&self) -> bool {
+    pub fn is_yielding(&self) -> bool {
         self.yield_ticks > 0
     }
 
     /// Whether it follows a unit, and has come as near as it can.
-    pub fn is_attending(&self) -> bool {
+    pub fn is_waiting_by_target(&self) -> bool {
         self.task == Task::Attend
     }
 

@@ -38,8 +38,8 @@ pub(crate) fn add_debug_states(sprites: &mut [UnitSprite], world: &World) {
     let stuck_ticks = STUCK_SECONDS * world.resource::<Clock>().rate();
     for sprite in sprites {
         match world.unit::<Motion>(UnitId(sprite.id)) {
-            Some(motion) if motion.is_giving_way() => sprite.mood = DebugState::Yielding,
-            Some(motion) if motion.stalled_ticks() > stuck_ticks && !motion.is_attending() => {
+            Some(motion) if motion.is_yielding() => sprite.mood = DebugState::Yielding,
+            Some(motion) if motion.stalled_ticks() > stuck_ticks && !motion.is_waiting_by_target() => {
                 sprite.mood = DebugState::Stuck
             }
             Some(motion) if motion.is_asleep() => sprite.mood = DebugState::Asleep,
@@ -194,7 +194,7 @@ fn slot(unit: &OverlayUnit, groups: &Groups) -> Option<Vec2> {
 fn congestion(movers: &[OverlayUnit], jams: &Jams) -> Vec<(Vec<Vec2>, i32)> {
     const SIDE: i32 = 2;
     let mut delayed: BTreeMap<Cell, i32> = BTreeMap::new();
-    for unit in movers.iter().filter(|unit| unit.route.is_some() && unit.motion.hindrance() > Fx::HALF) {
+    for unit in movers.iter().filter(|unit| unit.route.is_some() && unit.motion.speed_loss() > Fx::HALF) {
         let cell = Cell::of(unit.at);
         *delayed.entry(Cell::new(cell.x / SIDE * SIDE, cell.y / SIDE * SIDE)).or_default() -= 1;
     }

@@ -11,7 +11,7 @@ use phalanx_math::Rng;
 use phalanx_nav::{Cell, CostLayer, Layer, Rect, Terrain};
 use serde::{Deserialize, Serialize};
 
-use crate::{Body, Clock, CustomSnapshot, Level, Motion, Navigation, Position};
+use crate::{Body, Clock, CollisionLayer, CustomSnapshot, Motion, Navigation, Position};
 
 const SIDE: i32 = Layer::CLUSTER_SIDE;
 
@@ -19,14 +19,14 @@ const SIDE: i32 = Layer::CLUSTER_SIDE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Trails {
+pub struct TrailRules {
     /// How many units have to cross a cell to wear it in. It stays a trail until half of that has faded.
     pub passes: NonZeroU8,
     /// The time in which that many passes fade. A cell remembers twice as many.
     pub fade_seconds: NonZeroU16,
 }
 
-impl Trails {
+impl TrailRules {
     /// The cost layer that they are written to.
     pub const LAYER: CostLayer = CostLayer::new(CostLayer::COUNT - 1).unwrap();
 
@@ -39,7 +39,7 @@ impl Trails {
 /// The trail rules, and how often each cell has been crossed.
 #[derive(Resource, Debug)]
 pub(crate) struct TrailWear {
-    rules: Trails,
+    rules: TrailRules,
     state: TrailWearState,
     /// Incremental hash of the blocks: the sum over all cells of a random key times the cell's passes, so that it needs
     /// no order.
@@ -71,7 +71,7 @@ fn digest_of(number: u32, (passes, faded): &(Vec<u16>, u32)) -> u64 {
 }
 
 impl TrailWear {
-    pub(crate) fn new(rules: Trails) -> Self {
+    pub(crate) fn new(rules: TrailRules) -> Self {
         Self { rules, state: TrailWearState::default(), sum: 0 }
     }
 
@@ -113,7 +113,7 @@ impl TrailWear {
 
         let rect = rect_of(number);
         let enough = u16::from(self.rules.passes.get());
-        let is_trail = |cell: Cell| navigation.extra_cost(Trails::LAYER, cell) < 0;
+        let is_trail = |cell: Cell| navigation.extra_cost(TrailRules::LAYER, cell) < 0;
         let is_worn = |(cell, &passes): (Cell, &u16)| {
             (passes >= enough || (is_trail(cell) && passes > enough / 2))
                 && navigation.terrain(cell) != Some(Terrain::ROAD)
@@ -121,7 +121,7 @@ impl TrailWear {
         let worn = Vec::from_iter(rect.cells().zip(&block.0).map(is_worn));
         if !rect.cells().map(is_trail).eq(worn.iter().copied()) {
             // A trail is too slight a change to choose links or unit paths anew, so this bypasses the epoch.
-            navigation.navigator_mut().set_costs(Trails::LAYER, rect, |cell| {
+            navigation.navigator_mut().set_costs(TrailRules::LAYER, rect, |cell| {
                 -i8::from(worn[((cell.y - rect.y) * SIDE + cell.x - rect.x) as usize])
             });
             state.rest_ticks = clock.rate();
@@ -146,7 +146,7 @@ pub(crate) fn update_trails(
     for (&Position(at), body, motion) in &units {
         let cell = Cell::of(at);
         if cell != Cell::of(at - motion.velocity())
-            && motion.level(body) == Level::Ground
+            && motion.level(body) == CollisionLayer::Ground
             && navigation.bounds().contains(cell)
         {
             wear.count_pass(cell, faded);

@@ -34,7 +34,7 @@ pub(crate) fn validate_restored(world: &World) -> Result<(), String> {
             && world.get::<Motion>(entity).is_none_or(|motion| {
                 motion_is_valid(motion, groups) && transits.agrees_with(id, motion, navigation.links())
             })
-            && world.get(entity).is_none_or(Vehicle::is_sound);
+            && world.get(entity).is_none_or(Vehicle::is_valid);
         if !is_valid {
             return Err(format!("unit {id} has a place, body or motion that is out of range"));
         }

@@ -87,7 +87,7 @@ impl<L: Viewed> SceneBuilder<L> {
 
 impl<L: Viewed> std::fmt::Debug for SceneBuilder<L> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Narration").field(&self.observer).field(&self.cursor).finish()
+        f.debug_tuple("SceneBuilder").field(&self.observer).field(&self.cursor).finish()
     }
 }
 

@@ -5,8 +5,8 @@ use bevy_ecs::system::SystemParam;
 use phalanx_lockstep::Tick;
 use phalanx_math::Fx;
 use phalanx_sim::{
-    ActiveOrders, Activity, Clock, Fog, Level, Motion, MoveOverride, Navigation, Owner, Position, Roster, UnitId,
-    UnitIndex,
+    ActiveOrders, Activity, Clock, CollisionLayer, Fog, Motion, MoveOverride, Navigation, Owner, Position, Roster,
+    UnitId, UnitIndex,
 };
 
 use super::targets::{Target, TargetGrid};
@@ -60,7 +60,7 @@ impl Fighter<'_> {
 impl CombatContext<'_, '_> {
     fn can_aim_at(&self, fighter: &Fighter, enemy: &Target) -> bool {
         (fighter.weapon.hits_air || !enemy.flies)
-            && self.targets.in_link(enemy.id) != Some(Level::Away)
+            && self.targets.in_link(enemy.id) != Some(CollisionLayer::Away)
             && enemy.is_seen_by(fighter.shape.team, &self.fog)
     }
 
@@ -158,7 +158,7 @@ pub(super) fn fight(
             ..*weapon
         };
         let is_blocked =
-            intent == Some(Intent::Attack) && target.is_none() && motion.is_some_and(|it| it.is_attending());
+            intent == Some(Intent::Attack) && target.is_none() && motion.is_some_and(|it| it.is_waiting_by_target());
         next.balked_ticks = if is_blocked { next.balked_ticks.saturating_add(THINK_TICKS as u16) } else { 0 };
         if next.balked_ticks > BLOCKED_SECONDS * clock.rate() {
             scratch.cancelled_attacks.push(id);

@@ -4,7 +4,9 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, Tick};
 use phalanx_math::{Fx, Vec2};
-use phalanx_sim::{Clock, Events, Fog, Footprint, Level, Missile, Position, Roster, Teams, UnitId, UnitIndex, Units};
+use phalanx_sim::{
+    Clock, CollisionLayer, Events, Fog, Footprint, Missile, Position, Roster, Teams, UnitId, UnitIndex, Units,
+};
 use serde::Serialize;
 
 use super::CombatScratch;
@@ -80,7 +82,7 @@ pub(super) fn land(
             victims.sort_unstable();
             victims.dedup();
             events.emit(fog.watchers(shot.to, None), Event::Impact { at: shot.to, splash: weapon.splash });
-        } else if targets.in_link(shot.target) != Some(Level::Away) {
+        } else if targets.in_link(shot.target) != Some(CollisionLayer::Away) {
             victims.push(shot.target);
         }
         for &victim in &victims {

@@ -9,7 +9,7 @@ use bevy_ecs::prelude::*;
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2, WideFx};
 use phalanx_nav::{Cell, Rect};
-use phalanx_sim::{Body, Fog, Footprint, Level, Motion, Navigation, Owner, Position, Roster, Teams, UnitId};
+use phalanx_sim::{Body, CollisionLayer, Fog, Footprint, Motion, Navigation, Owner, Position, Roster, Teams, UnitId};
 
 use crate::rules::SharedRules;
 use crate::{Kind, KindRules};
@@ -91,7 +91,7 @@ pub(super) struct TargetGrid {
     unsorted: Vec<Target>,
     largest_extent: Fx,
     /// The units that are on a bridge, or in transit through a link. Those in transit are in no bucket.
-    in_links: BTreeMap<UnitId, Level>,
+    in_links: BTreeMap<UnitId, CollisionLayer>,
 }
 
 /// System that rebuilds the [`TargetGrid`].
@@ -111,8 +111,9 @@ pub(super) fn index(
     });
     if !navigation.links().is_empty() {
         let levels = movers.iter().map(|(&id, body, motion)| (id, motion.level(body)));
-        targets.in_links = levels.filter(|(_, level)| matches!(level, Level::Deck | Level::Away)).collect();
-        targets.unsorted.retain(|target| targets.in_links.get(&target.id) != Some(&Level::Away));
+        targets.in_links =
+            levels.filter(|(_, level)| matches!(level, CollisionLayer::Deck | CollisionLayer::Away)).collect();
+        targets.unsorted.retain(|target| targets.in_links.get(&target.id) != Some(&CollisionLayer::Away));
     }
     targets.sort();
 }
@@ -120,7 +121,7 @@ pub(super) fn index(
 impl TargetGrid {
     /// A unit's level, if it is in a link.
     #[inline]
-    pub(super) fn in_link(&self, unit: UnitId) -> Option<Level> {
+    pub(super) fn in_link(&self, unit: UnitId) -> Option<CollisionLayer> {
         self.in_links.get(&unit).copied()
     }
 

@@ -2,7 +2,7 @@
 
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_nav::Class;
-use phalanx_sim::Trails;
+use phalanx_sim::TrailRules;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -10,7 +10,7 @@ use super::keys::{OptionalKey, Table, at_most, value_or};
 use super::kinds::{KindEntry, KindReader};
 use super::limits::*;
 use super::movement::{self, FormationEntry, GROUND, MoveClassEntry};
-use super::{Defeat, Economy, KindRules, Rules};
+use super::{DefeatCondition, EconomyRules, KindRules, Rules};
 
 /// A rules file as it is written.
 #[derive(Deserialize)]
@@ -20,8 +20,8 @@ struct RulesFile {
     fog: Option<bool>,
     #[serde(default)]
     scouting: bool,
-    trails: Option<Trails>,
-    defeat: OptionalKey<Defeat>,
+    trails: Option<TrailRules>,
+    defeat: OptionalKey<DefeatCondition>,
     #[serde(default)]
     economy: EconomyEntry,
     start: Spanned<Table<u32>>,
@@ -63,7 +63,7 @@ pub(crate) fn read(file: &TomlFile) -> Result<Rules, TomlError> {
         fog: parsed.fog.unwrap_or(true),
         scouting: parsed.scouting,
         trails: parsed.trails,
-        defeat: parsed.defeat.as_ref().map_or_else(Defeat::default, |defeat| *defeat.get_ref()),
+        defeat: parsed.defeat.as_ref().map_or_else(DefeatCondition::default, |defeat| *defeat.get_ref()),
         economy: economy(file, &parsed.economy)?,
         kinds: reader.kinds(parsed.start.get_ref())?,
         formations,
@@ -78,14 +78,14 @@ pub(crate) fn read(file: &TomlFile) -> Result<Rules, TomlError> {
             file.error(parsed.start.span(), format_args!("a start of {total} is outside the limits of {limits}"))
         );
     }
-    match parsed.defeat.filter(|_| rules.defeat == Defeat::NoBuildings && buildings == 0) {
+    match parsed.defeat.filter(|_| rules.defeat == DefeatCondition::NoBuildings && buildings == 0) {
         Some(defeat) => Err(file.error(defeat.span(), "everybody would be out at once: [start] has no building")),
         None => Ok(rules),
     }
 }
 
-fn economy(file: &TomlFile, entry: &EconomyEntry) -> Result<Economy, TomlError> {
-    Ok(Economy {
+fn economy(file: &TomlFile, entry: &EconomyEntry) -> Result<EconomyRules, TomlError> {
+    Ok(EconomyRules {
         gold: value_or(file, &entry.gold, AMOUNT, 0)?,
         supply_limit: value_or(file, &entry.supply_limit, SUPPLY, *SUPPLY.end())?,
         queue: value_or(file, &entry.queue, QUEUE, 5)?,

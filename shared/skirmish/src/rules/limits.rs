@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use phalanx_math::Fx;
 
-use super::{Economy, KindRules, Rules, WeaponRules};
+use super::{EconomyRules, KindRules, Rules, WeaponRules};
 
 pub(super) const MAX_KINDS: usize = 256;
 pub(super) const NAME_BYTES: RangeInclusive<usize> = 1..=64;
@@ -44,7 +44,7 @@ impl Rules {
     }
 }
 
-impl Economy {
+impl EconomyRules {
     fn is_valid(&self) -> bool {
         AMOUNT.contains(&self.gold)
             && SUPPLY.contains(&self.supply_limit)

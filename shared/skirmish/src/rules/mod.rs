@@ -15,7 +15,7 @@ use bincode::{Decode, Encode};
 use phalanx_maps::{TomlError, TomlFile};
 use phalanx_math::Fx;
 use phalanx_nav::{Class, MoveClass};
-use phalanx_sim::{Body, Chassis, Formation, Trails};
+use phalanx_sim::{Body, Chassis, Formation, TrailRules};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::file::read;
@@ -34,11 +34,11 @@ pub struct Rules {
     /// Whether scouts plan their paths only from what their team has seen.
     pub scouting: bool,
     /// How trails wear in, if they do.
-    pub trails: Option<Trails>,
+    pub trails: Option<TrailRules>,
     /// The defeat condition.
-    pub defeat: Defeat,
+    pub defeat: DefeatCondition,
     /// Gold and supply.
-    pub economy: Economy,
+    pub economy: EconomyRules,
     /// The kinds of unit and building, in the order of their names.
     pub kinds: Vec<KindRules>,
     /// The formations, in the order of their names.
@@ -54,7 +54,7 @@ pub struct Rules {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Defeat {
+pub enum DefeatCondition {
     /// Having no unit and no finished building.
     #[default]
     NothingLeft,
@@ -65,7 +65,7 @@ pub enum Defeat {
 /// The rules of gold and supply.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
-pub struct Economy {
+pub struct EconomyRules {
     /// The gold that each player starts with.
     pub gold: u32,
     /// The most supply that buildings can give one player.

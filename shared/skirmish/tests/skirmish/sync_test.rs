@@ -16,7 +16,7 @@ enum FaultyGame {
     WronglyDerived,
     Unregistered,
     /// Saved, and each step also makes a unit with a slip, which may be declared.
-    WithSlips {
+    WithExtraComponent {
         are_declared: bool,
     },
     /// Saved, and each step also makes a unit that bevy's queries skip.
@@ -64,7 +64,7 @@ impl Logic for FaultyGame {
                 };
                 blueprint.resource("wage", Wage(0)).systems(Phase::Resolve, spawn);
             }
-            Self::WithSlips { are_declared } => {
+            Self::WithExtraComponent { are_declared } => {
                 blueprint
                     .resource("wage", Wage(0))
                     .systems(Phase::Resolve, |world: &mut World| _ = world.spawn_unit(ExtraComponent));
@@ -146,10 +146,10 @@ fn unregistered_state_is_caught_by_name() {
 
 #[test]
 fn a_component_that_is_no_state_has_to_be_declared() {
-    assert!(fault_of(FaultyGame::WithSlips { are_declared: true }).is_none());
-    let fault = fault_of(FaultyGame::WithSlips { are_declared: false });
+    assert!(fault_of(FaultyGame::WithExtraComponent { are_declared: true }).is_none());
+    let fault = fault_of(FaultyGame::WithExtraComponent { are_declared: false });
     assert!(
-        matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("Slip")),
+        matches!(&fault, Some(SyncError::State(StateError::Unregistered(name))) if name.ends_with("ExtraComponent")),
         "{fault:?}"
     );
 }

@@ -12,7 +12,7 @@ use phalanx_lockstep::{
     Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, MatchSetup, Panicked, PlayerId, Simulation,
     StateHash, Tick, Turn, catch_panic, codec,
 };
-use phalanx_recording::{Fault, Header, Index, Snapshot, Writer, verify};
+use phalanx_recording::{Header, Index, ReplayFault, Snapshot, Writer, verify};
 
 const MODULE: &[u8] = include_bytes!("../tally-0.wasm.gz");
 const ARCHIVE: &[Archived] = &[Archived::new("tally", 0, MODULE)];
@@ -57,7 +57,7 @@ fn the_native_simulation_cannot_reproduce_what_the_module_recorded() {
     assert!(!rejected.is_conclusive(), "{rejected}");
     // Under the current version's number it gets as far as the first order.
     let rejected = verify(&Tally::default(), record(1).0.as_slice()).unwrap_err();
-    assert!(matches!(rejected.fault, Fault::Diverged { tick: Tick(18), .. }), "{rejected}");
+    assert!(matches!(rejected.fault, ReplayFault::Diverged { tick: Tick(18), .. }), "{rejected}");
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn the_archive_verifies_and_seeks_it() {
     let versions = SimVersions::default().with_native(Tally::default()).with_archive(ARCHIVE);
     let sim_version = versions.for_match(&index.header().setup).unwrap();
     assert_eq!(
-        (sim_version.origin(), versions.for_match(&setup(1)).unwrap().origin()),
+        (sim_version.source(), versions.for_match(&setup(1)).unwrap().source()),
         (SimSource::Archive, SimSource::Native)
     );
 

@@ -54,7 +54,7 @@ fn a_step_that_goes_wrong_makes_verification_inconclusive() {
     ] {
         let rejected = verify(&read(&text(step)).unwrap(), writer.get_ref().as_slice()).unwrap_err();
         assert!(rejected.to_string().contains(reason) && !rejected.is_conclusive(), "{step}: {rejected}");
-        assert_eq!(rejected.held_to, Some(Tick(0)));
+        assert_eq!(rejected.verified_to, Some(Tick(0)));
     }
 }
 

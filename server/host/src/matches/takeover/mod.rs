@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 use phalanx_lockstep::{Compressed, Game, MatchSettings, MatchSetup, PlayerId, Simulation, Tick, catch_panic};
 use phalanx_protocol::SessionRecovery;
-use phalanx_recording::{Fault, Header, Index, Overview, ReadError, Reader, Record, Rejected, Snapshot, Step, Writer};
+use phalanx_recording::{
+    Header, Index, PlaybackStep, ReadError, Reader, Record, Rejected, ReplayFault, ReplayOverview, Snapshot, Writer,
+};
 use tracing::warn;
 
 use self::original::OriginalMatch;
@@ -116,7 +118,7 @@ impl Takeover {
         data: Option<&Path>,
     ) -> Result<Self, TakeoverError> {
         let read = catch_panic(|| Self::read(game, path, tick, data));
-        let read = read.unwrap_or_else(|panicked| Err(Rejected::from(Fault::from(panicked)).into()));
+        let read = read.unwrap_or_else(|panicked| Err(Rejected::from(ReplayFault::from(panicked)).into()));
         read.map_err(|fault| TakeoverError { path: path.to_owned(), fault })
     }
 
@@ -145,7 +147,7 @@ impl Takeover {
         let index =
             Index::build_with(BufReader::new(&file), |record| provenance.read(record)).map_err(Rejected::from)?;
         let setup = &index.header().setup;
-        setup.check(game.name(), game.version()).map_err(|error| Rejected::from(Fault::from(error)))?;
+        setup.check(game.name(), game.version()).map_err(|error| Rejected::from(ReplayFault::from(error)))?;
         let seek = |tick| index.seek(game, BufReader::new(&file), tick);
         let tick = choose_tick(&index, path, wanted, |tick| Ok(seek(tick)?.sim().outcome().is_some()))?;
 
@@ -165,7 +167,7 @@ impl Takeover {
             }
             if at == tick || (at.0 > 0 && at.0.is_multiple_of(interval_ticks)) {
                 let state = Compressed::new(&sim.snapshot());
-                let session_state = SessionRecovery::blank_ledger(setup.players());
+                let session_state = SessionRecovery::empty_session_state(setup.players());
                 writer.snapshot(&Snapshot { tick: at, state, session_state }).map_err(too_large(at))?;
             }
             if writer.get_ref().len() > MAX_PREFIX_BYTES {
@@ -174,7 +176,7 @@ impl Takeover {
             if at == tick {
                 break;
             }
-            let Step::Turn { turn, hash: next, .. } = playback.step()? else {
+            let PlaybackStep::Turn { turn, hash: next, .. } = playback.step()? else {
                 return Err(TakeoverFault::PastTheEnd { wanted: tick, last: at });
             };
             writer.turn(hash, &turn).map_err(too_large(at))?;
@@ -184,7 +186,8 @@ impl Takeover {
         playback.advance_to(tick)?;
         let seats = (0..setup.players() as u8).map(PlayerId);
         let defeated = seats.filter(|&player| playback.sim().is_defeated(player)).collect();
-        let overview = (&file).rewind().map_err(ReadError::Io).and_then(|()| Overview::read(BufReader::new(&file)));
+        let overview =
+            (&file).rewind().map_err(ReadError::Io).and_then(|()| ReplayOverview::read(BufReader::new(&file)));
         let real_path = path.canonicalize().unwrap_or_default();
         let folders: Vec<&Path> = data.into_iter().chain(real_path.ancestors().nth(2)).collect();
         let original = OriginalMatch::read(game, &overview.map_err(Rejected::from)?, &folders);
@@ -234,6 +237,6 @@ impl ReplayPrefix {
 
 impl fmt::Debug for ReplayPrefix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Past({} bytes)", self.0.len())
+        write!(f, "ReplayPrefix({} bytes)", self.0.len())
     }
 }

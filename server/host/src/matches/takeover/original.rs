@@ -11,9 +11,9 @@ use phalanx_lockstep::limits::{MAX_ENTRANT_CHARS, MAX_NAME_CHARS};
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Game, MatchSettings, PlayerId};
 use phalanx_protocol::{MatchId, SeatLabel, SeatOwner, SeatToken, SecretDigest};
-use phalanx_recording::{Header, Overview, Reader};
+use phalanx_recording::{Header, Reader, ReplayOverview};
 
-use crate::SeatPlan;
+use crate::SeatConfig;
 use crate::storage::access::AccessFile;
 use crate::storage::folder::FolderLayout;
 
@@ -29,7 +29,7 @@ pub(crate) enum OriginalPassword {
 /// The seats and the secrets of the match that is taken over.
 #[derive(Clone, Debug)]
 pub(crate) struct OriginalMatch {
-    pub(crate) seats: Vec<SeatPlan>,
+    pub(crate) seats: Vec<SeatConfig>,
     pub(crate) labels: Vec<SeatLabel>,
     pub(crate) password: OriginalPassword,
     /// `None` for an offline match, which had no spectators.
@@ -40,7 +40,7 @@ impl OriginalMatch {
     /// Reads it from the replay, and from the first of the data folders that has that very match.
     ///
     /// A reserved seat whose token is in none of them gets a new one.
-    pub(crate) fn read(game: &impl Game, replay: &Overview, folders: &[&Path]) -> Result<Self, getrandom::Error> {
+    pub(crate) fn read(game: &impl Game, replay: &ReplayOverview, folders: &[&Path]) -> Result<Self, getrandom::Error> {
         let header = replay.index.header();
         let data_folder = header.match_id.parse::<MatchId>().ok().and_then(|id| {
             let folder =
@@ -64,13 +64,13 @@ impl OriginalMatch {
             let assignment = access.as_ref().and_then(|access| access.manifest.seats.get(at));
             let plan = match (assignment.map(|assignment| (assignment.is_reserved, &assignment.owner)), token) {
                 (Some((true, SeatOwner::Token(digest))), Some(token)) if token.digest() == *digest => {
-                    SeatPlan::Reserved(token)
+                    SeatConfig::Reserved(token)
                 }
-                (Some((true, SeatOwner::Token(digest))), _) => SeatPlan::ReservedAsBefore(*digest),
+                (Some((true, SeatOwner::Token(digest))), _) => SeatConfig::ReservedAsBefore(*digest),
                 // Of a match that release 1 finished, only its tokens show which seats were reserved.
-                (None, Some(token)) => SeatPlan::Reserved(token),
-                (None, None) if seat.is_reserved => SeatPlan::Reserved(new_token()?),
-                _ => SeatPlan::Open,
+                (None, Some(token)) => SeatConfig::Reserved(token),
+                (None, None) if seat.is_reserved => SeatConfig::Reserved(new_token()?),
+                _ => SeatConfig::Open,
             };
             let mut label = SeatLabel::default();
             if !seat.bot || seat.has_fixed_name {
@@ -84,7 +84,7 @@ impl OriginalMatch {
         }
 
         // Where the organiser chose the players, a bot's seat must not become an open seat either.
-        let is_closed = original.seats.iter().any(SeatPlan::is_reserved);
+        let is_closed = original.seats.iter().any(SeatConfig::is_reserved);
         for (at, seat) in header.seats.iter().enumerate().filter(|(_, seat)| seat.bot) {
             if !is_closed && !seat.has_fixed_name && seat.entrant.is_none() {
                 continue;
@@ -94,7 +94,7 @@ impl OriginalMatch {
                 _ => &seat.name,
             };
             let is_known = game.strategies().contains(&strategy.as_str());
-            original.seats[at] = SeatPlan::Bot(if is_known { strategy.clone() } else { String::new() });
+            original.seats[at] = SeatConfig::Bot(if is_known { strategy.clone() } else { String::new() });
         }
         Ok(original)
     }

@@ -20,7 +20,7 @@ impl<G: Game> MatchTask<G> {
                 let info = self.session.info();
                 let connections =
                     info.seats.iter().map(|seat| self.peers.get(&seat.peer?).map(PeerSender::info)).collect();
-                let _ = reply.send(MatchDetails { info, lines: connections });
+                let _ = reply.send(MatchDetails { info, connections });
             }
             AdminRequest::Execute(command, reply) => match self.session.execute(now, command) {
                 Ok(()) => self.reply_when_written(reply),
@@ -28,7 +28,7 @@ impl<G: Game> MatchTask<G> {
                     let _ = reply.send(refused);
                 }
             },
-            AdminRequest::End(_, reply) if self.session.progress() == MatchPhase::Ended => {
+            AdminRequest::End(_, reply) if self.session.phase() == MatchPhase::Ended => {
                 let _ = reply.send(Err(AdminCommandError::Over));
             }
             AdminRequest::End(reason, reply) => {
@@ -36,7 +36,7 @@ impl<G: Game> MatchTask<G> {
                 self.reply_when_written(reply);
             }
             AdminRequest::EndLobby(reason, reply) => {
-                let is_lobby = self.session.progress() == MatchPhase::Lobby;
+                let is_lobby = self.session.phase() == MatchPhase::Lobby;
                 if is_lobby {
                     self.worker.push(WorkerRequest::Abort(sanitize(&reason, MAX_CHAT_CHARS)));
                 }
@@ -45,7 +45,7 @@ impl<G: Game> MatchTask<G> {
             AdminRequest::KickAddress(banned, reason) => {
                 for (&peer, sender) in &self.peers {
                     if AddressKey::from(sender.info().address.ip()) == banned {
-                        self.session.expel(now, peer, &reason);
+                        self.session.disconnect_banned(now, peer, &reason);
                     }
                 }
             }

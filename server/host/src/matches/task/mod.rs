@@ -169,7 +169,7 @@ impl<G: Game> MatchTask<G> {
                     sender.send(transmit);
                 }
             }
-            HostAction::Dismiss(peer, reason) => {
+            HostAction::Disconnect(peer, reason) => {
                 self.record_metric(Metric::Disconnect(reason.kind));
                 if let Some(sender) = self.peers.remove(&peer) {
                     sender.close(&reason);
@@ -185,7 +185,7 @@ impl<G: Game> MatchTask<G> {
             HostAction::TakeSnapshot { session_state } => self.worker.push(WorkerRequest::Snapshot { session_state }),
             HostAction::SetBot(player, strategy) => self.worker.push(WorkerRequest::SetBot(player, strategy)),
             HostAction::Abandon(reason) => self.worker.push(WorkerRequest::Abort(reason)),
-            HostAction::Inquest(dump) => self.spawn_desync_report(dump),
+            HostAction::ReportDesync(dump) => self.spawn_desync_report(dump),
             HostAction::Log(note) => self.events.send(MatchEvent::Note(note)),
             HostAction::Record(note) => self.worker.push(WorkerRequest::Note(note)),
             HostAction::Note(note) => {

@@ -53,11 +53,11 @@ impl<G: Game> MatchTask<G> {
             WorkerEvent::Stalled(error) => {
                 error!("match {} is paused until its journal can be written: {error}", self.id);
                 self.retry_at = Some(Instant::now() + RETRY_INTERVAL);
-                self.session.hold(now, stall_reason(&error));
+                self.session.pause_by_host(now, stall_reason(&error));
             }
             WorkerEvent::Unstalled => {
                 self.retry_at = None;
-                self.session.release(now);
+                self.session.resume_by_host(now);
             }
             WorkerEvent::SyncFailed => self.worker.push(WorkerRequest::RetryWrite),
             WorkerEvent::Acknowledged(reply) => {

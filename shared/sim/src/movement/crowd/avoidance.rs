@@ -14,7 +14,7 @@ use super::lanes::{
 use super::neighbours::{NeighbourQuery, NeighbourSearch};
 use super::packed::DiscLanes;
 use super::{Crowd, CrowdRole, PackedDisc, SolverReport};
-use crate::Level;
+use crate::CollisionLayer;
 use crate::movement::short_vec::{CELL, ShortVec, from_subcells, to_subcells};
 
 /// The furthest that a walker turns aside, in sixteenths of a turn.
@@ -149,7 +149,7 @@ impl VelocitySampler {
         let is_free = |swerved: ShortVec| {
             let probe = me.at() + swerved.scaled(CELL / 2).to_vec();
             // A deck has railings in place of the walls below it.
-            me.level() == Level::Deck
+            me.level() == CollisionLayer::Deck
                 || navigator.can_walk(detail.class, me.at(), probe, from_subcells(me.radius() * 3 / 4))
         };
         if opposed > 0 && is_free(direction.turned(turn(SIDESTEP))) {

@@ -53,12 +53,12 @@ impl LinkDeck {
 
     /// Converts a point to the deck's frame: how far along it is, and how far to the right of the centre line.
     pub(in crate::movement) fn locate(&self, point: Vec2) -> Vec2 {
-        (point - self.start).turned_to(Vec2::new(self.axis.x, -self.axis.y))
+        (point - self.start).rotated_to(Vec2::new(self.axis.x, -self.axis.y))
     }
 
     /// The inverse of [`Self::locate`].
     pub(in crate::movement) fn point_at(&self, along: Fx, lateral: Fx) -> Vec2 {
-        self.start + Vec2::new(along, lateral).turned_to(self.axis)
+        self.start + Vec2::new(along, lateral).rotated_to(self.axis)
     }
 
     /// The direction of each side and of the near end, with how far a disc can go that way.

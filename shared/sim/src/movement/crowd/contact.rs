@@ -137,12 +137,12 @@ impl<S: Simd> DiscPairs<'_, S> {
         let share =
             choose(me.role.simd_eq(other.role), between_equals, by_order(other.role, me.role, RIGHT_OF_WAY)) + CELL / 2;
 
-        let is_even = me.mass().simd_eq(other.mass());
-        if (self.meets & !is_even).all_false() {
+        let is_uniform = me.mass().simd_eq(other.mass());
+        if (self.meets & !is_uniform).all_false() {
             return share;
         }
         let (mine, theirs) = (share * other.mass(), (CELL - share) * me.mass());
-        choose(is_even, share, fraction::<S, 7>(mine, mine + theirs))
+        choose(is_uniform, share, fraction::<S, 7>(mine, mine + theirs))
     }
 
     /// Our share where the two are not simply friends on their way.

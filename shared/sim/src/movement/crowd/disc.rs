@@ -6,7 +6,7 @@ use phalanx_nav::Class;
 
 use crate::movement::group_id::GroupId;
 use crate::movement::short_vec::{CELL, ShortVec, fixed_mul};
-use crate::{Level, UnitId};
+use crate::{CollisionLayer, UnitId};
 
 /// The share of a disc's radius that is its hard core. No step brings two cores together.
 pub(super) const CORE: i32 = CELL * 76 / 100;
@@ -31,7 +31,7 @@ pub(in crate::movement) struct Disc {
     pub role: CrowdRole,
     pub team: TeamId,
     pub mass: u8,
-    pub level: Level,
+    pub level: CollisionLayer,
     /// Whether it rests on an exact spot that it was sent to.
     pub posted: bool,
     /// Whether it overlaps somebody, and has not given up hope of more room.

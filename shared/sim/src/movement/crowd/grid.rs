@@ -8,7 +8,7 @@ use std::ops::Range;
 use phalanx_math::{Fx, Vec2};
 
 use super::PackedDisc;
-use crate::Level;
+use crate::CollisionLayer;
 
 const BUCKETS_PER_DISC: usize = 3;
 /// The fewest columns and rows. No disc looks as far as this, so it sees no bucket twice.
@@ -16,7 +16,7 @@ const LEAST_SIDE: u32 = 16;
 
 /// The number of tiers: small and large discs, on each level. Each has a grid of its own, so that one large unit
 /// doesn't widen every small one's search.
-const TIERS: usize = 2 * Level::ALL.len();
+const TIERS: usize = 2 * CollisionLayer::ALL.len();
 
 /// How many discs each tier has, their largest reach, and the longest stride of all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -135,9 +135,9 @@ impl SpatialGrid {
 
     /// The tiers that have discs, each with its level.
     #[inline(always)]
-    pub(super) fn tiers(&self) -> impl Iterator<Item = (&GridTier, Level)> {
+    pub(super) fn tiers(&self) -> impl Iterator<Item = (&GridTier, CollisionLayer)> {
         let tiers = self.tiers[..self.used].iter().enumerate().filter(|(_, tier)| tier.size > 0);
-        tiers.map(|(number, tier)| (tier, Level::ALL[number / 2 % 4]))
+        tiers.map(|(number, tier)| (tier, CollisionLayer::ALL[number / 2 % 4]))
     }
 
     /// The first slot of each of a tier's buckets, and then the end of its last.

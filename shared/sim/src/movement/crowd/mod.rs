@@ -34,7 +34,7 @@ use self::solver::CrowdSolver;
 pub(super) use self::walls::is_near_wall;
 use super::short_vec::{ShortVec, from_subcells};
 use crate::compute_pool::BATCH_UNITS;
-use crate::{ComputePool, Level, UnitId};
+use crate::{CollisionLayer, ComputePool, UnitId};
 
 /// Spatial index of the moving units. It is rebuilt in every step, and is valid in
 /// [`Phase::Resolve`](crate::Phase::Resolve).
@@ -69,18 +69,18 @@ pub struct Neighbour {
     /// Its radius, rounded down to 1/16,384 of a cell.
     pub radius: Fx,
     /// Whether it is on the ground, in the air or on a deck.
-    pub level: Level,
+    pub level: CollisionLayer,
 }
 
 impl Crowd {
-    /// Visits every unit whose edge is within `range` of `at`, but for those that are [away](Level::Away).
+    /// Visits every unit whose edge is within `range` of `at`, but for those that are [away](CollisionLayer::Away).
     ///
     /// The order differs between peers. Take a minimum that includes the id, or a sum, or sort what you collect.
     pub fn near(&self, at: Vec2, range: Fx, mut visit: impl FnMut(Neighbour)) {
         // The grid holds the positions before the step. A step can outrun a reach by a quarter of the largest radius.
         let margin = Fx::HALF;
         let steps = self.solver.steps.as_flattened();
-        for (tier, level) in self.grid.tiers().filter(|&(_, level)| level != Level::Away) {
+        for (tier, level) in self.grid.tiers().filter(|&(_, level)| level != CollisionLayer::Away) {
             self.grid.runs(tier, at, range + margin + from_subcells(tier.reach), |run| {
                 for (slot, (disc, &step)) in run.clone().zip(self.discs[run.clone()].iter().zip(&steps[run])) {
                     let there = disc.at() + ShortVec::from_word(step).to_vec();

@@ -8,7 +8,7 @@ use phalanx_math::{Fx, Vec2};
 use super::disc::{CORE, CrowdRole, Disc, overtake_stride, reach_of};
 use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, ShortVecs, WideVecs, fixed_mul};
 use crate::movement::short_vec::{BITS, CELL, ShortVec};
-use crate::{Level, UnitId};
+use crate::{CollisionLayer, UnitId};
 
 /// The low bits of the last word hold the role, then these flags. Above them are opposed, team and mass.
 const ROLE: i32 = 7;
@@ -105,8 +105,8 @@ impl PackedDisc {
     }
 
     #[inline]
-    pub(super) fn level(&self) -> Level {
-        Level::ALL[self.tier() / 2]
+    pub(super) fn level(&self) -> CollisionLayer {
+        CollisionLayer::ALL[self.tier() / 2]
     }
 
     #[inline]

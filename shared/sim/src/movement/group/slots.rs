@@ -45,7 +45,7 @@ impl FormationMarch {
     /// A member's slot on the map.
     #[inline]
     pub(in crate::movement) fn slot(&self, offset: Vec2) -> Vec2 {
-        self.at + offset.turned_to(self.facing)
+        self.at + offset.rotated_to(self.facing)
     }
 }
 

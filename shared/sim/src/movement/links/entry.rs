@@ -13,7 +13,7 @@ use crate::movement::batch_output::BatchOutputs;
 use crate::movement::group::Groups;
 use crate::movement::short_vec::ShortVec;
 use crate::movement::task::TaskOverride;
-use crate::{Body, Clock, Crowd, Level, Motion, Navigation, Owner, Position, Roster, UnitIndex};
+use crate::{Body, Clock, CollisionLayer, Crowd, Motion, Navigation, Owner, Position, Roster, UnitIndex};
 
 /// Once a unit has waited this long for a deck to clear, no more are let on from the other side.
 const FAIR_SECONDS: u16 = 5;
@@ -86,6 +86,6 @@ pub(in crate::movement) fn enter_links(
 /// Whether nobody on a deck reaches within `room` of a place. The crowd does not know yet who has just `entered`.
 fn is_deck_free(crowd: &Crowd, entered: &[(Vec2, Fx)], at: Vec2, room: Fx) -> bool {
     let mut is_free = entered.iter().all(|&(other, radius)| !other.is_within(radius + room, at));
-    crowd.near(at, room, |other| is_free &= other.level != Level::Deck);
+    crowd.near(at, room, |other| is_free &= other.level != CollisionLayer::Deck);
     is_free
 }

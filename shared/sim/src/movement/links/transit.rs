@@ -13,7 +13,7 @@ use super::reach_of;
 use crate::movement::crowd::{Constraint, Constraints, LinkDeck};
 use crate::movement::group::Groups;
 use crate::movement::task::TaskOverride;
-use crate::{Body, Clock, Crowd, Level, Motion, Navigation, Position, UnitId, UnitIndex};
+use crate::{Body, Clock, CollisionLayer, Crowd, Motion, Navigation, Position, UnitId, UnitIndex};
 
 /// How long a unit waits inside for room at the far end, before it comes out on top of others.
 const ROOM_SECONDS: u32 = 5;
@@ -157,7 +157,7 @@ impl ExitFinder<'_> {
             let mut is_free = self.taken.iter().all(|&(at, other)| !at.is_within(radius + other, place))
                 && self.navigator.can_walk(body.class(), mouth, place, radius);
             if is_free {
-                self.crowd.near(place, radius, |other| is_free &= other.level != Level::Ground);
+                self.crowd.near(place, radius, |other| is_free &= other.level != CollisionLayer::Ground);
             }
             is_free
         };

@@ -119,7 +119,7 @@ impl ArrivalSlots {
             let mut left = -half_chord;
             let mut thickness = spacing(next);
             while let Some(member) = party.get(spots.len()).filter(|member| left + spacing(member) / 2 <= half_chord) {
-                let spot = goal + Vec2::new(depth, left + spacing(member) / 2).turned_to(self.axis);
+                let spot = goal + Vec2::new(depth, left + spacing(member) / 2).rotated_to(self.axis);
                 if navigator.can_walk(member.body.class(), goal, spot, member.body.radius() * Fx::ratio(7, 8)) {
                     spots.push(spot);
                     thickness = (thickness + spacing(member)) / 2;

@@ -160,7 +160,7 @@ impl FormationMarch {
         self.facing = facing;
         let into_frame = Vec2::new(facing.x, -facing.y);
         let framed: Vec<(Vec2, Body)> =
-            members.iter().map(|m| ((m.at - self.at).turned_to(into_frame), m.body)).collect();
+            members.iter().map(|m| ((m.at - self.at).rotated_to(into_frame), m.body)).collect();
         let slots = formation.assign(&framed);
         self.extent = slots.iter().map(|slot| slot.length_squared()).max().unwrap_or(WideFx::ZERO).sqrt();
         for (member, slot) in members.iter().zip(slots) {

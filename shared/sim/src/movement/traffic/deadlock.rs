@@ -58,7 +58,7 @@ fn friend_ahead(
     crowd: &Crowd,
     unit: UnitId,
     at: Vec2,
-    (radius, level): (Fx, crate::Level),
+    (radius, level): (Fx, crate::CollisionLayer),
     direction: Vec2,
 ) -> Option<UnitId> {
     let mut own_team = None;

@@ -200,7 +200,7 @@ pub(super) fn plan_scout_paths(
                 let link = &navigation.links()[usize::from(it.hop.link)];
                 fog.has_explored(team, it.from) && navigation.is_link_open(it.hop.link) && may_use(link, owner, &roster)
             };
-            let all = navigation.shortcuts_where(body.class(), body.size(), |end| context.node_near(end, 1));
+            let all = navigation.link_edges_with(body.class(), body.size(), |end| context.node_near(end, 1));
             context.shortcuts = all.into_iter().filter(is_known).collect();
         }
         let scout = scouts.entry(unit.id).or_insert_with(|| ScoutSearch::new(group.id, group.goal, &context));

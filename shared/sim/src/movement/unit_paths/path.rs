@@ -150,8 +150,8 @@ fn exact_corners(unit: PathAgent, end: Vec2, navigation: &Navigation, steps: &mu
         (0..samples).map(move |at| size.node_at(pair[0] + (pair[1] - pair[0]) * Fx::ratio(at, samples)))
     });
     let mut costs = nodes.map(|node| layer.cost(node)).filter(|&cost| cost > 0);
-    let first = costs.next().filter(|&cost| layer.is_even() || u32::from(cost) <= layer.usual_cost())?;
-    (!path.partial && (layer.is_even() || costs.all(|cost| cost == first))).then(|| path.corners.clone())
+    let first = costs.next().filter(|&cost| layer.is_uniform() || u32::from(cost) <= layer.usual_cost())?;
+    (!path.partial && (layer.is_uniform() || costs.all(|cost| cost == first))).then(|| path.corners.clone())
 }
 
 /// A route's corners as far as it has been computed, and the remaining distance after them.

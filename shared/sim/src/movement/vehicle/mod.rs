@@ -93,7 +93,7 @@ impl Vehicle {
     }
 
     /// Whether its values are within their limits. For a vehicle that was decoded rather than built.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.chassis.check().is_ok()
             && (-Body::MAX_SPEED..=Body::MAX_SPEED).contains(&self.speed)
             && self.helm.is_valid()
