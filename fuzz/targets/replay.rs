@@ -7,7 +7,7 @@ use std::time::Instant;
 use libfuzzer_sys::fuzz_target;
 use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Game, MatchOptions, StateHash, codec};
-use phalanx_protocol::{MatchManifest, HostPace, SessionRecovery};
+use phalanx_protocol::{HostPace, MatchManifest, SessionRecovery};
 use phalanx_recording::{Header, Reader, Record, Seeker, Writer, verify};
 
 const MAGIC_BYTES: usize = 8;
@@ -47,7 +47,8 @@ fn read(file: &[u8]) {
         return;
     }
     let (manifest, now) = (MatchManifest::open(setup.players()), Instant::now());
-    let (mut recovery, mut rewind) = (SessionRecovery::new(&setup, manifest, HostPace::REAL_TIME, now), Seeker::default());
+    let (mut recovery, mut rewind) =
+        (SessionRecovery::new(&setup, manifest, HostPace::REAL_TIME, now), Seeker::default());
     while let Ok(Some(record)) = reader.next_record() {
         match &record {
             Record::Turn { hash, turn } => recovery.turn(*hash, turn),

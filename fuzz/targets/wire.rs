@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use libfuzzer_sys::fuzz_target;
 use phalanx_lockstep::testing::Tally;
-use phalanx_lockstep::{EndStatus, Game, MatchEnd, MatchOptions, Compressed, StateHash, Tick};
+use phalanx_lockstep::{Compressed, EndStatus, Game, MatchEnd, MatchOptions, StateHash, Tick};
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
-use phalanx_protocol::{MatchManifest, ClientEvent, ClientSession, Credentials, FrameReader, Hello, SeatOwner, HostAction};
-use phalanx_protocol::{HostSession, MatchId, HostPace, PeerId, SeatRequest, SeatToken, StepResult, Transmit};
+use phalanx_protocol::{
+    ClientEvent, ClientSession, Credentials, FrameReader, Hello, HostAction, MatchManifest, SeatOwner,
+};
+use phalanx_protocol::{HostPace, HostSession, MatchId, PeerId, SeatRequest, SeatToken, StepResult, Transmit};
 
 const LAST_TICK: Tick = Tick(40);
 
@@ -36,16 +38,24 @@ impl Table {
     fn new(seat_request: SeatRequest) -> Self {
         let (setup, now) = (Tally::default().setup(&MatchOptions::default()).unwrap(), Instant::now());
         let mut manifest = MatchManifest::open(2);
-        manifest.seats[1].holder = SeatOwner::Bot(String::new());
+        manifest.seats[1].owner = SeatOwner::Bot(String::new());
         if seat_request == SeatRequest::Spectator {
-            manifest.seats[0].holder = SeatOwner::Bot(String::new());
+            manifest.seats[0].owner = SeatOwner::Bot(String::new());
         }
         let settings = &mut manifest.settings;
         (settings.spectator_delay_s, settings.snapshot_interval_s, settings.grace_s) = (1, 1, 1);
-settings.open_spectating = true;
+        settings.open_spectating = true;
         let (match_id, game, token) = (MatchId::from_number(1), "tally".to_owned(), SeatToken([0; 16]));
-        let credentials =
-            Credentials { match_id, game, game_version: 1, token, name: String::new(), password: None, spectator_key: None, seat_request };
+        let credentials = Credentials {
+            match_id,
+            game,
+            game_version: 1,
+            token,
+            name: String::new(),
+            password: None,
+            spectator_key: None,
+            seat_request,
+        };
         let mut client = ClientSession::new(credentials).with_jitter_buffer(true);
         client.handle_connected();
         let host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, StateHash(0), now);
@@ -120,7 +130,9 @@ settings.open_spectating = true;
                 HostAction::Send(_, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
                     drop(self.client.handle_frame(self.now, &bytes[4..]));
                 }
-                HostAction::TakeSnapshot { .. } => self.host.snapshot_taken(Some(Compressed::from_compressed(Vec::new()))),
+                HostAction::TakeSnapshot { .. } => {
+                    self.host.snapshot_taken(Some(Compressed::from_compressed(Vec::new())))
+                }
                 HostAction::Start(_) => self.host.journal_opened(self.now),
                 HostAction::Seal(turn) => {
                     self.host.turn_journalled(self.now);

@@ -126,3 +126,27 @@ fn an_interrupted_demo_or_soak_leaves_nothing_behind_and_reports_no_failure() {
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 }
+
+#[test]
+fn the_debug_log_follows_an_order_from_the_client_to_its_turn() {
+    let folder = tempdir().unwrap();
+    let log = "--log debug --log-format json";
+    let host = start(folder.path(), &format!("{SERVE} --speed 10 --once --match final --bots 1 {log}"));
+    let bot = run(folder.path(), &format!("bot {} {log}", host.url()));
+    let host = host.wait();
+    let first = |log: &str, message: &str| {
+        let lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        lines.enumerate().find(|(_, line)| line["message"] == message).unwrap_or_else(|| panic!("{message}: {log}"))
+    };
+
+    let on_client = ["welcomed by the host", "command submitted", "turn received", "input applied", "match ended"];
+    for message in on_client {
+        first(&bot.errors, message);
+    }
+    let on_host = ["peer welcomed", "turn sealed", "turn written to the journal", "input applied", "match ended"];
+    let on_host = on_host.map(|message| first(&host.errors, message));
+    assert!(on_host.is_sorted_by_key(|(number, _)| *number), "{on_host:?}");
+    for (_, line) in on_host.iter().chain([&first(&host.errors, "command received")]) {
+        assert!(line["spans"].to_string().contains("final"), "the line names no match: {line}");
+    }
+}

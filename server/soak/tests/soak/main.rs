@@ -6,6 +6,7 @@ mod fetching;
 mod harness;
 mod limits;
 mod matches;
+mod offline;
 mod outages;
 mod presence;
 mod rejoining;
