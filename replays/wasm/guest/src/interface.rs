@@ -1,4 +1,4 @@
-//! The ABI between a module and its runtime. docs/engines.md specifies it for other languages.
+//! The ABI between a module and its runtime. docs/versions.md specifies it for other languages.
 //!
 //! Archived modules are never built again. So whatever changes a byte of this needs a new [`VERSION`], and the runtime
 //! has to go on supporting the old one.

@@ -7,7 +7,7 @@
 //! phalanx_module::export!(MyGame::default());
 //! ```
 //!
-//! `docs/engines.md` defines the ABI between such a module and its runtime.
+//! `docs/versions.md` defines the ABI between such a module and its runtime.
 
 mod buffers;
 mod guest;
