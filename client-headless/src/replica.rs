@@ -22,7 +22,7 @@ pub(crate) struct Replica<G: Game> {
     /// How many of our commands have been applied or refused, which is also the number of the next.
     settled: u64,
     applied: u64,
-    /// The latest commands whose refusal has been reported. A snapshot may bring it again, or take us back before it.
+    /// The latest commands whose refusal has been reported. After a snapshot the same refusal may arrive again.
     reported: BTreeSet<CommandId>,
     /// Our state at the first hash mismatch, kept for the host's desync report.
     desynced_state: Option<(Tick, Option<Compressed>)>,

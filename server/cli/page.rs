@@ -21,7 +21,7 @@ use crate::seat_token::SeatTokenFile;
 use crate::signals::Signals;
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct PageArgs {
+pub(crate) struct BrowserArgs {
     /// The page's port on 127.0.0.1 [default: a free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
@@ -31,7 +31,7 @@ pub(crate) struct PageArgs {
 #[derive(Debug, clap::Args)]
 pub(crate) struct LiveArgs {
     #[command(flatten)]
-    page: PageArgs,
+    page: BrowserArgs,
 
     /// Where to keep the replay, and until then a player's token
     #[arg(long, value_name = "DIR", default_value = "phalanx-replays")]
@@ -41,7 +41,7 @@ pub(crate) struct LiveArgs {
 /// Future that completes when a signal asks the program to stop.
 type StopFuture<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
-impl PageArgs {
+impl BrowserArgs {
     /// Binds the page's port and runs `show`, which is to call [`print_url`] and to end when it is told to stop.
     pub(crate) fn serve(
         &self,

@@ -6,7 +6,7 @@ import { startEffects } from "./draw/effects.js";
 import { drawField } from "./draw/field.js";
 import { startFog } from "./draw/fog.js";
 import { startTerrain } from "./draw/terrain.js";
-import { startCommands } from "./input/commands.js";
+import { startCommands } from "./input/command_buttons.js";
 import { scroll, startKeys } from "./input/keys.js";
 import { startPointer } from "./input/pointer.js";
 import { startSelection } from "./input/selection.js";

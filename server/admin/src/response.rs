@@ -79,6 +79,7 @@ impl From<AdminHandleError> for ApiError {
                 Self::not_found(error)
             }
             AdminHandleError::Refused(AdminCommandError::Empty) => Self::invalid(error),
+            AdminHandleError::Refused(AdminCommandError::NotSaved) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
             _ => Self::new(StatusCode::CONFLICT, error),
         }
     }

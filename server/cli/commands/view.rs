@@ -11,7 +11,7 @@ use super::replay::{check_regular_file, failure};
 use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::known_hosts::KnownHosts;
-use crate::page::{self, PageArgs};
+use crate::page::{self, BrowserArgs};
 use crate::sim_versions::SimVersionArgs;
 
 /// Watch a replay in a browser, also one that is cut short
@@ -21,7 +21,7 @@ pub(crate) struct Args {
     file: PathBuf,
 
     #[command(flatten)]
-    page: PageArgs,
+    page: BrowserArgs,
 
     #[command(flatten)]
     engines: SimVersionArgs,

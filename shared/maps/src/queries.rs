@@ -12,7 +12,7 @@ use crate::{Map, MapError, read_text};
 /// One row of a query file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct PathQuery {
+pub struct BenchmarkQuery {
     /// Where the path begins.
     pub start: Cell,
     /// Where it ends.
@@ -22,7 +22,7 @@ pub struct PathQuery {
 }
 
 /// Reads the queries for a map. The map's path in each row is ignored, and its size must match.
-pub fn read_queries(path: &Path, map: &Map) -> Result<Vec<PathQuery>, MapError> {
+pub fn read_queries(path: &Path, map: &Map) -> Result<Vec<BenchmarkQuery>, MapError> {
     let syntax_error = |line: usize, cause: String| MapError::Syntax { file: path.display().to_string(), line, cause };
     let text = read_text(path, MAX_FILE_BYTES)?;
     let mut lines = numbered_lines(&text);
@@ -36,7 +36,7 @@ pub fn read_queries(path: &Path, map: &Map) -> Result<Vec<PathQuery>, MapError> 
     lines.map(|(number, line)| parse_row(line, map).map_err(|cause| syntax_error(number, cause))).collect()
 }
 
-fn parse_row(line: &str, map: &Map) -> Result<PathQuery, String> {
+fn parse_row(line: &str, map: &Map) -> Result<BenchmarkQuery, String> {
     // The map's path may hold spaces, so the fields are counted from the end.
     let [_bucket, _map, .., width, height, x0, y0, x1, y1, length] = Vec::from_iter(line.split_whitespace())[..] else {
         return Err(
@@ -67,5 +67,5 @@ fn parse_row(line: &str, map: &Map) -> Result<PathQuery, String> {
     };
     let optimum = length.parse().ok().filter(|length: &f64| length.is_finite());
     let optimum = optimum.ok_or_else(|| format!("the length must be a number, and is {}", excerpt(length)))?;
-    Ok(PathQuery { start: cell("start", x0, y0)?, goal: cell("goal", x1, y1)?, optimum })
+    Ok(BenchmarkQuery { start: cell("start", x0, y0)?, goal: cell("goal", x1, y1)?, optimum })
 }

@@ -23,7 +23,7 @@
 //!
 //! - A turn depends only on the tick and on the order of each seat's own commands. So the same commands give the same
 //!   turns under every driver.
-//! - A command is sealed once, after all earlier ones of its seat.
+//! - A command is sealed once, after all earlier ones of the same player or bot. A seat's bot goes before its player.
 //! - [`MatchCore::tick`] and [`MatchCore::hash`] describe the last whole step, also after the game has panicked.
 //! - A match ends once. Its result is the one that a reader of the replay works out.
 //!

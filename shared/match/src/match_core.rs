@@ -15,7 +15,7 @@ use crate::{NoRecorder, Recorder};
 /// A running match. The [crate's docs](crate) have the calling contract.
 ///
 /// [`step`](Self::step), [`snapshot`](Self::snapshot) and [`run_bots`](Self::run_bots) turn a panic of the game into an error. Its
-/// other methods let one through, since no match is at stake yet, or the simulation is only read.
+/// other methods never change a running simulation, and leave a panic to the caller.
 pub struct MatchCore<S, R = NoRecorder> {
     sim: DropGuard<S>,
     /// The tick, the hash and the outcome are kept apart from the simulation, which can't be asked after a panic.
@@ -51,7 +51,7 @@ impl<S: Simulation> MatchCore<S> {
         Ok(Self::new(game.restore(setup, snapshot)?, setup))
     }
 
-    /// The same match, recorded from here on. The recorder has to stand at the match's tick.
+    /// The same match, recorded from here on. The recorder's next turn must be that of [`tick`](Self::tick).
     pub fn with_recorder<R: Recorder>(self, recorder: R) -> MatchCore<S, R> {
         let Self { sim, tick, hash, outcome, panic, players, bots, end, .. } = self;
         MatchCore { sim, tick, hash, outcome, panic, players, bots, recorder, end }

@@ -7,6 +7,10 @@ use tracing::debug;
 use crate::limits::{COMMAND_BURST_BYTES, COMMAND_BYTES_A_SECOND, MAX_COMMANDS_A_TURN};
 use crate::{CommandQueue, QueueError};
 
+/// A local seat may have the limits on pending commands waiting, and a remote one twice that.
+const LOCAL_BACKLOG_FACTOR: usize = 1;
+const REMOTE_BACKLOG_FACTOR: usize = 2;
+
 /// The queues of all seats' commands, from which it seals one turn for each tick.
 ///
 /// Its methods panic for a player who has no seat in the match.
@@ -41,19 +45,24 @@ impl Sequencer {
 
     /// Queues a command of the seat's player.
     pub fn push_command(&mut self, player: PlayerId, command: Vec<u8>) -> Result<(), QueueError> {
-        self.seats[player.index()].player.push(command, 1)
+        self.seats[player.index()].player.push(command, LOCAL_BACKLOG_FACTOR)
     }
 
     /// Queues a command that a client has sent.
     ///
     /// It allows twice the usual backlog, since a restarted client does not know what its predecessor left waiting.
     pub fn push_remote_command(&mut self, player: PlayerId, command: Vec<u8>) -> Result<(), QueueError> {
-        self.seats[player.index()].player.push(command, 2)
+        self.seats[player.index()].player.push(command, REMOTE_BACKLOG_FACTOR)
     }
 
     /// Queues a command of the built-in bot that plays the seat.
     pub fn push_bot_command(&mut self, player: PlayerId, command: Vec<u8>) -> Result<(), QueueError> {
-        self.seats[player.index()].bot.push(command, 1)
+        self.seats[player.index()].bot.push(command, LOCAL_BACKLOG_FACTOR)
+    }
+
+    /// Drops the waiting commands of the seat's bot, as when its player takes the seat back.
+    pub fn clear_bot_commands(&mut self, player: PlayerId) {
+        self.seats[player.index()].bot = CommandQueue::default();
     }
 
     /// The waiting commands of the seat's player.

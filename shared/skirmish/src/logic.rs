@@ -12,7 +12,7 @@ use crate::rules::SharedRules;
 use crate::start_layout::StartLayout;
 use crate::treasury::{Account, Treasury};
 use crate::unit::{Factory, Site, Worker};
-use crate::{Command, Event, Health, Kind, Refused, combat, validate, victory};
+use crate::{Command, Event, Health, Kind, Refused, combat, invariants, victory};
 
 /// One match's rules and map, and the game's behaviour.
 #[derive(Debug)]
@@ -64,10 +64,10 @@ impl Logic for SkirmishLogic {
     }
 
     fn check(&self, world: &World) -> Result<(), String> {
-        validate::check_restored(world, &self.rules)
+        invariants::check_restored(world, &self.rules)
     }
 
     fn check_invariants(&self, world: &World) -> Result<(), String> {
-        validate::check_invariants(world, &self.rules, self.start_layout.gold())
+        invariants::check_invariants(world, &self.rules, self.start_layout.gold())
     }
 }

@@ -1,7 +1,7 @@
 // Aiming aids: the box of a drag, a formation's facing, a building's outline, and rally points.
 
 import { camera, toScreen, toWorld } from "../camera.js";
-import { command } from "../input/commands.js";
+import { command } from "../input/command_buttons.js";
 import { pointer } from "../input/pointer.js";
 import { me } from "../state.js";
 import { drawEmblem } from "./emblems.js";

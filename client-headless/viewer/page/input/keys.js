@@ -8,7 +8,7 @@ import { changeSpeed, togglePause } from "../panels/header.js";
 import { lookAtAlarm } from "../panels/minimap.js";
 import { toast } from "../panels/notices.js";
 import { me, state } from "../state.js";
-import { FORMATION_KEY, back, command, endQueue, nextFormation, press } from "./commands.js";
+import { FORMATION_KEY, back, command, endQueue, nextFormation, press } from "./command_buttons.js";
 import { lookAtSelection, recallGroup, select, selection, storeGroup } from "./selection.js";
 
 const SCROLL_PIXELS_A_MS = 0.9;

@@ -3,7 +3,7 @@
 import { camera, pan, toScreen, toWorld, zoom } from "../camera.js";
 import { byId, pixelOf } from "../dom.js";
 import { emit, me, on, state } from "../state.js";
-import { command, disarm, offered, orderAt } from "./commands.js";
+import { command, disarm, offered, orderAt } from "./command_buttons.js";
 import { fits } from "./orders.js";
 import { selectAlike, selectBetween, selectOne } from "./selection.js";
 

@@ -3,10 +3,10 @@
 import { byId, fill, make, setText, words } from "../dom.js";
 import { hasEmblem } from "../draw/emblems.js";
 import { icon } from "../draw/sprites.js";
-import { FORMATION_KEY, back, chooseFormation, command, lacking, offered, press } from "../input/commands.js";
+import { FORMATION_KEY, back, chooseFormation, command, lacking, offered, press } from "../input/command_buttons.js";
 import { me, on, state } from "../state.js";
 
-/** @import { Button } from "../input/commands.js" */
+/** @import { Button } from "../input/command_buttons.js" */
 
 /** @type {Record<string, string | undefined>} */
 const PROMPTS = {

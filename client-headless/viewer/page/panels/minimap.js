@@ -6,7 +6,7 @@ import { drawFog } from "../draw/fog.js";
 import { ALARM, PAPER, colourOf } from "../draw/palette.js";
 import { terrain } from "../draw/terrain.js";
 import { FINE } from "../frame.js";
-import { command, disarm, orderAt } from "../input/commands.js";
+import { command, disarm, orderAt } from "../input/command_buttons.js";
 import { me, on, state } from "../state.js";
 import { toast } from "./notices.js";
 

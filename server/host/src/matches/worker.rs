@@ -46,7 +46,7 @@ pub(crate) enum WorkerRequest {
     Abort(String),
     /// Try again to write what a stalled journal holds, or what a failed sync left in doubt.
     RetryWrite,
-    /// Send the reply back, as proof that all earlier requests have been handled.
+    /// Send the reply back once all earlier requests have been handled, and say whether they are in the journal.
     Acknowledge(AdminReply),
 }
 
@@ -65,7 +65,7 @@ pub(crate) enum WorkerEvent {
     Unstalled,
     /// A background sync of the journal has failed.
     SyncFailed,
-    Acknowledged(AdminReply),
+    Acknowledged(AdminReply, Result<(), AdminCommandError>),
     Ended(MatchEnd),
     /// The match was aborted before its start, and leaves no replay.
     Cancelled(MatchEnd),
@@ -146,7 +146,9 @@ impl<G: Game> MatchWorker<G> {
     fn transition(&mut self, run: impl FnOnce(&mut Self) -> Result<(), TransitionError>) -> Vec<WorkerEvent> {
         let mut result = catch_panic(|| run(self)).unwrap_or_else(|panicked| Err(panicked.into()));
         if let Err(TransitionError::Game(panicked)) = &result {
-            result = self.abort(panicked.to_string()).and_then(|()| self.write_journal());
+            let reason = panicked.to_string();
+            let aborted = catch_panic(|| self.abort(reason).and_then(|()| self.write_journal()));
+            result = aborted.unwrap_or_else(|panicked| Err(HostError::from(panicked).into()));
         }
         if let Err(TransitionError::Journal(error)) = result {
             self.core.recorder_mut().abandon();
@@ -167,19 +169,22 @@ impl<G: Game> MatchWorker<G> {
                 self.core.record_turn(&turn)?;
                 self.state = WorkerState::WritingTurn(turn);
             }
-            // An abort has overtaken these.
+            // These are ignored, since the match was aborted first.
             (WorkerRequest::Start(_) | WorkerRequest::Turn(_), _) => {}
             (WorkerRequest::Snapshot { session_state }, _) => self.take_snapshot(session_state)?,
             (WorkerRequest::SetBot(player, strategy), _) => self.set_bot(player, strategy.as_deref()),
             (WorkerRequest::Note(note), _) => self.core.recorder_mut().record_note(&note)?,
             (WorkerRequest::Abort(reason), _) => self.abort(reason)?,
             (WorkerRequest::RetryWrite, _) => {}
-            (WorkerRequest::Acknowledge(reply), _) => self.events.push(WorkerEvent::Acknowledged(reply)),
+            (WorkerRequest::Acknowledge(reply), _) => {
+                let result = if self.is_stalled { Err(AdminCommandError::NotSaved) } else { Ok(()) };
+                self.events.push(WorkerEvent::Acknowledged(reply, result));
+            }
         }
         Ok(())
     }
 
-    /// Hands the journal's new records to the system, and leaves the state that waited for that.
+    /// Hands the journal's new records to the system, and then advances from a `Writing` state.
     fn write_journal(&mut self) -> Result<(), TransitionError> {
         let began = Instant::now();
         match self.core.recorder_mut().flush() {
@@ -240,6 +245,9 @@ impl<G: Game> MatchWorker<G> {
             self.events.push(WorkerEvent::Cancelled(end));
             self.state = WorkerState::Closed;
         } else {
+            if matches!(self.state, WorkerState::WritingStart) {
+                self.events.push(WorkerEvent::Started(self.core.recorder().file()));
+            }
             self.state = WorkerState::WritingEnd(end);
         }
         Ok(())

@@ -53,20 +53,24 @@ impl<G: Game> WorkerHandle<G> {
 
     /// Starts a job for the queued requests, unless there are none or a job is under way.
     pub(crate) fn schedule(&self, is_heavy: bool) {
-        let starts_with_turn = {
+        let requests_to_write = {
             let mut mailbox = lock(&self.shared.mailbox);
             if mailbox.is_scheduled || mailbox.requests.is_empty() {
                 return;
             }
             mailbox.is_scheduled = true;
-            matches!(mailbox.requests.front(), Some(WorkerRequest::Turn(_)))
+            // The notes before a turn, such as a surrender's, are written with it.
+            let notes = mailbox.requests.iter().take_while(|request| matches!(request, WorkerRequest::Note(_))).count();
+            if matches!(mailbox.requests.get(notes), Some(WorkerRequest::Turn(_))) { notes + 1 } else { 0 }
         };
         let shared = Arc::clone(&self.shared);
         let pool = if is_heavy { &self.pools.heavy } else { &self.pools.matches };
-        if starts_with_turn && (is_heavy || !pool.has_idle_thread()) {
+        if requests_to_write > 0 && (is_heavy || !pool.has_idle_thread()) {
             let pool = pool.clone();
             self.pools.journals.spawn(move || {
-                shared.handle_next_request();
+                for _ in 0..requests_to_write {
+                    shared.handle_next_request();
+                }
                 shared.spawn_on(&pool);
             });
         } else {

@@ -112,7 +112,7 @@ impl<T: Transport> ConnectionTask<'_, T> {
             () = write_all => ConnectionEnd::Gone,
             end = self.read_all(&mut frames, limit_bytes, &inbox) => end,
         };
-        // Before the match hears of it and drops the sender, which would close the stream without a reason.
+        // Close with the reason first. On `Disconnected` the match drops the sender, which closes the stream without one.
         self.finish(end);
         // Sending fails only if the match is gone.
         let _ = inbox.send((self.peer, PeerEvent::Disconnected)).await;

@@ -114,11 +114,14 @@ impl PeerSender {
         )
     }
 
-    /// Sends a datagram or queues a frame. If the queue is full, it closes the connection instead.
-    pub(crate) fn send(&self, transmit: Transmit) {
+    /// Sends a datagram or queues a frame. If the queue is full, it returns the reason to close the connection with.
+    pub(crate) fn send(&self, transmit: Transmit) -> Result<(), DisconnectReason> {
         let (frame, counter, amount, host_bytes, limit) = match transmit {
             // A datagram that can't be sent is as good as lost, which the protocol expects.
-            Transmit::Datagram(bytes) => return self.connection.send_datagram(bytes),
+            Transmit::Datagram(bytes) => {
+                self.connection.send_datagram(bytes);
+                return Ok(());
+            }
             Transmit::Bulk(frame) => (frame, &self.queued_bulk, 1, 0, MAX_QUEUED_BULK),
             Transmit::Stream(frame) => {
                 let bytes = frame.len() + FRAME_OVERHEAD_BYTES;
@@ -126,11 +129,12 @@ impl PeerSender {
             }
         };
         if counter.load(Relaxed) >= limit {
-            return self.close(&DisconnectReason::new(DisconnectCode::FellBehind, "the stream is not being read"));
+            return Err(DisconnectReason::new(DisconnectCode::FellBehind, "the stream is not being read"));
         }
         let guards = [CounterGuard::new(counter, amount), CounterGuard::new(&self.host_queued_bytes, host_bytes)];
         // If the connection is gone, its match is about to hear of it.
         let _ = self.frames.send(SendQueueItem::Frame(QueuedFrame { frame, _guards: guards }));
+        Ok(())
     }
 
     /// Queues the replay behind the frames so far, or a frame that says why there is none.

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use phalanx_client::Event;
-use phalanx_host::{HostConfig, SeatConfig};
+use phalanx_host::{AdminCommand, AdminCommandError, AdminHandleError, HostConfig, SeatConfig};
 use phalanx_lockstep::NoteKind;
 use phalanx_lockstep::testing::Tally;
 use phalanx_math::Rng;
@@ -111,4 +111,17 @@ async fn a_torn_journal_is_resumed_even_if_no_copy_of_its_end_can_be_kept() {
     fs::write(&journal, [whole, vec![0; 500]].concat()).unwrap();
     let mut second = Harness::start(&network, data.path()).await.unwrap();
     assert_eq!(finish(&mut second.resumed[0]).await.0.end.ticks.0, 100);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_admin_is_told_when_a_command_is_not_in_the_journal() {
+    let (harness, _data) = start_harness(1).await;
+    let hosted = harness.open("m", 100).await.unwrap();
+    let _other = harness.bot(0, hosted.url(), Tally::default(), "steady");
+    poll_to_tick(&mut harness.client(1, hosted.url(), Tally::default()), 20).await;
+    let admin = harness.host.admin_handle();
+    let announce = || admin.execute(&hosted.url().match_id, AdminCommand::Announce("hello".to_owned()));
+    announce().await.unwrap();
+    harness.disk.set_free_bytes(Some(0));
+    assert!(matches!(announce().await, Err(AdminHandleError::Refused(AdminCommandError::NotSaved))));
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use phalanx_maps::{Map, MapError, PathQuery, read_queries, read_text};
+use phalanx_maps::{BenchmarkQuery, Map, MapError, read_queries, read_text};
 use phalanx_math::Rng;
 use phalanx_nav::{Cell, Grid, Terrain};
 
@@ -14,7 +14,7 @@ fn load(bytes: impl AsRef<[u8]>) -> Result<Map, MapError> {
     Map::load("tiny.map", Some(folder.path()))
 }
 
-fn queries(text: &str) -> Result<Vec<PathQuery>, MapError> {
+fn queries(text: &str) -> Result<Vec<BenchmarkQuery>, MapError> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, text).unwrap();
     read_queries(file.path(), &load(TEXT)?)

@@ -1,9 +1,9 @@
 //! A client's side of the protocol, across all of its connections. See [`ClientSession`].
 
+mod command_outbox;
 mod download;
 mod event;
 mod jitter_buffer;
-mod outbox;
 mod receive;
 
 use std::collections::VecDeque;
@@ -14,12 +14,12 @@ use phalanx_lockstep::{Compressed, MatchEnd, PlayerId, StateHash, Tick, codec};
 use tracing::debug;
 use web_time::Instant;
 
+pub use self::command_outbox::CommandIds;
+use self::command_outbox::CommandOutbox;
 use self::download::DownloadState;
 pub use self::download::{ReplayDownload, TransferError};
 pub use self::event::{ClientEvent, SubmitError};
 use self::jitter_buffer::JitterBuffer;
-pub use self::outbox::CommandIds;
-use self::outbox::CommandOutbox;
 use crate::channel::{SendBuffer, SendCursor};
 use crate::limits::{HEARTBEAT_INTERVAL, MAX_CHAT_CHARS, MAX_DESYNC_DUMP_BYTES, MAX_NAME_CHARS};
 use crate::message::{ClientDatagram, ClientFrame, SetupId, Snapshot, TurnChainHash};

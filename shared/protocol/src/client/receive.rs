@@ -54,6 +54,7 @@ impl ClientSession {
                 if let EndStatus::Aborted(reason) = &mut end.conclusion {
                     *reason = sanitize(reason, MAX_CHAT_CHARS);
                 }
+                debug!(tick = %end.ticks, hash = %end.hash, result = ?end.to_string(), "match ended");
                 self.end = Some(end.clone());
                 if matches!(self.download, DownloadState::Wanted) {
                     self.send_frame(&ClientFrame::WantReplay);

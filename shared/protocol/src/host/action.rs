@@ -29,13 +29,13 @@ pub enum HostAction {
     /// Let a bot with this strategy play the seat, or none. An empty strategy is the game's first.
     SetBot(PlayerId, Option<String>),
     /// Write the note to the log and the journal.
-    Note(Note),
+    LogAndRecordNote(Note),
     /// Write the note to the log only.
-    Log(Note),
+    LogNote(Note),
     /// Write the note to the journal only.
-    Record(Note),
+    RecordNote(Note),
     /// The wait after an outage has run out. Abort the match for this reason, and call [`end`](crate::HostSession::end).
-    Abandon(String),
+    Abort(String),
     /// Write a desync report: compare the client's state with the host's.
     ReportDesync(DesyncDump),
     /// Send the replay as [frames](crate::ReplayFrame), and close the connection if it misses its

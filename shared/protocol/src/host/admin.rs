@@ -58,6 +58,9 @@ pub enum AdminCommandError {
     /// The match is waiting after an outage, and no player has reconnected.
     #[error("the match waits for its players, and none is back")]
     NobodyBack,
+    /// The command has taken effect, but the match's journal can't be written.
+    #[error("it is done, but the journal can't be written, so a restart of the host before then would undo it")]
+    NotSaved,
 }
 
 /// The phase of a match.

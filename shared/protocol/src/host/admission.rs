@@ -98,9 +98,15 @@ impl HostSession {
         seat.absent_since = None;
         if seat.bot_controlled {
             seat.bot_controlled = false;
-            self.actions.push_back(HostAction::SetBot(player, None));
+            self.stop_bot(player);
             self.note(Some(player), NoteKind::Rejoined);
         }
+    }
+
+    /// Stops the bot that stood in for a player, and drops its waiting commands.
+    fn stop_bot(&mut self, player: PlayerId) {
+        self.sequencer.clear_bot_commands(player);
+        self.actions.push_back(HostAction::SetBot(player, None));
     }
 
     pub(super) fn disconnect(&mut self, peer_id: PeerId, reason: DisconnectReason) {
@@ -258,7 +264,7 @@ impl HostSession {
         if seat.bot_controlled {
             seat.bot_controlled = false;
             seat.absent_since = Some(self.history.tick());
-            self.actions.push_back(HostAction::SetBot(player, None));
+            self.stop_bot(player);
         }
         self.note(Some(player), kind);
     }

@@ -38,7 +38,11 @@ impl HostSession {
     /// Sends a note to the log, the journal and the clients, as far as each may have it.
     pub(super) fn publish(&mut self, note: Note) {
         let is_team_chat = matches!(note.kind, NoteKind::Chat { audience: Audience::Team, .. });
-        let action = if is_team_chat && !self.settings.records_team_chat { HostAction::Log } else { HostAction::Note };
+        let action = if is_team_chat && !self.settings.records_team_chat {
+            HostAction::LogNote
+        } else {
+            HostAction::LogAndRecordNote
+        };
         self.actions.push_back(action(note.clone()));
         match (&note.kind, note.player) {
             (NoteKind::Chat { audience: Audience::Team, .. }, Some(speaker)) => {

@@ -190,7 +190,7 @@ impl HostSession {
             let who = PlayerId::list(&missing);
             let wait_s = self.settings.outage_wait_s;
             let reason = format!("abandoned: {who} did not come back within {wait_s} s of an outage");
-            self.actions.push_back(HostAction::Abandon(reason));
+            self.actions.push_back(HostAction::Abort(reason));
         }
         if let Some(outage) = &mut self.outage {
             outage.missing = missing;

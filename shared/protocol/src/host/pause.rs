@@ -78,7 +78,7 @@ impl HostSession {
         if let Some(pause) = self.pause.as_mut().filter(|pause| now >= pause.record_at) {
             pause.record_at += PAUSE_RECORD_INTERVAL;
             let kind = NoteKind::StillPaused { lasted_ms: (now - pause.since).as_millis() as u32 };
-            self.actions.push_back(HostAction::Record(Note { tick, player: Some(pause.player), kind }));
+            self.actions.push_back(HostAction::RecordNote(Note { tick, player: Some(pause.player), kind }));
         }
     }
 

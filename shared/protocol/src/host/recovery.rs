@@ -126,7 +126,7 @@ impl SessionRecovery {
             session.seats[player.index()].out = true;
         }
         if let Some(note) = self.takeover {
-            session.actions.push_back(HostAction::Note(note));
+            session.actions.push_back(HostAction::LogAndRecordNote(note));
         }
         session.publish_status();
         session

@@ -248,10 +248,10 @@ impl Harness {
                     self.snapshots_taken += 1;
                     self.host.snapshot_taken(Some(Compressed::new(&self.host_sim.snapshot())));
                 }
-                Some(HostAction::Note(note) | HostAction::Log(note) | HostAction::Record(note)) => {
+                Some(HostAction::LogAndRecordNote(note) | HostAction::LogNote(note) | HostAction::RecordNote(note)) => {
                     self.notes.push(note)
                 }
-                Some(HostAction::Abandon(reason)) => {
+                Some(HostAction::Abort(reason)) => {
                     let end = MatchEnd::new(self.host_sim.tick(), self.host_sim.hash(), EndStatus::Aborted(reason));
                     self.host.end(self.now, end);
                 }

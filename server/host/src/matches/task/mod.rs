@@ -52,7 +52,7 @@ pub(crate) struct MatchTask<G: Game> {
     syncer: Option<JournalSyncer>,
     /// When a stalled journal is next tried again.
     retry_at: Option<Instant>,
-    /// The result and the replay, once that is complete. A match that has failed has none, and the file of its name may be another's.
+    /// The result and the replay, once that is complete. A failed match has none: a file with its name may belong to another match.
     replay: Option<(MatchEnd, Arc<ReplaySender>)>,
     /// The last readings of the monotonic clock and the wall clock, to notice that the machine has slept.
     clocks: (Instant, SystemTime),
@@ -166,7 +166,11 @@ impl<G: Game> MatchTask<G> {
         match action {
             HostAction::Send(peer, transmit) => {
                 if let Some(sender) = self.peers.get(&peer) {
-                    sender.send(transmit);
+                    if let Err(reason) = sender.send(transmit) {
+                        self.record_metric(Metric::Disconnect(reason.kind));
+                        sender.close(&reason);
+                        self.peers.remove(&peer);
+                    }
                 }
             }
             HostAction::Disconnect(peer, reason) => {
@@ -184,11 +188,11 @@ impl<G: Game> MatchTask<G> {
             HostAction::Seal(turn) => self.worker.push(WorkerRequest::Turn(turn)),
             HostAction::TakeSnapshot { session_state } => self.worker.push(WorkerRequest::Snapshot { session_state }),
             HostAction::SetBot(player, strategy) => self.worker.push(WorkerRequest::SetBot(player, strategy)),
-            HostAction::Abandon(reason) => self.worker.push(WorkerRequest::Abort(reason)),
+            HostAction::Abort(reason) => self.worker.push(WorkerRequest::Abort(reason)),
             HostAction::ReportDesync(dump) => self.spawn_desync_report(dump),
-            HostAction::Log(note) => self.events.send(MatchEvent::Note(note)),
-            HostAction::Record(note) => self.worker.push(WorkerRequest::Note(note)),
-            HostAction::Note(note) => {
+            HostAction::LogNote(note) => self.events.send(MatchEvent::Note(note)),
+            HostAction::RecordNote(note) => self.worker.push(WorkerRequest::Note(note)),
+            HostAction::LogAndRecordNote(note) => {
                 match note.kind {
                     NoteKind::Desynced => self.record_metric(Metric::Desync),
                     NoteKind::Rejoined => self.record_metric(Metric::Reconnect),
@@ -200,7 +204,7 @@ impl<G: Game> MatchTask<G> {
         }
     }
 
-    /// Retries a stalled journal, and starts a background sync, as far as either is due.
+    /// Retries a stalled journal, and starts a background sync, if due.
     fn poll_journal(&mut self, now: Instant) {
         if self.retry_at.is_some_and(|retry_at| now >= retry_at) {
             self.retry_at = Some(now + RETRY_INTERVAL);

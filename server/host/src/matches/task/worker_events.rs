@@ -60,9 +60,9 @@ impl<G: Game> MatchTask<G> {
                 self.session.resume_by_host(now);
             }
             WorkerEvent::SyncFailed => self.worker.push(WorkerRequest::RetryWrite),
-            WorkerEvent::Acknowledged(reply) => {
+            WorkerEvent::Acknowledged(reply, result) => {
                 self.unanswered_admins -= 1;
-                let _ = reply.send(Ok(()));
+                let _ = reply.send(result);
             }
             WorkerEvent::Ended(end) => {
                 self.session.end(now, end.clone());
