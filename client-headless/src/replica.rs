@@ -78,7 +78,7 @@ impl<G: Game> Replica<G> {
         events: &mut VecDeque<Event>,
     ) -> Result<(), ClientError> {
         if self.desynced_state.is_none() && host_hash != self.core.hash().into() {
-            self.desynced_state = Some((turn.tick, self.core.snapshot()?));
+            self.desynced_state = Some((turn.tick, self.core.snapshot_if_valid()?));
         }
         if self.core.outcome().is_some() {
             return Ok(());
@@ -102,7 +102,7 @@ impl<G: Game> Replica<G> {
     pub(crate) fn state_at(&mut self, tick: Tick) -> Result<Option<Compressed>, ClientError> {
         match &self.desynced_state {
             Some((kept, state)) if *kept == tick => Ok(state.clone()),
-            _ if self.core.tick() == tick => Ok(self.core.snapshot()?),
+            _ if self.core.tick() == tick => Ok(self.core.snapshot_if_valid()?),
             _ => Ok(None),
         }
     }

@@ -42,13 +42,14 @@ fn chained(mut file: Vec<u8>, mut chain: [u8; 32], mut data: &[u8]) -> Vec<u8> {
 /// As the verifier does, and as a host does that resumes it.
 fn read(file: &[u8]) {
     let _ = verify(&Tally::default(), file);
-    let Ok((mut reader, Header { setup, .. })) = Reader::new(file) else { return };
+    let Ok((mut reader, header)) = Reader::new(file) else { return };
+let setup = &header.setup;
     if setup.check("tally", 1).is_err() {
         return;
     }
     let (manifest, now) = (MatchManifest::open(setup.players()), Instant::now());
     let (mut recovery, mut rewind) =
-        (SessionRecovery::new(&setup, manifest, HostPace::REAL_TIME, now), Seeker::default());
+        (SessionRecovery::new(setup, manifest, HostPace::REAL_TIME, now), Seeker::new(&header));
     while let Ok(Some(record)) = reader.next_record() {
         match &record {
             Record::Turn { hash, turn } => recovery.turn(*hash, turn),
@@ -56,10 +57,10 @@ fn read(file: &[u8]) {
             Record::Snapshot(snapshot) => drop(recovery.snapshot(snapshot.state.clone(), &snapshot.session_state)),
             _ => {}
         }
-        rewind.push(record);
+        if rewind.push(record).is_err() { return; }
     }
     assert!(reader.position().offset_bytes() <= file.len() as u64);
-    let _ = rewind.simulate(&Tally::default(), &setup, |turn, refusals| recovery.simulated(turn, refusals));
+    let _ = rewind.simulate(&Tally::default(), |turn, refusals| recovery.simulated(turn, refusals));
     let mut session = recovery.finish(now, StateHash(0), &[], None);
     session.advance(now);
     session.commands_applied();

@@ -50,6 +50,7 @@ impl Table {
             match_id,
             game,
             game_version: 1,
+            build: None,
             token,
             name: String::new(),
             password: None,

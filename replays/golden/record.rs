@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use phalanx_lockstep::{
     Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, MatchSetup, PlayerId, Simulation, TeamId, Turn,
 };
-use phalanx_recording::{Header, Snapshot, Writer, verify};
+use phalanx_recording::{Header, Snapshot, Writer};
 use phalanx_sandbox::{Sandbox, Scenario};
 use phalanx_skirmish::{Skirmish, SkirmishSim};
 
@@ -87,17 +87,17 @@ fn record<G: Game>(
     setup: MatchSetup,
     mut players: impl FnMut(&G::Sim) -> Vec<Input>,
 ) -> Result<RecordedMatch> {
-    // A replay of another version gets no verdict, and may be replaced.
-    if let Some(rejected) = fs::read(path).ok().and_then(|old| verify(game, old.as_slice()).err())
-        && rejected.is_conclusive()
+    let name = game.name();
+    if game.archive().iter().any(|archived| archived.version == game.version() && archived.build != game.fingerprint())
     {
-        let path = path.display();
-        let name = game.name();
-        return Err(format!("{path}: {rejected}. The simulation has changed: raise the version of {name} first").into());
+        return Err(format!(
+            "this version of {name} is archived, and the simulation has changed: raise its version first"
+        )
+        .into());
     }
     let mut sim = game.create(&setup)?;
     let mut bytes = Vec::new();
-    let mut writer = Writer::new(&mut bytes, &Header::new(setup))?;
+    let mut writer = Writer::new(&mut bytes, &Header::new(setup).with_build(game.fingerprint()))?;
     let outcome = loop {
         let turn = Turn { tick: sim.tick(), inputs: players(&sim) };
         writer.turn(sim.hash(), &turn)?;

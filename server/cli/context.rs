@@ -1,7 +1,5 @@
 //! The context that is passed to every subcommand.
 
-use phalanx_engines::Archived;
-
 use crate::output::Output;
 
 /// The options that every subcommand has.
@@ -10,6 +8,4 @@ pub(crate) struct CommandContext {
     pub(crate) output: Output,
     /// The value of `--threads`.
     pub(crate) threads: usize,
-    /// WebAssembly modules of the game's earlier simulation versions.
-    pub(crate) archive: &'static [Archived],
 }

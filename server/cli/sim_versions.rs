@@ -3,14 +3,12 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use phalanx_engines::{Archived, Module, ModuleError, ModuleLimits, SimVersions};
+use phalanx_engines::{Module, ModuleError, ModuleLimits, SimVersions};
 use phalanx_lockstep::Game;
 use phalanx_sandbox::Sandbox;
 
 use crate::context::CommandContext;
 use crate::failure::Failure;
-
-const SANDBOX_ARCHIVE: &[Archived] = include!("../../replays/archive/sandbox/list.rs");
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Simulation versions")]
@@ -34,11 +32,9 @@ impl SimVersionArgs {
         let mut limits = ModuleLimits::default();
         limits.fuel = self.engine_fuel;
         limits.memory_bytes = usize::from(self.engine_memory).saturating_mul(1 << 20);
-        let mut sim_versions =
-            SimVersions::default().with_limits(limits).with_native(game).with_archive(context.archive);
+        let mut sim_versions = SimVersions::default().with_limits(limits).with_native(game);
         // Every program has `sim`, and so must be able to play what that records.
-        sim_versions =
-            sim_versions.with_native(Sandbox::default().with_threads(context.threads)).with_archive(SANDBOX_ARCHIVE);
+        sim_versions = sim_versions.with_native(Sandbox::default().with_threads(context.threads));
         for path in &self.modules {
             let module = File::open(path).map_err(ModuleError::Io).and_then(|file| Module::read(file, limits));
             let module = module.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;

@@ -1,15 +1,14 @@
 //! Replays of other simulation versions, and the archive that keeps those.
 
 use std::fs;
-use std::path::Path;
 
-use phalanx_engines::{Archived, Module, ModuleLimits, SimSource, SimVersions};
+use phalanx_engines::{Module, ModuleLimits, earlier_version};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
     Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, MatchSetup, PlayerId, Simulation, Tick, Turn,
     codec,
 };
-use phalanx_recording::{Header, Reader, Snapshot, Writer, verify};
+use phalanx_recording::{Header, Snapshot, Writer};
 use phalanx_sandbox::Sandbox;
 use phalanx_skirmish::Skirmish;
 use tempfile::TempDir;
@@ -54,6 +53,21 @@ fn a_named_module_verifies_and_seeks_its_replay() {
 }
 
 #[test]
+fn archive_keeps_a_module_that_reproduces_the_replays_and_never_replaces_it() {
+    let folder = folder();
+    fs::copy(crate::golden::folder().join("drill.phx"), folder.path().join("drill.phx")).unwrap();
+    let run = |arguments| run(folder.path(), arguments);
+    run("archive kept drill.phx --module old.wasm.gz").assert_could_not_run(&["drill.phx", "skirmish"]);
+    assert!(!folder.path().join("kept").exists());
+    for is_new in [true, false] {
+        assert_eq!(run("archive kept old.phx --module old.wasm.gz --json").last_event(0)["new"], is_new);
+    }
+    let list = fs::read_to_string(folder.path().join("kept/list.rs")).unwrap();
+    assert_eq!(list, "&[\n    Archived::new(\"tally\", 0, include_bytes!(\"0.wasm.gz\")),\n]\n");
+    run("verify kept/0 --engine kept/0.wasm.gz --json").last_event(0);
+}
+
+#[test]
 fn a_module_that_is_wrong_or_over_its_limits_gives_no_verdict() {
     let folder = folder();
     fs::copy(crate::golden::folder().join("drill.phx"), folder.path().join("drill.phx")).unwrap();
@@ -68,23 +82,18 @@ fn a_module_that_is_wrong_or_over_its_limits_gives_no_verdict() {
 
 #[test]
 fn every_earlier_version_is_archived_and_an_archived_one_does_not_change() {
-    check_archive(Skirmish::default(), include!("../../replays/archive/skirmish/list.rs"));
-    check_archive(Sandbox::default(), include!("../../replays/archive/sandbox/list.rs"));
+    check_archive(&Skirmish::default());
+    check_archive(&Sandbox::default());
 }
 
-/// Replays of earlier versions take minutes here, so `.ci/run` verifies those in release.
-fn check_archive(game: impl Game, archive: &[Archived]) {
-    let (setup, name) = (game.setup(&MatchOptions::default()).unwrap(), game.name().to_owned());
-    let sim_versions = SimVersions::default().with_native(game).with_archive(archive);
-    for version in 1..setup.version {
-        let sim_version = sim_versions.for_match(&MatchSetup { version, ..setup.clone() });
-        assert_eq!(sim_version.expect("run scripts/archive before a version is raised").source(), SimSource::Archive);
+/// The archive's replays take minutes here, so `.ci/run` verifies those in release.
+fn check_archive(game: &impl Game) {
+    for version in 1..game.version() {
+        earlier_version(game, version).expect("run `phalanx archive` before a version is raised");
     }
-    let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("replays/archive/{name}/{}", setup.version));
-    for entry in fs::read_dir(kept).into_iter().flatten() {
-        let replay = fs::read(entry.unwrap().path()).unwrap();
-        let sim_version = sim_versions.for_match(&Reader::new(replay.as_slice()).unwrap().1.setup).unwrap();
-        verify(&sim_version, replay.as_slice()).expect("this version is archived, so a change needs a higher one");
+    let fingerprint = game.fingerprint().expect("the canned match can be played");
+    for archived in game.archive().iter().filter(|archived| archived.version == game.version()) {
+        assert_eq!(archived.build, Some(fingerprint), "this version is archived, so a change needs a higher one");
     }
 }
 

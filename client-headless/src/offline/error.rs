@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use phalanx_lockstep::{GameError, Panicked};
-use phalanx_recording::ReadError;
+use phalanx_recording::{ReadError, ReplayFault};
 
 use super::MAX_SAVE_BYTES;
 use super::saved_session::FORMAT_VERSION;
@@ -63,11 +63,22 @@ pub enum SaveFault {
     OtherFormat(u16),
     /// Its turns do not lead to its hashes.
     #[error(transparent)]
-    Diverged(#[from] phalanx_recording::ReplayFault),
-    /// It is of another game or version, or the game does not accept its state.
+    Diverged(ReplayFault),
+    /// It is of another game, build or later version, it can't be upgraded, or the game does not accept its state.
     #[error(transparent)]
     Game(#[from] GameError),
     /// The game panicked while loading it.
     #[error(transparent)]
     Panicked(#[from] Panicked),
+}
+
+impl From<ReplayFault> for SaveFault {
+    fn from(fault: ReplayFault) -> Self {
+        match fault {
+            ReplayFault::Read(error) => Self::Read(error),
+            ReplayFault::Game(error) => Self::Game(error),
+            ReplayFault::Panicked(panicked) => Self::Panicked(panicked),
+            fault => Self::Diverged(fault),
+        }
+    }
 }

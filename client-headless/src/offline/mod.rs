@@ -2,7 +2,8 @@
 
 mod clock;
 mod error;
-mod resume;
+mod load;
+mod originals;
 mod save;
 mod saved_session;
 mod seat;
@@ -22,6 +23,7 @@ use phalanx_recording::{Header, Writer};
 pub use self::clock::Pace;
 use self::clock::TickClock;
 pub use self::error::{OfflineError, SaveFault};
+use self::originals::Originals;
 use self::seat::OfflineSeat;
 pub use self::seat::Participant;
 use self::step::IN_MEMORY;
@@ -67,6 +69,7 @@ pub struct Offline<G: Game> {
     clock: TickClock,
     /// Steps that [`advance`](Self::advance) has asked for, and that have not been taken yet.
     requested_steps: u32,
+    originals: Originals,
     polled: bool,
     panicked: bool,
 }
@@ -80,7 +83,7 @@ impl<G: Game> Offline<G> {
         pace: Pace,
     ) -> Result<Self, OfflineError> {
         setup.check(game.name(), game.version())?;
-        let mut header = Header::new(setup);
+        let mut header = Header::new(setup).with_build(game.fingerprint());
         header.started_unix_s = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
         header.seats = participants.iter().map(recorded_seat).collect();
         let replay = Writer::new(Vec::new(), &header).map_err(GameError::invalid)?;
@@ -251,6 +254,7 @@ impl<G: Game> Offline<G> {
             events: VecDeque::new(),
             clock: TickClock::new(),
             requested_steps: 0,
+            originals: Originals::default(),
             polled: false,
             panicked: false,
         };

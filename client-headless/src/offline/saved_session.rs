@@ -1,10 +1,13 @@
 //! The session state of a save: all that it holds besides the replay and the simulation's state.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::{NoteKind, PlayerId, StateHash};
+use phalanx_lockstep::{NoteKind, PlayerId, StateHash, codec};
 use phalanx_match::{QueueError, Sequencer};
 use phalanx_protocol::CommandId;
+use phalanx_recording::ReplayPosition;
 
+use super::SaveFault;
+use super::load::damaged;
 use super::seat::{OfflineSeat, Participant};
 
 /// The version of [`SavedSession`]. The replay around it and the game's state have their own.
@@ -24,7 +27,20 @@ pub(super) struct SavedSession {
     pub(super) bot_states: Vec<Option<Vec<u8>>>,
 }
 
-/// A [`OfflineSeat`] and its part of the [`Sequencer`], as a save stores them.
+impl SavedSession {
+    /// Decodes what follows [`SAVE_MAGIC`] in the record at `position`.
+    pub(super) fn decode(mut bytes: &[u8], position: ReplayPosition) -> Result<Self, SaveFault> {
+        match codec::decode_next::<u16, 16>(&mut bytes).map_err(|error| damaged(position, error))? {
+            // Decoded, the commands take more room than their bytes.
+            FORMAT_VERSION => {
+                codec::decode_large::<_, { 2 * MAX_SESSION_BYTES }>(bytes).map_err(|error| damaged(position, error))
+            }
+            other => Err(SaveFault::OtherFormat(other)),
+        }
+    }
+}
+
+/// An [`OfflineSeat`] and its part of the [`Sequencer`], as a save stores them.
 #[derive(Encode, Decode)]
 pub(super) struct SavedSeat {
     pub(super) participant: Participant,
@@ -32,7 +48,7 @@ pub(super) struct SavedSeat {
     applied: u64,
     refused: u64,
     /// The queued commands, with their ids. A bot's commands have none.
-    waiting: Vec<(Option<CommandId>, Vec<u8>)>,
+    pub(super) waiting: Vec<(Option<CommandId>, Vec<u8>)>,
     budget_bytes: usize,
 }
 

@@ -23,11 +23,12 @@ impl<G: Game> Offline<G> {
 
         let snapshot_ticks = MatchSettings::default().snapshot_interval_s * u32::from(self.setup.tick_rate);
         if let Some(end) = self.core.end_if_decided().expect(IN_MEMORY) {
+            self.originals.remove_copies();
             self.report_end(end);
         } else if self.replay().len() > MAX_REPLAY_BYTES {
             self.abort(&format!("its replay is over the limit of {MAX_REPLAY_BYTES} bytes"));
         } else if self.core.tick().0.is_multiple_of(snapshot_ticks)
-            && let Some(state) = self.core.snapshot()?
+            && let Some(state) = self.core.snapshot_if_valid()?
         {
             // As in a host's replay, these are for seeking.
             self.core.recorder_mut().record_snapshot(turn.tick.next(), state, Vec::new()).expect(IN_MEMORY);

@@ -152,7 +152,7 @@ fn other_games_versions_and_files_get_specific_errors() {
     let mut offline = match_in_progress(Tally::default());
     offline.save(&path).unwrap();
     assert!(refusal(AlteredTally::Name).ends_with("this is a match of \"tally\", not of \"chess\""));
-    assert!(refusal(AlteredTally::Version).ends_with("needs simulation version 1, and this program has version 2"));
+    assert!(refusal(AlteredTally::Version).ends_with("has version 2 and no archived module of that one"));
     assert!(
         refusal(AlteredTally::RestoresWrongly).contains(&format!("the state at tick 30 had hash {}", offline.hash()))
     );

@@ -109,7 +109,9 @@ impl AnalysisResults<'_> {
                 let players = sampler.scene(sim, &Viewpoint::default()).detail.remove("players");
                 self.samples.push(json!({"tick": self.done, "players": players}));
             }
-            for death in listener.events(sim).into_iter().filter(|event| event["event"] == "death") {
+            // After an upgrade, the earlier deaths are reported again.
+            let is_new_death = |event: &Value| event["event"] == "death" && event["tick"] == sim.tick().0;
+            for death in listener.events(sim).into_iter().filter(is_new_death) {
                 // Units that are removed with a defeated player did not die in battle.
                 let owner = serde_json::from_value(death["owner"].clone());
                 if !owner.is_ok_and(|owner| sim.is_defeated(owner)) {

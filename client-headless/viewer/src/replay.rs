@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_lockstep::{Game, Simulation, StateHash, Tick, catch_panic};
-use phalanx_recording::{Playback, PlaybackStep, Rejected, ReplayFault};
+use phalanx_lockstep::{Game, Simulation, Tick};
+use phalanx_recording::{Playback, Rejected};
 use serde_json::{Value, json};
 
 use crate::analysis::ReplayAnalysis;
@@ -23,7 +23,6 @@ pub(crate) struct ReplaySource<G: Game> {
     game: Arc<G>,
     recording: Arc<IndexedReplay>,
     playback: Playback<G::Sim, Box<dyn ReplayReader>>,
-    hash: StateHash,
     seeks: u32,
     /// The target of the seek in progress.
     target: Option<Tick>,
@@ -40,14 +39,13 @@ pub(crate) struct ReplaySource<G: Game> {
 
 impl<G: Game> ReplaySource<G> {
     pub(crate) fn new(game: Arc<G>, recording: IndexedReplay) -> Result<Self, ViewerError> {
-        let (playback, hash) = open_at(&*game, &recording, Tick(0))?;
+        let playback = open_at(&*game, &recording, Tick(0))?;
         let recording = Arc::new(recording);
         let analysis = ReplayAnalysis::start(Arc::clone(&game), Arc::clone(&recording));
         Ok(Self {
             game,
             recording,
             playback,
-            hash,
             seeks: 0,
             target: None,
             due: None,
@@ -72,9 +70,7 @@ impl<G: Game> ReplaySource<G> {
     }
 
     fn step(&mut self) -> Result<(), Rejected> {
-        if let PlaybackStep::Turn { hash, .. } = self.playback.step()? {
-            self.hash = hash;
-        }
+        self.playback.step()?;
         // Checks the state against the replay's hash before it is shown.
         self.playback.advance_to(self.tick())?;
         Ok(())
@@ -84,7 +80,7 @@ impl<G: Game> ReplaySource<G> {
     fn seek_towards(&mut self, target: Tick, until: Instant) -> Result<bool, Rejected> {
         let keyframe = self.keyframe_before(target);
         if self.is_broken || target < self.tick() || keyframe > self.tick().next() {
-            (self.playback, self.hash) = open_at(&*self.game, &self.recording, keyframe)?;
+            self.playback = open_at(&*self.game, &self.recording, keyframe)?;
             self.seeks = self.seeks.wrapping_add(1);
             self.is_broken = false;
         }
@@ -119,12 +115,12 @@ impl<G: Game> ReplaySource<G> {
     }
 }
 
-type OpenedPlayback<S> = (Playback<S, Box<dyn ReplayReader>>, StateHash);
-
-fn open_at<G: Game>(game: &G, recording: &IndexedReplay, keyframe: Tick) -> Result<OpenedPlayback<G::Sim>, Rejected> {
-    let playback = recording.overview.index.seek(game, recording.reader()?, keyframe)?;
-    let hash = catch_panic(|| playback.sim().hash()).map_err(ReplayFault::from)?;
-    Ok((playback, hash))
+fn open_at<G: Game>(
+    game: &G,
+    recording: &IndexedReplay,
+    keyframe: Tick,
+) -> Result<Playback<G::Sim, Box<dyn ReplayReader>>, Rejected> {
+    recording.overview.index.seek(game, recording.reader()?, keyframe)
 }
 
 impl<G: Game> Source<G> for ReplaySource<G> {
@@ -171,7 +167,14 @@ impl<G: Game> Source<G> for ReplaySource<G> {
         let setup = &self.recording.header().setup;
         // The ticks on the way to a target would only flicker, and a state that failed is not the match's.
         let is_steady = self.target.is_none() && !self.is_broken;
-        is_steady.then_some(CurrentState { sim, setup, hash: self.hash, seeks: self.seeks, player: None, ghosts: None })
+        is_steady.then_some(CurrentState {
+            sim,
+            setup,
+            hash: self.playback.hash(),
+            seeks: self.seeks,
+            player: None,
+            ghosts: None,
+        })
     }
 
     fn status(&self) -> Value {

@@ -1,4 +1,4 @@
-// Written by scripts/archive.
+// Written by `phalanx archive`.
 &[
     Archived::new("sandbox", 1, include_bytes!("1.wasm.gz")),
 ]

@@ -17,7 +17,7 @@ pub enum ReadError {
     #[error("it is not a Phalanx replay")]
     NotAReplay,
     /// It is intact, but in another version of the format.
-    #[error("it has replay format {0}, and this program reads format {FORMAT_VERSION}")]
+    #[error("it has replay format {0}, and this program reads up to format {FORMAT_VERSION}")]
     OtherFormat(u16),
     /// It is intact, but needs a kind of record that came after this program.
     #[error("the record at byte {offset_bytes} is of kind {kind}, which needs a newer program")]

@@ -9,8 +9,8 @@ use phalanx_lockstep::{Compressed, Input, Note, StateHash, Tick, Turn};
 
 use crate::frame::{MAGIC, MAX_SMALL_BYTES, RecordKind, ReplayPosition};
 use crate::patch::PatchBase;
-use crate::stored_header::{HeaderExtension, StoredHeader};
-use crate::{FORMAT_VERSION, Header, ReadError, Record, Snapshot, signature};
+use crate::stored_header::read_header;
+use crate::{FORMAT_VERSION, Header, MAX_UPGRADES, ReadError, Record, Snapshot, Upgrade, signature};
 
 /// Streams a replay's records, checking the hash chain and the signatures. It holds one record in memory, and one
 /// small snapshot.
@@ -57,22 +57,22 @@ impl<R: BufRead> Reader<R> {
             return Err(reader.damaged("the first record is not a header"));
         }
         let mut body = reader.body.as_slice();
-        let version = codec::decode_next::<u16, 16>(&mut body).map_err(|error| reader.damaged(error))?;
-        if version != FORMAT_VERSION {
-            return Err(ReadError::OtherFormat(version));
-        }
-        let mut header = StoredHeader::read(body).map_err(|error| reader.damaged(error))?;
+        let format = reader.read_format(&mut body)?;
+        let header = read_header(format, body).map_err(|error| reader.damaged(error))?;
         reader.position = after;
         reader.players = header.setup.players();
         reader.body = Vec::new();
         reader.position.signer = header.signer();
         reader.is_hosted = !header.match_id.is_empty();
-        if reader.source.fill_buf().map_err(ReadError::Io)?.first() == Some(&RecordKind::HEADER_EXTENSION.0) {
-            let (_, after) = reader.read_frame()?;
-            HeaderExtension::read_into(&mut header, &reader.body).map_err(|error| reader.damaged(error))?;
-            reader.position = after;
-        }
         Ok((reader, header))
+    }
+
+    /// Reads the format's version, with which a header and an upgrade begin.
+    fn read_format(&self, body: &mut &[u8]) -> Result<u16, ReadError> {
+        match codec::decode_next::<u16, 16>(body).map_err(|error| self.damaged(error))? {
+            format @ 1..=FORMAT_VERSION => Ok(format),
+            other => Err(ReadError::OtherFormat(other)),
+        }
     }
 
     /// Continues from another reader's position.
@@ -112,6 +112,10 @@ impl<R: BufRead> Reader<R> {
         Ok(())
     }
 
+    pub(crate) fn into_source(self) -> R {
+        self.source
+    }
+
     /// How many earlier snapshots the last one builds on.
     pub(crate) fn base_count(&self) -> usize {
         self.base.patches()
@@ -147,6 +151,16 @@ impl<R: BufRead> Reader<R> {
                 RecordKind::SNAPSHOT | RecordKind::PATCH => {
                     self.decode_snapshot((kind == RecordKind::PATCH).then_some(patch_mode))
                 }
+                RecordKind::UPGRADE => {
+                    let mut body = self.body.as_slice();
+                    self.read_format(&mut body)?;
+                    after.upgrades += 1;
+                    self.base = PatchBase::default();
+                    self.decode_upgrade(body)
+                }
+                RecordKind::SESSION => {
+                    codec::decode_slice(&mut self.body.as_slice()).map(|state| Record::Session(state.to_vec()))
+                }
                 RecordKind::END if self.is_hosted && self.position.signer.is_none() => return Err(ReadError::Unsigned),
                 RecordKind::END => codec::decode::<_, MAX_SMALL_BYTES>(&self.body).map(|(ticks, hash, conclusion)| {
                     Record::End(self.position.end_tracker.end(ticks, hash, conclusion))
@@ -162,7 +176,7 @@ impl<R: BufRead> Reader<R> {
             match &record {
                 Record::Turn { turn, .. } => after.end_tracker.turn(turn),
                 Record::Note(note) => after.end_tracker.note(note),
-                Record::Snapshot(_) | Record::End(_) => {}
+                Record::Snapshot(_) | Record::Upgrade(_) | Record::Session(_) | Record::End(_) => {}
             }
             self.position = after;
             self.ended = kind == RecordKind::END;
@@ -222,21 +236,35 @@ impl<R: BufRead> Reader<R> {
         Ok(Record::Turn { hash: StateHash(u64::from_le_bytes(hash)), turn: Turn { tick: self.position.tick, inputs } })
     }
 
-    fn decode_snapshot(&mut self, as_patch: Option<PatchMode>) -> Result<Record, DecodeError> {
+    fn decode_upgrade(&self, mut body: &[u8]) -> Result<Record, DecodeError> {
+        if self.position.upgrades >= MAX_UPGRADES {
+            return Err(DecodeError::Malformed(format!("more than {MAX_UPGRADES} upgrades")));
+        }
+        let (old_hash, version, build) = codec::decode_next::<_, 64>(&mut body)?;
+        let setup = Compressed::from_compressed(codec::decode_slice(&mut body)?.to_vec());
+        Ok(Record::Upgrade(Upgrade { old_hash, version, build, setup, snapshot: self.snapshot_in(body)? }))
+    }
+
+    fn snapshot_in(&self, mut body: &[u8]) -> Result<Snapshot, DecodeError> {
         // Read as slices, so that memory follows the bytes that are there and not the lengths that they claim.
-        let mut rest = self.body.as_slice();
-        let tick = codec::decode_next::<Tick, 16>(&mut rest)?;
+        let tick = codec::decode_next::<Tick, 16>(&mut body)?;
         if tick != self.position.tick {
             return Err(DecodeError::Malformed(format!(
                 "a snapshot of tick {tick} stands at tick {}",
                 self.position.tick
             )));
         }
-        let mut state = Compressed::from_compressed(codec::decode_slice(&mut rest)?.to_vec());
-        let session_state = codec::decode_slice(&mut rest)?.to_vec();
-        if !rest.is_empty() {
-            return Err(DecodeError::Trailing(rest.len()));
+        let state = Compressed::from_compressed(codec::decode_slice(&mut body)?.to_vec());
+        let session_state = codec::decode_slice(&mut body)?.to_vec();
+        if body.is_empty() {
+            Ok(Snapshot { tick, state, session_state })
+        } else {
+            Err(DecodeError::Trailing(body.len()))
         }
+    }
+
+    fn decode_snapshot(&mut self, as_patch: Option<PatchMode>) -> Result<Record, DecodeError> {
+        let Snapshot { tick, mut state, session_state } = self.snapshot_in(&self.body)?;
         match as_patch {
             None => self.base.set(&state, false),
             Some(PatchMode::Count) => self.base.count_patch()?,

@@ -1,7 +1,11 @@
 //! The record types of a replay.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::{Compressed, MatchEnd, MatchSettings, MatchSetup, Note, StateHash, Tick, Turn};
+use phalanx_lockstep::{
+    BuildFingerprint, Compressed, MatchEnd, MatchSettings, MatchSetup, Note, StateHash, Tick, Turn,
+};
+
+use crate::FORMAT_VERSION;
 
 /// The first record: everything that is known when a match starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,8 +23,12 @@ pub struct Header {
     pub settings: MatchSettings,
     /// Whether it took a password to get an open seat.
     pub has_password: bool,
-    /// The rules, the map and the seed.
+    /// The rules, the map and the seed, in the version that the match started with.
     pub setup: MatchSetup,
+    /// The fingerprint of the build that started the match, if its game has one.
+    pub build: Option<BuildFingerprint>,
+    /// The format that the header was read in. It is always written in the current one.
+    pub format: u16,
 }
 
 impl Header {
@@ -35,7 +43,15 @@ impl Header {
             settings: MatchSettings::default(),
             has_password: false,
             setup,
+            build: None,
+            format: FORMAT_VERSION,
         }
+    }
+
+    /// Sets the fingerprint of the build that starts the match.
+    #[must_use]
+    pub fn with_build(self, build: Option<BuildFingerprint>) -> Self {
+        Self { build, ..self }
     }
 
     /// The key that has to have signed the replay, if any. Until a signature has been read, that is only a claim.
@@ -82,8 +98,27 @@ pub enum Record {
     Note(Note),
     /// The state after the turns so far.
     Snapshot(Snapshot),
+    /// A change of the simulation's version.
+    Upgrade(Upgrade),
+    /// The session state of a save that has no snapshot, because its state could not be restored.
+    Session(Vec<u8>),
     /// The last record.
     End(MatchEnd),
+}
+
+/// A change of the simulation's version between two turns. A verifier repeats it, and compares the result.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct Upgrade {
+    /// The hash of the earlier version's last state.
+    pub old_hash: StateHash,
+    /// The new version.
+    pub version: u32,
+    /// The fingerprint of the build that made the upgrade.
+    pub build: Option<BuildFingerprint>,
+    /// The match's setup from here on.
+    pub setup: Compressed,
+    /// The new version's first state, at the same tick.
+    pub snapshot: Snapshot,
 }
 
 /// A saved state, from which a match can be restored without the turns before it.

@@ -10,10 +10,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::{Game, MatchEnd, Simulation, Tick};
 
-use crate::{Index, ReadError, Rejected, ReplayFault, Verified};
+use crate::{Index, ReadError, Rejected, RepeatedUpgrade, Verified};
 
 /// Segments for each thread: enough for the threads to finish together, and few enough that restoring costs little.
 const SEGMENTS_PER_THREAD: usize = 16;
@@ -48,21 +47,25 @@ impl Index {
 
         // A segment returns `None` if it passed and the match goes on, or if an earlier one has ended the verification.
         let check = |number: usize| -> Result<Option<MatchEnd>, Rejected> {
-            let start = |limit| self.play_from(game, open().map_err(ReadError::Io)?, segments[number].0, limit);
-            let mut playback = match start(SMALL_SNAPSHOT_BYTES) {
-                Err(Rejected { fault: ReplayFault::WrongSnapshot(_), .. }) => {
-                    let _guard = large_snapshot_lock.lock().unwrap_or_else(PoisonError::into_inner);
-                    if number > first_end.load(Ordering::Relaxed) {
-                        return Ok(None);
+            let keyframe = segments[number].0;
+            let mut playback =
+                match self.play_from(game, open().map_err(ReadError::Io)?, keyframe, SMALL_SNAPSHOT_BYTES)? {
+                    Ok(playback) => playback,
+                    Err(source) => {
+                        let _guard = large_snapshot_lock.lock().unwrap_or_else(PoisonError::into_inner);
+                        if number > first_end.load(Ordering::Relaxed) {
+                            return Ok(None);
+                        }
+                        let playback = self.play_from_or_before(game, source, keyframe).and_then(|mut playback| {
+                            playback.advance_to(segments[number].1)?;
+                            Ok(playback)
+                        });
+                        if playback.is_err() {
+                            first_end.fetch_min(number, Ordering::Relaxed);
+                        }
+                        playback?
                     }
-                    let playback = start(MAX_SNAPSHOT_BYTES);
-                    if playback.is_err() {
-                        first_end.fetch_min(number, Ordering::Relaxed);
-                    }
-                    playback?
-                }
-                small => small?,
-            };
+                };
             let until = segments.get(number + 1).map_or(Tick(u32::MAX), |&(_, tick)| tick);
             let mut tick = segments[number].1;
             let mut end = None;
@@ -98,6 +101,7 @@ impl Index {
         let verified_before = segments[number].1.0.checked_sub(1).map(Tick);
         let end = result
             .map_err(|rejected| Rejected { verified_to: rejected.verified_to.or(verified_before), ..rejected })?;
-        Ok(Verified { header: self.header().clone(), end })
+        let upgrades = self.upgrades().iter().map(|it| RepeatedUpgrade { tick: it.tick, game_version: it.version });
+        Ok(Verified { header: self.header().clone(), end, upgrades: upgrades.collect() })
     }
 }

@@ -1,4 +1,4 @@
-//! A host's signature, at the end of each snapshot and of the end record.
+//! A host's signature, at the end of each snapshot, each upgrade and the end record.
 //!
 //! It covers its own record and, through the chain, all that came before.
 

@@ -1,16 +1,17 @@
-//! A [`Header`] as it is stored: the header record, and the optional extension record that follows it.
+//! A [`Header`] as it is stored: the fields of format 1, and then those that format 2 adds.
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::MAX_SETUP_BYTES;
-use phalanx_lockstep::{Compressed, DisconnectPolicy, MatchSettings};
+use phalanx_lockstep::{BuildFingerprint, Compressed, DisconnectPolicy, MatchSettings};
 
-use crate::frame::MAX_SMALL_BYTES;
-use crate::{Header, Seat};
+use crate::{FORMAT_VERSION, Header, Seat};
 
-/// The body of the header record, after the format's version.
+const MAX_HEADER_BYTES: usize = 2 * MAX_SETUP_BYTES;
+
+/// The fields of format 1.
 #[derive(Encode, Decode)]
-pub(crate) struct StoredHeader {
+struct HeaderV1 {
     match_id: String,
     host_key: [u8; 32],
     started_unix_s: u64,
@@ -20,86 +21,85 @@ pub(crate) struct StoredHeader {
     setup: Compressed,
 }
 
-impl StoredHeader {
-    pub(crate) fn from_header(header: &Header) -> Self {
-        Self {
-            match_id: header.match_id.clone(),
-            host_key: header.host_key,
-            started_unix_s: header.started_unix_s,
-            seats: header.seats.iter().map(|seat| (seat.name.clone(), seat.bot)).collect(),
-            settings: SettingsV1::from(&header.settings),
-            setup: Compressed::from_setup(&header.setup),
-        }
-    }
-
-    /// Decodes a header record's body, with defaults for all that is in an [`HeaderExtension`].
-    pub(crate) fn read(body: &[u8]) -> Result<Header, DecodeError> {
-        let Self { match_id, host_key, started_unix_s, seats, settings, setup } =
-            codec::decode_large::<_, { 2 * MAX_SETUP_BYTES }>(body)?;
-        let setup = setup.to_setup()?;
-        check_seats(seats.len(), setup.players())?;
-        let seats = seats.into_iter().map(|(name, bot)| Seat::new(name, bot)).collect();
-        Ok(Header { match_id, host_key, started_unix_s, seats, settings: settings.into(), has_password: false, setup })
-    }
-}
-
-/// The fields of a header that format 1 has no place for. New ones go at the end, where earlier readers ignore them.
-#[derive(PartialEq, Encode, Decode)]
-pub(crate) struct HeaderExtension {
+/// The fields that format 2 adds.
+#[derive(Encode, Decode)]
+struct HeaderV2 {
+    build: Option<BuildFingerprint>,
     outage_wait_s: u32,
     open_spectating: bool,
     records_team_chat: bool,
     has_password: bool,
-    seats: Vec<SeatExtension>,
+    seats: Vec<SeatV2>,
 }
 
-/// The fields of a [`Seat`] that are stored in the [`HeaderExtension`].
-#[derive(Clone, Default, PartialEq, Encode, Decode)]
-struct SeatExtension {
+/// The fields of a [`Seat`] that format 2 adds.
+#[derive(Encode, Decode)]
+struct SeatV2 {
     is_reserved: bool,
     has_fixed_name: bool,
     entrant: Option<String>,
 }
 
-impl HeaderExtension {
-    /// Returns the header's extension, or `None` if it would hold only what a reader assumes without one.
-    pub(crate) fn from_header(header: &Header) -> Option<Self> {
-        let seat = |seat: &Seat| SeatExtension {
-            is_reserved: seat.is_reserved,
-            has_fixed_name: seat.has_fixed_name,
-            entrant: seat.entrant.clone(),
-        };
-        let extension = Self {
-            outage_wait_s: header.settings.outage_wait_s,
-            open_spectating: header.settings.open_spectating,
-            records_team_chat: header.settings.records_team_chat,
-            has_password: header.has_password,
-            seats: header.seats.iter().map(seat).collect(),
-        };
-        let assumed = Self {
-            outage_wait_s: ASSUMED_OUTAGE_WAIT_S,
-            open_spectating: false,
-            records_team_chat: false,
-            has_password: false,
-            seats: vec![SeatExtension::default(); header.seats.len()],
-        };
-        (extension != assumed).then_some(extension)
-    }
+/// The body of a header record.
+pub(crate) fn stored_header(header: &Header) -> impl Encode {
+    let first = HeaderV1 {
+        match_id: header.match_id.clone(),
+        host_key: header.host_key,
+        started_unix_s: header.started_unix_s,
+        seats: header.seats.iter().map(|seat| (seat.name.clone(), seat.bot)).collect(),
+        settings: SettingsV1::from(&header.settings),
+        setup: Compressed::from_setup(&header.setup),
+    };
+    let seat = |seat: &Seat| SeatV2 {
+        is_reserved: seat.is_reserved,
+        has_fixed_name: seat.has_fixed_name,
+        entrant: seat.entrant.clone(),
+    };
+    let second = HeaderV2 {
+        build: header.build,
+        outage_wait_s: header.settings.outage_wait_s,
+        open_spectating: header.settings.open_spectating,
+        records_team_chat: header.settings.records_team_chat,
+        has_password: header.has_password,
+        seats: header.seats.iter().map(seat).collect(),
+    };
+    (FORMAT_VERSION, first, second)
+}
 
-    /// Decodes an extension record's body into `header`.
-    pub(crate) fn read_into(header: &mut Header, mut body: &[u8]) -> Result<(), DecodeError> {
-        let extension = codec::decode_next::<Self, MAX_SMALL_BYTES>(&mut body)?;
-        check_seats(extension.seats.len(), header.seats.len())?;
-        header.settings.outage_wait_s = extension.outage_wait_s;
-        header.settings.open_spectating = extension.open_spectating;
-        header.settings.records_team_chat = extension.records_team_chat;
-        header.has_password = extension.has_password;
-        for (seat, stored) in header.seats.iter_mut().zip(extension.seats) {
-            seat.is_reserved = stored.is_reserved;
-            seat.has_fixed_name = stored.has_fixed_name;
-            seat.entrant = stored.entrant;
-        }
-        Ok(())
+/// Decodes what follows the format's version in a header record.
+pub(crate) fn read_header(format: u16, body: &[u8]) -> Result<Header, DecodeError> {
+    if format == 1 {
+        return codec::decode_large::<HeaderV1, MAX_HEADER_BYTES>(body)?.into_header();
+    }
+    let (first, second) = codec::decode_large::<(HeaderV1, HeaderV2), MAX_HEADER_BYTES>(body)?;
+    let mut header = Header { format, build: second.build, has_password: second.has_password, ..first.into_header()? };
+    check_seats(second.seats.len(), header.seats.len())?;
+    header.settings.outage_wait_s = second.outage_wait_s;
+    header.settings.open_spectating = second.open_spectating;
+    header.settings.records_team_chat = second.records_team_chat;
+    for (seat, stored) in header.seats.iter_mut().zip(second.seats) {
+        seat.is_reserved = stored.is_reserved;
+        seat.has_fixed_name = stored.has_fixed_name;
+        seat.entrant = stored.entrant;
+    }
+    Ok(header)
+}
+
+impl HeaderV1 {
+    fn into_header(self) -> Result<Header, DecodeError> {
+        let Self { match_id, host_key, started_unix_s, seats, settings, setup } = self;
+        let setup = setup.to_setup()?;
+        check_seats(seats.len(), setup.players())?;
+        let seats = seats.into_iter().map(|(name, bot)| Seat::new(name, bot)).collect();
+        Ok(Header {
+            match_id,
+            host_key,
+            started_unix_s,
+            seats,
+            settings: settings.into(),
+            format: 1,
+            ..Header::new(setup)
+        })
     }
 }
 
@@ -107,7 +107,7 @@ fn check_seats(seats: usize, players: usize) -> Result<(), DecodeError> {
     if seats == players { Ok(()) } else { Err(DecodeError::Malformed(format!("{seats} seats for {players} players"))) }
 }
 
-/// The outage wait of a replay without an extension. It is part of the format, so it stays if the default changes.
+/// The outage wait of a replay in format 1. It is part of the format, so it stays if the default changes.
 const ASSUMED_OUTAGE_WAIT_S: u32 = 900;
 
 /// The [`MatchSettings`] that format 1 of replays, and of data folders, stores.

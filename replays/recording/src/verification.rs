@@ -4,6 +4,8 @@ use std::fmt;
 
 use phalanx_lockstep::{GameError, MatchEnd, Panicked, StateHash, Tick};
 
+use serde::Serialize;
+
 use crate::{Header, ReadError};
 
 /// A replay that is complete, intact, consistent with its hashes, and signed by the host that its header names, if any.
@@ -14,6 +16,18 @@ pub struct Verified {
     pub header: Header,
     /// How it ended.
     pub end: MatchEnd,
+    /// The upgrades that it went through.
+    pub upgrades: Vec<RepeatedUpgrade>,
+}
+
+/// An upgrade that verification has repeated, with the same result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RepeatedUpgrade {
+    /// The tick from which the new version simulates.
+    pub tick: Tick,
+    /// The new version.
+    pub game_version: u32,
 }
 
 /// A verification failure, and how far the replay was valid.
@@ -58,14 +72,36 @@ pub enum ReplayFault {
     /// A snapshot is not the state that the turns before it lead to.
     #[error("the snapshot of tick {0} is not the state at that tick")]
     WrongSnapshot(Tick),
+    /// An upgrade record is not what the new version makes of the state before it.
+    #[error("the upgrade at tick {0} is not the one that the simulation makes")]
+    WrongUpgrade(Tick),
 }
 
 impl ReplayFault {
+    /// The fault of a state whose hash is not the recorded one.
+    pub fn diverged(tick: Tick, recorded: StateHash, simulated: StateHash) -> Self {
+        Self::Diverged { tick, recorded, simulated }
+    }
     /// The tick at which the replay and the simulation disagree, if that is the fault.
     pub(crate) fn differs_at(&self) -> Option<Tick> {
         match *self {
-            Self::Diverged { tick, .. } | Self::WrongEnd(tick) | Self::WrongSnapshot(tick) => Some(tick),
+            Self::Diverged { tick, .. }
+            | Self::WrongEnd(tick)
+            | Self::WrongSnapshot(tick)
+            | Self::WrongUpgrade(tick) => Some(tick),
             _ => None,
+        }
+    }
+
+    /// Whether the fault lies with the replay. If not, this program could not judge it.
+    pub fn is_conclusive(&self) -> bool {
+        match self {
+            Self::Read(error) => {
+                matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. }) || error.is_forgery()
+            }
+            Self::Game(error) => !error.needs_other_program(),
+            Self::Panicked(panicked) => matches!(panicked, Panicked::InGame(_)),
+            _ => true,
         }
     }
 }
@@ -81,14 +117,7 @@ impl Rejected {
 
     /// Whether the replay is known to be bad. If not, this program could not judge it.
     pub fn is_conclusive(&self) -> bool {
-        match &self.fault {
-            ReplayFault::Read(error) => {
-                matches!(error, ReadError::CutShort { .. } | ReadError::Damaged { .. }) || error.is_forgery()
-            }
-            ReplayFault::Game(error) => !matches!(error, GameError::OtherGame { .. } | GameError::OtherVersion { .. }),
-            ReplayFault::Panicked(panicked) => matches!(panicked, Panicked::InGame(_)),
-            _ => true,
-        }
+        self.fault.is_conclusive()
     }
 }
 

@@ -10,8 +10,8 @@ use phalanx_match::Recorder;
 
 use crate::frame::{MAGIC, RecordKind, ReplayPosition};
 use crate::patch::PatchBase;
-use crate::stored_header::{HeaderExtension, StoredHeader};
-use crate::{FORMAT_VERSION, Header, Signer, Snapshot};
+use crate::stored_header::stored_header;
+use crate::{FORMAT_VERSION, Header, MAX_UPGRADES, Record, Signer, Snapshot, Upgrade};
 
 /// Append-only replay writer. It does not buffer: each record is one write, done when its method returns.
 ///
@@ -70,10 +70,7 @@ impl<W: Write> Writer<W> {
     pub fn new(mut sink: W, header: &Header) -> io::Result<Self> {
         sink.write_all(&MAGIC)?;
         let mut writer = Self::resume(sink, ReplayPosition::start());
-        writer.append(RecordKind::HEADER, &(FORMAT_VERSION, StoredHeader::from_header(header)))?;
-        if let Some(extension) = HeaderExtension::from_header(header) {
-            writer.append(RecordKind::HEADER_EXTENSION, &extension)?;
-        }
+        writer.append(RecordKind::HEADER, &stored_header(header))?;
         writer.position.signer = header.signer();
         Ok(writer)
     }
@@ -83,7 +80,7 @@ impl<W: Write> Writer<W> {
         Self { sink, position, base: PatchBase::default(), signer: None }
     }
 
-    /// Signs every snapshot and the end from here on. It fails unless the header names this key.
+    /// Signs every snapshot, every upgrade and the end from here on. It fails unless the header names this key.
     pub fn signed_by(self, signer: Signer) -> io::Result<Self> {
         if self.position.signer != Some(signer.public_key()) {
             return Err(io::Error::new(ErrorKind::InvalidInput, "the replay's header does not name the signer's key"));
@@ -117,6 +114,38 @@ impl<W: Write> Writer<W> {
         }
         self.base.set(&snapshot.state, patch.is_some());
         Ok(())
+    }
+
+    /// Appends a change of the simulation's version. From there on the replay has the current format, whatever its header's.
+    pub fn upgrade(&mut self, upgrade: &Upgrade) -> io::Result<()> {
+        self.check_tick(upgrade.snapshot.tick, "upgrade")?;
+        if self.position.upgrades >= MAX_UPGRADES {
+            return Err(io::Error::new(
+                ErrorKind::InvalidInput,
+                format!("a match has at most {MAX_UPGRADES} upgrades"),
+            ));
+        }
+        self.append(RecordKind::UPGRADE, &(FORMAT_VERSION, upgrade))?;
+        self.position.upgrades += 1;
+        self.base = PatchBase::default();
+        Ok(())
+    }
+
+    /// Appends a record that was read from another replay.
+    pub fn copy(&mut self, record: &Record) -> io::Result<()> {
+        match record {
+            Record::Turn { hash, turn } => self.turn(*hash, turn),
+            Record::Note(note) => self.note(note),
+            Record::Snapshot(snapshot) => self.snapshot(snapshot),
+            Record::Upgrade(upgrade) => self.upgrade(upgrade),
+            Record::Session(session_state) => self.session(session_state),
+            Record::End(end) => self.end(end),
+        }
+    }
+
+    /// Appends a save's session state, in place of a snapshot.
+    pub fn session(&mut self, session_state: &[u8]) -> io::Result<()> {
+        self.append(RecordKind::SESSION, &session_state)
     }
 
     /// Appends the last record. It holds the tick, the hash and the conclusion; a reader works out the rest.

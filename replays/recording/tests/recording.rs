@@ -170,7 +170,7 @@ fn what_a_newer_program_wrote_is_skipped_or_refused_but_never_called_damaged() {
     other_version.header.setup.version = 2;
     let refusals = [
         (changed(|records| records.insert(4, (9, vec![7]))), "is of kind 9, which needs a newer program"),
-        (changed(|records| records[0].1 = vec![2]), "it has replay format 2, and this program reads format 1"),
+        (changed(|records| records[0].1 = vec![3]), "it has replay format 3, and this program reads up to format 2"),
         (verify(&other_version.bytes()), "needs simulation version 2, and this program has version 1"),
         (verify(b"type octile\nheight 4\n"), "it is not a Phalanx replay"),
         (verify(b""), "it is not a Phalanx replay"),
@@ -246,9 +246,10 @@ fn a_snapshot_saves_simulating_and_must_be_the_state_at_its_tick() {
     let played = PlayedMatch::play(20);
     let bytes = with_snapshot(&played, 12);
     assert_eq!(verify(&bytes).unwrap().end, played.end);
-    let (mut reader, mut seeker, mut steps) = (Reader::new(bytes.as_slice()).unwrap().0, Seeker::default(), 0);
-    std::iter::from_fn(|| reader.next_record().unwrap()).for_each(|record| seeker.push(record));
-    let sim = seeker.simulate(&Tally::default(), &played.header.setup, |_, _| steps += 1).unwrap();
+    let (mut reader, mut seeker, mut steps) =
+        (Reader::new(bytes.as_slice()).unwrap().0, Seeker::new(&played.header), 0);
+    std::iter::from_fn(|| reader.next_record().unwrap()).for_each(|record| seeker.push(record).unwrap());
+    let sim = seeker.simulate(&Tally::default(), |_, _| steps += 1).unwrap();
     assert_eq!((sim.hash(), steps), (played.end.hash, 8));
     assert!(matches!(verify(&with_snapshot(&played, 11)).unwrap_err().fault, ReplayFault::WrongSnapshot(Tick(12))));
 }

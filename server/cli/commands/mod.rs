@@ -1,7 +1,9 @@
 //! The subcommands. Each has a file with its `Args` and its `run`, and three lines here.
 
 mod admin;
+mod archive;
 mod bot;
+mod build_module;
 mod completions;
 mod demo;
 mod ladder;
@@ -43,6 +45,8 @@ pub(crate) enum Command {
     Map(map::Args),
     Path(path::Args),
     Sim(sim::Args),
+    Archive(archive::Args),
+    BuildModule(build_module::Args),
     Completions(completions::Args),
 }
 
@@ -67,6 +71,8 @@ impl Command {
             Self::Map(args) => map::run(&game, args, context),
             Self::Path(args) => path::run(args, context),
             Self::Sim(args) => sim::run(args, context),
+            Self::Archive(args) => archive::run(&args, context),
+            Self::BuildModule(args) => build_module::run(&args, context),
         }
     }
 }

@@ -10,7 +10,9 @@ use phalanx_engines::{SimSource, SimVersions};
 use phalanx_host::{Fingerprint, JoinUrl};
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{EndStatus, Game, MatchEnd, Tick};
-use phalanx_recording::{EXTENSION, Header, Index, ReadError, Reader, Rejected, Verified, verify_rest};
+use phalanx_recording::{
+    EXTENSION, Header, Index, ReadError, Reader, Rejected, RepeatedUpgrade, Verified, verify_rest,
+};
 use serde::Serialize;
 use serde_json::json;
 use walkdir::{DirEntry, WalkDir};
@@ -138,20 +140,31 @@ struct VerifiedEvent<'a> {
     file: &'a str,
     r#match: Option<&'a String>,
     engine: SimSource,
+    upgrades: &'a [RepeatedUpgrade],
     #[serde(flatten)]
     end: &'a MatchEnd,
 }
 
 impl<'a> VerifiedEvent<'a> {
-    fn new(file: &'a str, Verified { header, end, .. }: &'a Verified, signer: &'a Signer, engine: SimSource) -> Self {
+    fn new(
+        file: &'a str,
+        Verified { header, end, upgrades, .. }: &'a Verified,
+        signer: &'a Signer,
+        engine: SimSource,
+    ) -> Self {
         let r#match = Some(&header.match_id).filter(|name| !name.is_empty());
-        Self { signer: signer.fields(), file, r#match, engine, end }
+        Self { signer: signer.fields(), file, r#match, engine, upgrades, end }
     }
 }
 
 /// Returns the verdict as text. Only a known host's replay is called verified. Any other is merely consistent, as a
 /// forgery can be too.
-fn describe(file: &str, Verified { header, end, .. }: &Verified, signer: &Signer, engine: SimSource) -> String {
+fn describe(
+    file: &str,
+    Verified { header, end, upgrades, .. }: &Verified,
+    signer: &Signer,
+    engine: SimSource,
+) -> String {
     let holds = if matches!(signer, Signer::Known(..)) { "verified" } else { "consistent over" };
     let mut shown = end.clone();
     if let EndStatus::Aborted(reason) = &mut shown.conclusion {
@@ -162,9 +175,14 @@ fn describe(file: &str, Verified { header, end, .. }: &Verified, signer: &Signer
         Some(format!("{holds} {} ticks, hash {}", end.ticks, end.hash)),
         Some(shown.to_string()),
         (engine == SimSource::Archive).then(|| format!("simulated by the archived version {}", header.setup.version)),
+        Some(Vec::from_iter(upgrades.iter().map(describe_upgrade)).join("; ")).filter(|text| !text.is_empty()),
         (!header.match_id.is_empty()).then(|| format!("match {}", quoted(&header.match_id))),
     ];
     Vec::from_iter(parts.into_iter().flatten()).join("; ")
+}
+
+fn describe_upgrade(upgrade: &RepeatedUpgrade) -> String {
+    format!("upgraded to version {} at tick {}", upgrade.game_version, upgrade.tick)
 }
 
 /// Why a replay did not verify.
@@ -198,7 +216,7 @@ fn verify_replay(
     if let Some(Err(reason)) = expected.map(|expected| expected.check(input.header())) {
         return Err(VerifyFailure { reason, is_conclusive: true, ..VerifyFailure::default() });
     }
-    match sim_versions.for_match(&input.header().setup) {
+    match sim_versions.for_match(&input.header().setup, input.header().build) {
         Ok(version) => Ok((input.verify(&version, jobs)?, version.source())),
         Err(error) => Err(match input.forgery() {
             Some(forged) => Rejected::from(forged).into(),
@@ -208,7 +226,7 @@ fn verify_replay(
 }
 
 /// Returns the path itself, or the replays under a folder sorted by name. Links to folders are not followed.
-fn replays_at(path: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
+pub(super) fn replays_at(path: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

@@ -36,7 +36,7 @@ pub(crate) fn run(game: impl Game, args: Args, context: &CommandContext) -> Resu
     };
     check_regular_file(path)?;
     let recording = IndexedReplay::open(path).map_err(to_failure)?;
-    let version = sim_versions.for_match(&recording.header().setup);
+    let version = sim_versions.for_match(&recording.header().setup, recording.header().build);
     let version = version.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
     page::check(&version)?;
     let signer = KnownHosts::load().signer(recording.signer().map(Fingerprint));

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use phalanx_lockstep::Game;
 use phalanx_lockstep::text::printable;
 use phalanx_protocol::{Fingerprint, JoinUrl, MatchId};
@@ -62,7 +63,7 @@ pub struct Host<G> {
 impl<G: Game> Host<G> {
     /// Starts listening, and resumes and returns the matches that an earlier host left in the data folder.
     ///
-    /// A journal that can't be resumed is logged and left as it is.
+    /// A match of an earlier version is [upgraded](Game::upgrade). One that can't be resumed is logged and left as it is.
     pub async fn start(game: Arc<G>, config: HostConfig) -> Result<(Self, Vec<HostedMatch>), HostError> {
         Self::start_choosing(game, config, |_| true).await
     }
@@ -87,8 +88,23 @@ impl<G: Game> Host<G> {
             pools.replays.clone(),
         );
         let spectator_secret = identity.derive("phalanx spectator keys 1");
+        let build = pools
+            .matches
+            .run({
+                let game = Arc::clone(&game);
+                move || Ok(game.fingerprint())
+            })
+            .await?;
         let host = Self {
-            context: Arc::new(HostContext { game, folder, signer: identity.signer, spectator_secret, pace, metrics }),
+            context: Arc::new(HostContext {
+                game,
+                build,
+                folder,
+                signer: identity.signer,
+                spectator_secret,
+                pace,
+                metrics,
+            }),
             address: listener.local_address().map_err(HostError::system("learn the socket's address"))?,
             listener,
             pools,
@@ -101,7 +117,7 @@ impl<G: Game> Host<G> {
             opening: tokio::sync::Mutex::default(),
             tasks: Mutex::default(),
         };
-        let mut opened = Vec::new();
+        let mut resuming = Vec::new();
         for id in host.context.folder.unclosed()? {
             if host.lobby(&id).is_some_and(|lobby| !keep(&lobby)) {
                 host.context.folder.remove_manifest(&id);
@@ -109,7 +125,13 @@ impl<G: Game> Host<G> {
             }
             let context = Arc::clone(&host.context);
             let name = id.clone();
-            match host.pools.matches.run(move || context.resume(&name, now)).await {
+            let pool = host.pools.matches.clone();
+            resuming.push(async move { (id, pool.run(move || context.resume(&name, now)).await) });
+        }
+        let mut opened = Vec::new();
+        // All workers share this work, since an upgrade simulates in an interpreter and takes seconds.
+        for (id, result) in join_all(resuming).await {
+            match result {
                 Ok(resumed) => opened.push((id, resumed)),
                 Err(error @ HostError::JournalInUse(_)) => return Err(error),
                 Err(error) => {
@@ -243,6 +265,7 @@ impl<G: Game> Host<G> {
         };
         let session = &mut opened.session;
         session.set_spectator_key(opened.spectator_key);
+        session.set_build(self.context.build);
         // In virtual time, no match waits for another.
         if self.workers != WorkerThreads::Inline {
             session.stagger(self.phase_epoch, self.next_phase_offset.fetch_add(PHASE_OFFSET_STEP, Ordering::Relaxed));

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use phalanx_lockstep::{Action, Bot, Game, GameError, Input, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal};
+use phalanx_lockstep::{
+    Action, Bot, BuildFingerprint, Game, GameError, Input, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal,
+};
 use phalanx_lockstep::{Simulation, StateDump, StateHash, Tick, Turn};
 
 /// A fault to inject into one simulation step.
@@ -67,6 +69,10 @@ impl<G: Game> Game for FaultyGame<G> {
 
     fn version(&self) -> u32 {
         self.game.version()
+    }
+
+    fn fingerprint(&self) -> Option<BuildFingerprint> {
+        self.game.fingerprint()
     }
 
     fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
@@ -137,6 +143,10 @@ impl<S: Simulation> Simulation for FaultySim<S> {
 
     fn outcome(&self) -> Option<Outcome> {
         self.sim.outcome()
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        self.sim.validate()
     }
 
     fn check_invariants(&self) -> Result<(), String> {

@@ -47,13 +47,29 @@ impl<D: Design> Bot<Sim<D>> for StrategyBot<D> {
     }
 
     fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        let (cursor, rng, next_decision, strategy): (EventCursor, Rng, Tick, Vec<u8>) =
-            codec::decode::<_, MAX_SNAPSHOT_BYTES>(memory).map_err(GameError::invalid)?;
+        let (cursor, rng, next_decision, strategy) = decode_memory(memory)?;
         self.cursor = cursor;
         self.rng = rng;
         self.next_decision = next_decision;
         self.strategy.recall(&strategy)
     }
+}
+
+/// The memory of a [`StrategyBot`]: its own fields, and then its strategy's memory. Saves store it in this form.
+type BotMemory = (EventCursor, Rng, Tick, Vec<u8>);
+
+fn decode_memory(memory: &[u8]) -> Result<BotMemory, GameError> {
+    codec::decode::<_, MAX_SNAPSHOT_BYTES>(memory).map_err(GameError::invalid)
+}
+
+/// Converts the strategy's part of a [`StrategyBot`]'s memory from an earlier version.
+pub(crate) fn upgrade_memory<D: Design>(
+    version: u32,
+    strategy: &str,
+    memory: &[u8],
+) -> Result<Option<Vec<u8>>, GameError> {
+    let (cursor, rng, next_decision, old) = decode_memory(memory)?;
+    Ok(D::upgrade_memory(version, strategy, old)?.map(|new| codec::encode(&(cursor, rng, next_decision, new))))
 }
 
 /// A built-in bot in each seat, for tests such as [`sync_test`](phalanx_sim::sync_test).

@@ -1,7 +1,8 @@
 //! The traits that a game implements: [`Design`] for the game itself, and [`Strategy`] for its bots.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::{GameError, PlayerId};
+use phalanx_lockstep::limits::MAX_RULES_BYTES;
+use phalanx_lockstep::{Archived, Game, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, codec};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
 use phalanx_nav::{MoveClass, Navigator};
@@ -9,7 +10,12 @@ use phalanx_sim::{News, View, Viewed};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Legend;
+use serde_json::Value;
+
+use crate::{Kit, Legend};
+
+/// The length of the default [canned match](Design::canned_match): a minute of play.
+const CANNED_MATCH_TICKS: u32 = 1200;
 
 /// Game definition: a game's name, rules and bots. One value of it is the [`Logic`](phalanx_sim::Logic) of one match.
 pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized {
@@ -26,8 +32,11 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     /// The names of the [map properties](Map::properties) that the game reads. Only those travel with a match.
     const MAP_PROPERTIES: &[&str] = &[];
 
-    /// The game's tunable numbers. They are sent with each match and stored in its replay.
-    type Rules: Encode + Decode<()> + Serialize;
+    /// The modules of the game's earlier versions. `phalanx::run_with_archive` adds to them.
+    const ARCHIVE: &[Archived] = &[];
+
+    /// The game's tunable numbers. They are sent with each match and stored in its replay, as JSON.
+    type Rules: Encode + Decode<()> + Serialize + DeserializeOwned;
 
     /// Reads a rules file. [`TomlFile`] makes errors that name the line.
     fn read_rules(file: &TomlFile) -> Result<Self::Rules, TomlError>;
@@ -67,6 +76,42 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     fn strategy(_name: &str, _player: PlayerId, _rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
         None
     }
+
+    /// The match from which the build's [fingerprint](Game::fingerprint) is computed, with bots in all seats. It is played
+    /// once in every process, so it should be short and still reach most of the game's systems.
+    fn canned_match(game: &Kit<Self>) -> Result<MatchSetup, GameError> {
+        game.setup(&MatchOptions::default().with_max_ticks(CANNED_MATCH_TICKS))
+    }
+
+    /// Edits an earlier version's state where matching by name is not enough, as after a field was renamed or removed.
+    fn upgrade_state(_old: &mut OldMatch) -> Result<(), GameError> {
+        Ok(())
+    }
+
+    /// Edits the rules of an earlier `version`. A new key needs nothing here: it takes its serde default, or else its value
+    /// in [`RULES`](Self::RULES).
+    fn upgrade_rules(_version: u32, _rules: &mut Value) -> Result<(), GameError> {
+        Ok(())
+    }
+
+    /// Edits a command that waited for its turn in a save of an earlier `version`.
+    fn upgrade_command(_version: u32, _command: &mut Value) -> Result<(), GameError> {
+        Ok(())
+    }
+
+    /// Converts a strategy's [memory](Strategy::memory) from an earlier `version`. With `None`, it starts afresh.
+    fn upgrade_memory(_version: u32, _strategy: &str, memory: Vec<u8>) -> Result<Option<Vec<u8>>, GameError> {
+        Ok(Some(memory))
+    }
+
+    /// Reads rules that release 1 of the engine wrote, by position and without names. Once [`Rules`](Self::Rules) has
+    /// other fields than it had then, decode them into a copy of the struct as it was.
+    fn read_positional_rules(bytes: &[u8]) -> Result<Value, GameError> {
+        let rules = codec::decode::<Self::Rules, MAX_RULES_BYTES>(bytes).map_err(|error| {
+            GameError::invalid(format!("its rules have no names, and need `Design::read_positional_rules`: {error}"))
+        })?;
+        serde_json::to_value(rules).map_err(GameError::invalid)
+    }
 }
 
 /// A bot's decision logic. It is shown what a person in its seat would see, and nothing else.
@@ -75,6 +120,8 @@ pub trait Strategy<D: Design>: Send {
     fn decide(&mut self, game: &D, view: &View<'_, D>, news: &News<D::Event>) -> Vec<D::Command>;
 
     /// Saves the strategy's state, for a saved match. With `None`, it starts afresh at every save.
+    ///
+    /// In a form with names, such as JSON, it outlasts most patches without [`Design::upgrade_memory`].
     fn memory(&self) -> Option<Vec<u8>> {
         None
     }

@@ -2,17 +2,20 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::path::Path;
 
-use phalanx_lockstep::limits::MAX_RULES_BYTES;
 use phalanx_lockstep::{
-    Bot, Game, GameError, Interpreter, MatchOptions, MatchSetup, Narrator, PlayerId, TeamId, codec,
+    Archived, Bot, BuildFingerprint, Game, GameError, Interpreter, MatchOptions, MatchSetup, Narrator, OldMatch,
+    PlayerId, TeamId, codec, rules,
 };
 use phalanx_maps::{Map, MapError, TomlFile};
 use phalanx_nav::Navigator;
-use phalanx_sim::{ComputePool, Observer, Sim};
+use phalanx_sim::{ComputePool, Observer, Sim, encode_named, fingerprint};
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::Design;
-use crate::bots::StrategyBot;
+use crate::bots::{StrategyBot, upgrade_memory};
 use crate::json::JsonAdapter;
 
 /// Adapter that implements [`Game`] for a [`Design`].
@@ -61,8 +64,13 @@ impl<D: Design> Kit<D> {
             teams: (0..options.players).map(TeamId).collect(),
             map_name: map.name().to_owned(),
             map: map.to_bytes(),
-            rules: codec::encode(rules),
+            rules: rules::encode(rules)?,
         };
+        if codec::encode(&rules::decode::<D::Rules>(&setup.rules)?) != codec::encode(rules) {
+            return Err(GameError::invalid(
+                "the rules lose a value as JSON: their `Deserialize` must read all that they hold",
+            ));
+        }
         Self::decode_logic(&setup)?;
         Ok(setup)
     }
@@ -71,9 +79,13 @@ impl<D: Design> Kit<D> {
     fn decode_logic(setup: &MatchSetup) -> Result<D, GameError> {
         setup.check(D::NAME, D::VERSION)?;
         let map = Map::from_bytes(&setup.map).and_then(|map| with_starts_for(&map, setup.players()));
-        let rules = codec::decode::<D::Rules, MAX_RULES_BYTES>(&setup.rules)
-            .map_err(|error| GameError::invalid(format!("the rules are damaged: {error}")))?;
-        D::new(rules, map.map_err(GameError::invalid)?)
+        D::new(rules::decode(&setup.rules)?, map.map_err(GameError::invalid)?)
+    }
+
+    /// Reads a rules file, or the game's own rules.
+    fn read_rules(path: Option<&Path>) -> Result<D::Rules, GameError> {
+        let file = path.map_or_else(|| Ok(TomlFile::new("the rules", D::RULES)), TomlFile::read);
+        file.and_then(|file| D::read_rules(&file)).map_err(GameError::invalid)
     }
 
     /// Builds a match's logic and its prepared navigator from a setup.
@@ -101,9 +113,12 @@ impl<D: Design> Game for Kit<D> {
         D::VERSION
     }
 
+    fn fingerprint(&self) -> Option<BuildFingerprint> {
+        fingerprint(self, || D::canned_match(self))
+    }
+
     fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
-        let file = options.rules.as_deref().map_or_else(|| Ok(TomlFile::new("the rules", D::RULES)), TomlFile::read);
-        let rules = file.and_then(|file| D::read_rules(&file)).map_err(GameError::invalid)?;
+        let rules = Self::read_rules(options.rules.as_deref())?;
         let players = usize::from(options.players);
         let map = options.map.as_ref().map_or_else(|| Map::default_for(players), |name| Map::load(name, None));
         self.setup_with(&map.map_err(GameError::invalid)?, &rules, options)
@@ -117,6 +132,44 @@ impl<D: Design> Game for Kit<D> {
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Sim<D>, GameError> {
         let (logic, navigator) = Self::decode_setup(setup)?;
         Sim::restore(logic, setup, navigator, self.pool.clone(), snapshot)
+    }
+
+    fn archive(&self) -> Vec<Archived> {
+        D::ARCHIVE.to_vec()
+    }
+
+    fn upgrade_setup(&self, old: &MatchSetup) -> Result<MatchSetup, GameError> {
+        let mut old_rules = if rules::is_positional(&old.rules) {
+            D::read_positional_rules(&old.rules)?
+        } else {
+            rules::decode(&old.rules)?
+        };
+        D::upgrade_rules(old.version, &mut old_rules)?;
+        let defaults = serde_json::to_value(Self::read_rules(None)?).map_err(GameError::invalid)?;
+        let rules = rules::upgrade::<D::Rules>(old_rules, &defaults)?;
+        let setup = MatchSetup { version: D::VERSION, rules, ..old.clone() };
+        Self::decode_logic(&setup)?;
+        Ok(setup)
+    }
+
+    fn upgrade(&self, old: OldMatch) -> Result<(MatchSetup, Sim<D>), GameError> {
+        let setup = self.upgrade_setup(&old.setup)?;
+        let (logic, navigator) = Self::decode_setup(&setup)?;
+        let sim = Sim::upgrade(logic, &setup, navigator, self.pool.clone(), old, D::upgrade_state)?;
+        Ok((setup, sim))
+    }
+
+    fn upgrade_command(&self, version: u32, mut command: Value) -> Result<Vec<u8>, GameError> {
+        D::upgrade_command(version, &mut command)?;
+        match D::Command::deserialize(&command) {
+            Ok(command) => Ok(codec::encode(&command)),
+            // It may lack a new field that has no serde default.
+            Err(_) => encode_named::<D::Command>(&command).map_err(GameError::invalid),
+        }
+    }
+
+    fn upgrade_memory(&self, version: u32, strategy: &str, memory: Vec<u8>) -> Result<Option<Vec<u8>>, GameError> {
+        upgrade_memory::<D>(version, strategy, &memory)
     }
 
     fn object_classes(&self) -> &[&str] {

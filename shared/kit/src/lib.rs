@@ -121,11 +121,13 @@ pub use phalanx_module as module;
 pub use phalanx_nav as nav;
 pub use phalanx_scene as scene;
 pub use phalanx_sim as sim;
-pub use serde_json::json;
+pub use serde_json::{self, json};
 
 /// What nearly every game uses.
 pub mod prelude {
-    pub use phalanx_lockstep::{Game, GameError, MatchOptions, MatchSetup, PlayerId, Simulation, TeamId, Tick};
+    pub use phalanx_lockstep::{
+        Game, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, Simulation, TeamId, Tick,
+    };
     pub use phalanx_maps::{Map, TomlError, TomlFile};
     pub use phalanx_math::{Fx, Rng, Vec2};
     pub use phalanx_nav::{Cell, Rect};

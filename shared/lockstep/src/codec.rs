@@ -4,6 +4,7 @@
 //! bincode's functions, so that the crate can be replaced without changing a stored byte.
 
 use bincode::config;
+use bincode::de::read::Reader;
 use bincode::enc::write::Writer;
 use bincode::error::EncodeError;
 pub use bincode::{Decode, Encode};
@@ -85,6 +86,48 @@ pub fn decode_next<T: Decode<()>, const LIMIT: usize>(bytes: &mut &[u8]) -> Resu
 pub fn decode_slice<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8], DecodeError> {
     let length = usize::try_from(decode_next::<u64, 16>(bytes)?).unwrap_or(usize::MAX);
     bytes.split_off(..length).ok_or(DecodeError::Truncated)
+}
+
+/// Decodes the smallest value whose encoding starts with `prefix`, and returns it with its whole encoding.
+///
+/// Every number after the prefix is 0, or 1 where the type forbids 0. `None` if the prefix picks a variant that an
+/// enum does not have.
+#[doc(hidden)]
+pub fn decode_smallest<T: Decode<()>>(prefix: &[u8]) -> Result<Option<(T, Vec<u8>)>, DecodeError> {
+    use bincode::error::DecodeError as BincodeError;
+    let mut bytes = prefix.to_vec();
+    loop {
+        let mut reader = ZeroPaddedReader { bytes: &mut bytes, position: 0, reads: 0 };
+        match bincode::decode_from_reader(&mut reader, config::standard()) {
+            Ok(value) => return Ok(Some((value, bytes))),
+            Err(BincodeError::NonZeroTypeIsZero { .. }) if bytes.pop() == Some(0) => bytes.push(1),
+            Err(BincodeError::UnexpectedVariant { .. }) => return Ok(None),
+            Err(error) => return Err(DecodeError::Malformed(error.to_string())),
+        }
+    }
+}
+
+/// Decoder source that appends zeros to its bytes for as long as more are read.
+struct ZeroPaddedReader<'a> {
+    bytes: &'a mut Vec<u8>,
+    position: usize,
+    reads: usize,
+}
+
+impl Reader for ZeroPaddedReader<'_> {
+    fn read(&mut self, into: &mut [u8]) -> Result<(), bincode::error::DecodeError> {
+        /// Without a limit, an enum whose first variant holds the enum itself would overflow the stack.
+        const MAX_READS: usize = 4096;
+        self.reads += 1;
+        if self.reads > MAX_READS {
+            return Err(bincode::error::DecodeError::OtherString(format!("it has over {MAX_READS} fields")));
+        }
+        let end = self.position + into.len();
+        self.bytes.resize(self.bytes.len().max(end), 0);
+        into.copy_from_slice(&self.bytes[self.position..end]);
+        self.position = end;
+        Ok(())
+    }
 }
 
 /// Encoder sink that appends to a vector.

@@ -2,7 +2,7 @@
 //!
 //! It is multilinear: each field is multiplied by an odd key of its own, and the products are summed. So a change to
 //! one field always changes the sum. For a plain struct the compiler works out the keys, and what is left is a
-//! multiplication a field, several times quicker than xxh3 over the encoded bytes. It finds accidents, not forgeries.
+//! multiplication a field, several times quicker than hashing the encoded bytes. It finds accidents, not forgeries.
 
 use bincode::Encode;
 use bincode::enc::write::Writer;

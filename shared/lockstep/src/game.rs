@@ -1,8 +1,12 @@
 //! The traits that a game implements: [`Game`], and optionally [`Bot`], [`Interpreter`] and [`Narrator`].
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
-use crate::{GameError, MatchOptions, MatchSetup, PlayerId, Simulation};
+use crate::{Archived, BuildFingerprint, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, Simulation};
+
+const NO_UPGRADE: &str = "the game converts no matches of earlier versions";
 use phalanx_scene::{Scene, Viewpoint};
 
 /// A game's entry point: the factory for its match setups, simulations and bots.
@@ -18,6 +22,12 @@ pub trait Game: Send + Sync + 'static {
     /// The simulation's version. It must change whenever the same match would give different hashes.
     fn version(&self) -> u32;
 
+    /// A hash of this build's behaviour, by which a change without a new version is caught. Peers compare it when they
+    /// join, and files record it. It is asked for often, so keep it once it is computed.
+    fn fingerprint(&self) -> Option<BuildFingerprint> {
+        None
+    }
+
     /// Builds a match's setup: reads and validates the map and the rules that `options` name.
     ///
     /// This is the only method that may touch files.
@@ -28,6 +38,41 @@ pub trait Game: Send + Sync + 'static {
 
     /// Restores a simulation from a [snapshot](Simulation::snapshot). It must continue exactly as the original does.
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError>;
+
+    /// The modules of the game's earlier versions. They play those versions' replays, and their matches up to an upgrade.
+    fn archive(&self) -> Vec<Archived> {
+        Vec::new()
+    }
+
+    /// Converts the setup of an earlier version's match, as for a lobby that has no state yet.
+    fn upgrade_setup(&self, _old: &MatchSetup) -> Result<MatchSetup, GameError> {
+        Err(GameError::invalid(NO_UPGRADE))
+    }
+
+    /// Converts a match of an earlier version. It returns the [new setup](Self::upgrade_setup), and the simulation at
+    /// the same tick.
+    ///
+    /// The result must depend on `old` alone, since every verifier of the replay repeats the call.
+    fn upgrade(&self, _old: OldMatch) -> Result<(MatchSetup, Self::Sim), GameError> {
+        Err(GameError::invalid(NO_UPGRADE))
+    }
+
+    /// Encodes a command that waited for its turn in a save of an earlier version. `command` is what that version's
+    /// [narrator](Narrator::command) made of it.
+    fn upgrade_command(&self, _version: u32, _command: Value) -> Result<Vec<u8>, GameError> {
+        Err(GameError::invalid(NO_UPGRADE))
+    }
+
+    /// Converts a [bot's memory](Bot::memory) from a save of an earlier version. With `None`, the bot starts afresh.
+    fn upgrade_memory(&self, _version: u32, _strategy: &str, memory: Vec<u8>) -> Result<Option<Vec<u8>>, GameError> {
+        Ok(Some(memory))
+    }
+
+    /// The source of the game's other versions, for playing a replay across an upgrade. Only type-erased games have one.
+    #[doc(hidden)]
+    fn resolver(&self) -> Option<Arc<dyn VersionResolver<Self::Sim>>> {
+        None
+    }
 
     /// The classes of map objects that the game reads, beside starts, resources, links and waypoints.
     fn object_classes(&self) -> &[&str] {
@@ -57,6 +102,13 @@ pub trait Game: Send + Sync + 'static {
     fn narrator(&self) -> Option<Box<dyn Narrator<Self::Sim>>> {
         None
     }
+}
+
+/// Lookup of the simulation version that a part of a replay was played with.
+pub trait VersionResolver<S>: Send + Sync {
+    /// The game in the setup's version. `build` is the fingerprint that the replay records for it.
+    fn resolve(&self, setup: &MatchSetup, build: Option<BuildFingerprint>)
+    -> Result<Arc<dyn Game<Sim = S>>, GameError>;
 }
 
 /// Spectator view of a match: presents its state, events and commands as JSON, and as scenes to draw.

@@ -25,7 +25,7 @@ pub struct MatchSetup {
     pub map_name: String,
     /// The map, in the game's own encoding.
     pub map: Vec<u8>,
-    /// The rules, in the game's own encoding.
+    /// The rules. The engine's games use [a self-describing form](crate::rules).
     pub rules: Vec<u8>,
 }
 
@@ -38,6 +38,13 @@ impl MatchSetup {
     /// The default seed of a seat's bot. It differs from seat to seat, and from match to match.
     pub fn bot_seed(&self, player: PlayerId) -> u64 {
         self.seed.rotate_left(8) ^ u64::from(player.0)
+    }
+
+    /// Whether this may be an upgrade of `old`: it has a later version, and the same game, seed, teams and clock.
+    pub fn is_upgrade_of(&self, old: &Self) -> bool {
+        self.version > old.version
+            && (&self.game, self.seed, &self.teams) == (&old.game, old.seed, &old.teams)
+            && (self.tick_rate, self.max_ticks) == (old.tick_rate, old.max_ticks)
     }
 
     /// Checks that this is a match of the given game and version, within the [limits](crate::limits).

@@ -33,9 +33,17 @@ pub trait Simulation: Send {
     /// The result, once the match is over. There is one at the setup's `max_ticks` at the latest.
     fn outcome(&self) -> Option<Outcome>;
 
-    /// Checks the state's invariants, and describes any that is broken. It may be slow: only tests and soaks call it.
-    fn check_invariants(&self) -> Result<(), String> {
+    /// Checks all that [`Game::restore`](crate::Game::restore) would check of this state, and describes what is wrong.
+    /// No snapshot is written of a state that fails.
+    fn validate(&self) -> Result<(), String> {
         Ok(())
+    }
+
+    /// Checks the state's invariants, [`validate`](Self::validate) among them, and describes any that is broken.
+    ///
+    /// It may be slow: only tests and soaks call it.
+    fn check_invariants(&self) -> Result<(), String> {
+        self.validate()
     }
 }
 

@@ -53,6 +53,6 @@ mod recorder;
 mod sequencer;
 
 pub use command_queue::{CommandQueue, QueueError};
-pub use match_core::{BotOutput, MatchCore, input_results};
+pub use match_core::{BotOutput, MatchCore, SnapshotError, input_results};
 pub use recorder::{NoRecorder, Recorder};
 pub use sequencer::Sequencer;

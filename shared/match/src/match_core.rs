@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use phalanx_lockstep::limits::{MAX_NAME_CHARS, MAX_SNAPSHOT_BYTES};
-use phalanx_lockstep::text::sanitize;
+use phalanx_lockstep::text::{printable, sanitize};
 use phalanx_lockstep::{
-    Bot, Compressed, EndStatus, Game, GameError, Input, MatchEnd, MatchSetup, Outcome, Panicked, PlayerId, Refusal,
-    Simulation, StateHash, Tick, Turn, catch_panic,
+    Bot, Compressed, EndStatus, Game, GameError, Input, MatchEnd, MatchSetup, OldMatch, Outcome, Panicked, PlayerId,
+    Refusal, Simulation, StateHash, Tick, Turn, catch_panic,
 };
-use tracing::{Level, debug, enabled};
+use tracing::{Level, debug, enabled, warn};
 
 use crate::{NoRecorder, Recorder};
 
@@ -29,6 +29,20 @@ pub struct MatchCore<S, R = NoRecorder> {
     end: Option<MatchEnd>,
 }
 
+/// Why no snapshot was taken.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SnapshotError {
+    /// The game panicked.
+    #[error(transparent)]
+    Panicked(#[from] Panicked),
+    /// The state would be refused when it is restored, for this reason.
+    #[error("the state could not be restored: {0}")]
+    Invalid(String),
+    /// The state is too large.
+    #[error("the state is over the limit of {MAX_SNAPSHOT_BYTES} bytes")]
+    TooLarge,
+}
+
 /// The result of letting every bot look at one tick.
 #[derive(Debug, Default)]
 pub struct BotOutput {
@@ -40,15 +54,32 @@ pub struct BotOutput {
 
 impl<S: Simulation> MatchCore<S> {
     /// Creates a match at tick 0, without bots or a recorder. The setup may come from anywhere.
-    pub fn create<G: Game<Sim = S>>(game: &G, setup: &MatchSetup) -> Result<Self, GameError> {
+    pub fn create<G: Game<Sim = S> + ?Sized>(game: &G, setup: &MatchSetup) -> Result<Self, GameError> {
         setup.check(game.name(), game.version())?;
         Ok(Self::new(game.create(setup)?, setup))
     }
 
     /// Restores a match from a [snapshot](Simulation::snapshot), without bots or a recorder.
-    pub fn restore<G: Game<Sim = S>>(game: &G, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self, GameError> {
+    pub fn restore<G: Game<Sim = S> + ?Sized>(
+        game: &G,
+        setup: &MatchSetup,
+        snapshot: &[u8],
+    ) -> Result<Self, GameError> {
         setup.check(game.name(), game.version())?;
         Ok(Self::new(game.restore(setup, snapshot)?, setup))
+    }
+
+    /// Continues a match of an earlier version in the game's own, without bots or a recorder. Also returns the new setup.
+    pub fn upgrade<G: Game<Sim = S> + ?Sized>(game: &G, old: OldMatch) -> Result<(MatchSetup, Self), GameError> {
+        let old_setup = MatchSetup { map: Vec::new(), rules: Vec::new(), ..old.setup.clone() };
+        let tick = old.state.tick;
+        let refuse = |cause: String| GameError::upgrade(old_setup.version, game.version(), cause);
+        let (setup, sim) = game.upgrade(old).map_err(|error| refuse(error.to_string()))?;
+        if !setup.is_upgrade_of(&old_setup) || sim.tick() != tick {
+            return Err(refuse("the game changed its tick, its seed, its teams or its clock".to_owned()));
+        }
+        let core = Self::new(sim, &setup);
+        Ok((setup, core))
     }
 
     /// The same match, recorded from here on. The recorder's next turn must be that of [`tick`](Self::tick).
@@ -179,10 +210,25 @@ impl<S: Simulation, R: Recorder> MatchCore<S, R> {
         Ok(refusals)
     }
 
-    /// The compressed state, or `None` if it is over the limit on a snapshot.
-    pub fn snapshot(&mut self) -> Result<Option<Compressed>, Panicked> {
-        let state = self.call_game(|sim| sim.snapshot())?;
-        Ok((state.len() <= MAX_SNAPSHOT_BYTES).then(|| Compressed::new(&state)))
+    /// The compressed state. There is none of a state that would not be restored.
+    pub fn snapshot(&mut self) -> Result<Compressed, SnapshotError> {
+        let state = self.call_game(|sim| sim.validate().map(|()| sim.snapshot()))?.map_err(SnapshotError::Invalid)?;
+        if state.len() > MAX_SNAPSHOT_BYTES {
+            return Err(SnapshotError::TooLarge);
+        }
+        Ok(Compressed::new(&state))
+    }
+
+    /// Like [`snapshot`](Self::snapshot), for a driver that can go on without one. It logs why there is none.
+    pub fn snapshot_if_valid(&mut self) -> Result<Option<Compressed>, Panicked> {
+        match self.snapshot() {
+            Ok(state) => Ok(Some(state)),
+            Err(SnapshotError::Panicked(panicked)) => Err(panicked),
+            Err(error) => {
+                warn!("tick {} gets no snapshot, because {}", self.tick, printable(&error.to_string()));
+                Ok(None)
+            }
+        }
     }
 
     /// Ends the match if the game has decided it. It returns the result only from the call that ended the match.

@@ -3,13 +3,13 @@
 use std::ops::{Add, Neg, Sub};
 
 use bincode::{Decode, Encode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::scalar::operators;
 use crate::{Fx, Vec2};
 
 /// An angle in 65,536ths of a turn, from `x` towards `y`. Sums wrap around.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct Angle(pub u16);
 
 const QUARTER: u16 = 1 << 14;

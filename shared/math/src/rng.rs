@@ -1,14 +1,14 @@
 //! The seeded generator.
 
 use bincode::{Decode, Encode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Fx;
 
 /// A SplitMix64 generator (Steele, Lea and Flood, 2014). Its whole state is one number, saved with the match.
 ///
 /// Stored replays depend on its exact output, which a library would be free to change.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 pub struct Rng {
     state: u64,
 }

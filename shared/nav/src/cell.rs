@@ -4,13 +4,13 @@ use std::fmt;
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The eight steps to a neighbour, straight ones first.
 pub(crate) const STEPS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
 /// The square from `x` to `x + 1` and from `y` to `y + 1`. It may lie outside the map.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct Cell {
     /// The column, from the left.
     pub x: i32,
@@ -65,7 +65,7 @@ impl fmt::Display for Cell {
 }
 
 /// A rectangle of cells. It is empty unless both its sides are above zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct Rect {
     /// The first column.
     pub x: i32,

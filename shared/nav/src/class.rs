@@ -2,7 +2,7 @@
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Cell, NavError, Terrain, limits};
 
@@ -12,7 +12,7 @@ pub(crate) const BUILDING: u8 = 0x80;
 /// The index of a [`MoveClass`] in the list that a [`Navigator`](crate::Navigator) was given.
 ///
 /// The navigator's methods panic on a class that is not in that list.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct Class(pub u8);
 
 /// One of eight cost overlays, such as roads, weather or danger. Each is written independently of the others.
@@ -35,7 +35,7 @@ impl CostLayer {
 }
 
 /// A movement class: the cost of crossing each kind of terrain. Only the ratios between costs matter.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 pub struct MoveClass {
     /// The cost of each kind of terrain, with 0 for impassable.
     costs: [u8; Terrain::KINDS],

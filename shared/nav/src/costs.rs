@@ -6,9 +6,9 @@ use bincode::{Decode, Encode};
 use serde::Serialize;
 
 use crate::chunked_grid::ChunkedGrid;
-use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::{Cell, CostLayer, MoveClass, NavError, Rect, clearance, cluster};
+use phalanx_lockstep::codec;
 
 /// The extra costs of one cost layer in one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -68,7 +68,7 @@ impl CostOverlays {
             self.digest ^= self.chunks.remove(&(layer, corner)).unwrap_or(0);
             let chunk = self.chunk(layer, corner);
             if chunk.extras.iter().any(|&extra| extra != 0) {
-                let digest = digest_of(&chunk);
+                let digest = codec::digest(&chunk);
                 self.chunks.insert((layer, corner), digest);
                 self.digest ^= digest;
             }

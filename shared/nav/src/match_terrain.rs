@@ -9,13 +9,13 @@ use serde::Serialize;
 use crate::chunked_grid::ChunkedGrid;
 use crate::class::BUILDING;
 use crate::costs::{CostChunk, CostOverlays, CostSource};
-use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::layer::LayerChange;
 use crate::prepared::{DerivedData, PreparedMap};
 use crate::{
     AgentShape, Cell, Class, CostLayer, Layer, Mesh, MoveClass, NavError, Rect, Size, Terrain, clearance, cluster,
 };
+use phalanx_lockstep::codec;
 
 /// The cells of one cluster that differs from the original map.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -185,7 +185,7 @@ impl MatchTerrain {
         self.digest ^= self.patches.remove(&corner).unwrap_or(0);
         let patch = self.patch(corner);
         if patch.cells != self.original.terrain.read(cluster::rect_at(corner)) {
-            let digest = digest_of(&patch);
+            let digest = codec::digest(&patch);
             self.patches.insert(corner, digest);
             self.digest ^= digest;
         }

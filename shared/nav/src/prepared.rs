@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use crate::chunked_grid::ChunkedGrid;
 use crate::costs::{CostOverlays, CostSource};
-use crate::digest::digest_of;
 use crate::{AgentShape, Class, Grid, Layer, Mesh, MoveClass, Size, clearance};
+use phalanx_lockstep::codec;
 
 /// How many maps stay prepared after their last match has ended, and how many cells they may have in all.
 const KEPT_MAPS: usize = 16;
@@ -64,7 +64,7 @@ impl PreparedMap {
         let mut terrain = ChunkedGrid::new(grid.bounds());
         terrain.write(grid.bounds(), grid.bounds(), &bytes);
         let derived = vec![DerivedData::default(); classes.len()];
-        Self { terrain, classes: classes.to_vec(), digest: digest_of(&bytes), derived }
+        Self { terrain, classes: classes.to_vec(), digest: codec::digest(&bytes), derived }
     }
 
     pub(crate) fn class(&self, class: Class) -> &MoveClass {

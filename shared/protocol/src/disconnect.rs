@@ -43,7 +43,7 @@ pub enum DisconnectCode {
     MatchOver = 1,
     /// The peer broke the protocol.
     Violation = 2,
-    /// The protocol, the game or the simulation's version differs.
+    /// The protocol, the game, the simulation's version or its build differs.
     Incompatible = 3,
     /// The host has no match of that name.
     NoSuchMatch = 4,

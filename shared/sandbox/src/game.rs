@@ -1,22 +1,29 @@
 //! The sandbox as a [`Game`], which is what a host, a client or a verifier runs.
 
 use phalanx_lockstep::limits::MAX_RULES_BYTES;
-use phalanx_lockstep::{Bot, Game, GameError, MatchOptions, MatchSetup, Narrator, PlayerId, TeamId, codec};
+use phalanx_lockstep::{
+    Archived, Bot, BuildFingerprint, Game, GameError, MatchOptions, MatchSetup, Narrator, OldMatch, PlayerId, TeamId,
+    codec, rules,
+};
 use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 use phalanx_nav::graph::Waypoints;
 use phalanx_sim::{
     Body, ComputePool, MAX_UNITS, Observer, Position, Radius, SceneBuilder, Sim, Speed, UnitId, Units, Vehicle,
+    encode_named, fingerprint,
 };
+use serde_json::Value;
 
-use crate::SandboxSim;
 use crate::bot::WandererBot;
 use crate::logic::{Rules, SandboxLogic, Spawn, classes};
 use crate::narrator::SandboxNarrator;
+use crate::{Command, SandboxSim};
 
 const NAME: &str = "sandbox";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// The length of the match from which the build's fingerprint is computed.
+const CANNED_MATCH_TICKS: u32 = 400;
 
 /// Without a scenario, each player has this many units for this many seconds.
 const DEFAULT_UNITS: usize = 25;
@@ -62,6 +69,10 @@ impl Game for Sandbox {
         VERSION
     }
 
+    fn fingerprint(&self) -> Option<BuildFingerprint> {
+        fingerprint(self, || self.setup(&MatchOptions::default().with_max_ticks(CANNED_MATCH_TICKS)))
+    }
+
     fn setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
         if let Some(rules) = &options.rules {
             return Err(GameError::invalid(format!("{}: the sandbox has no rules file", rules.display())));
@@ -91,6 +102,30 @@ impl Game for Sandbox {
         Sim::restore(logic, setup, navigator, self.pool.clone(), snapshot)
     }
 
+    fn archive(&self) -> Vec<Archived> {
+        phalanx_archive::SANDBOX.to_vec()
+    }
+
+    fn upgrade_setup(&self, old: &MatchSetup) -> Result<MatchSetup, GameError> {
+        let mut setup = MatchSetup { version: VERSION, ..old.clone() };
+        if rules::is_positional(&old.rules) {
+            let old_rules = codec::decode::<Rules, { 4 * MAX_RULES_BYTES }>(&old.rules).map_err(GameError::invalid)?;
+            setup.rules = rules::encode(&old_rules)?;
+        }
+        Ok(setup)
+    }
+
+    fn upgrade(&self, old: OldMatch) -> Result<(MatchSetup, SandboxSim), GameError> {
+        let setup = self.upgrade_setup(&old.setup)?;
+        let (logic, navigator) = decode_setup(&setup)?;
+        let sim = Sim::upgrade(logic, &setup, navigator, self.pool.clone(), old, |_| Ok(()))?;
+        Ok((setup, sim))
+    }
+
+    fn upgrade_command(&self, _: u32, command: Value) -> Result<Vec<u8>, GameError> {
+        encode_named::<Command>(&command).map_err(GameError::invalid)
+    }
+
     fn strategies(&self) -> &[&str] {
         &["wanderer"]
     }
@@ -115,7 +150,7 @@ pub(crate) fn build_setup(map: &Map, rules: &Rules, options: &MatchOptions) -> M
         teams: (0..options.players).map(TeamId).collect(),
         map_name: map.name().to_owned(),
         map: map.clone().keeping_only(&[], &[]).to_bytes(),
-        rules: codec::encode(rules),
+        rules: rules::encode(rules).expect("the sandbox's rules have only keys that JSON allows"),
     }
 }
 
@@ -124,7 +159,7 @@ fn decode_setup(setup: &MatchSetup) -> Result<(SandboxLogic, Navigator), GameErr
     setup.check(NAME, VERSION)?;
     let map = Map::from_bytes(&setup.map).map_err(GameError::invalid)?;
     let navigator = map.navigator(&classes()).map_err(GameError::invalid)?;
-    let rules: Rules = codec::decode::<_, { 4 * MAX_RULES_BYTES }>(&setup.rules).map_err(GameError::invalid)?;
+    let rules: Rules = rules::decode(&setup.rules)?;
     let spawns = &rules.spawns;
     let is_valid = |spawn: &Spawn| {
         spawn.body.check().is_ok()

@@ -11,7 +11,7 @@ use phalanx_sim::{
     Blueprint, Body, Logic, Motion, Navigation, Orders, Owner, Pathing, Position, Selection, SelectionError, Sight,
     Sim, TrailRules, Travel, Units, Vehicle,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A player's command.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -52,7 +52,7 @@ pub enum Refused {
 }
 
 /// The sandbox's part of a match's setup.
-#[derive(Clone, Debug, Default, Encode, Decode)]
+#[derive(Clone, Debug, Default, Encode, Decode, Serialize, Deserialize)]
 pub(crate) struct Rules {
     pub spawns: Vec<Spawn>,
     pub trails: Option<TrailRules>,
@@ -62,12 +62,28 @@ pub(crate) struct Rules {
 const SIGHT: Sight = Sight(Fx::from_int(10));
 
 /// A group of identical units that exist from tick 0.
-#[derive(Clone, Debug, Encode, Decode)]
+#[derive(Clone, Debug, Encode, Decode, Serialize, Deserialize)]
 pub(crate) struct Spawn {
     pub player: PlayerId,
     pub body: Body,
     pub vehicle: Option<Vehicle>,
+    #[serde(with = "as_bits")]
     pub positions: Vec<Vec2>,
+}
+
+/// Points as pairs of raw fixed-point numbers, which keeps a million of them within the limit on rules.
+mod as_bits {
+    use phalanx_math::{Fx, Vec2};
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(points: &[Vec2], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(points.iter().map(|point| [point.x.to_bits(), point.y.to_bits()]))
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec2>, D::Error> {
+        let pairs = Vec::<[i32; 2]>::deserialize(deserializer)?;
+        Ok(pairs.into_iter().map(|[x, y]| Vec2::new(Fx::from_bits(x), Fx::from_bits(y))).collect())
+    }
 }
 
 /// The movement classes, in the order of their numbers.

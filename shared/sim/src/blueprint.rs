@@ -1,10 +1,11 @@
 //! The simulation builder, where the engine and a game register their state and systems.
 
+use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{ScheduleConfigs, SingleThreadedExecutor};
 use bevy_ecs::system::ScheduleSystem;
 
-use crate::state::StateRegistry;
+use crate::state::{FactsOf, PlainSnapshot, SolverOf, SplitState, StateRegistry, Whole, solver_section};
 use crate::{CustomSnapshot, State};
 
 /// The part of a step in which a system runs. Within a phase, systems run one at a time in the order in which they were
@@ -32,23 +33,49 @@ impl Blueprint {
         Self { world: World::new(), registry: StateRegistry::default(), systems: Vec::new() }
     }
 
-    /// Makes a component part of the state: saved, hashed, and dumped under `name`.
+    /// Makes a component part of the state: saved, hashed, dumped and upgraded under `name`.
     pub fn component<C: Component + State>(&mut self, name: &'static str) -> &mut Self {
-        self.registry.add_component::<C>(&mut self.world, name);
+        self.registry.add_component::<Whole<C>>(&mut self.world, name.to_owned());
         self
     }
 
     /// Adds a resource that is part of the state, with the value that it has in a new match.
     pub fn resource<R: Resource + State>(&mut self, name: &'static str, value: R) -> &mut Self {
-        self.registry.add_resource::<R>(name);
-        self.world.insert_resource(value);
-        self
+        self.stored::<PlainSnapshot<R>>(name, value)
     }
 
     /// Adds a resource that is part of the state, and is saved and hashed through a [`CustomSnapshot`].
     pub fn stored<S: CustomSnapshot>(&mut self, name: &'static str, value: S::Resource) -> &mut Self {
-        self.registry.add_custom_resource::<S>(name);
+        self.registry.add_resource::<S>(name.to_owned());
         self.world.insert_resource(value);
+        self
+    }
+
+    /// Like [`component`](Self::component), for solver state such as a cached plan. An upgrade removes it from all units.
+    pub fn solver_component<C: Component + State>(&mut self, name: &'static str) -> &mut Self {
+        self.registry.add_component::<Whole<C>>(&mut self.world, solver_section(name));
+        self
+    }
+
+    /// Like [`resource`](Self::resource), for solver state such as a search under way. An upgrade resets it to `value`.
+    pub fn solver_resource<R: Resource + State>(&mut self, name: &'static str, value: R) -> &mut Self {
+        self.world.insert_resource(value);
+        self.solver_section::<PlainSnapshot<R>>(name)
+    }
+
+    /// Adds a section of solver state for a resource that is in the world already.
+    pub(crate) fn solver_section<S: CustomSnapshot>(&mut self, name: &'static str) -> &mut Self {
+        self.registry.add_resource::<S>(solver_section(name));
+        self
+    }
+
+    /// Adds a component with two sections of the same name: its facts, and its solver state.
+    pub(crate) fn split_component<C>(&mut self, name: &'static str) -> &mut Self
+    where
+        C: Component<Mutability = Mutable> + State + SplitState,
+    {
+        self.registry.add_component::<FactsOf<C>>(&mut self.world, name.to_owned());
+        self.registry.add_component::<SolverOf<C>>(&mut self.world, solver_section(name));
         self
     }
 

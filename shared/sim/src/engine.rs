@@ -4,21 +4,21 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::RunSystemOnce;
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::{
-    Action, GameError, Input, MatchSetup, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick, Turn,
-    codec,
+    Action, GameError, Input, MatchSetup, OldMatch, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick,
+    Turn, codec,
 };
 use phalanx_math::Rng;
 use phalanx_nav::Navigator;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::events::EventsSnapshot;
 use crate::fog::{self, FogSnapshot};
 use crate::previous_positions::{PreviousPositions, record_positions};
 use crate::state::StateRegistry;
 use crate::units::NextUnitId;
+use crate::upgrade::{self, FreshMatch};
 use crate::{
     Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase,
-    Position, Roster, Sight, StateError, UnitId, UnitIndex, movement,
+    Position, Roster, Sight, StateError, UnitId, UnitIndex, Units, movement,
 };
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
@@ -55,6 +55,34 @@ impl<L: Logic> Sim<L> {
     ) -> Result<Self, GameError> {
         let mut sim = Self::empty(logic, setup, navigator, pool);
         sim.load(setup, snapshot).map_err(GameError::invalid)?;
+        Ok(sim)
+    }
+
+    /// Rebuilds a match of an earlier version at its tick. `setup` is the upgraded one, from which the other arguments
+    /// were made.
+    ///
+    /// Components, resources, fields and variants are matched by name, and new ones get the values that they have in a
+    /// new match. `edit` may change the old data first. The error names what does not fit.
+    pub fn upgrade(
+        logic: L,
+        setup: &MatchSetup,
+        navigator: Navigator,
+        pool: ComputePool,
+        mut old: OldMatch,
+        edit: impl FnOnce(&mut OldMatch) -> Result<(), GameError>,
+    ) -> Result<Self, GameError> {
+        let version = old.version();
+        upgrade::rename_engine_state(&mut old);
+        edit(&mut old)?;
+        let new_match = Self::new(logic, setup, navigator.clone(), pool.clone())?;
+        let fresh = FreshMatch::new(&new_match.registry, &new_match.world, new_match.dump());
+        let mut sim = Self::empty(new_match.logic, setup, navigator, pool);
+        upgrade::import(&sim.registry, &mut sim.world, old, &fresh).map_err(GameError::invalid)?;
+        sim.resume(setup).map_err(GameError::invalid)?;
+        movement::resume_orders(&mut sim.world);
+        sim.logic.upgrade(&mut sim.world, version);
+        sim.registry.check_registered(&sim.world).map_err(GameError::invalid)?;
+        sim.validate().map_err(|cause| GameError::invalid(StateError::Invalid(cause)))?;
         Ok(sim)
     }
 
@@ -100,6 +128,18 @@ impl<L: Logic> Sim<L> {
         self.registry.check_registered(&self.world).map(|()| refusals)
     }
 
+    /// The hash of the state alone, without the setup's.
+    pub(crate) fn hash_with_seed(&self, seed: u64) -> u64 {
+        let (pool, units) = self.pool();
+        let registry = &self.registry;
+        let world = &self.world;
+        pool.enter(units, || registry.hash(world, seed))
+    }
+
+    pub(crate) fn layout_digest(&self) -> u64 {
+        self.registry.layout_digest()
+    }
+
     fn events_mut(&mut self) -> Mut<'_, Events<L::Event>> {
         self.world.resource_mut()
     }
@@ -125,8 +165,9 @@ impl<L: Logic> Sim<L> {
             .systems(Phase::Decide, record_positions);
         movement::build(&mut blueprint, navigator);
         logic.build(&mut blueprint);
+        blueprint.systems(Phase::Resolve, movement::stop_incomplete_movers);
         let (world, registry, schedule) = blueprint.finish();
-        let setup_digest = xxh3_64(&codec::encode(setup));
+        let setup_digest = codec::digest(setup);
         Self { logic, world, registry, schedule, setup_digest, max_ticks: setup.max_ticks }
     }
 
@@ -134,6 +175,12 @@ impl<L: Logic> Sim<L> {
     fn load(&mut self, setup: &MatchSetup, snapshot: &[u8]) -> Result<(), StateError> {
         let state = snapshot.strip_prefix(&self.setup_digest.to_le_bytes()).ok_or(StateError::OtherMatch)?;
         self.registry.load(&mut self.world, state)?;
+        self.resume(setup)?;
+        self.validate().map_err(StateError::Invalid)
+    }
+
+    /// Checks that a loaded state belongs to the setup, and makes its tick the present for events.
+    fn resume(&mut self, setup: &MatchSetup) -> Result<(), StateError> {
         let clock = self.world.resource::<Clock>();
         let roster = self.world.resource::<Roster>();
         let same_teams = roster.players().map(|player| roster.team(player)).eq(setup.teams.iter().copied());
@@ -141,9 +188,7 @@ impl<L: Logic> Sim<L> {
             return Err(StateError::OtherMatch);
         }
         let tick = clock.tick;
-        self.events_mut().resume_at(tick).map_err(|cause| StateError::damaged("events", cause))?;
-        movement::validate_restored(&self.world).map_err(|cause| StateError::damaged("movement", cause))?;
-        self.logic.check(&self.world).map_err(|cause| StateError::damaged("game", cause))
+        self.events_mut().resume_at(tick).map_err(|cause| StateError::damaged("section `events`", cause))
     }
 
     /// Applies one player's input, or returns why it is refused.
@@ -181,10 +226,7 @@ impl<L: Logic> Simulation for Sim<L> {
     }
 
     fn hash(&self) -> StateHash {
-        let (pool, units) = self.pool();
-        let registry = &self.registry;
-        let world = &self.world;
-        StateHash(pool.enter(units, || registry.hash(world, self.setup_digest)))
+        StateHash(self.hash_with_seed(self.setup_digest))
     }
 
     fn snapshot(&self) -> Vec<u8> {
@@ -207,7 +249,20 @@ impl<L: Logic> Simulation for Sim<L> {
         self.world.resource::<Roster>().outcome().cloned()
     }
 
+    fn validate(&self) -> Result<(), String> {
+        let units = self.world.units();
+        if let Some((id, _)) = units.last().filter(|(id, _)| id.0 >= self.world.resource::<NextUnitId>().0) {
+            return Err(format!("unit {id}: its id has not been given out"));
+        }
+        if let Some((id, _)) = units.iter().find(|(id, entity)| self.world.get(*entity) != Some(id)) {
+            return Err(format!("unit {id}: it has another `id`, or was removed without `despawn_unit`"));
+        }
+        movement::validate(&self.world, &units)?;
+        self.logic.check(&self.world)
+    }
+
     fn check_invariants(&self) -> Result<(), String> {
+        self.validate()?;
         movement::check_invariants(&self.world).and_then(|()| self.logic.check_invariants(&self.world))
     }
 }

@@ -4,12 +4,12 @@ use bevy_ecs::prelude::Component;
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Rect};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The cells of a unit that never moves. It is in sight when any of them is.
 ///
 /// Whether they stop other units is the game's affair: see [`Navigation::block`](crate::Navigation::block).
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 pub struct Footprint(pub Rect);
 
 impl Footprint {

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
+use serde::{Deserialize, Serialize};
 
 use crate::{Footprint, UnitId, UnitView, View, Viewed};
 
 /// Fog ghosts: the buildings that an observer has seen, as they were last seen. A renderer draws them in the fog.
-#[derive(Clone, Debug, Encode, Decode)]
+#[derive(Clone, Debug, Encode, Decode, Serialize, Deserialize)]
 pub struct Landmarks<D>(BTreeMap<UnitId, RememberedBuilding<D>>);
 
 /// One building as it was last seen.
-#[derive(Clone, Debug, Encode, Decode)]
+#[derive(Clone, Debug, Encode, Decode, Serialize, Deserialize)]
 struct RememberedBuilding<D> {
     owner: Option<PlayerId>,
     kind: String,

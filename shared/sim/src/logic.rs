@@ -24,7 +24,11 @@ pub trait Logic: Send + Sync + 'static {
     /// Carries out one command, or refuses it and changes nothing.
     fn apply(&self, world: &mut World, player: PlayerId, command: Self::Command) -> Result<(), Self::Refusal>;
 
-    /// Checks a restored world for values that no match can reach, and that would make a system panic.
+    /// Adjusts a world that was rebuilt from a match of the earlier `version`, such as by giving units a new speed.
+    fn upgrade(&self, _world: &mut World, _version: u32) {}
+
+    /// Checks a world for values that no match should reach, and that would make a system panic. The message names the
+    /// unit and the field. A world that fails is neither restored nor saved.
     fn check(&self, _world: &World) -> Result<(), String> {
         Ok(())
     }

@@ -37,6 +37,8 @@ pub enum SelectionError {
 impl Selection {
     /// The most units in one order.
     pub const MAX: usize = 250_000;
+    /// The name by which an upgrade knows the type, whose list of ids is not what it encodes.
+    pub(crate) const SERDE_NAME: &str = "phalanx::Selection";
 
     /// The ids, in order.
     pub fn ids(&self) -> impl Iterator<Item = UnitId> {
@@ -90,7 +92,7 @@ impl Selection {
 impl Serialize for Selection {
     /// Writes a list of ids. A selection that is too large to be accepted is cut just past the limit.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.ids().take(Self::MAX + 1))
+        serializer.serialize_newtype_struct(Self::SERDE_NAME, &Vec::from_iter(self.ids().take(Self::MAX + 1)))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::{GameError, PlayerId};
+use phalanx_lockstep::{Archived, GameError, MatchSetup, OldMatch, PlayerId};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
 use phalanx_nav::graph::Waypoints;
@@ -11,11 +11,12 @@ use phalanx_nav::{MoveClass, Navigator};
 
 use crate::rules::{self, SharedRules};
 use crate::start_layout::{self, StartLayout};
-use crate::{Rules, SkirmishLogic, bots};
+use crate::{Rules, Skirmish, SkirmishLogic, bots, canned_match, migration};
 
 impl Design for SkirmishLogic {
     const NAME: &str = "skirmish";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+    const ARCHIVE: &[Archived] = phalanx_archive::SKIRMISH;
     const RULES: &str = Rules::DEFAULT_TEXT;
     const STRATEGIES: &[&str] = &bots::STRATEGIES;
 
@@ -74,5 +75,18 @@ impl Design for SkirmishLogic {
 
     fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {
         bots::create(name, player, rng)
+    }
+
+    fn canned_match(game: &Skirmish) -> Result<MatchSetup, GameError> {
+        canned_match::setup(game)
+    }
+
+    fn upgrade_state(old: &mut OldMatch) -> Result<(), GameError> {
+        migration::upgrade_state(old);
+        Ok(())
+    }
+
+    fn upgrade_memory(version: u32, strategy: &str, memory: Vec<u8>) -> Result<Option<Vec<u8>>, GameError> {
+        migration::upgrade_memory(version, strategy, memory).map(Some)
     }
 }

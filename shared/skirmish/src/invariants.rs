@@ -1,8 +1,10 @@
-//! Validation of restored states, and the invariants of every state.
+//! The invariants of every state: those without which a system would panic, and those that only tests check.
+
+use std::fmt::Display;
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
-use phalanx_sim::{Body, Clock, Footprint, MAX_QUEUED, Motion, Navigation, Owner, Position, Roster, UnitId, Units};
+use phalanx_sim::{Body, Clock, Footprint, MAX_QUEUED, Motion, Navigation, Owner, Position, Roster, Units};
 
 use crate::combat::{Shot, Shots};
 use crate::economy::Deposit;
@@ -15,64 +17,84 @@ const MAX_GOLD: u64 = 1 << 56;
 /// Longer than the slowest shot takes for the longest range.
 const MAX_FLIGHT_TICKS: u32 = 1 << 15;
 
-/// Checks that a world from an untrusted snapshot is safe to run.
-pub(crate) fn check_restored(world: &World, rules: &Rules) -> Result<(), String> {
-    let navigation = world.resource::<Navigation>();
-    let now = world.resource::<Clock>().tick();
+/// Checks that a world is safe to run. It may come from an untrusted snapshot.
+pub(crate) fn validate(world: &World, rules: &Rules) -> Result<(), String> {
     let accounts = &world.resource::<Treasury>().0;
     let players = world.resource::<Roster>().players().count();
-    let is_seat = |player: PlayerId| player.index() < players;
-    let kind_of = |kind: &Kind| rules.kinds.get(usize::from(kind.0));
-    let account_is_valid =
-        |it: &Account| [it.gold, it.gathered, it.spent, it.dropped].iter().all(|&sum| sum < MAX_GOLD);
-    let shot_is_valid = |shot: &Shot| {
-        is_seat(shot.owner)
-            && kind_of(&shot.kind).is_some()
-            && [shot.from, shot.to].iter().all(|&point| navigation.contains(point))
-            && (shot.fired..shot.lands).contains(&now)
-            && shot.lands.0 - shot.fired.0 < MAX_FLIGHT_TICKS
-    };
-    if accounts.len() != players || !accounts.iter().all(account_is_valid) {
-        return Err("the treasury is out of range".to_owned());
-    }
-    if !world.resource::<Shots>().0.iter().all(shot_is_valid) {
-        return Err("a shot is out of range".to_owned());
-    }
-    let job_is_valid = |job: &Job| !matches!(job, &Job::Gather { near, .. } if !navigation.contains(near));
-    let factory_is_valid = |factory: &Factory| {
-        factory.queue.iter().all(|kind| kind_of(kind).is_some())
-            && factory.rally.is_none_or(|to| navigation.contains(to))
-    };
-    for (id, entity) in world.units() {
-        let unit = world.entity(entity);
-        let has_valid_components = match unit.get_components::<(&Owner, &Kind, &Health)>() {
-            Ok((owner, kind, health)) => kind_of(kind).is_some_and(|kind| {
-                is_seat(owner.0)
-                    && (1..=kind.health).contains(&health.0)
-                    && kind.is_building() == unit.contains::<Footprint>()
-                    && !unit.contains::<Deposit>()
-            }),
-            Err(_) => {
-                let is_alive = unit.contains::<Owner>() || unit.contains::<Kind>() || unit.contains::<Body>();
-                unit.contains::<Deposit>() && unit.contains::<Footprint>() && !is_alive
-            }
-        };
-        let is_valid = has_valid_components
-            && unit.get::<UnitId>() == Some(&id)
-            && unit.contains::<Position>()
-            && unit.get::<Factory>().is_none_or(factory_is_valid)
-            && unit.get::<Worker>().is_none_or(|it| it.jobs.len() <= MAX_QUEUED && it.jobs.iter().all(job_is_valid));
-        if !is_valid {
-            return Err(format!("unit {id} is not one that the rules allow"));
+    in_range("treasury", accounts.len() == players)?;
+    for (seat, Account { gold, gathered, spent, dropped, .. }) in accounts.iter().enumerate() {
+        for (field, &sum) in [("gold", gold), ("gathered", gathered), ("spent", spent), ("dropped", dropped)] {
+            in_range(format_args!("treasury[{seat}].{field}"), sum < MAX_GOLD)?;
         }
     }
+    for shot in &world.resource::<Shots>().0 {
+        validate_shot(world, rules, shot).map_err(|cause| format!("a shot of unit {}: {cause}", shot.attacker))?;
+    }
+    for (id, entity) in world.units() {
+        validate_unit(world, rules, world.entity(entity)).map_err(|cause| format!("unit {id}: {cause}"))?;
+    }
     Ok(())
+}
+
+fn in_range(field: impl Display, is_in_range: bool) -> Result<(), String> {
+    if is_in_range { Ok(()) } else { Err(format!("`{field}` is out of range")) }
+}
+
+/// Checks that a unit has a component if and only if it should.
+fn has<C: Component>(unit: EntityRef, name: &str, should: bool) -> Result<(), String> {
+    match (unit.contains::<C>(), should) {
+        (false, true) => Err(format!("it lacks `{name}`")),
+        (true, false) => Err(format!("it must not have `{name}`")),
+        _ => Ok(()),
+    }
+}
+
+fn is_seat(world: &World, player: PlayerId) -> bool {
+    player.index() < world.resource::<Roster>().players().count()
+}
+
+fn is_kind(rules: &Rules, kind: Kind) -> bool {
+    usize::from(kind.0) < rules.kinds.len()
+}
+
+fn validate_shot(world: &World, rules: &Rules, shot: &Shot) -> Result<(), String> {
+    let navigation = world.resource::<Navigation>();
+    let is_flying = (shot.fired..shot.lands).contains(&world.resource::<Clock>().tick());
+    in_range("owner", is_seat(world, shot.owner))?;
+    in_range("kind", is_kind(rules, shot.kind))?;
+    in_range("from", navigation.contains(shot.from))?;
+    in_range("to", navigation.contains(shot.to))?;
+    in_range("lands", is_flying && shot.lands.0 - shot.fired.0 < MAX_FLIGHT_TICKS)
+}
+
+fn validate_unit(world: &World, rules: &Rules, unit: EntityRef) -> Result<(), String> {
+    let navigation = world.resource::<Navigation>();
+    let is_deposit = unit.contains::<Deposit>();
+    has::<Position>(unit, "position", true)?;
+    has::<Owner>(unit, "owner", !is_deposit)?;
+    has::<Kind>(unit, "kind", !is_deposit)?;
+    has::<Health>(unit, "health", !is_deposit)?;
+    if let Ok((owner, &kind, health)) = unit.get_components::<(&Owner, &Kind, &Health)>() {
+        in_range("owner", is_seat(world, owner.0))?;
+        in_range("kind", is_kind(rules, kind))?;
+        in_range("health", (1..=rules.of(kind).health).contains(&health.0))?;
+        has::<Footprint>(unit, "footprint", rules.of(kind).is_building())?;
+    } else {
+        has::<Footprint>(unit, "footprint", true)?;
+        has::<Body>(unit, "body", false)?;
+    }
+    if let Some(factory) = unit.get::<Factory>() {
+        in_range("factory.queue", factory.queue.iter().all(|&kind| is_kind(rules, kind)))?;
+        in_range("factory.rally", factory.rally.is_none_or(|to| navigation.contains(to)))?;
+    }
+    let is_on_map = |job: &Job| !matches!(job, &Job::Gather { near, .. } if !navigation.contains(near));
+    let jobs = unit.get::<Worker>().map(|worker| &worker.jobs);
+    in_range("worker.jobs", jobs.is_none_or(|jobs| jobs.len() <= MAX_QUEUED && jobs.iter().all(is_on_map)))
 }
 
 /// Checks that gold is conserved, buildings block their cells, no worker walks to a job that it does not have, and
 /// defeated players own nothing.
 pub(crate) fn check_invariants(world: &World, rules: &Rules, initial_gold: u64) -> Result<(), String> {
-    check_restored(world, rules)?;
     let roster = world.resource::<Roster>();
     let navigation = world.resource::<Navigation>();
     let mut gold = 0;

@@ -64,7 +64,7 @@ impl Logic for SkirmishLogic {
     }
 
     fn check(&self, world: &World) -> Result<(), String> {
-        invariants::check_restored(world, &self.rules)
+        invariants::validate(world, &self.rules)
     }
 
     fn check_invariants(&self, world: &World) -> Result<(), String> {

@@ -19,7 +19,7 @@ pub(crate) struct Account {
     pub dropped: u64,
     /// The state of the rate limit on placing sites: the tick at which the full burst is available again. Each site
     /// moves it later.
-    pub sites_until: Tick,
+    pub site_limit_until: Tick,
 }
 
 impl Treasury {

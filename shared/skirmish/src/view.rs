@@ -5,7 +5,7 @@ use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{Activity, Clock, Lens, Look, Missile, Motion, Owner, UnitId, Viewed};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::combat::Shots;
 use crate::economy::{Deposit, TotalsQuery, UnitTotals};
@@ -43,7 +43,7 @@ pub struct PlayerDetail {
 }
 
 /// A view's data for one unit, building or deposit. Only its own team sees its orders.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct UnitDetail {
     /// Its kind. A deposit has none.
@@ -73,7 +73,7 @@ pub struct UnitDetail {
 }
 
 /// The current activity of a unit or building.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum UnitStatus {

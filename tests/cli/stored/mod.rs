@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod record;
+mod upgrades;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use phalanx_client::{Offline, Pace};
 use phalanx_maps::Map;
+use phalanx_recording::{Reader, Record};
 use phalanx_skirmish::{Rules, Skirmish};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
@@ -165,7 +167,12 @@ fn a_save_loads_and_is_played_to_the_end() {
     for (folder, expected) in releases() {
         let mut loaded =
             Offline::load(Arc::new(Skirmish::default()), folder.path().join("match.save"), Pace::Stepped).unwrap();
-        assert_eq!(loaded.hash().to_string(), expected["save"]);
+        let (mut reader, _) = Reader::new(loaded.replay()).unwrap();
+        let before_upgrade = std::iter::from_fn(|| reader.next_record().ok()?).find_map(|record| match record {
+            Record::Upgrade(upgrade) => Some(upgrade.old_hash),
+            _ => None,
+        });
+        assert_eq!(before_upgrade.unwrap_or(loaded.hash()).to_string(), expected["save"]);
         loaded.advance(900);
         while loaded.poll().unwrap().is_some() {}
         fs::write(folder.path().join("loaded.phx"), loaded.replay()).unwrap();

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::error::Error;
 
 use phalanx_lockstep::limits::{MAX_SETUP_BYTES, MAX_TURN_BYTES};
-use phalanx_lockstep::{Game, MatchSetup, Narrator, Simulation, Turn, codec};
-use serde_json::{from_str, to_vec};
+use phalanx_lockstep::{Game, MatchSetup, Narrator, OldMatch, Simulation, Turn, codec};
+use serde_json::{from_slice, from_str, to_vec};
 
 use crate::interface::{Call, ModuleDescription, SimQuery, SimStatus};
 
@@ -40,10 +40,15 @@ impl<G: Game> Guest<G> {
             Call::Create | Call::Load => {
                 let setup = codec::decode_next::<MatchSetup, MAX_SETUP_BYTES>(&mut input)?;
                 let sim = if call == Call::Load { self.game.restore(&setup, input) } else { self.game.create(&setup) };
-                self.players = setup.players();
-                self.narrators.clear();
-                Ok(codec::encode(&SimStatus::of(self.sim.insert(sim?), self.players)))
+                Ok(codec::encode(&self.begin(&setup, sim?)))
             }
+            Call::Upgrade => {
+                let (setup, initial_components) = codec::decode_next::<_, MAX_SETUP_BYTES>(&mut input)?;
+                let (setup, sim) =
+                    self.game.upgrade(OldMatch { setup, initial_components, state: from_slice(input)? })?;
+                Ok(codec::encode(&(&setup, self.begin(&setup, sim))))
+            }
+            Call::Fingerprint => Ok(codec::encode(&self.game.fingerprint())),
             Call::Step => {
                 let sim = self.sim.as_mut().ok_or(NO_MATCH)?;
                 let refusals = sim.step(&codec::decode::<Turn, { 2 * MAX_TURN_BYTES }>(input)?);
@@ -53,6 +58,13 @@ impl<G: Game> Guest<G> {
             Call::Save => Ok(self.sim.as_ref().ok_or(NO_MATCH)?.snapshot()),
             Call::View => self.view(codec::decode::<SimQuery, MAX_TURN_BYTES>(input)?),
         }
+    }
+
+    /// Makes a simulation the instance's match.
+    fn begin(&mut self, setup: &MatchSetup, sim: G::Sim) -> SimStatus {
+        self.players = setup.players();
+        self.narrators.clear();
+        SimStatus::of(self.sim.insert(sim), self.players)
     }
 
     fn view(&mut self, query: SimQuery) -> CallResult {

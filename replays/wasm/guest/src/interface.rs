@@ -6,8 +6,8 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{Outcome, PlayerId, Simulation, Tick};
 
-/// The version of this interface.
-pub const VERSION: u32 = 1;
+/// The version of this interface. Version 1 lacks [`Call::Upgrade`] and [`Call::Fingerprint`].
+pub const VERSION: u32 = 2;
 
 /// The export `() -> i32` that returns the module's [`VERSION`].
 pub const VERSION_EXPORT: &str = "phalanx_interface";
@@ -40,12 +40,31 @@ pub enum Call {
     Save,
     /// Takes a [`SimQuery`], and returns JSON text.
     View,
+    /// Takes an earlier version's `MatchSetup`, the names of its initial components, and then its state as JSON text.
+    /// Returns the upgraded `MatchSetup` and the [`SimStatus`].
+    Upgrade,
+    /// Returns the build's fingerprint, as an optional number.
+    Fingerprint,
 }
 
 impl Call {
     /// Every call.
-    pub const ALL: [Self; 7] =
-        [Self::Describe, Self::Create, Self::Load, Self::Step, Self::Hash, Self::Save, Self::View];
+    pub const ALL: [Self; 9] = [
+        Self::Describe,
+        Self::Create,
+        Self::Load,
+        Self::Step,
+        Self::Hash,
+        Self::Save,
+        Self::View,
+        Self::Upgrade,
+        Self::Fingerprint,
+    ];
+
+    /// The first version of the interface that has it.
+    pub const fn since(self) -> u32 {
+        if matches!(self, Self::Upgrade | Self::Fingerprint) { 2 } else { 1 }
+    }
 
     /// The name of its export.
     pub const fn export(self) -> &'static str {
@@ -57,6 +76,8 @@ impl Call {
             Self::Hash => "phalanx_hash",
             Self::Save => "phalanx_save",
             Self::View => "phalanx_view",
+            Self::Upgrade => "phalanx_upgrade",
+            Self::Fingerprint => "phalanx_fingerprint",
         }
     }
 }

@@ -1,6 +1,6 @@
-//! A game's simulation as a WebAssembly module, so that its replays can be verified after the game has changed.
+//! A game's simulation as a WebAssembly module, so that its replays and matches outlast a change of the game.
 //!
-//! It takes one line in a library, which `scripts/build-module` builds for wasm32. On other targets it exports nothing.
+//! It takes one line in a library, which `phalanx archive` builds for wasm32. On other targets it exports nothing.
 //!
 //! ```
 //! # use phalanx_lockstep::testing::Tally as MyGame;
@@ -63,7 +63,8 @@ macro_rules! export {
                 }
 
                 $crate::export!(@calls phalanx_describe Describe phalanx_create Create phalanx_load Load
-                    phalanx_step Step phalanx_hash Hash phalanx_save Save phalanx_view View);
+                    phalanx_step Step phalanx_hash Hash phalanx_save Save phalanx_view View phalanx_upgrade Upgrade
+                    phalanx_fingerprint Fingerprint);
             };
         };
     };

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use phalanx_lockstep::Panicked;
+use phalanx_lockstep::{GameError, Panicked};
 use phalanx_module::interface::VERSION;
 
 use crate::limits::MAX_MODULE_BYTES;
@@ -30,7 +30,7 @@ pub enum ModuleError {
     #[error("it is not a Phalanx simulation: it does not export {0} with the right type")]
     Lacks(&'static str),
     /// It was built for another version of the interface.
-    #[error("it has module interface {0}, and this program speaks interface {VERSION}")]
+    #[error("it has module interface {0}, and this program speaks up to interface {VERSION}")]
     OtherInterface(u32),
     /// It failed while starting or describing itself.
     #[error(transparent)]
@@ -95,4 +95,10 @@ pub enum NoSimVersion {
     /// The archive's module does not load.
     #[error("the archived module of simulation version {0} is unusable: {1}")]
     Unusable(u32, ModuleError),
+}
+
+impl From<NoSimVersion> for GameError {
+    fn from(error: NoSimVersion) -> Self {
+        Self::NoVersion(Box::new(error))
+    }
 }

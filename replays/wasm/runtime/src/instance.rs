@@ -24,7 +24,7 @@ pub(crate) struct Instance {
     memory: Memory,
     input: TypedFunc<u32, u32>,
     panic: TypedFunc<(), u64>,
-    /// In the order of [`Call::ALL`].
+    /// Those that its version of the interface has, in the order of [`Call::ALL`].
     calls: Vec<TypedFunc<(), u64>>,
 }
 
@@ -39,7 +39,7 @@ impl Instance {
         let instance = wasmi::Instance::new(&mut store, code, &[]).map_err(fail)?;
         // Asked first, since another version may have other exports.
         let version = export::<(), u32>(&instance, &store, VERSION_EXPORT)?.call(&mut store, ()).map_err(fail)?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(ModuleError::OtherInterface(version));
         }
         Ok(Self {
@@ -47,7 +47,11 @@ impl Instance {
             memory: instance.get_memory(&store, "memory").ok_or(ModuleError::Lacks("memory"))?,
             input: export(&instance, &store, INPUT_EXPORT)?,
             panic: export(&instance, &store, PANIC_EXPORT)?,
-            calls: Call::ALL.iter().map(|call| export(&instance, &store, call.export())).collect::<Result<_, _>>()?,
+            calls: Call::ALL
+                .iter()
+                .filter(|call| call.since() <= version)
+                .map(|call| export(&instance, &store, call.export()))
+                .collect::<Result<_, _>>()?,
             store,
         })
     }
@@ -59,6 +63,9 @@ impl Instance {
 
     /// Makes a call whose input is the concatenated parts. Returns the module's answer, or its reason for refusing.
     pub(crate) fn call(&mut self, call: Call, input: &[&[u8]]) -> Result<Result<&[u8], String>, Panicked> {
+        if call as usize >= self.calls.len() {
+            return Ok(Err(format!("the module's interface is older than {}", call.export())));
+        }
         let pointer = self.run(call, input).map_err(|error| self.cause_of(&error))?;
         match self.bytes_at(pointer).and_then(<[u8]>::split_first) {
             Some((&DONE, answer)) => Ok(Ok(answer)),

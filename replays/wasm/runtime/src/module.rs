@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::io::Read;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use flate2::read::GzDecoder;
-use phalanx_lockstep::{Game, GameError, MatchOptions, MatchSetup, Narrator, codec};
+use phalanx_lockstep::{
+    Archived, BuildFingerprint, Game, GameError, MatchOptions, MatchSetup, Narrator, OldMatch, codec,
+};
 use phalanx_module::interface::{Call, ModuleDescription};
 
 use crate::instance::{Instance, SMALL_FUEL, decode, or_raise};
@@ -21,6 +24,7 @@ pub struct Module {
     code: wasmi::Module,
     description: ModuleDescription,
     limits: ModuleLimits,
+    fingerprint: Arc<OnceLock<Option<BuildFingerprint>>>,
 }
 
 impl Module {
@@ -46,7 +50,25 @@ impl Module {
         }
         let mut instance = Instance::new(&code, ModuleLimits { fuel: SMALL_FUEL, ..limits })?;
         let description = decode(Call::Describe, instance.answer(Call::Describe, &[])?)?;
-        Ok(Self { code, description, limits })
+        Ok(Self { code, description, limits, fingerprint: Arc::default() })
+    }
+
+    /// Loads a module of the archive, and checks that it is what it is listed as. Each is translated once in a process.
+    pub fn from_archive(archived: &Archived, limits: ModuleLimits) -> Result<Self, ModuleError> {
+        static LOADED: Mutex<Vec<(&[u8], Module)>> = Mutex::new(Vec::new());
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let module = match loaded.iter().find(|(bytes, _)| std::ptr::eq(*bytes, archived.bytes)) {
+            Some((_, module)) => module.clone(),
+            None => {
+                let module = Self::read(archived.bytes, limits)?;
+                loaded.push((archived.bytes, module.clone()));
+                module
+            }
+        };
+        if (module.name(), module.version()) != (archived.game, archived.version) {
+            return Err(ModuleError::Mislabelled { game: module.name().to_owned(), version: module.version() });
+        }
+        Ok(Self { limits, fingerprint: Arc::new(archived.build.into()), ..module })
     }
 
     fn start(&self, call: Call, setup: &MatchSetup, snapshot: &[u8]) -> Result<ModuleSim, GameError> {
@@ -75,6 +97,14 @@ impl Game for Module {
         self.description.version
     }
 
+    fn fingerprint(&self) -> Option<BuildFingerprint> {
+        *self.fingerprint.get_or_init(|| {
+            let mut instance = Instance::start(&self.code, self.limits);
+            let answer = or_raise(instance.call(Call::Fingerprint, &[])).ok()?;
+            or_raise(decode(Call::Fingerprint, answer))
+        })
+    }
+
     fn setup(&self, _: &MatchOptions) -> Result<MatchSetup, GameError> {
         Err(GameError::invalid("a module reads no maps or rules, and plays only a match that is already set up"))
     }
@@ -85,6 +115,15 @@ impl Game for Module {
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<ModuleSim, GameError> {
         self.start(Call::Load, setup, snapshot)
+    }
+
+    fn upgrade(&self, old: OldMatch) -> Result<(MatchSetup, ModuleSim), GameError> {
+        let state = serde_json::to_vec(&old.state).map_err(GameError::invalid)?;
+        let input = [&codec::encode(&(&old.setup, &old.initial_components))[..], &state];
+        let mut instance = Instance::start(&self.code, self.limits);
+        let answer = or_raise(instance.call(Call::Upgrade, &input)).map_err(GameError::invalid)?;
+        let (setup, status) = or_raise(decode(Call::Upgrade, answer));
+        Ok((setup, ModuleSim::new(instance, status)))
     }
 
     fn narrator(&self) -> Option<Box<dyn Narrator<ModuleSim>>> {

@@ -1,62 +1,26 @@
 //! Selects the simulation version that a match was played with.
 
-use std::sync::OnceLock;
+use std::sync::Arc;
 
-use phalanx_lockstep::{Game, MatchSetup};
+use phalanx_lockstep::{Archived, BuildFingerprint, Game, GameError, MatchSetup, VersionResolver, rules};
 
-use crate::{Module, ModuleError, ModuleLimits, NoSimVersion, SimSource, SimVersion};
-
-/// A module that is built into a program. It is not unpacked until a replay needs it.
-#[derive(Clone, Copy)]
-pub struct Archived {
-    game: &'static str,
-    version: u32,
-    bytes: &'static [u8],
-}
-
-impl Archived {
-    /// Lists the module of one version of a game, plain or compressed with gzip.
-    pub const fn new(game: &'static str, version: u32, bytes: &'static [u8]) -> Self {
-        Self { game, version, bytes }
-    }
-
-    /// Loads it, and checks that it is what it is listed as.
-    pub fn load(&self, limits: ModuleLimits) -> Result<Module, ModuleError> {
-        let module = Module::read(self.bytes, limits)?;
-        if (module.name(), module.version()) != (self.game, self.version) {
-            return Err(ModuleError::Mislabelled { game: module.name().to_owned(), version: module.version() });
-        }
-        Ok(module)
-    }
-}
-
-impl std::fmt::Debug for Archived {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Archived").field(&self.game).field(&self.version).finish()
-    }
-}
+use crate::{DynSim, Module, ModuleLimits, NoSimVersion, SimSource, SimVersion};
 
 /// The registry of every simulation version that a program can run.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SimVersions {
     native: Vec<SimVersion>,
-    archive: Vec<(Archived, OnceLock<SimVersion>)>,
+    archive: Vec<Archived>,
     named: Vec<SimVersion>,
     limits: ModuleLimits,
 }
 
 impl SimVersions {
-    /// Adds a game's current version.
+    /// Adds a game's current version, and the earlier ones in its [archive](Game::archive).
     #[must_use]
     pub fn with_native(mut self, game: impl Game) -> Self {
+        self.archive.extend(game.archive());
         self.native.push(SimVersion::new(game, SimSource::Native));
-        self
-    }
-
-    /// Adds earlier versions.
-    #[must_use]
-    pub fn with_archive(mut self, archive: &[Archived]) -> Self {
-        self.archive.extend(archive.iter().map(|&archived| (archived, OnceLock::new())));
         self
     }
 
@@ -73,9 +37,15 @@ impl SimVersions {
         self
     }
 
-    /// Returns the simulation for a match's game and version: a named one, or else the native one, or else the
-    /// archive's.
-    pub fn for_match(&self, setup: &MatchSetup) -> Result<SimVersion, NoSimVersion> {
+    /// Returns the simulation for a match's game and version: a named one, or else the native one, or else the archive's.
+    ///
+    /// `build` is the fingerprint that the match's replay records. If the native simulation has that version but another
+    /// build, the archive's comes first.
+    pub fn for_match(&self, setup: &MatchSetup, build: Option<BuildFingerprint>) -> Result<SimVersion, NoSimVersion> {
+        Ok(self.find(setup, build)?.with_resolver(Arc::new(self.clone())))
+    }
+
+    fn find(&self, setup: &MatchSetup, build: Option<BuildFingerprint>) -> Result<SimVersion, NoSimVersion> {
         let game = setup.game.as_str();
         let version = setup.version;
         let fits = |sim_version: &&SimVersion| (sim_version.name(), sim_version.version()) == (game, version);
@@ -84,29 +54,58 @@ impl SimVersions {
             let none = NoSimVersion::NotNamed { game: game.to_owned(), version, named };
             return self.named.iter().find(fits).cloned().ok_or(none);
         }
-        if let Some(sim_version) = self.native.iter().find(fits) {
-            return Ok(sim_version.clone());
-        }
-        let Some((archived, loaded)) = self.archive.iter().find(|(it, _)| (it.game, it.version) == (game, version))
-        else {
-            return Err(self.missing_version_error(setup));
+        let is_other_build = |native: &SimVersion| {
+            let is_from_release_1 = build.is_none() && rules::is_positional(&setup.rules);
+            native.fingerprint().is_some_and(|ours| is_from_release_1 || build.is_some_and(|theirs| theirs != ours))
         };
-        if let Some(sim_version) = loaded.get() {
-            return Ok(sim_version.clone());
+        match (self.native.iter().find(fits), find_archived(&self.archive, game, version)) {
+            (Some(native), archived) if archived.is_none() || !is_other_build(native) => Ok(native.clone()),
+            (_, Some(archived)) => Ok(SimVersion::new(load(archived, self.limits)?, SimSource::Archive)),
+            (_, None) => Err(self.missing_version_error(setup)),
         }
-        let module = archived.load(self.limits).map_err(|error| NoSimVersion::Unusable(version, error))?;
-        Ok(loaded.get_or_init(|| SimVersion::new(module, SimSource::Archive)).clone())
     }
 
     fn missing_version_error(&self, setup: &MatchSetup) -> NoSimVersion {
-        let needed = setup.version;
-        match self.native.iter().find(|sim_version| sim_version.name() == setup.game).map(SimVersion::version) {
-            Some(current) if current < needed => NoSimVersion::Newer { needed, current },
-            Some(current) => NoSimVersion::NotArchived { needed, current },
+        match self.native.iter().find(|sim_version| sim_version.name() == setup.game) {
+            Some(native) => not_archived(setup.version, native.version()),
             None => {
                 let known = self.native.iter().map(|sim_version| format!("{:?}", sim_version.name())).collect();
                 NoSimVersion::OtherGame { game: setup.game.clone(), known }
             }
         }
+    }
+}
+
+impl VersionResolver<DynSim> for SimVersions {
+    fn resolve(
+        &self,
+        setup: &MatchSetup,
+        build: Option<BuildFingerprint>,
+    ) -> Result<Arc<dyn Game<Sim = DynSim>>, GameError> {
+        Ok(Arc::new(self.find(setup, build)?))
+    }
+}
+
+/// Loads the module of one of a game's earlier versions from its [archive](Game::archive).
+pub fn earlier_version(game: &impl Game, version: u32) -> Result<Module, NoSimVersion> {
+    match find_archived(&game.archive(), game.name(), version).filter(|_| version < game.version()) {
+        Some(archived) => load(archived, ModuleLimits::default()),
+        None => Err(not_archived(version, game.version())),
+    }
+}
+
+fn find_archived<'a>(archive: &'a [Archived], game: &str, version: u32) -> Option<&'a Archived> {
+    archive.iter().find(|archived| (archived.game, archived.version) == (game, version))
+}
+
+fn load(archived: &Archived, limits: ModuleLimits) -> Result<Module, NoSimVersion> {
+    Module::from_archive(archived, limits).map_err(|error| NoSimVersion::Unusable(archived.version, error))
+}
+
+fn not_archived(needed: u32, current: u32) -> NoSimVersion {
+    if current < needed {
+        NoSimVersion::Newer { needed, current }
+    } else {
+        NoSimVersion::NotArchived { needed, current }
     }
 }

@@ -80,15 +80,29 @@ pub(super) fn run(sim_versions: &SimVersions, args: &Args) -> Result<(), Failure
                 output.emit(&json!({"tick": tick, "hash": catch_panic(|| playback.sim().hash())?}), "")?;
             }
         }
-        DumpKind::Commands => commands(game, &replay, (from, to), output)?,
+        DumpKind::Commands => commands(sim_versions, game, &replay, (from, to), output)?,
     }
     replay.check_intact()
 }
 
-fn commands(game: &SimVersion, replay: &IndexedReplay, span: (Tick, Tick), output: Output) -> Result<(), Failure> {
-    let narrator = game.narrator();
+fn commands(
+    sim_versions: &SimVersions,
+    game: &SimVersion,
+    replay: &IndexedReplay,
+    span: (Tick, Tick),
+    output: Output,
+) -> Result<(), Failure> {
+    // Each command is in the encoding of the version that simulated its turn.
+    let narrator_at = |tick| -> Result<_, Failure> {
+        let (setup, build) = replay.index.setup_at(tick).map_err(|fault| failure(&replay.path, fault.into()))?;
+        Ok(sim_versions.for_match(&setup, build)?.narrator())
+    };
+    let mut narrator = narrator_at(span.0)?;
     let is_unsigned = |tick| replay.index.signed_to().is_some_and(|signed_to| tick >= signed_to);
-    let print = |turn: &Turn, refusals: Option<&[Refusal]>| {
+    let mut print = |turn: &Turn, refusals: Option<&[Refusal]>| {
+        if replay.index.upgrades().iter().any(|upgrade| upgrade.tick == turn.tick) {
+            narrator = narrator_at(turn.tick)?;
+        }
         for (position, input) in turn.inputs.iter().enumerate() {
             let mut line = json!({"tick": turn.tick, "player": input.player});
             match &input.action {

@@ -31,9 +31,9 @@ impl IndexedReplay {
         Ok(Self { path: path.to_owned(), overview })
     }
 
-    /// Returns the simulation version that the replay was played with.
+    /// Returns the simulation version that the replay starts with. A playback of it changes version at each upgrade.
     pub(super) fn sim_version(&self, sim_versions: &SimVersions) -> Result<SimVersion, Failure> {
-        let version = sim_versions.for_match(&self.index.header().setup);
+        let version = sim_versions.for_match(&self.index.header().setup, self.index.header().build);
         version.map_err(|error| match self.index.end() {
             Err(forged) if forged.is_forgery() => Failure::check_failed(format!("{}: {forged}", self.path.display())),
             _ => Failure::could_not_run(format!("{}: {error}", self.path.display())),

@@ -2,7 +2,7 @@
 
 use phalanx_host::Fingerprint;
 use phalanx_lockstep::NoteKind;
-use phalanx_recording::FORMAT_VERSION;
+use phalanx_recording::VersionChange;
 use serde_json::{Value, json};
 use time::UtcDateTime;
 
@@ -33,8 +33,11 @@ pub(super) fn run(replay: &IndexedReplay, context: &CommandContext) -> Result<()
     // The header's key is only a claim until a signature has held.
     let signer = KnownHosts::load().signer(index.signed_to().and(header.signer()).map(Fingerprint));
     let name = Some(&header.match_id).filter(|name| !name.is_empty());
+    let format = index.format();
+    let upgrade = |it: &VersionChange| json!({"tick": it.tick, "game_version": it.version, "build": it.build});
     let mut fields = json!({
-        "event": "replay", "file": replay.path.display().to_string(), "format": FORMAT_VERSION,
+        "event": "replay", "file": replay.path.display().to_string(), "format": format,
+        "build": header.build, "upgrades": Value::from_iter(index.upgrades().iter().map(upgrade)),
         "game": setup.game, "game_version": setup.version, "match": name, "started": header.started_unix_s,
         "map": setup.map_name, "seed": setup.seed, "tick_rate": setup.tick_rate, "ticks": ticks,
         "snapshots": index.keyframes().len() - 1, "players": players, "notes": notes,
@@ -47,8 +50,16 @@ pub(super) fn run(replay: &IndexedReplay, context: &CommandContext) -> Result<()
     }
     let game = &setup.game;
     let version = setup.version;
+    let describe_build = |build: Option<_>| build.map(|build| format!(", build {build}")).unwrap_or_default();
+    let build = describe_build(header.build);
     output
-        .emit(&fields, format_args!("game     {game}, simulation version {version}, replay format {FORMAT_VERSION}"))?;
+        .emit(&fields, format_args!("game     {game}, simulation version {version}{build}, replay format {format}"))?;
+    for VersionChange { tick, version, build, .. } in index.upgrades() {
+        output.print_text(format_args!(
+            "upgrade  at tick {tick}, to simulation version {version}{}",
+            describe_build(*build)
+        ))?;
+    }
     match name {
         None => output.print_text("match    none: it was played offline")?,
         Some(name) => output.print_text(format_args!("match    {name:?}"))?,

@@ -79,11 +79,15 @@ struct RebuiltState<S: Simulation> {
 /// Simulates the journal again, up to the tick of the desync.
 fn rebuild<G: Game>(game: &G, replay: &Path, dump: &DesyncDump) -> Result<RebuiltState<G::Sim>, Box<dyn Error>> {
     let (mut reader, header) = Reader::new(BufReader::new(File::open(replay)?))?;
-    let mut seeker = Seeker::default();
-    while seeker.tick() < dump.tick {
-        seeker.push(reader.next_record()?.ok_or("the journal ends before that tick")?);
+    let mut seeker = Seeker::new(&header);
+    while seeker.tick() < dump.tick || seeker.setup().version != game.version() {
+        seeker.push(reader.next_record()?.ok_or("the journal ends before that tick")?)?;
     }
     let unsaved = "the game has state that its snapshots leave out, or is not deterministic";
-    let core = seeker.simulate(game, &header.setup, |_, _| {}).map_err(|fault| format!("{fault}; {unsaved}"))?;
-    if core.hash() == dump.host_hash { Ok(RebuiltState { setup: header.setup, core }) } else { Err(unsaved.into()) }
+    let core = seeker.simulate(game, |_, _| {}).map_err(|fault| format!("{fault}; {unsaved}"))?;
+    if core.hash() == dump.host_hash {
+        Ok(RebuiltState { setup: seeker.setup().clone(), core })
+    } else {
+        Err(unsaved.into())
+    }
 }

@@ -11,7 +11,7 @@ use crate::matches::takeover::ReplayPrefix;
 pub struct Lobby {
     /// Its name.
     pub id: MatchId,
-    /// The match's setup.
+    /// The match's setup, in the version that the lobby was opened with.
     pub setup: MatchSetup,
     pub(crate) manifest: MatchManifest,
     pub(crate) prefix: Option<ReplayPrefix>,
@@ -40,10 +40,15 @@ impl Lobby {
     }
 
     /// Whether the configuration would open this very lobby, or one that differs only in a random name.
+    ///
+    /// The rules of a lobby of an earlier version are not compared, since the patch may have changed their defaults.
     pub fn fits(&self, config: &MatchConfig) -> bool {
-        config.id.as_ref().is_none_or(|id| *id == self.id)
-            && config.setup == self.setup
-            && config.manifest() == self.manifest
-            && config.prefix() == self.prefix.as_ref()
+        let has_same_start = if config.setup.is_upgrade_of(&self.setup) {
+            let turns = |prefix: Option<&ReplayPrefix>| prefix.map(ReplayPrefix::turns);
+            config.setup.map == self.setup.map && turns(config.prefix()) == turns(self.prefix.as_ref())
+        } else {
+            config.setup == self.setup && config.prefix() == self.prefix.as_ref()
+        };
+        has_same_start && config.id.as_ref().is_none_or(|id| *id == self.id) && config.manifest() == self.manifest
     }
 }

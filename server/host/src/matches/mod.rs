@@ -7,6 +7,7 @@ pub(crate) mod event;
 pub(crate) mod lobby;
 pub(crate) mod open;
 pub(crate) mod registry;
+mod resume;
 pub(crate) mod takeover;
 pub(crate) mod task;
 pub(crate) mod worker;

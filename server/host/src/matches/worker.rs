@@ -254,7 +254,7 @@ impl<G: Game> MatchWorker<G> {
     }
 
     fn take_snapshot(&mut self, session_state: Option<Vec<u8>>) -> Result<(), Panicked> {
-        let result = self.core.snapshot();
+        let result = self.core.snapshot_if_valid();
         let state = result.clone().unwrap_or_default();
         if let Some((state, session_state)) = state.as_ref().zip(session_state) {
             let tick = self.core.tick();

@@ -7,6 +7,7 @@
 //! replays/MATCH.phx    each match's journal, which is its replay
 //! running/MATCH        the match's manifest, and until the start what it takes over; there until it is closed
 //! access/MATCH         the digests of a started match's secrets, for takeovers and for fetching the replay
+//! originals/MATCH/     an upgraded match's journal as each earlier version left it; there until the match is closed
 //! released/MATCH       there if an admin has released the replay of an aborted match
 //! tokens/MATCH/seat-N  the tokens of reserved seats
 //! bans.json            the banned addresses, with the reasons
@@ -15,7 +16,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read, Seek};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, Weak};
@@ -64,6 +65,10 @@ impl FolderLayout {
 
     pub(crate) fn access(&self, id: &MatchId) -> PathBuf {
         self.0.join("access").join(id.to_string())
+    }
+
+    pub(crate) fn originals(&self, id: &MatchId) -> PathBuf {
+        self.0.join("originals").join(id.to_string())
     }
 
     pub(crate) fn released(&self, id: &MatchId) -> PathBuf {
@@ -166,6 +171,18 @@ impl DataFolder {
     pub(crate) fn unmark_restorable(&self, path: &Path) {
         let _shared = self.restoring.read().unwrap_or_else(PoisonError::into_inner);
         lock(&self.restorable).retain(|file, _| !file.starts_with(path));
+    }
+
+    /// Copies a journal before it is upgraded from this version, and returns the copy's path.
+    pub(crate) fn keep_original(&self, id: &MatchId, version: u32, mut journal: &File) -> Result<PathBuf, HostError> {
+        let mut bytes = Vec::new();
+        journal
+            .rewind()
+            .and_then(|()| journal.read_to_end(&mut bytes))
+            .map_err(HostError::file("read", &self.replay(id)))?;
+        let path = self.originals(id).join(format!("version-{version}.{EXTENSION}"));
+        self.write(&path, &bytes)?;
+        Ok(path)
     }
 
     /// Registers a journal to be written out again whenever it goes missing, until it is complete.

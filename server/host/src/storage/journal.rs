@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use phalanx_lockstep::{Compressed, EndStatus, MatchEnd, MatchSetup, Note, NoteKind, StateHash, Tick, Turn};
 use phalanx_match::Recorder;
 use phalanx_protocol::{MatchId, MatchManifest, SeatAssignment, SeatOwner, SpectatorKey};
-use phalanx_recording::{Header, Record, ReplayPosition, Seat, Signer, Writer};
+use phalanx_recording::{Header, ReplayPosition, Seat, Signer, Upgrade, Writer};
 
 use crate::HostError;
 use crate::matches::takeover::ReplayPrefix;
@@ -59,12 +59,11 @@ impl Journal {
     pub(crate) fn plan(
         folder: &Arc<DataFolder>,
         id: &MatchId,
-        setup: &MatchSetup,
+        mut header: Header,
         signer: &Signer,
         spectator_key: SpectatorKey,
         prefix: Option<ReplayPrefix>,
     ) -> Self {
-        let mut header = Header::new(setup.clone());
         header.match_id = id.to_string();
         header.host_key = signer.public_key();
         Self {
@@ -152,6 +151,12 @@ impl Journal {
             self.append(|writer| writer.note(note))?;
         }
         Ok(())
+    }
+
+    /// Appends an upgrade. The next flush syncs it, which comes before any client hears that the match goes on.
+    pub(crate) fn upgrade(&mut self, upgrade: &Upgrade) -> Result<(), HostError> {
+        self.must_sync = true;
+        self.append(|writer| writer.upgrade(upgrade))
     }
 
     fn note(&mut self, note: &Note) -> Result<(), HostError> {
@@ -256,12 +261,7 @@ fn explains_resignation(kind: &NoteKind) -> bool {
 
 fn copy_prefix(prefix: &ReplayPrefix, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
     for record in prefix.records().map_err(io::Error::other)? {
-        match record.map_err(io::Error::other)? {
-            Record::Turn { hash, turn } => writer.turn(hash, &turn)?,
-            Record::Note(note) => writer.note(&note)?,
-            Record::Snapshot(snapshot) => writer.snapshot(&snapshot)?,
-            _ => {}
-        }
+        writer.copy(&record.map_err(io::Error::other)?)?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The file `running/MATCH`: a match's manifest, its setup, and until the start what it takes over.
 
 use std::error::Error;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 
 use phalanx_lockstep::limits::MAX_SETUP_BYTES;
@@ -75,12 +75,18 @@ impl DataFolder {
         read().map_err(io::Error::other).map_err(HostError::file("resume from", &path))
     }
 
-    /// Removes a closed match's manifest, and stops restoring its files.
+    /// Removes a closed match's manifest and the copies from before its upgrades, and stops restoring its files.
     ///
     /// A failure is only logged: the next host finds the journal's end, and tries again.
     pub(crate) fn remove_manifest(&self, id: &MatchId) {
         self.unmark_restorable(&self.access(id));
         self.unmark_restorable(&self.tokens(id));
+        let originals = self.originals(id);
+        if originals.exists()
+            && let Err(error) = fs::remove_dir_all(&originals)
+        {
+            warn!("cannot remove {}: {error}", originals.display());
+        }
         if let Err(error) = self.remove(&self.manifest(id)) {
             warn!("{error}");
         }

@@ -154,6 +154,7 @@ pub(crate) fn hello(number: u8, url: &JoinUrl, seat_request: SeatRequest) -> Vec
         match_id: url.match_id.clone(),
         game: "tally".to_owned(),
         game_version: 1,
+        build: None,
         token: SeatToken([number; 16]),
         name: String::new(),
         password: None,

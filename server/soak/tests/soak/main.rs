@@ -1,5 +1,6 @@
 //! The real host and client over QUIC in virtual time, and the soak that is built on that.
 
+mod builds;
 mod crashes;
 mod disks;
 mod fetching;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use phalanx_math::{Fx, Vec2};
 
-pub use self::state::NavState;
+pub use self::state::{NavState, RouteState, TerrainState};
 use crate::class::BUILDING;
 use crate::match_terrain::MatchTerrain;
 use crate::prepared::PreparedMap;

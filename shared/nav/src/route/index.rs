@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::state::{Route, RouteKey};
 use super::{Priority, RouteId};
-use crate::digest::digest_of;
+use phalanx_lockstep::codec;
 
 /// The indexed properties of one route.
 #[derive(Clone, Copy)]
@@ -17,9 +17,9 @@ pub(super) struct IndexEntry {
 
 impl IndexEntry {
     pub(super) fn of(id: RouteId, route: &Route) -> Self {
-        let key = route.plan.key;
-        let queued = route.plan.queued;
-        Self { key, queued, labels: route.label_count(), digest: digest_of(&(id, route.digest())) }
+        let key = route.data.key;
+        let queued = route.data.queued;
+        Self { key, queued, labels: route.label_count(), digest: codec::digest(&(id, route.digest())) }
     }
 }
 

@@ -12,23 +12,23 @@ impl Route {
     /// Whether [`Self::apply_change`] has anything to do. Most edits leave most routes alone.
     pub(super) fn is_affected(&self, layer: &Layer, change: &LayerChange) -> bool {
         let Some(goal) = self.goal_node() else { return change.any_cheaper };
-        let has_search = !self.labels.is_empty() || !self.plan.tiles.is_empty();
-        self.goal_after(layer, change) != self.plan.key.goal
+        let has_search = !self.labels.is_empty() || !self.data.tiles.is_empty();
+        self.goal_after(layer, change) != self.data.key.goal
             || (has_search && self.is_goal_cluster_changed(layer, change, goal))
             || self.labels.iter().any(|label| is_invalid(label, layer, change, goal))
             || self.has_longer_polyline(layer, change, goal)
-            || self.plan.lane.touches(change.nodes)
-            || self.plan.tiles.iter().any(|cached| is_tile_invalid(cached, layer, change, goal))
+            || self.data.polyline.touches(change.nodes)
+            || self.data.tiles.iter().any(|cached| is_tile_invalid(cached, layer, change, goal))
     }
 
     /// Updates the route after a repair of the layer: moves the goal if need be, and queues again whatever may be
     /// wrong.
     pub(super) fn apply_change(&mut self, layer: &Layer, change: &LayerChange) {
         let old_goal = self.goal_node();
-        self.plan.key.goal = self.goal_after(layer, change);
+        self.data.key.goal = self.goal_after(layer, change);
         let Some(goal) = self.goal_node() else {
-            self.plan.wanted.clear();
-            self.plan.lane = Polyline::default();
+            self.data.wanted.clear();
+            self.data.polyline = Polyline::default();
             return self.drop_search();
         };
         let moved = old_goal != Some(goal);
@@ -38,20 +38,21 @@ impl Route {
         let pruned_clusters = if moved || self.is_goal_cluster_changed(layer, change, goal) {
             None
         } else {
-            prune(layer, goal, &self.plan.terms, &mut labels, |label| is_invalid(label, layer, change, goal))
+            prune(layer, goal, &self.data.options, &mut labels, |label| is_invalid(label, layer, change, goal))
         };
         self.set_labels(if pruned_clusters.is_some() { labels } else { Vec::new() });
 
-        let is_cut = moved || self.plan.lane.touches(change.nodes);
-        if let Some(start) = self.plan.lane.start().filter(|_| is_cut || self.has_longer_polyline(layer, change, goal))
+        let is_cut = moved || self.data.polyline.touches(change.nodes);
+        if let Some(start) =
+            self.data.polyline.start().filter(|_| is_cut || self.has_longer_polyline(layer, change, goal))
         {
             if is_cut {
-                self.plan.lane = Polyline::default();
+                self.data.polyline = Polyline::default();
             }
-            if self.plan.method != Some(Method::Field) && !self.has_work() {
-                self.plan.method = None;
+            if self.data.method != Some(Method::Field) && !self.has_work() {
+                self.data.method = None;
                 if layer.is_open(start) {
-                    self.plan.wanted.push_back(start);
+                    self.data.wanted.push_back(start);
                 }
             }
         }
@@ -62,7 +63,7 @@ impl Route {
                 .as_ref()
                 .is_none_or(|pruned_clusters| pruned_clusters.contains(&cluster::corner_of(cached.wanted)))
         };
-        let again = self.plan.tiles.iter().filter(|cached| is_stale(cached) || is_tile_invalid(cached));
+        let again = self.data.tiles.iter().filter(|cached| is_stale(cached) || is_tile_invalid(cached));
         let again: Vec<Cell> = again.map(|cached| cached.wanted).collect();
         self.keep_tiles(|cached| !is_tile_invalid(cached));
         self.mark_stale(is_stale);
@@ -70,32 +71,32 @@ impl Route {
     }
 
     fn goal_after(&self, layer: &Layer, change: &LayerChange) -> Option<ResolvedGoal> {
-        let key = self.plan.key;
+        let key = self.data.key;
         let node = self.goal_node();
         let may_come_nearer = change.any_cheaper && node != Some(key.size.node_at(key.asked));
         if !may_come_nearer && node.is_some_and(|node| !change.nodes.grown(1).contains(node)) {
             return key.goal;
         }
         // While the old goal is open it says which region is meant. Otherwise the group's last known place does.
-        let newest = self.plan.tiles.iter().max_by_key(|cached| cached.built_tick).map(|cached| cached.wanted);
-        let group = [self.plan.wanted.back().copied(), newest, self.plan.lane.start()];
+        let newest = self.data.tiles.iter().max_by_key(|cached| cached.built_tick).map(|cached| cached.wanted);
+        let group = [self.data.wanted.back().copied(), newest, self.data.polyline.start()];
         let anchor = [node].into_iter().chain(group).flatten().find(|&node| layer.is_open(node)).or(node);
         ResolvedGoal::nearest(
             layer,
             anchor.map_or(key.asked, |node| key.size.centre_of(node)),
             key.asked,
-            &self.plan.terms,
+            &self.data.options,
         )
     }
 
     /// Whether the paths' last stretches have changed, or another goal area may have come nearer.
     fn is_goal_cluster_changed(&self, layer: &Layer, change: &LayerChange, goal: Cell) -> bool {
-        let areas = self.plan.terms.areas(layer);
+        let areas = self.data.options.areas(layer);
         change.clusters.contains(goal) || areas.iter().any(|area| change.any_cheaper || area.overlaps(change.clusters))
     }
 
     fn has_longer_polyline(&self, layer: &Layer, change: &LayerChange, goal: Cell) -> bool {
-        self.plan.lane.start().is_some_and(|start| may_gain(start, self.plan.lane.cost(), layer, change, goal))
+        self.data.polyline.start().is_some_and(|start| may_gain(start, self.data.polyline.cost(), layer, change, goal))
     }
 }
 

@@ -5,17 +5,16 @@ use std::collections::{BTreeSet, VecDeque};
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::polyline::Polyline;
 use super::tile::{FlowCell, FlowTile};
 use super::{Method, Priority, ResolvedGoal, RouteSample};
-use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::search::label::PortalLabel;
 use crate::search::options::SearchOptions;
 use crate::search::saved::{self, SavedLabel};
 use crate::{Cell, Class, Layer, NavError, Size, cluster};
+use phalanx_lockstep::codec;
 
 /// A tile is dropped after this many ticks, by when a group has usually passed it. It is built again if it is wanted.
 const TILE_LIFE_TICKS: u32 = 600;
@@ -51,7 +50,7 @@ pub(super) struct CachedTile {
 pub(super) struct RouteData {
     pub(super) key: RouteKey,
     /// The area penalties and goal areas.
-    pub(super) terms: SearchOptions,
+    pub(super) options: SearchOptions,
     /// The reference count.
     pub(super) users: u32,
     pub(super) priority: Priority,
@@ -64,21 +63,21 @@ pub(super) struct RouteData {
     /// The nodes that wait for a tile or a polyline.
     pub(super) wanted: VecDeque<Cell>,
     /// The polyline. A route has this or tiles, and never both: a unit could go round in circles between them.
-    pub(super) lane: Polyline,
+    pub(super) polyline: Polyline,
     /// The flow field's tiles, in the order of their clusters.
     pub(super) tiles: Vec<CachedTile>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(super) struct SavedRoute {
-    pub(super) plan: RouteData,
+    pub(super) data: RouteData,
     labels: Vec<SavedLabel>,
 }
 
 /// A route: its saved data and its search, with what is derived from them.
 #[derive(Clone)]
 pub(super) struct Route {
-    pub(super) plan: RouteData,
+    pub(super) data: RouteData,
     pub(super) labels: Vec<PortalLabel>,
     /// For each tile, its cluster. Dense, so that finding a tile touches little memory.
     clusters: Vec<u32>,
@@ -94,50 +93,50 @@ fn cluster_of(node: Cell) -> u32 {
 }
 
 impl Route {
-    pub(super) fn new(key: RouteKey, terms: SearchOptions, priority: Priority) -> Self {
-        let method = (terms != SearchOptions::default()).then_some(Method::Field);
+    pub(super) fn new(key: RouteKey, options: SearchOptions, priority: Priority) -> Self {
+        let method = (options != SearchOptions::default()).then_some(Method::Field);
         Self::of(RouteData {
             key,
-            terms,
+            options,
             users: 0,
             priority,
             queued: None,
             worked_tick: 0,
             method,
             wanted: VecDeque::new(),
-            lane: Polyline::default(),
+            polyline: Polyline::default(),
             tiles: Vec::new(),
         })
     }
 
-    fn of(plan: RouteData) -> Self {
-        let clusters = plan.tiles.iter().map(|cached| cluster_of(cached.wanted)).collect();
-        let tiles_digest = plan.tiles.iter().fold(0, |all, cached| all ^ digest_of(cached));
-        Self { clusters, tiles_digest, labels: Vec::new(), labels_digest: digest_labels(&[]), plan }
+    fn of(data: RouteData) -> Self {
+        let clusters = data.tiles.iter().map(|cached| cluster_of(cached.wanted)).collect();
+        let tiles_digest = data.tiles.iter().fold(0, |all, cached| all ^ codec::digest(cached));
+        Self { clusters, tiles_digest, labels: Vec::new(), labels_digest: digest_labels(&[]), data }
     }
 
     pub(super) fn save(&self, layer: &Layer) -> SavedRoute {
-        SavedRoute { plan: self.plan.clone(), labels: saved::save(layer, &self.labels) }
+        SavedRoute { data: self.data.clone(), labels: saved::save(layer, &self.labels) }
     }
 
     /// A saved route, if it fits the layer.
-    pub(super) fn restored(SavedRoute { plan, labels }: SavedRoute, layer: &Layer) -> Result<Self, NavError> {
-        let mut nodes = plan.wanted.iter().chain(plan.tiles.iter().map(|cached| &cached.wanted));
+    pub(super) fn restored(SavedRoute { data, labels }: SavedRoute, layer: &Layer) -> Result<Self, NavError> {
+        let mut nodes = data.wanted.iter().chain(data.tiles.iter().map(|cached| &cached.wanted));
         ensure(nodes.all(|&node| layer.bounds().contains(node)), "a route covers a place outside the map")?;
-        ensure(plan.users > 0 && plan.queued.is_some() != plan.wanted.is_empty(), "a route is miscounted")?;
-        ensure(plan.terms.is_canonical(layer.bounds()), "a route's tolls or areas are misshapen")?;
-        plan.tiles.iter().try_for_each(|cached| cached.tile.check(layer.bounds()))?;
-        let mut route = Self::of(plan);
+        ensure(data.users > 0 && data.queued.is_some() != data.wanted.is_empty(), "a route is miscounted")?;
+        ensure(data.options.is_canonical(layer.bounds()), "a route's penalties or areas are misshapen")?;
+        data.tiles.iter().try_for_each(|cached| cached.tile.check(layer.bounds()))?;
+        let mut route = Self::of(data);
         ensure(route.clusters.is_sorted_by(|a, b| a < b), "a route's tiles are out of order")?;
-        let RouteData { method, terms, wanted, lane, tiles, .. } = &route.plan;
-        let fits = tiles.is_empty() && wanted.len() <= MAX_POLYLINE_STARTS && *terms == SearchOptions::default();
+        let RouteData { method, options, wanted, polyline, tiles, .. } = &route.data;
+        let fits = tiles.is_empty() && wanted.len() <= MAX_POLYLINE_STARTS && *options == SearchOptions::default();
         ensure(fits || *method == Some(Method::Field), "a route does not fit its method")?;
-        ensure(tiles.is_empty() || lane.start().is_none(), "a route has both a lane and tiles")?;
-        lane.check(layer.bounds(), route.goal_node())?;
+        ensure(tiles.is_empty() || polyline.start().is_none(), "a route has both a polyline and tiles")?;
+        polyline.check(layer.bounds(), route.goal_node())?;
         match route.goal_node() {
             Some(goal) => {
                 ensure(layer.is_open(goal), "a route ends in a wall")?;
-                route.set_labels(saved::restore(layer, goal, &route.plan.terms, &labels)?);
+                route.set_labels(saved::restore(layer, goal, &route.data.options, &labels)?);
             }
             None => ensure(!route.has_work() && labels.is_empty(), "a route without a goal has work")?,
         }
@@ -145,28 +144,29 @@ impl Route {
     }
 
     pub(super) fn digest(&self) -> u64 {
-        let RouteData { key, terms, users, priority, queued, worked_tick, method, wanted, lane, tiles: _ } = &self.plan;
-        digest_of(&(
+        let RouteData { key, options, users, priority, queued, worked_tick, method, wanted, polyline, tiles: _ } =
+            &self.data;
+        codec::digest(&(
             key,
-            terms,
+            options,
             users,
             priority,
             queued,
             worked_tick,
             method,
             wanted,
-            lane,
+            polyline,
             self.labels_digest,
             self.tiles_digest,
         ))
     }
 
     pub(super) fn goal_node(&self) -> Option<Cell> {
-        self.plan.key.goal.map(|goal| self.plan.key.size.node_at(goal.point))
+        self.data.key.goal.map(|goal| self.data.key.size.node_at(goal.point))
     }
 
     pub(super) fn has_work(&self) -> bool {
-        !self.plan.wanted.is_empty()
+        !self.data.wanted.is_empty()
     }
 
     pub(super) fn label_count(&self) -> usize {
@@ -175,16 +175,16 @@ impl Route {
 
     #[inline]
     fn cached_tile_at(&self, node: Cell) -> Option<&CachedTile> {
-        self.clusters.binary_search(&cluster_of(node)).ok().map(|index| &self.plan.tiles[index])
+        self.clusters.binary_search(&cluster_of(node)).ok().map(|index| &self.data.tiles[index])
     }
 
     #[inline]
     pub(super) fn guide(&self, layer: &Layer, position: Vec2) -> RouteSample {
-        let size = self.plan.key.size;
-        let (Some(goal), Some(node)) = (self.plan.key.goal, layer.node_of(position)) else { return RouteSample::NoWay };
+        let size = self.data.key.size;
+        let (Some(goal), Some(node)) = (self.data.key.goal, layer.node_of(position)) else { return RouteSample::NoWay };
         let (x, y, rest_cells) = match self
             .cached_tile_at(node)
-            .map_or_else(|| self.plan.lane.flow_at(layer, node), |cached| cached.tile.flow_at(node))
+            .map_or_else(|| self.data.polyline.flow_at(layer, node), |cached| cached.tile.flow_at(node))
         {
             FlowCell::Unknown => return RouteSample::NotReady,
             FlowCell::NoWay => return RouteSample::NoWay,
@@ -203,17 +203,17 @@ impl Route {
 
     /// Whether a node has no flow cell that is up to date, and none is queued.
     pub(super) fn needs_work_at(&self, layer: &Layer, node: Cell) -> bool {
-        let is_field = self.plan.method == Some(Method::Field);
+        let is_field = self.data.method == Some(Method::Field);
         let is_beside =
             |other: Cell| cluster_of(other) == cluster_of(node) && layer.component(other) == layer.component(node);
         self.is_uncovered_at(layer, node)
-            && !self.plan.wanted.iter().any(|&other| other == node || (is_field && is_beside(other)))
+            && !self.data.wanted.iter().any(|&other| other == node || (is_field && is_beside(other)))
     }
 
     fn is_uncovered_at(&self, layer: &Layer, node: Cell) -> bool {
         let is_on_polyline =
-            || self.plan.method != Some(Method::Field) && self.plan.lane.flow_at(layer, node) != FlowCell::Unknown;
-        self.plan.key.goal.is_some() && !self.is_fresh_at(node) && !is_on_polyline()
+            || self.data.method != Some(Method::Field) && self.data.polyline.flow_at(layer, node) != FlowCell::Unknown;
+        self.data.key.goal.is_some() && !self.is_fresh_at(node) && !is_on_polyline()
     }
 
     pub(super) fn is_fresh_at(&self, node: Cell) -> bool {
@@ -223,9 +223,9 @@ impl Route {
     /// Queues a node unless it is covered or queued already. That may turn the route into a flow field.
     pub(super) fn want(&mut self, layer: &Layer, node: Cell) {
         if self.needs_work_at(layer, node) {
-            self.plan.wanted.push_back(node);
-            if self.plan.method.is_some() || self.plan.wanted.len() > MAX_POLYLINE_STARTS {
-                self.plan.method = Some(Method::Field);
+            self.data.wanted.push_back(node);
+            if self.data.method.is_some() || self.data.wanted.len() > MAX_POLYLINE_STARTS {
+                self.data.method = Some(Method::Field);
             }
         }
     }
@@ -233,15 +233,15 @@ impl Route {
     /// Equivalent to [`Self::want`] for each node in turn, without scanning the queue for each.
     pub(super) fn want_all(&mut self, layer: &Layer, nodes: impl IntoIterator<Item = Cell>) {
         let mut nodes = nodes.into_iter();
-        while self.plan.method != Some(Method::Field) {
+        while self.data.method != Some(Method::Field) {
             let Some(node) = nodes.next() else { return };
             self.want(layer, node);
         }
         let component = |node: Cell| (cluster_of(node), layer.component(node));
-        let mut waiting: BTreeSet<_> = self.plan.wanted.iter().copied().map(component).collect();
+        let mut waiting: BTreeSet<_> = self.data.wanted.iter().copied().map(component).collect();
         for node in nodes {
             if self.is_uncovered_at(layer, node) && waiting.insert(component(node)) {
-                self.plan.wanted.push_back(node);
+                self.data.wanted.push_back(node);
             }
         }
     }
@@ -254,35 +254,35 @@ impl Route {
 
     /// Adds or replaces a tile, and drops the polyline.
     pub(super) fn insert_tile(&mut self, cached: CachedTile) {
-        self.plan.lane = Polyline::default();
-        self.tiles_digest ^= digest_of(&cached);
+        self.data.polyline = Polyline::default();
+        self.tiles_digest ^= codec::digest(&cached);
         match self.clusters.binary_search(&cluster_of(cached.wanted)) {
-            Ok(index) => self.tiles_digest ^= digest_of(&std::mem::replace(&mut self.plan.tiles[index], cached)),
+            Ok(index) => self.tiles_digest ^= codec::digest(&std::mem::replace(&mut self.data.tiles[index], cached)),
             Err(index) => {
                 self.clusters.insert(index, cluster_of(cached.wanted));
-                self.plan.tiles.insert(index, cached);
+                self.data.tiles.insert(index, cached);
             }
         }
     }
 
     /// Drops the tiles that are not to be kept.
     pub(super) fn keep_tiles(&mut self, keep: impl Fn(&CachedTile) -> bool) {
-        for cached in self.plan.tiles.extract_if(.., |cached| !keep(cached)) {
-            self.tiles_digest ^= digest_of(&cached);
+        for cached in self.data.tiles.extract_if(.., |cached| !keep(cached)) {
+            self.tiles_digest ^= codec::digest(&cached);
         }
-        self.clusters = self.plan.tiles.iter().map(|cached| cluster_of(cached.wanted)).collect();
+        self.clusters = self.data.tiles.iter().map(|cached| cluster_of(cached.wanted)).collect();
     }
 
     pub(super) fn mark_stale(&mut self, is_stale: impl Fn(&CachedTile) -> bool) {
-        for cached in self.plan.tiles.iter_mut().filter(|cached| !cached.stale && is_stale(cached)) {
-            self.tiles_digest ^= digest_of(cached);
+        for cached in self.data.tiles.iter_mut().filter(|cached| !cached.stale && is_stale(cached)) {
+            self.tiles_digest ^= codec::digest(cached);
             cached.stale = true;
-            self.tiles_digest ^= digest_of(cached);
+            self.tiles_digest ^= codec::digest(cached);
         }
     }
 
     pub(super) fn has_expired_tiles(&self, tick: u32) -> bool {
-        self.plan.tiles.iter().any(|cached| tick.wrapping_sub(cached.built_tick) > TILE_LIFE_TICKS)
+        self.data.tiles.iter().any(|cached| tick.wrapping_sub(cached.built_tick) > TILE_LIFE_TICKS)
     }
 
     pub(super) fn drop_expired_tiles(&mut self, tick: u32) {
@@ -296,6 +296,9 @@ impl Route {
     }
 }
 
+/// Each label is hashed by itself, with its position, so that the compiler can work out the hash's keys.
 fn digest_labels(labels: &[PortalLabel]) -> u64 {
-    xxh3_64(labels.iter().copied().map(PortalLabel::to_bytes).collect::<Vec<_>>().as_flattened().as_flattened())
+    (0u32..)
+        .zip(labels)
+        .fold(0, |sum, (position, label)| sum.wrapping_add(codec::digest(&(position, label.to_words()))))
 }

@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::index::{IndexEntry, RouteIndex};
 use super::state::{Route, RouteKey, SavedRoute};
 use super::{Method, Priority, ResolvedGoal, RouteId, RouteRequest, RouteSample};
-use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::layer::LayerChange;
 use crate::match_terrain::MatchTerrain;
 use crate::search::options::SearchOptions;
 use crate::{Class, Layer, NavError, Size};
+use phalanx_lockstep::codec;
 
 /// The most labels that all searches keep, at 20 bytes each. Beyond it, those unused for longest are forgotten.
 const MAX_LABELS: usize = 1 << 21;
@@ -57,7 +57,7 @@ pub(crate) struct RouteTable {
 }
 
 fn layer_of<'a>(match_terrain: &'a MatchTerrain, route: &Route) -> &'a Layer {
-    match_terrain.layer(route.plan.key.class, route.plan.key.size)
+    match_terrain.layer(route.data.key.class, route.data.key.size)
 }
 
 impl RouteTable {
@@ -76,9 +76,9 @@ impl RouteTable {
         let route = self.slots.get_mut(id.0 as usize)?.as_mut()?;
         let result = change(route);
         if !route.has_work() {
-            route.plan.queued = None;
-        } else if route.plan.queued.is_none_or(|(queued, _)| priority < queued) {
-            route.plan.queued = Some((priority, self.counters.ticket));
+            route.data.queued = None;
+        } else if route.data.queued.is_none_or(|(queued, _)| priority < queued) {
+            route.data.queued = Some((priority, self.counters.ticket));
             self.counters.ticket = self.counters.ticket.wrapping_add(1);
         }
         self.index.set(id, Some(IndexEntry::of(id, route)));
@@ -100,7 +100,7 @@ impl RouteTable {
         let start = layer.node_of(from).or_else(|| layer.nearest_node(from, None));
         let shared = self.index.with_same_request(key).find(|&(other, id)| {
             other.goal.zip(start).is_none_or(|(goal, start)| layer.connects(start, size.node_at(goal.point)))
-                && self.get(id).is_some_and(|route| route.plan.terms == options)
+                && self.get(id).is_some_and(|route| route.data.options == options)
         });
         let id = shared.map(|(_, id)| id).unwrap_or_else(|| {
             self.insert(Route::new(
@@ -111,8 +111,8 @@ impl RouteTable {
         });
         self.counters.charged = self.counters.charged.saturating_add(REQUEST_STEPS);
         self.update(id, priority, |route| {
-            route.plan.users = route.plan.users.saturating_add(1);
-            route.plan.priority = route.plan.priority.min(priority);
+            route.data.users = route.data.users.saturating_add(1);
+            route.data.priority = route.data.priority.min(priority);
             route.want_all(layer, starts.iter().filter_map(|&start| layer.node_of(start)));
         });
         id
@@ -128,12 +128,12 @@ impl RouteTable {
     }
 
     pub(crate) fn retain(&mut self, id: RouteId) {
-        self.update(id, Priority::Refresh, |route| route.plan.users = route.plan.users.saturating_add(1));
+        self.update(id, Priority::Refresh, |route| route.data.users = route.data.users.saturating_add(1));
     }
 
     pub(crate) fn release(&mut self, id: RouteId) {
-        if self.get(id).is_some_and(|route| route.plan.users > 1) {
-            self.update(id, Priority::Refresh, |route| route.plan.users -= 1);
+        if self.get(id).is_some_and(|route| route.data.users > 1) {
+            self.update(id, Priority::Refresh, |route| route.data.users -= 1);
         } else if self.slots.get_mut(id.0 as usize).and_then(Option::take).is_some() {
             self.index.set(id, None);
             self.free.insert(id);
@@ -147,7 +147,7 @@ impl RouteTable {
         let Some(route) = self.get(id) else { return };
         let layer = layer_of(match_terrain, route);
         if let Some(node) = layer.node_of(position).filter(|&node| route.needs_work_at(layer, node)) {
-            self.update(id, route.plan.priority, |route| route.want(layer, node));
+            self.update(id, route.data.priority, |route| route.want(layer, node));
         }
     }
 
@@ -158,11 +158,11 @@ impl RouteTable {
 
     #[inline]
     pub(crate) fn goal(&self, id: RouteId) -> Option<ResolvedGoal> {
-        self.get(id)?.plan.key.goal
+        self.get(id)?.data.key.goal
     }
 
     pub(crate) fn method(&self, id: RouteId) -> Option<Method> {
-        self.get(id)?.plan.method
+        self.get(id)?.data.method
     }
 
     pub(crate) fn contains(&self, id: RouteId) -> bool {
@@ -223,7 +223,7 @@ impl RouteTable {
         }
         if self.index.labels > MAX_LABELS {
             let idle = self.iter().filter(|(_, route)| !route.has_work() && route.label_count() > 0);
-            let mut idle: Vec<_> = idle.map(|(id, route)| (tick.wrapping_sub(route.plan.worked_tick), id)).collect();
+            let mut idle: Vec<_> = idle.map(|(id, route)| (tick.wrapping_sub(route.data.worked_tick), id)).collect();
             idle.sort_unstable();
             while self.index.labels > MAX_LABELS / 8 * 7
                 && let Some((_, id)) = idle.pop()
@@ -238,7 +238,7 @@ impl RouteTable {
     }
 
     pub(crate) fn apply_change(&mut self, layer: &Layer, class: Class, size: Size, change: &LayerChange) {
-        let on_layer = self.iter().filter(|(_, route)| (route.plan.key.class, route.plan.key.size) == (class, size));
+        let on_layer = self.iter().filter(|(_, route)| (route.data.key.class, route.data.key.size) == (class, size));
         let affected = on_layer.filter(|(_, route)| route.is_affected(layer, change));
         for id in affected.map(|(id, _)| id).collect::<Vec<_>>() {
             self.update(id, Priority::Refresh, |route| route.apply_change(layer, change));
@@ -246,7 +246,7 @@ impl RouteTable {
     }
 
     pub(crate) fn digest(&self) -> u64 {
-        digest_of(&(self.counters, self.index.digest))
+        codec::digest(&(self.counters, self.index.digest))
     }
 
     pub(crate) fn save(&self, match_terrain: &MatchTerrain) -> SavedRoutes {
@@ -263,7 +263,7 @@ impl RouteTable {
                 routes.slots.push(None);
                 continue;
             };
-            let RouteKey { class, size, .. } = saved.plan.key;
+            let RouteKey { class, size, .. } = saved.data.key;
             ensure(
                 usize::from(class.0) < match_terrain.original.classes.len(),
                 "a route has an unknown movement class",

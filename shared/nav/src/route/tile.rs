@@ -24,28 +24,28 @@ pub(crate) enum FlowCell {
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(crate) struct FlowTile {
     /// The palette: the distinct flow cells.
-    signs: Vec<FlowCell>,
+    palette: Vec<FlowCell>,
     /// Each node's index in the palette.
-    choices: PaletteIndices,
+    indices: PaletteIndices,
 }
 
 impl FlowTile {
     pub(crate) fn new(all: &[FlowCell; AREA]) -> Self {
-        let mut signs = Vec::new();
+        let mut palette = Vec::new();
         let choose = |flow: &FlowCell| {
-            signs.iter().rposition(|known| known == flow).unwrap_or_else(|| {
-                signs.push(*flow);
-                signs.len() - 1
+            palette.iter().rposition(|known| known == flow).unwrap_or_else(|| {
+                palette.push(*flow);
+                palette.len() - 1
             }) as u8
         };
-        let choices = PaletteIndices::new(&all.each_ref().map(choose));
-        signs.shrink_to_fit();
-        Self { signs, choices }
+        let indices = PaletteIndices::new(&all.each_ref().map(choose));
+        palette.shrink_to_fit();
+        Self { palette, indices }
     }
 
     #[inline]
     pub(crate) fn flow_at(&self, node: Cell) -> FlowCell {
-        self.signs[self.choices.of(cluster::local(node))]
+        self.palette[self.indices.of(cluster::local(node))]
     }
 
     /// Each node of the tile at `corner` that has a target, with that target.
@@ -58,20 +58,20 @@ impl FlowTile {
         let own = cluster::rect_at(corner);
         let span = |target: Cell| own.union(Rect::spanning(target, target));
         own.overlaps(area)
-            || self.signs.iter().filter_map(|flow| flow.target()).any(|target| span(target).overlaps(area))
+            || self.palette.iter().filter_map(|flow| flow.target()).any(|target| span(target).overlaps(area))
     }
 
     /// Whether the tile at `corner` says that there is no path from a node that has one.
     pub(crate) fn is_wrongly_unreachable(&self, corner: Cell, has_path: impl Fn(Cell) -> bool) -> bool {
         let mut nodes = cluster::rect_at(corner).cells();
-        self.signs.contains(&FlowCell::NoWay)
+        self.palette.contains(&FlowCell::NoWay)
             && nodes.any(|node| self.flow_at(node) == FlowCell::NoWay && has_path(node))
     }
 
     pub(crate) fn check(&self, bounds: Rect) -> Result<(), NavError> {
-        ensure(self.choices.count() == self.signs.len(), "a tile is misshapen")?;
+        ensure(self.indices.count() == self.palette.len(), "a tile is misshapen")?;
         ensure(
-            self.signs.iter().filter_map(|flow| flow.target()).all(|node| bounds.contains(node)),
+            self.palette.iter().filter_map(|flow| flow.target()).all(|node| bounds.contains(node)),
             "a tile points off the map",
         )
     }

@@ -18,41 +18,41 @@ impl Route {
     /// or tile.
     pub(super) fn overshoot(&self, layer: &Layer) -> u32 {
         let sight_test = SIGHT_TEST_STEPS + Grid::MAX_SIDE / tile_builder::RAY_STEPS_PER_STEP;
-        sight_test + portal_search::unavoidable_steps(layer, &self.plan.terms, &self.labels) + tile_builder::MAX_STEPS
+        sight_test + portal_search::unavoidable_steps(layer, &self.data.options, &self.labels) + tile_builder::MAX_STEPS
     }
 
     /// Works until `limit` steps are spent or nothing is wanted, and returns the steps.
     pub(super) fn work(&mut self, layer: &Layer, limit: u32, tick: u32) -> u32 {
         let Some(goal) = self.goal_node() else { return 1 };
-        self.plan.worked_tick = tick;
+        self.data.worked_tick = tick;
         let sight_steps =
-            if self.plan.method.is_none() && self.labels.is_empty() { self.choose_method(layer, goal) } else { 0 };
+            if self.data.method.is_none() && self.labels.is_empty() { self.choose_method(layer, goal) } else { 0 };
         if !self.has_work() {
             return sight_steps;
         }
         let mut labels = std::mem::take(&mut self.labels);
-        let mut search = PortalSearch::resume(layer, goal, &self.plan.terms, &mut labels);
+        let mut search = PortalSearch::resume(layer, goal, &self.data.options, &mut labels);
         search.steps += sight_steps;
-        if self.plan.method.is_none() && self.plan.wanted.len() == 1 {
+        if self.data.method.is_none() && self.data.wanted.len() == 1 {
             self.build_polyline(&mut search, limit);
         } else {
-            self.plan.method = Some(Method::Field);
+            self.data.method = Some(Method::Field);
             self.build_tiles(&mut search, limit, tick);
         }
         let steps = search.steps;
         drop(search);
-        let has_polyline = matches!(self.plan.method, Some(Method::Astar | Method::Hierarchy));
+        let has_polyline = matches!(self.data.method, Some(Method::Astar | Method::Hierarchy));
         self.set_labels(if has_polyline { Vec::new() } else { labels });
         steps
     }
 
     /// Chooses a straight line if that serves everyone, and a field if no polyline can. Returns the steps spent.
     fn choose_method(&mut self, layer: &Layer, goal: Cell) -> u32 {
-        let wanted = &self.plan.wanted;
+        let wanted = &self.data.wanted;
         let mut ray_steps = 0;
         let is_near = |node: Cell| wanted.len() == 1 || node.steps_to(goal) <= GROUP_SIGHT;
         if !wanted.iter().all(|&node| layer.connects(node, goal)) {
-            self.plan.method = Some(Method::Field);
+            self.data.method = Some(Method::Field);
         } else if wanted.iter().all(|&node| is_near(node) && polyline::is_straight(layer, node, goal, &mut ray_steps)) {
             self.take_polyline(Polyline::straight(layer, wanted[0], goal), Method::Straight);
         }
@@ -60,30 +60,30 @@ impl Route {
     }
 
     fn build_polyline(&mut self, search: &mut PortalSearch<'_>, limit: u32) {
-        let start = self.plan.wanted[0];
+        let start = self.data.wanted[0];
         if search.reach(start, limit) {
             match Polyline::of(search, start) {
                 Some((polyline, is_exact)) => {
                     self.take_polyline(polyline, if is_exact { Method::Astar } else { Method::Hierarchy })
                 }
-                None => self.plan.method = Some(Method::Field),
+                None => self.data.method = Some(Method::Field),
             }
         }
     }
 
     /// Adopts a polyline. An old one that is as good stays, since its unit is on it.
     fn take_polyline(&mut self, polyline: Polyline, method: Method) {
-        if polyline.start() != self.plan.lane.start() || polyline.cost() < self.plan.lane.cost() {
-            self.plan.lane = polyline;
+        if polyline.start() != self.data.polyline.start() || polyline.cost() < self.data.polyline.cost() {
+            self.data.polyline = polyline;
         }
-        self.plan.method = Some(method);
-        self.plan.wanted.clear();
+        self.data.method = Some(method);
+        self.data.wanted.clear();
     }
 
     fn build_tiles(&mut self, search: &mut PortalSearch<'_>, limit: u32, tick: u32) {
-        while let Some(&node) = self.plan.wanted.front() {
+        while let Some(&node) = self.data.wanted.front() {
             if self.is_fresh_at(node) {
-                self.plan.wanted.pop_front();
+                self.data.wanted.pop_front();
                 continue;
             }
             if search.layer.connects(node, search.goal) && !search.settle(node, limit) {
@@ -92,7 +92,7 @@ impl Route {
             let (tile, steps) = tile_builder::build(search, cluster::corner_of(node));
             search.steps += steps;
             self.insert_tile(CachedTile { wanted: node, built_tick: tick, stale: false, tile });
-            self.plan.wanted.pop_front();
+            self.data.wanted.pop_front();
             if search.steps.saturating_add(search.retarget_steps()) >= limit {
                 return;
             }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::Scout;
 use super::edges::neighbours;
 use super::node_store::INFINITE;
-use crate::digest::digest_of;
 use crate::error::ensure;
 use crate::{NavError, OffMeshLink, Rect};
+use phalanx_lockstep::codec;
 
 /// A cost above that of any path through all the nodes that a scout can remember, and far from overflow.
 const MAX_COST: u64 = 1 << 56;
@@ -19,7 +19,10 @@ impl Scout {
     /// of [`OffMeshLink::MAX`] links.
     pub fn check(&self, bounds: Rect) -> Result<(), NavError> {
         ensure(self.shortcuts.len() <= 2 * OffMeshLink::MAX, "a scout has too many shortcuts")?;
-        ensure(self.shortcuts_digest == digest_of(&self.shortcuts), "a scout's shortcuts are not those it was given")?;
+        ensure(
+            self.shortcuts_digest == codec::digest(&self.shortcuts),
+            "a scout's shortcuts are not those it was given",
+        )?;
         let link_ends = BTreeSet::from_iter(self.shortcuts.iter().flat_map(|shortcut| [shortcut.from, shortcut.to]));
         let places = [self.start, self.goal, self.estimate.origin()];
         ensure(places.iter().chain(&link_ends).all(|&node| bounds.contains(node)), "a scout has a place off the map")?;

@@ -24,13 +24,13 @@ pub(super) struct LinkHeuristic {
     exits: Vec<(Cell, u64)>,
     /// The key modifier, km: the sum of the origin's moves. New ranks include it, so that those in the queue are never
     /// too high.
-    drift: u64,
+    key_offset: u64,
 }
 
 impl LinkHeuristic {
     /// A heuristic that knows no shortcut until it is [reset](Self::reset).
     pub(super) fn new(origin: Cell, least_cost: u8) -> Self {
-        Self { least_cost, origin, exits: Vec::new(), drift: 0 }
+        Self { least_cost, origin, exits: Vec::new(), key_offset: 0 }
     }
 
     pub(super) fn origin(&self) -> Cell {
@@ -39,7 +39,7 @@ impl LinkHeuristic {
 
     /// The fields that do not follow from the shortcuts, for hashing.
     pub(super) fn hashed_fields(&self) -> (u8, Cell, u64) {
-        (self.least_cost, self.origin, self.drift)
+        (self.least_cost, self.origin, self.key_offset)
     }
 
     /// A believed cost, raised to the least cost unless it is 0 for blocked.
@@ -51,7 +51,7 @@ impl LinkHeuristic {
     /// The priority key of a node from which the goal costs `rest`.
     #[inline]
     pub(super) fn rank(&self, node: Cell, rest: u64) -> u64 {
-        rest.saturating_add(self.to(node)).saturating_add(self.drift)
+        rest.saturating_add(self.to(node)).saturating_add(self.key_offset)
     }
 
     /// The steps that one expansion takes.
@@ -60,19 +60,19 @@ impl LinkHeuristic {
     }
 
     pub(super) fn needs_restart(&self) -> bool {
-        self.drift > MAX_DRIFT
+        self.key_offset > MAX_DRIFT
     }
 
     /// Restarts for an empty queue, and returns the steps spent.
     pub(super) fn reset(&mut self, origin: Cell, shortcuts: &[ResolvedLinkEdge]) -> u32 {
         let steps = self.move_to(origin, shortcuts);
-        self.drift = 0;
+        self.key_offset = 0;
         steps
     }
 
     /// Moves the origin, adds the move to the key modifier, and returns the steps spent.
     pub(super) fn move_to(&mut self, origin: Cell, shortcuts: &[ResolvedLinkEdge]) -> u32 {
-        self.drift = self.drift.saturating_add(self.to(origin));
+        self.key_offset = self.key_offset.saturating_add(self.to(origin));
         self.origin = origin;
         let (exits, distances) = self.find_exits(shortcuts);
         self.exits = exits;
@@ -81,7 +81,7 @@ impl LinkHeuristic {
 
     /// Whether it is what these shortcuts give.
     pub(super) fn fits(&self, shortcuts: &[ResolvedLinkEdge]) -> bool {
-        self.drift <= 2 * MAX_DRIFT && self.exits == self.find_exits(shortcuts).0
+        self.key_offset <= 2 * MAX_DRIFT && self.exits == self.find_exits(shortcuts).0
     }
 
     /// Dijkstra's algorithm over the shortcuts. It also counts the distances that it takes.

@@ -15,8 +15,8 @@ use serde::Serialize;
 use self::edges::EdgeDirection;
 use self::heuristic::LinkHeuristic;
 use self::node_store::{INFINITE, NodeRecord, NodeStore};
-use crate::digest::digest_of;
 use crate::{Cell, LinkEdge, ResolvedLinkEdge};
+use phalanx_lockstep::codec;
 
 /// This many lookups of a node that has not changed make a step.
 const LOOKUPS_PER_STEP: u32 = 8;
@@ -81,7 +81,7 @@ impl Scout {
     /// A scout that has not searched yet. An open node that is believed to cost less than `least_cost` counts as that.
     pub fn new(start: Cell, goal: Cell, least_cost: u8, shortcuts: Vec<ResolvedLinkEdge>) -> Self {
         let estimate = LinkHeuristic::new(start, least_cost);
-        let shortcuts_digest = digest_of(&shortcuts);
+        let shortcuts_digest = codec::digest(&shortcuts);
         let memory = NodeStore::default();
         let phase = SearchPhase::Searching;
         Self { start, goal, shortcuts, shortcuts_digest, estimate, memory, phase, expanded: 0 }
@@ -187,6 +187,6 @@ impl Scout {
     /// A hash of its whole state, in a time that does not grow with the search.
     pub fn digest(&self) -> u64 {
         let inputs = (self.start, self.goal, self.shortcuts_digest);
-        digest_of(&(inputs, self.estimate.hashed_fields(), self.memory.digest(), self.phase, self.expanded))
+        codec::digest(&(inputs, self.estimate.hashed_fields(), self.memory.digest(), self.phase, self.expanded))
     }
 }

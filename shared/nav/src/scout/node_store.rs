@@ -9,8 +9,8 @@ use bincode::de::Decoder;
 use bincode::enc::Encoder;
 use bincode::error::{DecodeError, EncodeError};
 use bincode::{Decode, Encode};
+use phalanx_lockstep::codec::digest;
 use serde::{Serialize, Serializer};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Cell;
 
@@ -44,10 +44,7 @@ impl NodeRecord {
     }
 
     fn digest(self, node: Cell) -> u64 {
-        let place = u64::from(node.x.cast_unsigned()) << 32 | u64::from(node.y.cast_unsigned());
-        let words =
-            [place, u64::from(self.cost) << 1 | u64::from(self.is_mouth), self.settled, self.offered, self.rank];
-        xxh3_64(words.map(u64::to_le_bytes).as_flattened())
+        digest(&(node, self))
     }
 }
 

@@ -30,10 +30,9 @@ impl PortalLabel {
         Self { portal: portal.id, cost, penalties, parent: index, beyond: portal.beyond, settled: false }
     }
 
-    /// The fields as bytes, for hashing: a long search has thousands of labels, and this is far quicker than encoding
-    /// them.
-    pub(crate) fn to_bytes(self) -> [[u8; 4]; 5] {
+    /// The fields as numbers, for hashing.
+    pub(crate) fn to_words(self) -> [u32; 5] {
         let Self { portal, cost, penalties, parent, beyond, settled } = self;
-        [portal.0, cost, penalties, parent, u32::from(beyond) << 1 | u32::from(settled)].map(u32::to_le_bytes)
+        [portal.0, cost, penalties, parent, u32::from(beyond) << 1 | u32::from(settled)]
     }
 }

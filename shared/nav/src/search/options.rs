@@ -29,7 +29,7 @@ impl AreaPenalty {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(crate) struct SearchOptions {
     /// The area penalties.
-    tolls: Vec<AreaPenalty>,
+    penalties: Vec<AreaPenalty>,
     /// The goal areas.
     areas: Vec<Rect>,
 }
@@ -52,11 +52,11 @@ impl SearchOptions {
         if areas.len() > MAX_AREAS || clusters.nth(MAX_AREA_CLUSTERS).is_some() {
             return Err(NavError::Areas);
         }
-        Ok(Self { tolls: penalties, areas })
+        Ok(Self { penalties, areas })
     }
 
     pub(crate) fn is_canonical(&self, bounds: Rect) -> bool {
-        Self::new(bounds, &self.tolls, &self.areas).is_ok_and(|options| options == *self)
+        Self::new(bounds, &self.penalties, &self.areas).is_ok_and(|options| options == *self)
     }
 
     /// For each area, the nodes on which a unit covers some of it.
@@ -78,7 +78,9 @@ impl SearchOptions {
         let per_cell = i64::from(STRAIGHT * layer.usual_cost);
         let cost =
             |penalty: &AreaPenalty| ((i64::from(penalty.extra.to_bits()) * per_cell) >> Fx::FRACTION_BITS) as u32;
-        ResolvedPenalties(self.tolls.iter().map(|penalty| (layer.nodes_over(penalty.area), cost(penalty))).collect())
+        ResolvedPenalties(
+            self.penalties.iter().map(|penalty| (layer.nodes_over(penalty.area), cost(penalty))).collect(),
+        )
     }
 }
 

@@ -123,6 +123,13 @@ impl HostSession {
             let reason = format!("the host runs {our_game} version {our_version}, the client {game} {game_version}");
             return Err(DisconnectReason::new(DisconnectCode::Incompatible, reason));
         }
+        if let Some((ours, theirs)) = self.build.zip(hello.credentials.build).filter(|(ours, theirs)| ours != theirs) {
+            let reason = format!(
+                "the build differs: both run {our_game} version {our_version}, but the host's simulation is build {ours}, and \
+         the client's is {theirs}"
+            );
+            return Err(DisconnectReason::new(DisconnectCode::Incompatible, reason));
+        }
         if hello.setup.is_some_and(|setup| setup != self.setup_id) {
             let reason = "the match that was joined is gone, and another match has taken its name";
             return Err(DisconnectReason::new(DisconnectCode::NoSuchMatch, reason));

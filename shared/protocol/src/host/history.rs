@@ -67,6 +67,16 @@ impl MatchHistory {
         self.start = Tick(self.turns.end() as u32);
     }
 
+    /// Forgets all turns and snapshots so far, which no client of the new version could simulate.
+    pub(super) fn mark_upgrade(&mut self, chain_hash: TurnChainHash) {
+        let tick = self.turns.end();
+        self.turns = SendBuffer::starting_at(tick);
+        self.hashes = SendBuffer::starting_at(tick);
+        self.chain_hashes = SendBuffer::starting_at(tick);
+        self.chain_hashes.push(chain_hash);
+        self.snapshots.clear();
+    }
+
     pub(super) fn push_hash(&mut self, hash: StateHash) {
         self.hashes.push(hash);
         self.hashes.trim(KEPT_HASHES + self.delay_ticks as usize, u64::MAX);

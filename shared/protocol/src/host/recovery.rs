@@ -7,10 +7,10 @@ use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Compressed, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Refusal, StateHash, Tick, Turn};
 use web_time::Instant;
 
-use super::{HostAction, HostPace, HostSession, MatchManifest, SeatOwner};
+use super::{HostAction, HostPace, HostSession, MatchManifest, SeatOwner, setup_frame};
 use crate::CommandTally;
 use crate::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
-use crate::message::MAX_COMMANDS;
+use crate::message::{MAX_COMMANDS, SetupId, TurnChainHash};
 
 /// Memory limit for decoding a snapshot's session state. It has room for every seat's refusals, at their limit.
 const SESSION_STATE_MEMORY_BYTES: usize = 128 << 20;
@@ -111,6 +111,20 @@ impl SessionRecovery {
         session.last_journal_snapshot = tick;
         session.bot_commands_applied = bot_commands_applied;
         Ok(())
+    }
+
+    /// Changes to a later version's setup. Its first [snapshot](Self::snapshot) has to follow.
+    pub fn upgrade(&mut self, setup: &MatchSetup) {
+        let session = &mut self.session;
+        session.game.1 = setup.version;
+        session.setup_id = SetupId::of(setup);
+        session.setup_frame = setup_frame(session.setup_id, setup);
+        session.history.mark_upgrade(TurnChainHash::of_setup(session.setup_id));
+    }
+
+    /// The encoded session state for a snapshot after the turns that have been simulated.
+    pub fn session_state(&self) -> Vec<u8> {
+        self.session.encode_session_state(&self.session.tallies())
     }
 
     /// Records the results of simulating a turn after the last snapshot.

@@ -8,19 +8,27 @@ use super::{DesyncDump, HostAction, HostSession, PeerId, SessionPhase, match_ove
 use crate::channel::{SendBuffer, SendCursor};
 use crate::limits::{DESYNC_UPLOAD_TIMEOUT, MAX_DESYNC_DUMP_BYTES, MAX_DESYNC_DUMPS, REPAIR_INTERVAL};
 use crate::message::HostFrame;
-use crate::{NO_HASH, ProtocolViolation, Transmit};
+use crate::{CommandTally, DisconnectCode, DisconnectReason, NO_HASH, ProtocolViolation, Transmit};
 
 impl HostSession {
-    /// Answers [`TakeSnapshot`](HostAction::TakeSnapshot) with the state, or `None` if the simulation can't give one
-    /// any more.
+    /// Answers [`TakeSnapshot`](HostAction::TakeSnapshot) with the state, or `None` if there is none that could be restored.
+    /// Whoever waits for it then gets an earlier snapshot, and the turns since.
     pub fn snapshot_taken(&mut self, state: Option<Compressed>) {
         let Some((tick, tallies)) = self.pending_snapshot.take() else { return };
         if state.is_some() {
             return self.history.push_snapshot(tick, state, tallies);
         }
+        let earlier = self.history.newest_snapshot(tick.0.into()).map(|snapshot| snapshot.tick);
         for peer_id in self.peer_ids() {
-            if self.peer_mut(peer_id).needs_snapshot.is_some() {
-                self.disconnect(peer_id, match_over());
+            let has_ended = self.has_ended();
+            match (&mut self.peer_mut(peer_id).needs_snapshot, earlier) {
+                (None, _) => {}
+                _ if has_ended => self.disconnect(peer_id, match_over()),
+                (Some(needed), Some(earlier)) => *needed = earlier.min(*needed),
+                (Some(_), None) => {
+                    let reason = "the match has no state that could be restored, and the host's log says why";
+                    self.disconnect(peer_id, DisconnectReason::new(DisconnectCode::Busy, reason));
+                }
             }
         }
     }
@@ -184,10 +192,18 @@ impl HostSession {
         if self.in_flight.is_some() || self.pending_snapshot.is_some() {
             return false;
         }
-        let tallies: Vec<_> = self.seats.iter().map(HostSeat::tally).collect();
-        let session_state = for_journal.then(|| codec::encode(&(&tallies, self.bot_commands_applied)));
+        let tallies = self.tallies();
+        let session_state = for_journal.then(|| self.encode_session_state(&tallies));
         self.pending_snapshot = Some((self.tick(), tallies));
         self.actions.push_back(HostAction::TakeSnapshot { session_state });
         true
+    }
+
+    pub(super) fn tallies(&self) -> Vec<CommandTally> {
+        self.seats.iter().map(HostSeat::tally).collect()
+    }
+
+    pub(super) fn encode_session_state(&self, tallies: &[CommandTally]) -> Vec<u8> {
+        codec::encode(&(tallies, self.bot_commands_applied))
     }
 }

@@ -85,6 +85,7 @@ pub(crate) fn credentials(token: u8) -> Credentials {
         match_id,
         game: "tally".into(),
         game_version: 1,
+        build: None,
         token: SeatToken([token; 16]),
         name,
         password: None,

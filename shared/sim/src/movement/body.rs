@@ -11,7 +11,7 @@ use crate::Clock;
 
 /// A unit's size, speed and movement class. A unit with a body, a [`Motion`](super::Motion), a
 /// [`Position`](crate::Position) and an [`Owner`](crate::Owner) takes part in movement.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 pub struct Body {
     radius: Fx,
     speed: Fx,

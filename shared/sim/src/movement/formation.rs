@@ -11,7 +11,7 @@ use super::slot_assignment::{SlotAssignment, uncross_paths};
 const MAX_EXTENT: Fx = Fx::from_int(4096);
 
 /// A formation: its shape, and how loosely its members stand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Formation {
     /// Its outline.

@@ -72,17 +72,18 @@ impl<'a> IntegrateContext<'a> {
         if self.clock.is_turn_of(id.0, THINK_TICKS) {
             (motion.swerve, motion.opposed) = report.avoidance();
         }
-        if report.has(SolverReport::BURIED) != (motion.aside == TaskOverride::Escape) {
-            motion.aside = if report.has(SolverReport::BURIED) { TaskOverride::Escape } else { TaskOverride::None };
+        if report.has(SolverReport::BURIED) != (motion.task_override == TaskOverride::Escape) {
+            motion.task_override =
+                if report.has(SolverReport::BURIED) { TaskOverride::Escape } else { TaskOverride::None };
             motion.velocity = ShortVec::ZERO;
             motion.reset_steering();
         }
 
-        let diverted = motion.aside != TaskOverride::None;
-        match (motion.aside, motion.task) {
+        let diverted = motion.task_override != TaskOverride::None;
+        match (motion.task_override, motion.task) {
             (TaskOverride::None, Task::Rest | Task::Hold) => self.rest(*at, motion, report),
             (TaskOverride::None, Task::Return) => self.walk_back(*at, body, motion, report),
-            (TaskOverride::None, Task::Attend) => motion.waited_ticks = 0,
+            (TaskOverride::None, Task::WaitByTarget) => motion.waited_ticks = 0,
             (TaskOverride::None, _) => self.travel(id, *at, body, motion, report),
             _ => {}
         }
@@ -115,7 +116,7 @@ impl<'a> IntegrateContext<'a> {
             motion.begin(Task::Return);
             motion.returns = returns;
         } else if (report.pressure() < AWAKE_PRESSURE && motion.velocity.is_shorter_than(STILL.0)) || is_jammed {
-            motion.alertness = WakeState::Asleep;
+            motion.wake_state = WakeState::Asleep;
             motion.velocity = ShortVec::ZERO;
         }
     }
@@ -124,7 +125,7 @@ impl<'a> IntegrateContext<'a> {
     fn walk_back(&self, at: Vec2, body: &Body, motion: &mut Motion, report: SolverReport) {
         let returns = if report.has(SolverReport::JOSTLED) { MAX_RETURNS } else { motion.returns };
         let returns = if is_spot_taken(at, body, motion, report) { 0 } else { returns };
-        if returns == 0 || at.is_within(ARRIVAL_DISTANCE, motion.place) || motion.waited_ticks > self.clock.rate() {
+        if returns == 0 || at.is_within(ARRIVAL_DISTANCE, motion.target) || motion.waited_ticks > self.clock.rate() {
             motion.begin(Task::Rest);
             motion.velocity = ShortVec::ZERO;
         }
@@ -136,7 +137,7 @@ impl<'a> IntegrateContext<'a> {
     fn travel(&mut self, id: UnitId, at: Vec2, body: &Body, motion: &mut Motion, report: SolverReport) {
         let rate = self.clock.rate();
         if report_tick(at, rate) == self.tick_of_second && is_delayed(motion, rate) {
-            let Motion { group, leg: subgroup, way: direction, waited_ticks, .. } = *motion;
+            let Motion { group, subgroup, direction, waited_ticks, .. } = *motion;
             self.output.delayed.push(DelayedUnit { group, subgroup, id, at, direction, body: *body, waited_ticks });
         }
         let is_on_its_way = motion.remaining > Fx::ONE * 2 && motion.waited_ticks <= rate && !motion.passing;
@@ -150,15 +151,17 @@ impl<'a> IntegrateContext<'a> {
         let Some(group) = self.groups.find(motion.group) else { return };
         if has_arrived(at, body, motion, report, group, rate) {
             if motion.task == Task::Follow {
-                motion.task = Task::Attend;
+                motion.task = Task::WaitByTarget;
                 motion.reset_steering();
             } else {
-                motion.returns =
-                    if motion.task == Task::Reach && !motion.wheeled && !is_spot_taken(at, body, motion, report) {
-                        MAX_RETURNS
-                    } else {
-                        0
-                    };
+                motion.returns = if motion.task == Task::MoveToPoint
+                    && !motion.wheeled
+                    && !is_spot_taken(at, body, motion, report)
+                {
+                    MAX_RETURNS
+                } else {
+                    0
+                };
                 self.output.end_order(id, MoveResult::Arrived);
             }
         } else if motion.waited_ticks > BLOCKED_SECONDS * rate
@@ -177,9 +180,10 @@ pub(super) fn patience_seconds(body: &Body) -> u16 {
 }
 
 fn is_delayed(motion: &Motion, rate: u16) -> bool {
-    let is_slow = motion.velocity.along(motion.way) < i32::from(motion.pace) / 2 || motion.waited_ticks > rate;
+    let is_slow =
+        motion.velocity.along(motion.direction) < i32::from(motion.desired_speed) / 2 || motion.waited_ticks > rate;
     is_slow
-        && motion.pace > 0
+        && motion.desired_speed > 0
         && motion.yield_ticks == 0
         && motion.remaining > Fx::ONE * 2
         && motion.remaining < Fx::MAX
@@ -188,13 +192,13 @@ fn is_delayed(motion: &Motion, rate: u16) -> bool {
 /// Whether another unit was sent to the same spot, and got there first. The two would push each other off it in turn.
 #[inline]
 fn is_spot_taken(at: Vec2, body: &Body, motion: &Motion, report: SolverReport) -> bool {
-    report.has(SolverReport::MEETS_POSTED) && at.is_within(body.radius() * Fx::ratio(9, 4), motion.place)
+    report.has(SolverReport::MEETS_POSTED) && at.is_within(body.radius() * Fx::ratio(9, 4), motion.target)
 }
 
 #[inline]
 fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: SolverReport, group: &Group, rate: u16) -> bool {
     let is_blocked = motion.waited_ticks > BLOCKED_SECONDS * rate;
-    let near_enough = body.radius().max(from_subcells(motion.pace.into()));
+    let near_enough = body.radius().max(from_subcells(motion.desired_speed.into()));
     let within = |radius: Fx| motion.remaining <= radius;
     // The longer it gets nowhere behind those who have arrived, the further out it settles for. That fills any
     // shape: a half circle against a wall, or a corridor.
@@ -206,10 +210,10 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: SolverReport, gro
         Task::March => false,
         _ if motion.wheeled && motion.task != Task::Follow && within(VEHICLE_ARRIVAL_DISTANCE) => true,
         // A formation that has reached a waypoint goes on as one.
-        Task::Reach if motion.passing && !group.solitary => true,
-        Task::Gather | Task::Reach if motion.passing => within(group.spread.max(near_enough)),
-        Task::Reach => {
-            at.is_within(ARRIVAL_DISTANCE, motion.place)
+        Task::MoveToPoint if motion.passing && !group.solitary => true,
+        Task::MoveToArea | Task::MoveToPoint if motion.passing => within(group.spread.max(near_enough)),
+        Task::MoveToPoint => {
+            at.is_within(ARRIVAL_DISTANCE, motion.target)
                 || is_spot_taken(at, body, motion, report)
                 || (is_blocked && within(body.radius() * 2 + Fx::ONE * 2))
         }
@@ -220,8 +224,8 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: SolverReport, gro
         }
         _ => {
             let is_inside =
-                || group.muster.as_ref().is_some_and(|arrival| at.is_within(arrival.radius, arrival.centre));
-            let ring = if group.muster.is_some() { body.radius() * 2 } else { group.spread };
+                || group.arrival_slots.as_ref().is_some_and(|arrival| at.is_within(arrival.radius, arrival.centre));
+            let ring = if group.arrival_slots.is_some() { body.radius() * 2 } else { group.spread };
             within(near_enough / 2)
                 || (report.has(SolverReport::MEETS_ARRIVED)
                     && (joins_the_others(ring) || (motion.waited_ticks > rate && is_inside())))

@@ -26,11 +26,11 @@ pub(crate) fn check_invariants(world: &World) -> Result<(), String> {
         };
         let cell = Cell::of(navigation.within_cells(position.0));
         let is_leaving = navigation.is_being_edited(cell)
-            || (motion.aside == TaskOverride::Escape && !exceeds(motion.waited_ticks, ESCAPE_SECONDS));
-        if !navigation.is_open(body.class(), cell) && !is_leaving && !motion.aside.is_in_link() {
+            || (motion.task_override == TaskOverride::Escape && !exceeds(motion.waited_ticks, ESCAPE_SECONDS));
+        if !navigation.is_open(body.class(), cell) && !is_leaving && !motion.task_override.is_in_link() {
             return Err(format!("unit {id} stands in a wall, at {}", position.0));
         }
-        if !motion.task.is_travel() || motion.aside != TaskOverride::None {
+        if !motion.task.is_travel() || motion.task_override != TaskOverride::None {
             continue;
         }
         let Some(group) = groups.get(motion.group) else {

@@ -5,7 +5,7 @@
 //! | term | meaning |
 //! | --- | --- |
 //! | group | The units under one [`Travel`] order |
-//! | subgroup | The members of a group that share a route. Saved fields call it a `leg`. |
+//! | subgroup | The members of a group that share a route |
 //! | route, path | A route belongs to the [`Navigator`] and is shared. A path belongs to one unit. |
 //! | traveller | A unit that is carrying out a [`Travel`] order |
 //! | to think | To choose a desired direction and speed. A unit that is awake does so at least every fifth tick. |
@@ -23,7 +23,8 @@
 //!
 //! Before units move:
 //!
-//! 1. `wake_near_edits` wakes the sleepers around changed terrain.
+//! 1. `stop_incomplete_movers` drops the orders of units that have lost a component, and runs again at the end of the
+//!    tick. `wake_near_edits` wakes the sleepers around changed terrain.
 //! 2. `plan_groups` puts newly ordered units into subgroups, chooses links, requests routes, spends the routes'
 //!    search budget, moves formation leaders and gives out arrival slots.
 //! 3. `update_signals` switches the traffic signals, and brings their index up to date for `move_units`.
@@ -56,8 +57,8 @@
 //! A game calls none of these systems. It has to keep to the following.
 //!
 //! - **Units.** A unit moves if it has a [`Position`](crate::Position), an [`Owner`](crate::Owner), a [`Body`] and a
-//!   [`Motion`]. Its position must be on the map, and its class one of the navigator's, or a snapshot of it can't be
-//!   restored. It may be despawned at any time, and its followers' orders then end as [`MoveResult::Void`].
+//!   [`Motion`]. Its position must be on the map, and its class one of the navigator's, or no snapshot is taken.
+//!   Removing one of the first three drops its orders. It may be despawned at any time, and its followers' orders then end as [`MoveResult::Void`].
 //! - **Orders.** Give them through [`Orders`], which needs `&mut World`. An order from a command or from `Decide`
 //!   is planned in the same tick, and one from `Resolve` in the next. A unit in a link has to come out first.
 //!   `Orders` does not check who owns the units. Groups are numbered as orders are given, so the sequence of calls
@@ -88,7 +89,7 @@
 //! - A traveller without an override has a group, and its order does not hang: it and its group are never both more
 //!   than 10 seconds past the times without progress at which it should give up as [`MoveResult::Stuck`].
 //!
-//! Checked by [`validate_restored`] when a snapshot is loaded:
+//! Checked by [`validate`](fn@validate) too, before a snapshot is written and after one is loaded:
 //!
 //! - Groups are in id order, and every traveller's group exists.
 //! - A unit is listed as inside a link if and only if its [`Motion`] says so.
@@ -135,35 +136,40 @@ pub use self::motion::{Activity, Motion, MoveOverride};
 pub use self::move_order::{Destination, Travel};
 pub use self::navigation::Navigation;
 pub use self::orders::{ActiveOrders, MAX_QUEUED, Orders};
+pub(crate) use self::orders::{resume_orders, stop_incomplete_movers};
 pub(crate) use self::overlay::{add_debug_states, debug_shapes};
 pub use self::trails::TrailRules;
 pub(crate) use self::trails::{TrailWear, update_trails};
 pub(crate) use self::unit_paths::UnitPaths;
-pub(crate) use self::validate::validate_restored;
+pub(crate) use self::validate::validate;
 pub use self::vehicle::{Chassis, ChassisError, Vehicle};
 use crate::{Blueprint, Phase, fog};
 
 /// Registers movement's state and systems.
 pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
+    blueprint.world.init_resource::<UnitPaths>();
     blueprint
-        .stored::<navigation::NavigationSnapshot>("navigation", Navigation::new(navigator))
-        .resource("groups", group::Groups::default())
-        .resource("jams", traffic::Jams::default())
-        .resource("signals", traffic::Signals::default())
+        .stored::<navigation::TerrainSnapshot>("terrain", Navigation::new(navigator))
+        .solver_section::<navigation::RoutesSnapshot>("routes")
+        .stored::<group::OrdersSnapshot>("orders", group::Groups::default())
+        .solver_section::<group::GroupsSnapshot>("groups")
+        .solver_resource("jams", traffic::Jams::default())
+        .solver_resource("signals", traffic::Signals::default())
         .resource("transits", links::Transits::default())
-        .stored::<UnitPaths>("courses", UnitPaths::default())
-        .stored::<unit_paths::TeamKnownMaps>("charts", unit_paths::TeamKnownMaps::default())
-        .component::<Vehicle>("vehicle")
+        .solver_section::<UnitPaths>("unit_paths")
+        .stored::<unit_paths::TeamKnownMaps>("known_maps", unit_paths::TeamKnownMaps::default())
+        .split_component::<Vehicle>("vehicle")
         .derived(crowd::Constraints::default())
         .component::<Body>("body")
-        .component::<Motion>("motion")
-        .component::<orders::OrderQueue>("itinerary")
+        .split_component::<Motion>("motion")
+        .component::<orders::OrderQueue>("order_queue")
         .derived(Crowd::default())
         .derived(batch_output::BatchOutputs::default())
         .derived(traffic::SignalIndex::default())
         .derived(Endings::default())
         // The module's docs list these in order, and say what each needs of those before it.
-        .systems(Phase::Move, (navigation::wake_near_edits, plan::plan_groups, traffic::update_signals))
+        .systems(Phase::Move, (stop_incomplete_movers, navigation::wake_near_edits))
+        .systems(Phase::Move, (plan::plan_groups, traffic::update_signals))
         .systems(Phase::Move, (links::add_deck_constraints, vehicle::steer_vehicles))
         .systems(Phase::Move, (move_units::move_units, vehicle::turn_vehicles))
         .systems(Phase::Move, (traffic::collect_signal_reports, traffic::reroute_jams))

@@ -10,6 +10,7 @@ use super::short_vec::ShortVec;
 use super::task::{Task, TaskOverride, WakeState};
 use super::{Body, CollisionLayer};
 use crate::Clock;
+use crate::state::{SplitState, split_state};
 
 /// How many times a unit walks back to its post, the exact spot that it was sent to, before it stays where it is.
 pub(super) const MAX_RETURNS: u8 = 16;
@@ -24,57 +25,63 @@ const PROGRESS: Fx = Fx::ratio(1, 4);
 /// making progress.
 pub(super) const MAX_SETBACK: Fx = Fx::from_int(16);
 
-/// A unit's movement state. Change it through [`Orders`](super::Orders), or with [`Motion::divert`].
-///
-/// The fields are flat and small because every one of them is hashed every tick.
-#[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub struct Motion {
-    /// The behaviour that its current order asks for.
-    pub(super) task: Task,
-    /// The group of the order that it travels under, or arrived with.
-    pub(super) group: GroupId,
-    /// The index of its subgroup in the group's `legs`.
-    pub(super) leg: u16,
-    /// See [`Travel::tag`](super::Travel::tag).
-    pub(super) tag: u8,
-    /// Whether the goal is a waypoint: it has somewhere to go after this, and so only has to come near.
-    pub(super) passing: bool,
-    /// Its slot or target. While marching, its slot relative to the leader. While following, where the followed unit
-    /// was when last checked. Otherwise the exact spot that it goes to or belongs on.
-    pub(super) place: Vec2,
-    /// The override that suspends its task for now, if any.
-    pub(super) aside: TaskOverride,
-    /// The target of an `Approach` override.
-    pub(super) aside_to: Vec2,
-    /// The last tick's displacement.
-    pub(super) velocity: ShortVec,
-    /// How deeply it overlapped others in the last tick, from 0 to `MAX_PRESSURE`.
-    pub(super) pressure: u8,
-    /// Desired direction: a unit vector, or zero.
-    pub(super) way: ShortVec,
-    /// Desired speed, in subcells a tick.
-    pub(super) pace: i16,
-    /// How far it turns from the desired direction to avoid others, in sixteenths of a turn to the right.
-    pub(super) swerve: i8,
-    /// Above zero if it is held up by an opposing crowd.
-    pub(super) opposed: u8,
-    /// For how much longer it yields to everybody, at a signal or to break a deadlock.
-    pub(super) yield_ticks: u8,
-    /// The distance left to its goal, in cells. `Fx::MAX` means unknown.
-    pub(super) remaining: Fx,
-    /// How much `remaining` has grown since it last made progress.
-    pub(super) setback: Fx,
-    /// For a traveller, the time since it last made progress. For a resting unit, the time since it moved. For one
-    /// inside a wall, the time that it has been there.
-    pub(super) waited_ticks: u16,
-    /// The time that it has been awake at rest, since a traveller last disturbed it.
-    pub(super) restless_ticks: u16,
-    /// How many more times it walks back to `place` after a push.
-    pub(super) returns: u8,
-    /// Whether it sleeps, and when it next thinks.
-    pub(super) alertness: WakeState,
-    /// Whether it is a [`Vehicle`](super::Vehicle).
-    pub(super) wheeled: bool,
+split_state! {
+    /// A unit's movement state. Change it through [`Orders`](super::Orders), or with [`Motion::divert`].
+    ///
+    /// The fields are flat and small because every one of them is hashed every tick.
+    #[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+    pub struct Motion {
+        facts: MotionFacts {
+            /// The behaviour that its current order asks for.
+            task: Task,
+            /// The group of the order that it travels under, or arrived with.
+            group: GroupId,
+            /// See [`Travel::tag`](super::Travel::tag).
+            tag: u8,
+            /// Whether the goal is a waypoint: it has somewhere to go after this, and so only has to come near.
+            passing: bool,
+            /// While marching, its slot relative to the leader. While following, where the followed unit was when last
+            /// checked. Otherwise the exact spot that it goes to or belongs on.
+            target: Vec2,
+            /// The override that suspends its task for now, if any.
+            task_override: TaskOverride,
+            /// The target of an `Approach` override.
+            override_target: Vec2,
+            /// How many more times it walks back to `target` after a push.
+            returns: u8,
+        }
+        solver: MotionSolver {
+            /// The index of its subgroup in its group.
+            subgroup: u16 = 0,
+            /// The last tick's displacement.
+            velocity: ShortVec = ShortVec::ZERO,
+            /// How deeply it overlapped others in the last tick, from 0 to `MAX_PRESSURE`.
+            pressure: u8 = 0,
+            /// The desired direction: a unit vector, or zero.
+            direction: ShortVec = ShortVec::ZERO,
+            /// In subcells a tick.
+            desired_speed: i16 = 0,
+            /// How far it turns from the desired direction to avoid others, in sixteenths of a turn to the right.
+            swerve: i8 = 0,
+            /// Above zero if it is held up by an opposing crowd.
+            opposed: u8 = 0,
+            /// For how much longer it yields to everybody, at a signal or to break a deadlock.
+            yield_ticks: u8 = 0,
+            /// The distance left to its goal, in cells. `Fx::MAX` means unknown.
+            remaining: Fx = Fx::MAX,
+            /// How much `remaining` has grown since it last made progress.
+            setback: Fx = Fx::ZERO,
+            /// For a traveller, the time since it last made progress. For a resting unit, the time since it moved. For
+            /// one inside a wall, the time that it has been there.
+            waited_ticks: u16 = 0,
+            /// The time that it has been awake at rest, since a traveller last disturbed it.
+            restless_ticks: u16 = 0,
+            /// Whether it sleeps, and when it next thinks.
+            wake_state: WakeState = WakeState::Urgent,
+            /// Whether it is a [`Vehicle`](super::Vehicle).
+            wheeled: bool = false,
+        }
+    }
 }
 
 /// A temporary behaviour that a game imposes on a unit, as in a fight. The unit keeps its orders, and goes on with them
@@ -107,30 +114,16 @@ pub enum Activity {
 
 impl Default for Motion {
     fn default() -> Self {
-        Self {
+        Self::from_facts(MotionFacts {
             task: Task::Rest,
             group: GroupId::NONE,
-            leg: 0,
             tag: 0,
             passing: false,
-            place: Vec2::ZERO,
-            aside: TaskOverride::None,
-            aside_to: Vec2::ZERO,
-            velocity: ShortVec::ZERO,
-            pressure: 0,
-            way: ShortVec::ZERO,
-            pace: 0,
-            swerve: 0,
-            opposed: 0,
-            yield_ticks: 0,
-            remaining: Fx::MAX,
-            setback: Fx::ZERO,
-            waited_ticks: 0,
-            restless_ticks: 0,
+            target: Vec2::ZERO,
+            task_override: TaskOverride::None,
+            override_target: Vec2::ZERO,
             returns: 0,
-            alertness: WakeState::Urgent,
-            wheeled: false,
-        }
+        })
     }
 }
 
@@ -140,8 +133,8 @@ impl Motion {
         match self.task {
             Task::Rest | Task::Return => Activity::Idle,
             Task::Hold => Activity::Holding,
-            Task::Gather | Task::Reach | Task::March => Activity::Travelling,
-            Task::Follow | Task::Attend => Activity::Following,
+            Task::MoveToArea | Task::MoveToPoint | Task::March => Activity::Travelling,
+            Task::Follow | Task::WaitByTarget => Activity::Following,
         }
     }
 
@@ -153,7 +146,7 @@ impl Motion {
     /// Its collision layer.
     #[inline]
     pub fn level(&self, body: &Body) -> CollisionLayer {
-        match self.aside {
+        match self.task_override {
             TaskOverride::Cross => CollisionLayer::Deck,
             TaskOverride::Away => CollisionLayer::Away,
             _ if body.is_airborne() => CollisionLayer::Air,
@@ -168,15 +161,15 @@ impl Motion {
 
     /// The direction that it wants to go in, as a unit vector. Zero if it wants to stand, or has no direction yet.
     pub fn heading(&self) -> Vec2 {
-        self.way.to_vec()
+        self.direction.to_vec()
     }
 
     /// The share of its desired speed that it lost to others in the last tick, from 0 to 1.
     pub fn speed_loss(&self) -> Fx {
-        match self.pace {
+        match self.desired_speed {
             _ if self.yield_ticks > 0 => Fx::ONE,
             0 => Fx::ZERO,
-            pace => Fx::ONE - Fx::ratio(self.velocity.along(self.way).clamp(0, pace.into()), pace.into()),
+            pace => Fx::ONE - Fx::ratio(self.velocity.along(self.direction).clamp(0, pace.into()), pace.into()),
         }
     }
 
@@ -187,12 +180,12 @@ impl Motion {
 
     /// Whether it follows a unit, and has come as near as it can.
     pub fn is_waiting_by_target(&self) -> bool {
-        self.task == Task::Attend
+        self.task == Task::WaitByTarget
     }
 
     /// Whether it has settled, and is left out of movement until something touches it.
     pub fn is_asleep(&self) -> bool {
-        self.alertness == WakeState::Asleep
+        self.wake_state == WakeState::Asleep
     }
 
     /// For how many ticks it has been on its way without getting closer.
@@ -202,17 +195,17 @@ impl Motion {
 
     /// Starts, changes or ends an override. A new order ends it too. A unit in a wall or in a link ignores the call.
     pub fn divert(&mut self, diversion: MoveOverride) {
-        let (aside, to) = match diversion {
+        let (task_override, to) = match diversion {
             MoveOverride::None => (TaskOverride::None, Vec2::ZERO),
             MoveOverride::Approach(point) => (TaskOverride::Approach, point),
             MoveOverride::Stand => (TaskOverride::Stand, Vec2::ZERO),
         };
-        if self.aside.is_uninterruptible() {
+        if self.task_override.is_uninterruptible() {
             return;
         }
-        self.aside_to = to;
-        if self.aside != aside {
-            self.aside = aside;
+        self.override_target = to;
+        if self.task_override != task_override {
+            self.task_override = task_override;
             self.reset_steering();
         }
     }
@@ -222,7 +215,7 @@ impl Motion {
         self.task = task;
         self.returns = 0;
         self.restless_ticks = 0;
-        if !self.aside.is_uninterruptible() {
+        if !self.task_override.is_uninterruptible() {
             self.divert(MoveOverride::None);
             self.reset_steering();
         }
@@ -230,8 +223,8 @@ impl Motion {
 
     /// Clears its desired velocity, its yielding and its progress tracking.
     pub(super) fn reset_steering(&mut self) {
-        self.way = ShortVec::ZERO;
-        self.pace = 0;
+        self.direction = ShortVec::ZERO;
+        self.desired_speed = 0;
         self.swerve = 0;
         self.opposed = 0;
         self.yield_ticks = 0;
@@ -243,7 +236,7 @@ impl Motion {
     /// Makes it think in the next tick, as its target or route has changed. The change does not count as progress.
     pub(super) fn request_think(&mut self) {
         self.remaining = Fx::MAX;
-        self.alertness = WakeState::Urgent;
+        self.wake_state = WakeState::Urgent;
     }
 
     /// Updates the progress tracking from the change in `remaining` since `before`. Returns that change, which is above
@@ -265,12 +258,12 @@ impl Motion {
     /// Whether more than walls may limit its step: it is a vehicle, or in a link.
     #[inline]
     pub(super) fn is_constrained(&self) -> bool {
-        self.wheeled || self.aside.is_in_link()
+        self.wheeled || self.task_override.is_in_link()
     }
 
     #[inline]
     pub(super) fn is_on_post(&self, at: Vec2) -> bool {
-        at.is_within(DISPLACED, self.place)
+        at.is_within(DISPLACED, self.target)
     }
 
     /// Whether a resting unit has tried to get room for so long that there is evidently no more.
@@ -281,7 +274,7 @@ impl Motion {
 
     pub(super) fn wake(&mut self) {
         if self.is_asleep() {
-            self.alertness = WakeState::Awake;
+            self.wake_state = WakeState::Awake;
         }
     }
 }

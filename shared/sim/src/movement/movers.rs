@@ -17,14 +17,14 @@ pub(super) struct MoverQuery<'w, 's> {
     pub ids: Query<'w, 's, &'static UnitId>,
 }
 
-/// A copy of what group planning needs to know of one unit. `place` and `remaining` are as in [`Motion`].
+/// A copy of what group planning needs to know of one unit. `target` and `remaining` are as in [`Motion`].
 pub(super) struct MoverInfo {
     pub id: UnitId,
     pub at: Vec2,
     pub body: Body,
     pub subgroup: u16,
     pub task: Task,
-    pub place: Vec2,
+    pub target: Vec2,
     pub remaining: Fx,
     pub is_in_link: bool,
 }
@@ -34,16 +34,16 @@ impl MoverQuery<'_, '_> {
     pub(super) fn collect_info(&self, units: &[UnitId], wanted: impl Fn(&Motion) -> bool) -> Vec<MoverInfo> {
         let member = |&id: &UnitId| {
             let (at, &body, motion) = self.get(id)?;
-            let &Motion { leg: subgroup, task, place, remaining, .. } = motion;
+            let &Motion { subgroup, task, target, remaining, .. } = motion;
             wanted(motion).then_some(MoverInfo {
                 id,
                 at,
                 body,
                 subgroup,
                 task,
-                place,
+                target,
                 remaining,
-                is_in_link: motion.aside.is_in_link(),
+                is_in_link: motion.task_override.is_in_link(),
             })
         };
         units.iter().filter_map(member).collect()

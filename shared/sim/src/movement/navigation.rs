@@ -3,9 +3,11 @@
 use std::ops::Deref;
 
 use bevy_ecs::prelude::*;
+use bincode::{Decode, Encode};
 use phalanx_lockstep::codec;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, CostLayer, NavState, Navigator, Rect, Terrain};
+use phalanx_nav::{Cell, CostLayer, Navigator, Rect, RouteState, Terrain, TerrainState};
+use serde::Serialize;
 
 use super::Motion;
 use crate::{CustomSnapshot, Position};
@@ -115,19 +117,45 @@ impl Deref for Navigation {
     }
 }
 
-/// Snapshot format of [`Navigation`]. Implementing the trait on the public type would make the format a part of the
-/// API.
-pub(super) struct NavigationSnapshot;
+/// The section of a [`Navigation`]'s game facts. Its hash stands for the whole resource.
+pub(super) struct TerrainSnapshot;
 
-impl CustomSnapshot for NavigationSnapshot {
+impl CustomSnapshot for TerrainSnapshot {
     type Resource = Navigation;
-    type Saved = (NavState, Vec<Rect>, u8, u32);
+    type Saved = TerrainState;
 
-    fn save<T>(resource: &Navigation, visit: impl FnOnce(&Self::Saved) -> T) -> T {
-        visit(&(resource.navigator.state(), resource.edited.clone(), resource.backlog_ticks, resource.epoch))
+    fn save<T>(navigation: &Navigation, visit: impl FnOnce(&TerrainState) -> T) -> T {
+        visit(&navigation.terrain_state())
     }
 
-    fn load(world: &mut World, (state, edited, backlog_ticks, epoch): Self::Saved) -> Result<(), String> {
+    fn load(world: &mut World, terrain: TerrainState) -> Result<(), String> {
+        world.resource_mut::<Navigation>().navigator.restore_terrain(&terrain).map_err(|error| error.to_string())
+    }
+
+    fn digest(navigation: &Navigation) -> u64 {
+        codec::digest(&(navigation.navigator.digest(), &navigation.edited, navigation.backlog_ticks, navigation.epoch))
+    }
+}
+
+/// The section of a [`Navigation`]'s solver state.
+#[derive(Encode, Decode, Serialize)]
+pub(super) struct RoutesSnapshot {
+    routes: RouteState,
+    edited: Vec<Rect>,
+    backlog_ticks: u8,
+    epoch: u32,
+}
+
+impl CustomSnapshot for RoutesSnapshot {
+    type Resource = Navigation;
+    type Saved = Self;
+
+    fn save<T>(navigation: &Navigation, visit: impl FnOnce(&Self) -> T) -> T {
+        let &Navigation { backlog_ticks, epoch, .. } = navigation;
+        visit(&Self { routes: navigation.route_state(), edited: navigation.edited.clone(), backlog_ticks, epoch })
+    }
+
+    fn load(world: &mut World, Self { routes, edited, backlog_ticks, epoch }: Self) -> Result<(), String> {
         let mut navigation = world.resource_mut::<Navigation>();
         if edited.iter().any(|&cells| cells.intersection(navigation.bounds()) != cells) {
             return Err("an edit lies outside the map".to_owned());
@@ -135,11 +163,11 @@ impl CustomSnapshot for NavigationSnapshot {
         navigation.edited = edited;
         navigation.backlog_ticks = backlog_ticks;
         navigation.epoch = epoch;
-        navigation.navigator.restore(state).map_err(|error| error.to_string())
+        navigation.navigator.restore_routes(routes).map_err(|error| error.to_string())
     }
 
-    fn digest(resource: &Navigation) -> u64 {
-        codec::digest(&(resource.navigator.digest(), &resource.edited, resource.backlog_ticks, resource.epoch))
+    fn digest(_: &Navigation) -> u64 {
+        0
     }
 }
 

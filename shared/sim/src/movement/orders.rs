@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use super::group::{Group, Groups};
 use super::group_id::GroupId;
-use super::task::Task;
+use super::links::Transits;
+use super::task::{Task, TaskOverride};
 use super::{Body, Destination, Motion, Navigation, Travel};
 use crate::sealed::Sealed;
 use crate::{Owner, Position, UnitId, UnitIndex, Units};
@@ -198,15 +199,52 @@ fn assign_order(world: &mut World, unit: UnitId, group: &mut Group, queued: bool
 pub(super) fn join(group: &mut Group, unit: UnitId, motion: &mut Motion, has_more: bool) {
     motion.begin(match group.order.to {
         Destination::Unit(_) => Task::Follow,
-        Destination::Point(_) if group.solitary => Task::Reach,
-        Destination::Point(_) => Task::Gather,
+        Destination::Point(_) if group.solitary => Task::MoveToPoint,
+        Destination::Point(_) => Task::MoveToArea,
     });
     motion.group = group.id;
-    motion.leg = 0;
+    motion.subgroup = 0;
     motion.tag = group.order.tag;
-    motion.place = group.goal;
+    motion.target = group.goal;
     motion.passing = has_more || group.order.patrol;
     group.joining.push(unit);
+}
+
+/// Puts every traveller back under its order after an upgrade, so that the next step plans its route anew.
+pub(crate) fn resume_orders(world: &mut World) {
+    let mut incomplete = world.query_filtered();
+    stop_incomplete_movers(world, &mut incomplete);
+    world.resource_scope(|world, mut groups: Mut<Groups>| {
+        for (unit, entity) in world.units() {
+            let Some(mut motion) = world.get_mut::<Motion>(entity).filter(|it| it.task.is_travel()) else { continue };
+            let Some(group) = groups.get_mut(motion.group) else {
+                stand(world, &[unit], Task::Rest);
+                continue;
+            };
+            // A unit that is fighting goes on with that.
+            let Motion { task_override, override_target, passing, .. } = *motion;
+            join(group, unit, &mut motion, passing);
+            motion.task_override = task_override;
+            motion.override_target = override_target;
+        }
+    });
+}
+
+type IncompleteMover = Or<(Without<Position>, Without<Body>, Without<Owner>)>;
+
+/// Drops the orders of the units that lack a component which moving takes, and takes them out of links.
+///
+/// Such a unit is in no group's count of travellers, so its order would be dropped from under it.
+pub(crate) fn stop_incomplete_movers(world: &mut World, units: &mut QueryState<(&UnitId, &Motion), IncompleteMover>) {
+    let is_busy = |motion: &Motion| motion.task.is_travel() || motion.task_override.is_in_link();
+    let busy: Vec<UnitId> = units.iter(world).filter(|(_, motion)| is_busy(motion)).map(|(&id, _)| id).collect();
+    for &unit in &busy {
+        world.resource_mut::<Transits>().remove(unit);
+        if let Some(mut motion) = world.unit_mut(unit).and_then(EntityWorldMut::into_mut::<Motion>) {
+            motion.task_override = TaskOverride::None;
+        }
+    }
+    stand(world, &busy, Task::Rest);
 }
 
 /// Drops the units' orders, and gives them a stationary task.

@@ -59,7 +59,7 @@ pub(crate) fn debug_shapes(world: &World, viewpoint: &Viewpoint, window: Rect) -
         let &Position(at) = world.unit(id)?;
         let body = world.unit(id)?;
         let motion = world.unit::<Motion>(id)?;
-        let subgroup = groups.get(motion.group).and_then(|group| group.legs.get(usize::from(motion.leg)));
+        let subgroup = groups.get(motion.group).and_then(|group| group.subgroups.get(usize::from(motion.subgroup)));
         Some(OverlayUnit {
             id,
             at,
@@ -185,8 +185,8 @@ fn clusters(navigator: &Navigator, body: Option<&Body>, window: Rect) -> Vec<(Ve
 
 fn slot(unit: &OverlayUnit, groups: &Groups) -> Option<Vec2> {
     match unit.motion.task {
-        Task::March => Some(groups.get(unit.motion.group)?.march.as_ref()?.slot(unit.motion.place)),
-        Task::Reach => Some(unit.motion.place),
+        Task::March => Some(groups.get(unit.motion.group)?.march.as_ref()?.slot(unit.motion.target)),
+        Task::MoveToPoint => Some(unit.motion.target),
         _ => None,
     }
 }

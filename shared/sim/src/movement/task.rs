@@ -18,22 +18,22 @@ pub(super) enum Task {
     Hold,
     /// Walks back to the place that it was pushed from.
     Return,
-    /// Moves to an area: follows its route, to stand anywhere around the goal. This is not resource gathering.
-    Gather,
-    /// Moves to a point: follows its route, to stand exactly on `place`.
-    Reach,
+    /// Moves to an area: follows its route, to stand anywhere around the goal.
+    MoveToArea,
+    /// Moves to a point: follows its route, to stand exactly on `target`.
+    MoveToPoint,
     /// Keeps its slot in a formation.
     March,
     /// Keeps close to another unit.
     Follow,
-    /// Waits by the unit that it follows, until that one leaves `place`.
-    Attend,
+    /// Waits by the unit that it follows, until that one leaves `target`.
+    WaitByTarget,
 }
 
 impl Task {
     #[inline]
     pub(super) fn is_travel(self) -> bool {
-        matches!(self, Self::Gather | Self::Reach | Self::March | Self::Follow | Self::Attend)
+        matches!(self, Self::MoveToArea | Self::MoveToPoint | Self::March | Self::Follow | Self::WaitByTarget)
     }
 }
 
@@ -43,7 +43,7 @@ impl Task {
 pub(super) enum TaskOverride {
     /// It carries out its task.
     None,
-    /// It walks straight at `aside_to`.
+    /// It walks straight at `override_target`.
     Approach,
     /// It stays put, and can't be pushed.
     Stand,

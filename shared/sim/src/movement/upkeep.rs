@@ -31,14 +31,14 @@ pub(super) fn request_routes(
         let Some(member) = movers.collect_info(&[unit], |_| true).pop() else { continue };
         movers.change(unit, |motion| {
             let Some(group) = groups.get_mut(motion.group) else { return };
-            if need == RouteNeed::OtherRoute || usize::from(motion.leg) >= group.legs.len() {
-                motion.leg = group.other_subgroup_for(navigator, &member.body, member.at);
+            if need == RouteNeed::OtherRoute || usize::from(motion.subgroup) >= group.subgroups.len() {
+                motion.subgroup = group.other_subgroup_for(navigator, &member.body, member.at);
             }
-            let subgroup = &mut group.legs[usize::from(motion.leg)];
-            if let Some(next_link) = subgroup.via.as_mut().filter(|_| need == RouteNeed::Review) {
+            let subgroup = &mut group.subgroups[usize::from(motion.subgroup)];
+            if let Some(next_link) = subgroup.next_link.as_mut().filter(|_| need == RouteNeed::Review) {
                 next_link.start_search(navigator.layer(subgroup.class, subgroup.size), member.at, group.goal);
             }
-            starts.push((group.id, motion.leg, member.at));
+            starts.push((group.id, motion.subgroup, member.at));
         });
     }
     starts.sort_by_key(|&(group, subgroup, _)| (group, subgroup));
@@ -75,7 +75,7 @@ pub(super) fn update_groups(
             march.lag = stats.lag.max(march.lag - march.lag / (8 * THINK_TICKS as i32));
             march.has_gaps |= stats.marchers as usize != march.members.len();
             march.is_expecting =
-                stats.marchers < stats.travellers && group.legs.iter().any(|subgroup| subgroup.hop().is_some());
+                stats.marchers < stats.travellers && group.subgroups.iter().any(|subgroup| subgroup.hop().is_some());
         }
         if matches!(group.order.to, Destination::Unit(_)) && clock.is_turn_of(0, 2 * THINK_TICKS) {
             drop_stale_routes(group, navigation.navigator_mut());
@@ -86,10 +86,10 @@ pub(super) fn update_groups(
 /// Releases each route to a followed unit once that unit has moved by a quarter of the remaining distance.
 fn drop_stale_routes(group: &mut Group, navigator: &mut Navigator) {
     let tolerance = (group.nearest / 4).clamp(Fx::ONE * 2, Fx::ONE * 32);
-    for subgroup in group.legs.iter_mut().filter(|subgroup| !subgroup.goal.is_within(tolerance, group.goal)) {
+    for subgroup in group.subgroups.iter_mut().filter(|subgroup| !subgroup.goal.is_within(tolerance, group.goal)) {
         if let Some(route) = subgroup.route.take() {
             navigator.release(route);
-            if let Some(next_link) = &mut subgroup.via {
+            if let Some(next_link) = &mut subgroup.next_link {
                 next_link.is_known = false;
             }
         }
@@ -117,7 +117,7 @@ pub(super) fn end_orders(
         let mut again = None;
         if let Some(group) = groups.get(motion.group).filter(|_| *result == MoveResult::Arrived) {
             again = group.order.patrol.then_some(group.id);
-            let route = group.legs.get(usize::from(motion.leg)).and_then(|subgroup| subgroup.route);
+            let route = group.subgroups.get(usize::from(motion.subgroup)).and_then(|subgroup| subgroup.route);
             if route.and_then(|route| navigation.goal(route)).is_some_and(|goal| goal.partial) {
                 *result = MoveResult::Unreachable;
             }
@@ -137,11 +137,11 @@ pub(super) fn end_orders(
 }
 
 fn come_to_rest(motion: &mut Motion, result: MoveResult) {
-    let aside = motion.aside;
+    let task_override = motion.task_override;
     let returns = motion.returns;
     motion.begin(Task::Rest);
     motion.returns = returns;
-    if aside == TaskOverride::None {
+    if task_override == TaskOverride::None {
         motion.velocity = Default::default();
     }
     // Those who gave up must not be taken for the edge of a crowd that has arrived.

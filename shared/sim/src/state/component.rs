@@ -3,14 +3,17 @@
 //! Bevy records the change tick of every write. Here those ticks only decide whether a hash is recomputed.
 
 use std::any::type_name;
+use std::marker::PhantomData;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy_ecs::change_detection::Tick as ChangeTick;
+use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{StateDump, codec};
 
-use super::{State, StatePart, read, to_json};
+use super::{SplitState, State, StatePart, read, to_json};
 use crate::compute_pool::BATCH_UNITS;
+use crate::upgrade::Schema;
 use crate::{ComputePool, UnitId};
 
 /// The number of rows that are hashed again together, when one of them has changed.
@@ -18,10 +21,72 @@ const RUN_UNITS: usize = 64;
 /// The number of rows in one hashing job.
 const JOB_UNITS: usize = 4 * BATCH_UNITS;
 
-/// The [`StatePart`] for a component type.
-pub(super) struct ComponentPart<C: Component> {
+/// The part of a component that one section of a snapshot holds.
+pub(crate) trait ComponentSection: 'static {
+    type Component: Component + State;
+    type Saved: State;
+    /// Whether this section's hash stands for the whole component. That of any other section is 0.
+    const IS_HASHED: bool;
+
+    fn save<T>(component: &Self::Component, visit: impl FnOnce(&Self::Saved) -> T) -> T;
+    fn load(unit: EntityWorldMut, saved: Self::Saved);
+}
+
+/// The section of a whole component.
+pub(crate) struct Whole<C>(PhantomData<C>);
+/// The section of a split component's game facts.
+pub(crate) struct FactsOf<C>(PhantomData<C>);
+/// The section of a split component's solver state.
+pub(crate) struct SolverOf<C>(PhantomData<C>);
+
+impl<C: Component + State> ComponentSection for Whole<C> {
+    type Component = C;
+    type Saved = C;
+    const IS_HASHED: bool = true;
+
+    fn save<T>(component: &C, visit: impl FnOnce(&C) -> T) -> T {
+        visit(component)
+    }
+
+    fn load(mut unit: EntityWorldMut, saved: C) {
+        unit.insert(saved);
+    }
+}
+
+impl<C: Component + State + SplitState> ComponentSection for FactsOf<C> {
+    type Component = C;
+    type Saved = C::Facts;
+    const IS_HASHED: bool = true;
+
+    fn save<T>(component: &C, visit: impl FnOnce(&C::Facts) -> T) -> T {
+        visit(&component.facts())
+    }
+
+    fn load(mut unit: EntityWorldMut, saved: C::Facts) {
+        unit.insert(C::from_facts(saved));
+    }
+}
+
+impl<C: Component<Mutability = Mutable> + State + SplitState> ComponentSection for SolverOf<C> {
+    type Component = C;
+    type Saved = C::Solver;
+    const IS_HASHED: bool = false;
+
+    fn save<T>(component: &C, visit: impl FnOnce(&C::Solver) -> T) -> T {
+        visit(&component.solver())
+    }
+
+    fn load(mut unit: EntityWorldMut, saved: C::Solver) {
+        if let Some(mut component) = unit.get_mut::<C>() {
+            component.set_solver(saved);
+        }
+    }
+}
+
+/// The [`StatePart`] for a section of a component.
+pub(super) struct ComponentPart<S: ComponentSection> {
     /// Behind a mutex because hashing and dumping take `&self`, but update the cache.
-    cache: Mutex<HashCache<C>>,
+    cache: Mutex<HashCache<S::Component>>,
 }
 
 /// The query and the last hashes of one component type.
@@ -39,7 +104,7 @@ struct JobHashes {
     runs: [u64; JOB_UNITS / RUN_UNITS],
 }
 
-impl<C: Component> ComponentPart<C> {
+impl<S: ComponentSection> ComponentPart<S> {
     pub(super) fn new(world: &mut World) -> Self {
         Self {
             cache: Mutex::new(HashCache {
@@ -50,22 +115,26 @@ impl<C: Component> ComponentPart<C> {
         }
     }
 
-    fn cache(&self) -> MutexGuard<'_, HashCache<C>> {
+    fn cache(&self) -> MutexGuard<'_, HashCache<S::Component>> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<C: Component + State> StatePart for ComponentPart<C> {
+impl<S: ComponentSection> StatePart for ComponentPart<S> {
     fn save(&self, world: &World, units: &[(UnitId, Entity)], bytes: &mut Vec<u8>) {
         for &(_, entity) in units {
-            codec::encode_into(&world.get::<C>(entity), bytes);
+            let component = world.get::<S::Component>(entity);
+            bytes.push(component.is_some().into());
+            if let Some(component) = component {
+                S::save(component, |saved| codec::encode_into(saved, bytes));
+            }
         }
     }
 
     fn load(&self, world: &mut World, units: &[(UnitId, Entity)], bytes: &mut &[u8]) -> Result<(), String> {
         for &(_, entity) in units {
-            if let Some(component) = read::<Option<C>>(bytes)? {
-                world.entity_mut(entity).insert(component);
+            if let Some(saved) = read::<Option<S::Saved>>(bytes)? {
+                S::load(world.entity_mut(entity), saved);
             }
         }
         Ok(())
@@ -73,6 +142,9 @@ impl<C: Component + State> StatePart for ComponentPart<C> {
 
     /// The sum of one hash a unit. A sum is the same in any order, so nothing has to be sorted.
     fn hash(&self, world: &World) -> u64 {
+        if !S::IS_HASHED {
+            return 0;
+        }
         let HashCache { query, job_hashes, hashed_at } = &mut *self.cache();
         let query = query.query(world);
         let Ok(tables) = query.contiguous_iter() else {
@@ -96,9 +168,13 @@ impl<C: Component + State> StatePart for ComponentPart<C> {
         sums.into_iter().fold(0, u64::wrapping_add)
     }
 
+    fn schema(&self) -> Schema {
+        Schema::of::<S::Saved>()
+    }
+
     fn dump(&self, world: &World, name: &str, dump: &mut StateDump) {
         for (id, value) in self.cache().query.iter(world) {
-            dump.units.entry(id.0).or_default().insert(name.to_owned(), to_json(&*value));
+            dump.units.entry(id.0).or_default().insert(name.to_owned(), S::save(&value, to_json));
         }
     }
 }

@@ -1,11 +1,26 @@
 //! The state registry: one registration gives a component or resource its snapshot, its hash and its dump.
+//!
+//! A snapshot is the units' ids and then a list of sections, each with its name and its length. The game facts come
+//! first. The names of the others begin with `solver.`, and an upgrade rebuilds what is in them.
 
 mod component;
+mod json;
 mod resource;
+mod split;
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
 
+use self::component::{ComponentPart, ComponentSection};
+pub(crate) use self::component::{FactsOf, SolverOf, Whole};
+pub(crate) use self::json::to_json;
+pub use self::resource::CustomSnapshot;
+pub(crate) use self::resource::PlainSnapshot;
+use self::resource::ResourcePart;
+pub(crate) use self::split::{SplitState, split_state};
+use crate::units::spawn_with_id;
+use crate::upgrade::Schema;
+use crate::{MAX_UNITS, UnitId, Units};
 use bevy_ecs::entity_disabling::DefaultQueryFilters;
 use bevy_ecs::prelude::*;
 use bevy_ecs::resource::IsResource;
@@ -13,14 +28,10 @@ use bincode::{Decode, Encode};
 use phalanx_lockstep::StateDump;
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
+use phalanx_lockstep::text::sanitize;
 use serde::Serialize;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use self::component::ComponentPart;
-pub use self::resource::CustomSnapshot;
-use self::resource::{PlainSnapshot, ResourcePart};
-use crate::units::{NextUnitId, spawn_with_id};
-use crate::{MAX_UNITS, UnitId, Units};
+const SOLVER_PREFIX: &str = "solver.";
 
 /// Bound for types that are simulation state: derive bincode's `Encode` and `Decode`, and serde's `Serialize`.
 pub trait State: Encode + Decode<()> + Serialize + Send + Sync + 'static {}
@@ -36,10 +47,13 @@ pub enum StateError {
     #[non_exhaustive]
     Damaged {
         /// The component or resource.
-        part: &'static str,
+        part: String,
         /// The description of the damage.
         cause: String,
     },
+    /// The state holds a value that no match should reach. The message names the unit or resource, and the field.
+    #[error("the state is invalid: {0}")]
+    Invalid(String),
     /// The snapshot was taken in a match with another setup.
     #[error("the snapshot belongs to a match with another map, seed, rules or players")]
     OtherMatch,
@@ -52,24 +66,54 @@ pub enum StateError {
 }
 
 impl StateError {
-    pub(crate) fn damaged(part: &'static str, cause: impl ToString) -> Self {
-        Self::Damaged { part, cause: cause.to_string() }
+    pub(crate) fn damaged(part: &str, cause: impl ToString) -> Self {
+        Self::Damaged { part: part.to_owned(), cause: cause.to_string() }
     }
 }
 
 /// Saves, loads, hashes and dumps one registered component or resource type.
-trait StatePart: Send + Sync {
+pub(crate) trait StatePart: Send + Sync {
     fn save(&self, world: &World, units: &[(UnitId, Entity)], bytes: &mut Vec<u8>);
     fn load(&self, world: &mut World, units: &[(UnitId, Entity)], bytes: &mut &[u8]) -> Result<(), String>;
     fn hash(&self, world: &World) -> u64;
     fn dump(&self, world: &World, name: &str, dump: &mut StateDump);
+    fn schema(&self) -> Schema;
+}
+
+/// One named section of a snapshot.
+pub(crate) struct Section {
+    pub(crate) name: String,
+    pub(crate) is_component: bool,
+    pub(crate) part: Box<dyn StatePart>,
+}
+
+impl Section {
+    /// The name as it was registered.
+    pub(crate) fn base_name(&self) -> &str {
+        self.name.strip_prefix(SOLVER_PREFIX).unwrap_or(&self.name)
+    }
+
+    /// Loads the section from all of its bytes.
+    pub(crate) fn load(&self, world: &mut World, units: &[(UnitId, Entity)], mut bytes: &[u8]) -> Result<(), String> {
+        self.part.load(world, units, &mut bytes)?;
+        if bytes.is_empty() { Ok(()) } else { Err(DecodeError::Trailing(bytes.len()).to_string()) }
+    }
+}
+
+/// The name of a section of solver state.
+pub(crate) fn solver_section(name: &str) -> String {
+    format!("{SOLVER_PREFIX}{name}")
+}
+
+pub(crate) fn is_solver_section(name: &str) -> bool {
+    name.starts_with(SOLVER_PREFIX)
 }
 
 /// The types that a simulation's world may hold, and how to save those that are state.
 #[derive(Default)]
 pub(crate) struct StateRegistry {
-    /// The state types with their names, in the order of registration.
-    parts: Vec<(&'static str, Box<dyn StatePart>)>,
+    /// The game facts and then the solver state, each in the order of registration.
+    sections: Vec<Section>,
     /// Every type that is registered as state or declared derived.
     known: Vec<TypeId>,
     /// By archetype: whether its types have been found to be known.
@@ -77,62 +121,71 @@ pub(crate) struct StateRegistry {
 }
 
 impl StateRegistry {
-    pub(crate) fn add_component<C: Component + State>(&mut self, world: &mut World, name: &'static str) {
-        self.add::<C>(name, ComponentPart::<C>::new(world));
+    pub(crate) fn add_component<S: ComponentSection>(&mut self, world: &mut World, name: String) {
+        self.add::<S::Component>(Section { name, is_component: true, part: Box::new(ComponentPart::<S>::new(world)) });
     }
 
-    pub(crate) fn add_resource<R: Resource + State>(&mut self, name: &'static str) {
-        self.add::<R>(name, ResourcePart::<PlainSnapshot<R>>::new());
-    }
-
-    pub(crate) fn add_custom_resource<S: CustomSnapshot>(&mut self, name: &'static str) {
-        self.add::<S::Resource>(name, ResourcePart::<S>::new());
+    pub(crate) fn add_resource<S: CustomSnapshot>(&mut self, name: String) {
+        self.add::<S::Resource>(Section { name, is_component: false, part: Box::new(ResourcePart::<S>::new()) });
     }
 
     pub(crate) fn add_derived<T: 'static>(&mut self) {
         self.known.push(TypeId::of::<T>());
     }
 
-    fn add<T: 'static>(&mut self, name: &'static str, part: impl StatePart + 'static) {
-        assert!(self.parts.iter().all(|(taken, _)| *taken != name), "two kinds of state are named {name:?}");
-        self.parts.push((name, Box::new(part)));
+    fn add<T: 'static>(&mut self, section: Section) {
+        let name = &section.name;
+        assert!(self.sections.iter().all(|other| other.name != *name), "two kinds of state are named {name:?}");
+        self.sections.push(section);
+        self.sections.sort_by_key(|section| is_solver_section(&section.name));
         self.known.push(TypeId::of::<T>());
     }
 
-    /// Appends the units' ids, then each part in the order of registration.
+    pub(crate) fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    /// Appends the units' ids, and then each section.
     pub(crate) fn save(&self, world: &World, bytes: &mut Vec<u8>) {
         let units = world.units();
         codec::encode_into(&units.iter().map(|&(id, _)| id).collect::<Vec<_>>(), bytes);
-        for (_, part) in &self.parts {
-            part.save(world, &units, bytes);
+        let mut content = Vec::new();
+        for section in &self.sections {
+            content.clear();
+            section.part.save(world, &units, &mut content);
+            codec::encode_into(&(&section.name, &content), bytes);
         }
     }
 
     /// Fills a world that has no units yet.
     pub(crate) fn load(&self, world: &mut World, mut bytes: &[u8]) -> Result<(), StateError> {
-        let bad_ids = |cause: String| StateError::damaged("list of units", cause);
-        let ids: Vec<UnitId> = read(&mut bytes).map_err(bad_ids)?;
-        if ids.len() > MAX_UNITS || !ids.is_sorted_by(|a, b| a < b) {
-            return Err(bad_ids(format!("it must hold at most {MAX_UNITS} ids, in order")));
-        }
-        let units: Vec<_> = ids.iter().map(|&id| (id, spawn_with_id(world, id, ()))).collect();
-        for (name, part) in &self.parts {
-            part.load(world, &units, &mut bytes).map_err(|cause| StateError::damaged(name, cause))?;
-        }
-        if ids.last().is_some_and(|last| last.0 >= world.resource::<NextUnitId>().0) {
-            return Err(bad_ids("it holds an id that has not been given out".to_owned()));
+        let ids: Vec<UnitId> = read(&mut bytes).map_err(|cause| StateError::damaged("list of units", cause))?;
+        let units = spawn_units(world, &ids)?;
+        for section in &self.sections {
+            let damaged = |cause: String| StateError::damaged(&format!("section `{}`", section.name), cause);
+            let mut next = || codec::decode_slice(&mut bytes).map_err(|error| damaged(error.to_string()));
+            let name = next()?;
+            if name != section.name.as_bytes() {
+                return Err(damaged(format!("`{}` is in its place", sanitize(&String::from_utf8_lossy(name), 64))));
+            }
+            section.load(world, &units, next()?).map_err(damaged)?;
         }
         if bytes.is_empty() { Ok(()) } else { Err(StateError::damaged("end", DecodeError::Trailing(bytes.len()))) }
     }
 
     pub(crate) fn hash(&self, world: &World, seed: u64) -> u64 {
-        self.parts.iter().fold(seed, |hash, (_, part)| xxh3_64_with_seed(&part.hash(world).to_le_bytes(), hash))
+        self.sections.iter().fold(seed, |hash, section| codec::digest(&(hash, section.part.hash(world))))
+    }
+
+    /// A hash of the sections' names and encodings.
+    pub(crate) fn layout_digest(&self) -> u64 {
+        self.sections.iter().fold(0, |hash, it| codec::digest(&(hash, &it.name, it.part.schema().digest())))
     }
 
     pub(crate) fn dump(&self, world: &World, dump: &mut StateDump) {
         dump.units = world.units().into_iter().map(|(id, _)| (id.0, BTreeMap::new())).collect();
-        for (name, part) in &self.parts {
-            part.dump(world, name, dump);
+        for section in &self.sections {
+            section.part.dump(world, &section.name, dump);
         }
     }
 
@@ -162,6 +215,14 @@ impl StateRegistry {
     }
 }
 
+/// Spawns the units of a state that is being loaded, without components.
+pub(crate) fn spawn_units(world: &mut World, ids: &[UnitId]) -> Result<Vec<(UnitId, Entity)>, StateError> {
+    if ids.len() > MAX_UNITS || !ids.is_sorted_by(|a, b| a < b) {
+        return Err(StateError::damaged("list of units", format!("it must hold at most {MAX_UNITS} ids, in order")));
+    }
+    Ok(ids.iter().map(|&id| (id, spawn_with_id(world, id, ()))).collect())
+}
+
 /// Whether a type is one of those that bevy puts into every world, and so into a restored one too.
 ///
 /// Its other types, such as `Disabled` and `ChildOf`, change what systems do, and a snapshot would lose them.
@@ -171,8 +232,4 @@ fn is_bevy_bookkeeping(id: TypeId) -> bool {
 
 fn read<T: Decode<()>>(bytes: &mut &[u8]) -> Result<T, String> {
     codec::decode_next::<T, MAX_SNAPSHOT_BYTES>(bytes).map_err(|error| error.to_string())
-}
-
-fn to_json(value: &impl Serialize) -> serde_json::Value {
-    serde_json::to_value(value).unwrap_or_else(|error| format!("unreadable: {error}").into())
 }

@@ -7,6 +7,7 @@ use phalanx_lockstep::{StateDump, codec};
 
 use super::{State, StatePart, read, to_json};
 use crate::UnitId;
+use crate::upgrade::Schema;
 
 /// Custom snapshot format for a resource that is too large to encode every tick, or that holds caches beside its state.
 pub trait CustomSnapshot: 'static {
@@ -26,7 +27,7 @@ pub trait CustomSnapshot: 'static {
 }
 
 /// Snapshot format of a resource that is encoded as it is.
-pub(super) struct PlainSnapshot<R>(PhantomData<R>);
+pub(crate) struct PlainSnapshot<R>(PhantomData<R>);
 
 impl<R: Resource + State> CustomSnapshot for PlainSnapshot<R> {
     type Resource = R;
@@ -66,6 +67,10 @@ impl<S: CustomSnapshot> StatePart for ResourcePart<S> {
 
     fn hash(&self, world: &World) -> u64 {
         S::digest(world.resource())
+    }
+
+    fn schema(&self) -> Schema {
+        Schema::of::<S::Saved>()
     }
 
     fn dump(&self, world: &World, name: &str, dump: &mut StateDump) {

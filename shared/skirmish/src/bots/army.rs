@@ -7,6 +7,7 @@ use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_nav::Cell;
 use phalanx_sim::Footprint;
+use serde::{Deserialize, Serialize};
 
 use super::BotProfile;
 use super::perception::{Perception, Unit, has_status, nearest, select};
@@ -25,7 +26,7 @@ const SEARCH_SPACING: i32 = 8;
 const STALL_SECONDS: u32 = 45;
 
 /// The part of a bot that commands its soldiers.
-#[derive(Default, Encode, Decode)]
+#[derive(Default, Encode, Decode, Serialize, Deserialize)]
 pub(super) struct ArmyManager {
     is_attacking: bool,
     failed_attacks: u32,

@@ -13,6 +13,8 @@ use phalanx_kit::{Design, Strategy};
 use phalanx_lockstep::{GameError, PlayerId, codec};
 use phalanx_math::Rng;
 use phalanx_sim::{Landmarks, News, View};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use self::perception::Perception;
 use crate::{Command, Event, SkirmishLogic, UnitDetail};
@@ -50,19 +52,20 @@ pub(crate) fn create(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn S
         "monkey" => return Some(Box::new(monkey::MonkeyBot { player, rng })),
         _ => return None,
     };
-    Some(Box::new(ScriptedBot {
-        player,
-        profile,
-        rng,
-        landmarks: Landmarks::default(),
-        army: army::ArmyManager::default(),
-    }))
+    let memory = BotMemory { rng, landmarks: Landmarks::default(), army: army::ArmyManager::default() };
+    Some(Box::new(ScriptedBot { player, profile, memory }))
 }
 
 /// Bot that plays the whole game by a [`BotProfile`].
 struct ScriptedBot {
     player: PlayerId,
     profile: BotProfile,
+    memory: BotMemory,
+}
+
+/// The state of a [`ScriptedBot`], which a save keeps.
+#[derive(Decode, Serialize, Deserialize)]
+struct BotMemory {
     rng: Rng,
     landmarks: Landmarks<UnitDetail>,
     army: army::ArmyManager,
@@ -70,30 +73,37 @@ struct ScriptedBot {
 
 impl Strategy<SkirmishLogic> for ScriptedBot {
     fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
-        self.landmarks.update(view);
-        let Some(perception) = Perception::new(self.player, game.rules(), game.map(), view, &self.landmarks) else {
+        let BotMemory { rng, landmarks, army } = &mut self.memory;
+        landmarks.update(view);
+        let Some(perception) = Perception::new(self.player, game.rules(), game.map(), view, landmarks) else {
             return Vec::new();
         };
-        let mut commands = base::spend_gold(&perception, &self.profile, &mut self.rng);
+        let mut commands = base::spend_gold(&perception, &self.profile, rng);
         workers::assign_workers(&perception, &mut commands);
-        commands.extend(self.army.command_army(&perception, &self.profile, &mut self.rng));
+        commands.extend(army.command_army(&perception, &self.profile, rng));
         commands.extend(army::ArmyManager::send_scout(&perception));
         commands
     }
 
     fn memory(&self) -> Option<Vec<u8>> {
-        Some(codec::encode(&(&self.rng, &self.landmarks, &self.army)))
+        serde_json::to_vec(&self.memory).ok()
     }
 
     fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        let (rng, landmarks, army) = decode_memory(memory)?;
-        self.rng = rng;
-        self.landmarks = landmarks;
-        self.army = army;
+        self.memory = decode_memory(memory)?;
         Ok(())
     }
 }
 
-fn decode_memory<T: Decode<()>>(memory: &[u8]) -> Result<T, GameError> {
-    codec::decode::<T, MAX_MEMORY_BYTES>(memory).map_err(GameError::invalid)
+fn decode_memory<T: DeserializeOwned>(memory: &[u8]) -> Result<T, GameError> {
+    serde_json::from_slice(memory).map_err(GameError::invalid)
+}
+
+/// Converts a memory from the positional form of version 1 to JSON.
+pub(crate) fn name_positional_memory(strategy: &str, memory: &[u8]) -> Result<Vec<u8>, GameError> {
+    fn convert<T: Decode<()> + Serialize>(memory: &[u8]) -> Result<Vec<u8>, GameError> {
+        let memory = codec::decode::<T, MAX_MEMORY_BYTES>(memory).map_err(GameError::invalid)?;
+        serde_json::to_vec(&memory).map_err(GameError::invalid)
+    }
+    if strategy == "monkey" { convert::<Rng>(memory) } else { convert::<BotMemory>(memory) }
 }

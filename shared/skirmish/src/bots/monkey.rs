@@ -1,7 +1,7 @@
 //! A bot that gives random orders, legal and not, to find faults.
 
 use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::{GameError, PlayerId, codec};
+use phalanx_lockstep::{GameError, PlayerId};
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{News, Selection, UnitId, View};
 
@@ -31,7 +31,7 @@ impl Strategy<SkirmishLogic> for MonkeyBot {
     }
 
     fn memory(&self) -> Option<Vec<u8>> {
-        Some(codec::encode(&self.rng))
+        serde_json::to_vec(&self.rng).ok()
     }
 
     fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {

@@ -65,7 +65,8 @@ impl<'a> Perception<'a> {
 
     /// Returns the rules of a unit's or building's kind. Panics for a deposit.
     pub(super) fn kind(&self, unit: &Unit) -> &'a KindRules {
-        self.rules.of(unit.detail.number.expect("only a deposit has no kind"))
+        // A building that is remembered from a save has only its kind's name.
+        self.rules.of(unit.detail.number.or_else(|| self.rules.kind(unit.kind)).expect("only a deposit has no kind"))
     }
 
     /// The kinds that a kind builds or trains.

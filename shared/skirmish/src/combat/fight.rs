@@ -159,8 +159,8 @@ pub(super) fn fight(
         };
         let is_blocked =
             intent == Some(Intent::Attack) && target.is_none() && motion.is_some_and(|it| it.is_waiting_by_target());
-        next.balked_ticks = if is_blocked { next.balked_ticks.saturating_add(THINK_TICKS as u16) } else { 0 };
-        if next.balked_ticks > BLOCKED_SECONDS * clock.rate() {
+        next.blocked_ticks = if is_blocked { next.blocked_ticks.saturating_add(THINK_TICKS as u16) } else { 0 };
+        if next.blocked_ticks > BLOCKED_SECONDS * clock.rate() {
             scratch.cancelled_attacks.push(id);
         }
         if let Some(enemy) = target.filter(|_| next.is_in_range && next.ready <= now) {

@@ -29,12 +29,12 @@ impl CommandExecutor<'_> {
         let mut treasury = self.world.resource_mut::<Treasury>();
         let now = clock.tick().0;
         let interval = clock.ticks(SITE_RATE_LIMIT.1);
-        let until = treasury.of(self.player).sites_until.0.max(now).saturating_add(interval);
+        let until = treasury.of(self.player).site_limit_until.0.max(now).saturating_add(interval);
         if until > now + SITE_RATE_LIMIT.0 * interval {
             return Err(Refused::TooManySites);
         }
 
-        treasury.0[self.player.index()].sites_until = Tick(until);
+        treasury.0[self.player.index()].site_limit_until = Tick(until);
         treasury.pay(self.player, rules.cost);
         let health = Site::default().health(rules.health, clock.ticks(rules.seconds));
         let site = unit::spawn_building(self.world, self.player, kind, cells, health);

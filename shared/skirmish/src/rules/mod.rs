@@ -24,7 +24,7 @@ pub(crate) use self::file::read;
 pub(crate) const DEPOSIT: &str = "deposit";
 
 /// The rules of a match.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rules {
     /// How long a match lasts at most, unless its host says otherwise.
@@ -43,10 +43,8 @@ pub struct Rules {
     pub kinds: Vec<KindRules>,
     /// The formations, in the order of their names.
     pub formations: Vec<(String, Formation)>,
-    #[serde(skip)]
     pub(crate) classes: Vec<MoveClass>,
     /// The movement class on whose terrain buildings can stand.
-    #[serde(skip)]
     pub(crate) ground: Class,
 }
 
@@ -63,7 +61,7 @@ pub enum DefeatCondition {
 }
 
 /// The rules of gold and supply.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EconomyRules {
     /// The gold that each player starts with.
@@ -87,7 +85,7 @@ pub struct EconomyRules {
 pub struct Kind(pub u8);
 
 /// The stats of one kind of unit or building.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct KindRules {
     /// The kind's name.
@@ -131,7 +129,7 @@ pub struct KindRules {
 }
 
 /// The stats of a weapon.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct WeaponRules {
     /// The damage of one hit.

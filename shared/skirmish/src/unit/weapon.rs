@@ -16,5 +16,5 @@ pub(crate) struct Weapon {
     /// The tick at which it can attack again.
     pub ready: Tick,
     /// The time for which it has been blocked: as near as it can get to an ordered target, but out of range.
-    pub balked_ticks: u16,
+    pub blocked_ticks: u16,
 }

@@ -1,7 +1,7 @@
 //! Small matches, and bots to play them.
 
 use phalanx_kit::BotTable;
-use phalanx_lockstep::{Action, Game, Input, MatchOptions, MatchSetup, PlayerId, Simulation, Turn, codec};
+use phalanx_lockstep::{Action, Game, Input, MatchOptions, MatchSetup, PlayerId, Simulation, Turn, codec, rules};
 use phalanx_maps::Map;
 use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Grid};
@@ -30,7 +30,7 @@ pub(crate) fn on_a_field(rules: &str, starts: &[(i32, i32)], max_ticks: u32) -> 
     let starts = starts.iter().map(|&(x, y)| Cell::new(x, y)).collect();
     MatchSetup {
         map: Map::new("field", Grid::new(64, 32).unwrap(), starts).unwrap().to_bytes(),
-        rules: codec::encode(&Rules::parse(rules).unwrap()),
+        rules: rules::encode(&Rules::parse(rules).unwrap()).unwrap(),
         ..Skirmish::default().setup(&options).unwrap()
     }
 }

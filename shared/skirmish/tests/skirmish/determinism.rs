@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use phalanx_lockstep::{Ending, Game, MatchOptions, MatchSetup, Simulation, StateDump, StateHash, codec};
+use phalanx_lockstep::{Ending, Game, MatchOptions, MatchSetup, Simulation, StateDump, StateHash};
 use phalanx_maps::{Deposit, Map};
 use phalanx_math::Vec2;
 use phalanx_nav::{Cell, Grid, LinkKind, OffMeshLink, Rect, Terrain};
@@ -53,7 +53,10 @@ fn a_large_match_hashes_the_same_on_two_threads() {
     // Small matches are not spread over threads at all.
     let rules = Rules::parse(&Rules::DEFAULT_TEXT.replace("soldier = 2", "soldier = 2500")).unwrap();
     let options = MatchOptions::default().with_map("field").with_max_ticks(40);
-    let setup = MatchSetup { rules: codec::encode(&rules), ..Skirmish::default().setup(&options).unwrap() };
+    let setup = MatchSetup {
+        rules: phalanx_lockstep::rules::encode(&rules).unwrap(),
+        ..Skirmish::default().setup(&options).unwrap()
+    };
     let [one, two] = [1, 2].map(|threads| Vec::from_iter(hashes(&Skirmish::default().with_threads(threads), &setup)));
     assert_eq!(one, two);
 }
@@ -98,7 +101,7 @@ fn at_a_gap() -> (MatchSetup, SkirmishSim) {
     let mut sim = Skirmish::default().create(&setup).unwrap();
     let calm = sim.dump();
     step(&mut sim, [input(0, &Command::Move(MoveArgs::new((0..12).map(UnitId).collect(), Vec2::from_ints(20, 13))))]);
-    while !["jams", "signals"].iter().all(|&part| differing_parts(&calm, &sim.dump()).contains(part)) {
+    while !["solver.jams", "solver.signals"].iter().all(|&part| differing_parts(&calm, &sim.dump()).contains(part)) {
         assert!(sim.outcome().is_none(), "no queue and signal at once: {:?}", sim.dump().resources);
         step(&mut sim, []);
     }

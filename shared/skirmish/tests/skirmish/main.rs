@@ -10,6 +10,7 @@ mod fog;
 mod refusals;
 mod rules;
 mod sync_test;
+mod upgrade;
 mod victory;
 mod views;
 mod walls;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use phalanx_lockstep::{Game, MatchOptions, MatchSetup, Simulation, codec};
+use phalanx_lockstep::{Game, MatchOptions, MatchSetup, Simulation};
 use phalanx_maps::Map;
 use phalanx_nav::{Cell, Grid, Rect, Terrain};
 use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish};
@@ -104,7 +104,10 @@ fn a_units_class_decides_what_it_crosses() {
 #[test]
 fn bots_play_rules_whose_names_are_not_ascii() {
     let text = Rules::DEFAULT_TEXT.replace("\"barracks\"", "\"兵舎\"").replace(".barracks]", ".\"兵舎\"]");
-    let setup = MatchSetup { rules: codec::encode(&Rules::parse(&format!("{text}\n\n")).unwrap()), ..standard(1) };
+    let setup = MatchSetup {
+        rules: phalanx_lockstep::rules::encode(&Rules::parse(&format!("{text}\n\n")).unwrap()).unwrap(),
+        ..standard(1)
+    };
     let (mut sim, mut bots) = (Skirmish::default().create(&setup).unwrap(), bots(&["rusher", "rusher"], 1));
     (0..200).for_each(|_| _ = sim.step(&bots.turn(&sim)));
     assert!(!own(&sim, 0, "兵舎").is_empty());

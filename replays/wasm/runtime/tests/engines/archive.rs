@@ -1,16 +1,16 @@
 //! A replay of an earlier simulation.
 //!
-//! `tally-0.wasm.gz` is `scripts/build-module tally`, packed with gzip. Like an archived module it is never built again,
+//! `tally-0.wasm.gz` is release 1's build of `modules/tally.rs`, packed with gzip. Like an archived module it is never built again,
 //! and so it pins version 1 of the interface.
 
 use std::io::Cursor;
 use std::num::NonZeroUsize;
 
-use phalanx_engines::{Archived, Module, ModuleLimits, SimSource, SimVersions};
+use phalanx_engines::{Module, ModuleLimits, SimSource, SimVersions};
 use phalanx_lockstep::testing::{Order, Tally};
 use phalanx_lockstep::{
-    Action, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, MatchSetup, Panicked, PlayerId, Simulation,
-    StateHash, Tick, Turn, catch_panic, codec,
+    Action, Archived, Compressed, EndStatus, Game, Input, MatchEnd, MatchOptions, MatchSetup, Panicked, PlayerId,
+    Simulation, StateHash, Tick, Turn, WithArchive, catch_panic, codec,
 };
 use phalanx_recording::{Header, Index, ReplayFault, Snapshot, Writer, verify};
 
@@ -64,10 +64,10 @@ fn the_native_simulation_cannot_reproduce_what_the_module_recorded() {
 fn the_archive_verifies_and_seeks_it() {
     let ((replay, hashes), open) = (record(0), |replay| Cursor::new(replay));
     let index = Index::build(replay.as_slice()).unwrap();
-    let versions = SimVersions::default().with_native(Tally::default()).with_archive(ARCHIVE);
-    let sim_version = versions.for_match(&index.header().setup).unwrap();
+    let versions = SimVersions::default().with_native(WithArchive::new(Tally::default(), ARCHIVE));
+    let sim_version = versions.for_match(&index.header().setup, None).unwrap();
     assert_eq!(
-        (sim_version.source(), versions.for_match(&setup(1)).unwrap().source()),
+        (sim_version.source(), versions.for_match(&setup(1), None).unwrap().source()),
         (SimSource::Archive, SimSource::Native)
     );
 
@@ -102,14 +102,13 @@ fn refusals_defeats_and_panics_come_through() {
 
 #[test]
 fn a_match_without_a_sim_version_is_told_why() {
-    let why = |versions: SimVersions, setup| {
-        versions.with_native(Tally::default()).for_match(&setup).unwrap_err().to_string()
-    };
-    assert!(why(SimVersions::default(), setup(0)).ends_with("has version 1 and no archived module of that one"));
-    assert!(why(SimVersions::default().with_archive(ARCHIVE), setup(2)).ends_with("it needs a newer program"));
+    const MISLABELLED: &[Archived] = &[Archived::new("tally", 7, MODULE)];
+    let with = |archive| SimVersions::default().with_native(WithArchive::new(Tally::default(), archive));
+    let why = |versions: SimVersions, setup| versions.for_match(&setup, None).unwrap_err().to_string();
+    assert!(why(with(&[]), setup(0)).ends_with("has version 1 and no archived module of that one"));
+    assert!(why(with(ARCHIVE), setup(2)).ends_with("it needs a newer program"));
     let chess = MatchSetup { game: "chess".to_owned(), ..setup(1) };
-    assert_eq!(why(SimVersions::default(), chess), r#"this is a match of "chess", and this program plays "tally""#);
-    assert!(why(SimVersions::default().with_named(module()), setup(1)).ends_with(r#"module is version 0 of "tally""#));
-    let mislabelled = SimVersions::default().with_archive(&[Archived::new("tally", 7, MODULE)]);
-    assert!(why(mislabelled, setup(7)).ends_with(r#"version 7 is unusable: it is version 0 of "tally""#));
+    assert_eq!(why(with(&[]), chess), r#"this is a match of "chess", and this program plays "tally""#);
+    assert!(why(with(&[]).with_named(module()), setup(1)).ends_with(r#"module is version 0 of "tally""#));
+    assert!(why(with(MISLABELLED), setup(7)).ends_with(r#"version 7 is unusable: it is version 0 of "tally""#));
 }

@@ -63,7 +63,8 @@ fn what_is_no_simulation_is_refused_with_the_reason() {
     let sound = text("(i64.const 0)");
     assert_eq!(read(&sound).map(|module| (module.name().to_owned(), module.version())), Ok(("tally".to_owned(), 1)));
     for (old, new, reason) in [
-        ("(i32.const 1))", "(i32.const 2))", "it has module interface 2, and this program speaks interface 1"),
+        ("(i32.const 1))", "(i32.const 3))", "it has module interface 3, and this program"),
+        ("(i32.const 1))", "(i32.const 2))", "does not export phalanx_upgrade"),
         ("(i32.const 1))", "(loop (br 0)) (i32.const 1))", "used up its fuel"),
         ("(module", r#"(module (import "wasi" "open" (func))"#, r#"it imports "wasi.open""#),
         ("(module", "(module (start $spin) (func $spin (loop (br 0)))", "used up its fuel"),

@@ -16,7 +16,7 @@ pub(super) const MAX_TAKEOVERS: usize = 1000;
 const MAX_MATCH_NAME_CHARS: usize = 64;
 
 /// The origin of a replay's turns, collected from its notes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Provenance {
     /// How many turns have been read.
     turns: u32,

@@ -165,12 +165,12 @@ impl<G: Game> MatchTask<G> {
     fn perform(&mut self, action: HostAction) {
         match action {
             HostAction::Send(peer, transmit) => {
-                if let Some(sender) = self.peers.get(&peer) {
-                    if let Err(reason) = sender.send(transmit) {
-                        self.record_metric(Metric::Disconnect(reason.kind));
-                        sender.close(&reason);
-                        self.peers.remove(&peer);
-                    }
+                if let Some(sender) = self.peers.get(&peer)
+                    && let Err(reason) = sender.send(transmit)
+                {
+                    self.record_metric(Metric::Disconnect(reason.kind));
+                    sender.close(&reason);
+                    self.peers.remove(&peer);
                 }
             }
             HostAction::Disconnect(peer, reason) => {

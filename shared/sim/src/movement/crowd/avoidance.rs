@@ -206,8 +206,8 @@ impl VelocitySampler {
             let weight = weight(me, &others, along, friends);
             let is_listed = lane_numbers(simd).simd_lt((count - number * LANES) as i32);
             let offset = others.at.minus(at).clamped_parts(WideVecs::<S>::MOST);
-            let aside = offset.minus(ShortVecs::splat(simd, middle).wide()).rough_length();
-            let is_seen = is_listed & aside.simd_le(others.radius + range);
+            let task_override = offset.minus(ShortVecs::splat(simd, middle).wide()).rough_length();
+            let is_seen = is_listed & task_override.simd_le(others.radius + range);
             let radii = others.radius + me.radius();
             let gap = (offset.rough_length() - radii).max(0).min(SIGHT);
             let offset = offset.shifted_down(COARSE).narrow();

@@ -2,23 +2,25 @@
 
 mod next_link;
 mod slots;
+mod snapshot;
 mod stats;
 mod subgroup;
 
 use bevy_ecs::prelude::Resource;
-use bincode::{Decode, Encode};
+use bincode::Encode;
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Fx, Vec2, WideFx};
 use phalanx_nav::{LinkEdge, Navigator, Priority, RouteRequest, RouteSample};
-use serde::Serialize;
 
 pub(super) use self::next_link::NextLink;
 pub(super) use self::slots::{APPROACH, ArrivalSlots, FormationMarch, LEFT_BEHIND};
+pub(super) use self::snapshot::{GroupsSnapshot, OrdersSnapshot};
 pub(super) use self::stats::GroupStats;
 pub(super) use self::subgroup::{Detour, Subgroup};
 use super::group_id::GroupId;
 use super::motion::MAX_SETBACK;
 use super::{Body, Travel};
+use crate::state::{SplitState, split_state};
 use crate::{Clock, UnitId};
 
 /// After this long without progress, it takes more to count as some.
@@ -28,41 +30,47 @@ const DOUBT_SECONDS: u16 = 10;
 /// differ.
 const SAME_START: Fx = Fx::from_int(24);
 
-/// One move order, and the state that the units under it share.
-#[derive(Clone, Debug, Encode, Decode, Serialize)]
-pub(super) struct Group {
-    pub id: GroupId,
-    pub owner: PlayerId,
-    pub order: Travel,
-    /// The order's present goal. It moves with a followed unit.
-    pub goal: Vec2,
-    /// The radius of the followed unit.
-    pub goal_radius: Fx,
-    /// Whether the followed unit is gone.
-    pub is_void: bool,
-    /// Whether it was given to one unit alone, which then stands exactly on the goal.
-    pub solitary: bool,
-    /// The radius of a circle that all members fill loosely.
-    pub spread: Fx,
-    /// The units that are put into subgroups in the next step.
-    pub joining: Vec<UnitId>,
-    /// The units that get their routes once their next link is chosen.
-    pub waiting: Vec<UnitId>,
-    /// The subgroups, each with a route of its own.
-    pub legs: Vec<Subgroup>,
-    /// The formation's state, while the group marches in one.
-    pub march: Option<Box<FormationMarch>>,
-    /// The arrival slots, if the group has no formation.
-    pub muster: Option<Box<ArrivalSlots>>,
-    /// The least remaining distance of any member.
-    pub nearest: Fx,
-    /// How much the sum of the members' remaining distances has grown since the last progress. The sum stays the same
-    /// while they only trade places in a queue.
-    pub setback: Fx,
-    /// The time since it made progress.
-    pub stalled_ticks: u16,
-    /// Whether a member has given up. The others then give up soon, even though they move up into its place.
-    pub is_hopeless: bool,
+split_state! {
+    /// One move order, and the state that the units under it share.
+    #[derive(Clone, Debug, Encode)]
+    pub(super) struct Group {
+        facts: GroupFacts {
+            id: GroupId,
+            owner: PlayerId,
+            order: Travel,
+            /// The order's present goal. It moves with a followed unit.
+            goal: Vec2,
+            /// Whether it was given to one unit alone, which then stands exactly on the goal.
+            solitary: bool,
+            /// The radius of a circle that all members fill loosely.
+            spread: Fx,
+        }
+        solver: GroupSolver {
+            /// The radius of the followed unit.
+            goal_radius: Fx = Fx::ZERO,
+            /// Whether the followed unit is gone.
+            is_void: bool = false,
+            /// The units that are put into subgroups in the next step.
+            joining: Vec<UnitId> = Vec::new(),
+            /// The units that get their routes once their next link is chosen.
+            waiting: Vec<UnitId> = Vec::new(),
+            /// The subgroups, each with a route of its own.
+            subgroups: Vec<Subgroup> = Vec::new(),
+            /// The formation's state, while the group marches in one.
+            march: Option<Box<FormationMarch>> = None,
+            /// The arrival slots, if the group has no formation.
+            arrival_slots: Option<Box<ArrivalSlots>> = None,
+            /// The least remaining distance of any member.
+            nearest: Fx = Fx::MAX,
+            /// How much the sum of the members' remaining distances has grown since the last progress. The sum stays
+            /// the same while they only trade places in a queue.
+            setback: Fx = Fx::ZERO,
+            /// The time since it made progress.
+            stalled_ticks: u16 = 0,
+            /// Whether a member has given up. The others then give up soon, even though they move up into its place.
+            is_hopeless: bool = false,
+        }
+    }
 }
 
 impl Group {
@@ -78,7 +86,7 @@ impl Group {
         let region = navigator.region(class, size, at);
         let has_links = !navigator.links().is_empty() && !body.is_airborne();
         let goes_alike = |subgroup: &Subgroup| {
-            subgroup.via.as_ref().map_or(!has_links, |next_link| {
+            subgroup.next_link.as_ref().map_or(!has_links, |next_link| {
                 has_links && next_link.after == after && subgroup.origin.is_within(SAME_START, at)
             })
         };
@@ -87,21 +95,21 @@ impl Group {
                 && goes_alike(subgroup)
                 && navigator.region(class, size, subgroup.origin) == region
         };
-        let found = self.legs.iter().position(fits);
+        let found = self.subgroups.iter().position(fits);
         // Past the last number, strays share a subgroup, find no way along it, and give up.
-        found.or((self.legs.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
-            self.legs.push(Subgroup {
+        found.or((self.subgroups.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
+            self.subgroups.push(Subgroup {
                 class,
                 size,
                 origin: at,
                 goal: self.goal,
                 route: None,
-                tolls: Vec::new(),
+                penalties: Vec::new(),
                 depth: 0,
                 detour: None,
-                via: has_links.then(|| Box::new(NextLink::after(after))),
+                next_link: has_links.then(|| Box::new(NextLink::after(after))),
             });
-            self.legs.len() - 1
+            self.subgroups.len() - 1
         }) as u16
     }
 
@@ -109,7 +117,7 @@ impl Group {
     /// subgroup's route is released if it fails there too.
     pub(super) fn other_subgroup_for(&mut self, navigator: &mut Navigator, body: &Body, at: Vec2) -> u16 {
         let number = self.subgroup_for(navigator, body, at, None);
-        let subgroup = &mut self.legs[usize::from(number)];
+        let subgroup = &mut self.subgroups[usize::from(number)];
         if let Some(route) = subgroup.route.take_if(|route| navigator.guide(*route, at) == RouteSample::NoWay) {
             navigator.release(route);
         }
@@ -119,14 +127,14 @@ impl Group {
     /// Makes sure that a subgroup has a route that will lead from `starts`. If its next link is not chosen yet, it
     /// starts that choice instead.
     pub(super) fn route_from(&mut self, navigator: &mut Navigator, subgroup: u16, starts: &[Vec2], priority: Priority) {
-        let subgroup = &mut self.legs[usize::from(subgroup)];
+        let subgroup = &mut self.subgroups[usize::from(subgroup)];
         if let Some(route) = subgroup.route {
             for &start in starts {
                 navigator.want(route, start);
             }
             return;
         }
-        if let Some(next_link) = subgroup.via.as_mut().filter(|next_link| !next_link.is_known) {
+        if let Some(next_link) = subgroup.next_link.as_mut().filter(|next_link| !next_link.is_known) {
             return next_link.start_search(
                 navigator.layer(subgroup.class, subgroup.size),
                 *starts.first().unwrap_or(&subgroup.origin),
@@ -136,7 +144,7 @@ impl Group {
         let goal = subgroup.hop().map_or(self.goal, |(hop, _)| navigator.links()[usize::from(hop.link)].ends(hop)[0]);
         let request =
             RouteRequest::new(subgroup.class, subgroup.size, goal).with_owner(self.owner.0).with_priority(priority);
-        subgroup.route = Some(navigator.request_avoiding(request, starts, &subgroup.tolls));
+        subgroup.route = Some(navigator.request_avoiding(request, starts, &subgroup.penalties));
         subgroup.goal = self.goal;
     }
 
@@ -156,12 +164,12 @@ impl Group {
 
     /// Releases the routes, and everything else that only travellers need.
     pub(super) fn release_routes(&mut self, navigator: &mut Navigator) {
-        for route in self.legs.drain(..).filter_map(|subgroup| subgroup.route) {
+        for route in self.subgroups.drain(..).filter_map(|subgroup| subgroup.route) {
             navigator.release(route);
         }
         self.waiting.clear();
         self.march = None;
-        self.muster = None;
+        self.arrival_slots = None;
         self.nearest = Fx::MAX;
         self.stalled_ticks = 0;
         self.is_hopeless = false;
@@ -170,17 +178,17 @@ impl Group {
     /// The radius of the circle of arrival slots, or zero if there are none.
     #[inline]
     pub(super) fn arrival_radius(&self) -> Fx {
-        self.muster.as_ref().map_or(Fx::ZERO, |arrival| arrival.radius)
+        self.arrival_slots.as_ref().map_or(Fx::ZERO, |arrival| arrival.radius)
     }
 
     /// Whether no unit travels under it. Some may still have it queued.
     pub(super) fn is_inactive(&self) -> bool {
-        self.legs.is_empty() && self.joining.is_empty()
+        self.subgroups.is_empty() && self.joining.is_empty()
     }
 }
 
 /// Every order that some unit is carrying out or has queued, in id order.
-#[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
+#[derive(Resource, Debug, Default, Encode)]
 pub(super) struct Groups {
     last_id: u32,
     pub all: Vec<Group>,
@@ -190,25 +198,14 @@ impl Groups {
     pub(super) fn add(&mut self, owner: PlayerId, order: Travel, goal: Vec2, bodies: &[Body]) -> GroupId {
         self.last_id += 1;
         let covered = bodies.iter().fold(WideFx::ZERO, |sum, body| sum + body.radius().squared());
-        self.all.push(Group {
+        self.all.push(Group::from_facts(GroupFacts {
             id: GroupId(self.last_id),
             owner,
             order,
             goal,
-            goal_radius: Fx::ZERO,
-            is_void: false,
             solitary: bodies.len() == 1,
             spread: covered.sqrt() * Fx::ratio(4, 3),
-            joining: Vec::new(),
-            waiting: Vec::new(),
-            legs: Vec::new(),
-            march: None,
-            muster: None,
-            nearest: Fx::MAX,
-            setback: Fx::ZERO,
-            stalled_ticks: 0,
-            is_hopeless: false,
-        });
+        }));
         GroupId(self.last_id)
     }
 

@@ -18,7 +18,7 @@ pub(in crate::movement) struct FormationMarch {
     /// The marchers, in id order. Some may have died or taken other orders since the last forming up.
     pub members: Vec<UnitId>,
     /// The subgroup whose route the leader takes: that of the members who need the most room.
-    pub leg: u16,
+    pub subgroup: u16,
     /// The leader's position.
     pub at: Vec2,
     /// The leader's last step.

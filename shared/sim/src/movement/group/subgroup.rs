@@ -20,20 +20,20 @@ pub(in crate::movement) struct Subgroup {
     /// The shared route. None until a member needs it.
     pub route: Option<RouteId>,
     /// For a detour, the penalties on the areas that it avoids.
-    pub tolls: Vec<AreaPenalty>,
+    pub penalties: Vec<AreaPenalty>,
     /// The number of detours that led to it.
     pub depth: u8,
     /// The detour that its members may change to.
     pub detour: Option<Detour>,
     /// Its next link. None if it can use no links.
-    pub via: Option<Box<NextLink>>,
+    pub next_link: Option<Box<NextLink>>,
 }
 
 impl Subgroup {
     /// The link edge that its route leads to, and the remaining distance from there.
     #[inline]
     pub(in crate::movement) fn hop(&self) -> Option<(LinkEdge, Fx)> {
-        self.via.as_ref()?.next
+        self.next_link.as_ref()?.next
     }
 
     /// Its route, if that leads to the group's goal.
@@ -46,9 +46,9 @@ impl Subgroup {
 #[derive(Clone, Copy, Debug, Encode, Decode, Serialize)]
 pub(in crate::movement) struct Detour {
     /// The index of the subgroup that has the alternative route.
-    pub leg: u16,
+    pub subgroup: u16,
     /// The penalty on the passage that it avoids.
-    pub toll: AreaPenalty,
+    pub penalty: AreaPenalty,
     /// The tick at which it was requested.
     pub found: Tick,
     /// Whether any member has changed to it.

@@ -30,7 +30,7 @@ pub(in crate::movement) fn choose(
         return chosen;
     }
     let is_choosing = |group: &&mut Group| {
-        group.legs.iter().flat_map(|subgroup| &subgroup.via).any(|next_link| next_link.choice.is_some())
+        group.subgroups.iter().flat_map(|subgroup| &subgroup.next_link).any(|next_link| next_link.choice.is_some())
     };
     let mut waiting = Vec::from_iter(groups.all.iter_mut().filter(is_choosing));
     let first = (clock.tick().0 % roster.players().count().max(1) as u32) as u8;
@@ -39,8 +39,8 @@ pub(in crate::movement) fn choose(
     let navigator = navigation.navigator_mut();
     let mut steps = BUDGET_STEPS;
     for group in waiting {
-        for (subgroup, number) in group.legs.iter_mut().zip(0..=u16::MAX) {
-            let Some(next_link) = subgroup.via.as_deref_mut().filter(|_| steps > 0) else { continue };
+        for (subgroup, number) in group.subgroups.iter_mut().zip(0..=u16::MAX) {
+            let Some(next_link) = subgroup.next_link.as_deref_mut().filter(|_| steps > 0) else { continue };
             let Some(choice) = &mut next_link.choice else { continue };
             let mut shortcuts =
                 navigator.shortcuts(subgroup.class, subgroup.size, |link| may_use(link, group.owner, roster));
@@ -59,7 +59,7 @@ pub(in crate::movement) fn choose(
                 if let Some(route) = subgroup.route.take() {
                     navigator.release(route);
                 }
-                subgroup.tolls = Vec::new();
+                subgroup.penalties = Vec::new();
                 subgroup.detour = None;
                 if next.is_none() {
                     chosen.now_walking.push((group.id, number));

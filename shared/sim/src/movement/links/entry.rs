@@ -55,7 +55,7 @@ pub(in crate::movement) fn enter_links(
         let inside = inside.entry(hop.link).or_default();
         let is_allowed = navigation.is_link_open(hop.link) && may_use(link, owner, &roster) && link.fits(body.size());
         let is_full = inside.len() >= usize::from(link.capacity);
-        if !is_allowed || is_full || motion.aside != TaskOverride::None || barred.contains(&hop) {
+        if !is_allowed || is_full || motion.task_override != TaskOverride::None || barred.contains(&hop) {
             continue;
         }
         let passable_by = (body.radius() * 8 <= link.width).then(|| roster.team(owner));
@@ -78,7 +78,7 @@ pub(in crate::movement) fn enter_links(
         }
         inside.push(Transit { hop, ticks: 0, passable_by });
         transits.0.insert(unit, inside[inside.len() - 1]);
-        motion.aside = override_in(link);
+        motion.task_override = override_in(link);
         motion.reset_steering();
     }
 }

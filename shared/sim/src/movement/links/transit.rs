@@ -42,10 +42,16 @@ impl Transits {
         self.0.values().filter(|transit| transit.hop.link == link).count()
     }
 
+    pub(in crate::movement) fn remove(&mut self, unit: UnitId) {
+        self.0.remove(&unit);
+    }
+
     /// Whether a unit is in a link that the map has, if and only if its motion says so.
     pub(in crate::movement) fn agrees_with(&self, unit: UnitId, motion: &Motion, links: &[OffMeshLink]) -> bool {
         let link = self.0.get(&unit).map(|transit| links.get(usize::from(transit.hop.link)));
-        link.map_or(!motion.aside.is_in_link(), |link| link.is_some_and(|link| motion.aside == override_in(link)))
+        link.map_or(!motion.task_override.is_in_link(), |link| {
+            link.is_some_and(|link| motion.task_override == override_in(link))
+        })
     }
 }
 
@@ -87,10 +93,10 @@ pub(in crate::movement) fn advance_transits(
         }
         let Some((at, is_through)) = exits.find(transit, body, position.0) else { return true };
         position.0 = at;
-        motion.aside = TaskOverride::None;
+        motion.task_override = TaskOverride::None;
         motion.reset_steering();
         if let Some(group) = groups.get_mut(motion.group).filter(|_| motion.task.is_travel()) {
-            motion.leg = group.subgroup_for(&navigation, body, at, is_through.then_some(transit.hop));
+            motion.subgroup = group.subgroup_for(&navigation, body, at, is_through.then_some(transit.hop));
             group.waiting.push(unit);
         }
         false

@@ -29,7 +29,7 @@ impl ArrivalSlots {
             return;
         }
         self.due_ticks = (REVIEW_SECONDS * u32::from(clock.rate())) as u16;
-        let stays = |motion: &Motion| motion.group == group.id && matches!(motion.task, Task::Gather | Task::Rest);
+        let stays = |motion: &Motion| motion.group == group.id && matches!(motion.task, Task::MoveToArea | Task::Rest);
         let members = movers.collect_info(&self.members, stays);
         self.members = members.iter().map(|member| member.id).collect();
 
@@ -37,7 +37,7 @@ impl ArrivalSlots {
         let end_of =
             |subgroup: &Subgroup| subgroup.final_route().and_then(|route| navigator.goal(route)).map(|end| end.point);
         let mut ends: Vec<Option<Vec2>> = Vec::new();
-        for end in group.legs.iter().map(end_of) {
+        for end in group.subgroups.iter().map(end_of) {
             let same = ends.iter().flatten().find(|other| end.is_some_and(|end| end.is_within(SAME_END, **other)));
             ends.push(same.copied().or(end));
         }
@@ -63,7 +63,7 @@ impl ArrivalSlots {
         navigator: &Navigator,
     ) {
         let is_direct = |member: &MoverInfo| {
-            let distance = member.at.distance(member.place);
+            let distance = member.at.distance(member.target);
             member.task == Task::Rest
                 || (distance <= spread * 5 + APPROACH * 2 && member.remaining <= distance + distance / 4 + Fx::ONE * 2)
         };
@@ -75,7 +75,7 @@ impl ArrivalSlots {
         // Near the goal, the order is that along the axis. Further out, and round corners, it is that along the route.
         party.sort_by_cached_key(|member| match is_direct(member) {
             true => (false, (goal - member.at).dot(self.axis).to_fx()),
-            false => (true, member.remaining - goal.distance(member.place)),
+            false => (true, member.remaining - goal.distance(member.target)),
         });
         let direct = party.partition_point(|member| is_direct(member));
 
@@ -98,8 +98,8 @@ impl ArrivalSlots {
         uncross_paths(&mut assignments[..direct], (radius * 2 / (party[0].body.radius() * SPACING)).floor() as usize);
         for (member, spot) in assignments.into_iter().map(|assignment| (party[assignment.member], assignment.to)) {
             movers.change(member.id, |motion| {
-                if motion.task == Task::Gather && motion.place != spot {
-                    motion.place = spot;
+                if motion.task == Task::MoveToArea && motion.target != spot {
+                    motion.target = spot;
                     motion.request_think();
                 }
             });

@@ -37,18 +37,18 @@ impl FormationMarch {
         navigator: &Navigator,
     ) -> Option<Self> {
         let members = movers.collect_info(units, |_| true);
-        let mut counts = vec![0; group.legs.len()];
+        let mut counts = vec![0; group.subgroups.len()];
         for member in &members {
             counts[usize::from(member.subgroup)] += 1;
         }
-        let goal_of = |subgroup: usize| group.legs[subgroup].final_route().and_then(|route| navigator.goal(route));
+        let goal_of = |subgroup: usize| group.subgroups[subgroup].final_route().and_then(|route| navigator.goal(route));
         let subgroup = (0..counts.len()).filter(|&subgroup| counts[subgroup] > 0).max_by_key(|&subgroup| {
             let on_ground =
                 members.iter().any(|member| usize::from(member.subgroup) == subgroup && !member.body.is_airborne());
             (
                 goal_of(subgroup).is_some_and(|goal| !goal.partial),
                 on_ground,
-                group.legs[subgroup].size,
+                group.subgroups[subgroup].size,
                 counts[subgroup],
             )
         })?;
@@ -64,12 +64,12 @@ impl FormationMarch {
         for member in &members {
             movers.change(member.id, |motion| {
                 motion.task = Task::March;
-                motion.place = Vec2::ZERO;
+                motion.target = Vec2::ZERO;
             });
         }
         Some(Self {
             members: members.iter().map(|member| member.id).collect(),
-            leg: subgroup as u16,
+            subgroup: subgroup as u16,
             at: if in_the_open { centre } else { middle.at },
             ..Self::default()
         })
@@ -83,7 +83,7 @@ impl FormationMarch {
         navigator: &mut Navigator,
         clock: Clock,
     ) -> MarchStatus {
-        let route = group.legs.get(usize::from(self.leg)).and_then(Subgroup::final_route);
+        let route = group.subgroups.get(usize::from(self.subgroup)).and_then(Subgroup::final_route);
         let (Some(route), Some(formation)) = (route, group.order.formation) else {
             return self.break_up(group.id, movers);
         };
@@ -164,7 +164,7 @@ impl FormationMarch {
         let slots = formation.assign(&framed);
         self.extent = slots.iter().map(|slot| slot.length_squared()).max().unwrap_or(WideFx::ZERO).sqrt();
         for (member, slot) in members.iter().zip(slots) {
-            movers.change(member.id, |motion| motion.place = slot);
+            movers.change(member.id, |motion| motion.target = slot);
         }
     }
 
@@ -172,14 +172,14 @@ impl FormationMarch {
     fn halt(&self, group: GroupId, movers: &mut MoverQuery, navigator: &Navigator) {
         for member in movers.collect_info(&self.members, |motion| motion.group == group && motion.task == Task::March) {
             movers.change(member.id, |motion| {
-                let slot = self.slot(motion.place);
+                let slot = self.slot(motion.target);
                 let is_open = navigator.can_walk(member.body.class(), self.at, slot, member.body.radius());
                 if is_open {
-                    motion.task = Task::Reach;
-                    motion.place = slot;
+                    motion.task = Task::MoveToPoint;
+                    motion.target = slot;
                 } else {
-                    motion.task = Task::Gather;
-                    motion.place = self.at;
+                    motion.task = Task::MoveToArea;
+                    motion.target = self.at;
                 }
                 motion.reset_steering();
             });
@@ -190,7 +190,7 @@ impl FormationMarch {
     fn break_up(&self, group: GroupId, movers: &mut MoverQuery) -> MarchStatus {
         for member in movers.collect_info(&self.members, |motion| motion.group == group && motion.task == Task::March) {
             movers.change(member.id, |motion| {
-                motion.task = Task::Gather;
+                motion.task = Task::MoveToArea;
                 motion.reset_steering();
             });
         }

@@ -36,8 +36,9 @@ pub(super) fn plan_groups(
         }
         // Marchers look at no route, so their leader has to notice that another link may be the way now.
         if let Some(march) = &group.march
-            && let Some(subgroup) = group.legs.get_mut(usize::from(march.leg))
-            && let Some(next_link) = subgroup.via.as_mut().filter(|next_link| next_link.is_stale(&navigation, *clock))
+            && let Some(subgroup) = group.subgroups.get_mut(usize::from(march.subgroup))
+            && let Some(next_link) =
+                subgroup.next_link.as_mut().filter(|next_link| next_link.is_stale(&navigation, *clock))
         {
             next_link.start_search(navigation.layer(subgroup.class, subgroup.size), march.at, group.goal);
         }
@@ -56,9 +57,9 @@ pub(super) fn plan_groups(
         {
             group.march = Some(march);
         }
-        if let Some(mut arrival) = group.muster.take() {
+        if let Some(mut arrival) = group.arrival_slots.take() {
             arrival.update(group, &mut movers, &navigation, *clock);
-            group.muster = Some(arrival);
+            group.arrival_slots = Some(arrival);
         }
     }
 }
@@ -82,7 +83,7 @@ fn assign_subgroups(group: &mut Group, movers: &mut MoverQuery, navigator: &Navi
             group.joining.push(member.id);
         } else {
             let subgroup = group.subgroup_for(navigator, &member.body, member.at, None);
-            movers.change(member.id, |motion| motion.leg = subgroup);
+            movers.change(member.id, |motion| motion.subgroup = subgroup);
             group.waiting.push(member.id);
         }
     }
@@ -90,10 +91,11 @@ fn assign_subgroups(group: &mut Group, movers: &mut MoverQuery, navigator: &Navi
 
 /// Puts the members of subgroups that no longer have a link ahead back among the waiting, so that they get slots after
 /// all.
-fn requeue_members(legs: &[(GroupId, u16)], groups: &mut Groups, movers: &MoverQuery) {
+fn requeue_members(subgroups: &[(GroupId, u16)], groups: &mut Groups, movers: &MoverQuery) {
     for (unit, (.., motion)) in movers.ids.iter().filter_map(|&unit| Some((unit, movers.get(unit)?))) {
-        let is_member = motion.task == Task::Gather && !motion.aside.is_in_link();
-        if let Some(group) = groups.get_mut(motion.group).filter(|it| is_member && legs.contains(&(it.id, motion.leg)))
+        let is_member = motion.task == Task::MoveToArea && !motion.task_override.is_in_link();
+        if let Some(group) =
+            groups.get_mut(motion.group).filter(|it| is_member && subgroups.contains(&(it.id, motion.subgroup)))
         {
             group.waiting.push(unit);
         }
@@ -109,14 +111,14 @@ fn route_waiting_members(group: &mut Group, movers: &mut MoverQuery, navigator: 
     // Followers mostly have their target in sight, and ask for a route when they don't. A scout must not see one.
     let is_to_point = matches!(group.order.to, Destination::Point(_));
     members.retain(|member| {
-        is_to_point && !paths.is_scouting(&member.body) && usize::from(member.subgroup) < group.legs.len()
+        is_to_point && !paths.is_scouting(&member.body) && usize::from(member.subgroup) < group.subgroups.len()
     });
     members.sort_by_key(|member| member.subgroup);
     units.clear();
     for party in members.chunk_by(|a, b| a.subgroup == b.subgroup) {
         let starts: Vec<Vec2> = party.iter().map(|member| member.at).collect();
         group.route_from(navigator, party[0].subgroup, &starts, Priority::Order);
-        let subgroup = &group.legs[usize::from(party[0].subgroup)];
+        let subgroup = &group.subgroups[usize::from(party[0].subgroup)];
         let ids = party.iter().map(|member| member.id);
         match (subgroup.route, subgroup.hop()) {
             (None, _) => group.waiting.extend(ids),
@@ -129,10 +131,11 @@ fn route_waiting_members(group: &mut Group, movers: &mut MoverQuery, navigator: 
         return;
     }
     if group.order.formation.is_none() {
-        let staying = movers
-            .collect_info(&units, |motion| motion.group == group.id && motion.task == Task::Gather && !motion.passing);
+        let staying = movers.collect_info(&units, |motion| {
+            motion.group == group.id && motion.task == Task::MoveToArea && !motion.passing
+        });
         if !staying.is_empty() {
-            let arrival = group.muster.get_or_insert_default();
+            let arrival = group.arrival_slots.get_or_insert_default();
             arrival.members.extend(staying.iter().map(|member| member.id));
             arrival.members.sort_unstable();
             arrival.members.dedup();
@@ -143,7 +146,7 @@ fn route_waiting_members(group: &mut Group, movers: &mut MoverQuery, navigator: 
         for &unit in &units {
             movers.change(unit, |motion| {
                 motion.task = Task::March;
-                motion.place = Vec2::ZERO;
+                motion.target = Vec2::ZERO;
             });
         }
         march.members.extend(units);

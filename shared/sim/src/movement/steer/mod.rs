@@ -73,13 +73,13 @@ impl SteerContext<'_> {
         let is_due = self.clock.is_turn_of(id.0, THINK_TICKS);
         let mut stride = self.last_stride.1;
         let clearance = self.navigator.clearance(body.class(), Cell::of(at));
-        if is_due || motion.alertness == WakeState::Urgent {
-            motion.alertness = WakeState::Awake;
+        if is_due || motion.wake_state == WakeState::Urgent {
+            motion.wake_state = WakeState::Awake;
             let before = motion.remaining;
             let mut unit =
                 SteeringUnit { id, team, at, body, motion, stride, is_near_wall: clearance <= NARROW_CLEARANCE };
             self.think(&mut unit);
-            if unit.motion.aside == TaskOverride::None {
+            if unit.motion.task_override == TaskOverride::None {
                 let loss = unit.motion.track_progress(before).to_bits().into();
                 // Those who have arrived, and only walk back to their posts, must not count as the group's progress.
                 if unit.motion.task.is_travel() {
@@ -89,17 +89,18 @@ impl SteerContext<'_> {
             stride = unit.stride;
         }
         let role = role_of(motion);
-        let direction = if motion.swerve == 0 { motion.way } else { motion.way.turned(turn(motion.swerve)) };
-        let desired = direction.scaled(motion.pace.into());
+        let direction =
+            if motion.swerve == 0 { motion.direction } else { motion.direction.turned(turn(motion.swerve)) };
+        let desired = direction.scaled(motion.desired_speed.into());
         let (step, stride) = match role {
             CrowdRole::Planted => (ShortVec::ZERO, stride),
-            CrowdRole::Escaping | CrowdRole::Ghost => (desired, stride.max(motion.pace.into())),
+            CrowdRole::Escaping | CrowdRole::Ghost => (desired, stride.max(motion.desired_speed.into())),
             // A heap keeps spreading, or its middle would take minutes to get room.
             CrowdRole::Resting if motion.pressure > 0 => {
                 (motion.velocity.scaled(CELL * 15 / 16), fixed_mul(stride, PUSH_SPEEDUP))
             }
             // Easing into a new velocity smooths the walk, and carries last tick's give and take into this one.
-            _ if motion.alertness == WakeState::Awake => (
+            _ if motion.wake_state == WakeState::Awake => (
                 motion.velocity.towards(desired, if role == CrowdRole::Resting { 0 } else { motion.pressure }),
                 fixed_mul(stride, PUSH_SPEEDUP),
             ),
@@ -107,11 +108,11 @@ impl SteerContext<'_> {
         };
         let usual = (step, role, is_near_wall(clearance, radius, stride));
         let (step, crowd_role, near_wall) =
-            if motion.is_constrained() { self.constrain(id, motion.aside, usual) } else { usual };
+            if motion.is_constrained() { self.constrain(id, motion.task_override, usual) } else { usual };
         let disc = Disc {
             step,
             role: crowd_role,
-            direction: motion.way,
+            direction: motion.direction,
             opposed: motion.opposed,
             remaining: motion.remaining.ceil() as u16,
             stride,
@@ -131,12 +132,12 @@ impl SteerContext<'_> {
     fn constrain(
         &self,
         id: UnitId,
-        aside: TaskOverride,
+        task_override: TaskOverride,
         (step, role, near_wall): (ShortVec, CrowdRole, bool),
     ) -> (ShortVec, CrowdRole, bool) {
         let constraint = self.constraints.get(id).copied().unwrap_or_default();
         match constraint.drive {
-            _ if aside == TaskOverride::Away => (ShortVec::ZERO, CrowdRole::Ghost, false),
+            _ if task_override == TaskOverride::Away => (ShortVec::ZERO, CrowdRole::Ghost, false),
             // It can't stand firm until it has stopped.
             Some(drive) if role == CrowdRole::Planted && drive.step != ShortVec::ZERO => {
                 (drive.step, CrowdRole::Walking, true)
@@ -149,11 +150,11 @@ impl SteerContext<'_> {
 
 #[inline]
 fn role_of(motion: &Motion) -> CrowdRole {
-    match (motion.aside, motion.task) {
+    match (motion.task_override, motion.task) {
         (TaskOverride::Escape, _) if motion.waited_ticks >= GHOST_TICKS => CrowdRole::Ghost,
         (TaskOverride::Escape, _) => CrowdRole::Escaping,
         (TaskOverride::Stand, _) | (TaskOverride::None, Task::Hold) => CrowdRole::Planted,
-        (TaskOverride::None, Task::Rest | Task::Attend) => CrowdRole::Resting,
+        (TaskOverride::None, Task::Rest | Task::WaitByTarget) => CrowdRole::Resting,
         (TaskOverride::None, Task::Return) => CrowdRole::Returning,
         (TaskOverride::None, _) if motion.yield_ticks > 0 => CrowdRole::Yielding,
         _ => CrowdRole::Walking,

@@ -23,7 +23,7 @@ impl SteerContext<'_> {
         if self.paths.is_scouting(unit.body) && self.scout(unit, group) {
             return None;
         }
-        let subgroup = group.legs.get(usize::from(unit.motion.leg));
+        let subgroup = group.subgroups.get(usize::from(unit.motion.subgroup));
         let route = subgroup.and_then(|subgroup| subgroup.route);
         let need = match route.map(|route| (route, self.navigator.guide(route, unit.at))) {
             Some((route, sample @ (RouteSample::Go { .. } | RouteSample::NotReady))) => {
@@ -33,7 +33,7 @@ impl SteerContext<'_> {
                 } else {
                     None
                 };
-                let next_link = subgroup.and_then(|subgroup| subgroup.via.as_deref());
+                let next_link = subgroup.and_then(|subgroup| subgroup.next_link.as_deref());
                 if next_link.is_some_and(|next_link| next_link.is_stale(self.navigator, self.clock)) {
                     self.output.request_route(unit.id, RouteNeed::Review);
                 }
@@ -83,7 +83,7 @@ impl SteerContext<'_> {
     fn approach(&mut self, unit: &mut SteeringUnit, hop: LinkEdge, remaining: Fx) {
         let link = &self.navigator.links()[usize::from(hop.link)];
         if remaining <= reach_of(link) + Fx::ONE {
-            unit.motion.alertness = WakeState::Urgent;
+            unit.motion.wake_state = WakeState::Urgent;
         }
         if remaining <= QUEUE_DISTANCE && unit.motion.waited_ticks > self.clock.rate() {
             self.output.queueing.push((unit.motion.group, hop.link));
@@ -109,12 +109,13 @@ impl SteerContext<'_> {
 
     /// Steers a unit whose route is not ready: it keeps its direction, or starts straight for the goal if it can.
     pub(super) fn start_without_route(&self, unit: &mut SteeringUnit, group: &Group) {
-        if unit.motion.way == ShortVec::ZERO && self.sees(unit, unit.at + (group.goal - unit.at).clamp_length(Fx::ONE))
+        if unit.motion.direction == ShortVec::ZERO
+            && self.sees(unit, unit.at + (group.goal - unit.at).clamp_length(Fx::ONE))
         {
             unit.walk_to(group.goal);
             unit.motion.remaining = Fx::MAX;
         }
-        unit.motion.alertness = WakeState::Urgent;
+        unit.motion.wake_state = WakeState::Urgent;
     }
 
     /// Whether a unit can walk straight to a point.
@@ -139,7 +140,7 @@ impl SteerContext<'_> {
         match self.paths.scout_result(unit.id, group.id) {
             Some(ScoutResult::Go { lead, end, hop }) => {
                 if let Some(end) = self.follow_target(unit, group, lead, end, hop) {
-                    unit.motion.place = end;
+                    unit.motion.target = end;
                 }
             }
             Some(ScoutResult::NoWay) => self.output.end_order(unit.id, MoveResult::Unreachable),
@@ -152,7 +153,7 @@ impl SteerContext<'_> {
             None => {
                 self.output.path_requests.push(unit.id);
                 unit.walk_to(group.goal);
-                unit.motion.alertness = WakeState::Urgent;
+                unit.motion.wake_state = WakeState::Urgent;
             }
         }
         true

@@ -25,12 +25,12 @@ impl SteerContext<'_> {
     /// Sets a unit's desired velocity from its override or its task.
     #[inline(never)]
     pub(super) fn think(&mut self, unit: &mut SteeringUnit) {
-        match (unit.motion.aside, unit.motion.task) {
+        match (unit.motion.task_override, unit.motion.task) {
             (TaskOverride::Escape, _) => self.escape(unit),
             (TaskOverride::Cross, _) => self.cross(unit),
-            (TaskOverride::Approach, _) => unit.walk_to(unit.motion.aside_to),
+            (TaskOverride::Approach, _) => unit.walk_to(unit.motion.override_target),
             (TaskOverride::Stand | TaskOverride::Away, _) | (_, Task::Rest | Task::Hold) => unit.stand(),
-            (_, Task::Return) if self.sees(unit, unit.motion.place) => unit.walk_to(unit.motion.place),
+            (_, Task::Return) if self.sees(unit, unit.motion.target) => unit.walk_to(unit.motion.target),
             (_, Task::Return) => unit.motion.begin(Task::Rest),
             (_, task) => match self.groups.find(unit.motion.group) {
                 Some(_) if u32::from(unit.motion.yield_ticks) > THINK_TICKS => {}
@@ -39,7 +39,7 @@ impl SteerContext<'_> {
                     self.obey_signals(unit, group);
                     // Pushing on would only wedge a stalled crowd tighter, and leave its front no room to move.
                     if unit.motion.pressure == MAX_PRESSURE && unit.motion.waited_ticks > self.clock.rate() {
-                        unit.motion.pace = unit.motion.pace.min(1);
+                        unit.motion.desired_speed = unit.motion.desired_speed.min(1);
                     }
                 }
                 _ => self.output.end_order(unit.id, MoveResult::Void),
@@ -48,20 +48,21 @@ impl SteerContext<'_> {
     }
 
     fn travel(&mut self, unit: &mut SteeringUnit, group: &Group, task: Task) {
-        let has_link = || group.legs.get(usize::from(unit.motion.leg)).is_some_and(|subgroup| subgroup.hop().is_some());
+        let has_link =
+            || group.subgroups.get(usize::from(unit.motion.subgroup)).is_some_and(|subgroup| subgroup.hop().is_some());
         match (task, &group.march) {
             (Task::March, Some(march)) => self.march(unit, group, march),
-            (Task::Follow | Task::Attend, _) => self.follow(unit, group),
+            (Task::Follow | Task::WaitByTarget, _) => self.follow(unit, group),
             _ if has_link() || self.paths.is_scouting(unit.body) => {
                 self.follow_route(unit, group);
             }
-            (Task::Reach, _) if !group.solitary => self.go_to_slot(unit, group, Fx::MAX),
-            (Task::Gather, _) if !unit.motion.passing && group.arrival_radius() > Fx::ZERO => {
+            (Task::MoveToPoint, _) if !group.solitary => self.go_to_slot(unit, group, Fx::MAX),
+            (Task::MoveToArea, _) if !unit.motion.passing && group.arrival_radius() > Fx::ZERO => {
                 self.go_to_slot(unit, group, group.arrival_radius() * 4 + APPROACH);
             }
             _ => {
                 if let Some(goal) = self.follow_route(unit, group) {
-                    unit.motion.place = goal;
+                    unit.motion.target = goal;
                 }
             }
         }
@@ -73,14 +74,14 @@ impl SteerContext<'_> {
         if !unit.is_near_wall && !self.signal_index.has_any_near(at) {
             return;
         }
-        let route = group.legs.get(usize::from(unit.motion.leg)).and_then(|subgroup| subgroup.route);
-        let Some(route) = route.filter(|_| unit.motion.task != Task::Attend) else { return };
+        let route = group.subgroups.get(usize::from(unit.motion.subgroup)).and_then(|subgroup| subgroup.route);
+        let Some(route) = route.filter(|_| unit.motion.task != Task::WaitByTarget) else { return };
         let user = PassageUser { id, team, at, body: *body, route };
         let is_due = self.clock.is_turn_of(id.0, THINK_TICKS);
         let met = self.signal_index.instruction_for(self.signals, self.navigator, &user);
         if is_due
             && met.is_none_or(|(_, _, demand, _)| demand.inside == 0)
-            && is_narrow(self.navigator, body.class(), body.radius(), at, unit.motion.way)
+            && is_narrow(self.navigator, body.class(), body.radius(), at, unit.motion.direction)
         {
             self.output.unsignalled.push(user);
         }
@@ -93,8 +94,8 @@ impl SteerContext<'_> {
             SignalInstruction::Go => return,
             SignalInstruction::Wait => unit.stand(),
             SignalInstruction::Back(direction) => {
-                unit.motion.way = ShortVec::of(direction);
-                unit.motion.pace = unit.stride as i16;
+                unit.motion.direction = ShortVec::of(direction);
+                unit.motion.desired_speed = unit.stride as i16;
                 unit.motion.swerve = 0;
             }
         }
@@ -103,18 +104,18 @@ impl SteerContext<'_> {
 
     /// Heads for the unit's own slot near the goal, by the route until the slot is within `sight` and in view.
     fn go_to_slot(&mut self, unit: &mut SteeringUnit, group: &Group, sight: Fx) {
-        if unit.at.is_within(sight, unit.motion.place) && self.sees(unit, unit.motion.place) {
-            unit.walk_to(unit.motion.place);
+        if unit.at.is_within(sight, unit.motion.target) && self.sees(unit, unit.motion.target) {
+            unit.walk_to(unit.motion.target);
         } else if let Some(goal) = self.follow_route(unit, group) {
             // A building may have gone up on its slot, or in front of it.
-            if unit.motion.task == Task::Reach
+            if unit.motion.task == Task::MoveToPoint
                 && unit.motion.remaining < APPROACH
-                && !self.navigator.can_walk(unit.body.class(), goal, unit.motion.place, unit.body.radius())
+                && !self.navigator.can_walk(unit.body.class(), goal, unit.motion.target, unit.body.radius())
             {
-                unit.motion.task = Task::Gather;
-                unit.motion.place = goal;
+                unit.motion.task = Task::MoveToArea;
+                unit.motion.target = goal;
             }
-            unit.motion.remaining = saturating_sum(unit.motion.remaining, goal.distance(unit.motion.place));
+            unit.motion.remaining = saturating_sum(unit.motion.remaining, goal.distance(unit.motion.target));
         }
     }
 
@@ -123,8 +124,8 @@ impl SteerContext<'_> {
         if march.facing == Vec2::ZERO {
             return self.start_without_route(unit, group);
         }
-        let slot = march.slot(unit.motion.place);
-        let station = saturating_sum(march.remaining, -unit.motion.place.x);
+        let slot = march.slot(unit.motion.target);
+        let station = saturating_sum(march.remaining, -unit.motion.target.x);
         // A slot that the leader can't see may be on the far side of a long wall.
         let class = unit.body.class();
         let radius = unit.body.radius();
@@ -135,8 +136,8 @@ impl SteerContext<'_> {
             || (self.sees(unit, slot) && (is_open || self.navigator.can_walk(class, march.at, slot, radius)))
         {
             let (direction, distance) = (slot + march.velocity * SLOT_TICKS - unit.at).direction_and_length();
-            unit.motion.way = ShortVec::of(direction);
-            unit.motion.pace = to_subcells(distance / SLOT_TICKS).min(unit.stride) as i16;
+            unit.motion.direction = ShortVec::of(direction);
+            unit.motion.desired_speed = to_subcells(distance / SLOT_TICKS).min(unit.stride) as i16;
             let lag = (slot - unit.at).dot(march.facing).to_fx();
             unit.motion.remaining = saturating_sum(station, lag).max(Fx::from_int(3));
             self.output.report_lag(group.id, lag, march);
@@ -149,7 +150,7 @@ impl SteerContext<'_> {
             // It squeezes through along the route, and keeps its place in the order of march as far as it can.
             let lag = saturating_sum(unit.motion.remaining, -station);
             let pace = to_subcells(march.velocity.length() + lag.clamp(-Fx::ONE * 4, Fx::ONE * 4) / (4 * SLOT_TICKS));
-            unit.motion.pace = pace.clamp(0, unit.motion.pace.into()) as i16;
+            unit.motion.desired_speed = pace.clamp(0, unit.motion.desired_speed.into()) as i16;
             // Those who are squeezed out of a rank can't all be level with it, so some lag is no reason to wait.
             self.output.report_lag(group.id, saturating_sum(lag, -march.extent / 2), march);
             if lag < Fx::ZERO {
@@ -159,15 +160,15 @@ impl SteerContext<'_> {
     }
 
     fn follow(&mut self, unit: &mut SteeringUnit, group: &Group) {
-        if unit.motion.task == Task::Attend {
-            if group.goal.is_within(FOLLOW_GAP * 2, unit.motion.place) {
+        if unit.motion.task == Task::WaitByTarget {
+            if group.goal.is_within(FOLLOW_GAP * 2, unit.motion.target) {
                 return unit.stand();
             }
             unit.motion.task = Task::Follow;
         }
         // A target that moves keeps the distance from shrinking, which is no reason to give up.
-        if !group.goal.is_within(FOLLOW_GAP * 2, unit.motion.place) {
-            unit.motion.place = group.goal;
+        if !group.goal.is_within(FOLLOW_GAP * 2, unit.motion.target) {
+            unit.motion.target = group.goal;
             unit.motion.setback = Fx::ZERO;
             unit.motion.waited_ticks = 0;
         }

@@ -24,10 +24,10 @@ impl SteeringUnit<'_> {
     /// Walks at full speed towards a point that it will pass. Returns the distance.
     pub(super) fn head_for(&mut self, point: Vec2) -> Fx {
         let (direction, distance) = (point - self.at).direction_and_length();
-        self.motion.way = ShortVec::of(direction);
-        self.motion.pace = self.stride as i16;
+        self.motion.direction = ShortVec::of(direction);
+        self.motion.desired_speed = self.stride as i16;
         if distance < from_subcells(self.stride * THINK_TICKS as i32) {
-            self.motion.alertness = WakeState::Urgent;
+            self.motion.wake_state = WakeState::Urgent;
         }
         distance
     }
@@ -35,12 +35,12 @@ impl SteeringUnit<'_> {
     /// Walks at a point, to stop on it.
     pub(super) fn walk_to(&mut self, point: Vec2) {
         self.motion.remaining = self.head_for(point);
-        self.motion.pace = to_subcells(self.motion.remaining).min(self.stride) as i16;
+        self.motion.desired_speed = to_subcells(self.motion.remaining).min(self.stride) as i16;
     }
 
     /// Whether it moved in its desired direction in the last tick.
     pub(super) fn is_advancing(&self) -> bool {
-        self.motion.velocity.along(self.motion.way) > self.stride / 8
+        self.motion.velocity.along(self.motion.direction) > self.stride / 8
     }
 
     /// Counts forward speed as progress when the `remaining` distance is too long to measure.
@@ -51,8 +51,8 @@ impl SteeringUnit<'_> {
     }
 
     pub(super) fn stand(&mut self) {
-        self.motion.way = ShortVec::ZERO;
-        self.motion.pace = 0;
+        self.motion.direction = ShortVec::ZERO;
+        self.motion.desired_speed = 0;
         self.motion.swerve = 0;
     }
 }

@@ -23,8 +23,8 @@ pub(super) fn break_deadlocks(delayed: &[DelayedUnit], crowd: &Crowd, movers: &m
         let speed = movers.get(unit).map_or(0, |(_, body, _)| body.stride(clock) / 2) as i16;
         movers.change(unit, |motion| {
             motion.yield_ticks = clock.ticks(YIELD_SECONDS).min(u8::MAX.into()) as u8;
-            motion.way = motion.way.right().right();
-            motion.pace = speed;
+            motion.direction = motion.direction.right().right();
+            motion.desired_speed = speed;
             motion.swerve = 0;
         });
     }
@@ -43,7 +43,7 @@ fn must_yield(unit: UnitId, crowd: &Crowd, movers: &MoverQuery, clock: Clock) ->
         {
             return false;
         }
-        match friend_ahead(crowd, next, at, (body.radius(), motion.level(body)), motion.way.to_vec()) {
+        match friend_ahead(crowd, next, at, (body.radius(), motion.level(body)), motion.direction.to_vec()) {
             Some(friend) if friend == unit => return true,
             Some(friend) => next = friend,
             None => return false,

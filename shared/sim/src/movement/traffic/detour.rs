@@ -46,14 +46,14 @@ pub(super) fn consider_detour(
         queue = Some(AreaPenalty { area: jam.area, extra: jam.wait });
     }
     // The group makes progress again as soon as its first members leave. That is no reason for the rest to stay.
-    let is_here = |detour: &Detour| queue.is_some_and(|queue| queue.area.overlaps(detour.toll.area));
-    let forced = group.legs[usize::from(first.subgroup)]
+    let is_here = |detour: &Detour| queue.is_some_and(|queue| queue.area.overlaps(detour.penalty.area));
+    let forced = group.subgroups[usize::from(first.subgroup)]
         .detour
         .filter(|detour| detour.is_forced && is_here(detour) && first.waited_ticks > clock.rate());
     let blocked_ticks = group.stalled_ticks.min(first.waited_ticks);
     let is_blocked = forced.is_some() || blocked_ticks > BLOCKED.0 * clock.rate();
     let penalty = if let Some(detour) = forced {
-        Some(AreaPenalty { extra: LONGEST_WAIT, ..detour.toll })
+        Some(AreaPenalty { extra: LONGEST_WAIT, ..detour.penalty })
     } else if is_blocked {
         let seconds = Fx::ratio(blocked_ticks.into(), clock.rate().into()).min(Fx::from_int(50));
         let area = queue.map_or_else(|| ground_ahead(first).intersection(navigator.bounds()), |queue| queue.area);
@@ -88,12 +88,12 @@ pub(super) fn consider_detour(
         if let Some(jam) = jam {
             jam.send_away(&unit.body);
         }
-        if let Some(detour) = &mut group.legs[usize::from(unit.subgroup)].detour {
+        if let Some(detour) = &mut group.subgroups[usize::from(unit.subgroup)].detour {
             detour.is_taken = true;
             detour.is_forced = is_blocked;
         }
         movers.change(unit.id, |motion| {
-            motion.leg = subgroup;
+            motion.subgroup = subgroup;
             motion.reset_steering();
         });
     }
@@ -114,44 +114,47 @@ fn find_detour(
     (jams, navigator): (&Jams, &mut Navigator),
     clock: Clock,
 ) -> Option<(u16, [RouteId; 2])> {
-    let own = group.legs.get(usize::from(unit.subgroup)).filter(|subgroup| subgroup.depth < MAX_DEPTH)?.clone();
+    let own = group.subgroups.get(usize::from(unit.subgroup)).filter(|subgroup| subgroup.depth < MAX_DEPTH)?.clone();
     if let Some(detour) = own.detour {
-        let is_same = detour.toll.area.overlaps(penalty.area.grown(2));
+        let is_same = detour.penalty.area.overlaps(penalty.area.grown(2));
         // A detour that was not worth it may be now that the wait has grown.
-        if is_same && (penalty.extra < detour.toll.extra * 2 || (detour.is_taken && penalty.extra < LONGEST_WAIT)) {
-            return Some((detour.leg, [own.route?, group.legs.get(usize::from(detour.leg))?.route?]));
+        if is_same && (penalty.extra < detour.penalty.extra * 2 || (detour.is_taken && penalty.extra < LONGEST_WAIT)) {
+            return Some((detour.subgroup, [own.route?, group.subgroups.get(usize::from(detour.subgroup))?.route?]));
         }
         if !is_same && clock.tick().0.saturating_sub(detour.found.0) < SETTLE_SECONDS * u32::from(clock.rate()) {
             return None;
         }
     }
     let mut penalties = vec![penalty];
-    for other in
-        jams.penalties_near(unit.at, LEAST_WAIT).into_iter().take(AreaPenalty::MAX / 2).chain(own.tolls.iter().copied())
+    for other in jams
+        .penalties_near(unit.at, LEAST_WAIT)
+        .into_iter()
+        .take(AreaPenalty::MAX / 2)
+        .chain(own.penalties.iter().copied())
     {
         if penalties.len() < AreaPenalty::MAX && !penalties.iter().any(|known| known.area.overlaps(other.area)) {
             penalties.push(other);
         }
     }
-    let subgroup = Subgroup { route: None, tolls: penalties, depth: own.depth + 1, detour: None, ..own };
-    let unused = own.detour.filter(|detour| !detour.is_taken).map(|detour| usize::from(detour.leg));
-    let number = match unused.filter(|&number| number < group.legs.len()) {
+    let subgroup = Subgroup { route: None, penalties, depth: own.depth + 1, detour: None, ..own };
+    let unused = own.detour.filter(|detour| !detour.is_taken).map(|detour| usize::from(detour.subgroup));
+    let number = match unused.filter(|&number| number < group.subgroups.len()) {
         Some(number) => {
-            let replaced = std::mem::replace(&mut group.legs[number], subgroup);
+            let replaced = std::mem::replace(&mut group.subgroups[number], subgroup);
             if let Some(route) = replaced.route {
                 navigator.release(route);
             }
             number
         }
-        None if group.legs.iter().filter(|subgroup| subgroup.depth > 0).count() >= MAX_DETOURS => return None,
+        None if group.subgroups.iter().filter(|subgroup| subgroup.depth > 0).count() >= MAX_DETOURS => return None,
         None => {
-            let number = u16::try_from(group.legs.len()).ok()?;
-            group.legs.push(subgroup);
+            let number = u16::try_from(group.subgroups.len()).ok()?;
+            group.subgroups.push(subgroup);
             number.into()
         }
     } as u16;
-    group.legs[usize::from(unit.subgroup)].detour =
-        Some(Detour { leg: number, toll: penalty, found: clock.tick(), is_taken: false, is_forced: false });
+    group.subgroups[usize::from(unit.subgroup)].detour =
+        Some(Detour { subgroup: number, penalty, found: clock.tick(), is_taken: false, is_forced: false });
     group.route_from(navigator, number, &[unit.at], Priority::Refresh);
     None
 }

@@ -52,7 +52,8 @@ pub(super) fn reroute_jams(
         let mut known: Option<(&DelayedUnit, Option<passage::Bottleneck>)> = None;
         for party in square.chunk_by(|a, b| (a.group, a.subgroup) == (b.group, b.subgroup)) {
             let Some(group) = groups.get_mut(party[0].group) else { continue };
-            let Some(route) = group.legs.get(usize::from(party[0].subgroup)).and_then(|subgroup| subgroup.route) else {
+            let Some(route) = group.subgroups.get(usize::from(party[0].subgroup)).and_then(|subgroup| subgroup.route)
+            else {
                 continue;
             };
             // Neighbours who are alike and head the same way queue for the same passage, whoever sent them.

@@ -54,7 +54,7 @@ pub(crate) struct UnitPaths {
 #[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
 pub(crate) struct UnitPathState {
     /// The exact and rounded paths.
-    lines: BTreeMap<UnitId, UnitPath>,
+    paths: BTreeMap<UnitId, UnitPath>,
     scouts: BTreeMap<UnitId, ScoutSearch>,
     /// The search steps that paths and scouts took in the last tick. Routes get that much less in the next.
     spent_steps: u32,
@@ -68,7 +68,7 @@ impl UnitPaths {
     }
 
     pub(super) fn unit_path(&self, unit: UnitId) -> Option<&UnitPath> {
-        self.state.lines.get(&unit)
+        self.state.paths.get(&unit)
     }
 
     /// A unit's path, if it is for a route with this end.
@@ -78,7 +78,14 @@ impl UnitPaths {
 
     /// The result of a scout's search, if it has one for this group's order.
     pub(super) fn scout_result(&self, unit: UnitId, group: GroupId) -> Option<ScoutResult> {
-        self.state.scouts.get(&unit).filter(|scout| scout.group == group).map(|scout| scout.outlook)
+        self.state.scouts.get(&unit).filter(|scout| scout.group == group).map(|scout| scout.result)
+    }
+
+    /// The first unit whose path or search has a value out of range.
+    pub(super) fn first_invalid(&self, navigation: &Navigation) -> Option<UnitId> {
+        let paths = self.state.paths.iter().filter(|(_, path)| !path.is_valid(navigation)).map(|(&id, _)| id);
+        let scouts = self.state.scouts.iter().filter(|(_, scout)| !scout.is_valid(navigation)).map(|(&id, _)| id);
+        paths.chain(scouts).next()
     }
 
     /// The search steps to take off the routes' budget in this tick.
@@ -117,7 +124,8 @@ pub(super) struct TravellerQuery<'w, 's> {
 impl TravellerQuery<'_, '_> {
     fn get(&self, id: UnitId) -> Option<(PathAgent<'_>, Owner, &Motion)> {
         let (&owner, &Position(at), body, motion, vehicle) = self.units.get(self.index.entity(id)?).ok()?;
-        let is_on_its_way = motion.task.is_travel() && motion.task != Task::Attend && !motion.aside.is_in_link();
+        let is_on_its_way =
+            motion.task.is_travel() && motion.task != Task::WaitByTarget && !motion.task_override.is_in_link();
         is_on_its_way.then_some((PathAgent { id, at, body, vehicle }, owner, motion))
     }
 
@@ -138,7 +146,7 @@ pub(super) fn plan_unit_paths(
     clock: Res<Clock>,
 ) {
     let mut requesting = travellers.requesting();
-    paths.state.lines.retain(|&id, unit_path| {
+    paths.state.paths.retain(|&id, unit_path| {
         let unit = travellers.get(id);
         let is_usable = unit.is_some_and(|(unit, ..)| unit_path.update(unit, &navigation, *clock));
         is_usable && !requesting.contains(&id)
@@ -146,10 +154,10 @@ pub(super) fn plan_unit_paths(
     paths.state.spent_steps = 0;
     requesting.retain(|&id| travellers.get(id).is_some_and(|(unit, ..)| !paths.is_scouting(unit.body)));
     for (unit, _, motion) in requesting.into_iter().filter_map(|id| travellers.get(id)) {
-        let route = groups.get(motion.group).and_then(|group| group.legs.get(usize::from(motion.leg))?.route);
+        let route = groups.get(motion.group).and_then(|group| group.subgroups.get(usize::from(motion.subgroup))?.route);
         let Some((route, goal)) = route.and_then(|route| Some((route, navigation.goal(route)?))) else { continue };
         let (unit_path, steps) = UnitPath::new(unit, route, goal.point, &mut navigation, *clock);
-        paths.state.lines.insert(unit.id, unit_path);
+        paths.state.paths.insert(unit.id, unit_path);
         paths.state.spent_steps += steps;
         if paths.state.spent_steps >= BUDGET_STEPS {
             return;
@@ -183,7 +191,7 @@ pub(super) fn plan_scout_paths(
         if let Some((scout, cells)) = scouts.get_mut(&unit.id).zip(learnt.get(&team)) {
             steps = steps.saturating_sub(scout.notice_changes(cells, body.size(), &known_cost));
         }
-        let is_settled = |scout: &ScoutSearch| match scout.outlook {
+        let is_settled = |scout: &ScoutSearch| match scout.result {
             ScoutResult::Go { lead, .. } => !unit.at.is_within(Fx::ONE, lead.target),
             result => !matches!(result, ScoutResult::Searching),
         };
@@ -240,18 +248,12 @@ impl CustomSnapshot for UnitPaths {
     }
 
     fn load(world: &mut World, state: UnitPathState) -> Result<(), String> {
-        let navigation = world.resource::<Navigation>();
-        if !state.lines.values().all(|unit_path| unit_path.is_valid(navigation))
-            || !state.scouts.values().all(|scout| scout.is_valid(navigation))
-        {
-            return Err("a unit's course has a value that is out of range".to_owned());
-        }
         world.resource_mut::<Self>().state = state;
         Ok(())
     }
 
     fn digest(Self { state, .. }: &Self) -> u64 {
         let scouts = Vec::from_iter(state.scouts.iter().map(|(id, scout)| (id, scout.digest())));
-        codec::digest(&(&state.lines, scouts, state.spent_steps))
+        codec::digest(&(&state.paths, scouts, state.spent_steps))
     }
 }

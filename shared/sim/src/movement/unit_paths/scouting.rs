@@ -37,7 +37,7 @@ pub(super) struct ScoutSearch {
     asked: Vec2,
     pub search: Scout,
     /// The latest result.
-    pub outlook: ScoutResult,
+    pub result: ScoutResult,
 }
 
 /// The inputs of one scout's planning in one tick.
@@ -79,7 +79,7 @@ impl<B: Fn(Cell) -> u8> ScoutContext<'_, B> {
 
 impl ScoutSearch {
     pub(super) fn new(group: GroupId, goal: Vec2, context: &ScoutContext<impl Fn(Cell) -> u8>) -> Self {
-        Self { group, asked: goal, search: context.begin(goal), outlook: ScoutResult::Searching }
+        Self { group, asked: goal, search: context.begin(goal), result: ScoutResult::Searching }
     }
 
     /// Tells the search of cells whose cost may have changed, and returns the steps spent.
@@ -102,7 +102,7 @@ impl ScoutSearch {
         }
         let Some(node) = context.node_near(context.at, 2) else { return };
         self.search.move_to(node);
-        self.outlook = match self.search.plan(&context.known_cost, steps) {
+        self.result = match self.search.plan(&context.known_cost, steps) {
             nav::ScoutStatus::Way(cost) => self.aim(node, cost, context),
             nav::ScoutStatus::NoWay => ScoutResult::NoWay,
             nav::ScoutStatus::TooFar => ScoutResult::TooFar,
@@ -154,12 +154,12 @@ impl ScoutSearch {
     }
 
     pub(super) fn digest(&self) -> u64 {
-        codec::digest(&(self.group, self.asked, self.outlook, self.search.digest()))
+        codec::digest(&(self.group, self.asked, self.result, self.search.digest()))
     }
 
     pub(super) fn is_valid(&self, navigation: &Navigation) -> bool {
         let is_known = |hop: LinkEdge| usize::from(hop.link) < navigation.links().len();
-        let has_valid_result = match self.outlook {
+        let has_valid_result = match self.result {
             ScoutResult::Go { lead, end, hop } => {
                 [lead.target, end].into_iter().all(|point| navigation.contains(point))
                     && lead.remaining >= Fx::ZERO

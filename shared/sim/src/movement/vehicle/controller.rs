@@ -5,7 +5,7 @@
 
 use bincode::{Decode, Encode};
 use phalanx_math::{Angle, Fx, Vec2};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{BRAKES, Vehicle};
 
@@ -22,7 +22,7 @@ const LEAST_STROKE: Fx = Fx::HALF;
 const LONGEST_STROKE: Fx = Fx::from_int(64);
 
 /// The direction in which a vehicle drives, and why.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 enum Gear {
     #[default]
     Forward,
@@ -33,8 +33,8 @@ enum Gear {
 }
 
 /// A vehicle's steering and gear, and the progress of its current manoeuvre.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
-pub(super) struct VehicleController {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+pub(in crate::movement) struct VehicleController {
     /// Steering lock: how hard it turns to the right, from -1 to 1, in either gear.
     pub lock: Fx,
     gear: Gear,
@@ -43,7 +43,7 @@ pub(super) struct VehicleController {
     /// For how long it has been blocked.
     held_ticks: u16,
     /// How many strokes in a row have got nowhere.
-    futile: u8,
+    failed_strokes: u8,
 }
 
 /// The controller's input for one tick. Speeds are in cells a second.
@@ -84,7 +84,7 @@ impl VehicleController {
             Gear::Backing if remaining > circle && !is_cramped() => Gear::Reverse,
             Gear::Backing => Gear::Backing,
             _ if error.abs() > BEHIND
-                && (remaining < circle || (self.futile >= 2 && is_cramped()))
+                && (remaining < circle || (self.failed_strokes >= 2 && is_cramped()))
                 && !is_stopped(-nose) =>
             {
                 Gear::Backing
@@ -95,8 +95,8 @@ impl VehicleController {
             gear => gear,
         };
         if gear != self.gear {
-            let futile = if self.stroke < BUMPER * 2 { self.futile.saturating_add(1) } else { 0 };
-            *self = Self { gear, futile, lock: self.lock, ..Self::default() };
+            let failed_strokes = if self.stroke < BUMPER * 2 { self.failed_strokes.saturating_add(1) } else { 0 };
+            *self = Self { gear, failed_strokes, lock: self.lock, ..Self::default() };
         }
 
         let error = if gear == Gear::Backing { i32::from((error as i16).wrapping_add(i16::MIN)) } else { error };

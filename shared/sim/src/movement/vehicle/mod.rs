@@ -12,6 +12,7 @@ use super::crowd::{Constraints, HeadingConstraint, turn};
 use super::short_vec::{ShortVec, from_subcells};
 use super::task::{Task, TaskOverride};
 use super::{Body, Motion, Navigation};
+use crate::state::split_state;
 use crate::{Clock, Position, UnitId};
 
 /// Brakes are this many times as strong as the engine.
@@ -60,21 +61,27 @@ impl Chassis {
     }
 }
 
-/// Component that makes a moving unit drive like a car, with a heading and a speed.
-#[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
-pub struct Vehicle {
-    chassis: Chassis,
-    heading: Angle,
-    /// In cells a second, and below zero in reverse.
-    speed: Fx,
-    /// The state of its steering and gears.
-    helm: VehicleController,
+split_state! {
+    /// Component that makes a moving unit drive like a car, with a heading and a speed.
+    #[derive(Component, Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+    pub struct Vehicle {
+        facts: VehicleFacts {
+            chassis: Chassis,
+            heading: Angle,
+            /// In cells a second, and below zero in reverse.
+            speed: Fx,
+        }
+        solver: VehicleSolver {
+            /// The state of its steering and gears.
+            controller: VehicleController = VehicleController::default(),
+        }
+    }
 }
 
 impl Vehicle {
     /// A standing vehicle that faces `heading`. Fails if the chassis is outside its limits.
     pub fn new(chassis: Chassis, heading: Angle) -> Result<Self, ChassisError> {
-        chassis.check().map(|()| Self { chassis, heading, speed: Fx::ZERO, helm: VehicleController::default() })
+        chassis.check().map(|()| Self { chassis, heading, speed: Fx::ZERO, controller: VehicleController::default() })
     }
 
     /// Its driving limits.
@@ -96,7 +103,7 @@ impl Vehicle {
     pub fn is_valid(&self) -> bool {
         self.chassis.check().is_ok()
             && (-Body::MAX_SPEED..=Body::MAX_SPEED).contains(&self.speed)
-            && self.helm.is_valid()
+            && self.controller.is_valid()
     }
 
     /// Changes its speed towards the one that is wanted, by as much as a tick allows.
@@ -124,8 +131,8 @@ pub(super) fn steer_vehicles(
             motion.wheeled = true;
         }
         // Out of a wall it is towed, as it could not turn there.
-        if motion.is_asleep() || matches!(motion.aside, TaskOverride::Escape | TaskOverride::Away) {
-            let stopped = Vehicle { speed: Fx::ZERO, helm: VehicleController::default(), ..*vehicle };
+        if motion.is_asleep() || matches!(motion.task_override, TaskOverride::Escape | TaskOverride::Away) {
+            let stopped = Vehicle { speed: Fx::ZERO, controller: VehicleController::default(), ..*vehicle };
             vehicle.set_if_neq(stopped);
             continue;
         }
@@ -140,17 +147,21 @@ pub(super) fn steer_vehicles(
             None => navigation.can_walk(body.class(), at, at + direction, radius),
         };
         let input = DriveInput {
-            direction: motion.way.turned(turn(motion.swerve)).to_vec(),
-            pace: from_subcells(motion.pace.into()) * rate,
+            direction: motion.direction.turned(turn(motion.swerve)).to_vec(),
+            pace: from_subcells(motion.desired_speed.into()) * rate,
             top_speed: from_subcells(body.stride(*clock)) * rate,
-            remaining: if motion.passing && motion.aside == TaskOverride::None { Fx::MAX } else { motion.remaining },
-            is_marching: motion.task == Task::March && motion.aside == TaskOverride::None,
+            remaining: if motion.passing && motion.task_override == TaskOverride::None {
+                Fx::MAX
+            } else {
+                motion.remaining
+            },
+            is_marching: motion.task == Task::March && motion.task_override == TaskOverride::None,
             is_free: &is_free,
             rate: clock.rate(),
         };
-        let mut controller = vehicle.helm;
+        let mut controller = vehicle.controller;
         let wanted = controller.steer(&vehicle, &input);
-        vehicle.helm = controller;
+        vehicle.controller = controller;
         vehicle.accelerate(wanted, rate);
         let heading = vehicle.heading.direction();
         constraint.drive = Some(HeadingConstraint {
@@ -170,7 +181,7 @@ pub(super) fn turn_vehicles(
         let Some(drive) = constraints.get(id).and_then(|constraint| constraint.drive) else { continue };
         let wanted = from_subcells(drive.step.along(drive.heading));
         let made = from_subcells(motion.velocity.along(drive.heading));
-        let arc = i64::from((made.abs() * vehicle.helm.lock).to_bits()) * ANGLE_A_RADIAN;
+        let arc = i64::from((made.abs() * vehicle.controller.lock).to_bits()) * ANGLE_A_RADIAN;
         let turn = arc / i64::from(vehicle.chassis.turning_radius.to_bits());
         vehicle.heading = vehicle.heading + Angle(turn as u16);
         // What it runs into takes speed away, and a push gives it none.
@@ -179,6 +190,6 @@ pub(super) fn turn_vehicles(
         if gained < wanted.abs() * Fx::ratio(15, 16) {
             vehicle.speed = vehicle.speed.mul_div(gained, wanted.abs());
         }
-        vehicle.helm.record_progress(gained, is_held, clock.rate());
+        vehicle.controller.record_progress(gained, is_held, clock.rate());
     }
 }
