@@ -153,9 +153,7 @@ fn other_games_versions_and_files_get_specific_errors() {
     offline.save(&path).unwrap();
     assert!(refusal(AlteredTally::Name).ends_with("this is a match of \"tally\", not of \"chess\""));
     assert!(refusal(AlteredTally::Version).ends_with("has version 2 and no archived module of that one"));
-    assert!(
-        refusal(AlteredTally::RestoresWrongly).contains(&format!("the state at tick 30 had hash {}", offline.hash()))
-    );
+    assert_eq!(load(AlteredTally::RestoresWrongly, &path).unwrap().hash(), offline.hash(), "it is simulated instead");
 
     let mut header = Header::new(offline.setup().clone());
     let mut newer = Writer::new(Vec::new(), &header).unwrap();

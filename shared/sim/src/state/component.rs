@@ -29,7 +29,8 @@ pub(crate) trait ComponentSection: 'static {
     const IS_HASHED: bool;
 
     fn save<T>(component: &Self::Component, visit: impl FnOnce(&Self::Saved) -> T) -> T;
-    fn load(unit: EntityWorldMut, saved: Self::Saved);
+    /// Gives a unit its part of the section, which is `None` if it lacks the component.
+    fn load(unit: EntityWorldMut, saved: Option<Self::Saved>) -> Result<(), &'static str>;
 }
 
 /// The section of a whole component.
@@ -48,8 +49,11 @@ impl<C: Component + State> ComponentSection for Whole<C> {
         visit(component)
     }
 
-    fn load(mut unit: EntityWorldMut, saved: C) {
-        unit.insert(saved);
+    fn load(mut unit: EntityWorldMut, saved: Option<C>) -> Result<(), &'static str> {
+        if let Some(component) = saved {
+            unit.insert(component);
+        }
+        Ok(())
     }
 }
 
@@ -62,8 +66,8 @@ impl<C: Component + State + SplitState> ComponentSection for FactsOf<C> {
         visit(&component.facts())
     }
 
-    fn load(mut unit: EntityWorldMut, saved: C::Facts) {
-        unit.insert(C::from_facts(saved));
+    fn load(unit: EntityWorldMut, saved: Option<C::Facts>) -> Result<(), &'static str> {
+        Whole::<C>::load(unit, saved.map(C::from_facts))
     }
 }
 
@@ -76,10 +80,13 @@ impl<C: Component<Mutability = Mutable> + State + SplitState> ComponentSection f
         visit(&component.solver())
     }
 
-    fn load(mut unit: EntityWorldMut, saved: C::Solver) {
-        if let Some(mut component) = unit.get_mut::<C>() {
-            component.set_solver(saved);
+    fn load(mut unit: EntityWorldMut, saved: Option<C::Solver>) -> Result<(), &'static str> {
+        match (unit.get_mut::<C>(), saved) {
+            (Some(mut component), Some(solver)) => component.set_solver(solver),
+            (None, None) => {}
+            _ => return Err("it has only one of the component's two sections"),
         }
+        Ok(())
     }
 }
 
@@ -132,10 +139,8 @@ impl<S: ComponentSection> StatePart for ComponentPart<S> {
     }
 
     fn load(&self, world: &mut World, units: &[(UnitId, Entity)], bytes: &mut &[u8]) -> Result<(), String> {
-        for &(_, entity) in units {
-            if let Some(saved) = read::<Option<S::Saved>>(bytes)? {
-                S::load(world.entity_mut(entity), saved);
-            }
+        for &(id, entity) in units {
+            S::load(world.entity_mut(entity), read(bytes)?).map_err(|cause| format!("unit {id}: {cause}"))?;
         }
         Ok(())
     }
