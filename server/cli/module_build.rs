@@ -83,7 +83,9 @@ fn cargo_for_target() -> Result<Command, Failure> {
             .args(["create", "--yes", "--quiet", "--no-deps", "--channel", "conda-forge", "--prefix"])
             .arg(&prefix);
         output_of(micromamba.args(packages.map(|package| format!("{package}={version}")))).map_err(|failure| {
-            Failure::could_not_run(format!("rustup could not add {TARGET}, and conda-forge is no help: {failure}"))
+            Failure::could_not_run(format!(
+                "rustup could not add {TARGET}, and installing Rust from conda-forge failed: {failure}"
+            ))
         })?;
     }
     let path = env::var_os("PATH").unwrap_or_default();

@@ -262,6 +262,7 @@ impl<G: Game> Source<G> for LiveSource<'_, G> {
         Some(CurrentState {
             sim: session.sim()?,
             setup: session.setup()?,
+            version: session.setup()?.version,
             hash: session.hash()?,
             seeks: 0,
             player: self.player,

@@ -167,9 +167,11 @@ impl<G: Game> Source<G> for ReplaySource<G> {
         let setup = &self.recording.header().setup;
         // The ticks on the way to a target would only flicker, and a state that failed is not the match's.
         let is_steady = self.target.is_none() && !self.is_broken;
+        let upgrade = self.recording.overview.index.upgrades().iter().rfind(|upgrade| upgrade.tick <= sim.tick());
         is_steady.then_some(CurrentState {
             sim,
             setup,
+            version: upgrade.map_or(setup.version, |upgrade| upgrade.version),
             hash: self.playback.hash(),
             seeks: self.seeks,
             player: None,

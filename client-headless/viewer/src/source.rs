@@ -44,6 +44,8 @@ pub(crate) trait Source<G: Game> {
 pub(crate) struct CurrentState<'a, S> {
     pub sim: &'a S,
     pub setup: &'a MatchSetup,
+    /// The simulation's version. In a replay it is a later one than the setup's after an upgrade.
+    pub version: u32,
     pub hash: StateHash,
     /// The number of seeks that reopened the playback. Each invalidates the events and the fog memory that a tab has.
     pub seeks: u32,

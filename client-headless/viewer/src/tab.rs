@@ -33,8 +33,8 @@ pub(crate) struct Tab<G: Game> {
 
 /// The record of what a tab has been sent, so that only changes follow.
 struct SentState<S> {
-    /// The seat for which the `opening` message was sent, if it was. The inner `None` is a spectator.
-    opening: Option<Option<PlayerId>>,
+    /// The seat and the simulation version for which the `opening` message was sent, if it was. A spectator has no seat.
+    opening: Option<(Option<PlayerId>, u32)>,
     status: String,
     /// The tab's cursor in the event log.
     log: u64,
@@ -138,14 +138,15 @@ impl<G: Game> Tab<G> {
         let sent = &mut self.sent;
         let tick = current.sim.tick();
         let setup = current.setup;
-        let is_new_seat = sent.opening.replace(current.player) != Some(current.player);
-        if is_new_seat || sent.narrator.as_ref().is_none_or(|(seeks, _)| *seeks != current.seeks) {
+        let opened_for = (current.player, current.version);
+        let is_opening_due = sent.opening.replace(opened_for) != Some(opened_for);
+        if is_opening_due || sent.narrator.as_ref().is_none_or(|(seeks, _)| *seeks != current.seeks) {
             sent.narrator = game.narrator().map(|it| (current.seeks, it));
             sent.frame = None;
             sent.minimap = None;
         }
         let Some((_, narrator)) = &mut sent.narrator else { return Ok(()) };
-        if is_new_seat {
+        if is_opening_due {
             let (map, legend) = catch_panic(|| (narrator.map(current.sim), narrator.legend(current.sim)))?;
             let opening = json!({
                 "game": setup.game, "map": map, "legend": legend, "me": current.player,

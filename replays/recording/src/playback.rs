@@ -10,7 +10,7 @@ use phalanx_lockstep::{
 use phalanx_match::MatchCore;
 
 use crate::reader::PatchMode;
-use crate::version::{PlayingVersion, RecordedVersion};
+use crate::version::{ActiveVersion, RecordedVersion};
 use crate::{Header, ReadError, Reader, Record, Rejected, RepeatedUpgrade, ReplayFault, Upgrade, Verified};
 
 /// Simulates a whole replay again, and compares every tick's hash and the result.
@@ -55,7 +55,7 @@ pub enum PlaybackStep {
 /// `phalanx_engines::SimVersions` gives. Any other plays only the part that is in its own version.
 pub struct Playback<S, R> {
     reader: Reader<R>,
-    version: PlayingVersion<S>,
+    version: ActiveVersion<S>,
     core: MatchCore<S>,
     /// The last tick whose hash was confirmed.
     verified_to: Option<Tick>,
@@ -77,11 +77,11 @@ impl<S: Simulation + 'static, R: BufRead> Playback<S, R> {
         mut reader: Reader<R>,
     ) -> Result<Self, Rejected> {
         let start = || -> Result<_, ReplayFault> {
-            let version = PlayingVersion::new(game, &RecordedVersion::first(header))?;
+            let version = ActiveVersion::new(game, &RecordedVersion::first(header))?;
             let create = || -> Result<_, ReplayFault> {
                 Ok(catch_panic(|| MatchCore::create(version.game(game), &header.setup))??)
             };
-            Ok((create().map_err(|fault| version.explain(fault))?, version))
+            Ok((create().map_err(|fault| version.attribute_to_build(fault))?, version))
         };
         match start() {
             Ok((core, version)) => Ok(Self { reader, version, core, verified_to: None, lookahead: None }),
@@ -101,7 +101,7 @@ impl<S: Simulation + 'static, R: BufRead> Playback<S, R> {
         limit_bytes: usize,
     ) -> Result<Result<Self, R>, Rejected> {
         let tick = reader.position().tick;
-        let version = PlayingVersion::new(game, recorded).map_err(ReplayFault::from)?;
+        let version = ActiveVersion::new(game, recorded).map_err(ReplayFault::from)?;
         let (Some(Record::Snapshot(snapshot)) | Some(Record::Upgrade(Upgrade { snapshot, .. }))) =
             reader.next_with(PatchMode::Apply)?
         else {
@@ -167,7 +167,7 @@ impl<S: Simulation + 'static, R: BufRead> Playback<S, R> {
             Err(ReadError::Forged { offset_bytes, tick, signed_to, .. }) => {
                 ReadError::Forged { offset_bytes, tick, signed_to, differs_at: fault.differs_at() }.into()
             }
-            _ => self.version.explain(fault),
+            _ => self.version.attribute_to_build(fault),
         };
         let position = self.reader.position();
         if matches!(fault, ReplayFault::Read(ReadError::Forged { .. })) {
@@ -207,15 +207,15 @@ impl<S: Simulation + 'static, R: BufRead> Playback<S, R> {
         self.check_hash(upgrade.old_hash)?;
         let tick = self.core.tick();
         let (resolver, old_game, old) = match &self.version {
-            PlayingVersion::Resolved { resolver, game, recorded } => (Arc::clone(resolver), game, recorded),
-            PlayingVersion::Only { version, .. } => {
+            ActiveVersion::Resolved { resolver, game, recorded } => (Arc::clone(resolver), game, recorded),
+            ActiveVersion::Single { version, .. } => {
                 return Err(GameError::other_version(upgrade.version, *version).into());
             }
         };
         let new = RecordedVersion::upgraded(&old.setup, tick, upgrade.version, upgrade.build, &upgrade.setup)?;
         let old_match = OldMatch::capture(&**old_game, &old.setup, self.core.sim())?;
         let game = resolver.resolve(&new.setup, new.build)?;
-        self.version = PlayingVersion::Resolved { resolver, game: Arc::clone(&game), recorded: new.clone() };
+        self.version = ActiveVersion::Resolved { resolver, game: Arc::clone(&game), recorded: new.clone() };
         let (setup, core) = MatchCore::upgrade(&*game, old_match)?;
         let state = core.sim().snapshot();
         if setup != new.setup || upgrade.snapshot.state.unpack(state.len()).as_ref() != Ok(&state) {

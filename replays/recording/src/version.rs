@@ -32,14 +32,14 @@ impl RecordedVersion {
 }
 
 /// The simulation that plays a [`RecordedVersion`].
-pub(crate) enum PlayingVersion<S> {
+pub(crate) enum ActiveVersion<S> {
     /// One version of a game that has others too.
     Resolved { resolver: Arc<dyn VersionResolver<S>>, game: Arc<dyn Game<Sim = S>>, recorded: RecordedVersion },
     /// The only version of a game, which the playback does not hold on to.
-    Only { version: u32, recorded_build: Option<BuildFingerprint>, build: Option<BuildFingerprint> },
+    Single { version: u32, recorded_build: Option<BuildFingerprint>, build: Option<BuildFingerprint> },
 }
 
-impl<S: phalanx_lockstep::Simulation + 'static> PlayingVersion<S> {
+impl<S: phalanx_lockstep::Simulation + 'static> ActiveVersion<S> {
     pub(crate) fn new(game: &impl Game<Sim = S>, recorded: &RecordedVersion) -> Result<Self, GameError> {
         match game.resolver() {
             Some(resolver) => {
@@ -49,7 +49,7 @@ impl<S: phalanx_lockstep::Simulation + 'static> PlayingVersion<S> {
             None => {
                 recorded.setup.check(game.name(), game.version())?;
                 let build = recorded.build.and_then(|_| game.fingerprint());
-                Ok(Self::Only { version: game.version(), recorded_build: recorded.build, build })
+                Ok(Self::Single { version: game.version(), recorded_build: recorded.build, build })
             }
         }
     }
@@ -58,13 +58,13 @@ impl<S: phalanx_lockstep::Simulation + 'static> PlayingVersion<S> {
     pub(crate) fn game<'a>(&'a self, given: &'a dyn Game<Sim = S>) -> &'a dyn Game<Sim = S> {
         match self {
             Self::Resolved { game, .. } => &**game,
-            Self::Only { .. } => given,
+            Self::Single { .. } => given,
         }
     }
 
-    /// Replaces a fault of the simulation with the news that the build differs, if it does. Another build may still
+    /// Replaces a fault of the simulation with the error that the build differs, if it does. Another build may still
     /// reproduce a replay, so this is only asked once it has not.
-    pub(crate) fn explain(&self, fault: ReplayFault) -> ReplayFault {
+    pub(crate) fn attribute_to_build(&self, fault: ReplayFault) -> ReplayFault {
         if matches!(fault, ReplayFault::Read(_)) || !fault.is_conclusive() {
             return fault;
         }
@@ -72,7 +72,7 @@ impl<S: phalanx_lockstep::Simulation + 'static> PlayingVersion<S> {
             Self::Resolved { game, recorded, .. } => {
                 catch_panic(|| BuildFingerprint::check(recorded.build, &**game)).unwrap_or(Ok(()))
             }
-            Self::Only { version, recorded_build, build } => {
+            Self::Single { version, recorded_build, build } => {
                 BuildFingerprint::compare(*version, *recorded_build, *build)
             }
         };

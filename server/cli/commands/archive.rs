@@ -1,5 +1,6 @@
 //! `phalanx archive`.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::num::NonZeroUsize;
@@ -8,7 +9,7 @@ use std::thread::available_parallelism;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use phalanx_engines::{Module, ModuleLimits};
+use phalanx_engines::{Module, ModuleLimits, SimVersions};
 use phalanx_lockstep::{Game, catch_panic};
 use phalanx_recording::Index;
 use phalanx_recording::atomic_file::{FileAccess, write_atomically};
@@ -52,15 +53,22 @@ pub(crate) fn run(args: &Args, context: &CommandContext) -> Result<(), Failure> 
     // A folder may hold other games and versions too. A replay that is named has to fit.
     replays.retain(|(index, _, is_found)| {
         let setup = &index.header().setup;
-        !is_found
-            || (setup.game == game && setup.version == version && index.upgrades().is_empty() && index.end().is_ok())
+        let last_version = index.upgrades().last().map_or(setup.version, |upgrade| upgrade.version);
+        !is_found || (setup.game == game && last_version == version && index.end().is_ok())
     });
     let replays = Vec::from_iter(replays.into_iter().map(|(_, path, _)| path));
     if replays.is_empty() {
         return Err(Failure::could_not_run(format!("there is no finished replay of version {version} of {game:?}")));
     }
-    check_reproduces(&module, &replays)?;
+    let mut names = BTreeSet::new();
+    if let Some(path) = replays.iter().find(|path| !names.insert(path.file_name())) {
+        return Err(Failure::could_not_run(format!("{}: another of the replays has the same name", path.display())));
+    }
+    check_reproduces(&module, &args.folder, &replays)?;
     let build = catch_panic(|| module.fingerprint())?;
+    if build.is_none() {
+        tracing::warn!("this build has no fingerprint: its game gives none, or its canned match fails");
+    }
 
     let packed = args.folder.join(format!("{version}.wasm.gz"));
     let is_new = !packed.exists();
@@ -73,7 +81,7 @@ pub(crate) fn run(args: &Args, context: &CommandContext) -> Result<(), Failure> 
             let message = format!("{} is another build, and is never replaced: raise the version", packed.display());
             return Err(Failure::check_failed(message));
         }
-        check_reproduces(&archived, &replays)?;
+        check_reproduces(&archived, &args.folder, &replays)?;
     }
     add_to_list(&args.folder, &module)?;
     let file = packed.display().to_string();
@@ -100,10 +108,21 @@ fn read_module(path: &Path) -> Result<(Module, Vec<u8>), Failure> {
     Ok((module, fs::read(path).map_err(in_file(path))?))
 }
 
-fn check_reproduces(module: &Module, replays: &[PathBuf]) -> Result<(), Failure> {
+/// Verifies the replays with the module. An upgraded one starts in an earlier module of the archive's folder.
+fn check_reproduces(module: &Module, folder: &Path, replays: &[PathBuf]) -> Result<(), Failure> {
     for path in replays {
+        let index = open_index(path)?;
+        let header = index.header();
+        let mut sim_versions = SimVersions::default().with_named(module.clone());
+        if let Some((_, earlier)) = index.upgrades().split_last() {
+            for version in earlier.iter().map(|upgrade| upgrade.version).chain([header.setup.version]) {
+                sim_versions = sim_versions.with_named(read_module(&folder.join(format!("{version}.wasm.gz")))?.0);
+            }
+        }
+        let game = sim_versions.for_match(&header.setup, header.build);
+        let game = game.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
         let jobs = available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        verify_file(module, path, jobs).map_err(|rejected| failure(path, rejected))?;
+        verify_file(&game, path, jobs).map_err(|rejected| failure(path, rejected))?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The traits that a game implements: [`Design`] for the game itself, and [`Strategy`] for its bots.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::limits::MAX_RULES_BYTES;
+use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_RULES_BYTES};
 use phalanx_lockstep::{Archived, Game, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, codec};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
@@ -80,7 +80,9 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     /// The match from which the build's [fingerprint](Game::fingerprint) is computed, with bots in all seats. It is played
     /// once in every process, so it should be short and still reach most of the game's systems.
     fn canned_match(game: &Kit<Self>) -> Result<MatchSetup, GameError> {
-        game.setup(&MatchOptions::default().with_max_ticks(CANNED_MATCH_TICKS))
+        let options = MatchOptions::default().with_max_ticks(CANNED_MATCH_TICKS);
+        let with_more_players = |players| game.setup(&options.clone().with_players(players)).ok();
+        game.setup(&options).or_else(|error| (3..=MAX_PLAYERS as u8).find_map(with_more_players).ok_or(error))
     }
 
     /// Edits an earlier version's state where matching by name is not enough, as after a field was renamed or removed.
@@ -89,7 +91,7 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     }
 
     /// Edits the rules of an earlier `version`. A new key needs nothing here: it takes its serde default, or else its value
-    /// in [`RULES`](Self::RULES).
+    /// in [`RULES`](Self::RULES). There, an item of a list is found by its `name`.
     fn upgrade_rules(_version: u32, _rules: &mut Value) -> Result<(), GameError> {
         Ok(())
     }

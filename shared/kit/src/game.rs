@@ -161,10 +161,13 @@ impl<D: Design> Game for Kit<D> {
 
     fn upgrade_command(&self, version: u32, mut command: Value) -> Result<Vec<u8>, GameError> {
         D::upgrade_command(version, &mut command)?;
-        match D::Command::deserialize(&command) {
-            Ok(command) => Ok(codec::encode(&command)),
-            // It may lack a new field that has no serde default.
-            Err(_) => encode_named::<D::Command>(&command).map_err(GameError::invalid),
+        let is_whole = |new: &D::Command| {
+            serde_json::to_value(new).is_ok_and(|new| rules::first_lost_key(&command, &new).is_none())
+        };
+        match D::Command::deserialize(&command).ok().filter(is_whole) {
+            Some(command) => Ok(codec::encode(&command)),
+            // This fills in a new field that has no serde default, and names one that is gone.
+            None => encode_named::<D::Command>(&command).map_err(GameError::invalid),
         }
     }
 

@@ -39,7 +39,7 @@ impl OldMatch {
         units.values_mut().chain([resources]).filter_map(move |values| values.get_mut(name))
     }
 
-    /// Renames a component or a resource.
+    /// Renames a component or a resource. It replaces one that has the new name.
     pub fn rename(&mut self, from: &str, to: &str) {
         for values in self.state.units.values_mut().chain([&mut self.state.resources]) {
             if let Some(value) = values.remove(from) {

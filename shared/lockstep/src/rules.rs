@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use crate::GameError;
+use crate::text::sanitize;
 
 const PREFIX: &[u8] = br#"{"rules":"#;
 const SUFFIX: &[u8] = b"}";
@@ -23,7 +24,9 @@ pub fn encode(rules: &impl Serialize) -> Result<Vec<u8>, GameError> {
 /// Decodes a setup's rules.
 pub fn decode<R: DeserializeOwned>(bytes: &[u8]) -> Result<R, GameError> {
     let text = json_of(bytes).ok_or(GameError::PositionalRules)?;
-    let damaged = |error: &dyn std::error::Error| GameError::invalid(format!("the rules are damaged: {error}"));
+    let damaged = |error: &dyn std::error::Error| {
+        GameError::invalid(format!("the rules are damaged, or the build differs: {error}"))
+    };
     let mut deserializer = serde_json::Deserializer::from_slice(text);
     let rules = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| damaged(&error))?;
     deserializer.end().map_err(|error| damaged(&error))?;
@@ -35,17 +38,39 @@ pub fn is_positional(bytes: &[u8]) -> bool {
     json_of(bytes).is_none()
 }
 
-/// Encodes an earlier version's rules so that they read as `R`. A missing key that has no serde default takes its value
-/// from `defaults`. The error names the key that does not fit.
-pub fn upgrade<R: DeserializeOwned>(mut rules: Value, defaults: &Value) -> Result<Vec<u8>, GameError> {
-    while let Err(error) = serde_path_to_error::deserialize::<_, R>(&rules) {
-        if fill_missing_key(&mut rules, defaults, &error).is_none() {
-            return Err(GameError::invalid(format!("the rules: {error}")));
+/// Converts an earlier version's rules to `R`, and encodes them. A missing key that has no serde default takes its value
+/// from `defaults`. The error names the key that does not fit, or that `R` would lose.
+pub fn upgrade<R: Serialize + DeserializeOwned>(mut old: Value, defaults: &Value) -> Result<Vec<u8>, GameError> {
+    let rules: R = loop {
+        match serde_path_to_error::deserialize(&old) {
+            Ok(rules) => break rules,
+            Err(error) => fill_missing_key(&mut old, defaults, &error)
+                .ok_or_else(|| GameError::invalid(format!("the rules: {error}")))?,
         }
+    };
+    let mut new = serde_json::to_value(rules).map_err(GameError::invalid)?;
+    if let Some(key) = first_lost_key(&old, &new) {
+        return Err(GameError::invalid(format!("the rules: this version has no key `{}`", sanitize(&key[1..], 128))));
     }
     // A verifier has to get the same bytes, whether or not its build of serde_json keeps the order of keys.
-    rules.sort_all_objects();
-    encode(&rules)
+    new.sort_all_objects();
+    encode(&new)
+}
+
+/// The path of a key that `old` has and `new` lacks, such as `.kinds[2].armour`. Serde ignores unknown keys by default, so
+/// this is how a conversion finds that it has lost one.
+pub fn first_lost_key(old: &Value, new: &Value) -> Option<String> {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => old.iter().find_map(|(key, old)| {
+            let rest = new.get(key).map_or(Some(String::new()), |new| first_lost_key(old, new))?;
+            Some(format!(".{key}{rest}"))
+        }),
+        (Value::Array(old), Value::Array(new)) => {
+            let mut items = old.iter().zip(new).enumerate();
+            items.find_map(|(index, (old, new))| Some(format!("[{index}]{}", first_lost_key(old, new)?)))
+        }
+        _ => None,
+    }
 }
 
 /// Copies the key that `error` calls missing from the same place of `defaults`. `None` if it is another error, or
@@ -63,8 +88,13 @@ fn fill_missing_key(
                 rules = rules.get_mut(key)?;
                 defaults = defaults.get(key)?;
             }
-            // An item of a list has no name, so the default rules' item in its place may be quite another.
-            Segment::Seq { .. } | Segment::Unknown => return None,
+            // The default rules' item at the same index may be quite another.
+            Segment::Seq { index } => {
+                rules = rules.get_mut(index)?;
+                let name = rules.get("name")?;
+                defaults = defaults.as_array()?.iter().find(|item| item.get("name") == Some(name))?;
+            }
+            Segment::Unknown => return None,
         }
     }
     let replaced = rules.as_object_mut()?.insert(key.to_owned(), defaults.get(key)?.clone());
@@ -82,8 +112,7 @@ mod tests {
 
     use super::*;
 
-    #[derive(Debug, PartialEq, Deserialize)]
-    #[serde(deny_unknown_fields)]
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
     struct Rules {
         gold: u32,
         #[serde(default)]
@@ -91,7 +120,7 @@ mod tests {
         spell: Spell,
     }
 
-    #[derive(Debug, PartialEq, Deserialize)]
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
     struct Spell {
         range: u8,
         mana: u8,
@@ -109,8 +138,22 @@ mod tests {
     }
 
     #[test]
+    fn an_item_of_a_list_takes_new_keys_from_the_default_item_of_its_name() {
+        #[derive(Serialize, Deserialize)]
+        struct Kind {
+            name: String,
+            armour: u8,
+        }
+        let defaults = json!([{"name": "archer", "armour": 1}, {"name": "knight", "armour": 3}]);
+        let upgraded = upgrade::<Vec<Kind>>(json!([{"name": "knight"}]), &defaults).unwrap();
+        assert_eq!(decode::<Value>(&upgraded).unwrap(), json!([{"name": "knight", "armour": 3}]));
+        let refusal = upgrade::<Vec<Kind>>(json!([{"name": "dragon"}]), &defaults).unwrap_err().to_string();
+        assert!(refusal.contains("[0]: missing field `armour`"), "{refusal}");
+    }
+
+    #[test]
     fn a_key_that_does_not_fit_is_named() {
-        assert!(upgraded(json!({"silver": 1})).unwrap_err().contains("unknown field `silver`"));
+        assert!(upgraded(json!({"gold": 1, "spell": {"reach": 9}})).unwrap_err().contains("no key `spell.reach`"));
         assert!(upgraded(json!({"gold": 1, "spell": {"range": 300}})).unwrap_err().contains("spell.range"));
     }
 

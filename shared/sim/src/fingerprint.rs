@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::upgrade::Schema;
 use crate::{Logic, Sim};
 
-/// The time between two states that are hashed. Nearly any difference lasts longer.
+/// The number of ticks between two states that are hashed. A difference in behaviour nearly always stays in the state for longer.
 const SAMPLE_TICKS: u32 = 16;
 
 /// The fingerprint of a game on the engine, for [`Game::fingerprint`]. It is computed once in a process.

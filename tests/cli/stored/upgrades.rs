@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use phalanx_client::{Offline, Pace};
+use phalanx_engines::earlier_version;
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
-use phalanx_lockstep::{Compressed, Game, MatchSetup, rules};
+use phalanx_lockstep::{Compressed, Game, MatchSetup, OldMatch, Simulation, StateDump, Turn, rules};
 use phalanx_recording::{Reader, Record, Upgrade, Writer};
+use phalanx_sandbox::Sandbox;
 use phalanx_skirmish::{Rules, Skirmish};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
@@ -171,6 +173,30 @@ fn a_takeover_starts_from_a_replay_of_version_1_and_another_from_that_one() {
         verified["upgrades"].clone()
     };
     assert_eq!(take_over("first", "finished.phx", 300), upgrades_at(300));
+    let parted = run(folder, "replay diff finished.phx phalanx-data/replays/first.phx --json").last_event(1);
+    assert_eq!(parted["cause"], "one of them was upgraded to another version there");
     assert_eq!(take_over("later", "phalanx-data/replays/first.phx", 500), upgrades_at(300));
     assert_eq!(take_over("earlier", "phalanx-data/replays/first.phx", 100), upgrades_at(100));
+}
+
+#[test]
+fn a_sandbox_match_of_version_1_goes_on_from_where_its_units_stood() {
+    let replay = fs::read(stored_folder().join("../../replays/archive/sandbox/1/crowd.phx")).unwrap();
+    let (game, (mut reader, header)) = (Sandbox::default(), Reader::new(replay.as_slice()).unwrap());
+    let old_game = earlier_version(&game, 1).unwrap();
+    let mut old_sim = old_game.create(&header.setup).unwrap();
+    while old_sim.tick().0 < 10 {
+        if let Some(Record::Turn { turn, .. }) = reader.next_record().unwrap() {
+            old_sim.step(&turn);
+        }
+    }
+    let places = |state: StateDump| Vec::from_iter(state.units.into_values().map(|mut unit| unit.remove("position")));
+    let (_, mut sim) = game.upgrade(OldMatch::capture(&old_game, &header.setup, &old_sim).unwrap()).unwrap();
+    let before = places(old_sim.dump());
+    assert_eq!(places(sim.dump()), before);
+    for _ in 0..60 {
+        sim.step(&Turn::empty(sim.tick()));
+    }
+    let moved = places(sim.dump()).iter().zip(&before).filter(|(now, then)| now != then).count();
+    assert!(moved > before.len() / 2, "{moved} of {}", before.len());
 }

@@ -90,6 +90,7 @@ struct Retry {
     seeker: Box<Seeker>,
 }
 
+/// Simulates the match from the seeker's snapshot, and upgrades it. The outer error is one that no other snapshot avoids.
 fn attempt<G: Game>(
     game: &G,
     header: &Header,

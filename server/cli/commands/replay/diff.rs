@@ -134,7 +134,14 @@ fn first_divergence(ours: &IndexedReplay, theirs: &IndexedReplay) -> Result<Opti
         (0..).zip(recorded_ticks(ours)?.zip(recorded_ticks(theirs)?))
     {
         if our_hash != their_hash {
-            let cause = if were_alike { "the same commands led there" } else { "other commands led there" };
+            let upgraded_to = |replay: &IndexedReplay| {
+                replay.index.upgrades().iter().rfind(|upgrade| upgrade.tick.0 <= tick).map(|upgrade| upgrade.version)
+            };
+            let cause = match were_alike {
+                _ if upgraded_to(ours) != upgraded_to(theirs) => "one of them was upgraded to another version there",
+                true => "the same commands led there",
+                false => "other commands led there",
+            };
             return Ok(Some((Tick(tick), cause)));
         }
         were_alike = our_inputs.zip(their_inputs).is_none_or(|(ours, theirs)| ours == theirs);

@@ -31,7 +31,8 @@ struct JournalContents {
 }
 
 impl<G: Game> HostContext<G> {
-    /// Resumes a match that has a manifest. If that fails, its files are left as they are.
+    /// Resumes a match that has a manifest. If that fails, its files are left as they are. One that is over and can't be
+    /// served any more only loses its manifest.
     pub(crate) fn resume(&self, id: &MatchId, now: impl Fn() -> Instant) -> Result<OpenedMatch<G>, HostError> {
         let (setup, manifest, prefix) = self.folder.read_manifest(id)?;
         let opened = match self.open_journal(id, &setup, prefix.is_some())? {

@@ -16,7 +16,8 @@ use crate::Selection;
 
 /// The greatest variant index that takes one byte.
 const MAX_VARIANT: u8 = 250;
-const NOT_PLAIN: &str = "its type is not serialized as it is encoded: derive `Serialize` without `skip` or `with`";
+const LAYOUT_MISMATCH: &str =
+    "its type is not serialized as it is encoded: derive `Serialize` without `skip` or `with`";
 
 /// Decodes a type's smallest value that starts with these bytes, and returns it with all its bytes. `None` if they
 /// name no variant.
@@ -68,7 +69,7 @@ pub(super) struct Alternative {
 
 impl Layout {
     pub(super) fn of<T: Decode<()> + Serialize>() -> Result<Self, String> {
-        let (layout, _) = sample(sample_of::<T>, &[], None)?.ok_or(NOT_PLAIN)?;
+        let (layout, _) = sample(sample_of::<T>, &[], None)?.ok_or(LAYOUT_MISMATCH)?;
         Ok(layout)
     }
 
@@ -103,7 +104,7 @@ impl Branch {
             for byte in if self.is_enum { 0..=MAX_VARIANT } else { 1..=1 } {
                 let prefix = [&self.prefix[..], &[byte]].concat();
                 let Some((_, found)) = sample(self.sampler, &prefix, Some(self.prefix.len()))? else { break };
-                alternatives.push(found.ok_or(NOT_PLAIN)?);
+                alternatives.push(found.ok_or(LAYOUT_MISMATCH)?);
             }
             Ok(alternatives)
         };
@@ -111,7 +112,7 @@ impl Branch {
     }
 
     pub(super) fn content(&self) -> Result<&Layout, &str> {
-        Ok(&self.alternatives()?.first().ok_or(NOT_PLAIN)?.layout)
+        Ok(&self.alternatives()?.first().ok_or(LAYOUT_MISMATCH)?.layout)
     }
 }
 
@@ -131,7 +132,7 @@ fn sample(
 ) -> Result<Option<(Layout, Option<Alternative>)>, String> {
     let Some((content, bytes)) = sampler(prefix)? else { return Ok(None) };
     let mut reader = SampleReader { sampler, bytes: &bytes, offset: 0, wanted, found: None };
-    let layout = reader.value(&content).filter(|_| reader.offset == bytes.len()).ok_or(NOT_PLAIN)?;
+    let layout = reader.value(&content).filter(|_| reader.offset == bytes.len()).ok_or(LAYOUT_MISMATCH)?;
     Ok(Some((layout, reader.found)))
 }
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 use self::defaults::{Components, Defaults};
 pub(crate) use self::release_1::rename_engine_state;
 pub(crate) use self::schema::Schema;
-use self::schema::quoted;
+use self::schema::excerpt;
 pub use self::schema::{ConversionError, encode_named};
 use crate::state::{Section, StateRegistry, is_solver_section, spawn_units};
 use crate::{StateError, UnitId};
@@ -107,7 +107,7 @@ fn check_names(registry: &StateRegistry, old: &StateDump) -> Result<(), UpgradeE
         let fits = |section: &Section| section.base_name() == name && section.is_component == is_component;
         if !is_solver_section(name) && !registry.sections().iter().any(fits) {
             let kind = if is_component { "component" } else { "resource" };
-            return Err(UpgradeError::Unregistered { kind, name: quoted(name) });
+            return Err(UpgradeError::Unregistered { kind, name: excerpt(name) });
         }
     }
     Ok(())

@@ -3,6 +3,8 @@
 use phalanx_lockstep::OldMatch;
 use serde_json::{Value, json};
 
+use crate::state::is_solver_section;
+
 const SOLVER_RESOURCES: [&str; 3] = ["jams", "signals", "courses"];
 /// The fields that are game facts, each with its present name.
 const MOTION_FACTS: [(&str, &str); 8] = [
@@ -21,7 +23,7 @@ const TASKS: [(&str, &str); 3] = [("Gather", "MoveToArea"), ("Reach", "MoveToPoi
 
 /// Gives the engine's components and resources their present names and sections, if the match is from release 1.
 pub(crate) fn rename_engine_state(old: &mut OldMatch) {
-    if !phalanx_lockstep::rules::is_positional(&old.setup.rules) {
+    if old.state.resources.keys().any(|name| is_solver_section(name)) {
         return;
     }
     for name in SOLVER_RESOURCES {
@@ -30,6 +32,8 @@ pub(crate) fn rename_engine_state(old: &mut OldMatch) {
     for (from, to) in
         [("navigation", "terrain"), ("groups", "orders"), ("charts", "known_maps"), ("itinerary", "order_queue")]
     {
+        // The name was free in release 1, so the game may have used it.
+        old.rename(to, &format!("game.{to}"));
         old.rename(from, to);
     }
     for terrain in old.values_mut("terrain") {

@@ -33,7 +33,7 @@ impl ConversionError {
     }
 
     fn within(self, place: impl fmt::Display) -> Self {
-        Self { path: format!("{}{}", quoted(&place), self.path), ..self }
+        Self { path: format!("{}{}", excerpt(&place), self.path), ..self }
     }
 }
 
@@ -87,7 +87,7 @@ impl Schema {
         let mut bytes = Vec::new();
         encode(self.layout.as_ref().map_err(ConversionError::new)?, old, default, &mut bytes)?;
         // A hand-written `Serialize` may give a number another meaning than its layout suggests.
-        if !keeps(&(self.decode)(&bytes).map_err(ConversionError::new)?, old) {
+        if !contains_all(&(self.decode)(&bytes).map_err(ConversionError::new)?, old) {
             return Err(ConversionError::new("it does not read back as it was"));
         }
         Ok(bytes)
@@ -95,7 +95,7 @@ impl Schema {
 }
 
 fn encode(layout: &Layout, old: &Value, default: Option<&Value>, bytes: &mut Vec<u8>) -> Result<(), ConversionError> {
-    let mismatch = |kind: &str| ConversionError::new(format!("{} is not {kind}", quoted(old)));
+    let mismatch = |kind: &str| ConversionError::new(format!("{} is not {kind}", excerpt(old)));
     match (layout, old) {
         _ if old == AMBIGUOUS => {
             return Err(ConversionError::new("it is new, and differs between the units of a new match"));
@@ -129,7 +129,7 @@ fn encode(layout: &Layout, old: &Value, default: Option<&Value>, bytes: &mut Vec
         (Layout::Enum(tag, branch), _) => {
             let (name, content) = variant_of(tag.as_deref(), old).ok_or_else(|| mismatch("a variant"))?;
             let variants = branch.alternatives().map_err(ConversionError::new)?;
-            let unknown = || ConversionError::new(format!("this version has no variant `{}`", quoted(&name)));
+            let unknown = || ConversionError::new(format!("this version has no variant `{}`", excerpt(&name)));
             let index = variants.iter().position(|variant| variant.name == name).ok_or_else(unknown)?;
             bytes.push(index as u8);
             let default = default.and_then(|it| variant_of(tag.as_deref(), it)).filter(|(other, _)| *other == name);
@@ -250,10 +250,10 @@ fn integer_of(value: &Value) -> Option<i128> {
 }
 
 /// Whether `new` holds all of `old`.
-fn keeps(new: &Value, old: &Value) -> bool {
+fn contains_all(new: &Value, old: &Value) -> bool {
     match (new, old) {
         (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(name, old)| new.get(name).is_some_and(|new| keeps(new, old)))
+            old.iter().all(|(name, old)| new.get(name).is_some_and(|new| contains_all(new, old)))
         }
         (Value::Object(new), Value::String(variant)) => new.contains_key(variant),
         // A map that is a list of pairs in only one of the versions.
@@ -261,7 +261,7 @@ fn keeps(new: &Value, old: &Value) -> bool {
         (Value::Array(new), Value::Object(old)) if new.len() == old.len() && new.iter().all(Value::is_array) => true,
         (Value::Array(new), _) => {
             let old = tuple_items(old);
-            new.len() >= old.len() && new.iter().zip(old).all(|(new, old)| keeps(new, old))
+            new.len() >= old.len() && new.iter().zip(old).all(|(new, old)| contains_all(new, old))
         }
         (Value::Number(new), Value::Number(old)) => {
             new == old || Fx::deserialize(new).is_ok_and(|new| Fx::deserialize(old).is_ok_and(|old| new == old))
@@ -271,6 +271,6 @@ fn keeps(new: &Value, old: &Value) -> bool {
 }
 
 /// Text from a file, short and safe enough for a message.
-pub(super) fn quoted(text: &impl ToString) -> String {
+pub(super) fn excerpt(text: &impl ToString) -> String {
     sanitize(&text.to_string(), 64)
 }

@@ -2,9 +2,7 @@ use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
-use phalanx_lockstep::{
-    Action, GameError, Input, MatchSetup, OldMatch, PlayerId, Simulation, TeamId, Turn, codec, rules,
-};
+use phalanx_lockstep::{Action, GameError, Input, MatchSetup, OldMatch, PlayerId, Simulation, TeamId, Turn, codec};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Grid, MoveClass, Navigator};
 use serde::Serialize;
@@ -91,7 +89,7 @@ fn setup(version: u32) -> MatchSetup {
         teams: vec![TeamId(0)],
         map_name: "field".into(),
         map: Vec::new(),
-        rules: rules::encode(&()).unwrap(),
+        rules: Vec::new(),
     }
 }
 
@@ -231,6 +229,19 @@ fn a_new_field_whose_starting_value_is_unclear_is_refused() {
     assert_eq!(refusal, "unit 3: `mana.rank`: it is new, and differs between the units of a new match");
     let sim = upgrade(ranked(), |old| old.values_mut("mana").for_each(|mana| mana["rank"] = json!(5))).unwrap();
     assert_eq!(column(&sim, "mana")[3]["rank"], 5);
+}
+
+#[test]
+fn a_game_of_release_1_keeps_its_own_state_under_a_name_that_the_engine_has_taken() {
+    let mut old = old_match();
+    old.state.resources = [("groups", json!({"last_id": 4, "all": []})), ("orders", json!("the game's"))]
+        .map(|(name, value)| (name.to_owned(), value))
+        .into();
+    super::rename_engine_state(&mut old);
+    assert_eq!(
+        [&old.state.resources["orders"]["last_id"], &old.state.resources["game.orders"]],
+        [&json!(4), &json!("the game's")]
+    );
 }
 
 #[test]
