@@ -124,7 +124,7 @@ fn a_signal_leaves_a_report_of_the_finished_matches_and_one_error() {
 #[test]
 fn a_soak_warns_of_a_planted_bug_that_its_network_cannot_find() {
     let folder = tempfile::tempdir().unwrap();
-    for (bug, warns) in [("unsaved-state", true), ("early-turn", true), ("dropped-command", false)] {
+    for (bug, warns) in [("unsaved-state", false), ("early-turn", true), ("dropped-command", false)] {
         let exited = run(folder.path(), &format!("soak --matches 1 --players 2 --max-ticks 10 --plant {bug}"));
         assert_eq!(exited.errors.contains("needs --net chaos"), warns, "{exited:?}");
     }

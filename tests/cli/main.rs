@@ -5,6 +5,7 @@ mod admin;
 mod agones;
 mod api;
 mod bad_input;
+mod bench;
 #[cfg(unix)]
 mod bots;
 mod clients;

@@ -2,6 +2,7 @@
 
 mod admin;
 mod archive;
+mod bench;
 mod bot;
 mod build_module;
 mod completions;
@@ -17,12 +18,14 @@ mod serve;
 mod sim;
 mod soak;
 mod spectate;
+mod sync_test;
 mod verify;
 mod view;
 mod watch;
 
 use phalanx_lockstep::Game;
 
+pub(crate) use self::replay::{check_regular_file, failure as replay_failure};
 use crate::context::CommandContext;
 use crate::failure::Failure;
 
@@ -41,6 +44,8 @@ pub(crate) enum Command {
     Replay(replay::Args),
     Ladder(ladder::Args),
     Soak(soak::Args),
+    SyncTest(sync_test::Args),
+    Bench(bench::Args),
     Load(load::Args),
     Map(map::Args),
     Path(path::Args),
@@ -67,6 +72,8 @@ impl Command {
             Self::Replay(args) => replay::run(game, args, context),
             Self::Ladder(args) => ladder::run(game, args, context),
             Self::Soak(args) => soak::run(game, args, context),
+            Self::SyncTest(args) => sync_test::run(&game, &args, context),
+            Self::Bench(args) => bench::run(&game, &args, context),
             Self::Load(args) => load::run(args, context),
             Self::Map(args) => map::run(&game, args, context),
             Self::Path(args) => path::run(args, context),

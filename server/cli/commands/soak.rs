@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 use phalanx_lockstep::Game;
-use phalanx_soak::{InjectedBug, MatchReport, NetworkProfile, SoakConfig, SoakTotals};
+use phalanx_soak::{InjectedBug, MatchReport, NetworkProfile, Shard, SoakConfig, SoakTotals};
 use serde_json::{Value, json};
 
 use crate::context::CommandContext;
@@ -20,9 +20,21 @@ use crate::{progress, scratch};
 /// Play seeded bot matches through the real host and client, faster than real time, and check each one
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// How many matches
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
-    matches: u64,
+    /// How many matches [default: 20, or no limit with --duration]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    matches: Option<u64>,
+
+    /// Start matches for this long, and then finish those that are running
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    duration: Option<u64>,
+
+    /// Play only the I-th match and every N-th after it, to share a soak between N machines
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+
+    /// Whose replays to keep
+    #[arg(long, value_name = "WHICH", value_enum, default_value_t = Keep::Failures)]
+    keep: Keep,
 
     /// The first match's seed; each further match has the next
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -36,7 +48,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "BUG", value_enum)]
     plant: Option<BugArg>,
 
-    /// The folder for the replays of failed matches
+    /// The folder for the replays that are kept
     #[arg(long, value_name = "DIR", default_value = "soak-failures")]
     out: PathBuf,
 
@@ -57,6 +69,14 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
+enum Keep {
+    /// Every match's
+    All,
+    /// Those of the matches that fail
+    Failures,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum NetProfile {
     /// A simulated network without loss or delay, in virtual time
     Perfect,
@@ -70,7 +90,7 @@ enum NetProfile {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum BugArg {
-    /// The game depends on state that its snapshots leave out; needs --net chaos
+    /// The game depends on state that its snapshots leave out
     UnsavedState,
     /// One command in twenty is lost
     DroppedCommand,
@@ -89,14 +109,17 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
             junit.interrupt();
         }
     })?;
-    if let Some(bug @ (BugArg::UnsavedState | BugArg::EarlyTurn | BugArg::NoWait)) =
+    if let Some(bug @ (BugArg::EarlyTurn | BugArg::NoWait)) =
         args.plant.filter(|_| !matches!(args.net, NetProfile::Chaos))
     {
         // Not through the log, which a soak turns off.
         let _ = writeln!(io::stderr(), "warning: --plant {} needs --net chaos to be found", name_of(bug));
     }
     let soak = SoakConfig {
-        matches: args.matches,
+        matches: args.matches.or(args.duration.map(|_| u64::MAX)).unwrap_or(SoakConfig::default().matches),
+        duration: args.duration.map(Duration::from_secs),
+        shard: args.shard,
+        keeps_all: matches!(args.keep, Keep::All),
         seed: args.seed,
         net: match args.net {
             NetProfile::Perfect => NetworkProfile::Perfect,
@@ -117,7 +140,10 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         scratch: scratch.path().to_owned(),
     };
     let started = Instant::now();
-    let bar = progress::bar(soak.matches, "{pos}/{len} matches");
+    let bar = match args.duration {
+        Some(seconds) => progress::bar(seconds, "{pos}/{len} s"),
+        None => progress::bar(soak.shard.share_of(soak.matches), "{pos}/{len} matches"),
+    };
     let mut printed = Ok(());
     let totals = phalanx_soak::run(&Arc::new(game), &soak, |report| {
         let (fields, text) = describe(report, &args);
@@ -127,7 +153,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         if report.result.is_err() && printed.is_ok() {
             printed = bar.suspend(|| context.output.emit_if_open(&fields, &text));
         }
-        bar.inc(1);
+        bar.set_position(args.duration.map_or(bar.position() + 1, |_| started.elapsed().as_secs()));
     })?;
     bar.finish_and_clear();
     if let Some(junit) = junit {

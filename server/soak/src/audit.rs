@@ -5,10 +5,12 @@ use std::fs::File;
 use std::io::BufReader;
 use std::time::Duration;
 
-use phalanx_lockstep::{Action, EndStatus, Game, PlayerId, Simulation, StateHash, Tick};
+use phalanx_lockstep::{Action, EndStatus, Game, MatchHistory, PlayerId, Simulation, StateHash, Tick, TwinCheck};
+use phalanx_math::Rng;
 use phalanx_recording::{Playback, PlaybackStep};
 
 use crate::discrepancies::Discrepancies;
+use crate::fault_injection::FaultyGame;
 use crate::observations::{ClientLog, IssuedCommand, Observations};
 use crate::{NetworkProfile, SoakFault};
 
@@ -17,31 +19,41 @@ const IN_FLIGHT_TICKS: u32 = 10;
 /// On a bad network, the time that a client has after its last disruption to notice it, reconnect and catch up.
 const RECOVERY: Duration = Duration::from_secs(15);
 
-/// Verifies the replay. Checks that it holds every command once and in order, and that the host and the clients agree
-/// with it.
+/// The longest that one twin lives. A difference that needs a later state shows in the next twin.
+const MAX_TWIN_SECONDS: u32 = 6;
+
+/// Verifies the replay, beside twins that are restored at random ticks. Checks that it holds every command once and in
+/// order, and that the host and the clients agree with it.
 /// The game's invariants are checked once per second of game time, and at the end.
-pub(crate) fn audit<G: Game>(game: &G, net: NetworkProfile, observations: &Observations) -> Result<(), SoakFault> {
+pub(crate) fn audit<G: Game>(
+    game: &FaultyGame<G>,
+    net: NetworkProfile,
+    observations: &Observations,
+) -> Result<(), SoakFault> {
     let Observations { host, client_logs, .. } = observations;
     if let EndStatus::Aborted(reason) = &host.end.conclusion {
         return Err(SoakFault::Aborted(reason.clone()));
-    }
-    for &(player, tick) in &observations.desyncs {
-        if !client_logs[player.index()].corruptions.iter().any(|&corrupted| corrupted <= tick) {
-            return Err(SoakFault::Desync { player, tick });
-        }
     }
     let (mut playback, header) =
         Playback::new(game, BufReader::new(File::open(&host.replay).map_err(SoakFault::System)?))?;
     let mut matchers: Vec<_> = client_logs.iter().map(CommandMatcher::new).collect();
     let mut hashes = vec![playback.sim().hash()];
     let mut by_host_bots = 0;
+    let mut twins = TwinCheck::new(game, MatchHistory::new(header.setup.clone()));
+    let mut rng = Rng::stream(header.setup.seed, u64::from_le_bytes(*b"restores"));
+    let mut next_twin_at = Tick(1);
     let end = loop {
+        if playback.sim().tick() == next_twin_at && playback.sim().outcome().is_none() {
+            twins.restore(playback.sim())?;
+            next_twin_at.0 += 1 + rng.below(MAX_TWIN_SECONDS * u32::from(header.setup.tick_rate));
+        }
         let (turn, refusals, hash) = match playback.step()? {
             PlaybackStep::Turn { turn, refusals, hash, .. } => (turn, refusals, hash),
             PlaybackStep::End(end) => break end,
         };
         hashes.push(hash);
         let sim = playback.sim();
+        twins.step(turn.clone(), sim)?;
         let tick = turn.tick.next();
         if tick.0.is_multiple_of(header.setup.tick_rate.into()) || sim.outcome().is_some() {
             sim.check_invariants().map_err(|cause| SoakFault::Invariant { tick, cause })?;
@@ -49,27 +61,41 @@ pub(crate) fn audit<G: Game>(game: &G, net: NetworkProfile, observations: &Obser
         for (at, input) in turn.inputs.iter().enumerate() {
             let applied = refusals.iter().all(|refusal| refusal.input != at);
             match &input.action {
-                Action::Command(command) if !matchers[input.player.index()].accept(command, applied) => {
-                    return Err(SoakFault::Commands { player: input.player, tick: turn.tick });
+                Action::Command(command) => {
+                    let matcher = &mut matchers[input.player.index()];
+                    if !matcher.accept(command, applied) {
+                        let expected = matcher.first_missing().map(|issued| game.describe(&issued.command));
+                        let expected = expected.unwrap_or_else(|| "none".to_owned());
+                        let what =
+                            format!("it has the command {}, and the bot's next was {expected}", game.describe(command));
+                        return Err(SoakFault::Commands { player: input.player, tick: turn.tick, what });
+                    }
                 }
                 Action::BotCommand(_) => by_host_bots += u64::from(applied),
                 _ => {}
             }
         }
     };
+    // This comes after the twins, which would have named the cause.
+    for &(player, tick) in &observations.desyncs {
+        if !client_logs[player.index()].corruptions.iter().any(|&corrupted| corrupted <= tick) {
+            return Err(SoakFault::Desync { player, tick });
+        }
+    }
     let mut found = Discrepancies::default();
     let by_clients = matchers.iter().map(|matcher| matcher.applied).sum::<u64>();
     found.compare_ends(&host.end, &end);
     found.compare("count of applied commands", host.commands, by_host_bots + by_clients);
     found.ensure_none("the host")?;
     for (number, matcher) in (0..).zip(&matchers) {
-        audit_client(net, observations, PlayerId(number), matcher, &hashes)?;
+        audit_client(game, net, observations, PlayerId(number), matcher, &hashes)?;
     }
     Ok(())
 }
 
 /// Checks one client's hashes, commands and summary against the replay.
 fn audit_client(
+    game: &FaultyGame<impl Game>,
     net: NetworkProfile,
     observations: &Observations,
     player: PlayerId,
@@ -90,7 +116,8 @@ fn audit_client(
         false => issued.tick.0 + IN_FLIGHT_TICKS < host.end.ticks.0,
     };
     if let Some(issued) = matcher.first_missing().filter(had_time) {
-        return Err(SoakFault::Commands { player, tick: issued.tick });
+        let what = format!("it lacks the command {}", game.describe(&issued.command));
+        return Err(SoakFault::Commands { player, tick: issued.tick, what });
     }
     let Some(summary) = &log.summary else { return Ok(()) };
     let mut found = Discrepancies::default();
@@ -131,7 +158,7 @@ impl<'a> CommandMatcher<'a> {
         Self { log, candidates: [(0, 0)].into(), applied: 0, refused: 0 }
     }
 
-    /// Matches the replay's next command. Returns false if no candidate expects it.
+    /// Matches the replay's next command. Returns false, and changes nothing, if no candidate expects it.
     fn accept(&mut self, command: &[u8], applied: bool) -> bool {
         let incarnations = &self.log.incarnations;
         let later = self
@@ -145,7 +172,7 @@ impl<'a> CommandMatcher<'a> {
                 .and_then(|issued_commands| issued_commands.get(seen))
                 .is_some_and(|issued| issued.command == command)
         };
-        self.candidates = self
+        let candidates: BTreeSet<_> = self
             .candidates
             .iter()
             .copied()
@@ -153,9 +180,13 @@ impl<'a> CommandMatcher<'a> {
             .filter(fits)
             .map(|(incarnation, seen)| (incarnation, seen + 1))
             .collect();
+        if candidates.is_empty() {
+            return false;
+        }
+        self.candidates = candidates;
         self.applied += u64::from(applied);
         self.refused += u64::from(!applied);
-        !self.candidates.is_empty()
+        true
     }
 
     /// Returns the first command of the last incarnation that is not in the replay.

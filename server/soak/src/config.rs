@@ -1,7 +1,9 @@
 //! The configuration of a soak test.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
 use std::{env, thread};
 
 use phalanx_lockstep::MatchOptions;
@@ -9,8 +11,14 @@ use phalanx_lockstep::MatchOptions;
 /// The configuration of a soak test: which matches to play, and over which network.
 #[derive(Clone, Debug)]
 pub struct SoakConfig {
-    /// The number of matches.
+    /// The number of matches, over all shards.
     pub matches: u64,
+    /// The time after which no further match is started.
+    pub duration: Option<Duration>,
+    /// The share of the matches to play.
+    pub shard: Shard,
+    /// Whether the replays of matches that pass are kept too.
+    pub keeps_all: bool,
     /// The first match's seed. Each further one has the next.
     pub seed: u64,
     /// The network profile.
@@ -24,7 +32,7 @@ pub struct SoakConfig {
     pub players: Option<u8>,
     /// How many matches are played at a time. It changes no result.
     pub jobs: NonZeroUsize,
-    /// The folder for the replays of failed matches. It is created at the first failure.
+    /// The folder for the replays that are kept. It is created for the first.
     pub out: PathBuf,
     /// The folder under which matches keep their files while they run. It must exist.
     pub scratch: PathBuf,
@@ -34,6 +42,9 @@ impl Default for SoakConfig {
     fn default() -> Self {
         Self {
             matches: 20,
+            duration: None,
+            shard: Shard::ALL,
+            keeps_all: false,
             seed: 1,
             net: NetworkProfile::Perfect,
             plant: None,
@@ -43,6 +54,43 @@ impl Default for SoakConfig {
             out: "soak-failures".into(),
             scratch: env::temp_dir(),
         }
+    }
+}
+
+/// One of several equal shares of a soak's matches, written `I/N`. It has the I-th match and every N-th after that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: NonZeroU64,
+    count: NonZeroU64,
+}
+
+/// Text that is no [`Shard`].
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("a shard is I/N, with I from 1 to N")]
+pub struct InvalidShard;
+
+impl Shard {
+    /// The one shard that has all matches.
+    pub const ALL: Self = Self { index: NonZeroU64::MIN, count: NonZeroU64::MIN };
+
+    /// How many of a soak's matches it has.
+    pub fn share_of(self, matches: u64) -> u64 {
+        matches.saturating_sub(self.index.get() - 1).div_ceil(self.count.get())
+    }
+
+    /// The position among all matches of one of its own. Both count from 0.
+    pub(crate) fn position_of(self, number: u64) -> u64 {
+        number * self.count.get() + (self.index.get() - 1)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = InvalidShard;
+
+    fn from_str(text: &str) -> Result<Self, InvalidShard> {
+        let (index, count) = text.split_once('/').ok_or(InvalidShard)?;
+        let (index, count) = index.parse().ok().zip(count.parse().ok()).ok_or(InvalidShard)?;
+        if index <= count { Ok(Self { index, count }) } else { Err(InvalidShard) }
     }
 }
 
@@ -69,7 +117,7 @@ impl NetworkProfile {
 /// A bug that is injected on purpose, to show that the soak finds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InjectedBug {
-    /// The game depends on state that its snapshots leave out. It takes a restore to show, and so [`NetworkProfile::Chaos`].
+    /// The game depends on state that its snapshots leave out.
     UnsavedState,
     /// One command in twenty gets lost between a bot and its client.
     DroppedCommand,

@@ -4,7 +4,7 @@ use std::io;
 
 use phalanx_client::ClientError;
 use phalanx_host::HostError;
-use phalanx_lockstep::{GameError, PlayerId, Tick};
+use phalanx_lockstep::{GameError, PlayerId, Tick, TwinError};
 use phalanx_recording::Rejected;
 
 /// Why a match of a soak failed.
@@ -61,6 +61,9 @@ pub enum SoakFault {
     /// The replay does not verify.
     #[error("the replay was rejected: {0}")]
     Replay(#[from] Rejected),
+    /// A twin that was restored from a snapshot did not play like the original.
+    #[error(transparent)]
+    Twin(#[from] TwinError),
     /// The game found its own state wrong.
     #[error("at tick {tick} an invariant is broken: {cause}")]
     Invariant {
@@ -70,12 +73,14 @@ pub enum SoakFault {
         cause: String,
     },
     /// A command was lost, repeated, changed or overtaken.
-    #[error("at tick {tick}, the replay's commands of player {player} are not those that its bot gave")]
+    #[error("at tick {tick}, the replay's commands of player {player} are not those that its bot gave: {what}")]
     Commands {
         /// The player who issued the commands.
         player: PlayerId,
         /// The first tick at which the replay and the issued commands differ.
         tick: Tick,
+        /// The commands that differ.
+        what: String,
     },
     /// The host or a client reports something other than the replay holds.
     #[error("{who} disagrees with the replay: {what}")]

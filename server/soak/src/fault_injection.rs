@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{
     Action, Bot, BuildFingerprint, Game, GameError, Input, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal,
 };
-use phalanx_lockstep::{Simulation, StateDump, StateHash, Tick, Turn};
+use phalanx_lockstep::{Simulation, StateDump, StateHash, StepProbe, Tick, Turn};
 
 /// A fault to inject into one simulation step.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +44,12 @@ impl<G: Game> FaultyGame<G> {
     /// Returns a wrapper of the same game for another peer, with no corruption pending.
     pub(crate) fn for_other_peer(&self) -> Arc<Self> {
         Self::new(&self.game, self.has_unsaved_state)
+    }
+
+    /// A command as the game's JSON, or as its length if the game can't read it.
+    pub(crate) fn describe(&self, command: &[u8]) -> String {
+        let json = self.game.narrator().and_then(|narrator| narrator.command(command));
+        json.map_or_else(|| format!("of {} bytes", command.len()), |json| sanitize(&json.to_string(), 300))
     }
 
     /// Makes the next step of this peer's simulation go wrong.
@@ -151,5 +158,9 @@ impl<S: Simulation> Simulation for FaultySim<S> {
 
     fn check_invariants(&self) -> Result<(), String> {
         self.sim.check_invariants()
+    }
+
+    fn set_probe(&mut self, probe: StepProbe) {
+        self.sim.set_probe(probe);
     }
 }

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
+use std::time::Instant;
 use std::{fmt, thread};
 
 use phalanx_lockstep::{Game, GameError, MatchEnd, catch_panic};
@@ -88,15 +89,20 @@ pub fn run<G: Game>(
     let mut ticks = 0;
     let mut failures = 0;
     let mut digest = blake3::Hasher::new();
+    let share = soak.shard.share_of(soak.matches);
+    let started = Instant::now();
+    let has_time = || soak.duration.is_none_or(|duration| started.elapsed() < duration);
     thread::scope(|scope| {
-        for _ in 0..soak.matches.min(soak.jobs.get() as u64) {
+        for _ in 0..share.min(soak.jobs.get() as u64) {
             let sender = sender.clone();
             let next = &next;
             let scratch = scratch.path();
             scope.spawn(move || {
-                let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                for number in numbers.take_while(|&number| number < soak.matches) {
-                    let report = play_and_audit(game, soak, soak.seed.wrapping_add(number), scratch);
+                // A number that is taken is played, so the matches of a timed soak have no gaps.
+                let numbers = std::iter::from_fn(|| has_time().then(|| next.fetch_add(1, Ordering::Relaxed)));
+                for number in numbers.take_while(|&number| number < share) {
+                    let seed = soak.seed.wrapping_add(soak.shard.position_of(number));
+                    let report = play_and_audit(game, soak, seed, scratch);
                     if sender.send((number, report)).is_err() {
                         break;
                     }
@@ -129,7 +135,12 @@ fn play_and_audit<G: Game>(game: &Arc<G>, soak: &SoakConfig, seed: u64, scratch:
         fs::create_dir(&data).map_err(SoakFault::System)?;
         let game = FaultyGame::new(game, soak.plant == Some(InjectedBug::UnsavedState));
         let observations = play_match(&game, &plan, &data)?;
-        audit(&*game, soak.net, &observations).map(|()| observations.host.end)
+        audit(&game, soak.net, &observations)?;
+        if soak.keeps_all {
+            let kept = File::open(replay_path(&data)).and_then(|replay| keep_replay(replay, &soak.out, seed));
+            kept.map_err(SoakFault::System)?;
+        }
+        Ok(observations.host.end)
     });
     let result = checked.unwrap_or_else(|panicked| Err(SoakFault::Crashed(panicked.to_string()))).map_err(|fault| {
         let replay = File::open(replay_path(&data)).ok().map(|replay| keep_replay(replay, &soak.out, seed));

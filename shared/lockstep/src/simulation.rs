@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
-use crate::{PlayerId, StateDump, StateHash, Tick, Turn};
+use crate::{PlayerId, StateDump, StateHash, StepProbe, Tick, Turn};
 
 /// The deterministic state of a running match.
 ///
@@ -45,6 +45,11 @@ pub trait Simulation: Send {
     fn check_invariants(&self) -> Result<(), String> {
         self.validate()
     }
+
+    /// Has every step call `probe` after each of its systems. It changes no result. Call it before the first step.
+    ///
+    /// Without it, tools can't name the system that is slow or not deterministic.
+    fn set_probe(&mut self, _probe: StepProbe) {}
 }
 
 /// An input that the simulation rejected, with the reason.

@@ -98,15 +98,19 @@ impl Blueprint {
         self
     }
 
-    /// Returns the world, the registry, and one schedule that runs all systems in a fixed order.
-    pub(crate) fn finish(mut self) -> (World, StateRegistry, Schedule) {
+    /// Returns the world, the registry, and all systems in a fixed order.
+    pub(crate) fn finish(mut self) -> (World, StateRegistry, ScheduleConfigs<ScheduleSystem>) {
         self.systems.sort_by_key(|&(phase, _)| phase);
-        let mut schedule = Schedule::default();
-        schedule.set_executor(SingleThreadedExecutor::new());
         // One chain, because bevy orders whatever is left open as it likes.
-        if let Some(chain) = self.systems.into_iter().map(|(_, systems)| systems).reduce(|a, b| (a, b).chain()) {
-            schedule.add_systems(chain);
-        }
-        (self.world, self.registry, schedule)
+        let chain = self.systems.into_iter().map(|(_, systems)| systems).reduce(|a, b| (a, b).chain());
+        (self.world, self.registry, chain.expect("the engine has systems"))
     }
+}
+
+/// A schedule that runs these systems one at a time.
+pub(crate) fn schedule_of(systems: ScheduleConfigs<ScheduleSystem>) -> Schedule {
+    let mut schedule = Schedule::default();
+    schedule.set_executor(SingleThreadedExecutor::new());
+    schedule.add_systems(systems);
+    schedule
 }

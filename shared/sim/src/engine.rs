@@ -1,24 +1,28 @@
 //! A running match: a world, a schedule and a registry, as a [`Simulation`].
 
+use std::sync::Arc;
+
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::RunSystemOnce;
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::{
-    Action, GameError, Input, MatchSetup, OldMatch, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash, Tick,
-    Turn, codec,
+    Action, GameError, Input, MatchSetup, OldMatch, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash,
+    StepProbe, Tick, Turn, codec,
 };
 use phalanx_math::Rng;
 use phalanx_nav::Navigator;
 
+use crate::blueprint::schedule_of;
 use crate::events::EventsSnapshot;
 use crate::fog::{self, FogSnapshot};
 use crate::previous_positions::{PreviousPositions, record_positions};
+use crate::probe::probed_schedule;
 use crate::state::StateRegistry;
 use crate::units::NextUnitId;
 use crate::upgrade::{self, FreshMatch};
 use crate::{
-    Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, News, Observer, Owner, Phase,
-    Position, Roster, Sight, StateError, UnitId, UnitIndex, Units, movement,
+    Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, Navigation, News, Observer, Owner,
+    Phase, Position, Roster, Sight, StateError, UnitId, UnitIndex, Units, movement,
 };
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
@@ -28,7 +32,7 @@ pub const COMMAND_MEMORY_BYTES: usize = 16 * MAX_COMMAND_BYTES;
 pub struct Sim<L> {
     logic: L,
     world: World,
-    registry: StateRegistry,
+    registry: Arc<StateRegistry>,
     schedule: Schedule,
     /// Ties hashes and snapshots to the map, the rules and the seed.
     setup_digest: u64,
@@ -146,13 +150,33 @@ impl<L: Logic> Sim<L> {
 
     /// Builds a simulation with everything registered, but without units.
     fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Self {
+        let clock = Clock { tick: Tick(0), rate: setup.tick_rate };
+        let initial = (clock, Dice(Rng::new(setup.seed)), Roster::new(&setup.teams));
+        let (world, registry, systems) = Self::blueprint(&logic, initial, navigator, pool).finish();
+        Self {
+            logic,
+            world,
+            registry: Arc::new(registry),
+            schedule: schedule_of(systems),
+            setup_digest: codec::digest(setup),
+            max_ticks: setup.max_ticks,
+        }
+    }
+
+    /// Registers the engine's state and systems, and the game's.
+    fn blueprint(
+        logic: &L,
+        (clock, dice, roster): (Clock, Dice, Roster),
+        navigator: Navigator,
+        pool: ComputePool,
+    ) -> Blueprint {
         let mut blueprint = Blueprint::new();
         blueprint
             .derived(pool)
             .derived(UnitIndex::default())
-            .resource("clock", Clock { tick: Tick(0), rate: setup.tick_rate })
-            .resource("dice", Dice(Rng::new(setup.seed)))
-            .resource("roster", Roster::new(&setup.teams))
+            .resource("clock", clock)
+            .resource("dice", dice)
+            .resource("roster", roster)
             .resource("next_unit_id", NextUnitId::default())
             .component::<UnitId>("id")
             .component::<Owner>("owner")
@@ -166,9 +190,7 @@ impl<L: Logic> Sim<L> {
         movement::build(&mut blueprint, navigator);
         logic.build(&mut blueprint);
         blueprint.systems(Phase::Resolve, movement::stop_incomplete_movers);
-        let (world, registry, schedule) = blueprint.finish();
-        let setup_digest = codec::digest(setup);
-        Self { logic, world, registry, schedule, setup_digest, max_ticks: setup.max_ticks }
+        blueprint
     }
 
     /// Loads and validates a snapshot.
@@ -264,5 +286,15 @@ impl<L: Logic> Simulation for Sim<L> {
     fn check_invariants(&self) -> Result<(), String> {
         self.validate()?;
         movement::check_invariants(&self.world).and_then(|()| self.logic.check_invariants(&self.world))
+    }
+
+    fn set_probe(&mut self, probe: StepProbe) {
+        // A schedule does not give its systems back, so they are registered again.
+        let world = &mut self.world;
+        let initial =
+            (*world.resource::<Clock>(), world.resource::<Dice>().clone(), world.resource::<Roster>().clone());
+        let navigator = Navigator::clone(world.resource::<Navigation>());
+        let (_, _, systems) = Self::blueprint(&self.logic, initial, navigator, ComputePool::default()).finish();
+        self.schedule = probed_schedule(systems, world, Arc::clone(&self.registry), probe);
     }
 }

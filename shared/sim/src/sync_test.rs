@@ -1,6 +1,8 @@
 //! Finds a game's determinism bugs by playing beside a twin that is restored at every tick.
 
-use phalanx_lockstep::{Difference, Game, GameError, MatchSetup, Simulation, Tick, Turn, codec};
+use phalanx_lockstep::{
+    Divergence, Game, GameError, MatchHistory, MatchSetup, Simulation, Tick, Turn, TwinCheck, TwinError, codec,
+};
 
 use crate::{Event, EventCursor, Happening, Logic, Observer, Sim, StateError};
 
@@ -15,41 +17,39 @@ pub enum SyncError {
     #[error(transparent)]
     State(#[from] StateError),
     /// The twin and the original differ.
-    #[error("at tick {tick} a restored twin differs from the original: {}", describe(difference.as_deref()))]
-    #[non_exhaustive]
-    Diverged {
-        /// The first tick at which they do.
-        tick: Tick,
-        /// The first value that differs, if their dumps show one.
-        difference: Option<Box<Difference>>,
-    },
+    #[error("{0}")]
+    Diverged(Box<Divergence>),
     /// The twin's state is the original's, but it did not get there by the same events in the same order.
     #[error("at tick {0} a restored twin has other events than the original, or has them in another order")]
     OtherEvents(Tick),
 }
 
-fn describe(difference: Option<&Difference>) -> String {
-    difference.map_or_else(|| "their dumps agree, but not their hashes or bytes".to_owned(), ToString::to_string)
+impl From<TwinError> for SyncError {
+    fn from(error: TwinError) -> Self {
+        match error {
+            TwinError::Restore(_, error) => Self::Game(error),
+            TwinError::Diverged(divergence) => Self::Diverged(divergence),
+        }
+    }
 }
 
 /// Plays a match to its end, taking each turn from `next_turn`, and returns it.
 ///
 /// At every tick a twin is restored from a snapshot and steps the same turn. State that is not saved, and results
-/// that depend on the order of a query or on a warm cache, make the two differ.
+/// that depend on the order of a query or on a warm cache, make the two differ. The error names the system.
 pub fn sync_test<L: Logic, G: Game<Sim = Sim<L>>>(
     game: &G,
     setup: &MatchSetup,
     mut next_turn: impl FnMut(&Sim<L>) -> Turn,
 ) -> Result<Sim<L>, SyncError> {
     let mut original = game.create(setup)?;
+    let mut check = TwinCheck::new(game, MatchHistory::new(setup.clone()));
     while original.outcome().is_none() {
-        let mut twin = game.restore(setup, &original.snapshot())?;
-        compare(&original, &twin)?;
+        check.restore(&original)?;
         let turn = next_turn(&original);
         original.try_step(&turn)?;
-        twin.try_step(&turn)?;
-        compare(&original, &twin)?;
-        if latest_events(&original) != latest_events(&twin) {
+        check.step(turn, &original)?;
+        if check.twin().is_some_and(|twin| latest_events(twin) != latest_events(&original)) {
             return Err(SyncError::OtherEvents(original.tick()));
         }
     }
@@ -63,12 +63,4 @@ fn latest_events<L: Logic>(sim: &Sim<L>) -> Vec<Vec<u8>> {
         Happening::Refused { reason, .. } => reason.into_bytes(),
     };
     news.events.into_iter().map(encode).collect()
-}
-
-fn compare(original: &impl Simulation, twin: &impl Simulation) -> Result<(), SyncError> {
-    if original.hash() == twin.hash() && original.snapshot() == twin.snapshot() {
-        return Ok(());
-    }
-    let difference = original.dump().first_difference(&twin.dump()).map(Box::new);
-    Err(SyncError::Diverged { tick: original.tick(), difference })
 }

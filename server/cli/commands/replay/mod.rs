@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use phalanx_lockstep::Game;
 
 use self::file::IndexedReplay;
-pub(super) use self::file::{check_regular_file, failure};
+pub(crate) use self::file::{check_regular_file, failure};
 use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::sim_versions::SimVersionArgs;

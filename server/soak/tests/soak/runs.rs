@@ -54,7 +54,7 @@ fn two_thousand_chaotic_matches_of_the_test_game_bring_no_failure() {
 fn chaos_finds_each_injected_bug() {
     type Recognise = fn(&SoakFault) -> bool;
     let cases: [(InjectedBug, Recognise); 4] = [
-        (InjectedBug::UnsavedState, |fault| matches!(fault, SoakFault::Desync { .. })),
+        (InjectedBug::UnsavedState, |fault| matches!(fault, SoakFault::Twin(_))),
         (InjectedBug::DroppedCommand, |fault| matches!(fault, SoakFault::Commands { .. })),
         (InjectedBug::EarlyTurn, |fault| matches!(fault, SoakFault::LostTurns { .. })),
         (InjectedBug::NoWait, |fault| matches!(fault, SoakFault::PlayedThroughOutage { .. })),
@@ -76,6 +76,22 @@ fn chaos_finds_each_injected_bug() {
         run(&Arc::new(Tally::default()), &soak, count).unwrap();
         assert!(found >= 2, "{plant:?} was found in {found} of 10 matches");
     }
+}
+
+#[test]
+fn shards_share_out_the_matches_of_one_soak() {
+    let played = |shard: &str| {
+        let soak = SoakConfig { matches: 7, seed: 10, shard: shard.parse().unwrap(), ..SoakConfig::default() };
+        let mut played = Vec::new();
+        let add =
+            |report: &phalanx_soak::MatchReport| played.push((report.seed, report.result.as_ref().unwrap().hash.0));
+        run(&Arc::new(Tally::default()), &soak, add).unwrap();
+        played
+    };
+    let mut shared_out = ["1/3", "2/3", "3/3"].map(played).concat();
+    shared_out.sort_unstable();
+    assert_eq!(shared_out, played("1/1"));
+    assert_eq!(played("8/8"), []);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod split;
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use self::component::{ComponentPart, ComponentSection};
 pub(crate) use self::component::{FactsOf, SolverOf, Whole};
@@ -117,7 +118,7 @@ pub(crate) struct StateRegistry {
     /// Every type that is registered as state or declared derived.
     known: Vec<TypeId>,
     /// By archetype: whether its types have been found to be known.
-    checked: Vec<bool>,
+    checked: Mutex<Vec<bool>>,
 }
 
 impl StateRegistry {
@@ -190,9 +191,10 @@ impl StateRegistry {
     }
 
     /// Checks that a snapshot would hold everything in the world. Each combination of types is looked at once.
-    pub(crate) fn check_registered(&mut self, world: &World) -> Result<(), StateError> {
-        self.checked.resize(world.archetypes().len(), false);
-        let archetypes = world.archetypes().iter().zip(&mut self.checked);
+    pub(crate) fn check_registered(&self, world: &World) -> Result<(), StateError> {
+        let mut checked = self.checked.lock().unwrap_or_else(PoisonError::into_inner);
+        checked.resize(world.archetypes().len(), false);
+        let archetypes = world.archetypes().iter().zip(&mut *checked);
         for (archetype, checked) in archetypes.filter(|(archetype, checked)| !**checked && !archetype.is_empty()) {
             let types = || archetype.components().iter().filter_map(|&id| world.components().get_info(id));
             let has = |wanted| types().any(|info| info.type_id() == Some(wanted));

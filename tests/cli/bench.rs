@@ -1,0 +1,68 @@
+//! `phalanx bench`, `phalanx sync-test`, and the soak's options for CI.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::tempdir;
+
+use crate::program::run;
+
+const SOAK: &str = "soak --players 2 --max-ticks 120 --json";
+
+#[test]
+fn a_timed_soak_keeps_every_replay_and_a_sync_test_takes_one() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let ended = run(folder, &format!("{SOAK} --duration 2 --shard 2/3 --keep all --out kept")).last_event(0);
+    let matches = ended["matches"].as_u64().unwrap();
+    assert_eq!(fs::read_dir(folder.join("kept")).unwrap().count() as u64, matches);
+    let last = format!("kept/seed-{}.phx", 3 * matches - 1);
+    let verified = run(folder, &format!("verify {last} --json")).last_event(0);
+    let in_sync = run(folder, &format!("sync-test {last} --every 50 --json")).last_event(0);
+    assert_eq!(in_sync, json!({"event": "in_sync", "ticks": 120, "restores": 3, "hash": verified["hash"]}));
+    assert_eq!(run(folder, "sync-test --players 3 --max-ticks 25 --json").last_event(0)["restores"], 3);
+    run(folder, "soak --shard 0/2").assert_could_not_run(&["I from 1 to N"]);
+}
+
+#[test]
+fn the_default_soak_finds_unsaved_state_and_shows_a_lost_command() {
+    let folder = tempdir().unwrap();
+    for (bug, words) in [("unsaved-state", "a twin that was restored at tick"), ("dropped-command", "the command {")] {
+        let exited = run(folder.path(), &format!("soak --players 2 --matches 4 --plant {bug}"));
+        assert!(exited.status == Some(1) && exited.lines.iter().any(|line| line.contains(words)), "{exited:?}");
+    }
+}
+
+#[test]
+fn a_bench_reports_ticks_and_systems_writes_a_trace_and_fails_against_a_better_baseline() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    run(folder, &format!("{SOAK} --matches 1 --keep all --out .")).last_event(0);
+    let mut report = run(folder, "bench seed-1.phx --runs 1 --trace trace.json --json").last_event(0);
+    let figure = |name: &str| report[name].as_f64().unwrap();
+    assert!(figure("mean_us") > 0.0 && figure("p99_us") <= figure("worst_us") && figure("snapshot_bytes") > 1000.0);
+    assert_eq!((&report["event"], &report["ticks"]), (&json!("bench"), &json!(120)));
+    let systems = Vec::from_iter(report["systems"].as_array().unwrap().iter().map(|it| it["system"].to_string()));
+    for name in ["commands", "state hash", "phalanx_sim::movement", "phalanx_skirmish::"] {
+        assert!(systems.iter().any(|system| system.contains(name)), "{name} in {systems:?}");
+    }
+    let trace: Vec<Value> = serde_json::from_slice(&fs::read(folder.join("trace.json")).unwrap()).unwrap();
+    assert_eq!(trace.iter().filter(|event| event["name"] == "tick").count(), 120);
+    run(folder, "bench seed-1.phx --trace trace.json").assert_could_not_run(&["trace.json"]);
+
+    // Only the snapshot's size is the same in every run.
+    for name in ["mean_us", "p99_us", "memory_bytes"] {
+        report[name] = json!(1u64 << 50);
+    }
+    let against = |baseline: &Value, options: &str| {
+        fs::write(folder.join("baseline.json"), baseline.to_string()).unwrap();
+        run(folder, &format!("bench --runs 1 --baseline baseline.json {options}"))
+    };
+    assert_eq!(against(&report, "seed-1.phx --threshold 0").status, Some(0));
+    report["snapshot_bytes"] = json!(report["snapshot_bytes"].as_u64().unwrap() * 4 / 5);
+    let failed = against(&report, "seed-1.phx");
+    assert!(failed.status == Some(1) && failed.errors.contains("snapshot_bytes has grown by 25%"), "{failed:?}");
+    assert_eq!(against(&report, "seed-1.phx --threshold 30").status, Some(0));
+    against(&report, "./seed-1.phx").assert_could_not_run(&["no figures for ./seed-1.phx"]);
+    against(&json!({}), "seed-1.phx").assert_could_not_run(&["not the output of `bench --json`"]);
+}
