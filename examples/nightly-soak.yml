@@ -21,7 +21,7 @@ jobs:
       - uses: actions/checkout@v4
       # Each run starts a million seeds further on. A failure prints the command that plays its seed again.
       - run: >
-          cargo run --locked --release -- soak --net chaos --duration 3600
+          cargo run --locked --release -- soak --net chaos --duration 3600 --require command,event,probe,fault
           --seed ${{ github.run_number }}000000 --shard ${{ matrix.shard }}/4
       - if: failure()
         uses: actions/upload-artifact@v4

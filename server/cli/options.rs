@@ -22,15 +22,18 @@ pub(crate) struct MatchArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_TICKS)))]
     max_ticks: Option<u32>,
 
-    /// Ticks a second
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_TICK_RATE)]
+    /// Ticks a second [default: 20]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u16).range(i64::from(MIN_TICK_RATE)..=i64::from(MAX_TICK_RATE)))]
-    tick_rate: u16,
+    pub(crate) tick_rate: Option<u16>,
 }
 
 impl MatchArgs {
     pub(crate) fn options(&self, players: u8, seed: u64) -> MatchOptions {
-        let mut options = MatchOptions::default().with_players(players).with_seed(seed).with_tick_rate(self.tick_rate);
+        let mut options = MatchOptions::default()
+            .with_players(players)
+            .with_seed(seed)
+            .with_tick_rate(self.tick_rate.unwrap_or(DEFAULT_TICK_RATE));
         options.map = self.map.clone();
         options.rules = self.rules.clone();
         options.max_ticks = self.max_ticks;
@@ -43,7 +46,7 @@ impl MatchArgs {
             ("--map", self.map.clone()),
             ("--rules", self.rules.as_ref().map(|path| path.display().to_string())),
             ("--max-ticks", self.max_ticks.map(|ticks| ticks.to_string())),
-            ("--tick-rate", (self.tick_rate != DEFAULT_TICK_RATE).then(|| self.tick_rate.to_string())),
+            ("--tick-rate", self.tick_rate.map(|rate| rate.to_string())),
         ];
         given.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
     }

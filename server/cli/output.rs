@@ -33,6 +33,14 @@ impl Output {
         }
     }
 
+    /// Like [`emit_if_open`](Self::emit_if_open), for a text of several lines. Escape a user's text before it goes into that.
+    pub(crate) fn emit_lines_if_open(self, value: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+        if self.json {
+            return self.emit_json_if_open(value);
+        }
+        text.to_string().lines().try_for_each(|line| self.emit_if_open(&(), line))
+    }
+
     /// Like [`emit_if_open`](Self::emit_if_open), but prints nothing without `--json`.
     pub(crate) fn emit_json_if_open(self, value: &impl Serialize) -> Result<(), Failure> {
         if self.json { self.emit_if_open(value, "") } else { Ok(()) }

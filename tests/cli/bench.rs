@@ -66,3 +66,17 @@ fn a_bench_reports_ticks_and_systems_writes_a_trace_and_fails_against_a_better_b
     against(&report, "./seed-1.phx").assert_could_not_run(&["no figures for ./seed-1.phx"]);
     against(&json!({}), "seed-1.phx").assert_could_not_run(&["not the output of `bench --json`"]);
 }
+
+#[test]
+fn a_soak_counts_what_it_covered_and_fails_if_that_lacks_something_required() {
+    let folder = tempdir().unwrap();
+    let soak = |options: &str| run(folder.path(), &format!("soak --matches 2 --players 2 --json {options}"));
+    let ended = soak("--require event.death,restore").last_event(0);
+    assert!(ended["coverage"]["event.death"].as_u64() >= Some(20), "{ended}");
+    assert!(ended["coverage"]["command.attack_move.applied"].as_u64() > Some(0), "{ended}");
+    assert!(ended["never"].as_array().unwrap().contains(&json!("ending.objective")), "{ended}");
+    let short = soak("--max-ticks 2 --require probe --require restore");
+    assert_eq!(short.last_event(1)["failures"], 0);
+    assert!(short.errors.contains("never reached: probe.") && !short.errors.contains("restore"), "{short:?}");
+    soak("--require fault").assert_could_not_run(&["counts nothing as \"fault\"", "event.death"]);
+}

@@ -1,5 +1,6 @@
 //! `phalanx soak`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 use phalanx_lockstep::Game;
-use phalanx_soak::{InjectedBug, MatchReport, NetworkProfile, Shard, SoakConfig, SoakTotals};
+use phalanx_soak::{Coverage, InjectedBug, MatchReport, NetworkProfile, Shard, SoakConfig, SoakTotals};
 use serde_json::{Value, json};
 
 use crate::context::CommandContext;
@@ -31,6 +32,10 @@ pub(crate) struct Args {
     /// Play only the I-th match and every N-th after it, to share a soak between N machines
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
+
+    /// Fail if this, or anything whose name starts with it and a dot, never happens, such as `probe` or `event.death`
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    require: Vec<String>,
 
     /// Whose replays to keep
     #[arg(long, value_name = "WHICH", value_enum, default_value_t = Keep::Failures)]
@@ -134,11 +139,13 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
             BugArg::NoWait => InjectedBug::NoWait,
         }),
         options: args.game.options(2, args.seed),
+        varies_tick_rate: args.game.tick_rate.is_none(),
         players: args.players,
         jobs: args.jobs.unwrap_or(SoakConfig::default().jobs),
         out: args.out.clone(),
         scratch: scratch.path().to_owned(),
     };
+    check_required_names(&args.require, &Coverage::expected(&game, soak.net))?;
     let started = Instant::now();
     let bar = match args.duration {
         Some(seconds) => progress::bar(seconds, "{pos}/{len} s"),
@@ -161,18 +168,58 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
     }
     printed?;
 
-    let SoakTotals { matches, ticks, failures, digest } = totals;
+    let SoakTotals { matches, ticks, failures, digest, coverage } = totals;
     let digest = digest.to_string();
     let seconds = started.elapsed().as_secs_f64();
-    context.output.emit_if_open(
-        &json!({"event": "soak_ended", "matches": matches, "ticks": ticks, "failures": failures, "digest": digest}),
-        format_args!("{matches} played, {failures} failed, {ticks} ticks in {seconds:.1} s; digest {digest}"),
+    let never = Vec::from_iter(coverage.never());
+    context.output.emit_lines_if_open(
+        &json!({
+            "event": "soak_ended", "matches": matches, "ticks": ticks, "failures": failures, "digest": digest,
+            "coverage": coverage.counts(), "never": never,
+        }),
+        format_args!(
+            "{}{matches} played, {failures} failed, {ticks} ticks in {seconds:.1} s; digest {digest}",
+            describe_coverage(&coverage)
+        ),
     )?;
-    if failures == 0 { Ok(()) } else { Err(Failure::check_failed(format!("{failures} of {matches} failed"))) }
+    if failures > 0 {
+        return Err(Failure::check_failed(format!("{failures} of {matches} failed")));
+    }
+    let missed = Vec::from_iter(never.into_iter().filter(|name| args.require.iter().any(|it| is_within(name, it))));
+    if missed.is_empty() { Ok(()) } else { Err(Failure::check_failed(format!("never reached: {}", missed.join(", ")))) }
+}
+
+/// Whether a name is this one, or in the group that it stands for.
+fn is_within(name: &str, group: &str) -> bool {
+    name.strip_prefix(group).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// Refuses a name that nothing is counted under, since it could never fail the soak.
+fn check_required_names(required: &[String], expected: &Coverage) -> Result<(), Failure> {
+    let names = Vec::from_iter(expected.counts().keys().map(String::as_str));
+    match required.iter().find(|group| !names.iter().any(|name| is_within(name, group))) {
+        Some(unknown) => Err(Failure::could_not_run(format!(
+            "this soak counts nothing as {unknown:?}; it counts {}",
+            names.join(", ")
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Returns a line for each group of counts, and one for what never happened.
+fn describe_coverage(coverage: &Coverage) -> String {
+    let mut groups: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for (name, count) in coverage.counts().iter().filter(|&(_, &count)| count > 0) {
+        let (group, item) = name.split_once('.').unwrap_or((name, ""));
+        groups.entry(group).or_default().push(format!("{item} {count}").trim_start().to_owned());
+    }
+    let never = ("never", coverage.never().map(str::to_owned).collect::<Vec<_>>());
+    let lines = groups.into_iter().chain([never]).filter(|(_, items)| !items.is_empty());
+    lines.map(|(group, items)| format!("{group:<8} {}\n", items.join(", "))).collect()
 }
 
 /// Returns a match's result as JSON and as text. The JSON is null unless the match failed.
-fn describe(MatchReport { seed, result }: &MatchReport, args: &Args) -> (Value, String) {
+fn describe(MatchReport { seed, result, .. }: &MatchReport, args: &Args) -> (Value, String) {
     let failure = match result {
         Ok(end) => return (Value::Null, format!("{end} at tick {}, hash {}", end.ticks, end.hash)),
         Err(failure) => failure,

@@ -9,10 +9,11 @@ use phalanx_lockstep::{Action, EndStatus, Game, MatchHistory, PlayerId, Simulati
 use phalanx_math::Rng;
 use phalanx_recording::{Playback, PlaybackStep};
 
+use crate::coverage::{TWIN_RESTORES, ending_name};
 use crate::discrepancies::Discrepancies;
 use crate::fault_injection::FaultyGame;
 use crate::observations::{ClientLog, IssuedCommand, Observations};
-use crate::{NetworkProfile, SoakFault};
+use crate::{Coverage, NetworkProfile, SoakFault};
 
 /// On a good network, a command issued this close to the end may still have been in flight.
 const IN_FLIGHT_TICKS: u32 = 10;
@@ -24,12 +25,12 @@ const MAX_TWIN_SECONDS: u32 = 6;
 
 /// Verifies the replay, beside twins that are restored at random ticks. Checks that it holds every command once and in
 /// order, and that the host and the clients agree with it.
-/// The game's invariants are checked once per second of game time, and at the end.
+/// The game's invariants are checked once per second of game time, and at the end. Returns what the match has covered.
 pub(crate) fn audit<G: Game>(
     game: &FaultyGame<G>,
     net: NetworkProfile,
     observations: &Observations,
-) -> Result<(), SoakFault> {
+) -> Result<Coverage, SoakFault> {
     let Observations { host, client_logs, .. } = observations;
     if let EndStatus::Aborted(reason) = &host.end.conclusion {
         return Err(SoakFault::Aborted(reason.clone()));
@@ -42,9 +43,12 @@ pub(crate) fn audit<G: Game>(
     let mut twins = TwinCheck::new(game, MatchHistory::new(header.setup.clone()));
     let mut rng = Rng::stream(header.setup.seed, u64::from_le_bytes(*b"restores"));
     let mut next_twin_at = Tick(1);
+    let mut coverage = observations.coverage.clone();
+    let mut observer = game.inner().coverage();
     let end = loop {
         if playback.sim().tick() == next_twin_at && playback.sim().outcome().is_none() {
             twins.restore(playback.sim())?;
+            coverage.count(TWIN_RESTORES);
             next_twin_at.0 += 1 + rng.below(MAX_TWIN_SECONDS * u32::from(header.setup.tick_rate));
         }
         let (turn, refusals, hash) = match playback.step()? {
@@ -54,6 +58,9 @@ pub(crate) fn audit<G: Game>(
         hashes.push(hash);
         let sim = playback.sim();
         twins.step(turn.clone(), sim)?;
+        if let Some(observer) = &mut observer {
+            observer.observe(&turn, &refusals, &sim.sim, &mut |name| coverage.count(name));
+        }
         let tick = turn.tick.next();
         if tick.0.is_multiple_of(header.setup.tick_rate.into()) || sim.outcome().is_some() {
             sim.check_invariants().map_err(|cause| SoakFault::Invariant { tick, cause })?;
@@ -90,7 +97,10 @@ pub(crate) fn audit<G: Game>(
     for (number, matcher) in (0..).zip(&matchers) {
         audit_client(game, net, observations, PlayerId(number), matcher, &hashes)?;
     }
-    Ok(())
+    if let EndStatus::Decided(outcome) = &end.conclusion {
+        coverage.count(ending_name(outcome.ending));
+    }
+    Ok(coverage)
 }
 
 /// Checks one client's hashes, commands and summary against the replay.

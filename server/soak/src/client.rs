@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::InjectedBug;
 use crate::context::MatchContext;
+use crate::coverage::CLIENT_RESTORES;
 use crate::fault_injection::{Corruption, FaultyGame};
 use crate::observations::IssuedCommand;
 use crate::plan::ParticipantPlan;
@@ -89,7 +90,11 @@ impl<G: Game> SoakClient<G> {
                     let ParticipantPlan { strategy, seed, .. } = &self.context.plan.participants[player.index()];
                     playing = self.game.bot(strategy, player, *seed).map(|bot| (player, bot));
                 }
-                Event::Stepped(_) | Event::Restored(_) => self.observe(&client),
+                Event::Stepped(_) => self.observe(&client),
+                Event::Restored(_) => {
+                    self.context.coverage().count(CLIENT_RESTORES);
+                    self.observe(&client);
+                }
                 Event::Refused { .. } => {
                     self.context.with_log(self.number, |log| log.refusals += 1);
                     continue;

@@ -25,9 +25,12 @@ pub struct SoakConfig {
     pub net: NetworkProfile,
     /// A bug to put into every match, to show that the soak finds it.
     pub plant: Option<InjectedBug>,
-    /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a tick limit,
-    /// a match lasts at most 45 s, or 4 minutes if its seed is a multiple of 20.
+    /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a map and rules, the
+    /// game [makes them](phalanx_lockstep::Game::soak_setup) by the seed. Without a tick limit, a match lasts at most a minute.
+    /// A match whose seed is a multiple of 20 has the game's usual setup, and lasts up to 4 minutes.
     pub options: MatchOptions,
+    /// Whether each match's seed picks its tick rate, in place of that in `options`.
+    pub varies_tick_rate: bool,
     /// The number of players. Without one, each match's seed decides.
     pub players: Option<u8>,
     /// How many matches are played at a time. It changes no result.
@@ -49,6 +52,7 @@ impl Default for SoakConfig {
             net: NetworkProfile::Perfect,
             plant: None,
             options: MatchOptions::default(),
+            varies_tick_rate: false,
             players: None,
             jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             out: "soak-failures".into(),

@@ -1,12 +1,12 @@
 //! The state that a match's driver and its clients share.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio::time::Instant;
 
 use crate::observations::ClientLog;
 use crate::plan::MatchPlan;
-use crate::{InjectedBug, NetworkProfile, SimulatedDisk, SimulatedNetwork};
+use crate::{Coverage, InjectedBug, NetworkProfile, SimulatedDisk, SimulatedNetwork};
 
 /// The plan, the simulated network and disk, and the client logs of one match, shared by its driver and its clients.
 pub(crate) struct MatchContext {
@@ -15,6 +15,7 @@ pub(crate) struct MatchContext {
     pub(crate) network: Option<SimulatedNetwork>,
     pub(crate) disk: Arc<SimulatedDisk>,
     client_logs: Mutex<Vec<ClientLog>>,
+    coverage: Mutex<Coverage>,
     ended_at: OnceLock<Instant>,
 }
 
@@ -30,6 +31,7 @@ impl MatchContext {
             network: (plan.net != NetworkProfile::Quic).then(|| SimulatedNetwork::new(plan.setup.seed)),
             disk: Arc::new(disk),
             client_logs: Mutex::new(vec![ClientLog::default(); plan.participants.len()]),
+            coverage: Mutex::default(),
             ended_at: OnceLock::new(),
         }
     }
@@ -37,6 +39,11 @@ impl MatchContext {
     /// Calls `write` with the log of one client.
     pub(crate) fn with_log<T>(&self, number: u8, write: impl FnOnce(&mut ClientLog) -> T) -> T {
         write(&mut self.client_logs.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(number)])
+    }
+
+    /// The counts of the faults, restores and repairs so far.
+    pub(crate) fn coverage(&self) -> MutexGuard<'_, Coverage> {
+        self.coverage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Records the time at which the match ended. Returns false if it had been recorded already.

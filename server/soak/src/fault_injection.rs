@@ -28,7 +28,7 @@ pub(crate) struct FaultyGame<G> {
 
 /// A simulation of a [`FaultyGame`].
 pub(crate) struct FaultySim<S> {
-    sim: S,
+    pub(crate) sim: S,
     pending: Arc<Mutex<Option<Corruption>>>,
     /// The steps since it was created or restored. `None` unless the unsaved-state bug is injected.
     unsaved_steps: Option<u32>,
@@ -50,6 +50,11 @@ impl<G: Game> FaultyGame<G> {
     pub(crate) fn describe(&self, command: &[u8]) -> String {
         let json = self.game.narrator().and_then(|narrator| narrator.command(command));
         json.map_or_else(|| format!("of {} bytes", command.len()), |json| sanitize(&json.to_string(), 300))
+    }
+
+    /// The wrapped game.
+    pub(crate) fn inner(&self) -> &G {
+        &self.game
     }
 
     /// Makes the next step of this peer's simulation go wrong.

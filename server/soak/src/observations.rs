@@ -7,6 +7,8 @@ use phalanx_host::MatchSummary;
 use phalanx_lockstep::{PlayerId, StateHash, Tick};
 use tokio::time::Instant;
 
+use crate::Coverage;
+
 /// Everything that the host and the clients reported about one match.
 #[derive(Clone, Debug)]
 pub(crate) struct Observations {
@@ -20,6 +22,8 @@ pub(crate) struct Observations {
     pub(crate) desyncs: Vec<(PlayerId, Tick)>,
     /// The ticks that a power cut undid.
     pub(crate) undone: Vec<RangeInclusive<Tick>>,
+    /// The counts of the faults, restores and repairs.
+    pub(crate) coverage: Coverage,
 }
 
 /// The record of what one client did and saw.

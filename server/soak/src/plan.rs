@@ -10,10 +10,11 @@ use crate::{InjectedBug, LinkConditions, NetworkProfile, SoakConfig};
 /// The player counts to draw from. Most are 2, since every client simulates every player, so cost grows with the square.
 const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 6, 8];
 /// The usual length of a match without a tick limit. Many starts and ends find more faults than a few long matches.
-const SHORT_SECONDS: u32 = 45;
+const SHORT_SECONDS: u32 = 60;
 const LONG_SECONDS: u32 = 240;
-/// A match whose seed is a multiple of this lasts up to [`LONG_SECONDS`].
+/// A match whose seed is a multiple of this has the game's usual setup, and lasts up to [`LONG_SECONDS`].
 const LONG_EVERY: u64 = 20;
+const TICK_RATES: [u16; 6] = [10, 10, 15, 20, 20, 30];
 
 /// The parameters of one soak match, all derived from its seed.
 #[derive(Clone, Debug)]
@@ -43,7 +44,16 @@ impl MatchPlan {
     pub(crate) fn new<G: Game>(game: &G, soak: &SoakConfig, seed: u64) -> Result<Self, GameError> {
         let mut rng = Rng::stream(seed, u64::from_le_bytes(*b"soakplan"));
         let drawn = *rng.pick(&PLAYER_COUNTS).unwrap_or(&2);
-        let setup_for = |players| game.setup(&soak.options.clone().with_players(players).with_seed(seed));
+        let is_long = seed.is_multiple_of(LONG_EVERY);
+        let is_usual = is_long || soak.options.map.is_some() || soak.options.rules.is_some();
+        let mut options = soak.options.clone().with_seed(seed);
+        if soak.varies_tick_rate {
+            options.tick_rate = *rng.pick(&TICK_RATES).unwrap_or(&options.tick_rate);
+        }
+        let setup_for = |players| {
+            let options = options.clone().with_players(players);
+            if is_usual { game.setup(&options) } else { game.soak_setup(&options) }
+        };
         let mut setup = match soak.players {
             Some(players) => setup_for(players)?,
             // A given map may have no room for more.
@@ -51,7 +61,7 @@ impl MatchPlan {
             None => setup_for(drawn)?,
         };
         if soak.options.max_ticks.is_none() {
-            let seconds = if seed.is_multiple_of(LONG_EVERY) { LONG_SECONDS } else { SHORT_SECONDS };
+            let seconds = if is_long { LONG_SECONDS } else { SHORT_SECONDS };
             setup.max_ticks = setup.max_ticks.min(seconds * u32::from(setup.tick_rate));
         }
         if setup.players() >= 4 && rng.chance(1, 2) {

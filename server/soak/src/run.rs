@@ -16,7 +16,7 @@ use crate::audit::audit;
 use crate::fault_injection::FaultyGame;
 use crate::plan::MatchPlan;
 use crate::soak_match::{play_match, replay_path};
-use crate::{InjectedBug, SoakConfig, SoakFault};
+use crate::{Coverage, InjectedBug, SoakConfig, SoakFault};
 
 /// The result of one soak match.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct MatchReport {
     pub seed: u64,
     /// The end of the match, or its failure.
     pub result: Result<MatchEnd, MatchFailure>,
+    /// What it has covered. It is empty after a failure.
+    pub coverage: Coverage,
 }
 
 /// A failed match: the fault, and the files kept for debugging it.
@@ -39,7 +41,7 @@ pub struct MatchFailure {
 }
 
 /// The totals of a soak test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SoakTotals {
     /// How many matches were played.
     pub matches: u64,
@@ -49,6 +51,8 @@ pub struct SoakTotals {
     pub failures: u64,
     /// The hash of all matches' final hashes, in seed order.
     pub digest: Digest,
+    /// What the matches that passed have covered.
+    pub coverage: Coverage,
 }
 
 /// A BLAKE3 hash. It prints as 64 lower-case hex digits.
@@ -89,6 +93,7 @@ pub fn run<G: Game>(
     let mut ticks = 0;
     let mut failures = 0;
     let mut digest = blake3::Hasher::new();
+    let mut coverage = Coverage::expected(&**game, soak.net);
     let share = soak.shard.share_of(soak.matches);
     let started = Instant::now();
     let has_time = || soak.duration.is_none_or(|duration| started.elapsed() < duration);
@@ -119,27 +124,30 @@ pub fn run<G: Game>(
                 ticks += end.map_or(0, |end| u64::from(end.ticks.0));
                 failures += u64::from(end.is_none());
                 matches += 1;
+                coverage.add(&finished.coverage);
                 report(&finished);
             }
         }
     });
-    Ok(SoakTotals { matches, ticks, failures, digest: Digest(digest.finalize()) })
+    Ok(SoakTotals { matches, ticks, failures, digest: Digest(digest.finalize()), coverage })
 }
 
 /// Plays and audits one match. If it fails, keeps its replay and desync reports.
 fn play_and_audit<G: Game>(game: &Arc<G>, soak: &SoakConfig, seed: u64, scratch: &Path) -> MatchReport {
     let data = scratch.join(seed.to_string());
+    let mut coverage = Coverage::default();
     let checked = catch_panic(|| {
         let plan = MatchPlan::new(&**game, soak, seed)?;
         // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
         fs::create_dir(&data).map_err(SoakFault::System)?;
         let game = FaultyGame::new(game, soak.plant == Some(InjectedBug::UnsavedState));
         let observations = play_match(&game, &plan, &data)?;
-        audit(&game, soak.net, &observations)?;
+        let covered = audit(&game, soak.net, &observations)?;
         if soak.keeps_all {
             let kept = File::open(replay_path(&data)).and_then(|replay| keep_replay(replay, &soak.out, seed));
             kept.map_err(SoakFault::System)?;
         }
+        coverage = covered;
         Ok(observations.host.end)
     });
     let result = checked.unwrap_or_else(|panicked| Err(SoakFault::Crashed(panicked.to_string()))).map_err(|fault| {
@@ -153,7 +161,7 @@ fn play_and_audit<G: Game>(game: &Arc<G>, soak: &SoakConfig, seed: u64, scratch:
     });
     // Whatever stays is removed with the scratch folder.
     let _ = fs::remove_dir_all(data);
-    MatchReport { seed, result }
+    MatchReport { seed, result, coverage }
 }
 
 /// Copies a replay into the folder, under a name that no file there has.

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use serde_json::Value;
 
-use crate::{Kit, Legend};
+use crate::{CoverageProbe, Kit, Legend};
 
 /// The length of the default [canned match](Design::canned_match): a minute of play.
 const CANNED_MATCH_TICKS: u32 = 1200;
@@ -31,6 +31,9 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     const OBJECT_CLASSES: &[&str] = &[];
     /// The names of the [map properties](Map::properties) that the game reads. Only those travel with a match.
     const MAP_PROPERTIES: &[&str] = &[];
+
+    /// The conditions that a soak test should reach.
+    const PROBES: &[CoverageProbe] = &[];
 
     /// The modules of the game's earlier versions. `phalanx::run_with_archive` adds to them.
     const ARCHIVE: &[Archived] = &[];
@@ -83,6 +86,12 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
         let options = MatchOptions::default().with_max_ticks(CANNED_MATCH_TICKS);
         let with_more_players = |players| game.setup(&options.clone().with_players(players)).ok();
         game.setup(&options).or_else(|error| (3..=MAX_PLAYERS as u8).find_map(with_more_players).ok_or(error))
+    }
+
+    /// The match that a soak test plays, if no map or rules were named. It should vary with the seed, and reach most of the
+    /// game within a minute.
+    fn soak_match(game: &Kit<Self>, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        game.setup(options)
     }
 
     /// Edits an earlier version's state where matching by name is not enough, as after a field was renamed or removed.

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 use phalanx_lockstep::{
-    Archived, Bot, BuildFingerprint, Game, GameError, Interpreter, MatchOptions, MatchSetup, Narrator, OldMatch,
-    PlayerId, TeamId, codec, rules,
+    Archived, Bot, BuildFingerprint, CoverageObserver, Game, GameError, Interpreter, MatchOptions, MatchSetup,
+    Narrator, OldMatch, PlayerId, TeamId, codec, rules,
 };
 use phalanx_maps::{Map, MapError, TomlFile};
 use phalanx_nav::Navigator;
@@ -16,6 +16,7 @@ use serde_json::Value;
 
 use crate::Design;
 use crate::bots::{StrategyBot, upgrade_memory};
+use crate::coverage::DesignCoverage;
 use crate::json::JsonAdapter;
 
 /// Adapter that implements [`Game`] for a [`Design`].
@@ -185,6 +186,14 @@ impl<D: Design> Game for Kit<D> {
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Sim<D>>>> {
         StrategyBot::new(strategy, player, seed).map(|bot| Box::new(bot) as _)
+    }
+
+    fn soak_setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        D::soak_match(self, options)
+    }
+
+    fn coverage(&self) -> Option<Box<dyn CoverageObserver<Sim<D>>>> {
+        Some(Box::new(DesignCoverage::new::<D>()))
     }
 
     fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<Sim<D>>>> {

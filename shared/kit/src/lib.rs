@@ -105,12 +105,14 @@
 #![deny(clippy::float_arithmetic)]
 
 mod bots;
+mod coverage;
 mod design;
 mod game;
 mod json;
 mod legend;
 
 pub use bots::BotTable;
+pub use coverage::CoverageProbe;
 pub use design::{Design, Strategy};
 pub use game::Kit;
 pub use legend::{Control, Icon, Legend, Target};
@@ -137,5 +139,5 @@ pub mod prelude {
         View, Viewed, sync_test,
     };
 
-    pub use crate::{BotTable, Control, Design, Icon, Kit, Legend, Strategy, Target, json};
+    pub use crate::{BotTable, Control, CoverageProbe, Design, Icon, Kit, Legend, Strategy, Target, json};
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::{
-    Bot, BuildFingerprint, Game, GameError, Interpreter, MatchOptions, MatchSetup, Narrator, OldMatch, PlayerId,
+    Bot, BuildFingerprint, CoverageObserver, Game, GameError, Interpreter, MatchOptions, MatchSetup, Narrator,
+    OldMatch, PlayerId,
 };
 
 /// The module of one version of a game. It is not unpacked until a match needs it.
@@ -112,6 +113,14 @@ impl<G: Game> Game for WithArchive<G> {
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<G::Sim>>> {
         self.game.bot(strategy, player, seed)
+    }
+
+    fn soak_setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        self.game.soak_setup(options)
+    }
+
+    fn coverage(&self) -> Option<Box<dyn CoverageObserver<G::Sim>>> {
+        self.game.coverage()
     }
 
     fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<G::Sim>>> {

@@ -89,6 +89,17 @@ pub trait Game: Send + Sync + 'static {
         None
     }
 
+    /// Makes the setup of a soak test's match, if no map or rules were named. It should vary with the seed, and reach most of
+    /// the game within a minute.
+    fn soak_setup(&self, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        self.setup(options)
+    }
+
+    /// Creates the observer that tells a soak test what one match has covered.
+    fn coverage(&self) -> Option<Box<dyn crate::CoverageObserver<Self::Sim>>> {
+        None
+    }
+
     /// Creates the JSON adapter through which an external bot, in any language, plays one seat.
     ///
     /// Returns `None` if the game does not support external bots.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::{Archived, GameError, MatchSetup, OldMatch, PlayerId};
+use phalanx_kit::{CoverageProbe, Design, Strategy};
+use phalanx_lockstep::{Archived, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
 use phalanx_nav::graph::Waypoints;
@@ -11,7 +11,7 @@ use phalanx_nav::{MoveClass, Navigator};
 
 use crate::rules::{self, SharedRules};
 use crate::start_layout::{self, StartLayout};
-use crate::{Rules, Skirmish, SkirmishLogic, bots, canned_match, migration};
+use crate::{Rules, Skirmish, SkirmishLogic, bots, canned_match, migration, soak_match};
 
 impl Design for SkirmishLogic {
     const NAME: &str = "skirmish";
@@ -19,6 +19,8 @@ impl Design for SkirmishLogic {
     const ARCHIVE: &[Archived] = phalanx_archive::SKIRMISH;
     const RULES: &str = Rules::DEFAULT_TEXT;
     const STRATEGIES: &[&str] = &bots::STRATEGIES;
+
+    const PROBES: &[CoverageProbe] = soak_match::PROBES;
 
     type Rules = Rules;
 
@@ -79,6 +81,10 @@ impl Design for SkirmishLogic {
 
     fn canned_match(game: &Skirmish) -> Result<MatchSetup, GameError> {
         canned_match::setup(game)
+    }
+
+    fn soak_match(game: &Skirmish, options: &MatchOptions) -> Result<MatchSetup, GameError> {
+        soak_match::setup(game, options)
     }
 
     fn upgrade_state(old: &mut OldMatch) -> Result<(), GameError> {

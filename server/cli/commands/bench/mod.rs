@@ -89,7 +89,7 @@ pub(crate) fn run(game: &impl Game, args: &Args, context: &CommandContext) -> Re
         let earlier = baseline.as_ref().map(|baseline| baseline.report_of(&file)).transpose()?;
         let recorded = RecordedMatch::read(game, &path)?;
         let report = catch_panic(|| measure::measure(game, &recorded, file, args.runs, trace.as_mut()))??;
-        context.output.emit(&report, &report)?;
+        context.output.emit_lines_if_open(&report, &report)?;
         regressions.extend(earlier.into_iter().flat_map(|it| baseline::regressions(it, &report, args.threshold)));
     }
     trace.map(TraceFile::finish).transpose()?;

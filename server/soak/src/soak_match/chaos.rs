@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use phalanx_client::Request;
 use phalanx_lockstep::{Audience, Game, PlayerId, Tick};
+use phalanx_math::Rng;
 use phalanx_recording::{Reader, Record};
 use tokio::time::{Instant, sleep};
 
 use super::{SoakMatch, replay_path};
 use crate::SoakFault;
 use crate::client::ClientAction;
+use crate::coverage::HOST_RESTORES;
 use crate::fault_injection::Corruption;
 
 /// How long a resumed match may take to find its players, or a pause may last.
@@ -20,6 +22,76 @@ const MAX_HALT: Duration = Duration::from_secs(10);
 
 /// The most long outages in one match. Each lasts up to two minutes, and many more would make a match look hung.
 const MAX_LONG_OUTAGES: u8 = 2;
+
+/// The kinds of disruption.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    LongOutage,
+    Partition,
+    ClientStall,
+    HostStall,
+    NewAddress,
+    ClientHang,
+    ClientRestart,
+    HostKill,
+    PowerCut,
+    FullDisk,
+    FailingSyncs,
+    ExtraResignation,
+    SkippedInputs,
+    Pause,
+    Chat,
+    Surrender,
+}
+
+impl FaultKind {
+    /// Each kind, with the percentage of the faults that are of it.
+    pub(crate) const WEIGHTS: [(Self, usize); 16] = [
+        (Self::LongOutage, 6),
+        (Self::Partition, 9),
+        (Self::ClientStall, 7),
+        (Self::HostStall, 3),
+        (Self::NewAddress, 7),
+        (Self::ClientHang, 8),
+        (Self::ClientRestart, 12),
+        (Self::HostKill, 8),
+        (Self::PowerCut, 8),
+        (Self::FullDisk, 5),
+        (Self::FailingSyncs, 3),
+        (Self::ExtraResignation, 6),
+        (Self::SkippedInputs, 4),
+        (Self::Pause, 6),
+        (Self::Chat, 7),
+        (Self::Surrender, 1),
+    ];
+
+    /// The name under which it is counted.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::LongOutage => "fault.long_outage",
+            Self::Partition => "fault.partition",
+            Self::ClientStall => "fault.client_stall",
+            Self::HostStall => "fault.host_stall",
+            Self::NewAddress => "fault.new_address",
+            Self::ClientHang => "fault.client_hang",
+            Self::ClientRestart => "fault.client_restart",
+            Self::HostKill => "fault.host_kill",
+            Self::PowerCut => "fault.power_cut",
+            Self::FullDisk => "fault.full_disk",
+            Self::FailingSyncs => "fault.failing_syncs",
+            Self::ExtraResignation => "fault.extra_resignation",
+            Self::SkippedInputs => "fault.skipped_inputs",
+            Self::Pause => "fault.pause",
+            Self::Chat => "fault.chat",
+            Self::Surrender => "fault.surrender",
+        }
+    }
+
+    fn draw(rng: &mut Rng) -> Self {
+        let mut weighted = Self::WEIGHTS.into_iter().flat_map(|(kind, weight)| std::iter::repeat_n(kind, weight));
+        weighted.nth(rng.below(100) as usize).expect("the weights add up to 100")
+    }
+}
 
 impl<G: Game> SoakMatch<'_, G> {
     /// Injects one random fault into the network, the host, the disk or a client.
@@ -32,20 +104,25 @@ impl<G: Game> SoakMatch<'_, G> {
         let time = Duration::from_millis(self.rng.below(max_ms).into());
         let short = time.min(Duration::from_secs(5));
         self.record_disruption(Some(victim), time);
-        match self.rng.below(100) {
-            0..6 if self.long_outages < MAX_LONG_OUTAGES => self.cause_long_outage(&network).await?,
-            0..15 => network.cut_client(victim, time),
-            15..22 => network.stall_client(victim, short),
-            22..25 => {
+        let kind = match FaultKind::draw(&mut self.rng) {
+            FaultKind::LongOutage if self.long_outages >= MAX_LONG_OUTAGES => FaultKind::Partition,
+            kind => kind,
+        };
+        self.context.coverage().count(kind.name());
+        match kind {
+            FaultKind::LongOutage => self.cause_long_outage(&network).await?,
+            FaultKind::Partition => network.cut_client(victim, time),
+            FaultKind::ClientStall => network.stall_client(victim, short),
+            FaultKind::HostStall => {
                 network.stall_host(short);
                 self.record_disruption(None, short);
             }
-            25..32 => network.move_client(victim),
-            32..40 => self.send_action(victim, ClientAction::Hang(time)),
-            40..52 => self.send_action(victim, ClientAction::Restart(time)),
-            52..60 => self.crash_host(false).await?,
-            60..68 => self.crash_host(true).await?,
-            68..73 => {
+            FaultKind::NewAddress => network.move_client(victim),
+            FaultKind::ClientHang => self.send_action(victim, ClientAction::Hang(time)),
+            FaultKind::ClientRestart => self.send_action(victim, ClientAction::Restart(time)),
+            FaultKind::HostKill => self.crash_host(false).await?,
+            FaultKind::PowerCut => self.crash_host(true).await?,
+            FaultKind::FullDisk => {
                 let disk = Arc::clone(&self.context.disk);
                 disk.set_free_bytes(Some(self.rng.below(200) as usize));
                 self.record_disruption(None, short);
@@ -54,7 +131,7 @@ impl<G: Game> SoakMatch<'_, G> {
                     disk.set_free_bytes(None);
                 });
             }
-            73..76 => {
+            FaultKind::FailingSyncs => {
                 let disk = Arc::clone(&self.context.disk);
                 disk.fail_syncs(true);
                 self.record_disruption(None, short);
@@ -63,9 +140,9 @@ impl<G: Game> SoakMatch<'_, G> {
                     disk.fail_syncs(false);
                 });
             }
-            76..82 => self.send_action(victim, ClientAction::Corrupt(Corruption::Resign(anyone))),
-            82..86 => self.send_action(victim, ClientAction::Corrupt(Corruption::SkipInputs)),
-            86..92 => {
+            FaultKind::ExtraResignation => self.send_action(victim, ClientAction::Corrupt(Corruption::Resign(anyone))),
+            FaultKind::SkippedInputs => self.send_action(victim, ClientAction::Corrupt(Corruption::SkipInputs)),
+            FaultKind::Pause => {
                 self.send_action(victim, ClientAction::Send(Request::Pause));
                 self.record_disruption(
                     None,
@@ -77,11 +154,11 @@ impl<G: Game> SoakMatch<'_, G> {
                     sender.send(ClientAction::Send(Request::Unpause))
                 });
             }
-            92..99 => {
+            FaultKind::Chat => {
                 let audience = if self.rng.chance(1, 2) { Audience::All } else { Audience::Team };
                 self.send_action(victim, ClientAction::Send(Request::Chat(audience, "gg\u{1b}[2J".to_owned())));
             }
-            _ => self.send_action(victim, ClientAction::Send(Request::Surrender)),
+            FaultKind::Surrender => self.send_action(victim, ClientAction::Send(Request::Surrender)),
         }
         Ok(())
     }
@@ -118,6 +195,7 @@ impl<G: Game> SoakMatch<'_, G> {
             }
         }
         self.start_host().await?;
+        self.context.coverage().count(HOST_RESTORES);
         self.record_disruption(None, MAX_HALT);
         if self.hosted.is_none() {
             return Err(SoakFault::Crashed("the next host did not resume the match".to_owned()));

@@ -22,8 +22,10 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
+pub(crate) use self::chaos::FaultKind;
 use crate::client::{ClientAction, SoakClient};
 use crate::context::MatchContext;
+use crate::coverage::REPAIRS;
 use crate::discrepancies::Discrepancies;
 use crate::fault_injection::FaultyGame;
 use crate::observations::Observations;
@@ -143,6 +145,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
             stable_since: self.stable_since,
             desyncs: self.desyncs,
             undone: self.undone,
+            coverage: self.context.coverage().clone(),
         })
     }
 
@@ -157,6 +160,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
             Some(MatchEvent::Note(Note { tick, player: Some(player), kind: NoteKind::Desynced })) => {
                 self.desyncs.push((player, tick));
             }
+            Some(MatchEvent::Note(Note { kind: NoteKind::Repaired, .. })) => self.context.coverage().count(REPAIRS),
             Some(MatchEvent::Ended(summary)) => {
                 if let Some(earlier) = &self.summary {
                     let mut found = Discrepancies::default();

@@ -18,7 +18,7 @@ use self::defaults::{Components, Defaults};
 pub(crate) use self::release_1::rename_engine_state;
 pub(crate) use self::schema::Schema;
 use self::schema::excerpt;
-pub use self::schema::{ConversionError, encode_named};
+pub use self::schema::{ConversionError, encode_named, variant_names};
 use crate::state::{Section, StateRegistry, is_solver_section, spawn_units};
 use crate::{StateError, UnitId};
 

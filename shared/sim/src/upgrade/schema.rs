@@ -65,6 +65,13 @@ pub fn encode_named<T: Decode<()> + Serialize>(data: &Value) -> Result<Vec<u8>, 
     Schema::of::<T>().encode(data, None)
 }
 
+/// The names of an enum's variants as serde writes them. An encoded value starts with its variant's index in this list. It
+/// is empty for any other type.
+pub fn variant_names<T: Decode<()> + Serialize>() -> Vec<String> {
+    let Ok(Layout::Enum(_, variants)) = Layout::of::<T>() else { return Vec::new() };
+    variants.alternatives().into_iter().flatten().map(|variant| variant.name.clone()).collect()
+}
+
 /// A type's layout, with the means to check a value that was encoded by it.
 pub(crate) struct Schema {
     layout: Result<Layout, String>,

@@ -119,3 +119,17 @@ fn a_map_without_room_for_a_hall_is_refused_with_the_place() {
     let error = Skirmish::default().setup_with(&map, &Rules::default(), &MatchOptions::default()).unwrap_err();
     assert_eq!(error.to_string(), "the map ledge has no room near the start at (3, 0) for its `hall`");
 }
+
+#[test]
+fn every_seed_and_number_of_players_has_a_soak_match() {
+    use phalanx_lockstep::{Game, MatchOptions};
+    for seed in 0..300 {
+        let options = MatchOptions::default().with_seed(seed).with_players(2 + (seed % 15) as u8);
+        let setup = phalanx_skirmish::Skirmish::default().soak_setup(&options);
+        assert_eq!(
+            setup.map(|it| it.players()).map_err(|it| it.to_string()),
+            Ok(options.players.into()),
+            "seed {seed}"
+        );
+    }
+}
