@@ -43,7 +43,7 @@ fn chained(mut file: Vec<u8>, mut chain: [u8; 32], mut data: &[u8]) -> Vec<u8> {
 fn read(file: &[u8]) {
     let _ = verify(&Tally::default(), file);
     let Ok((mut reader, header)) = Reader::new(file) else { return };
-let setup = &header.setup;
+    let setup = &header.setup;
     if setup.check("tally", 1).is_err() {
         return;
     }
@@ -57,7 +57,9 @@ let setup = &header.setup;
             Record::Snapshot(snapshot) => drop(recovery.snapshot(snapshot.state.clone(), &snapshot.session_state)),
             _ => {}
         }
-        if rewind.push(record).is_err() { return; }
+        if rewind.push(record).is_err() {
+            return;
+        }
     }
     assert!(reader.position().offset_bytes() <= file.len() as u64);
     let _ = rewind.simulate(&Tally::default(), |turn, refusals| recovery.simulated(turn, refusals));

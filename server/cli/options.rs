@@ -20,7 +20,7 @@ pub(crate) struct MatchArgs {
 
     /// End the match at this tick at the latest [default: as the rules say]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_TICKS)))]
-    max_ticks: Option<u32>,
+    pub(crate) max_ticks: Option<u32>,
 
     /// Ticks a second [default: 20]
     #[arg(long, value_name = "N")]

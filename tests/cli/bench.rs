@@ -80,3 +80,36 @@ fn a_soak_counts_what_it_covered_and_fails_if_that_lacks_something_required() {
     assert!(short.errors.contains("never reached: probe.") && !short.errors.contains("restore"), "{short:?}");
     soak("--require fault").assert_could_not_run(&["counts nothing as \"fault\"", "event.death"]);
 }
+
+#[test]
+fn a_failure_is_shrunk_to_one_command_that_fails_alike() {
+    let folder = tempdir().unwrap();
+    let soak =
+        run(folder.path(), "soak --matches 1 --players 3 --max-ticks 200 --net chaos --plant unsaved-state --json");
+    let event = |lines: &[String], name: &str| {
+        let mut events = lines.iter().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        events.find(|event| event["event"] == name).expect(name)
+    };
+    let shrunk = event(&soak.lines, "failure_shrunk");
+    assert_eq!([&shrunk["players"], &shrunk["faults"]], [&json!(2), &json!([])], "{shrunk}");
+    assert!(shrunk["max_ticks"].as_u64() < Some(200), "{shrunk}");
+    let (_, options) = shrunk["reproduce"].as_str().unwrap().split_once(" soak ").unwrap();
+    let again = run(folder.path(), &format!("soak {options} --json"));
+    assert_eq!(event(&again.lines, "match_failed")["reason"], shrunk["reason"]);
+}
+
+#[test]
+fn recorded_matches_are_played_again_through_another_network() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let recorded = run(folder, &format!("{SOAK} --matches 2 --keep all --out recorded")).last_event(0);
+    let commands = |ended: &Value| -> u64 {
+        let counts = ended["coverage"].as_object().unwrap().iter();
+        counts.filter(|(name, _)| name.starts_with("command.")).map(|(_, count)| count.as_u64().unwrap()).sum()
+    };
+    let again = run(folder, "soak --from recorded --net lossy --json").last_event(0);
+    assert_eq!((&again["matches"], &again["ticks"]), (&json!(2), &recorded["ticks"]));
+    // The last few are still on their way when the match ends.
+    assert!((commands(&recorded) * 2 / 3..=commands(&recorded)).contains(&commands(&again)), "{recorded} {again}");
+    run(folder, "soak --from recorded --net chaos --seed 5 --json").last_event(0);
+}

@@ -5,23 +5,20 @@ use std::fs::File;
 use std::io::BufReader;
 use std::time::Duration;
 
-use phalanx_lockstep::{Action, EndStatus, Game, MatchHistory, PlayerId, Simulation, StateHash, Tick, TwinCheck};
-use phalanx_math::Rng;
+use phalanx_lockstep::{Action, EndStatus, Game, PlayerId, Simulation, StateHash, Tick};
 use phalanx_recording::{Playback, PlaybackStep};
 
 use crate::coverage::{TWIN_RESTORES, ending_name};
 use crate::discrepancies::Discrepancies;
 use crate::fault_injection::FaultyGame;
 use crate::observations::{ClientLog, IssuedCommand, Observations};
+use crate::twins::RandomTwins;
 use crate::{Coverage, NetworkProfile, SoakFault};
 
 /// On a good network, a command issued this close to the end may still have been in flight.
 const IN_FLIGHT_TICKS: u32 = 10;
 /// On a bad network, the time that a client has after its last disruption to notice it, reconnect and catch up.
 const RECOVERY: Duration = Duration::from_secs(15);
-
-/// The longest that one twin lives. A difference that needs a later state shows in the next twin.
-const MAX_TWIN_SECONDS: u32 = 6;
 
 /// Verifies the replay, beside twins that are restored at random ticks. Checks that it holds every command once and in
 /// order, and that the host and the clients agree with it.
@@ -40,24 +37,19 @@ pub(crate) fn audit<G: Game>(
     let mut matchers: Vec<_> = client_logs.iter().map(CommandMatcher::new).collect();
     let mut hashes = vec![playback.sim().hash()];
     let mut by_host_bots = 0;
-    let mut twins = TwinCheck::new(game, MatchHistory::new(header.setup.clone()));
-    let mut rng = Rng::stream(header.setup.seed, u64::from_le_bytes(*b"restores"));
-    let mut next_twin_at = Tick(1);
+    let mut twins = RandomTwins::new(game, &header.setup);
     let mut coverage = observations.coverage.clone();
     let mut observer = game.inner().coverage();
     let end = loop {
-        if playback.sim().tick() == next_twin_at && playback.sim().outcome().is_none() {
-            twins.restore(playback.sim())?;
-            coverage.count(TWIN_RESTORES);
-            next_twin_at.0 += 1 + rng.below(MAX_TWIN_SECONDS * u32::from(header.setup.tick_rate));
-        }
         let (turn, refusals, hash) = match playback.step()? {
             PlaybackStep::Turn { turn, refusals, hash, .. } => (turn, refusals, hash),
             PlaybackStep::End(end) => break end,
         };
         hashes.push(hash);
         let sim = playback.sim();
-        twins.step(turn.clone(), sim)?;
+        if twins.follow(&turn, sim)? {
+            coverage.count(TWIN_RESTORES);
+        }
         if let Some(observer) = &mut observer {
             observer.observe(&turn, &refusals, &sim.sim, &mut |name| coverage.count(name));
         }
@@ -221,8 +213,13 @@ mod tests {
     #[test]
     fn notices_every_kind_of_wrong_observation() {
         let (game, data) = (FaultyGame::new(&Arc::new(Tally::default()), false), tempfile::tempdir().unwrap());
-        let truth =
-            play_match(&game, &MatchPlan::new(&*game, &SoakConfig::default(), 1).unwrap(), data.path()).unwrap();
+        let truth = play_match(
+            &game,
+            &MatchPlan::new(&*game, &SoakConfig::default(), 1).unwrap(),
+            data.path(),
+            &mut Vec::new(),
+        )
+        .unwrap();
         let audit_with = |change: &dyn Fn(&mut Observations)| {
             let mut observations = truth.clone();
             change(&mut observations);

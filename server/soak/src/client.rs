@@ -16,6 +16,7 @@ use crate::coverage::CLIENT_RESTORES;
 use crate::fault_injection::{Corruption, FaultyGame};
 use crate::observations::IssuedCommand;
 use crate::plan::ParticipantPlan;
+use crate::recording::RecordedPlayer;
 
 /// An action that the match driver makes a client take.
 #[derive(Clone, Debug)]
@@ -88,7 +89,11 @@ impl<G: Game> SoakClient<G> {
             match event {
                 Event::Started(player) => {
                     let ParticipantPlan { strategy, seed, .. } = &self.context.plan.participants[player.index()];
-                    playing = self.game.bot(strategy, player, *seed).map(|bot| (player, bot));
+                    let bot = match &self.context.plan.recording {
+                        Some(recording) => Some(Box::new(RecordedPlayer::new(Arc::clone(recording), player)) as _),
+                        None => self.game.bot(strategy, player, *seed),
+                    };
+                    playing = bot.map(|bot| (player, bot));
                 }
                 Event::Stepped(_) => self.observe(&client),
                 Event::Restored(_) => {

@@ -3,10 +3,13 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{env, thread};
 
 use phalanx_lockstep::MatchOptions;
+
+use crate::Recording;
 
 /// The configuration of a soak test: which matches to play, and over which network.
 #[derive(Clone, Debug)]
@@ -23,6 +26,10 @@ pub struct SoakConfig {
     pub seed: u64,
     /// The network profile.
     pub net: NetworkProfile,
+    /// On [`NetworkProfile::Chaos`], the only faults to inject, by their numbers in each match's sequence.
+    pub only_faults: Option<Vec<u32>>,
+    /// Recorded matches to play in place of the bots'. A seed picks one by its remainder.
+    pub recordings: Vec<Arc<Recording>>,
     /// A bug to put into every match, to show that the soak finds it.
     pub plant: Option<InjectedBug>,
     /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a map and rules, the
@@ -50,6 +57,8 @@ impl Default for SoakConfig {
             keeps_all: false,
             seed: 1,
             net: NetworkProfile::Perfect,
+            only_faults: None,
+            recordings: Vec::new(),
             plant: None,
             options: MatchOptions::default(),
             varies_tick_rate: false,

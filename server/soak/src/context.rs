@@ -28,7 +28,7 @@ impl MatchContext {
         };
         Self {
             plan: plan.clone(),
-            network: (plan.net != NetworkProfile::Quic).then(|| SimulatedNetwork::new(plan.setup.seed)),
+            network: (plan.net != NetworkProfile::Quic).then(|| SimulatedNetwork::new(plan.seed)),
             disk: Arc::new(disk),
             client_logs: Mutex::new(vec![ClientLog::default(); plan.participants.len()]),
             coverage: Mutex::default(),

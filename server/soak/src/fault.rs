@@ -26,6 +26,11 @@ pub enum SoakFault {
     /// The host ended the match without a result.
     #[error("the match was aborted: {0}")]
     Aborted(String),
+    /// A restarted host gave the match up.
+    #[error(
+        "the next host did not resume the match (`--log info` shows its reason), and of the journal `verify` says: {0}"
+    )]
+    NotResumed(String),
     /// The match went on for too long.
     #[error("the match was not over after {0} s")]
     Hung(u64),
@@ -38,7 +43,7 @@ pub enum SoakFault {
         tick: Tick,
     },
     /// A client that was corrupted on purpose stayed so.
-    #[error("player {0} was never repaired")]
+    #[error("player {0}, whose state the soak had corrupted on purpose, was never repaired")]
     Unrepaired(PlayerId),
     /// A crash lost a turn that a client had seen, or a power cut lost more than a second.
     #[error("the match had reached tick {seen}, and after a crash its journal holds only {kept} turns")]
@@ -93,4 +98,18 @@ pub enum SoakFault {
     /// The system refused a file or a socket.
     #[error("the system failed: {0}")]
     System(io::Error),
+}
+
+impl SoakFault {
+    /// The first tick that was wrong, if the fault has one.
+    pub fn tick(&self) -> Option<Tick> {
+        match self {
+            Self::Desync { tick, .. } | Self::Invariant { tick, .. } | Self::Commands { tick, .. } => Some(*tick),
+            Self::LostTurns { seen: tick, .. } | Self::PlayedThroughOutage { to: tick, .. } => Some(*tick),
+            Self::Twin(TwinError::Restore(tick, _)) => Some(*tick),
+            Self::Twin(TwinError::Diverged(divergence)) => Some(divergence.tick),
+            Self::Replay(rejected) => rejected.verified_to,
+            _ => None,
+        }
+    }
 }

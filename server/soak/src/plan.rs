@@ -1,11 +1,12 @@
 //! Derives a match from a seed: its players, teams, strategies, settings and network conditions.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_lockstep::{DisconnectPolicy, Game, GameError, MatchSettings, MatchSetup, TeamId};
 use phalanx_math::Rng;
 
-use crate::{InjectedBug, LinkConditions, NetworkProfile, SoakConfig};
+use crate::{InjectedBug, LinkConditions, NetworkProfile, Recording, SoakConfig};
 
 /// The player counts to draw from. Most are 2, since every client simulates every player, so cost grows with the square.
 const PLAYER_COUNTS: [u8; 25] = [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 6, 8];
@@ -19,7 +20,11 @@ const TICK_RATES: [u16; 6] = [10, 10, 15, 20, 20, 30];
 /// The parameters of one soak match, all derived from its seed.
 #[derive(Clone, Debug)]
 pub(crate) struct MatchPlan {
+    pub(crate) seed: u64,
     pub(crate) net: NetworkProfile,
+    pub(crate) only_faults: Option<Vec<u32>>,
+    /// The match whose commands the clients issue, in place of their strategies'.
+    pub(crate) recording: Option<Arc<Recording>>,
     pub(crate) injected_bug: Option<InjectedBug>,
     pub(crate) setup: MatchSetup,
     pub(crate) settings: MatchSettings,
@@ -41,8 +46,8 @@ pub(crate) struct ParticipantPlan {
 }
 
 impl MatchPlan {
-    pub(crate) fn new<G: Game>(game: &G, soak: &SoakConfig, seed: u64) -> Result<Self, GameError> {
-        let mut rng = Rng::stream(seed, u64::from_le_bytes(*b"soakplan"));
+    /// Makes the setup of a match between bots.
+    fn draw_setup<G: Game>(game: &G, soak: &SoakConfig, seed: u64, rng: &mut Rng) -> Result<MatchSetup, GameError> {
         let drawn = *rng.pick(&PLAYER_COUNTS).unwrap_or(&2);
         let is_long = seed.is_multiple_of(LONG_EVERY);
         let is_usual = is_long || soak.options.map.is_some() || soak.options.rules.is_some();
@@ -67,6 +72,20 @@ impl MatchPlan {
         if setup.players() >= 4 && rng.chance(1, 2) {
             setup.teams = (0..setup.players()).map(|seat| TeamId(seat as u8 % 2)).collect();
         }
+        Ok(setup)
+    }
+
+    pub(crate) fn new<G: Game>(game: &G, soak: &SoakConfig, seed: u64) -> Result<Self, GameError> {
+        let mut rng = Rng::stream(seed, u64::from_le_bytes(*b"soakplan"));
+        let picked = seed.checked_rem(soak.recordings.len() as u64);
+        let recording = picked.map(|index| Arc::clone(&soak.recordings[index as usize]));
+        let setup = match &recording {
+            Some(recording) => {
+                let max_ticks = recording.setup.max_ticks.min(soak.options.max_ticks.unwrap_or(u32::MAX));
+                MatchSetup { max_ticks, ..recording.setup.clone() }
+            }
+            None => Self::draw_setup(game, soak, seed, &mut rng)?,
+        };
         let participant = |_| ParticipantPlan {
             strategy: rng.pick(game.strategies()).copied().unwrap_or_default().to_owned(),
             seed: rng.next_u64(),
@@ -78,6 +97,9 @@ impl MatchPlan {
         let net = soak.net;
         let mut plan = Self {
             net,
+            seed,
+            only_faults: soak.only_faults.clone(),
+            recording,
             injected_bug: soak.plant,
             setup,
             settings: MatchSettings::default(),
@@ -106,7 +128,7 @@ impl MatchPlan {
         settings.snapshot_interval_s = 2 + rng.below(29);
         settings.spectator_delay_s = rng.below(20);
         for participant in self.participants.iter_mut().skip(2) {
-            participant.on_host = rng.chance(1, 3);
+            participant.on_host = rng.chance(1, 3) && self.recording.is_none();
         }
         if rng.chance(1, 4) {
             self.participants.push(self.participants[0].clone());

@@ -15,7 +15,8 @@ use phalanx_recording::EXTENSION;
 use crate::audit::audit;
 use crate::fault_injection::FaultyGame;
 use crate::plan::MatchPlan;
-use crate::soak_match::{play_match, replay_path};
+use crate::soak_match::{InjectedFaults, play_match, replay_path};
+use crate::twins::find_divergence;
 use crate::{Coverage, InjectedBug, SoakConfig, SoakFault};
 
 /// The result of one soak match.
@@ -136,21 +137,15 @@ pub fn run<G: Game>(
 fn play_and_audit<G: Game>(game: &Arc<G>, soak: &SoakConfig, seed: u64, scratch: &Path) -> MatchReport {
     let data = scratch.join(seed.to_string());
     let mut coverage = Coverage::default();
-    let checked = catch_panic(|| {
-        let plan = MatchPlan::new(&**game, soak, seed)?;
-        // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
-        fs::create_dir(&data).map_err(SoakFault::System)?;
-        let game = FaultyGame::new(game, soak.plant == Some(InjectedBug::UnsavedState));
-        let observations = play_match(&game, &plan, &data)?;
-        let covered = audit(&game, soak.net, &observations)?;
+    let checked = check_match(game, soak, seed, &data, &mut Vec::new()).and_then(|(end, covered)| {
         if soak.keeps_all {
             let kept = File::open(replay_path(&data)).and_then(|replay| keep_replay(replay, &soak.out, seed));
             kept.map_err(SoakFault::System)?;
         }
         coverage = covered;
-        Ok(observations.host.end)
+        Ok(end)
     });
-    let result = checked.unwrap_or_else(|panicked| Err(SoakFault::Crashed(panicked.to_string()))).map_err(|fault| {
+    let result = checked.map_err(|fault| {
         let replay = File::open(replay_path(&data)).ok().map(|replay| keep_replay(replay, &soak.out, seed));
         // Desync reports are kept beside the replay, since they name the field that differed.
         let kept = replay.as_ref().and_then(|kept| kept.as_ref().ok());
@@ -162,6 +157,37 @@ fn play_and_audit<G: Game>(game: &Arc<G>, soak: &SoakConfig, seed: u64, scratch:
     // Whatever stays is removed with the scratch folder.
     let _ = fs::remove_dir_all(data);
     MatchReport { seed, result, coverage }
+}
+
+/// Plays and audits one match in the new folder `data`. A determinism bug is reported in place of what it led to.
+pub(crate) fn check_match<G: Game>(
+    game: &Arc<G>,
+    soak: &SoakConfig,
+    seed: u64,
+    data: &Path,
+    injected: &mut InjectedFaults,
+) -> Result<(MatchEnd, Coverage), SoakFault> {
+    let faulty = FaultyGame::new(game, soak.plant == Some(InjectedBug::UnsavedState));
+    let checked = catch_panic(|| {
+        let plan = MatchPlan::new(&**game, soak, seed)?;
+        // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
+        fs::create_dir(data).map_err(SoakFault::System)?;
+        let observations = play_match(&faulty, &plan, data, injected)?;
+        let coverage = audit(&faulty, soak.net, &observations)?;
+        Ok((observations.host.end, coverage))
+    });
+    checked.unwrap_or_else(|panicked| Err(SoakFault::Crashed(panicked.to_string()))).map_err(|fault| match fault {
+        SoakFault::Desync { .. }
+        | SoakFault::Unrepaired(_)
+        | SoakFault::NotResumed(_)
+        | SoakFault::Replay(_)
+        | SoakFault::Client(_)
+        | SoakFault::Disagreement { .. } => {
+            let divergence = catch_panic(|| find_divergence(&*faulty, &replay_path(data)));
+            divergence.ok().flatten().map_or(fault, SoakFault::Twin)
+        }
+        fault => fault,
+    })
 }
 
 /// Copies a replay into the folder, under a name that no file there has.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use phalanx_client::Request;
 use phalanx_lockstep::{Audience, Game, PlayerId, Tick};
 use phalanx_math::Rng;
-use phalanx_recording::{Reader, Record};
+use phalanx_recording::{Reader, Record, verify};
 use tokio::time::{Instant, sleep};
 
 use super::{SoakMatch, replay_path};
@@ -97,6 +97,11 @@ impl<G: Game> SoakMatch<'_, G> {
     /// Injects one random fault into the network, the host, the disk or a client.
     pub(super) async fn inject_fault(&mut self) -> Result<(), SoakFault> {
         let Some(network) = self.context.network.clone() else { return Ok(()) };
+        let number = self.next_fault;
+        self.next_fault += 1;
+        if !self.select_fault(number) {
+            return Ok(());
+        }
         let victim = self.rng.below(self.actions.len() as u32) as u8;
         let anyone = PlayerId(self.rng.below(self.context.plan.setup.players() as u32) as u8);
         // Mostly short, and sometimes for longer than a connection or a grace period lasts.
@@ -108,7 +113,7 @@ impl<G: Game> SoakMatch<'_, G> {
             FaultKind::LongOutage if self.long_outages >= MAX_LONG_OUTAGES => FaultKind::Partition,
             kind => kind,
         };
-        self.context.coverage().count(kind.name());
+        self.record_fault(number, kind);
         match kind {
             FaultKind::LongOutage => self.cause_long_outage(&network).await?,
             FaultKind::Partition => network.cut_client(victim, time),
@@ -163,6 +168,18 @@ impl<G: Game> SoakMatch<'_, G> {
         Ok(())
     }
 
+    /// Switches to the generator of the fault with this number. Returns false if that fault is left out.
+    pub(super) fn select_fault(&mut self, number: u32) -> bool {
+        let plan = &self.context.plan;
+        self.rng = Rng::stream(plan.seed, u64::from_le_bytes(*b"fault\0\0\0") + (u64::from(number) << 40));
+        plan.only_faults.as_ref().is_none_or(|only| only.contains(&number))
+    }
+
+    pub(super) fn record_fault(&mut self, number: u32, kind: FaultKind) {
+        self.context.coverage().count(kind.name());
+        self.injected.push((number, kind.name()));
+    }
+
     /// Kills the host, checks what its journal has kept, and starts the next.
     pub(super) async fn crash_host(&mut self, cut_power: bool) -> Result<(), SoakFault> {
         if let Some(network) = &self.context.network {
@@ -198,7 +215,9 @@ impl<G: Game> SoakMatch<'_, G> {
         self.context.coverage().count(HOST_RESTORES);
         self.record_disruption(None, MAX_HALT);
         if self.hosted.is_none() {
-            return Err(SoakFault::Crashed("the next host did not resume the match".to_owned()));
+            let file = File::open(replay_path(self.data)).map_err(SoakFault::System)?;
+            let cause = verify(&**self.game, BufReader::new(file)).err().map(|rejected| rejected.to_string());
+            return Err(SoakFault::NotResumed(cause.unwrap_or_else(|| "it verifies".to_owned())));
         }
         Ok(())
     }

@@ -32,15 +32,26 @@ use crate::observations::Observations;
 use crate::plan::MatchPlan;
 use crate::{NetworkProfile, SoakFault};
 
+/// The number of the fault that may kill the host right at the end. The others count on from it.
+const FINAL_CRASH: u32 = 0;
 /// How much longer than thrice its tick limit a match may take before it counts as hung.
 const HANG_MARGIN: Duration = Duration::from_secs(800);
+
+/// The faults that were injected into a match: each one's number and the name of its kind.
+pub(crate) type InjectedFaults = Vec<(u32, &'static str)>;
 
 /// The driver of one soak match. It starts the host and the clients, injects faults and collects observations.
 struct SoakMatch<'a, G> {
     game: &'a Arc<FaultyGame<G>>,
     data: &'a Path,
     context: Arc<MatchContext>,
+    /// The generator of the fault in hand. Each has its own, so that leaving one out changes no other.
     rng: Rng,
+    /// The generator of the times between faults.
+    timing_rng: Rng,
+    /// The number of the next fault.
+    next_fault: u32,
+    injected: &'a mut InjectedFaults,
     /// `None` while it is down.
     host: Option<Host<FaultyGame<G>>>,
     /// `None` once the match is closed.
@@ -67,6 +78,7 @@ pub(crate) fn play_match<G: Game>(
     game: &Arc<FaultyGame<G>>,
     plan: &MatchPlan,
     data: &Path,
+    injected: &mut InjectedFaults,
 ) -> Result<Observations, SoakFault> {
     let mut builder = Builder::new_current_thread();
     if plan.net == NetworkProfile::Quic {
@@ -75,17 +87,20 @@ pub(crate) fn play_match<G: Game>(
         builder.enable_time().start_paused(true)
     };
     let limit = 3 * Duration::from_secs((plan.setup.max_ticks / u32::from(plan.setup.tick_rate)).into()) + HANG_MARGIN;
-    let soak_match = async { tokio::time::timeout(limit, SoakMatch::new(game, plan, data).run()).await };
+    let soak_match = async { tokio::time::timeout(limit, SoakMatch::new(game, plan, data, injected).run()).await };
     builder.build().map_err(SoakFault::System)?.block_on(soak_match).map_err(|_| SoakFault::Hung(limit.as_secs()))?
 }
 
 impl<'a, G: Game> SoakMatch<'a, G> {
-    fn new(game: &'a Arc<FaultyGame<G>>, plan: &MatchPlan, data: &'a Path) -> Self {
+    fn new(game: &'a Arc<FaultyGame<G>>, plan: &MatchPlan, data: &'a Path, injected: &'a mut InjectedFaults) -> Self {
         Self {
             game,
             data,
             context: Arc::new(MatchContext::new(plan)),
-            rng: Rng::stream(plan.setup.seed, u64::from_le_bytes(*b"troubles")),
+            rng: Rng::stream(plan.seed, u64::from_le_bytes(*b"troubles")),
+            timing_rng: Rng::stream(plan.seed, u64::from_le_bytes(*b"schedule")),
+            next_fault: FINAL_CRASH + 1,
+            injected,
             host: None,
             hosted: None,
             actions: Vec::new(),
@@ -173,7 +188,9 @@ impl<'a, G: Game> SoakMatch<'a, G> {
                 self.summary = Some(summary);
                 self.next_fault_at = None;
                 // The worst moment for a crash: the result is on record, and no client has heard of it.
-                if is_first_end && self.context.plan.net == NetworkProfile::Chaos && self.rng.chance(1, 10) {
+                let is_chaos = self.context.plan.net == NetworkProfile::Chaos;
+                if is_first_end && is_chaos && self.select_fault(FINAL_CRASH) && self.rng.chance(1, 10) {
+                    self.record_fault(FINAL_CRASH, FaultKind::HostKill);
                     self.crash_host(false).await?;
                 }
             }
@@ -183,7 +200,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
     }
 
     fn schedule_fault(&mut self) {
-        let wait = Duration::from_millis(self.rng.below(10_000).into());
+        let wait = Duration::from_millis(self.timing_rng.below(10_000).into());
         let goes_on = self.context.plan.net == NetworkProfile::Chaos && self.summary.is_none();
         self.next_fault_at = goes_on.then(|| Instant::now() + wait);
     }

@@ -95,6 +95,21 @@ fn shards_share_out_the_matches_of_one_soak() {
 }
 
 #[test]
+fn shrinking_keeps_the_one_fault_that_a_bug_needs() {
+    let out = tempfile::tempdir().unwrap();
+    let mut soak = SoakConfig { net: NetworkProfile::Chaos, out: out.path().into(), ..SoakConfig::default() };
+    (soak.plant, soak.options.max_ticks) = (Some(InjectedBug::EarlyTurn), Some(1200));
+    let game = Arc::new(Tally::default());
+    let shrunk = Vec::from_iter((1..=6).filter_map(|seed| phalanx_soak::shrink(&game, &soak, seed).unwrap()));
+    assert!(shrunk.len() >= 2, "{shrunk:?}");
+    for failure in shrunk {
+        let faults = failure.faults.unwrap();
+        let stops_the_host = |kind| ["fault.host_kill", "fault.power_cut", "fault.long_outage"].contains(&kind);
+        assert!(faults.len() <= 2 && faults.iter().any(|&(_, kind)| stops_the_host(kind)), "{faults:?}");
+    }
+}
+
+#[test]
 fn sixteen_players_stay_in_sync() {
     assert_eq!(soak(|soak| (soak.matches, soak.players) = (1, Some(16))).ticks, 200);
 }

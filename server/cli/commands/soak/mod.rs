@@ -1,27 +1,32 @@
 //! `phalanx soak`.
 
+mod shrunk;
+
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::num::{NonZeroUsize, ParseIntError};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 use phalanx_lockstep::Game;
-use phalanx_soak::{Coverage, InjectedBug, MatchReport, NetworkProfile, Shard, SoakConfig, SoakTotals};
+use phalanx_soak::{Coverage, InjectedBug, MatchReport, NetworkProfile, Recording, Shard, SoakConfig, SoakTotals};
 use serde_json::{Value, json};
 
+use super::verify::replays_at;
 use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::junit::JunitReport;
 use crate::options::{self, MatchArgs};
+use crate::recorded_match::RecordedMatch;
 use crate::{progress, scratch};
 
 /// Play seeded bot matches through the real host and client, faster than real time, and check each one
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub(crate) struct Args {
-    /// How many matches [default: 20, or no limit with --duration]
+    /// How many matches [default: 20, one for each replay with --from, or no limit with --duration]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     matches: Option<u64>,
 
@@ -49,6 +54,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PROFILE", value_enum, default_value_t = NetProfile::Perfect)]
     net: NetProfile,
 
+    /// Inject only these of each match's faults, by their numbers, or `none`; a shrunk failure's command has it
+    #[arg(long, value_name = "LIST")]
+    faults: Option<FaultList>,
+
+    /// Play the commands of the replays in this folder again, in place of bots
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["players", "map", "rules", "tick_rate"])]
+    from: Option<PathBuf>,
+
     /// Put this bug into every match, to see the soak find it
     #[arg(long, value_name = "BUG", value_enum)]
     plant: Option<BugArg>,
@@ -71,6 +84,24 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     game: MatchArgs,
+}
+
+/// The numbers of the faults to inject.
+#[derive(Clone, Debug)]
+struct FaultList(Vec<u32>);
+
+impl FromStr for FaultList {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIntError> {
+        text.split(',').filter(|_| text != "none").map(str::parse).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl FaultList {
+    fn to_arg(&self) -> String {
+        if self.0.is_empty() { "none".to_owned() } else { Vec::from_iter(self.0.iter().map(u32::to_string)).join(",") }
+    }
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -120,8 +151,15 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         // Not through the log, which a soak turns off.
         let _ = writeln!(io::stderr(), "warning: --plant {} needs --net chaos to be found", name_of(bug));
     }
+    if args.faults.is_some() && !matches!(args.net, NetProfile::Chaos) {
+        return Err(Failure::could_not_run("--faults needs --net chaos"));
+    }
+    let recordings = args.from.as_deref().map(|folder| read_recordings(&game, folder)).transpose()?;
+    let usual_matches = recordings.as_ref().map_or(SoakConfig::default().matches, |all| all.len() as u64);
     let soak = SoakConfig {
-        matches: args.matches.or(args.duration.map(|_| u64::MAX)).unwrap_or(SoakConfig::default().matches),
+        matches: args.matches.or(args.duration.map(|_| u64::MAX)).unwrap_or(usual_matches),
+        only_faults: args.faults.clone().map(|list| list.0),
+        recordings: recordings.unwrap_or_default(),
         duration: args.duration.map(Duration::from_secs),
         shard: args.shard,
         keeps_all: matches!(args.keep, Keep::All),
@@ -152,7 +190,10 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         None => progress::bar(soak.shard.share_of(soak.matches), "{pos}/{len} matches"),
     };
     let mut printed = Ok(());
-    let totals = phalanx_soak::run(&Arc::new(game), &soak, |report| {
+    let mut first_failure = None;
+    let game = Arc::new(game);
+    let totals = phalanx_soak::run(&game, &soak, |report| {
+        first_failure = first_failure.or(report.result.is_err().then_some(report.seed));
         let (fields, text) = describe(report, &args);
         if let Some(junit) = &junit {
             junit.add(&format!("seed {}", report.seed), None, fields["reason"].as_str(), &text);
@@ -167,6 +208,12 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         junit.finish()?;
     }
     printed?;
+    if let Some(seed) = first_failure
+        && let Some(shrunk) = phalanx_soak::shrink(&game, &soak, seed)?
+    {
+        let (fields, text) = shrunk::describe(&shrunk, seed, &args);
+        context.output.emit_if_open(&fields, text)?;
+    }
 
     let SoakTotals { matches, ticks, failures, digest, coverage } = totals;
     let digest = digest.to_string();
@@ -187,6 +234,21 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
     }
     let missed = Vec::from_iter(never.into_iter().filter(|name| args.require.iter().any(|it| is_within(name, it))));
     if missed.is_empty() { Ok(()) } else { Err(Failure::check_failed(format!("never reached: {}", missed.join(", ")))) }
+}
+
+fn read_recordings(game: &impl Game, folder: &Path) -> Result<Vec<Arc<Recording>>, Failure> {
+    let read = |path: PathBuf| {
+        let history = RecordedMatch::read(game, &path)?.history;
+        if history.snapshot.is_some() {
+            return Err(Failure::could_not_run(format!("{}: it starts in an earlier version", path.display())));
+        }
+        Ok(Arc::new(Recording::new(history.setup, history.turns)))
+    };
+    let recordings = replays_at(folder)?.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    if recordings.is_empty() {
+        return Err(Failure::could_not_run(format!("{}: it has no replay", folder.display())));
+    }
+    Ok(recordings)
 }
 
 /// Whether a name is this one, or in the group that it stands for.
@@ -238,6 +300,9 @@ fn describe(MatchReport { seed, result, .. }: &MatchReport, args: &Args) -> (Val
     if let Some(folder) = &failure.desyncs {
         fields["desyncs"] = json!(folder.display().to_string());
         kept += &format!("; its desync reports are in {}", folder.display());
+        if matches!(args.net, NetProfile::Chaos) {
+            kept += ", with those of the clients that the soak corrupted on purpose";
+        }
     }
     (fields, format!("seed {seed} failed: {reason}; {kept}. To play it again: {command}"))
 }
@@ -249,6 +314,8 @@ fn reproduction(args: &Args, seed: u64) -> String {
     words.extend(["soak", "--matches", "1", "--seed", &seed.to_string(), "--net", &net].map(str::to_owned));
     words.extend(args.players.into_iter().flat_map(|players| ["--players".to_owned(), players.to_string()]));
     words.extend(args.plant.into_iter().flat_map(|bug| ["--plant".to_owned(), name_of(bug)]));
+    words.extend(args.faults.iter().flat_map(|list| ["--faults".to_owned(), list.to_arg()]));
+    words.extend(args.from.iter().flat_map(|folder| ["--from".to_owned(), folder.display().to_string()]));
     words.extend(args.game.to_args());
     words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
 }
@@ -258,7 +325,7 @@ fn name_of(value: impl ValueEnum) -> String {
 }
 
 fn quoted(word: &str) -> String {
-    let plain = !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./:".contains(letter));
+    let plain = !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./:,".contains(letter));
     if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
