@@ -158,10 +158,7 @@ fn a_failure_is_named_keeps_its_replay_and_comes_again_from_its_seed() {
         let soak = SoakConfig { seed, matches, out: out.path().into(), ..SoakConfig::default() };
         let totals = run(&Arc::new(Flaky::default()), &soak, |report| {
             let Err(failure) = &report.result else { return };
-            assert!(
-                matches!((report.seed, &failure.fault), (3, SoakFault::Desync { tick: Tick(50), .. })),
-                "{report:?}"
-            );
+            assert_eq!((report.seed, failure.fault.tick()), (3, Some(Tick(50))), "{report:?}");
             assert_eq!(*failure.replay.as_ref().unwrap().as_ref().unwrap(), out.path().join(name));
             assert_eq!(failure.desyncs, Some(out.path().join(name).with_extension("desyncs")));
         });
