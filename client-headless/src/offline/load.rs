@@ -15,7 +15,7 @@ use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, Participant, SaveFault}
 
 /// The kinds of file that a match may be loaded from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Accepted {
+enum AcceptedFiles {
     Save,
     SaveOrReplay,
 }
@@ -37,24 +37,24 @@ impl<G: Game> Offline<G> {
     /// A save of an earlier version is [upgraded](Game::upgrade). If the snapshot can't be restored, the match is simulated
     /// from an earlier one.
     pub fn load(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
-        Self::open(game, path.as_ref(), pace, Accepted::Save)
+        Self::open(game, path.as_ref(), pace, AcceptedFiles::Save)
     }
 
     /// Like [`load`](Self::load), and also takes a [replay](Self::replay) that is truncated or aborted.
     ///
     /// From a replay it continues after the last complete turn, and the bots start afresh.
     pub fn resume(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
-        Self::open(game, path.as_ref(), pace, Accepted::SaveOrReplay)
+        Self::open(game, path.as_ref(), pace, AcceptedFiles::SaveOrReplay)
     }
 
-    fn open(game: Arc<G>, path: &Path, pace: Pace, accepted: Accepted) -> Result<Self, OfflineError> {
+    fn open(game: Arc<G>, path: &Path, pace: Pace, accepted: AcceptedFiles) -> Result<Self, OfflineError> {
         let loaded = catch_panic(|| Self::read(game, path, accepted)).unwrap_or_else(|panicked| Err(panicked.into()));
         let mut offline = loaded.map_err(|fault| OfflineError::Load { path: path.to_owned(), fault })?;
         offline.set_pace(pace)?;
         Ok(offline)
     }
 
-    fn read(game: Arc<G>, path: &Path, accepted: Accepted) -> Result<Self, SaveFault> {
+    fn read(game: Arc<G>, path: &Path, accepted: AcceptedFiles) -> Result<Self, SaveFault> {
         let mut bytes = read_file(path)?;
         let header = read_header(&bytes)?;
         let read = |seeker: &mut Seeker| read_records(path, &bytes, accepted, seeker);
@@ -145,10 +145,15 @@ fn read_header(bytes: &[u8]) -> Result<Header, SaveFault> {
 }
 
 /// Checks a file's hash chain, and gives its records to the seeker.
-fn read_records(path: &Path, bytes: &[u8], accepted: Accepted, seeker: &mut Seeker) -> Result<FileContents, SaveFault> {
+fn read_records(
+    path: &Path,
+    bytes: &[u8],
+    accepted: AcceptedFiles,
+    seeker: &mut Seeker,
+) -> Result<FileContents, SaveFault> {
     let (mut reader, header) = Reader::new(bytes)?;
     let mut versions = vec![header.setup.version];
-    let takes_replays = accepted == Accepted::SaveOrReplay;
+    let takes_replays = accepted == AcceptedFiles::SaveOrReplay;
     loop {
         let position = reader.position();
         let record = match reader.next_record() {

@@ -14,7 +14,7 @@ use crate::state::is_solver_section;
 pub(super) type Components = BTreeMap<String, Value>;
 
 /// The lookup of defaults for an old match's units.
-pub(super) struct Defaults<'a> {
+pub(super) struct UnitDefaults<'a> {
     /// The units of the new match, by id.
     prototypes: &'a BTreeMap<u32, Components>,
     /// The components that prototypes have, and the earlier version did not know.
@@ -25,7 +25,7 @@ pub(super) struct Defaults<'a> {
     by_component: Components,
 }
 
-impl<'a> Defaults<'a> {
+impl<'a> UnitDefaults<'a> {
     pub(super) fn new(fresh: &'a StateDump, old: &OldMatch) -> Self {
         let known: BTreeSet<&String> =
             old.state.units.values().flat_map(BTreeMap::keys).chain(&old.initial_components).collect();

@@ -35,12 +35,12 @@ pub(super) enum Layout {
     /// Unnamed fields. `()` has none.
     Tuple(Vec<Field>),
     Struct(Vec<Field>),
-    Option(Branch),
-    List(Branch),
+    Option(LayoutBranch),
+    List(LayoutBranch),
     /// Its content is a tuple of a key and a value.
-    Map(Branch),
+    Map(LayoutBranch),
     /// An enum, with the field that holds the variant's name if it has a `#[serde(tag)]`.
-    Enum(Option<String>, Branch),
+    Enum(Option<String>, LayoutBranch),
 }
 
 /// One field of a struct or a tuple.
@@ -53,16 +53,16 @@ pub(super) struct Field {
 }
 
 /// The byte that decides what follows it. It is sampled on first use, since a type may contain itself.
-pub(super) struct Branch {
+pub(super) struct LayoutBranch {
     sampler: Sampler,
     /// The bytes of a sample up to this one.
     prefix: Vec<u8>,
     is_enum: bool,
-    alternatives: OnceCell<Result<Vec<Alternative>, String>>,
+    alternatives: OnceCell<Result<Vec<BranchVariant>, String>>,
 }
 
 /// A variant of an enum, or the content of an option, a list or a map.
-pub(super) struct Alternative {
+pub(super) struct BranchVariant {
     pub name: String,
     pub layout: Layout,
 }
@@ -75,7 +75,7 @@ impl Layout {
 
     /// A hash of the encoding, without names. It follows `depth` branches at most.
     pub(super) fn digest(&self, depth: u32) -> u64 {
-        let of_branch = |branch: &Branch| match depth.checked_sub(1) {
+        let of_branch = |branch: &LayoutBranch| match depth.checked_sub(1) {
             Some(depth) => branch.alternatives().into_iter().flatten().map(|it| it.layout.digest(depth)).collect(),
             None => Vec::new(),
         };
@@ -96,9 +96,9 @@ impl Layout {
     }
 }
 
-impl Branch {
+impl LayoutBranch {
     /// An enum's variants in the order of their indices, or the one content of anything else.
-    pub(super) fn alternatives(&self) -> Result<&[Alternative], &str> {
+    pub(super) fn alternatives(&self) -> Result<&[BranchVariant], &str> {
         let sample_all = || {
             let mut alternatives = Vec::new();
             for byte in if self.is_enum { 0..=MAX_VARIANT } else { 1..=1 } {
@@ -129,7 +129,7 @@ fn sample(
     sampler: Sampler,
     prefix: &[u8],
     wanted: Option<usize>,
-) -> Result<Option<(Layout, Option<Alternative>)>, String> {
+) -> Result<Option<(Layout, Option<BranchVariant>)>, String> {
     let Some((content, bytes)) = sampler(prefix)? else { return Ok(None) };
     let mut reader = SampleReader { sampler, bytes: &bytes, offset: 0, wanted, found: None };
     let layout = reader.value(&content).filter(|_| reader.offset == bytes.len()).ok_or(LAYOUT_MISMATCH)?;
@@ -142,7 +142,7 @@ struct SampleReader<'a> {
     bytes: &'a [u8],
     offset: usize,
     wanted: Option<usize>,
-    found: Option<Alternative>,
+    found: Option<BranchVariant>,
 }
 
 impl SampleReader<'_> {
@@ -210,20 +210,24 @@ impl SampleReader<'_> {
         Some(Field { name: name.to_string(), layout, smallest: self.bytes.get(start..self.offset)?.to_vec() })
     }
 
-    fn container(&mut self, content: impl FnOnce(&mut Self) -> Option<Layout>) -> Option<Branch> {
+    fn container(&mut self, content: impl FnOnce(&mut Self) -> Option<Layout>) -> Option<LayoutBranch> {
         self.branch(None, content)
     }
 
     /// Reads a branch's byte and what follows it. Only an enum has a `variant`.
-    fn branch(&mut self, variant: Option<&str>, content: impl FnOnce(&mut Self) -> Option<Layout>) -> Option<Branch> {
+    fn branch(
+        &mut self,
+        variant: Option<&str>,
+        content: impl FnOnce(&mut Self) -> Option<Layout>,
+    ) -> Option<LayoutBranch> {
         let start = self.offset;
         self.offset += 1;
         let layout = content(self)?;
         if self.wanted == Some(start) {
-            self.found = Some(Alternative { name: variant.unwrap_or_default().to_owned(), layout });
+            self.found = Some(BranchVariant { name: variant.unwrap_or_default().to_owned(), layout });
         }
         let prefix = self.bytes.get(..start)?.to_vec();
-        Some(Branch { sampler: self.sampler, prefix, is_enum: variant.is_some(), alternatives: OnceCell::new() })
+        Some(LayoutBranch { sampler: self.sampler, prefix, is_enum: variant.is_some(), alternatives: OnceCell::new() })
     }
 }
 

@@ -14,7 +14,7 @@ use bevy_ecs::prelude::*;
 use phalanx_lockstep::{OldMatch, StateDump};
 use serde_json::Value;
 
-use self::defaults::{Components, Defaults};
+use self::defaults::{Components, UnitDefaults};
 pub(crate) use self::release_1::rename_engine_state;
 pub(crate) use self::schema::Schema;
 use self::schema::excerpt;
@@ -68,7 +68,7 @@ pub(crate) fn import(
     if has_fog(&old.state) != has_fog(&fresh.dump) {
         old.remove("fog");
     }
-    let defaults = Defaults::new(&fresh.dump, &old);
+    let defaults = UnitDefaults::new(&fresh.dump, &old);
     let old_units: Vec<OldUnit> = old
         .state
         .units
@@ -114,7 +114,7 @@ fn check_names(registry: &StateRegistry, old: &StateDump) -> Result<(), UpgradeE
 }
 
 /// Encodes a component's section: for each unit, whether it has the component, and then its value.
-fn encode_component(section: &Section, units: &[OldUnit], defaults: &Defaults) -> Result<Vec<u8>, UpgradeError> {
+fn encode_component(section: &Section, units: &[OldUnit], defaults: &UnitDefaults) -> Result<Vec<u8>, UpgradeError> {
     let name = &section.name;
     let schema = section.part.schema();
     let mut bytes = Vec::new();

@@ -10,7 +10,7 @@ use phalanx_math::Fx;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::layout::{Branch, Field, Layout};
+use super::layout::{Field, Layout, LayoutBranch};
 use crate::Selection;
 use crate::state::to_json;
 
@@ -202,7 +202,7 @@ fn encode_field(
 }
 
 fn encode_list(
-    branch: &Branch,
+    branch: &LayoutBranch,
     items: &[Value],
     default: Option<&Value>,
     bytes: &mut Vec<u8>,
@@ -217,7 +217,7 @@ fn encode_list(
 }
 
 fn encode_map(
-    branch: &Branch,
+    branch: &LayoutBranch,
     entries: &Map<String, Value>,
     default: Option<&Value>,
     bytes: &mut Vec<u8>,

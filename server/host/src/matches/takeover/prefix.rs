@@ -87,7 +87,7 @@ pub(super) fn copy(
     let build = if version == game.version() { game.fingerprint() } else { earlier(version)?.fingerprint() };
     let writer = Writer::new(Vec::new(), &Header::new(header.setup.clone()).with_build(build));
     let writer = writer.map_err(too_large(Tick(0)))?;
-    let mut copier = Copier { reader, writer, until, setup: header.setup, recorded_build: header.build };
+    let mut copier = PrefixCopier { reader, writer, until, setup: header.setup, recorded_build: header.build };
     for note in notes {
         copier.writer.note(note).map_err(too_large(Tick(0)))?;
     }
@@ -108,7 +108,7 @@ pub(super) fn copy(
     Ok(CopiedPrefix { prefix, setup: copier.setup, defeated: core.defeated() })
 }
 
-struct Copier<R> {
+struct PrefixCopier<R> {
     reader: Reader<R>,
     writer: Writer<Vec<u8>>,
     until: Tick,
@@ -118,7 +118,7 @@ struct Copier<R> {
     recorded_build: Option<BuildFingerprint>,
 }
 
-impl<R: BufRead> Copier<R> {
+impl<R: BufRead> PrefixCopier<R> {
     /// Copies the turns of one version, from tick 0 or from the last state of the version before it.
     ///
     /// Returns its last state, and the version that the replay goes on in if that is before the wanted tick.
