@@ -6,7 +6,10 @@ use std::time::{Duration, Instant};
 
 use libfuzzer_sys::fuzz_target;
 use phalanx_lockstep::testing::Tally;
-use phalanx_lockstep::{Compressed, EndStatus, Game, MatchEnd, MatchOptions, StateHash, Tick};
+use phalanx_fuzz::BATTLE;
+use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
+use phalanx_lockstep::{Compressed, EndStatus, Game, MatchEnd, MatchOptions, MatchSetup, Simulation, Tick};
+use phalanx_skirmish::Skirmish;
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
 use phalanx_protocol::{
     ClientEvent, ClientSession, Credentials, FrameReader, Hello, HostAction, MatchManifest, SeatOwner,
@@ -15,7 +18,12 @@ use phalanx_protocol::{HostPace, HostSession, MatchId, PeerId, SeatRequest, Seat
 
 const LAST_TICK: Tick = Tick(40);
 
-struct Table {
+/// The two sessions, and the simulation that each of them drives.
+struct SessionPair<G: Game> {
+    game: G,
+    setup: MatchSetup,
+    host_sim: G::Sim,
+    client_sim: Option<G::Sim>,
     host: HostSession,
     client: ClientSession,
     /// The client's connection, and whether the host has had its hello.
@@ -24,19 +32,29 @@ struct Table {
 }
 
 fuzz_target!(|data: &[u8]| {
-    let Some((&role, mut data)) = data.split_first() else { return };
-    let mut table = Table::new(if role % 2 == 0 { SeatRequest::Any } else { SeatRequest::Spectator });
-    while let [kind, length, rest @ ..] = data {
-        let message;
-        (message, data) = rest.split_at(rest.len().min((*length).into()));
-        table.inject(*kind, message);
-        table.converse();
+    let Some((&mode, data)) = data.split_first() else { return };
+    let seat_request = if mode % 2 == 0 { SeatRequest::Any } else { SeatRequest::Spectator };
+    // Skirmish is far slower than the test game, so it gets few of the inputs.
+    if mode < 8 {
+        SessionPair::new(Skirmish::default(), BATTLE.setup.clone(), seat_request).run(data);
+    } else {
+        let setup = Tally::default().setup(&MatchOptions::default()).unwrap();
+        SessionPair::new(Tally::default(), setup, seat_request).run(data);
     }
 });
 
-impl Table {
-    fn new(seat_request: SeatRequest) -> Self {
-        let (setup, now) = (Tally::default().setup(&MatchOptions::default()).unwrap(), Instant::now());
+impl<G: Game> SessionPair<G> {
+    fn run(mut self, mut data: &[u8]) {
+        while let [kind, length, rest @ ..] = data {
+            let message;
+            (message, data) = rest.split_at(rest.len().min((*length).into()));
+            self.inject(*kind, message);
+            self.converse();
+        }
+    }
+
+    fn new(game: G, setup: MatchSetup, seat_request: SeatRequest) -> Self {
+        let now = Instant::now();
         let mut manifest = MatchManifest::open(2);
         manifest.seats[1].owner = SeatOwner::Bot(String::new());
         if seat_request == SeatRequest::Spectator {
@@ -45,13 +63,12 @@ impl Table {
         let settings = &mut manifest.settings;
         (settings.spectator_delay_s, settings.snapshot_interval_s, settings.grace_s) = (1, 1, 1);
         settings.open_spectating = true;
-        let (match_id, game, token) = (MatchId::from_number(1), "tally".to_owned(), SeatToken([0; 16]));
         let credentials = Credentials {
-            match_id,
-            game,
-            game_version: 1,
+            match_id: MatchId::from_number(1),
+            game: setup.game.clone(),
+            game_version: setup.version,
             build: None,
-            token,
+            token: SeatToken([0; 16]),
             name: String::new(),
             password: None,
             spectator_key: None,
@@ -59,8 +76,9 @@ impl Table {
         };
         let mut client = ClientSession::new(credentials).with_jitter_buffer(true);
         client.handle_connected();
-        let host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, StateHash(0), now);
-        Self { host, client, peer: (PeerId(0), false), now }
+        let host_sim = game.create(&setup).unwrap();
+        let host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, host_sim.hash(), now);
+        Self { game, setup, host_sim, client_sim: None, host, client, peer: (PeerId(0), false), now }
     }
 
     fn inject(&mut self, kind: u8, message: &[u8]) {
@@ -103,16 +121,37 @@ impl Table {
         }
     }
 
+    /// Drives the client's simulation. A real client would stop at a snapshot or a turn that does not fit; this one goes on.
+    fn handle_client_event(&mut self, event: ClientEvent) {
+        match event {
+            ClientEvent::Setup(_) => {
+                self.client_sim = self.game.create(&self.setup).ok();
+                return self.client.loaded();
+            }
+            ClientEvent::Started => {}
+            ClientEvent::Snapshot { state: None, .. } => self.client_sim = self.game.create(&self.setup).ok(),
+            ClientEvent::Snapshot { state: Some(state), .. } => {
+                let state = state.unpack(MAX_SNAPSHOT_BYTES).ok();
+                self.client_sim = state.and_then(|state| self.game.restore(&self.setup, &state).ok());
+            }
+            ClientEvent::Turn(turn, _) => {
+                let fits = |sim: &G::Sim| sim.tick() == turn.tick && sim.outcome().is_none();
+                self.client_sim = self.client_sim.take().filter(fits);
+                if let Some(sim) = &mut self.client_sim {
+                    sim.step(&turn);
+                }
+            }
+            ClientEvent::Ended(_) => return self.client.finish(),
+            _ => return,
+        }
+        if let Some(sim) = &self.client_sim {
+            self.client.report_hash(sim.tick(), sim.hash());
+        }
+    }
+
     fn converse(&mut self) {
         while let Some(event) = self.client.poll_event(self.now) {
-            match event {
-                ClientEvent::Setup(_) => self.client.loaded(),
-                ClientEvent::Started => self.client.report_hash(Tick(0), StateHash(0)),
-                ClientEvent::Snapshot { tick, .. } => self.client.report_hash(tick, StateHash(0)),
-                ClientEvent::Turn(turn, _) => self.client.report_hash(turn.tick.next(), StateHash(0)),
-                ClientEvent::Ended(_) => self.client.finish(),
-                _ => {}
-            }
+            self.handle_client_event(event);
         }
         while let Some(transmit) = self.client.poll_transmit(self.now) {
             match transmit {
@@ -132,15 +171,17 @@ impl Table {
                     drop(self.client.handle_frame(self.now, &bytes[4..]));
                 }
                 HostAction::TakeSnapshot { .. } => {
-                    self.host.snapshot_taken(Some(Compressed::from_compressed(Vec::new())))
+                    self.host.snapshot_taken(Some(Compressed::new(&self.host_sim.snapshot())))
                 }
                 HostAction::Start(_) => self.host.journal_opened(self.now),
                 HostAction::Seal(turn) => {
                     self.host.turn_journalled(self.now);
-                    self.host.turn_simulated(StepResult::default());
-                    if turn.tick.next() == LAST_TICK {
+                    let refusals = self.host_sim.step(&turn);
+                    let hash = self.host_sim.hash();
+                    self.host.turn_simulated(StepResult { refusals, hash, defeated: Vec::new() });
+                    if self.host_sim.tick() == LAST_TICK || self.host_sim.outcome().is_some() {
                         let conclusion = EndStatus::Aborted(String::new());
-                        self.host.end(self.now, MatchEnd::new(LAST_TICK, StateHash(0), conclusion));
+                        self.host.end(self.now, MatchEnd::new(self.host_sim.tick(), hash, conclusion));
                     }
                 }
                 _ => {}

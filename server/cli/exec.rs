@@ -39,6 +39,15 @@ impl ExecArgs {
         config.log = Arc::new(move |line| bot_log.print_text(&format!("[{}] {line}", bot_log.name)));
         config
     }
+
+    /// The options that give these settings again.
+    pub(crate) fn to_args(self) -> [String; 3] {
+        [
+            format!("--every={}", self.every),
+            format!("--start-timeout={}", self.start_timeout.as_secs_f64()),
+            format!("--turn-timeout={}", self.turn_timeout.as_secs_f64()),
+        ]
+    }
 }
 
 /// Writes one external bot's log lines, and warnings about it, to standard error.

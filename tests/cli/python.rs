@@ -42,3 +42,24 @@ fn it_beats_the_monkey_from_either_side() {
     assert_eq!(best["refused"], 0);
     assert_eq!(totals["endings"]["elimination"], 2);
 }
+
+#[test]
+fn it_plays_in_a_soak_and_a_seed_repeats_its_match() {
+    let folder = folder_with_the_example();
+    let soak = "soak --json --net chaos --matches 2 --players 2 --max-ticks 200";
+    let [first, second] =
+        [(); 2].map(|()| run(folder.path(), &format!("{soak} --exec 'python3 bot.py'")).last_event(0));
+    assert_eq!(first, second);
+    assert_ne!(first["digest"], run(folder.path(), soak).last_event(0)["digest"]);
+}
+
+#[test]
+fn a_bot_that_crashes_fails_a_soak_with_the_command_that_repeats_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let exited = run(folder.path(), "soak --matches 1 --players 2 --exec 'python3 -c exit(3)'");
+    assert_eq!(exited.status, Some(1));
+    let report = format!("{exited:?}");
+    assert!(report.contains("its program ended (exit status: 3)") && report.contains("--exec"), "{report}");
+    run(folder.path(), "soak --exec no-such-program").assert_could_not_run(&["no-such-program"]);
+    run(folder.path(), "soak --players 2 --exec a --exec b --exec c").assert_could_not_run(&["3 external bots"]);
+}

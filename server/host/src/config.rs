@@ -10,7 +10,7 @@ use phalanx_protocol::{HostPace, RateLimit};
 use quinn::AsyncUdpSocket;
 
 use crate::metrics::NoopMetricsSink;
-use crate::{Disk, MetricsSink, SystemDisk, WorkerThreads};
+use crate::{Disk, JobScheduler, MetricsSink, SystemDisk, WorkerThreads};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
@@ -22,6 +22,9 @@ pub struct HostConfig {
     pub data: PathBuf,
     /// The threads that simulate matches. By default, one for each core.
     pub workers: WorkerThreads,
+    /// The scheduler of those threads' jobs, in virtual time. By default, a job starts as soon as a thread is free.
+    #[doc(hidden)]
+    pub job_scheduler: Option<Arc<dyn JobScheduler>>,
     /// The pace at which matches advance. By default, real time.
     pub pace: HostPace,
     /// The interface through which files are written. By default, the system's disk.
@@ -76,6 +79,7 @@ impl HostConfig {
             listen: ListenSocket::Udp(listen),
             data: data.into(),
             workers: WorkerThreads::Threads(available_parallelism().unwrap_or(NonZeroUsize::MIN)),
+            job_scheduler: None,
             pace: HostPace::REAL_TIME,
             disk: Arc::new(SystemDisk),
             limits: HostLimits::default(),

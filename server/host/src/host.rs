@@ -74,11 +74,11 @@ impl<G: Game> Host<G> {
         config: HostConfig,
         mut keep: impl FnMut(&Lobby) -> bool,
     ) -> Result<(Self, Vec<HostedMatch>), HostError> {
-        let HostConfig { listen, data, workers, pace, disk, limits, advertise, metrics } = config;
+        let HostConfig { listen, data, workers, job_scheduler, pace, disk, limits, advertise, metrics } = config;
         let folder = Arc::new(DataFolder::open(&data, disk)?);
         let identity = Identity::load_or_create(&folder)?;
         let listener = QuicListener::bind(listen, &identity)?;
-        let pools = ThreadPools::start(workers)?;
+        let pools = ThreadPools::start(workers, job_scheduler)?;
         let admission = AdmissionControl::new(limits, now());
         let registry = MatchRegistry::new(
             admission,
@@ -135,8 +135,9 @@ impl<G: Game> Host<G> {
                 Ok(resumed) => opened.push((id, resumed)),
                 Err(error @ HostError::JournalInUse(_)) => return Err(error),
                 Err(error) => {
-                    warn!("{}", printable(&error.to_string()));
-                    host.registry.mark_suspended(id);
+                    let reason = printable(&error.to_string()).to_string();
+                    warn!("{reason}");
+                    host.registry.mark_suspended(id, reason);
                 }
             }
         }
@@ -146,6 +147,11 @@ impl<G: Game> Host<G> {
         host.spawn(host.listener.clone().accept_all(Arc::clone(&host.registry)));
         host.spawn(restore_periodically(Arc::downgrade(&host.context.folder), host.pools.replays.clone()));
         Ok((host, resumed))
+    }
+
+    /// Why a match in the data folder could not be resumed when the host started, if that is so.
+    pub fn resume_failure(&self, id: &MatchId) -> Option<String> {
+        self.registry.resume_failure(id)
     }
 
     /// Opens a match's lobby, which outlasts a restart of the host as the match does.

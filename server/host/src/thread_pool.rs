@@ -1,14 +1,17 @@
 //! The threads that simulate and journal, away from the network.
 
+use std::fmt::Debug;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
 use phalanx_lockstep::catch_panic;
+use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use crate::HostError;
+use crate::matches::cpu_load::CpuLoad;
 
 /// The threads on which a host simulates its matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +25,15 @@ pub enum WorkerThreads {
 }
 
 type Job = Box<dyn FnOnce() + Send>;
+
+/// The source of the timing of a host's worker threads in virtual time. They then run one at a time, so a run can be repeated.
+pub trait JobScheduler: Debug + Send + Sync {
+    /// Calls `run` later, on the runtime's thread. That hands a job to its worker thread, and blocks until it is done.
+    fn schedule(&self, run: Box<dyn FnOnce() + Send>);
+
+    /// Whether matches count as large. It replaces the measured cost of their ticks, which differs from run to run.
+    fn are_matches_heavy(&self) -> bool;
+}
 
 /// A host's thread pools.
 #[derive(Clone, Debug)]
@@ -39,16 +51,27 @@ pub(crate) struct ThreadPools {
 }
 
 impl ThreadPools {
-    pub(crate) fn start(workers: WorkerThreads) -> Result<Self, HostError> {
+    pub(crate) fn start(workers: WorkerThreads, scheduler: Option<Arc<dyn JobScheduler>>) -> Result<Self, HostError> {
         let one_thread =
             if workers == WorkerThreads::Inline { workers } else { WorkerThreads::Threads(NonZeroUsize::MIN) };
+        let start = |workers, name, prepare| ThreadPool::start(workers, scheduler.clone(), name, prepare);
         Ok(Self {
-            journals: ThreadPool::start(workers, "write", || {})?,
-            matches: ThreadPool::start(workers, "sim", || lower_priority(7))?,
-            heavy: ThreadPool::start(workers, "heavy", || lower_priority(17))?,
-            desync_reports: ThreadPool::start(one_thread, "desync", || lower_priority(17))?,
-            replays: ThreadPool::start(one_thread, "replay", || {})?,
+            journals: start(workers, "write", || {})?,
+            matches: start(workers, "sim", || lower_priority(7))?,
+            heavy: start(workers, "heavy", || lower_priority(17))?,
+            desync_reports: start(one_thread, "desync", || lower_priority(17))?,
+            replays: start(one_thread, "replay", || {})?,
         })
+    }
+
+    /// Whether the host runs under a virtual clock, where nothing may depend on real time.
+    pub(crate) fn is_in_virtual_time(&self) -> bool {
+        self.matches.sender.is_none() || self.matches.scheduler.is_some()
+    }
+
+    /// Whether a match with this load is simulated on [`heavy`](Self::heavy).
+    pub(crate) fn is_heavy(&self, load: &CpuLoad) -> bool {
+        self.matches.scheduler.as_ref().map_or(load.is_heavy(), |scheduler| scheduler.are_matches_heavy())
     }
 }
 
@@ -67,38 +90,38 @@ fn lower_priority(steps: i32) {
 pub(crate) struct ThreadPool {
     /// `None` if jobs run on the caller's thread.
     sender: Option<mpsc::Sender<Job>>,
+    scheduler: Option<Arc<dyn JobScheduler>>,
     threads: usize,
     /// How many jobs are queued or running.
     unfinished_jobs: Arc<AtomicUsize>,
 }
 
 impl ThreadPool {
-    fn start(workers: WorkerThreads, name: &str, prepare: fn()) -> Result<Self, HostError> {
+    fn start(
+        workers: WorkerThreads,
+        scheduler: Option<Arc<dyn JobScheduler>>,
+        name: &str,
+        prepare: fn(),
+    ) -> Result<Self, HostError> {
         let unfinished_jobs = Arc::new(AtomicUsize::new(0));
         let WorkerThreads::Threads(count) = workers else {
-            return Ok(Self { sender: None, threads: 1, unfinished_jobs });
+            return Ok(Self { sender: None, scheduler: None, threads: 1, unfinished_jobs });
         };
         let (sender, receiver) = mpsc::channel::<Job>();
         let receiver = Arc::new(Mutex::new(receiver));
         for number in 0..count.get() {
             let receiver = Arc::clone(&receiver);
             let next_job = move || receiver.lock().ok()?.recv().ok();
-            let unfinished_jobs = Arc::clone(&unfinished_jobs);
             let work = move || {
                 prepare();
                 while let Some(job) = next_job() {
-                    let _ = catch_panic(job);
-                    unfinished_jobs.fetch_sub(1, Ordering::Relaxed);
+                    job();
                 }
             };
             let builder = thread::Builder::new().name(format!("phalanx-{name}-{number}"));
             builder.spawn(work).map_err(HostError::system("start a thread"))?;
         }
-        Ok(Self { sender: Some(sender), threads: count.get(), unfinished_jobs })
-    }
-
-    pub(crate) fn is_inline(&self) -> bool {
-        self.sender.is_none()
+        Ok(Self { sender: Some(sender), scheduler, threads: count.get(), unfinished_jobs })
     }
 
     /// Whether a new job would start at once.
@@ -109,7 +132,14 @@ impl ThreadPool {
     pub(crate) fn spawn(&self, job: impl FnOnce() + Send + 'static) {
         let Some(sender) = &self.sender else { return job() };
         self.unfinished_jobs.fetch_add(1, Ordering::Relaxed);
-        sender.send(Box::new(job)).expect("the threads outlive every sender");
+        let unfinished_jobs = Arc::clone(&self.unfinished_jobs);
+        let job = move || {
+            let _ = catch_panic(job);
+            unfinished_jobs.fetch_sub(1, Ordering::Relaxed);
+        };
+        let Some(scheduler) = &self.scheduler else { return send(sender, job) };
+        let sender = sender.clone();
+        scheduler.schedule(Box::new(move || run_and_wait(&sender, job)));
     }
 
     /// Runs a job and waits for its result. A panic is an error.
@@ -124,4 +154,20 @@ impl ThreadPool {
         });
         receiver.await.map_err(HostError::system("run a job"))??
     }
+}
+
+fn send(sender: &mpsc::Sender<Job>, job: impl FnOnce() + Send + 'static) {
+    sender.send(Box::new(job)).expect("the threads outlive every sender");
+}
+
+/// Runs a job on a pool's thread, with the calling runtime's clock, and blocks until it is done.
+fn run_and_wait(sender: &mpsc::Sender<Job>, job: impl FnOnce() + Send + 'static) {
+    let runtime = Handle::current();
+    let (done_sender, done) = mpsc::channel();
+    send(sender, move || {
+        let _context = runtime.enter();
+        job();
+        let _ = done_sender.send(());
+    });
+    let _ = done.recv();
 }

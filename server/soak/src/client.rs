@@ -3,20 +3,21 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, ClientError, Event, Request};
-use phalanx_lockstep::{Bot, Game, PlayerId, Simulation, catch_panic};
+use phalanx_client::external::{BotProcess, ExternalBot};
+use phalanx_client::{Client, ClientConfig, ClientError, CommandId, Event, Request, SubmitError};
+use phalanx_lockstep::{Bot, Game, PlayerId, Simulation, Tick, catch_panic};
 use phalanx_math::Rng;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
-use crate::InjectedBug;
 use crate::context::MatchContext;
 use crate::coverage::CLIENT_RESTORES;
-use crate::fault_injection::{Corruption, FaultyGame};
+use crate::fault_injection::{Corruption, FaultyGame, FaultySim};
 use crate::observations::IssuedCommand;
 use crate::plan::ParticipantPlan;
 use crate::recording::RecordedPlayer;
+use crate::{InjectedBug, SoakFault};
 
 /// An action that the match driver makes a client take.
 #[derive(Clone, Debug)]
@@ -42,11 +43,14 @@ pub(crate) struct SoakClient<G: Game> {
     pub(crate) rng: Rng,
 }
 
-/// A seat and the bot that plays it.
-type SeatedBot<G> = (PlayerId, Box<dyn Bot<<FaultyGame<G> as Game>::Sim>>);
+/// The bot that plays a client's seat.
+enum SeatBot<S> {
+    BuiltIn(Box<dyn Bot<FaultySim<S>>>),
+    External(Box<ExternalBot<FaultySim<S>>>),
+}
 
 impl<G: Game> SoakClient<G> {
-    pub(crate) async fn run(mut self) -> Result<(), ClientError> {
+    pub(crate) async fn run(mut self) -> Result<(), SoakFault> {
         while let Some(down) = self.run_incarnation().await? {
             sleep(down).await;
         }
@@ -54,7 +58,7 @@ impl<G: Game> SoakClient<G> {
     }
 
     /// Runs one incarnation of the client. Returns `None` at the end of the match, or the downtime before a restart.
-    async fn run_incarnation(&mut self) -> Result<Option<Duration>, ClientError> {
+    async fn run_incarnation(&mut self) -> Result<Option<Duration>, SoakFault> {
         let mut config = self.config.clone();
         if let Some(network) = &self.context.network {
             config.socket = network.client(self.number);
@@ -87,20 +91,16 @@ impl<G: Game> SoakClient<G> {
                 event = client.next_event() => event?,
             };
             match event {
-                Event::Started(player) => {
-                    let ParticipantPlan { strategy, seed, .. } = &self.context.plan.participants[player.index()];
-                    let bot = match &self.context.plan.recording {
-                        Some(recording) => Some(Box::new(RecordedPlayer::new(Arc::clone(recording), player)) as _),
-                        None => self.game.bot(strategy, player, *seed),
-                    };
-                    playing = bot.map(|bot| (player, bot));
-                }
+                Event::Started(player) => playing = self.start_bot(&client, player)?.map(|bot| (player, bot)),
                 Event::Stepped(_) => self.observe(&client),
                 Event::Restored(_) => {
                     self.context.coverage().count(CLIENT_RESTORES);
                     self.observe(&client);
                 }
-                Event::Refused { .. } => {
+                Event::Refused { command, reason, .. } => {
+                    if let Some((_, SeatBot::External(bot))) = &mut playing {
+                        bot.refused(command, &reason);
+                    }
                     self.context.with_log(self.number, |log| log.refusals += 1);
                     continue;
                 }
@@ -112,15 +112,35 @@ impl<G: Game> SoakClient<G> {
                     continue;
                 }
                 Event::Ended(summary) => {
+                    if let Some((_, SeatBot::External(bot))) = playing {
+                        bot.end(&summary.end);
+                    }
                     self.context.with_log(self.number, |log| log.summary = Some(summary));
                     return Ok(None);
                 }
                 _ => continue,
             }
-            if let Some(playing) = &mut playing {
-                self.issue_commands(&mut client, playing)?;
+            if let Some((player, bot)) = &mut playing {
+                self.issue_commands(&mut client, *player, bot)?;
             }
         }
+    }
+
+    fn start_bot(
+        &self,
+        client: &Client<FaultyGame<G>>,
+        player: PlayerId,
+    ) -> Result<Option<SeatBot<G::Sim>>, SoakFault> {
+        let plan = &self.context.plan;
+        let ParticipantPlan { strategy, external_bot, seed, .. } = &plan.participants[player.index()];
+        if let Some(recording) = &plan.recording {
+            return Ok(Some(SeatBot::BuiltIn(Box::new(RecordedPlayer::new(Arc::clone(recording), player)))));
+        }
+        let Some((config, sim)) = external_bot.as_ref().zip(client.sim()) else {
+            return Ok(self.game.bot(strategy, player, *seed).map(SeatBot::BuiltIn));
+        };
+        let program = BotProcess::start(&*self.game, config.clone())?;
+        Ok(Some(SeatBot::External(Box::new(ExternalBot::new(program, &*self.game, &plan.setup, sim, player)?))))
     }
 
     /// Logs the current tick and hash, or the tick at which the simulation was corrupted.
@@ -139,28 +159,54 @@ impl<G: Game> SoakClient<G> {
     fn issue_commands(
         &mut self,
         client: &mut Client<FaultyGame<G>>,
-        (player, bot): &mut SeatedBot<G>,
-    ) -> Result<(), ClientError> {
-        let Some(sim) = client.sim().filter(|sim| !sim.is_defeated(*player) && sim.outcome().is_none()) else {
+        player: PlayerId,
+        bot: &mut SeatBot<G::Sim>,
+    ) -> Result<(), SoakFault> {
+        let Some(sim) = client.sim().filter(|sim| !sim.is_defeated(player) && sim.outcome().is_none()) else {
             return Ok(());
         };
         let tick = sim.tick();
-        let mut commands = catch_panic(|| bot.think(sim))?;
+        let bot = match bot {
+            SeatBot::BuiltIn(bot) => bot,
+            SeatBot::External(bot) => {
+                bot.offer_turn(sim);
+                // Virtual time stands still while this blocks, so the program's speed changes no result.
+                let fault = bot.await_answer(|command| self.submit(client, tick, command));
+                return fault.map_or(Ok(()), |fault| Err(SoakFault::ExternalBot { player, fault }));
+            }
+        };
+        let mut commands = catch_panic(|| bot.think(sim)).map_err(ClientError::from)?;
         if self.context.plan.net.is_bad() && self.rng.chance(1, 8) {
             commands.push(self.invalid_command());
         }
         for command in commands {
-            let dropped = self.context.plan.injected_bug == Some(InjectedBug::DroppedCommand) && self.rng.chance(1, 20);
-            if dropped || client.submit(command.clone()).is_ok() {
-                let issued = IssuedCommand { tick, at: Instant::now(), command };
-                self.context.with_log(self.number, |log| {
-                    if let Some(issued_commands) = log.incarnations.last_mut() {
-                        issued_commands.push(issued);
-                    }
-                });
+            if self.context.plan.injected_bug == Some(InjectedBug::DroppedCommand) && self.rng.chance(1, 20) {
+                self.log_command(tick, command);
+            } else {
+                // A client without a connection may refuse it, and then it was never issued.
+                let _ = self.submit(client, tick, command);
             }
         }
         Ok(())
+    }
+
+    fn submit(
+        &self,
+        client: &mut Client<FaultyGame<G>>,
+        tick: Tick,
+        command: Vec<u8>,
+    ) -> Result<CommandId, SubmitError> {
+        let id = client.submit(command.clone())?;
+        self.log_command(tick, command);
+        Ok(id)
+    }
+
+    fn log_command(&self, tick: Tick, command: Vec<u8>) {
+        self.context.with_log(self.number, |log| {
+            if let Some(issued_commands) = log.incarnations.last_mut() {
+                issued_commands.push(IssuedCommand { tick, at: Instant::now(), command });
+            }
+        });
     }
 
     /// Makes a command that the game will refuse. Bots issue few commands, so these keep some in flight, also on the

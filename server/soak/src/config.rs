@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, thread};
 
+use phalanx_client::external::ExternalConfig;
 use phalanx_lockstep::MatchOptions;
 
 use crate::Recording;
@@ -30,6 +31,8 @@ pub struct SoakConfig {
     pub only_faults: Option<Vec<u32>>,
     /// Recorded matches to play in place of the bots'. A seed picks one by its remainder.
     pub recordings: Vec<Arc<Recording>>,
+    /// External bots. Each takes one seat of every match, and the seats rotate with the seed.
+    pub external_bots: Vec<ExternalConfig>,
     /// A bug to put into every match, to show that the soak finds it.
     pub plant: Option<InjectedBug>,
     /// The map, the rules and the limits of every match. Its seed and its players are not used. Without a map and rules, the
@@ -59,6 +62,7 @@ impl Default for SoakConfig {
             net: NetworkProfile::Perfect,
             only_faults: None,
             recordings: Vec::new(),
+            external_bots: Vec::new(),
             plant: None,
             options: MatchOptions::default(),
             varies_tick_rate: false,

@@ -15,6 +15,8 @@ pub(crate) const CLIENT_RESTORES: &str = "restore.client";
 pub(crate) const HOST_RESTORES: &str = "restore.host";
 /// The name under which the repair of a desynced client is counted.
 pub(crate) const REPAIRS: &str = "repair";
+/// The name under which a match on real worker threads is counted.
+pub(crate) const WORKER_THREADS: &str = "host.worker_threads";
 
 /// How often each thing happened, by a name such as `command.move.refused`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,7 +30,9 @@ impl Coverage {
         names.extend(endings.into_iter().chain([TWIN_RESTORES]).map(str::to_owned));
         if net == NetworkProfile::Chaos {
             let faults = FaultKind::WEIGHTS.map(|(kind, _)| kind.name());
-            names.extend(faults.into_iter().chain([CLIENT_RESTORES, HOST_RESTORES, REPAIRS]).map(str::to_owned));
+            names.extend(
+                faults.into_iter().chain([CLIENT_RESTORES, HOST_RESTORES, REPAIRS, WORKER_THREADS]).map(str::to_owned),
+            );
         }
         Self(names.into_iter().map(|name| (name, 0)).collect())
     }

@@ -3,6 +3,7 @@
 use std::io;
 
 use phalanx_client::ClientError;
+use phalanx_client::external::{BotFault, StartError};
 use phalanx_host::HostError;
 use phalanx_lockstep::{GameError, PlayerId, Tick, TwinError};
 use phalanx_recording::Rejected;
@@ -27,10 +28,19 @@ pub enum SoakFault {
     #[error("the match was aborted: {0}")]
     Aborted(String),
     /// A restarted host gave the match up.
-    #[error(
-        "the next host did not resume the match (`--log info` shows its reason), and of the journal `verify` says: {0}"
-    )]
+    #[error("{0}, so the restarted host did not resume the match")]
     NotResumed(String),
+    /// An external bot's program could not be started.
+    #[error(transparent)]
+    BotStart(#[from] StartError),
+    /// An external bot crashed, took too long or gave an invalid answer.
+    #[error("the bot of player {player} {fault}")]
+    ExternalBot {
+        /// The bot's seat.
+        player: PlayerId,
+        /// What it did.
+        fault: BotFault,
+    },
     /// The match went on for too long.
     #[error("the match was not over after {0} s")]
     Hung(u64),
@@ -108,6 +118,7 @@ impl SoakFault {
             Self::LostTurns { seen: tick, .. } | Self::PlayedThroughOutage { to: tick, .. } => Some(*tick),
             Self::Twin(TwinError::Restore(tick, _)) => Some(*tick),
             Self::Twin(TwinError::Diverged(divergence)) => Some(divergence.tick),
+            Self::ExternalBot { fault, .. } => Some(fault.tick),
             Self::Replay(rejected) => rejected.verified_to,
             _ => None,
         }

@@ -4,9 +4,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{
-    Action, Bot, BuildFingerprint, Game, GameError, Input, MatchOptions, MatchSetup, Outcome, PlayerId, Refusal,
+    Action, Bot, BuildFingerprint, Game, GameError, Input, Interpreter, MatchOptions, MatchSetup, Outcome, PlayerId,
+    Refusal,
 };
 use phalanx_lockstep::{Simulation, StateDump, StateHash, StepProbe, Tick, Turn};
+use serde_json::{Map, Value};
 
 /// A fault to inject into one simulation step.
 #[derive(Clone, Copy, Debug)]
@@ -105,6 +107,27 @@ impl<G: Game> Game for FaultyGame<G> {
 
     fn bot(&self, strategy: &str, player: PlayerId, seed: u64) -> Option<Box<dyn Bot<Self::Sim>>> {
         Some(Box::new(BotAdapter(self.game.bot(strategy, player, seed)?)))
+    }
+
+    fn interpreter(&self, player: PlayerId) -> Option<Box<dyn Interpreter<Self::Sim>>> {
+        Some(Box::new(InterpreterAdapter(self.game.interpreter(player)?)))
+    }
+}
+
+/// Adapts an interpreter of the wrapped game to [`FaultySim`].
+struct InterpreterAdapter<S>(Box<dyn Interpreter<S>>);
+
+impl<S> Interpreter<FaultySim<S>> for InterpreterAdapter<S> {
+    fn briefing(&self, sim: &FaultySim<S>) -> Map<String, Value> {
+        self.0.briefing(&sim.sim)
+    }
+
+    fn observe(&mut self, sim: &FaultySim<S>) -> Map<String, Value> {
+        self.0.observe(&sim.sim)
+    }
+
+    fn command(&self, order: &Value) -> Result<Vec<u8>, String> {
+        self.0.command(order)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use phalanx_client::external::ExternalConfig;
 use phalanx_lockstep::{DisconnectPolicy, Game, GameError, MatchSettings, MatchSetup, TeamId};
 use phalanx_math::Rng;
 
@@ -30,6 +31,8 @@ pub(crate) struct MatchPlan {
     pub(crate) settings: MatchSettings,
     /// Whether the seats have tokens from the host. If not, the match has a password.
     pub(crate) reserved: bool,
+    /// Whether the host runs its jobs on worker threads, with seeded delays, and not inline.
+    pub(crate) has_worker_threads: bool,
     /// The players in seat order, followed by any spectator.
     pub(crate) participants: Vec<ParticipantPlan>,
 }
@@ -38,6 +41,8 @@ pub(crate) struct MatchPlan {
 #[derive(Clone, Debug)]
 pub(crate) struct ParticipantPlan {
     pub(crate) strategy: String,
+    /// The program that plays in place of the strategy.
+    pub(crate) external_bot: Option<ExternalConfig>,
     pub(crate) seed: u64,
     /// A bot on the host plays the seat, and there is no client.
     pub(crate) on_host: bool,
@@ -48,7 +53,8 @@ pub(crate) struct ParticipantPlan {
 impl MatchPlan {
     /// Makes the setup of a match between bots.
     fn draw_setup<G: Game>(game: &G, soak: &SoakConfig, seed: u64, rng: &mut Rng) -> Result<MatchSetup, GameError> {
-        let drawn = *rng.pick(&PLAYER_COUNTS).unwrap_or(&2);
+        let fewest = soak.external_bots.len().max(2) as u8;
+        let drawn = fewest.max(*rng.pick(&PLAYER_COUNTS).unwrap_or(&2));
         let is_long = seed.is_multiple_of(LONG_EVERY);
         let is_usual = is_long || soak.options.map.is_some() || soak.options.rules.is_some();
         let mut options = soak.options.clone().with_seed(seed);
@@ -62,7 +68,7 @@ impl MatchPlan {
         let mut setup = match soak.players {
             Some(players) => setup_for(players)?,
             // A given map may have no room for more.
-            None if soak.options.map.is_some() => setup_for(drawn).or_else(|_| setup_for(2))?,
+            None if soak.options.map.is_some() => setup_for(drawn).or_else(|_| setup_for(fewest))?,
             None => setup_for(drawn)?,
         };
         if soak.options.max_ticks.is_none() {
@@ -88,12 +94,21 @@ impl MatchPlan {
         };
         let participant = |_| ParticipantPlan {
             strategy: rng.pick(game.strategies()).copied().unwrap_or_default().to_owned(),
+            external_bot: None,
             seed: rng.next_u64(),
             on_host: false,
             conditions: LinkConditions::PERFECT,
             jitter_buffer: false,
         };
-        let participants = (0..setup.players()).map(participant).collect();
+        let mut participants: Vec<_> = (0..setup.players()).map(participant).collect();
+        let first_seat = rng.below(setup.players() as u32) as usize;
+        for (seat, config) in (first_seat..).zip(&soak.external_bots) {
+            participants[seat % setup.players()].external_bot = Some(config.clone());
+        }
+        // Two passive strategies would never fight, so one seat plays the game's default.
+        if let Some(&default) = game.strategies().first() {
+            default.clone_into(&mut participants[(first_seat + setup.players() - 1) % setup.players()].strategy);
+        }
         let net = soak.net;
         let mut plan = Self {
             net,
@@ -104,6 +119,7 @@ impl MatchPlan {
             setup,
             settings: MatchSettings::default(),
             reserved: rng.chance(1, 2),
+            has_worker_threads: net == NetworkProfile::Chaos && rng.chance(1, 3),
             participants,
         };
         if net == NetworkProfile::Chaos {
@@ -128,7 +144,7 @@ impl MatchPlan {
         settings.snapshot_interval_s = 2 + rng.below(29);
         settings.spectator_delay_s = rng.below(20);
         for participant in self.participants.iter_mut().skip(2) {
-            participant.on_host = rng.chance(1, 3) && self.recording.is_none();
+            participant.on_host = rng.chance(1, 3) && self.recording.is_none() && participant.external_bot.is_none();
         }
         if rng.chance(1, 4) {
             self.participants.push(self.participants[0].clone());

@@ -9,6 +9,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 use std::{fmt, thread};
 
+use phalanx_client::external::{BotProcess, StartError};
 use phalanx_lockstep::{Game, GameError, MatchEnd, catch_panic};
 use phalanx_recording::EXTENSION;
 
@@ -73,6 +74,17 @@ pub enum SoakError {
     /// The map, the rules or the number of players is wrong.
     #[error(transparent)]
     Setup(#[from] GameError),
+    /// An external bot's program can't be started.
+    #[error(transparent)]
+    Bot(#[from] StartError),
+    /// There are more external bots than seats.
+    #[error("{bots} external bots do not fit into {players} seats")]
+    TooManyBots {
+        /// The number of external bots.
+        bots: usize,
+        /// The number of seats.
+        players: u8,
+    },
     /// There is nowhere to put the matches' journals.
     #[error("cannot create a temporary folder: {0}")]
     Scratch(io::Error),
@@ -85,7 +97,15 @@ pub fn run<G: Game>(
     mut report: impl FnMut(&MatchReport),
 ) -> Result<SoakTotals, SoakError> {
     // Wrong options are the user's mistake and no finding, so they are tried once beforehand.
-    game.setup(&soak.options.clone().with_players(soak.players.unwrap_or(2)).with_seed(soak.seed))?;
+    let bots = soak.external_bots.len();
+    let players = soak.players.unwrap_or(u8::try_from(bots.max(2)).unwrap_or(u8::MAX));
+    game.setup(&soak.options.clone().with_players(players).with_seed(soak.seed))?;
+    if bots > usize::from(players) {
+        return Err(SoakError::TooManyBots { bots, players });
+    }
+    for config in &soak.external_bots {
+        BotProcess::start(&**game, config.clone())?;
+    }
     let scratch =
         tempfile::Builder::new().prefix("phalanx-soak-").tempdir_in(&soak.scratch).map_err(SoakError::Scratch)?;
     let next = AtomicU64::new(0);

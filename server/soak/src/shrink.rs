@@ -73,7 +73,8 @@ impl<F: Fn(&SoakConfig) -> Option<ShrunkFailure>> Shrinker<F> {
 
     fn drop_players(&mut self) {
         if self.config.recordings.is_empty() {
-            (2..self.smallest.players).find(|&players| self.try_change(|config| config.players = Some(players)));
+            let fewest = self.config.external_bots.len().max(2) as u8;
+            (fewest..self.smallest.players).find(|&players| self.try_change(|config| config.players = Some(players)));
         }
     }
 

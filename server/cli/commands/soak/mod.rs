@@ -11,12 +11,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
+use phalanx_client::external::CommandLine;
 use phalanx_lockstep::Game;
 use phalanx_soak::{Coverage, InjectedBug, MatchReport, NetworkProfile, Recording, Shard, SoakConfig, SoakTotals};
 use serde_json::{Value, json};
 
 use super::verify::replays_at;
 use crate::context::CommandContext;
+use crate::exec::{self, BotLog, ExecArgs};
 use crate::failure::Failure;
 use crate::junit::JunitReport;
 use crate::options::{self, MatchArgs};
@@ -62,6 +64,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DIR", conflicts_with_all = ["players", "map", "rules", "tick_rate"])]
     from: Option<PathBuf>,
 
+    /// Let this program play a seat of every match, as with `phalanx bot --exec`; repeat it for more seats
+    #[arg(long, value_name = "COMMAND", conflicts_with = "from")]
+    exec: Vec<CommandLine>,
+
     /// Put this bug into every match, to see the soak find it
     #[arg(long, value_name = "BUG", value_enum)]
     plant: Option<BugArg>,
@@ -84,6 +90,9 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     game: MatchArgs,
+
+    #[command(flatten)]
+    external: ExecArgs,
 }
 
 /// The numbers of the faults to inject.
@@ -156,8 +165,15 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
     }
     let recordings = args.from.as_deref().map(|folder| read_recordings(&game, folder)).transpose()?;
     let usual_matches = recordings.as_ref().map_or(SoakConfig::default().matches, |all| all.len() as u64);
+    let matches = args.matches.or(args.duration.map(|_| u64::MAX)).unwrap_or(usual_matches);
+    let bar = match args.duration {
+        Some(seconds) => progress::bar(seconds, "{pos}/{len} s"),
+        None => progress::bar(args.shard.share_of(matches), "{pos}/{len} matches"),
+    };
+    let configure = |command| args.external.config(command, &BotLog { name: exec::name_of(command), bar: bar.clone() });
     let soak = SoakConfig {
-        matches: args.matches.or(args.duration.map(|_| u64::MAX)).unwrap_or(usual_matches),
+        matches,
+        external_bots: args.exec.iter().map(configure).collect(),
         only_faults: args.faults.clone().map(|list| list.0),
         recordings: recordings.unwrap_or_default(),
         duration: args.duration.map(Duration::from_secs),
@@ -185,10 +201,6 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
     };
     check_required_names(&args.require, &Coverage::expected(&game, soak.net))?;
     let started = Instant::now();
-    let bar = match args.duration {
-        Some(seconds) => progress::bar(seconds, "{pos}/{len} s"),
-        None => progress::bar(soak.shard.share_of(soak.matches), "{pos}/{len} matches"),
-    };
     let mut printed = Ok(());
     let mut first_failure = None;
     let game = Arc::new(game);
@@ -316,6 +328,13 @@ fn reproduction(args: &Args, seed: u64) -> String {
     words.extend(args.plant.into_iter().flat_map(|bug| ["--plant".to_owned(), name_of(bug)]));
     words.extend(args.faults.iter().flat_map(|list| ["--faults".to_owned(), list.to_arg()]));
     words.extend(args.from.iter().flat_map(|folder| ["--from".to_owned(), folder.display().to_string()]));
+    for command in &args.exec {
+        let line = Vec::from_iter(command.words().iter().map(|word| quoted(word))).join(" ");
+        words.extend(["--exec".to_owned(), line]);
+    }
+    if !args.exec.is_empty() {
+        words.extend(args.external.to_args());
+    }
     words.extend(args.game.to_args());
     words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
 }
@@ -325,7 +344,7 @@ fn name_of(value: impl ValueEnum) -> String {
 }
 
 fn quoted(word: &str) -> String {
-    let plain = !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./:,".contains(letter));
+    let plain = !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./:,=".contains(letter));
     if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 

@@ -1,6 +1,6 @@
 //! The registry of open matches, and the other state that all of a host's connections share.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -51,8 +51,8 @@ pub(crate) struct MatchRegistry {
     matches: Mutex<BTreeMap<MatchId, MatchHandle>>,
     /// The cached list of public matches, encoded, and when it was made.
     listing: tokio::sync::Mutex<Option<(Instant, Bytes)>>,
-    /// The matches in the data folder that could not be resumed.
-    suspended: Mutex<BTreeSet<MatchId>>,
+    /// The matches in the data folder that could not be resumed, each with the reason.
+    suspended: Mutex<BTreeMap<MatchId, String>>,
     /// The data folder's paths. It is not the folder itself, which a connection's task would keep locked.
     pub(crate) folder: FolderLayout,
     /// Reads replays for clients.
@@ -93,13 +93,18 @@ impl MatchRegistry {
         PeerId(self.next_peer_id.fetch_add(1, Ordering::Relaxed))
     }
 
-    pub(crate) fn mark_suspended(&self, id: MatchId) {
-        self.suspended.lock().unwrap_or_else(PoisonError::into_inner).insert(id);
+    pub(crate) fn mark_suspended(&self, id: MatchId, reason: String) {
+        self.suspended.lock().unwrap_or_else(PoisonError::into_inner).insert(id, reason);
+    }
+
+    /// The reason with which a match was [marked as suspended](Self::mark_suspended).
+    pub(crate) fn resume_failure(&self, id: &MatchId) -> Option<String> {
+        self.suspended.lock().unwrap_or_else(PoisonError::into_inner).get(id).cloned()
     }
 
     /// The reason for disconnecting a client that asks for a match which is not open.
     pub(crate) fn not_open_reason(&self, id: &MatchId) -> DisconnectReason {
-        let is_suspended = self.suspended.lock().unwrap_or_else(PoisonError::into_inner).contains(id);
+        let is_suspended = self.suspended.lock().unwrap_or_else(PoisonError::into_inner).contains_key(id);
         if is_suspended && self.folder.has_manifest(id) {
             let reason = format!("the host could not resume match {id}, and its log says why");
             return DisconnectReason::new(DisconnectCode::Suspended, reason);

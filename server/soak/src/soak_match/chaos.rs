@@ -2,13 +2,15 @@
 
 use std::fs::File;
 use std::io::BufReader;
+use std::path::MAIN_SEPARATOR;
 use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::Request;
+use phalanx_host::MatchId;
 use phalanx_lockstep::{Audience, Game, PlayerId, Tick};
 use phalanx_math::Rng;
-use phalanx_recording::{Reader, Record, verify};
+use phalanx_recording::{Reader, Record};
 use tokio::time::{Instant, sleep};
 
 use super::{SoakMatch, replay_path};
@@ -211,13 +213,15 @@ impl<G: Game> SoakMatch<'_, G> {
                 self.undone.push(kept.next()..=written);
             }
         }
-        self.start_host().await?;
+        if let Some(reason) = self.start_host().await?.resume_failure(&MatchId::from_number(0)) {
+            // The folder is temporary, and would make the reason differ from run to run.
+            let folder = format!("{}{MAIN_SEPARATOR}", self.data.display());
+            return Err(SoakFault::NotResumed(reason.replace(&folder, "")));
+        }
         self.context.coverage().count(HOST_RESTORES);
         self.record_disruption(None, MAX_HALT);
         if self.hosted.is_none() {
-            let file = File::open(replay_path(self.data)).map_err(SoakFault::System)?;
-            let cause = verify(&**self.game, BufReader::new(file)).err().map(|rejected| rejected.to_string());
-            return Err(SoakFault::NotResumed(cause.unwrap_or_else(|| "it verifies".to_owned())));
+            return Err(SoakFault::NotResumed("its manifest is gone from the data folder".to_owned()));
         }
         Ok(())
     }

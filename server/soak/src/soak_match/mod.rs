@@ -25,9 +25,10 @@ use tokio::time::{Instant, sleep, sleep_until};
 pub(crate) use self::chaos::FaultKind;
 use crate::client::{ClientAction, SoakClient};
 use crate::context::MatchContext;
-use crate::coverage::REPAIRS;
+use crate::coverage::{REPAIRS, WORKER_THREADS};
 use crate::discrepancies::Discrepancies;
 use crate::fault_injection::FaultyGame;
+use crate::job_scheduler::SeededScheduler;
 use crate::observations::Observations;
 use crate::plan::MatchPlan;
 use crate::{NetworkProfile, SoakFault};
@@ -118,6 +119,11 @@ impl<'a, G: Game> SoakMatch<'a, G> {
         let mut config = HostConfig::new((Ipv4Addr::LOCALHOST, 0).into(), self.data);
         config.disk = self.context.disk.clone();
         match &self.context.network {
+            Some(network) if self.context.plan.has_worker_threads => {
+                config.listen = network.host();
+                config.workers = WorkerThreads::Threads(NonZeroUsize::MIN);
+                config.job_scheduler = Some(Arc::new(SeededScheduler::new(self.rng.next_u64())));
+            }
             Some(network) => {
                 config.listen = network.host();
                 config.workers = WorkerThreads::Inline;
@@ -134,6 +140,9 @@ impl<'a, G: Game> SoakMatch<'a, G> {
     }
 
     async fn run(mut self) -> Result<Observations, SoakFault> {
+        if self.context.plan.has_worker_threads {
+            self.context.coverage().count(WORKER_THREADS);
+        }
         let config = self.match_config();
         let hosted = self.start_host().await?.open(config).await?;
         let mut clients = self.spawn_clients(&hosted);
@@ -222,7 +231,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
     }
 
     /// Spawns a client for each participant that is not a bot on the host.
-    fn spawn_clients(&mut self, hosted: &HostedMatch) -> JoinSet<Result<(), ClientError>> {
+    fn spawn_clients(&mut self, hosted: &HostedMatch) -> JoinSet<Result<(), SoakFault>> {
         let mut clients = JoinSet::new();
         for (number, participant) in (0..).zip(&self.context.plan.participants) {
             let (sender, actions) = mpsc::unbounded_channel();
@@ -259,7 +268,7 @@ impl<'a, G: Game> SoakMatch<'a, G> {
                 }
                 match client.run().await {
                     // A match that is over does not wait for a spectator who is not there.
-                    Err(ClientError::Disconnected(why))
+                    Err(SoakFault::Client(ClientError::Disconnected(why)))
                         if is_spectator && context.ended_at().is_some() && why.is_too_late() =>
                     {
                         Ok(())

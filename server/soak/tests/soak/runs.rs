@@ -33,7 +33,10 @@ fn the_digest_depends_on_the_seed_and_on_nothing_else() {
 fn bad_networks_bring_no_failure_and_a_seed_repeats_exactly() {
     for net in [NetworkProfile::Lossy, NetworkProfile::Chaos] {
         let long = |soak: &mut SoakConfig| (soak.net, soak.matches, soak.options.max_ticks) = (net, 16, Some(1500));
-        assert_eq!(soak(long), soak(long));
+        let totals = soak(long);
+        assert_eq!(soak(long), totals);
+        let threaded = totals.coverage.counts().get("host.worker_threads");
+        assert_eq!(threaded.is_some_and(|count| (1..16).contains(count)), net == NetworkProfile::Chaos);
     }
 }
 

@@ -44,14 +44,14 @@ impl<'a> CommandGenerator<'a> {
     fn command(&mut self) -> Command {
         let player = Some(self.player);
         let is_building = move |unit: &Unit| unit.owner == player && unit.cells.is_some();
-        match self.rng.below(19) {
+        match self.rng.below(21) {
             0 => Command::Move(self.move_args()),
             1 => Command::AttackMove(self.move_args()),
             2 => Command::Patrol(self.move_args()),
             3 => Command::Attack(self.target_args(|unit| unit.owner.is_some() && unit.owner != player)),
             4 => Command::Follow(self.target_args(|unit| unit.owner == player)),
-            5 => Command::Stop { units: self.units() },
-            6 => Command::Hold { units: self.units() },
+            5 | 19 => Command::Stop { units: self.units() },
+            6 | 20 => Command::Hold { units: self.units() },
             7 => Command::Assist(self.target_args(|unit| unit.detail.built.is_some())),
             8 => Command::Cancel { building: self.id(is_building) },
             9 => Command::Rally { building: self.id(is_building), to: self.point() },
@@ -86,6 +86,9 @@ impl<'a> CommandGenerator<'a> {
 
     fn units(&mut self) -> Selection {
         let player = Some(self.player);
+        if self.roll_nonsense() {
+            return self.pick(|unit| unit.owner != player).map(|unit| unit.id).into_iter().collect();
+        }
         let count = if self.roll_nonsense() { self.rng.below(30) } else { 1 + self.rng.below(2) };
         (0..count).map(|_| self.id(|unit| unit.owner == player && unit.cells.is_none())).collect()
     }

@@ -110,7 +110,7 @@ impl<G: Game> MatchTask<G> {
                 return self.context.folder.remove_manifest(&self.id);
             }
             self.poll_journal(now);
-            self.worker.schedule(self.cpu_load.is_heavy());
+            self.worker.schedule(self.pools.is_heavy(&self.cpu_load));
             let sync_at = self.syncer.as_ref().and_then(JournalSyncer::due);
             let timeouts = [self.session.next_timeout().map(Instant::from_std), self.retry_at, sync_at];
             let timeout = timeouts.into_iter().flatten().min();
@@ -131,7 +131,7 @@ impl<G: Game> MatchTask<G> {
     /// Tells the session if the machine has slept. The monotonic clock stands still then, so only the wall clock shows it.
     fn detect_sleep(&mut self, now: Instant) {
         // In virtual time the two clocks have nothing to do with each other.
-        if self.pools.matches.is_inline() {
+        if self.pools.is_in_virtual_time() {
             return;
         }
         let (before, wall_before) = std::mem::replace(&mut self.clocks, (now, SystemTime::now()));

@@ -28,7 +28,7 @@ impl<G: Game> MatchTask<G> {
         let now = Instant::now().into_std();
         match event {
             WorkerEvent::Started(file) => {
-                self.syncer = file.map(|file| JournalSyncer::new(file, self.pools.matches.is_inline()));
+                self.syncer = file.map(|file| JournalSyncer::new(file, self.pools.is_in_virtual_time()));
                 self.session.journal_opened(now);
                 self.events.send(MatchEvent::Started);
             }
