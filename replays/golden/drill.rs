@@ -5,7 +5,7 @@ use phalanx_maps::Map;
 use phalanx_math::Vec2;
 use phalanx_nav::{LinkKind, OffMeshLink};
 use phalanx_sim::{Navigation, Observer, Selection, UnitId, UnitView};
-use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim, TargetArgs, UnitDetail};
+use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim, Stance, TargetArgs, UnitDetail};
 
 /// Returns the setup, in which each player starts with units of every kind, and gold to spend.
 pub(crate) fn setup() -> Result<MatchSetup, GameError> {
@@ -62,7 +62,9 @@ pub(crate) fn inputs(sim: &SkirmishSim) -> Vec<Input> {
             order(1, build(1, "tower", home(1) + Vec2::from_ints(-4, 4))),
             order(2, Command::Move(shaped("keep", all(2), at(55, 55)))),
             order(2, build(2, "barracks", home(2) + Vec2::from_ints(-5, -5))),
+            order(2, Command::Stance { units: half(2, 0), stance: Stance::Defensive }),
             order(3, Command::Move(MoveArgs::new(all(3), at(0, 0)))),
+            order(3, Command::Stance { units: half(3, 0), stance: Stance::HoldFire }),
         ],
         20 => vec![
             order(0, Command::Stop { units: all(1) }),

@@ -167,7 +167,7 @@ impl<G: Game> Tab<G> {
             .map(|player| player.0)
             .or(viewpoint.player.filter(|&eyes| usize::from(eyes) < setup.players()));
         if current.player.is_some() {
-            // A player gets no overlays: even its own units' paths bend around buildings in the fog, and so reveal them.
+            // A player gets no overlays: they show the actual map, and every team's routes.
             viewpoint.overlays.clear();
         }
         let mut scene = catch_panic(|| narrator.scene(current.sim, &viewpoint))?;

@@ -103,14 +103,20 @@ impl MatchTerrain {
         self.layer(class, size).landmark_distances();
     }
 
-    /// Sets each cell of a rectangle to `change(present, original)`, and repairs the layers in use.
+    /// Drops all that is derived from the terrain. It is built again from the original's when it is needed.
+    pub(crate) fn drop_layers(&mut self) {
+        self.derived.fill(DerivedData::default());
+    }
+
+    /// Sets each cell of a rectangle to `change(cell, present, original)`, and repairs the layers in use.
     ///
     /// `None` if no cell changed.
-    pub(crate) fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) -> Option<LayerChanges> {
+    pub(crate) fn edit(&mut self, rect: Rect, change: impl Fn(Cell, u8, u8) -> u8) -> Option<LayerChanges> {
         let rect = rect.intersection(self.terrain.bounds());
         let old = self.terrain.read(rect);
         let original = self.original.terrain.read(rect);
-        let new: Vec<u8> = old.iter().zip(original).map(|(&old, original)| change(old, original)).collect();
+        let cells = rect.cells().zip(&old).zip(original);
+        let new: Vec<u8> = cells.map(|((cell, &old), original)| change(cell, old, original)).collect();
         if new == old {
             return None;
         }

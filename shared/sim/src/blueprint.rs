@@ -63,6 +63,12 @@ impl Blueprint {
         self.solver_section::<PlainSnapshot<R>>(name)
     }
 
+    /// Adds a further section of game facts for a resource that is in the world already.
+    pub(crate) fn section<S: CustomSnapshot>(&mut self, name: &'static str) -> &mut Self {
+        self.registry.add_resource::<S>(name.to_owned());
+        self
+    }
+
     /// Adds a section of solver state for a resource that is in the world already.
     pub(crate) fn solver_section<S: CustomSnapshot>(&mut self, name: &'static str) -> &mut Self {
         self.registry.add_resource::<S>(solver_section(name));

@@ -87,6 +87,10 @@ impl Design for SkirmishLogic {
         soak_match::setup(game, options)
     }
 
+    fn read_positional_rules(bytes: &[u8]) -> Result<serde_json::Value, GameError> {
+        migration::read_positional_rules(bytes)
+    }
+
     fn upgrade_state(old: &mut OldMatch) -> Result<(), GameError> {
         migration::upgrade_state(old);
         Ok(())

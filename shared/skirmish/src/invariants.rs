@@ -6,10 +6,10 @@ use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
 use phalanx_sim::{Body, Clock, Footprint, MAX_QUEUED, Motion, Navigation, Owner, Position, Roster, Units};
 
-use crate::combat::{Shot, Shots};
+use crate::combat::{SeenBuildings, Shot, Shots};
 use crate::economy::Deposit;
 use crate::treasury::{Account, Treasury};
-use crate::unit::{Factory, Intent, Job, Worker};
+use crate::unit::{Factory, Intent, Job, Weapon, Worker};
 use crate::{Health, Kind, Rules};
 
 /// More gold than a match can hold, and little enough that sums don't overflow.
@@ -27,6 +27,7 @@ pub(crate) fn validate(world: &World, rules: &Rules) -> Result<(), String> {
             in_range(format_args!("treasury[{seat}].{field}"), sum < MAX_GOLD)?;
         }
     }
+    in_range("seen_buildings", world.resource::<SeenBuildings>().is_valid(rules, world.resource()))?;
     for shot in &world.resource::<Shots>().0 {
         validate_shot(world, rules, shot).map_err(|cause| format!("a shot of unit {}: {cause}", shot.attacker))?;
     }
@@ -86,6 +87,10 @@ fn validate_unit(world: &World, rules: &Rules, unit: EntityRef) -> Result<(), St
     if let Some(factory) = unit.get::<Factory>() {
         in_range("factory.queue", factory.queue.iter().all(|&kind| is_kind(rules, kind)))?;
         in_range("factory.rally", factory.rally.is_none_or(|to| navigation.contains(to)))?;
+    }
+    if let Some(Weapon { path, post, alert, .. }) = unit.get() {
+        let mut places = path.iter().copied().chain(post.map(|post| post.at)).chain(alert.map(|alert| alert.at));
+        in_range("weapon", places.all(|place| navigation.contains(place)))?;
     }
     let is_on_map = |job: &Job| !matches!(job, &Job::Gather { near, .. } if !navigation.contains(near));
     let jobs = unit.get::<Worker>().map(|worker| &worker.jobs);

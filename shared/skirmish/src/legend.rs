@@ -5,7 +5,7 @@ use phalanx_math::Fx;
 use serde_json::{Value, json};
 
 use crate::rules::DEPOSIT;
-use crate::{DefeatCondition, KindRules, Rules};
+use crate::{DefeatCondition, KindRules, Rules, Stance};
 
 pub(crate) fn of(rules: &Rules, has_waypoints: bool) -> Legend {
     let mut legend = Legend::default();
@@ -69,6 +69,13 @@ fn order_controls(rules: &Rules, has_waypoints: bool) -> Vec<Control> {
         control.hint = hint.to_owned();
         control
     };
+    let armed = names(rules, |kind| kind.weapon.is_some());
+    let stance = |label, key, stance: Stance, hint| {
+        let order = json!({"do": "stance", "units": "$units", "stance": stance});
+        let mut control = control(label, key, Target::Nothing, order, &armed, hint);
+        control.menu = Some("Stance".to_owned());
+        control
+    };
     let attack = "Attack an enemy, or go to a place and fight on the way.";
     let go = "Go to a place, or follow a friend.";
     let rally = json!({"do": "rally", "building": "$each", "to": "$point"});
@@ -102,6 +109,9 @@ fn order_controls(rules: &Rules, has_waypoints: bool) -> Vec<Control> {
             waypoint_movers,
             "Go by the map's waypoints, and fight on the way.",
         ),
+        stance("Aggressive", 'A', Stance::Aggressive, "Go for every enemy in sight, and then return."),
+        stance("Defensive", 'D', Stance::Defensive, "Strike what is in range, and go only for attackers."),
+        stance("Hold fire", 'F', Stance::HoldFire, "Strike only on an order to attack."),
         control("Rally", 'Y', Target::Ground, rally, &factories, "Send new units to a place or a deposit.")
             .by_default(),
         control("Cancel", 'X', Target::Nothing, cancel, &buildings, "Take back a site, or the last unit on order."),

@@ -4,7 +4,7 @@ use bevy_ecs::world::World;
 use phalanx_lockstep::PlayerId;
 use phalanx_maps::Map;
 use phalanx_nav::graph::Waypoints;
-use phalanx_sim::{Blueprint, Logic, Phase};
+use phalanx_sim::{Blueprint, Footprint, Logic, Navigation, Phase, Teams, Units};
 
 use crate::command::CommandExecutor;
 use crate::economy::{self, Deposit, InitialDeposits, UnitTotals};
@@ -61,6 +61,17 @@ impl Logic for SkirmishLogic {
 
     fn apply(&self, world: &mut World, player: PlayerId, command: Command) -> Result<(), Refused> {
         CommandExecutor { world, rules: &self.rules, waypoints: &self.waypoints, player }.apply(command)
+    }
+
+    fn upgrade(&self, world: &mut World, version: u32) {
+        // Version 1 told a team of a deposit only once it saw it, since its routes used the actual map.
+        if version < 2 {
+            for (_, entity) in world.units() {
+                if let Ok((_, &Footprint(cells))) = world.entity(entity).get_components::<(&Deposit, &Footprint)>() {
+                    world.resource_mut::<Navigation>().reveal(cells, Teams::ALL);
+                }
+            }
+        }
     }
 
     fn check(&self, world: &World) -> Result<(), String> {

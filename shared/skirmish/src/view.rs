@@ -12,7 +12,7 @@ use crate::economy::{Deposit, TotalsQuery, UnitTotals};
 use crate::rules::DEPOSIT;
 use crate::treasury::Treasury;
 use crate::unit::{Factory, Job, Site, Weapon, Worker};
-use crate::{Health, Kind, SkirmishLogic};
+use crate::{Health, Kind, SkirmishLogic, Stance};
 
 /// A view's data apart from the units.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -61,6 +61,9 @@ pub struct UnitDetail {
     /// Its deposit, site or enemy. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<UnitId>,
+    /// Its stance, if it is armed. Only for the team.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stance: Option<Stance>,
     /// For a finished building that trains, the kinds on order. Only for the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<Vec<String>>,
@@ -115,6 +118,7 @@ impl Viewed for SkirmishLogic {
             let (status, target) = status_of(unit);
             detail.doing = Some(status);
             detail.target = target;
+            detail.stance = unit.get::<Weapon>().map(|weapon| weapon.stance);
             if let Some(Factory { queue, ticks, rally }) = unit.get() {
                 detail.queue = Some(queue.iter().map(|&kind| self.rules.of(kind).name.clone()).collect());
                 detail.trained = queue.front().map(|&first| progress(*ticks, self.rules.of(first).seconds, clock));
@@ -166,7 +170,7 @@ fn status_of(unit: EntityRef<'_>) -> (UnitStatus, Option<UnitId>) {
     let enemy = unit.get::<Weapon>().and_then(|weapon| weapon.target);
     let job = unit.get::<Worker>().and_then(|worker| worker.jobs.front());
     let status = match (job, unit.get::<Motion>().map(Motion::activity)) {
-        _ if enemy.is_some() => UnitStatus::Fighting,
+        _ if enemy.is_some() || unit.get::<Motion>().is_some_and(Motion::is_diverted) => UnitStatus::Fighting,
         (Some(&Job::Gather { deposit, .. }), _) => return (UnitStatus::Gathering, deposit),
         (Some(&Job::Build(site)), _) => return (UnitStatus::Building, Some(site)),
         (None, Some(Activity::Holding)) => UnitStatus::Holding,

@@ -40,10 +40,31 @@ pub enum LinkSearchResult {
     Take(LinkEdge, Fx),
 }
 
+impl Layer {
+    /// A lower bound on the cost of a path between two nodes, which may be closed or in different regions.
+    pub(crate) fn lower_bound(&self, from: Cell, to: Cell) -> u64 {
+        let straight = self.estimate(Heuristic::Octile, from, to);
+        if !self.connects(from, to) {
+            return straight;
+        }
+        let by_landmarks = self.landmark_distances_at(from).lower_bound(self.landmark_distances_at(to));
+        straight.max(u64::from(by_landmarks << self.landmark_shift()) * SCALE)
+    }
+}
+
 impl Choice {
     /// A search between two nodes. A goal that can't be reached is replaced by the nearest node that can.
     pub fn new(start: Cell, goal: Cell) -> Self {
         Self { ends: [start, goal], stages: Vec::new() }
+    }
+
+    /// Takes over the costs that another search on the same layer has found, so that they need not be searched again.
+    pub fn adopt_stages(&mut self, other: &Self) {
+        for &(stage, cost) in other.stages.iter().filter(|((from, _), _)| *from != other.ends[0]) {
+            if let Err(at) = self.stage_index(stage) {
+                self.stages.insert(at, (stage, cost));
+            }
+        }
     }
 
     /// Searches while `steps` are left, and subtracts what it spends. It may overrun them by one stage's search. `None`
@@ -89,16 +110,8 @@ impl Choice {
 
     /// Of all that can be reached, on foot or through links, the node nearest to the goal.
     fn nearest_end(&self, layer: &Layer, shortcuts: &[ResolvedLinkEdge], steps: &mut u32) -> Option<Cell> {
-        let mut regions = vec![layer.region(self.ends[0])?];
-        let mut crossings =
-            Vec::from_iter(shortcuts.iter().filter_map(|it| layer.region(it.from).zip(layer.region(it.to))));
-        while let Some(at) = crossings.iter().position(|(from, _)| regions.contains(from)) {
-            let (_, to) = crossings.remove(at);
-            if !regions.contains(&to) {
-                regions.push(to);
-            }
-        }
-        if regions.len() == 1 {
+        let regions = layer.reachable_regions(self.ends[0], shortcuts);
+        if regions.len() <= 1 {
             return None;
         }
         *steps = steps.saturating_sub(REGION_STEPS * regions.len() as u32);

@@ -24,7 +24,7 @@ pub enum MeshSearch {
 pub struct MeshPath {
     /// The start, each place where the path turns, and its end.
     pub corners: Vec<Vec2>,
-    /// Whether it ends short of the goal, as there is no path or the steps ran out.
+    /// Whether it ends short of the goal, as there is no path.
     pub partial: bool,
     /// The steps spent.
     pub steps: u32,

@@ -9,12 +9,12 @@ use crate::{Cell, CostLayer, Rect, Terrain, cluster};
 impl Navigator {
     /// Puts a building on the cells.
     pub fn block(&mut self, rect: Rect) {
-        self.edit(rect, |cell, _| cell | BUILDING);
+        self.edit(rect, |_, cell, _| cell | BUILDING);
     }
 
     /// Takes any building off the cells, and leaves the terrain under it.
     pub fn unblock(&mut self, rect: Rect) {
-        self.edit(rect, |cell, _| cell & !BUILDING);
+        self.edit(rect, |_, cell, _| cell & !BUILDING);
     }
 
     /// Opens the cells, whatever blocked them: buildings go, and terrain that stops any class becomes ground.
@@ -23,18 +23,24 @@ impl Navigator {
             std::array::from_fn(|kind| self.classes().iter().any(|class| class.cost_of(kind as u8) == 0));
         self.edit(
             rect,
-            |cell, _| if stops[usize::from(cell & !BUILDING)] { Terrain::GROUND.index() } else { cell & !BUILDING },
+            |_, cell, _| if stops[usize::from(cell & !BUILDING)] { Terrain::GROUND.index() } else { cell & !BUILDING },
         );
     }
 
     /// Changes the terrain of the cells, and leaves any building on them.
     pub fn set_terrain(&mut self, rect: Rect, terrain: Terrain) {
-        self.edit(rect, |cell, _| cell & BUILDING | terrain.index());
+        self.edit(rect, |_, cell, _| cell & BUILDING | terrain.index());
     }
 
     /// Makes the cells as they were on the original map.
     pub fn reset(&mut self, rect: Rect) {
-        self.edit(rect, |_, original| original);
+        self.edit(rect, |_, _, original| original);
+    }
+
+    /// Sets each cell for which `content` gives a terrain, and whether a building stands on it. It is one edit.
+    pub fn set_cells(&mut self, rect: Rect, content: impl Fn(Cell) -> Option<(Terrain, bool)>) {
+        let byte_of = |(terrain, is_blocked): (Terrain, bool)| terrain.index() | if is_blocked { BUILDING } else { 0 };
+        self.edit(rect, |cell, present, _| content(cell).map_or(present, byte_of));
     }
 
     /// Sets what a cost layer adds to each cell. With all layers, an open cell costs from 1 to
@@ -44,7 +50,7 @@ impl Navigator {
         self.apply_change(rect, repairs);
     }
 
-    fn edit(&mut self, rect: Rect, change: impl Fn(u8, u8) -> u8) {
+    fn edit(&mut self, rect: Rect, change: impl Fn(Cell, u8, u8) -> u8) {
         let repairs = self.match_terrain.edit(rect, change);
         self.apply_change(rect, repairs);
     }

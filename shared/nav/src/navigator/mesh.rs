@@ -15,7 +15,8 @@ impl Navigator {
     /// A path at any angle that keeps a unit's square clear of walls, whatever the ground costs.
     ///
     /// It is a shortest one if `max_steps` allow, and else that of [`MeshSearch::Funnel`]. If they are too few even
-    /// for that, or the unit can't get to the goal, the path is partial and ends as near as was found.
+    /// for that, it is the [hierarchy's](crate::Layer::path), string-pulled. If the unit can't get to the goal, the path
+    /// is partial and ends at the nearest place.
     /// A unit that stands where its square does not fit first steps to a place close by where it does.
     pub fn exact_path(&self, class: Class, size: Size, from: Vec2, to: Vec2, max_steps: u32) -> MeshPath {
         let layer = self.layer(class, size);
@@ -26,12 +27,19 @@ impl Navigator {
         };
         let find = || {
             let first = layer.node_of(from)?;
-            let (start, end) = (place(first, from), place(layer.nearest_node(to, layer.region(first))?, to));
+            let last = layer.nearest_node(to, layer.region(first))?;
+            let (start, end) = (place(first, from), place(last, to));
             let mut path = mesh.path_within(start, end, max_steps)?;
+            if path.partial {
+                let turns = layer.corners(&layer.path(first, last)?).into_iter().map(|node| size.centre_of(node));
+                path.corners = [start].into_iter().chain(turns).chain([end]).collect();
+                path.corners.dedup();
+                path.partial = false;
+            }
             if start != from {
                 path.corners.insert(0, from);
             }
-            if end != to && !path.partial {
+            if end != to {
                 // Round a corner, a disc fits where its square does not.
                 path.partial = !self.can_walk(class, end, to, size.radius());
                 if !path.partial {

@@ -1,8 +1,11 @@
 //! [`Navigator`], the entry point for a match's navigation.
 
+mod breach;
 mod edits;
 mod links;
+mod local_path;
 mod mesh;
+mod nearest_area;
 mod routes;
 mod state;
 
@@ -11,6 +14,9 @@ use std::sync::Arc;
 
 use phalanx_math::{Fx, Vec2};
 
+pub use self::breach::Breakable;
+pub use self::local_path::{LocalGoal, LocalPath, LocalQuery};
+pub use self::nearest_area::NearestArea;
 pub use self::state::{NavState, RouteState, TerrainState};
 use crate::class::BUILDING;
 use crate::match_terrain::MatchTerrain;
@@ -56,6 +62,12 @@ impl Navigator {
     /// Prepares the map for a class and size now, so that the tick of its first use does not have to.
     pub fn prepare(&self, class: Class, size: Size) {
         self.match_terrain.prepare(class, size);
+    }
+
+    /// Drops this navigator's routes and layers. Edits repair only the layers that have been used since.
+    pub fn reset_routes(&mut self) {
+        self.routes = RouteTable::default();
+        self.match_terrain.drop_layers();
     }
 
     /// The rectangle of all cells.

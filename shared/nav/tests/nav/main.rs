@@ -7,6 +7,7 @@ mod fields;
 mod graphs;
 mod links;
 mod mesh;
+mod on_foot;
 mod paths;
 mod polylines;
 mod queue;

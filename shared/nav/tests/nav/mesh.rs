@@ -134,7 +134,7 @@ fn each_size_takes_the_first_gap_that_it_fits() {
 }
 
 #[test]
-fn any_budget_gives_a_clear_path_and_more_gives_no_worse() {
+fn any_budget_gives_a_clear_path_to_every_goal_that_can_be_reached() {
     let mut kinds = [0; 3];
     for (seed, size) in (0..6).flat_map(|seed| Size::ALL.map(|size| (seed, size))) {
         let (nav, mut rng) = (navigator(&random_grid(seed)), Rng::new(seed));
@@ -144,20 +144,18 @@ fn any_budget_gives_a_clear_path_and_more_gives_no_worse() {
             assert_eq!(nav.exact_path(GROUND, size, from, to, best.steps), best);
             let fits = nav.mesh(GROUND, size).contains(to);
             assert!(!fits || best.partial != nav.same_region(GROUND, size, from, to));
-            let mut before = f64::INFINITY;
             for most in [0, 1, 2, 4, 6, 8].map(|eighths| best.steps * eighths / 8) {
                 let path = nav.exact_path(GROUND, size, from, to, most);
                 let is_free = |leg: &[Vec2]| nav.can_walk(GROUND, leg[0], leg[1], size.radius());
                 assert!(path.steps <= most && path.corners[0] == from && path.corners.windows(2).all(is_free));
                 assert_eq!(path.partial, path.corners.last() != Some(&to));
-                let now = if path.partial { f64::INFINITY } else { length(&path.corners) };
-                assert!(now <= before + ROUNDING);
+                assert_eq!(path.partial, best.partial);
+                assert!(length(&path.corners) + ROUNDING >= length(&best.corners));
                 kinds[if path.partial { 0 } else { 1 + usize::from(path.corners == best.corners) }] += 1;
-                before = now;
             }
         }
     }
-    assert!(kinds.iter().all(|&count| count > 20), "partial, by the funnel and shortest: {kinds:?}");
+    assert!(kinds.iter().all(|&count| count > 20), "partial, whole and shortest: {kinds:?}");
 }
 
 #[test]
@@ -193,6 +191,8 @@ fn a_repaired_mesh_answers_as_a_fresh_one() {
                 for most in [40, 200, 1000, 8000] {
                     let [from, to] = [0; 2].map(|_| open_place(&mut rng, &nav, size));
                     assert_eq!(ours.path(MeshSearch::Optimal, from, to), theirs.path(MeshSearch::Optimal, from, to));
+                    // With too few steps it is the hierarchy's path, and the edited grid has other costs.
+                    let most = if std::ptr::eq(other, &restored) { most } else { u32::MAX };
                     assert_eq!(
                         nav.exact_path(GROUND, size, from, to, most),
                         other.exact_path(GROUND, size, from, to, most)

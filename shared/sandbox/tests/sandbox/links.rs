@@ -209,3 +209,15 @@ fn a_bad_link_is_an_error_that_names_it() {
         assert!(words.iter().all(|word| error.contains(word)), "{error}");
     }
 }
+
+#[test]
+fn a_crowd_shares_itself_out_between_a_slow_link_and_one_that_is_further_away() {
+    let pad = |name: &str, y: f64| {
+        link("teleporter", [50.5, y], [70.5, y], "capacity = 1").replace("'way'", &format!("'{name}'"))
+    };
+    let units = army("red", 0, [30.5, 56.5], 60) + &go("red", [95.5, 60.5], "");
+    let time = |pads: String| ScenarioRun::checked(&format!("ticks = 4000\n{DIVIDED}{pads}{units}"));
+    let (one, two) = (time(pad("near", 60.5)), time(pad("near", 60.5) + &pad("far", 80.5)));
+    assert!(two.visitors([66.0, 76.0, 9.0, 9.0]) >= 10);
+    assert!(two.all_ended(MoveResult::Arrived) < one.all_ended(MoveResult::Arrived));
+}

@@ -180,3 +180,15 @@ fn slow_units_are_not_turned_back_halfway_through_a_passage() {
     ));
     run.all_ended(MoveResult::Arrived);
 }
+
+#[test]
+fn a_unit_finds_the_way_out_of_a_pocket_of_units_that_stand() {
+    let sides = (0..12).flat_map(|step| [56.0, 64.0].map(|y| [30.0 + f64::from(step) * 0.75, y]));
+    let pocket = Vec::from_iter(sides.chain((0..11).map(|step| [39.0, 56.25 + f64::from(step) * 0.75])));
+    let run = ScenarioRun::checked(&format!(
+        "map = 'field'\nticks = 700\n\
+         spawn = [{{ name = 'one', at = [[24.5, 60.0]] }}, {{ name = 'pocket', player = 1, at = {pocket:?} }}]\n\
+         order = [{{ units = ['pocket'], do = 'hold' }}, {{ units = ['one'], do = 'move', to = [60.5, 60.0] }}]\n"
+    ));
+    assert!(crate::run::distance(run.last()[0], [60.5, 60.0]) < 0.5, "{:?}", run.last()[0]);
+}

@@ -159,3 +159,29 @@ fn a_column_that_is_called_back_while_it_crosses_a_narrow_bridge_gets_home() {
         assert!((0..8).flat_map(longest).all(|ticks| ticks.len() < 600), "at {tick}, one had to be put off");
     }
 }
+
+#[test]
+fn five_to_a_hundred_vehicles_pass_any_gap_that_fits_them() {
+    for (seed, count) in (0..).zip([5, 8, 12, 20, 20, 30, 30, 40, 60, 100]) {
+        let mut rng = Rng::new(seed);
+        let (radius, fit) = *rng.pick(&[(0.7, 2), (1.1, 3), (1.1, 3), (1.3, 3)]).unwrap();
+        let (width, top, depth) = (fit + *rng.pick(&[0, 0, 1, 2, 4]).unwrap(), rng.range(40, 70), rng.range(1, 8));
+        let walls = [[60, 0, depth, top], [60, top + width, depth, 128 - top - width]];
+        let (from, to) = ([rng.range(15, 28), rng.range(35, 60)], [100, rng.range(40, 80)]);
+        let formation = if rng.chance(1, 3) { "formation = 'box'" } else { "" };
+        let run = ScenarioRun::of(&format!(
+            "map = 'field'\nticks = {}\nwall = [{{ cells = {:?} }}, {{ cells = {:?} }}]\n\
+             [[spawn]]\nname = 'carts'\nblock = {{ from = {from:?}, count = {count}, columns = 10, spacing = 2.8 }}\n\
+             radius = {radius}\nspeed = 2.2\n\
+             vehicle = {{ acceleration = 2.5, turning_radius = {}, reverse_speed = 1.4 }}\n\
+             [[order]]\nunits = ['carts']\ndo = 'move'\nto = {to:?}\n{formation}\n",
+            1800 + 90 * count,
+            walls[0],
+            walls[1],
+            rng.pick(&[1.0, 1.8, 3.0]).unwrap(),
+        ));
+        assert_vehicle_constraints(&run);
+        assert_eq!(run.count(MoveResult::Arrived), count, "seed {seed}");
+        assert!(run.last().iter().all(|at| at[0] > 68.0), "seed {seed}");
+    }
+}

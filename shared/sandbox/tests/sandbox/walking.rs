@@ -187,3 +187,18 @@ fn nobody_gives_up_on_a_way_that_is_too_long_to_measure() {
     assert_eq!(run.count(MoveResult::Stuck), 0);
     assert!(run.last().iter().all(|at| at[0] < 300.0), "some have stopped: {:?}", run.last());
 }
+
+#[test]
+fn an_army_keeps_its_breadth_round_a_free_corner() {
+    let run = ScenarioRun::checked(
+        "map = 'field'\nticks = 1500\nwall = [{ cells = [60, 0, 4, 70] }]\n\
+         spawn = [{ name = 'army', block = { from = [20.5, 20.5], count = 100, columns = 10 } }]\n\
+         order = [{ units = ['army'], do = 'move', to = [105.5, 25.5] }]\n",
+    );
+    run.all_ended(MoveResult::Arrived);
+    let length = |places: &Vec<[f64; 2]>| {
+        places.iter().flat_map(|&a| places.iter().map(move |&b| distance(a, b))).fold(0.0, f64::max)
+    };
+    let longest = run.places.iter().step_by(20).map(length).fold(0.0, f64::max);
+    assert!(longest < 32.0, "{longest}");
+}

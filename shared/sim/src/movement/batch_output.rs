@@ -2,26 +2,34 @@
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
-use phalanx_lockstep::TeamId;
+use phalanx_lockstep::{PlayerId, TeamId};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{LinkEdge, RouteId};
 use serde::Serialize;
 
-use super::Body;
 use super::group::{FormationMarch, GroupStats, LEFT_BEHIND};
 use super::group_id::GroupId;
 use super::short_vec::ShortVec;
+use super::{Body, Travel};
 use crate::UnitId;
 
 /// Move results: the orders that ended in this step, in id order. It is valid in
 /// [`Phase::Resolve`](crate::Phase::Resolve), and can be read from outside until the next step.
 #[derive(Resource, Debug, Default)]
-pub struct Endings(pub(super) Vec<(UnitId, MoveResult)>);
+pub struct Endings {
+    pub(super) results: Vec<(UnitId, MoveResult)>,
+    pub(super) unreachable: Vec<(UnitId, Travel)>,
+}
 
 impl Endings {
     /// Each unit whose order ended, and how.
     pub fn iter(&self) -> impl Iterator<Item = (UnitId, MoveResult)> {
-        self.0.iter().copied()
+        self.results.iter().copied()
+    }
+
+    /// Each unit whose order ended as [`MoveResult::Unreachable`], and that order.
+    pub fn unreachable(&self) -> impl Iterator<Item = (UnitId, Travel)> {
+        self.unreachable.iter().copied()
     }
 }
 
@@ -36,7 +44,7 @@ pub enum MoveResult {
     Unreachable,
     /// The unit got no closer for a long time, and gave up.
     Stuck,
-    /// The unit that it followed is gone.
+    /// The unit that it followed is gone, or is not where it was last seen.
     Void,
 }
 
@@ -68,6 +76,8 @@ pub(super) struct DelayedUnit {
 pub(super) struct PassageUser {
     pub id: UnitId,
     pub team: TeamId,
+    /// The player whose planner has the route.
+    pub owner: PlayerId,
     pub at: Vec2,
     pub body: Body,
     pub route: RouteId,

@@ -6,6 +6,7 @@ use super::batch_output::{BatchOutput, DelayedUnit, MoveResult};
 use super::crowd::{AWAKE_PRESSURE, SolverReport};
 use super::group::{Group, GroupLookup, GroupStats, Groups};
 use super::motion::MAX_RETURNS;
+use super::navigation::saturating_sum;
 use super::short_vec::{CELL, ShortVec, from_subcells};
 use super::task::{THINK_TICKS, Task, TaskOverride, WakeState};
 use super::traffic::report_tick;
@@ -150,7 +151,9 @@ impl<'a> IntegrateContext<'a> {
         }
         let Some(group) = self.groups.find(motion.group) else { return };
         if has_arrived(at, body, motion, report, group, rate) {
-            if motion.task == Task::Follow {
+            if motion.task == Task::Follow && !group.is_target_seen {
+                self.output.end_order(id, MoveResult::Void);
+            } else if motion.task == Task::Follow {
                 motion.task = Task::WaitByTarget;
                 motion.reset_steering();
             } else {
@@ -206,6 +209,9 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: SolverReport, gro
         let patience = i64::from(ring.to_bits()) * i64::from(motion.waited_ticks) / i64::from(rate);
         i64::from(motion.remaining.to_bits()) <= i64::from(ring.to_bits()) + patience
     };
+    // Parked vehicles make no way for one that comes late for its slot. It settles for a cell further out each second.
+    let parks_behind =
+        || within(saturating_sum(group.spread, group.spread).max(Fx::from_int((motion.waited_ticks / rate).into())));
     match motion.task {
         Task::March => false,
         _ if motion.wheeled && motion.task != Task::Follow && within(VEHICLE_ARRIVAL_DISTANCE) => true,
@@ -216,6 +222,7 @@ fn has_arrived(at: Vec2, body: &Body, motion: &Motion, report: SolverReport, gro
             at.is_within(ARRIVAL_DISTANCE, motion.target)
                 || is_spot_taken(at, body, motion, report)
                 || (is_blocked && within(body.radius() * 2 + Fx::ONE * 2))
+                || (motion.wheeled && is_blocked && report.has(SolverReport::MEETS_ARRIVED) && parks_behind())
         }
         Task::Follow => {
             within(if group.solitary { Fx::ZERO } else { group.spread / 2 })

@@ -60,6 +60,7 @@ mod tests {
         let mut world = World::new();
         world.insert_resource(Navigation::new(
             Navigator::new(&Grid::new(9, 9).unwrap(), &[MoveClass::ground()]).unwrap(),
+            &crate::Roster::new(&[]),
         ));
         world.insert_resource(Clock { tick: Tick(0), rate: 20 });
         world.init_resource::<Groups>();

@@ -6,6 +6,8 @@
 //! | --- | --- |
 //! | group | The units under one [`Travel`] order |
 //! | subgroup | The members of a group that share a route |
+//! | known map | The map as one team last saw it. With fog, that team's routes are planned on it. |
+//! | bypass | One unit's short path round units that stand in its way |
 //! | route, path | A route belongs to the [`Navigator`] and is shared. A path belongs to one unit. |
 //! | traveller | A unit that is carrying out a [`Travel`] order |
 //! | to think | To choose a desired direction and speed. A unit that is awake does so at least every fifth tick. |
@@ -24,7 +26,8 @@
 //! Before units move:
 //!
 //! 1. `stop_incomplete_movers` drops the orders of units that have lost a component, and runs again at the end of the
-//!    tick. `wake_near_edits` wakes the sleepers around changed terrain.
+//!    tick. `wake_near_edits` wakes the sleepers around changed terrain, and `learn_edits` copies the changes that are in
+//!    a team's sight to its known map.
 //! 2. `plan_groups` puts newly ordered units into subgroups, chooses links, requests routes, spends the routes'
 //!    search budget, moves formation leaders and gives out arrival slots.
 //! 3. `update_signals` switches the traffic signals, and brings their index up to date for `move_units`.
@@ -36,12 +39,14 @@
 //! 6. `move_units` works in parallel batches. Each unit [`steer`]s as if it were alone, the [`crowd`] solver makes
 //!    the steps fit each other and the walls, and [`integrate`] applies them. It rebuilds the [`Crowd`]. It only
 //!    reads groups, routes and signals: what a unit needs of them goes into [`batch_output`], for later systems.
-//! 7. `turn_vehicles` turns each vehicle by the step that it got.
+//! 7. `turn_vehicles` turns each vehicle by the step that it got. `queue_vehicles` decides which wait or back away, to
+//!    give one before them room.
 //!
 //! After units have moved:
 //!
 //! 8. `collect_signal_reports` adds up the demand on signals, and creates missing ones.
-//! 9. `reroute_jams` breaks deadlocks, measures queues and starts detours.
+//! 9. `reroute_jams` breaks deadlocks, measures queues and starts detours. `plan_bypasses` finds ways round units that
+//!    stand.
 //! 10. `update_groups` tracks each group's progress, and releases the routes of groups without travellers.
 //! 11. `request_routes` queues the pathfinding that units found missing, for `plan_groups` to do in later ticks.
 //! 12. `end_orders` fills [`Endings`], and starts each of those units on its next order or brings it to rest.
@@ -49,7 +54,8 @@
 //! 14. `advance_transits` takes units out of links.
 //! 15. `enter_links` lets waiting units in, so that they can use the capacity that was just freed.
 //! 16. `plan_unit_paths` plans exact paths and vehicles' curves, which units steer by from the next tick on.
-//! 17. `fog::refresh` updates the fog from the new positions, in every fourth tick.
+//! 17. `fog::refresh` updates the fog from the new positions, in every fourth tick, and `learn_from_fog` the
+//!     known maps.
 //! 18. `plan_scout_paths` tells scouts what the fog has revealed, and continues their searches.
 //!
 //! # Calling contract
@@ -78,6 +84,7 @@
 //! - No result depends on the order of ECS rows, the number of threads or the instruction set. Arithmetic is in
 //!   integers, and what batches report is sorted, or combined in a way that needs no order, before it is used.
 //! - Searches are budgeted in search steps, never in time. Work that does not fit waits for a later tick.
+//! - With fog, a team's units steer only by its known map, and every budget and limit is the team's own.
 //! - Of these systems, only `move_units` and `advance_transits` change a position.
 //! - [`Endings`] holds at most one result for a unit, in id order. An order that is replaced, stopped or skipped
 //!   has none.
@@ -135,11 +142,12 @@ pub use self::level::CollisionLayer;
 pub use self::motion::{Activity, Motion, MoveOverride};
 pub use self::move_order::{Destination, Travel};
 pub use self::navigation::Navigation;
+pub(crate) use self::navigation::learn_edits;
 pub use self::orders::{ActiveOrders, MAX_QUEUED, Orders};
 pub(crate) use self::orders::{resume_orders, stop_incomplete_movers};
 pub(crate) use self::overlay::{add_debug_states, debug_shapes};
 pub use self::trails::TrailRules;
-pub(crate) use self::trails::{TrailWear, update_trails};
+pub(crate) use self::trails::{Trails, update_trails};
 pub(crate) use self::unit_paths::UnitPaths;
 pub(crate) use self::validate::validate;
 pub use self::vehicle::{Chassis, ChassisError, Vehicle};
@@ -148,8 +156,10 @@ use crate::{Blueprint, Phase, fog};
 /// Registers movement's state and systems.
 pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
     blueprint.world.init_resource::<UnitPaths>();
+    let navigation = Navigation::new(navigator, blueprint.world.resource());
     blueprint
-        .stored::<navigation::TerrainSnapshot>("terrain", Navigation::new(navigator))
+        .stored::<navigation::TerrainSnapshot>("terrain", navigation)
+        .section::<navigation::KnownMapsSnapshot>("known_maps")
         .solver_section::<navigation::RoutesSnapshot>("routes")
         .stored::<group::OrdersSnapshot>("orders", group::Groups::default())
         .solver_section::<group::GroupsSnapshot>("groups")
@@ -157,7 +167,8 @@ pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
         .solver_resource("signals", traffic::Signals::default())
         .resource("transits", links::Transits::default())
         .solver_section::<UnitPaths>("unit_paths")
-        .stored::<unit_paths::TeamKnownMaps>("known_maps", unit_paths::TeamKnownMaps::default())
+        .solver_resource("bypasses", traffic::Bypasses::default())
+        .solver_resource("vehicle_queues", vehicle::VehicleQueues::default())
         .split_component::<Vehicle>("vehicle")
         .derived(crowd::Constraints::default())
         .component::<Body>("body")
@@ -168,13 +179,14 @@ pub(crate) fn build(blueprint: &mut Blueprint, navigator: Navigator) {
         .derived(traffic::SignalIndex::default())
         .derived(Endings::default())
         // The module's docs list these in order, and say what each needs of those before it.
-        .systems(Phase::Move, (stop_incomplete_movers, navigation::wake_near_edits))
+        .systems(Phase::Move, (stop_incomplete_movers, navigation::wake_near_edits, navigation::learn_edits))
         .systems(Phase::Move, (plan::plan_groups, traffic::update_signals))
         .systems(Phase::Move, (links::add_deck_constraints, vehicle::steer_vehicles))
-        .systems(Phase::Move, (move_units::move_units, vehicle::turn_vehicles))
-        .systems(Phase::Move, (traffic::collect_signal_reports, traffic::reroute_jams))
+        .systems(Phase::Move, (move_units::move_units, vehicle::turn_vehicles, vehicle::queue_vehicles))
+        .systems(Phase::Move, (traffic::collect_signal_reports, traffic::reroute_jams, traffic::plan_bypasses))
         .systems(Phase::Move, (upkeep::update_groups, upkeep::request_routes))
         .systems(Phase::Move, (upkeep::end_orders, upkeep::drop_unused_groups))
         .systems(Phase::Move, (links::advance_transits, links::enter_links))
-        .systems(Phase::Move, (unit_paths::plan_unit_paths, fog::refresh, unit_paths::plan_scout_paths));
+        .systems(Phase::Move, (unit_paths::plan_unit_paths, fog::refresh))
+        .systems(Phase::Move, (navigation::learn_from_fog, unit_paths::plan_scout_paths));
 }

@@ -17,6 +17,9 @@ pub(super) const MAX_RETURNS: u8 = 16;
 /// The distance from its post beyond which a unit walks back.
 const DISPLACED: Fx = Fx::ratio(1, 5);
 
+/// The `lane` of a unit that has not set off under its order yet.
+pub(super) const NO_LANE: i8 = i8::MIN;
+
 /// The times after which a squeezed unit sleeps all the same: one that only creeps, and any.
 const JAMMED_SECONDS: (u16, u16) = (10, 60);
 /// The least gain in distance that counts as progress.
@@ -80,6 +83,10 @@ split_state! {
             wake_state: WakeState = WakeState::Urgent,
             /// Whether it is a [`Vehicle`](super::Vehicle).
             wheeled: bool = false,
+            /// Its place across its group's breadth, from the left edge at -127 to the right edge at 127.
+            lane: i8 = NO_LANE,
+            /// Whether it walks a bypass in place of its route.
+            is_bypassing: bool = false,
         }
     }
 }
@@ -210,6 +217,26 @@ impl Motion {
         }
     }
 
+    /// Whether an override from [`divert`](Self::divert) suspends its orders.
+    pub fn is_diverted(&self) -> bool {
+        matches!(self.task_override, TaskOverride::Approach | TaskOverride::Stand)
+    }
+
+    /// Has an idle unit walk straight to a point, and back there after a push. It stays [idle](Activity::Idle), and stops
+    /// if a wall or a unit is in its way.
+    pub fn return_to(&mut self, post: Vec2) {
+        if self.activity() == Activity::Idle {
+            self.begin(Task::Return);
+            self.target = post;
+            self.returns = MAX_RETURNS;
+        }
+    }
+
+    /// Whether it is idle, and walks back to its post.
+    pub fn is_returning(&self) -> bool {
+        self.task == Task::Return
+    }
+
     /// Starts a task, and drops any [`MoveOverride`].
     pub(super) fn begin(&mut self, task: Task) {
         self.task = task;
@@ -228,6 +255,7 @@ impl Motion {
         self.swerve = 0;
         self.opposed = 0;
         self.yield_ticks = 0;
+        self.is_bypassing = false;
         self.setback = Fx::ZERO;
         self.waited_ticks = 0;
         self.request_think();

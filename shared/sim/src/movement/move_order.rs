@@ -32,7 +32,7 @@ pub struct Travel {
 pub enum Destination {
     /// A point. If it can't be reached, the nearest that can.
     Point(Vec2),
-    /// Wherever another unit goes, for as long as it lives.
+    /// Wherever another unit goes, for as long as it lives. If the fog hides it, the place where it was last seen.
     Unit(UnitId),
 }
 

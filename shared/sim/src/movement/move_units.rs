@@ -3,13 +3,14 @@
 use bevy_ecs::change_detection::{ContiguousMut, Tick as ChangeTick};
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemChangeTick;
+use phalanx_lockstep::PlayerId;
 
 use super::batch_output::{BatchOutput, BatchOutputs};
 use super::crowd::{Constraints, DiscDetail, SolverReport, TierCounts};
 use super::group::{GroupLookup, Groups};
 use super::integrate::IntegrateContext;
 use super::steer::SteerContext;
-use super::traffic::{SignalIndex, Signals};
+use super::traffic::{Bypasses, SignalIndex, Signals};
 use super::unit_paths::UnitPaths;
 use super::{Body, Crowd, Motion, Navigation};
 use crate::compute_pool::BATCH_UNITS;
@@ -36,7 +37,7 @@ pub(super) fn move_units(
     (navigation, groups, roster): (Res<Navigation>, Res<Groups>, Res<Roster>),
     (clock, pool, now): (Res<Clock>, Res<ComputePool>, SystemChangeTick),
     (signal_index, signals): (Res<SignalIndex>, Res<Signals>),
-    (paths, constraints): (Res<UnitPaths>, Res<Constraints>),
+    (paths, bypasses, constraints): (Res<UnitPaths>, Res<Bypasses>, Res<Constraints>),
     mut crowd: ResMut<Crowd>,
     mut outputs: ResMut<BatchOutputs>,
 ) {
@@ -74,7 +75,8 @@ pub(super) fn move_units(
     outputs.0.resize_with(batches.len(), BatchOutput::default);
     let signal_index = &*signal_index;
     let signals = &*signals;
-    let navigator = &*navigation;
+    let navigation = &*navigation;
+    let bypasses = &*bypasses;
     let groups = &*groups;
     let roster = &*roster;
     let clock = *clock;
@@ -89,8 +91,10 @@ pub(super) fn move_units(
     let tier_counts = pool.map(jobs, |(batch, output, (discs, details))| {
         output.clear();
         let mut context = SteerContext {
-            navigator,
+            navigation,
+            navigator: navigation.planner(PlayerId(0)),
             paths,
+            bypasses,
             constraints,
             roster,
             signal_index,
@@ -112,7 +116,7 @@ pub(super) fn move_units(
 
     crowd.solve(
         tier_counts.into_iter().fold(TierCounts::default(), TierCounts::merge),
-        (navigator, constraints),
+        (navigation, constraints),
         &pool,
     );
 

@@ -2,18 +2,19 @@
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
+use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
 
 use super::task::Task;
 use super::{Body, Motion};
-use crate::{Position, UnitId, UnitIndex};
+use crate::{Fog, Footprint, Owner, Position, Roster, UnitId, UnitIndex};
 
 /// System parameter that reads and changes moving units by id.
 #[derive(SystemParam)]
 pub(super) struct MoverQuery<'w, 's> {
     index: Res<'w, UnitIndex>,
     movers: Query<'w, 's, (&'static Position, &'static Body, &'static mut Motion)>,
-    places: Query<'w, 's, (&'static Position, Option<&'static Body>)>,
+    places: Query<'w, 's, (&'static Position, Option<&'static Owner>, Option<&'static Footprint>)>,
     pub ids: Query<'w, 's, &'static UnitId>,
 }
 
@@ -27,6 +28,12 @@ pub(super) struct MoverInfo {
     pub target: Vec2,
     pub remaining: Fx,
     pub is_in_link: bool,
+}
+
+/// A living unit, as one team sees it.
+pub(super) enum Sighting {
+    Seen { at: Vec2, radius: Fx },
+    Hidden,
 }
 
 impl MoverQuery<'_, '_> {
@@ -60,9 +67,12 @@ impl MoverQuery<'_, '_> {
         }
     }
 
-    /// The position and radius of any unit, moving or not.
-    pub(super) fn locate(&self, unit: UnitId) -> Option<(Vec2, Fx)> {
-        let (position, body) = self.places.get(self.index.entity(unit)?).ok()?;
-        Some((position.0, body.map_or(Fx::ZERO, Body::radius)))
+    /// Finds any unit, moving or not, as a team sees it. `None` if it is gone.
+    pub(super) fn locate(&self, unit: UnitId, team: TeamId, (fog, roster): (&Fog, &Roster)) -> Option<Sighting> {
+        let (&Position(at), owner, footprint) = self.places.get(self.index.entity(unit)?).ok()?;
+        let is_seen =
+            owner.is_some_and(|owner| roster.team(owner.0) == team) || fog.sees_unit(team, at, footprint.copied());
+        let radius = self.get(unit).map_or(Fx::ZERO, |(_, body, _)| body.radius());
+        Some(if is_seen { Sighting::Seen { at, radius } } else { Sighting::Hidden })
     }
 }

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bincode::{Decode, Encode};
+use phalanx_lockstep::PlayerId;
 use phalanx_math::Vec2;
 use phalanx_nav::graph::Waypoints;
 use serde::Serialize;
@@ -12,6 +13,7 @@ use serde::Serialize;
 use super::group::{Group, Groups};
 use super::group_id::GroupId;
 use super::links::Transits;
+use super::motion::NO_LANE;
 use super::task::{Task, TaskOverride};
 use super::{Body, Destination, Motion, Navigation, Travel};
 use crate::sealed::Sealed;
@@ -51,6 +53,11 @@ pub trait Orders: Sealed {
     /// Sends units somewhere, as one group.
     fn travel(&mut self, units: &[UnitId], order: Travel);
 
+    /// Like [`travel`](Self::travel), but before the order that each unit is carrying out, which it takes up again after.
+    ///
+    /// `last_seen` is where to look for a unit to follow that is out of sight, and may be gone.
+    fn travel_first(&mut self, units: &[UnitId], order: Travel, last_seen: Option<Vec2>);
+
     /// Sends units to a point by a network's waypoints, as a convoy. A patrol goes back and forth along them.
     ///
     /// Of more than 31 waypoints, an even sample is taken. Where the network has no path, this is a plain order.
@@ -69,6 +76,22 @@ pub trait Orders: Sealed {
 impl Orders for World {
     fn travel(&mut self, units: &[UnitId], order: Travel) {
         issue_order(self, units, order, true);
+    }
+
+    fn travel_first(&mut self, units: &[UnitId], order: Travel, last_seen: Option<Vec2>) {
+        let Some(NewOrder { units, group, .. }) = add_group(self, units, order, last_seen) else { return };
+        self.resource_scope(|world, mut groups: Mut<Groups>| {
+            let Some(group) = groups.get_mut(group) else { return };
+            for unit in units {
+                let Some(mut entity) = world.unit_mut(unit) else { continue };
+                let Some(mut motion) = entity.get_mut::<Motion>() else { continue };
+                let interrupted = motion.task.is_travel().then_some(motion.group);
+                join(group, unit, &mut motion, interrupted.is_some());
+                if let Some(interrupted) = interrupted {
+                    entity.entry::<OrderQueue>().or_default().into_mut().0.push_front(interrupted);
+                }
+            }
+        });
     }
 
     fn travel_by(&mut self, units: &[UnitId], network: &Waypoints, order: Travel) {
@@ -110,9 +133,18 @@ impl Orders for World {
     }
 }
 
-/// Creates the group for one order, and gives it to the units. A patrol that `turns_back` also gets a queued return
-/// order.
-fn issue_order(world: &mut World, units: &[UnitId], mut order: Travel, turns_back: bool) {
+/// An order that has its group, and that no unit has been given yet.
+struct NewOrder {
+    /// The units that can carry it out, in id order.
+    units: Vec<UnitId>,
+    bodies: Vec<Body>,
+    owner: PlayerId,
+    order: Travel,
+    group: GroupId,
+}
+
+/// Creates the group for one order. `None` if no unit can carry it out, or the unit to follow is gone.
+fn add_group(world: &mut World, units: &[UnitId], mut order: Travel, last_seen: Option<Vec2>) -> Option<NewOrder> {
     let mut units: Vec<UnitId> = units.iter().copied().filter(|&unit| order.to != Destination::Unit(unit)).collect();
     units.sort_unstable();
     units.dedup();
@@ -123,19 +155,29 @@ fn issue_order(world: &mut World, units: &[UnitId], mut order: Travel, turns_bac
         true
     });
     let goal = match order.to {
-        Destination::Point(point) => Some(world.resource::<Navigation>().within_cells(point)),
-        Destination::Unit(target) => world.unit::<Position>(target).map(|position| position.0),
+        Destination::Point(point) => point,
+        Destination::Unit(target) => last_seen.or_else(|| Some(world.unit::<Position>(target)?.0))?,
     };
-    let owner = units.first().and_then(|&first| world.unit::<Owner>(first));
-    let (Some(goal), Some(&Owner(owner))) = (goal, owner) else { return };
+    let goal = world.resource::<Navigation>().within_cells(goal);
+    let &Owner(owner) = world.unit(*units.first()?)?;
     let to_point = matches!(order.to, Destination::Point(_));
     order.formation = order.formation.filter(|formation| to_point && units.len() > 1 && formation.check().is_ok());
     order.facing = order.facing.map(|facing| (facing / 2).normalized()).filter(|&facing| facing != Vec2::ZERO);
     order.patrol &= to_point;
+    let mut groups = world.resource_mut::<Groups>();
+    let group = groups.add(owner, order, goal, &bodies);
+    groups.get_mut(group)?.is_target_seen = last_seen.is_none();
+    Some(NewOrder { units, bodies, owner, order, group })
+}
+
+/// Gives units an order. A patrol that `turns_back` also gets a queued return order.
+fn issue_order(world: &mut World, units: &[UnitId], order: Travel, turns_back: bool) {
+    let Some(NewOrder { units, bodies, owner, order, group: there }) = add_group(world, units, order, None) else {
+        return;
+    };
 
     let return_point = (order.patrol && turns_back).then(|| patrol_start(world, &units, order.queued)).flatten();
     let mut groups = world.resource_mut::<Groups>();
-    let there = groups.add(owner, order, goal, &bodies);
     let back =
         return_point.map(|start| groups.add(owner, Travel { to: Destination::Point(start), ..order }, start, &bodies));
     world.resource_scope(|world, mut groups: Mut<Groups>| {
@@ -204,6 +246,7 @@ pub(super) fn join(group: &mut Group, unit: UnitId, motion: &mut Motion, has_mor
     });
     motion.group = group.id;
     motion.subgroup = 0;
+    motion.lane = NO_LANE;
     motion.tag = group.order.tag;
     motion.target = group.goal;
     motion.passing = has_more || group.order.patrol;

@@ -13,7 +13,7 @@ use super::task::Task;
 use super::traffic::Jams;
 use super::unit_paths::UnitPaths;
 use super::{Body, Motion, Navigation};
-use crate::{Clock, Position, UnitId, Units};
+use crate::{Clock, Owner, Position, UnitId, Units};
 
 /// The most shapes in one overlay. Of more, it gets an even sample.
 const MAX_SHAPES: usize = 5000;
@@ -31,6 +31,9 @@ struct OverlayUnit<'a> {
     body: &'a Body,
     motion: &'a Motion,
     route: Option<RouteId>,
+    /// The map that it plans on.
+    navigator: &'a Navigator,
+    planner: usize,
 }
 
 /// Marks the sprites of units that are yielding, stuck or asleep.
@@ -53,14 +56,18 @@ pub(crate) fn debug_shapes(world: &World, viewpoint: &Viewpoint, window: Rect) -
     if viewpoint.overlays.is_empty() || window.is_empty() {
         return Vec::new();
     }
-    let navigator = &**world.resource::<Navigation>();
+    let navigation = world.resource::<Navigation>();
     let groups = world.resource::<Groups>();
     let mover = |id: UnitId| {
         let &Position(at) = world.unit(id)?;
         let body = world.unit(id)?;
         let motion = world.unit::<Motion>(id)?;
-        let subgroup = groups.get(motion.group).and_then(|group| group.subgroups.get(usize::from(motion.subgroup)));
+        let group = groups.get(motion.group);
+        let subgroup = group.and_then(|group| group.subgroups.get(usize::from(motion.subgroup)));
+        let owner = group.map(|group| group.owner).or(world.unit(id).map(|&Owner(owner)| owner))?;
         Some(OverlayUnit {
+            navigator: navigation.known_to(owner),
+            planner: navigation.planner_index(owner),
             id,
             at,
             body,
@@ -74,6 +81,8 @@ pub(crate) fn debug_shapes(world: &World, viewpoint: &Viewpoint, window: Rect) -
     let route_samples = route_samples(&movers);
     // Without a unit that is inspected, the largest group is the most likely to be of interest.
     let focus = inspected.as_ref().or(route_samples.first().copied()).or(movers.first());
+
+    let navigator = focus.map_or(&**navigation, |unit| unit.navigator);
 
     let mut shapes = Vec::new();
     let mut add = |overlay, make: &dyn Fn() -> Vec<(Vec<Vec2>, i32)>| {
@@ -91,7 +100,7 @@ pub(crate) fn debug_shapes(world: &World, viewpoint: &Viewpoint, window: Rect) -
     add(Overlay::Routes, &|| {
         let units = inspected.iter().chain(route_samples.iter().copied()).take(MAX_ROUTES);
         let shared = units.filter(|unit| own_path(world, unit).is_none());
-        let shared = shared.filter_map(|unit| Some((route_points(navigator, unit.route?, unit.at), 0)));
+        let shared = shared.filter_map(|unit| Some((route_points(unit.navigator, unit.route?, unit.at), 0)));
         shared.chain(movers.iter().filter_map(|unit| own_path(world, unit)).take(MAX_ROUTES)).collect()
     });
     add(Overlay::Mesh, &|| {
@@ -100,7 +109,7 @@ pub(crate) fn debug_shapes(world: &World, viewpoint: &Viewpoint, window: Rect) -
     });
     add(Overlay::Links, &|| {
         let count =
-            |link| if navigator.is_link_open(link) { world.resource::<Transits>().count_in(link) as i32 } else { -1 };
+            |link| if navigation.is_link_open(link) { world.resource::<Transits>().count_in(link) as i32 } else { -1 };
         navigator.links().iter().zip(0..).map(|(link, number)| (vec![link.from, link.to], count(number))).collect()
     });
     add(Overlay::Costs, &|| costs(navigator, window));
@@ -113,9 +122,9 @@ pub(crate) fn debug_shapes(world: &World, viewpoint: &Viewpoint, window: Rect) -
 
 /// The first unit on each route, those of the most used routes first.
 fn route_samples<'a>(movers: &'a [OverlayUnit<'a>]) -> Vec<&'a OverlayUnit<'a>> {
-    let mut route_samples: BTreeMap<RouteId, (&OverlayUnit, u32)> = BTreeMap::new();
+    let mut route_samples: BTreeMap<(usize, RouteId), (&OverlayUnit, u32)> = BTreeMap::new();
     for (unit, route) in movers.iter().filter_map(|unit| Some((unit, unit.route?))) {
-        route_samples.entry(route).or_insert((unit, 0)).1 += 1;
+        route_samples.entry((unit.planner, route)).or_insert((unit, 0)).1 += 1;
     }
     let mut route_samples: Vec<_> = route_samples.into_values().collect();
     route_samples.sort_by_key(|&(unit, count)| (std::cmp::Reverse(count), unit.id));

@@ -8,10 +8,10 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::codec;
 use phalanx_math::Rng;
-use phalanx_nav::{Cell, CostLayer, Layer, Rect, Terrain};
+use phalanx_nav::{Cell, CostLayer, Layer, Navigator, Rect, Terrain};
 use serde::{Deserialize, Serialize};
 
-use crate::{Body, Clock, CollisionLayer, CustomSnapshot, Motion, Navigation, Position};
+use crate::{Body, Clock, CollisionLayer, CustomSnapshot, Motion, Navigation, Owner, Position};
 
 const SIDE: i32 = Layer::CLUSTER_SIDE;
 
@@ -36,9 +36,22 @@ impl TrailRules {
     }
 }
 
-/// The trail rules, and how often each cell has been crossed.
+/// The trail rules, and the wear that the units of each planner have made. With fog, a team has only its own trails.
 #[derive(Resource, Debug)]
-pub(crate) struct TrailWear {
+pub(crate) struct Trails {
+    rules: TrailRules,
+    by_planner: Vec<TrailWear>,
+}
+
+impl Trails {
+    pub(crate) fn new(rules: TrailRules) -> Self {
+        Self { rules, by_planner: Vec::new() }
+    }
+}
+
+/// How often each cell has been crossed.
+#[derive(Clone, Debug)]
+struct TrailWear {
     rules: TrailRules,
     state: TrailWearState,
     /// Incremental hash of the blocks: the sum over all cells of a random key times the cell's passes, so that it needs
@@ -71,7 +84,7 @@ fn digest_of(number: u32, (passes, faded): &(Vec<u16>, u32)) -> u64 {
 }
 
 impl TrailWear {
-    pub(crate) fn new(rules: TrailRules) -> Self {
+    fn new(rules: TrailRules) -> Self {
         Self { rules, state: TrailWearState::default(), sum: 0 }
     }
 
@@ -98,7 +111,7 @@ impl TrailWear {
 
     /// Fades the next block, and updates its costs. A change of costs repairs the routes through it, so only one block
     /// a second may change.
-    fn fade_next_block(&mut self, navigation: &mut Navigation, clock: Clock) {
+    fn fade_next_block(&mut self, navigation: &mut Navigator, clock: Clock) {
         let now = self.faded(clock);
         let state = &mut self.state;
         state.rest_ticks = state.rest_ticks.saturating_sub(1);
@@ -121,7 +134,7 @@ impl TrailWear {
         let worn = Vec::from_iter(rect.cells().zip(&block.0).map(is_worn));
         if !rect.cells().map(is_trail).eq(worn.iter().copied()) {
             // A trail is too slight a change to choose links or unit paths anew, so this bypasses the epoch.
-            navigation.navigator_mut().set_costs(TrailRules::LAYER, rect, |cell| {
+            navigation.set_costs(TrailRules::LAYER, rect, |cell| {
                 -i8::from(worn[((cell.y - rect.y) * SIDE + cell.x - rect.x) as usize])
             });
             state.rest_ticks = clock.rate();
@@ -137,43 +150,58 @@ impl TrailWear {
 /// Counts each unit on the ground that has entered a cell, and fades a block. Counts only add up, so the order does not
 /// matter.
 pub(crate) fn update_trails(
-    mut wear: ResMut<TrailWear>,
+    mut trails: ResMut<Trails>,
     mut navigation: ResMut<Navigation>,
-    units: Query<(&Position, &Body, &Motion)>,
+    units: Query<(&Owner, &Position, &Body, &Motion)>,
     clock: Res<Clock>,
 ) {
-    let faded = wear.faded(*clock);
-    for (&Position(at), body, motion) in &units {
+    // After an upgrade there may be one wear for all, and each planner goes on from that.
+    let first = trails.by_planner.first().filter(|_| trails.by_planner.len() < navigation.planner_count()).cloned();
+    let first = first.unwrap_or(TrailWear::new(trails.rules));
+    let faded = first.faded(*clock);
+    trails.by_planner.resize(navigation.planner_count(), first);
+    for (&Owner(owner), &Position(at), body, motion) in &units {
         let cell = Cell::of(at);
         if cell != Cell::of(at - motion.velocity())
             && motion.level(body) == CollisionLayer::Ground
             && navigation.bounds().contains(cell)
         {
-            wear.count_pass(cell, faded);
+            trails.by_planner[navigation.planner_index(owner)].count_pass(cell, faded);
         }
     }
-    wear.fade_next_block(&mut navigation, *clock);
+    for (wear, planner) in trails.by_planner.iter_mut().zip(navigation.planners_mut()) {
+        wear.fade_next_block(&mut planner.navigator, *clock);
+    }
 }
 
-impl CustomSnapshot for TrailWear {
+impl CustomSnapshot for Trails {
     type Resource = Self;
-    type Saved = TrailWearState;
+    type Saved = Vec<TrailWearState>;
 
-    fn save<T>(wear: &Self, visit: impl FnOnce(&TrailWearState) -> T) -> T {
-        visit(&wear.state)
+    fn save<T>(trails: &Self, visit: impl FnOnce(&Self::Saved) -> T) -> T {
+        visit(&trails.by_planner.iter().map(|wear| wear.state.clone()).collect())
     }
 
-    fn load(world: &mut World, state: TrailWearState) -> Result<(), String> {
-        if state.blocks.values().any(|(passes, _)| passes.len() != (SIDE * SIDE) as usize) {
+    fn load(world: &mut World, states: Self::Saved) -> Result<(), String> {
+        if states
+            .iter()
+            .flat_map(|state| state.blocks.values())
+            .any(|(passes, _)| passes.len() != (SIDE * SIDE) as usize)
+        {
             return Err("a block is misshapen".to_owned());
         }
-        let mut wear = world.resource_mut::<Self>();
-        wear.sum = state.blocks.iter().fold(0, |sum, (&number, block)| sum.wrapping_add(digest_of(number, block)));
-        wear.state = state;
+        let Self { rules, by_planner } = &mut *world.resource_mut::<Self>();
+        let restore = |state: TrailWearState| {
+            let sum =
+                state.blocks.iter().fold(0u64, |sum, (&number, block)| sum.wrapping_add(digest_of(number, block)));
+            TrailWear { rules: *rules, state, sum }
+        };
+        *by_planner = states.into_iter().map(restore).collect();
         Ok(())
     }
 
-    fn digest(wear: &Self) -> u64 {
-        codec::digest(&(wear.sum, wear.state.cursor, wear.state.rest_ticks))
+    fn digest(trails: &Self) -> u64 {
+        let add = |hash, wear: &TrailWear| codec::digest(&(hash, wear.sum, wear.state.cursor, wear.state.rest_ticks));
+        trails.by_planner.iter().fold(0, add)
     }
 }

@@ -25,12 +25,12 @@ pub(super) fn request_routes(
 ) {
     let mut needs: Vec<_> = outputs.0.iter().flat_map(|output| output.needs.iter().copied()).collect();
     needs.sort_unstable();
-    let navigator = navigation.navigator_mut();
     let mut starts: Vec<(GroupId, u16, Vec2)> = Vec::new();
     for (unit, need) in needs {
         let Some(member) = movers.collect_info(&[unit], |_| true).pop() else { continue };
         movers.change(unit, |motion| {
             let Some(group) = groups.get_mut(motion.group) else { return };
+            let navigator = &mut navigation.planner_mut(group.owner).navigator;
             if need == RouteNeed::OtherRoute || usize::from(motion.subgroup) >= group.subgroups.len() {
                 motion.subgroup = group.other_subgroup_for(navigator, &member.body, member.at);
             }
@@ -45,7 +45,7 @@ pub(super) fn request_routes(
     for run in starts.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let places: Vec<Vec2> = run.iter().map(|&(_, _, at)| at).collect();
         if let Some(group) = groups.get_mut(run[0].0) {
-            group.route_from(navigator, run[0].1, &places, Priority::Refresh);
+            group.route_from(&mut navigation.planner_mut(group.owner).navigator, run[0].1, &places, Priority::Refresh);
         }
     }
 }
@@ -65,7 +65,7 @@ pub(super) fn update_groups(
     }
     for (group, stats) in groups.all.iter_mut().zip(group_stats) {
         if stats.travellers == 0 {
-            group.release_routes(navigation.navigator_mut());
+            group.release_routes(&mut navigation.planner_mut(group.owner).navigator);
             continue;
         }
         group.track_progress(stats, *clock);
@@ -78,7 +78,7 @@ pub(super) fn update_groups(
                 stats.marchers < stats.travellers && group.subgroups.iter().any(|subgroup| subgroup.hop().is_some());
         }
         if matches!(group.order.to, Destination::Unit(_)) && clock.is_turn_of(0, 2 * THINK_TICKS) {
-            drop_stale_routes(group, navigation.navigator_mut());
+            drop_stale_routes(group, &mut navigation.planner_mut(group.owner).navigator);
         }
     }
 }
@@ -99,15 +99,17 @@ fn drop_stale_routes(group: &mut Group, navigator: &mut Navigator) {
 /// Ends the orders that are over, and starts the queued ones.
 pub(super) fn end_orders(
     (outputs, index, navigation): (Res<BatchOutputs>, Res<UnitIndex>, Res<Navigation>),
-    mut results: ResMut<Endings>,
+    mut endings: ResMut<Endings>,
     mut groups: ResMut<Groups>,
     mut units: Query<(&mut Motion, Option<&mut OrderQueue>)>,
 ) {
-    results.0.clear();
-    results.0.extend(outputs.0.iter().flat_map(|output| output.results.iter().copied()));
-    results.0.sort_unstable();
-    results.0.dedup_by_key(|&mut (unit, _)| unit);
-    for (unit, result) in &mut results.0 {
+    let Endings { results, unreachable } = &mut *endings;
+    unreachable.clear();
+    results.clear();
+    results.extend(outputs.0.iter().flat_map(|output| output.results.iter().copied()));
+    results.sort_unstable();
+    results.dedup_by_key(|&mut (unit, _)| unit);
+    for (unit, result) in results {
         let Some((mut motion, queue)) = index.entity(*unit).and_then(|e| units.get_mut(e).ok()) else {
             continue;
         };
@@ -118,9 +120,12 @@ pub(super) fn end_orders(
         if let Some(group) = groups.get(motion.group).filter(|_| *result == MoveResult::Arrived) {
             again = group.order.patrol.then_some(group.id);
             let route = group.subgroups.get(usize::from(motion.subgroup)).and_then(|subgroup| subgroup.route);
-            if route.and_then(|route| navigation.goal(route)).is_some_and(|goal| goal.partial) {
+            if route.and_then(|route| navigation.planner(group.owner).goal(route)).is_some_and(|goal| goal.partial) {
                 *result = MoveResult::Unreachable;
             }
+        }
+        if let Some(group) = groups.get(motion.group).filter(|_| *result == MoveResult::Unreachable) {
+            unreachable.push((*unit, group.order));
         }
         let next = queue.and_then(|mut queue| {
             let next = queue.0.pop_front()?;

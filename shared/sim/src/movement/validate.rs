@@ -3,14 +3,15 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::AreaPenalty;
+use phalanx_nav::{AreaPenalty, Navigator};
 
 use super::crowd::{MAX_PRESSURE, MAX_SWERVE};
 use super::group::{ArrivalSlots, FormationMarch, Group, Groups, Subgroup};
 use super::links::Transits;
 use super::motion::MAX_SETBACK;
 use super::short_vec::CELL;
-use super::traffic::{Jams, Signals};
+use super::traffic::{Bypasses, Jams, Signals};
+use super::vehicle::VehicleQueues;
 use super::{Body, Motion, Navigation, UnitPaths, Vehicle};
 use crate::{Footprint, Position, UnitId};
 
@@ -38,6 +39,8 @@ pub(crate) fn validate(world: &World, units: &[(UnitId, Entity)]) -> Validity {
     }
     in_range("solver.jams", world.resource::<Jams>().are_valid(navigation.bounds()))?;
     in_range("solver.signals", world.resource::<Signals>().are_valid(navigation.bounds()))?;
+    in_range("solver.bypasses", world.resource::<Bypasses>().are_valid(navigation))?;
+    in_range("solver.vehicle_queues", world.resource::<VehicleQueues>().are_valid(navigation))?;
     match world.resource::<UnitPaths>().first_invalid(navigation) {
         Some(id) => Err(format!("unit {id}: its entry in `solver.unit_paths` is out of range")),
         None => Ok(()),
@@ -100,17 +103,20 @@ fn validate_group(group: &Group, navigation: &Navigation) -> Validity {
     in_range("nearest", group.nearest >= Fx::ZERO)?;
     in_range("order.formation", group.order.formation.is_none_or(|formation| formation.check().is_ok()))?;
     in_range("order.facing", are_within(SHORT, group.order.facing.as_slice()))?;
-    in_range("subgroups", group.subgroups.iter().all(|subgroup| is_valid_subgroup(subgroup, navigation)))?;
+    in_range(
+        "subgroups",
+        group.subgroups.iter().all(|subgroup| is_valid_subgroup(subgroup, navigation.known_to(group.owner))),
+    )?;
     in_range("march", group.march.as_deref().is_none_or(|march| is_valid_march(march, navigation)))?;
     in_range("arrival_slots", group.arrival_slots.as_deref().is_none_or(are_valid_slots))
 }
 
-fn is_valid_subgroup(subgroup: &Subgroup, navigation: &Navigation) -> bool {
+fn is_valid_subgroup(subgroup: &Subgroup, navigation: &Navigator) -> bool {
     let is_valid_penalty = |penalty: &AreaPenalty| {
         penalty.area.intersection(navigation.bounds()) == penalty.area && is_within(FAR, penalty.extra)
     };
     usize::from(subgroup.class.0) < navigation.classes().len()
-        && are_within(FAR, &[subgroup.origin, subgroup.goal])
+        && are_within(FAR, &[subgroup.origin, subgroup.centre, subgroup.goal])
         && subgroup.next_link.as_ref().is_none_or(|next_link| next_link.is_valid(navigation))
         && subgroup.penalties.len() <= AreaPenalty::MAX
         && subgroup.penalties.iter().chain(subgroup.detour.as_ref().map(|it| &it.penalty)).all(is_valid_penalty)

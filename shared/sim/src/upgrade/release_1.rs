@@ -39,6 +39,9 @@ pub(crate) fn rename_engine_state(old: &mut OldMatch) {
     for terrain in old.values_mut("terrain") {
         *terrain = terrain_facts(&terrain[0]);
     }
+    for trails in old.values_mut("trails") {
+        *trails = json!([trails]);
+    }
     for orders in old.values_mut("orders") {
         let groups = orders["all"].as_array().into_iter().flatten();
         let groups = Value::from_iter(groups.map(|group| pick(group, GROUP_FACTS.map(|name| (name, name)))));

@@ -102,15 +102,7 @@ fn wanted_building<'a>(perception: &Perception<'a>, profile: &BotProfile) -> Opt
     let planned: u64 = perception.buildings.iter().map(|building| u64::from(perception.kind(building).supplies)).sum();
     let lacks_supply =
         planned < (me.supply + SUPPLY_MARGIN + factories as u64).min(perception.rules.economy.supply_limit.into());
-    let is_worked = |deposit: &&Unit| {
-        perception
-            .workers
-            .iter()
-            .any(|it| it.detail.target == Some(deposit.id) && it.at.is_within(FAR_FROM_DEPOT / 2, deposit.at))
-    };
-    let far_deposit = perception.deposits().filter(is_worked).find(|deposit| {
-        perception.depot_distance(deposit.at).is_none_or(|depot_distance| depot_distance > FAR_FROM_DEPOT)
-    });
+    let far_deposit = far_deposit(perception);
     let cheapest_factory = cheapest(&is_factory);
     let unbuilt_factory =
         cheapest(&|kind| is_factory(kind) && perception.buildings.iter().all(|has| has.kind != kind.name));
@@ -131,7 +123,7 @@ fn wanted_building<'a>(perception: &Perception<'a>, profile: &BotProfile) -> Opt
             cheapest(&is_tower),
             perception.staging_point,
         ),
-        (far_deposit.is_some(), cheapest(&|kind| kind.depot), far_deposit.map_or(home, |deposit| deposit.at)),
+        (far_deposit.is_some(), cheapest(&|kind| kind.depot), far_deposit.unwrap_or(home)),
         (
             is_ready && (factories < affordable || has_surplus),
             unbuilt_factory.filter(|_| profile.is_advanced && factories >= 2).or(cheapest_factory),
@@ -141,7 +133,19 @@ fn wanted_building<'a>(perception: &Perception<'a>, profile: &BotProfile) -> Opt
     priorities.into_iter().find_map(|(is_wanted, kind, near)| Some((kind.filter(|_| is_wanted)?, near)))
 }
 
-fn build(perception: &Perception, kind: &KindRules, near: Vec2) -> Option<Command> {
+/// The position of a deposit that is worked, and too far from any depot.
+pub(super) fn far_deposit(perception: &Perception) -> Option<Vec2> {
+    let is_worked = |deposit: &&Unit| {
+        let is_there =
+            |it: &&Unit| it.detail.target == Some(deposit.id) && it.at.is_within(FAR_FROM_DEPOT / 2, deposit.at);
+        perception.workers.iter().any(is_there)
+    };
+    let mut places = perception.deposits().filter(is_worked).map(|deposit| deposit.at);
+    places.find(|&at| perception.depot_distance(at).is_none_or(|distance| distance > FAR_FROM_DEPOT))
+}
+
+/// The order to the nearest free worker to put up a building near a point.
+pub(super) fn build(perception: &Perception, kind: &KindRules, near: Vec2) -> Option<Command> {
     let at = Footprint(find_site(perception, kind, near)?).centre();
     let is_free = |worker: &&Unit| {
         !has_status(worker, UnitStatus::Building) && perception.kind(worker).makes.contains(&kind.name)

@@ -4,13 +4,15 @@
 
 mod army;
 mod base;
+mod defence;
+mod hard;
 mod monkey;
 mod perception;
+mod sweep;
 mod workers;
 
-use bincode::Decode;
 use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::{GameError, PlayerId, codec};
+use phalanx_lockstep::{GameError, PlayerId};
 use phalanx_math::Rng;
 use phalanx_sim::{Landmarks, News, View};
 use serde::de::DeserializeOwned;
@@ -19,10 +21,7 @@ use serde::{Deserialize, Serialize};
 use self::perception::Perception;
 use crate::{Command, Event, SkirmishLogic, UnitDetail};
 
-pub(crate) const STRATEGIES: [&str; 4] = ["rusher", "economic", "turtle", "monkey"];
-
-/// The limit on a bot's saved state. It is more than a bot needs on the largest map.
-const MAX_MEMORY_BYTES: usize = 256 << 20;
+pub(crate) const STRATEGIES: [&str; 5] = ["rusher", "economic", "turtle", "monkey", "hard"];
 
 /// The parameters that set the scripted bots apart.
 #[derive(Clone, Copy)]
@@ -50,6 +49,7 @@ pub(crate) fn create(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn S
         "economic" => ECONOMIC,
         "turtle" => TURTLE,
         "monkey" => return Some(Box::new(monkey::MonkeyBot { player, rng })),
+        "hard" => return Some(Box::new(hard::HardBot::new(player))),
         _ => return None,
     };
     let memory = BotMemory { rng, landmarks: Landmarks::default(), army: army::ArmyManager::default() };
@@ -64,7 +64,7 @@ struct ScriptedBot {
 }
 
 /// The state of a [`ScriptedBot`], which a save keeps.
-#[derive(Decode, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct BotMemory {
     rng: Rng,
     landmarks: Landmarks<UnitDetail>,
@@ -80,6 +80,7 @@ impl Strategy<SkirmishLogic> for ScriptedBot {
         };
         let mut commands = base::spend_gold(&perception, &self.profile, rng);
         workers::assign_workers(&perception, &mut commands);
+        commands.extend(defence::call_militia(&perception));
         commands.extend(army.command_army(&perception, &self.profile, rng));
         commands.extend(army::ArmyManager::send_scout(&perception));
         commands
@@ -97,13 +98,4 @@ impl Strategy<SkirmishLogic> for ScriptedBot {
 
 fn decode_memory<T: DeserializeOwned>(memory: &[u8]) -> Result<T, GameError> {
     serde_json::from_slice(memory).map_err(GameError::invalid)
-}
-
-/// Converts a memory from the positional form of version 1 to JSON.
-pub(crate) fn name_positional_memory(strategy: &str, memory: &[u8]) -> Result<Vec<u8>, GameError> {
-    fn convert<T: Decode<()> + Serialize>(memory: &[u8]) -> Result<Vec<u8>, GameError> {
-        let memory = codec::decode::<T, MAX_MEMORY_BYTES>(memory).map_err(GameError::invalid)?;
-        serde_json::to_vec(&memory).map_err(GameError::invalid)
-    }
-    if strategy == "monkey" { convert::<Rng>(memory) } else { convert::<BotMemory>(memory) }
 }

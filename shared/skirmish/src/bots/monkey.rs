@@ -6,7 +6,7 @@ use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{News, Selection, UnitId, View};
 
 use super::perception::Unit;
-use crate::{Command, Event, MoveArgs, SkirmishLogic, TargetArgs};
+use crate::{Command, Event, MoveArgs, SkirmishLogic, Stance, TargetArgs};
 
 /// One in this many of a command's arguments is arbitrary, and probably invalid.
 const NONSENSE_ODDS: u32 = 12;
@@ -44,7 +44,7 @@ impl<'a> CommandGenerator<'a> {
     fn command(&mut self) -> Command {
         let player = Some(self.player);
         let is_building = move |unit: &Unit| unit.owner == player && unit.cells.is_some();
-        match self.rng.below(21) {
+        match self.rng.below(23) {
             0 => Command::Move(self.move_args()),
             1 => Command::AttackMove(self.move_args()),
             2 => Command::Patrol(self.move_args()),
@@ -66,6 +66,11 @@ impl<'a> CommandGenerator<'a> {
                 link: self.rng.below(self.game.map().links().len() as u32 + 1) as u8,
                 open: self.rng.chance(1, 2),
             },
+            21 | 22 => {
+                // Mostly one that fights, or the monkey's army would seldom strike a blow.
+                let stances = [Stance::Aggressive, Stance::Aggressive, Stance::Defensive, Stance::HoldFire];
+                Command::Stance { units: self.units(), stance: stances[self.rng.below(4) as usize] }
+            }
             _ => Command::Gather(self.target_args(|unit| unit.owner.is_none())),
         }
     }

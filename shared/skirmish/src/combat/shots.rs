@@ -95,6 +95,7 @@ pub(super) fn land(
                 scratch.dead.push(victim);
             }
             health.0 = health.0.saturating_sub(damage);
+            scratch.hits.push((victim, shot));
         }
     }
 }

@@ -5,14 +5,16 @@
 
 use std::collections::BTreeMap;
 
+use ahash::AHashMap;
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::TeamId;
-use phalanx_math::{Fx, Vec2, WideFx};
+use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Rect};
 use phalanx_sim::{Body, CollisionLayer, Fog, Footprint, Motion, Navigation, Owner, Position, Roster, Teams, UnitId};
 
 use crate::rules::SharedRules;
-use crate::{Kind, KindRules};
+use crate::unit::Weapon;
+use crate::{Kind, KindRules, WeaponRules};
 
 /// A bucket is `1 << BUCKET_BITS` cells wide.
 const BUCKET_BITS: u32 = 2;
@@ -28,8 +30,54 @@ pub(super) struct Target {
     /// A building's side in cells, or 0 for a unit.
     side: u8,
     pub flies: bool,
-    /// Whether it is a building that can't strike back. Those are attacked last.
-    pub is_harmless: bool,
+    pub class: TargetClass,
+    /// Whether it is armed, and has neither a threat to fight nor an alert.
+    pub is_free: bool,
+}
+
+/// The sort of a target, by how urgent it is to attack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TargetClass {
+    /// An armed unit that is no worker.
+    Soldier,
+    /// An armed building.
+    Tower,
+    /// A worker, or an unarmed unit.
+    Civilian,
+    /// The place where a unit looks for an attacker. It is no enemy, and comes after all but harmless ones.
+    Alert,
+    /// A building that can't strike back.
+    Harmless,
+}
+
+/// The attacks that one team has under way on one target.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Claims {
+    /// The damage of one blow from each attacker.
+    pub damage: u64,
+    pub melee_attackers: u32,
+    /// The sum of their positions, in the bits of each coordinate.
+    melee_position_sum: [i64; 2],
+}
+
+impl Claims {
+    /// The claim of one attacker.
+    pub(super) fn of(weapon: &WeaponRules) -> Self {
+        Self { damage: weapon.damage.into(), melee_attackers: weapon.shot_speed.is_none().into(), ..Self::default() }
+    }
+
+    /// Takes one attacker's claim out of the counts.
+    pub(super) fn without(self, own: Self) -> Self {
+        let melee_attackers = self.melee_attackers.saturating_sub(own.melee_attackers);
+        Self { damage: self.damage.saturating_sub(own.damage), melee_attackers, ..Self::default() }
+    }
+
+    /// The mean position of those who attack in melee, if there are several.
+    pub(super) fn melee_centre(&self) -> Option<Vec2> {
+        let mean = |sum: i64| Fx::from_bits((sum / i64::from(self.melee_attackers)) as i32);
+        (self.melee_attackers > 1)
+            .then(|| Vec2::new(mean(self.melee_position_sum[0]), mean(self.melee_position_sum[1])))
+    }
 }
 
 impl Target {
@@ -40,13 +88,24 @@ impl Target {
         team: TeamId(0),
         side: 0,
         flies: false,
-        is_harmless: false,
+        class: TargetClass::Alert,
+        is_free: false,
     };
+
+    /// The disc in which an attacker is looked for.
+    pub(super) fn of_alert(at: Vec2, radius: Fx) -> Self {
+        Self { id: UnitId(u32::MAX), at, extent: radius, ..Self::NONE }
+    }
 
     #[inline]
     pub(super) fn new(id: UnitId, team: TeamId, at: Vec2, kind: &KindRules) -> Self {
-        let is_harmless = kind.is_building() && kind.weapon.is_none();
-        Self { id, at, extent: kind.extent(), team, side: kind.size, flies: kind.flies(), is_harmless }
+        let class = match (kind.is_building(), kind.weapon.is_some()) {
+            (true, true) => TargetClass::Tower,
+            (true, false) => TargetClass::Harmless,
+            (false, true) if !kind.is_worker() => TargetClass::Soldier,
+            (false, _) => TargetClass::Civilian,
+        };
+        Self { id, at, extent: kind.extent(), team, side: kind.size, flies: kind.flies(), class, is_free: false }
     }
 
     #[inline]
@@ -92,12 +151,14 @@ pub(super) struct TargetGrid {
     largest_extent: Fx,
     /// The units that are on a bridge, or in transit through a link. Those in transit are in no bucket.
     in_links: BTreeMap<UnitId, CollisionLayer>,
+    /// By attacking team and target. It is only looked up, never iterated.
+    claims: Option<AHashMap<(TeamId, UnitId), Claims>>,
 }
 
 /// System that rebuilds the [`TargetGrid`].
 pub(super) fn index(
     mut targets: ResMut<TargetGrid>,
-    units: Query<(&UnitId, &Owner, &Position, &Kind)>,
+    units: Query<(&UnitId, &Owner, &Position, &Kind, Option<&Weapon>)>,
     movers: Query<(&UnitId, &Body, &Motion)>,
     (rules, roster, navigation): (Res<SharedRules>, Res<Roster>, Res<Navigation>),
 ) {
@@ -106,8 +167,20 @@ pub(super) fn index(
     let roster = &*roster;
     targets.largest_extent = rules.kinds.iter().map(KindRules::extent).max().unwrap_or(Fx::ZERO);
     targets.unsorted.clear();
-    units.iter().for_each(|(&id, owner, position, &kind)| {
-        targets.unsorted.push(Target::new(id, roster.team(owner.0), position.0, rules.of(kind)));
+    let claims = targets.claims.get_or_insert_with(|| AHashMap::with_hasher(ahash::RandomState::new()));
+    claims.clear();
+    units.iter().for_each(|(&id, owner, position, &kind, weapon)| {
+        let (team, kind) = (roster.team(owner.0), rules.of(kind));
+        let is_free = weapon.is_some_and(|weapon| !weapon.has_threat && weapon.alert.is_none());
+        targets.unsorted.push(Target { is_free, ..Target::new(id, team, position.0, kind) });
+        if let Some((target, weapon)) = weapon.and_then(|weapon| weapon.target).zip(kind.weapon.as_ref()) {
+            let (all, own) = (claims.entry((team, target)).or_default(), Claims::of(weapon));
+            all.damage += own.damage;
+            all.melee_attackers += own.melee_attackers;
+            for (sum, part) in all.melee_position_sum.iter_mut().zip([position.0.x, position.0.y]) {
+                *sum += i64::from(part.to_bits()) * i64::from(own.melee_attackers);
+            }
+        }
     });
     if !navigation.links().is_empty() {
         let levels = movers.iter().map(|(&id, body, motion)| (id, motion.level(body)));
@@ -132,32 +205,27 @@ impl TargetGrid {
         }
     }
 
-    /// The nearest enemy within `reach` that is `wanted`, or failing that the nearest harmless one.
-    pub(super) fn best_enemy(
-        &self,
-        team: TeamId,
-        point: Vec2,
-        reach: Fx,
-        wanted: impl Fn(&Target) -> bool,
-    ) -> Option<Target> {
-        let mut best = None;
-        let mut rank = (true, WideFx::MAX, UnitId(u32::MAX));
-        // In a melee the first, narrow search finds somebody.
-        for narrow in [Some(Fx::from_int(2)).filter(|&narrow| narrow < reach), Some(reach)].into_iter().flatten() {
-            for bucket in self.buckets_around(point, narrow).cells() {
-                for target in self.enemies_in(bucket, team) {
-                    let its_rank = (target.is_harmless, (target.at - point).length_squared(), target.id);
-                    if its_rank < rank && target.is_within(reach, point) && wanted(target) {
-                        best = Some(*target);
-                        rank = its_rank;
-                    }
-                }
-            }
-            if !rank.0 && rank.1 <= narrow.squared() {
-                break;
-            }
+    /// Like [`enemies_near`](Self::enemies_near), but it also visits some that are further away.
+    #[inline]
+    pub(super) fn enemies_around(&self, team: TeamId, point: Vec2, reach: Fx, mut visit: impl FnMut(&Target)) {
+        for bucket in self.buckets_around(point, reach).cells() {
+            self.enemies_in(bucket, team).for_each(&mut visit);
         }
-        best
+    }
+
+    /// Visits every [free](Target::is_free) member of a team within `reach`, in no fixed order, and perhaps more than once.
+    pub(super) fn free_friends_near(&self, team: TeamId, point: Vec2, reach: Fx, mut visit: impl FnMut(&Target)) {
+        for bucket in self.buckets_around(point, reach).cells() {
+            let number = bucket_index(bucket, self.side_bits);
+            let all = &self.sorted[self.buckets[number - 1].0 as usize..self.buckets[number].0 as usize];
+            all.iter().filter(|it| it.is_free && it.team == team && it.is_within(reach, point)).for_each(&mut visit);
+        }
+    }
+
+    /// The attacks that a team had under way on a target when the tick's fighting began.
+    #[inline]
+    pub(super) fn claims_on(&self, team: TeamId, target: UnitId) -> Claims {
+        self.claims.as_ref().and_then(|claims| claims.get(&(team, target))).copied().unwrap_or_default()
     }
 
     #[inline]
@@ -197,8 +265,9 @@ impl TargetGrid {
     }
 }
 
+/// The square of a few cells that a point is in.
 #[inline]
-fn bucket_of(point: Vec2) -> Cell {
+pub(super) fn bucket_of(point: Vec2) -> Cell {
     Cell::new(point.x.floor() >> BUCKET_BITS, point.y.floor() >> BUCKET_BITS)
 }
 
@@ -217,7 +286,7 @@ mod tests {
     use crate::Rules;
 
     #[test]
-    fn the_best_enemy_is_the_one_that_a_look_at_all_finds() {
+    fn the_enemies_near_a_point_are_those_that_a_look_at_all_finds() {
         let (rules, mut rng, mut found) = (Rules::default(), Rng::new(1), 0);
         for side in [20, 100, 400] {
             let place =
@@ -229,14 +298,11 @@ mod tests {
             targets.sort();
             for _ in 0..300 {
                 let (point, reach) = (place(&mut rng), rng.between(Fx::ZERO, Fx::from_int(12)));
-                let all = targets
-                    .unsorted
-                    .iter()
-                    .filter(|it| it.team != TeamId(0) && !it.flies && it.is_within(reach, point));
-                let best =
-                    all.min_by_key(|it| (it.is_harmless, (it.at - point).length_squared(), it.id)).map(|it| it.id);
-                assert_eq!(targets.best_enemy(TeamId(0), point, reach, |it| !it.flies).map(|it| it.id), best);
-                found += u32::from(best.is_some());
+                let all = targets.unsorted.iter().filter(|it| it.team != TeamId(0) && it.is_within(reach, point));
+                let mut visited = std::collections::BTreeSet::new();
+                targets.enemies_near(TeamId(0), point, reach, |it| _ = visited.insert(it.id));
+                assert!(all.map(|it| it.id).eq(visited.iter().copied()));
+                found += u32::from(!visited.is_empty());
             }
         }
         assert!((300..800).contains(&found), "{found}");

@@ -5,12 +5,12 @@ use phalanx_lockstep::PlayerId;
 use phalanx_math::Vec2;
 use phalanx_nav::graph::Waypoints;
 use phalanx_sim::{
-    Footprint, Lens, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
+    Footprint, Lens, Motion, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
 };
 
 use crate::economy::Deposit;
-use crate::unit::{Intent, Job, Site, Worker};
-use crate::{Command, Kind, KindRules, MoveArgs, Refused, Rules, TargetArgs};
+use crate::unit::{Intent, Job, Site, Weapon, Worker};
+use crate::{Command, Kind, KindRules, MoveArgs, Refused, Rules, Stance, TargetArgs};
 
 /// Validates and executes one player's command.
 pub(crate) struct CommandExecutor<'a> {
@@ -37,6 +37,7 @@ impl CommandExecutor<'_> {
             Command::Cancel { building } => self.cancel(building),
             Command::Rally { building, to } => self.rally(building, to),
             Command::Gate { link, open } => self.gate(link, open),
+            Command::Stance { units, stance } => self.set_stance(&units, stance),
         }
     }
 
@@ -72,6 +73,20 @@ impl CommandExecutor<'_> {
         Ok(())
     }
 
+    fn set_stance(&mut self, units: &Selection, stance: Stance) -> Result<(), Refused> {
+        let mut units = units.owned_by(self.player, self.world)?;
+        units.retain(|&unit| self.world.unit::<Weapon>(unit).is_some());
+        if units.is_empty() {
+            return Err(Refused::Unable("fight"));
+        }
+        for unit in units {
+            if let Some(mut weapon) = self.world.unit_mut(unit).and_then(EntityWorldMut::into_mut::<Weapon>) {
+                weapon.stance = stance;
+            }
+        }
+        Ok(())
+    }
+
     fn attack(&mut self, TargetArgs { units, target, queued }: TargetArgs) -> Result<(), Refused> {
         let (_, kind) = self
             .visible_target(target)?
@@ -97,6 +112,7 @@ impl CommandExecutor<'_> {
         let units = self.capable_units(units, "move", |_| true)?;
         for &unit in &units {
             Worker::clear_jobs(self.world, unit);
+            Weapon::disengage_unit(self.world, unit);
         }
         stand(self.world, &units);
         Ok(())
@@ -134,6 +150,14 @@ impl CommandExecutor<'_> {
     /// Returns the units that take the order now. A worker drops its jobs for it, or puts a queued order behind them.
     fn interrupt_jobs(&mut self, mut units: Vec<UnitId>, order: Travel) -> Vec<UnitId> {
         units.retain(|&unit| {
+            // A unit that is on its way back to its post has no orders for a queued one to wait for.
+            let intent = self.world.unit::<Motion>(unit).and_then(Motion::tag).map(Intent::of);
+            if intent == Some(Intent::Return) {
+                self.world.stop(&[unit]);
+            }
+            if !order.queued || matches!(intent, None | Some(Intent::Return)) {
+                Weapon::disengage_unit(self.world, unit);
+            }
             let has_jobs = self.world.unit::<Worker>(unit).is_some_and(|worker| !worker.jobs.is_empty());
             match (has_jobs, order.queued) {
                 (true, true) => Worker::assign(self.world, unit, Job::Go(order), true),

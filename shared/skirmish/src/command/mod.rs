@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::apply::CommandExecutor;
 pub use self::refused::Refused;
+use crate::Stance;
 
 /// A player's command. Encode it with [`phalanx_lockstep::codec`] to send it. In JSON, `"do"` holds its name.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
@@ -19,11 +20,11 @@ pub use self::refused::Refused;
 pub enum Command {
     /// Go there, whoever is in the way.
     Move(MoveArgs),
-    /// Go there, and fight every enemy that comes in sight.
+    /// Go there, fight every enemy that comes in sight, and break through enemy buildings that bar the way.
     AttackMove(MoveArgs),
     /// Go back and forth between here and there, and fight every enemy that comes in sight.
     Patrol(MoveArgs),
-    /// Chase one enemy until it is dead, or lost in the fog.
+    /// Chase one enemy until it is dead. If the fog hides it, go to where it was last seen.
     Attack(TargetArgs),
     /// Stay close to a unit of the team, and fight every enemy that comes in sight.
     Follow(TargetArgs),
@@ -78,6 +79,13 @@ pub enum Command {
         link: u8,
         /// Whether it is to be open.
         open: bool,
+    },
+    /// Set how readily units and armed buildings fight without an order to. They keep their orders.
+    Stance {
+        /// The units and buildings.
+        units: Selection,
+        /// Their new stance.
+        stance: Stance,
     },
 }
 

@@ -1,5 +1,6 @@
 //! The economy: gold deposits, workers and unit production.
 
+mod exit;
 mod production;
 mod totals;
 mod work;

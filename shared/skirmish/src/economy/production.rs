@@ -1,10 +1,10 @@
 //! Buildings train the units that they have on order.
 
 use bevy_ecs::prelude::*;
-use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Rect};
-use phalanx_sim::{Body, Clock, Footprint, MAX_UNITS, Navigation, Orders, Owner, Travel, UnitId, UnitIndex, Units};
+use phalanx_nav::Cell;
+use phalanx_sim::{Clock, Footprint, MAX_UNITS, Navigation, Orders, Owner, Travel, UnitId, UnitIndex, Units};
 
+use super::exit::exit_point;
 use super::{InitialDeposits, UnitTotals};
 use crate::rules::SharedRules;
 use crate::unit::{self, Factory, Intent, Job, Worker};
@@ -38,7 +38,7 @@ fn spawn_trained(world: &mut World, rules: &Rules, factory: UnitId, Owner(player
     let rally = world.unit::<Factory>(factory)?.rally;
     let navigation = world.resource::<Navigation>();
     let body = rules.of(kind).body?;
-    let at = spawn_point(navigation, building, body, rally.unwrap_or(Footprint(navigation.bounds()).centre()))?;
+    let at = exit_point(navigation, player, building, &body, rally)?;
     if world.resource::<UnitIndex>().count() >= MAX_UNITS {
         return None;
     }
@@ -54,19 +54,4 @@ fn spawn_trained(world: &mut World, rules: &Rules, factory: UnitId, Owner(player
         }
     }
     Some(())
-}
-
-/// Finds the spawn point: the free position along a building's sides that is nearest to `towards`. It touches the
-/// building, so no wall is between.
-fn spawn_point(navigation: &Navigation, building: Footprint, body: Body, towards: Vec2) -> Option<Vec2> {
-    let side = body.size().cells();
-    let cells = building.0;
-    let middle = building.centre();
-    let above = (cells.x - side + 1..cells.right()).flat_map(|x| [(x, cells.y - side), (x, cells.bottom())]);
-    let beside = (cells.y - side + 1..cells.bottom()).flat_map(|y| [(cells.x - side, y), (cells.right(), y)]);
-    let squares = above.chain(beside).map(|(x, y)| Rect::new(x, y, side, side));
-    let free = squares.filter(|square| square.cells().all(|cell| navigation.is_open(body.class(), cell)));
-    // Break a tie to the left, so that rotated starts make the same choice.
-    free.map(|square| Footprint(square).centre())
-        .min_by_key(|&at| ((towards - at).length_squared(), (towards - middle).cross(at - middle)))
 }

@@ -2,8 +2,9 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
+use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_math::{Angle, Fx, Vec2};
-use phalanx_nav::Cell;
+use phalanx_nav::{Cell, LocalGoal, LocalQuery, NearestArea, Rect};
 use phalanx_sim::{
     Clock, Events, Fog, Footprint, Motion, Navigation, Orders, Owner, Position, Roster, Teams, Travel, UnitId, Units,
 };
@@ -18,8 +19,16 @@ use crate::{Event, Health, Kind, KindRules, Rules};
 const WORK_TICKS: u32 = 4;
 /// How near a worker's edge must come to start work, and how far it may then be pushed away.
 const REACH: (Fx, Fx) = (Fx::ratio(3, 4), Fx::from_int(2));
-/// A worker tries each side and corner of its target once, and then gives the job up.
+/// A worker tries each side and corner of its target once, and then turns to another target if there is one.
 const MAX_TRIES: u8 = 8;
+/// The most failed targets that it remembers.
+const MAX_FAILED: usize = 8;
+/// It tries another side of its target only if the way round is no longer than this, and takes no more search steps.
+const OTHER_SIDE: (Fx, u32) = (Fx::from_int(24), 400);
+/// The work that one player's workers may cause in a tick, in queries for the nearest target. The others skip an update.
+const BUDGET_QUERIES: u32 = 512;
+/// A search for a path counts as this many queries.
+const SEARCH_QUERIES: u32 = 16;
 /// When a deposit is gone, its workers take another that is this near.
 const NEXT_DEPOSIT_RADIUS: Fx = Fx::from_int(16);
 
@@ -34,6 +43,8 @@ struct WorkerStep<'a> {
     rules: &'a Rules,
     /// The move orders to issue after all workers are updated: owner, goal and unit.
     move_requests: &'a mut Vec<(PlayerId, Vec2, UnitId)>,
+    /// What is left of its player's budget.
+    budget: &'a mut u32,
     kind: &'a KindRules,
     id: UnitId,
     player: PlayerId,
@@ -63,11 +74,16 @@ pub(crate) fn work(
     }
     due.sort_unstable_by_key(|&(id, ..)| id);
     let move_requests = &mut Vec::new();
+    let mut budgets = [BUDGET_QUERIES; MAX_PLAYERS + 1];
     for (id, player, at, kind, is_walking) in due {
-        let worker = swap_worker(world, id, Worker::default());
-        let worker =
-            WorkerStep { world, footprints, rules: &rules, move_requests, kind, id, player, at, is_walking, worker }
-                .run();
+        let budget = &mut budgets[player.index().min(MAX_PLAYERS)];
+        if *budget == 0 {
+            continue;
+        }
+        let (rules, worker) = (&*rules, swap_worker(world, id, Worker::default()));
+        let step =
+            WorkerStep { world, footprints, rules, move_requests, budget, kind, id, player, at, is_walking, worker };
+        let worker = step.run();
         swap_worker(world, id, worker);
     }
     // Those who set out for the same place go as one group, which costs little more than one of them.
@@ -76,11 +92,6 @@ pub(crate) fn work(
         let units: Vec<UnitId> = group.iter().map(|&(.., unit)| unit).collect();
         world.travel(&units, Travel::to(group[0].1).with_tag(Intent::Work as u8));
     }
-}
-
-/// Returns the building or deposit whose centre is nearest to a point, and that centre.
-fn nearest(footprints: impl Iterator<Item = (UnitId, Footprint)>, to: Vec2) -> Option<(UnitId, Vec2)> {
-    footprints.map(|(id, cells)| (id, cells.centre())).min_by_key(|&(id, at)| ((at - to).length_squared(), id))
 }
 
 /// Returns the centre of the cell beside a building that lies towards a point. There are few such cells, so routes to
@@ -117,11 +128,17 @@ impl WorkerStep<'_> {
         if self.worker.load > 0 {
             return self.deliver();
         }
-        let Some(deposit) = deposit.filter(|&id| self.world.unit::<Deposit>(id).is_some()) else {
+        let Some((deposit, cells)) = deposit.and_then(|id| Some((id, self.known_deposit(id, near)?))) else {
             return self.find_deposit(near);
         };
-        if !self.approach(deposit)? {
-            return Ok(());
+        match self.approach(deposit, cells) {
+            Ok(true) if self.world.unit::<Deposit>(deposit).is_some() => {}
+            Ok(false) => return Ok(()),
+            _ => {
+                self.record_failure(deposit);
+                self.worker.jobs[0] = Job::Gather { deposit: None, near };
+                return Ok(());
+            }
         }
         self.worker.dug_ticks = self.worker.dug_ticks.saturating_add(WORK_TICKS);
         if self.worker.dug_ticks < self.world.resource::<Clock>().ticks(self.kind.gather_seconds) {
@@ -138,6 +155,17 @@ impl WorkerStep<'_> {
         self.deliver()
     }
 
+    /// The cells of a deposit, unless the team knows that it is gone.
+    fn known_deposit(&self, id: UnitId, centre: Vec2) -> Option<Footprint> {
+        if let Some(&cells) = self.world.unit::<Deposit>(id).and(self.world.unit(id)) {
+            return Some(cells);
+        }
+        let cells = Footprint::around(centre, self.rules.economy.deposit_size);
+        let team = self.world.resource::<Roster>().team(self.player);
+        let is_on_map = self.world.resource::<Navigation>().known_to(self.player).is_blocked(Cell::of(centre));
+        (is_on_map && !self.world.resource::<Fog>().sees_unit(team, centre, Some(cells))).then_some(cells)
+    }
+
     /// Picks a visible deposit close to `near`. If there is none, the worker walks there to look before it gives up.
     fn find_deposit(&mut self, near: Vec2) -> Result<(), JobEnded> {
         let fog = self.world.resource::<Fog>();
@@ -147,11 +175,15 @@ impl WorkerStep<'_> {
                 && cells.centre().is_within(NEXT_DEPOSIT_RADIUS, near)
                 && fog.sees_unit(team, near, Some(cells))
         });
-        let next = nearest(footprints.map(|(&id, &cells, ..)| (id, cells)), near);
+        let deposits = Vec::from_iter(footprints.map(|(&id, &cells, ..)| (id, cells)));
+        // A rally point means the deposit that it lies in.
+        let is_meant =
+            |&&(id, cells): &&(UnitId, Footprint)| cells.centre() == near && !self.worker.failed.contains(&id);
+        let meant = deposits.iter().find(is_meant).copied();
         self.worker.dug_ticks = 0;
-        if let Some((deposit, near)) = next {
-            self.worker.jobs[0] = Job::Gather { deposit: Some(deposit), near };
-            return self.gather(Some(deposit), near);
+        if let Some((deposit, cells)) = meant.or_else(|| self.set_out_for_nearest(deposits)) {
+            self.worker.jobs[0] = Job::Gather { deposit: Some(deposit), near: cells.centre() };
+            return self.gather(Some(deposit), cells.centre());
         }
         self.worker.jobs[0] = Job::Gather { deposit: None, near };
         if self.worker.bound_for.take().is_some() || self.worker.tries == 0 {
@@ -160,7 +192,7 @@ impl WorkerStep<'_> {
         if self.is_walking { Ok(()) } else { Err(JobEnded) }
     }
 
-    /// Carries the load to a depot: the one already chosen, or else the nearest.
+    /// Carries the load to a depot: the one already chosen, or else the nearest on foot.
     fn deliver(&mut self) -> Result<(), JobEnded> {
         let rules = self.rules;
         let player = self.player;
@@ -172,23 +204,71 @@ impl WorkerStep<'_> {
             .worker
             .bound_for
             .filter(|&id| world.unit::<Site>(id).is_none() && is_depot(world.unit(id), world.unit(id)));
-        let search = || {
-            let depots = self.footprints.iter(world).filter(|&(_, _, owner, kind)| is_depot(owner, kind));
-            nearest(depots.map(|(&id, &cells, ..)| (id, cells)), self.at).map(|(id, _)| id)
-        };
-        let depot = chosen.or_else(search).ok_or(JobEnded)?;
-        if self.approach(depot)? {
-            self.world.resource_mut::<Treasury>().credit(player, std::mem::take(&mut self.worker.load));
-            if self.worker.jobs.len() > 1 {
-                return Err(JobEnded);
+        let (depot, cells) = match chosen.and_then(|id| Some((id, *world.unit::<Footprint>(id)?))) {
+            Some(depot) => depot,
+            None => {
+                let depots = self.footprints.iter(world).filter(|&(_, _, owner, kind)| is_depot(owner, kind));
+                let depots = depots.map(|(&id, &cells, ..)| (id, cells)).collect();
+                self.set_out_for_nearest(depots).ok_or(JobEnded)?
             }
+        };
+        match self.approach(depot, cells) {
+            Ok(false) => {}
+            Ok(true) => {
+                self.world.resource_mut::<Treasury>().credit(player, std::mem::take(&mut self.worker.load));
+                if self.worker.jobs.len() > 1 {
+                    return Err(JobEnded);
+                }
+            }
+            Err(JobEnded) => self.record_failure(depot),
         }
         Ok(())
     }
 
+    fn record_failure(&mut self, target: UnitId) {
+        self.worker.bound_for = None;
+        self.worker.tries = 0;
+        if self.worker.failed.len() >= MAX_FAILED {
+            self.worker.failed.remove(0);
+        }
+        self.worker.failed.push(target);
+    }
+
+    /// Sets out for the target that is nearest on foot. It takes one that it has failed to reach only if no other can
+    /// be reached.
+    fn set_out_for_nearest(&mut self, mut targets: Vec<(UnitId, Footprint)>) -> Option<(UnitId, Footprint)> {
+        targets.sort_unstable_by_key(|&(id, _)| (self.worker.failed.contains(&id), id));
+        let (untried, failed) = targets.split_at(targets.partition_point(|(id, _)| !self.worker.failed.contains(id)));
+        let mut nearest_of = |targets: &[(UnitId, Footprint)]| {
+            let nearest = self.nearest_area(&Vec::from_iter(targets.iter().map(|(_, cells)| cells.0)))?;
+            Some((targets[nearest.area], nearest.point))
+        };
+        let (target, point) = nearest_of(untried).or_else(|| nearest_of(failed))?;
+        if !self.is_beside(target.1, REACH.0) {
+            self.worker.bound_for = Some(target.0);
+            self.request_move(point, 1);
+        }
+        Some(target)
+    }
+
+    fn nearest_area(&mut self, areas: &[Rect]) -> Option<NearestArea> {
+        let body = self.kind.body.filter(|_| !areas.is_empty())?;
+        let navigation = self.world.resource::<Navigation>();
+        let shortcuts = navigation.shortcuts_for(self.player, &body);
+        let known_map = navigation.known_to(self.player);
+        let nearest = known_map.nearest_area((body.class(), body.size()), self.at, areas, &shortcuts);
+        *self.budget = self.budget.saturating_sub(1 + SEARCH_QUERIES * nearest.map_or(0, |it| it.searches));
+        nearest
+    }
+
+    fn is_beside(&self, cells: Footprint, reach: Fx) -> bool {
+        self.at.is_within(self.kind.extent() + reach, cells.nearest(self.at))
+    }
+
     fn build(&mut self, id: UnitId) -> Result<(), JobEnded> {
         let (&before, &kind) = self.world.unit::<Site>(id).zip(self.world.unit::<Kind>(id)).ok_or(JobEnded)?;
-        if !self.approach(id)? {
+        let &cells = self.world.unit(id).ok_or(JobEnded)?;
+        if !self.approach(id, cells)? {
             return Ok(());
         }
         let kind = self.rules.of(kind);
@@ -206,14 +286,13 @@ impl WorkerStep<'_> {
         Err(JobEnded)
     }
 
-    /// Walks to a building or deposit. True once it is there.
-    fn approach(&mut self, target: UnitId) -> Result<bool, JobEnded> {
-        let &cells = self.world.unit::<Footprint>(target).ok_or(JobEnded)?;
-        let radius = self.kind.extent();
+    /// Walks to a building or deposit. True once it is there, and an error if it can't get there.
+    fn approach(&mut self, target: UnitId, cells: Footprint) -> Result<bool, JobEnded> {
         let is_new = self.worker.bound_for.replace(target) != Some(target);
         let was_there = !is_new && self.worker.tries == 0;
-        if self.at.is_within(radius + if was_there { REACH.1 } else { REACH.0 }, cells.nearest(self.at)) {
+        if self.is_beside(cells, if was_there { REACH.1 } else { REACH.0 }) {
             self.worker.tries = 0;
+            self.worker.failed.clear();
             self.halt();
             return Ok(true);
         }
@@ -222,11 +301,24 @@ impl WorkerStep<'_> {
             if tries >= MAX_TRIES {
                 return Err(JobEnded);
             }
-            // Steps of three eighths of a turn visit every side and corner.
-            let side = cells.centre() + (self.at - cells.centre()).rotated(Angle::turns(3 * i32::from(tries), 8));
-            self.request_move(cell_beside(cells, side), tries + 1);
+            let side = self.other_side(cells, tries);
+            let point = side.or_else(|| Some(self.nearest_area(&[cells.0])?.point)).ok_or(JobEnded)?;
+            self.request_move(point, tries + 1);
         }
         Ok(false)
+    }
+
+    /// The place to try after some have failed, as when others stand there, if it is a short walk away.
+    fn other_side(&mut self, cells: Footprint, tries: u8) -> Option<Vec2> {
+        let body = self.kind.body.filter(|_| tries > 0)?;
+        *self.budget = self.budget.saturating_sub(SEARCH_QUERIES);
+        // Steps of three eighths of a turn visit every side and corner.
+        let side = cells.centre() + (self.at - cells.centre()).rotated(Angle::turns(3 * i32::from(tries), 8));
+        let point = cell_beside(cells, side);
+        let goals = [LocalGoal::around(point, body.size().radius() - Fx::ratio(1, 4))];
+        let query = LocalQuery::new(body.class(), body.radius(), self.at, &goals, OTHER_SIDE.0);
+        let known_map = self.world.resource::<Navigation>().known_to(self.player);
+        known_map.local_path(&query, &mut { OTHER_SIDE.1 }).map(|_| point)
     }
 
     fn request_move(&mut self, to: Vec2, tries: u8) {
@@ -258,6 +350,7 @@ impl WorkerStep<'_> {
 
         let at = cells.centre();
         let team = Teams::of(self.world.resource::<Roster>().team(self.player));
+        self.world.resource_mut::<Navigation>().reveal(cells.0, team);
         let audience = team | self.world.resource::<Fog>().watchers(at, Some(cells));
         self.world.resource_mut::<Events<Event>>().record(audience, Event::Depleted { deposit, at });
     }

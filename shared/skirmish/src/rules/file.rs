@@ -1,6 +1,7 @@
 //! Reads rules from TOML. docs/skirmish.md describes every key.
 
 use phalanx_maps::{TomlError, TomlFile};
+use phalanx_math::Fx;
 use phalanx_nav::Class;
 use phalanx_sim::TrailRules;
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use super::keys::{OptionalKey, Table, at_most, value_or};
 use super::kinds::{KindEntry, KindReader};
 use super::limits::*;
 use super::movement::{self, FormationEntry, GROUND, MoveClassEntry};
-use super::{DefeatCondition, EconomyRules, KindRules, Rules};
+use super::{CombatRules, DefeatCondition, EconomyRules, KindRules, Rules, Stance};
 
 /// A rules file as it is written.
 #[derive(Deserialize)]
@@ -24,6 +25,8 @@ struct RulesFile {
     defeat: OptionalKey<DefeatCondition>,
     #[serde(default)]
     economy: EconomyEntry,
+    #[serde(default)]
+    combat: CombatEntry,
     start: Spanned<Table<u32>>,
     #[serde(default)]
     units: Table<KindEntry>,
@@ -47,6 +50,22 @@ struct EconomyEntry {
     far_deposits: OptionalKey<u8>,
 }
 
+/// The `[combat]` table of a rules file.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CombatEntry {
+    stance: Option<Stance>,
+    leash: OptionalKey<Fx>,
+    defensive_leash: OptionalKey<Fx>,
+    help_radius: OptionalKey<Fx>,
+    memory_seconds: OptionalKey<Fx>,
+    flee_distance: OptionalKey<Fx>,
+    tower_penalty: OptionalKey<Fx>,
+    civilian_penalty: OptionalKey<Fx>,
+    overkill_penalty: OptionalKey<Fx>,
+    melee_penalty: OptionalKey<Fx>,
+}
+
 pub(crate) fn read(file: &TomlFile) -> Result<Rules, TomlError> {
     let parsed: RulesFile = file.parse()?;
     let classes = movement::classes(file, &parsed.classes)?;
@@ -65,6 +84,7 @@ pub(crate) fn read(file: &TomlFile) -> Result<Rules, TomlError> {
         trails: parsed.trails,
         defeat: parsed.defeat.as_ref().map_or_else(DefeatCondition::default, |defeat| *defeat.get_ref()),
         economy: economy(file, &parsed.economy)?,
+        combat: combat(file, &parsed.combat)?,
         kinds: reader.kinds(parsed.start.get_ref())?,
         formations,
         ground: Class(classes.iter().position(|class| class.name == GROUND).unwrap_or(0) as u8),
@@ -93,5 +113,21 @@ fn economy(file: &TomlFile, entry: &EconomyEntry) -> Result<EconomyRules, TomlEr
         deposit_size: value_or(file, &entry.deposit_size, SIZE, 1)?,
         home_deposits: value_or(file, &entry.home_deposits, DEPOSITS, 0)?,
         far_deposits: value_or(file, &entry.far_deposits, DEPOSITS, 0)?,
+    })
+}
+
+fn combat(file: &TomlFile, entry: &CombatEntry) -> Result<CombatRules, TomlError> {
+    let usual = CombatRules::default();
+    Ok(CombatRules {
+        stance: entry.stance.unwrap_or(usual.stance),
+        leash: value_or(file, &entry.leash, RANGE, usual.leash)?,
+        defensive_leash: value_or(file, &entry.defensive_leash, RANGE, usual.defensive_leash)?,
+        help_radius: value_or(file, &entry.help_radius, RANGE, usual.help_radius)?,
+        memory_seconds: value_or(file, &entry.memory_seconds, WORK, usual.memory_seconds)?,
+        flee_distance: value_or(file, &entry.flee_distance, RANGE, usual.flee_distance)?,
+        tower_penalty: value_or(file, &entry.tower_penalty, RANGE, usual.tower_penalty)?,
+        civilian_penalty: value_or(file, &entry.civilian_penalty, RANGE, usual.civilian_penalty)?,
+        overkill_penalty: value_or(file, &entry.overkill_penalty, RANGE, usual.overkill_penalty)?,
+        melee_penalty: value_or(file, &entry.melee_penalty, RANGE, usual.melee_penalty)?,
     })
 }

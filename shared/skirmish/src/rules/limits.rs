@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use phalanx_math::Fx;
 
-use super::{EconomyRules, KindRules, Rules, WeaponRules};
+use super::{CombatRules, EconomyRules, KindRules, Rules, WeaponRules};
 
 pub(super) const MAX_KINDS: usize = 256;
 pub(super) const NAME_BYTES: RangeInclusive<usize> = 1..=64;
@@ -34,6 +34,7 @@ impl Rules {
             && START.contains(&self.starting_count(|_| true))
             && self.starting_count(KindRules::is_building) <= MAX_START_BUILDINGS
             && self.economy.is_valid()
+            && self.combat.is_valid()
             && self.kinds.iter().all(|kind| kind.is_valid(self))
             && self.formations.iter().all(|(_, formation)| formation.check().is_ok())
     }
@@ -52,6 +53,14 @@ impl EconomyRules {
             && POSITIVE.contains(&self.deposit_gold)
             && SIZE.contains(&self.deposit_size)
             && [self.home_deposits, self.far_deposits].iter().all(|count| DEPOSITS.contains(count))
+    }
+}
+
+impl CombatRules {
+    fn is_valid(&self) -> bool {
+        let distances = [self.leash, self.defensive_leash, self.help_radius, self.flee_distance];
+        let penalties = [self.tower_penalty, self.civilian_penalty, self.overkill_penalty, self.melee_penalty];
+        distances.iter().chain(&penalties).all(|it| RANGE.contains(it)) && WORK.contains(&self.memory_seconds)
     }
 }
 

@@ -39,6 +39,9 @@ pub struct Rules {
     pub defeat: DefeatCondition,
     /// Gold and supply.
     pub economy: EconomyRules,
+    /// How units fight by themselves.
+    #[serde(default)]
+    pub combat: CombatRules,
     /// The kinds of unit and building, in the order of their names.
     pub kinds: Vec<KindRules>,
     /// The formations, in the order of their names.
@@ -78,6 +81,63 @@ pub struct EconomyRules {
     pub home_deposits: u8,
     /// How many more deposits each start gets, further away.
     pub far_deposits: u8,
+}
+
+/// The rules by which units fight when they have no order to attack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CombatRules {
+    /// The stance of a new unit or building.
+    pub stance: Stance,
+    /// How far from its post an aggressive unit chases an enemy.
+    pub leash: Fx,
+    /// The same for a defensive unit.
+    pub defensive_leash: Fx,
+    /// Units this near to one that is hit come to help.
+    pub help_radius: Fx,
+    /// The time for which they look for the attacker.
+    pub memory_seconds: Fx,
+    /// How far a unit that can't answer a hit moves away.
+    pub flee_distance: Fx,
+    /// The cells that a unit adds to its walk to an armed building, when it chooses a target.
+    pub tower_penalty: Fx,
+    /// The same for a worker or an unarmed unit.
+    pub civilian_penalty: Fx,
+    /// The same for a target that one blow from each of its attackers would kill.
+    pub overkill_penalty: Fx,
+    /// The same for each friend that attacks a unit in melee.
+    pub melee_penalty: Fx,
+}
+
+impl Default for CombatRules {
+    fn default() -> Self {
+        Self {
+            stance: Stance::Aggressive,
+            leash: Fx::from_int(16),
+            defensive_leash: Fx::from_int(8),
+            help_radius: Fx::from_int(8),
+            memory_seconds: Fx::from_int(6),
+            flee_distance: Fx::from_int(8),
+            tower_penalty: Fx::from_int(2),
+            civilian_penalty: Fx::from_int(3),
+            overkill_penalty: Fx::from_int(3),
+            melee_penalty: Fx::ratio(3, 8),
+        }
+    }
+}
+
+/// How readily a unit fights without an order to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stance {
+    /// It goes for every enemy that it sees.
+    #[default]
+    Aggressive,
+    /// While idle, it strikes what is in range, and leaves its post only for an attacker of its own or of a neighbour.
+    Defensive,
+    /// It strikes only a target that it is ordered to attack.
+    HoldFire,
 }
 
 /// A unit's or building's kind: an index into [`Rules::kinds`].

@@ -9,7 +9,7 @@ use bevy_ecs::world::World;
 use phalanx_lockstep::PlayerId;
 use phalanx_lockstep::text::printable;
 use phalanx_maps::Map;
-use phalanx_sim::{Footprint, Navigation, Position, Units};
+use phalanx_sim::{Footprint, Navigation, Position, Teams, Units};
 
 pub(crate) use self::deposits::generate_deposits;
 pub(crate) use self::placement::PlacementGrid;
@@ -112,7 +112,9 @@ impl StartLayout {
             }
         }
         for &(cells, gold) in &self.deposits {
-            world.resource_mut::<Navigation>().block(cells.0);
+            let mut navigation = world.resource_mut::<Navigation>();
+            navigation.block(cells.0);
+            navigation.reveal(cells.0, Teams::ALL);
             world.spawn_unit((Position(cells.centre()), cells, Deposit { gold }));
         }
     }

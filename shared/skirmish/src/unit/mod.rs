@@ -14,7 +14,7 @@ use phalanx_sim::{
 use serde::Serialize;
 
 pub(crate) use self::building::{Factory, Site};
-pub(crate) use self::weapon::Weapon;
+pub(crate) use self::weapon::{Alert, Post, Weapon};
 pub(crate) use self::worker::{Job, Worker};
 use crate::treasury::Treasury;
 use crate::{Event, Kind, Rules};
@@ -23,7 +23,7 @@ use crate::{Event, Kind, Rules};
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Health(pub u32);
 
-/// A moving unit's stance towards enemies. It is stored as the tag of its move order.
+/// The purpose of a unit's move, which says what it does about enemies. It is stored as the tag of its move order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Intent {
     /// Ignores them.
@@ -34,11 +34,15 @@ pub(crate) enum Intent {
     Attack,
     /// Ignores them, on its way to a job.
     Work,
+    /// Fights those near its post, on its way back there.
+    Return,
+    /// As on an attack-move, but of the buildings that can't strike back it goes for the one that it follows.
+    Breach,
 }
 
 impl Intent {
     pub(crate) fn of(tag: u8) -> Self {
-        [Self::AttackMove, Self::Attack, Self::Work]
+        [Self::AttackMove, Self::Attack, Self::Work, Self::Return, Self::Breach]
             .into_iter()
             .find(|&intent| intent as u8 == tag)
             .unwrap_or(Self::Move)
@@ -46,7 +50,7 @@ impl Intent {
 }
 
 pub(crate) fn spawn_unit(world: &mut World, rules: &Rules, player: PlayerId, kind: Kind, at: Vec2) -> UnitId {
-    let id = world.spawn_unit((Owner(player), Position(at), kind, Health(rules.of(kind).health)));
+    let id = world.spawn_owned(player, (Position(at), kind, Health(rules.of(kind).health)));
     add_components(world, rules, id);
     // It faces the middle of the map, so that mirrored starts are alike.
     let heading = Angle::of(Footprint(world.resource::<Navigation>().bounds()).centre() - at);
@@ -60,7 +64,7 @@ pub(crate) fn spawn_unit(world: &mut World, rules: &Rules, player: PlayerId, kin
 /// Blocks the cells, and puts a building on them that is still to be [equipped](add_components).
 pub(crate) fn spawn_building(world: &mut World, owner: PlayerId, kind: Kind, cells: Footprint, health: u32) -> UnitId {
     world.resource_mut::<Navigation>().block(cells.0);
-    world.spawn_unit((Owner(owner), Position(cells.centre()), cells, kind, Health(health)))
+    world.spawn_owned(owner, (Position(cells.centre()), cells, kind, Health(health)))
 }
 
 /// Adds the components that its kind calls for to a new unit or a completed building.
@@ -72,7 +76,7 @@ pub(crate) fn add_components(world: &mut World, rules: &Rules, id: UnitId) {
         unit.insert((body, Motion::default()));
     }
     if kind.weapon.is_some() {
-        unit.insert(Weapon::default());
+        unit.insert(Weapon { stance: rules.combat.stance, ..Weapon::default() });
     }
     if kind.is_worker() {
         unit.insert(Worker::default());
@@ -90,8 +94,12 @@ pub(crate) fn emit_finished(world: &mut World, rules: &Rules, unit: UnitId) {
 /// Takes a unit or building out of the match, with whatever it carries or has on order.
 pub(crate) fn remove(world: &mut World, rules: &Rules, unit: UnitId) {
     emit_unit_event(world, rules, unit, |owner, kind, at| Event::Death { unit, owner, kind, at });
-    if let Some(&Footprint(cells)) = world.unit(unit) {
-        world.resource_mut::<Navigation>().unblock(cells);
+    if let Some((&Footprint(cells), &Owner(owner))) = world.unit(unit).zip(world.unit(unit)) {
+        let team = Teams::of(world.resource::<Roster>().team(owner));
+        let mut navigation = world.resource_mut::<Navigation>();
+        navigation.unblock(cells);
+        // A site sees nothing, and its team is told of its loss all the same.
+        navigation.reveal(cells, team);
     }
     if let Some((&Owner(owner), load)) = world.unit(unit).zip(world.unit::<Worker>(unit).map(|worker| worker.load)) {
         world.resource_mut::<Treasury>().record_lost(owner, load);

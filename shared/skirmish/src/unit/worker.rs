@@ -22,6 +22,8 @@ pub(crate) struct Worker {
     pub bound_for: Option<UnitId>,
     /// The number of attempts to reach `bound_for`.
     pub tries: u8,
+    /// The depots or deposits that it has failed to reach since it last reached one. It tries the others first.
+    pub failed: Vec<UnitId>,
 }
 
 /// An entry in a worker's job queue.
@@ -48,7 +50,7 @@ impl Worker {
             worker.jobs.push_back(job);
         }
         if let Some(mut weapon) = unit.get_mut::<Weapon>().filter(|_| !queued) {
-            weapon.target = None;
+            weapon.disengage();
         }
     }
 
@@ -64,5 +66,6 @@ impl Worker {
         self.dug_ticks = 0;
         self.bound_for = None;
         self.tries = 0;
+        self.failed.clear();
     }
 }

@@ -14,6 +14,7 @@ fn each_real_bot_eliminates_the_monkey_in_its_own_way_and_gives_no_illegal_order
         ("rusher", &["barracks"][..], "workshop"),
         ("economic", &["workshop"], "tower"),
         ("turtle", &["tower", "workshop"], ""),
+        ("hard", &["barracks"], "tower"),
     ];
     for (seed, (strategy, builds, shuns)) in (1..).zip(styles) {
         let options = MatchOptions::default().with_seed(seed).with_map(format!("generated:2:{seed}"));

@@ -4,7 +4,7 @@ use phalanx_kit::BotTable;
 use phalanx_lockstep::{Action, Game, Input, MatchOptions, MatchSetup, PlayerId, Simulation, Turn, codec, rules};
 use phalanx_maps::Map;
 use phalanx_math::Vec2;
-use phalanx_nav::{Cell, Grid};
+use phalanx_nav::{Cell, Grid, Rect, Terrain};
 use phalanx_sim::{Observer, Position, Selection, UnitId, UnitView, Units};
 use phalanx_skirmish::{Command, Health, MoveArgs, Rules, Skirmish, SkirmishSim, TargetArgs, UnitDetail};
 
@@ -106,6 +106,21 @@ pub(crate) fn armies(start: &str) -> String {
 
 pub(crate) fn field(rules: &str, starts: &[(i32, i32)]) -> SkirmishSim {
     Skirmish::default().create(&on_a_field(rules, starts, 10_000)).unwrap()
+}
+
+/// A match on a field with these walls, and without deposits.
+pub(crate) fn arena(rules: &str, walls: &[Rect], starts: &[(i32, i32)]) -> SkirmishSim {
+    let mut grid = Grid::new(64, 32).unwrap();
+    walls.iter().for_each(|&wall| grid.fill(wall, Terrain::WALL));
+    let map = Map::new("arena", grid, starts.iter().map(|&(x, y)| Cell::new(x, y)).collect()).unwrap();
+    let rules = Rules::parse(&rules.replace("home_deposits = 3", "").replace("far_deposits = 2", "")).unwrap();
+    let game = Skirmish::default();
+    game.create(&game.setup_with(&map, &rules, &MatchOptions::default()).unwrap()).unwrap()
+}
+
+/// A selection of all of a player's units of one kind.
+pub(crate) fn all(sim: &SkirmishSim, player: u8, kind: &str) -> Selection {
+    own(sim, player, kind).iter().map(|unit| unit.id).collect()
 }
 
 /// A player's units of one kind.

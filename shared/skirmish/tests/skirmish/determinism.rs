@@ -128,10 +128,42 @@ fn at_a_tunnel() -> (MatchSetup, SkirmishSim) {
     (setup, sim)
 }
 
+/// A soldier on its way round an enemy who stands in one gap, a vehicle before another gap, and a hut in sight.
+fn at_two_gaps() -> (MatchSetup, SkirmishSim) {
+    let kinds = "[units.cart]\nradius = 0.6\nspeed = 0.2\nhealth = 1\nsight = 1\n\
+        vehicle = { acceleration = 2, turning_radius = 2, reverse_speed = 1 }\n\
+        [buildings.hut]\nsize = 1\nhealth = 9\nsight = 1\n";
+    let units =
+        LONE_SOLDIERS.replace("damage = 10", "damage = 0").replace("soldier = 1", "hut = 1\nsoldier = 1\ncart = 1");
+    let mut grid = Grid::new(32, 16).unwrap();
+    for (y, height) in [(0, 8), (9, 2), (13, 3)] {
+        grid.fill(Rect::new(10, y, 4, height), Terrain::WALL);
+    }
+    let map = Map::new("gaps", grid, vec![Cell::new(4, 12), Cell::new(18, 4)]).unwrap().to_bytes();
+    let setup = MatchSetup { map, ..on_a_field(&format!("{units}\n{kinds}"), &[(4, 12), (18, 4)], 600) };
+    let mut sim = Skirmish::default().create(&setup).unwrap();
+    let calm = sim.dump();
+    let send = |sim: &SkirmishSim, player, kind, x, y| {
+        input(player, &Command::Move(MoveArgs::new(all(sim, player, kind), Cell::new(x, y).centre())))
+    };
+    let orders = [send(&sim, 1, "soldier", 12, 8), send(&sim, 0, "soldier", 7, 8)];
+    step(&mut sim, orders);
+    wait(&mut sim, 80);
+    let hold = input(1, &Command::Hold { units: all(&sim, 1, "soldier") });
+    let orders = [hold, send(&sim, 0, "soldier", 20, 8), send(&sim, 0, "cart", 20, 12)];
+    step(&mut sim, orders);
+    let parts = ["seen_buildings", "solver.bypasses", "solver.vehicle_queues"];
+    while !parts.iter().all(|&part| differing_parts(&calm, &sim.dump()).contains(part)) {
+        assert!(sim.outcome().is_none(), "no bypass and queue at once: {:?}", sim.dump());
+        step(&mut sim, []);
+    }
+    (setup, sim)
+}
+
 #[test]
 fn a_change_to_any_byte_of_a_snapshot_is_refused_or_changes_the_hash() {
     let (mut changed, mut all) = (BTreeSet::new(), BTreeSet::new());
-    for (setup, sim) in [in_mid_battle(), at_a_gap(), at_a_tunnel()] {
+    for (setup, sim) in [in_mid_battle(), at_a_gap(), at_a_tunnel(), at_two_gaps()] {
         let (snapshot, dump) = (sim.snapshot(), sim.dump());
         for (place, bit) in (0..snapshot.len()).flat_map(|place| [0, 1 + place % 7].map(|bit| (place, bit))) {
             let mut damaged = snapshot.clone();
@@ -145,7 +177,7 @@ fn a_change_to_any_byte_of_a_snapshot_is_refused_or_changes_the_hash() {
         }
         all.extend(dump.units.values().chain([&dump.resources]).flat_map(|parts| parts.keys().cloned()));
     }
-    // An id is checked against the list of units, so a changed one is always refused.
-    all.remove("id");
+    // An id is checked against the list of units, and a team's map against its routes, so a change is always refused.
+    all.retain(|part| part != "id" && part != "known_maps");
     assert_eq!(changed, all, "some part was never changed");
 }

@@ -63,11 +63,11 @@ fn a_worker_empties_a_deposit_which_then_opens_and_goes_on_to_the_next() {
 }
 
 #[test]
-fn a_worker_gives_up_a_deposit_that_it_cannot_reach() {
-    let mut sim = village(&usual());
+fn a_worker_takes_another_deposit_for_one_that_it_cannot_reach_and_gives_up_if_none_is_left() {
+    let mut sim = village(&usual().replace("deposit_gold = 4000", "deposit_gold = 20"));
     step(&mut sim, [input(0, &Command::Gather(at(1, DEPOSITS[2])))]);
-    wait(&mut sim, 600);
-    assert_eq!((own(&sim, 0, "worker")[0].detail.doing, account(&sim).gathered), (Some(UnitStatus::Idle), 0));
+    wait(&mut sim, 1500);
+    assert_eq!((own(&sim, 0, "worker")[0].detail.doing, account(&sim).gathered), (Some(UnitStatus::Idle), 25 + 20));
 }
 
 #[test]

@@ -73,6 +73,7 @@ fn assert_same_facts(old: &StateDump, new: &StateDump, case: &str) {
                 "itinerary" | "motion" => &[],
                 "vehicle" => &["chassis", "heading", "speed"],
                 "weapon" => &["ready", "target"],
+                "worker" => &["bound_for", "dug_ticks", "jobs", "load", "tries"],
                 _ => {
                     assert_eq!(value, &upgraded[name], "{case}, unit {id}, {name}");
                     &[]

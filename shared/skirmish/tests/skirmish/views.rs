@@ -13,7 +13,7 @@ use crate::common::*;
 const OBSERVERS: [Observer; 3] = [Observer::All, Observer::Player(PlayerId(0)), Observer::Player(PlayerId(1))];
 const STRATEGIES: [&str; 2] = ["rusher", "monkey"];
 /// Long enough for buildings to be finished and units to die.
-const TICKS: u32 = 2200;
+const TICKS: u32 = 2300;
 
 /// Plays a match between bots, and shows each tick to `watch`.
 fn play(mut watch: impl FnMut(&SkirmishSim)) -> SkirmishSim {
@@ -77,7 +77,8 @@ fn each_event_is_heard_once_however_seldom_a_reader_asks() {
             assert!(heard == all && sim.events(&mut cursor, observer).events.is_empty());
         }
         let has = |word: &str| format!("{all:?}").contains(word);
-        assert!(has("Shot") && has("Death") && has("Finished"));
+        // The monkey may finish nothing.
+        assert!(has("Shot") && has("Death") && (has("Finished") || observer == OBSERVERS[2]));
         assert_eq!(has("Refused { player: PlayerId(1)"), observer != OBSERVERS[1]);
     }
 }

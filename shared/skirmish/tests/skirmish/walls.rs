@@ -1,22 +1,26 @@
 //! Walls hold, whatever is built beside them, and what lies behind one keeps no order waiting.
 
-use phalanx_lockstep::{Game, MatchOptions};
-use phalanx_maps::Map;
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, Grid, Rect, Terrain};
+use phalanx_nav::{Cell, Rect};
 use phalanx_sim::UnitId;
-use phalanx_skirmish::{Command, MoveArgs, Rules, Skirmish, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, SkirmishSim};
 
 use crate::common::*;
 
 /// A wall runs down the map at x = 17. Player 0's hall touches it, and player 1's is in sight behind it.
 fn divided(start: &str) -> SkirmishSim {
-    let mut grid = Grid::new(48, 32).unwrap();
-    grid.fill(Rect::new(17, 0, 1, 32), Terrain::WALL);
-    let map = Map::new("divided", grid, vec![Cell::new(15, 10), Cell::new(24, 10)]).unwrap();
-    let rules = Rules::parse(&starting_with(start).replace("home_deposits = 3", "").replace("far_deposits = 2", ""));
-    let game = Skirmish::default();
-    game.create(&game.setup_with(&map, &rules.unwrap(), &MatchOptions::default()).unwrap()).unwrap()
+    arena(&starting_with(start), &[Rect::new(17, 0, 1, 32)], &[(15, 10), (24, 10)])
+}
+
+#[test]
+fn a_new_unit_does_not_come_out_in_a_closed_pocket() {
+    // The pocket is on the hall's side that faces the middle of the map.
+    let pocket = [Rect::new(11, 8, 5, 1), Rect::new(11, 12, 5, 1), Rect::new(15, 8, 1, 5)];
+    let mut sim = arena(&starting_with("hall = 1"), &pocket, &[(10, 10), (55, 10)]);
+    step(&mut sim, [input(0, &Command::Train { building: UnitId(0), kind: "worker".into() })]);
+    wait(&mut sim, 200);
+    let at = own(&sim, 0, "worker")[0].at;
+    assert!(!Rect::new(12, 9, 3, 3).contains(Cell::of(at)), "{at}");
 }
 
 #[test]

@@ -41,6 +41,8 @@ const FRONT: i32 = 24;
 const SIDESTEP_CLEARANCE: u8 = 4;
 /// A walker this many cells from its goal pushes on instead of sidestepping.
 const ALMOST_THERE: i32 = 4;
+/// A vehicle further than this from its goal steers round parked friends. Nearer, it pushes in among them.
+const PARKING_CELLS: i32 = 8;
 
 /// Offsets are this many bits coarser than steps, so that they fit the same words.
 const COARSE: u32 = 2;
@@ -194,6 +196,7 @@ impl VelocitySampler {
         self.seen.extend_from_slice(&[slot as i32; LANES]);
 
         let direction = ShortVecs::splat(simd, me.direction());
+        let is_driving_past = crowd.detail(slot).is_constrained && me.remaining() > PARKING_CELLS;
         let mut front = IntLanes::splat(simd, 0);
         let at = WideVecs {
             x: IntLanes::splat(simd, to_subcells(me.at().x)),
@@ -203,11 +206,11 @@ impl VelocitySampler {
             let others = DiscLanes::gather(simd, &crowd.discs, slots);
             let along = others.direction.along(direction);
             let friends = others.team().simd_eq(i32::from(me.team().0));
-            let weight = weight(me, &others, along, friends);
+            let weight = weight(me, &others, along, friends, is_driving_past);
             let is_listed = lane_numbers(simd).simd_lt((count - number * LANES) as i32);
             let offset = others.at.minus(at).clamped_parts(WideVecs::<S>::MOST);
-            let task_override = offset.minus(ShortVecs::splat(simd, middle).wide()).rough_length();
-            let is_seen = is_listed & task_override.simd_le(others.radius + range);
+            let distance = offset.minus(ShortVecs::splat(simd, middle).wide()).rough_length();
+            let is_seen = is_listed & distance.simd_le(others.radius + range);
             let radii = others.radius + me.radius();
             let gap = (offset.rough_length() - radii).max(0).min(SIGHT);
             let offset = offset.shifted_down(COARSE).narrow();
@@ -250,9 +253,20 @@ impl VelocitySampler {
 
 /// How much it is worth to avoid each neighbour.
 #[inline(always)]
-fn weight<S: Simd>(me: &PackedDisc, others: &DiscLanes<S>, along: IntLanes<S>, friends: LaneMask<S>) -> IntLanes<S> {
+fn weight<S: Simd>(
+    me: &PackedDisc,
+    others: &DiscLanes<S>,
+    along: IntLanes<S>,
+    friends: LaneMask<S>,
+    is_driving_past: bool,
+) -> IntLanes<S> {
     let walks = others.are(CrowdRole::Walking);
-    let in_the_way = choose(friends & !others.are(CrowdRole::Planted), choose(walks, ONCOMING, RESTING), IMMOVABLE);
+    let mut stands_firm = others.are(CrowdRole::Planted);
+    if is_driving_past {
+        // One of about its own size is probably a vehicle too, which can't step aside.
+        stands_firm |= others.role.simd_le(CrowdRole::Resting as i32) & others.radius.simd_ge(me.radius() * 3 / 4);
+    }
+    let in_the_way = choose(friends & !stands_firm, choose(walks, ONCOMING, RESTING), IMMOVABLE);
     // Those who go our way are followed, unless they are much slower by nature.
     let followed = when(others.stride.simd_lt(overtake_stride(me.stride())), RESTING);
     let weight = choose(walks & along.simd_gt(CELL / 2), followed, in_the_way);

@@ -76,6 +76,19 @@ pub(in crate::movement) enum CrowdRole {
     Ghost,
 }
 
+impl CrowdRole {
+    pub(super) const ALL: [Self; 8] = [
+        Self::Asleep,
+        Self::Resting,
+        Self::Yielding,
+        Self::Returning,
+        Self::Walking,
+        Self::Escaping,
+        Self::Planted,
+        Self::Ghost,
+    ];
+}
+
 /// A disc's reach. Two discs can't touch in this tick if they are further apart than their two reaches.
 #[inline]
 pub(super) fn reach_of(radius: i32, stride: i32) -> i32 {

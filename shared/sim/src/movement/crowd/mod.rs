@@ -70,6 +70,14 @@ pub struct Neighbour {
     pub radius: Fx,
     /// Whether it is on the ground, in the air or on a deck.
     pub level: CollisionLayer,
+    role: CrowdRole,
+}
+
+impl Neighbour {
+    /// Whether it stands, and makes no way for this team's units: it holds, stands to fight, or is an idle enemy.
+    pub fn is_obstacle_to(&self, team: TeamId) -> bool {
+        self.role == CrowdRole::Planted || (self.team != team && self.role <= CrowdRole::Resting)
+    }
 }
 
 impl Crowd {
@@ -86,7 +94,8 @@ impl Crowd {
                     let there = disc.at() + ShortVec::from_word(step).to_vec();
                     let radius = from_subcells(disc.radius());
                     if at.is_within(range + radius, there) {
-                        visit(Neighbour { id: self.detail(slot).id, team: disc.team(), at: there, radius, level });
+                        let id = self.detail(slot).id;
+                        visit(Neighbour { id, team: disc.team(), at: there, radius, level, role: disc.role() });
                     }
                 }
             });

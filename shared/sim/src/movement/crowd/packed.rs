@@ -100,6 +100,11 @@ impl PackedDisc {
     }
 
     #[inline]
+    pub(super) fn role(&self) -> CrowdRole {
+        CrowdRole::ALL[(self.0[7] & ROLE) as usize]
+    }
+
+    #[inline]
     pub(super) fn tier(&self) -> usize {
         ((self.0[7] & (LARGE | LEVEL)) / LARGE) as usize
     }

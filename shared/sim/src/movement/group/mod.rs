@@ -30,6 +30,10 @@ const DOUBT_SECONDS: u16 = 10;
 /// differ.
 const SAME_START: Fx = Fx::from_int(24);
 
+/// Where there are links, a large group chooses them in this many parts, of at least this many units. So it spreads over
+/// several links if one would have a long queue.
+const LINK_PARTS: (i32, u32) = (12, 12);
+
 split_state! {
     /// One move order, and the state that the units under it share.
     #[derive(Clone, Debug, Encode)]
@@ -48,8 +52,10 @@ split_state! {
         solver: GroupSolver {
             /// The radius of the followed unit.
             goal_radius: Fx = Fx::ZERO,
-            /// Whether the followed unit is gone.
+            /// Whether the followed unit is known to be gone.
             is_void: bool = false,
+            /// Whether the owner's team sees the followed unit. If not, `goal` is where it was last seen.
+            is_target_seen: bool = true,
             /// The units that are put into subgroups in the next step.
             joining: Vec<UnitId> = Vec::new(),
             /// The units that get their routes once their next link is chosen.
@@ -85,9 +91,13 @@ impl Group {
         let (class, size) = (body.class(), body.size());
         let region = navigator.region(class, size, at);
         let has_links = !navigator.links().is_empty() && !body.is_airborne();
+        let most_members = self.part_size(body);
         let goes_alike = |subgroup: &Subgroup| {
             subgroup.next_link.as_ref().map_or(!has_links, |next_link| {
-                has_links && next_link.after == after && subgroup.origin.is_within(SAME_START, at)
+                has_links
+                    && next_link.after == after
+                    && next_link.members < most_members
+                    && subgroup.origin.is_within(SAME_START, at)
             })
         };
         let fits = |subgroup: &Subgroup| {
@@ -97,20 +107,34 @@ impl Group {
         };
         let found = self.subgroups.iter().position(fits);
         // Past the last number, strays share a subgroup, find no way along it, and give up.
-        found.or((self.subgroups.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
+        let number = found.or((self.subgroups.len() > usize::from(u16::MAX)).then_some(0)).unwrap_or_else(|| {
             self.subgroups.push(Subgroup {
                 class,
                 size,
                 origin: at,
+                centre: at,
                 goal: self.goal,
                 route: None,
                 penalties: Vec::new(),
                 depth: 0,
                 detour: None,
-                next_link: has_links.then(|| Box::new(NextLink::after(after))),
+                next_link: has_links.then(|| Box::new(NextLink::new(after, *body))),
             });
             self.subgroups.len() - 1
-        }) as u16
+        });
+        if let Some(next_link) = &mut self.subgroups[number].next_link {
+            next_link.members = next_link.members.saturating_add(1);
+        }
+        number as u16
+    }
+
+    /// The most units like this one that choose their links together. A formation stays together.
+    fn part_size(&self, body: &Body) -> u32 {
+        if self.order.formation.is_some() {
+            return u32::MAX;
+        }
+        let side = (self.spread / body.radius()).floor() * 3 / 4;
+        ((side * side / LINK_PARTS.0) as u32).max(LINK_PARTS.1)
     }
 
     /// Returns a subgroup for a body whose own route does not lead from where it is. Walls have changed, so that

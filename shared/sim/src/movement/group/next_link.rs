@@ -6,16 +6,20 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Choice, Layer, LinkEdge, Navigator};
 use serde::Serialize;
 
-use crate::{Clock, Navigation};
+use crate::movement::navigation::Planner;
+use crate::{Body, Clock};
 
 /// The time for which a chosen link is kept however the terrain changes, unless the link closes.
 const REVIEW_SECONDS: u32 = 2;
 
 /// A subgroup's choice of its next link. Only subgroups that could use a link have one.
-#[derive(Clone, Debug, Default, Encode, Decode, Serialize)]
+#[derive(Clone, Debug, Encode, Decode, Serialize)]
 pub(in crate::movement) struct NextLink {
     /// The link edge that its members came out of.
     pub after: Option<LinkEdge>,
+    /// The body of its first member, and the number of members that have not entered a link yet.
+    pub body: Body,
+    pub members: u32,
     /// The link edge to take, and the remaining distance from its near end.
     pub next: Option<(LinkEdge, Fx)>,
     /// Whether `next` has been chosen.
@@ -27,8 +31,8 @@ pub(in crate::movement) struct NextLink {
 }
 
 impl NextLink {
-    pub(in crate::movement) fn after(after: Option<LinkEdge>) -> Self {
-        Self { after, ..Self::default() }
+    pub(in crate::movement) fn new(after: Option<LinkEdge>, body: Body) -> Self {
+        Self { after, body, members: 0, next: None, is_known: false, chosen: None, choice: None }
     }
 
     /// Starts a search for the next link, unless one is under way.
@@ -42,14 +46,15 @@ impl NextLink {
     }
 
     /// Whether the map has changed since the choice, and it is time to choose again.
-    pub(in crate::movement) fn is_stale(&self, navigation: &Navigation, clock: Clock) -> bool {
-        let Some((_, tick)) = self.chosen.filter(|&(epoch, _)| epoch != navigation.epoch()) else { return false };
-        let is_closed = self.next.is_some_and(|(hop, _)| !navigation.is_link_open(hop.link));
+    pub(in crate::movement) fn is_stale(&self, planner: &Planner, clock: Clock) -> bool {
+        let Some((_, tick)) = self.chosen.filter(|&(epoch, _)| epoch != planner.epoch) else { return false };
+        let is_closed = self.next.is_some_and(|(hop, _)| !planner.is_link_open(hop.link));
         let is_old = clock.tick().0.saturating_sub(tick.0) >= REVIEW_SECONDS * u32::from(clock.rate());
         self.choice.is_none() && (is_closed || is_old)
     }
 
     pub(in crate::movement) fn is_valid(&self, navigator: &Navigator) -> bool {
-        self.next.is_none_or(|(hop, rest)| usize::from(hop.link) < navigator.links().len() && rest >= Fx::ZERO)
+        self.body.check().is_ok()
+            && self.next.is_none_or(|(hop, rest)| usize::from(hop.link) < navigator.links().len() && rest >= Fx::ZERO)
     }
 }

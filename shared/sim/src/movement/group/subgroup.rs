@@ -15,6 +15,8 @@ pub(in crate::movement) struct Subgroup {
     pub size: Size,
     /// A point in their region.
     pub origin: Vec2,
+    /// The mean of their positions when they set off.
+    pub centre: Vec2,
     /// The goal that the route was requested for.
     pub goal: Vec2,
     /// The shared route. None until a member needs it.

@@ -76,6 +76,10 @@ pub(in crate::movement) fn enter_links(
         } else {
             motion.velocity = ShortVec::ZERO;
         }
+        let subgroup = groups.get_mut(motion.group).and_then(|it| it.subgroups.get_mut(usize::from(motion.subgroup)));
+        if let Some(next_link) = subgroup.and_then(|subgroup| subgroup.next_link.as_mut()) {
+            next_link.members = next_link.members.saturating_sub(1);
+        }
         inside.push(Transit { hop, ticks: 0, passable_by });
         transits.0.insert(unit, inside[inside.len() - 1]);
         motion.task_override = override_in(link);

@@ -96,7 +96,8 @@ pub(in crate::movement) fn advance_transits(
         motion.task_override = TaskOverride::None;
         motion.reset_steering();
         if let Some(group) = groups.get_mut(motion.group).filter(|_| motion.task.is_travel()) {
-            motion.subgroup = group.subgroup_for(&navigation, body, at, is_through.then_some(transit.hop));
+            motion.subgroup =
+                group.subgroup_for(navigation.planner(group.owner), body, at, is_through.then_some(transit.hop));
             group.waiting.push(unit);
         }
         false

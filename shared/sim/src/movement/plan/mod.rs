@@ -4,72 +4,82 @@ mod arrival_slots;
 mod march;
 
 use bevy_ecs::prelude::*;
-use phalanx_math::{Fx, Vec2};
+use phalanx_math::Vec2;
 use phalanx_nav::{Navigator, Priority};
 
 use self::march::MarchStatus;
 use super::group::{FormationMarch, Group, Groups};
 use super::group_id::GroupId;
 use super::links::{self, LinkChoices};
-use super::movers::MoverQuery;
+use super::movers::{MoverQuery, Sighting};
 use super::task::Task;
 use super::unit_paths::UnitPaths;
 use super::{Destination, Navigation};
-use crate::{Clock, Roster};
+use crate::{Clock, Fog, Roster};
 
 /// Gives new members subgroups and routes, spends the pathfinding budget, and updates formations and arrival slots.
 pub(super) fn plan_groups(
     mut groups: ResMut<Groups>,
     mut navigation: ResMut<Navigation>,
     mut movers: MoverQuery,
-    (paths, roster, clock): (Res<UnitPaths>, Res<Roster>, Res<Clock>),
+    (paths, roster, clock, fog): (Res<UnitPaths>, Res<Roster>, Res<Clock>, Res<Fog>),
 ) {
     for group in &mut groups.all {
+        let planner = navigation.planner_mut(group.owner);
         if let Destination::Unit(target) = group.order.to {
-            track_target(group, movers.locate(target));
+            track_target(group, movers.locate(target, roster.team(group.owner), (&fog, &roster)));
         }
         if !group.joining.is_empty() {
-            assign_subgroups(group, &mut movers, &navigation);
+            assign_subgroups(group, &mut movers, planner);
         }
         if !group.waiting.is_empty() {
-            route_waiting_members(group, &mut movers, navigation.navigator_mut(), &paths);
+            route_waiting_members(group, &mut movers, &mut planner.navigator, &paths);
         }
         // Marchers look at no route, so their leader has to notice that another link may be the way now.
         if let Some(march) = &group.march
             && let Some(subgroup) = group.subgroups.get_mut(usize::from(march.subgroup))
-            && let Some(next_link) =
-                subgroup.next_link.as_mut().filter(|next_link| next_link.is_stale(&navigation, *clock))
+            && let Some(next_link) = subgroup.next_link.as_mut().filter(|next_link| next_link.is_stale(planner, *clock))
         {
-            next_link.start_search(navigation.layer(subgroup.class, subgroup.size), march.at, group.goal);
+            next_link.start_search(planner.layer(subgroup.class, subgroup.size), march.at, group.goal);
         }
     }
     let LinkChoices { spent_steps: spent, now_walking } = links::choose(&mut groups, &mut navigation, &roster, *clock);
     if !now_walking.is_empty() {
         requeue_members(&now_walking, &mut groups, &movers);
     }
-    for group in groups.all.iter_mut().filter(|group| spent > 0 && !group.waiting.is_empty()) {
-        route_waiting_members(group, &mut movers, navigation.navigator_mut(), &paths);
+    for group in groups.all.iter_mut().filter(|group| !group.waiting.is_empty()) {
+        if spent[navigation.planner_index(group.owner)] > 0 {
+            route_waiting_members(group, &mut movers, &mut navigation.planner_mut(group.owner).navigator, &paths);
+        }
     }
-    navigation.advance(spent + paths.reserved_steps());
+    let budgets = navigation.budgets(Navigator::DEFAULT_BUDGET);
+    for (index, planner) in navigation.planners_mut().enumerate() {
+        planner.advance(budgets[index], spent[index] + paths.reserved_steps(index));
+    }
     for group in &mut groups.all {
+        let navigator = &mut navigation.planner_mut(group.owner).navigator;
         if let Some(mut march) = group.march.take()
-            && march.advance(group, &mut movers, navigation.navigator_mut(), *clock) == MarchStatus::Moving
+            && march.advance(group, &mut movers, navigator, *clock) == MarchStatus::Moving
         {
             group.march = Some(march);
         }
         if let Some(mut arrival) = group.arrival_slots.take() {
-            arrival.update(group, &mut movers, &navigation, *clock);
+            arrival.update(group, &mut movers, navigator, *clock);
             group.arrival_slots = Some(arrival);
         }
     }
 }
 
-/// Moves a group's goal to the unit that it follows, or notes that this unit is gone.
-fn track_target(group: &mut Group, target: Option<(Vec2, Fx)>) {
-    group.is_void = target.is_none();
-    if let Some((at, radius)) = target {
-        group.goal = at;
-        group.goal_radius = radius;
+/// Moves a group's goal to the unit that it follows. A unit that dies in the fog is not known to be gone.
+fn track_target(group: &mut Group, target: Option<Sighting>) {
+    match target {
+        Some(Sighting::Seen { at, radius }) => {
+            group.goal = at;
+            group.goal_radius = radius;
+            group.is_target_seen = true;
+        }
+        Some(Sighting::Hidden) => group.is_target_seen = false,
+        None => group.is_void = group.is_target_seen,
     }
 }
 
@@ -78,7 +88,14 @@ fn assign_subgroups(group: &mut Group, movers: &mut MoverQuery, navigator: &Navi
     let mut units = std::mem::take(&mut group.joining);
     units.sort_unstable();
     units.dedup();
-    for member in movers.collect_info(&units, |motion| motion.group == group.id && motion.task.is_travel()) {
+    let mut members = movers.collect_info(&units, |motion| motion.group == group.id && motion.task.is_travel());
+    // Those in front choose their links first.
+    if !navigator.links().is_empty() {
+        members.sort_by_key(|member| (member.at - group.goal).length_squared());
+    }
+    let first_new = group.subgroups.len();
+    let centre = Vec2::mean(members.iter().map(|member| member.at));
+    for member in members {
         if member.is_in_link {
             group.joining.push(member.id);
         } else {
@@ -86,6 +103,9 @@ fn assign_subgroups(group: &mut Group, movers: &mut MoverQuery, navigator: &Navi
             movers.change(member.id, |motion| motion.subgroup = subgroup);
             group.waiting.push(member.id);
         }
+    }
+    for subgroup in &mut group.subgroups[first_new..] {
+        subgroup.centre = centre.unwrap_or(subgroup.origin);
     }
 }
 

@@ -3,6 +3,7 @@
 //! A unit thinks every few ticks, and keeps its desired velocity in between.
 
 mod escape;
+mod lane;
 mod route;
 mod think;
 mod unit;
@@ -14,17 +15,22 @@ use self::unit::SteeringUnit;
 use super::batch_output::BatchOutput;
 use super::crowd::{Constraints, CrowdRole, Disc, PUSH_SPEEDUP, PackedDisc, is_near_wall, turn};
 use super::group::{GroupLookup, GroupStats};
+use super::navigation::Planner;
 use super::short_vec::{CELL, ShortVec, fixed_mul, to_subcells};
 use super::task::{GHOST_TICKS, THINK_TICKS, Task, TaskOverride, WakeState};
-use super::traffic::{NARROW_CLEARANCE, SignalIndex, Signals};
+use super::traffic::{Bypasses, NARROW_CLEARANCE, SignalIndex, Signals};
 use super::unit_paths::UnitPaths;
 use super::{Body, Motion, Navigation};
 use crate::{Clock, Owner, Roster, UnitId};
 
 /// The inputs and the output with which one batch of units steers.
 pub(super) struct SteerContext<'a> {
-    pub navigator: &'a Navigation,
+    /// The actual map, which only walls that a unit touches are read from.
+    pub navigation: &'a Navigation,
+    /// The map and the routes of the unit that is thinking.
+    pub navigator: &'a Planner,
     pub paths: &'a UnitPaths,
+    pub bypasses: &'a Bypasses,
     pub constraints: &'a Constraints,
     pub roster: &'a Roster,
     pub signal_index: &'a SignalIndex,
@@ -72,12 +78,13 @@ impl SteerContext<'_> {
         }
         let is_due = self.clock.is_turn_of(id.0, THINK_TICKS);
         let mut stride = self.last_stride.1;
-        let clearance = self.navigator.clearance(body.class(), Cell::of(at));
+        let clearance = self.navigation.clearance(body.class(), Cell::of(at));
         if is_due || motion.wake_state == WakeState::Urgent {
             motion.wake_state = WakeState::Awake;
             let before = motion.remaining;
             let mut unit =
                 SteeringUnit { id, team, at, body, motion, stride, is_near_wall: clearance <= NARROW_CLEARANCE };
+            self.navigator = self.navigation.planner(owner.0);
             self.think(&mut unit);
             if unit.motion.task_override == TaskOverride::None {
                 let loss = unit.motion.track_progress(before).to_bits().into();
@@ -118,7 +125,7 @@ impl SteerContext<'_> {
             stride,
             mass: if role == CrowdRole::Yielding { 1 } else { body.mass() },
             pressed: motion.pressure > 0 && !motion.is_jammed(self.clock),
-            avoids: is_due && role == CrowdRole::Walking,
+            avoids: is_due && role == CrowdRole::Walking && !(near_wall && is_closing_in(motion)),
             near_wall,
             ..standing(motion, role)
         };
@@ -159,4 +166,11 @@ fn role_of(motion: &Motion) -> CrowdRole {
         (TaskOverride::None, _) if motion.yield_ticks > 0 => CrowdRole::Yielding,
         _ => CrowdRole::Walking,
     }
+}
+
+/// Whether a unit has almost reached the point that it approaches. In a doorway it has no room to swerve, and the unit
+/// before it is most likely the one that it came for.
+#[inline]
+fn is_closing_in(motion: &Motion) -> bool {
+    motion.task_override == TaskOverride::Approach && motion.remaining < Fx::ratio(3, 2)
 }

@@ -16,6 +16,8 @@ use crate::movement::unit_paths::{ScoutResult, SteerTarget};
 
 /// A unit that is held up this near to its link counts as queueing for it.
 const QUEUE_DISTANCE: Fx = Fx::from_int(32);
+/// A vehicle that is this near to a tight gap leaves its slot, to line up for the gap.
+const GAP_DISTANCE: Fx = Fx::from_int(20);
 
 impl SteerContext<'_> {
     /// Heads along the unit's route. Returns where that ends, if it could and no link comes first.
@@ -41,6 +43,12 @@ impl SteerContext<'_> {
                     (Some(lead), _) => lead,
                     (None, RouteSample::Go { target, remaining, .. }) => SteerTarget { target, remaining },
                     _ => return self.await_route(unit, group, true),
+                };
+                let lead = match subgroup.filter(|_| lead.target != end) {
+                    Some(subgroup) => {
+                        SteerTarget { target: self.lane_target(unit, group, subgroup, lead.target), ..lead }
+                    }
+                    None => lead,
                 };
                 return self.follow_target(unit, group, lead, end, next_link.and_then(|next_link| next_link.next));
             }
@@ -132,6 +140,17 @@ impl SteerContext<'_> {
             self.output.path_requests.push(unit.id);
         }
         path?.steer_target(unit.at)
+    }
+
+    /// Whether a vehicle is about to enter a tight gap, for which it has to keep to its own path. Without a path it asks
+    /// for one.
+    #[cold]
+    pub(super) fn is_before_gap(&mut self, unit: &SteeringUnit) -> bool {
+        let path = self.paths.unit_path(unit.id);
+        if path.is_none() && !self.paths.is_scouting(unit.body) {
+            self.output.path_requests.push(unit.id);
+        }
+        path.and_then(|path| path.gap_ahead(unit.at)).is_some_and(|(_, distance)| distance < GAP_DISTANCE)
     }
 
     /// Steers by a scout's own search. Returns false if that has given up, so that it has to take the route after all.

@@ -35,6 +35,15 @@ impl SteerContext<'_> {
             (_, task) => match self.groups.find(unit.motion.group) {
                 Some(_) if u32::from(unit.motion.yield_ticks) > THINK_TICKS => {}
                 Some(group) if !group.is_void => {
+                    // A game may have sent units of several teams together.
+                    self.navigator = self.navigation.planner(group.owner);
+                    if unit.motion.is_bypassing
+                        && let Some(corner) = self.bypasses.next_corner(unit.id)
+                    {
+                        // The remaining distance stays as it is, or a unit whose bypasses fail would never give up.
+                        unit.head_for(corner);
+                        return;
+                    }
                     self.travel(unit, group, task);
                     self.obey_signals(unit, group);
                     // Pushing on would only wedge a stalled crowd tighter, and leave its front no room to move.
@@ -76,7 +85,7 @@ impl SteerContext<'_> {
         }
         let route = group.subgroups.get(usize::from(unit.motion.subgroup)).and_then(|subgroup| subgroup.route);
         let Some(route) = route.filter(|_| unit.motion.task != Task::WaitByTarget) else { return };
-        let user = PassageUser { id, team, at, body: *body, route };
+        let user = PassageUser { id, team, owner: group.owner, at, body: *body, route };
         let is_due = self.clock.is_turn_of(id.0, THINK_TICKS);
         let met = self.signal_index.instruction_for(self.signals, self.navigator, &user);
         if is_due
@@ -104,7 +113,10 @@ impl SteerContext<'_> {
 
     /// Heads for the unit's own slot near the goal, by the route until the slot is within `sight` and in view.
     fn go_to_slot(&mut self, unit: &mut SteeringUnit, group: &Group, sight: Fx) {
-        if unit.at.is_within(sight, unit.motion.target) && self.sees(unit, unit.motion.target) {
+        if unit.at.is_within(sight, unit.motion.target)
+            && !(unit.motion.wheeled && self.is_before_gap(unit))
+            && self.sees(unit, unit.motion.target)
+        {
             unit.walk_to(unit.motion.target);
         } else if let Some(goal) = self.follow_route(unit, group) {
             // A building may have gone up on its slot, or in front of it.
@@ -123,6 +135,11 @@ impl SteerContext<'_> {
     fn march(&mut self, unit: &mut SteeringUnit, group: &Group, march: &FormationMarch) {
         if march.facing == Vec2::ZERO {
             return self.start_without_route(unit, group);
+        }
+        if unit.motion.wheeled && self.is_before_gap(unit) {
+            // Its place in the file comes before its place in the formation.
+            self.follow_route(unit, group);
+            return;
         }
         let slot = march.slot(unit.motion.target);
         let station = saturating_sum(march.remaining, -unit.motion.target.x);
@@ -161,7 +178,7 @@ impl SteerContext<'_> {
 
     fn follow(&mut self, unit: &mut SteeringUnit, group: &Group) {
         if unit.motion.task == Task::WaitByTarget {
-            if group.goal.is_within(FOLLOW_GAP * 2, unit.motion.target) {
+            if group.is_target_seen && group.goal.is_within(FOLLOW_GAP * 2, unit.motion.target) {
                 return unit.stand();
             }
             unit.motion.task = Task::Follow;
@@ -200,7 +217,7 @@ impl SteerContext<'_> {
 
     /// Heads out of a wall. A unit that has been held in one for too long speeds up.
     fn escape(&self, unit: &mut SteeringUnit) {
-        let exit = escape_target(self.navigator, unit.body, unit.at);
+        let exit = escape_target(self.navigation, unit.body, unit.at);
         if unit.motion.waited_ticks >= GHOST_TICKS {
             unit.stride = (unit.stride + to_subcells(unit.at.distance(exit)) / 8).clamp(CELL / 4, CELL);
         }

@@ -6,7 +6,7 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{AreaPenalty, Cell, Navigator, Priority, Rect, RouteId, RouteSample};
 
-use super::jam::{Jams, LONGEST_WAIT};
+use super::jam::{JamList, LONGEST_WAIT};
 use super::passage::{Bottleneck, RouteWalker};
 use crate::movement::batch_output::DelayedUnit;
 use crate::movement::group::{Detour, Group, Subgroup};
@@ -32,7 +32,7 @@ pub(super) fn consider_detour(
     party: &[DelayedUnit],
     bottleneck: Option<Bottleneck>,
     group: &mut Group,
-    (jams, navigator, movers): (&mut Jams, &mut Navigator, &mut MoverQuery),
+    (jams, navigator, movers): (&mut JamList, &mut Navigator, &mut MoverQuery),
     clock: Clock,
 ) {
     let first = &party[0];
@@ -111,7 +111,7 @@ fn find_detour(
     group: &mut Group,
     unit: &DelayedUnit,
     penalty: AreaPenalty,
-    (jams, navigator): (&Jams, &mut Navigator),
+    (jams, navigator): (&JamList, &mut Navigator),
     clock: Clock,
 ) -> Option<(u16, [RouteId; 2])> {
     let own = group.subgroups.get(usize::from(unit.subgroup)).filter(|subgroup| subgroup.depth < MAX_DEPTH)?.clone();
@@ -163,7 +163,7 @@ fn find_detour(
 /// that is not known yet.
 fn added_distance(
     navigator: &mut Navigator,
-    jams: &Jams,
+    jams: &JamList,
     routes: [RouteId; 2],
     from: Vec2,
     (area, is_blocked): (Rect, bool),

@@ -16,7 +16,7 @@ const MAX_JAMS: usize = 256;
 /// No wait counts as longer than this many cells.
 pub(super) const LONGEST_WAIT: Fx = Fx::from_int(4000);
 /// The ground that a unit takes up in a stream through a gap, over the square of its radius.
-const STREAM_AREA: Fx = Fx::ratio(16, 3);
+pub(in crate::movement) const STREAM_AREA: Fx = Fx::ratio(16, 3);
 
 /// The queue at one passage. Waits are in cells: the distance that a unit would walk in the time.
 #[derive(Clone, Debug, Encode, Decode, Serialize)]
@@ -36,9 +36,37 @@ pub(super) struct Jam {
     pub quota: Fx,
 }
 
-/// All measured queues of a match.
+/// The queues that the units of one planner have measured.
+#[derive(Debug, Default, Encode, Decode, Serialize)]
+pub(super) struct JamList(Vec<Jam>);
+
+/// All measured queues of a match, by planner. So a team goes by no queue that the fog hides.
 #[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
-pub(in crate::movement) struct Jams(Vec<Jam>);
+pub(in crate::movement) struct Jams(Vec<JamList>);
+
+impl Jams {
+    pub(super) fn of_planner(&mut self, planner: usize) -> &mut JamList {
+        if self.0.len() <= planner {
+            self.0.resize_with(planner + 1, JamList::default);
+        }
+        &mut self.0[planner]
+    }
+
+    /// Each queue's area and wait.
+    pub(in crate::movement) fn iter(&self) -> impl Iterator<Item = (Rect, Fx)> {
+        self.0.iter().flat_map(|list| &list.0).map(|jam| (jam.area, jam.wait))
+    }
+
+    pub(super) fn update(&mut self) {
+        for list in &mut self.0 {
+            list.update();
+        }
+    }
+
+    pub(in crate::movement) fn are_valid(&self, bounds: Rect) -> bool {
+        self.0.iter().all(|list| list.is_valid(bounds))
+    }
+}
 
 impl Jam {
     /// The wait that one unit adds for those behind it.
@@ -62,7 +90,7 @@ impl Jam {
     }
 }
 
-impl Jams {
+impl JamList {
     /// The number of the jam at a cross-section. It is added if it is new and there is room.
     pub(super) fn at(&mut self, section: CrossSection) -> Option<usize> {
         let found = self.0.iter().position(|jam| jam.area.overlaps(section.area.grown(2)));
@@ -77,11 +105,6 @@ impl Jams {
 
     pub(super) fn get(&mut self, number: usize) -> &mut Jam {
         &mut self.0[number]
-    }
-
-    /// Each queue's area and wait.
-    pub(in crate::movement) fn iter(&self) -> impl Iterator<Item = (Rect, Fx)> {
-        self.0.iter().map(|jam| (jam.area, jam.wait))
     }
 
     /// The longest wait at any of these places.
@@ -100,7 +123,7 @@ impl Jams {
     }
 
     /// Ends a second's count. A quarter of a queue may leave in the next, so that its effect is seen before more do.
-    pub(super) fn update(&mut self) {
+    fn update(&mut self) {
         self.0.retain_mut(|jam| {
             let was_counted = jam.counted > Fx::ZERO;
             jam.wait = (jam.wait + std::mem::take(&mut jam.counted)) / 2;
@@ -110,7 +133,7 @@ impl Jams {
         });
     }
 
-    pub(in crate::movement) fn are_valid(&self, bounds: Rect) -> bool {
+    fn is_valid(&self, bounds: Rect) -> bool {
         let is_valid = |jam: &Jam| {
             let waits = [jam.wait, jam.counted, jam.diverted, jam.speed, jam.quota];
             jam.area.intersection(bounds) == jam.area

@@ -2,7 +2,9 @@
 //!
 //! Units that are held up add to the [`jam`] at the passage ahead, and take a [`detour`] when that is quicker than the
 //! queue. A passage too narrow for two gets a [`signal`]. A [`deadlock`] ends with one unit giving way.
+//! A unit that is held up by others who stand takes a [`bypass`].
 
+mod bypass;
 mod deadlock;
 mod detour;
 mod jam;
@@ -14,7 +16,9 @@ use bevy_ecs::prelude::*;
 use phalanx_math::Vec2;
 use phalanx_nav::Cell;
 
-pub(super) use self::jam::Jams;
+pub(super) use self::bypass::{Bypasses, plan_bypasses};
+pub(super) use self::jam::{Jams, STREAM_AREA};
+pub(super) use self::passage::cross_section_at;
 pub(super) use self::signal::{NARROW_CLEARANCE, SignalInstruction, is_narrow};
 pub(super) use self::signal_index::{SignalIndex, Signals, collect_signal_reports, update_signals};
 use super::batch_output::{BatchOutputs, DelayedUnit};
@@ -47,21 +51,28 @@ pub(super) fn reroute_jams(
     delayed.sort_unstable_by_key(|unit| (square_of(unit.at), unit.group, unit.subgroup, unit.id));
     deadlock::break_deadlocks(&delayed, &crowd, &mut movers, *clock);
 
-    let navigator = navigation.navigator_mut();
     for square in delayed.chunk_by(|a, b| square_of(a.at) == square_of(b.at)) {
-        let mut known: Option<(&DelayedUnit, Option<passage::Bottleneck>)> = None;
+        let mut known: Option<(usize, &DelayedUnit, Option<passage::Bottleneck>)> = None;
         for party in square.chunk_by(|a, b| (a.group, a.subgroup) == (b.group, b.subgroup)) {
             let Some(group) = groups.get_mut(party[0].group) else { continue };
             let Some(route) = group.subgroups.get(usize::from(party[0].subgroup)).and_then(|subgroup| subgroup.route)
             else {
                 continue;
             };
+            let planner = navigation.planner_index(group.owner);
+            let navigator = &mut navigation.planner_mut(group.owner).navigator;
             // Neighbours who are alike and head the same way queue for the same passage, whoever sent them.
-            let bottleneck =
-                known.filter(|(first, _)| first.shares_queue_with(&party[0])).map(|(_, bottleneck)| bottleneck);
+            let shared = known.filter(|&(other, first, _)| other == planner && first.shares_queue_with(&party[0]));
+            let bottleneck = shared.map(|(.., bottleneck)| bottleneck);
             let bottleneck = bottleneck.unwrap_or_else(|| passage::bottleneck_ahead(navigator, route, &party[0]));
-            known = Some((&party[0], bottleneck));
-            detour::consider_detour(party, bottleneck, group, (&mut jams, navigator, &mut movers), *clock);
+            known = Some((planner, &party[0], bottleneck));
+            detour::consider_detour(
+                party,
+                bottleneck,
+                group,
+                (jams.of_planner(planner), navigator, &mut movers),
+                *clock,
+            );
         }
     }
     if clock.is_turn_of(0, clock.rate().into()) {

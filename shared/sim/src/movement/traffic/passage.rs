@@ -13,7 +13,7 @@ const ROOT_TWO: Fx = Fx::ratio(1414, 1000);
 
 /// A straight line across a passage, from wall to wall.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct CrossSection {
+pub(in crate::movement) struct CrossSection {
     pub area: Rect,
     pub width: Fx,
 }
@@ -29,7 +29,7 @@ pub(super) struct Bottleneck {
 
 /// The narrowest cross-section across a direction of travel, if there is one of at most `widest`.
 #[inline]
-pub(super) fn cross_section_at(
+pub(in crate::movement) fn cross_section_at(
     navigator: &Navigator,
     class: Class,
     at: Vec2,

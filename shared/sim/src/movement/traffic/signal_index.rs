@@ -5,6 +5,7 @@
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
+use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, Navigator, Rect};
 use serde::Serialize;
@@ -16,6 +17,7 @@ use crate::movement::short_vec::ShortVec;
 use crate::movement::task::THINK_TICKS;
 use crate::{Clock, Navigation};
 
+/// The limits of one team.
 const MAX_SIGNALS: usize = 512;
 const MAX_NEW_A_TICK: usize = 8;
 /// A passage goes on through a bend or a junction that is wider for this many cells.
@@ -103,7 +105,7 @@ fn square(x: i32, y: i32) -> u32 {
 
 impl Signals {
     pub(in crate::movement) fn are_valid(&self, bounds: Rect) -> bool {
-        self.0.len() <= MAX_SIGNALS && self.0.iter().all(|signal| signal.is_valid(bounds))
+        self.0.len() <= MAX_SIGNALS * (MAX_PLAYERS + 1) && self.0.iter().all(|signal| signal.is_valid(bounds))
     }
 
     /// Follows a unit's passage to its end, and covers it with a new or extended signal. Returns whether it could.
@@ -135,7 +137,7 @@ impl Signals {
             return narrow > 0;
         }
         places.truncate(narrow);
-        let has_room = self.0.len() < MAX_SIGNALS;
+        let has_room = self.0.iter().filter(|signal| signal.team == unit.team).count() < MAX_SIGNALS;
         if has_room {
             self.0.push(Signal::new(unit.team, &unit.body, places, width));
         }
@@ -174,9 +176,9 @@ pub(in crate::movement) fn collect_signal_reports(
         };
     }
     let mut unsignalled: Vec<&PassageUser> = outputs.0.iter().flat_map(|output| &output.unsignalled).collect();
-    unsignalled.sort_unstable_by_key(|unit| unit.id);
-    for unit in unsignalled.into_iter().take(MAX_NEW_A_TICK) {
-        if signals.cover_passage(navigation.navigator_mut(), unit) {
+    unsignalled.sort_unstable_by_key(|unit| (unit.team, unit.id));
+    for unit in unsignalled.chunk_by(|a, b| a.team == b.team).flat_map(|team| team.iter().take(MAX_NEW_A_TICK)) {
+        if signals.cover_passage(&mut navigation.planner_mut(unit.owner).navigator, unit) {
             index.is_current = false;
         }
     }

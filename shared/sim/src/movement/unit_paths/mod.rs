@@ -1,6 +1,6 @@
 //! Paths that single units plan for themselves: exact paths, vehicles' curves, and scouts' searches through the fog.
 
-mod known_map;
+mod line_up;
 mod path;
 mod scouting;
 mod spline;
@@ -10,15 +10,14 @@ use std::collections::BTreeMap;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bincode::{Decode, Encode};
-use phalanx_lockstep::{PlayerId, codec};
+use phalanx_lockstep::{PlayerId, TeamId, codec};
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Cell, ResolvedLinkEdge, Scout};
+use phalanx_nav::{Cell, ResolvedLinkEdge, Scout, Terrain};
 use serde::Serialize;
 
-pub(super) use self::known_map::TeamKnownMaps;
 use self::path::{PathAgent, UnitPath};
 pub(super) use self::scouting::ScoutResult;
-use self::scouting::{ScoutContext, ScoutSearch};
+use self::scouting::{ScoutContext, ScoutSearch, known_cost};
 use super::batch_output::BatchOutputs;
 use super::group::Groups;
 use super::group_id::GroupId;
@@ -56,8 +55,8 @@ pub(crate) struct UnitPathState {
     /// The exact and rounded paths.
     paths: BTreeMap<UnitId, UnitPath>,
     scouts: BTreeMap<UnitId, ScoutSearch>,
-    /// The search steps that paths and scouts took in the last tick. Routes get that much less in the next.
-    spent_steps: u32,
+    /// By planner, the search steps that paths and scouts took in the last tick. Routes get that much less in the next.
+    spent_steps: Vec<u32>,
 }
 
 impl UnitPaths {
@@ -89,8 +88,8 @@ impl UnitPaths {
     }
 
     /// The search steps to take off the routes' budget in this tick.
-    pub(super) fn reserved_steps(&self) -> u32 {
-        self.state.spent_steps.min(3 * BUDGET_STEPS)
+    pub(super) fn reserved_steps(&self, planner: usize) -> u32 {
+        self.state.spent_steps.get(planner).map_or(0, |&steps| steps.min(3 * BUDGET_STEPS))
     }
 
     /// The path that a scout has planned, for drawing.
@@ -104,7 +103,7 @@ impl UnitPaths {
     ) -> Option<Vec<Vec2>> {
         const MOST_NODES: usize = 1024;
         let team = world.resource::<Roster>().team(owner.0);
-        let known_cost = world.resource::<TeamKnownMaps>().known_cost(team, body, world.resource(), world.resource());
+        let known_cost = known_cost(team, body, world.resource(), world.resource::<Navigation>().planner(owner.0));
         let nodes = self.state.scouts.get(&unit)?.nodes(body.size().node_at(at), known_cost);
         Some(nodes.take(MOST_NODES).map(|node| body.size().centre_of(node)).collect())
     }
@@ -147,27 +146,34 @@ pub(super) fn plan_unit_paths(
 ) {
     let mut requesting = travellers.requesting();
     paths.state.paths.retain(|&id, unit_path| {
-        let unit = travellers.get(id);
-        let is_usable = unit.is_some_and(|(unit, ..)| unit_path.update(unit, &navigation, *clock));
+        let update = |(unit, Owner(owner), _)| unit_path.update(unit, navigation.planner(owner), *clock);
+        let is_usable = travellers.get(id).is_some_and(update);
         is_usable && !requesting.contains(&id)
     });
-    paths.state.spent_steps = 0;
+    paths.state.spent_steps.clear();
+    paths.state.spent_steps.resize(navigation.planner_count(), 0);
+    if requesting.is_empty() {
+        return;
+    }
+    let budgets = navigation.budgets(BUDGET_STEPS);
     requesting.retain(|&id| travellers.get(id).is_some_and(|(unit, ..)| !paths.is_scouting(unit.body)));
     for (unit, _, motion) in requesting.into_iter().filter_map(|id| travellers.get(id)) {
-        let route = groups.get(motion.group).and_then(|group| group.subgroups.get(usize::from(motion.subgroup))?.route);
-        let Some((route, goal)) = route.and_then(|route| Some((route, navigation.goal(route)?))) else { continue };
-        let (unit_path, steps) = UnitPath::new(unit, route, goal.point, &mut navigation, *clock);
-        paths.state.paths.insert(unit.id, unit_path);
-        paths.state.spent_steps += steps;
-        if paths.state.spent_steps >= BUDGET_STEPS {
-            return;
+        let Some(group) = groups.get(motion.group) else { continue };
+        let index = navigation.planner_index(group.owner);
+        let planner = navigation.planner_mut(group.owner);
+        let route = group.subgroups.get(usize::from(motion.subgroup)).and_then(|subgroup| subgroup.route);
+        let Some((route, goal)) = route.and_then(|route| Some((route, planner.goal(route)?))) else { continue };
+        if paths.state.spent_steps[index] < budgets[index] {
+            let (unit_path, steps) = UnitPath::new(unit, route, goal.point, planner, *clock);
+            paths.state.paths.insert(unit.id, unit_path);
+            paths.state.spent_steps[index] += steps;
         }
     }
 }
 
-/// Updates the teams' known maps and the scouts' searches. It must run after the fog's update.
+/// Updates the scouts' searches. It must run after the updates of the fog and the known maps.
 pub(super) fn plan_scout_paths(
-    (mut paths, mut known_maps): (ResMut<UnitPaths>, ResMut<TeamKnownMaps>),
+    mut paths: ResMut<UnitPaths>,
     (navigation, fog, groups): (Res<Navigation>, Res<Fog>, Res<Groups>),
     (roster, clock): (Res<Roster>, Res<Clock>),
     travellers: TravellerQuery,
@@ -175,34 +181,42 @@ pub(super) fn plan_scout_paths(
     if !paths.has_scouts {
         return;
     }
-    let learnt = if Fog::updates_at(*clock) { known_maps.update(&fog, &navigation, &roster) } else { BTreeMap::new() };
-    let scouts = &mut paths.state.scouts;
+    let UnitPathState { scouts, spent_steps, .. } = &mut paths.state;
     scouts.retain(|&id, scout| travellers.get(id).is_some_and(|(.., motion)| motion.group == scout.group));
     let mut all = limit_scouts(scouts, &travellers);
-    // The order rotates, so that one long search does not keep the others from their small repairs.
-    let first = clock.tick().0 as usize % all.len().max(1);
-    all.rotate_left(first);
-    let mut steps = BUDGET_STEPS;
+    if all.is_empty() {
+        return;
+    }
+    // The order changes with the tick, so that one long search does not keep the others from their small repairs.
+    all.sort_unstable_by_key(|id| (id.0 ^ clock.tick().0).wrapping_mul(0x9e37_79b9));
+    let budgets = navigation.budgets(BUDGET_STEPS);
+    let mut steps_left = budgets.clone();
+    let mut learnt_by_team = BTreeMap::new();
     for (unit, Owner(owner), motion) in all.into_iter().filter_map(|id| travellers.get(id)) {
         let Some(group) = groups.get(motion.group) else { continue };
+        let steps = &mut steps_left[navigation.planner_index(owner)];
         let team = roster.team(owner);
         let body = unit.body;
-        let known_cost = known_maps.known_cost(team, body, &fog, &navigation);
-        if let Some((scout, cells)) = scouts.get_mut(&unit.id).zip(learnt.get(&team)) {
-            steps = steps.saturating_sub(scout.notice_changes(cells, body.size(), &known_cost));
+        if let Some(scout) = scouts.get_mut(&unit.id) {
+            let learnt =
+                learnt_by_team.entry(team).or_insert_with(|| learnt_cells(owner, team, &navigation, &fog, *clock));
+            let known_cost = known_cost(team, body, &fog, navigation.planner(owner));
+            *steps = steps.saturating_sub(scout.notice_changes(learnt, body.size(), &known_cost));
         }
+        let navigation = navigation.planner(owner);
+        let known_cost = known_cost(team, body, &fog, navigation);
         let is_settled = |scout: &ScoutSearch| match scout.result {
             ScoutResult::Go { lead, .. } => !unit.at.is_within(Fx::ONE, lead.target),
             result => !matches!(result, ScoutResult::Searching),
         };
         // A scout plans in the tick before it thinks.
         let is_due = clock.is_turn_of(unit.id.0.wrapping_add(1), THINK_TICKS);
-        if steps == 0 || (!is_due && scouts.get(&unit.id).is_some_and(is_settled)) {
+        if *steps == 0 || (!is_due && scouts.get(&unit.id).is_some_and(is_settled)) {
             continue;
         }
         let sees = |cell: Cell| fog.sees(team, cell);
         let mut context =
-            ScoutContext { at: unit.at, body, known_cost, sees: &sees, shortcuts: Vec::new(), navigation: &navigation };
+            ScoutContext { at: unit.at, body, known_cost, sees: &sees, shortcuts: Vec::new(), navigation };
         if !body.is_airborne() {
             let is_known = |it: &ResolvedLinkEdge| {
                 let link = &navigation.links()[usize::from(it.hop.link)];
@@ -212,9 +226,23 @@ pub(super) fn plan_scout_paths(
             context.shortcuts = all.into_iter().filter(is_known).collect();
         }
         let scout = scouts.entry(unit.id).or_insert_with(|| ScoutSearch::new(group.id, group.goal, &context));
-        scout.replan(group.goal, &context, &mut steps);
+        scout.replan(group.goal, &context, steps);
     }
-    paths.state.spent_steps += BUDGET_STEPS - steps;
+    for ((spent, budget), left) in spent_steps.iter_mut().zip(budgets).zip(steps_left) {
+        *spent += budget - left;
+    }
+}
+
+/// The cells whose cost for a team's scouts may have changed in this tick.
+fn learnt_cells(player: PlayerId, team: TeamId, navigation: &Navigation, fog: &Fog, clock: Clock) -> Vec<Cell> {
+    let known_map = navigation.known_to(player);
+    let is_plain =
+        |cell: Cell| known_map.terrain(cell).is_none_or(|it| it == Terrain::GROUND) && !known_map.is_blocked(cell);
+    let mut cells = navigation.learnt_by(player).to_vec();
+    if Fog::updates_at(clock) {
+        cells.extend(fog.newly_explored(team).filter(|&cell| !is_plain(cell)));
+    }
+    cells
 }
 
 /// Holds each player's scouts to their limits. Returns the units that have a search, and those that may begin one.
@@ -254,6 +282,6 @@ impl CustomSnapshot for UnitPaths {
 
     fn digest(Self { state, .. }: &Self) -> u64 {
         let scouts = Vec::from_iter(state.scouts.iter().map(|(id, scout)| (id, scout.digest())));
-        codec::digest(&(&state.paths, scouts, state.spent_steps))
+        codec::digest(&(&state.paths, scouts, &state.spent_steps))
     }
 }

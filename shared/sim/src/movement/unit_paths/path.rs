@@ -6,8 +6,9 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, RouteId, RouteSample};
 use serde::Serialize;
 
+use super::line_up::Gap;
 use super::{SteerTarget, spline};
-use crate::movement::navigation::saturating_sum;
+use crate::movement::navigation::{Planner, saturating_sum};
 use crate::movement::task::THINK_TICKS;
 use crate::{Body, Clock, Navigation, Pathing, UnitId, Vehicle};
 
@@ -34,6 +35,8 @@ pub(in crate::movement) struct UnitPath {
     made: (u32, Tick),
     /// Whether it is a vehicle's spline.
     pub(in crate::movement) is_rounded: bool,
+    /// The entrance of the first tight gap on a vehicle's path, and the remaining distance from there.
+    gap: Option<(Vec2, Fx)>,
 }
 
 /// The unit that a path is planned for.
@@ -51,7 +54,7 @@ impl UnitPath {
         unit: PathAgent,
         route: RouteId,
         end: Vec2,
-        navigation: &mut Navigation,
+        navigation: &mut Planner,
         clock: Clock,
     ) -> (Self, u32) {
         let body = unit.body;
@@ -61,8 +64,13 @@ impl UnitPath {
         let (mut corners, mut rest) =
             exact.flatten().map(|all| (all, Fx::ZERO)).or_else(|| along_route(navigation)).unwrap_or_default();
         let lookahead = unit.vehicle.map_or(Fx::ratio(1, 4), |it| it.chassis().turning_radius.max(Fx::ONE));
+        let mut gap = None;
         if let Some(vehicle) = unit.vehicle {
             rest = saturating_sum(rest, truncate_at_horizon(&mut corners));
+            gap = Gap::first_on(&corners, body, navigation);
+            if let Some(gap) = gap {
+                gap.add_lead_in(&mut corners, body, vehicle.chassis(), navigation);
+            }
             let is_free = |from, to| navigation.can_walk(body.class(), from, to, body.radius());
             corners = spline::round(&corners, vehicle.heading().direction(), lookahead * 2, is_free);
         }
@@ -74,13 +82,9 @@ impl UnitPath {
             ));
         }
         steps += POINT_STEPS * points.len() as u32;
-        let mut unit_path = Self {
-            end,
-            points,
-            lookahead,
-            made: (navigation.epoch(), clock.tick()),
-            is_rounded: unit.vehicle.is_some(),
-        };
+        let gap = gap.and_then(|Gap { middle, .. }| Some((middle, remaining_at(&points, middle)?)));
+        let made = (navigation.epoch, clock.tick());
+        let mut unit_path = Self { end, points, lookahead, made, is_rounded: unit.vehicle.is_some(), gap };
         unit_path.drop_passed_points(unit, navigation, true);
         (unit_path, steps)
     }
@@ -92,13 +96,19 @@ impl UnitPath {
             .map(|&(target, rest)| SteerTarget { target, remaining: saturating_sum(rest, at.distance(target)) })
     }
 
+    /// The entrance of a vehicle's next tight gap, and the distance to it along the path. That is below zero inside it.
+    pub(in crate::movement) fn gap_ahead(&self, at: Vec2) -> Option<(Vec2, Fx)> {
+        let (middle, rest) = self.gap?;
+        Some((middle, saturating_sum(self.steer_target(at)?.remaining, -rest)))
+    }
+
     /// The points that are still ahead, in order.
     pub(in crate::movement) fn ahead(&self) -> impl Iterator<Item = Vec2> {
         self.points.iter().rev().map(|&(point, _)| point)
     }
 
     /// Drops the points that the unit has passed, and returns whether the path is still usable.
-    pub(super) fn update(&mut self, unit: PathAgent, navigation: &Navigation, clock: Clock) -> bool {
+    pub(super) fn update(&mut self, unit: PathAgent, navigation: &Planner, clock: Clock) -> bool {
         let is_due = clock.is_turn_of(unit.id.0, THINK_TICKS);
         self.drop_passed_points(unit, navigation, is_due);
         let is_whole = self.points.first().is_some_and(|&(last, _)| last == self.end);
@@ -107,13 +117,15 @@ impl UnitPath {
             let is_used_up = !is_whole && self.points.len() == 1 && unit.at.is_within(self.lookahead, next);
             is_used_up || !navigation.can_walk(unit.body.class(), unit.at, next, unit.body.radius() / 2)
         };
-        !(is_old && (!is_whole || self.made.0 != navigation.epoch())
-            || is_due && self.points.last().is_some_and(is_lost))
+        // A new path finds the gap after this one.
+        let is_through = self.gap_ahead(unit.at).is_some_and(|(_, distance)| distance < -(unit.body.radius() * 3));
+        let is_stale = is_old && (!is_whole || self.made.0 != navigation.epoch);
+        !(is_stale || is_through || (is_due && self.points.last().is_some_and(is_lost)))
     }
 
     /// Drops the points that the unit has passed. If it `looks`, a walker also skips a corner when it sees the next, so
     /// that it never turns back for one.
-    fn drop_passed_points(&mut self, unit: PathAgent, navigation: &Navigation, looks: bool) {
+    fn drop_passed_points(&mut self, unit: PathAgent, navigation: &Planner, looks: bool) {
         while let [.., (after, _), (next, _)] = self.points[..] {
             let sees_after =
                 || navigation.can_walk(unit.body.class(), unit.at, after, unit.body.radius() * Fx::ratio(15, 16));
@@ -134,13 +146,23 @@ impl UnitPath {
 
     pub(super) fn is_valid(&self, navigation: &Navigation) -> bool {
         let is_valid = |&(point, rest): &(Vec2, Fx)| navigation.contains(point) && rest >= Fx::ZERO;
-        (Fx::ZERO..=HORIZON.0).contains(&self.lookahead) && self.points.iter().all(is_valid)
+        (Fx::ZERO..=HORIZON.0).contains(&self.lookahead) && self.points.iter().chain(&self.gap).all(is_valid)
     }
+}
+
+/// The remaining distance from the place on a path that is nearest to a point.
+fn remaining_at(points: &[(Vec2, Fx)], point: Vec2) -> Option<Fx> {
+    let places = points.windows(2).map(|leg| {
+        let (direction, length) = (leg[1].0 - leg[0].0).direction_and_length();
+        let along = (point - leg[0].0).dot(direction).to_fx().clamp(Fx::ZERO, length);
+        ((leg[0].0 + direction * along).distance(point), saturating_sum(leg[0].1, along))
+    });
+    places.min().map(|(_, rest)| rest)
 }
 
 /// The corners of the shortest path on the mesh. The mesh knows no costs, so its path is only taken if all of it costs
 /// the same, and no more than plain ground.
-fn exact_corners(unit: PathAgent, end: Vec2, navigation: &Navigation, steps: &mut u32) -> Option<Vec<Vec2>> {
+fn exact_corners(unit: PathAgent, end: Vec2, navigation: &Planner, steps: &mut u32) -> Option<Vec<Vec2>> {
     let (class, size) = (unit.body.class(), unit.body.size());
     let path = navigation.exact_path(class, size, unit.at, end, MESH_STEPS);
     let layer = navigation.layer(class, size);
@@ -155,7 +177,7 @@ fn exact_corners(unit: PathAgent, end: Vec2, navigation: &Navigation, steps: &mu
 }
 
 /// A route's corners as far as it has been computed, and the remaining distance after them.
-fn corners_of(route: RouteId, from: Vec2, navigation: &mut Navigation) -> (Vec<Vec2>, Fx) {
+fn corners_of(route: RouteId, from: Vec2, navigation: &mut Planner) -> (Vec<Vec2>, Fx) {
     let mut corners = vec![from];
     let mut at = from;
     let mut rest = Fx::ZERO;
@@ -168,7 +190,7 @@ fn corners_of(route: RouteId, from: Vec2, navigation: &mut Navigation) -> (Vec<V
                 corners.push(target);
             }
             RouteSample::NotReady => {
-                navigation.navigator_mut().want(route, at);
+                navigation.navigator.want(route, at);
                 break;
             }
             _ => break,

@@ -1,14 +1,15 @@
 //! A scout's own incremental search, on its team's known map.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::codec;
+use phalanx_lockstep::{TeamId, codec};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{self as nav, Cell, LinkEdge, Rect, ResolvedLinkEdge, Scout, Size};
 use serde::Serialize;
 
 use super::SteerTarget;
 use crate::movement::group_id::GroupId;
-use crate::{Body, Navigation};
+use crate::movement::navigation::Planner;
+use crate::{Body, Fog, Navigation};
 
 /// How many nodes ahead a scout looks for a straight line.
 const SIGHT_NODES: usize = 12;
@@ -40,6 +41,25 @@ pub(super) struct ScoutSearch {
     pub result: ScoutResult,
 }
 
+/// Returns a function for the cost that a team's scouts assume a node has, with 0 for blocked. Nothing counts as cheaper
+/// than plain ground, or every search would look for roads all over the unexplored map.
+pub(super) fn known_cost(team: TeamId, body: &Body, fog: &Fog, known_map: &Planner) -> impl Fn(Cell) -> u8 {
+    let class = &known_map.classes()[usize::from(body.class().0)];
+    let side = body.size().cells();
+    let usual = known_map.layer(body.class(), body.size()).usual_cost() as u8;
+    let cost_of = move |cell: Cell| {
+        let terrain = known_map.terrain(cell)?;
+        if !fog.has_explored(team, cell) {
+            return Some(usual);
+        }
+        class.cost(terrain).filter(|_| !known_map.is_blocked(cell) || class.passes_buildings())
+    };
+    move |node: Cell| {
+        let mut cells = Rect::new(node.x, node.y, side, side).cells();
+        cells.try_fold(usual, |dearest, cell| Some(dearest.max(cost_of(cell)?))).unwrap_or(0)
+    }
+}
+
 /// The inputs of one scout's planning in one tick.
 pub(super) struct ScoutContext<'a, B> {
     pub at: Vec2,
@@ -49,8 +69,8 @@ pub(super) struct ScoutContext<'a, B> {
     pub sees: &'a dyn Fn(Cell) -> bool,
     /// The links that the team knows of and may use.
     pub shortcuts: Vec<ResolvedLinkEdge>,
-    /// The true map. It may be read only for what is in sight.
-    pub navigation: &'a Navigation,
+    /// The team's known map, which has all of the original terrain. It may be read only for what is in sight.
+    pub navigation: &'a Planner,
 }
 
 impl<B: Fn(Cell) -> u8> ScoutContext<'_, B> {

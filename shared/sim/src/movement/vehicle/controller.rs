@@ -20,6 +20,12 @@ const BUMPER: Fx = Fx::ratio(1, 12);
 /// The least that it backs away from whatever stopped it.
 const LEAST_STROKE: Fx = Fx::HALF;
 const LONGEST_STROKE: Fx = Fx::from_int(64);
+/// The distances that it keeps from walls, if there is room for either. It does not slide along one that it grazes.
+const WALL_MARGINS: [Fx; 2] = [Fx::ratio(1, 8), Fx::ratio(1, 64)];
+/// The degrees by which it turns from its desired direction for the sake of a margin, and in order to go on at all.
+const DEVIATIONS: ([i32; 6], [i32; 6]) = ([3, 6, 10, 16, 24, 36], [12, 24, 36, 48, 60, 72]);
+/// The time for which it is blocked before it asks the vehicles behind it for room.
+const HELD_TICKS: u16 = 3;
 
 /// The direction in which a vehicle drives, and why.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
@@ -30,6 +36,8 @@ enum Gear {
     Reverse,
     /// Follows its path tail first.
     Backing,
+    /// Reverses for another run at a gap whose edge it has hit.
+    Retry,
 }
 
 /// A vehicle's steering and gear, and the progress of its current manoeuvre.
@@ -57,6 +65,8 @@ pub(super) struct DriveInput<'a> {
     pub is_marching: bool,
     /// Whether the walls allow this move.
     pub is_free: &'a dyn Fn(Vec2) -> bool,
+    /// Whether this move gains, and keeps, this margin to the walls.
+    pub has_margin: &'a dyn Fn(Vec2, Fx) -> bool,
     pub rate: u16,
 }
 
@@ -79,6 +89,7 @@ impl VehicleController {
         let is_too_near = remaining < circle * Angle(error as u16).sin().abs();
         let is_stopped = |direction: Vec2| !is_free(direction * BUMPER.min(remaining)) || self.held_ticks > input.rate;
         let is_cramped = || ![nose.perpendicular(), -nose.perpendicular()].into_iter().any(|side| is_free(side / 2));
+        let touches_wall = || !(input.has_margin)(Vec2::ZERO, BUMPER);
         let gear = match self.gear {
             Gear::Backing if is_stopped(-nose) || error.abs() < BEHIND - SHARP => Gear::Forward,
             Gear::Backing if remaining > circle && !is_cramped() => Gear::Reverse,
@@ -89,6 +100,8 @@ impl VehicleController {
             {
                 Gear::Backing
             }
+            Gear::Forward if is_stopped(nose) && error.abs() < ABOUT_RIGHT && touches_wall() => Gear::Retry,
+            Gear::Retry if is_stopped(-nose) || self.stroke > chassis.turning_radius.max(Fx::ONE) => Gear::Forward,
             Gear::Forward if is_stopped(nose) || (is_too_near && is_free(-nose * LEAST_STROKE)) => Gear::Reverse,
             Gear::Reverse if is_stopped(-nose) || self.stroke > circle => Gear::Forward,
             Gear::Reverse if self.stroke > LEAST_STROKE && error.abs() < ABOUT_RIGHT && !is_too_near => Gear::Forward,
@@ -109,7 +122,8 @@ impl VehicleController {
         let limits = [
             Some(if input.is_marching { pace } else { pace.max(creep) }.min(top_speed)),
             (error.abs() > SHARP).then(|| top_speed * Fx::ratio(2, 3)),
-            (gear != Gear::Reverse).then(|| (remaining.min(Fx::from_int(128)) * chassis.acceleration * BRAKES).sqrt()),
+            matches!(gear, Gear::Forward | Gear::Backing)
+                .then(|| (remaining.min(Fx::from_int(128)) * chassis.acceleration * BRAKES).sqrt()),
             (!is_free(ahead * (stopping + BUMPER * 3))).then_some(creep),
         ];
         let speed = limits.into_iter().flatten().fold(most, Fx::min);
@@ -122,15 +136,30 @@ impl VehicleController {
         self.held_ticks = if is_held { self.held_ticks.min(rate) + 1 } else { self.held_ticks.saturating_sub(1) };
     }
 
+    /// Whether it is blocked, or has to reverse to get its nose round.
+    pub(super) fn is_manoeuvring(&self) -> bool {
+        self.held_ticks >= HELD_TICKS || self.gear != Gear::Forward
+    }
+
     pub(super) fn is_valid(&self) -> bool {
         (-Fx::ONE..=Fx::ONE).contains(&self.lock) && (Fx::ZERO..=LONGEST_STROKE).contains(&self.stroke)
     }
 }
 
-/// The direction nearest to the desired one in which it could drive on. A walker would slide along the wall instead.
+/// The direction nearest to the desired one in which it could drive on, with a margin if there is room for one. A walker
+/// would slide along the wall instead.
 fn clear_of_walls(input: &DriveInput) -> Angle {
     let wanted = Angle::of(input.direction);
     let length = input.remaining.min(Fx::ratio(3, 2));
-    let mut angles = (0..=6).flat_map(|step| [step, -step]).skip(1).map(|step| wanted + Angle::degrees(12 * step));
-    angles.find(|angle| (input.is_free)(angle.direction() * length)).unwrap_or(wanted)
+    let either_way = |degrees: [i32; 6]| {
+        std::iter::once(0)
+            .chain(degrees.into_iter().flat_map(|it| [it, -it]))
+            .map(move |it| wanted + Angle::degrees(it))
+    };
+    let is_free = |angle: &Angle| (input.is_free)(angle.direction() * length);
+    let with_margin =
+        |margin| either_way(DEVIATIONS.0).find(|it| (input.has_margin)(it.direction() * length, margin) && is_free(it));
+    // Its goal may be right by a wall.
+    let roomy = WALL_MARGINS.into_iter().filter(|_| input.remaining > length).find_map(with_margin);
+    roomy.or_else(|| either_way(DEVIATIONS.1).find(is_free)).unwrap_or(wanted)
 }

@@ -1,6 +1,7 @@
 //! Vehicles: units that gather speed, move only along their heading, and turn only while they move.
 
 mod controller;
+mod queue;
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
@@ -8,6 +9,8 @@ use phalanx_math::{Angle, Fx, Vec2};
 use serde::{Deserialize, Serialize};
 
 use self::controller::{DriveInput, VehicleController};
+use self::queue::QueueAction;
+pub(super) use self::queue::{VehicleQueues, queue_vehicles};
 use super::crowd::{Constraints, HeadingConstraint, turn};
 use super::short_vec::{ShortVec, from_subcells};
 use super::task::{Task, TaskOverride};
@@ -122,7 +125,7 @@ type VehicleComponents = (&'static UnitId, &'static Position, &'static Body, &'s
 pub(super) fn steer_vehicles(
     mut vehicles: Query<VehicleComponents>,
     mut constraints: ResMut<Constraints>,
-    navigation: Res<Navigation>,
+    (navigation, queues): (Res<Navigation>, Res<VehicleQueues>),
     clock: Res<Clock>,
 ) {
     let rate = i32::from(clock.rate());
@@ -139,12 +142,15 @@ pub(super) fn steer_vehicles(
         let constraint = constraints.0.entry(id).or_default();
         // Walls let a disc sink in a little, and it must still see a way out.
         let deck = constraint.deck;
-        let radius = body.radius() - Fx::ratio(1, 32);
+        let radius = body.radius() - Fx::ratio(1, 64);
         let is_free = |direction: Vec2| match deck {
             Some(deck) => {
                 deck.railings(at, radius).iter().all(|&(side, gap)| direction.dot(side).to_fx() <= gap.max(Fx::ZERO))
             }
             None => navigation.can_walk(body.class(), at, at + direction, radius),
+        };
+        let has_margin = |step: Vec2, margin: Fx| {
+            deck.is_some() || navigation.can_walk(body.class(), at + step / 2, at + step, body.radius() + margin)
         };
         let input = DriveInput {
             direction: motion.direction.turned(turn(motion.swerve)).to_vec(),
@@ -157,10 +163,19 @@ pub(super) fn steer_vehicles(
             },
             is_marching: motion.task == Task::March && motion.task_override == TaskOverride::None,
             is_free: &is_free,
+            has_margin: &has_margin,
             rate: clock.rate(),
         };
         let mut controller = vehicle.controller;
-        let wanted = controller.steer(&vehicle, &input);
+        let wanted = match queues.action_of(id) {
+            QueueAction::Drive => controller.steer(&vehicle, &input),
+            action => {
+                controller = VehicleController::default();
+                // Waiting for its turn is no reason to give up.
+                motion.yield_ticks = motion.yield_ticks.max(1);
+                vehicle.chassis.reverse_speed.min(input.top_speed) * action.gear()
+            }
+        };
         vehicle.controller = controller;
         vehicle.accelerate(wanted, rate);
         let heading = vehicle.heading.direction();
