@@ -67,7 +67,7 @@ pub(super) struct NetworkState {
 #[derive(Debug, Default)]
 pub(super) struct Link {
     pub(super) conditions: LinkConditions,
-    pub(super) cut_until: Option<Instant>,
+    cut_until: Option<Instant>,
     pub(super) stalled_until: Option<Instant>,
     pub(super) traffic: TrafficCounts,
 }
@@ -134,6 +134,14 @@ impl NetworkState {
         (!lost).then(|| enters.max(stalled_until.unwrap_or(enters)) + delay)
     }
 
+    /// Loses every packet to and from a node until then, also those to it that a stall elsewhere still holds.
+    pub(super) fn cut(&mut self, node: Node, until: Instant) {
+        self.link(node).cut_until = Some(until);
+        if let Some(queue) = self.queues.get_mut(&node) {
+            queue.packets.retain(|&(arrival, _), _| arrival >= until);
+        }
+    }
+
     pub(super) fn link(&mut self, node: Node) -> &mut Link {
         self.links.entry(node).or_default()
     }
@@ -141,5 +149,29 @@ impl NetworkState {
     pub(super) fn new_address(&mut self, subnet: u8, number: u8) -> SocketAddr {
         self.ports = (self.ports + 1) % 20_000;
         (Ipv4Addr::new(127, subnet, 0, number), 40_000 + self.ports).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_also_loses_what_a_stall_still_holds() {
+        let mut state = NetworkState::new(1);
+        let (host, client) = (Node::Host, Node::Client(0));
+        let [to, _] = [host, client].map(|node| {
+            let address = state.new_address(1, 1);
+            state.queues.insert(node, ReceiveQueue { serial: 0, address, packets: BTreeMap::new(), waker: None });
+            state.routes.insert(address, node);
+            address
+        });
+        let after = |seconds| Instant::now() + Duration::from_secs(seconds);
+        state.link(client).stalled_until = Some(after(100));
+        state.send(client, to, b"held").unwrap();
+        state.cut(host, after(50));
+        assert_eq!(state.queues[&host].packets.len(), 1);
+        state.cut(host, after(200));
+        assert!(state.queues[&host].packets.is_empty());
     }
 }

@@ -77,12 +77,12 @@ impl SimulatedNetwork {
 
     /// Loses every packet to and from a client for a time.
     pub fn cut_client(&self, number: u8, time: Duration) {
-        self.lock().link(Node::Client(number)).cut_until = Some(Instant::now() + time);
+        self.lock().cut(Node::Client(number), Instant::now() + time);
     }
 
     /// Loses every packet to and from the host for a time.
     pub fn cut_host(&self, time: Duration) {
-        self.lock().link(Node::Host).cut_until = Some(Instant::now() + time);
+        self.lock().cut(Node::Host, Instant::now() + time);
     }
 
     /// Holds every packet to and from a client for a time, and then lets all of them go.
