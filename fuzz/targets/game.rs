@@ -18,7 +18,6 @@ fuzz_target!(|data: &[u8]| {
     }
 });
 
-
 /// Each turn has one command: a byte with its seat and its length, and then its bytes. Whatever they are, the state must stay
 /// sound and restore to itself.
 fn play_commands(mut data: &[u8]) {

@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use libfuzzer_sys::fuzz_target;
-use phalanx_lockstep::testing::Tally;
 use phalanx_fuzz::{BATTLE, Battle, command, overwrite};
+use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Compressed, Game, MatchOptions, PlayerId, Simulation, StateHash, codec};
-use phalanx_skirmish::Skirmish;
 use phalanx_protocol::{HostPace, MatchManifest, SessionRecovery};
 use phalanx_recording::{Header, Reader, Record, Seeker, Snapshot, Writer, verify};
+use phalanx_skirmish::Skirmish;
 
 const MAGIC_BYTES: usize = 8;
 const TURN: u8 = 2;

@@ -5,16 +5,16 @@ use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use libfuzzer_sys::fuzz_target;
-use phalanx_lockstep::testing::Tally;
 use phalanx_fuzz::BATTLE;
 use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
+use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Compressed, EndStatus, Game, MatchEnd, MatchOptions, MatchSetup, Simulation, Tick};
-use phalanx_skirmish::Skirmish;
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
 use phalanx_protocol::{
     ClientEvent, ClientSession, Credentials, FrameReader, Hello, HostAction, MatchManifest, SeatOwner,
 };
 use phalanx_protocol::{HostPace, HostSession, MatchId, PeerId, SeatRequest, SeatToken, StepResult, Transmit};
+use phalanx_skirmish::Skirmish;
 
 const LAST_TICK: Tick = Tick(40);
 
