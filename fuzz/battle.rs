@@ -11,7 +11,7 @@ const BATTLE_TICK: u32 = 150;
 const LATER_TURNS: usize = 8;
 
 /// A match between two bots, in the middle of a battle.
-pub struct Battle {
+pub struct BattleFixture {
     /// The match's setup.
     pub setup: MatchSetup,
     /// Its state in the middle of the battle.
@@ -21,7 +21,7 @@ pub struct Battle {
 }
 
 /// The one battle that all targets use.
-pub static BATTLE: LazyLock<Battle> = LazyLock::new(|| {
+pub static BATTLE: LazyLock<BattleFixture> = LazyLock::new(|| {
     let game = Skirmish::default();
     let setup = game.soak_setup(&MatchOptions::default()).unwrap();
     let mut sim = game.create(&setup).unwrap();
@@ -39,7 +39,7 @@ pub static BATTLE: LazyLock<Battle> = LazyLock::new(|| {
         sim.step(&turn);
         turns.push(turn);
     }
-    Battle { setup, snapshot, turns }
+    BattleFixture { setup, snapshot, turns }
 });
 
 /// A player's command as an input of a turn.

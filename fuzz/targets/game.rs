@@ -2,7 +2,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use phalanx_fuzz::{BATTLE, Battle, command, overwrite};
+use phalanx_fuzz::{BATTLE, BattleFixture, command, overwrite};
 use phalanx_lockstep::{Game, PlayerId, Simulation, Turn};
 use phalanx_skirmish::{Skirmish, SkirmishSim};
 
@@ -21,7 +21,7 @@ fuzz_target!(|data: &[u8]| {
 /// Each turn has one command: a byte with its seat and its length, and then its bytes. Whatever they are, the state must stay
 /// sound and restore to itself.
 fn play_commands(mut data: &[u8]) {
-    let Battle { setup, snapshot, .. } = &*BATTLE;
+    let BattleFixture { setup, snapshot, .. } = &*BATTLE;
     let mut sim = Skirmish::default().restore(setup, snapshot).unwrap();
     for _ in 0..MAX_TURNS {
         let ([head, rest @ ..], None) = (data, sim.outcome()) else { break };
@@ -36,7 +36,7 @@ fn play_commands(mut data: &[u8]) {
 
 /// A changed snapshot that is accepted must run.
 fn change_snapshot(data: &[u8]) {
-    let Battle { setup, snapshot, .. } = &*BATTLE;
+    let BattleFixture { setup, snapshot, .. } = &*BATTLE;
     let mut snapshot = snapshot.clone();
     overwrite(&mut snapshot, data);
     if let Ok(mut sim) = Skirmish::default().restore(setup, &snapshot) {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use libfuzzer_sys::fuzz_target;
-use phalanx_fuzz::{BATTLE, Battle, command, overwrite};
+use phalanx_fuzz::{BATTLE, BattleFixture, command, overwrite};
 use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Compressed, Game, MatchOptions, PlayerId, Simulation, StateHash, codec};
 use phalanx_protocol::{HostPace, MatchManifest, SessionRecovery};
@@ -52,7 +52,7 @@ fuzz_target!(|data: &[u8]| {
 
 /// Writes the battle's replay. The first byte says what the others change: its map, its rules, its snapshot or its last turn.
 fn changed_battle(data: &[u8]) -> Vec<u8> {
-    let Battle { setup, snapshot, turns } = &*BATTLE;
+    let BattleFixture { setup, snapshot, turns } = &*BATTLE;
     let (mut setup, mut snapshot, mut turns) = (setup.clone(), snapshot.clone(), turns.clone());
     match data {
         [0, changes @ ..] => overwrite(&mut setup.map, changes),

@@ -18,7 +18,8 @@ use crate::fog::{self, FogSnapshot};
 use crate::previous_positions::{PreviousPositions, record_positions};
 use crate::probe::probed_schedule;
 use crate::state::StateRegistry;
-use crate::units::{self, NextPlayerIds, NextUnitId};
+use crate::unit_ids::{NextUnitId, PlayerIds};
+use crate::units::SetupInProgress;
 use crate::upgrade::{self, FreshMatch};
 use crate::{
     Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, Navigation, News, Observer, Owner,
@@ -43,9 +44,9 @@ impl<L: Logic> Sim<L> {
     /// Creates a match at tick 0, on the terrain of a new `navigator`.
     pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Result<Self, GameError> {
         let mut sim = Self::empty(logic, setup, navigator, pool);
-        sim.world.insert_resource(units::Starting);
+        sim.world.insert_resource(SetupInProgress);
         sim.logic.start(&mut sim.world);
-        sim.world.remove_resource::<units::Starting>();
+        sim.world.remove_resource::<SetupInProgress>();
         sim.world.run_system_once(fog::refresh).map_err(|error| GameError::invalid(error.to_string()))?;
         sim.world.run_system_once(movement::learn_edits).map_err(|error| GameError::invalid(error.to_string()))?;
         sim.registry.check_registered(&sim.world).map_err(GameError::invalid)?;
@@ -173,6 +174,7 @@ impl<L: Logic> Sim<L> {
         navigator: Navigator,
         pool: ComputePool,
     ) -> Blueprint {
+        let id_key = codec::digest(&dice);
         let mut blueprint = Blueprint::new();
         blueprint
             .derived(pool)
@@ -181,7 +183,7 @@ impl<L: Logic> Sim<L> {
             .resource("dice", dice)
             .resource("roster", roster)
             .resource("next_unit_id", NextUnitId::default())
-            .resource("next_player_ids", NextPlayerIds::default())
+            .resource("player_ids", PlayerIds::new(id_key))
             .component::<UnitId>("id")
             .component::<Owner>("owner")
             .component::<Position>("position")
@@ -277,7 +279,8 @@ impl<L: Logic> Simulation for Sim<L> {
 
     fn validate(&self) -> Result<(), String> {
         let units = self.world.units();
-        if let Some((id, _)) = units.iter().find(|&&(id, _)| !units::is_given_out(&self.world, id)) {
+        let (player_ids, count) = (self.world.resource::<PlayerIds>(), self.world.resource());
+        if let Some((id, _)) = units.iter().find(|&&(id, _)| !player_ids.is_given_out(id, count)) {
             return Err(format!("unit {id}: its id has not been given out"));
         }
         if let Some((id, _)) = units.iter().find(|(id, entity)| self.world.get(*entity) != Some(id)) {

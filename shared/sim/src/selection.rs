@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Lens, Observer, Owner, UnitId, UnitIndex, Units};
 
-/// A set of units, stored as runs of ids. An army that was raised together takes a few bytes, whatever its size.
+/// A set of units, stored as runs of ids. An army with consecutive ids takes a few bytes, whatever its size.
 ///
 /// In JSON it is a list of ids.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Deserialize)]
@@ -138,7 +138,8 @@ mod tests {
     fn of_many_more_ids_than_units_only_the_living_are_looked_at() {
         let mut world = World::new();
         world.init_resource::<UnitIndex>();
-        world.init_resource::<crate::units::NextUnitId>();
+        world.init_resource::<crate::unit_ids::NextUnitId>();
+        world.insert_resource(crate::unit_ids::PlayerIds::new(0));
         (0..9).for_each(|_| _ = world.spawn_unit(()));
         let selection = Selection { runs: vec![(1, 2), (0, 0), (2, 1), (2, 200_000)] };
         assert_eq!(selection.candidates(200_003, &world), [1, 2, 5, 8].map(UnitId));

@@ -6,21 +6,17 @@ use ahash::AHashMap;
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
-use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_math::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::Clock;
 use crate::sealed::Sealed;
+use crate::unit_ids::{NextUnitId, PlayerIds};
 
 /// The most units that one match can hold at a time.
 pub const MAX_UNITS: usize = 1_000_000;
 
-/// The size of each player's range of ids. All ranges together fit a signed 32-bit number.
-const IDS_PER_PLAYER: u32 = 100_000_000;
-
-/// A unit's stable id, the same on every peer. Ids are never reused, and of two that were given out in the same way to
-/// one player, the later is higher.
+/// A unit's stable id, the same on every peer. Ids are never reused.
 ///
 /// State refers to units by this, never by [`Entity`], which differs after a restore.
 #[derive(
@@ -43,24 +39,9 @@ pub struct Owner(pub PlayerId);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub struct Position(pub Vec2);
 
-/// The id that the next spawned unit gets.
-#[derive(Resource, Default, Encode, Decode, Serialize)]
-pub(crate) struct NextUnitId(pub(crate) u32);
-
 /// Marker that is in the world while a game sets up tick 0.
 #[derive(Resource)]
-pub(crate) struct Starting;
-
-/// By seat, the least number within its range that the player's next unit can get.
-#[derive(Resource, Default, Encode, Decode, Serialize)]
-pub(crate) struct NextPlayerIds([u32; MAX_PLAYERS]);
-
-/// Whether an id is one that no later unit will get.
-pub(crate) fn is_given_out(world: &World, id: UnitId) -> bool {
-    let seat = (id.0 / IDS_PER_PLAYER).wrapping_sub(1) as usize;
-    let next_of_player = world.resource::<NextPlayerIds>().0.get(seat);
-    id.0 < world.resource::<NextUnitId>().0 || next_of_player.is_some_and(|&next| id.0 % IDS_PER_PLAYER < next)
-}
+pub(crate) struct SetupInProgress;
 
 /// Finds a living unit's entity from its id.
 #[derive(Resource)]
@@ -91,10 +72,11 @@ pub trait Units: Sealed {
     /// query.
     fn spawn_unit(&mut self, components: impl Bundle) -> UnitId;
 
-    /// Like [`spawn_unit`](Self::spawn_unit), for a unit of this [`Owner`] whose id must not tell how many others exist.
+    /// Like [`spawn_unit`](Self::spawn_unit), for a unit of this [`Owner`] whose id must tell neither how many others
+    /// exist nor when it was made.
     ///
-    /// The id is in a range of the player's own, and follows the tick. The units of [`Logic::start`](crate::Logic::start)
-    /// are counted from 0.
+    /// The id is from a shuffled range of the player's own. The units of [`Logic::start`](crate::Logic::start) are
+    /// counted from 0.
     fn spawn_owned(&mut self, owner: PlayerId, components: impl Bundle) -> UnitId;
 
     /// Removes a unit, if it is alive.
@@ -112,11 +94,7 @@ pub trait Units: Sealed {
 
 impl Units for World {
     fn spawn_unit(&mut self, components: impl Bundle) -> UnitId {
-        let mut id = UnitId(self.resource::<NextUnitId>().0);
-        // The count has run into a player's range, and skips what is left of that.
-        while id.0 >= IDS_PER_PLAYER && is_given_out(self, id) {
-            id.0 = (id.0 / IDS_PER_PLAYER + 1) * IDS_PER_PLAYER;
-        }
+        let id = self.resource::<PlayerIds>().skip_used_ranges(UnitId(self.resource::<NextUnitId>().0));
         self.resource_mut::<NextUnitId>().0 = id.0 + 1;
         spawn_with_id(self, id, components);
         id
@@ -124,17 +102,15 @@ impl Units for World {
 
     fn spawn_owned(&mut self, owner: PlayerId, components: impl Bundle) -> UnitId {
         let components = (Owner(owner), components);
-        let first = (u32::from(owner.0) + 1).saturating_mul(IDS_PER_PLAYER);
-        let is_range_free = self.resource::<NextUnitId>().0 <= first;
-        let tick = self.resource::<Clock>().tick().0;
-        let is_starting = self.contains_resource::<Starting>();
-        let mut ids = self.resource_mut::<NextPlayerIds>();
-        let next = ids.0.get_mut(owner.index()).filter(|next| tick.max(**next) < IDS_PER_PLAYER);
-        let Some(next) = next.filter(|_| is_range_free && !is_starting) else { return self.spawn_unit(components) };
-        let number = tick.max(*next);
-        *next = number + 1;
-        spawn_with_id(self, UnitId(first + number), components);
-        UnitId(first + number)
+        if self.contains_resource::<SetupInProgress>() {
+            return self.spawn_unit(components);
+        }
+        let (tick, count) = (self.resource::<Clock>().tick(), *self.resource::<NextUnitId>());
+        let Some(id) = self.resource_mut::<PlayerIds>().allocate(owner, tick, &count) else {
+            return self.spawn_unit(components);
+        };
+        spawn_with_id(self, id, components);
+        id
     }
 
     fn despawn_unit(&mut self, id: UnitId) {

@@ -33,8 +33,9 @@ pub trait Viewed: Logic {
         Fx::ONE
     }
 
-    /// Everything that is in flight. The engine leaves out what is in the fog.
-    fn missiles(&self, _world: &World) -> Vec<Missile> {
+    /// Everything that is in flight. The engine leaves out what is in the fog, but a missile that follows a unit must do
+    /// so only where the lens sees that unit.
+    fn missiles(&self, _world: &World, _lens: &Lens<'_>) -> Vec<Missile> {
         Vec::new()
     }
 }
@@ -203,7 +204,7 @@ impl<L: Viewed> Sim<L> {
                 detail,
             })
         };
-        let mut missiles = logic.missiles(world);
+        let mut missiles = logic.missiles(world, &lens);
         missiles.retain(|missile| lens.sees(Cell::of(missile.at)));
         let units = world.units().into_iter().filter_map(describe).collect();
         let closed_links = closed_links(world.resource(), &lens);

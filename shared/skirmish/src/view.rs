@@ -154,8 +154,8 @@ impl Viewed for SkirmishLogic {
         detail.built.unwrap_or(Fx::ONE)
     }
 
-    fn missiles(&self, world: &World) -> Vec<Missile> {
-        world.resource::<Shots>().0.iter().map(|shot| shot.missile(world, &self.rules)).collect()
+    fn missiles(&self, world: &World, lens: &Lens<'_>) -> Vec<Missile> {
+        world.resource::<Shots>().0.iter().map(|shot| shot.missile(world, lens, &self.rules)).collect()
     }
 }
 

@@ -30,7 +30,7 @@ impl Breakable {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Vertex {
+enum BreachNode {
     Region(Region),
     Wall(Cell),
 }
@@ -84,7 +84,7 @@ struct BreachGraph<'a> {
     /// The nodes that only breakable buildings close, each with those buildings.
     walls: BTreeMap<Cell, Vec<usize>>,
     /// The edges of each vertex: the node at which one leaves it, the node that it leads to, and its cost.
-    edges: BTreeMap<Vertex, Vec<(Cell, Cell, u64)>>,
+    edges: BTreeMap<BreachNode, Vec<(Cell, Cell, u64)>>,
 }
 
 impl<'a> BreachGraph<'a> {
@@ -129,8 +129,11 @@ impl<'a> BreachGraph<'a> {
         graph
     }
 
-    fn vertex(&self, node: Cell) -> Option<Vertex> {
-        self.layer.region(node).map(Vertex::Region).or_else(|| self.walls.get(&node).map(|_| Vertex::Wall(node)))
+    fn vertex(&self, node: Cell) -> Option<BreachNode> {
+        self.layer
+            .region(node)
+            .map(BreachNode::Region)
+            .or_else(|| self.walls.get(&node).map(|_| BreachNode::Wall(node)))
     }
 
     fn buildings_on(&self, node: Cell) -> &[usize] {

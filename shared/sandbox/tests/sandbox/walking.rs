@@ -200,5 +200,5 @@ fn an_army_keeps_its_breadth_round_a_free_corner() {
         places.iter().flat_map(|&a| places.iter().map(move |&b| distance(a, b))).fold(0.0, f64::max)
     };
     let longest = run.places.iter().step_by(20).map(length).fold(0.0, f64::max);
-    assert!(longest < 32.0, "{longest}");
+    assert!(longest < 28.0, "{longest}");
 }

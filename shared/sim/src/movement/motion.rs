@@ -3,6 +3,7 @@
 use bevy_ecs::prelude::Component;
 use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
+use phalanx_nav::Cell;
 use serde::Serialize;
 
 use super::group_id::GroupId;
@@ -85,9 +86,37 @@ split_state! {
             wheeled: bool = false,
             /// Its place across its group's breadth, from the left edge at -127 to the right edge at 127.
             lane: i8 = NO_LANE,
+            /// The arc on which its lane goes round the next corner.
+            arc: LaneArc = LaneArc::NONE,
             /// Whether it walks a bypass in place of its route.
             is_bypassing: bool = false,
         }
+    }
+}
+
+/// A circle round a corner of a wall, which a unit stays outside of as it passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
+pub(super) struct LaneArc {
+    /// The corner's cell.
+    corner: [i16; 2],
+    /// The radius in quarter cells. It is above zero for a unit that passes to the right of the corner.
+    offset: i8,
+}
+
+impl LaneArc {
+    pub(super) const NONE: Self = Self { corner: [0; 2], offset: 0 };
+
+    pub(super) fn new(corner: Vec2, offset: Fx) -> Self {
+        match (offset * 4).floor() as i8 {
+            -1..=1 => Self::NONE,
+            offset => Self { corner: [corner.x, corner.y].map(|it| it.floor() as i16), offset },
+        }
+    }
+
+    #[inline]
+    pub(super) fn corner_and_offset(self) -> Option<(Vec2, Fx)> {
+        let [x, y] = self.corner.map(i32::from);
+        (self.offset != 0).then(|| (Cell::new(x, y).centre(), Fx::ratio(self.offset.into(), 4)))
     }
 }
 
@@ -255,6 +284,7 @@ impl Motion {
         self.swerve = 0;
         self.opposed = 0;
         self.yield_ticks = 0;
+        self.arc = LaneArc::NONE;
         self.is_bypassing = false;
         self.setback = Fx::ZERO;
         self.waited_ticks = 0;

@@ -31,7 +31,7 @@ pub(super) struct MoverInfo {
 }
 
 /// A living unit, as one team sees it.
-pub(super) enum Sighting {
+pub(super) enum TargetVisibility {
     Seen { at: Vec2, radius: Fx },
     Hidden,
 }
@@ -68,11 +68,16 @@ impl MoverQuery<'_, '_> {
     }
 
     /// Finds any unit, moving or not, as a team sees it. `None` if it is gone.
-    pub(super) fn locate(&self, unit: UnitId, team: TeamId, (fog, roster): (&Fog, &Roster)) -> Option<Sighting> {
+    pub(super) fn locate(
+        &self,
+        unit: UnitId,
+        team: TeamId,
+        (fog, roster): (&Fog, &Roster),
+    ) -> Option<TargetVisibility> {
         let (&Position(at), owner, footprint) = self.places.get(self.index.entity(unit)?).ok()?;
         let is_seen =
             owner.is_some_and(|owner| roster.team(owner.0) == team) || fog.sees_unit(team, at, footprint.copied());
         let radius = self.get(unit).map_or(Fx::ZERO, |(_, body, _)| body.radius());
-        Some(if is_seen { Sighting::Seen { at, radius } } else { Sighting::Hidden })
+        Some(if is_seen { TargetVisibility::Seen { at, radius } } else { TargetVisibility::Hidden })
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::BotProfile;
 use super::defence::{raiders, strength_of};
 use super::perception::{Perception, Unit, has_status, nearest, select};
-use super::sweep::Sweep;
+use super::sweep::MapSweep;
 use crate::{Command, DefeatCondition, MoveArgs, UnitStatus};
 
 /// A raid calls an attacking army home if it has at least this share of that army's strength.
@@ -31,7 +31,7 @@ pub(super) struct ArmyManager {
     /// The army's supply at the last decision, and the tick at which that last grew.
     supply_growth: (u32, Tick),
     #[serde(default)]
-    sweep: Sweep,
+    sweep: MapSweep,
 }
 
 impl ArmyManager {

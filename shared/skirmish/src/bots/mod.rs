@@ -48,32 +48,73 @@ pub(crate) fn create(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn S
         "rusher" => RUSHER,
         "economic" => ECONOMIC,
         "turtle" => TURTLE,
-        "monkey" => return Some(Box::new(monkey::MonkeyBot { player, rng })),
-        "hard" => return Some(Box::new(hard::HardBot::new(player))),
+        "monkey" => return Some(Box::new(StatefulBot { policy: monkey::MonkeyPolicy(player), memory: rng })),
+        "hard" => return Some(Box::new(StatefulBot { policy: hard::HardPolicy(player), memory: Default::default() })),
         _ => return None,
     };
-    let memory = BotMemory { rng, landmarks: Landmarks::default(), army: army::ArmyManager::default() };
-    Some(Box::new(ScriptedBot { player, profile, memory }))
+    let memory = ScriptedMemory { rng, landmarks: Landmarks::default(), army: army::ArmyManager::default() };
+    Some(Box::new(StatefulBot { policy: ScriptedPolicy { player, profile }, memory }))
 }
 
-/// Bot that plays the whole game by a [`BotProfile`].
-struct ScriptedBot {
+/// A way of playing, apart from the state that it keeps between decisions.
+trait Policy: Send {
+    type Memory: Serialize + DeserializeOwned + Send;
+
+    fn decide(
+        &self,
+        memory: &mut Self::Memory,
+        game: &SkirmishLogic,
+        view: &View<'_, SkirmishLogic>,
+        news: &News<Event>,
+    ) -> Vec<Command>;
+}
+
+/// Bot that plays by a [`Policy`], and whose memory a save keeps as JSON.
+struct StatefulBot<P: Policy> {
+    policy: P,
+    memory: P::Memory,
+}
+
+impl<P: Policy> Strategy<SkirmishLogic> for StatefulBot<P> {
+    fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, news: &News<Event>) -> Vec<Command> {
+        self.policy.decide(&mut self.memory, game, view, news)
+    }
+
+    fn memory(&self) -> Option<Vec<u8>> {
+        serde_json::to_vec(&self.memory).ok()
+    }
+
+    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
+        self.memory = serde_json::from_slice(memory).map_err(GameError::invalid)?;
+        Ok(())
+    }
+}
+
+/// Policy that plays the whole game by a [`BotProfile`].
+struct ScriptedPolicy {
     player: PlayerId,
     profile: BotProfile,
-    memory: BotMemory,
 }
 
-/// The state of a [`ScriptedBot`], which a save keeps.
+/// The state of a [`ScriptedPolicy`].
 #[derive(Serialize, Deserialize)]
-struct BotMemory {
+struct ScriptedMemory {
     rng: Rng,
     landmarks: Landmarks<UnitDetail>,
     army: army::ArmyManager,
 }
 
-impl Strategy<SkirmishLogic> for ScriptedBot {
-    fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
-        let BotMemory { rng, landmarks, army } = &mut self.memory;
+impl Policy for ScriptedPolicy {
+    type Memory = ScriptedMemory;
+
+    fn decide(
+        &self,
+        memory: &mut ScriptedMemory,
+        game: &SkirmishLogic,
+        view: &View<'_, SkirmishLogic>,
+        _: &News<Event>,
+    ) -> Vec<Command> {
+        let ScriptedMemory { rng, landmarks, army } = memory;
         landmarks.update(view);
         let Some(perception) = Perception::new(self.player, game.rules(), game.map(), view, landmarks) else {
             return Vec::new();
@@ -85,17 +126,4 @@ impl Strategy<SkirmishLogic> for ScriptedBot {
         commands.extend(army::ArmyManager::send_scout(&perception));
         commands
     }
-
-    fn memory(&self) -> Option<Vec<u8>> {
-        serde_json::to_vec(&self.memory).ok()
-    }
-
-    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        self.memory = decode_memory(memory)?;
-        Ok(())
-    }
-}
-
-fn decode_memory<T: DeserializeOwned>(memory: &[u8]) -> Result<T, GameError> {
-    serde_json::from_slice(memory).map_err(GameError::invalid)
 }

@@ -1,20 +1,19 @@
 //! A bot that gives random orders, legal and not, to find faults.
 
-use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::{GameError, PlayerId};
+use phalanx_kit::Design;
+use phalanx_lockstep::PlayerId;
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{News, Selection, UnitId, View};
 
+use super::Policy;
 use super::perception::Unit;
 use crate::{Command, Event, MoveArgs, SkirmishLogic, Stance, TargetArgs};
 
 /// One in this many of a command's arguments is arbitrary, and probably invalid.
 const NONSENSE_ODDS: u32 = 12;
 
-pub(super) struct MonkeyBot {
-    pub player: PlayerId,
-    pub rng: Rng,
-}
+/// The policy of the `monkey` bot, for one player.
+pub(super) struct MonkeyPolicy(pub PlayerId);
 
 /// Generator of random commands and their arguments.
 struct CommandGenerator<'a> {
@@ -24,19 +23,18 @@ struct CommandGenerator<'a> {
     player: PlayerId,
 }
 
-impl Strategy<SkirmishLogic> for MonkeyBot {
-    fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, _: &News<Event>) -> Vec<Command> {
-        let mut generator = CommandGenerator { rng: &mut self.rng, game, seen: &view.units, player: self.player };
+impl Policy for MonkeyPolicy {
+    type Memory = Rng;
+
+    fn decide(
+        &self,
+        rng: &mut Rng,
+        game: &SkirmishLogic,
+        view: &View<'_, SkirmishLogic>,
+        _: &News<Event>,
+    ) -> Vec<Command> {
+        let mut generator = CommandGenerator { rng, game, seen: &view.units, player: self.0 };
         (0..generator.rng.range(1, 3)).map(|_| generator.command()).collect()
-    }
-
-    fn memory(&self) -> Option<Vec<u8>> {
-        serde_json::to_vec(&self.rng).ok()
-    }
-
-    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        self.rng = super::decode_memory(memory)?;
-        Ok(())
     }
 }
 

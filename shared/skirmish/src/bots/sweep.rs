@@ -17,7 +17,7 @@ const MAX_ORDERS: usize = 12;
 
 /// A sweep of all ground that could hold a building. Each unit takes the nearest block that has cells left to see.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Sweep {
+pub(super) struct MapSweep {
     /// By block, a bit for each cell that has not been seen in this round.
     unseen: BTreeMap<u32, u64>,
     /// The block that each unit was sent to.
@@ -38,7 +38,7 @@ fn mask_of(block: u32, is_set: impl Fn(Cell) -> bool) -> u64 {
     cells_of(block).cells().enumerate().fold(0, |mask, (bit, cell)| mask | u64::from(is_set(cell)) << bit)
 }
 
-impl Sweep {
+impl MapSweep {
     /// Ends the sweep, since an enemy has been found. The next goes on where this one stopped.
     pub(super) fn pause(&mut self) {
         self.assigned.clear();

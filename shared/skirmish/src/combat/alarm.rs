@@ -19,13 +19,13 @@ const NEAR_POST: Fx = Fx::from_int(3);
 
 /// What a victim's team knows of an attacker.
 #[derive(Clone, Copy)]
-struct Attacker {
+struct KnownAttacker {
     /// Its position if it is in sight. Otherwise a point in the direction that the shot came from.
     at: Vec2,
     seen: Option<Target>,
 }
 
-impl Attacker {
+impl KnownAttacker {
     /// The alert of a victim's neighbour.
     fn alert(self, until: Tick) -> Alert {
         Alert { at: self.at, is_exact: self.seen.is_some(), until, is_victim: false }
@@ -62,7 +62,7 @@ pub(super) fn raise_alarms(
     }
 
     // One call for help from each few cells is enough, however many were hit there.
-    let place = |(victim, _): &(Target, Attacker)| (victim.team, bucket_of(victim.at));
+    let place = |(victim, _): &(Target, KnownAttacker)| (victim.team, bucket_of(victim.at));
     alarms.sort_by_key(place);
     alarms.dedup_by_key(|alarm| place(alarm));
     for (victim, attacker) in alarms {
@@ -78,17 +78,17 @@ pub(super) fn raise_alarms(
 }
 
 /// `None` if the team sees that the attacker is no longer where it fired, as when it has died.
-fn attacker_of(context: &CombatContext, victim: &Target, shot: &Shot) -> Option<Attacker> {
+fn attacker_of(context: &CombatContext, victim: &Target, shot: &Shot) -> Option<KnownAttacker> {
     let seen = context.target(shot.attacker).filter(|attacker| attacker.is_seen_by(victim.team, &context.fog));
     let guess = || {
         let at = victim.at + (shot.from - victim.at).normalized() * context.rules.combat.leash;
         (!context.fog.sees(victim.team, Cell::of(shot.from))).then(|| context.navigation.clamp(at))
     };
-    Some(Attacker { at: seen.map(|attacker| attacker.at).or_else(guess)?, seen })
+    Some(KnownAttacker { at: seen.map(|attacker| attacker.at).or_else(guess)?, seen })
 }
 
 /// Whether a fighter's orders, stance, weapon and leash let it go for an attacker.
-fn can_answer(context: &CombatContext, fighter: &Fighter, attacker: Attacker) -> bool {
+fn can_answer(context: &CombatContext, fighter: &Fighter, attacker: KnownAttacker) -> bool {
     let (FightMode::Guard | FightMode::Advance { .. }, Some((post, leash))) = (fighter.mode, fighter.leash) else {
         return false;
     };

@@ -9,7 +9,7 @@ use phalanx_sim::{Body, CollisionLayer, Crowd, Motion, MoveOverride};
 
 use super::CombatScratch;
 use super::fight::{Engagement, engage, is_stalled};
-use super::fighter::{Access, CombatContext, FightMode, Fighter};
+use super::fighter::{CombatContext, FightMode, Fighter, TargetReachability};
 use super::targets::{Target, TargetClass};
 use crate::unit::Weapon;
 
@@ -131,9 +131,9 @@ impl ApproachSearch<'_, '_, '_> {
 
     fn straight_to(&self, target: &Target) -> Option<(Engagement, Vec<Vec2>)> {
         let move_override = match self.context.access(self.fighter, target) {
-            Access::InRange => MoveOverride::Stand,
-            Access::Direct(point) => MoveOverride::Approach(point),
-            Access::Blocked => return None,
+            TargetReachability::InRange => MoveOverride::Stand,
+            TargetReachability::Direct(point) => MoveOverride::Approach(point),
+            TargetReachability::Blocked => return None,
         };
         Some(((*target, move_override), Vec::new()))
     }

@@ -17,7 +17,7 @@ use crate::rules::SharedRules;
 use crate::unit::{Intent, Weapon};
 use crate::{Kind, KindRules, Rules, Stance};
 
-/// The most searches for one player in a tick. The other parties have their turn later.
+/// The most searches for one player in a tick. The other squads have their turn later.
 const MAX_SEARCHES: usize = 8;
 /// About this many units can strike at one building of a wall.
 const MAX_ATTACKERS: usize = 8;
@@ -26,10 +26,10 @@ const MAX_COST: u64 = 1 << 24;
 
 type AttackerQuery =
     (&'static UnitId, &'static Owner, &'static Position, &'static Kind, &'static Motion, &'static Weapon);
-type PartyParams = (Query<'static, 'static, AttackerQuery>, ActiveOrders<'static>);
+type SquadParams = (Query<'static, 'static, AttackerQuery>, ActiveOrders<'static>);
 
 /// The armed units under one order that have the same way to go: of one kind, and in one region.
-struct Party {
+struct AttackSquad {
     owner: PlayerId,
     kind: Kind,
     order: Travel,
@@ -40,48 +40,52 @@ struct Party {
     at: Vec2,
 }
 
-/// What makes units one party: their owner, their order's goal or target, their kind and their region.
-type PartyKey = (PlayerId, Result<Vec2, UnitId>, Kind, Option<Region>);
+/// What makes units one squad: their owner, their order's goal or target, their kind and their region.
+type SquadKey = (PlayerId, Result<Vec2, UnitId>, Kind, Option<Region>);
 
 /// System that looks at all attack-moves once a second, and at each that ends short of its goal.
 pub(super) fn order_breaches(
     world: &mut World,
-    params: &mut SystemState<PartyParams>,
+    params: &mut SystemState<SquadParams>,
     buildings: &mut QueryState<BuildingQuery>,
 ) {
     let clock = *world.resource::<Clock>();
     let is_due = clock.is_turn_of(0, clock.rate().into());
-    if !is_due && world.resource::<Endings>().unreachable().next().is_none() {
+    let has_learnt = |world: &World, player| !world.resource::<Navigation>().learnt_by(player).is_empty();
+    if !is_due
+        && world.resource::<Endings>().unreachable().next().is_none()
+        && !world.resource::<Roster>().players().any(|player| has_learnt(world, player))
+    {
         return;
     }
     let rules = SharedRules::from(world);
-    let parties = parties(world, params, &rules, is_due);
+    let squads = squads(world, params, &rules, is_due);
     world.resource_scope(|world, mut seen: Mut<SeenBuildings>| {
         // A team's memory is updated only for its own sake, or its age would tell when others fight.
         for player in world.resource::<Roster>().players() {
-            if is_due || parties.iter().any(|party| party.owner == player) {
+            if is_due || has_learnt(world, player) || squads.iter().any(|squad| squad.owner == player) {
                 seen.update(player, world, buildings, &rules);
             }
         }
-        for parties in parties.chunk_by(|a, b| a.owner == b.owner) {
-            let known = seen.of(world.resource::<Roster>().team(parties[0].owner));
-            let first = (clock.tick().0 / u32::from(clock.rate())) as usize % parties.len();
+        for squads in squads.chunk_by(|a, b| a.owner == b.owner) {
+            let known = seen.of(world.resource::<Roster>().team(squads[0].owner));
+            let first = (clock.tick().0 / u32::from(clock.rate())) as usize % squads.len();
             let mut searches = 0;
-            for party in parties[first..].iter().chain(&parties[..first]).filter(|_| !known.is_empty()) {
-                if searches < MAX_SEARCHES && (party.has_ended || party.is_cut_off(world, &rules, known)) {
+            for squad in squads[first..].iter().chain(&squads[..first]).filter(|_| !known.is_empty()) {
+                if searches < MAX_SEARCHES && (squad.has_ended || squad.is_cut_off(world, &rules, known)) {
                     searches += 1;
-                    party.order_breach(world, &rules, known);
-                } else if party.has_ended {
+                    squad.order_breach(world, &rules, known);
+                } else if squad.has_ended {
                     // Its order will soon end again, and it then has another turn.
-                    world.travel_first(&party.units, party.order, None);
+                    world.travel_first(&squad.units, squad.order, None);
                 }
             }
         }
     });
 }
 
-/// The parties whose attack-move has just ended short of its goal, and if `all` are wanted, those under way.
-fn parties(world: &mut World, params: &mut SystemState<PartyParams>, rules: &Rules, all: bool) -> Vec<Party> {
+/// The squads whose attack-move has just ended short of its goal, and if `all` are wanted, those under way.
+fn squads(world: &mut World, params: &mut SystemState<SquadParams>, rules: &Rules, all: bool) -> Vec<AttackSquad> {
     let Ok((attackers, active_orders)) = params.get(world) else { return Vec::new() };
     let navigation = world.resource::<Navigation>();
     let index = world.resource::<UnitIndex>();
@@ -90,7 +94,7 @@ fn parties(world: &mut World, params: &mut SystemState<PartyParams>, rules: &Rul
     let under_way = attackers.iter().take(if all { usize::MAX } else { 0 });
     let under_way = under_way.filter_map(|unit| Some((unit, *active_orders.order(unit.4)?, false)));
 
-    let mut parties: BTreeMap<(PartyKey, bool), Party> = BTreeMap::new();
+    let mut squads: BTreeMap<(SquadKey, bool), AttackSquad> = BTreeMap::new();
     for ((&id, &Owner(owner), &Position(at), &kind, _, weapon), order, has_ended) in ended.chain(under_way) {
         let goal = match (Intent::of(order.tag), order.to) {
             (Intent::AttackMove, Destination::Point(goal)) => Ok(goal),
@@ -101,23 +105,23 @@ fn parties(world: &mut World, params: &mut SystemState<PartyParams>, rules: &Rul
             continue;
         };
         let region = navigation.known_to(owner).region(body.class(), body.size(), at);
-        let new = || Party { owner, kind, order, has_ended, units: Vec::new(), at };
-        let party = parties.entry(((owner, goal, kind, region), has_ended)).or_insert_with(new);
-        party.units.push(id);
-        let last = party.units.len() - 1;
-        if id < party.units[0] {
-            party.units.swap(0, last);
-            (party.at, party.order) = (at, order);
+        let new = || AttackSquad { owner, kind, order, has_ended, units: Vec::new(), at };
+        let squad = squads.entry(((owner, goal, kind, region), has_ended)).or_insert_with(new);
+        squad.units.push(id);
+        let last = squad.units.len() - 1;
+        if id < squad.units[0] {
+            squad.units.swap(0, last);
+            (squad.at, squad.order) = (at, order);
         }
     }
-    let mut parties = Vec::from_iter(parties.into_values());
-    for party in &mut parties {
-        party.units.sort_unstable();
+    let mut squads = Vec::from_iter(squads.into_values());
+    for squad in &mut squads {
+        squad.units.sort_unstable();
     }
-    parties
+    squads
 }
 
-impl Party {
+impl AttackSquad {
     /// The goal of its attack-move, or the building that it is to break.
     fn goal(&self, known: &[SeenBuilding]) -> Option<Vec2> {
         match self.order.to {
@@ -138,7 +142,7 @@ impl Party {
             && !is_in(layer.reachable_regions(start, &navigation.shortcuts_for(self.owner, &body)))
     }
 
-    /// Finds the first building on the cheapest way to the goal, and sends the party at it before its order.
+    /// Finds the first building on the cheapest way to the goal, and sends the squad at it before its order.
     fn order_breach(&self, world: &mut World, rules: &Rules, known: &[SeenBuilding]) {
         let kind = rules.of(self.kind);
         let Some((body, goal)) = kind.body.zip(self.goal(known)) else { return };
@@ -161,7 +165,7 @@ impl Party {
         }
     }
 
-    /// The cells that the party would walk in the time that it takes to break a building.
+    /// The cells that the squad would walk in the time that it takes to break a building.
     fn cost_of(&self, kind: &KindRules, building: &KindRules, health: u32) -> u32 {
         let Some((weapon, body)) = kind.weapon.zip(kind.body) else { return 0 };
         let blows = u64::from(health.div_ceil(weapon.damage.saturating_sub(building.armour).max(1)));
@@ -170,7 +174,7 @@ impl Party {
         (((blows * cells_a_blow) >> Fx::FRACTION_BITS) / attackers).min(MAX_COST) as u32
     }
 
-    /// The links that the party may use, also those with a mouth that is built over.
+    /// The links that the squad may use, also those with a mouth that is built over.
     fn links(&self, world: &World, body: &Body) -> Vec<ResolvedLinkEdge> {
         let known_map = world.resource::<Navigation>().known_to(self.owner);
         let (class, size) = (body.class(), body.size());

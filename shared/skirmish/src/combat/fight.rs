@@ -5,7 +5,7 @@ use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{Motion, MoveOverride, UnitId};
 
-use super::fighter::{Access, CombatContext, FightMode, Fighter};
+use super::fighter::{CombatContext, FightMode, Fighter, TargetReachability};
 use super::targets::{Target, TargetClass};
 use super::{CombatScratch, Shot};
 use crate::unit::{Post, Weapon};
@@ -124,8 +124,9 @@ impl FightUpdate<'_, '_, '_> {
             if is_searching { context.best_enemy(fighter, fighter.acquisition_range(), current) } else { current };
 
         let is_on_leash = fighter.leash.is_some_and(|(post, leash)| at.is_within(leash, post));
-        let place =
-            fighter.alert_target().filter(|place| is_on_leash && context.access(fighter, place) != Access::InRange);
+        let place = fighter
+            .alert_target()
+            .filter(|place| is_on_leash && context.access(fighter, place) != TargetReachability::InRange);
         if place.is_none() && best.is_none_or(|enemy| enemy.class == TargetClass::Harmless) {
             self.weapon.alert = None;
         }
@@ -151,17 +152,17 @@ impl FightUpdate<'_, '_, '_> {
     fn pursue(&mut self, target: Target) -> Option<Engagement> {
         let (context, fighter) = (self.context, self.fighter);
         let access = context.access(fighter, &target);
-        if access == Access::InRange {
+        if access == TargetReachability::InRange {
             self.weapon.path.clear();
             return Some((target, MoveOverride::Stand));
         }
         let corner = self.next_corner(&target);
-        let is_lost = corner.is_none() && access == Access::Blocked;
+        let is_lost = corner.is_none() && access == TargetReachability::Blocked;
         self.needs_path |=
             (is_lost || is_stalled(fighter, &self.weapon)) && context.clock.tick() >= self.weapon.next_search;
         match (corner, access) {
             (Some(point), _) => Some((target, MoveOverride::Approach(point))),
-            (None, Access::Direct(point)) => {
+            (None, TargetReachability::Direct(point)) => {
                 self.weapon.path.clear();
                 Some((target, MoveOverride::Approach(self.flank_of(&target).unwrap_or(point))))
             }

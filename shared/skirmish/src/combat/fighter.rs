@@ -66,7 +66,7 @@ pub(super) enum FightMode {
 
 /// How a fighter can get at a target from where it stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
+pub(super) enum TargetReachability {
     InRange,
     /// By walking straight at this point.
     Direct(Vec2),
@@ -193,22 +193,26 @@ impl CombatContext<'_, '_> {
         enemy.class == TargetClass::Harmless && !is_chosen && !self.target(breach).is_some_and(is_near)
     }
 
-    pub(super) fn access(&self, fighter: &Fighter, target: &Target) -> Access {
+    pub(super) fn access(&self, fighter: &Fighter, target: &Target) -> TargetReachability {
         let (at, reach) = (fighter.shape.at, fighter.reach_for(target));
         if target.is_within(reach, at) {
-            return Access::InRange;
+            return TargetReachability::InRange;
         }
         let (there, radius) = target.disc_from(at);
         let within_range = there - (there - at).normalized() * (reach + radius);
         if !self.can_walk(fighter, within_range) {
-            return Access::Blocked;
+            return TargetReachability::Blocked;
         }
         // That walk may cut a wall by a quarter of its radius. If the wall stops it so little short, it is near enough.
         let is_stopped = |body: Body| {
             target.is_within(reach + body.radius() / 4, at)
                 && !self.known_map(fighter).can_walk(body.class(), within_range, within_range, body.radius())
         };
-        if fighter.kind.body.is_some_and(is_stopped) { Access::InRange } else { Access::Direct(there) }
+        if fighter.kind.body.is_some_and(is_stopped) {
+            TargetReachability::InRange
+        } else {
+            TargetReachability::Direct(there)
+        }
     }
 
     /// Whether the fighter can walk straight to a point. One that is pressed against a wall still can along it.

@@ -44,7 +44,8 @@ impl SeenBuildings {
     ) {
         let (roster, fog) = (world.resource::<Roster>(), world.resource::<Fog>());
         let team = roster.team(player);
-        let known_map = world.resource::<Navigation>().known_to(player);
+        let navigation = world.resource::<Navigation>();
+        let (known_map, learnt) = (navigation.known_to(player), navigation.learnt_by(player));
         let is_seen = |cells: Rect| cells.cells().any(|cell| fog.sees(team, cell));
         let is_on_map = |cells: Rect| known_map.is_blocked(Cell::new(cells.x, cells.y));
         let mut all =
@@ -56,8 +57,10 @@ impl SeenBuildings {
             }
             if is_seen(cells) {
                 all.push(SeenBuilding { id, cells, kind, health: health.0 });
-            } else if !all[..remembered].iter().any(|other| other.cells.overlaps(cells)) {
-                // It was glimpsed since the last update.
+            } else if learnt.iter().any(|&cell| cells.contains(cell))
+                && !all[..remembered].iter().any(|other| other.cells.overlaps(cells))
+            {
+                // A unit has run into it, or it was in sight only until this tick's update of the fog.
                 all.push(SeenBuilding { id, cells, kind, health: rules.of(kind).health });
             }
         }

@@ -6,8 +6,8 @@
 use phalanx_math::Fx;
 use phalanx_sim::UnitId;
 
-use super::fighter::{Access, CombatContext, FightMode, Fighter};
-use super::targets::{Claims, Target, TargetClass};
+use super::fighter::{CombatContext, FightMode, Fighter, TargetReachability};
+use super::targets::{IncomingAttacks, Target, TargetClass};
 
 /// The penalty for a harmless building, while the fighter is to break another. All penalties are in cells of walking.
 const BREACH_PENALTY: Fx = Fx::from_int(12);
@@ -20,7 +20,7 @@ const NARROW_SEARCH: Fx = Fx::from_int(2);
 
 /// A target's place in a fighter's order of preference. The least is the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Preference {
+pub(super) struct TargetPriority {
     pub tier: u8,
     cost: Fx,
     id: UnitId,
@@ -38,12 +38,12 @@ impl TargetClass {
 }
 
 impl CombatContext<'_, '_> {
-    pub(super) fn preference(&self, fighter: &Fighter, enemy: &Target) -> Preference {
+    pub(super) fn preference(&self, fighter: &Fighter, enemy: &Target) -> TargetPriority {
         let (there, radius) = enemy.disc_from(fighter.shape.at);
         let distance = (fighter.shape.at.distance(there) - radius).max(Fx::ZERO);
         let walk = (distance - fighter.reach()).max(Fx::ZERO) + distance / IN_RANGE_DIVISOR;
         let bonus = if fighter.current == Some(enemy.id) { LOYALTY } else { Fx::ZERO };
-        Preference { tier: enemy.class.tier(), cost: walk + self.penalty(fighter, enemy) - bonus, id: enemy.id }
+        TargetPriority { tier: enemy.class.tier(), cost: walk + self.penalty(fighter, enemy) - bonus, id: enemy.id }
     }
 
     /// What a target costs beyond the walk to it.
@@ -70,12 +70,12 @@ impl CombatContext<'_, '_> {
             && (fighter.weapon.shot_speed.is_none() || !self.is_overkill(self.claims_of_others(fighter, enemy), enemy))
     }
 
-    fn claims_of_others(&self, fighter: &Fighter, enemy: &Target) -> Claims {
+    fn claims_of_others(&self, fighter: &Fighter, enemy: &Target) -> IncomingAttacks {
         let all = self.targets.claims_on(fighter.shape.team, enemy.id);
-        if fighter.current == Some(enemy.id) { all.without(Claims::of(&fighter.weapon)) } else { all }
+        if fighter.current == Some(enemy.id) { all.without(IncomingAttacks::of(&fighter.weapon)) } else { all }
     }
 
-    fn is_overkill(&self, claims: Claims, enemy: &Target) -> bool {
+    fn is_overkill(&self, claims: IncomingAttacks, enemy: &Target) -> bool {
         claims.damage > 0 && claims.damage >= u64::from(self.health_of(enemy.id))
     }
 
@@ -84,8 +84,8 @@ impl CombatContext<'_, '_> {
         let Target { team, at, .. } = fighter.shape;
         let mut best = current.map(|enemy| (self.preference(fighter, &enemy), enemy));
         // The distance beyond which no enemy can be better.
-        let horizon = |best: &Option<(Preference, Target)>| match best {
-            Some((Preference { tier: 0, cost, .. }, _)) => {
+        let horizon = |best: &Option<(TargetPriority, Target)>| match best {
+            Some((TargetPriority { tier: 0, cost, .. }, _)) => {
                 let cost = (*cost).min(range * 2);
                 let by_walk = (cost + fighter.reach()) * IN_RANGE_DIVISOR / (IN_RANGE_DIVISOR + 1);
                 (by_walk.min(cost * IN_RANGE_DIVISOR) + Fx::ratio(1, 16)).clamp(Fx::ZERO, range)
@@ -123,7 +123,7 @@ impl CombatContext<'_, '_> {
         if let Some(current) = fighter.current.and_then(|id| self.target(id)) {
             add(&current);
         }
-        let is_elsewhere = |place: &Target| self.access(fighter, place) != Access::InRange;
+        let is_elsewhere = |place: &Target| self.access(fighter, place) != TargetReachability::InRange;
         all.extend(fighter.alert_target().filter(is_elsewhere).map(|place| (self.preference(fighter, &place), place)));
         all.sort_unstable_by_key(|&(preference, _)| preference);
         all.dedup_by_key(|&mut (preference, _)| preference);

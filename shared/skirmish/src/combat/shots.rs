@@ -5,7 +5,7 @@ use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, Tick};
 use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{
-    Clock, CollisionLayer, Events, Fog, Footprint, Missile, Position, Roster, Teams, UnitId, UnitIndex, Units,
+    Clock, CollisionLayer, Events, Fog, Footprint, Lens, Missile, Position, Roster, Teams, UnitId, UnitIndex,
 };
 use serde::Serialize;
 
@@ -34,11 +34,13 @@ pub(crate) struct Shot {
 }
 
 impl Shot {
-    /// Returns the shot as a projectile to draw at the current tick.
-    pub(crate) fn missile(&self, world: &World, rules: &Rules) -> Missile {
+    /// Returns the shot as a projectile to draw at the current tick. For an observer who does not see its target, it
+    /// flies to where that stood when it was fired.
+    pub(crate) fn missile(&self, world: &World, lens: &Lens<'_>, rules: &Rules) -> Missile {
         let splash = rules.of(self.kind).weapon.map_or(Fx::ZERO, |weapon| weapon.splash);
-        let is_homing = splash == Fx::ZERO && world.unit::<Footprint>(self.target).is_none();
-        let to = world.unit::<Position>(self.target).filter(|_| is_homing).map_or(self.to, |position| position.0);
+        let target = world.resource::<UnitIndex>().entity(self.target).map(|entity| world.entity(entity));
+        let followed = target.filter(|&it| splash == Fx::ZERO && !it.contains::<Footprint>() && lens.sees_unit(it));
+        let to = followed.and_then(|it| it.get::<Position>()).map_or(self.to, |position| position.0);
         let flown = world.resource::<Clock>().tick().0 - self.fired.0;
         let whole = self.lands.0 - self.fired.0;
         let after = |ticks: u32| self.from + (to - self.from) * Fx::ratio(ticks as i32, whole as i32);

@@ -52,7 +52,7 @@ pub(super) enum TargetClass {
 
 /// The attacks that one team has under way on one target.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Claims {
+pub(super) struct IncomingAttacks {
     /// The damage of one blow from each attacker.
     pub damage: u64,
     pub melee_attackers: u32,
@@ -60,7 +60,7 @@ pub(super) struct Claims {
     melee_position_sum: [i64; 2],
 }
 
-impl Claims {
+impl IncomingAttacks {
     /// The claim of one attacker.
     pub(super) fn of(weapon: &WeaponRules) -> Self {
         Self { damage: weapon.damage.into(), melee_attackers: weapon.shot_speed.is_none().into(), ..Self::default() }
@@ -152,7 +152,7 @@ pub(super) struct TargetGrid {
     /// The units that are on a bridge, or in transit through a link. Those in transit are in no bucket.
     in_links: BTreeMap<UnitId, CollisionLayer>,
     /// By attacking team and target. It is only looked up, never iterated.
-    claims: Option<AHashMap<(TeamId, UnitId), Claims>>,
+    claims: Option<AHashMap<(TeamId, UnitId), IncomingAttacks>>,
 }
 
 /// System that rebuilds the [`TargetGrid`].
@@ -174,7 +174,7 @@ pub(super) fn index(
         let is_free = weapon.is_some_and(|weapon| !weapon.has_threat && weapon.alert.is_none());
         targets.unsorted.push(Target { is_free, ..Target::new(id, team, position.0, kind) });
         if let Some((target, weapon)) = weapon.and_then(|weapon| weapon.target).zip(kind.weapon.as_ref()) {
-            let (all, own) = (claims.entry((team, target)).or_default(), Claims::of(weapon));
+            let (all, own) = (claims.entry((team, target)).or_default(), IncomingAttacks::of(weapon));
             all.damage += own.damage;
             all.melee_attackers += own.melee_attackers;
             for (sum, part) in all.melee_position_sum.iter_mut().zip([position.0.x, position.0.y]) {
@@ -224,7 +224,7 @@ impl TargetGrid {
 
     /// The attacks that a team had under way on a target when the tick's fighting began.
     #[inline]
-    pub(super) fn claims_on(&self, team: TeamId, target: UnitId) -> Claims {
+    pub(super) fn claims_on(&self, team: TeamId, target: UnitId) -> IncomingAttacks {
         self.claims.as_ref().and_then(|claims| claims.get(&(team, target))).copied().unwrap_or_default()
     }
 

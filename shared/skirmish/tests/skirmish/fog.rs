@@ -1,9 +1,10 @@
 //! What the fog hides, and what it forbids.
 
-use phalanx_lockstep::{Game, MatchSetup, PlayerId, TeamId};
-use phalanx_nav::Cell;
+use phalanx_lockstep::{Game, MatchOptions, MatchSetup, PlayerId, Simulation, TeamId};
+use phalanx_maps::{Deposit, Map};
+use phalanx_nav::{Cell, Grid};
 use phalanx_sim::{EventCursor, Landmarks, Observer};
-use phalanx_skirmish::{Command, Skirmish, SkirmishSim, UnitStatus};
+use phalanx_skirmish::{Command, Rules, Skirmish, SkirmishSim, UnitStatus};
 
 use crate::common::*;
 
@@ -91,4 +92,47 @@ fn a_building_is_remembered_until_its_place_is_seen_empty() {
     let site = own(&sim, 1, "house")[0].id;
     step(&mut sim, [input(1, &Command::Cancel { building: site })]);
     assert_eq!([20, 36].map(|x| houses_known_from(&mut sim, x)), [1, 0]);
+}
+
+#[test]
+fn a_shot_does_not_follow_its_target_into_the_fog() {
+    let rules = armies("archer = 1").replace("shot_speed = 18", "shot_speed = 1");
+    let missiles_if_it_turns_to = |y| {
+        let mut sim = field(&rules, &[(5, 16), (11, 16)]);
+        wait(&mut sim, 10);
+        step(&mut sim, [input(0, &Command::Move(go(0, 2, 16))), input(1, &Command::Move(go(1, 40, 16)))]);
+        while seen(&sim, FIRST) != [0] {
+            wait(&mut sim, 1);
+        }
+        step(&mut sim, [input(1, &Command::Move(go(1, 40, y)))]);
+        wait(&mut sim, 20);
+        [FIRST, Observer::All].map(|observer| format!("{:?}", sim.view(observer).missiles))
+    };
+    let (up, down) = (missiles_if_it_turns_to(2), missiles_if_it_turns_to(30));
+    assert!(up[0] != "[]" && up[0] == down[0] && up[1] != down[1], "{up:?} {down:?}");
+}
+
+#[test]
+fn a_building_on_the_place_of_a_deposit_is_unknown_until_it_is_seen() {
+    let rules = starting_with("hall = 1\nworker = 1").replace("deposit_gold = 4000", "deposit_gold = 10");
+    let map = Map::new("mine", Grid::new(64, 32).unwrap(), vec![Cell::new(5, 10), Cell::new(58, 10)]).unwrap();
+    let map = map.with_deposits(vec![Deposit::new(Cell::new(50, 10))]).unwrap();
+    let (game, rules) = (Skirmish::default(), Rules::parse(&rules).unwrap());
+    let mut sim = game.create(&game.setup_with(&map, &rules, &MatchOptions::default()).unwrap()).unwrap();
+    let deposit = sim.view(Observer::All).units.iter().find(|unit| unit.owner.is_none()).unwrap().id;
+    let [scout, builder] = [0, 1].map(|player| own(&sim, player, "worker")[0].id.0);
+    step(
+        &mut sim,
+        [input(0, &Command::Stop { units: unit(scout) }), input(1, &Command::Gather(at(builder, deposit.0)))],
+    );
+    wait(&mut sim, 200);
+    let at = Cell::new(50, 10).centre();
+    step(&mut sim, [input(1, &Command::Build { units: unit(builder), kind: "barracks".into(), at, queued: false })]);
+    wait(&mut sim, 60);
+    let site = own(&sim, 1, "barracks")[0].id.to_string();
+    let is_known = |sim: &SkirmishSim| sim.dump().resources["seen_buildings"].to_string().contains(&site);
+    assert!(!is_known(&sim));
+    step(&mut sim, [input(0, &Command::Move(go(scout, 44, 10)))]);
+    wait(&mut sim, 300);
+    assert!(is_known(&sim));
 }

@@ -167,8 +167,9 @@ impl Navigation {
         vec![steps / (self.known_maps.len() as u32).isqrt().max(1); self.planner_count()]
     }
 
-    /// The cells that a player's team has learnt about in this tick.
-    pub(super) fn learnt_by(&self, player: PlayerId) -> &[Cell] {
+    /// The cells that have changed on the known map of a player's team in this tick. It is not saved, so a system may
+    /// read it only in `Resolve`.
+    pub fn learnt_by(&self, player: PlayerId) -> &[Cell] {
         self.known_maps.get(self.planner_index(player)).map_or(&[], |known_map| &known_map.learnt)
     }
 

@@ -11,7 +11,7 @@ use self::march::MarchStatus;
 use super::group::{FormationMarch, Group, Groups};
 use super::group_id::GroupId;
 use super::links::{self, LinkChoices};
-use super::movers::{MoverQuery, Sighting};
+use super::movers::{MoverQuery, TargetVisibility};
 use super::task::Task;
 use super::unit_paths::UnitPaths;
 use super::{Destination, Navigation};
@@ -71,14 +71,14 @@ pub(super) fn plan_groups(
 }
 
 /// Moves a group's goal to the unit that it follows. A unit that dies in the fog is not known to be gone.
-fn track_target(group: &mut Group, target: Option<Sighting>) {
+fn track_target(group: &mut Group, target: Option<TargetVisibility>) {
     match target {
-        Some(Sighting::Seen { at, radius }) => {
+        Some(TargetVisibility::Seen { at, radius }) => {
             group.goal = at;
             group.goal_radius = radius;
             group.is_target_seen = true;
         }
-        Some(Sighting::Hidden) => group.is_target_seen = false,
+        Some(TargetVisibility::Hidden) => group.is_target_seen = false,
         None => group.is_void = group.is_target_seen,
     }
 }

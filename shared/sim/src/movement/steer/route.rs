@@ -44,12 +44,9 @@ impl SteerContext<'_> {
                     (None, RouteSample::Go { target, remaining, .. }) => SteerTarget { target, remaining },
                     _ => return self.await_route(unit, group, true),
                 };
-                let lead = match subgroup.filter(|_| lead.target != end) {
-                    Some(subgroup) => {
-                        SteerTarget { target: self.lane_target(unit, group, subgroup, lead.target), ..lead }
-                    }
-                    None => lead,
-                };
+                if let Some(subgroup) = subgroup.filter(|_| lead.target != end) {
+                    self.choose_arc(unit, group, subgroup, lead.target);
+                }
                 return self.follow_target(unit, group, lead, end, next_link.and_then(|next_link| next_link.next));
             }
             Some((_, RouteSample::NoWay)) => RouteNeed::OtherRoute,

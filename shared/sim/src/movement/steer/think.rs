@@ -45,6 +45,7 @@ impl SteerContext<'_> {
                         return;
                     }
                     self.travel(unit, group, task);
+                    self.follow_arc(unit);
                     self.obey_signals(unit, group);
                     // Pushing on would only wedge a stalled crowd tighter, and leave its front no room to move.
                     if unit.motion.pressure == MAX_PRESSURE && unit.motion.waited_ticks > self.clock.rate() {

@@ -18,7 +18,7 @@ const SLANT_SAMPLES: usize = 6;
 
 /// The entrance of a tight gap on a path.
 #[derive(Clone, Copy)]
-pub(super) struct Gap {
+pub(super) struct GapEntrance {
     pub middle: Vec2,
     /// The unit vector that leads through it.
     axis: Vec2,
@@ -26,7 +26,7 @@ pub(super) struct Gap {
     next_corner: usize,
 }
 
-impl Gap {
+impl GapEntrance {
     /// The first tight gap that a path enters. One that it starts in does not count.
     pub(super) fn first_on(corners: &[Vec2], body: &Body, navigator: &Navigator) -> Option<Self> {
         let widest = (body.radius() * 2 + MAX_PLAY.0).max(body.radius() * 4 + MAX_PLAY.1);

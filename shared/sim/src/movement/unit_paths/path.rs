@@ -6,7 +6,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, RouteId, RouteSample};
 use serde::Serialize;
 
-use super::line_up::Gap;
+use super::line_up::GapEntrance;
 use super::{SteerTarget, spline};
 use crate::movement::navigation::{Planner, saturating_sum};
 use crate::movement::task::THINK_TICKS;
@@ -67,7 +67,7 @@ impl UnitPath {
         let mut gap = None;
         if let Some(vehicle) = unit.vehicle {
             rest = saturating_sum(rest, truncate_at_horizon(&mut corners));
-            gap = Gap::first_on(&corners, body, navigation);
+            gap = GapEntrance::first_on(&corners, body, navigation);
             if let Some(gap) = gap {
                 gap.add_lead_in(&mut corners, body, vehicle.chassis(), navigation);
             }
@@ -82,7 +82,7 @@ impl UnitPath {
             ));
         }
         steps += POINT_STEPS * points.len() as u32;
-        let gap = gap.and_then(|Gap { middle, .. }| Some((middle, remaining_at(&points, middle)?)));
+        let gap = gap.and_then(|GapEntrance { middle, .. }| Some((middle, remaining_at(&points, middle)?)));
         let made = (navigation.epoch, clock.tick());
         let mut unit_path = Self { end, points, lookahead, made, is_rounded: unit.vehicle.is_some(), gap };
         unit_path.drop_passed_points(unit, navigation, true);

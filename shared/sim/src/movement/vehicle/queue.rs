@@ -87,7 +87,7 @@ impl VehicleQueues {
 }
 
 impl QueueEntry {
-    fn new(vehicle: &Traveller) -> Self {
+    fn new(vehicle: &QueuedVehicle) -> Self {
         Self {
             group: vehicle.group,
             gap: vehicle.gap,
@@ -105,7 +105,7 @@ impl QueueEntry {
         (self.gap.is_some(), saturating_sum(self.least_remaining, self.demotion))
     }
 
-    fn holds_for(&self, vehicle: &Traveller) -> bool {
+    fn holds_for(&self, vehicle: &QueuedVehicle) -> bool {
         let is_same_gap = match (self.gap, vehicle.gap) {
             (Some(old), Some(new)) => old.is_within(SAME_GAP, new),
             (old, new) => old == new,
@@ -114,7 +114,7 @@ impl QueueEntry {
     }
 
     /// Records the vehicle's progress in the last tick.
-    fn update(&mut self, vehicle: &Traveller, clock: Clock) {
+    fn update(&mut self, vehicle: &QueuedVehicle, clock: Clock) {
         if vehicle.remaining < saturating_sum(self.least_remaining, -Fx::ratio(1, 4)) {
             self.least_remaining = vehicle.remaining;
             self.demotion = Fx::ZERO;
@@ -131,7 +131,7 @@ impl QueueEntry {
 }
 
 /// A copy of what the queues need to know of a vehicle that is on its way.
-struct Traveller {
+struct QueuedVehicle {
     team: TeamId,
     group: GroupId,
     at: Vec2,
@@ -148,7 +148,7 @@ struct Traveller {
     needs_room: bool,
 }
 
-impl Traveller {
+impl QueuedVehicle {
     /// Its action for the sake of a vehicle before it, which needs this gap, and has others wait within a further one.
     fn give_way_to(&self, other: &Self, (room, headway): (Fx, Fx)) -> QueueAction {
         let (away, distance) = (self.at - other.at).direction_and_length();
@@ -187,7 +187,7 @@ pub(in crate::movement) fn queue_vehicles(
         // One that obeys a signal is out of the file for that long.
         let is_merging = gap.is_some_and(|(_, distance)| distance < merge_length) && !motion.is_yielding();
         let clearance = || Fx::from_int(navigation.known_to(owner).clearance(body.class(), Cell::of(at)).into());
-        let traveller = Traveller {
+        let traveller = QueuedVehicle {
             team: roster.team(owner),
             group: motion.group,
             at,
@@ -249,13 +249,13 @@ pub(in crate::movement) fn queue_vehicles(
 }
 
 /// Has each vehicle near a tight gap wait until the one before it in rank is a length ahead.
-fn merge_into_files(entries: &mut BTreeMap<UnitId, QueueEntry>, travellers: &BTreeMap<UnitId, Traveller>) {
+fn merge_into_files(entries: &mut BTreeMap<UnitId, QueueEntry>, travellers: &BTreeMap<UnitId, QueuedVehicle>) {
     let mut merging = Vec::from_iter(entries.iter_mut().filter(|(id, _)| travellers[id].is_merging));
     merging.sort_unstable_by_key(|(id, entry)| (entry.rank(), **id));
-    let mut last_of_each_file: Vec<&Traveller> = Vec::new();
+    let mut last_of_each_file: Vec<&QueuedVehicle> = Vec::new();
     for (id, entry) in merging {
         let vehicle = &travellers[id];
-        let is_same_file = |last: &&mut &Traveller| {
+        let is_same_file = |last: &&mut &QueuedVehicle| {
             last.team == vehicle.team && last.gap.zip(vehicle.gap).is_some_and(|(a, b)| a.is_within(SAME_GAP, b))
         };
         match last_of_each_file.iter_mut().find(is_same_file) {

@@ -15,9 +15,9 @@ const MEMORY_SECONDS: u32 = 150;
 
 /// The enemy soldiers that have been seen and are not known to be dead, each with its kind's name and when it was last seen.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Intel(BTreeMap<UnitId, (String, Tick)>);
+pub(super) struct KnownEnemyArmy(BTreeMap<UnitId, (String, Tick)>);
 
-impl Intel {
+impl KnownEnemyArmy {
     pub(super) fn update(&mut self, perception: &Perception, news: &News<Event>) {
         let clock = perception.lens.clock();
         for event in &news.events {

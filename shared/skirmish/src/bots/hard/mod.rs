@@ -5,43 +5,43 @@ mod intel;
 mod production;
 mod tactics;
 
-use phalanx_kit::{Design, Strategy};
-use phalanx_lockstep::{GameError, PlayerId, Tick};
+use phalanx_kit::Design;
+use phalanx_lockstep::{PlayerId, Tick};
 use phalanx_sim::{Landmarks, News, View};
 use serde::{Deserialize, Serialize};
 
-use self::intel::Intel;
-use self::tactics::Tactics;
+use self::intel::KnownEnemyArmy;
+use self::tactics::ArmyController;
 use super::perception::Perception;
-use super::{decode_memory, defence, workers};
+use super::{Policy, defence, workers};
 use crate::{Command, Event, SkirmishLogic, UnitDetail};
 
-pub(super) struct HardBot {
-    player: PlayerId,
-    memory: HardMemory,
-}
+/// The policy of the `hard` bot, for one player.
+pub(super) struct HardPolicy(pub PlayerId);
 
-/// The state of a [`HardBot`], which a save keeps.
+/// The state of a [`HardPolicy`].
 #[derive(Default, Serialize, Deserialize)]
-struct HardMemory {
+pub(super) struct HardMemory {
     landmarks: Landmarks<UnitDetail>,
-    intel: Intel,
-    tactics: Tactics,
+    intel: KnownEnemyArmy,
+    tactics: ArmyController,
     /// The tick from which it may train another scout.
     next_scout: Tick,
 }
 
-impl HardBot {
-    pub(super) fn new(player: PlayerId) -> Self {
-        Self { player, memory: HardMemory::default() }
-    }
-}
+impl Policy for HardPolicy {
+    type Memory = HardMemory;
 
-impl Strategy<SkirmishLogic> for HardBot {
-    fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, news: &News<Event>) -> Vec<Command> {
-        let HardMemory { landmarks, intel, tactics, next_scout } = &mut self.memory;
+    fn decide(
+        &self,
+        memory: &mut HardMemory,
+        game: &SkirmishLogic,
+        view: &View<'_, SkirmishLogic>,
+        news: &News<Event>,
+    ) -> Vec<Command> {
+        let HardMemory { landmarks, intel, tactics, next_scout } = memory;
         landmarks.update(view);
-        let Some(perception) = Perception::new(self.player, game.rules(), game.map(), view, landmarks) else {
+        let Some(perception) = Perception::new(self.0, game.rules(), game.map(), view, landmarks) else {
             return Vec::new();
         };
         intel.update(&perception, news);
@@ -51,14 +51,5 @@ impl Strategy<SkirmishLogic> for HardBot {
         commands.extend(tactics.command_army(&perception, intel));
         commands.extend(tactics::send_scout(&perception));
         commands
-    }
-
-    fn memory(&self) -> Option<Vec<u8>> {
-        serde_json::to_vec(&self.memory).ok()
-    }
-
-    fn recall(&mut self, memory: &[u8]) -> Result<(), GameError> {
-        self.memory = decode_memory(memory)?;
-        Ok(())
     }
 }

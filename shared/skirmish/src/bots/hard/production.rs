@@ -3,7 +3,7 @@
 use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
 
-use super::intel::Intel;
+use super::intel::KnownEnemyArmy;
 use crate::bots::base::{build, far_deposit};
 use crate::bots::defence::damage_rate;
 use crate::bots::perception::{Perception, Unit, is_scout, is_site};
@@ -24,14 +24,14 @@ const FRONT_UNITS: u64 = 16;
 const RANGED_PERCENT: u64 = 300;
 
 /// The commands of one decision, and the gold that is left after them.
-struct Budget<'a, 'p> {
+struct SpendingPlan<'a, 'p> {
     perception: &'p Perception<'a>,
     gold: u64,
     commands: Vec<Command>,
     has_built: bool,
 }
 
-impl Budget<'_, '_> {
+impl SpendingPlan<'_, '_> {
     /// Orders a unit if there is gold for it. Otherwise it saves what there is.
     fn train(&mut self, building: &Unit, kind: &KindRules) -> bool {
         let can_pay = self.gold >= u64::from(kind.cost);
@@ -58,8 +58,12 @@ impl Budget<'_, '_> {
     }
 }
 
-pub(super) fn spend_gold<'a>(perception: &Perception<'a>, intel: &Intel, next_scout: &mut Tick) -> Vec<Command> {
-    let mut budget = Budget { perception, gold: perception.me.gold, commands: Vec::new(), has_built: false };
+pub(super) fn spend_gold<'a>(
+    perception: &Perception<'a>,
+    intel: &KnownEnemyArmy,
+    next_scout: &mut Tick,
+) -> Vec<Command> {
+    let mut budget = SpendingPlan { perception, gold: perception.me.gold, commands: Vec::new(), has_built: false };
     let home = perception.start.centre();
     let builder = perception.workers.first().map(|worker| perception.kind(worker));
     let cheapest = |wanted: &dyn Fn(&'a KindRules) -> bool| {

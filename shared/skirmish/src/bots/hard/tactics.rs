@@ -4,7 +4,7 @@ use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
 use serde::{Deserialize, Serialize};
 
-use super::intel::Intel;
+use super::intel::KnownEnemyArmy;
 use crate::bots::army::ArmyManager;
 use crate::bots::defence::{raiders, strength_of};
 use crate::bots::perception::{Perception, Unit, has_status, nearest, select};
@@ -26,15 +26,15 @@ const MAX_FOCUS_TARGETS: usize = 6;
 const FOCUS_VOLLEYS: u64 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Tactics {
+pub(super) struct ArmyController {
     army: ArmyManager,
     is_attacking: bool,
     regroups_until: Tick,
     retreats: u32,
 }
 
-impl Tactics {
-    pub(super) fn command_army(&mut self, perception: &Perception, intel: &Intel) -> Vec<Command> {
+impl ArmyController {
+    pub(super) fn command_army(&mut self, perception: &Perception, intel: &KnownEnemyArmy) -> Vec<Command> {
         let clock = perception.lens.clock();
         let (supply, is_maxed_out) = self.army.measure(perception);
         let strength = strength_of(perception, perception.soldiers.iter().copied());
