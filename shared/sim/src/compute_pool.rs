@@ -36,6 +36,11 @@ impl ComputePool {
         self.portable
     }
 
+    /// Whether it has threads of its own.
+    pub(crate) fn is_parallel(&self) -> bool {
+        self.pool.is_some()
+    }
+
     /// Runs every job and returns their results in the jobs' order.
     pub fn map<T: Send, R: Send>(&self, jobs: impl IntoIterator<Item = T>, run: impl Fn(T) -> R + Sync) -> Vec<R> {
         let Some(pool) = &self.pool else { return jobs.into_iter().map(run).collect() };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::RunSystemOnce;
+use phalanx_lockstep::codec::DecodeError;
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::{
     Action, GameError, Input, MatchSetup, OldMatch, Outcome, PlayerId, Refusal, Simulation, StateDump, StateHash,
@@ -13,6 +14,7 @@ use phalanx_math::Rng;
 use phalanx_nav::Navigator;
 
 use crate::blueprint::schedule_of;
+use crate::command_budget::{CommandBudgets, TurnBudgets};
 use crate::events::EventsSnapshot;
 use crate::fog::{self, FogSnapshot};
 use crate::previous_positions::{PreviousPositions, record_positions};
@@ -35,6 +37,7 @@ pub struct Sim<L> {
     world: World,
     registry: Arc<StateRegistry>,
     schedule: Schedule,
+    owners: QueryState<&'static Owner>,
     /// Ties hashes and snapshots to the map, the rules and the seed.
     setup_digest: u64,
     max_ticks: u32,
@@ -118,13 +121,7 @@ impl<L: Logic> Sim<L> {
     pub(crate) fn try_step(&mut self, turn: &Turn) -> Result<Vec<Refusal>, StateError> {
         assert_eq!(turn.tick, self.tick(), "turns are stepped in order");
         self.events_mut().begin_tick(turn.tick.next());
-        let mut refusals = Vec::new();
-        for (index, input) in turn.inputs.iter().enumerate() {
-            if let Err(reason) = self.apply(input) {
-                self.events_mut().refuse(input.player, reason.clone());
-                refusals.push(Refusal { input: index, player: input.player, reason });
-            }
-        }
+        let refusals = self.apply_inputs(&turn.inputs);
 
         let (pool, units) = self.pool();
         pool.enter(units, || self.schedule.run(&mut self.world));
@@ -156,9 +153,10 @@ impl<L: Logic> Sim<L> {
     fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Self {
         let clock = Clock { tick: Tick(0), rate: setup.tick_rate };
         let initial = (clock, Dice(Rng::new(setup.seed)), Roster::new(&setup.teams));
-        let (world, registry, systems) = Self::blueprint(&logic, initial, navigator, pool).finish();
+        let (mut world, registry, systems) = Self::blueprint(&logic, initial, navigator, pool).finish();
         Self {
             logic,
+            owners: world.query(),
             world,
             registry: Arc::new(registry),
             schedule: schedule_of(systems),
@@ -184,6 +182,7 @@ impl<L: Logic> Sim<L> {
             .resource("roster", roster)
             .resource("next_unit_id", NextUnitId::default())
             .resource("player_ids", PlayerIds::new(id_key))
+            .solver_resource("command_budgets", CommandBudgets::default())
             .component::<UnitId>("id")
             .component::<Owner>("owner")
             .component::<Position>("position")
@@ -219,22 +218,52 @@ impl<L: Logic> Sim<L> {
         self.events_mut().resume_at(tick).map_err(|cause| StateError::damaged("section `events`", cause))
     }
 
-    /// Applies one player's input, or returns why it is refused.
-    fn apply(&mut self, input: &Input) -> Result<(), String> {
-        if self.is_defeated(input.player) {
+    /// Applies a turn's inputs in order, but for the commands that later ones replace. Returns the refusals.
+    fn apply_inputs(&mut self, inputs: &[Input]) -> Vec<Refusal> {
+        let mut budgets = CommandBudgets::begin_tick(&mut self.world, &mut self.owners, !inputs.is_empty());
+        let decode = |input: &Input| match &input.action {
+            Action::Resign => None,
+            Action::Command(bytes) | Action::BotCommand(bytes) => Some(codec::decode::<_, COMMAND_MEMORY_BYTES>(bytes)),
+        };
+        let mut pending = Vec::from_iter(inputs.iter().map(|input| (input.player, decode(input)))).into_iter();
+        let mut refusals = Vec::new();
+        for index in 0..inputs.len() {
+            let Some((player, command)) = pending.next() else { break };
+            let replaces_it = |(sender, later): &(PlayerId, Option<Result<_, _>>)| match (later, &command) {
+                (Some(Ok(later)), Some(Ok(earlier))) => *sender == player && self.logic.replaces(later, earlier),
+                _ => false,
+            };
+            if !self.is_defeated(player) && pending.as_slice().iter().any(replaces_it) {
+                continue;
+            }
+            if let Err(reason) = self.apply(player, command, &mut budgets) {
+                self.events_mut().refuse(player, reason.clone());
+                refusals.push(Refusal { input: index, player, reason });
+            }
+        }
+        refusals
+    }
+
+    /// Applies one player's command, or its resignation if there is none. The error is why it is refused.
+    fn apply(
+        &mut self,
+        player: PlayerId,
+        command: Option<Result<L::Command, DecodeError>>,
+        budgets: &mut TurnBudgets,
+    ) -> Result<(), String> {
+        if self.is_defeated(player) {
             return Err("you are out of the match".to_owned());
         }
-        match &input.action {
-            Action::Resign => {
-                self.world.resource_mut::<Roster>().defeat(input.player);
-                Ok(())
-            }
-            Action::Command(bytes) | Action::BotCommand(bytes) => {
-                let command = codec::decode::<L::Command, COMMAND_MEMORY_BYTES>(bytes)
-                    .map_err(|error| format!("this is not a command of the game: {error}"))?;
-                self.logic.apply(&mut self.world, input.player, command).map_err(|refusal| refusal.to_string())
-            }
-        }
+        let Some(command) = command else {
+            self.world.resource_mut::<Roster>().defeat(player);
+            return Ok(());
+        };
+        let command = command.map_err(|error| format!("this is not a command of the game: {error}"))?;
+        let work = self.logic.work(&command);
+        budgets.spend(player, work).map_err(|refusal| refusal.to_string())?;
+        self.logic.apply(&mut self.world, player, command).map_err(|refusal| refusal.to_string())?;
+        self.world.resource_mut::<CommandBudgets>().charge(player, work);
+        Ok(())
     }
 
     /// The compute pool, and the number of units, which decides whether the pool is worth entering.

@@ -24,6 +24,18 @@ pub trait Logic: Send + Sync + 'static {
     /// Carries out one command, or refuses it and changes nothing.
     fn apply(&self, world: &mut World, player: PlayerId, command: Self::Command) -> Result<(), Self::Refusal>;
 
+    /// The work that a command causes, where giving one unit an order counts 1. The engine refuses the commands of a
+    /// player who causes far more than a person or a bot has a use for. A command without work is never refused for that.
+    fn work(&self, _command: &Self::Command) -> u32 {
+        0
+    }
+
+    /// Whether a command would undo all that an earlier one of the same player and turn does. The engine then skips the
+    /// earlier one. It must be false if `later` can be refused where `earlier` is not.
+    fn replaces(&self, _later: &Self::Command, _earlier: &Self::Command) -> bool {
+        false
+    }
+
     /// Adjusts a world that was rebuilt from a match of the earlier `version`, such as by giving units a new speed.
     fn upgrade(&self, _world: &mut World, _version: u32) {}
 

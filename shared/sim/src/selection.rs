@@ -45,6 +45,11 @@ impl Selection {
         self.ranges().flatten().map(UnitId)
     }
 
+    /// How many ids it names, of living units or not.
+    pub fn count(&self) -> u64 {
+        self.runs.iter().map(|&(_, take)| u64::from(take)).sum()
+    }
+
     fn ranges(&self) -> impl Iterator<Item = Range<u32>> {
         let mut next = 0u32;
         self.runs.iter().map(move |&(skip, take)| {
@@ -71,7 +76,7 @@ impl Selection {
     /// Returns the living units, if they are all the player's. Dead ones are left out: they may have died while the
     /// command was on its way. So are those in the fog, or a refusal would reveal that they are alive.
     pub fn owned_by(&self, player: PlayerId, world: &World) -> Result<Vec<UnitId>, SelectionError> {
-        let count: u64 = self.runs.iter().map(|&(_, take)| u64::from(take)).sum();
+        let count = self.count();
         if count > Self::MAX as u64 {
             return Err(SelectionError::TooLarge);
         }

@@ -60,7 +60,15 @@ impl Logic for SkirmishLogic {
     }
 
     fn apply(&self, world: &mut World, player: PlayerId, command: Command) -> Result<(), Refused> {
-        CommandExecutor { world, rules: &self.rules, waypoints: &self.waypoints, player }.apply(command)
+        CommandExecutor { world, rules: &self.rules, logic: self, player }.apply(command)
+    }
+
+    fn work(&self, command: &Command) -> u32 {
+        command.work()
+    }
+
+    fn replaces(&self, later: &Command, earlier: &Command) -> bool {
+        later.replaces(earlier, self)
     }
 
     fn upgrade(&self, world: &mut World, version: u32) {

@@ -75,6 +75,11 @@ impl Navigator {
         self.routes.want(&self.match_terrain, route, position);
     }
 
+    /// Like [`Self::want`] for each position, in time that is linear in their number.
+    pub fn want_all(&mut self, route: RouteId, positions: &[Vec2]) {
+        self.routes.want_all(&self.match_terrain, route, positions);
+    }
+
     /// Does queued work, and returns the steps spent. Call it once a tick.
     ///
     /// The requests and edits since the last call count too, for up to half of the budget. Work that might not fit

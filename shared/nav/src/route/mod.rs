@@ -70,18 +70,17 @@ impl RouteRequest {
     }
 }
 
-/// The method by which a route was computed. The queue picks the cheapest that serves, and makes it a field once a unit
-/// strays.
+/// The method by which a route, or the latest of its polylines, was computed. The queue picks the cheapest that serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub enum Method {
     /// Without a search: up to eight units have their goal in sight, over the cheapest ground.
     Straight,
-    /// A lone unit's short path, which is exact.
+    /// A short path for up to eight units, which is exact.
     Astar,
-    /// A lone unit's long path.
+    /// A long path for up to eight units.
     Hierarchy,
-    /// A flow field: for a group, for penalties or goal areas, and for a unit that was pushed off its path.
+    /// A flow field: for a larger group, for penalties or goal areas, and for a route that has been asked from many places.
     Field,
 }
 

@@ -1,4 +1,4 @@
-//! Polyline routes, for a lone unit or for a few with their goal in sight. They are far cheaper than flow field tiles.
+//! Polyline routes, for a few units. They are far cheaper than flow field tiles.
 
 use bincode::{Decode, Encode};
 use serde::Serialize;
@@ -27,8 +27,8 @@ struct PolylineCorner {
     rest: u32,
 }
 
-/// A string-pulled path: its corners, from the start to the goal. There are none, or at least two.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
+/// A string-pulled path: its corners, from the start to the goal. There are at least two.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(super) struct Polyline(Vec<PolylineCorner>);
 
 /// Whether the straight line is open, and as cheap as any path can be.
@@ -67,24 +67,20 @@ impl Polyline {
         Some((Self(corners.collect()), expanded > 0))
     }
 
-    pub(super) fn start(&self) -> Option<Cell> {
-        self.0.first().map(|corner| corner.node)
+    pub(super) fn start(&self) -> Cell {
+        self.0[0].node
     }
 
-    /// The cost of the whole polyline, or `u32::MAX` if it is empty.
+    /// The cost of the whole polyline.
     pub(super) fn cost(&self) -> u32 {
-        self.0.first().map_or(u32::MAX, |corner| corner.rest)
+        self.0[0].rest
     }
 
-    /// The flow cell at an open node. The later of two segments wins, which cuts the corner between them.
-    pub(super) fn flow_at(&self, layer: &Layer, node: Cell) -> FlowCell {
-        let Some(&PolylineCorner { node: goal, .. }) = self.0.last() else { return FlowCell::Unknown };
-        match self.0.windows(2).rev().find_map(|pair| target_near_segment(layer, node, pair[0], pair[1])) {
-            Some(PolylineCorner { node, rest }) => FlowCell::towards(layer, node, rest.into()),
-            None if !layer.connects(node, goal) => FlowCell::NoWay,
-            None if is_straight(layer, node, goal, &mut 0) => FlowCell::towards(layer, goal, 0),
-            None => FlowCell::Unknown,
-        }
+    /// The target for a node that is near the polyline. The later of two segments wins, which cuts the corner between
+    /// them.
+    #[inline]
+    fn target_for(&self, layer: &Layer, node: Cell) -> Option<PolylineCorner> {
+        self.0.windows(2).rev().find_map(|pair| target_near_segment(layer, node, pair[0], pair[1]))
     }
 
     /// Whether a unit on the polyline might touch an area.
@@ -93,8 +89,34 @@ impl Polyline {
     }
 
     pub(super) fn check(&self, bounds: Rect, goal: Option<Cell>) -> Result<(), NavError> {
-        let is_whole = self.0.last().is_none_or(|last| self.0.len() > 1 && Some(last.node) == goal);
-        ensure(is_whole && self.0.iter().all(|corner| bounds.contains(corner.node)), "a lane is misshapen")
+        let is_whole = self.0.len() > 1 && self.0.last().map(|last| last.node) == goal;
+        ensure(is_whole && self.0.iter().all(|corner| bounds.contains(corner.node)), "a polyline is misshapen")
+    }
+}
+
+/// The flow cell at an open node, by the polylines of one route.
+///
+/// Of those that are near, the one with the least cost to the goal wins. That cost falls as a unit walks on, so it can't
+/// go round in circles between them.
+pub(super) fn flow_at(polylines: &[Polyline], layer: &Layer, node: Cell) -> FlowCell {
+    let Some(goal) = polylines.first().and_then(|polyline| polyline.0.last()).map(|corner| corner.node) else {
+        return FlowCell::Unknown;
+    };
+    let mut best: Option<(u32, PolylineCorner)> = None;
+    for target in polylines.iter().filter_map(|polyline| polyline.target_for(layer, node)) {
+        if target.node == goal {
+            return FlowCell::towards(layer, goal, 0);
+        }
+        let cost = target.rest.saturating_add(lower_bound_between(layer, node, target.node));
+        if best.is_none_or(|(least, _)| cost < least) {
+            best = Some((cost, target));
+        }
+    }
+    match best {
+        Some((_, target)) => FlowCell::towards(layer, target.node, target.rest.into()),
+        None if !layer.connects(node, goal) => FlowCell::NoWay,
+        None if is_straight(layer, node, goal, &mut 0) => FlowCell::towards(layer, goal, 0),
+        None => FlowCell::Unknown,
     }
 }
 

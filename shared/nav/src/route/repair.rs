@@ -16,8 +16,7 @@ impl Route {
         self.goal_after(layer, change) != self.data.key.goal
             || (has_search && self.is_goal_cluster_changed(layer, change, goal))
             || self.labels.iter().any(|label| is_invalid(label, layer, change, goal))
-            || self.has_longer_polyline(layer, change, goal)
-            || self.data.polyline.touches(change.nodes)
+            || self.data.polylines.iter().any(|it| it.touches(change.nodes) || may_be_longer(it, layer, change, goal))
             || self.data.tiles.iter().any(|cached| is_tile_invalid(cached, layer, change, goal))
     }
 
@@ -28,7 +27,7 @@ impl Route {
         self.data.key.goal = self.goal_after(layer, change);
         let Some(goal) = self.goal_node() else {
             self.data.wanted.clear();
-            self.data.polyline = Polyline::default();
+            self.data.polylines.clear();
             return self.drop_search();
         };
         let moved = old_goal != Some(goal);
@@ -42,18 +41,13 @@ impl Route {
         };
         self.set_labels(if pruned_clusters.is_some() { labels } else { Vec::new() });
 
-        let is_cut = moved || self.data.polyline.touches(change.nodes);
-        if let Some(start) =
-            self.data.polyline.start().filter(|_| is_cut || self.has_longer_polyline(layer, change, goal))
-        {
-            if is_cut {
-                self.data.polyline = Polyline::default();
-            }
-            if self.data.method != Some(Method::Field) && !self.has_work() {
-                self.data.method = None;
-                if layer.is_open(start) {
-                    self.data.wanted.push_back(start);
-                }
+        let is_cut = |polyline: &Polyline| moved || polyline.touches(change.nodes);
+        let affected = self.data.polylines.iter().filter(|it| is_cut(it) || may_be_longer(it, layer, change, goal));
+        let starts = Vec::from_iter(affected.map(Polyline::start).filter(|&start| layer.is_open(start)));
+        self.data.polylines.retain(|polyline| !is_cut(polyline));
+        for start in starts {
+            if self.data.method != Some(Method::Field) && !self.data.wanted.contains(&start) {
+                self.enqueue(start);
             }
         }
 
@@ -79,7 +73,7 @@ impl Route {
         }
         // While the old goal is open it says which region is meant. Otherwise the group's last known place does.
         let newest = self.data.tiles.iter().max_by_key(|cached| cached.built_tick).map(|cached| cached.wanted);
-        let group = [self.data.wanted.back().copied(), newest, self.data.polyline.start()];
+        let group = [self.data.wanted.back().copied(), newest, self.data.polylines.last().map(Polyline::start)];
         let anchor = [node].into_iter().chain(group).flatten().find(|&node| layer.is_open(node)).or(node);
         ResolvedGoal::nearest(
             layer,
@@ -94,10 +88,10 @@ impl Route {
         let areas = self.data.options.areas(layer);
         change.clusters.contains(goal) || areas.iter().any(|area| change.any_cheaper || area.overlaps(change.clusters))
     }
+}
 
-    fn has_longer_polyline(&self, layer: &Layer, change: &LayerChange, goal: Cell) -> bool {
-        self.data.polyline.start().is_some_and(|start| may_gain(start, self.data.polyline.cost(), layer, change, goal))
-    }
+fn may_be_longer(polyline: &Polyline, layer: &Layer, change: &LayerChange, goal: Cell) -> bool {
+    may_gain(polyline.start(), polyline.cost(), layer, change, goal)
 }
 
 /// Whether a path through the change might be cheaper than one of this cost.

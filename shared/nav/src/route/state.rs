@@ -1,4 +1,4 @@
-//! One route: its goal, its search, and its polyline or the tiles of its field.
+//! One route: its goal, its search, and its polylines or the tiles of its field.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -6,7 +6,7 @@ use bincode::{Decode, Encode};
 use phalanx_math::{Fx, Vec2};
 use serde::Serialize;
 
-use super::polyline::Polyline;
+use super::polyline::{self, Polyline};
 use super::tile::{FlowCell, FlowTile};
 use super::{Method, Priority, ResolvedGoal, RouteSample};
 use crate::error::ensure;
@@ -20,7 +20,9 @@ use phalanx_lockstep::codec;
 const TILE_LIFE_TICKS: u32 = 600;
 
 /// A route that is requested from more nodes than this is a flow field, even with its goal in sight.
-const MAX_POLYLINE_STARTS: usize = 8;
+pub(super) const MAX_POLYLINE_STARTS: usize = 8;
+/// A route that needs more polylines than this becomes a flow field.
+pub(super) const MAX_POLYLINES: usize = 8;
 
 /// The identity of a route. Requests with equal keys and search options share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize)]
@@ -62,8 +64,8 @@ pub(super) struct RouteData {
     pub(super) method: Option<Method>,
     /// The nodes that wait for a tile or a polyline.
     pub(super) wanted: VecDeque<Cell>,
-    /// The polyline. A route has this or tiles, and never both: a unit could go round in circles between them.
-    pub(super) polyline: Polyline,
+    /// A route has these or tiles, and never both: a unit could go round in circles between them.
+    pub(super) polylines: Vec<Polyline>,
     /// The flow field's tiles, in the order of their clusters.
     pub(super) tiles: Vec<CachedTile>,
 }
@@ -104,7 +106,7 @@ impl Route {
             worked_tick: 0,
             method,
             wanted: VecDeque::new(),
-            polyline: Polyline::default(),
+            polylines: Vec::new(),
             tiles: Vec::new(),
         })
     }
@@ -128,11 +130,11 @@ impl Route {
         data.tiles.iter().try_for_each(|cached| cached.tile.check(layer.bounds()))?;
         let mut route = Self::of(data);
         ensure(route.clusters.is_sorted_by(|a, b| a < b), "a route's tiles are out of order")?;
-        let RouteData { method, options, wanted, polyline, tiles, .. } = &route.data;
+        let RouteData { method, options, wanted, polylines, tiles, .. } = &route.data;
         let fits = tiles.is_empty() && wanted.len() <= MAX_POLYLINE_STARTS && *options == SearchOptions::default();
         ensure(fits || *method == Some(Method::Field), "a route does not fit its method")?;
-        ensure(tiles.is_empty() || polyline.start().is_none(), "a route has both a polyline and tiles")?;
-        polyline.check(layer.bounds(), route.goal_node())?;
+        ensure(polylines.len() <= if tiles.is_empty() { MAX_POLYLINES } else { 0 }, "a route has too many polylines")?;
+        polylines.iter().try_for_each(|polyline| polyline.check(layer.bounds(), route.goal_node()))?;
         match route.goal_node() {
             Some(goal) => {
                 ensure(layer.is_open(goal), "a route ends in a wall")?;
@@ -144,7 +146,7 @@ impl Route {
     }
 
     pub(super) fn digest(&self) -> u64 {
-        let RouteData { key, options, users, priority, queued, worked_tick, method, wanted, polyline, tiles: _ } =
+        let RouteData { key, options, users, priority, queued, worked_tick, method, wanted, polylines, tiles: _ } =
             &self.data;
         codec::digest(&(
             key,
@@ -155,7 +157,7 @@ impl Route {
             worked_tick,
             method,
             wanted,
-            polyline,
+            polylines,
             self.labels_digest,
             self.tiles_digest,
         ))
@@ -184,7 +186,7 @@ impl Route {
         let (Some(goal), Some(node)) = (self.data.key.goal, layer.node_of(position)) else { return RouteSample::NoWay };
         let (x, y, rest_cells) = match self
             .cached_tile_at(node)
-            .map_or_else(|| self.data.polyline.flow_at(layer, node), |cached| cached.tile.flow_at(node))
+            .map_or_else(|| polyline::flow_at(&self.data.polylines, layer, node), |cached| cached.tile.flow_at(node))
         {
             FlowCell::Unknown => return RouteSample::NotReady,
             FlowCell::NoWay => return RouteSample::NoWay,
@@ -211,9 +213,12 @@ impl Route {
     }
 
     fn is_uncovered_at(&self, layer: &Layer, node: Cell) -> bool {
-        let is_on_polyline =
-            || self.data.method != Some(Method::Field) && self.data.polyline.flow_at(layer, node) != FlowCell::Unknown;
+        let is_on_polyline = || self.data.method != Some(Method::Field) && self.is_near_polyline(layer, node);
         self.data.key.goal.is_some() && !self.is_fresh_at(node) && !is_on_polyline()
+    }
+
+    pub(super) fn is_near_polyline(&self, layer: &Layer, node: Cell) -> bool {
+        polyline::flow_at(&self.data.polylines, layer, node) != FlowCell::Unknown
     }
 
     pub(super) fn is_fresh_at(&self, node: Cell) -> bool {
@@ -223,11 +228,15 @@ impl Route {
     /// Queues a node unless it is covered or queued already. That may turn the route into a flow field.
     pub(super) fn want(&mut self, layer: &Layer, node: Cell) {
         if self.needs_work_at(layer, node) {
-            self.data.wanted.push_back(node);
-            if self.data.method.is_some() || self.data.wanted.len() > MAX_POLYLINE_STARTS {
-                self.data.method = Some(Method::Field);
-            }
+            self.enqueue(node);
         }
+    }
+
+    /// Queues a node, covered or not.
+    pub(super) fn enqueue(&mut self, node: Cell) {
+        self.data.wanted.push_back(node);
+        let is_field = self.data.method == Some(Method::Field) || self.data.wanted.len() > MAX_POLYLINE_STARTS;
+        self.data.method = is_field.then_some(Method::Field);
     }
 
     /// Equivalent to [`Self::want`] for each node in turn, without scanning the queue for each.
@@ -252,9 +261,9 @@ impl Route {
         self.labels = labels;
     }
 
-    /// Adds or replaces a tile, and drops the polyline.
+    /// Adds or replaces a tile, and drops the polylines.
     pub(super) fn insert_tile(&mut self, cached: CachedTile) {
-        self.data.polyline = Polyline::default();
+        self.data.polylines.clear();
         self.tiles_digest ^= codec::digest(&cached);
         match self.clusters.binary_search(&cluster_of(cached.wanted)) {
             Ok(index) => self.tiles_digest ^= codec::digest(&std::mem::replace(&mut self.data.tiles[index], cached)),

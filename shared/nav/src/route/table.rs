@@ -151,6 +151,16 @@ impl RouteTable {
         }
     }
 
+    pub(crate) fn want_all(&mut self, match_terrain: &MatchTerrain, id: RouteId, positions: &[Vec2]) {
+        if let &[position] = positions {
+            return self.want(match_terrain, id, position);
+        }
+        let Some(route) = self.get(id) else { return };
+        let layer = layer_of(match_terrain, route);
+        let nodes = positions.iter().filter_map(|&position| layer.node_of(position));
+        self.update(id, route.data.priority, |route| route.want_all(layer, nodes));
+    }
+
     #[inline]
     pub(crate) fn guide(&self, match_terrain: &MatchTerrain, id: RouteId, position: Vec2) -> RouteSample {
         self.get(id).map_or(RouteSample::NoWay, |route| route.guide(layer_of(match_terrain, route), position))

@@ -1,14 +1,10 @@
-//! The work on one route: choosing its method, searching, and building its polyline or its tiles.
+//! The work on one route: choosing its method, searching, and building its polylines or its tiles.
 
 use super::polyline::{self, Polyline};
-use super::state::{CachedTile, Route};
+use super::state::{CachedTile, MAX_POLYLINES, Route};
 use super::{Method, tile_builder};
 use crate::search::portal_search::{self, PortalSearch};
 use crate::{Cell, Grid, Layer, cluster};
-
-/// Several units go straight only to a goal within this many cells, as each casts a ray to it whenever it samples the
-/// route.
-const GROUP_SIGHT: u32 = 128;
 
 /// The steps of a line-of-sight test to the goal, without those of its ray.
 const SIGHT_TEST_STEPS: u32 = 8;
@@ -25,15 +21,18 @@ impl Route {
     pub(super) fn work(&mut self, layer: &Layer, limit: u32, tick: u32) -> u32 {
         let Some(goal) = self.goal_node() else { return 1 };
         self.data.worked_tick = tick;
-        let sight_steps =
-            if self.data.method.is_none() && self.labels.is_empty() { self.choose_method(layer, goal) } else { 0 };
-        if !self.has_work() {
-            return sight_steps;
+        let mut sight_steps = 0;
+        if self.data.method.is_none() && self.labels.is_empty() {
+            let is_straight;
+            (is_straight, sight_steps) = self.try_straight_line(layer, goal);
+            if is_straight {
+                return sight_steps;
+            }
         }
         let mut labels = std::mem::take(&mut self.labels);
         let mut search = PortalSearch::resume(layer, goal, &self.data.options, &mut labels);
         search.steps += sight_steps;
-        if self.data.method.is_none() && self.data.wanted.len() == 1 {
+        if self.data.method.is_none() {
             self.build_polyline(&mut search, limit);
         } else {
             self.data.method = Some(Method::Field);
@@ -41,43 +40,57 @@ impl Route {
         }
         let steps = search.steps;
         drop(search);
-        let has_polyline = matches!(self.data.method, Some(Method::Astar | Method::Hierarchy));
-        self.set_labels(if has_polyline { Vec::new() } else { labels });
+        let is_finished = matches!(self.data.method, Some(Method::Astar | Method::Hierarchy));
+        self.set_labels(if is_finished { Vec::new() } else { labels });
         steps
     }
 
-    /// Chooses a straight line if that serves everyone, and a field if no polyline can. Returns the steps spent.
-    fn choose_method(&mut self, layer: &Layer, goal: Cell) -> u32 {
-        let wanted = &self.data.wanted;
-        let mut ray_steps = 0;
-        let is_near = |node: Cell| wanted.len() == 1 || node.steps_to(goal) <= GROUP_SIGHT;
-        if !wanted.iter().all(|&node| layer.connects(node, goal)) {
-            self.data.method = Some(Method::Field);
-        } else if wanted.iter().all(|&node| is_near(node) && polyline::is_straight(layer, node, goal, &mut ray_steps)) {
-            self.take_polyline(Polyline::straight(layer, wanted[0], goal), Method::Straight);
+    /// Gives the first node in the queue a straight line, if that is its best path. Returns whether it did, and the steps
+    /// spent.
+    fn try_straight_line(&mut self, layer: &Layer, goal: Cell) -> (bool, u32) {
+        let (start, mut ray_steps) = (self.data.wanted[0], 0);
+        let is_straight = layer.is_open(start) && polyline::is_straight(layer, start, goal, &mut ray_steps);
+        if is_straight {
+            self.add_polyline(layer, Polyline::straight(layer, start, goal), Method::Straight);
         }
-        SIGHT_TEST_STEPS + ray_steps / tile_builder::RAY_STEPS_PER_STEP
+        (is_straight, SIGHT_TEST_STEPS + ray_steps / tile_builder::RAY_STEPS_PER_STEP)
     }
 
+    /// Searches for the polyline of the first node in the queue. If there can be none, the route becomes a field.
     fn build_polyline(&mut self, search: &mut PortalSearch<'_>, limit: u32) {
         let start = self.data.wanted[0];
-        if search.reach(start, limit) {
+        if !search.layer.connects(start, search.goal) {
+            self.data.method = Some(Method::Field);
+        } else if search.reach(start, limit) {
             match Polyline::of(search, start) {
-                Some((polyline, is_exact)) => {
-                    self.take_polyline(polyline, if is_exact { Method::Astar } else { Method::Hierarchy })
-                }
+                Some((polyline, true)) => self.add_polyline(search.layer, polyline, Method::Astar),
+                Some((polyline, false)) => self.add_polyline(search.layer, polyline, Method::Hierarchy),
                 None => self.data.method = Some(Method::Field),
             }
         }
     }
 
-    /// Adopts a polyline. An old one that is as good stays, since its unit is on it.
-    fn take_polyline(&mut self, polyline: Polyline, method: Method) {
-        if polyline.start() != self.data.polyline.start() || polyline.cost() < self.data.polyline.cost() {
-            self.data.polyline = polyline;
+    /// Adopts the polyline for the first node in the queue, and takes the nodes that it serves too out of that. An old
+    /// polyline from the same start stays if it is as good, since its unit is on it.
+    fn add_polyline(&mut self, layer: &Layer, polyline: Polyline, method: Method) {
+        let polylines = &mut self.data.polylines;
+        let is_full = polylines.len() == MAX_POLYLINES;
+        match polylines.iter_mut().find(|old| old.start() == polyline.start()) {
+            Some(old) if polyline.cost() < old.cost() => *old = polyline,
+            Some(_) => {}
+            None if is_full => {
+                self.data.method = Some(Method::Field);
+                return;
+            }
+            None => polylines.push(polyline),
         }
-        self.data.method = Some(method);
-        self.data.wanted.clear();
+        let mut wanted = std::mem::take(&mut self.data.wanted);
+        wanted.pop_front();
+        // The start of a polyline is queued only if an edit may have opened a better path from it.
+        let is_start = |node: Cell| self.data.polylines.iter().any(|polyline| polyline.start() == node);
+        wanted.retain(|&node| layer.is_open(node) && (is_start(node) || !self.is_near_polyline(layer, node)));
+        self.data.method = wanted.is_empty().then_some(method);
+        self.data.wanted = wanted;
     }
 
     fn build_tiles(&mut self, search: &mut PortalSearch<'_>, limit: u32, tick: u32) {

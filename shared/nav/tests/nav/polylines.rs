@@ -18,7 +18,7 @@ fn the_method_goes_by_distance_and_group_size() {
     };
     assert_eq!([method(1, 5, 60), method(8, 5, 60)], [Method::Straight; 2]);
     assert_eq!([method(1, 20, 24), method(1, 280, 50)], [Method::Astar, Method::Hierarchy]);
-    assert_eq!([method(9, 5, 60), method(2, 280, 50)], [Method::Field; 2]);
+    assert_eq!([method(9, 5, 60), method(8, 280, 50)], [Method::Field, Method::Hierarchy]);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_lone_walker_arrives_by_a_short_path_and_seldom_needs_a_field() {
 }
 
 #[test]
-fn a_unit_that_is_pushed_far_off_its_polyline_gets_a_field() {
+fn a_unit_that_is_pushed_far_off_gets_another_polyline_and_many_get_a_field() {
     let mut nav = open_map(128, 128, &[Rect::new(60, 0, 2, 100)]);
     let (start, aside) = (Vec2::from_ints(5, 5), Vec2::from_ints(50, 10));
     let route = nav.request(order_to(Size::Small, Vec2::from_ints(120, 5)), &[start]);
@@ -55,7 +55,29 @@ fn a_unit_that_is_pushed_far_off_its_polyline_gets_a_field() {
     assert!(matches!(nav.guide(route, start + Vec2::X * 2), RouteSample::Go { .. }));
     assert_eq!((nav.guide(route, aside), nav.method(route)), (RouteSample::NotReady, Some(Method::Hierarchy)));
     walk(&mut nav, route, aside, Fx::HALF);
+    assert_eq!(nav.method(route), Some(Method::Hierarchy));
+    assert!(matches!(nav.guide(route, start), RouteSample::Go { .. }));
+    for y in (25..128).step_by(14) {
+        walk(&mut nav, route, Vec2::from_ints(2, y), Fx::HALF);
+    }
     assert_eq!(nav.method(route), Some(Method::Field));
+}
+
+#[test]
+fn every_member_of_a_small_group_arrives_by_the_polylines_that_they_share() {
+    let mut fields = 0;
+    for (seed, size) in (0..90).zip(Size::ALL.into_iter().cycle()) {
+        let (mut nav, mut rng) = (navigator(&random_grid(seed)), Rng::new(seed));
+        let bounds = nav.bounds();
+        let starts = [(); 5].map(|()| nav.nearest_open(GROUND, size, random_point(&mut rng, bounds)).unwrap());
+        let starts = Vec::from_iter(starts.into_iter().filter(|&at| nav.same_region(GROUND, size, at, starts[0])));
+        let route = nav.request(order_to(size, random_point(&mut rng, bounds)), &starts);
+        for start in starts {
+            walk(&mut nav, route, start, size.radius() - Fx::ratio(1, 10));
+        }
+        fields += u32::from(nav.method(route) == Some(Method::Field));
+    }
+    assert!(fields < 9, "{fields}");
 }
 
 #[test]

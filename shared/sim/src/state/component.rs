@@ -17,7 +17,7 @@ use crate::upgrade::Schema;
 use crate::{ComputePool, UnitId};
 
 /// The number of rows that are hashed again together, when one of them has changed.
-const RUN_UNITS: usize = 64;
+const RUN_UNITS: usize = 16;
 /// The number of rows in one hashing job.
 const JOB_UNITS: usize = 4 * BATCH_UNITS;
 
@@ -108,7 +108,7 @@ struct HashCache<C: Component> {
 #[derive(Default)]
 struct JobHashes {
     ids: Vec<UnitId>,
-    runs: [u64; JOB_UNITS / RUN_UNITS],
+    runs: Vec<u64>,
 }
 
 impl<S: ComponentSection> ComponentPart<S> {
@@ -146,7 +146,7 @@ impl<S: ComponentSection> StatePart for ComponentPart<S> {
     }
 
     /// The sum of one hash a unit. A sum is the same in any order, so nothing has to be sorted.
-    fn hash(&self, world: &World) -> u64 {
+    fn hash(&self, world: &World, pool: Option<&ComputePool>) -> u64 {
         if !S::IS_HASHED {
             return 0;
         }
@@ -155,22 +155,32 @@ impl<S: ComponentSection> StatePart for ComponentPart<S> {
         let Ok(tables) = query.contiguous_iter() else {
             return hash_sum(query.iter().map(|(id, value)| (id, value.into_inner())));
         };
-        let mut jobs = Vec::new();
-        for (ids, values) in tables {
-            let change_ticks = values.changed_ticks_slice();
-            let values = values.into_inner();
-            jobs.extend(ids.chunks(JOB_UNITS).zip(values.chunks(JOB_UNITS)).zip(change_ticks.chunks(JOB_UNITS)));
-        }
-        job_hashes.resize_with(jobs.len(), JobHashes::default);
+        let jobs = tables.flat_map(|(ids, values)| {
+            let change_ticks = values.changed_ticks_slice().chunks(JOB_UNITS);
+            ids.chunks(JOB_UNITS).zip(values.into_inner().chunks(JOB_UNITS)).zip(change_ticks)
+        });
         let now = world.read_change_tick();
         let since = std::mem::replace(hashed_at, now).get();
         let is_new =
             move |change_tick: &ChangeTick| change_tick.get().wrapping_sub(since) <= now.get().wrapping_sub(since);
-        let jobs = jobs.into_iter().zip(job_hashes);
-        let sums = world
-            .resource::<ComputePool>()
-            .map(jobs, |(((ids, values), change_ticks), hashes)| hashes.update(ids, values, change_ticks, is_new));
-        sums.into_iter().fold(0, u64::wrapping_add)
+        if let Some(pool) = pool {
+            let jobs = Vec::from_iter(jobs);
+            job_hashes.resize_with(jobs.len(), JobHashes::default);
+            let sums = pool.map(jobs.into_iter().zip(job_hashes), |(((ids, values), change_ticks), hashes)| {
+                hashes.update(ids, values, change_ticks, is_new)
+            });
+            return sums.into_iter().fold(0, u64::wrapping_add);
+        }
+        let (mut count, mut sum) = (0, 0u64);
+        jobs.for_each(|((ids, values), change_ticks)| {
+            if count == job_hashes.len() {
+                job_hashes.push(JobHashes::default());
+            }
+            sum = sum.wrapping_add(job_hashes[count].update(ids, values, change_ticks, is_new));
+            count += 1;
+        });
+        job_hashes.truncate(count);
+        sum
     }
 
     fn schema(&self) -> Schema {
@@ -197,6 +207,7 @@ impl JobHashes {
             self.ids.len() != ids.len() || self.ids.iter().zip(ids).fold(0, |bits, (a, b)| bits | (a.0 ^ b.0)) != 0;
         if ids_changed {
             ids.clone_into(&mut self.ids);
+            self.runs.resize(ids.len().div_ceil(RUN_UNITS), 0);
         }
         let runs = ids.chunks(RUN_UNITS).zip(values.chunks(RUN_UNITS)).zip(change_ticks.chunks(RUN_UNITS));
         runs.zip(&mut self.runs).fold(0, |sum: u64, (((ids, values), change_ticks), known)| {

@@ -19,9 +19,10 @@ pub use self::resource::CustomSnapshot;
 pub(crate) use self::resource::PlainSnapshot;
 use self::resource::ResourcePart;
 pub(crate) use self::split::{SplitState, split_state};
+use crate::compute_pool::BATCH_UNITS;
 use crate::units::spawn_with_id;
 use crate::upgrade::Schema;
-use crate::{MAX_UNITS, UnitId, Units};
+use crate::{ComputePool, MAX_UNITS, UnitId, UnitIndex, Units};
 use bevy_ecs::entity_disabling::DefaultQueryFilters;
 use bevy_ecs::prelude::*;
 use bevy_ecs::resource::IsResource;
@@ -76,7 +77,8 @@ impl StateError {
 pub(crate) trait StatePart: Send + Sync {
     fn save(&self, world: &World, units: &[(UnitId, Entity)], bytes: &mut Vec<u8>);
     fn load(&self, world: &mut World, units: &[(UnitId, Entity)], bytes: &mut &[u8]) -> Result<(), String>;
-    fn hash(&self, world: &World) -> u64;
+    /// There is a `pool` if the world is large enough for threads to help.
+    fn hash(&self, world: &World, pool: Option<&ComputePool>) -> u64;
     fn dump(&self, world: &World, name: &str, dump: &mut StateDump);
     fn schema(&self) -> Schema;
 }
@@ -175,7 +177,9 @@ impl StateRegistry {
     }
 
     pub(crate) fn hash(&self, world: &World, seed: u64) -> u64 {
-        self.sections.iter().fold(seed, |hash, section| codec::digest(&(hash, section.part.hash(world))))
+        let is_large = world.resource::<UnitIndex>().count() > BATCH_UNITS;
+        let pool = Some(world.resource::<ComputePool>()).filter(|pool| is_large && pool.is_parallel());
+        self.sections.iter().fold(seed, |hash, section| codec::digest(&(hash, section.part.hash(world, pool))))
     }
 
     /// A hash of the sections' names and encodings.

@@ -6,8 +6,8 @@ use bevy_ecs::prelude::*;
 use phalanx_lockstep::{StateDump, codec};
 
 use super::{State, StatePart, read, to_json};
-use crate::UnitId;
 use crate::upgrade::Schema;
+use crate::{ComputePool, UnitId};
 
 /// Custom snapshot format for a resource that is too large to encode every tick, or that holds caches beside its state.
 pub trait CustomSnapshot: 'static {
@@ -65,7 +65,7 @@ impl<S: CustomSnapshot> StatePart for ResourcePart<S> {
         S::load(world, read(bytes)?)
     }
 
-    fn hash(&self, world: &World) -> u64 {
+    fn hash(&self, world: &World, _: Option<&ComputePool>) -> u64 {
         S::digest(world.resource())
     }
 

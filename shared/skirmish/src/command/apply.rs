@@ -2,22 +2,42 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
-use phalanx_math::Vec2;
-use phalanx_nav::graph::Waypoints;
+use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{
     Footprint, Lens, Motion, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
 };
 
 use crate::economy::Deposit;
 use crate::unit::{Intent, Job, Site, Weapon, Worker};
-use crate::{Command, Kind, KindRules, MoveArgs, Refused, Rules, Stance, TargetArgs};
+use crate::{Command, Kind, KindRules, MoveArgs, Refused, Rules, SkirmishLogic, Stance, TargetArgs};
 
 /// Validates and executes one player's command.
 pub(crate) struct CommandExecutor<'a> {
     pub world: &'a mut World,
     pub rules: &'a Rules,
-    pub waypoints: &'a Waypoints,
+    pub logic: &'a SkirmishLogic,
     pub player: PlayerId,
+}
+
+impl MoveArgs {
+    /// Returns the order for the units, if the map and the rules allow it.
+    pub(super) fn checked_order(&self, logic: &SkirmishLogic) -> Result<Travel, Refused> {
+        let to = check_on_map(logic, self.to)?;
+        let find = |name: &String| logic.rules.formation(name).ok_or_else(|| Refused::NoSuchFormation(name.clone()));
+        let formation = self.formation.as_ref().map(find).transpose()?;
+        if self.by_waypoints && logic.map.waypoints().is_empty() {
+            return Err(Refused::NoWaypoints);
+        }
+        Ok(Travel::to(to).with_formation(formation).with_facing(self.facing).with_queued(self.queued))
+    }
+}
+
+/// Checks that a point is on the map, or on its edge.
+pub(super) fn check_on_map(logic: &SkirmishLogic, point: Vec2) -> Result<Vec2, Refused> {
+    let bounds = logic.map.grid().bounds();
+    let is_within = |part: Fx, side: i32| (Fx::ZERO..=Fx::from_int(side)).contains(&part);
+    let is_on_map = is_within(point.x, bounds.width) && is_within(point.y, bounds.height);
+    if is_on_map { Ok(point) } else { Err(Refused::OffTheMap(point)) }
 }
 
 impl CommandExecutor<'_> {
@@ -43,22 +63,12 @@ impl CommandExecutor<'_> {
 
     fn move_units(&mut self, args: MoveArgs, intent: Intent, patrol: bool) -> Result<(), Refused> {
         let units = self.capable_units(&args.units, "move", |_| true)?;
-        let to = self.check_on_map(args.to)?;
-        let find = |name: String| self.rules.formation(&name).ok_or(Refused::NoSuchFormation(name));
-        let formation = args.formation.map(find).transpose()?;
-        let order = Travel::to(to)
-            .with_formation(formation)
-            .with_facing(args.facing)
-            .with_queued(args.queued)
-            .with_patrol(patrol)
-            .with_tag(intent as u8);
-        if !args.by_waypoints {
-            self.send(units, order);
-        } else if self.waypoints.nearest(to).is_some() {
+        let order = args.checked_order(self.logic)?.with_patrol(patrol).with_tag(intent as u8);
+        if args.by_waypoints {
             let units = self.interrupt_jobs(units, order);
-            self.world.travel_by(&units, self.waypoints, order);
+            self.world.travel_by(&units, &self.logic.waypoints, order);
         } else {
-            return Err(Refused::NoWaypoints);
+            self.send(units, order);
         }
         Ok(())
     }
@@ -193,9 +203,5 @@ impl CommandExecutor<'_> {
         let unit = unit.filter(|&unit| lens.sees_unit(unit)).ok_or(Refused::NotInSight(target))?;
         let is_enemy = |owner: &Owner| self.world.resource::<Roster>().are_enemies(self.player, owner.0);
         Ok(unit.get().map(is_enemy).zip(unit.get().copied()))
-    }
-
-    pub(super) fn check_on_map(&self, point: Vec2) -> Result<Vec2, Refused> {
-        if self.world.resource::<Navigation>().contains(point) { Ok(point) } else { Err(Refused::OffTheMap(point)) }
     }
 }

@@ -9,6 +9,7 @@ use phalanx_sim::{
 };
 
 use super::CommandExecutor;
+use super::apply::check_on_map;
 use crate::treasury::Treasury;
 use crate::unit::{self, Factory, Job, Site, Worker};
 use crate::{Health, Kind, KindRules, Refused};
@@ -22,7 +23,7 @@ impl CommandExecutor<'_> {
         let Some(kind) = self.rules.kind(&name) else { return Err(Refused::NoSuchKind(name)) };
         let units = self.capable_units(units, "build that", |unit| unit.makes.contains(&name))?;
         let rules = self.rules.of(kind);
-        let cells = Footprint::around(self.check_on_map(at)?, rules.size);
+        let cells = Footprint::around(check_on_map(self.logic, at)?, rules.size);
         self.check_requirements(rules)?;
         self.check_site(cells).map_err(|cause| Refused::BadSite(at, cause))?;
         let clock = *self.world.resource::<Clock>();
@@ -84,7 +85,7 @@ impl CommandExecutor<'_> {
 
     pub(super) fn rally(&mut self, building: UnitId, to: Vec2) -> Result<(), Refused> {
         self.own_building(building)?;
-        let to = self.check_on_map(to)?;
+        let to = check_on_map(self.logic, to)?;
         self.factory(building)?.rally = Some(to);
         Ok(())
     }

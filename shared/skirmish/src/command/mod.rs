@@ -2,6 +2,7 @@
 
 mod apply;
 mod building;
+mod cost;
 mod refused;
 
 use bincode::{Decode, Encode};

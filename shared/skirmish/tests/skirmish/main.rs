@@ -6,6 +6,7 @@ mod commands;
 mod common;
 mod determinism;
 mod economy;
+mod floods;
 mod fog;
 mod random_maps;
 mod refusals;

@@ -9,13 +9,14 @@ use super::block::{DetectionScratch, DiscBlock, SolverBatch};
 use super::contact::{ContactEffects, Contacts};
 use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, WideVecs, choose, lane_numbers, set_bits, when};
 use super::neighbours::NeighbourQuery;
-use super::packed::{AVOIDS, DiscLanes, NEAR_WALL};
+use super::packed::{AVOIDS, DiscLanes, NEAR_WALL, PackedDisc};
 use super::{Constraints, Crowd, CrowdRole, SolverReport, walls};
 use crate::UnitId;
-use crate::movement::short_vec::{CELL, ShortVec, fixed_mul};
+use crate::movement::short_vec::{CELL, ShortVec, fixed_mul, from_subcells};
 
-/// More discs than this in a bucket can only have been placed in a heap. Pairing them all would take too long.
-const HEAP: i32 = 256;
+/// A disc that covers the centres of this many others can only have been placed in a heap. Pairing all in a heap would
+/// take quadratic time.
+const HEAP: usize = 5;
 
 /// A disc with this many contacts has no room to turn aside.
 const PACKED: i32 = 5;
@@ -42,7 +43,7 @@ impl SolverBatch {
             let me = DiscLanes::new(simd, discs.each_ref());
             let mut effects = ContactEffects { report: IntLanes::splat(simd, 0), dodge: WideVecs::zero(simd) };
             let mut meets = !(me.are(CrowdRole::Asleep) | me.are(CrowdRole::Ghost));
-            if crowd.grid.fullest > HEAP {
+            if crowd.grid.fullest as usize > HEAP {
                 meets &= !scatter_heaps(crowd, first, meets, &mut effects);
             }
             let mut block = DiscBlock::new(number, self, me.stride.to_array());
@@ -120,13 +121,22 @@ fn scatter_heaps<S: Simd>(
     effects: &mut ContactEffects<S>,
 ) -> LaneMask<S> {
     let mut heaped = 0;
-    for lane in set_bits(lanes.to_bitmask()).filter(|lane| crowd.grid.crowding(&crowd.discs[first + lane]) > HEAP) {
+    for lane in set_bits(lanes.to_bitmask()).filter(|lane| is_in_heap(crowd, &crowd.discs[first + lane])) {
         let step = scatter(crowd.detail(first + lane).id, crowd.discs[first + lane].stride());
         (effects.dodge.x[lane], effects.dodge.y[lane]) = step.wide();
         effects.report[lane] = SolverReport::PRESSURES.iter().sum();
         heaped |= 1 << lane;
     }
     LaneMask::from_bitmask(lanes.token(), heaped)
+}
+
+/// Whether a disc covers the centres of [`HEAP`] others in its bucket. Discs that only share the bucket because the
+/// grid wraps around are too far away to count.
+#[inline]
+fn is_in_heap(crowd: &Crowd, disc: &PackedDisc) -> bool {
+    let bucket = &crowd.discs[crowd.grid.bucket_slots(disc)];
+    let mut covered = bucket.iter().filter(|other| disc.at().is_within(from_subcells(disc.radius()), other.at()));
+    bucket.len() > HEAP && covered.nth(HEAP).is_some()
 }
 
 /// Directions and lengths differ by id, so that a heap spreads into a filled circle.

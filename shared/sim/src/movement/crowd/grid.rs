@@ -127,10 +127,11 @@ impl SpatialGrid {
         }
     }
 
-    /// How many discs share a disc's bucket.
-    pub(super) fn crowding(&self, disc: &PackedDisc) -> i32 {
+    /// The slots of a disc's bucket.
+    #[inline]
+    pub(super) fn bucket_slots(&self, disc: &PackedDisc) -> Range<usize> {
         let bucket = self.bucket_of(disc) as usize;
-        self.starts[bucket + 1] - self.starts[bucket]
+        self.starts[bucket] as usize..self.starts[bucket + 1] as usize
     }
 
     /// The tiers that have discs, each with its level.

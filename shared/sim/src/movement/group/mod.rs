@@ -153,10 +153,7 @@ impl Group {
     pub(super) fn route_from(&mut self, navigator: &mut Navigator, subgroup: u16, starts: &[Vec2], priority: Priority) {
         let subgroup = &mut self.subgroups[usize::from(subgroup)];
         if let Some(route) = subgroup.route {
-            for &start in starts {
-                navigator.want(route, start);
-            }
-            return;
+            return navigator.want_all(route, starts);
         }
         if let Some(next_link) = subgroup.next_link.as_mut().filter(|next_link| !next_link.is_known) {
             return next_link.start_search(

@@ -3,7 +3,11 @@
 use std::ops::Deref;
 
 use phalanx_math::{Fx, Vec2};
-use phalanx_nav::{Navigator, Rect};
+use phalanx_nav::{Layer, Navigator, Rect};
+
+/// The steps of a tick without a backlog, and those that each cluster of the map adds, as paths get longer. On a small
+/// map that is about a millisecond.
+const CALM_STEPS: (u32, u32) = (6_000, 3);
 
 /// A [`Navigator`] with the state of its budget. Each team has one in a match with fog, and otherwise all share one.
 #[derive(Debug)]
@@ -30,7 +34,10 @@ impl Planner {
     /// Does one tick's share of pathfinding. A burst of orders is spread over a few ticks, and only a lasting backlog
     /// gets the whole `budget`, less the steps that other searches have `spent`.
     pub(in crate::movement) fn advance(&mut self, budget: u32, spent: u32) {
-        let share = budget / 4 + budget / 100 * u32::from(self.backlog_ticks);
+        let Rect { width, height, .. } = self.bounds();
+        let clusters = (width * height / Layer::CLUSTER_SIDE.pow(2)) as u32;
+        let share =
+            (CALM_STEPS.0 + CALM_STEPS.1 * clusters).min(budget / 4) + budget / 100 * u32::from(self.backlog_ticks);
         self.navigator.advance(share.min(budget.saturating_sub(spent)));
         self.backlog_ticks = if self.navigator.waiting_count() > 0 { self.backlog_ticks.saturating_add(1) } else { 0 };
     }

@@ -6,11 +6,12 @@
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 
+use super::viewshed::Viewshed;
 use crate::movement::group::{APPROACH, ArrivalSlots, Group, Subgroup};
 use crate::movement::movers::{MoverInfo, MoverQuery};
 use crate::movement::slot_assignment::{SlotAssignment, uncross_paths};
 use crate::movement::task::Task;
-use crate::{Clock, Motion};
+use crate::{Body, Clock, Motion};
 
 /// The distance between spots, in radii. At this spacing the members fill the group's spread.
 const SPACING: Fx = Fx::ratio(47, 20);
@@ -20,6 +21,8 @@ const REVIEW_SECONDS: u32 = 2;
 const SAME_END: Fx = Fx::from_int(3);
 /// The circle grows where walls take up a part of it, up to this many times the group's spread.
 const MAX_GROWTH: i32 = 3;
+/// For a group with more members than this, a [`Viewshed`] is cheaper than a ray to each spot.
+const MANY_MEMBERS: usize = 512;
 
 impl ArrivalSlots {
     /// Gives out the spots, if the group is near enough and it is time to.
@@ -79,12 +82,26 @@ impl ArrivalSlots {
         });
         let direct = party.partition_point(|member| is_direct(member));
 
+        let is_large = party.len() > MANY_MEMBERS;
+        let mut viewsheds: Vec<Viewshed> = Vec::new();
+        let mut is_in_sight = |body: &Body, spot: Vec2| {
+            let (class, radius) = (body.class(), body.radius() * Fx::ratio(7, 8));
+            if !is_large {
+                return navigator.can_walk(class, goal, spot, radius);
+            }
+            let index = viewsheds.iter().position(|it| (it.class, it.radius) == (class, radius)).unwrap_or_else(|| {
+                viewsheds.push(Viewshed::new(class, radius, goal, spread * MAX_GROWTH));
+                viewsheds.len() - 1
+            });
+            viewsheds[index].contains(navigator, spot)
+        };
         let mut radius = self.radius.max(spread);
-        let mut spots = self.fill(goal, radius, &mut party, navigator);
+        let mut spots = self.fill(goal, radius, &mut party, &mut is_in_sight);
         while spots.len() < party.len() && radius < spread * MAX_GROWTH {
             let short = Fx::ratio(party.len() as i32, spots.len().max(party.len() / 4).max(1) as i32);
-            radius = (radius * short.sqrt()).max(radius + Fx::ratio(1, 4)).min(spread * MAX_GROWTH);
-            spots = self.fill(goal, radius, &mut party, navigator);
+            let least = radius + (radius / 32).max(Fx::ratio(1, 4));
+            radius = (radius * short.sqrt()).max(least).min(spread * MAX_GROWTH);
+            spots = self.fill(goal, radius, &mut party, &mut is_in_sight);
         }
         self.radius = radius;
         self.centre = goal;
@@ -108,7 +125,13 @@ impl ArrivalSlots {
 
     /// Fills the circle in rows from the far side, and returns the spots of as many as fit. Each row's members are
     /// put in the order in which they stand from left to right.
-    fn fill(&self, goal: Vec2, radius: Fx, party: &mut [&MoverInfo], navigator: &Navigator) -> Vec<Vec2> {
+    fn fill(
+        &self,
+        goal: Vec2,
+        radius: Fx,
+        party: &mut [&MoverInfo],
+        is_in_sight: &mut impl FnMut(&Body, Vec2) -> bool,
+    ) -> Vec<Vec2> {
         let spacing = |member: &MoverInfo| member.body.radius() * SPACING;
         let mut spots = Vec::with_capacity(party.len());
         let mut edge = radius;
@@ -120,7 +143,7 @@ impl ArrivalSlots {
             let mut thickness = spacing(next);
             while let Some(member) = party.get(spots.len()).filter(|member| left + spacing(member) / 2 <= half_chord) {
                 let spot = goal + Vec2::new(depth, left + spacing(member) / 2).rotated_to(self.axis);
-                if navigator.can_walk(member.body.class(), goal, spot, member.body.radius() * Fx::ratio(7, 8)) {
+                if is_in_sight(&member.body, spot) {
                     spots.push(spot);
                     thickness = (thickness + spacing(member)) / 2;
                 }

@@ -2,6 +2,7 @@
 
 mod arrival_slots;
 mod march;
+mod viewshed;
 
 use bevy_ecs::prelude::*;
 use phalanx_math::Vec2;

@@ -1,5 +1,7 @@
 //! Deadlocks: friends that wait on each other in a cycle, and the one that gives way.
 
+use std::cmp::Reverse;
+
 use phalanx_math::{Fx, Vec2};
 
 use crate::movement::Crowd;
@@ -43,7 +45,7 @@ fn must_yield(unit: UnitId, crowd: &Crowd, movers: &MoverQuery, clock: Clock) ->
         {
             return false;
         }
-        match friend_ahead(crowd, next, at, (body.radius(), motion.level(body)), motion.direction.to_vec()) {
+        match friend_ahead((crowd, movers), next, at, (body.radius(), motion.level(body)), motion.heading()) {
             Some(friend) if friend == unit => return true,
             Some(friend) => next = friend,
             None => return false,
@@ -53,25 +55,32 @@ fn must_yield(unit: UnitId, crowd: &Crowd, movers: &MoverQuery, clock: Clock) ->
 }
 
 /// The unit that touches this one most squarely from the front, if that is a friend. Two can also be wedged side by
-/// side.
+/// side. If it is pressed against a unit that will not move, what it waits on is a friend that comes the other way.
 fn friend_ahead(
-    crowd: &Crowd,
+    (crowd, movers): (&Crowd, &MoverQuery),
     unit: UnitId,
     at: Vec2,
     (radius, level): (Fx, crate::CollisionLayer),
     direction: Vec2,
 ) -> Option<UnitId> {
     let mut own_team = None;
-    let mut best = None;
+    let mut ahead = Vec::new();
     crowd.near(at, radius * Fx::ratio(9, 8), |other| {
         if other.id == unit {
             own_team = Some(other.team);
         } else if other.level == level {
             let squareness = (other.at - at).normalized().dot(direction).to_fx();
             if squareness > -Fx::ratio(1, 8) {
-                best = best.max(Some((squareness, other.id, other.team)));
+                ahead.push((squareness, other));
             }
         }
     });
-    best.filter(|&(_, _, team)| Some(team) == own_team).map(|(_, friend, _)| friend)
+    let team = own_team?;
+    ahead.sort_unstable_by_key(|(squareness, other)| Reverse((*squareness, other.id)));
+    let is_oncoming =
+        |id| movers.get(id).is_some_and(|(.., motion)| motion.heading().dot(direction).to_fx() < -Fx::HALF);
+    let mut ahead = ahead.into_iter().map(|(_, other)| other);
+    let first = ahead.next()?;
+    let blocker = if first.is_obstacle_to(team) { ahead.find(|other| is_oncoming(other.id))? } else { first };
+    (blocker.team == team).then_some(blocker.id)
 }
