@@ -18,6 +18,8 @@ pub enum Algorithm {
     Hierarchy,
     /// [`Layer::flow_path`].
     Flow,
+    /// [`Layer::ch_path`].
+    Ch,
 }
 
 /// A path of grid nodes, as [`Layer::find`] returns it.
@@ -59,6 +61,7 @@ impl Layer {
                 Algorithm::Jps => self.jps(start, end),
                 Algorithm::Hierarchy => self.path(start, end),
                 Algorithm::Flow => self.flow_path(start, end),
+                Algorithm::Ch => self.ch_path(start, end),
             };
             nodes.map(|nodes| Path { nodes, partial: end != goal })
         };
@@ -82,7 +85,8 @@ impl Layer {
         })
     }
 
-    /// Runs a search and returns what it visited. The trace is empty if there is no path.
+    /// Runs a search and returns what it visited. The trace is empty if there is no path, and for the
+    /// contraction hierarchy, which has no open list.
     pub fn trace(&self, algorithm: Algorithm, start: Cell, goal: Cell) -> SearchTrace {
         let mut expanded = Vec::new();
         let mut signs = Vec::new();
@@ -97,6 +101,7 @@ impl Layer {
                     expanded.extend(search.settled());
                     search.path_from(start, |node| expanded.push(node))
                 }
+                Algorithm::Ch => None,
                 Algorithm::Flow => {
                     let path = search.follow_field(start, |tile, corner| signs.extend(tile.targets(corner)));
                     expanded.extend(search.settled());

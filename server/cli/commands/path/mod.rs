@@ -69,9 +69,11 @@ enum AlgorithmArg {
     Dijkstra,
     /// Jump point search: a cheapest path, quickly where all ground costs the same
     Jps,
-    /// The portal hierarchy: nearly the cheapest, and quickest
+    /// The portal hierarchy: nearly the cheapest, and quick
     #[default]
     Hierarchy,
+    /// A contraction hierarchy over the portals: quicker on long paths, but it takes longer to build and to repair
+    Ch,
     /// Build the flow field that units follow, and follow it
     Flow,
     /// The navigation mesh: a shortest path at any angle, whatever the ground costs
@@ -87,6 +89,7 @@ impl From<AlgorithmArg> for SearchMethod {
             AlgorithmArg::Dijkstra => Self::Grid(Algorithm::Dijkstra),
             AlgorithmArg::Jps => Self::Grid(Algorithm::Jps),
             AlgorithmArg::Hierarchy => Self::Grid(Algorithm::Hierarchy),
+            AlgorithmArg::Ch => Self::Grid(Algorithm::Ch),
             AlgorithmArg::Flow => Self::Grid(Algorithm::Flow),
             AlgorithmArg::Mesh => Self::Mesh(MeshSearch::Optimal),
             AlgorithmArg::Funnel => Self::Mesh(MeshSearch::Funnel),

@@ -40,6 +40,7 @@ impl PictureDetail {
         match method {
             _ if queries > 1 => &[Self::Path],
             SearchMethod::Grid(Algorithm::Hierarchy) => &[Self::Path, Self::Clusters, Self::Expanded],
+            SearchMethod::Grid(Algorithm::Ch) => &[Self::Path, Self::Clusters],
             SearchMethod::Grid(Algorithm::Flow) => &[Self::Path, Self::Clusters, Self::Field],
             SearchMethod::Grid(_) => &[Self::Path, Self::Expanded],
             SearchMethod::Mesh(_) => &[Self::Path, Self::Mesh],

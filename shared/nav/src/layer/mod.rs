@@ -1,6 +1,6 @@
 //! The navigation grid of one class and size of unit, with its portal hierarchy.
 
-mod abstract_graph;
+pub(crate) mod abstract_graph;
 pub(crate) mod interior;
 pub(crate) mod jump_bitmaps;
 pub(crate) mod landmark_distances;
@@ -23,6 +23,7 @@ pub use self::regions::Region;
 use self::regions::Regions;
 use crate::chunked_grid::ChunkedGrid;
 use crate::cluster::{self, ClusterLayout};
+use crate::contraction::ContractionHierarchy;
 use crate::costs::CostSource;
 use crate::{Cell, MoveClass, Rect, Size, clearance};
 
@@ -58,6 +59,8 @@ pub struct Layer {
     landmarks: Landmarks,
     /// The bitmaps for jump point search, made when it is first used.
     jump_bitmaps: OnceLock<Arc<JumpBitmaps>>,
+    /// The contraction hierarchy over the portals, made when it is first used.
+    pub(crate) contraction: OnceLock<Arc<ContractionHierarchy>>,
 }
 
 /// The extent of the change that a repair made to a layer.
@@ -93,6 +96,7 @@ impl Layer {
             usual_cost: source.class.usual_cost().into(),
             landmarks: Landmarks::default(),
             jump_bitmaps: OnceLock::new(),
+            contraction: OnceLock::new(),
         };
         layer.landmark_distances();
         layer
@@ -139,6 +143,10 @@ impl Layer {
         }
         if connectivity(self) != old_connectivity {
             self.regions = Arc::new(Regions::find(&self.clusters, self.layout));
+        }
+        if let Some(mut contraction) = self.contraction.take() {
+            Arc::make_mut(&mut contraction).repair(self, suspects);
+            self.contraction = contraction.into();
         }
         if range_may_change {
             (self.min_cost, self.max_cost) = cost_range(&self.clusters);

@@ -21,7 +21,7 @@ impl PortalId {
     }
 
     #[inline]
-    fn is_southward(self) -> bool {
+    pub(crate) fn is_southward(self) -> bool {
         self.0 & SIDE as u32 != 0
     }
 

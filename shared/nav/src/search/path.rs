@@ -2,6 +2,7 @@
 
 use super::options::SearchOptions;
 use super::portal_search::PortalSearch;
+use super::smoothing::CostedPath;
 use crate::{Cell, Layer, Rect};
 
 /// On a path with fewer nodes than this, a detour through a portal would show, so it is searched again exactly.
@@ -26,6 +27,17 @@ impl Layer {
         self.connects(start, goal).then(|| {
             work(&mut PortalSearch::resume(self, goal, &SearchOptions::default(), &mut Vec::with_capacity(1024)))
         })?
+    }
+
+    /// Smooths a path through portals, or searches a short one again. Calls `on_expand` with each node that A* expands.
+    pub(crate) fn finish_path(&self, mut path: CostedPath, on_expand: impl FnMut(Cell)) -> Option<Vec<Cell>> {
+        if path.nodes().len() < SHORT_PATH {
+            let area = path.nodes().fold(Rect::default(), |area, node| area.union(Rect::spanning(node, node)));
+            let start = path.nodes().next()?;
+            return self.search_within(area.grown(4).intersection(self.bounds()), start, path.end(), true, on_expand);
+        }
+        path.smooth(self);
+        Some(path.nodes().collect())
     }
 
     /// String-pulls a path: returns some of its nodes, with both ends, between which the unit can walk straight at no
@@ -78,13 +90,6 @@ impl PortalSearch<'_> {
     /// The finished path from a start that has been [reached](Self::reach). Calls `on_expand` with each node that A*
     /// expands.
     pub(crate) fn path_from(&self, start: Cell, on_expand: impl FnMut(Cell)) -> Option<Vec<Cell>> {
-        let layer = self.layer;
-        let mut path = self.costed_path_from(start)?;
-        if path.nodes().len() < SHORT_PATH {
-            let area = path.nodes().fold(Rect::default(), |area, node| area.union(Rect::spanning(node, node)));
-            return layer.search_within(area.grown(4).intersection(layer.bounds()), start, self.goal, true, on_expand);
-        }
-        path.smooth(layer);
-        Some(path.nodes().collect())
+        self.layer.finish_path(self.costed_path_from(start)?, on_expand)
     }
 }

@@ -5,10 +5,11 @@ use std::iter::successors;
 use super::label::PortalLabel;
 use super::portal_search::PortalSearch;
 use super::smoothing::CostedPath;
-use crate::Cell;
 use crate::cluster::{self, AREA};
 use crate::layer::STRAIGHT;
 use crate::layer::interior::{UNREACHABLE, neighbour};
+use crate::layer::portal::PortalId;
+use crate::{Cell, Layer};
 
 /// A node on a path to the goal.
 #[derive(Clone, Copy)]
@@ -53,8 +54,13 @@ impl PortalSearch<'_> {
     }
 
     /// The penalties on the path from a node through the portal in a slot, or without one, to the goal in its cluster.
-    #[inline]
+    #[inline(always)]
     pub(super) fn penalties_from(&self, from: Cell, slot: Option<usize>) -> u32 {
+        if self.penalties.is_empty() { 0 } else { self.sum_penalties(from, slot) }
+    }
+
+    #[inline(never)]
+    fn sum_penalties(&self, from: Cell, slot: Option<usize>) -> u32 {
         if !self.penalties.affect_cluster(cluster::corner_of(from)) {
             return 0;
         }
@@ -72,10 +78,13 @@ impl PortalSearch<'_> {
             self.goal_distances(cluster::corner_of(node)).map(|costs| costs[usize::from(cluster::local(node))]);
         let direct = direct.filter(|&cost| cost != UNREACHABLE);
         let direct = direct.map(|cost| (self.penalties_from(node, None).saturating_add(cost.into()), None));
-        direct
-            .into_iter()
-            .chain(self.exits_from(node).map(|(cost, label)| (cost, Some(label))))
-            .min_by_key(|path| path.0)
+        let mut best = direct;
+        for (cost, label) in self.exits_from(node) {
+            if best.is_none_or(|(least, _)| cost < least) {
+                best = Some((cost, Some(label)));
+            }
+        }
+        best
     }
 
     /// Each known path out of a node's cluster, with its whole cost.
@@ -149,44 +158,48 @@ impl PortalSearch<'_> {
 
     /// The best known path from a node to the search's one goal.
     pub(crate) fn costed_path_from(&self, start: Cell) -> Option<CostedPath> {
-        let layer = self.layer;
-        let mut path = CostedPath::new(start, 2 * start.steps_to(self.goal) as usize);
-        let first = self.best_from(start)?.1;
+        if let Some(first) = self.best_from(start)?.1 {
+            return self.layer.costed_path_through(start, self.chain(Some(first)).map(|label| label.portal), self.goal);
+        }
+        let mut path = CostedPath::new(start, 0);
+        for node in self.path_to_goal(start) {
+            path.step_to(self.layer, node);
+        }
+        Some(path)
+    }
+}
+
+impl Layer {
+    /// The path that crosses each of one or more portals in turn.
+    pub(crate) fn costed_path_through(
+        &self,
+        start: Cell,
+        portals: impl IntoIterator<Item = PortalId>,
+        goal: Cell,
+    ) -> Option<CostedPath> {
+        let mut path = CostedPath::new(start, 2 * start.steps_to(goal) as usize);
         let mut from = start;
         // Each cluster's first step is looked up ahead, so that their cache misses overlap.
         let mut legs = Vec::with_capacity(64);
-        for label in self.chain(first) {
-            let own_cluster = layer.cluster_at(from);
-            let slot = own_cluster.slot_of(label.portal)?;
+        for portal in portals {
+            let own_cluster = self.cluster_at(from);
+            let slot = own_cluster.slot_of(portal)?;
             let step = own_cluster.interior.step_to(slot, cluster::local(from));
-            from = label.portal.node(layer.layout, label.beyond);
+            from = portal.node(self.layout, !own_cluster.portals[slot].beyond);
             legs.push((own_cluster, slot, step, from));
         }
         for &(own_cluster, slot, step, across) in &legs {
             path.go_to_portal(&own_cluster.interior, slot, step);
-            path.step_to(layer, across);
+            path.step_to(self, across);
         }
-        let last = legs.last().map(|&(own_cluster, slot, ..)| own_cluster.portals[slot].id);
-        match last {
-            // Walking the last stretch backwards spares measuring the goal's cluster.
-            Some(portal) => {
-                let own_cluster = layer.cluster_at(self.goal);
-                let mut back = CostedPath::new(self.goal, 0);
-                let slot = own_cluster.slot_of(portal)?;
-                back.go_to_portal(
-                    &own_cluster.interior,
-                    slot,
-                    own_cluster.interior.step_to(slot, cluster::local(self.goal)),
-                );
-                for node in back.nodes().rev().skip(1) {
-                    path.step_to(layer, node);
-                }
-            }
-            None => {
-                for node in self.path_to_goal(start) {
-                    path.step_to(layer, node);
-                }
-            }
+        // Walking the last stretch backwards spares measuring the goal's cluster.
+        let last = legs.last().map(|&(own_cluster, slot, ..)| own_cluster.portals[slot].id)?;
+        let goal_cluster = self.cluster_at(goal);
+        let slot = goal_cluster.slot_of(last)?;
+        let mut back = CostedPath::new(goal, 0);
+        back.go_to_portal(&goal_cluster.interior, slot, goal_cluster.interior.step_to(slot, cluster::local(goal)));
+        for node in back.nodes().rev().skip(1) {
+            path.step_to(self, node);
         }
         Some(path)
     }

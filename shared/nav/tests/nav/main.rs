@@ -1,6 +1,7 @@
 //! Navigation, through its public API.
 
 mod common;
+mod contraction;
 mod costs;
 mod edits;
 mod fields;

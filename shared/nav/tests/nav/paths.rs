@@ -92,8 +92,8 @@ fn a_field_leads_to_the_nearest_of_its_goals() {
     }
 }
 
-const ALGORITHMS: [Algorithm; 5] =
-    [Algorithm::Astar, Algorithm::Dijkstra, Algorithm::Jps, Algorithm::Hierarchy, Algorithm::Flow];
+const ALGORITHMS: [Algorithm; 6] =
+    [Algorithm::Astar, Algorithm::Dijkstra, Algorithm::Jps, Algorithm::Hierarchy, Algorithm::Flow, Algorithm::Ch];
 
 #[test]
 fn a_goal_out_of_reach_gives_a_partial_path_and_one_off_the_map_an_error() {
