@@ -14,6 +14,8 @@ use crate::movement::task::Task;
 const LEAST_SPREAD_RADII: i32 = 4;
 /// The most breadth that a group keeps at a corner.
 const MAX_BREADTH: Fx = Fx::from_int(16);
+/// In a narrower gap, keeping to lanes would only hold up those who press in from the sides.
+const LEAST_ROOM: i32 = 6;
 /// A corner that is further away does not narrow the group yet.
 const CORNER_RANGE: Fx = Fx::from_int(48);
 /// The length of lane that has to be clear ahead of a unit.
@@ -39,12 +41,16 @@ impl SteerContext<'_> {
         if !is_at_wall || !unit.at.is_within(CORNER_RANGE, corner) {
             return;
         }
-        let right = (corner - unit.at).normalized().perpendicular();
+        let forward = (corner - unit.at).normalized();
+        let right = forward.perpendicular();
         let breadth = (group.spread * 2).min(MAX_BREADTH).floor();
+        let room_along = |direction: Vec2| {
+            let is_open = |cells: &i32| self.navigator.is_open(class, Cell::of(corner + direction * *cells));
+            (1..=breadth).take_while(is_open).count() as i32
+        };
         let room_towards = |side: i32| {
             let outward = right * side;
-            let is_open = |cells: &i32| self.navigator.is_open(class, Cell::of(corner + outward * *cells));
-            let room = (1..=breadth).take_while(is_open).count() as i32;
+            let room = room_along(outward);
             // On the inner side the line to such a point cuts the wall.
             let probe = corner + outward * room.min(4);
             if room > 1 && self.navigator.can_walk(class, unit.at, probe, radius / 2) { room } else { 0 }
@@ -54,6 +60,11 @@ impl SteerContext<'_> {
             (0, room) => (1, room),
             _ => return,
         };
+        // The arc turns from the side to the front, where the far wall of a gap may be.
+        let room = room.min(room_along((right * side + forward).normalized())).min(room_along(forward));
+        if room < breadth.min(LEAST_ROOM) {
+            return;
+        }
         let share = Fx::ratio(EDGE_LANE + side * i32::from(unit.motion.lane), 2 * EDGE_LANE);
         // A unit that learns of the corner late takes a smaller arc, and does not turn sharply out to its lane.
         let most = (unit.at.distance(corner) / 2).max(current.map_or(Fx::ZERO, |(_, offset)| offset.abs()));
