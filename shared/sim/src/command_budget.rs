@@ -10,7 +10,7 @@ use crate::Owner;
 
 /// The least work that is paid off in a tick. It is enough for a full turn of orders to single units.
 const MIN_WORK_A_TICK: u32 = 256;
-/// A player with many units may give each of them an order once in this many ticks, for as long as it likes.
+/// A player with many units may give each of them an order about once in this many ticks, for as long as it likes.
 const TICKS_AN_ORDER: u32 = 2;
 /// A burst may cause the work of this many ticks at once.
 const BURST_TICKS: u32 = 32;

@@ -43,6 +43,15 @@ pub struct Sim<L> {
     max_ticks: u32,
 }
 
+/// A decoded input of the present turn that has not been applied yet.
+struct PendingInput<C> {
+    player: PlayerId,
+    /// `None` for a resignation.
+    command: Option<Result<C, DecodeError>>,
+    /// Whether its work has been taken from the turn's budget already.
+    is_paid: bool,
+}
+
 impl<L: Logic> Sim<L> {
     /// Creates a match at tick 0, on the terrain of a new `navigator`.
     pub fn new(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Result<Self, GameError> {
@@ -225,18 +234,17 @@ impl<L: Logic> Sim<L> {
             Action::Resign => None,
             Action::Command(bytes) | Action::BotCommand(bytes) => Some(codec::decode::<_, COMMAND_MEMORY_BYTES>(bytes)),
         };
-        let mut pending = Vec::from_iter(inputs.iter().map(|input| (input.player, decode(input)))).into_iter();
+        let pending =
+            inputs.iter().map(|input| PendingInput { player: input.player, command: decode(input), is_paid: false });
+        let mut pending = Vec::from_iter(pending).into_iter();
         let mut refusals = Vec::new();
         for index in 0..inputs.len() {
-            let Some((player, command)) = pending.next() else { break };
-            let replaces_it = |(sender, later): &(PlayerId, Option<Result<_, _>>)| match (later, &command) {
-                (Some(Ok(later)), Some(Ok(earlier))) => *sender == player && self.logic.replaces(later, earlier),
-                _ => false,
-            };
-            if !self.is_defeated(player) && pending.as_slice().iter().any(replaces_it) {
+            let Some(input) = pending.next() else { break };
+            let player = input.player;
+            if !self.is_defeated(player) && self.pay_for_replacement(&input, pending.as_mut_slice(), &mut budgets) {
                 continue;
             }
-            if let Err(reason) = self.apply(player, command, &mut budgets) {
+            if let Err(reason) = self.apply(input, &mut budgets) {
                 self.events_mut().refuse(player, reason.clone());
                 refusals.push(Refusal { input: index, player, reason });
             }
@@ -244,13 +252,30 @@ impl<L: Logic> Sim<L> {
         refusals
     }
 
-    /// Applies one player's command, or its resignation if there is none. The error is why it is refused.
-    fn apply(
-        &mut self,
-        player: PlayerId,
-        command: Option<Result<L::Command, DecodeError>>,
+    /// Whether a later command replaces this one. That is paid for now, so that the budget can't refuse it after this one
+    /// has been skipped.
+    fn pay_for_replacement(
+        &self,
+        input: &PendingInput<L::Command>,
+        later: &mut [PendingInput<L::Command>],
         budgets: &mut TurnBudgets,
-    ) -> Result<(), String> {
+    ) -> bool {
+        let Some(Ok(earlier)) = &input.command else { return false };
+        for PendingInput { player, command, is_paid } in later.iter_mut().rev() {
+            if let Some(Ok(command)) = command
+                && *player == input.player
+                && self.logic.replaces(command, earlier)
+            {
+                *is_paid = *is_paid || budgets.spend(*player, self.logic.work(command)).is_ok();
+                return *is_paid;
+            }
+        }
+        false
+    }
+
+    /// Applies one player's input. The error is why it is refused.
+    fn apply(&mut self, input: PendingInput<L::Command>, budgets: &mut TurnBudgets) -> Result<(), String> {
+        let PendingInput { player, command, is_paid } = input;
         if self.is_defeated(player) {
             return Err("you are out of the match".to_owned());
         }
@@ -260,7 +285,9 @@ impl<L: Logic> Sim<L> {
         };
         let command = command.map_err(|error| format!("this is not a command of the game: {error}"))?;
         let work = self.logic.work(&command);
-        budgets.spend(player, work).map_err(|refusal| refusal.to_string())?;
+        if !is_paid {
+            budgets.spend(player, work).map_err(|refusal| refusal.to_string())?;
+        }
         self.logic.apply(&mut self.world, player, command).map_err(|refusal| refusal.to_string())?;
         self.world.resource_mut::<CommandBudgets>().charge(player, work);
         Ok(())

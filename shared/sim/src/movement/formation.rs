@@ -39,7 +39,7 @@ pub enum FormationShape {
 pub enum FormationError {
     /// The gap is outside its limits.
     #[error("a formation's gap must be from 0 to 8")]
-    GapEntrance,
+    Gap,
     /// The ranks are too wide or too deep.
     #[error("a formation's width over its depth must be from 0.001 to 1000")]
     Aspect,
@@ -84,7 +84,7 @@ impl Formation {
     /// Checks that the numbers are within their limits.
     pub fn check(&self) -> Result<(), FormationError> {
         match self.shape {
-            _ if !(Fx::ZERO..=Self::MAX_GAP).contains(&self.gap) => Err(FormationError::GapEntrance),
+            _ if !(Fx::ZERO..=Self::MAX_GAP).contains(&self.gap) => Err(FormationError::Gap),
             FormationShape::Ranks(aspect) if !(Fx::ratio(1, 1000)..=Fx::from_int(1000)).contains(&aspect) => {
                 Err(FormationError::Aspect)
             }

@@ -82,6 +82,8 @@ fn validate_unit(world: &World, id: UnitId, unit: EntityRef) -> Validity {
 fn validate_motion(motion: &Motion, groups: &Groups) -> Validity {
     in_range("motion.target", are_within(FAR, &[motion.target]))?;
     in_range("motion.override_target", are_within(FAR, &[motion.override_target]))?;
+    let arc = motion.arc.corner_and_offset();
+    in_range("solver.motion.arc", arc.is_none_or(|(corner, _)| are_within(FAR, &[corner])))?;
     in_range("solver.motion.swerve", (-MAX_SWERVE..=MAX_SWERVE).contains(&motion.swerve))?;
     in_range("solver.motion.desired_speed", (0..=CELL).contains(&i32::from(motion.desired_speed)))?;
     in_range("solver.motion.pressure", motion.pressure <= MAX_PRESSURE)?;

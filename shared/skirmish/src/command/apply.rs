@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::PlayerId;
-use phalanx_math::{Fx, Vec2};
+use phalanx_math::Vec2;
 use phalanx_sim::{
     Footprint, Lens, Motion, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
 };
@@ -34,9 +34,7 @@ impl MoveArgs {
 
 /// Checks that a point is on the map, or on its edge.
 pub(super) fn check_on_map(logic: &SkirmishLogic, point: Vec2) -> Result<Vec2, Refused> {
-    let bounds = logic.map.grid().bounds();
-    let is_within = |part: Fx, side: i32| (Fx::ZERO..=Fx::from_int(side)).contains(&part);
-    let is_on_map = is_within(point.x, bounds.width) && is_within(point.y, bounds.height);
+    let is_on_map = Footprint(logic.map.grid().bounds()).nearest(point) == point;
     if is_on_map { Ok(point) } else { Err(Refused::OffTheMap(point)) }
 }
 

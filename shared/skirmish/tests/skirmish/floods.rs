@@ -2,7 +2,7 @@
 
 use phalanx_lockstep::{Input, Simulation, Turn};
 use phalanx_math::Vec2;
-use phalanx_skirmish::{Command, MoveArgs, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, SkirmishSim, Stance, UnitStatus};
 
 use crate::common::*;
 
@@ -60,4 +60,16 @@ fn a_busy_bot_and_a_quick_hand_are_never_refused() {
         let click = (tick % 3 == 0).then(|| send(&spam, 0, tick % 30, false));
         step(&mut spam, Vec::from_iter(click));
     }
+}
+
+#[test]
+fn the_budget_never_refuses_an_order_for_which_another_was_skipped() {
+    let mut sim = army(200);
+    let stance = input(0, &Command::Stance { units: all(&sim, 0, "soldier"), stance: Stance::Defensive });
+    let mut inputs = vec![send(&sim, 0, 5, false)];
+    inputs.extend(vec![stance; 45]);
+    inputs.push(send(&sim, 0, 9, false));
+    let refusals = sim.step(&Turn { tick: sim.tick(), inputs });
+    assert_eq!(Vec::from_iter(refusals.iter().map(|refusal| refusal.input)), Vec::from_iter(41..46));
+    assert_eq!(own(&sim, 0, "soldier")[0].detail.doing, Some(UnitStatus::Moving));
 }

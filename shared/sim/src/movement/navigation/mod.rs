@@ -19,7 +19,7 @@ pub(crate) use self::known_map::{learn_edits, learn_from_fog};
 pub(super) use self::planner::Planner;
 pub(super) use self::snapshot::{KnownMapsSnapshot, RoutesSnapshot, TerrainSnapshot};
 use super::{Body, Motion};
-use crate::{Position, Roster, Teams};
+use crate::{Footprint, Position, Roster, Teams};
 
 /// The terrain and the routes over it. Read it as a [`Navigator`], and change the terrain through its own methods,
 /// which also wake the units that a change concerns.
@@ -118,8 +118,7 @@ impl Navigation {
 
     /// The nearest point that is on the map, or on its edge.
     pub fn clamp(&self, point: Vec2) -> Vec2 {
-        let Rect { width, height, .. } = self.bounds();
-        Vec2::new(point.x.clamp(Fx::ZERO, Fx::from_int(width)), point.y.clamp(Fx::ZERO, Fx::from_int(height)))
+        Footprint(self.bounds()).nearest(point)
     }
 
     /// The nearest point that is in one of the map's cells. The right and bottom edges are not.
