@@ -64,7 +64,7 @@ fn a_busy_bot_and_a_quick_hand_are_never_refused() {
 
 #[test]
 fn the_budget_never_refuses_an_order_for_which_another_was_skipped() {
-    let mut sim = army(200);
+    let mut sim = field(&armies("soldier = 200"), &[(8, 16), (56, 16)]);
     let stance = input(0, &Command::Stance { units: all(&sim, 0, "soldier"), stance: Stance::Defensive });
     let mut inputs = vec![send(&sim, 0, 5, false)];
     inputs.extend(vec![stance; 45]);
