@@ -20,7 +20,7 @@ use crate::fog::{self, FogSnapshot};
 use crate::previous_positions::{PreviousPositions, record_positions};
 use crate::probe::probed_schedule;
 use crate::state::StateRegistry;
-use crate::unit_ids::{NextUnitId, PlayerIds};
+use crate::unit_ids::{NextUnitId, PlayerIdAllocator};
 use crate::units::SetupInProgress;
 use crate::upgrade::{self, FreshMatch};
 use crate::{
@@ -190,7 +190,7 @@ impl<L: Logic> Sim<L> {
             .resource("dice", dice)
             .resource("roster", roster)
             .resource("next_unit_id", NextUnitId::default())
-            .resource("player_ids", PlayerIds::new(id_key))
+            .resource("player_ids", PlayerIdAllocator::new(id_key))
             .solver_resource("command_budgets", CommandBudgets::default())
             .component::<UnitId>("id")
             .component::<Owner>("owner")
@@ -335,7 +335,7 @@ impl<L: Logic> Simulation for Sim<L> {
 
     fn validate(&self) -> Result<(), String> {
         let units = self.world.units();
-        let (player_ids, count) = (self.world.resource::<PlayerIds>(), self.world.resource());
+        let (player_ids, count) = (self.world.resource::<PlayerIdAllocator>(), self.world.resource());
         if let Some((id, _)) = units.iter().find(|&&(id, _)| !player_ids.is_given_out(id, count)) {
             return Err(format!("unit {id}: its id has not been given out"));
         }

@@ -144,7 +144,7 @@ mod tests {
         let mut world = World::new();
         world.init_resource::<UnitIndex>();
         world.init_resource::<crate::unit_ids::NextUnitId>();
-        world.insert_resource(crate::unit_ids::PlayerIds::new(0));
+        world.insert_resource(crate::unit_ids::PlayerIdAllocator::new(0));
         (0..9).for_each(|_| _ = world.spawn_unit(()));
         let selection = Selection { runs: vec![(1, 2), (0, 0), (2, 1), (2, 200_000)] };
         assert_eq!(selection.candidates(200_003, &world), [1, 2, 5, 8].map(UnitId));

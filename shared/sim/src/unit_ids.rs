@@ -24,13 +24,13 @@ pub(crate) struct NextUnitId(pub(crate) u32);
 /// A unit's serial number is the tick, or the next free one after it, so it does not depend on how many units came
 /// before. Its id is a keyed permutation of that, so it does not tell the tick either.
 #[derive(Resource, Encode, Decode, Serialize)]
-pub(crate) struct PlayerIds {
+pub(crate) struct PlayerIdAllocator {
     key: u64,
     /// By seat, the least serial number that is free.
     next: [u32; MAX_PLAYERS],
 }
 
-impl PlayerIds {
+impl PlayerIdAllocator {
     pub(crate) fn new(key: u64) -> Self {
         Self { key, next: [0; MAX_PLAYERS] }
     }
@@ -88,7 +88,7 @@ mod tests {
     use super::*;
 
     fn ids_at(key: u64, ticks: impl Iterator<Item = u32>) -> Vec<UnitId> {
-        let (mut ids, count) = (PlayerIds::new(key), NextUnitId(20));
+        let (mut ids, count) = (PlayerIdAllocator::new(key), NextUnitId(20));
         let given = Vec::from_iter(ticks.map(|tick| ids.allocate(PlayerId(1), Tick(tick), &count).unwrap()));
         assert!(given.iter().all(|&id| ids.is_given_out(id, &count) && id.0 / IDS_PER_PLAYER == 2));
         given
@@ -106,7 +106,7 @@ mod tests {
 
     #[test]
     fn the_count_and_the_ranges_never_give_the_same_id() {
-        let mut ids = PlayerIds::new(1);
+        let mut ids = PlayerIdAllocator::new(1);
         let later = ids_at(1, [7].into_iter())[0];
         ids.allocate(PlayerId(1), Tick(6), &NextUnitId(0)).unwrap();
         assert!(!ids.is_given_out(later, &NextUnitId(0)));

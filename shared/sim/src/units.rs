@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Clock;
 use crate::sealed::Sealed;
-use crate::unit_ids::{NextUnitId, PlayerIds};
+use crate::unit_ids::{NextUnitId, PlayerIdAllocator};
 
 /// The most units that one match can hold at a time.
 pub const MAX_UNITS: usize = 1_000_000;
@@ -94,7 +94,7 @@ pub trait Units: Sealed {
 
 impl Units for World {
     fn spawn_unit(&mut self, components: impl Bundle) -> UnitId {
-        let id = self.resource::<PlayerIds>().skip_used_ranges(UnitId(self.resource::<NextUnitId>().0));
+        let id = self.resource::<PlayerIdAllocator>().skip_used_ranges(UnitId(self.resource::<NextUnitId>().0));
         self.resource_mut::<NextUnitId>().0 = id.0 + 1;
         spawn_with_id(self, id, components);
         id
@@ -106,7 +106,7 @@ impl Units for World {
             return self.spawn_unit(components);
         }
         let (tick, count) = (self.resource::<Clock>().tick(), *self.resource::<NextUnitId>());
-        let Some(id) = self.resource_mut::<PlayerIds>().allocate(owner, tick, &count) else {
+        let Some(id) = self.resource_mut::<PlayerIdAllocator>().allocate(owner, tick, &count) else {
             return self.spawn_unit(components);
         };
         spawn_with_id(self, id, components);

@@ -14,7 +14,7 @@ pub(super) const INFINITE: u32 = u32::MAX / 2;
 ///
 /// Its portals are those of its separator, in the order of contraction, and then those on its boundary. So the
 /// separator's rows are upward edges, and the other rows are shortcuts across the whole rectangle.
-pub(super) struct Front {
+pub(super) struct FrontalMatrix {
     pub portals: Vec<PortalId>,
     pub separator_len: usize,
     /// The upper triangle, row by row.
@@ -25,7 +25,7 @@ pub(super) struct Front {
     pub in_halves: Vec<[Option<u32>; 2]>,
 }
 
-impl Front {
+impl FrontalMatrix {
     pub(super) fn of_cluster(cluster: &Cluster) -> Self {
         let rows = (0..cluster.portals.len()).flat_map(|slot| &cluster.portal_costs(slot)[slot + 1..]);
         Self {

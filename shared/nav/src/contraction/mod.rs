@@ -11,7 +11,7 @@ mod query;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use self::front::Front;
+use self::front::FrontalMatrix;
 use crate::layer::portal::PortalId;
 use crate::{Cell, Layer, Rect, cluster};
 
@@ -19,21 +19,21 @@ use crate::{Cell, Layer, Rect, cluster};
 #[derive(Clone)]
 pub(crate) struct ContractionHierarchy {
     /// The dissection tree. Each part comes after its halves, so the root is last.
-    parts: Vec<Part>,
+    parts: Vec<DissectionPart>,
     /// The index of each cluster's part, by the cluster's id.
     leaves: Vec<usize>,
 }
 
 /// One rectangle of clusters in the dissection tree.
 #[derive(Clone)]
-struct Part {
+struct DissectionPart {
     parent: Option<usize>,
-    content: PartContent,
-    front: Arc<Front>,
+    content: DissectionContent,
+    front: Arc<FrontalMatrix>,
 }
 
 #[derive(Clone, Copy)]
-enum PartContent {
+enum DissectionContent {
     Cluster(u32),
     Halves([usize; 2]),
 }
@@ -50,22 +50,24 @@ impl ContractionHierarchy {
     /// Adds the parts of a rectangle that is measured in clusters, and returns the index of the whole.
     fn dissect(&mut self, layer: &Layer, area: Rect) -> usize {
         let content = match smallest_cut(layer, area) {
-            Some(halves) => PartContent::Halves(halves.map(|half| self.dissect(layer, half))),
-            None => PartContent::Cluster(cluster_id(layer, Cell::new(area.x, area.y))),
+            Some(halves) => DissectionContent::Halves(halves.map(|half| self.dissect(layer, half))),
+            None => DissectionContent::Cluster(cluster_id(layer, Cell::new(area.x, area.y))),
         };
         let index = self.parts.len();
         match content {
-            PartContent::Cluster(id) => self.leaves[id as usize] = index,
-            PartContent::Halves(halves) => halves.into_iter().for_each(|half| self.parts[half].parent = Some(index)),
+            DissectionContent::Cluster(id) => self.leaves[id as usize] = index,
+            DissectionContent::Halves(halves) => {
+                halves.into_iter().for_each(|half| self.parts[half].parent = Some(index))
+            }
         }
-        self.parts.push(Part { parent: None, content, front: Arc::new(self.customised(layer, content)) });
+        self.parts.push(DissectionPart { parent: None, content, front: Arc::new(self.customised(layer, content)) });
         index
     }
 
-    fn customised(&self, layer: &Layer, content: PartContent) -> Front {
+    fn customised(&self, layer: &Layer, content: DissectionContent) -> FrontalMatrix {
         match content {
-            PartContent::Cluster(id) => Front::of_cluster(&layer.clusters[id as usize]),
-            PartContent::Halves(halves) => Front::of_halves(halves.map(|half| &*self.parts[half].front)),
+            DissectionContent::Cluster(id) => FrontalMatrix::of_cluster(&layer.clusters[id as usize]),
+            DissectionContent::Halves(halves) => FrontalMatrix::of_halves(halves.map(|half| &*self.parts[half].front)),
         }
     }
 
@@ -114,7 +116,7 @@ impl PortalGraph<'_> {
     pub fn edges(self) -> Vec<([u32; 2], u32)> {
         let mut edges = Vec::new();
         for cluster in &self.0.clusters {
-            let front = Front::of_cluster(cluster);
+            let front = FrontalMatrix::of_cluster(cluster);
             for (ends, cost) in front.shortcuts() {
                 let [from, to] = ends.map(|end| front.portals[end].0);
                 edges.extend([([from, to], cost), ([to, from], cost)]);

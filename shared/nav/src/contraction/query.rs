@@ -2,8 +2,8 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::front::{Front, INFINITE, relax};
-use super::{ContractionHierarchy, PartContent};
+use super::front::{FrontalMatrix, INFINITE, relax};
+use super::{ContractionHierarchy, DissectionContent};
 use crate::layer::portal::PortalId;
 use crate::{Cell, Layer, cluster};
 
@@ -73,7 +73,7 @@ impl<'a> UpwardSearch<'a> {
 }
 
 /// The cheapest portal at which the two searches have met.
-struct Meeting {
+struct MeetingPortal {
     cost: u32,
     /// The level in each search, and the portal's index in that level's front.
     levels: [usize; 2],
@@ -84,7 +84,7 @@ impl ContractionHierarchy {
     /// The cost and the portals of a cheapest path between nodes of two different clusters.
     pub(super) fn shortest_path(&self, layer: &Layer, start: Cell, goal: Cell) -> Option<(u32, Vec<PortalId>)> {
         let mut searches = [start, goal].map(|end| UpwardSearch::new(self, layer, end));
-        let Meeting { cost, levels, portal } = dispatch!(Level::new(), _simd => self.meet(&mut searches))?;
+        let MeetingPortal { cost, levels, portal } = dispatch!(Level::new(), _simd => self.meet(&mut searches))?;
         let mut path = Vec::with_capacity(128);
         path.push(self.parts[searches[0].levels[levels[0]].0].front.portals[portal]);
         searches[0].trace_back(levels[0], portal, &mut path)?;
@@ -94,7 +94,7 @@ impl ContractionHierarchy {
     }
 
     #[inline(always)]
-    fn meet(&self, searches: &mut [UpwardSearch<'_>; 2]) -> Option<Meeting> {
+    fn meet(&self, searches: &mut [UpwardSearch<'_>; 2]) -> Option<MeetingPortal> {
         // A part comes after its halves, so the search whose next part is earlier can't be about to meet the other.
         while let [Some(first), Some(second)] = [searches[0].parent(), searches[1].parent()]
             && first != second
@@ -105,7 +105,7 @@ impl ContractionHierarchy {
                 relax_upward(front, costs, portal);
             }
         }
-        let mut best: Option<Meeting> = None;
+        let mut best: Option<MeetingPortal> = None;
         let [forward, backward] = searches;
         while let Some(part) = forward.parent() {
             let (front, levels) = (&self.parts[part].front, [forward.levels.len(), backward.levels.len()]);
@@ -114,7 +114,7 @@ impl ContractionHierarchy {
                 let least = best.as_ref().map_or(INFINITE, |meeting| meeting.cost);
                 let cost = both[0][portal] + both[1][portal];
                 if cost < least {
-                    best = Some(Meeting { cost, levels, portal });
+                    best = Some(MeetingPortal { cost, levels, portal });
                 }
                 for costs in &mut both {
                     if costs[portal] < least {
@@ -129,7 +129,7 @@ impl ContractionHierarchy {
     /// Appends the portals that an edge of a part's front stands for, without its first end.
     fn unpack(&self, part: usize, [from, to]: [usize; 2], path: &mut Vec<PortalId>) -> Option<()> {
         let front = &self.parts[part].front;
-        let PartContent::Halves(halves) = self.parts[part].content else {
+        let DissectionContent::Halves(halves) = self.parts[part].content else {
             path.push(front.portals[to]);
             return Some(());
         };
@@ -149,12 +149,12 @@ impl ContractionHierarchy {
 
     /// Which of its parent's halves a part is.
     fn side_of(&self, half: usize, parent: usize) -> usize {
-        matches!(self.parts[parent].content, PartContent::Halves([_, second]) if second == half).into()
+        matches!(self.parts[parent].content, DissectionContent::Halves([_, second]) if second == half).into()
     }
 }
 
 #[inline(always)]
-fn relax_upward(front: &Front, costs: &mut [u32], portal: usize) {
+fn relax_upward(front: &FrontalMatrix, costs: &mut [u32], portal: usize) {
     let before = costs[portal];
     relax(&mut costs[portal + 1..], before, front.row(portal));
 }

@@ -52,7 +52,7 @@ mod tests {
     use phalanx_nav::{Grid, MoveClass, Navigator};
 
     use super::*;
-    use crate::unit_ids::{NextUnitId, PlayerIds};
+    use crate::unit_ids::{NextUnitId, PlayerIdAllocator};
     use crate::{Orders, Owner, Travel, UnitIndex};
 
     #[test]
@@ -66,7 +66,7 @@ mod tests {
         world.init_resource::<Groups>();
         world.init_resource::<UnitIndex>();
         world.init_resource::<NextUnitId>();
-        world.insert_resource(PlayerIds::new(0));
+        world.insert_resource(PlayerIdAllocator::new(0));
         let body = Body::new(Fx::HALF.try_into().unwrap(), Fx::from_int(3).try_into().unwrap());
         let unit = world.spawn_unit((Owner(PlayerId(0)), Position(Vec2::from_ints(2, 2)), body, Motion::default()));
         world.travel(&[unit], Travel::to(Vec2::from_ints(7, 7)));

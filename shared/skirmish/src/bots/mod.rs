@@ -57,7 +57,7 @@ pub(crate) fn create(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn S
 }
 
 /// A way of playing, apart from the state that it keeps between decisions.
-trait Policy: Send {
+trait BotPolicy: Send {
     type Memory: Serialize + DeserializeOwned + Send;
 
     fn decide(
@@ -69,13 +69,13 @@ trait Policy: Send {
     ) -> Vec<Command>;
 }
 
-/// Bot that plays by a [`Policy`], and whose memory a save keeps as JSON.
-struct StatefulBot<P: Policy> {
+/// Bot that plays by a [`BotPolicy`], and whose memory a save keeps as JSON.
+struct StatefulBot<P: BotPolicy> {
     policy: P,
     memory: P::Memory,
 }
 
-impl<P: Policy> Strategy<SkirmishLogic> for StatefulBot<P> {
+impl<P: BotPolicy> Strategy<SkirmishLogic> for StatefulBot<P> {
     fn decide(&mut self, game: &SkirmishLogic, view: &View<'_, SkirmishLogic>, news: &News<Event>) -> Vec<Command> {
         self.policy.decide(&mut self.memory, game, view, news)
     }
@@ -104,7 +104,7 @@ struct ScriptedMemory {
     army: army::ArmyManager,
 }
 
-impl Policy for ScriptedPolicy {
+impl BotPolicy for ScriptedPolicy {
     type Memory = ScriptedMemory;
 
     fn decide(

@@ -5,7 +5,7 @@ use phalanx_lockstep::PlayerId;
 use phalanx_math::{Fx, Rng, Vec2};
 use phalanx_sim::{News, Selection, UnitId, View};
 
-use super::Policy;
+use super::BotPolicy;
 use super::perception::Unit;
 use crate::{Command, Event, MoveArgs, SkirmishLogic, Stance, TargetArgs};
 
@@ -23,7 +23,7 @@ struct CommandGenerator<'a> {
     player: PlayerId,
 }
 
-impl Policy for MonkeyPolicy {
+impl BotPolicy for MonkeyPolicy {
     type Memory = Rng;
 
     fn decide(

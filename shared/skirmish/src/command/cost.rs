@@ -39,27 +39,27 @@ impl Command {
 
     /// See [`Logic::replaces`](phalanx_sim::Logic::replaces).
     pub(crate) fn replaces(&self, earlier: &Self, logic: &SkirmishLogic) -> bool {
-        self.plain_order(logic) == Some(OrderPlace::InsteadOfOthers)
+        self.plain_order(logic) == Some(QueuePosition::InsteadOfOthers)
             && earlier.plain_order(logic).is_some()
             && self.selection() == earlier.selection()
     }
 
     /// Its place among the units' orders, if it only gives an order that any unit which moves takes. Such a command can
     /// be refused for nothing but its selection.
-    fn plain_order(&self, logic: &SkirmishLogic) -> Option<OrderPlace> {
+    fn plain_order(&self, logic: &SkirmishLogic) -> Option<QueuePosition> {
         match self {
             Self::Move(args) | Self::AttackMove(args) | Self::Patrol(args) => {
                 args.checked_order(logic).ok()?;
-                Some(if args.queued { OrderPlace::AfterOthers } else { OrderPlace::InsteadOfOthers })
+                Some(if args.queued { QueuePosition::AfterOthers } else { QueuePosition::InsteadOfOthers })
             }
-            Self::Stop { .. } | Self::Hold { .. } => Some(OrderPlace::InsteadOfOthers),
+            Self::Stop { .. } | Self::Hold { .. } => Some(QueuePosition::InsteadOfOthers),
             _ => None,
         }
     }
 }
 
 #[derive(PartialEq, Eq)]
-enum OrderPlace {
+enum QueuePosition {
     InsteadOfOthers,
     AfterOthers,
 }

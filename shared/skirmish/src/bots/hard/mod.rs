@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use self::intel::KnownEnemyArmy;
 use self::tactics::ArmyController;
 use super::perception::Perception;
-use super::{Policy, defence, workers};
+use super::{BotPolicy, defence, workers};
 use crate::{Command, Event, SkirmishLogic, UnitDetail};
 
 /// The policy of the `hard` bot, for one player.
@@ -29,7 +29,7 @@ pub(super) struct HardMemory {
     next_scout: Tick,
 }
 
-impl Policy for HardPolicy {
+impl BotPolicy for HardPolicy {
     type Memory = HardMemory;
 
     fn decide(
