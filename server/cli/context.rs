@@ -6,6 +6,6 @@ use crate::output::Output;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CommandContext {
     pub(crate) output: Output,
-    /// The value of `--threads`.
+    /// The value of `--threads`, or 0 without it.
     pub(crate) threads: usize,
 }

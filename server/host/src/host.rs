@@ -37,6 +37,9 @@ const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 /// The step from one match's phase offset to the next one's. It is 2¹⁶ over the golden ratio, which spreads any number
 /// of matches evenly over a tick.
 const PHASE_OFFSET_STEP: u16 = 40_503;
+/// Phase offsets are rounded down to an eighth of a tick. The matches that share one are sealed, written, sent and
+/// simulated together, so each thread wakes once for all of them.
+const PHASE_OFFSET_MASK: u16 = 0xe000;
 const MAX_QUEUED_ADMIN_REQUESTS: usize = 8;
 /// How often the host looks for files of its own that have been deleted.
 const RESTORE_INTERVAL: Duration = Duration::from_secs(1);
@@ -274,7 +277,8 @@ impl<G: Game> Host<G> {
         session.set_build(self.context.build);
         // In virtual time, no match waits for another.
         if self.workers != WorkerThreads::Inline {
-            session.stagger(self.phase_epoch, self.next_phase_offset.fetch_add(PHASE_OFFSET_STEP, Ordering::Relaxed));
+            let offset = self.next_phase_offset.fetch_add(PHASE_OFFSET_STEP, Ordering::Relaxed);
+            session.stagger(self.phase_epoch, offset & PHASE_OFFSET_MASK);
         }
         let cpu_load =
             CpuLoad::new(&self.registry.cpu_load, session.turns_a_second().unwrap_or(0), session.status().seats.len());

@@ -66,7 +66,12 @@ impl ThreadPools {
 
     /// Whether the host runs under a virtual clock, where nothing may depend on real time.
     pub(crate) fn is_in_virtual_time(&self) -> bool {
-        self.matches.sender.is_none() || self.matches.scheduler.is_some()
+        self.is_inline() || self.matches.scheduler.is_some()
+    }
+
+    /// Whether jobs run on the task that spawns them.
+    pub(crate) fn is_inline(&self) -> bool {
+        self.matches.sender.is_none()
     }
 
     /// Whether a match with this load is simulated on [`heavy`](Self::heavy).

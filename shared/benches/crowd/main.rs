@@ -7,6 +7,8 @@
 mod army;
 mod campaign;
 mod peer;
+#[path = "../common/targets.rs"]
+mod targets;
 
 use std::hint::black_box;
 use std::path::PathBuf;
@@ -19,6 +21,7 @@ use phalanx_sim::{Activity, Motion, Units};
 
 use crate::army::Army;
 use crate::peer::DodgyCrowd;
+use crate::targets::TargetChecker;
 
 /// Long enough for the companies to have run into each other.
 const WARM_UP_TICKS: usize = 200;
@@ -26,6 +29,7 @@ const WARM_UP_TICKS: usize = 200;
 /// slowest recurring work.
 const ROUNDS: usize = 5;
 const ROUND_TICKS: usize = 40;
+const SCALING_TICKS: usize = 100;
 
 /// A sandbox match that plays a scenario.
 struct SandboxRun {
@@ -58,10 +62,10 @@ struct TickCosts {
     peer: f64,
 }
 
-fn measure(units: usize) -> TickCosts {
-    let army = Army::new(units);
+fn measure(army: &Army) -> TickCosts {
+    let units = army.units();
     let (mut one, mut two) = (SandboxRun::new(army.scenario(true), 1), SandboxRun::new(army.scenario(true), 2));
-    let (mut asleep, mut peer) = (SandboxRun::new(army.scenario(false), 1), DodgyCrowd::new(&army));
+    let (mut asleep, mut peer) = (SandboxRun::new(army.scenario(false), 1), DodgyCrowd::new(army));
     let mut engines: [&mut dyn FnMut(); 4] =
         [&mut || one.tick(), &mut || two.tick(), &mut || asleep.tick(), &mut || peer.tick()];
     let mut run = |ticks: usize| {
@@ -95,37 +99,36 @@ fn bytes_per_unit(units: usize) -> f64 {
     (resident() - before) / units as f64
 }
 
-/// Prints each figure against its target, and counts the misses.
-#[derive(Default)]
-struct TargetChecker {
-    missed: usize,
-}
-
-impl TargetChecker {
-    fn at_least(&mut self, what: &str, figure: f64, target: f64) {
-        self.report(what, figure, format!("at least {target}"), figure >= target);
-    }
-
-    fn at_most(&mut self, what: &str, figure: f64, target: f64) {
-        self.report(what, figure, format!("at most {target}"), figure <= target);
-    }
-
-    fn report(&mut self, what: &str, figure: f64, target: String, is_met: bool) {
-        self.missed += usize::from(!is_met);
-        println!("{} {what}: {figure:.2} ({target})", if is_met { "ok    " } else { "MISSED" });
-    }
-}
-
 fn check_costs(targets: &mut TargetChecker) {
     // First, while the allocator has nothing to reuse.
     targets.at_most("bytes a unit at 100,000", bytes_per_unit(100_000), 1000.0);
-    let (small, large) = (measure(10_000), measure(100_000));
+    let (small, large) = (measure(&Army::new(10_000)), measure(&Army::new(100_000)));
     for (units, costs) in [("10,000", &small), ("100,000", &large)] {
         targets.at_least(&format!("dodgy_2d over our tick at {units}"), costs.peer / costs.moving, 5.0);
-        targets.at_least(&format!("one thread over two at {units}"), costs.moving / costs.two_threads, 1.5);
+        targets.at_least(&format!("one thread over two at {units}"), costs.moving / costs.two_threads, 1.6);
         targets.at_most(&format!("asleep over moving at {units}"), costs.sleeping / costs.moving, 0.2);
     }
     targets.at_most("a unit's cost at 100,000 over that at 10,000", large.moving / small.moving, 1.3);
+}
+
+fn check_blocks(targets: &mut TargetChecker) {
+    let costs = measure(&Army::opposing_blocks());
+    targets.at_least("dodgy_2d over our tick for two dense blocks", costs.peer / costs.moving, 4.0);
+    targets.at_least("one thread over two for two dense blocks", costs.moving / costs.two_threads, 1.6);
+}
+
+/// Compares whole runs from the first order on, so that the planning counts too.
+fn check_scaling(targets: &mut TargetChecker) {
+    let seconds = [10_000, 100_000, 1_000_000].map(|units| {
+        let mut run = SandboxRun::new(Army::new(units).scenario(true), 1);
+        let start = Instant::now();
+        (0..SCALING_TICKS).for_each(|_| run.tick());
+        let seconds = start.elapsed().as_secs_f64();
+        println!("{units:>7} units: {:.1} ms a tick", seconds * 1e3 / SCALING_TICKS as f64);
+        seconds
+    });
+    targets.at_most("100,000 units over 10,000", seconds[1] / seconds[0], 13.0);
+    targets.at_most("1,000,000 units over 100,000", seconds[2] / seconds[1], 13.0);
 }
 
 fn check_campaign(targets: &mut TargetChecker) {
@@ -149,10 +152,12 @@ fn check_campaign(targets: &mut TargetChecker) {
 fn main() -> ExitCode {
     let (mut targets, only) =
         (TargetChecker::default(), std::env::args().skip(1).find(|argument| !argument.starts_with('-')));
-    for (name, judge) in [("costs", check_costs as fn(&mut TargetChecker)), ("campaign", check_campaign)] {
+    let checks: [(_, fn(&mut TargetChecker)); 4] =
+        [("costs", check_costs), ("blocks", check_blocks), ("scaling", check_scaling), ("campaign", check_campaign)];
+    for (name, judge) in checks {
         if only.as_deref().is_none_or(|only| only == name) {
             judge(&mut targets);
         }
     }
-    if targets.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    targets.exit_code()
 }

@@ -25,11 +25,12 @@ impl DodgyCrowd {
     pub(crate) fn new(army: &Army) -> Self {
         let members = |company: &Company| {
             let (corner, goal) = (Vec2::from(company.corner), Vec2::from(company.goal));
-            Company::offsets().map(Vec2::from).map(move |offset| {
+            let middle = Vec2::from(company.middle());
+            company.offsets().map(Vec2::from).map(move |offset| {
                 let position = corner + offset;
                 (
                     Agent { position, velocity: Vec2::ZERO, radius: RADIUS, avoidance_responsibility: 1.0 },
-                    goal + offset - 7.0,
+                    goal + offset - middle,
                 )
             })
         };

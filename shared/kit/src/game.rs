@@ -26,7 +26,8 @@ pub struct Kit<D> {
 }
 
 impl<D> Kit<D> {
-    /// Spreads each match's heavy work over this many threads. No result depends on it.
+    /// Spreads each match's heavy work over this many threads. No result depends on it. With 0, large matches use the
+    /// idle cores.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
         Self { pool: ComputePool::new(threads), ..self }

@@ -39,7 +39,8 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// Spreads each match's heavy work over this many threads. No result depends on it.
+    /// Spreads each match's heavy work over this many threads. No result depends on it. With 0, large matches use the
+    /// idle cores.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
         self.with_pool(ComputePool::new(threads))

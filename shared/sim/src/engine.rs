@@ -23,6 +23,7 @@ use crate::state::StateRegistry;
 use crate::unit_ids::{NextUnitId, PlayerIdAllocator};
 use crate::units::SetupInProgress;
 use crate::upgrade::{self, FreshMatch};
+use crate::view::ViewQuery;
 use crate::{
     Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, Navigation, News, Observer, Owner,
     Phase, Position, Roster, Sight, StateError, UnitId, UnitIndex, Units, movement,
@@ -38,6 +39,7 @@ pub struct Sim<L> {
     registry: Arc<StateRegistry>,
     schedule: Schedule,
     owners: QueryState<&'static Owner>,
+    pub(crate) view_query: ViewQuery,
     /// Ties hashes and snapshots to the map, the rules and the seed.
     setup_digest: u64,
     max_ticks: u32,
@@ -61,6 +63,11 @@ impl<L: Logic> Sim<L> {
         sim.world.remove_resource::<SetupInProgress>();
         sim.world.run_system_once(fog::refresh).map_err(|error| GameError::invalid(error.to_string()))?;
         sim.world.run_system_once(movement::learn_edits).map_err(|error| GameError::invalid(error.to_string()))?;
+        // Both would otherwise make the first tick the slowest.
+        sim.world
+            .run_system_once(movement::prepare_known_maps)
+            .map_err(|error| GameError::invalid(error.to_string()))?;
+        sim.schedule.initialize(&mut sim.world).map_err(GameError::invalid)?;
         sim.registry.check_registered(&sim.world).map_err(GameError::invalid)?;
         Ok(sim)
     }
@@ -166,6 +173,7 @@ impl<L: Logic> Sim<L> {
         Self {
             logic,
             owners: world.query(),
+            view_query: ViewQuery::new(&mut world),
             world,
             registry: Arc::new(registry),
             schedule: schedule_of(systems),

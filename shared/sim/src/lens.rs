@@ -2,9 +2,10 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::{PlayerId, TeamId};
+use phalanx_math::Vec2;
 use phalanx_nav::Cell;
 
-use crate::{Clock, CollisionLayer, Fog, Motion, Owner, Position, Roster};
+use crate::{Clock, CollisionLayer, Fog, Footprint, Motion, Owner, Position, Roster};
 
 /// The party that a view or an event is filtered for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,13 +68,25 @@ impl<'a> Lens<'a> {
 
     /// Whether a unit is in sight. The team's own always are, and others never while they are [away](CollisionLayer::Away).
     pub fn sees_unit(&self, unit: EntityRef<'_>) -> bool {
+        let at = unit.get::<Position>().map(|position| position.0);
+        self.sees_unit_with(unit.get(), level_of(unit), at, unit.get())
+    }
+
+    /// Like [`sees_unit`](Self::sees_unit), for a caller that has the unit's components at hand.
+    #[inline]
+    pub(crate) fn sees_unit_with(
+        &self,
+        owner: Option<&Owner>,
+        level: CollisionLayer,
+        at: Option<Vec2>,
+        footprint: Option<&Footprint>,
+    ) -> bool {
         let Some(team) = self.team else { return true };
-        unit.get::<Owner>().is_some_and(|owner| self.is_privy_to(owner.0))
-            || (level_of(unit) != CollisionLayer::Away
-                && unit.get::<Position>().is_none_or(|at| self.fog.sees_unit(team, at.0, unit.get().copied())))
+        owner.is_some_and(|owner| self.is_privy_to(owner.0))
+            || (level != CollisionLayer::Away && at.is_none_or(|at| self.fog.sees_unit(team, at, footprint.copied())))
     }
 }
 
-pub(crate) fn level_of(unit: EntityRef<'_>) -> CollisionLayer {
+fn level_of(unit: EntityRef<'_>) -> CollisionLayer {
     unit.get::<Motion>().zip(unit.get()).map_or(CollisionLayer::Ground, |(motion, body)| motion.level(body))
 }

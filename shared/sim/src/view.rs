@@ -1,15 +1,18 @@
 //! What one player sees of a match. Renderers and bots read this, and can change nothing through it.
 
+use std::sync::{Mutex, PoisonError};
+
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::Allow;
 use phalanx_lockstep::{PlayerId, Simulation, Tick};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, OffMeshLink, Rect};
 use serde::Serialize;
 
-use crate::lens::level_of;
 use crate::previous_positions::PreviousPositions;
 use crate::{
-    Body, CollisionLayer, Footprint, Lens, Logic, Navigation, Observer, Owner, Position, Sim, UnitId, Units, Vehicle,
+    Body, CollisionLayer, Footprint, Lens, Logic, Motion, Navigation, Observer, Owner, Position, Sim, UnitId, Vehicle,
 };
 
 /// The longest move in a tick that is interpolated. A longer one is drawn as a jump.
@@ -174,39 +177,60 @@ fn between(from: Vec2, to: Vec2, fraction: f32) -> [f32; 2] {
     [(from.x, to.x), (from.y, to.y)].map(|(from, to)| (from.to_f64() + (to - from).to_f64() * fraction) as f32)
 }
 
+type ViewedComponents = (
+    (Entity, &'static UnitId, &'static Position),
+    (Option<&'static Owner>, Option<&'static Footprint>),
+    (Option<&'static Body>, Option<&'static Motion>, Option<&'static Vehicle>),
+);
+
+/// The query that views read units through. It is behind a mutex because a view takes `&self`, but updates its cache.
+pub(crate) struct ViewQuery(Mutex<QueryState<ViewedComponents, Allow<Disabled>>>);
+
+impl ViewQuery {
+    pub(crate) fn new(world: &mut World) -> Self {
+        Self(Mutex::new(world.query_filtered()))
+    }
+}
+
 impl<L: Viewed> Sim<L> {
     /// Returns what an observer sees now.
     pub fn view(&self, observer: Observer) -> View<'_, L> {
         let world = self.world();
         let logic = self.logic();
         let lens = Lens::new(world, observer);
-        let mut positions = world.resource::<PreviousPositions>().0.clone();
-        positions.sort_unstable_by_key(|&(id, _)| id);
-        let describe = |(id, entity)| {
-            let unit: EntityRef = world.entity(entity);
-            let at = unit.get::<Position>().filter(|_| lens.sees_unit(unit))?.0;
-            let body = unit.get::<Body>();
-            let Look { kind, health, detail } = logic.look(unit, &lens);
-            let previous = positions.binary_search_by_key(&id, |&(id, _)| id).ok().map(|index| positions[index].1);
-            Some(UnitView {
+        let mut query = self.view_query.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = Vec::new();
+        query.iter(world).for_each(|((entity, &id, &Position(at)), (owner, footprint), (body, motion, vehicle))| {
+            let level = motion.zip(body).map_or(CollisionLayer::Ground, |(motion, body)| motion.level(body));
+            if lens.sees_unit_with(owner, level, Some(at), footprint) {
+                seen.push((id, entity, at, level, owner, footprint, body, vehicle));
+            }
+        });
+        drop(query);
+        seen.sort_unstable_by_key(|&(id, ..)| id);
+        let previous_positions = world.resource::<PreviousPositions>();
+        let units = seen.into_iter().map(|(id, entity, at, level, owner, footprint, body, vehicle)| {
+            let Look { kind, health, detail } = logic.look(world.entity(entity), &lens);
+            let previous = previous_positions.of(entity, id);
+            UnitView {
                 id,
-                owner: unit.get::<Owner>().map(|owner| owner.0),
+                owner: owner.map(|owner| owner.0),
                 kind,
                 at,
                 previous: previous.filter(|previous| previous.is_within(LONGEST_STEP, at)).unwrap_or(at),
                 radius: body.map(Body::radius),
-                cells: unit.get::<Footprint>().map(|footprint| footprint.0),
+                cells: footprint.map(|footprint| footprint.0),
                 flies: body.is_some_and(Body::is_airborne),
-                raised: level_of(unit) == CollisionLayer::Deck,
-                away: level_of(unit) == CollisionLayer::Away,
-                heading: unit.get::<Vehicle>().map(|vehicle| vehicle.heading().direction()),
+                raised: level == CollisionLayer::Deck,
+                away: level == CollisionLayer::Away,
+                heading: vehicle.map(|vehicle| vehicle.heading().direction()),
                 health,
                 detail,
-            })
-        };
+            }
+        });
+        let units = units.collect();
         let mut missiles = logic.missiles(world, &lens);
         missiles.retain(|missile| lens.sees(Cell::of(missile.at)));
-        let units = world.units().into_iter().filter_map(describe).collect();
         let closed_links = closed_links(world.resource(), &lens);
         View { tick: self.tick(), units, missiles, closed_links, detail: logic.detail(world, &lens), lens }
     }

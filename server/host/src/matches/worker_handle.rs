@@ -32,6 +32,8 @@ struct Mailbox {
     requests: VecDeque<WorkerRequest>,
     /// Whether a job is queued or running. It goes on until it finds no request.
     is_scheduled: bool,
+    /// While this is `Some`, the results of simulating wait here for the task to collect them.
+    deferred: Option<Vec<WorkerEvent>>,
 }
 
 impl<G: Game> WorkerHandle<G> {
@@ -49,6 +51,20 @@ impl<G: Game> WorkerHandle<G> {
     /// Queues a request. It is handled after the next [`schedule`](Self::schedule) at the latest.
     pub(crate) fn push(&self, request: WorkerRequest) {
         lock(&self.shared.mailbox).requests.push_back(request);
+    }
+
+    /// Keeps the results of simulating back until [`collect_results`](Self::collect_results) or the next request, which
+    /// spares the task a wake-up.
+    pub(crate) fn defer_results(&self) {
+        lock(&self.shared.mailbox).deferred.get_or_insert_default();
+    }
+
+    /// Sends the results that were kept back, and lets later ones through.
+    pub(crate) fn collect_results(&self) {
+        let mut mailbox = lock(&self.shared.mailbox);
+        if let Some(events) = mailbox.deferred.take().filter(|events| !events.is_empty()) {
+            self.shared.send(events);
+        }
     }
 
     /// Starts a job for the queued requests, unless there are none or a job is under way.
@@ -101,6 +117,10 @@ impl<G: Game> SharedWorker<G> {
             let mut mailbox = lock(&self.mailbox);
             let request = mailbox.requests.pop_front();
             mailbox.is_scheduled = request.is_some();
+            // Events must reach the task in order.
+            if let Some(events) = mailbox.deferred.as_mut().filter(|events| request.is_some() && !events.is_empty()) {
+                self.send(std::mem::take(events));
+            }
             request
         };
         let Some(request) = request else { return false };
@@ -111,7 +131,11 @@ impl<G: Game> SharedWorker<G> {
     fn simulate(&self) {
         let mut worker = lock(&self.worker);
         if worker.is_simulating() {
-            self.send(self.span.in_scope(|| worker.simulate()));
+            let events = self.span.in_scope(|| worker.simulate());
+            match &mut lock(&self.mailbox).deferred {
+                Some(deferred) => deferred.extend(events),
+                None => self.send(events),
+            }
         }
     }
 

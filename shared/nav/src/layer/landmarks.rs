@@ -3,12 +3,14 @@
 //! The path between two places is at least as long as the difference of their distances to any landmark (Goldberg
 //! and Harrelson's ALT). Both the choice of landmarks and the distances are functions of the present terrain alone,
 //! so a repaired layer has the same ones as a new layer. A repair redoes only the distances that have changed.
+//! A large map needs no repair while it can use [`InheritedLandmarks`].
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::STRAIGHT;
 use super::abstract_graph::Cluster;
+use super::inherited_landmarks::InheritedLandmarks;
 use super::interior::UNREACHABLE;
 use super::landmark_distances::{COUNT, LandmarkDistances};
 use super::regions::Regions;
@@ -72,7 +74,8 @@ impl Layer {
     /// The landmark distances of every portal, by cluster and slot.
     #[inline]
     pub(crate) fn landmark_distances(&self) -> &[Arc<[LandmarkDistances]>] {
-        &self.landmarks.present.get_or_init(|| self.landmarks.update(self)).landmark_distances
+        let exact = || &*self.landmarks.present.get_or_init(|| self.landmarks.update(self)).landmark_distances;
+        self.inherited_landmarks.as_ref().and_then(InheritedLandmarks::distances).unwrap_or_else(exact)
     }
 
     /// The landmark distances of a node on the map.

@@ -1,6 +1,7 @@
 //! The navigation grid of one class and size of unit, with its portal hierarchy.
 
 pub(crate) mod abstract_graph;
+mod inherited_landmarks;
 pub(crate) mod interior;
 pub(crate) mod jump_bitmaps;
 pub(crate) mod landmark_distances;
@@ -16,6 +17,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use self::abstract_graph::Cluster;
+use self::inherited_landmarks::InheritedLandmarks;
 use self::interior::InteriorCache;
 use self::jump_bitmaps::JumpBitmaps;
 use self::landmarks::Landmarks;
@@ -57,6 +59,8 @@ pub struct Layer {
     max_cost: u32,
     pub(crate) usual_cost: u32,
     landmarks: Landmarks,
+    /// What stands in for `landmarks` on a large map that has been edited.
+    inherited_landmarks: Option<InheritedLandmarks>,
     /// The bitmaps for jump point search, made when it is first used.
     jump_bitmaps: OnceLock<Arc<JumpBitmaps>>,
     /// The contraction hierarchy over the portals, made when it is first used.
@@ -95,6 +99,7 @@ impl Layer {
             clusters,
             usual_cost: source.class.usual_cost().into(),
             landmarks: Landmarks::default(),
+            inherited_landmarks: None,
             jump_bitmaps: OnceLock::new(),
             contraction: OnceLock::new(),
         };
@@ -102,7 +107,7 @@ impl Layer {
         layer
     }
 
-    /// Updates the layer after a change of terrain. The result is the same as a new layer for that terrain.
+    /// Updates the layer after a change of terrain. The result depends only on the `original` and on that terrain.
     ///
     /// A cluster that has become as it was is shared with the `original` again.
     pub(crate) fn repair(&mut self, original: &Self, source: CostSource<'_>, changed: &[Rect]) -> LayerChange {
@@ -131,11 +136,17 @@ impl Layer {
         };
         let old_connectivity = connectivity(self);
         let mut range_may_change = false;
+        if self.inherited_landmarks.is_none() {
+            self.inherited_landmarks = InheritedLandmarks::new(original);
+        }
         for &id in &suspects {
             let old = &self.clusters[id as usize];
             let first = &original.clusters[id as usize];
             let Some(new) = old.rebuilt(&self.node_info, self.layout, id, first) else { continue };
             self.landmarks.note_change(id, old);
+            if let Some(inherited) = &mut self.inherited_landmarks {
+                inherited.update(original, id, &new);
+            }
             let range = |cluster: &Cluster| (cluster.interior.min_cost, cluster.interior.max_cost);
             range_may_change |= range(&new) != range(old);
             repair.clusters = repair.clusters.union(cluster::rect_at(self.layout.corner(id)));
@@ -187,6 +198,13 @@ impl Layer {
     /// Whether all open nodes cost the same.
     pub fn is_uniform(&self) -> bool {
         self.max_cost <= self.min_cost
+    }
+
+    /// Whether any open node of a rectangle costs less than this.
+    pub(crate) fn has_cheaper_node(&self, nodes: Rect, than: u8) -> bool {
+        let nodes = nodes.intersection(self.bounds());
+        let mut corners = cluster::corners_in(nodes).filter(|&at| self.cluster_at(at).interior.min_cost < than);
+        corners.any(|at| cluster::rect_at(at).intersection(nodes).cells().any(|node| is_cheaper(self.cost(node), than)))
     }
 
     pub(crate) fn jump_bitmaps(&self) -> &JumpBitmaps {

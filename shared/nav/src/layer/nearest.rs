@@ -7,7 +7,7 @@ use crate::cluster::{self, SIDE};
 use crate::{Cell, Layer, Rect, Region};
 
 impl Layer {
-    /// The open node nearest to a point, within a region if one is given.
+    /// The open node nearest to a point, within a region if one is given. Ties are decided alike on a map that is rotated.
     pub fn nearest_node(&self, point: Vec2, region: Option<Region>) -> Option<Cell> {
         let own = self.size.node_at(point);
         let suits = |found: Region| region.is_none_or(|region| region == found);
@@ -17,6 +17,11 @@ impl Layer {
         let own = self.bounds().clamp(own);
         let point = if own == self.size.node_at(point) { point } else { self.size.centre_of(own) };
         let distance = |node: Cell| (self.size.centre_of(node) - point).length_squared();
+        let inwards = Vec2::from_ints(self.bounds().width, self.bounds().height) / 2 - point;
+        let tie_break = |node: Cell| {
+            let offset = self.size.centre_of(node) - point;
+            (offset.dot(inwards), offset.cross(inwards), node)
+        };
         let mut best: Option<(WideFx, Cell)> = None;
         for ring in 0..=self.bounds().width.max(self.bounds().height) / SIDE {
             if best.is_some_and(|(_, node)| (ring - 1) * SIDE > 3 * node.steps_to(own) as i32 / 2) {
@@ -38,7 +43,8 @@ impl Layer {
                         let suits =
                             |&x: &i32| row[x as usize] != NO_COMPONENT && components >> row[x as usize] & 1 != 0;
                         let nodes = (0..column).rfind(suits).into_iter().chain((column..SIDE).find(suits));
-                        best = nodes.map(|x| corner.offset(x, y)).map(|node| (distance(node), node)).chain(best).min();
+                        let nodes = nodes.map(|x| corner.offset(x, y)).map(|node| (distance(node), node)).chain(best);
+                        best = nodes.min_by(|a, b| a.0.cmp(&b.0).then_with(|| tie_break(a.1).cmp(&tie_break(b.1))));
                     }
                 }
             }

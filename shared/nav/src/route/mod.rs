@@ -74,7 +74,7 @@ impl RouteRequest {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub enum Method {
-    /// Without a search: up to eight units have their goal in sight, over the cheapest ground.
+    /// Without a search: up to eight units have their goal in sight, with no cheaper ground near.
     Straight,
     /// A short path for up to eight units, which is exact.
     Astar,

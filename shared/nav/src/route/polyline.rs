@@ -20,6 +20,9 @@ const NODES_PER_STEP: u32 = 4;
 /// No polyline takes more steps than a tile may.
 const MAX_RAY_STEPS: u32 = (tile_builder::MAX_STEPS - MAX_NODES / NODES_PER_STEP) * RAY_STEPS_PER_STEP - Grid::MAX_SIDE;
 
+/// The most nodes round a straight line that are searched for cheaper ground.
+const MAX_SURVEYED_NODES: usize = 1024;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 struct PolylineCorner {
     node: Cell,
@@ -31,9 +34,23 @@ struct PolylineCorner {
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 pub(super) struct Polyline(Vec<PolylineCorner>);
 
-/// Whether the straight line is open, and as cheap as any path can be.
-pub(super) fn is_straight(layer: &Layer, from: Cell, to: Cell, ray_steps: &mut u32) -> bool {
-    layer.line_cost(from, to, 0, ray_steps).is_some_and(|cost| cost <= lower_bound_between(layer, from, to))
+/// The cost of the straight line, if that is open and as cheap as any path can be.
+pub(super) fn straight_cost(layer: &Layer, from: Cell, to: Cell, ray_steps: &mut u32) -> Option<u32> {
+    let cost = layer.line_cost(from, to, 0, ray_steps)?;
+    let slack = cost.saturating_sub(lower_bound_between(layer, from, to));
+    if slack == 0 {
+        return Some(cost);
+    }
+    // A road elsewhere on the map is no reason to search. A path that strays further than this from the line's bounds
+    // would cost more than the line even on the cheapest ground.
+    let margin = slack / (2 * (DIAGONAL - STRAIGHT) * layer.min_cost);
+    let around = Rect::spanning(from, to).grown(margin.min(Grid::MAX_SIDE) as i32);
+    let own = layer.cost(from);
+    if around.area() > MAX_SURVEYED_NODES || cost > from.octile(to, STRAIGHT, DIAGONAL) * u32::from(own) {
+        return None;
+    }
+    *ray_steps += around.area() as u32 / 8;
+    (!layer.has_cheaper_node(around, own)).then_some(cost)
 }
 
 fn lower_bound_between(layer: &Layer, from: Cell, to: Cell) -> u32 {
@@ -47,11 +64,8 @@ pub(super) fn lower_bound_through(layer: &Layer, from: Cell, area: Rect, to: Cel
 }
 
 impl Polyline {
-    pub(super) fn straight(layer: &Layer, start: Cell, goal: Cell) -> Self {
-        Self(vec![
-            PolylineCorner { node: start, rest: lower_bound_between(layer, start, goal) },
-            PolylineCorner { node: goal, rest: 0 },
-        ])
+    pub(super) fn straight(start: Cell, goal: Cell, cost: u32) -> Self {
+        Self(vec![PolylineCorner { node: start, rest: cost }, PolylineCorner { node: goal, rest: 0 }])
     }
 
     /// The polyline from a start that a search has reached, and whether A* found it. `None` if that is too much work.
@@ -115,7 +129,7 @@ pub(super) fn flow_at(polylines: &[Polyline], layer: &Layer, node: Cell) -> Flow
     match best {
         Some((_, target)) => FlowCell::towards(layer, target.node, target.rest.into()),
         None if !layer.connects(node, goal) => FlowCell::NoWay,
-        None if is_straight(layer, node, goal, &mut 0) => FlowCell::towards(layer, goal, 0),
+        None if straight_cost(layer, node, goal, &mut 0).is_some() => FlowCell::towards(layer, goal, 0),
         None => FlowCell::Unknown,
     }
 }

@@ -26,10 +26,12 @@ const RIPPLE_STEPS: u32 = 4;
 /// A tile takes this many steps of the budget, and one more for every [`RAY_STEPS_PER_STEP`] steps of its raycasts.
 const MIN_STEPS: u32 = 200;
 pub(super) const RAY_STEPS_PER_STEP: u32 = 16;
+/// The further steps of a tile in a cluster with a penalty, where the penalties on each node's path are added up.
+const PENALTY_STEPS: u32 = 600;
 /// After this many ray steps every raycast fails, and the nodes that are left point downhill.
 const MAX_RAY_STEPS: u32 = 40_000;
 /// The most steps that a tile takes. Its last line may cross the whole map.
-pub(super) const MAX_STEPS: u32 = MIN_STEPS + (MAX_RAY_STEPS + Grid::MAX_SIDE + 2) / RAY_STEPS_PER_STEP;
+pub(super) const MAX_STEPS: u32 = MIN_STEPS + PENALTY_STEPS + (MAX_RAY_STEPS + Grid::MAX_SIDE + 2) / RAY_STEPS_PER_STEP;
 
 const UNKNOWN: u32 = u32::MAX;
 
@@ -85,7 +87,8 @@ pub(crate) fn build(search: &PortalSearch<'_>, corner: Cell) -> (FlowTile, u32) 
             *flow = FlowCell::towards(layer, node, integration_cost.saturating_sub(penalties).into());
         }
     }
-    (FlowTile::new(&flows), MIN_STEPS + builder.ray_steps / RAY_STEPS_PER_STEP)
+    let penalty_steps = if search.penalties.affect_cluster(corner) { PENALTY_STEPS } else { 0 };
+    (FlowTile::new(&flows), MIN_STEPS + penalty_steps + builder.ray_steps / RAY_STEPS_PER_STEP)
 }
 
 impl FlowTileBuilder<'_> {

@@ -49,11 +49,11 @@ impl Route {
     /// spent.
     fn try_straight_line(&mut self, layer: &Layer, goal: Cell) -> (bool, u32) {
         let (start, mut ray_steps) = (self.data.wanted[0], 0);
-        let is_straight = layer.is_open(start) && polyline::is_straight(layer, start, goal, &mut ray_steps);
-        if is_straight {
-            self.add_polyline(layer, Polyline::straight(layer, start, goal), Method::Straight);
+        let cost = layer.is_open(start).then(|| polyline::straight_cost(layer, start, goal, &mut ray_steps)).flatten();
+        if let Some(cost) = cost {
+            self.add_polyline(layer, Polyline::straight(start, goal, cost), Method::Straight);
         }
-        (is_straight, SIGHT_TEST_STEPS + ray_steps / tile_builder::RAY_STEPS_PER_STEP)
+        (cost.is_some(), SIGHT_TEST_STEPS + ray_steps / tile_builder::RAY_STEPS_PER_STEP)
     }
 
     /// Searches for the polyline of the first node in the queue. If there can be none, the route becomes a field.

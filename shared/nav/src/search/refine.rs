@@ -78,23 +78,23 @@ impl PortalSearch<'_> {
             self.goal_distances(cluster::corner_of(node)).map(|costs| costs[usize::from(cluster::local(node))]);
         let direct = direct.filter(|&cost| cost != UNREACHABLE);
         let direct = direct.map(|cost| (self.penalties_from(node, None).saturating_add(cost.into()), None));
+        let own_cluster = self.layer.cluster_at(node);
+        let exits = own_cluster.exits(cluster::local(node)).filter_map(|(slot, cost)| {
+            let label = self.label(own_cluster.portals[slot].id)?;
+            Some((label.cost.saturating_add(cost), slot, label))
+        });
         let mut best = direct;
-        for (cost, label) in self.exits_from(node) {
-            if best.is_none_or(|(least, _)| cost < least) {
-                best = Some((cost, Some(label)));
+        let is_better = |cost: u32, best: Option<(u32, _)>| best.is_none_or(|(least, _)| cost < least);
+        for (cost, slot, label) in exits {
+            // Adding up the penalties takes a walk along the path, which most exits are too costly for already.
+            if is_better(cost, best) {
+                let cost = cost.saturating_add(self.penalties_from(node, Some(slot)));
+                if is_better(cost, best) {
+                    best = Some((cost, Some(label)));
+                }
             }
         }
         best
-    }
-
-    /// Each known path out of a node's cluster, with its whole cost.
-    #[inline]
-    pub(crate) fn exits_from(&self, node: Cell) -> impl Iterator<Item = (u32, &PortalLabel)> {
-        let own_cluster = self.layer.cluster_at(node);
-        own_cluster.exits(cluster::local(node)).filter_map(move |(slot, cost)| {
-            let label = self.label(own_cluster.portals[slot].id)?;
-            Some((label.cost.saturating_add(cost).saturating_add(self.penalties_from(node, Some(slot))), label))
-        })
     }
 
     /// The penalties on the best known path from a node on the map.

@@ -157,3 +157,49 @@ fn matches_share_a_map_until_one_changes_it() {
     assert_eq!(one.nearest_open(GROUND, Size::Large, Vec2::ZERO), None);
     assert!(other.nearest_open(GROUND, Size::Large, Vec2::ZERO).is_some());
 }
+
+#[test]
+fn on_a_large_map_paths_stay_short_and_do_not_depend_on_the_order_of_edits() {
+    let (bounds, mut rng) = (Rect::new(0, 0, 320, 256), Rng::new(1));
+    let walls = [Rect::new(100, 0, 2, 120), Rect::new(100, 124, 2, 120), Rect::new(200, 20, 2, 236)];
+    let (gate, breach) = (Rect::new(100, 120, 2, 4), Rect::new(200, 200, 2, 6));
+    let mut nav = open_map(320, 256, &walls);
+    // Buildings alone reuse the original's landmarks, and the breach makes those too long.
+    let stages: [&dyn Fn(&mut Navigator); 5] =
+        [&|_| {}, &|nav| nav.block(gate), &|nav| nav.clear(breach), &|nav| nav.reset(breach), &|nav| nav.unblock(gate)];
+    for (number, stage) in stages.into_iter().enumerate() {
+        stage(&mut nav);
+        for corner in [(); 30].map(|()| random_cell(&mut rng, bounds)) {
+            nav.block(Rect::new(corner.x, corner.y, 3, 3));
+        }
+        let mut restored = open_map(320, 256, &walls);
+        restored.restore(nav.state()).unwrap();
+        let [layer, restored] = [&nav, &restored].map(|nav| nav.layer(GROUND, Size::Small));
+        let stretches = [(); 20].map(|()| {
+            let [start, goal] = [0, 220].map(|x| {
+                let cell = random_cell(&mut rng, Rect::new(0, 0, 90, 256)).offset(x, 0);
+                layer.nearest_node(cell.centre(), None).unwrap()
+            });
+            let path = layer.path(start, goal).unwrap();
+            assert_eq!(Some(&path), restored.path(start, goal).as_ref(), "stage {number}");
+            let shortest = layer.jps(start, goal).unwrap();
+            layer.path_cost(&path).unwrap() as f64 / layer.path_cost(&shortest).unwrap() as f64
+        });
+        assert!(stretches.iter().sum::<f64>() < 1.02 * 20.0, "stage {number}: {stretches:?}");
+    }
+}
+
+#[test]
+fn the_nearest_node_to_a_building_is_the_same_on_a_map_that_is_turned() {
+    let turn = |point: Vec2| Vec2::new(Fx::from_int(64) - point.y, point.x);
+    let mut point = Vec2::from_ints(21, 21) + Vec2::new(Fx::ratio(1, 8), Fx::ratio(1, 8));
+    let mut last: Option<[Vec2; 3]> = None;
+    for corner in [(20, 20), (42, 20), (42, 42), (20, 42)] {
+        let nav = open_map(64, 64, &[Rect::new(corner.0, corner.1, 2, 2)]);
+        let nearest = Size::ALL.map(|size| size.centre_of(nav.layer(GROUND, size).nearest_node(point, None).unwrap()));
+        if let Some(last) = last.replace(nearest) {
+            assert_eq!(nearest, last.map(turn), "{corner:?}");
+        }
+        point = turn(point);
+    }
+}

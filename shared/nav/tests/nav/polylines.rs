@@ -1,7 +1,7 @@
 //! The choice of method, and the routes that are no fields.
 
 use phalanx_math::{Fx, Rng, Vec2};
-use phalanx_nav::{Cell, Method, Navigator, Rect, RouteSample, Size};
+use phalanx_nav::{Cell, Method, Navigator, Rect, RouteSample, Size, Terrain};
 
 use crate::common::*;
 
@@ -103,4 +103,16 @@ fn a_lone_walker_arrives_through_edits_and_pushes() {
             nav.release(route);
         }
     }
+}
+
+#[test]
+fn a_short_walk_is_searched_for_only_if_a_road_is_near() {
+    let method = |road_y: i32| {
+        let mut nav = open_map(64, 64, &[]);
+        nav.set_terrain(Rect::new(0, road_y, 64, 1), Terrain::ROAD);
+        let route = nav.request(order_to(Size::Small, Cell::new(32, 20).centre()), &[Cell::new(20, 20).centre()]);
+        nav.advance(Navigator::DEFAULT_BUDGET);
+        nav.method(route).unwrap()
+    };
+    assert_eq!([method(21), method(28)], [Method::Astar, Method::Straight]);
 }

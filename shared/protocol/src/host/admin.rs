@@ -248,7 +248,6 @@ impl HostSession {
     /// Offsets the turn clock from `reference` by `share` 65,536ths of a period.
     ///
     /// This keeps a host's matches from all stepping at once.
-    /// once.
     pub fn stagger(&mut self, reference: Instant, share: u16) {
         self.phase_offset = Some((reference, share));
         if matches!(self.phase, SessionPhase::Running { .. }) {

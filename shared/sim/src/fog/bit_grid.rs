@@ -91,14 +91,19 @@ fn words_in(width: i32) -> usize {
 pub(super) struct DiscCache(Vec<Vec<i32>>);
 
 impl DiscCache {
-    /// The half-width of each row of a disc, from its centre row outwards.
+    /// Rasterises the discs of up to this radius.
     #[inline]
-    pub(super) fn of(&mut self, radius: u32) -> &[i32] {
+    pub(super) fn extend_to(&mut self, radius: u32) {
         while self.0.len() <= radius as usize {
             // Half a tile more, so that a disc has no lone tile at its poles.
             let next = self.0.len() as i32;
             self.0.push((0..=next).map(|row| (next * next + next - row * row).isqrt()).collect());
         }
+    }
+
+    /// The half-width of each row of a disc that has been rasterised, from its centre row outwards.
+    #[inline]
+    pub(super) fn of(&self, radius: u32) -> &[i32] {
         &self.0[radius as usize]
     }
 }
@@ -117,6 +122,7 @@ mod tests {
             let (width, height, radius) = (rng.range(1, 200), rng.range(1, 20), rng.range(0, 70));
             let (centre, mut grid) =
                 (Cell::new(rng.range(0, width - 1), rng.range(0, height - 1)), BitGrid::new(width, height));
+            discs.extend_to(radius as u32);
             grid.stamp(centre, discs.of(radius as u32));
             for tile in Rect::new(0, 0, width, height).cells() {
                 let squared = (tile.x - centre.x).pow(2) + (tile.y - centre.y).pow(2);

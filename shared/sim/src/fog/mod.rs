@@ -11,7 +11,7 @@ use phalanx_nav::{Cell, Rect};
 use serde::Serialize;
 
 use self::bit_grid::{BitGrid, DiscCache};
-use crate::{Clock, CustomSnapshot, Footprint, Owner, Position, Roster};
+use crate::{Clock, ComputePool, CustomSnapshot, Footprint, Owner, Position, Roster};
 
 /// The period of fog updates. In between the fog is stale, which is why it is state.
 const REFRESH_TICKS: u32 = 4;
@@ -72,11 +72,22 @@ pub struct Fog {
     by_team: Vec<TeamFog>,
     /// A tile is `1 << shift` cells wide.
     shift: u32,
+    /// The middle of the map.
+    middle: Vec2,
     /// The cached hash of `by_team`.
     digest: u64,
     discs: DiscCache,
-    /// By team, the tiles that the last update newly explored. Valid only in the step of that update.
-    discovered: Vec<Vec<Cell>>,
+    /// By team. Valid only in the step of an update.
+    updates: Vec<FogUpdate>,
+}
+
+/// The input and the output of one update of one team's fog.
+#[derive(Clone, Debug, Default)]
+struct FogUpdate {
+    /// The tile of each unit, and the radius of its sight in tiles.
+    viewers: Vec<(Cell, u32)>,
+    /// The tiles that were newly explored.
+    discovered: Vec<Cell>,
 }
 
 /// One team's visible and explored tiles.
@@ -86,6 +97,24 @@ pub(crate) struct TeamFog {
     explored: BitGrid,
 }
 
+impl TeamFog {
+    /// Recomputes what the team sees. Discs are only ORed together, so their order does not matter.
+    fn refresh(&mut self, update: &mut FogUpdate, discs: &DiscCache) {
+        self.seen.clear();
+        for (tile, radius) in update.viewers.drain(..) {
+            self.seen.stamp(tile, discs.of(radius));
+        }
+        update.discovered.clear();
+        update.discovered.extend(self.seen.difference(&self.explored));
+        self.explored.union_with(&self.seen);
+    }
+}
+
+/// The hash of all teams' fog, from that of each.
+fn combine_digests(by_team: impl IntoIterator<Item = u64>) -> u64 {
+    by_team.into_iter().fold(0, |hash, team| codec::digest(&(hash, team)))
+}
+
 impl Fog {
     pub(crate) fn new(bounds: Rect, roster: &Roster) -> Self {
         let shift = (((bounds.width.max(bounds.height) - 1) / MAX_TILES + 1) as u32).next_power_of_two().ilog2();
@@ -93,7 +122,9 @@ impl Fog {
         let empty = BitGrid::new(tiles(bounds.width), tiles(bounds.height));
         let teams = roster.players().map(|player| usize::from(roster.team(player).0) + 1).max().unwrap_or(0);
         let by_team = vec![TeamFog { seen: empty.clone(), explored: empty }; teams];
-        Self { digest: codec::digest(&by_team), by_team, shift, discs: DiscCache::default(), discovered: Vec::new() }
+        let digest = combine_digests(by_team.iter().map(codec::digest));
+        let middle = Footprint(bounds).centre();
+        Self { digest, by_team, shift, middle, discs: DiscCache::default(), updates: vec![FogUpdate::default(); teams] }
     }
 
     /// Whether a team sees a cell now. Owners without a seat see everything.
@@ -133,9 +164,17 @@ impl Fog {
 
     /// The cells that a team has seen for the first time. Valid only in a step that updated the fog.
     pub(crate) fn newly_explored(&self, team: TeamId) -> impl Iterator<Item = Cell> {
-        let tiles = self.discovered.get(usize::from(team.0)).into_iter().flatten();
+        let tiles = self.updates.get(usize::from(team.0)).into_iter().flat_map(|update| &update.discovered);
         let side = 1 << self.shift;
         tiles.flat_map(move |tile| Rect::new(tile.x * side, tile.y * side, side, side).cells())
+    }
+
+    /// The tile that a unit sees from. A building of an even size has its centre between cells. It sees from the one
+    /// towards the middle of the map, or it would see further from one start than from the opposite one.
+    #[inline]
+    fn viewpoint(&self, at: Vec2) -> Cell {
+        let nudge = |part: Fx, middle: Fx| if part > middle { part - Fx::EPSILON } else { part };
+        self.tile(Cell::of(Vec2::new(nudge(at.x, self.middle.x), nudge(at.y, self.middle.y))))
     }
 
     #[inline]
@@ -163,7 +202,7 @@ impl CustomSnapshot for FogSnapshot {
         if by_team.len() != fog.by_team.len() || !fog.by_team.iter().zip(&by_team).all(fits) {
             return Err("it is for another map or other teams".to_owned());
         }
-        fog.digest = if by_team.is_empty() { 0 } else { codec::digest(&by_team) };
+        fog.digest = combine_digests(by_team.iter().map(codec::digest));
         fog.by_team = by_team;
         Ok(())
     }
@@ -173,30 +212,27 @@ impl CustomSnapshot for FogSnapshot {
     }
 }
 
-/// Recomputes what each team sees, if an update is due. Discs are only ORed together, so their order does not matter.
+/// Recomputes what each team sees, if an update is due.
 pub(crate) fn refresh(
     mut fog: ResMut<Fog>,
     units: Query<(&Owner, &Position, &Sight)>,
-    (roster, clock): (Res<Roster>, Res<Clock>),
+    (roster, clock, pool): (Res<Roster>, Res<Clock>, Res<ComputePool>),
 ) {
     if fog.by_team.is_empty() || !Fog::updates_at(*clock) {
         return;
     }
     let fog = &mut *fog;
-    for team_fog in &mut fog.by_team {
-        team_fog.seen.clear();
-    }
-    for (owner, position, sight) in &units {
-        let tile = fog.tile(Cell::of(position.0));
-        let radius = sight.0.clamp(Fx::ZERO, Sight::MAX).ceil();
-        if let Some(team_fog) = fog.by_team.get_mut(usize::from(roster.team(owner.0).0)) {
-            team_fog.seen.stamp(tile, fog.discs.of((radius as u32).div_ceil(1 << fog.shift)));
+    units.iter().for_each(|(owner, position, sight)| {
+        let tile = fog.viewpoint(position.0);
+        let radius = (sight.0.clamp(Fx::ZERO, Sight::MAX).ceil() as u32).div_ceil(1 << fog.shift);
+        fog.discs.extend_to(radius);
+        if let Some(update) = fog.updates.get_mut(usize::from(roster.team(owner.0).0)) {
+            update.viewers.push((tile, radius));
         }
-    }
-    fog.discovered =
-        fog.by_team.iter().map(|team_fog| team_fog.seen.difference(&team_fog.explored).collect()).collect();
-    for team_fog in &mut fog.by_team {
-        team_fog.explored.union_with(&team_fog.seen);
-    }
-    fog.digest = codec::digest(&fog.by_team);
+    });
+    let discs = &fog.discs;
+    fog.digest = combine_digests(pool.map(fog.by_team.iter_mut().zip(&mut fog.updates), |(team_fog, update)| {
+        team_fog.refresh(update, discs);
+        codec::digest(team_fog)
+    }));
 }

@@ -142,7 +142,7 @@ pub use self::level::CollisionLayer;
 pub use self::motion::{Activity, Motion, MoveOverride};
 pub use self::move_order::{Destination, Travel};
 pub use self::navigation::Navigation;
-pub(crate) use self::navigation::learn_edits;
+pub(crate) use self::navigation::{learn_edits, prepare_known_maps};
 pub use self::orders::{ActiveOrders, MAX_QUEUED, Orders};
 pub(crate) use self::orders::{resume_orders, stop_incomplete_movers};
 pub(crate) use self::overlay::{add_debug_states, debug_shapes};

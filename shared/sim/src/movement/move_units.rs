@@ -127,9 +127,13 @@ pub(super) fn move_units(
         let [moved, changed] = &mut batch.change_ticks;
         let changing =
             batch.positions.iter_mut().zip(batch.motions.iter_mut()).zip(moved.iter_mut().zip(changed.iter_mut()));
-        let units = batch.ids.iter().zip(batch.bodies).zip(crowd.results(batch.first));
+        let mut results = [Default::default(); BATCH_UNITS];
+        let results = &mut results[..batch.ids.len()];
+        crowd.read_results(batch.first, results);
+        let units = batch.ids.iter().zip(batch.bodies).zip(results.iter().copied());
         for (((&id, body), result), ((position, motion), (moved, changed))) in units.zip(changing) {
-            if !motion.is_asleep() || result.1.has(SolverReport::WOKEN) {
+            let (_, report) = result;
+            if !motion.is_asleep() || report.has(SolverReport::WOKEN) {
                 context.integrate(id, &mut position.0, body, motion, result);
                 *moved = now;
                 *changed = now;

@@ -14,7 +14,7 @@ use super::{Destination, Motion, Navigation};
 use crate::{Clock, UnitIndex};
 
 /// The period at which unused groups are dropped. That takes a look at every order queue.
-const SWEEP_TICKS: u32 = 32;
+const SWEEP_TICKS: u32 = 8;
 
 /// Asks for the routes that units found missing.
 pub(super) fn request_routes(

@@ -19,10 +19,9 @@ pub use self::resource::CustomSnapshot;
 pub(crate) use self::resource::PlainSnapshot;
 use self::resource::ResourcePart;
 pub(crate) use self::split::{SplitState, split_state};
-use crate::compute_pool::BATCH_UNITS;
 use crate::units::spawn_with_id;
 use crate::upgrade::Schema;
-use crate::{ComputePool, MAX_UNITS, UnitId, UnitIndex, Units};
+use crate::{ComputePool, MAX_UNITS, UnitId, Units};
 use bevy_ecs::entity_disabling::DefaultQueryFilters;
 use bevy_ecs::prelude::*;
 use bevy_ecs::resource::IsResource;
@@ -177,8 +176,7 @@ impl StateRegistry {
     }
 
     pub(crate) fn hash(&self, world: &World, seed: u64) -> u64 {
-        let is_large = world.resource::<UnitIndex>().count() > BATCH_UNITS;
-        let pool = Some(world.resource::<ComputePool>()).filter(|pool| is_large && pool.is_parallel());
+        let pool = Some(world.resource::<ComputePool>()).filter(|pool| pool.active_threads() > 1);
         self.sections.iter().fold(seed, |hash, section| codec::digest(&(hash, section.part.hash(world, pool))))
     }
 

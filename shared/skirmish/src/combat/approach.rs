@@ -2,10 +2,9 @@
 
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::Tick;
-use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, LocalGoal, LocalQuery, Rect};
-use phalanx_sim::{Body, CollisionLayer, Crowd, Motion, MoveOverride};
+use phalanx_sim::{Body, CollisionLayer, ComputePool, Crowd, Motion, MoveOverride};
 
 use super::CombatScratch;
 use super::fight::{Engagement, engage, is_stalled};
@@ -32,27 +31,34 @@ const SHORT_REACH: Fx = Fx::from_int(2);
 pub(super) fn plan_approaches(
     mut units: Query<(&mut Weapon, &mut Motion)>,
     context: CombatContext,
-    crowd: Res<Crowd>,
+    (crowd, pool): (Res<Crowd>, Res<ComputePool>),
     mut scratch: ResMut<CombatScratch>,
 ) {
     let CombatScratch { path_requests, fleeing, .. } = &mut *scratch;
     let now = context.clock.tick();
     // The order changes with the tick, so that the same units don't use up the budget every time.
-    path_requests.sort_unstable_by_key(|id| (id.0 ^ now.0).wrapping_mul(0x9e37_79b9));
-    let mut budgets = [BUDGET_STEPS.0; MAX_PLAYERS + 1];
-    for id in path_requests.drain(..) {
-        let Some(entity) = context.index.entity(id) else { continue };
+    path_requests.sort_unstable_by_key(|&(team, id)| (team, (id.0 ^ now.0).wrapping_mul(0x9e37_79b9)));
+    let searches = pool.map(path_requests.chunk_by(|a, b| a.0 == b.0), |requests| {
+        let mut budget = BUDGET_STEPS.0;
+        let mut searches = Vec::new();
+        for &(_, id) in requests {
+            let Some(entity) = context.index.entity(id).filter(|_| budget > 0) else { continue };
+            let Ok((weapon, motion)) = units.get(entity) else { continue };
+            let Some(fighter) = context.fighter(entity, id, weapon, Some(motion)) else { continue };
+            let Some(body) = fighter.kind.body else { continue };
+            let is_stalled = is_stalled(&fighter, weapon);
+            let obstacles = if is_stalled { obstacles_near(&context, &fighter, &crowd) } else { Vec::new() };
+            let mut search = ApproachSearch { context: &context, fighter: &fighter, body, obstacles, spent_steps: 0 };
+            let found = search.run();
+            budget = budget.saturating_sub(search.spent_steps);
+            searches.push((entity, fighter, is_stalled, found));
+        }
+        searches
+    });
+    path_requests.clear();
+
+    for (entity, fighter, is_stalled, found) in searches.into_iter().flatten() {
         let Ok((mut weapon, mut motion)) = units.get_mut(entity) else { continue };
-        let Some(fighter) = context.fighter(entity, id, &weapon, Some(&motion)) else { continue };
-        let budget = &mut budgets[usize::from(fighter.shape.team.0).min(MAX_PLAYERS)];
-        let Some(body) = fighter.kind.body.filter(|_| *budget > 0) else { continue };
-
-        let is_stalled = is_stalled(&fighter, &weapon);
-        let obstacles = if is_stalled { obstacles_near(&context, &fighter, &crowd) } else { Vec::new() };
-        let mut search = ApproachSearch { context: &context, fighter: &fighter, body, obstacles, spent_steps: 0 };
-        let found = search.run();
-        *budget = budget.saturating_sub(search.spent_steps);
-
         let pause = if found.is_some() { PAUSE_SECONDS.0 } else { PAUSE_SECONDS.1 };
         weapon.next_search = Tick(now.0 + context.clock.ticks(pause));
         weapon.stalled_ticks = 0;
@@ -62,7 +68,7 @@ pub(super) fn plan_approaches(
             && alert.is_victim
             && fighter.mode == FightMode::Guard
         {
-            fleeing.push((id, alert.at));
+            fleeing.push((fighter.shape.id, alert.at));
         }
         if let Some((engagement, path)) = found {
             weapon.path = path;

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::Tick;
 use phalanx_math::{Fx, Vec2};
-use phalanx_sim::{Motion, MoveOverride, UnitId};
+use phalanx_sim::{ComputePool, Motion, MoveOverride, UnitId};
 
 use super::fighter::{CombatContext, FightMode, Fighter, TargetReachability};
 use super::targets::{Target, TargetClass};
@@ -26,6 +26,9 @@ const FLANK_SPREAD: i32 = 3;
 /// A unit that is this near to its post is back.
 const POST_RADIUS: Fx = Fx::ONE;
 
+/// The number of fighters in one job.
+const JOB_FIGHTERS: usize = 128;
+
 /// A target, and what the fighter does about it until its next update.
 pub(super) type Engagement = (Target, MoveOverride);
 
@@ -34,39 +37,63 @@ pub(super) type Engagement = (Target, MoveOverride);
 pub(super) fn fight(
     mut units: Query<(Entity, &UnitId, &mut Weapon, Option<&mut Motion>)>,
     context: CombatContext,
+    pool: Res<ComputePool>,
     mut scratch: ResMut<CombatScratch>,
 ) {
     let clock = *context.clock;
-    let scratch = &mut *scratch;
     let now = clock.tick().next();
-    units.iter_mut().for_each(|(entity, &id, mut weapon, mut motion)| {
-        if !(clock.is_turn_of(id.0, THINK_TICKS) || (weapon.is_in_range && weapon.ready <= now)) {
-            return;
+    let mut due = Vec::with_capacity(context.index.count() / THINK_TICKS as usize);
+    units.iter_mut().for_each(|(entity, &id, weapon, motion)| {
+        if clock.is_turn_of(id.0, THINK_TICKS) || (weapon.is_in_range && weapon.ready <= now) {
+            due.push((entity, id, weapon, motion));
         }
-        let Some(fighter) = context.fighter(entity, id, &weapon, motion.as_deref()) else { return };
-        let next = Weapon { alert: fighter.alert, ..weapon.clone() };
-        let mut update = FightUpdate { context: &context, fighter: &fighter, weapon: next, needs_path: false };
-        let engagement = update.choose(motion.as_deref());
-        let FightUpdate { weapon: mut next, needs_path, .. } = update;
-        engage(&fighter, engagement, &mut next, motion.as_mut());
-        if needs_path {
-            scratch.path_requests.push(id);
-        }
-        if let Some(motion) = &mut motion {
-            if is_attack_hopeless(&context, &fighter, &mut next, motion) {
-                scratch.cancelled_attacks.push(id);
-            }
-            if engagement.is_none() && !needs_path {
-                break_off(&context, &fighter, &mut next, motion, scratch);
-            }
-        }
-        if let Some((enemy, _)) = engagement.filter(|_| next.is_in_range && next.ready <= now) {
-            scratch.fired.push(shot_at(&context, &fighter, &enemy));
-            next.ready = Tick(now.0 + clock.ticks(fighter.weapon.reload));
-        }
-        // An unchanged component is not hashed again.
-        weapon.set_if_neq(next);
     });
+    let outputs = pool.map(due.chunks_mut(JOB_FIGHTERS), |fighters| {
+        let mut output = CombatScratch::default();
+        for (entity, id, weapon, motion) in fighters {
+            if let Some(fighter) = context.fighter(*entity, *id, weapon, motion.as_deref()) {
+                update_fighter(&context, &fighter, weapon, motion.as_mut(), &mut output);
+            }
+        }
+        output
+    });
+    for output in outputs {
+        scratch.append(output);
+    }
+}
+
+/// Has one fighter choose its target, go for it, and fire if it can.
+fn update_fighter(
+    context: &CombatContext,
+    fighter: &Fighter,
+    weapon: &mut Mut<Weapon>,
+    mut motion: Option<&mut Mut<Motion>>,
+    scratch: &mut CombatScratch,
+) {
+    let Target { id, team, .. } = fighter.shape;
+    let now = context.clock.tick().next();
+    let next = Weapon { alert: fighter.alert, ..weapon.clone() };
+    let mut update = FightUpdate { context, fighter, weapon: next, needs_path: false };
+    let engagement = update.choose(motion.as_deref().map(|motion| &**motion));
+    let FightUpdate { weapon: mut next, needs_path, .. } = update;
+    engage(fighter, engagement, &mut next, motion.as_deref_mut());
+    if needs_path {
+        scratch.path_requests.push((team, id));
+    }
+    if let Some(motion) = motion {
+        if is_attack_hopeless(context, fighter, &mut next, motion) {
+            scratch.cancelled_attacks.push(id);
+        }
+        if engagement.is_none() && !needs_path {
+            break_off(context, fighter, &mut next, motion, scratch);
+        }
+    }
+    if let Some((enemy, _)) = engagement.filter(|_| next.is_in_range && next.ready <= now) {
+        scratch.fired.push(shot_at(context, fighter, &enemy));
+        next.ready = Tick(now.0 + context.clock.ticks(fighter.weapon.reload));
+    }
+    // An unchanged component is not hashed again.
+    weapon.set_if_neq(next);
 }
 
 /// Whether other units have kept a fighter from closing in for so long that it needs a way round them.

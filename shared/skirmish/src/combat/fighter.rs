@@ -114,7 +114,7 @@ impl CombatContext<'_, '_> {
         weapon: &Weapon,
         motion: Option<&Motion>,
     ) -> Option<Fighter<'_>> {
-        let (&Owner(owner), &Position(at), &kind_number, _) = self.units.get(entity).ok()?;
+        let (&Owner(owner), &Position(at), &kind_number, &health) = self.units.get(entity).ok()?;
         let kind = self.rules.of(kind_number);
         let followed = || self.active_orders.followed(motion?);
         let alert = weapon.alert.filter(|alert| self.clock.tick() < alert.until);
@@ -133,7 +133,7 @@ impl CombatContext<'_, '_> {
         let can_chase = motion.is_some_and(|motion| motion.activity() != Activity::Holding);
         let post = weapon.post.map_or(at, |post| post.at);
         Some(Fighter {
-            shape: Target::new(id, self.roster.team(owner), at, kind),
+            shape: Target::new(id, self.roster.team(owner), at, kind, health),
             owner,
             kind_number,
             kind,
@@ -148,12 +148,8 @@ impl CombatContext<'_, '_> {
     }
 
     pub(super) fn target(&self, id: UnitId) -> Option<Target> {
-        let (owner, position, &kind, _) = self.units.get(self.index.entity(id)?).ok()?;
-        Some(Target::new(id, self.roster.team(owner.0), position.0, self.rules.of(kind)))
-    }
-
-    pub(super) fn health_of(&self, id: UnitId) -> u32 {
-        self.index.entity(id).and_then(|entity| self.units.get(entity).ok()).map_or(0, |(.., health)| health.0)
+        let (owner, position, &kind, &health) = self.units.get(self.index.entity(id)?).ok()?;
+        Some(Target::new(id, self.roster.team(owner.0), position.0, self.rules.of(kind), health))
     }
 
     pub(super) fn known_map(&self, fighter: &Fighter) -> &Navigator {

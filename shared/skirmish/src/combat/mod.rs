@@ -21,6 +21,7 @@ mod shots;
 mod targets;
 
 use bevy_ecs::prelude::*;
+use phalanx_lockstep::TeamId;
 use phalanx_math::Vec2;
 use phalanx_sim::{Blueprint, Orders, Phase, Travel, UnitId};
 
@@ -33,8 +34,8 @@ use crate::unit::{self, Intent, Weapon};
 #[derive(Resource, Debug, Default)]
 struct CombatScratch {
     fired: Vec<Shot>,
-    /// The units that need a path to an enemy.
-    path_requests: Vec<UnitId>,
+    /// The units that need a path to an enemy, each with its team.
+    path_requests: Vec<(TeamId, UnitId)>,
     /// Each unit or building that was hit, and the shot.
     hits: Vec<(UnitId, Shot)>,
     /// The units whose attack order can't be carried out any more.
@@ -44,6 +45,20 @@ struct CombatScratch {
     /// The units that move away from an attacker, each with its position.
     fleeing: Vec<(UnitId, Vec2)>,
     dead: Vec<UnitId>,
+}
+
+impl CombatScratch {
+    /// Adds the lists that one of several jobs has filled.
+    fn append(&mut self, other: Self) {
+        let Self { fired, path_requests, hits, cancelled_attacks, returning, fleeing, dead } = other;
+        self.fired.extend(fired);
+        self.path_requests.extend(path_requests);
+        self.hits.extend(hits);
+        self.cancelled_attacks.extend(cancelled_attacks);
+        self.returning.extend(returning);
+        self.fleeing.extend(fleeing);
+        self.dead.extend(dead);
+    }
 }
 
 pub(crate) fn build(blueprint: &mut Blueprint) {

@@ -59,7 +59,7 @@ impl CombatContext<'_, '_> {
         // A building has room for many.
         let crowding =
             if fighter.weapon.shot_speed.is_none() && !enemy.is_building() { others.melee_attackers } else { 0 };
-        let overkill = if self.is_overkill(others, enemy) { combat.overkill_penalty } else { Fx::ZERO };
+        let overkill = if others.suffice_for(enemy) { combat.overkill_penalty } else { Fx::ZERO };
         by_class + combat.melee_penalty * crowding.min(64) as i32 + overkill
     }
 
@@ -67,16 +67,12 @@ impl CombatContext<'_, '_> {
     pub(super) fn is_well_engaged(&self, fighter: &Fighter, enemy: &Target) -> bool {
         enemy.class == TargetClass::Soldier
             && enemy.is_within(fighter.reach(), fighter.shape.at)
-            && (fighter.weapon.shot_speed.is_none() || !self.is_overkill(self.claims_of_others(fighter, enemy), enemy))
+            && (fighter.weapon.shot_speed.is_none() || !self.claims_of_others(fighter, enemy).suffice_for(enemy))
     }
 
     fn claims_of_others(&self, fighter: &Fighter, enemy: &Target) -> IncomingAttacks {
         let all = self.targets.claims_on(fighter.shape.team, enemy.id);
         if fighter.current == Some(enemy.id) { all.without(IncomingAttacks::of(&fighter.weapon)) } else { all }
-    }
-
-    fn is_overkill(&self, claims: IncomingAttacks, enemy: &Target) -> bool {
-        claims.damage > 0 && claims.damage >= u64::from(self.health_of(enemy.id))
     }
 
     /// The best of the `current` target and the enemies within `range`, as if no wall stood between.

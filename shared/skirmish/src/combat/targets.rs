@@ -4,6 +4,7 @@
 //! friends finds out at once that there is nobody to fight.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use ahash::AHashMap;
 use bevy_ecs::prelude::*;
@@ -14,7 +15,7 @@ use phalanx_sim::{Body, CollisionLayer, Fog, Footprint, Motion, Navigation, Owne
 
 use crate::rules::SharedRules;
 use crate::unit::Weapon;
-use crate::{Kind, KindRules, WeaponRules};
+use crate::{Health, Kind, KindRules, WeaponRules};
 
 /// A bucket is `1 << BUCKET_BITS` cells wide.
 const BUCKET_BITS: u32 = 2;
@@ -26,6 +27,7 @@ pub(super) struct Target {
     pub at: Vec2,
     /// Its radius, or half its side.
     pub extent: Fx,
+    health: u32,
     pub team: TeamId,
     /// A building's side in cells, or 0 for a unit.
     side: u8,
@@ -72,6 +74,11 @@ impl IncomingAttacks {
         Self { damage: self.damage.saturating_sub(own.damage), melee_attackers, ..Self::default() }
     }
 
+    /// Whether one blow from each attacker kills the target.
+    pub(super) fn suffice_for(&self, target: &Target) -> bool {
+        self.damage > 0 && self.damage >= u64::from(target.health)
+    }
+
     /// The mean position of those who attack in melee, if there are several.
     pub(super) fn melee_centre(&self) -> Option<Vec2> {
         let mean = |sum: i64| Fx::from_bits((sum / i64::from(self.melee_attackers)) as i32);
@@ -85,6 +92,7 @@ impl Target {
         id: UnitId(0),
         at: Vec2::ZERO,
         extent: Fx::ZERO,
+        health: 0,
         team: TeamId(0),
         side: 0,
         flies: false,
@@ -98,14 +106,24 @@ impl Target {
     }
 
     #[inline]
-    pub(super) fn new(id: UnitId, team: TeamId, at: Vec2, kind: &KindRules) -> Self {
+    pub(super) fn new(id: UnitId, team: TeamId, at: Vec2, kind: &KindRules, Health(health): Health) -> Self {
         let class = match (kind.is_building(), kind.weapon.is_some()) {
             (true, true) => TargetClass::Tower,
             (true, false) => TargetClass::Harmless,
             (false, true) if !kind.is_worker() => TargetClass::Soldier,
             (false, _) => TargetClass::Civilian,
         };
-        Self { id, at, extent: kind.extent(), team, side: kind.size, flies: kind.flies(), class, is_free: false }
+        Self {
+            id,
+            at,
+            extent: kind.extent(),
+            health,
+            team,
+            side: kind.size,
+            flies: kind.flies(),
+            class,
+            is_free: false,
+        }
     }
 
     #[inline]
@@ -144,8 +162,9 @@ impl Target {
 pub(super) struct TargetGrid {
     /// The square's side is `1 << side_bits`.
     side_bits: u32,
-    /// For each bucket, the end of its targets in `sorted`, and their teams.
-    buckets: Vec<(u32, Teams)>,
+    buckets: Vec<TargetBucket>,
+    /// The indices of the buckets that hold targets. A small match leaves most empty, and does no work for those.
+    occupied: Vec<u32>,
     sorted: Vec<Target>,
     unsorted: Vec<Target>,
     largest_extent: Fx,
@@ -155,10 +174,18 @@ pub(super) struct TargetGrid {
     claims: Option<AHashMap<(TeamId, UnitId), IncomingAttacks>>,
 }
 
+/// One bucket of a [`TargetGrid`].
+#[derive(Clone, Debug, Default)]
+struct TargetBucket {
+    /// The indices of its targets in `sorted`.
+    targets: Range<u32>,
+    teams: Teams,
+}
+
 /// System that rebuilds the [`TargetGrid`].
 pub(super) fn index(
     mut targets: ResMut<TargetGrid>,
-    units: Query<(&UnitId, &Owner, &Position, &Kind, Option<&Weapon>)>,
+    units: Query<(&UnitId, &Owner, &Position, &Kind, &Health, Option<&Weapon>)>,
     movers: Query<(&UnitId, &Body, &Motion)>,
     (rules, roster, navigation): (Res<SharedRules>, Res<Roster>, Res<Navigation>),
 ) {
@@ -169,10 +196,10 @@ pub(super) fn index(
     targets.unsorted.clear();
     let claims = targets.claims.get_or_insert_with(|| AHashMap::with_hasher(ahash::RandomState::new()));
     claims.clear();
-    units.iter().for_each(|(&id, owner, position, &kind, weapon)| {
+    units.iter().for_each(|(&id, owner, position, &kind, &health, weapon)| {
         let (team, kind) = (roster.team(owner.0), rules.of(kind));
         let is_free = weapon.is_some_and(|weapon| !weapon.has_threat && weapon.alert.is_none());
-        targets.unsorted.push(Target { is_free, ..Target::new(id, team, position.0, kind) });
+        targets.unsorted.push(Target { is_free, ..Target::new(id, team, position.0, kind, health) });
         if let Some((target, weapon)) = weapon.and_then(|weapon| weapon.target).zip(kind.weapon.as_ref()) {
             let (all, own) = (claims.entry((team, target)).or_default(), IncomingAttacks::of(weapon));
             all.damage += own.damage;
@@ -216,8 +243,7 @@ impl TargetGrid {
     /// Visits every [free](Target::is_free) member of a team within `reach`, in no fixed order, and perhaps more than once.
     pub(super) fn free_friends_near(&self, team: TeamId, point: Vec2, reach: Fx, mut visit: impl FnMut(&Target)) {
         for bucket in self.buckets_around(point, reach).cells() {
-            let number = bucket_index(bucket, self.side_bits);
-            let all = &self.sorted[self.buckets[number - 1].0 as usize..self.buckets[number].0 as usize];
+            let all = self.targets_in(&self.buckets[bucket_index(bucket, self.side_bits)]);
             all.iter().filter(|it| it.is_free && it.team == team && it.is_within(reach, point)).for_each(&mut visit);
         }
     }
@@ -236,29 +262,39 @@ impl TargetGrid {
 
     #[inline]
     fn enemies_in(&self, bucket: Cell, team: TeamId) -> impl Iterator<Item = &Target> {
-        let number = bucket_index(bucket, self.side_bits);
-        let (end, teams) = self.buckets[number];
-        let start = if teams.has_other_than(team) { self.buckets[number - 1].0 } else { end };
-        self.sorted[start as usize..end as usize].iter().filter(move |target| target.team != team)
+        let bucket = &self.buckets[bucket_index(bucket, self.side_bits)];
+        let all = if bucket.teams.has_other_than(team) { self.targets_in(bucket) } else { &[] };
+        all.iter().filter(move |target| target.team != team)
+    }
+
+    #[inline]
+    fn targets_in(&self, bucket: &TargetBucket) -> &[Target] {
+        &self.sorted[bucket.targets.start as usize..bucket.targets.end as usize]
     }
 
     /// Sorts the targets into their buckets, by counting sort.
     fn sort(&mut self) {
+        for index in self.occupied.drain(..) {
+            self.buckets[index as usize] = TargetBucket::default();
+        }
         self.side_bits = self.unsorted.len().max(1).ilog2().div_ceil(2).max(5);
-        self.buckets.clear();
-        self.buckets.resize((1 << (2 * self.side_bits)) + 1, (0, Teams::NONE));
+        self.buckets.resize(1 << (2 * self.side_bits), TargetBucket::default());
         for target in &self.unsorted {
-            let (count, teams) = &mut self.buckets[bucket_index(bucket_of(target.at), self.side_bits)];
-            *count += 1;
-            *teams = *teams | Teams::of(target.team);
+            let index = bucket_index(bucket_of(target.at), self.side_bits);
+            let bucket = &mut self.buckets[index];
+            if bucket.targets.is_empty() {
+                self.occupied.push(index as u32);
+            }
+            bucket.targets.end += 1;
+            bucket.teams = bucket.teams | Teams::of(target.team);
         }
         let mut total = 0;
-        for (count, _) in &mut self.buckets {
-            total += std::mem::replace(count, total);
+        for &index in &self.occupied {
+            total += std::mem::replace(&mut self.buckets[index as usize].targets, total..total).end;
         }
         self.sorted.resize(self.unsorted.len(), Target::NONE);
         for target in &self.unsorted {
-            let (next, _) = &mut self.buckets[bucket_index(bucket_of(target.at), self.side_bits)];
+            let next = &mut self.buckets[bucket_index(bucket_of(target.at), self.side_bits)].targets.end;
             self.sorted[*next as usize] = *target;
             *next += 1;
         }
@@ -271,11 +307,10 @@ pub(super) fn bucket_of(point: Vec2) -> Cell {
     Cell::new(point.x.floor() >> BUCKET_BITS, point.y.floor() >> BUCKET_BITS)
 }
 
-/// Returns a bucket's index. Indices start at 1, so that every bucket has one before it, whose end is its start.
 #[inline]
 fn bucket_index(bucket: Cell, side_bits: u32) -> usize {
     let mask = (1 << side_bits) - 1;
-    ((bucket.y & mask) << side_bits | bucket.x & mask) as usize + 1
+    ((bucket.y & mask) << side_bits | bucket.x & mask) as usize
 }
 
 #[cfg(test)]
@@ -291,8 +326,15 @@ mod tests {
         for side in [20, 100, 400] {
             let place =
                 |rng: &mut Rng| Vec2::new(rng.between(Fx::ZERO, Fx::ONE * side), rng.between(Fx::ZERO, Fx::ONE * side));
-            let target =
-                |id| Target::new(UnitId(id), TeamId(id as u8 % 3), place(&mut rng), rng.pick(&rules.kinds).unwrap());
+            let target = |id| {
+                Target::new(
+                    UnitId(id),
+                    TeamId(id as u8 % 3),
+                    place(&mut rng),
+                    rng.pick(&rules.kinds).unwrap(),
+                    Health(1),
+                )
+            };
             let unsorted = (0..500).map(target).collect();
             let mut targets = TargetGrid { unsorted, largest_extent: Fx::ratio(3, 2), ..TargetGrid::default() };
             targets.sort();

@@ -1,12 +1,14 @@
 //! Workers walk to their jobs, dig, carry and build.
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData, SingleEntityQueryData};
 use phalanx_lockstep::PlayerId;
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_math::{Angle, Fx, Vec2};
 use phalanx_nav::{Cell, LocalGoal, LocalQuery, NearestArea, Rect};
 use phalanx_sim::{
-    Clock, Events, Fog, Footprint, Motion, Navigation, Orders, Owner, Position, Roster, Teams, Travel, UnitId, Units,
+    Clock, Events, Fog, Footprint, Motion, Navigation, Orders, Owner, Position, Roster, Teams, Travel, UnitId,
+    UnitIndex, Units,
 };
 
 use super::Deposit;
@@ -33,7 +35,7 @@ const SEARCH_QUERIES: u32 = 16;
 const NEXT_DEPOSIT_RADIUS: Fx = Fx::from_int(16);
 
 type WorkerQuery =
-    (&'static UnitId, &'static Owner, &'static Position, &'static Kind, &'static Motion, &'static Worker);
+    (Entity, &'static UnitId, &'static Owner, &'static Position, &'static Kind, &'static Motion, &'static Worker);
 type FootprintQuery = (&'static UnitId, &'static Footprint, Option<&'static Owner>, Option<&'static Kind>);
 
 /// One update of one worker. Its [`Worker`] component is moved out of the world meanwhile.
@@ -65,26 +67,27 @@ pub(crate) fn work(
     let rules = SharedRules::from(world);
     let clock = *world.resource::<Clock>();
     let mut due = Vec::new();
-    for (&id, owner, position, &kind, motion, worker) in workers.iter(world) {
-        let intent = motion.tag().map(Intent::of);
-        if clock.is_turn_of(id.0, WORK_TICKS) && !worker.jobs.is_empty() && matches!(intent, None | Some(Intent::Work))
-        {
-            due.push((id, owner.0, position.0, rules.of(kind), intent.is_some()));
+    workers.iter(world).for_each(|(entity, &id, owner, position, &kind, motion, worker)| {
+        if !clock.is_turn_of(id.0, WORK_TICKS) || worker.jobs.is_empty() {
+            return;
         }
-    }
+        if let intent @ (None | Some(Intent::Work)) = motion.tag().map(Intent::of) {
+            due.push((id, entity, owner.0, position.0, rules.of(kind), intent.is_some()));
+        }
+    });
     due.sort_unstable_by_key(|&(id, ..)| id);
     let move_requests = &mut Vec::new();
     let mut budgets = [BUDGET_QUERIES; MAX_PLAYERS + 1];
-    for (id, player, at, kind, is_walking) in due {
+    for (id, entity, player, at, kind, is_walking) in due {
         let budget = &mut budgets[player.index().min(MAX_PLAYERS)];
         if *budget == 0 {
             continue;
         }
-        let (rules, worker) = (&*rules, swap_worker(world, id, Worker::default()));
+        let (rules, worker) = (&*rules, swap_worker(world, entity, Worker::default()));
         let step =
             WorkerStep { world, footprints, rules, move_requests, budget, kind, id, player, at, is_walking, worker };
         let worker = step.run();
-        swap_worker(world, id, worker);
+        swap_worker(world, entity, worker);
     }
     // Those who set out for the same place go as one group, which costs little more than one of them.
     move_requests.sort_unstable();
@@ -101,8 +104,8 @@ fn cell_beside(building: Footprint, towards: Vec2) -> Vec2 {
     Cell::of(edge + (towards - edge).normalized() / 2).centre()
 }
 
-fn swap_worker(world: &mut World, id: UnitId, new: Worker) -> Worker {
-    let worker = world.unit_mut(id).and_then(EntityWorldMut::into_mut::<Worker>);
+fn swap_worker(world: &mut World, entity: Entity, new: Worker) -> Worker {
+    let worker = world.get_mut::<Worker>(entity);
     worker.map_or_else(Worker::default, |mut worker| std::mem::replace(&mut *worker, new))
 }
 
@@ -155,9 +158,18 @@ impl WorkerStep<'_> {
         self.deliver()
     }
 
+    /// Several components of a unit, for the price of one look-up.
+    fn components<Q: ReadOnlyQueryData + ReleaseStateQueryData + SingleEntityQueryData>(
+        &self,
+        id: UnitId,
+    ) -> Option<Q::Item<'_, 'static>> {
+        let entity = self.world.resource::<UnitIndex>().entity(id)?;
+        self.world.get_entity(entity).ok()?.get_components::<Q>().ok()
+    }
+
     /// The cells of a deposit, unless the team knows that it is gone.
     fn known_deposit(&self, id: UnitId, centre: Vec2) -> Option<Footprint> {
-        if let Some(&cells) = self.world.unit::<Deposit>(id).and(self.world.unit(id)) {
+        if let Some((_, &cells)) = self.components::<(&Deposit, &Footprint)>(id) {
             return Some(cells);
         }
         let cells = Footprint::around(centre, self.rules.economy.deposit_size);
@@ -200,11 +212,11 @@ impl WorkerStep<'_> {
             owner == Some(&Owner(player)) && kind.is_some_and(|&kind| rules.of(kind).depot)
         };
         let world = &*self.world;
-        let chosen = self
-            .worker
-            .bound_for
-            .filter(|&id| world.unit::<Site>(id).is_none() && is_depot(world.unit(id), world.unit(id)));
-        let (depot, cells) = match chosen.and_then(|id| Some((id, *world.unit::<Footprint>(id)?))) {
+        let chosen = self.worker.bound_for.and_then(|id| {
+            let (owner, kind, &cells, is_site) = self.components::<(&Owner, &Kind, &Footprint, Has<Site>)>(id)?;
+            (!is_site && is_depot(Some(owner), Some(kind))).then_some((id, cells))
+        });
+        let (depot, cells) = match chosen {
             Some(depot) => depot,
             None => {
                 let depots = self.footprints.iter(world).filter(|&(_, _, owner, kind)| is_depot(owner, kind));

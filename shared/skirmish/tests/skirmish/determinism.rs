@@ -61,6 +61,22 @@ fn a_large_match_hashes_the_same_on_two_threads() {
     assert_eq!(one, two);
 }
 
+#[test]
+fn a_battle_of_four_teams_hashes_the_same_on_two_threads() {
+    let rules = armies("soldier = 110\narcher = 40\nknight = 10\ncatapult = 4");
+    let rules = rules.replace("home_deposits = 3", "").replace("far_deposits = 2", "");
+    let setup = on_a_field(&rules, &[(16, 6), (48, 6), (16, 25), (48, 25)], 1000);
+    let mut sims = [1, 2].map(|threads| Skirmish::default().with_threads(threads).create(&setup).unwrap());
+    let mut bots = bots(&["rusher"; 4], 1);
+    // Below this many units the match would leave its threads.
+    while sims[0].world().units().len() > 550 && sims[0].tick().0 < 300 {
+        let turn = bots.turn(&sims[0]);
+        sims.iter_mut().for_each(|sim| drop(sim.step(&turn)));
+        assert_eq!(sims[0].hash(), sims[1].hash(), "at tick {}", turn.tick);
+    }
+    assert!(sims[0].world().units().len() < 620, "there was a battle");
+}
+
 /// The names of the components and resources in which two dumps differ.
 fn differing_parts(one: &StateDump, other: &StateDump) -> BTreeSet<String> {
     let units = one.units.values().zip(other.units.values()).chain([(&one.resources, &other.resources)]);

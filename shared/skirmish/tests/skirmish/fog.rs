@@ -36,6 +36,15 @@ fn a_player_sees_what_the_team_sees_and_remembers_the_ground() {
 }
 
 #[test]
+fn towers_at_opposite_starts_see_equally_far_ahead() {
+    let sim = arena(&starting_with("tower = 1"), &[], &[(14, 14), (49, 17)]);
+    let [first, second] = [0, 1].map(|player| sim.view(Observer::Player(PlayerId(player))).lens);
+    let cells = || Grid::new(64, 32).unwrap().bounds().cells();
+    assert!(cells().filter(|&cell| first.sees(cell)).count() > 300);
+    assert!(cells().all(|cell| first.sees(cell) == second.sees(Cell::new(63 - cell.x, 31 - cell.y))));
+}
+
+#[test]
 fn a_refusal_does_not_tell_a_hidden_unit_from_none() {
     let mut sim = field(&foggy(), &[(5, 5), (60, 30)]);
     let orders: [fn(u32) -> Command; 4] = [

@@ -35,6 +35,11 @@ use crate::{MatchEvent, MatchSummary, Metric};
 /// How often a journal that can't be written is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A turn's result is collected after a tick divided by this. A busy host is awake then anyway, for other matches' turns.
+const COLLECT_DIVISOR: u32 = 4;
+/// A result is not deferred for less than this, since timers are only exact to a millisecond.
+const MIN_DEFERRAL: Duration = Duration::from_millis(2);
+
 /// The state of one match's task.
 pub(crate) struct MatchTask<G: Game> {
     id: MatchId,
@@ -50,6 +55,8 @@ pub(crate) struct MatchTask<G: Game> {
     pools: ThreadPools,
     cpu_load: CpuLoad,
     syncer: Option<JournalSyncer>,
+    /// When the worker's deferred results are collected.
+    collect_at: Option<Instant>,
     /// When a stalled journal is next tried again.
     retry_at: Option<Instant>,
     /// The result and the replay, once that is complete. A failed match has none: a file with its name may belong to another match.
@@ -83,6 +90,7 @@ impl<G: Game> MatchTask<G> {
             cpu_load,
             unanswered_admins: 0,
             syncer: None,
+            collect_at: None,
             retry_at: None,
             replay: None,
             clocks: (Instant::now(), SystemTime::now()),
@@ -104,6 +112,9 @@ impl<G: Game> MatchTask<G> {
         loop {
             let now = Instant::now();
             self.detect_sleep(now);
+            if self.collect_at.take_if(|collect_at| *collect_at <= now).is_some() {
+                self.worker.collect_results();
+            }
             self.session.advance(now.into_std());
             self.perform_actions();
             if self.session.is_closed() && self.unanswered_admins == 0 {
@@ -112,7 +123,8 @@ impl<G: Game> MatchTask<G> {
             self.poll_journal(now);
             self.worker.schedule(self.pools.is_heavy(&self.cpu_load));
             let sync_at = self.syncer.as_ref().and_then(JournalSyncer::due);
-            let timeouts = [self.session.next_timeout().map(Instant::from_std), self.retry_at, sync_at];
+            let timeouts =
+                [self.session.next_timeout().map(Instant::from_std), self.collect_at, self.retry_at, sync_at];
             let timeout = timeouts.into_iter().flatten().min();
             if let Some(deadline) = timeout.filter(|&deadline| deadline != timer.deadline()) {
                 timer.as_mut().reset(deadline);
@@ -185,7 +197,10 @@ impl<G: Game> MatchTask<G> {
                 }
             }
             HostAction::Start(manifest) => self.worker.push(WorkerRequest::Start(manifest)),
-            HostAction::Seal(turn) => self.worker.push(WorkerRequest::Turn(turn)),
+            HostAction::Seal(turn) => {
+                self.defer_result();
+                self.worker.push(WorkerRequest::Turn(turn));
+            }
             HostAction::TakeSnapshot { session_state } => self.worker.push(WorkerRequest::Snapshot { session_state }),
             HostAction::SetBot(player, strategy) => self.worker.push(WorkerRequest::SetBot(player, strategy)),
             HostAction::Abort(reason) => self.worker.push(WorkerRequest::Abort(reason)),
@@ -201,6 +216,18 @@ impl<G: Game> MatchTask<G> {
                 self.worker.push(WorkerRequest::Note(note.clone()));
                 self.events.send(MatchEvent::Note(note));
             }
+        }
+    }
+
+    /// Lets the result of the turn that has just been sealed wait for a timer, unless the match is behind or runs fast.
+    fn defer_result(&mut self) {
+        let Some(rate) = self.session.turns_a_second().filter(|&rate| rate > 0 && !self.pools.is_inline()) else {
+            return;
+        };
+        let collect_at = Instant::from_std(self.session.last_due()) + Duration::from_secs(1) / rate / COLLECT_DIVISOR;
+        if collect_at >= Instant::now() + MIN_DEFERRAL {
+            self.collect_at = Some(collect_at);
+            self.worker.defer_results();
         }
     }
 

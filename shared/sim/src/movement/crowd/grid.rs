@@ -4,15 +4,19 @@
 //! apart may share a bucket, and whoever looks into one checks the distance.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use phalanx_math::{Fx, Vec2};
 
 use super::PackedDisc;
-use crate::CollisionLayer;
+use crate::{CollisionLayer, ComputePool};
 
 const BUCKETS_PER_DISC: usize = 3;
 /// The fewest columns and rows. No disc looks as far as this, so it sees no bucket twice.
 const LEAST_SIDE: u32 = 16;
+
+/// The most parts of a parallel sort. Each part reads every disc's bucket, so more would gain little.
+const MAX_SORT_PARTS: usize = 4;
 
 /// The number of tiers: small and large discs, on each level. Each has a grid of its own, so that one large unit
 /// doesn't widen every small one's search.
@@ -104,27 +108,45 @@ impl SpatialGrid {
         tier.base.wrapping_add(tier.number(at.x.to_bits(), at.y.to_bits()) & tier.size.wrapping_sub(1))
     }
 
-    /// A counting sort. Replaces each bucket number by a slot, and writes the reverse into `rows`.
-    pub(super) fn sort(&mut self, buckets: &mut [u32], rows: &mut [u32]) {
-        let starts = self.starts.as_mut_slice();
-        let mut fullest = 0;
-        for &bucket in buckets.iter() {
-            let count = &mut starts[bucket as usize];
-            *count = count.wrapping_add(1);
-            fullest = fullest.max(*count);
-        }
-        self.fullest = fullest;
-        let mut total = 0i32;
-        for end in starts.iter_mut() {
-            total = total.wrapping_add(*end);
-            *end = total;
-        }
-        for (row, bucket) in buckets.iter_mut().enumerate() {
-            let start = &mut starts[*bucket as usize];
-            *start = start.wrapping_sub(1);
-            *bucket = *start as u32;
-            rows[*start as usize] = row as u32;
-        }
+    /// A counting sort of the rows by their `buckets`. It writes the slot of each row, and the row of each slot.
+    ///
+    /// Each thread sorts a range of buckets, and so writes to a range of `rows`, but to any of the `slots`.
+    pub(super) fn sort(&mut self, buckets: &[u32], slots: &[AtomicU32], mut rows: &mut [u32], pool: &ComputePool) {
+        let span = self.starts.len().div_ceil(pool.active_threads().min(MAX_SORT_PARTS));
+        let counts = pool.map(self.starts.chunks_mut(span).zip((0..).step_by(span)), |(ends, first)| {
+            let mut fullest = 0;
+            for &bucket in buckets {
+                if let Some(count) = ends.get_mut(bucket.wrapping_sub(first) as usize) {
+                    *count = count.wrapping_add(1);
+                    fullest = fullest.max(*count);
+                }
+            }
+            let mut total = 0i32;
+            for end in ends {
+                total = total.wrapping_add(*end);
+                *end = total;
+            }
+            (total, fullest)
+        });
+        self.fullest = counts.iter().map(|&(_, fullest)| fullest).max().unwrap_or(0);
+        let mut next_slot = 0;
+        let parts = counts.into_iter().map(|(total, _)| {
+            next_slot += total;
+            (next_slot - total, rows.split_off_mut(..total as usize).expect("there is a slot for every row"))
+        });
+        let parts = self.starts.chunks_mut(span).zip((0..).step_by(span)).zip(parts);
+        pool.map(parts, |((starts, first), (first_slot, rows))| {
+            for (row, (&bucket, slot)) in buckets.iter().zip(slots).enumerate() {
+                if let Some(start) = starts.get_mut(bucket.wrapping_sub(first) as usize) {
+                    *start = start.wrapping_sub(1);
+                    slot.store(start.wrapping_add(first_slot) as u32, Relaxed);
+                    rows[*start as usize] = row as u32;
+                }
+            }
+            if first_slot > 0 {
+                starts.iter_mut().for_each(|start| *start = start.wrapping_add(first_slot));
+            }
+        });
     }
 
     /// The slots of a disc's bucket.

@@ -17,6 +17,8 @@ mod report;
 mod solver;
 mod walls;
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use bevy_ecs::prelude::*;
 use phalanx_lockstep::TeamId;
 use phalanx_math::{Fx, Vec2};
@@ -40,10 +42,11 @@ use crate::{CollisionLayer, ComputePool, UnitId};
 /// [`Phase::Resolve`](crate::Phase::Resolve).
 #[derive(Resource, Debug, Default)]
 pub struct Crowd {
-    /// The discs by row. `details` and `slots` are by row too.
+    /// The discs by row. `details`, `buckets` and `slots` are by row too.
     unsorted: Vec<PackedDisc>,
     details: Vec<DiscDetail>,
-    slots: Vec<u32>,
+    buckets: Vec<u32>,
+    slots: Vec<AtomicU32>,
     /// The discs by slot. Sleepers of no size fill up the last block.
     discs: Vec<PackedDisc>,
     /// The coarse position of each slot, for searches, with padding to load a whole set of lanes at the last.
@@ -118,7 +121,8 @@ impl Crowd {
     ) {
         const RUN: usize = 2 * BATCH_UNITS;
         let count = self.unsorted.len();
-        self.slots.resize(count, 0);
+        self.buckets.resize(count, 0);
+        self.slots.resize_with(count, AtomicU32::default);
         self.rows.resize(count, 0);
         self.coarse_positions.resize(count + LANES, 0);
         self.flows.resize(count + LANES, 0);
@@ -128,10 +132,10 @@ impl Crowd {
         self.grid.prepare(tier_counts, navigator.bounds().width as u32, navigator.bounds().height as u32);
         let grid = &self.grid;
         let unsorted = &self.unsorted;
-        pool.map(self.slots.chunks_mut(RUN).zip(unsorted.chunks(RUN)), |(buckets, discs)| {
+        pool.map(self.buckets.chunks_mut(RUN).zip(unsorted.chunks(RUN)), |(buckets, discs)| {
             buckets.iter_mut().zip(discs).for_each(|(bucket, disc)| *bucket = grid.bucket_of(disc));
         });
-        self.grid.sort(&mut self.slots, &mut self.rows);
+        self.grid.sort(&self.buckets, &self.slots, &mut self.rows, pool);
         let sorted =
             self.discs.chunks_mut(RUN).zip(self.coarse_positions.chunks_mut(RUN).zip(self.flows.chunks_mut(RUN)));
         pool.map(sorted.zip(self.rows.chunks(RUN)), |((discs, (coarse_positions, flows)), rows)| {
@@ -148,17 +152,16 @@ impl Crowd {
         self.solver = solver;
     }
 
-    /// The steps and reports that [`Self::solve`] found for a batch of units, from row `first` on. These scattered
-    /// reads too are quickest together.
+    /// Copies the steps and reports that [`Self::solve`] found for the rows from `first` on. These scattered reads too are
+    /// quickest together.
     #[inline]
-    pub(super) fn results(&self, first: usize) -> impl Iterator<Item = (ShortVec, SolverReport)> {
+    pub(super) fn read_results(&self, first: usize, results: &mut [(ShortVec, SolverReport)]) {
         let steps = self.solver.steps.as_flattened();
         let reports = self.solver.reports.as_flattened();
-        let mut results = [(0, 0); BATCH_UNITS];
-        for (result, &slot) in results.iter_mut().zip(&self.slots[first..]) {
-            *result = (steps[slot as usize], reports[slot as usize]);
+        for (result, slot) in results.iter_mut().zip(&self.slots[first..]) {
+            let slot = slot.load(Relaxed) as usize;
+            *result = (ShortVec::from_word(steps[slot]), SolverReport(reports[slot]));
         }
-        results.into_iter().map(|(step, report)| (ShortVec::from_word(step), SolverReport(report)))
     }
 
     #[inline]

@@ -6,7 +6,7 @@ pub(in crate::movement) const MAX_PRESSURE: u8 = 3;
 pub(in crate::movement) const AWAKE_PRESSURE: u8 = 2;
 
 /// The solver's findings about one unit. They are bit flags, so that those of its contacts combine in any order.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(in crate::movement) struct SolverReport(pub(super) i32);
 
 impl SolverReport {

@@ -209,7 +209,7 @@ impl Group {
 }
 
 /// Every order that some unit is carrying out or has queued, in id order.
-#[derive(Resource, Debug, Default, Encode)]
+#[derive(Resource, Debug, Default)]
 pub(super) struct Groups {
     last_id: u32,
     pub all: Vec<Group>,

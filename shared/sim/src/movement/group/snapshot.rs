@@ -30,7 +30,8 @@ impl CustomSnapshot for OrdersSnapshot {
     }
 
     fn digest(groups: &Groups) -> u64 {
-        codec::digest(groups)
+        // Each group is hashed by itself, so that the CPU can work on several at a time.
+        groups.all.iter().fold(groups.last_id.into(), |sum: u64, group| sum.wrapping_add(codec::digest(group)))
     }
 }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Navigation, Planner};
 use crate::movement::batch_output::BatchOutputs;
 use crate::movement::group::Groups;
-use crate::{Clock, Fog, Roster, Teams};
+use crate::{Body, Clock, Fog, Owner, Roster, Teams};
 
 /// The side of the largest building that is learnt as a whole. Larger edits are cut into squares of this side.
 const MAX_SIDE: i32 = Layer::CLUSTER_SIDE;
@@ -154,6 +154,14 @@ impl KnownMap {
                 self.planner.edit(|navigator| navigator.set_link_open(number, is_open));
             }
         }
+    }
+}
+
+/// System that builds the navigation data that the present units need on their teams' maps.
+pub(crate) fn prepare_known_maps(navigation: Res<Navigation>, units: Query<(&Owner, &Body)>) {
+    // A body with an unknown class is left for `validate` to report.
+    for (owner, body) in units.iter().filter(|(_, body)| usize::from(body.class().0) < navigation.classes().len()) {
+        body.prepare(navigation.known_to(owner.0));
     }
 }
 

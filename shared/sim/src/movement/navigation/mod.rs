@@ -15,7 +15,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, CostLayer, Navigator, Rect, ResolvedLinkEdge, Terrain};
 
 use self::known_map::KnownMap;
-pub(crate) use self::known_map::{learn_edits, learn_from_fog};
+pub(crate) use self::known_map::{learn_edits, learn_from_fog, prepare_known_maps};
 pub(super) use self::planner::Planner;
 pub(super) use self::snapshot::{KnownMapsSnapshot, RoutesSnapshot, TerrainSnapshot};
 use super::{Body, Motion};

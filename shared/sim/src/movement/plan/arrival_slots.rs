@@ -3,6 +3,7 @@
 //! If all made for the goal itself, the first would block the rest, and the crowd would end squeezed and short of
 //! it. So those in front walk on to the far side. The spots are loose: near enough is there.
 
+use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::Navigator;
 
@@ -23,12 +24,15 @@ const SAME_END: Fx = Fx::from_int(3);
 const MAX_GROWTH: i32 = 3;
 /// For a group with more members than this, a [`Viewshed`] is cheaper than a ray to each spot.
 const MANY_MEMBERS: usize = 512;
+/// Such a group gets its spots only in one of this many ticks, its player's own. So two armies never need the same tick.
+const LARGE_GROUP_TICKS: u32 = MAX_PLAYERS as u32;
 
 impl ArrivalSlots {
     /// Gives out the spots, if the group is near enough and it is time to.
     pub(super) fn update(&mut self, group: &Group, movers: &mut MoverQuery, navigator: &Navigator, clock: Clock) {
         self.due_ticks = self.due_ticks.saturating_sub(1);
-        if self.due_ticks > 0 || group.nearest > group.spread * 3 + APPROACH * 2 {
+        let has_turn = self.members.len() <= MANY_MEMBERS || clock.is_turn_of(group.owner.0.into(), LARGE_GROUP_TICKS);
+        if self.due_ticks > 0 || !has_turn || group.nearest > group.spread * 3 + APPROACH * 2 {
             return;
         }
         self.due_ticks = (REVIEW_SECONDS * u32::from(clock.rate())) as u16;
@@ -101,6 +105,11 @@ impl ArrivalSlots {
             let short = Fx::ratio(party.len() as i32, spots.len().max(party.len() / 4).max(1) as i32);
             let least = radius + (radius / 32).max(Fx::ratio(1, 4));
             radius = (radius * short.sqrt()).max(least).min(spread * MAX_GROWTH);
+            // A large group fills one circle in a tick, and tries the wider one at its next turn.
+            if is_large {
+                (self.radius, self.centre, self.due_ticks) = (radius, goal, 0);
+                return;
+            }
             spots = self.fill(goal, radius, &mut party, &mut is_in_sight);
         }
         self.radius = radius;

@@ -16,7 +16,7 @@ use super::movers::{MoverQuery, TargetVisibility};
 use super::task::Task;
 use super::unit_paths::UnitPaths;
 use super::{Destination, Navigation};
-use crate::{Clock, Fog, Roster};
+use crate::{Clock, ComputePool, Fog, Roster};
 
 /// Gives new members subgroups and routes, spends the pathfinding budget, and updates formations and arrival slots.
 pub(super) fn plan_groups(
@@ -24,6 +24,7 @@ pub(super) fn plan_groups(
     mut navigation: ResMut<Navigation>,
     mut movers: MoverQuery,
     (paths, roster, clock, fog): (Res<UnitPaths>, Res<Roster>, Res<Clock>, Res<Fog>),
+    pool: Res<ComputePool>,
 ) {
     for group in &mut groups.all {
         let planner = navigation.planner_mut(group.owner);
@@ -54,9 +55,9 @@ pub(super) fn plan_groups(
         }
     }
     let budgets = navigation.budgets(Navigator::DEFAULT_BUDGET);
-    for (index, planner) in navigation.planners_mut().enumerate() {
+    pool.map(navigation.planners_mut().enumerate(), |(index, planner)| {
         planner.advance(budgets[index], spent[index] + paths.reserved_steps(index));
-    }
+    });
     for group in &mut groups.all {
         let navigator = &mut navigation.planner_mut(group.owner).navigator;
         if let Some(mut march) = group.march.take()

@@ -1,55 +1,88 @@
 //! The ground round a point that a body can walk to in a straight line.
 
-use phalanx_math::{Angle, Fx, Vec2};
+use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Class, Navigator};
 
-/// The number of bisections that find where a ray ends.
-const BISECTIONS: u32 = 9;
+/// A ray is cast in pieces of this length, which open ground answers for with one look-up.
+const PIECE: Fx = Fx::from_int(12);
+/// The number of bisections that find where in a piece a ray ends.
+const BISECTIONS: u32 = 6;
 
-/// A fan of rays from one point, each cast when it is first needed. It answers for many places at the cost of a ray for
+/// A fan of rays from one point, each cast as far as it is needed. It answers for many places at the cost of a ray for
 /// each unit of its rim, where asking the navigator takes a ray for each place.
+///
+/// The rays pass through points that are spread evenly along the sides of a square, so finding one takes no angle.
 pub(super) struct Viewshed {
     pub class: Class,
     pub radius: Fx,
     centre: Vec2,
-    range: Fx,
-    /// How far the body gets along each ray.
-    reaches: Vec<Option<Fx>>,
+    /// The number of rays through half of a side.
+    rays_an_octant: usize,
+    rays: Vec<Ray>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Ray {
+    /// How far the body is known to get.
+    reach: Fx,
+    /// Whether it gets no further.
+    has_ended: bool,
 }
 
 impl Viewshed {
     /// The rays are so close that the strips which the body sweeps along them touch at the `range`.
     pub(super) fn new(class: Class, radius: Fx, centre: Vec2, range: Fx) -> Self {
-        let rays = (range.ceil() * 4 * (Fx::ONE / radius).ceil()).clamp(8, 1 << 14);
-        Self { class, radius, centre, range, reaches: vec![None; rays as usize] }
+        let rays_an_octant = (range.ceil() * (Fx::ONE / radius).ceil() * 2 / 3).clamp(1, 1 << 11) as usize;
+        Self { class, radius, centre, rays_an_octant, rays: vec![Ray::default(); 8 * rays_an_octant] }
     }
 
     /// Whether the rays on both sides of a point get as far as that.
     pub(super) fn contains(&mut self, navigator: &Navigator, point: Vec2) -> bool {
-        let rays = self.reaches.len();
-        let before = (usize::from(Angle::of(point - self.centre).0) * rays) >> u16::BITS;
-        let reach = self.reach(navigator, before).min(self.reach(navigator, (before + 1) % rays));
-        reach > Fx::ZERO && self.centre.is_within(reach, point)
+        let before = self.ray_before(point - self.centre);
+        self.reaches(navigator, before, point) && self.reaches(navigator, before + 1, point)
     }
 
-    fn reach(&mut self, navigator: &Navigator, ray: usize) -> Fx {
-        let Self { class, radius, centre, range, .. } = *self;
-        let rays = self.reaches.len() as i32;
-        *self.reaches[ray].get_or_insert_with(|| {
-            let direction = Angle::turns(ray as i32, rays).direction();
-            let is_clear = |from: Fx, to: Fx| {
-                navigator.can_walk(class, centre + direction * from, centre + direction * to, radius)
-            };
-            if is_clear(Fx::ZERO, range) {
-                return range;
+    /// The number of the last ray before a direction. It may be the number of rays, which stands for the first.
+    fn ray_before(&self, mut direction: Vec2) -> usize {
+        let mut side = 0;
+        while direction.x < direction.y.abs() {
+            direction = -direction.perpendicular();
+            side += 1;
+        }
+        let [x, y] = [direction.x, direction.y].map(|part| i64::from(part.to_bits()));
+        2 * side * self.rays_an_octant + ((x + y) * self.rays_an_octant as i64 / x.max(1)) as usize
+    }
+
+    #[inline]
+    fn reaches(&mut self, navigator: &Navigator, number: usize, point: Vec2) -> bool {
+        let number = number.checked_sub(self.rays.len()).unwrap_or(number);
+        loop {
+            let Ray { reach, has_ended } = self.rays[number];
+            let is_reached = reach > Fx::ZERO && self.centre.is_within(reach, point);
+            if is_reached || has_ended {
+                return is_reached;
             }
-            let (mut clear, mut blocked) = (Fx::ZERO, range);
-            for _ in 0..BISECTIONS {
-                let middle = (clear + blocked) / 2;
-                *(if is_clear(clear, middle) { &mut clear } else { &mut blocked }) = middle;
-            }
-            clear
-        })
+            self.rays[number] = self.cast_piece(navigator, number, reach);
+        }
+    }
+
+    /// Casts the piece of a ray that begins at a distance.
+    fn cast_piece(&self, navigator: &Navigator, number: usize, from: Fx) -> Ray {
+        let (half, side) = (self.rays_an_octant as i32, number / (2 * self.rays_an_octant));
+        let on_first_side = Vec2::new(Fx::ONE, Fx::ratio(number as i32 % (2 * half) - half, half)).normalized();
+        let direction = (0..side).fold(on_first_side, |direction, _| direction.perpendicular());
+        let is_clear = |from: Fx, to: Fx| {
+            navigator.can_walk(self.class, self.centre + direction * from, self.centre + direction * to, self.radius)
+        };
+        let (mut clear, mut blocked) = (from, from + PIECE);
+        if is_clear(clear, blocked) {
+            return Ray { reach: blocked, has_ended: false };
+        }
+        for _ in 0..BISECTIONS {
+            let middle = (clear + blocked) / 2;
+            *(if is_clear(clear, middle) { &mut clear } else { &mut blocked }) = middle;
+        }
+        Ray { reach: clear, has_ended: true }
     }
 }
 

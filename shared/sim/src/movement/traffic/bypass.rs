@@ -15,7 +15,7 @@ use crate::movement::batch_output::{BatchOutputs, DelayedUnit};
 use crate::movement::group::{Group, Groups};
 use crate::movement::movers::MoverQuery;
 use crate::movement::task::TaskOverride;
-use crate::{Clock, CollisionLayer, Crowd, Fog, Navigation, Roster, UnitId};
+use crate::{Clock, CollisionLayer, ComputePool, Crowd, Fog, Motion, Navigation, Roster, UnitId};
 
 /// The time without progress after which a unit looks for a bypass.
 const WAITING_SECONDS: Fx = Fx::ratio(3, 2);
@@ -80,7 +80,7 @@ fn deadline(distance: Fx, speed: Fx, clock: Clock) -> Tick {
 
 /// System that advances the bypasses, and plans new ones for the units that reported being held up in this tick.
 pub(in crate::movement) fn plan_bypasses(
-    (outputs, crowd, groups): (Res<BatchOutputs>, Res<Crowd>, Res<Groups>),
+    (outputs, crowd, groups, pool): (Res<BatchOutputs>, Res<Crowd>, Res<Groups>, Res<ComputePool>),
     (navigation, fog, roster, clock): (Res<Navigation>, Res<Fog>, Res<Roster>, Res<Clock>),
     mut bypasses: ResMut<Bypasses>,
     mut movers: MoverQuery,
@@ -88,36 +88,41 @@ pub(in crate::movement) fn plan_bypasses(
     bypasses.advance(&mut movers, *clock);
     let least_ticks = clock.ticks(WAITING_SECONDS);
     let delayed = outputs.0.iter().flat_map(|output| &output.delayed);
-    let mut waiting =
-        Vec::from_iter(delayed.filter(|it| u32::from(it.waited_ticks) > least_ticks && !it.body.is_airborne()));
+    let waiting = delayed.filter(|it| u32::from(it.waited_ticks) > least_ticks && !it.body.is_airborne());
+    let mut waiting = Vec::from_iter(waiting.filter_map(|unit| {
+        let group = groups.get(unit.group)?;
+        Some((navigation.planner_index(group.owner), group, unit))
+    }));
     if waiting.is_empty() {
         return;
     }
     // The order changes with the tick, so that units whose searches fail don't use up the budget every time.
-    waiting.sort_unstable_by_key(|unit| (unit.id.0 ^ clock.tick().0).wrapping_mul(0x9e37_79b9));
-    let mut budgets = navigation.budgets(BUDGET_STEPS.0);
-    for unit in waiting {
-        let Some(group) = groups.get(unit.group) else { continue };
-        let budget = &mut budgets[navigation.planner_index(group.owner)];
-        let is_free = movers
-            .get(unit.id)
-            .is_some_and(|(.., it)| !it.wheeled && !it.is_bypassing && it.task_override == TaskOverride::None);
-        if *budget == 0 || !is_free {
-            continue;
+    waiting
+        .sort_unstable_by_key(|&(planner, _, unit)| (planner, (unit.id.0 ^ clock.tick().0).wrapping_mul(0x9e37_79b9)));
+    let budgets = navigation.budgets(BUDGET_STEPS.0);
+    let found = pool.map(waiting.chunk_by(|a, b| a.0 == b.0), |waiting| {
+        let mut budget = budgets[waiting[0].0];
+        let mut found = Vec::new();
+        for &(_, group, unit) in waiting {
+            let is_free = |it: &Motion| !it.wheeled && !it.is_bypassing && it.task_override == TaskOverride::None;
+            if budget == 0 || !movers.get(unit.id).is_some_and(|(.., motion)| is_free(motion)) {
+                continue;
+            }
+            let (navigator, team) = (navigation.known_to(group.owner), roster.team(group.owner));
+            let mut search = BypassSearch { unit, team, navigator, crowd: &crowd, fog: &fog, steps: BUDGET_STEPS.1 };
+            found.extend(search.run(group).map(|corners| (unit, corners)));
+            budget = budget.saturating_sub(BUDGET_STEPS.1 - search.steps);
         }
-        let (navigator, team) = (navigation.known_to(group.owner), roster.team(group.owner));
-        let mut search = BypassSearch { unit, team, navigator, crowd: &crowd, fog: &fog, steps: BUDGET_STEPS.1 };
-        let corners = search.run(group);
-        *budget = budget.saturating_sub(BUDGET_STEPS.1 - search.steps);
-        if let Some(mut corners) = corners {
-            let until = deadline(unit.at.distance(corners[0]), unit.body.speed(), *clock);
-            corners.reverse();
-            bypasses.0.insert(unit.id, Bypass { corners, until });
-            movers.change(unit.id, |motion| {
-                motion.is_bypassing = true;
-                motion.request_think();
-            });
-        }
+        found
+    });
+    for (unit, mut corners) in found.into_iter().flatten() {
+        let until = deadline(unit.at.distance(corners[0]), unit.body.speed(), *clock);
+        corners.reverse();
+        bypasses.0.insert(unit.id, Bypass { corners, until });
+        movers.change(unit.id, |motion| {
+            motion.is_bypassing = true;
+            motion.request_think();
+        });
     }
 }
 

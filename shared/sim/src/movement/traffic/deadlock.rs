@@ -7,7 +7,10 @@ use phalanx_math::{Fx, Vec2};
 use crate::movement::Crowd;
 use crate::movement::batch_output::DelayedUnit;
 use crate::movement::movers::MoverQuery;
-use crate::{Clock, UnitId};
+use crate::{Clock, ComputePool, UnitId};
+
+/// The number of delayed units in one job.
+const JOB_UNITS: usize = 64;
 
 /// A unit that has got no closer for this long is waiting on whoever is in front of it.
 const WAITING_SECONDS: u16 = 2;
@@ -17,11 +20,18 @@ const YIELD_SECONDS: Fx = Fx::ratio(3, 2);
 
 /// In each cycle, has the unit with the furthest to go give way. Each of the `delayed` checks only whether it is that
 /// unit.
-pub(super) fn break_deadlocks(delayed: &[DelayedUnit], crowd: &Crowd, movers: &mut MoverQuery, clock: Clock) {
-    let waiting = delayed.iter().filter(|unit| unit.waited_ticks > WAITING_SECONDS * clock.rate());
-    let yielders: Vec<UnitId> =
-        waiting.map(|unit| unit.id).filter(|&unit| must_yield(unit, crowd, movers, clock)).collect();
-    for unit in yielders {
+pub(super) fn break_deadlocks(
+    delayed: &[DelayedUnit],
+    crowd: &Crowd,
+    movers: &mut MoverQuery,
+    clock: Clock,
+    pool: &ComputePool,
+) {
+    let yielders = pool.map(delayed.chunks(JOB_UNITS), |delayed| {
+        let waiting = delayed.iter().filter(|unit| unit.waited_ticks > WAITING_SECONDS * clock.rate());
+        Vec::from_iter(waiting.map(|unit| unit.id).filter(|&unit| must_yield(unit, crowd, movers, clock)))
+    });
+    for unit in yielders.into_iter().flatten() {
         let speed = movers.get(unit).map_or(0, |(_, body, _)| body.stride(clock) / 2) as i16;
         movers.change(unit, |motion| {
             motion.yield_ticks = clock.ticks(YIELD_SECONDS).min(u8::MAX.into()) as u8;

@@ -25,7 +25,7 @@ use super::batch_output::{BatchOutputs, DelayedUnit};
 use super::group::Groups;
 use super::movers::MoverQuery;
 use super::{Crowd, Navigation};
-use crate::Clock;
+use crate::{Clock, ComputePool};
 
 /// The square of four by four cells that a place is in.
 #[inline]
@@ -43,13 +43,13 @@ pub(super) fn report_tick(at: Vec2, rate: u16) -> u32 {
 
 /// Breaks deadlocks, measures jams and starts detours, for the units that reported being held up in this tick.
 pub(super) fn reroute_jams(
-    (outputs, crowd, clock): (Res<BatchOutputs>, Res<Crowd>, Res<Clock>),
+    (outputs, crowd, clock, pool): (Res<BatchOutputs>, Res<Crowd>, Res<Clock>, Res<ComputePool>),
     (mut jams, mut groups, mut navigation): (ResMut<Jams>, ResMut<Groups>, ResMut<Navigation>),
     mut movers: MoverQuery,
 ) {
     let mut delayed: Vec<DelayedUnit> = outputs.0.iter().flat_map(|output| output.delayed.iter().copied()).collect();
     delayed.sort_unstable_by_key(|unit| (square_of(unit.at), unit.group, unit.subgroup, unit.id));
-    deadlock::break_deadlocks(&delayed, &crowd, &mut movers, *clock);
+    deadlock::break_deadlocks(&delayed, &crowd, &mut movers, *clock, &pool);
 
     for square in delayed.chunk_by(|a, b| square_of(a.at) == square_of(b.at)) {
         let mut known: Option<(usize, &DelayedUnit, Option<passage::Bottleneck>)> = None;

@@ -24,11 +24,14 @@ use super::group_id::GroupId;
 use super::links::may_use;
 use super::task::{THINK_TICKS, Task};
 use crate::{
-    Body, Clock, CustomSnapshot, Fog, Motion, Navigation, Owner, Pathing, Position, Roster, UnitId, UnitIndex, Vehicle,
+    Body, Clock, ComputePool, CustomSnapshot, Fog, Motion, Navigation, Owner, Pathing, Position, Roster, UnitId,
+    UnitIndex, Vehicle,
 };
 
 /// The search steps that new paths may take in a tick. Scouts get as many again.
 const BUDGET_STEPS: u32 = 8000;
+/// The number of paths that one job updates.
+const JOB_PATHS: usize = 128;
 /// The most scouts of one player that have a search. The rest walk straight for their goals until they get one.
 const MAX_SCOUTS: usize = 64;
 /// The most nodes that one player's scouts remember together.
@@ -142,14 +145,20 @@ pub(super) fn plan_unit_paths(
     mut navigation: ResMut<Navigation>,
     groups: Res<Groups>,
     travellers: TravellerQuery,
-    clock: Res<Clock>,
+    (clock, pool): (Res<Clock>, Res<ComputePool>),
 ) {
     let mut requesting = travellers.requesting();
-    paths.state.paths.retain(|&id, unit_path| {
-        let update = |(unit, Owner(owner), _)| unit_path.update(unit, navigation.planner(owner), *clock);
-        let is_usable = travellers.get(id).is_some_and(update);
-        is_usable && !requesting.contains(&id)
+    let mut all = Vec::from_iter(paths.state.paths.iter_mut());
+    let unusable = pool.map(all.chunks_mut(JOB_PATHS), |paths| {
+        let unusable = paths.iter_mut().filter_map(|&mut (&id, ref mut unit_path)| {
+            let update = |(unit, Owner(owner), _)| unit_path.update(unit, navigation.planner(owner), *clock);
+            (!travellers.get(id).is_some_and(update)).then_some(id)
+        });
+        Vec::from_iter(unusable)
     });
+    for id in unusable.iter().flatten().chain(&requesting) {
+        paths.state.paths.remove(id);
+    }
     paths.state.spent_steps.clear();
     paths.state.spent_steps.resize(navigation.planner_count(), 0);
     if requesting.is_empty() {
@@ -281,7 +290,8 @@ impl CustomSnapshot for UnitPaths {
     }
 
     fn digest(Self { state, .. }: &Self) -> u64 {
-        let scouts = Vec::from_iter(state.scouts.iter().map(|(id, scout)| (id, scout.digest())));
-        codec::digest(&(&state.paths, scouts, &state.spent_steps))
+        let paths = state.paths.iter().map(|(id, path)| codec::digest(&(id, path.digest())));
+        let scouts = state.scouts.iter().map(|(id, scout)| codec::digest(&(id, scout.digest())));
+        codec::digest(&(paths.fold(0, u64::wrapping_add), scouts.fold(0, u64::wrapping_add), &state.spent_steps))
     }
 }

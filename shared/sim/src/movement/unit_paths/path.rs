@@ -1,7 +1,7 @@
 //! One unit's own path: an exact path on the mesh, or a vehicle's rounded route.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::Tick;
+use phalanx_lockstep::{Tick, codec};
 use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, RouteId, RouteSample};
 use serde::Serialize;
@@ -142,6 +142,13 @@ impl UnitPath {
             }
             self.points.pop();
         }
+    }
+
+    /// Each point is hashed by itself, with its position, so that the compiler can work out the hash's keys.
+    pub(super) fn digest(&self) -> u64 {
+        let Self { end, points, lookahead, made, is_rounded, gap } = self;
+        let points = (0u32..).zip(points).map(|point| codec::digest(&point)).fold(0, u64::wrapping_add);
+        codec::digest(&(end, points, lookahead, made, is_rounded, gap))
     }
 
     pub(super) fn is_valid(&self, navigation: &Navigation) -> bool {

@@ -225,6 +225,8 @@ pub(in crate::movement) fn queue_vehicles(
     // In the order of rank, so that a vehicle's own action is settled before it asks anything of others.
     let asking = entries.iter().filter(|(_, entry)| now < entry.room_until || entry.action == QueueAction::Wait);
     let mut open = BTreeSet::from_iter(asking.map(|(&id, entry)| (entry.rank(), id)));
+    // Most neighbours are smaller than any vehicle, and need no look-up. The crowd rounds radii down.
+    let least_radius = travellers.values().map(|it| it.radius).min().unwrap_or(Fx::ZERO) - Fx::ratio(1, 256);
     while let Some((rank, id)) = open.pop_first() {
         let first = &travellers[&id];
         let gaps = match entries[&id].action {
@@ -233,7 +235,10 @@ pub(in crate::movement) fn queue_vehicles(
             QueueAction::Forward | QueueAction::Reverse => ROOM_IN_QUEUE,
         };
         crowd.near(first.at, first.radius + gaps.0 + gaps.1, |neighbour| {
-            let Some(other) = travellers.get(&neighbour.id).filter(|other| other.team == first.team) else { return };
+            if neighbour.radius < least_radius || neighbour.team != first.team {
+                return;
+            }
+            let Some(other) = travellers.get(&neighbour.id) else { return };
             let mut entry = entries.get(&neighbour.id).copied().unwrap_or(QueueEntry::new(other));
             let action = other.give_way_to(first, gaps);
             let is_more =
