@@ -92,7 +92,7 @@ fn the_golden_replays_have_building_fog_that_lifts_and_a_crowd() {
         sim.view(observer).units.iter().filter(|unit| unit.owner == Some(PlayerId(1)) && unit.kind == kind).count()
     };
     let counts = |sim: &SkirmishSim| {
-        [count(sim, Observer::All, "tower"), count(sim, Observer::Player(PlayerId(0)), "soldier").min(1)]
+        [count(sim, Observer::All, "tower"), count(sim, Observer::Player(PlayerId(2)), "soldier").min(1)]
     };
     let (first, mut most) = (counts(playback.sim()), [0; 2]);
     while let PlaybackStep::Turn { .. } = playback.step().expect(HINT) {
@@ -140,20 +140,24 @@ fn verify_names_the_first_tick_after_an_order_that_was_taken_out() {
 fn a_players_scene_has_nothing_from_the_fog_and_looking_changes_no_hash() {
     let (game, replay) = (Skirmish::default(), fs::read(folder().join("teams.phx")).unwrap());
     let (mut playback, _) = Playback::new(&game, replay.as_slice()).expect(HINT);
-    let (mut ours, mut theirs, mut hidden) = (game.narrator().unwrap(), game.narrator().unwrap(), [0; 3]);
+    let (mut theirs, mut hidden) = (game.narrator().unwrap(), [0; 3]);
+    let mut of_each_team = [0, 1, 2].map(|player| (player, game.narrator().unwrap()));
     let overlays = vec![Overlay::Routes, Overlay::Fields, Overlay::Clusters, Overlay::Slots, Overlay::Congestion];
     let everything = Viewpoint::default().with_overlays(CellRect { x: 0, y: 0, width: 999, height: 999 }, overlays);
     for tick in (1000..1500).step_by(5) {
         playback.advance_to(Tick(tick)).expect(HINT);
         let sim = playback.sim();
-        let seen = ours.scene(sim, &Viewpoint::of(2));
-        let (all, view) = (theirs.scene(sim, &everything), sim.view(Observer::Player(PlayerId(2))));
-        let in_sight =
-            seen.figures.iter().filter(|figure| figure.mood != DebugState::Remembered).map(|figure| figure.id);
-        assert!(in_sight.eq(view.units.iter().map(|unit| unit.id.0)) && seen.missiles.len() == view.missiles.len());
-        hidden[0] += all.figures.len().saturating_sub(seen.figures.len());
-        hidden[1] += all.missiles.len() - seen.missiles.len();
-        hidden[2] += all.events.iter().filter(|event| tick > 1000 && !seen.events.contains(event)).count();
+        let all = theirs.scene(sim, &everything);
+        for (player, ours) in &mut of_each_team {
+            let (seen, view) =
+                (ours.scene(sim, &Viewpoint::of(*player)), sim.view(Observer::Player(PlayerId(*player))));
+            let in_sight =
+                seen.figures.iter().filter(|figure| figure.mood != DebugState::Remembered).map(|figure| figure.id);
+            assert!(in_sight.eq(view.units.iter().map(|unit| unit.id.0)) && seen.missiles.len() == view.missiles.len());
+            hidden[0] += all.figures.len().saturating_sub(seen.figures.len());
+            hidden[1] += all.missiles.len() - seen.missiles.len();
+            hidden[2] += all.events.iter().filter(|event| tick > 1000 && !seen.events.contains(event)).count();
+        }
     }
     assert!(hidden.iter().all(|&count| count > 0), "{hidden:?}");
 }

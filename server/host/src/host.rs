@@ -35,7 +35,7 @@ use crate::{
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The step from one match's phase offset to the next one's. It is 2¹⁶ over the golden ratio, which spreads any number
-/// of matches evenly over a tick.
+/// of offsets evenly over a tick.
 const PHASE_OFFSET_STEP: u16 = 40_503;
 /// Phase offsets are rounded down to an eighth of a tick. The matches that share one are sealed, written, sent and
 /// simulated together, so each thread wakes once for all of them.

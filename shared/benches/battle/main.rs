@@ -4,6 +4,9 @@
 #![allow(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
 
 mod field;
+#[path = "../common/targets.rs"]
+#[expect(dead_code, reason = "this benchmark has only upper limits")]
+mod targets;
 
 use std::hint::black_box;
 use std::process::ExitCode;
@@ -15,6 +18,7 @@ use phalanx_sim::{EventCursor, UnitIndex};
 use phalanx_skirmish::Event;
 
 use crate::field::{UNITS, Workload};
+use crate::targets::TargetChecker;
 
 /// Long enough for the front ranks to have met.
 const WARM_UP_TICKS: u32 = 50;
@@ -64,7 +68,8 @@ fn battle() -> (f64, f64) {
 
 fn main() -> ExitCode {
     let (ratio, spike) = battle();
-    println!("a battle costs {ratio:.2} times moving (at most {MAX_RATIO})");
-    println!("its worst tick costs {spike:.2} times its median (at most {MAX_SPIKE})");
-    ExitCode::from(u8::from(ratio > MAX_RATIO || spike > MAX_SPIKE))
+    let mut targets = TargetChecker::default();
+    targets.at_most("a battle over moving", ratio, MAX_RATIO);
+    targets.at_most("its worst tick over its median", spike, MAX_SPIKE);
+    targets.exit_code()
 }

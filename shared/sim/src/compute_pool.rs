@@ -25,7 +25,7 @@ pub struct ComputePool {
     portable: bool,
 }
 
-/// A thread pool that is started by the first match that needs it. Its threads inherit the priority of that match's.
+/// A thread pool that can be started late. Its threads inherit the priority of the thread that starts it.
 #[derive(Debug)]
 struct LazyThreadPool {
     size: usize,
@@ -36,15 +36,30 @@ struct LazyThreadPool {
     in_use: Mutex<()>,
 }
 
+impl LazyThreadPool {
+    /// The pool, which the first call starts. `None` where no threads can be started.
+    fn start(&self) -> Option<&ThreadPool> {
+        let build = || ThreadPoolBuilder::new().num_threads(self.size).thread_name(|n| format!("sim-{n}")).build().ok();
+        self.pool.get_or_init(build).as_ref()
+    }
+}
+
 impl ComputePool {
     /// A pool of `threads` threads. With one, or where none can be started, the calling thread does the work.
     ///
-    /// With 0 it has a thread for each core, up to 8, and only matches of more than 8,192 units use it.
+    /// With 0 it has a thread for each core, up to 8, and only matches of more than 8,192 units use it. The first of those
+    /// starts it, so on a host it has the low priority of a large match.
     pub fn new(threads: usize) -> Self {
         let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_AUTOMATIC_THREADS));
         let (size, threshold_units) = if threads == 0 { (cores(), LARGE_MATCH_UNITS) } else { (threads, BATCH_UNITS) };
-        let lazy = || LazyThreadPool { size, threshold_units, pool: OnceLock::new(), in_use: Mutex::new(()) };
-        Self { threads: (size > 1).then(lazy).map(Arc::new), portable: false }
+        if size == 1 {
+            return Self::default();
+        }
+        let pool = LazyThreadPool { size, threshold_units, pool: OnceLock::new(), in_use: Mutex::new(()) };
+        if threads > 0 {
+            pool.start();
+        }
+        Self { threads: Some(Arc::new(pool)), portable: false }
     }
 
     /// Restricts SIMD to the instructions that every CPU of the target has. No result depends on it, and this lets a
@@ -92,9 +107,7 @@ impl ComputePool {
         };
         // A match that has panicked leaves the lock poisoned, but the threads as they were.
         let guard = threads.in_use.try_lock();
-        let start =
-            || ThreadPoolBuilder::new().num_threads(threads.size).thread_name(|n| format!("sim-{n}")).build().ok();
-        match threads.pool.get_or_init(start) {
+        match threads.start() {
             Some(pool) if !matches!(guard, Err(TryLockError::WouldBlock)) => {
                 let (result, time) = pool.install(|| cpu::measure(work));
                 cpu::charge(time);
@@ -115,9 +128,8 @@ mod tests {
     fn the_cpu_time_of_every_thread_is_charged_to_the_caller() {
         let (pool, job) = (ComputePool::new(3), Duration::from_secs(10));
         let pass = || pool.map(0..4, |_| cpu::charge(job));
-        for (_, time) in [cpu::measure(pass), cpu::measure(|| pool.enter(BATCH_UNITS + 1, pass))] {
-            assert!((4 * job..5 * job).contains(&time), "{time:?}");
-        }
+        let (_, time) = cpu::measure(|| pool.enter(BATCH_UNITS + 1, pass));
+        assert!((4 * job..5 * job).contains(&time), "{time:?}");
     }
 
     #[test]

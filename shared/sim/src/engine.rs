@@ -63,7 +63,7 @@ impl<L: Logic> Sim<L> {
         sim.world.remove_resource::<SetupInProgress>();
         sim.world.run_system_once(fog::refresh).map_err(|error| GameError::invalid(error.to_string()))?;
         sim.world.run_system_once(movement::learn_edits).map_err(|error| GameError::invalid(error.to_string()))?;
-        // Both would otherwise make the first tick the slowest.
+        // Building the known maps and the schedule here keeps the first tick from being the slowest.
         sim.world
             .run_system_once(movement::prepare_known_maps)
             .map_err(|error| GameError::invalid(error.to_string()))?;

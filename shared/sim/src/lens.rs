@@ -5,7 +5,7 @@ use phalanx_lockstep::{PlayerId, TeamId};
 use phalanx_math::Vec2;
 use phalanx_nav::Cell;
 
-use crate::{Clock, CollisionLayer, Fog, Footprint, Motion, Owner, Position, Roster};
+use crate::{Body, Clock, CollisionLayer, Fog, Footprint, Motion, Owner, Position, Roster};
 
 /// The party that a view or an event is filtered for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl<'a> Lens<'a> {
     /// Whether a unit is in sight. The team's own always are, and others never while they are [away](CollisionLayer::Away).
     pub fn sees_unit(&self, unit: EntityRef<'_>) -> bool {
         let at = unit.get::<Position>().map(|position| position.0);
-        self.sees_unit_with(unit.get(), level_of(unit), at, unit.get())
+        self.sees_unit_with(unit.get(), level_of(unit.get(), unit.get()), at, unit.get())
     }
 
     /// Like [`sees_unit`](Self::sees_unit), for a caller that has the unit's components at hand.
@@ -87,6 +87,7 @@ impl<'a> Lens<'a> {
     }
 }
 
-fn level_of(unit: EntityRef<'_>) -> CollisionLayer {
-    unit.get::<Motion>().zip(unit.get()).map_or(CollisionLayer::Ground, |(motion, body)| motion.level(body))
+#[inline]
+pub(crate) fn level_of(motion: Option<&Motion>, body: Option<&Body>) -> CollisionLayer {
+    motion.zip(body).map_or(CollisionLayer::Ground, |(motion, body)| motion.level(body))
 }

@@ -10,6 +10,7 @@ use phalanx_math::{Fx, Vec2};
 use phalanx_nav::{Cell, OffMeshLink, Rect};
 use serde::Serialize;
 
+use crate::lens::level_of;
 use crate::previous_positions::PreviousPositions;
 use crate::{
     Body, CollisionLayer, Footprint, Lens, Logic, Motion, Navigation, Observer, Owner, Position, Sim, UnitId, Vehicle,
@@ -201,7 +202,7 @@ impl<L: Viewed> Sim<L> {
         let mut query = self.view_query.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut seen = Vec::new();
         query.iter(world).for_each(|((entity, &id, &Position(at)), (owner, footprint), (body, motion, vehicle))| {
-            let level = motion.zip(body).map_or(CollisionLayer::Ground, |(motion, body)| motion.level(body));
+            let level = level_of(motion, body);
             if lens.sees_unit_with(owner, level, Some(at), footprint) {
                 seen.push((id, entity, at, level, owner, footprint, body, vehicle));
             }

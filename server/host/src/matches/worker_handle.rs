@@ -38,6 +38,7 @@ struct Mailbox {
 
 impl<G: Game> WorkerHandle<G> {
     /// The worker sends a batch of events, which may be empty, for each request and for each turn that it simulates.
+    /// The latter may be [deferred](Self::defer_results).
     pub(crate) fn new(
         worker: MatchWorker<G>,
         pools: ThreadPools,

@@ -1,7 +1,7 @@
 //! The original map's landmark distances, used on the edited map.
 //!
-//! Buildings only make paths longer, so the original distances remain lower bounds. Reusing them costs a building only the
-//! clusters that it touches, where an exact repair may have to change the distances over the whole map.
+//! Buildings only make paths longer, so the original distances remain lower bounds, up to the placing of portals. Reusing
+//! them costs a building only the clusters that it touches, where an exact repair may change the distances over the whole map.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -20,7 +20,8 @@ const NODES_PER_STEP: u32 = 4;
 /// No polyline takes more steps than a tile may.
 const MAX_RAY_STEPS: u32 = (tile_builder::MAX_STEPS - MAX_NODES / NODES_PER_STEP) * RAY_STEPS_PER_STEP - Grid::MAX_SIDE;
 
-/// The most nodes round a straight line that are searched for cheaper ground.
+/// The most nodes round a straight line that are searched for cheaper ground. It is low because sampling a route off its
+/// polylines does that too, without a budget.
 const MAX_SURVEYED_NODES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize)]

@@ -27,11 +27,11 @@ const RIPPLE_STEPS: u32 = 4;
 const MIN_STEPS: u32 = 200;
 pub(super) const RAY_STEPS_PER_STEP: u32 = 16;
 /// The further steps of a tile in a cluster with a penalty, where the penalties on each node's path are added up.
-const PENALTY_STEPS: u32 = 600;
+pub(super) const PENALTY_STEPS: u32 = 600;
 /// After this many ray steps every raycast fails, and the nodes that are left point downhill.
 const MAX_RAY_STEPS: u32 = 40_000;
-/// The most steps that a tile takes. Its last line may cross the whole map.
-pub(super) const MAX_STEPS: u32 = MIN_STEPS + PENALTY_STEPS + (MAX_RAY_STEPS + Grid::MAX_SIDE + 2) / RAY_STEPS_PER_STEP;
+/// The most steps that a tile without a penalty takes. Its last line may cross the whole map.
+pub(super) const MAX_STEPS: u32 = MIN_STEPS + (MAX_RAY_STEPS + Grid::MAX_SIDE + 2) / RAY_STEPS_PER_STEP;
 
 const UNKNOWN: u32 = u32::MAX;
 

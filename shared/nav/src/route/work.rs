@@ -3,6 +3,7 @@
 use super::polyline::{self, Polyline};
 use super::state::{CachedTile, MAX_POLYLINES, Route};
 use super::{Method, tile_builder};
+use crate::search::options::SearchOptions;
 use crate::search::portal_search::{self, PortalSearch};
 use crate::{Cell, Grid, Layer, cluster};
 
@@ -14,7 +15,9 @@ impl Route {
     /// or tile.
     pub(super) fn overshoot(&self, layer: &Layer) -> u32 {
         let sight_test = SIGHT_TEST_STEPS + Grid::MAX_SIDE / tile_builder::RAY_STEPS_PER_STEP;
-        sight_test + portal_search::unavoidable_steps(layer, &self.data.options, &self.labels) + tile_builder::MAX_STEPS
+        let search = portal_search::unavoidable_steps(layer, &self.data.options, &self.labels);
+        let penalties = if self.data.options == SearchOptions::default() { 0 } else { tile_builder::PENALTY_STEPS };
+        sight_test + search + tile_builder::MAX_STEPS + penalties
     }
 
     /// Works until `limit` steps are spent or nothing is wanted, and returns the steps.

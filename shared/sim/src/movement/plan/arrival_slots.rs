@@ -24,7 +24,7 @@ const SAME_END: Fx = Fx::from_int(3);
 const MAX_GROWTH: i32 = 3;
 /// For a group with more members than this, a [`Viewshed`] is cheaper than a ray to each spot.
 const MANY_MEMBERS: usize = 512;
-/// Such a group gets its spots only in one of this many ticks, its player's own. So two armies never need the same tick.
+/// Such a group gets its spots only in one of this many ticks, its player's own. So two players' armies never need the same tick.
 const LARGE_GROUP_TICKS: u32 = MAX_PLAYERS as u32;
 
 impl ArrivalSlots {
@@ -107,8 +107,8 @@ impl ArrivalSlots {
             radius = (radius * short.sqrt()).max(least).min(spread * MAX_GROWTH);
             // A large group fills one circle in a tick, and tries the wider one at its next turn.
             if is_large {
-                (self.radius, self.centre, self.due_ticks) = (radius, goal, 0);
-                return;
+                self.due_ticks = 0;
+                break;
             }
             spots = self.fill(goal, radius, &mut party, &mut is_in_sight);
         }
