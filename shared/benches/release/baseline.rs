@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const COMMIT: &str = "0cc9c0f";
-const MAIN: &str = "#[path = \"../workloads.rs\"]\nmod workloads;\n\n\
+const MAIN: &str = "//! Runs one workload.\n#[path = \"../workloads.rs\"]\nmod workloads;\n\n\
     fn main() {\n    assert!(workloads::run(&Vec::from_iter(std::env::args().skip(1))));\n}\n";
 
 /// Returns the program. A later run finds it built, unless the workloads have changed.
