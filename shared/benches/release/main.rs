@@ -19,6 +19,8 @@ const STARCRAFT: [&str; 5] = ["Aftershock", "Backwoods", "BigGameHunters", "Infe
 /// A tick is late if it takes both this many times the median, and this many µs.
 const LATE_TICK: (f64, f64) = (4.0, 2000.0);
 
+type Check = fn(&Programs, &mut TargetChecker);
+
 /// The two programs that run the workloads. Each workload gets a process of its own.
 struct Programs {
     release_1: PathBuf,
@@ -101,8 +103,7 @@ fn main() -> ExitCode {
     }
     let programs = Programs { release_1: baseline::build(), present: std::env::current_exe().expect("a path") };
     let mut targets = TargetChecker::default();
-    let checks: [(_, fn(&Programs, &mut TargetChecker)); 3] =
-        [("duels", check_duels), ("armies", check_armies), ("paths", check_paths)];
+    let checks: [(_, Check); 3] = [("duels", check_duels), ("armies", check_armies), ("paths", check_paths)];
     for (name, check) in checks {
         if arguments.first().is_none_or(|only| only == name) {
             check(&programs, &mut targets);

@@ -185,7 +185,7 @@ struct TargetBucket {
 /// System that rebuilds the [`TargetGrid`].
 pub(super) fn index(
     mut targets: ResMut<TargetGrid>,
-    units: Query<(&UnitId, &Owner, &Position, &Kind, &Health, Option<&Weapon>)>,
+    units: Query<TargetComponents>,
     movers: Query<(&UnitId, &Body, &Motion)>,
     (rules, roster, navigation): (Res<SharedRules>, Res<Roster>, Res<Navigation>),
 ) {
@@ -312,6 +312,9 @@ fn bucket_index(bucket: Cell, side_bits: u32) -> usize {
     let mask = (1 << side_bits) - 1;
     ((bucket.y & mask) << side_bits | bucket.x & mask) as usize
 }
+
+type TargetComponents =
+    (&'static UnitId, &'static Owner, &'static Position, &'static Kind, &'static Health, Option<&'static Weapon>);
 
 #[cfg(test)]
 mod tests {
