@@ -84,6 +84,7 @@ impl Rect {
     }
 
     /// The smallest rectangle that holds both cells.
+    #[inline]
     pub fn spanning(a: Cell, b: Cell) -> Self {
         Self::new(a.x.min(b.x), a.y.min(b.y), (a.x - b.x).abs() + 1, (a.y - b.y).abs() + 1)
     }
@@ -101,6 +102,7 @@ impl Rect {
     }
 
     /// Whether it holds no cell.
+    #[inline]
     pub const fn is_empty(self) -> bool {
         self.width <= 0 || self.height <= 0
     }
@@ -113,6 +115,7 @@ impl Rect {
 
     /// The cells that are in both.
     #[must_use]
+    #[inline]
     pub fn intersection(self, other: Self) -> Self {
         let (x, y) = (self.x.max(other.x), self.y.max(other.y));
         let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
@@ -120,19 +123,29 @@ impl Rect {
     }
 
     /// Whether some cell is in both.
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         !self.intersection(other).is_empty()
     }
 
     /// The rectangle with `margin` more cells on every side.
     #[must_use]
+    #[inline]
     pub const fn grown(self, margin: i32) -> Self {
         Self::new(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
     }
 
     /// Every cell, row by row.
+    #[inline]
     pub fn cells(self) -> impl Iterator<Item = Cell> {
-        (self.y..self.bottom()).flat_map(move |y| (self.x..self.right()).map(move |x| Cell::new(x, y)))
+        // Nested ranges would be several times slower in a `for` loop.
+        let (right, bottom) = (self.right(), if self.x < self.right() { self.bottom() } else { self.y });
+        let mut next = Cell::new(self.x, self.y);
+        std::iter::from_fn(move || {
+            let cell = (next.y < bottom).then_some(next)?;
+            next = if cell.x + 1 < right { cell.offset(1, 0) } else { Cell::new(self.x, cell.y + 1) };
+            Some(cell)
+        })
     }
 
     /// The smallest rectangle that holds both.
@@ -145,6 +158,7 @@ impl Rect {
     }
 
     /// The cell of the rectangle that is nearest to the given one.
+    #[inline]
     pub(crate) fn clamp(self, cell: Cell) -> Cell {
         Cell::new(cell.x.clamp(self.x, self.right() - 1), cell.y.clamp(self.y, self.bottom() - 1))
     }

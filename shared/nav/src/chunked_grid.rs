@@ -38,6 +38,19 @@ impl<T: Copy + Default + PartialEq> ChunkedGrid<T> {
         self.chunks[chunk][within]
     }
 
+    /// The values of a cell and of the next one along an axis. Most such pairs take one look-up of a chunk.
+    #[inline(always)]
+    pub(crate) fn pair(&self, cell: Cell, next: Cell) -> [T; 2] {
+        let is_inside = (cell.x.max(next.x) as u32) < self.bounds.width as u32
+            && (cell.y.max(next.y) as u32) < self.bounds.height as u32;
+        if is_inside && ((cell.x ^ next.x) | (cell.y ^ next.y)) >> SHIFT == 0 {
+            let (chunk, within) = self.locate(cell);
+            let chunk = &self.chunks[chunk];
+            return [chunk[within], chunk[self.locate(next).1]];
+        }
+        [self.get(cell), self.get(next)]
+    }
+
     /// The values of a rectangle, row by row.
     pub(crate) fn read(&self, rect: Rect) -> Vec<T> {
         let mut values = vec![T::default(); rect.area()];

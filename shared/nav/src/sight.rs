@@ -44,8 +44,19 @@ fn cell_of(point: Point) -> Cell {
 fn is_clear(clearance: &ChunkedGrid<u8>, a: Point, b: Point, radius: i64) -> bool {
     let first = cell_of([0, 1].map(|i| a[i].min(b[i]) - radius));
     let last = cell_of([0, 1].map(|i| a[i].max(b[i]) + radius));
-    let near = Rect::spanning(first, last).intersection(clearance.bounds().grown(1));
-    near.cells().all(|cell| clearance.get(cell) > 0 || !touches(cell, a, b, radius))
+    let Rect { width, height, .. } = clearance.bounds();
+    for y in first.y.max(-1)..last.y.min(height) + 1 {
+        let mut x = first.x.max(-1);
+        while x <= last.x.min(width) {
+            let cell = Cell::new(x, y);
+            let open_cells = clearance.get(cell);
+            if open_cells == 0 && touches(cell, a, b, radius) {
+                return false;
+            }
+            x += i32::from(open_cells.max(1));
+        }
+    }
+    true
 }
 
 /// Whether a disc that moves from `a` to `b` overlaps a cell.

@@ -13,6 +13,8 @@ const DIAGONAL: Fx = Fx::ratio(1414, 1000);
 /// The share of its radius that a unit needs free of other units. Crowds are a little soft.
 const SQUEEZE: Fx = Fx::ratio(7, 8);
 
+const HALF_CELL: i64 = Fx::HALF.to_bits() as i64;
+
 /// An area that a [`LocalQuery`] leads into: all points within `reach` of a square.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -115,7 +117,10 @@ impl Navigator {
         let max_length = query.max_length.clamp(Fx::ZERO, LocalQuery::MAX_LENGTH);
         let window = Rect::spanning(start, start).grown(max_length.ceil()).intersection(layer.bounds());
         let nodes = vec![NodeLabel::UNSEEN; window.area()];
-        let mut search = LocalSearch { navigator: self, layer, query, window, max_length, nodes, occupied: Vec::new() };
+        let half_window = Rect::new(2 * window.x, 2 * window.y, 2 * window.width, 2 * window.height);
+        let occupied = Vec::new();
+        let mut search =
+            LocalSearch { navigator: self, layer, query, window, half_window, max_length, nodes, occupied };
         search.mark_obstacles();
         let (goal, end) = search.run(start, steps)?;
         Some(LocalPath { goal, corners: search.corners(start, end) })
@@ -139,6 +144,8 @@ struct LocalSearch<'a> {
     layer: &'a Layer,
     query: &'a LocalQuery<'a>,
     window: Rect,
+    /// The window on the grid of half cells.
+    half_window: Rect,
     max_length: Fx,
     nodes: Vec<NodeLabel>,
     /// Which points of a grid of half cells obstacles cover. It has the nodes, and the middle of every step between
@@ -147,11 +154,6 @@ struct LocalSearch<'a> {
 }
 
 impl LocalSearch<'_> {
-    fn half_window(&self) -> Rect {
-        let Rect { x, y, width, height } = self.window;
-        Rect::new(2 * x, 2 * y, 2 * width, 2 * height)
-    }
-
     /// The nearest point of the grid of half cells.
     fn half_point_at(&self, at: Vec2) -> Cell {
         Cell::of((at - self.layer.size.centre_of(Cell::new(0, 0))) * 2 + Vec2::new(Fx::HALF, Fx::HALF))
@@ -161,28 +163,37 @@ impl LocalSearch<'_> {
         if self.query.obstacles.is_empty() {
             return;
         }
-        let (window, origin) = (self.half_window(), self.layer.size.centre_of(Cell::new(0, 0)));
+        let (window, origin) = (self.half_window, self.layer.size.centre_of(Cell::new(0, 0)));
         self.occupied = vec![false; window.area()];
         for &(at, radius) in self.query.obstacles {
             let reach = radius + self.query.radius * SQUEEZE;
             let corner = Vec2::new(reach, reach);
             let covered = Rect::spanning(self.half_point_at(at - corner), self.half_point_at(at + corner));
-            for point in covered.intersection(window).cells() {
-                let place = origin + Vec2::new(Fx::ratio(point.x, 2), Fx::ratio(point.y, 2));
-                self.occupied[window.index(point)] |= place.is_within(reach, at);
+            let covered = covered.intersection(window);
+            let place = |point: i32, origin: Fx| i64::from(origin.to_bits()) + i64::from(point) * HALF_CELL;
+            let square = |offset: i64| offset.wrapping_mul(offset);
+            for y in covered.y..covered.bottom() {
+                let room = square(reach.to_bits().into()) - square(place(y, origin.y) - i64::from(at.y.to_bits()));
+                for x in covered.x..covered.right() {
+                    self.occupied[window.index(Cell::new(x, y))] |=
+                        square(place(x, origin.x) - i64::from(at.x.to_bits())) <= room;
+                }
             }
         }
     }
 
+    #[inline(always)]
     fn is_occupied(&self, half_point: Cell) -> bool {
-        let window = self.half_window();
-        window.contains(half_point) && self.occupied.get(window.index(half_point)) == Some(&true)
+        let window = self.half_window;
+        !self.occupied.is_empty() && window.contains(half_point) && self.occupied[window.index(half_point)]
     }
 
     /// Whether walls and obstacles allow a step. The unit is not right on its first node, and may touch an obstacle there.
     fn can_step(&self, from: Cell, to: Cell, is_first: bool) -> bool {
-        self.window.contains(to)
-            && [to, Cell::new(from.x, to.y), Cell::new(to.x, from.y)].into_iter().all(|it| self.layer.is_open(it))
+        let is_straight = from.x == to.x || from.y == to.y;
+        self.layer.is_open(to)
+            && (is_straight || self.layer.is_open(Cell::new(from.x, to.y)))
+            && (is_straight || self.layer.is_open(Cell::new(to.x, from.y)))
             && !self.is_occupied(half_point(to, to))
             && (is_first && self.is_occupied(half_point(from, from)) || !self.is_occupied(half_point(from, to)))
     }
@@ -211,8 +222,9 @@ impl LocalSearch<'_> {
                 let next = node.offset(dx, dy);
                 let is_straight = dx == 0 || dy == 0;
                 let distance = distance + if is_straight { Fx::ONE } else { DIAGONAL };
-                let is_allowed =
-                    self.can_step(node, next, node == start) && distance < self.nodes[self.window.index(next)].distance;
+                let is_allowed = self.window.contains(next)
+                    && distance < self.nodes[self.window.index(next)].distance
+                    && self.can_step(node, next, node == start);
                 if is_allowed && let Some(estimate) = self.estimate(next, distance) {
                     self.nodes[self.window.index(next)] = NodeLabel { distance, step };
                     open.push((Reverse(estimate), distance, next));
@@ -235,7 +247,7 @@ impl LocalSearch<'_> {
         let at = self.layer.size.centre_of(node);
         let offset = goal.offset_from(at);
         let slack = self.layer.size.radius() - radius + Fx::ratio(1, 8);
-        if self.is_occupied(half_point(node, node)) || !offset.is_within(goal.reach + slack, Vec2::ZERO) {
+        if !offset.is_within(goal.reach + slack, Vec2::ZERO) || self.is_occupied(half_point(node, node)) {
             return false;
         }
         let (direction, distance) = offset.direction_and_length();

@@ -44,8 +44,9 @@ impl BitGrid {
     /// The tiles that are set here, and not in `other`.
     pub(super) fn difference<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Cell> + 'a {
         let stride = words_in(self.width);
-        self.words.iter().zip(&other.words).enumerate().flat_map(move |(at, (own, other))| {
-            let bits = std::iter::successors(Some(own & !other), |bits| Some(bits & bits.wrapping_sub(1)));
+        let words = self.words.iter().zip(&other.words).map(|(own, other)| own & !other);
+        words.enumerate().filter(|&(_, word)| word != 0).flat_map(move |(at, word)| {
+            let bits = std::iter::successors(Some(word), |bits| Some(bits & bits.wrapping_sub(1)));
             let first = Cell::new((at % stride) as i32 * WORD, (at / stride) as i32);
             bits.take_while(|&bits| bits != 0).map(move |bits| first.offset(bits.trailing_zeros() as i32, 0))
         })
@@ -53,25 +54,24 @@ impl BitGrid {
 
     /// Sets the tiles of a [disc](DiscCache::of) around a tile.
     #[inline]
-    pub(super) fn stamp(&mut self, centre: Cell, disc: &[i32]) {
+    pub(super) fn stamp(&mut self, centre: Cell, disc: &RasterDisc) {
         let x = centre.x.clamp(0, self.width - 1);
-        let radius = disc.len() as i32 - 1;
+        let radius = disc.half_widths.len() as i32 - 1;
         let stride = words_in(self.width);
         let rows = (centre.y - radius).max(0)..(centre.y + radius + 1).min(self.height);
-        if 2 * radius < WORD && x >= radius && x + radius < self.width {
+        if !disc.masks.is_empty() && x >= radius && x + radius < self.width && !rows.is_empty() {
             // The usual disc is within the map's sides and within two words, and needs no clipping.
-            let (first, last) = (((x - radius) / WORD) as usize, ((x + radius) / WORD) as usize);
-            let bit = x - first as i32 * WORD;
-            for y in rows {
-                let half_width = disc[y.abs_diff(centre.y) as usize];
-                let bits = u128::from(u64::MAX >> (WORD - 1 - 2 * half_width)) << (bit - half_width);
-                self.words[y as usize * stride + first] |= bits as u64;
-                self.words[y as usize * stride + last] |= (bits >> WORD) as u64;
+            let (first, shift) = (((x - radius) / WORD) as usize, ((x - radius) % WORD) as u32);
+            let masks = &disc.masks[(rows.start - centre.y + radius) as usize..][..rows.len()];
+            let words = &mut self.words[rows.start as usize * stride + first..];
+            words.chunks_mut(stride).zip(masks).for_each(|(row, mask)| row[0] |= mask << shift);
+            if shift as i32 + 2 * radius >= WORD {
+                words.chunks_mut(stride).zip(masks).for_each(|(row, mask)| row[1] |= mask >> (u64::BITS - shift));
             }
             return;
         }
         for y in rows {
-            let half_width = disc[y.abs_diff(centre.y) as usize];
+            let half_width = disc.half_widths[y.abs_diff(centre.y) as usize];
             let (first, last) = ((x - half_width).max(0), (x + half_width).min(self.width - 1));
             for word in first / WORD..=last / WORD {
                 let (low, high) = ((first - word * WORD).max(0), (last - word * WORD).min(WORD - 1));
@@ -86,24 +86,41 @@ fn words_in(width: i32) -> usize {
     (width as usize).div_ceil(WORD as usize)
 }
 
+/// A rasterised disc.
+#[derive(Debug)]
+pub(super) struct RasterDisc {
+    /// The half-width of each row, from the centre row outwards.
+    half_widths: Vec<i32>,
+    /// The bits of each row from the top, with the leftmost column in the lowest. Empty if a row does not fit a word.
+    masks: Vec<u64>,
+}
+
+impl RasterDisc {
+    fn new(radius: i32) -> Self {
+        // Half a tile more, so that a disc has no lone tile at its poles.
+        let half_width = |row: i32| (radius * radius + radius - row * row).isqrt();
+        let mask = |half_width: i32| u64::MAX >> (WORD - 1 - 2 * half_width) << (radius - half_width);
+        let masks = if 2 * radius < WORD { (-radius..=radius).map(half_width).map(mask).collect() } else { Vec::new() };
+        Self { half_widths: (0..=radius).map(half_width).collect(), masks }
+    }
+}
+
 /// Cache of rasterised discs, by radius.
 #[derive(Debug, Default)]
-pub(super) struct DiscCache(Vec<Vec<i32>>);
+pub(super) struct DiscCache(Vec<RasterDisc>);
 
 impl DiscCache {
     /// Rasterises the discs of up to this radius.
     #[inline]
     pub(super) fn extend_to(&mut self, radius: u32) {
         while self.0.len() <= radius as usize {
-            // Half a tile more, so that a disc has no lone tile at its poles.
-            let next = self.0.len() as i32;
-            self.0.push((0..=next).map(|row| (next * next + next - row * row).isqrt()).collect());
+            self.0.push(RasterDisc::new(self.0.len() as i32));
         }
     }
 
-    /// The half-width of each row of a disc that has been rasterised, from its centre row outwards.
+    /// A disc that has been rasterised.
     #[inline]
-    pub(super) fn of(&self, radius: u32) -> &[i32] {
+    pub(super) fn of(&self, radius: u32) -> &RasterDisc {
         &self.0[radius as usize]
     }
 }
