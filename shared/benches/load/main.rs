@@ -39,11 +39,16 @@ fn main() -> ExitCode {
         println!("\n{side} by {side} cells");
         let ((nav, micros), map_mb) = with_heap_growth(|| timed(|| prepared(&grid)));
         println!("  preparation: {:.0} ms, {map_mb:.1} MB", micros / 1e3);
+        // All matches on a thread share the working memory of searches, which the first of them allocates.
+        let layer = nav.layer(GROUND, Size::Small);
+        let (_, scratch_mb) = with_heap_growth(|| open_nodes(layer, 1).next().map(|node| layer.path(node, node)));
+        println!("  a thread's searches: {scratch_mb:.1} MB");
         let (_match, match_mb) = with_heap_growth(|| busy_match(&grid));
-        println!("  that match: {match_mb:.1} MB");
+        println!("  that match: {match_mb:.1} MB (limit {MAX_MATCH_MB})");
+        all_met &= match_mb < MAX_MATCH_MB;
         if side == 1024 {
-            println!("  (limits: {MAX_MAP_MB} MB and {MAX_MATCH_MB} MB)");
-            all_met &= map_mb < MAX_MAP_MB && match_mb < MAX_MATCH_MB;
+            println!("  (the map's limit: {MAX_MAP_MB} MB)");
+            all_met &= map_mb < MAX_MAP_MB;
         }
         all_met &= floods(&nav, side == 1024);
     }

@@ -115,7 +115,7 @@ impl PortalGraph<'_> {
     /// Each edge, in both directions, with its cost. Two portals have an edge for each cluster that joins them.
     pub fn edges(self) -> Vec<([u32; 2], u32)> {
         let mut edges = Vec::new();
-        for cluster in &self.0.clusters {
+        for cluster in self.0.clusters.iter() {
             let front = FrontalMatrix::of_cluster(cluster);
             for (ends, cost) in front.shortcuts() {
                 let [from, to] = ends.map(|end| front.portals[end].0);

@@ -4,11 +4,10 @@
 //! them costs a building only the clusters that it touches, where an exact repair may change the distances over the whole map.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::abstract_graph::Cluster;
 use super::is_cheaper;
-use super::landmark_distances::LandmarkDistances;
+use super::landmark_distances::PortalLandmarkDistances;
 use super::portal::Portal;
 use crate::{Layer, cluster};
 
@@ -18,8 +17,7 @@ const SMALL_MAP_CELLS: usize = 256 * 256;
 /// The original layer's landmark distances, at the portals of an edited layer.
 #[derive(Clone)]
 pub(super) struct InheritedLandmarks {
-    /// By cluster and slot.
-    distances: Vec<Arc<[LandmarkDistances]>>,
+    distances: PortalLandmarkDistances,
     /// The clusters with a node that is cheaper than on the original map.
     cheaper_clusters: BTreeSet<u32>,
 }
@@ -28,12 +26,12 @@ impl InheritedLandmarks {
     /// The distances of a layer without edits. `None` on a small map.
     pub(super) fn new(original: &Layer) -> Option<Self> {
         (original.bounds().area() > SMALL_MAP_CELLS)
-            .then(|| Self { distances: original.landmark_distances().to_vec(), cheaper_clusters: BTreeSet::new() })
+            .then(|| Self { distances: original.landmark_distances().clone(), cheaper_clusters: BTreeSet::new() })
     }
 
     /// The distances by cluster and slot. `None` while an edit may have made a path shorter than they say.
     #[inline]
-    pub(super) fn distances(&self) -> Option<&[Arc<[LandmarkDistances]>]> {
+    pub(super) fn distances(&self) -> Option<&PortalLandmarkDistances> {
         self.cheaper_clusters.is_empty().then_some(&self.distances)
     }
 

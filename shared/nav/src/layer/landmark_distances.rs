@@ -1,11 +1,17 @@
 //! A node's distances to the landmarks, as SIMD vectors.
 
+use std::sync::Arc;
+
 use fearless_simd::i16x8;
 use fearless_simd::prelude::*;
 
 use super::simd::{Baseline, baseline};
+use crate::chunked_vec::ChunkedVec;
 
 type Lanes = i16x8<Baseline>;
+
+/// The landmark distances of every portal, by cluster and slot.
+pub(crate) type PortalLandmarkDistances = ChunkedVec<Arc<[LandmarkDistances]>>;
 
 /// The number of landmarks in a region.
 pub(super) const COUNT: usize = 24;

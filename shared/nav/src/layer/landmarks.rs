@@ -12,7 +12,7 @@ use super::STRAIGHT;
 use super::abstract_graph::Cluster;
 use super::inherited_landmarks::InheritedLandmarks;
 use super::interior::UNREACHABLE;
-use super::landmark_distances::{COUNT, LandmarkDistances};
+use super::landmark_distances::{COUNT, LandmarkDistances, PortalLandmarkDistances};
 use super::regions::Regions;
 use crate::{Cell, Layer, Rect, cluster};
 
@@ -43,7 +43,7 @@ struct LandmarkTable {
     /// Each landmark's cluster, its component there, and its index in a [`LandmarkDistances`]. Sorted.
     sources: Vec<(u32, u8, u8)>,
     /// By cluster and slot: the distances to the middle of the portal, on a path that leaves the cluster through it.
-    landmark_distances: Vec<Arc<[LandmarkDistances]>>,
+    landmark_distances: PortalLandmarkDistances,
 }
 
 impl Landmarks {
@@ -73,8 +73,8 @@ impl Clone for Landmarks {
 impl Layer {
     /// The landmark distances of every portal, by cluster and slot.
     #[inline]
-    pub(crate) fn landmark_distances(&self) -> &[Arc<[LandmarkDistances]>] {
-        let exact = || &*self.landmarks.present.get_or_init(|| self.landmarks.update(self)).landmark_distances;
+    pub(crate) fn landmark_distances(&self) -> &PortalLandmarkDistances {
+        let exact = || &self.landmarks.present.get_or_init(|| self.landmarks.update(self)).landmark_distances;
         self.inherited_landmarks.as_ref().and_then(InheritedLandmarks::distances).unwrap_or_else(exact)
     }
 

@@ -22,8 +22,9 @@ use self::interior::InteriorCache;
 use self::jump_bitmaps::JumpBitmaps;
 use self::landmarks::Landmarks;
 pub use self::regions::Region;
-use self::regions::Regions;
+use self::regions::{ClusterConnectivity, Regions};
 use crate::chunked_grid::ChunkedGrid;
+use crate::chunked_vec::ChunkedVec;
 use crate::cluster::{self, ClusterLayout};
 use crate::contraction::ContractionHierarchy;
 use crate::costs::CostSource;
@@ -52,7 +53,9 @@ pub struct Layer {
     pub(crate) size: Size,
     pub(crate) node_info: ChunkedGrid<NodeInfo>,
     pub(crate) layout: ClusterLayout,
-    pub(crate) clusters: Vec<Cluster>,
+    pub(crate) clusters: ChunkedVec<Cluster>,
+    /// By cluster.
+    connectivity: ChunkedVec<ClusterConnectivity>,
     regions: Arc<Regions>,
     /// No node is cheaper than this.
     pub(crate) min_cost: u32,
@@ -87,13 +90,15 @@ impl Layer {
         let mut interiors = InteriorCache::default();
         let clusters: Vec<_> =
             (0..layout.count()).map(|id| Cluster::build(&node_info, layout, id, &mut interiors)).collect();
-        let clusters: Vec<_> = clusters.iter().map(Cluster::reallocated).collect();
+        let clusters: ChunkedVec<_> = clusters.iter().map(Cluster::reallocated).collect();
+        let connectivity = (0..layout.count()).map(|id| ClusterConnectivity::of(&clusters, layout, id)).collect();
         let (min_cost, max_cost) = cost_range(&clusters);
         let layer = Self {
             size,
             node_info,
             layout,
-            regions: Arc::new(Regions::find(&clusters, layout)),
+            regions: Arc::new(Regions::find(&connectivity)),
+            connectivity,
             min_cost,
             max_cost,
             clusters,
@@ -131,10 +136,6 @@ impl Layer {
             );
         }
 
-        let connectivity = |layer: &Self| {
-            Vec::from_iter(suspects.iter().map(|&id| regions::connectivity(&layer.clusters, layer.layout, id)))
-        };
-        let old_connectivity = connectivity(self);
         let mut range_may_change = false;
         if self.inherited_landmarks.is_none() {
             self.inherited_landmarks = InheritedLandmarks::new(original);
@@ -152,9 +153,7 @@ impl Layer {
             repair.clusters = repair.clusters.union(cluster::rect_at(self.layout.corner(id)));
             self.clusters[id as usize] = new;
         }
-        if connectivity(self) != old_connectivity {
-            self.regions = Arc::new(Regions::find(&self.clusters, self.layout));
-        }
+        self.repair_regions(&suspects);
         if let Some(mut contraction) = self.contraction.take() {
             Arc::make_mut(&mut contraction).repair(self, suspects);
             self.contraction = contraction.into();
@@ -242,7 +241,7 @@ fn is_cheaper(cost: u8, than: u8) -> bool {
     cost.wrapping_sub(1) < than.wrapping_sub(1)
 }
 
-fn cost_range(clusters: &[Cluster]) -> (u32, u32) {
+fn cost_range(clusters: &ChunkedVec<Cluster>) -> (u32, u32) {
     let widen = |(least, most): (u8, u8), cluster: &Cluster| {
         (least.min(cluster.interior.min_cost), most.max(cluster.interior.max_cost))
     };

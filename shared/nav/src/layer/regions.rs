@@ -1,7 +1,11 @@
 //! Regions: the connected components of a whole layer.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::abstract_graph::Cluster;
 use super::interior::NO_COMPONENT;
+use crate::chunked_vec::ChunkedVec;
 use crate::cluster::{self, ClusterLayout};
 use crate::{Cell, Layer};
 
@@ -18,18 +22,19 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn find(clusters: &[Cluster], layout: ClusterLayout) -> Self {
-        let mut first = vec![0];
-        for cluster in clusters {
-            first.push(first[first.len() - 1] + u32::from(cluster.interior.component_count));
+    pub(super) fn find(connectivity: &ChunkedVec<ClusterConnectivity>) -> Self {
+        let mut first = Vec::with_capacity(connectivity.len() + 1);
+        let mut count = 0;
+        for cluster in connectivity.iter() {
+            first.push(count);
+            count += u32::from(cluster.component_count);
         }
-        let mut ids: Vec<u32> = (0..first[clusters.len()]).collect();
-        for id in 0..layout.count() {
-            for (component, other, other_component) in
-                crossings(clusters, layout, id).filter(|&(_, other, _)| other > id)
-            {
-                let a = root(&mut ids, first[id as usize] + u32::from(component));
-                let b = root(&mut ids, first[other as usize] + u32::from(other_component));
+        first.push(count);
+        let mut ids: Vec<u32> = (0..count).collect();
+        for (cluster, &own_first) in connectivity.iter().zip(&first) {
+            for crossing in cluster.crossings.iter() {
+                let a = root(&mut ids, own_first + u32::from(crossing.component));
+                let b = root(&mut ids, first[crossing.other as usize] + u32::from(crossing.other_component));
                 ids[a.max(b) as usize] = a.min(b);
             }
         }
@@ -50,26 +55,59 @@ fn root(ids: &mut [u32], mut component: u32) -> u32 {
     component
 }
 
-/// For each portal of a cluster: its component, the cluster across it, and the component there.
-fn crossings(clusters: &[Cluster], layout: ClusterLayout, id: u32) -> impl Iterator<Item = (u8, u32, u8)> {
-    let own = &clusters[id as usize];
-    own.portals.iter().map(move |portal| {
-        let other = portal.id.cluster(layout, !portal.beyond);
-        let node = portal.id.node(layout, !portal.beyond);
-        let other_component = clusters[other as usize].interior.components[usize::from(cluster::local(node))];
-        (own.interior.components[usize::from(portal.local)], other, other_component)
-    })
+/// Everything that the regions depend on in one cluster. It is far smaller than the cluster, so they are found quickly.
+#[derive(Clone, PartialEq)]
+pub(super) struct ClusterConnectivity {
+    component_count: u8,
+    /// The crossings into clusters with a higher id, sorted.
+    crossings: Arc<[ComponentCrossing]>,
 }
 
-/// Everything that the regions depend on in one cluster. A repair that leaves it unchanged need not find them again.
-pub(super) fn connectivity(clusters: &[Cluster], layout: ClusterLayout, id: u32) -> (u8, Vec<(u8, u32, u8)>) {
-    let mut connectivity: Vec<_> = crossings(clusters, layout, id).collect();
-    connectivity.sort_unstable();
-    connectivity.dedup();
-    (clusters[id as usize].interior.component_count, connectivity)
+/// Two components of neighbouring clusters that a portal joins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ComponentCrossing {
+    component: u8,
+    /// The id of the cluster across the portal.
+    other: u32,
+    other_component: u8,
+}
+
+impl ClusterConnectivity {
+    pub(super) fn of(clusters: &ChunkedVec<Cluster>, layout: ClusterLayout, id: u32) -> Self {
+        let own = &clusters[id as usize];
+        let crossings = own.portals.iter().filter_map(|portal| {
+            let other = Some(portal.id.cluster(layout, !portal.beyond)).filter(|&other| other > id)?;
+            let across = cluster::local(portal.id.node(layout, !portal.beyond));
+            let component = own.interior.components[usize::from(portal.local)];
+            let other_component = clusters[other as usize].interior.components[usize::from(across)];
+            Some(ComponentCrossing { component, other, other_component })
+        });
+        let crossings = BTreeSet::from_iter(crossings).into_iter().collect();
+        Self { component_count: own.interior.component_count, crossings }
+    }
 }
 
 impl Layer {
+    /// Finds the regions again, if rebuilding these clusters has changed how any components are joined.
+    pub(super) fn repair_regions(&mut self, rebuilt: &BTreeSet<u32>) {
+        let mut ids = rebuilt.clone();
+        // A neighbour's crossings hold the numbers of the rebuilt cluster's components.
+        for portal in rebuilt.iter().flat_map(|&id| self.clusters[id as usize].portals.iter()) {
+            ids.insert(portal.id.cluster(self.layout, false));
+        }
+        let mut has_changed = false;
+        for id in ids {
+            let new = ClusterConnectivity::of(&self.clusters, self.layout, id);
+            if new != self.connectivity[id as usize] {
+                self.connectivity[id as usize] = new;
+                has_changed = true;
+            }
+        }
+        if has_changed {
+            self.regions = Arc::new(Regions::find(&self.connectivity));
+        }
+    }
+
     /// The region of a node, or `None` if it is closed.
     #[inline]
     pub fn region(&self, node: Cell) -> Option<Region> {

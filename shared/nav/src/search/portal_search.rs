@@ -3,13 +3,12 @@
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
-use std::sync::Arc;
 
 use super::label::{PortalLabel, ROOT};
 use super::options::{ResolvedPenalties, SearchOptions};
 use crate::cluster::{self, AREA};
 use crate::layer::interior::UNREACHABLE;
-use crate::layer::landmark_distances::LandmarkDistances;
+use crate::layer::landmark_distances::{LandmarkDistances, PortalLandmarkDistances};
 use crate::layer::portal::PortalId;
 use crate::layer::{DIAGONAL, STRAIGHT};
 use crate::{Cell, Layer, Rect};
@@ -39,7 +38,7 @@ thread_local! {
 struct PortalHeuristic<'a> {
     start: Cell,
     start_distances: LandmarkDistances,
-    landmark_distances: &'a [Arc<[LandmarkDistances]>],
+    landmark_distances: &'a PortalLandmarkDistances,
     landmark_shift: u32,
     min_cost: u32,
 }
