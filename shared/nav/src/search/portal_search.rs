@@ -280,10 +280,19 @@ impl<'a> PortalSearch<'a> {
         let heuristic = heuristic.map(|heuristic| (heuristic, &*heuristic.landmark_distances[id as usize]));
         let own = own_cluster.slot_of(from.portal)?;
         let has_penalty = self.penalties.affect_cluster(corner);
-        for (slot, (portal, &distance)) in own_cluster.portals.iter().zip(own_cluster.portal_costs(own)).enumerate() {
-            if distance == UNREACHABLE {
-                continue;
-            }
+        let distances = own_cluster.portal_costs(own);
+        // Most edges improve nothing, and which do is hard to predict. So they are found first, without a branch.
+        let mut slots = 0u64;
+        for (portal, &distance) in own_cluster.portals.iter().zip(distances).rev() {
+            let old = &self.labels[(self.scratch.indices[portal.id.0 as usize] as usize).min(self.labels.len() - 1)];
+            let is_as_good = old.settled | (old.cost <= from.cost.saturating_add(distance.into()));
+            let is_futile = (old.portal == portal.id) & is_as_good & !has_penalty;
+            slots = slots << 1 | u64::from((distance != UNREACHABLE) & !is_futile);
+        }
+        while slots != 0 {
+            let slot = slots.trailing_zeros() as usize;
+            slots &= slots - 1;
+            let (portal, distance) = (&own_cluster.portals[slot], distances[slot]);
             let node = cluster::global(corner, portal.local);
             let penalty = if has_penalty { self.penalty_to_portal(node, own) } else { 0 };
             let label = from.extended(parent, portal, distance, penalty);
