@@ -13,6 +13,7 @@
 #![deny(clippy::float_arithmetic)]
 
 mod angle;
+mod bits;
 mod rng;
 mod root;
 mod scalar;
@@ -20,6 +21,7 @@ mod vector;
 mod vector_serde;
 
 pub use angle::Angle;
+pub use bits::set_bits;
 pub use rng::Rng;
 pub use root::isqrt;
 pub use scalar::{Fx, WideFx};

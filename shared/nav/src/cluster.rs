@@ -5,6 +5,8 @@ use crate::{Cell, Rect};
 const SHIFT: u32 = 4;
 pub(crate) const SIDE: i32 = 1 << SHIFT;
 pub(crate) const AREA: usize = (SIDE * SIDE) as usize;
+/// The most portals of a cluster: one for each node of its sides.
+pub(crate) const MAX_PORTALS: u32 = 4 * SIDE as u32;
 
 /// The top left cell of the cluster that holds a cell.
 #[inline]

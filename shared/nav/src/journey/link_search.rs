@@ -47,8 +47,10 @@ impl Layer {
         if !self.connects(from, to) {
             return straight;
         }
-        let by_landmarks = self.landmark_distances_at(from).lower_bound(self.landmark_distances_at(to));
-        straight.max(u64::from(by_landmarks << self.landmark_shift()) * SCALE)
+        let by_landmarks = self
+            .landmark_bound()
+            .between((from, &self.landmark_distances_at(from)), (to, &self.landmark_distances_at(to)));
+        straight.max(u64::from(by_landmarks) * SCALE)
     }
 }
 
@@ -76,7 +78,8 @@ impl Choice {
         let least = |from: Cell, to: Cell| {
             let (region, distances) = places.get(&from)?;
             let (other_region, other_distances) = places.get(&to)?;
-            let by_landmarks = u64::from(distances.lower_bound(*other_distances) << layer.landmark_shift()) * SCALE;
+            let by_landmarks =
+                u64::from(layer.landmark_bound().between((from, distances), (to, other_distances))) * SCALE;
             (region == other_region).then(|| by_landmarks.max(layer.estimate(Heuristic::Octile, from, to)))
         };
         while *steps > 0 {

@@ -2,6 +2,9 @@
 //!
 //! Buildings only make paths longer, so the original distances remain lower bounds, up to the placing of portals. Reusing
 //! them costs a building only the clusters that it touches, where an exact repair may change the distances over the whole map.
+//!
+//! An edit that makes a node cheaper can shorten a path. The largest maps keep the distances even then, and cap the bound at
+//! the least cost of a path through the edited area.
 
 use std::collections::BTreeSet;
 
@@ -9,10 +12,12 @@ use super::abstract_graph::Cluster;
 use super::is_cheaper;
 use super::landmark_distances::PortalLandmarkDistances;
 use super::portal::Portal;
-use crate::{Layer, cluster};
+use crate::{Layer, Rect, cluster};
 
 /// On a map of up to this many cells an exact repair is quick, and its tighter bounds are worth it.
 const SMALL_MAP_CELLS: usize = 256 * 256;
+/// On a map of more cells than this an exact repair can take longer than a tick, so none is made.
+const MAX_REPAIRED_CELLS: usize = 1024 * 1024;
 
 /// The original layer's landmark distances, at the portals of an edited layer.
 #[derive(Clone)]
@@ -20,28 +25,46 @@ pub(super) struct InheritedLandmarks {
     distances: PortalLandmarkDistances,
     /// The clusters with a node that is cheaper than on the original map.
     cheaper_clusters: BTreeSet<u32>,
+    /// The bounding box of those clusters, with the nodes across their borders.
+    cheaper_area: Option<Rect>,
+    is_repairable: bool,
 }
 
 impl InheritedLandmarks {
     /// The distances of a layer without edits. `None` on a small map.
     pub(super) fn new(original: &Layer) -> Option<Self> {
-        (original.bounds().area() > SMALL_MAP_CELLS)
-            .then(|| Self { distances: original.landmark_distances().clone(), cheaper_clusters: BTreeSet::new() })
+        let cells = original.bounds().area();
+        (cells > SMALL_MAP_CELLS).then(|| Self {
+            distances: original.landmark_distances().clone(),
+            cheaper_clusters: BTreeSet::new(),
+            cheaper_area: None,
+            is_repairable: cells <= MAX_REPAIRED_CELLS,
+        })
     }
 
-    /// The distances by cluster and slot. `None` while an edit may have made a path shorter than they say.
+    /// The distances by cluster and slot. `None` while the exact ones have to be used.
     #[inline]
     pub(super) fn distances(&self) -> Option<&PortalLandmarkDistances> {
-        self.cheaper_clusters.is_empty().then_some(&self.distances)
+        (self.cheaper_area.is_none() || !self.is_repairable).then_some(&self.distances)
+    }
+
+    /// The area through which a path may be shorter than [`Self::distances`] say.
+    #[inline]
+    pub(super) fn shortcut_area(&self) -> Option<Rect> {
+        self.cheaper_area.filter(|_| !self.is_repairable)
     }
 
     /// Replaces the distances of a cluster that has been rebuilt.
     pub(super) fn update(&mut self, original: &Layer, id: u32, rebuilt: &Cluster) {
         let old = &original.clusters[id as usize];
-        if rebuilt.interior.costs.iter().zip(&old.interior.costs).any(|(&cost, &old)| is_cheaper(cost, old)) {
-            self.cheaper_clusters.insert(id);
-        } else {
-            self.cheaper_clusters.remove(&id);
+        let has_changed =
+            match rebuilt.interior.costs.iter().zip(&old.interior.costs).any(|(&cost, &old)| is_cheaper(cost, old)) {
+                true => self.cheaper_clusters.insert(id),
+                false => self.cheaper_clusters.remove(&id),
+            };
+        if has_changed {
+            let rects = self.cheaper_clusters.iter().map(|&id| cluster::rect_at(original.layout.corner(id)));
+            self.cheaper_area = rects.reduce(Rect::union).map(|area| area.grown(1));
         }
         let distances_at = |portal: &Portal| match old.slot_of(portal.id) {
             Some(slot) => original.landmark_distances()[id as usize][slot],

@@ -8,12 +8,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use super::STRAIGHT;
 use super::abstract_graph::Cluster;
 use super::inherited_landmarks::InheritedLandmarks;
 use super::interior::UNREACHABLE;
 use super::landmark_distances::{COUNT, LandmarkDistances, PortalLandmarkDistances};
 use super::regions::Regions;
+use super::{DIAGONAL, STRAIGHT};
 use crate::{Cell, Layer, Rect, cluster};
 
 /// A region of fewer components than this is searched quickly enough without landmarks.
@@ -70,6 +70,26 @@ impl Clone for Landmarks {
     }
 }
 
+/// The landmarks' lower bound on the cost of a path.
+#[derive(Clone, Copy)]
+pub(crate) struct LandmarkBound {
+    shift: u32,
+    min_cost: u32,
+    /// The area through which a path may be shorter than the distances say.
+    shortcut_area: Option<Rect>,
+}
+
+impl LandmarkBound {
+    /// The bound between two nodes of one region, each with its landmark distances.
+    #[inline(always)]
+    pub(crate) fn between(&self, from: (Cell, &LandmarkDistances), to: (Cell, &LandmarkDistances)) -> u32 {
+        let bound = from.1.lower_bound(*to.1) << self.shift;
+        let Some(area) = self.shortcut_area else { return bound };
+        let to_area = |node: Cell| node.octile(area.clamp(node), STRAIGHT, DIAGONAL);
+        bound.min((to_area(from.0) + to_area(to.0)).saturating_mul(self.min_cost))
+    }
+}
+
 impl Layer {
     /// The landmark distances of every portal, by cluster and slot.
     #[inline]
@@ -89,10 +109,17 @@ impl Layer {
         landmark_distances
     }
 
+    /// What turns this layer's landmark distances into lower bounds on costs.
+    #[inline]
+    pub(crate) fn landmark_bound(&self) -> LandmarkBound {
+        let shortcut_area = self.inherited_landmarks.as_ref().and_then(InheritedLandmarks::shortcut_area);
+        LandmarkBound { shift: self.landmark_shift(), min_cost: self.min_cost, shortcut_area }
+    }
+
     /// The number of low bits of a cost that landmark distances leave out. They then count in fifths of a cell or so,
     /// and reach 6,000 cells.
     #[inline]
-    pub(crate) fn landmark_shift(&self) -> u32 {
+    pub(super) fn landmark_shift(&self) -> u32 {
         let is_large = self.bounds().width.max(self.bounds().height) > 1024;
         (STRAIGHT * self.usual_cost / 4).ilog2() + u32::from(is_large)
     }

@@ -5,7 +5,7 @@ mod inherited_landmarks;
 pub(crate) mod interior;
 pub(crate) mod jump_bitmaps;
 pub(crate) mod landmark_distances;
-mod landmarks;
+pub(crate) mod landmarks;
 mod nearest;
 pub(crate) mod portal;
 mod raycast;
@@ -54,7 +54,7 @@ pub struct Layer {
     pub(crate) node_info: ChunkedGrid<NodeInfo>,
     pub(crate) layout: ClusterLayout,
     pub(crate) clusters: ChunkedVec<Cluster>,
-    /// By cluster.
+    /// Each cluster's component count and crossings, from which the regions are found.
     connectivity: ChunkedVec<ClusterConnectivity>,
     regions: Arc<Regions>,
     /// No node is cheaper than this.

@@ -9,6 +9,7 @@ use super::options::{ResolvedPenalties, SearchOptions};
 use crate::cluster::{self, AREA};
 use crate::layer::interior::UNREACHABLE;
 use crate::layer::landmark_distances::{LandmarkDistances, PortalLandmarkDistances};
+use crate::layer::landmarks::LandmarkBound;
 use crate::layer::portal::PortalId;
 use crate::layer::{DIAGONAL, STRAIGHT};
 use crate::{Cell, Layer, Rect};
@@ -39,7 +40,7 @@ struct PortalHeuristic<'a> {
     start: Cell,
     start_distances: LandmarkDistances,
     landmark_distances: &'a PortalLandmarkDistances,
-    landmark_shift: u32,
+    landmark_bound: LandmarkBound,
     min_cost: u32,
 }
 
@@ -48,7 +49,8 @@ impl PortalHeuristic<'_> {
     #[inline(always)]
     fn key(&self, node: Cell, landmark_distances: &LandmarkDistances, cost: u32, index: usize) -> Reverse<u64> {
         let straight = node.octile(self.start, STRAIGHT, DIAGONAL).wrapping_mul(self.min_cost);
-        let ahead = straight.max(self.start_distances.lower_bound(*landmark_distances) << self.landmark_shift);
+        let ahead =
+            straight.max(self.landmark_bound.between((self.start, &self.start_distances), (node, landmark_distances)));
         Reverse(u64::from(cost.saturating_add(ahead.wrapping_add(ahead / INFLATION))) << 32 | index as u64)
     }
 }
@@ -220,13 +222,12 @@ impl<'a> PortalSearch<'a> {
     fn retarget(&mut self, start: Cell) -> PortalHeuristic<'a> {
         let layer = self.layer;
         let landmark_distances = layer.landmark_distances();
-        let landmark_shift = layer.landmark_shift();
         let min_cost = layer.min_cost;
         let heuristic = PortalHeuristic {
             start,
             start_distances: layer.landmark_distances_at(start),
             landmark_distances,
-            landmark_shift,
+            landmark_bound: layer.landmark_bound(),
             min_cost,
         };
         let mut open = std::mem::take(&mut self.scratch.open).into_vec();
@@ -282,16 +283,15 @@ impl<'a> PortalSearch<'a> {
         let has_penalty = self.penalties.affect_cluster(corner);
         let distances = own_cluster.portal_costs(own);
         // Most edges improve nothing, and which do is hard to predict. So they are found first, without a branch.
-        let mut slots = 0u64;
+        const { assert!(cluster::MAX_PORTALS <= u64::BITS) };
+        let mut candidate_mask = 0u64;
         for (portal, &distance) in own_cluster.portals.iter().zip(distances).rev() {
             let old = &self.labels[(self.scratch.indices[portal.id.0 as usize] as usize).min(self.labels.len() - 1)];
             let is_as_good = old.settled | (old.cost <= from.cost.saturating_add(distance.into()));
             let is_futile = (old.portal == portal.id) & is_as_good & !has_penalty;
-            slots = slots << 1 | u64::from((distance != UNREACHABLE) & !is_futile);
+            candidate_mask = candidate_mask << 1 | u64::from((distance != UNREACHABLE) & !is_futile);
         }
-        while slots != 0 {
-            let slot = slots.trailing_zeros() as usize;
-            slots &= slots - 1;
+        for slot in phalanx_math::set_bits(candidate_mask) {
             let (portal, distance) = (&own_cluster.portals[slot], distances[slot]);
             let node = cluster::global(corner, portal.local);
             let penalty = if has_penalty { self.penalty_to_portal(node, own) } else { 0 };
@@ -326,8 +326,8 @@ fn retarget_steps(labels: &[PortalLabel]) -> u32 {
 
 /// The most steps that a search takes if it is resumed with a limit of zero.
 pub(crate) fn unavoidable_steps(layer: &Layer, options: &SearchOptions, labels: &[PortalLabel]) -> u32 {
-    // A cluster has at most one portal for each node of its sides, and each may cost a step.
-    let portals = 4 * cluster::SIDE as u32;
+    // Each portal may cost a step.
+    let portals = cluster::MAX_PORTALS;
     let goal_clusters = || 1 + options.areas(layer).into_iter().flat_map(cluster::corners_in).count() as u32;
     let opening =
         if labels.is_empty() { goal_clusters() * (GOAL_CLUSTER_STEPS + portals / 4) } else { retarget_steps(labels) };

@@ -160,10 +160,22 @@ fn matches_share_a_map_until_one_changes_it() {
 
 #[test]
 fn on_a_large_map_paths_stay_short_and_do_not_depend_on_the_order_of_edits() {
-    let (bounds, mut rng) = (Rect::new(0, 0, 320, 256), Rng::new(1));
-    let walls = [Rect::new(100, 0, 2, 120), Rect::new(100, 124, 2, 120), Rect::new(200, 20, 2, 236)];
-    let (gate, breach) = (Rect::new(100, 120, 2, 4), Rect::new(200, 200, 2, 6));
-    let mut nav = open_map(320, 256, &walls);
+    check_paths_through_edits(1);
+}
+
+#[test]
+fn on_a_map_too_large_to_repair_its_landmarks_paths_take_a_new_shortcut() {
+    check_paths_through_edits(4);
+}
+
+fn check_paths_through_edits(scale: i32) {
+    let scaled =
+        |x: i32, y: i32, width: i32, height: i32| Rect::new(x * scale, y * scale, width * scale, height * scale);
+    let (bounds, mut rng) = (scaled(0, 0, 320, 256), Rng::new(1));
+    let walls = [scaled(100, 0, 2, 120), scaled(100, 124, 2, 120), scaled(200, 20, 2, 236)];
+    let (gate, breach) = (scaled(100, 120, 2, 4), scaled(200, 200, 2, 6));
+    let original = open_map(bounds.width as u32, bounds.height as u32, &walls);
+    let mut nav = original.clone();
     // Buildings alone reuse the original's landmarks, and the breach makes those too long.
     let stages: [&dyn Fn(&mut Navigator); 5] =
         [&|_| {}, &|nav| nav.block(gate), &|nav| nav.clear(breach), &|nav| nav.reset(breach), &|nav| nav.unblock(gate)];
@@ -172,12 +184,12 @@ fn on_a_large_map_paths_stay_short_and_do_not_depend_on_the_order_of_edits() {
         for corner in [(); 30].map(|()| random_cell(&mut rng, bounds)) {
             nav.block(Rect::new(corner.x, corner.y, 3, 3));
         }
-        let mut restored = open_map(320, 256, &walls);
+        let mut restored = original.clone();
         restored.restore(nav.state()).unwrap();
         let [layer, restored] = [&nav, &restored].map(|nav| nav.layer(GROUND, Size::Small));
         let stretches = [(); 20].map(|()| {
             let [start, goal] = [0, 220].map(|x| {
-                let cell = random_cell(&mut rng, Rect::new(0, 0, 90, 256)).offset(x, 0);
+                let cell = random_cell(&mut rng, scaled(x, 0, 90, 256));
                 layer.nearest_node(cell.centre(), None).unwrap()
             });
             let path = layer.path(start, goal).unwrap();
