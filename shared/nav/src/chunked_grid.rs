@@ -41,9 +41,11 @@ impl<T: Copy + Default + PartialEq> ChunkedGrid<T> {
     /// The values of a cell and of the next one along an axis. Most such pairs take one look-up of a chunk.
     #[inline(always)]
     pub(crate) fn pair(&self, cell: Cell, next: Cell) -> [T; 2] {
-        let is_inside = (cell.x.max(next.x) as u32) < self.bounds.width as u32
-            && (cell.y.max(next.y) as u32) < self.bounds.height as u32;
-        if is_inside && ((cell.x ^ next.x) | (cell.y ^ next.y)) >> SHIFT == 0 {
+        // A negative coordinate beside a zero differs from it in the high bits, and so fails the last test.
+        let is_in_one_chunk = (cell.x.max(next.x) as u32) < self.bounds.width as u32
+            && (cell.y.max(next.y) as u32) < self.bounds.height as u32
+            && ((cell.x ^ next.x) | (cell.y ^ next.y)) >> SHIFT == 0;
+        if is_in_one_chunk {
             let (chunk, within) = self.locate(cell);
             let chunk = &self.chunks[chunk];
             return [chunk[within], chunk[self.locate(next).1]];

@@ -3,6 +3,7 @@
 use phalanx_math::{Fx, Vec2};
 
 use crate::chunked_grid::ChunkedGrid;
+use crate::clearance::MAX_CLEARANCE;
 use crate::{Cell, Rect};
 
 const ONE: i64 = Fx::ONE.to_bits() as i64;
@@ -20,12 +21,20 @@ pub(crate) fn can_walk(clearance: &ChunkedGrid<u8>, from: Vec2, to: Vec2, radius
     let [from, to] = [from, to].map(|point| [point.x, point.y].map(|part| i64::from(part.to_bits())));
     let radius = (i64::from(radius.to_bits()) - TOLERANCE).max(1);
     let span = (to[0] - from[0]).abs().max((to[1] - from[1]).abs());
+    let point_at = |done: i64| [from[0] + (to[0] - from[0]) * done / span, from[1] + (to[1] - from[1]) * done / span];
+    let free_within = |clearance: u8| (i64::from(clearance) - 1) * ONE - radius;
+    let longest_step = free_within(MAX_CLEARANCE);
     let mut done = 0;
     let mut at = from;
     loop {
-        let free = (i64::from(clearance.get(cell_of(at))) - 1) * ONE - radius;
+        // In open ground all steps are equal, so the CPU can start on the next before this one's cell is read.
+        while longest_step >= ONE && done + longest_step < span && clearance.get(cell_of(at)) == MAX_CLEARANCE {
+            done += longest_step;
+            at = point_at(done);
+        }
+        let free = free_within(clearance.get(cell_of(at)));
         done += free.max(ONE);
-        let next = if done >= span { to } else { [0, 1].map(|i| from[i] + (to[i] - from[i]) * done / span) };
+        let next = if done >= span { to } else { point_at(done) };
         if free < ONE && (done - ONE + free < span) && !is_clear(clearance, at, next, radius) {
             return false;
         }
@@ -53,6 +62,7 @@ fn is_clear(clearance: &ChunkedGrid<u8>, a: Point, b: Point, radius: i64) -> boo
             if open_cells == 0 && touches(cell, a, b, radius) {
                 return false;
             }
+            // Clearance is a Chebyshev distance, so that many cells of the row are open.
             x += i32::from(open_cells.max(1));
         }
     }

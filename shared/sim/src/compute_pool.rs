@@ -16,13 +16,31 @@ const LARGE_MATCH_UNITS: usize = 8192;
 /// The most threads of such a pool.
 const MAX_AUTOMATIC_THREADS: usize = 8;
 
+/// A set of SIMD instructions. Each has those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum SimdLevel {
+    /// What every CPU of the target has.
+    Baseline,
+    /// AVX2, on x86-64.
+    Avx2,
+    /// AVX-512, on x86-64.
+    #[default]
+    Avx512,
+}
+
+impl SimdLevel {
+    /// Every level, from the lowest.
+    pub const ALL: [Self; 3] = [Self::Baseline, Self::Avx2, Self::Avx512];
+}
+
 /// A pool of threads, which many matches may share. No result depends on its size.
 ///
 /// It serves one step at a time. A match that finds it busy does that step on its own thread.
 #[derive(Resource, Clone, Debug, Default)]
 pub struct ComputePool {
     threads: Option<Arc<LazyThreadPool>>,
-    portable: bool,
+    simd_limit: SimdLevel,
 }
 
 /// A thread pool that can be started late. Its threads inherit the priority of the thread that starts it.
@@ -59,18 +77,17 @@ impl ComputePool {
         if threads > 0 {
             pool.start();
         }
-        Self { threads: Some(Arc::new(pool)), portable: false }
+        Self { threads: Some(Arc::new(pool)), ..Self::default() }
     }
 
-    /// Restricts SIMD to the instructions that every CPU of the target has. No result depends on it, and this lets a
-    /// test show that.
+    /// Uses no SIMD instructions above this level. No result depends on it, and this lets a test show that.
     #[must_use]
-    pub fn portable(self) -> Self {
-        Self { portable: true, ..self }
+    pub fn with_simd_limit(self, simd_limit: SimdLevel) -> Self {
+        Self { simd_limit, ..self }
     }
 
-    pub(crate) fn is_portable(&self) -> bool {
-        self.portable
+    pub(crate) fn simd_limit(&self) -> SimdLevel {
+        self.simd_limit
     }
 
     /// The number of threads that [`map`](Self::map) spreads jobs over, if it is called from this thread.

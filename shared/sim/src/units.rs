@@ -15,6 +15,8 @@ use crate::unit_ids::{NextUnitId, PlayerIdAllocator};
 
 /// The most units that one match can hold at a time.
 pub const MAX_UNITS: usize = 1_000_000;
+/// The most slots for each unit to which the [`UnitIndex`] grows its table of low ids.
+const DENSE_SLOTS_PER_UNIT: usize = 4;
 
 /// A unit's stable id, the same on every peer. Ids are never reused.
 ///
@@ -45,11 +47,17 @@ pub(crate) struct SetupInProgress;
 
 /// Finds a living unit's entity from its id.
 #[derive(Resource)]
-pub struct UnitIndex(AHashMap<UnitId, Entity>);
+pub struct UnitIndex {
+    /// The units with low ids, by id. A group's ids are mostly consecutive, so its look-ups share cache lines.
+    dense: Vec<Option<Entity>>,
+    /// The units whose ids would leave `dense` mostly empty.
+    sparse: AHashMap<UnitId, Entity>,
+    count: usize,
+}
 
 impl Default for UnitIndex {
     fn default() -> Self {
-        Self(AHashMap::with_hasher(ahash::RandomState::new()))
+        Self { dense: Vec::new(), sparse: AHashMap::with_hasher(ahash::RandomState::new()), count: 0 }
     }
 }
 
@@ -57,12 +65,38 @@ impl UnitIndex {
     /// The unit's entity, if the unit is alive.
     #[inline]
     pub fn entity(&self, id: UnitId) -> Option<Entity> {
-        self.0.get(&id).copied()
+        self.dense.get(id.0 as usize).copied().flatten().or_else(|| self.sparse.get(&id).copied())
     }
 
     /// How many units are alive.
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.count
+    }
+
+    /// Adds a unit whose id is not in use.
+    fn insert(&mut self, id: UnitId, entity: Entity) {
+        self.count += 1;
+        let slot = id.0 as usize;
+        if slot < DENSE_SLOTS_PER_UNIT * self.count {
+            self.dense.resize(self.dense.len().max(slot + 1), None);
+            self.dense[slot] = Some(entity);
+        } else {
+            self.sparse.insert(id, entity);
+        }
+    }
+
+    fn remove(&mut self, id: UnitId) -> Option<Entity> {
+        let entity = self.dense.get_mut(id.0 as usize).and_then(Option::take).or_else(|| self.sparse.remove(&id))?;
+        self.count -= 1;
+        Some(entity)
+    }
+
+    /// Every unit's id and entity, in id order.
+    fn sorted(&self) -> Vec<(UnitId, Entity)> {
+        let dense = self.dense.iter().zip(0..).filter_map(|(&entity, id)| Some((UnitId(id), entity?)));
+        let mut units = Vec::from_iter(dense.chain(self.sparse.iter().map(|(&id, &entity)| (id, entity))));
+        units.sort_unstable_by_key(|&(id, _)| id);
+        units
     }
 }
 
@@ -114,7 +148,7 @@ impl Units for World {
     }
 
     fn despawn_unit(&mut self, id: UnitId) {
-        if let Some(entity) = self.resource_mut::<UnitIndex>().0.remove(&id) {
+        if let Some(entity) = self.resource_mut::<UnitIndex>().remove(id) {
             self.despawn(entity);
         }
     }
@@ -129,9 +163,7 @@ impl Units for World {
     }
 
     fn units(&self) -> Vec<(UnitId, Entity)> {
-        let mut units: Vec<_> = self.resource::<UnitIndex>().0.iter().map(|(&id, &entity)| (id, entity)).collect();
-        units.sort_unstable_by_key(|&(id, _)| id);
-        units
+        self.resource::<UnitIndex>().sorted()
     }
 }
 
@@ -139,6 +171,6 @@ pub(crate) fn spawn_with_id(world: &mut World, id: UnitId, components: impl Bund
     let entity = world.spawn((id, components)).id();
     let mut index = world.resource_mut::<UnitIndex>();
     assert!(index.count() < MAX_UNITS, "a match holds at most {MAX_UNITS} units");
-    index.0.insert(id, entity);
+    index.insert(id, entity);
     entity
 }

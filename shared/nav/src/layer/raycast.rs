@@ -17,17 +17,23 @@ impl Layer {
         }
     }
 
-    /// [`Self::line_cost`] for a line whose longer axis is x if `IS_FLAT`, and otherwise y.
-    fn line_cost_along<const IS_FLAT: bool>(&self, from: Cell, to: Cell, margin: i32, work: &mut u32) -> Option<u32> {
+    /// [`Self::line_cost`] for a line whose longer axis is x if `IS_X_MAJOR`, and otherwise y.
+    fn line_cost_along<const IS_X_MAJOR: bool>(
+        &self,
+        from: Cell,
+        to: Cell,
+        margin: i32,
+        work: &mut u32,
+    ) -> Option<u32> {
         let (dx, dy) = (to.x - from.x, to.y - from.y);
-        let (long, short) = if IS_FLAT { (dx.abs(), dy.abs()) } else { (dy.abs(), dx.abs()) };
+        let (long, short) = if IS_X_MAJOR { (dx.abs(), dy.abs()) } else { (dy.abs(), dx.abs()) };
         if long == 0 {
             return (margin == 0).then_some(0);
         }
         let sx = dx.signum();
         let sy = dy.signum();
         let node = |along: i32, aside: i32| {
-            let (x, y) = if IS_FLAT { (along, aside) } else { (aside, along) };
+            let (x, y) = if IS_X_MAJOR { (along, aside) } else { (aside, along) };
             Cell::new(from.x.wrapping_add(x.wrapping_mul(sx)), from.y.wrapping_add(y.wrapping_mul(sy)))
         };
         // The slope is rounded down, by less than `long` over the whole line; adding that back makes floors exact.
@@ -41,8 +47,9 @@ impl Layer {
         let mut total = 0u32;
         while along < long {
             *work += 1;
-            let (first, next) = (floor(along), along.wrapping_add(1));
-            let [here, ahead] = self.node_info.pair(node(along, first), node(next, first));
+            let first_aside = floor(along);
+            let next = along.wrapping_add(1);
+            let [here, ahead] = self.node_info.pair(node(along, first_aside), node(next, first_aside));
             let left = long.wrapping_sub(along);
             let margin = taper.wrapping_mul(left).wrapping_add(0x8000) >> 16;
             let skip = (i32::from(here.clearance) - 2).wrapping_sub(margin).min(left);
@@ -56,7 +63,7 @@ impl Layer {
             }
             let mut highest = [here.cost, ahead.cost];
             let mut lowest = here.cost.min(ahead.cost);
-            for aside in first..ceil(next) {
+            for aside in first_aside..ceil(next) {
                 let aside = aside.wrapping_add(1);
                 let [here, ahead] = self.node_info.pair(node(along, aside), node(next, aside));
                 highest = [highest[0].max(here.cost), highest[1].max(ahead.cost)];

@@ -55,7 +55,8 @@ fn root(ids: &mut [u32], mut component: u32) -> u32 {
     component
 }
 
-/// Everything that the regions depend on in one cluster. It is far smaller than the cluster, so they are found quickly.
+/// A cluster's component count, and its crossings to neighbouring clusters. The regions depend on nothing else, and this
+/// is far smaller than the cluster, so they are found quickly.
 #[derive(Clone, PartialEq)]
 pub(super) struct ClusterConnectivity {
     component_count: u8,
@@ -88,11 +89,11 @@ impl ClusterConnectivity {
 }
 
 impl Layer {
-    /// Finds the regions again, if rebuilding these clusters has changed how any components are joined.
-    pub(super) fn repair_regions(&mut self, rebuilt: &BTreeSet<u32>) {
-        let mut ids = rebuilt.clone();
-        // A neighbour's crossings hold the numbers of the rebuilt cluster's components.
-        for portal in rebuilt.iter().flat_map(|&id| self.clusters[id as usize].portals.iter()) {
+    /// Finds the regions again, if an edit near these clusters has changed how any components are joined.
+    pub(super) fn repair_regions(&mut self, affected: &BTreeSet<u32>) {
+        let mut ids = affected.clone();
+        // The west and north neighbours store the crossings into a cluster, with the numbers of its components.
+        for portal in affected.iter().flat_map(|&id| self.clusters[id as usize].portals.iter()) {
             ids.insert(portal.id.cluster(self.layout, false));
         }
         let mut has_changed = false;

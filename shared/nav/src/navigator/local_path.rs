@@ -13,8 +13,6 @@ const DIAGONAL: Fx = Fx::ratio(1414, 1000);
 /// The share of its radius that a unit needs free of other units. Crowds are a little soft.
 const SQUEEZE: Fx = Fx::ratio(7, 8);
 
-const HALF_CELL: i64 = Fx::HALF.to_bits() as i64;
-
 /// An area that a [`LocalQuery`] leads into: all points within `reach` of a square.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -170,13 +168,12 @@ impl LocalSearch<'_> {
             let corner = Vec2::new(reach, reach);
             let covered = Rect::spanning(self.half_point_at(at - corner), self.half_point_at(at + corner));
             let covered = covered.intersection(window);
-            let place = |point: i32, origin: Fx| i64::from(origin.to_bits()) + i64::from(point) * HALF_CELL;
-            let square = |offset: i64| offset.wrapping_mul(offset);
+            let place = |point: i32, origin: Fx| origin + Fx::ratio(point, 2);
             for y in covered.y..covered.bottom() {
-                let room = square(reach.to_bits().into()) - square(place(y, origin.y) - i64::from(at.y.to_bits()));
+                let max_dx_squared = reach.squared() - (place(y, origin.y) - at.y).squared();
                 for x in covered.x..covered.right() {
                     self.occupied[window.index(Cell::new(x, y))] |=
-                        square(place(x, origin.x) - i64::from(at.x.to_bits())) <= room;
+                        (place(x, origin.x) - at.x).squared() <= max_dx_squared;
                 }
             }
         }
@@ -188,12 +185,10 @@ impl LocalSearch<'_> {
         !self.occupied.is_empty() && window.contains(half_point) && self.occupied[window.index(half_point)]
     }
 
-    /// Whether walls and obstacles allow a step. The unit is not right on its first node, and may touch an obstacle there.
+    /// Whether walls and obstacles allow a step from an open node to one in the window. The unit is not right on its first
+    /// node, and may touch an obstacle there.
     fn can_step(&self, from: Cell, to: Cell, is_first: bool) -> bool {
-        let is_straight = from.x == to.x || from.y == to.y;
-        self.layer.is_open(to)
-            && (is_straight || self.layer.is_open(Cell::new(from.x, to.y)))
-            && (is_straight || self.layer.is_open(Cell::new(to.x, from.y)))
+        self.layer.can_step(from, to.x - from.x, to.y - from.y)
             && !self.is_occupied(half_point(to, to))
             && (is_first && self.is_occupied(half_point(from, from)) || !self.is_occupied(half_point(from, to)))
     }

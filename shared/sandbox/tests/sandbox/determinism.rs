@@ -3,7 +3,7 @@
 use phalanx_lockstep::{Game, Simulation};
 use phalanx_nav::{Class, Size};
 use phalanx_sandbox::{Sandbox, SandboxSim, Scenario};
-use phalanx_sim::{ComputePool, Navigation};
+use phalanx_sim::{ComputePool, Navigation, SimdLevel};
 
 use crate::run::ScenarioRun;
 
@@ -28,10 +28,10 @@ fn neither_the_threads_nor_the_instruction_set_change_a_hash() {
     let scenario = Scenario::parse(CLASH).unwrap();
     let [one, two] = [1, 2].map(|threads| ScenarioRun::on(&Sandbox::default().with_threads(threads), &scenario));
     assert_eq!(one.hashes, two.hashes);
-    assert_eq!(
-        one.hashes,
-        ScenarioRun::on(&Sandbox::default().with_pool(ComputePool::new(1).portable()), &scenario).hashes
-    );
+    for limit in [SimdLevel::Baseline, SimdLevel::Avx2] {
+        let game = Sandbox::default().with_pool(ComputePool::new(1).with_simd_limit(limit));
+        assert_eq!(one.hashes, ScenarioRun::on(&game, &scenario).hashes, "{limit:?}");
+    }
     assert_ne!(one.places[0], one.last());
 }
 

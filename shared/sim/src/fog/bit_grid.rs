@@ -46,9 +46,8 @@ impl BitGrid {
         let stride = words_in(self.width);
         let words = self.words.iter().zip(&other.words).map(|(own, other)| own & !other);
         words.enumerate().filter(|&(_, word)| word != 0).flat_map(move |(at, word)| {
-            let bits = std::iter::successors(Some(word), |bits| Some(bits & bits.wrapping_sub(1)));
             let first = Cell::new((at % stride) as i32 * WORD, (at / stride) as i32);
-            bits.take_while(|&bits| bits != 0).map(move |bits| first.offset(bits.trailing_zeros() as i32, 0))
+            phalanx_math::set_bits(word).map(move |bit| first.offset(bit as i32, 0))
         })
     }
 

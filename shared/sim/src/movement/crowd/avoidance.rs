@@ -4,12 +4,12 @@
 //! until avoiding them is not worth the detour. Everybody prefers the right, so opposing streams sort into lanes.
 
 use fearless_simd::prelude::*;
+use phalanx_math::set_bits;
 use phalanx_nav::{Cell, Navigator};
 
 use super::disc::overtake_stride;
 use super::lanes::{
-    IntLanes, LANES, LaneArray, LaneMask, ShortVecs, WideVecs, choose, fixed_mul, fraction, lane_numbers, set_bits,
-    when,
+    IntLanes, LANES, LaneArray, LaneMask, ShortVecs, WideVecs, choose, fixed_mul, fraction, lane_numbers, when,
 };
 use super::neighbours::{NeighbourQuery, NeighbourSearch};
 use super::packed::DiscLanes;

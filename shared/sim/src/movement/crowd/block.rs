@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use phalanx_math::set_bits;
 
 use super::avoidance::VelocitySampler;
 use super::contact::Contacts;
-use super::lanes::{
-    IntLanes, LANES, LaneArray, ShortVecs, WideVecs, fixed_mul, fraction, gather, rescale, set_bits, when,
-};
+use super::lanes::{IntLanes, LANES, LaneArray, ShortVecs, WideVecs, fixed_mul, fraction, gather, rescale, when};
 use super::neighbours::NeighbourSearch;
 use super::walls::{self, WallLine};
 use crate::movement::short_vec::{CELL, ShortVec};

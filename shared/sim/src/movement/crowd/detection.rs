@@ -2,12 +2,12 @@
 //! it were alone.
 
 use fearless_simd::prelude::*;
-use phalanx_math::{Angle, Rng};
+use phalanx_math::{Angle, Rng, set_bits};
 use phalanx_nav::Navigator;
 
 use super::block::{DetectionScratch, DiscBlock, SolverBatch};
 use super::contact::{ContactEffects, Contacts};
-use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, WideVecs, choose, lane_numbers, set_bits, when};
+use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, WideVecs, choose, lane_numbers, when};
 use super::neighbours::NeighbourQuery;
 use super::packed::{AVOIDS, DiscLanes, NEAR_WALL, PackedDisc};
 use super::{Constraints, Crowd, CrowdRole, SolverReport, walls};

@@ -16,20 +16,24 @@ pub(super) type LaneMask<S> = mask32x8<S>;
 /// Lanes as they are kept in memory.
 pub(super) type LaneArray = [i32; LANES];
 
-/// Runs an expression with AVX2 if it is there and wanted, and otherwise with what every CPU of the target has.
+/// Runs an expression with the highest [`SimdLevel`](crate::SimdLevel) that the CPU has, up to a limit.
 macro_rules! vectorised {
-    ($portable:expr, $simd:ident => $work:expr) => {{
+    ($limit:expr, $simd:ident => $work:expr) => {{
         #[cfg(target_arch = "x86_64")]
-        match fearless_simd::Level::new().as_avx2().filter(|_| !$portable) {
-            Some($simd) => fearless_simd::Simd::vectorize($simd, #[inline(always)] || $work),
-            None => {
+        {
+            let level = fearless_simd::Level::new();
+            if let Some($simd) = level.as_avx512().filter(|_| $limit >= crate::SimdLevel::Avx512) {
+                fearless_simd::Simd::vectorize($simd, #[inline(always)] || $work)
+            } else if let Some($simd) = level.as_avx2().filter(|_| $limit >= crate::SimdLevel::Avx2) {
+                fearless_simd::Simd::vectorize($simd, #[inline(always)] || $work)
+            } else {
                 let $simd = fearless_simd::Level::baseline().as_sse2().expect("every x86-64 has SSE2");
                 $work
             }
         }
         #[cfg(not(target_arch = "x86_64"))]
         {
-            let _ = $portable;
+            let _ = $limit;
             fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $work)
         }
     }};
@@ -40,16 +44,6 @@ pub(super) use vectorised;
 #[inline(always)]
 pub(super) fn lane_numbers<S: Simd>(simd: S) -> IntLanes<S> {
     IntLanes::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
-}
-
-/// The indices of the bits that are set.
-#[inline(always)]
-pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lane
-    })
 }
 
 /// The words at eight indices.
@@ -274,8 +268,8 @@ mod tests {
         for round in 0..4000 {
             let most = (8 * CELL - 1) >> (round % 17);
             let [x, y] = [0; 2].map(|_| [0; LANES].map(|_| rng.below(2 * most as u32 + 1) as i32 - most));
-            let [wide, portable] = [false, true].map(|portable| {
-                vectorised!(portable, simd => {
+            let [baseline, avx2, wide] = crate::SimdLevel::ALL.map(|limit| {
+                vectorised!(limit, simd => {
                     let (x, y) = (IntLanes::load_array(simd, x), IntLanes::load_array(simd, y));
                     let (direction, length) = WideVecs { x, y }.direction_and_length();
                     let back = WideVecs { x: -x, y: -y }.direction_and_length().0.wide();
@@ -283,7 +277,7 @@ mod tests {
                     [*direction.0, *length, *fraction::<_, 6>(x.abs(), x.abs() + y.abs() + 1)]
                 })
             });
-            assert_eq!(wide, portable);
+            assert_eq!([baseline, avx2], [wide; 2]);
             for lane in 0..LANES {
                 let (x, y, [direction, length, share]) = (x[lane], y[lane], wide.map(|lanes| lanes[lane]));
                 let fine = i64::from(isqrt((i64::from(x).pow(2) + i64::from(y).pow(2)) as u64 * 65536));

@@ -162,6 +162,6 @@ impl NeighbourPage {
     #[inline(always)]
     pub(super) fn slots(&self, lane: usize) -> impl Iterator<Item = i32> {
         let slot = move |bit: usize| self.firsts[bit / LANES % WINDOWS][lane].wrapping_add((bit % LANES) as i32);
-        super::lanes::set_bits((self.bits[lane] as u32).into()).map(slot)
+        phalanx_math::set_bits((self.bits[lane] as u32).into()).map(slot)
     }
 }

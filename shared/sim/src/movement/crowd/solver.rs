@@ -40,7 +40,7 @@ impl CrowdSolver {
         pool: &ComputePool,
     ) {
         let blocks = crowd.discs.len() / LANES;
-        let portable = pool.is_portable();
+        let simd_limit = pool.simd_limit();
         for by_block in [&mut self.steps, &mut self.next, &mut self.reports] {
             by_block.resize(blocks, [0; LANES]);
         }
@@ -49,7 +49,7 @@ impl CrowdSolver {
         let outputs = self.steps.chunks_mut(BLOCKS).zip(self.reports.chunks_mut(BLOCKS));
         pool.map(self.batches.iter_mut().zip(outputs).enumerate(), |(number, (batch, (steps, reports)))| {
             batch.first = number * BATCH_UNITS;
-            vectorised!(portable, simd => batch.detect(simd, (crowd, navigator, constraints), steps, reports));
+            vectorised!(simd_limit, simd => batch.detect(simd, (crowd, navigator, constraints), steps, reports));
         });
         for &slot in self.batches.iter().flat_map(|batch| &batch.wakes) {
             self.reports.as_flattened_mut()[slot as usize] |= SolverReport::WOKEN;
@@ -60,7 +60,7 @@ impl CrowdSolver {
         for _ in 0..PASSES {
             let steps = &self.steps;
             pool.map(self.batches.iter().zip(self.next.chunks_mut(BLOCKS)), |(batch, next)| {
-                vectorised!(portable, simd => batch.relax(simd, steps, next));
+                vectorised!(simd_limit, simd => batch.relax(simd, steps, next));
             });
             std::mem::swap(&mut self.steps, &mut self.next);
         }
@@ -71,13 +71,13 @@ impl CrowdSolver {
     /// bounds the overlap in any crowd. After the first round it looks only where a step has changed.
     fn brake(&mut self, pool: &ComputePool) {
         let mut suspects = vec![u64::MAX; self.batches.len()];
-        let portable = pool.is_portable();
+        let simd_limit = pool.simd_limit();
         for round in 0.. {
             let count: u32 = suspects.iter().map(|blocks| blocks.count_ones()).sum();
             let steps = &self.steps;
             let jobs = self.batches.iter_mut().zip(&mut suspects).filter(|(_, blocks)| **blocks != 0);
             let brake = |(batch, blocks): (&mut SolverBatch, &mut u64)| {
-                vectorised!(portable, simd => batch.brake(simd, steps, std::mem::take(blocks), round < DEFLECTIONS));
+                vectorised!(simd_limit, simd => batch.brake(simd, steps, std::mem::take(blocks), round < DEFLECTIONS));
             };
             match count {
                 0 => break,
