@@ -29,11 +29,6 @@ pub enum SimdLevel {
     Avx512,
 }
 
-impl SimdLevel {
-    /// Every level, from the lowest.
-    pub const ALL: [Self; 3] = [Self::Baseline, Self::Avx2, Self::Avx512];
-}
-
 /// A pool of threads, which many matches may share. No result depends on its size.
 ///
 /// It serves one step at a time. A match that finds it busy does that step on its own thread.

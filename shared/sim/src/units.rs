@@ -15,7 +15,7 @@ use crate::unit_ids::{NextUnitId, PlayerIdAllocator};
 
 /// The most units that one match can hold at a time.
 pub const MAX_UNITS: usize = 1_000_000;
-/// The most slots for each unit to which the [`UnitIndex`] grows its table of low ids.
+/// An id goes in the [`UnitIndex`]'s dense table if it is below this many times the number of living units.
 const DENSE_SLOTS_PER_UNIT: usize = 4;
 
 /// A unit's stable id, the same on every peer. Ids are never reused.
@@ -48,9 +48,9 @@ pub(crate) struct SetupInProgress;
 /// Finds a living unit's entity from its id.
 #[derive(Resource)]
 pub struct UnitIndex {
-    /// The units with low ids, by id. A group's ids are mostly consecutive, so its look-ups share cache lines.
+    /// The units with low ids, by id. Those of a match's start are consecutive, so a group's look-ups share cache lines.
     dense: Vec<Option<Entity>>,
-    /// The units whose ids would leave `dense` mostly empty.
+    /// The units whose ids would leave `dense` mostly empty, as those from [`Units::spawn_owned`] do after the start.
     sparse: AHashMap<UnitId, Entity>,
     count: usize,
 }
@@ -75,6 +75,7 @@ impl UnitIndex {
 
     /// Adds a unit whose id is not in use.
     fn insert(&mut self, id: UnitId, entity: Entity) {
+        debug_assert!(self.entity(id).is_none());
         self.count += 1;
         let slot = id.0 as usize;
         if slot < DENSE_SLOTS_PER_UNIT * self.count {

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::chain::LinkChain;
 use crate::graph::Heuristic;
 use crate::layer::STRAIGHT;
+use crate::layer::landmark_distances::LandmarkDistances;
 use crate::{Cell, Layer, LinkEdge, ResolvedLinkEdge};
 
 /// A stage whose search takes more steps than this counts as twice the least that it could cost.
@@ -43,14 +44,16 @@ pub enum LinkSearchResult {
 impl Layer {
     /// A lower bound on the cost of a path between two nodes, which may be closed or in different regions.
     pub(crate) fn lower_bound(&self, from: Cell, to: Cell) -> u64 {
-        let straight = self.estimate(Heuristic::Octile, from, to);
         if !self.connects(from, to) {
-            return straight;
+            return self.estimate(Heuristic::Octile, from, to);
         }
-        let by_landmarks = self
-            .landmark_bound()
-            .between((from, &self.landmark_distances_at(from)), (to, &self.landmark_distances_at(to)));
-        straight.max(u64::from(by_landmarks) * SCALE)
+        self.lower_bound_in_region((from, &self.landmark_distances_at(from)), (to, &self.landmark_distances_at(to)))
+    }
+
+    /// Like [`Self::lower_bound`], for two nodes of one region, each with its landmark distances.
+    fn lower_bound_in_region(&self, from: (Cell, &LandmarkDistances), to: (Cell, &LandmarkDistances)) -> u64 {
+        let by_landmarks = u64::from(self.landmark_bound().between(from, to)) * SCALE;
+        by_landmarks.max(self.estimate(Heuristic::Octile, from.0, to.0))
     }
 }
 
@@ -78,9 +81,7 @@ impl Choice {
         let least = |from: Cell, to: Cell| {
             let (region, distances) = places.get(&from)?;
             let (other_region, other_distances) = places.get(&to)?;
-            let by_landmarks =
-                u64::from(layer.landmark_bound().between((from, distances), (to, other_distances))) * SCALE;
-            (region == other_region).then(|| by_landmarks.max(layer.estimate(Heuristic::Octile, from, to)))
+            (region == other_region).then(|| layer.lower_bound_in_region((from, distances), (to, other_distances)))
         };
         while *steps > 0 {
             let mut lookups = 0;

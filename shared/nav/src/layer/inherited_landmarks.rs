@@ -7,11 +7,13 @@
 //! the least cost of a path through the edited area.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use super::abstract_graph::Cluster;
 use super::is_cheaper;
 use super::landmark_distances::PortalLandmarkDistances;
 use super::portal::Portal;
+use crate::cluster::ClusterLayout;
 use crate::{Layer, Rect, cluster};
 
 /// On a map of up to this many cells an exact repair is quick, and its tighter bounds are worth it.
@@ -25,8 +27,8 @@ pub(super) struct InheritedLandmarks {
     distances: PortalLandmarkDistances,
     /// The clusters with a node that is cheaper than on the original map.
     cheaper_clusters: BTreeSet<u32>,
-    /// The bounding box of those clusters, with the nodes across their borders.
-    cheaper_area: Option<Rect>,
+    /// The bounding box of those clusters. It is found when first needed, so a large edit finds it once.
+    cheaper_area: OnceLock<Option<Rect>>,
     is_repairable: bool,
 }
 
@@ -37,7 +39,7 @@ impl InheritedLandmarks {
         (cells > SMALL_MAP_CELLS).then(|| Self {
             distances: original.landmark_distances().clone(),
             cheaper_clusters: BTreeSet::new(),
-            cheaper_area: None,
+            cheaper_area: OnceLock::new(),
             is_repairable: cells <= MAX_REPAIRED_CELLS,
         })
     }
@@ -45,13 +47,14 @@ impl InheritedLandmarks {
     /// The distances by cluster and slot. `None` while the exact ones have to be used.
     #[inline]
     pub(super) fn distances(&self) -> Option<&PortalLandmarkDistances> {
-        (self.cheaper_area.is_none() || !self.is_repairable).then_some(&self.distances)
+        (self.cheaper_clusters.is_empty() || !self.is_repairable).then_some(&self.distances)
     }
 
     /// The area through which a path may be shorter than [`Self::distances`] say.
     #[inline]
-    pub(super) fn shortcut_area(&self) -> Option<Rect> {
-        self.cheaper_area.filter(|_| !self.is_repairable)
+    pub(super) fn cheaper_area(&self, layout: ClusterLayout) -> Option<Rect> {
+        let rects = self.cheaper_clusters.iter().map(|&id| cluster::rect_at(layout.corner(id)));
+        if self.is_repairable { None } else { *self.cheaper_area.get_or_init(|| rects.reduce(Rect::union)) }
     }
 
     /// Replaces the distances of a cluster that has been rebuilt.
@@ -63,8 +66,7 @@ impl InheritedLandmarks {
                 false => self.cheaper_clusters.remove(&id),
             };
         if has_changed {
-            let rects = self.cheaper_clusters.iter().map(|&id| cluster::rect_at(original.layout.corner(id)));
-            self.cheaper_area = rects.reduce(Rect::union).map(|area| area.grown(1));
+            self.cheaper_area.take();
         }
         let distances_at = |portal: &Portal| match old.slot_of(portal.id) {
             Some(slot) => original.landmark_distances()[id as usize][slot],

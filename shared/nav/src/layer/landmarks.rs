@@ -8,12 +8,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use super::STRAIGHT;
 use super::abstract_graph::Cluster;
 use super::inherited_landmarks::InheritedLandmarks;
 use super::interior::UNREACHABLE;
 use super::landmark_distances::{COUNT, LandmarkDistances, PortalLandmarkDistances};
 use super::regions::Regions;
-use super::{DIAGONAL, STRAIGHT};
 use crate::{Cell, Layer, Rect, cluster};
 
 /// A region of fewer components than this is searched quickly enough without landmarks.
@@ -72,21 +72,19 @@ impl Clone for Landmarks {
 
 /// The landmarks' lower bound on the cost of a path.
 #[derive(Clone, Copy)]
-pub(crate) struct LandmarkBound {
+pub(crate) struct LandmarkBound<'a> {
+    layer: &'a Layer,
     shift: u32,
-    min_cost: u32,
     /// The area through which a path may be shorter than the distances say.
-    shortcut_area: Option<Rect>,
+    cheaper_area: Option<Rect>,
 }
 
-impl LandmarkBound {
+impl LandmarkBound<'_> {
     /// The bound between two nodes of one region, each with its landmark distances.
     #[inline(always)]
     pub(crate) fn between(&self, from: (Cell, &LandmarkDistances), to: (Cell, &LandmarkDistances)) -> u32 {
         let bound = from.1.lower_bound(*to.1) << self.shift;
-        let Some(area) = self.shortcut_area else { return bound };
-        let to_area = |node: Cell| node.octile(area.clamp(node), STRAIGHT, DIAGONAL);
-        bound.min((to_area(from.0) + to_area(to.0)).saturating_mul(self.min_cost))
+        self.cheaper_area.map_or(bound, |area| bound.min(self.layer.lower_bound_through(from.0, area, to.0)))
     }
 }
 
@@ -111,9 +109,9 @@ impl Layer {
 
     /// What turns this layer's landmark distances into lower bounds on costs.
     #[inline]
-    pub(crate) fn landmark_bound(&self) -> LandmarkBound {
-        let shortcut_area = self.inherited_landmarks.as_ref().and_then(InheritedLandmarks::shortcut_area);
-        LandmarkBound { shift: self.landmark_shift(), min_cost: self.min_cost, shortcut_area }
+    pub(crate) fn landmark_bound(&self) -> LandmarkBound<'_> {
+        let cheaper_area = self.inherited_landmarks.as_ref().and_then(|inherited| inherited.cheaper_area(self.layout));
+        LandmarkBound { layer: self, shift: self.landmark_shift(), cheaper_area }
     }
 
     /// The number of low bits of a cost that landmark distances leave out. They then count in fifths of a cell or so,
@@ -341,8 +339,10 @@ mod tests {
             }
             let new = Navigator::new(&grid, &[MoveClass::ground()]).unwrap();
             assert!(
-                nav.layer(Class(0), Size::Small).landmark_distances()
-                    == new.layer(Class(0), Size::Small).landmark_distances()
+                nav.layer(Class(0), Size::Small)
+                    .landmark_distances()
+                    .iter()
+                    .eq(new.layer(Class(0), Size::Small).landmark_distances().iter())
             );
         }
     }

@@ -223,6 +223,13 @@ impl Layer {
         from.octile(to, STRAIGHT / 2, DIAGONAL / 2) * u32::from(self.cost(from) + self.cost(to))
     }
 
+    /// A lower bound on the cost of a path between two nodes that passes through an area.
+    pub(crate) fn lower_bound_through(&self, from: Cell, area: Rect, to: Cell) -> u32 {
+        let area = area.grown(1);
+        let distance = |node: Cell| node.octile(area.clamp(node), STRAIGHT, DIAGONAL);
+        (distance(from) + distance(to)) * self.min_cost
+    }
+
     /// The cluster of a node on the map.
     #[inline]
     pub(crate) fn cluster_at(&self, node: Cell) -> &Cluster {

@@ -58,12 +58,6 @@ fn lower_bound_between(layer: &Layer, from: Cell, to: Cell) -> u32 {
     from.octile(to, STRAIGHT, DIAGONAL) * layer.min_cost
 }
 
-/// A lower bound on the cost of a path between two nodes that passes through an area.
-pub(super) fn lower_bound_through(layer: &Layer, from: Cell, area: Rect, to: Cell) -> u32 {
-    let area = area.grown(1);
-    lower_bound_between(layer, from, area.clamp(from)) + lower_bound_between(layer, area.clamp(to), to)
-}
-
 impl Polyline {
     pub(super) fn straight(start: Cell, goal: Cell, cost: u32) -> Self {
         Self(vec![PolylineCorner { node: start, rest: cost }, PolylineCorner { node: goal, rest: 0 }])

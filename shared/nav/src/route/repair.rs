@@ -1,7 +1,7 @@
 //! Updating one route after an edit of the terrain.
 
 use super::ResolvedGoal;
-use super::polyline::{Polyline, lower_bound_through};
+use super::polyline::Polyline;
 use super::state::{CachedTile, Route};
 use crate::layer::LayerChange;
 use crate::search::label::PortalLabel;
@@ -96,7 +96,7 @@ fn may_be_longer(polyline: &Polyline, layer: &Layer, change: &LayerChange, goal:
 
 /// Whether a path through the change might be cheaper than one of this cost.
 fn may_gain(node: Cell, cost: u32, layer: &Layer, change: &LayerChange, goal: Cell) -> bool {
-    change.any_cheaper && lower_bound_through(layer, node, change.nodes, goal) < cost
+    change.any_cheaper && layer.lower_bound_through(node, change.nodes, goal) < cost
 }
 
 /// Whether a label's portal belongs to a changed cluster, or may have a better path now.

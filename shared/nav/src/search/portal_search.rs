@@ -40,7 +40,7 @@ struct PortalHeuristic<'a> {
     start: Cell,
     start_distances: LandmarkDistances,
     landmark_distances: &'a PortalLandmarkDistances,
-    landmark_bound: LandmarkBound,
+    landmark_bound: LandmarkBound<'a>,
     min_cost: u32,
 }
 

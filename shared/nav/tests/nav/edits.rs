@@ -164,7 +164,7 @@ fn on_a_large_map_paths_stay_short_and_do_not_depend_on_the_order_of_edits() {
 }
 
 #[test]
-fn on_a_map_too_large_to_repair_its_landmarks_paths_take_a_new_shortcut() {
+fn on_a_map_too_large_to_repair_its_landmarks_paths_take_a_new_opening() {
     check_paths_through_edits(4);
 }
 
@@ -177,8 +177,16 @@ fn check_paths_through_edits(scale: i32) {
     let original = open_map(bounds.width as u32, bounds.height as u32, &walls);
     let mut nav = original.clone();
     // Buildings alone reuse the original's landmarks, and the breach makes those too long.
-    let stages: [&dyn Fn(&mut Navigator); 5] =
-        [&|_| {}, &|nav| nav.block(gate), &|nav| nav.clear(breach), &|nav| nav.reset(breach), &|nav| nav.unblock(gate)];
+    let far_breach = scaled(100, 10, 2, 6);
+    let stages: [&dyn Fn(&mut Navigator); 7] = [
+        &|_| {},
+        &|nav| nav.block(gate),
+        &|nav| nav.clear(breach),
+        &|nav| nav.clear(far_breach),
+        &|nav| nav.reset(breach),
+        &|nav| nav.reset(far_breach),
+        &|nav| nav.unblock(gate),
+    ];
     for (number, stage) in stages.into_iter().enumerate() {
         stage(&mut nav);
         for corner in [(); 30].map(|()| random_cell(&mut rng, bounds)) {

@@ -261,6 +261,7 @@ mod tests {
     use phalanx_math::{Rng, isqrt};
 
     use super::*;
+    use crate::SimdLevel;
 
     #[test]
     fn finds_directions_lengths_and_fractions_alike_on_every_instruction_set() {
@@ -268,7 +269,7 @@ mod tests {
         for round in 0..4000 {
             let most = (8 * CELL - 1) >> (round % 17);
             let [x, y] = [0; 2].map(|_| [0; LANES].map(|_| rng.below(2 * most as u32 + 1) as i32 - most));
-            let [baseline, avx2, wide] = crate::SimdLevel::ALL.map(|limit| {
+            let [baseline, avx2, avx512] = [SimdLevel::Baseline, SimdLevel::Avx2, SimdLevel::Avx512].map(|limit| {
                 vectorised!(limit, simd => {
                     let (x, y) = (IntLanes::load_array(simd, x), IntLanes::load_array(simd, y));
                     let (direction, length) = WideVecs { x, y }.direction_and_length();
@@ -277,9 +278,9 @@ mod tests {
                     [*direction.0, *length, *fraction::<_, 6>(x.abs(), x.abs() + y.abs() + 1)]
                 })
             });
-            assert_eq!([baseline, avx2], [wide; 2]);
+            assert_eq!([baseline, avx2], [avx512; 2]);
             for lane in 0..LANES {
-                let (x, y, [direction, length, share]) = (x[lane], y[lane], wide.map(|lanes| lanes[lane]));
+                let (x, y, [direction, length, share]) = (x[lane], y[lane], avx512.map(|lanes| lanes[lane]));
                 let fine = i64::from(isqrt((i64::from(x).pow(2) + i64::from(y).pow(2)) as u64 * 65536));
                 let exact = (fine >> 8) as i32;
                 assert!((length - exact).abs() <= 1 + exact / 700, "({x}, {y}) is {exact} long, not {length}");
