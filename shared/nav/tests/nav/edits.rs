@@ -180,8 +180,8 @@ fn check_paths_through_edits(scale: i32) {
     let far_breach = scaled(100, 10, 2, 6);
     let stages: [&dyn Fn(&mut Navigator); 7] = [
         &|_| {},
-        &|nav| nav.block(gate),
         &|nav| nav.clear(breach),
+        &|nav| nav.block(gate),
         &|nav| nav.clear(far_breach),
         &|nav| nav.reset(breach),
         &|nav| nav.reset(far_breach),
@@ -197,7 +197,7 @@ fn check_paths_through_edits(scale: i32) {
         let [layer, restored] = [&nav, &restored].map(|nav| nav.layer(GROUND, Size::Small));
         let stretches = [(); 20].map(|()| {
             let [start, goal] = [0, 220].map(|x| {
-                let cell = random_cell(&mut rng, scaled(x, 0, 90, 256));
+                let cell = random_cell(&mut rng, scaled(0, 0, 90, 256)).offset(x * scale, 0);
                 layer.nearest_node(cell.centre(), None).unwrap()
             });
             let path = layer.path(start, goal).unwrap();
