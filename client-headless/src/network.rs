@@ -11,7 +11,7 @@ use phalanx_protocol::{
 use quinn::{Connection, ConnectionError};
 use tokio::sync::Notify;
 use tokio::task::{JoinSet, spawn_blocking};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 use tracing::debug;
 
 use crate::dial::Dialer;
@@ -67,33 +67,65 @@ impl SharedSession {
     pub(crate) fn lock(&self) -> MutexGuard<'_, NetworkState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// Wakes the game loop if a held turn is due. Returns when to call this again.
+    fn next_wake_up(&self) -> Option<std::time::Instant> {
+        let wake_at = &mut self.lock().wake_at;
+        if wake_at.take_if(|wake_at| *wake_at <= Instant::now().into_std()).is_some() {
+            self.incoming.notify_one();
+        }
+        *wake_at
+    }
 }
 
 /// Runs the network task until the match is over, the client is dropped, or connecting fails for good.
 pub(crate) async fn run(shared: Arc<SharedSession>, config: ClientConfig) {
-    let result = async {
-        let mut dialer = Dialer::new(config.url.clone(), config.socket.clone())?;
-        let mut watchdog = JoinSet::new();
-        watchdog.spawn(watch_for_silence(Arc::clone(&shared)));
-        let result = tokio::select! {
-            biased;
-            () = shared.dropped.notified() => Ok(()),
-            result = stay_connected(&shared, &mut dialer, &config) => result,
-        };
-        shared.lock().connection = None;
-        dialer.close().await;
-        result
+    let mut dialer = match Dialer::new(config.url.clone(), config.socket.clone()) {
+        Ok(dialer) => dialer,
+        Err(error) => return report_result(&shared, Err(error), config.url).await,
     };
-    let result = result.await;
+    let mut watchdog = JoinSet::new();
+    watchdog.spawn(watch_for_silence(Arc::clone(&shared)));
+    let (result, is_dropped) = tokio::select! {
+        biased;
+        () = shared.dropped.notified() => (Ok(()), true),
+        result = stay_connected(&shared, &mut dialer, &config) => (result, false),
+    };
+    shared.lock().connection = None;
+    let close = async {
+        dialer.close().await;
+        drop(watchdog);
+        report_result(&shared, result, config.url).await;
+    };
+    if is_dropped {
+        close.await;
+    } else {
+        tokio::join!(close, play_out(&shared));
+    }
+}
+
+/// Tells the game loop how the connection ended, and then gives it the replay.
+async fn report_result(shared: &SharedSession, result: Result<(), ClientError>, url: JoinUrl) {
     {
         let mut state = shared.lock();
-        // No timer is left to release what the jitter buffer holds.
         state.session.stop_buffering();
         state.result = Some(result);
     }
     shared.incoming.notify_one();
-    let replay = checked_replay(&shared, config.url).await;
+    let replay = checked_replay(shared, url).await;
     shared.lock().replay = replay;
+}
+
+/// Wakes the game loop for each turn that a spectator still has to see after the connection has been closed.
+async fn play_out(shared: &SharedSession) {
+    while shared.lock().session.is_playing_out() {
+        let wake_at = shared.next_wake_up();
+        tokio::select! {
+            () = shared.dropped.notified() => return,
+            () = shared.outgoing.notified() => {}
+            () = sleep_until(wake_at.map_or_else(Instant::now, Instant::from_std)), if wake_at.is_some() => {}
+        }
+    }
 }
 
 /// Takes the downloaded replay from the session, and checks it. Returns `None` if there is no download.
@@ -190,11 +222,9 @@ async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Re
     let mut unsent = VecDeque::new();
     let mut timer = std::pin::pin!(sleep(Duration::ZERO));
     loop {
+        let wake_at = shared.next_wake_up();
         let timeout = {
-            let NetworkState { session, wake_at, is_downloading_replay, .. } = &mut *shared.lock();
-            if wake_at.take_if(|wake_at| *wake_at <= Instant::now().into_std()).is_some() {
-                shared.incoming.notify_one();
-            }
+            let NetworkState { session, is_downloading_replay, .. } = &mut *shared.lock();
             if session.is_done() {
                 if !session.awaits_replay(Instant::now().into_std()) {
                     return Ok(());
@@ -211,7 +241,7 @@ async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Re
                     }
                 }
             }
-            session.next_timeout().into_iter().chain(*wake_at).min().map(Instant::from_std)
+            session.next_timeout().into_iter().chain(wake_at).min().map(Instant::from_std)
         };
         if let Some(deadline) = timeout.filter(|&deadline| deadline != timer.deadline()) {
             timer.as_mut().reset(deadline);

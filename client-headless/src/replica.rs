@@ -98,6 +98,10 @@ impl<G: Game> Replica<G> {
         Ok(())
     }
 
+    pub(crate) fn is_settled(&self, command: CommandId) -> bool {
+        command < self.ids.of(self.settled)
+    }
+
     /// Returns our state at this tick, if we still have it.
     pub(crate) fn state_at(&mut self, tick: Tick) -> Result<Option<Compressed>, ClientError> {
         match &self.desynced_state {

@@ -13,6 +13,9 @@ pub trait Session<G: Game> {
     /// Submits a command. It is applied exactly once, after all earlier ones, or else [refused](Event::Refused).
     fn submit(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError>;
 
+    /// Whether a submitted command has been applied to [`sim`](Self::sim), or refused.
+    fn is_settled(&self, command: CommandId) -> bool;
+
     /// Asks to pause, unpause, surrender or chat. The answer is an [`Event::Note`] or an [`Event::Denied`].
     fn request(&mut self, request: Request) -> Result<(), SubmitError>;
 
@@ -44,6 +47,10 @@ macro_rules! session {
 
             fn submit(&mut self, command: Vec<u8>) -> Result<CommandId, SubmitError> {
                 Self::submit(self, command)
+            }
+
+            fn is_settled(&self, command: CommandId) -> bool {
+                Self::is_settled(self, command)
             }
 
             fn request(&mut self, request: Request) -> Result<(), SubmitError> {

@@ -1,15 +1,13 @@
 //! The browser page of `view`, `watch` and `play`: serves it until Ctrl-C, and saves the replay of a live match.
 
 use std::cell::Cell;
-
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 
 use phalanx_client::{Event, ReplayError};
 use phalanx_lockstep::Game;
-
-use phalanx_viewer::{LiveSession, MatchObserver, Viewer, ViewerError};
+use phalanx_viewer::{LiveMatch, MatchObserver, Viewer, ViewerError};
 use serde_json::json;
 
 use crate::events::describe;
@@ -33,7 +31,7 @@ pub(crate) struct LiveArgs {
     #[command(flatten)]
     page: BrowserArgs,
 
-    /// Where to keep the replay, and until then a player's token
+    /// Where to keep replays and saves, and a player's token during a match
     #[arg(long, value_name = "DIR", default_value = "phalanx-replays")]
     pub(crate) out: PathBuf,
 }
@@ -81,25 +79,26 @@ impl LiveArgs {
         name: &str,
         seat_token: &SeatTokenFile,
         output: Output,
-        join: impl FnOnce() -> Result<LiveSession<G>, Failure>,
+        join: impl FnOnce() -> Result<LiveMatch<G>, Failure>,
     ) -> Result<(), Failure> {
         check(&*game)?;
         self.page.serve(async |viewer, stop| {
-            let session = join()?;
+            let live_match = join()?;
             let mut recorder = LiveMatchRecorder {
                 output,
                 folder: &self.out,
+                name,
                 file: ReplayFile::new(&self.out, name),
                 last_write_ok: None,
                 seat_token,
                 pending_url: Some(viewer.url().to_owned()),
             };
-            if matches!(session, LiveSession::Offline(_))
+            if matches!(live_match, LiveMatch::Offline(..))
                 && let Some(url) = recorder.pending_url.take()
             {
                 print_url(&url, output)?;
             }
-            viewer.live(game, session, &mut recorder, stop).await.map_err(|error| match error {
+            viewer.live(game, live_match, &mut recorder, stop).await.map_err(|error| match error {
                 ViewerError::Client(error) => seat_token.explain_error(&error),
                 error => error.into(),
             })
@@ -112,6 +111,8 @@ impl LiveArgs {
 struct LiveMatchRecorder<'a> {
     output: Output,
     folder: &'a Path,
+    /// The name of the replay's file, before any number and the extension.
+    name: &'a str,
     file: ReplayFile,
     /// Whether the last write of an offline match's replay so far succeeded. `None` before the first.
     last_write_ok: Option<bool>,
@@ -152,6 +153,11 @@ impl MatchObserver for LiveMatchRecorder<'_> {
     fn replay_unavailable(&mut self, reason: &ReplayError) {
         let text = format!("no replay: {reason}; `replay fetch URL` asks for it again");
         let _ = self.output.emit_if_open(&json!({"event": "replay_missed", "reason": reason.to_string()}), text);
+    }
+
+    fn on_new_match(&mut self) {
+        self.file = ReplayFile::new(self.folder, self.name);
+        self.last_write_ok = None;
     }
 
     fn store_replay(&mut self, replay: &[u8]) -> Result<String, String> {

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use phalanx_engines::{Module, Resumed};
 use phalanx_lockstep::{EndStatus, Game, GameError, catch_panic};
-use phalanx_recording::{Header, ReadError, Reader, Record, ReplayPosition, Seat, Seeker, Snapshot, Writer};
+use phalanx_recording::{
+    Header, ReadError, Reader, Record, ReplayPosition, SAVE_MAGIC, Seat, Seeker, Snapshot, Writer,
+};
 use tracing::warn;
 
 use super::originals::Originals;
-use super::saved_session::{SAVE_MAGIC, SavedSession};
+use super::saved_session::SavedSession;
 use super::{MAX_SAVE_BYTES, Offline, OfflineError, Pace, Participant, SaveFault};
 
 /// The kinds of file that a match may be loaded from.

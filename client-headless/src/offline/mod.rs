@@ -142,6 +142,11 @@ impl<G: Game> Offline<G> {
         Ok(id)
     }
 
+    /// Whether a [submitted](Self::submit) command has been applied to [`sim`](Self::sim), or refused.
+    pub fn is_settled(&self, command: CommandId) -> bool {
+        command.0 < self.next_command && self.seats.iter().all(|seat| !seat.pending_ids.contains(&command))
+    }
+
     /// Pauses, unpauses, surrenders or chats. Pauses have no budget, and a spectator may pause too.
     pub fn request(&mut self, request: Request) -> Result<(), SubmitError> {
         match (self.player(), request) {
@@ -188,6 +193,11 @@ impl<G: Game> Offline<G> {
     /// Our seat: the first local one.
     pub fn player(&self) -> Option<PlayerId> {
         (0..).zip(&self.seats).find(|(_, seat)| seat.is_local()).map(|(player, _)| PlayerId(player))
+    }
+
+    /// The player or bot in each seat.
+    pub fn participants(&self) -> Vec<Participant> {
+        self.seats.iter().map(|seat| seat.participant.clone()).collect()
     }
 
     /// The state of the seats, and whether the match is paused.

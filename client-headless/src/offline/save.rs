@@ -8,10 +8,10 @@ use phalanx_lockstep::limits::MAX_SNAPSHOT_BYTES;
 use phalanx_lockstep::text::printable;
 use phalanx_lockstep::{Compressed, Game, catch_panic, codec};
 use phalanx_recording::atomic_file::{FileAccess, write_atomically};
-use phalanx_recording::{Snapshot, Writer};
+use phalanx_recording::{SAVE_MAGIC, Snapshot, Writer};
 use tracing::warn;
 
-use super::saved_session::{FORMAT_VERSION, MAX_SESSION_BYTES, SAVE_MAGIC, SavedSeat, SavedSession};
+use super::saved_session::{FORMAT_VERSION, MAX_SESSION_BYTES, SavedSeat, SavedSession};
 use super::{Offline, OfflineError};
 
 impl<G: Game> Offline<G> {

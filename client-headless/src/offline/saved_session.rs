@@ -12,12 +12,10 @@ use super::seat::{OfflineSeat, Participant};
 
 /// The version of [`SavedSession`]. The replay around it and the game's state have their own.
 pub(super) const FORMAT_VERSION: u16 = 1;
-/// The prefix that tells a save's session state from a host's.
-pub(super) const SAVE_MAGIC: &[u8] = b"phalanx save";
 /// The largest session state: room for every seat's waiting commands, and as much again for the bots.
 pub(super) const MAX_SESSION_BYTES: usize = 128 << 20;
 
-/// The session state of a save, stored after [`SAVE_MAGIC`] and [`FORMAT_VERSION`].
+/// The session state of a save, stored after [`SAVE_MAGIC`](phalanx_recording::SAVE_MAGIC) and [`FORMAT_VERSION`].
 #[derive(Encode, Decode)]
 pub(super) struct SavedSession {
     pub(super) hash: StateHash,
@@ -28,7 +26,7 @@ pub(super) struct SavedSession {
 }
 
 impl SavedSession {
-    /// Decodes what follows [`SAVE_MAGIC`] in the record at `position`.
+    /// Decodes what follows the magic bytes in the record at `position`.
     pub(super) fn decode(mut bytes: &[u8], position: ReplayPosition) -> Result<Self, SaveFault> {
         match codec::decode_next::<u16, 16>(&mut bytes).map_err(|error| damaged(position, error))? {
             // Decoded, the commands take more room than their bytes.

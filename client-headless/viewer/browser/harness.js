@@ -1,14 +1,14 @@
-// Runs the program and a headless Chromium. PHALANX names the program, and CHROMIUM the browser if it is not on the PATH.
+// Runs the program and a headless browser. PHALANX names the program, and CHROMIUM or FIREFOX a browser off the PATH.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = resolve(import.meta.dirname, "../../..");
 const PROGRAM = resolve(process.env.PHALANX ?? join(ROOT, "target/release/phalanx"));
@@ -24,12 +24,17 @@ export async function until(what, check) {
   assert.fail(`waited in vain for ${what}`);
 }
 
-export function launch() {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  assert.ok(executablePath, "there is no chromium on the PATH, and CHROMIUM names none");
+/** @param {"chromium" | "firefox"} name */
+export function launch(name = "chromium") {
+  const [variable, programs] = {
+    chromium: ["CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]],
+    firefox: ["FIREFOX", ["firefox-esr", "firefox"]],
+  }[name];
+  const onPath = process.env.PATH.split(delimiter).flatMap((folder) => programs.map((it) => join(folder, it)));
+  const executablePath = process.env[variable] ?? onPath.find(existsSync);
+  assert.ok(executablePath, `there is no ${name} on the PATH, and ${variable} names none`);
+  // This channel drives an unpatched Firefox, over WebDriver BiDi. From 1.65 on, Playwright needs a newer one than ESR 153.
+  if (name === "firefox") return firefox.launch({ executablePath, channel: "moz-firefox" });
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
@@ -66,6 +71,35 @@ export class Room {
     this.children.push(child);
     const event = (name) => until(`${args[0]} to print ${name}`, () => events.find(({ event }) => event === name));
     return { child, events, event, url: async () => (await event("listening")).url };
+  }
+
+  /** Writes the default rules with some text replaced, and gives the options that use them. */
+  rules(replacements) {
+    let text = readFileSync(join(ROOT, "shared/skirmish/rules.toml"), "utf8");
+    for (const [from, to] of replacements) {
+      assert.notEqual(text.replace(from, to), text, `the rules have no ${from}`);
+      text = text.replace(from, to);
+    }
+    writeFileSync(join(this.folder, "rules.toml"), text);
+    return ["--rules", "rules.toml"];
+  }
+
+  /** Starts an offline match against a bot that leaves the player alone. */
+  async play(browser, ...args) {
+    const program = this.start("play", "--bot", "turtle", "--seed", "1", ...args);
+    const page = await this.open(browser, await program.url());
+    await page.locator("#start").click();
+    await page.locator("#lobby").waitFor({ state: "hidden" });
+    return { program, page };
+  }
+
+  /** Gives up an offline match, and gives the player's commands with any refusals. */
+  async commandsOf({ program, page }) {
+    await surrender(page);
+    const lines = this.run("replay", "dump", (await program.event("replay_saved")).file);
+    return lines
+      .filter(({ player, command }) => player === 0 && command)
+      .map(({ command, refused }) => ({ ...command, refused }));
   }
 
   host(...args) {
@@ -119,6 +153,98 @@ export function units(page) {
       return { ...unit, pixel: { x: left + x, y: top + y } };
     });
   });
+}
+
+/** The player's units of a kind in the last frame, once there are as many as wanted. */
+export function own(page, kind, count = 1) {
+  return until(`${count} of ${kind}`, async () => {
+    const found = (await units(page)).filter((unit) => unit.owner === 0 && unit.kind === kind);
+    return found.length >= count && found;
+  });
+}
+
+/** Calls a function that one of the page's modules exports. */
+export function call(page, module, name, ...args) {
+  return page.evaluate(
+    async ([module, name, args]) => (await import(location.href + module))[name](...args),
+    [module, name, args],
+  );
+}
+
+export function pageState(page, field) {
+  return page.evaluate(async (field) => (await import(`${location.href}state.js`)).state[field], field);
+}
+
+/** Moves the camera to a point of the map, and gives its pixel once a frame for that view has come. */
+export async function bringIntoView(page, point) {
+  await call(page, "camera.js", "lookAt", point);
+  await until("a frame of that place", async () => {
+    const { corner, span } = await header(page);
+    return [point.x - corner[0], point.y - corner[1]].every((cells) => cells > 12 && cells < span - 12);
+  });
+  const [{ x, y }, field] = [
+    await call(page, "camera.js", "toScreen", point),
+    await page.locator("#field").boundingBox(),
+  ];
+  return { x: field.x + x, y: field.y + y };
+}
+
+/** The pixel of a point of the map on the minimap. */
+export async function onMinimap(page, point) {
+  const [box, { map }] = [await page.locator("#minimap").boundingBox(), await pageState(page, "opening")];
+  const scale = Math.min((box.width - 12) / map.width, (box.height - 12) / map.height);
+  return {
+    x: box.x + box.width / 2 + (point.x - map.width / 2) * scale,
+    y: box.y + box.height / 2 + (point.y - map.height / 2) * scale,
+  };
+}
+
+/** Whether a canvas has a pixel of a colour near a point of the page. */
+export function hasColour(page, id, { x, y }, colour, reach = 3) {
+  return page.evaluate(
+    ([id, x, y, colour, reach]) => {
+      const canvas = document.querySelector(`canvas#${id}, #${id} canvas`);
+      const { left, top } = canvas.getBoundingClientRect();
+      const { data } = canvas.getContext("2d").getImageData(x - left - reach, y - top - reach, 2 * reach, 2 * reach);
+      const wanted = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+      return data.some(
+        (_, at) => at % 4 === 0 && wanted.every((part, offset) => Math.abs(data[at + offset] - part) < 25),
+      );
+    },
+    [id, x, y, colour, reach],
+  );
+}
+
+/** Records the notes that the page plays, and waits for a sound by its wave and its first pitch. */
+export async function listen(page) {
+  const FIRST_NOTES = { order: "triangle 520", finished: "sine 660", alarm: "sawtooth 330", blow: "sawtooth 210" };
+  const notes = await page.evaluateHandle(() => {
+    const [notes, { start }] = [[], OscillatorNode.prototype];
+    OscillatorNode.prototype.start = function (time) {
+      notes.push(`${this.type} ${this.frequency.value}`);
+      start.call(this, time);
+    };
+    return notes;
+  });
+  return {
+    notes,
+    heard: (sound) => until(`the ${sound}'s sound`, async () => (await notes.jsonValue()).includes(FIRST_NOTES[sound])),
+  };
+}
+
+export function click(page, { x, y }, button = "left") {
+  return page.mouse.click(x, y, { button });
+}
+
+export async function surrender(page) {
+  await page.locator("#surrender").click();
+  await page.locator("#give-up").click();
+}
+
+export async function say(page, text) {
+  await page.keyboard.press("Enter");
+  await page.keyboard.type(text);
+  await page.keyboard.press("Enter");
 }
 
 export function selected(page) {

@@ -6,14 +6,28 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { bareSocket, drag, dragAround, freePlot, header, launch, roomFor, selected, units, until } from "./harness.js";
+import {
+  bareSocket,
+  drag,
+  dragAround,
+  freePlot,
+  header,
+  launch,
+  listen,
+  onMinimap,
+  own,
+  pageState,
+  roomFor,
+  selected,
+  units,
+  until,
+} from "./harness.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const browser = await launch();
 after(() => browser.close());
 
 const ids = (some) => some.map(({ id }) => id);
-const own = async (page, kind) => (await units(page)).filter((unit) => unit.owner === 0 && unit.kind === kind);
 
 test("orders from the page are in the host's verified replay", async (t) => {
   const room = roomFor(t);
@@ -22,11 +36,7 @@ test("orders from the page are in the host's verified replay", async (t) => {
   const page = await room.open(browser, await player.url());
   await page.locator("#ping", { hasText: /ping \d+ ms/ }).waitFor();
   await page.locator("#lobby").waitFor({ state: "hidden" });
-  const [[hall], workers, soldiers] = [
-    await until("a hall", async () => (await own(page, "hall")).length && own(page, "hall")),
-    await own(page, "worker"),
-    await own(page, "soldier"),
-  ];
+  const [[hall], workers, soldiers] = [await own(page, "hall"), await own(page, "worker"), await own(page, "soldier")];
   const everyone = ids([...workers, ...soldiers]).sort((a, b) => a - b);
   const field = await page.locator("#field").boundingBox();
   const middle = { x: field.x + field.width / 2, y: field.y + field.height / 2 };
@@ -39,11 +49,11 @@ test("orders from the page are in the host's verified replay", async (t) => {
   await page.keyboard.press("h");
   const plot = await freePlot(page, hall, 2);
   await page.mouse.click(plot.x, plot.y);
-  const [site] = await until("a site", async () => (await own(page, "house")).length && own(page, "house"));
+  const [site] = await own(page, "house");
   assert.ok(Math.hypot(site.pixel.x - plot.x, site.pixel.y - plot.y) < 2 && !site.isBuilt);
 
   await page.mouse.click(hall.pixel.x, hall.pixel.y);
-  await page.getByRole("button", { name: "worker" }).click();
+  await page.getByRole("button", { name: "worker", exact: true }).click();
   await page.locator("#stock", { hasText: "70 gold" }).waitFor();
   await page.keyboard.press("1");
   const deposit = (await units(page)).find(
@@ -159,11 +169,11 @@ test("a player's socket gets nothing from the fog, whatever it asks for", async 
         frame && {
           header: frame.header,
           owners: frame.looks.map(({ owner }) => owner),
-          dots: [...frame.dots].filter((_, at) => at % 3 === 2),
+          dots: frame.dots.map(({ owner }) => owner),
         },
     ),
   );
-  assert.deepEqual([new Set(owners), new Set(dots)], [new Set([0, null]), new Set([0, 255])]);
+  assert.deepEqual([new Set(owners), new Set(dots)], [new Set([0, null]), new Set([0, null])]);
   assert.deepEqual([got.marks, got.hash, got.detail.players.map(({ player }) => player)], [[], null, [0]]);
   assert.ok(got.inspected.every(({ owner }) => owner !== 1));
 
@@ -189,7 +199,7 @@ test("a tab that is stuck or closed holds up nothing, and a reload resumes", asy
   const rival = room.start("play", await host.url(), "--seat", "1");
   const page = await room.open(browser, await player.url());
   await page.locator("#lobby").waitFor({ state: "hidden" });
-  await dragAround(page, await until("workers", async () => (await own(page, "worker")).length && own(page, "worker")));
+  await dragAround(page, await own(page, "worker"));
   const chosen = await selected(page);
   await page.reload();
   await until("a frame", () => header(page));
@@ -267,7 +277,7 @@ test("play alone waits for Start, shows a refusal, and keeps its replay on Ctrl-
   const room = roomFor(t);
   const player = room.start("play", "--bot", "turtle", "--seed", "1");
   const page = await room.open(browser, await player.url());
-  assert.deepEqual(await page.locator("#seats .name").allTextContents(), ["player 0", "turtle"]);
+  assert.equal(await page.getByLabel("Bot in seat 1").inputValue(), "turtle");
   assert.equal((await header(page)).tick, 0);
   await page.locator("#start").click();
   await page.locator("#lobby").waitFor({ state: "hidden" });
@@ -289,12 +299,15 @@ test("what was scouted outlasts a reload, and a blow off screen raises an alarm"
   const page = await room.open(browser, await room.start("play", "--bot", "turtle", "--seed", "1").url());
   await page.locator("#start").click();
   await page.locator("#pace").selectOption("4");
+  const { heard } = await listen(page);
   const [scout] = await own(page, "soldier");
   await page.mouse.click(scout.pixel.x, scout.pixel.y);
-  const map = await page.locator("#minimap").boundingBox();
-  const theirs = { x: map.x + map.width / 2 + 0.32 * map.height, y: map.y + 0.82 * map.height };
+  const theirs = await onMinimap(page, (await pageState(page, "opening")).map.starts[1]);
+  await page.keyboard.down("Alt");
   await page.mouse.click(theirs.x, theirs.y, { button: "right" });
+  await page.keyboard.up("Alt");
   await page.locator("#toast", { hasText: "under attack" }).waitFor();
+  await heard("alarm");
   await until("the scout's death", async () => (await selected(page)).length === 0);
   await page.mouse.click(theirs.x, theirs.y);
   const remembered = async () =>

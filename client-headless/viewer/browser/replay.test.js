@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { ROOT, drag, header, launch, roomFor, selected, units, until } from "./harness.js";
+import { ROOT, drag, header, launch, listen, pageState, roomFor, selected, units, until } from "./harness.js";
 
 const golden = (name) => join(ROOT, "replays/golden", name);
 const browser = await launch();
@@ -58,10 +58,15 @@ test("it has battles on the timeline, charts, each player's fog and an inspector
   await page.mouse.click(hall.pixel.x, hall.pixel.y);
   await page.locator("#inspector", { hasText: "1500 / 1500 health" }).waitFor();
 
-  await page.locator("#marks .battle").first().click();
+  await until("all battles", async () => (await pageState(page, "status")).is_verified);
+  await page.locator("#marks .battle:empty").first().click();
   const { tick } = await shown(page, (tick) => tick > 0);
   const deaths = room.run("replay", "dump", golden("duel.phx"), "events", "--from", `${tick}`, "--to", `${tick + 40}`);
   assert.ok(deaths.some(({ event }) => event === "death"));
+  const { heard } = await listen(page);
+  await page.locator("#players button").nth(1).click();
+  await page.keyboard.press("Space");
+  await heard("blow");
   assert.deepEqual(await page.locator("#charts select").evaluateAll((all) => all.map((it) => it.value)), [
     "army",
     "gathered",
@@ -145,7 +150,7 @@ test("a cut replay plays as far as it goes, and a reload resumes", async (t) => 
   writeFileSync(join(room.folder, "cut.phx"), whole.subarray(0, whole.length / 2));
   const [{ ticks }] = room.run("replay", "info", "cut.phx", "--log", "off");
   const page = await room.open(browser, await room.start("view", "cut.phx").url());
-  await page.locator("#banner", { hasText: "cut short" }).waitFor();
+  await page.locator("#banner", { hasText: /cut short at \d:\d\d/ }).waitFor();
   await page.locator("#scrubber").fill(`${ticks}`);
   const last = await shown(page, (tick) => tick === ticks);
 

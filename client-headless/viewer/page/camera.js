@@ -1,6 +1,6 @@
 // The camera: which part of the map the field shows. It reports the viewport to the program.
 
-import { send } from "./link.js";
+import { send } from "./socket.js";
 import { recall, remember } from "./memory.js";
 import { emit, me, on, state } from "./state.js";
 
@@ -8,6 +8,8 @@ import { emit, me, on, state } from "./state.js";
 
 const MAX_SCALE = 64;
 const PLAYING_SCALE = 30;
+/** The least scale at which single units can be made out. */
+const CLOSE_SCALE = 16;
 /** The program is asked for this much more than is on screen, so that a pan shows no gap. */
 const MARGIN = 0.2;
 
@@ -34,6 +36,12 @@ export function inView() {
 }
 
 /** @param {Point} point */
+export function isOnScreen(point) {
+  const { x, y } = toScreen(point);
+  return x >= 0 && y >= 0 && x <= camera.width && y <= camera.height;
+}
+
+/** @param {Point} point */
 export function ontoMap({ x, y }) {
   const { width = 0, height = 0 } = state.opening?.map ?? {};
   return { x: Math.min(Math.max(x, 0), width), y: Math.min(Math.max(y, 0), height) };
@@ -43,6 +51,12 @@ export function ontoMap({ x, y }) {
 export function lookAt(point) {
   Object.assign(camera, ontoMap(point));
   emit("view");
+}
+
+/** @param {Point} point */
+export function zoomInOn(point) {
+  camera.scale = Math.max(camera.scale, CLOSE_SCALE);
+  lookAt(point);
 }
 
 /**
@@ -118,5 +132,6 @@ export function startCamera() {
     else if (seat !== me()) goHome();
     [told, isPlaced, seat] = [null, true, me()];
   });
+  on(["new_match"], () => (seat = undefined));
   remember("camera", () => (isPlaced ? { x: camera.x, y: camera.y, scale: camera.scale } : null));
 }

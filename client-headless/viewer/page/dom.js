@@ -65,6 +65,26 @@ export function words(name) {
   return name.replaceAll("_", " ");
 }
 
+/**
+ * Makes a sentence of a message from the program.
+ * @param {string} text
+ */
+export function sentence(text) {
+  const plain = text.replaceAll("`", "");
+  return plain.charAt(0).toUpperCase() + plain.slice(1) + (/[.…?]$/.test(plain) ? "" : ".");
+}
+
+/** Joins names with commas and "and". */
+export const listFormat = new Intl.ListFormat("en");
+
+/**
+ * Sets the click handlers of elements, by their ids.
+ * @param {Record<string, () => unknown>} handlers
+ */
+export function onClicks(handlers) {
+  for (const [id, handler] of Object.entries(handlers)) byId(id).onclick = () => void handler();
+}
+
 /** @param {HTMLCanvasElement} canvas */
 export function contextOf(canvas) {
   const context = canvas.getContext("2d");

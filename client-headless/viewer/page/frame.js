@@ -7,6 +7,9 @@ export const FINE = 65536;
 const STEP_PARTS = 60;
 const EXTENT_PARTS = 32;
 const TURN_PARTS = 32;
+const DOT_BYTES = 8;
+const NO_OWNER = 255;
+const [IS_REMEMBERED, IS_SITE] = [1, 2];
 
 /**
  * @typedef {object} Look The appearance that units of one style share.
@@ -20,6 +23,28 @@ const TURN_PARTS = 32;
  */
 
 /** @typedef {Look & Point & {id: number, isBuilt: boolean}} Unit */
+
+/** @typedef {Pick<Unit, "id" | "owner" | "x" | "y" | "halfWidth" | "mood" | "isBuilt">} Dot A square of the minimap, with one of its units. */
+
+/**
+ * @param {DataView} bytes
+ * @param {number} side In cells.
+ * @returns {Dot[]}
+ */
+function readDots(bytes, side) {
+  return Array.from({ length: bytes.byteLength / DOT_BYTES }, (_, place) => {
+    const [x, y, owner, flags] = [0, 1, 2, 3].map((offset) => bytes.getUint8(place * DOT_BYTES + offset));
+    return {
+      id: bytes.getUint32(place * DOT_BYTES + 4, true),
+      owner: owner === NO_OWNER ? null : owner,
+      x: (x + 0.5) * side,
+      y: (y + 0.5) * side,
+      halfWidth: side / 2,
+      mood: flags & IS_REMEMBERED ? "remembered" : "plain",
+      isBuilt: !(flags & IS_SITE),
+    };
+  });
+}
 
 export class Frame {
   /** @param {ArrayBuffer} bytes */
@@ -38,7 +63,7 @@ export class Frame {
     this.stepYs = new Int8Array(bytes, start + 11 * count, count);
     this.damage = new Uint8Array(bytes, start + 12 * count, count);
     this.unbuilt = new Uint8Array(bytes, start + 13 * count, count);
-    this.dots = minimap && new Uint8Array(bytes, start + 14 * count, 3 * minimap.count);
+    this.dots = minimap && readDots(new DataView(bytes, start + 14 * count, DOT_BYTES * minimap.count), minimap.side);
     this.grain = span / 65536;
     this.left = this.header.corner[0];
     this.top = this.header.corner[1];

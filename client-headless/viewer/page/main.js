@@ -7,22 +7,30 @@ import { drawField } from "./draw/field.js";
 import { startFog } from "./draw/fog.js";
 import { startTerrain } from "./draw/terrain.js";
 import { startCommands } from "./input/command_buttons.js";
+import { startFind } from "./input/find.js";
 import { scroll, startKeys } from "./input/keys.js";
 import { startPointer } from "./input/pointer.js";
 import { startSelection } from "./input/selection.js";
-import { acknowledge, connect } from "./link.js";
+import { startAlarm } from "./panels/alarm.js";
+import { startBanner } from "./panels/banner.js";
 import { startCard } from "./panels/card.js";
 import { startCharts } from "./panels/charts.js";
 import { startChat } from "./panels/chat.js";
-import { startDialogs } from "./panels/dialogs.js";
 import { startHeader } from "./panels/header.js";
+import { startHelp } from "./panels/help.js";
 import { startInspector } from "./panels/inspector.js";
+import { startLobby } from "./panels/lobby.js";
+import { startMarks } from "./panels/marks.js";
+import { startMenu } from "./panels/menu.js";
 import { drawMinimap, startMinimap } from "./panels/minimap.js";
-import { startNotices } from "./panels/notices.js";
 import { startOutage } from "./panels/outage.js";
 import { startPlayers } from "./panels/players.js";
+import { startResult } from "./panels/result.js";
 import { startSwitches } from "./panels/switches.js";
+import { startTabs } from "./panels/tabs.js";
 import { startTimeline } from "./panels/timeline.js";
+import { acknowledge, connect } from "./socket.js";
+import { startSound } from "./sound.js";
 import { emit, lagAt, on } from "./state.js";
 
 const field = typed("field", HTMLCanvasElement);
@@ -53,9 +61,12 @@ startHeader();
 on(["opening"], measure);
 new ResizeObserver(measure).observe(field);
 on(["opening", "frame", "view", "selection", "command"], () => (isStale = true));
-for (const start of [startCamera, startTerrain, startFog, startEffects, startSelection, startCommands]) start();
-for (const start of [startMinimap, startPlayers, startInspector, startCard, startCharts, startSwitches]) start();
-for (const start of [startTimeline, startChat, startNotices, startOutage, startDialogs, startPointer, startKeys])
+for (const start of [startCamera, startTerrain, startFog, startEffects, startSelection, startCommands, startFind])
   start();
+for (const start of [startMinimap, startAlarm, startPlayers, startInspector, startCard, startCharts, startTabs])
+  start();
+for (const start of [startSwitches, startTimeline, startMarks, startChat, startBanner, startOutage, startSound])
+  start();
+for (const start of [startLobby, startMenu, startResult, startHelp, startPointer, startKeys]) start();
 connect();
 requestAnimationFrame(animate);

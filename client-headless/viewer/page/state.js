@@ -1,15 +1,23 @@
 // The page's shared state, and the events that announce its changes.
 
-/** @import { Frame } from "./frame.js" */
-/** @import { Fields, Note, Opening, Status, Survey } from "./types.js" */
+/** @import { Dot, Frame } from "./frame.js" */
+/** @import { Fields, Legend, Menu, Note, Opening, Status, Survey } from "./types.js" */
 
 export const state = {
   /** @type {Opening | null} */
   opening: null,
+  legend: legendOf(null),
   /** @type {Status | null} */
   status: null,
   /** @type {Frame | null} */
   frame: null,
+  /**
+   * The units on the whole map, from the last frame that had them.
+   * @type {Dot[] | null}
+   */
+  dots: null,
+  /** @type {Menu | null} */
+  menu: null,
   /** @type {Survey | null} */
   survey: null,
   /** @type {Note[]} */
@@ -30,7 +38,20 @@ export const state = {
   lost: null,
 };
 
-/** @typedef {"opening" | "status" | "frame" | "survey" | "log" | "selection" | "choice" | "command" | "view"} Topic */
+/**
+ * Fills in what a game without a legend, or an archived version of one, leaves out.
+ * @param {Partial<Legend> | null} given
+ * @returns {Legend}
+ */
+export function legendOf(given) {
+  const controls = (given?.controls ?? []).map((control) =>
+    Object.assign({ sets: {}, subject: "any", takes: {} }, control),
+  );
+  const lists = { formations: [], workers: [], army: [], difficulties: [] };
+  return { emblems: {}, advice: "", cap_hints: {}, ...lists, ...given, controls };
+}
+
+/** @typedef {"reset" | "new_match" | "opening" | "status" | "frame" | "survey" | "menu" | "log" | "selection" | "choice" | "command" | "view"} Topic */
 
 /** @type {Map<Topic, (() => void)[]>} */
 const listeners = new Map();
@@ -53,9 +74,23 @@ export function me() {
   return state.opening?.me ?? null;
 }
 
-/** Whether we play, and have been defeated. */
-export function amOut() {
-  return state.frame?.header.detail.defeated?.includes(me() ?? -1) ?? false;
+/** @param {number | null} player */
+export function isOut(player) {
+  return state.frame?.header.detail.defeated?.includes(player ?? -1) ?? false;
+}
+
+/** Whether the status is older than the match, so that a pause or an outage in it is over already. */
+export function isDelayed() {
+  return (state.status?.feed?.delay_s ?? 0) > 0;
+}
+
+/**
+ * The name of a player's team, unless nobody has an ally.
+ * @param {number} player
+ */
+export function teamOf(player) {
+  const teams = state.opening?.teams ?? [];
+  return new Set(teams).size < teams.length && `team ${teams[player]}`;
 }
 
 /** @param {number | null | undefined} owner */
@@ -95,7 +130,11 @@ export function lagAt(now) {
 
 /** @param {number} tick */
 export function clockOf(tick) {
-  const seconds = Math.floor(tick / (state.opening?.tick_rate ?? 1));
+  return durationOf(Math.floor(tick / (state.opening?.tick_rate ?? 1)));
+}
+
+/** @param {number} seconds */
+export function durationOf(seconds) {
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
   const pad = (/** @type {number} */ part) => String(part).padStart(2, "0");
   return `${hours ? `${hours}:${pad(minutes)}` : minutes}:${pad(seconds % 60)}`;

@@ -9,14 +9,43 @@
  * @property {string} label
  * @property {{at: string, side?: number}} target
  * @property {unknown} order
+ * @property {Fields} sets
+ * @property {"any" | "finished" | "sites" | "link"} subject
  * @property {string[]} kinds
  * @property {string | null} key
  * @property {string | null} menu
  * @property {boolean} is_default
  * @property {Record<string, number>} price
+ * @property {Record<string, number>} takes
  * @property {string[]} needs
  * @property {string | null} shows
  * @property {string} hint
+ */
+
+/**
+ * @typedef {object} Legend
+ * @property {Record<string, string>} emblems
+ * @property {Control[]} controls
+ * @property {string[]} formations
+ * @property {string} advice
+ * @property {string[]} workers
+ * @property {string[]} army
+ * @property {[string, string][]} difficulties
+ * @property {Record<string, string | undefined>} cap_hints
+ */
+
+/**
+ * @typedef {object} Preview What it takes to fill in a control's order, and to draw that until its turn comes.
+ * @property {number} control Its index in the legend.
+ * @property {number[]} units
+ * @property {boolean} queued
+ * @property {Point} [point]
+ * @property {number} [target]
+ * @property {Point | null} [facing]
+ * @property {string | null} [formation]
+ * @property {number} [slot]
+ * @property {string} [kind]
+ * @property {number} [link]
  */
 
 /** @typedef {{name: string, kind: string, from: Point, to: Point, two_way: boolean, width: number, owner: number | null}} Link */
@@ -37,13 +66,13 @@
  * @typedef {object} Opening
  * @property {string} game
  * @property {MapOutline} map
- * @property {{emblems: Record<string, string>, controls: Control[], formations: string[], advice: string} | null} legend
+ * @property {Partial<Legend> | null} legend
  * @property {number | null} me
  * @property {number[]} teams
  * @property {number} tick_rate
  */
 
-/** @typedef {{name: string, bot: boolean, connected: boolean, open?: boolean, pauses_left?: number}} Seat */
+/** @typedef {{name: string, bot: boolean, connected: boolean, open?: boolean, is_resigning?: boolean, pauses_left?: number}} Seat */
 /**
  * @typedef {object} End
  * @property {number} ticks
@@ -53,6 +82,12 @@
  * @property {number | null} taken_over_at
  */
 
+/** @typedef {{kind: string, good_to: number, detail: string}} Problem Why a replay does not verify. */
+
+/** @typedef {{map: string | null, bots: string[], teams: number[]}} Choice */
+/** @typedef {{file: string, is_save: boolean, map: string, players: string[], seconds: number, modified_unix_ms: number}} StoredMatch */
+/** @typedef {{maps: string[], strategies: string[], choice: Choice, problem: string | null, stored: StoredMatch[]}} Menu */
+
 /**
  * @typedef {object} Status
  * @property {"replay" | "online" | "offline"} mode
@@ -61,11 +96,19 @@
  * @property {boolean} playing
  * @property {number} speed
  * @property {End | null} end
- * @property {string | null} fault
+ * @property {string | null} [fault]
+ * @property {Problem | null} [problem]
+ * @property {boolean} [is_verified]
+ * @property {boolean} [is_save]
+ * @property {boolean} [is_review]
+ * @property {boolean} [is_loading]
  * @property {number | null} [seeking]
  * @property {number} [last_tick]
  * @property {number | null} [paused_by]
+ * @property {number | null} [pause_seconds_left]
  * @property {string | null} [held]
+ * @property {{delay_s: number, stall: string | null} | null} [feed]
+ * @property {{audience: string, text: string}[]} [unsent_chat]
  * @property {{missing: number[], agreed: number[], seconds_left: number | null} | null} [outage]
  * @property {boolean} [connected]
  * @property {number | null} [ping_ms]
@@ -82,7 +125,7 @@
  * @property {string} [reason]
  */
 
-/** @typedef {{from: number, to: number, deaths: number, at: Point | null}} Battle */
+/** @typedef {{from: number, to: number, deaths: number, at: Point | null, losses: Record<string, number>}} Battle */
 
 /**
  * @typedef {object} Survey
@@ -90,14 +133,20 @@
  * @property {{tick: number, players: Fields[] | null}[]} samples
  * @property {Battle[]} battles
  * @property {Note[]} notes
- * @property {string | null} fault
  */
 
 /** @typedef {{kind: number, owner: number | null, shape: string, extent: [number, number], mood: string, heading?: number}} Style */
 /** @typedef {{corner: [number, number], side: number, size: [number, number], runs: number[]}} Tiles */
 /** @typedef {{overlay: string, points: [number, number][], weight: number}} Mark */
 /** @typedef {{event?: string, tick: number, at?: Point, owner?: number, splash?: number, target?: number, lands?: number}} Happening */
-/** @typedef {Fields & {id: number, kind: string, owner: number | null, at: Point, health?: [number, number], queue?: string[], trained?: number, built?: number, rally?: Point}} Inspected */
+/** @typedef {Fields & {id: number, kind: string, owner: number | null, at: Point, health?: [number, number], queue?: string[], trained?: number, built?: number, rally?: Point, waypoints?: Point[], unconfirmed?: number}} Inspected */
+
+/**
+ * @typedef {object} OwnUnits A summary of the player's units on the whole map.
+ * @property {Record<string, number>} idle_by_kind It has every kind of which one is finished.
+ * @property {{tick: number, at: [number, number]} | null} struck
+ * @property {{id: number, kind: string, shape: string, at: [number, number]}[] | null} found
+ */
 
 /**
  * @typedef {object} Header
@@ -118,7 +167,8 @@
  * @property {Inspected[]} inspected
  * @property {{players?: Fields[], defeated?: number[]}} detail
  * @property {{of: number, gone: number[], middle: [number, number] | null}} selection
- * @property {{kinds: number[], struck: {tick: number, at: [number, number]} | null} | null} own
+ * @property {OwnUnits | null} own
+ * @property {Preview[]} pending
  * @property {{side: number, count: number} | null} minimap
  */
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use phalanx_client::ClientError;
+use phalanx_client::{ClientError, MAX_SAVE_BYTES};
 use phalanx_recording::Rejected;
 
 /// Why a match can't be shown, or no longer.
@@ -26,6 +26,9 @@ pub enum ViewerError {
     /// The replay can't be opened.
     #[error(transparent)]
     Replay(#[from] Rejected),
+    /// The replay has this many bytes, which are too many to keep in memory.
+    #[error("the replay has {0} bytes, and the viewer opens at most {MAX_SAVE_BYTES}")]
+    TooLarge(u64),
     /// The match could not be joined, or was lost.
     #[error(transparent)]
     Client(#[from] ClientError),

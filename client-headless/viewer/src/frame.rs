@@ -2,19 +2,21 @@
 //!
 //! docs/viewer.md has the layout, and `page/frame.js` reads it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use phalanx_lockstep::{PlayerId, StateHash, Tick};
 use phalanx_scene::{CELL, CellRect, DebugState, Point, Projectile, Scene, SpriteKind, UnitSprite};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::live::PendingOrders;
+use crate::message::UnitFilter;
+use crate::minimap;
+
 /// How far outside the window a unit's centre can be while a part of it is inside.
 const MARGIN_CELLS: i32 = 8;
 /// A unit's movement in one tick is counted in this many parts of a cell, so that the fastest fits a byte.
 const STEP_PARTS: i32 = 60;
-/// The most squares along a side of the minimap.
-const MINIMAP_SQUARES: i32 = 128;
 const MAX_MISSILES: usize = 2048;
 
 /// The inputs to [`encode`] other than the scene.
@@ -27,6 +29,8 @@ pub(crate) struct FrameOptions<'a> {
     pub window: CellRect,
     /// The selected units, in id order.
     pub selection: &'a [u32],
+    pub filter: Option<UnitFilter>,
+    pub pending: Option<&'a PendingOrders>,
     pub wants_minimap: bool,
 }
 
@@ -118,7 +122,7 @@ pub(crate) fn encode(mut scene: Scene, options: &FrameOptions<'_>) -> Vec<u8> {
         |it: &Projectile| [it.at[0], it.at[1], it.previous[0], it.previous[1], it.splash].map(|part| part >> 10);
     let missiles: Vec<_> =
         scene.missiles.iter().filter(|it| area.contains(it.at)).take(MAX_MISSILES).map(projectile).collect();
-    let minimap = options.wants_minimap.then(|| minimap(&scene.figures, &mut columns));
+    let minimap = options.wants_minimap.then(|| minimap::encode(&scene.figures, &mut columns));
     scene.fog.truncate(if options.wants_minimap { 2 } else { 1 });
     let header = json!({
         "tick": options.tick, "hash": options.hash, "jumps": options.seeks, "count": figures.len(),
@@ -126,46 +130,32 @@ pub(crate) fn encode(mut scene: Scene, options: &FrameOptions<'_>) -> Vec<u8> {
         "kinds": scene.kinds, "styles": styles, "missiles": missiles, "fog": scene.fog, "ground": scene.ground,
         "marks": scene.marks, "events": scene.events, "inspected": scene.inspected, "detail": scene.detail,
         "selection": selection_summary(&scene, options.selection), "minimap": minimap, "closed_links": scene.closed_links,
-        "own": options.player.map(|player| own_units_summary(&scene, player)),
+        "own": options.player.map(|player| own_units_summary(&scene, player, options.filter.as_ref())),
+        "pending": options.pending.map_or(Vec::new(), PendingOrders::previews),
     });
     let mut header = header.to_string().into_bytes();
     header.resize(header.len().next_multiple_of(4), b' ');
     [&(header.len() as u32).to_le_bytes()[..], &header, &columns].concat()
 }
 
-/// Appends x, y and the owner of each minimap square that has a unit. Returns the squares' side and count.
-fn minimap(figures: &[UnitSprite], columns: &mut Vec<u8>) -> Value {
-    let furthest = figures.iter().flat_map(|sprite| sprite.at).max().unwrap_or(0).max(0) / CELL;
-    let side = ((furthest / MINIMAP_SQUARES + 1) as u32).next_power_of_two() as i32;
-    let mut owners = vec![None; (MINIMAP_SQUARES * MINIMAP_SQUARES) as usize];
-    for sprite in figures {
-        let square = |axis: usize, towards: i32| {
-            let inside = (sprite.extent[axis].saturating_sub(CELL / 2)).max(0) * towards;
-            (sprite.at[axis].saturating_add(inside) / CELL / side).clamp(0, MINIMAP_SQUARES - 1)
-        };
-        for y in square(1, -1)..=square(1, 1) {
-            for x in square(0, -1)..=square(0, 1) {
-                owners[(y * MINIMAP_SQUARES + x) as usize] = Some(sprite.owner.unwrap_or(u8::MAX));
-            }
-        }
-    }
-    let dot = |(index, owner): (i32, &Option<u8>)| {
-        Some([(index % MINIMAP_SQUARES) as u8, (index / MINIMAP_SQUARES) as u8, (*owner)?])
-    };
-    let before = columns.len();
-    columns.extend((0..).zip(&owners).filter_map(dot).flatten());
-    json!({"side": side, "count": (columns.len() - before) / 3})
-}
-
-/// Summarises a player's own units, also outside the window: their kinds, and where one was last hit.
-fn own_units_summary(scene: &Scene, player: PlayerId) -> Value {
+/// Summarises a player's own units, also outside the window: their kinds, how many of each are idle, where one was last
+/// hit, and those that pass the filter.
+fn own_units_summary(scene: &Scene, player: PlayerId, filter: Option<&UnitFilter>) -> Value {
     let own: Vec<&UnitSprite> = scene.figures.iter().filter(|sprite| sprite.owner == Some(player.0)).collect();
-    let kinds: BTreeSet<u16> = own.iter().filter(|sprite| sprite.unbuilt == 0).map(|sprite| sprite.kind).collect();
+    let kind_of = |sprite: &UnitSprite| scene.kinds.get(usize::from(sprite.kind)).map_or("", String::as_str);
+    let mut idle_by_kind = BTreeMap::<&str, u32>::new();
+    for sprite in own.iter().filter(|sprite| sprite.unbuilt == 0) {
+        *idle_by_kind.entry(kind_of(sprite)).or_default() += u32::from(sprite.is_idle);
+    }
     let struck = scene.events.iter().rev().filter(|event| event["event"] == "shot").find_map(|shot| {
         let index = own.binary_search_by_key(&shot["target"].as_u64()?, |sprite| sprite.id.into()).ok()?;
         Some(json!({"tick": shot["tick"], "at": own[index].at}))
     });
-    json!({"kinds": kinds, "struck": struck})
+    let found = filter.map(|UnitFilter { kinds, only_idle }| {
+        let found = own.iter().filter(|sprite| kinds.contains(kind_of(sprite)) && (sprite.is_idle || !only_idle));
+        Vec::from_iter(found.map(|it| json!({"id": it.id, "kind": kind_of(it), "shape": it.shape, "at": it.at})))
+    });
+    json!({"idle_by_kind": idle_by_kind, "struck": struck, "found": found})
 }
 
 /// Returns the selected units that are dead or out of sight, and the centre of the others.

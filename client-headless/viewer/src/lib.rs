@@ -25,20 +25,21 @@
 //! ```
 
 mod access;
-mod analysis;
 mod error;
 mod frame;
 mod ghosts;
 mod live;
 mod main_loop;
 mod message;
-mod recording;
+mod minimap;
+mod offline;
 mod replay;
 mod server;
 mod source;
 mod tab;
 
 pub use error::ViewerError;
-pub use live::{LiveSession, MatchObserver};
-pub use main_loop::Viewer;
-pub use recording::IndexedReplay;
+pub use live::MatchObserver;
+pub use main_loop::{LiveMatch, Viewer};
+pub use offline::{MatchChoice, NewMatchError, OfflineConfig, REPLAY_NAME};
+pub use replay::IndexedReplay;

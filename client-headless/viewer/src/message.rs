@@ -1,9 +1,13 @@
 //! The messages between a browser tab and the thread that simulates. docs/viewer.md lists them.
 
+use std::collections::BTreeSet;
+
 use phalanx_scene::{CellRect, Overlay};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
+
+use crate::MatchChoice;
 
 /// An event from a tab's WebSocket, with the tab's id.
 pub(crate) enum TabEvent {
@@ -35,10 +39,19 @@ pub(crate) enum TabMessage {
     Select {
         units: Vec<u32>,
     },
+    /// Asks for the player's units of these kinds on the whole map, in the next frame.
+    Find(UnitFilter),
     /// An action on the match or replay, which affects all tabs.
     Act {
         action: UserAction,
     },
+}
+
+/// The units that a [`TabMessage::Find`] asks for.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct UnitFilter {
+    pub kinds: BTreeSet<String>,
+    pub only_idle: bool,
 }
 
 /// A user's action on the match or replay.
@@ -59,6 +72,9 @@ pub(crate) enum UserAction {
     },
     Order {
         order: Value,
+        /// What the page needs to draw the order until its turn comes. The program only hands it back.
+        #[serde(default)]
+        preview: Value,
     },
     Chat {
         text: String,
@@ -67,6 +83,23 @@ pub(crate) enum UserAction {
     Surrender,
     /// Agrees to go on without the players who are missing after an outage.
     Continue,
-    /// Turns a match that has ended into its replay.
+    /// Shows the replay of a match that has ended.
     Review,
+    /// Goes back from that replay to the match.
+    EndReview,
+    /// Leaves an offline match for the start screen, or changes the choices there.
+    Configure {
+        choice: MatchChoice,
+    },
+    /// Leaves an offline match, and starts it again with the same map and seats.
+    Restart {
+        new_seed: bool,
+    },
+    Save,
+    /// Looks for saves and unfinished matches again.
+    ListStored,
+    /// Leaves an offline match for one of those.
+    Load {
+        file: String,
+    },
 }

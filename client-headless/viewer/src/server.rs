@@ -1,7 +1,7 @@
 //! The HTTP server for the page's files and the tabs' WebSockets. None of this touches a simulation.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use axum::Router;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use bytes::Bytes;
 use include_dir::{Dir, include_dir};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{Semaphore, mpsc, watch};
 
 use crate::access::AccessToken;
 use crate::message::{TabEvent, TabMessage, TabUpdate};
@@ -25,17 +25,19 @@ const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// The content security policy: the page runs only its own files, connects only to this server, and can't be framed.
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
+/// The replay of a match that has ended, which the server offers for download.
+pub(crate) type Download = watch::Sender<Option<Bytes>>;
+
 /// The state that the HTTP handlers share.
 pub(crate) struct ServerState {
     token: AccessToken,
     inbox: mpsc::Sender<TabEvent>,
-    /// The replay of a match that has ended.
-    download: Arc<OnceLock<Bytes>>,
+    download: Download,
     tab_permits: Semaphore,
     next_tab_id: AtomicU64,
 }
 
-pub(crate) fn router(token: AccessToken, inbox: mpsc::Sender<TabEvent>, download: Arc<OnceLock<Bytes>>) -> Router {
+pub(crate) fn router(token: AccessToken, inbox: mpsc::Sender<TabEvent>, download: Download) -> Router {
     let state = Arc::new(ServerState {
         token,
         inbox,
@@ -83,7 +85,7 @@ fn file(name: &str) -> Response {
 }
 
 async fn replay(State(state): State<Arc<ServerState>>) -> Response {
-    match state.download.get() {
+    match &*state.download.borrow() {
         Some(bytes) => ([(header::CONTENT_TYPE, "application/octet-stream")], bytes.clone()).into_response(),
         None => (StatusCode::NOT_FOUND, "There is no replay before a match has ended.").into_response(),
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::ViewerError;
 use crate::ghosts::Ghosts;
+use crate::live::PendingOrders;
 use crate::message::UserAction;
 
 /// The longest that a source simulates before the tabs are served.
@@ -29,15 +30,44 @@ pub(crate) trait Source<G: Game> {
     /// The `status` message's body: all that the page shows around the match, including the `mode`.
     fn status(&self) -> Value;
 
-    fn log(&self) -> &EventLog;
-
-    /// Returns the revision and message of the replay analysis, if its revision is not the known one.
-    fn analysis(&self, _known: u32) -> Option<(u32, String)> {
+    /// The chat and the session's events, if the source is live.
+    fn log(&self) -> Option<&EventLog> {
         None
     }
 
+    /// The source's [`VersionedMessage`], if it has one that is [unread](VersionedMessage::unread).
+    fn versioned_message(&self, _known: &mut u32) -> Option<String> {
+        None
+    }
+
+    /// The number of times that the source has changed to another match.
+    fn match_changes(&self) -> u32 {
+        0
+    }
+
+    /// Called when the first tab opens, and when the last one closes.
+    fn set_watched(&mut self, _is_watched: bool) {}
+
     /// Called before the program exits.
     fn finish(&mut self) {}
+}
+
+/// A large message that seldom changes, such as a replay's analysis. Each revision is sent to a tab once.
+#[derive(Default)]
+pub(crate) struct VersionedMessage {
+    revision: u32,
+    text: String,
+}
+
+impl VersionedMessage {
+    pub(crate) fn replace(&mut self, text: String) {
+        *self = Self { revision: self.revision + 1, text };
+    }
+
+    /// Returns the text unless its revision is `known`, and updates that.
+    pub(crate) fn unread(&self, known: &mut u32) -> Option<String> {
+        (std::mem::replace(known, self.revision) != self.revision).then(|| self.text.clone())
+    }
 }
 
 /// The current simulation state of a source, with what is needed to draw it.
@@ -51,7 +81,8 @@ pub(crate) struct CurrentState<'a, S> {
     pub seeks: u32,
     /// The local player's seat, if there is one. Its tabs get only what that player can see.
     pub player: Option<PlayerId>,
-    pub ghosts: Option<&'a Ghosts<S>>,
+    pub ghosts: &'a Ghosts,
+    pub pending: Option<&'a PendingOrders>,
 }
 
 /// A ring buffer of the latest chat lines and session events, so that a reloaded tab can read them.

@@ -8,13 +8,13 @@ use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::frame::{self, FrameOptions};
-use crate::message::{TabMessage, TabUpdate};
+use crate::message::{TabMessage, TabUpdate, UnitFilter};
 use crate::source::{CurrentState, Source};
 
 /// The minimap need not follow every tick.
 const MINIMAP_INTERVAL: Duration = Duration::from_millis(200);
 /// How many of the selected units are described in full.
-const MAX_INSPECTED: usize = 16;
+const MAX_INSPECTED: usize = 32;
 /// The most error messages that are queued for one tab.
 const MAX_DENIALS: usize = 8;
 
@@ -26,9 +26,21 @@ pub(crate) struct Tab<G: Game> {
     viewpoint: Viewpoint,
     /// The selected units, in id order.
     selection: Vec<u32>,
+    /// The search for units that the next frame answers.
+    filter: Option<UnitFilter>,
+    /// The greatest change of the source since the last update.
+    source_change: Option<SourceChange>,
     /// The error messages that are still to be sent.
     denials: Vec<String>,
     sent: SentState<G::Sim>,
+}
+
+/// A change of what the tabs are shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum SourceChange {
+    /// From a match to its replay, or back.
+    SameMatch,
+    NewMatch,
 }
 
 /// The record of what a tab has been sent, so that only changes follow.
@@ -38,10 +50,10 @@ struct SentState<S> {
     status: String,
     /// The tab's cursor in the event log.
     log: u64,
-    /// The revision of the replay analysis.
-    analysis: u32,
-    /// The tick of the last frame, unless the viewpoint has changed since.
-    frame: Option<Tick>,
+    /// The revision of the source's versioned message.
+    revision: u32,
+    /// The tick of the last frame and the revision of its pending orders, unless the viewpoint has changed since.
+    frame: Option<(Tick, u32)>,
     /// The tick and time of the last minimap.
     minimap: Option<(Tick, Instant)>,
     /// The tab's narrator, and the seek count at which it was created.
@@ -50,7 +62,7 @@ struct SentState<S> {
 
 impl<S> SentState<S> {
     fn new() -> Self {
-        Self { opening: None, status: String::new(), log: 0, analysis: 0, frame: None, minimap: None, narrator: None }
+        Self { opening: None, status: String::new(), log: 0, revision: 0, frame: None, minimap: None, narrator: None }
     }
 }
 
@@ -61,13 +73,16 @@ impl<G: Game> Tab<G> {
             is_ready: false,
             viewpoint: Viewpoint::default(),
             selection: Vec::new(),
+            filter: None,
+            source_change: None,
             denials: Vec::new(),
             sent: SentState::new(),
         }
     }
 
-    /// Forgets what was sent, for when the source is replaced.
-    pub(crate) fn reset_sent(&mut self) {
+    /// Forgets what was sent, and has the page do the same.
+    pub(crate) fn handle_source_change(&mut self, change: SourceChange) {
+        self.source_change = self.source_change.max(Some(change));
         self.sent = SentState::new();
     }
 
@@ -96,6 +111,10 @@ impl<G: Game> Tab<G> {
                 self.selection.sort_unstable();
                 self.sent.frame = None;
             }
+            TabMessage::Find(filter) => {
+                self.filter = Some(filter.clone());
+                self.sent.frame = None;
+            }
             TabMessage::Act { .. } => {}
         }
     }
@@ -106,26 +125,32 @@ impl<G: Game> Tab<G> {
             return;
         }
         let mut update = TabUpdate::default();
-        // The status goes first. It decides the page's layout, which the camera needs when `opening` arrives.
+        if let Some(change) = self.source_change.take() {
+            let is_new_match = change == SourceChange::NewMatch;
+            update.texts.push(json!({"type": "reset", "is_new_match": is_new_match}).to_string());
+        }
+        // The status decides the page's layout, which the camera needs when `opening` arrives.
         let status = json!({"type": "status", "status": source.status()}).to_string();
         if status != self.sent.status {
             update.texts.push(status.clone());
             self.sent.status = status;
+        }
+        if let Some(message) = source.versioned_message(&mut self.sent.revision) {
+            update.texts.push(message);
+            // A replay's analysis may have found ghosts for the tick that is shown.
+            self.sent.frame = None;
+            self.sent.minimap = None;
         }
         if let Some(current) = source.current()
             && let Err(panicked) = self.draw(game, &current, &mut update)
         {
             self.deny(panicked.to_string());
         }
-        let entries = source.log().unread(&mut self.sent.log);
+        let entries = source.log().map_or(Vec::new(), |log| log.unread(&mut self.sent.log));
         if !entries.is_empty() {
             update.texts.push(json!({"type": "log", "entries": entries}).to_string());
         }
         update.texts.extend(self.denials.drain(..).map(|text| json!({"type": "denied", "reason": text}).to_string()));
-        if let Some((revision, analysis)) = source.analysis(self.sent.analysis) {
-            self.sent.analysis = revision;
-            update.texts.push(analysis);
-        }
         if !update.texts.is_empty() || !update.frame.is_empty() {
             self.is_ready = false;
             // A tab that is gone is about to be reported as closed.
@@ -155,7 +180,8 @@ impl<G: Game> Tab<G> {
             update.texts.push(json!({"type": "opening", "opening": opening}).to_string());
         }
         let wants_minimap = sent.minimap.is_none_or(|(of, at)| of != tick && at.elapsed() >= MINIMAP_INTERVAL);
-        if sent.frame.replace(tick) == Some(tick) && !wants_minimap {
+        let frame = (tick, current.pending.map_or(0, |pending| pending.revision));
+        if sent.frame.replace(frame) == Some(frame) && !wants_minimap {
             return Ok(());
         }
         if wants_minimap {
@@ -171,8 +197,8 @@ impl<G: Game> Tab<G> {
             viewpoint.overlays.clear();
         }
         let mut scene = catch_panic(|| narrator.scene(current.sim, &viewpoint))?;
-        if let Some(ghosts) = current.ghosts {
-            ghosts.add_to_scene(&mut scene);
+        if let Some(player) = viewpoint.player {
+            current.ghosts.add_to_scene(&mut scene, PlayerId(player), tick);
         }
         let hash = current.player.is_none().then_some(current.hash);
         let options = FrameOptions {
@@ -182,10 +208,11 @@ impl<G: Game> Tab<G> {
             seeks: current.seeks,
             window: viewpoint.window,
             selection: &self.selection,
+            filter: self.filter.take(),
+            pending: current.pending,
             wants_minimap,
         };
         update.frame = frame::encode(scene, &options);
-
         Ok(())
     }
 }

@@ -8,7 +8,12 @@ use phalanx_lockstep::{BuildFingerprint, Compressed, Game, MatchEnd, MatchSetup,
 
 use crate::reader::PatchMode;
 use crate::version::RecordedVersion;
-use crate::{FORMAT_VERSION, Header, Playback, ReadError, Reader, Record, Rejected, ReplayFault, ReplayPosition};
+use crate::{
+    FORMAT_VERSION, Header, Playback, ReadError, Reader, Record, Rejected, ReplayFault, ReplayPosition, Snapshot,
+};
+
+/// The prefix that tells a save's session state from a host's.
+pub const SAVE_MAGIC: &[u8] = b"phalanx save";
 
 /// A replay's seek index, built in one pass without simulating. It is never stored, so it can't be stale or forged.
 #[derive(Debug)]
@@ -24,6 +29,7 @@ pub struct Index {
     /// How much of the file the last good signature covers.
     pub(crate) signed_bytes: u64,
     end: Result<MatchEnd, ReadError>,
+    is_save: bool,
 }
 
 /// A position from which playback can start.
@@ -67,13 +73,19 @@ impl Index {
         let mut keyframes = vec![Keyframe { position: reader.position(), bases: 0..0, upgrades: 0 }];
         let mut upgrades = Vec::new();
         let mut snapshots = Vec::new();
+        let mut ends_with_save = false;
         let end = loop {
             let before = reader.position();
             let record = reader.next_with(PatchMode::Count);
-            if let Ok(Some(record)) = &record
-                && !matches!(record, Record::Snapshot(_))
-            {
-                visit(record, before.offset_bytes);
+            if let Ok(Some(record)) = &record {
+                ends_with_save = matches!(
+                    record,
+                    Record::Snapshot(Snapshot { session_state, .. }) | Record::Session(session_state)
+                        if session_state.starts_with(SAVE_MAGIC)
+                );
+                if !matches!(record, Record::Snapshot(_)) {
+                    visit(record, before.offset_bytes);
+                }
             }
             match record {
                 Ok(Some(Record::Snapshot(_))) => {
@@ -112,7 +124,8 @@ impl Index {
         let last_tick = end.as_ref().map_or(Tick(u32::MAX), |end| end.ticks).min(reader.position().tick);
         let signed_to = reader.position().signed_to.min(Some(last_tick));
         let signed_bytes = reader.position().signed_bytes;
-        Ok(Self { header, keyframes, snapshots, upgrades, last_tick, signed_to, signed_bytes, end })
+        let is_save = ends_with_save && header.signer().is_none() && matches!(end, Err(ReadError::CutShort { .. }));
+        Ok(Self { header, keyframes, snapshots, upgrades, last_tick, signed_to, signed_bytes, end, is_save })
     }
 
     /// The replay's header.
@@ -158,6 +171,11 @@ impl Index {
     /// How the match ended, or why the replay does not get that far. Neither has been simulated.
     pub fn end(&self) -> Result<&MatchEnd, &ReadError> {
         self.end.as_ref()
+    }
+
+    /// Whether the file is a saved match. A save has no [end](Self::end), although nothing is missing from it.
+    pub fn is_save(&self) -> bool {
+        self.is_save
     }
 
     /// The ticks that can be reached without simulating: 0, and those of the snapshots.

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use phalanx_client::{Offline, Pace, Participant};
+use phalanx_client::{Offline, Pace};
 use phalanx_lockstep::Game;
-use phalanx_lockstep::limits::{MAX_NAME_CHARS, MAX_PLAYERS};
+use phalanx_lockstep::limits::MAX_NAME_CHARS;
 use phalanx_lockstep::text::sanitize;
-use phalanx_viewer::LiveSession;
+use phalanx_maps::Map;
+use phalanx_viewer::{LiveMatch, MatchChoice, OfflineConfig, REPLAY_NAME};
 
 use super::watch;
 use crate::context::CommandContext;
@@ -67,25 +68,34 @@ fn against_bots<G: Game>(game: G, args: &Args, context: &CommandContext) -> Resu
         return Err(Failure::could_not_run("--seat, --team and --token-file need a join URL"));
     }
     let game = Arc::new(game);
+    let config = offline_config(&*game, args)?;
     let offline = match &args.resume {
         Some(path) => Offline::resume(Arc::clone(&game), path, Pace::REAL_TIME)?,
-        None => new_match(&game, args)?,
+        None => config.create(&game).map_err(Failure::could_not_run)?,
     };
-    args.live.serve(game, "offline", &SeatTokenFile::default(), context.output, || {
-        Ok(LiveSession::Offline(Box::new(offline)))
+    args.live.serve(game, REPLAY_NAME, &SeatTokenFile::default(), context.output, || {
+        Ok(LiveMatch::Offline(Box::new(offline), config))
     })
 }
 
-fn new_match<G: Game>(game: &Arc<G>, args: &Args) -> Result<Offline<G>, Failure> {
-    if args.bots.len() >= MAX_PLAYERS {
-        return Err(Failure::could_not_run(format!("a match has room for {} bots beside you", MAX_PLAYERS - 1)));
+fn offline_config(game: &impl Game, args: &Args) -> Result<OfflineConfig, Failure> {
+    let mut bots = Vec::new();
+    for name in &args.bots {
+        bots.push(options::strategy(game, Some(name))?.to_owned());
     }
-    let name = args.name.as_deref().map(|name| sanitize(name, MAX_NAME_CHARS)).unwrap_or_default();
-    let mut seats = vec![Participant::Local(if name.is_empty() { "player 0".to_owned() } else { name })];
-    for seat in 0..args.bots.len().max(1) {
-        seats.push(Participant::Bot(options::strategy(&**game, args.bots.get(seat).map(String::as_str))?.to_owned()));
+    // A saved match may be of a game that has no bots.
+    if bots.is_empty() && (args.resume.is_none() || !game.strategies().is_empty()) {
+        bots.push(options::strategy(game, None)?.to_owned());
     }
-    let seed = args.seed.map_or_else(getrandom::u64, Ok).map_err(Failure::could_not_run)?;
-    let setup = game.setup(&args.game.options(seats.len() as u8, seed))?;
-    Ok(Offline::new(Arc::clone(game), setup, seats, Pace::REAL_TIME)?)
+    let options = args.game.options(0, 0);
+    let own_map = options.map.clone().filter(|map| Map::built_in_names().all(|name| name != map));
+    let name = args.name.as_deref().map(|name| sanitize(name, MAX_NAME_CHARS)).filter(|name| !name.is_empty());
+    Ok(OfflineConfig {
+        name: name.unwrap_or_else(|| "player 0".to_owned()),
+        seed: args.seed,
+        maps: own_map.into_iter().chain(Map::built_in_names().map(str::to_owned)).collect(),
+        choice: MatchChoice { map: options.map.clone(), teams: (0..=u8::MAX).take(bots.len() + 1).collect(), bots },
+        options,
+        folder: args.live.out.clone(),
+    })
 }

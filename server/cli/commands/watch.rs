@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use phalanx_client::{Client, ClientConfig};
 use phalanx_lockstep::Game;
-use phalanx_viewer::LiveSession;
+use phalanx_viewer::LiveMatch;
 
 use crate::context::CommandContext;
 use crate::failure::Failure;
@@ -44,6 +44,6 @@ pub(super) fn join_in_browser<G: Game>(
     let game = Arc::new(game);
     let name = config.url.match_id.to_string();
     live.serve(Arc::clone(&game), &name, seat_token, context.output, || {
-        Ok(LiveSession::Online(Box::new(Client::connect(game, config)?)))
+        Ok(LiveMatch::Online(Box::new(Client::connect(game, config)?)))
     })
 }

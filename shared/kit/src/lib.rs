@@ -115,7 +115,7 @@ pub use bots::BotTable;
 pub use coverage::CoverageProbe;
 pub use design::{Design, Strategy};
 pub use game::Kit;
-pub use legend::{Control, Icon, Legend, Target};
+pub use legend::{Control, Icon, Legend, Subject, Target};
 pub use phalanx_lockstep as lockstep;
 pub use phalanx_maps as maps;
 pub use phalanx_math as math;
@@ -139,5 +139,5 @@ pub mod prelude {
         View, Viewed, sync_test,
     };
 
-    pub use crate::{BotTable, Control, CoverageProbe, Design, Icon, Kit, Legend, Strategy, Target, json};
+    pub use crate::{BotTable, Control, CoverageProbe, Design, Icon, Kit, Legend, Strategy, Subject, Target, json};
 }

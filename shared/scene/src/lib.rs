@@ -132,6 +132,8 @@ pub struct UnitSprite {
     pub damage: u8,
     /// How much of it is still to be built, of 255.
     pub unbuilt: u8,
+    /// Whether it is known to have nothing to do.
+    pub is_idle: bool,
     /// Its visibility or movement state.
     pub mood: DebugState,
 }

@@ -13,7 +13,8 @@ use serde::Serialize;
 use crate::lens::level_of;
 use crate::previous_positions::PreviousPositions;
 use crate::{
-    Body, CollisionLayer, Footprint, Lens, Logic, Motion, Navigation, Observer, Owner, Position, Sim, UnitId, Vehicle,
+    Body, CollisionLayer, Footprint, Lens, Logic, Motion, Navigation, Observer, Orders, Owner, Position, Sim, UnitId,
+    Vehicle,
 };
 
 /// The longest move in a tick that is interpolated. A longer one is drawn as a jump.
@@ -35,6 +36,16 @@ pub trait Viewed: Logic {
     /// A building's construction progress, from 0 to 1.
     fn built(_detail: &Self::UnitDetail) -> Fx {
         Fx::ONE
+    }
+
+    /// Whether a unit has nothing to do. The browser's idle-worker button goes by this.
+    fn is_idle(_detail: &Self::UnitDetail) -> bool {
+        false
+    }
+
+    /// The places that a unit has been ordered to, in order. The browser draws them for the unit's own team.
+    fn waypoints(&self, world: &World, unit: UnitId) -> Vec<Vec2> {
+        world.goals(unit).into_iter().map(|(_, goal)| goal).collect()
     }
 
     /// Everything that is in flight. The engine leaves out what is in the fog, but a missile that follows a unit must do

@@ -72,7 +72,7 @@ impl Design for SkirmishLogic {
     }
 
     fn legend(&self) -> phalanx_kit::Legend {
-        crate::legend::of(&self.rules, !self.map.waypoints().is_empty())
+        crate::legend::of(&self.rules, &self.map)
     }
 
     fn strategy(name: &str, player: PlayerId, rng: Rng) -> Option<Box<dyn Strategy<Self>>> {

@@ -16,6 +16,8 @@ pub enum Event {
     Shot {
         /// The attacking unit or building.
         attacker: UnitId,
+        /// Its owner.
+        owner: PlayerId,
         /// The unit or building that it attacked.
         target: UnitId,
         /// The attacker's position.

@@ -4,14 +4,16 @@ use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
 use phalanx_lockstep::PlayerId;
 use phalanx_math::{Fx, Vec2};
-use phalanx_sim::{Activity, Clock, Lens, Look, Missile, Motion, Owner, UnitId, Viewed};
+use phalanx_sim::{
+    Activity, Clock, Destination, Footprint, Lens, Look, Missile, Motion, Orders, Owner, Travel, UnitId, Units, Viewed,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::combat::Shots;
 use crate::economy::{Deposit, TotalsQuery, UnitTotals};
 use crate::rules::DEPOSIT;
 use crate::treasury::Treasury;
-use crate::unit::{Factory, Job, Site, Weapon, Worker};
+use crate::unit::{Factory, Intent, Job, Site, Weapon, Worker};
 use crate::{Health, Kind, SkirmishLogic, Stance};
 
 /// A view's data apart from the units.
@@ -152,6 +154,26 @@ impl Viewed for SkirmishLogic {
 
     fn built(detail: &UnitDetail) -> Fx {
         detail.built.unwrap_or(Fx::ONE)
+    }
+
+    fn is_idle(detail: &UnitDetail) -> bool {
+        detail.doing == Some(UnitStatus::Idle)
+    }
+
+    fn waypoints(&self, world: &World, unit: UnitId) -> Vec<Vec2> {
+        // The other intents are errands that the unit gave itself.
+        let is_ordered =
+            |order: &Travel| matches!(Intent::of(order.tag), Intent::Move | Intent::AttackMove | Intent::Attack);
+        let goals = world.goals(unit).into_iter().filter(|(order, _)| is_ordered(order)).map(|(_, goal)| goal);
+        let place = |job: &Job| match *job {
+            Job::Gather { near, .. } => Some(near),
+            Job::Build(site) => world.unit::<Footprint>(site).map(|cells| cells.centre()),
+            Job::Go(Travel { to: Destination::Point(point), .. }) => Some(point),
+            // The unit to follow may be in the fog by now.
+            Job::Go(_) => None,
+        };
+        let jobs = world.unit::<Worker>(unit).into_iter().flat_map(|worker| &worker.jobs);
+        goals.chain(jobs.filter_map(place)).collect()
     }
 
     fn missiles(&self, world: &World, lens: &Lens<'_>) -> Vec<Missile> {

@@ -7,7 +7,7 @@ import { on, state } from "../state.js";
 
 /** The fog's opacity: unexplored, explored, in sight. The map is no secret, so even unexplored ground shows through. */
 const OPACITY = [178, 104, 0];
-const IN_SIGHT = 2;
+const [UNEXPLORED, IN_SIGHT] = [0, 2];
 
 /** @typedef {{key: string, area: Area, side: number, states: Uint8Array, image: HTMLCanvasElement}} Sheet */
 
@@ -71,14 +71,30 @@ function soften({ data, width, height }) {
  * @param {number} x In cells.
  * @param {number} y
  */
-export function isInSight(x, y) {
+function stateAt(x, y) {
   for (const sheet of [fog.near, fog.far]) {
     if (!sheet) continue;
     const { area, side, states } = sheet;
     if (x < area.x || y < area.y || x >= area.x + area.width || y >= area.y + area.height) continue;
-    return states[Math.floor((y - area.y) / side) * (area.width / side) + Math.floor((x - area.x) / side)] === IN_SIGHT;
+    return states[Math.floor((y - area.y) / side) * (area.width / side) + Math.floor((x - area.x) / side)];
   }
-  return !fog.near;
+  return fog.near ? UNEXPLORED : IN_SIGHT;
+}
+
+/**
+ * @param {number} x In cells.
+ * @param {number} y
+ */
+export function isInSight(x, y) {
+  return stateAt(x, y) === IN_SIGHT;
+}
+
+/**
+ * @param {number} x In cells.
+ * @param {number} y
+ */
+export function isExplored(x, y) {
+  return stateAt(x, y) !== UNEXPLORED;
 }
 
 /**

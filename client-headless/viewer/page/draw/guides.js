@@ -1,13 +1,12 @@
-// Aiming aids: the box of a drag, a formation's facing, a building's outline, and rally points.
+// Aiming aids: the box of a drag, a formation's facing, and a building's outline.
 
 import { camera, toScreen, toWorld } from "../camera.js";
 import { command } from "../input/command_buttons.js";
 import { pointer } from "../input/pointer.js";
-import { me } from "../state.js";
 import { drawEmblem } from "./emblems.js";
 import { isInSight } from "./fog.js";
 import { ALARM, INK, PAPER } from "./palette.js";
-import { spriteOf } from "./sprites.js";
+import { drawPlannedBuilding } from "./plans.js";
 import { terrain } from "./terrain.js";
 
 /** @import { Frame } from "../frame.js" */
@@ -18,7 +17,6 @@ import { terrain } from "./terrain.js";
  * @param {Frame} frame
  */
 export function drawGuides(context, frame) {
-  for (const { at, rally } of frame.header.inspected) if (rally) drawRally(context, toScreen(at), toScreen(rally));
   const { at, drag } = pointer;
   const plot = command.armed.find(({ target }) => target.at === "plot");
   if (at && plot) drawPlot(context, frame, toWorld(at), plot.target.side ?? 1, plot.shows ?? "");
@@ -31,24 +29,6 @@ export function drawGuides(context, frame) {
   } else if (drag.purpose === "order" && !plot) {
     drawFacing(context, from, at);
   }
-}
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {Point} from
- * @param {Point} to
- */
-function drawRally(context, from, to) {
-  context.save();
-  context.setLineDash([4, 6]);
-  Object.assign(context, { strokeStyle: "#ffffffb0", lineWidth: 1.5 }).stroke(
-    new Path2D(`M${from.x} ${from.y}L${to.x} ${to.y}`),
-  );
-  context.setLineDash([]);
-  context.translate(to.x + 5, to.y - 9);
-  Object.assign(context, { shadowColor: INK, shadowBlur: 4 });
-  for (const colour of [INK, PAPER]) drawEmblem(context, "rally", 26, colour);
-  context.restore();
 }
 
 /**
@@ -77,15 +57,7 @@ function drawFacing(context, from, to) {
  * @param {string} kind
  */
 function drawPlot(context, frame, point, side, kind) {
-  const [left, top] = [point.x, point.y].map((part) => Math.floor(part - (side - 1) / 2));
-  const look = { kind, owner: me(), shape: "building", mood: "plain", halfWidth: side / 2, halfHeight: side / 2 };
-  const [{ image, width, height }, middle] = [
-    spriteOf(look, camera.scale),
-    toScreen({ x: left + side / 2, y: top + side / 2 }),
-  ];
-  context.globalAlpha = 0.65;
-  context.drawImage(image, middle.x - width / 2, middle.y - height / 2, width, height);
-  context.globalAlpha = 1;
+  const { left, top } = drawPlannedBuilding(context, point, side, kind);
   for (let cell = 0; cell < side * side; cell++) {
     const [x, y] = [left + (cell % side), top + Math.floor(cell / side)];
     const isBuiltOn = frame.buildingAt({ x: x + 0.5, y: y + 0.5 });

@@ -1,10 +1,14 @@
 // The map's links and waypoints.
 
 import { camera, toScreen } from "../camera.js";
+import { pointer } from "../input/pointer.js";
+import { selectedLink } from "../input/selection.js";
+import { allLinks, hasDeck, isOpen } from "../links.js";
 import { state } from "../state.js";
 import { ALARM, INK, PAPER, colourOf } from "./palette.js";
+import { drawDashedLine } from "./plans.js";
 
-/** @import { Link } from "../types.js" */
+/** @import { Link, Point } from "../types.js" */
 /** @typedef {(context: CanvasRenderingContext2D, link: Link, length: number) => void} Painter */
 
 const [TIMBER, STONE, GLOW] = ["#a9805a", "#cfc9ba", "#b9a2ff"];
@@ -80,7 +84,7 @@ function deck(context, { kind, width, owner }, length) {
  * @param {Record<string, Painter | undefined>} painters
  */
 function paint(context, painters) {
-  for (const [number, link] of (state.opening?.map.links ?? []).entries()) {
+  for (const [number, link] of allLinks().entries()) {
     const [painter, { x, y }] = [painters[link.kind], toScreen(link.from)];
     if (!painter) continue;
     const [across, down] = [link.to.x - link.from.x, link.to.y - link.from.y];
@@ -91,7 +95,7 @@ function paint(context, painters) {
     context.rotate(Math.atan2(down, across));
     context.beginPath();
     painter(context, link, length);
-    if (state.frame?.header.closed_links.includes(number)) {
+    if (!isOpen(number)) {
       for (const end of [0, length]) context.rect(end - 0.25, -link.width / 2, 0.5, link.width);
       finish(context, ALARM, INK, 0.08);
     }
@@ -117,4 +121,33 @@ export function drawMouths(context) {
 /** @param {CanvasRenderingContext2D} context */
 export function drawDecks(context) {
   paint(context, { bridge: deck, gate: deck });
+}
+
+/**
+ * Draws where a link leads: a line between its ends, a ring around each that can be entered, and a dot on the other.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} index
+ * @param {(point: Point) => Point} project From cells to the context's pixels.
+ * @param {number} radius Of the rings, in pixels.
+ */
+export function drawLinkRoute(context, index, project, radius) {
+  const link = allLinks()[index];
+  const [ends, colour] = [[link.from, link.to].map(project), !isOpen(index) ? ALARM : hasDeck(link) ? PAPER : GLOW];
+  drawDashedLine(context, ends, colour);
+  for (const [place, { x, y }] of ends.entries()) {
+    context.beginPath();
+    context.arc(x, y, place === 0 || link.two_way ? radius : radius / 4, 0, 2 * Math.PI);
+    Object.assign(context, { strokeStyle: colour, lineWidth: Math.min(radius / 2, 2.5) }).stroke();
+  }
+}
+
+/**
+ * Draws where the selected link and the one under the pointer lead.
+ * @param {CanvasRenderingContext2D} context
+ */
+export function drawLinkRoutes(context) {
+  for (const [index, { width }] of allLinks().entries()) {
+    if (index === selectedLink() || index === pointer.link)
+      drawLinkRoute(context, index, toScreen, (width / 2) * camera.scale + 3);
+  }
 }

@@ -3,7 +3,10 @@
 import { make } from "../dom.js";
 
 /** The Okabe-Ito palette, which is safe for colour blindness, with white in place of its black. */
-const TEAMS = ["#0072b2", "#d55e00", "#f0e442", "#cc79a7", "#009e73", "#56b4e9", "#e69f00", "#f4f4f4"];
+const FIRST_EIGHT = ["#0072b2", "#d55e00", "#f0e442", "#cc79a7", "#009e73", "#56b4e9", "#e69f00", "#f4f4f4"];
+/** Sixteen colours can't all be safe for colour blindness, so these also get a light rim. */
+const SECOND_EIGHT = ["#e0103c", "#8a2be2", "#6cf03c", "#00f5e1", "#ff2bd6", "#80502a", "#3b4dff", "#ffb4a2"];
+const PLAYERS = [...FIRST_EIGHT, ...SECOND_EIGHT];
 const UNOWNED = "#c9b27c";
 
 export const INK = "#151920";
@@ -16,16 +19,12 @@ export const MOODS = { asleep: "#4a5160", yielding: "#f0e442", stuck: "#ff2d95" 
 
 /** @param {number | null} owner */
 export function colourOf(owner) {
-  return owner === null ? UNOWNED : TEAMS[owner % TEAMS.length];
+  return owner === null ? UNOWNED : PLAYERS[owner % PLAYERS.length];
 }
 
-/**
- * The second eight players have the same colours, in a light rim.
- * @param {number | null} owner
- */
+/** @param {number | null} owner */
 export function rimOf(owner) {
-  if (owner === null || owner < TEAMS.length) return INK;
-  return owner === 15 ? "#8a93a3" : PAPER;
+  return owner === null || owner < FIRST_EIGHT.length ? INK : PAPER;
 }
 
 /** @param {string} colour As #rrggbb. */

@@ -17,7 +17,7 @@ const sprites = new Map();
 
 /** @param {string} kind */
 export function emblemOf(kind) {
-  const emblems = state.opening?.legend?.emblems ?? {};
+  const { emblems } = state.legend;
   return Object.hasOwn(emblems, kind) ? emblems[kind] : undefined;
 }
 

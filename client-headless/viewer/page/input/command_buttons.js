@@ -1,17 +1,25 @@
 // The buttons that the selected units offer, their hotkeys, and which of them waits for a click.
 
-import { toast } from "../panels/notices.js";
-import { emit, figuresOf, me, on, state } from "../state.js";
-import { canTake, give } from "./orders.js";
-import { ownSelection } from "./selection.js";
+import { allLinks } from "../links.js";
+import { toast } from "../panels/toast.js";
+import { lacking, overCap } from "../prices.js";
+import { emit, isFriend, me, on, state } from "../state.js";
+import { giveAt, giveAtOnce } from "./orders.js";
+import { ownSelection, selectedLink } from "./selection.js";
+import { takersOf } from "./subjects.js";
 
-/** @import { Unit } from "../frame.js" */
 /** @import { Control, Point } from "../types.js" */
+/** @import { Aim } from "./aim.js" */
 /** @typedef {{label: string, key: string, controls: Control[], opens: string | null}} Button */
 
 export const FORMATION_KEY = "F";
 
 export const command = {
+  /**
+   * The controls that something selected can take.
+   * @type {Control[]}
+   */
+  offered: [],
   /** @type {Button[]} */
   buttons: [],
   /** @type {string | null} */
@@ -27,15 +35,20 @@ export const command = {
 
 let isQueueing = false;
 
-/** The controls that some selected unit can take. */
-export function offered() {
-  const kinds = [...new Set(ownSelection().map(({ kind }) => kind))];
-  const controls = state.opening?.legend?.controls ?? [];
-  return controls.filter((control) => kinds.some((kind) => canTake(control, { kind })));
+/**
+ * The selected units of ours, with only one of each kind apart from the buildings. That is enough to find their controls.
+ * @type {import("./selection.js").Member[]}
+ */
+let samples = [];
+
+function findOffered() {
+  const link = selectedLink();
+  if (link === null) return state.legend.controls.filter((control) => takersOf(control, samples).length > 0);
+  return isFriend(allLinks()[link]?.owner) ? state.legend.controls.filter(({ subject }) => subject === "link") : [];
 }
 
 function layOut() {
-  const controls = offered();
+  const controls = (command.offered = findOffered());
   if (!controls.some(({ menu }) => menu === command.menu)) command.menu = null;
   if (!command.armed.some((control) => controls.includes(control))) command.armed = [];
   /** @type {Map<string, Button>} */
@@ -69,26 +82,21 @@ function assignKeys(buttons) {
 }
 
 /**
- * Returns why the player can't buy what a control offers, if it can't.
- * @param {Control | undefined} control
- */
-export function lacking(control) {
-  const [has, header] = [figuresOf(me()), state.frame?.header];
-  const missing = control?.needs.find((kind) => !header?.own?.kinds.some((number) => header.kinds[number] === kind));
-  const short = Object.entries(control?.price ?? {}).find(([name, amount]) => (has.get(name) ?? Infinity) < amount);
-  return missing ? `That needs a finished ${missing}.` : short && `Not enough ${short[0]}.`;
-}
-
-/**
  * @param {Button} button
  * @param {boolean} queued
  */
 export function press({ controls, opens }, queued) {
   const short = lacking(controls[0]);
   if (short) return toast(short);
-  command.armed = controls.filter(({ target }) => target.at !== "nothing");
-  if (opens) command.menu = opens;
-  else if (command.armed.length === 0) give(controls, { queued });
+  command.armed = controls.filter(({ target }) => !["nothing", "queue_entry"].includes(target.at));
+  if (opens) {
+    command.menu = opens;
+  } else if (command.armed.length === 0) {
+    giveAtOnce(controls[0], queued);
+    command.menu = null;
+    const wait = overCap(controls[0], me());
+    if (wait) toast(wait);
+  }
   layOut();
 }
 
@@ -108,19 +116,23 @@ export function chooseFormation(formation) {
 }
 
 export function nextFormation() {
-  const choices = [null, ...(state.opening?.legend?.formations ?? [])];
+  const choices = [null, ...state.legend.formations];
   chooseFormation(choices[(choices.indexOf(command.formation) + 1) % choices.length]);
 }
 
 /**
  * Gives the armed order, or else what a right click means there.
- * @param {{point: Point, unit: Unit | null, facing: Point | null, queued: boolean}} click
+ * @param {Aim} aim
+ * @param {{facing: Point | null, queued: boolean}} click
  */
-export function orderAt(click) {
+export function orderAt(aim, click) {
   const isArmed = command.armed.length > 0;
-  const formation = command.formation ?? (click.facing && state.opening?.legend?.formations[0]) ?? null;
-  const controls = isArmed ? command.armed : offered().filter((control) => control.is_default);
-  const wasGiven = give(controls, { ...click, formation, unit: click.facing ? null : click.unit });
+  const formation = command.formation ?? (click.facing && state.legend.formations[0]) ?? null;
+  const controls = isArmed ? command.armed : command.offered.filter((control) => control.is_default);
+  // With Shift, the last order may have spent the gold for this one.
+  const short = isArmed && lacking(controls[0]);
+  if (short) return toast(short);
+  const wasGiven = giveAt(controls, aim, { ...click, formation });
   if (isArmed && !wasGiven) return toast(`That is no target for ${controls[0].label}.`);
   // With Shift it stays armed, for the next waypoint or the next building.
   isQueueing = isArmed && click.queued;
@@ -139,6 +151,17 @@ export function endQueue() {
 }
 
 export function startCommands() {
-  on(["selection", "opening"], layOut);
+  on(["selection", "opening"], () => {
+    const byKind = ownSelection().map(
+      (member) => /** @type {const} */ ([member.shape === "building" ? member.id : member.kind, member]),
+    );
+    samples = [...new Map(byKind).values()];
+    layOut();
+  });
+  // A site that is finished has other controls.
+  on(["frame"], () => {
+    const controls = findOffered();
+    if (controls.length !== command.offered.length || controls.some((it) => !command.offered.includes(it))) layOut();
+  });
   on(["choice"], disarm);
 }

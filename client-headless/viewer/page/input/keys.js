@@ -1,14 +1,17 @@
 // The keyboard, and scrolling by the arrows or at the window's edge.
 
 import { goHome, pan, zoom } from "../camera.js";
-import { act } from "../link.js";
-import { openChat } from "../panels/chat.js";
-import { showHelp } from "../panels/dialogs.js";
+import { byId } from "../dom.js";
+import { act } from "../socket.js";
+import { lookAtAlarm } from "../panels/alarm.js";
+import { closeChat, openChat } from "../panels/chat.js";
 import { changeSpeed, togglePause } from "../panels/header.js";
-import { lookAtAlarm } from "../panels/minimap.js";
-import { toast } from "../panels/notices.js";
+import { showHelp } from "../panels/help.js";
+import { showMenu } from "../panels/menu.js";
+import { toast } from "../panels/toast.js";
 import { me, state } from "../state.js";
 import { FORMATION_KEY, back, command, endQueue, nextFormation, press } from "./command_buttons.js";
+import { selectArmy, selectIdleWorker } from "./find.js";
 import { lookAtSelection, recallGroup, select, selection, storeGroup } from "./selection.js";
 
 const SCROLL_PIXELS_A_MS = 0.9;
@@ -21,6 +24,8 @@ const REPEATING = new Set([",", ".", "[", "]", "PageUp", "PageDown"]);
 const held = new Set();
 const edge = { x: 0, y: 0 };
 let lastGroup = { digit: "", time: -Infinity };
+/** Whether the focus was last moved with Tab, and not with the mouse. */
+let isTabbing = false;
 
 /** @type {Record<string, (() => void) | undefined>} */
 const EVERYWHERE = {
@@ -32,7 +37,8 @@ const EVERYWHERE = {
   "=": () => changeSpeed(1),
   "-": () => changeSpeed(-1),
   "?": showHelp,
-  Escape: () => back() || select([]),
+  Enter: openChat,
+  Escape: () => closeChat() || back() || select([]),
 };
 
 /** @type {Record<string, (() => void) | undefined>} */
@@ -44,8 +50,15 @@ const IN_A_REPLAY = {
   "]": () => skip(10),
 };
 
-/** @type {Record<string, (() => void) | undefined>} */
-const IN_PLAY = { " ": lookAtAlarm, Enter: openChat, F9: togglePause, Pause: togglePause };
+/** @type {Record<string, ((event: KeyboardEvent) => void) | undefined>} */
+const IN_PLAY = {
+  " ": lookAtAlarm,
+  F1: ({ shiftKey }) => selectIdleWorker(shiftKey),
+  F2: selectArmy,
+  F9: togglePause,
+  Pause: togglePause,
+  F10: showMenu,
+};
 
 /** @param {number} seconds */
 function skip(seconds) {
@@ -71,7 +84,7 @@ function useGroup(digit, { ctrlKey, metaKey, altKey, shiftKey, timeStamp }) {
 
 /**
  * @param {KeyboardEvent} event
- * @returns {(() => unknown) | undefined}
+ * @returns {((event: KeyboardEvent) => unknown) | undefined}
  */
 function meaningOf(event) {
   const { key, code } = event;
@@ -90,13 +103,15 @@ function meaningOf(event) {
 /** @param {KeyboardEvent} event */
 function keyDown(event) {
   const { target, key } = event;
-  if (document.querySelector("dialog[open]") || (target instanceof Element && target.closest("#chat, select"))) return;
-  // Keyboard users who tab between buttons operate them with these keys.
-  const isForWidget =
-    target instanceof HTMLElement && target.matches("button, input") && /^( |Enter|Arrow.*)$/.test(key);
-  const meaning = isForWidget ? undefined : meaningOf(event);
-  if (meaning) event.preventDefault();
-  if (!event.repeat || REPEATING.has(key)) meaning?.();
+  if (document.querySelector("dialog[open], #mark-list:popover-open") || target === byId("line")) return;
+  isTabbing ||= key === "Tab";
+  // Those who tab to a widget operate it with these keys. One that was clicked must not swallow the hotkeys.
+  const widget = target instanceof HTMLElement && target.matches("button, input, select, summary") ? target : null;
+  const meaning = widget && isTabbing && /^( |Enter|Arrow.*|Home|End)$/.test(key) ? undefined : meaningOf(event);
+  if (!meaning) return;
+  event.preventDefault();
+  widget?.blur();
+  if (!event.repeat || REPEATING.has(key)) meaning(event);
 }
 
 /** @param {number} elapsedMs */
@@ -121,15 +136,5 @@ export function startKeys() {
     if (me() !== null) Object.assign(edge, { x: side(clientX, innerWidth), y: side(clientY, innerHeight) });
   });
   document.documentElement.addEventListener("mouseleave", rest);
-  // A clicked widget must give up the focus, or it would swallow the hotkeys.
-  const release = (/** @type {Event} */ { target }) => {
-    const widget =
-      target instanceof Element && !target.closest("dialog, #chat") && target.closest("button, input, select");
-    if (widget instanceof HTMLElement) widget.blur();
-  };
-  addEventListener(
-    "click",
-    (event) => event.detail > 0 && !(event.target instanceof HTMLSelectElement) && release(event),
-  );
-  addEventListener("change", (event) => event.target instanceof HTMLSelectElement && release(event));
+  addEventListener("pointerdown", () => (isTabbing = false), { capture: true });
 }

@@ -3,129 +3,148 @@
 import { ontoMap } from "../camera.js";
 import { markOrder } from "../draw/effects.js";
 import { ALARM, GOLD, PAPER } from "../draw/palette.js";
-import { act } from "../link.js";
-import { isFriend, state } from "../state.js";
-import { ownSelection } from "./selection.js";
+import { toCells } from "../geometry.js";
+import { crossing } from "../links.js";
+import { toast } from "../panels/toast.js";
+import { fillIn, predictedUnits, trains } from "../pending.js";
+import { act } from "../socket.js";
+import { playSound } from "../sound.js";
+import { state } from "../state.js";
+import { ownSelection, selectedLink } from "./selection.js";
+import { chooseOne, lastQueueEntry, noteCancelled, noteTraining, takersOf } from "./subjects.js";
 
-/** @import { Unit } from "../frame.js" */
-/** @import { Control, Point } from "../types.js" */
-/** @import { Member } from "./selection.js" */
-
-/**
- * @typedef {object} Aim
- * @property {Point} [point]
- * @property {Unit | null} [unit] What is at that point.
- * @property {Point | null} [facing]
- * @property {string | null} [formation]
- * @property {boolean} queued
- */
+/** @import { Control, Point, Preview } from "../types.js" */
+/** @import { Aim } from "./aim.js" */
+/** @typedef {Pick<Preview, "queued" | "facing" | "formation">} Manner */
 
 /** The most commands for one click. A host takes only so many a turn, and would drop more. */
 const MAX_EACH = 64;
+/** The most units that a preview names. The program keeps no larger one. */
+const MAX_PREVIEW_UNITS = 1000;
+const POINT_PARTS = 256;
 
 /**
  * @param {Control} control
- * @param {Pick<Member, "kind">} member
+ * @param {string} placeholder
  */
-export function canTake({ kinds }, { kind }) {
-  return kinds.length === 0 || kinds.includes(kind);
+export function uses({ order }, placeholder) {
+  return JSON.stringify(order).includes(`"${placeholder}"`);
 }
 
 /**
  * @param {Control} control
- * @param {Aim} aim
+ * @param {Omit<Preview, "control">} values
  */
-export function fits({ target }, { unit }) {
-  // A target that is only remembered may be gone, so the order goes to its position.
-  const seen = unit?.mood === "remembered" ? null : unit;
-  switch (target.at) {
-    case "enemy":
-      return !!seen && seen.owner !== null && !isFriend(seen.owner);
-    case "friend":
-      return !!seen && isFriend(seen.owner);
-    case "neutral":
-      return seen?.owner === null;
-    case "site":
-      return !!seen && isFriend(seen.owner) && !seen.isBuilt;
-    default:
-      return true;
+function submit(control, values) {
+  const rounded = (/** @type {Point} */ { x, y }) => ({
+    x: Math.round(x * POINT_PARTS) / POINT_PARTS,
+    y: Math.round(y * POINT_PARTS) / POINT_PARTS,
+  });
+  const { units, point, facing } = values;
+  const preview = {
+    ...values,
+    control: state.legend.controls.indexOf(control),
+    point: point && rounded(ontoMap(point)),
+    facing: facing && rounded(facing),
+  };
+  const wasSent = act("order", {
+    order: fillIn(control.order, preview),
+    preview: { ...preview, units: units.slice(0, MAX_PREVIEW_UNITS) },
+  });
+  if (!wasSent) return;
+  if (trains(control)) noteTraining(units[0]);
+  playSound("order");
+}
+
+/**
+ * Submits a control's order for some units: once for all, once for each, or for one of them.
+ * @param {Control} control
+ * @param {number[]} ids
+ * @param {Omit<Preview, "control" | "units">} values
+ */
+function submitFor(control, ids, values) {
+  const singles = uses(control, "$each") ? ids.slice(0, MAX_EACH) : uses(control, "$one") && [chooseOne(control, ids)];
+  for (const units of singles ? singles.map((id) => [id]) : [ids]) submit(control, { ...values, units });
+}
+
+/**
+ * Gives the order of a button that takes no click on the field.
+ * @param {Control} control
+ * @param {boolean} queued
+ */
+export function giveAtOnce(control, queued) {
+  const [link, ids] = [selectedLink(), takersOf(control, ownSelection()).map(({ id }) => id)];
+  if (control.subject === "link") return link === null ? undefined : submit(control, { units: [], link, queued });
+  if (control.target.at === "queue_entry") {
+    const entry = lastQueueEntry(ids);
+    return entry ? cancelEntry(control, entry) : toast("Nothing is on order.");
   }
+  submitFor(control, ids, { queued });
+  for (const { id, at } of predictedUnits()) if (ids.includes(id)) markOrder(at, PAPER, 0.6);
+}
+
+/**
+ * @param {Control} control
+ * @param {{building: number, slot: number, kind: string}} entry
+ */
+export function cancelEntry(control, { building, slot, kind }) {
+  submit(control, { units: [building], slot, kind, queued: false });
+  noteCancelled(building);
 }
 
 /**
  * Gives each selected unit the first of the controls that fits the aim and that it can take.
  * @param {Control[]} controls
  * @param {Aim} aim
+ * @param {Manner} manner
  * @returns {boolean} Whether any unit got one.
  */
-export function give(controls, aim) {
+export function giveAt(controls, aim, manner) {
   let waiting = ownSelection();
-  const given = [];
-  for (const control of controls.filter((control) => fits(control, aim))) {
-    const takers = waiting.filter((member) => canTake(control, member));
-    if (takers.length === 0) continue;
-    waiting = waiting.filter((member) => !canTake(control, member));
-    for (const order of ordersOf(
-      control,
-      takers.map(({ id }) => id),
-      aim,
-    ))
-      act("order", { order });
-    given.push(control);
+  let wasGiven = false;
+  for (const control of controls.filter(({ target }) => aim.targets.includes(target.at))) {
+    const takers = new Set(takersOf(control, waiting).map(({ id }) => id));
+    if (takers.size === 0) continue;
+    waiting = waiting.filter(({ id }) => !takers.has(id));
+    const points = waypointsFor(control, aim, manner.queued);
+    for (const [place, point] of points.entries()) {
+      const facing = place === points.length - 1 ? manner.facing : null;
+      submitFor(control, [...takers], {
+        ...manner,
+        facing,
+        point,
+        target: aim.unit?.id,
+        queued: manner.queued || place > 0,
+      });
+    }
+    if (!wasGiven) mark(control, aim, points[points.length - 1]);
+    wasGiven = true;
   }
-  if (given.length > 0) acknowledge(given[0], aim);
-  return given.length > 0;
+  return wasGiven;
+}
+
+/**
+ * The points that an order goes by. It is the aim's own, unless that is on a link that the units can cross.
+ * @param {Control} control
+ * @param {Aim} aim
+ * @param {boolean} queued
+ */
+function waypointsFor(control, { point, unit, link }, queued) {
+  if (control.target.at !== "ground") return [unit && control.target.at !== "plot" ? unit : point];
+  const middle = state.frame?.header.selection.middle;
+  const start = (queued && predictedUnits()[0]?.waypoints?.at(-1)) || (middle ? toCells(middle) : point);
+  const points = link === null ? [point] : crossing(link, point, start);
+  if (typeof points !== "string") return uses(control, "$queued") ? points : points.slice(-1);
+  toast(points);
+  return [point];
 }
 
 /**
  * @param {Control} control
  * @param {Aim} aim
+ * @param {Point} point
  */
-function acknowledge({ target }, { point, unit }) {
-  const isAtUnit = unit && !["ground", "plot"].includes(target.at);
-  const colour = target.at === "enemy" ? ALARM : target.at === "neutral" ? GOLD : PAPER;
-  if (isAtUnit) markOrder(unit, colour, unit.halfWidth + 0.2);
-  else if (point) markOrder(ontoMap(point), colour, (target.side ?? 1) / 2);
-  else for (const { at } of state.frame?.header.inspected ?? []) markOrder(at, colour, 0.6);
-}
-
-/**
- * @param {Control} control
- * @param {number[]} ids
- * @param {Aim} aim
- */
-function ordersOf({ order }, ids, { point, unit, facing, formation, queued }) {
-  const rounded = (/** @type {Point} */ { x, y }) => ({ x: Math.round(x * 256) / 256, y: Math.round(y * 256) / 256 });
-  const values = new Map(
-    Object.entries({
-      $units: ids,
-      $one: leastBusy(ids),
-      $point: point && rounded(ontoMap(point)),
-      $target: unit?.id,
-      $facing: facing && rounded(facing),
-      $formation: formation,
-      $queued: queued,
-    }),
-  );
-  const template = JSON.stringify(order);
-  const each = template.includes('"$each"') ? ids.slice(0, MAX_EACH) : ids.slice(0, 1);
-  return each.map((id) =>
-    JSON.parse(template, (_, value) =>
-      value === "$each" ? id : values.has(value) ? (values.get(value) ?? null) : value,
-    ),
-  );
-}
-
-let turn = 0;
-
-/**
- * The unit with the shortest queue. Ties are broken round-robin, since a queue shows an order only after a round trip.
- * @param {number[]} ids
- */
-function leastBusy(ids) {
-  const lengths = new Map(state.frame?.header.inspected.map(({ id, queue }) => [id, queue?.length ?? Infinity]));
-  const known = ids.filter((id) => lengths.has(id));
-  const least = Math.min(...known.map((id) => lengths.get(id) ?? Infinity));
-  const idlest = known.length > 0 ? known.filter((id) => lengths.get(id) === least) : ids;
-  return idlest[turn++ % idlest.length];
+function mark({ target }, { unit }, point) {
+  const colour = target.at.endsWith("enemy") ? ALARM : ["neutral", "hidden_deposit"].includes(target.at) ? GOLD : PAPER;
+  markOrder(ontoMap(point), colour, point === unit ? unit.halfWidth + 0.2 : (target.side ?? 1) / 2);
 }

@@ -2,10 +2,11 @@
 
 import { camera, pan, toScreen, toWorld, zoom } from "../camera.js";
 import { byId, pixelOf } from "../dom.js";
+import { linkAt } from "../links.js";
 import { emit, me, on, state } from "../state.js";
-import { command, disarm, offered, orderAt } from "./command_buttons.js";
-import { fits } from "./orders.js";
-import { selectAlike, selectBetween, selectOne } from "./selection.js";
+import { aimAt, groundAt } from "./aim.js";
+import { command, disarm, orderAt } from "./command_buttons.js";
+import { selectAlike, selectBetween, selectLink, selectOne } from "./selection.js";
 
 /** @import { Point } from "../types.js" */
 /** @typedef {{purpose: "select" | "order" | "pan", from: Point, button: number, hasMoved: boolean}} Drag */
@@ -24,6 +25,11 @@ export const pointer = {
   at: null,
   /** @type {Drag | null} */
   drag: null,
+  /**
+   * The link under it.
+   * @type {number | null}
+   */
+  link: null,
 };
 
 const field = byId("field");
@@ -32,6 +38,14 @@ let lastClick = { id: -1, time: -Infinity };
 /** @param {Point} point */
 function unitAt(point) {
   return state.frame?.unitAt(point, SLACK_PIXELS / camera.scale) ?? null;
+}
+
+/**
+ * @param {Point} point
+ * @param {import("../frame.js").Unit | null} unit
+ */
+function aimOnField(point, unit) {
+  return aimAt(point, unit, SLACK_PIXELS / camera.scale);
 }
 
 /**
@@ -62,7 +76,9 @@ function move(event) {
     if (drag.purpose === "pan" && drag.hasMoved) pan(from.x - at.x, from.y - at.y);
   }
   showCursor();
-  if (drag || command.armed.length > 0) emit("view");
+  const hovered = pointer.link;
+  pointer.link = linkAt(toWorld(at));
+  if (drag || command.armed.length > 0 || pointer.link !== hovered) emit("view");
 }
 
 /** @param {PointerEvent} event */
@@ -76,14 +92,16 @@ function up(event) {
     const isFacing = drag.hasMoved && !isPlot && length > 0;
     const facing = isFacing ? { x: (to.x - drag.from.x) / length, y: (to.y - drag.from.y) / length } : null;
     const point = isPlot ? to : drag.from;
-    orderAt({ point, unit: unitAt(point), facing, queued: event.shiftKey });
+    const aim = isPlot || event.altKey ? groundAt(point) : aimOnField(point, facing ? null : unitAt(point));
+    orderAt(aim, { facing, queued: event.shiftKey });
   } else if (drag.hasMoved) {
     if (drag.purpose === "select") selectBetween(drag.from, to, event.shiftKey);
   } else if (drag.button === LEFT) {
-    const unit = unitAt(to);
+    const [unit, link] = [unitAt(to), linkAt(to)];
     const isDouble = unit?.id === lastClick.id && event.timeStamp - lastClick.time < DOUBLE_CLICK_MS;
     lastClick = { id: unit?.id ?? -1, time: event.timeStamp };
     if (unit && (isDouble || event.ctrlKey || event.metaKey)) selectAlike(unit, event.shiftKey);
+    else if (!unit && link !== null && !event.shiftKey) selectLink(link);
     else selectOne(unit, event.shiftKey);
   }
   showCursor();
@@ -92,11 +110,11 @@ function up(event) {
 
 function showCursor() {
   const unit = pointer.at && !pointer.drag ? unitAt(toWorld(pointer.at)) : null;
-  const aims = (/** @type {import("../types.js").Control} */ control) =>
-    control.is_default && control.target.at === "enemy" && fits(control, { unit, queued: false });
+  const targets = unit ? aimOnField(unit, unit).targets.filter((target) => target.endsWith("enemy")) : [];
+  const attacks = command.offered.some(({ is_default, target }) => is_default && targets.includes(target.at));
   if (pointer.drag?.purpose === "pan" && pointer.drag.hasMoved) field.style.cursor = "grabbing";
-  else if (command.armed.length > 0 || (unit && offered().some(aims))) field.style.cursor = "crosshair";
-  else field.style.cursor = unit ? "pointer" : "default";
+  else if (command.armed.length > 0 || attacks) field.style.cursor = "crosshair";
+  else field.style.cursor = unit || pointer.link !== null ? "pointer" : "default";
 }
 
 /** @param {WheelEvent} event */
@@ -114,7 +132,7 @@ export function startPointer() {
   field.addEventListener("pointerup", up);
   field.addEventListener("pointercancel", () => (pointer.drag = null));
   field.addEventListener("pointerleave", () => {
-    pointer.at = null;
+    pointer.at = pointer.link = null;
     emit("view");
   });
   field.addEventListener("wheel", wheel, { passive: false });

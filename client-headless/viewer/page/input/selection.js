@@ -1,8 +1,8 @@
-// The selected units, and the control groups.
+// The selected units or link, and the control groups.
 
 import { inView, lookAt } from "../camera.js";
-import { FINE } from "../frame.js";
-import { send } from "../link.js";
+import { toCells } from "../geometry.js";
+import { send } from "../socket.js";
 import { recall, remember } from "../memory.js";
 import { emit, me, on, state } from "../state.js";
 
@@ -17,12 +17,27 @@ const MAX_UNITS = 250_000;
 export const selection = new Map();
 /** @type {Record<string, Member[] | undefined>} */
 let groups = {};
+/** @type {number | null} */
+let link = null;
+
+/** The index of the selected link. While there is one, no unit is selected. */
+export function selectedLink() {
+  return link;
+}
+
+/** @param {number} index */
+export function selectLink(index) {
+  link = index;
+  replace([]);
+  emit("choice");
+}
 
 /**
  * Replaces the selection with units that the user picked.
  * @param {Member[]} members
  */
 export function select(members) {
+  link = null;
   replace(members);
   emit("choice");
 }
@@ -94,7 +109,7 @@ export function recallGroup(digit) {
 
 export function lookAtSelection() {
   const middle = state.frame?.header.selection.middle;
-  if (middle) lookAt({ x: middle[0] / FINE, y: middle[1] / FINE });
+  if (middle) lookAt(toCells(middle));
 }
 
 export function startSelection() {
@@ -102,6 +117,10 @@ export function startSelection() {
   groups = kept?.groups ?? {};
   kept?.selected.forEach((member) => selection.set(member.id, member));
   remember("selection", () => ({ groups, selected: [...selection.values()] }));
+  on(["new_match"], () => {
+    groups = {};
+    select([]);
+  });
   on(["opening"], () => replace([...selection.values()]));
   on(["frame"], () => {
     const gone = new Set(state.frame?.header.selection.gone.filter((id) => selection.has(id)));

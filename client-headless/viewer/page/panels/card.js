@@ -3,7 +3,11 @@
 import { byId, fill, make, setText, words } from "../dom.js";
 import { hasEmblem } from "../draw/emblems.js";
 import { icon } from "../draw/sprites.js";
-import { FORMATION_KEY, back, chooseFormation, command, lacking, offered, press } from "../input/command_buttons.js";
+import { FORMATION_KEY, back, chooseFormation, command, press } from "../input/command_buttons.js";
+import { uses } from "../input/orders.js";
+import { selectedLink } from "../input/selection.js";
+import { isInEffect } from "../input/subjects.js";
+import { lacking } from "../prices.js";
 import { me, on, state } from "../state.js";
 
 /** @import { Button } from "../input/command_buttons.js" */
@@ -13,11 +17,16 @@ const PROMPTS = {
   plot: "Click where it is to stand. Shift places several.",
   ground: "Click on the field or the minimap. Drag to set the facing.",
   neutral: "Click a deposit.",
+  hidden_deposit: "Click a deposit.",
   site: "Click an unfinished building.",
 };
 
 let hovered = "";
-let takesFormation = false;
+
+/** @param {Button} button */
+function isPressed({ controls: [first] }) {
+  return first !== undefined && (command.armed.includes(first) || isInEffect(first));
+}
 
 /** @param {Button} button */
 function element(button) {
@@ -33,13 +42,13 @@ function element(button) {
       className: lacking(first) ? "is-dear" : "",
       ariaLabel: words(label),
       ariaKeyShortcuts: key,
-      ariaPressed: `${command.armed.includes(first)}`,
+      ariaPressed: `${isPressed(button)}`,
       onclick: ({ shiftKey }) => press(button, shiftKey),
       onmouseenter: () => hover(hint),
       onmouseleave: () => hover(""),
     },
     make("kbd", {}, key),
-    first?.shows ? icon(first.shows, 30, { owner: me(), shape }) : icon(emblem, 26),
+    first?.shows ? icon(first.shows, 26, { owner: me(), shape }) : icon(emblem, 26),
     make("span", {}, words(label)),
     price && make("small", {}, price),
   );
@@ -53,12 +62,13 @@ function hover(hint) {
 
 function show() {
   const { buttons, armed, menu, formation } = command;
-  const facts = buttons.map(({ label, key, controls: [first] }) => [
+  const facts = buttons.map(({ label, key, controls: [first] }, place) => [
     label,
     key,
     lacking(first),
-    armed.includes(first),
+    isPressed(buttons[place]),
     first?.kinds,
+    first?.target,
   ]);
   fill(byId("card"), [facts, menu, me()], () => [
     ...buttons.map(element),
@@ -72,9 +82,12 @@ function show() {
       ),
   ]);
   const prompt = armed.length > 0 && `${PROMPTS[armed[armed.length - 1].target.at] ?? "Click a target."} Esc cancels.`;
-  setText("hint", prompt || (buttons.length > 0 ? hovered || "Right-click the field to give an order." : ""));
+  const advice = buttons.length > 0 && selectedLink() === null ? "Right-click the field to give an order." : "";
+  setText("hint", prompt || hovered || advice);
 
-  const choices = takesFormation ? [null, ...(state.opening?.legend?.formations ?? [])] : [];
+  const choices = command.offered.some((control) => uses(control, "$formation"))
+    ? [null, ...state.legend.formations]
+    : [];
   const choice = (/** @type {string | null} */ name) =>
     make(
       "button",
@@ -89,7 +102,6 @@ function show() {
 export function startCard() {
   on(["selection"], () => {
     hovered = "";
-    takesFormation = offered().some(({ order }) => JSON.stringify(order).includes('"$formation"'));
     show();
   });
   on(["command", "frame"], show);

@@ -1,10 +1,10 @@
 // The chat, and the session's events.
 
-import { byId, fill, make, typed, words } from "../dom.js";
+import { byId, fill, make, setText, typed, words } from "../dom.js";
 import { swatch } from "../draw/palette.js";
-import { act } from "../link.js";
-import { nameOf, on, state } from "../state.js";
-import { toast } from "./notices.js";
+import { act } from "../socket.js";
+import { me, nameOf, on, state, teamOf } from "../state.js";
+import { toast } from "./toast.js";
 
 /** @import { Note } from "../types.js" */
 
@@ -36,10 +36,21 @@ const DEEDS = {
   taken_over: "took over from a replay.",
 };
 
-/** @param {Note} note */
-function partsOf({ event, player, text, audience }) {
+const [form, line] = [byId("chat"), typed("line", HTMLInputElement)];
+let isForTeam = false;
+
+/**
+ * Returns who a note is about, what it says, and any remark on a line that has not been delivered.
+ * @param {Note} note
+ */
+function partsOf({ event, player, text, audience, reason }) {
   const who = player === undefined ? "The host" : nameOf(player);
-  if (event === "chat" || event === "announced") return [who, `${audience === "team" ? " (team)" : ""}: ${text}`];
+  const said = `${audience === "team" ? " (team)" : ""}: ${text}`;
+  if (event === "chat" || event === "announced") return [who, said];
+  if (event === "chat_failed") return [who, said, ` Not delivered: ${reason}.`];
+  if (event === "chat_unsent")
+    return [who, said, state.status?.connected ? " Sending…" : " Waiting for the connection…"];
+  if (event === "saved") return ["Saved", ` as ${text}.`];
   return [who, ` ${DEEDS[event] ?? words(event)}`];
 }
 
@@ -54,49 +65,78 @@ function show() {
     state.status?.mode === "replay"
       ? (state.survey?.notes ?? []).filter((note) => note.tick > 0 && note.tick <= tick)
       : state.log;
-  const notes = all.filter(({ event }) => event !== "refused").slice(-MAX_LINES);
+  const unsent = (state.status?.unsent_chat ?? []).map((it) => ({
+    ...it,
+    event: "chat_unsent",
+    tick,
+    player: me() ?? undefined,
+  }));
+  // Offline, nobody else is there to be told of a pause.
+  const silent = state.status?.mode === "offline" ? ["refused", "paused", "unpaused"] : ["refused"];
+  const notes = [...all.filter(({ event }) => !silent.includes(event)), ...unsent].slice(-MAX_LINES);
   const lines = notes.map((note) => ({
     player: note.player,
     parts: partsOf(note),
     isOld: tick - note.tick > SHOWN_SECONDS * rate,
   }));
   fill(byId("log"), lines, () =>
-    lines.map(({ player, parts: [who, what], isOld }) =>
+    lines.map(({ player, parts: [who, what, remark], isOld }) =>
       make(
         "li",
         { className: isOld ? "is-old" : "" },
         player !== undefined && swatch(player),
         make("b", {}, make("bdi", {}, who)),
         what,
+        remark && make("i", { className: "warning" }, remark),
       ),
     ),
   );
 }
 
+/** @param {boolean} forTeam */
+function setAudience(forTeam) {
+  const hasAllies = teamOf(me() ?? 0) !== false;
+  isForTeam = forTeam && hasAllies;
+  byId("audience").hidden = !hasAllies;
+  setText("audience", isForTeam ? "To team" : "To all");
+  line.focus();
+}
+
 export function openChat() {
-  const teams = state.opening?.teams ?? [];
-  byId("audience").hidden = new Set(teams).size === teams.length;
-  byId("chat").hidden = false;
-  byId("line").focus();
+  if (state.status?.mode === "replay") return;
+  if (me() === null) return toast("A spectator can't chat.");
+  form.hidden = false;
+  setAudience(isForTeam);
+}
+
+/** Closes the chat, and says whether it was open. */
+export function closeChat() {
+  const wasOpen = !form.hidden;
+  [form.hidden, line.value] = [true, ""];
+  line.blur();
+  return wasOpen;
 }
 
 export function startChat() {
-  const [form, line] = [byId("chat"), typed("line", HTMLInputElement)];
-  const close = () => {
-    [form.hidden, line.value] = [true, ""];
-    line.blur();
-  };
   form.onsubmit = (event) => {
     event.preventDefault();
-    if (line.value.trim())
-      act("chat", { text: line.value.toWellFormed(), team: typed("audience", HTMLSelectElement).value === "team" });
-    close();
+    if (!line.value.trim() || act("chat", { text: line.value.toWellFormed(), team: isForTeam })) closeChat();
   };
-  form.onkeydown = ({ key }) => void (key === "Escape" && close());
-  on(["log", "frame", "survey"], show);
+  line.onkeydown = (event) => {
+    if (event.key === "Escape") closeChat();
+    if (event.key !== "Tab") return;
+    event.preventDefault();
+    setAudience(!isForTeam);
+  };
+  byId("audience").onclick = () => setAudience(!isForTeam);
+  on(["reset"], closeChat);
+  on(["log", "status", "frame", "survey"], show);
+  /** @type {Note | undefined} */
+  let lastRefusal;
   on(["log"], () => {
-    const last = state.log.at(-1);
+    const last = state.log.findLast(({ event }) => event === "refused");
     const isRecent = last && state.frame && state.frame.header.tick - last.tick < 2 * (state.opening?.tick_rate ?? 0);
-    if (isRecent && last.event === "refused") toast(`${last.reason}.`);
+    if (isRecent && last !== lastRefusal) toast(`${last.reason}`);
+    lastRefusal = last;
   });
 }

@@ -1,11 +1,14 @@
 // The bar on top: what is played, the player's stock, the clock, the ping, pausing and speed.
 
-import { byId, fill, make, setText, typed, words } from "../dom.js";
-import { act } from "../link.js";
-import { amOut, clockOf, figuresOf, me, on, state } from "../state.js";
+import { byId, fill, make, onClicks, setText, typed, words } from "../dom.js";
+import { predictedFigures } from "../pending.js";
+import { act } from "../socket.js";
+import { clockOf, isOut, me, on, state } from "../state.js";
 
 const SPEEDS = { replay: [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64], offline: [0.5, 0.75, 1, 1.5, 2, 4], online: [] };
 const MAX_FIGURES = 6;
+/** With more players, their table does not fit beside the other panels. */
+const MAX_UNCROWDED_PLAYERS = 4;
 
 export function togglePause() {
   act(state.status?.playing ? "pause" : "play");
@@ -25,8 +28,8 @@ export function changeSpeed(notches) {
  * @param {number | null} player
  */
 export function stockOf(player) {
-  const figures = figuresOf(player);
-  const spent = new Set(state.opening?.legend?.controls.flatMap(({ price }) => Object.keys(price)));
+  const figures = predictedFigures(player);
+  const spent = new Set(state.legend.controls.flatMap(({ price }) => Object.keys(price)));
   const rank = (/** @type {string} */ name) => (spent.has(name) ? 0 : figures.has(`${name}_cap`) ? 1 : 2);
   const names = [...figures.keys()].filter((name) => !(name.endsWith("_cap") && figures.has(name.slice(0, -4))));
   return names
@@ -48,11 +51,15 @@ function showStatus() {
     watcher: !!opening && me() === null,
     replay: status?.mode === "replay",
     offline: status?.mode === "offline",
+    review: status?.is_review === true,
+    crowded: (status?.seats.length ?? 0) > MAX_UNCROWDED_PLAYERS,
   };
   for (const [role, isOn] of Object.entries(roles)) document.body.classList.toggle(role, isOn);
   if (!status) return;
   const title = opening ? `${opening.game} on ${opening.map.name}` : "";
-  setText("title", status.mode === "online" && roles.watcher ? `${title}, with the spectators' delay` : title);
+  setText("title", title);
+  const delay = status.phase === "ended" ? undefined : status.feed?.delay_s;
+  setText("delay", delay === undefined ? "" : delay > 0 ? `${delay} s behind` : "Live");
   const tab = title ? `${title} · Phalanx` : "Phalanx";
   if (document.title !== tab) document.title = tab;
   setText(
@@ -62,19 +69,21 @@ function showStatus() {
       : "",
   );
 
-  const isRunning = status.phase === "running" && !amOut();
+  const isRunning = status.phase === "running" && !isOut(me());
   const [isOurs, left] = [status.paused_by === me(), status.seats[me() ?? -1]?.pauses_left];
   setText(
     "pause",
     isOurs ? "Resume" : status.mode === "online" && left !== undefined ? `Pause (${left} left)` : "Pause",
   );
   typed("pause", HTMLButtonElement).disabled = !isRunning || (!status.playing && !isOurs);
-  typed("surrender", HTMLButtonElement).disabled = !isRunning;
+  typed("surrender", HTMLButtonElement).disabled = !isRunning || status.seats[me() ?? -1]?.is_resigning === true;
   for (const select of [typed("pace", HTMLSelectElement), typed("speed", HTMLSelectElement)]) {
     fill(select, status.mode, () =>
       SPEEDS[status.mode].map((speed) => make("option", { value: `${speed}` }, `${speed}×`)),
     );
-    if (select !== document.activeElement && select.value !== `${status.speed}`) select.value = `${status.speed}`;
+    // Only a change is shown, since setting it on every frame would undo a choice that is being made.
+    if (select.dataset.shown !== `${status.mode} ${status.speed}`) select.value = `${status.speed}`;
+    select.dataset.shown = `${status.mode} ${status.speed}`;
   }
 }
 
@@ -92,7 +101,18 @@ function showFrame() {
 export function startHeader() {
   on(["status", "opening", "frame"], showStatus);
   on(["frame"], showFrame);
-  byId("pause").onclick = togglePause;
+  const confirm = typed("confirm", HTMLDialogElement);
+  on(["status"], () => state.status?.phase !== "running" && confirm.close());
+  onClicks({
+    pause: togglePause,
+    surrender: () => confirm.showModal(),
+    stay: () => confirm.close(),
+    "give-up": () => {
+      confirm.close();
+      act("surrender");
+    },
+    "end-review": () => act("end_review"),
+  });
   for (const select of [typed("pace", HTMLSelectElement), typed("speed", HTMLSelectElement)]) {
     select.onchange = () => act("speed", { speed: Number(select.value) });
   }

@@ -1,32 +1,28 @@
-// The minimap: units, the fog, the camera's view, and alarms.
+// The minimap: units, the fog, links, deposits, enemy starts and the camera's view.
 
 import { inView, lookAt, ontoMap } from "../camera.js";
 import { newCanvas, pixelOf, prepare, typed } from "../dom.js";
 import { drawFog } from "../draw/fog.js";
-import { ALARM, PAPER, colourOf } from "../draw/palette.js";
+import { drawLinkRoute } from "../draw/links.js";
+import { GOLD, INK, PAPER, colourOf } from "../draw/palette.js";
 import { terrain } from "../draw/terrain.js";
-import { FINE } from "../frame.js";
+import { aimOnMinimap, enemyStarts, groundAt, unexploredDeposits } from "../input/aim.js";
 import { command, disarm, orderAt } from "../input/command_buttons.js";
-import { me, on, state } from "../state.js";
-import { toast } from "./notices.js";
+import { allLinks } from "../links.js";
+import { emit, me, on, state } from "../state.js";
+import { drawAlarm } from "./alarm.js";
 
+/** @import { Dot } from "../frame.js" */
 /** @import { Point } from "../types.js" */
 
-const UNOWNED = 255;
-/** Paler than gold, which is too near to a player's yellow. */
-const UNOWNED_COLOUR = "#fdf0c8";
-const ALARM_MS = 3000;
-/** No new alarm is raised for this long. */
-const CALM_MS = 12_000;
+/** How far a click may miss a dot. */
+const SLACK_PIXELS = 4;
+const MIN_DOT_PIXELS = 3;
 
 const canvas = typed("minimap", HTMLCanvasElement);
 const size = { width: 1, height: 1 };
-/** The terrain, the fog and the units, which change only now and then. */
+/** All but the camera's view and the alarm. It changes only now and then. */
 let picture = newCanvas(1, 1);
-/** @type {{dots: Uint8Array, side: number} | null} */
-let units = null;
-/** @type {{at: Point, raised: number} | null} */
-let alarm = null;
 
 function layout() {
   const { width, height } = terrain.ground;
@@ -43,26 +39,54 @@ function project({ x, y }) {
 function repaint() {
   const [context, { scale, left, top }, { ground, overview }] = [prepare(picture.canvas, size), layout(), terrain];
   picture = context;
-  if (!units) return;
+  if (!state.dots) return;
   context.drawImage(overview.canvas, left, top, ground.width * scale, ground.height * scale);
   drawFog(context, project, null);
-  const { dots, side } = units;
-  const pixels = Math.max(side * scale, 2.5);
-  /** @type {Map<number, Path2D>} */
-  const paths = new Map();
-  for (let at = 0; at < dots.length; at += 3) {
-    const path = paths.get(dots[at + 2]) ?? new Path2D();
-    paths.set(dots[at + 2], path);
-    path.rect(left + dots[at] * side * scale, top + dots[at + 1] * side * scale, pixels, pixels);
+  for (const index of allLinks().keys()) drawLinkRoute(context, index, project, 2.5);
+  const byOwner = Map.groupBy(state.dots, ({ owner }) => owner);
+  drawDeposits(context, [...unexploredDeposits(), ...(byOwner.get(null) ?? [])]);
+  for (const [owner, dots] of byOwner) if (owner !== null) drawDots(context, dots, colourOf(owner));
+  for (const start of enemyStarts()) {
+    const { x, y } = project(start);
+    context.beginPath();
+    context.arc(x, y, 2 * SLACK_PIXELS - 1, 0, 2 * Math.PI);
+    Object.assign(context, { strokeStyle: INK, lineWidth: 4 }).stroke();
+    Object.assign(context, { strokeStyle: colourOf(start.player), lineWidth: 2 }).stroke();
   }
-  for (const [owner, path] of paths)
-    Object.assign(context, { fillStyle: owner === UNOWNED ? UNOWNED_COLOUR : colourOf(owner) }).fill(path);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Dot[]} dots
+ * @param {string} colour
+ */
+function drawDots(context, dots, colour) {
+  const pixels = Math.max(2 * dots[0].halfWidth * layout().scale, MIN_DOT_PIXELS);
+  context.beginPath();
+  for (const { x, y } of dots.map(project)) context.rect(x - pixels / 2, y - pixels / 2, pixels, pixels);
+  Object.assign(context, { fillStyle: colour }).fill();
+}
+
+/**
+ * Draws diamonds with an outline, so that they can't be taken for a yellow player's units.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Point[]} points
+ */
+function drawDeposits(context, points) {
+  const diamonds = new Path2D(
+    points
+      .map(project)
+      .map(({ x, y }) => `M${x} ${y - 2.5}l2.5 2.5l-2.5 2.5l-2.5 -2.5z`)
+      .join(""),
+  );
+  Object.assign(context, { strokeStyle: INK, lineWidth: 2, fillStyle: GOLD }).stroke(diamonds);
+  context.fill(diamonds);
 }
 
 /** @param {number} now */
 export function drawMinimap(now) {
   const context = prepare(canvas, size);
-  if (!units) return;
+  if (!state.dots) return;
   context.drawImage(picture.canvas, 0, 0, size.width, size.height);
   const view = inView();
   const [from, to] = [view, { x: view.x + view.width, y: view.y + view.height }].map((corner) =>
@@ -74,28 +98,7 @@ export function drawMinimap(now) {
     to.x - from.x,
     to.y - from.y,
   );
-  if (alarm && now - alarm.raised < ALARM_MS) {
-    const { x, y } = project(alarm.at);
-    context.beginPath();
-    context.arc(x, y, 20 - ((Math.max(now - alarm.raised, 0) / 40) % 16), 0, 2 * Math.PI);
-    Object.assign(context, { strokeStyle: ALARM, lineWidth: 2.5 }).stroke();
-  }
-}
-
-export function lookAtAlarm() {
-  if (alarm) lookAt(alarm.at);
-}
-
-/** Raises an alarm when one of the player's units is hit off screen. */
-function listen() {
-  const [view, now, header] = [inView(), performance.now(), state.frame?.header];
-  const struck = header?.own?.struck;
-  if (!struck || header.tick - struck.tick > (state.opening?.tick_rate ?? 0)) return;
-  const [x, y] = struck.at.map((part) => part / FINE);
-  const isUnseen = x < view.x || y < view.y || x > view.x + view.width || y > view.y + view.height;
-  if (!isUnseen || now - (alarm?.raised ?? -Infinity) < CALM_MS) return;
-  alarm = { at: { x, y }, raised: now };
-  toast("We are under attack. Press Space to look.");
+  drawAlarm(context, project, now);
 }
 
 /** @param {PointerEvent} event */
@@ -108,18 +111,14 @@ export function startMinimap() {
   new ResizeObserver(() => {
     Object.assign(size, { width: Math.max(canvas.clientWidth, 20), height: Math.max(canvas.clientHeight, 20) });
     repaint();
+    emit("view");
   }).observe(canvas);
-  on(["frame"], () => {
-    const { dots, header } = state.frame ?? {};
-    listen();
-    if (!dots || !header?.minimap) return;
-    units = { dots, side: header.minimap.side };
-    repaint();
-  });
+  on(["frame"], () => state.frame?.dots && repaint());
   canvas.onpointerdown = (event) => {
     if (event.button === 2 && command.armed.length > 0) return disarm();
     if (me() !== null && (event.button === 2 || command.armed.length > 0)) {
-      return orderAt({ point: point(event), unit: null, facing: null, queued: event.shiftKey });
+      const aim = event.altKey ? groundAt(point(event)) : aimOnMinimap(point(event), SLACK_PIXELS / layout().scale);
+      return orderAt(aim, { facing: null, queued: event.shiftKey });
     }
     canvas.setPointerCapture(event.pointerId);
     lookAt(point(event));

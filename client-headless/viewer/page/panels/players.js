@@ -1,8 +1,8 @@
 // The table of players. A watcher picks from it whose fog to look through.
 
-import { byId, fill, make } from "../dom.js";
+import { byId, fill, make, typed } from "../dom.js";
 import { swatch } from "../draw/palette.js";
-import { emit, me, nameOf, on, state } from "../state.js";
+import { emit, isOut, me, nameOf, on, state, teamOf } from "../state.js";
 import { stockOf } from "./header.js";
 
 const MAX_COLUMNS = 3;
@@ -15,22 +15,16 @@ function toggleEyes(player) {
 }
 
 /** @param {number} player */
-function factsOf(player) {
-  const { status, frame, opening } = state;
-  const [teams, seat] = [opening?.teams ?? [], status?.seats[player]];
+function describeSeat(player) {
+  const { status } = state;
+  const seat = status?.seats[player];
   const isAway = status?.phase === "running" && seat && !seat.connected && !seat.bot;
-  const remarks = [
-    player === me() && "you",
-    me() !== null && seat?.bot && "bot",
-    isAway && "away",
-    new Set(teams).size < teams.length && `team ${teams[player]}`,
-  ];
-  const isOut = frame?.header.detail.defeated?.includes(player) ?? false;
-  return { name: nameOf(player), remark: remarks.filter(Boolean).join(", "), isOut };
+  const remarks = [player === me() && "you", me() !== null && seat?.bot && "bot", isAway && "away", teamOf(player)];
+  return { name: nameOf(player), remark: remarks.filter(Boolean).join(", "), isOut: isOut(player) };
 }
 
 function show() {
-  const seats = (state.opening?.teams ?? []).map((_, player) => factsOf(player));
+  const seats = (state.opening?.teams ?? []).map((_, player) => describeSeat(player));
   const isWatcher = me() === null;
   const stocks = seats.map((_, player) => (isWatcher ? stockOf(player).slice(0, MAX_COLUMNS) : []));
   const columns = (stocks.find((stock) => stock.length > 0) ?? []).map(({ name }) => name);
@@ -69,4 +63,6 @@ function show() {
 
 export function startPlayers() {
   on(["opening", "status", "frame"], show);
+  // A player's table lies over the field, so it starts folded.
+  on(["opening"], () => (typed("players-panel", HTMLDetailsElement).open = me() === null));
 }

@@ -32,6 +32,8 @@ pub(super) struct JitterBuffer {
     target_lag_ns: i64,
     /// The lag at which turns are delivered now. It moves towards the target.
     current_lag_ns: i64,
+    /// The schedule is [fixed](Self::fix_schedule).
+    is_fixed: bool,
 }
 
 impl JitterBuffer {
@@ -45,6 +47,7 @@ impl JitterBuffer {
             min_lag_ns: 0,
             target_lag_ns: 0,
             current_lag_ns: 0,
+            is_fixed: false,
         }
     }
 
@@ -53,9 +56,21 @@ impl JitterBuffer {
         *self = Self::new(self.period_ns as u32);
     }
 
+    /// Delivers the turns from `turn` on one period apart, however early they arrive. Only the first call counts.
+    pub(super) fn fix_schedule(&mut self, turn: u64, now: Instant) {
+        if self.period_ns > 0 && !self.is_fixed {
+            let origin = Some((turn, self.due(turn).map_or(now, |due| due.clamp(now, now + MAX_BUFFER_DELAY))));
+            *self = Self { origin, is_fixed: true, ..Self::new(self.period_ns as u32) };
+        }
+    }
+
+    pub(super) fn is_fixed(&self) -> bool {
+        self.is_fixed
+    }
+
     /// Records that the turns `first..end` arrived together.
     pub(super) fn record_arrival(&mut self, first: u64, end: u64, now: Instant) {
-        if self.period_ns == 0 || first == end {
+        if self.period_ns == 0 || self.is_fixed || first == end {
             return;
         }
         // An outage or a catch-up says nothing about jitter, and the host's clock may have moved meanwhile.

@@ -98,6 +98,10 @@ pub struct ClientSession {
     hashes_cursor: SendCursor,
     /// Each event, with the memory that it takes.
     events: VecDeque<(ClientEvent, usize)>,
+    /// The tick that the host's notes and statuses belong to, while they come ahead of their turns.
+    hold_until: Tick,
+    /// The events that wait for their turns, each with its tick and memory.
+    held_events: VecDeque<(Tick, ClientEvent, usize)>,
     unread_bytes: usize,
     /// Frames and datagrams that wait for `poll_transmit`.
     transmits: VecDeque<Transmit>,
@@ -138,6 +142,8 @@ impl ClientSession {
             hashes: SendBuffer::starting_at(0),
             hashes_cursor: SendCursor::default(),
             events: VecDeque::new(),
+            hold_until: Tick(0),
+            held_events: VecDeque::new(),
             unread_bytes: 0,
             transmits: VecDeque::new(),
             owes_acknowledgement: false,
@@ -196,8 +202,18 @@ impl ClientSession {
     }
 
     /// Releases the turns that the jitter buffer holds. Call it when no more will follow soon.
+    ///
+    /// It has no effect while a spectator [plays out its delay](Self::is_playing_out).
     pub fn stop_buffering(&mut self) {
-        self.jitter_buffer.reset();
+        if !self.is_playing_out() {
+            self.jitter_buffer.reset();
+        }
+    }
+
+    /// Whether a spectator has all the turns of a decided match, and the jitter buffer is still delivering them at the
+    /// match's pace. That needs no connection.
+    pub fn is_playing_out(&self) -> bool {
+        self.has_ended() && self.jitter_buffer.is_fixed() && !self.events.is_empty()
     }
 
     /// Tells the host that the simulation has been created from the setup.
@@ -262,8 +278,12 @@ impl ClientSession {
     }
 
     /// Tells the host that the last turn has been simulated. Report its hash first.
+    ///
+    /// A session that [plays out its delay](Self::is_playing_out) has done so already, and ignores the call.
     pub fn finish(&mut self) {
-        self.finished = true;
+        if std::mem::replace(&mut self.finished, true) {
+            return;
+        }
         self.stream_hashes(0);
         self.send_frame(&ClientFrame::Finished);
     }

@@ -59,11 +59,22 @@ impl ClientSession {
                 if matches!(self.download, DownloadState::Wanted) {
                     self.send_frame(&ClientFrame::WantReplay);
                 }
+                self.release_held_events(u64::MAX);
                 self.emit(ClientEvent::Ended(end), bytes)?;
+                // The host may close the match before the last turn has been played out, so this can't wait for that.
+                if self.is_playing_out() {
+                    self.finish();
+                }
             }
             (HostFrame::Goodbye, true) if self.finished => {
                 self.goodbye_received = true;
                 self.download.begin(now);
+            }
+            (HostFrame::HoldUntil(tick), true) if self.player.is_none() => {
+                if !self.has_ended() {
+                    self.hold_until = tick;
+                    self.jitter_buffer.fix_schedule(tick.0.into(), now);
+                }
             }
             (HostFrame::Ping(number), true) => self.send_frame(&ClientFrame::Pong(number)),
             (frame, true) => self.download.receive(now, frame)?,
@@ -100,6 +111,7 @@ impl ClientSession {
         debug!(?player, commands_received = received, "welcomed by the host");
         self.outbox.resume_from(received);
         self.hashes_cursor = SendCursor::at(self.hashes.first());
+        self.release_held_events(u64::MAX);
         self.welcomed = true;
         self.player = player;
         self.epoch = 0;
@@ -119,6 +131,7 @@ impl ClientSession {
         let snapshot = self.snapshot.take().filter(|_| skipped.settled <= MAX_COMMANDS);
         let Snapshot { tick, chain_hash, state } =
             snapshot.ok_or_else(|| ProtocolViolation::new("a snapshot is missing"))?;
+        self.release_held_events(u64::MAX);
         self.events.retain(|(event, _)| !matches!(event, ClientEvent::Turn(..)));
         self.unread_bytes = self.events.iter().map(|(_, bytes)| bytes).sum();
         self.turns_received = tick.0.into();
@@ -164,6 +177,7 @@ impl ClientSession {
             let tick = Tick(self.turns_received as u32);
             self.emit(ClientEvent::Turn(Turn { tick, inputs: turn.inputs }, turn.short_hash), bytes)?;
             self.turns_received += 1;
+            self.release_held_events(self.turns_received);
         }
         self.jitter_buffer.record_arrival(first, self.turns_received, now);
         Ok(())
@@ -172,7 +186,9 @@ impl ClientSession {
     /// Sanitizes a note and queues it. The host has sanitized it too, but a client does not trust the host.
     fn receive_note(&mut self, mut note: Note, bytes: usize) -> Result<(), ProtocolViolation> {
         note.kind.clean(MAX_CHAT_CHARS);
-        if matches!(note.kind, NoteKind::Unpaused { .. } | NoteKind::HostResumed | NoteKind::OutageEnded { .. }) {
+        let ends_stall =
+            matches!(note.kind, NoteKind::Unpaused { .. } | NoteKind::HostResumed | NoteKind::OutageEnded { .. });
+        if ends_stall && !self.jitter_buffer.is_fixed() {
             self.jitter_buffer.reset();
         }
         self.emit(ClientEvent::Note(note), bytes)
@@ -201,7 +217,23 @@ impl ClientSession {
             return Err(ProtocolViolation::new(format!("over {MAX_UNREAD_BYTES} bytes are waiting to be simulated")));
         }
         self.unread_bytes += bytes;
-        self.events.push_back((event, bytes));
+        if matches!(event, ClientEvent::Note(_) | ClientEvent::Status(_))
+            && u64::from(self.hold_until.0) > self.turns_received
+        {
+            self.held_events.push_back((self.hold_until, event, bytes));
+        } else {
+            self.events.push_back((event, bytes));
+        }
         Ok(())
+    }
+
+    /// Queues the held events that belong before the turn of `tick`.
+    fn release_held_events(&mut self, tick: u64) {
+        while let Some((_, event, bytes)) = self.held_events.pop_front_if(|(held, ..)| u64::from(held.0) <= tick) {
+            self.events.push_back((event, bytes));
+        }
+        if u64::from(self.hold_until.0) <= tick {
+            self.hold_until = Tick(0);
+        }
     }
 }

@@ -88,6 +88,10 @@ impl HostSession {
         self.send_frame(peer_id, &HostFrame::Status(status));
         if self.journal_open || self.has_ended() {
             self.send_frame(peer_id, &HostFrame::Started);
+            if player.is_none() && self.visible_turns(None) > self.history.spectator_turns() {
+                let first_held = self.history.spectator_turns().max(self.peer_mut(peer_id).turns.next());
+                self.send_frame(peer_id, &HostFrame::HoldUntil(Tick(first_held as u32)));
+            }
             self.send_turns(peer_id);
         }
     }

@@ -7,7 +7,7 @@ use phalanx_lockstep::{Audience, Note, NoteKind, PlayerId, Tick};
 use super::seat::HostSeat;
 use super::{HostAction, HostSession};
 use crate::message::HostFrame;
-use crate::{Status, Transmit};
+use crate::{FeedStall, SpectatorFeed, Status, Transmit};
 
 /// The capacity of the spectators' queue. Beyond it, the oldest frames are dropped.
 const MAX_DELAYED_FRAMES: usize = 4096;
@@ -20,6 +20,16 @@ pub(super) struct SpectatorDelayQueue {
     pub(super) status: Status,
 }
 
+impl SpectatorDelayQueue {
+    /// Holds back a note or a status until spectators reach `tick`.
+    pub(super) fn push(&mut self, tick: Tick, frame: HostFrame) {
+        if self.delayed.len() >= MAX_DELAYED_FRAMES {
+            self.delayed.pop_front();
+        }
+        self.delayed.push_back((tick, frame));
+    }
+}
+
 impl HostSession {
     /// The current state of the seats and the clock.
     pub fn status(&self) -> Status {
@@ -27,7 +37,24 @@ impl HostSession {
         let outage = self.outage_status();
         let waiting =
             outage.as_ref().map(|outage| format!("it waits for {} after an outage", PlayerId::list(&outage.missing)));
-        Status { seats, paused_by: self.paused_by(), held: self.pause_reason().cloned().or(waiting), outage }
+        Status {
+            seats,
+            paused_by: self.paused_by(),
+            pause_ends_in_ms: self.pause_ends().map(|ends| ends.saturating_duration_since(self.now).as_millis() as u32),
+            held: self.pause_reason().cloned().or(waiting),
+            outage,
+            feed: None,
+        }
+    }
+
+    /// Why the clock of a running match is stopped, if it is.
+    pub(super) fn feed_stall(&self) -> Option<FeedStall> {
+        match () {
+            () if self.has_ended() => None,
+            () if self.pause_reason().is_some() => Some(FeedStall::HostPause),
+            () if self.outage.is_some() => Some(FeedStall::Outage),
+            () => self.pause.map(|_| FeedStall::PlayerPause),
+        }
     }
 
     /// Publishes a note at the current tick.
@@ -68,19 +95,39 @@ impl HostSession {
         self.broadcast(HostFrame::Status(self.status()));
     }
 
-    /// Sends spectators the queued frames whose delay has passed.
+    /// Sends spectators the queued frames whose delay has passed, and any change in their feed.
     pub(super) fn release_to_spectators(&mut self) {
-        let visible = self.visible_turns(None);
-        while let Some((_, frame)) = self.spectator_queue.delayed.pop_front_if(|(tick, _)| u64::from(tick.0) <= visible)
+        let feed = Some(SpectatorFeed { delay_s: self.settings.spectator_delay_s, stall: self.feed_stall() });
+        let mut is_feed_sent = self.spectator_queue.status.feed == feed;
+        self.spectator_queue.status.feed = feed;
+        let delayed_turns = self.history.spectator_turns();
+        while let Some((_, frame)) =
+            self.spectator_queue.delayed.pop_front_if(|(tick, _)| u64::from(tick.0) <= delayed_turns)
         {
-            let transmit = Transmit::frame(&frame);
-            if let HostFrame::Status(status) = frame {
-                self.spectator_queue.status = status;
+            is_feed_sent |= matches!(frame, HostFrame::Status(_));
+            self.send_to_spectators(frame);
+        }
+        if !is_feed_sent {
+            self.send_to_spectators(HostFrame::Status(self.spectator_queue.status.clone()));
+        }
+        if self.visible_turns(None) > delayed_turns {
+            self.send_to_spectators(HostFrame::HoldUntil(Tick(delayed_turns as u32)));
+            while let Some((tick, frame)) = self.spectator_queue.delayed.pop_front() {
+                self.send_to_spectators(HostFrame::HoldUntil(tick));
+                self.send_to_spectators(frame);
             }
-            let players = self.seats.iter().filter(|seat| seat.peer_id.is_some()).count();
-            for peer_id in self.peer_ids().into_iter().skip(players) {
-                self.send(peer_id, transmit.clone());
-            }
+        }
+    }
+
+    fn send_to_spectators(&mut self, mut frame: HostFrame) {
+        if let HostFrame::Status(status) = &mut frame {
+            status.feed = self.spectator_queue.status.feed;
+            self.spectator_queue.status.clone_from(status);
+        }
+        let transmit = Transmit::frame(&frame);
+        let players = self.seats.iter().filter(|seat| seat.peer_id.is_some()).count();
+        for peer_id in self.peer_ids().into_iter().skip(players) {
+            self.send(peer_id, transmit.clone());
         }
     }
 
@@ -92,10 +139,7 @@ impl HostSession {
                 self.send(peer_id, transmit.clone());
             }
         }
-        if self.spectator_queue.delayed.len() >= MAX_DELAYED_FRAMES {
-            self.spectator_queue.delayed.pop_front();
-        }
-        self.spectator_queue.delayed.push_back((self.tick(), frame));
+        self.spectator_queue.push(self.tick(), frame);
         self.release_to_spectators();
     }
 }

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::text::sanitize;
-use phalanx_lockstep::{Compressed, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Refusal, StateHash, Tick, Turn};
+use phalanx_lockstep::{
+    Audience, Compressed, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Refusal, StateHash, Tick, Turn,
+};
 use web_time::Instant;
 
-use super::{HostAction, HostPace, HostSession, MatchManifest, SeatOwner, setup_frame};
-use crate::CommandTally;
+use super::{HostAction, HostPace, HostSession, MatchManifest, setup_frame};
 use crate::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
-use crate::message::{MAX_COMMANDS, SetupId, TurnChainHash};
+use crate::message::{HostFrame, MAX_COMMANDS, SetupId, TurnChainHash};
+use crate::{CommandTally, Status};
 
 /// Memory limit for decoding a snapshot's session state. It has room for every seat's refusals, at their limit.
 const SESSION_STATE_MEMORY_BYTES: usize = 128 << 20;
@@ -32,10 +34,10 @@ pub struct SessionRecovery {
 impl SessionRecovery {
     /// Starts from the manifest that [`HostAction::Start`](crate::HostAction::Start) gave.
     pub fn new(setup: &MatchSetup, manifest: MatchManifest, pace: HostPace, now: Instant) -> Self {
-        let mut session = HostSession { has_started: true, ..HostSession::empty(setup, manifest, pace, now) };
-        // Spectators get the status at the start. The current one has to wait out their delay.
-        session.spectator_queue.status = session.status();
-        Self { session, pause: None, takeover: None, silent_from: vec![None; setup.players()] }
+        let session = HostSession { has_started: true, ..HostSession::empty(setup, manifest, pace, now) };
+        let mut recovery = Self { session, pause: None, takeover: None, silent_from: vec![None; setup.players()] };
+        recovery.session.spectator_queue.status = recovery.past_status();
+        recovery
     }
 
     /// The encoded session state for a snapshot before which no seat has given a command.
@@ -50,7 +52,33 @@ impl SessionRecovery {
     }
 
     /// Applies a note. This restores spent pauses, admins' pauses and kicks, replacement bots and late joiners' names.
+    ///
+    /// Spectators get it and the status after it when they reach its tick, as they would have from the earlier host.
     pub fn note(&mut self, note: &Note) {
+        self.apply_note(note);
+        let was_withheld = matches!(
+            note.kind,
+            NoteKind::Chat { audience: Audience::Team, .. } | NoteKind::StillPaused { .. } | NoteKind::TakenOver { .. }
+        );
+        if !was_withheld {
+            let tick = Tick(self.session.history.turns.end() as u32);
+            for frame in [HostFrame::Status(self.past_status()), HostFrame::Note(note.clone())] {
+                self.session.spectator_queue.push(tick, frame);
+            }
+            self.session.release_to_spectators();
+        }
+    }
+
+    /// The status as of the records so far, in which those who were connected then are connected.
+    fn past_status(&self) -> Status {
+        let mut status = self.session.status();
+        for ((shown, seat), silent_from) in status.seats.iter_mut().zip(&self.session.seats).zip(&self.silent_from) {
+            shown.connected = seat.has_come() && !seat.kicked && silent_from.is_none();
+        }
+        status
+    }
+
+    fn apply_note(&mut self, note: &Note) {
         match &note.kind {
             NoteKind::TakenOver { .. } => self.takeover = Some(note.clone()),
             NoteKind::AdminPaused { reason } => self.session.admin_pause = Some(sanitize(reason, MAX_CHAT_CHARS)),
@@ -161,12 +189,11 @@ impl SessionRecovery {
         let unpause = |(player, lasted_ms)| Note { tick, player: Some(player), kind: NoteKind::Unpaused { lasted_ms } };
         let unpaused = self.pause.map(unpause);
         if let Some(note) = &unpaused {
-            self.note(note);
+            self.apply_note(note);
         }
         let mut session = HostSession { now, is_resumed: true, ..self.session };
         for (seat, silent_from) in session.seats.iter_mut().zip(self.silent_from) {
-            let has_come = matches!(seat.assignment.owner, SeatOwner::Token(_)) && !seat.assignment.name.is_empty();
-            seat.liveness.heard_tick = has_come.then(|| silent_from.unwrap_or(tick));
+            seat.liveness.heard_tick = seat.has_come().then(|| silent_from.unwrap_or(tick));
         }
         session.last_heard_tick =
             session.seats.iter().filter_map(|seat| seat.liveness.heard_tick).max().unwrap_or(tick);

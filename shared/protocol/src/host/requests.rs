@@ -48,6 +48,9 @@ impl HostSession {
         self.seats[player.index()].resignation.get_or_insert(cause);
         if self.paused_by() == Some(player) {
             self.unpause();
+        } else if self.feed_stall().is_some() {
+            // The note waits for the next turn, which does not come while the clock is stopped.
+            self.publish_status();
         }
     }
 

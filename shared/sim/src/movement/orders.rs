@@ -71,6 +71,10 @@ pub trait Orders: Sealed {
 
     /// Drops the units' orders, and has them stand where not even friends can push them.
     fn hold(&mut self, units: &[UnitId]);
+
+    /// The order that a unit is travelling under and then its queued ones, each with its goal. For an order to follow a
+    /// unit, that is where the team last saw it.
+    fn goals(&self, unit: UnitId) -> Vec<(Travel, Vec2)>;
 }
 
 impl Orders for World {
@@ -130,6 +134,13 @@ impl Orders for World {
 
     fn hold(&mut self, units: &[UnitId]) {
         stand(self, units, Task::Hold);
+    }
+
+    fn goals(&self, unit: UnitId) -> Vec<(Travel, Vec2)> {
+        let current = self.unit::<Motion>(unit).filter(|motion| motion.task.is_travel()).map(|motion| motion.group);
+        let queued = self.unit::<OrderQueue>(unit).into_iter().flat_map(|queue| queue.0.iter().copied());
+        let groups = current.into_iter().chain(queued).filter_map(|id| self.resource::<Groups>().get(id));
+        groups.map(|group| (group.order, group.goal)).collect()
     }
 }
 

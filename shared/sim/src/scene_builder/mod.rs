@@ -8,7 +8,7 @@ use phalanx_scene::{Overlay, Scene, Viewpoint};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Event, EventCursor, Happening, Landmarks, Observer, Sim, View, Viewed, movement};
+use crate::{Event, EventCursor, Happening, Landmarks, Observer, Sim, UnitView, View, Viewed, movement};
 
 /// The most events in one scene. They are only for effects, and a great battle has thousands a tick.
 const MAX_SCENE_EVENTS: usize = 512;
@@ -66,7 +66,14 @@ impl<L: Viewed> SceneBuilder<L> {
         scene.events = self.latest_events(sim, MAX_SCENE_EVENTS);
         let find = |id: &u32| view.units.binary_search_by_key(id, |unit| unit.id.0).ok();
         let inspected = viewpoint.inspected.iter().take(MAX_INSPECTED).filter_map(find);
-        scene.inspected = inspected.map(|index| Value::Object(fields_of(&view.units[index], "unit"))).collect();
+        let describe = |unit: &UnitView<'_, L::UnitDetail>| {
+            let mut fields = fields_of(unit, "unit");
+            if unit.owner.is_some_and(|owner| view.lens.is_privy_to(owner)) {
+                fields.entry("waypoints").or_insert_with(|| json!(sim.logic().waypoints(world, unit.id)));
+            }
+            Value::Object(fields)
+        };
+        scene.inspected = inspected.map(|index| describe(&view.units[index])).collect();
         scene.detail = fields_of(&view.detail, "detail");
         scene.detail.insert("defeated".to_owned(), json!(defeated(&view)));
         scene

@@ -54,6 +54,7 @@ fn sprite<L: Viewed>(unit: &UnitView<'_, L::UnitDetail>) -> UnitSprite {
     sprite.heading = unit.heading.map(|heading| (Angle::of(heading).0 >> 8) as u8);
     sprite.damage = unit.health.map_or(0, |(left, most)| missing_share(left, most));
     sprite.unbuilt = missing_share(built as u32, CELL as u32);
+    sprite.is_idle = L::is_idle(&unit.detail);
     sprite
 }
 

@@ -42,7 +42,7 @@ impl<'a> CommandGenerator<'a> {
     fn command(&mut self) -> Command {
         let player = Some(self.player);
         let is_building = move |unit: &Unit| unit.owner == player && unit.cells.is_some();
-        match self.rng.below(23) {
+        match self.rng.below(25) {
             0 => Command::Move(self.move_args()),
             1 => Command::AttackMove(self.move_args()),
             2 => Command::Patrol(self.move_args()),
@@ -69,8 +69,21 @@ impl<'a> CommandGenerator<'a> {
                 let stances = [Stance::Aggressive, Stance::Aggressive, Stance::Defensive, Stance::HoldFire];
                 Command::Stance { units: self.units(), stance: stances[self.rng.below(4) as usize] }
             }
+            23 => {
+                let deposit = self.pick(|unit| unit.owner.is_none()).filter(|_| self.rng.chance(3, 4));
+                let at = deposit.map_or_else(|| self.point(), |deposit| deposit.at);
+                Command::GatherAt { units: self.units(), at, queued: self.rng.chance(1, 4) }
+            }
+            24 => self.dequeue(),
             _ => Command::Gather(self.target_args(|unit| unit.owner.is_none())),
         }
+    }
+
+    fn dequeue(&mut self) -> Command {
+        let first_on_order = |unit: &Unit| Some((unit.id, unit.detail.queue.as_ref()?.first()?.clone()));
+        let entry = self.pick(|unit| first_on_order(unit).is_some()).and_then(first_on_order);
+        let (building, kind) = entry.unwrap_or_else(|| (self.id(|unit| unit.cells.is_some()), self.kind(false)));
+        Command::Dequeue { building, kind, slot: self.rng.below(3) }
     }
 
     fn roll_nonsense(&mut self) -> bool {

@@ -56,7 +56,7 @@ pub(super) fn launch(
     scratch.fired.sort_unstable_by_key(|shot| shot.attacker);
     for &Shot { attacker, owner, target, from, lands, .. } in &scratch.fired {
         let audience = Teams::of(roster.team(owner)) | fog.watchers(from, None);
-        events.emit(audience, Event::Shot { attacker, target, from, lands });
+        events.emit(audience, Event::Shot { attacker, owner, target, from, lands });
     }
     shots.0.append(&mut scratch.fired);
 }

@@ -7,7 +7,7 @@ use phalanx_sim::{
     Footprint, Lens, Motion, Navigation, Observer, Orders, Owner, Roster, Selection, Travel, UnitId, UnitIndex, Units,
 };
 
-use crate::economy::Deposit;
+use crate::economy::{Deposit, InitialDeposits};
 use crate::unit::{Intent, Job, Site, Weapon, Worker};
 use crate::{Command, Kind, KindRules, MoveArgs, Refused, Rules, SkirmishLogic, Stance, TargetArgs};
 
@@ -56,6 +56,8 @@ impl CommandExecutor<'_> {
             Command::Rally { building, to } => self.rally(building, to),
             Command::Gate { link, open } => self.gate(link, open),
             Command::Stance { units, stance } => self.set_stance(&units, stance),
+            Command::GatherAt { units, at, queued } => self.gather_at(&units, at, queued),
+            Command::Dequeue { building, kind, slot } => self.dequeue(building, &kind, slot),
         }
     }
 
@@ -130,8 +132,16 @@ impl CommandExecutor<'_> {
         self.visible_target(target)?;
         let cells = self.world.unit::<Deposit>(target).and(self.world.unit::<Footprint>(target));
         let cells = cells.ok_or(Refused::WrongTarget(target, "a deposit"))?;
-        let job = Job::Gather { deposit: Some(target), near: cells.centre() };
-        let units = self.capable_units(&units, "gather", |unit| unit.carries > 0)?;
+        self.assign_gatherers(&units, Job::Gather { deposit: Some(target), near: cells.centre() }, queued)
+    }
+
+    fn gather_at(&mut self, units: &Selection, at: Vec2, queued: bool) -> Result<(), Refused> {
+        let near = self.world.resource::<InitialDeposits>().centre_at(at).ok_or(Refused::NoDeposit(at))?;
+        self.assign_gatherers(units, Job::Gather { deposit: None, near }, queued)
+    }
+
+    fn assign_gatherers(&mut self, units: &Selection, job: Job, queued: bool) -> Result<(), Refused> {
+        let units = self.capable_units(units, "gather", |unit| unit.carries > 0)?;
         for unit in units {
             Worker::assign(self.world, unit, job, queued);
         }

@@ -65,21 +65,33 @@ impl CommandExecutor<'_> {
 
     pub(super) fn cancel(&mut self, building: UnitId) -> Result<(), Refused> {
         let kind = self.rules.of(self.own_building(building)?);
-        let refund =
-            if let Some((&site, &Health(left))) = self.world.unit::<Site>(building).zip(self.world.unit(building)) {
-                // Damage is not refunded, or a site that is placed again after each hit would be a free wall.
-                let unharmed = site.health(kind.health, self.world.resource::<Clock>().ticks(kind.seconds));
-                unit::remove(self.world, self.rules, building);
-                (u64::from(kind.cost) * u64::from(left.min(unharmed)) / u64::from(unharmed)) as u32
-            } else {
-                let mut factory = self.factory(building).map_err(|_| Refused::NothingToCancel(building))?;
-                let last = factory.queue.pop_back().ok_or(Refused::NothingToCancel(building))?;
-                if factory.queue.is_empty() {
-                    factory.ticks = 0;
-                }
-                self.rules.of(last).cost
-            };
+        let Some((&site, &Health(left))) = self.world.unit::<Site>(building).zip(self.world.unit(building)) else {
+            return self.remove_from_queue(building, |_, _| true);
+        };
+        // Damage is not refunded, or a site that is placed again after each hit would be a free wall.
+        let unharmed = site.health(kind.health, self.world.resource::<Clock>().ticks(kind.seconds));
+        unit::remove(self.world, self.rules, building);
+        let refund = (u64::from(kind.cost) * u64::from(left.min(unharmed)) / u64::from(unharmed)) as u32;
         self.world.resource_mut::<Treasury>().refund(self.player, refund);
+        Ok(())
+    }
+
+    pub(super) fn dequeue(&mut self, building: UnitId, name: &str, slot: u32) -> Result<(), Refused> {
+        self.own_building(building)?;
+        let kind = self.rules.kind(name);
+        self.remove_from_queue(building, |at, entry| at as u32 <= slot && Some(entry) == kind)
+    }
+
+    /// Removes and refunds the last entry of a building's queue whose slot and kind match.
+    fn remove_from_queue(&mut self, building: UnitId, matches: impl Fn(usize, Kind) -> bool) -> Result<(), Refused> {
+        let mut factory = self.factory(building).map_err(|_| Refused::NothingToCancel(building))?;
+        let found = factory.queue.iter().copied().enumerate().rfind(|&(slot, kind)| matches(slot, kind));
+        let (slot, kind) = found.ok_or(Refused::NothingToCancel(building))?;
+        factory.queue.remove(slot);
+        if slot == 0 {
+            factory.ticks = 0;
+        }
+        self.world.resource_mut::<Treasury>().refund(self.player, self.rules.of(kind).cost);
         Ok(())
     }
 

@@ -17,10 +17,16 @@ impl Command {
         match self {
             Self::Move(args) | Self::AttackMove(args) | Self::Patrol(args) => Some(&args.units),
             Self::Attack(args) | Self::Follow(args) | Self::Gather(args) | Self::Assist(args) => Some(&args.units),
-            Self::Stop { units } | Self::Hold { units } | Self::Build { units, .. } | Self::Stance { units, .. } => {
-                Some(units)
-            }
-            Self::Train { .. } | Self::Cancel { .. } | Self::Rally { .. } | Self::Gate { .. } => None,
+            Self::Stop { units }
+            | Self::Hold { units }
+            | Self::Build { units, .. }
+            | Self::Stance { units, .. }
+            | Self::GatherAt { units, .. } => Some(units),
+            Self::Train { .. }
+            | Self::Cancel { .. }
+            | Self::Rally { .. }
+            | Self::Gate { .. }
+            | Self::Dequeue { .. } => None,
         }
     }
 

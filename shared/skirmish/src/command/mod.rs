@@ -88,6 +88,25 @@ pub enum Command {
         /// Their new stance.
         stance: Stance,
     },
+    /// Gather where the map had a deposit at the start, in sight or not. If it is gone, take the next.
+    GatherAt {
+        /// The workers.
+        units: Selection,
+        /// A point in the deposit.
+        at: Vec2,
+        /// Whether the work waits for their earlier orders.
+        #[serde(default)]
+        queued: bool,
+    },
+    /// Take one unit out of a building's queue. Its price is refunded.
+    Dequeue {
+        /// The building.
+        building: UnitId,
+        /// The name of the unit's kind.
+        kind: String,
+        /// Its place in the queue, from 0. If the queue has moved up since, the nearest of that kind before it is taken.
+        slot: u32,
+    },
 }
 
 /// The arguments of a command that sends units to a point.

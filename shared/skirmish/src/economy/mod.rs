@@ -7,6 +7,8 @@ mod work;
 
 use bevy_ecs::prelude::*;
 use bincode::{Decode, Encode};
+use phalanx_math::Vec2;
+use phalanx_nav::Cell;
 use phalanx_sim::Footprint;
 use serde::Serialize;
 
@@ -23,3 +25,10 @@ pub(crate) struct Deposit {
 /// The footprints of the deposits at the start, which every player knows.
 #[derive(Resource, Debug)]
 pub(crate) struct InitialDeposits(pub Vec<Footprint>);
+
+impl InitialDeposits {
+    /// The centre of the deposit that a point lay in.
+    pub(crate) fn centre_at(&self, point: Vec2) -> Option<Vec2> {
+        self.0.iter().find(|cells| cells.0.contains(Cell::of(point))).map(|cells| cells.centre())
+    }
+}

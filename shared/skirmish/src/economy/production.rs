@@ -1,7 +1,6 @@
 //! Buildings train the units that they have on order.
 
 use bevy_ecs::prelude::*;
-use phalanx_nav::Cell;
 use phalanx_sim::{Clock, Footprint, MAX_UNITS, Navigation, Orders, Owner, Travel, UnitId, UnitIndex, Units};
 
 use super::exit::exit_point;
@@ -45,8 +44,8 @@ fn spawn_trained(world: &mut World, rules: &Rules, factory: UnitId, Owner(player
     let id = unit::spawn_unit(world, rules, player, kind, at);
     unit::emit_finished(world, rules, id);
     let Some(rally) = rally else { return Some(()) };
-    let deposit = world.resource::<InitialDeposits>().0.iter().find(|cells| cells.0.contains(Cell::of(rally)));
-    match deposit.filter(|_| rules.of(kind).carries > 0).map(|cells| cells.centre()) {
+    let deposit = world.resource::<InitialDeposits>().centre_at(rally);
+    match deposit.filter(|_| rules.of(kind).carries > 0) {
         Some(near) => Worker::assign(world, id, Job::Gather { deposit: None, near }, false),
         None => {
             let intent = if rules.of(kind).is_worker() { Intent::Move } else { Intent::AttackMove };

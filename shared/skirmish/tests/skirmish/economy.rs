@@ -158,6 +158,34 @@ fn cancelling_gives_the_price_and_the_ground_back() {
 }
 
 #[test]
+fn dequeuing_takes_the_entry_that_was_meant_even_if_the_queue_has_moved_up() {
+    let mut sim = village(&usual().replace(r#"trains = ["worker"]"#, r#"trains = ["worker", "scout"]"#));
+    let dequeue = |kind: &str, slot| Command::Dequeue { building: HALL, kind: kind.into(), slot };
+    let hall = |sim: &SkirmishSim| {
+        let detail = own(sim, 0, "hall").remove(0).detail;
+        (detail.queue.unwrap().join(" "), detail.trained.unwrap() > Fx::ratio(1, 10))
+    };
+    step(&mut sim, ["worker", "scout", "worker", "scout"].map(|kind| input(0, &train(kind))));
+    wait(&mut sim, 60);
+    step(&mut sim, [input(0, &dequeue("scout", 2))]);
+    assert_eq!(hall(&sim), ("worker worker scout".to_owned(), true));
+    assert_eq!(refusal(&mut sim, 0, &dequeue("scout", 1)), "there is nothing to cancel");
+    step(&mut sim, [input(0, &dequeue("worker", 0))]);
+    assert_eq!((hall(&sim), account(&sim).gold), (("worker scout".to_owned(), false), 1000 - 50 - 40));
+}
+
+#[test]
+fn a_worker_gathers_at_a_deposit_in_the_fog() {
+    let mut sim = village(&usual().replace("sight = 11", "sight = 3").replace("sight = 8", "sight = 3"));
+    let gather_at = |x, y| Command::GatherAt { units: unit(1), at: Vec2::from_ints(x, y), queued: false };
+    assert_eq!(refusal(&mut sim, 0, &Command::Gather(at(1, DEPOSITS[1]))), "the target is not in sight");
+    assert_eq!(refusal(&mut sim, 0, &gather_at(30, 20)), "there is no deposit there");
+    step(&mut sim, [input(0, &gather_at(12, 20))]);
+    wait(&mut sim, 200);
+    assert!(account(&sim).gathered >= 10);
+}
+
+#[test]
 fn what_cannot_be_built_or_trained_is_refused_with_the_reason_and_changes_nothing() {
     let cases = [
         (build(1, "castle", 15, 16), "there is no unit or building `castle`"),
@@ -169,9 +197,9 @@ fn what_cannot_be_built_or_trained_is_refused_with_the_reason_and_changes_nothin
         (build(1, "house", 8, 7), "the ground is not free"),
         (build(1, "house", 40, 12), "the ground is not all in sight"),
         (build(1, "house", 0, 12), "it would reach off the map"),
-        (train("soldier"), "unit 0 can't train `soldier`"),
-        (train("worker"), "the queue of unit 0 is full"),
-        (Command::Train { building: UnitId(3), kind: "worker".into() }, "unit 3 is not a building of yours"),
+        (train("soldier"), "that building can't train `soldier`"),
+        (train("worker"), "that building's queue is full"),
+        (Command::Train { building: UnitId(3), kind: "worker".into() }, "that is not a building of yours"),
         (Command::Rally { building: HALL, to: Vec2::from_ints(70, 1) }, "is outside the map"),
         (Command::Move(go(0, 20, 20)), "none of the selected units can move"),
     ];

@@ -8,6 +8,7 @@ mod determinism;
 mod economy;
 mod floods;
 mod fog;
+mod legend;
 mod random_maps;
 mod refusals;
 mod rules;

@@ -1,17 +1,24 @@
 //! The replay source, which plays, pauses and seeks.
 
+mod analysis;
+mod battles;
+mod file;
+mod problem;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::{Game, Simulation, Tick};
-use phalanx_recording::{Playback, Rejected};
+use phalanx_recording::Rejected;
 use serde_json::{Value, json};
 
-use crate::analysis::ReplayAnalysis;
+use self::analysis::ReplayAnalysis;
+pub use self::file::IndexedReplay;
+use self::file::MemoryPlayback;
+use self::problem::ReplayProblem;
+use crate::ViewerError;
 use crate::message::UserAction;
-use crate::recording::ReplayReader;
-use crate::source::{CurrentState, EventLog, IDLE_INTERVAL, Source, TIME_SLICE};
-use crate::{IndexedReplay, ViewerError};
+use crate::source::{CurrentState, IDLE_INTERVAL, Source, TIME_SLICE};
 
 /// The allowed playback speeds, as multiples of real time.
 pub(crate) const SPEEDS: std::ops::RangeInclusive<f32> = 0.1..=64.0;
@@ -22,24 +29,25 @@ const MAX_LAG: Duration = Duration::from_millis(100);
 pub(crate) struct ReplaySource<G: Game> {
     game: Arc<G>,
     recording: Arc<IndexedReplay>,
-    playback: Playback<G::Sim, Box<dyn ReplayReader>>,
+    playback: MemoryPlayback<G::Sim>,
     seeks: u32,
     /// The target of the seek in progress.
     target: Option<Tick>,
     /// When the next step is due, unless it is paused.
     due: Option<Instant>,
     speed: f32,
-    /// The last tick known to be valid, and the error that follows it.
-    fault: Option<(Tick, String)>,
+    /// The earliest problem that the playback or the analysis has run into.
+    problem: Option<ReplayProblem>,
     /// The playback has failed, and has to be opened anew.
     is_broken: bool,
     analysis: ReplayAnalysis,
-    log: EventLog,
+    /// It shows the match that was just played, to which the page can go back.
+    is_review: bool,
 }
 
 impl<G: Game> ReplaySource<G> {
-    pub(crate) fn new(game: Arc<G>, recording: IndexedReplay) -> Result<Self, ViewerError> {
-        let playback = open_at(&*game, &recording, Tick(0))?;
+    pub(crate) fn new(game: Arc<G>, recording: IndexedReplay, is_review: bool) -> Result<Self, ViewerError> {
+        let playback = recording.seek(&*game, Tick(0))?;
         let recording = Arc::new(recording);
         let analysis = ReplayAnalysis::start(Arc::clone(&game), Arc::clone(&recording));
         Ok(Self {
@@ -50,10 +58,10 @@ impl<G: Game> ReplaySource<G> {
             target: None,
             due: None,
             speed: 1.0,
-            fault: None,
+            problem: None,
             is_broken: false,
             analysis,
-            log: EventLog::default(),
+            is_review,
         })
     }
 
@@ -62,7 +70,7 @@ impl<G: Game> ReplaySource<G> {
     }
 
     fn last_tick(&self) -> Tick {
-        self.fault.as_ref().map_or(self.recording.overview.index.last_tick(), |(verified_to, _)| *verified_to)
+        self.problem.as_ref().map_or(self.recording.overview.index.last_tick(), |problem| problem.good_to)
     }
 
     fn keyframe_before(&self, tick: Tick) -> Tick {
@@ -80,7 +88,7 @@ impl<G: Game> ReplaySource<G> {
     fn seek_towards(&mut self, target: Tick, until: Instant) -> Result<bool, Rejected> {
         let keyframe = self.keyframe_before(target);
         if self.is_broken || target < self.tick() || keyframe > self.tick().next() {
-            self.playback = open_at(&*self.game, &self.recording, keyframe)?;
+            self.playback = self.recording.seek(&*self.game, keyframe)?;
             self.seeks = self.seeks.wrapping_add(1);
             self.is_broken = false;
         }
@@ -115,23 +123,19 @@ impl<G: Game> ReplaySource<G> {
     }
 }
 
-fn open_at<G: Game>(
-    game: &G,
-    recording: &IndexedReplay,
-    keyframe: Tick,
-) -> Result<Playback<G::Sim, Box<dyn ReplayReader>>, Rejected> {
-    recording.overview.index.seek(game, recording.reader()?, keyframe)
-}
-
 impl<G: Game> Source<G> for ReplaySource<G> {
     fn advance(&mut self) -> Result<Duration, ViewerError> {
+        let found = self.analysis.latest().problem.clone();
+        if let Some(problem) = found.filter(|problem| problem.good_to <= self.last_tick()) {
+            self.problem = Some(problem);
+        }
         Ok(self.try_advance().unwrap_or_else(|rejected| {
-            // Each failure lowers the limit, so going back comes to an end even if the file is gone.
+            // Each failure lowers the limit, so going back comes to an end.
             let failed_at = self.target.unwrap_or(self.tick().next()).min(self.last_tick());
             let earlier = failed_at.0.checked_sub(1).map(Tick);
             let back =
                 earlier.map(|earlier| rejected.verified_to.unwrap_or(self.keyframe_before(earlier)).min(earlier));
-            self.fault = Some((back.unwrap_or_default(), rejected.to_string()));
+            self.problem = Some(ReplayProblem::of_rejection(&rejected, back.unwrap_or_default()));
             self.is_broken = true;
             self.target = back;
             self.due = None;
@@ -140,9 +144,6 @@ impl<G: Game> Source<G> for ReplaySource<G> {
     }
 
     fn act(&mut self, action: UserAction) -> Result<(), String> {
-        if let Some(fault) = self.analysis.fault().filter(|(verified_to, _)| *verified_to < self.last_tick()) {
-            self.fault = Some(fault);
-        }
         let at = self.target.unwrap_or(self.tick());
         let last = self.last_tick();
         match action {
@@ -175,7 +176,8 @@ impl<G: Game> Source<G> for ReplaySource<G> {
             hash: self.playback.hash(),
             seeks: self.seeks,
             player: None,
-            ghosts: None,
+            ghosts: &self.analysis.ghosts,
+            pending: None,
         })
     }
 
@@ -186,16 +188,13 @@ impl<G: Game> Source<G> for ReplaySource<G> {
         json!({
             "mode": "replay", "phase": "running", "seats": Vec::from_iter(seats),
             "playing": self.due.is_some(), "speed": self.speed, "seeking": self.target, "last_tick": overview.index.last_tick(),
-            "end": overview.index.end().ok(),
-            "fault": self.fault.as_ref().map(|(_, why)| why.clone()).or(overview.index.end().err().map(ToString::to_string)),
+            "end": overview.index.end().ok(), "is_verified": self.analysis.latest().is_verified,
+            "problem": self.problem.clone().or_else(|| ReplayProblem::of_index(&overview.index)),
+            "is_save": overview.index.is_save(), "is_review": self.is_review,
         })
     }
 
-    fn log(&self) -> &EventLog {
-        &self.log
-    }
-
-    fn analysis(&self, known: u32) -> Option<(u32, String)> {
-        self.analysis.newer_than(known)
+    fn versioned_message(&self, known: &mut u32) -> Option<String> {
+        self.analysis.latest().message.unread(known)
     }
 }

@@ -1,8 +1,8 @@
 // The socket to the program.
 
 import { Frame } from "./frame.js";
-import { toast } from "./panels/notices.js";
-import { emit, state } from "./state.js";
+import { toast } from "./panels/toast.js";
+import { emit, legendOf, state } from "./state.js";
 
 const RETRY_MS = 1000;
 const MAX_LOG_ENTRIES = 200;
@@ -30,17 +30,25 @@ export function connect() {
   };
 }
 
-/** @param {object} message */
+/**
+ * @param {object} message
+ * @returns {boolean} Whether there was a connection to send it on.
+ */
 export function send(message) {
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+  const isOpen = socket?.readyState === WebSocket.OPEN;
+  if (isOpen) socket?.send(JSON.stringify(message));
+  return isOpen;
 }
 
 /**
  * @param {string} action
  * @param {object} [fields]
+ * @returns {boolean} Whether it was sent. If not, the user is told.
  */
 export function act(action, fields) {
-  send({ type: "act", action: { do: action, ...fields } });
+  const wasSent = send({ type: "act", action: { do: action, ...fields } });
+  if (!wasSent) toast("That was not sent, because the program can't be reached.");
+  return wasSent;
 }
 
 /** Requests the next frame. Called once the last has been drawn, so that frames come no faster than they are used. */
@@ -53,8 +61,15 @@ export function acknowledge() {
 function readText(text) {
   const message = JSON.parse(text);
   switch (message.type) {
+    case "reset":
+      Object.assign(state, { opening: null, frame: null, dots: null, survey: null, log: [] });
+      if (message.is_new_match) emit("new_match");
+      return emit("reset");
+    case "menu":
+      state.menu = message.menu;
+      return emit("menu");
     case "opening":
-      [state.opening, state.frame, state.survey] = [message.opening, null, null];
+      Object.assign(state, { opening: message.opening, legend: legendOf(message.opening.legend), frame: null });
       return emit("opening");
     case "status":
       state.status = message.status;
@@ -80,5 +95,6 @@ function readFrame(bytes) {
     state.steppedAt = isStep ? performance.now() : -Infinity;
   }
   state.frame = frame;
+  state.dots = frame.dots ?? state.dots;
   emit("frame");
 }
