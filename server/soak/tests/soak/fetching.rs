@@ -130,7 +130,10 @@ async fn a_slow_link_gets_minutes_and_holds_up_neither_its_own_end_nor_another_c
     let (file, start) = (fs::read(summary.replay).unwrap(), Instant::now());
     harness.network.set_conditions(0, LOSSY);
     poll_to_end(&mut player).await;
-    let mut quick = fetcher(&harness, 1, hosted.url(), SeatRequest::Spectator);
+    let mut config = harness.config(1, hosted.url());
+    // With a jitter buffer, a spectator would watch the last 30 s at the match's pace.
+    (config.fetch_replay, config.seat_request, config.jitter_buffer) = (true, SeatRequest::Spectator, false);
+    let mut quick = connect(Tally::default(), config);
     poll_to_end(&mut quick).await;
     assert!(replay(&mut quick).await.unwrap() == file);
     assert!(start.elapsed() < seconds(5) && player.take_replay().is_none());
