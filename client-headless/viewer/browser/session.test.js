@@ -124,6 +124,7 @@ test("a spectator sees its delay, a pause, the players as they were, and the end
 
   await ada.keyboard.press("F9");
   await watcher.locator("#banner", { hasText: "A player has paused the match." }).waitFor();
+  await ada.locator("#banner", { hasText: "Press F9 to resume" }).waitFor();
   await ada.keyboard.press("F9");
   await watcher.locator("#banner").waitFor({ state: "hidden" });
 

@@ -28,7 +28,7 @@ function factList(facts) {
  */
 function portrait(member, unit) {
   const { health, built } = unit ?? {};
-  const facts = [member.owner === null ? null : nameOf(member.owner), health && `${health[0]} / ${health[1]} health`];
+  const facts = [health && `${health[0]} / ${health[1]} health`, member.owner === null ? null : nameOf(member.owner)];
   const title = make("h3", { className: "name" }, words(member.kind));
   const subtitle = make("p", { className: "dim name" }, facts.filter(Boolean).join(" · "));
   const meter = health && make("progress", { value: health[0], max: health[1] });
