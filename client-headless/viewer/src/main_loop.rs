@@ -33,7 +33,7 @@ pub enum LiveMatch<G: Game> {
     /// A match on a host. The client should have been configured to fetch the replay.
     Online(Box<Client<G>>),
     /// A match in this process, and the settings for those that follow it. It starts when the page says so.
-    Offline(Box<Offline<G>>, OfflineConfig),
+    Offline(Box<Offline<G>>, Box<OfflineConfig>),
 }
 
 /// The viewer's HTTP server, on loopback. It needs a tokio runtime with a worker thread, since the caller's thread
@@ -87,7 +87,7 @@ impl Viewer {
     ) -> Result<(), ViewerError> {
         let (session, config) = match live_match {
             LiveMatch::Online(client) => (LiveSession::Online(client), None),
-            LiveMatch::Offline(offline, config) => (LiveSession::Offline(offline), Some(config)),
+            LiveMatch::Offline(offline, config) => (LiveSession::Offline(offline), Some(*config)),
         };
         let live = LiveSource::new(Arc::clone(&game), session, observer, self.download.clone());
         let source: Box<dyn Source<G>> = match config {

@@ -74,7 +74,7 @@ fn against_bots<G: Game>(game: G, args: &Args, context: &CommandContext) -> Resu
         None => config.create(&game).map_err(Failure::could_not_run)?,
     };
     args.live.serve(game, REPLAY_NAME, &SeatTokenFile::default(), context.output, || {
-        Ok(LiveMatch::Offline(Box::new(offline), config))
+        Ok(LiveMatch::Offline(Box::new(offline), Box::new(config)))
     })
 }
 
