@@ -6,14 +6,21 @@ use std::time::Duration;
 use phalanx_protocol::{JoinUrl, Password, SeatRequest, SeatToken};
 use quinn::AsyncUdpSocket;
 
+use crate::Identity;
+
 /// The settings of a [`Client`](crate::Client).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ClientConfig {
     /// The match to join. To watch, it has to be the spectator URL, unless the match is open to all spectators.
     pub url: JoinUrl,
-    /// The player's name. By default, the host makes one from the seat's number.
+    /// The player's name. By default, the one that its key used last on the host, or else one made from the seat's number.
     pub name: String,
+    /// The player's key or ticket. By default, the player is a guest.
+    pub identity: Identity,
+    /// Whether the match may start as soon as it is loaded. On by default. Turn it off until a person's screen is open,
+    /// and then call [`set_ready`](crate::Client::set_ready).
+    pub ready: bool,
     /// The token of a reserved seat, or the [token](crate::Client::token) of an earlier client.
     /// By default, a random one.
     pub token: Option<SeatToken>,
@@ -40,6 +47,8 @@ impl ClientConfig {
         Self {
             url,
             name: String::new(),
+            identity: Identity::Guest,
+            ready: true,
             token: None,
             password: None,
             seat_request: SeatRequest::Any,

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::JoinUrl;
+use phalanx_protocol::HostUrl;
 use phalanx_protocol::limits::{IDLE_TIMEOUT, INITIAL_RTT, KEEP_ALIVE};
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{Connection, Endpoint, EndpointConfig, TokioRuntime, TransportConfig};
@@ -28,7 +28,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
 /// Makes QUIC connections to one host, for a program that drives a session itself. A [`Client`](crate::Client) has its own.
 #[derive(Debug)]
 pub struct Dialer {
-    url: JoinUrl,
+    url: HostUrl,
     socket: ClientSocket,
     verifier: Arc<PinnedKeyVerifier>,
     config: quinn::ClientConfig,
@@ -39,7 +39,15 @@ pub struct Dialer {
 
 impl Dialer {
     /// Creates a dialer that accepts only the host with the URL's fingerprint.
-    pub fn new(url: JoinUrl, socket: ClientSocket) -> Result<Self, ClientError> {
+    pub fn new(url: impl Into<HostUrl>, socket: ClientSocket) -> Result<Self, ClientError> {
+        Self::with_keep_alive(url.into(), socket, KEEP_ALIVE)
+    }
+
+    pub(crate) fn with_keep_alive(
+        url: HostUrl,
+        socket: ClientSocket,
+        keep_alive: Duration,
+    ) -> Result<Self, ClientError> {
         let (verifier, tls) =
             PinnedKeyVerifier::with_tls(url.fingerprint).map_err(ClientError::system("set up TLS"))?;
         let tls = QuicClientConfig::try_from(tls).map_err(ClientError::system("set up TLS"))?;
@@ -52,7 +60,7 @@ impl Dialer {
             .datagram_receive_buffer_size(Some(DATAGRAM_RECEIVE_BYTES))
             .datagram_send_buffer_size(DATAGRAM_SEND_BYTES)
             .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
-            .keep_alive_interval(Some(KEEP_ALIVE))
+            .keep_alive_interval(Some(keep_alive))
             .initial_rtt(INITIAL_RTT)
             .mtu_discovery_config(None);
         let mut config = quinn::ClientConfig::new(Arc::new(tls));

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use phalanx_protocol::{DisconnectReason, JoinUrl, MatchListing};
+use phalanx_protocol::{DisconnectReason, HostUrl, MatchListing};
 use quinn::{Connection, ConnectionError};
 use tokio::time::{Instant, timeout_at};
 
 use crate::{ClientError, ClientSocket, Dialer};
 
-/// Lists the public matches of the URL's host, those with open seats first. The URL's match id is ignored.
-pub async fn list_matches(url: JoinUrl, timeout: Duration) -> Result<Vec<MatchListing>, ClientError> {
+/// Lists the public matches of a host, those with open seats first. Any of its join URLs will do.
+pub async fn list_matches(url: impl Into<HostUrl>, timeout: Duration) -> Result<Vec<MatchListing>, ClientError> {
     let mut dialer = Dialer::new(url, ClientSocket::Udp)?;
     let deadline = Instant::now() + timeout;
     let connection = dialer.dial(deadline).await?;

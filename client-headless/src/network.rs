@@ -173,7 +173,8 @@ async fn stay_connected(shared: &SharedSession, dialer: &mut Dialer, config: &Cl
     let mut deadline = Instant::now() + config.connect_timeout;
     loop {
         let connection = dialer.dial(deadline).await?;
-        shared.lock().session.handle_connected();
+        let proof = config.identity.proof_for(&connection);
+        shared.lock().session.handle_connected(proof);
         shared.lock().connection = Some(connection.clone());
         drive_connection(shared, &connection).await?;
         {
@@ -189,23 +190,7 @@ async fn stay_connected(shared: &SharedSession, dialer: &mut Dialer, config: &Cl
             session.handle_disconnected();
         }
         shared.incoming.notify_one();
-        let mut delay = RECONNECT_DELAY;
-        let cause = match connection.close_reason() {
-            Some(ConnectionError::ApplicationClosed(close)) => {
-                match DisconnectReason::from_close(close.error_code.into_inner(), &close.reason) {
-                    disconnect if disconnect.is_temporary() => {
-                        if matches!(disconnect.kind, DisconnectCode::Busy | DisconnectCode::Suspended) {
-                            delay = BUSY_RECONNECT_DELAY;
-                        }
-                        disconnect.reason
-                    }
-                    disconnect => return Err(disconnect.into()),
-                }
-            }
-            Some(error) => phalanx_lockstep::text::printable(&error.to_string()),
-            None => "the stream was closed".to_owned(),
-        };
-        debug!("lost the connection: {cause}");
+        let (delay, cause) = reconnect_plan(&connection)?;
         drop(connection);
         // A last try that the deadline cuts short would hide the cause.
         if Instant::now() + 2 * delay >= deadline {
@@ -213,6 +198,33 @@ async fn stay_connected(shared: &SharedSession, dialer: &mut Dialer, config: &Cl
         }
         sleep(delay).await;
     }
+}
+
+/// Returns how long to wait before dialling again after a lost connection, and why it was lost. It is an error if the
+/// host has closed it for a reason that dialling again would not change.
+pub(crate) fn reconnect_plan(connection: &Connection) -> Result<(Duration, String), DisconnectReason> {
+    let (delay, cause) = match connection.close_reason() {
+        Some(ConnectionError::ApplicationClosed(close)) => {
+            let disconnect = DisconnectReason::from_close(close.error_code.into_inner(), &close.reason);
+            match disconnect.kind {
+                _ if !disconnect.is_temporary() => return Err(disconnect),
+                DisconnectCode::Busy | DisconnectCode::Suspended => (BUSY_RECONNECT_DELAY, disconnect.reason),
+                _ => (RECONNECT_DELAY, disconnect.reason),
+            }
+        }
+        Some(error) => (RECONNECT_DELAY, phalanx_lockstep::text::printable(&error.to_string())),
+        None => (RECONNECT_DELAY, "the stream was closed".to_owned()),
+    };
+    debug!("lost the connection: {cause}");
+    Ok((delay, cause))
+}
+
+/// Runs a network task on a thread and a runtime of its own.
+pub(crate) fn spawn_thread(task: impl Future<Output = ()> + Send + 'static) -> Result<(), ClientError> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(ClientError::system("start the network"))?;
+    let thread = std::thread::Builder::new().name("phalanx-client".to_owned()).spawn(move || runtime.block_on(task));
+    thread.map(|_| ()).map_err(ClientError::system("start a thread"))
 }
 
 /// Passes frames and datagrams between the session and one connection, until that is lost or the session is done.

@@ -11,7 +11,8 @@ use phalanx_lockstep::testing::Tally;
 use phalanx_lockstep::{Compressed, EndStatus, Game, MatchEnd, MatchOptions, MatchSetup, Simulation, Tick};
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HELLO_BYTES};
 use phalanx_protocol::{
-    ClientEvent, ClientSession, Credentials, FrameReader, Hello, HostAction, MatchManifest, SeatOwner,
+    ClientEvent, ClientSession, Credentials, FrameReader, Hello, HostAction, IdentityProof, MatchManifest,
+    PeerIdentity, SeatOwner,
 };
 use phalanx_protocol::{HostPace, HostSession, MatchId, PeerId, SeatRequest, SeatToken, StepResult, Transmit};
 use phalanx_skirmish::Skirmish;
@@ -75,7 +76,7 @@ impl<G: Game> SessionPair<G> {
             seat_request,
         };
         let mut client = ClientSession::new(credentials).with_jitter_buffer(true);
-        client.handle_connected();
+        client.handle_connected(IdentityProof::Guest);
         let host_sim = game.create(&setup).unwrap();
         let host = HostSession::new(&setup, manifest, HostPace::REAL_TIME, host_sim.hash(), now);
         Self { game, setup, host_sim, client_sim: None, host, client, peer: (PeerId(0), false), now }
@@ -110,13 +111,19 @@ impl<G: Game> SessionPair<G> {
     fn reconnect(&mut self) {
         self.host.handle_disconnected(self.now, self.peer.0);
         self.client.handle_disconnected();
-        self.client.handle_connected();
+        self.client.handle_connected(IdentityProof::Guest);
         self.peer = (PeerId(self.peer.0.0 + 1), false);
     }
 
     fn greet(&mut self, frame: &[u8]) {
         if let Ok(hello) = Hello::from_frame(frame) {
-            self.host.handle_hello(self.now, self.peer.0, IpAddr::from([127, 0, 0, 1]).into(), &hello);
+            self.host.handle_hello(
+                self.now,
+                self.peer.0,
+                IpAddr::from([127, 0, 0, 1]).into(),
+                &hello,
+                &PeerIdentity::default(),
+            );
             self.peer.1 = true;
         }
     }

@@ -7,6 +7,7 @@ use phalanx_client::{ClientConfig, JoinUrl, SeatRequest};
 use phalanx_lockstep::{PlayerId, TeamId};
 
 use crate::failure::Failure;
+use crate::identity::IdentityArgs;
 use crate::seat_token::SeatTokenFile;
 use crate::secrets::PasswordArgs;
 
@@ -14,7 +15,10 @@ use crate::secrets::PasswordArgs;
 #[derive(Debug, clap::Args)]
 pub(crate) struct JoinArgs {
     #[command(flatten)]
-    password: PasswordArgs,
+    pub(crate) password: PasswordArgs,
+
+    #[command(flatten)]
+    pub(crate) identity: IdentityArgs,
 
     /// How long to try for the first connection
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
@@ -27,8 +31,13 @@ impl JoinArgs {
         let mut config = ClientConfig::new(url.parse::<JoinUrl>().map_err(bad_url)?);
         config.password = self.password.read()?;
         config.jitter_buffer = false;
-        config.connect_timeout = Duration::from_secs(self.connect_timeout.into());
+        config.connect_timeout = self.connect_timeout();
+        config.identity = self.identity.or_guest()?;
         Ok(config)
+    }
+
+    pub(crate) fn connect_timeout(&self) -> Duration {
+        Duration::from_secs(self.connect_timeout.into())
     }
 }
 

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use phalanx_host::{Fingerprint, JoinUrl};
+use phalanx_host::{Fingerprint, HostUrl};
 use phalanx_lockstep::text::sanitize;
 use phalanx_maps::read_text;
 use serde::Serialize;
@@ -93,7 +93,7 @@ impl fmt::Display for Signer {
 }
 
 /// Adds the URL's host, unless it is known already. A failure is only warned of, since no match depends on it.
-pub(crate) fn remember(url: &JoinUrl, how: KnownHostSource) {
+pub(crate) fn remember(url: &HostUrl, how: KnownHostSource) {
     let Some(path) = path() else { return };
     if matches!(KnownHosts::load().signer(Some(url.fingerprint)), Signer::Known(..)) {
         return;

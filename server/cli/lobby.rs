@@ -78,6 +78,9 @@ pub(crate) struct LobbyArgs {
     /// Keep team chat in the replay, where opponents and spectators can read it afterwards
     #[arg(long)]
     record_team_chat: bool,
+    /// Let no result change the players' ratings; in a club, that is how a new room begins
+    #[arg(long)]
+    unrated: bool,
     /// How much of the game lies between two snapshots in the replay
     #[arg(long, value_name = "SECONDS", default_value_t = MatchSettings::default().snapshot_interval_s)]
     snapshot_interval: u32,
@@ -158,6 +161,7 @@ impl LobbyArgs {
         };
         settings.outage_wait_s = self.outage_wait;
         settings.records_team_chat = self.record_team_chat;
+        settings.is_rated = !self.unrated;
         settings.snapshot_interval_s = self.snapshot_interval;
         self.apply_spectator_options(&mut settings);
         settings

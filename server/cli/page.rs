@@ -1,13 +1,13 @@
 //! The browser page of `view`, `watch` and `play`: serves it until Ctrl-C, and saves the replay of a live match.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 
-use phalanx_client::{Event, ReplayError};
+use phalanx_client::{ClientConfig, Event, ReplayError};
 use phalanx_lockstep::Game;
-use phalanx_viewer::{LiveMatch, MatchObserver, Viewer, ViewerError};
+use phalanx_viewer::{LiveMatch, MatchObserver, REPLAY_NAME, Viewer, ViewerError};
 use serde_json::json;
 
 use crate::events::describe;
@@ -77,7 +77,7 @@ impl LiveArgs {
         &self,
         game: Arc<G>,
         name: &str,
-        seat_token: &SeatTokenFile,
+        seat_token: SeatTokenFile,
         output: Output,
         join: impl FnOnce() -> Result<LiveMatch<G>, Failure>,
     ) -> Result<(), Failure> {
@@ -87,19 +87,19 @@ impl LiveArgs {
             let mut recorder = LiveMatchRecorder {
                 output,
                 folder: &self.out,
-                name,
                 file: ReplayFile::new(&self.out, name),
                 last_write_ok: None,
                 seat_token,
                 pending_url: Some(viewer.url().to_owned()),
             };
-            if matches!(live_match, LiveMatch::Offline(..))
+            if !matches!(live_match, LiveMatch::Online(_))
                 && let Some(url) = recorder.pending_url.take()
             {
                 print_url(&url, output)?;
             }
-            viewer.live(game, live_match, &mut recorder, stop).await.map_err(|error| match error {
-                ViewerError::Client(error) => seat_token.explain_error(&error),
+            let recorder = RefCell::new(recorder);
+            viewer.live(game, live_match, &recorder, stop).await.map_err(|error| match error {
+                ViewerError::Client(error) => recorder.borrow().seat_token.explain_error(&error),
                 error => error.into(),
             })
         })
@@ -111,12 +111,10 @@ impl LiveArgs {
 struct LiveMatchRecorder<'a> {
     output: Output,
     folder: &'a Path,
-    /// The name of the replay's file, before any number and the extension.
-    name: &'a str,
     file: ReplayFile,
     /// Whether the last write of an offline match's replay so far succeeded. `None` before the first.
     last_write_ok: Option<bool>,
-    seat_token: &'a SeatTokenFile,
+    seat_token: SeatTokenFile,
     /// The page's address, until the host has let us in. Printed earlier, it might lead nowhere.
     pending_url: Option<String>,
 }
@@ -155,8 +153,15 @@ impl MatchObserver for LiveMatchRecorder<'_> {
         let _ = self.output.emit_if_open(&json!({"event": "replay_missed", "reason": reason.to_string()}), text);
     }
 
-    fn on_new_match(&mut self) {
-        self.file = ReplayFile::new(self.folder, self.name);
+    fn on_new_match(&mut self, joined_with: Option<&mut ClientConfig>) {
+        let name =
+            joined_with.as_ref().map_or_else(|| REPLAY_NAME.to_owned(), |config| config.url.match_id.to_string());
+        self.file = ReplayFile::new(self.folder, &name);
+        // The last file is unlocked first, in case this is the same match again.
+        self.seat_token = SeatTokenFile::default();
+        if let Some(config) = joined_with {
+            self.seat_token = SeatTokenFile::for_club_match(self.folder, config);
+        }
         self.last_write_ok = None;
     }
 

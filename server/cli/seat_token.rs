@@ -43,6 +43,17 @@ impl SeatTokenFile {
         Ok(Self { url: Some(config.url.clone()), wants_seat: true, path: path.map(Path::to_owned), lock: None, is_new })
     }
 
+    /// Configures a client that joins from a club's page. A room's match has its token from the club, and needs no file.
+    pub(crate) fn for_club_match(folder: &Path, config: &mut ClientConfig) -> Self {
+        let wants_seat = config.seat_request != SeatRequest::Spectator;
+        let mut file =
+            Self { url: Some(config.url.clone()), wants_seat, path: None, lock: None, is_new: Cell::default() };
+        if wants_seat && config.token.is_none() {
+            file.keep_in(folder, config);
+        }
+        file
+    }
+
     /// Unless the user has named a file, keeps the token in this folder, where the same command finds it again.
     pub(crate) fn keep_in(&mut self, folder: &Path, config: &mut ClientConfig) {
         if self.path.is_none() {
@@ -96,7 +107,7 @@ impl SeatTokenFile {
         };
         self.is_new.set(false);
         if let Some(url) = &self.url {
-            known_hosts::remember(url, how);
+            known_hosts::remember(&url.host_url(), how);
         }
     }
 
@@ -110,7 +121,7 @@ impl SeatTokenFile {
     /// Adds to an error the options that would help. A token that is of no more use is removed, unless it is the user's
     /// own.
     pub(crate) fn explain_error(&self, error: &ClientError) -> Failure {
-        use DisconnectCode::{Full, Password};
+        use DisconnectCode::{Full, Name, Password};
         let ClientError::Disconnected(reason) = error else { return Failure::could_not_run(error) };
         let mut lines = vec![error.to_string()];
         match reason.kind {
@@ -119,6 +130,8 @@ impl SeatTokenFile {
                 _ => "if one of the seats is yours, name the file of its token with --token-file".to_owned(),
             }),
             Password => lines.push("give it in a file with --password-file, or in PHALANX_PASSWORD".to_owned()),
+            Name => lines
+                .push("choose another with --name; if it is yours, `identity import` brings your key here".to_owned()),
             _ => {}
         }
         match (&self.path, &self.lock) {

@@ -1,5 +1,6 @@
 //! Passwords and seat tokens. They come from files, since a command line is there for anyone on the machine to read.
 
+use std::fmt::Display;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ const MAX_SECRET_BYTES: u64 = 4096;
 /// Where a match's password comes from.
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct PasswordArgs {
-    /// A file that holds the match's password [default: the variable PHALANX_PASSWORD, or none]
+    /// A file that holds the password of the match or the club [default: the variable PHALANX_PASSWORD, or none]
     #[arg(long, value_name = "FILE")]
     password_file: Option<PathBuf>,
 }
@@ -83,7 +84,7 @@ fn read(path: &Path) -> io::Result<String> {
     if text.is_empty() { Err(io::Error::other("it is empty")) } else { Ok(text.to_owned()) }
 }
 
-fn unusable(what: &str, path: &Path, error: io::Error) -> Failure {
+pub(crate) fn unusable(what: &str, path: &Path, error: impl Display) -> Failure {
     Failure::could_not_run(format!("cannot use {} as a {what} file: {error}", path.display()))
 }
 

@@ -24,8 +24,11 @@ fn every_route_but_the_health_checks_refuses_a_missing_or_wrong_token() {
     let mut guarded = 0;
     for (path, methods) in document["paths"].as_object().unwrap() {
         for method in methods.as_object().unwrap().keys().filter(|key| *key != "parameters") {
-            let request =
-                format!("{} {}", method.to_uppercase(), path.replace("{match}", "m").replace("{address}", "192.0.2.1"));
+            let request = format!(
+                "{} {}",
+                method.to_uppercase(),
+                path.replace("{match}", "m").replace("{target}", "192.0.2.1").replace(['{', '}'], "")
+            );
             let is_open = ["/healthz", "/readyz"].contains(&path.as_str());
             wrong.iter().for_each(|header| {
                 assert_eq!(server.raw(&request, header, "").0, if is_open { 200 } else { 401 }, "{request}")
@@ -40,7 +43,7 @@ fn every_route_but_the_health_checks_refuses_a_missing_or_wrong_token() {
             guarded += usize::from(!is_open);
         }
     }
-    assert_eq!(guarded, 21);
+    assert_eq!(guarded, 35);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod bots;
 mod clients;
 mod engines;
 mod golden;
+mod identities;
 mod interpolation;
 mod known_hosts;
 mod ladder;

@@ -65,6 +65,14 @@ fn the_same_command_takes_its_seat_again_and_two_in_one_folder_get_two() {
     let server = serve(folder, "--listen 127.0.0.1:0");
     let play = format!("play --json {}", server.post("/v1/matches", json!({"match": "m"}))["url"]);
     let [first, second] = [(); 2].map(|()| start(folder, &play));
+    let _first_page = first.open_page();
+    let is_waiting = |found: &serde_json::Value| {
+        let seats = found["seats"].as_array().unwrap();
+        seats.iter().all(|seat| seat["connected"] == true)
+            && seats.iter().filter(|seat| seat["ready"] == true).count() == 1
+    };
+    assert_eq!(server.wait_until("/v1/matches/m", is_waiting)["state"], "lobby", "it waits for the second page");
+    let _second_page = second.open_page();
     let seats = [&first, &second].map(|player| player.event("match_started")["player"].clone());
     assert_ne!(seats[0], seats[1]);
     run(folder, &play).assert_could_not_run(&["every seat", "--token-file"]);
@@ -90,7 +98,10 @@ fn a_token_is_kept_when_the_host_cannot_resume_the_match_or_does_not_have_it() {
     let opened = server.post("/v1/matches", json!({"match": "m", "seats": [{}, {"bot": ""}]}));
     let play = format!("play --json --connect-timeout 3 {}", opened["url"]);
     let options = format!("--listen {}", server.get("/v1/host")["address"]);
-    start(folder, &play).event("match_started");
+    let player = start(folder, &play);
+    let _page = player.open_page();
+    player.event("match_started");
+    drop(player);
     server.host.kill();
 
     let path = folder.join("phalanx-data/running/m");

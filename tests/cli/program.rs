@@ -1,6 +1,7 @@
 //! Running `phalanx`.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
@@ -21,6 +22,7 @@ pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
     // Temporary files go there too, so that a test sees those that are left behind.
     command.env("TMPDIR", folder);
     command.env("PHALANX_KNOWN_HOSTS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("known_hosts"));
+    command.env("PHALANX_IDENTITY", folder.join("identity")).env("PHALANX_NO_MDNS", "1");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -92,6 +94,16 @@ impl RunningProgram {
     /// The next join URL that a host prints.
     pub(crate) fn url(&self) -> String {
         self.event("listening")["url"].as_str().unwrap().to_owned()
+    }
+
+    /// Connects to `play` as its page does, which makes the player ready for as long as the socket is kept.
+    pub(crate) fn open_page(&self) -> TcpStream {
+        let url = self.url();
+        let (address, path) = url["http://".len()..].split_once('/').unwrap();
+        let mut socket = TcpStream::connect(address).unwrap();
+        let upgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";
+        write!(socket, "GET /{path}socket HTTP/1.1\r\nHost: {address}\r\n{upgrade}\r\n\r\n").unwrap();
+        socket
     }
 
     /// Sends it the signal of this name.

@@ -53,7 +53,7 @@ fn a_takeover_keeps_its_seats_secrets_and_names_and_its_result_says_so() {
         [&result["decided_by"], &result["taken_over_at"], &result["taken_over_from"]],
         [&json!("kick"), &json!(10), &json!("m")]
     );
-    let player = |player, name, entrant: Value| json!({"player": player, "team": player, "name": name, "bot": false, "entrant": entrant});
+    let player = |player, name, entrant: Value| json!({"player": player, "team": player, "name": name, "bot": false, "entrant": entrant, "key": null});
     assert_eq!(result["players"], json!([player(0, "Ada", json!("e-17")), player(1, "bo", Value::Null)]));
     let replay = fs::read(folder.join("phalanx-data/replays/again.phx")).unwrap();
     let settings = phalanx_recording::Reader::new(replay.as_slice()).unwrap().1.settings;
@@ -94,6 +94,7 @@ fn a_player_fetches_an_aborted_matchs_replay_once_it_is_released() {
     run(folder, &format!("spectate {}", opened["url"])).assert_could_not_run(&["spectator URL"]);
     run(folder, &format!("play {}", opened["spectator_url"])).assert_could_not_run(&["needs the join URL"]);
     let player = start(folder, &format!("play --json {}", opened["url"]));
+    let _page = player.open_page();
     player.event("match_started");
     server.post("/v1/matches/m/end", json!({}));
     player.event("replay_missed");

@@ -268,7 +268,7 @@ impl<G: Game> Offline<G> {
             polled: false,
             panicked: false,
         };
-        offline.status.seats = offline.seats.iter().map(initial_status).collect();
+        offline.status.seats = offline.seats.iter().enumerate().map(initial_status).collect();
         let names = Vec::from_iter(offline.status.seats.iter().map(|seat| seat.name.clone()));
         for (seat, name) in offline.status.seats.iter_mut().zip(distinct_names(&names, MAX_NAME_CHARS)) {
             seat.name = name;
@@ -333,11 +333,13 @@ fn recorded_seat(participant: &Participant) -> phalanx_recording::Seat {
     phalanx_recording::Seat::new(sanitize(name, MAX_NAME_CHARS), matches!(participant, Participant::Bot(_)))
 }
 
-fn initial_status(seat: &OfflineSeat) -> SeatStatus {
+fn initial_status((number, seat): (usize, &OfflineSeat)) -> SeatStatus {
     let phalanx_recording::Seat { name, bot, .. } = recorded_seat(&seat.participant);
     let mut status = SeatStatus::default();
     status.name = name;
     status.connected = !bot;
+    status.ready = !bot;
+    status.colour = number as u8;
     status.bot = bot;
     status.pauses_left = u8::MAX;
     status.pause_left_ms = u32::MAX;

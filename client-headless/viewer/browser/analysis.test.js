@@ -7,7 +7,7 @@ import { after, test } from "node:test";
 
 import { blake3 } from "@noble/hashes/blake3.js";
 
-import { ROOT, call, hasColour, header, launch, pageState, roomFor, surrender, until } from "./harness.js";
+import { ROOT, call, hasColour, header, launch, pageState, fixtureFor, surrender, until } from "./harness.js";
 
 const DUEL = join(ROOT, "replays/golden/duel.phx");
 const LAPTOP = { viewport: { width: 1366, height: 650 } };
@@ -39,14 +39,14 @@ function falsifyEnd(bytes) {
 }
 
 test("a false end record gets a banner with a time, which can be dismissed, and no verdict", async (t) => {
-  const room = roomFor(t);
-  const { program, page: played } = await room.play(browser);
+  const fixture = fixtureFor(t);
+  const { program, page: played } = await fixture.play(browser);
   await surrender(played);
-  const file = join(room.folder, (await program.event("replay_saved")).file);
+  const file = join(fixture.folder, (await program.event("replay_saved")).file);
   writeFileSync(file, falsifyEnd(readFileSync(file)));
-  assert.match((await room.start("verify", file).event("rejected")).reason, /end disagrees/);
+  assert.match((await fixture.start("verify", file).event("rejected")).reason, /end disagrees/);
 
-  const page = await room.open(browser, await room.start("view", file).url());
+  const page = await fixture.open(browser, await fixture.start("view", file).url());
   await page
     .locator("#banner-text", { hasText: /does not verify: the match does not end at 0:\d\d as it claims/ })
     .waitFor();
@@ -57,10 +57,10 @@ test("a false end record gets a banner with a time, which can be dismissed, and 
 });
 
 test("a renamed file, a reload during a seek, a step back and Escape in a menu lose nothing", async (t) => {
-  const room = roomFor(t);
-  copyFileSync(DUEL, join(room.folder, "a.phx"));
-  const page = await room.open(browser, await room.start("view", "a.phx").url());
-  renameSync(join(room.folder, "a.phx"), join(room.folder, "b.phx"));
+  const fixture = fixtureFor(t);
+  copyFileSync(DUEL, join(fixture.folder, "a.phx"));
+  const page = await fixture.open(browser, await fixture.start("view", "a.phx").url());
+  renameSync(join(fixture.folder, "a.phx"), join(fixture.folder, "b.phx"));
   await analysed(page);
   const { last_tick } = await pageState(page, "status");
 
@@ -111,8 +111,8 @@ test("a renamed file, a reload during a seek, a step back and Escape in a menu l
 });
 
 test("with 16 players, each battle can be clicked, names who fought, and moves the camera", async (t) => {
-  const room = roomFor(t);
-  room.run(
+  const fixture = fixtureFor(t);
+  fixture.run(
     "soak",
     "--matches",
     "1",
@@ -129,9 +129,9 @@ test("with 16 players, each battle can be clicked, names who fought, and moves t
   );
   const file = join(
     "kept",
-    readdirSync(join(room.folder, "kept")).find((name) => name.endsWith(".phx")),
+    readdirSync(join(fixture.folder, "kept")).find((name) => name.endsWith(".phx")),
   );
-  const page = await room.open(browser, await room.start("view", file).url(), LAPTOP);
+  const page = await fixture.open(browser, await fixture.start("view", file).url(), LAPTOP);
   await analysed(page);
   const { battles } = await until("all battles", async () => {
     const survey = await pageState(page, "survey");
@@ -165,10 +165,14 @@ test("with 16 players, each battle can be clicked, names who fought, and moves t
 });
 
 test("at 1366 by 650, 16 players fit with whole names, colours of their own, and team totals", async (t) => {
-  const room = roomFor(t);
+  const fixture = fixtureFor(t);
   const teams = Array.from({ length: 16 }, (_, seat) => seat % 2).join();
-  const host = room.host("--players", "16", "--bots", "15", "--teams", teams, "--max-ticks", "60");
-  const page = await room.open(browser, await room.start("play", await host.url(), "--name", LONG_NAME).url(), LAPTOP);
+  const host = fixture.host("--players", "16", "--bots", "15", "--teams", teams, "--max-ticks", "60");
+  const page = await fixture.open(
+    browser,
+    await fixture.start("play", await host.url(), "--name", LONG_NAME).url(),
+    LAPTOP,
+  );
   const assertWhole = async (selector, count) => {
     const areWhole = await page.locator(selector).evaluateAll((all) =>
       all.map((it) => {

@@ -5,17 +5,17 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { Room, header, launch, until } from "./harness.js";
+import { Fixture, header, launch, until } from "./harness.js";
 
 const COUNTS = [1000, 3000, 10_000, 50_000];
 const SECONDS = 6;
 
 /** Two blocks that march across an open map, which is as crowded at every count. */
-function record(room, count) {
+function record(fixture, count) {
   const columns = Math.ceil(Math.sqrt(count / 2));
   const side = 3 * columns + 60;
   writeFileSync(
-    join(room.folder, "open.map"),
+    join(fixture.folder, "open.map"),
     `type octile\nheight ${side}\nwidth ${side}\nmap\n${`${".".repeat(side)}\n`.repeat(side)}`,
   );
   const army = (player, x) => `
@@ -29,17 +29,17 @@ function record(room, count) {
     to = [${x + columns / 2}, ${side - columns / 2 - 10}]
     formation = "keep"`;
   writeFileSync(
-    join(room.folder, "march.toml"),
+    join(fixture.folder, "march.toml"),
     `map = "open.map"\nticks = 240\n${army(0, 10)}\n${army(1, side - columns - 10)}\n`,
   );
-  room.run("sim", "march.toml", "--record", "march.phx");
+  fixture.run("sim", "march.toml", "--record", "march.phx");
 }
 
 async function measure(browser, count) {
-  const room = new Room();
+  const fixture = new Fixture();
   try {
-    record(room, count);
-    const page = await room.open(browser, await room.start("view", "march.phx").url(), {
+    record(fixture, count);
+    const page = await fixture.open(browser, await fixture.start("view", "march.phx").url(), {
       viewport: { width: 1920, height: 1080 },
     });
     const surveyed = () => page.evaluate(async () => (await import(`${location.href}state.js`)).state.survey?.done);
@@ -81,7 +81,7 @@ async function measure(browser, count) {
       pictures: pictures / SECONDS,
     };
   } finally {
-    await room.close();
+    await fixture.close();
   }
 }
 

@@ -4,7 +4,19 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 
-import { ROOT, click, dragAround, freePlot, header, launch, own, roomFor, say, surrender, until } from "./harness.js";
+import {
+  ROOT,
+  click,
+  dragAround,
+  freePlot,
+  header,
+  launch,
+  own,
+  fixtureFor,
+  say,
+  surrender,
+  until,
+} from "./harness.js";
 
 for (const name of ["chromium", "firefox"]) {
   describe(name, async () => {
@@ -12,8 +24,8 @@ for (const name of ["chromium", "firefox"]) {
     after(() => browser.close());
 
     test("an offline match is played, saved and loaded", async (t) => {
-      const room = roomFor(t);
-      const match = await room.play(browser);
+      const fixture = fixtureFor(t);
+      const match = await fixture.play(browser);
       const { page } = match;
       const [hall] = await own(page, "hall");
       await dragAround(page, await own(page, "worker"));
@@ -43,16 +55,16 @@ for (const name of ["chromium", "firefox"]) {
       await page.locator("#show-load").click();
       await page.getByLabel("Load offline.phx").waitFor();
 
-      const viewer = await room.open(browser, await room.start("view", "phalanx-replays/offline-1.save").url());
+      const viewer = await fixture.open(browser, await fixture.start("view", "phalanx-replays/offline-1.save").url());
       await viewer.locator("#banner", { hasText: "This is a saved match." }).waitFor();
     });
 
     test("a hosted match is played and watched to its result", async (t) => {
-      const room = roomFor(t);
-      const host = room.host("--bots", "1", "--spectator-delay", "1");
+      const fixture = fixtureFor(t);
+      const host = fixture.host("--bots", "1", "--spectator-delay", "1");
       const { url, spectator_url } = await host.event("listening");
-      const watcher = await room.open(browser, await room.start("watch", spectator_url).url());
-      const page = await room.open(browser, await room.start("play", url, "--name", "Ada", "--seat", "0").url());
+      const watcher = await fixture.open(browser, await fixture.start("watch", spectator_url).url());
+      const page = await fixture.open(browser, await fixture.start("play", url, "--name", "Ada", "--seat", "0").url());
       await until("the start", async () => (await header(page)).tick > 0);
       await page.keyboard.press("F2");
       await page.locator("#details", { hasText: "2 selected" }).waitFor();
@@ -62,7 +74,7 @@ for (const name of ["chromium", "firefox"]) {
       await surrender(page);
       await page.locator("#verdict", { hasText: "Defeat" }).waitFor();
       await watcher.locator("#conclusion", { hasText: "won by a surrender" }).waitFor();
-      const lines = room.run("replay", "dump", (await host.event("match_ended")).replay);
+      const lines = fixture.run("replay", "dump", (await host.event("match_ended")).replay);
       assert.deepEqual(
         lines.filter(({ player, command }) => player === 0 && command).map(({ command }) => command.do),
         ["move"],
@@ -70,10 +82,10 @@ for (const name of ["chromium", "firefox"]) {
     });
 
     test("a replay has charts and battles, and shows its result at the end", async (t) => {
-      const room = roomFor(t);
+      const fixture = fixtureFor(t);
       const file = join(ROOT, "replays/golden/duel.phx");
-      const [verified] = room.run("verify", file);
-      const page = await room.open(browser, await room.start("view", file).url());
+      const [verified] = fixture.run("verify", file);
+      const page = await fixture.open(browser, await fixture.start("view", file).url());
       await page.locator("#show-result").click();
       await page.locator("#kept", { hasText: "lead to this result" }).waitFor();
       await page.locator("#close-result").click();

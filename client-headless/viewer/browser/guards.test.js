@@ -6,7 +6,7 @@ import { createServer, get } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { ROOT, launch, roomFor } from "./harness.js";
+import { ROOT, launch, fixtureFor } from "./harness.js";
 
 const REPLAY = join(ROOT, "replays/golden/drill.phx");
 const UPGRADE = {
@@ -29,7 +29,7 @@ function statusOf({ port }, path, headers = {}) {
 }
 
 test("a request without the token is refused", async (t) => {
-  const url = new URL(await roomFor(t).start("view", REPLAY).url());
+  const url = new URL(await fixtureFor(t).start("view", REPLAY).url());
   assert.equal(url.hostname, "127.0.0.1");
   const page = await browser.newPage();
   t.after(() => page.close());
@@ -46,7 +46,7 @@ test("a request without the token is refused", async (t) => {
 });
 
 test("another Host or Origin is refused, even with the token", async (t) => {
-  const url = new URL(await roomFor(t).start("view", REPLAY).url());
+  const url = new URL(await fixtureFor(t).start("view", REPLAY).url());
   assert.equal(await statusOf(url, url.pathname, { host: `localhost:${url.port}` }), 200);
   for (const headers of [
     { host: `other.example:${url.port}` },

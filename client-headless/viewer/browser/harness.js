@@ -39,9 +39,14 @@ export function launch(name = "chromium") {
 }
 
 /** A folder, and the programs and tabs of one test. Closing it fails the test if a page had an error. */
-export class Room {
+export class Fixture {
   folder = mkdtempSync(join(tmpdir(), "phalanx-page-"));
-  env = { ...process.env, PHALANX_KNOWN_HOSTS: join(this.folder, "known_hosts") };
+  env = {
+    ...process.env,
+    PHALANX_KNOWN_HOSTS: join(this.folder, "known_hosts"),
+    PHALANX_IDENTITY: join(this.folder, "identity"),
+    PHALANX_NO_MDNS: "1",
+  };
   children = [];
   contexts = [];
   errors = [];
@@ -116,7 +121,10 @@ export class Room {
     page.on("dialog", (dialog) => this.errors.push(`a script said ${dialog.message()}`) && dialog.dismiss());
     page.on("request", (request) => request.url().startsWith(url) || this.errors.push(`it asked for ${request.url()}`));
     await page.goto(url);
-    await until("a frame", async () => this.errors.length > 0 || (await header(page)));
+    await until(
+      "a frame",
+      async () => this.errors.length > 0 || (await header(page)) || (await pageState(page, "club")),
+    );
     assert.deepEqual(this.errors, []);
     return page;
   }
@@ -129,10 +137,10 @@ export class Room {
   }
 }
 
-export function roomFor(test) {
-  const room = new Room();
-  test.after(() => room.close());
-  return room;
+export function fixtureFor(test) {
+  const fixture = new Fixture();
+  test.after(() => fixture.close());
+  return fixture;
 }
 
 /** The last frame's header. The page's modules are its own instances, so it needs no hooks for tests. */

@@ -14,7 +14,7 @@ import {
   onMinimap,
   own,
   pageState,
-  roomFor,
+  fixtureFor,
   surrender,
   units,
   until,
@@ -26,9 +26,9 @@ after(() => browser.close());
 const tickOf = async (page) => (await header(page))?.tick;
 
 test("the start screen chooses the map, the opponents, the teams and the difficulty", async (t) => {
-  const room = roomFor(t);
-  const program = room.start("play", "--name", "Ada");
-  const page = await room.open(browser, await program.url());
+  const fixture = fixtureFor(t);
+  const program = fixture.start("play", "--name", "Ada");
+  const page = await fixture.open(browser, await program.url());
   const choose = async (label, value, isDone) => {
     await page.getByLabel(label, { exact: true }).selectOption(value);
     await until(label, async () => isDone((await pageState(page, "menu")).choice) && header(page));
@@ -46,7 +46,7 @@ test("the start screen chooses the map, the opponents, the teams and the difficu
 
   // The page can name no file but those on offer.
   const bare = await bareSocket(page);
-  const choice = { map: join(room.folder, "any.map"), bots: ["hard"], teams: [0, 1] };
+  const choice = { map: join(fixture.folder, "any.map"), bots: ["hard"], teams: [0, 1] };
   for (const action of [
     { do: "configure", choice },
     { do: "load", file: "../offline.phx" },
@@ -59,7 +59,7 @@ test("the start screen chooses the map, the opponents, the teams and the difficu
     async () => (await denials()).join() === "that map is not on offer,there is no such saved match",
   );
 
-  const [{ players, map }] = room.run("replay", "info", (await program.event("recording")).file, "--log", "off");
+  const [{ players, map }] = fixture.run("replay", "info", (await program.event("recording")).file, "--log", "off");
   assert.deepEqual(
     [map, players.map(({ name, team }) => `${name} ${team}`)],
     ["crossroads", ["Ada 0", "turtle 0", "hard 1", "hard (2) 1"]],
@@ -67,10 +67,10 @@ test("the start screen chooses the map, the opponents, the teams and the difficu
 });
 
 test("a stopped match is offered again, with what the player had scouted", async (t) => {
-  const room = roomFor(t);
-  const first = await room.play(
+  const fixture = fixtureFor(t);
+  const first = await fixture.play(
     browser,
-    ...room.rules([
+    ...fixture.rules([
       ["speed = 3.0\nhealth = 120", "speed = 12\nhealth = 9000"],
       ['"aggressive"\n', '"hold_fire"\n'],
     ]),
@@ -90,7 +90,7 @@ test("a stopped match is offered again, with what the player had scouted", async
   first.program.child.kill("SIGINT");
   await once(first.program.child, "close");
 
-  const page = await room.open(browser, await room.start("play").url());
+  const page = await fixture.open(browser, await fixture.start("play").url());
   await page.locator("#unfinished", { hasText: /Stopped at 0:\d\d on duel, with player 0 and turtle/ }).waitFor();
   await page.locator("#continue-newest").click();
   await until("the same match", async () => (await tickOf(page)) > stoppedAt);
@@ -104,8 +104,8 @@ test("a stopped match is offered again, with what the player had scouted", async
 });
 
 test("Restart keeps the seed, Play again draws a new one, and every match keeps its replay", async (t) => {
-  const room = roomFor(t);
-  const { program, page } = await room.play(browser);
+  const fixture = fixtureFor(t);
+  const { program, page } = await fixture.play(browser);
   const files = () => program.events.filter(({ event }) => event === "recording").map(({ file }) => file);
   await until("some play", async () => (await tickOf(page)) > 5);
   await page.keyboard.press("F10");
@@ -120,21 +120,21 @@ test("Restart keeps the seed, Play again draws a new one, and every match keeps 
   await until("a third match", async () => files().length === 3 && (await units(page)).length > 0);
   assert.ok(await page.locator("#result").isHidden());
 
-  const seeds = files().map((file) => room.run("replay", "info", file, "--log", "off")[0].seed);
+  const seeds = files().map((file) => fixture.run("replay", "info", file, "--log", "off")[0].seed);
   assert.ok(seeds[0] === seeds[1] && seeds[1] !== seeds[2], `${seeds}`);
-  assert.equal(room.run("verify", files()[0])[0].aborted, "the player left it");
+  assert.equal(fixture.run("verify", files()[0])[0].aborted, "the player left it");
 });
 
 test("closing the last tab pauses an offline match, and a reload does not", async (t) => {
-  const room = roomFor(t);
-  const { program, page } = await room.play(browser);
-  const second = await room.open(browser, await program.url());
+  const fixture = fixtureFor(t);
+  const { program, page } = await fixture.play(browser);
+  const second = await fixture.open(browser, await program.url());
   await page.close();
   await second.reload();
   const before = await until("a frame", () => tickOf(second));
   await until("the match to go on", async () => (await tickOf(second)) > before + 10);
   await second.close();
   await sleep(4000);
-  const third = await room.open(browser, await program.url());
+  const third = await fixture.open(browser, await program.url());
   await third.locator("#banner", { hasText: "Paused" }).waitFor();
 });

@@ -16,7 +16,7 @@ import {
   onMinimap,
   own,
   pageState,
-  roomFor,
+  fixtureFor,
   selected,
   units,
   until,
@@ -55,8 +55,8 @@ async function placeHouse(page, hall) {
 }
 
 test("every command of the game can be given from the page", async (t) => {
-  const room = roomFor(t);
-  const match = await room.play(browser, "--map", "citadel", ...room.rules([RICH, FAST_SOLDIERS]));
+  const fixture = fixtureFor(t);
+  const match = await fixture.play(browser, "--map", "citadel", ...fixture.rules([RICH, FAST_SOLDIERS]));
   const { page } = match;
   const [[hall], workers, soldiers] = [await own(page, "hall"), await own(page, "worker"), await own(page, "soldier")];
   const { map } = await pageState(page, "opening");
@@ -119,12 +119,12 @@ test("every command of the game can be given from the page", async (t) => {
   await until("the enemy's hall", async () => (await pageState(page, "dots")).some(isEnemyHall));
   await click(page, await onMinimap(page, map.starts[1]), "right");
 
-  const commands = await room.commandsOf(match);
+  const commands = await fixture.commandsOf(match);
   assert.deepEqual(
     commands.filter(({ refused }) => refused),
     [],
   );
-  const { coverage } = room.run("soak", "--matches", "1", "--players", "2", "--max-ticks", "1").at(-1);
+  const { coverage } = fixture.run("soak", "--matches", "1", "--players", "2", "--max-ticks", "1").at(-1);
   const kinds = Object.keys(coverage).flatMap((name) => /^command\.(\w+)\.applied$/.exec(name)?.[1] ?? []);
   assert.deepEqual(new Set(commands.map((command) => command.do)), new Set(kinds));
   assert.deepEqual(
@@ -138,8 +138,8 @@ test("every command of the game can be given from the page", async (t) => {
 });
 
 test("a right click on a deck or a pad takes units across, and the page shows where it leads", async (t) => {
-  const room = roomFor(t);
-  const { page } = await room.play(browser, "--map", "citadel", ...room.rules([FAST_SOLDIERS]));
+  const fixture = fixtureFor(t);
+  const { page } = await fixture.play(browser, "--map", "citadel", ...fixture.rules([FAST_SOLDIERS]));
   await page.locator("#pace").selectOption("4");
   await selectArmy(page);
   const arrive = (near) =>
@@ -191,8 +191,8 @@ test("a right click on a deck or a pad takes units across, and the page shows wh
 });
 
 test("orders show during a pause and after a reload, and give way to the real thing", async (t) => {
-  const room = roomFor(t);
-  const { page } = await room.play(browser);
+  const fixture = fixtureFor(t);
+  const { page } = await fixture.play(browser);
   const [[hall], workers] = [await own(page, "hall"), await own(page, "worker")];
   await page.keyboard.press("F9");
   await page.locator("#banner", { hasText: "Paused" }).waitFor();
@@ -245,9 +245,9 @@ test("orders show during a pause and after a reload, and give way to the real th
 });
 
 test("several buildings show their queues, and cancel one order at a time", async (t) => {
-  const room = roomFor(t);
-  const rules = room.rules([RICH, BARRACKS, ["worker = 6", "worker = 13"]]);
-  const match = await room.play(browser, ...rules);
+  const fixture = fixtureFor(t);
+  const rules = fixture.rules([RICH, BARRACKS, ["worker = 6", "worker = 13"]]);
+  const match = await fixture.play(browser, ...rules);
   const { page } = match;
   const [[hall], barracks] = [await own(page, "hall"), await own(page, "barracks", 2)];
   await page.keyboard.press("F1");
@@ -288,7 +288,7 @@ test("several buildings show their queues, and cancel one order at a time", asyn
   for (let count = 0; count < 6; count++) await button(page, "worker").click();
   await page.locator("#toast", { hasText: "That building's queue is full." }).waitFor();
   assert.doesNotMatch(await page.locator("#inspector").textContent(), /training/);
-  const commands = await room.commandsOf(match);
+  const commands = await fixture.commandsOf(match);
   assert.deepEqual(
     commands.filter((it) => /cancel|dequeue/.test(it.do)).map((it) => [it.do, it.refused]),
     Array(4).fill(["dequeue", undefined]),
@@ -296,12 +296,12 @@ test("several buildings show their queues, and cancel one order at a time", asyn
 });
 
 test("buttons find idle workers and the army, units are described in words, and sound can be muted", async (t) => {
-  const room = roomFor(t);
-  const rules = room.rules([
+  const fixture = fixtureFor(t);
+  const rules = fixture.rules([
     ["soldier = 2", "soldier = 2\ncatapult = 1"],
     ["seconds = 9", "seconds = 1"],
   ]);
-  const { page } = await room.play(browser, ...rules);
+  const { page } = await fixture.play(browser, ...rules);
   const [[hall], workers, soldiers, [catapult]] = [
     await own(page, "hall"),
     await own(page, "worker"),

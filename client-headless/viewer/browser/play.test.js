@@ -17,7 +17,7 @@ import {
   onMinimap,
   own,
   pageState,
-  roomFor,
+  fixtureFor,
   selected,
   units,
   until,
@@ -30,10 +30,10 @@ after(() => browser.close());
 const ids = (some) => some.map(({ id }) => id);
 
 test("orders from the page are in the host's verified replay", async (t) => {
-  const room = roomFor(t);
-  const host = room.host("--bots", "1", "--seed", "1");
-  const player = room.start("play", await host.url(), "--seat", "0");
-  const page = await room.open(browser, await player.url());
+  const fixture = fixtureFor(t);
+  const host = fixture.host("--bots", "1", "--seed", "1");
+  const player = fixture.start("play", await host.url(), "--seat", "0");
+  const page = await fixture.open(browser, await player.url());
   await page.locator("#ping", { hasText: /ping \d+ ms/ }).waitFor();
   await page.locator("#lobby").waitFor({ state: "hidden" });
   const [[hall], workers, soldiers] = [await own(page, "hall"), await own(page, "worker"), await own(page, "soldier")];
@@ -79,8 +79,8 @@ test("orders from the page are in the host's verified replay", async (t) => {
   await page.locator("#result", { hasText: /Defeat.*by a surrender/s }).waitFor();
 
   const { replay, hash } = await host.event("match_ended");
-  assert.equal(room.run("verify", replay, "--signer", await host.url())[0].hash, hash);
-  const lines = room.run("replay", "dump", replay).filter((line) => line.player === 0 && line.command);
+  assert.equal(fixture.run("verify", replay, "--signer", await host.url())[0].hash, hash);
+  const lines = fixture.run("replay", "dump", replay).filter((line) => line.player === 0 && line.command);
   assert.deepEqual(
     lines.filter((line) => line.refused),
     [],
@@ -104,25 +104,25 @@ test("orders from the page are in the host's verified replay", async (t) => {
 
   // What the page offers, and what the program has kept, are the host's own file.
   const [download] = await Promise.all([page.waitForEvent("download"), page.locator("#download").click()]);
-  for (const copy of [await download.path(), join(room.folder, (await player.event("replay_saved")).file)]) {
-    assert.ok(readFileSync(copy).equals(readFileSync(join(room.folder, replay))));
+  for (const copy of [await download.path(), join(fixture.folder, (await player.event("replay_saved")).file)]) {
+    assert.ok(readFileSync(copy).equals(readFileSync(join(fixture.folder, replay))));
   }
   await page.locator("#review").click();
   await page.locator("#hash", { hasText: /^[0-9a-f]{16}$/ }).waitFor();
 });
 
 test("a name and chat that look like markup stay text, for a player and a spectator", async (t) => {
-  const room = roomFor(t);
-  const { url, spectator_url } = await room.host("--spectator-delay", "0").event("listening");
-  const page = await room.open(browser, await room.start("play", url, "--name", MARKUP, "--seat", "0").url());
-  const watcher = await room.open(browser, await room.start("watch", spectator_url).url());
+  const fixture = fixtureFor(t);
+  const { url, spectator_url } = await fixture.host("--spectator-delay", "0").event("listening");
+  const page = await fixture.open(browser, await fixture.start("play", url, "--name", MARKUP, "--seat", "0").url());
+  const watcher = await fixture.open(browser, await fixture.start("watch", spectator_url).url());
   for (const tab of [page, watcher]) {
     await until(
       "the lobby",
       async () => (await tab.locator("#seats .name").allTextContents()).join() === `${MARKUP},Open seat`,
     );
   }
-  const rival = room.start("bot", url);
+  const rival = fixture.start("bot", url);
   await page.locator("#lobby").waitFor({ state: "hidden" });
   await page.keyboard.press("Enter");
   await page.keyboard.type(`<b>hi</b> ${MARKUP}`);
@@ -145,8 +145,8 @@ test("a name and chat that look like markup stay text, for a player and a specta
 });
 
 test("a player's socket gets nothing from the fog, whatever it asks for", async (t) => {
-  const room = roomFor(t);
-  const page = await room.open(browser, await room.start("play", "--seed", "1").url());
+  const fixture = fixtureFor(t);
+  const page = await fixture.open(browser, await fixture.start("play", "--seed", "1").url());
   await page.locator("#start").click();
   const bare = await bareSocket(page);
   await bare.evaluate(({ say }) => {
@@ -193,11 +193,13 @@ test("a player's socket gets nothing from the fog, whatever it asks for", async 
 });
 
 test("a tab that is stuck or closed holds up nothing, and a reload resumes", async (t) => {
-  const room = roomFor(t);
-  const host = room.host();
-  const player = room.start("play", await host.url(), "--seat", "0");
-  const rival = room.start("play", await host.url(), "--seat", "1");
-  const page = await room.open(browser, await player.url());
+  const fixture = fixtureFor(t);
+  const host = fixture.host();
+  const player = fixture.start("play", await host.url(), "--seat", "0");
+  const rival = fixture.start("play", await host.url(), "--seat", "1");
+  const page = await fixture.open(browser, await player.url());
+  await page.locator("#lobby", { hasText: "screen not open" }).waitFor();
+  const other = await fixture.open(browser, await rival.url());
   await page.locator("#lobby").waitFor({ state: "hidden" });
   await dragAround(page, await own(page, "worker"));
   const chosen = await selected(page);
@@ -214,40 +216,39 @@ test("a tab that is stuck or closed holds up nothing, and a reload resumes", asy
   await page.close();
 
   // The rival ends the match, since a limit of ticks could run out before a slow machine got here.
-  const other = await room.open(browser, await rival.url());
   const closedAt = (await header(other)).tick;
   await until("the match to go on without the tab", async () => (await header(other)).tick > closedAt + 40);
   await other.locator("#surrender").click();
   await other.locator("#give-up").click();
   const [ours, theirs] = [await player.event("match_ended"), await host.event("match_ended")];
   assert.deepEqual([ours.ticks, ours.hash, ours.reconnects], [theirs.ticks, theirs.hash, 0]);
-  await (await room.open(browser, await player.url())).locator("#result[open]").waitFor();
+  await (await fixture.open(browser, await player.url())).locator("#result[open]").waitFor();
 });
 
 test("the page says when it is reconnecting, and goes on with a restarted host", async (t) => {
-  const room = roomFor(t);
-  const host = room.host("--bots", "1");
+  const fixture = fixtureFor(t);
+  const host = fixture.host("--bots", "1");
   const url = await host.url();
-  const page = await room.open(browser, await room.start("play", url).url());
+  const page = await fixture.open(browser, await fixture.start("play", url).url());
   await until("the start", async () => (await header(page)).tick > 10);
   host.child.kill("SIGKILL");
   await page.locator("#banner", { hasText: "Reconnecting" }).waitFor();
   const { tick } = await header(page);
-  room.start("serve", "--once", "--listen", new URL(url).host);
+  fixture.start("serve", "--once", "--listen", new URL(url).host);
   await page.locator("#banner").waitFor({ state: "hidden" });
   await until("the match to go on", async () => (await header(page)).tick > tick + 10);
 });
 
 test("after an outage the page names who is missing, and a player may go on without them", async (t) => {
-  const room = roomFor(t);
-  const host = room.host("--grace", "1");
+  const fixture = fixtureFor(t);
+  const host = fixture.host("--grace", "1");
   const url = await host.url();
-  const rival = room.start("bot", url, "--name", "Bo");
-  const page = await room.open(browser, await room.start("play", url, "--name", "Ada").url());
+  const rival = fixture.start("bot", url, "--name", "Bo");
+  const page = await fixture.open(browser, await fixture.start("play", url, "--name", "Ada").url());
   await until("the start", async () => (await header(page)).tick > 10);
   for (const { child } of [host, rival]) child.kill("SIGKILL");
   await once(host.child, "close");
-  room.start("serve", "--once", "--listen", new URL(url).host);
+  fixture.start("serve", "--once", "--listen", new URL(url).host);
   await page.locator("#outage-title", { hasText: /^Waiting for Bo$/ }).waitFor();
   assert.match(await page.locator("#outage-text").textContent(), /In 1[45]:\d\d the match is abandoned/);
   await page.locator("#continue").click();
@@ -256,11 +257,11 @@ test("after an outage the page names who is missing, and a player may go on with
 });
 
 test("an offline match outlasts a kill and a closed terminal", async (t) => {
-  const room = roomFor(t);
+  const fixture = fixtureFor(t);
   let [args, tick] = [["--bot", "turtle"], 0];
   for (const signal of ["SIGKILL", "SIGHUP"]) {
-    const player = room.start("play", ...args);
-    const page = await room.open(browser, await player.url());
+    const player = fixture.start("play", ...args);
+    const page = await fixture.open(browser, await player.url());
     assert.ok((await header(page)).tick >= tick);
     await page.locator("#start").click();
     tick = await until("play", async () => (await header(page)).tick > tick + 20 && (await header(page)).tick);
@@ -269,14 +270,14 @@ test("an offline match outlasts a kill and a closed terminal", async (t) => {
     player.child.kill(signal);
     await once(player.child, "close");
   }
-  const [verified] = room.run("verify", args[1]);
+  const [verified] = fixture.run("verify", args[1]);
   assert.deepEqual([verified.ticks >= tick, verified.aborted], [true, "the program was stopped"]);
 });
 
 test("play alone waits for Start, shows a refusal, and keeps its replay on Ctrl-C", async (t) => {
-  const room = roomFor(t);
-  const player = room.start("play", "--bot", "turtle", "--seed", "1");
-  const page = await room.open(browser, await player.url());
+  const fixture = fixtureFor(t);
+  const player = fixture.start("play", "--bot", "turtle", "--seed", "1");
+  const page = await fixture.open(browser, await player.url());
   assert.equal(await page.getByLabel("Bot in seat 1").inputValue(), "turtle");
   assert.equal((await header(page)).tick, 0);
   await page.locator("#start").click();
@@ -291,12 +292,12 @@ test("play alone waits for Start, shows a refusal, and keeps its replay on Ctrl-
   await page.goto("about:blank");
   player.child.kill("SIGINT");
   assert.deepEqual(await once(player.child, "close"), [130, null]);
-  assert.equal(room.run("verify", (await player.event("replay_saved")).file)[0].aborted, "the program was stopped");
+  assert.equal(fixture.run("verify", (await player.event("replay_saved")).file)[0].aborted, "the program was stopped");
 });
 
 test("what was scouted outlasts a reload, and a blow off screen raises an alarm", async (t) => {
-  const room = roomFor(t);
-  const page = await room.open(browser, await room.start("play", "--bot", "turtle", "--seed", "1").url());
+  const fixture = fixtureFor(t);
+  const page = await fixture.open(browser, await fixture.start("play", "--bot", "turtle", "--seed", "1").url());
   await page.locator("#start").click();
   await page.locator("#pace").selectOption("4");
   const { heard } = await listen(page);

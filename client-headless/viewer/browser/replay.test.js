@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { ROOT, drag, header, launch, listen, pageState, roomFor, selected, units, until } from "./harness.js";
+import { ROOT, drag, header, launch, listen, pageState, fixtureFor, selected, units, until } from "./harness.js";
 
 const golden = (name) => join(ROOT, "replays/golden", name);
 const browser = await launch();
@@ -22,10 +22,10 @@ function shown(page, isWanted) {
 }
 
 test("scrubbing backwards and stepping show the hashes that verify has", async (t) => {
-  const room = roomFor(t);
-  const [verified] = room.run("verify", golden("duel.phx"));
-  const hashes = room.run("replay", "dump", golden("duel.phx"), "hashes");
-  const page = await room.open(browser, await room.start("view", golden("duel.phx")).url());
+  const fixture = fixtureFor(t);
+  const [verified] = fixture.run("verify", golden("duel.phx"));
+  const hashes = fixture.run("replay", "dump", golden("duel.phx"), "hashes");
+  const page = await fixture.open(browser, await fixture.start("view", golden("duel.phx")).url());
   assert.deepEqual(await shown(page, (tick) => tick === 0), hashes[0]);
 
   const bar = await page.locator("#scrubber").boundingBox();
@@ -46,8 +46,8 @@ test("scrubbing backwards and stepping show the hashes that verify has", async (
 });
 
 test("it has battles on the timeline, charts, each player's fog and an inspector", async (t) => {
-  const room = roomFor(t);
-  const page = await room.open(browser, await room.start("view", golden("duel.phx")).url());
+  const fixture = fixtureFor(t);
+  const page = await fixture.open(browser, await fixture.start("view", golden("duel.phx")).url());
   const owners = async () =>
     [...new Set((await units(page)).map(({ owner }) => owner))].filter((it) => it !== null).join();
   await until("both players", async () => (await owners()) === "0,1");
@@ -61,7 +61,16 @@ test("it has battles on the timeline, charts, each player's fog and an inspector
   await until("all battles", async () => (await pageState(page, "status")).is_verified);
   await page.locator("#marks .battle:empty").first().click();
   const { tick } = await shown(page, (tick) => tick > 0);
-  const deaths = room.run("replay", "dump", golden("duel.phx"), "events", "--from", `${tick}`, "--to", `${tick + 40}`);
+  const deaths = fixture.run(
+    "replay",
+    "dump",
+    golden("duel.phx"),
+    "events",
+    "--from",
+    `${tick}`,
+    "--to",
+    `${tick + 40}`,
+  );
   assert.ok(deaths.some(({ event }) => event === "death"));
   const { heard } = await listen(page);
   await page.locator("#players button").nth(1).click();
@@ -74,9 +83,9 @@ test("it has battles on the timeline, charts, each player's fog and an inspector
 });
 
 test("a scenario shows its walls and every overlay", async (t) => {
-  const room = roomFor(t);
-  room.run("sim", golden("crowd.toml"), "--record", "crowd.phx");
-  const page = await room.open(browser, await room.start("view", "crowd.phx").url());
+  const fixture = fixtureFor(t);
+  fixture.run("sim", golden("crowd.toml"), "--record", "crowd.phx");
+  const page = await fixture.open(browser, await fixture.start("view", "crowd.phx").url());
   await page.locator("#scrubber").fill("220");
   await shown(page, (tick) => tick === 220);
   const isWall = () =>
@@ -107,7 +116,7 @@ test("a scenario shows its walls and every overlay", async (t) => {
 });
 
 test("it shows links, vehicles and their overlays, and a unit in a tunnel stays selected", async (t) => {
-  const room = roomFor(t);
+  const fixture = fixtureFor(t);
   const scenario = `map = "field"
     ticks = 400
     wall = [{ cells = [60, 0, 4, 128] }]
@@ -118,9 +127,9 @@ test("it shows links, vehicles and their overlays, and a unit in a tunnel stays 
     spawn = [{ name = "one", at = [[50, 30]], radius = 1 },
              { name = "cart", at = [[50, 90]], vehicle = { acceleration = 2, turning_radius = 2, reverse_speed = 1 } }]
     order = [{ units = ["one", "cart"], do = "move", each = [[80, 30], [80, 90]] }]`;
-  writeFileSync(join(room.folder, "links.toml"), scenario);
-  room.run("sim", "links.toml", "--record", "links.phx");
-  const page = await room.open(browser, await room.start("view", "links.phx").url());
+  writeFileSync(join(fixture.folder, "links.toml"), scenario);
+  fixture.run("sim", "links.toml", "--record", "links.phx");
+  const page = await fixture.open(browser, await fixture.start("view", "links.phx").url());
   const goTo = async (tick) => {
     await page.locator("#scrubber").fill(`${tick}`);
     await shown(page, (now) => now === tick);
@@ -145,11 +154,11 @@ test("it shows links, vehicles and their overlays, and a unit in a tunnel stays 
 });
 
 test("a cut replay plays as far as it goes, and a reload resumes", async (t) => {
-  const room = roomFor(t);
+  const fixture = fixtureFor(t);
   const whole = readFileSync(golden("drill.phx"));
-  writeFileSync(join(room.folder, "cut.phx"), whole.subarray(0, whole.length / 2));
-  const [{ ticks }] = room.run("replay", "info", "cut.phx", "--log", "off");
-  const page = await room.open(browser, await room.start("view", "cut.phx").url());
+  writeFileSync(join(fixture.folder, "cut.phx"), whole.subarray(0, whole.length / 2));
+  const [{ ticks }] = fixture.run("replay", "info", "cut.phx", "--log", "off");
+  const page = await fixture.open(browser, await fixture.start("view", "cut.phx").url());
   await page.locator("#banner", { hasText: /cut short at \d:\d\d/ }).waitFor();
   await page.locator("#scrubber").fill(`${ticks}`);
   const last = await shown(page, (tick) => tick === ticks);
@@ -167,11 +176,11 @@ test("a cut replay plays as far as it goes, and a reload resumes", async (t) => 
 });
 
 test("a replay that parts from its hashes stops at the last tick that verify confirms", async (t) => {
-  const room = roomFor(t);
-  const soak = room.start("soak", "--matches", "1", "--net", "chaos", "--plant", "unsaved-state", "--out", "failed");
+  const fixture = fixtureFor(t);
+  const soak = fixture.start("soak", "--matches", "1", "--net", "chaos", "--plant", "unsaved-state", "--out", "failed");
   const { replay } = await soak.event("match_failed");
-  const { reason } = await room.start("verify", replay).event("rejected");
-  const page = await room.open(browser, await room.start("view", replay).url());
+  const { reason } = await fixture.start("verify", replay).event("rejected");
+  const page = await fixture.open(browser, await fixture.start("view", replay).url());
   await page.locator("#banner", { hasText: reason }).waitFor();
   await page.locator("#scrubber").fill(await page.locator("#scrubber").getAttribute("max"));
   const heldTo = Number(/holds up to tick (\d+)/.exec(reason)[1]);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { after, test } from "node:test";
 
-import { click, header, launch, own, pageState, roomFor, say, selected, surrender, until } from "./harness.js";
+import { click, header, launch, own, pageState, fixtureFor, say, selected, surrender, until } from "./harness.js";
 import { lossyLink } from "./lossy_link.js";
 
 const browser = await launch();
@@ -13,19 +13,19 @@ after(() => browser.close());
 const tickOf = async (page) => (await header(page)).tick;
 const logged = (page, hasText) => page.locator("#log li", { hasText }).waitFor();
 
-async function twoPlayers(room, url, options) {
-  const programs = ["Ada", "Bo"].map((name, seat) => room.start("play", url, "--name", name, "--seat", `${seat}`));
+async function twoPlayers(fixture, url, options) {
+  const programs = ["Ada", "Bo"].map((name, seat) => fixture.start("play", url, "--name", name, "--seat", `${seat}`));
   const pages = [];
-  for (const program of programs) pages.push(await room.open(browser, await program.url(), options));
+  for (const program of programs) pages.push(await fixture.open(browser, await program.url(), options));
   for (const page of pages) await until("the start", async () => (await tickOf(page)) > 0);
   return pages;
 }
 
 test("a match is played through 100 ms of delay each way and 5% loss", async (t) => {
-  const room = roomFor(t);
-  const host = room.host("--bots", "1", "--seed", "1");
+  const fixture = fixtureFor(t);
+  const host = fixture.host("--bots", "1", "--seed", "1");
   const { url, counts } = await lossyLink(t, await host.url(), { delayMs: 100, loss: 0.05 });
-  const page = await room.open(browser, await room.start("play", url, "--seat", "0").url());
+  const page = await fixture.open(browser, await fixture.start("play", url, "--seat", "0").url());
   await page.locator("#lobby").waitFor({ state: "hidden" });
   await page.locator("#ping", { hasText: /ping [2-9]\d\d ms/ }).waitFor();
   const seen = await page.evaluateHandle(async () => {
@@ -53,7 +53,7 @@ test("a match is played through 100 ms of delay each way and 5% loss", async (t)
   await surrender(page);
   await page.locator("#result", { hasText: /Defeat.*The replay is saved/s }).waitFor();
   const { replay } = await host.event("match_ended");
-  const commands = room.run("replay", "dump", replay).filter(({ player, command }) => player === 0 && command);
+  const commands = fixture.run("replay", "dump", replay).filter(({ player, command }) => player === 0 && command);
   assert.deepEqual(
     commands.map(({ command }) => command.do),
     ["train", ...Array(30).fill("move")],
@@ -61,10 +61,10 @@ test("a match is played through 100 ms of delay each way and 5% loss", async (t)
 });
 
 test("chat that is typed while reconnecting is delivered, and after the result the page says why it is not", async (t) => {
-  const room = roomFor(t);
-  const host = room.host("--players", "4", "--bots", "2", "--teams", "0,1,0,1");
+  const fixture = fixtureFor(t);
+  const host = fixture.host("--players", "4", "--bots", "2", "--teams", "0,1,0,1");
   const url = await host.url();
-  const [ada, bo] = await twoPlayers(room, url);
+  const [ada, bo] = await twoPlayers(fixture, url);
 
   await ada.keyboard.press("Enter");
   await ada.locator("#audience").click();
@@ -85,13 +85,13 @@ test("chat that is typed while reconnecting is delivered, and after the result t
   await ada.locator("#banner", { hasText: "Reconnecting" }).waitFor();
   await say(ada, "still there?");
   await logged(ada, "still there? Waiting for the connection");
-  const restarted = room.start("serve", "--once", "--listen", new URL(url).host);
+  const restarted = fixture.start("serve", "--once", "--listen", new URL(url).host);
   await logged(ada, /Ada: still there\?$/);
   await logged(ada, "too early Not delivered: the connection was lost");
   assert.doesNotMatch(await bo.locator("#log").textContent(), /secret/);
 
   restarted.child.kill("SIGKILL");
-  const { page } = await room.play(browser);
+  const { page } = await fixture.play(browser);
   await surrender(page);
   await page.locator("#close-result").click();
   await say(page, "gg");
@@ -99,8 +99,8 @@ test("chat that is typed while reconnecting is delivered, and after the result t
 });
 
 test("a pause counts down, and a surrender during another's pause shows at once", async (t) => {
-  const room = roomFor(t);
-  const [ada, bo] = await twoPlayers(room, await room.host().url());
+  const fixture = fixtureFor(t);
+  const [ada, bo] = await twoPlayers(fixture, await fixture.host().url());
   await ada.keyboard.press("F9");
   const banner = bo.locator("#banner", { hasText: /Ada has paused the match\. It goes on in \d:\d\d/ });
   const first = await banner.textContent();
@@ -113,12 +113,12 @@ test("a pause counts down, and a surrender during another's pause shows at once"
 });
 
 test("a spectator sees its delay, a pause, the players as they were, and the end at pace", async (t) => {
-  const room = roomFor(t);
-  const host = room.host("--spectator-delay", "6");
+  const fixture = fixtureFor(t);
+  const host = fixture.host("--spectator-delay", "6");
   const { url, spectator_url } = await host.event("listening");
   const small = { viewport: { width: 1024, height: 600 } };
-  const watcher = await room.open(browser, await room.start("watch", spectator_url).url(), small);
-  const [ada, bo] = await twoPlayers(room, url, small);
+  const watcher = await fixture.open(browser, await fixture.start("watch", spectator_url).url(), small);
+  const [ada, bo] = await twoPlayers(fixture, url, small);
   await watcher.locator("#delay", { hasText: "6 s behind" }).waitFor();
   await until("the picture", async () => (await tickOf(watcher)) > 10);
 
@@ -133,7 +133,7 @@ test("a spectator sees its delay, a pause, the players as they were, and the end
   await watcher.locator("#banner", { hasText: "Reconnecting" }).waitFor();
   assert.doesNotMatch(await watcher.locator("#banner-text").textContent(), /orders/);
   const stoppedAt = await tickOf(watcher);
-  room.start("serve", "--once", "--listen", new URL(url).host);
+  fixture.start("serve", "--once", "--listen", new URL(url).host);
   await until("the picture to go on", async () => (await tickOf(watcher)) > stoppedAt + 5);
   assert.deepEqual(
     (await pageState(watcher, "status")).seats.map(({ connected }) => connected),
@@ -156,4 +156,21 @@ test("a spectator sees its delay, a pause, the players as they were, and the end
   );
   assert.ok(tailMs > 4500, `the last 5 s took ${tailMs} ms`);
   await watcher.locator("#review").waitFor();
+});
+
+test("a quick match is played from a host's URL, and a vote hands a leaver's seat to a bot", async (t) => {
+  const fixture = fixtureFor(t);
+  const { url } = await fixture.start("serve", "--club", "--listen", "127.0.0.1:0").event("club_listening");
+  const programs = ["Ada", "Bo"].map((name) => fixture.start("play", url, "--name", name, "--identity", name));
+  const pages = [];
+  for (const program of programs) pages.push(await fixture.open(browser, await program.url()));
+  for (const page of pages) await page.getByRole("button", { name: "1 v 1" }).click();
+  const [ada, bo] = pages;
+  await until("the start", async () => (await header(ada))?.tick > 0);
+  await bo.close();
+  programs[1].child.kill("SIGKILL");
+  await ada.locator("#players-panel summary").click();
+  await ada.getByRole("button", { name: "Call a vote: Let a bot play for Bo?" }).click();
+  await logged(ada, "Bo is to be replaced by a bot, by a vote.");
+  await ada.locator("#players", { hasText: /Bo\s*bot/ }).waitFor();
 });

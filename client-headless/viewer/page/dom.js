@@ -32,6 +32,26 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+/**
+ * Makes a drop-down list. Without a value, it shows "Mixed".
+ * @param {string} label
+ * @param {string[][]} options Each is a value and its text.
+ * @param {string | undefined} value
+ * @param {(value: string) => unknown} onChange
+ */
+export function dropDown(label, options, value, onChange) {
+  const mixed = value === undefined && make("option", { value: "", disabled: true }, "Mixed");
+  const select = make(
+    "select",
+    { ariaLabel: label },
+    mixed,
+    ...options.map(([value, text]) => make("option", { value }, text)),
+  );
+  select.value = value ?? "";
+  select.onchange = () => void onChange(select.value);
+  return select;
+}
+
 /** @type {WeakMap<Element, string>} */
 const shown = new WeakMap();
 
@@ -76,6 +96,8 @@ export function sentence(text) {
 
 /** Joins names with commas and "and". */
 export const listFormat = new Intl.ListFormat("en");
+
+export const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /**
  * Sets the click handlers of elements, by their ids.

@@ -1,6 +1,7 @@
 // Starts every part, and draws whenever something moves.
 
 import { camera, reportView, startCamera } from "./camera.js";
+import { startClub } from "./club/screen.js";
 import { typed } from "./dom.js";
 import { startEffects } from "./draw/effects.js";
 import { drawField } from "./draw/field.js";
@@ -29,6 +30,7 @@ import { startResult } from "./panels/result.js";
 import { startSwitches } from "./panels/switches.js";
 import { startTabs } from "./panels/tabs.js";
 import { startTimeline } from "./panels/timeline.js";
+import { startVote } from "./panels/vote.js";
 import { acknowledge, connect } from "./socket.js";
 import { startSound } from "./sound.js";
 import { emit, lagAt, on } from "./state.js";
@@ -67,6 +69,7 @@ for (const start of [startMinimap, startAlarm, startPlayers, startInspector, sta
   start();
 for (const start of [startSwitches, startTimeline, startMarks, startChat, startBanner, startOutage, startSound])
   start();
-for (const start of [startLobby, startMenu, startResult, startHelp, startPointer, startKeys]) start();
+for (const start of [startLobby, startClub, startVote, startMenu, startResult, startHelp, startPointer, startKeys])
+  start();
 connect();
 requestAnimationFrame(animate);

@@ -68,6 +68,9 @@ function readText(text) {
     case "menu":
       state.menu = message.menu;
       return emit("menu");
+    case "club":
+      state.club = message.club;
+      return emit("club");
     case "opening":
       Object.assign(state, { opening: message.opening, legend: legendOf(message.opening.legend), frame: null });
       return emit("opening");

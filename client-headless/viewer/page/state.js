@@ -1,5 +1,6 @@
 // The page's shared state, and the events that announce its changes.
 
+/** @import { Club } from "./club/types.js" */
 /** @import { Dot, Frame } from "./frame.js" */
 /** @import { Fields, Legend, Menu, Note, Opening, Status, Survey } from "./types.js" */
 
@@ -18,6 +19,8 @@ export const state = {
   dots: null,
   /** @type {Menu | null} */
   menu: null,
+  /** @type {Club | null} */
+  club: null,
   /** @type {Survey | null} */
   survey: null,
   /** @type {Note[]} */
@@ -51,7 +54,7 @@ export function legendOf(given) {
   return { emblems: {}, advice: "", cap_hints: {}, ...lists, ...given, controls };
 }
 
-/** @typedef {"reset" | "new_match" | "opening" | "status" | "frame" | "survey" | "menu" | "log" | "selection" | "choice" | "command" | "view"} Topic */
+/** @typedef {"reset" | "new_match" | "opening" | "status" | "frame" | "survey" | "menu" | "club" | "log" | "selection" | "choice" | "command" | "view"} Topic */
 
 /** @type {Map<Topic, (() => void)[]>} */
 const listeners = new Map();
@@ -91,6 +94,16 @@ export function isDelayed() {
 export function teamOf(player) {
   const teams = state.opening?.teams ?? [];
   return new Set(teams).size < teams.length && `team ${teams[player]}`;
+}
+
+/**
+ * A player's choices of the game's options, as far as they are not the defaults.
+ * @param {number} player
+ */
+export function optionsOf(player) {
+  return Object.entries(state.opening?.options[player] ?? {})
+    .map((choice) => choice.join(" "))
+    .join(", ");
 }
 
 /** @param {number | null | undefined} owner */

@@ -69,10 +69,11 @@
  * @property {Partial<Legend> | null} legend
  * @property {number | null} me
  * @property {number[]} teams
+ * @property {Record<string, string>[]} options
  * @property {number} tick_rate
  */
 
-/** @typedef {{name: string, bot: boolean, connected: boolean, open?: boolean, is_resigning?: boolean, pauses_left?: number}} Seat */
+/** @typedef {{name: string, bot: boolean, connected: boolean, open?: boolean, is_resigning?: boolean, pauses_left?: number, ready?: boolean, colour?: number | null}} Seat */
 /**
  * @typedef {object} End
  * @property {number} ticks
@@ -84,14 +85,15 @@
 
 /** @typedef {{kind: string, good_to: number, detail: string}} Problem Why a replay does not verify. */
 
-/** @typedef {{map: string | null, bots: string[], teams: number[]}} Choice */
+/** @typedef {{name: string, choices: string[]}} SeatOption */
+/** @typedef {{map: string | null, bots: string[], teams: number[], options: Record<string, string>[]}} Choice */
 /** @typedef {{file: string, is_save: boolean, map: string, players: string[], seconds: number, modified_unix_ms: number}} StoredMatch */
-/** @typedef {{maps: string[], strategies: string[], choice: Choice, problem: string | null, stored: StoredMatch[]}} Menu */
+/** @typedef {{maps: string[], strategies: string[], choice: Choice, problem: string | null, stored: StoredMatch[], seat_options: SeatOption[], hosts: {name: string, address: string, url: string}[]}} Menu */
 
 /**
  * @typedef {object} Status
  * @property {"replay" | "online" | "offline"} mode
- * @property {"connecting" | "lobby" | "running" | "ended" | "failed"} phase
+ * @property {"no_match" | "connecting" | "lobby" | "running" | "ended" | "failed"} phase
  * @property {Seat[]} seats
  * @property {boolean} playing
  * @property {number} speed
@@ -110,6 +112,9 @@
  * @property {{delay_s: number, stall: string | null} | null} [feed]
  * @property {{audience: string, text: string}[]} [unsent_chat]
  * @property {{missing: number[], agreed: number[], seconds_left: number | null} | null} [outage]
+ * @property {{kind: string, target: number, ballots: [number, boolean | null][], seconds_left: number} | null} [vote]
+ * @property {boolean} [in_club]
+ * @property {number | null} [countdown_s]
  * @property {boolean} [connected]
  * @property {number | null} [ping_ms]
  * @property {{is_there: boolean, is_withheld?: boolean, file?: string | null, problem: string | null} | null} [replay]
@@ -123,6 +128,9 @@
  * @property {string} [text]
  * @property {string} [audience]
  * @property {string} [reason]
+ * @property {string} [vote]
+ * @property {number} [by]
+ * @property {boolean} [passed]
  */
 
 /** @typedef {{from: number, to: number, deaths: number, at: Point | null, losses: Record<string, number>}} Battle */

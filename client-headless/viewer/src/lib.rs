@@ -25,6 +25,7 @@
 //! ```
 
 mod access;
+mod club;
 mod error;
 mod frame;
 mod ghosts;
@@ -38,6 +39,7 @@ mod server;
 mod source;
 mod tab;
 
+pub use club::ClubLogin;
 pub use error::ViewerError;
 pub use live::MatchObserver;
 pub use main_loop::{LiveMatch, Viewer};

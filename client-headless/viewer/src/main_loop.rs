@@ -1,12 +1,13 @@
 //! The viewer's main loop, which advances the source and serves the tabs in between.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
-use phalanx_client::{Client, Offline};
+use phalanx_client::{Client, HostUrl, Offline};
 use phalanx_lockstep::Game;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
@@ -14,14 +15,15 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::access::AccessToken;
-use crate::live::{LiveSession, LiveSource};
+use crate::club::ClubSource;
+use crate::live::{LiveSession, LiveSource, SharedObserver};
 use crate::message::{TabEvent, TabMessage, UserAction};
 use crate::offline::OfflineSource;
 use crate::replay::ReplaySource;
 use crate::server::Download;
 use crate::source::Source;
 use crate::tab::{SourceChange, Tab};
-use crate::{IndexedReplay, MatchObserver, OfflineConfig, ViewerError, server};
+use crate::{ClubLogin, IndexedReplay, MatchObserver, OfflineConfig, ViewerError, server};
 
 /// The capacity of the queue from the tabs. When it is full, their sockets wait.
 const INBOX_MESSAGES: usize = 64;
@@ -32,8 +34,11 @@ const ERROR_LINGER: Duration = Duration::from_millis(300);
 pub enum LiveMatch<G: Game> {
     /// A match on a host. The client should have been configured to fetch the replay.
     Online(Box<Client<G>>),
-    /// A match in this process, and the settings for those that follow it. It starts when the page says so.
-    Offline(Box<Offline<G>>, Box<OfflineConfig>),
+    /// A match in this process, and the settings for those that follow it. It starts when the page says so. The login is
+    /// for a host that the player picks on the start screen instead.
+    Offline(Box<Offline<G>>, Box<OfflineConfig>, ClubLogin),
+    /// The matches that the player gets into in a host's club.
+    Club(HostUrl, ClubLogin),
 }
 
 /// The viewer's HTTP server, on loopback. It needs a tokio runtime with a worker thread, since the caller's thread
@@ -74,7 +79,7 @@ impl Viewer {
         stop: impl Future<Output = ()>,
     ) -> Result<(), ViewerError> {
         let source = ReplaySource::new(Arc::clone(&game), recording, false)?;
-        self.run(game, Box::new(source), stop).await
+        self.run(game, Box::new(source), None, stop).await
     }
 
     /// Shows a match as it is played, and then its result and its replay, until `stop`.
@@ -82,33 +87,44 @@ impl Viewer {
         self,
         game: Arc<G>,
         live_match: LiveMatch<G>,
-        observer: &mut dyn MatchObserver,
+        observer: &RefCell<impl MatchObserver>,
         stop: impl Future<Output = ()>,
     ) -> Result<(), ViewerError> {
-        let (session, config) = match live_match {
-            LiveMatch::Online(client) => (LiveSession::Online(client), None),
-            LiveMatch::Offline(offline, config) => (LiveSession::Offline(offline), Some(*config)),
+        let live = |session| LiveSource::new(Arc::clone(&game), session, observer, self.download.clone());
+        let (source, club_access): (Box<dyn Source<G>>, _) = match live_match {
+            LiveMatch::Online(client) => (Box::new(live(LiveSession::Online(client))), None),
+            LiveMatch::Offline(offline, config, login) => (
+                Box::new(OfflineSource::new(live(LiveSession::Offline(offline)), *config)),
+                Some((login, observer as _)),
+            ),
+            LiveMatch::Club(url, login) => {
+                (Box::new(ClubSource::new(Arc::clone(&game), url, login, observer, self.download.clone())), None)
+            }
         };
-        let live = LiveSource::new(Arc::clone(&game), session, observer, self.download.clone());
-        let source: Box<dyn Source<G>> = match config {
-            Some(config) => Box::new(OfflineSource::new(live, config)),
-            None => Box::new(live),
-        };
-        self.run(game, source, stop).await
+        self.run(game, source, club_access, stop).await
     }
 
     async fn run<'a, G: Game>(
         mut self,
         game: Arc<G>,
         source: Box<dyn Source<G> + 'a>,
+        club_access: Option<(ClubLogin, SharedObserver<'a>)>,
         stop: impl Future<Output = ()>,
     ) -> Result<(), ViewerError> {
         game.narrator().ok_or_else(|| ViewerError::NoViews(game.name().to_owned()))?;
-        let mut main_loop =
-            MainLoop { game, source, review: None, tabs: BTreeMap::new(), download: self.download.clone() };
+        let mut main_loop = MainLoop {
+            game,
+            source,
+            start_screen: None,
+            club_access,
+            match_changes: 0,
+            review: None,
+            tabs: BTreeMap::new(),
+            download: self.download.clone(),
+        };
         let mut stop = std::pin::pin!(stop);
         let result = loop {
-            let idle_time = match main_loop.shown().advance() {
+            let idle_time = match main_loop.advance() {
                 Ok(idle_time) => idle_time,
                 Err(error) => break Err(error),
             };
@@ -153,6 +169,12 @@ async fn sleep_for(idle_time: Duration) {
 struct MainLoop<'a, G: Game> {
     game: Arc<G>,
     source: Box<dyn Source<G> + 'a>,
+    /// The offline source, while a club that was picked on its start screen is the source.
+    start_screen: Option<Box<dyn Source<G> + 'a>>,
+    /// What it takes to make that club's source.
+    club_access: Option<(ClubLogin, SharedObserver<'a>)>,
+    /// The source's count of its match changes, as far as the tabs have been told.
+    match_changes: u32,
     /// The replay of the source's match, while that is shown in its place.
     review: Option<Box<dyn Source<G> + 'a>>,
     tabs: BTreeMap<u64, Tab<G>>,
@@ -162,6 +184,27 @@ struct MainLoop<'a, G: Game> {
 impl<G: Game> MainLoop<'_, G> {
     fn shown(&mut self) -> &mut dyn Source<G> {
         &mut **self.review.as_mut().unwrap_or(&mut self.source)
+    }
+
+    /// Advances the source, even behind a replay, since a club may open the next match meanwhile.
+    fn advance(&mut self) -> Result<Duration, ViewerError> {
+        let idle_time = self.source.advance()?;
+        self.follow_match_changes();
+        self.review.as_mut().map_or(Ok(idle_time), |review| Ok(review.advance()?.min(idle_time)))
+    }
+
+    fn follow_match_changes(&mut self) {
+        if self.match_changes != self.source.match_changes() {
+            self.announce_change(SourceChange::NewMatch);
+        }
+    }
+
+    fn announce_change(&mut self, change: SourceChange) {
+        self.match_changes = self.source.match_changes();
+        self.review.take_if(|_| change == SourceChange::NewMatch);
+        for tab in self.tabs.values_mut() {
+            tab.handle_source_change(change);
+        }
     }
 
     fn refresh(&mut self) {
@@ -197,21 +240,43 @@ impl<G: Game> MainLoop<'_, G> {
     }
 
     fn act(&mut self, action: UserAction) -> Result<(), String> {
-        let mut change = SourceChange::SameMatch;
-        match action {
-            UserAction::Review => self.review = Some(Box::new(self.open_review()?)),
-            UserAction::EndReview => self.review = None,
-            action => {
-                let match_changes = self.source.match_changes();
-                self.shown().act(action)?;
-                if self.source.match_changes() == match_changes {
-                    return Ok(());
-                }
-                change = SourceChange::NewMatch;
+        let change = match action {
+            UserAction::Review => {
+                self.review = Some(Box::new(self.open_review()?));
+                SourceChange::SameMatch
             }
-        }
-        for tab in self.tabs.values_mut() {
-            tab.handle_source_change(change);
+            UserAction::EndReview => {
+                self.review = None;
+                SourceChange::SameMatch
+            }
+            UserAction::JoinHost { url } => self.join_host(&url).map(|()| SourceChange::NewMatch)?,
+            UserAction::LeaveHost => self.leave_host().map(|()| SourceChange::NewMatch)?,
+            action => {
+                let result = self.shown().act(action);
+                self.follow_match_changes();
+                return result;
+            }
+        };
+        self.announce_change(change);
+        Ok(())
+    }
+
+    fn join_host(&mut self, url: &str) -> Result<(), String> {
+        let is_on_start_screen = self.start_screen.is_none() && self.source.status()["phase"] == "lobby";
+        let access = self.club_access.clone().filter(|_| is_on_start_screen);
+        let (login, observer) = access.ok_or("a host is picked on the start screen")?;
+        let url = url.parse::<HostUrl>().map_err(|error| error.to_string())?;
+        let mut club = ClubSource::new(Arc::clone(&self.game), url, login, observer, self.download.clone());
+        club.set_watched(true);
+        self.start_screen = Some(std::mem::replace(&mut self.source, Box::new(club)));
+        Ok(())
+    }
+
+    fn leave_host(&mut self) -> Result<(), String> {
+        self.source = self.start_screen.take().ok_or("there is no start screen to go back to")?;
+        self.download.send_replace(None);
+        if let Some((_, observer)) = &self.club_access {
+            observer.borrow_mut().on_new_match(None);
         }
         Ok(())
     }

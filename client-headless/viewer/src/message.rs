@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use phalanx_client::club::ClubRequest;
+use phalanx_lockstep::{PlayerId, VoteKind};
 use phalanx_scene::{CellRect, Overlay};
 use serde::Deserialize;
 use serde_json::Value;
@@ -81,6 +83,13 @@ pub(crate) enum UserAction {
         team: bool,
     },
     Surrender,
+    CallVote {
+        vote: VoteKind,
+        player: PlayerId,
+    },
+    Vote {
+        is_for: bool,
+    },
     /// Agrees to go on without the players who are missing after an outage.
     Continue,
     /// Shows the replay of a match that has ended.
@@ -102,4 +111,35 @@ pub(crate) enum UserAction {
     Load {
         file: String,
     },
+    /// Leaves the start screen for a host's club.
+    JoinHost {
+        url: String,
+    },
+    /// Goes back from that club to the start screen.
+    LeaveHost,
+    Club {
+        action: ClubUserAction,
+    },
+}
+
+/// A user's action in a club.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+pub(crate) enum ClubUserAction {
+    /// Connects again, under this name. An empty password leaves the one that was given before.
+    SignIn {
+        name: String,
+        password: String,
+    },
+    Request {
+        request: ClubRequest,
+    },
+    /// Takes a seat in one of the host's public matches.
+    JoinMatch {
+        id: String,
+        password: String,
+    },
+    /// Joins the room's match again.
+    Rejoin,
+    LeaveMatch,
 }

@@ -175,7 +175,7 @@ impl<G: Game> Tab<G> {
             let (map, legend) = catch_panic(|| (narrator.map(current.sim), narrator.legend(current.sim)))?;
             let opening = json!({
                 "game": setup.game, "map": map, "legend": legend, "me": current.player,
-                "teams": setup.teams, "tick_rate": setup.tick_rate,
+                "teams": setup.teams, "tick_rate": setup.tick_rate, "options": setup.seat_choices(),
             });
             update.texts.push(json!({"type": "opening", "opening": opening}).to_string());
         }

@@ -54,12 +54,22 @@ impl ReplayOverview {
     /// The players, by seat.
     pub fn players(&self) -> Vec<PlayerInfo> {
         let header = self.index.header();
+        let late_key = |seat: usize| {
+            let signed = self.notes[..self.notes.len() - self.unsigned_notes].iter();
+            signed.filter(|note| note.player.is_some_and(|player| player.index() == seat)).find_map(|note| {
+                match note.kind {
+                    NoteKind::Identified { key } => Some(key),
+                    _ => None,
+                }
+            })
+        };
         let info = |seat: usize| PlayerInfo {
             player: PlayerId(seat as u8),
             name: self.names[seat].clone(),
             team: header.setup.teams[seat],
             bot: header.seats[seat].bot,
             entrant: header.seats[seat].entrant.clone(),
+            key: header.seats[seat].key.or_else(|| late_key(seat)),
         };
         (0..header.seats.len()).map(info).collect()
     }

@@ -2,7 +2,7 @@
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::{
-    BuildFingerprint, Compressed, MatchEnd, MatchSettings, MatchSetup, Note, StateHash, Tick, Turn,
+    BuildFingerprint, Compressed, MatchEnd, MatchSettings, MatchSetup, Note, PlayerKey, StateHash, Tick, Turn,
 };
 
 use crate::FORMAT_VERSION;
@@ -74,6 +74,10 @@ pub struct Seat {
     pub has_fixed_name: bool,
     /// The id that the organiser gave it.
     pub entrant: Option<String>,
+    /// The key that the player had proven by the start.
+    pub key: Option<PlayerKey>,
+    /// The colour that the player chose. Without one, the seat's number is its colour.
+    pub colour: Option<u8>,
 }
 
 impl Seat {

@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::limits::MAX_SETUP_BYTES;
-use phalanx_lockstep::{BuildFingerprint, Compressed, DisconnectPolicy, MatchSettings};
+use phalanx_lockstep::{BuildFingerprint, Compressed, DisconnectPolicy, MatchSettings, PlayerKey};
 
 use crate::{FORMAT_VERSION, Header, Seat};
 
@@ -28,6 +28,7 @@ struct HeaderV2 {
     outage_wait_s: u32,
     open_spectating: bool,
     records_team_chat: bool,
+    is_rated: bool,
     has_password: bool,
     seats: Vec<SeatV2>,
 }
@@ -38,6 +39,8 @@ struct SeatV2 {
     is_reserved: bool,
     has_fixed_name: bool,
     entrant: Option<String>,
+    key: Option<PlayerKey>,
+    colour: Option<u8>,
 }
 
 /// The body of a header record.
@@ -54,12 +57,15 @@ pub(crate) fn stored_header(header: &Header) -> impl Encode {
         is_reserved: seat.is_reserved,
         has_fixed_name: seat.has_fixed_name,
         entrant: seat.entrant.clone(),
+        key: seat.key,
+        colour: seat.colour,
     };
     let second = HeaderV2 {
         build: header.build,
         outage_wait_s: header.settings.outage_wait_s,
         open_spectating: header.settings.open_spectating,
         records_team_chat: header.settings.records_team_chat,
+        is_rated: header.settings.is_rated,
         has_password: header.has_password,
         seats: header.seats.iter().map(seat).collect(),
     };
@@ -77,10 +83,13 @@ pub(crate) fn read_header(format: u16, body: &[u8]) -> Result<Header, DecodeErro
     header.settings.outage_wait_s = second.outage_wait_s;
     header.settings.open_spectating = second.open_spectating;
     header.settings.records_team_chat = second.records_team_chat;
+    header.settings.is_rated = second.is_rated;
     for (seat, stored) in header.seats.iter_mut().zip(second.seats) {
         seat.is_reserved = stored.is_reserved;
         seat.has_fixed_name = stored.has_fixed_name;
         seat.entrant = stored.entrant;
+        seat.key = stored.key;
+        seat.colour = stored.colour;
     }
     Ok(header)
 }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use ureq::http::Request;
 
@@ -25,6 +26,11 @@ impl AdminClient {
     pub fn new(url: &str, token: &str) -> Result<Self, AdminError> {
         let agent = agent(url, ANSWER_TIMEOUT)?;
         Ok(Self { url: url.trim_end_matches('/').to_owned(), token: token.to_owned(), agent })
+    }
+
+    /// The path of the route for a player's name.
+    pub fn path_of_name(name: &str) -> String {
+        format!("/v1/names/{}", utf8_percent_encode(name, NON_ALPHANUMERIC))
     }
 
     /// Makes a request, and returns the JSON response.

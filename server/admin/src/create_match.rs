@@ -9,7 +9,7 @@ use phalanx_host::{
     Host, HostError, HostedMatch, MatchConfig, MatchId, Password, SeatConfig, SeatLabel, SeatToken, Takeover,
 };
 use phalanx_lockstep::limits::MAX_PLAYERS;
-use phalanx_lockstep::{DisconnectPolicy, Game, MatchOptions, MatchSettings, PlayerId, TeamId, Tick};
+use phalanx_lockstep::{DisconnectPolicy, Game, MatchOptions, MatchSettings, PlayerId, SeatChoices, TeamId, Tick};
 use serde::Deserialize;
 
 use crate::ManagedMatches;
@@ -31,6 +31,7 @@ pub(crate) struct CreateMatchRequest {
     password: Option<String>,
     public: bool,
     settings: SettingsOverrides,
+    metadata: Option<serde_json::Value>,
 }
 
 /// The replay and the tick that a takeover starts from.
@@ -51,6 +52,9 @@ struct SeatSpec {
     bot: Option<String>,
     name: Option<String>,
     entrant: Option<String>,
+    colour: Option<u8>,
+    /// If they are left out, a takeover's seat keeps its choices.
+    options: Option<SeatChoices>,
 }
 
 impl SeatSpec {
@@ -77,6 +81,7 @@ impl SeatSpec {
             label.is_name_fixed = true;
         }
         label.entrant = self.entrant.or(label.entrant.take());
+        label.colour = self.colour.or(label.colour);
         Ok(())
     }
 }
@@ -98,6 +103,7 @@ struct SettingsOverrides {
     snapshot_interval: Option<u32>,
     outage_wait: Option<u32>,
     record_team_chat: Option<bool>,
+    rated: Option<bool>,
 }
 
 /// The JSON form of [`DisconnectPolicy`].
@@ -123,6 +129,7 @@ impl SettingsOverrides {
         to.spectator_delay_s = self.spectator_delay.unwrap_or(to.spectator_delay_s);
         to.open_spectating = self.open_spectating.unwrap_or(to.open_spectating);
         to.records_team_chat = self.record_team_chat.unwrap_or(to.records_team_chat);
+        to.is_rated = self.rated.unwrap_or(to.is_rated);
         to.outage_wait_s = self.outage_wait.unwrap_or(to.outage_wait_s);
         to.snapshot_interval_s = self.snapshot_interval.unwrap_or(to.snapshot_interval_s);
     }
@@ -206,10 +213,17 @@ impl<G: Game> HostMatchFactory<G> {
         if seats.len() != config.seats.len() {
             return Err(ApiError::invalid(format!("seats: the replay has {}", config.seats.len())));
         }
-        for (at, seat) in seats.into_iter().enumerate() {
+        let mut choices = config.setup.seat_choices();
+        for (at, mut seat) in seats.into_iter().enumerate() {
+            if let Some(options) = seat.options.take() {
+                choices[at] = options;
+            }
             config.setup.teams[at] = seat.team.map_or(config.setup.teams[at], TeamId);
             seat.apply(&mut config.seats[at], &mut config.labels[at])?;
         }
+        let chosen = config.setup.set_seat_choices(self.game.seat_options(), choices);
+        chosen.map_err(|error| ApiError::invalid(format!("seats: {error}")))?;
+        config.metadata = request.metadata;
         if config.setup.teams.iter().all(|team| *team == config.setup.teams[0]) {
             return Err(ApiError::invalid("seats: at least two teams have to differ"));
         }

@@ -142,6 +142,8 @@ fn reason_label(kind: DisconnectCode) -> &'static str {
         DisconnectCode::Kicked => "kicked",
         DisconnectCode::SpectatorKey => "spectator_key",
         DisconnectCode::Suspended => "suspended",
+        DisconnectCode::Identity => "identity",
+        DisconnectCode::Name => "name",
         _ => "other",
     }
 }

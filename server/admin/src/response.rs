@@ -62,9 +62,11 @@ impl From<HostError> for ApiError {
         let status = match error {
             HostError::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
             HostError::MatchExists(_) | HostError::ReplayExists(_) | HostError::Suspended(_) => StatusCode::CONFLICT,
-            HostError::Seats(_) | HostError::ChangedSetup | HostError::PasswordLost | HostError::Game(_) => {
-                StatusCode::UNPROCESSABLE_ENTITY
-            }
+            HostError::Seats(_)
+            | HostError::MetadataTooLarge(_)
+            | HostError::ChangedSetup
+            | HostError::PasswordLost
+            | HostError::Game(_) => StatusCode::UNPROCESSABLE_ENTITY,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error)
@@ -75,10 +77,10 @@ impl From<AdminHandleError> for ApiError {
     fn from(error: AdminHandleError) -> Self {
         match error {
             AdminHandleError::Host(error) => error.into(),
-            AdminHandleError::NoSuchMatch(_) | AdminHandleError::Refused(AdminCommandError::NoSuchSeat(_)) => {
-                Self::not_found(error)
-            }
-            AdminHandleError::Refused(AdminCommandError::Empty) => Self::invalid(error),
+            AdminHandleError::NoSuchMatch(_)
+            | AdminHandleError::NoResult(_)
+            | AdminHandleError::Refused(AdminCommandError::NoSuchSeat(_)) => Self::not_found(error),
+            AdminHandleError::InvalidName | AdminHandleError::Refused(AdminCommandError::Empty) => Self::invalid(error),
             AdminHandleError::Refused(AdminCommandError::NotSaved) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
             _ => Self::new(StatusCode::CONFLICT, error),
         }

@@ -127,10 +127,17 @@ impl Webhook {
     }
 
     /// Queues the post for a match that was ended in its lobby.
-    pub fn post_cancellation(&self, id: &MatchId, reason: &str, by_admin: bool, players: &[PlayerInfo]) {
+    pub fn post_cancellation(
+        &self,
+        id: &MatchId,
+        reason: &str,
+        by_admin: bool,
+        players: &[PlayerInfo],
+        metadata: Option<&serde_json::Value>,
+    ) {
         let body = json!({
             "match": id.to_string(), "cancelled": reason, "aborted": reason, "players": players,
-            "decided_by": by_admin.then_some(DecidedBy::Admin),
+            "decided_by": by_admin.then_some(DecidedBy::Admin), "metadata": metadata,
         });
         // The name is free again, so another match of it may end before this is delivered.
         let number = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos());

@@ -65,6 +65,18 @@ impl HostProcess {
         LoadProcess(process, output)
     }
 
+    pub(crate) fn url(&self) -> String {
+        text(&self.admin_client.call("GET", "/v1/host", None).expect("an answer")["url"]).to_owned()
+    }
+
+    /// The number of the club's rooms, and of their members who are connected.
+    pub(crate) fn club_size(&self) -> (usize, usize) {
+        let answer = self.admin_client.call("GET", "/v1/rooms", None).expect("an answer");
+        let rooms = answer["rooms"].as_array().expect("a list");
+        let members = rooms.iter().flat_map(|room| room["members"].as_array().expect("a list"));
+        (rooms.len(), members.filter(|member| member["is_connected"] == true).count())
+    }
+
     /// Opens a match between bots on the host, which runs for as long as the host does.
     pub(crate) fn open_with_bots(&self, recording: &RecordedMatch) {
         let seats = [json!({"bot": "rusher"}), json!({"bot": "rusher"})];

@@ -1,9 +1,11 @@
 //! How many matches one core holds: `cargo bench --bench density`. It fails if a target is missed.
+//! With `-- density`, `neighbours`, `club` or `churn`, it runs only that part.
 //!
 //! The real `phalanx serve` is pinned to the first core, and `phalanx load` to the second. It needs Linux and `taskset`.
 
 mod baseline;
 mod host_process;
+mod idle_players;
 mod process;
 mod recording;
 
@@ -15,6 +17,8 @@ use crate::host_process::{HostProcess, HostSample};
 use crate::recording::RecordedMatch;
 
 const GOAL_MATCHES: u32 = 150;
+/// The number of matches that run beside the club.
+const CLUB_MATCHES: u32 = 100;
 const STEP_MATCHES: u32 = 25;
 /// Matches start evenly over `RAMP`, so that they are not all at the same tick, and are timed during `WINDOW`.
 const RAMP: Duration = Duration::from_secs(15);
@@ -25,6 +29,7 @@ const CHURN: (u32, u32) = (500, 4500);
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    idle_players::run_if_child(&arguments);
     if let [part, rest @ ..] = &arguments[..]
         && baseline::run_child(part, rest)
     {
@@ -32,8 +37,10 @@ fn main() -> ExitCode {
     }
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a folder on a real disk");
     let recordings = Vec::from_iter((1..=8).map(|seed| RecordedMatch::make(folder.path(), 200, seed, SECONDS)));
-    let met = [density, neighbours, churn].map(|measure| measure(folder.path(), &recordings));
-    if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    let parts = ["density", "neighbours", "club", "churn"].into_iter().zip([density, neighbours, club, churn]);
+    let chosen = parts.filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|argument| argument == name));
+    let met = Vec::from_iter(chosen.map(|(_, measure)| measure(folder.path(), &recordings)));
+    if met.is_empty() || met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// Finds how many matches a core holds: goes up from the goal until turns are late, or down until they are not.
@@ -99,6 +106,29 @@ fn neighbours(folder: &Path, recordings: &[RecordedMatch]) -> bool {
         clients_p99_ms
     });
     check_target("the huge match adds under 5 ms to that", beside - alone < 5.0)
+}
+
+/// Measures what a club full of idle players costs the matches on the same core.
+fn club(folder: &Path, recordings: &[RecordedMatch]) -> bool {
+    use idle_players::{PLAYERS_A_ROOM, ROOMS};
+    let [alone, beside] = [0, ROOMS].map(|rooms| {
+        let host = HostProcess::start(folder, &format!("--club --max-rooms-per-address {ROOMS}"));
+        let _players = (rooms > 0).then(|| idle_players::start(&host.url()));
+        let (before, after, clients_p99_ms) = time(&host, recordings, CLUB_MATCHES);
+        let players = rooms * PLAYERS_A_ROOM;
+        assert_eq!(host.club_size(), (rooms, players));
+        let (on_time, cores) = (after.on_time_since(&before), after.cores_since(&before));
+        println!(
+            "{CLUB_MATCHES} matches beside {players} players in {rooms} rooms: {:.2}% within 5 ms, p99 {clients_p99_ms} ms at the clients, {cores:.2} cores, {:.0} MB",
+            100.0 * on_time,
+            after.resident_mb
+        );
+        (on_time, cores)
+    });
+    check_target(
+        &format!("99% of turns stay within 5 ms, at {:.2} times the CPU", beside.1 / alone.1),
+        beside.0 >= 0.99,
+    )
 }
 
 /// Checks that memory stays flat over thousands of short matches.

@@ -67,7 +67,7 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
         let mut bots = Vec::new();
         let start_players = |url: &JoinUrl| {
             if args.data.is_some() {
-                known_hosts::remember(url, KnownHostSource::Ran);
+                known_hosts::remember(&url.host_url(), KnownHostSource::Ran);
             }
             bots.extend((0..args.players).map(|number| spawn_bot(scope, &game, url, number, output)));
         };

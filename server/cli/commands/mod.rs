@@ -7,6 +7,7 @@ mod bot;
 mod build_module;
 mod completions;
 mod demo;
+mod identity;
 mod ladder;
 mod list;
 mod load;
@@ -38,6 +39,7 @@ pub(crate) enum Command {
     Serve(Box<serve::Args>),
     Admin(admin::Args),
     List(list::Args),
+    Identity(identity::Args),
     Bot(bot::Args),
     Spectate(spectate::Args),
     Verify(verify::Args),
@@ -64,7 +66,8 @@ impl Command {
             Self::View(args) => view::run(game, args, context),
             Self::Serve(args) => serve::run(game, *args, context),
             Self::Admin(args) => admin::run(args, context),
-            Self::List(args) => list::run(args, context),
+            Self::List(args) => list::run(&args, context),
+            Self::Identity(args) => identity::run(args, context),
             Self::Completions(args) => completions::run(args),
             Self::Bot(args) => bot::run(game, args, context),
             Self::Spectate(args) => spectate::run(game, args, context),

@@ -10,7 +10,7 @@ use phalanx_protocol::{HostPace, RateLimit};
 use quinn::AsyncUdpSocket;
 
 use crate::metrics::NoopMetricsSink;
-use crate::{Disk, JobScheduler, MetricsSink, SystemDisk, WorkerThreads};
+use crate::{ClubConfig, Disk, JobScheduler, MetricsSink, SystemDisk, TicketKeys, WorkerThreads};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
@@ -36,6 +36,12 @@ pub struct HostConfig {
     pub advertise: Option<(String, Option<u16>)>,
     /// The sink for the host's metrics. By default, they are discarded.
     pub metrics: Arc<dyn MetricsSink>,
+    /// The club, in which players create rooms and open matches themselves. By default, there is none.
+    pub club: Option<ClubConfig>,
+    /// The keys that sign join tickets. With them, every player needs a ticket. By default, players have their own keys.
+    pub ticket_keys: Option<TicketKeys>,
+    /// The name under which the host announces itself with mDNS, unless it listens on loopback. By default, it doesn't.
+    pub announce_as: Option<String>,
 }
 
 /// A host's limits on matches and connections. An IPv6 network of 64 bits counts as one address.
@@ -85,6 +91,9 @@ impl HostConfig {
             limits: HostLimits::default(),
             advertise: None,
             metrics: Arc::new(NoopMetricsSink),
+            club: None,
+            ticket_keys: None,
+            announce_as: None,
         }
     }
 }

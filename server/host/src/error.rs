@@ -4,6 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use phalanx_lockstep::limits::MAX_NAME_CHARS;
 use phalanx_lockstep::{GameError, Panicked, PlayerId};
 use phalanx_protocol::{AdminCommandError, Fingerprint, MatchId};
 use phalanx_recording::Rejected;
@@ -52,6 +53,12 @@ pub enum HostError {
     /// The host has reached a limit, which the text names.
     #[error("the host is full: {0}")]
     Full(String),
+    /// The host opens no more matches for rooms.
+    #[error("the host is about to stop")]
+    Draining,
+    /// A match's metadata is larger than this many bytes.
+    #[error("the metadata is over {0} bytes")]
+    MetadataTooLarge(usize),
     /// A match's seats or bots are invalid.
     #[error("{0}")]
     Seats(String),
@@ -82,9 +89,18 @@ pub enum HostError {
     /// The game panicked before its match had started.
     #[error(transparent)]
     Panicked(#[from] Panicked),
+    /// The file `history.sqlite` in the data folder can't be used.
+    #[error("cannot use history.sqlite: {0}")]
+    History(Box<dyn std::error::Error + Send + Sync>),
     /// The system refused a thread, random bytes or the like.
     #[error("cannot {0}: {1}")]
     System(&'static str, String),
+}
+
+impl From<rusqlite::Error> for HostError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::History(error.into())
+    }
 }
 
 impl HostError {
@@ -109,9 +125,15 @@ pub enum AdminHandleError {
     /// The match's state does not allow the command.
     #[error(transparent)]
     Refused(#[from] AdminCommandError),
-    /// The player is not connected, so there is no address to ban.
-    #[error("player {0} is not connected, so there is no address to ban")]
+    /// The player has no key and is not connected, so there is nothing to ban or mute.
+    #[error("player {0} has no key and is not connected, so there is nothing to go by")]
     NotConnected(PlayerId),
+    /// The match has no replay with an end.
+    #[error("match {0} has no result")]
+    NoResult(MatchId),
+    /// The name is empty or too long, or has control characters.
+    #[error("a name must have 1 to {MAX_NAME_CHARS} characters, and no control characters")]
+    InvalidName,
     /// The host failed.
     #[error(transparent)]
     Host(#[from] HostError),

@@ -48,6 +48,8 @@ pub(crate) struct ThreadPools {
     pub(crate) desync_reports: ThreadPool,
     /// Reads replays for clients.
     pub(crate) replays: ThreadPool,
+    /// Reads and writes the history. It is one thread, so its jobs run in order.
+    pub(crate) history: ThreadPool,
 }
 
 impl ThreadPools {
@@ -61,6 +63,11 @@ impl ThreadPools {
             heavy: start(workers, "heavy", || lower_priority(17))?,
             desync_reports: start(one_thread, "desync", || lower_priority(17))?,
             replays: start(one_thread, "replay", || {})?,
+            // A scheduler would reorder its jobs.
+            history: match scheduler {
+                Some(_) => ThreadPool::start(WorkerThreads::Inline, None, "history", || {})?,
+                None => start(one_thread, "history", || lower_priority(17))?,
+            },
         })
     }
 

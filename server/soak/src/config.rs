@@ -120,6 +120,7 @@ pub enum NetworkProfile {
     Lossy,
     /// As [`NetworkProfile::Lossy`], plus partitions, stalls, new addresses, restarts of clients and of the host, power cuts, a
     /// full disk, outages that outlast the grace period, corrupted clients, pauses, spectators and bots on the host.
+    /// Every fourth seed also runs a club's lobbies.
     Chaos,
     /// Real sockets on loopback, at the [stepped](phalanx_host::HostPace::Stepped) pace.
     Quic,

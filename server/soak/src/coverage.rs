@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use phalanx_lockstep::{Ending, Game};
 
-use crate::NetworkProfile;
 use crate::soak_match::FaultKind;
+use crate::{NetworkProfile, lobbies};
 
 /// The name under which a twin's restore is counted.
 pub(crate) const TWIN_RESTORES: &str = "restore.twin";
@@ -33,6 +33,7 @@ impl Coverage {
             names.extend(
                 faults.into_iter().chain([CLIENT_RESTORES, HOST_RESTORES, REPAIRS, WORKER_THREADS]).map(str::to_owned),
             );
+            names.extend(lobbies::COVERAGE_NAMES.map(str::to_owned));
         }
         Self(names.into_iter().map(|name| (name, 0)).collect())
     }

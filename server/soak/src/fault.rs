@@ -12,6 +12,9 @@ use phalanx_recording::Rejected;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SoakFault {
+    /// A club's rooms broke a rule, its clients disagreed with its host, or a room's match did not come about.
+    #[error("in the club, {0}")]
+    Lobby(String),
     /// The game gave no setup for the seed.
     #[error("no match could be set up: {0}")]
     Setup(#[from] GameError),

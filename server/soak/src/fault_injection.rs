@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{
-    Action, Bot, BuildFingerprint, Game, GameError, Input, Interpreter, MatchOptions, MatchSetup, Outcome, PlayerId,
-    Refusal,
+    Action, Bot, BuildFingerprint, Game, GameError, Input, Interpreter, MapPreview, MatchOptions, MatchSetup, Outcome,
+    PlayerId, Refusal, SeatOption,
 };
 use phalanx_lockstep::{Simulation, StateDump, StateHash, StepProbe, Tick, Turn};
 use serde_json::{Map, Value};
@@ -99,6 +99,14 @@ impl<G: Game> Game for FaultyGame<G> {
 
     fn restore(&self, setup: &MatchSetup, snapshot: &[u8]) -> Result<Self::Sim, GameError> {
         self.game.restore(setup, snapshot).map(|sim| self.wrap(sim))
+    }
+
+    fn seat_options(&self) -> &[SeatOption] {
+        self.game.seat_options()
+    }
+
+    fn map_preview(&self, setup: &MatchSetup) -> Option<MapPreview> {
+        self.game.map_preview(setup)
     }
 
     fn strategies(&self) -> &[&str] {

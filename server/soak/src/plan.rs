@@ -152,7 +152,7 @@ impl MatchPlan {
     }
 }
 
-fn bad_conditions(rng: &mut Rng) -> LinkConditions {
+pub(crate) fn bad_conditions(rng: &mut Rng) -> LinkConditions {
     LinkConditions {
         delay: Duration::from_millis(rng.below(120).into()),
         jitter: Duration::from_millis(rng.below(80).into()),

@@ -15,10 +15,14 @@ use phalanx_recording::EXTENSION;
 
 use crate::audit::audit;
 use crate::fault_injection::FaultyGame;
+use crate::lobbies::soak_lobbies;
 use crate::plan::MatchPlan;
 use crate::soak_match::{InjectedFaults, play_match, replay_path};
 use crate::twins::find_divergence;
-use crate::{Coverage, InjectedBug, SoakConfig, SoakFault};
+use crate::{Coverage, InjectedBug, NetworkProfile, SoakConfig, SoakFault};
+
+/// In a chaos soak, a seed that is a multiple of this also runs a club.
+const LOBBIES_EVERY: u64 = 4;
 
 /// The result of one soak match.
 #[derive(Debug)]
@@ -193,7 +197,10 @@ pub(crate) fn check_match<G: Game>(
         // The host would create the parents too, and so bring back a scratch folder that has been cleared away.
         fs::create_dir(data).map_err(SoakFault::System)?;
         let observations = play_match(&faulty, &plan, data, injected)?;
-        let coverage = audit(&faulty, soak.net, &observations)?;
+        let mut coverage = audit(&faulty, soak.net, &observations)?;
+        if soak.net == NetworkProfile::Chaos && seed.is_multiple_of(LOBBIES_EVERY) {
+            coverage.add(&soak_lobbies(game, &soak.options, seed, &data.join("club"))?);
+        }
         Ok((observations.host.end, coverage))
     });
     checked.unwrap_or_else(|panicked| Err(SoakFault::Crashed(panicked.to_string()))).map_err(|fault| match fault {

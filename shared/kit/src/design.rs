@@ -2,7 +2,7 @@
 
 use bincode::{Decode, Encode};
 use phalanx_lockstep::limits::{MAX_PLAYERS, MAX_RULES_BYTES};
-use phalanx_lockstep::{Archived, Game, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, codec};
+use phalanx_lockstep::{Archived, Game, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, SeatOption, codec};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
 use phalanx_nav::{MoveClass, Navigator};
@@ -27,6 +27,8 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     const RULES: &str;
     /// The names of the built-in bots. The first is the default.
     const STRATEGIES: &[&str] = &[];
+    /// The options that are chosen for each seat, such as a faction. The game reads the choices from [`Seats`](phalanx_sim::Seats).
+    const SEAT_OPTIONS: &[SeatOption] = &[];
     /// The classes of the [map objects](Map::objects) that the game reads. Only those travel with a match.
     const OBJECT_CLASSES: &[&str] = &[];
     /// The names of the [map properties](Map::properties) that the game reads. Only those travel with a match.

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 use phalanx_lockstep::{
-    Archived, Bot, BuildFingerprint, CoverageObserver, Game, GameError, Interpreter, MatchOptions, MatchSetup,
-    Narrator, OldMatch, PlayerId, TeamId, codec, rules,
+    Archived, Bot, BuildFingerprint, CoverageObserver, Game, GameError, Interpreter, MapPreview, MatchOptions,
+    MatchSetup, Narrator, OldMatch, PlayerId, SeatOption, TeamId, codec, rules,
 };
 use phalanx_maps::{Map, MapError, TomlFile};
 use phalanx_nav::Navigator;
@@ -14,10 +14,10 @@ use phalanx_sim::{ComputePool, Observer, Sim, encode_named, fingerprint};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Design;
 use crate::bots::{StrategyBot, upgrade_memory};
 use crate::coverage::DesignCoverage;
 use crate::json::JsonAdapter;
+use crate::{Design, preview};
 
 /// Adapter that implements [`Game`] for a [`Design`].
 pub struct Kit<D> {
@@ -80,6 +80,7 @@ impl<D: Design> Kit<D> {
     /// Decodes and validates an untrusted setup.
     fn decode_logic(setup: &MatchSetup) -> Result<D, GameError> {
         setup.check(D::NAME, D::VERSION)?;
+        setup.seat_choices().iter().try_for_each(|seat| SeatOption::check(D::SEAT_OPTIONS, seat))?;
         let map = Map::from_bytes(&setup.map).and_then(|map| with_starts_for(&map, setup.players()));
         D::new(rules::decode(&setup.rules)?, map.map_err(GameError::invalid)?)
     }
@@ -149,7 +150,8 @@ impl<D: Design> Game for Kit<D> {
         D::upgrade_rules(old.version, &mut old_rules)?;
         let defaults = serde_json::to_value(Self::read_rules(None)?).map_err(GameError::invalid)?;
         let rules = rules::upgrade::<D::Rules>(old_rules, &defaults)?;
-        let setup = MatchSetup { version: D::VERSION, rules, ..old.clone() };
+        let mut setup = MatchSetup { version: D::VERSION, rules, ..old.clone() };
+        setup.set_seat_choices(D::SEAT_OPTIONS, old.seat_choices())?;
         Self::decode_logic(&setup)?;
         Ok(setup)
     }
@@ -179,6 +181,14 @@ impl<D: Design> Game for Kit<D> {
 
     fn object_classes(&self) -> &[&str] {
         D::OBJECT_CLASSES
+    }
+
+    fn seat_options(&self) -> &[SeatOption] {
+        D::SEAT_OPTIONS
+    }
+
+    fn map_preview(&self, setup: &MatchSetup) -> Option<MapPreview> {
+        Map::from_bytes(&setup.map).ok().as_ref().map(preview::of)
     }
 
     fn strategies(&self) -> &[&str] {

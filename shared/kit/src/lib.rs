@@ -110,6 +110,7 @@ mod design;
 mod game;
 mod json;
 mod legend;
+mod preview;
 
 pub use bots::BotTable;
 pub use coverage::CoverageProbe;
@@ -128,15 +129,15 @@ pub use serde_json::{self, json};
 /// What nearly every game uses.
 pub mod prelude {
     pub use phalanx_lockstep::{
-        Game, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, Simulation, TeamId, Tick,
+        Game, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, SeatOption, Simulation, TeamId, Tick,
     };
     pub use phalanx_maps::{Map, TomlError, TomlFile};
     pub use phalanx_math::{Fx, Rng, Vec2};
     pub use phalanx_nav::{Cell, Rect};
     pub use phalanx_sim::{
         Blueprint, Body, Clock, Crowd, Dice, Events, Fog, Footprint, Happening, Lens, Logic, Look, Motion, Navigation,
-        News, Observer, Orders, Owner, Phase, Position, Roster, Selection, Sight, Sim, Teams, Travel, UnitId, Units,
-        View, Viewed, sync_test,
+        News, Observer, Orders, Owner, Phase, Position, Roster, Seats, Selection, Sight, Sim, Teams, Travel, UnitId,
+        Units, View, Viewed, sync_test,
     };
 
     pub use crate::{BotTable, Control, CoverageProbe, Design, Icon, Kit, Legend, Strategy, Subject, Target, json};

@@ -5,8 +5,8 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::{
-    Bot, BuildFingerprint, CoverageObserver, Game, GameError, Interpreter, MatchOptions, MatchSetup, Narrator,
-    OldMatch, PlayerId,
+    Bot, BuildFingerprint, CoverageObserver, Game, GameError, Interpreter, MapPreview, MatchOptions, MatchSetup,
+    Narrator, OldMatch, PlayerId, SeatOption,
 };
 
 /// The module of one version of a game. It is not unpacked until a match needs it.
@@ -105,6 +105,14 @@ impl<G: Game> Game for WithArchive<G> {
 
     fn object_classes(&self) -> &[&str] {
         self.game.object_classes()
+    }
+
+    fn seat_options(&self) -> &[SeatOption] {
+        self.game.seat_options()
+    }
+
+    fn map_preview(&self, setup: &MatchSetup) -> Option<MapPreview> {
+        self.game.map_preview(setup)
     }
 
     fn strategies(&self) -> &[&str] {

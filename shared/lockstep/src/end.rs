@@ -5,7 +5,7 @@ use std::fmt;
 use bincode::{Decode, Encode};
 use serde::Serialize;
 
-use crate::{EndTracker, Ending, Outcome, PlayerId, StateHash, TeamId, Tick};
+use crate::{EndTracker, Ending, Outcome, PlayerId, PlayerKey, StateHash, TeamId, Tick};
 
 /// Prefix of the abort reason when an admin ends a match. Replays record that in no other way.
 const ENDED_BY_ADMIN: &str = "an admin ended it";
@@ -68,6 +68,8 @@ pub struct PlayerInfo {
     pub bot: bool,
     /// The id that the match's organiser gave the seat.
     pub entrant: Option<String>,
+    /// The player's key. A guest and a bot on the host have none.
+    pub key: Option<PlayerKey>,
 }
 
 /// Whether a match was decided or aborted.

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::{Archived, BuildFingerprint, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, Simulation};
+use crate::{
+    Archived, BuildFingerprint, GameError, MapPreview, MatchOptions, MatchSetup, OldMatch, PlayerId, SeatOption,
+    Simulation,
+};
 
 const NO_UPGRADE: &str = "the game converts no matches of earlier versions";
 use phalanx_scene::{Scene, Viewpoint};
@@ -77,6 +80,16 @@ pub trait Game: Send + Sync + 'static {
     /// The classes of map objects that the game reads, beside starts, resources, links and waypoints.
     fn object_classes(&self) -> &[&str] {
         &[]
+    }
+
+    /// The options that are chosen for each seat, such as a faction. The [setup](MatchSetup::seat_choices) has the choices.
+    fn seat_options(&self) -> &[SeatOption] {
+        &[]
+    }
+
+    /// Makes a small picture of a setup's map, for a lobby.
+    fn map_preview(&self, _setup: &MatchSetup) -> Option<MapPreview> {
+        None
     }
 
     /// The names of the built-in bots. The first is the default.

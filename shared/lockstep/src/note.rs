@@ -3,10 +3,10 @@
 use std::fmt;
 
 use bincode::{Decode, Encode};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::text::sanitize;
-use crate::{PlayerId, Tick, codec};
+use crate::{PlayerId, PlayerKey, Tick, codec};
 
 /// A session event, such as a join, a pause or a chat message. The host sends it to clients and records it in the
 /// replay.
@@ -32,7 +32,7 @@ impl Note {
 }
 
 /// The number of variants of [`NoteKind`].
-const NOTE_KIND_COUNT: u32 = 24;
+const NOTE_KIND_COUNT: u32 = 27;
 
 /// The kinds of [`Note`]. Replays store them, so each keeps its position and its fields, and new ones go at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
@@ -70,7 +70,7 @@ pub enum NoteKind {
     Surrendered,
     /// The player stayed away for longer than the grace period, or was kicked, and is out.
     Forfeited,
-    /// The player stayed away for longer than the grace period, and a bot plays for it.
+    /// A bot plays for the player, who is away: the grace period is over, or a vote or an admin has decided so.
     BotTookOver,
     /// The player sent a chat message.
     Chat {
@@ -116,7 +116,7 @@ pub enum NoteKind {
     Kicked {
         /// The reason.
         reason: String,
-        /// Whether the player's address is banned too.
+        /// Whether the player is banned from the host too.
         banned: bool,
     },
     /// An admin has stopped the clock.
@@ -145,6 +145,45 @@ pub enum NoteKind {
         /// How the program failed.
         reason: String,
     },
+    /// The player, who joined after the start, has proven this key. The header has the keys of the others.
+    Identified {
+        /// The key.
+        key: PlayerKey,
+    },
+    /// A vote about the player has begun.
+    VoteCalled {
+        /// What the vote is on.
+        vote: VoteKind,
+        /// The player who called it.
+        by: PlayerId,
+    },
+    /// The vote about the player is over.
+    VoteEnded {
+        /// What the vote was on.
+        vote: VoteKind,
+        /// Whether it passed.
+        passed: bool,
+    },
+}
+
+/// What the players can vote to do with a seat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum VoteKind {
+    /// Kick its player for the rest of the match.
+    Kick,
+    /// Let a bot play it until its player is back.
+    HandToBot,
+}
+
+impl fmt::Display for VoteKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Kick => "be kicked",
+            Self::HandToBot => "be replaced by a bot",
+        })
+    }
 }
 
 /// The cause of an outage, during which the host stops the clock and waits for its players.
@@ -190,6 +229,9 @@ impl NoteKind {
             | Self::AdminUnpaused
             | Self::OutageBegan { cause: _, awaited: _ }
             | Self::AgreedToContinue
+            | Self::Identified { key: _ }
+            | Self::VoteCalled { vote: _, by: _ }
+            | Self::VoteEnded { vote: _, passed: _ }
             | Self::OutageEnded { without: _ } => Vec::new(),
         };
         for text in texts {
@@ -227,6 +269,10 @@ impl fmt::Display for Note {
             NoteKind::Left { silent_from } => {
                 write!(f, "lost the connection, and was last heard at tick {silent_from}")
             }
+            NoteKind::Identified { key } => write!(f, "has the key {key}"),
+            NoteKind::VoteCalled { vote, by } => write!(f, "is to {vote}, if the vote that player {by} called passes"),
+            NoteKind::VoteEnded { vote, passed: true } => write!(f, "is to {vote}, by a vote"),
+            NoteKind::VoteEnded { vote, passed: false } => write!(f, "is not to {vote}, since the vote failed"),
             NoteKind::Rejoined => f.write_str("is back"),
             NoteKind::Desynced => write!(f, "desynced at tick {}", self.tick),
             NoteKind::Repaired => f.write_str("was repaired from a snapshot"),
@@ -247,7 +293,7 @@ impl fmt::Display for Note {
             NoteKind::AgreedToContinue => f.write_str("agrees to go on without those who are missing"),
             NoteKind::OutageEnded { without } if without.is_empty() => f.write_str("goes on after the outage"),
             NoteKind::OutageEnded { without } => write!(f, "goes on without {}", PlayerId::list(without)),
-            NoteKind::BotTookOver => f.write_str("stayed away, and a bot takes over"),
+            NoteKind::BotTookOver => f.write_str("is away, and a bot takes over"),
             NoteKind::Chat { audience: Audience::All, text } => write!(f, "says {text:?}"),
             NoteKind::Chat { audience: Audience::Team, text } => write!(f, "tells the team {text:?}"),
             NoteKind::HostPaused { reason } => write!(f, "has paused the match: {reason}"),
@@ -305,6 +351,9 @@ mod tests {
             (NoteKind::AgreedToContinue, &[]),
             (NoteKind::OutageEnded { without: vec![PlayerId(4)] }, &[1, 4]),
             (NoteKind::BotFailed { reason: text() }, b"\x01a"),
+            (NoteKind::Identified { key: PlayerKey([5; 32]) }, &[5; 32]),
+            (NoteKind::VoteCalled { vote: VoteKind::HandToBot, by: PlayerId(4) }, &[1, 4]),
+            (NoteKind::VoteEnded { vote: VoteKind::Kick, passed: true }, &[0, 1]),
         ];
         for (number, (kind, fields)) in (0..).zip(kinds) {
             let bytes = codec::encode(&Note { tick: Tick(9), player: Some(PlayerId(3)), kind });

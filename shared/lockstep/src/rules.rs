@@ -1,6 +1,7 @@
 //! The self-describing form in which a [setup](crate::MatchSetup::rules) carries a game's rules: `{"rules":…}` in JSON.
 //!
 //! Keys are matched by name, so rules that gain a key with a `#[serde(default)]` still read every earlier setup.
+//! Any [choices of the seats](crate::SeatOption) come first, as in `{"seats":[{"faction":"Gaul"}],"rules":…}`.
 //! Release 1 wrote rules by position, in the [codec](crate::codec)'s encoding.
 
 use serde::Serialize;
@@ -8,22 +9,22 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use crate::GameError;
 use crate::text::sanitize;
+use crate::{GameError, SeatChoices};
 
-const PREFIX: &[u8] = br#"{"rules":"#;
-const SUFFIX: &[u8] = b"}";
+const SEATS_KEY: &[u8] = br#""seats":"#;
+const RULES_KEY: &[u8] = br#""rules":"#;
 
 /// Encodes rules for a setup.
 pub fn encode(rules: &impl Serialize) -> Result<Vec<u8>, GameError> {
     let text = serde_json::to_vec(rules);
     let text = text.map_err(|error| GameError::invalid(format!("the rules can't be written as JSON: {error}")))?;
-    Ok([PREFIX, &text, SUFFIX].concat())
+    Ok([b"{", RULES_KEY, &text, b"}"].concat())
 }
 
 /// Decodes a setup's rules.
 pub fn decode<R: DeserializeOwned>(bytes: &[u8]) -> Result<R, GameError> {
-    let text = json_of(bytes).ok_or(GameError::PositionalRules)?;
+    let (_, text) = split(bytes).ok_or(GameError::PositionalRules)?;
     let damaged = |error: &dyn std::error::Error| {
         GameError::invalid(format!("the rules are damaged, or the build differs: {error}"))
     };
@@ -35,7 +36,7 @@ pub fn decode<R: DeserializeOwned>(bytes: &[u8]) -> Result<R, GameError> {
 
 /// Whether rules are in release 1's form.
 pub fn is_positional(bytes: &[u8]) -> bool {
-    json_of(bytes).is_none()
+    split(bytes).is_none()
 }
 
 /// Converts an earlier version's rules to `R`, and encodes them. A missing key that has no serde default takes its value
@@ -101,8 +102,31 @@ fn fill_missing_key(
     replaced.is_none().then_some(())
 }
 
-fn json_of(bytes: &[u8]) -> Option<&[u8]> {
-    bytes.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)
+pub(crate) fn seat_choices(bytes: &[u8]) -> Vec<SeatChoices> {
+    split(bytes).map(|(seats, _)| seats).unwrap_or_default()
+}
+
+/// Encodes the same rules with other choices of the seats.
+pub(crate) fn with_seat_choices(bytes: &[u8], seats: &[SeatChoices]) -> Result<Vec<u8>, GameError> {
+    let not_json = || GameError::invalid("a game with seat options has to write its rules with `rules::encode`");
+    let (_, rules) = split(bytes).ok_or_else(not_json)?;
+    let seats = match seats {
+        [] => Vec::new(),
+        seats => [SEATS_KEY, &serde_json::to_vec(seats).map_err(GameError::invalid)?, b","].concat(),
+    };
+    Ok([b"{", &seats[..], RULES_KEY, rules, b"}"].concat())
+}
+
+/// Returns the choices of the seats, and the JSON text of the rules.
+fn split(bytes: &[u8]) -> Option<(Vec<SeatChoices>, &[u8])> {
+    let mut fields = bytes.strip_prefix(b"{")?.strip_suffix(b"}")?;
+    let mut seats = Vec::new();
+    if let Some(text) = fields.strip_prefix(SEATS_KEY) {
+        let mut values = serde_json::Deserializer::from_slice(text).into_iter();
+        seats = values.next()?.ok()?;
+        fields = text[values.byte_offset()..].strip_prefix(b",")?;
+    }
+    Some((seats, fields.strip_prefix(RULES_KEY)?))
 }
 
 #[cfg(test)]

@@ -39,6 +39,8 @@ pub struct MatchSettings {
     pub open_spectating: bool,
     /// Whether team chat goes into the replay, where opponents and spectators can read it afterwards.
     pub records_team_chat: bool,
+    /// Whether the result changes the players' ratings.
+    pub is_rated: bool,
 }
 
 /// What happens to a seat whose player stays disconnected past the grace period.
@@ -68,6 +70,7 @@ impl Default for MatchSettings {
             outage_wait_s: 900,
             open_spectating: false,
             records_team_chat: false,
+            is_rated: true,
         }
     }
 }

@@ -80,6 +80,13 @@ pub fn distinct_names(names: &[impl AsRef<str>], max_chars: usize) -> Vec<String
     distinct
 }
 
+/// Decodes exactly twice as many hex digits as the array has bytes.
+pub fn from_hex<const BYTES: usize>(text: &str) -> Option<[u8; BYTES]> {
+    let digits: Option<Vec<u8>> = text.chars().map(|digit| digit.to_digit(16).map(|value| value as u8)).collect();
+    let digits = digits.filter(|digits| digits.len() == 2 * BYTES)?;
+    Some(std::array::from_fn(|at| digits[2 * at] << 4 | digits[2 * at + 1]))
+}
+
 /// Normalizes a name for comparison: lower case, without white space or invisible characters.
 fn comparison_key(name: &str) -> String {
     let is_invisible = |character: char| {

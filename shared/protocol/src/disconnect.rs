@@ -59,19 +59,23 @@ pub enum DisconnectCode {
     OverLimit = 9,
     /// The host, the client's address or its seat has had too many connections for now.
     Busy = 10,
-    /// An admin has kicked the player, or has banned its address.
+    /// The player has been kicked, or its key or its address is banned.
     Kicked = 11,
     /// The client wants to watch, and does not have the match's spectator key.
     SpectatorKey = 12,
     /// The host has the match in its data folder, but could not resume it.
     Suspended = 13,
+    /// The proof of the player's key is false, or the ticket is missing, false or expired.
+    Identity = 14,
+    /// The name belongs to another key, or the client has to give one.
+    Name = 15,
     /// A code that only a newer release knows.
     Other = 255,
 }
 
 impl DisconnectCode {
     /// Every kind.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 17] = [
         Self::Interrupted,
         Self::MatchOver,
         Self::Violation,
@@ -86,6 +90,8 @@ impl DisconnectCode {
         Self::Kicked,
         Self::SpectatorKey,
         Self::Suspended,
+        Self::Identity,
+        Self::Name,
         Self::Other,
     ];
 }
@@ -103,7 +109,7 @@ impl DisconnectReason {
         Self::new(kind, sanitize(&String::from_utf8_lossy(reason), MAX_CHAT_CHARS))
     }
 
-    /// The reason for disconnecting a kicked player or a banned address.
+    /// The reason for disconnecting a player whom an admin has kicked or banned.
     #[doc(hidden)]
     pub fn kicked(reason: &str) -> Self {
         let reason = sanitize(reason, MAX_CHAT_CHARS);

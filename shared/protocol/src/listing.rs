@@ -4,6 +4,7 @@ use bincode::{Decode, Encode};
 use bytes::Bytes;
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{Tick, codec};
+use serde::Serialize;
 
 use crate::frame::framed;
 use crate::limits::MAX_CHAT_CHARS;
@@ -11,7 +12,7 @@ use crate::message::NO_HELLO;
 use crate::{MatchId, MatchPhase, PROTOCOL_VERSION, ProtocolViolation};
 
 /// An entry in a host's list of public matches.
-#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct MatchListing {
     /// Its name in a join URL.
@@ -71,11 +72,13 @@ impl MatchListing {
     /// Reads an [answer](Self::answer).
     pub fn from_answer(bytes: &[u8]) -> Result<Vec<Self>, ProtocolViolation> {
         let mut listings = codec::decode_large::<Vec<Self>, { 2 * Self::MAX_ANSWER_BYTES }>(bytes)?;
-        for listing in &mut listings {
-            for text in listing.players.iter_mut().chain([&mut listing.map_name]) {
-                *text = sanitize(text, MAX_CHAT_CHARS);
-            }
+        for text in listings.iter_mut().flat_map(Self::texts) {
+            *text = sanitize(text, MAX_CHAT_CHARS);
         }
         Ok(listings)
+    }
+
+    pub(crate) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        self.players.iter_mut().chain([&mut self.map_name])
     }
 }

@@ -1,12 +1,14 @@
-//! Seat tokens, spectator keys and passwords. None of these types prints its value.
+//! Seat tokens, spectator keys, join tickets and passwords. None of these types prints its value.
 
 use std::fmt;
 use std::str::FromStr;
 
 use bincode::{Decode, Encode};
+use phalanx_lockstep::text::from_hex;
+use serde::{Deserialize, Deserializer};
 
 use crate::ParseError;
-use crate::ids::from_hex;
+use crate::limits::MAX_TICKET_BYTES;
 
 /// The secret that holds a seat. The host issues it or a client picks it at random, and whoever shows it gets the seat.
 #[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
@@ -58,6 +60,26 @@ impl FromStr for SpectatorKey {
     }
 }
 
+/// A JWT in which a studio's backend vouches for one of its accounts. The host checks it.
+#[derive(Clone, PartialEq, Eq, Encode, Decode)]
+pub struct JoinTicket(String);
+
+impl JoinTicket {
+    /// The JWT's text.
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for JoinTicket {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let is_valid = text.len() <= MAX_TICKET_BYTES && text.bytes().all(|byte| byte.is_ascii_graphic());
+        if is_valid { Ok(Self(text.to_owned())) } else { Err(ParseError::Ticket) }
+    }
+}
+
 /// A match's password. Only a hash of the text is kept and sent, so it can have any length.
 #[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
 pub struct Password([u8; 32]);
@@ -72,6 +94,13 @@ impl Password {
     #[doc(hidden)]
     pub fn digest(&self) -> SecretDigest {
         SecretDigest(blake3::derive_key("phalanx stored password 1", &self.0))
+    }
+}
+
+/// A password is read from its text, without the white space around it.
+impl<'de> Deserialize<'de> for Password {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(|text| Self::new(text.trim()))
     }
 }
 
@@ -95,4 +124,4 @@ macro_rules! debug_as_secret {
     )*};
 }
 
-debug_as_secret!(SeatToken, SpectatorKey, Password, SecretDigest);
+debug_as_secret!(SeatToken, SpectatorKey, Password, SecretDigest, JoinTicket);

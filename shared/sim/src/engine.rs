@@ -26,7 +26,7 @@ use crate::upgrade::{self, FreshMatch};
 use crate::view::ViewQuery;
 use crate::{
     Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, Navigation, News, Observer, Owner,
-    Phase, Position, Roster, Sight, StateError, UnitId, UnitIndex, Units, movement,
+    Phase, Position, Roster, Seats, Sight, StateError, UnitId, UnitIndex, Units, movement,
 };
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
@@ -168,7 +168,7 @@ impl<L: Logic> Sim<L> {
     /// Builds a simulation with everything registered, but without units.
     fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Self {
         let clock = Clock { tick: Tick(0), rate: setup.tick_rate };
-        let initial = (clock, Dice(Rng::new(setup.seed)), Roster::new(&setup.teams));
+        let initial = (clock, Dice(Rng::new(setup.seed)), Roster::new(&setup.teams), Seats(setup.seat_choices()));
         let (mut world, registry, systems) = Self::blueprint(&logic, initial, navigator, pool).finish();
         Self {
             logic,
@@ -185,7 +185,7 @@ impl<L: Logic> Sim<L> {
     /// Registers the engine's state and systems, and the game's.
     fn blueprint(
         logic: &L,
-        (clock, dice, roster): (Clock, Dice, Roster),
+        (clock, dice, roster, seats): (Clock, Dice, Roster, Seats),
         navigator: Navigator,
         pool: ComputePool,
     ) -> Blueprint {
@@ -193,6 +193,7 @@ impl<L: Logic> Sim<L> {
         let mut blueprint = Blueprint::new();
         blueprint
             .derived(pool)
+            .derived(seats)
             .derived(UnitIndex::default())
             .resource("clock", clock)
             .resource("dice", dice)
@@ -362,8 +363,12 @@ impl<L: Logic> Simulation for Sim<L> {
     fn set_probe(&mut self, probe: StepProbe) {
         // A schedule does not give its systems back, so they are registered again.
         let world = &mut self.world;
-        let initial =
-            (*world.resource::<Clock>(), world.resource::<Dice>().clone(), world.resource::<Roster>().clone());
+        let initial = (
+            *world.resource::<Clock>(),
+            world.resource::<Dice>().clone(),
+            world.resource::<Roster>().clone(),
+            Seats::default(),
+        );
         let navigator = Navigator::clone(world.resource::<Navigation>());
         let (_, _, systems) = Self::blueprint(&self.logic, initial, navigator, ComputePool::default()).finish();
         self.schedule = probed_schedule(systems, world, Arc::clone(&self.registry), probe);

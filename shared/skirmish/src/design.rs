@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use phalanx_kit::{CoverageProbe, Design, Strategy};
-use phalanx_lockstep::{Archived, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId};
+use phalanx_lockstep::{Archived, GameError, MatchOptions, MatchSetup, OldMatch, PlayerId, SeatOption};
 use phalanx_maps::{Map, TomlError, TomlFile};
 use phalanx_math::Rng;
 use phalanx_nav::graph::Waypoints;
@@ -11,7 +11,7 @@ use phalanx_nav::{MoveClass, Navigator};
 
 use crate::rules::{self, SharedRules};
 use crate::start_layout::{self, StartLayout};
-use crate::{Rules, Skirmish, SkirmishLogic, bots, canned_match, migration, soak_match};
+use crate::{Rules, Skirmish, SkirmishLogic, bots, canned_match, handicap, migration, soak_match};
 
 impl Design for SkirmishLogic {
     const NAME: &str = "skirmish";
@@ -19,6 +19,7 @@ impl Design for SkirmishLogic {
     const ARCHIVE: &[Archived] = phalanx_archive::SKIRMISH;
     const RULES: &str = Rules::DEFAULT_TEXT;
     const STRATEGIES: &[&str] = &bots::STRATEGIES;
+    const SEAT_OPTIONS: &[SeatOption] = &[handicap::HANDICAP];
 
     const PROBES: &[CoverageProbe] = soak_match::PROBES;
 

@@ -31,7 +31,7 @@ export function spriteOf(look, scale) {
   );
   const key = [
     look.kind,
-    look.owner,
+    colourOf(look.owner),
     look.shape,
     look.mood,
     look.heading,

@@ -1,5 +1,6 @@
 // The chat, and the session's events.
 
+import { openClub } from "../club/screen.js";
 import { byId, fill, make, setText, typed, words } from "../dom.js";
 import { swatch } from "../draw/palette.js";
 import { act } from "../socket.js";
@@ -43,13 +44,17 @@ let isForTeam = false;
  * Returns who a note is about, what it says, and any remark on a line that has not been delivered.
  * @param {Note} note
  */
-function partsOf({ event, player, text, audience, reason }) {
+function partsOf({ event, player, text, audience, reason, vote, by, passed }) {
   const who = player === undefined ? "The host" : nameOf(player);
   const said = `${audience === "team" ? " (team)" : ""}: ${text}`;
   if (event === "chat" || event === "announced") return [who, said];
   if (event === "chat_failed") return [who, said, ` Not delivered: ${reason}.`];
   if (event === "chat_unsent")
     return [who, said, state.status?.connected ? " Sending…" : " Waiting for the connection…"];
+  const fate = vote === "kick" ? "be kicked" : "be replaced by a bot";
+  if (event === "vote_called") return [who, ` is to ${fate}, if the vote that ${nameOf(by ?? 0)} called passes.`];
+  if (event === "vote_ended")
+    return [who, passed ? ` is to ${fate}, by a vote.` : ` is not to ${fate}: the vote failed.`];
   if (event === "saved") return ["Saved", ` as ${text}.`];
   return [who, ` ${DEEDS[event] ?? words(event)}`];
 }
@@ -72,7 +77,7 @@ function show() {
     player: me() ?? undefined,
   }));
   // Offline, nobody else is there to be told of a pause.
-  const silent = state.status?.mode === "offline" ? ["refused", "paused", "unpaused"] : ["refused"];
+  const silent = state.status?.mode === "offline" ? ["refused", "paused", "unpaused"] : ["refused", "identified"];
   const notes = [...all.filter(({ event }) => !silent.includes(event)), ...unsent].slice(-MAX_LINES);
   const lines = notes.map((note) => ({
     player: note.player,
@@ -104,6 +109,7 @@ function setAudience(forTeam) {
 
 export function openChat() {
   if (state.status?.mode === "replay") return;
+  if (state.status?.in_club && state.status.phase === "ended") return openClub();
   if (me() === null) return toast("A spectator can't chat.");
   form.hidden = false;
   setAudience(isForTeam);

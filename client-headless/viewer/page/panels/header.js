@@ -51,6 +51,7 @@ function showStatus() {
     watcher: !!opening && me() === null,
     replay: status?.mode === "replay",
     offline: status?.mode === "offline",
+    club: status?.in_club === true,
     review: status?.is_review === true,
     crowded: (status?.seats.length ?? 0) > MAX_UNCROWDED_PLAYERS,
   };

@@ -1,9 +1,10 @@
 // The start screen's choices: the map, the opponents, their difficulty and the teams.
 
-import { make, words } from "../dom.js";
+import { dropDown, make, words } from "../dom.js";
 import { swatch } from "../draw/palette.js";
 import { act } from "../socket.js";
 import { nameOf, state } from "../state.js";
+import { optionLists } from "./seat_row.js";
 
 /** @import { Choice, Menu } from "../types.js" */
 
@@ -28,23 +29,19 @@ function teamsOf(preset, seats) {
 }
 
 /**
- * Makes a drop-down list that changes the choice. If no option has the value, it shows "Mixed".
+ * Makes a drop-down list that changes the choice.
  * @param {string} label
  * @param {string[][]} options Each is a value and its text.
  * @param {string | undefined} value
  * @param {(value: string) => Partial<Choice>} change
  */
 function chooser(label, options, value, change) {
-  const mixed = value === undefined && make("option", { value: "", disabled: true }, "Mixed");
-  const select = make(
-    "select",
-    { ariaLabel: label },
-    mixed,
-    ...options.map(([value, text]) => make("option", { value }, text)),
-  );
-  select.value = value ?? "";
-  select.onchange = () => act("configure", { choice: { ...state.menu?.choice, ...change(select.value) } });
-  return select;
+  return dropDown(label, options, value, (value) => configure(change(value)));
+}
+
+/** @param {Partial<Choice>} change */
+function configure(change) {
+  act("configure", { choice: { ...state.menu?.choice, ...change } });
 }
 
 /** @param {Menu} menu */
@@ -77,11 +74,12 @@ export function choiceFields(menu) {
 }
 
 /**
- * A row for each seat, with its bot and its team.
+ * A row for each seat, with its bot, its team and its options.
  * @param {Menu} menu
  */
 export function choiceSeats(menu) {
   const { bots, teams } = menu.choice;
+  const options = teams.map((_, seat) => menu.choice.options[seat] ?? {});
   const teamOptions = teams.map((_, team) => [`${team}`, `Team ${team}`]);
   return teams.map((team, seat) => {
     const who =
@@ -93,6 +91,9 @@ export function choiceSeats(menu) {
     const side = chooser(`Team of seat ${seat}`, teamOptions, `${team}`, (to) => ({
       teams: teams.with(seat, Number(to)),
     }));
-    return make("li", {}, swatch(seat), Object.assign(who, { className: "name" }), side);
+    const lists = optionLists(menu.seat_options, seat, options[seat], (name, choice) =>
+      configure({ options: options.with(seat, { ...options[seat], [name]: choice }) }),
+    );
+    return make("li", {}, swatch(seat), Object.assign(who, { className: "name" }), side, ...lists);
   });
 }

@@ -1,6 +1,6 @@
 // An offline match's menu, and the list of the matches that can be loaded.
 
-import { byId, fill, listFormat, make, onClicks, typed } from "../dom.js";
+import { byId, dateFormat, fill, listFormat, make, onClicks, typed } from "../dom.js";
 import { act } from "../socket.js";
 import { durationOf, on, state } from "../state.js";
 
@@ -9,7 +9,6 @@ import { durationOf, on, state } from "../state.js";
 const MAX_NAMED_PLAYERS = 4;
 
 const [menu, load] = ["menu", "load"].map((id) => typed(id, HTMLDialogElement));
-const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 /** Whether the match was paused only because the menu was opened. */
 let hasPaused = false;
 

@@ -1,9 +1,10 @@
 // The table of players. A watcher picks from it whose fog to look through.
 
 import { byId, fill, make, typed } from "../dom.js";
-import { swatch } from "../draw/palette.js";
-import { emit, isOut, me, nameOf, on, state, teamOf } from "../state.js";
+import { colourOf, swatch } from "../draw/palette.js";
+import { emit, isOut, me, nameOf, on, optionsOf, state, teamOf } from "../state.js";
 import { stockOf } from "./header.js";
+import { callVoteButton, possibleVote } from "./vote.js";
 
 const MAX_COLUMNS = 3;
 
@@ -20,7 +21,8 @@ function describeSeat(player) {
   const seat = status?.seats[player];
   const isAway = status?.phase === "running" && seat && !seat.connected && !seat.bot;
   const remarks = [player === me() && "you", me() !== null && seat?.bot && "bot", isAway && "away", teamOf(player)];
-  return { name: nameOf(player), remark: remarks.filter(Boolean).join(", "), isOut: isOut(player) };
+  const remark = [...remarks, optionsOf(player)].filter(Boolean).join(", ");
+  return { name: nameOf(player), remark, isOut: isOut(player), colour: colourOf(player), vote: possibleVote(player) };
 }
 
 function show() {
@@ -33,7 +35,7 @@ function show() {
   fill(table, [seats, columns, state.eyes, isWatcher], () => [
     isWatcher &&
       make("tr", {}, make("th", {}, "Click for a player's fog"), ...columns.map((name) => make("th", {}, name))),
-    ...seats.map(({ name, remark, isOut }, player) => {
+    ...seats.map(({ name, remark, isOut, vote }, player) => {
       const parts = [
         swatch(player),
         make("bdi", { className: "name" }, name),
@@ -51,6 +53,7 @@ function show() {
         "tr",
         { className: isOut ? "is-out" : "" },
         make("td", {}, label),
+        vote && make("td", {}, callVoteButton(player, vote)),
         ...columns.map(() => make("td", { className: "stock" })),
       );
     }),

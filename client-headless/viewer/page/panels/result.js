@@ -17,7 +17,7 @@ const DECIDED_BY = {
   objective: " by the objective",
   surrender: " by a surrender",
   forfeit: " by a forfeit",
-  kick: " by an admin's kick",
+  kick: " by a kick",
 };
 
 const result = typed("result", HTMLDialogElement);

@@ -18,8 +18,8 @@ use serde_json::{Value, json};
 
 use self::chat::{ChatLine, ChatOutbox};
 pub(crate) use self::pending::PendingOrders;
-pub(crate) use self::session::LiveSession;
 pub use self::session::MatchObserver;
+pub(crate) use self::session::{LiveSession, SharedObserver};
 use crate::ViewerError;
 use crate::ghosts::GhostTracker;
 use crate::message::UserAction;
@@ -45,7 +45,7 @@ enum LivePhase {
 pub(crate) struct LiveSource<'a, G: Game> {
     pub(crate) game: Arc<G>,
     session: LiveSession<G>,
-    observer: &'a mut dyn MatchObserver,
+    observer: SharedObserver<'a>,
     download: Download,
     state: MatchState<G::Sim>,
 }
@@ -92,12 +92,7 @@ impl<S: Simulation> MatchState<S> {
 }
 
 impl<'a, G: Game> LiveSource<'a, G> {
-    pub(crate) fn new(
-        game: Arc<G>,
-        session: LiveSession<G>,
-        observer: &'a mut dyn MatchObserver,
-        download: Download,
-    ) -> Self {
+    pub(crate) fn new(game: Arc<G>, session: LiveSession<G>, observer: SharedObserver<'a>, download: Download) -> Self {
         let mut live = Self { state: MatchState::new(&*game), game, session, observer, download };
         if let LiveSession::Offline(offline) = &live.session {
             live.take_seat(offline.player());
@@ -113,7 +108,7 @@ impl<'a, G: Game> LiveSource<'a, G> {
     /// Ends an offline match and stores its replay, and then waits in the lobby of another.
     pub(crate) fn replace(&mut self, offline: Offline<G>) {
         self.abort("the player left it");
-        self.observer.on_new_match();
+        self.observer.borrow_mut().on_new_match(None);
         self.download.send_replace(None);
         let player = offline.player();
         self.session = LiveSession::Offline(Box::new(offline));
@@ -136,6 +131,12 @@ impl<'a, G: Game> LiveSource<'a, G> {
         self.state.phase == LivePhase::Lobby
     }
 
+    /// Whether the player has a seat in a match that is not over, and is not defeated.
+    pub(crate) fn is_in_play(&self) -> bool {
+        let seated = self.state.player.zip(self.session.as_dyn().sim());
+        self.state.phase != LivePhase::Ended && seated.is_some_and(|(player, sim)| !sim.is_defeated(player))
+    }
+
     /// Whether the match has started, and is neither paused by a player nor over.
     pub(crate) fn is_playing(&self) -> bool {
         self.state.phase == LivePhase::Running && self.session.as_dyn().status().paused_by.is_none()
@@ -154,7 +155,7 @@ impl<'a, G: Game> LiveSource<'a, G> {
     }
 
     fn handle_event(&mut self, event: Event) {
-        self.observer.on_event(&event);
+        self.observer.borrow_mut().on_event(&event);
         match event {
             Event::Watching => self.take_seat(None),
             // In a lobby, a reconnect may have changed the seat.
@@ -264,12 +265,12 @@ impl<'a, G: Game> LiveSource<'a, G> {
         let Some(fetched) = fetched else { return };
         self.state.replay = Some(match fetched.map(Bytes::from) {
             Err(reason) => {
-                self.observer.replay_unavailable(&reason);
+                self.observer.borrow_mut().replay_unavailable(&reason);
                 let is_withheld = reason == ReplayError::Transfer(TransferError::Withheld);
                 json!({"is_there": false, "is_withheld": is_withheld, "problem": reason.to_string()})
             }
             Ok(bytes) => {
-                let kept = self.observer.store_replay(&bytes);
+                let kept = self.observer.borrow_mut().store_replay(&bytes);
                 self.download.send_replace(Some(bytes));
                 json!({"is_there": true, "file": kept.as_ref().ok(), "problem": kept.as_ref().err()})
             }
@@ -314,7 +315,7 @@ impl<G: Game> Source<G> for LiveSource<'_, G> {
         }
         let idle_time = self.poll();
         if let LiveSession::Offline(offline) = &self.session {
-            self.observer.on_replay_grown(offline.replay());
+            self.observer.borrow_mut().on_replay_grown(offline.replay());
         }
         idle_time
     }
@@ -332,6 +333,8 @@ impl<G: Game> Source<G> for LiveSource<'_, G> {
             (UserAction::Pause, _) => self.request(Request::Pause)?,
             (UserAction::Continue, _) => self.request(Request::Continue)?,
             (UserAction::Surrender, _) => self.request(Request::Surrender)?,
+            (UserAction::CallVote { vote, player }, _) => self.request(Request::CallVote(vote, player))?,
+            (UserAction::Vote { is_for }, _) => self.request(Request::Vote(is_for))?,
             (UserAction::Chat { text, team }, _) => {
                 self.chat(if team { Audience::Team } else { Audience::All }, &text)?
             }
@@ -363,6 +366,12 @@ impl<G: Game> Source<G> for LiveSource<'_, G> {
 
     fn log(&self) -> Option<&EventLog> {
         Some(&self.state.log)
+    }
+
+    fn set_watched(&mut self, is_watched: bool) {
+        if let LiveSession::Online(client) = &mut self.session {
+            client.set_ready(is_watched);
+        }
     }
 
     fn finish(&mut self) {

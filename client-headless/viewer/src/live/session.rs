@@ -1,6 +1,8 @@
 //! The session of a live match, and the observer that stores its replay.
 
-use phalanx_client::{Client, Event, Offline, ReplayError, Session};
+use std::cell::RefCell;
+
+use phalanx_client::{Client, ClientConfig, Event, Offline, ReplayError, Session};
 use phalanx_lockstep::Game;
 
 /// The observer of a live match. It receives the match's events and stores its replay.
@@ -17,9 +19,13 @@ pub trait MatchObserver {
     /// Called if the replay could not be fetched from the host.
     fn replay_unavailable(&mut self, reason: &ReplayError);
 
-    /// Called when another offline match takes the place of the last. Its replay goes to a new file.
-    fn on_new_match(&mut self);
+    /// Called before another match takes the place of the last. Its replay goes to a new file. For a match on a host,
+    /// the observer may add a seat token to the client's settings.
+    fn on_new_match(&mut self, joined_with: Option<&mut ClientConfig>);
 }
+
+/// The observer that all live sources of one run share.
+pub(crate) type SharedObserver<'a> = &'a RefCell<dyn MatchObserver + 'a>;
 
 /// The client session of a live match, online or offline.
 pub(crate) enum LiveSession<G: Game> {

@@ -1,6 +1,6 @@
 //! The `status` message of a live match.
 
-use phalanx_client::{OutageStatus, SeatStatus, SpectatorFeed};
+use phalanx_client::{OutageStatus, SeatStatus, SpectatorFeed, VoteStatus};
 use phalanx_lockstep::Game;
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ impl<G: Game> LiveSource<'_, G> {
         let seat = |seat: &SeatStatus| {
             json!({
                 "name": seat.name, "open": seat.open, "bot": seat.bot, "connected": seat.connected,
-                "is_resigning": seat.is_resigning, "pauses_left": seat.pauses_left,
+                "is_resigning": seat.is_resigning, "pauses_left": seat.pauses_left, "ready": seat.ready, "colour": seat.colour,
             })
         };
         let passed_ms = state.status_at.elapsed().as_millis() as u64;
@@ -21,6 +21,10 @@ impl<G: Game> LiveSource<'_, G> {
         let outage = |outage: &OutageStatus| {
             let seconds_left = outage.seconds_left.map(|left_s| seconds_left(1000 * u64::from(left_s)));
             json!({"missing": outage.missing, "agreed": outage.agreed, "seconds_left": seconds_left})
+        };
+        let vote = |vote: &VoteStatus| {
+            let seconds_left = seconds_left(1000 * u64::from(vote.seconds_left));
+            json!({"kind": vote.kind, "target": vote.target, "ballots": vote.ballots, "seconds_left": seconds_left})
         };
         let feed = |feed: SpectatorFeed| json!({"delay_s": feed.delay_s, "stall": feed.stall});
         let (mode, ping) = match &self.session {
@@ -32,7 +36,7 @@ impl<G: Game> LiveSource<'_, G> {
             "mode": mode, "phase": state.phase, "seats": Vec::from_iter(status.seats.iter().map(seat)),
             "playing": is_playing, "speed": state.speed, "paused_by": status.paused_by, "held": status.held,
             "pause_seconds_left": status.pause_ends_in_ms.map(|left_ms| seconds_left(left_ms.into())),
-            "feed": status.feed.map(feed), "unsent_chat": state.chat,
+            "feed": status.feed.map(feed), "unsent_chat": state.chat, "vote": status.vote.as_ref().map(vote),
             "connected": state.is_connected, "ping_ms": ping, "end": state.end, "fault": state.fault, "replay": state.replay,
             "outage": status.outage.as_ref().filter(|_| state.phase != LivePhase::Ended).map(outage),
         })

@@ -8,7 +8,8 @@ use std::io::Cursor;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_client::{Offline, Pace};
+use phalanx_client::club::OfferedOption;
+use phalanx_client::{LanHost, LanSearch, Offline, Pace};
 use phalanx_lockstep::{Game, Simulation, Tick};
 use phalanx_recording::{Playback, PlaybackStep};
 use serde_json::{Value, json};
@@ -33,7 +34,11 @@ pub(crate) struct OfflineSource<'a, G: Game> {
     files: StoredMatches,
     /// The last listing of `files`.
     stored: Vec<StoredMatch>,
-    /// The `menu` message, with the choices and the stored matches.
+    /// The search for hosts, which runs while the start screen is shown.
+    search: Option<LanSearch>,
+    /// The hosts of this game that it has found.
+    hosts: Vec<LanHost>,
+    /// The `menu` message, with the choices, the stored matches and the hosts.
     menu: VersionedMessage,
     match_changes: u32,
     /// The playback of a loaded match from its start, which finds what the player had scouted. The match waits for it.
@@ -50,6 +55,8 @@ impl<'a, G: Game> OfflineSource<'a, G> {
             choice_problem: None,
             files: StoredMatches::default(),
             stored: Vec::new(),
+            search: None,
+            hosts: Vec::new(),
             menu: VersionedMessage::default(),
             match_changes: 0,
             history: None,
@@ -104,10 +111,29 @@ impl<'a, G: Game> OfflineSource<'a, G> {
         self.publish_menu();
     }
 
+    fn poll_hosts(&mut self) {
+        if !self.config.searches_lan || !self.live.is_in_lobby() {
+            self.search = None;
+            return;
+        }
+        self.search = self.search.take().or_else(|| LanSearch::start().ok());
+        // A machine that can't search only has no hosts to offer.
+        self.config.searches_lan = self.search.is_some();
+        let mut hosts = self.search.as_mut().map(LanSearch::hosts).unwrap_or_default();
+        hosts.retain(|host| host.game == self.live.game.name());
+        if std::mem::replace(&mut self.hosts, hosts) != self.hosts {
+            self.publish_menu();
+        }
+    }
+
     fn publish_menu(&mut self) {
+        let host =
+            |host: &LanHost| json!({"name": host.name, "address": host.url.authority(), "url": host.url.to_string()});
+        let seat_options = Vec::from_iter(self.live.game.seat_options().iter().map(OfferedOption::from));
         let menu = json!({
             "maps": self.config.maps, "strategies": self.live.game.strategies(), "choice": self.config.choice,
-            "problem": self.choice_problem, "stored": self.stored,
+            "problem": self.choice_problem, "stored": self.stored, "seat_options": seat_options,
+            "hosts": Value::from_iter(self.hosts.iter().map(host)),
         });
         self.menu.replace(json!({"type": "menu", "menu": menu}).to_string());
     }
@@ -150,6 +176,7 @@ impl<'a, G: Game> OfflineSource<'a, G> {
 
 impl<G: Game> Source<G> for OfflineSource<'_, G> {
     fn advance(&mut self) -> Result<Duration, ViewerError> {
+        self.poll_hosts();
         if self.history.is_some() {
             self.advance_history();
             return Ok(Duration::ZERO);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use phalanx_client::{Offline, OfflineError, Pace, Participant};
 use phalanx_lockstep::limits::MAX_PLAYERS;
-use phalanx_lockstep::{Game, GameError, MatchOptions, TeamId};
+use phalanx_lockstep::{Game, GameError, MatchOptions, SeatChoices, TeamId};
 use serde::{Deserialize, Serialize};
 
 /// The settings of all offline matches in one run of the program.
@@ -23,6 +23,8 @@ pub struct OfflineConfig {
     pub choice: MatchChoice,
     /// The folder with the replays, where saves go too.
     pub folder: PathBuf,
+    /// Whether the start screen looks for hosts on the local network.
+    pub searches_lan: bool,
 }
 
 /// The choices of the start screen.
@@ -34,6 +36,9 @@ pub struct MatchChoice {
     pub bots: Vec<String>,
     /// The team of each seat.
     pub teams: Vec<u8>,
+    /// The choices of the game's options, for as many of the first seats as have any.
+    #[serde(default)]
+    pub options: Vec<SeatChoices>,
 }
 
 /// Why no match can be made from a [`MatchChoice`].
@@ -63,7 +68,7 @@ pub enum NewMatchError {
 impl OfflineConfig {
     /// Creates the match that [`choice`](Self::choice) describes.
     pub fn create<G: Game>(&self, game: &Arc<G>) -> Result<Offline<G>, NewMatchError> {
-        let MatchChoice { map, bots, teams } = &self.choice;
+        let MatchChoice { map, bots, teams, options: choices } = &self.choice;
         if !(1..MAX_PLAYERS).contains(&bots.len()) {
             return Err(NewMatchError::BotCount);
         }
@@ -78,6 +83,7 @@ impl OfflineConfig {
         options.map.clone_from(map);
         let mut setup = game.setup(&options)?;
         setup.teams = teams.iter().copied().map(TeamId).collect();
+        setup.set_seat_choices(game.seat_options(), choices.iter().take(teams.len()).cloned().collect())?;
         let seats =
             [Participant::Local(self.name.clone())].into_iter().chain(bots.iter().cloned().map(Participant::Bot));
         Ok(Offline::new(Arc::clone(game), setup, seats.collect(), Pace::REAL_TIME)?)

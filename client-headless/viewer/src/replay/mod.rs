@@ -184,7 +184,8 @@ impl<G: Game> Source<G> for ReplaySource<G> {
     fn status(&self) -> Value {
         let overview = &self.recording.overview;
         let seats = overview.names.iter().zip(&self.recording.header().seats);
-        let seats = seats.map(|(name, seat)| json!({"name": name, "bot": seat.bot, "connected": true}));
+        let seats =
+            seats.map(|(name, seat)| json!({"name": name, "bot": seat.bot, "connected": true, "colour": seat.colour}));
         json!({
             "mode": "replay", "phase": "running", "seats": Vec::from_iter(seats),
             "playing": self.due.is_some(), "speed": self.speed, "seeking": self.target, "last_tick": overview.index.last_tick(),

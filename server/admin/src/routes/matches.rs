@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use phalanx_host::{AdminCommand, AdminCommandError, AdminHandleError, MatchDetails, MatchId, MatchPhase};
+use phalanx_host::{AdminCommand, AdminCommandError, AdminHandleError, MatchDetails, MatchId, MatchPhase, Sanction};
 use phalanx_lockstep::PlayerId;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -33,6 +33,12 @@ pub(super) struct KickBody {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+pub(super) struct SeatBody {
+    player: PlayerId,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct EndBody {
     #[serde(default)]
     reason: String,
@@ -50,7 +56,8 @@ async fn describe(state: &ApiState, id: &MatchId) -> Result<Value, ApiError> {
             "out": seat.is_out, "connected": status.connected,
             "address": connection.map(|connection| connection.address.to_string()),
             "round_trip_ms": connection.map(|connection| connection.round_trip.as_millis() as u64),
-            "entrant": info.players[player].entrant,
+            "entrant": info.players[player].entrant, "key": info.players[player].key, "ready": status.ready,
+            "colour": status.colour,
         })
     });
     Ok(json!({
@@ -61,6 +68,7 @@ async fn describe(state: &ApiState, id: &MatchId) -> Result<Value, ApiError> {
         "waiting_for": info.status.outage.as_ref().map(|outage| &outage.missing),
         "spectator_url": state.admin_handle.spectator_url(id).map(|url| url.to_string()),
         "open_spectating": info.open_spectating,
+        "metadata": info.metadata.and_then(|json| serde_json::from_str::<Value>(&json).ok()),
     }))
 }
 
@@ -160,6 +168,7 @@ pub(super) async fn announce_to_all(
             result => announced += usize::from(result.is_ok()),
         }
     }
+    state.admin_handle.announce_in_club(&body.text);
     ok(&json!({"matches": announced}))
 }
 
@@ -172,6 +181,15 @@ pub(super) async fn kick(
     if !ban {
         return execute(&state, &id, AdminCommand::Kick { player, reason, banned: false }).await;
     }
-    state.admin_handle.ban_player(&id, player, &reason).await?;
+    let target = state.admin_handle.target_of(&id, player).await?;
+    state.admin_handle.impose(Sanction::Ban, target, &reason).await?;
     ok(&describe(&state, &id).await?)
+}
+
+pub(super) async fn hand_to_bot(
+    State(state): ApiStateRef,
+    PathParam(id): PathParam<MatchId>,
+    JsonBody(SeatBody { player }): JsonBody<SeatBody>,
+) -> ApiResult {
+    execute(&state, &id, AdminCommand::HandToBot(player)).await
 }

@@ -1,8 +1,9 @@
 //! The routing table, authentication and request extractors.
 
-mod bans;
 mod matches;
+mod players;
 mod results;
+mod sanctions;
 mod service;
 mod state;
 
@@ -12,12 +13,13 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::body::to_bytes;
-use axum::extract::{FromRequest, FromRequestParts, Path, Request, State};
+use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, get, post, put};
+use axum::routing::{MethodRouter, delete, get, post, put};
+use phalanx_host::Sanction;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -47,13 +49,23 @@ fn routes() -> Vec<(&'static str, MethodRouter<Arc<ApiState>>)> {
         ("/v1/matches/{match}/unpause", post(matches::unpause)),
         ("/v1/matches/{match}/announce", post(matches::announce)),
         ("/v1/matches/{match}/kick", post(matches::kick)),
+        ("/v1/matches/{match}/hand-to-bot", post(matches::hand_to_bot)),
         ("/v1/announce", post(matches::announce_to_all)),
-        ("/v1/bans", get(bans::list)),
-        ("/v1/bans/{address}", put(bans::add).delete(bans::remove)),
+        ("/v1/bans", sanctions::list(Sanction::Ban, "bans")),
+        ("/v1/bans/{target}", sanctions::change(Sanction::Ban, "banned")),
+        ("/v1/mutes", sanctions::list(Sanction::Mute, "mutes")),
+        ("/v1/mutes/{target}", sanctions::change(Sanction::Mute, "muted")),
+        ("/v1/names", get(players::names)),
+        ("/v1/names/{name}", get(players::name).put(players::rebind_name).delete(players::free_name)),
+        ("/v1/players/{key}", get(players::player)),
+        ("/v1/leaderboards/{mode}", get(players::leaderboard)),
+        ("/v1/rooms", get(players::rooms)),
+        ("/v1/rooms/{room}", delete(players::close_room)),
         ("/v1/results", get(results::list)),
         ("/v1/results/{match}", get(results::one)),
         ("/v1/results/{match}/replay", get(results::replay)),
         ("/v1/results/{match}/release", post(results::release)),
+        ("/v1/results/{match}/ruling", put(results::rule).delete(results::withdraw_ruling)),
     ]
 }
 
@@ -118,6 +130,18 @@ impl<S: Send + Sync, T: FromStr<Err: std::fmt::Display>> FromRequestParts<S> for
         let Path(text) =
             Path::<String>::from_request_parts(parts, state).await.map_err(|it| malformed(it.to_string()))?;
         text.parse().map(Self).map_err(|error: T::Err| malformed(error.to_string()))
+    }
+}
+
+/// Extracts a request's query.
+struct QueryParams<T>(T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for QueryParams<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        let query = Query::try_from_uri(&parts.uri);
+        query.map(|Query(query)| Self(query)).map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, error.body_text()))
     }
 }
 

@@ -4,17 +4,17 @@ use std::fs::File;
 use std::io::{self, BufReader, ErrorKind};
 
 use axum::body::Body;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use phalanx_host::{DataStore, MatchId};
+use phalanx_lockstep::PlayerId;
 use phalanx_recording::{EXTENSION, ReadError, ReplayOverview};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
-use super::{ApiStateRef, PathParam};
+use super::{ApiStateRef, JsonBody, PathParam, QueryParams};
 use crate::response::{ApiError, ApiResult, blocking, ok};
 
 const MAX_PAGE: usize = 100;
@@ -26,6 +26,16 @@ pub(super) struct PageQuery {
     #[serde(default)]
     after: String,
     limit: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RulingBody {
+    winners: Option<Vec<PlayerId>>,
+    #[serde(default)]
+    void: bool,
+    #[serde(default)]
+    reason: String,
 }
 
 /// Opens a match's replay. It must be a regular file, since a symbolic link could lead out of the folder.
@@ -46,10 +56,12 @@ pub(crate) fn result_of(store: &DataStore, id: &MatchId) -> Result<Value, ApiErr
     };
     let header = overview.index.header();
     let setup = &overview.index.header().setup;
+    let ruling = store.ruling(id).map_or_else(|error| json!({"error": error.to_string()}), |ruling| json!(ruling));
     let mut result = json!({
         "match": id.to_string(), "map": setup.map_name, "seed": setup.seed, "started": header.started_unix_s,
         "tick_rate": setup.tick_rate, "players": overview.players(), "taken_over_from": overview.taken_over_from(),
         "withheld": overview.index.end().is_ok_and(|end| store.is_withheld(id, end)),
+        "options": setup.seat_choices(), "metadata": store.metadata(id), "ruling": ruling,
     });
     let end = overview.index.end().map_or_else(|error| json!({"unfinished": why_unfinished(error)}), |end| json!(end));
     for (name, value) in end.as_object().into_iter().flatten() {
@@ -65,9 +77,10 @@ fn why_unfinished(error: &ReadError) -> String {
     }
 }
 
-pub(super) async fn list(State(state): ApiStateRef, page: Result<Query<PageQuery>, QueryRejection>) -> ApiResult {
-    let Query(PageQuery { after, limit }) =
-        page.map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, error.body_text()))?;
+pub(super) async fn list(
+    State(state): ApiStateRef,
+    QueryParams(PageQuery { after, limit }): QueryParams<PageQuery>,
+) -> ApiResult {
     let limit = limit.unwrap_or(MAX_PAGE);
     let store = state.admin_handle.store();
     if !(1..=MAX_PAGE).contains(&limit) {
@@ -98,6 +111,25 @@ pub(super) async fn release(State(state): ApiStateRef, PathParam(id): PathParam<
         ok(&result_of(&store, &id)?)
     })
     .await
+}
+
+pub(super) async fn rule(
+    State(state): ApiStateRef,
+    PathParam(id): PathParam<MatchId>,
+    JsonBody(RulingBody { winners, void, reason }): JsonBody<RulingBody>,
+) -> ApiResult {
+    if winners.is_some() == void {
+        return Err(ApiError::invalid("a ruling has either winners or void"));
+    }
+    state.admin_handle.rule(&id, winners, &reason).await?;
+    one(State(state), PathParam(id)).await
+}
+
+pub(super) async fn withdraw_ruling(State(state): ApiStateRef, PathParam(id): PathParam<MatchId>) -> ApiResult {
+    match state.admin_handle.withdraw_ruling(&id).await? {
+        true => one(State(state), PathParam(id)).await,
+        false => Err(ApiError::not_found(format!("match {id} has no ruling"))),
+    }
 }
 
 pub(super) async fn replay(State(state): ApiStateRef, PathParam(id): PathParam<MatchId>) -> ApiResult {

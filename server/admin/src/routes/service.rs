@@ -8,7 +8,6 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
-use phalanx_host::MatchId;
 use serde_json::json;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::timeout;
@@ -61,9 +60,9 @@ pub(super) async fn description() -> ApiResult {
 
 pub(super) async fn host(State(state): ApiStateRef) -> ApiResult {
     let load = state.admin_handle.load();
-    let url = state.admin_handle.url(&MatchId::from_number(0));
+    let url = state.admin_handle.host_url();
     ok(&json!({
-        "address": url.authority(), "fingerprint": url.fingerprint.to_string(), "version": env!("CARGO_PKG_VERSION"),
+        "url": url.to_string(), "address": url.authority(), "fingerprint": url.fingerprint.to_string(), "version": env!("CARGO_PKG_VERSION"),
         "matches": load.matches, "connections": load.connections, "load_cores": load.core_percent as f64 / 100.0,
         "draining": check_not_draining(&state).is_err(), "full": state.match_factory.check_capacity().is_err(),
     }))

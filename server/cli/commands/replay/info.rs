@@ -20,13 +20,14 @@ pub(super) fn run(replay: &IndexedReplay, context: &CommandContext) -> Result<()
     let ticks = index.last_tick();
     let (notes, unsigned_notes) = replay.notes.split_at(replay.notes.len() - replay.unsigned_notes);
     let notes_of = |seat: usize| notes.iter().filter(move |note| note.player.is_some_and(|it| it.index() == seat));
+    let (infos, choices) = (replay.players(), setup.seat_choices());
     let player = |(seat, name): (usize, &String)| {
         let count = |wanted: NoteKind| notes_of(seat).filter(|note| note.kind == wanted).count();
         let drops = notes_of(seat).filter(|note| matches!(note.kind, NoteKind::Left { .. })).count();
         json!({
             "player": seat, "name": name, "team": setup.teams[seat], "bot": header.seats[seat].bot,
             "pauses": count(NoteKind::Paused), "drops": drops, "desyncs": count(NoteKind::Desynced),
-            "entrant": header.seats[seat].entrant,
+            "entrant": header.seats[seat].entrant, "key": infos[seat].key, "options": choices[seat],
         })
     };
     let players: Vec<Value> = replay.names.iter().enumerate().map(player).collect();
@@ -88,8 +89,10 @@ pub(super) fn run(replay: &IndexedReplay, context: &CommandContext) -> Result<()
         let [team, pauses, drops, desyncs] = ["team", "pauses", "drops", "desyncs"].map(|key| &player[key]);
         let bot = if header.seats[seat].bot { ", a built-in bot" } else { "" };
         let entrant = header.seats[seat].entrant.as_ref().map(|id| format!(", entrant {id:?}")).unwrap_or_default();
+        let key = infos[seat].key.map(|key| format!(", key {key}")).unwrap_or_default();
+        let options = String::from_iter(choices[seat].iter().map(|(name, choice)| format!(", {name:?} is {choice:?}")));
         output.print_text(format_args!(
-            "player {seat} {name:?}{bot}{entrant}: team {team}, pauses {pauses}, drops {drops}, desyncs {desyncs}"
+            "player {seat} {name:?}{bot}{entrant}{key}: team {team}{options}, pauses {pauses}, drops {drops}, desyncs {desyncs}"
         ))?;
     }
     for (position, note) in replay.notes.iter().enumerate() {

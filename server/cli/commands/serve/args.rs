@@ -8,6 +8,7 @@ use phalanx_host::{HostConfig, HostLimits, HostPace, Lobby, MatchConfig, MatchId
 use phalanx_lockstep::{Game, MatchOptions, TeamId};
 
 use super::address::{advertised_address, listen_address};
+use super::club::ClubArgs;
 use super::service::ServiceArgs;
 use crate::failure::Failure;
 use crate::lobby::LobbyArgs;
@@ -15,6 +16,7 @@ use crate::options::{self, MatchArgs};
 
 /// Host matches: print a join URL, start when the seats are taken, and record the replay
 #[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("map_folder_users").args(["admin", "club"]).multiple(true))]
 pub(crate) struct Args {
     /// A TOML file of these options. A flag counts before a variable such as PHALANX_LISTEN, and that before the file
     #[arg(long, value_name = "FILE")]
@@ -27,6 +29,18 @@ pub(crate) struct Args {
     /// The name or address for join URLs, and the port if that differs too, as behind a NAT [default: as --listen]
     #[arg(long, value_name = "HOST[:PORT]", value_parser = advertised_address)]
     advertise: Option<(String, Option<u16>)>,
+
+    /// Have the home router forward the port, with UPnP, and put its address into the URLs
+    #[arg(long, conflicts_with = "agones")]
+    pub(super) upnp: bool,
+
+    /// The name by which players on the local network find the host, if it listens beyond loopback
+    #[arg(long, value_name = "NAME", default_value = "Phalanx")]
+    lan_name: String,
+
+    /// Don't announce the host on the local network
+    #[arg(long)]
+    no_mdns: bool,
 
     /// The folder for the host's key and the replays
     #[arg(long, value_name = "DIR", default_value = "phalanx-data")]
@@ -64,13 +78,13 @@ pub(crate) struct Args {
     #[arg(long = "match", value_name = "NAME", requires = "once")]
     pub name: Option<MatchId>,
 
-    /// How many matches to keep open at a time; 0 leaves them all to the admin API
+    /// How many matches to keep open at a time; 0 leaves them all to the admin API and the club
     #[arg(
         long,
         value_name = "N",
         default_value_t = 1,
         conflicts_with = "once",
-        default_value_if("agones", "true", "0")
+        default_value_ifs([("agones", "true", "0"), ("club", "true", "0")])
     )]
     pub matches: u16,
 
@@ -102,14 +116,25 @@ pub(crate) struct Args {
     pub lobby: LobbyArgs,
 
     #[command(flatten)]
+    pub(super) club: ClubArgs,
+
+    #[command(flatten)]
     pub(super) service: ServiceArgs,
 }
 
 impl Args {
-    pub(super) fn host_config(&self) -> HostConfig {
+    pub(super) fn host_config(&self) -> Result<HostConfig, Failure> {
         let mut config = HostConfig::new(self.listen, &self.data);
         config.pace = HostPace::Clock(self.speed);
         config.advertise = self.advertise.clone();
+        config.announce_as = (!self.no_mdns && !self.service.agones).then(|| self.lan_name.clone());
+        config.ticket_keys = self.club.ticket_keys()?;
+        config.club = self.club.config(self.defaults().0, self.service.map_folder.as_deref())?;
+        if let Some(club) = &mut config.club {
+            club.seed = self.seed;
+            club.settings = self.lobby.settings();
+            club.password = self.lobby.password()?;
+        }
         config.workers = self
             .workers
             .and_then(|count| NonZeroUsize::new(count.into()))
@@ -122,7 +147,7 @@ impl Args {
         limits.handshake_rate = RateLimit::per_second(burst / 25, burst);
         limits.matches = self.max_matches;
         limits.load_percent = (self.max_load > 0).then_some(self.max_load);
-        config
+        Ok(config)
     }
 
     /// Returns the options and teams that the admin API uses where a request gives none. Each match gets its own seed.

@@ -52,8 +52,8 @@ pub(super) async fn follow(
         let text = format!("seat {player} is reserved for the token in {file}");
         print_detached((json!({"event": "seat_reserved", "player": player, "token_file": file}), text));
     }
-    // Without the admin API, nobody would find a match whose URL was not printed, so a failure to print it is fatal.
-    let mut must_print_url = service.admin.is_none();
+    // Without the admin API, nobody would find a match that is kept open unless its URL is printed.
+    let mut must_print_url = service.admin.is_none() && guard.is_some();
     let mut expiry = service.lobby_expiry.map(|wait| Instant::now() + wait);
     let mut result = Err(Failure::check_failed(format!("match {id} stopped without an end")));
     loop {
@@ -100,12 +100,12 @@ pub(super) async fn follow(
                 };
                 drop(guard.take());
             }
-            MatchEvent::Cancelled(Cancellation { reason, by_admin, players, .. }) => {
+            MatchEvent::Cancelled(Cancellation { reason, by_admin, players, metadata, .. }) => {
                 if let Some(webhook) = &service.webhook {
-                    webhook.post_cancellation(&id, &reason, by_admin, &players);
+                    webhook.post_cancellation(&id, &reason, by_admin, &players, metadata.as_ref());
                 }
                 let decided_by = by_admin.then_some(DecidedBy::Admin);
-                let fields = json!({"event": "match_cancelled", "reason": reason, "decided_by": decided_by});
+                let fields = json!({"event": "match_cancelled", "reason": reason, "decided_by": decided_by, "metadata": metadata});
                 print_detached((fields, format!("cancelled: {reason}")));
                 service.admin_handle.store().remove_tokens(&id).unwrap_or_else(|error| warn!("{error}"));
                 result = Err(Failure::check_failed(format!("match {id} was cancelled: {reason}")));
@@ -113,12 +113,16 @@ pub(super) async fn follow(
             }
             MatchEvent::Failed(error) => {
                 if let Some(webhook) = &service.webhook {
-                    let players = service.admin_handle.inspect(&id).await.map(|found| found.info.players);
+                    let found =
+                        service.admin_handle.inspect(&id).await.map(|found| (found.info.players, found.info.metadata));
+                    let (players, metadata) = found.unwrap_or_default();
+                    let metadata = metadata.and_then(|json| serde_json::from_str(&json).ok());
                     webhook.post_cancellation(
                         &id,
                         "the host cannot write its journal",
                         false,
-                        &players.unwrap_or_default(),
+                        &players,
+                        metadata.as_ref(),
                     );
                 }
                 result = Err(error.into());
@@ -142,10 +146,10 @@ fn describe_desync(DesyncReport { player, tick, finding, file, .. }: &DesyncRepo
     (fields, format!("player {player} at tick {tick}: {finding}; {location}"))
 }
 
-fn describe_end(MatchSummary { end, replay, commands, players, .. }: &MatchSummary) -> (Value, String) {
+fn describe_end(MatchSummary { end, replay, commands, players, metadata, .. }: &MatchSummary) -> (Value, String) {
     let replay = replay.display().to_string();
     let text = format!("{end} at tick {}, hash {}; the replay is {replay}", end.ticks, end.hash);
-    let mut fields = json!({"event": "match_ended", "replay": replay, "commands": commands, "players": players});
+    let mut fields = json!({"event": "match_ended", "replay": replay, "commands": commands, "players": players, "metadata": metadata});
     add_fields(&mut fields, end);
     (fields, text)
 }

@@ -2,16 +2,19 @@
 
 mod address;
 mod args;
+mod club;
 mod match_events;
+mod port_mapping;
 mod printer;
 mod service;
 
+use std::net::{SocketAddr, UdpSocket};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_admin::{Agones, ManagedMatches, Metrics};
-use phalanx_host::{Host, HostError, HostedMatch, Lobby, MatchConfig, MatchId, MatchPhase, Takeover};
+use phalanx_host::{Host, HostConfig, HostError, HostedMatch, Lobby, MatchConfig, MatchPhase, Takeover};
 use phalanx_lockstep::{Game, Tick};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -21,6 +24,7 @@ use tracing::{error, warn};
 
 pub(crate) use self::args::Args;
 use self::match_events::{OpenMatchGuard, follow};
+use self::port_mapping::PortMapping;
 use self::service::ServiceContext;
 pub(super) use self::service::TOKEN_FILE;
 use crate::context::CommandContext;
@@ -51,6 +55,31 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
     })
 }
 
+/// Has the router forward the host's port, and advertises the router's address. Without one, the host serves its LAN.
+async fn map_port(listen: SocketAddr, config: &mut HostConfig) -> Result<Option<PortMapping>, Failure> {
+    if listen.ip().to_canonical().is_loopback() || listen.port() == 0 {
+        return Err(Failure::could_not_run(
+            "--upnp needs a fixed port that others can reach, as in --listen 0.0.0.0:7777",
+        ));
+    }
+    // Otherwise a second host would close the port of the first when it fails to start.
+    UdpSocket::bind(listen).map_err(|cause| HostError::Listen(listen, cause))?;
+    let mapping = spawn_blocking(move || PortMapping::open(listen)).await?;
+    let mapping = mapping.inspect_err(|error| warn!("the port is not open to the internet, since {error}")).ok();
+    match &mapping {
+        Some(mapping) if mapping.is_public() => {
+            _ = config.advertise.get_or_insert((mapping.external.to_string(), None))
+        }
+        Some(PortMapping { external, .. }) => {
+            warn!(
+                "the router forwards the port, but its address {external} is behind another NAT, which has to forward it too"
+            );
+        }
+        None => {}
+    }
+    Ok(mapping)
+}
+
 /// The state of `phalanx serve`, which keeps matches open on a host until it is stopped.
 struct Server<G> {
     game: Arc<G>,
@@ -58,6 +87,9 @@ struct Server<G> {
     host: Arc<Host<G>>,
     service: Rc<ServiceContext>,
     agones: Option<Agones>,
+    port_mapping: Option<PortMapping>,
+    /// The matches that the club's rooms open.
+    room_matches: mpsc::UnboundedReceiver<HostedMatch>,
     takeover: Option<Takeover>,
     /// The next match of those that `--matches` keeps open: its seed, and its configuration if that is ready.
     next: (u64, Option<MatchConfig>),
@@ -79,8 +111,10 @@ impl<G: Game> Server<G> {
         if let Some(strategy) = args.lobby.bot_strategy() {
             options::strategy(&*game, Some(strategy))?;
         }
-        if args.matches == 0 && !args.service.has_admin() {
-            return Err(Failure::could_not_run("--matches 0 needs --admin, or no match could ever be opened"));
+        if args.matches == 0 && !args.service.has_admin() && !args.club.club {
+            return Err(Failure::could_not_run(
+                "--matches 0 needs --admin or --club, or no match could ever be opened",
+            ));
         }
         if args.service.agones && (args.matches > 0 || args.once) {
             return Err(Failure::could_not_run(
@@ -96,7 +130,12 @@ impl<G: Game> Server<G> {
             error => error.into(),
         })?;
         let metrics = Arc::new(Metrics::default());
-        let mut config = args.host_config();
+        let mut config = args.host_config()?;
+        let (room_match_sender, room_matches) = mpsc::unbounded_channel();
+        if let Some(club) = &mut config.club {
+            club.opened = Some(room_match_sender);
+        }
+        let port_mapping = if args.upnp { map_port(args.listen, &mut config).await? } else { None };
         let managed_matches = ManagedMatches::new(&args.data);
         config.metrics = metrics.clone();
         let agones = args.service.join_fleet(&mut config).await?;
@@ -106,7 +145,7 @@ impl<G: Game> Server<G> {
             let keeps = is_promised || args.matches > 0 && args.would_open(&*game, takeover.as_ref(), lobby);
             if !keeps {
                 warn!("giving up match {}, which had not started, and was opened with other options", lobby.id);
-                given_up.push((lobby.id.clone(), lobby.players()));
+                given_up.push((lobby.id.clone(), lobby.players(), lobby.metadata()));
             }
             keeps
         };
@@ -119,20 +158,42 @@ impl<G: Game> Server<G> {
                 host.address().port()
             );
         }
-        known_hosts::remember(&host.admin_handle().url(&MatchId::from_number(0)), KnownHostSource::Ran);
+        known_hosts::remember(host.url(), KnownHostSource::Ran);
         let host = Arc::new(host);
         let (service, opened) =
             args.service.start((&game, &host), metrics, (&args.data, &args.lobby), args.defaults(), output).await?;
         if let Some(webhook) = &service.webhook {
-            for (id, players) in given_up {
-                webhook.post_cancellation(&id, "the host was started with other options", false, &players);
+            for (id, players, metadata) in given_up {
+                webhook.post_cancellation(
+                    &id,
+                    "the host was started with other options",
+                    false,
+                    &players,
+                    metadata.as_ref(),
+                );
             }
         }
         let service = Rc::new(service);
         let next = (seed, Some(first));
         let ended = mpsc::unbounded_channel();
-        let mut server =
-            Self { game, args, host, service, agones, takeover, next, open: 0, ended, followers: JoinSet::new() };
+        let mut server = Self {
+            game,
+            args,
+            host,
+            service,
+            agones,
+            port_mapping,
+            room_matches,
+            takeover,
+            next,
+            open: 0,
+            ended,
+            followers: JoinSet::new(),
+        };
+        if server.args.club.club {
+            let url = server.host.url().to_string();
+            server.publish_event(json!({"event": "club_listening", "url": url}), &format!("the club is at {url}"));
+        }
         for hosted in resumed {
             server.resume(hosted);
         }
@@ -150,10 +211,11 @@ impl<G: Game> Server<G> {
         warn!("resuming the unfinished match {id}, with the map and the settings that it had");
         self.service.managed_matches.keep(&self.host.admin_handle().store(), &id);
         let managed = self.service.managed_matches.find(&id);
-        if managed.unwrap_or(self.args.public) {
+        if managed.unwrap_or(self.args.public && !hosted.is_from_room()) {
             self.host.admin_handle().publish(&id);
         }
-        self.follow(hosted, Vec::new(), managed.is_none());
+        let is_kept_open = managed.is_none() && !hosted.is_from_room();
+        self.follow(hosted, Vec::new(), is_kept_open);
     }
 
     fn follow(&mut self, hosted: HostedMatch, tokens: TokenFiles, is_kept_open: bool) {
@@ -191,6 +253,7 @@ impl<G: Game> Server<G> {
                     _ => return Err(Failure::Interrupted(signal as u8)),
                 },
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
+                Some(hosted) = self.room_matches.recv() => self.follow(hosted, Vec::new(), false),
                 Some(()) = self.ended.1.recv() => self.handle_match_end(),
                 _ = reports.tick(), if self.agones.is_some() => self.report_to_fleet(self.host.check_capacity().is_ok()),
                 Some(followed) = self.followers.join_next() => match followed? {
@@ -234,7 +297,7 @@ impl<G: Game> Server<G> {
     }
 
     fn has_work(&self) -> bool {
-        !self.followers.is_empty() || self.service.admin.is_some()
+        !self.followers.is_empty() || self.service.admin.is_some() || self.args.club.club
     }
 
     async fn open_next(&mut self) -> Result<(), Failure> {
@@ -278,6 +341,7 @@ impl<G: Game> Server<G> {
         if let Some(admin) = &self.service.admin {
             admin.drain();
         }
+        self.host.admin_handle().drain_club();
         let seconds = self.args.service.drain_timeout;
         let deadline = Instant::now() + Duration::from_secs(seconds.into());
         self.publish_event(
@@ -289,6 +353,7 @@ impl<G: Game> Server<G> {
                 _ = signals.next() => break,
                 () = sleep_until(deadline) => break,
                 Some(hosted) = opened.recv() => self.follow(hosted, Vec::new(), false),
+                Some(hosted) = self.room_matches.recv() => self.follow(hosted, Vec::new(), false),
                 Some(()) = self.ended.1.recv() => self.handle_match_end(),
                 () = sleep(DRAIN_POLL_INTERVAL) => {}
             }
@@ -321,6 +386,9 @@ impl<G: Game> Server<G> {
         // First, or a follower would take its match's suspension for its close.
         self.followers.shutdown().await;
         self.host.suspend().await;
+        let port_mapping = self.port_mapping.take();
+        // Closing the port waits for the router. It can't fail.
+        let _ = spawn_blocking(|| drop(port_mapping)).await;
         let deadline = Instant::now() + WEBHOOK_TIMEOUT;
         while self.service.webhook.as_ref().is_some_and(|webhook| !webhook.is_idle()) && Instant::now() < deadline {
             sleep(DRAIN_POLL_INTERVAL).await;

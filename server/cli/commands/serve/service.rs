@@ -36,9 +36,9 @@ pub(super) struct ServiceArgs {
     #[arg(long, value_name = "FILE")]
     admin_token_file: Option<PathBuf>,
 
-    /// The folder of the maps and the rules that the API may name
-    #[arg(long, value_name = "DIR", requires = "admin")]
-    map_folder: Option<PathBuf>,
+    /// The folder of the maps and the rules that the API may name, and that rooms are offered
+    #[arg(long, value_name = "DIR", requires = "map_folder_users")]
+    pub map_folder: Option<PathBuf>,
 
     /// Post each match's result to this URL, until it is taken
     #[arg(long, value_name = "URL", value_parser = webhook_url)]

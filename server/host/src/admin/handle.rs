@@ -1,13 +1,16 @@
 //! The API for administering a host and its matches.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
-use phalanx_lockstep::PlayerId;
-use phalanx_protocol::{AddressKey, AdminCommand, AdminCommandError, JoinUrl, MatchId};
+use phalanx_lockstep::text::sanitize;
+use phalanx_protocol::club::{Room, RoomId};
+use phalanx_protocol::limits::MAX_CHAT_CHARS;
+use phalanx_protocol::{AdminCommand, HostUrl, JoinUrl, MatchId};
+use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
 
 use crate::admin::request::AdminRequest;
+use crate::club::ClubNotice;
 use crate::matches::registry::MatchRegistry;
 use crate::storage::folder::DataFolder;
 use crate::{AdminHandleError, DataStore, HostError, HostLoad, MatchDetails};
@@ -17,8 +20,7 @@ use crate::{AdminHandleError, DataStore, HostError, HostLoad, MatchDetails};
 pub struct AdminHandle {
     pub(crate) registry: Arc<MatchRegistry>,
     pub(crate) folder: Arc<DataFolder>,
-    /// The template for join URLs. Its match id is a placeholder.
-    pub(crate) url: JoinUrl,
+    pub(crate) url: HostUrl,
 }
 
 impl AdminHandle {
@@ -29,7 +31,12 @@ impl AdminHandle {
 
     /// The URL with which players join a match.
     pub fn url(&self, id: &MatchId) -> JoinUrl {
-        JoinUrl { match_id: id.clone(), ..self.url.clone() }
+        self.url.join_url(id.clone())
+    }
+
+    /// The host's URL, with which players see its rooms and its public matches.
+    pub fn host_url(&self) -> &HostUrl {
+        &self.url
     }
 
     /// The URL with which spectators watch an open match. Keep it from the players.
@@ -86,43 +93,30 @@ impl AdminHandle {
         self.registry.request(id, |reply| AdminRequest::EndLobby(reason.to_owned(), reply)).await
     }
 
-    /// [Bans](Self::ban) the address that a player is connected from, and returns it.
-    pub async fn ban_player(
-        &self,
-        id: &MatchId,
-        player: PlayerId,
-        reason: &str,
-    ) -> Result<AddressKey, AdminHandleError> {
-        let connection =
-            *self.inspect(id).await?.connections.get(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
-        Ok(self.ban(connection.ok_or(AdminHandleError::NotConnected(player))?.address.ip(), reason).await?)
+    /// The club's rooms.
+    pub async fn rooms(&self) -> Vec<Room> {
+        let (reply, rooms) = oneshot::channel();
+        self.registry.notify_club(ClubNotice::ListRooms(reply));
+        rooms.await.unwrap_or_default()
     }
 
-    /// Refuses an address from now on, and kicks whoever is connected from it. For IPv6 that is a network of 64 bits.
-    pub async fn ban(&self, address: IpAddr, reason: &str) -> Result<AddressKey, HostError> {
-        self.set_ban(address, Some(reason.to_owned())).await?;
-        let senders: Vec<_> = self.registry.matches().values().map(|handle| handle.admin_requests.clone()).collect();
-        for sender in senders {
-            // A match that has closed meanwhile has nobody to kick.
-            let _ = sender.send(AdminRequest::KickAddress(address.into(), reason.to_owned())).await;
+    /// Puts every member out of a room, and returns whether there was one. A match that it is playing goes on.
+    pub async fn close_room(&self, room: RoomId) -> bool {
+        let (reply, existed) = oneshot::channel();
+        self.registry.notify_club(ClubNotice::CloseRoom(room, reply));
+        existed.await.unwrap_or(false)
+    }
+
+    /// Puts a message into the chat of the club and of each of its rooms.
+    pub fn announce_in_club(&self, text: &str) {
+        let text = sanitize(text, MAX_CHAT_CHARS);
+        if !text.is_empty() {
+            self.registry.notify_club(ClubNotice::Announce(text));
         }
-        Ok(address.into())
     }
 
-    /// Lifts a ban, and returns whether there was one.
-    pub async fn unban(&self, address: IpAddr) -> Result<bool, HostError> {
-        self.set_ban(address, None).await
-    }
-
-    /// The banned addresses, with the reasons.
-    pub fn bans(&self) -> Vec<(AddressKey, String)> {
-        self.registry.bans.all().into_iter().collect()
-    }
-
-    async fn set_ban(&self, address: IpAddr, reason: Option<String>) -> Result<bool, HostError> {
-        let bans = Arc::clone(&self.registry.bans);
-        let folder = Arc::clone(&self.folder);
-        let stored = spawn_blocking(move || bans.set(&folder, address.into(), reason.as_deref()));
-        stored.await.map_err(HostError::system("store a ban"))?
+    /// Has rooms open no more matches, since the host is about to stop.
+    pub fn drain_club(&self) {
+        self.registry.drain();
     }
 }

@@ -1,5 +1,5 @@
-//! Control of a running host: the admin handle, its requests to matches, and bans.
+//! Control of a running host: the admin handle and its requests to matches.
 
-pub(crate) mod bans;
 pub(crate) mod handle;
+mod players;
 pub(crate) mod request;

@@ -1,9 +1,10 @@
 //! Requests from the admin handle to a match, and their replies.
 
-use phalanx_protocol::{AddressKey, AdminCommand, AdminCommandError, MatchInfo};
+use phalanx_protocol::{AdminCommand, AdminCommandError, MatchInfo};
 use tokio::sync::oneshot;
 
 use crate::net::transport::ConnectionInfo;
+use crate::{Sanction, SanctionTarget};
 
 /// A request from the [`AdminHandle`](crate::AdminHandle) to a match's task, with the channel for its reply.
 pub(crate) enum AdminRequest {
@@ -13,8 +14,8 @@ pub(crate) enum AdminRequest {
     End(String, oneshot::Sender<Result<(), AdminCommandError>>),
     /// Cancel the match for this reason, unless it has started. The reply says whether it was cancelled.
     EndLobby(String, oneshot::Sender<bool>),
-    /// Kick every peer at this address, for this reason.
-    KickAddress(AddressKey, String),
+    /// Apply a sanction that has been imposed for this reason, or with `None` lifted, to whoever it is meant for.
+    ApplySanction(Sanction, SanctionTarget, Option<String>),
 }
 
 /// An open match, as an admin sees it.

@@ -1,8 +1,8 @@
 //! A match's configuration.
 
-use phalanx_lockstep::limits::{MAX_ENTRANT_CHARS, MAX_NAME_CHARS};
+use phalanx_lockstep::limits::{COLOURS, MAX_ENTRANT_CHARS, MAX_NAME_CHARS};
 use phalanx_lockstep::text::{distinct_names, printable, sanitize};
-use phalanx_lockstep::{DisconnectPolicy, Game, MatchSettings, MatchSetup, PlayerId};
+use phalanx_lockstep::{DisconnectPolicy, Game, MatchSettings, MatchSetup, PlayerId, PlayerKey};
 use phalanx_protocol::{
     MatchId, MatchManifest, Password, SeatAssignment, SeatLabel, SeatOwner, SeatToken, SecretDigest,
 };
@@ -10,6 +10,9 @@ use phalanx_protocol::{
 use crate::matches::takeover::{OriginalPassword, ReplayPrefix};
 use crate::matches::worker::strategy_named;
 use crate::{HostError, Takeover};
+
+/// The most bytes of a match's metadata, as JSON.
+const MAX_METADATA_BYTES: usize = 16 << 10;
 
 /// The settings of one match.
 #[derive(Clone, Debug)]
@@ -27,6 +30,10 @@ pub struct MatchConfig {
     pub seats: Vec<SeatConfig>,
     /// Each seat's name and entrant. By default, players name themselves.
     pub labels: Vec<SeatLabel>,
+    /// The organiser's own data, of up to 16 KiB. It comes back with the result, and is in no replay. By default, none.
+    pub metadata: Option<serde_json::Value>,
+    /// In a room's match, the key of each seat's member. It is empty in any other.
+    pub(crate) member_keys: Vec<Option<PlayerKey>>,
     takeover: Option<Takeover>,
     /// The password of the match that is taken over. It applies unless `password` is set.
     original_password: OriginalPassword,
@@ -72,6 +79,8 @@ impl MatchConfig {
             password: None,
             seats: vec![SeatConfig::Open; setup.players()],
             labels: vec![SeatLabel::default(); setup.players()],
+            metadata: None,
+            member_keys: Vec::new(),
             takeover: None,
             original_password: OriginalPassword::None,
             setup,
@@ -124,6 +133,9 @@ impl MatchConfig {
             return Err(HostError::Seats(format!("there are {plans} seats for {players} players")));
         }
         self.check_labels()?;
+        if self.metadata.as_ref().is_some_and(|metadata| metadata.to_string().len() > MAX_METADATA_BYTES) {
+            return Err(HostError::MetadataTooLarge(MAX_METADATA_BYTES));
+        }
         if self.password.is_none() && self.original_password == OriginalPassword::Lost {
             return Err(HostError::PasswordLost);
         }
@@ -174,7 +186,13 @@ impl MatchConfig {
                 _ => ("", SeatOwner::Nobody),
             };
             let name = if label.is_name_fixed { "" } else { name };
-            SeatAssignment { name: name.to_owned(), owner, is_reserved: plan.is_reserved(), label: label.clone() }
+            SeatAssignment {
+                name: name.to_owned(),
+                owner,
+                is_reserved: plan.is_reserved(),
+                label: label.clone(),
+                key: None,
+            }
         };
         let mut seats: Vec<SeatAssignment> = self.seats.iter().zip(&self.labels).map(assignment).collect();
         let names = distinct_names(&Vec::from_iter(seats.iter().map(SeatAssignment::shown_name)), MAX_NAME_CHARS);
@@ -185,7 +203,14 @@ impl MatchConfig {
                 seat.name = name;
             }
         }
-        MatchManifest { settings: self.settings.clone(), password: self.password_digest(), seats }
+        for (seat, key) in seats.iter_mut().zip(&self.member_keys) {
+            seat.key = *key;
+        }
+        MatchManifest {
+            metadata: self.metadata.as_ref().map(ToString::to_string),
+            is_from_room: !self.member_keys.is_empty(),
+            ..MatchManifest::new(self.settings.clone(), self.password_digest(), seats)
+        }
     }
 
     fn password_digest(&self) -> Option<SecretDigest> {
@@ -205,13 +230,21 @@ impl MatchConfig {
                 self.seats.len()
             )));
         }
-        for (seat, SeatLabel { name, is_name_fixed, entrant, .. }) in self.labels.iter().enumerate() {
+        for (seat, SeatLabel { name, is_name_fixed, entrant, colour, .. }) in self.labels.iter().enumerate() {
             let refuse = |what, limit| {
                 let rule = format!("must have 1 to {limit} characters, and no control characters");
                 Err(HostError::Seats(format!("the {what} of seat {seat} {rule}")))
             };
             if *name != sanitize(name, MAX_NAME_CHARS) || (*is_name_fixed && name.is_empty()) {
                 return refuse("name", MAX_NAME_CHARS);
+            }
+            let colour_of = |seat: usize| self.labels[seat].colour.unwrap_or(seat as u8);
+            if colour.is_some_and(|colour| colour >= COLOURS)
+                || (0..seat).any(|other| colour_of(other) == colour_of(seat))
+            {
+                return Err(HostError::Seats(format!(
+                    "the colour of seat {seat} must be below {COLOURS}, and no other seat's"
+                )));
             }
             let is_valid = |id: &String| (1..=MAX_ENTRANT_CHARS).contains(&id.chars().count()) && printable(id) == *id;
             if !entrant.iter().all(is_valid) {

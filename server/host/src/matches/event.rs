@@ -21,6 +21,7 @@ pub struct HostedMatch {
     url: JoinUrl,
     spectator_key: SpectatorKey,
     was_over: bool,
+    pub(crate) is_from_room: bool,
     events: mpsc::UnboundedReceiver<QueuedEvent>,
 }
 
@@ -29,7 +30,7 @@ impl HostedMatch {
         let (sender, events) = mpsc::unbounded_channel();
         let event_sender =
             EventSender { sender, note_permits: Arc::new(Semaphore::new(MAX_UNREAD_NOTES)), missed_notes: 0 };
-        (Self { url, spectator_key, was_over, events }, event_sender)
+        (Self { url, spectator_key, was_over, is_from_room: false, events }, event_sender)
     }
 
     /// The URL with which players join.
@@ -45,6 +46,11 @@ impl HostedMatch {
     /// Whether an earlier host had ended it. It is then served only for clients that have not heard.
     pub fn was_over(&self) -> bool {
         self.was_over
+    }
+
+    /// Whether a room of the club opened it.
+    pub fn is_from_room(&self) -> bool {
+        self.is_from_room
     }
 
     /// Waits for the next event. `None` once the match is over and waits for no client any more.
@@ -144,6 +150,8 @@ pub struct MatchSummary {
     pub commands: u64,
     /// The players, by seat.
     pub players: Vec<PlayerInfo>,
+    /// The match's [metadata](crate::MatchConfig::metadata).
+    pub metadata: Option<serde_json::Value>,
 }
 
 /// A match that was ended in its lobby.
@@ -156,4 +164,6 @@ pub struct Cancellation {
     pub by_admin: bool,
     /// The players who had joined or were expected, by seat.
     pub players: Vec<PlayerInfo>,
+    /// The match's [metadata](crate::MatchConfig::metadata).
+    pub metadata: Option<serde_json::Value>,
 }

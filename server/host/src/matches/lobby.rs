@@ -23,6 +23,11 @@ impl Lobby {
         self.manifest.seats.iter().any(|seat| matches!(seat.owner, SeatOwner::Token(_)))
     }
 
+    /// The match's [metadata](MatchConfig::metadata).
+    pub fn metadata(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(self.manifest.metadata.as_ref()?).ok()
+    }
+
     /// The expected players, by seat.
     pub fn players(&self) -> Vec<PlayerInfo> {
         let info = |(seat, assignment): (usize, &SeatAssignment)| PlayerInfo {
@@ -35,6 +40,7 @@ impl Lobby {
             team: self.setup.teams[seat],
             bot: matches!(assignment.owner, SeatOwner::Bot(_)),
             entrant: assignment.label.entrant.clone(),
+            key: assignment.key,
         };
         self.manifest.seats.iter().enumerate().map(info).collect()
     }

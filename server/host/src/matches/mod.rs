@@ -4,6 +4,7 @@ pub(crate) mod config;
 pub(crate) mod cpu_load;
 pub(crate) mod desync_report;
 pub(crate) mod event;
+pub(crate) mod launcher;
 pub(crate) mod lobby;
 pub(crate) mod open;
 pub(crate) mod registry;

@@ -8,12 +8,13 @@ use phalanx_match::MatchCore;
 use phalanx_protocol::{Fingerprint, HostPace, HostSession, MatchId, MatchManifest, SessionRecovery, SpectatorKey};
 use phalanx_recording::{Header, Record, ReplayFault, Seeker, Signer};
 
+use crate::HostError;
+use crate::matches::registry::MatchRegistry;
 use crate::matches::resume::{recover_record, recover_upgrade};
 use crate::matches::takeover::ReplayPrefix;
 use crate::matches::worker::MatchWorker;
 use crate::storage::folder::DataFolder;
 use crate::storage::journal::Journal;
-use crate::{HostError, MetricsSink};
 
 /// The resources that all of a host's matches share.
 pub(crate) struct HostContext<G> {
@@ -24,7 +25,7 @@ pub(crate) struct HostContext<G> {
     /// The secret from which each match's spectator key is derived.
     pub(crate) spectator_secret: [u8; 32],
     pub(crate) pace: HostPace,
-    pub(crate) metrics: Arc<dyn MetricsSink>,
+    pub(crate) registry: Arc<MatchRegistry>,
 }
 
 /// A match that has been created or resumed, and has no task yet.

@@ -1,22 +1,27 @@
 //! The registry of open matches, and the other state that all of a host's connections share.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use phalanx_protocol::{DisconnectCode, DisconnectReason, MatchId, MatchListing, MatchPhase, PeerId, SpectatorKey};
+use phalanx_protocol::club::ClubHello;
+use phalanx_protocol::{
+    DisconnectCode, DisconnectReason, Fingerprint, MatchId, MatchListing, MatchPhase, PeerId, SpectatorKey,
+};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
-use crate::admin::bans::BanList;
 use crate::admin::request::AdminRequest;
+use crate::club::{ClubNotice, ClubReceivers};
+use crate::history::History;
 use crate::matches::cpu_load::TotalCpuLoad;
 use crate::net::admission::AdmissionControl;
-use crate::net::peer_event::{ByRole, Inbox};
+use crate::net::peer_event::{ByRole, INBOX_CAPACITY, Inbox};
+use crate::players::authenticator::Authenticator;
 use crate::storage::folder::FolderLayout;
-use crate::thread_pool::ThreadPool;
+use crate::thread_pool::{ThreadPool, ThreadPools};
 use crate::{AdminHandleError, MetricsSink};
 
 /// How long the list of matches is cached, so that many requests for it don't load the matches.
@@ -58,7 +63,12 @@ pub(crate) struct MatchRegistry {
     /// Reads replays for clients.
     pub(crate) replay_pool: ThreadPool,
     pub(crate) admission: AdmissionControl,
-    pub(crate) bans: Arc<BanList>,
+    pub(crate) authenticator: Authenticator,
+    pub(crate) history: History,
+    pub(crate) club_inbox: Inbox<ClubHello>,
+    club_notices: mpsc::UnboundedSender<ClubNotice>,
+    /// Whether the host is about to stop, so that rooms open no more matches.
+    is_draining: AtomicBool,
     pub(crate) metrics: Arc<dyn MetricsSink>,
     pub(crate) cpu_load: TotalCpuLoad,
     pub(crate) queued_bytes: Arc<AtomicUsize>,
@@ -68,24 +78,45 @@ pub(crate) struct MatchRegistry {
 impl MatchRegistry {
     pub(crate) fn new(
         admission: AdmissionControl,
-        bans: Arc<BanList>,
+        authenticator: Authenticator,
         metrics: Arc<dyn MetricsSink>,
         folder: FolderLayout,
-        replay_pool: ThreadPool,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+        host: Fingerprint,
+        pools: &ThreadPools,
+    ) -> (Arc<Self>, ClubReceivers) {
+        let (club_inbox, peer_events) = mpsc::channel(INBOX_CAPACITY);
+        let (club_notices, notices) = mpsc::unbounded_channel();
+        let registry = Arc::new(Self {
+            history: History::start(folder.clone(), host, pools.history.clone(), club_notices.clone()),
+            club_inbox,
+            club_notices,
+            is_draining: AtomicBool::new(false),
             matches: Mutex::default(),
             listing: tokio::sync::Mutex::default(),
             suspended: Mutex::default(),
             folder,
-            replay_pool,
+            replay_pool: pools.replays.clone(),
             admission,
-            bans,
+            authenticator,
             metrics,
             cpu_load: TotalCpuLoad::default(),
             queued_bytes: Arc::default(),
             next_peer_id: AtomicU64::new(0),
-        })
+        });
+        (registry, ClubReceivers { peer_events, notices })
+    }
+
+    pub(crate) fn notify_club(&self, notice: ClubNotice) {
+        // The club is gone only if the host is.
+        let _ = self.club_notices.send(notice);
+    }
+
+    pub(crate) fn drain(&self) {
+        self.is_draining.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_draining(&self) -> bool {
+        self.is_draining.load(Ordering::Relaxed)
     }
 
     /// An id that no other connection of this host has had.

@@ -1,8 +1,10 @@
-//! Serving one connection over any [`Transport`]: reading its first frame, and then moving bytes between it and its match.
+//! Serving one connection over any [`Transport`]: reading its first frame, and then moving bytes between it and its match or the club.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
+use phalanx_protocol::club::ClubHello;
+use phalanx_protocol::club::limits::MAX_REQUEST_BYTES;
 use phalanx_protocol::limits::{IDLE_TIMEOUT, MAX_CLIENT_FRAME_BYTES, MAX_HELLO_BYTES, MAX_SPECTATOR_FRAME_BYTES};
 use phalanx_protocol::{
     DisconnectCode, DisconnectReason, FrameReader, Hello, MatchListing, PeerAddress, PeerId, ReplayRequest, SeatRequest,
@@ -10,13 +12,13 @@ use phalanx_protocol::{
 use tokio::time::timeout;
 use tracing::{Instrument, debug, debug_span};
 
-use crate::Metric;
 use crate::matches::registry::MatchRegistry;
 use crate::net::admission::ConnectionPermit;
-use crate::net::peer_event::{ByRole, Inbox, PeerEvent};
+use crate::net::peer_event::{ByRole, Inbox, NewPeer, PeerEvent};
 use crate::net::peer_sender::PeerSender;
 use crate::net::replay_sender::answer_request;
 use crate::net::transport::{StreamReader, StreamWriter, Transport};
+use crate::{Metric, Sanction, SanctionTarget};
 
 /// Why a connection is not read any further.
 enum ConnectionEnd {
@@ -29,6 +31,7 @@ enum ConnectionEnd {
 /// The request in a connection's first frame, unless that asked for the list of matches.
 enum FirstFrame {
     Hello(Hello),
+    Club(ClubHello),
     Replay(ReplayRequest),
 }
 
@@ -41,7 +44,7 @@ pub(crate) async fn serve_connection(
 ) {
     let connection = ConnectionTask { transport: Arc::new(transport), source, peer: registry.next_peer_id(), registry };
     let span = debug_span!("connection", peer = connection.peer.0, address = %connection.transport.info().address);
-    let admitted = match registry.bans.reason(source.key()) {
+    let admitted = match registry.authenticator.list(Sanction::Ban).reason(SanctionTarget::Address(source.key())) {
         Some(reason) => Err(DisconnectReason::kicked(&reason)),
         None => permit.admit(source.key()),
     };
@@ -64,6 +67,12 @@ impl<T: Transport> ConnectionTask<'_, T> {
     async fn serve(&self) -> ConnectionEnd {
         match timeout(IDLE_TIMEOUT, self.read_first_frame()).await {
             Ok(Ok((writer, frames, FirstFrame::Hello(hello)))) => self.join_match(writer, frames, hello).await,
+            Ok(Ok((writer, frames, FirstFrame::Club(hello)))) => {
+                let stopped = DisconnectReason::new(DisconnectCode::Interrupted, "the host is shutting down");
+                let relayed =
+                    self.relay((writer, frames), hello, &self.registry.club_inbox, MAX_REQUEST_BYTES, true).await;
+                relayed.unwrap_or(ConnectionEnd::Close(stopped))
+            }
             Ok(Ok((writer, _frames, FirstFrame::Replay(request)))) => tokio::select! {
                 biased;
                 () = self.transport.closed() => ConnectionEnd::Gone,
@@ -86,14 +95,15 @@ impl<T: Transport> ConnectionTask<'_, T> {
             self.transport.closed().await;
             return Err(ConnectionEnd::Gone);
         }
-        let first = match ReplayRequest::from_frame(&first) {
-            Some(request) => FirstFrame::Replay(request),
-            None => FirstFrame::Hello(Hello::from_frame(&first).map_err(ConnectionEnd::Close)?),
+        let first = match (ReplayRequest::from_frame(&first), ClubHello::from_frame(&first)) {
+            (Some(request), _) => FirstFrame::Replay(request),
+            (_, Some(hello)) => FirstFrame::Club(hello.map_err(ConnectionEnd::Close)?),
+            _ => FirstFrame::Hello(Hello::from_frame(&first).map_err(ConnectionEnd::Close)?),
         };
         Ok((writer, frames, first))
     }
 
-    async fn join_match(&self, writer: T::Writer, mut frames: FrameStream<T::Reader>, hello: Hello) -> ConnectionEnd {
+    async fn join_match(&self, writer: T::Writer, frames: FrameStream<T::Reader>, hello: Hello) -> ConnectionEnd {
         let id = &hello.credentials.match_id;
         let is_spectator = hello.credentials.seat_request == SeatRequest::Spectator;
         debug!(r#match = %id, is_spectator, "hello received");
@@ -102,24 +112,40 @@ impl<T: Transport> ConnectionTask<'_, T> {
         let Some(ByRole { players, spectators }) = inboxes else { return no_match };
         let (inbox, limit_bytes) =
             if is_spectator { (spectators, MAX_SPECTATOR_FRAME_BYTES) } else { (players, MAX_CLIENT_FRAME_BYTES) };
+        self.relay((writer, frames), hello, &inbox, limit_bytes, is_spectator).await.unwrap_or(no_match)
+    }
+
+    /// Passes the hello and all that follows to an inbox, until the connection ends. `None` if the inbox is closed.
+    async fn relay<H>(
+        &self,
+        (writer, mut frames): (T::Writer, FrameStream<T::Reader>),
+        hello: H,
+        inbox: &Inbox<H>,
+        limit_bytes: usize,
+        has_small_queue: bool,
+    ) -> Option<ConnectionEnd> {
         let queued_bytes = Arc::clone(&self.registry.queued_bytes);
-        let (sender, write_all) = PeerSender::new(self.transport.clone(), writer, is_spectator, queued_bytes);
-        if inbox.send((self.peer, PeerEvent::Hello(Box::new(hello), self.source, sender))).await.is_err() {
-            return no_match;
-        }
+        let (sender, write_all) = PeerSender::new(self.transport.clone(), writer, has_small_queue, queued_bytes);
+        let new_peer = NewPeer { hello, address: self.source, binding: self.transport.binding(), sender };
+        inbox.send((self.peer, PeerEvent::Hello(Box::new(new_peer)))).await.ok()?;
         let end = tokio::select! {
             biased;
             () = write_all => ConnectionEnd::Gone,
-            end = self.read_all(&mut frames, limit_bytes, &inbox) => end,
+            end = self.read_all(&mut frames, limit_bytes, inbox) => end,
         };
         // Close with the reason first. On `Disconnected` the match drops the sender, which closes the stream without one.
         self.finish(end);
         // Sending fails only if the match is gone.
         let _ = inbox.send((self.peer, PeerEvent::Disconnected)).await;
-        ConnectionEnd::Gone
+        Some(ConnectionEnd::Gone)
     }
 
-    async fn read_all(&self, frames: &mut FrameStream<T::Reader>, limit_bytes: usize, inbox: &Inbox) -> ConnectionEnd {
+    async fn read_all<H>(
+        &self,
+        frames: &mut FrameStream<T::Reader>,
+        limit_bytes: usize,
+        inbox: &Inbox<H>,
+    ) -> ConnectionEnd {
         loop {
             let event = tokio::select! {
                 biased;

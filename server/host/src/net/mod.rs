@@ -1,6 +1,7 @@
 //! The network side: the QUIC endpoint, admission of connections, and moving bytes between a connection and its match.
 
 pub(crate) mod admission;
+pub(crate) mod announcement;
 pub(crate) mod connection;
 pub(crate) mod identity;
 pub(crate) mod peer_event;

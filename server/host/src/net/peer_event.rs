@@ -1,17 +1,25 @@
-//! The channels that carry events from connections to their match.
+//! The channels that carry events from connections to their match, or to the club.
 
 use bytes::Bytes;
-use phalanx_protocol::{Hello, PeerAddress, PeerId};
+use phalanx_protocol::{ChannelBinding, Hello, PeerAddress, PeerId};
 use tokio::sync::mpsc;
 
 use crate::net::peer_sender::PeerSender;
 
 /// When a match has this many events unread, its connections wait, and QUIC slows their peers.
-const INBOX_CAPACITY: usize = 64;
+pub(crate) const INBOX_CAPACITY: usize = 64;
 
-/// An event from a connection to its match.
-pub(crate) enum PeerEvent {
-    Hello(Box<Hello>, PeerAddress, PeerSender),
+/// A connection that has sent its hello.
+pub(crate) struct NewPeer<H> {
+    pub(crate) hello: H,
+    pub(crate) address: PeerAddress,
+    pub(crate) binding: ChannelBinding,
+    pub(crate) sender: PeerSender,
+}
+
+/// An event from a connection to its match, or with another kind of hello to the club.
+pub(crate) enum PeerEvent<H = Hello> {
+    Hello(Box<NewPeer<H>>),
     Frame(Bytes),
     Datagram(Bytes),
     Disconnected,
@@ -25,8 +33,8 @@ pub(crate) struct ByRole<T> {
     pub(crate) spectators: T,
 }
 
-/// The sending end of a match's channel of peer events.
-pub(crate) type Inbox = mpsc::Sender<(PeerId, PeerEvent)>;
+/// The sending end of a channel of peer events.
+pub(crate) type Inbox<H = Hello> = mpsc::Sender<(PeerId, PeerEvent<H>)>;
 
 pub(crate) type PeerEventReceivers = ByRole<mpsc::Receiver<(PeerId, PeerEvent)>>;
 

@@ -1,4 +1,4 @@
-//! Sending from a match to one client. Sending never blocks, and the queue for a slow client is bounded.
+//! Sending from a match or the club to one client. Sending never blocks, and the queue for a slow client is bounded.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,14 +15,15 @@ use crate::net::transport::{ConnectionInfo, StreamWriter, Transport};
 
 /// Frames queue only once QUIC's own send window is full, so a client that has this much waiting is not reading.
 const MAX_QUEUED_BYTES: usize = 6 << 20;
-const MAX_SPECTATOR_QUEUED_BYTES: usize = 512 << 10;
+/// The limit for a spectator or a club's member, of whom there may be many.
+const SMALL_QUEUE_BYTES: usize = 512 << 10;
 /// The most bulk frames in a queue: a setup, a snapshot and a repair.
 const MAX_QUEUED_BULK: usize = 3;
 /// The memory that a queued frame takes besides its bytes.
 const FRAME_OVERHEAD_BYTES: usize = 128;
-const SPECTATOR_SEND_WINDOW_BYTES: u64 = 256 << 10;
+const SMALL_SEND_WINDOW_BYTES: u64 = 256 << 10;
 
-/// A match's handle for sending to one client.
+/// The handle for sending to one client.
 pub(crate) struct PeerSender {
     connection: Arc<dyn Transport>,
     frames: mpsc::UnboundedSender<SendQueueItem>,
@@ -71,14 +72,14 @@ impl PeerSender {
     pub(crate) fn new(
         connection: Arc<dyn Transport>,
         mut stream: impl StreamWriter,
-        is_spectator: bool,
+        has_small_queue: bool,
         host_queued_bytes: Arc<AtomicUsize>,
     ) -> (Self, impl Future<Output = ()>) {
-        if is_spectator {
-            connection.set_send_window(SPECTATOR_SEND_WINDOW_BYTES);
+        if has_small_queue {
+            connection.set_send_window(SMALL_SEND_WINDOW_BYTES);
         }
         let (frames, mut queue) = mpsc::unbounded_channel();
-        let limit_bytes = if is_spectator { MAX_SPECTATOR_QUEUED_BYTES } else { MAX_QUEUED_BYTES };
+        let limit_bytes = if has_small_queue { SMALL_QUEUE_BYTES } else { MAX_QUEUED_BYTES };
         let queued_bytes = Arc::default();
         let queued_bulk = Arc::default();
         let replay_queued = Arc::new(Notify::new());

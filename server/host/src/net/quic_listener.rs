@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use phalanx_protocol::limits::IDLE_TIMEOUT;
-use phalanx_protocol::{DisconnectCode, DisconnectReason, PeerAddress};
+use phalanx_protocol::{ChannelBinding, DisconnectCode, DisconnectReason, PeerAddress};
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
@@ -101,6 +101,12 @@ impl Transport for Connection {
 
     fn set_send_window(&self, bytes: u64) {
         Connection::set_send_window(self, bytes);
+    }
+
+    fn binding(&self) -> ChannelBinding {
+        let mut binding = ChannelBinding([0; 32]);
+        self.export_keying_material(&mut binding.0, ChannelBinding::TLS_LABEL, b"").expect("the handshake is done");
+        binding
     }
 
     fn info(&self) -> ConnectionInfo {

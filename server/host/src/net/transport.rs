@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
-use phalanx_protocol::DisconnectReason;
+use phalanx_protocol::{ChannelBinding, DisconnectReason};
 
 /// The address and the round trip of a player's connection.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,9 @@ pub(crate) trait Transport: Send + Sync + 'static {
 
     /// Limits how much of the stream the transport holds unacknowledged.
     fn set_send_window(&self, bytes: u64);
+
+    /// The value that a client signs to prove its key on this connection.
+    fn binding(&self) -> ChannelBinding;
 
     fn info(&self) -> ConnectionInfo;
 

@@ -10,7 +10,12 @@
 //! originals/MATCH/     an upgraded match's journal as each earlier version left it; there until the match is closed
 //! released/MATCH       there if an admin has released the replay of an aborted match
 //! tokens/MATCH/seat-N  the tokens of reserved seats
-//! bans.json            the banned addresses, with the reasons
+//! bans.json            the banned keys and addresses, with the reasons
+//! mutes.json           the muted ones
+//! names.json           the key that each name belongs to
+//! rooms                the club's rooms
+//! rulings/MATCH.json   an admin's award or voiding of a result
+//! history.sqlite       the players' matches and ratings, made from the replays and the rulings
 //! desyncs/             a report on each desync
 //! ```
 
@@ -24,11 +29,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, Weak};
 use phalanx_lockstep::{PlayerId, Tick, text};
 use phalanx_protocol::{MatchId, SeatToken};
 use phalanx_recording::EXTENSION;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tracing::warn;
 
 use crate::storage::disk::{is_file_at, write_secret};
 use crate::storage::journal_file::JournalFile;
-use crate::{Disk, HostError};
+use crate::{Disk, HostError, StoredReplay};
 
 /// The paths in a data folder, which may be another host's.
 #[derive(Clone, Debug)]
@@ -91,8 +98,42 @@ impl FolderLayout {
         self.0.join("bans.json")
     }
 
+    pub(crate) fn mutes(&self) -> PathBuf {
+        self.0.join("mutes.json")
+    }
+
+    pub(crate) fn names(&self) -> PathBuf {
+        self.0.join("names.json")
+    }
+
+    pub(crate) fn rooms(&self) -> PathBuf {
+        self.0.join("rooms")
+    }
+
+    pub(crate) fn ruling(&self, id: &MatchId) -> PathBuf {
+        self.0.join("rulings").join(format!("{id}.json"))
+    }
+
+    pub(crate) fn history(&self) -> PathBuf {
+        self.0.join("history.sqlite")
+    }
+
     pub(crate) fn desync_report(&self, id: &MatchId, player: PlayerId, tick: Tick) -> PathBuf {
         self.0.join("desyncs").join(format!("{id}-player-{player}-tick-{tick}.json"))
+    }
+
+    /// Every replay, in the order of their names.
+    pub(crate) fn stored_replays(&self) -> Result<Vec<StoredReplay>, HostError> {
+        let folder = self.replays();
+        let stored = |entry: io::Result<fs::DirEntry>| {
+            let (name, file) = entry.and_then(|entry| Ok((entry.file_name(), entry.metadata()?))).ok()?;
+            let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?.parse().ok()?;
+            file.is_file().then_some(StoredReplay { id, bytes: file.len(), modified: file.modified().ok()? })
+        };
+        let mut replays =
+            Vec::from_iter(fs::read_dir(&folder).map_err(HostError::file("list", &folder))?.filter_map(stored));
+        replays.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(replays)
     }
 
     /// The matches that have a manifest, by name.
@@ -153,6 +194,17 @@ impl DataFolder {
         self.write(path, &bytes)?;
         self.mark_restorable(path, bytes);
         Ok(())
+    }
+
+    /// Reads a JSON file, or gives the default if there is none, and marks it as restorable.
+    pub(crate) fn read_restorable_json<T: DeserializeOwned + Default>(&self, path: &Path) -> Result<T, HostError> {
+        let value = read_json(path)?.unwrap_or_default();
+        self.mark_existing_restorable(path);
+        Ok(value)
+    }
+
+    pub(crate) fn write_restorable_json(&self, path: &Path, value: &impl Serialize) -> Result<(), HostError> {
+        self.write_restorable(path, serde_json::to_vec_pretty(value).map_err(HostError::system("encode JSON"))?)
     }
 
     /// Registers a file to be written again, with these contents, whenever it goes missing.
@@ -267,6 +319,17 @@ impl DataFolder {
         }
         write_secret(&*self.disk, path, bytes).map_err(HostError::file("write", path))
     }
+}
+
+/// Reads a JSON file that an admin may have edited. `None` if there is no such file.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, HostError> {
+    let read = || -> io::Result<Option<T>> {
+        match fs::read(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            bytes => Ok(Some(serde_json::from_str(&text::decode(&bytes?).map_err(io::Error::other)?)?)),
+        }
+    };
+    read().map_err(HostError::file("read", path))
 }
 
 fn create_folder(path: &Path) -> io::Result<()> {

@@ -130,6 +130,8 @@ impl Journal {
             seat.is_reserved = assignment.is_reserved;
             seat.has_fixed_name = assignment.label.is_name_fixed;
             seat.entrant.clone_from(&assignment.label.entrant);
+            seat.key = assignment.key;
+            seat.colour = assignment.label.colour;
             seat
         };
         let mut header = (**header).clone();
@@ -170,7 +172,7 @@ impl Journal {
             }
 
             JournalState::Open(writer)
-                if writer.get_ref().len() > MAX_UNWRITTEN_BYTES && !explains_resignation(&note.kind) =>
+                if writer.get_ref().len() > MAX_UNWRITTEN_BYTES && !affects_result(&note.kind) =>
             {
                 Ok(())
             }
@@ -255,8 +257,16 @@ impl Recorder for Journal {
 }
 
 /// Whether a result may rest on the note. A seat has few of these.
-fn explains_resignation(kind: &NoteKind) -> bool {
-    matches!(kind, NoteKind::Surrendered | NoteKind::Forfeited | NoteKind::BotFailed { .. } | NoteKind::Kicked { .. })
+fn affects_result(kind: &NoteKind) -> bool {
+    matches!(
+        kind,
+        NoteKind::Identified { .. }
+            | NoteKind::VoteEnded { passed: true, .. }
+            | NoteKind::Surrendered
+            | NoteKind::Forfeited
+            | NoteKind::BotFailed { .. }
+            | NoteKind::Kicked { .. }
+    )
 }
 
 fn copy_prefix(prefix: &ReplayPrefix, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {

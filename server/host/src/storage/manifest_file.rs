@@ -100,7 +100,7 @@ impl DataFolder {
             SeatAssignment { name, owner, is_reserved, ..SeatAssignment::default() }
         };
         let seats = (0..=u8::MAX).map(PlayerId).zip(seats).map(assignment).collect();
-        MatchManifest { settings: settings.into(), password, seats }
+        MatchManifest::new(settings.into(), password, seats)
     }
 }
 

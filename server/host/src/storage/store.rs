@@ -1,7 +1,7 @@
 //! The public API of the data folder: replays, their retention, and seat tokens.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -9,12 +9,11 @@ use std::time::{Duration, SystemTime};
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::{MatchEnd, PlayerId};
 use phalanx_protocol::{MatchId, SeatToken};
-use phalanx_recording::EXTENSION;
+use serde_json::Value;
 
-use crate::HostError;
-use crate::storage::access::is_withheld;
-
-use crate::storage::folder::DataFolder;
+use crate::storage::access::{AccessFile, is_withheld};
+use crate::storage::folder::{DataFolder, read_json};
+use crate::{HostError, Ruling};
 
 /// The replays and the seat tokens in a host's data folder. Its methods block on the disk.
 #[derive(Clone, Debug)]
@@ -58,18 +57,19 @@ impl DataStore {
         self.0.write(&self.0.released(id), b"")
     }
 
+    /// The [metadata](crate::MatchConfig::metadata) of a match that has started.
+    pub fn metadata(&self, id: &MatchId) -> Option<Value> {
+        serde_json::from_str(&AccessFile::read(&self.0, id)?.manifest.metadata?).ok()
+    }
+
+    /// An admin's [ruling](crate::AdminHandle::rule) on a match, if there is one.
+    pub fn ruling(&self, id: &MatchId) -> Result<Option<Ruling>, HostError> {
+        read_json(&self.0.ruling(id))
+    }
+
     /// Every replay, in the order of their names.
     pub fn replays(&self) -> Result<Vec<StoredReplay>, HostError> {
-        let folder = self.0.replays();
-        let stored = |entry: io::Result<fs::DirEntry>| {
-            let (name, file) = entry.and_then(|entry| Ok((entry.file_name(), entry.metadata()?))).ok()?;
-            let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?.parse().ok()?;
-            file.is_file().then_some(StoredReplay { id, bytes: file.len(), modified: file.modified().ok()? })
-        };
-        let mut replays =
-            Vec::from_iter(fs::read_dir(&folder).map_err(HostError::file("list", &folder))?.filter_map(stored));
-        replays.sort_by(|a, b| a.id.cmp(&b.id));
-        Ok(replays)
+        self.0.stored_replays()
     }
 
     /// Deletes replays with their tokens, and returns their ids.
@@ -92,6 +92,7 @@ impl DataStore {
                 self.remove_tokens(&id)?;
                 self.0.remove(&self.0.access(&id))?;
                 self.0.remove(&self.0.released(&id))?;
+                self.0.remove(&self.0.ruling(&id))?;
                 total_bytes -= bytes;
                 deleted.push(id);
             }

@@ -11,7 +11,7 @@ use phalanx_host::{
 };
 use phalanx_lockstep::testing::{Tally, TallySim};
 use phalanx_lockstep::{Game, MatchOptions, Note, NoteKind};
-use phalanx_protocol::{ClientSession, Credentials, Transmit};
+use phalanx_protocol::{ClientSession, Credentials, IdentityProof, Transmit};
 use phalanx_recording::{Reader, Record};
 use phalanx_soak::{SimulatedDisk, SimulatedNetwork};
 use tempfile::TempDir;
@@ -161,7 +161,7 @@ pub(crate) fn hello(number: u8, url: &JoinUrl, seat_request: SeatRequest) -> Vec
         spectator_key: url.spectator_key,
         seat_request,
     });
-    session.handle_connected();
+    session.handle_connected(IdentityProof::Guest);
     let Some(Transmit::Stream(hello)) = session.poll_transmit(Instant::now().into_std()) else { panic!() };
     hello.to_vec()
 }

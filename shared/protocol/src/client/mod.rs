@@ -23,7 +23,7 @@ use self::jitter_buffer::JitterBuffer;
 use crate::channel::{SendBuffer, SendCursor};
 use crate::limits::{HEARTBEAT_INTERVAL, MAX_CHAT_CHARS, MAX_DESYNC_DUMP_BYTES, MAX_NAME_CHARS};
 use crate::message::{ClientDatagram, ClientFrame, SetupId, Snapshot, TurnChainHash};
-use crate::{CommandId, Credentials, Hello, PROTOCOL_VERSION, Request, SeatRequest, Transmit};
+use crate::{CommandId, Credentials, Hello, IdentityProof, PROTOCOL_VERSION, Request, SeatRequest, Transmit};
 
 /// How often unacknowledged items are resent. It is a little over a tick at the default rate, so that in steady play
 /// each tick's own datagram is the only one.
@@ -71,6 +71,9 @@ pub struct ClientSession {
     player: Option<PlayerId>,
     setup: Option<SetupId>,
     loaded: bool,
+    is_ready: bool,
+    /// What the last hello said of that.
+    hello_was_ready: bool,
     started: bool,
     end: Option<MatchEnd>,
     /// Whether the game has simulated the last turn.
@@ -123,6 +126,8 @@ impl ClientSession {
             player: None,
             setup: None,
             loaded: false,
+            is_ready: true,
+            hello_was_ready: true,
             started: false,
             end: None,
             finished: false,
@@ -158,10 +163,21 @@ impl ClientSession {
         Self { uses_jitter_buffer, ..self }
     }
 
-    /// Handles a new connection to the host, and queues the hello.
-    pub fn handle_connected(&mut self) {
+    /// Says whether the match may start. A new session lets it.
+    pub fn set_ready(&mut self, is_ready: bool) {
+        self.is_ready = is_ready;
+        if !self.started {
+            self.send_frame(&ClientFrame::Ready(is_ready));
+        }
+    }
+
+    /// Handles a new connection to the host, and queues the hello. The proof has to be made for this connection.
+    pub fn handle_connected(&mut self, proof: IdentityProof) {
+        self.hello_was_ready = self.is_ready;
         let hello = Hello {
             credentials: self.credentials.clone(),
+            proof,
+            is_ready: self.is_ready,
             setup: self.setup,
             turns_received: self.turns_received,
             chain_hash: self.chain_hash,

@@ -113,6 +113,9 @@ impl ClientSession {
         self.hashes_cursor = SendCursor::at(self.hashes.first());
         self.release_held_events(u64::MAX);
         self.welcomed = true;
+        if self.is_ready != self.hello_was_ready {
+            self.set_ready(self.is_ready);
+        }
         self.player = player;
         self.epoch = 0;
         self.last_datagram = None;

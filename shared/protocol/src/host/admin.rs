@@ -1,11 +1,11 @@
 //! Admin commands, and the match information that admins can query.
 
 use phalanx_lockstep::text::sanitize;
-use phalanx_lockstep::{NoteKind, PlayerId, PlayerInfo, TeamId, Tick};
+use phalanx_lockstep::{NoteKind, PlayerId, PlayerInfo, PlayerKey, TeamId, Tick};
 use web_time::Instant;
 
 use super::{HostSession, PeerId, SeatOwner, SessionPhase};
-use crate::limits::MAX_CHAT_CHARS;
+use crate::limits::{MAX_CHAT_CHARS, MAX_KICKED};
 use crate::{DisconnectReason, Status};
 
 /// An admin's command to a match. Each leaves a [note](NoteKind) in the replay. Texts are truncated like chat messages.
@@ -18,16 +18,18 @@ pub enum AdminCommand {
     Pause(String),
     /// End an admin's pause, and any player's. If there is neither, go on without those who are missing after an outage.
     Unpause,
-    /// Kick a player. In a lobby, that frees an open seat. After the start, the disconnect policy applies at once and
-    /// for good.
+    /// Kick a player. In a lobby, that frees an open seat and keeps the player out. After the start, the disconnect
+    /// policy applies at once and for good.
     Kick {
         /// The player to kick.
         player: PlayerId,
         /// The reason, which the player is sent.
         reason: String,
-        /// Whether the driver bans its address too.
+        /// Whether the driver bans it too.
         banned: bool,
     },
+    /// Let a bot play the seat of a player who has left, until that is back.
+    HandToBot(PlayerId),
 }
 
 /// Why an [`AdminCommand`] was not carried out.
@@ -46,6 +48,9 @@ pub enum AdminCommandError {
     /// The seat is open, a bot's, or its player has been kicked.
     #[error("seat {0} has no player to send away")]
     NobodyThere(PlayerId),
+    /// The seat's player is connected or out, a bot plays it already, or the game has no bots.
+    #[error("seat {0} can't go to a bot: that takes a player who has left and is not out, and a game with bots")]
+    NoLeaver(PlayerId),
     /// The announcement is empty.
     #[error("the text is empty")]
     Empty,
@@ -64,7 +69,8 @@ pub enum AdminCommandError {
 }
 
 /// The phase of a match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bincode::Encode, bincode::Decode, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum MatchPhase {
     /// It waits for players.
@@ -108,6 +114,8 @@ pub struct MatchInfo {
     pub open_spectating: bool,
     /// The players, as the result will list them.
     pub players: Vec<PlayerInfo>,
+    /// The organiser's own data, as JSON.
+    pub metadata: Option<String>,
 }
 
 /// One seat of a [`MatchInfo`].
@@ -126,6 +134,11 @@ pub struct SeatInfo {
 }
 
 impl HostSession {
+    /// Whether a room of the club opened the match.
+    pub fn is_from_room(&self) -> bool {
+        self.is_from_room
+    }
+
     /// The match's phase.
     pub fn phase(&self) -> MatchPhase {
         match self.has_started {
@@ -153,6 +166,7 @@ impl HostSession {
             has_password: self.password.is_some(),
             open_spectating: self.settings.open_spectating,
             players: self.player_infos(),
+            metadata: self.metadata.clone(),
         }
     }
 
@@ -166,7 +180,7 @@ impl HostSession {
             };
             let team = self.teams[player.index()];
             let bot = matches!(assignment.owner, SeatOwner::Bot(_));
-            PlayerInfo { player, name, team, bot, entrant: assignment.label.entrant.clone() }
+            PlayerInfo { player, name, team, bot, entrant: assignment.label.entrant.clone(), key: assignment.key }
         };
         self.players().map(info).collect()
     }
@@ -180,7 +194,9 @@ impl HostSession {
                 text if text.is_empty() => return Err(AdminCommandError::Empty),
                 text => self.note(None, NoteKind::Announced { text }),
             },
-            AdminCommand::Pause(_) if !self.has_started => return Err(AdminCommandError::NotStarted),
+            AdminCommand::Pause(_) | AdminCommand::HandToBot(_) if !self.has_started => {
+                return Err(AdminCommandError::NotStarted);
+            }
             AdminCommand::Pause(_) if self.admin_pause.is_some() => return Err(AdminCommandError::Paused),
             AdminCommand::Pause(reason) => {
                 // A player's budget must not run down meanwhile.
@@ -205,6 +221,13 @@ impl HostSession {
                 self.restart_clock();
                 self.note(None, NoteKind::AdminUnpaused);
             }
+            AdminCommand::HandToBot(player) if player.index() >= self.seats.len() => {
+                return Err(AdminCommandError::NoSuchSeat(player));
+            }
+            AdminCommand::HandToBot(player) if !self.can_hand_to_bot(player) => {
+                return Err(AdminCommandError::NoLeaver(player));
+            }
+            AdminCommand::HandToBot(player) => self.hand_to_bot(player),
             AdminCommand::Kick { player, reason, banned } => {
                 self.kick(player, sanitize(&reason, MAX_CHAT_CHARS), banned)?
             }
@@ -212,7 +235,25 @@ impl HostSession {
         Ok(())
     }
 
-    /// Disconnects a peer whose address has been banned, and kicks its player if it has one.
+    /// The key that an admitted connection plays under: its seat's, or else the one that it has proven.
+    pub fn key_of(&self, peer_id: PeerId) -> Option<PlayerKey> {
+        let peer = self.peers.get(&peer_id)?;
+        peer.player.and_then(|player| self.seats[player.index()].assignment.key).or(peer.key)
+    }
+
+    /// Whether a connection has been admitted to a seat.
+    pub fn is_player(&self, peer_id: PeerId) -> bool {
+        self.peers.get(&peer_id).is_some_and(|peer| peer.player.is_some())
+    }
+
+    /// Refuses a connection's chat from now on, or takes it again.
+    pub fn set_muted(&mut self, peer_id: PeerId, is_muted: bool) {
+        if let Some(peer) = self.peers.get_mut(&peer_id) {
+            peer.is_muted = is_muted;
+        }
+    }
+
+    /// Disconnects a peer that has been banned, and kicks its player if it has one.
     pub fn disconnect_banned(&mut self, now: Instant, peer_id: PeerId, reason: &str) {
         let kicked = match self.peers.get(&peer_id).and_then(|peer| peer.player) {
             Some(player) => {
@@ -226,23 +267,40 @@ impl HostSession {
     }
 
     fn kick(&mut self, player: PlayerId, reason: String, banned: bool) -> Result<(), AdminCommandError> {
-        let seat = self.seats.get_mut(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
+        let seat = self.seats.get(player.index()).ok_or(AdminCommandError::NoSuchSeat(player))?;
         let is_taken =
             matches!(seat.assignment.owner, SeatOwner::Token(_)) && (self.has_started || seat.peer_id.is_some());
         if !is_taken || seat.kicked {
             return Err(AdminCommandError::NobodyThere(player));
         }
-        seat.kicked = self.has_started;
-        let peer_id = seat.peer_id;
+        if let Some(peer) = self.peer_of(player).filter(|_| !self.has_started) {
+            self.kicked_from_lobby.push_back((peer.key, peer.token));
+            if self.kicked_from_lobby.len() > MAX_KICKED {
+                self.kicked_from_lobby.pop_front();
+            }
+        }
         let disconnect_reason = DisconnectReason::kicked(&reason);
+        self.note(Some(player), NoteKind::Kicked { reason, banned });
+        self.remove_kicked(player, disconnect_reason);
+        let assignment = &mut self.seats[player.index()].assignment;
+        if !self.has_started && !assignment.name.is_empty() {
+            // The next holder of the reserved seat's token may be somebody else.
+            assignment.name.clear();
+            assignment.key = None;
+            self.publish_status();
+        }
+        Ok(())
+    }
+
+    /// Disconnects a kicked player. After the start, it can't come back.
+    pub(super) fn remove_kicked(&mut self, player: PlayerId, reason: DisconnectReason) {
+        self.seats[player.index()].kicked = self.has_started;
         if self.paused_by() == Some(player) {
             self.unpause();
         }
-        self.note(Some(player), NoteKind::Kicked { reason, banned });
-        if let Some(peer_id) = peer_id {
-            self.disconnect(peer_id, disconnect_reason);
+        if let Some(peer_id) = self.seats[player.index()].peer_id {
+            self.disconnect(peer_id, reason);
         }
-        Ok(())
     }
 
     /// Offsets the turn clock from `reference` by `share` 65,536ths of a period.

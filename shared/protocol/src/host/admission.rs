@@ -1,7 +1,7 @@
 //! Admission of players and spectators, and removal of their connections.
 
 use phalanx_lockstep::text::{distinct_name, sanitize};
-use phalanx_lockstep::{NoteKind, PlayerId, Tick};
+use phalanx_lockstep::{NoteKind, PlayerId, PlayerKey, Tick};
 use tracing::debug;
 use web_time::Instant;
 
@@ -13,7 +13,8 @@ use super::{
 use crate::limits::{CATCH_UP_TURNS, MAX_NAME_CHARS, SPECTATOR_BYTE_RATE};
 use crate::message::HostFrame;
 use crate::{
-    CommandTally, Credentials, DisconnectCode, DisconnectReason, Hello, ProtocolViolation, SeatRequest, Transmit,
+    CommandTally, Credentials, DisconnectCode, DisconnectReason, GameBuild, Hello, PeerIdentity, ProtocolViolation,
+    SeatRequest, SecretDigest, Transmit,
 };
 
 /// The maximum age of the snapshot for a joining player. Reusing one keeps joins from forcing snapshot after snapshot.
@@ -22,9 +23,16 @@ const MAX_JOIN_SNAPSHOT_AGE_S: u32 = 2;
 impl HostSession {
     /// Handles a new connection's hello: admits it to its own seat, to an open one or as a spectator, or disconnects
     /// it.
-    pub fn handle_hello(&mut self, now: Instant, peer_id: PeerId, address: PeerAddress, hello: &Hello) {
+    pub fn handle_hello(
+        &mut self,
+        now: Instant,
+        peer_id: PeerId,
+        address: PeerAddress,
+        hello: &Hello,
+        identity: &PeerIdentity,
+    ) {
         self.now = now;
-        let player = match self.admit(address.key, hello) {
+        let player = match self.admit(address.key, hello, identity) {
             Ok(player) => player,
             Err(reason) => return self.actions.push_back(HostAction::Disconnect(peer_id, reason)),
         };
@@ -42,9 +50,9 @@ impl HostSession {
             Some(player) => self.seats[player.index()].limits,
             None => replaced.map_or(PeerLimits::new(SPECTATOR_BYTE_RATE, now), |replaced| replaced.limits),
         };
-        self.peers.insert(peer_id, Peer::new(player, hello, limits, self.tick()));
+        self.peers.insert(peer_id, Peer::new(player, hello, identity, limits, self.tick()));
         if let Some(player) = player {
-            self.assign_seat(player, peer_id, address, &hello.credentials);
+            self.assign_seat(player, peer_id, address, &hello.credentials, identity.key);
         }
         if hello.setup.is_none() {
             self.actions.push_back(HostAction::Send(peer_id, Transmit::Bulk(self.setup_frame.clone())));
@@ -119,21 +127,14 @@ impl HostSession {
     }
 
     /// Checks a hello. Returns the client's seat, `None` for a spectator, or the reason for refusing it.
-    fn admit(&mut self, address_key: AddressKey, hello: &Hello) -> Result<Option<PlayerId>, DisconnectReason> {
-        let Credentials { game, game_version, token, seat_request, .. } = &hello.credentials;
-        let (our_game, our_version) = &self.game;
-        if (game, game_version) != (our_game, our_version) {
-            let game = sanitize(game, MAX_NAME_CHARS);
-            let reason = format!("the host runs {our_game} version {our_version}, the client {game} {game_version}");
-            return Err(DisconnectReason::new(DisconnectCode::Incompatible, reason));
-        }
-        if let Some((ours, theirs)) = self.build.zip(hello.credentials.build).filter(|(ours, theirs)| ours != theirs) {
-            let reason = format!(
-                "the build differs: both run {our_game} version {our_version}, but the host's simulation is build {ours}, and \
-         the client's is {theirs}"
-            );
-            return Err(DisconnectReason::new(DisconnectCode::Incompatible, reason));
-        }
+    fn admit(
+        &mut self,
+        address_key: AddressKey,
+        hello: &Hello,
+        identity: &PeerIdentity,
+    ) -> Result<Option<PlayerId>, DisconnectReason> {
+        let Credentials { game, game_version, build, token, seat_request, .. } = &hello.credentials;
+        self.build.check_client(&GameBuild { game: game.clone(), version: *game_version, fingerprint: *build })?;
         if hello.setup.is_some_and(|setup| setup != self.setup_id) {
             let reason = "the match that was joined is gone, and another match has taken its name";
             return Err(DisconnectReason::new(DisconnectCode::NoSuchMatch, reason));
@@ -149,13 +150,31 @@ impl HostSession {
         if let Some(player) =
             self.players().find(|player| *seat_request != SeatRequest::Spectator && *owner(player) == own)
         {
+            let assignment = &self.seats[player.index()].assignment;
+            if assignment.name.is_empty() && assignment.key.is_none() {
+                let matters = |refusal: &DisconnectReason| {
+                    refusal.kind != DisconnectCode::Name || !assignment.label.is_name_fixed
+                };
+                identity.refusal.clone().filter(matters).map_or(Ok(()), Err)?;
+            }
+            // The organiser may hand a reserved seat's token to somebody else, so only a key is kept out here.
+            self.check_not_kicked(identity.key, None)?;
             return self.charge_for_seat(address_key, player);
         }
         let open = self.open_seat_for(&hello.credentials);
         if *seat_request == SeatRequest::Spectator {
             self.check_spectator_key(&hello.credentials)?;
         }
-        self.check_password(address_key, &hello.credentials)?;
+        self.password_limiter.check_password(
+            (self.password, hello.credentials.password),
+            "the match",
+            address_key,
+            self.now,
+        )?;
+        if *seat_request != SeatRequest::Spectator {
+            identity.refusal.clone().map_or(Ok(()), Err)?;
+            self.check_not_kicked(identity.key, Some(token.digest()))?;
+        }
         let max_spectators = self.settings.spectators;
         let spectators = self.peers.values().filter(|peer| peer.player.is_none());
         let reason = match (*seat_request, open) {
@@ -234,21 +253,12 @@ impl HostSession {
         Ok(Some(player))
     }
 
-    fn check_password(&mut self, address_key: AddressKey, credentials: &Credentials) -> Result<(), DisconnectReason> {
-        let Some(expected) = self.password else { return Ok(()) };
-        let refuse = |kind, reason| Err(DisconnectReason::new(kind, reason));
-        let Some(given) = credentials.password else {
-            return refuse(DisconnectCode::Password, "the match needs a password");
-        };
-        // The right password is refused too, or the answer would still tell a guesser which one it is.
-        if !self.password_limiter.allows(address_key, self.now) {
-            return refuse(DisconnectCode::OverLimit, "too many wrong passwords: try again in a minute");
+    fn check_not_kicked(&self, key: Option<PlayerKey>, token: Option<SecretDigest>) -> Result<(), DisconnectReason> {
+        let mut kicked = self.kicked_from_lobby.iter();
+        match kicked.any(|&(its_key, its_token)| (key.is_some() && its_key == key) || token == Some(its_token)) {
+            true => Err(DisconnectReason::kicked("")),
+            false => Ok(()),
         }
-        if given.digest() == expected {
-            return Ok(());
-        }
-        self.password_limiter.charge(address_key, self.now);
-        refuse(DisconnectCode::Password, "the password is wrong")
     }
 
     /// The connection that this client has already.
@@ -258,14 +268,24 @@ impl HostSession {
     }
 
     /// Assigns a connection to a seat, and publishes the join.
-    fn assign_seat(&mut self, player: PlayerId, peer_id: PeerId, address: PeerAddress, credentials: &Credentials) {
+    fn assign_seat(
+        &mut self,
+        player: PlayerId,
+        peer_id: PeerId,
+        address: PeerAddress,
+        credentials: &Credentials,
+        key: Option<PlayerKey>,
+    ) {
         let name = self.name_for(player, credentials);
         self.mark_heard(player);
         let seat = &mut self.seats[player.index()];
         seat.peer_id = Some(peer_id);
         seat.liveness.owes_pong = false;
         seat.liveness.distance = address.distance;
-        let kind = if seat.assignment.name.is_empty() {
+        let is_first_join = seat.assignment.name.is_empty();
+        let new_key = key.filter(|_| is_first_join && seat.assignment.key.is_none());
+        seat.assignment.key = seat.assignment.key.or(new_key);
+        let kind = if is_first_join {
             seat.assignment.name.clone_from(&name);
             seat.assignment.owner = SeatOwner::Token(credentials.token.digest());
             NoteKind::Joined { name }
@@ -278,6 +298,9 @@ impl HostSession {
             self.stop_bot(player);
         }
         self.note(Some(player), kind);
+        if let Some(key) = new_key.filter(|_| self.has_started) {
+            self.note(Some(player), NoteKind::Identified { key });
+        }
     }
 
     /// Removes a connection and publishes that it left. In the lobby, this frees a seat that is not reserved.

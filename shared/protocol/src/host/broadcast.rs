@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use phalanx_lockstep::{Audience, Note, NoteKind, PlayerId, Tick};
 
-use super::seat::HostSeat;
 use super::{HostAction, HostSession};
 use crate::message::HostFrame;
 use crate::{FeedStall, SpectatorFeed, Status, Transmit};
@@ -33,7 +32,8 @@ impl SpectatorDelayQueue {
 impl HostSession {
     /// The current state of the seats and the clock.
     pub fn status(&self) -> Status {
-        let seats = self.seats.iter().map(HostSeat::status).collect();
+        let seats =
+            self.players().map(|player| self.seats[player.index()].status(player, self.peer_of(player))).collect();
         let outage = self.outage_status();
         let waiting =
             outage.as_ref().map(|outage| format!("it waits for {} after an outage", PlayerId::list(&outage.missing)));
@@ -44,6 +44,7 @@ impl HostSession {
             held: self.pause_reason().cloned().or(waiting),
             outage,
             feed: None,
+            vote: self.vote_status(),
         }
     }
 

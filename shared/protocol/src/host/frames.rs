@@ -22,7 +22,8 @@ impl HostSession {
             match (codec::decode::<ClientFrame, { 2 * MAX_CLIENT_FRAME_BYTES }>(frame)?, player) {
                 (ClientFrame::Loaded, Some(player)) => session.handle_loaded(player),
                 (ClientFrame::Pong(number), Some(player)) => session.handle_pong(player, number),
-                (ClientFrame::Loaded | ClientFrame::Pong(_), None) => {}
+                (ClientFrame::Ready(is_ready), Some(_)) => session.handle_ready(peer_id, is_ready),
+                (ClientFrame::Loaded | ClientFrame::Pong(_) | ClientFrame::Ready(_), None) => {}
                 (ClientFrame::Commands(commands), _) => {
                     if !session.receive_commands(player, commands)? {
                         return Err(ProtocolViolation::new("a gap in the commands on the stream"));

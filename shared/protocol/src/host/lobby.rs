@@ -4,7 +4,9 @@ use phalanx_lockstep::OutageCause;
 use web_time::Instant;
 
 use super::seat::HostSeat;
-use super::{HostAction, HostSession, MatchManifest, RESEND_INTERVAL, SeatLabel, SeatOwner, SessionPhase, seconds};
+use super::{
+    HostAction, HostSession, MatchManifest, PeerId, RESEND_INTERVAL, SeatLabel, SeatOwner, SessionPhase, seconds,
+};
 use crate::message::HostFrame;
 
 impl HostSession {
@@ -39,10 +41,20 @@ impl HostSession {
         *fill_at = wait.map(|wait| fill_at.unwrap_or(now + wait));
         let waited = fill_at.is_some_and(|fill_at| now >= fill_at);
         let full = self.seats.iter().all(|seat| seat.peer_id.is_some() || seat.bot_controlled);
-        *start_at = (full || waited).then(|| start_at.unwrap_or(now + seconds(self.settings.load_deadline_s)));
+        // No deadline runs while somebody is there and not ready.
+        let is_held = self.peers.values().any(|peer| peer.player.is_some() && !peer.is_ready);
+        *start_at =
+            ((full || waited) && !is_held).then(|| start_at.unwrap_or(now + seconds(self.settings.load_deadline_s)));
         let ready = |seat: &HostSeat| seat.is_ready() || (waited && seat.peer_id.is_none());
         if start_at.is_some_and(|start_at| now >= start_at || self.seats.iter().all(ready)) {
             self.start();
+        }
+    }
+
+    /// Records whether a player's client lets the match start.
+    pub(super) fn handle_ready(&mut self, peer_id: PeerId, is_ready: bool) {
+        if !self.has_started && std::mem::replace(&mut self.peer_mut(peer_id).is_ready, is_ready) != is_ready {
+            self.publish_status();
         }
     }
 
@@ -56,7 +68,7 @@ impl HostSession {
                 seat.assignment.owner = SeatOwner::Bot(self.settings.replacement_bot.clone());
                 seat.bot_controlled = true;
                 // What the bot does must not be credited to the entrant who did not come.
-                seat.assignment.label = SeatLabel::default();
+                seat.assignment.label = SeatLabel { colour: seat.assignment.label.colour, ..SeatLabel::default() };
             }
             let (strategy, is_bot_seat) = match &seat.assignment.owner {
                 SeatOwner::Bot(strategy) => (strategy, true),
@@ -72,7 +84,13 @@ impl HostSession {
             seat.absent_since = seat.absent_since.and(Some(tick));
         }
         let seats = self.seats.iter().map(|seat| seat.assignment.clone()).collect();
-        let manifest = MatchManifest { settings: self.settings.clone(), password: self.password, seats };
+        let manifest = MatchManifest {
+            settings: self.settings.clone(),
+            password: self.password,
+            seats,
+            metadata: self.metadata.clone(),
+            is_from_room: self.is_from_room,
+        };
         self.actions.extend(bots);
         self.actions.push_back(HostAction::Start(Box::new(manifest)));
         self.phase = SessionPhase::Running { clock: self.new_clock(), resend_at: self.now + RESEND_INTERVAL };

@@ -1,7 +1,7 @@
 //! The match manifest: settings, password and seat assignments.
 
 use bincode::{Decode, Encode};
-use phalanx_lockstep::MatchSettings;
+use phalanx_lockstep::{MatchSettings, PlayerKey};
 
 use crate::SecretDigest;
 
@@ -16,12 +16,21 @@ pub struct MatchManifest {
     pub password: Option<SecretDigest>,
     /// One for each of the setup's seats.
     pub seats: Vec<SeatAssignment>,
+    /// The organiser's own data, as JSON. It comes back in the result, and no client gets it.
+    pub metadata: Option<String>,
+    /// Whether a room of the host's club opened the match.
+    pub is_from_room: bool,
 }
 
 impl MatchManifest {
     /// A manifest with the default settings, and every seat open to anyone.
     pub fn open(players: usize) -> Self {
-        Self { settings: MatchSettings::default(), password: None, seats: vec![SeatAssignment::default(); players] }
+        Self::new(MatchSettings::default(), None, vec![SeatAssignment::default(); players])
+    }
+
+    /// A manifest without metadata, of a match that no room opened.
+    pub fn new(settings: MatchSettings, password: Option<SecretDigest>, seats: Vec<SeatAssignment>) -> Self {
+        Self { settings, password, seats, metadata: None, is_from_room: false }
     }
 }
 
@@ -36,6 +45,8 @@ pub struct SeatAssignment {
     pub is_reserved: bool,
     /// The name and the id that the match's organiser gave the seat.
     pub label: SeatLabel,
+    /// The key that the player proved at its first join, or that a room's member had proven before.
+    pub key: Option<PlayerKey>,
 }
 
 impl SeatAssignment {
@@ -45,7 +56,7 @@ impl SeatAssignment {
     }
 }
 
-/// The name and the id that a match's organiser gives a seat. By default it has neither.
+/// The name, the id and the colour that a match's organiser gives a seat. By default it has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub struct SeatLabel {
@@ -55,6 +66,8 @@ pub struct SeatLabel {
     pub is_name_fixed: bool,
     /// An id that means something only to the organiser. It is in the replay, and comes back in the result.
     pub entrant: Option<String>,
+    /// The number of the seat's colour. By default, that of the seat.
+    pub colour: Option<u8>,
 }
 
 /// The owner of a seat.

@@ -1,10 +1,10 @@
 //! The host's state for each connection.
 
-use phalanx_lockstep::{PlayerId, StateHash, Tick};
+use phalanx_lockstep::{PlayerId, PlayerKey, StateHash, Tick};
 use web_time::Instant;
 
 use crate::channel::{SendBuffer, SendCursor};
-use crate::{DesyncDump, Hello, RateLimit, SecretDigest, TokenBucket};
+use crate::{DesyncDump, Hello, PeerIdentity, RateLimit, SecretDigest, TokenBucket};
 
 /// An admitted connection, of a player or a spectator.
 #[derive(Debug)]
@@ -12,6 +12,11 @@ pub(super) struct Peer {
     /// `None` for a spectator.
     pub(super) player: Option<PlayerId>,
     pub(super) token: SecretDigest,
+    /// The key that this connection has proven.
+    pub(super) key: Option<PlayerKey>,
+    pub(super) is_muted: bool,
+    /// Whether it lets the match start.
+    pub(super) is_ready: bool,
     pub(super) phase: PeerPhase,
     /// The host's tick at its last message.
     pub(super) heard_tick: Tick,
@@ -76,10 +81,19 @@ impl PeerLimits {
 }
 
 impl Peer {
-    pub(super) fn new(player: Option<PlayerId>, hello: &Hello, limits: PeerLimits, heard_tick: Tick) -> Self {
+    pub(super) fn new(
+        player: Option<PlayerId>,
+        hello: &Hello,
+        identity: &PeerIdentity,
+        limits: PeerLimits,
+        heard_tick: Tick,
+    ) -> Self {
         Self {
             player,
             token: hello.credentials.token.digest(),
+            key: identity.key,
+            is_muted: identity.is_muted,
+            is_ready: hello.is_ready,
             phase: PeerPhase::AwaitingSnapshot,
             heard_tick,
             needs_snapshot: None,

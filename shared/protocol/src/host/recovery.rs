@@ -5,7 +5,7 @@ use std::time::Duration;
 use phalanx_lockstep::codec::{self, DecodeError};
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{
-    Audience, Compressed, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Refusal, StateHash, Tick, Turn,
+    Audience, Compressed, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Refusal, StateHash, Tick, Turn, VoteKind,
 };
 use web_time::Instant;
 
@@ -107,7 +107,8 @@ impl SessionRecovery {
                 seat.pause_left = seat.pause_left.saturating_sub(Duration::from_millis(lasted_ms.into()));
                 self.pause = None;
             }
-            NoteKind::Kicked { .. } => seat.kicked = true,
+            NoteKind::Kicked { .. } | NoteKind::VoteEnded { vote: VoteKind::Kick, passed: true } => seat.kicked = true,
+            NoteKind::Identified { key } => seat.assignment.key = Some(key),
             NoteKind::BotTookOver => seat.bot_controlled = true,
             NoteKind::Joined { ref name } => {
                 seat.assignment.name = sanitize(name, MAX_NAME_CHARS);
@@ -144,7 +145,7 @@ impl SessionRecovery {
     /// Changes to a later version's setup. Its first [snapshot](Self::snapshot) has to follow.
     pub fn upgrade(&mut self, setup: &MatchSetup) {
         let session = &mut self.session;
-        session.game.1 = setup.version;
+        session.build.version = setup.version;
         session.setup_id = SetupId::of(setup);
         session.setup_frame = setup_frame(session.setup_id, setup);
         session.history.mark_upgrade(TurnChainHash::of_setup(session.setup_id));

@@ -5,8 +5,8 @@ use phalanx_lockstep::{DisconnectPolicy, NoteKind, PlayerId, Tick};
 
 use super::pause::PlayerPause;
 use super::{HostAction, HostSession, SessionPhase};
-use crate::Request;
 use crate::limits::MAX_CHAT_CHARS;
+use crate::{MUTED, Request};
 
 impl HostSession {
     /// Carries out a player's request, or returns the reason for denying it.
@@ -14,8 +14,12 @@ impl HostSession {
         let running = matches!(self.phase, SessionPhase::Running { .. });
         let paused_by = self.paused_by();
         let is_held = self.pause_reason().is_some() || self.outage.is_some();
+        let is_muted = self.peer_of(player).is_some_and(|peer| peer.is_muted);
         let seat = &mut self.seats[player.index()];
         match request {
+            Request::Chat(..) | Request::CallVote(..) if is_muted => return Err(MUTED),
+            Request::CallVote(kind, target) => self.call_vote(player, kind, target)?,
+            Request::Vote(is_for) => self.cast_vote(player, is_for)?,
             Request::Pause if !running => return Err("the match is not running"),
             Request::Pause if seat.out || seat.resignation.is_some() => return Err("a player who is out can't pause"),
             Request::Pause if paused_by.is_some() || is_held => return Err("the match is paused already"),
@@ -54,6 +58,18 @@ impl HostSession {
         }
     }
 
+    /// Whether a bot can take a seat over: its player has left, and is not out.
+    pub(super) fn can_hand_to_bot(&self, player: PlayerId) -> bool {
+        let seat = &self.seats[player.index()];
+        self.has_bots && seat.is_in_play() && seat.peer_id.is_none()
+    }
+
+    pub(super) fn hand_to_bot(&mut self, player: PlayerId) {
+        self.seats[player.index()].bot_controlled = true;
+        self.actions.push_back(HostAction::SetBot(player, Some(self.settings.replacement_bot.clone())));
+        self.note(Some(player), NoteKind::BotTookOver);
+    }
+
     /// Applies a surrender or the grace period to a seat. True if it resigns in the turn that is being sealed.
     pub(super) fn resigns_now(&mut self, player: PlayerId, has_waiting_commands: bool) -> bool {
         let grace_ticks = self.settings.grace_s * self.tick_rate;
@@ -67,9 +83,7 @@ impl HostSession {
             (Some(cause), _) if !has_waiting_commands => cause.clone(),
             (_, DisconnectPolicy::Forfeit) if overdue => NoteKind::Forfeited,
             (_, DisconnectPolicy::Bot) if overdue => {
-                seat.bot_controlled = true;
-                self.actions.push_back(HostAction::SetBot(player, Some(self.settings.replacement_bot.clone())));
-                self.note(Some(player), NoteKind::BotTookOver);
+                self.hand_to_bot(player);
                 return false;
             }
             _ => return false,

@@ -12,7 +12,8 @@ use phalanx_math::Rng;
 use phalanx_protocol::limits::{MAX_DATAGRAM_BYTES, MAX_HOST_FRAME_BYTES};
 use phalanx_protocol::{
     ClientEvent, ClientSession, Credentials, DesyncDump, DisconnectReason, FrameReader, Hello, HostAction, HostPace,
-    HostSession, MatchId, MatchManifest, PeerId, SeatRequest, SeatToken, SpectatorKey, StepResult, Transmit,
+    HostSession, IdentityProof, MatchId, MatchManifest, PeerId, PeerIdentity, SeatRequest, SeatToken, SpectatorKey,
+    StepResult, Transmit,
 };
 
 const STEP: Duration = Duration::from_millis(5);
@@ -58,6 +59,8 @@ pub(crate) struct TestClient {
     pub(crate) loss_percent: u32,
     /// It reports false hashes.
     pub(crate) sends_false_hashes: bool,
+    /// What the host's driver has established about it.
+    pub(crate) identity: PeerIdentity,
     /// The last byte of its IP address.
     pub(crate) address: u8,
     /// The first byte of that address.
@@ -179,6 +182,7 @@ impl Harness {
             delay_ms: 0,
             loss_percent: 0,
             sends_false_hashes: false,
+            identity: PeerIdentity::default(),
             address: 1,
             network: 127,
             is_cut_off: false,
@@ -194,7 +198,7 @@ impl Harness {
         self.serial += 1;
         let player = &mut self.clients[client];
         (player.peer, player.hello_delivered) = (Some(PeerId(self.serial)), false);
-        player.session.handle_connected();
+        player.session.handle_connected(IdentityProof::Guest);
     }
 
     /// Ends a connection, and loses whatever is on it.
@@ -348,7 +352,13 @@ impl Harness {
             (Direction::ToHost, Transmit::Stream(bytes) | Transmit::Bulk(bytes)) => {
                 let address = std::net::IpAddr::from([player.network, 0, 0, player.address]).into();
                 player.hello_delivered = true;
-                self.host.handle_hello(self.now, peer, address, &Hello::from_frame(&unframe(&bytes)).unwrap());
+                self.host.handle_hello(
+                    self.now,
+                    peer,
+                    address,
+                    &Hello::from_frame(&unframe(&bytes)).unwrap(),
+                    &player.identity,
+                );
             }
             (Direction::ToClient, Transmit::Datagram(datagram)) => {
                 player.session.handle_datagram(self.now, &datagram).unwrap()

@@ -1,8 +1,10 @@
 //! Who gets which seat, and when a match starts.
 
-use phalanx_lockstep::{DisconnectPolicy, NoteKind, PlayerId, TeamId};
+use phalanx_lockstep::{DisconnectPolicy, NoteKind, PlayerId, PlayerKey, TeamId};
 use phalanx_protocol::limits::REJOIN_RATE;
-use phalanx_protocol::{ClientEvent, Credentials, MatchManifest, Password, SeatOwner, SeatRequest};
+use phalanx_protocol::{
+    AdminCommand, ClientEvent, Credentials, DisconnectCode, MatchManifest, MatchPhase, Password, SeatOwner, SeatRequest,
+};
 
 use crate::harness::{Harness, credentials, spectator};
 use crate::{assert_in_sync, manifest};
@@ -131,4 +133,33 @@ fn many_addresses_cannot_take_and_leave_an_open_seat_without_end() {
     assert_eq!(join(&mut harness, 202, credentials(202)), Ok(Some(2)));
     harness.run_ms(1100);
     assert_in_sync(&harness, [0, 201, 202]);
+}
+
+#[test]
+fn a_match_waits_for_a_player_who_is_not_ready_beyond_every_deadline() {
+    let mut harness = Harness::with_manifest(manifest(2, |settings| settings.lobby_wait_s = Some(5)), 60, 1);
+    harness.add(credentials(0));
+    harness.clients[0].session.set_ready(false);
+    harness.add(credentials(1));
+    harness.run_ms(100_000);
+    assert_eq!(harness.host.phase(), MatchPhase::Lobby);
+    harness.clients[0].session.set_ready(true);
+    harness.run_ms(100);
+    assert_eq!(harness.host.phase(), MatchPhase::Running);
+}
+
+#[test]
+fn a_player_who_is_kicked_from_a_lobby_stays_out_with_a_new_token() {
+    let mut harness = Harness::lobby(3, 60, 1);
+    let join_as = |harness: &mut Harness, token, key| {
+        harness.add(credentials(token));
+        harness.clients.last_mut().unwrap().identity.key = Some(PlayerKey([key; 32]));
+        harness.run_ms(20);
+        harness.clients.last().unwrap().disconnect_reason.as_ref().map(|reason| reason.kind)
+    };
+    assert_eq!(join_as(&mut harness, 1, 1), None);
+    let kick = AdminCommand::Kick { player: PlayerId(0), reason: String::new(), banned: false };
+    harness.host.execute(harness.now, kick).unwrap();
+    assert_eq!(join_as(&mut harness, 2, 1), Some(DisconnectCode::Kicked));
+    assert_eq!(join_as(&mut harness, 3, 2), None, "another key at the same address is let in");
 }

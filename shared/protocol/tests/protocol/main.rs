@@ -10,6 +10,7 @@ mod outages;
 mod replays;
 mod requests;
 mod spectators;
+mod votes;
 
 use phalanx_lockstep::limits::MAX_COMMAND_BYTES;
 use phalanx_lockstep::testing::Order;

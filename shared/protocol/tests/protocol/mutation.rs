@@ -2,7 +2,7 @@
 
 use phalanx_lockstep::{Audience, Simulation};
 use phalanx_math::Rng;
-use phalanx_protocol::{ClientSession, Hello, Request, Transmit};
+use phalanx_protocol::{ClientSession, Hello, IdentityProof, PeerIdentity, Request, Transmit};
 
 use crate::harness::{Direction, Harness, credentials, unframe};
 use crate::order;
@@ -50,7 +50,13 @@ fn whatever_a_client_sends_the_others_finish_in_sync() {
         let peer = harness.clients[2].peer.take().unwrap();
         if let Ok(hello) = Hello::from_frame(&mutated(&sent[0].1, 1, &mut harness.rng)) {
             let stranger = phalanx_protocol::PeerId(u64::MAX);
-            harness.host.handle_hello(harness.now, stranger, std::net::IpAddr::from([127, 0, 0, 2]).into(), &hello);
+            harness.host.handle_hello(
+                harness.now,
+                stranger,
+                std::net::IpAddr::from([127, 0, 0, 2]).into(),
+                &hello,
+                &PeerIdentity::default(),
+            );
         }
         for (_, transmit) in &sent[1..] {
             // Pauses are legal, and would only make the test wait.
@@ -76,7 +82,7 @@ fn whatever_a_host_sends_a_client_gives_an_error_or_goes_on() {
     let (mut rng, mut violations) = (Rng::new(1), 0);
     for _ in 0..5000 {
         let mut session = ClientSession::new(credentials(2)).with_jitter_buffer(true);
-        session.handle_connected();
+        session.handle_connected(IdentityProof::Guest);
         for (_, transmit) in
             harness.clients[2].traffic.iter().filter(|(direction, _)| matches!(direction, Direction::ToClient))
         {

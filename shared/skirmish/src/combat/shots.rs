@@ -5,14 +5,14 @@ use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, Tick};
 use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{
-    Clock, CollisionLayer, Events, Fog, Footprint, Lens, Missile, Position, Roster, Teams, UnitId, UnitIndex,
+    Clock, CollisionLayer, Events, Fog, Footprint, Lens, Missile, Position, Roster, Seats, Teams, UnitId, UnitIndex,
 };
 use serde::Serialize;
 
 use super::CombatScratch;
 use super::targets::TargetGrid;
 use crate::rules::SharedRules;
-use crate::{Event, Health, Kind, Rules};
+use crate::{Event, Health, Kind, Rules, handicap};
 
 /// The shots in flight, by the tick that they were fired at and then by attacker.
 #[derive(Resource, Debug, Default, Encode, Decode, Serialize)]
@@ -66,7 +66,7 @@ pub(super) fn launch(
 pub(super) fn land(
     (mut scratch, mut shots, mut events): (ResMut<CombatScratch>, ResMut<Shots>, ResMut<Events<Event>>),
     (rules, clock, index): (Res<SharedRules>, Res<Clock>, Res<UnitIndex>),
-    (targets, fog): (Res<TargetGrid>, Res<Fog>),
+    (targets, fog, seats): (Res<TargetGrid>, Res<Fog>, Res<Seats>),
     mut units: Query<(&Kind, &mut Health)>,
     mut roster: ResMut<Roster>,
 ) {
@@ -91,7 +91,7 @@ pub(super) fn land(
             let Some((&kind, mut health)) = index.entity(victim).and_then(|entity| units.get_mut(entity).ok()) else {
                 continue;
             };
-            let damage = weapon.damage.saturating_sub(rules.of(kind).armour).max(1);
+            let damage = handicap::reduce(weapon.damage.saturating_sub(rules.of(kind).armour), &seats, shot.owner);
             if (1..=damage).contains(&health.0) {
                 roster.award(shot.owner, rules.of(kind).points.into());
                 scratch.dead.push(victim);

@@ -1,8 +1,9 @@
 //! Armour, shots, splash, flyers and towers.
 
+use phalanx_lockstep::{Game, Simulation};
 use phalanx_math::Vec2;
 use phalanx_sim::{Observer, UnitId};
-use phalanx_skirmish::{Command, MoveArgs, SkirmishSim};
+use phalanx_skirmish::{Command, MoveArgs, Skirmish, SkirmishSim};
 
 use crate::common::*;
 
@@ -28,6 +29,16 @@ fn armour_takes_from_each_blow_but_never_all_of_it() {
         wait(&mut sim, 40);
         assert_eq!(100 - health(&sim, 1), blow);
     }
+}
+
+#[test]
+fn a_handicap_weakens_only_its_own_seats_blows_and_outlasts_a_snapshot() {
+    let game = Skirmish::default();
+    let mut setup = on_a_field(&LONE_SOLDIERS.replace("reload = 0.5", "reload = 9"), &[(20, 10), (21, 10)], 600);
+    setup.set_seat_choices(game.seat_options(), vec![[("handicap".to_owned(), "30%".to_owned())].into()]).unwrap();
+    let mut sim = game.restore(&setup, &game.create(&setup).unwrap().snapshot()).unwrap();
+    wait(&mut sim, 40);
+    assert_eq!([health(&sim, 0), health(&sim, 1)], [90, 93]);
 }
 
 #[test]

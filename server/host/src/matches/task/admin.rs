@@ -3,13 +3,14 @@
 use phalanx_lockstep::text::sanitize;
 use phalanx_lockstep::{EndStatus, Game};
 use phalanx_protocol::limits::MAX_CHAT_CHARS;
-use phalanx_protocol::{AddressKey, AdminCommandError, MatchPhase};
+use phalanx_protocol::{AdminCommand, AdminCommandError, MatchPhase};
 use tokio::time::Instant;
 
 use super::MatchTask;
 use crate::admin::request::{AdminRequest, MatchDetails};
 use crate::matches::worker::{AdminReply, WorkerRequest};
 use crate::net::peer_sender::PeerSender;
+use crate::{Sanction, SanctionTarget};
 
 impl<G: Game> MatchTask<G> {
     /// Carries out a request. A reply that can't be sent was no longer waited for.
@@ -42,12 +43,28 @@ impl<G: Game> MatchTask<G> {
                 }
                 let _ = reply.send(is_lobby);
             }
-            AdminRequest::KickAddress(banned, reason) => {
-                for (&peer, sender) in &self.peers {
-                    if AddressKey::from(sender.info().address.ip()) == banned {
-                        self.session.disconnect_banned(now, peer, &reason);
-                    }
-                }
+            AdminRequest::ApplySanction(sanction, target, reason) => self.apply_sanction(sanction, target, reason),
+        }
+    }
+
+    fn apply_sanction(&mut self, sanction: Sanction, target: SanctionTarget, reason: Option<String>) {
+        let now = Instant::now().into_std();
+        let ban_reason = reason.filter(|_| sanction == Sanction::Ban);
+        for (&peer, sender) in &self.peers {
+            let (key, address) = (self.session.key_of(peer), sender.info().address.ip());
+            match &ban_reason {
+                _ if !target.covers(key, address) => {}
+                Some(reason) => self.session.disconnect_banned(now, peer, reason),
+                None => self.session.set_muted(peer, self.context.registry.authenticator.is_muted(key, address.into())),
+            }
+        }
+        // A banned player who is away must not come back with the seat's token alone.
+        if let (Some(reason), SanctionTarget::Key(key)) = (ban_reason, target) {
+            for info in self.session.player_infos().into_iter().filter(|info| info.key == Some(key)) {
+                // It is refused if the seat has just been kicked, or the match is over.
+                let _ = self
+                    .session
+                    .execute(now, AdminCommand::Kick { player: info.player, reason: reason.clone(), banned: true });
             }
         }
     }

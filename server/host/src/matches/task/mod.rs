@@ -12,19 +12,20 @@ use std::time::{Duration, SystemTime};
 
 use phalanx_lockstep::{Game, MatchEnd, NoteKind};
 use phalanx_protocol::limits::OUTAGE_THRESHOLD;
-use phalanx_protocol::{DesyncDump, HostAction, HostSession, MatchId, PeerId};
+use phalanx_protocol::{DesyncDump, Hello, HostAction, HostSession, MatchId, PeerId};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::Span;
 
 use crate::admin::request::AdminRequest;
+use crate::club::ClubNotice;
 use crate::matches::cpu_load::CpuLoad;
 use crate::matches::desync_report::write_desync_report;
 use crate::matches::event::EventSender;
 use crate::matches::open::{HostContext, OpenedMatch};
 use crate::matches::worker::{WorkerEvent, WorkerRequest};
 use crate::matches::worker_handle::WorkerHandle;
-use crate::net::peer_event::{PeerEvent, PeerEventReceivers};
+use crate::net::peer_event::{NewPeer, PeerEvent, PeerEventReceivers};
 use crate::net::peer_sender::PeerSender;
 use crate::net::replay_sender::{ReplayAnswer, ReplaySender};
 use crate::storage::access::is_withheld;
@@ -155,16 +156,33 @@ impl<G: Game> MatchTask<G> {
     fn handle_peer_event(&mut self, peer: PeerId, event: PeerEvent) {
         let now = Instant::now().into_std();
         match event {
-            PeerEvent::Hello(hello, address, sender) => {
-                self.peers.insert(peer, sender);
-                self.session.handle_hello(now, peer, address, &hello);
-            }
+            PeerEvent::Hello(new_peer) => self.handle_hello(peer, *new_peer),
             PeerEvent::Frame(frame) => self.session.handle_frame(now, peer, &frame),
             PeerEvent::Datagram(datagram) => self.session.handle_datagram(now, peer, &datagram),
             PeerEvent::Disconnected => {
                 self.peers.remove(&peer);
                 self.session.handle_disconnected(now, peer);
             }
+        }
+    }
+
+    fn handle_hello(&mut self, peer: PeerId, NewPeer { mut hello, address, binding, sender }: NewPeer<Hello>) {
+        let now = Instant::now().into_std();
+        self.peers.insert(peer, sender);
+        let authenticator = &self.context.registry.authenticator;
+        match authenticator.authenticate((&hello.proof, &binding), &mut hello.credentials.name, address.key(), now) {
+            Ok(identity) => {
+                self.session.handle_hello(now, peer, address, &hello, &identity);
+                // A seat's token lets its player in without a key, and must not be a way round a mute.
+                self.session.set_muted(
+                    peer,
+                    identity.is_muted || authenticator.is_muted(self.session.key_of(peer), address.key()),
+                );
+                if self.session.is_player(peer) {
+                    authenticator.claim_name(&hello.credentials.name, &identity, address.key(), now);
+                }
+            }
+            Err(reason) => self.perform(HostAction::Disconnect(peer, reason)),
         }
     }
 
@@ -254,7 +272,7 @@ impl<G: Game> MatchTask<G> {
     }
 
     fn record_metric(&self, metric: Metric) {
-        self.context.metrics.record(metric);
+        self.context.registry.metrics.record(metric);
     }
 
     fn spawn_desync_report(&self, dump: DesyncDump) {
@@ -270,6 +288,20 @@ impl<G: Game> MatchTask<G> {
         self.replay = Some((end.clone(), ReplaySender::new(replay.clone(), self.pools.replays.clone())));
         let commands = self.session.commands_applied();
         let players = self.session.player_infos();
-        self.events.send(MatchEvent::Ended(MatchSummary { end, replay, commands, players }));
+        // First, so that whoever hears of the end finds it in the history.
+        if players.iter().any(|player| player.key.is_some()) {
+            self.context.registry.history.update(self.id.clone());
+        }
+        self.notify_club(None);
+        self.events.send(MatchEvent::Ended(MatchSummary { end, replay, commands, players, metadata: self.metadata() }));
+    }
+
+    /// Tells the club that the match is over, or that it never started for this reason.
+    fn notify_club(&self, cancellation: Option<&str>) {
+        self.context.registry.notify_club(ClubNotice::MatchEnded(self.id.clone(), cancellation.map(str::to_owned)));
+    }
+
+    fn metadata(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(&self.session.info().metadata?).ok()
     }
 }

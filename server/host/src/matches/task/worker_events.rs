@@ -74,6 +74,7 @@ impl<G: Game> MatchTask<G> {
             }
             WorkerEvent::Failed(error, end) => {
                 self.session.end(now, end);
+                self.notify_club(Some("the host cannot write its journal"));
                 self.events.send(MatchEvent::Failed(error));
             }
         }
@@ -83,10 +84,12 @@ impl<G: Game> MatchTask<G> {
         self.context.folder.remove_manifest(&self.id);
         self.cpu_load.end();
         if let EndStatus::Aborted(reason) = &end.conclusion {
+            self.notify_club(Some(reason));
             self.events.send(MatchEvent::Cancelled(Cancellation {
                 reason: reason.clone(),
                 by_admin: end.decided_by == Some(DecidedBy::Admin),
                 players: self.session.player_infos(),
+                metadata: self.metadata(),
             }));
         }
     }

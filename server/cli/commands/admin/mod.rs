@@ -1,22 +1,22 @@
 //! `phalanx admin`: the command line of a host's admin API.
 
+mod create;
+
 use std::io::{self, BufRead, BufReader};
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use phalanx_admin::AdminClient;
-use phalanx_host::MatchId;
-use phalanx_maps::read_text;
+use phalanx_host::{MatchId, RatingMode, SanctionTarget, TicketKeys};
+use phalanx_lockstep::PlayerKey;
 use phalanx_recording::EXTENSION;
 use serde_json::{Value, json};
 
+use self::create::CreateArgs;
 use super::serve::TOKEN_FILE;
 use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::secrets;
-
-const MAX_REQUEST_BYTES: u64 = 64 << 10;
 
 /// Steer a host that was started with --admin
 #[derive(Debug, clap::Args)]
@@ -76,20 +76,68 @@ enum AdminSubcommand {
         player: u8,
         #[arg(default_value = "")]
         reason: String,
-        /// Also ban the player's address
+        /// Also ban the player's key, or a guest's address
         #[arg(long)]
         ban: bool,
     },
-    /// Ban an address, and kick whoever is connected from it
-    Ban {
-        address: IpAddr,
+    /// Let a bot play the seat of a player who has left, until that is back
+    HandToBot {
+        name: MatchId,
+        /// The seat, from 0
+        player: u8,
+    },
+    /// Ban a player or an address, and kick whoever is connected with it
+    Ban(SanctionArgs),
+    /// Lift a ban
+    Unban { target: String },
+    /// List the bans
+    Bans,
+    /// Keep a player or an address from chatting
+    Mute(SanctionArgs),
+    /// Lift a mute
+    Unmute { target: String },
+    /// List the mutes
+    Mutes,
+    /// List the names that belong to keys
+    Names,
+    /// Give a name to another key, as for a player who has lost the old one
+    RebindName {
+        name: String,
+        /// The key that `phalanx identity` shows the player
+        key: PlayerKey,
+    },
+    /// Free a name for whoever uses it next
+    FreeName { name: String },
+    /// Show a player's ratings and latest matches
+    Player {
+        /// A name, a key, or account:ID
+        player: String,
+    },
+    /// Show the best players of one kind of match
+    Leaderboard {
+        #[arg(value_parser = RatingMode::ALL.map(RatingMode::name), default_value = RatingMode::Duel.name())]
+        mode: String,
+    },
+    /// List the club's rooms
+    Rooms,
+    /// Put every member out of a room
+    CloseRoom { id: u32 },
+    /// Award a finished match to a seat's team. The signed result stays, and ratings follow the award
+    Award {
+        name: MatchId,
+        /// The seat, from 0
+        player: u8,
         #[arg(default_value = "")]
         reason: String,
     },
-    /// Lift a ban
-    Unban { address: IpAddr },
-    /// List the banned addresses
-    Bans,
+    /// Have a finished match not count
+    Void {
+        name: MatchId,
+        #[arg(default_value = "")]
+        reason: String,
+    },
+    /// Take back an award or a void
+    WithdrawRuling { name: MatchId },
     /// Show how one match ended, or all
     Results { name: Option<MatchId> },
     /// Let the players and spectators of an aborted match fetch its replay
@@ -105,69 +153,22 @@ enum AdminSubcommand {
 }
 
 #[derive(Debug, clap::Args)]
-struct CreateArgs {
-    /// The match's name [default: random]
-    name: Option<MatchId>,
-    /// A built-in map, or a file in the host's map folder [default: the host's --map]
-    #[arg(long)]
-    map: Option<String>,
-    /// Each seat: open, token, bot or bot:STRATEGY, perhaps with @TEAM [default: as the host's --players, all open]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = seat)]
-    seats: Vec<Value>,
-    /// Each seat's fixed name, in order; may be repeated [default: players name themselves]
-    #[arg(long = "name", value_name = "NAME")]
-    names: Vec<String>,
-    /// Each seat's id in your own records, in order; may be repeated. It comes back in the result
-    #[arg(long = "entrant", value_name = "ID")]
-    entrants: Vec<String>,
-    /// Put it into the host's public list
-    #[arg(long)]
-    public: bool,
-    /// A file with the rest of the request, as JSON: the rules, the seed, a password, the settings
-    #[arg(long, value_name = "FILE")]
-    request: Option<PathBuf>,
+struct SanctionArgs {
+    /// A player's name or key, account:ID for the holder of a ticket, or an IP address
+    target: String,
+    #[arg(default_value = "")]
+    reason: String,
 }
 
-fn seat(text: &str) -> Result<Value, &'static str> {
-    let (who, team) = text.split_once('@').map_or((text, None), |(who, team)| (who, Some(team)));
-    let team = team.map(str::parse::<u8>).transpose().map_err(|_| "a team is a number")?;
-    match who.split_once(':').unwrap_or((who, "")) {
-        ("open", "") => Ok(json!({"team": team, "reserved": false})),
-        ("token", "") => Ok(json!({"team": team, "reserved": true})),
-        ("bot", strategy) => Ok(json!({"team": team, "bot": strategy})),
-        _ => Err("a seat is open, token, bot or bot:STRATEGY"),
+/// Returns a key or an IP address as it is, and otherwise the key of an account or a name.
+fn resolve(admin_client: &AdminClient, text: &str) -> Result<String, Failure> {
+    if text.parse::<SanctionTarget>().is_ok() {
+        return Ok(text.to_owned());
     }
-}
-
-impl CreateArgs {
-    /// Returns the JSON request: the `--request` file, overridden by the other options.
-    fn body(self) -> Result<Value, Failure> {
-        let read = |path: &Path| {
-            let wrong = |error| Failure::could_not_run(format!("{}: it is not a JSON object: {error}", path.display()));
-            serde_json::from_str::<serde_json::Map<_, _>>(&read_text(path, MAX_REQUEST_BYTES)?).map_err(wrong)
-        };
-        let mut body = self.request.as_deref().map(read).transpose()?.unwrap_or_default();
-        let given = [
-            ("match", self.name.map(|name| json!(name.to_string()))),
-            ("map", self.map.map(Value::from)),
-            ("seats", (!self.seats.is_empty()).then_some(self.seats.into())),
-            ("public", self.public.then_some(true.into())),
-        ];
-        body.extend(given.into_iter().filter_map(|(field, value)| Some((field.to_owned(), value?))));
-        for (field, values) in [("name", self.names), ("entrant", self.entrants)] {
-            if values.is_empty() {
-                continue;
-            }
-            let seats = body.entry("seats").or_insert_with(|| vec![json!({}); values.len()].into());
-            let seats =
-                seats.as_array_mut().filter(|seats| seats.len() == values.len() && seats.iter().all(Value::is_object));
-            let seats = seats.ok_or_else(|| Failure::could_not_run(format!("give --{field} once for each seat")))?;
-            for (seat, value) in seats.iter_mut().zip(values) {
-                seat[field] = value.into();
-            }
-        }
-        Ok(body.into())
+    if let Some(id) = text.strip_prefix("account:") {
+        return Ok(TicketKeys::key_of_account(id).to_string());
     }
+    Ok(admin_client.call("GET", &AdminClient::path_of_name(text), None)?["key"].as_str().unwrap_or_default().to_owned())
 }
 
 /// Returns a client for the admin API at `url`, with the token in `token_file` or else in the default file.
@@ -180,10 +181,14 @@ pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
     let admin_client = admin_client(&args.url, args.token_file)?;
     let output = context.output;
     let match_request = |name: MatchId, verb: &str, body| ("POST", format!("/v1/matches/{name}/{verb}"), Some(body));
+    let ruling = |name: MatchId| format!("/v1/results/{name}/ruling");
+    let path_of =
+        |list: &str, target: &str| resolve(&admin_client, target).map(|target| format!("/v1/{list}/{target}"));
+    let print_list = |list: &str| print_all(&admin_client.call("GET", &format!("/v1/{list}"), None)?[list], output);
     let (method, path, body) = match args.task {
         AdminSubcommand::Host => ("GET", "/v1/host".to_owned(), None),
         AdminSubcommand::Create(create) => ("POST", "/v1/matches".to_owned(), Some(create.body()?)),
-        AdminSubcommand::List => return print_all(&admin_client.call("GET", "/v1/matches", None)?["matches"], output),
+        AdminSubcommand::List => return print_list("matches"),
         AdminSubcommand::Show { name } => ("GET", format!("/v1/matches/{name}"), None),
         AdminSubcommand::Tokens { name } => ("GET", format!("/v1/matches/{name}/tokens"), None),
         AdminSubcommand::End { name, reason, release } => {
@@ -199,11 +204,27 @@ pub(crate) fn run(args: Args, context: &CommandContext) -> Result<(), Failure> {
         AdminSubcommand::Kick { name, player, reason, ban } => {
             match_request(name, "kick", json!({"player": player, "reason": reason, "ban": ban}))
         }
-        AdminSubcommand::Ban { address, reason } => {
-            ("PUT", format!("/v1/bans/{address}"), Some(json!({"reason": reason})))
+        AdminSubcommand::HandToBot { name, player } => match_request(name, "hand-to-bot", json!({"player": player})),
+        AdminSubcommand::Ban(ban) => ("PUT", path_of("bans", &ban.target)?, Some(json!({"reason": ban.reason}))),
+        AdminSubcommand::Unban { target } => ("DELETE", path_of("bans", &target)?, None),
+        AdminSubcommand::Bans => return print_list("bans"),
+        AdminSubcommand::Mute(mute) => ("PUT", path_of("mutes", &mute.target)?, Some(json!({"reason": mute.reason}))),
+        AdminSubcommand::Unmute { target } => ("DELETE", path_of("mutes", &target)?, None),
+        AdminSubcommand::Mutes => return print_list("mutes"),
+        AdminSubcommand::Names => return print_list("names"),
+        AdminSubcommand::RebindName { name, key } => {
+            ("PUT", AdminClient::path_of_name(&name), Some(json!({"key": key})))
         }
-        AdminSubcommand::Unban { address } => ("DELETE", format!("/v1/bans/{address}"), None),
-        AdminSubcommand::Bans => return print_all(&admin_client.call("GET", "/v1/bans", None)?["bans"], output),
+        AdminSubcommand::FreeName { name } => ("DELETE", AdminClient::path_of_name(&name), None),
+        AdminSubcommand::Player { player } => ("GET", path_of("players", &player)?, None),
+        AdminSubcommand::Leaderboard { mode } => ("GET", format!("/v1/leaderboards/{mode}"), None),
+        AdminSubcommand::Rooms => return print_list("rooms"),
+        AdminSubcommand::CloseRoom { id } => ("DELETE", format!("/v1/rooms/{id}"), None),
+        AdminSubcommand::Award { name, player, reason } => {
+            ("PUT", ruling(name), Some(json!({"winners": [player], "reason": reason})))
+        }
+        AdminSubcommand::Void { name, reason } => ("PUT", ruling(name), Some(json!({"void": true, "reason": reason}))),
+        AdminSubcommand::WithdrawRuling { name } => ("DELETE", ruling(name), None),
         AdminSubcommand::Results { name: Some(name) } => ("GET", format!("/v1/results/{name}"), None),
         AdminSubcommand::Results { name: None } => return all_results(&admin_client, output),
         AdminSubcommand::Replay { name, file } => return download(&admin_client, &name, file, output),
