@@ -1,10 +1,8 @@
 //! Client configuration.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_protocol::{JoinUrl, Password, SeatRequest, SeatToken};
-use quinn::AsyncUdpSocket;
 
 use crate::Identity;
 
@@ -67,9 +65,10 @@ pub enum ClientSocket {
     /// A UDP socket of the operating system.
     Udp,
     /// A socket of a simulated network.
+    #[cfg(not(target_arch = "wasm32"))]
     Simulated {
         /// The socket.
-        socket: Arc<dyn AsyncUdpSocket>,
+        socket: std::sync::Arc<dyn quinn::AsyncUdpSocket>,
         /// The seed of QUIC's random choices, so that a run can be repeated.
         seed: [u8; 32],
     },

@@ -1,13 +1,10 @@
 //! Asking a host for the replay of a match that is over.
 
 use phalanx_protocol::limits::MAX_HOST_FRAME_BYTES;
-use phalanx_protocol::{
-    DisconnectReason, FrameReader, ProtocolViolation, ReplayDownload, ReplayRequest, TransferError,
-};
-use quinn::{Connection, ConnectionError};
-use tokio::time::{Instant, timeout_at};
+use phalanx_protocol::{FrameReader, ProtocolViolation, ReplayDownload, ReplayRequest, TransferError};
 
-use crate::{ClientConfig, ClientError, Dialer, ReplayError, replay_check};
+use crate::platform::{Connection, Dialer, Instant, StreamReader, StreamWriter, Transport, sleep_until};
+use crate::{ClientConfig, ClientError, ReplayError, replay_check};
 
 /// Downloads the signed replay of a finished match, and checks it as [`take_replay`](crate::Client::take_replay) does.
 ///
@@ -21,13 +18,11 @@ pub async fn fetch_replay(config: &ClientConfig) -> Result<Vec<u8>, ClientError>
         ReplayRequest { match_id: url.match_id.clone(), token: config.token, spectator_key: url.spectator_key };
     let mut download = ReplayDownload::new(Instant::now().into_std());
     let received = receive(&connection, &request, &mut download).await;
-    let closed = connection.close_reason();
+    let closed = connection.end_cause();
     dialer.close().await;
     received?;
     let bytes = match (download.finish(Instant::now().into_std()), closed) {
-        (Err(TransferError::NotSent), Some(ConnectionError::ApplicationClosed(close))) => {
-            return Err(DisconnectReason::from_close(close.error_code.into_inner(), &close.reason).into());
-        }
+        (Err(TransferError::NotSent), Ok(reason)) => return Err(reason.into()),
         (result, _) => result.map_err(ReplayError::from)?,
     };
     replay_check::check(&bytes, url, None)?;
@@ -41,15 +36,19 @@ async fn receive(
     request: &ReplayRequest,
     download: &mut ReplayDownload,
 ) -> Result<(), ProtocolViolation> {
-    let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(()) };
-    if send.write_chunk(request.to_bytes()).await.is_err() {
+    let Some((mut send, mut receive)) = connection.open_stream().await else { return Ok(()) };
+    if send.write_frame(request.to_bytes()).await.is_none() {
         return Ok(());
     }
     let mut frames = FrameReader::default();
     while let Some(deadline) = download.deadline()
-        && let Ok(Ok(Some(chunk))) = timeout_at(deadline.into(), receive.read_chunk(usize::MAX, true)).await
+        && let Some(chunk) = tokio::select! {
+            biased;
+            chunk = receive.next_bytes() => chunk,
+            () = sleep_until(Instant::from_std(deadline)) => None,
+        }
     {
-        frames.push(&chunk.bytes);
+        frames.push(&chunk);
         while let Some(frame) = frames.next_frame(MAX_HOST_FRAME_BYTES)? {
             download.handle_frame(Instant::now().into_std(), &frame)?;
         }

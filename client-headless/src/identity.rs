@@ -1,7 +1,6 @@
 //! How a client shows a host who its player is.
 
 use phalanx_protocol::{ChannelBinding, IdentityProof, JoinTicket, PlayerIdentity};
-use quinn::Connection;
 
 use crate::ClientError;
 
@@ -26,18 +25,13 @@ impl Identity {
         Ok(PlayerIdentity::from_seed(seed))
     }
 
-    /// The proof for a connection whose handshake is done.
+    /// The proof for the connection with this binding.
     #[doc(hidden)]
-    pub fn proof_for(&self, connection: &Connection) -> IdentityProof {
+    pub fn proof_for(&self, binding: &ChannelBinding) -> IdentityProof {
         match self {
             Self::Guest => IdentityProof::Guest,
             Self::Ticket(ticket) => IdentityProof::Ticket(ticket.clone()),
-            Self::Key(identity) => {
-                let mut binding = ChannelBinding([0; 32]);
-                let exported = connection.export_keying_material(&mut binding.0, ChannelBinding::TLS_LABEL, b"");
-                exported.expect("the handshake is done");
-                identity.prove(&binding)
-            }
+            Self::Key(identity) => identity.prove(binding),
         }
     }
 }

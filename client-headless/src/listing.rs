@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use phalanx_protocol::{DisconnectReason, HostUrl, MatchListing};
-use quinn::{Connection, ConnectionError};
+use phalanx_protocol::{HostUrl, MatchListing};
 use tokio::time::{Instant, timeout_at};
 
+use crate::platform::{Connection, Transport};
 use crate::{ClientError, ClientSocket, Dialer};
 
 /// Lists the public matches of a host, those with open seats first. Any of its join URLs will do.
@@ -14,13 +14,11 @@ pub async fn list_matches(url: impl Into<HostUrl>, timeout: Duration) -> Result<
     let deadline = Instant::now() + timeout;
     let connection = dialer.dial(deadline).await?;
     let answer = timeout_at(deadline, request_listing(&connection)).await;
-    let closed = connection.close_reason();
+    let closed = connection.end_cause();
     dialer.close().await;
     match (answer, closed) {
         (Ok(Some(answer)), _) => Ok(MatchListing::from_answer(&answer)?),
-        (_, Some(ConnectionError::ApplicationClosed(close))) => {
-            Err(DisconnectReason::from_close(close.error_code.into_inner(), &close.reason).into())
-        }
+        (_, Ok(reason)) => Err(reason.into()),
         _ => Err(dialer.unreachable("it gave no list".to_owned())),
     }
 }

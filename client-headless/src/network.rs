@@ -1,6 +1,7 @@
 //! The task that keeps a session connected, whatever the game loop is doing.
 
 use std::collections::VecDeque;
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -8,13 +9,12 @@ use phalanx_protocol::limits::{KEEP_ALIVE, MAX_HOST_FRAME_BYTES, SILENCE_THRESHO
 use phalanx_protocol::{
     ClientSession, DisconnectCode, DisconnectReason, FrameReader, JoinUrl, ProtocolViolation, Transmit,
 };
-use quinn::{Connection, ConnectionError};
 use tokio::sync::Notify;
-use tokio::task::{JoinSet, spawn_blocking};
-use tokio::time::{Instant, sleep, sleep_until};
 use tracing::debug;
 
-use crate::dial::Dialer;
+use crate::platform::{
+    Connection, Dialer, Instant, StreamReader, StreamWriter, Transport, run_blocking, sleep, sleep_until,
+};
 use crate::{ClientConfig, ClientError, ReplayError, replay_check};
 
 /// The delay before reconnecting, so that a host that accepts connections and drops them is not dialled in a tight
@@ -42,7 +42,7 @@ pub(crate) struct SharedSession {
 pub(crate) struct NetworkState {
     pub(crate) session: ClientSession,
     /// When to wake the game loop, for a turn that the jitter buffer holds.
-    pub(crate) wake_at: Option<std::time::Instant>,
+    pub(crate) wake_at: Option<web_time::Instant>,
     /// How the network task ended, once it has.
     pub(crate) result: Option<Result<(), ClientError>>,
     pub(crate) connection: Option<Connection>,
@@ -69,7 +69,7 @@ impl SharedSession {
     }
 
     /// Wakes the game loop if a held turn is due. Returns when to call this again.
-    fn next_wake_up(&self) -> Option<std::time::Instant> {
+    fn next_wake_up(&self) -> Option<web_time::Instant> {
         let wake_at = &mut self.lock().wake_at;
         if wake_at.take_if(|wake_at| *wake_at <= Instant::now().into_std()).is_some() {
             self.incoming.notify_one();
@@ -84,17 +84,15 @@ pub(crate) async fn run(shared: Arc<SharedSession>, config: ClientConfig) {
         Ok(dialer) => dialer,
         Err(error) => return report_result(&shared, Err(error), config.url).await,
     };
-    let mut watchdog = JoinSet::new();
-    watchdog.spawn(watch_for_silence(Arc::clone(&shared)));
     let (result, is_dropped) = tokio::select! {
         biased;
         () = shared.dropped.notified() => (Ok(()), true),
         result = stay_connected(&shared, &mut dialer, &config) => (result, false),
+        never = watch_for_silence(&shared) => match never {},
     };
     shared.lock().connection = None;
     let close = async {
         dialer.close().await;
-        drop(watchdog);
         report_result(&shared, result, config.url).await;
     };
     if is_dropped {
@@ -139,21 +137,21 @@ async fn checked_replay(shared: &SharedSession, url: JoinUrl) -> Option<Result<V
         Err(error) => return Some(Err(error.into())),
     };
     let end = end.expect("a replay only arrives after the end");
-    // The runtime may be the game's, and hours of play take a while to read.
-    let checked = spawn_blocking(move || replay_check::check(&bytes, &url, Some(&end)).map(|()| bytes)).await;
-    Some(checked.unwrap_or_else(|error| Err(ReplayError::Unreadable(error.to_string()))))
+    // Hours of play take a while to read.
+    let checked = run_blocking(move || replay_check::check(&bytes, &url, Some(&end)).map(|()| bytes)).await;
+    Some(checked.unwrap_or_else(|error| Err(ReplayError::Unreadable(error))))
 }
 
-/// Detects a host that has stopped acknowledging our keep-alives, long before QUIC's idle timeout.
+/// Detects a host that has stopped acknowledging our keep-alives, long before the idle timeout.
 ///
 /// It counts checks and not elapsed time, so that a client which was suspended itself doesn't blame the host.
-async fn watch_for_silence(shared: Arc<SharedSession>) {
+async fn watch_for_silence(shared: &SharedSession) -> Infallible {
     let mut last_packets = None;
     let mut quiet_checks = 0;
     loop {
         sleep(KEEP_ALIVE).await;
         let NetworkState { session, connection, .. } = &mut *shared.lock();
-        let packets = connection.as_ref().map(|connection| connection.stats().udp_rx.datagrams);
+        let packets = connection.as_ref().map(Transport::packets_received);
         quiet_checks = if packets == last_packets { quiet_checks + 1 } else { 0 };
         last_packets = packets;
         let was_silent = session.is_silent();
@@ -173,7 +171,7 @@ async fn stay_connected(shared: &SharedSession, dialer: &mut Dialer, config: &Cl
     let mut deadline = Instant::now() + config.connect_timeout;
     loop {
         let connection = dialer.dial(deadline).await?;
-        let proof = config.identity.proof_for(&connection);
+        let proof = config.identity.proof_for(&connection.channel_binding());
         shared.lock().session.handle_connected(proof);
         shared.lock().connection = Some(connection.clone());
         drive_connection(shared, &connection).await?;
@@ -203,33 +201,21 @@ async fn stay_connected(shared: &SharedSession, dialer: &mut Dialer, config: &Cl
 /// Returns how long to wait before dialling again after a lost connection, and why it was lost. It is an error if the
 /// host has closed it for a reason that dialling again would not change.
 pub(crate) fn reconnect_plan(connection: &Connection) -> Result<(Duration, String), DisconnectReason> {
-    let (delay, cause) = match connection.close_reason() {
-        Some(ConnectionError::ApplicationClosed(close)) => {
-            let disconnect = DisconnectReason::from_close(close.error_code.into_inner(), &close.reason);
-            match disconnect.kind {
-                _ if !disconnect.is_temporary() => return Err(disconnect),
-                DisconnectCode::Busy | DisconnectCode::Suspended => (BUSY_RECONNECT_DELAY, disconnect.reason),
-                _ => (RECONNECT_DELAY, disconnect.reason),
-            }
+    let (delay, cause) = match connection.end_cause() {
+        Ok(disconnect) if !disconnect.is_temporary() => return Err(disconnect),
+        Ok(DisconnectReason { kind: DisconnectCode::Busy | DisconnectCode::Suspended, reason, .. }) => {
+            (BUSY_RECONNECT_DELAY, reason)
         }
-        Some(error) => (RECONNECT_DELAY, phalanx_lockstep::text::printable(&error.to_string())),
-        None => (RECONNECT_DELAY, "the stream was closed".to_owned()),
+        Ok(disconnect) => (RECONNECT_DELAY, disconnect.reason),
+        Err(cause) => (RECONNECT_DELAY, phalanx_lockstep::text::printable(&cause)),
     };
     debug!("lost the connection: {cause}");
     Ok((delay, cause))
 }
 
-/// Runs a network task on a thread and a runtime of its own.
-pub(crate) fn spawn_thread(task: impl Future<Output = ()> + Send + 'static) -> Result<(), ClientError> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(ClientError::system("start the network"))?;
-    let thread = std::thread::Builder::new().name("phalanx-client".to_owned()).spawn(move || runtime.block_on(task));
-    thread.map(|_| ()).map_err(ClientError::system("start a thread"))
-}
-
 /// Passes frames and datagrams between the session and one connection, until that is lost or the session is done.
 async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Result<(), ProtocolViolation> {
-    let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(()) };
+    let Some((mut send, mut receive)) = connection.open_stream().await else { return Ok(()) };
     let mut reader = FrameReader::default();
     let mut unsent = VecDeque::new();
     let mut timer = std::pin::pin!(sleep(Duration::ZERO));
@@ -248,9 +234,7 @@ async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Re
                 match transmit {
                     Transmit::Stream(frame) | Transmit::Bulk(frame) => unsent.push_back(frame),
                     // A datagram that can't be sent is as good as lost, which the protocol expects.
-                    Transmit::Datagram(datagram) => {
-                        let _ = connection.send_datagram(datagram);
-                    }
+                    Transmit::Datagram(datagram) => connection.offer_datagram(datagram),
                 }
             }
             session.next_timeout().into_iter().chain(wake_at).min().map(Instant::from_std)
@@ -261,20 +245,19 @@ async fn drive_connection(shared: &SharedSession, connection: &Connection) -> Re
         let has_unsent = !unsent.is_empty();
         tokio::select! {
             biased;
-            written = send.write_chunks(unsent.make_contiguous()), if has_unsent => {
-                let Ok(written) = written else { return Ok(()) };
-                unsent.drain(..written.chunks);
+            written = send.write_from(&mut unsent), if has_unsent => {
+                let Some(()) = written else { return Ok(()) };
             }
-            chunk = receive.read_chunk(usize::MAX, true) => {
-                let Ok(Some(chunk)) = chunk else { return Ok(()) };
-                reader.push(&chunk.bytes);
+            chunk = receive.next_bytes() => {
+                let Some(chunk) = chunk else { return Ok(()) };
+                reader.push(&chunk);
                 while let Some(frame) = reader.next_frame(MAX_HOST_FRAME_BYTES)? {
                     shared.lock().session.handle_frame(Instant::now().into_std(), &frame)?;
                     shared.incoming.notify_one();
                 }
             }
-            datagram = connection.read_datagram() => {
-                let Ok(datagram) = datagram else { return Ok(()) };
+            datagram = connection.next_datagram() => {
+                let Some(datagram) = datagram else { return Ok(()) };
                 shared.lock().session.handle_datagram(Instant::now().into_std(), &datagram)?;
                 shared.incoming.notify_one();
             }

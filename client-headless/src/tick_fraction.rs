@@ -1,9 +1,10 @@
 //! The interpolation factor between two ticks of an online match.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_protocol::ClientEvent;
+use web_time::Instant;
 
 /// How many recent tick intervals are used to estimate the next one. A host may run at any speed.
 const WINDOW_TICKS: usize = 15;

@@ -43,7 +43,6 @@ pub use phalanx_protocol::club::{
     RoomSeat, RoomSettings, RoomSummary,
 };
 use phalanx_protocol::{GameBuild, HostUrl, JoinUrl, MatchId, Password, SeatRequest, SubmitError};
-use tokio::runtime::Handle;
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::{mpsc, watch};
 
@@ -103,12 +102,13 @@ impl ClubClient {
     /// Starts to connect, with the network on a thread of its own. Failing to get in is an error of a later poll.
     pub fn connect(game: &impl Game, config: ClubClientConfig) -> Result<Self, ClientError> {
         let (client, network) = Self::new(game, config);
-        crate::network::spawn_thread(network.run())?;
+        crate::platform::spawn_network(network.run())?;
         Ok(client)
     }
 
     /// Like [`connect`](Self::connect), with the network as a task of the given runtime.
-    pub fn connect_on(runtime: &Handle, game: &impl Game, config: ClubClientConfig) -> Self {
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn connect_on(runtime: &tokio::runtime::Handle, game: &impl Game, config: ClubClientConfig) -> Self {
         let (client, network) = Self::new(game, config);
         runtime.spawn(network.run());
         client

@@ -6,13 +6,12 @@ use bytes::Bytes;
 use phalanx_protocol::club::ClubHello;
 use phalanx_protocol::club::limits::{KEEP_ALIVE, MAX_FRAME_BYTES};
 use phalanx_protocol::{FrameReader, GameBuild, ProtocolViolation};
-use quinn::Connection;
 use tokio::sync::{mpsc, watch};
-use tokio::time::{Instant, sleep};
 
 use super::ClubClientConfig;
 use crate::network::reconnect_plan;
-use crate::{ClientError, Dialer, Identity};
+use crate::platform::{Connection, Dialer, Instant, StreamReader, StreamWriter, Transport, sleep};
+use crate::{ClientError, Identity};
 
 /// How long a client that has been in the club tries to get back. It is as good as for ever.
 const RECONNECT_TIMEOUT: Duration = Duration::from_secs(365 * 86_400);
@@ -75,29 +74,29 @@ impl ClubNetwork {
     async fn drive(&mut self, connection: &Connection) -> Result<bool, ProtocolViolation> {
         // What was meant for the last connection may no longer make sense.
         while self.requests.try_recv().is_ok() {}
-        let proof = self.identity.borrow().proof_for(connection);
+        let proof = self.identity.borrow().proof_for(&connection.channel_binding());
         let hello = ClubHello {
             build: self.build.clone(),
             name: self.config.name.clone(),
             proof,
             password: self.config.password,
         };
-        let Ok((mut send, mut receive)) = connection.open_bi().await else { return Ok(false) };
+        let Some((mut send, mut receive)) = connection.open_stream().await else { return Ok(false) };
         let mut was_admitted = false;
         let write = async {
             let mut next = Some(hello.to_bytes());
             while let Some(frame) = next
-                && send.write_chunk(frame).await.is_ok()
+                && send.write_frame(frame).await.is_some()
             {
                 next = self.requests.recv().await;
             }
             // The host may have stopped reading, and its reason for closing is still to come.
-            connection.closed().await;
+            connection.wait_for_end().await;
         };
         let read = async {
             let mut frames = FrameReader::default();
-            while let Ok(Some(chunk)) = receive.read_chunk(usize::MAX, true).await {
-                frames.push(&chunk.bytes);
+            while let Some(chunk) = receive.next_bytes().await {
+                frames.push(&chunk);
                 while let Some(frame) = frames.next_frame(MAX_FRAME_BYTES)? {
                     was_admitted = true;
                     let _ = self.events.send(NetworkEvent::Frame(frame)).await;

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 use super::OfflineError;
+use crate::platform::Instant;
 
 /// The most time that a stalled game loop catches up on. The rest is dropped, so that the player misses nothing.
 const MAX_CATCH_UP: Duration = Duration::from_millis(250);

@@ -11,7 +11,6 @@ mod step;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use phalanx_lockstep::text::{distinct_names, sanitize};
 use phalanx_lockstep::{Game, GameError, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, StateHash, Tick, catch_panic};
@@ -19,6 +18,7 @@ use phalanx_match::{MatchCore, Sequencer};
 use phalanx_protocol::limits::{MAX_CHAT_CHARS, MAX_NAME_CHARS};
 use phalanx_protocol::{CommandId, Request, SeatStatus, Status, SubmitError};
 use phalanx_recording::{Header, Writer};
+use web_time::SystemTime;
 
 pub use self::clock::Pace;
 use self::clock::TickClock;

@@ -10,7 +10,7 @@ use phalanx_protocol::{HostPace, RateLimit};
 use quinn::AsyncUdpSocket;
 
 use crate::metrics::NoopMetricsSink;
-use crate::{ClubConfig, Disk, JobScheduler, MetricsSink, SystemDisk, TicketKeys, WorkerThreads};
+use crate::{BrowserConfig, ClubConfig, Disk, JobScheduler, MetricsSink, SystemDisk, TicketKeys, WorkerThreads};
 
 /// The settings of a [`Host`](crate::Host).
 #[derive(Clone, Debug)]
@@ -38,6 +38,8 @@ pub struct HostConfig {
     pub metrics: Arc<dyn MetricsSink>,
     /// The club, in which players create rooms and open matches themselves. By default, there is none.
     pub club: Option<ClubConfig>,
+    /// The settings for clients in browsers. By default, the host takes none.
+    pub browsers: Option<BrowserConfig>,
     /// The keys that sign join tickets. With them, every player needs a ticket. By default, players have their own keys.
     pub ticket_keys: Option<TicketKeys>,
     /// The name under which the host announces itself with mDNS, unless it listens on loopback. By default, it doesn't.
@@ -92,6 +94,7 @@ impl HostConfig {
             advertise: None,
             metrics: Arc::new(NoopMetricsSink),
             club: None,
+            browsers: None,
             ticket_keys: None,
             announce_as: None,
         }

@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use phalanx_lockstep::Game;
 use phalanx_lockstep::text::printable;
 use phalanx_protocol::{Fingerprint, HostUrl, MatchId};
+use tokio::sync::watch;
 use tracing::{error, warn};
 
 use crate::club::ClubTask;
@@ -16,7 +17,9 @@ use crate::matches::open::HostContext;
 use crate::matches::registry::MatchRegistry;
 use crate::net::admission::AdmissionControl;
 use crate::net::announcement::Announcement;
+use crate::net::browser::{BrowserGateway, WebCertificates};
 use crate::net::identity::Identity;
+use crate::net::quic_config::tls_config;
 use crate::net::quic_listener::QuicListener;
 use crate::players::authenticator::Authenticator;
 use crate::storage::folder::{DataFolder, FolderLayout};
@@ -34,6 +37,7 @@ pub struct Host<G> {
     launcher: Arc<MatchLauncher<G>>,
     listener: QuicListener,
     address: SocketAddr,
+    browsers: Option<BrowserGateway>,
     announcement: Mutex<Option<Announcement>>,
 }
 
@@ -55,7 +59,10 @@ impl<G: Game> Host<G> {
         let folder = Arc::new(DataFolder::open(&data, config.disk)?);
         let identity = Identity::load_or_create(&folder)?;
         let fingerprint = Fingerprint(identity.signer.public_key());
-        let listener = QuicListener::bind(listen, &identity)?;
+        let web_certificates =
+            config.browsers.as_ref().map(|browsers| WebCertificates::new(browsers.certificate_interval).map(Arc::new));
+        let web_certificates = web_certificates.transpose().map_err(HostError::system("make a certificate"))?;
+        let listener = QuicListener::bind(listen, &identity, web_certificates.clone())?;
         let address = listener.local_address().map_err(HostError::system("learn the socket's address"))?;
         let pools = ThreadPools::start(workers, config.job_scheduler)?;
         let (registry, club_receivers) = MatchRegistry::new(
@@ -66,6 +73,16 @@ impl<G: Game> Host<G> {
             fingerprint,
             &pools,
         );
+        let browsers = match config.browsers.zip(web_certificates) {
+            Some((browsers, certificates)) => Some(BrowserGateway {
+                tls: Arc::new(tls_config(&identity, None).map_err(HostError::system("set up TLS"))?),
+                certificates,
+                registry: Arc::clone(&registry),
+                origins: browsers.origins.into(),
+                is_closed: watch::Sender::new(false),
+            }),
+            None => None,
+        };
         let job_game = Arc::clone(&game);
         let context = HostContext {
             build: pools.matches.run(move || Ok(job_game.fingerprint())).await?,
@@ -81,13 +98,13 @@ impl<G: Game> Host<G> {
         let resumed = Self::resume_all(&launcher, keep).await?;
         launcher.spawn(ClubTask::new(&launcher, config.club, &resumed).run(club_receivers));
         // Accept connections only now, or a returning client would be told that its match is gone.
-        launcher.spawn(listener.clone().accept_all(Arc::clone(&registry)));
+        launcher.spawn(listener.clone().accept_all(Arc::clone(&registry), browsers.clone()));
         launcher.spawn(maintain_periodically(Arc::downgrade(&launcher.context.folder), registry));
         let announcement = config.announce_as.and_then(|name| {
             let started = Announcement::start(address, fingerprint, launcher.context.game.name(), &name);
             started.inspect_err(|error| warn!("the host is not announced on its network: {error}")).ok()?
         });
-        Ok((Self { launcher, listener, address, announcement: Mutex::new(announcement) }, resumed))
+        Ok((Self { launcher, listener, address, browsers, announcement: Mutex::new(announcement) }, resumed))
     }
 
     async fn resume_all(
@@ -164,6 +181,11 @@ impl<G: Game> Host<G> {
         &self.launcher.url
     }
 
+    /// The way in for browsers, if the host [takes them](HostConfig::browsers).
+    pub fn browser_gateway(&self) -> Option<BrowserGateway> {
+        self.browsers.clone()
+    }
+
     /// The address that the socket is bound to.
     pub fn address(&self) -> SocketAddr {
         self.address
@@ -182,6 +204,9 @@ impl<G: Game> Host<G> {
     /// Like [`shut_down`](Self::shut_down), for a host that is shared. Its data folder stays locked until it is dropped.
     pub async fn suspend(&self) {
         self.listener.close();
+        if let Some(browsers) = &self.browsers {
+            browsers.is_closed.send_replace(true);
+        }
         self.announcement.lock().unwrap_or_else(PoisonError::into_inner).take();
         // Restore deleted files while the matches still have their journals open.
         let context = Arc::clone(&self.launcher.context);

@@ -2,6 +2,7 @@
 
 pub(crate) mod admission;
 pub(crate) mod announcement;
+pub(crate) mod browser;
 pub(crate) mod connection;
 pub(crate) mod identity;
 pub(crate) mod peer_event;

@@ -10,9 +10,12 @@ use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig};
 use quinn_proto::HashedConnectionIdGenerator;
 use ring::hmac;
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
 use socket2::{Domain, Socket, Type};
 use tracing::{info, warn};
 
+use crate::net::browser::{H3_ALPN, WebCertificates};
 use crate::net::identity::Identity;
 use crate::{HostError, ListenSocket};
 
@@ -25,7 +28,11 @@ const DATAGRAM_SEND_BYTES: usize = 4 << 10;
 const MAX_WAITING_HANDSHAKES: usize = 1024;
 const HANDSHAKE_BUFFER_BYTES: u64 = 16 << 10;
 
-pub(crate) fn bind(listen: ListenSocket, identity: &Identity) -> Result<Endpoint, HostError> {
+pub(crate) fn bind(
+    listen: ListenSocket,
+    identity: &Identity,
+    web: Option<Arc<WebCertificates>>,
+) -> Result<Endpoint, HostError> {
     // With the same two keys, a restarted host tells its old clients at once that their connections are gone.
     let reset_key = hmac::Key::new(hmac::HMAC_SHA256, &identity.derive("phalanx stateless reset 1"));
     let id_key = identity.derive("phalanx connection ids 1");
@@ -33,7 +40,7 @@ pub(crate) fn bind(listen: ListenSocket, identity: &Identity) -> Result<Endpoint
     let mut config = EndpointConfig::new(Arc::new(reset_key));
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)));
 
-    let server = Some(server_config(identity).map_err(HostError::system("set up TLS"))?);
+    let server = Some(server_config(identity, web).map_err(HostError::system("set up TLS"))?);
     let runtime = Arc::new(TokioRuntime);
     match listen {
         ListenSocket::Udp(address) => udp_socket(address)
@@ -73,20 +80,51 @@ fn small_buffer_message(granted_bytes: usize) -> Option<String> {
     })
 }
 
-fn server_config(identity: &Identity) -> Result<ServerConfig, Box<dyn std::error::Error>> {
+/// The choice of a certificate: the short-lived one for a browser's HTTP/3, and otherwise the host's own.
+#[derive(Debug)]
+struct CertificateByProtocol {
+    own: Arc<CertifiedKey>,
+    web: Option<Arc<WebCertificates>>,
+}
+
+impl ResolvesServerCert for CertificateByProtocol {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        match &self.web {
+            Some(web) if !hello.alpn()?.any(|protocol| protocol == ALPN) => Some(web.in_use()),
+            _ => Some(Arc::clone(&self.own)),
+        }
+    }
+}
+
+/// The TLS settings with the host's own key. With `web`, they also serve HTTP/3.
+pub(crate) fn tls_config(
+    identity: &Identity,
+    web: Option<Arc<WebCertificates>>,
+) -> Result<rustls::ServerConfig, rustls::Error> {
     #[allow(deprecated, reason = "it only lacks post-quantum key exchange, and builds without CMake")]
     let provider = rustls::crypto::ring::default_provider();
+    let own = CertifiedKey::from_der(vec![identity.certificate.clone()], identity.key.clone_key().into(), &provider)?;
+    let protocols = [ALPN].into_iter().chain(web.is_some().then_some(H3_ALPN)).map(<[u8]>::to_vec).collect();
     let mut tls = rustls::ServerConfig::builder_with_provider(Arc::new(provider))
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
-        .with_single_cert(vec![identity.certificate.clone()], identity.key.clone_key().into())?;
-    tls.alpn_protocols = vec![ALPN.to_vec()];
+        .with_cert_resolver(Arc::new(CertificateByProtocol { own: Arc::new(own), web }));
+    tls.alpn_protocols = protocols;
     tls.send_tls13_tickets = 0;
+    Ok(tls)
+}
 
+fn server_config(
+    identity: &Identity,
+    web: Option<Arc<WebCertificates>>,
+) -> Result<ServerConfig, Box<dyn std::error::Error>> {
+    // A browser gives up unless the handshake allows HTTP/3's three streams. A native client's are never read.
+    let uni_streams: u8 = if web.is_some() { 3 } else { 0 };
+    let tls = tls_config(identity, web)?;
     let mut transport = TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(1u8.into())
-        .max_concurrent_uni_streams(0u8.into())
+        .max_concurrent_uni_streams(uni_streams.into())
         .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
         .receive_window(RECEIVE_WINDOW_BYTES.into())
         .send_window(SEND_WINDOW_BYTES)

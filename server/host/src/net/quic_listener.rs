@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use phalanx_protocol::limits::IDLE_TIMEOUT;
 use phalanx_protocol::{ChannelBinding, DisconnectCode, DisconnectReason, PeerAddress};
+use quinn::crypto::rustls::HandshakeData;
 use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
@@ -14,6 +15,7 @@ use tracing::debug;
 
 use crate::matches::registry::MatchRegistry;
 use crate::net::admission::{Admission, ConnectionPermit};
+use crate::net::browser::{BrowserGateway, H3_ALPN, WebCertificates};
 use crate::net::connection::serve_connection;
 use crate::net::identity::Identity;
 use crate::net::quic_config;
@@ -25,8 +27,12 @@ use crate::{HostError, ListenSocket, Metric};
 pub(crate) struct QuicListener(Endpoint);
 
 impl QuicListener {
-    pub(crate) fn bind(listen: ListenSocket, identity: &Identity) -> Result<Self, HostError> {
-        quic_config::bind(listen, identity).map(Self)
+    pub(crate) fn bind(
+        listen: ListenSocket,
+        identity: &Identity,
+        web: Option<Arc<WebCertificates>>,
+    ) -> Result<Self, HostError> {
+        quic_config::bind(listen, identity, web).map(Self)
     }
 
     pub(crate) fn local_address(&self) -> io::Result<SocketAddr> {
@@ -34,7 +40,7 @@ impl QuicListener {
     }
 
     /// Serves every connection. Dropping the future drops them all.
-    pub(crate) async fn accept_all(self, registry: Arc<MatchRegistry>) {
+    pub(crate) async fn accept_all(self, registry: Arc<MatchRegistry>, browsers: Option<BrowserGateway>) {
         let mut connections = JoinSet::new();
         while let Some(incoming) = self.0.accept().await {
             while connections.try_join_next().is_some() {}
@@ -45,7 +51,7 @@ impl QuicListener {
                 Instant::now().into_std(),
             ) {
                 Admission::Accept(permit) => {
-                    connections.spawn(handshake(incoming, permit, Arc::clone(&registry)));
+                    connections.spawn(handshake(incoming, permit, Arc::clone(&registry), browsers.clone()));
                 }
                 Admission::Retry => {
                     // It fails only for an address that is validated already.
@@ -70,13 +76,26 @@ impl QuicListener {
     }
 }
 
-async fn handshake(incoming: Incoming, permit: ConnectionPermit, registry: Arc<MatchRegistry>) {
+async fn handshake(
+    incoming: Incoming,
+    permit: ConnectionPermit,
+    registry: Arc<MatchRegistry>,
+    browsers: Option<BrowserGateway>,
+) {
     let address = incoming.remote_address();
     let source = PeerAddress::new(address.ip(), incoming.local_ip());
     match timeout(IDLE_TIMEOUT, incoming).await {
-        Ok(Ok(connection)) => serve_connection(connection, source, permit, &registry).await,
+        Ok(Ok(connection)) => match browsers.filter(|_| protocol_of(&connection).as_deref() == Some(H3_ALPN)) {
+            // Boxed, so that a native client's task does not have its size.
+            Some(browsers) => Box::pin(browsers.serve_web_transport(connection, permit, source)).await,
+            None => serve_connection(connection, source, permit, &registry).await,
+        },
         _ => debug!(%address, "a handshake failed"),
     }
+}
+
+fn protocol_of(connection: &Connection) -> Option<Vec<u8>> {
+    connection.handshake_data()?.downcast::<HandshakeData>().ok()?.protocol
 }
 
 impl Transport for Connection {

@@ -8,8 +8,8 @@ use phalanx_client::{ClientError, Dialer, DisconnectCode, DisconnectReason, Even
 use phalanx_host::{Sanction, SanctionTarget, SeatConfig, SeatToken, TicketKeys};
 use phalanx_lockstep::Audience;
 use phalanx_lockstep::testing::Tally;
-use phalanx_protocol::GameBuild;
 use phalanx_protocol::club::ClubHello;
+use phalanx_protocol::{ChannelBinding, GameBuild};
 use phalanx_soak::SimulatedNetwork;
 use quinn::ConnectionError;
 use serde_json::{Value, json};
@@ -68,7 +68,9 @@ async fn a_proof_is_good_only_on_the_connection_that_it_was_made_for() {
     let (harness, _data) = start_club().await;
     let mut dialer = Dialer::new(harness.host.url().clone(), harness.network.client(1)).unwrap();
     let connection = dialer.dial(Instant::now() + seconds(10)).await.unwrap();
-    let proof = identity(1).proof_for(&connection);
+    let mut binding = ChannelBinding([0; 32]);
+    connection.export_keying_material(&mut binding.0, ChannelBinding::TLS_LABEL, b"").unwrap();
+    let proof = identity(1).proof_for(&binding);
     let hello = ClubHello { build: GameBuild::of(&Tally::default()), name: "alice".to_owned(), proof, password: None }
         .to_bytes();
 
