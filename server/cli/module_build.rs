@@ -14,6 +14,14 @@ const TARGET: &str = "wasm32-unknown-unknown";
 /// A module is kept for ever and interpreted, so it is small and makes few calls. Overflow must panic as it does natively.
 const PROFILE: [&str; 5] = ["inherits='release'", "lto=true", "codegen-units=1", "strip=true", "overflow-checks=true"];
 
+/// What a module is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ModuleKind {
+    /// An archive, whose interpreter has no SIMD.
+    Archived,
+    Browser,
+}
+
 /// The options that say what to build.
 #[derive(Debug, clap::Args)]
 pub(crate) struct BuildArgs {
@@ -24,13 +32,17 @@ pub(crate) struct BuildArgs {
 
 impl BuildArgs {
     /// Builds the module, and returns its path.
-    pub(crate) fn build(&self) -> Result<PathBuf, Failure> {
-        // This also fetches the libraries, so that the folders of their sources exist.
-        let metadata = output_of(Command::new("cargo").args(["metadata", "--format-version", "1"]))?;
-        let flags = json!(path_remappings(&serde_json::from_str(&metadata)?));
+    pub(crate) fn build(&self, kind: ModuleKind) -> Result<PathBuf, Failure> {
+        let mut flags = path_remappings(&cargo_metadata()?);
+        // Each kind has a profile of its own, so that neither's flags make the other build again.
+        let profile = if kind == ModuleKind::Browser { "browser" } else { "module" };
+        if kind == ModuleKind::Browser {
+            flags.push("-Ctarget-feature=+simd128".to_owned());
+        }
+        let flags = json!(flags);
         let mut cargo = cargo_for_target()?;
-        cargo.args(["--target", TARGET, "--crate-type", "cdylib", "--profile", "module"]);
-        cargo.args(PROFILE.map(|setting| format!("--config=profile.module.{setting}")));
+        cargo.args(["--target", TARGET, "--crate-type", "cdylib", "--profile", profile]);
+        cargo.args(PROFILE.map(|setting| format!("--config=profile.{profile}.{setting}")));
         cargo.arg(format!("--config=target.{TARGET}.rustflags={flags}"));
         cargo.args(["--message-format", "json-render-diagnostics"]).args(&self.cargo_options);
         if self.cargo_options.is_empty() {
@@ -43,6 +55,16 @@ impl BuildArgs {
             files.filter_map(|file| Some(PathBuf::from(file.as_str().filter(|it| it.ends_with(".wasm"))?))).next_back();
         module.ok_or_else(|| Failure::could_not_run("cargo built no WebAssembly module"))
     }
+}
+
+/// Describes the workspace. This also fetches the libraries, so that the folders of their sources exist.
+pub(crate) fn cargo_metadata() -> Result<Value, Failure> {
+    Ok(serde_json::from_str(&output_of(Command::new("cargo").args(["metadata", "--format-version", "1"]))?)?)
+}
+
+/// The folder for the tools that a build installs.
+pub(crate) fn cache_folder() -> Result<PathBuf, Failure> {
+    Ok(dirs::cache_dir().ok_or_else(|| Failure::could_not_run("there is no cache folder"))?.join("phalanx"))
 }
 
 /// The flags that keep this machine's paths out of the module's messages. Of several that fit, the last applies.
@@ -70,8 +92,7 @@ fn cargo_for_target() -> Result<Command, Failure> {
         return Ok(cargo);
     }
     let version = rustc(&["--version"])?.split(' ').nth(1).unwrap_or_default().to_owned();
-    let cache = dirs::cache_dir().ok_or_else(|| Failure::could_not_run("there is no cache folder"))?;
-    let prefix = cache.join("phalanx").join(format!("rust-{version}"));
+    let prefix = cache_folder()?.join(format!("rust-{version}"));
     if !prefix.join("lib/rustlib/src").is_dir() {
         if output_of(Command::new("rustup").args(["target", "add", TARGET])).is_ok() {
             return Ok(cargo);
@@ -95,7 +116,7 @@ fn cargo_for_target() -> Result<Command, Failure> {
 }
 
 /// Runs a program, and returns what it printed. Its errors go to ours.
-fn output_of(command: &mut Command) -> Result<String, Failure> {
+pub(crate) fn output_of(command: &mut Command) -> Result<String, Failure> {
     let program = command.get_program().display().to_string();
     match command.stdin(Stdio::null()).stderr(Stdio::inherit()).output() {
         Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned()),

@@ -43,13 +43,13 @@ impl BrowserArgs {
     /// Binds the page's port and runs `show`, which is to call [`print_url`] and to end when it is told to stop.
     pub(crate) fn serve(
         &self,
-        show: impl AsyncFnOnce(Viewer, StopFuture<'_>) -> Result<(), Failure>,
+        show: impl AsyncFnOnce(Viewer, &str, StopFuture<'_>) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         block_on(async {
             let mut signals = Signals::listen()?.with_hangup()?;
             let status = Cell::new(0);
-            let viewer = Viewer::bind(self.port.unwrap_or(0)).await?;
-            show(viewer, Box::pin(async { status.set(signals.next().await as u8) })).await?;
+            let (viewer, server) = Viewer::bind(self.port.unwrap_or(0)).await?;
+            show(viewer, server.url(), Box::pin(async { status.set(signals.next().await as u8) })).await?;
             Err(Failure::Interrupted(status.get()))
         })
     }
@@ -82,7 +82,7 @@ impl LiveArgs {
         join: impl FnOnce() -> Result<LiveMatch<G>, Failure>,
     ) -> Result<(), Failure> {
         check(&*game)?;
-        self.page.serve(async |viewer, stop| {
+        self.page.serve(async |viewer, url, stop| {
             let live_match = join()?;
             let mut recorder = LiveMatchRecorder {
                 output,
@@ -90,7 +90,7 @@ impl LiveArgs {
                 file: ReplayFile::new(&self.out, name),
                 last_write_ok: None,
                 seat_token,
-                pending_url: Some(viewer.url().to_owned()),
+                pending_url: Some(url.to_owned()),
             };
             if !matches!(live_match, LiveMatch::Online(_))
                 && let Some(url) = recorder.pending_url.take()
@@ -165,7 +165,7 @@ impl MatchObserver for LiveMatchRecorder<'_> {
         self.last_write_ok = None;
     }
 
-    fn store_replay(&mut self, replay: &[u8]) -> Result<String, String> {
+    fn store_replay(&mut self, replay: &[u8]) -> Result<Option<String>, String> {
         let file = match self.file.finish(replay) {
             Ok(path) => path.display().to_string(),
             Err(error) => {
@@ -178,6 +178,6 @@ impl MatchObserver for LiveMatchRecorder<'_> {
         let _ = self
             .output
             .emit_if_open(&json!({"event": "replay_saved", "file": file}), format_args!("the replay is {file}"));
-        Ok(file)
+        Ok(Some(file))
     }
 }

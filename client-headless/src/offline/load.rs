@@ -39,25 +39,37 @@ impl<G: Game> Offline<G> {
     /// A save of an earlier version is [upgraded](Game::upgrade). If the snapshot can't be restored, the match is simulated
     /// from an earlier one.
     pub fn load(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
-        Self::open(game, path.as_ref(), pace, AcceptedFiles::Save)
+        Self::open(game, path.as_ref(), read_file(path.as_ref()), pace, AcceptedFiles::Save)
     }
 
     /// Like [`load`](Self::load), and also takes a [replay](Self::replay) that is truncated or aborted.
     ///
     /// From a replay it continues after the last complete turn, and the bots start afresh.
     pub fn resume(game: Arc<G>, path: impl AsRef<Path>, pace: Pace) -> Result<Self, OfflineError> {
-        Self::open(game, path.as_ref(), pace, AcceptedFiles::SaveOrReplay)
+        Self::open(game, path.as_ref(), read_file(path.as_ref()), pace, AcceptedFiles::SaveOrReplay)
     }
 
-    fn open(game: Arc<G>, path: &Path, pace: Pace, accepted: AcceptedFiles) -> Result<Self, OfflineError> {
-        let loaded = catch_panic(|| Self::read(game, path, accepted)).unwrap_or_else(|panicked| Err(panicked.into()));
+    /// Like [`resume`](Self::resume), for a file that has been read already.
+    #[doc(hidden)]
+    pub fn resume_bytes(game: Arc<G>, path: &Path, bytes: Vec<u8>, pace: Pace) -> Result<Self, OfflineError> {
+        Self::open(game, path, Ok(bytes), pace, AcceptedFiles::SaveOrReplay)
+    }
+
+    fn open(
+        game: Arc<G>,
+        path: &Path,
+        bytes: Result<Vec<u8>, SaveFault>,
+        pace: Pace,
+        accepted: AcceptedFiles,
+    ) -> Result<Self, OfflineError> {
+        let loaded =
+            catch_panic(|| Self::read(game, path, bytes?, accepted)).unwrap_or_else(|panicked| Err(panicked.into()));
         let mut offline = loaded.map_err(|fault| OfflineError::Load { path: path.to_owned(), fault })?;
         offline.set_pace(pace)?;
         Ok(offline)
     }
 
-    fn read(game: Arc<G>, path: &Path, accepted: AcceptedFiles) -> Result<Self, SaveFault> {
-        let mut bytes = read_file(path)?;
+    fn read(game: Arc<G>, path: &Path, mut bytes: Vec<u8>, accepted: AcceptedFiles) -> Result<Self, SaveFault> {
         let header = read_header(&bytes)?;
         let read = |seeker: &mut Seeker| read_records(path, &bytes, accepted, seeker);
         let (FileContents { position, mut session, mut versions }, Resumed { core, setup, upgrade }) =

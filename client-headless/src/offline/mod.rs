@@ -24,6 +24,7 @@ pub use self::clock::Pace;
 use self::clock::TickClock;
 pub use self::error::{OfflineError, SaveFault};
 use self::originals::Originals;
+pub use self::save::write_save_file;
 use self::seat::OfflineSeat;
 pub use self::seat::Participant;
 use self::step::IN_MEMORY;

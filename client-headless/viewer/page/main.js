@@ -24,6 +24,7 @@ import { startLobby } from "./panels/lobby.js";
 import { startMarks } from "./panels/marks.js";
 import { startMenu } from "./panels/menu.js";
 import { drawMinimap, startMinimap } from "./panels/minimap.js";
+import { startOpenReplay } from "./panels/open_replay.js";
 import { startOutage } from "./panels/outage.js";
 import { startPlayers } from "./panels/players.js";
 import { startResult } from "./panels/result.js";
@@ -69,7 +70,7 @@ for (const start of [startMinimap, startAlarm, startPlayers, startInspector, sta
   start();
 for (const start of [startSwitches, startTimeline, startMarks, startChat, startBanner, startOutage, startSound])
   start();
-for (const start of [startLobby, startClub, startVote, startMenu, startResult, startHelp, startPointer, startKeys])
+for (const start of [startLobby, startClub, startVote, startOpenReplay, startMenu, startResult, startHelp, startPointer, startKeys])
   start();
 connect();
 requestAnimationFrame(animate);

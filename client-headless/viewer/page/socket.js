@@ -1,29 +1,29 @@
-// The socket to the program.
+// The socket to the program, or to the worker that runs in its place.
 
 import { Frame } from "./frame.js";
 import { toast } from "./panels/toast.js";
+import { RUNTIME } from "./runtime.js";
 import { emit, legendOf, state } from "./state.js";
+import { TURNED_AWAY, WorkerSocket } from "./worker/socket.js";
 
 const RETRY_MS = 1000;
 const MAX_LOG_ENTRIES = 200;
-/** The close code with which the program turns a tab away. */
-const TURNED_AWAY = 1008;
 
-/** @type {WebSocket | null} */
+/** @type {WebSocket | WorkerSocket | null} */
 let socket = null;
 let owesReady = false;
 
 export function connect() {
   const url = new URL("socket", location.href);
   url.protocol = "ws:";
-  socket = new WebSocket(url);
+  socket = RUNTIME === "program" ? new WebSocket(url) : new WorkerSocket();
   socket.binaryType = "arraybuffer";
   socket.onopen = () => {
     [state.lost, state.log] = [null, []];
     send({ type: "ready" });
   };
-  socket.onmessage = ({ data }) => (typeof data === "string" ? readText(data) : readFrame(data));
-  socket.onclose = ({ code, reason }) => {
+  socket.onmessage = (/** @type {{data: string | ArrayBuffer}} */ { data }) => (typeof data === "string" ? readText(data) : readFrame(data));
+  socket.onclose = (/** @type {{code: number, reason: string}} */ { code, reason }) => {
     state.lost = code === TURNED_AWAY ? reason : "The program has stopped, or can't be reached.";
     emit("status");
     if (code !== TURNED_AWAY && state.status?.phase !== "failed") setTimeout(connect, RETRY_MS);
@@ -49,6 +49,14 @@ export function act(action, fields) {
   const wasSent = send({ type: "act", action: { do: action, ...fields } });
   if (!wasSent) toast("That was not sent, because the program can't be reached.");
   return wasSent;
+}
+
+/**
+ * Shows a replay in place of whatever is open. Only a worker can.
+ * @param {Blob} file
+ */
+export function openReplay(file) {
+  if (socket instanceof WorkerSocket) socket.openReplay(file);
 }
 
 /** Requests the next frame. Called once the last has been drawn, so that frames come no faster than they are used. */

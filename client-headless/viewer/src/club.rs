@@ -1,17 +1,19 @@
 //! The club source: a host's rooms and lobbies, and one match of theirs after another.
 
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_client::club::{COUNTDOWN, ClubClient, ClubClientConfig, ClubEvent, ClubRequest, RoomPhase};
 use phalanx_client::{Client, ClientConfig, ClientError, DisconnectCode, HostUrl, Identity, MatchId, Password};
 use phalanx_lockstep::Game;
 use serde_json::{Value, json};
+use web_time::Instant;
 
 use crate::ViewerError;
 use crate::live::{LiveSession, LiveSource, SharedObserver};
 use crate::message::{ClubUserAction, UserAction};
-use crate::server::Download;
+use crate::source::Download;
 use crate::source::{CurrentState, EventLog, Source, VersionedMessage};
 
 /// How often the club's connection is polled.
@@ -23,7 +25,7 @@ const IDENTITY_INTERVAL: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct ClubLogin {
     /// Reads the player's key or ticket. Its error is a message for the user.
-    pub identity: Arc<dyn Fn() -> Result<Identity, String>>,
+    pub identity: Rc<dyn Fn() -> Result<Identity, String>>,
     /// The player's name. If it is empty and the host does not know the player, the page asks for one.
     pub name: String,
     /// The club's password. If the host needs another, the page asks for it.
@@ -34,7 +36,7 @@ pub struct ClubLogin {
 
 /// Why there is no connection to the club.
 #[derive(serde::Serialize)]
-struct LoginFailure {
+pub(crate) struct LoginFailure {
     reason: String,
     needs_name: bool,
     needs_password: bool,
@@ -200,8 +202,7 @@ impl<'a, G: Game> ClubSource<'a, G> {
 }
 
 fn connect(game: &impl Game, url: &HostUrl, login: &ClubLogin) -> Result<ClubClient, LoginFailure> {
-    let identity =
-        (login.identity)().map_err(|reason| LoginFailure { reason, needs_name: false, needs_password: false })?;
+    let identity = (login.identity)()?;
     let mut config = ClubClientConfig::new(url.clone(), identity);
     config.name.clone_from(&login.name);
     config.password = login.password;
@@ -209,7 +210,13 @@ fn connect(game: &impl Game, url: &HostUrl, login: &ClubLogin) -> Result<ClubCli
     ClubClient::connect(game, config).map_err(|error| failure_of(&error))
 }
 
-fn failure_of(error: &ClientError) -> LoginFailure {
+impl From<String> for LoginFailure {
+    fn from(reason: String) -> Self {
+        Self { reason, needs_name: false, needs_password: false }
+    }
+}
+
+pub(crate) fn failure_of(error: &ClientError) -> LoginFailure {
     let code = if let ClientError::Disconnected(reason) = error { Some(reason.kind) } else { None };
     LoginFailure {
         reason: error.to_string(),

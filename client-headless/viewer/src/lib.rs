@@ -18,12 +18,13 @@
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), ViewerError> {
-//! let viewer = Viewer::bind(0).await?;
-//! assert!(viewer.url().starts_with("http://127.0.0.1:"));
+//! let (_viewer, server) = Viewer::bind(0).await?;
+//! assert!(server.url().starts_with("http://127.0.0.1:"));
 //! # Ok(())
 //! # }
 //! ```
 
+#[cfg(not(target_arch = "wasm32"))]
 mod access;
 mod club;
 mod error;
@@ -35,13 +36,34 @@ mod message;
 mod minimap;
 mod offline;
 mod replay;
+#[cfg(not(target_arch = "wasm32"))]
 mod server;
 mod source;
 mod tab;
+#[cfg(target_arch = "wasm32")]
+mod worker;
 
 pub use club::ClubLogin;
 pub use error::ViewerError;
 pub use live::MatchObserver;
 pub use main_loop::{LiveMatch, Viewer};
-pub use offline::{MatchChoice, NewMatchError, OfflineConfig, REPLAY_NAME};
+pub use offline::{MatchChoice, MatchFolder, NewMatchError, OfflineConfig, REPLAY_NAME};
 pub use replay::IndexedReplay;
+#[cfg(not(target_arch = "wasm32"))]
+pub use server::{PAGE, PageServer, content_type};
+#[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
+pub use worker::start_worker;
+
+/// Makes the crate a game's browser module, when it is built for WebAssembly.
+#[macro_export]
+macro_rules! export {
+    ($game:expr) => {
+        #[cfg(target_arch = "wasm32")]
+        #[allow(unsafe_code, reason = "the worker's script calls it by name")]
+        #[unsafe(no_mangle)]
+        extern "C" fn phalanx_start_worker() {
+            $crate::start_worker($game);
+        }
+    };
+}

@@ -2,28 +2,23 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
 use phalanx_client::{Client, HostUrl, Offline};
 use phalanx_lockstep::Game;
-use tokio::net::TcpListener;
 use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::access::AccessToken;
 use crate::club::ClubSource;
 use crate::live::{LiveSession, LiveSource, SharedObserver};
 use crate::message::{TabEvent, TabMessage, UserAction};
 use crate::offline::OfflineSource;
 use crate::replay::ReplaySource;
-use crate::server::Download;
-use crate::source::Source;
+use crate::source::{Download, Source};
 use crate::tab::{SourceChange, Tab};
-use crate::{ClubLogin, IndexedReplay, MatchObserver, OfflineConfig, ViewerError, server};
+#[cfg(target_arch = "wasm32")]
+use crate::worker::sleep_for;
+use crate::{ClubLogin, IndexedReplay, MatchObserver, OfflineConfig, ViewerError};
 
 /// The capacity of the queue from the tabs. When it is full, their sockets wait.
 const INBOX_MESSAGES: usize = 64;
@@ -41,34 +36,18 @@ pub enum LiveMatch<G: Game> {
     Club(HostUrl, ClubLogin),
 }
 
-/// The viewer's HTTP server, on loopback. It needs a tokio runtime with a worker thread, since the caller's thread
-/// simulates.
+/// The main loop's side of the page's tabs.
 #[derive(Debug)]
 pub struct Viewer {
-    url: String,
     inbox: mpsc::Receiver<TabEvent>,
-    download: Download,
-    server: JoinHandle<()>,
+    pub(crate) download: Download,
 }
 
 impl Viewer {
-    /// Listens on a port of 127.0.0.1. Port 0 picks a free one.
-    pub async fn bind(port: u16) -> Result<Self, ViewerError> {
-        let refused = |cause| ViewerError::Listen { port, cause };
-        let listener = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await.map_err(refused)?;
-        let token = AccessToken::random()?;
+    /// Creates a viewer, and the channel for its tabs' events.
+    pub(crate) fn new() -> (Self, mpsc::Sender<TabEvent>) {
         let (sender, inbox) = mpsc::channel(INBOX_MESSAGES);
-        let download = Download::default();
-        let url = format!("http://{}/{}/", listener.local_addr().map_err(refused)?, token.as_str());
-        let router = server::router(token, sender, download.clone());
-        // Frames are small and wanted at once.
-        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        Ok(Self { url, inbox, download, server: tokio::spawn(async { _ = axum::serve(listener, router).await }) })
-    }
-
-    /// The page's address. Whoever has it can watch and give orders.
-    pub fn url(&self) -> &str {
-        &self.url
+        (Self { inbox, download: Download::default() }, sender)
     }
 
     /// Shows a replay until `stop`.
@@ -142,26 +121,23 @@ impl Viewer {
             }
         };
         main_loop.source.finish();
-        let deadline = Instant::now() + ERROR_LINGER;
+        let mut lingered = std::pin::pin!(sleep_for(ERROR_LINGER));
         while result.is_err() && !main_loop.tabs.is_empty() {
             main_loop.refresh();
-            let Ok(Some(message)) = timeout_at(deadline, self.inbox.recv()).await else { break };
-            main_loop.handle(message);
+            tokio::select! {
+                Some(message) = self.inbox.recv() => main_loop.handle(message),
+                () = &mut lingered => break,
+            }
         }
         result
     }
 }
 
-impl Drop for Viewer {
-    fn drop(&mut self) {
-        self.server.abort();
-    }
-}
-
 /// Sleeps unless the time is zero. A timer rounds up to a millisecond, which a source that is behind can't spare.
+#[cfg(not(target_arch = "wasm32"))]
 async fn sleep_for(idle_time: Duration) {
     if !idle_time.is_zero() {
-        sleep(idle_time).await;
+        tokio::time::sleep(idle_time).await;
     }
 }
 

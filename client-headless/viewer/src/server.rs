@@ -1,5 +1,6 @@
 //! The HTTP server for the page's files and the tabs' WebSockets. None of this touches a simulation.
 
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,23 +11,25 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use bytes::Bytes;
+use axum::serve::ListenerExt;
 use include_dir::{Dir, include_dir};
-use tokio::sync::{Semaphore, mpsc, watch};
+use tokio::net::TcpListener;
+use tokio::sync::{Semaphore, mpsc};
+use tokio::task::JoinHandle;
 
 use crate::access::AccessToken;
 use crate::message::{TabEvent, TabMessage, TabUpdate};
+use crate::source::Download;
+use crate::{Viewer, ViewerError};
 
-static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/page");
+/// The page's files.
+pub static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/page");
 
 const MAX_TABS: usize = 16;
 /// Room for the ids of the largest selection.
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// The content security policy: the page runs only its own files, connects only to this server, and can't be framed.
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-
-/// The replay of a match that has ended, which the server offers for download.
-pub(crate) type Download = watch::Sender<Option<Bytes>>;
 
 /// The state that the HTTP handlers share.
 pub(crate) struct ServerState {
@@ -37,7 +40,43 @@ pub(crate) struct ServerState {
     next_tab_id: AtomicU64,
 }
 
-pub(crate) fn router(token: AccessToken, inbox: mpsc::Sender<TabEvent>, download: Download) -> Router {
+impl Viewer {
+    /// Serves the page on a port of 127.0.0.1. Port 0 picks a free one. It needs a tokio runtime with a worker thread,
+    /// since the caller's thread simulates.
+    pub async fn bind(port: u16) -> Result<(Self, PageServer), ViewerError> {
+        let refused = |cause| ViewerError::Listen { port, cause };
+        let listener = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await.map_err(refused)?;
+        let token = AccessToken::random()?;
+        let (viewer, inbox) = Self::new();
+        let url = format!("http://{}/{}/", listener.local_addr().map_err(refused)?, token.as_str());
+        let router = router(token, inbox, viewer.download.clone());
+        // Frames are small and wanted at once.
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        Ok((viewer, PageServer { url, task: tokio::spawn(async { _ = axum::serve(listener, router).await }) }))
+    }
+}
+
+/// The HTTP server of a [`Viewer`]. Dropping it stops it.
+#[derive(Debug)]
+pub struct PageServer {
+    url: String,
+    task: JoinHandle<()>,
+}
+
+impl PageServer {
+    /// The page's address. Whoever has it can watch and give orders.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+}
+
+impl Drop for PageServer {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+fn router(token: AccessToken, inbox: mpsc::Sender<TabEvent>, download: Download) -> Router {
     let state = Arc::new(ServerState {
         token,
         inbox,
@@ -73,13 +112,19 @@ async fn admit(State(state): State<Arc<ServerState>>, request: Request, next: Ne
     response
 }
 
-fn file(name: &str) -> Response {
-    let kind = match name.rsplit('.').next() {
+/// The media type of one of the page's files.
+pub fn content_type(name: &str) -> &'static str {
+    match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
+        Some("wasm") => "application/wasm",
         _ => "text/javascript; charset=utf-8",
-    };
+    }
+}
+
+fn file(name: &str) -> Response {
+    let kind = content_type(name);
     let found = |file: &'static include_dir::File| ([(header::CONTENT_TYPE, kind)], file.contents()).into_response();
     PAGE.get_file(name).map_or_else(|| StatusCode::NOT_FOUND.into_response(), found)
 }

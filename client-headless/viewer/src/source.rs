@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use bytes::Bytes;
 use phalanx_lockstep::{Game, MatchSetup, PlayerId, StateHash};
 use serde_json::Value;
+use tokio::sync::watch;
 
 use crate::ViewerError;
 use crate::ghosts::Ghosts;
@@ -15,6 +17,9 @@ use crate::message::UserAction;
 pub(crate) const TIME_SLICE: Duration = Duration::from_millis(15);
 /// How often an idle source is polled.
 pub(crate) const IDLE_INTERVAL: Duration = Duration::from_millis(100);
+
+/// The replay of a match that has ended, which the page offers for download.
+pub(crate) type Download = watch::Sender<Option<Bytes>>;
 
 /// A source of simulation states to draw: a live match or a replay.
 pub(crate) trait Source<G: Game> {

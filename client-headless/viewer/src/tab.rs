@@ -1,11 +1,12 @@
 //! One browser tab: its viewport, and what it has been sent.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_lockstep::{Game, Narrator, Panicked, PlayerId, Simulation, Tick, catch_panic};
 use phalanx_scene::Viewpoint;
 use serde_json::json;
 use tokio::sync::mpsc;
+use web_time::Instant;
 
 use crate::frame::{self, FrameOptions};
 use crate::message::{TabMessage, TabUpdate, UnitFilter};

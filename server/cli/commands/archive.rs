@@ -19,7 +19,7 @@ use super::replay::{check_regular_file, failure};
 use super::verify::{replays_at, verify_file};
 use crate::context::CommandContext;
 use crate::failure::Failure;
-use crate::module_build::BuildArgs;
+use crate::module_build::{BuildArgs, ModuleKind};
 
 /// The file in the archive's folder that builds its modules into a program.
 const LIST_FILE: &str = "list.rs";
@@ -47,7 +47,7 @@ pub(crate) fn run(args: &Args, context: &CommandContext) -> Result<(), Failure> 
             replays.push((open_index(&replay)?, replay, path.is_dir()));
         }
     }
-    let path = args.module.clone().map_or_else(|| args.build.build(), Ok)?;
+    let path = args.module.clone().map_or_else(|| args.build.build(ModuleKind::Archived), Ok)?;
     let (module, bytes) = read_module(&path)?;
     let (game, version) = (module.name(), module.version());
     // A folder may hold other games and versions too. A replay that is named has to fit.

@@ -5,6 +5,7 @@ mod archive;
 mod bench;
 mod bot;
 mod build_module;
+mod build_web;
 mod completions;
 mod demo;
 mod identity;
@@ -17,6 +18,7 @@ mod play;
 mod replay;
 mod serve;
 mod sim;
+mod site;
 mod soak;
 mod spectate;
 mod sync_test;
@@ -54,6 +56,8 @@ pub(crate) enum Command {
     Sim(sim::Args),
     Archive(archive::Args),
     BuildModule(build_module::Args),
+    BuildWeb(build_web::Args),
+    Site(site::Args),
     Completions(completions::Args),
 }
 
@@ -82,6 +86,8 @@ impl Command {
             Self::Path(args) => path::run(args, context),
             Self::Sim(args) => sim::run(args, context),
             Self::Archive(args) => archive::run(&args, context),
+            Self::BuildWeb(args) => build_web::run(&args, context),
+            Self::Site(args) => site::run(&args, context),
             Self::BuildModule(args) => build_module::run(&args, context),
         }
     }

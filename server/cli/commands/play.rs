@@ -1,6 +1,7 @@
 //! `phalanx play`.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use phalanx_client::{HostUrl, JoinUrl, Offline, Pace};
@@ -81,7 +82,7 @@ fn club_login(args: &Args) -> Result<ClubLogin, Failure> {
     }
     let identity = args.join.identity.clone();
     Ok(ClubLogin {
-        identity: Arc::new(move || identity.or_own().map_err(|failure| failure.to_string())),
+        identity: Rc::new(move || identity.or_own().map_err(|failure| failure.to_string())),
         name: args.name.clone().unwrap_or_default(),
         password: args.join.password.read()?,
         connect_timeout: args.join.connect_timeout(),
@@ -125,6 +126,6 @@ fn offline_config(game: &impl Game, args: &Args) -> Result<OfflineConfig, Failur
         },
         searches_lan: !args.no_mdns,
         options,
-        folder: args.live.out.clone(),
+        folder: Rc::new(args.live.out.clone()),
     })
 }

@@ -40,8 +40,8 @@ pub(crate) fn run(game: impl Game, args: Args, context: &CommandContext) -> Resu
     let version = version.map_err(|error| Failure::could_not_run(format!("{}: {error}", path.display())))?;
     page::check(&version)?;
     let signer = KnownHosts::load().signer(recording.signer().map(Fingerprint));
-    args.page.serve(async |viewer, stop| {
-        page::print_url(viewer.url(), context.output)?;
+    args.page.serve(async |viewer, url, stop| {
+        page::print_url(url, context.output)?;
         context.output.print_text(format_args!("{}: {signer}", path.display()))?;
         viewer.replay(Arc::new(version), recording, stop).await.map_err(to_failure)
     })

@@ -85,6 +85,7 @@ function describeReplay({ mode, replay, is_verified, problem }) {
     return is_verified ? "The replay's orders lead to this result." : "The replay is still being checked.";
   if (!replay) return "Fetching the replay…";
   if (replay.file) return `The replay is saved as ${replay.file}.`;
+  if (!replay.problem) return "";
   if (!replay.is_withheld)
     return sentence(`The replay could not be ${replay.is_there ? "saved" : "fetched"}: ${replay.problem}`);
   return "The match may be resumed, so the host keeps its replay. Once an admin releases it, phalanx replay fetch gets it.";

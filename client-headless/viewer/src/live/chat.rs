@@ -1,10 +1,11 @@
 //! The player's chat lines, from when they are typed until the host repeats them or they are known to have failed.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_client::Request;
 use phalanx_lockstep::Audience;
 use serde::Serialize;
+use web_time::Instant;
 
 /// The most lines that wait at a time. A host takes that many at once.
 const MAX_LINES: usize = 10;

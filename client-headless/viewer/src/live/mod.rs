@@ -6,7 +6,7 @@ mod session;
 mod status;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use phalanx_client::{Event, MAX_CHAT_CHARS, Offline, Pace, ReplayError, Request, TransferError};
@@ -15,6 +15,7 @@ use phalanx_lockstep::{
     Audience, Game, Interpreter, MatchEnd, MatchSetup, Note, NoteKind, PlayerId, Simulation, catch_panic,
 };
 use serde_json::{Value, json};
+use web_time::Instant;
 
 use self::chat::{ChatLine, ChatOutbox};
 pub(crate) use self::pending::PendingOrders;
@@ -24,7 +25,7 @@ use crate::ViewerError;
 use crate::ghosts::GhostTracker;
 use crate::message::UserAction;
 use crate::replay::SPEEDS;
-use crate::server::Download;
+use crate::source::Download;
 use crate::source::{CurrentState, EventLog, IDLE_INTERVAL, Source, TIME_SLICE};
 
 /// How often a running match is polled. A turn waits for this at most.

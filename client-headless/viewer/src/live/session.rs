@@ -13,8 +13,8 @@ pub trait MatchObserver {
     /// Called with an offline match's replay so far, whenever that may have grown and before the page shows it.
     fn on_replay_grown(&mut self, replay: &[u8]);
 
-    /// Stores the finished replay. Returns its location, or why it could not be stored.
-    fn store_replay(&mut self, replay: &[u8]) -> Result<String, String>;
+    /// Stores the finished replay. Returns its file, if it has one that a user can find, or why it could not be stored.
+    fn store_replay(&mut self, replay: &[u8]) -> Result<Option<String>, String>;
 
     /// Called if the replay could not be fetched from the host.
     fn replay_unavailable(&mut self, reason: &ReplayError);

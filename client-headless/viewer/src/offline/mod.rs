@@ -1,19 +1,24 @@
 //! The offline source: one match against bots after another, with the start screen, saving and loading.
 
+mod folder;
+mod host_search;
 mod new_match;
-mod stored;
+pub(crate) mod stored;
 
-use std::fs;
 use std::io::Cursor;
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_client::club::OfferedOption;
-use phalanx_client::{LanHost, LanSearch, Offline, Pace};
+use phalanx_client::{Offline, Pace};
 use phalanx_lockstep::{Game, Simulation, Tick};
 use phalanx_recording::{Playback, PlaybackStep};
 use serde_json::{Value, json};
+use web_time::Instant;
 
+pub use self::folder::MatchFolder;
+use self::host_search::HostSearch;
 pub use self::new_match::{MatchChoice, NewMatchError, OfflineConfig};
 pub use self::stored::REPLAY_NAME;
 use self::stored::{StoredMatch, StoredMatches};
@@ -34,10 +39,7 @@ pub(crate) struct OfflineSource<'a, G: Game> {
     files: StoredMatches,
     /// The last listing of `files`.
     stored: Vec<StoredMatch>,
-    /// The search for hosts, which runs while the start screen is shown.
-    search: Option<LanSearch>,
-    /// The hosts of this game that it has found.
-    hosts: Vec<LanHost>,
+    search: HostSearch,
     /// The `menu` message, with the choices, the stored matches and the hosts.
     menu: VersionedMessage,
     match_changes: u32,
@@ -51,12 +53,11 @@ impl<'a, G: Game> OfflineSource<'a, G> {
     pub(crate) fn new(live: LiveSource<'a, G>, config: OfflineConfig) -> Self {
         let mut source = Self {
             live,
+            search: HostSearch::new(config.searches_lan),
             config,
             choice_problem: None,
             files: StoredMatches::default(),
             stored: Vec::new(),
-            search: None,
-            hosts: Vec::new(),
             menu: VersionedMessage::default(),
             match_changes: 0,
             history: None,
@@ -107,33 +108,16 @@ impl<'a, G: Game> OfflineSource<'a, G> {
     fn list_stored(&mut self) {
         let game = Arc::clone(&self.live.game);
         let current = self.live.offline().map_or(&[][..], |offline| offline.replay());
-        self.stored = self.files.list(&self.config.folder, game.name(), current);
+        self.stored = self.files.list(&*self.config.folder, game.name(), current);
         self.publish_menu();
     }
 
-    fn poll_hosts(&mut self) {
-        if !self.config.searches_lan || !self.live.is_in_lobby() {
-            self.search = None;
-            return;
-        }
-        self.search = self.search.take().or_else(|| LanSearch::start().ok());
-        // A machine that can't search only has no hosts to offer.
-        self.config.searches_lan = self.search.is_some();
-        let mut hosts = self.search.as_mut().map(LanSearch::hosts).unwrap_or_default();
-        hosts.retain(|host| host.game == self.live.game.name());
-        if std::mem::replace(&mut self.hosts, hosts) != self.hosts {
-            self.publish_menu();
-        }
-    }
-
     fn publish_menu(&mut self) {
-        let host =
-            |host: &LanHost| json!({"name": host.name, "address": host.url.authority(), "url": host.url.to_string()});
         let seat_options = Vec::from_iter(self.live.game.seat_options().iter().map(OfferedOption::from));
         let menu = json!({
             "maps": self.config.maps, "strategies": self.live.game.strategies(), "choice": self.config.choice,
             "problem": self.choice_problem, "stored": self.stored, "seat_options": seat_options,
-            "hosts": Value::from_iter(self.hosts.iter().map(host)),
+            "hosts": self.search.hosts,
         });
         self.menu.replace(json!({"type": "menu", "menu": menu}).to_string());
     }
@@ -156,10 +140,10 @@ impl<'a, G: Game> OfflineSource<'a, G> {
     }
 
     fn save(&mut self) -> Result<(), String> {
-        let folder = &self.config.folder;
-        fs::create_dir_all(folder).map_err(|error| format!("cannot save to {}: {error}", folder.display()))?;
-        let path = stored::new_save_path(folder);
-        self.offline().save(&path).map_err(|error| error.to_string())?;
+        let folder = Rc::clone(&self.config.folder);
+        let name = stored::unused_name(&*folder, REPLAY_NAME, stored::SAVE_EXTENSION);
+        let path = folder.path(&name);
+        self.offline().save_with(&path, |parts| folder.write(&name, parts)).map_err(|error| error.to_string())?;
         self.live.log_event(json!({"event": "saved", "text": path.display().to_string()}));
         self.list_stored();
         Ok(())
@@ -168,15 +152,22 @@ impl<'a, G: Game> OfflineSource<'a, G> {
     fn load(&mut self, file: &str) -> Result<(), String> {
         // The page can't name any other file.
         let stored = self.stored.iter().find(|stored| stored.file == file).ok_or("there is no such saved match")?;
-        let offline =
-            Offline::resume(Arc::clone(&self.live.game), self.config.folder.join(&stored.file), Pace::REAL_TIME);
+        let path = self.config.folder.path(&stored.file);
+        let bytes = self
+            .config
+            .folder
+            .read(&stored.file)
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        let offline = Offline::resume_bytes(Arc::clone(&self.live.game), &path, bytes, Pace::REAL_TIME);
         self.replace_and_start(offline.map_err(|error| error.to_string())?)
     }
 }
 
 impl<G: Game> Source<G> for OfflineSource<'_, G> {
     fn advance(&mut self) -> Result<Duration, ViewerError> {
-        self.poll_hosts();
+        if self.search.poll(self.live.is_in_lobby(), self.live.game.name()) {
+            self.publish_menu();
+        }
         if self.history.is_some() {
             self.advance_history();
             return Ok(Duration::ZERO);

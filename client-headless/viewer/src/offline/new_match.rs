@@ -1,12 +1,14 @@
 //! Creates an offline match from the choices of the start screen.
 
-use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use phalanx_client::{Offline, OfflineError, Pace, Participant};
 use phalanx_lockstep::limits::MAX_PLAYERS;
 use phalanx_lockstep::{Game, GameError, MatchOptions, SeatChoices, TeamId};
 use serde::{Deserialize, Serialize};
+
+use super::MatchFolder;
 
 /// The settings of all offline matches in one run of the program.
 #[derive(Clone, Debug)]
@@ -22,7 +24,7 @@ pub struct OfflineConfig {
     /// The choices that the start screen begins with.
     pub choice: MatchChoice,
     /// The folder with the replays, where saves go too.
-    pub folder: PathBuf,
+    pub folder: Rc<dyn MatchFolder>,
     /// Whether the start screen looks for hosts on the local network.
     pub searches_lan: bool,
 }

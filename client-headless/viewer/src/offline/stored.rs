@@ -1,18 +1,17 @@
 //! The saves and the unfinished matches in the folder of replays.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::Path;
 
 use phalanx_lockstep::{EndStatus, StateHash};
 use phalanx_recording::{EXTENSION, Header, Index, Record};
 use serde::Serialize;
 
+use super::MatchFolder;
+
 /// The name of an offline match's replay, before any number and the extension.
 pub const REPLAY_NAME: &str = "offline";
-const SAVE_EXTENSION: &str = "save";
+pub(super) const SAVE_EXTENSION: &str = "save";
 /// The most saves, and the most replays, that are looked at. The newest come first.
 const MAX_FILES: usize = 100;
 
@@ -31,7 +30,7 @@ pub(super) struct StoredMatch {
 }
 
 /// A file's time of change and its name, which identify its contents.
-type FileKey = (SystemTime, String);
+type FileKey = (u64, String);
 
 /// What is known of one file.
 struct FileSummary {
@@ -47,7 +46,7 @@ pub(super) struct StoredMatches(BTreeMap<FileKey, Option<FileSummary>>);
 
 impl StoredMatches {
     /// Lists what a player of `game` can go on with, newest first. `current` is the replay of the match that is open.
-    pub(super) fn list(&mut self, folder: &Path, game: &str, current: &[u8]) -> Vec<StoredMatch> {
+    pub(super) fn list(&mut self, folder: &dyn MatchFolder, game: &str, current: &[u8]) -> Vec<StoredMatch> {
         let has_extension = |name: &str, wanted: &str| Path::new(name).extension().is_some_and(|it| it == wanted);
         let saves = newest_files(folder, |name| has_extension(name, SAVE_EXTENSION));
         let replays = newest_files(folder, |name| name.starts_with(REPLAY_NAME) && has_extension(name, EXTENSION));
@@ -74,8 +73,8 @@ impl StoredMatches {
     }
 }
 
-fn summarise(folder: &Path, (modified, file): &FileKey, game: &str) -> Option<FileSummary> {
-    let (index, hashes) = read(BufReader::new(File::open(folder.join(file)).ok()?))?;
+fn summarise(folder: &dyn MatchFolder, (modified, file): &FileKey, game: &str) -> Option<FileSummary> {
+    let (index, hashes) = read(&folder.read(file).ok()?)?;
     let Header { setup, seats, match_id, .. } = index.header();
     let is_decided = index.end().is_ok_and(|end| matches!(end.conclusion, EndStatus::Decided(_)));
     let stored = (match_id.is_empty() && setup.game == game && !is_decided).then(|| StoredMatch {
@@ -84,12 +83,12 @@ fn summarise(folder: &Path, (modified, file): &FileKey, game: &str) -> Option<Fi
         map: setup.map_name.clone(),
         players: seats.iter().map(|seat| seat.name.clone()).collect(),
         seconds: index.last_tick().0 / u32::from(setup.tick_rate.max(1)),
-        modified_unix_ms: modified.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64),
+        modified_unix_ms: *modified,
     });
     Some(FileSummary { stored, hashes })
 }
 
-fn read(replay: impl BufRead) -> Option<(Index, Vec<StateHash>)> {
+fn read(replay: &[u8]) -> Option<(Index, Vec<StateHash>)> {
     let mut hashes = Vec::new();
     let index = Index::build_with(replay, |record| {
         if let Record::Turn { hash, .. } = record {
@@ -99,19 +98,16 @@ fn read(replay: impl BufRead) -> Option<(Index, Vec<StateHash>)> {
     Some((index.ok()?, hashes))
 }
 
-/// A path for a save that replaces no other file.
-pub(super) fn new_save_path(folder: &Path) -> PathBuf {
-    let mut paths = (1u64..).map(|number| folder.join(format!("{REPLAY_NAME}-{number}.{SAVE_EXTENSION}")));
-    paths.find(|path| !path.exists()).unwrap_or_default()
+/// A name for a new file that replaces no other.
+pub(crate) fn unused_name(folder: &dyn MatchFolder, stem: &str, extension: &str) -> String {
+    let files = folder.list();
+    let mut names = (1u64..).map(|number| format!("{stem}-{number}.{extension}"));
+    names.find(|name| files.iter().all(|(_, taken)| taken != name)).unwrap_or_default()
 }
 
-fn newest_files(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<FileKey> {
-    let describe = |entry: fs::DirEntry| {
-        let name = entry.file_name().into_string().ok().filter(|name| is_wanted(name))?;
-        let metadata = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file)?;
-        Some((metadata.modified().ok()?, name))
-    };
-    let mut files = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe));
+fn newest_files(folder: &dyn MatchFolder, is_wanted: impl Fn(&str) -> bool) -> Vec<FileKey> {
+    let mut files = folder.list();
+    files.retain(|(_, name)| is_wanted(name));
     files.sort_by(|a, b| b.cmp(a));
     files.truncate(MAX_FILES);
     files

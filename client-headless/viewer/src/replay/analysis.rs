@@ -1,28 +1,30 @@
-//! The analysis of a whole replay, made by playing it once on a background thread: the charts, the battles, what each
+//! The analysis of a whole replay, made by playing it once in the background: the charts, the battles, what each
 //! player had scouted, and whether it verifies.
 
+use std::future::poll_fn;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::task::Poll;
+use std::time::Duration;
 
 use phalanx_lockstep::{Game, Note, PlayerId, Simulation, Tick, catch_panic};
 use phalanx_recording::{Rejected, ReplayFault};
 use phalanx_scene::Viewpoint;
 use serde::Serialize;
 use serde_json::{Value, json};
+use web_time::Instant;
 
 use super::IndexedReplay;
 use super::battles::BattleFinder;
 use super::problem::ReplayProblem;
 use crate::ghosts::{GhostTracker, Ghosts};
-use crate::source::VersionedMessage;
+use crate::source::{TIME_SLICE, VersionedMessage};
 
 /// The most samples in a chart: about one for every other pixel.
 const MAX_SAMPLES: u32 = 300;
 const MAX_NOTES: usize = 2000;
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(400);
 
-/// The latest results that the background thread has published.
+/// The latest results that the background task has published.
 #[derive(Default)]
 pub(super) struct PublishedResults {
     pub(super) message: VersionedMessage,
@@ -31,7 +33,7 @@ pub(super) struct PublishedResults {
     pub(super) is_verified: bool,
 }
 
-/// The handle of a background analysis. Dropping it stops the thread.
+/// The handle of a background analysis. Dropping it stops it.
 pub(super) struct ReplayAnalysis {
     latest: Arc<Mutex<PublishedResults>>,
     pub(super) ghosts: Ghosts,
@@ -55,8 +57,7 @@ impl ReplayAnalysis {
         let setup = &recording.header().setup;
         let mut tracker = GhostTracker::new(&*game, (0..setup.players() as u8).map(PlayerId));
         let ghosts = tracker.ghosts().clone();
-        // Without a thread there are no charts, and the replay plays all the same.
-        let _ = thread::Builder::new().name("phalanx-analysis".to_owned()).spawn(move || {
+        spawn(move || async move {
             let notes = &recording.overview.notes;
             let mut results = AnalysisResults {
                 done: Tick(0),
@@ -64,7 +65,14 @@ impl ReplayAnalysis {
                 battles: BattleFinder::new(recording.header().setup.tick_rate.into()),
                 notes: &notes[..notes.len().min(MAX_NOTES)],
             };
-            let verdict = catch_panic(|| results.analyse(&*game, &recording, &mut tracker, &published));
+            let verdict = {
+                let mut analysis = std::pin::pin!(results.analyse(&*game, &recording, &mut tracker, &published));
+                poll_fn(|context| {
+                    catch_panic(|| analysis.as_mut().poll(context))
+                        .map_or_else(|it| Poll::Ready(Err(it)), |it| it.map(Ok))
+                })
+                .await
+            };
             results.publish(&published, verdict.unwrap_or_else(|panicked| Err(ReplayFault::from(panicked).into())));
         });
         Self { latest, ghosts }
@@ -75,9 +83,28 @@ impl ReplayAnalysis {
     }
 }
 
+/// Runs a task on a thread of its own. Without one there are no charts, and the replay plays all the same.
+#[cfg(not(target_arch = "wasm32"))]
+fn spawn<F: Future<Output = ()>>(task: impl FnOnce() -> F + Send + 'static) {
+    let thread = std::thread::Builder::new().name("phalanx-analysis".to_owned());
+    let _ =
+        thread.spawn(|| tokio::runtime::Builder::new_current_thread().build().map(|runtime| runtime.block_on(task())));
+}
+
+#[cfg(target_arch = "wasm32")]
+fn spawn<F: Future<Output = ()> + 'static>(task: impl FnOnce() -> F) {
+    wasm_bindgen_futures::spawn_local(task());
+}
+
+/// Lets the playback have its turn, where the two share a thread.
+async fn yield_now() {
+    #[cfg(target_arch = "wasm32")]
+    crate::worker::sleep_for(Duration::ZERO).await;
+}
+
 impl AnalysisResults<'_> {
     /// Plays the replay as far as it goes. Returns whether it has been verified to its end.
-    fn analyse<G: Game>(
+    async fn analyse<G: Game>(
         &mut self,
         game: &G,
         recording: &IndexedReplay,
@@ -89,7 +116,7 @@ impl AnalysisResults<'_> {
         let rate = u32::from(recording.header().setup.tick_rate);
         let last = index.last_tick();
         let stride = last.0.div_ceil(MAX_SAMPLES * rate).max(1) * rate;
-        let mut published_at = Instant::now();
+        let (mut published_at, mut yielded_at) = (Instant::now(), Instant::now());
         let mut playback = recording.seek(game, Tick(0))?;
         while published.strong_count() > 0 {
             let sim = playback.sim();
@@ -106,6 +133,10 @@ impl AnalysisResults<'_> {
             if published_at.elapsed() > PUBLISH_INTERVAL {
                 self.publish(published, Ok(false));
                 published_at = Instant::now();
+            }
+            if yielded_at.elapsed() > TIME_SLICE {
+                yield_now().await;
+                yielded_at = Instant::now();
             }
             // After the last tick, this step compares the recorded result with the simulation's.
             if playback.advance_to(self.done.next())?.is_some() {

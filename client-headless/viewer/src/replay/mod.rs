@@ -6,11 +6,12 @@ mod file;
 mod problem;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_lockstep::{Game, Simulation, Tick};
 use phalanx_recording::Rejected;
 use serde_json::{Value, json};
+use web_time::Instant;
 
 use self::analysis::ReplayAnalysis;
 pub use self::file::IndexedReplay;

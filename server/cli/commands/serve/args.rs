@@ -10,6 +10,7 @@ use phalanx_lockstep::{Game, MatchOptions, TeamId};
 use super::address::{advertised_address, listen_address};
 use super::club::ClubArgs;
 use super::service::ServiceArgs;
+use super::web::WebArgs;
 use crate::failure::Failure;
 use crate::lobby::LobbyArgs;
 use crate::options::{self, MatchArgs};
@@ -119,6 +120,9 @@ pub(crate) struct Args {
     pub(super) club: ClubArgs,
 
     #[command(flatten)]
+    pub(super) web: WebArgs,
+
+    #[command(flatten)]
     pub(super) service: ServiceArgs,
 }
 
@@ -128,6 +132,7 @@ impl Args {
         config.pace = HostPace::Clock(self.speed);
         config.advertise = self.advertise.clone();
         config.announce_as = (!self.no_mdns && !self.service.agones).then(|| self.lan_name.clone());
+        config.browsers = self.web.browser_config();
         config.ticket_keys = self.club.ticket_keys()?;
         config.club = self.club.config(self.defaults().0, self.service.map_folder.as_deref())?;
         if let Some(club) = &mut config.club {

@@ -44,10 +44,19 @@ pub(super) async fn follow(
         print(line);
     };
     let spectator_url = hosted.spectator_url().to_string();
-    let listening = json!({"event": "listening", "url": url, "spectator_url": spectator_url});
+    let links =
+        service.page.as_ref().map(|page| [hosted.url(), &hosted.spectator_url()].map(|url| page.match_link(url)));
+    let mut listening = json!({"event": "listening", "url": url, "spectator_url": spectator_url});
+    if let Some([link, spectator_link]) = &links {
+        add_fields(&mut listening, &json!({"link": link, "spectator_link": spectator_link}));
+    }
     let mut url_printed = print((listening, format!("join at {url}")));
     // It is a secret, so it stays out of the log, and out of the line that is passed on to the players.
     service.printer.print_text(format!("match {id}: spectators, but not the players, watch at {spectator_url}"));
+    if let Some([link, spectator_link]) = &links {
+        service.printer.print_text(format!("match {id}: in a browser, join at {link}"));
+        service.printer.print_text(format!("match {id}: in a browser, spectators watch at {spectator_link}"));
+    }
     for (player, file) in tokens.iter().map(|(player, path)| (player, path.display().to_string())) {
         let text = format!("seat {player} is reserved for the token in {file}");
         print_detached((json!({"event": "seat_reserved", "player": player, "token_file": file}), text));

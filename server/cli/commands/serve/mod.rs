@@ -7,6 +7,7 @@ mod match_events;
 mod port_mapping;
 mod printer;
 mod service;
+mod web;
 
 use std::net::{SocketAddr, UdpSocket};
 use std::rc::Rc;
@@ -160,7 +161,7 @@ impl<G: Game> Server<G> {
         }
         known_hosts::remember(host.url(), KnownHostSource::Ran);
         let host = Arc::new(host);
-        let (service, opened) =
+        let (mut service, opened) =
             args.service.start((&game, &host), metrics, (&args.data, &args.lobby), args.defaults(), output).await?;
         if let Some(webhook) = &service.webhook {
             for (id, players, metadata) in given_up {
@@ -172,6 +173,13 @@ impl<G: Game> Server<G> {
                     metadata.as_ref(),
                 );
             }
+        }
+        if let Some(gateway) = host.browser_gateway() {
+            let page = service.page.insert(args.web.start(gateway, host.url(), host.address()).await?);
+            let url = page.host_link(host.url());
+            service
+                .printer
+                .print(json!({"event": "web_listening", "url": url}), format!("browsers find the host at {url}"));
         }
         let service = Rc::new(service);
         let next = (seed, Some(first));

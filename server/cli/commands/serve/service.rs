@@ -15,6 +15,7 @@ use tracing::{info, warn};
 
 use super::address::admin_address;
 use super::printer::EventPrinter;
+use super::web::WebPage;
 use crate::failure::Failure;
 use crate::lobby::LobbyArgs;
 use crate::output::Output;
@@ -87,6 +88,7 @@ pub(super) struct ServiceContext {
     pub managed_matches: ManagedMatches,
     pub admin: Option<AdminServer>,
     pub webhook: Option<Webhook>,
+    pub page: Option<WebPage>,
 }
 
 impl ServiceArgs {
@@ -131,6 +133,7 @@ impl ServiceArgs {
             managed_matches: ManagedMatches::new(data),
             admin: None,
             webhook: None,
+            page: None,
         };
         if let Some(url) = &self.webhook {
             let secret =
