@@ -145,14 +145,14 @@ export function fixtureFor(test) {
 
 /** The last frame's header. The page's modules are its own instances, so it needs no hooks for tests. */
 export function header(page) {
-  return page.evaluate(async () => (await import(`${location.href}state.js`)).state.frame?.header);
+  return page.evaluate(async () => (await import(`${location.pathname}state.js`)).state.frame?.header);
 }
 
 /** The units of the last frame, each with its `pixel` on the page. */
 export function units(page) {
   return page.evaluate(async () => {
     const [{ state }, { toScreen }] = await Promise.all(
-      ["state", "camera"].map((name) => import(`${location.href}${name}.js`)),
+      ["state", "camera"].map((name) => import(`${location.pathname}${name}.js`)),
     );
     const { left, top } = document.getElementById("field").getBoundingClientRect();
     return Array.from({ length: state.frame?.count ?? 0 }, (_, place) => {
@@ -174,13 +174,13 @@ export function own(page, kind, count = 1) {
 /** Calls a function that one of the page's modules exports. */
 export function call(page, module, name, ...args) {
   return page.evaluate(
-    async ([module, name, args]) => (await import(location.href + module))[name](...args),
+    async ([module, name, args]) => (await import(location.pathname + module))[name](...args),
     [module, name, args],
   );
 }
 
 export function pageState(page, field) {
-  return page.evaluate(async (field) => (await import(`${location.href}state.js`)).state[field], field);
+  return page.evaluate(async (field) => (await import(`${location.pathname}state.js`)).state[field], field);
 }
 
 /** Moves the camera to a point of the map, and gives its pixel once a frame for that view has come. */
@@ -256,7 +256,7 @@ export async function say(page, text) {
 }
 
 export function selected(page) {
-  return page.evaluate(async () => [...(await import(`${location.href}input/selection.js`)).selection.keys()]);
+  return page.evaluate(async () => [...(await import(`${location.pathname}input/selection.js`)).selection.keys()]);
 }
 
 export async function drag(page, from, to, button = "left") {
@@ -281,7 +281,7 @@ export function freePlot(page, near, side) {
     async ([near, side]) => {
       const names = ["state", "camera", "draw/terrain", "draw/fog"];
       const [{ state }, { toScreen }, { terrain }, { isInSight }] = await Promise.all(
-        names.map((name) => import(`${location.href}${name}.js`)),
+        names.map((name) => import(`${location.pathname}${name}.js`)),
       );
       const { left, top, width, height } = document.getElementById("field").getBoundingClientRect();
       const isFree = (x, y) =>
@@ -307,7 +307,7 @@ export function freePlot(page, near, side) {
 /** A socket to the program, without the page. It keeps what it is sent, and says `ready` only when told to. */
 export async function bareSocket(page) {
   return page.evaluateHandle(async () => {
-    const { Frame } = await import(`${location.href}frame.js`);
+    const { Frame } = await import(`${location.pathname}frame.js`);
     const socket = Object.assign(new WebSocket(`ws://${location.host}${location.pathname}socket`), {
       binaryType: "arraybuffer",
     });

@@ -70,7 +70,17 @@ for (const start of [startMinimap, startAlarm, startPlayers, startInspector, sta
   start();
 for (const start of [startSwitches, startTimeline, startMarks, startChat, startBanner, startOutage, startSound])
   start();
-for (const start of [startLobby, startClub, startVote, startOpenReplay, startMenu, startResult, startHelp, startPointer, startKeys])
+for (const start of [
+  startLobby,
+  startClub,
+  startVote,
+  startOpenReplay,
+  startMenu,
+  startResult,
+  startHelp,
+  startPointer,
+  startKeys,
+])
   start();
 connect();
 requestAnimationFrame(animate);

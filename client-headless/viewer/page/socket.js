@@ -22,7 +22,8 @@ export function connect() {
     [state.lost, state.log] = [null, []];
     send({ type: "ready" });
   };
-  socket.onmessage = (/** @type {{data: string | ArrayBuffer}} */ { data }) => (typeof data === "string" ? readText(data) : readFrame(data));
+  socket.onmessage = (/** @type {{data: string | ArrayBuffer}} */ { data }) =>
+    typeof data === "string" ? readText(data) : readFrame(data);
   socket.onclose = (/** @type {{code: number, reason: string}} */ { code, reason }) => {
     state.lost = code === TURNED_AWAY ? reason : "The program has stopped, or can't be reached.";
     emit("status");

@@ -15,6 +15,7 @@ use crate::MatchChoice;
 pub(crate) enum TabEvent {
     Opened(u64, mpsc::Sender<TabUpdate>),
     Message(u64, TabMessage),
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a worker ends with its tab"))]
     Closed(u64),
 }
 

@@ -64,6 +64,7 @@ impl Carrier for MemoryCarrier {
     }
 }
 
+#[allow(deprecated, reason = "there is only one provider")]
 async fn connect(has_datagrams: bool) -> (Tunnel, Tunnel, Arc<Wire>) {
     let certified = rcgen::generate_simple_self_signed(["host".to_owned()]).unwrap();
     let mut roots = RootCertStore::empty();

@@ -23,6 +23,7 @@ export class Carrier {
   /** @type {(bytes: Uint8Array) => void} */
   sendDatagram = () => {};
   #hangUp = () => {};
+  #hasGivenUpWebTransport = false;
 
   /**
    * @param {URL} page
@@ -46,7 +47,7 @@ export class Carrier {
       const opening = this.#openWebTransport(page);
       const late = only ? [] : [delay(WEB_TRANSPORT_WAIT_MS).then(() => Promise.reject(new Error("it is late")))];
       try {
-        return Object.assign(this, await Promise.race([opening, ...late]));
+        return void Object.assign(this, await Promise.race([opening, ...late]));
       } catch (error) {
         opening.catch(() => {});
         this.#hangUp();
@@ -54,10 +55,8 @@ export class Carrier {
         this.#hasGivenUpWebTransport = true;
       }
     }
-    return Object.assign(this, await this.#openWebSocket(page));
+    Object.assign(this, await this.#openWebSocket(page));
   }
-
-  #hasGivenUpWebTransport = false;
 
   /** @param {URL} page */
   async #openWebTransport(page) {
@@ -80,7 +79,10 @@ export class Carrier {
     const [reader, writer] = [stream.readable.getReader(), stream.writable.getWriter()];
     /** @type {WebTransportDatagramDuplexStream & {createWritable?: () => WritableStream}} */
     const datagrams = Object.assign(session.datagrams, { outgoingMaxAge: MAX_DATAGRAM_AGE_MS });
-    const [incoming, outgoing] = [datagrams.readable.getReader(), (datagrams.createWritable?.() ?? datagrams.writable).getWriter()];
+    const [incoming, outgoing] = [
+      datagrams.readable.getReader(),
+      (datagrams.createWritable?.() ?? datagrams.writable).getWriter(),
+    ];
     return {
       hasDatagrams: true,
       read: async () => (await reader.read()).value,

@@ -32,7 +32,10 @@ function joined(pieces) {
 
 /** @param {Piece} piece */
 function add(piece) {
-  files.set(piece.name, files.get(piece.name) ?? []).get(piece.name)?.push(piece);
+  files
+    .set(piece.name, files.get(piece.name) ?? [])
+    .get(piece.name)
+    ?.push(piece);
 }
 
 /**

@@ -15,7 +15,11 @@ const MAX_REPLAY_BYTES = 512 << 20;
  * @param {Failure} failure
  */
 function askToJoin({ reason, needs_password = false }) {
-  const [dialog, name, password] = [typed("join", HTMLDialogElement), typed("join-name", HTMLInputElement), typed("join-password", HTMLInputElement)];
+  const [dialog, name, password] = [
+    typed("join", HTMLDialogElement),
+    typed("join-name", HTMLInputElement),
+    typed("join-password", HTMLInputElement),
+  ];
   setText("join-problem", reason && sentence(reason));
   name.value = localStorage.getItem("name") ?? "";
   if (password.parentElement) password.parentElement.hidden = !needs_password;
@@ -35,7 +39,8 @@ async function fetchReplay(address) {
   if (!response.ok) throw new Error(`its server answers ${response.status}`);
   let size = 0;
   const limit = new TransformStream({
-    transform: (piece, out) => ((size += piece.length) > MAX_REPLAY_BYTES ? out.error(new Error("it is over 512 MiB")) : out.enqueue(piece)),
+    transform: (piece, out) =>
+      (size += piece.length) > MAX_REPLAY_BYTES ? out.error(new Error("it is over 512 MiB")) : out.enqueue(piece),
   });
   return new Response(response.body?.pipeThrough(limit)).blob();
 }
@@ -54,7 +59,8 @@ export class WorkerSocket {
 
   constructor() {
     const address = link.get("replay");
-    const asksForName = link.has("match") && !link.has("watch") && !link.has("ticket") && localStorage.getItem("name") === null;
+    const asksForName =
+      link.has("match") && !link.has("watch") && !link.has("ticket") && localStorage.getItem("name") === null;
     Promise.resolve(asksForName && askToJoin({ reason: "" }))
       .then(async () => this.#start(address ? await fetchReplay(address) : null))
       .catch((error) => this.#fail({ reason: `that can't be opened: ${error.message}` }));
@@ -91,10 +97,14 @@ export class WorkerSocket {
       if (download !== undefined) this.#offer(download);
       if (failure) this.#fail(failure);
     };
-    this.#worker.postMessage({ request: openRequest(!!file), replay, transport: link.get("transport") }, replay ? [replay.buffer] : []);
+    this.#worker.postMessage(
+      { request: openRequest(!!file), replay, transport: link.get("transport") },
+      replay ? [replay.buffer] : [],
+    );
     this.readyState = WebSocket.OPEN;
     this.onopen();
-    if (file && link.has("tick")) this.send(JSON.stringify({ type: "act", action: { do: "seek", tick: Number(link.get("tick")) >>> 0 } }));
+    if (file && link.has("tick"))
+      this.send(JSON.stringify({ type: "act", action: { do: "seek", tick: Number(link.get("tick")) >>> 0 } }));
   }
 
   /** @param {Uint8Array<ArrayBuffer> | null} replay */

@@ -1,0 +1,95 @@
+// Browsers as clients of a host, with the game's module in a worker.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createSocket } from "node:dgram";
+import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { click, fixtureFor, header, launch, own, pageState, surrender, until } from "./harness.js";
+
+async function freePort() {
+  const socket = createSocket("udp4");
+  await once(socket.bind(0, "127.0.0.1"), "listening");
+  const { port } = socket.address();
+  socket.close();
+  return port;
+}
+
+async function visit(fixture, browser, link, name) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+  fixture.contexts.push(context);
+  const page = await context.newPage();
+  page.on("pageerror", (error) => fixture.errors.push(error.stack));
+  await page.goto(link);
+  await page.locator("#join-name").fill(name);
+  await page.keyboard.press("Enter");
+  return page;
+}
+
+async function goesOn(page) {
+  const { tick } = await until("a frame", () => header(page));
+  await until(
+    "the match to go on",
+    async () => (await header(page))?.tick > tick + 10 && (await pageState(page, "status")).playing,
+  );
+}
+
+for (const name of ["chromium", "firefox"]) {
+  const browser = await launch(name);
+  after(() => browser.close());
+
+  for (const transport of ["webtransport", "websocket"]) {
+    test(`${name} plays over ${transport} through a reload, a new certificate and a restart, to the host's hash`, async (t) => {
+      const fixture = fixtureFor(t);
+      const options = ["--listen", `127.0.0.1:${await freePort()}`, "--once", "--web", "--web-rotation", "3"];
+      const serve = () =>
+        fixture.start(
+          "serve",
+          ...options,
+          "--players",
+          "3",
+          "--bots",
+          "1",
+          "--teams",
+          "0,1,1",
+          "--bot-strategy",
+          "turtle",
+        );
+      const first = serve();
+      const { url, link } = await first.event("listening");
+      const native = fixture.start("bot", url, "--seat", "1", "--strategy", "turtle");
+      const page = await visit(fixture, browser, `${link}&transport=${transport}`, "Ada");
+      await goesOn(page);
+      await click(page, (await own(page, "hall"))[0].pixel);
+      await page.getByRole("button", { name: "worker", exact: true }).click();
+      await until("the order's turn", async () => (await header(page)).detail.players[0].gold < 200);
+
+      await sleep(7000);
+      assert.ok(!first.events.some(({ event }) => event === "player_left"), "a new certificate drops nobody");
+      await page.reload();
+      await goesOn(page);
+      first.child.kill("SIGKILL");
+      await once(first.child, "exit");
+      const second = serve();
+      await second.event("outage_ended");
+      await goesOn(page);
+
+      await surrender(page);
+      await page.locator("#download").waitFor();
+      const end = await second.event("match_ended");
+      assert.deepEqual([(await native.event("match_ended")).hash, end.players[0].name], [end.hash, "Ada"]);
+      assert.ok(![...first.events, ...second.events].some(({ event }) => event === "desync"));
+      assert.equal(fixture.run("verify", end.replay)[0].hash, end.hash);
+    });
+
+    test(`${name} refuses a host with another key over ${transport}, and says nothing to it`, async (t) => {
+      const fixture = fixtureFor(t);
+      const host = fixture.start("serve", "--listen", "127.0.0.1:0", "--once", "--web");
+      const link = (await host.event("listening")).link.replace(/host=\w+/, `host=${"ab".repeat(32)}`);
+      const page = await visit(fixture, browser, `${link}&transport=${transport}`, "Ada");
+      await page.locator("#banner", { hasText: /refusing the host: its fingerprint is/i }).waitFor();
+      assert.ok(!host.events.some(({ event }) => event === "player_joined"));
+    });
+  }
+}
