@@ -14,6 +14,14 @@ use crate::context::CommandContext;
 use crate::failure::Failure;
 use crate::module_build::{BuildArgs, ModuleKind, cache_folder, cargo_metadata, output_of};
 
+const BINDGEN_SOURCE: &str = r#"fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let paths = Vec::from_iter(std::env::args_os());
+    let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
+    bindgen.input_path(&paths[1]).out_name("module").web(true)?.remove_name_section(true).remove_producers_section(true);
+    Ok(bindgen.generate(&paths[2])?)
+}
+"#;
+
 /// Build the game's browser module, from a library that calls `phalanx_viewer::export!`
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -27,17 +35,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, context: &CommandContext) -> Result<(), Failure> {
     let built = args.build.build(ModuleKind::Browser)?;
     let scratch = tempfile::tempdir()?;
-    let mut bindgen = Command::new(wasm_bindgen()?);
-    bindgen.args([
-        "--target",
-        "web",
-        "--no-typescript",
-        "--remove-name-section",
-        "--remove-producers-section",
-        "--out-name",
-        "module",
-    ]);
-    output_of(bindgen.arg("--out-dir").arg(scratch.path()).arg(built))?;
+    output_of(bindgen_command()?.arg(built).arg(scratch.path()))?;
 
     let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder.write_all(&fs::read(scratch.path().join("module_bg.wasm"))?)?;
@@ -53,29 +51,28 @@ pub(crate) fn run(args: &Args, context: &CommandContext) -> Result<(), Failure> 
         .emit(&fields, format_args!("the browser module is in {folder}, and is {} bytes to download", wasm.len()))
 }
 
-/// Returns the path of the `wasm-bindgen` program, after installing it. It has to be of the library's very version.
-fn wasm_bindgen() -> Result<PathBuf, Failure> {
+/// Returns the command that makes a module's bindings. Its generator has to be of the library's very version.
+///
+/// It is a small program around the generator, since the `wasm-bindgen` program takes several times as long to build.
+fn bindgen_command() -> Result<Command, Failure> {
     let metadata = cargo_metadata()?;
     let library =
         metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == "wasm-bindgen");
     let version = library.and_then(|package| package["version"].as_str());
     let version = version.ok_or_else(|| Failure::could_not_run("the crate does not depend on phalanx-viewer"))?;
-    let root = cache_folder()?.join(format!("wasm-bindgen-{version}"));
-    let program = root.join("bin").join(format!("wasm-bindgen{}", std::env::consts::EXE_SUFFIX));
-    if !program.exists() {
-        let mut cargo = Command::new("cargo");
-        cargo.args([
-            "install",
-            "--debug",
-            "--locked",
-            "--bin",
-            "wasm-bindgen",
-            "--version",
-            version,
-            "wasm-bindgen-cli",
-            "--root",
-        ]);
-        output_of(cargo.arg(root))?;
-    }
-    Ok(program)
+    let root = cache_folder()?.join(format!("bindgen-{version}"));
+    let manifest = format!(
+        "[package]\nname = 'bindgen'\nedition = '2024'\n[workspace]\n[dependencies]\nwasm-bindgen-cli-support = '={version}'\n"
+    );
+    fs::create_dir_all(root.join("src"))?;
+    fs::write(root.join("Cargo.toml"), manifest)?;
+    fs::write(root.join("src/main.rs"), BINDGEN_SOURCE)?;
+    let mut cargo = Command::new("cargo");
+    cargo
+        .args(["run", "--quiet", "--manifest-path"])
+        .arg(root.join("Cargo.toml"))
+        .arg("--target-dir")
+        .arg(root.join("target"))
+        .arg("--");
+    Ok(cargo)
 }
