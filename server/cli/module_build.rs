@@ -33,13 +33,9 @@ pub(crate) struct BuildArgs {
 impl BuildArgs {
     /// Builds the module, and returns its path.
     pub(crate) fn build(&self, kind: ModuleKind) -> Result<PathBuf, Failure> {
-        let mut flags = path_remappings(&cargo_metadata()?);
+        let flags = json!(path_remappings(&cargo_metadata()?));
         // Each kind has a profile of its own, so that neither's flags make the other build again.
         let profile = if kind == ModuleKind::Browser { "browser" } else { "module" };
-        if kind == ModuleKind::Browser {
-            flags.push("-Ctarget-feature=+simd128".to_owned());
-        }
-        let flags = json!(flags);
         let mut cargo = cargo_for_target()?;
         cargo.args(["--target", TARGET, "--crate-type", "cdylib", "--profile", profile]);
         cargo.args(PROFILE.map(|setting| format!("--config=profile.{profile}.{setting}")));
