@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use phalanx_lockstep::Game;
 use phalanx_web::BrowserModule;
 
 use crate::failure::Failure;
@@ -14,12 +15,12 @@ pub(crate) struct ModuleArgs {
 }
 
 impl ModuleArgs {
-    pub(crate) fn load(&self) -> Result<BrowserModule, Failure> {
+    pub(crate) fn load(&self, game: &impl Game) -> Result<BrowserModule, Failure> {
         let missing = || {
             Failure::could_not_run(
                 "this program has no browser module; make one with `build-web`, and give --web-module",
             )
         };
-        Ok(BrowserModule::read(self.web_module.as_deref().ok_or_else(missing)?)?)
+        Ok(BrowserModule::read(self.web_module.as_deref().ok_or_else(missing)?)?.with_archive(game.archive().to_vec()))
     }
 }

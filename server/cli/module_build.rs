@@ -14,6 +14,16 @@ const TARGET: &str = "wasm32-unknown-unknown";
 /// A module is kept for ever and interpreted, so it is small and makes few calls. Overflow must panic as it does natively.
 const PROFILE: [&str; 5] = ["inherits='release'", "lto=true", "codegen-units=1", "strip=true", "overflow-checks=true"];
 
+/// A browser downloads its module, so only the simulation is built for speed. `wasm-bindgen` reads a section that
+/// stripping the symbols would remove.
+const BROWSER_PROFILE: [&str; 5] = [
+    "opt-level='s'",
+    "strip='debuginfo'",
+    "package.phalanx-sim.opt-level=3",
+    "package.phalanx-nav.opt-level=3",
+    "package.blake3.opt-level=3",
+];
+
 /// What a module is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ModuleKind {
@@ -39,6 +49,9 @@ impl BuildArgs {
         let mut cargo = cargo_for_target()?;
         cargo.args(["--target", TARGET, "--crate-type", "cdylib", "--profile", profile]);
         cargo.args(PROFILE.map(|setting| format!("--config=profile.{profile}.{setting}")));
+        if kind == ModuleKind::Browser {
+            cargo.args(BROWSER_PROFILE.map(|setting| format!("--config=profile.browser.{setting}")));
+        }
         cargo.arg(format!("--config=target.{TARGET}.rustflags={flags}"));
         cargo.args(["--message-format", "json-render-diagnostics"]).args(&self.cargo_options);
         if self.cargo_options.is_empty() {

@@ -55,6 +55,11 @@ pub use server::{PAGE, PageServer, content_type};
 #[doc(hidden)]
 pub use worker::start_worker;
 
+/// The name under which a page's server has an [archived module](phalanx_lockstep::Archived).
+pub fn archive_file_name(game: &str, version: u32) -> String {
+    format!("archive/{game}-{version}.module")
+}
+
 /// Makes the crate a game's browser module, when it is built for WebAssembly.
 #[macro_export]
 macro_rules! export {

@@ -118,6 +118,7 @@ pub fn content_type(name: &str) -> &'static str {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
+        Some("module") => "application/octet-stream",
         Some("wasm") => "application/wasm",
         _ => "text/javascript; charset=utf-8",
     }

@@ -87,7 +87,7 @@ impl Command {
             Self::Sim(args) => sim::run(args, context),
             Self::Archive(args) => archive::run(&args, context),
             Self::BuildWeb(args) => build_web::run(&args, context),
-            Self::Site(args) => site::run(&args, context),
+            Self::Site(args) => site::run(&game, &args, context),
             Self::BuildModule(args) => build_module::run(&args, context),
         }
     }

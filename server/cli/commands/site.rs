@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use phalanx_lockstep::Game;
 use serde_json::json;
 
 use crate::browser_module::ModuleArgs;
@@ -18,8 +19,8 @@ pub(crate) struct Args {
     module: ModuleArgs,
 }
 
-pub(crate) fn run(args: &Args, context: &CommandContext) -> Result<(), Failure> {
-    phalanx_web::write_site(&args.module.load()?, &args.folder)?;
+pub(crate) fn run(game: &impl Game, args: &Args, context: &CommandContext) -> Result<(), Failure> {
+    phalanx_web::write_site(&args.module.load(game)?, &args.folder)?;
     let folder = args.folder.display().to_string();
     context.output.emit(
         &json!({"event": "site_written", "folder": folder}),

@@ -10,7 +10,8 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use include_dir::Dir;
-use phalanx_viewer::PAGE;
+use phalanx_lockstep::Archived;
+use phalanx_viewer::{PAGE, archive_file_name};
 use serde_json::json;
 
 use crate::WebError;
@@ -26,6 +27,7 @@ pub(crate) const MODULE_PREFIX: &str = "module-";
 pub struct BrowserModule {
     script: Bytes,
     wasm_gzip: Bytes,
+    archive: Vec<Archived>,
 }
 
 impl BrowserModule {
@@ -36,13 +38,19 @@ impl BrowserModule {
 
     /// The module with these two files, such as from `include_bytes!`.
     pub const fn new(script: &'static [u8], wasm_gzip: &'static [u8]) -> Self {
-        Self { script: Bytes::from_static(script), wasm_gzip: Bytes::from_static(wasm_gzip) }
+        Self { script: Bytes::from_static(script), wasm_gzip: Bytes::from_static(wasm_gzip), archive: Vec::new() }
     }
 
     /// Reads the two files from a folder.
     pub fn read(folder: &Path) -> Result<Self, WebError> {
         let read = |name| fs::read(folder.join(name)).map(Bytes::from).map_err(WebError::file(&folder.join(name)));
-        Ok(Self { script: read(Self::SCRIPT)?, wasm_gzip: read(Self::WASM)? })
+        Ok(Self { script: read(Self::SCRIPT)?, wasm_gzip: read(Self::WASM)?, archive: Vec::new() })
+    }
+
+    /// Adds the game's earlier versions, which a browser loads only for their replays.
+    #[must_use]
+    pub fn with_archive(self, archive: Vec<Archived>) -> Self {
+        Self { archive, ..self }
     }
 }
 
@@ -81,6 +89,9 @@ pub(crate) fn web_files(module: &BrowserModule, runtime: &str) -> Result<BTreeMa
     let mut files = BTreeMap::new();
     add_all(&PAGE, &mut files);
     files.insert("runtime.js".to_owned(), WebFile::new(settings.into(), None));
+    for Archived { game, version, bytes, .. } in &module.archive {
+        files.insert(archive_file_name(game, *version), WebFile::new(Bytes::from_static(bytes), None));
+    }
     files.insert(script_name, WebFile::new(module.script.clone(), None));
     files.insert(wasm_name, WebFile::new(wasm.into(), Some(module.wasm_gzip.clone())));
     Ok(files)

@@ -37,6 +37,10 @@ async function start({ request, replay, transport }) {
       postMessage({ texts, frame: buffer }, { transfer: [buffer] }),
     offerDownload: (/** @type {Uint8Array | undefined} */ bytes) => postMessage({ download: bytes ?? null }),
     fail: (/** @type {string} */ failure) => postMessage({ failure: JSON.parse(failure) }),
+    fetchFile: async (/** @type {string} */ name) => {
+      const response = await fetch(new URL(name, page));
+      return response.ok ? new Uint8Array(await response.arrayBuffer()) : undefined;
+    },
     sleep,
     listFiles,
     readFile,

@@ -10,11 +10,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_client::{Client, ClientConfig, HostUrl, Identity, JoinUrl, Password, PlayerIdentity, SeatRequest};
-use phalanx_engines::SimVersions;
-use phalanx_lockstep::{Game, MatchOptions};
+use phalanx_engines::{Module, ModuleLimits, SimVersions};
+use phalanx_lockstep::{Game, MatchOptions, MatchSetup};
 use phalanx_maps::Map;
 use serde::Deserialize;
 use tokio::sync::mpsc;
+use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use self::storage::{BrowserFolder, BrowserRecorder};
@@ -98,7 +99,8 @@ async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
     };
     if request.is_replay {
         let replay = IndexedReplay::of_bytes(script::replay_bytes().into()).map_err(explain)?;
-        let version = SimVersions::default().with_native(game).for_match(&replay.header().setup, replay.header().build);
+        let version =
+            sim_versions(game, &replay.header().setup).await?.for_match(&replay.header().setup, replay.header().build);
         return viewer
             .replay(Arc::new(version.map_err(|it| it.to_string())?), replay, pending())
             .await
@@ -139,6 +141,21 @@ async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
         }
     };
     viewer.live(game, live_match, &recorder, pending()).await.map_err(explain)
+}
+
+/// Returns the game, and for a match of an earlier version the archived module, if the page's server has that.
+async fn sim_versions(game: impl Game, setup: &MatchSetup) -> Result<SimVersions, String> {
+    let is_earlier = setup.game == game.name() && setup.version < game.version();
+    let versions = SimVersions::default().with_native(game);
+    if !is_earlier {
+        return Ok(versions);
+    }
+    let fetched = JsFuture::from(script::fetch_file(&crate::archive_file_name(&setup.game, setup.version))).await;
+    let Some(bytes) = fetched.ok().and_then(|bytes| bytes.dyn_into::<js_sys::Uint8Array>().ok()) else {
+        return Ok(versions);
+    };
+    let module = Module::read(&bytes.to_vec()[..], ModuleLimits::default());
+    Ok(versions.with_named(module.map_err(|error| error.to_string())?))
 }
 
 fn offline_config(game: &impl Game, name: &str) -> OfflineConfig {

@@ -10,6 +10,9 @@ extern "C" {
     /// The bytes of the replay to open.
     #[wasm_bindgen(js_name = replayBytes)]
     pub(super) fn replay_bytes() -> Vec<u8>;
+    /// A promise of the bytes of one of the page's files.
+    #[wasm_bindgen(js_name = fetchFile)]
+    pub(super) fn fetch_file(name: &str) -> Promise;
     /// A promise of the page's next message.
     #[wasm_bindgen(js_name = nextMessage)]
     pub(super) fn next_message() -> Promise;

@@ -175,7 +175,7 @@ impl<G: Game> Server<G> {
             }
         }
         if let Some(gateway) = host.browser_gateway() {
-            let page = service.page.insert(args.web.start(gateway, host.url(), host.address()).await?);
+            let page = service.page.insert(args.web.start(&*game, gateway, host.url(), host.address()).await?);
             let url = page.host_link(host.url());
             service
                 .printer

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use phalanx_host::{BrowserConfig, BrowserGateway, HostUrl, JoinUrl};
+use phalanx_lockstep::Game;
 use phalanx_web::{WebConfig, WebServer};
 
 use super::address::listen_address;
@@ -76,6 +77,7 @@ impl WebArgs {
     /// Starts the web server of a host whose UDP socket is bound to `bound`.
     pub(super) async fn start(
         &self,
+        game: &impl Game,
         gateway: BrowserGateway,
         host: &HostUrl,
         bound: SocketAddr,
@@ -83,7 +85,7 @@ impl WebArgs {
         let own_address = self.web.and_then(|address| address.0);
         let config = WebConfig {
             listen: own_address.unwrap_or(bound),
-            module: self.module.load()?,
+            module: self.module.load(game)?,
             udp_port: host.port,
             certificate: self.web_certificate.clone().zip(self.web_key.clone()),
             proxies: self.web_proxy.clone(),
