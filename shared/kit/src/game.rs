@@ -138,7 +138,8 @@ impl<D: Design> Game for Kit<D> {
     }
 
     fn archive(&self) -> Vec<Archived> {
-        D::ARCHIVE.to_vec()
+        // No module holds its predecessors. A browser loads one only when a replay needs it.
+        if cfg!(target_arch = "wasm32") { Vec::new() } else { D::ARCHIVE.to_vec() }
     }
 
     fn upgrade_setup(&self, old: &MatchSetup) -> Result<MatchSetup, GameError> {
