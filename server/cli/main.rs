@@ -5,5 +5,6 @@ use std::process::ExitCode;
 use phalanx_skirmish::Skirmish;
 
 fn main() -> ExitCode {
-    phalanx::run(|threads| Skirmish::default().with_threads(threads))
+    let module = phalanx::include_browser_module!("web");
+    phalanx::run_with_browser_module(module, &[], |threads| Skirmish::default().with_threads(threads))
 }

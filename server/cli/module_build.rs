@@ -43,7 +43,11 @@ pub(crate) struct BuildArgs {
 impl BuildArgs {
     /// Builds the module, and returns its path.
     pub(crate) fn build(&self, kind: ModuleKind) -> Result<PathBuf, Failure> {
-        let flags = json!(path_remappings(&cargo_metadata()?));
+        let mut flags = path_remappings(&cargo_metadata()?);
+        if kind == ModuleKind::Browser {
+            flags.push("-Ctarget-feature=+simd128".to_owned());
+        }
+        let flags = json!(flags);
         // Each kind has a profile of its own, so that neither's flags make the other build again.
         let profile = if kind == ModuleKind::Browser { "browser" } else { "module" };
         let mut cargo = cargo_for_target()?;
@@ -68,7 +72,8 @@ impl BuildArgs {
 
 /// Describes the workspace. This also fetches the libraries, so that the folders of their sources exist.
 pub(crate) fn cargo_metadata() -> Result<Value, Failure> {
-    Ok(serde_json::from_str(&output_of(Command::new("cargo").args(["metadata", "--format-version", "1"]))?)?)
+    let arguments = ["metadata", "--all-features", "--format-version", "1"];
+    Ok(serde_json::from_str(&output_of(Command::new("cargo").args(arguments))?)?)
 }
 
 /// The folder for the tools that a build installs.

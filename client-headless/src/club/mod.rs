@@ -38,7 +38,7 @@ use phalanx_lockstep::limits::MAX_NAME_CHARS;
 use phalanx_lockstep::text::sanitize;
 pub use phalanx_protocol::club::limits::{COUNTDOWN, MAX_TITLE_CHARS};
 pub use phalanx_protocol::club::{
-    ChatMessage, ClubEvent, ClubOffer, ClubPlayer, ClubRequest, ClubView, Directory, LeaderboardEntry, Member,
+    ChatMessage, ClubCatalog, ClubDirectory, ClubEvent, ClubPlayer, ClubRequest, ClubView, LeaderboardEntry, Member,
     Occupant, OfferedOption, PastMatch, PastSeat, QueueStatus, Rating, RatingMode, Ratings, Room, RoomId, RoomPhase,
     RoomSeat, RoomSettings, RoomSummary,
 };
@@ -170,7 +170,7 @@ impl ClubClient {
         Some(config)
     }
 
-    /// The settings with which to take an open seat in one of the host's [public matches](Directory::matches).
+    /// The settings with which to take an open seat in one of the host's [public matches](ClubDirectory::matches).
     pub fn public_match_config(&self, id: MatchId) -> ClientConfig {
         let mut config = ClientConfig::new(self.url.join_url(id));
         config.identity = self.identity.borrow().clone();

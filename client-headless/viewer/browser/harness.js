@@ -25,7 +25,7 @@ export async function until(what, check) {
 }
 
 /** @param {"chromium" | "firefox"} name */
-export function launch(name = "chromium") {
+export function launch(name = "chromium", options = {}) {
   const [variable, programs] = {
     chromium: ["CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]],
     firefox: ["FIREFOX", ["firefox-esr", "firefox"]],
@@ -34,8 +34,8 @@ export function launch(name = "chromium") {
   const executablePath = process.env[variable] ?? onPath.find(existsSync);
   assert.ok(executablePath, `there is no ${name} on the PATH, and ${variable} names none`);
   // This channel drives an unpatched Firefox, over WebDriver BiDi. From 1.65 on, Playwright needs a newer one than ESR 153.
-  if (name === "firefox") return firefox.launch({ executablePath, channel: "moz-firefox" });
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  if (name === "firefox") return firefox.launch({ executablePath, channel: "moz-firefox", ...options });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], ...options });
 }
 
 /** A folder, and the programs and tabs of one test. Closing it fails the test if a page had an error. */

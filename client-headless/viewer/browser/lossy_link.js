@@ -4,16 +4,16 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 
 /** Gives the join URL that leads through the relay, and its counts of packets. It closes with the test. */
-export async function lossyLink(test, url, { delayMs, loss }) {
+export async function lossyLink(test, url, { delayMs, jitterMs = 0, loss }) {
   const [front, back] = [createSocket("udp4").bind(0, "127.0.0.1"), createSocket("udp4").bind(0, "127.0.0.1")];
   await Promise.all([front, back].map((socket) => once(socket, "listening")));
   const counts = { passed: 0, lost: 0 };
   let [seed, isOpen, clientPort] = [1, true, 0];
+  const random = () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
   const relay = (socket, packet, port) => {
-    seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
-    if (seed / 2 ** 32 < loss) return counts.lost++;
+    if (random() < loss) return counts.lost++;
     counts.passed++;
-    setTimeout(() => isOpen && socket.send(packet, port, "127.0.0.1"), delayMs);
+    setTimeout(() => isOpen && socket.send(packet, port, "127.0.0.1"), delayMs + (jitterMs && jitterMs * random()));
   };
   const hostPort = Number(new URL(url).port);
   front.on("message", (packet, { port }) => {

@@ -1,16 +1,13 @@
 // The static site: offline play, and replays that are verified in the browser.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { cpSync, readFileSync, readdirSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import { extname, join } from "node:path";
+import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 
 import { ROOT, fixtureFor, header, launch, pageState, until } from "./harness.js";
+import { serveFolder } from "./web_harness.js";
 
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
 const GOLDEN = join(ROOT, "replays/golden");
 
 /** Writes the site, serves it from a subfolder, and gives a function that opens it with a fragment. */
@@ -19,20 +16,13 @@ async function site(t, browser) {
   fixture.run("site", "game");
   cpSync(GOLDEN, join(fixture.folder, "golden"), { recursive: true });
   cpSync(join(ROOT, "replays/archive/skirmish/1"), join(fixture.folder, "old"), { recursive: true });
-  const server = createServer(async ({ url }, response) => {
-    const bytes = await readFile(join(fixture.folder, url.replace(/\/$/, "/index.html"))).catch(() => null);
-    response
-      .writeHead(bytes ? 200 : 404, { "content-type": TYPES[extname(url) || ".html"] ?? "text/plain" })
-      .end(bytes);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close());
+  const address = await serveFolder(t, fixture.folder);
   const context = await browser.newContext();
   fixture.contexts.push(context);
   return async (fragment) => {
     const page = await context.newPage();
     page.on("pageerror", (error) => fixture.errors.push(error.stack));
-    await page.goto(`http://127.0.0.1:${server.address().port}/game/${fragment}`);
+    await page.goto(`${address}/game/${fragment}`);
     return page;
   };
 }
@@ -41,10 +31,10 @@ for (const name of ["chromium", "firefox"]) {
   const browser = await launch(name);
   after(() => browser.close());
 
-  test(`${name} gives every hash of skirmish's golden replays, and shows the linked tick`, async (t) => {
+  test(`${name} gives every hash of the golden replays, and shows the linked tick`, async (t) => {
     const open = await site(t, browser);
     const verified = readFileSync(join(GOLDEN, "verified.txt"), "utf8");
-    for (const file of ["drill.phx", "duel.phx", "siege.phx", "teams.phx"]) {
+    for (const file of readdirSync(GOLDEN).filter((name) => name.endsWith(".phx"))) {
       const [, ticks, hash] = verified.match(new RegExp(`${file}: .* over (\\d+) ticks, hash (\\w+)`));
       const page = await open(`#replay=../golden/${file}&tick=${ticks}`);
       await until(`${file} to be verified`, async () => (await pageState(page, "status"))?.is_verified);
@@ -59,6 +49,34 @@ for (const name of ["chromium", "firefox"]) {
     const page = await (await site(t, browser))(`#replay=../old/${file}&tick=20`);
     await until("the linked tick", async () => (await header(page))?.tick === 20);
     assert.equal((await pageState(page, "status")).problem, null);
+  });
+
+  test(`${name} says who has signed a file that it is given, and that a changed one is not verified`, async (t) => {
+    const fixture = fixtureFor(t);
+    const host = fixture.host("--bots", "2", "--max-ticks", "200", "--speed", "50");
+    const signer = new URL(await host.url()).hash.slice(1);
+    const buffer = readFileSync(resolve(fixture.folder, (await host.event("match_ended")).replay));
+    const page = await (await site(t, browser))("");
+    const drop = (bytes) =>
+      page.evaluate(
+        (bytes) => {
+          const event = Object.assign(new Event("drop"), {
+            dataTransfer: { files: [new Blob([Uint8Array.from(bytes)])] },
+          });
+          dispatchEvent(event);
+        },
+        [...bytes],
+      );
+    await page.locator("#start").waitFor();
+    await drop(buffer);
+    await page.locator("#verification", { hasText: `Consistent, signed by ${signer.slice(0, 8)}` }).waitFor();
+    buffer[buffer.length - 40] ^= 1;
+    await drop(buffer);
+    await page.locator("#verification", { hasText: "Not verified" }).waitFor();
+    await drop(Buffer.from("a letter, and no replay"));
+    await page.locator("#banner", { hasText: /not a .*replay/i }).waitFor();
+    await drop(readFileSync(join(GOLDEN, "drill.phx")));
+    await page.locator("#verification", { hasText: "Consistent, unsigned" }).waitFor();
   });
 
   test(`${name} plays against a bot, and goes on with that match after a reload`, async (t) => {

@@ -2,45 +2,23 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { createSocket } from "node:dgram";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { click, fixtureFor, header, launch, own, pageState, surrender, until } from "./harness.js";
+import { freePort, goesOn, offeredReplay, visit } from "./web_harness.js";
 
-async function freePort() {
-  const socket = createSocket("udp4");
-  await once(socket.bind(0, "127.0.0.1"), "listening");
-  const { port } = socket.address();
-  socket.close();
-  return port;
-}
-
-async function visit(fixture, browser, link, name) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-  fixture.contexts.push(context);
-  const page = await context.newPage();
-  page.on("pageerror", (error) => fixture.errors.push(error.stack));
-  await page.goto(link);
-  await page.locator("#join-name").fill(name);
-  await page.keyboard.press("Enter");
-  return page;
-}
-
-async function goesOn(page) {
-  const { tick } = await until("a frame", () => header(page));
-  await until(
-    "the match to go on",
-    async () => (await header(page))?.tick > tick + 10 && (await pageState(page, "status")).playing,
-  );
-}
+/** How long the tab is in the background. Several certificates come and go in that time. */
+const HIDDEN_S = Number(process.env.HIDDEN_S ?? 7);
 
 for (const name of ["chromium", "firefox"]) {
   const browser = await launch(name);
   after(() => browser.close());
 
   for (const transport of ["webtransport", "websocket"]) {
-    test(`${name} plays over ${transport} through a reload, a new certificate and a restart, to the host's hash`, async (t) => {
+    test(`${name} plays over ${transport} through a hidden tab, a reload, a new certificate and a restart, to the host's hash`, async (t) => {
       const fixture = fixtureFor(t);
       const options = ["--listen", `127.0.0.1:${await freePort()}`, "--once", "--web", "--web-rotation", "3"];
       const serve = () =>
@@ -65,8 +43,18 @@ for (const name of ["chromium", "firefox"]) {
       await page.getByRole("button", { name: "worker", exact: true }).click();
       await until("the order's turn", async () => (await header(page)).detail.players[0].gold < 200);
 
-      await sleep(7000);
-      assert.ok(!first.events.some(({ event }) => event === "player_left"), "a new certificate drops nobody");
+      const cover = await page.context().newPage();
+      await cover.bringToFront();
+      await until("the tab to be hidden", () => page.evaluate(() => document.hidden));
+      const { tick } = await header(page);
+      await sleep(1000 * HIDDEN_S);
+      await cover.close();
+      await page.bringToFront();
+      await until("the hidden ticks", async () => (await header(page)).tick > tick + 19 * HIDDEN_S);
+      assert.ok(
+        !first.events.some(({ event }) => event === "player_left"),
+        "neither that nor a new certificate drops it",
+      );
       await page.reload();
       await goesOn(page);
       first.child.kill("SIGKILL");
@@ -76,8 +64,11 @@ for (const name of ["chromium", "firefox"]) {
       await goesOn(page);
 
       await surrender(page);
-      await page.locator("#download").waitFor();
       const end = await second.event("match_ended");
+      assert.ok((await offeredReplay(page)).equals(readFileSync(resolve(fixture.folder, end.replay))));
+      await page.locator("#review").click();
+      await until("the replay's check", async () => (await pageState(page, "status")).is_verified);
+      assert.equal((await pageState(page, "status")).end.hash, end.hash);
       assert.deepEqual([(await native.event("match_ended")).hash, end.players[0].name], [end.hash, "Ada"]);
       assert.ok(![...first.events, ...second.events].some(({ event }) => event === "desync"));
       assert.equal(fixture.run("verify", end.replay)[0].hash, end.hash);

@@ -14,6 +14,7 @@ import { startPointer } from "./input/pointer.js";
 import { startSelection } from "./input/selection.js";
 import { startAlarm } from "./panels/alarm.js";
 import { startBanner } from "./panels/banner.js";
+import { startBrowserKey } from "./panels/browser_key.js";
 import { startCard } from "./panels/card.js";
 import { startCharts } from "./panels/charts.js";
 import { startChat } from "./panels/chat.js";
@@ -31,6 +32,7 @@ import { startResult } from "./panels/result.js";
 import { startSwitches } from "./panels/switches.js";
 import { startTabs } from "./panels/tabs.js";
 import { startTimeline } from "./panels/timeline.js";
+import { startVerification } from "./panels/verification.js";
 import { startVote } from "./panels/vote.js";
 import { acknowledge, connect } from "./socket.js";
 import { startSound } from "./sound.js";
@@ -75,6 +77,8 @@ for (const start of [
   startClub,
   startVote,
   startOpenReplay,
+  startVerification,
+  startBrowserKey,
   startMenu,
   startResult,
   startHelp,

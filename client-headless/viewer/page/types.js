@@ -101,6 +101,7 @@
  * @property {string | null} [fault]
  * @property {Problem | null} [problem]
  * @property {boolean} [is_verified]
+ * @property {string | null} [signer]
  * @property {boolean} [is_save]
  * @property {boolean} [is_review]
  * @property {boolean} [is_loading]

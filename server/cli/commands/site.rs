@@ -20,7 +20,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(game: &impl Game, args: &Args, context: &CommandContext) -> Result<(), Failure> {
-    phalanx_web::write_site(&args.module.load(game)?, &args.folder)?;
+    phalanx_web::write_site(&args.module.load(game, context.browser_module)?, &args.folder)?;
     let folder = args.folder.display().to_string();
     context.output.emit(
         &json!({"event": "site_written", "folder": folder}),

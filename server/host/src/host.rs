@@ -16,9 +16,9 @@ use crate::matches::launcher::{MatchLauncher, now};
 use crate::matches::open::HostContext;
 use crate::matches::registry::MatchRegistry;
 use crate::net::admission::AdmissionControl;
-use crate::net::announcement::Announcement;
 use crate::net::browser::{BrowserGateway, WebCertificates};
 use crate::net::identity::Identity;
+use crate::net::mdns_responder::MdnsResponder;
 use crate::net::quic_config::tls_config;
 use crate::net::quic_listener::QuicListener;
 use crate::players::authenticator::Authenticator;
@@ -38,7 +38,7 @@ pub struct Host<G> {
     listener: QuicListener,
     address: SocketAddr,
     browsers: Option<BrowserGateway>,
-    announcement: Mutex<Option<Announcement>>,
+    announcement: Mutex<Option<MdnsResponder>>,
 }
 
 impl<G: Game> Host<G> {
@@ -101,7 +101,7 @@ impl<G: Game> Host<G> {
         launcher.spawn(listener.clone().accept_all(Arc::clone(&registry), browsers.clone()));
         launcher.spawn(maintain_periodically(Arc::downgrade(&launcher.context.folder), registry));
         let announcement = config.announce_as.and_then(|name| {
-            let started = Announcement::start(address, fingerprint, launcher.context.game.name(), &name);
+            let started = MdnsResponder::start(address, fingerprint, launcher.context.game.name(), &name);
             started.inspect_err(|error| warn!("the host is not announced on its network: {error}")).ok()?
         });
         Ok((Self { launcher, listener, address, browsers, announcement: Mutex::new(announcement) }, resumed))

@@ -10,7 +10,7 @@ use crate::run::check_match;
 use crate::{NetworkProfile, SoakConfig, SoakError, SoakFault};
 
 /// The most matches that are played to shrink one.
-const MAX_ATTEMPTS: u32 = 60;
+const MAX_ATTEMPTS: u32 = 100;
 
 /// The smallest form of a failed match that was found.
 #[derive(Debug)]
@@ -87,18 +87,29 @@ impl<F: Fn(&SoakConfig) -> Option<ShrunkFailure>> Shrinker<F> {
         shorter.find(|&ticks| self.try_change(|config| config.options.max_ticks = Some(ticks)));
     }
 
-    /// Leaves out runs of faults, from all of them at once down to single ones.
+    /// Leaves out runs of faults, from all of them at once down to single ones, and then tries each that is left alone.
+    ///
+    /// A fault shifts the timing of those after it, so one that was needed in one pass may not be in the next.
     fn drop_faults(&mut self) {
-        let numbers =
-            |failure: &ShrunkFailure| Vec::from_iter(failure.faults.iter().flatten().map(|&(number, _)| number));
-        let mut run = numbers(&self.smallest).len();
+        let mut run = self.fault_numbers().len();
         while run > 0 {
-            for dropped in numbers(&self.smallest).chunks(run) {
-                let mut kept = numbers(&self.smallest);
+            let before = self.fault_numbers();
+            for dropped in before.chunks(run) {
+                let mut kept = self.fault_numbers();
                 kept.retain(|number| !dropped.contains(number));
                 self.try_change(|config| config.only_faults = Some(kept));
             }
-            run /= 2;
+            if run > 1 || self.fault_numbers().len() >= before.len() {
+                run /= 2;
+            }
         }
+        let left = self.fault_numbers();
+        if left.len() > 2 {
+            left.into_iter().find(|&number| self.try_change(|config| config.only_faults = Some(vec![number])));
+        }
+    }
+
+    fn fault_numbers(&self) -> Vec<u32> {
+        self.smallest.faults.iter().flatten().map(|&(number, _)| number).collect()
     }
 }

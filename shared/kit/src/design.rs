@@ -27,7 +27,7 @@ pub trait Design: Viewed<Command: Encode + Serialize + DeserializeOwned> + Sized
     const RULES: &str;
     /// The names of the built-in bots. The first is the default.
     const STRATEGIES: &[&str] = &[];
-    /// The options that are chosen for each seat, such as a faction. The game reads the choices from [`Seats`](phalanx_sim::Seats).
+    /// The options that are chosen for each seat, such as a faction. The game reads the choices from [`SeatOptionChoices`](phalanx_sim::SeatOptionChoices).
     const SEAT_OPTIONS: &[SeatOption] = &[];
     /// The classes of the [map objects](Map::objects) that the game reads. Only those travel with a match.
     const OBJECT_CLASSES: &[&str] = &[];

@@ -136,8 +136,8 @@ pub mod prelude {
     pub use phalanx_nav::{Cell, Rect};
     pub use phalanx_sim::{
         Blueprint, Body, Clock, Crowd, Dice, Events, Fog, Footprint, Happening, Lens, Logic, Look, Motion, Navigation,
-        News, Observer, Orders, Owner, Phase, Position, Roster, Seats, Selection, Sight, Sim, Teams, Travel, UnitId,
-        Units, View, Viewed, sync_test,
+        News, Observer, Orders, Owner, Phase, Position, Roster, SeatOptionChoices, Selection, Sight, Sim, Teams,
+        Travel, UnitId, Units, View, Viewed, sync_test,
     };
 
     pub use crate::{BotTable, Control, CoverageProbe, Design, Icon, Kit, Legend, Strategy, Subject, Target, json};

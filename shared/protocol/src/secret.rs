@@ -108,6 +108,14 @@ impl<'de> Deserialize<'de> for Password {
 #[derive(Clone, Copy, Eq, Encode, Decode)]
 pub struct SecretDigest([u8; 32]);
 
+impl SecretDigest {
+    /// From the digest of a match's spectator key, a key that gets only its replay.
+    pub fn replay_key(&self) -> SpectatorKey {
+        let derived = blake3::derive_key("phalanx replay key 1", &self.0);
+        SpectatorKey(std::array::from_fn(|at| derived[at]))
+    }
+}
+
 impl PartialEq for SecretDigest {
     fn eq(&self, other: &Self) -> bool {
         blake3::Hash::from(self.0) == other.0

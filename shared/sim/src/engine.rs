@@ -26,7 +26,7 @@ use crate::upgrade::{self, FreshMatch};
 use crate::view::ViewQuery;
 use crate::{
     Blueprint, Clock, ComputePool, Dice, EventCursor, Events, Fog, Footprint, Logic, Navigation, News, Observer, Owner,
-    Phase, Position, Roster, Seats, Sight, StateError, UnitId, UnitIndex, Units, movement,
+    Phase, Position, Roster, SeatOptionChoices, Sight, StateError, UnitId, UnitIndex, Units, movement,
 };
 
 /// The memory that a decoded command may claim. Small numbers take one byte on the wire and up to eight here.
@@ -168,7 +168,8 @@ impl<L: Logic> Sim<L> {
     /// Builds a simulation with everything registered, but without units.
     fn empty(logic: L, setup: &MatchSetup, navigator: Navigator, pool: ComputePool) -> Self {
         let clock = Clock { tick: Tick(0), rate: setup.tick_rate };
-        let initial = (clock, Dice(Rng::new(setup.seed)), Roster::new(&setup.teams), Seats(setup.seat_choices()));
+        let initial =
+            (clock, Dice(Rng::new(setup.seed)), Roster::new(&setup.teams), SeatOptionChoices(setup.seat_choices()));
         let (mut world, registry, systems) = Self::blueprint(&logic, initial, navigator, pool).finish();
         Self {
             logic,
@@ -185,7 +186,7 @@ impl<L: Logic> Sim<L> {
     /// Registers the engine's state and systems, and the game's.
     fn blueprint(
         logic: &L,
-        (clock, dice, roster, seats): (Clock, Dice, Roster, Seats),
+        (clock, dice, roster, seats): (Clock, Dice, Roster, SeatOptionChoices),
         navigator: Navigator,
         pool: ComputePool,
     ) -> Blueprint {
@@ -367,7 +368,7 @@ impl<L: Logic> Simulation for Sim<L> {
             *world.resource::<Clock>(),
             world.resource::<Dice>().clone(),
             world.resource::<Roster>().clone(),
-            Seats::default(),
+            SeatOptionChoices::default(),
         );
         let navigator = Navigator::clone(world.resource::<Navigation>());
         let (_, _, systems) = Self::blueprint(&self.logic, initial, navigator, ComputePool::default()).finish();

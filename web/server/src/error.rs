@@ -15,7 +15,7 @@ pub enum WebError {
     #[error("cannot use {}: {}", .0.display(), .1)]
     File(PathBuf, String),
     /// The browser module is damaged.
-    #[error("the browser module is not gzip: {0}")]
+    #[error("the browser module is damaged: {0}")]
     Module(io::Error),
 }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
+use brotli_decompressor::Decompressor;
 use bytes::Bytes;
 use flate2::Compression;
-use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use include_dir::Dir;
 use phalanx_lockstep::Archived;
@@ -26,25 +27,25 @@ pub(crate) const MODULE_PREFIX: &str = "module-";
 #[derive(Clone, Debug)]
 pub struct BrowserModule {
     script: Bytes,
-    wasm_gzip: Bytes,
+    wasm_brotli: Bytes,
     archive: Vec<Archived>,
 }
 
 impl BrowserModule {
     /// The name of the script's file.
     pub const SCRIPT: &str = "module.js";
-    /// The name of the WebAssembly's file.
-    pub const WASM: &str = "module.wasm.gz";
+    /// The name of the WebAssembly's file, which is in Brotli.
+    pub const WASM: &str = "module.wasm.br";
 
     /// The module with these two files, such as from `include_bytes!`.
-    pub const fn new(script: &'static [u8], wasm_gzip: &'static [u8]) -> Self {
-        Self { script: Bytes::from_static(script), wasm_gzip: Bytes::from_static(wasm_gzip), archive: Vec::new() }
+    pub const fn new(script: &'static [u8], wasm_brotli: &'static [u8]) -> Self {
+        Self { script: Bytes::from_static(script), wasm_brotli: Bytes::from_static(wasm_brotli), archive: Vec::new() }
     }
 
     /// Reads the two files from a folder.
     pub fn read(folder: &Path) -> Result<Self, WebError> {
         let read = |name| fs::read(folder.join(name)).map(Bytes::from).map_err(WebError::file(&folder.join(name)));
-        Ok(Self { script: read(Self::SCRIPT)?, wasm_gzip: read(Self::WASM)?, archive: Vec::new() })
+        Ok(Self { script: read(Self::SCRIPT)?, wasm_brotli: read(Self::WASM)?, archive: Vec::new() })
     }
 
     /// Adds the game's earlier versions, which a browser loads only for their replays.
@@ -57,17 +58,24 @@ impl BrowserModule {
 /// One file, ready to be served.
 pub(crate) struct WebFile {
     pub(crate) plain: Bytes,
-    pub(crate) gzip: Bytes,
+    /// Only the module has this. Browsers take Brotli over HTTPS and from localhost.
+    pub(crate) brotli: Option<Bytes>,
+    gzip: OnceLock<Bytes>,
     pub(crate) etag: String,
 }
 
 impl WebFile {
-    fn new(plain: Bytes, gzip: Option<Bytes>) -> Self {
-        let gzip = gzip.unwrap_or_else(|| {
+    fn new(plain: Bytes, brotli: Option<Bytes>) -> Self {
+        Self { etag: format!("W/\"{:.32}\"", blake3::hash(&plain).to_hex()), plain, brotli, gzip: OnceLock::new() }
+    }
+
+    /// The file in gzip. The first call blocks while it compresses.
+    pub(crate) fn gzip(&self) -> Bytes {
+        let compress = || {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
-            encoder.write_all(&plain).and_then(|()| encoder.finish()).expect("a vector takes everything").into()
-        });
-        Self { etag: format!("W/\"{:.32}\"", blake3::hash(&plain).to_hex()), plain, gzip }
+            encoder.write_all(&self.plain).and_then(|()| encoder.finish()).expect("a vector takes everything").into()
+        };
+        self.gzip.get_or_init(compress).clone()
     }
 }
 
@@ -80,7 +88,7 @@ pub(crate) fn web_files(module: &BrowserModule, runtime: &str) -> Result<BTreeMa
         folder.dirs().for_each(|folder| add_all(folder, files));
     }
     let mut wasm = Vec::new();
-    GzDecoder::new(&module.wasm_gzip[..]).read_to_end(&mut wasm).map_err(WebError::Module)?;
+    Decompressor::new(&module.wasm_brotli[..], 1 << 16).read_to_end(&mut wasm).map_err(WebError::Module)?;
     let hash = blake3::Hasher::new().update(&wasm).update(&module.script).finalize().to_hex();
     let [script_name, wasm_name] = ["js", "wasm"].map(|extension| format!("{MODULE_PREFIX}{hash:.16}.{extension}"));
     let names = json!({"script": script_name, "wasm": wasm_name});
@@ -93,7 +101,7 @@ pub(crate) fn web_files(module: &BrowserModule, runtime: &str) -> Result<BTreeMa
         files.insert(archive_file_name(game, *version), WebFile::new(Bytes::from_static(bytes), None));
     }
     files.insert(script_name, WebFile::new(module.script.clone(), None));
-    files.insert(wasm_name, WebFile::new(wasm.into(), Some(module.wasm_gzip.clone())));
+    files.insert(wasm_name, WebFile::new(wasm.into(), Some(module.wasm_brotli.clone())));
     Ok(files)
 }
 
@@ -104,7 +112,14 @@ pub fn write_site(module: &BrowserModule, folder: &Path) -> Result<(), WebError>
     if let Some(name) = files.keys().find(|name| !is_site && folder.join(name).exists()) {
         return Err(WebError::File(folder.join(name), "it exists, and is not part of an earlier site".to_owned()));
     }
-    for (name, WebFile { plain, .. }) in files {
+    let mut contents = Vec::new();
+    for (name, file) in files {
+        if let Some(brotli) = file.brotli.clone() {
+            contents.extend([(format!("{name}.br"), brotli), (format!("{name}.gz"), file.gzip())]);
+        }
+        contents.push((name, file.plain));
+    }
+    for (name, plain) in contents {
         let path = folder.join(&name);
         // A static server sets no headers.
         let policy = format!(

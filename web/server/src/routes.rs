@@ -12,6 +12,7 @@ use axum::{Extension, Router, middleware};
 use phalanx_host::BrowserGateway;
 use phalanx_viewer::content_type;
 use serde_json::json;
+use tokio::task::spawn_blocking;
 
 use crate::files::{MODULE_PREFIX, POLICY, WebFile};
 use crate::web_socket::{MAX_MESSAGE_BYTES, READ_BUFFER_BYTES, WebSocketCarrier};
@@ -65,12 +66,19 @@ async fn file(State(state): State<Arc<WebState>>, uri: Uri, headers: HeaderMap) 
         (header::VARY, "Accept-Encoding"),
     ];
     if text_of(&headers, header::IF_NONE_MATCH).contains(&file.etag) {
-        (StatusCode::NOT_MODIFIED, common).into_response()
-    } else if text_of(&headers, header::ACCEPT_ENCODING).contains("gzip") {
-        (common, [(header::CONTENT_ENCODING, "gzip")], file.gzip.clone()).into_response()
-    } else {
-        (common, file.plain.clone()).into_response()
+        return (StatusCode::NOT_MODIFIED, common).into_response();
     }
+    let accepts = |coding| text_of(&headers, header::ACCEPT_ENCODING).split(',').any(|it| it.trim() == coding);
+    if let Some(brotli) = file.brotli.clone().filter(|_| accepts("br")) {
+        return (common, [(header::CONTENT_ENCODING, "br")], brotli).into_response();
+    }
+    let (state, name) = (Arc::clone(&state), name.to_owned());
+    if accepts("gzip")
+        && let Ok(gzip) = spawn_blocking(move || state.files[&name].gzip()).await
+    {
+        return (common, [(header::CONTENT_ENCODING, "gzip")], gzip).into_response();
+    }
+    (common, file.plain.clone()).into_response()
 }
 
 async fn transport(State(state): State<Arc<WebState>>) -> Response {

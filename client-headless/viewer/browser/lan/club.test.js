@@ -25,7 +25,7 @@ async function findHost(fixture, number) {
 }
 
 async function signIn(page, name) {
-  await page.getByLabel("Your name").fill(name);
+  await page.locator("#sign-in-name").fill(name);
   await button(page, "Connect").click();
 }
 

@@ -7,7 +7,8 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 
-import { fixtureFor, until } from "../harness.js";
+import { fixtureFor, launch, until } from "../harness.js";
+import { goesOn, visit } from "../web_harness.js";
 
 const LAN = process.env.PHALANX_TEST_LAN;
 assert.ok(LAN, "run this with scripts/lan, so that nothing reaches a real network");
@@ -87,5 +88,26 @@ test("--upnp without a router still serves the local network, and on loopback it
   assert.throws(
     () => fixture.run("serve", "--upnp", "--data", "other"),
     /--upnp needs a fixed port that others can reach/,
+  );
+});
+
+test("one command gives a link that plays on the local network, over plain http", async (t) => {
+  const [fixture, browser] = [fixtureFor(t), await launch()];
+  t.after(() => browser.close());
+  const { link } = await fixture.start("serve", "--web", "--listen", "0.0.0.0:7006", "--bots", "1").event("listening");
+  assert.match(link, new RegExp(`^http://${LAN}:7006/#host=`));
+  const page = await visit(fixture, browser, link, "Ada");
+  await goesOn(page);
+  assert.equal(await page.evaluate(() => isSecureContext), false);
+});
+
+test("--upnp also opens the page's port", async (t) => {
+  const [fixture, actions] = [fixtureFor(t), await mockRouter(t)];
+  const host = fixture.start("serve", "--web", "--upnp", "--listen", "0.0.0.0:7007");
+  assert.match((await host.event("listening")).link, new RegExp(`^http://${EXTERNAL}:7007/#host=`));
+  const opened = actions.filter(({ name }) => name === "AddPortMapping");
+  assert.deepEqual(
+    opened.map(({ Protocol, ExternalPort }) => `${Protocol} ${ExternalPort}`),
+    ["UDP 7007", "TCP 7007"],
   );
 });

@@ -79,7 +79,7 @@ function leaderboardRows({ leaderboard, me }, mode) {
  * @param {PastMatch} match
  * @param {string} key
  */
-function pastMatchRow({ started, seconds, map, has_result, has_ruling, seats }, key) {
+function pastMatchRow({ started, seconds, map, has_result, has_ruling, seats, link }, key) {
   const own = seats.find((seat) => seat.key === key);
   const opponents = listFormat.format(seats.filter(({ team }) => team !== own?.team).map(({ name }) => name));
   const result = !has_result
@@ -97,6 +97,8 @@ function pastMatchRow({ started, seconds, map, has_result, has_ruling, seats }, 
     opponents,
     has_ruling ? `${result}, by an admin` : result,
     points,
+    // The address comes from the host, and must not be a script.
+    link && /^https?:\/\//.test(link) ? make("a", { href: link, target: "_blank", rel: "noreferrer" }, "Replay") : "",
   );
 }
 
@@ -118,7 +120,7 @@ function show() {
     if ("mode" in shown) return leaderboardRows(view, shown.mode);
     const matches = view.history?.[0] === shown.key ? view.history[1] : undefined;
     const rows = matches?.map((match) => pastMatchRow(match, shown.key));
-    return table(["Date", "Map and length", "Against", "Result", "Points"], rows, "No match has been played.");
+    return table(["Date", "Map and length", "Against", "Result", "Points", ""], rows, "No match has been played.");
   });
 }
 

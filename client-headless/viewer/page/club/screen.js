@@ -2,6 +2,7 @@
 
 import { byId, fill, make, onClicks, sentence, setText, typed } from "../dom.js";
 import { toast } from "../panels/toast.js";
+import { RUNTIME } from "../runtime.js";
 import { act } from "../socket.js";
 import { on, state } from "../state.js";
 import { showDirectory, startDirectory } from "./directory.js";
@@ -112,6 +113,7 @@ export function startClub() {
   startDirectory();
   startRoom();
   startRatings();
+  setText("rename", RUNTIME === "host" ? "Name and key" : "Change name");
   byId("sign-in").hidden = true;
   byId("sign-in").onsubmit = (event) => {
     event.preventDefault();

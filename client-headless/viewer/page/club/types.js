@@ -31,7 +31,7 @@
 /** @typedef {{has_rooms: boolean, maps: string[], rules: string[], strategies: string[], seat_options: SeatOption[]}} Offer */
 /** @typedef {{name: string, rows: string[], starts: [number, number][], deposits: [number, number][]}} MapPreview */
 /** @typedef {{key: string | null, name: string, team: number, has_won: boolean, points: [number, number] | null}} PastSeat */
-/** @typedef {{match: string, started: number, seconds: number, map: string, mode: Mode, has_result: boolean, has_ruling: boolean, seats: PastSeat[]}} PastMatch */
+/** @typedef {{match: string, started: number, seconds: number, map: string, mode: Mode, has_result: boolean, has_ruling: boolean, seats: PastSeat[], link: string | null}} PastMatch */
 
 /**
  * @typedef {object} ClubView

@@ -6,6 +6,7 @@ import { clockOf, me, nameOf, on, state, teamOf } from "../state.js";
 import { describeProblem } from "./banner.js";
 import { newMatch } from "./menu.js";
 import { seatRow } from "./seat_row.js";
+import { describeSigner } from "./verification.js";
 
 /** @import { End, Status } from "../types.js" */
 /** @typedef {NonNullable<End["outcome"]>} Outcome */
@@ -79,10 +80,13 @@ function scoreRows({ scores, winners }) {
 }
 
 /** @param {Status} status */
-function describeReplay({ mode, replay, is_verified, problem }) {
+function describeReplay(status) {
+  const { mode, replay, is_verified, problem } = status;
   if (problem) return describeProblem(problem);
   if (mode === "replay")
-    return is_verified ? "The replay's orders lead to this result." : "The replay is still being checked.";
+    return is_verified
+      ? `The replay's orders lead to this result. ${describeSigner(status)}`
+      : "The replay is still being checked.";
   if (!replay) return "Fetching the replay…";
   if (replay.file) return `The replay is saved as ${replay.file}.`;
   if (!replay.problem) return "";
@@ -102,7 +106,8 @@ function show(status, end) {
     end.outcome ? scoreRows(end.outcome) : [],
   );
   setText("kept", describeReplay(status));
-  byId("download").hidden = byId("review").hidden = !status.replay?.is_there;
+  byId("review").hidden = !status.replay?.is_there;
+  byId("download").hidden = !status.replay?.is_there && !typed("download", HTMLAnchorElement).href.startsWith("blob:");
 }
 
 function follow() {

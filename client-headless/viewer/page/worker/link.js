@@ -22,21 +22,36 @@ export function identity() {
   return localStorage.getItem("identity") ?? "";
 }
 
+/**
+ * Makes another key the player's. The one that was there is kept as `identity.old-N`.
+ * @param {string} text
+ * @returns {boolean} Whether the text is a key.
+ */
+export function replaceIdentity(text) {
+  if (!/^phalanx-identity-1 [0-9a-f]{64}$/i.test(text)) return false;
+  let number = 1;
+  while (localStorage.getItem(`identity.old-${number}`)) number++;
+  localStorage.setItem(`identity.old-${number}`, identity());
+  localStorage.setItem("identity", text);
+  localStorage.removeItem("name");
+  return true;
+}
+
 /** The link as a URL of the protocol, if it names a host. The browser reaches that through the page's own server. */
 function hostUrl() {
-  const [host, match, watch] = ["host", "match", "watch"].map((name) => link.get(name));
+  const [host, match, watch] = [link.get("host"), link.get("match"), link.get("watch") ?? link.get("replay_key")];
   if (RUNTIME !== "host" || !host) return null;
   return `phalanx://${location.host}${match ? `/${match}` : ""}${watch ? `?watch=${watch}` : ""}#${host}`;
 }
 
 /**
- * @param {boolean} isReplay
+ * @param {boolean} hasFile Whether the page has a replay to open, in place of what the link names.
  * @returns {OpenRequest}
  */
-export function openRequest(isReplay) {
+export function openRequest(hasFile) {
   return {
-    url: hostUrl(),
-    is_replay: isReplay,
+    url: hasFile ? null : hostUrl(),
+    is_replay: hasFile || (link.has("replay_key") && hostUrl() !== null),
     identity: identity(),
     name: localStorage.getItem("name") ?? "",
     password: sessionStorage.getItem(`password ${link.get("host")}`) ?? link.get("password"),

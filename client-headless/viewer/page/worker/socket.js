@@ -59,9 +59,10 @@ export class WorkerSocket {
 
   constructor() {
     const address = link.get("replay");
-    const asksForName =
-      link.has("match") && !link.has("watch") && !link.has("ticket") && localStorage.getItem("name") === null;
-    Promise.resolve(asksForName && askToJoin({ reason: "" }))
+    const takesName = link.has("match") && !["watch", "replay_key", "ticket"].some((name) => link.has(name));
+    // A browser that is set to store nothing throws here.
+    Promise.resolve()
+      .then(() => takesName && localStorage.getItem("name") === null && askToJoin({ reason: "" }))
       .then(async () => this.#start(address ? await fetchReplay(address) : null))
       .catch((error) => this.#fail({ reason: `that can't be opened: ${error.message}` }));
     addEventListener("hashchange", () => location.reload());
@@ -78,6 +79,8 @@ export class WorkerSocket {
    */
   openReplay(file) {
     if (file.size > MAX_REPLAY_BYTES) return this.#deliver({ type: "denied", reason: "that file is over 512 MiB" });
+    // The link's tick and signer were of another replay.
+    for (const name of ["tick", "host"]) link.delete(name);
     void this.#start(file);
   }
 
@@ -90,6 +93,7 @@ export class WorkerSocket {
   async #start(file) {
     const replay = file && new Uint8Array(await file.arrayBuffer());
     this.#worker?.terminate();
+    this.#offer(null);
     if (this.#worker) this.#deliver({ type: "reset", is_new_match: true });
     this.#worker = new Worker(new URL("main.js", import.meta.url), { type: "module" });
     this.#worker.onmessage = ({ data: { texts = [], frame, download, failure } }) => {
@@ -97,20 +101,20 @@ export class WorkerSocket {
       if (download !== undefined) this.#offer(download);
       if (failure) this.#fail(failure);
     };
-    this.#worker.postMessage(
-      { request: openRequest(!!file), replay, transport: link.get("transport") },
-      replay ? [replay.buffer] : [],
-    );
+    this.#worker.onerror = ({ message }) =>
+      this.#fail({ reason: `the game can't run: ${message ?? "it did not load"}` });
+    const request = openRequest(!!file);
+    this.#worker.postMessage({ request, replay, transport: link.get("transport") }, replay ? [replay.buffer] : []);
     this.readyState = WebSocket.OPEN;
     this.onopen();
-    if (file && link.has("tick"))
+    if (request.is_replay && link.has("tick"))
       this.send(JSON.stringify({ type: "act", action: { do: "seek", tick: Number(link.get("tick")) >>> 0 } }));
   }
 
   /** @param {Uint8Array<ArrayBuffer> | null} replay */
   #offer(replay) {
     URL.revokeObjectURL(typed("download", HTMLAnchorElement).href);
-    if (replay) byId("download").setAttribute("href", URL.createObjectURL(new Blob([replay])));
+    byId("download").setAttribute("href", replay ? URL.createObjectURL(new Blob([replay])) : "");
   }
 
   /** @param {Failure} failure */

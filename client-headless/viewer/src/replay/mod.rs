@@ -8,6 +8,7 @@ mod problem;
 use std::sync::Arc;
 use std::time::Duration;
 
+use phalanx_client::Fingerprint;
 use phalanx_lockstep::{Game, Simulation, Tick};
 use phalanx_recording::Rejected;
 use serde_json::{Value, json};
@@ -193,6 +194,7 @@ impl<G: Game> Source<G> for ReplaySource<G> {
             "end": overview.index.end().ok(), "is_verified": self.analysis.latest().is_verified,
             "problem": self.problem.clone().or_else(|| ReplayProblem::of_index(&overview.index)),
             "is_save": overview.index.is_save(), "is_review": self.is_review,
+            "signer": self.recording.signer().map(|key| Fingerprint(key).to_string()),
         })
     }
 

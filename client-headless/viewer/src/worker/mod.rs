@@ -9,10 +9,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_client::{Client, ClientConfig, HostUrl, Identity, JoinUrl, Password, PlayerIdentity, SeatRequest};
+use phalanx_client::{
+    Client, ClientConfig, HostUrl, Identity, JoinUrl, Password, PlayerIdentity, SeatRequest, fetch_replay,
+};
 use phalanx_engines::{Module, ModuleLimits, SimVersions};
 use phalanx_lockstep::{Game, MatchOptions, MatchSetup};
 use phalanx_maps::Map;
+use phalanx_sandbox::Sandbox;
 use serde::Deserialize;
 use tokio::sync::mpsc;
 use wasm_bindgen::JsCast;
@@ -31,8 +34,9 @@ const TAB: u64 = 0;
 /// What the page wants opened. `page/worker/link.js` makes it from the page's address.
 #[derive(Deserialize)]
 struct OpenRequest {
-    /// A host's URL, a join URL or a spectator URL. Without one, a replay or an offline match is opened.
+    /// A host's URL, a join URL or a spectator URL. Without one, a file or an offline match is opened.
     url: Option<String>,
+    /// Whether it is a replay: that of the URL's match, or else the page's file.
     is_replay: bool,
     /// The player's private key, as text.
     identity: String,
@@ -91,20 +95,35 @@ fn invalid(what: &'static str) -> impl Fn(&dyn std::fmt::Display) -> LoginFailur
     move |cause| format!("{what} is wrong: {cause}").into()
 }
 
-async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
-    let request: OpenRequest = serde_json::from_str(&script::request()).map_err(|it| invalid("the request")(&it))?;
-    let explain = |error| match error {
+fn explain(error: ViewerError) -> LoginFailure {
+    match error {
         ViewerError::Client(error) => failure_of(&error),
         error => error.to_string().into(),
+    }
+}
+
+/// Shows the replay that a host has of this URL's match, or without a URL the page's file.
+async fn open_replay(game: impl Game, viewer: Viewer, url: Option<String>) -> Result<(), LoginFailure> {
+    let bytes = match url {
+        Some(url) => {
+            let mut config = ClientConfig::new(url.parse().map_err(|it| invalid("the link")(&it))?);
+            config.connect_timeout = CONNECT_TIMEOUT;
+            let bytes = fetch_replay(&config).await.map_err(|error| error.to_string())?;
+            script::offer_download(Some(bytes[..].into()));
+            bytes
+        }
+        None => script::replay_bytes(),
     };
+    let replay = IndexedReplay::of_bytes(bytes.into()).map_err(explain)?;
+    let header = replay.header();
+    let version = sim_versions(game, &header.setup).await?.for_match(&header.setup, header.build);
+    viewer.replay(Arc::new(version.map_err(|it| it.to_string())?), replay, pending()).await.map_err(explain)
+}
+
+async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
+    let request: OpenRequest = serde_json::from_str(&script::request()).map_err(|it| invalid("the request")(&it))?;
     if request.is_replay {
-        let replay = IndexedReplay::of_bytes(script::replay_bytes().into()).map_err(explain)?;
-        let version =
-            sim_versions(game, &replay.header().setup).await?.for_match(&replay.header().setup, replay.header().build);
-        return viewer
-            .replay(Arc::new(version.map_err(|it| it.to_string())?), replay, pending())
-            .await
-            .map_err(explain);
+        return open_replay(game, viewer, request.url).await;
     }
     let game = Arc::new(game);
     let key: PlayerIdentity = request.identity.parse().map_err(|it| invalid("the key that this browser keeps")(&it))?;
@@ -143,10 +162,13 @@ async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
     viewer.live(game, live_match, &recorder, pending()).await.map_err(explain)
 }
 
-/// Returns the game, and for a match of an earlier version the archived module, if the page's server has that.
+/// Returns the game and the sandbox of scenarios, and for a match of an earlier version the archived module, if the page's server has that.
 async fn sim_versions(game: impl Game, setup: &MatchSetup) -> Result<SimVersions, String> {
-    let is_earlier = setup.game == game.name() && setup.version < game.version();
-    let versions = SimVersions::default().with_native(game);
+    let sandbox = Sandbox::default();
+    let is_earlier = [(game.name(), game.version()), (sandbox.name(), sandbox.version())]
+        .iter()
+        .any(|&(name, version)| setup.game == name && setup.version < version);
+    let versions = SimVersions::default().with_native(game).with_native(sandbox);
     if !is_earlier {
         return Ok(versions);
     }

@@ -1,6 +1,6 @@
-//! Reading the addresses in the options of `serve`.
+//! The addresses of `serve`: those in its options, and the machine's own.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use phalanx_host::{Fingerprint, JoinUrl};
 
@@ -10,6 +10,19 @@ pub(super) fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
         None => text.parse().ok(),
     };
     address.ok_or("give an IP address and a port: 127.0.0.1:7777 for this machine only, or 0.0.0.0:7777 with --advertise for others too")
+}
+
+/// Returns this machine's address on the network of its default route, if it has one.
+pub(super) fn lan_address() -> Option<IpAddr> {
+    // RFC 5737 keeps this address off every network. Connecting a UDP socket sends nothing.
+    local_address_towards((Ipv4Addr::new(192, 0, 2, 1), 9).into()).ok()
+}
+
+/// Returns the address from which this machine would send to another.
+pub(super) fn local_address_towards(remote: SocketAddr) -> std::io::Result<IpAddr> {
+    let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?;
+    socket.connect(remote)?;
+    Ok(socket.local_addr()?.ip())
 }
 
 /// Parses `HOST[:PORT]` by the rules of a join URL.

@@ -33,7 +33,6 @@ use crate::failure::Failure;
 use crate::known_hosts::{self, KnownHostSource};
 use crate::lobby::TokenFiles;
 use crate::options;
-use crate::output::Output;
 use crate::runtime::block_on;
 use crate::signals::{Signal, Signals};
 
@@ -48,7 +47,7 @@ const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Result<(), Failure> {
     block_on(async {
-        let (mut server, opened) = Server::start(Arc::new(game), Arc::new(args), context.output).await?;
+        let (mut server, opened) = Server::start(Arc::new(game), Arc::new(args), context).await?;
         // Only now, so that a signal still ends a start that takes long.
         let result = server.run(opened, &mut Signals::listen()?).await;
         server.stop().await;
@@ -56,8 +55,12 @@ pub(crate) fn run<G: Game>(game: G, args: Args, context: &CommandContext) -> Res
     })
 }
 
-/// Has the router forward the host's port, and advertises the router's address. Without one, the host serves its LAN.
-async fn map_port(listen: SocketAddr, config: &mut HostConfig) -> Result<Option<PortMapping>, Failure> {
+/// Has the router forward the host's ports, and advertises the router's address. Without one, the host serves its LAN.
+async fn map_port(
+    listen: SocketAddr,
+    web: Option<SocketAddr>,
+    config: &mut HostConfig,
+) -> Result<Option<PortMapping>, Failure> {
     if listen.ip().to_canonical().is_loopback() || listen.port() == 0 {
         return Err(Failure::could_not_run(
             "--upnp needs a fixed port that others can reach, as in --listen 0.0.0.0:7777",
@@ -65,7 +68,8 @@ async fn map_port(listen: SocketAddr, config: &mut HostConfig) -> Result<Option<
     }
     // Otherwise a second host would close the port of the first when it fails to start.
     UdpSocket::bind(listen).map_err(|cause| HostError::Listen(listen, cause))?;
-    let mapping = spawn_blocking(move || PortMapping::open(listen)).await?;
+    let web_port = web.filter(|web| !web.ip().to_canonical().is_loopback() && web.port() != 0).map(|web| web.port());
+    let mapping = spawn_blocking(move || PortMapping::open(listen, web_port)).await?;
     let mapping = mapping.inspect_err(|error| warn!("the port is not open to the internet, since {error}")).ok();
     match &mapping {
         Some(mapping) if mapping.is_public() => {
@@ -106,7 +110,7 @@ impl<G: Game> Server<G> {
     async fn start(
         game: Arc<G>,
         args: Arc<Args>,
-        output: Output,
+        context: &CommandContext,
     ) -> Result<(Self, mpsc::UnboundedReceiver<HostedMatch>), Failure> {
         let seed = args.seed.map_or_else(|| getrandom::u32().map(u64::from), Ok).map_err(Failure::could_not_run)?;
         if let Some(strategy) = args.lobby.bot_strategy() {
@@ -130,13 +134,18 @@ impl<G: Game> Server<G> {
             HostError::PasswordLost => Failure::could_not_run(format!("{error} with --open-seats")),
             error => error.into(),
         })?;
+        let browser_module = args.web.module(&*game, context)?;
         let metrics = Arc::new(Metrics::default());
         let mut config = args.host_config()?;
         let (room_match_sender, room_matches) = mpsc::unbounded_channel();
         if let Some(club) = &mut config.club {
             club.opened = Some(room_match_sender);
         }
-        let port_mapping = if args.upnp { map_port(args.listen, &mut config).await? } else { None };
+        let web_address = args.web.address(args.listen);
+        let port_mapping = if args.upnp { map_port(args.listen, web_address, &mut config).await? } else { None };
+        if web_address.is_some() && args.listen.ip().is_unspecified() && config.advertise.is_none() {
+            config.advertise = address::lan_address().map(|address| (address.to_string(), None));
+        }
         let managed_matches = ManagedMatches::new(&args.data);
         config.metrics = metrics.clone();
         let agones = args.service.join_fleet(&mut config).await?;
@@ -161,8 +170,10 @@ impl<G: Game> Server<G> {
         }
         known_hosts::remember(host.url(), KnownHostSource::Ran);
         let host = Arc::new(host);
-        let (mut service, opened) =
-            args.service.start((&game, &host), metrics, (&args.data, &args.lobby), args.defaults(), output).await?;
+        let (mut service, opened) = args
+            .service
+            .start((&game, &host), metrics, (&args.data, &args.lobby), args.defaults(), context.output)
+            .await?;
         if let Some(webhook) = &service.webhook {
             for (id, players, metadata) in given_up {
                 webhook.post_cancellation(
@@ -174,8 +185,8 @@ impl<G: Game> Server<G> {
                 );
             }
         }
-        if let Some(gateway) = host.browser_gateway() {
-            let page = service.page.insert(args.web.start(&*game, gateway, host.url(), host.address()).await?);
+        if let Some((module, gateway)) = browser_module.zip(host.browser_gateway()) {
+            let page = service.page.insert(args.web.start(module, gateway, host.url(), host.address()).await?);
             let url = page.host_link(host.url());
             service
                 .printer

@@ -1,14 +1,16 @@
 //! Opening the host's port on a home router, with UPnP.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use igd_next::PortMappingProtocol::UDP;
+use igd_next::PortMappingProtocol::{self, TCP, UDP};
 use igd_next::{AddPortError, Gateway, SearchOptions, search_gateway};
 use tracing::warn;
+
+use super::address::local_address_towards;
 
 const SEARCH_TIME: Duration = Duration::from_secs(3);
 /// How long the router keeps the port open after a host has crashed.
@@ -30,7 +32,7 @@ pub(super) enum PortMappingError {
     System(#[from] io::Error),
 }
 
-/// A UDP port that the router forwards to the host. A thread renews the lease, and dropping this closes the port.
+/// The ports that the router forwards to the host. A thread renews the leases, and dropping this closes the ports.
 pub(super) struct PortMapping {
     /// The router's address towards the internet.
     pub external: IpAddr,
@@ -39,25 +41,31 @@ pub(super) struct PortMapping {
 }
 
 impl PortMapping {
-    /// Finds the router, and has it forward the port with the same number to `listen`. It blocks.
-    pub(super) fn open(listen: SocketAddr) -> Result<Self, PortMappingError> {
+    /// Finds the router, and has it forward the UDP port of `listen` and the page's TCP port, by the same numbers. It blocks.
+    pub(super) fn open(listen: SocketAddr, web_port: Option<u16>) -> Result<Self, PortMappingError> {
         let mut options = SearchOptions::default();
         options.timeout = Some(SEARCH_TIME);
         if listen.is_ipv4() {
             options.bind_addr.set_ip(listen.ip());
         }
         let gateway = search_gateway(options)?;
-        let local = if listen.ip().is_unspecified() { address_towards(&gateway, listen.port())? } else { listen };
+        let local = if listen.ip().is_unspecified() { local_address_towards(gateway.addr)? } else { listen.ip() };
+        let ports = [(UDP, listen.port())].into_iter().chain(web_port.map(|port| (TCP, port)));
+        let ports = Vec::from_iter(ports.map(|(protocol, port)| (protocol, SocketAddr::new(local, port))));
         let external = gateway.get_external_ip()?;
-        lease(&gateway, local)?;
+        ports.iter().try_for_each(|port| lease(&gateway, port))?;
         let (stop, stopped) = mpsc::channel();
         let renewer = thread::Builder::new().name("phalanx-upnp".to_owned()).spawn(move || {
             while stopped.recv_timeout(RENEWAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                lease(&gateway, local).unwrap_or_else(|error| warn!("the router's port may close: {error}"));
+                ports
+                    .iter()
+                    .try_for_each(|port| lease(&gateway, port))
+                    .unwrap_or_else(|error| warn!("the router's port may close: {error}"));
             }
-            gateway
-                .remove_port(UDP, local.port())
-                .unwrap_or_else(|error| warn!("the router's port stays open: {error}"));
+            for (protocol, local) in ports {
+                let removed = gateway.remove_port(protocol, local.port());
+                removed.unwrap_or_else(|error| warn!("the router's port stays open: {error}"));
+            }
         })?;
         Ok(Self { external, stop, renewer: Some(renewer) })
     }
@@ -83,16 +91,11 @@ impl Drop for PortMapping {
     }
 }
 
-fn lease(gateway: &Gateway, local: SocketAddr) -> Result<(), AddPortError> {
-    match gateway.add_port(UDP, local.port(), local, LEASE_S, DESCRIPTION) {
-        Err(AddPortError::OnlyPermanentLeasesSupported) => gateway.add_port(UDP, local.port(), local, 0, DESCRIPTION),
+fn lease(gateway: &Gateway, &(protocol, local): &(PortMappingProtocol, SocketAddr)) -> Result<(), AddPortError> {
+    match gateway.add_port(protocol, local.port(), local, LEASE_S, DESCRIPTION) {
+        Err(AddPortError::OnlyPermanentLeasesSupported) => {
+            gateway.add_port(protocol, local.port(), local, 0, DESCRIPTION)
+        }
         result => result,
     }
-}
-
-/// Returns the address by which the router reaches this machine. Connecting a UDP socket sends nothing.
-fn address_towards(gateway: &Gateway, port: u16) -> io::Result<SocketAddr> {
-    let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?;
-    socket.connect(gateway.addr)?;
-    Ok(SocketAddr::new(socket.local_addr()?.ip(), port))
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use phalanx_host::{BrowserConfig, BrowserGateway, HostUrl, JoinUrl};
 use phalanx_lockstep::Game;
-use phalanx_web::{WebConfig, WebServer};
+use phalanx_web::{BrowserModule, WebConfig, WebServer};
 
 use super::address::listen_address;
 use crate::browser_module::ModuleArgs;
+use crate::context::CommandContext;
 use crate::failure::Failure;
 
 #[derive(Debug, clap::Args)]
@@ -74,10 +75,20 @@ impl WebArgs {
         Some(config)
     }
 
+    /// Returns the address to serve the page on, if it is to be served.
+    pub(super) fn address(&self, udp_address: SocketAddr) -> Option<SocketAddr> {
+        self.web.map(|address| address.0.unwrap_or(udp_address))
+    }
+
+    /// Returns the game's module, if the page is to be served.
+    pub(super) fn module(&self, game: &impl Game, context: &CommandContext) -> Result<Option<BrowserModule>, Failure> {
+        self.web.map(|_| self.module.load(game, context.browser_module)).transpose()
+    }
+
     /// Starts the web server of a host whose UDP socket is bound to `bound`.
     pub(super) async fn start(
         &self,
-        game: &impl Game,
+        module: BrowserModule,
         gateway: BrowserGateway,
         host: &HostUrl,
         bound: SocketAddr,
@@ -85,19 +96,21 @@ impl WebArgs {
         let own_address = self.web.and_then(|address| address.0);
         let config = WebConfig {
             listen: own_address.unwrap_or(bound),
-            module: self.module.load(game)?,
+            module,
             udp_port: host.port,
             certificate: self.web_certificate.clone().zip(self.web_key.clone()),
             proxies: self.web_proxy.clone(),
         };
         let scheme = if config.certificate.is_some() { "https" } else { "http" };
-        let server = WebServer::start(config, gateway).await?;
+        let server = WebServer::start(config, gateway.clone()).await?;
         let port = if own_address.is_some() { server.address().port() } else { host.port };
         let url = self
             .web_url
             .clone()
             .unwrap_or_else(|| format!("{scheme}://{}/", HostUrl { port, ..host.clone() }.authority()));
-        Ok(WebPage { _server: server, url })
+        let page = WebPage { _server: server, url };
+        gateway.set_host_link(page.host_link(host));
+        Ok(page)
     }
 }
 

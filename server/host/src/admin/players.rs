@@ -16,6 +16,7 @@ use tokio::task::spawn_blocking;
 
 use super::request::AdminRequest;
 use crate::club::ClubNotice;
+use crate::history::HistoryReader;
 use crate::matches::registry::MatchRegistry;
 use crate::players::names::skeleton_of;
 use crate::storage::folder::DataFolder;
@@ -87,7 +88,7 @@ impl AdminHandle {
 
     /// Up to 100 of a player's matches, before its latest `offset`.
     pub async fn past_matches(&self, key: PlayerKey, offset: u32) -> Result<Vec<PastMatch>, HostError> {
-        self.registry.history.matches(key, offset).await
+        self.registry.history.matches(key, offset, HistoryReader::Admin).await
     }
 
     /// Awards a finished match to the teams of these seats, or with `None` voids it. The replay stays as it is.

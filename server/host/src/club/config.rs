@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use phalanx_lockstep::{Game, MatchOptions, MatchSettings};
-use phalanx_protocol::club::{ClubOffer, ClubPolicy, RoomSettings};
+use phalanx_protocol::club::{ClubCatalog, ClubPolicy, RoomSettings};
 use phalanx_protocol::{GameBuild, Password};
 use tokio::sync::mpsc;
 
@@ -52,7 +52,7 @@ impl Default for ClubConfig {
 
 impl ClubConfig {
     pub(super) fn policy(&self, game: &impl Game, build: GameBuild, has_rooms: bool) -> ClubPolicy {
-        let offer = ClubOffer {
+        let offer = ClubCatalog {
             has_rooms,
             maps: self.maps.keys().cloned().collect(),
             rules: self.rules.keys().cloned().collect(),

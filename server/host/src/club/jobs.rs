@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_lockstep::Game;
-use phalanx_protocol::club::{ClubAction, Room, RoomMatch, SetupChoice};
+use phalanx_protocol::club::{ClubAction, MatchSetupKey, Room, RoomMatch};
 use phalanx_protocol::{MatchId, MatchListing, Transmit};
 use tracing::warn;
 
 use super::{ClubConfig, ClubNotice, ClubTask, rooms_file};
 use crate::admin::request::AdminRequest;
+use crate::history::HistoryReader;
 use crate::matches::launcher::MatchLauncher;
 use crate::{HostError, SeatConfig};
 
@@ -41,9 +42,11 @@ impl<G: Game> ClubTask<G> {
                 });
             }
             ClubAction::ReadHistory(peer, key) => {
+                let Some(reader) = self.session.player_of(peer).map(|it| HistoryReader::Player(it.key)) else { return };
                 let history = history();
-                self.jobs
-                    .spawn(async move { Some(ClubNotice::History(peer, key, logged(history.matches(key, 0).await))) });
+                self.jobs.spawn(async move {
+                    Some(ClubNotice::History(peer, key, logged(history.matches(key, 0, reader).await)))
+                });
             }
         }
     }
@@ -68,7 +71,7 @@ impl<G: Game> ClubTask<G> {
         });
     }
 
-    fn check_setup(&mut self, choice: SetupChoice) {
+    fn check_setup(&mut self, choice: MatchSetupKey) {
         let Some(launcher) = self.launcher.upgrade() else { return };
         let (game, config, pool) =
             (Arc::clone(&launcher.context.game), Arc::clone(&self.config), launcher.pools.heavy.clone());

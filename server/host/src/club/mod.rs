@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use phalanx_lockstep::{Game, MapPreview, PlayerKey};
 use phalanx_protocol::club::{
-    ClubHello, ClubSession, LeaderboardEntry, PastMatch, RatingMode, Ratings, Room, RoomId, RoomMatch, SetupChoice,
+    ClubHello, ClubSession, LeaderboardEntry, MatchSetupKey, PastMatch, RatingMode, Ratings, Room, RoomId, RoomMatch,
 };
 use phalanx_protocol::{DisconnectCode, DisconnectReason, GameBuild, MatchId, MatchListing, PeerId};
 use tokio::sync::{mpsc, oneshot};
@@ -43,7 +43,7 @@ pub(crate) enum ClubNotice {
     Announce(String),
     ListRooms(oneshot::Sender<Vec<Room>>),
     CloseRoom(RoomId, oneshot::Sender<bool>),
-    SetupChecked(SetupChoice, Result<Option<MapPreview>, String>),
+    SetupChecked(MatchSetupKey, Result<Option<MapPreview>, String>),
     MatchOpened(RoomId, Result<RoomMatch, String>),
     Leaderboard(PeerId, RatingMode, Option<Vec<LeaderboardEntry>>),
     History(PeerId, PlayerKey, Option<Vec<PastMatch>>),

@@ -3,14 +3,14 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use phalanx_lockstep::{DisconnectPolicy, Game, GameError, MapPreview, MatchOptions};
-use phalanx_protocol::club::{Occupant, Room, SetupChoice};
+use phalanx_protocol::club::{MatchSetupKey, Occupant, Room};
 use phalanx_protocol::{SeatLabel, SeatToken};
 
 use crate::{ClubConfig, HostError, MatchConfig, SeatConfig};
 
 impl ClubConfig {
     /// Returns the preview of a choice's map, or why the game refuses the choice.
-    pub(super) fn check_setup(&self, game: &impl Game, choice: &SetupChoice) -> Result<Option<MapPreview>, String> {
+    pub(super) fn check_setup(&self, game: &impl Game, choice: &MatchSetupKey) -> Result<Option<MapPreview>, String> {
         let options = self.options_for(choice);
         game.setup(&options).map(|setup| game.map_preview(&setup)).map_err(|error| without_folders(&error, &options))
     }
@@ -57,7 +57,7 @@ impl ClubConfig {
         Ok(config)
     }
 
-    fn options_for(&self, SetupChoice { map, rules, players }: &SetupChoice) -> MatchOptions {
+    fn options_for(&self, MatchSetupKey { map, rules, players }: &MatchSetupKey) -> MatchOptions {
         let mut options = self.options.clone().with_players(*players);
         options.map = map.as_ref().and_then(|name| self.maps.get(name)).cloned().or(options.map);
         options.rules = rules.as_ref().and_then(|name| self.rules.get(name)).cloned().or(options.rules);

@@ -20,9 +20,9 @@ type MatchOrder = (i64, String);
 
 /// An open history file.
 #[derive(Debug)]
-pub(super) struct Database(pub(super) Connection);
+pub(super) struct HistoryDatabase(pub(super) Connection);
 
-impl Database {
+impl HistoryDatabase {
     pub(super) fn open(path: &Path) -> Result<Self, HostError> {
         let mut connection = Connection::open(path)?;
         let transaction = connection.transaction()?;

@@ -7,7 +7,7 @@ mod record;
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use phalanx_lockstep::{PlayerId, PlayerKey};
 use phalanx_protocol::club::{LeaderboardEntry, PastMatch, RatingMode, Ratings};
@@ -17,9 +17,10 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 use tracing::{debug, warn};
 
-use self::database::Database;
+use self::database::HistoryDatabase;
 use self::record::MatchRecord;
 use crate::club::ClubNotice;
+use crate::storage::access::AccessFile;
 use crate::storage::folder::{FolderLayout, read_json};
 use crate::thread_pool::ThreadPool;
 use crate::{HostError, StoredReplay};
@@ -41,6 +42,15 @@ pub struct Ruling {
 pub(crate) struct History {
     store: Arc<Mutex<HistoryStore>>,
     pool: ThreadPool,
+    /// The link to the host's page, if it serves one.
+    pub(crate) host_link: Arc<OnceLock<String>>,
+}
+
+/// Who reads a history, which decides the replays that it is given links to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum HistoryReader {
+    Admin,
+    Player(PlayerKey),
 }
 
 #[derive(Debug)]
@@ -48,7 +58,7 @@ struct HistoryStore {
     folder: FolderLayout,
     host: Fingerprint,
     /// `None` until it is needed. A host on which nobody has a key never makes the file.
-    database: Option<Database>,
+    database: Option<HistoryDatabase>,
     /// Whether a replay may be missing from the database, as after a start or an error.
     is_stale: bool,
     club: mpsc::UnboundedSender<ClubNotice>,
@@ -63,7 +73,7 @@ impl History {
         club: mpsc::UnboundedSender<ClubNotice>,
     ) -> Self {
         let store = HistoryStore { folder, host, database: None, is_stale: true, club };
-        let history = Self { store: Arc::new(Mutex::new(store)), pool };
+        let history = Self { store: Arc::new(Mutex::new(store)), pool, host_link: Arc::default() };
         history.spawn(|_| Ok(()));
         history
     }
@@ -85,13 +95,26 @@ impl History {
         self.query(move |database| database.leaderboard(mode, offset)).await
     }
 
-    pub(crate) async fn matches(&self, key: PlayerKey, offset: u32) -> Result<Vec<PastMatch>, HostError> {
-        self.query(move |database| database.matches(key, offset)).await
+    pub(crate) async fn matches(
+        &self,
+        key: PlayerKey,
+        offset: u32,
+        reader: HistoryReader,
+    ) -> Result<Vec<PastMatch>, HostError> {
+        let (store, host_link) = (Arc::clone(&self.store), self.host_link.get().cloned());
+        let read = move |store: &mut HistoryStore| {
+            let mut matches = store.database()?.matches(key, offset)?;
+            for past in &mut matches {
+                past.link = host_link.as_ref().and_then(|host_link| store.replay_link(host_link, past, reader));
+            }
+            Ok(matches)
+        };
+        self.pool.run(move || run_job(&store, read)).await
     }
 
     async fn query<T: Send + 'static>(
         &self,
-        query: impl Fn(&Database) -> rusqlite::Result<T> + Send + 'static,
+        query: impl Fn(&HistoryDatabase) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, HostError> {
         let store = Arc::clone(&self.store);
         self.pool.run(move || run_job(&store, |store| Ok(query(store.database()?)?))).await
@@ -140,11 +163,22 @@ fn is_damage(error: &(dyn std::error::Error + 'static)) -> bool {
 }
 
 impl HistoryStore {
-    fn database(&mut self) -> Result<&mut Database, HostError> {
+    fn database(&mut self) -> Result<&mut HistoryDatabase, HostError> {
         Ok(match &mut self.database {
             Some(database) => database,
-            slot => slot.insert(Database::open(&self.folder.history())?),
+            slot => slot.insert(HistoryDatabase::open(&self.folder.history())?),
         })
+    }
+
+    /// Returns the link to a match's replay, if that is still there and the reader may have it.
+    fn replay_link(&self, host_link: &str, past: &PastMatch, reader: HistoryReader) -> Option<String> {
+        let id = past.id.parse().ok().filter(|id| self.folder.replay(id).exists())?;
+        let access = AccessFile::read(&self.folder, &id)?;
+        let is_allowed = match reader {
+            HistoryReader::Admin => true,
+            HistoryReader::Player(key) => access.is_public() || past.seats.iter().any(|seat| seat.key == Some(key)),
+        };
+        is_allowed.then(|| format!("{host_link}&match={id}&replay_key={}", access.replay_key().reveal()))
     }
 
     /// Imports every replay that the database may lack.

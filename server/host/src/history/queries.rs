@@ -5,9 +5,9 @@ use phalanx_protocol::club::limits::PAGE_ENTRIES;
 use phalanx_protocol::club::{LeaderboardEntry, PastMatch, PastSeat, RatingMode, Ratings};
 use rusqlite::{OptionalExtension, Result, Row};
 
-use super::database::{Database, rating_of};
+use super::database::{HistoryDatabase, rating_of};
 
-impl Database {
+impl HistoryDatabase {
     pub(super) fn ratings(&self, key: PlayerKey) -> Result<Ratings> {
         let mut select = self.0.prepare_cached("SELECT * FROM ratings WHERE key = ? AND mode = ?")?;
         Ratings::try_from_fn(|mode| {
@@ -43,6 +43,7 @@ impl Database {
                 has_result: row.get("has_result")?,
                 has_ruling: row.get("has_ruling")?,
                 seats,
+                link: None,
             })
         };
         let sql = "SELECT * FROM matches WHERE (started, name) IN (SELECT started, match_name FROM seats WHERE key = ?)

@@ -38,8 +38,19 @@ impl AccessFile {
         let owner = request.token.map(|token| SeatOwner::Token(token.digest()));
         let has_played = self.manifest.seats.iter().any(|seat| Some(&seat.owner) == owner.as_ref());
         let may_watch = request.spectator_key.is_some_and(|key| key.digest() == self.spectator_key);
-        let is_public = self.manifest.settings.open_spectating && self.manifest.password.is_none();
-        has_played || (self.manifest.settings.spectators > 0 && (may_watch || is_public))
+        let has_link = request.spectator_key.is_some_and(|key| key.digest() == self.replay_key().digest());
+        has_played || has_link || self.is_public() || (self.manifest.settings.spectators > 0 && may_watch)
+    }
+
+    /// Whether anybody may have the replay.
+    pub(crate) fn is_public(&self) -> bool {
+        let settings = &self.manifest.settings;
+        settings.spectators > 0 && settings.open_spectating && self.manifest.password.is_none()
+    }
+
+    /// The key in the history's link to the replay.
+    pub(crate) fn replay_key(&self) -> SpectatorKey {
+        self.spectator_key.replay_key()
     }
 }
 

@@ -25,7 +25,7 @@ pub const MAX_PAUSES: u8 = 10;
 /// The longest time limit that a room can set.
 pub const MAX_MINUTES: u16 = 480;
 
-/// How many of the players who are online a [`Directory`](super::Directory) names, and how many public matches it lists.
+/// How many of the players who are online a [`ClubDirectory`](super::ClubDirectory) names, and how many public matches it lists.
 pub const MAX_LISTED: usize = 200;
 
 /// How many of a room's or the club's chat messages are kept for those who come later.

@@ -48,11 +48,11 @@ impl ClubHello {
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
 pub(super) enum ClubFrame {
     /// The first frame.
-    Welcome(ClubOffer),
+    Welcome(ClubCatalog),
     Me(ClubPlayer),
-    Directory(Directory),
+    Directory(ClubDirectory),
     /// The player's room, and its pass to the room's match.
-    Room(Option<Box<Room>>, Option<MatchPass>),
+    Room(Option<Box<Room>>, Option<MatchCredentials>),
     Preview(Option<MapPreview>),
     /// The kept messages of the room that the player has come into, or of the club.
     ChatLog(Vec<ChatMessage>),
@@ -66,7 +66,7 @@ pub(super) enum ClubFrame {
 
 /// What a host lets rooms choose from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
-pub struct ClubOffer {
+pub struct ClubCatalog {
     /// Whether players may create rooms, queue and see ratings. If not, the host only shows its public matches.
     pub has_rooms: bool,
     /// The names of the maps.
@@ -109,7 +109,7 @@ pub struct ClubPlayer {
 /// What a player who is in no room sees of a host.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
-pub struct Directory {
+pub struct ClubDirectory {
     /// The rooms that players have created, the oldest first.
     pub rooms: Vec<RoomSummary>,
     /// The public matches that the host has opened itself, without their ticks.
@@ -142,7 +142,7 @@ pub struct QueueStatus {
 
 /// A member's secret for the room's match: a seat's token, or the spectator key.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-pub struct MatchPass {
+pub struct MatchCredentials {
     /// The match.
     pub match_id: MatchId,
     /// The token of the member's seat, if it has one.

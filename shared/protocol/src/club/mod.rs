@@ -12,9 +12,11 @@ mod room;
 mod session;
 mod view;
 
-pub use message::{ChatMessage, ClubHello, ClubOffer, ClubPlayer, Directory, MatchPass, OfferedOption, QueueStatus};
+pub use message::{
+    ChatMessage, ClubCatalog, ClubDirectory, ClubHello, ClubPlayer, MatchCredentials, OfferedOption, QueueStatus,
+};
 pub use ratings::{LeaderboardEntry, PastMatch, PastSeat, Rating, RatingMode, Ratings};
 pub use request::ClubRequest;
-pub use room::{Member, Occupant, Room, RoomId, RoomPhase, RoomSeat, RoomSettings, RoomSummary, SetupChoice};
+pub use room::{MatchSetupKey, Member, Occupant, Room, RoomId, RoomPhase, RoomSeat, RoomSettings, RoomSummary};
 pub use session::{ClubAction, ClubPolicy, ClubSession, RoomMatch, SavedRooms};
 pub use view::{ClubEvent, ClubView};

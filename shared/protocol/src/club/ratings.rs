@@ -131,6 +131,8 @@ pub struct PastMatch {
     pub has_ruling: bool,
     /// Its seats.
     pub seats: Vec<PastSeat>,
+    /// The link that opens its replay in a browser, if the host serves a page and whoever asks may have the replay.
+    pub link: Option<String>,
 }
 
 /// One seat of a [`PastMatch`].

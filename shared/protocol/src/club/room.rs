@@ -32,9 +32,9 @@ pub struct Room {
     pub owner: Option<PlayerKey>,
     /// Whether it takes a password to come in.
     pub has_password: bool,
-    /// One of the [maps on offer](super::ClubOffer::maps), or `None` for the host's default.
+    /// One of the [maps on offer](super::ClubCatalog::maps), or `None` for the host's default.
     pub map: Option<String>,
-    /// One of the [rules on offer](super::ClubOffer::rules), or `None` for the host's default.
+    /// One of the [rules on offer](super::ClubCatalog::rules), or `None` for the host's default.
     pub rules: Option<String>,
     /// The house rules.
     pub settings: RoomSettings,
@@ -103,7 +103,7 @@ pub struct RoomSeat {
     pub team: TeamId,
     /// The number of its colour, which no other seat has.
     pub colour: u8,
-    /// Its choices of the [game's options](super::ClubOffer::seat_options).
+    /// Its choices of the [game's options](super::ClubCatalog::seat_options).
     pub choices: SeatChoices,
 }
 
@@ -134,7 +134,7 @@ pub struct Member {
     pub wants_seat: bool,
 }
 
-/// A room in a host's [`Directory`](super::Directory).
+/// A room in a host's [`ClubDirectory`](super::ClubDirectory).
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode, Serialize)]
 #[non_exhaustive]
 pub struct RoomSummary {
@@ -158,7 +158,7 @@ pub struct RoomSummary {
 
 /// The choices of a room that decide whether its map has a start for everybody, and where.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SetupChoice {
+pub struct MatchSetupKey {
     /// The room's map.
     pub map: Option<String>,
     /// The room's rules.
@@ -190,8 +190,8 @@ impl Room {
 
     /// The room's map, rules and number of seats.
     #[doc(hidden)]
-    pub fn setup_choice(&self) -> SetupChoice {
-        SetupChoice { map: self.map.clone(), rules: self.rules.clone(), players: self.seats.len() as u8 }
+    pub fn setup_choice(&self) -> MatchSetupKey {
+        MatchSetupKey { map: self.map.clone(), rules: self.rules.clone(), players: self.seats.len() as u8 }
     }
 
     /// The keys of those who have seats.

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::limits::{KEPT_MESSAGES, MAX_FRAME_BYTES};
 use super::message::ClubFrame;
 use super::{
-    ChatMessage, ClubOffer, ClubPlayer, Directory, LeaderboardEntry, MatchPass, Occupant, PastMatch, QueueStatus,
-    RatingMode, Room,
+    ChatMessage, ClubCatalog, ClubDirectory, ClubPlayer, LeaderboardEntry, MatchCredentials, Occupant, PastMatch,
+    QueueStatus, RatingMode, Room,
 };
 use crate::limits::MAX_CHAT_CHARS;
 use crate::{MatchListing, ProtocolViolation};
@@ -20,9 +20,9 @@ pub struct ClubView {
     /// Our own player, once the host has let us in.
     pub me: Option<ClubPlayer>,
     /// What rooms can choose from.
-    pub offer: ClubOffer,
+    pub offer: ClubCatalog,
     /// The host's rooms, and who is online. It is not updated while we are in a room.
-    pub directory: Directory,
+    pub directory: ClubDirectory,
     /// The room that we are in.
     pub room: Option<Room>,
     /// A picture of that room's map, if the game makes one.
@@ -38,7 +38,7 @@ pub struct ClubView {
     /// Our pass to the room's match.
     #[serde(skip)]
     #[doc(hidden)]
-    pub pass: Option<MatchPass>,
+    pub pass: Option<MatchCredentials>,
 }
 
 /// An event of a client's connection to a club.
@@ -99,12 +99,12 @@ impl ClubView {
 fn texts_of(frame: &mut ClubFrame) -> Vec<&mut String> {
     let mut texts = Vec::new();
     match frame {
-        ClubFrame::Welcome(ClubOffer { has_rooms: _, maps, rules, strategies, seat_options }) => {
+        ClubFrame::Welcome(ClubCatalog { has_rooms: _, maps, rules, strategies, seat_options }) => {
             texts.extend([maps, rules, strategies].into_iter().flatten());
             texts.extend(seat_options.iter_mut().flat_map(|it| it.choices.iter_mut().chain([&mut it.name])));
         }
         ClubFrame::Me(me) => texts.push(&mut me.name),
-        ClubFrame::Directory(Directory { rooms, matches, online, online_count: _ }) => {
+        ClubFrame::Directory(ClubDirectory { rooms, matches, online, online_count: _ }) => {
             texts.extend(rooms.iter_mut().flat_map(|it| it.map.iter_mut().chain([&mut it.title, &mut it.owner])));
             texts.extend(matches.iter_mut().flat_map(MatchListing::texts));
             texts.extend(online.iter_mut().map(|(_, name)| name));
@@ -126,8 +126,8 @@ fn texts_of(frame: &mut ClubFrame) -> Vec<&mut String> {
         ClubFrame::Chat(message) => texts.extend(message.from.iter_mut().chain([&mut message.text])),
         ClubFrame::Leaderboard(_, entries) => texts.extend(entries.iter_mut().map(|entry| &mut entry.name)),
         ClubFrame::History(_, matches) => {
-            for PastMatch { id, map, seats, .. } in matches {
-                texts.extend(seats.iter_mut().map(|seat| &mut seat.name).chain([id, map]));
+            for PastMatch { id, map, seats, link, .. } in matches {
+                texts.extend(seats.iter_mut().map(|seat| &mut seat.name).chain([id, map]).chain(link));
             }
         }
         ClubFrame::Denied(reason) => texts.push(reason),

@@ -5,7 +5,8 @@ use bincode::{Decode, Encode};
 use phalanx_lockstep::{PlayerId, Tick};
 use phalanx_math::{Fx, Vec2};
 use phalanx_sim::{
-    Clock, CollisionLayer, Events, Fog, Footprint, Lens, Missile, Position, Roster, Seats, Teams, UnitId, UnitIndex,
+    Clock, CollisionLayer, Events, Fog, Footprint, Lens, Missile, Position, Roster, SeatOptionChoices, Teams, UnitId,
+    UnitIndex,
 };
 use serde::Serialize;
 
@@ -66,7 +67,7 @@ pub(super) fn launch(
 pub(super) fn land(
     (mut scratch, mut shots, mut events): (ResMut<CombatScratch>, ResMut<Shots>, ResMut<Events<Event>>),
     (rules, clock, index): (Res<SharedRules>, Res<Clock>, Res<UnitIndex>),
-    (targets, fog, seats): (Res<TargetGrid>, Res<Fog>, Res<Seats>),
+    (targets, fog, seats): (Res<TargetGrid>, Res<Fog>, Res<SeatOptionChoices>),
     mut units: Query<(&Kind, &mut Health)>,
     mut roster: ResMut<Roster>,
 ) {

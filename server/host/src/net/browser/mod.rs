@@ -62,6 +62,11 @@ impl BrowserGateway {
         self.certificates.hashes()
     }
 
+    /// Has the history link its matches to the page, whose link to the host this is. Only the first call counts.
+    pub fn set_host_link(&self, link: String) {
+        self.registry.history.host_link.get_or_init(|| link);
+    }
+
     /// Whether a page of this origin may connect, when it asks for the host by this name and perhaps port.
     pub fn allows_origin(&self, origin: &str, requested_authority: &str) -> bool {
         let authority = origin.strip_prefix("https://").or(origin.strip_prefix("http://"));

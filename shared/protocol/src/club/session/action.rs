@@ -4,7 +4,7 @@ use bincode::{Decode, Encode};
 use bytes::Bytes;
 use phalanx_lockstep::PlayerKey;
 
-use crate::club::{RatingMode, Room, SetupChoice};
+use crate::club::{MatchSetupKey, RatingMode, Room};
 use crate::{DisconnectReason, MatchId, PeerId, SeatToken, SpectatorKey};
 
 /// An action that a [`ClubSession`](super::ClubSession) asks of its driver. Actions must be carried out in order.
@@ -15,7 +15,7 @@ pub enum ClubAction {
     /// Close the connection. The session has already forgotten it.
     Disconnect(PeerId, DisconnectReason),
     /// Make a setup of this choice, and call [`handle_setup_checked`](super::ClubSession::handle_setup_checked).
-    CheckSetup(SetupChoice),
+    CheckSetup(MatchSetupKey),
     /// Open the room's match, and call [`handle_match_opened`](super::ClubSession::handle_match_opened).
     OpenMatch(Box<Room>),
     /// Cancel the match for this reason, unless it has started.

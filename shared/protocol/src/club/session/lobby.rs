@@ -6,7 +6,7 @@ use phalanx_lockstep::{PlayerKey, TeamId};
 use super::balance::balance_teams;
 use super::{ClubSession, Denial};
 use crate::club::limits::{MAX_MINUTES, MAX_PAUSES};
-use crate::club::{ClubOffer, ClubRequest, Occupant, Room, RoomId, RoomPhase, RoomSeat, RoomSettings};
+use crate::club::{ClubCatalog, ClubRequest, Occupant, Room, RoomId, RoomPhase, RoomSeat, RoomSettings};
 
 const MIN_SEATS: usize = 2;
 
@@ -132,7 +132,7 @@ fn move_player(room: &mut Room, key: PlayerKey, player: PlayerKey, to: Option<u8
     Ok(())
 }
 
-fn change_as_owner(room: &mut Room, offer: &ClubOffer, request: ClubRequest) -> Result<(), Denial> {
+fn change_as_owner(room: &mut Room, offer: &ClubCatalog, request: ClubRequest) -> Result<(), Denial> {
     let offered = |name: Option<String>, names: &[String]| match name {
         Some(name) if !names.contains(&name) => Err("that is not on offer"),
         name => Ok(name),
@@ -159,7 +159,7 @@ fn change_as_owner(room: &mut Room, offer: &ClubOffer, request: ClubRequest) -> 
     Ok(())
 }
 
-fn checked_settings(new: RoomSettings, old: &RoomSettings, offer: &ClubOffer) -> Result<RoomSettings, Denial> {
+fn checked_settings(new: RoomSettings, old: &RoomSettings, offer: &ClubCatalog) -> Result<RoomSettings, Denial> {
     // The host's own default may be above the limit.
     if new.pauses > MAX_PAUSES.max(old.pauses) {
         Err(format!("a player can have up to {MAX_PAUSES} pauses").into())

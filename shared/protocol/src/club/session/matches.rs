@@ -6,14 +6,14 @@ use web_time::Instant;
 use super::{ClubAction, ClubSession, RoomMatch};
 use crate::MatchId;
 use crate::club::limits::{COUNTDOWN, START_TIMEOUT};
-use crate::club::{Occupant, RoomId, RoomPhase, SetupChoice};
+use crate::club::{MatchSetupKey, Occupant, RoomId, RoomPhase};
 
 /// Beyond this many checked choices, those that no room has are forgotten.
 const KEPT_SETUPS: usize = 256;
 
 impl ClubSession {
     /// Answers [`CheckSetup`](ClubAction::CheckSetup) with the map's preview, or with why the game refuses the choice.
-    pub fn handle_setup_checked(&mut self, choice: SetupChoice, result: Result<Option<MapPreview>, String>) {
+    pub fn handle_setup_checked(&mut self, choice: MatchSetupKey, result: Result<Option<MapPreview>, String>) {
         let affected = self.rooms.values().filter(|hosted| hosted.room.setup_choice() == choice);
         self.changed_rooms.extend(affected.map(|hosted| hosted.room.id));
         self.setups.insert(choice, Some(result));
@@ -97,11 +97,12 @@ impl ClubSession {
 
     /// Forgets the problems of choices that no room has any more, since the host's files may be mended.
     pub(super) fn forget_failed_setups(&mut self) {
-        let is_in_use = |choice: &SetupChoice| self.rooms.values().any(|hosted| hosted.room.setup_choice() == *choice);
+        let is_in_use =
+            |choice: &MatchSetupKey| self.rooms.values().any(|hosted| hosted.room.setup_choice() == *choice);
         self.setups.retain(|choice, result| !matches!(result, Some(Err(_))) || is_in_use(choice));
     }
 
-    fn check_setup(&mut self, choice: SetupChoice) {
+    fn check_setup(&mut self, choice: MatchSetupKey) {
         if self.setups.len() >= KEPT_SETUPS + self.rooms.len() {
             let in_use = Vec::from_iter(self.rooms().map(|room| room.setup_choice()));
             self.setups.retain(|choice, result| result.is_none() || in_use.contains(choice));

@@ -138,7 +138,7 @@ impl ClubSession {
         if room.members.is_empty() {
             self.rooms.remove(&id);
             self.room_deadlines.remove(&id);
-            return self.publisher.forget_room(id);
+            return self.broadcaster.forget_room(id);
         }
         let vacated =
             Vec::from_iter(room.seated().filter(|&key| room.member(key).is_none()).filter_map(|key| room.seat_of(key)));

@@ -19,12 +19,14 @@ use web_time::Instant;
 
 pub use self::action::{ClubAction, RoomMatch};
 use self::presence::Presence;
-use self::publish::Publisher;
+use self::publish::ClubBroadcaster;
 use self::queue::QueueEntry;
 pub use self::saved::SavedRooms;
 use super::limits::{MAX_REQUEST_BYTES, QUERY_RATE};
 use super::message::ClubFrame;
-use super::{ClubOffer, ClubRequest, LeaderboardEntry, PastMatch, RatingMode, Room, RoomId, RoomSettings, SetupChoice};
+use super::{
+    ClubCatalog, ClubRequest, LeaderboardEntry, MatchSetupKey, PastMatch, RatingMode, Room, RoomId, RoomSettings,
+};
 use crate::limits::{MAX_CHAT_CHARS, WRONG_PASSWORD_RATE};
 use crate::{
     DisconnectCode, DisconnectReason, GameBuild, MUTED, PeerId, PerAddressLimiter, ProtocolViolation, SecretDigest,
@@ -39,7 +41,7 @@ pub struct ClubPolicy {
     /// The host's game, which clients have to have too.
     pub build: GameBuild,
     /// What rooms can choose from.
-    pub offer: ClubOffer,
+    pub offer: ClubCatalog,
     /// The settings that a new room starts with.
     pub settings: RoomSettings,
     /// The digest of the password that it takes to connect.
@@ -92,7 +94,7 @@ pub struct ClubSession {
     /// When each room's countdown ends, or its match has to have started.
     room_deadlines: BTreeMap<RoomId, Instant>,
     /// The preview or the problem of each choice that a room has, or has had lately. `None` while it is being checked.
-    setups: BTreeMap<SetupChoice, Option<Result<Option<MapPreview>, String>>>,
+    setups: BTreeMap<MatchSetupKey, Option<Result<Option<MapPreview>, String>>>,
     queue: Vec<QueueEntry>,
     /// When the timers that need no precision are next looked at.
     next_sweep: Instant,
@@ -103,7 +105,7 @@ pub struct ClubSession {
     /// The rooms that have changed since the last [`advance`](Self::advance).
     changed_rooms: BTreeSet<RoomId>,
     has_unsaved_rooms: bool,
-    publisher: Publisher,
+    broadcaster: ClubBroadcaster,
     actions: VecDeque<ClubAction>,
 }
 
@@ -126,7 +128,7 @@ impl ClubSession {
             query_limiter: PerAddressLimiter::new(QUERY_RATE),
             changed_rooms: BTreeSet::new(),
             has_unsaved_rooms: false,
-            publisher: Publisher::default(),
+            broadcaster: ClubBroadcaster::default(),
             actions: VecDeque::new(),
         }
     }

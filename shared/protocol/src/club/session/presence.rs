@@ -8,7 +8,7 @@ use web_time::Instant;
 use super::{ClubAction, ClubSession};
 use crate::club::limits::{AWAY_TIMEOUT, REQUEST_RATE};
 use crate::club::message::ClubFrame;
-use crate::club::{ClubHello, ClubPlayer, Ratings, RoomId, RoomPhase, SetupChoice};
+use crate::club::{ClubHello, ClubPlayer, MatchSetupKey, Ratings, RoomId, RoomPhase};
 use crate::limits::CHAT_RATE;
 use crate::{AddressKey, DisconnectCode, DisconnectReason, PeerId, PeerIdentity, TokenBucket};
 
@@ -21,7 +21,7 @@ pub(super) struct Presence {
     pub(super) is_muted: bool,
     pub(super) room: Option<RoomId>,
     /// The choice whose preview it was sent last.
-    pub(super) previewed: Option<SetupChoice>,
+    pub(super) previewed: Option<MatchSetupKey>,
     /// When its last connection ended, or its room's last match if that was later.
     pub(super) away_since: Instant,
     pub(super) request_limiter: TokenBucket,

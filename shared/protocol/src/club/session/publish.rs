@@ -9,12 +9,12 @@ use super::{ClubAction, ClubSession, HostRoom};
 use crate::MatchListing;
 use crate::club::limits::{KEPT_MESSAGES, MAX_LISTED};
 use crate::club::message::ClubFrame;
-use crate::club::{ChatMessage, Directory, MatchPass, RoomId};
+use crate::club::{ChatMessage, ClubDirectory, MatchCredentials, RoomId};
 use crate::frame::framed;
 
 /// What the club keeps only in order to send it.
 #[derive(Debug, Default)]
-pub(super) struct Publisher {
+pub(super) struct ClubBroadcaster {
     /// The last directory, as a frame that all its recipients share.
     directory: Option<Bytes>,
     public_matches: Vec<MatchListing>,
@@ -22,7 +22,7 @@ pub(super) struct Publisher {
     chat_logs: BTreeMap<Option<RoomId>, VecDeque<ChatMessage>>,
 }
 
-impl Publisher {
+impl ClubBroadcaster {
     pub(super) fn forget_room(&mut self, id: RoomId) {
         self.chat_logs.remove(&Some(id));
     }
@@ -36,7 +36,7 @@ impl ClubSession {
         for listing in &mut matches {
             listing.tick = Tick(0);
         }
-        self.publisher.public_matches = matches;
+        self.broadcaster.public_matches = matches;
     }
 
     /// Puts an admin's announcement into the chat of the club and of every room.
@@ -62,7 +62,7 @@ impl ClubSession {
     pub(super) fn publish_chat(&mut self, room: Option<RoomId>, from: Option<String>, text: String) {
         let message = ChatMessage { from, text };
         self.send_to_all(room, &framed(&ClubFrame::Chat(message.clone())));
-        let log = self.publisher.chat_logs.entry(room).or_default();
+        let log = self.broadcaster.chat_logs.entry(room).or_default();
         log.push_back(message);
         if log.len() > KEPT_MESSAGES {
             log.pop_front();
@@ -73,11 +73,11 @@ impl ClubSession {
     pub(super) fn publish_location(&mut self, key: PlayerKey) {
         let presence = &self.players[&key];
         let (room, Some(peer_id)) = (presence.room, presence.peer_id) else { return };
-        let log = self.publisher.chat_logs.get(&room).into_iter().flatten().cloned().collect();
+        let log = self.broadcaster.chat_logs.get(&room).into_iter().flatten().cloned().collect();
         self.send(key, &ClubFrame::ChatLog(log));
         if room.is_none() {
             self.send(key, &ClubFrame::Room(None, None));
-            self.actions.extend(self.publisher.directory.clone().map(|frame| ClubAction::Send(peer_id, frame)));
+            self.actions.extend(self.broadcaster.directory.clone().map(|frame| ClubAction::Send(peer_id, frame)));
         }
     }
 
@@ -87,13 +87,13 @@ impl ClubSession {
         let mut online = Vec::from_iter(online.map(|presence| &presence.player));
         online.sort_by(|a, b| a.name.cmp(&b.name));
         let created = self.rooms.values().filter(|hosted| hosted.creator.is_some());
-        let frame = framed(&ClubFrame::Directory(Directory {
+        let frame = framed(&ClubFrame::Directory(ClubDirectory {
             rooms: created.map(|hosted| hosted.room.summary()).collect(),
-            matches: self.publisher.public_matches.clone(),
+            matches: self.broadcaster.public_matches.clone(),
             online: online.iter().take(MAX_LISTED).map(|player| (player.key, player.name.clone())).collect(),
             online_count: online.len() as u32,
         }));
-        if self.publisher.directory.replace(frame.clone()).as_ref() != Some(&frame) {
+        if self.broadcaster.directory.replace(frame.clone()).as_ref() != Some(&frame) {
             self.send_to_all(None, &frame);
         }
     }
@@ -114,11 +114,11 @@ impl ClubSession {
     }
 }
 
-fn pass_of(hosted: &HostRoom, key: PlayerKey) -> Option<MatchPass> {
+fn pass_of(hosted: &HostRoom, key: PlayerKey) -> Option<MatchCredentials> {
     let current = hosted.current_match.as_ref()?;
     let token = current.tokens.iter().find(|(holder, _)| *holder == key).map(|(_, token)| *token);
     let spectator_key = current.spectator_key.filter(|_| token.is_none());
-    (token.is_some() || spectator_key.is_some()).then(|| MatchPass {
+    (token.is_some() || spectator_key.is_some()).then(|| MatchCredentials {
         match_id: current.id.clone(),
         token,
         spectator_key,

@@ -9,7 +9,8 @@ use phalanx_nav::{Cell, Navigator};
 
 use super::disc::overtake_stride;
 use super::lanes::{
-    IntLanes, LANES, LaneArray, LaneMask, ShortVecs, WideVecs, choose, fixed_mul, fraction, lane_numbers, when,
+    IntLanes, LANES, LaneArray, LaneMask, MaskTests, ShortVecs, WideVecs, choose, fixed_mul, fraction, lane_numbers,
+    when,
 };
 use super::neighbours::{NeighbourQuery, NeighbourSearch};
 use super::packed::DiscLanes;
@@ -221,7 +222,7 @@ impl VelocitySampler {
             let is_opposing = along.simd_lt(-CELL / 2) & others.group.simd_ne(me.group());
             front = front.max(when(is_met & is_opposing & gap.simd_lt(me.radius()), FRONT));
             let weight = when(is_seen, weight - fixed_mul(weight, fixed_mul(gap, CELL * CELL / (SIGHT * 4 / 3))));
-            if weight.simd_gt(0).any_true() {
+            if weight.simd_gt(0).any_set() {
                 self.obstacles.push(Obstacles {
                     offset: offset.0.to_array(),
                     radii: (radii >> COARSE).to_array(),

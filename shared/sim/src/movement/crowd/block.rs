@@ -7,7 +7,9 @@ use phalanx_math::set_bits;
 
 use super::avoidance::VelocitySampler;
 use super::contact::Contacts;
-use super::lanes::{IntLanes, LANES, LaneArray, ShortVecs, WideVecs, fixed_mul, fraction, gather, rescale, when};
+use super::lanes::{
+    IntLanes, LANES, LaneArray, MaskTests, ShortVecs, WideVecs, fixed_mul, fraction, gather, rescale, when,
+};
 use super::neighbours::NeighbourSearch;
 use super::walls::{self, WallLine};
 use crate::movement::short_vec::{CELL, ShortVec};
@@ -101,7 +103,7 @@ impl SolverBatch {
                 back = back.plus(normal.scaled(fixed_mul(excess.min(CELL), share)));
                 shares += share;
             }
-            if shares.simd_eq(0).all_true() {
+            if shares.simd_eq(0).all_set() {
                 continue;
             }
             let scale = fraction::<S, 7>(IntLanes::splat(simd, SHARES.0), shares.max(SHARES.1));
@@ -130,7 +132,7 @@ impl SolverBatch {
                 back = back.plus(normal.scaled(when(excess.simd_gt(0), excess + MARGIN)));
                 offenders |= excess.simd_gt(0);
             }
-            if offenders.all_false() {
+            if !offenders.any_set() {
                 continue;
             }
             let deflected =

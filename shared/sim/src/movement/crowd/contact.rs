@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::disc::CORE;
 use super::lanes::{
-    IntLanes, LANES, LaneArray, LaneMask, ShortVecs, WideVecs, by_order, choose, fixed_mul, fraction, when,
+    IntLanes, LANES, LaneArray, LaneMask, MaskTests, ShortVecs, WideVecs, by_order, choose, fixed_mul, fraction, when,
 };
 use super::packed::{DiscLanes, POSTED, PRESSED};
 use super::{CrowdRole, SolverReport};
@@ -82,7 +82,7 @@ impl Contacts {
     ) -> (Self, u64) {
         let (mut normal, distance) = other.at.minus(me.at).clamped_parts(WideVecs::<S>::MOST).direction_and_length();
         let coincide = meets & normal.0.simd_eq(0);
-        if coincide.any_true() {
+        if coincide.any_set() {
             normal.0 |= when(coincide, parting_direction(me, other).0);
         }
         let radii = me.radius + other.radius;
@@ -94,7 +94,7 @@ impl Contacts {
         let mut share = pair.share_by_right();
         let mut wakes = 0;
         let is_plain = me.are(CrowdRole::Walking) & other.are(CrowdRole::Walking) & me.team().simd_eq(other.team());
-        if (meets & !is_plain).any_true() {
+        if (meets & !is_plain).any_set() {
             // Two who hold their ground part if they were placed on top of each other, and otherwise ignore everybody.
             let both_planted = other.are(CrowdRole::Planted) & pair.is_deeper_than(SQUEEZE);
             pair.meets &= !other.are(CrowdRole::Ghost) & (!me.are(CrowdRole::Planted) | both_planted);
@@ -138,7 +138,7 @@ impl<S: Simd> DiscPairs<'_, S> {
             choose(me.role.simd_eq(other.role), between_equals, by_order(other.role, me.role, RIGHT_OF_WAY)) + CELL / 2;
 
         let is_uniform = me.mass().simd_eq(other.mass());
-        if (self.meets & !is_uniform).all_false() {
+        if !(self.meets & !is_uniform).any_set() {
             return share;
         }
         let (mine, theirs) = (share * other.mass(), (CELL - share) * me.mass());

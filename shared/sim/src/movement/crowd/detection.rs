@@ -7,7 +7,7 @@ use phalanx_nav::Navigator;
 
 use super::block::{DetectionScratch, DiscBlock, SolverBatch};
 use super::contact::{ContactEffects, Contacts};
-use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, WideVecs, choose, lane_numbers, when};
+use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, MaskTests, WideVecs, choose, lane_numbers, when};
 use super::neighbours::NeighbourQuery;
 use super::packed::{AVOIDS, DiscLanes, NEAR_WALL, PackedDisc};
 use super::{Constraints, Crowd, CrowdRole, SolverReport, walls};
@@ -95,7 +95,7 @@ impl SolverBatch {
         let mut count = IntLanes::splat(simd, 0);
         for page in &self.scratch.near.pages {
             let mut bits = IntLanes::load_array(simd, page.bits);
-            while bits.simd_ne(0).any_true() {
+            while bits.simd_ne(0).any_set() {
                 let meets = bits.simd_ne(0);
                 let others = choose(meets, page.lowest(bits), own).to_array();
                 let other = DiscLanes::gather(simd, &crowd.discs, &others);

@@ -40,6 +40,25 @@ macro_rules! vectorised {
 }
 pub(super) use vectorised;
 
+/// Tests of a whole mask.
+pub(super) trait MaskTests {
+    fn any_set(self) -> bool;
+    fn all_set(self) -> bool;
+}
+
+/// WebAssembly goes by the bitmask, since LLVM fails to select `any_true` for some masks there.
+impl<S: Simd> MaskTests for LaneMask<S> {
+    #[inline(always)]
+    fn any_set(self) -> bool {
+        if cfg!(target_arch = "wasm32") { self.to_bitmask() != 0 } else { self.any_true() }
+    }
+
+    #[inline(always)]
+    fn all_set(self) -> bool {
+        if cfg!(target_arch = "wasm32") { self.to_bitmask() == (1 << LANES) - 1 } else { self.all_true() }
+    }
+}
+
 /// The numbers of the lanes.
 #[inline(always)]
 pub(super) fn lane_numbers<S: Simd>(simd: S) -> IntLanes<S> {
@@ -206,7 +225,7 @@ impl<S: Simd> WideVecs<S> {
     pub(super) fn at_most(self, most: IntLanes<S>) -> ShortVecs<S> {
         let half = self.shifted_down(1).narrow();
         let is_long = half.dot(half).simd_gt((most * most) >> 2) | (most.simd_eq(0));
-        if is_long.all_false() {
+        if !is_long.any_set() {
             return self.narrow();
         }
         ShortVecs(is_long.select(self.direction_and_length().0.scaled(most).narrow().0, self.narrow().0))

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use phalanx_math::{Fx, Vec2};
 
 use super::Crowd;
-use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, ShortVecs, WideVecs, choose, gather, when};
+use super::lanes::{IntLanes, LANES, LaneArray, LaneMask, MaskTests, ShortVecs, WideVecs, choose, gather, when};
 use crate::movement::short_vec::{BITS, CELL, ShortVec};
 
 /// A spot is a position with this many bits after the point, so that it fits a word. It wraps every 512 cells.
@@ -54,7 +54,7 @@ impl NeighbourSearch {
         self.windows = 0;
         for (tier, level) in crowd.grid.tiers() {
             let lanes = query.lanes & query.level.simd_eq(level as i32);
-            if lanes.all_false() {
+            if !lanes.any_set() {
                 continue;
             }
             let range = query.range + tier.reach;
@@ -71,7 +71,7 @@ impl NeighbourSearch {
                 let mut end = first + when(height.simd_gt(row), width);
                 loop {
                     self.scan(crowd, query, (gather(starts, first), gather(starts, end.min(size))), radius * radius);
-                    if end.simd_le(size).all_true() {
+                    if end.simd_le(size).all_set() {
                         break;
                     }
                     first = IntLanes::splat(first.simd, 0);
@@ -93,7 +93,7 @@ impl NeighbourSearch {
     ) {
         let simd = first.simd;
         let coarse_positions = query.at.shifted_down(BITS - COARSE_BITS).narrow().0.to_array();
-        while first.simd_lt(end).any_true() {
+        while first.simd_lt(end).any_set() {
             let firsts = first.to_array();
             let limits = limit.to_array();
             let mut bits = 0u64;

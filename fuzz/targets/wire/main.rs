@@ -1,6 +1,8 @@
 //! A host's and a client's session talk to each other, and the input slips its own messages in between.
 #![no_main]
 
+mod club;
+
 use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
@@ -38,6 +40,8 @@ fuzz_target!(|data: &[u8]| {
     // Skirmish is far slower than the test game, so it gets few of the inputs.
     if mode < 8 {
         SessionPair::new(Skirmish::default(), BATTLE.setup.clone(), seat_request).run(data);
+    } else if mode >= 192 {
+        club::run(data);
     } else {
         let setup = Tally::default().setup(&MatchOptions::default()).unwrap();
         SessionPair::new(Tally::default(), setup, seat_request).run(data);

@@ -8,12 +8,12 @@ use phalanx_lockstep::text::sanitize;
 use phalanx_protocol::{Fingerprint, MDNS_SERVICE_TYPE};
 
 /// A running mDNS responder for one host. Dropping it withdraws the announcement.
-pub(crate) struct Announcement {
+pub(crate) struct MdnsResponder {
     daemon: ServiceDaemon,
     full_name: String,
 }
 
-impl Announcement {
+impl MdnsResponder {
     /// Starts to answer on the interfaces that the host listens on. A host on loopback announces nothing.
     pub(crate) fn start(
         address: SocketAddr,
@@ -49,7 +49,7 @@ impl Announcement {
     }
 }
 
-impl Drop for Announcement {
+impl Drop for MdnsResponder {
     fn drop(&mut self) {
         // If either fails, the records run out by themselves.
         let _ = self.daemon.unregister(&self.full_name);
