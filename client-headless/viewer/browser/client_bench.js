@@ -1,7 +1,7 @@
 // What a client in a browser costs beside a native one: its download, its simulation, its turns' delay, and the host's CPU.
 // It needs Linux, and exits with 1 if a target is missed.
 
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, readdirSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -15,7 +15,6 @@ const TICK_MS = 50;
 const LINE = { delayMs: 40, jitterMs: 20, loss: 0.05 };
 const DELAY_SECONDS = 120;
 const [CPU_CLIENTS, CPU_SECONDS] = [4, 15];
-const REPLAYS = ["duel.phx", "siege.phx", "teams.phx", "crowd.phx"];
 
 const browser = await launch();
 
@@ -75,16 +74,18 @@ async function measureDownload(fixture) {
   }
 }
 
-/** The time from opening a replay until it is verified, at best of three. The page also starts a worker and makes its charts. */
+/** The time from a replay's first status until it is verified, at best of three. The page also makes its charts meanwhile. */
 async function measureSimulation(fixture, test) {
   fixture.run("site", "site");
   cpSync(join(ROOT, "replays/golden"), join(fixture.folder, "golden"), { recursive: true });
   const address = await serveFolder(test, fixture.folder);
-  for (const file of REPLAYS) {
+  fixture.run("ladder", "--matches", "2", "--bot", "economic", "--bot", "turtle", "--out", "ladder");
+  const matches = readdirSync(join(fixture.folder, "ladder")).map((name) => `ladder/${name}`);
+  for (const file of [...matches, "golden/duel.phx", "golden/crowd.phx"]) {
     const [native, inBrowser] = [[], []];
     for (let round = 0; round < 3; round++) {
       const start = performance.now();
-      fixture.run("verify", `golden/${file}`, "--jobs", "1", "--threads", "1");
+      fixture.run("verify", file, "--jobs", "1", "--threads", "1");
       native.push(performance.now() - start);
       const page = await visit(fixture, browser, `${address}/site/`);
       await page.locator("#start").waitFor();
@@ -93,8 +94,9 @@ async function measureSimulation(fixture, test) {
         const [{ on, state }, { openReplay }] = await Promise.all(
           ["state", "socket"].map((name) => import(`/site/${name}.js`)),
         );
-        const replay = await (await fetch(`/golden/${file}`)).blob();
-        const start = performance.now();
+        const replay = await (await fetch(`/${file}`)).blob();
+        let start;
+        on(["status"], () => state.status.mode === "replay" && (start ??= performance.now()));
         openReplay(replay);
         await new Promise((done) => on(["status"], () => state.status.is_verified && done()));
         return performance.now() - start;

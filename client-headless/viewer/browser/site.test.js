@@ -79,6 +79,22 @@ for (const name of ["chromium", "firefox"]) {
     await page.locator("#verification", { hasText: "Consistent, unsigned" }).waitFor();
   });
 
+  test(`${name} keeps the saves of two tabs apart`, async (t) => {
+    const open = await site(t, browser);
+    const tabs = [await open(""), await open("")];
+    for (const page of tabs) {
+      await page.bringToFront();
+      await page.locator("#start").click();
+      await until("a second of play", async () => (await header(page))?.tick > 20);
+      await page.locator("#show-menu").click();
+      await page.locator("#save").click();
+      await until("the save", async () => (await pageState(page, "menu")).stored.some(({ is_save }) => is_save));
+    }
+    const page = await open("");
+    const { stored } = await until("the start screen", () => pageState(page, "menu"));
+    assert.equal(stored.filter(({ is_save }) => is_save).length, 2);
+  });
+
   test(`${name} plays against a bot, and goes on with that match after a reload`, async (t) => {
     const page = await (await site(t, browser))("");
     await page.locator("#start").click();

@@ -2,11 +2,11 @@
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 
 import { fixtureFor, header, launch, pageState, surrender, until } from "./harness.js";
-import { goesOn, visit } from "./web_harness.js";
+import { goesOn, offeredReplay, visit } from "./web_harness.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -37,6 +37,7 @@ test("two browsers meet in a room, play through a reload, and only they get the 
   await surrender(bo);
   await ada.locator("#result", { hasText: "Victory" }).waitFor();
   const end = await host.event("match_ended");
+  assert.ok((await offeredReplay(ada)).equals(readFileSync(resolve(fixture.folder, end.replay))));
 
   const showHistory = async (page) => {
     await button(page, "Leaderboard").click();

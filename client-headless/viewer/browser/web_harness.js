@@ -6,7 +6,9 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 
-import { header, pageState, until } from "./harness.js";
+import { chromium } from "playwright-core";
+
+import { header, launch, pageState, until } from "./harness.js";
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
 
@@ -18,13 +20,35 @@ export async function freePort() {
   return port;
 }
 
+/**
+ * Launches a browser for one test, in which a covered tab is hidden and throttled as a user's is.
+ * Playwright keeps every tab of its own Chromium contexts visible, so there it gives the default context, once.
+ */
+export async function launchThrottling(test, name) {
+  const port = await freePort();
+  const options = {
+    args: ["--disable-gpu", "--disable-quic", `--remote-debugging-port=${port}`],
+    ignoreDefaultArgs: [
+      "--disable-background-timer-throttling",
+      "--disable-backgrounding-occluded-windows",
+      "--disable-renderer-backgrounding",
+    ],
+  };
+  const browser = await launch(name, name === "chromium" ? options : {});
+  test.after(() => browser.close());
+  if (name !== "chromium") return browser;
+  const plain = await chromium.connectOverCDP(`http://127.0.0.1:${port}`, { noDefaults: true });
+  return { newContext: () => plain.contexts()[0] };
+}
+
 /** Opens a link in a browser profile of its own. With a name, it answers a match's question for one. */
 export async function visit(fixture, browser, link, name, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   fixture.contexts.push(context);
   const page = await context.newPage();
   page.setDefaultTimeout(60_000);
-  page.on("pageerror", (error) => fixture.errors.push(error.stack));
+  // Firefox reports a WebSocket that a reload or the host cuts.
+  page.on("pageerror", ({ stack }) => /connection to .*ws:\/\//.test(stack) || fixture.errors.push(stack));
   await page.goto(link);
   if (name) {
     await page.locator("#join-name").fill(name);

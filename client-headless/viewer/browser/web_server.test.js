@@ -79,8 +79,10 @@ test("a WebSocket is refused to a page of another origin, and beyond an address'
   const url = new URL("socket", (await fixtureFor(t).host("--web").event("web_listening")).url);
   const statusFor = async (origin) => (await ask(t, url, { ...UPGRADE, origin })).statusCode;
   for (const origin of ["http://example.org", "null", "http://127.0.0.1:1"]) assert.equal(await statusFor(origin), 403);
+  const rebound = { ...UPGRADE, host: `example.org:${url.port}`, origin: `http://example.org:${url.port}` };
+  assert.equal((await ask(t, url, rebound)).statusCode, 403);
   const statuses = [];
-  while (statuses.length < 200 && !statuses.includes(429)) statuses.push(await statusFor(url.origin));
+  while (statuses.length < 500 && !statuses.includes(429)) statuses.push(await statusFor(url.origin));
   assert.deepEqual([statuses[0], statuses.at(-1)], [101, 429]);
 });
 

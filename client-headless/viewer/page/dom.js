@@ -107,6 +107,18 @@ export function onClicks(handlers) {
   for (const [id, handler] of Object.entries(handlers)) byId(id).onclick = () => void handler();
 }
 
+/**
+ * Sets the handler of a file input. It is called also if the same file is chosen again.
+ * @param {HTMLInputElement} input
+ * @param {(file: File) => unknown} handler
+ */
+export function onFileChosen(input, handler) {
+  input.onchange = () => {
+    if (input.files?.[0]) handler(input.files[0]);
+    input.value = "";
+  };
+}
+
 /** @param {HTMLCanvasElement} canvas */
 export function contextOf(canvas) {
   const context = canvas.getContext("2d");

@@ -1,4 +1,8 @@
-// State that survives a reload. The address has a new token for each run of the program, and so is the key.
+// State that survives a reload. Its key is the path, which has a new token for each run of the program, and what the link opens.
+
+import { linkTarget } from "./worker/link.js";
+
+const PREFIX = `${location.pathname} ${linkTarget} `;
 
 /**
  * @param {string} name
@@ -6,7 +10,7 @@
  */
 export function recall(name) {
   try {
-    return JSON.parse(sessionStorage.getItem(location.pathname + name) ?? "null");
+    return JSON.parse(sessionStorage.getItem(PREFIX + name) ?? "null");
   } catch {
     return null;
   }
@@ -19,7 +23,7 @@ export function recall(name) {
 export function remember(name, value) {
   addEventListener("pagehide", () => {
     try {
-      sessionStorage.setItem(location.pathname + name, JSON.stringify(value()));
+      sessionStorage.setItem(PREFIX + name, JSON.stringify(value()));
     } catch {
       // Storage is off or full. The match goes on without it.
     }

@@ -4,7 +4,7 @@ import { Frame } from "./frame.js";
 import { toast } from "./panels/toast.js";
 import { RUNTIME } from "./runtime.js";
 import { emit, legendOf, state } from "./state.js";
-import { TURNED_AWAY, WorkerSocket } from "./worker/socket.js";
+import { CLOSE_POLICY_VIOLATION, WorkerSocket } from "./worker/socket.js";
 
 const RETRY_MS = 1000;
 const MAX_LOG_ENTRIES = 200;
@@ -25,9 +25,9 @@ export function connect() {
   socket.onmessage = (/** @type {{data: string | ArrayBuffer}} */ { data }) =>
     typeof data === "string" ? readText(data) : readFrame(data);
   socket.onclose = (/** @type {{code: number, reason: string}} */ { code, reason }) => {
-    state.lost = code === TURNED_AWAY ? reason : "The program has stopped, or can't be reached.";
+    state.lost = code === CLOSE_POLICY_VIOLATION ? reason : "The program has stopped, or can't be reached.";
     emit("status");
-    if (code !== TURNED_AWAY && state.status?.phase !== "failed") setTimeout(connect, RETRY_MS);
+    if (code !== CLOSE_POLICY_VIOLATION && state.status?.phase !== "failed") setTimeout(connect, RETRY_MS);
   };
 }
 

@@ -40,6 +40,8 @@ pub(crate) struct LoginFailure {
     reason: String,
     needs_name: bool,
     needs_password: bool,
+    /// The match is over or unknown, so the host may have its replay.
+    is_closed: bool,
 }
 
 /// A [`Source`] that is connected to a club, and shows the match that the player joined there last.
@@ -212,7 +214,7 @@ fn connect(game: &impl Game, url: &HostUrl, login: &ClubLogin) -> Result<ClubCli
 
 impl From<String> for LoginFailure {
     fn from(reason: String) -> Self {
-        Self { reason, needs_name: false, needs_password: false }
+        Self { reason, needs_name: false, needs_password: false, is_closed: false }
     }
 }
 
@@ -222,6 +224,7 @@ pub(crate) fn failure_of(error: &ClientError) -> LoginFailure {
         reason: error.to_string(),
         needs_name: code == Some(DisconnectCode::Name),
         needs_password: code == Some(DisconnectCode::Password),
+        is_closed: matches!(code, Some(DisconnectCode::NoSuchMatch | DisconnectCode::MatchOver)),
     }
 }
 

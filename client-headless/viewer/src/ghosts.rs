@@ -59,7 +59,7 @@ impl<S: Simulation> GhostTracker<S> {
         let period = MIN_UPDATE_TICKS.max(self.narrators.len() as u32);
         // A narrator that panics is reported by the tabs.
         if let Some((player, narrator)) = self.narrators.get_mut((now.0 % period) as usize)
-            && let Ok(scene) = catch_panic(|| narrator.scene(sim, &Viewpoint::of(player.0)))
+            && let Ok(scene) = catch_panic(|| narrator.scene(sim, &Viewpoint::of(player.0).with_only_sprites()))
         {
             let mut players = self.ghosts.lock();
             let sightings = players.entry(*player).or_default();

@@ -16,8 +16,20 @@ pub(crate) fn run(mut data: &[u8]) {
     let names = || vec!["a".to_owned()];
     let policy = ClubPolicy {
         build: build.clone(),
-        offer: ClubCatalog { has_rooms: true, maps: names(), rules: names(), strategies: names(), seat_options: vec![] },
-        settings: RoomSettings::default(),
+        offer: ClubCatalog {
+            has_rooms: true,
+            maps: names(),
+            rules: names(),
+            strategies: names(),
+            seat_options: vec![],
+        },
+        settings: RoomSettings {
+            is_rated: true,
+            pauses: 3,
+            minutes: None,
+            replaces_leavers: false,
+            allows_spectators: true,
+        },
         password: None,
         max_rooms: 3,
         max_rooms_per_address: 3,

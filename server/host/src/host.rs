@@ -79,6 +79,7 @@ impl<G: Game> Host<G> {
                 certificates,
                 registry: Arc::clone(&registry),
                 origins: browsers.origins.into(),
+                advertised_name: config.advertise.as_ref().map(|(name, _)| name.clone()),
                 is_closed: watch::Sender::new(false),
             }),
             None => None,

@@ -104,7 +104,8 @@ impl Game for Sandbox {
     }
 
     fn archive(&self) -> Vec<Archived> {
-        phalanx_archive::SANDBOX.to_vec()
+        // No module holds its predecessors. A browser loads one only when a replay needs it.
+        if cfg!(target_arch = "wasm32") { Vec::new() } else { phalanx_archive::SANDBOX.to_vec() }
     }
 
     fn upgrade_setup(&self, old: &MatchSetup) -> Result<MatchSetup, GameError> {

@@ -37,12 +37,20 @@ pub struct Viewpoint {
     pub overlays: Vec<Overlay>,
     /// The units to describe in full. Some overlays follow the first.
     pub inspected: Vec<u32>,
+    /// Whether only the sprites are wanted. A game may then leave out the rest of the scene.
+    pub only_sprites: bool,
 }
 
 impl Viewpoint {
     /// A viewpoint with one player's fog, and no detail.
     pub fn of(player: u8) -> Self {
         Self { player: Some(player), ..Self::default() }
+    }
+
+    /// Asks for nothing but the sprites.
+    #[must_use]
+    pub fn with_only_sprites(self) -> Self {
+        Self { only_sprites: true, ..self }
     }
 
     /// Asks for these overlays in this window.

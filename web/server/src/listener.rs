@@ -23,7 +23,10 @@ use crate::routes::{Endpoints, WebState, router};
 use crate::tls::CertificateFiles;
 use crate::{BrowserModule, WebError};
 
-const MAX_CONNECTIONS: usize = 2048;
+/// The most HTTP connections. They also get at most a quarter of the process's file descriptors, which journals need too.
+const MAX_CONNECTIONS: u64 = 2048;
+/// The limit on open files that the server asks the system for. Each WebSocket takes one.
+const WANTED_FILE_LIMIT: u64 = 65_536;
 /// A browser opens six, and a whole club may be behind one router.
 const MAX_CONNECTIONS_PER_ADDRESS: usize = 256;
 /// The time for a TLS handshake, and for each request's head.
@@ -81,6 +84,8 @@ impl Drop for WebServer {
 
 async fn accept_all(listener: TcpListener, mut certificate: Option<CertificateFiles>, state: Arc<WebState>) {
     let router = router(Arc::clone(&state));
+    let file_limit = rlimit::increase_nofile_limit(WANTED_FILE_LIMIT).unwrap_or(1024);
+    let max_connections = MAX_CONNECTIONS.min(file_limit / 4) as usize;
     let mut connections = JoinSet::new();
     // Each connection holds a clone of its address's entry, which so counts them.
     let mut by_address = BTreeMap::<AddressKey, Arc<()>>::new();
@@ -94,7 +99,7 @@ async fn accept_all(listener: TcpListener, mut certificate: Option<CertificateFi
         by_address.retain(|_, count| Arc::strong_count(count) > 1);
         let count = Arc::clone(by_address.entry(remote.ip().into()).or_default());
         let is_proxy = state.proxies.contains(&remote.ip().to_canonical());
-        if connections.len() >= MAX_CONNECTIONS
+        if connections.len() >= max_connections
             || (!is_proxy && Arc::strong_count(&count) > MAX_CONNECTIONS_PER_ADDRESS + 1)
         {
             continue;

@@ -108,7 +108,10 @@ async fn socket(
     let upgrade = upgrade
         .max_message_size(MAX_MESSAGE_BYTES)
         .max_frame_size(MAX_MESSAGE_BYTES)
-        .read_buffer_size(READ_BUFFER_BYTES);
+        .read_buffer_size(READ_BUFFER_BYTES)
+        // Otherwise the answers to the pings of a client that never reads would pile up without a limit.
+        .write_buffer_size(0)
+        .max_write_buffer_size(2 * MAX_MESSAGE_BYTES);
     upgrade.on_upgrade(move |socket| async move {
         state.gateway.serve(WebSocketCarrier::new(socket), permit, remote, local).await
     })

@@ -13,19 +13,22 @@ pub(crate) const MAX_MESSAGE_BYTES: usize = 32 << 10;
 pub(crate) const READ_BUFFER_BYTES: usize = 2 << 10;
 
 /// The two halves of a WebSocket.
-pub(crate) struct WebSocketCarrier(Mutex<SplitSink<WebSocket, Message>>, Mutex<SplitStream<WebSocket>>);
+pub(crate) struct WebSocketCarrier {
+    sink: Mutex<SplitSink<WebSocket, Message>>,
+    stream: Mutex<SplitStream<WebSocket>>,
+}
 
 impl WebSocketCarrier {
     pub(crate) fn new(socket: WebSocket) -> Self {
         let (sink, stream) = socket.split();
-        Self(sink.into(), stream.into())
+        Self { sink: sink.into(), stream: stream.into() }
     }
 }
 
 impl Carrier for WebSocketCarrier {
     async fn read(&self) -> Option<Bytes> {
         loop {
-            match self.1.lock().await.next().await?.ok()? {
+            match self.stream.lock().await.next().await?.ok()? {
                 Message::Binary(bytes) => return Some(bytes),
                 // A proxy may send these.
                 Message::Ping(_) | Message::Pong(_) => {}
@@ -35,6 +38,6 @@ impl Carrier for WebSocketCarrier {
     }
 
     async fn write(&self, bytes: Bytes) -> Option<()> {
-        self.0.lock().await.send(Message::Binary(bytes)).await.ok()
+        self.sink.lock().await.send(Message::Binary(bytes)).await.ok()
     }
 }

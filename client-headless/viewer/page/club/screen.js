@@ -5,6 +5,7 @@ import { toast } from "../panels/toast.js";
 import { RUNTIME } from "../runtime.js";
 import { act } from "../socket.js";
 import { on, state } from "../state.js";
+import { rememberLogin } from "../worker/link.js";
 import { showDirectory, startDirectory } from "./directory.js";
 import { showLeaderboard, startRatings } from "./ratings.js";
 import { actInClub, ask } from "./requests.js";
@@ -119,6 +120,7 @@ export function startClub() {
     event.preventDefault();
     isRenaming = false;
     actInClub("sign_in", { name: name.value.toWellFormed(), password: password.value.toWellFormed() });
+    if (RUNTIME === "host") rememberLogin(name.value.toWellFormed(), password.value.toWellFormed());
     password.value = "";
   };
   byId("club-chat").onsubmit = (event) => {

@@ -1,6 +1,6 @@
 // Saving the key that this browser keeps for its player, and taking another. The files are those of `phalanx identity`.
 
-import { byId, make, onClicks, typed } from "../dom.js";
+import { byId, make, onClicks, onFileChosen, typed } from "../dom.js";
 import { RUNTIME } from "../runtime.js";
 import { identity, replaceIdentity } from "../worker/link.js";
 import { toast } from "./toast.js";
@@ -12,9 +12,8 @@ function save() {
   make("a", { href, download: "phalanx.key" }).click();
 }
 
-/** @param {File | undefined} file */
+/** @param {File} file */
 async function take(file) {
-  if (!file) return;
   const text = file.size <= MAX_KEY_FILE_BYTES ? await file.text() : "";
   if (replaceIdentity(text.trim())) location.reload();
   else toast("That file holds no key. Save one here, or with phalanx identity export.");
@@ -23,6 +22,6 @@ async function take(file) {
 export function startBrowserKey() {
   byId("browser-key").hidden = RUNTIME !== "host";
   const chooser = typed("key-file", HTMLInputElement);
-  chooser.onchange = () => void take(chooser.files?.[0]);
+  onFileChosen(chooser, take);
   onClicks({ "save-key": save, "take-key": () => chooser.click() });
 }

@@ -1,6 +1,6 @@
 // Opening a replay from the user's machine, where the game runs in the browser.
 
-import { byId, onClicks, typed } from "../dom.js";
+import { byId, onClicks, onFileChosen, typed } from "../dom.js";
 import { RUNTIME } from "../runtime.js";
 import { openReplay } from "../socket.js";
 import { state } from "../state.js";
@@ -16,7 +16,7 @@ export function startOpenReplay() {
   byId("open-replay").hidden = RUNTIME === "program";
   if (RUNTIME === "program") return;
   const chooser = typed("replay-file", HTMLInputElement);
-  chooser.onchange = () => open(chooser.files?.[0]);
+  onFileChosen(chooser, open);
   onClicks({ "open-replay": () => chooser.click() });
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {

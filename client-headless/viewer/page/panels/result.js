@@ -1,6 +1,7 @@
 // The result of a match or a replay: the winners, what decided it, the scores, and where the replay is.
 
 import { byId, fill, listFormat, make, onClicks, sentence, setText, typed } from "../dom.js";
+import { RUNTIME } from "../runtime.js";
 import { act } from "../socket.js";
 import { clockOf, me, nameOf, on, state, teamOf } from "../state.js";
 import { describeProblem } from "./banner.js";
@@ -92,7 +93,8 @@ function describeReplay(status) {
   if (!replay.problem) return "";
   if (!replay.is_withheld)
     return sentence(`The replay could not be ${replay.is_there ? "saved" : "fetched"}: ${replay.problem}`);
-  return "The match may be resumed, so the host keeps its replay. Once an admin releases it, phalanx replay fetch gets it.";
+  const means = RUNTIME === "program" ? "phalanx replay fetch gets it" : "its link opens it";
+  return `The match may be resumed, so the host keeps its replay. Once an admin releases it, ${means}.`;
 }
 
 /**

@@ -10,7 +10,7 @@ const MAX_DATAGRAM_AGE_MS = 200;
 /** @param {number} ms */
 const delay = (ms) => new Promise((done) => setTimeout(done, ms));
 
-/** One connection. The module uses it once `ready` is kept. */
+/** One connection. The module uses it once `ready` resolves. */
 export class Carrier {
   hasDatagrams = false;
   isClosed = false;
@@ -45,7 +45,9 @@ export class Carrier {
   async #open(page, only) {
     if (only !== "websocket") {
       const opening = this.#openWebTransport(page);
-      const late = only ? [] : [delay(WEB_TRANSPORT_WAIT_MS).then(() => Promise.reject(new Error("it is late")))];
+      const late = only
+        ? []
+        : [delay(WEB_TRANSPORT_WAIT_MS).then(() => Promise.reject(new Error("WebTransport timed out")))];
       try {
         return void Object.assign(this, await Promise.race([opening, ...late]));
       } catch (error) {
@@ -63,7 +65,7 @@ export class Carrier {
     if (!("WebTransport" in globalThis)) throw new Error("this page can't use WebTransport");
     /** @type {{port: number, hashes: number[][]}} */
     const { port, hashes } = await (await fetch(new URL("transport.json", page))).json();
-    if (this.isClosed || this.#hasGivenUpWebTransport) throw new Error("it is no longer wanted");
+    if (this.isClosed || this.#hasGivenUpWebTransport) throw new Error("the attempt was cancelled");
     const serverCertificateHashes = hashes.map((hash) => ({ algorithm: "sha-256", value: Uint8Array.from(hash) }));
     const session = new WebTransport(`https://${page.hostname}:${port}/`, { serverCertificateHashes });
     session.closed.catch(() => {});

@@ -4,12 +4,16 @@
 const MAX_REPLAYS = 50;
 const FLUSH_INTERVAL_MS = 1000;
 
-/** @typedef {{name: string, modified: number, bytes: Uint8Array}} Piece */
+/** @typedef {{name: string, writer: string, modified: number, bytes: Uint8Array}} Piece */
+
+/** Tells this worker's pieces from those of another tab, which may have chosen the same names. */
+const WRITER = crypto.getRandomValues(new Uint32Array(2)).join("-");
 
 /** @type {Map<string, Piece[]>} */
 const files = new Map();
 /** @type {Piece[]} */
 const unwritten = [];
+let flush = () => {};
 
 /**
  * @template T
@@ -30,14 +34,6 @@ function joined(pieces) {
   return bytes;
 }
 
-/** @param {Piece} piece */
-function add(piece) {
-  files
-    .set(piece.name, files.get(piece.name) ?? [])
-    .get(piece.name)
-    ?.push(piece);
-}
-
 /**
  * Reads the stored files, and starts to store new ones.
  * @param {(reason: string) => void} onFailure
@@ -49,21 +45,30 @@ export async function openFiles(onFailure) {
   const store = () => database.transaction("pieces", "readwrite").objectStore("pieces");
   const reading = store();
   const [keys, pieces] = await Promise.all([resultOf(reading.getAllKeys()), resultOf(reading.getAll())]);
-  pieces.forEach(add);
+  for (const parts of Map.groupBy(pieces, ({ name, writer }) => `${writer} ${name}`).values()) {
+    let { name } = parts[0];
+    while (files.has(name)) name = name.replace(/\.\w+$/, "-2$&");
+    files.set(
+      name,
+      parts.map((piece) => Object.assign(piece, { name })),
+    );
+  }
   const oldest = [...files.keys()].filter((name) => name.endsWith(".phx")).slice(0, -MAX_REPLAYS);
   for (const name of oldest) files.delete(name);
   keys.forEach((key, place) => files.has(pieces[place].name) || reading.delete(key));
-  setInterval(() => {
+  flush = () => {
     if (unwritten.length === 0) return;
     const [batch, writing] = [unwritten.splice(0), store()];
     for (const [name, parts] of Map.groupBy(batch, (piece) => piece.name)) {
-      writing.add({ name, modified: Date.now(), bytes: joined(parts) });
+      writing.add({ name, writer: WRITER, modified: Date.now(), bytes: joined(parts) });
     }
     writing.transaction.onabort = () => {
       unwritten.unshift(...batch);
       onFailure(`this browser does not store the match: ${writing.transaction.error?.message}`);
     };
-  }, FLUSH_INTERVAL_MS);
+    writing.transaction.commit();
+  };
+  setInterval(flush, FLUSH_INTERVAL_MS);
 }
 
 export function listFiles() {
@@ -81,7 +86,9 @@ export function readFile(name) {
  * @param {Uint8Array} bytes
  */
 export function appendFile(name, bytes) {
-  const piece = { name, modified: Date.now(), bytes };
-  add(piece);
+  const piece = { name, writer: WRITER, modified: Date.now(), bytes };
+  files.set(name, files.get(name) ?? []);
+  files.get(name)?.push(piece);
   unwritten.push(piece);
+  if (name.endsWith(".save")) flush();
 }

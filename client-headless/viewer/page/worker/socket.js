@@ -1,14 +1,15 @@
 // The page's connection to a worker that runs the game. To the rest of the page it looks like the program's socket.
 
 import { byId, sentence, setText, typed } from "../dom.js";
-import { link, openRequest } from "./link.js";
+import { link, openRequest, rememberLogin } from "./link.js";
+import { siteStore } from "./stores.js";
 
 /** The close code with which the page is told not to try again. */
-export const TURNED_AWAY = 1008;
+export const CLOSE_POLICY_VIOLATION = 1008;
 /** A worker has 4 GiB for everything. */
 const MAX_REPLAY_BYTES = 512 << 20;
 
-/** @typedef {{reason: string, needs_name?: boolean, needs_password?: boolean}} Failure */
+/** @typedef {{reason: string, needs_name?: boolean, needs_password?: boolean, is_closed?: boolean}} Failure */
 
 /**
  * Asks for the name, and perhaps the password, with which to join a match.
@@ -21,13 +22,12 @@ function askToJoin({ reason, needs_password = false }) {
     typed("join-password", HTMLInputElement),
   ];
   setText("join-problem", reason && sentence(reason));
-  name.value = localStorage.getItem("name") ?? "";
+  name.value = siteStore.get("name") ?? "";
   if (password.parentElement) password.parentElement.hidden = !needs_password;
   dialog.showModal();
   return new Promise((done) => {
     dialog.onclose = () => {
-      localStorage.setItem("name", name.value.toWellFormed());
-      if (needs_password) sessionStorage.setItem(`password ${link.get("host")}`, password.value.toWellFormed().trim());
+      rememberLogin(name.value.toWellFormed(), needs_password ? password.value.toWellFormed() : "");
       done(undefined);
     };
   });
@@ -60,9 +60,7 @@ export class WorkerSocket {
   constructor() {
     const address = link.get("replay");
     const takesName = link.has("match") && !["watch", "replay_key", "ticket"].some((name) => link.has(name));
-    // A browser that is set to store nothing throws here.
-    Promise.resolve()
-      .then(() => takesName && localStorage.getItem("name") === null && askToJoin({ reason: "" }))
+    Promise.resolve(takesName && !siteStore.get("name") && askToJoin({ reason: "" }))
       .then(async () => this.#start(address ? await fetchReplay(address) : null))
       .catch((error) => this.#fail({ reason: `that can't be opened: ${error.message}` }));
     addEventListener("hashchange", () => location.reload());
@@ -89,8 +87,11 @@ export class WorkerSocket {
     this.onmessage({ data: JSON.stringify(message) });
   }
 
-  /** @param {Blob | null} file */
-  async #start(file) {
+  /**
+   * @param {Blob | null} file
+   * @param {Failure} [closed] Why the link's match can't be joined. Its replay is then opened, if the player may have it.
+   */
+  async #start(file, closed) {
     const replay = file && new Uint8Array(await file.arrayBuffer());
     this.#worker?.terminate();
     this.#offer(null);
@@ -99,11 +100,12 @@ export class WorkerSocket {
     this.#worker.onmessage = ({ data: { texts = [], frame, download, failure } }) => {
       for (const data of frame ? [...texts, frame] : texts) this.onmessage({ data });
       if (download !== undefined) this.#offer(download);
-      if (failure) this.#fail(failure);
+      if (failure?.is_closed && !closed) void this.#start(null, failure);
+      else if (failure) this.#fail(closed ?? failure);
     };
     this.#worker.onerror = ({ message }) =>
       this.#fail({ reason: `the game can't run: ${message ?? "it did not load"}` });
-    const request = openRequest(!!file);
+    const request = openRequest(!!file, !!closed);
     this.#worker.postMessage({ request, replay, transport: link.get("transport") }, replay ? [replay.buffer] : []);
     this.readyState = WebSocket.OPEN;
     this.onopen();
@@ -122,6 +124,6 @@ export class WorkerSocket {
     this.#worker?.terminate();
     this.readyState = WebSocket.CLOSED;
     if (failure.needs_name || failure.needs_password) void askToJoin(failure).then(() => this.#start(null));
-    else this.onclose({ code: TURNED_AWAY, reason: sentence(failure.reason) });
+    else this.onclose({ code: CLOSE_POLICY_VIOLATION, reason: sentence(failure.reason) });
   }
 }

@@ -12,8 +12,8 @@ use std::time::Duration;
 use phalanx_client::{
     Client, ClientConfig, HostUrl, Identity, JoinUrl, Password, PlayerIdentity, SeatRequest, fetch_replay,
 };
-use phalanx_engines::{Module, ModuleLimits, SimVersions};
-use phalanx_lockstep::{Game, MatchOptions, MatchSetup};
+use phalanx_engines::SimVersions;
+use phalanx_lockstep::{Archived, Game, MatchOptions, MatchSetup, WithArchive};
 use phalanx_maps::Map;
 use phalanx_sandbox::Sandbox;
 use serde::Deserialize;
@@ -102,12 +102,10 @@ fn explain(error: ViewerError) -> LoginFailure {
     }
 }
 
-/// Shows the replay that a host has of this URL's match, or without a URL the page's file.
-async fn open_replay(game: impl Game, viewer: Viewer, url: Option<String>) -> Result<(), LoginFailure> {
-    let bytes = match url {
-        Some(url) => {
-            let mut config = ClientConfig::new(url.parse().map_err(|it| invalid("the link")(&it))?);
-            config.connect_timeout = CONNECT_TIMEOUT;
+/// Shows the replay that a host has of this match, or without one the page's file.
+async fn open_replay(game: impl Game, viewer: Viewer, config: Option<ClientConfig>) -> Result<(), LoginFailure> {
+    let bytes = match config {
+        Some(config) => {
             let bytes = fetch_replay(&config).await.map_err(|error| error.to_string())?;
             script::offer_download(Some(bytes[..].into()));
             bytes
@@ -116,16 +114,15 @@ async fn open_replay(game: impl Game, viewer: Viewer, url: Option<String>) -> Re
     };
     let replay = IndexedReplay::of_bytes(bytes.into()).map_err(explain)?;
     let header = replay.header();
-    let version = sim_versions(game, &header.setup).await?.for_match(&header.setup, header.build);
+    let version = sim_versions(game, &header.setup).await.for_match(&header.setup, header.build);
     viewer.replay(Arc::new(version.map_err(|it| it.to_string())?), replay, pending()).await.map_err(explain)
 }
 
 async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
     let request: OpenRequest = serde_json::from_str(&script::request()).map_err(|it| invalid("the request")(&it))?;
-    if request.is_replay {
-        return open_replay(game, viewer, request.url).await;
+    if request.is_replay && request.url.is_none() {
+        return open_replay(game, viewer, None).await;
     }
-    let game = Arc::new(game);
     let key: PlayerIdentity = request.identity.parse().map_err(|it| invalid("the key that this browser keeps")(&it))?;
     let ticket =
         request.ticket.as_deref().map(str::parse).transpose().map_err(|it| invalid("the link's ticket")(&it))?;
@@ -140,7 +137,7 @@ async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
         password: request.password,
         connect_timeout: CONNECT_TIMEOUT,
     };
-    let live_match = match request.url.as_deref().map(|url| (url.parse::<JoinUrl>(), url.parse::<HostUrl>())) {
+    let (game, live_match) = match request.url.as_deref().map(|url| (url.parse::<JoinUrl>(), url.parse::<HostUrl>())) {
         Some((Ok(url), _)) => {
             let mut config = ClientConfig::new(url);
             if config.url.spectator_key.is_some() {
@@ -151,33 +148,39 @@ async fn open<G: Game>(game: G, viewer: Viewer) -> Result<(), LoginFailure> {
             (config.identity, config.name, config.password) = (identity, login.name, login.password);
             (config.fetch_replay, config.connect_timeout) = (true, CONNECT_TIMEOUT);
             recorder.borrow_mut().on_new_match(Some(&mut config));
-            LiveMatch::Online(Box::new(Client::connect(Arc::clone(&game), config).map_err(|it| failure_of(&it))?))
+            if request.is_replay {
+                return open_replay(game, viewer, Some(config)).await;
+            }
+            let game = Arc::new(game);
+            let client = Client::connect(Arc::clone(&game), config).map_err(|it| failure_of(&it))?;
+            (game, LiveMatch::Online(Box::new(client)))
         }
-        Some((_, host_url)) => LiveMatch::Club(host_url.map_err(|it| invalid("the link")(&it))?, login),
+        Some((_, host_url)) => {
+            (Arc::new(game), LiveMatch::Club(host_url.map_err(|it| invalid("the link")(&it))?, login))
+        }
         None => {
-            let config = offline_config(&*game, &login.name);
-            LiveMatch::Offline(Box::new(config.create(&game).map_err(|it| it.to_string())?), Box::new(config), login)
+            let (config, game) = (offline_config(&game, &login.name), Arc::new(game));
+            let offline = config.create(&game).map_err(|it| it.to_string())?;
+            (game, LiveMatch::Offline(Box::new(offline), Box::new(config), login))
         }
     };
     viewer.live(game, live_match, &recorder, pending()).await.map_err(explain)
 }
 
-/// Returns the game and the sandbox of scenarios, and for a match of an earlier version the archived module, if the page's server has that.
-async fn sim_versions(game: impl Game, setup: &MatchSetup) -> Result<SimVersions, String> {
+/// Returns the game and the sandbox of scenarios, with the archived modules that a match of this setup may need.
+async fn sim_versions(game: impl Game, setup: &MatchSetup) -> SimVersions {
     let sandbox = Sandbox::default();
-    let is_earlier = [(game.name(), game.version()), (sandbox.name(), sandbox.version())]
-        .iter()
-        .any(|&(name, version)| setup.game == name && setup.version < version);
-    let versions = SimVersions::default().with_native(game).with_native(sandbox);
-    if !is_earlier {
-        return Ok(versions);
+    let current = if setup.game == sandbox.name() { sandbox.version() } else { game.version() };
+    // They are needed for as long as the worker lives.
+    let name: &str = setup.game.clone().leak();
+    let mut archive = Vec::new();
+    for version in (setup.version..current).filter(|_| [game.name(), sandbox.name()].contains(&name)) {
+        let fetched = JsFuture::from(script::fetch_file(&crate::archive_file_name(name, version))).await;
+        if let Some(bytes) = fetched.ok().and_then(|bytes| bytes.dyn_into::<js_sys::Uint8Array>().ok()) {
+            archive.push(Archived::new(name, version, bytes.to_vec().leak()));
+        }
     }
-    let fetched = JsFuture::from(script::fetch_file(&crate::archive_file_name(&setup.game, setup.version))).await;
-    let Some(bytes) = fetched.ok().and_then(|bytes| bytes.dyn_into::<js_sys::Uint8Array>().ok()) else {
-        return Ok(versions);
-    };
-    let module = Module::read(&bytes.to_vec()[..], ModuleLimits::default());
-    Ok(versions.with_named(module.map_err(|error| error.to_string())?))
+    SimVersions::default().with_native(WithArchive::new(game, archive.leak())).with_native(sandbox)
 }
 
 fn offline_config(game: &impl Game, name: &str) -> OfflineConfig {

@@ -21,7 +21,7 @@ extern "C" {
     pub(super) fn offer_download(replay: Option<Uint8Array>);
     /// Tells the page why nothing more is coming, as the JSON of a login failure.
     pub(super) fn fail(failure: &str);
-    /// A promise that is kept after this time, and at the earliest after the events that wait.
+    /// A promise that resolves after this time, and at the earliest after the events that wait.
     pub(super) fn sleep(millis: f64) -> Promise;
 
     /// The JSON of each stored file's time and name.

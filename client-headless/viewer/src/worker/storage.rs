@@ -33,7 +33,7 @@ impl MatchFolder for BrowserFolder {
     }
 }
 
-/// The observer of a browser's matches. It keeps an offline match's replay as that grows, so that a reload loses nothing.
+/// The observer of a browser's matches. It keeps an offline match's replay as that grows, so that it can go on after a reload.
 pub(super) struct BrowserRecorder {
     identity: PlayerIdentity,
     /// The offline match's file, and how much of its replay is in that.

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use phalanx_web::BrowserModule;
 use serde_json::Value;
 
 const FILE_NAME: &str = "sources.json";
 
-/// The hash of each source file in the workspace, by its path from the module's folder.
+/// The hash of each source file of a crate with a path, and of the module itself, by its path from the module's folder.
 ///
-/// A new file needs no entry, since one of the others has to change to use it. `Cargo.lock` stands for the libraries.
+/// A new file needs no entry, since one of the others has to change to use it. `Cargo.lock` stands for the other crates.
 #[derive(Debug)]
 pub(super) struct SourceHashes(BTreeMap<String, String>);
 
@@ -21,8 +22,12 @@ impl SourceHashes {
         let mut files = prerequisites(&fs::read_to_string(built.with_extension("d"))?);
         let manifests = files.iter().flat_map(|file| file.ancestors().map(|folder| folder.join("Cargo.toml")));
         files.extend(Vec::from_iter(manifests.chain([root.join("Cargo.lock")])));
+        let local = metadata["packages"].as_array().into_iter().flatten().filter(|package| package["source"].is_null());
+        let crates = Vec::from_iter(local.filter_map(|package| Path::new(package["manifest_path"].as_str()?).parent()));
+        let is_local = |file: &Path| file.starts_with(root) || crates.iter().any(|folder| file.starts_with(folder));
         let target = Path::new(metadata["target_directory"].as_str().unwrap_or_default());
-        files.retain(|file| file.starts_with(root) && !file.starts_with(target) && file.is_file());
+        files.retain(|file| is_local(file) && !file.starts_with(target) && file.is_file());
+        files.extend([BrowserModule::SCRIPT, BrowserModule::WASM].map(|name| folder.join(name)));
         Self::of_files(&files, folder)
     }
 

@@ -220,7 +220,11 @@ fn a_broken_invariant_or_a_panic_fails_its_match_and_keeps_the_replay() {
     }
     let report = folder.path().join("junit.xml");
     let args = args(&format!("--bot=1,2,30|--matches=6|--junit={}", report.display()), &folder);
-    let result = run(CappedGame, args, &CommandContext { output: crate::output::Output::new(true), threads: 1 });
+    let result = run(
+        CappedGame,
+        args,
+        &CommandContext { output: crate::output::Output::new(true), threads: 1, browser_module: None },
+    );
     assert!(matches!(&result, Err(Failure::CheckFailed(message)) if message == "4 of 6 matches failed"), "{result:?}");
     assert_eq!(fs::read_to_string(report).unwrap().matches("<failure message=\"an invariant is broken").count(), 4);
 }

@@ -188,9 +188,11 @@ impl<G: Game> Server<G> {
         if let Some((module, gateway)) = browser_module.zip(host.browser_gateway()) {
             let page = service.page.insert(args.web.start(module, gateway, host.url(), host.address()).await?);
             let url = page.host_link(host.url());
-            service
-                .printer
-                .print(json!({"event": "web_listening", "url": url}), format!("browsers find the host at {url}"));
+            let text = match args.club.club || args.public {
+                true => format!("in a browser, players come in at {url}"),
+                false => "browsers can join, by each match's own link".to_owned(),
+            };
+            service.printer.print(json!({"event": "web_listening", "url": url}), text);
         }
         let service = Rc::new(service);
         let next = (seed, Some(first));

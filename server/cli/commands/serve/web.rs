@@ -7,8 +7,9 @@ use std::time::Duration;
 use phalanx_host::{BrowserConfig, BrowserGateway, HostUrl, JoinUrl};
 use phalanx_lockstep::Game;
 use phalanx_web::{BrowserModule, WebConfig, WebServer};
+use tracing::warn;
 
-use super::address::listen_address;
+use super::address::{lan_address, listen_address};
 use crate::browser_module::ModuleArgs;
 use crate::context::CommandContext;
 use crate::failure::Failure;
@@ -104,10 +105,21 @@ impl WebArgs {
         let scheme = if config.certificate.is_some() { "https" } else { "http" };
         let server = WebServer::start(config, gateway.clone()).await?;
         let port = if own_address.is_some() { server.address().port() } else { host.port };
+        let is_host_local = host.host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+        let name = match own_address.map(|address| address.ip()) {
+            Some(address) if address.is_unspecified() => lan_address().filter(|_| is_host_local),
+            address => address.filter(|address| address.is_loopback() || is_host_local),
+        };
+        let name = name.map_or_else(|| host.host.clone(), |address| address.to_string());
+        if self.web_url.is_some() && self.web_proxy.is_empty() && server.address().ip().is_loopback() {
+            warn!(
+                "without --web-proxy, all players on WebSockets have the proxy's address, and share its limits and bans"
+            );
+        }
         let url = self
             .web_url
             .clone()
-            .unwrap_or_else(|| format!("{scheme}://{}/", HostUrl { port, ..host.clone() }.authority()));
+            .unwrap_or_else(|| format!("{scheme}://{}/", HostUrl { host: name, port, ..host.clone() }.authority()));
         let page = WebPage { _server: server, url };
         gateway.set_host_link(page.host_link(host));
         Ok(page)

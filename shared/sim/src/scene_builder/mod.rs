@@ -56,6 +56,9 @@ impl<L: Viewed> SceneBuilder<L> {
         }
         let mut scene = Scene::default();
         sprites::add(&mut scene, &view, &self.landmarks);
+        if viewpoint.only_sprites {
+            return scene;
+        }
         if viewpoint.overlays.contains(&Overlay::Moods) {
             movement::add_debug_states(&mut scene.figures, world);
         }

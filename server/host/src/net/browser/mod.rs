@@ -3,7 +3,7 @@
 mod certificates;
 mod web_transport;
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ const KEEP_ALIVE: Duration = Duration::from_secs(2);
 pub struct BrowserConfig {
     /// How often the certificate for WebTransport is replaced. By default, every 4 days, which is also the most.
     pub certificate_interval: Duration,
-    /// The origins whose pages may connect, beside those that have the name by which they ask for the host. By default, none.
+    /// The origins whose pages may connect, beside those at the host's own name or address. By default, none.
     pub origins: Vec<String>,
 }
 
@@ -43,13 +43,15 @@ impl Default for BrowserConfig {
     }
 }
 
-/// The way into a host for browsers. A web server publishes its WebTransport settings, and hands it WebSockets.
+/// A host's acceptor of browser connections. A web server publishes its WebTransport settings, and hands it WebSockets.
 #[derive(Clone)]
 pub struct BrowserGateway {
     pub(crate) tls: Arc<ServerConfig>,
     pub(crate) certificates: Arc<WebCertificates>,
     pub(crate) registry: Arc<MatchRegistry>,
     pub(crate) origins: Arc<[String]>,
+    /// The name or address that the host advertises.
+    pub(crate) advertised_name: Option<String>,
     pub(crate) is_closed: watch::Sender<bool>,
 }
 
@@ -68,9 +70,15 @@ impl BrowserGateway {
     }
 
     /// Whether a page of this origin may connect, when it asks for the host by this name and perhaps port.
+    ///
+    /// Any other site can make its own name lead here (DNS rebinding), so the name has to be one that it can't have.
     pub fn allows_origin(&self, origin: &str, requested_authority: &str) -> bool {
         let authority = origin.strip_prefix("https://").or(origin.strip_prefix("http://"));
-        authority.is_some_and(|authority| authority.eq_ignore_ascii_case(requested_authority))
+        let name = requested_authority.split(':').next().unwrap_or_default().to_ascii_lowercase();
+        let is_address = name.starts_with('[') || name.parse::<Ipv4Addr>().is_ok();
+        let is_advertised = self.advertised_name.as_ref().is_some_and(|ours| ours.eq_ignore_ascii_case(&name));
+        let is_own_name = is_address || is_advertised || name == "localhost" || name.ends_with(".local");
+        (is_own_name && authority.is_some_and(|authority| authority.eq_ignore_ascii_case(requested_authority)))
             || self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
     }
 
@@ -150,7 +158,7 @@ impl Transport for TunnelTransport {
         self.tunnel.send_datagram(datagram);
     }
 
-    /// A carrier has the smallest window from the start.
+    /// It does nothing, since a carrier's window is fixed when that is set up.
     fn set_send_window(&self, _: u64) {}
 
     fn binding(&self) -> ChannelBinding {
