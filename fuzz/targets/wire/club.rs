@@ -7,7 +7,7 @@ use phalanx_lockstep::PlayerKey;
 use phalanx_protocol::club::{
     ClubAction, ClubCatalog, ClubHello, ClubPolicy, ClubSession, ClubView, RoomMatch, RoomSettings,
 };
-use phalanx_protocol::{GameBuild, IdentityProof, MatchId, PeerId, PeerIdentity};
+use phalanx_protocol::{GameBuild, IdentityProof, MatchId, MatchManifest, PeerId, PeerIdentity};
 
 const PLAYERS: usize = 4;
 
@@ -23,13 +23,7 @@ pub(crate) fn run(mut data: &[u8]) {
             strategies: names(),
             seat_options: vec![],
         },
-        settings: RoomSettings {
-            is_rated: true,
-            pauses: 3,
-            minutes: None,
-            replaces_leavers: false,
-            allows_spectators: true,
-        },
+        settings: RoomSettings::new(&MatchManifest::open(2).settings),
         password: None,
         max_rooms: 3,
         max_rooms_per_address: 3,
