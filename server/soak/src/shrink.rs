@@ -87,7 +87,7 @@ impl<F: Fn(&SoakConfig) -> Option<ShrunkFailure>> Shrinker<F> {
         shorter.find(|&ticks| self.try_change(|config| config.options.max_ticks = Some(ticks)));
     }
 
-    /// Leaves out runs of faults, from all of them at once down to single ones, and then tries each that is left alone.
+    /// Leaves out runs of faults, from all of them at once down to single ones.
     ///
     /// A fault shifts the timing of those after it, so one that was needed in one pass may not be in the next.
     fn drop_faults(&mut self) {
@@ -102,10 +102,6 @@ impl<F: Fn(&SoakConfig) -> Option<ShrunkFailure>> Shrinker<F> {
             if run > 1 || self.fault_numbers().len() >= before.len() {
                 run /= 2;
             }
-        }
-        let left = self.fault_numbers();
-        if left.len() > 2 {
-            left.into_iter().find(|&number| self.try_change(|config| config.only_faults = Some(vec![number])));
         }
     }
 

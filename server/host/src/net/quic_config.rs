@@ -139,6 +139,8 @@ fn server_config(
         .transport_config(Arc::new(transport))
         .max_incoming(MAX_WAITING_HANDSHAKES)
         .incoming_buffer_size(HANDSHAKE_BUFFER_BYTES);
+    // Whether quinn hands out tokens for later connections would otherwise depend on the features that other crates enable.
+    server.validation_token.sent(0).log(Arc::new(quinn::NoneTokenLog));
     Ok(server)
 }
 
