@@ -1,6 +1,7 @@
 // The banner over the field, which explains a state for as long as it lasts.
 
 import { byId, listFormat, onClicks, sentence, setText } from "../dom.js";
+import { RUNTIME } from "../runtime.js";
 import { clockOf, durationOf, isDelayed, isOut, me, nameOf, on, state } from "../state.js";
 
 /** @import { Problem, Status } from "../types.js" */
@@ -64,6 +65,7 @@ function currentNotice() {
   const { status, lost, opening } = state;
   if (status?.phase === "failed") return { text: sentence(`The connection has ended: ${status.fault}`) };
   if (lost) return { text: lost };
+  if (!status && RUNTIME !== "program") return { text: "Loading the game…" };
   if (status?.is_loading) return { text: "Loading the match…" };
   if (!status || !opening || status.phase === "ended") return null;
   const { problem, is_save, last_tick = 0 } = status;
@@ -100,6 +102,7 @@ export function startBanner() {
       show(currentNotice());
     },
   });
+  show(currentNotice());
   on(["reset"], () => (dismissed = ""));
   on(["status", "opening", "frame"], () => {
     const isSeeking = typeof state.status?.seeking === "number" && !state.lost;
