@@ -14,7 +14,7 @@ import { freePort, serveFolder, visit } from "./web_harness.js";
 const TICK_MS = 50;
 const LINE = { delayMs: 40, jitterMs: 20, loss: 0.05 };
 const DELAY_SECONDS = 120;
-const [CPU_CLIENTS, CPU_SECONDS] = [4, 15];
+const [CPU_CLIENTS, CPU_SECONDS] = [4, 10];
 
 const browser = await launch();
 
@@ -143,7 +143,7 @@ async function measureDelay(fixture, test) {
   );
 }
 
-/** The CPU time of a host's main thread, which has its connections and none of its simulations, in ms a second. */
+/** The CPU time of a host's network thread, which has its connections and none of its simulations, in ms a second. */
 async function hostCpu(fixture, transport) {
   const host = fixture.host("--web", "--players", `${CPU_CLIENTS}`);
   const { url, link } = await host.event("listening");
@@ -158,9 +158,11 @@ async function hostCpu(fixture, transport) {
     await recordTicks(page);
   }
   await host.event("match_started");
-  const { pid } = host.child;
-  const usedMs = () => Number(readFileSync(`/proc/${pid}/task/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
-  await sleep(3000);
+  const folder = `/proc/${host.child.pid}/task`;
+  const read = (thread, file) => readFileSync(join(folder, thread, file), "utf8");
+  const threads = readdirSync(folder).filter((thread) => read(thread, "comm") === "phalanx-net\n");
+  const usedMs = () => threads.reduce((sum, thread) => sum + parseInt(read(thread, "schedstat")) / 1e6, 0);
+  await sleep(2000);
   const before = usedMs();
   await sleep(1000 * CPU_SECONDS);
   return (usedMs() - before) / CPU_SECONDS;
